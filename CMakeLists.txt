@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.25)
+project(starctl VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+include(cmake/toolchain.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/layers.cmake)
+include(cmake/embed.cmake)
+
+foreach(folder core agent inventory evidence formats checks diagnose reports remote drivers probes playbooks cli lab)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+  add_subdirectory(${folder})
+  endif()
+endforeach()
+
+enable_testing()
+if(EXISTS ${PROJECT_SOURCE_DIR}/tests/CMakeLists.txt)
+add_subdirectory(tests)
+endif()

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+
+#include "core/messages.h"
+
+namespace starctl::agent {
+
+// One request in progress. Any thread may reply; long work looks at `cancelled` at least every kCancelLatency.
+struct Call {
+  std::function<void(Message)> reply;
+  std::atomic<bool> cancelled{false};
+};
+
+constexpr Millis kCancelLatency{50};
+
+}  // namespace starctl::agent

@@ -1,0 +1,81 @@
+#include "agent/capture.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <thread>
+
+#include "agent/command.h"
+#include "agent/host_readers.h"
+#include "core/text.h"
+
+namespace starctl::agent {
+namespace {
+
+// Lets a command that timed out be killed, and report what it had printed.
+constexpr Millis kGrace{500};
+
+// Outlives the request, because a reader that is stuck in the kernel may come back at any time.
+struct Progress {
+  std::mutex mutex;
+  std::condition_variable changed;
+  std::vector<std::pair<std::size_t, Captured>> ready;
+  std::atomic<bool> stop{false};
+};
+
+Captured read_item(const CaptureItem& item, const CommandLimits& limits, const std::optional<std::string>& password) {
+  switch (item.source) {
+    case Source::files:
+      return read_files(item.arguments);
+    case Source::links:
+      return resolve_links(item.arguments);
+    case Source::topology:
+      return read_topology();
+    case Source::addresses:
+      return read_addresses();
+    case Source::command:
+      break;
+  }
+  return item.root_if_refused ? run_escalating(item.arguments, password, limits) : run_command(item.arguments, "", limits);
+}
+
+}  // namespace
+
+Outcome capture(const CaptureRequest& request, const std::optional<std::string>& sudo_password, Call& call) {
+  const auto started = Clock::now();
+  const auto deadline = started + request.timeout;
+  const auto elapsed = [started] { return std::chrono::duration_cast<Micros>(Clock::now() - started); };
+  const auto progress = std::make_shared<Progress>();
+  for (std::size_t i = 0; i < request.items.size(); ++i) {
+    std::thread([=, item = request.items[i]] {
+      Captured captured = read_item(item, {deadline, progress->stop}, sudo_password);
+      captured.name = item.name;
+      captured.took = elapsed();
+      const std::lock_guard lock(progress->mutex);
+      progress->ready.emplace_back(i, std::move(captured));
+      progress->changed.notify_all();
+    }).detach();
+  }
+
+  std::vector<bool> answered(request.items.size());
+  auto give_up = deadline + kGrace;
+  for (std::size_t left = answered.size(); left > 0 && Clock::now() < give_up;) {
+    if (call.cancelled && !progress->stop.exchange(true)) give_up = Clock::now() + kGrace;
+    std::unique_lock lock(progress->mutex);
+    progress->changed.wait_for(lock, kCancelLatency, [&] { return !progress->ready.empty(); });
+    auto ready = std::exchange(progress->ready, {});
+    lock.unlock();
+    for (auto& [index, captured] : ready) {
+      answered[index] = true;
+      --left;
+      call.reply(std::move(captured));
+    }
+  }
+  for (std::size_t i = 0; i < answered.size(); ++i) {
+    if (!answered[i]) call.reply(Captured{.name = request.items[i].name, .end = CaptureEnd::timed_out, .took = elapsed()});
+  }
+  return Done{};
+}
+
+}  // namespace starctl::agent

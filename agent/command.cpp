@@ -1,0 +1,95 @@
+#include "agent/command.h"
+
+#include <poll.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <thread>
+
+#include "agent/call.h"
+#include "core/child_process.h"
+#include "core/text.h"
+
+namespace starctl::agent {
+namespace {
+
+constexpr std::size_t kMaxErrorBytes = 65536;
+
+// Reads what is waiting; closes the descriptor at its end.
+void drain(Fd& from, std::string& into) {
+  std::array<char, 16384> buffer{};
+  const ssize_t size = read(from.get(), buffer.data(), buffer.size());
+  if (size > 0) into.append(buffer.data(), static_cast<std::size_t>(size));
+  if (size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR)) from = Fd();
+}
+
+// SIGTERM comes first because sudo passes that on, and we may not signal root's process ourselves.
+void stop_group(pid_t leader) {
+  kill(-leader, SIGTERM);
+  std::this_thread::sleep_for(kCancelLatency);
+  kill(-leader, SIGKILL);
+  std::thread([leader] { waitpid(leader, nullptr, 0); }).detach();  // it may be stuck in a driver
+}
+
+bool sudo_refused(const Captured& attempt) {
+  return attempt.end == CaptureEnd::not_installed ||
+         (attempt.exit_status == 1 && (contains(attempt.err, "sudo: ") || contains(attempt.err, "sudoers") ||
+                                       contains(attempt.err, "is not allowed to")));
+}
+
+std::vector<std::string> prefixed(std::vector<std::string> prefix, const std::vector<std::string>& rest) {
+  prefix.insert(prefix.end(), rest.begin(), rest.end());
+  return prefix;
+}
+
+}  // namespace
+
+Captured run_command(const std::vector<std::string>& arguments, std::string_view input, const CommandLimits& limits) {
+  Captured result{.command = join(arguments, " ")};
+  auto child = spawn_child(arguments);
+  if (!child) {
+    result.end = errno == ENOENT ? CaptureEnd::not_installed : CaptureEnd::failed;
+    result.err = child.error().message;
+    return result;
+  }
+  write_all(child->input.get(), input);
+  child->input = Fd();
+
+  while (true) {
+    if (limits.stop || Clock::now() >= limits.deadline) result.end = CaptureEnd::timed_out;
+    if (result.out.size() > kMaxCapturedBytes) result.end = CaptureEnd::too_large;
+    if (result.end != CaptureEnd::complete) {
+      stop_group(child->pid);
+      return result;
+    }
+    const bool reading = child->output || child->errors;
+    int status = 0;
+    if (!reading && waitpid(child->pid, &status, WNOHANG) == child->pid) {
+      result.exit_status = shell_exit_status(status);
+      return result;
+    }
+    std::array<pollfd, 2> watched{{{child->output.get(), POLLIN, 0}, {child->errors.get(), POLLIN, 0}}};
+    poll(watched.data(), watched.size(), reading ? static_cast<int>(kCancelLatency.count()) : 1);
+    if (watched[0].revents != 0) drain(child->output, result.out);
+    if (watched[1].revents != 0) drain(child->errors, result.err);
+    if (result.err.size() > kMaxErrorBytes) result.err.resize(kMaxErrorBytes);
+  }
+}
+
+Captured run_escalating(const std::vector<std::string>& arguments, const std::optional<std::string>& sudo_password,
+                        const CommandLimits& limits) {
+  Captured plain = run_command(arguments, "", limits);
+  if (plain.end != CaptureEnd::complete || plain.exit_status == 0 || geteuid() == 0) return plain;
+
+  // Without a password first: where sudo wants none, it would hand ours to the command.
+  Captured raised = run_command(prefixed({"sudo", "-n", "--"}, arguments), "", limits);
+  if (sudo_password && contains(raised.err, "password is required")) {
+    raised = run_command(prefixed({"sudo", "-S", "-p", "", "--"}, arguments), *sudo_password + "\n", limits);
+  }
+  if (!sudo_refused(raised)) return raised;
+  plain.end = CaptureEnd::needs_root;
+  plain.err += raised.end == CaptureEnd::not_installed ? "sudo is not installed\n" : raised.err;
+  return plain;
+}
+
+}  // namespace starctl::agent

@@ -1,0 +1,34 @@
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <string_view>
+
+#include "agent/server.h"
+#include "core/files.h"
+#include "core/text.h"
+
+namespace {
+
+// Runs before any thread exists.
+void prepare_environment() {
+  // NOLINTBEGIN(concurrency-mt-unsafe)
+  const std::string path = starctl::environment_value("PATH");
+  // An ordinary user's PATH lacks the sbin folders, where many of the tools are.
+  setenv("PATH", starctl::concat(path.empty() ? "/usr/bin:/bin" : path, ":/usr/local/sbin:/usr/sbin:/sbin").c_str(), 1);
+  setenv("LC_ALL", "C", 1);
+  setenv("HWLOC_PLUGINS_PATH", "", 1);  // the host's plugins belong to the host's hwloc
+  // NOLINTEND(concurrency-mt-unsafe)
+  std::signal(SIGPIPE, SIG_IGN);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  // The bootstrap script runs this to learn whether the file can execute here at all.
+  if (argc == 2 && std::string_view(argv[1]) == "--check") return 0;
+  prepare_environment();
+  starctl::agent::Server server(STDIN_FILENO, STDOUT_FILENO);
+  // A thread may be stuck in the kernel on a dead device, so none is joined.
+  _exit(server.serve());
+}

@@ -1,0 +1,103 @@
+#include "agent/probe_sender.h"
+
+#include <algorithm>
+#include <map>
+#include <queue>
+#include <random>
+#include <thread>
+
+#include "agent/udp.h"
+#include "core/text.h"
+
+namespace starctl::agent {
+namespace {
+
+constexpr Micros kTick{2000};
+constexpr Millis kStallLimit{2000};
+
+struct Outgoing {
+  const Burst* burst;
+  const Fd* socket;
+  Sent sent;
+
+  double share_done() const { return static_cast<double>(sent.packets) / burst->packets; }
+};
+
+// The burst that is furthest behind goes next, so each is spread over the whole time.
+class InterfaceQueue {
+ public:
+  void add(Outgoing& outgoing) { waiting_.push(&outgoing); }
+  bool empty() const { return waiting_.empty(); }
+
+  void send_some(double allowance, std::string& payload, std::string_view token) {
+    for (credit_ = std::min(credit_, 1.0) + allowance; credit_ >= 1 && !empty(); --credit_) {
+      Outgoing& next = *waiting_.top();
+      waiting_.pop();
+      send_one(next, payload, token);
+      if (next.sent.error.empty() && next.sent.packets < next.burst->packets) waiting_.push(&next);
+    }
+  }
+
+ private:
+  void send_one(Outgoing& outgoing, std::string& payload, std::string_view token) {
+    const Burst& burst = *outgoing.burst;
+    write_packet(payload, token, {PacketKind::counted, 0, static_cast<std::uint32_t>(burst.id), outgoing.sent.packets});
+    if (send_datagram(*outgoing.socket, {payload.data(), burst.ip_bytes - kIpAndUdpBytes},
+                      socket_address(burst.flow.destination, burst.flow.destination_port))) {
+      ++outgoing.sent.packets;
+      last_success_ = Clock::now();
+    } else if (errno != EAGAIN || Clock::now() - last_success_ > kStallLimit) {
+      outgoing.sent.error = concat("cannot send from ", burst.flow.from.name, ": ", errno_text(errno));
+    }
+  }
+
+  struct FurtherAhead {
+    bool operator()(const Outgoing* a, const Outgoing* b) const { return a->share_done() > b->share_done(); }
+  };
+  std::priority_queue<Outgoing*, std::vector<Outgoing*>, FurtherAhead> waiting_;
+  double credit_ = 0;
+  Clock::time_point last_success_ = Clock::now();
+};
+
+// Zeros would spare a marginal link the bit patterns that it fails on.
+std::string noisy_payload() {
+  std::string payload(65536, '\0');
+  std::minstd_rand noise(static_cast<unsigned>(getpid()));
+  std::generate(payload.begin(), payload.end(), [&] { return static_cast<char>(noise() >> 8U); });
+  return payload;
+}
+
+}  // namespace
+
+Outcome send_bursts(const SendRequest& request, Call& call) {
+  if (request.packets_per_second == 0) return Error{"the probe rate is zero"};
+  std::map<FlowId, Result<Fd>> sockets;
+  std::vector<Outgoing> all;
+  for (const Burst& burst : request.bursts) {
+    if (burst.ip_bytes < kSmallProbeBytes || burst.packets == 0 || burst.packets > kMaxBurstPackets) {
+      return Error{"a burst's size is out of range"};
+    }
+    auto socket = sockets.find(burst.flow.id);
+    if (socket == sockets.end()) socket = sockets.emplace(burst.flow.id, open_flow_socket(burst.flow)).first;
+    if (socket->second) {
+      all.push_back({&burst, &*socket->second, {burst.id}});
+    } else {
+      call.reply(Sent{burst.id, 0, socket->second.error().message});
+    }
+  }
+  std::map<std::string, InterfaceQueue> queues;
+  for (Outgoing& outgoing : all) queues[outgoing.burst->flow.from.name].add(outgoing);
+
+  std::string payload = noisy_payload();
+  const double per_tick = request.packets_per_second * std::chrono::duration<double>(kTick).count();
+  for (auto next = Clock::now(); !queues.empty() && !call.cancelled;) {
+    for (auto& [name, queue] : queues) queue.send_some(per_tick, payload, request.token);
+    std::erase_if(queues, [](const auto& entry) { return entry.second.empty(); });
+    next = std::max(next + kTick, Clock::now());
+    std::this_thread::sleep_until(next);
+  }
+  for (Outgoing& outgoing : all) call.reply(std::move(outgoing.sent));
+  return Done{};
+}
+
+}  // namespace starctl::agent

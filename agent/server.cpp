@@ -1,0 +1,135 @@
+#include "agent/server.h"
+
+#include <poll.h>
+#include <sys/signalfd.h>
+
+#include <csignal>
+#include <thread>
+
+#include "agent/capture.h"
+#include "agent/probe_sender.h"
+#include "agent/tracer.h"
+#include "core/fd.h"
+#include "core/text.h"
+
+namespace starctl::agent {
+namespace {
+
+constexpr Millis kWindDown{1000};
+
+// Being told to stop takes the same way out as a closed channel, so that commands are stopped too.
+Fd watch_termination_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int number : {SIGTERM, SIGHUP, SIGINT}) sigaddset(&signals, number);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  return Fd(signalfd(-1, &signals, SFD_CLOEXEC));
+}
+
+}  // namespace
+
+int Server::serve() {
+  const bool orderly = read_until_closed();
+  std::unique_lock lock(mutex_);
+  for (auto& [id, call] : calls_) call->cancelled = true;
+  changed_.wait_for(lock, kWindDown, [&] { return calls_.empty(); });
+  return orderly ? 0 : 1;
+}
+
+bool Server::read_until_closed() {
+  const Fd termination = watch_termination_signals();
+  if (!write_all(output_, kAgentGreeting)) return false;
+  send({}, Hello{});
+  std::thread([this] { send_heartbeats(); }).detach();
+
+  FrameDecoder decoder;
+  std::string buffer(65536, '\0');
+  while (true) {
+    std::array<pollfd, 2> watched{{{input_, POLLIN, 0}, {termination.get(), POLLIN, 0}}};
+    const auto patience = std::min<Millis>(settings().silence_limit, std::chrono::hours(24));
+    const int ready = poll(watched.data(), watched.size(), static_cast<int>(patience.count()));
+    if (ready < 0 && errno == EINTR) continue;
+    if (ready <= 0 || watched[1].revents != 0) return false;
+    const ssize_t size = read(input_, buffer.data(), buffer.size());
+    if (size <= 0) return size == 0;
+    decoder.feed({buffer.data(), static_cast<std::size_t>(size)});
+    while (true) {
+      auto frame = decoder.next();
+      if (!frame) {
+        write_all(STDERR_FILENO, concat("starctl-agent: ", frame.error().message, '\n'));
+        return false;
+      }
+      if (!*frame) break;
+      if (!dispatch(std::move(**frame))) return false;
+    }
+  }
+}
+
+bool Server::dispatch(Frame frame) {
+  if (const auto* hello = std::get_if<Hello>(&frame.message)) return hello->version == kProtocolVersion;
+  const std::lock_guard lock(mutex_);
+  if (const auto* wanted = std::get_if<Settings>(&frame.message)) {
+    settings_ = *wanted;
+    changed_.notify_all();
+  } else if (std::holds_alternative<Cancel>(frame.message)) {
+    if (const auto call = calls_.find(frame.request); call != calls_.end()) call->second->cancelled = true;
+  } else if (!std::holds_alternative<Heartbeat>(frame.message)) {
+    start(frame.request, std::move(frame.message));
+  }
+  return true;
+}
+
+void Server::start(RequestId id, Message request) {
+  auto call = std::make_shared<Call>();
+  call->reply = [this, id](Message message) { send(id, std::move(message)); };
+  calls_[id] = call;
+  std::thread([this, id, call, request = std::move(request)] {
+    Finished finished;
+    try {
+      if (const Outcome outcome = perform(request, call); !outcome) finished.error = outcome.error();
+    } catch (const std::exception& failure) {
+      finished.error = Error{concat("the agent failed: ", failure.what()), "", ErrorKind::agent};
+    }
+    if (call->cancelled) finished.error = Error{"cancelled", "", ErrorKind::cancelled};
+    send(id, finished);
+    const std::lock_guard lock(mutex_);
+    calls_.erase(id);
+    changed_.notify_all();
+  }).detach();
+}
+
+Outcome Server::perform(const Message& request, const std::shared_ptr<Call>& call) {
+  return std::visit(
+      Overloaded{[&](const CaptureRequest& asked) { return capture(asked, settings().sudo_password, *call); },
+                 [&](const ListenRequest& asked) { return receiver_.listen(asked, *call); },
+                 [&](const TraceRequest& asked) { return trace(asked, *call); },
+                 [&](const SendRequest& asked) { return send_bursts(asked, *call); },
+                 [&](const CountRequest& /*asked*/) { return receiver_.report(*call); },
+                 [](const auto& /*reply*/) -> Outcome { return Error{"that message is not a request"}; }},
+      request);
+}
+
+void Server::send(RequestId id, Message message) {
+  const std::string bytes = encode_frame({id, std::move(message)});
+  const std::lock_guard lock(output_mutex_);
+  write_all(output_, bytes);  // a closed channel is noticed by the reader
+}
+
+// In a thread of its own: a write to a stalled channel must not keep the reader from noticing the silence.
+void Server::send_heartbeats() {
+  while (true) {
+    {
+      std::unique_lock lock(mutex_);
+      const Millis interval = settings_.heartbeat;
+      changed_.wait_for(lock, interval, [&] { return settings_.heartbeat != interval; });
+    }
+    send({}, Heartbeat{});
+  }
+}
+
+Settings Server::settings() {
+  const std::lock_guard lock(mutex_);
+  return settings_;
+}
+
+}  // namespace starctl::agent

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <condition_variable>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "agent/call.h"
+#include "agent/probe_receiver.h"
+#include "core/frame.h"
+
+namespace starctl::agent {
+
+// Speaks the protocol on two descriptors, with a thread for each request.
+class Server {
+ public:
+  Server(int input, int output) : input_(input), output_(output) {}
+
+  // Returns the exit status once the controller has gone or fallen silent, and the requests have stopped.
+  int serve();
+
+ private:
+  bool read_until_closed();
+  bool dispatch(Frame frame);
+  void start(RequestId id, Message request);
+  Outcome perform(const Message& request, const std::shared_ptr<Call>& call);
+  void send(RequestId id, Message message);
+  void send_heartbeats();
+  Settings settings();
+
+  int input_;
+  int output_;
+  std::mutex output_mutex_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  Settings settings_{.heartbeat = Millis(1000), .silence_limit = Millis(60'000)};
+  std::map<RequestId, std::shared_ptr<Call>> calls_;
+
+  ProbeReceiver receiver_;
+};
+
+}  // namespace starctl::agent

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "agent/call.h"
+
+namespace starctl::agent {
+
+// Finds each flow's routers with packets of the flow's own five-tuple, which needs no privilege.
+Outcome trace(const TraceRequest& request, Call& call);
+
+}  // namespace starctl::agent

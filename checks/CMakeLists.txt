@@ -1,0 +1,1 @@
+starctl_layer(checks USES core inventory evidence)

@@ -1,0 +1,33 @@
+#include "checks/declarations.h"
+
+namespace starctl::checks {
+namespace {
+
+void judge(const Cluster& cluster, Findings& findings) {
+  for (const DeviceId id : cluster.scope.switches()) {
+    const Device& plan = cluster.inventory[id];
+    if (plan.is_planned() || plan.os == Os::none) {
+      findings.on(id).skip(plan.is_planned() ? "planned, so untested" : "os: none, so never contacted");
+    } else if (!plan.runs_linux()) {
+      findings.on(id).error({concat("starctl cannot read switches with os: ", name_of(plan.os)),
+                             "Set os: none, and give its ports' addresses in the cable sheet."});
+    } else if (findings.has(id, cluster.facts[id].login)) {
+      findings.on(id).pass("logged in");
+    }
+  }
+}
+
+}  // namespace
+
+Check switch_reachable() {
+  return {{.id = "switch.reachable",
+ .needs = Needs::login,
+ .weight = Weight::fault,
+ .summary = "the switch accepts a login",
+.reads = "An SSH login, with the user's SSH configuration.",
+.why = "A switch's ports and addresses are read from it. It may forward well while its management port is down, so a failed login is unknown, not a failure.",
+.remedy = "Check the switch's management cable and the login."},
+ judge};
+}
+
+}  // namespace starctl::checks

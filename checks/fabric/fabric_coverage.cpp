@@ -1,0 +1,35 @@
+#include "checks/fabric/swept_cables.h"
+#include "checks/declarations.h"
+
+namespace starctl::checks {
+namespace {
+
+void judge(const Cluster& cluster, Findings& findings) {
+  const FabricFacts& fabric = *cluster.fabric;
+  for (const CableId cable : swept_cables(cluster, findings)) {
+    const auto [a, b] = ends_of(cable);
+    const bool to_a = fabric.enough(fabric.towards(a));
+    const bool to_b = fabric.enough(fabric.towards(b));
+    if (to_a && to_b) {
+      findings.on(cable).pass("probed both ways, in both sizes");
+      continue;
+    }
+    const Error& obstacle = fabric.cables[index_of(cable)].obstacle;
+    findings.on(cable).error({concat("not covered", to_a || to_b ? " in one direction" : "", ": ", obstacle.message), obstacle.remedy});
+  }
+}
+
+}  // namespace
+
+Check fabric_coverage() {
+  return {{.id = "fabric.coverage",
+ .needs = Needs::sweep,
+ .weight = Weight::fault,
+ .summary = "enough traced probes crossed the cable in both directions",
+.reads = "The sweep's traces and counts.",
+.why = "A cable that no probe is known to have crossed has not been tested, however clean the rest is.",
+.remedy = "Remove the obstacle that the finding names."},
+ judge};
+}
+
+}  // namespace starctl::checks

@@ -1,0 +1,37 @@
+#include "checks/fabric/swept_cables.h"
+#include "checks/declarations.h"
+
+namespace starctl::checks {
+namespace {
+
+void judge(const Cluster& cluster, Findings& findings) {
+  const Inventory& inventory = cluster.inventory;
+  const FabricFacts& fabric = *cluster.fabric;
+  for (const CableId cable : swept_cables(cluster, findings)) {
+    const auto [a, b] = ends_of(cable);
+    if (const auto found = fabric.miswirings.find(cable); found != fabric.miswirings.end()) {
+      const Miswiring& wrong = found->second;
+      findings.on(wrong.port).fail("cabled to " + inventory.target_of(peer_of(wrong.port)),
+                                   "traces lead to " + (wrong.observed_port ? inventory.target_of(*wrong.observed_port) : inventory[wrong.observed_device].name));
+    } else if (fabric.towards(a).both().sent + fabric.towards(b).both().sent > 0) {
+      findings.on(cable).pass("no trace contradicts the plan");
+    } else {
+      findings.on(cable).skip("no trace crossed it; see fabric.coverage");
+    }
+  }
+}
+
+}  // namespace
+
+Check fabric_path() {
+  return {{.id = "fabric.path",
+ .needs = Needs::sweep,
+ .weight = Weight::fault,
+ .summary = "traced paths agree with the cabling plan",
+.reads = "The addresses that answered the sweep's traces.",
+.why = "Where the plan is wrong, a verdict would send a technician to the wrong cable.",
+.remedy = "Move the cable to its planned port, or correct the sheet."},
+ judge};
+}
+
+}  // namespace starctl::checks

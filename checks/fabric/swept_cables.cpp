@@ -1,0 +1,36 @@
+#include "checks/fabric/swept_cables.h"
+
+namespace starctl::checks {
+
+std::vector<CableId> swept_cables(const Cluster& cluster, Findings& findings) {
+  std::vector<CableId> cables;
+  for (std::size_t i = 0; i < cluster.inventory.cables().size(); ++i) {
+    const auto cable = id_at<CableId>(i);
+    if (!cluster.scope.has(cable)) continue;
+    if (const auto& why = cluster.fabric->cables[i].untested; !why.empty()) {
+      findings.on(cable).skip(why);
+    } else {
+      cables.push_back(cable);
+    }
+  }
+  if (cluster.inventory.cables().empty()) findings.on_cluster().skip("the inventory has no cables");
+  return cables;
+}
+
+std::string describe(const Inventory& inventory, const Part& part) {
+  return std::visit(Overloaded{[&](CableId cable) { return "cable " + inventory.describe(cable); },
+                               [&](DeviceId device) { return "switch " + inventory[device].name; }},
+                    part);
+}
+
+std::string describe(const PacketTally& tally) {
+  return concat("lost ", with_separators(tally.lost), " of ", counted(tally.sent, "packet"),
+                tally.lost == 0 ? "" : concat(" (", to_string(tally.loss()), ')'));
+}
+
+std::string describe_loss(const Inventory& inventory, const LocatedFault& fault) {
+  return concat(describe(fault.affected), fault.only_large ? " of full size" : "",
+                fault.only_towards ? " towards " + inventory.owner(*fault.only_towards).name : "");
+}
+
+}  // namespace starctl::checks

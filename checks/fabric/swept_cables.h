@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "checks/check.h"
+
+namespace starctl::checks {
+
+constexpr std::string_view kLossySwitchRemedy = "Drain the switch, then read its drop counters and its log.";
+
+// The cables that the sweep had to measure. The others in scope are skipped here, each with its reason.
+std::vector<CableId> swept_cables(const Cluster& cluster, Findings& findings);
+
+std::string describe(const Inventory& inventory, const Part& part);
+std::string describe(const PacketTally& tally);
+
+// "lost 41 of 4,000 packets (1%)", with the direction and size where only one is harmed.
+std::string describe_loss(const Inventory& inventory, const LocatedFault& fault);
+
+}  // namespace starctl::checks

@@ -1,0 +1,50 @@
+#include "checks/norm.h"
+#include "checks/port/planned_ports.h"
+#include "checks/declarations.h"
+
+namespace starctl::checks {
+namespace {
+
+void judge(const Cluster& cluster, Findings& findings) {
+  const Inventory& inventory = cluster.inventory;
+  const auto ports = planned_ports(cluster, findings);
+  Norm<std::uint32_t, PlaneId> hosts;
+  for (const auto& [port, interface] : ports) {
+    if (inventory.owner(port).is_host() && interface != nullptr && interface->mtu) hosts.add(inventory[cable_of(port)].plane, *interface->mtu);
+  }
+
+  for (const auto& [port, interface] : ports) {
+    const PlaneId plane = inventory[cable_of(port)].plane;
+    const auto planned = inventory[plane].mtu;
+    const auto wanted = planned ? std::optional<std::uint32_t>(*planned) : hosts.usual(plane);
+    const bool is_host = inventory.owner(port).is_host();
+    if (interface == nullptr || interface->is_rdma_device) {
+      findings.on(port).skip(interface == nullptr ? "there is no such port" : "an InfiniBand port has no IP MTU");
+    } else if (!interface->mtu) {
+      findings.on(port).error({"the port's MTU is unreadable"});
+    } else if (!wanted && is_host) {
+      findings.on(port).warn("the same MTU on every host", concat(*interface->mtu));
+    } else if (!wanted || (!planned && is_host && hosts.size(plane) == 1)) {
+      findings.on(port).skip("no MTU is planned, and there is none to compare");
+    } else if (is_host ? *interface->mtu == *wanted : *interface->mtu >= *wanted) {
+      findings.on(port).pass(concat(*interface->mtu));
+    } else {
+      findings.on(port).fail(concat(is_host ? "" : "at least ", *wanted, planned ? "" : ", as on most hosts"), concat(*interface->mtu));
+    }
+  }
+}
+
+}  // namespace
+
+Check port_mtu() {
+  return {{.id = "port.mtu",
+ .needs = Needs::capture,
+ .weight = Weight::fault,
+ .summary = "hosts have the plane's MTU, and switches carry at least that",
+.reads = "/sys/class/net/*/mtu on hosts; `ip -json address` on switches.",
+.why = "Across a narrow port, pings and connection set-up work while full-size packets vanish.",
+.remedy = "Set the port's MTU to the plane's."},
+ judge};
+}
+
+}  // namespace starctl::checks

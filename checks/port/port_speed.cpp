@@ -1,0 +1,57 @@
+#include "checks/norm.h"
+#include "checks/port/planned_ports.h"
+#include "checks/declarations.h"
+
+namespace starctl::checks {
+namespace {
+
+bool is_up(const Interface* interface) { return interface != nullptr && interface->state == LinkState::up; }
+
+void judge(const Cluster& cluster, Findings& findings) {
+  const Inventory& inventory = cluster.inventory;
+  const auto ports = planned_ports(cluster, findings);
+  // Cables of one plane that join the same two tiers are alike.
+  using Tier = std::tuple<PlaneId, Role, Role>;
+  const auto tier_of = [&](PortId port) {
+    return Tier(inventory[cable_of(port)].plane, inventory.owner(port).role, inventory.owner(peer_of(port)).role);
+  };
+  Norm<Speed, Tier> norm;
+  for (const auto& [port, interface] : ports) {
+    if (is_up(interface) && interface->speed) norm.add(tier_of(port), *interface->speed);
+  }
+
+  for (const auto& [port, interface] : ports) {
+    const auto planned = inventory.planned_speed(cable_of(port));
+    const auto usual = norm.usual(tier_of(port));
+    if (!is_up(interface)) {
+      findings.on(port).skip("the port is not up");
+    } else if (!interface->speed && planned) {
+      findings.on(port).error({"the port does not report its speed", "Read the speed on the device itself."});
+    } else if (!interface->speed || (!planned && norm.size(tier_of(port)) == 1)) {
+      findings.on(port).skip("no speed is planned, and there is none to compare");
+    } else if (!planned && !usual) {
+      findings.on(port).warn("the same speed on like ports", to_string(*interface->speed));
+    } else {
+      const Speed wanted = planned ? *planned : *usual;
+      const std::string expected = to_string(wanted) + (planned ? "" : ", as on most like ports");
+      if (*interface->speed < wanted) findings.on(port).fail(expected, to_string(*interface->speed));
+      if (*interface->speed > wanted) findings.on(port).warn(expected, to_string(*interface->speed), "Correct the plan, or the port's setting.");
+      if (*interface->speed == wanted) findings.on(port).pass(to_string(wanted));
+    }
+  }
+}
+
+}  // namespace
+
+Check port_speed() {
+  return {{.id = "port.speed",
+ .needs = Needs::capture,
+ .weight = Weight::fault,
+ .summary = "every port runs at its planned speed, or at that of like ports",
+.reads = "/sys/class/net/*/speed, and an InfiniBand port's rate.",
+.why = "A link that negotiated down carries traffic without errors, and slows every collective that crosses it.",
+.remedy = "Check the speed set at both ends, then reseat or replace the cable."},
+ judge};
+}
+
+}  // namespace starctl::checks

@@ -1,0 +1,107 @@
+#include "core/escape.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+
+namespace starctl {
+namespace {
+
+unsigned byte_at(std::string_view text, std::size_t at) { return static_cast<unsigned char>(text[at]); }
+
+// The length of the valid UTF-8 sequence that starts the text, or 0.
+std::size_t sequence_length(std::string_view text) {
+  const unsigned lead = byte_at(text, 0);
+  if (lead < 0x80) return 1;
+  if (lead < 0xC2 || lead > 0xF4) return 0;
+  const std::size_t length = 2 + (lead >= 0xE0 ? 1 : 0) + (lead >= 0xF0 ? 1 : 0);
+  if (text.size() < length) return 0;
+  unsigned point = lead & (0x7FU >> length);
+  for (std::size_t i = 1; i < length; ++i) {
+    if ((byte_at(text, i) & 0xC0U) != 0x80) return 0;
+    point = point << 6U | (byte_at(text, i) & 0x3FU);
+  }
+  const bool overlong = (length == 3 && point < 0x800) || (length == 4 && point < 0x10000);
+  return overlong || point > 0x10FFFF || (point >= 0xD800 && point <= 0xDFFF) ? 0 : length;
+}
+
+}  // namespace
+
+bool is_shell_safe(std::string_view word) {
+  return !word.empty() && std::all_of(word.begin(), word.end(), [](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
+           std::string_view("_-.,:/@%+").find(c) != std::string_view::npos;
+  });
+}
+
+std::string shell_quote(std::string_view word) {
+  return is_shell_safe(word) ? std::string(word) : concat('\'', replace_all(word, "'", "'\\''"), '\'');
+}
+
+std::string printable(std::string_view text) {
+  std::string out;
+  while (!text.empty()) {
+    const std::size_t length = sequence_length(text);
+    const unsigned lead = byte_at(text, 0);
+    const bool control = (lead < 0x20 && lead != '\t') || lead == 0x7F ||
+                         (length == 2 && lead == 0xC2 && byte_at(text, 1) < 0xA0);
+    if (length == 0 || control) {
+      out += concat("\\x", to_hex(text.substr(0, 1)));
+      text.remove_prefix(1);
+    } else {
+      out += text.substr(0, length);
+      text.remove_prefix(length);
+    }
+  }
+  return out;
+}
+
+std::string percent_encode(std::string_view name) {
+  constexpr std::string_view kDigits = "0123456789ABCDEF";
+  std::string out;
+  for (const char letter : name) {
+    const auto byte = static_cast<unsigned char>(letter);
+    if (byte <= ' ' || letter == ':' || letter == '%' || letter == '*') {
+      out += concat('%', kDigits[byte >> 4U], kDigits[byte & 15U]);
+    } else {
+      out += letter;
+    }
+  }
+  return out;
+}
+
+std::string percent_decode(std::string_view text) {
+  std::string out;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    unsigned byte = 0;
+    const char* digits = text.data() + i + 1;
+    if (text[i] == '%' && i + 2 < text.size() && std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2) {
+      out += static_cast<char>(byte);
+      i += 2;
+    } else {
+      out += text[i];
+    }
+  }
+  return out;
+}
+
+bool is_utf8(std::string_view text) {
+  while (!text.empty()) {
+    const std::size_t length = sequence_length(text);
+    if (length == 0) return false;
+    text.remove_prefix(length);
+  }
+  return true;
+}
+
+std::string to_hex(std::string_view bytes) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string out;
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    out += kDigits[byte_at(bytes, i) >> 4U];
+    out += kDigits[byte_at(bytes, i) & 15U];
+  }
+  return out;
+}
+
+}  // namespace starctl

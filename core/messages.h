@@ -1,0 +1,223 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/capture.h"
+#include "core/ipv4.h"
+#include "core/result.h"
+#include "core/units.h"
+
+// What the controller and an agent say to each other; docs/protocol.md has the conversation.
+namespace starctl {
+
+constexpr std::uint32_t kProtocolVersion = 1;
+
+// The agent's first bytes. Whatever precedes them is a login script's.
+constexpr std::string_view kAgentGreeting = "@starctl-agent\n";
+
+enum class FlowId : std::uint32_t {};
+enum class BurstId : std::uint32_t {};
+using UdpPort = std::uint16_t;
+using PacketCount = std::uint32_t;
+
+// The first message each way. Its layout and its place in Message never change, so any two versions can compare.
+struct Hello {
+  std::uint32_t version = kProtocolVersion;
+  static void fields(auto& self, auto&& field) { field("version", self.version); }
+};
+
+struct Settings {
+  Millis heartbeat{};
+  Millis silence_limit{};  // the agent exits after hearing nothing for this long
+  std::optional<std::string> sudo_password{};
+
+  static void fields(auto& self, auto&& field) {
+    field("heartbeat", self.heartbeat);
+    field("silence_limit", self.silence_limit);
+    field("sudo_password", self.sudo_password);
+  }
+};
+
+struct Heartbeat {
+  static void fields(auto& /*self*/, auto&& /*field*/) {}
+};
+
+struct Cancel {
+  static void fields(auto& /*self*/, auto&& /*field*/) {}
+};
+
+// Ends every request, cancelled or not.
+struct Finished {
+  std::optional<Error> error{};
+  static void fields(auto& self, auto&& field) { field("error", self.error); }
+};
+
+// Answered by one Captured for each item, as each completes.
+struct CaptureRequest {
+  std::vector<CaptureItem> items;
+  Millis timeout{};
+
+  static void fields(auto& self, auto&& field) {
+    field("items", self.items);
+    field("timeout", self.timeout);
+  }
+};
+
+struct ProbeInterface {
+  std::string name;
+  Ipv4 address;
+
+  static void fields(auto& self, auto&& field) {
+    field("name", self.name);
+    field("address", self.address);
+  }
+};
+
+// Starts receiving probes that carry the token. Answered by one Listening for each interface.
+struct ListenRequest {
+  std::string token;
+  std::vector<ProbeInterface> interfaces;
+  UdpPort port = 0;  // 0 lets the kernel choose
+
+  static void fields(auto& self, auto&& field) {
+    field("token", self.token);
+    field("interfaces", self.interfaces);
+    field("port", self.port);
+  }
+};
+
+struct Listening {
+  std::string interface;
+  UdpPort port = 0;
+  std::string error{};
+
+  static void fields(auto& self, auto&& field) {
+    field("interface", self.interface);
+    field("port", self.port);
+    field("error", self.error);
+  }
+};
+
+struct FlowSpec {
+  FlowId id{};
+  ProbeInterface from;
+  UdpPort source_port = 0;
+  Ipv4 destination;
+  UdpPort destination_port = 0;
+  std::uint8_t planned_hops = 0;  // how far to trace when the destination does not answer
+
+  static void fields(auto& self, auto&& field) {
+    field("id", self.id);
+    field("from", self.from);
+    field("source_port", self.source_port);
+    field("destination", self.destination);
+    field("destination_port", self.destination_port);
+    field("planned_hops", self.planned_hops);
+  }
+};
+
+// Answered by one Traced for each flow.
+struct TraceRequest {
+  std::string token;
+  std::vector<FlowSpec> flows;
+
+  static void fields(auto& self, auto&& field) {
+    field("token", self.token);
+    field("flows", self.flows);
+  }
+};
+
+struct Traced {
+  FlowId flow{};
+  std::vector<std::optional<Ipv4>> hops{};  // empty where a router stayed silent
+  std::optional<Micros> round_trip{};       // set when the destination answered; `hops` then has the true length
+  std::string error{};                      // the flow could not be sent at all
+
+  static void fields(auto& self, auto&& field) {
+    field("flow", self.flow);
+    field("hops", self.hops);
+    field("rtt_us", self.round_trip);
+    field("error", self.error);
+  }
+};
+
+struct Burst {
+  BurstId id{};
+  FlowSpec flow;
+  std::uint16_t ip_bytes = 0;
+  PacketCount packets = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("id", self.id);
+    field("flow", self.flow);
+    field("ip_bytes", self.ip_bytes);
+    field("packets", self.packets);
+  }
+};
+
+constexpr std::uint16_t kSmallProbeBytes = 64;
+constexpr PacketCount kMaxBurstPackets = 1'000'000;
+
+// Answered by one Sent for each burst.
+struct SendRequest {
+  std::string token;
+  std::vector<Burst> bursts;
+  std::uint32_t packets_per_second = 0;  // on each interface
+
+  static void fields(auto& self, auto&& field) {
+    field("token", self.token);
+    field("bursts", self.bursts);
+    field("packets_per_second", self.packets_per_second);
+  }
+};
+
+struct Sent {
+  BurstId burst{};
+  PacketCount packets = 0;
+  std::string error{};
+
+  static void fields(auto& self, auto&& field) {
+    field("burst", self.burst);
+    field("packets", self.packets);
+    field("error", self.error);
+  }
+};
+
+// Answered by one Arrivals for each listening interface; the counts then start again.
+struct CountRequest {
+  static void fields(auto& /*self*/, auto&& /*field*/) {}
+};
+
+struct BurstArrivals {
+  BurstId burst{};
+  PacketCount packets = 0;
+  PacketCount on_other_interface = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("burst", self.burst);
+    field("packets", self.packets);
+    field("on_other_interface", self.on_other_interface);
+  }
+};
+
+struct Arrivals {
+  std::string interface;
+  std::vector<BurstArrivals> bursts{};
+  PacketCount socket_drops = 0;  // reached the host, which was too busy to read them
+
+  static void fields(auto& self, auto&& field) {
+    field("interface", self.interface);
+    field("bursts", self.bursts);
+    field("socket_drops", self.socket_drops);
+  }
+};
+
+// A message's place here is its type on the wire: add at the end.
+using Message = std::variant<Hello, Settings, Heartbeat, Cancel, Finished, CaptureRequest, Captured, ListenRequest,
+                             Listening, TraceRequest, Traced, SendRequest, Sent, CountRequest, Arrivals>;
+
+}  // namespace starctl

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <variant>
+
+#include "core/enum_names.h"
+
+namespace starctl {
+
+// Judges treat these differently: a host that is off has failed, one that refuses a key is merely unknown.
+enum class ErrorKind : std::uint8_t {
+  other,
+  unreachable,
+  timed_out,
+  host_key,
+  login_refused,
+  agent,
+  connection_lost,
+  too_much_output,
+  cancelled,
+  not_installed,
+  needs_root
+};
+constexpr auto enum_names(ErrorKind /*tag*/) {
+  return names("other", "unreachable", "timed_out", "host_key", "login_refused", "agent", "connection_lost",
+               "too_much_output", "cancelled", "not_installed", "needs_root");
+}
+
+struct Error {
+  std::string message;
+  std::string remedy{};
+  ErrorKind kind = ErrorKind::other;
+
+  static void fields(auto& self, auto&& field) {
+    field("message", self.message);
+    field("remedy", self.remedy);
+    field("kind", self.kind);
+  }
+};
+
+template <class T>
+class [[nodiscard]] Result {
+ public:
+  Result(T value) : state_(std::move(value)) {}
+  Result(Error error) : state_(std::move(error)) {}
+
+  explicit operator bool() const { return state_.index() == 0; }
+  T& operator*() { return std::get<0>(state_); }
+  const T& operator*() const { return std::get<0>(state_); }
+  T* operator->() { return &**this; }
+  const T* operator->() const { return &**this; }
+  const Error& error() const { return std::get<1>(state_); }
+
+ private:
+  std::variant<T, Error> state_;
+};
+
+struct Done {};
+using Outcome = Result<Done>;
+
+template <class... Handlers>
+struct Overloaded : Handlers... {
+  using Handlers::operator()...;
+};
+template <class... Handlers>
+Overloaded(Handlers...) -> Overloaded<Handlers...>;
+
+}  // namespace starctl

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <charconv>
+#include <concepts>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace starctl {
+
+namespace detail {
+inline void append(std::string& out, std::string_view text) { out += text; }
+inline void append(std::string& out, char letter) { out += letter; }
+void append(std::string& out, std::integral auto number) { out += std::to_string(number); }
+}  // namespace detail
+
+// Joins text and whole numbers. The agent shares core/ and cannot link fmt.
+std::string concat(const auto&... parts) {
+  std::string out;
+  (detail::append(out, parts), ...);
+  return out;
+}
+
+std::string_view trim(std::string_view text);
+std::string lowercase(std::string_view text);
+bool contains(std::string_view text, std::string_view part);
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::vector<std::string_view> split_lines(std::string_view text);
+std::vector<std::string_view> split_words(std::string_view text);
+std::string_view last_line(std::string_view text);
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+
+// "1 host", "12,288 cables".
+std::string counted(std::size_t count, std::string_view singular, std::string_view plural = {});
+std::string with_separators(std::size_t number);
+
+// Shell-style `*` and `?`.
+bool matches_wildcard(std::string_view text, std::string_view pattern);
+
+// "; did you mean 'x'?" for the nearest candidate, or nothing where none is near.
+std::string did_you_mean(std::string_view given, const std::vector<std::string>& candidates);
+
+std::string errno_text(int number);
+
+// The whole text must be the number.
+template <class T>
+std::optional<T> parse_number(std::string_view text) {
+  T value{};
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc{} || stop != end) return std::nullopt;
+  return value;
+}
+
+}  // namespace starctl

@@ -1,0 +1,102 @@
+#include "core/units.h"
+
+#include <algorithm>
+#include <cmath>
+#include <initializer_list>
+#include <optional>
+
+#include "core/text.h"
+
+namespace starctl {
+namespace {
+
+struct Unit {
+  std::string_view suffix;
+  double factor;
+};
+
+std::optional<double> parse_scaled(std::string_view text, std::initializer_list<Unit> units) {
+  text = trim(text);
+  const auto digits = text.substr(0, text.find_first_not_of("0123456789."));
+  const auto number = parse_number<double>(digits);
+  const std::string suffix = lowercase(trim(text.substr(digits.size())));
+  for (const Unit& unit : units) {
+    if (number && unit.suffix == suffix && *number * unit.factor < 1e15) return *number * unit.factor;
+  }
+  return std::nullopt;
+}
+
+std::string decimal(double value, int places) {
+  std::array<char, 64> buffer{};
+  std::string text(buffer.data(),
+                   std::to_chars(buffer.begin(), buffer.end(), value, std::chars_format::fixed, places).ptr);
+  if (contains(text, ".")) text.erase(text.find_last_not_of('0') + 1);
+  if (text.ends_with('.')) text.pop_back();
+  return text;
+}
+
+}  // namespace
+
+Result<Millis> parse_duration(std::string_view text) {
+  constexpr double kYear = 365 * 24 * 3600e3;
+  const auto millis = parse_scaled(text, {{"ms", 1}, {"", 1e3}, {"s", 1e3}, {"m", 60e3}, {"min", 60e3}, {"h", 3600e3}});
+  if (!millis || *millis < 1 || *millis > kYear) return Error{concat("'", text, "' is not a duration such as 500ms, 30s or 2m")};
+  return Millis(std::llround(*millis));
+}
+
+Result<Speed> parse_speed(std::string_view text) {
+  std::string plain = lowercase(trim(text));
+  // InfiniBand's generations, at the usual four lanes.
+  for (const Unit& rate : {Unit{"sdr", 10}, {"ddr", 20}, {"qdr", 40}, {"fdr", 56}, {"edr", 100}, {"hdr100", 100},
+                           {"hdr", 200}, {"ndr200", 200}, {"ndr", 400}, {"xdr", 800}}) {
+    if (plain == rate.suffix) return Speed{static_cast<std::uint64_t>(rate.factor * 1000)};
+  }
+  for (const std::string_view tail : {"bit/s", "b/sec", "b/s", "bps", "bit", "be", "b"}) {
+    if (!plain.ends_with(tail)) continue;
+    plain.resize(plain.size() - tail.size());
+    break;
+  }
+  const auto megabits = parse_scaled(plain, {{"m", 1}, {"g", 1e3}, {"t", 1e6}});
+  if (!megabits || *megabits < 1) return Error{concat("'", text, "' is not a speed with its unit, such as 400G or 25000M")};
+  return Speed{static_cast<std::uint64_t>(std::llround(*megabits))};
+}
+
+Result<Bytes> parse_bytes(std::string_view text) {
+  const auto count = parse_scaled(
+      text, {{"", 1}, {"b", 1}, {"k", 0x1p10}, {"kib", 0x1p10}, {"m", 0x1p20}, {"mib", 0x1p20}, {"g", 0x1p30}, {"gib", 0x1p30}});
+  if (!count) return Error{concat("'", text, "' is not a size such as 4096, 64K or 1M")};
+  return Bytes{static_cast<std::uint64_t>(*count)};
+}
+
+Result<Ratio> parse_percentage(std::string_view text) {
+  const auto value = parse_scaled(text, {{"%", 0.01}});
+  if (!value || *value > 1) return Error{concat("'", text, "' is not a percentage such as 0.1%")};
+  return Ratio{*value};
+}
+
+std::string to_string(Millis duration) {
+  if (duration.count() < 1000) return concat(duration.count(), " ms");
+  return decimal(static_cast<double>(duration.count()) / 1000, 1) + " s";
+}
+
+std::string to_string(Speed speed) {
+  if (speed.megabits < 1000) return concat(speed.megabits, 'M');
+  return decimal(static_cast<double>(speed.megabits) / 1000, 3) + "G";
+}
+
+std::string to_string(Bytes size) {
+  auto value = static_cast<double>(size.count);
+  for (const char* unit : {" B", " KiB", " MiB", " GiB"}) {
+    if (value < 1024) return decimal(value, 1) + unit;
+    value /= 1024;
+  }
+  return decimal(value, 2) + " TiB";
+}
+
+std::string to_string(Ratio ratio) {
+  const double percent = ratio.value * 100;
+  const int places = percent <= 0 ? 0 : std::clamp(1 - static_cast<int>(std::floor(std::log10(percent))), 1, 8);
+  return decimal(percent, places) + "%";
+}
+
+}  // namespace starctl

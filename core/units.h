@@ -1,0 +1,43 @@
+#pragma once
+
+#include <chrono>
+#include <compare>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "core/result.h"
+
+namespace starctl {
+
+using Micros = std::chrono::microseconds;
+using Millis = std::chrono::milliseconds;
+using Clock = std::chrono::steady_clock;
+
+struct Speed {
+  std::uint64_t megabits = 0;  // a second
+  auto operator<=>(const Speed&) const = default;
+};
+
+struct Bytes {
+  std::uint64_t count = 0;
+  auto operator<=>(const Bytes&) const = default;
+};
+
+// A share of a whole, from 0 to 1.
+struct Ratio {
+  double value = 0;
+  auto operator<=>(const Ratio&) const = default;
+};
+
+Result<Millis> parse_duration(std::string_view text);  // 500ms, 30s, 2m, 1h; a bare number is seconds
+Result<Speed> parse_speed(std::string_view text);      // 400G, 400 Gb/s, 100GbE, 25000M, NDR
+Result<Bytes> parse_bytes(std::string_view text);      // 4096, 64K, 1MiB
+Result<Ratio> parse_percentage(std::string_view text);
+
+std::string to_string(Millis duration);
+std::string to_string(Speed speed);
+std::string to_string(Bytes size);
+std::string to_string(Ratio ratio);
+
+}  // namespace starctl

@@ -1,0 +1,1 @@
+starctl_layer(diagnose USES core inventory evidence checks)

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "diagnose/flow_screening.h"
+#include "diagnose/path.h"
+#include "diagnose/sweep_ground.h"
+
+namespace starctl {
+
+// The traces, read against the plan.
+struct Routes {
+  Screening screening;
+  std::map<FlowId, Path> paths;  // of the flows whose packets say something about cables
+  std::map<CableId, Miswiring> miswirings;
+  std::set<PortId> off_plan;  // host ports with a flow that fits no planned path
+};
+
+Routes read_routes(const SweepGround& ground, const ClusterFacts& facts);
+
+// Everything that the sweep's evidence so far says. The live sweep calls it after each round, and a replay once.
+FabricFacts assess_fabric(const SweepGround& ground, const ClusterFacts& facts, const SweepSettings& settings);
+
+bool crosses_fault(const Inventory& inventory, const Path& path, const std::vector<LocatedFault>& faults);
+
+}  // namespace starctl

@@ -1,0 +1,89 @@
+#include "diagnose/flow_screening.h"
+
+
+namespace starctl {
+namespace {
+
+// Many sites route each rail alone, on purpose.
+void screen_rails(const Inventory& inventory, const SweepEvidence& sweep, Screening& screening) {
+  std::set<PlaneId> working_within_rails;
+  for (const auto& [id, flow] : sweep.flows) {
+    const PlaneId plane = inventory[cable_of(flow.from)].plane;
+    const bool arrived = screening.arrived.contains(id);
+    if (!same_rail(inventory, flow.from, flow.to)) {
+      screening.rails_joined[plane] |= arrived;
+    } else if (arrived) {
+      working_within_rails.insert(plane);
+    }
+  }
+  std::erase_if(screening.rails_joined, [&](const auto& entry) { return !entry.second && !working_within_rails.contains(entry.first); });
+  for (const auto& [id, flow] : sweep.flows) {
+    const auto joined = screening.rails_joined.find(inventory[cable_of(flow.from)].plane);
+    if (joined != screening.rails_joined.end() && !joined->second && !same_rail(inventory, flow.from, flow.to)) screening.set_aside.insert(id);
+  }
+}
+
+// A host's firewall looks like a cable that is dead one way, except that answers to the host's own traces come in.
+void screen_deaf_ports(const Inventory& inventory, const SweepEvidence& sweep, Screening& screening) {
+  std::set<PortId> tried;
+  std::set<PortId> heard;
+  std::set<PortId> answered;
+  std::set<PlaneId> working;
+  for (const auto& [id, flow] : sweep.flows) {
+    if (screening.set_aside.contains(id)) continue;
+    tried.insert(flow.to);
+    if (screening.arrived.contains(id)) {
+      heard.insert(flow.to);
+      working.insert(inventory[cable_of(flow.to)].plane);
+    }
+    // The leaf's own answer would not show that it forwards.
+    const auto& hops = flow.trace.hops;
+    if (flow.trace.round_trip || (!hops.empty() && hops.back().has_value())) answered.insert(flow.from);
+  }
+  for (const PortId port : tried) {
+    if (heard.contains(port) || (!answered.contains(port) && working.contains(inventory[cable_of(port)].plane))) continue;
+    screening.deaf_ports.insert(port);
+    screening.obstacles[port] = {answered.contains(port) ? "no probe gets into the host's port, although answers to its own traces do"
+                                                         : "no probe arrived anywhere in the plane",
+                                 "Check the host's firewall and rp_filter, and the routes to it. --probe-port fixes the UDP port to allow."};
+  }
+  for (const auto& [id, flow] : sweep.flows) {
+    if (screening.deaf_ports.contains(flow.to)) screening.set_aside.insert(id);
+  }
+}
+
+}  // namespace
+
+Screening screen_flows(const Inventory& inventory, const SweepEvidence& sweep) {
+  Screening screening;
+  for (const CountRecord& count : sweep.counts) {
+    if (count.received > 0) screening.arrived.insert(count.flow);
+  }
+  for (const auto& [id, flow] : sweep.flows) {
+    if (flow.trace.round_trip) screening.arrived.insert(id);
+  }
+  screen_rails(inventory, sweep, screening);
+  for (const auto& [id, flow] : sweep.flows) {
+    if (flow.trace.error.empty() || !screening.set_aside.insert(id).second) continue;
+    screening.obstacles[flow.from] = {flow.trace.error, "Give each rail a routing table and a rule for its source address, and let UDP out."};
+  }
+  screen_deaf_ports(inventory, sweep, screening);
+  return screening;
+}
+
+bool admit_count(const CountRecord& count, const TracedFlow& flow, Screening& screening) {
+  if (screening.set_aside.contains(count.flow)) return false;
+  if (!count.send_error.empty()) screening.obstacles[flow.from] = {count.send_error};
+  if (count.receiver_drops > 0) {
+    // The clean counts go as well: keeping only those would make the cable look better than it is.
+    screening.obstacles[flow.to] = {"the host was too busy to read its probes", "Lower the sweep's `rate` in a playbook, or raise net.core.rmem_max."};
+    return false;
+  }
+  if (count.on_other_interface > 0) {
+    screening.obstacles[flow.to] = {"probes for this port came in on another one", "Set arp_ignore=1 and arp_announce=2 on the host, and check for crossed cables."};
+    return false;
+  }
+  return count.sent > 0;
+}
+
+}  // namespace starctl

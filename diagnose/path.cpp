@@ -1,0 +1,84 @@
+#include "diagnose/path.h"
+
+#include <map>
+
+namespace starctl {
+namespace {
+
+using Ways = std::map<DeviceId, double>;  // how many partial paths reach each switch
+
+bool fits(const Inventory& inventory, const Hop& hop, PortId arrival) {
+  return (!hop.ingress || hop.ingress == arrival) && (!hop.device || hop.device == inventory[arrival].device);
+}
+
+// The trunks by which a packet can go on from `reached` to a switch that fits the hop.
+std::vector<PortId> arrivals_at(const Topology& topology, const Ways& reached, const Hop& hop, DeviceId last, int hops_left) {
+  std::vector<PortId> arrivals;
+  const auto consider = [&](PortId arrival) {
+    if (topology.has(cable_of(arrival)) && reached.contains(topology.far_device(arrival)) && fits(topology.inventory(), hop, arrival) &&
+        topology.distance(last, topology.inventory()[arrival].device) <= hops_left) {
+      arrivals.push_back(arrival);
+    }
+  };
+  if (hop.ingress) {
+    consider(*hop.ingress);
+    return arrivals;
+  }
+  for (const auto& [device, ways] : reached) {
+    for (const PortId trunk : topology.trunks_of(device)) consider(peer_of(trunk));
+  }
+  return arrivals;
+}
+
+}  // namespace
+
+std::optional<Path> fit_path(const Topology& topology, PortId from, PortId to, const std::vector<Hop>& hops) {
+  const Inventory& inventory = topology.inventory();
+  if (hops.empty()) return peer_of(from) == to ? std::optional(Path{{{to}}, 1}) : std::nullopt;
+  if (!fits(inventory, hops.front(), peer_of(from))) return std::nullopt;
+
+  const DeviceId last = topology.far_device(to);
+  std::vector<Ways> forward{{{topology.far_device(from), 1}}};
+  std::vector<std::vector<PortId>> arrivals(hops.size());
+  for (std::size_t i = 1; i < hops.size(); ++i) {
+    arrivals[i] = arrivals_at(topology, forward.back(), hops[i], last, static_cast<int>(hops.size() - 1 - i));
+    Ways next;
+    for (const PortId arrival : arrivals[i]) next[inventory[arrival].device] += forward.back()[topology.far_device(arrival)];
+    forward.push_back(std::move(next));
+  }
+  const double total = forward.back()[last];
+  if (total == 0) return std::nullopt;
+
+  Path path{{{to}}, static_cast<int>(hops.size() + 1)};
+  Ways onward{{last, 1}};
+  for (std::size_t i = hops.size() - 1; i > 0; --i) {
+    Ways earlier;
+    for (const PortId arrival : arrivals[i]) {
+      const double ways_after = onward[inventory[arrival].device];
+      if (ways_after == 0) continue;
+      const DeviceId previous = topology.far_device(arrival);
+      earlier[previous] += ways_after;
+      path.crossings.push_back({arrival, static_cast<float>(forward[i - 1][previous] * ways_after / total)});
+    }
+    onward = std::move(earlier);
+  }
+  path.crossings.push_back({peer_of(from)});
+  return path;
+}
+
+std::optional<Miswiring> find_miswiring(const Topology& topology, PortId from, PortId to, const std::vector<Hop>& hops) {
+  if (hops.empty()) return std::nullopt;
+  const Hop& first = hops.front();
+  if (first.device && !fits(topology.inventory(), first, peer_of(from))) return Miswiring{from, *first.device, first.ingress};
+  for (std::size_t i = 1; i < hops.size(); ++i) {
+    const auto previous = hops[i - 1].device;
+    const auto ingress = hops[i].ingress;
+    // A switch twice in a row is a late answer, not a cable.
+    if (previous && ingress && previous != hops[i].device && topology.far_device(*ingress) != previous) return Miswiring{*ingress, *previous};
+  }
+  const auto last = hops.back().device;
+  if (last && last != topology.far_device(to)) return Miswiring{to, *last};
+  return std::nullopt;
+}
+
+}  // namespace starctl

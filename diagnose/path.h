@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "evidence/fabric_facts.h"
+#include "inventory/topology.h"
+
+namespace starctl {
+
+// One switch on a flow's way, as far as it is known.
+struct Hop {
+  std::optional<DeviceId> device{};
+  std::optional<PortId> ingress{};
+};
+
+struct Crossing {
+  PortId arrival{};
+  float share = 1;  // of the paths that fit the trace, how many cross here
+
+  bool certain() const { return share > 0.9999F; }
+};
+
+struct Path {
+  std::vector<Crossing> crossings;
+  int length = 0;  // in cables
+};
+
+// The cables that a flow may have crossed; empty where no path of the plan fits the hops. The plan fills in silent
+// hops where it leaves no choice.
+std::optional<Path> fit_path(const Topology& topology, PortId from, PortId to, const std::vector<Hop>& hops);
+
+// The first place where the hops contradict the plan, if that pins down a port.
+std::optional<Miswiring> find_miswiring(const Topology& topology, PortId from, PortId to, const std::vector<Hop>& hops);
+
+}  // namespace starctl

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "evidence/cluster_facts.h"
+#include "inventory/scope.h"
+#include "inventory/topology.h"
+
+namespace starctl {
+
+// What is settled before the first probe: which cables a sweep owes an answer for, and over which graph.
+class SweepGround {
+ public:
+  // `hosts` are those that take part: in scope, and not left out by an earlier stage.
+  SweepGround(const Inventory& inventory, const Scope& scope, const ClusterFacts& facts, const std::vector<DeviceId>& hosts);
+
+  const Inventory& inventory() const { return inventory_; }
+  const Topology& topology_of(PortId port) const { return topologies_[index_of(inventory_[cable_of(port)].plane)]; }
+  const std::vector<PortId>& host_ports() const { return host_ports_; }
+
+  bool must_measure(CableId cable) const { return untested_[index_of(cable)].empty(); }
+  const std::string& why_untested(CableId cable) const { return untested_[index_of(cable)]; }
+  bool lies_between_hosts(CableId cable) const { return between_[index_of(cable)]; }
+
+ private:
+  std::string reason_to_skip(CableId cable, const ClusterFacts& facts, const std::vector<bool>& takes_part) const;
+  void add_plane(PlaneId plane, const std::vector<CableId>& down);
+
+  const Inventory& inventory_;
+  std::vector<Topology> topologies_;
+  std::vector<PortId> host_ports_;
+  std::vector<std::string> untested_;
+  std::vector<bool> between_;
+};
+
+}  // namespace starctl

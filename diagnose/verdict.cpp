@@ -1,0 +1,135 @@
+#include "diagnose/verdict.h"
+
+#include <cmath>
+#include <set>
+
+#include "checks/catalogue.h"
+#include "checks/fabric/swept_cables.h"
+#include "core/escape.h"
+#include "core/host_set.h"
+#include "diagnose/culprits.h"
+
+namespace starctl {
+namespace {
+
+bool is_tuning(const Finding& finding) {
+  const Check* check = find_check(finding.check);
+  return check != nullptr && check->spec.weight == Weight::tuning;
+}
+
+// A gap, or a failure that names no part.
+bool leaves_doubt(const Finding& finding) {
+  if (is_tuning(finding) || finding.cause == ErrorKind::not_installed) return false;
+  return finding.status == Status::error ||
+         (finding.status == Status::fail && (finding.check == "host.reachable" || finding.device.empty()));
+}
+
+struct Gap {
+  const Finding* first;
+  std::vector<std::string> devices;
+  std::size_t cables = 0;
+};
+
+void add_gaps(const std::vector<Finding>& findings, const std::set<std::string>& accused, const std::string& rerun, Verdict& verdict) {
+  std::vector<Gap> gaps;
+  std::map<std::string, std::size_t> places;
+  for (const Finding& finding : findings) {
+    if (!leaves_doubt(finding) || accused.contains(finding.device)) continue;
+    const auto [place, is_new] = places.try_emplace(finding.observed, gaps.size());
+    if (is_new) gaps.push_back({&finding});
+    Gap& gap = gaps[place->second];
+    if (!finding.device.empty()) gap.devices.push_back(finding.device);
+    if (!finding.peer_device.empty()) ++gap.cables;
+  }
+  for (const Gap& gap : gaps) {
+    const std::string devices = fold_host_set(gap.devices);
+    const std::string subject = gap.cables > 0 ? concat(counted(gap.cables, "cable"), " of ", devices) : devices;
+    verdict.unmeasured.push_back(concat(subject, subject.empty() ? "" : ": ", gap.first->observed));
+    if (verdict.culprits.empty()) verdict.actions.push_back({ActionKind::measure, devices, gap.first->remedy, rerun});
+  }
+}
+
+std::string cleared_cables(const FabricFacts& fabric, const std::vector<Finding>& findings) {
+  std::size_t cleared = 0;
+  std::size_t in_scope = 0;
+  for (const Finding& finding : findings) {
+    if (finding.check == "fabric.loss" && finding.status == Status::pass) ++cleared;
+    if (finding.check == "fabric.coverage" && !finding.device.empty()) ++in_scope;
+  }
+  if (cleared == 0) return "";
+  // A cable passes with up to the allowed loss; three more than that bounds the true rate at about 95%.
+  const double allowed = std::floor(fabric.settings.max_loss.value * fabric.settings.packets);
+  const Ratio excluded{(allowed + 3 + 1.3 * std::sqrt(allowed)) / fabric.settings.packets};
+  return concat(with_separators(cleared), " of ", counted(in_scope, "cable"), ": each carried ", with_separators(fabric.settings.packets),
+                " or more packets each way, which excludes loss above ", to_string(excluded), " (in all they ", checks::describe(fabric.elsewhere), ").");
+}
+
+std::string cleared_hosts(const Inventory& inventory, const std::vector<Finding>& findings) {
+  std::map<std::string, bool> sound;
+  std::set<std::string> passed;
+  for (const Finding& finding : findings) {
+    const Check* check = find_check(finding.check);
+    const auto device = inventory.find_device(finding.device);
+    if (!device || !inventory[*device].is_host() || check == nullptr || check->spec.needs != Needs::capture || is_tuning(finding)) continue;
+    sound.try_emplace(finding.device, true).first->second &= finding.status < Status::error;
+    if (finding.status == Status::pass) passed.insert(finding.check);
+  }
+  std::vector<std::string> hosts;
+  for (const auto& [host, is_sound] : sound) {
+    if (is_sound) hosts.push_back(host);
+  }
+  if (hosts.empty() || passed.empty()) return "";
+  return concat(fold_host_set(hosts), ": no fault in ", join({passed.begin(), passed.end()}, ", "), '.');
+}
+
+std::string target_of(const Culprit& culprit) {
+  return percent_encode(culprit.device) + (culprit.port.empty() ? "" : ":" + percent_encode(culprit.port));
+}
+
+std::string summary_of(const std::vector<Accusation>& accusations) {
+  const Accusation& first = accusations.front();
+  std::string summary = concat("The ", describe(first.culprit), ' ', first.charge);
+  std::vector<std::string> others;
+  for (const Culprit& other : first.culprit.alternatives) {
+    if (other.kind != CulpritKind::nic) others.push_back(describe(other));
+  }
+  if (others.size() == 1) summary += ", unless it is the " + others.front();
+  if (others.size() > 1) summary += concat(", unless it is one of ", others.size(), " other parts that fit as well");
+  if (accusations.size() > 1) summary += concat("; ", counted(accusations.size() - 1, "more part is", "more parts are"), " at fault");
+  return summary + ".";
+}
+
+}  // namespace
+
+Verdict reach_verdict(const Inventory& inventory, const ClusterFacts& facts, const FabricFacts* fabric,
+                      const std::vector<Finding>& findings, const std::string& rerun) {
+  Verdict verdict;
+  const auto accusations = accuse(inventory, facts, fabric, findings);
+  std::set<std::string> accused;
+  for (const Accusation& accusation : accusations) {
+    verdict.culprits.push_back(accusation.culprit);
+    verdict.actions.push_back({ActionKind::repair, target_of(accusation.culprit), accusation.remedy, rerun});
+    if (accusation.culprit.port.empty()) accused.insert(accusation.culprit.device);
+  }
+  add_gaps(findings, accused, rerun, verdict);
+  const std::string cables = fabric != nullptr ? cleared_cables(*fabric, findings) : "";
+  for (const auto& line : {cables, cleared_hosts(inventory, findings)}) {
+    if (!line.empty()) verdict.ruled_out.push_back(line);
+  }
+
+  if (!accusations.empty()) {
+    verdict.kind = accusations.front().blames;
+    verdict.summary = summary_of(accusations);
+  } else if (!verdict.unmeasured.empty()) {
+    verdict.summary = concat("No part can be named, and the cluster cannot be cleared: ", verdict.unmeasured.front(),
+                             verdict.unmeasured.size() > 1 ? concat(" (and ", verdict.unmeasured.size() - 1, " more)") : "", '.');
+  } else if (verdict.ruled_out.empty()) {
+    verdict.summary = "Nothing was measured: no host in the selection can be logged in to.";
+  } else {
+    verdict.kind = VerdictClass::healthy;
+    verdict.summary = cables.empty() ? "No fault was found in the hosts; no cable was probed." : "No fault was found in the hosts or the cables between them.";
+  }
+  return verdict;
+}
+
+}  // namespace starctl

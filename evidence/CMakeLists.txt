@@ -1,0 +1,1 @@
+starctl_layer(evidence USES core inventory LIBRARIES nlohmann_json::nlohmann_json PkgConfig::zstd)

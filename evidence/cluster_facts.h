@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "evidence/device_facts.h"
+#include "evidence/record.h"
+
+namespace starctl {
+
+struct TracedFlow {
+  PortId from{};
+  PortId to{};
+  Traced trace;
+};
+
+struct SweepEvidence {
+  std::map<PortId, std::string> ports;  // host ports that were set up for probes: empty, or why that failed
+  std::map<FlowId, TracedFlow> flows;
+  std::vector<CountRecord> counts;
+};
+
+// A run's records, digested. Live and in a replay it is built the same way: one record at a time.
+struct ClusterFacts {
+  std::vector<DeviceFacts> devices;  // by DeviceId
+  SweepEvidence sweep{};
+  std::map<std::string, bool> stages{};  // those that started, and whether they finished
+
+  const DeviceFacts& operator[](DeviceId id) const { return devices[index_of(id)]; }
+};
+
+}  // namespace starctl

@@ -1,0 +1,36 @@
+#include "evidence/device_facts.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+
+namespace starctl {
+namespace {
+
+// "0000:1b:00.0", "1b:00.0", "slot 3" or "3", as the start of a full PCI address.
+std::string pci_prefix(const std::string& local_name, const DeviceFacts& facts) {
+  const std::string name = lowercase(local_name);
+  const auto colons = std::count(name.begin(), name.end(), ':');
+  if (colons > 0) return colons == 1 ? "0000:" + name : name;
+  const auto slot = facts.slots.find(std::string(trim(name.starts_with("slot") ? name.substr(4) : name)));
+  return slot == facts.slots.end() ? "" : slot->second;
+}
+
+}  // namespace
+
+const Interface* find_interface(const Inventory& inventory, PortId port, const DeviceFacts& facts) {
+  if (!facts.interfaces) return nullptr;
+  const std::string& name = inventory.owner(port).local_name(inventory[port].name);
+  const bool wants_rdma_device = inventory.plane_of(port).transport == Transport::infiniband;
+  const std::string prefix = inventory.owner(port).port_map.contains(inventory[port].name) ? pci_prefix(name, facts) : "";
+  std::vector<const Interface*> in_that_place;
+  for (const Interface& interface : *facts.interfaces) {
+    if (interface.is_rdma_device != wants_rdma_device) continue;
+    if (interface.name == name) return &interface;
+    if (!prefix.empty() && interface.pci_address.starts_with(prefix)) in_that_place.push_back(&interface);
+  }
+  // A slot that holds a card with two ports names neither.
+  return in_that_place.size() == 1 ? in_that_place.front() : nullptr;
+}
+
+}  // namespace starctl

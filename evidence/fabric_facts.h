@@ -1,0 +1,93 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "inventory/inventory.h"
+
+// What a sweep's traces and counts say about the cables.
+namespace starctl {
+
+struct PacketTally {
+  std::uint64_t sent = 0;
+  std::uint64_t lost = 0;
+
+  PacketTally& operator+=(const PacketTally& other) {
+    sent += other.sent;
+    lost += other.lost;
+    return *this;
+  }
+  friend PacketTally operator+(PacketTally a, const PacketTally& b) { return a += b; }
+  Ratio loss() const { return {sent == 0 ? 0 : static_cast<double>(lost) / static_cast<double>(sent)}; }
+};
+
+// Packets known to have been sent over one direction of a cable.
+struct DirectionTally {
+  PacketTally small;
+  PacketTally large;
+
+  PacketTally both() const { return small + large; }
+};
+
+struct SweepSettings {
+  std::uint32_t packets = 2000;  // over each direction of each cable, half small and half of full size
+  std::uint32_t packets_per_second = 2000;
+  Ratio max_loss{0.001};
+};
+
+using Part = std::variant<CableId, DeviceId>;
+
+struct Suspect {
+  Part part;
+  double probability = 0;
+};
+
+struct LocatedFault {
+  Suspect suspect;
+  std::vector<Suspect> alternatives{};
+  std::optional<PortId> only_towards{};
+  bool only_large = false;
+  std::size_t flows = 0;
+  std::size_t lossy_flows = 0;
+  PacketTally affected{};   // packets of the direction and size that it harms
+  PacketTally unaffected{};  // its other packets
+  PacketTally beside{};     // packets that share another cable with its flows but avoid every fault
+  bool reprobed = false;    // probed again after its first loss
+  bool confirmed = false;   // and lost packets again
+};
+
+// Traces show a port cabled to something else than the plan says.
+struct Miswiring {
+  PortId port{};
+  DeviceId observed_device{};
+  std::optional<PortId> observed_port{};
+};
+
+struct CableMeasurement {
+  std::array<DirectionTally, 2> all{};    // by the end where the packets arrive
+  std::array<DirectionTally, 2> clear{};  // of flows that cross no located fault
+  std::string untested{};                 // why it is rightly left out
+  Error obstacle{};                 // why it may have gone unmeasured
+};
+
+struct FabricFacts {
+  SweepSettings settings;
+  std::vector<CableMeasurement> cables;  // by CableId
+  std::vector<LocatedFault> faults{};
+  std::map<CableId, Miswiring> miswirings{};
+  std::map<PlaneId, bool> rails_joined{};  // where flows between rails were tried: whether any arrived
+  PacketTally elsewhere{};  // every packet that crossed no located fault
+  std::size_t flows = 0;
+
+  const DirectionTally& towards(PortId port) const { return cables[index_of(cable_of(port))].all[index_of(port) % 2]; }
+  const DirectionTally& clear_towards(PortId port) const { return cables[index_of(cable_of(port))].clear[index_of(port) % 2]; }
+  bool enough(const DirectionTally& tally) const { return std::min(tally.small.sent, tally.large.sent) >= settings.packets / 2; }
+  bool covered(CableId cable) const { return enough(towards(ends_of(cable)[0])) && enough(towards(ends_of(cable)[1])); }
+  bool too_lossy(const DirectionTally& tally) const { return std::max(tally.small.loss(), tally.large.loss()) > settings.max_loss; }
+};
+
+}  // namespace starctl

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/messages.h"
+
+// The raw evidence of a run. Devices and ports go by name, so that a record can be read by itself.
+// Names of types and fields are the stored format: add to them, never rename.
+namespace starctl {
+
+struct StageMark {
+  static constexpr const char* kType = "stage";
+  std::string stage;
+  bool finished = false;
+
+  static void fields(auto& self, auto&& field) {
+    field("stage", self.stage);
+    field("finished", self.finished);
+  }
+};
+
+// A login, or the loss of one. A device's first contact decides whether it was reachable.
+struct Contact {
+  static constexpr const char* kType = "contact";
+  std::string device;
+  std::optional<Error> error{};
+
+  static void fields(auto& self, auto&& field) {
+    field("device", self.device);
+    field("error", self.error);
+  }
+};
+
+struct Capture {
+  static constexpr const char* kType = "capture";
+  std::string device;
+  std::vector<Captured> items{};
+
+  static void fields(auto& self, auto&& field) {
+    field("device", self.device);
+    field("items", self.items);
+  }
+};
+
+struct PortName {
+  std::string device;
+  std::string port;
+
+  static void fields(auto& self, auto&& field) {
+    field("device", self.device);
+    field("port", self.port);
+  }
+};
+
+// A host's port was made ready for probes, or could not be.
+struct ProbePort {
+  static constexpr const char* kType = "probe_port";
+  PortName port;
+  std::string error{};
+
+  static void fields(auto& self, auto&& field) {
+    field("port", self.port);
+    field("error", self.error);
+  }
+};
+
+struct TraceRecord {
+  static constexpr const char* kType = "trace";
+  PortName from;
+  PortName to;
+  UdpPort source_port = 0;
+  UdpPort destination_port = 0;
+  Traced trace{};
+
+  static void fields(auto& self, auto&& field) {
+    field("from", self.from);
+    field("to", self.to);
+    field("source_port", self.source_port);
+    field("destination_port", self.destination_port);
+    field("trace", self.trace);
+  }
+};
+
+// One flow, one direction, one packet size, one round.
+struct CountRecord {
+  static constexpr const char* kType = "count";
+  FlowId flow{};
+  std::uint32_t round = 0;
+  std::uint16_t ip_bytes = 0;
+  PacketCount sent = 0;
+  PacketCount received = 0;
+  PacketCount on_other_interface = 0;
+  PacketCount receiver_drops = 0;  // over all flows into that port in this round
+  std::string send_error{};
+
+  static void fields(auto& self, auto&& field) {
+    field("flow", self.flow);
+    field("round", self.round);
+    field("bytes", self.ip_bytes);
+    field("sent", self.sent);
+    field("received", self.received);
+    field("on_other_interface", self.on_other_interface);
+    field("receiver_drops", self.receiver_drops);
+    field("send_error", self.send_error);
+  }
+};
+
+using Record = std::variant<StageMark, Contact, Capture, ProbePort, TraceRecord, CountRecord>;
+
+}  // namespace starctl

@@ -1,0 +1,135 @@
+#include "evidence/record_json.h"
+
+#include <nlohmann/json.hpp>
+
+#include "core/escape.h"
+#include "core/text.h"
+
+namespace starctl {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <class T, template <class...> class Template>
+constexpr bool kIsA = false;
+template <template <class...> class Template, class... Arguments>
+constexpr bool kIsA<Template<Arguments...>, Template> = true;
+
+template <class T>
+Json write(const T& value) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    return is_utf8(value) ? Json(value) : Json{{"hex", to_hex(value)}};
+  } else if constexpr (std::is_arithmetic_v<T>) {
+    return value;
+  } else if constexpr (NamedEnum<T>) {
+    return name_of(value);
+  } else if constexpr (std::is_enum_v<T>) {
+    return index_of(value);
+  } else if constexpr (std::is_same_v<T, Micros>) {
+    return value.count();
+  } else if constexpr (std::is_same_v<T, Ipv4>) {
+    return to_string(value);
+  } else if constexpr (kIsA<T, std::optional>) {
+    return value ? write(*value) : Json();
+  } else if constexpr (kIsA<T, std::vector>) {
+    Json list = Json::array();
+    for (const auto& item : value) list.push_back(write(item));
+    return list;
+  } else {
+    Json object = Json::object();
+    T::fields(value, [&](const char* name, const auto& member) {
+      // Most of a sysfs capture would otherwise be empty members.
+      if constexpr (requires { member.empty(); }) {
+        if (member.empty()) return;
+      }
+      object[name] = write(member);
+    });
+    return object;
+  }
+}
+
+template <class T>
+T required(const std::optional<T>& value, const Json& json) {
+  if (!value) throw std::invalid_argument("unexpected value " + json.dump());
+  return *value;
+}
+
+std::string from_hex(const std::string& hex) {
+  std::string escaped;
+  for (std::size_t i = 0; i < hex.size(); i += 2) escaped += concat('%', hex.substr(i, 2));
+  return percent_decode(escaped);
+}
+
+// A member that is absent keeps its default, which is how an older run opens in a newer program.
+template <class T>
+void read(const Json& json, T& value) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    value = json.is_object() ? from_hex(json.at("hex").get<std::string>()) : json.get<std::string>();
+  } else if constexpr (std::is_arithmetic_v<T>) {
+    value = json.get<T>();
+  } else if constexpr (NamedEnum<T>) {
+    value = required(parse_enum<T>(json.get<std::string>()), json);
+  } else if constexpr (std::is_enum_v<T>) {
+    value = id_at<T>(json.get<std::size_t>());
+  } else if constexpr (std::is_same_v<T, Micros>) {
+    value = Micros(json.get<std::int64_t>());
+  } else if constexpr (std::is_same_v<T, Ipv4>) {
+    value = required(parse_ipv4(json.get<std::string>()), json);
+  } else if constexpr (kIsA<T, std::optional>) {
+    if (!json.is_null()) read(json, *(value = typename T::value_type{}));
+  } else if constexpr (kIsA<T, std::vector>) {
+    for (const Json& item : json) read(item, value.emplace_back());
+  } else {
+    if (!json.is_object()) throw std::invalid_argument("an object was expected");
+    T::fields(value, [&](const char* name, auto& member) {
+      if (const auto found = json.find(name); found != json.end()) read(*found, member);
+    });
+  }
+}
+
+template <class... Types>
+bool read_record(const Json& json, const std::string& type, std::variant<Types...>& record) {
+  return ((type == Types::kType && (read(json, record.template emplace<Types>()), true)) || ...);
+}
+
+}  // namespace
+
+std::string record_to_json(const Record& record, WallTime time) {
+  return std::visit(
+      [&](const auto& body) {
+        Json json{{"type", body.kType}, {"time_ms", std::chrono::duration_cast<Millis>(time.time_since_epoch()).count()}};
+        json.update(write(body));
+        return json.dump() + "\n";
+      },
+      record);
+}
+
+Result<Record> record_from_json(std::string_view line) {
+  try {
+    const Json json = Json::parse(line);
+    const auto type = json.at("type").get<std::string>();
+    Record record;
+    if (read_record(json, type, record)) return record;
+    return Error{concat("a record of type '", type, "' needs a newer starctl")};
+  } catch (const std::exception& failure) {
+    return Error{concat("a record is damaged: ", failure.what())};
+  }
+}
+
+std::string manifest_to_json(const Manifest& manifest) { return write(manifest).dump(2) + "\n"; }
+
+Result<Manifest> manifest_from_json(std::string_view text) {
+  try {
+    const Json json = Json::parse(text);
+    if (const int format = json.at("format").get<int>(); format > kRunFormatVersion) {
+      return Error{concat("run format ", format, " needs a newer starctl; this one reads format ", kRunFormatVersion)};
+    }
+    Manifest manifest;
+    read(json, manifest);
+    return manifest;
+  } catch (const std::exception& failure) {
+    return Error{concat("it is damaged: ", failure.what())};
+  }
+}
+
+}  // namespace starctl

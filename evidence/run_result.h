@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "evidence/finding.h"
+#include "evidence/verdict.h"
+
+namespace starctl {
+
+enum class StageEnd : std::uint8_t { finished, interrupted, not_started };
+constexpr auto enum_names(StageEnd /*tag*/) { return names("finished", "interrupted", "not_started"); }
+
+struct StageResult {
+  std::string name;
+  StageEnd end = StageEnd::not_started;
+};
+
+// A host that later stages did not touch, or a device that no stage did.
+struct Exclusion {
+  std::string device;
+  std::string reason;
+};
+
+// Everything that a report shows of one run.
+struct RunResult {
+  std::string cluster;
+  std::string folder{};
+  Overall overall = Overall::incomplete;
+  std::vector<StageResult> stages{};
+  std::vector<Finding> findings{};
+  std::vector<Exclusion> left_out{};
+  std::vector<Exclusion> untested{};
+  std::optional<Verdict> verdict{};
+};
+
+}  // namespace starctl

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/enum_names.h"
+
+namespace starctl {
+
+enum class VerdictClass : std::uint8_t { network, host, application, healthy, undetermined };
+constexpr auto enum_names(VerdictClass /*tag*/) {
+  return names("network", "host", "application", "healthy", "undetermined");
+}
+
+enum class CulpritKind : std::uint8_t { link, network_switch, nic, gpu, host, process };
+constexpr auto enum_names(CulpritKind /*tag*/) { return names("link", "switch", "nic", "gpu", "host", "process"); }
+
+struct Culprit {
+  CulpritKind kind = CulpritKind::link;
+  std::string device;
+  std::string port{};
+  std::string peer_device{};
+  std::string peer_port{};
+  std::string component{};
+  double confidence = 0;
+  std::vector<std::string> evidence{};
+  std::vector<Culprit> alternatives{};  // the evidence cannot tell these from this one
+};
+
+// "cable leaf1:Ethernet64 <-> spine2:Ethernet0", "NIC gpu01 rail0".
+std::string describe(const Culprit& culprit);
+
+enum class ActionKind : std::uint8_t { repair, measure };
+constexpr auto enum_names(ActionKind /*tag*/) { return names("repair", "measure"); }
+
+struct Action {
+  ActionKind kind = ActionKind::repair;
+  std::string target;
+  std::string advice;
+  std::string command{};
+  bool automatic = false;
+};
+
+struct Verdict {
+  VerdictClass kind = VerdictClass::undetermined;
+  std::string summary;
+  std::vector<Culprit> culprits{};
+  std::vector<std::string> ruled_out{};
+  std::vector<std::string> unmeasured{};
+  std::vector<Action> actions{};
+};
+
+}  // namespace starctl

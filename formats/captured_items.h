@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+#include <string_view>
+#include <vector>
+
+#include "core/capture.h"
+#include "core/result.h"
+
+namespace starctl {
+
+// The named item if it was read whole, or why not, in words for a finding.
+Result<const Captured*> whole_item(const std::vector<Captured>& items, std::string_view name);
+
+// The readable files of one sysfs entry, by their path below it, trimmed.
+class Attributes {
+ public:
+  void set(std::string_view name, std::string_view value) { values_[name] = value; }
+  bool has(std::string_view name) const { return values_.contains(name); }
+  std::string_view operator[](std::string_view name) const {
+    const auto found = values_.find(name);
+    return found == values_.end() ? std::string_view() : found->second;
+  }
+
+ private:
+  std::map<std::string_view, std::string_view> values_;
+};
+
+// Groups the files below a folder such as "/sys/class/net/" by the entry that holds them. An entry's own link has
+// the name "". The views point into the items.
+std::map<std::string_view, Attributes> entries_under(std::string_view folder, std::initializer_list<const Captured*> items);
+
+}  // namespace starctl

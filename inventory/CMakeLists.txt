@@ -1,0 +1,1 @@
+starctl_layer(inventory USES core LIBRARIES fmt::fmt yaml-cpp)

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "inventory/inventory.h"
+#include "inventory/mistakes.h"
+
+namespace starctl {
+
+// Adds a sheet's cables to the planes that name it. A sheet that serves several has a `plane` column.
+void read_cable_sheet(const std::string& file, std::string_view bytes, Inventory& inventory, Mistakes& mistakes);
+
+// All planes' cables as one sheet.
+std::string write_cable_sheet(const Inventory& inventory);
+
+}  // namespace starctl

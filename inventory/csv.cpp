@@ -1,0 +1,177 @@
+#include "inventory/csv.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "core/text.h"
+#include "inventory/decode_text.h"
+
+namespace starctl {
+namespace {
+
+constexpr int kHeaderSearchLines = 50;
+// A spreadsheet would run a cell that starts with one of these, unless an apostrophe comes first.
+constexpr std::string_view kFormulaStarts = "=+-@'";
+
+struct Row {
+  int line = 0;
+  std::vector<std::string> cells;
+  bool unclosed_quote = false;
+};
+
+class RowReader {
+ public:
+  RowReader(std::string_view text, char separator) : rest_(text), separator_(separator) {}
+
+  bool next(Row& row) {
+    while (rest_.starts_with("# ")) {
+      take_until("\n");
+      end_cell();
+    }
+    if (rest_.empty()) return false;
+    row = {line_, {}, false};
+    do {
+      row.cells.push_back(read_cell(row));
+    } while (end_cell());
+    return true;
+  }
+
+ private:
+  std::string read_cell(Row& row) {
+    while (rest_.starts_with(' ')) rest_.remove_prefix(1);
+    std::string cell;
+    while (rest_.starts_with('"')) {
+      rest_.remove_prefix(1);
+      const auto quoted = take_until("\"");
+      line_ += static_cast<int>(std::count(quoted.begin(), quoted.end(), '\n'));
+      cell += quoted;
+      row.unclosed_quote = rest_.empty();
+      if (!rest_.empty()) rest_.remove_prefix(1);
+      if (rest_.starts_with('"')) cell += '"';
+    }
+    const std::array<char, 2> stops{separator_, '\n'};
+    cell += take_until({stops.data(), stops.size()});
+    std::string_view plain = trim(cell);
+    if (plain.size() > 1 && plain[0] == '\'' && contains(kFormulaStarts, plain.substr(1, 1))) plain.remove_prefix(1);
+    return std::string(plain);
+  }
+
+  // Whether the row goes on.
+  bool end_cell() {
+    if (rest_.empty()) return false;
+    const bool more = rest_.front() == separator_;
+    if (!more) ++line_;
+    rest_.remove_prefix(1);
+    return more;
+  }
+
+  std::string_view take_until(std::string_view stops) {
+    const auto taken = rest_.substr(0, rest_.find_first_of(stops));
+    rest_.remove_prefix(taken.size());
+    return taken;
+  }
+
+  std::string_view rest_;
+  char separator_;
+  int line_ = 1;
+};
+
+std::string comparable(std::string_view heading) {
+  std::string plain = lowercase(heading);
+  std::erase_if(plain, [](char letter) { return std::string_view(" _-.\t\n").find(letter) != std::string_view::npos; });
+  return plain;
+}
+
+struct Header {
+  RowReader rows;
+  Row row{};
+  std::vector<std::optional<std::size_t>> places{};
+  int required_found = -1;
+};
+
+Header find_header(std::string_view text, const std::vector<CsvColumn>& columns) {
+  Header best{RowReader(text, ',')};
+  for (const char separator : {',', ';', '\t', '|'}) {
+    Header tried{RowReader(text, separator)};
+    while (tried.rows.next(tried.row) && tried.row.line <= kHeaderSearchLines) {
+      std::vector<std::string> headings;
+      for (const auto& cell : tried.row.cells) headings.push_back(comparable(cell));
+      tried.places.clear();
+      tried.required_found = 0;
+      for (const CsvColumn& column : columns) {
+        const auto at = std::find(headings.begin(), headings.end(), comparable(column.name));
+        tried.places.push_back(at == headings.end() ? std::nullopt : std::optional<std::size_t>(at - headings.begin()));
+        if (column.required && at != headings.end()) ++tried.required_found;
+      }
+      if (tried.required_found > best.required_found) best = tried;
+    }
+  }
+  return best;
+}
+
+bool check_header(std::string_view file, const Header& header, const std::vector<CsvColumn>& columns, Mistakes& mistakes) {
+  std::vector<std::string> required;
+  std::vector<std::string> others = header.row.cells;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (columns[i].required) required.emplace_back(columns[i].name);
+    if (header.places[i]) others[*header.places[i]].clear();
+  }
+  if (header.required_found <= 0) {
+    mistakes.add(file, 1, concat("no header row with the columns ", join(required, ",")));
+    return false;
+  }
+  bool usable = true;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const auto name = columns[i].name;
+    if (columns[i].required && !header.places[i]) {
+      const std::string hint = replace_all(did_you_mean(name, others), "did you mean", "is it misspelt as");
+      mistakes.add(file, header.row.line, concat("the header has no column '", name, "'", hint));
+      usable = false;
+    } else if (std::any_of(others.begin(), others.end(), [&](const auto& other) { return comparable(other) == comparable(name); })) {
+      mistakes.add(file, header.row.line, concat("the header has two columns '", name, "'"));
+      usable = false;
+    }
+  }
+  return usable;
+}
+
+}  // namespace
+
+void read_csv(std::string_view file, std::string_view bytes, const std::vector<CsvColumn>& columns, Mistakes& mistakes,
+              const CsvRowHandler& handle) {
+  const auto text = decode_text(bytes);
+  if (!text || trim(*text).empty()) {
+    mistakes.add(file, 0, text ? "the file is empty" : text.error().message);
+    return;
+  }
+  Header header = find_header(*text, columns);
+  header.places.resize(columns.size());
+  if (!check_header(file, header, columns, mistakes)) return;
+
+  std::vector<std::string> cells(columns.size());
+  for (Row row; header.rows.next(row);) {
+    if (row.unclosed_quote) {
+      mistakes.add(file, row.line, "a quote opens in this row and never closes");
+      return;
+    }
+    if (row.cells == header.row.cells) continue;
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      const auto place = header.places[i];
+      cells[i] = place && *place < row.cells.size() ? std::move(row.cells[*place]) : "";
+    }
+    if (std::any_of(cells.begin(), cells.end(), [](const auto& cell) { return !cell.empty(); })) handle(row.line, cells);
+  }
+}
+
+std::string csv_row(const std::vector<std::string>& cells) {
+  std::vector<std::string> written;
+  written.reserve(cells.size());
+  for (std::string cell : cells) {
+    if (!cell.empty() && contains(kFormulaStarts, cell.substr(0, 1))) cell.insert(0, 1, '\'');
+    const bool plain = cell.find_first_of(",\"\n#") == std::string::npos;
+    written.push_back(plain ? cell : concat('"', replace_all(cell, "\"", "\"\""), '"'));
+  }
+  return join(written, ",") + "\n";
+}
+
+}  // namespace starctl

@@ -1,0 +1,91 @@
+#include "inventory/inventory.h"
+
+#include "core/escape.h"
+#include "core/text.h"
+
+namespace starctl {
+namespace {
+
+template <class Named>
+std::vector<std::string> names_in(const std::vector<Named>& items) {
+  std::vector<std::string> all;
+  all.reserve(items.size());
+  for (const Named& item : items) all.push_back(item.name);
+  return all;
+}
+
+}  // namespace
+
+std::optional<DeviceId> Inventory::add_device(Device device) {
+  const auto id = id_at<DeviceId>(devices_.size());
+  if (!by_name_.emplace(device.name, id).second) return std::nullopt;
+  devices_.push_back(std::move(device));
+  ports_.emplace_back();
+  return id;
+}
+
+PlaneId Inventory::add_plane(Plane plane) {
+  planes_.push_back(std::move(plane));
+  return id_at<PlaneId>(planes_.size() - 1);
+}
+
+CableId Inventory::add_cable(Cable cable) {
+  const auto id = id_at<CableId>(cables_.size());
+  cables_.push_back(std::move(cable));
+  for (const PortId end : ends_of(id)) ports_[index_of((*this)[end].device)].push_back(end);
+  return id;
+}
+
+std::optional<DeviceId> Inventory::find_device(const std::string& wanted) const {
+  const auto found = by_name_.find(wanted);
+  return found == by_name_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::optional<PlaneId> Inventory::find_plane(std::string_view wanted) const {
+  for (std::size_t i = 0; i < planes_.size(); ++i) {
+    if (planes_[i].name == wanted) return id_at<PlaneId>(i);
+  }
+  return std::nullopt;
+}
+
+std::optional<PortId> Inventory::find_port(DeviceId device, std::string_view wanted) const {
+  for (const PortId port : ports_of(device)) {
+    if ((*this)[port].name == wanted) return port;
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> Inventory::device_names() const { return names_in(devices_); }
+std::vector<std::string> Inventory::plane_names() const { return names_in(planes_); }
+
+std::optional<Speed> Inventory::planned_speed(CableId id) const {
+  const Cable& cable = (*this)[id];
+  return cable.speed ? cable.speed : (*this)[cable.plane].speed;
+}
+
+bool Inventory::touches_planned_device(CableId id) const {
+  return owner(ends_of(id)[0]).is_planned() || owner(ends_of(id)[1]).is_planned();
+}
+
+std::string Inventory::target_of(PortId id) const {
+  return concat(percent_encode(owner(id).name), ':', percent_encode((*this)[id].name));
+}
+
+std::string Inventory::describe(CableId id) const {
+  return concat(target_of(ends_of(id)[0]), " <-> ", target_of(ends_of(id)[1]));
+}
+
+Result<PortId> find_target_port(const Inventory& inventory, std::string_view target) {
+  const auto colon = target.find(':');
+  if (colon == std::string_view::npos) return Error{concat("'", target, "' is not of the form DEVICE:PORT")};
+  const std::string name = percent_decode(target.substr(0, colon));
+  const std::string port_name = percent_decode(target.substr(colon + 1));
+  const auto device = inventory.find_device(name);
+  if (!device) return Error{concat("there is no device '", name, "'", did_you_mean(name, inventory.device_names()))};
+  if (const auto port = inventory.find_port(*device, port_name)) return *port;
+  std::vector<std::string> cabled;
+  for (const PortId port : inventory.ports_of(*device)) cabled.push_back(inventory[port].name);
+  return Error{concat(name, " has no cable at '", port_name, "'", did_you_mean(port_name, cabled))};
+}
+
+}  // namespace starctl

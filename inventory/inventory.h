@@ -1,0 +1,149 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "core/enum_names.h"
+#include "core/ipv4.h"
+#include "core/units.h"
+
+namespace starctl {
+
+enum class DeviceId : std::uint32_t {};
+enum class PlaneId : std::uint32_t {};
+enum class CableId : std::uint32_t {};
+// One end of one cable. A direction of a cable is named by the port where it arrives.
+enum class PortId : std::uint32_t {};
+
+template <class Id>
+requires std::is_enum_v<Id>
+constexpr std::size_t index_of(Id id) { return static_cast<std::size_t>(id); }
+template <class Id>
+constexpr Id id_at(std::size_t index) {
+  return static_cast<Id>(index);
+}
+
+constexpr CableId cable_of(PortId port) { return id_at<CableId>(index_of(port) / 2); }
+constexpr PortId peer_of(PortId port) { return id_at<PortId>(index_of(port) ^ 1U); }
+constexpr std::array<PortId, 2> ends_of(CableId cable) {
+  return {id_at<PortId>(index_of(cable) * 2), id_at<PortId>(index_of(cable) * 2 + 1)};
+}
+
+enum class Role : std::uint8_t { host, leaf, spine, core };
+constexpr auto enum_names(Role /*tag*/) { return names("host", "leaf", "spine", "core"); }
+
+enum class Os : std::uint8_t { linux, sonic, cumulus, eos, infiniband, none };
+constexpr auto enum_names(Os /*tag*/) { return names("linux", "sonic", "cumulus", "eos", "infiniband", "none"); }
+
+enum class DeviceState : std::uint8_t { active, planned };
+constexpr auto enum_names(DeviceState /*tag*/) { return names("active", "planned"); }
+
+enum class Transport : std::uint8_t { roce, infiniband, ethernet };
+constexpr auto enum_names(Transport /*tag*/) { return names("roce", "infiniband", "ethernet"); }
+
+enum class Routing : std::uint8_t { ecmp, fixed, adaptive };
+constexpr auto enum_names(Routing /*tag*/) { return names("ecmp", "static", "adaptive"); }
+
+using Mtu = std::uint16_t;
+
+struct Device {
+  std::string name;
+  Role role = Role::host;
+  Os os = Os::linux;
+  DeviceState state = DeviceState::active;
+  std::string profile{};
+  std::string address{};
+  std::string user{};
+  std::string bmc{};
+  std::string guid{};
+  std::string rack{};
+  std::map<std::string, std::string> port_map{};  // the sheet's name to a slot, PCI address or interface
+
+  bool is_host() const { return role == Role::host; }
+  bool is_planned() const { return state == DeviceState::planned; }
+  bool runs_linux() const { return os == Os::linux || os == Os::sonic || os == Os::cumulus; }
+  bool has_login() const { return !is_planned() && os != Os::none && os != Os::infiniband; }
+  // What the device itself is told to call a port of the sheet.
+  const std::string& local_name(const std::string& port) const {
+    const auto mapped = port_map.find(port);
+    return mapped == port_map.end() ? port : mapped->second;
+  }
+  bool operator==(const Device&) const = default;
+};
+
+struct Plane {
+  std::string name;
+  Transport transport = Transport::roce;
+  std::optional<Speed> speed{};
+  std::optional<Mtu> mtu{};
+  std::optional<Routing> routing{};
+  std::string sheet{};  // the file that its cables came from
+};
+
+struct Port {
+  DeviceId device{};
+  std::string name;
+  std::optional<InterfaceAddress> address{};
+  bool operator==(const Port&) const = default;
+};
+
+struct Cable {
+  PlaneId plane{};
+  std::array<Port, 2> ends;
+  std::optional<Speed> speed{};
+  std::string label{};
+  std::string rack{};
+  int line = 0;  // in the plane's sheet
+};
+
+// The plan of a cluster. Ids are places in the order of adding.
+class Inventory {
+ public:
+  std::string name;
+
+  std::optional<DeviceId> add_device(Device device);  // empty where the name is taken
+  PlaneId add_plane(Plane plane);
+  CableId add_cable(Cable cable);
+
+  const std::vector<Device>& devices() const { return devices_; }
+  const std::vector<Plane>& planes() const { return planes_; }
+  const std::vector<Cable>& cables() const { return cables_; }
+  std::size_t port_count() const { return cables_.size() * 2; }
+
+  const Device& operator[](DeviceId id) const { return devices_[index_of(id)]; }
+  const Plane& operator[](PlaneId id) const { return planes_[index_of(id)]; }
+  const Cable& operator[](CableId id) const { return cables_[index_of(id)]; }
+  const Port& operator[](PortId id) const { return cables_[index_of(id) / 2].ends[index_of(id) % 2]; }
+  const Device& owner(PortId id) const { return (*this)[(*this)[id].device]; }
+  const Plane& plane_of(PortId id) const { return (*this)[(*this)[cable_of(id)].plane]; }
+  std::span<const PortId> ports_of(DeviceId id) const { return ports_[index_of(id)]; }
+
+  std::optional<DeviceId> find_device(const std::string& wanted) const;
+  std::optional<PlaneId> find_plane(std::string_view wanted) const;
+  std::optional<PortId> find_port(DeviceId device, std::string_view wanted) const;
+  std::vector<std::string> device_names() const;
+  std::vector<std::string> plane_names() const;
+
+  std::optional<Speed> planned_speed(CableId id) const;
+  bool touches_planned_device(CableId id) const;
+
+  std::string target_of(PortId id) const;  // DEVICE:PORT, percent-encoded
+  std::string describe(CableId id) const;  // both ends, for people
+
+ private:
+  std::vector<Device> devices_;
+  std::vector<Plane> planes_;
+  std::vector<Cable> cables_;
+  std::vector<std::vector<PortId>> ports_;
+  std::unordered_map<std::string, DeviceId> by_name_;
+};
+
+// Reads DEVICE:PORT.
+Result<PortId> find_target_port(const Inventory& inventory, std::string_view target);
+
+}  // namespace starctl

@@ -1,0 +1,172 @@
+#include "inventory/loader.h"
+
+#include <algorithm>
+
+#include "core/host_set.h"
+#include "inventory/cable_sheet.h"
+#include "inventory/yaml_section.h"
+
+namespace starctl {
+namespace {
+
+const std::vector<std::string> kHostKeys = {"names", "name", "profile", "os",    "address", "user",
+                                            "bmc",   "guid", "rack",    "state", "ports"};
+const std::vector<std::string> kSwitchKeys = {"names", "name", "role", "os",    "address", "user",
+                                              "bmc",   "guid", "rack", "state", "ports"};
+constexpr std::size_t kMaxMappedPorts = 2'000'000;
+
+bool has_control_character(std::string_view text) {
+  return std::any_of(text.begin(), text.end(), [](char c) { return static_cast<unsigned char>(c) < ' ' || c == '\x7F'; });
+}
+
+class Loader {
+ public:
+  Loader(const std::string& path, const FileReader& read) : path_(path), read_(read) {}
+
+  Result<Inventory> load(const YamlNode& root) {
+    const YamlSection top(path_, root, "an inventory", {"version", "name", "hosts", "switches", "planes"}, mistakes_);
+    top.expect_version(kInventoryVersion);
+    inventory_.name = top.text("name").value_or("cluster");
+    for (const YamlNode& node : top.list("hosts")) add_devices(top.section(node, "a host", kHostKeys), Role::host);
+    for (const YamlNode& node : top.list("switches")) {
+      const YamlSection entry = top.section(node, "a switch", kSwitchKeys);
+      entry.require("role");
+      entry.require("os");
+      add_devices(entry, entry.choice<Role>("role", {"leaf", "spine", "core"}).value_or(Role::leaf));
+    }
+    if (mistakes_.empty() && inventory_.devices().empty()) top.complain("hosts", "the inventory lists no hosts or switches");
+    for (const YamlNode& node : top.entries("planes")) add_plane(top, node);
+    // With a group of devices lost to a mistake, each of its cables would be reported as well.
+    if (!devices_lost_) add_cables();
+    if (!mistakes_.empty()) return mistakes_.to_error();
+    return std::move(inventory_);
+  }
+
+ private:
+  std::vector<std::string> names_in(const YamlSection& entry) const {
+    if (const auto single = entry.text("name")) {
+      if (entry.find("names") != nullptr) entry.complain("name", "give 'names' or 'name', not both");
+      return {*single};
+    }
+    entry.require("names");
+    std::vector<std::string> all;
+    for (const auto& pattern : entry.texts("names")) {
+      const auto expanded = expand_host_set(pattern);
+      if (!expanded) {
+        entry.complain("names", expanded.error().message);
+        continue;
+      }
+      all.insert(all.end(), expanded->begin(), expanded->end());
+      if (all.size() + inventory_.devices().size() > kMaxSetSize) break;
+    }
+    return all;
+  }
+
+  // A value that differs between devices is a set of the same size as `names`, or a list.
+  static std::vector<std::string> one_each(const YamlSection& entry, std::string_view key, std::size_t count) {
+    auto values = entry.texts(key);
+    if (values.empty()) return std::vector<std::string>(count);
+    if (values.size() == 1 && count > 1) {
+      if (auto expanded = expand_host_set(values.front())) values = std::move(*expanded);
+    }
+    if (values.size() != count) {
+      entry.complain(key, concat("'", key, "' has ", counted(values.size(), "value"), " for ", counted(count, "name")));
+    }
+    values.resize(count);
+    return values;
+  }
+
+  static Device shared_fields(const YamlSection& entry, Role role) {
+    Device device{.role = role};
+    device.os = (role == Role::host ? entry.choice<Os>("os", {"linux", "none"}) : entry.choice<Os>("os")).value_or(Os::linux);
+    device.state = entry.choice<DeviceState>("state").value_or(DeviceState::active);
+    device.profile = entry.text("profile").value_or("");
+    device.user = entry.text("user").value_or("");
+    device.rack = entry.text("rack").value_or("");
+    for (const YamlNode& port : entry.entries("ports")) {
+      if (port.kind != YamlNode::Kind::scalar) entry.complain(port, concat("port '", port.key, "' needs a slot, PCI address or interface"));
+      device.port_map[port.key] = trim(port.text);
+    }
+    return device;
+  }
+
+  void add_devices(const YamlSection& entry, Role role) {
+    if (over_limit_) return;
+    const auto names = names_in(entry);
+    Device device = shared_fields(entry, role);
+    mapped_ports_ += names.size() * device.port_map.size();
+    over_limit_ = names.size() + inventory_.devices().size() > kMaxSetSize || mapped_ports_ > kMaxMappedPorts;
+    if (over_limit_) {
+      entry.complain("names", concat("the inventory passes the limit of ", with_separators(kMaxSetSize), " devices or ",
+                                     with_separators(kMaxMappedPorts), " mapped ports"));
+    }
+    if (names.empty() || over_limit_) {
+      devices_lost_ = true;
+      return;
+    }
+    const auto addresses = one_each(entry, "address", names.size());
+    const auto bmcs = one_each(entry, "bmc", names.size());
+    const auto guids = one_each(entry, "guid", names.size());
+    if (std::any_of(bmcs.begin(), bmcs.end(), [](const auto& bmc) { return contains(bmc, "@"); })) {
+      entry.complain("bmc", "'bmc' may not hold a login: inventories are copied into run folders");
+    }
+    std::vector<std::string> repeated;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (names[i].empty() || has_control_character(names[i])) entry.complain("names", "a name is empty or holds a control character");
+      device.name = names[i];
+      device.address = addresses[i];
+      device.bmc = bmcs[i];
+      device.guid = guids[i];
+      if (!inventory_.add_device(device)) repeated.push_back(names[i]);
+    }
+    if (!repeated.empty()) entry.complain("names", concat("already listed above: ", fold_host_set(repeated)));
+  }
+
+  void add_plane(const YamlSection& top, const YamlNode& node) {
+    const YamlSection entry = top.section(node, "a plane", {"transport", "cables", "speed", "mtu", "routing"});
+    entry.require("transport");
+    entry.require("cables");
+    Plane plane{.name = node.key,
+                .transport = entry.choice<Transport>("transport").value_or(Transport::roce),
+                .speed = entry.parsed("speed", parse_speed),
+                .mtu = entry.number<Mtu>("mtu", 256, 65535),
+                .routing = entry.choice<Routing>("routing")};
+    if (const auto sheet = entry.text("cables")) {
+      const std::string relative = sheet->starts_with("./") ? sheet->substr(2) : *sheet;
+      plane.sheet = relative.starts_with('/') ? relative : path_.substr(0, path_.rfind('/') + 1) + relative;
+      sheet_lines_.emplace(plane.sheet, entry.find("cables")->line);
+    }
+    inventory_.add_plane(std::move(plane));
+  }
+
+  void add_cables() {
+    for (const auto& [sheet, line] : sheet_lines_) {
+      if (const auto bytes = read_(sheet)) {
+        read_cable_sheet(sheet, *bytes, inventory_, mistakes_);
+      } else {
+        mistakes_.add(path_, line, bytes.error().message);
+      }
+    }
+  }
+
+  const std::string& path_;
+  const FileReader& read_;
+  Inventory inventory_;
+  Mistakes mistakes_;
+  std::map<std::string, int> sheet_lines_;
+  std::size_t mapped_ports_ = 0;
+  bool devices_lost_ = false;
+  bool over_limit_ = false;
+};
+
+}  // namespace
+
+Result<Inventory> load_inventory(const std::string& path, const FileReader& read) {
+  const auto bytes = read(path);
+  if (!bytes) return bytes.error();
+  const auto root = parse_yaml(path, *bytes);
+  if (!root) return root.error();
+  return Loader(path, read).load(*root);
+}
+
+}  // namespace starctl

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "evidence/finding.h"
+#include "reports/style.h"
+
+namespace starctl {
+
+// Findings that differ only in where they were made.
+struct FoldedFinding {
+  const Finding* first;
+  std::string where;  // "gpu[001-064] rail[0-7]"
+  std::size_t count;
+};
+
+// Worst first; within a status, in the order of the checks.
+std::vector<FoldedFinding> fold_findings(const std::vector<Finding>& findings);
+
+// One line for each check, with its counts.
+std::string check_table(const std::vector<Finding>& findings, const TextStyle& style);
+
+// Every finding that is not a pass or a skip, folded, with what was expected and what to do.
+std::string problem_list(const std::vector<Finding>& findings, const TextStyle& style);
+
+// "2 failed, 16 warnings, 300 passed".
+std::string status_counts(const std::vector<Finding>& findings);
+
+}  // namespace starctl

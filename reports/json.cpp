@@ -1,0 +1,122 @@
+#include "reports/json.h"
+
+#include <nlohmann/json.hpp>
+
+#include "core/host_set.h"
+#include "reports/inventory_summary.h"
+#include "reports/text.h"
+
+namespace starctl {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kJsonVersion = 1;
+
+Json document(Overall overall) { return {{"version", kJsonVersion}, {"result", name_of(overall)}}; }
+Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+std::string dump(const Json& json, int indent = 2) { return json.dump(indent, ' ', false, Json::error_handler_t::replace); }
+
+template <class T, class Convert>
+Json list_of(const std::vector<T>& items, const Convert& convert) {
+  Json list = Json::array();
+  for (const T& item : items) list.push_back(convert(item));
+  return list;
+}
+
+Json error_json(const Error& error) {
+  return {{"kind", name_of(error.kind)}, {"message", error.message}, {"remedy", error.remedy}};
+}
+
+Json finding_json(const Finding& finding) {
+  Json json{{"check", finding.check},       {"status", name_of(finding.status)}, {"device", or_null(finding.device)},
+            {"component", or_null(finding.component)}, {"expected", finding.expected},      {"observed", finding.observed},
+            {"remedy", finding.remedy}};
+  if (!finding.peer_device.empty()) json.update({{"peer_device", finding.peer_device}, {"peer_port", finding.peer_port}});
+  return json;
+}
+
+Json culprit_json(const Culprit& culprit) {
+  Json json{{"kind", name_of(culprit.kind)}, {"device", or_null(culprit.device)}};
+  if (culprit.kind == CulpritKind::link) json.update({{"port", culprit.port}, {"peer_device", culprit.peer_device}, {"peer_port", culprit.peer_port}});
+  if (!culprit.component.empty()) json["component"] = culprit.component;
+  json["confidence"] = std::round(culprit.confidence * 1000) / 1000;
+  json["evidence"] = culprit.evidence;
+  json["alternatives"] = list_of(culprit.alternatives, culprit_json);
+  return json;
+}
+
+Json action_json(const Action& action) {
+  return {{"do", name_of(action.kind)}, {"target", action.target}, {"advice", action.advice}, {"command", action.command}, {"automatic", action.automatic}};
+}
+
+Json exclusion_json(const Exclusion& exclusion) { return {{"device", exclusion.device}, {"reason", exclusion.reason}}; }
+
+}  // namespace
+
+std::string run_as_json(const RunResult& run) {
+  Json json = document(run.overall);
+  json["run"] = or_null(run.folder);
+  json["cluster"] = run.cluster;
+  if (const auto& verdict = run.verdict) {
+    json["verdict"] = {{"class", name_of(verdict->kind)},
+                       {"summary", verdict->summary},
+                       {"culprits", list_of(verdict->culprits, culprit_json)},
+                       {"ruled_out", verdict->ruled_out},
+                       {"unmeasured", verdict->unmeasured},
+                       {"actions", list_of(verdict->actions, action_json)}};
+  }
+  json["stages"] = list_of(run.stages, [](const StageResult& stage) { return Json{{"name", stage.name}, {"end", name_of(stage.end)}}; });
+  json["left_out"] = list_of(run.left_out, exclusion_json);
+  json["untested"] = list_of(run.untested, exclusion_json);
+
+  // A large cluster has a million findings: they are written one at a time, a line each, never as one tree.
+  std::string text = dump(json);
+  text.replace(text.rfind("\n}"), 2, ",\n  \"findings\": [");
+  for (const Finding& finding : run.findings) text += (&finding == run.findings.data() ? "\n    " : ",\n    ") + dump(finding_json(finding), -1);
+  return text + "\n  ]\n}\n";
+}
+
+std::string commands_as_json(const FoldedResults& results, Overall overall) {
+  Json json = document(overall);
+  json["groups"] = list_of(largest_first(results), [](const FoldedResults::value_type* group) {
+    const auto& [result, names] = *group;
+    auto sorted = names;
+    std::sort(sorted.begin(), sorted.end());
+    return Json{{"set", fold_host_set(names)},
+                {"hosts", sorted},
+                {"exit_status", result.failure ? Json() : Json(result.exit_status)},
+                {"stdout", result.out},
+                {"stderr", result.err},
+                {"error", result.failure ? error_json(*result.failure) : Json()}};
+  });
+  return dump(json) + "\n";
+}
+
+std::string inventory_as_json(const Inventory& inventory) {
+  const InventorySummary summary = summarise(inventory);
+  Json json = document(Overall::pass);
+  json["name"] = inventory.name;
+  json["counts"] = {{"hosts", summary.hosts}, {"switches", summary.switches}, {"cables", inventory.cables().size()}, {"planned", summary.planned.size()}};
+  json["planes"] = Json::object();
+  for (const auto& [plane, hosts, switches, cables] : summary.planes) {
+    json["planes"][plane->name] = {{"transport", name_of(plane->transport)}, {"hosts", hosts}, {"switches", switches}, {"cables", cables}};
+  }
+  return dump(json) + "\n";
+}
+
+std::string checks_as_json(const std::vector<const CheckSpec*>& specs) {
+  Json json = document(Overall::pass);
+  json["checks"] = list_of(specs, [](const CheckSpec* spec) {
+    return Json{{"id", spec->id}, {"summary", spec->summary}, {"reads", spec->reads}, {"why", spec->why}, {"remedy", spec->remedy}};
+  });
+  return dump(json) + "\n";
+}
+
+std::string error_as_json(const Error& error) {
+  Json json = document(Overall::incomplete);
+  json["error"] = error_json(error);
+  return dump(json) + "\n";
+}
+
+}  // namespace starctl

@@ -1,0 +1,87 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "core/escape.h"
+#include "core/host_set.h"
+#include "reports/findings_text.h"
+#include "reports/text.h"
+
+namespace starctl {
+namespace {
+
+constexpr std::size_t kMostLinesOfAList = 10;
+
+std::string section(std::string_view title, const std::vector<std::string>& lines, const TextStyle& style) {
+  if (lines.empty()) return "";
+  std::string text = fmt::format("\n{}\n", style.bold(title));
+  const std::size_t shown = style.verbose ? lines.size() : std::min(lines.size(), kMostLinesOfAList);
+  for (std::size_t i = 0; i < shown; ++i) text += fmt::format("  {}\n", printable(lines[i]));
+  if (shown < lines.size()) text += fmt::format("  ... and {} more; -v shows all.\n", lines.size() - shown);
+  return text;
+}
+
+std::vector<std::string> by_reason(const std::vector<Exclusion>& exclusions) {
+  std::map<std::string, std::vector<std::string>> devices;
+  for (const Exclusion& each : exclusions) devices[each.reason].push_back(each.device);
+  std::vector<std::string> lines;
+  lines.reserve(devices.size());
+  for (const auto& [reason, names] : devices) lines.push_back(concat(fold_host_set(names), ": ", reason));
+  return lines;
+}
+
+std::string exclusions_of(const RunResult& run, const TextStyle& style) {
+  return section("Left out of later stages", by_reason(run.left_out), style) + section("Untested", by_reason(run.untested), style);
+}
+
+std::string headline(const RunResult& run, std::string word, std::string_view detail, const TextStyle& style) {
+  std::transform(word.begin(), word.end(), word.begin(), [](char c) { return static_cast<char>(c - 'a' + 'A'); });
+  Status mood = Status::error;
+  if (run.overall == Overall::pass) mood = Status::pass;
+  if (run.overall == Overall::fail) mood = Status::fail;
+  return fmt::format("{}  {}\n", style.as(mood, word), printable(detail));
+}
+
+std::string culprit_text(const Culprit& culprit, const TextStyle& style) {
+  std::vector<std::string> lines = culprit.evidence;
+  for (const Culprit& other : culprit.alternatives) lines.push_back(concat("Cannot be told from the ", describe(other), '.'));
+  return section(printable(fmt::format("Culprit: {} (confidence {:.1f}%)", describe(culprit), culprit.confidence * 100)), lines, style);
+}
+
+std::string verdict_text(const RunResult& run, const Verdict& verdict, const TextStyle& style) {
+  std::string text = headline(run, std::string(name_of(verdict.kind)), verdict.summary, style);
+  if (style.quiet) return text;
+  const std::size_t shown = style.verbose ? verdict.culprits.size() : std::min(verdict.culprits.size(), kMostLinesOfAList);
+  for (std::size_t i = 0; i < shown; ++i) text += culprit_text(verdict.culprits[i], style);
+  if (shown < verdict.culprits.size()) text += fmt::format("\n... and {}; -v shows all.\n", counted(verdict.culprits.size() - shown, "more culprit"));
+
+  std::vector<std::string> steps;
+  for (const Action& action : verdict.actions) steps.push_back(concat(action.target, action.target.empty() ? "" : ": ", action.advice));
+  std::vector<std::string> asides;
+  for (const auto& [finding, where, count] : fold_findings(run.findings)) {
+    const bool optional = finding->status == Status::error && finding->cause == ErrorKind::not_installed;
+    if (finding->status == Status::warn || optional) asides.push_back(concat(finding->check, " on ", where, ": ", finding->observed));
+  }
+  text += section("Ruled out", verdict.ruled_out, style) + section("Not settled", verdict.unmeasured, style) +
+          exclusions_of(run, style) + section("Also seen", asides, style) + section("Next", steps, style);
+  if (!steps.empty()) text += fmt::format("  Then: {}\n", printable(verdict.actions.front().command));
+  if (style.verbose) text += "\n" + problem_list(run.findings, style);
+  return text + "\n";
+}
+
+std::string validation_text(const RunResult& run, const TextStyle& style) {
+  const std::string problems = problem_list(run.findings, style);
+  return (style.quiet ? "" : check_table(run.findings, style)) + (problems.empty() || style.quiet ? "" : "\n") + problems +
+         exclusions_of(run, style) + (style.quiet ? "" : "\n") +
+         headline(run, std::string(name_of(run.overall)), concat(run.cluster, ": ", status_counts(run.findings)), style);
+}
+
+}  // namespace
+
+std::string run_as_text(const RunResult& run, const TextStyle& style) {
+  const std::string body = run.verdict ? verdict_text(run, *run.verdict, style) : validation_text(run, style);
+  return run.folder.empty() || style.quiet ? body : body + style.dim("Run: " + printable(run.folder)) + "\n";
+}
+
+}  // namespace starctl

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "checks/check.h"
+#include "evidence/command_result.h"
+#include "evidence/run_result.h"
+#include "reports/style.h"
+
+// Results for a terminal. Whatever came from a host or a file passes through printable().
+namespace starctl {
+
+std::string run_as_text(const RunResult& run, const TextStyle& style);
+std::string commands_as_text(const FoldedResults& results, const TextStyle& style);
+std::string inventory_as_text(const Inventory& inventory, const TextStyle& style);
+std::string check_as_text(const CheckSpec& spec, const TextStyle& style);
+std::string checks_as_markdown();
+
+// Most devices first.
+std::vector<const FoldedResults::value_type*> largest_first(const FoldedResults& results);
+
+}  // namespace starctl
