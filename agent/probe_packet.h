@@ -8,6 +8,8 @@
 #include <span>
 #include <string_view>
 
+#include "core/messages.h"
+
 namespace starctl::agent {
 
 enum class PacketKind : std::uint8_t { counted, ping, pong };
@@ -20,7 +22,6 @@ struct ProbePacket {
   std::uint32_t sequence = 0;
 };
 
-constexpr std::size_t kTokenBytes = 16;
 constexpr std::size_t kPacketHeaderBytes = kTokenBytes + 10;
 constexpr std::size_t kIpAndUdpBytes = 28;
 

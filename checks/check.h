@@ -13,7 +13,7 @@
 namespace starctl {
 
 // The evidence that a check judges, and so the kind of stage that runs it.
-enum class Needs : std::uint8_t { plan, login, capture, sweep };
+enum class Needs : std::uint8_t { plan, login, capture, sweep, whole_run };
 
 enum class Weight : std::uint8_t {
   blocking,  // a host that fails is left out of later stages

@@ -25,5 +25,6 @@ Check fabric_path();
 Check fabric_loss();
 Check fabric_background();
 Check fabric_rails();
+Check run_complete();
 
 }  // namespace starctl::checks

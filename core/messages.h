@@ -19,6 +19,8 @@ constexpr std::uint32_t kProtocolVersion = 1;
 // The agent's first bytes. Whatever precedes them is a login script's.
 constexpr std::string_view kAgentGreeting = "@starctl-agent\n";
 
+constexpr std::size_t kTokenBytes = 16;
+
 enum class FlowId : std::uint32_t {};
 enum class BurstId : std::uint32_t {};
 using UdpPort = std::uint16_t;

@@ -6,6 +6,7 @@
 
 #include "evidence/device_facts.h"
 #include "evidence/record.h"
+#include "evidence/run_result.h"
 
 namespace starctl {
 
@@ -25,7 +26,8 @@ struct SweepEvidence {
 struct ClusterFacts {
   std::vector<DeviceFacts> devices;  // by DeviceId
   SweepEvidence sweep{};
-  std::map<std::string, bool> stages{};  // those that started, and whether they finished
+  std::map<std::string, StageEnd> stages{};  // every stage of the playbook, and how far it got
+  std::optional<Error> storage_failure{};
 
   const DeviceFacts& operator[](DeviceId id) const { return devices[index_of(id)]; }
 };

@@ -11,11 +11,13 @@
 // What a device's raw evidence says, in no vendor's words.
 namespace starctl {
 
+constexpr const char* kNotCollected = "it was not collected";
+
 // A fact, or why it is not known.
 template <class T>
 struct Fact : Result<T> {
   using Result<T>::Result;
-  Fact() : Result<T>(Error{"it was not collected"}) {}
+  Fact() : Result<T>(Error{kNotCollected}) {}
   Fact(Result<T> result) : Result<T>(std::move(result)) {}
 };
 

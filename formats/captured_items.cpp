@@ -3,12 +3,13 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "evidence/device_facts.h"
 
 namespace starctl {
 
 Result<const Captured*> whole_item(const std::vector<Captured>& items, std::string_view name) {
   const auto item = std::find_if(items.begin(), items.end(), [&](const Captured& each) { return each.name == name; });
-  if (item == items.end()) return Error{"it was not collected"};
+  if (item == items.end()) return Error{kNotCollected};
   const std::string what = item->command.empty() ? concat("reading ", name) : concat('`', item->command, '`');
   const std::string said(last_line(item->err).substr(0, 200));
   switch (item->end) {

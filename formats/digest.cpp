@@ -14,7 +14,7 @@ class Digester {
   }
 
   Outcome operator()(const StageMark& mark) {
-    facts_.stages[mark.stage] = mark.finished;
+    facts_.stages[mark.stage] = mark.finished ? StageEnd::finished : StageEnd::interrupted;
     return Done{};
   }
 

@@ -1,0 +1,57 @@
+#include "cli/access_flags.h"
+
+#include "cli/interrupt.h"
+#include "cli/log.h"
+#include "core/escape.h"
+
+namespace starctl {
+
+void AccessFlags::add_to(CommandLine& command, bool uses_agent) {
+  command.group("Access");
+  command.option("-F,--ssh-config", "FILE", ssh_config, "SSH configuration, as ssh's -F");
+  command.option("--via", "CLIENT", via, "builtin, or ssh for the system's client (certificates, Kerberos, hardware keys)");
+  command.option("--fanout", "N", fanout, "Logins and commands at once (default 64)");
+  command.option("--timeout", "TIME", timeout, "For one step on one device (default 30s)");
+  command.flag("--accept-new-host-keys", accept_new_host_keys, "Trust and store the keys of hosts not in known_hosts");
+  password.add_to(command, "to log in with");
+  switch_password.add_to(command, "of the switches");
+  sudo_password.add_to(command, "for sudo");
+  if (!uses_agent) return;
+  command.option("--agent-dir", "DIR", agent_folder, "Where hosts keep the agent (default /var/tmp, /tmp or /dev/shm)");
+  command.option("--agent", "FILE", agent_files, "Another build of the agent; repeat it for each architecture");
+}
+
+Result<PoolOptions> AccessFlags::pool_options(const OutputFlags& output) const {
+  const auto client = parse_enum<Via>(via);
+  if (!client) return Error{concat("--via: '", via, "' is not one of ", join(all_names<Via>(), ", "))};
+  const auto width = parse_number<std::uint16_t>(fanout);
+  if (!width || *width == 0) return Error{concat("--fanout: '", fanout, "' is not a whole number from 1 to 65535")};
+  const auto limit = parse_duration(timeout);
+  if (!limit) return Error{"--timeout: " + limit.error().message};
+
+  PoolOptions options{ssh_config, *client, *width, *limit, accept_new_host_keys, {}, agent_files, agent_folder};
+  Passwords& passwords = options.passwords;
+  for (const auto& [flags, value] : {std::pair(&password, &passwords.login), {&switch_password, &passwords.switch_login}, {&sudo_password, &passwords.sudo}}) {
+    auto read = flags->read();
+    if (!read) return read.error();
+    *value = std::move(*read);
+  }
+  options.ask_passphrase = [given = take_from_environment("STARCTL_KEY_PASSPHRASE")](const std::string& file) {
+    return given ? given : ask_on_terminal(concat("passphrase for ", printable(file), ": "));
+  };
+  if (output.verbose) options.log = log_detail;
+  catch_interrupts();
+  options.interrupted = was_interrupted;
+  return options;
+}
+
+std::string AccessFlags::to_repeat() const {
+  std::string flags;
+  if (!ssh_config.empty()) flags += " -F " + shell_quote(ssh_config);
+  if (via != "builtin") flags += " --via " + shell_quote(via);
+  if (!agent_folder.empty()) flags += " --agent-dir " + shell_quote(agent_folder);
+  for (const auto& file : agent_files) flags += " --agent " + shell_quote(file);
+  return flags + password.to_repeat() + switch_password.to_repeat() + sudo_password.to_repeat();
+}
+
+}  // namespace starctl

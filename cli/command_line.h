@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/result.h"
+
+namespace CLI {
+class App;
+}
+
+namespace starctl {
+
+enum class Exit { passed = 0, fault = 1, bad_input = 2, incomplete = 3, refused = 4 };
+
+// A thin face on CLI11, whose header is too slow to compile once for each command. Values stay text here, and
+// become typed where they are used, with this project's own messages.
+class CommandLine {
+ public:
+  using Action = std::function<Result<Exit>()>;
+
+  CommandLine(const std::string& program, const std::string& description, const std::string& version);
+
+  CommandLine command(const std::string& name, const std::string& description, const std::string& example = "");
+  void group(std::string heading) { heading_ = std::move(heading); }  // of the options that follow
+  void flag(const std::string& names, bool& value, const std::string& help);
+  void option(const std::string& names, const std::string& placeholder, std::string& value, const std::string& help);
+  void option(const std::string& names, const std::string& placeholder, std::vector<std::string>& values, const std::string& help);
+  void words(const std::string& name, std::vector<std::string>& values, const std::string& help);  // also all after "--"
+  void on_run(Action action);
+
+  // Parses, and runs the chosen command; or prints the help or the version.
+  Result<Exit> run(std::vector<std::string> arguments);
+
+ private:
+  struct Shared;
+  CommandLine(std::shared_ptr<Shared> shared, CLI::App* app) : shared_(std::move(shared)), app_(app) {}
+
+  std::shared_ptr<Shared> shared_;
+  CLI::App* app_;
+  std::string heading_ = "Options";
+};
+
+}  // namespace starctl

@@ -1,0 +1,47 @@
+#include <unistd.h>
+
+#include "checks/catalogue.h"
+#include "cli/commands.h"
+#include "cli/run_flags.h"
+#include "reports/json.h"
+#include "reports/text.h"
+
+namespace starctl {
+namespace {
+
+using Report = Result<Exit> (*)(const Inventory&, const OutputFlags&);
+
+Result<Exit> check(const Inventory& inventory, const OutputFlags& output) {
+  RunResult result{.cluster = inventory.name, .findings = lint(inventory)};
+  result.overall = overall_of(result.findings);
+  return print(result, output);
+}
+
+Result<Exit> show(const Inventory& inventory, const OutputFlags& output) {
+  return print(output.json ? inventory_as_json(inventory) : inventory_as_text(inventory, output.style(STDOUT_FILENO)), Exit::passed);
+}
+
+void add_report(CommandLine& parent, const std::string& name, const std::string& description, Report report) {
+  struct Flags {
+    std::string inventory;
+    OutputFlags output;
+  };
+  CommandLine command = parent.command(name, description, concat("starctl inventory ", name, " -i cluster.yaml"));
+  const auto flags = std::make_shared<Flags>();
+  add_inventory_flag(command, flags->inventory);
+  flags->output.add_to(command);
+  command.on_run([flags, report]() -> Result<Exit> {
+    const auto inventory = required_inventory(flags->inventory);
+    return inventory ? report(*inventory, flags->output) : inventory.error();
+  });
+}
+
+}  // namespace
+
+void add_inventory(CommandLine& program) {
+  CommandLine command = program.command("inventory", "Work with the cabling plan; contacts nothing", "starctl inventory check -i cluster.yaml");
+  add_report(command, "check", "Find the plan's mistakes", check);
+  add_report(command, "show", "Summarise the plan", show);
+}
+
+}  // namespace starctl

@@ -1,0 +1,38 @@
+#include <algorithm>
+#include <csignal>
+
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "remote/system_ssh.h"
+#include "reports/json.h"
+
+namespace starctl {
+namespace {
+
+Exit report(const Error& error, Exit status, const std::vector<std::string>& arguments) {
+  print_error("starctl", error);
+  // Looked for by hand, since the error may be that the arguments did not parse.
+  const auto end = std::find(arguments.begin(), arguments.end(), "--");
+  return std::find(arguments.begin(), end, "--json") != end ? *print(error_as_json(error), status) : status;
+}
+
+Exit run(const std::vector<std::string>& arguments) {
+  try {
+    CommandLine program("starctl", "Proves a GPU cluster fit for handover, and names the part at fault.", STARCTL_VERSION);
+    for (const auto add : {add_validate, add_diagnose, add_inventory, add_exec, add_explain}) add(program);
+    const auto status = program.run(arguments);
+    return status ? *status : report(status.error(), Exit::bad_input, arguments);
+  } catch (const std::exception& failure) {
+    return report({concat("internal error: ", failure.what()), "Please report this to starctl's maintainers."}, Exit::incomplete, arguments);
+  }
+}
+
+}  // namespace
+}  // namespace starctl
+
+int main(int argc, char** argv) {
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);  // a file size limit is then a write error like a full disk
+  if (const auto answered = starctl::serve_as_askpass(argc == 2 ? argv[1] : "")) return *answered;
+  return static_cast<int>(starctl::run({argv + 1, argv + argc}));
+}

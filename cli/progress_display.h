@@ -1,0 +1,31 @@
+#pragma once
+
+#include "cli/output.h"
+#include "playbooks/runner.h"
+
+namespace starctl {
+
+// Progress on stderr: a line that redraws itself on a terminal, and plain lines elsewhere.
+class ProgressDisplay : public Progress {
+ public:
+  explicit ProgressDisplay(const OutputFlags& output);
+
+  void start(const std::string& title);
+  void clear();
+
+  void stage_started(const Stage& stage) override;
+  void tick(const Activity& activity) override;
+  void stage_ended(const Stage& stage, const std::vector<Finding>& findings) override;
+
+ private:
+  void say(const std::string& text) const;
+
+  TextStyle style_;
+  bool live_;
+  std::string title_;
+  Clock::time_point started_;
+  Clock::time_point shown_;
+  std::size_t frame_ = 0;
+};
+
+}  // namespace starctl

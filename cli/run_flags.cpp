@@ -1,0 +1,105 @@
+#include "cli/run_flags.h"
+
+#include <fmt/chrono.h>
+
+#include "cli/progress_display.h"
+#include "core/escape.h"
+#include "core/files.h"
+#include "playbooks/judge.h"
+#include "reports/json.h"
+
+namespace starctl {
+namespace {
+
+bool selects(const Selection& selection) { return !selection.hosts.empty() || !selection.racks.empty() || !selection.plane.empty(); }
+
+Manifest manifest_for(const std::string& command, const RunFlags& flags) {
+  std::string repeated = "-i " + shell_quote(flags.inventory) + flags.access.to_repeat();
+  const Selection& selection = flags.selection;
+  for (const auto& [flag, value] : {std::pair("--hosts", selection.hosts), {"--racks", selection.racks}, {"--plane", selection.plane}, {"--probe-port", flags.probe_port}}) {
+    if (!value.empty()) repeated += concat(' ', flag, ' ', shell_quote(value));
+  }
+  return {kRunFormatVersion, STARCTL_VERSION, command, fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))), flags.local, selection, flags.local ? "" : repeated};
+}
+
+Result<Exit> replay(const std::string& command, const RunFlags& flags) {
+  if (flags.local || !flags.inventory.empty() || !flags.playbook.empty() || !flags.out.empty() || selects(flags.selection)) {
+    return Error{"--from judges a run as it was stored, so it takes no inventory, playbook, selection or --out"};
+  }
+  auto stored = read_run(flags.from);
+  if (!stored) return stored.error();
+  stored->plan.manifest.command = command;
+  RunResult result = judge_run(stored->plan, stored->facts);
+  result.folder = flags.from;
+  return print(result, flags.output);
+}
+
+Result<RunPlan> plan_for(const std::string& command, const std::string& default_playbook, const RunFlags& flags) {
+  if (flags.local && (!flags.inventory.empty() || selects(flags.selection))) return Error{"--local checks this machine, so it takes no inventory or selection"};
+  auto inventory = flags.local ? inventory_of_this_machine() : required_inventory(flags.inventory);
+  if (!inventory) return inventory.error();
+  auto playbook = load_playbook(flags.playbook.empty() ? default_playbook : flags.playbook);
+  if (!playbook) return playbook.error();
+  return make_run_plan(manifest_for(command, flags), std::move(*inventory), std::move(*playbook));
+}
+
+Result<RunResult> run(const RunPlan& plan, const RunFlags& flags) {
+  const auto probe_port = parse_number<UdpPort>(flags.probe_port.empty() ? "0" : flags.probe_port);
+  if (!probe_port) return Error{concat("--probe-port: '", flags.probe_port, "' is not a UDP port")};
+  auto options = flags.access.pool_options(flags.output);
+  if (!options) return options.error();
+  Pool pool(std::move(*options));
+  if (const auto checked = flags.local ? Done{} : pool.check_ssh_configuration(); !checked) return checked.error();
+  if (const auto checked = pool.check_agent_files(); !checked) return checked.error();
+  auto writer = RunWriter::create(flags.out.empty() ? default_run_folder(flags.state_folder, plan.manifest) : flags.out, plan);
+  if (!writer) return writer.error();
+  ProgressDisplay progress(flags.output);
+  return run_playbook(plan, pool, *probe_port, *writer, progress);
+}
+
+// It only saves a replay, so failing to write it changes no result.
+void store_result(const RunResult& result) {
+  const std::string file = concat(result.folder, '/', kResultFile);
+  if (const auto written = write_file(file, run_as_json(result), IfExists::replace); !written) {
+    unlink(file.c_str());
+    print_error("starctl", written.error());
+  }
+}
+
+}  // namespace
+
+void RunFlags::add_to(CommandLine& command, const std::string& playbook_help) {
+  add_inventory_flag(command, inventory);
+  command.option("--playbook", "NAME|FILE", playbook, playbook_help);
+  command.option("--hosts", "SET", selection.hosts, "Only these hosts, such as gpu[001-064,070]");
+  command.option("--racks", "SET", selection.racks, "Only the hosts in these racks");
+  command.option("--plane", "NAME", selection.plane, "Only this plane's ports and cables");
+  command.option("--from", "RUN", from, "Judge a stored run again; contacts nothing");
+  command.option("--out", "DIR", out, "The run folder (default: a new one under the state folder)");
+  command.option("--state-dir", "DIR", state_folder, "The state folder (default ~/.local/state/starctl)");
+  command.option("--probe-port", "N", probe_port, "UDP port that hosts receive probes on (default: any free one)");
+  command.flag("--apply", apply, "Allow a playbook's disruptive stages; no kind of stage is disruptive at present");
+  access.add_to(command, true);
+  output.add_to(command);
+}
+
+Result<Exit> run_or_replay(const std::string& command, const std::string& default_playbook, const RunFlags& flags) {
+  if (!flags.from.empty()) return replay(command, flags);
+  const auto plan = plan_for(command, default_playbook, flags);
+  if (!plan) return plan.error();
+  const auto result = run(*plan, flags);
+  if (!result) return result.error();
+  store_result(*result);
+  return print(*result, flags.output);
+}
+
+void add_inventory_flag(CommandLine& command, std::string& path) {
+  command.option("-i,--inventory", "FILE", path, "The cluster's plan: cluster.yaml, or its folder");
+}
+
+Result<Inventory> required_inventory(const std::string& path) {
+  if (path.empty()) return Error{"an inventory is needed", "Give one with -i FILE."};
+  return load_inventory_file(path);
+}
+
+}  // namespace starctl

@@ -1,0 +1,65 @@
+#include "cli/secrets.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+#include "core/escape.h"
+#include "core/fd.h"
+#include "core/files.h"
+#include "core/text.h"
+
+namespace starctl {
+
+std::string PasswordFlags::variable() const {
+  std::string name = "STARCTL_" + replace_all(name_, "-", "_");
+  std::transform(name.begin(), name.end(), name.begin(), [](unsigned char c) { return static_cast<char>(std::toupper(c)); });
+  return name;
+}
+
+void PasswordFlags::add_to(CommandLine& command, const std::string& purpose) {
+  command.flag("--ask-" + name_, ask_, "Prompt for the password " + purpose);
+  command.option(concat("--", name_, "-file"), "FILE", file_, concat("Read it from a file (or set ", variable(), ")"));
+}
+
+Result<std::optional<std::string>> PasswordFlags::read() const {
+  constexpr Bytes kMaxFile{4096};
+  auto inherited = take_from_environment(variable());
+  if (ask_) {
+    auto typed = ask_on_terminal(replace_all(name_, "-", " ") + ": ");
+    if (typed) return typed;
+    return Error{concat("--ask-", name_, " needs a terminal"), concat("Use --", name_, "-file or ", variable(), '.')};
+  }
+  if (file_.empty()) return inherited;
+  const auto text = read_file(file_, kMaxFile);
+  if (!text) return text.error();
+  const auto lines = split_lines(std::string_view(*text).substr(text->starts_with("\uFEFF") ? 3 : 0));
+  if (lines.empty() || lines.front().empty()) return Error{concat(file_, " has no password on its first line")};
+  return std::optional<std::string>(lines.front());
+}
+
+std::string PasswordFlags::to_repeat() const {
+  if (ask_) return " --ask-" + name_;
+  return file_.empty() ? "" : concat(" --", name_, "-file ", shell_quote(file_));
+}
+
+std::optional<std::string> take_from_environment(const std::string& variable) {
+  std::string value = environment_value(variable.c_str());
+  unsetenv(variable.c_str());  // NOLINT(concurrency-mt-unsafe)
+  return value.empty() ? std::nullopt : std::optional(std::move(value));
+}
+
+std::optional<std::string> ask_on_terminal(const std::string& prompt) {
+  if (!Fd(open("/dev/tty", O_RDWR | O_CLOEXEC))) return std::nullopt;
+  char* typed = getpass(prompt.c_str());  // NOLINT(concurrency-mt-unsafe): only the main thread prompts
+  if (typed == nullptr) return std::nullopt;
+  std::string answer = typed;
+  explicit_bzero(typed, answer.size());
+  // getpass turns the terminal's signals off, so Ctrl-C arrives as a character.
+  if (contains(answer, "\x03")) std::_Exit(130);
+  return answer;
+}
+
+}  // namespace starctl

@@ -1,0 +1,1 @@
+starctl_layer(drivers USES core inventory evidence formats remote)

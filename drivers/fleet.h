@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+
+#include "evidence/record.h"
+#include "inventory/inventory.h"
+#include "remote/pool.h"
+
+namespace starctl {
+
+Target target_for(const Device& device);
+
+struct Activity {
+  std::string what;
+  std::size_t done = 0;
+  std::size_t total = 0;
+};
+
+// A cluster's devices, reached through one pool. Whatever they answer, or fail to, becomes a record.
+// The methods that return a bool wait for every device, and return false if interrupted.
+class Fleet {
+ public:
+  struct Hooks {
+    std::function<void(Record)> record;
+    std::function<void(const Activity&)> tick;
+  };
+
+  Fleet(Pool& pool, const Inventory& inventory, bool local, Hooks hooks) : pool_(pool), inventory_(inventory), local_(local), hooks_(std::move(hooks)) {}
+
+  // Starts the hosts' agents. A switch has none, and is read in the same round trip as its login.
+  bool log_in(const std::vector<DeviceId>& hosts, const std::vector<DeviceId>& switches);
+
+  // Reads each host once, however often it is asked to.
+  bool capture(const std::vector<DeviceId>& hosts);
+
+  // Queues a request that all hosts serve at the same time. A host that fails it is recorded as lost.
+  void ask(DeviceId host, Message request, Millis expected_time, std::function<void(Message)> on_reply, std::function<void()> on_success = {});
+  bool wait(std::string what);
+
+  void record(Record record) const { hooks_.record(std::move(record)); }
+
+ private:
+  void read_switch(DeviceId id);
+  void submit(DeviceId host, AgentRequest request);
+  void lose(DeviceId host, const Error& error);
+
+  Pool& pool_;
+  const Inventory& inventory_;
+  bool local_;
+  Hooks hooks_;
+  std::map<DeviceId, AgentId> agents_;
+  std::set<DeviceId> captured_;
+  std::set<DeviceId> lost_;
+  Activity activity_;
+};
+
+}  // namespace starctl

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/capture.h"
+#include "remote/options.h"
+
+namespace starctl {
+
+// Strips secrets from what a command printed, before it is stored: the passwords that starctl was given, and the
+// values of words such as password=, which a kernel's command line may hold.
+void redact(Captured& item, const Passwords& passwords);
+
+}  // namespace starctl

@@ -1,0 +1,7 @@
+version: 1
+name: quick
+stages:
+  - name: reachability
+    run: login
+  - name: hosts
+    run: checks

@@ -1,0 +1,92 @@
+#include "playbooks/judge.h"
+
+#include "checks/catalogue.h"
+#include "diagnose/assessment.h"
+#include "diagnose/verdict.h"
+
+namespace starctl {
+
+Judge::Judge(const RunPlan& plan, const ClusterFacts& facts) : plan_(plan), facts_(facts), result_{plan.inventory.name} {
+  for (const auto* devices : {&plan.scope.hosts(), &plan.scope.switches()}) {
+    for (const DeviceId id : *devices) {
+      const Device& device = plan.inventory[id];
+      if (device.is_planned()) {
+        result_.untested.push_back({device.name, "planned"});
+      } else if (device.os == Os::none) {
+        result_.untested.push_back({device.name, "never contacted (os: none)"});
+      } else if (device.is_host()) {
+        hosts_.push_back(id);
+      }
+    }
+  }
+}
+
+std::vector<Finding> Judge::judge(const Stage& stage) {
+  const StageEnd end = facts_.stages.at(stage.name);
+  result_.stages.push_back({stage.name, end});
+  if (end == StageEnd::not_started) return {};
+
+  Cluster cluster{plan_.inventory, plan_.scope, facts_, hosts_, plan_.scope.switches()};
+  std::erase_if(cluster.switches, [&](DeviceId id) { return !facts_[id].login; });
+  if (stage.kind == StageKind::sweep) {
+    fabric_ = assess_fabric(SweepGround(plan_.inventory, plan_.scope, facts_, hosts_), facts_, stage.sweep);
+    for (CableMeasurement& cable : fabric_->cables) {
+      if (end == StageEnd::interrupted) cable.obstacle = {"the sweep was cut short", "Run again."};
+    }
+    cluster.fabric = &*fabric_;
+  }
+  std::vector<Finding> findings;
+  for (const Check* check : stage.checks) run_check(*check, cluster, findings);
+  explain_gaps(findings);
+  leave_out_blocked(findings, &stage != &plan_.playbook.stages.back());
+  result_.findings.insert(result_.findings.end(), findings.begin(), findings.end());
+  return findings;
+}
+
+void Judge::explain_gaps(std::vector<Finding>& findings) const {
+  for (Finding& finding : findings) {
+    const auto device = finding.observed == kNotCollected ? plan_.inventory.find_device(finding.device) : std::nullopt;
+    if (!device) continue;
+    const Error why = facts_[*device].lost.value_or(Error{"the run ended before this was read", "Run again."});
+    finding.observed = why.message;
+    if (!why.remedy.empty()) finding.remedy = why.remedy;
+  }
+}
+
+void Judge::leave_out_blocked(const std::vector<Finding>& findings, bool stages_follow) {
+  std::map<std::string, std::string> reasons;
+  for (const Finding& finding : findings) {
+    if (finding.status < Status::error) continue;
+    const CheckSpec& spec = find_check(finding.check)->spec;
+    // An unknown port may yet work; without a login nothing can.
+    if (spec.weight != Weight::blocking || (finding.status == Status::error && spec.needs != Needs::login)) continue;
+    reasons.try_emplace(finding.device, concat(finding.check, ": ", finding.component, finding.component.empty() ? "" : ": ", finding.observed));
+  }
+  std::erase_if(hosts_, [&](DeviceId host) {
+    const auto reason = reasons.find(plan_.inventory[host].name);
+    if (reason != reasons.end() && stages_follow) result_.left_out.push_back({reason->first, reason->second});
+    return reason != reasons.end();
+  });
+}
+
+RunResult Judge::conclude() {
+  // That the run itself went well does not make up for having examined nothing.
+  const Overall of_stages = overall_of(result_.findings);
+  run_check(*find_check("run.complete"), {plan_.inventory, plan_.scope, facts_}, result_.findings);
+  result_.overall = of_stages == Overall::pass ? overall_of(result_.findings) : of_stages;
+  if (plan_.manifest.command != "diagnose") return std::move(result_);
+
+  result_.verdict = reach_verdict(plan_.inventory, facts_, fabric_ ? &*fabric_ : nullptr, result_.findings, "starctl diagnose " + plan_.manifest.access_flags);
+  result_.overall = Overall::fail;
+  if (result_.verdict->kind == VerdictClass::healthy) result_.overall = Overall::pass;
+  if (result_.verdict->kind == VerdictClass::undetermined) result_.overall = Overall::incomplete;
+  return std::move(result_);
+}
+
+RunResult judge_run(const RunPlan& plan, const ClusterFacts& facts) {
+  Judge judge(plan, facts);
+  for (const Stage& stage : plan.playbook.stages) judge.judge(stage);
+  return judge.conclude();
+}
+
+}  // namespace starctl

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+
+#include "evidence/run_result.h"
+#include "playbooks/run_plan.h"
+
+namespace starctl {
+
+// Judges a playbook's stages in order. It is pure: a live run and its replay get the same findings from it.
+class Judge {
+ public:
+  Judge(const RunPlan& plan, const ClusterFacts& facts);
+
+  // The hosts that no stage so far has left out.
+  const std::vector<DeviceId>& hosts() const { return hosts_; }
+
+  // Returns the stage's own findings.
+  std::vector<Finding> judge(const Stage& stage);
+  RunResult conclude();
+
+ private:
+  void explain_gaps(std::vector<Finding>& findings) const;
+  void leave_out_blocked(const std::vector<Finding>& findings, bool stages_follow);
+
+  const RunPlan& plan_;
+  const ClusterFacts& facts_;
+  std::vector<DeviceId> hosts_;
+  std::optional<FabricFacts> fabric_;
+  RunResult result_;
+};
+
+RunResult judge_run(const RunPlan& plan, const ClusterFacts& facts);
+
+}  // namespace starctl

@@ -1,0 +1,127 @@
+#include "playbooks/run_folder.h"
+
+#include <fcntl.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "core/escape.h"
+#include "core/files.h"
+#include "formats/digest.h"
+#include "inventory/cable_sheet.h"
+#include "inventory/loader.h"
+#include "inventory/writer.h"
+#include "remote/crypto.h"
+#include "remote/ssh/config.h"
+
+namespace starctl {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kManifestFile = "run.json";
+constexpr const char* kPlaybookFile = "playbook.yaml";
+constexpr const char* kEvidenceFile = "evidence.jsonl.zst";
+constexpr const char* kInventoryFolder = "inventory";
+constexpr const char* kElsewhere = "Free some space, or name another folder with --out.";
+
+Outcome make_private_folder(const fs::path& path) {
+  std::error_code error;
+  if (fs::create_directories(path, error)) fs::permissions(path, fs::perms::owner_all, error);
+  if (error) return Error{concat("cannot make the run folder ", path.string(), ": ", error.message())};
+  return Done{};
+}
+
+Outcome write_plan(const fs::path& folder, const RunPlan& plan) {
+  const fs::path inventory = folder / kInventoryFolder;
+  if (const auto made = make_private_folder(inventory); !made) return made;
+  // The manifest comes last: a folder that has one has the rest.
+  const std::vector<std::pair<fs::path, std::string>> files = {{inventory / kClusterFile, write_cluster_file(plan.inventory)},
+                                                               {inventory / kCablesFile, write_cable_sheet(plan.inventory)},
+                                                               {folder / kPlaybookFile, write_playbook(plan.playbook)},
+                                                               {folder / kEvidenceFile, ""},
+                                                               {folder / kManifestFile, manifest_to_json(plan.manifest)}};
+  for (const auto& [path, content] : files) {
+    const auto written = write_file(path, content, IfExists::refuse);
+    if (written) continue;
+    std::error_code ignored;
+    for (const auto& [ours, text] : files) fs::remove(ours, ignored);
+    fs::remove(inventory, ignored);
+    return written;
+  }
+  return Done{};
+}
+
+}  // namespace
+
+Result<RunWriter> RunWriter::create(const std::string& folder, const RunPlan& plan) {
+  std::error_code ignored;
+  const fs::path path = fs::absolute(folder, ignored).lexically_normal();
+  for (const char* name : {kManifestFile, kPlaybookFile, kEvidenceFile, kInventoryFolder, kResultFile}) {
+    if (fs::exists(path / name, ignored)) return Error{concat(folder, " already holds ", name, ", and a run never overwrites"), "Name a new folder with --out."};
+  }
+  Outcome prepared = make_private_folder(path);
+  if (prepared) prepared = write_plan(path, plan);
+  if (!prepared) return Error{prepared.error().message, kElsewhere};
+  return RunWriter(path, Fd(open((path / kEvidenceFile).c_str(), O_WRONLY | O_APPEND | O_CLOEXEC)));
+}
+
+void RunWriter::append(const Record& record) {
+  if (failure_) return;
+  write(encoder_.add(record, std::chrono::system_clock::now()));
+  unflushed_ = true;
+}
+
+void RunWriter::flush() {
+  if (std::exchange(unflushed_, false)) write(encoder_.flush());
+}
+
+void RunWriter::finish() {
+  write(encoder_.finish());
+  if (!failure_ && close(evidence_.release()) != 0) note_failure();
+}
+
+void RunWriter::write(std::string_view bytes) {
+  if (!failure_ && !write_all(evidence_.get(), bytes)) note_failure();
+}
+
+void RunWriter::note_failure() {
+  failure_ = Error{concat("the evidence in ", folder_, " is incomplete: ", errno_text(errno)), kElsewhere};
+}
+
+std::string default_run_folder(const std::string& state_folder, const Manifest& manifest) {
+  fs::path state = state_folder;
+  if (state.empty()) {
+    const std::string home = environment_value("HOME").empty() ? ssh::local_user().home : environment_value("HOME");
+    const std::string chosen = environment_value("XDG_STATE_HOME");
+    state = fs::path(chosen.empty() ? home + "/.local/state" : chosen) / "starctl";
+  }
+  return state / "runs" / concat(replace_all(manifest.started, ":", ""), '-', manifest.command, '-', to_hex(random_bytes(2)));
+}
+
+Result<StoredRun> read_run(const std::string& folder) {
+  const fs::path path(folder);
+  const auto text = read_file(path / kManifestFile, kMaxInputFile);
+  if (!text) return Error{concat(folder, " is not a run folder: ", text.error().message)};
+  auto manifest = manifest_from_json(*text);
+  if (!manifest) return Error{concat((path / kManifestFile).string(), ": ", manifest.error().message)};
+  auto inventory = load_inventory_file(path / kInventoryFolder / kClusterFile);
+  if (!inventory) return inventory.error();
+  auto playbook = load_playbook(path / kPlaybookFile);
+  if (!playbook) return playbook.error();
+  auto scope = Scope::of(*inventory, manifest->selection);
+  if (!scope) return scope.error();
+
+  StoredRun run{{std::move(*manifest), std::move(*inventory), std::move(*playbook), std::move(*scope)}, {}};
+  run.facts = no_facts_yet(run.plan);
+  const std::string file = path / kEvidenceFile;
+  std::ifstream evidence(file, std::ios::binary);
+  if (!evidence) return Error{concat("cannot read ", file, ": ", errno_text(errno))};
+  const auto end = decode_records(evidence, [&](Record record) { return digest(run.plan.inventory, std::move(record), run.facts); });
+  if (!end) return Error{concat(file, ": ", end.error().message)};
+  // Only the end of the stream carries its checksum.
+  if (*end == StreamEnd::cut_short) run.facts.storage_failure = Error{"the stored evidence stops short of its end", "Run again."};
+  return run;
+}
+
+}  // namespace starctl

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/fd.h"
+#include "evidence/record_stream.h"
+#include "playbooks/run_plan.h"
+
+// A run on disk; docs/run-folder.md has the format.
+namespace starctl {
+
+constexpr const char* kResultFile = "result.json";
+
+// Once a write has failed nothing more is written, so that what is there stays a readable beginning.
+class RunWriter {
+ public:
+  // The folder is made if need be. One that already holds a run is refused.
+  static Result<RunWriter> create(const std::string& folder, const RunPlan& plan);
+
+  const std::string& folder() const { return folder_; }
+  const std::optional<Error>& failure() const { return failure_; }
+
+  void append(const Record& record);
+  void flush();
+  void finish();
+
+ private:
+  RunWriter(std::string folder, Fd evidence) : folder_(std::move(folder)), evidence_(std::move(evidence)) {}
+  void write(std::string_view bytes);
+  void note_failure();
+
+  std::string folder_;
+  Fd evidence_;
+  RecordEncoder encoder_;
+  bool unflushed_ = false;
+  std::optional<Error> failure_;
+};
+
+// A new folder's path under STATE/runs; an empty `state_folder` means the user's own.
+std::string default_run_folder(const std::string& state_folder, const Manifest& manifest);
+
+struct StoredRun {
+  RunPlan plan;
+  ClusterFacts facts;
+};
+
+Result<StoredRun> read_run(const std::string& folder);
+
+}  // namespace starctl

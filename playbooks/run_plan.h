@@ -1,0 +1,25 @@
+#pragma once
+
+#include "evidence/manifest.h"
+#include "playbooks/playbook.h"
+
+namespace starctl {
+
+// What a run sets out to do. With its records, this is all that a judgement depends on.
+struct RunPlan {
+  Manifest manifest;
+  Inventory inventory;
+  Playbook playbook;
+  Scope scope;
+};
+
+// Refuses a selection that the inventory lacks, and an inventory that fails its own checks.
+Result<RunPlan> make_run_plan(Manifest manifest, Inventory inventory, Playbook playbook);
+
+// Before the first record.
+ClusterFacts no_facts_yet(const RunPlan& plan);
+
+Result<Inventory> load_inventory_file(const std::string& path);
+Inventory inventory_of_this_machine();
+
+}  // namespace starctl

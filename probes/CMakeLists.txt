@@ -1,0 +1,1 @@
+starctl_layer(probes USES core inventory evidence diagnose remote drivers)

@@ -1,0 +1,54 @@
+#include "probes/demand.h"
+
+#include <algorithm>
+
+namespace starctl {
+namespace {
+
+constexpr double kSettled = 0.99;
+// Two flows rarely share all their other cables, so even the first round tells most cables apart.
+constexpr std::size_t kUsualFlows = 2;
+constexpr std::size_t kFlowsWhenInDoubt = 4;
+
+// For each cable that a located fault implicates: whether that fault needs more evidence.
+std::map<CableId, bool> implicated_cables(const Inventory& inventory, const std::vector<LocatedFault>& faults) {
+  std::map<CableId, bool> cables;
+  for (const LocatedFault& fault : faults) {
+    const bool unsettled = !fault.confirmed || fault.suspect.probability < kSettled;
+    auto suspects = fault.alternatives;
+    suspects.push_back(fault.suspect);
+    for (const Suspect& suspect : suspects) {
+      if (const auto* cable = std::get_if<CableId>(&suspect.part)) {
+        cables[*cable] |= unsettled;
+        continue;
+      }
+      for (const PortId port : inventory.ports_of(std::get<DeviceId>(suspect.part))) cables[cable_of(port)] |= unsettled;
+    }
+  }
+  return cables;
+}
+
+}  // namespace
+
+std::vector<Demand> demands_after(const SweepGround& ground, const FabricFacts& fabric) {
+  const Inventory& inventory = ground.inventory();
+  const auto implicated = implicated_cables(inventory, fabric.faults);
+  const PacketCount each_size = fabric.settings.packets / 2;
+  std::vector<Demand> demands;
+  for (std::size_t i = 0; i < inventory.port_count(); ++i) {
+    const auto port = id_at<PortId>(i);
+    if (!ground.must_measure(cable_of(port)) || !ground.lies_between_hosts(cable_of(port))) continue;
+    const DirectionTally& clear = fabric.clear_towards(port);
+    const bool lost_some_once = clear.both().lost > 0 && clear.both().sent < std::uint64_t{3} * fabric.settings.packets;
+    if (const auto found = implicated.find(cable_of(port)); found != implicated.end()) {
+      if (found->second || !fabric.enough(fabric.towards(port))) demands.push_back({port, 2 * each_size, kFlowsWhenInDoubt, true});
+    } else if (lost_some_once || fabric.too_lossy(clear)) {
+      demands.push_back({port, 3 * each_size, kFlowsWhenInDoubt});
+    } else if (!fabric.enough(clear)) {
+      demands.push_back({port, each_size - static_cast<PacketCount>(std::min(clear.small.sent, clear.large.sent)), kUsualFlows});
+    }
+  }
+  return demands;
+}
+
+}  // namespace starctl

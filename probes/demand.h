@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "diagnose/assessment.h"
+
+namespace starctl {
+
+// Probes that one direction of one cable still needs.
+struct Demand {
+  PortId arrival{};
+  PacketCount packets = 0;  // of each size
+  std::size_t flows = 0;    // to spread them over
+  bool suspect = false;     // wants new flows, which may cross located faults; otherwise any that avoid them
+};
+
+// What the next round should send, given all that is known. Empty when the sweep is done.
+std::vector<Demand> demands_after(const SweepGround& ground, const FabricFacts& fabric);
+
+}  // namespace starctl

@@ -1,0 +1,123 @@
+#include "probes/flow_picker.h"
+
+#include <algorithm>
+
+namespace starctl {
+namespace {
+
+constexpr int kUnfit = 1'000'000;
+constexpr std::size_t kMostCompared = 64;
+
+}  // namespace
+
+FlowPicker::FlowPicker(const SweepGround& ground, const std::vector<PortId>& ports, const Screening& screening, std::mt19937& random)
+    : ground_(ground), screening_(screening), random_(random) {
+  const Inventory& inventory = ground.inventory();
+  for (const PortId port : ports) {
+    const PlaneId plane = inventory[cable_of(port)].plane;
+    const DeviceId leaf = inventory[peer_of(port)].device;
+    for (Group* group : {&planes_[plane], &rails_[plane][inventory[port].name]}) {
+      group->ports.push_back(port);
+      if (!group->under.contains(leaf) && !inventory[leaf].is_host()) group->leaves.push_back(leaf);
+      group->under[leaf].push_back(port);
+    }
+  }
+}
+
+std::optional<PortPair> FlowPicker::across(PortId arrival) {
+  const Inventory& inventory = ground_.inventory();
+  if (!planes_.contains(inventory[cable_of(arrival)].plane)) return std::nullopt;
+  std::optional<PortPair> pair;
+  if (inventory.owner(arrival).is_host()) {
+    pair = for_host_port(arrival, false);
+  } else if (inventory.owner(peer_of(arrival)).is_host()) {
+    pair = for_host_port(peer_of(arrival), true);
+  } else {
+    pair = for_trunk(arrival);
+  }
+  if (pair) {
+    ++chosen_[peer_of(pair->from)];
+    ++chosen_[pair->to];
+  }
+  return pair;
+}
+
+std::size_t FlowPicker::chosen_across(PortId arrival) const { return chosen_.contains(arrival) ? chosen_.at(arrival) : 0; }
+
+bool FlowPicker::crosses_rails(PlaneId plane) const {
+  const auto joined = screening_.rails_joined.find(plane);
+  return joined == screening_.rails_joined.end() || joined->second;
+}
+
+// Evenly loaded ports keep the sweep short, since each port is paced by itself.
+std::optional<PortId> FlowPicker::least_used(const std::vector<PortId>& among, bool sends, const std::function<int(PortId)>& penalty) {
+  std::optional<PortId> best;
+  int best_cost = kUnfit;
+  const std::size_t start = random_() % among.size();
+  for (std::size_t step = 0; step < among.size() && (step < kMostCompared || !best); ++step) {
+    // Neighbours in a long list are under the same leaf, so it is sampled first.
+    const PortId port = among[among.size() > kMostCompared && step < kMostCompared ? random_() % among.size() : (start + step) % among.size()];
+    const bool troubled = sends ? screening_.obstacles.contains(port) : screening_.deaf_ports.contains(port);
+    const int cost = penalty(port) + (troubled ? 1000 : 0) + 2 * static_cast<int>(chosen_across(sends ? peer_of(port) : port));
+    if (cost < best_cost) {
+      best_cost = cost;
+      best = port;
+    }
+  }
+  return best;
+}
+
+// A port's flows keep to its rail and leave it by turns: the first kind is how jobs talk, and the second tells an
+// uplink from the downlink that always follows it within a rail.
+std::optional<PortPair> FlowPicker::for_host_port(PortId port, bool sends) {
+  const Inventory& inventory = ground_.inventory();
+  const Topology& topology = ground_.topology_of(port);
+  const PlaneId plane = inventory[cable_of(port)].plane;
+  const auto& siblings = planes_[plane].under[topology.far_device(port)];
+  if (std::find(siblings.begin(), siblings.end(), port) == siblings.end()) return std::nullopt;
+
+  const bool wants_own_rail = chosen_across(sends ? peer_of(port) : port) % 2 == 0;
+  const auto penalty = [&](PortId other) {
+    if (inventory[other].device == inventory[port].device || !topology.switches_between(port, other)) return kUnfit;
+    // Some flows stay under the leaf, where no fault of a trunk can touch them.
+    const bool same_leaf = topology.far_device(other) == topology.far_device(port);
+    return (same_leaf ? 1 : 0) + (same_rail(inventory, port, other) && !wants_own_rail ? 1 : 0);
+  };
+  std::optional<PortId> other;
+  if (wants_own_rail || !crosses_rails(plane)) other = least_used(rails_[plane][inventory[port].name].ports, !sends, penalty);
+  if (!other && crosses_rails(plane)) other = least_used(planes_[plane].ports, !sends, penalty);
+  if (!other) return std::nullopt;
+  return sends ? PortPair{port, *other} : PortPair{*other, port};
+}
+
+std::optional<PortPair> FlowPicker::for_trunk(PortId arrival) {
+  const Inventory& inventory = ground_.inventory();
+  const PlaneId plane = inventory[cable_of(arrival)].plane;
+  std::vector<const Group*> groups{&planes_[plane]};
+  if (!crosses_rails(plane)) {
+    groups.clear();
+    for (const auto& [name, rail] : rails_[plane]) groups.push_back(&rail);
+    std::shuffle(groups.begin(), groups.end(), random_);
+  }
+  for (const Group* group : groups) {
+    const auto leaves = ground_.topology_of(arrival).leaves_across(arrival, group->leaves, random_());
+    if (!leaves) continue;
+    const auto from = least_used(group->under.at(leaves->first), true, [](PortId /*port*/) { return 0; });
+    if (!from) continue;
+    const auto elsewhere = [&](PortId port) { return inventory[port].device == inventory[*from].device ? kUnfit : 0; };
+    if (const auto to = least_used(group->under.at(leaves->second), false, elsewhere)) return PortPair{*from, *to};
+  }
+  return std::nullopt;
+}
+
+std::size_t FlowPicker::odds_against(const PortPair& pair, PortId arrival) const {
+  const Topology& topology = ground_.topology_of(arrival);
+  if (arrival == pair.to || arrival == peer_of(pair.from)) return 1;
+  const auto path = fit_path(topology, pair.from, pair.to, std::vector<Hop>(topology.switches_between(pair.from, pair.to).value_or(0)));
+  for (const Crossing& crossing : path ? path->crossings : std::vector<Crossing>()) {
+    if (crossing.arrival == arrival) return static_cast<std::size_t>(std::lround(1 / crossing.share));
+  }
+  return 1;
+}
+
+}  // namespace starctl

@@ -1,0 +1,79 @@
+#include "probes/round_plan.h"
+
+#include <algorithm>
+
+namespace starctl {
+namespace {
+
+// A flow whose ping went unanswered is the best witness of a dead cable, and needs few packets to be one.
+constexpr PacketCount kPacketsForSilentFlow = 50;
+constexpr int kMostSilentFlowsOfAPort = 6;
+
+}  // namespace
+
+RoundPlan::RoundPlan(const Inventory& inventory, const SweepEvidence& sweep, const Routes& routes, const std::vector<LocatedFault>& faults,
+                     const std::set<FlowId>& used)
+    : inventory_(inventory), sweep_(sweep), routes_(routes), used_(used) {
+  for (const auto& [flow, path] : routes.paths) {
+    if (crosses_fault(inventory, path, faults)) across_faults_.insert(flow);
+    for (const Crossing& crossing : path.crossings) {
+      if (crossing.certain()) {
+        surely_across_[crossing.arrival].push_back(flow);
+      } else if (!routes.screening.arrived.contains(flow) || across_faults_.contains(flow)) {
+        perhaps_ending_at_[crossing.arrival].push_back(flow);
+      }
+    }
+  }
+}
+
+std::vector<FlowId> RoundPlan::flows_for(const Demand& demand) const {
+  std::vector<FlowId> flows;
+  if (surely_across_.contains(demand.arrival)) flows = surely_across_.at(demand.arrival);
+  if (!demand.suspect) {
+    std::erase_if(flows, [&](FlowId flow) { return across_faults_.contains(flow); });
+    return flows;
+  }
+  if (flows.empty() && perhaps_ending_at_.contains(demand.arrival)) flows = perhaps_ending_at_.at(demand.arrival);
+  std::erase_if(flows, [&](FlowId flow) { return used_.contains(flow); });
+  return flows;
+}
+
+// Hosts' cables go first: their flows cross most of the trunks anyway.
+std::set<FlowId> RoundPlan::choose(const std::vector<Demand>& demands) const {
+  std::vector<const Demand*> order;
+  order.reserve(demands.size());
+  for (const Demand& demand : demands) order.push_back(&demand);
+  std::stable_partition(order.begin(), order.end(), [&](const Demand* each) { return inventory_.owner(peer_of(each->arrival)).is_host(); });
+
+  std::set<FlowId> chosen;
+  std::map<PortId, int> load;
+  for (const Demand* demand : order) {
+    auto flows = flows_for(*demand);
+    const auto cost = [&](FlowId flow) { return std::tuple(!chosen.contains(flow), used_.contains(flow), load[sweep_.flows.at(flow).from]); };
+    std::stable_sort(flows.begin(), flows.end(), [&](FlowId a, FlowId b) { return cost(a) < cost(b); });
+    flows.resize(std::min(flows.size(), demand->flows));
+    for (const FlowId flow : flows) {
+      if (chosen.insert(flow).second) ++load[sweep_.flows.at(flow).from];
+    }
+  }
+  return chosen;
+}
+
+std::map<FlowId, PacketCount> RoundPlan::allot(const std::vector<Demand>& demands) const {
+  const std::set<FlowId> chosen = choose(demands);
+  std::map<FlowId, PacketCount> packets;
+  for (const Demand& demand : demands) {
+    auto flows = flows_for(demand);
+    std::erase_if(flows, [&](FlowId flow) { return !chosen.contains(flow); });
+    const auto count = static_cast<PacketCount>(flows.size());
+    for (const FlowId flow : flows) packets[flow] = std::max(packets[flow], (demand.packets + count - 1) / count);
+  }
+  std::map<PortId, int> silent_flows;
+  for (const auto& [id, flow] : sweep_.flows) {
+    if (flow.trace.round_trip || !flow.trace.error.empty() || used_.contains(id) || packets.contains(id)) continue;
+    if (++silent_flows[flow.from] <= kMostSilentFlowsOfAPort) packets[id] = kPacketsForSilentFlow;
+  }
+  return packets;
+}
+
+}  // namespace starctl

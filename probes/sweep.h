@@ -1,0 +1,13 @@
+#pragma once
+
+#include "diagnose/sweep_ground.h"
+#include "evidence/fabric_facts.h"
+#include "probes/prober.h"
+
+namespace starctl {
+
+// Probes until every cable is covered both ways and every suspect is settled, or no more can be learnt. `facts`
+// must grow with what the prober records. Returns false if interrupted.
+bool sweep(const SweepGround& ground, const ClusterFacts& facts, const SweepSettings& settings, Prober& prober, std::uint32_t seed);
+
+}  // namespace starctl

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "evidence/command_result.h"
+#include "remote/job.h"
+#include "remote/options.h"
+
+namespace starctl {
+
+class CommandJob : public Job {
+ public:
+  CommandJob(EventLoop& loop, const StreamOpener& opener, const Command& command, Millis timeout, std::function<void(CommandResult)> done);
+
+ private:
+  void on_started() override;
+  void on_output(Pipe pipe, std::string_view bytes) override;
+  void on_end(const Result<int>& outcome) override;
+
+  Bytes max_output_;
+  std::function<void(CommandResult)> done_;
+  CommandResult result_;
+};
+
+}  // namespace starctl

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+
+#include "remote/agent_image.h"
+#include "remote/options.h"
+#include "remote/ssh/dialer.h"
+#include "remote/stream.h"
+
+namespace starctl {
+
+// How one command will be reached, settled on the pool's own thread and carried out on a loop.
+struct Connection {
+  std::function<std::unique_ptr<Stream>(ssh::Dialer&, Stream::Listener&)> open;
+  bool logs_in_to_bastion = false;  // by itself, not over a shared connection
+};
+
+// Chooses between libssh, the system's client and this machine.
+class Connector {
+ public:
+  explicit Connector(const PoolOptions& options) : options_(options) {}
+
+  // Reads the user's SSH configuration, so that a mistake in it is reported once and before anything is contacted.
+  Outcome read_configuration();
+
+  Result<Connection> for_command(const Target& target, const std::string& command);
+  Result<Connection> for_agent(const Target& target, const std::vector<AgentImage>& images);
+
+ private:
+  const PoolOptions& options_;
+  std::optional<ssh::Config> config_;
+  std::optional<ssh::Router> router_;
+  Fd local_agent_;
+};
+
+}  // namespace starctl

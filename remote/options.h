@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/enum_names.h"
+#include "core/units.h"
+
+namespace starctl {
+
+enum class Via : std::uint8_t { builtin, ssh };
+constexpr auto enum_names(Via /*tag*/) { return names("builtin", "ssh"); }
+
+// A machine to reach. `name` is what SSH is asked for; the other two override the SSH configuration.
+struct Target {
+  std::string name;
+  std::string address{};
+  std::string user{};
+  bool is_switch = false;
+  bool is_this_machine = false;
+};
+
+struct Command {
+  std::string line;  // for the device's shell
+  std::string input{};
+  Bytes max_output{1 << 20};
+};
+
+struct Passwords {
+  std::optional<std::string> login{};
+  std::optional<std::string> switch_login{};  // `login` serves where this is not given
+  std::optional<std::string> sudo{};
+
+  const std::optional<std::string>& for_login_to(const Target& target) const { return target.is_switch && switch_login ? switch_login : login; }
+};
+
+struct PoolOptions {
+  std::string ssh_config{};  // as ssh's -F
+  Via via = Via::builtin;
+  std::size_t fanout = 64;
+  Millis timeout{30'000};
+  bool accept_new_host_keys = false;
+  Passwords passwords{};
+  std::vector<std::string> agent_files{};
+  std::string agent_folder{};
+
+  // All are called on the thread that uses the pool.
+  std::function<std::optional<std::string>(const std::string& key_file)> ask_passphrase{};
+  std::function<void(const std::string&)> log{};
+  std::function<bool()> interrupted{};
+};
+
+}  // namespace starctl

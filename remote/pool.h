@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "core/frame.h"
+#include "evidence/command_result.h"
+#include "remote/options.h"
+
+namespace starctl {
+
+enum class AgentId : std::uint64_t {};
+
+struct AgentRequest {
+  Message message;
+  Millis limit;
+  std::function<void(Message)> on_reply;
+  std::function<void(const Outcome&)> on_finished;
+  bool waits_its_turn = true;  // counts against the fan-out; probes do not, since all hosts send at once
+};
+
+// Reaches many machines at once from a few event-loop threads. It is used from one thread: work is queued, and
+// `wait` then runs its callbacks on that thread. Every piece of work ends, at its deadline if need be.
+// Destroying the pool closes every connection, which ends the agents.
+class Pool {
+ public:
+  explicit Pool(PoolOptions options);
+  Pool(const Pool&) = delete;
+  Pool& operator=(const Pool&) = delete;
+  ~Pool();
+
+  const PoolOptions& options() const;
+
+  // These find bad input before anything is contacted.
+  Outcome check_ssh_configuration();
+  Outcome check_agent_files();
+
+  void run(const Target& target, Command command, std::function<void(CommandResult)> done);
+
+  // `lost` is called if the connection ends after `started` reported success.
+  AgentId start_agent(const Target& target, std::function<void(const Outcome&)> started, std::function<void(const Error&)> lost);
+  RequestId request(AgentId agent, AgentRequest request);
+  void cancel(AgentId agent, RequestId request);
+
+  // Returns true when no work is left, or false once interrupted. `tick` is called several times a second.
+  bool wait(const std::function<void()>& tick = {});
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace starctl

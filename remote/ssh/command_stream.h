@@ -1,0 +1,13 @@
+#pragma once
+
+#include "remote/ssh/route.h"
+#include "remote/stream.h"
+
+namespace starctl::ssh {
+
+class Dialer;
+
+// A command over a libssh session of its own.
+std::unique_ptr<Stream> open_command(Dialer& dialer, std::shared_ptr<const Route> route, std::string command, Stream::Listener& listener);
+
+}  // namespace starctl::ssh

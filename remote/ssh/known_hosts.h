@@ -1,0 +1,56 @@
+#pragma once
+
+#include <mutex>
+#include <string>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "core/result.h"
+
+namespace starctl::ssh {
+
+struct HostKey {
+  std::string type;
+  std::string base64;
+};
+
+// The known_hosts files of one configuration, read once and shared by all threads. A hashed name has its own salt
+// and cannot be looked up, so lines are indexed by key too: a host that shows a known key costs one HMAC.
+class KnownHosts {
+ public:
+  explicit KnownHosts(const std::vector<std::string>& files);
+
+  struct Entry {
+    std::string names;  // patterns, or |1|salt|hash
+    HostKey key;
+    std::string file{};
+    int line = 0;
+  };
+
+  // `name` is "host", or "[host]:port" off port 22.
+  bool vouches_for(const std::string& name, const HostKey& key) const;
+  bool is_revoked(const HostKey& key) const;
+  bool has_authority_for(const std::string& name) const;
+
+  // With `thorough`, hashed lines are tried as well, at one HMAC each.
+  std::vector<Entry> entries_for(const std::string& name, bool thorough) const;
+
+  Outcome remember(const std::string& file, const std::string& name, const HostKey& key, bool hashed);
+
+ private:
+  void add(Entry entry);
+
+  mutable std::mutex mutex_;
+  std::vector<Entry> entries_;
+  std::unordered_map<std::string, std::vector<std::size_t>> by_name_;
+  std::unordered_map<std::string, std::vector<std::size_t>> by_key_;
+  std::vector<std::size_t> with_wildcards_;
+  std::vector<std::size_t> hashed_;
+  std::vector<Entry> authorities_;
+  std::unordered_set<std::string> revoked_;
+  mutable std::size_t last_hit_ = 0;
+  bool has_appended_ = false;
+};
+
+}  // namespace starctl::ssh
