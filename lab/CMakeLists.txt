@@ -1,0 +1,7 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(starlab ${sources})
+starctl_expose_folder(starlab PRIVATE lab)
+starctl_embed(starlab default_cluster ${CMAKE_CURRENT_SOURCE_DIR}/default/cluster.yaml)
+starctl_embed(starlab default_cables ${CMAKE_CURRENT_SOURCE_DIR}/default/cables.csv)
+starctl_embed(starlab dmesg_standin ${CMAKE_CURRENT_SOURCE_DIR}/standins/dmesg)
+target_link_libraries(starlab PRIVATE starctl_cli crypt)

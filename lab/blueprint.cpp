@@ -1,0 +1,118 @@
+#include "lab/blueprint.h"
+
+#include "core/escape.h"
+#include "core/text.h"
+#include "inventory/loader.h"
+#include "inventory/writer.h"
+
+namespace starctl {
+
+namespace embedded {
+std::string_view default_cluster();
+std::string_view default_cables();
+}  // namespace embedded
+
+namespace lab {
+namespace {
+
+constexpr std::uint32_t kManagementBase = 0xC6120000;  // 198.18.0.0
+constexpr std::uint32_t kSwitchLoopbackBase = 0xC6128000;
+constexpr std::uint32_t kFabricBase = 0xC6130000;
+constexpr std::uint32_t kLoopbackHostBase = 0x7F010000;
+constexpr std::size_t kMostDevices = 1000;  // a bridge has 1,023 ports
+constexpr std::size_t kMostCables = 32768;
+constexpr Speed kVethSpeed{10'000};
+constexpr const char* kLoopbackName = "loopback";
+
+bool is_interface_name(const std::string& name) {
+  return is_shell_safe(name) && name.size() <= 15 && std::isalpha(name.front()) != 0 && name.find_first_of("/:%@,+") == std::string::npos &&
+         name != "lo" && name != kManagementPort;
+}
+
+std::uint32_t number_of(DeviceId device) { return static_cast<std::uint32_t>(index_of(device)); }
+
+}  // namespace
+
+Result<Inventory> default_inventory() {
+  return load_inventory(kClusterFile, [](const std::string& path) -> Result<std::string> {
+    return std::string(path == kClusterFile ? embedded::default_cluster() : embedded::default_cables());
+  });
+}
+
+Result<Inventory> as_built(const Inventory& plan) {
+  if (plan.devices().size() > kMostDevices || plan.cables().size() > kMostCables) {
+    return Error{concat("a lab holds at most ", counted(kMostDevices, "device"), " and ", counted(kMostCables, "cable"))};
+  }
+  Inventory built;
+  built.name = plan.name == kLoopbackName ? "lab" : plan.name;
+  for (std::size_t i = 0; i < plan.devices().size(); ++i) {
+    const auto id = id_at<DeviceId>(i);
+    const Device& wanted = plan[id];
+    Device device{wanted.name, wanted.role, wanted.os == Os::none ? Os::none : Os::linux, wanted.state};
+    device.rack = wanted.rack;
+    // The lab's SSH configuration could not match such a name.
+    if (!is_shell_safe(device.name) || contains(device.name, ",")) device.address = to_string(management_address(built, id));
+    for (const PortId port : plan.ports_of(id)) {
+      const std::string& local = wanted.local_name(plan[port].name);
+      const std::string name = is_interface_name(local) ? local : concat("port", index_of(port));
+      if (name != plan[port].name) device.port_map[plan[port].name] = name;
+    }
+    built.add_device(device);
+  }
+  for (const Plane& plane : plan.planes()) {
+    built.add_plane({plane.name, Transport::ethernet, kVethSpeed, plane.mtu});
+  }
+  for (std::size_t i = 0; i < plan.cables().size(); ++i) {
+    Cable cable = plan.cables()[i];
+    cable.speed.reset();
+    for (const PortId end : ends_of(id_at<CableId>(i))) {
+      // starctl reads the others from the devices.
+      cable.ends.at(index_of(end) % 2).address = plan.owner(end).os == Os::none ? std::optional(address_of(end)) : std::nullopt;
+    }
+    built.add_cable(cable);
+  }
+  return built;
+}
+
+Inventory loopback_inventory(std::size_t hosts) {
+  Inventory inventory;
+  inventory.name = kLoopbackName;
+  const std::size_t width = concat(hosts).size();
+  for (std::size_t i = 1; i <= hosts; ++i) inventory.add_device({concat("node", std::string(width - concat(i).size(), '0'), i)});
+  return inventory;
+}
+
+bool is_loopback(const Inventory& inventory) { return inventory.name == kLoopbackName; }
+
+std::vector<DeviceId> nodes_of(const Inventory& inventory) {
+  std::vector<DeviceId> nodes;
+  for (std::size_t i = 0; i < (is_loopback(inventory) ? 1 : inventory.devices().size()); ++i) {
+    if (!inventory.devices()[i].is_planned()) nodes.push_back(id_at<DeviceId>(i));
+  }
+  return nodes;
+}
+
+std::string folder_of(DeviceId node) { return concat(kLabFolder, "/nodes/", index_of(node)); }
+
+Ipv4 management_address(const Inventory& inventory, DeviceId device) {
+  return {(is_loopback(inventory) ? kLoopbackHostBase : kManagementBase) + 2 + number_of(device)};
+}
+
+Ipv4 loopback_address(DeviceId device) { return {kSwitchLoopbackBase + number_of(device)}; }
+
+InterfaceAddress address_of(PortId port) { return {{kFabricBase + static_cast<std::uint32_t>(index_of(port))}, 31}; }
+
+const std::string& interface_of(const Inventory& inventory, PortId port) { return inventory.owner(port).local_name(inventory[port].name); }
+
+Mtu mtu_of(const Inventory& inventory, PortId port) { return inventory.plane_of(port).mtu.value_or(1500); }
+
+std::vector<PortId> live_ports(const Inventory& inventory, DeviceId device) {
+  std::vector<PortId> ports;
+  for (const PortId port : inventory.ports_of(device)) {
+    if (!inventory.touches_planned_device(cable_of(port))) ports.push_back(port);
+  }
+  return ports;
+}
+
+}  // namespace lab
+}  // namespace starctl

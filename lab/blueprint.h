@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+
+#include "inventory/inventory.h"
+
+// What the lab builds for an inventory. Every address is from 198.18.0.0/15, which is set aside for benchmarks.
+namespace starctl::lab {
+
+// On a tmpfs that exists only inside the lab.
+inline const std::string kLabFolder = "/run/starlab";
+constexpr const char* kManagementPort = "labmgmt0";
+constexpr const char* kControllerAddress = "198.18.0.1/17";
+constexpr const char* kFabricNetwork = "198.19.0.0/16";
+
+Result<Inventory> default_inventory();
+
+// The inventory as the lab will really be: Linux switches, 10G Ethernet, the lab's own addresses, no profiles.
+Result<Inventory> as_built(const Inventory& plan);
+
+// Hosts without cables, all served by one sshd on loopback addresses.
+Inventory loopback_inventory(std::size_t hosts);
+bool is_loopback(const Inventory& inventory);
+
+// The devices that get namespaces: all but the planned ones, or only the first in a loopback lab.
+std::vector<DeviceId> nodes_of(const Inventory& inventory);
+std::string folder_of(DeviceId node);
+
+Ipv4 management_address(const Inventory& inventory, DeviceId device);
+Ipv4 loopback_address(DeviceId device);
+InterfaceAddress address_of(PortId port);
+const std::string& interface_of(const Inventory& inventory, PortId port);
+Mtu mtu_of(const Inventory& inventory, PortId port);
+
+// The device's ports whose cables exist.
+std::vector<PortId> live_ports(const Inventory& inventory, DeviceId device);
+
+}  // namespace starctl::lab

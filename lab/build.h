@@ -1,0 +1,13 @@
+#pragma once
+
+#include "inventory/inventory.h"
+
+namespace starctl::lab {
+
+// Names the Debian packages of the programs that are missing.
+Outcome check_programs();
+
+// Runs as the first process of a new sandbox.
+Outcome build_lab(const Inventory& inventory);
+
+}  // namespace starctl::lab

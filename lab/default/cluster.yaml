@@ -1,0 +1,17 @@
+version: 1
+name: lab
+hosts:
+  - names: gpu[01-16]
+switches:
+  - names: leaf[1-4]
+    role: leaf
+    os: linux
+  - names: spine[1-4]
+    role: spine
+    os: linux
+planes:
+  compute:
+    transport: ethernet
+    cables: cables.csv
+    speed: 10G
+    mtu: 9000

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "lab/shell.h"
+
+namespace starctl::lab {
+
+// Makes a veth pair for every cable, and the management bridge.
+Script cabling_script(const Inventory& inventory);
+
+// Addresses and routes; on a switch, BGP with ECMP; and lldpd everywhere.
+Script node_network_script(const Inventory& inventory, DeviceId node);
+
+// A host's routes go with a port that is set down. This command, on the node, brings back its ports and routes.
+constexpr const char* kRaisePorts = "ip -force -batch /etc/starlab-ports";
+
+// Waits until every switch has every path to every host's port.
+Outcome await_routes(const Inventory& inventory);
+
+}  // namespace starctl::lab
