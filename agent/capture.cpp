@@ -37,7 +37,8 @@ Captured read_item(const CaptureItem& item, const CommandLimits& limits, const s
     case Source::command:
       break;
   }
-  return item.root_if_refused ? run_escalating(item.arguments, password, limits) : run_command(item.arguments, "", limits);
+  return item.root_if_refused ? run_escalating(item.arguments, password, limits)
+                              : run_command(item.arguments, "", limits);
 }
 
 }  // namespace
@@ -73,7 +74,8 @@ Outcome capture(const CaptureRequest& request, const std::optional<std::string>&
     }
   }
   for (std::size_t i = 0; i < answered.size(); ++i) {
-    if (!answered[i]) call.reply(Captured{.name = request.items[i].name, .end = CaptureEnd::timed_out, .took = elapsed()});
+    if (!answered[i])
+      call.reply(Captured{.name = request.items[i].name, .end = CaptureEnd::timed_out, .took = elapsed()});
   }
   return Done{};
 }

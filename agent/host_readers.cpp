@@ -30,7 +30,8 @@ Captured for_each_match(const std::vector<std::string>& globs, Result<std::strin
         result.end = CaptureEnd::too_large;
         return result;
       }
-      result.files.push_back(content ? CapturedFile{path, std::move(*content)} : CapturedFile{path, "", content.error().message});
+      result.files.push_back(content ? CapturedFile{path, std::move(*content)}
+                                     : CapturedFile{path, "", content.error().message});
     }
   }
   return result;

@@ -19,9 +19,10 @@ constexpr int kWantedBufferBytes = 4 << 20;
 constexpr int kMostPerDrain = 4096;
 
 void spread_at_random(const Fd& socket) {
-  std::array<sock_filter, 3> code{{{BPF_LD | BPF_W | BPF_ABS, 0, 0, static_cast<std::uint32_t>(SKF_AD_OFF + SKF_AD_RANDOM)},
-                                   {BPF_ALU | BPF_MOD | BPF_K, 0, 0, kSocketsPerPort},
-                                   {BPF_RET | BPF_A, 0, 0, 0}}};
+  std::array<sock_filter, 3> code{
+      {{BPF_LD | BPF_W | BPF_ABS, 0, 0, static_cast<std::uint32_t>(SKF_AD_OFF + SKF_AD_RANDOM)},
+       {BPF_ALU | BPF_MOD | BPF_K, 0, 0, kSocketsPerPort},
+       {BPF_RET | BPF_A, 0, 0, 0}}};
   const sock_fprog program{code.size(), code.data()};
   // Where this is refused the kernel spreads by flow instead.
   setsockopt(socket.get(), SOL_SOCKET, SO_ATTACH_REUSEPORT_CBPF, &program, sizeof program);

@@ -11,7 +11,7 @@ namespace starctl::agent {
 namespace {
 
 constexpr std::uint8_t kFullTtl = 64;
-constexpr int kPingAttempts = 4;
+constexpr int kPingAttempts = 3;
 constexpr int kHopAttempts = 2;
 constexpr Millis kPatience{100};
 constexpr Millis kStagger{1};  // switches answer from a policed CPU queue
@@ -103,7 +103,8 @@ Outcome trace(const TraceRequest& request, Call& call) {
     }
     std::vector<pollfd> watched;
     for (const FlowTrace& flow : running) watched.push_back({flow.descriptor(), POLLIN, 0});
-    poll(watched.data(), watched.size(), static_cast<int>((next != request.flows.end() ? kStagger : kPatience / 10).count()));
+    poll(watched.data(), watched.size(),
+         static_cast<int>((next != request.flows.end() ? kStagger : kPatience / 10).count()));
     running.remove_if([&](FlowTrace& flow) {
       flow.advance();
       if (flow.done()) call.reply(flow.result());

@@ -1,8 +1,9 @@
 #include "agent/udp.h"
 
 // clang-format off: errqueue.h needs timespec first.
-#include <ctime>
 #include <linux/errqueue.h>
+
+#include <ctime>
 // clang-format on
 #include <linux/rtnetlink.h>
 #include <net/if.h>
@@ -96,7 +97,8 @@ Result<Fd> open_flow_socket(const FlowSpec& flow) {
 }
 
 bool send_datagram(const Fd& socket, std::span<const char> payload, const sockaddr_in& to) {
-  return sendto(socket.get(), payload.data(), payload.size(), 0, reinterpret_cast<const sockaddr*>(&to), sizeof to) >= 0;
+  return sendto(socket.get(), payload.data(), payload.size(), 0, reinterpret_cast<const sockaddr*>(&to), sizeof to) >=
+         0;
 }
 
 std::optional<Datagram> receive_datagram(const Fd& socket, std::string_view token, int flags) {

@@ -9,10 +9,10 @@ namespace starctl {
 const std::vector<Check>& all_checks() {
   using namespace checks;
   static const std::vector<Check> all = {
-      plan_ports(),     plan_addresses(), plan_cabled(),  host_reachable(), switch_reachable(), host_profile(),
-      numa_nodes(),     numa_memory(),    pcie_link(),    kernel_version(), kernel_log(),       limits_memlock(),
-      port_state(),     port_speed(),     port_mtu(),     fabric_coverage(), fabric_path(),     fabric_loss(),
-      fabric_background(), fabric_rails(), run_complete(),
+      plan_ports(),        plan_addresses(), plan_cabled(),  host_reachable(),  switch_reachable(), host_profile(),
+      numa_nodes(),        numa_memory(),    pcie_link(),    kernel_version(),  kernel_log(),       limits_memlock(),
+      port_state(),        port_speed(),     port_mtu(),     fabric_coverage(), fabric_path(),      fabric_loss(),
+      fabric_background(), fabric_rails(),   run_complete(),
   };
   return all;
 }

@@ -30,7 +30,8 @@ void Findings::Subject::add(Status status, std::string expected, std::string obs
 }
 
 Findings::Subject Findings::on(DeviceId device, std::string component) {
-  return {*this, {.check = std::string(spec_.id), .device = inventory_[device].name, .component = std::move(component)}};
+  return {*this,
+          {.check = std::string(spec_.id), .device = inventory_[device].name, .component = std::move(component)}};
 }
 
 Findings::Subject Findings::on(PortId port) {

@@ -9,7 +9,8 @@ namespace starctl {
 void AccessFlags::add_to(CommandLine& command, bool uses_agent) {
   command.group("Access");
   command.option("-F,--ssh-config", "FILE", ssh_config, "SSH configuration, as ssh's -F");
-  command.option("--via", "CLIENT", via, "builtin, or ssh for the system's client (certificates, Kerberos, hardware keys)");
+  command.option("--via", "CLIENT", via,
+                 "builtin, or ssh for the system's client (certificates, Kerberos, hardware keys)");
   command.option("--fanout", "N", fanout, "Logins and commands at once (default 64)");
   command.option("--timeout", "TIME", timeout, "For one step on one device (default 30s)");
   command.flag("--accept-new-host-keys", accept_new_host_keys, "Trust and store the keys of hosts not in known_hosts");
@@ -31,7 +32,9 @@ Result<PoolOptions> AccessFlags::pool_options(const OutputFlags& output) const {
 
   PoolOptions options{ssh_config, *client, *width, *limit, accept_new_host_keys, {}, agent_files, agent_folder};
   Passwords& passwords = options.passwords;
-  for (const auto& [flags, value] : {std::pair(&password, &passwords.login), {&switch_password, &passwords.switch_login}, {&sudo_password, &passwords.sudo}}) {
+  for (const auto& [flags, value] : {std::pair(&password, &passwords.login),
+                                     {&switch_password, &passwords.switch_login},
+                                     {&sudo_password, &passwords.sudo}}) {
     auto read = flags->read();
     if (!read) return read.error();
     *value = std::move(*read);

@@ -24,7 +24,8 @@ std::vector<std::string> commands_of(const CLI::App& app) {
 Error unexpected(const CLI::App& app, const std::string& word) {
   if (!word.starts_with('-')) {
     const auto commands = commands_of(app);
-    return usage_error(app, concat(commands.empty() ? "unexpected argument '" : "there is no command '", word, "'", did_you_mean(word, commands)));
+    return usage_error(app, concat(commands.empty() ? "unexpected argument '" : "there is no command '", word, "'",
+                                   did_you_mean(word, commands)));
   }
   std::vector<std::string> flags;
   for (const CLI::Option* option : app.get_options()) {
@@ -57,14 +58,20 @@ CommandLine CommandLine::command(const std::string& name, const std::string& des
   return {shared_, command};
 }
 
-void CommandLine::flag(const std::string& names, bool& value, const std::string& help) { app_->add_flag(names, value, help)->group(heading_); }
-
-void CommandLine::option(const std::string& names, const std::string& placeholder, std::string& value, const std::string& help) {
-  // An empty value, as from an unset shell variable, must not come to mean "all hosts".
-  app_->add_option(names, value, help)->option_text(placeholder)->group(heading_)->check([](const std::string& given) { return given.empty() ? "the value is empty" : ""; });
+void CommandLine::flag(const std::string& names, bool& value, const std::string& help) {
+  app_->add_flag(names, value, help)->group(heading_);
 }
 
-void CommandLine::option(const std::string& names, const std::string& placeholder, std::vector<std::string>& values, const std::string& help) {
+void CommandLine::option(const std::string& names, const std::string& placeholder, std::string& value,
+                         const std::string& help) {
+  // An empty value, as from an unset shell variable, must not come to mean "all hosts".
+  app_->add_option(names, value, help)->option_text(placeholder)->group(heading_)->check([](const std::string& given) {
+    return given.empty() ? "the value is empty" : "";
+  });
+}
+
+void CommandLine::option(const std::string& names, const std::string& placeholder, std::vector<std::string>& values,
+                         const std::string& help) {
   app_->add_option(names, values, help)->option_text(placeholder)->allow_extra_args(false)->group(heading_);
 }
 
@@ -103,7 +110,8 @@ Result<Exit> CommandLine::run(std::vector<std::string> arguments) {
     if (!shared_->words.contains(app)) return unexpected(*app, verbatim.front());
     shared_->words[app]->insert(shared_->words[app]->end(), verbatim.begin(), verbatim.end());
   }
-  if (!shared_->actions.contains(app)) return usage_error(*app, "a command is needed: " + join(commands_of(*app), ", "));
+  if (!shared_->actions.contains(app))
+    return usage_error(*app, "a command is needed: " + join(commands_of(*app), ", "));
   return shared_->actions[app]();
 }
 

@@ -27,8 +27,10 @@ class CommandLine {
   void group(std::string heading) { heading_ = std::move(heading); }  // of the options that follow
   void flag(const std::string& names, bool& value, const std::string& help);
   void option(const std::string& names, const std::string& placeholder, std::string& value, const std::string& help);
-  void option(const std::string& names, const std::string& placeholder, std::vector<std::string>& values, const std::string& help);
-  void words(const std::string& name, std::vector<std::string>& values, const std::string& help);  // also all after "--"
+  void option(const std::string& names, const std::string& placeholder, std::vector<std::string>& values,
+              const std::string& help);
+  void words(const std::string& name, std::vector<std::string>& values,
+             const std::string& help);  // also all after "--"
   void on_run(Action action);
 
   // Parses, and runs the chosen command; or prints the help or the version.

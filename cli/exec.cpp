@@ -22,7 +22,8 @@ struct Flags {
 Result<std::vector<Target>> targets_of(const Flags& flags) {
   std::vector<Target> targets;
   if (flags.inventory.empty()) {
-    if (flags.selection.hosts.empty() || !flags.selection.racks.empty()) return Error{"exec needs --hosts SET, or an inventory (-i FILE) for all its hosts or --racks"};
+    if (flags.selection.hosts.empty() || !flags.selection.racks.empty())
+      return Error{"exec needs --hosts SET, or an inventory (-i FILE) for all its hosts or --racks"};
     const auto names = expand_host_set(flags.selection.hosts);
     if (!names) return Error{"--hosts: " + names.error().message};
     for (const auto& name : *names) targets.push_back({name});
@@ -38,7 +39,8 @@ Result<std::vector<Target>> targets_of(const Flags& flags) {
     if (!device.has_login()) passed_over.push_back(device.name);
   }
   if (targets.empty()) return Error{"every chosen device is planned, or has no login"};
-  if (!passed_over.empty()) print_error("starctl", {"left out, as planned or without a login: " + fold_host_set(passed_over)});
+  if (!passed_over.empty())
+    print_error("starctl", {"left out, as planned or without a login: " + fold_host_set(passed_over)});
   return targets;
 }
 
@@ -56,24 +58,29 @@ Result<Exit> exec(const Flags& flags) {
   const Command plain{join(flags.words, " "), "", *max_output};
   ProgressDisplay progress(flags.output);
   progress.start("exec");
-  const FoldedResults results = run_everywhere(pool, *targets, flags.sudo ? as_root(plain, options->passwords.sudo) : plain,
-                                               [&](const Activity& activity) { progress.tick(activity); });
+  const FoldedResults results =
+      run_everywhere(pool, *targets, flags.sudo ? as_root(plain, options->passwords.sudo) : plain,
+                     [&](const Activity& activity) { progress.tick(activity); });
   progress.clear();
   const Overall overall = overall_of(results);
-  return print(flags.output.json ? commands_as_json(results, overall) : commands_as_text(results, flags.output.style(STDOUT_FILENO)), exit_for(overall));
+  return print(flags.output.json ? commands_as_json(results, overall)
+                                 : commands_as_text(results, flags.output.style(STDOUT_FILENO)),
+               exit_for(overall));
 }
 
 }  // namespace
 
 void add_exec(CommandLine& program) {
-  CommandLine command = program.command("exec", "Run a command on many hosts, with equal outputs folded", "starctl exec --hosts 'gpu[01-16]' -- uname -r");
+  CommandLine command = program.command("exec", "Run a command on many hosts, with equal outputs folded",
+                                        "starctl exec --hosts 'gpu[01-16]' -- uname -r");
   const auto flags = std::make_shared<Flags>();
   command.words("COMMAND", flags->words, "After --. Its words are joined and handed to the remote shell, as by ssh");
   command.option("--hosts", "SET", flags->selection.hosts, "Where to run it, such as gpu[001-064,070]");
   add_inventory_flag(command, flags->inventory);
   command.option("--racks", "SET", flags->selection.racks, "Only the inventory's hosts in these racks");
   command.flag("--sudo", flags->sudo, "Run it as root");
-  command.option("--max-output", "SIZE", flags->max_output, "Stop a host's command after this much output (default 1M)");
+  command.option("--max-output", "SIZE", flags->max_output,
+                 "Stop a host's command after this much output (default 1M)");
   flags->access.add_to(command, false);
   flags->output.add_to(command);
   command.on_run([flags] { return exec(*flags); });

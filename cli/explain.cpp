@@ -21,14 +21,17 @@ Result<Exit> explain(const Flags& flags) {
   std::vector<const CheckSpec*> specs;
   for (const auto& id : flags.ids.empty() ? check_ids() : flags.ids) {
     const Check* check = find_check(id);
-    if (check == nullptr) return Error{concat("there is no check '", id, "'", did_you_mean(id, check_ids())), "`starctl explain` lists them all."};
+    if (check == nullptr)
+      return Error{concat("there is no check '", id, "'", did_you_mean(id, check_ids())),
+                   "`starctl explain` lists them all."};
     specs.push_back(&check->spec);
   }
   if (flags.output.json) return print(checks_as_json(specs), Exit::passed);
   std::vector<std::string> parts;
   parts.reserve(specs.size());
   for (const CheckSpec* spec : specs) {
-    parts.push_back(flags.ids.empty() ? fmt::format("{:<24} {}\n", spec->id, spec->summary) : check_as_text(*spec, flags.output.style(STDOUT_FILENO)));
+    parts.push_back(flags.ids.empty() ? fmt::format("{:<24} {}\n", spec->id, spec->summary)
+                                      : check_as_text(*spec, flags.output.style(STDOUT_FILENO)));
   }
   return print(join(parts, flags.ids.empty() ? "" : "\n"), Exit::passed);
 }
@@ -36,7 +39,8 @@ Result<Exit> explain(const Flags& flags) {
 }  // namespace
 
 void add_explain(CommandLine& program) {
-  CommandLine command = program.command("explain", "Say what a check reads, why it matters and how to mend it", "starctl explain port.mtu");
+  CommandLine command = program.command("explain", "Say what a check reads, why it matters and how to mend it",
+                                        "starctl explain port.mtu");
   const auto flags = std::make_shared<Flags>();
   command.words("ID", flags->ids, "A check's id; without one, all are listed");
   command.flag("--markdown", flags->markdown, "Print the reference of all checks, as in docs/checks.md");

@@ -18,7 +18,8 @@ Result<Exit> check(const Inventory& inventory, const OutputFlags& output) {
 }
 
 Result<Exit> show(const Inventory& inventory, const OutputFlags& output) {
-  return print(output.json ? inventory_as_json(inventory) : inventory_as_text(inventory, output.style(STDOUT_FILENO)), Exit::passed);
+  return print(output.json ? inventory_as_json(inventory) : inventory_as_text(inventory, output.style(STDOUT_FILENO)),
+               Exit::passed);
 }
 
 void add_report(CommandLine& parent, const std::string& name, const std::string& description, Report report) {
@@ -39,7 +40,8 @@ void add_report(CommandLine& parent, const std::string& name, const std::string&
 }  // namespace
 
 void add_inventory(CommandLine& program) {
-  CommandLine command = program.command("inventory", "Work with the cabling plan; contacts nothing", "starctl inventory check -i cluster.yaml");
+  CommandLine command = program.command("inventory", "Work with the cabling plan; contacts nothing",
+                                        "starctl inventory check -i cluster.yaml");
   add_report(command, "check", "Find the plan's mistakes", check);
   add_report(command, "show", "Summarise the plan", show);
 }

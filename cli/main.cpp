@@ -18,12 +18,14 @@ Exit report(const Error& error, Exit status, const std::vector<std::string>& arg
 
 Exit run(const std::vector<std::string>& arguments) {
   try {
-    CommandLine program("starctl", "Proves a GPU cluster fit for handover, and names the part at fault.", STARCTL_VERSION);
+    CommandLine program("starctl", "Proves a GPU cluster fit for handover, and names the part at fault.",
+                        STARCTL_VERSION);
     for (const auto add : {add_validate, add_diagnose, add_inventory, add_exec, add_explain}) add(program);
     const auto status = program.run(arguments);
     return status ? *status : report(status.error(), Exit::bad_input, arguments);
   } catch (const std::exception& failure) {
-    return report({concat("internal error: ", failure.what()), "Please report this to starctl's maintainers."}, Exit::incomplete, arguments);
+    return report({concat("internal error: ", failure.what()), "Please report this to starctl's maintainers."},
+                  Exit::incomplete, arguments);
   }
 }
 

@@ -15,7 +15,9 @@ void OutputFlags::add_to(CommandLine& command) {
   command.flag("-q,--quiet", quiet, "Show only what is wrong, and no progress");
 }
 
-TextStyle OutputFlags::style(int fd) const { return {is_terminal(fd) && environment_value("NO_COLOR").empty(), verbose, quiet && !verbose}; }
+TextStyle OutputFlags::style(int fd) const {
+  return {is_terminal(fd) && environment_value("NO_COLOR").empty(), verbose, quiet && !verbose};
+}
 
 bool is_terminal(int fd) { return isatty(fd) != 0 && environment_value("TERM") != "dumb"; }
 
@@ -38,10 +40,14 @@ void print_error(std::string_view program, const Error& error) {
 
 Exit exit_for(Overall overall) {
   switch (overall) {
-    case Overall::pass: return Exit::passed;
-    case Overall::fail: return Exit::fault;
-    case Overall::refused: return Exit::refused;
-    case Overall::incomplete: break;
+    case Overall::pass:
+      return Exit::passed;
+    case Overall::fail:
+      return Exit::fault;
+    case Overall::refused:
+      return Exit::refused;
+    case Overall::incomplete:
+      break;
   }
   return Exit::incomplete;
 }

@@ -23,7 +23,8 @@ double seconds_since(Clock::time_point start) { return std::chrono::duration<dou
 
 }  // namespace
 
-ProgressDisplay::ProgressDisplay(const OutputFlags& output) : style_(output.style(STDERR_FILENO)), live_(is_terminal(STDERR_FILENO) && !output.verbose) {}
+ProgressDisplay::ProgressDisplay(const OutputFlags& output)
+    : style_(output.style(STDERR_FILENO)), live_(is_terminal(STDERR_FILENO) && !output.verbose) {}
 
 void ProgressDisplay::say(const std::string& text) const {
   if (!style_.quiet) write_all(STDERR_FILENO, text);
@@ -51,8 +52,9 @@ void ProgressDisplay::tick(const Activity& activity) {
     return;
   }
   const std::size_t filled = activity.total == 0 ? 0 : kBarWidth * activity.done / activity.total;
-  const std::string line = fmt::format("{:<13} {} [{:<{}}] {}/{}  {:.0f} s  {}", title_, "|/-\\"[frame_++ % 4], std::string(filled, '#'), kBarWidth,
-                                       activity.done, activity.total, seconds_since(started_), activity.what);
+  const std::string line =
+      fmt::format("{:<13} {} [{:<{}}] {}/{}  {:.0f} s  {}", title_, "|/-\\"[frame_++ % 4], std::string(filled, '#'),
+                  kBarWidth, activity.done, activity.total, seconds_since(started_), activity.what);
   say(concat(kEraseLine, line.substr(0, terminal_width() - 1)));
 }
 

@@ -11,19 +11,31 @@
 namespace starctl {
 namespace {
 
-bool selects(const Selection& selection) { return !selection.hosts.empty() || !selection.racks.empty() || !selection.plane.empty(); }
+bool selects(const Selection& selection) {
+  return !selection.hosts.empty() || !selection.racks.empty() || !selection.plane.empty();
+}
 
 Manifest manifest_for(const std::string& command, const RunFlags& flags) {
   std::string repeated = "-i " + shell_quote(flags.inventory) + flags.access.to_repeat();
   const Selection& selection = flags.selection;
-  for (const auto& [flag, value] : {std::pair("--hosts", selection.hosts), {"--racks", selection.racks}, {"--plane", selection.plane}, {"--probe-port", flags.probe_port}}) {
+  for (const auto& [flag, value] : {std::pair("--hosts", selection.hosts),
+                                    {"--racks", selection.racks},
+                                    {"--plane", selection.plane},
+                                    {"--probe-port", flags.probe_port}}) {
     if (!value.empty()) repeated += concat(' ', flag, ' ', shell_quote(value));
   }
-  return {kRunFormatVersion, STARCTL_VERSION, command, fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))), flags.local, selection, flags.local ? "" : repeated};
+  return {kRunFormatVersion,
+          STARCTL_VERSION,
+          command,
+          fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
+          flags.local,
+          selection,
+          flags.local ? "" : repeated};
 }
 
 Result<Exit> replay(const std::string& command, const RunFlags& flags) {
-  if (flags.local || !flags.inventory.empty() || !flags.playbook.empty() || !flags.out.empty() || selects(flags.selection)) {
+  if (flags.local || !flags.inventory.empty() || !flags.playbook.empty() || !flags.out.empty() ||
+      selects(flags.selection)) {
     return Error{"--from judges a run as it was stored, so it takes no inventory, playbook, selection or --out"};
   }
   auto stored = read_run(flags.from);
@@ -35,7 +47,8 @@ Result<Exit> replay(const std::string& command, const RunFlags& flags) {
 }
 
 Result<RunPlan> plan_for(const std::string& command, const std::string& default_playbook, const RunFlags& flags) {
-  if (flags.local && (!flags.inventory.empty() || selects(flags.selection))) return Error{"--local checks this machine, so it takes no inventory or selection"};
+  if (flags.local && (!flags.inventory.empty() || selects(flags.selection)))
+    return Error{"--local checks this machine, so it takes no inventory or selection"};
   auto inventory = flags.local ? inventory_of_this_machine() : required_inventory(flags.inventory);
   if (!inventory) return inventory.error();
   auto playbook = load_playbook(flags.playbook.empty() ? default_playbook : flags.playbook);
@@ -51,7 +64,8 @@ Result<RunResult> run(const RunPlan& plan, const RunFlags& flags) {
   Pool pool(std::move(*options));
   if (const auto checked = flags.local ? Done{} : pool.check_ssh_configuration(); !checked) return checked.error();
   if (const auto checked = pool.check_agent_files(); !checked) return checked.error();
-  auto writer = RunWriter::create(flags.out.empty() ? default_run_folder(flags.state_folder, plan.manifest) : flags.out, plan);
+  auto writer =
+      RunWriter::create(flags.out.empty() ? default_run_folder(flags.state_folder, plan.manifest) : flags.out, plan);
   if (!writer) return writer.error();
   ProgressDisplay progress(flags.output);
   return run_playbook(plan, pool, *probe_port, *writer, progress);

@@ -15,7 +15,8 @@ namespace starctl {
 
 std::string PasswordFlags::variable() const {
   std::string name = "STARCTL_" + replace_all(name_, "-", "_");
-  std::transform(name.begin(), name.end(), name.begin(), [](unsigned char c) { return static_cast<char>(std::toupper(c)); });
+  std::transform(name.begin(), name.end(), name.begin(),
+                 [](unsigned char c) { return static_cast<char>(std::toupper(c)); });
   return name;
 }
 

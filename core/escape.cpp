@@ -43,8 +43,8 @@ std::string printable(std::string_view text) {
   while (!text.empty()) {
     const std::size_t length = sequence_length(text);
     const unsigned lead = byte_at(text, 0);
-    const bool control = (lead < 0x20 && lead != '\t') || lead == 0x7F ||
-                         (length == 2 && lead == 0xC2 && byte_at(text, 1) < 0xA0);
+    const bool control =
+        (lead < 0x20 && lead != '\t') || lead == 0x7F || (length == 2 && lead == 0xC2 && byte_at(text, 1) < 0xA0);
     if (length == 0 || control) {
       out += concat("\\x", to_hex(text.substr(0, 1)));
       text.remove_prefix(1);

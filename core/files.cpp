@@ -40,7 +40,8 @@ std::vector<std::string> matching_paths(const std::string& glob_pattern) {
   glob_t found{};
   std::vector<std::string> paths;
   // NOLINTNEXTLINE(concurrency-mt-unsafe): only its tilde expansion is unsafe, and that is off.
-  if (glob(glob_pattern.c_str(), 0, nullptr, &found) == 0) paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  if (glob(glob_pattern.c_str(), 0, nullptr, &found) == 0)
+    paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   globfree(&found);
   return paths;
 }

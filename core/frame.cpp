@@ -16,13 +16,16 @@ class Writer {
  public:
   template <std::integral T>
   void put(T value) {
-    for (std::size_t i = 0; i < sizeof(T); ++i) bytes += static_cast<char>(static_cast<std::uint64_t>(value) >> (8 * i));
+    for (std::size_t i = 0; i < sizeof(T); ++i)
+      bytes += static_cast<char>(static_cast<std::uint64_t>(value) >> (8 * i));
   }
   template <class T>
   requires std::is_enum_v<T>
   void put(T value) { put(static_cast<std::underlying_type_t<T>>(value)); }
   template <class Period>
-  void put(std::chrono::duration<std::int64_t, Period> value) { put(value.count()); }
+  void put(std::chrono::duration<std::int64_t, Period> value) {
+    put(value.count());
+  }
   void put(Ipv4 value) { put(value.bits); }
   void put(const std::string& value) {
     put(static_cast<std::uint32_t>(value.size()));
@@ -56,7 +59,8 @@ class Reader {
   void get(T& value) {
     std::uint64_t bits = 0;
     const auto bytes = take(sizeof(T));
-    for (std::size_t i = 0; i < bytes.size(); ++i) bits |= std::uint64_t{static_cast<unsigned char>(bytes[i])} << (8 * i);
+    for (std::size_t i = 0; i < bytes.size(); ++i)
+      bits |= std::uint64_t{static_cast<unsigned char>(bytes[i])} << (8 * i);
     value = static_cast<T>(bits);
   }
   template <class T>
@@ -139,7 +143,8 @@ Result<std::optional<Frame>> FrameDecoder::next() {
   if (waiting.size() < kLengthBytes) return std::optional<Frame>();
   const std::size_t length = Reader(waiting).next<std::uint32_t>();
   if (length > kMaxFrameBytes) {
-    return Error{concat("a frame of ", to_string(Bytes{length}), " is over the limit of ", to_string(Bytes{kMaxFrameBytes}))};
+    return Error{
+        concat("a frame of ", to_string(Bytes{length}), " is over the limit of ", to_string(Bytes{kMaxFrameBytes}))};
   }
   if (waiting.size() < kLengthBytes + length) return std::optional<Frame>();
   consumed_ += kLengthBytes + length;

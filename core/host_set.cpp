@@ -100,7 +100,8 @@ std::vector<std::string> expand(const Term& term) {
     for (const auto& stem : stems) {
       if (segment.ranges.empty()) longer.push_back(concat(stem, segment.text));
       for (const Range& range : segment.ranges) {
-        for (auto n = range.first; n <= range.last; ++n) longer.push_back(concat(stem, segment.text, padded(n, range.width)));
+        for (auto n = range.first; n <= range.last; ++n)
+          longer.push_back(concat(stem, segment.text, padded(n, range.width)));
       }
     }
     stems = std::move(longer);
@@ -135,7 +136,9 @@ std::string fold_numbers(std::vector<std::string> numbers) {
   if (numbers.size() == 1) return numbers.front();
   std::vector<std::string> ranges;
   for (std::size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
-    while (last + 1 < numbers.size() && numbers[last + 1] == padded(std::stoull(numbers[last]) + 1, numbers[first].size())) ++last;
+    while (last + 1 < numbers.size() &&
+           numbers[last + 1] == padded(std::stoull(numbers[last]) + 1, numbers[first].size()))
+      ++last;
     ranges.push_back(first == last ? numbers[first] : concat(numbers[first], '-', numbers[last]));
   }
   return concat('[', join(ranges, ","), ']');

@@ -40,15 +40,24 @@ std::string decimal(double value, int places) {
 Result<Millis> parse_duration(std::string_view text) {
   constexpr double kYear = 365 * 24 * 3600e3;
   const auto millis = parse_scaled(text, {{"ms", 1}, {"", 1e3}, {"s", 1e3}, {"m", 60e3}, {"min", 60e3}, {"h", 3600e3}});
-  if (!millis || *millis < 1 || *millis > kYear) return Error{concat("'", text, "' is not a duration such as 500ms, 30s or 2m")};
+  if (!millis || *millis < 1 || *millis > kYear)
+    return Error{concat("'", text, "' is not a duration such as 500ms, 30s or 2m")};
   return Millis(std::llround(*millis));
 }
 
 Result<Speed> parse_speed(std::string_view text) {
   std::string plain = lowercase(trim(text));
   // InfiniBand's generations, at the usual four lanes.
-  for (const Unit& rate : {Unit{"sdr", 10}, {"ddr", 20}, {"qdr", 40}, {"fdr", 56}, {"edr", 100}, {"hdr100", 100},
-                           {"hdr", 200}, {"ndr200", 200}, {"ndr", 400}, {"xdr", 800}}) {
+  for (const Unit& rate : {Unit{"sdr", 10},
+                           {"ddr", 20},
+                           {"qdr", 40},
+                           {"fdr", 56},
+                           {"edr", 100},
+                           {"hdr100", 100},
+                           {"hdr", 200},
+                           {"ndr200", 200},
+                           {"ndr", 400},
+                           {"xdr", 800}}) {
     if (plain == rate.suffix) return Speed{static_cast<std::uint64_t>(rate.factor * 1000)};
   }
   for (const std::string_view tail : {"bit/s", "b/sec", "b/s", "bps", "bit", "be", "b"}) {
@@ -57,13 +66,20 @@ Result<Speed> parse_speed(std::string_view text) {
     break;
   }
   const auto megabits = parse_scaled(plain, {{"m", 1}, {"g", 1e3}, {"t", 1e6}});
-  if (!megabits || *megabits < 1) return Error{concat("'", text, "' is not a speed with its unit, such as 400G or 25000M")};
+  if (!megabits || *megabits < 1)
+    return Error{concat("'", text, "' is not a speed with its unit, such as 400G or 25000M")};
   return Speed{static_cast<std::uint64_t>(std::llround(*megabits))};
 }
 
 Result<Bytes> parse_bytes(std::string_view text) {
-  const auto count = parse_scaled(
-      text, {{"", 1}, {"b", 1}, {"k", 0x1p10}, {"kib", 0x1p10}, {"m", 0x1p20}, {"mib", 0x1p20}, {"g", 0x1p30}, {"gib", 0x1p30}});
+  const auto count = parse_scaled(text, {{"", 1},
+                                         {"b", 1},
+                                         {"k", 0x1p10},
+                                         {"kib", 0x1p10},
+                                         {"m", 0x1p20},
+                                         {"mib", 0x1p20},
+                                         {"g", 0x1p30},
+                                         {"gib", 0x1p30}});
   if (!count) return Error{concat("'", text, "' is not a size such as 4096, 64K or 1M")};
   return Bytes{static_cast<std::uint64_t>(*count)};
 }

@@ -17,7 +17,8 @@ AddressBook::AddressBook(const Inventory& inventory, const ClusterFacts& facts) 
   for (std::size_t i = 0; i < inventory.port_count(); ++i) {
     const auto port = id_at<PortId>(i);
     if (inventory.owner(port).is_host()) continue;
-    for (const auto& address : addresses_of(inventory, facts, port)) add(inventory[cable_of(port)].plane, address.ip, {inventory[port].device, port});
+    for (const auto& address : addresses_of(inventory, facts, port))
+      add(inventory[cable_of(port)].plane, address.ip, {inventory[port].device, port});
   }
   for (std::size_t i = 0; i < inventory.devices().size(); ++i) {
     if (!inventory.devices()[i].is_host()) add_switch(id_at<DeviceId>(i), facts.devices[i]);
@@ -52,7 +53,8 @@ void AddressBook::infer_from_peers(const ClusterFacts& facts) {
     const auto port = id_at<PortId>(i);
     if (inventory_.owner(port).is_host() || !addresses_of(inventory_, facts, port).empty()) continue;
     for (const auto& theirs : addresses_of(inventory_, facts, peer_of(port))) {
-      if (const auto own = point_to_point_peer(theirs)) owners_.try_emplace({inventory_[cable_of(port)].plane, *own}, Hop{inventory_[port].device, port});
+      if (const auto own = point_to_point_peer(theirs))
+        owners_.try_emplace({inventory_[cable_of(port)].plane, *own}, Hop{inventory_[port].device, port});
     }
   }
 }

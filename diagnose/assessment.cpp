@@ -19,7 +19,8 @@ void add_route(const SweepGround& ground, FlowId id, const TracedFlow& flow, std
   }
   // Switches that bridge do not show in a trace, and under adaptive routing one packet says nothing of the next.
   if (adaptive || hops.size() < planned) {
-    if (auto path = fit_path(topology, flow.from, flow.to, std::vector<Hop>(planned))) routes.paths[id] = std::move(*path);
+    if (auto path = fit_path(topology, flow.from, flow.to, std::vector<Hop>(planned)))
+      routes.paths[id] = std::move(*path);
     return;
   }
   routes.off_plan.insert({flow.from, flow.to});
@@ -34,17 +35,35 @@ void add_route(const SweepGround& ground, FlowId id, const TracedFlow& flow, std
 PacketTally& of_size(DirectionTally& tally, const Observation& seen) { return seen.large ? tally.large : tally.small; }
 
 // Where a trace went silent at the fault, a flow counts as crossing it if it lost packets.
-bool is_witness(const Inventory& inventory, const Observation& seen, const Part& part, std::optional<PortId> towards = {}) {
+bool is_witness(const Inventory& inventory, const Observation& seen, const Part& part,
+                std::optional<PortId> towards = {}) {
   const double share = share_through(inventory, *seen.path, part, towards);
   return share > 0.9999 || (share > 0 && seen.packets.lost > 0);
 }
 
-void gather_evidence(const Inventory& inventory, const std::vector<Observation>& observations, LocatedFault& fault) {
+// The observations across a fault; where some cross no other fault, only those, so that its figures are its own.
+std::vector<const Observation*> witnesses_of(const Inventory& inventory, const std::vector<Observation>& observations,
+                                             const Part& part, const std::vector<LocatedFault>& faults) {
+  std::vector<const Observation*> all;
+  std::vector<const Observation*> own;
+  for (const Observation& seen : observations) {
+    if (!is_witness(inventory, seen, part)) continue;
+    all.push_back(&seen);
+    const auto is_other_on_path = [&](const LocatedFault& other) {
+      return other.suspect.part != part && is_witness(inventory, seen, other.suspect.part);
+    };
+    if (std::none_of(faults.begin(), faults.end(), is_other_on_path)) own.push_back(&seen);
+  }
+  return std::any_of(own.begin(), own.end(), [](const auto* seen) { return seen->packets.lost > 0; }) ? own : all;
+}
+
+void gather_evidence(const Inventory& inventory, const std::vector<const Observation*>& witnesses,
+                     LocatedFault& fault) {
   std::set<FlowId> flows;
   std::set<FlowId> lossy_flows;
   std::map<std::uint32_t, PacketTally> rounds;
-  for (const Observation& seen : observations) {
-    if (!is_witness(inventory, seen, fault.suspect.part)) continue;
+  for (const Observation* witness : witnesses) {
+    const Observation& seen = *witness;
     if ((fault.only_large && !seen.large) || !is_witness(inventory, seen, fault.suspect.part, fault.only_towards)) {
       fault.unaffected += seen.packets;
       continue;
@@ -61,7 +80,8 @@ void gather_evidence(const Inventory& inventory, const std::vector<Observation>&
   fault.confirmed = std::count_if(rounds.begin(), rounds.end(), is_lossy) > 1;
 }
 
-void gather_control(const Inventory& inventory, const std::vector<Observation>& observations, const std::vector<bool>& clear, LocatedFault& fault) {
+void gather_control(const Inventory& inventory, const std::vector<Observation>& observations,
+                    const std::vector<bool>& clear, LocatedFault& fault) {
   std::set<PortId> shared;
   for (const Observation& seen : observations) {
     if (seen.packets.lost == 0 || !is_witness(inventory, seen, fault.suspect.part)) continue;
@@ -69,7 +89,8 @@ void gather_control(const Inventory& inventory, const std::vector<Observation>& 
   }
   for (std::size_t i = 0; i < observations.size(); ++i) {
     const auto& crossings = observations[i].path->crossings;
-    if (clear[i] && std::any_of(crossings.begin(), crossings.end(), [&](const auto& each) { return each.certain() && shared.contains(each.arrival); })) {
+    if (clear[i] && std::any_of(crossings.begin(), crossings.end(),
+                                [&](const auto& each) { return each.certain() && shared.contains(each.arrival); })) {
       fault.beside += observations[i].packets;
     }
   }
@@ -78,7 +99,9 @@ void gather_control(const Inventory& inventory, const std::vector<Observation>& 
 Error obstacle_for(CableId cable, const SweepGround& ground, const ClusterFacts& facts, const Routes& routes) {
   const Inventory& inventory = ground.inventory();
   const Plane& plane = inventory[inventory[cable].plane];
-  if (plane.transport == Transport::infiniband) return {"the sweep sends UDP, which does not test InfiniBand", "Test the plane with ibdiagnet, or leave it out with --plane."};
+  if (plane.transport == Transport::infiniband)
+    return {"the sweep sends UDP, which does not test InfiniBand",
+            "Test the plane with ibdiagnet, or leave it out with --plane."};
   bool is_trunk = true;
   for (const PortId end : ends_of(cable)) {
     if (!inventory.owner(end).is_host()) continue;
@@ -87,12 +110,18 @@ Error obstacle_for(CableId cable, const SweepGround& ground, const ClusterFacts&
     if (const auto& lost = facts[inventory[end].device].lost) return *lost;
     if (opened != facts.sweep.ports.end() && !opened->second.empty()) return {opened->second};
     if (routes.screening.obstacles.contains(end)) return routes.screening.obstacles.at(end);
-    if (routes.off_plan.contains(end)) return {"its flows took paths that the plan does not have", "Compare the sheet with the cabling."};
+    if (routes.off_plan.contains(end))
+      return {"its flows took paths that the plan does not have", "Compare the sheet with the cabling."};
   }
-  if (!is_trunk) return {"too few probes passed between it and another host", "A sweep needs two working hosts that the plan joins."};
-  if (!ground.lies_between_hosts(cable)) return {"it lies on no shortest path between two hosts", "Test it from the switches, or correct the sheet."};
-  if (plane.routing == Routing::adaptive) return {"under adaptive routing no flow has a known path", "Read the ports' error counters."};
-  return {"no flow was traced across it", "Check that it is in the ECMP group (is its BGP session up?), that the switches hash on UDP "
+  if (!is_trunk)
+    return {"too few probes passed between it and another host",
+            "A sweep needs two working hosts that the plan joins."};
+  if (!ground.lies_between_hosts(cable))
+    return {"it lies on no shortest path between two hosts", "Test it from the switches, or correct the sheet."};
+  if (plane.routing == Routing::adaptive)
+    return {"under adaptive routing no flow has a known path", "Read the ports' error counters."};
+  return {"no flow was traced across it",
+          "Check that it is in the ECMP group (is its BGP session up?), that the switches hash on UDP "
           "ports and answer traces, and that their addresses are known."};
 }
 
@@ -108,7 +137,8 @@ Routes read_routes(const SweepGround& ground, const ClusterFacts& facts) {
 }
 
 bool crosses_fault(const Inventory& inventory, const Path& path, const std::vector<LocatedFault>& faults) {
-  return std::any_of(faults.begin(), faults.end(), [&](const auto& fault) { return share_through(inventory, path, fault.suspect.part) > 0; });
+  return std::any_of(faults.begin(), faults.end(),
+                     [&](const auto& fault) { return share_through(inventory, path, fault.suspect.part) > 0; });
 }
 
 FabricFacts assess_fabric(const SweepGround& ground, const ClusterFacts& facts, const SweepSettings& settings) {
@@ -119,13 +149,23 @@ FabricFacts assess_fabric(const SweepGround& ground, const ClusterFacts& facts, 
   for (const CountRecord& count : facts.sweep.counts) {
     const auto path = routes.paths.find(count.flow);
     if (path == routes.paths.end() || !admit_count(count, facts.sweep.flows.at(count.flow), routes.screening)) continue;
-    observations.push_back({count.flow, &path->second, count.ip_bytes > kSmallProbeBytes, count.round, {count.sent, count.sent - count.received}});
+    observations.push_back({count.flow,
+                            &path->second,
+                            count.ip_bytes > kSmallProbeBytes,
+                            count.round,
+                            {count.sent, count.sent - count.received}});
     flows.insert(count.flow);
   }
 
-  FabricFacts fabric{settings, std::vector<CableMeasurement>(inventory.cables().size()), locate_loss(inventory, observations),
-                     routes.miswirings, routes.screening.rails_joined, {}, flows.size()};
-  for (LocatedFault& fault : fabric.faults) gather_evidence(inventory, observations, fault);
+  FabricFacts fabric{settings,
+                     std::vector<CableMeasurement>(inventory.cables().size()),
+                     locate_loss(inventory, observations),
+                     routes.miswirings,
+                     routes.screening.rails_joined,
+                     {},
+                     flows.size()};
+  for (LocatedFault& fault : fabric.faults)
+    gather_evidence(inventory, witnesses_of(inventory, observations, fault.suspect.part, fabric.faults), fault);
   std::erase_if(fabric.faults, [&](const LocatedFault& fault) { return fault.affected.loss() <= settings.max_loss; });
 
   std::vector<bool> clear;

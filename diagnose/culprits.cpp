@@ -22,14 +22,17 @@ class Accuser {
     if (!fault.confirmed) return;
     const auto* cable = std::get_if<CableId>(&fault.suspect.part);
     Accusation& accusation = entry_for(fault.suspect.part, "", fault.suspect.probability);
-    accusation.charge = concat("drops ", to_string(fault.affected.loss()), " of ", fault.only_large ? "full-size " : "", "packets",
-                               fault.only_towards ? " towards " + inventory_.owner(*fault.only_towards).name : "");
+    accusation.charge =
+        concat("drops ", to_string(fault.affected.loss()), " of ", fault.only_large ? "full-size " : "", "packets",
+               fault.only_towards ? " towards " + inventory_.owner(*fault.only_towards).name : "");
     accusation.remedy = cable != nullptr ? find_check("fabric.loss")->spec.remedy : checks::kLossySwitchRemedy;
     auto& evidence = accusation.culprit.evidence;
-    evidence.push_back(concat("Flows across it ", checks::describe_loss(inventory_, fault), "; ", fault.lossy_flows, " of ",
-                              counted(fault.flows, "flow"), " lost some."));
+    evidence.push_back(concat("Flows across it ", checks::describe_loss(inventory_, fault), "; ", fault.lossy_flows,
+                              " of ", counted(fault.flows, "flow"), " lost some."));
     if (fault.unaffected.sent > 0) evidence.push_back(concat("Otherwise it ", checks::describe(fault.unaffected), '.'));
-    if (fault.beside.sent > 0) evidence.push_back(concat("Flows that share their other cables but avoid it ", checks::describe(fault.beside), '.'));
+    if (fault.beside.sent > 0)
+      evidence.push_back(
+          concat("Flows that share their other cables but avoid it ", checks::describe(fault.beside), '.'));
     evidence.emplace_back("The loss repeated when it was probed again.");
     for (const Suspect& other : fault.alternatives) {
       Culprit& alternative = accusation.culprit.alternatives.emplace_back(culprit_for(other.part, other.probability));
@@ -41,15 +44,18 @@ class Accuser {
   void add_dark_devices() {
     std::set<PortId> dark;
     for (const Finding& finding : findings_) {
-      const auto port = finding.check == "port.state" && finding.status == Status::fail ? port_of(finding) : std::nullopt;
+      const auto port =
+          finding.check == "port.state" && finding.status == Status::fail ? port_of(finding) : std::nullopt;
       if (port) dark.insert(peer_of(*port));
     }
     for (std::size_t i = 0; i < inventory_.devices().size(); ++i) {
       const auto device = id_at<DeviceId>(i);
       const auto& login = facts_[device].login;
-      if (login || (login.error().kind != ErrorKind::unreachable && login.error().kind != ErrorKind::timed_out)) continue;
+      if (login || (login.error().kind != ErrorKind::unreachable && login.error().kind != ErrorKind::timed_out))
+        continue;
       const auto ports = inventory_.ports_of(device);
-      if (ports.empty() || !std::all_of(ports.begin(), ports.end(), [&](PortId port) { return dark.contains(port); })) continue;
+      if (ports.empty() || !std::all_of(ports.begin(), ports.end(), [&](PortId port) { return dark.contains(port); }))
+        continue;
       Accusation& accusation = entry_for(device, "", kDarkDevice);
       accusation.charge = "is down";
       accusation.remedy = "Check its power, and read its console.";
@@ -66,19 +72,25 @@ class Accuser {
     if (check->spec.needs != Needs::capture && finding.check != "fabric.path") return;
     const auto port = port_of(finding);
     if (port && explained_.contains(cable_of(*port))) return;
-    Accusation& accusation = port ? entry_for(cable_of(*port), "", kReportedFault) : entry_for(*device, finding.component, kReportedFault);
-    accusation.culprit.evidence.push_back(concat(finding.check, " on ", finding.device, finding.component.empty() ? "" : " ", finding.component,
-                                                 ": ", finding.observed, " (expected ", finding.expected, ")."));
-    if (accusation.charge.empty()) accusation.charge = concat("fails ", finding.check, ": ", finding.observed);
+    Accusation& accusation =
+        port ? entry_for(cable_of(*port), "", kReportedFault) : entry_for(*device, finding.component, kReportedFault);
+    accusation.culprit.evidence.push_back(concat(finding.check, " on ", finding.device,
+                                                 finding.component.empty() ? "" : " ", finding.component, ": ",
+                                                 finding.observed, " (expected ", finding.expected, ")."));
+    if (accusation.charge.empty())
+      accusation.charge = concat("fails ", finding.check, ": ", finding.observed, ", expected ", finding.expected);
     // A setting that is visibly wrong is a better lead than the loss that it causes.
-    if (!std::exchange(remedied_[&accusation], true) || finding.observed == name_of(LinkState::disabled)) accusation.remedy = finding.remedy;
+    if (!accusation.remedy_at.empty() && finding.observed != name_of(LinkState::disabled)) return;
+    accusation.remedy = finding.remedy;
+    if (port) accusation.remedy_at = inventory_.target_of(*port);
   }
 
   std::vector<Accusation> take() {
     std::vector<Accusation> all;
     all.reserve(accusations_.size());
     for (auto& [key, accusation] : accusations_) all.push_back(std::move(accusation));
-    std::stable_sort(all.begin(), all.end(), [](const auto& a, const auto& b) { return a.culprit.confidence > b.culprit.confidence; });
+    std::stable_sort(all.begin(), all.end(),
+                     [](const auto& a, const auto& b) { return a.culprit.confidence > b.culprit.confidence; });
     return all;
   }
 
@@ -90,10 +102,15 @@ class Accuser {
 
   Culprit culprit_for(const Part& part, double confidence) const {
     if (const auto* device = std::get_if<DeviceId>(&part)) {
-      return {.kind = inventory_[*device].is_host() ? CulpritKind::host : CulpritKind::network_switch, .device = inventory_[*device].name, .confidence = confidence};
+      return {.kind = inventory_[*device].is_host() ? CulpritKind::host : CulpritKind::network_switch,
+              .device = inventory_[*device].name,
+              .confidence = confidence};
     }
     const auto [a, b] = ends_of(std::get<CableId>(part));
-    return {CulpritKind::link, inventory_.owner(a).name, inventory_[a].name, inventory_.owner(b).name, inventory_[b].name, "", confidence};
+    return {CulpritKind::link,  inventory_.owner(a).name,
+            inventory_[a].name, inventory_.owner(b).name,
+            inventory_[b].name, "",
+            confidence};
   }
 
   CulpritKind kind_of_component(DeviceId host, const std::string& address) const {
@@ -117,8 +134,11 @@ class Accuser {
     } else if (culprit.kind == CulpritKind::link) {
       for (const PortId end : ends_of(std::get<CableId>(part))) {
         if (!inventory_.owner(end).is_host()) continue;
-        culprit.alternatives.push_back({.kind = CulpritKind::nic, .device = inventory_.owner(end).name, .component = inventory_[end].name,
-                                        .confidence = confidence, .evidence = {"Whatever crosses the cable also crosses this NIC."}});
+        culprit.alternatives.push_back({.kind = CulpritKind::nic,
+                                        .device = inventory_.owner(end).name,
+                                        .component = inventory_[end].name,
+                                        .confidence = confidence,
+                                        .evidence = {"Whatever crosses the cable also crosses this NIC."}});
       }
     }
     return entry->second;
@@ -128,7 +148,7 @@ class Accuser {
   const ClusterFacts& facts_;
   const std::vector<Finding>& findings_;
   std::map<std::pair<Part, std::string>, Accusation> accusations_;
-  std::map<const Accusation*, bool> remedied_;
+
   std::set<CableId> explained_;
 };
 

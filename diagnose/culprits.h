@@ -14,6 +14,7 @@ struct Accusation {
   VerdictClass blames = VerdictClass::network;
   std::string charge;  // completes a sentence that starts with the part's name
   std::string remedy;
+  std::string remedy_at{};  // DEVICE:PORT, where only one end of a cable needs it
 };
 
 // The parts that the located faults and failed checks point at, most likely first, each once.

@@ -1,6 +1,5 @@
 #include "diagnose/flow_screening.h"
 
-
 namespace starctl {
 namespace {
 
@@ -16,10 +15,12 @@ void screen_rails(const Inventory& inventory, const SweepEvidence& sweep, Screen
       working_within_rails.insert(plane);
     }
   }
-  std::erase_if(screening.rails_joined, [&](const auto& entry) { return !entry.second && !working_within_rails.contains(entry.first); });
+  std::erase_if(screening.rails_joined,
+                [&](const auto& entry) { return !entry.second && !working_within_rails.contains(entry.first); });
   for (const auto& [id, flow] : sweep.flows) {
     const auto joined = screening.rails_joined.find(inventory[cable_of(flow.from)].plane);
-    if (joined != screening.rails_joined.end() && !joined->second && !same_rail(inventory, flow.from, flow.to)) screening.set_aside.insert(id);
+    if (joined != screening.rails_joined.end() && !joined->second && !same_rail(inventory, flow.from, flow.to))
+      screening.set_aside.insert(id);
   }
 }
 
@@ -29,6 +30,10 @@ void screen_deaf_ports(const Inventory& inventory, const SweepEvidence& sweep, S
   std::set<PortId> heard;
   std::set<PortId> answered;
   std::set<PlaneId> working;
+  std::set<PortId> sent_far;
+  for (const auto& [id, flow] : sweep.flows) {
+    if (flow.trace.hops.size() > 1) sent_far.insert(flow.from);
+  }
   for (const auto& [id, flow] : sweep.flows) {
     if (screening.set_aside.contains(id)) continue;
     tried.insert(flow.to);
@@ -36,16 +41,20 @@ void screen_deaf_ports(const Inventory& inventory, const SweepEvidence& sweep, S
       heard.insert(flow.to);
       working.insert(inventory[cable_of(flow.to)].plane);
     }
-    // The leaf's own answer would not show that it forwards.
     const auto& hops = flow.trace.hops;
-    if (flow.trace.round_trip || (!hops.empty() && hops.back().has_value())) answered.insert(flow.from);
+    // The leaf's own answer does not show that it forwards, so it counts only where there is no further switch.
+    const bool last_hop_answered =
+        !hops.empty() && hops.back().has_value() && (hops.size() > 1 || !sent_far.contains(flow.from));
+    if (flow.trace.round_trip || last_hop_answered) answered.insert(flow.from);
   }
   for (const PortId port : tried) {
-    if (heard.contains(port) || (!answered.contains(port) && working.contains(inventory[cable_of(port)].plane))) continue;
+    if (heard.contains(port) || (!answered.contains(port) && working.contains(inventory[cable_of(port)].plane)))
+      continue;
     screening.deaf_ports.insert(port);
-    screening.obstacles[port] = {answered.contains(port) ? "no probe gets into the host's port, although answers to its own traces do"
-                                                         : "no probe arrived anywhere in the plane",
-                                 "Check the host's firewall and rp_filter, and the routes to it. --probe-port fixes the UDP port to allow."};
+    screening.obstacles[port] = {
+        answered.contains(port) ? "no probe gets into the host's port, although answers to its own traces do"
+                                : "no probe arrived anywhere in the plane",
+        "Check the host's firewall and rp_filter, and the routes to it. --probe-port fixes the UDP port to allow."};
   }
   for (const auto& [id, flow] : sweep.flows) {
     if (screening.deaf_ports.contains(flow.to)) screening.set_aside.insert(id);
@@ -65,7 +74,8 @@ Screening screen_flows(const Inventory& inventory, const SweepEvidence& sweep) {
   screen_rails(inventory, sweep, screening);
   for (const auto& [id, flow] : sweep.flows) {
     if (flow.trace.error.empty() || !screening.set_aside.insert(id).second) continue;
-    screening.obstacles[flow.from] = {flow.trace.error, "Give each rail a routing table and a rule for its source address, and let UDP out."};
+    screening.obstacles[flow.from] = {
+        flow.trace.error, "Give each rail a routing table and a rule for its source address, and let UDP out."};
   }
   screen_deaf_ports(inventory, sweep, screening);
   return screening;
@@ -76,11 +86,13 @@ bool admit_count(const CountRecord& count, const TracedFlow& flow, Screening& sc
   if (!count.send_error.empty()) screening.obstacles[flow.from] = {count.send_error};
   if (count.receiver_drops > 0) {
     // The clean counts go as well: keeping only those would make the cable look better than it is.
-    screening.obstacles[flow.to] = {"the host was too busy to read its probes", "Lower the sweep's `rate` in a playbook, or raise net.core.rmem_max."};
+    screening.obstacles[flow.to] = {"the host was too busy to read its probes",
+                                    "Lower the sweep's `rate` in a playbook, or raise net.core.rmem_max."};
     return false;
   }
   if (count.on_other_interface > 0) {
-    screening.obstacles[flow.to] = {"probes for this port came in on another one", "Set arp_ignore=1 and arp_announce=2 on the host, and check for crossed cables."};
+    screening.obstacles[flow.to] = {"probes for this port came in on another one",
+                                    "Set arp_ignore=1 and arp_announce=2 on the host, and check for crossed cables."};
     return false;
   }
   return count.sent > 0;

@@ -82,7 +82,8 @@ class Locator {
     for (const auto& [part, ids] : by_part) {
       if (auto fault = weigh(ids)) located.push_back(std::move(*fault));
     }
-    std::stable_sort(located.begin(), located.end(), [](const auto& a, const auto& b) { return a.suspect.probability > b.suspect.probability; });
+    std::stable_sort(located.begin(), located.end(),
+                     [](const auto& a, const auto& b) { return a.suspect.probability > b.suspect.probability; });
     return located;
   }
 
@@ -97,13 +98,15 @@ class Locator {
 
   void find_candidates() {
     const auto& devices = inventory_.devices();
-    const auto switches = std::count_if(devices.begin(), devices.end(), [](const Device& device) { return !device.is_host(); });
+    const auto switches =
+        std::count_if(devices.begin(), devices.end(), [](const Device& device) { return !device.is_host(); });
     for (const Observation& seen : observations_) {
       if (seen.packets.lost == 0) continue;
       for_each_part(seen, [&](const Part& part, const Crossing& /*crossing*/) {
         if (!candidate_of_.try_emplace(part, candidates_.size()).second) return;
-        const double prior = std::holds_alternative<CableId>(part) ? kCablePrior / static_cast<double>(inventory_.cables().size())
-                                                                   : kSwitchPrior / static_cast<double>(switches);
+        const double prior = std::holds_alternative<CableId>(part)
+                                 ? kCablePrior / static_cast<double>(inventory_.cables().size())
+                                 : kSwitchPrior / static_cast<double>(switches);
         candidates_.push_back({part, std::log(prior)});
       });
     }
@@ -112,7 +115,8 @@ class Locator {
         const auto found = candidate_of_.find(part);
         if (found == candidate_of_.end()) return;
         auto& touches = candidates_[found->second].touches;
-        if (touches.empty() || touches.back().observation != i) touches.push_back({i, 0, index_of(crossing.arrival) % 2});
+        if (touches.empty() || touches.back().observation != i)
+          touches.push_back({i, 0, index_of(crossing.arrival) % 2});
         const double share = touches.back().share + crossing.share;
         touches.back().share = share > 0.9999 ? 1 : share;
       });
@@ -131,7 +135,8 @@ class Locator {
       }
       for (const Manner& manner : std::holds_alternative<CableId>(candidate.part) ? kCableManners : kSwitchManners) {
         double score = candidate.log_prior + std::log(manner.prior / static_cast<double>(rates().size()));
-        for (std::size_t kind = 0; kind < gains.size(); ++kind) score += manner.harms(kind / 2, kind % 2 == 1) ? gains.at(kind) : 0;
+        for (std::size_t kind = 0; kind < gains.size(); ++kind)
+          score += manner.harms(kind / 2, kind % 2 == 1) ? gains.at(kind) : 0;
         result.log_odds = log_sum(result.log_odds, score);
         if (score > best) {
           best = score;
@@ -215,7 +220,8 @@ class Locator {
     if (1 - std::exp(-total) < kLeastCertaintyOfFault) return std::nullopt;
     LocatedFault fault{{candidates_[own.front().candidate].part}};
     for (const Fit& rival : rivals) {
-      const Suspect suspect{candidates_[rival.candidate].part, std::min(std::exp(rival.log_odds - total), kMostConfidence)};
+      const Suspect suspect{candidates_[rival.candidate].part,
+                            std::min(std::exp(rival.log_odds - total), kMostConfidence)};
       if (suspect.part == fault.suspect.part) {
         fault.suspect = suspect;
       } else if (std::exp(rival.log_odds - rivals.front().log_odds) >= kLeastShareOfAlternative) {
@@ -224,7 +230,8 @@ class Locator {
     }
     const Manner& manner = *own.front().manner;
     fault.only_large = std::all_of(own.begin(), own.end(), [](const Fit& each) { return each.manner->only_large; });
-    if (manner.side && std::all_of(own.begin(), own.end(), [&](const Fit& each) { return each.manner->side == manner.side; })) {
+    if (manner.side &&
+        std::all_of(own.begin(), own.end(), [&](const Fit& each) { return each.manner->side == manner.side; })) {
       fault.only_towards = ends_of(std::get<CableId>(fault.suspect.part)).at(*manner.side);
     }
     return fault;
@@ -242,7 +249,8 @@ class Locator {
 }  // namespace
 
 std::vector<LocatedFault> locate_loss(const Inventory& inventory, const std::vector<Observation>& observations) {
-  if (std::none_of(observations.begin(), observations.end(), [](const auto& seen) { return seen.packets.lost > 0; })) return {};
+  if (std::none_of(observations.begin(), observations.end(), [](const auto& seen) { return seen.packets.lost > 0; }))
+    return {};
   return Locator(inventory, observations).locate();
 }
 

@@ -11,6 +11,7 @@ namespace starctl {
 std::vector<LocatedFault> locate_loss(const Inventory& inventory, const std::vector<Observation>& observations);
 
 // The probability that a path crosses the part; for a cable, only in the given direction where there is one.
-double share_through(const Inventory& inventory, const Path& path, const Part& part, std::optional<PortId> towards = {});
+double share_through(const Inventory& inventory, const Path& path, const Part& part,
+                     std::optional<PortId> towards = {});
 
 }  // namespace starctl

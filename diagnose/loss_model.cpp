@@ -73,7 +73,8 @@ double LossModel::log_likelihood(std::size_t observation, double background, con
   double likelihood = kFreakProbability / (lost + arrived + 1);
   for (const auto [weight, survival] : branches.all()) {
     const double kept = std::max(survival, 1e-12);
-    likelihood += weight * std::exp(log_choose_[observation] + arrived * std::log(kept) + (lost > 0 ? lost * std::log1p(-kept) : 0));
+    likelihood += weight * std::exp(log_choose_[observation] + arrived * std::log(kept) +
+                                    (lost > 0 ? lost * std::log1p(-kept) : 0));
   }
   return std::log(likelihood);
 }

@@ -12,10 +12,12 @@ bool fits(const Inventory& inventory, const Hop& hop, PortId arrival) {
 }
 
 // The trunks by which a packet can go on from `reached` to a switch that fits the hop.
-std::vector<PortId> arrivals_at(const Topology& topology, const Ways& reached, const Hop& hop, DeviceId last, int hops_left) {
+std::vector<PortId> arrivals_at(const Topology& topology, const Ways& reached, const Hop& hop, DeviceId last,
+                                int hops_left) {
   std::vector<PortId> arrivals;
   const auto consider = [&](PortId arrival) {
-    if (topology.has(cable_of(arrival)) && reached.contains(topology.far_device(arrival)) && fits(topology.inventory(), hop, arrival) &&
+    if (topology.has(cable_of(arrival)) && reached.contains(topology.far_device(arrival)) &&
+        fits(topology.inventory(), hop, arrival) &&
         topology.distance(last, topology.inventory()[arrival].device) <= hops_left) {
       arrivals.push_back(arrival);
     }
@@ -43,7 +45,8 @@ std::optional<Path> fit_path(const Topology& topology, PortId from, PortId to, c
   for (std::size_t i = 1; i < hops.size(); ++i) {
     arrivals[i] = arrivals_at(topology, forward.back(), hops[i], last, static_cast<int>(hops.size() - 1 - i));
     Ways next;
-    for (const PortId arrival : arrivals[i]) next[inventory[arrival].device] += forward.back()[topology.far_device(arrival)];
+    for (const PortId arrival : arrivals[i])
+      next[inventory[arrival].device] += forward.back()[topology.far_device(arrival)];
     forward.push_back(std::move(next));
   }
   const double total = forward.back()[last];
@@ -66,15 +69,18 @@ std::optional<Path> fit_path(const Topology& topology, PortId from, PortId to, c
   return path;
 }
 
-std::optional<Miswiring> find_miswiring(const Topology& topology, PortId from, PortId to, const std::vector<Hop>& hops) {
+std::optional<Miswiring> find_miswiring(const Topology& topology, PortId from, PortId to,
+                                        const std::vector<Hop>& hops) {
   if (hops.empty()) return std::nullopt;
   const Hop& first = hops.front();
-  if (first.device && !fits(topology.inventory(), first, peer_of(from))) return Miswiring{from, *first.device, first.ingress};
+  if (first.device && !fits(topology.inventory(), first, peer_of(from)))
+    return Miswiring{from, *first.device, first.ingress};
   for (std::size_t i = 1; i < hops.size(); ++i) {
     const auto previous = hops[i - 1].device;
     const auto ingress = hops[i].ingress;
     // A switch twice in a row is a late answer, not a cable.
-    if (previous && ingress && previous != hops[i].device && topology.far_device(*ingress) != previous) return Miswiring{*ingress, *previous};
+    if (previous && ingress && previous != hops[i].device && topology.far_device(*ingress) != previous)
+      return Miswiring{*ingress, *previous};
   }
   const auto last = hops.back().device;
   if (last && last != topology.far_device(to)) return Miswiring{to, *last};

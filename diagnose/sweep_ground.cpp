@@ -13,7 +13,8 @@ bool is_down(const Inventory& inventory, const ClusterFacts& facts, CableId cabl
 
 }  // namespace
 
-SweepGround::SweepGround(const Inventory& inventory, const Scope& scope, const ClusterFacts& facts, const std::vector<DeviceId>& hosts)
+SweepGround::SweepGround(const Inventory& inventory, const Scope& scope, const ClusterFacts& facts,
+                         const std::vector<DeviceId>& hosts)
     : inventory_(inventory), between_(inventory.cables().size()) {
   std::vector<bool> takes_part(inventory.devices().size());
   for (const DeviceId host : hosts) takes_part[index_of(host)] = true;
@@ -30,7 +31,8 @@ SweepGround::SweepGround(const Inventory& inventory, const Scope& scope, const C
   for (std::size_t plane = 0; plane < inventory.planes().size(); ++plane) add_plane(id_at<PlaneId>(plane), down);
 }
 
-std::string SweepGround::reason_to_skip(CableId cable, const ClusterFacts& facts, const std::vector<bool>& takes_part) const {
+std::string SweepGround::reason_to_skip(CableId cable, const ClusterFacts& facts,
+                                        const std::vector<bool>& takes_part) const {
   if (inventory_.touches_planned_device(cable)) return "one end is only planned";
   for (const PortId end : ends_of(cable)) {
     if (!inventory_.owner(end).is_host()) continue;
@@ -63,7 +65,8 @@ void SweepGround::add_plane(PlaneId plane, const std::vector<CableId>& down) {
     const auto [a, b] = ends_of(cable);
     if (!topology.has(cable) || !must_measure(cable)) continue;
     between_[i] = used_now[i] || inventory_.owner(a).is_host() || inventory_.owner(b).is_host();
-    if (!between_[i] && (used_ever[i] || partly_planned)) untested_[i] = "only hosts that take no part would send across it";
+    if (!between_[i] && (used_ever[i] || partly_planned))
+      untested_[i] = "only hosts that take no part would send across it";
   }
 }
 

@@ -13,7 +13,8 @@ namespace starctl {
 class SweepGround {
  public:
   // `hosts` are those that take part: in scope, and not left out by an earlier stage.
-  SweepGround(const Inventory& inventory, const Scope& scope, const ClusterFacts& facts, const std::vector<DeviceId>& hosts);
+  SweepGround(const Inventory& inventory, const Scope& scope, const ClusterFacts& facts,
+              const std::vector<DeviceId>& hosts);
 
   const Inventory& inventory() const { return inventory_; }
   const Topology& topology_of(PortId port) const { return topologies_[index_of(inventory_[cable_of(port)].plane)]; }

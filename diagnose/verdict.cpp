@@ -30,7 +30,8 @@ struct Gap {
   std::size_t cables = 0;
 };
 
-void add_gaps(const std::vector<Finding>& findings, const std::set<std::string>& accused, const std::string& rerun, Verdict& verdict) {
+void add_gaps(const std::vector<Finding>& findings, const std::set<std::string>& accused, const std::string& rerun,
+              Verdict& verdict) {
   std::vector<Gap> gaps;
   std::map<std::string, std::size_t> places;
   for (const Finding& finding : findings) {
@@ -60,8 +61,9 @@ std::string cleared_cables(const FabricFacts& fabric, const std::vector<Finding>
   // A cable passes with up to the allowed loss; three more than that bounds the true rate at about 95%.
   const double allowed = std::floor(fabric.settings.max_loss.value * fabric.settings.packets);
   const Ratio excluded{(allowed + 3 + 1.3 * std::sqrt(allowed)) / fabric.settings.packets};
-  return concat(with_separators(cleared), " of ", counted(in_scope, "cable"), ": each carried ", with_separators(fabric.settings.packets),
-                " or more packets each way, which excludes loss above ", to_string(excluded), " (in all they ", checks::describe(fabric.elsewhere), ").");
+  return concat(with_separators(cleared), " of ", counted(in_scope, "cable"), ": each carried ",
+                with_separators(fabric.settings.packets), " or more packets each way, which excludes loss above ",
+                to_string(excluded), " (in all they ", checks::describe(fabric.elsewhere), ").");
 }
 
 std::string cleared_hosts(const Inventory& inventory, const std::vector<Finding>& findings) {
@@ -70,7 +72,9 @@ std::string cleared_hosts(const Inventory& inventory, const std::vector<Finding>
   for (const Finding& finding : findings) {
     const Check* check = find_check(finding.check);
     const auto device = inventory.find_device(finding.device);
-    if (!device || !inventory[*device].is_host() || check == nullptr || check->spec.needs != Needs::capture || is_tuning(finding)) continue;
+    if (!device || !inventory[*device].is_host() || check == nullptr || check->spec.needs != Needs::capture ||
+        is_tuning(finding))
+      continue;
     sound.try_emplace(finding.device, true).first->second &= finding.status < Status::error;
     if (finding.status == Status::pass) passed.insert(finding.check);
   }
@@ -95,7 +99,8 @@ std::string summary_of(const std::vector<Accusation>& accusations) {
   }
   if (others.size() == 1) summary += ", unless it is the " + others.front();
   if (others.size() > 1) summary += concat(", unless it is one of ", others.size(), " other parts that fit as well");
-  if (accusations.size() > 1) summary += concat("; ", counted(accusations.size() - 1, "more part is", "more parts are"), " at fault");
+  if (accusations.size() > 1)
+    summary += concat("; ", counted(accusations.size() - 1, "more part is", "more parts are"), " at fault");
   return summary + ".";
 }
 
@@ -108,7 +113,9 @@ Verdict reach_verdict(const Inventory& inventory, const ClusterFacts& facts, con
   std::set<std::string> accused;
   for (const Accusation& accusation : accusations) {
     verdict.culprits.push_back(accusation.culprit);
-    verdict.actions.push_back({ActionKind::repair, target_of(accusation.culprit), accusation.remedy, rerun});
+    verdict.actions.push_back({ActionKind::repair,
+                               accusation.remedy_at.empty() ? target_of(accusation.culprit) : accusation.remedy_at,
+                               accusation.remedy, rerun});
     if (accusation.culprit.port.empty()) accused.insert(accusation.culprit.device);
   }
   add_gaps(findings, accused, rerun, verdict);
@@ -121,13 +128,15 @@ Verdict reach_verdict(const Inventory& inventory, const ClusterFacts& facts, con
     verdict.kind = accusations.front().blames;
     verdict.summary = summary_of(accusations);
   } else if (!verdict.unmeasured.empty()) {
-    verdict.summary = concat("No part can be named, and the cluster cannot be cleared: ", verdict.unmeasured.front(),
-                             verdict.unmeasured.size() > 1 ? concat(" (and ", verdict.unmeasured.size() - 1, " more)") : "", '.');
+    verdict.summary =
+        concat("No part can be named, and the cluster cannot be cleared: ", verdict.unmeasured.front(),
+               verdict.unmeasured.size() > 1 ? concat(" (and ", verdict.unmeasured.size() - 1, " more)") : "", '.');
   } else if (verdict.ruled_out.empty()) {
     verdict.summary = "Nothing was measured: no host in the selection can be logged in to.";
   } else {
     verdict.kind = VerdictClass::healthy;
-    verdict.summary = cables.empty() ? "No fault was found in the hosts; no cable was probed." : "No fault was found in the hosts or the cables between them.";
+    verdict.summary = cables.empty() ? "No fault was found in the hosts; no cable was probed."
+                                     : "No fault was found in the hosts or the cables between them.";
   }
   return verdict;
 }

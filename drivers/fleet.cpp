@@ -39,8 +39,14 @@ void Fleet::read_switch(DeviceId id) {
     ++activity_.done;
     record(Contact{inventory_[id].name, result.failure});
     if (result.failure) return;
-    Captured item{kSwitchPortsItem, CaptureEnd::complete, "ip -json address", result.exit_status, std::move(result.out), std::move(result.err),
-                  {}, std::chrono::duration_cast<Micros>(Clock::now() - started)};
+    Captured item{kSwitchPortsItem,
+                  CaptureEnd::complete,
+                  "ip -json address",
+                  result.exit_status,
+                  std::move(result.out),
+                  std::move(result.err),
+                  {},
+                  std::chrono::duration_cast<Micros>(Clock::now() - started)};
     redact(item, pool_.options().passwords);
     record(Capture{inventory_[id].name, {std::move(item)}});
   });
@@ -63,12 +69,14 @@ bool Fleet::capture(const std::vector<DeviceId>& hosts) {
   return wait("reading hosts");
 }
 
-void Fleet::ask(DeviceId host, Message request, Millis expected_time, std::function<void(Message)> on_reply, std::function<void()> on_success) {
+void Fleet::ask(DeviceId host, Message request, Millis expected_time, std::function<void(Message)> on_reply,
+                std::function<void()> on_success) {
   if (lost_.contains(host)) return;
   const auto finished = [on_success = std::move(on_success)](const Outcome& outcome) {
     if (outcome && on_success) on_success();
   };
-  submit(host, {std::move(request), expected_time + pool_.options().timeout + kAnswerMargin, std::move(on_reply), finished, false});
+  submit(host, {std::move(request), expected_time + pool_.options().timeout + kAnswerMargin, std::move(on_reply),
+                finished, false});
 }
 
 void Fleet::submit(DeviceId host, AgentRequest request) {

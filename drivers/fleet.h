@@ -27,7 +27,8 @@ class Fleet {
     std::function<void(const Activity&)> tick;
   };
 
-  Fleet(Pool& pool, const Inventory& inventory, bool local, Hooks hooks) : pool_(pool), inventory_(inventory), local_(local), hooks_(std::move(hooks)) {}
+  Fleet(Pool& pool, const Inventory& inventory, bool local, Hooks hooks)
+      : pool_(pool), inventory_(inventory), local_(local), hooks_(std::move(hooks)) {}
 
   // Starts the hosts' agents. A switch has none, and is read in the same round trip as its login.
   bool log_in(const std::vector<DeviceId>& hosts, const std::vector<DeviceId>& switches);
@@ -36,7 +37,8 @@ class Fleet {
   bool capture(const std::vector<DeviceId>& hosts);
 
   // Queues a request that all hosts serve at the same time. A host that fails it is recorded as lost.
-  void ask(DeviceId host, Message request, Millis expected_time, std::function<void(Message)> on_reply, std::function<void()> on_success = {});
+  void ask(DeviceId host, Message request, Millis expected_time, std::function<void(Message)> on_reply,
+           std::function<void()> on_success = {});
   bool wait(std::string what);
 
   void record(Record record) const { hooks_.record(std::move(record)); }

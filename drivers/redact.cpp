@@ -12,7 +12,8 @@ constexpr std::size_t kShortestPasswordInOutput = 6;
 void redact_assignments(std::string& text) {
   for (const std::string_view key : {"password=", "passwd=", "secret=", "token="}) {
     const std::string plain = lowercase(text);
-    for (auto at = plain.rfind(key); at != std::string::npos; at = at == 0 ? std::string::npos : plain.rfind(key, at - 1)) {
+    for (auto at = plain.rfind(key); at != std::string::npos;
+         at = at == 0 ? std::string::npos : plain.rfind(key, at - 1)) {
       const std::size_t value = at + key.size();
       const bool quoted = text.compare(value, 1, "\"") == 0;
       const std::size_t start = value + (quoted ? 1 : 0);

@@ -22,7 +22,8 @@ const Interface* find_interface(const Inventory& inventory, PortId port, const D
   if (!facts.interfaces) return nullptr;
   const std::string& name = inventory.owner(port).local_name(inventory[port].name);
   const bool wants_rdma_device = inventory.plane_of(port).transport == Transport::infiniband;
-  const std::string prefix = inventory.owner(port).port_map.contains(inventory[port].name) ? pci_prefix(name, facts) : "";
+  const std::string prefix =
+      inventory.owner(port).port_map.contains(inventory[port].name) ? pci_prefix(name, facts) : "";
   std::vector<const Interface*> in_that_place;
   for (const Interface& interface : *facts.interfaces) {
     if (interface.is_rdma_device != wants_rdma_device) continue;

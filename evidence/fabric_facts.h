@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <optional>
@@ -53,11 +54,11 @@ struct LocatedFault {
   bool only_large = false;
   std::size_t flows = 0;
   std::size_t lossy_flows = 0;
-  PacketTally affected{};   // packets of the direction and size that it harms
+  PacketTally affected{};    // packets of the direction and size that it harms
   PacketTally unaffected{};  // its other packets
-  PacketTally beside{};     // packets that share another cable with its flows but avoid every fault
-  bool reprobed = false;    // probed again after its first loss
-  bool confirmed = false;   // and lost packets again
+  PacketTally beside{};      // packets that share another cable with its flows but avoid every fault
+  bool reprobed = false;     // probed again after its first loss
+  bool confirmed = false;    // and lost packets again
 };
 
 // Traces show a port cabled to something else than the plan says.
@@ -71,7 +72,7 @@ struct CableMeasurement {
   std::array<DirectionTally, 2> all{};    // by the end where the packets arrive
   std::array<DirectionTally, 2> clear{};  // of flows that cross no located fault
   std::string untested{};                 // why it is rightly left out
-  Error obstacle{};                 // why it may have gone unmeasured
+  Error obstacle{};                       // why it may have gone unmeasured
 };
 
 struct FabricFacts {
@@ -80,14 +81,24 @@ struct FabricFacts {
   std::vector<LocatedFault> faults{};
   std::map<CableId, Miswiring> miswirings{};
   std::map<PlaneId, bool> rails_joined{};  // where flows between rails were tried: whether any arrived
-  PacketTally elsewhere{};  // every packet that crossed no located fault
+  PacketTally elsewhere{};                 // every packet that crossed no located fault
   std::size_t flows = 0;
 
   const DirectionTally& towards(PortId port) const { return cables[index_of(cable_of(port))].all[index_of(port) % 2]; }
-  const DirectionTally& clear_towards(PortId port) const { return cables[index_of(cable_of(port))].clear[index_of(port) % 2]; }
-  bool enough(const DirectionTally& tally) const { return std::min(tally.small.sent, tally.large.sent) >= settings.packets / 2; }
+  const DirectionTally& clear_towards(PortId port) const {
+    return cables[index_of(cable_of(port))].clear[index_of(port) % 2];
+  }
+  bool enough(const DirectionTally& tally) const {
+    return std::min(tally.small.sent, tally.large.sent) >= settings.packets / 2;
+  }
   bool covered(CableId cable) const { return enough(towards(ends_of(cable)[0])) && enough(towards(ends_of(cable)[1])); }
-  bool too_lossy(const DirectionTally& tally) const { return std::max(tally.small.loss(), tally.large.loss()) > settings.max_loss; }
+  bool convicts(CableId cable) const {
+    return std::any_of(faults.begin(), faults.end(),
+                       [&](const auto& fault) { return fault.confirmed && fault.suspect.part == Part(cable); });
+  }
+  bool too_lossy(const DirectionTally& tally) const {
+    return std::max(tally.small.loss(), tally.large.loss()) > settings.max_loss;
+  }
 };
 
 }  // namespace starctl

@@ -97,7 +97,8 @@ bool read_record(const Json& json, const std::string& type, std::variant<Types..
 std::string record_to_json(const Record& record, WallTime time) {
   return std::visit(
       [&](const auto& body) {
-        Json json{{"type", body.kType}, {"time_ms", std::chrono::duration_cast<Millis>(time.time_since_epoch()).count()}};
+        Json json{{"type", body.kType},
+                  {"time_ms", std::chrono::duration_cast<Millis>(time.time_since_epoch()).count()}};
         json.update(write(body));
         return json.dump() + "\n";
       },

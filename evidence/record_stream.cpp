@@ -29,7 +29,8 @@ std::string RecordEncoder::compress(std::string_view text, int directive) {
   ZSTD_inBuffer input{text.data(), text.size(), 0};
   for (bool more = true; more;) {
     ZSTD_outBuffer output{buffer.data(), buffer.size(), 0};
-    const std::size_t pending = ZSTD_compressStream2(context_.get(), &output, &input, static_cast<ZSTD_EndDirective>(directive));
+    const std::size_t pending =
+        ZSTD_compressStream2(context_.get(), &output, &input, static_cast<ZSTD_EndDirective>(directive));
     if (ZSTD_isError(pending) != 0) throw std::runtime_error(ZSTD_getErrorName(pending));
     bytes.append(buffer.data(), output.pos);
     more = input.pos < input.size || (directive != ZSTD_e_continue && pending > 0);
@@ -57,7 +58,8 @@ Result<StreamEnd> decode_records(std::istream& input, const std::function<Outcom
         if (const auto handled = handle(std::move(*record)); !handled) return handled.error();
         line.clear();
       }
-      if (line.append(pieces.back()).size() > kMaxRecord.count) return Error{"a record is over the limit of " + to_string(kMaxRecord)};
+      if (line.append(pieces.back()).size() > kMaxRecord.count)
+        return Error{"a record is over the limit of " + to_string(kMaxRecord)};
     }
   }
   return wanted == 0 ? StreamEnd::whole : StreamEnd::cut_short;

@@ -23,16 +23,19 @@ Result<const Captured*> whole_item(const std::vector<Captured>& items, std::stri
                    "Log in as root, allow sudo for this user, or give its password with --ask-sudo-password.",
                    ErrorKind::needs_root};
     case CaptureEnd::timed_out:
-      return Error{concat(what, " did not finish in time"), "Look for a hung device or mount, or raise --timeout.", ErrorKind::timed_out};
+      return Error{concat(what, " did not finish in time"), "Look for a hung device or mount, or raise --timeout.",
+                   ErrorKind::timed_out};
     case CaptureEnd::too_large:
-      return Error{concat(what, " gave more than ", to_string(Bytes{kMaxCapturedBytes})), "", ErrorKind::too_much_output};
+      return Error{concat(what, " gave more than ", to_string(Bytes{kMaxCapturedBytes})), "",
+                   ErrorKind::too_much_output};
     case CaptureEnd::failed:
       break;
   }
   return Error{concat(what, " failed: ", said)};
 }
 
-std::map<std::string_view, Attributes> entries_under(std::string_view folder, std::initializer_list<const Captured*> items) {
+std::map<std::string_view, Attributes> entries_under(std::string_view folder,
+                                                     std::initializer_list<const Captured*> items) {
   std::map<std::string_view, Attributes> entries;
   for (const Captured* item : items) {
     for (const CapturedFile& file : item->files) {
@@ -40,7 +43,8 @@ std::map<std::string_view, Attributes> entries_under(std::string_view folder, st
       const auto rest = std::string_view(file.path).substr(folder.size());
       const auto slash = rest.find('/');
       Attributes& entry = entries[rest.substr(0, slash)];
-      if (file.error.empty()) entry.set(slash == std::string_view::npos ? "" : rest.substr(slash + 1), trim(file.content));
+      if (file.error.empty())
+        entry.set(slash == std::string_view::npos ? "" : rest.substr(slash + 1), trim(file.content));
     }
   }
   return entries;

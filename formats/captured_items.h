@@ -28,6 +28,7 @@ class Attributes {
 
 // Groups the files below a folder such as "/sys/class/net/" by the entry that holds them. An entry's own link has
 // the name "". The views point into the items.
-std::map<std::string_view, Attributes> entries_under(std::string_view folder, std::initializer_list<const Captured*> items);
+std::map<std::string_view, Attributes> entries_under(std::string_view folder,
+                                                     std::initializer_list<const Captured*> items);
 
 }  // namespace starctl

@@ -67,7 +67,9 @@ class Digester {
   }
 
  private:
-  static Error unknown(const std::string& name) { return Error{concat("a record names ", name, ", which the inventory lacks")}; }
+  static Error unknown(const std::string& name) {
+    return Error{concat("a record names ", name, ", which the inventory lacks")};
+  }
 
   std::optional<PortId> find(const PortName& name) const {
     const auto device = inventory_.find_device(name.device);

@@ -19,7 +19,8 @@ Result<KernelLog> parse_kernel_log(std::string_view text) {
   };
   KernelLog log;
   for (const auto line : split_lines(text)) {
-    if (std::any_of(kUncorrected.begin(), kUncorrected.end(), [&](auto pattern) { return matches_wildcard(line, pattern); })) {
+    if (std::any_of(kUncorrected.begin(), kUncorrected.end(),
+                    [&](auto pattern) { return matches_wildcard(line, pattern); })) {
       log.hardware_errors.emplace_back(trim(line).substr(0, 300));
     }
   }

@@ -28,23 +28,28 @@ Result<std::vector<Interface>> parse_ip_addresses(std::string_view text) {
   try {
     std::vector<Interface> interfaces;
     for (const Json& link : Json::parse(text)) {
-      Interface interface{.name = link.at("ifname"), .state = state_of(link), .mtu = link.at("mtu").get<std::uint32_t>()};
+      Interface interface {
+        .name = link.at("ifname"), .state = state_of(link), .mtu = link.at("mtu").get<std::uint32_t>()
+      };
       for (const Json& entry : link.value("addr_info", Json::array())) {
-        const auto address = parse_interface_address(concat(entry.value("local", ""), '/', entry.value("prefixlen", 32)));
+        const auto address =
+            parse_interface_address(concat(entry.value("local", ""), '/', entry.value("prefixlen", 32)));
         if (address) interface.addresses.push_back(*address);
       }
       interfaces.push_back(std::move(interface));
     }
     return interfaces;
   } catch (const Json::exception&) {
-    return Error{"`ip -json address` gave no list of interfaces", "Check that the switch's `os` is right and that its login gives a shell."};
+    return Error{"`ip -json address` gave no list of interfaces",
+                 "Check that the switch's `os` is right and that its login gives a shell."};
   }
 }
 
 }  // namespace
 
 std::string_view linux_switch_command() {
-  return "sh -c 'PATH=$PATH:/usr/sbin:/sbin; echo @links; ip -json address; echo @files; grep -sH . /sys/class/net/*/speed "
+  return "sh -c 'PATH=$PATH:/usr/sbin:/sbin; echo @links; ip -json address; echo @files; grep -sH . "
+         "/sys/class/net/*/speed "
          "/proc/sys/net/ipv4/icmp_errors_use_inbound_ifaddr; echo @end'";
 }
 
@@ -54,7 +59,8 @@ void read_linux_switch(const std::vector<Captured>& items, Os os, DeviceFacts& f
   if (!facts.interfaces) return;
   std::map<std::string_view, std::string_view> files;
   for (const auto line : split_lines(between((*item)->out, "@files\n", "@end"))) {
-    if (const auto colon = line.rfind(':'); colon != std::string_view::npos) files[line.substr(0, colon)] = line.substr(colon + 1);
+    if (const auto colon = line.rfind(':'); colon != std::string_view::npos)
+      files[line.substr(0, colon)] = line.substr(colon + 1);
   }
   if (const auto setting = files.find("/proc/sys/net/ipv4/icmp_errors_use_inbound_ifaddr"); setting != files.end()) {
     facts.answers_from_ingress = setting->second == "1";

@@ -14,7 +14,9 @@ std::uint32_t hex_number(std::string_view text) {
   return value;
 }
 
-double leading_number(std::string_view text) { return parse_number<double>(text.substr(0, text.find(' '))).value_or(0); }
+double leading_number(std::string_view text) {
+  return parse_number<double>(text.substr(0, text.find(' '))).value_or(0);
+}
 
 // The PCI addresses along a path under /sys/devices, from the root down.
 std::vector<std::string_view> pci_chain(std::string_view path) {
@@ -88,13 +90,18 @@ Result<std::vector<Interface>> read_interfaces(const std::vector<Captured>& item
   }
   std::vector<Interface> interfaces;
   for (const auto& [name, files] : entries_under("/sys/class/net/", {*net, *links})) {
-    interfaces.push_back({std::string(name), ethernet_state(files), parse_sysfs_speed(files["speed"]),
-                          parse_number<std::uint32_t>(files["mtu"]), {}, pci_address_in(files["device"])});
+    interfaces.push_back({std::string(name),
+                          ethernet_state(files),
+                          parse_sysfs_speed(files["speed"]),
+                          parse_number<std::uint32_t>(files["mtu"]),
+                          {},
+                          pci_address_in(files["device"])});
   }
   if (interfaces.empty()) return Error{"/sys/class/net is empty or not mounted"};
   add_addresses((*addresses)->out, interfaces);
   for (const auto& [name, files] : entries_under("/sys/class/infiniband/", {*infiniband, *links})) {
-    const auto megabits = static_cast<std::uint64_t>(std::clamp(leading_number(files["ports/1/rate"]), 0.0, 1e6) * 1000);
+    const auto megabits =
+        static_cast<std::uint64_t>(std::clamp(leading_number(files["ports/1/rate"]), 0.0, 1e6) * 1000);
     interfaces.push_back({.name = std::string(name),
                           .state = infiniband_state(files),
                           .speed = megabits > 0 ? std::optional(Speed{megabits}) : std::nullopt,
@@ -116,7 +123,8 @@ Result<std::vector<PciDevice>> read_pci_devices(const std::vector<Captured>& ite
   for (const auto& [address, files] : entries_under("/sys/bus/pci/devices/", {*pci, *links})) {
     if (!files.has("class")) return Error{concat("the class of PCI device ", address, " is unreadable")};
     const auto chain = pci_chain(files[""]);
-    devices.push_back({std::string(address), kind_of(files), chain.size() > 1 ? std::string(chain[chain.size() - 2]) : "",
+    devices.push_back({std::string(address), kind_of(files),
+                       chain.size() > 1 ? std::string(chain[chain.size() - 2]) : "",
                        link_of(files["current_link_speed"], files["current_link_width"]),
                        link_of(files["max_link_speed"], files["max_link_width"]), files.has("physfn")});
   }
@@ -126,7 +134,8 @@ Result<std::vector<PciDevice>> read_pci_devices(const std::vector<Captured>& ite
 std::map<std::string, std::string> read_pci_slots(const std::vector<Captured>& items) {
   std::map<std::string, std::string> slots;
   if (const auto pci = whole_item(items, "pci")) {
-    for (const auto& [name, files] : entries_under("/sys/bus/pci/slots/", {*pci})) slots[lowercase(name)] = files["address"];
+    for (const auto& [name, files] : entries_under("/sys/bus/pci/slots/", {*pci}))
+      slots[lowercase(name)] = files["address"];
   }
   return slots;
 }

@@ -41,7 +41,8 @@ class SheetReader {
       if (parsed) own_speed = *parsed;
       if (!parsed) complain(parsed.error().message);
     }
-    if (a && b && owner) inventory_.add_cable({*owner, {std::move(*a), std::move(*b)}, own_speed, cells[label], cells[rack], line});
+    if (a && b && owner)
+      inventory_.add_cable({*owner, {std::move(*a), std::move(*b)}, own_speed, cells[label], cells[rack], line});
   }
 
  private:
@@ -55,7 +56,8 @@ class SheetReader {
       return std::nullopt;
     }
     Port end{*device, port, parse_interface_address(address)};
-    if (!address.empty() && !end.address) complain(concat("'", address, "' is not an IPv4 address such as 198.18.0.1/31"));
+    if (!address.empty() && !end.address)
+      complain(concat("'", address, "' is not an IPv4 address such as 198.18.0.1/31"));
     return end;
   }
 
@@ -64,7 +66,8 @@ class SheetReader {
     const auto named = inventory_.find_plane(name);
     if (named && std::find(planes_.begin(), planes_.end(), *named) != planes_.end()) return named;
     complain(name.empty() ? "several planes use this sheet, so each row needs its 'plane'"
-                          : concat("no plane '", name, "' uses this sheet", named ? "" : did_you_mean(name, inventory_.plane_names())));
+                          : concat("no plane '", name, "' uses this sheet",
+                                   named ? "" : did_you_mean(name, inventory_.plane_names())));
     return std::nullopt;
   }
 

@@ -109,7 +109,8 @@ Header find_header(std::string_view text, const std::vector<CsvColumn>& columns)
   return best;
 }
 
-bool check_header(std::string_view file, const Header& header, const std::vector<CsvColumn>& columns, Mistakes& mistakes) {
+bool check_header(std::string_view file, const Header& header, const std::vector<CsvColumn>& columns,
+                  Mistakes& mistakes) {
   std::vector<std::string> required;
   std::vector<std::string> others = header.row.cells;
   for (std::size_t i = 0; i < columns.size(); ++i) {
@@ -127,7 +128,8 @@ bool check_header(std::string_view file, const Header& header, const std::vector
       const std::string hint = replace_all(did_you_mean(name, others), "did you mean", "is it misspelt as");
       mistakes.add(file, header.row.line, concat("the header has no column '", name, "'", hint));
       usable = false;
-    } else if (std::any_of(others.begin(), others.end(), [&](const auto& other) { return comparable(other) == comparable(name); })) {
+    } else if (std::any_of(others.begin(), others.end(),
+                           [&](const auto& other) { return comparable(other) == comparable(name); })) {
       mistakes.add(file, header.row.line, concat("the header has two columns '", name, "'"));
       usable = false;
     }
@@ -159,7 +161,8 @@ void read_csv(std::string_view file, std::string_view bytes, const std::vector<C
       const auto place = header.places[i];
       cells[i] = place && *place < row.cells.size() ? std::move(row.cells[*place]) : "";
     }
-    if (std::any_of(cells.begin(), cells.end(), [](const auto& cell) { return !cell.empty(); })) handle(row.line, cells);
+    if (std::any_of(cells.begin(), cells.end(), [](const auto& cell) { return !cell.empty(); }))
+      handle(row.line, cells);
   }
 }
 

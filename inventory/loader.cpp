@@ -16,7 +16,8 @@ const std::vector<std::string> kSwitchKeys = {"names", "name", "role", "os",    
 constexpr std::size_t kMaxMappedPorts = 2'000'000;
 
 bool has_control_character(std::string_view text) {
-  return std::any_of(text.begin(), text.end(), [](char c) { return static_cast<unsigned char>(c) < ' ' || c == '\x7F'; });
+  return std::any_of(text.begin(), text.end(),
+                     [](char c) { return static_cast<unsigned char>(c) < ' ' || c == '\x7F'; });
 }
 
 class Loader {
@@ -34,7 +35,8 @@ class Loader {
       entry.require("os");
       add_devices(entry, entry.choice<Role>("role", {"leaf", "spine", "core"}).value_or(Role::leaf));
     }
-    if (mistakes_.empty() && inventory_.devices().empty()) top.complain("hosts", "the inventory lists no hosts or switches");
+    if (mistakes_.empty() && inventory_.devices().empty())
+      top.complain("hosts", "the inventory lists no hosts or switches");
     for (const YamlNode& node : top.entries("planes")) add_plane(top, node);
     // With a group of devices lost to a mistake, each of its cables would be reported as well.
     if (!devices_lost_) add_cables();
@@ -78,13 +80,15 @@ class Loader {
 
   static Device shared_fields(const YamlSection& entry, Role role) {
     Device device{.role = role};
-    device.os = (role == Role::host ? entry.choice<Os>("os", {"linux", "none"}) : entry.choice<Os>("os")).value_or(Os::linux);
+    device.os =
+        (role == Role::host ? entry.choice<Os>("os", {"linux", "none"}) : entry.choice<Os>("os")).value_or(Os::linux);
     device.state = entry.choice<DeviceState>("state").value_or(DeviceState::active);
     device.profile = entry.text("profile").value_or("");
     device.user = entry.text("user").value_or("");
     device.rack = entry.text("rack").value_or("");
     for (const YamlNode& port : entry.entries("ports")) {
-      if (port.kind != YamlNode::Kind::scalar) entry.complain(port, concat("port '", port.key, "' needs a slot, PCI address or interface"));
+      if (port.kind != YamlNode::Kind::scalar)
+        entry.complain(port, concat("port '", port.key, "' needs a slot, PCI address or interface"));
       device.port_map[port.key] = trim(port.text);
     }
     return device;
@@ -112,7 +116,8 @@ class Loader {
     }
     std::vector<std::string> repeated;
     for (std::size_t i = 0; i < names.size(); ++i) {
-      if (names[i].empty() || has_control_character(names[i])) entry.complain("names", "a name is empty or holds a control character");
+      if (names[i].empty() || has_control_character(names[i]))
+        entry.complain("names", "a name is empty or holds a control character");
       device.name = names[i];
       device.address = addresses[i];
       device.bmc = bmcs[i];

@@ -27,7 +27,8 @@ Result<std::vector<DeviceId>> named_devices(const Inventory& inventory, const st
     if (!device) unknown.push_back(name);
   }
   if (unknown.empty()) return devices;
-  return Error{concat("--hosts: the inventory has no ", fold_host_set(unknown), did_you_mean(unknown.front(), inventory.device_names()))};
+  return Error{concat("--hosts: the inventory has no ", fold_host_set(unknown),
+                      did_you_mean(unknown.front(), inventory.device_names()))};
 }
 
 Outcome keep_racks(const Inventory& inventory, const std::string& pattern, std::vector<DeviceId>& devices) {
@@ -37,7 +38,8 @@ Outcome keep_racks(const Inventory& inventory, const std::string& pattern, std::
   for (const Device& device : inventory.devices()) known.insert(device.rack);
   for (const auto& rack : *racks) {
     if (known.contains(rack)) continue;
-    return Error{concat("--racks: no device is in rack '", rack, "'", did_you_mean(rack, {known.begin(), known.end()}))};
+    return Error{
+        concat("--racks: no device is in rack '", rack, "'", did_you_mean(rack, {known.begin(), known.end()}))};
   }
   const std::set<std::string> wanted(racks->begin(), racks->end());
   std::erase_if(devices, [&](DeviceId id) { return !wanted.contains(inventory[id].rack); });
@@ -79,7 +81,9 @@ Result<Scope> Scope::of(const Inventory& inventory, const Selection& selection) 
   scope.planes_.assign(inventory.planes().size(), selection.plane.empty());
   if (!selection.plane.empty()) {
     const auto plane = inventory.find_plane(selection.plane);
-    if (!plane) return Error{concat("--plane: there is no plane '", selection.plane, "'", did_you_mean(selection.plane, inventory.plane_names()))};
+    if (!plane)
+      return Error{concat("--plane: there is no plane '", selection.plane, "'",
+                          did_you_mean(selection.plane, inventory.plane_names()))};
     scope.planes_[index_of(*plane)] = true;
   }
   scope.devices_.resize(inventory.devices().size());
@@ -97,8 +101,9 @@ Result<Scope> Scope::of(const Inventory& inventory, const Selection& selection) 
     const auto id = id_at<DeviceId>(i);
     const auto ports = inventory.ports_of(id);
     if (!inventory[id].is_host()) {
-      scope.devices_[i] = (all_hosts && selection.plane.empty()) ||
-                          std::any_of(ports.begin(), ports.end(), [&](PortId port) { return scope.has(cable_of(port)); });
+      scope.devices_[i] =
+          (all_hosts && selection.plane.empty()) ||
+          std::any_of(ports.begin(), ports.end(), [&](PortId port) { return scope.has(cable_of(port)); });
     }
     if (scope.devices_[i]) (inventory[id].is_host() ? scope.hosts_ : scope.switches_).push_back(id);
   }

@@ -54,7 +54,8 @@ std::optional<int> Topology::switches_between(PortId from, PortId to) const {
   return trunks == kUnreachable ? std::nullopt : std::optional(trunks + 1);
 }
 
-std::optional<std::pair<DeviceId, DeviceId>> Topology::leaves_across(PortId arrival, const std::vector<DeviceId>& leaves,
+std::optional<std::pair<DeviceId, DeviceId>> Topology::leaves_across(PortId arrival,
+                                                                     const std::vector<DeviceId>& leaves,
                                                                      std::size_t turn) const {
   const DeviceId near = far_device(arrival);
   const DeviceId far = inventory_[arrival].device;

@@ -28,7 +28,8 @@ std::string entry_for(std::string_view names_line, const Device& device) {
   add("guid", device.guid);
   add("rack", device.rack);
   if (!device.port_map.empty()) text += "    ports:\n";
-  for (const auto& [name, local] : device.port_map) text += concat("      ", yaml_scalar(name), ": ", yaml_scalar(local), '\n');
+  for (const auto& [name, local] : device.port_map)
+    text += concat("      ", yaml_scalar(name), ": ", yaml_scalar(local), '\n');
   return text;
 }
 
@@ -60,7 +61,8 @@ std::string write_cluster_file(const Inventory& inventory) {
   if (!switches.empty()) text += "switches:\n" + switches;
   if (!inventory.planes().empty()) text += "planes:\n";
   for (const Plane& plane : inventory.planes()) {
-    text += concat("  ", yaml_scalar(plane.name), ":\n    transport: ", name_of(plane.transport), "\n    cables: ", kCablesFile, '\n');
+    text += concat("  ", yaml_scalar(plane.name), ":\n    transport: ", name_of(plane.transport),
+                   "\n    cables: ", kCablesFile, '\n');
     if (plane.speed) text += concat("    speed: ", to_string(*plane.speed), '\n');
     if (plane.mtu) text += concat("    mtu: ", *plane.mtu, '\n');
     if (plane.routing) text += concat("    routing: ", name_of(*plane.routing), '\n');

@@ -10,14 +10,17 @@ YamlSection::YamlSection(std::string_view file, const YamlNode& node, std::strin
                          const std::vector<std::string>& keys, Mistakes& mistakes)
     : file_(file), node_(node), what_(what), mistakes_(mistakes) {
   if (node.kind != Kind::map) {
-    complain(node, concat(what, " must be a map of 'key: value' lines", keys.empty() ? "" : concat(", such as '", keys[0], ": ...'")));
+    complain(node, concat(what, " must be a map of 'key: value' lines",
+                          keys.empty() ? "" : concat(", such as '", keys[0], ": ...'")));
     return;
   }
   for (const YamlNode& entry : node.children) {
     // x- keys are the user's own, and a home for anchors.
-    if (keys.empty() || entry.key.starts_with("x-") || std::find(keys.begin(), keys.end(), entry.key) != keys.end()) continue;
+    if (keys.empty() || entry.key.starts_with("x-") || std::find(keys.begin(), keys.end(), entry.key) != keys.end())
+      continue;
     const std::string hint = did_you_mean(entry.key, keys);
-    complain(entry, concat(what, " has no key '", entry.key, "'", hint.empty() ? "; its keys are " + join(keys, ", ") : hint));
+    complain(entry,
+             concat(what, " has no key '", entry.key, "'", hint.empty() ? "; its keys are " + join(keys, ", ") : hint));
   }
 }
 
@@ -72,7 +75,8 @@ std::span<const YamlNode> YamlSection::children(std::string_view key, Kind kind)
   const YamlNode* entry = find(key);
   if (entry == nullptr) return {};
   if (entry->kind == kind) return entry->children;
-  complain(*entry, concat("'", key, "' must be ", kind == Kind::list ? "a list, each item starting with '- '" : "a map of 'key: value' lines"));
+  complain(*entry, concat("'", key, "' must be ",
+                          kind == Kind::list ? "a list, each item starting with '- '" : "a map of 'key: value' lines"));
   return {};
 }
 

@@ -27,8 +27,11 @@ class TreeBuilder : public YAML::EventHandler {
 
   void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
   void OnDocumentEnd() override {}
-  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { add({Kind::nothing, mark.line + 1}, anchor, mark); }
-  void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor, const std::string& value) override {
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    add({Kind::nothing, mark.line + 1}, anchor, mark);
+  }
+  void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                const std::string& value) override {
     add({Kind::scalar, mark.line + 1, "", value}, anchor, mark);
   }
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
@@ -99,7 +102,8 @@ class TreeBuilder : public YAML::EventHandler {
       entry = {node.kind, entry.line, std::move(entry.key), std::move(node.text), std::move(node.children)};
     } else {
       if (node.kind != Kind::scalar) throw YAML::ParserException(mark, "a key must be plain text");
-      if (!parent.keys.insert(node.text).second) throw YAML::ParserException(mark, concat("'", node.text, "' is given twice"));
+      if (!parent.keys.insert(node.text).second)
+        throw YAML::ParserException(mark, concat("'", node.text, "' is given twice"));
       parent.node.children.push_back({Kind::nothing, node.line, std::move(node.text)});
     }
   }
@@ -111,7 +115,8 @@ class TreeBuilder : public YAML::EventHandler {
       throw YAML::ParserException(mark, concat("with its aliases expanded, the file passes the limit of ",
                                                with_separators(kMaxYamlValues), " values"));
     }
-    if (depth > kMaxYamlDepth) throw YAML::ParserException(mark, concat("nesting passes the limit of ", kMaxYamlDepth, " levels"));
+    if (depth > kMaxYamlDepth)
+      throw YAML::ParserException(mark, concat("nesting passes the limit of ", kMaxYamlDepth, " levels"));
     for (const YamlNode& child : node.children) charge_for(child, mark, depth + 1);
   }
 
@@ -141,7 +146,8 @@ Result<YamlNode> parse_yaml(std::string_view file, std::string_view bytes) {
   } catch (const YAML::Exception& failure) {
     const auto lines = split_lines(*text);
     const std::size_t line = std::clamp<std::size_t>(failure.mark.line + 1, 1, std::max<std::size_t>(lines.size(), 1));
-    return Error{concat(file, ':', line, ": ", failure.msg, lines.empty() ? "" : hint_for(lines[line - 1], failure.msg))};
+    return Error{
+        concat(file, ':', line, ": ", failure.msg, lines.empty() ? "" : hint_for(lines[line - 1], failure.msg))};
   }
   if (builder.root.kind == Kind::nothing) return Error{concat(file, ": the file is empty")};
   return std::move(builder.root);

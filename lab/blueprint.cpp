@@ -25,8 +25,8 @@ constexpr Speed kVethSpeed{10'000};
 constexpr const char* kLoopbackName = "loopback";
 
 bool is_interface_name(const std::string& name) {
-  return is_shell_safe(name) && name.size() <= 15 && std::isalpha(name.front()) != 0 && name.find_first_of("/:%@,+") == std::string::npos &&
-         name != "lo" && name != kManagementPort;
+  return is_shell_safe(name) && name.size() <= 15 && std::isalpha(name.front()) != 0 &&
+         name.find_first_of("/:%@,+") == std::string::npos && name != "lo" && name != kManagementPort;
 }
 
 std::uint32_t number_of(DeviceId device) { return static_cast<std::uint32_t>(index_of(device)); }
@@ -41,7 +41,8 @@ Result<Inventory> default_inventory() {
 
 Result<Inventory> as_built(const Inventory& plan) {
   if (plan.devices().size() > kMostDevices || plan.cables().size() > kMostCables) {
-    return Error{concat("a lab holds at most ", counted(kMostDevices, "device"), " and ", counted(kMostCables, "cable"))};
+    return Error{
+        concat("a lab holds at most ", counted(kMostDevices, "device"), " and ", counted(kMostCables, "cable"))};
   }
   Inventory built;
   built.name = plan.name == kLoopbackName ? "lab" : plan.name;
@@ -51,7 +52,8 @@ Result<Inventory> as_built(const Inventory& plan) {
     Device device{wanted.name, wanted.role, wanted.os == Os::none ? Os::none : Os::linux, wanted.state};
     device.rack = wanted.rack;
     // The lab's SSH configuration could not match such a name.
-    if (!is_shell_safe(device.name) || contains(device.name, ",")) device.address = to_string(management_address(built, id));
+    if (!is_shell_safe(device.name) || contains(device.name, ","))
+      device.address = to_string(management_address(built, id));
     for (const PortId port : plan.ports_of(id)) {
       const std::string& local = wanted.local_name(plan[port].name);
       const std::string name = is_interface_name(local) ? local : concat("port", index_of(port));
@@ -67,7 +69,8 @@ Result<Inventory> as_built(const Inventory& plan) {
     cable.speed.reset();
     for (const PortId end : ends_of(id_at<CableId>(i))) {
       // starctl reads the others from the devices.
-      cable.ends.at(index_of(end) % 2).address = plan.owner(end).os == Os::none ? std::optional(address_of(end)) : std::nullopt;
+      cable.ends.at(index_of(end) % 2).address =
+          plan.owner(end).os == Os::none ? std::optional(address_of(end)) : std::nullopt;
     }
     built.add_cable(cable);
   }
@@ -78,7 +81,8 @@ Inventory loopback_inventory(std::size_t hosts) {
   Inventory inventory;
   inventory.name = kLoopbackName;
   const std::size_t width = concat(hosts).size();
-  for (std::size_t i = 1; i <= hosts; ++i) inventory.add_device({concat("node", std::string(width - concat(i).size(), '0'), i)});
+  for (std::size_t i = 1; i <= hosts; ++i)
+    inventory.add_device({concat("node", std::string(width - concat(i).size(), '0'), i)});
   return inventory;
 }
 
@@ -102,7 +106,9 @@ Ipv4 loopback_address(DeviceId device) { return {kSwitchLoopbackBase + number_of
 
 InterfaceAddress address_of(PortId port) { return {{kFabricBase + static_cast<std::uint32_t>(index_of(port))}, 31}; }
 
-const std::string& interface_of(const Inventory& inventory, PortId port) { return inventory.owner(port).local_name(inventory[port].name); }
+const std::string& interface_of(const Inventory& inventory, PortId port) {
+  return inventory.owner(port).local_name(inventory[port].name);
+}
 
 Mtu mtu_of(const Inventory& inventory, PortId port) { return inventory.plane_of(port).mtu.value_or(1500); }
 

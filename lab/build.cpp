@@ -14,7 +14,8 @@
 namespace starctl::lab {
 namespace {
 
-Result<std::vector<std::string>> on_every_node(const Inventory& inventory, Script (*script_for)(const Inventory&, DeviceId)) {
+Result<std::vector<std::string>> on_every_node(const Inventory& inventory,
+                                               Script (*script_for)(const Inventory&, DeviceId)) {
   std::vector<Script> scripts;
   for (const DeviceId node : nodes_of(inventory)) scripts.push_back(script_for(inventory, node));
   return run_scripts(scripts);
@@ -23,8 +24,9 @@ Result<std::vector<std::string>> on_every_node(const Inventory& inventory, Scrip
 }  // namespace
 
 Outcome check_programs() {
-  const auto missing = run_scripts({{"for need in ip:iproute2 nft:nftables sshd:openssh-server ssh-keygen:openssh-client lldpd:lldpd bgpd:frr "
-                                     "nsenter:util-linux; do command -v ${need%:*} >/dev/null || printf ' %s' ${need#*:}; done"}});
+  const auto missing = run_scripts(
+      {{"for need in ip:iproute2 nft:nftables sshd:openssh-server ssh-keygen:openssh-client lldpd:lldpd bgpd:frr "
+        "nsenter:util-linux; do command -v ${need%:*} >/dev/null || printf ' %s' ${need#*:}; done"}});
   if (!missing) return missing.error();
   if (missing->front().empty()) return Done{};
   return Error{"the lab needs these packages:" + missing->front(), "Install them, or use `./run demo`, which does."};

@@ -36,74 +36,106 @@ const std::vector<FaultKind> kKinds = {
      kFlush},
     {"down", Site::port, "the port is shut", "ip link set dev $PORT down", kRaisePorts},
     {"mtu", Site::port, "the port's MTU is 1280", "ip link set dev $PORT mtu 1280", "ip link set dev $PORT mtu $MTU"},
-    {"off", Site::device, "every port is dark, management too", R"(awk '$2 == "set" {print "link set dev", $4, "down"}' /etc/starlab-ports | ip -batch -)", kRaisePorts},
-    {"refuse-key", Site::device, "sshd knows no key", "chmod 0 /etc/ssh/authorized_keys; mv /etc/ssh/authorized_keys /etc/ssh/away",
-     "[ ! -e /etc/ssh/away ] || { mv /etc/ssh/away /etc/ssh/authorized_keys; chmod 644 /etc/ssh/authorized_keys; }"},
-    {"freeze", Site::device, "sshd's port accepts, and then says nothing", "kill -STOP $(cat /run/sshd.pid)", "kill -CONT $(cat /run/sshd.pid)"},
-    {"hang", Site::device, "the login succeeds, and its script hangs", "echo 'sleep 60' >/etc/ssh/sshrc", kClearLoginHook},
-    {"banner", Site::device, "the login script prints a greeting", R"(printf '%s\n' 'echo "Welcome, $USER"; echo "quota: 91%" >&2; printf "> "' >/etc/ssh/sshrc)", kClearLoginHook},
+    {"off", Site::device, "every port is dark, management too",
+     R"(awk '$2 == "set" {print "link set dev", $4, "down"}' /etc/starlab-ports | ip -batch -)", kRaisePorts},
+    {"refuse-key", Site::device, "sshd knows no key", "mv /etc/ssh/authorized_keys /etc/ssh/away",
+     "mv /etc/ssh/away /etc/ssh/authorized_keys"},
+    {"freeze", Site::device, "sshd's port accepts, and then says nothing", "kill -STOP $(cat /run/sshd.pid)",
+     "kill -CONT $(cat /run/sshd.pid)"},
+    {"hang", Site::device, "the login succeeds, and its script hangs", "echo 'sleep 60' >/etc/ssh/sshrc",
+     kClearLoginHook},
+    {"banner", Site::device, "the login script prints a greeting",
+     R"(printf '%s\n' 'echo "Welcome, $USER"; echo "quota: 91%" >&2; printf "> "' >/etc/ssh/sshrc)", kClearLoginHook},
     {"flood", Site::device, "the login script prints without end", "echo yes >/etc/ssh/sshrc", kClearLoginHook},
-    {"noexec", Site::device, "the temporary folders allow no programs", "for d in /var/tmp /tmp /dev/shm; do mount -t tmpfs -o noexec tmpfs $d; done", "umount -l /var/tmp /tmp /dev/shm"},
-    {"full-disk", Site::device, "the temporary folders hold 64 KiB", "for d in /var/tmp /tmp /dev/shm; do mount -t tmpfs -o size=64k tmpfs $d; done", "umount -l /var/tmp /tmp /dev/shm"},
+    {"noexec", Site::device, "the temporary folders allow no programs",
+     "for d in /var/tmp /tmp /dev/shm; do mount -t tmpfs -o noexec tmpfs $d; done", "umount -l /var/tmp /tmp /dev/shm"},
+    {"full-disk", Site::device, "the temporary folders hold 64 KiB",
+     "for d in /var/tmp /tmp /dev/shm; do mount -t tmpfs -o size=64k tmpfs $d; done",
+     "umount -l /var/tmp /tmp /dev/shm"},
     {"firewall", Site::device, "the host lets no UDP in but to port 7000",
-     "nft 'add table ip lab; add chain ip lab in { type filter hook input priority 0; }; add rule ip lab in udp dport != 7000 udp sport != 7000 drop'", kFlush},
+     "nft 'add table ip lab; add chain ip lab in { type filter hook input priority 0; }; add rule ip lab in udp dport "
+     "!= 7000 udp sport != 7000 drop'",
+     kFlush},
     {"kernel-error", Site::device, "the kernel's log holds an uncorrected memory error",
-     "echo '[ 8112.402817] EDAC MC0: 1 UE memory read error on CPU_SrcID#0_MC#1_Chan#2_DIMM#0' >>/var/log/kernel", "sed -i /EDAC/d /var/log/kernel"},
+     "echo '[ 8112.402817] EDAC MC0: 1 UE memory read error on CPU_SrcID#0_MC#1_Chan#2_DIMM#0' >>/var/log/kernel",
+     "sed -i /EDAC/d /var/log/kernel"},
     {"icmp-silent", Site::device, "the switch answers no trace",
-     "nft 'add table ip lab; add chain ip lab out { type filter hook output priority 0; }; add rule ip lab out icmp type time-exceeded drop'", kFlush},
+     "nft 'add table ip lab; add chain ip lab out { type filter hook output priority 0; }; add rule ip lab out icmp "
+     "type time-exceeded drop'",
+     kFlush},
     {"icmp-loopback", Site::device, "the switch answers traces from its loopback address",
-     R"(nft "add table ip lab; add chain ip lab out { type filter hook output priority 0; }; add rule ip lab out icmp type time-exceeded ip saddr set $LOOPBACK")", kFlush},
-    {"icmp-egress", Site::device, "the switch answers traces from the port that leads back", "echo 0 >/proc/sys/net/ipv4/icmp_errors_use_inbound_ifaddr",
+     // A port answers from its first address, and one of link scope sorts first.
+     "for port in $(ls /sys/class/net | grep -vx lo); do ip address add $LOOPBACK/32 dev $port scope link; done",
+     "for port in $(ls /sys/class/net | grep -vx lo); do ip address del $LOOPBACK/32 dev $port; done"},
+    {"icmp-egress", Site::device, "the switch answers traces from the port that leads back",
+     "echo 0 >/proc/sys/net/ipv4/icmp_errors_use_inbound_ifaddr",
      "echo 1 >/proc/sys/net/ipv4/icmp_errors_use_inbound_ifaddr"},
-    {"icmp-limited", Site::device, "the switch limits its answers as Linux does by default", "echo 6168 >/proc/sys/net/ipv4/icmp_ratemask", "echo 0 >/proc/sys/net/ipv4/icmp_ratemask"},
+    {"icmp-limited", Site::device, "the switch limits its answers as Linux does by default",
+     "echo 6168 >/proc/sys/net/ipv4/icmp_ratemask", "echo 0 >/proc/sys/net/ipv4/icmp_ratemask"},
 };
 
 Result<PortId> random_trunk(const Inventory& inventory, std::uint32_t seed) {
   std::vector<PortId> trunks;
   for (std::size_t i = 0; i < inventory.cables().size(); ++i) {
     const auto [a, b] = ends_of(id_at<CableId>(i));
-    if (!inventory.owner(a).is_host() && !inventory.owner(b).is_host() && !inventory.touches_planned_device(cable_of(a))) trunks.push_back(a);
+    if (!inventory.owner(a).is_host() && !inventory.owner(b).is_host() &&
+        !inventory.touches_planned_device(cable_of(a)))
+      trunks.push_back(a);
   }
   if (trunks.empty()) return Error{"the lab has no cable between two switches"};
   return trunks[std::mt19937(seed)() % trunks.size()];
 }
 
-Outcome apply_at(const Inventory& inventory, const FaultKind& kind, const FaultRequest& request, DeviceId node, std::optional<PortId> port) {
-  if (inventory[node].is_planned()) return Error{inventory[node].name + " is only planned, so the lab did not build it"};
+Outcome apply_at(const Inventory& inventory, const FaultKind& kind, const FaultRequest& request, DeviceId node,
+                 std::optional<PortId> port) {
+  if (inventory[node].is_planned())
+    return Error{inventory[node].name + " is only planned, so the lab did not build it"};
   // BGP is spared: a cable that drops everything and stays in the ECMP group is the harder fault.
-  const std::string drop = concat("meta l4proto { udp, icmp } meta length > ", request.larger_than, " numgen random mod 1000000 <= ",
-                                  std::max(std::lround(request.rate.value * 1e6) - 1, 0L), " drop");
-  const std::string variables = concat("PORT=", port ? interface_of(inventory, *port) : "", " MTU=", port ? mtu_of(inventory, *port) : 0,
-                                       " LOOPBACK=", to_string(loopback_address(node)), " DROP='", drop, "'; ");
+  const std::string drop =
+      concat("meta l4proto { udp, icmp } meta length > ", request.larger_than,
+             " numgen random mod 1000000 <= ", std::max(std::lround(request.rate.value * 1e6) - 1, 0L), " drop");
+  const std::string variables =
+      concat("PORT=", port ? interface_of(inventory, *port) : "", " MTU=", port ? mtu_of(inventory, *port) : 0,
+             " LOOPBACK=", to_string(loopback_address(node)), " DROP='", drop, "'; ");
   const auto injected = run_script({concat(variables, kind.inject), node});
-  return injected ? write_file(kUndoFile, concat(index_of(node), ' ', variables, kind.undo, '\n'), IfExists::append) : injected;
+  return injected ? write_file(kUndoFile, concat(index_of(node), ' ', variables, kind.undo, '\n'), IfExists::append)
+                  : injected;
 }
 
 std::string describe(const FaultKind& kind, const FaultRequest& request) {
   if (kind.name != "loss") return std::string(kind.effect);
-  return concat("drops ", to_string(request.rate), " of packets", request.larger_than > 0 ? concat(" over ", request.larger_than, " bytes") : "");
+  return concat("drops ", to_string(request.rate), " of packets",
+                request.larger_than > 0 ? concat(" over ", request.larger_than, " bytes") : "");
 }
 
 }  // namespace
 
 Result<std::string> inject(const Inventory& inventory, const FaultRequest& request) {
-  const auto kind = std::find_if(kKinds.begin(), kKinds.end(), [&](const FaultKind& each) { return each.name == request.kind; });
-  if (kind == kKinds.end()) return Error{concat("there is no fault '", request.kind, "'"), "`starlab break --help` lists them."};
+  const auto kind =
+      std::find_if(kKinds.begin(), kKinds.end(), [&](const FaultKind& each) { return each.name == request.kind; });
+  if (kind == kKinds.end())
+    return Error{concat("there is no fault '", request.kind, "'"), "`starlab break --help` lists them."};
   const auto device = inventory.find_device(request.target);
   if (kind->site == Site::device || (kind->site == Site::either && device)) {
-    if (!device) return Error{concat("there is no device '", request.target, "'", did_you_mean(request.target, inventory.device_names()))};
-    const auto applied = apply_at(inventory, *kind, request, is_loopback(inventory) ? DeviceId{} : *device, std::nullopt);
+    if (!device)
+      return Error{
+          concat("there is no device '", request.target, "'", did_you_mean(request.target, inventory.device_names()))};
+    const auto applied =
+        apply_at(inventory, *kind, request, is_loopback(inventory) ? DeviceId{} : *device, std::nullopt);
     if (!applied) return applied.error();
     return concat(request.target, ": ", describe(*kind, request));
   }
 
-  const auto port = request.target == "random" ? random_trunk(inventory, request.seed) : find_target_port(inventory, request.target);
+  const auto port =
+      request.target == "random" ? random_trunk(inventory, request.seed) : find_target_port(inventory, request.target);
   if (!port) return port.error();
   const bool is_loss = kind->name == "loss";
   Outcome applied = apply_at(inventory, *kind, request, inventory[*port].device, *port);
-  if (applied && is_loss && !request.one_way) applied = apply_at(inventory, *kind, request, inventory[peer_of(*port)].device, peer_of(*port));
+  if (applied && is_loss && !request.one_way)
+    applied = apply_at(inventory, *kind, request, inventory[peer_of(*port)].device, peer_of(*port));
   if (!applied) return applied.error();
-  return concat(inventory.describe(cable_of(*port)), ": ", describe(*kind, request), is_loss && request.one_way ? " towards " + inventory.owner(*port).name : "");
+  return concat(inventory.describe(cable_of(*port)), ": ", describe(*kind, request),
+                is_loss && request.one_way ? " towards " + inventory.owner(*port).name : "");
 }
 
 Outcome mend(const Inventory& inventory) {
@@ -112,7 +144,8 @@ Outcome mend(const Inventory& inventory) {
   std::reverse(lines.begin(), lines.end());
   for (const auto line : lines) {
     const auto node = line.substr(0, line.find(' '));
-    const auto undone = run_script({std::string(line.substr(node.size())), id_at<DeviceId>(parse_number<std::size_t>(node).value_or(0))});
+    const auto undone = run_script(
+        {std::string(line.substr(node.size())), id_at<DeviceId>(parse_number<std::size_t>(node).value_or(0))});
     if (!undone) return undone;
   }
   const auto forgotten = write_file(kUndoFile, "", IfExists::replace);

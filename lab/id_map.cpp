@@ -27,7 +27,8 @@ std::optional<std::uint32_t> first_subordinate_id(const std::string& file) {
 Error not_allowed(const std::string& step) {
   return {"this machine does not allow the lab's namespaces: " + step,
           "As a user, install uidmap and get 65,536 ids in /etc/subuid and /etc/subgid; or run starlab with sudo. "
-          "Either way `sysctl user.max_user_namespaces` must be above 0, and a container must be started with --privileged."};
+          "Either way `sysctl user.max_user_namespaces` must be above 0, and a container must be started with "
+          "--privileged."};
 }
 
 Outcome map_ids(pid_t process) {
@@ -41,7 +42,8 @@ Outcome map_ids(pid_t process) {
   const auto users = first_subordinate_id("/etc/subuid");
   const auto groups = first_subordinate_id("/etc/subgid");
   if (!users || !groups) return not_allowed(ssh::local_user().name + " has no subordinate ids");
-  const auto mapped = run_script({concat("newuidmap ", process, " 0 ", geteuid(), " 1 1 ", *users, ' ', kIds - 1, "\nnewgidmap ", process, " 0 ", getegid(), " 1 1 ", *groups, ' ', kIds - 1)});
+  const auto mapped = run_script({concat("newuidmap ", process, " 0 ", geteuid(), " 1 1 ", *users, ' ', kIds - 1,
+                                         "\nnewgidmap ", process, " 0 ", getegid(), " 1 1 ", *groups, ' ', kIds - 1)});
   return mapped ? mapped : not_allowed(mapped.error().message);
 }
 

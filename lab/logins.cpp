@@ -68,14 +68,18 @@ Outcome prepare_accounts() {
   const std::string password = to_hex(random_bytes(12));
   const auto scratch = std::make_unique<crypt_data>();
   const char* hash = crypt_r(password.c_str(), ("$6$" + to_hex(random_bytes(8))).c_str(), scratch.get());
-  return run_script({concat("mkdir ", kLabFolder, "\ncd ", kLabFolder, "\necho ", password, " >password\nPASSWORD_HASH=", shell_quote(hash), kAccountsScript)});
+  return run_script({concat("mkdir ", kLabFolder, "\ncd ", kLabFolder, "\necho ", password,
+                            " >password\nPASSWORD_HASH=", shell_quote(hash), kAccountsScript)});
 }
 
 Script sshd_script(const Inventory& inventory, DeviceId node) {
   // Everything else, MaxStartups included, is sshd's default; but one sshd that plays a whole fleet needs a fleet's.
-  const std::string config = concat("HostKey /etc/ssh/ssh_host_ed25519_key\nAuthorizedKeysFile /etc/ssh/authorized_keys\n", "UsePAM no\nStrictModes no\nAddressFamily inet\n",
-                                    is_loopback(inventory) ? "MaxStartups 10000\n" : "");
-  return {concat(piped(config, "cat >/etc/ssh/sshd_config"), piped(std::string(embedded::dmesg_standin()), "cat >/usr/local/bin/dmesg"), kSshdScript), node};
+  const std::string config =
+      concat("HostKey /etc/ssh/ssh_host_ed25519_key\nAuthorizedKeysFile /etc/ssh/authorized_keys\n",
+             "UsePAM no\nStrictModes no\nAddressFamily inet\n", is_loopback(inventory) ? "MaxStartups 10000\n" : "");
+  return {concat(piped(config, "cat >/etc/ssh/sshd_config"),
+                 piped(std::string(embedded::dmesg_standin()), "cat >/usr/local/bin/dmesg"), kSshdScript),
+          node};
 }
 
 Outcome write_client_files(const Inventory& inventory, const std::vector<std::string>& host_keys) {
@@ -85,10 +89,12 @@ Outcome write_client_files(const Inventory& inventory, const std::vector<std::st
   for (std::size_t i = 0; i < (is_loopback(inventory) ? inventory.devices().size() : nodes.size()); ++i) {
     const DeviceId device = is_loopback(inventory) ? id_at<DeviceId>(i) : nodes[i];
     const std::string address = to_string(management_address(inventory, device));
-    if (inventory[device].address.empty()) config += concat("Host ", inventory[device].name, "\n  HostName ", address, '\n');
+    if (inventory[device].address.empty())
+      config += concat("Host ", inventory[device].name, "\n  HostName ", address, '\n');
     known_hosts += concat(address, ' ', last_line(host_keys[std::min(i, host_keys.size() - 1)]), '\n');
   }
-  config += concat("Host *\n  User root\n  IdentityFile ", kLabFolder, "/id_ed25519\n  IdentitiesOnly yes\n  UserKnownHostsFile ", kLabFolder,
+  config += concat("Host *\n  User root\n  IdentityFile ", kLabFolder,
+                   "/id_ed25519\n  IdentitiesOnly yes\n  UserKnownHostsFile ", kLabFolder,
                    "/known_hosts\n  GlobalKnownHostsFile /dev/null\n");
   const auto written = write_file(kLabFolder + "/ssh_config", config, IfExists::refuse);
   return written ? write_file(kLabFolder + "/known_hosts", known_hosts, IfExists::refuse) : written;

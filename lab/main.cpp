@@ -35,12 +35,14 @@ int status_of(const Result<Exit>& outcome) {
 Result<Inventory> inventory_for(const Flags& flags) {
   if (!flags.loopback.empty()) {
     const auto hosts = parse_number<std::uint16_t>(flags.loopback);
-    if (!hosts || *hosts == 0 || !flags.inventory.empty()) return Error{"--loopback takes a number of hosts, and no inventory"};
+    if (!hosts || *hosts == 0 || !flags.inventory.empty())
+      return Error{"--loopback takes a number of hosts, and no inventory"};
     return loopback_inventory(*hosts);
   }
   const auto plan = flags.inventory.empty() ? default_inventory() : load_inventory_file(flags.inventory);
   if (!plan) return plan;
-  if (overall_of(lint(*plan)) == Overall::fail) return Error{"the inventory has mistakes", "`starctl inventory check` lists them."};
+  if (overall_of(lint(*plan)) == Overall::fail)
+    return Error{"the inventory has mistakes", "`starctl inventory check` lists them."};
   return as_built(*plan);
 }
 
@@ -52,8 +54,10 @@ Result<Exit> up(const Flags& flags) {
   Outcome started = check_programs();
   if (started) started = start_sandbox(flags.name, owner, [&] { return build_lab(*inventory); });
   if (!started) return started.error();
-  return print(concat("The lab is up: ", counted(inventory->devices().size(), "device"), " and ", counted(inventory->cables().size(), "cable"),
-                      ". Reach it with\n  starlab exec", flags.name == "default" ? "" : " --name " + flags.name, " -- starctl validate -i ", kLabFolder, " -F ", kLabFolder, "/ssh_config\n"),
+  return print(concat("The lab is up: ", counted(inventory->devices().size(), "device"), " and ",
+                      counted(inventory->cables().size(), "cable"), ". Reach it with\n  starlab exec",
+                      flags.name == "default" ? "" : " --name " + flags.name, " -- starctl validate -i ", kLabFolder,
+                      " -F ", kLabFolder, "/ssh_config\n"),
                Exit::passed);
 }
 
@@ -74,7 +78,8 @@ Result<Exit> break_part(const Flags& flags) {
   const auto rate = parse_percentage(flags.rate);
   const auto size = parse_number<std::uint32_t>(flags.larger_than);
   const auto seed = flags.seed.empty() ? std::random_device()() : parse_number<std::uint32_t>(flags.seed);
-  if (flags.words.size() != 2) return Error{"break takes a fault and its target", "`starlab break --help` lists the faults."};
+  if (flags.words.size() != 2)
+    return Error{"break takes a fault and its target", "`starlab break --help` lists the faults."};
   if (!rate) return Error{"--rate: " + rate.error().message};
   if (!size || !seed) return Error{"--larger-than and --seed take whole numbers"};
   return with_lab(flags, [&](const Inventory& inventory) {
@@ -105,26 +110,31 @@ Result<Exit> exec(const Flags& flags) {
 
 int run(const std::vector<std::string>& arguments) {
   Flags flags;
-  CommandLine program("starlab", "A miniature cluster in namespaces, with real SSH, BGP, ECMP and LLDP.", STARCTL_VERSION);
-  const auto add = [&](const char* name, const std::string& description, const std::string& example, Result<Exit> (*action)(const Flags&)) {
+  CommandLine program("starlab", "A miniature cluster in namespaces, with real SSH, BGP, ECMP and LLDP.",
+                      STARCTL_VERSION);
+  const auto add = [&](const char* name, const std::string& description, const std::string& example,
+                       Result<Exit> (*action)(const Flags&)) {
     CommandLine command = program.command(name, description, example);
     command.option("--name", "NAME", flags.name, "Which lab, where several are up");
     command.on_run([&flags, action] { return action(flags); });
     return command;
   };
-  CommandLine raise = add("up", "Build a lab; by default 16 hosts, 2 rails, 4 leaves and 4 spines", "starlab up -i cluster.yaml", up);
+  CommandLine raise =
+      add("up", "Build a lab; by default 16 hosts, 2 rails, 4 leaves and 4 spines", "starlab up -i cluster.yaml", up);
   raise.option("-i,--inventory", "FILE", flags.inventory, "The plan to build");
   raise.option("--loopback", "N", flags.loopback, "No fabric: N hosts that one sshd serves on loopback addresses");
   raise.option("--owner", "PID", flags.owner, "End the lab when this process ends");
   add("down", "Remove a lab", "starlab down", down);
-  CommandLine harm = add("break", "Inject a fault", "starlab break loss random --rate 1%\n\n" + fault_kinds_help(), break_part);
+  CommandLine harm =
+      add("break", "Inject a fault", "starlab break loss random --rate 1%\n\n" + fault_kinds_help(), break_part);
   harm.words("FAULT_AND_TARGET", flags.words, "As listed below");
   harm.option("--rate", "PERCENT", flags.rate, "Of loss (default 1%)");
   harm.flag("--one-way", flags.one_way, "Lose only what arrives at the named port");
   harm.option("--larger-than", "BYTES", flags.larger_than, "Lose only larger packets");
   harm.option("--seed", "N", flags.seed, "For `random`");
   add("mend", "Undo every fault", "starlab mend", mend_all);
-  CommandLine enter = add("exec", "Run a command on the lab's management network", "starlab exec --node leaf1 -- ip route", exec);
+  CommandLine enter =
+      add("exec", "Run a command on the lab's management network", "starlab exec --node leaf1 -- ip route", exec);
   enter.option("--node", "NAME", flags.node, "Run it on this node, as from its console");
   enter.words("COMMAND", flags.words, "After --");
   return status_of(program.run(arguments));

@@ -10,7 +10,6 @@
 namespace starctl::lab {
 namespace {
 
-constexpr Millis kMostTimeToConverge{120'000};
 constexpr std::uint32_t kFirstPrivateAs = 4'200'000'000;
 
 std::string sysctls(std::initializer_list<std::pair<std::string_view, std::string_view>> settings) {
@@ -31,22 +30,30 @@ std::string bgp_config(const Inventory& inventory, DeviceId node) {
     if (inventory.owner(peer).is_host()) {
       networks += concat("  network ", to_string(address_of(ends_of(cable_of(port))[0])), '\n');
     } else {
-      neighbours += concat(" neighbor ", address, " remote-as ", as_of(inventory[peer].device), "\n neighbor ", address, " timers connect 1\n");
+      neighbours += concat(" neighbor ", address, " remote-as ", as_of(inventory[peer].device), "\n neighbor ", address,
+                           " timers connect 1\n");
     }
   }
-  return concat("frr defaults datacenter\nrouter bgp ", as_of(node), "\n bgp router-id ", to_string(loopback_address(node)),
-                "\n no bgp ebgp-requires-policy\n bgp bestpath as-path multipath-relax\n timers bgp 20 60\n coalesce-time 50\n", neighbours,
-                " address-family ipv4 unicast\n  maximum-paths 64\n", networks, " exit-address-family\n");
+  return concat(
+      "frr defaults datacenter\nrouter bgp ", as_of(node), "\n bgp router-id ", to_string(loopback_address(node)),
+      "\n no bgp ebgp-requires-policy\n bgp bestpath as-path multipath-relax\n timers bgp 20 60\n coalesce-time 50\n",
+      neighbours, " address-family ipv4 unicast\n  maximum-paths 64\n", networks, " exit-address-family\n");
 }
 
 std::string switch_script(const Inventory& inventory, DeviceId node) {
   // Policy 3 hashes the packet's own five-tuple; policy 1 would take a hash left on it by the sending socket.
-  return concat(sysctls({{"ip_forward", "1"}, {"fib_multipath_hash_policy", "3"}, {"fib_multipath_hash_fields", "0x37"},
-                         {"icmp_errors_use_inbound_ifaddr", "1"}, {"icmp_ratemask", "0"}}),
-                "seed=/proc/sys/net/ipv4/fib_multipath_hash_seed\n[ ! -e $seed ] || echo ", 7919 * (index_of(node) + 1), " >$seed\n",
-                "ip address add ", to_string(loopback_address(node)), "/32 dev lo\n", piped(bgp_config(inventory, node), "cat >/etc/frr/bgpd.conf"),
-                ": >/etc/frr/zebra.conf\ninstall -d -o frr -g frr /run/frr\n",
-                "for daemon in zebra bgpd; do $daemon -d -P 0 --limit-fds 1024 -f /etc/frr/$daemon.conf >/var/log/$daemon.log 2>&1 ||\n",
+  return concat(sysctls({{"ip_forward", "1"},
+                         {"fib_multipath_hash_policy", "3"},
+                         {"fib_multipath_hash_fields", "0x37"},
+                         {"icmp_errors_use_inbound_ifaddr", "1"},
+                         {"icmp_ratemask", "0"}}),
+                "seed=/proc/sys/net/ipv4/fib_multipath_hash_seed\n[ ! -e $seed ] || echo ", 7919 * (index_of(node) + 1),
+                " >$seed\n", "ip address add ", to_string(loopback_address(node)), "/32 dev lo\n",
+                piped(bgp_config(inventory, node), "cat >/etc/frr/bgpd.conf"),
+                // With the kernel's next-hop groups, FRR 8 does not restore a path after its port has flapped.
+                "echo no zebra nexthop kernel enable >/etc/frr/zebra.conf\ninstall -d -o frr -g frr /run/frr\n",
+                "for daemon in zebra bgpd; do $daemon -d -P 0 --limit-fds 1024 -f /etc/frr/$daemon.conf "
+                ">/var/log/$daemon.log 2>&1 ||\n",
                 "  { cat /var/log/$daemon.log; exit 1; }; done\n");
 }
 
@@ -58,7 +65,9 @@ std::size_t expected_next_hops(const Inventory& inventory, const std::vector<Top
     if (!inventory.owner(port).is_host() || !topology.has(cable_of(port))) continue;
     const DeviceId leaf = topology.far_device(port);
     const auto trunks = topology.trunks_of(node);
-    const auto nearer = std::count_if(trunks.begin(), trunks.end(), [&](PortId trunk) { return topology.distance(leaf, topology.far_device(trunk)) < topology.distance(leaf, node); });
+    const auto nearer = std::count_if(trunks.begin(), trunks.end(), [&](PortId trunk) {
+      return topology.distance(leaf, topology.far_device(trunk)) < topology.distance(leaf, node);
+    });
     total += static_cast<std::size_t>(std::min<std::ptrdiff_t>(nearer, 64));
   }
   return total;
@@ -71,19 +80,25 @@ Script cabling_script(const Inventory& inventory) {
   if (is_loopback(inventory)) return {piped(batch, "ip -batch -")};
   batch += concat("link add name management up type bridge\naddress add ", kControllerAddress, " dev management\n");
   for (const DeviceId node : nodes_of(inventory)) {
-    batch += concat("link add name node", index_of(node), " up master management type veth peer name ", kManagementPort, " netns ", pid_of(node), '\n');
+    batch += concat("link add name node", index_of(node), " up master management type veth peer name ", kManagementPort,
+                    " netns ", pid_of(node), '\n');
   }
-  const auto end = [&](PortId port) { return concat("name ", interface_of(inventory, port), " mtu ", mtu_of(inventory, port), " netns ", pid_of(inventory[port].device)); };
+  const auto end = [&](PortId port) {
+    return concat("name ", interface_of(inventory, port), " mtu ", mtu_of(inventory, port), " netns ",
+                  pid_of(inventory[port].device));
+  };
   for (std::size_t i = 0; i < inventory.cables().size(); ++i) {
     const auto [a, b] = ends_of(id_at<CableId>(i));
-    if (!inventory.touches_planned_device(cable_of(a))) batch += concat("link add ", end(a), " type veth peer ", end(b), '\n');
+    if (!inventory.touches_planned_device(cable_of(a)))
+      batch += concat("link add ", end(a), " type veth peer ", end(b), '\n');
   }
   return {piped(batch, "ip -batch -")};
 }
 
 Script node_network_script(const Inventory& inventory, DeviceId node) {
   if (is_loopback(inventory)) return {"", node};
-  std::string once = concat("link set lo up\naddress add ", to_string(management_address(inventory, node)), "/17 dev ", kManagementPort, '\n');
+  std::string once = concat("link set lo up\naddress add ", to_string(management_address(inventory, node)), "/17 dev ",
+                            kManagementPort, '\n');
   std::string again = concat("link set dev ", kManagementPort, " up\n");
   int table = 1000;
   for (const PortId port : live_ports(inventory, node)) {
@@ -92,12 +107,15 @@ Script node_network_script(const Inventory& inventory, DeviceId node) {
     again += concat("link set dev ", name, " up\n");
     if (!inventory[node].is_host()) continue;
     once += concat("rule add from ", to_string(address_of(port).ip), " table ", ++table, '\n');
-    again += concat("route replace ", kFabricNetwork, " via ", to_string(address_of(peer_of(port)).ip), " dev ", name, " table ", table, '\n');
+    again += concat("route replace ", kFabricNetwork, " via ", to_string(address_of(peer_of(port)).ip), " dev ", name,
+                    " table ", table, '\n');
   }
   const std::string lldp = "configure lldp portidsubtype ifname\nconfigure lldp tx-interval 5\n";
-  return {concat("for setting in /proc/sys/net/ipv4/conf/*/rp_filter; do echo 0 >$setting; done\n", sysctls({{"conf/all/arp_ignore", "1"}, {"conf/all/arp_announce", "2"}}),
-                 piped(once, "ip -batch -"), piped(again, "cat >/etc/starlab-ports"), kRaisePorts, '\n', inventory[node].is_host() ? "" : switch_script(inventory, node),
-                 piped(lldp, "cat >/etc/lldpd.conf"), "echo \"configure system hostname \\\"$(cat /proc/sys/kernel/hostname)\\\"\" >>/etc/lldpd.conf\n",
+  return {concat("for setting in /proc/sys/net/ipv4/conf/*/rp_filter; do echo 0 >$setting; done\n",
+                 sysctls({{"conf/all/arp_ignore", "1"}, {"conf/all/arp_announce", "2"}}), piped(once, "ip -batch -"),
+                 piped(again, "cat >/etc/starlab-ports"), kRaisePorts, '\n',
+                 inventory[node].is_host() ? "" : switch_script(inventory, node), piped(lldp, "cat >/etc/lldpd.conf"),
+                 "echo \"configure system hostname \\\"$(cat /proc/sys/kernel/hostname)\\\"\" >>/etc/lldpd.conf\n",
                  "lldpd -I '*,!", kManagementPort, "' >/var/log/lldpd.log 2>&1\n"),
           node};
 }
@@ -115,14 +133,18 @@ Outcome await_routes(const Inventory& inventory) {
   }
   // Twice in a row, because a detour counts like a path until the path replaces it.
   int good_looks = 0;
-  for (const auto deadline = Clock::now() + kMostTimeToConverge; Clock::now() < deadline; std::this_thread::sleep_for(Millis(150))) {
+  const Millis patience = Millis(25'000) + Millis(500) * counts.size();
+  for (const auto deadline = Clock::now() + patience; Clock::now() < deadline;
+       std::this_thread::sleep_for(Millis(150))) {
     const auto found = run_scripts(counts);
     if (!found) return found.error();
-    const auto is_enough = [](const std::string& count, std::size_t least) { return parse_number<std::size_t>(trim(count)).value_or(0) >= least; };
+    const auto is_enough = [](const std::string& count, std::size_t least) {
+      return parse_number<std::size_t>(trim(count)).value_or(0) >= least;
+    };
     good_looks = std::equal(found->begin(), found->end(), expected.begin(), is_enough) ? good_looks + 1 : 0;
     if (good_looks == 2) return Done{};
   }
-  return Error{"BGP did not converge within " + to_string(kMostTimeToConverge)};
+  return Error{"BGP did not converge within " + to_string(patience)};
 }
 
 }  // namespace starctl::lab

@@ -24,12 +24,15 @@ void check(int result, const std::string& what) {
   if (result != 0) throw std::system_error(errno, std::generic_category(), what);
 }
 
-void bind(const std::string& from, const std::string& onto) { check(mount(from.c_str(), onto.c_str(), nullptr, MS_BIND | MS_REC, nullptr), "binding " + onto); }
+void bind(const std::string& from, const std::string& onto) {
+  check(mount(from.c_str(), onto.c_str(), nullptr, MS_BIND | MS_REC, nullptr), "binding " + onto);
+}
 
 void set_writable(const char* path, bool writable) {
   mount_attr change{};
   (writable ? change.attr_clr : change.attr_set) = MOUNT_ATTR_RDONLY;
-  check(mount_setattr(AT_FDCWD, path, writable ? 0 : AT_RECURSIVE, &change, sizeof change), concat("protecting ", path));
+  check(mount_setattr(AT_FDCWD, path, writable ? 0 : AT_RECURSIVE, &change, sizeof change),
+        concat("protecting ", path));
 }
 
 // Root could write to the machine's disks through the real /dev, read-only or not.
@@ -45,7 +48,8 @@ void prepare_devices(const std::string& dev) {
 }
 
 void mount_own_view(const std::string& own) {
-  for (const char* name : {"etc", "work", "run", "root", "home", "bin", "pci/devices", "dev/pts", "var/log"}) fs::create_directories(concat(own, '/', name));
+  for (const char* name : {"etc", "work", "run", "root", "home", "bin", "pci/devices", "dev/pts", "var/log"})
+    fs::create_directories(concat(own, '/', name));
   for (const char* name : {"tmp", "var/tmp", "dev/shm"}) {
     fs::create_directories(concat(own, '/', name));
     fs::permissions(concat(own, '/', name), fs::perms::all | fs::perms::sticky_bit);
@@ -89,7 +93,8 @@ Outcome start_node(const Inventory& inventory, DeviceId node) {
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return Error{errno_text(errno)};
   const Fd from_node(ends[0]);
   Fd to_keeper(ends[1]);
-  const int namespaces = CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWUTS | CLONE_NEWIPC | (is_loopback(inventory) ? 0 : CLONE_NEWNET);
+  const int namespaces =
+      CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWUTS | CLONE_NEWIPC | (is_loopback(inventory) ? 0 : CLONE_NEWNET);
   const long pid = syscall(SYS_clone, namespaces | SIGCHLD, nullptr, nullptr, nullptr, nullptr);
   if (pid < 0) return not_allowed("making a node: " + errno_text(errno));
   if (pid == 0) be_init(inventory[node].name, folder_of(node), std::move(to_keeper));

@@ -30,14 +30,16 @@ Fd at_rendezvous(const std::string& name, Call call) {
   sockaddr_un address{.sun_family = AF_UNIX};
   concat("starlab/", geteuid(), '/', name).copy(&address.sun_path[1], sizeof address.sun_path - 1);
   Fd socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  return call(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 ? std::move(socket) : Fd();
+  return call(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 ? std::move(socket)
+                                                                                              : Fd();
 }
 
 Fd find_sandbox(const std::string& name) {
   const Fd socket = at_rendezvous(name, connect);
   ucred keeper{};
   socklen_t size = sizeof keeper;
-  if (!socket || getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &keeper, &size) != 0 || keeper.uid != geteuid()) return {};
+  if (!socket || getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &keeper, &size) != 0 || keeper.uid != geteuid())
+    return {};
   return open_process(keeper.pid);
 }
 
@@ -48,7 +50,8 @@ std::string receive(const Fd& channel) {
 }
 
 Outcome seal() {
-  if (mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) != 0 || mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, nullptr) != 0 ||
+  if (mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) != 0 ||
+      mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, nullptr) != 0 ||
       mount("starlab", "/run", "tmpfs", 0, "mode=755") != 0 || chdir("/") != 0) {
     return not_allowed("mounting inside a new namespace: " + errno_text(errno));
   }
@@ -65,12 +68,14 @@ void detach_from_caller(const std::vector<int>& keep) {
   }
 }
 
-[[noreturn]] void keep(const Fd& rendezvous, const Fd& owner, const Fd& channel, const std::function<Outcome()>& build) {
+[[noreturn]] void keep(const Fd& rendezvous, const Fd& owner, const Fd& channel,
+                       const std::function<Outcome()>& build) {
   detach_from_caller({rendezvous.get(), owner.get(), channel.get()});
   listen(rendezvous.get(), SOMAXCONN);  // here, because callers learn the process that listens
   Outcome built = seal();
   if (built) built = build();
-  const std::string report = built ? std::string(kFine) : concat(built.error().message.substr(0, 8000), '\0', built.error().remedy);
+  const std::string report =
+      built ? std::string(kFine) : concat(built.error().message.substr(0, 8000), '\0', built.error().remedy);
   if (!write_all(channel.get(), report) || !built) _exit(1);
 
   std::signal(SIGCHLD, SIG_IGN);
@@ -86,7 +91,8 @@ void detach_from_caller(const std::vector<int>& keep) {
 Outcome outcome_of(const std::string& report) {
   if (report == kFine) return Done{};
   const auto parts = split(report, '\0');
-  return Error{report.empty() ? "the lab was stopped while it was being built" : std::string(parts.front()), parts.size() > 1 ? std::string(parts[1]) : ""};
+  return Error{report.empty() ? "the lab was stopped while it was being built" : std::string(parts.front()),
+               parts.size() > 1 ? std::string(parts[1]) : ""};
 }
 
 pid_t forwarded_to = 0;
@@ -95,7 +101,9 @@ pid_t forwarded_to = 0;
 
 Outcome start_sandbox(const std::string& name, std::optional<pid_t> owner, const std::function<Outcome()>& build) {
   const Fd rendezvous = at_rendezvous(name, bind);
-  if (!rendezvous) return Error{concat("a lab named '", name, "' is already up"), "Stop it with `starlab down`, or choose another --name."};
+  if (!rendezvous)
+    return Error{concat("a lab named '", name, "' is already up"),
+                 "Stop it with `starlab down`, or choose another --name."};
   const Fd owner_handle = owner ? open_process(*owner) : Fd();
   if (owner && !owner_handle) return Error{concat("--owner: there is no process ", *owner)};
   std::array<int, 2> ends{};
@@ -122,13 +130,15 @@ Result<bool> stop_sandbox(const std::string& name) {
   const Fd keeper = find_sandbox(name);
   if (!keeper) return false;
   pollfd ended{keeper.get(), POLLIN, 0};
-  if (syscall(SYS_pidfd_send_signal, keeper.get(), SIGKILL, nullptr, 0) != 0 || poll(&ended, 1, 30'000) != 1) return Error{"the lab did not stop"};
+  if (syscall(SYS_pidfd_send_signal, keeper.get(), SIGKILL, nullptr, 0) != 0 || poll(&ended, 1, 30'000) != 1)
+    return Error{"the lab did not stop"};
   return true;
 }
 
 Result<int> inside_sandbox(const std::string& name, const std::function<int()>& work) {
   const Fd keeper = find_sandbox(name);
-  if (!keeper) return Error{concat("no lab named '", name, "' is up"), "Start one with `starlab up`, as this same user."};
+  if (!keeper)
+    return Error{concat("no lab named '", name, "' is up"), "Start one with `starlab up`, as this same user."};
   std::error_code ignored;
   const auto folder = std::filesystem::current_path(ignored);
   if (setns(keeper.get(), kNamespaces) != 0) return Error{"cannot enter the lab: " + errno_text(errno)};

@@ -16,7 +16,8 @@ constexpr std::size_t kAtOnce = 8;
 
 Result<ChildProcess> start(const Script& script) {
   auto arguments = script.node ? entering(*script.node) : std::vector<std::string>();
-  arguments.insert(arguments.end(), {"env", "-i", "PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/usr/lib/frr", "sh", "-e"});
+  arguments.insert(arguments.end(),
+                   {"env", "-i", "PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/usr/lib/frr", "sh", "-e"});
   auto child = spawn_child(arguments);
   // The braces make the shell read all of it before anything else can read its input.
   if (child) write_all(std::exchange(child->input, Fd()).get(), concat("{\n:\n", script.text, "\n} </dev/null 2>&1\n"));
@@ -27,7 +28,8 @@ Result<std::string> finish(const ChildProcess& child) {
   std::string output;
   std::array<char, 4096> buffer{};
   for (const Fd* from : {&child.output, &child.errors}) {
-    for (ssize_t size = 0; (size = read(from->get(), buffer.data(), buffer.size())) > 0;) output.append(buffer.data(), static_cast<std::size_t>(size));
+    for (ssize_t size = 0; (size = read(from->get(), buffer.data(), buffer.size())) > 0;)
+      output.append(buffer.data(), static_cast<std::size_t>(size));
   }
   int status = 0;
   waitpid(child.pid, &status, 0);
@@ -68,6 +70,8 @@ std::string pid_of(DeviceId node) {
   return pid ? *pid : "none";
 }
 
-std::vector<std::string> entering(DeviceId node) { return {"nsenter", "--target", pid_of(node), "--mount", "--net", "--uts", "--ipc", "--pid"}; }
+std::vector<std::string> entering(DeviceId node) {
+  return {"nsenter", "--target", pid_of(node), "--mount", "--net", "--uts", "--ipc", "--pid"};
+}
 
 }  // namespace starctl::lab

@@ -6,7 +6,8 @@
 
 namespace starctl {
 
-Judge::Judge(const RunPlan& plan, const ClusterFacts& facts) : plan_(plan), facts_(facts), result_{plan.inventory.name} {
+Judge::Judge(const RunPlan& plan, const ClusterFacts& facts)
+    : plan_(plan), facts_(facts), result_{plan.inventory.name} {
   for (const auto* devices : {&plan.scope.hosts(), &plan.scope.switches()}) {
     for (const DeviceId id : *devices) {
       const Device& device = plan.inventory[id];
@@ -60,7 +61,8 @@ void Judge::leave_out_blocked(const std::vector<Finding>& findings, bool stages_
     const CheckSpec& spec = find_check(finding.check)->spec;
     // An unknown port may yet work; without a login nothing can.
     if (spec.weight != Weight::blocking || (finding.status == Status::error && spec.needs != Needs::login)) continue;
-    reasons.try_emplace(finding.device, concat(finding.check, ": ", finding.component, finding.component.empty() ? "" : ": ", finding.observed));
+    reasons.try_emplace(finding.device, concat("did not pass ", finding.check, finding.component.empty() ? "" : " on ",
+                                               finding.component));
   }
   std::erase_if(hosts_, [&](DeviceId host) {
     const auto reason = reasons.find(plan_.inventory[host].name);
@@ -76,7 +78,8 @@ RunResult Judge::conclude() {
   result_.overall = of_stages == Overall::pass ? overall_of(result_.findings) : of_stages;
   if (plan_.manifest.command != "diagnose") return std::move(result_);
 
-  result_.verdict = reach_verdict(plan_.inventory, facts_, fabric_ ? &*fabric_ : nullptr, result_.findings, "starctl diagnose " + plan_.manifest.access_flags);
+  result_.verdict = reach_verdict(plan_.inventory, facts_, fabric_ ? &*fabric_ : nullptr, result_.findings,
+                                  "starctl diagnose " + plan_.manifest.access_flags);
   result_.overall = Overall::fail;
   if (result_.verdict->kind == VerdictClass::healthy) result_.overall = Overall::pass;
   if (result_.verdict->kind == VerdictClass::undetermined) result_.overall = Overall::incomplete;

@@ -35,10 +35,12 @@ std::vector<const Check*> checks_of(const YamlSection& entry, StageKind kind) {
     const auto patterns = entry.texts(key);
     for (const auto& pattern : patterns) {
       if (std::any_of(ids.begin(), ids.end(), [&](const auto& id) { return matches_wildcard(id, pattern); })) continue;
-      entry.complain(key, concat("'", pattern, "' matches no check of a '", name_of(kind), "' stage", did_you_mean(pattern, ids)));
+      entry.complain(
+          key, concat("'", pattern, "' matches no check of a '", name_of(kind), "' stage", did_you_mean(pattern, ids)));
     }
     std::erase_if(checks, [&](const Check* check) {
-      const bool named = std::any_of(patterns.begin(), patterns.end(), [&](const auto& pattern) { return matches_wildcard(check->spec.id, pattern); });
+      const bool named = std::any_of(patterns.begin(), patterns.end(),
+                                     [&](const auto& pattern) { return matches_wildcard(check->spec.id, pattern); });
       return entry.find(key) != nullptr && named != keep;
     });
   }
@@ -62,7 +64,8 @@ Stage stage_from(const YamlSection& entry) {
   sweep.packets_per_second = entry.number<std::uint32_t>("rate", 10, 100'000).value_or(sweep.packets_per_second);
   sweep.max_loss = entry.parsed("max_loss", parse_percentage).value_or(sweep.max_loss);
   for (const char* key : {"packets", "rate", "max_loss"}) {
-    if (stage.kind != StageKind::sweep && entry.find(key) != nullptr) entry.complain(key, concat("only a 'sweep' stage has '", key, "'"));
+    if (stage.kind != StageKind::sweep && entry.find(key) != nullptr)
+      entry.complain(key, concat("only a 'sweep' stage has '", key, "'"));
   }
   return stage;
 }
@@ -70,7 +73,9 @@ Stage stage_from(const YamlSection& entry) {
 // Every digit, unlike to_string.
 std::string exact_percentage(Ratio ratio) {
   std::array<char, 64> buffer{};
-  return std::string(buffer.data(), std::to_chars(buffer.begin(), buffer.end(), ratio.value * 100, std::chars_format::fixed).ptr) + "%";
+  return std::string(buffer.data(),
+                     std::to_chars(buffer.begin(), buffer.end(), ratio.value * 100, std::chars_format::fixed).ptr) +
+         "%";
 }
 
 }  // namespace
@@ -83,12 +88,15 @@ Result<Playbook> parse_playbook(const std::string& file, std::string_view text) 
   top.expect_version(kPlaybookVersion);
   Playbook playbook{top.text("name").value_or(file), {}};
   for (const YamlNode& node : top.list("stages")) {
-    const YamlSection entry = top.section(node, "a stage", {"run", "name", "checks", "skip", "packets", "rate", "max_loss"});
+    const YamlSection entry =
+        top.section(node, "a stage", {"run", "name", "checks", "skip", "packets", "rate", "max_loss"});
     const Stage stage = stage_from(entry);
-    if (mistakes.empty() && playbook.stages.empty() != (stage.kind == StageKind::login)) entry.complain("run", "the first stage, and only that, must be 'run: login'");
+    if (mistakes.empty() && playbook.stages.empty() != (stage.kind == StageKind::login))
+      entry.complain("run", "the first stage, and only that, must be 'run: login'");
     for (const Stage& earlier : playbook.stages) {
       if (earlier.name == stage.name) entry.complain("name", concat("there is already a stage '", stage.name, "'"));
-      if (earlier.kind == StageKind::sweep && stage.kind == StageKind::sweep) entry.complain("run", "a playbook has one sweep at most");
+      if (earlier.kind == StageKind::sweep && stage.kind == StageKind::sweep)
+        entry.complain("run", "a playbook has one sweep at most");
     }
     playbook.stages.push_back(stage);
   }
@@ -98,15 +106,17 @@ Result<Playbook> parse_playbook(const std::string& file, std::string_view text) 
 }
 
 Result<Playbook> load_playbook(const std::string& name_or_path) {
-  const std::map<std::string, std::string_view> built_in = {
-      {"acceptance", embedded::acceptance_playbook()}, {"diagnose", embedded::diagnose_playbook()}, {"quick", embedded::quick_playbook()}};
+  const std::map<std::string, std::string_view> built_in = {{"acceptance", embedded::acceptance_playbook()},
+                                                            {"diagnose", embedded::diagnose_playbook()},
+                                                            {"quick", embedded::quick_playbook()}};
   if (built_in.contains(name_or_path)) return parse_playbook(name_or_path, built_in.at(name_or_path));
   const auto text = read_file(name_or_path, Bytes{kMaxYamlBytes});
   if (text) return parse_playbook(name_or_path, *text);
   std::vector<std::string> known;
   known.reserve(built_in.size());
   for (const auto& [name, content] : built_in) known.push_back(name);
-  return Error{text.error().message + did_you_mean(name_or_path, known), "Give a playbook's file, or one of " + join(known, ", ") + "."};
+  return Error{text.error().message + did_you_mean(name_or_path, known),
+               "Give a playbook's file, or one of " + join(known, ", ") + "."};
 }
 
 std::string write_playbook(const Playbook& playbook) {
@@ -114,9 +124,11 @@ std::string write_playbook(const Playbook& playbook) {
   for (const Stage& stage : playbook.stages) {
     std::vector<std::string> ids;
     for (const Check* check : stage.checks) ids.emplace_back(check->spec.id);
-    text += concat("  - name: ", yaml_scalar(stage.name), "\n    run: ", name_of(stage.kind), "\n    checks: [", join(ids, ", "), "]\n");
+    text += concat("  - name: ", yaml_scalar(stage.name), "\n    run: ", name_of(stage.kind), "\n    checks: [",
+                   join(ids, ", "), "]\n");
     if (stage.kind != StageKind::sweep) continue;
-    text += concat("    packets: ", stage.sweep.packets, "\n    rate: ", stage.sweep.packets_per_second, "\n    max_loss: ", exact_percentage(stage.sweep.max_loss), '\n');
+    text += concat("    packets: ", stage.sweep.packets, "\n    rate: ", stage.sweep.packets_per_second,
+                   "\n    max_loss: ", exact_percentage(stage.sweep.max_loss), '\n');
   }
   return text;
 }

@@ -7,8 +7,10 @@ namespace starctl {
 
 Command as_root(Command command, const std::optional<std::string>& sudo_password) {
   // The command's own input is emptied, so that it never sees a password which sudo did not ask for.
-  const std::string script = concat(R"sh([ "$(id -u)" = 0 ] || set -- sudo )sh", sudo_password ? R"(-S -p "")" : "-n", R"( -- "$@"; exec "$@")");
-  command.line = concat("sh -c ", shell_quote(script), " starctl sh -c ", shell_quote("exec </dev/null; " + command.line));
+  const std::string script = concat(R"sh([ "$(id -u)" = 0 ] || set -- sudo )sh", sudo_password ? R"(-S -p "")" : "-n",
+                                    R"( -- "$@"; exec "$@")");
+  command.line =
+      concat("sh -c ", shell_quote(script), " starctl sh -c ", shell_quote("exec </dev/null; " + command.line));
   if (sudo_password) command.input = *sudo_password + "\n";
   return command;
 }
@@ -27,7 +29,9 @@ FoldedResults run_everywhere(Pool& pool, const std::vector<Target>& targets, con
   }
   pool.wait([&] { tick(activity); });
   for (std::size_t i = 0; i < targets.size(); ++i) {
-    if (!finished[i]) results[{.failure = Error{"interrupted before it finished", "", ErrorKind::cancelled}}].push_back(targets[i].name);
+    if (!finished[i])
+      results[{.failure = Error{"interrupted before it finished", "", ErrorKind::cancelled}}].push_back(
+          targets[i].name);
   }
   return results;
 }

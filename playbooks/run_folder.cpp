@@ -36,11 +36,12 @@ Outcome write_plan(const fs::path& folder, const RunPlan& plan) {
   const fs::path inventory = folder / kInventoryFolder;
   if (const auto made = make_private_folder(inventory); !made) return made;
   // The manifest comes last: a folder that has one has the rest.
-  const std::vector<std::pair<fs::path, std::string>> files = {{inventory / kClusterFile, write_cluster_file(plan.inventory)},
-                                                               {inventory / kCablesFile, write_cable_sheet(plan.inventory)},
-                                                               {folder / kPlaybookFile, write_playbook(plan.playbook)},
-                                                               {folder / kEvidenceFile, ""},
-                                                               {folder / kManifestFile, manifest_to_json(plan.manifest)}};
+  const std::vector<std::pair<fs::path, std::string>> files = {
+      {inventory / kClusterFile, write_cluster_file(plan.inventory)},
+      {inventory / kCablesFile, write_cable_sheet(plan.inventory)},
+      {folder / kPlaybookFile, write_playbook(plan.playbook)},
+      {folder / kEvidenceFile, ""},
+      {folder / kManifestFile, manifest_to_json(plan.manifest)}};
   for (const auto& [path, content] : files) {
     const auto written = write_file(path, content, IfExists::refuse);
     if (written) continue;
@@ -58,7 +59,9 @@ Result<RunWriter> RunWriter::create(const std::string& folder, const RunPlan& pl
   std::error_code ignored;
   const fs::path path = fs::absolute(folder, ignored).lexically_normal();
   for (const char* name : {kManifestFile, kPlaybookFile, kEvidenceFile, kInventoryFolder, kResultFile}) {
-    if (fs::exists(path / name, ignored)) return Error{concat(folder, " already holds ", name, ", and a run never overwrites"), "Name a new folder with --out."};
+    if (fs::exists(path / name, ignored))
+      return Error{concat(folder, " already holds ", name, ", and a run never overwrites"),
+                   "Name a new folder with --out."};
   }
   Outcome prepared = make_private_folder(path);
   if (prepared) prepared = write_plan(path, plan);
@@ -96,7 +99,8 @@ std::string default_run_folder(const std::string& state_folder, const Manifest& 
     const std::string chosen = environment_value("XDG_STATE_HOME");
     state = fs::path(chosen.empty() ? home + "/.local/state" : chosen) / "starctl";
   }
-  return state / "runs" / concat(replace_all(manifest.started, ":", ""), '-', manifest.command, '-', to_hex(random_bytes(2)));
+  return state / "runs" /
+         concat(replace_all(manifest.started, ":", ""), '-', manifest.command, '-', to_hex(random_bytes(2)));
 }
 
 Result<StoredRun> read_run(const std::string& folder) {
@@ -117,10 +121,12 @@ Result<StoredRun> read_run(const std::string& folder) {
   const std::string file = path / kEvidenceFile;
   std::ifstream evidence(file, std::ios::binary);
   if (!evidence) return Error{concat("cannot read ", file, ": ", errno_text(errno))};
-  const auto end = decode_records(evidence, [&](Record record) { return digest(run.plan.inventory, std::move(record), run.facts); });
+  const auto end =
+      decode_records(evidence, [&](Record record) { return digest(run.plan.inventory, std::move(record), run.facts); });
   if (!end) return Error{concat(file, ": ", end.error().message)};
   // Only the end of the stream carries its checksum.
-  if (*end == StreamEnd::cut_short) run.facts.storage_failure = Error{"the stored evidence stops short of its end", "Run again."};
+  if (*end == StreamEnd::cut_short)
+    run.facts.storage_failure = Error{"the stored evidence stops short of its end", "Run again."};
   return run;
 }
 

@@ -11,12 +11,14 @@ namespace {
 
 constexpr Millis kFlushInterval{500};
 
-bool perform(const Stage& stage, const RunPlan& plan, const ClusterFacts& facts, const std::vector<DeviceId>& hosts, Fleet& fleet, UdpPort probe_port) {
+bool perform(const Stage& stage, const RunPlan& plan, const ClusterFacts& facts, const std::vector<DeviceId>& hosts,
+             Fleet& fleet, UdpPort probe_port) {
   if (stage.kind == StageKind::login) return fleet.log_in(hosts, plan.scope.switches());
   if (!fleet.capture(hosts)) return false;
   if (stage.kind == StageKind::checks) return true;
   const auto prober = make_udp_prober(fleet, plan.inventory, facts, probe_port);
-  return sweep(SweepGround(plan.inventory, plan.scope, facts, hosts), facts, stage.sweep, *prober, std::random_device()());
+  return sweep(SweepGround(plan.inventory, plan.scope, facts, hosts), facts, stage.sweep, *prober,
+               std::random_device()());
 }
 
 }  // namespace
@@ -25,7 +27,8 @@ RunResult run_playbook(const RunPlan& plan, Pool& pool, UdpPort probe_port, RunW
   ClusterFacts facts = no_facts_yet(plan);
   const auto record = [&](Record evidence) {
     writer.append(evidence);
-    if (const auto digested = digest(plan.inventory, std::move(evidence), facts); !digested) throw std::logic_error(digested.error().message);
+    if (const auto digested = digest(plan.inventory, std::move(evidence), facts); !digested)
+      throw std::logic_error(digested.error().message);
   };
   auto flushed = Clock::now();
   const auto tick = [&](const Activity& activity) {

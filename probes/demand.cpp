@@ -22,7 +22,8 @@ std::map<CableId, bool> implicated_cables(const Inventory& inventory, const std:
         cables[*cable] |= unsettled;
         continue;
       }
-      for (const PortId port : inventory.ports_of(std::get<DeviceId>(suspect.part))) cables[cable_of(port)] |= unsettled;
+      for (const PortId port : inventory.ports_of(std::get<DeviceId>(suspect.part)))
+        cables[cable_of(port)] |= unsettled;
     }
   }
   return cables;
@@ -41,11 +42,13 @@ std::vector<Demand> demands_after(const SweepGround& ground, const FabricFacts& 
     const DirectionTally& clear = fabric.clear_towards(port);
     const bool lost_some_once = clear.both().lost > 0 && clear.both().sent < std::uint64_t{3} * fabric.settings.packets;
     if (const auto found = implicated.find(cable_of(port)); found != implicated.end()) {
-      if (found->second || !fabric.enough(fabric.towards(port))) demands.push_back({port, 2 * each_size, kFlowsWhenInDoubt, true});
+      if (found->second || (!fabric.enough(fabric.towards(port)) && !fabric.convicts(cable_of(port))))
+        demands.push_back({port, 2 * each_size, kFlowsWhenInDoubt, true});
     } else if (lost_some_once || fabric.too_lossy(clear)) {
       demands.push_back({port, 3 * each_size, kFlowsWhenInDoubt});
     } else if (!fabric.enough(clear)) {
-      demands.push_back({port, each_size - static_cast<PacketCount>(std::min(clear.small.sent, clear.large.sent)), kUsualFlows});
+      demands.push_back(
+          {port, each_size - static_cast<PacketCount>(std::min(clear.small.sent, clear.large.sent)), kUsualFlows});
     }
   }
   return demands;

@@ -10,7 +10,8 @@ constexpr std::size_t kMostCompared = 64;
 
 }  // namespace
 
-FlowPicker::FlowPicker(const SweepGround& ground, const std::vector<PortId>& ports, const Screening& screening, std::mt19937& random)
+FlowPicker::FlowPicker(const SweepGround& ground, const std::vector<PortId>& ports, const Screening& screening,
+                       std::mt19937& random)
     : ground_(ground), screening_(screening), random_(random) {
   const Inventory& inventory = ground.inventory();
   for (const PortId port : ports) {
@@ -42,7 +43,9 @@ std::optional<PortPair> FlowPicker::across(PortId arrival) {
   return pair;
 }
 
-std::size_t FlowPicker::chosen_across(PortId arrival) const { return chosen_.contains(arrival) ? chosen_.at(arrival) : 0; }
+std::size_t FlowPicker::chosen_across(PortId arrival) const {
+  return chosen_.contains(arrival) ? chosen_.at(arrival) : 0;
+}
 
 bool FlowPicker::crosses_rails(PlaneId plane) const {
   const auto joined = screening_.rails_joined.find(plane);
@@ -50,15 +53,18 @@ bool FlowPicker::crosses_rails(PlaneId plane) const {
 }
 
 // Evenly loaded ports keep the sweep short, since each port is paced by itself.
-std::optional<PortId> FlowPicker::least_used(const std::vector<PortId>& among, bool sends, const std::function<int(PortId)>& penalty) {
+std::optional<PortId> FlowPicker::least_used(const std::vector<PortId>& among, bool sends,
+                                             const std::function<int(PortId)>& penalty) {
   std::optional<PortId> best;
   int best_cost = kUnfit;
   const std::size_t start = random_() % among.size();
   for (std::size_t step = 0; step < among.size() && (step < kMostCompared || !best); ++step) {
     // Neighbours in a long list are under the same leaf, so it is sampled first.
-    const PortId port = among[among.size() > kMostCompared && step < kMostCompared ? random_() % among.size() : (start + step) % among.size()];
+    const PortId port = among[among.size() > kMostCompared && step < kMostCompared ? random_() % among.size()
+                                                                                   : (start + step) % among.size()];
     const bool troubled = sends ? screening_.obstacles.contains(port) : screening_.deaf_ports.contains(port);
-    const int cost = penalty(port) + (troubled ? 1000 : 0) + 2 * static_cast<int>(chosen_across(sends ? peer_of(port) : port));
+    const int cost =
+        penalty(port) + (troubled ? 1000 : 0) + 2 * static_cast<int>(chosen_across(sends ? peer_of(port) : port));
     if (cost < best_cost) {
       best_cost = cost;
       best = port;
@@ -84,7 +90,8 @@ std::optional<PortPair> FlowPicker::for_host_port(PortId port, bool sends) {
     return (same_leaf ? 1 : 0) + (same_rail(inventory, port, other) && !wants_own_rail ? 1 : 0);
   };
   std::optional<PortId> other;
-  if (wants_own_rail || !crosses_rails(plane)) other = least_used(rails_[plane][inventory[port].name].ports, !sends, penalty);
+  if (wants_own_rail || !crosses_rails(plane))
+    other = least_used(rails_[plane][inventory[port].name].ports, !sends, penalty);
   if (!other && crosses_rails(plane)) other = least_used(planes_[plane].ports, !sends, penalty);
   if (!other) return std::nullopt;
   return sends ? PortPair{port, *other} : PortPair{*other, port};
@@ -113,7 +120,8 @@ std::optional<PortPair> FlowPicker::for_trunk(PortId arrival) {
 std::size_t FlowPicker::odds_against(const PortPair& pair, PortId arrival) const {
   const Topology& topology = ground_.topology_of(arrival);
   if (arrival == pair.to || arrival == peer_of(pair.from)) return 1;
-  const auto path = fit_path(topology, pair.from, pair.to, std::vector<Hop>(topology.switches_between(pair.from, pair.to).value_or(0)));
+  const auto path = fit_path(topology, pair.from, pair.to,
+                             std::vector<Hop>(topology.switches_between(pair.from, pair.to).value_or(0)));
   for (const Crossing& crossing : path ? path->crossings : std::vector<Crossing>()) {
     if (crossing.arrival == arrival) return static_cast<std::size_t>(std::lround(1 / crossing.share));
   }

@@ -21,10 +21,12 @@ class Prober {
   virtual bool listen(const std::vector<PortId>& ports) = 0;
   virtual bool trace(const std::vector<Flow>& flows) = 0;
   // So many packets of each size on each flow.
-  virtual bool send(std::uint32_t round, const std::map<FlowId, PacketCount>& packets, std::uint32_t packets_per_second) = 0;
+  virtual bool send(std::uint32_t round, const std::map<FlowId, PacketCount>& packets,
+                    std::uint32_t packets_per_second) = 0;
 };
 
 // Probes with UDP from the hosts' agents. `port` is the UDP port to listen on, or 0 for any.
-std::unique_ptr<Prober> make_udp_prober(Fleet& fleet, const Inventory& inventory, const ClusterFacts& facts, UdpPort port);
+std::unique_ptr<Prober> make_udp_prober(Fleet& fleet, const Inventory& inventory, const ClusterFacts& facts,
+                                        UdpPort port);
 
 }  // namespace starctl

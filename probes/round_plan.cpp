@@ -11,8 +11,8 @@ constexpr int kMostSilentFlowsOfAPort = 6;
 
 }  // namespace
 
-RoundPlan::RoundPlan(const Inventory& inventory, const SweepEvidence& sweep, const Routes& routes, const std::vector<LocatedFault>& faults,
-                     const std::set<FlowId>& used)
+RoundPlan::RoundPlan(const Inventory& inventory, const SweepEvidence& sweep, const Routes& routes,
+                     const std::vector<LocatedFault>& faults, const std::set<FlowId>& used)
     : inventory_(inventory), sweep_(sweep), routes_(routes), used_(used) {
   for (const auto& [flow, path] : routes.paths) {
     if (crosses_fault(inventory, path, faults)) across_faults_.insert(flow);
@@ -43,13 +43,16 @@ std::set<FlowId> RoundPlan::choose(const std::vector<Demand>& demands) const {
   std::vector<const Demand*> order;
   order.reserve(demands.size());
   for (const Demand& demand : demands) order.push_back(&demand);
-  std::stable_partition(order.begin(), order.end(), [&](const Demand* each) { return inventory_.owner(peer_of(each->arrival)).is_host(); });
+  std::stable_partition(order.begin(), order.end(),
+                        [&](const Demand* each) { return inventory_.owner(peer_of(each->arrival)).is_host(); });
 
   std::set<FlowId> chosen;
   std::map<PortId, int> load;
   for (const Demand* demand : order) {
     auto flows = flows_for(*demand);
-    const auto cost = [&](FlowId flow) { return std::tuple(!chosen.contains(flow), used_.contains(flow), load[sweep_.flows.at(flow).from]); };
+    const auto cost = [&](FlowId flow) {
+      return std::tuple(!chosen.contains(flow), used_.contains(flow), load[sweep_.flows.at(flow).from]);
+    };
     std::stable_sort(flows.begin(), flows.end(), [&](FlowId a, FlowId b) { return cost(a) < cost(b); });
     flows.resize(std::min(flows.size(), demand->flows));
     for (const FlowId flow : flows) {

@@ -12,8 +12,8 @@ namespace starctl {
 class RoundPlan {
  public:
   // `used` are the flows that earlier rounds sent on.
-  RoundPlan(const Inventory& inventory, const SweepEvidence& sweep, const Routes& routes, const std::vector<LocatedFault>& faults,
-            const std::set<FlowId>& used);
+  RoundPlan(const Inventory& inventory, const SweepEvidence& sweep, const Routes& routes,
+            const std::vector<LocatedFault>& faults, const std::set<FlowId>& used);
 
   std::vector<FlowId> flows_for(const Demand& demand) const;
 

@@ -15,8 +15,14 @@ constexpr std::size_t kPatience = 14;
 
 class Sweep {
  public:
-  Sweep(const SweepGround& ground, const ClusterFacts& facts, const SweepSettings& settings, Prober& prober, std::uint32_t seed)
-      : ground_(ground), inventory_(ground.inventory()), facts_(facts), settings_(settings), prober_(prober), random_(seed) {}
+  Sweep(const SweepGround& ground, const ClusterFacts& facts, const SweepSettings& settings, Prober& prober,
+        std::uint32_t seed)
+      : ground_(ground),
+        inventory_(ground.inventory()),
+        facts_(facts),
+        settings_(settings),
+        prober_(prober),
+        random_(seed) {}
 
   bool run() {
     auto ports = ground_.host_ports();
@@ -36,7 +42,8 @@ class Sweep {
       if (!prober_.send(round, packets, rate)) return false;
       for (const auto& [flow, count] : packets) used_.insert(flow);
       const auto& counts = facts_.sweep.counts;
-      if (std::any_of(counts.begin() + counted_before, counts.end(), [](const auto& count) { return count.receiver_drops > 0; })) {
+      if (std::any_of(counts.begin() + counted_before, counts.end(),
+                      [](const auto& count) { return count.receiver_drops > 0; })) {
         rate = std::max(rate / 2, std::max(settings_.packets_per_second / 4, 1U));
       }
     }
@@ -52,7 +59,9 @@ class Sweep {
     return ports;
   }
 
-  bool is_trunk(PortId port) const { return !inventory_.owner(port).is_host() && !inventory_.owner(peer_of(port)).is_host(); }
+  bool is_trunk(PortId port) const {
+    return !inventory_.owner(port).is_host() && !inventory_.owner(peer_of(port)).is_host();
+  }
 
   // Tracing is cheap, so flows are tried in growing waves, and packets go only to those that turn out useful.
   bool find_flows(const std::vector<Demand>& demands, const std::vector<LocatedFault>& faults) {
@@ -67,7 +76,8 @@ class Sweep {
       // Senders first, whose choices serve most receivers; and trunks only once those flows' paths are known.
       for (const bool senders : {true, false}) {
         for (const Demand& demand : demands) {
-          if (inventory_.owner(peer_of(demand.arrival)).is_host() != senders || (wave == 0 && is_trunk(demand.arrival))) continue;
+          if (inventory_.owner(peer_of(demand.arrival)).is_host() != senders || (wave == 0 && is_trunk(demand.arrival)))
+            continue;
           add_flows(demand, plan.flows_for(demand).size(), wave, picker, flows);
         }
       }
@@ -77,7 +87,8 @@ class Sweep {
     return true;
   }
 
-  void add_flows(const Demand& demand, std::size_t found, std::size_t wave, FlowPicker& picker, std::vector<Prober::Flow>& flows) {
+  void add_flows(const Demand& demand, std::size_t found, std::size_t wave, FlowPicker& picker,
+                 std::vector<Prober::Flow>& flows) {
     const std::size_t have = found + picker.chosen_across(demand.arrival);
     // One flow covers a cable; the others are worth only a few waves.
     if (have >= demand.flows || (found > 0 && wave > 2)) return;
@@ -89,7 +100,8 @@ class Sweep {
       if (!pair) return;
       // Worked out late, because most cables are found before it matters.
       if (!tries.odds && tries.made + 1 == kPatience) tries.odds = picker.odds_against(*pair, demand.arrival);
-      flows.push_back({pair->from, pair->to, ground_.topology_of(pair->from).switches_between(pair->from, pair->to).value_or(0)});
+      flows.push_back(
+          {pair->from, pair->to, ground_.topology_of(pair->from).switches_between(pair->from, pair->to).value_or(0)});
     }
   }
 
@@ -110,7 +122,8 @@ class Sweep {
 
 }  // namespace
 
-bool sweep(const SweepGround& ground, const ClusterFacts& facts, const SweepSettings& settings, Prober& prober, std::uint32_t seed) {
+bool sweep(const SweepGround& ground, const ClusterFacts& facts, const SweepSettings& settings, Prober& prober,
+           std::uint32_t seed) {
   return Sweep(ground, facts, settings, prober, seed).run();
 }
 

@@ -8,6 +8,7 @@ namespace starctl {
 
 // Probes until every cable is covered both ways and every suspect is settled, or no more can be learnt. `facts`
 // must grow with what the prober records. Returns false if interrupted.
-bool sweep(const SweepGround& ground, const ClusterFacts& facts, const SweepSettings& settings, Prober& prober, std::uint32_t seed);
+bool sweep(const SweepGround& ground, const ClusterFacts& facts, const SweepSettings& settings, Prober& prober,
+           std::uint32_t seed);
 
 }  // namespace starctl

@@ -30,7 +30,8 @@ class UdpProber : public Prober {
         continue;
       }
       endpoints_[port] = *endpoint;
-      requests.try_emplace(inventory_[port].device, ListenRequest{token_, {}, wanted_port_}).first->second.interfaces.push_back(endpoint->interface);
+      requests.try_emplace(inventory_[port].device, ListenRequest{token_, {}, wanted_port_})
+          .first->second.interfaces.push_back(endpoint->interface);
     }
     for (auto& entry : requests) {
       fleet_.ask(entry.first, std::move(entry.second), {}, [this, host = entry.first](const Message& reply) {
@@ -50,7 +51,8 @@ class UdpProber : public Prober {
       Endpoint& from = endpoints_.at(flow.from);
       const Endpoint& to = endpoints_.at(flow.to);
       const auto source_port = static_cast<UdpPort>(kFirstSourcePort + from.next_source_port++ % kSourcePorts);
-      const FlowSpec spec{id_at<FlowId>(flows_.size()), from.interface, source_port, to.interface.address, to.listens_on, static_cast<std::uint8_t>(flow.planned_hops)};
+      const FlowSpec spec{id_at<FlowId>(flows_.size()), from.interface, source_port,
+                          to.interface.address,         to.listens_on,  static_cast<std::uint8_t>(flow.planned_hops)};
       flows_.emplace_back(flow, spec);
       requests.try_emplace(inventory_[flow.from].device, TraceRequest{token_}).first->second.flows.push_back(spec);
     }
@@ -61,20 +63,25 @@ class UdpProber : public Prober {
         if (traced == nullptr || index_of(traced->flow) >= flows_.size()) return;
         const auto& [flow, spec] = flows_[index_of(traced->flow)];
         if (inventory_[flow.from].device != host) return;
-        slowest_answer_ = std::max(slowest_answer_, std::min<Micros>(traced->round_trip.value_or(Micros()), kLongestTrace));
-        fleet_.record(TraceRecord{name_of_port(flow.from), name_of_port(flow.to), spec.source_port, spec.destination_port, std::move(*traced)});
+        slowest_answer_ =
+            std::max(slowest_answer_, std::min<Micros>(traced->round_trip.value_or(Micros()), kLongestTrace));
+        fleet_.record(TraceRecord{name_of_port(flow.from), name_of_port(flow.to), spec.source_port,
+                                  spec.destination_port, std::move(*traced)});
       });
     }
     return fleet_.wait(concat("tracing ", counted(flows.size(), "flow")));
   }
 
-  bool send(std::uint32_t round, const std::map<FlowId, PacketCount>& packets, std::uint32_t packets_per_second) override {
+  bool send(std::uint32_t round, const std::map<FlowId, PacketCount>& packets,
+            std::uint32_t packets_per_second) override {
     std::map<DeviceId, SendRequest> requests;
     for (const auto& [id, count] : packets) {
       const auto& [flow, spec] = flows_[index_of(id)];
       const Mtu full = std::min(endpoints_[flow.from].mtu, endpoints_[flow.to].mtu);
-      auto& request = requests.try_emplace(inventory_[flow.from].device, SendRequest{token_, {}, packets_per_second}).first->second;
-      request.packets_per_second = std::min({request.packets_per_second, gentle_rate(flow.from, full), gentle_rate(flow.to, full)});
+      auto& request =
+          requests.try_emplace(inventory_[flow.from].device, SendRequest{token_, {}, packets_per_second}).first->second;
+      request.packets_per_second =
+          std::min({request.packets_per_second, gentle_rate(flow.from, full), gentle_rate(flow.to, full)});
       for (const Mtu size : {kSmallProbeBytes, full}) {
         request.bursts.push_back({id_at<BurstId>(next_burst_++), spec, size, std::min(count, kMaxBurstPackets)});
         bursts_[request.bursts.back().id] = {.flow = id, .round = round, .ip_bytes = size};
@@ -106,13 +113,16 @@ class UdpProber : public Prober {
 
   Result<Endpoint> endpoint_at(PortId port) {
     const Interface* interface = find_interface(inventory_, port, facts_[inventory_[port].device]);
-    if (interface == nullptr || !interface->mtu || *interface->mtu <= kSmallProbeBytes) return Error{"the host's interface was not found"};
+    if (interface == nullptr || !interface->mtu || *interface->mtu <= kSmallProbeBytes)
+      return Error{"the host's interface was not found"};
     if (interface->addresses.empty()) return Error{"the host's port has no IPv4 address"};
     auto address = interface->addresses.front();
     for (const InterfaceAddress& own : interface->addresses) {
       if (inventory_[port].address && inventory_[port].address->ip == own.ip) address = own;
     }
-    return Endpoint{{interface->name, address.ip}, static_cast<Mtu>(std::min<std::uint32_t>(*interface->mtu, 65535)), interface->speed,
+    return Endpoint{{interface->name, address.ip},
+                    static_cast<Mtu>(std::min<std::uint32_t>(*interface->mtu, 65535)),
+                    interface->speed,
                     std::random_device()() % kSourcePorts};
   }
 
@@ -128,14 +138,17 @@ class UdpProber : public Prober {
   // A host speaks only for its own end of a burst.
   CountRecord* burst_of(BurstId id, DeviceId host, PortId Flow::*end) {
     const auto found = bursts_.find(id);
-    return found != bursts_.end() && inventory_[flows_[index_of(found->second.flow)].first.*end].device == host ? &found->second : nullptr;
+    return found != bursts_.end() && inventory_[flows_[index_of(found->second.flow)].first.*end].device == host
+               ? &found->second
+               : nullptr;
   }
 
   std::uint32_t gentle_rate(PortId port, Mtu full) const {
     const auto speed = endpoints_.at(port).speed;
     if (!speed) return UINT32_MAX;
     const double bits_in_a_packet = 8.0 * (kSmallProbeBytes + full) / 2;
-    return static_cast<std::uint32_t>(std::clamp(kMostShareOfLink * 1e6 * static_cast<double>(speed->megabits) / bits_in_a_packet, 100.0, 1e9));
+    return static_cast<std::uint32_t>(
+        std::clamp(kMostShareOfLink * 1e6 * static_cast<double>(speed->megabits) / bits_in_a_packet, 100.0, 1e9));
   }
 
   static Millis time_to_send(const SendRequest& request) {
@@ -188,7 +201,8 @@ class UdpProber : public Prober {
 
 }  // namespace
 
-std::unique_ptr<Prober> make_udp_prober(Fleet& fleet, const Inventory& inventory, const ClusterFacts& facts, UdpPort port) {
+std::unique_ptr<Prober> make_udp_prober(Fleet& fleet, const Inventory& inventory, const ClusterFacts& facts,
+                                        UdpPort port) {
   return std::make_unique<UdpProber>(fleet, inventory, facts, port);
 }
 

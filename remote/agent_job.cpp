@@ -13,13 +13,19 @@ constexpr Bytes kMostForARequest{std::uint64_t{128} << 20U};
 
 AgentJob::AgentJob(EventLoop& loop, const StreamOpener& opener, const std::vector<AgentImage>& images, Millis timeout,
                    std::optional<std::string> sudo_password, Events events)
-    : Job(loop, timeout), loop_(loop), sudo_password_(std::move(sudo_password)), events_(std::move(events)), bootstrap_(images), heartbeat_(loop) {
+    : Job(loop, timeout),
+      loop_(loop),
+      sudo_password_(std::move(sudo_password)),
+      events_(std::move(events)),
+      bootstrap_(images),
+      heartbeat_(loop) {
   open(opener);
 }
 
 void AgentJob::on_started() {
   deadline_.after(timeout_, [this] {
-    end(Error{concat(bootstrap_.has_spoken() ? "the agent did not start" : "the login gave no shell", " within ", to_string(timeout_)),
+    end(Error{concat(bootstrap_.has_spoken() ? "the agent did not start" : "the login gave no shell", " within ",
+                     to_string(timeout_)),
               "Look for a hung login script, file system or disk on it, or raise --timeout.", ErrorKind::timed_out});
   });
 }
@@ -45,7 +51,9 @@ void AgentJob::on_output(Pipe pipe, std::string_view bytes) {
   }
   while (!ended_) {
     auto frame = decoder_.next();
-    if (!frame) end(Error{"its agent's answer is garbled: " + frame.error().message, "Look for a login script that prints in the background.", ErrorKind::agent});
+    if (!frame)
+      end(Error{"its agent's answer is garbled: " + frame.error().message,
+                "Look for a login script that prints in the background.", ErrorKind::agent});
     if (!frame || !*frame) return;
     on_frame(std::move(**frame));
   }
@@ -60,14 +68,16 @@ void AgentJob::on_frame(Frame frame) {
   }
   const auto* hello = std::get_if<Hello>(&frame.message);
   if (hello == nullptr || hello->version != kProtocolVersion) {
-    end(Error{concat("its agent speaks protocol ", hello != nullptr ? hello->version : 0, ", and this starctl speaks ", kProtocolVersion),
+    end(Error{concat("its agent speaks protocol ", hello != nullptr ? hello->version : 0, ", and this starctl speaks ",
+                     kProtocolVersion),
               "Give --agent a build of the same version as starctl.", ErrorKind::agent});
     return;
   }
   ready_ = true;
   deadline_.cancel();
   const Millis silence_limit = std::max<Millis>(timeout_, std::chrono::seconds(15));
-  stream_->write(encode_frame({{}, Hello{}}) + encode_frame({{}, Settings{heartbeat_interval(), silence_limit, sudo_password_}}));
+  stream_->write(encode_frame({{}, Hello{}}) +
+                 encode_frame({{}, Settings{heartbeat_interval(), silence_limit, sudo_password_}}));
   heartbeat_.after(heartbeat_interval(), [this] { beat(); });
   events_.ready();
 }
@@ -76,7 +86,8 @@ Millis AgentJob::heartbeat_interval() const { return std::clamp<Millis>(timeout_
 
 void AgentJob::beat() {
   if (Clock::now() - last_heard_ > timeout_) {
-    end(Error{concat("it fell silent for ", to_string(timeout_)), "Check whether the host froze or its management link dropped.", ErrorKind::connection_lost});
+    end(Error{concat("it fell silent for ", to_string(timeout_)),
+              "Check whether the host froze or its management link dropped.", ErrorKind::connection_lost});
     return;
   }
   stream_->write(encode_frame({{}, Heartbeat{}}));
@@ -89,7 +100,8 @@ void AgentJob::send(RequestId id, Message request, Millis limit) {
   requests_.try_emplace(id, loop_).first->second.after(limit, [this, id, limit] {
     cancel(id);
     requests_.erase(id);
-    events_.message(id, Finished{Error{"its agent did not answer within " + to_string(limit), "Check the host's load, or raise --timeout.", ErrorKind::timed_out}});
+    events_.message(id, Finished{Error{"its agent did not answer within " + to_string(limit),
+                                       "Check the host's load, or raise --timeout.", ErrorKind::timed_out}});
   });
 }
 
@@ -101,7 +113,8 @@ void AgentJob::on_end(const Result<int>& outcome) {
   heartbeat_.cancel();
   Error error = outcome ? bootstrap_.failure(*outcome, errors_) : outcome.error();
   if (outcome && greeted_) {
-    error = {concat("its agent ended with status ", *outcome, errors_.empty() ? "" : ": ", last_line(errors_).substr(0, 200)),
+    error = {concat("its agent ended with status ", *outcome, errors_.empty() ? "" : ": ",
+                    last_line(errors_).substr(0, 200)),
              "Check whether the host ran out of memory, or something killed the agent.", ErrorKind::connection_lost};
   }
   events_.ended(error);

@@ -25,7 +25,8 @@ std::string bootstrap_command(const std::string& folder) {
     if (!trim(line).starts_with('#')) script += concat(trim(line), ' ');
   }
   // Not the home folder: that is often one NFS mount for all hosts, root-squashed or hung.
-  return concat("sh -c ", shell_quote(script), " starctl ", folder.empty() ? "/var/tmp /tmp /dev/shm" : shell_quote(folder));
+  return concat("sh -c ", shell_quote(script), " starctl ",
+                folder.empty() ? "/var/tmp /tmp /dev/shm" : shell_quote(folder));
 }
 
 Result<std::optional<std::string>> Bootstrap::feed(std::string_view bytes, Stream& stream) {
@@ -43,11 +44,15 @@ Result<std::optional<std::string>> Bootstrap::feed(std::string_view bytes, Strea
 }
 
 Outcome Bootstrap::on_line(std::string_view line, Stream& stream) {
-  const auto after = [&](std::string_view prefix) { return line.starts_with(prefix) ? std::optional(line.substr(prefix.size())) : std::nullopt; };
+  const auto after = [&](std::string_view prefix) {
+    return line.starts_with(prefix) ? std::optional(line.substr(prefix.size())) : std::nullopt;
+  };
   if (const auto machine = after("@starctl machine "); machine && image_ == nullptr) {
-    const auto image = std::find_if(images_.begin(), images_.end(), [&](const auto& each) { return each.machine.empty() || each.machine == *machine; });
+    const auto image = std::find_if(images_.begin(), images_.end(),
+                                    [&](const auto& each) { return each.machine.empty() || each.machine == *machine; });
     if (image == images_.end()) {
-      return Error{concat("its architecture is ", machine->substr(0, 40), ", and the agent is built for ", images_.back().machine),
+      return Error{concat("its architecture is ", machine->substr(0, 40), ", and the agent is built for ",
+                          images_.back().machine),
                    "Build starctl-agent for that architecture, and give it with --agent FILE.", ErrorKind::agent};
     }
     image_ = &*image;
@@ -65,12 +70,14 @@ Outcome Bootstrap::on_line(std::string_view line, Stream& stream) {
 Error Bootstrap::failure(int exit_status, std::string_view errors) const {
   if (!obstacles_.empty()) {
     return {"the agent cannot run there: " + join(obstacles_, "; "),
-            "Name a folder on a local disk that has space and allows programs with --agent-dir, or give an agent built for the host with --agent FILE.",
+            "Name a folder on a local disk that has space and allows programs with --agent-dir, or give an agent built "
+            "for the host with --agent FILE.",
             ErrorKind::agent};
   }
   const std::string said = errors.empty() ? last_foreign_line_ : std::string(last_line(errors).substr(0, 200));
-  return {concat("the login ended with status ", exit_status, " before the agent started", said.empty() ? "" : ": ", said),
-          "The login must give a shell that can run sh.", ErrorKind::agent};
+  return {
+      concat("the login ended with status ", exit_status, " before the agent started", said.empty() ? "" : ": ", said),
+      "The login must give a shell that can run sh.", ErrorKind::agent};
 }
 
 }  // namespace starctl

@@ -2,7 +2,8 @@
 
 namespace starctl {
 
-CommandJob::CommandJob(EventLoop& loop, const StreamOpener& opener, const Command& command, Millis timeout, std::function<void(CommandResult)> done)
+CommandJob::CommandJob(EventLoop& loop, const StreamOpener& opener, const Command& command, Millis timeout,
+                       std::function<void(CommandResult)> done)
     : Job(loop, timeout), max_output_(command.max_output), done_(std::move(done)) {
   open(opener);
   stream_->write(command.input);
@@ -11,7 +12,8 @@ CommandJob::CommandJob(EventLoop& loop, const StreamOpener& opener, const Comman
 
 void CommandJob::on_started() {
   deadline_.after(timeout_, [this] {
-    end(Error{"the command did not finish within " + to_string(timeout_), "Raise --timeout if it needs longer.", ErrorKind::timed_out});
+    end(Error{"the command did not finish within " + to_string(timeout_), "Raise --timeout if it needs longer.",
+              ErrorKind::timed_out});
   });
 }
 
@@ -19,7 +21,9 @@ void CommandJob::on_output(Pipe pipe, std::string_view bytes) {
   if (ended_) return;
   const std::size_t room = max_output_.count - result_.out.size() - result_.err.size();
   (pipe == Pipe::out ? result_.out : result_.err) += bytes.substr(0, room);
-  if (bytes.size() > room) end(Error{"the command was stopped after " + to_string(max_output_) + " of output", "", ErrorKind::too_much_output});
+  if (bytes.size() > room)
+    end(Error{"the command was stopped after " + to_string(max_output_) + " of output", "",
+              ErrorKind::too_much_output});
 }
 
 void CommandJob::on_end(const Result<int>& outcome) {

@@ -8,7 +8,8 @@ namespace starctl {
 
 class CommandJob : public Job {
  public:
-  CommandJob(EventLoop& loop, const StreamOpener& opener, const Command& command, Millis timeout, std::function<void(CommandResult)> done);
+  CommandJob(EventLoop& loop, const StreamOpener& opener, const Command& command, Millis timeout,
+             std::function<void(CommandResult)> done);
 
  private:
   void on_started() override;

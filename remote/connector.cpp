@@ -10,9 +10,10 @@ namespace starctl {
 namespace {
 
 Connection local_program(std::vector<std::string> arguments) {
-  return {[arguments = std::move(arguments)](ssh::Dialer& dialer, Stream::Listener& listener) -> std::unique_ptr<Stream> {
-    return std::make_unique<ProcessStream>(dialer.loop(), arguments, SpawnOptions{}, listener);
-  }};
+  return {
+      [arguments = std::move(arguments)](ssh::Dialer& dialer, Stream::Listener& listener) -> std::unique_ptr<Stream> {
+        return std::make_unique<ProcessStream>(dialer.loop(), arguments, SpawnOptions{}, listener);
+      }};
 }
 
 }  // namespace
@@ -33,19 +34,26 @@ Result<Connection> Connector::for_command(const Target& target, const std::strin
     auto invocation = system_ssh_invocation(options_, target, command);
     if (!invocation) return invocation.error();
     const auto settings = config_->resolve(target.name, {target.address, target.user});
-    return Connection{[invocation = *invocation](ssh::Dialer& dialer, Stream::Listener& listener) { return open_system_ssh(dialer.loop(), invocation, listener); },
+    return Connection{[invocation = *invocation](ssh::Dialer& dialer, Stream::Listener& listener) {
+                        return open_system_ssh(dialer.loop(), invocation, listener);
+                      },
                       settings && (!settings->proxy_jump.empty() || contains(settings->proxy_command, "ssh "))};
   }
   const auto route = router_->route_to(target);
   if (!route) return route.error();
   const ssh::Settings& settings = (*route)->settings;
-  if (options_.log) options_.log(concat(target.name, ": connecting to ", settings.user, '@', settings.host_name, ':', settings.port, settings.proxy_jump.empty() ? "" : " through ", settings.proxy_jump));
-  return Connection{[route = *route, command](ssh::Dialer& dialer, Stream::Listener& listener) { return ssh::open_command(dialer, route, command, listener); },
+  if (options_.log)
+    options_.log(concat(target.name, ": connecting to ", settings.user, '@', settings.host_name, ':', settings.port,
+                        settings.proxy_jump.empty() ? "" : " through ", settings.proxy_jump));
+  return Connection{[route = *route, command](ssh::Dialer& dialer, Stream::Listener& listener) {
+                      return ssh::open_command(dialer, route, command, listener);
+                    },
                     contains(settings.proxy_command, "ssh ")};
 }
 
 Result<Connection> Connector::for_agent(const Target& target, const std::vector<AgentImage>& images) {
-  if (!target.is_this_machine || !options_.agent_files.empty() || !options_.agent_folder.empty()) return for_command(target, bootstrap_command(options_.agent_folder));
+  if (!target.is_this_machine || !options_.agent_files.empty() || !options_.agent_folder.empty())
+    return for_command(target, bootstrap_command(options_.agent_folder));
   if (!local_agent_) {
     auto held = hold_in_memory(images.back());
     if (!held) return held.error();

@@ -29,7 +29,8 @@ std::string hmac_sha1(std::string_view key, std::string_view bytes) {
 
 std::string random_bytes(std::size_t count) {
   std::string bytes(count, '\0');
-  if (RAND_bytes(space_in(bytes), static_cast<int>(count)) != 1) throw std::runtime_error("the system has no randomness to give");
+  if (RAND_bytes(space_in(bytes), static_cast<int>(count)) != 1)
+    throw std::runtime_error("the system has no randomness to give");
   return bytes;
 }
 

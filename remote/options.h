@@ -33,7 +33,9 @@ struct Passwords {
   std::optional<std::string> switch_login{};  // `login` serves where this is not given
   std::optional<std::string> sudo{};
 
-  const std::optional<std::string>& for_login_to(const Target& target) const { return target.is_switch && switch_login ? switch_login : login; }
+  const std::optional<std::string>& for_login_to(const Target& target) const {
+    return target.is_switch && switch_login ? switch_login : login;
+  }
 };
 
 struct PoolOptions {

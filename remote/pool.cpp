@@ -63,7 +63,8 @@ class Pool::State {
   explicit State(PoolOptions given) : options(std::move(given)), connector(options), limit_(options.fanout) {
     raise_open_file_limit();
     const auto resolver = ssh::make_name_resolver();
-    for (unsigned i = std::clamp(std::thread::hardware_concurrency(), 1U, kMostLoops); i > 0; --i) workers_.emplace_back(resolver);
+    for (unsigned i = std::clamp(std::thread::hardware_concurrency(), 1U, kMostLoops); i > 0; --i)
+      workers_.emplace_back(resolver);
   }
 
   Outcome load_images() {
@@ -86,10 +87,12 @@ class Pool::State {
     }
     const JobId id = new_id();
     on_worker(id, [=, this](Worker& worker) {
-      worker.jobs[id] = std::make_unique<CommandJob>(worker.loop, worker.opener_for(*connection), command, options.timeout, [=, this, &worker](CommandResult result) {
-        deliver([finish, result = std::move(result)]() mutable { finish(std::move(result)); });
-        worker.retire(id);
-      });
+      worker.jobs[id] = std::make_unique<CommandJob>(
+          worker.loop, worker.opener_for(*connection), command, options.timeout,
+          [=, this, &worker](CommandResult result) {
+            deliver([finish, result = std::move(result)]() mutable { finish(std::move(result)); });
+            worker.retire(id);
+          });
     });
   }
 
@@ -107,14 +110,18 @@ class Pool::State {
       return;
     }
     on_worker(id, [=, this](Worker& worker) {
-      AgentJob::Events events{
-          [=, this] { deliver([=, this] { on_agent_state(id, Done{}); }); },
-          [this](RequestId request, Message message) { deliver([this, request, message = std::move(message)]() mutable { on_message(request, std::move(message)); }); },
-          [=, this, &worker](const Error& error) {
-            deliver([=, this] { on_agent_state(id, error); });
-            worker.retire(id);
-          }};
-      worker.jobs[id] = std::make_unique<AgentJob>(worker.loop, worker.opener_for(*connection), images_, options.timeout, options.passwords.sudo, std::move(events));
+      AgentJob::Events events{[=, this] { deliver([=, this] { on_agent_state(id, Done{}); }); },
+                              [this](RequestId request, Message message) {
+                                deliver([this, request, message = std::move(message)]() mutable {
+                                  on_message(request, std::move(message));
+                                });
+                              },
+                              [=, this, &worker](const Error& error) {
+                                deliver([=, this] { on_agent_state(id, error); });
+                                worker.retire(id);
+                              }};
+      worker.jobs[id] = std::make_unique<AgentJob>(worker.loop, worker.opener_for(*connection), images_,
+                                                   options.timeout, options.passwords.sudo, std::move(events));
     });
   }
 
@@ -124,7 +131,9 @@ class Pool::State {
       if (AgentJob* job = worker.live_agent(agent)) {
         job->send(id, message, limit);
       } else {
-        deliver([=, this] { on_message(id, Finished{agents.at(agent).failure.value_or(Error{"its agent is not running"})}); });
+        deliver([=, this] {
+          on_message(id, Finished{agents.at(agent).failure.value_or(Error{"its agent is not running"})});
+        });
       }
     });
   }
@@ -230,10 +239,13 @@ Outcome Pool::check_ssh_configuration() { return state_->connector.read_configur
 Outcome Pool::check_agent_files() { return state_->load_images(); }
 
 void Pool::run(const Target& target, Command command, std::function<void(CommandResult)> done) {
-  state_->add_work(true, [this, target, command = std::move(command), done = std::move(done)] { state_->run(target, command, done); });
+  state_->add_work(true, [this, target, command = std::move(command), done = std::move(done)] {
+    state_->run(target, command, done);
+  });
 }
 
-AgentId Pool::start_agent(const Target& target, std::function<void(const Outcome&)> started, std::function<void(const Error&)> lost) {
+AgentId Pool::start_agent(const Target& target, std::function<void(const Outcome&)> started,
+                          std::function<void(const Error&)> lost) {
   const JobId id = state_->new_id();
   state_->agents[id] = {std::move(started), std::move(lost)};
   state_->add_work(true, [this, id, target] { state_->start_agent(id, target); });

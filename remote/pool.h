@@ -38,7 +38,8 @@ class Pool {
   void run(const Target& target, Command command, std::function<void(CommandResult)> done);
 
   // `lost` is called if the connection ends after `started` reported success.
-  AgentId start_agent(const Target& target, std::function<void(const Outcome&)> started, std::function<void(const Error&)> lost);
+  AgentId start_agent(const Target& target, std::function<void(const Outcome&)> started,
+                      std::function<void(const Error&)> lost);
   RequestId request(AgentId agent, AgentRequest request);
   void cancel(AgentId agent, RequestId request);
 

@@ -18,7 +18,8 @@ void abandon(pid_t child) {
 
 }  // namespace
 
-ProcessStream::ProcessStream(EventLoop& loop, const std::vector<std::string>& arguments, const SpawnOptions& options, Listener& listener)
+ProcessStream::ProcessStream(EventLoop& loop, const std::vector<std::string>& arguments, const SpawnOptions& options,
+                             Listener& listener)
     : loop_(loop), listener_(listener), timer_(loop) {
   auto child = spawn_child(arguments, options);
   if (!child) {
@@ -57,7 +58,8 @@ Error ProcessStream::stalled(Millis waited) const {
 void ProcessStream::flush_input() {
   const ssize_t written = unsent_.empty() ? 0 : ::write(child_.input.get(), unsent_.data(), unsent_.size());
   if (written > 0) unsent_.erase(0, static_cast<std::size_t>(written));
-  if (written < 0 && errno != EAGAIN && errno != EINTR) unsent_.clear();  // it has stopped reading; its exit will say why
+  if (written < 0 && errno != EAGAIN && errno != EINTR)
+    unsent_.clear();  // it has stopped reading; its exit will say why
   if (!unsent_.empty()) {
     if (!input_watch_) input_watch_.emplace(loop_, child_.input.get(), EPOLLOUT, [this] { flush_input(); });
     return;

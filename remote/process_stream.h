@@ -11,7 +11,8 @@ namespace starctl {
 // A program on this machine.
 class ProcessStream : public Stream {
  public:
-  ProcessStream(EventLoop& loop, const std::vector<std::string>& arguments, const SpawnOptions& options, Listener& listener);
+  ProcessStream(EventLoop& loop, const std::vector<std::string>& arguments, const SpawnOptions& options,
+                Listener& listener);
   ProcessStream(const ProcessStream&) = delete;
   ProcessStream& operator=(const ProcessStream&) = delete;
   ~ProcessStream() override;

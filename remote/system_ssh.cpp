@@ -21,12 +21,17 @@ std::optional<Error> ssh_failure_in(std::string_view errors) {
   if (contains(errors, "Permission denied (") || contains(errors, "Too many authentication failures")) {
     return ssh::login_refused("ssh: the login was refused");
   }
-  if (line.starts_with("ssh: connect to host")) return Error{"ssh: cannot connect" + line.substr(line.rfind(':')), "", ErrorKind::unreachable};
-  if (contains(line, "timed out") || contains(errors, "timed out during banner exchange")) return Error{"ssh: the connection timed out", "", ErrorKind::timed_out};
-  for (const std::string_view sign : {"closed by", "Connection reset", "Broken pipe", "not responding", "Received disconnect"}) {
+  if (line.starts_with("ssh: connect to host"))
+    return Error{"ssh: cannot connect" + line.substr(line.rfind(':')), "", ErrorKind::unreachable};
+  if (contains(line, "timed out") || contains(errors, "timed out during banner exchange"))
+    return Error{"ssh: the connection timed out", "", ErrorKind::timed_out};
+  for (const std::string_view sign :
+       {"closed by", "Connection reset", "Broken pipe", "not responding", "Received disconnect"}) {
     if (contains(line, sign)) return Error{"the connection was lost: " + line, "", ErrorKind::connection_lost};
   }
-  if (line.starts_with("ssh") || contains(line, "Unable to negotiate") || contains(line, "onfig") || contains(line, "invalid characters")) return Error{line};
+  if (line.starts_with("ssh") || contains(line, "Unable to negotiate") || contains(line, "onfig") ||
+      contains(line, "invalid characters"))
+    return Error{line};
   return std::nullopt;
 }
 
@@ -57,16 +62,21 @@ class SystemSshStream : public Stream, private Stream::Listener {
 
 }  // namespace
 
-Result<SshInvocation> system_ssh_invocation(const PoolOptions& options, const Target& target, const std::string& command) {
+Result<SshInvocation> system_ssh_invocation(const PoolOptions& options, const Target& target,
+                                            const std::string& command) {
   // ssh puts these into a ProxyCommand or a Match exec without quoting them.
   const std::string& destination = is_shell_safe(target.name) || target.address.empty() ? target.name : target.address;
   for (const auto* word : {&destination, &target.address, &target.user}) {
     if (!word->empty() && (!is_shell_safe(*word) || word->starts_with('-'))) {
-      return Error{concat("'", *word, "' is not safe to hand to ssh"), "Give the device a plain `address` and `user` in the inventory."};
+      return Error{concat("'", *word, "' is not safe to hand to ssh"),
+                   "Give the device a plain `address` and `user` in the inventory."};
     }
   }
-  SshInvocation ssh{{"ssh", "-T", "-o", "LogLevel=INFO", "-o", "ClearAllForwardings=yes", "-o", "RemoteCommand=none"}, {}};
-  const auto add = [&](const char* flag, const std::string& value) { ssh.arguments.insert(ssh.arguments.end(), {flag, value}); };
+  SshInvocation ssh{{"ssh", "-T", "-o", "LogLevel=INFO", "-o", "ClearAllForwardings=yes", "-o", "RemoteCommand=none"},
+                    {}};
+  const auto add = [&](const char* flag, const std::string& value) {
+    ssh.arguments.insert(ssh.arguments.end(), {flag, value});
+  };
   if (!options.ssh_config.empty()) add("-F", options.ssh_config);
   if (!target.address.empty()) add("-o", "HostName=" + replace_all(target.address, "%", "%%"));
   if (!target.user.empty()) add("-l", target.user);
@@ -74,7 +84,8 @@ Result<SshInvocation> system_ssh_invocation(const PoolOptions& options, const Ta
   if (const auto& password = options.passwords.for_login_to(target)) {
     add("-o", "BatchMode=no");
     add("-o", "NumberOfPasswordPrompts=1");
-    ssh.options.extra_environment = {concat("SSH_ASKPASS=/proc/", getpid(), "/exe"), "SSH_ASKPASS_REQUIRE=force", concat(kAskpassVariable, '=', *password)};
+    ssh.options.extra_environment = {concat("SSH_ASKPASS=/proc/", getpid(), "/exe"), "SSH_ASKPASS_REQUIRE=force",
+                                     concat(kAskpassVariable, '=', *password)};
   } else {
     add("-o", "BatchMode=yes");
   }

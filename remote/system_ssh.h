@@ -15,7 +15,8 @@ struct SshInvocation {
   SpawnOptions options;
 };
 
-Result<SshInvocation> system_ssh_invocation(const PoolOptions& options, const Target& target, const std::string& command);
+Result<SshInvocation> system_ssh_invocation(const PoolOptions& options, const Target& target,
+                                            const std::string& command);
 std::unique_ptr<Stream> open_system_ssh(EventLoop& loop, const SshInvocation& invocation, Stream::Listener& listener);
 
 // ssh takes a password only from a helper program, and starctl serves as that. If this process is such a helper,

@@ -22,8 +22,9 @@ std::string checks_as_markdown() {
       "# Checks\n\nGenerated from the checks' specs by `starctl explain --markdown`. "
       "[validate.md](validate.md) says what each status means.\n";
   for (const auto& [spec, judge] : all_checks()) {
-    text += concat("\n## ", spec.id, "\n\nPasses when ", escaped(spec.summary), ".\n\n- **Reads:** ", escaped(spec.reads), "\n- **Why:** ",
-                   escaped(trim(concat(spec.why, ' ', effect_of(spec.weight)))), "\n- **Remedy:** ", escaped(spec.remedy), '\n');
+    text += concat("\n## ", spec.id, "\n\nPasses when ", escaped(spec.summary), ".\n\n- **Reads:** ",
+                   escaped(spec.reads), "\n- **Why:** ", escaped(trim(concat(spec.why, ' ', effect_of(spec.weight)))),
+                   "\n- **Remedy:** ", escaped(spec.remedy), '\n');
   }
   return text;
 }

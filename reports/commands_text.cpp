@@ -22,7 +22,8 @@ std::string commands_as_text(const FoldedResults& results, const TextStyle& styl
   for (const auto* group : largest_first(results)) {
     const auto& [result, names] = *group;
     text += style.bold(concat("--- ", printable(fold_host_set(names)), " (", names.size(), ")"));
-    if (!result.failure && result.exit_status != 0) text += style.as(Status::fail, concat(" exit ", result.exit_status));
+    if (!result.failure && result.exit_status != 0)
+      text += style.as(Status::fail, concat(" exit ", result.exit_status));
     text += '\n';
     for (const auto line : split_lines(result.out)) text += printable(line) + "\n";
     for (const auto line : split_lines(result.err)) text += style.dim("stderr: ") + printable(line) + "\n";

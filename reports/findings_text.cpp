@@ -27,7 +27,8 @@ std::string place_of(const std::vector<const Finding*>& group) {
   for (const auto& [device, components] : components_of) devices_with[fold_host_set(components)].push_back(device);
   std::vector<std::string> places;
   places.reserve(devices_with.size());
-  for (const auto& [components, devices] : devices_with) places.emplace_back(trim(fold_host_set(devices) + " " + components));
+  for (const auto& [components, devices] : devices_with)
+    places.emplace_back(trim(fold_host_set(devices) + " " + components));
   std::sort(places.begin(), places.end());
   return join(places, "; ");
 }
@@ -45,7 +46,8 @@ std::string describe(const Counts& counts) {
 
 std::string label(Status status, const TextStyle& style) {
   std::string word(name_of(status));
-  if (status >= Status::warn) std::transform(word.begin(), word.end(), word.begin(), [](char c) { return static_cast<char>(c - 'a' + 'A'); });
+  if (status >= Status::warn)
+    std::transform(word.begin(), word.end(), word.begin(), [](char c) { return static_cast<char>(c - 'a' + 'A'); });
   return style.as(status, fmt::format("{:<5}", word));
 }
 
@@ -56,14 +58,16 @@ std::vector<FoldedFinding> fold_findings(const std::vector<Finding>& findings) {
   std::map<Key, std::size_t> places;
   std::vector<std::vector<const Finding*>> groups;
   for (const Finding& each : findings) {
-    const auto [place, is_new] = places.try_emplace({each.check, each.status, each.expected, each.observed, each.remedy}, groups.size());
+    const auto [place, is_new] =
+        places.try_emplace({each.check, each.status, each.expected, each.observed, each.remedy}, groups.size());
     if (is_new) groups.emplace_back();
     groups[place->second].push_back(&each);
   }
   std::vector<FoldedFinding> folded;
   folded.reserve(groups.size());
   for (const auto& group : groups) folded.push_back({group.front(), place_of(group), group.size()});
-  std::stable_sort(folded.begin(), folded.end(), [](const auto& a, const auto& b) { return a.first->status > b.first->status; });
+  std::stable_sort(folded.begin(), folded.end(),
+                   [](const auto& a, const auto& b) { return a.first->status > b.first->status; });
   return folded;
 }
 
@@ -84,13 +88,16 @@ std::string check_table(const std::vector<Finding>& findings, const TextStyle& s
     if (finding.status != Status::skip) {
       row.worst = row.worst == Status::skip ? finding.status : std::max(row.worst, finding.status);
     } else {
-      row.why_skipped = row.why_skipped.empty() || row.why_skipped == finding.observed ? std::string_view(finding.observed) : "-v says why";
+      row.why_skipped = row.why_skipped.empty() || row.why_skipped == finding.observed
+                            ? std::string_view(finding.observed)
+                            : "-v says why";
     }
   }
   std::string text;
   for (const Row& row : rows) {
-    text += fmt::format("  {}  {:<{}}  {}{}\n", label(row.worst, style), printable(row.check), width, describe(row.counts),
-                        row.why_skipped.empty() ? "" : style.dim(" (" + printable(row.why_skipped) + ")"));
+    text +=
+        fmt::format("  {}  {:<{}}  {}{}\n", label(row.worst, style), printable(row.check), width, describe(row.counts),
+                    row.why_skipped.empty() ? "" : style.dim(" (" + printable(row.why_skipped) + ")"));
   }
   return text;
 }
@@ -107,10 +114,11 @@ std::string problem_list(const std::vector<Finding>& findings, const TextStyle& 
       continue;
     }
     const bool cut = where.size() > kLongestPlace && !style.verbose;
-    const std::string place = printable(cut ? concat(where.substr(0, kLongestPlace), "... (", with_separators(count), " in all)") : where);
+    const std::string place =
+        printable(cut ? concat(where.substr(0, kLongestPlace), "... (", with_separators(count), " in all)") : where);
     text += fmt::format("{} {}  {}", label(finding->status, style), style.bold(printable(finding->check)), place);
     if (finding->status < Status::warn) {
-      text += fmt::format(": {}\n", printable(finding->observed));
+      text += fmt::format("{}{}\n", place.empty() ? "" : ": ", printable(finding->observed));
       continue;
     }
     text += fmt::format("\n      expected  {}\n      observed  {}\n      remedy    {}\n", printable(finding->expected),

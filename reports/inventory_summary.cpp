@@ -31,19 +31,22 @@ InventorySummary summarise(const Inventory& inventory) {
 
 std::string inventory_as_text(const Inventory& inventory, const TextStyle& style) {
   const auto totals = [](std::size_t hosts, std::size_t switches, std::size_t cables) {
-    return concat(counted(hosts, "host"), ", ", counted(switches, "switch", "switches"), ", ", counted(cables, "cable"));
+    return concat(counted(hosts, "host"), ", ", counted(switches, "switch", "switches"), ", ",
+                  counted(cables, "cable"));
   };
   const auto row = [](std::string_view title, const std::vector<std::string>& names) {
     return fmt::format("  {:<8}{:>7}  {}\n", title, with_separators(names.size()), printable(fold_host_set(names)));
   };
   const InventorySummary summary = summarise(inventory);
-  std::string text = concat(style.bold(printable(inventory.name)), ": ", totals(summary.hosts, summary.switches, inventory.cables().size()), '\n');
+  std::string text = concat(style.bold(printable(inventory.name)), ": ",
+                            totals(summary.hosts, summary.switches, inventory.cables().size()), '\n');
   for (const auto& [role, names] : summary.names) text += row(name_of(role), names);
   if (!summary.planned.empty()) text += row("planned", summary.planned);
   for (const auto& [plane, hosts, switches, cables] : summary.planes) {
-    text += concat("plane ", style.bold(printable(plane->name)), " (", name_of(plane->transport), plane->speed ? ", " + to_string(*plane->speed) : "",
-                   plane->mtu ? concat(", MTU ", *plane->mtu) : "", plane->routing ? concat(", ", name_of(*plane->routing)) : "",
-                   "): ", totals(hosts, switches, cables), '\n');
+    text += concat("plane ", style.bold(printable(plane->name)), " (", name_of(plane->transport),
+                   plane->speed ? ", " + to_string(*plane->speed) : "", plane->mtu ? concat(", MTU ", *plane->mtu) : "",
+                   plane->routing ? concat(", ", name_of(*plane->routing)) : "", "): ", totals(hosts, switches, cables),
+                   '\n');
   }
   return text;
 }

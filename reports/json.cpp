@@ -15,7 +15,9 @@ constexpr int kJsonVersion = 1;
 
 Json document(Overall overall) { return {{"version", kJsonVersion}, {"result", name_of(overall)}}; }
 Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-std::string dump(const Json& json, int indent = 2) { return json.dump(indent, ' ', false, Json::error_handler_t::replace); }
+std::string dump(const Json& json, int indent = 2) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
 
 template <class T, class Convert>
 Json list_of(const std::vector<T>& items, const Convert& convert) {
@@ -29,16 +31,22 @@ Json error_json(const Error& error) {
 }
 
 Json finding_json(const Finding& finding) {
-  Json json{{"check", finding.check},       {"status", name_of(finding.status)}, {"device", or_null(finding.device)},
-            {"component", or_null(finding.component)}, {"expected", finding.expected},      {"observed", finding.observed},
+  Json json{{"check", finding.check},
+            {"status", name_of(finding.status)},
+            {"device", or_null(finding.device)},
+            {"component", or_null(finding.component)},
+            {"expected", finding.expected},
+            {"observed", finding.observed},
             {"remedy", finding.remedy}};
-  if (!finding.peer_device.empty()) json.update({{"peer_device", finding.peer_device}, {"peer_port", finding.peer_port}});
+  if (!finding.peer_device.empty())
+    json.update({{"peer_device", finding.peer_device}, {"peer_port", finding.peer_port}});
   return json;
 }
 
 Json culprit_json(const Culprit& culprit) {
   Json json{{"kind", name_of(culprit.kind)}, {"device", or_null(culprit.device)}};
-  if (culprit.kind == CulpritKind::link) json.update({{"port", culprit.port}, {"peer_device", culprit.peer_device}, {"peer_port", culprit.peer_port}});
+  if (culprit.kind == CulpritKind::link)
+    json.update({{"port", culprit.port}, {"peer_device", culprit.peer_device}, {"peer_port", culprit.peer_port}});
   if (!culprit.component.empty()) json["component"] = culprit.component;
   json["confidence"] = std::round(culprit.confidence * 1000) / 1000;
   json["evidence"] = culprit.evidence;
@@ -47,7 +55,11 @@ Json culprit_json(const Culprit& culprit) {
 }
 
 Json action_json(const Action& action) {
-  return {{"do", name_of(action.kind)}, {"target", action.target}, {"advice", action.advice}, {"command", action.command}, {"automatic", action.automatic}};
+  return {{"do", name_of(action.kind)},
+          {"target", action.target},
+          {"advice", action.advice},
+          {"command", action.command},
+          {"automatic", action.automatic}};
 }
 
 Json exclusion_json(const Exclusion& exclusion) { return {{"device", exclusion.device}, {"reason", exclusion.reason}}; }
@@ -66,14 +78,17 @@ std::string run_as_json(const RunResult& run) {
                        {"unmeasured", verdict->unmeasured},
                        {"actions", list_of(verdict->actions, action_json)}};
   }
-  json["stages"] = list_of(run.stages, [](const StageResult& stage) { return Json{{"name", stage.name}, {"end", name_of(stage.end)}}; });
+  json["stages"] = list_of(run.stages, [](const StageResult& stage) {
+    return Json{{"name", stage.name}, {"end", name_of(stage.end)}};
+  });
   json["left_out"] = list_of(run.left_out, exclusion_json);
   json["untested"] = list_of(run.untested, exclusion_json);
 
   // A large cluster has a million findings: they are written one at a time, a line each, never as one tree.
   std::string text = dump(json);
   text.replace(text.rfind("\n}"), 2, ",\n  \"findings\": [");
-  for (const Finding& finding : run.findings) text += (&finding == run.findings.data() ? "\n    " : ",\n    ") + dump(finding_json(finding), -1);
+  for (const Finding& finding : run.findings)
+    text += (&finding == run.findings.data() ? "\n    " : ",\n    ") + dump(finding_json(finding), -1);
   return text + "\n  ]\n}\n";
 }
 
@@ -97,10 +112,14 @@ std::string inventory_as_json(const Inventory& inventory) {
   const InventorySummary summary = summarise(inventory);
   Json json = document(Overall::pass);
   json["name"] = inventory.name;
-  json["counts"] = {{"hosts", summary.hosts}, {"switches", summary.switches}, {"cables", inventory.cables().size()}, {"planned", summary.planned.size()}};
+  json["counts"] = {{"hosts", summary.hosts},
+                    {"switches", summary.switches},
+                    {"cables", inventory.cables().size()},
+                    {"planned", summary.planned.size()}};
   json["planes"] = Json::object();
   for (const auto& [plane, hosts, switches, cables] : summary.planes) {
-    json["planes"][plane->name] = {{"transport", name_of(plane->transport)}, {"hosts", hosts}, {"switches", switches}, {"cables", cables}};
+    json["planes"][plane->name] = {
+        {"transport", name_of(plane->transport)}, {"hosts", hosts}, {"switches", switches}, {"cables", cables}};
   }
   return dump(json) + "\n";
 }
@@ -108,7 +127,11 @@ std::string inventory_as_json(const Inventory& inventory) {
 std::string checks_as_json(const std::vector<const CheckSpec*>& specs) {
   Json json = document(Overall::pass);
   json["checks"] = list_of(specs, [](const CheckSpec* spec) {
-    return Json{{"id", spec->id}, {"summary", spec->summary}, {"reads", spec->reads}, {"why", spec->why}, {"remedy", spec->remedy}};
+    return Json{{"id", spec->id},
+                {"summary", spec->summary},
+                {"reads", spec->reads},
+                {"why", spec->why},
+                {"remedy", spec->remedy}};
   });
   return dump(json) + "\n";
 }

@@ -32,7 +32,8 @@ std::vector<std::string> by_reason(const std::vector<Exclusion>& exclusions) {
 }
 
 std::string exclusions_of(const RunResult& run, const TextStyle& style) {
-  return section("Left out of later stages", by_reason(run.left_out), style) + section("Untested", by_reason(run.untested), style);
+  return section("Left out of later stages", by_reason(run.left_out), style) +
+         section("Untested", by_reason(run.untested), style);
 }
 
 std::string headline(const RunResult& run, std::string word, std::string_view detail, const TextStyle& style) {
@@ -45,23 +46,30 @@ std::string headline(const RunResult& run, std::string word, std::string_view de
 
 std::string culprit_text(const Culprit& culprit, const TextStyle& style) {
   std::vector<std::string> lines = culprit.evidence;
-  for (const Culprit& other : culprit.alternatives) lines.push_back(concat("Cannot be told from the ", describe(other), '.'));
-  return section(printable(fmt::format("Culprit: {} (confidence {:.1f}%)", describe(culprit), culprit.confidence * 100)), lines, style);
+  for (const Culprit& other : culprit.alternatives)
+    lines.push_back(concat("Cannot be told from the ", describe(other), '.'));
+  return section(
+      printable(fmt::format("Culprit: {} (confidence {:.1f}%)", describe(culprit), culprit.confidence * 100)), lines,
+      style);
 }
 
 std::string verdict_text(const RunResult& run, const Verdict& verdict, const TextStyle& style) {
   std::string text = headline(run, std::string(name_of(verdict.kind)), verdict.summary, style);
   if (style.quiet) return text;
-  const std::size_t shown = style.verbose ? verdict.culprits.size() : std::min(verdict.culprits.size(), kMostLinesOfAList);
+  const std::size_t shown =
+      style.verbose ? verdict.culprits.size() : std::min(verdict.culprits.size(), kMostLinesOfAList);
   for (std::size_t i = 0; i < shown; ++i) text += culprit_text(verdict.culprits[i], style);
-  if (shown < verdict.culprits.size()) text += fmt::format("\n... and {}; -v shows all.\n", counted(verdict.culprits.size() - shown, "more culprit"));
+  if (shown < verdict.culprits.size())
+    text += fmt::format("\n... and {}; -v shows all.\n", counted(verdict.culprits.size() - shown, "more culprit"));
 
   std::vector<std::string> steps;
-  for (const Action& action : verdict.actions) steps.push_back(concat(action.target, action.target.empty() ? "" : ": ", action.advice));
+  for (const Action& action : verdict.actions)
+    steps.push_back(concat(action.target, action.target.empty() ? "" : ": ", action.advice));
   std::vector<std::string> asides;
   for (const auto& [finding, where, count] : fold_findings(run.findings)) {
     const bool optional = finding->status == Status::error && finding->cause == ErrorKind::not_installed;
-    if (finding->status == Status::warn || optional) asides.push_back(concat(finding->check, " on ", where, ": ", finding->observed));
+    if (finding->status == Status::warn || optional)
+      asides.push_back(concat(finding->check, " on ", where, ": ", finding->observed));
   }
   text += section("Ruled out", verdict.ruled_out, style) + section("Not settled", verdict.unmeasured, style) +
           exclusions_of(run, style) + section("Also seen", asides, style) + section("Next", steps, style);
@@ -72,9 +80,10 @@ std::string verdict_text(const RunResult& run, const Verdict& verdict, const Tex
 
 std::string validation_text(const RunResult& run, const TextStyle& style) {
   const std::string problems = problem_list(run.findings, style);
-  return (style.quiet ? "" : check_table(run.findings, style)) + (problems.empty() || style.quiet ? "" : "\n") + problems +
-         exclusions_of(run, style) + (style.quiet ? "" : "\n") +
-         headline(run, std::string(name_of(run.overall)), concat(run.cluster, ": ", status_counts(run.findings)), style);
+  return (style.quiet ? "" : check_table(run.findings, style)) + (problems.empty() || style.quiet ? "" : "\n") +
+         problems + exclusions_of(run, style) + (style.quiet ? "" : "\n") +
+         headline(run, std::string(name_of(run.overall)), concat(run.cluster, ": ", status_counts(run.findings)),
+                  style);
 }
 
 }  // namespace

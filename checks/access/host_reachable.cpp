@@ -11,7 +11,8 @@ void judge(const Cluster& cluster, Findings& findings) {
       findings.on(host).skip(plan.is_planned() ? "planned, so untested" : "os: none, so never contacted");
     } else if (login) {
       findings.on(host).pass("logged in, and the agent runs");
-    } else if (const Error& why = login.error(); why.kind == ErrorKind::unreachable || why.kind == ErrorKind::timed_out) {
+    } else if (const Error& why = login.error();
+               why.kind == ErrorKind::unreachable || why.kind == ErrorKind::timed_out) {
       findings.on(host).because(why.kind).fail("an answer over SSH", why.message, why.remedy);
     } else {
       // A refused key or a noexec disk says nothing about the host's health.
@@ -24,13 +25,14 @@ void judge(const Cluster& cluster, Findings& findings) {
 
 Check host_reachable() {
   return {{.id = "host.reachable",
- .needs = Needs::login,
- .weight = Weight::blocking,
- .summary = "the host accepts a login and runs the agent",
-.reads = "An SSH login, with the user's SSH configuration.",
-.why = "Nothing else can be learnt of a host without it. A host that does not answer fails; one that refuses the login is unknown.",
-.remedy = "Check the host's power, its management cable and its sshd."},
- judge};
+           .needs = Needs::login,
+           .weight = Weight::blocking,
+           .summary = "the host accepts a login and runs the agent",
+           .reads = "An SSH login, with the user's SSH configuration.",
+           .why = "Nothing else can be learnt of a host without it. A host that does not answer fails; one that "
+                  "refuses the login is unknown.",
+           .remedy = "Check the host's power, its management cable and its sshd."},
+          judge};
 }
 
 }  // namespace starctl::checks

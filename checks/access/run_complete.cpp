@@ -11,7 +11,9 @@ void judge(const Cluster& cluster, Findings& findings) {
   };
   for (const auto& [stage, end] : cluster.facts.stages) {
     if (end == StageEnd::finished) continue;
-    gap(findings.on_cluster(stage), {concat("the stage '", stage, end == StageEnd::interrupted ? "' was cut short" : "' never started"), "Run again."});
+    gap(findings.on_cluster(stage),
+        {concat("the stage '", stage, end == StageEnd::interrupted ? "' was cut short" : "' never started"),
+         "Run again."});
   }
   for (const DeviceId host : cluster.scope.hosts()) {
     if (const auto& lost = cluster.facts[host].lost) gap(findings.on(host), *lost);
@@ -24,13 +26,13 @@ void judge(const Cluster& cluster, Findings& findings) {
 
 Check run_complete() {
   return {{.id = "run.complete",
- .needs = Needs::whole_run,
- .weight = Weight::fault,
- .summary = "every stage finished, no host was lost on the way, and the evidence was stored",
-.reads = "The run's own records.",
-.why = "What an interrupted run did not get to has not passed.",
-.remedy = "Run again."},
- judge};
+           .needs = Needs::whole_run,
+           .weight = Weight::fault,
+           .summary = "every stage finished, no host was lost on the way, and the evidence was stored",
+           .reads = "The run's own records.",
+           .why = "What an interrupted run did not get to has not passed.",
+           .remedy = "Run again."},
+          judge};
 }
 
 }  // namespace starctl::checks

@@ -21,13 +21,14 @@ void judge(const Cluster& cluster, Findings& findings) {
 
 Check switch_reachable() {
   return {{.id = "switch.reachable",
- .needs = Needs::login,
- .weight = Weight::fault,
- .summary = "the switch accepts a login",
-.reads = "An SSH login, with the user's SSH configuration.",
-.why = "A switch's ports and addresses are read from it. It may forward well while its management port is down, so a failed login is unknown, not a failure.",
-.remedy = "Check the switch's management cable and the login."},
- judge};
+           .needs = Needs::login,
+           .weight = Weight::fault,
+           .summary = "the switch accepts a login",
+           .reads = "An SSH login, with the user's SSH configuration.",
+           .why = "A switch's ports and addresses are read from it. It may forward well while its management port is "
+                  "down, so a failed login is unknown, not a failure.",
+           .remedy = "Check the switch's management cable and the login."},
+          judge};
 }
 
 }  // namespace starctl::checks

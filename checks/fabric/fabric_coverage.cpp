@@ -1,5 +1,5 @@
-#include "checks/fabric/swept_cables.h"
 #include "checks/declarations.h"
+#include "checks/fabric/swept_cables.h"
 
 namespace starctl::checks {
 namespace {
@@ -14,8 +14,13 @@ void judge(const Cluster& cluster, Findings& findings) {
       findings.on(cable).pass("probed both ways, in both sizes");
       continue;
     }
+    if (fabric.convicts(cable)) {
+      findings.on(cable).skip("traces end at it; see fabric.loss");
+      continue;
+    }
     const Error& obstacle = fabric.cables[index_of(cable)].obstacle;
-    findings.on(cable).error({concat("not covered", to_a || to_b ? " in one direction" : "", ": ", obstacle.message), obstacle.remedy});
+    findings.on(cable).error(
+        {concat("not covered", to_a || to_b ? " in one direction" : "", ": ", obstacle.message), obstacle.remedy});
   }
 }
 
@@ -23,13 +28,13 @@ void judge(const Cluster& cluster, Findings& findings) {
 
 Check fabric_coverage() {
   return {{.id = "fabric.coverage",
- .needs = Needs::sweep,
- .weight = Weight::fault,
- .summary = "enough traced probes crossed the cable in both directions",
-.reads = "The sweep's traces and counts.",
-.why = "A cable that no probe is known to have crossed has not been tested, however clean the rest is.",
-.remedy = "Remove the obstacle that the finding names."},
- judge};
+           .needs = Needs::sweep,
+           .weight = Weight::fault,
+           .summary = "enough traced probes crossed the cable in both directions",
+           .reads = "The sweep's traces and counts.",
+           .why = "A cable that no probe is known to have crossed has not been tested, however clean the rest is.",
+           .remedy = "Remove the obstacle that the finding names."},
+          judge};
 }
 
 }  // namespace starctl::checks

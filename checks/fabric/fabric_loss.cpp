@@ -1,6 +1,7 @@
 #include <set>
-#include "checks/fabric/swept_cables.h"
+
 #include "checks/declarations.h"
+#include "checks/fabric/swept_cables.h"
 
 namespace starctl::checks {
 namespace {
@@ -9,8 +10,9 @@ void report_fault(const Cluster& cluster, const LocatedFault& fault, Findings& f
   auto subject = std::visit([&](auto part) { return findings.on(part); }, fault.suspect.part);
   std::string observed = describe_loss(cluster.inventory, fault);
   if (!fault.confirmed) {
-    std::move(subject).error({observed + (fault.reprobed ? ", but none when probed again" : ", and was not probed again"),
-                              "The loss may come and go, or be congestion. Run again, and read the ports' error counters."});
+    std::move(subject).error(
+        {observed + (fault.reprobed ? ", but none when probed again" : ", and was not probed again"),
+         "The loss may come and go, or be congestion. Run again, and read the ports' error counters."});
     return;
   }
   for (const Suspect& other : fault.alternatives) observed += "; or it is " + describe(cluster.inventory, other.part);
@@ -34,7 +36,8 @@ void judge(const Cluster& cluster, Findings& findings) {
     if (!fabric.covered(cable)) {
       findings.on(cable).skip("not covered; see fabric.coverage");
     } else if (!fabric.enough(to_a) || !fabric.enough(to_b)) {
-      findings.on(cable).error({"too few of its probes avoid the faulty parts to judge it", "Run again after the repair."});
+      findings.on(cable).error(
+          {"too few of its probes avoid the faulty parts to judge it", "Run again after the repair."});
     } else if (fabric.too_lossy(to_a) || fabric.too_lossy(to_b)) {
       findings.on(cable).error({"flows across it lose packets, but the loss fits no one cable or switch",
                                 "Look for congestion, and read the drop counters of the switches on the way."});
@@ -48,13 +51,13 @@ void judge(const Cluster& cluster, Findings& findings) {
 
 Check fabric_loss() {
   return {{.id = "fabric.loss",
- .needs = Needs::sweep,
- .weight = Weight::fault,
- .summary = "the cable delivers its packets, small and large, in both directions",
-.reads = "The sweep's counts of each flow, and the flow's traced path.",
-.why = "RDMA resends everything after a lost packet, so a cable that drops 1% can stall a whole job.",
-.remedy = "Clean and reseat both ends; if it goes on, replace the cable or its transceivers."},
- judge};
+           .needs = Needs::sweep,
+           .weight = Weight::fault,
+           .summary = "the cable delivers its packets, small and large, in both directions",
+           .reads = "The sweep's counts of each flow, and the flow's traced path.",
+           .why = "RDMA resends everything after a lost packet, so a cable that drops 1% can stall a whole job.",
+           .remedy = "Clean and reseat both ends; if it goes on, replace the cable or its transceivers."},
+          judge};
 }
 
 }  // namespace starctl::checks

@@ -1,5 +1,5 @@
-#include "checks/fabric/swept_cables.h"
 #include "checks/declarations.h"
+#include "checks/fabric/swept_cables.h"
 
 namespace starctl::checks {
 namespace {
@@ -11,8 +11,10 @@ void judge(const Cluster& cluster, Findings& findings) {
     const auto [a, b] = ends_of(cable);
     if (const auto found = fabric.miswirings.find(cable); found != fabric.miswirings.end()) {
       const Miswiring& wrong = found->second;
-      findings.on(wrong.port).fail("cabled to " + inventory.target_of(peer_of(wrong.port)),
-                                   "traces lead to " + (wrong.observed_port ? inventory.target_of(*wrong.observed_port) : inventory[wrong.observed_device].name));
+      findings.on(wrong.port)
+          .fail("cabled to " + inventory.target_of(peer_of(wrong.port)),
+                "traces lead to " + (wrong.observed_port ? inventory.target_of(*wrong.observed_port)
+                                                         : inventory[wrong.observed_device].name));
     } else if (fabric.towards(a).both().sent + fabric.towards(b).both().sent > 0) {
       findings.on(cable).pass("no trace contradicts the plan");
     } else {
@@ -25,13 +27,13 @@ void judge(const Cluster& cluster, Findings& findings) {
 
 Check fabric_path() {
   return {{.id = "fabric.path",
- .needs = Needs::sweep,
- .weight = Weight::fault,
- .summary = "traced paths agree with the cabling plan",
-.reads = "The addresses that answered the sweep's traces.",
-.why = "Where the plan is wrong, a verdict would send a technician to the wrong cable.",
-.remedy = "Move the cable to its planned port, or correct the sheet."},
- judge};
+           .needs = Needs::sweep,
+           .weight = Weight::fault,
+           .summary = "traced paths agree with the cabling plan",
+           .reads = "The addresses that answered the sweep's traces.",
+           .why = "Where the plan is wrong, a verdict would send a technician to the wrong cable.",
+           .remedy = "Move the cable to its planned port, or correct the sheet."},
+          judge};
 }
 
 }  // namespace starctl::checks

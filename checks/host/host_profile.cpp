@@ -9,8 +9,9 @@ void judge(const Cluster& cluster, Findings& findings) {
     if (profile.empty()) {
       findings.on(host).skip("no profile, so hosts are compared with each other");
     } else {
-      findings.on(host).error({concat("starctl has no limits for profile '", profile, "'; its hosts were only compared with each other"),
-                               "Remove `profile` to judge by comparison alone."});
+      findings.on(host).error(
+          {concat("starctl has no limits for profile '", profile, "'; its hosts were only compared with each other"),
+           "Remove `profile` to judge by comparison alone."});
     }
   }
 }
@@ -19,13 +20,13 @@ void judge(const Cluster& cluster, Findings& findings) {
 
 Check host_profile() {
   return {{.id = "host.profile",
- .needs = Needs::capture,
- .weight = Weight::tuning,
- .summary = "the host was held to the profile that it names",
-.reads = "The host's `profile` in the inventory.",
-.why = "A host that names a profile has not passed until it has been held to that profile's limits.",
-.remedy = "Name a profile that starctl knows."},
- judge};
+           .needs = Needs::capture,
+           .weight = Weight::tuning,
+           .summary = "the host was held to the profile that it names",
+           .reads = "The host's `profile` in the inventory.",
+           .why = "A host that names a profile has not passed until it has been held to that profile's limits.",
+           .remedy = "Name a profile that starctl knows."},
+          judge};
 }
 
 }  // namespace starctl::checks

@@ -11,7 +11,8 @@ void judge(const Cluster& cluster, Findings& findings) {
     if (errors.empty()) {
       findings.on(host).pass("no uncorrected hardware error");
     } else {
-      findings.on(host).fail("no uncorrected hardware error", concat(counted(errors.size(), "line"), ", the first: ", errors.front()));
+      findings.on(host).fail("no uncorrected hardware error",
+                             concat(counted(errors.size(), "line"), ", the first: ", errors.front()));
     }
   }
 }
@@ -20,13 +21,14 @@ void judge(const Cluster& cluster, Findings& findings) {
 
 Check kernel_log() {
   return {{.id = "kernel.log",
- .needs = Needs::capture,
- .weight = Weight::fault,
- .summary = "the kernel's log holds no uncorrected hardware error",
-.reads = "`dmesg`, through sudo where the kernel restricts it.",
-.why = "An uncorrected memory or PCIe error, or a GPU that left the bus, kills the ranks on that host and tends to recur.",
-.remedy = "Have the part that the line names examined, and reboot."},
- judge};
+           .needs = Needs::capture,
+           .weight = Weight::fault,
+           .summary = "the kernel's log holds no uncorrected hardware error",
+           .reads = "`dmesg`, through sudo where the kernel restricts it.",
+           .why = "An uncorrected memory or PCIe error, or a GPU that left the bus, kills the ranks on that host and "
+                  "tends to recur.",
+           .remedy = "Have the part that the line names examined, and reboot."},
+          judge};
 }
 
 }  // namespace starctl::checks

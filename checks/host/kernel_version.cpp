@@ -1,5 +1,5 @@
-#include "checks/norm.h"
 #include "checks/declarations.h"
+#include "checks/norm.h"
 
 namespace starctl::checks {
 namespace {
@@ -12,13 +12,13 @@ void judge(const Cluster& cluster, Findings& findings) {
 
 Check kernel_version() {
   return {{.id = "kernel.version",
- .needs = Needs::capture,
- .weight = Weight::tuning,
- .summary = "the host runs the same kernel as its siblings",
-.reads = "/proc/sys/kernel/osrelease.",
-.why = "The GPU and RDMA drivers are built for each kernel, so an odd kernel means odd drivers.",
-.remedy = "Install the fleet's kernel and reboot."},
- judge};
+           .needs = Needs::capture,
+           .weight = Weight::tuning,
+           .summary = "the host runs the same kernel as its siblings",
+           .reads = "/proc/sys/kernel/osrelease.",
+           .why = "The GPU and RDMA drivers are built for each kernel, so an odd kernel means odd drivers.",
+           .remedy = "Install the fleet's kernel and reboot."},
+          judge};
 }
 
 }  // namespace starctl::checks

@@ -18,14 +18,16 @@ void judge(const Cluster& cluster, Findings& findings) {
 }  // namespace
 
 Check limits_memlock() {
-  return {{.id = "limits.memlock",
- .needs = Needs::capture,
- .weight = Weight::tuning,
- .summary = "a login may lock as much memory as it needs",
-.reads = "/proc/self/limits, inside the SSH session.",
-.why = "RDMA pins its buffers. Under a limit, registering them fails, and NCCL reports only a system error.",
-.remedy = "Put '* - memlock unlimited' in /etc/security/limits.d, and LimitMEMLOCK=infinity in the scheduler's unit."},
- judge};
+  return {
+      {.id = "limits.memlock",
+       .needs = Needs::capture,
+       .weight = Weight::tuning,
+       .summary = "a login may lock as much memory as it needs",
+       .reads = "/proc/self/limits, inside the SSH session.",
+       .why = "RDMA pins its buffers. Under a limit, registering them fails, and NCCL reports only a system error.",
+       .remedy =
+           "Put '* - memlock unlimited' in /etc/security/limits.d, and LimitMEMLOCK=infinity in the scheduler's unit."},
+      judge};
 }
 
 }  // namespace starctl::checks

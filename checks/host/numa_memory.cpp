@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+
 #include "checks/declarations.h"
 
 namespace starctl::checks {
@@ -30,7 +31,9 @@ Memory memory_of(const MachineTopology& topology) {
   return memory;
 }
 
-bool under(Bytes size, double share, Bytes of) { return static_cast<double>(size.count) < share * static_cast<double>(of.count); }
+bool under(Bytes size, double share, Bytes of) {
+  return static_cast<double>(size.count) < share * static_cast<double>(of.count);
+}
 
 void judge(const Cluster& cluster, Findings& findings) {
   // Hosts with other processors are other models, whatever the inventory says.
@@ -66,13 +69,13 @@ void judge(const Cluster& cluster, Findings& findings) {
 
 Check numa_memory() {
   return {{.id = "numa.memory",
- .needs = Needs::capture,
- .weight = Weight::fault,
- .summary = "memory is spread evenly, and is as large as on sibling hosts",
-.reads = "hwloc's topology.",
-.why = "A DIMM that failed training vanishes silently, and takes its channel's bandwidth with it.",
-.remedy = "Look in the BMC's memory inventory for a missing or disabled DIMM, and reseat or replace it."},
- judge};
+           .needs = Needs::capture,
+           .weight = Weight::fault,
+           .summary = "memory is spread evenly, and is as large as on sibling hosts",
+           .reads = "hwloc's topology.",
+           .why = "A DIMM that failed training vanishes silently, and takes its channel's bandwidth with it.",
+           .remedy = "Look in the BMC's memory inventory for a missing or disabled DIMM, and reseat or replace it."},
+          judge};
 }
 
 }  // namespace starctl::checks

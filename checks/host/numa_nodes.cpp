@@ -1,5 +1,5 @@
-#include "checks/norm.h"
 #include "checks/declarations.h"
+#include "checks/norm.h"
 
 namespace starctl::checks {
 namespace {
@@ -21,13 +21,14 @@ void judge(const Cluster& cluster, Findings& findings) { compare_with_siblings(c
 
 Check numa_nodes() {
   return {{.id = "numa.nodes",
- .needs = Needs::capture,
- .weight = Weight::tuning,
- .summary = "the host has as many NUMA nodes and CPUs as its siblings",
-.reads = "hwloc's topology.",
-.why = "Launchers bind ranks by node and core number, so a host that is laid out differently runs them in the wrong place.",
-.remedy = "Compare the BIOS settings (sub-NUMA clustering, nodes per socket, SMT) with a sibling's."},
- judge};
+           .needs = Needs::capture,
+           .weight = Weight::tuning,
+           .summary = "the host has as many NUMA nodes and CPUs as its siblings",
+           .reads = "hwloc's topology.",
+           .why = "Launchers bind ranks by node and core number, so a host that is laid out differently runs them in "
+                  "the wrong place.",
+           .remedy = "Compare the BIOS settings (sub-NUMA clustering, nodes per socket, SMT) with a sibling's."},
+          judge};
 }
 
 }  // namespace starctl::checks

@@ -1,4 +1,5 @@
 #include <map>
+
 #include "checks/declarations.h"
 
 namespace starctl::checks {
@@ -17,8 +18,9 @@ void judge(const Cluster& cluster, Findings& findings) {
     // One device may well answer with one address on several ports.
     if (is_new || inventory[earlier->second].device == inventory[port].device) continue;
     clean = false;
-    findings.on(port).fail("one device an address", concat(inventory[cable.plane].sheet, ':', cable.line, ": ", to_string(address->ip),
-                                                           " is also given to ", inventory.target_of(earlier->second)));
+    findings.on(port).fail("one device an address",
+                           concat(inventory[cable.plane].sheet, ':', cable.line, ": ", to_string(address->ip),
+                                  " is also given to ", inventory.target_of(earlier->second)));
   }
   if (holders.empty()) {
     findings.on_cluster().skip("the sheets give no addresses");
@@ -31,13 +33,13 @@ void judge(const Cluster& cluster, Findings& findings) {
 
 Check plan_addresses() {
   return {{.id = "plan.addresses",
- .needs = Needs::plan,
- .weight = Weight::fault,
- .summary = "no two devices of a plane share an address",
-.reads = "The a_address and b_address columns of the cable sheets.",
-.why = "Traced hops are recognised by their addresses.",
-.remedy = "Give each port its own address."},
- judge};
+           .needs = Needs::plan,
+           .weight = Weight::fault,
+           .summary = "no two devices of a plane share an address",
+           .reads = "The a_address and b_address columns of the cable sheets.",
+           .why = "Traced hops are recognised by their addresses.",
+           .remedy = "Give each port its own address."},
+          judge};
 }
 
 }  // namespace starctl::checks

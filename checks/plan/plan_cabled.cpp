@@ -23,13 +23,13 @@ void judge(const Cluster& cluster, Findings& findings) {
 
 Check plan_cabled() {
   return {{.id = "plan.cabled",
- .needs = Needs::plan,
- .weight = Weight::tuning,
- .summary = "every device has a cable",
-.reads = "The inventory and its cable sheets.",
-.why = "A cable that is not in the plan is never tested.",
-.remedy = "Add the device's cables to a sheet, or remove the device."},
- judge};
+           .needs = Needs::plan,
+           .weight = Weight::tuning,
+           .summary = "every device has a cable",
+           .reads = "The inventory and its cable sheets.",
+           .why = "A cable that is not in the plan is never tested.",
+           .remedy = "Add the device's cables to a sheet, or remove the device."},
+          judge};
 }
 
 }  // namespace starctl::checks

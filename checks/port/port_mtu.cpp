@@ -1,6 +1,6 @@
+#include "checks/declarations.h"
 #include "checks/norm.h"
 #include "checks/port/planned_ports.h"
-#include "checks/declarations.h"
 
 namespace starctl::checks {
 namespace {
@@ -10,7 +10,8 @@ void judge(const Cluster& cluster, Findings& findings) {
   const auto ports = planned_ports(cluster, findings);
   Norm<std::uint32_t, PlaneId> hosts;
   for (const auto& [port, interface] : ports) {
-    if (inventory.owner(port).is_host() && interface != nullptr && interface->mtu) hosts.add(inventory[cable_of(port)].plane, *interface->mtu);
+    if (inventory.owner(port).is_host() && interface != nullptr && interface->mtu)
+      hosts.add(inventory[cable_of(port)].plane, *interface->mtu);
   }
 
   for (const auto& [port, interface] : ports) {
@@ -29,7 +30,8 @@ void judge(const Cluster& cluster, Findings& findings) {
     } else if (is_host ? *interface->mtu == *wanted : *interface->mtu >= *wanted) {
       findings.on(port).pass(concat(*interface->mtu));
     } else {
-      findings.on(port).fail(concat(is_host ? "" : "at least ", *wanted, planned ? "" : ", as on most hosts"), concat(*interface->mtu));
+      findings.on(port).fail(concat(is_host ? "" : "at least ", *wanted, planned ? "" : ", as on most hosts"),
+                             concat(*interface->mtu));
     }
   }
 }
@@ -38,13 +40,13 @@ void judge(const Cluster& cluster, Findings& findings) {
 
 Check port_mtu() {
   return {{.id = "port.mtu",
- .needs = Needs::capture,
- .weight = Weight::fault,
- .summary = "hosts have the plane's MTU, and switches carry at least that",
-.reads = "/sys/class/net/*/mtu on hosts; `ip -json address` on switches.",
-.why = "Across a narrow port, pings and connection set-up work while full-size packets vanish.",
-.remedy = "Set the port's MTU to the plane's."},
- judge};
+           .needs = Needs::capture,
+           .weight = Weight::fault,
+           .summary = "hosts have the plane's MTU, and switches carry at least that",
+           .reads = "/sys/class/net/*/mtu on hosts; `ip -json address` on switches.",
+           .why = "Across a narrow port, pings and connection set-up work while full-size packets vanish.",
+           .remedy = "Set the port's MTU to the plane's."},
+          judge};
 }
 
 }  // namespace starctl::checks

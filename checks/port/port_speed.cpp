@@ -1,6 +1,6 @@
+#include "checks/declarations.h"
 #include "checks/norm.h"
 #include "checks/port/planned_ports.h"
-#include "checks/declarations.h"
 
 namespace starctl::checks {
 namespace {
@@ -35,7 +35,8 @@ void judge(const Cluster& cluster, Findings& findings) {
       const Speed wanted = planned ? *planned : *usual;
       const std::string expected = to_string(wanted) + (planned ? "" : ", as on most like ports");
       if (*interface->speed < wanted) findings.on(port).fail(expected, to_string(*interface->speed));
-      if (*interface->speed > wanted) findings.on(port).warn(expected, to_string(*interface->speed), "Correct the plan, or the port's setting.");
+      if (*interface->speed > wanted)
+        findings.on(port).warn(expected, to_string(*interface->speed), "Correct the plan, or the port's setting.");
       if (*interface->speed == wanted) findings.on(port).pass(to_string(wanted));
     }
   }
@@ -44,14 +45,15 @@ void judge(const Cluster& cluster, Findings& findings) {
 }  // namespace
 
 Check port_speed() {
-  return {{.id = "port.speed",
- .needs = Needs::capture,
- .weight = Weight::fault,
- .summary = "every port runs at its planned speed, or at that of like ports",
-.reads = "/sys/class/net/*/speed, and an InfiniBand port's rate.",
-.why = "A link that negotiated down carries traffic without errors, and slows every collective that crosses it.",
-.remedy = "Check the speed set at both ends, then reseat or replace the cable."},
- judge};
+  return {
+      {.id = "port.speed",
+       .needs = Needs::capture,
+       .weight = Weight::fault,
+       .summary = "every port runs at its planned speed, or at that of like ports",
+       .reads = "/sys/class/net/*/speed, and an InfiniBand port's rate.",
+       .why = "A link that negotiated down carries traffic without errors, and slows every collective that crosses it.",
+       .remedy = "Check the speed set at both ends, then reseat or replace the cable."},
+      judge};
 }
 
 }  // namespace starctl::checks

@@ -1,6 +1,7 @@
 #include <map>
-#include "checks/port/planned_ports.h"
+
 #include "checks/declarations.h"
+#include "checks/port/planned_ports.h"
 
 namespace starctl::checks {
 namespace {
@@ -18,14 +19,18 @@ void judge(const Cluster& cluster, Findings& findings) {
   const auto ports = planned_ports(cluster, findings);
   // A name that no such device knows is the plan's mistake, not a NIC missing from every host at once.
   std::map<std::pair<bool, std::string_view>, bool> exists_somewhere;
-  const auto kind_of = [&](PortId port) { return std::pair(inventory.owner(port).is_host(), std::string_view(inventory[port].name)); };
+  const auto kind_of = [&](PortId port) {
+    return std::pair(inventory.owner(port).is_host(), std::string_view(inventory[port].name));
+  };
   for (const auto& [port, interface] : ports) exists_somewhere[kind_of(port)] |= interface != nullptr;
 
   for (const auto& [port, interface] : ports) {
     if (interface == nullptr && !exists_somewhere[kind_of(port)]) {
-      findings.on(port).error({absence_of(cluster, port), "Correct the port's name in the sheet, or map it under `ports:`."});
+      findings.on(port).error(
+          {absence_of(cluster, port), "Correct the port's name in the sheet, or map it under `ports:`."});
     } else if (interface == nullptr) {
-      findings.on(port).fail("up", absence_of(cluster, port), "Check that the card is seated and its driver loaded, and the port's name in the sheet.");
+      findings.on(port).fail("up", absence_of(cluster, port),
+                             "Check that the card is seated and its driver loaded, and the port's name in the sheet.");
     } else if (!interface->state) {
       findings.on(port).error({"the port's state is unreadable"});
     } else if (interface->state == LinkState::up) {
@@ -42,13 +47,13 @@ void judge(const Cluster& cluster, Findings& findings) {
 
 Check port_state() {
   return {{.id = "port.state",
- .needs = Needs::capture,
- .weight = Weight::blocking,
- .summary = "every planned port exists and is up",
-.reads = "/sys/class/net and /sys/class/infiniband on hosts; `ip -json address` on switches.",
-.why = "A job needs every rail of every host, and a dead uplink takes its share of a leaf's bandwidth.",
-.remedy = "Check that the other end is enabled, then reseat the cable at both ends."},
- judge};
+           .needs = Needs::capture,
+           .weight = Weight::blocking,
+           .summary = "every planned port exists and is up",
+           .reads = "/sys/class/net and /sys/class/infiniband on hosts; `ip -json address` on switches.",
+           .why = "A job needs every rail of every host, and a dead uplink takes its share of a leaf's bandwidth.",
+           .remedy = "Check that the other end is enabled, then reseat the cable at both ends."},
+          judge};
 }
 
 }  // namespace starctl::checks

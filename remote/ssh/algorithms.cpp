@@ -26,7 +26,8 @@ std::vector<std::string> modified(std::string_view defaults, std::string_view wi
   std::vector<std::string> names;
   for (const auto name : split(list, ',')) {
     // libssh would offer a host certificate's algorithm, and then fail on the certificate.
-    if (contains(name, "-cert-") || (wish.starts_with('-') && matches_patterns(name, split(wish.substr(1), ',')))) continue;
+    if (contains(name, "-cert-") || (wish.starts_with('-') && matches_patterns(name, split(wish.substr(1), ','))))
+      continue;
     if (std::find(names.begin(), names.end(), name) == names.end()) names.emplace_back(name);
   }
   return names;

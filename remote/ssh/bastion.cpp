@@ -28,7 +28,8 @@ class Bastion::Request : public Dial {
 
   Error stalled(Millis waited) const override {
     if (!bastion_.session_.logged_in()) return bastion_.about_bastion(bastion_.session_.stalled(waited));
-    return {concat("no answer, from ", bastion_.route_->settings.alias, ", within ", to_string(waited)), "", ErrorKind::unreachable};
+    return {concat("no answer, from ", bastion_.route_->settings.alias, ", within ", to_string(waited)), "",
+            ErrorKind::unreachable};
   }
 
   std::shared_ptr<Connected> callback;
@@ -38,13 +39,15 @@ class Bastion::Request : public Dial {
   const Bastion& bastion_;
 };
 
-Bastion::Bastion(Dialer& dialer, const std::shared_ptr<const Route>& route) : loop_(dialer.loop()), route_(route), session_(dialer, route, *this) {}
+Bastion::Bastion(Dialer& dialer, const std::shared_ptr<const Route>& route)
+    : loop_(dialer.loop()), route_(route), session_(dialer, route, *this) {}
 
 Bastion::~Bastion() = default;
 
 // The hosts behind a bastion that fails are unknown, not unreachable.
 Error Bastion::about_bastion(const Error& error) const {
-  return {concat("bastion ", route_->settings.alias, ": ", error.message), error.remedy.empty() ? "Check the bastion." : error.remedy};
+  return {concat("bastion ", route_->settings.alias, ": ", error.message),
+          error.remedy.empty() ? "Check the bastion." : error.remedy};
 }
 
 std::unique_ptr<Dial> Bastion::dial(const Settings& destination, Dial::Connected connected) {
@@ -73,7 +76,8 @@ void Bastion::on_turn(ssh_session session) {
 
 // Both return whether the tunnel lives on.
 bool Bastion::open(ssh_session session, TunnelId id, Tunnel& tunnel) {
-  const int progress = ssh_channel_open_forward(tunnel.channel.in(session), tunnel.host.c_str(), tunnel.port, "127.0.0.1", 0);
+  const int progress =
+      ssh_channel_open_forward(tunnel.channel.in(session), tunnel.host.c_str(), tunnel.port, "127.0.0.1", 0);
   if (progress == SSH_AGAIN || ssh_is_connected(session) == 0) {
     busy_.insert(id);
     return true;
@@ -85,8 +89,12 @@ bool Bastion::open(ssh_session session, TunnelId id, Tunnel& tunnel) {
     const std::string_view said = ssh_get_error(session);
     const std::string reason(trim(said.substr(said.rfind(')') + 1)));
     const bool unreachable = contains(said, "(2)") && !contains(lowercase(reason), "name");
-    (*requester)(unreachable ? Error{concat("cannot connect to port ", tunnel.port, " from ", route_->settings.alias, ": ", reason), "", ErrorKind::unreachable}
-                             : about_bastion({"it did not forward the connection: " + reason, "Check its AllowTcpForwarding, and that it can resolve the host's name."}));
+    (*requester)(
+        unreachable
+            ? Error{concat("cannot connect to port ", tunnel.port, " from ", route_->settings.alias, ": ", reason), "",
+                    ErrorKind::unreachable}
+            : about_bastion({"it did not forward the connection: " + reason,
+                             "Check its AllowTcpForwarding, and that it can resolve the host's name."}));
     return false;
   }
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends.data()) != 0) {
@@ -112,7 +120,8 @@ bool Bastion::relay(TunnelId id, Tunnel& tunnel) {
   channel.send_unsent();
   if (!channel.unsent.empty()) busy_.insert(id);
 
-  const ssize_t written = channel.out.empty() ? 0 : send(tunnel.socket.get(), channel.out.data(), channel.out.size(), MSG_NOSIGNAL);
+  const ssize_t written =
+      channel.out.empty() ? 0 : send(tunnel.socket.get(), channel.out.data(), channel.out.size(), MSG_NOSIGNAL);
   if (written > 0) channel.out = channel.out.substr(static_cast<std::size_t>(written));
   tunnel.watch->want(channel.out.empty() ? EPOLLIN : EPOLLIN | EPOLLOUT);
   return !channel.peer_finished || !channel.out.empty();

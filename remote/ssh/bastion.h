@@ -17,7 +17,9 @@ class Bastion : private Session::Owner {
   ~Bastion() override;
 
   // One whose login failed goes on serving that failure, so that it is not tried again for every host.
-  bool serves(const std::shared_ptr<const Route>& route) const { return route == route_ && !(failure_ && was_logged_in_); }
+  bool serves(const std::shared_ptr<const Route>& route) const {
+    return route == route_ && !(failure_ && was_logged_in_);
+  }
   std::unique_ptr<Dial> dial(const Settings& destination, Dial::Connected connected);
 
  private:

@@ -15,7 +15,8 @@ class CommandStream : public Stream, private Session::Owner {
   CommandStream& operator=(const CommandStream&) = delete;
   ~CommandStream() override {
     // Without a terminal, hanging up does not stop a command. Not every server obeys this.
-    if (running_ != nullptr && !channel_.closed && session_.logged_in()) ssh_channel_request_send_signal(running_, "TERM");
+    if (running_ != nullptr && !channel_.closed && session_.logged_in())
+      ssh_channel_request_send_signal(running_, "TERM");
   }
 
   void write(std::string_view bytes) override {
@@ -32,12 +33,14 @@ class CommandStream : public Stream, private Session::Owner {
   void on_turn(ssh_session session) override {
     if (running_ == nullptr && !start(session)) return;
     channel_.send_unsent();
-    if (input_ends_ && channel_.unsent.empty() && !std::exchange(sent_eof_, true) && !channel_.closed) ssh_channel_send_eof(running_);
+    if (input_ends_ && channel_.unsent.empty() && !std::exchange(sent_eof_, true) && !channel_.closed)
+      ssh_channel_send_eof(running_);
     if (!channel_.out.empty()) listener_.on_output(Pipe::out, std::exchange(channel_.out, {}));
     if (!channel_.err.empty()) listener_.on_output(Pipe::err, std::exchange(channel_.err, {}));
     // The exit status may come before the last output, so only the close ends it.
     if (!channel_.closed) return;
-    finish(channel_.exit_status ? Result<int>(*channel_.exit_status) : Error{"the session ended without an exit status", "", ErrorKind::connection_lost});
+    finish(channel_.exit_status ? Result<int>(*channel_.exit_status)
+                                : Error{"the session ended without an exit status", "", ErrorKind::connection_lost});
   }
 
   bool start(ssh_session session) {
@@ -76,7 +79,8 @@ class CommandStream : public Stream, private Session::Owner {
 
 }  // namespace
 
-std::unique_ptr<Stream> open_command(Dialer& dialer, std::shared_ptr<const Route> route, std::string command, Stream::Listener& listener) {
+std::unique_ptr<Stream> open_command(Dialer& dialer, std::shared_ptr<const Route> route, std::string command,
+                                     Stream::Listener& listener) {
   return std::make_unique<CommandStream>(dialer, std::move(route), std::move(command), listener);
 }
 

@@ -36,7 +36,8 @@ Result<std::vector<std::string>> split_arguments(std::string_view text) {
 Result<Lines> read_lines(const std::string& path, const std::string& base, int depth);
 
 Outcome read_included(Config::Line& line, const std::string& base, int depth) {
-  if (depth >= kMaxIncludeDepth) return Error{concat(line.place, ": Include nests deeper than ", kMaxIncludeDepth, " files")};
+  if (depth >= kMaxIncludeDepth)
+    return Error{concat(line.place, ": Include nests deeper than ", kMaxIncludeDepth, " files")};
   for (std::string pattern : line.arguments) {
     if (pattern.starts_with("~/")) pattern.replace(0, 1, local_user().home);
     for (const auto& path : matching_paths(pattern.starts_with('/') ? pattern : concat(base, '/', pattern))) {
@@ -75,7 +76,8 @@ Result<Lines> read_lines(const std::string& path, const std::string& base, int d
 
 Result<Config> Config::load(const std::string& path) {
   const std::string own = local_user().home + "/.ssh";
-  std::vector<std::pair<std::string, std::string>> sources = {{own + "/config", own}, {"/etc/ssh/ssh_config", "/etc/ssh"}};
+  std::vector<std::pair<std::string, std::string>> sources = {{own + "/config", own},
+                                                              {"/etc/ssh/ssh_config", "/etc/ssh"}};
   std::erase_if(sources, [&](const auto& source) { return !path.empty() || access(source.first.c_str(), F_OK) != 0; });
   if (!path.empty() && path != "none") sources.emplace_back(path, own);
   Config config;
@@ -94,7 +96,8 @@ const LocalUser& local_user() {
     passwd* found = nullptr;
     std::array<char, 16384> buffer{};
     getpwuid_r(getuid(), &entry, buffer.data(), buffer.size(), &found);
-    return found != nullptr ? LocalUser{entry.pw_name, entry.pw_dir} : LocalUser{environment_value("USER"), environment_value("HOME")};
+    return found != nullptr ? LocalUser{entry.pw_name, entry.pw_dir}
+                            : LocalUser{environment_value("USER"), environment_value("HOME")};
   }();
   return user;
 }

@@ -18,7 +18,8 @@ using Line = Config::Line;
 // Walks the files for one destination. The first value of a keyword wins.
 class Resolver {
  public:
-  Resolver(std::string alias, Overrides overrides) : alias_(std::move(alias)), overrides_(std::move(overrides)), matched_name_(alias_) {}
+  Resolver(std::string alias, Overrides overrides)
+      : alias_(std::move(alias)), overrides_(std::move(overrides)), matched_name_(alias_) {}
 
   Result<Settings> resolve(const std::vector<std::vector<Line>>& files) {
     for (const auto& file : files) walk(file);
@@ -90,7 +91,9 @@ class Resolver {
     return false;
   }
 
-  const Line* find(const std::string& keyword) const { return values_.contains(keyword) ? values_.at(keyword) : nullptr; }
+  const Line* find(const std::string& keyword) const {
+    return values_.contains(keyword) ? values_.at(keyword) : nullptr;
+  }
   std::string value(const std::string& keyword, std::string_view otherwise = {}) const {
     return find(keyword) != nullptr ? find(keyword)->arguments.front() : std::string(otherwise);
   }
@@ -109,18 +112,30 @@ class Resolver {
     std::array<char, HOST_NAME_MAX + 1> machine{};
     if (letter == 'l' || letter == 'L') gethostname(machine.data(), HOST_NAME_MAX);
     switch (letter) {
-      case '%': return "%";
-      case 'd': return local_user().home;
-      case 'h': return host_name();
-      case 'i': return concat(getuid());
-      case 'k': return value("hostkeyalias", alias_);
-      case 'l': return machine.data();
-      case 'L': return std::string(split(machine.data(), '.').front());
-      case 'n': return alias_;
-      case 'p': return port();
-      case 'r': return user();
-      case 'u': return local_user().name;
-      default: return std::nullopt;
+      case '%':
+        return "%";
+      case 'd':
+        return local_user().home;
+      case 'h':
+        return host_name();
+      case 'i':
+        return concat(getuid());
+      case 'k':
+        return value("hostkeyalias", alias_);
+      case 'l':
+        return machine.data();
+      case 'L':
+        return std::string(split(machine.data(), '.').front());
+      case 'n':
+        return alias_;
+      case 'p':
+        return port();
+      case 'r':
+        return user();
+      case 'u':
+        return local_user().name;
+      default:
+        return std::nullopt;
     }
   }
 
@@ -135,7 +150,8 @@ class Resolver {
         out += text[i];
       } else if (const auto filled = token(text[++i]); !filled) {
         refuse(line, concat("starctl does not know the token %", text[i]));
-      } else if (for_shell && contains("hknr", text.substr(i, 1)) && (!is_shell_safe(*filled) || filled->starts_with('-'))) {
+      } else if (for_shell && contains("hknr", text.substr(i, 1)) &&
+                 (!is_shell_safe(*filled) || filled->starts_with('-'))) {
         // Quoting cannot help: the token may stand inside the user's own quotes.
         refuse(line, concat("'", *filled, "' is not safe to put into this shell command"));
       } else {
@@ -165,7 +181,8 @@ class Resolver {
     }
     settings.identity_files_are_defaults = identities_.empty();
     if (identities_.empty()) {
-      for (const char* name : {"id_ed25519", "id_ecdsa", "id_rsa"}) settings.identity_files.push_back(concat(local_user().home, "/.ssh/", name));
+      for (const char* name : {"id_ed25519", "id_ecdsa", "id_rsa"})
+        settings.identity_files.push_back(concat(local_user().home, "/.ssh/", name));
     }
     settings.identities_only = is_on("identitiesonly", false);
     const std::string agent = value("identityagent", "SSH_AUTH_SOCK");
@@ -179,19 +196,23 @@ class Resolver {
   Settings finish() {
     Settings settings{.alias = alias_, .host_name = lowercase(host_name()), .user = user()};
     settings.port = parse_number<std::uint16_t>(port()).value_or(0);
-    if (settings.port == 0) refuse(find("port") != nullptr ? *find("port") : Line{.place = alias_}, concat("'", port(), "' is not a port"));
+    if (settings.port == 0)
+      refuse(find("port") != nullptr ? *find("port") : Line{.place = alias_}, concat("'", port(), "' is not a port"));
     add_identities(settings);
     const std::string own = local_user().home + "/.ssh/known_hosts";
     settings.user_known_hosts = paths("userknownhostsfile", {own, own + "2"});
-    settings.global_known_hosts = paths("globalknownhostsfile", {"/etc/ssh/ssh_known_hosts", "/etc/ssh/ssh_known_hosts2"});
+    settings.global_known_hosts =
+        paths("globalknownhostsfile", {"/etc/ssh/ssh_known_hosts", "/etc/ssh/ssh_known_hosts2"});
     settings.host_key_alias = lowercase(value("hostkeyalias"));
     const std::string strictness = lowercase(value("stricthostkeychecking"));
-    settings.accepts_new_host_keys = strictness == "accept-new" || strictness == "no" || strictness == "off" || strictness == "false";
+    settings.accepts_new_host_keys =
+        strictness == "accept-new" || strictness == "no" || strictness == "off" || strictness == "false";
     settings.hash_known_hosts = is_on("hashknownhosts", false);
     settings.batch_mode = is_on("batchmode", false);
     settings.uses_keys = is_on("pubkeyauthentication", true);
     settings.uses_password = is_on("passwordauthentication", true);
-    if (value("addressfamily").starts_with("inet")) settings.address_family = value("addressfamily") == "inet" ? AF_INET : AF_INET6;
+    if (value("addressfamily").starts_with("inet"))
+      settings.address_family = value("addressfamily") == "inet" ? AF_INET : AF_INET6;
     settings.connect_timeout_seconds = parse_number<int>(value("connecttimeout")).value_or(0);
     if (const Line* proxy = find("proxycommand"); proxy != nullptr && lowercase(proxy->arguments.front()) != "none") {
       if (proxy->keyword == "proxyjump") settings.proxy_jump = expand(*proxy, proxy->arguments.front(), false);

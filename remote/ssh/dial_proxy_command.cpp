@@ -9,13 +9,14 @@ namespace {
 
 class ProxyCommandDial : public Dial, private Stream::Listener {
  public:
-  ProxyCommandDial(EventLoop& loop, const std::string& command, Connected connected) : connected_(std::move(connected)) {
+  ProxyCommandDial(EventLoop& loop, const std::string& command, Connected connected)
+      : connected_(std::move(connected)) {
     std::array<int, 2> ends{-1, -1};
     socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
     socket_ = Fd(ends[0]);
     const Fd theirs(ends[1]);
-    process_.emplace(loop, std::vector<std::string>{"sh", "-c", "exec " + command}, SpawnOptions{.input_and_output = theirs.get()},
-                     static_cast<Stream::Listener&>(*this));
+    process_.emplace(loop, std::vector<std::string>{"sh", "-c", "exec " + command},
+                     SpawnOptions{.input_and_output = theirs.get()}, static_cast<Stream::Listener&>(*this));
   }
 
   Error stalled(Millis waited) const override { return process_->stalled(waited); }

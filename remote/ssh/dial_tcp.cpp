@@ -53,13 +53,18 @@ Result<Addresses> look_up(const Settings& settings, int flags) {
   addrinfo* found = nullptr;
   const int error = getaddrinfo(settings.host_name.c_str(), concat(settings.port).c_str(), &hints, &found);
   if (error == 0) return Addresses(found, freeaddrinfo);
-  return Error{concat("its name does not resolve: ", gai_strerror(error)), "Give it an `address` in the inventory, or a HostName in the SSH configuration."};
+  return Error{concat("its name does not resolve: ", gai_strerror(error)),
+               "Give it an `address` in the inventory, or a HostName in the SSH configuration."};
 }
 
 class TcpDial : public Dial {
  public:
   TcpDial(EventLoop& loop, NameResolver& resolver, const Settings& settings, Connected connected)
-      : loop_(loop), port_(settings.port), patience_(settings.connect_timeout_seconds), connected_(std::move(connected)), timer_(loop) {
+      : loop_(loop),
+        port_(settings.port),
+        patience_(settings.connect_timeout_seconds),
+        connected_(std::move(connected)),
+        timer_(loop) {
     if (auto numeric = look_up(settings, AI_NUMERICHOST)) {
       timer_.after({}, [this, numeric] { on_resolved(numeric); });
       return;
@@ -106,7 +111,8 @@ class TcpDial : public Dial {
     watch_.reset();
     timer_.cancel();
     if (next_ == nullptr) {
-      const bool own_fault = last_error == EMFILE || last_error == ENFILE || last_error == EADDRNOTAVAIL || last_error == ENOBUFS;
+      const bool own_fault =
+          last_error == EMFILE || last_error == ENFILE || last_error == EADDRNOTAVAIL || last_error == ENOBUFS;
       connected_(Error{concat("cannot connect to port ", port_, ": ", errno_text(last_error)),
                        own_fault ? "This machine is out of sockets: raise `ulimit -Hn`, or choose fewer hosts." : "",
                        own_fault ? ErrorKind::other : ErrorKind::unreachable});
@@ -121,7 +127,8 @@ class TcpDial : public Dial {
     watch_.emplace(loop_, socket_.get(), EPOLLOUT, [this] { on_writable(); });
     // A silent IPv6 address must leave time for the IPv4 one.
     constexpr std::chrono::seconds kBeforeNextAddress{3};
-    if (patience_.count() > 0 || next_ != nullptr) timer_.after(patience_.count() > 0 ? patience_ : kBeforeNextAddress, [this] { try_next(ETIMEDOUT); });
+    if (patience_.count() > 0 || next_ != nullptr)
+      timer_.after(patience_.count() > 0 ? patience_ : kBeforeNextAddress, [this] { try_next(ETIMEDOUT); });
   }
 
   void on_writable() {
@@ -153,7 +160,8 @@ class TcpDial : public Dial {
 
 }  // namespace
 
-std::unique_ptr<Dial> dial_tcp(EventLoop& loop, NameResolver& resolver, const Settings& settings, Dial::Connected connected) {
+std::unique_ptr<Dial> dial_tcp(EventLoop& loop, NameResolver& resolver, const Settings& settings,
+                               Dial::Connected connected) {
   return std::make_unique<TcpDial>(loop, resolver, settings, std::move(connected));
 }
 

@@ -37,7 +37,10 @@ KnownHosts::KnownHosts(const std::vector<std::string>& files) {
       const std::string_view marker = !words.empty() && words[0].starts_with('@') ? words[0] : "";
       if (!marker.empty()) words.erase(words.begin());
       if (words.size() < 3 || words[0].starts_with('#')) continue;
-      Entry entry{words[0].starts_with('|') ? std::string(words[0]) : lowercase(words[0]), {std::string(words[1]), std::string(words[2])}, file, number};
+      Entry entry{words[0].starts_with('|') ? std::string(words[0]) : lowercase(words[0]),
+                  {std::string(words[1]), std::string(words[2])},
+                  file,
+                  number};
       if (marker == "@revoked") revoked_.insert(entry.key.base64);
       if (marker == "@cert-authority") authorities_.push_back(entry);
       if (marker.empty()) add(std::move(entry));
@@ -60,7 +63,8 @@ void KnownHosts::add(Entry entry) {
 
 bool KnownHosts::vouches_for(const std::string& name, const HostKey& key) const {
   const auto plain = entries_for(name, false);
-  if (std::any_of(plain.begin(), plain.end(), [&](const Entry& entry) { return entry.key.base64 == key.base64; })) return true;
+  if (std::any_of(plain.begin(), plain.end(), [&](const Entry& entry) { return entry.key.base64 == key.base64; }))
+    return true;
   const std::lock_guard lock(mutex_);
   const auto found = by_key_.find(key.base64);
   if (found == by_key_.end()) return false;
@@ -80,7 +84,8 @@ bool KnownHosts::vouches_for(const std::string& name, const HostKey& key) const 
 bool KnownHosts::is_revoked(const HostKey& key) const { return revoked_.contains(key.base64); }
 
 bool KnownHosts::has_authority_for(const std::string& name) const {
-  return std::any_of(authorities_.begin(), authorities_.end(), [&](const Entry& entry) { return names_match(entry.names, name); });
+  return std::any_of(authorities_.begin(), authorities_.end(),
+                     [&](const Entry& entry) { return names_match(entry.names, name); });
 }
 
 std::vector<KnownHosts::Entry> KnownHosts::entries_for(const std::string& name, bool thorough) const {
@@ -102,7 +107,8 @@ Outcome KnownHosts::remember(const std::string& file, const std::string& name, c
   add({name, key, file});
   if (file.empty() || file == "/dev/null") return Done{};
   mkdir(file.substr(0, file.rfind('/')).c_str(), 0700);
-  const std::string line = concat(hashed ? hashed_name(random_bytes(kSaltBytes), name) : name, ' ', key.type, ' ', key.base64, '\n');
+  const std::string line =
+      concat(hashed ? hashed_name(random_bytes(kSaltBytes), name) : name, ' ', key.type, ' ', key.base64, '\n');
   // A file that was edited by hand may lack its last newline.
   if (!std::exchange(has_appended_, true)) {
     const auto text = read_file(file, kMaxFile);

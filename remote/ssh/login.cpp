@@ -7,10 +7,11 @@
 namespace starctl::ssh {
 
 Error login_refused(std::string message) {
-  return {std::move(message),
-          "Check the user and key (ssh-add, IdentityFile). Give a password with --ask-password or --ask-switch-password; "
-          "for certificates, Kerberos or hardware keys use --via ssh.",
-          ErrorKind::login_refused};
+  return {
+      std::move(message),
+      "Check the user and key (ssh-add, IdentityFile). Give a password with --ask-password or --ask-switch-password; "
+      "for certificates, Kerberos or hardware keys use --via ssh.",
+      ErrorKind::login_refused};
 }
 
 Result<bool> Login::advance() {
@@ -30,7 +31,8 @@ Result<bool> Login::advance() {
 
 // A wrong password is not sent twice: accounts lock.
 bool Login::is_worth_trying(const Credential& credential) const {
-  if (std::find(tried_.begin(), tried_.end(), credential.source) != tried_.end() && credential.kind == Credential::Kind::keyboard &&
+  if (std::find(tried_.begin(), tried_.end(), credential.source) != tried_.end() &&
+      credential.kind == Credential::Kind::keyboard &&
       (ssh_userauth_list(session_, nullptr) & SSH_AUTH_METHOD_PASSWORD) != 0) {
     return false;
   }
@@ -79,8 +81,9 @@ int Login::answer_questions(const std::string& password) {
 Error Login::refusal() const {
   auto sources = tried_;
   sources.erase(std::unique(sources.begin(), sources.end()), sources.end());
-  std::string message = sources.empty() ? "there is no key or password to log in with"
-                                        : concat("the login as ", route_.settings.user, " was refused (tried ", join(sources, ", "), ")");
+  std::string message =
+      sources.empty() ? "there is no key or password to log in with"
+                      : concat("the login as ", route_.settings.user, " was refused (tried ", join(sources, ", "), ")");
   for (const auto& reason : route_.credentials.unusable) message += "; " + reason;
   return login_refused(message);
 }

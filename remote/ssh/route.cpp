@@ -29,7 +29,8 @@ Result<std::shared_ptr<const Route>> Router::route_to(const Target& target) {
   return complete(std::move(*settings), options_.passwords.for_login_to(target), 0);
 }
 
-Result<std::shared_ptr<const Route>> Router::complete(Settings settings, const std::optional<std::string>& password, int depth) {
+Result<std::shared_ptr<const Route>> Router::complete(Settings settings, const std::optional<std::string>& password,
+                                                      int depth) {
   settings.accepts_new_host_keys = settings.accepts_new_host_keys || options_.accept_new_host_keys;
   auto files = settings.user_known_hosts;
   files.insert(files.end(), settings.global_known_hosts.begin(), settings.global_known_hosts.end());
@@ -48,7 +49,9 @@ Result<std::shared_ptr<const Route>> Router::complete(Settings settings, const s
 // The last of the jumps is the bastion, and is reached through those before it.
 Result<std::shared_ptr<const Route>> Router::bastion_for(const std::string& jumps, int depth) {
   if (bastions_.contains(jumps)) return bastions_.at(jumps);
-  if (depth > kMaxJumps) return Error{concat("ProxyJump ", jumps, " leads back to itself"), "Give the bastion 'ProxyJump none' in the SSH configuration."};
+  if (depth > kMaxJumps)
+    return Error{concat("ProxyJump ", jumps, " leads back to itself"),
+                 "Give the bastion 'ProxyJump none' in the SSH configuration."};
   const auto comma = jumps.rfind(',');
   const auto [alias, overrides] = parse_jump(std::string_view(jumps).substr(comma + 1));
   auto settings = config_.resolve(alias, overrides);

@@ -18,12 +18,14 @@ struct Route {
 
 class Router {
  public:
-  Router(Config config, const PoolOptions& options) : config_(std::move(config)), options_(options), keyring_(options) {}
+  Router(Config config, const PoolOptions& options)
+      : config_(std::move(config)), options_(options), keyring_(options) {}
 
   Result<std::shared_ptr<const Route>> route_to(const Target& target);
 
  private:
-  Result<std::shared_ptr<const Route>> complete(Settings settings, const std::optional<std::string>& password, int depth);
+  Result<std::shared_ptr<const Route>> complete(Settings settings, const std::optional<std::string>& password,
+                                                int depth);
   Result<std::shared_ptr<const Route>> bastion_for(const std::string& jumps, int depth);
 
   Config config_;

@@ -30,7 +30,11 @@ std::optional<HostKey> server_key(ssh_session session) {
 }  // namespace
 
 Session::Session(Dialer& dialer, std::shared_ptr<const Route> route, Owner& owner)
-    : dialer_(dialer), route_(std::move(route)), owner_(owner), key_types_(known_key_types(*route_, false)), timer_(dialer.loop()) {
+    : dialer_(dialer),
+      route_(std::move(route)),
+      owner_(owner),
+      key_types_(known_key_types(*route_, false)),
+      timer_(dialer.loop()) {
   dial();
 }
 
@@ -56,15 +60,21 @@ Outcome Session::configure(int fd) {
   session_ = ssh_new();
   const Algorithms algorithms = choose_algorithms(route_->settings, key_types_);
   const bool no = false;
-  const auto set = [&](ssh_options_e option, const void* value) { return ssh_options_set(session_, option, value) == SSH_OK; };
+  const auto set = [&](ssh_options_e option, const void* value) {
+    return ssh_options_set(session_, option, value) == SSH_OK;
+  };
   // The configuration and known_hosts were read once, for all sessions.
-  const bool accepted = set(SSH_OPTIONS_PROCESS_CONFIG, &no) && set(SSH_OPTIONS_HOST, "host") && set(SSH_OPTIONS_FD, &fd) &&
-                        set(SSH_OPTIONS_USER, route_->settings.user.c_str()) && set(SSH_OPTIONS_SSH_DIR, "/dev/null") &&
-                        set(SSH_OPTIONS_KNOWNHOSTS, "/dev/null") && set(SSH_OPTIONS_GLOBAL_KNOWNHOSTS, "/dev/null") &&
-                        set(SSH_OPTIONS_KEY_EXCHANGE, algorithms.key_exchanges.c_str()) && set(SSH_OPTIONS_HOSTKEYS, algorithms.host_keys.c_str()) &&
-                        set(SSH_OPTIONS_CIPHERS_C_S, algorithms.ciphers.c_str()) && set(SSH_OPTIONS_CIPHERS_S_C, algorithms.ciphers.c_str()) &&
-                        set(SSH_OPTIONS_HMAC_C_S, algorithms.macs.c_str()) && set(SSH_OPTIONS_HMAC_S_C, algorithms.macs.c_str());
-  if (!accepted) return Error{concat("libssh cannot follow the SSH configuration: ", ssh_get_error(session_)), "Use --via ssh."};
+  const bool accepted =
+      set(SSH_OPTIONS_PROCESS_CONFIG, &no) && set(SSH_OPTIONS_HOST, "host") && set(SSH_OPTIONS_FD, &fd) &&
+      set(SSH_OPTIONS_USER, route_->settings.user.c_str()) && set(SSH_OPTIONS_SSH_DIR, "/dev/null") &&
+      set(SSH_OPTIONS_KNOWNHOSTS, "/dev/null") && set(SSH_OPTIONS_GLOBAL_KNOWNHOSTS, "/dev/null") &&
+      set(SSH_OPTIONS_KEY_EXCHANGE, algorithms.key_exchanges.c_str()) &&
+      set(SSH_OPTIONS_HOSTKEYS, algorithms.host_keys.c_str()) &&
+      set(SSH_OPTIONS_CIPHERS_C_S, algorithms.ciphers.c_str()) &&
+      set(SSH_OPTIONS_CIPHERS_S_C, algorithms.ciphers.c_str()) && set(SSH_OPTIONS_HMAC_C_S, algorithms.macs.c_str()) &&
+      set(SSH_OPTIONS_HMAC_S_C, algorithms.macs.c_str());
+  if (!accepted)
+    return Error{concat("libssh cannot follow the SSH configuration: ", ssh_get_error(session_)), "Use --via ssh."};
   ssh_set_blocking(session_, 0);
   ssh_set_counters(session_, &traffic_, nullptr);
   return Done{};
@@ -125,15 +135,19 @@ void Session::on_broken_handshake() {
   if (!route_->settings.proxy_command.empty() && !greeted) {
     // The helper's last words may still be on their way.
     watch_.reset();
-    timer_.after(Millis(50), [this] { fail({"ProxyCommand ended: " + dial_->complaint(), "Try the same host with ssh -v."}); });
+    timer_.after(Millis(50), [this] {
+      fail({"ProxyCommand ended: " + dial_->complaint(), "Try the same host with ssh -v."});
+    });
   } else if (!greeted && redials_ < kMostRedials) {
     // This is how an sshd that is past its MaxStartups sheds connections.
     const int jitter = static_cast<unsigned char>(random_bytes(1)[0]) / 2;
     redial(Millis((50 + jitter) << redials_++));
   } else if (contains(reason, "kex error")) {
-    fail({"no algorithm in common: " + reason.substr(0, 200), "Allow one of the server's in the SSH configuration, or use --via ssh."});
+    fail({"no algorithm in common: " + reason.substr(0, 200),
+          "Allow one of the server's in the SSH configuration, or use --via ssh."});
   } else {
-    fail({"the server hung up during the SSH handshake: " + reason.substr(0, 200), "Read its sshd's log; with MaxStartups there, lower --fanout.", ErrorKind::connection_lost});
+    fail({"the server hung up during the SSH handshake: " + reason.substr(0, 200),
+          "Read its sshd's log; with MaxStartups there, lower --fanout.", ErrorKind::connection_lost});
   }
 }
 
@@ -153,8 +167,10 @@ void Session::log_in() {
 void Session::serve() {
   ssh_event_dopoll(event_, 0);
   owner_.on_turn(session_);
-  if (phase_ == Phase::ready && (ssh_is_connected(session_) == 0 || (ssh_get_status(session_) & (SSH_CLOSED | SSH_CLOSED_ERROR)) != 0)) {
-    fail({"the connection was lost", "Check whether the host rebooted or its management link dropped.", ErrorKind::connection_lost});
+  if (phase_ == Phase::ready &&
+      (ssh_is_connected(session_) == 0 || (ssh_get_status(session_) & (SSH_CLOSED | SSH_CLOSED_ERROR)) != 0)) {
+    fail({"the connection was lost", "Check whether the host rebooted or its management link dropped.",
+          ErrorKind::connection_lost});
   }
 }
 

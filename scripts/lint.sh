@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Checks every source file, tests included. Needs a configured build/.
+set -euo pipefail
+
+files() { git ls-files --cached --others --exclude-standard -z -- "$@" | xargs -0 ls -d --zero 2>/dev/null || true; }
+
+if [[ ${1:-} == --fix ]]; then
+  files '*.cpp' '*.h' | xargs -0 clang-format -i
+  exit
+fi
+files '*.cpp' '*.h' | xargs -0 clang-format --dry-run --Werror
+files '*.sh' run .ci/run 'lab/standins/*' | xargs -0 shellcheck --external-sources
+files '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build --quiet 2>&1 | sed '/^[0-9]* warnings\? generated\.$/d'
+echo "lint: clean"

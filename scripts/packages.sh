@@ -1,0 +1,45 @@
+# shellcheck shell=bash disable=SC2034
+# Debian 12 packages, and installing those that are missing.
+
+BUILD_PACKAGES=(g++ cmake ninja-build ccache pkgconf libssh-dev libssl-dev libhwloc-dev libcli11-dev libfmt-dev
+  libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev libpugixml-dev libzstd-dev libgtest-dev libgmock-dev)
+LAB_PACKAGES=(iproute2 nftables openssh-client openssh-server lldpd frr uidmap)
+TEST_PACKAGES=(sudo procps zstd jq netcat-openbsd)
+LINT_PACKAGES=(clang-format clang-tidy shellcheck git)
+BENCH_PACKAGES=(pdsh clustershell jq time)
+
+# The lab starts these daemons in its own namespaces. Debian would start them on this machine.
+declare -A SERVICE_OF=([openssh-server]=ssh [lldpd]=lldpd [frr]=frr)
+
+install_packages() {
+  local package missing=() services=() root=()
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian, so nothing is installed. It needs the like of: $*" >&2
+    return
+  fi
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] && continue
+    missing+=("$package")
+    if [[ -v SERVICE_OF[$package] && -d /run/systemd/system ]]; then services+=("${SERVICE_OF[$package]}.service"); fi
+  done
+  ((${#missing[@]})) || return 0
+
+  echo "Installing with apt-get: ${missing[*]}" >&2
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || { echo "That needs root, and there is no sudo. Install them as root, then run this again." >&2; exit 2; }
+    echo "That needs root, so it uses sudo." >&2
+    root=(sudo)
+  fi
+  if ((${#services[@]})); then
+    echo "These services will be left off: ${services[*]}" >&2
+    "${root[@]}" systemctl --quiet mask --runtime "${services[@]}"
+  fi
+  local status=0
+  "${root[@]}" apt-get -qq update >&2 &&
+    "${root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "${missing[@]}" >&2 || status=$?
+  if ((${#services[@]})); then
+    "${root[@]}" systemctl --quiet unmask --runtime "${services[@]}"
+    "${root[@]}" systemctl --quiet disable "${services[@]}" || true
+  fi
+  return "$status"
+}
