@@ -143,12 +143,12 @@ bool crosses_fault(const Inventory& inventory, const Path& path, const std::vect
 
 FabricFacts assess_fabric(const SweepGround& ground, const ClusterFacts& facts, const SweepSettings& settings) {
   const Inventory& inventory = ground.inventory();
-  Routes routes = read_routes(ground, facts);
+  const Routes routes = read_routes(ground, facts);
   std::vector<Observation> observations;
   std::set<FlowId> flows;
   for (const CountRecord& count : facts.sweep.counts) {
     const auto path = routes.paths.find(count.flow);
-    if (path == routes.paths.end() || !admit_count(count, facts.sweep.flows.at(count.flow), routes.screening)) continue;
+    if (path == routes.paths.end() || !speaks_of_cables(count)) continue;
     observations.push_back({count.flow,
                             &path->second,
                             count.ip_bytes > kSmallProbeBytes,

@@ -47,17 +47,30 @@ void screen_deaf_ports(const Inventory& inventory, const SweepEvidence& sweep, S
         !hops.empty() && hops.back().has_value() && (hops.size() > 1 || !sent_far.contains(flow.from));
     if (flow.trace.round_trip || last_hop_answered) answered.insert(flow.from);
   }
+  std::set<PortId> deaf;
   for (const PortId port : tried) {
     if (heard.contains(port) || (!answered.contains(port) && working.contains(inventory[cable_of(port)].plane)))
       continue;
-    screening.deaf_ports.insert(port);
+    deaf.insert(port);
     screening.obstacles[port] = {
         answered.contains(port) ? "no probe gets into the host's port, although answers to its own traces do"
                                 : "no probe arrived anywhere in the plane",
         "Check the host's firewall and rp_filter, and the routes to it. --probe-port fixes the UDP port to allow."};
   }
   for (const auto& [id, flow] : sweep.flows) {
-    if (screening.deaf_ports.contains(flow.to)) screening.set_aside.insert(id);
+    if (deaf.contains(flow.to)) screening.set_aside.insert(id);
+  }
+}
+
+void note_obstacles(const CountRecord& count, const TracedFlow& flow, Screening& screening) {
+  if (!count.send_error.empty()) screening.obstacles[flow.from] = {count.send_error};
+  if (count.receiver_drops > 0) {
+    screening.obstacles[flow.to] = {"the host was too busy to read its probes",
+                                    "Lower the sweep's `rate` in a playbook, or raise net.core.rmem_max."};
+  }
+  if (count.on_other_interface > 0) {
+    screening.obstacles[flow.to] = {"probes for this port came in on another one",
+                                    "Set arp_ignore=1 and arp_announce=2 on the host, and check for crossed cables."};
   }
 }
 
@@ -78,24 +91,15 @@ Screening screen_flows(const Inventory& inventory, const SweepEvidence& sweep) {
         flow.trace.error, "Give each rail a routing table and a rule for its source address, and let UDP out."};
   }
   screen_deaf_ports(inventory, sweep, screening);
+  for (const CountRecord& count : sweep.counts) {
+    if (!screening.set_aside.contains(count.flow)) note_obstacles(count, sweep.flows.at(count.flow), screening);
+  }
   return screening;
 }
 
-bool admit_count(const CountRecord& count, const TracedFlow& flow, Screening& screening) {
-  if (screening.set_aside.contains(count.flow)) return false;
-  if (!count.send_error.empty()) screening.obstacles[flow.from] = {count.send_error};
-  if (count.receiver_drops > 0) {
-    // The clean counts go as well: keeping only those would make the cable look better than it is.
-    screening.obstacles[flow.to] = {"the host was too busy to read its probes",
-                                    "Lower the sweep's `rate` in a playbook, or raise net.core.rmem_max."};
-    return false;
-  }
-  if (count.on_other_interface > 0) {
-    screening.obstacles[flow.to] = {"probes for this port came in on another one",
-                                    "Set arp_ignore=1 and arp_announce=2 on the host, and check for crossed cables."};
-    return false;
-  }
-  return count.sent > 0;
+// After a receiver's own drops its clean counts go as well: keeping only those would flatter the cable.
+bool speaks_of_cables(const CountRecord& count) {
+  return count.sent > 0 && count.receiver_drops == 0 && count.on_other_interface == 0;
 }
 
 }  // namespace starctl

@@ -11,15 +11,14 @@ namespace starctl {
 struct Screening {
   std::set<FlowId> set_aside;
   std::set<FlowId> arrived;
-  std::set<PortId> deaf_ports;  // their cable works, yet no probe gets in
+
   std::map<PlaneId, bool> rails_joined;
   std::map<PortId, Error> obstacles;
 };
 
 Screening screen_flows(const Inventory& inventory, const SweepEvidence& sweep);
 
-// Whether a count says anything about the cables; where not, why is noted in `screening`.
-bool admit_count(const CountRecord& count, const TracedFlow& flow, Screening& screening);
+bool speaks_of_cables(const CountRecord& count);
 
 // A rail is the ports of one name.
 inline bool same_rail(const Inventory& inventory, PortId a, PortId b) { return inventory[a].name == inventory[b].name; }

@@ -1,7 +1,6 @@
 #include "diagnose/loss_model.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 namespace starctl {
@@ -12,44 +11,12 @@ namespace {
 constexpr double kFreakProbability = 1e-4;
 constexpr double kLeastBackground = 1e-7;
 constexpr int kBackgroundSteps = 29;  // five a decade, up to 4%
-constexpr std::size_t kMostBranches = 8;
+constexpr int kBackgroundRefinements = 5;
 
 double log_factorial(std::uint64_t number) {
   int sign = 0;
   return lgamma_r(static_cast<double>(number) + 1, &sign);
 }
-
-// The ways a flow may have gone through faults that it is not known to cross.
-class Branches {
- public:
-  struct Branch {
-    double weight;
-    double survival;
-  };
-
-  explicit Branches(double survival) { all_[0] = {1, survival}; }
-
-  void meet(const Effect& effect) {
-    if (effect.share == 0) return;
-    const bool splits = effect.share < 1 && size_ * 2 <= kMostBranches;
-    for (std::size_t i = 0; i < size_; ++i) {
-      Branch& branch = all_[i];
-      if (splits) {
-        all_[size_ + i] = {branch.weight * effect.share, branch.survival * (1 - effect.rate)};
-        branch.weight *= 1 - effect.share;
-      } else {
-        branch.survival *= 1 - effect.share * effect.rate;
-      }
-    }
-    if (splits) size_ *= 2;
-  }
-
-  std::span<const Branch> all() const { return {all_.data(), size_}; }
-
- private:
-  std::array<Branch, kMostBranches> all_{};
-  std::size_t size_ = 1;
-};
 
 }  // namespace
 
@@ -62,20 +29,31 @@ LossModel::LossModel(const std::vector<Observation>& observations)
   refit_background();
 }
 
+// Faults that a flow may or may not cross are taken to lie on the same paths as far as their shares allow. Taking them
+// as independent would reward a second fault on the very path that the first already explains.
 double LossModel::log_likelihood(std::size_t observation, double background, const Effect& extra) const {
   const Observation& seen = observations_[observation];
-  Branches branches(std::pow(1 - background, seen.path->length));
-  branches.meet(extra);
-  for (const Effect& effect : effects_[observation]) branches.meet(effect);
-
   const auto lost = static_cast<double>(seen.packets.lost);
   const auto arrived = static_cast<double>(seen.packets.sent) - lost;
   double likelihood = kFreakProbability / (lost + arrived + 1);
-  for (const auto [weight, survival] : branches.all()) {
-    const double kept = std::max(survival, 1e-12);
-    likelihood += weight * std::exp(log_choose_[observation] + arrived * std::log(kept) +
-                                    (lost > 0 ? lost * std::log1p(-kept) : 0));
+  double survival = std::pow(1 - background, seen.path->length);
+  double share_left = 1;
+  const auto meet = [&](const Effect& effect) {
+    if (effect.share < share_left) {
+      const double kept = std::max(survival, 1e-12);
+      likelihood += (share_left - effect.share) *
+                    std::exp(log_choose_[observation] + arrived * std::log(kept) + lost * std::log1p(-kept));
+      share_left = effect.share;
+    }
+    survival *= 1 - effect.rate;
+  };
+  bool met_extra = false;
+  for (const Effect& effect : effects_[observation]) {
+    if (effect.share < extra.share && !std::exchange(met_extra, true)) meet(extra);
+    meet(effect);
   }
+  if (!met_extra) meet(extra);
+  meet({});
   return std::log(likelihood);
 }
 
@@ -84,7 +62,10 @@ double LossModel::gain(std::size_t observation, const Effect& extra) const {
 }
 
 void LossModel::add(std::size_t observation, const Effect& effect) {
-  effects_[observation].push_back(effect);
+  auto& effects = effects_[observation];
+  effects.insert(
+      std::find_if(effects.begin(), effects.end(), [&](const Effect& other) { return other.share < effect.share; }),
+      effect);
   current_[observation] = log_likelihood(observation, background_);
 }
 
@@ -95,14 +76,19 @@ void LossModel::remove(std::size_t observation, std::size_t fault) {
 
 void LossModel::refit_background() {
   double best = -HUGE_VAL;
-  for (int step = 0; step < kBackgroundSteps; ++step) {
-    const double rate = kLeastBackground * std::pow(10, step / 5.0);
+  const auto consider = [&](double rate) {
     double total = 0;
     for (std::size_t i = 0; i < observations_.size(); ++i) total += log_likelihood(i, rate);
-    if (total > best) {
-      best = total;
-      background_ = rate;
-    }
+    if (total <= best) return;
+    best = total;
+    background_ = rate;
+  };
+  double step = std::pow(10, 0.2);
+  for (int i = 0; i < kBackgroundSteps; ++i) consider(kLeastBackground * std::pow(step, i));
+  // Whatever a coarse rate left over would be pinned on the switches, which together cover every flow.
+  for (int i = 0; i < kBackgroundRefinements; ++i) {
+    step = std::sqrt(step);
+    for (const double rate : {background_ * step, background_ / step}) consider(rate);
   }
   for (std::size_t i = 0; i < observations_.size(); ++i) current_[i] = log_likelihood(i, background_);
 }

@@ -41,7 +41,7 @@ class LossModel {
 
   const std::vector<Observation>& observations_;
   std::vector<double> log_choose_;
-  std::vector<std::vector<Effect>> effects_;
+  std::vector<std::vector<Effect>> effects_;  // largest share first
   std::vector<double> current_;
   double background_ = 0;  // on each cable
 };

@@ -62,7 +62,7 @@ std::optional<PortId> FlowPicker::least_used(const std::vector<PortId>& among, b
     // Neighbours in a long list are under the same leaf, so it is sampled first.
     const PortId port = among[among.size() > kMostCompared && step < kMostCompared ? random_() % among.size()
                                                                                    : (start + step) % among.size()];
-    const bool troubled = sends ? screening_.obstacles.contains(port) : screening_.deaf_ports.contains(port);
+    const bool troubled = screening_.obstacles.contains(port);
     const int cost =
         penalty(port) + (troubled ? 1000 : 0) + 2 * static_cast<int>(chosen_across(sends ? peer_of(port) : port));
     if (cost < best_cost) {

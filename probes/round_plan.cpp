@@ -11,10 +11,14 @@ constexpr int kMostSilentFlowsOfAPort = 6;
 
 }  // namespace
 
-RoundPlan::RoundPlan(const Inventory& inventory, const SweepEvidence& sweep, const Routes& routes,
+RoundPlan::RoundPlan(const Inventory& inventory, const ClusterFacts& facts, const Routes& routes,
                      const std::vector<LocatedFault>& faults, const std::set<FlowId>& used)
-    : inventory_(inventory), sweep_(sweep), routes_(routes), used_(used) {
+    : inventory_(inventory), sweep_(facts.sweep), routes_(routes), used_(used) {
+  for (const auto& [id, flow] : sweep_.flows) {
+    if (facts[inventory[flow.from].device].lost || facts[inventory[flow.to].device].lost) orphaned_.insert(id);
+  }
   for (const auto& [flow, path] : routes.paths) {
+    if (orphaned_.contains(flow)) continue;
     if (crosses_fault(inventory, path, faults)) across_faults_.insert(flow);
     for (const Crossing& crossing : path.crossings) {
       if (crossing.certain()) {
@@ -26,7 +30,22 @@ RoundPlan::RoundPlan(const Inventory& inventory, const SweepEvidence& sweep, con
   }
 }
 
+std::vector<FlowId> RoundPlan::sound_flows_for(const Demand& demand) const {
+  const auto troubles = [&](PortId end) {
+    return cable_of(end) != cable_of(demand.arrival) && routes_.screening.obstacles.contains(end);
+  };
+  auto flows = any_flows_for(demand);
+  std::erase_if(
+      flows, [&](FlowId flow) { return troubles(sweep_.flows.at(flow).from) || troubles(sweep_.flows.at(flow).to); });
+  return flows;
+}
+
 std::vector<FlowId> RoundPlan::flows_for(const Demand& demand) const {
+  const auto sound = sound_flows_for(demand);
+  return sound.empty() ? any_flows_for(demand) : sound;
+}
+
+std::vector<FlowId> RoundPlan::any_flows_for(const Demand& demand) const {
   std::vector<FlowId> flows;
   if (surely_across_.contains(demand.arrival)) flows = surely_across_.at(demand.arrival);
   if (!demand.suspect) {
@@ -73,7 +92,9 @@ std::map<FlowId, PacketCount> RoundPlan::allot(const std::vector<Demand>& demand
   }
   std::map<PortId, int> silent_flows;
   for (const auto& [id, flow] : sweep_.flows) {
-    if (flow.trace.round_trip || !flow.trace.error.empty() || used_.contains(id) || packets.contains(id)) continue;
+    if (flow.trace.round_trip || !flow.trace.error.empty() || used_.contains(id) || packets.contains(id) ||
+        orphaned_.contains(id))
+      continue;
     if (++silent_flows[flow.from] <= kMostSilentFlowsOfAPort) packets[id] = kPacketsForSilentFlow;
   }
   return packets;

@@ -12,20 +12,24 @@ namespace starctl {
 class RoundPlan {
  public:
   // `used` are the flows that earlier rounds sent on.
-  RoundPlan(const Inventory& inventory, const SweepEvidence& sweep, const Routes& routes,
+  RoundPlan(const Inventory& inventory, const ClusterFacts& facts, const Routes& routes,
             const std::vector<LocatedFault>& faults, const std::set<FlowId>& used);
 
-  std::vector<FlowId> flows_for(const Demand& demand) const;
+  // Those whose other ends have had no trouble, such as a host too busy to count.
+  std::vector<FlowId> sound_flows_for(const Demand& demand) const;
 
   // Packets of each size, for each flow to send on.
   std::map<FlowId, PacketCount> allot(const std::vector<Demand>& demands) const;
 
  private:
+  std::vector<FlowId> any_flows_for(const Demand& demand) const;
+  std::vector<FlowId> flows_for(const Demand& demand) const;
   std::set<FlowId> choose(const std::vector<Demand>& demands) const;
 
   const Inventory& inventory_;
   const SweepEvidence& sweep_;
   const Routes& routes_;
+  std::set<FlowId> orphaned_;  // an end of theirs is lost
   const std::set<FlowId>& used_;
   std::map<PortId, std::vector<FlowId>> surely_across_;
   std::map<PortId, std::vector<FlowId>> perhaps_ending_at_;  // flows that did not arrive, and may have died there

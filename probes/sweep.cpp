@@ -35,7 +35,7 @@ class Sweep {
       const auto demands = demands_after(ground_, fabric);
       if (!find_flows(demands, fabric.faults)) return false;
       const Routes routes = read_routes(ground_, facts_);
-      const auto packets = RoundPlan(inventory_, facts_.sweep, routes, fabric.faults, used_).allot(demands);
+      const auto packets = RoundPlan(inventory_, facts_, routes, fabric.faults, used_).allot(demands);
       if (packets.empty() || demands.empty()) break;
 
       const auto counted_before = std::ssize(facts_.sweep.counts);
@@ -70,7 +70,7 @@ class Sweep {
     }
     for (std::size_t wave = 0; wave < kMostWaves; ++wave) {
       const Routes routes = read_routes(ground_, facts_);
-      const RoundPlan plan(inventory_, facts_.sweep, routes, faults, used_);
+      const RoundPlan plan(inventory_, facts_, routes, faults, used_);
       FlowPicker picker(ground_, working_ports(), routes.screening, random_);
       std::vector<Prober::Flow> flows;
       // Senders first, whose choices serve most receivers; and trunks only once those flows' paths are known.
@@ -78,7 +78,7 @@ class Sweep {
         for (const Demand& demand : demands) {
           if (inventory_.owner(peer_of(demand.arrival)).is_host() != senders || (wave == 0 && is_trunk(demand.arrival)))
             continue;
-          add_flows(demand, plan.flows_for(demand).size(), wave, picker, flows);
+          add_flows(demand, plan.sound_flows_for(demand).size(), wave, picker, flows);
         }
       }
       if (flows.empty() && wave > 0) break;

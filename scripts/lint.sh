@@ -10,5 +10,9 @@ if [[ ${1:-} == --fix ]]; then
 fi
 files '*.cpp' '*.h' | xargs -0 clang-format --dry-run --Werror
 files '*.sh' run .ci/run 'lab/standins/*' | xargs -0 shellcheck --external-sources
+if grep -rnE '#include "core/(fd|files|child_process)\.h"' inventory evidence formats checks diagnose reports; then
+  echo "a pure layer includes one of core/'s I/O helpers" >&2
+  exit 1
+fi
 files '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build --quiet 2>&1 | sed '/^[0-9]* warnings\? generated\.$/d'
 echo "lint: clean"

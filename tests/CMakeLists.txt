@@ -1,0 +1,23 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# Optimising the tests would take longer than running them.
+add_compile_options(-O0)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support})
+starctl_expose_folder(test_support PUBLIC tests)
+target_link_libraries(test_support PUBLIC starctl_cli GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json)
+target_compile_definitions(test_support PUBLIC SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}")
+
+file(GLOB_RECURSE unit CONFIGURE_DEPENDS *_test.cpp)
+set(end_to_end ${unit})
+list(FILTER unit EXCLUDE REGEX "/end_to_end/")
+list(FILTER end_to_end INCLUDE REGEX "/end_to_end/")
+
+foreach(kind unit end_to_end)
+  add_executable(${kind}_tests ${${kind}})
+  target_link_libraries(${kind}_tests PRIVATE test_support)
+  gtest_discover_tests(${kind}_tests TEST_PREFIX ${kind}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+endforeach()
+add_dependencies(end_to_end_tests starctl starlab)

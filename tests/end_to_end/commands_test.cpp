@@ -1,0 +1,126 @@
+#include <filesystem>
+
+#include "core/text.h"
+#include "tests/support/report.h"
+#include "tests/support/results.h"
+#include "tests/support/scratch.h"
+
+// The commands that need no lab.
+namespace starctl {
+namespace {
+
+const std::string kExample = SOURCE_FOLDER "/lab/default/cluster.yaml";
+const std::string kStoredRun = SOURCE_FOLDER "/tests/fixtures/run-format-1";
+
+Report starctl_json(const Words& arguments) { return Report(run(Words{kStarctl} + arguments + Words{"--json"})); }
+
+TEST(Commands, LocalChecksThisMachineAndStoresAPrivateRun) {
+  const Scratch scratch;
+  const Report report = starctl_json({"validate", "--local", "--out", scratch / "run"});
+  EXPECT_NE(report.status(), 2);
+  EXPECT_THAT(report.findings("kernel.version").at(0).observed, HasSubstr(trim(run({"uname", "-r"}).out)));
+  EXPECT_THAT(report.findings("numa.nodes").at(0).observed,
+              HasSubstr(concat(" with ", trim(run({"getconf", "_NPROCESSORS_ONLN"}).out), " CPU")));
+  EXPECT_EQ(std::filesystem::status(scratch / "run").permissions(), std::filesystem::perms::owner_all);
+  EXPECT_EQ(starctl_json({"validate", "--from", scratch / "run"}).at("/findings"), report.at("/findings"));
+  EXPECT_THAT(starctl_json({"validate", "--local", "--out", scratch / "run"}).at("/error/message"),
+              HasSubstr("never overwrites"));
+}
+
+TEST(Commands, ARunOfFormatOneOpensWhole) {
+  const Report report = starctl_json({"diagnose", "--from", kStoredRun});
+  EXPECT_EQ(report.status(), 1);
+  EXPECT_THAT(report.culprits(), ElementsAre("link leaf1:Ethernet72 spine2:Ethernet0"));
+  EXPECT_EQ(report.devices("host.reachable", Status::error), "gpu16");
+  EXPECT_EQ(report.devices("kernel.log", Status::pass), "gpu[01-15]");
+  EXPECT_EQ(report.findings("fabric.loss", Status::pass).size(), 45U);
+}
+
+TEST(Commands, ADamagedRunIsRefusedOrIncompleteButNeverPasses) {
+  const Scratch scratch;
+  std::filesystem::copy(kStoredRun, scratch / "run", std::filesystem::copy_options::recursive);
+  const std::string evidence = contents_of(kStoredRun + "/evidence.jsonl.zst");
+  scratch.write("run/evidence.jsonl.zst", evidence.substr(0, evidence.size() / 3));
+  EXPECT_EQ(starctl_json({"diagnose", "--from", scratch / "run"}).status(), 3);
+  scratch.write("run/evidence.jsonl.zst", "not zstd at all");
+  EXPECT_THAT(starctl_json({"diagnose", "--from", scratch / "run"}).at("/error/message"),
+              HasSubstr("evidence.jsonl.zst: it is damaged"));
+  EXPECT_THAT(starctl_json({"validate", "--from", scratch / "none"}).at("/error/message"),
+              HasSubstr("is not a run folder"));
+}
+
+TEST(Commands, InventoryShowAndCheck) {
+  const Report shown = starctl_json({"inventory", "show", "-i", kExample});
+  EXPECT_EQ(shown.at("/counts"), R"({"cables":48,"hosts":16,"planned":0,"switches":8})");
+  EXPECT_EQ(shown.at("/planes/compute/switches") + " " + shown.at("/planes/compute/cables"), "8 48");
+  EXPECT_THAT(run({kStarctl, "inventory", "show", "-i", kExample}).out, HasSubstr("gpu[01-16]"));
+  EXPECT_EQ(starctl_json({"inventory", "check", "-i", kExample}).status(), 0);
+
+  const Scratch scratch;
+  scratch.write("cables.csv", contents_of(SOURCE_FOLDER "/lab/default/cables.csv") + "gpu01,rail0,leaf2,Ethernet96\n");
+  const std::string twice = scratch.write("cluster.yaml", contents_of(kExample));
+  const Report checked = starctl_json({"inventory", "check", "-i", twice});
+  EXPECT_EQ(checked.status(), 1);
+  EXPECT_THAT(checked.findings("plan.ports").at(0).observed, HasSubstr("cables.csv:50: gpu01:rail0 is already used"));
+}
+
+TEST(Commands, ABadInventoryIsRefusedWithItsPlace) {
+  const Scratch scratch;
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"", "c.yaml: the file is empty"},
+      {"version: 1\nhosts: [\n", "c.yaml:2: "},
+      {"version: 1\nhosts:\n  - names: gpu[1-1000000000]\n",
+       "c.yaml:3: bad set 'gpu[1-1000000000]': it expands to 1,000,000,000 names; the limit is 100,000"}};
+  for (const auto& [text, message] : cases) {
+    const Report report = starctl_json({"inventory", "check", "-i", scratch.write("c.yaml", text)});
+    EXPECT_EQ(report.status(), 2);
+    EXPECT_THAT(report.ran().err, HasSubstr(message));
+  }
+}
+
+TEST(Commands, ARunWithNothingToExamineDoesNotPass) {
+  const Scratch scratch;
+  const std::string plan = scratch.write("c.yaml", "version: 1\nhosts:\n  - {names: later, state: planned}\n");
+  for (const char* command : {"validate", "diagnose"}) {
+    const Report report = starctl_json({command, "-i", plan, "-F", "none", "--state-dir", scratch / "state"});
+    EXPECT_EQ(report.status(), 3);
+    EXPECT_THAT(report.findings("*", Status::fail), IsEmpty());
+  }
+}
+
+TEST(Commands, BadUsageExitsTwoAndNamesTheCause) {
+  const std::vector<std::pair<Words, std::string>> cases = {
+      {{"valdiate"}, "did you mean 'validate'?"},
+      {{"validate"}, "an inventory is needed"},
+      {{"validate", "--local", "--fanuot", "3"}, "did you mean '--fanout'?"},
+      {{"validate", "--local", "--timeout", "soon"}, "--timeout: 'soon' is not a duration"},
+      {{"validate", "--local", "--fanout", "0"}, "--fanout"},
+      {{"validate", "--local", "--hosts", ""}, "the value is empty"},
+      {{"validate", "--local", "--agent", kExample}, "is not a Linux program"},
+      {{"validate", "--local", "--password=hunter2"}, "there is no option '--password' here"},
+      {{"validate", "--local", "--ask-password"}, "needs a terminal"},
+      {{"validate", "--from", kStoredRun, "--hosts", "gpu01"}, "as it was stored"},
+      {{"inventory"}, "a command is needed"},
+      {{"exec", "--hosts", "a"}, "needs a command"},
+      {{"explain", "port.mut"}, "did you mean 'port.mtu'?"},
+  };
+  for (const auto& [arguments, message] : cases) {
+    const Ran ran = run(Words{kStarctl} + arguments);
+    EXPECT_EQ(ran.status, 2) << join(arguments, " ");
+    EXPECT_THAT(ran.err, AllOf(HasSubstr(message), Not(HasSubstr("hunter2"))));
+    EXPECT_EQ(ran.out, "");
+    EXPECT_NE(starctl_json(arguments).at("/error/message"), "(absent)");
+  }
+}
+
+TEST(Commands, EachHelpHasAnExample) {
+  for (const Words& command : std::vector<Words>{
+           {"validate"}, {"diagnose"}, {"inventory", "check"}, {"inventory", "show"}, {"exec"}, {"explain"}}) {
+    EXPECT_THAT(run(Words{kStarctl} + command + Words{"--help"}).out,
+                HasSubstr("Example:\n  starctl " + join(command, " ")));
+  }
+  EXPECT_THAT(run({kStarctl, "explain", "port.mtu"}).out, HasSubstr("Remedy"));
+}
+
+}  // namespace
+}  // namespace starctl

@@ -1,0 +1,228 @@
+#include <csignal>
+
+#include "core/text.h"
+#include "tests/support/lab_fixture.h"
+
+// The default lab: gpu01 to gpu08 are under leaf1 (rail0) and leaf2, the others under leaf3 and leaf4.
+namespace starctl {
+namespace {
+
+class Fabric : public LabTest {
+ protected:
+  void expect_culprit(const std::string& culprit, const Words& more = {}) const {
+    const Report report = diagnose(more);
+    EXPECT_EQ(report.status(), 1);
+    EXPECT_THAT(report.culprits(), ElementsAre(culprit)) << report;
+  }
+  void expect_undetermined(const std::string& reason, const Words& more = {}) const {
+    const Report report = diagnose(more);
+    EXPECT_EQ(report.status(), 3);
+    EXPECT_EQ(report.at("/verdict/class"), "undetermined");
+    EXPECT_THAT(report.at("/verdict/unmeasured"), HasSubstr(reason)) << report;
+  }
+  void on_every_switch(const std::string& fault, const std::string& tier) const {
+    for (int i = 1; i <= 4; ++i) inject({fault, concat(tier, i)});
+  }
+};
+
+TEST_F(Fabric, AHealthyLabPassesAndReplaysTheSameWithoutTheLab) {
+  const Report live = validate({"--out", scratch_ / "run"});
+  ASSERT_EQ(live.status(), 0) << live;
+  EXPECT_EQ(live.findings("fabric.loss", Status::pass).size(), 48U);
+  EXPECT_EQ(live.findings("port.mtu", Status::pass).size(), 96U);
+  EXPECT_EQ(diagnose().at("/verdict/class"), "healthy");
+  run(lab("down"));
+  EXPECT_EQ(run({kStarctl, "validate", "--json", "--from", scratch_ / "run"}).out, live.ran().out);
+  EXPECT_EQ(contents_of(scratch_ / "run/result.json"), live.ran().out);
+}
+
+TEST_F(Fabric, NamesACableThatDropsOnePercentInTheFixedJsonShape) {
+  inject({"loss", "spine2:Ethernet16"});
+  const Report report = diagnose();
+  EXPECT_EQ(report.status(), 1);
+  EXPECT_EQ(report.at("/version") + report.at("/result") + report.at("/verdict/class"), "1failnetwork");
+  EXPECT_THAT(report.culprits(), ElementsAre("link leaf3:Ethernet72 spine2:Ethernet16")) << report;
+  EXPECT_GT(std::stod(report.at("/verdict/culprits/0/confidence")), 0.98);
+  EXPECT_THAT(report.at("/verdict/culprits/0/evidence/0"), HasSubstr("Flows across it lost"));
+  EXPECT_EQ(report.at("/verdict/culprits/0/alternatives"), "[]");
+  EXPECT_EQ(report.at("/verdict/actions/0/target"), "leaf3:Ethernet72");
+  EXPECT_EQ(report.findings("fabric.loss", Status::pass).size(), 47U);
+  EXPECT_EQ(run({kStarctl, "diagnose", "--json", "--from", report.at("/run")}).out, report.ran().out);
+  EXPECT_EQ(validate().devices("fabric.loss", Status::fail), "leaf3");
+}
+
+TEST_F(Fabric, NamesAHostsCableThatDropsLargePacketsOneWay) {
+  inject({"loss", "gpu11:rail1", "--one-way", "--larger-than", "8900", "--rate", "3%"});
+  const Report report = diagnose();
+  EXPECT_THAT(report.culprits(), ElementsAre("link gpu11:rail1 leaf4:Ethernet16")) << report;
+  EXPECT_THAT(report.at("/verdict/summary"), HasSubstr("full-size packets towards gpu11"));
+  EXPECT_EQ(report.at("/verdict/culprits/0/alternatives/0/kind"), "nic");
+}
+
+TEST_F(Fabric, NamesACableThatDropsEverything) {
+  inject({"loss", "leaf2:Ethernet88", "--rate", "100%"});
+  expect_culprit("link leaf2:Ethernet88 spine4:Ethernet8");
+}
+
+TEST_F(Fabric, NamesASwitch) {
+  inject({"loss", "spine3", "--rate", "2%"});
+  expect_culprit("switch spine3");
+}
+
+TEST_F(Fabric, NamesANarrowMtuAShutPortAndADarkHost) {
+  inject({"mtu", "spine1:Ethernet8"});
+  inject({"down", "leaf3:Ethernet80"});
+  inject({"off", "gpu05"});
+  const Report report = diagnose({"--timeout", "4s"});
+  EXPECT_THAT(report.culprits(), ElementsAre("link leaf2:Ethernet64 spine1:Ethernet8", "host gpu05",
+                                             "link leaf3:Ethernet80 spine3:Ethernet16"))
+      << report;
+  EXPECT_EQ(report.at("/verdict/actions/0/target"), "spine1:Ethernet8");
+  run(lab("mend"));
+  EXPECT_EQ(diagnose().at("/verdict/class"), "healthy");
+}
+
+TEST_F(Fabric, OnlyABlockingFailureLeavesAHostOut) {
+  inject({"down", "gpu02:rail0"});
+  inject({"mtu", "gpu03:rail1"});
+  const Report report = validate();
+  EXPECT_EQ(report.at("/left_out"), R"([{"device":"gpu02","reason":"did not pass port.state on rail0"}])");
+  EXPECT_EQ(report.devices("port.mtu", Status::fail), "gpu03");
+  EXPECT_EQ(report.devices("fabric.coverage", Status::skip), "gpu02");
+  EXPECT_EQ(report.findings("fabric.coverage", Status::pass).size(), 46U);
+}
+
+TEST_F(Fabric, CopesWithSwitchesThatLimitTheirAnswersOrAnswerFromElsewhere) {
+  on_every_switch("icmp-limited", "spine");
+  on_every_switch("icmp-limited", "leaf");
+  inject({"icmp-loopback", "spine2"});
+  inject({"icmp-loopback", "leaf3"});
+  inject({"icmp-egress", "leaf1"});
+  inject({"loss", "leaf1:Ethernet72"});
+  expect_culprit("link leaf1:Ethernet72 spine2:Ethernet0", {"--out", scratch_ / "run"});
+  EXPECT_THAT(on_controller("zstdcat " + scratch_ / "run/evidence.jsonl.zst" + " | grep '\"trace\"'"),
+              HasSubstr("198.18.128.21"));
+}
+
+TEST_F(Fabric, SilentSpinesAreToldByTheLeavesButTotalSilenceClearsNoTrunk) {
+  on_every_switch("icmp-silent", "spine");
+  inject({"loss", "leaf4:Ethernet64"});
+  expect_culprit("link leaf4:Ethernet64 spine1:Ethernet24");
+  run(lab("mend"));
+  on_every_switch("icmp-silent", "spine");
+  on_every_switch("icmp-silent", "leaf");
+  expect_undetermined("16 cables of leaf[1-4]: not covered");
+}
+
+TEST_F(Fabric, ACableOutsideTheEcmpGroupIsReportedNotAssumedGood) {
+  on("spine1",
+     "nft 'add table ip t; add chain ip t in { type filter hook input priority 0; }; add rule ip t in iifname "
+     "Ethernet0 meta l4proto tcp reject with tcp reset'");
+  on("leaf1", "ip link set Ethernet64 down; sleep 0.5; ip link set Ethernet64 up; sleep 1");
+  expect_undetermined("1 cable of leaf1: not covered");
+}
+
+TEST_F(Fabric, AHostsFirewallOrMissingRouteIsNoBadCable) {
+  inject({"firewall", "gpu07"});
+  expect_undetermined("2 cables of gpu07: not covered in one direction: no probe gets into");
+  const Report allowed = diagnose({"--probe-port", "7000"});
+  EXPECT_EQ(allowed.at("/verdict/class"), "healthy") << allowed;
+  on("gpu09", "ip route flush table 1002");
+  expect_undetermined("rail1 has no route", {"--probe-port", "7000"});
+}
+
+TEST_F(Fabric, AHostLostDuringTheSweepIsNoBadCable) {
+  Running running(command("diagnose"));
+  running.await_output("fabric        started");
+  on("gpu04", "sleep 0.5; pkill -9 '^agent-'");
+  const Report report(running.finish());
+  EXPECT_EQ(report.at("/verdict/class"), "undetermined") << report;
+  EXPECT_EQ(report.devices("*", Status::error), "gpu04");
+}
+
+TEST_F(Fabric, CtrlCDuringTheSweepStopsTheProbes) {
+  const std::string slow =
+      scratch_.write("slow.yaml", "version: 1\nstages:\n  - run: login\n  - {name: fabric, run: sweep, rate: 50}\n");
+  const auto sent = [&] { return std::stoi(on("gpu01", "cat /sys/class/net/rail0/statistics/tx_packets")); };
+  const int before = sent();
+  Running running(command("diagnose", {"--playbook", slow}));
+  ASSERT_TRUE(becomes_true(Millis(30'000), [&] { return sent() > before + 100; }));
+  running.signal(SIGINT);
+  EXPECT_TRUE(becomes_true(Millis(5000), [&] { return agents_running() == 0; }));
+  const Report report(running.finish());
+  EXPECT_EQ(report.at("/verdict/class"), "undetermined");
+  EXPECT_THAT(report.findings("fabric.loss", Status::pass), IsEmpty());
+}
+
+TEST_F(Fabric, ASheetThatDisagreesWithTheCablingIsAFinding) {
+  edit_plan("",
+            "s/leaf1,Ethernet64,spine1,Ethernet0/leaf1,Ethernet64,spine1,Ethernet8/; "
+            "s/leaf2,Ethernet64,spine1,Ethernet8/leaf2,Ethernet64,spine1,Ethernet0/");
+  const Report report = validate();
+  EXPECT_EQ(report.status(), 1);
+  EXPECT_EQ(report.findings("fabric.path", Status::fail).size(), 2U) << report;
+  EXPECT_EQ(report.devices("*", Status::fail), "spine1");
+}
+
+TEST_F(Fabric, SwitchesThatAreNeverContactedAreKnownFromTheirNeighbours) {
+  edit_plan("/spine/,/os:/s/os: linux/os: none/");
+  on_every_switch("refuse-key", "spine");
+  inject({"loss", "leaf2:Ethernet80"});
+  expect_culprit("link leaf2:Ethernet80 spine3:Ethernet8");
+  EXPECT_EQ(on("spine1", "grep -c 198.18.0.1 /var/log/sshd.log || true"), "0");
+}
+
+TEST_F(Fabric, ASelectionProbesOnlyWhatLiesBetweenItsHosts) {
+  inject({"loss", "leaf3:Ethernet64", "--rate", "20%"});
+  const Report report = diagnose({"--hosts", "gpu[01-04]"});
+  EXPECT_EQ(report.at("/verdict/class"), "healthy") << report;
+  EXPECT_EQ(report.findings("fabric.loss").size(), 16U);
+  EXPECT_EQ(on("gpu09", "ls /var/tmp"), "");
+  expect_undetermined("2 cables of gpu01", {"--hosts", "gpu01"});
+}
+
+// Three tiers, parallel cables, two planes, awkward names, and devices that are planned or have no login.
+class FabricOfAnyShape : public Fabric {
+  Words lab_arguments() override {
+    std::string cables = "plane,a_device,a_port,b_device,b_port\n";
+    for (int i = 1; i <= 4; ++i) {
+      const int pod = (i + 1) / 2;
+      cables +=
+          concat("compute,n", i, ",NIC 1,\"leaf: ", pod, "\",Eth1/", i, "\nstorage,n", i, ",st0,store,p", i, '\n');
+      cables += concat("compute,\"leaf: ", pod, "\",up", i, ",spine", pod, ",down", i, "\ncompute,spine", pod, ",up", i,
+                       ",core", i % 2 + 1, ",down", pod, '\n');
+    }
+    scratch_.write("cables.csv", cables + "compute,later,NIC 1,leaf: 1,Eth1/9\nstorage,nas,e0,store,p9\n");
+    return {"-i", scratch_.write("cluster.yaml", R"(version: 1
+hosts:
+  - names: n[1-4]
+  - {names: later, state: planned}
+  - {names: nas, os: none}
+switches:
+  - {names: "leaf: [1-2]", role: leaf, os: linux}
+  - {names: "spine[1-2]", role: spine, os: sonic}
+  - {names: "core[1-2]", role: core, os: none}
+  - {names: store, role: leaf, os: linux}
+planes:
+  compute: {transport: roce, cables: cables.csv, mtu: 4200}
+  storage: {transport: ethernet, cables: cables.csv}
+)")};
+  }
+};
+
+TEST_F(FabricOfAnyShape, PassesWithItsPlannedPartsUntestedAndTellsParallelCablesApart) {
+  const Report report = validate();
+  EXPECT_EQ(report.status(), 0) << report;
+  EXPECT_THAT(report.at("/untested"), HasSubstr(R"({"device":"later","reason":"planned"})"));
+  EXPECT_EQ(report.devices("fabric.coverage", Status::skip), "later,nas");
+  EXPECT_EQ(report.findings("fabric.loss", Status::pass).size(), 16U);
+  EXPECT_EQ(validate({"--plane", "storage"}).findings("fabric.loss", Status::pass).size(), 4U);
+
+  inject({"loss", "leaf%3A%202:up3", "--rate", "2%"});
+  const Report broken = diagnose();
+  EXPECT_THAT(broken.culprits(), ElementsAre("link leaf: 2:up3 spine2:down3")) << broken;
+  EXPECT_EQ(broken.at("/verdict/actions/0/target"), "leaf%3A%202:up3");
+}
+
+}  // namespace
+}  // namespace starctl

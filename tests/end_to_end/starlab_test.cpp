@@ -1,0 +1,84 @@
+#include <csignal>
+#include <filesystem>
+
+#include "core/text.h"
+#include "tests/support/lab_fixture.h"
+
+namespace starctl {
+namespace {
+
+class Starlab : public LabTest {
+ protected:
+  // Of the machine's processes, those in the lab's user namespace.
+  static int processes_in(const std::string& user_namespace) {
+    int count = 0;
+    std::error_code ignored;
+    for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
+      count += std::filesystem::read_symlink(entry.path() / "ns/user", ignored) == user_namespace &&
+                       std::filesystem::exists(entry.path() / "ns/mnt", ignored)
+                   ? 1
+                   : 0;
+    }
+    return count;
+  }
+};
+
+TEST_F(Starlab, HasRealBgpEcmpAndLldpAndNoWayOut) {
+  EXPECT_EQ(on("leaf1", "ip route show 198.19.0.32/31 proto bgp | grep -c nexthop"), "4");
+  EXPECT_EQ(on_controller("ip route show table all default") + on("gpu01", "ip route show table all default"), "");
+  if (geteuid() != 0) GTEST_SKIP() << "Debian's lldpcli runs only for root and the adm group";
+  EXPECT_TRUE(becomes_true(Millis(20'000), [&] {
+    const std::string neighbours = on("gpu09", "lldpctl -f keyvalue rail1");
+    return contains(neighbours, "chassis.name=leaf4") && contains(neighbours, "port.ifname=Ethernet0");
+  }));
+}
+
+TEST_F(Starlab, ALoginCannotChangeTheRealMachine) {
+  const std::string mark = concat("starlab-test-", getpid());
+  const Report report =
+      exec("gpu01", concat("touch /etc/", mark, " /var/", mark, " /tmp/", mark, " || echo own folders are read-only; ",
+                           "touch /usr/", mark, " && echo wrote usr; mount -o remount,bind,rw / && echo remounted; ",
+                           "for f in /proc/sys/vm/swappiness /sys/kernel/mm/transparent_hugepage/enabled; do [ -w $f ] "
+                           "&& echo $f; done; ",
+                           "find /dev -type b; ls -d /run/starlab"));
+  EXPECT_EQ(report.at("/groups/0/stdout"), "") << report;
+  for (const char* folder : {"/etc/", "/var/", "/tmp/", "/usr/"}) EXPECT_FALSE(std::filesystem::exists(folder + mark));
+  EXPECT_EQ(on("gpu02", "ls /etc /tmp | grep -c starlab-test || true"), "0");
+}
+
+TEST_F(Starlab, LeavesNothingBehindWhenStoppedOrWhenItsOwnerIsKilled) {
+  const std::string own = on_controller("readlink /proc/self/ns/user");
+  EXPECT_GT(processes_in(own), 24);
+  EXPECT_THAT(run(lab("up")).err, HasSubstr("already up"));
+  run(lab("down"));
+  EXPECT_EQ(processes_in(own), 0);
+  EXPECT_FALSE(std::filesystem::exists("/run/starlab"));
+  EXPECT_THAT(run(inside({"true"})).err, HasSubstr("starlab up"));
+
+  Running owner({"sleep", "300"});
+  ASSERT_EQ(run(lab("up") + Words{"--owner", concat(owner.pid()), "--loopback", "2"}).status, 0);
+  const std::string second = on_controller("readlink /proc/self/ns/user");
+  owner.signal(SIGKILL);
+  EXPECT_TRUE(becomes_true(Millis(5000), [&] { return processes_in(second) == 0; }));
+}
+
+TEST_F(Starlab, SaysWhatToDoWhereNamespacesAreNotAllowed) {
+  // The limit is the lab's own, not the machine's.
+  on_controller("echo 0 >/proc/sys/user/max_user_namespaces");
+  const Ran refused = run(inside({kStarlab, "up"}));
+  EXPECT_EQ(refused.status, 2);
+  EXPECT_THAT(refused.err, AllOf(HasSubstr("does not allow"), HasSubstr("sudo"), HasSubstr("max_user_namespaces")));
+}
+
+class Demo : public LabTest {
+  Words lab_arguments() override { return {"--loopback", "1"}; }
+};
+
+TEST_F(Demo, ShowsTheNamedCableBesideTheBrokenOne) {
+  const Ran demo = run({"env", "-C", SOURCE_FOLDER, "scripts/demo.sh"});
+  EXPECT_EQ(demo.status, 0) << demo.out << demo.err;
+  EXPECT_THAT(demo.out, AllOf(HasSubstr("PASS  lab"), HasSubstr("Flows across it lost"), HasSubstr("They match.")));
+}
+
+}  // namespace
+}  // namespace starctl

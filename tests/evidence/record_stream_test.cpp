@@ -1,0 +1,71 @@
+#include "evidence/record_stream.h"
+
+#include <sstream>
+
+#include "tests/support/results.h"
+
+namespace starctl {
+namespace {
+
+Result<StreamEnd> decode(const std::string& bytes, std::vector<Record>& records) {
+  std::istringstream stream(bytes);
+  return decode_records(stream, [&](Record record) -> Outcome {
+    records.push_back(std::move(record));
+    return Done{};
+  });
+}
+
+TEST(RecordStream, KeepsEveryByteThatAHostPrinted) {
+  std::string raw;
+  for (int i = 0; i < 300'000; ++i) raw += static_cast<char>(i * 7);
+  RecordEncoder encoder;
+  std::string bytes = encoder.add(
+      Capture{"h1",
+              {{.name = "x", .end = CaptureEnd::timed_out, .exit_status = -1, .out = raw, .files = {{"/a", "é\n"}}}}},
+      {});
+  bytes += encoder.finish();
+
+  std::vector<Record> records;
+  ASSERT_EQ(must(decode(bytes, records)), StreamEnd::whole);
+  const Captured& item = std::get<Capture>(records.at(0)).items.at(0);
+  EXPECT_TRUE(item.out == raw);
+  EXPECT_EQ(item.end, CaptureEnd::timed_out);
+  EXPECT_EQ(item.exit_status, -1);
+  EXPECT_EQ(item.files.at(0).content, "é\n");
+}
+
+TEST(RecordStream, CutAnywhereItGivesWhatWasFlushedAndSaysItIsCut) {
+  RecordEncoder encoder;
+  std::string bytes;
+  std::vector<std::size_t> flushed_at;
+  for (const char* host : {"h1", "h2", "h3"}) {
+    bytes += encoder.add(Contact{host}, {});
+    bytes += encoder.flush();
+    flushed_at.push_back(bytes.size());
+  }
+  bytes += encoder.finish();
+  for (std::size_t size = 0; size < bytes.size(); ++size) {
+    std::vector<Record> records;
+    ASSERT_EQ(must(decode(bytes.substr(0, size), records)), StreamEnd::cut_short) << size;
+    ASSERT_EQ(std::ssize(records), std::upper_bound(flushed_at.begin(), flushed_at.end(), size) - flushed_at.begin())
+        << size;
+  }
+}
+
+TEST(RecordStream, AChangedByteIsNoticed) {
+  RecordEncoder encoder;
+  std::string bytes = encoder.add(Contact{"h1"}, {});
+  bytes += encoder.finish();
+  bytes.at(bytes.find("h1") + 1) = '2';
+  std::vector<Record> records;
+  EXPECT_THAT(error_of(decode(bytes, records)), HasSubstr("damaged"));
+}
+
+TEST(RecordJson, RefusesWhatItCannotUnderstand) {
+  EXPECT_THAT(error_of(record_from_json(R"({"type": "hologram"})")), HasSubstr("needs a newer starctl"));
+  EXPECT_THAT(error_of(record_from_json(R"({"type": "count", "sent": "many"})")), HasSubstr("damaged"));
+  EXPECT_THAT(error_of(manifest_from_json(R"({"format": 2})")), HasSubstr("run format 2 needs a newer starctl"));
+}
+
+}  // namespace
+}  // namespace starctl

@@ -1,0 +1,65 @@
+#include <filesystem>
+
+#include "drivers/redact.h"
+#include "formats/hwloc_xml.h"
+#include "formats/linux_switch.h"
+#include "tests/support/results.h"
+#include "tests/support/scratch.h"
+
+namespace starctl {
+namespace {
+
+const std::string kSwitchOutput = R"(Welcome to leaf1
+@links
+[{"ifname":"swp1","flags":["UP","LOWER_UP"],"mtu":9216,"addr_info":[{"local":"fe80::1","prefixlen":64},{"local":"198.18.0.1","prefixlen":31}]},
+ {"ifname":"swp2","flags":["NO-CARRIER","UP"],"mtu":9216},{"ifname":"swp3","flags":[],"mtu":1500}]
+@files
+/sys/class/net/swp1/speed:400000
+/proc/sys/net/ipv4/icmp_errors_use_inbound_ifaddr:0
+@end
+)";
+
+DeviceFacts switch_facts(const std::string& output, Os os) {
+  DeviceFacts facts;
+  read_linux_switch({{.name = kSwitchPortsItem, .out = output}}, os, facts);
+  return facts;
+}
+
+TEST(LinuxSwitch, ReadsPortsPastABanner) {
+  const DeviceFacts facts = switch_facts(kSwitchOutput, Os::cumulus);
+  const auto& ports = *facts.interfaces;
+  ASSERT_EQ(ports.size(), 3U);
+  EXPECT_EQ(ports[0].speed, Speed{400'000});
+  EXPECT_THAT(ports[0].addresses, ElementsAre(parse_interface_address("198.18.0.1/31")));
+  EXPECT_EQ(ports[1].state, LinkState::no_link);
+  EXPECT_EQ(ports[2].state, LinkState::disabled);
+  EXPECT_EQ(facts.answers_from_ingress, false);
+  EXPECT_EQ(switch_facts(kSwitchOutput, Os::sonic).interfaces->at(0).speed, std::nullopt);
+}
+
+TEST(LinuxSwitch, CutOrForeignOutputIsNoListOfPorts) {
+  EXPECT_FALSE(switch_facts(kSwitchOutput.substr(0, 200), Os::linux).interfaces);
+  EXPECT_FALSE(switch_facts("% Invalid input\n", Os::linux).interfaces);
+}
+
+TEST(HwlocXml, ReadsARealServer) {
+  const std::string file = SOURCE_FOLDER "/../shared/corpus/hwloc-xml/aws-p5.48xl.xml";
+  if (!std::filesystem::exists(file)) GTEST_SKIP() << "the corpus is not beside the checkout";
+  const MachineTopology topology = must(parse_hwloc_xml(contents_of(file)));
+  ASSERT_EQ(topology.nodes.size(), 2U);
+  EXPECT_EQ(topology.nodes[0].cpus, 48);
+  EXPECT_THAT(topology.nodes_near_pci.at("0000:53:00.0"), ElementsAre(0));
+  EXPECT_THAT(topology.nodes_near_pci.at("0000:97:00.0"), ElementsAre(1));
+}
+
+TEST(Redact, StripsKnownPasswordsAndAssignments) {
+  Captured item{.command = "dmesg",
+                .out = "Command line: ro rd.iscsi.PASSWORD=abc token=\"x y\" quiet hunter2!\n",
+                .err = "sudo: pw?"};
+  redact(item, {.login = "hunter2!", .sudo = "pw"});
+  EXPECT_EQ(item.out, "Command line: ro rd.iscsi.PASSWORD=[redacted] token=\"[redacted]\" quiet [redacted]\n");
+  EXPECT_EQ(item.err, "sudo: [redacted]?");
+}
+
+}  // namespace
+}  // namespace starctl

@@ -1,0 +1,68 @@
+#include "tests/support/lab_fixture.h"
+
+#include "core/escape.h"
+#include "core/text.h"
+
+namespace starctl {
+namespace {
+
+std::string output_of(const Words& command) {
+  const Ran ran = run(command);
+  if (ran.status != 0)
+    throw std::runtime_error(concat(join(command, " "), " ended with ", ran.status, ": ", ran.out, ran.err));
+  return std::string(trim(ran.out));
+}
+
+}  // namespace
+
+void LabTest::SetUp() {
+  name_ = concat("test-", getpid());
+  const Ran up = run(lab("up") + Words{"--owner", concat(getpid())} + lab_arguments());
+  if (contains(up.err, "does not allow") || contains(up.err, "needs these packages")) {
+    lacks(up.err);
+    return;
+  }
+  ASSERT_EQ(up.status, 0) << up.err;
+}
+
+void LabTest::TearDown() { run(lab("down")); }
+
+Words LabTest::plain_hosts(const std::string& set) {
+  return {"-i", scratch_.write("lab.yaml", concat("version: 1\nhosts:\n  - names: ", set, '\n'))};
+}
+
+void LabTest::inject(const Words& fault) const { output_of(lab("break") + fault); }
+
+std::string LabTest::on(const std::string& node, const std::string& script) const {
+  return output_of(lab("exec") + Words{"--node", node, "--", "sh", "-ec", script});
+}
+
+std::string LabTest::on_controller(const std::string& script) const { return output_of(inside({"sh", "-ec", script})); }
+
+void LabTest::configure_ssh(const std::string& lines) {
+  ssh_config_ = scratch_.write("ssh_config", concat(lines, "\nHost *\nInclude ", kLabSshConfig, '\n'));
+}
+
+void LabTest::edit_plan(const std::string& cluster_edit, const std::string& cables_edit) {
+  inventory_ =
+      scratch_.write("plan/cluster.yaml", on_controller(concat("sed ", shell_quote(cluster_edit), ' ', kLabInventory)));
+  scratch_.write("plan/cables.csv",
+                 on_controller(concat("sed ", shell_quote(cables_edit), " /run/starlab/cables.csv")));
+}
+
+Words LabTest::command(const std::string& name, const Words& more, const Words& environment) const {
+  const Words own = name == "exec" ? Words{} : Words{"--state-dir", scratch_ / "state"};
+  return inside(Words{"env", "-u", "SSH_AUTH_SOCK"} + environment +
+                Words{kStarctl, name, "--json", "-i", inventory_, "-F", ssh_config_} + own + more);
+}
+
+Report LabTest::exec(const std::string& hosts, const std::string& line, const Words& more,
+                     const Words& environment) const {
+  return Report(run(command("exec", more + Words{"--hosts", hosts, "--", line}, environment)));
+}
+
+std::string LabTest::password() const { return on_controller("cat /run/starlab/password"); }
+
+int LabTest::agents_running() const { return std::stoi(on_controller("pgrep -c '^agent-' || true")); }
+
+}  // namespace starctl

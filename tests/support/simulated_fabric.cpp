@@ -1,0 +1,114 @@
+#include "tests/support/simulated_fabric.h"
+
+#include "formats/digest.h"
+#include "playbooks/judge.h"
+#include "probes/sweep.h"
+#include "tests/support/results.h"
+
+namespace starctl {
+
+SimulatedFabric::SimulatedFabric(Inventory inventory, std::uint32_t seed)
+    : plan_(must(make_run_plan({.command = "diagnose"}, std::move(inventory),
+                               must(parse_playbook("test", "version: 1\nstages: [run: login, run: sweep]"))))),
+      facts_(no_facts_yet(plan_)),
+      random_(seed) {}
+
+PortId SimulatedFabric::port(const std::string& target) const { return must(find_target_port(inventory(), target)); }
+
+void SimulatedFabric::lose_both_ways(CableId cable, Loss loss) {
+  for (const PortId end : ends_of(cable)) losses[end] = loss;
+}
+
+void SimulatedFabric::lose_in_switch(DeviceId device, Loss loss) {
+  for (const PortId end : inventory().ports_of(device)) losses[end] = loss;
+}
+
+RunResult SimulatedFabric::diagnose() {
+  topology_.emplace(inventory(), PlaneId{}, std::vector(unrouted.begin(), unrouted.end()));
+  for (const DeviceId host : plan_.scope.hosts()) record(Contact{inventory()[host].name});
+  const SweepGround ground(inventory(), plan_.scope, facts_, plan_.scope.hosts());
+  sweep(ground, facts_, plan_.playbook.stages.back().sweep, *this, static_cast<std::uint32_t>(random_()));
+  for (const Stage& stage : plan_.playbook.stages) record(StageMark{stage.name, true});
+  return judge_run(plan_, facts_);
+}
+
+std::uint64_t SimulatedFabric::most_packets_from_a_port() const {
+  std::uint64_t most = 0;
+  for (const auto& [from, packets] : sent_from_) most = std::max(most, packets);
+  return most;
+}
+
+void SimulatedFabric::record(Record evidence) { must(digest(inventory(), std::move(evidence), facts_)); }
+
+PortName SimulatedFabric::name(PortId id) const { return {inventory().owner(id).name, inventory()[id].name}; }
+
+std::vector<PortId> SimulatedFabric::route(PortId from, PortId to) {
+  if (rails_are_separate && inventory()[from].name != inventory()[to].name) return {};
+  const DeviceId last = topology_->far_device(to);
+  std::vector<PortId> arrivals{peer_of(from)};
+  for (DeviceId here = topology_->far_device(from); here != last; here = inventory()[arrivals.back()].device) {
+    std::vector<PortId> choices;
+    for (const PortId trunk : topology_->trunks_of(here)) {
+      if (topology_->distance(last, topology_->far_device(trunk)) < topology_->distance(last, here))
+        choices.push_back(peer_of(trunk));
+    }
+    arrivals.push_back(choices.at(random_() % choices.size()));
+  }
+  arrivals.push_back(to);
+  return arrivals;
+}
+
+double SimulatedFabric::survival(std::span<const PortId> arrivals, bool large,
+                                 std::optional<std::uint32_t> round) const {
+  double kept = arrivals.empty() ? 0 : 1;
+  for (const PortId arrival : arrivals) {
+    kept *= 1 - background;
+    const auto found = losses.find(arrival);
+    if (found == losses.end()) continue;
+    const Loss& loss = found->second;
+    if ((large || !loss.only_large) && (!loss.only_in_round || loss.only_in_round == round)) kept *= 1 - loss.rate;
+  }
+  return kept;
+}
+
+// A question is asked twice before it counts as unanswered.
+bool SimulatedFabric::survives(std::span<const PortId> arrivals) {
+  return std::binomial_distribution(2, survival(arrivals, false))(random_) > 0;
+}
+
+bool SimulatedFabric::listen(const std::vector<PortId>& ports) {
+  for (const PortId each : ports) record(ProbePort{name(each)});
+  return true;
+}
+
+bool SimulatedFabric::trace(const std::vector<Flow>& flows) {
+  for (const Flow& flow : flows) {
+    Traced traced{id_at<FlowId>(routes_.size()), std::vector<std::optional<Ipv4>>(flow.planned_hops)};
+    const auto& arrivals = routes_.emplace_back(route(flow.from, flow.to));
+    if (survives(arrivals) && survives(route(flow.to, flow.from))) traced.round_trip = Micros(10);
+    for (std::size_t hop = 0; hop + 1 < arrivals.size(); ++hop) {
+      const bool answers = !silent.contains(inventory()[arrivals[hop]].device) &&
+                           survives(std::span(arrivals).first(hop + 1)) && survives({&flow.from, 1});
+      if (answers) traced.hops.at(hop) = inventory()[arrivals[hop]].address->ip;
+    }
+    record(TraceRecord{name(flow.from), name(flow.to), 0, 0, traced});
+  }
+  return true;
+}
+
+bool SimulatedFabric::send(std::uint32_t round, const std::map<FlowId, PacketCount>& packets,
+                           std::uint32_t /*packets_per_second*/) {
+  for (const auto& [id, count] : packets) {
+    const TracedFlow& flow = facts_.sweep.flows.at(id);
+    const bool is_busy = busy.contains(inventory()[flow.to].device);
+    for (const bool large : {false, true}) {
+      const double kept = survival(routes_[index_of(id)], large, round) * (is_busy ? 0.9 : 1);
+      record(CountRecord{id, round, large ? Mtu{9000} : kSmallProbeBytes, count,
+                         std::binomial_distribution(count, kept)(random_), 0, is_busy ? count / 10 : 0});
+      sent_from_[flow.from] += count;
+    }
+  }
+  return true;
+}
+
+}  // namespace starctl
