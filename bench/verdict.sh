@@ -3,7 +3,7 @@
 set -euo pipefail
 source scripts/lab.sh
 runs=${1:-20}
-start_own_lab
+start_own_lab --inventory lab/default
 
 diagnose() {
   local started=$EPOCHREALTIME

@@ -38,7 +38,8 @@ void run_check(const Check& check, const Cluster& cluster, std::vector<Finding>&
     check.judge(cluster, findings);
   } catch (const std::exception& failure) {
     silence.message = concat("the check failed: ", failure.what());
-    findings.on_cluster().error(silence);
+    for (const DeviceId device : cluster.scope.devices()) findings.on(device).error(silence);
+    return;
   }
   if (check.spec.needs != Needs::capture) return;
   std::unordered_set<std::string> judged;

@@ -41,8 +41,4 @@ Findings::Subject Findings::on(PortId port) {
   return subject;
 }
 
-Findings::Subject Findings::on_cluster(std::string component) {
-  return {*this, {.check = std::string(spec_.id), .component = std::move(component)}};
-}
-
 }  // namespace starctl

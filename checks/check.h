@@ -68,7 +68,6 @@ class Findings {
   [[nodiscard]] Subject on(DeviceId device, std::string component = {});
   [[nodiscard]] Subject on(PortId port);
   [[nodiscard]] Subject on(CableId cable) { return on(ends_of(cable)[0]); }
-  [[nodiscard]] Subject on_cluster(std::string component = {});
 
   // Reports an error where the fact is missing.
   template <class T>
@@ -85,7 +84,7 @@ class Findings {
 
 struct Check {
   CheckSpec spec;
-  void (*judge)(const Cluster&, Findings&);
+  void (*judge)(const Cluster&, Findings&) = nullptr;
 };
 
 }  // namespace starctl

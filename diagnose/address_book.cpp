@@ -78,6 +78,8 @@ std::vector<Hop> AddressBook::hops_of(const TracedFlow& flow) const {
   for (const auto& address : flow.trace.hops) {
     const auto owner = address ? owners_.find({inventory_[cable_of(flow.from)].plane, *address}) : owners_.end();
     Hop& hop = hops.emplace_back(owner == owners_.end() ? Hop{} : owner->second);
+    // One switch twice in a row is a late answer from one that quotes too little to tell.
+    if (hops.size() > 1 && hop.device && hop.device == hops[hops.size() - 2].device) hop = {};
     if (hop.device && names_only_itself_.contains(*hop.device)) hop.ingress.reset();
   }
   return hops;

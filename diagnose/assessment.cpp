@@ -9,6 +9,8 @@
 namespace starctl {
 namespace {
 
+constexpr std::size_t kFewestFlowsToConvict = 4;
+
 void add_route(const SweepGround& ground, FlowId id, const TracedFlow& flow, std::vector<Hop> hops, Routes& routes) {
   const Topology& topology = ground.topology_of(flow.from);
   const auto planned = static_cast<std::size_t>(topology.switches_between(flow.from, flow.to).value_or(0));
@@ -23,12 +25,16 @@ void add_route(const SweepGround& ground, FlowId id, const TracedFlow& flow, std
       routes.paths[id] = std::move(*path);
     return;
   }
-  routes.off_plan.insert({flow.from, flow.to});
+  std::vector<std::string> names;
+  names.reserve(hops.size());
+  for (const Hop& hop : hops) names.push_back(hop.device ? ground.inventory()[*hop.device].name : "*");
   // A flow that never arrived may have been on a detour, which makes its last hop no evidence.
   if (!flow.trace.round_trip) hops.emplace_back();
   if (const auto wrong = find_miswiring(topology, flow.from, flow.to, hops)) {
     Miswiring& known = routes.miswirings.try_emplace(cable_of(wrong->port), *wrong).first->second;
     if (wrong->observed_port) known = *wrong;
+  } else {
+    routes.strays.try_emplace(flow.from, join(names, " > "));
   }
 }
 
@@ -57,7 +63,26 @@ std::vector<const Observation*> witnesses_of(const Inventory& inventory, const s
   return std::any_of(own.begin(), own.end(), [](const auto* seen) { return seen->packets.lost > 0; }) ? own : all;
 }
 
-void gather_evidence(const Inventory& inventory, const std::vector<const Observation*>& witnesses,
+// A bad cable harms every flow alike. Loss that picks its flows comes from a route or a filter, anywhere on their way.
+std::size_t spared_flows(const Inventory& inventory, const std::vector<const Observation*>& witnesses,
+                         const Part& part) {
+  constexpr double kLossesThatCannotAllBeMissed = 12;
+  const auto* cable = std::get_if<CableId>(&part);
+  const auto peers_of = [&](const Observation& seen) {
+    return std::tuple(seen.round, seen.large,
+                      cable != nullptr && is_witness(inventory, seen, part, ends_of(*cable)[0]));
+  };
+  std::map<std::tuple<std::uint32_t, bool, bool>, PacketTally> totals;
+  for (const Observation* seen : witnesses) totals[peers_of(*seen)] += seen->packets;
+  std::set<FlowId> spared;
+  for (const Observation* seen : witnesses) {
+    const double expected = totals[peers_of(*seen)].loss().value * static_cast<double>(seen->packets.sent);
+    if (seen->packets.lost == 0 && expected >= kLossesThatCannotAllBeMissed) spared.insert(seen->flow);
+  }
+  return spared.size();
+}
+
+void gather_evidence(const Inventory& inventory, const std::vector<const Observation*>& witnesses, Ratio max_loss,
                      LocatedFault& fault) {
   std::set<FlowId> flows;
   std::set<FlowId> lossy_flows;
@@ -77,7 +102,13 @@ void gather_evidence(const Inventory& inventory, const std::vector<const Observa
   fault.lossy_flows = lossy_flows.size();
   const auto is_lossy = [](const auto& round) { return round.second.lost > 0; };
   fault.reprobed = std::distance(std::find_if(rounds.begin(), rounds.end(), is_lossy), rounds.end()) > 1;
-  fault.confirmed = std::count_if(rounds.begin(), rounds.end(), is_lossy) > 1;
+  // Without its worst round it must still lose, or one bad moment and a stray packet would convict it.
+  PacketTally worst;
+  for (const auto& [round, packets] : rounds) worst = packets.loss() > worst.loss() ? packets : worst;
+  const PacketTally rest{fault.affected.sent - worst.sent, fault.affected.lost - worst.lost};
+  fault.uneven = spared_flows(inventory, witnesses, fault.suspect.part) > 0;
+  fault.confirmed = !fault.uneven && fault.lossy_flows >= kFewestFlowsToConvict && rest.lost > 1 &&
+                    rest.loss().value > max_loss.value / 2;
 }
 
 void gather_control(const Inventory& inventory, const std::vector<Observation>& observations,
@@ -110,12 +141,16 @@ Error obstacle_for(CableId cable, const SweepGround& ground, const ClusterFacts&
     if (const auto& lost = facts[inventory[end].device].lost) return *lost;
     if (opened != facts.sweep.ports.end() && !opened->second.empty()) return {opened->second};
     if (routes.screening.obstacles.contains(end)) return routes.screening.obstacles.at(end);
-    if (routes.off_plan.contains(end))
-      return {"its flows took paths that the plan does not have", "Compare the sheet with the cabling."};
+  }
+  const auto& ports = ground.host_ports();
+  if (ports.empty() || std::all_of(ports.begin(), ports.end(), [&](PortId port) {
+        return inventory[port].device == inventory[ports.front()].device;
+      })) {
+    return {"there is no second host to probe with", "Choose two or more working hosts."};
   }
   if (!is_trunk)
-    return {"too few probes passed between it and another host",
-            "A sweep needs two working hosts that the plan joins."};
+    return {"too few probes passed between it and another host along planned paths",
+            "See fabric.path, and check that the plan joins it to a working host."};
   if (!ground.lies_between_hosts(cable))
     return {"it lies on no shortest path between two hosts", "Test it from the switches, or correct the sheet."};
   if (plane.routing == Routing::adaptive)
@@ -145,7 +180,6 @@ FabricFacts assess_fabric(const SweepGround& ground, const ClusterFacts& facts, 
   const Inventory& inventory = ground.inventory();
   const Routes routes = read_routes(ground, facts);
   std::vector<Observation> observations;
-  std::set<FlowId> flows;
   for (const CountRecord& count : facts.sweep.counts) {
     const auto path = routes.paths.find(count.flow);
     if (path == routes.paths.end() || !speaks_of_cables(count)) continue;
@@ -154,24 +188,23 @@ FabricFacts assess_fabric(const SweepGround& ground, const ClusterFacts& facts, 
                             count.ip_bytes > kSmallProbeBytes,
                             count.round,
                             {count.sent, count.sent - count.received}});
-    flows.insert(count.flow);
   }
 
   FabricFacts fabric{settings,
                      std::vector<CableMeasurement>(inventory.cables().size()),
                      locate_loss(inventory, observations),
                      routes.miswirings,
-                     routes.screening.rails_joined,
-                     {},
-                     flows.size()};
+                     routes.strays,
+                     routes.screening.rails_joined};
   for (LocatedFault& fault : fabric.faults)
-    gather_evidence(inventory, witnesses_of(inventory, observations, fault.suspect.part, fabric.faults), fault);
+    gather_evidence(inventory, witnesses_of(inventory, observations, fault.suspect.part, fabric.faults),
+                    settings.max_loss, fault);
   std::erase_if(fabric.faults, [&](const LocatedFault& fault) { return fault.affected.loss() <= settings.max_loss; });
 
   std::vector<bool> clear;
   for (const Observation& seen : observations) {
     clear.push_back(!crosses_fault(inventory, *seen.path, fabric.faults));
-    if (clear.back()) fabric.elsewhere += seen.packets;
+
     for (const Crossing& crossing : seen.path->crossings) {
       if (!crossing.certain()) continue;
       CableMeasurement& cable = fabric.cables[index_of(cable_of(crossing.arrival))];

@@ -14,7 +14,7 @@ struct Routes {
   Screening screening;
   std::map<FlowId, Path> paths;  // of the flows whose packets say something about cables
   std::map<CableId, Miswiring> miswirings;
-  std::set<PortId> off_plan;  // host ports with a flow that fits no planned path
+  std::map<PortId, std::string> strays;  // by source: the hops of a flow that neither the plan nor a miswiring explains
 };
 
 Routes read_routes(const SweepGround& ground, const ClusterFacts& facts);

@@ -12,14 +12,44 @@ namespace {
 // A state that a device reports of itself is certain; that it is what harms the job is a little less so.
 constexpr double kReportedFault = 0.95;
 constexpr double kDarkDevice = 0.97;
+constexpr double kLossOnEveryPort = 0.8;
 
 class Accuser {
  public:
   Accuser(const Inventory& inventory, const ClusterFacts& facts, const std::vector<Finding>& findings)
       : inventory_(inventory), facts_(facts), findings_(findings) {}
 
+  // All of a host's cables do not go bad together.
+  void add_lossy_hosts(const FabricFacts& fabric) {
+    std::map<DeviceId, std::vector<const LocatedFault*>> by_host;
+    for (const LocatedFault& fault : fabric.faults) {
+      const auto* cable = std::get_if<CableId>(&fault.suspect.part);
+      if (cable == nullptr || !fault.confirmed) continue;
+      const auto [a, b] = ends_of(*cable);
+      if (inventory_.owner(a).is_host() != inventory_.owner(b).is_host())
+        by_host[inventory_[inventory_.owner(a).is_host() ? a : b].device].push_back(&fault);
+    }
+    for (const auto& [host, faults] : by_host) {
+      const auto ports = inventory_.ports_of(host);
+      const auto probed = std::count_if(ports.begin(), ports.end(), [&](PortId port) {
+        return fabric.cables[index_of(cable_of(port))].untested.empty();
+      });
+      if (faults.size() < 2 || std::ssize(faults) < probed) continue;
+      Accusation& accusation = entry_for(host, "", kLossOnEveryPort);
+      accusation.charge = "loses packets on every port";
+      accusation.remedy = "Look at its firewall, rate limits and drop counters before touching its cables.";
+      for (const LocatedFault* fault : faults) {
+        accusation.culprit.evidence.push_back(concat("Flows across the ",
+                                                     checks::describe(inventory_, fault->suspect.part), ' ',
+                                                     checks::describe_loss(inventory_, *fault), '.'));
+        accusation.culprit.alternatives.push_back(culprit_for(fault->suspect.part, 1 - kLossOnEveryPort));
+        lossy_with_host_.insert(fault->suspect.part);
+      }
+    }
+  }
+
   void add_loss(const LocatedFault& fault) {
-    if (!fault.confirmed) return;
+    if (!fault.confirmed || lossy_with_host_.contains(fault.suspect.part)) return;
     const auto* cable = std::get_if<CableId>(&fault.suspect.part);
     Accusation& accusation = entry_for(fault.suspect.part, "", fault.suspect.probability);
     accusation.charge =
@@ -150,6 +180,7 @@ class Accuser {
   std::map<std::pair<Part, std::string>, Accusation> accusations_;
 
   std::set<CableId> explained_;
+  std::set<Part> lossy_with_host_;
 };
 
 }  // namespace
@@ -158,6 +189,7 @@ std::vector<Accusation> accuse(const Inventory& inventory, const ClusterFacts& f
                                const std::vector<Finding>& findings) {
   Accuser accuser(inventory, facts, findings);
   if (fabric != nullptr) {
+    accuser.add_lossy_hosts(*fabric);
     for (const LocatedFault& fault : fabric->faults) accuser.add_loss(fault);
   }
   accuser.add_dark_devices();

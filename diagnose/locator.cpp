@@ -14,6 +14,7 @@ constexpr double kSwitchPrior = 0.005;
 constexpr double kLeastCertaintyOfFault = 0.95;
 constexpr double kLeastShareOfAlternative = 0.05;  // of the suspect's own probability
 constexpr double kMostConfidence = 0.999;          // the model itself may be wrong
+constexpr double kSuspiciousBackground = 2e-4;
 constexpr int kMostPasses = 6;
 
 // Loss rates evenly spaced in log-odds, from 0.03% to 99.9%, and then all.
@@ -69,13 +70,24 @@ class Locator {
     find_candidates();
   }
 
-  std::vector<LocatedFault> locate() {
+  LossModel& model() { return model_; }
+
+  // Returns the log-posterior of the explanation that it settles on.
+  double search() {
     // Each fault is chosen given the earlier ones, so later passes give those a second look.
     for (int pass = 0; pass < kMostPasses; ++pass) {
       const bool added = add_faults();
       model_.refit_background();
       if (!reconsider_faults() && !added) break;
     }
+    double total = model_.log_posterior();
+    for (const auto& [id, fault] : faults_)
+      total +=
+          candidates_[fault.candidate].log_prior + std::log(fault.manner->prior / static_cast<double>(rates().size()));
+    return total;
+  }
+
+  std::vector<LocatedFault> report() {
     std::map<Part, std::vector<std::size_t>> by_part;
     for (const auto& [id, fit] : faults_) by_part[candidates_[fit.candidate].part].push_back(id);
     std::vector<LocatedFault> located;
@@ -251,7 +263,13 @@ class Locator {
 std::vector<LocatedFault> locate_loss(const Inventory& inventory, const std::vector<Observation>& observations) {
   if (std::none_of(observations.begin(), observations.end(), [](const auto& seen) { return seen.packets.lost > 0; }))
     return {};
-  return Locator(inventory, observations).locate();
+  Locator usual(inventory, observations);
+  const double score = usual.search();
+  if (usual.model().background() < kSuspiciousBackground) return usual.report();
+  // Where most flows cross one fault, as in a small fabric, the background takes its place before it can be chosen.
+  Locator strict(inventory, observations);
+  strict.model().assume_no_background();
+  return strict.search() > score ? strict.report() : usual.report();
 }
 
 double share_through(const Inventory& inventory, const Path& path, const Part& part, std::optional<PortId> towards) {

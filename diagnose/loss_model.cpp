@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <utility>
 
 namespace starctl {
 namespace {
@@ -12,6 +14,9 @@ constexpr double kFreakProbability = 1e-4;
 constexpr double kLeastBackground = 1e-7;
 constexpr int kBackgroundSteps = 29;  // five a decade, up to 4%
 constexpr int kBackgroundRefinements = 5;
+
+// That every cable loses 0.1% or more is less likely than one bad part, and more likely than two.
+double log_prior_of_background(double rate) { return -16 * std::min(rate / 1e-3, 1.0); }
 
 double log_factorial(std::uint64_t number) {
   int sign = 0;
@@ -74,10 +79,19 @@ void LossModel::remove(std::size_t observation, std::size_t fault) {
   current_[observation] = log_likelihood(observation, background_);
 }
 
+double LossModel::log_posterior() const {
+  return std::accumulate(current_.begin(), current_.end(), log_prior_of_background(background_));
+}
+
+void LossModel::assume_no_background() {
+  background_ = kLeastBackground;
+  for (std::size_t i = 0; i < observations_.size(); ++i) current_[i] = log_likelihood(i, background_);
+}
+
 void LossModel::refit_background() {
   double best = -HUGE_VAL;
   const auto consider = [&](double rate) {
-    double total = 0;
+    double total = log_prior_of_background(rate);
     for (std::size_t i = 0; i < observations_.size(); ++i) total += log_likelihood(i, rate);
     if (total <= best) return;
     best = total;

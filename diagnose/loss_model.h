@@ -35,6 +35,11 @@ class LossModel {
   void add(std::size_t observation, const Effect& effect);
   void remove(std::size_t observation, std::size_t fault);
   void refit_background();
+  void assume_no_background();
+
+  double background() const { return background_; }
+  // Of all observations, times the background's prior.
+  double log_posterior() const;
 
  private:
   double log_likelihood(std::size_t observation, double background, const Effect& extra = {}) const;

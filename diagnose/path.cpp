@@ -78,9 +78,8 @@ std::optional<Miswiring> find_miswiring(const Topology& topology, PortId from, P
   for (std::size_t i = 1; i < hops.size(); ++i) {
     const auto previous = hops[i - 1].device;
     const auto ingress = hops[i].ingress;
-    // A switch twice in a row is a late answer, not a cable.
-    if (previous && ingress && previous != hops[i].device && topology.far_device(*ingress) != previous)
-      return Miswiring{*ingress, *previous};
+
+    if (previous && ingress && topology.far_device(*ingress) != previous) return Miswiring{*ingress, *previous};
   }
   const auto last = hops.back().device;
   if (last && last != topology.far_device(to)) return Miswiring{to, *last};

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "checks/catalogue.h"
-#include "checks/fabric/swept_cables.h"
 #include "core/escape.h"
 #include "core/host_set.h"
 #include "diagnose/culprits.h"
@@ -20,8 +19,8 @@ bool is_tuning(const Finding& finding) {
 // A gap, or a failure that names no part.
 bool leaves_doubt(const Finding& finding) {
   if (is_tuning(finding) || finding.cause == ErrorKind::not_installed) return false;
-  return finding.status == Status::error ||
-         (finding.status == Status::fail && (finding.check == "host.reachable" || finding.device.empty()));
+  return finding.status == Status::error || (finding.status == Status::fail && (finding.check == "host.reachable" ||
+                                                                                finding.check == "fabric.background"));
 }
 
 struct Gap {
@@ -35,17 +34,17 @@ void add_gaps(const std::vector<Finding>& findings, const std::set<std::string>&
   std::vector<Gap> gaps;
   std::map<std::string, std::size_t> places;
   for (const Finding& finding : findings) {
-    if (!leaves_doubt(finding) || accused.contains(finding.device)) continue;
+    if (!leaves_doubt(finding) || (finding.check.ends_with(".reachable") && accused.contains(finding.device))) continue;
     const auto [place, is_new] = places.try_emplace(finding.observed, gaps.size());
     if (is_new) gaps.push_back({&finding});
     Gap& gap = gaps[place->second];
-    if (!finding.device.empty()) gap.devices.push_back(finding.device);
+    gap.devices.push_back(finding.device);
     if (!finding.peer_device.empty()) ++gap.cables;
   }
   for (const Gap& gap : gaps) {
     const std::string devices = fold_host_set(gap.devices);
     const std::string subject = gap.cables > 0 ? concat(counted(gap.cables, "cable"), " of ", devices) : devices;
-    verdict.unmeasured.push_back(concat(subject, subject.empty() ? "" : ": ", gap.first->observed));
+    verdict.unmeasured.push_back(concat(subject, ": ", gap.first->observed));
     if (verdict.culprits.empty()) verdict.actions.push_back({ActionKind::measure, devices, gap.first->remedy, rerun});
   }
 }
@@ -55,7 +54,7 @@ std::string cleared_cables(const FabricFacts& fabric, const std::vector<Finding>
   std::size_t in_scope = 0;
   for (const Finding& finding : findings) {
     if (finding.check == "fabric.loss" && finding.status == Status::pass) ++cleared;
-    if (finding.check == "fabric.coverage" && !finding.device.empty()) ++in_scope;
+    if (finding.check == "fabric.coverage" && !finding.peer_device.empty()) ++in_scope;
   }
   if (cleared == 0) return "";
   // A cable passes with up to the allowed loss; three more than that bounds the true rate at about 95%.
@@ -63,7 +62,7 @@ std::string cleared_cables(const FabricFacts& fabric, const std::vector<Finding>
   const Ratio excluded{(allowed + 3 + 1.3 * std::sqrt(allowed)) / fabric.settings.packets};
   return concat(with_separators(cleared), " of ", counted(in_scope, "cable"), ": each carried ",
                 with_separators(fabric.settings.packets), " or more packets each way, which excludes loss above ",
-                to_string(excluded), " (in all they ", checks::describe(fabric.elsewhere), ").");
+                to_string(excluded), '.');
 }
 
 std::string cleared_hosts(const Inventory& inventory, const std::vector<Finding>& findings) {
@@ -98,7 +97,7 @@ std::string summary_of(const std::vector<Accusation>& accusations) {
     if (other.kind != CulpritKind::nic) others.push_back(describe(other));
   }
   if (others.size() == 1) summary += ", unless it is the " + others.front();
-  if (others.size() > 1) summary += concat(", unless it is one of ", others.size(), " other parts that fit as well");
+  if (others.size() > 1) summary += concat(", unless it is one of ", others.size(), " other parts");
   if (accusations.size() > 1)
     summary += concat("; ", counted(accusations.size() - 1, "more part is", "more parts are"), " at fault");
   return summary + ".";
@@ -119,6 +118,11 @@ Verdict reach_verdict(const Inventory& inventory, const ClusterFacts& facts, con
     if (accusation.culprit.port.empty()) accused.insert(accusation.culprit.device);
   }
   add_gaps(findings, accused, rerun, verdict);
+  if (fabric == nullptr && !inventory.cables().empty()) {
+    verdict.unmeasured.emplace_back("no cable was probed");
+    if (verdict.actions.empty())
+      verdict.actions.push_back({ActionKind::measure, inventory.name, "Sweep the fabric.", rerun});
+  }
   const std::string cables = fabric != nullptr ? cleared_cables(*fabric, findings) : "";
   for (const auto& line : {cables, cleared_hosts(inventory, findings)}) {
     if (!line.empty()) verdict.ruled_out.push_back(line);

@@ -59,6 +59,7 @@ struct LocatedFault {
   PacketTally beside{};      // packets that share another cable with its flows but avoid every fault
   bool reprobed = false;     // probed again after its first loss
   bool confirmed = false;    // and lost packets again
+  bool uneven = false;       // some flows across it lose much and others nothing, which is not how a cable fails
 };
 
 // Traces show a port cabled to something else than the plan says.
@@ -80,9 +81,8 @@ struct FabricFacts {
   std::vector<CableMeasurement> cables;  // by CableId
   std::vector<LocatedFault> faults{};
   std::map<CableId, Miswiring> miswirings{};
+  std::map<PortId, std::string> strays{};  // by source port: a traced path that the plan does not have
   std::map<PlaneId, bool> rails_joined{};  // where flows between rails were tried: whether any arrived
-  PacketTally elsewhere{};                 // every packet that crossed no located fault
-  std::size_t flows = 0;
 
   const DirectionTally& towards(PortId port) const { return cables[index_of(cable_of(port))].all[index_of(port) % 2]; }
   const DirectionTally& clear_towards(PortId port) const {

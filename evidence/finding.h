@@ -21,7 +21,7 @@ constexpr auto enum_names(Status /*tag*/) { return names("pass", "skip", "warn",
 struct Finding {
   std::string check;
   Status status = Status::error;
-  std::string device{};  // empty for a finding about the run itself
+  std::string device{};
   std::string component{};
   std::string expected{};
   std::string observed{};

@@ -40,6 +40,7 @@ class Loader {
     for (const YamlNode& node : top.entries("planes")) add_plane(top, node);
     // With a group of devices lost to a mistake, each of its cables would be reported as well.
     if (!devices_lost_) add_cables();
+    if (mistakes_.empty()) refuse_empty_planes();
     if (!mistakes_.empty()) return mistakes_.to_error();
     return std::move(inventory_);
   }
@@ -151,6 +152,18 @@ class Loader {
       } else {
         mistakes_.add(path_, line, bytes.error().message);
       }
+    }
+  }
+
+  // A failed export would otherwise pass with no cable tested.
+  void refuse_empty_planes() {
+    std::vector<bool> cabled(inventory_.planes().size());
+    for (const Cable& cable : inventory_.cables()) cabled[index_of(cable.plane)] = true;
+    for (std::size_t i = 0; i < cabled.size(); ++i) {
+      const Plane& plane = inventory_.planes()[i];
+      if (!cabled[i])
+        mistakes_.add(path_, sheet_lines_.at(plane.sheet),
+                      concat(plane.sheet, " has no cable for plane '", plane.name, "'"));
     }
   }
 

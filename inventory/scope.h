@@ -30,6 +30,11 @@ class Scope {
   bool has(CableId cable) const { return cables_[index_of(cable)]; }
   const std::vector<DeviceId>& hosts() const { return hosts_; }
   const std::vector<DeviceId>& switches() const { return switches_; }
+  std::vector<DeviceId> devices() const {
+    auto all = hosts_;
+    all.insert(all.end(), switches_.begin(), switches_.end());
+    return all;
+  }
 
  private:
   std::vector<bool> devices_;

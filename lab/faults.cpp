@@ -53,8 +53,8 @@ const std::vector<FaultKind> kKinds = {
      "for d in /var/tmp /tmp /dev/shm; do mount -t tmpfs -o size=64k tmpfs $d; done",
      "umount -l /var/tmp /tmp /dev/shm"},
     {"firewall", Site::device, "the host lets no UDP in but to port 7000",
-     "nft 'add table ip lab; add chain ip lab in { type filter hook input priority 0; }; add rule ip lab in udp dport "
-     "!= 7000 udp sport != 7000 drop'",
+     "nft 'add table ip lab; add chain ip lab in { type filter hook input priority 0; }; add rule ip lab in udp sport "
+     "7000 accept; add rule ip lab in udp dport != 7000 drop'",
      kFlush},
     {"kernel-error", Site::device, "the kernel's log holds an uncorrected memory error",
      "echo '[ 8112.402817] EDAC MC0: 1 UE memory read error on CPU_SrcID#0_MC#1_Chan#2_DIMM#0' >>/var/log/kernel",

@@ -8,16 +8,14 @@ namespace starctl {
 
 Judge::Judge(const RunPlan& plan, const ClusterFacts& facts)
     : plan_(plan), facts_(facts), result_{plan.inventory.name} {
-  for (const auto* devices : {&plan.scope.hosts(), &plan.scope.switches()}) {
-    for (const DeviceId id : *devices) {
-      const Device& device = plan.inventory[id];
-      if (device.is_planned()) {
-        result_.untested.push_back({device.name, "planned"});
-      } else if (device.os == Os::none) {
-        result_.untested.push_back({device.name, "never contacted (os: none)"});
-      } else if (device.is_host()) {
-        hosts_.push_back(id);
-      }
+  for (const DeviceId id : plan.scope.devices()) {
+    const Device& device = plan.inventory[id];
+    if (device.is_planned()) {
+      result_.untested.push_back({device.name, "planned"});
+    } else if (device.os == Os::none) {
+      result_.untested.push_back({device.name, "never contacted (os: none)"});
+    } else if (device.is_host()) {
+      hosts_.push_back(id);
     }
   }
 }

@@ -44,8 +44,8 @@ std::vector<const Check*> checks_of(const YamlSection& entry, StageKind kind) {
       return entry.find(key) != nullptr && named != keep;
     });
   }
-  // Without these a stage could pass having measured nothing.
-  for (const char* id : {"host.reachable", "fabric.coverage"}) {
+  // Without these a stage could pass having measured nothing, or over the loss that it measured.
+  for (const char* id : {"host.reachable", "fabric.coverage", "fabric.path", "fabric.loss"}) {
     const Check* essential = find_check(id);
     if (essential->spec.needs == needs_of(kind) && std::find(checks.begin(), checks.end(), essential) == checks.end()) {
       entry.complain("run", concat("a '", name_of(kind), "' stage cannot leave out ", id));

@@ -118,7 +118,7 @@ std::string problem_list(const std::vector<Finding>& findings, const TextStyle& 
         printable(cut ? concat(where.substr(0, kLongestPlace), "... (", with_separators(count), " in all)") : where);
     text += fmt::format("{} {}  {}", label(finding->status, style), style.bold(printable(finding->check)), place);
     if (finding->status < Status::warn) {
-      text += fmt::format("{}{}\n", place.empty() ? "" : ": ", printable(finding->observed));
+      text += fmt::format(": {}\n", printable(finding->observed));
       continue;
     }
     text += fmt::format("\n      expected  {}\n      observed  {}\n      remedy    {}\n", printable(finding->expected),

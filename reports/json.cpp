@@ -31,12 +31,9 @@ Json error_json(const Error& error) {
 }
 
 Json finding_json(const Finding& finding) {
-  Json json{{"check", finding.check},
-            {"status", name_of(finding.status)},
-            {"device", or_null(finding.device)},
-            {"component", or_null(finding.component)},
-            {"expected", finding.expected},
-            {"observed", finding.observed},
+  Json json{{"check", finding.check},       {"status", name_of(finding.status)},
+            {"device", finding.device},     {"component", or_null(finding.component)},
+            {"expected", finding.expected}, {"observed", finding.observed},
             {"remedy", finding.remedy}};
   if (!finding.peer_device.empty())
     json.update({{"peer_device", finding.peer_device}, {"peer_port", finding.peer_port}});

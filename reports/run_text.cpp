@@ -63,8 +63,7 @@ std::string verdict_text(const RunResult& run, const Verdict& verdict, const Tex
     text += fmt::format("\n... and {}; -v shows all.\n", counted(verdict.culprits.size() - shown, "more culprit"));
 
   std::vector<std::string> steps;
-  for (const Action& action : verdict.actions)
-    steps.push_back(concat(action.target, action.target.empty() ? "" : ": ", action.advice));
+  for (const Action& action : verdict.actions) steps.push_back(concat(action.target, ": ", action.advice));
   std::vector<std::string> asides;
   for (const auto& [finding, where, count] : fold_findings(run.findings)) {
     const bool optional = finding->status == Status::error && finding->cause == ErrorKind::not_installed;

@@ -6,7 +6,7 @@ source scripts/lab.sh
 step() { printf '\n== %s\n' "$*"; }
 
 step "Starting a sealed lab: 16 hosts, 2 rails, 4 leaves, 4 spines"
-start_own_lab
+start_own_lab --inventory lab/default
 
 step "starctl validate"
 lab exec -- build/starctl validate "${LAB_FILES[@]}" --out "$SCRATCH/validate" 2>&1

@@ -4,22 +4,21 @@ namespace starctl::checks {
 namespace {
 
 void judge(const Cluster& cluster, Findings& findings) {
-  bool complete = true;
-  const auto gap = [&](Findings::Subject subject, const Error& why) {
-    complete = false;
-    std::move(subject).error(why);
-  };
+  std::vector<Error> gaps;
   for (const auto& [stage, end] : cluster.facts.stages) {
     if (end == StageEnd::finished) continue;
-    gap(findings.on_cluster(stage),
-        {concat("the stage '", stage, end == StageEnd::interrupted ? "' was cut short" : "' never started"),
-         "Run again."});
+    gaps.push_back({concat("the stage '", stage, end == StageEnd::interrupted ? "' was cut short" : "' never started"),
+                    "Run again."});
   }
-  for (const DeviceId host : cluster.scope.hosts()) {
-    if (const auto& lost = cluster.facts[host].lost) gap(findings.on(host), *lost);
+  if (cluster.facts.storage_failure) gaps.push_back(*cluster.facts.storage_failure);
+
+  for (const DeviceId device : cluster.scope.devices()) {
+    const auto& lost = cluster.facts[device].lost;
+    if (!cluster.inventory[device].has_login()) continue;
+    for (const Error& gap : gaps) findings.on(device).error(gap);
+    if (lost) findings.on(device).error(*lost);
+    if (gaps.empty() && !lost && cluster.facts[device].login) findings.on(device).pass("every stage finished");
   }
-  if (const auto& failure = cluster.facts.storage_failure) gap(findings.on_cluster("run folder"), *failure);
-  if (complete) findings.on_cluster().pass("every stage finished");
 }
 
 }  // namespace

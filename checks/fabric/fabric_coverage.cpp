@@ -6,6 +6,14 @@ namespace {
 
 void judge(const Cluster& cluster, Findings& findings) {
   const FabricFacts& fabric = *cluster.fabric;
+  for (const DeviceId host : cluster.hosts) {
+    if (cluster.inventory.planes().empty()) {
+      findings.on(host).skip("the inventory has no planes");
+    } else if (cluster.inventory.ports_of(host).empty()) {
+      findings.on(host).warn("at least one cable", "it has no cable in the plan, so its network was not tested",
+                             "Add its cables to the sheet.");
+    }
+  }
   for (const CableId cable : swept_cables(cluster, findings)) {
     const auto [a, b] = ends_of(cable);
     const bool to_a = fabric.enough(fabric.towards(a));

@@ -9,9 +9,15 @@ namespace {
 void report_fault(const Cluster& cluster, const LocatedFault& fault, Findings& findings) {
   auto subject = std::visit([&](auto part) { return findings.on(part); }, fault.suspect.part);
   std::string observed = describe_loss(cluster.inventory, fault);
+  if (fault.uneven) {
+    std::move(subject).error(
+        {"some flows across it lose packets and others none, which is not how a cable or switch fails",
+         "Look for a missing route or a filter on the switches along those flows; the run folder has their traces."});
+    return;
+  }
   if (!fault.confirmed) {
     std::move(subject).error(
-        {observed + (fault.reprobed ? ", but none when probed again" : ", and was not probed again"),
+        {observed + (fault.reprobed ? ", but probing again did not confirm it" : ", and was not probed again"),
          "The loss may come and go, or be congestion. Run again, and read the ports' error counters."});
     return;
   }

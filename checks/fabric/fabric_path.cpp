@@ -15,6 +15,11 @@ void judge(const Cluster& cluster, Findings& findings) {
           .fail("cabled to " + inventory.target_of(peer_of(wrong.port)),
                 "traces lead to " + (wrong.observed_port ? inventory.target_of(*wrong.observed_port)
                                                          : inventory[wrong.observed_device].name));
+    } else if (fabric.strays.contains(a) || fabric.strays.contains(b)) {
+      const PortId source = fabric.strays.contains(a) ? a : b;
+      findings.on(source).error(
+          {"a flow took a path that the plan does not have: " + fabric.strays.at(source),
+           "Look there for a routing loop, a cable that the sheet lacks, or a planned switch that is live."});
     } else if (fabric.towards(a).both().sent + fabric.towards(b).both().sent > 0) {
       findings.on(cable).pass("no trace contradicts the plan");
     } else {

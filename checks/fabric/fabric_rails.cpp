@@ -1,19 +1,27 @@
+#include <set>
+
 #include "checks/declarations.h"
 
 namespace starctl::checks {
 namespace {
 
 void judge(const Cluster& cluster, Findings& findings) {
-  for (const auto& [plane, joined] : cluster.fabric->rails_joined) {
-    auto subject = findings.on_cluster(cluster.inventory[plane].name);
-    if (joined) {
-      std::move(subject).pass("probes pass between rails");
-    } else {
-      std::move(subject).warn("a route between rails that the plan joins",
-                              "no probe passed from one rail to another, so each was swept alone");
+  const auto& rails_joined = cluster.fabric->rails_joined;
+  for (const DeviceId host : cluster.hosts) {
+    std::set<PlaneId> planes;
+    for (const PortId port : cluster.inventory.ports_of(host)) planes.insert(cluster.inventory[cable_of(port)].plane);
+    std::erase_if(planes, [&](PlaneId plane) { return !rails_joined.contains(plane); });
+    if (planes.empty()) findings.on(host).skip("no probe was sent from one rail to another");
+    for (const PlaneId plane : planes) {
+      auto subject = findings.on(host, cluster.inventory[plane].name);
+      if (rails_joined.at(plane)) {
+        std::move(subject).pass("probes pass between the plane's rails");
+      } else {
+        std::move(subject).warn("a route between rails that the plan joins",
+                                "no probe passed from one rail to another, so each was swept alone");
+      }
     }
   }
-  if (cluster.fabric->rails_joined.empty()) findings.on_cluster().skip("no probe was sent from one rail to another");
 }
 
 }  // namespace

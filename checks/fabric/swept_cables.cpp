@@ -13,7 +13,7 @@ std::vector<CableId> swept_cables(const Cluster& cluster, Findings& findings) {
       cables.push_back(cable);
     }
   }
-  if (cluster.inventory.cables().empty()) findings.on_cluster().skip("the inventory has no cables");
+
   return cables;
 }
 

@@ -8,24 +8,24 @@ namespace {
 void judge(const Cluster& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
   std::map<std::pair<PlaneId, Ipv4>, PortId> holders;
-  bool clean = true;
-  for (std::size_t i = 0; i < inventory.port_count(); ++i) {
-    const auto port = id_at<PortId>(i);
-    const auto& address = inventory[port].address;
-    if (!address) continue;
-    const Cable& cable = inventory[cable_of(port)];
-    const auto [earlier, is_new] = holders.emplace(std::pair(cable.plane, address->ip), port);
-    // One device may well answer with one address on several ports.
-    if (is_new || inventory[earlier->second].device == inventory[port].device) continue;
-    clean = false;
-    findings.on(port).fail("one device an address",
-                           concat(inventory[cable.plane].sheet, ':', cable.line, ": ", to_string(address->ip),
-                                  " is also given to ", inventory.target_of(earlier->second)));
-  }
-  if (holders.empty()) {
-    findings.on_cluster().skip("the sheets give no addresses");
-  } else if (clean) {
-    findings.on_cluster().pass(counted(holders.size(), "address", "addresses") + ", each on one device");
+  for (const DeviceId device : cluster.scope.devices()) {
+    bool has_any = false;
+    bool all_own = true;
+    for (const PortId port : inventory.ports_of(device)) {
+      const auto& address = inventory[port].address;
+      if (!address) continue;
+      has_any = true;
+      const Cable& cable = inventory[cable_of(port)];
+      const PortId holder = holders.emplace(std::pair(cable.plane, address->ip), port).first->second;
+      // One device may well answer with one address on several ports.
+      if (inventory[holder].device == device) continue;
+      all_own = false;
+      findings.on(port).fail("one device an address",
+                             concat(inventory[cable.plane].sheet, ':', cable.line, ": ", to_string(address->ip),
+                                    " is also given to ", inventory.target_of(holder)));
+    }
+    if (!has_any) findings.on(device).skip("the sheets give it no address");
+    if (has_any && all_own) findings.on(device).pass("its addresses are its own");
   }
 }
 

@@ -4,19 +4,16 @@ namespace starctl::checks {
 namespace {
 
 void judge(const Cluster& cluster, Findings& findings) {
-  const Inventory& inventory = cluster.inventory;
-  if (inventory.planes().empty()) {
-    findings.on_cluster().skip("the inventory has no planes");
-    return;
+  for (const DeviceId device : cluster.scope.devices()) {
+    const std::size_t cables = cluster.inventory.ports_of(device).size();
+    if (cluster.inventory.planes().empty()) {
+      findings.on(device).skip("the inventory has no planes");
+    } else if (cables == 0) {
+      findings.on(device).warn("at least one cable", "no cable in any sheet");
+    } else {
+      findings.on(device).pass(counted(cables, "cable"));
+    }
   }
-  bool clean = true;
-  for (std::size_t i = 0; i < inventory.devices().size(); ++i) {
-    const auto device = id_at<DeviceId>(i);
-    if (!inventory.ports_of(device).empty()) continue;
-    clean = false;
-    findings.on(device).warn("at least one cable", "no cable in any sheet");
-  }
-  if (clean) findings.on_cluster().pass("every device has a cable");
 }
 
 }  // namespace

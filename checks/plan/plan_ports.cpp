@@ -10,18 +10,17 @@ void judge(const Cluster& cluster, Findings& findings) {
   const auto place = [&](PortId port) {
     return concat(inventory.plane_of(port).sheet, ':', inventory[cable_of(port)].line);
   };
-  bool clean = true;
-  for (std::size_t i = 0; i < inventory.devices().size(); ++i) {
+  for (const DeviceId device : cluster.scope.devices()) {
     std::map<std::string_view, PortId> used;
-    for (const PortId port : inventory.ports_of(id_at<DeviceId>(i))) {
-      const auto [earlier, is_new] = used.emplace(inventory[port].name, port);
+    for (const PortId port : inventory.ports_of(device)) {
+      // Through `ports:`, two names in the sheet may be one port.
+      const auto [earlier, is_new] = used.emplace(inventory[device].local_name(inventory[port].name), port);
       if (is_new) continue;
-      clean = false;
       findings.on(port).fail("one cable a port", concat(place(port), ": ", inventory.target_of(port),
                                                         " is already used at ", place(earlier->second)));
     }
+    if (used.size() == inventory.ports_of(device).size()) findings.on(device).pass("no port is used twice");
   }
-  if (clean) findings.on_cluster().pass(counted(inventory.port_count(), "port") + ", each used once");
 }
 
 }  // namespace

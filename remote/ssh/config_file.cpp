@@ -3,6 +3,7 @@
 
 #include "core/files.h"
 #include "core/text.h"
+#include "inventory/decode_text.h"
 #include "remote/ssh/config.h"
 
 namespace starctl::ssh {
@@ -50,11 +51,13 @@ Outcome read_included(Config::Line& line, const std::string& base, int depth) {
 }
 
 Result<Lines> read_lines(const std::string& path, const std::string& base, int depth) {
-  const auto text = read_file(path, kMaxConfigFile);
-  if (!text) return text.error();
+  const auto bytes = read_file(path, kMaxConfigFile);
+  if (!bytes) return bytes.error();
+  const auto text = decode_text(*bytes);
+  if (!text) return Error{concat(path, ": ", text.error().message)};
   Lines lines;
   int number = 0;
-  for (auto rest : split_lines(std::string_view(*text).substr(text->starts_with("\uFEFF") ? 3 : 0))) {
+  for (auto rest : split_lines(*text)) {
     ++number;
     rest = trim(rest);
     if (rest.empty() || rest.front() == '#') continue;

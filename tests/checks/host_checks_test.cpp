@@ -162,9 +162,10 @@ TEST(HostChecks, AnInfinibandPortIsItsRdmaDevice) {
 }
 
 TEST(PlanChecks, FindAPortUsedTwiceASharedAddressAndADeviceWithoutCables) {
-  const auto findings = lint(must(load_text(
+  auto findings = lint(must(load_text(
       kCluster,
       "a_device,a_port,b_device,b_port,a_address\nh1,rail0,leaf,1,198.18.0.1\nh2,rail0,leaf,1,198.18.0.1\n")));
+  std::erase_if(findings, [](const Finding& finding) { return finding.status < Status::warn; });
   ASSERT_EQ(findings.size(), 3U);
   EXPECT_EQ(findings[0].observed, "cables.csv:3: leaf:1 is already used at cables.csv:2");
   EXPECT_EQ(findings[1].observed, "cables.csv:3: 198.18.0.1 is also given to h1:rail0");
@@ -180,7 +181,7 @@ TEST(Catalogue, AJudgeThatThrowsOrSaysNothingYieldsErrors) {
   run_check({{"broken"}, [](const Cluster&, Findings&) { throw std::runtime_error("oops"); }},
             {inventory, scope, {}, scope.hosts()}, findings);
   run_check({{"mute"}, [](const Cluster&, Findings&) {}}, {inventory, scope, {}, scope.hosts()}, findings);
-  ASSERT_EQ(findings.size(), 3U);
+  ASSERT_EQ(findings.size(), scope.devices().size() + 1);
   for (const Finding& finding : findings) EXPECT_EQ(finding.status, Status::error);
 }
 

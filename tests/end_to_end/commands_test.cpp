@@ -61,7 +61,8 @@ TEST(Commands, InventoryShowAndCheck) {
   const std::string twice = scratch.write("cluster.yaml", contents_of(kExample));
   const Report checked = starctl_json({"inventory", "check", "-i", twice});
   EXPECT_EQ(checked.status(), 1);
-  EXPECT_THAT(checked.findings("plan.ports").at(0).observed, HasSubstr("cables.csv:50: gpu01:rail0 is already used"));
+  EXPECT_THAT(checked.findings("plan.ports", Status::fail).at(0).observed,
+              HasSubstr("cables.csv:50: gpu01:rail0 is already used"));
 }
 
 TEST(Commands, ABadInventoryIsRefusedWithItsPlace) {

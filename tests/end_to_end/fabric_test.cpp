@@ -164,6 +164,27 @@ TEST_F(Fabric, ASheetThatDisagreesWithTheCablingIsAFinding) {
   EXPECT_EQ(report.devices("*", Status::fail), "spine1");
 }
 
+TEST_F(Fabric, TrafficOffThePlanIsNeverHealthy) {
+  edit_plan("", "/^leaf1,Ethernet64/d");
+  expect_undetermined("a path that the plan does not have");
+  inventory_ = kLabInventory;
+  on("spine1", "for host in $(seq 32 4 60); do ip route add 198.19.0.$host/32 via 198.19.0.64; done");
+  on("spine2", "for host in $(seq 32 4 60); do ip route add 198.19.0.$host/32 via 198.19.0.66; done");
+  expect_undetermined("a path that the plan does not have");
+}
+
+TEST_F(Fabric, AMissingRouteIsNoBadCable) {
+  on("leaf1", "for host in $(seq 32 4 60); do ip route add blackhole 198.19.0.$host/32; done");
+  expect_undetermined("lose");
+}
+
+TEST_F(Fabric, WhatWasNotProbedIsSaid) {
+  validate({"--playbook", "quick", "--out", scratch_ / "quick"});
+  EXPECT_EQ(run({kStarctl, "diagnose", "--from", scratch_ / "quick"}).status, 3);
+  edit_plan("", "/^gpu03/d");
+  EXPECT_EQ(validate().devices("fabric.coverage", Status::warn), "gpu03");
+}
+
 TEST_F(Fabric, SwitchesThatAreNeverContactedAreKnownFromTheirNeighbours) {
   edit_plan("/spine/,/os:/s/os: linux/os: none/");
   on_every_switch("refuse-key", "spine");
@@ -178,7 +199,7 @@ TEST_F(Fabric, ASelectionProbesOnlyWhatLiesBetweenItsHosts) {
   EXPECT_EQ(report.at("/verdict/class"), "healthy") << report;
   EXPECT_EQ(report.findings("fabric.loss").size(), 16U);
   EXPECT_EQ(on("gpu09", "ls /var/tmp"), "");
-  expect_undetermined("2 cables of gpu01", {"--hosts", "gpu01"});
+  expect_undetermined("no second host", {"--hosts", "gpu01"});
 }
 
 // Three tiers, parallel cables, two planes, awkward names, and devices that are planned or have no login.

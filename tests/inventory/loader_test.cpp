@@ -69,6 +69,7 @@ TEST(Loader, GivesFileLineAndCauseOfEachMistakeInTheClusterFile) {
 TEST(Loader, GivesFileLineAndCauseOfEachMistakeInASheet) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"", "cables.csv: the file is empty"},
+      {kHeader, "cluster.yaml:12: cables.csv has no cable for plane 'compute'"},
       {"gpu01,rail0,leaf1,Ethernet0\n", "cables.csv:1: no header row"},
       {"a_device,a_prot,b_device,b_port\n",
        "cables.csv:1: the header has no column 'a_port'; is it misspelt as 'a_prot'?"},

@@ -76,7 +76,7 @@ TEST(Sweep, NamesSeveralBadCablesAtOnce) {
 
 TEST(Sweep, TellsASwitchFromTwoOfItsCables) {
   SimulatedFabric whole(clos({.units = 3}), 1);
-  whole.lose_in_switch(*whole.inventory().find_device("spine2"), {0.01});
+  whole.lose_on_arrival_at(*whole.inventory().find_device("spine2"), {0.01});
   EXPECT_THAT(named(whole.diagnose()), ElementsAre("switch spine2"));
 
   SimulatedFabric two(clos({.units = 3}), 1);
@@ -97,7 +97,7 @@ TEST(Sweep, SeparateRailsAreNoFaultButLeaveAnAlternative) {
   healthy.rails_are_separate = true;
   const RunResult result = healthy.diagnose();
   EXPECT_EQ(result.verdict->kind, VerdictClass::healthy) << result.verdict->summary;
-  EXPECT_EQ(with(result, "fabric.rails", Status::warn).size(), 1U);
+  EXPECT_EQ(with(result, "fabric.rails", Status::warn).size(), 8U);
 
   SimulatedFabric broken(clos(), 1);
   broken.rails_are_separate = true;
@@ -142,6 +142,7 @@ TEST(Sweep, ABusyHostIsNotABadCable) {
 TEST(Sweep, LossThatDoesNotRepeatConvictsNothingAndClearsNothing) {
   SimulatedFabric fabric(clos(), 1);
   fabric.lose_both_ways(cable_of(fabric.port("leaf1:p4")), {0.1, false, 0});
+  fabric.background = 3e-5;
   const RunResult result = fabric.diagnose();
   EXPECT_EQ(result.verdict->kind, VerdictClass::undetermined) << result.verdict->summary;
 }
@@ -152,7 +153,40 @@ TEST(Sweep, LossEverywhereFailsWithoutACulprit) {
   const RunResult result = fabric.diagnose();
   EXPECT_THAT(named(result), IsEmpty());
   EXPECT_EQ(result.verdict->kind, VerdictClass::undetermined);
-  EXPECT_EQ(with(result, "fabric.background", Status::fail).size(), 1U);
+  EXPECT_EQ(with(result, "fabric.background", Status::fail).size(), 8U);
+}
+
+TEST(Sweep, AMissingRouteConvictsNoCable) {
+  for (std::uint32_t seed = 0; seed < 6; ++seed) {
+    SimulatedFabric fabric(clos(), seed);
+    const Inventory& plan = fabric.inventory();
+    fabric.is_black_holed = [&](const std::vector<PortId>& arrivals) {
+      const std::string destination =
+          seed % 2 == 0 ? plan.owner(arrivals.back()).name : plan.owner(peer_of(arrivals.back())).name;
+      return plan.owner(arrivals.front()).name == "leaf1" && (destination == "h5" || destination == "leaf3");
+    };
+    EXPECT_THAT(named(fabric.diagnose()), IsEmpty()) << "seed " << seed;
+  }
+}
+
+TEST(Sweep, LossOnEveryPortOfAHostIsTheHosts) {
+  SimulatedFabric fabric(clos(), 1);
+  fabric.lose_on_arrival_at(*fabric.inventory().find_device("h3"), {0.02});
+  const RunResult result = fabric.diagnose();
+  EXPECT_THAT(named(result), ElementsAre("host h3"));
+  EXPECT_EQ(result.verdict->culprits.at(0).alternatives.size(), 2U);
+}
+
+TEST(Sweep, InATinyFabricAFaultIsNotTakenForBackground) {
+  for (const ClosShape& shape :
+       {ClosShape{.units = 1, .hosts = 2, .rails = 1, .spines = 0}, ClosShape{.hosts = 2, .rails = 1, .spines = 1}}) {
+    SimulatedFabric fabric(clos(shape), 1);
+    const auto cable = id_at<CableId>(fabric.inventory().cables().size() - 1);
+    fabric.lose_both_ways(cable, {0.01});
+    const Verdict verdict = *fabric.diagnose().verdict;
+    ASSERT_EQ(verdict.culprits.size(), 1U) << verdict.summary;
+    EXPECT_TRUE(names_or_offers(verdict.culprits[0], "cable " + fabric.inventory().describe(cable)));
+  }
 }
 
 TEST(Sweep, WorkForAPortDoesNotGrowWithTheFabric) {

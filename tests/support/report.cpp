@@ -51,8 +51,7 @@ std::vector<Finding> Report::findings(const std::string& check_pattern, std::opt
 
 std::string Report::devices(const std::string& check_pattern, Status status) const {
   std::vector<std::string> names;
-  for (const Finding& finding : findings(check_pattern, status))
-    names.push_back(finding.device.empty() ? "(cluster)" : finding.device);
+  for (const Finding& finding : findings(check_pattern, status)) names.push_back(finding.device);
   return fold_host_set(names);
 }
 

@@ -19,7 +19,7 @@ void SimulatedFabric::lose_both_ways(CableId cable, Loss loss) {
   for (const PortId end : ends_of(cable)) losses[end] = loss;
 }
 
-void SimulatedFabric::lose_in_switch(DeviceId device, Loss loss) {
+void SimulatedFabric::lose_on_arrival_at(DeviceId device, Loss loss) {
   for (const PortId end : inventory().ports_of(device)) losses[end] = loss;
 }
 
@@ -55,7 +55,7 @@ std::vector<PortId> SimulatedFabric::route(PortId from, PortId to) {
     arrivals.push_back(choices.at(random_() % choices.size()));
   }
   arrivals.push_back(to);
-  return arrivals;
+  return is_black_holed(arrivals) ? std::vector<PortId>() : arrivals;
 }
 
 double SimulatedFabric::survival(std::span<const PortId> arrivals, bool large,

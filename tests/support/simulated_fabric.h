@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <random>
 #include <set>
 
@@ -24,13 +25,16 @@ class SimulatedFabric : private Prober {
   const Inventory& inventory() const { return plan_.inventory; }
   PortId port(const std::string& target) const;
   void lose_both_ways(CableId cable, Loss loss);
-  void lose_in_switch(DeviceId device, Loss loss);
+  void lose_on_arrival_at(DeviceId device, Loss loss);
 
   std::map<PortId, Loss> losses;  // by the port where packets arrive
   double background = 0;          // on every cable
   std::set<DeviceId> silent;
   std::set<CableId> unrouted;
   std::set<DeviceId> busy;  // hosts that drop what they receive, and say so
+  std::function<bool(const std::vector<PortId>& arrivals)> is_black_holed = [](const auto& /*arrivals*/) {
+    return false;
+  };
   bool rails_are_separate = false;
 
   RunResult diagnose();
