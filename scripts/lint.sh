@@ -14,5 +14,5 @@ if grep -rnE '#include "core/(fd|files|child_process)\.h"' inventory evidence fo
   echo "a pure layer includes one of core/'s I/O helpers" >&2
   exit 1
 fi
-files '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build --quiet 2>&1 | sed '/^[0-9]* warnings\? generated\.$/d'
+files '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build --quiet 2>&1 | sed -u '/^[0-9]* warnings\? generated\.$/d'
 echo "lint: clean"
