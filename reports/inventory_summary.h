@@ -9,7 +9,7 @@
 namespace starctl {
 
 struct PlaneSummary {
-  const Plane* plane;
+  const Plane* plane = nullptr;
   std::size_t hosts = 0;
   std::size_t switches = 0;
   std::size_t cables = 0;

@@ -99,8 +99,9 @@ TEST(Loader, ReadsFilesAsPeopleSaveThem) {
       utf16(replace_all(kCables, ",", "\t")),
       replace_all(kCables, "\n", "\r"),
       "sep=;\nHall 2 cabling \x96 rev. B;;;\n;;;\n" + replace_all(kCables, ",", ";") + ";;;\n",
-      "Note, B Port ,B-Device,A Port,A Device\n\"long, \"\"blue\"\"\ncable\",Ethernet0, leaf1 ,rail0,\"gpu01\"\n# row "
-      "2\n,Ethernet8,leaf1\xC2\xA0,rail0,gpu02",
+      concat("Note, B Port ,B-Device,A Port,A Device\n",
+             "\"long, \"\"blue\"\"\ncable\",Ethernet0, leaf1 ,rail0,\"gpu01\"\n", "# row 2\n",
+             ",Ethernet8,leaf1\xC2\xA0,rail0,gpu02"),
       kHeader + "gpu01,rail0,leaf1,Ethernet0\n\n" + kHeader + "gpu02,rail0,leaf1,Ethernet8,,\n",
   };
   for (const auto& sheet : sheets) EXPECT_EQ(as_written(must(load_text(kCluster, sheet))), clean) << sheet;
