@@ -1,4 +1,6 @@
 #include <csignal>
+#include <cstdio>
+#include <cstdlib>
 #include <random>
 
 #include "checks/catalogue.h"
@@ -145,5 +147,8 @@ int run(const std::vector<std::string>& arguments) {
 
 int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
-  return starctl::lab::run({argv + 1, argv + argc});
+  const int status = starctl::lab::run({argv + 1, argv + argc});
+  std::fflush(nullptr);
+  // No exit handlers: LeakSanitizer's would wait for ever on a helper that it starts in the lab's PID namespace.
+  std::_Exit(status);
 }
