@@ -7,7 +7,10 @@
 #include <thread>
 
 #include "agent/command.h"
+#include "agent/each_interface.h"
 #include "agent/host_readers.h"
+#include "agent/host_state.h"
+#include "core/files.h"
 #include "core/text.h"
 
 namespace starctl::agent {
@@ -25,7 +28,20 @@ struct Progress {
 };
 
 Captured read_item(const CaptureItem& item, const CommandLimits& limits, const std::optional<std::string>& password) {
+  const auto exists = [](const std::string& glob) { return !matching_paths(glob).empty(); };
+  if (!item.only_if.empty() && std::none_of(item.only_if.begin(), item.only_if.end(), exists)) return {};
+  const CommandRunner run = [&](const auto& arguments) { return run_as(item.privilege, arguments, password, limits); };
   switch (item.source) {
+    case Source::counters:
+      return sample_counters(item.arguments, item.interval, limits.stop);
+    case Source::each_interface:
+      return run_for_each_interface(item.arguments, run);
+    case Source::processes:
+      return read_processes(item.arguments);
+    case Source::filesystems:
+      return read_filesystems(item.arguments);
+    case Source::clock:
+      return read_clock();
     case Source::files:
       return read_files(item.arguments);
     case Source::links:
@@ -37,8 +53,7 @@ Captured read_item(const CaptureItem& item, const CommandLimits& limits, const s
     case Source::command:
       break;
   }
-  return item.root_if_refused ? run_escalating(item.arguments, password, limits)
-                              : run_command(item.arguments, "", limits);
+  return run(item.arguments);
 }
 
 }  // namespace

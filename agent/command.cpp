@@ -76,15 +76,23 @@ Captured run_command(const std::vector<std::string>& arguments, std::string_view
   }
 }
 
-Captured run_escalating(const std::vector<std::string>& arguments, const std::optional<std::string>& sudo_password,
-                        const CommandLimits& limits) {
-  Captured plain = run_command(arguments, "", limits);
-  if (plain.end != CaptureEnd::complete || plain.exit_status == 0 || geteuid() == 0) return plain;
+Captured run_as(Privilege privilege, const std::vector<std::string>& arguments,
+                const std::optional<std::string>& sudo_password, const CommandLimits& limits) {
+  if (privilege == Privilege::user || geteuid() == 0) return run_command(arguments, "", limits);
+  Captured plain{.command = join(arguments, " ")};
+  if (privilege == Privilege::root_if_refused) {
+    plain = run_command(arguments, "", limits);
+    if (plain.end != CaptureEnd::complete || plain.exit_status == 0) return plain;
+  }
 
   // Without a password first: where sudo wants none, it would hand ours to the command.
   Captured raised = run_command(prefixed({"sudo", "-n", "--"}, arguments), "", limits);
   if (sudo_password && contains(raised.err, "password is required")) {
     raised = run_command(prefixed({"sudo", "-S", "-p", "", "--"}, arguments), *sudo_password + "\n", limits);
+  }
+  if (contains(raised.err, concat("sudo: ", arguments.front(), ": command not found"))) {
+    plain.end = CaptureEnd::not_installed;
+    return plain;
   }
   if (!sudo_refused(raised)) return raised;
   plain.end = CaptureEnd::needs_root;

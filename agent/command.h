@@ -17,8 +17,8 @@ struct CommandLimits {
 // Runs a program in a process group of its own, which is killed at the deadline.
 Captured run_command(const std::vector<std::string>& arguments, std::string_view input, const CommandLimits& limits);
 
-// Tries as the login user, then through sudo without a password, then with one.
-Captured run_escalating(const std::vector<std::string>& arguments, const std::optional<std::string>& sudo_password,
-                        const CommandLimits& limits);
+// Root is reached through sudo without a password, then with one.
+Captured run_as(Privilege privilege, const std::vector<std::string>& arguments,
+                const std::optional<std::string>& sudo_password, const CommandLimits& limits);
 
 }  // namespace starctl::agent

@@ -1,18 +1,145 @@
 #include "checks/catalogue.h"
 
+#include <map>
+#include <set>
 #include <unordered_set>
 
 #include "checks/declarations.h"
 
 namespace starctl {
+namespace {
+
+// Eight GPUs that pass alike become one finding of their host, which keeps a large run's result small.
+void merge_like_passes(std::vector<Finding>& findings, std::size_t first) {
+  std::set<std::string> troubled;
+  for (std::size_t i = first; i < findings.size(); ++i) {
+    if (findings[i].status >= Status::warn) troubled.insert(findings[i].device);
+  }
+  std::map<std::tuple<std::string, Status, std::string>, std::size_t> places;
+  std::size_t kept = first;
+  for (std::size_t i = first; i < findings.size(); ++i) {
+    Finding& finding = findings[i];
+    if (finding.peer_device.empty() && !troubled.contains(finding.device)) {
+      const auto [place, is_new] = places.try_emplace({finding.device, finding.status, finding.observed}, kept);
+      if (!is_new) {
+        findings[place->second].component.clear();
+        continue;
+      }
+    }
+    if (kept != i) findings[kept] = std::move(finding);
+    ++kept;
+  }
+  findings.resize(kept);
+}
+
+}  // namespace
 
 const std::vector<Check>& all_checks() {
   using namespace checks;
   static const std::vector<Check> all = {
-      plan_ports(),        plan_addresses(), plan_cabled(),  host_reachable(),  switch_reachable(), host_profile(),
-      numa_nodes(),        numa_memory(),    pcie_link(),    kernel_version(),  kernel_log(),       limits_memlock(),
-      port_state(),        port_speed(),     port_mtu(),     fabric_coverage(), fabric_path(),      fabric_loss(),
-      fabric_background(), fabric_rails(),   run_complete(),
+      plan_ports(),
+      plan_addresses(),
+      plan_cabled(),
+      host_reachable(),
+      switch_reachable(),
+      host_profile(),
+      numa_nodes(),
+      numa_memory(),
+      memory_dimms(),
+      memory_errors(),
+      numa_gpu_nic(),
+      numa_interrupts(),
+      numa_balancing(),
+      cpu_governor(),
+      cpu_machine_checks(),
+      pcie_devices(),
+      pcie_link(),
+      pcie_acs(),
+      pcie_iommu(),
+      pcie_max_read_request(),
+      pcie_max_payload(),
+      pcie_aer(),
+      pcie_replays(),
+      gpu_responds(),
+      gpu_count(),
+      gpu_model(),
+      gpu_driver(),
+      gpu_vbios(),
+      gpu_ecc_mode(),
+      gpu_ecc_errors(),
+      gpu_row_remap(),
+      gpu_reset(),
+      gpu_throttling(),
+      gpu_power_brake(),
+      gpu_power_limit(),
+      gpu_temperature(),
+      gpu_persistence(),
+      gpu_mig(),
+      gpu_xid(),
+      gpu_processes(),
+      gpu_direct(),
+      gpu_peermem(),
+      gpu_peer_access(),
+      gpu_dcgm(),
+      nvlink_state(),
+      nvlink_speed(),
+      nvlink_errors(),
+      nvlink_topology(),
+      nvswitch_count(),
+      nvswitch_manager(),
+      nvswitch_manager_version(),
+      nvswitch_fabric(),
+      nvswitch_sxid(),
+      nvswitch_log(),
+      rdma_devices(),
+      rdma_state(),
+      rdma_rate(),
+      rdma_mtu(),
+      nic_firmware(),
+      nic_names(),
+      nic_link(),
+      roce_gid(),
+      roce_trust(),
+      roce_pfc(),
+      roce_ecn(),
+      roce_dcqcn(),
+      nic_errors(),
+      nic_flaps(),
+      nic_optics(),
+      net_rail_routes(),
+      net_rp_filter(),
+      net_arp(),
+      net_bond(),
+      container_rdma_namespaces(),
+      container_sriov(),
+      container_devices(),
+      container_gids(),
+      container_memlock(),
+      kernel_version(),
+      kernel_log(),
+      kernel_hung_tasks(),
+      kernel_oom_kills(),
+      limits_memlock(),
+      limits_files(),
+      system_clock(),
+      disk_space(),
+      disk_mounts(),
+      bmc_health(),
+      bmc_fans(),
+      bmc_power(),
+      bmc_temperatures(),
+      bmc_events(),
+      bmc_bios(),
+      port_state(),
+      port_speed(),
+      port_mtu(),
+      fabric_coverage(),
+      fabric_path(),
+      fabric_loss(),
+      fabric_background(),
+      fabric_rails(),
+      run_complete(),
+      input_complete(),
   };
   return all;
 }
@@ -41,7 +168,8 @@ void run_check(const Check& check, const Cluster& cluster, std::vector<Finding>&
     for (const DeviceId device : cluster.scope.devices()) findings.on(device).error(silence);
     return;
   }
-  if (check.spec.needs != Needs::capture) return;
+  if (check.spec.needs != Needs::capture || cluster.context.pasted) return;
+  merge_like_passes(into, first);
   std::unordered_set<std::string> judged;
   for (std::size_t i = first; i < into.size(); ++i) judged.insert(into[i].device);
   for (const DeviceId host : cluster.hosts) {

@@ -2,12 +2,35 @@
 
 namespace starctl {
 
+const Profile& Cluster::profile_of(DeviceId host) const {
+  return context.profiles != nullptr ? context.profiles->at(inventory[host].profile) : default_limits();
+}
+
 void Findings::Subject::warn(std::string expected, std::string observed, std::string_view remedy) && {
   add(Status::warn, std::move(expected), std::move(observed), remedy.empty() ? owner_.spec_.remedy : remedy);
 }
 
 void Findings::Subject::fail(std::string expected, std::string observed, std::string_view remedy) && {
   add(Status::fail, std::move(expected), std::move(observed), remedy.empty() ? owner_.spec_.remedy : remedy);
+}
+
+void Findings::Subject::mistuned(std::string expected, std::string observed) && {
+  add(has_profile_ ? Status::fail : Status::warn, std::move(expected), std::move(observed), owner_.spec_.remedy);
+}
+
+void Findings::Subject::require(bool good, std::string expected, std::string observed) && {
+  return good ? std::move(*this).pass(std::move(observed))
+              : std::move(*this).fail(std::move(expected), std::move(observed));
+}
+
+void Findings::Subject::advise(bool good, std::string expected, std::string observed) && {
+  return good ? std::move(*this).pass(std::move(observed))
+              : std::move(*this).warn(std::move(expected), std::move(observed));
+}
+
+void Findings::Subject::tune(bool good, std::string expected, std::string observed) && {
+  return good ? std::move(*this).pass(std::move(observed))
+              : std::move(*this).mistuned(std::move(expected), std::move(observed));
 }
 
 void Findings::Subject::error(const Error& why) && {
@@ -31,7 +54,8 @@ void Findings::Subject::add(Status status, std::string expected, std::string obs
 
 Findings::Subject Findings::on(DeviceId device, std::string component) {
   return {*this,
-          {.check = std::string(spec_.id), .device = inventory_[device].name, .component = std::move(component)}};
+          {.check = std::string(spec_.id), .device = inventory_[device].name, .component = std::move(component)},
+          !inventory_[device].profile.empty()};
 }
 
 Findings::Subject Findings::on(PortId port) {

@@ -1,25 +1,31 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/text.h"
 #include "evidence/cluster_facts.h"
+#include "evidence/costly.h"
 #include "evidence/fabric_facts.h"
 #include "evidence/finding.h"
+#include "inventory/profile_file.h"
 #include "inventory/scope.h"
 
 namespace starctl {
 
 // The evidence that a check judges, and so the kind of stage that runs it.
-enum class Needs : std::uint8_t { plan, login, capture, sweep, whole_run };
+enum class Needs : std::uint8_t { plan, login, capture, sweep, whole_run, paste };
 
 enum class Weight : std::uint8_t {
   blocking,  // a host that fails is left out of later stages
   fault,
   tuning,  // never changes a diagnosis
 };
+
+// What a diagnosis accuses when the check fails on one of a host's components.
+enum class Blames : std::uint8_t { host, gpu, nic };
 
 struct CheckSpec {
   std::string_view id;
@@ -29,6 +35,18 @@ struct CheckSpec {
   std::string_view reads;
   std::string_view why;
   std::string_view remedy;
+  Costly costly = Costly::nothing;
+  Blames blames = Blames::host;
+};
+
+// What a run was asked to do, as far as judges care.
+struct RunContext {
+  const Profiles* profiles = nullptr;  // without any, every host has the default limits
+  bool profile_required = false;
+  bool local = false;
+  bool pasted = false;  // the facts are those of a file given to `inspect`, so most are absent
+  std::string container{};
+  std::optional<std::chrono::sys_seconds> now{};
 };
 
 // What a judge may look at.
@@ -39,6 +57,9 @@ struct Cluster {
   std::vector<DeviceId> hosts{};  // those that this stage is about
   std::vector<DeviceId> switches{};
   const FabricFacts* fabric = nullptr;  // set for checks that need a sweep
+  RunContext context{};
+
+  const Profile& profile_of(DeviceId host) const;
 };
 
 // Where a judge puts its findings: `findings.on(host).fail(expected, observed)`.
@@ -50,16 +71,24 @@ class Findings {
     void skip(std::string why) && { add(Status::skip, "", std::move(why), ""); }
     void warn(std::string expected, std::string observed, std::string_view remedy = {}) &&;
     void fail(std::string expected, std::string observed, std::string_view remedy = {}) &&;
+    void mistuned(std::string expected,
+                  std::string observed) &&;  // fails a host that has a profile, and warns of others
+    // Each passes if `good`; otherwise the first fails, the second warns and the third is `mistuned`.
+    void require(bool good, std::string expected, std::string observed) &&;
+    void advise(bool good, std::string expected, std::string observed) &&;
+    void tune(bool good, std::string expected, std::string observed) &&;
     void error(const Error& why) &&;
     Subject because(ErrorKind cause) &&;
 
    private:
     friend class Findings;
-    Subject(Findings& owner, Finding finding) : owner_(owner), finding_(std::move(finding)) {}
+    Subject(Findings& owner, Finding finding, bool has_profile)
+        : owner_(owner), finding_(std::move(finding)), has_profile_(has_profile) {}
     void add(Status status, std::string expected, std::string observed, std::string_view remedy);
 
     Findings& owner_;
     Finding finding_;
+    bool has_profile_;
   };
 
   Findings(const CheckSpec& spec, const Inventory& inventory, std::vector<Finding>& into)
@@ -82,9 +111,11 @@ class Findings {
   std::vector<Finding>& into_;
 };
 
+using Judgement = std::function<void(const Cluster&, Findings&)>;
+
 struct Check {
   CheckSpec spec;
-  void (*judge)(const Cluster&, Findings&) = nullptr;
+  Judgement judge{};
 };
 
 }  // namespace starctl

@@ -4,8 +4,6 @@
 #include <optional>
 #include <string>
 
-#include "checks/check.h"
-
 namespace starctl {
 
 // What is usual within each group of like things: the fleet as its own baseline.
@@ -37,28 +35,5 @@ class Norm {
   };
   std::map<Group, Votes> groups_;
 };
-
-// Warns of each host whose value is not that of most hosts with the same profile. `read` gives a Result<string>.
-template <class Read>
-void compare_with_siblings(const Cluster& cluster, Findings& findings, const Read& read) {
-  Norm<std::string> norm;
-  for (const DeviceId host : cluster.hosts) {
-    if (const auto value = read(cluster.facts[host])) norm.add(cluster.inventory[host].profile, *value);
-  }
-  for (const DeviceId host : cluster.hosts) {
-    const std::string& group = cluster.inventory[host].profile;
-    const auto value = read(cluster.facts[host]);
-    const auto usual = norm.usual(group);
-    if (!value) {
-      findings.on(host).error(value.error());
-    } else if (norm.size(group) == 1) {
-      findings.on(host).skip(*value + "; there is no other host to compare with");
-    } else if (usual == *value) {
-      findings.on(host).pass(*value);
-    } else {
-      findings.on(host).warn(usual ? *usual + ", as on most hosts" : "the same on every host", *value);
-    }
-  }
-}
 
 }  // namespace starctl

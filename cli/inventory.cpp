@@ -3,21 +3,23 @@
 #include "checks/catalogue.h"
 #include "cli/commands.h"
 #include "cli/run_flags.h"
+#include "playbooks/run_plan.h"
 #include "reports/json.h"
 #include "reports/text.h"
 
 namespace starctl {
 namespace {
 
-using Report = Result<Exit> (*)(const Inventory&, const OutputFlags&);
+using Report = Result<Exit> (*)(const Inventory&, const std::string& path, const OutputFlags&);
 
-Result<Exit> check(const Inventory& inventory, const OutputFlags& output) {
+Result<Exit> check(const Inventory& inventory, const std::string& path, const OutputFlags& output) {
+  if (const auto profiles = load_profiles_of(inventory, path); !profiles) return profiles.error();
   RunResult result{.cluster = inventory.name, .findings = lint(inventory)};
   result.overall = overall_of(result.findings);
   return print(result, output);
 }
 
-Result<Exit> show(const Inventory& inventory, const OutputFlags& output) {
+Result<Exit> show(const Inventory& inventory, const std::string& /*path*/, const OutputFlags& output) {
   return print(output.json ? inventory_as_json(inventory) : inventory_as_text(inventory, output.style(STDOUT_FILENO)),
                Exit::passed);
 }
@@ -33,7 +35,7 @@ void add_report(CommandLine& parent, const std::string& name, const std::string&
   flags->output.add_to(command);
   command.on_run([flags, report]() -> Result<Exit> {
     const auto inventory = required_inventory(flags->inventory);
-    return inventory ? report(*inventory, flags->output) : inventory.error();
+    return inventory ? report(*inventory, flags->inventory, flags->output) : inventory.error();
   });
 }
 

@@ -9,18 +9,23 @@
 namespace starctl {
 namespace {
 
+// Looked for by hand, since the arguments may not have parsed.
+bool has_flag(const std::vector<std::string>& arguments, std::string_view flag) {
+  const auto end = std::find(arguments.begin(), arguments.end(), "--");
+  return std::find(arguments.begin(), end, flag) != end;
+}
+
 Exit report(const Error& error, Exit status, const std::vector<std::string>& arguments) {
   print_error("starctl", error);
-  // Looked for by hand, since the error may be that the arguments did not parse.
-  const auto end = std::find(arguments.begin(), arguments.end(), "--");
-  return std::find(arguments.begin(), end, "--json") != end ? *print(error_as_json(error), status) : status;
+  return has_flag(arguments, "--json") ? *print(error_as_json(error), status) : status;
 }
 
 Exit run(const std::vector<std::string>& arguments) {
   try {
     CommandLine program("starctl", "Proves a GPU cluster fit for handover, and names the part at fault.",
                         STARCTL_VERSION);
-    for (const auto add : {add_validate, add_diagnose, add_inventory, add_exec, add_explain}) add(program);
+    for (const auto add : {add_validate, add_diagnose, add_inspect, add_profile, add_inventory, add_exec, add_explain})
+      add(program);
     const auto status = program.run(arguments);
     return status ? *status : report(status.error(), Exit::bad_input, arguments);
   } catch (const std::exception& failure) {
@@ -36,5 +41,9 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);  // a file size limit is then a write error like a full disk
   if (const auto answered = starctl::serve_as_askpass(argc == 2 ? argv[1] : "")) return *answered;
-  return static_cast<int>(starctl::run({argv + 1, argv + argc}));
+  const std::vector<std::string> arguments(argv + 1, argv + argc);
+  const starctl::Exit status = starctl::run(arguments);
+  // Slurm drains a node on any other status, so a typing mistake in a profile would drain them all.
+  const bool forgiven = starctl::has_flag(arguments, "--fail-only") && status != starctl::Exit::fault;
+  return forgiven ? 0 : static_cast<int>(status);
 }

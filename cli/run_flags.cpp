@@ -21,7 +21,10 @@ Manifest manifest_for(const std::string& command, const RunFlags& flags) {
   for (const auto& [flag, value] : {std::pair("--hosts", selection.hosts),
                                     {"--racks", selection.racks},
                                     {"--plane", selection.plane},
-                                    {"--probe-port", flags.probe_port}}) {
+                                    {"--probe-port", flags.probe_port},
+                                    {"--profile", flags.profile},
+                                    {"--waivers", flags.waivers},
+                                    {"--container", flags.container}}) {
     if (!value.empty()) repeated += concat(' ', flag, ' ', shell_quote(value));
   }
   return {kRunFormatVersion,
@@ -30,16 +33,42 @@ Manifest manifest_for(const std::string& command, const RunFlags& flags) {
           fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
           flags.local,
           selection,
-          flags.local ? "" : repeated};
+          flags.local ? "" : repeated,
+          flags.container};
+}
+
+Outcome add_waivers(const std::string& file, Playbook& playbook) {
+  if (file.empty()) return Done{};
+  const auto text = read_input_file(file);
+  const auto waivers = text ? parse_waiver_file(file, *text, playbook.known_check_ids()) : text.error();
+  if (!waivers) return waivers.error();
+  playbook.waivers.insert(playbook.waivers.end(), waivers->begin(), waivers->end());
+  return Done{};
+}
+
+Result<Profiles> profiles_for(const RunFlags& flags, Inventory& inventory) {
+  auto profiles = load_profiles_of(inventory, flags.inventory);
+  if (!profiles || flags.profile.empty()) return profiles;
+  const auto given = load_profile(flags.profile, "", read_input_file);
+  if (!given) return given.error();
+  // The inventory may use the same words for another file.
+  const std::string reference = "--profile " + flags.profile;
+  (*profiles)[reference] = *given;
+  for (std::size_t i = 0; i < inventory.devices().size(); ++i) {
+    if (inventory.devices()[i].is_host()) inventory.set_profile(id_at<DeviceId>(i), reference);
+  }
+  return profiles;
 }
 
 Result<Exit> replay(const std::string& command, const RunFlags& flags) {
   if (flags.local || !flags.inventory.empty() || !flags.playbook.empty() || !flags.out.empty() ||
-      selects(flags.selection)) {
-    return Error{"--from judges a run as it was stored, so it takes no inventory, playbook, selection or --out"};
+      selects(flags.selection) || !flags.profile.empty() || !flags.container.empty()) {
+    return Error{
+        "--from judges a run as it was stored, so it takes no inventory, playbook, profile, selection or --out"};
   }
   auto stored = read_run(flags.from);
   if (!stored) return stored.error();
+  if (const auto added = add_waivers(flags.waivers, stored->plan.playbook); !added) return added.error();
   stored->plan.manifest.command = command;
   RunResult result = judge_run(stored->plan, stored->facts);
   result.folder = flags.from;
@@ -53,22 +82,31 @@ Result<RunPlan> plan_for(const std::string& command, const std::string& default_
   if (!inventory) return inventory.error();
   auto playbook = load_playbook(flags.playbook.empty() ? default_playbook : flags.playbook);
   if (!playbook) return playbook.error();
-  return make_run_plan(manifest_for(command, flags), std::move(*inventory), std::move(*playbook));
+  if (const auto added = add_waivers(flags.waivers, *playbook); !added) return added.error();
+  auto profiles = profiles_for(flags, *inventory);
+  if (!profiles) return profiles.error();
+  return make_run_plan(manifest_for(command, flags), std::move(*inventory), std::move(*playbook), std::move(*profiles));
 }
 
 Result<RunResult> run(const RunPlan& plan, const RunFlags& flags) {
   const auto probe_port = parse_number<UdpPort>(flags.probe_port.empty() ? "0" : flags.probe_port);
   if (!probe_port) return Error{concat("--probe-port: '", flags.probe_port, "' is not a UDP port")};
-  auto options = flags.access.pool_options(flags.output);
+  const auto bmc = flags.bmc.access();
+  auto options = bmc ? flags.access.pool_options(flags.output) : bmc.error();
   if (!options) return options.error();
   Pool pool(std::move(*options));
-  if (const auto checked = flags.local ? Done{} : pool.check_ssh_configuration(); !checked) return checked.error();
-  if (const auto checked = pool.check_agent_files(); !checked) return checked.error();
+  if (const auto checked = check_pool(pool, flags.local); !checked) return checked.error();
   auto writer =
       RunWriter::create(flags.out.empty() ? default_run_folder(flags.state_folder, plan.manifest) : flags.out, plan);
+  // A health check must still check when the disk is full.
+  const bool folder_is_optional = plan.playbook.keep == Keep::failed && flags.out.empty();
+  if (!writer && folder_is_optional) writer = RunWriter::discarding();
   if (!writer) return writer.error();
   ProgressDisplay progress(flags.output);
-  return run_playbook(plan, pool, *probe_port, *writer, progress);
+  RunResult result = run_playbook(plan, pool, {*probe_port, *bmc}, *writer, progress).result;
+  if (folder_is_optional && result.overall != Overall::fail) writer->discard();
+  result.folder = writer->folder();
+  return result;
 }
 
 // It only saves a replay, so failing to write it changes no result.
@@ -88,12 +126,16 @@ void RunFlags::add_to(CommandLine& command, const std::string& playbook_help) {
   command.option("--hosts", "SET", selection.hosts, "Only these hosts, such as gpu[001-064,070]");
   command.option("--racks", "SET", selection.racks, "Only the hosts in these racks");
   command.option("--plane", "NAME", selection.plane, "Only this plane's ports and cables");
+  command.option("--profile", "NAME|FILE", profile, "Hold every host to this, in place of its own");
+  command.option("--waivers", "FILE", waivers, "Findings to excuse, each with a reason and an expiry date");
+  command.option("--container", "NAME", container, "Also check what this container or pod sees");
   command.option("--from", "RUN", from, "Judge a stored run again; contacts nothing");
   command.option("--out", "DIR", out, "The run folder (default: a new one under the state folder)");
   command.option("--state-dir", "DIR", state_folder, "The state folder (default ~/.local/state/starctl)");
   command.option("--probe-port", "N", probe_port, "UDP port that hosts receive probes on (default: any free one)");
   command.flag("--apply", apply, "Allow a playbook's disruptive stages; no kind of stage is disruptive at present");
   access.add_to(command, true);
+  bmc.add_to(command);
   output.add_to(command);
 }
 
@@ -103,8 +145,13 @@ Result<Exit> run_or_replay(const std::string& command, const std::string& defaul
   if (!plan) return plan.error();
   const auto result = run(*plan, flags);
   if (!result) return result.error();
-  store_result(*result);
+  if (!result->folder.empty()) store_result(*result);
   return print(*result, flags.output);
+}
+
+Outcome check_pool(Pool& pool, bool local) {
+  const Outcome checked = local ? Done{} : pool.check_ssh_configuration();
+  return checked ? pool.check_agent_files() : checked;
 }
 
 void add_inventory_flag(CommandLine& command, std::string& path) {

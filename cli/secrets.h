@@ -11,7 +11,7 @@ namespace starctl {
 // other users could read in `ps`.
 class PasswordFlags {
  public:
-  // `kind` is "", "switch" or "sudo".
+  // `kind` is "", "switch", "sudo" or "bmc".
   explicit PasswordFlags(const std::string& kind) : name_(kind.empty() ? "password" : kind + "-password") {}
 
   void add_to(CommandLine& command, const std::string& purpose);

@@ -12,25 +12,44 @@
 namespace starctl {
 
 enum class Source : std::uint8_t {
-  files,      // the content of each file that matches a glob in `arguments`
-  links,      // the resolved path of each match
-  command,    // `arguments` is the program and its arguments; no shell is involved
-  topology,   // hwloc's XML
-  addresses,  // a line "INTERFACE ADDRESS/PREFIX" for each IPv4 address
+  files,           // the content of each file that matches a glob in `arguments`
+  links,           // the resolved path of each match
+  command,         // `arguments` is the program and its arguments; no shell is involved
+  topology,        // hwloc's XML
+  addresses,       // a line "INTERFACE ADDRESS/PREFIX" for each IPv4 address
+  counters,        // as `files`, twice, `interval` apart; `out` is the microseconds between the two
+  each_interface,  // as `command`, for each physical interface in place of "{}"; a file for each, named by it
+  processes,       // a file for each running process of these names, holding its limits
+  filesystems,     // for each path: "BYTES_AVAILABLE BYTES INODES_AVAILABLE INODES ro|rw"
+  clock,           // microseconds since 1970, then the kernel's bound on their error, or "-"
 };
-constexpr auto enum_names(Source /*tag*/) { return names("files", "links", "command", "topology", "addresses"); }
+constexpr auto enum_names(Source /*tag*/) {
+  return names("files", "links", "command", "topology", "addresses", "counters", "each_interface", "processes",
+               "filesystems", "clock");
+}
+
+enum class Privilege : std::uint8_t {
+  user,
+  root_if_refused,  // a command that fails as the login user is run again through sudo
+  root,             // for a command that would succeed with less to say
+};
+constexpr auto enum_names(Privilege /*tag*/) { return names("user", "root_if_refused", "root"); }
 
 struct CaptureItem {
   std::string name;
   Source source = Source::files;
   std::vector<std::string> arguments{};
-  bool root_if_refused = false;  // a command that fails as the login user is run again through sudo
+  Privilege privilege = Privilege::user;
+  std::vector<std::string> only_if{};  // globs; unless one matches, the answer is empty and nothing is run
+  Millis interval{};
 
   static void fields(auto& self, auto&& field) {
     field("name", self.name);
     field("source", self.source);
     field("arguments", self.arguments);
-    field("root_if_refused", self.root_if_refused);
+    field("privilege", self.privilege);
+    field("only_if", self.only_if);
+    field("interval", self.interval);
   }
 };
 

@@ -26,6 +26,8 @@ std::optional<double> parse_scaled(std::string_view text, std::initializer_list<
   return std::nullopt;
 }
 
+}  // namespace
+
 std::string decimal(double value, int places) {
   std::array<char, 64> buffer{};
   std::string text(buffer.data(),
@@ -35,11 +37,10 @@ std::string decimal(double value, int places) {
   return text;
 }
 
-}  // namespace
-
 Result<Millis> parse_duration(std::string_view text) {
   constexpr double kYear = 365 * 24 * 3600e3;
-  const auto millis = parse_scaled(text, {{"ms", 1}, {"", 1e3}, {"s", 1e3}, {"m", 60e3}, {"min", 60e3}, {"h", 3600e3}});
+  const auto millis =
+      parse_scaled(text, {{"ms", 1}, {"", 1e3}, {"s", 1e3}, {"m", 60e3}, {"min", 60e3}, {"h", 3600e3}, {"d", 86400e3}});
   if (!millis || *millis < 1 || *millis > kYear)
     return Error{concat("'", text, "' is not a duration such as 500ms, 30s or 2m")};
   return Millis(std::llround(*millis));
@@ -79,7 +80,9 @@ Result<Bytes> parse_bytes(std::string_view text) {
                                          {"m", 0x1p20},
                                          {"mib", 0x1p20},
                                          {"g", 0x1p30},
-                                         {"gib", 0x1p30}});
+                                         {"gib", 0x1p30},
+                                         {"t", 0x1p40},
+                                         {"tib", 0x1p40}});
   if (!count) return Error{concat("'", text, "' is not a size such as 4096, 64K or 1M")};
   return Bytes{static_cast<std::uint64_t>(*count)};
 }
@@ -92,6 +95,7 @@ Result<Ratio> parse_percentage(std::string_view text) {
 
 std::string to_string(Millis duration) {
   if (duration.count() < 1000) return concat(duration.count(), " ms");
+  if (duration >= std::chrono::hours(1)) return decimal(static_cast<double>(duration.count()) / 3600e3, 1) + " h";
   return decimal(static_cast<double>(duration.count()) / 1000, 1) + " s";
 }
 
@@ -113,6 +117,23 @@ std::string to_string(Ratio ratio) {
   const double percent = ratio.value * 100;
   const int places = percent <= 0 ? 0 : std::clamp(1 - static_cast<int>(std::floor(std::log10(percent))), 1, 8);
   return decimal(percent, places) + "%";
+}
+
+std::string to_string(Celsius temperature) { return decimal(temperature.degrees, 1) + " C"; }
+std::string to_string(PcieLink link) { return concat(decimal(link.gigatransfers, 1), " GT/s x", link.lanes); }
+
+Speed from_gigabytes(double a_second) { return {static_cast<std::uint64_t>(std::llround(a_second * 8000))}; }
+
+std::optional<std::string> parse_pci_address(std::string_view text) {
+  std::string address = lowercase(trim(text));
+  if (matches_wildcard(address, "??:??.?")) address.insert(0, "0000:");
+  if (matches_wildcard(address, "????:??:??")) address += ".0";
+  if (!matches_wildcard(address, "????*:??:??.?") ||
+      address.find_first_not_of("0123456789abcdef:.") != std::string::npos ||
+      std::count(address.begin(), address.end(), ':') != 2)
+    return std::nullopt;
+  while (address.size() > 12 && address.front() == '0') address.erase(0, 1);
+  return address;
 }
 
 }  // namespace starctl

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <compare>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -30,6 +31,19 @@ struct Ratio {
   auto operator<=>(const Ratio&) const = default;
 };
 
+struct Celsius {
+  double degrees = 0;
+  auto operator<=>(const Celsius&) const = default;
+};
+
+struct PcieLink {
+  double gigatransfers = 0;  // a second, on each lane; 0 where unknown
+  int lanes = 0;
+  bool operator==(const PcieLink&) const = default;
+};
+
+Speed from_gigabytes(double a_second);
+
 Result<Millis> parse_duration(std::string_view text);  // 500ms, 30s, 2m, 1h; a bare number is seconds
 Result<Speed> parse_speed(std::string_view text);      // 400G, 400 Gb/s, 100GbE, 25000M, NDR
 Result<Bytes> parse_bytes(std::string_view text);      // 4096, 64K, 1MiB
@@ -39,5 +53,13 @@ std::string to_string(Millis duration);
 std::string to_string(Speed speed);
 std::string to_string(Bytes size);
 std::string to_string(Ratio ratio);
+std::string to_string(Celsius temperature);
+std::string to_string(PcieLink link);
+
+// Without trailing zeros.
+std::string decimal(double value, int places);
+
+// "1B:00.0", "00000000:1B:00.0" or the kernel log's "0000:1b:00", as "0000:1b:00.0".
+std::optional<std::string> parse_pci_address(std::string_view text);
 
 }  // namespace starctl

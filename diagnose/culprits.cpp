@@ -98,12 +98,17 @@ class Accuser {
   void add_failed_check(const Finding& finding) {
     const Check* check = find_check(finding.check);
     const auto device = inventory_.find_device(finding.device);
-    if (finding.status != Status::fail || !device || check == nullptr) return;
-    if (check->spec.needs != Needs::capture && finding.check != "fabric.path") return;
+    const CheckSpec spec =
+        check != nullptr ? check->spec : CheckSpec{};  // a site's own check is none of the catalogue's
+    if (finding.status != Status::fail || !device || spec.weight == Weight::tuning) return;
+    if (spec.needs != Needs::capture && finding.check != "fabric.path") return;
     const auto port = port_of(finding);
     if (port && explained_.contains(cable_of(*port))) return;
     Accusation& accusation =
         port ? entry_for(cable_of(*port), "", kReportedFault) : entry_for(*device, finding.component, kReportedFault);
+    if (!port && spec.blames != Blames::host && !finding.component.empty())
+      accusation.culprit.kind = spec.blames == Blames::gpu ? CulpritKind::gpu : CulpritKind::nic;
+    if (!port && spec.blames == Blames::nic) accusation.blames = VerdictClass::network;
     accusation.culprit.evidence.push_back(concat(finding.check, " on ", finding.device,
                                                  finding.component.empty() ? "" : " ", finding.component, ": ",
                                                  finding.observed, " (expected ", finding.expected, ")."));
@@ -144,12 +149,9 @@ class Accuser {
   }
 
   CulpritKind kind_of_component(DeviceId host, const std::string& address) const {
-    if (!facts_[host].pci) return CulpritKind::host;
-    for (const PciDevice& device : *facts_[host].pci) {
-      if (device.address == address && device.kind == PciKind::gpu) return CulpritKind::gpu;
-      if (device.address == address && device.kind == PciKind::nic) return CulpritKind::nic;
-    }
-    return CulpritKind::host;
+    const PciDevice* device = facts_[host].pci ? facts_[host].pci->find(address) : nullptr;
+    if (device != nullptr && device->kind == PciKind::gpu) return CulpritKind::gpu;
+    return device != nullptr && device->kind == PciKind::nic ? CulpritKind::nic : CulpritKind::host;
   }
 
   Accusation& entry_for(const Part& part, const std::string& component, double confidence) {

@@ -62,9 +62,8 @@ void SweepGround::add_plane(PlaneId plane, const std::vector<CableId>& down) {
 
   for (std::size_t i = 0; i < inventory_.cables().size(); ++i) {
     const auto cable = id_at<CableId>(i);
-    const auto [a, b] = ends_of(cable);
     if (!topology.has(cable) || !must_measure(cable)) continue;
-    between_[i] = used_now[i] || inventory_.owner(a).is_host() || inventory_.owner(b).is_host();
+    between_[i] = used_now[i] || !inventory_.is_trunk(cable);
     if (!between_[i] && (used_ever[i] || partly_planned))
       untested_[i] = "only hosts that take no part would send across it";
   }

@@ -82,7 +82,10 @@ std::string cleared_hosts(const Inventory& inventory, const std::vector<Finding>
     if (is_sound) hosts.push_back(host);
   }
   if (hosts.empty() || passed.empty()) return "";
-  return concat(fold_host_set(hosts), ": no fault in ", join({passed.begin(), passed.end()}, ", "), '.');
+  std::set<std::string> families;
+  for (const auto& id : passed) families.insert(id.substr(0, id.find('.')));
+  return concat(fold_host_set(hosts), ": no fault in ", counted(passed.size(), "check"), " (",
+                join({families.begin(), families.end()}, ", "), ").");
 }
 
 std::string target_of(const Culprit& culprit) {

@@ -1,14 +1,20 @@
 #include "drivers/fleet.h"
 
+#include <future>
+#include <list>
+
 #include "drivers/redact.h"
 #include "formats/host_capture.h"
 #include "formats/linux_switch.h"
+#include "formats/system/system_capture.h"
 
 namespace starctl {
 namespace {
 
 // The agent enforces a step's timeout itself; this is for its report to arrive.
 constexpr Millis kAnswerMargin{2000};
+
+Micros wall_clock() { return std::chrono::duration_cast<Micros>(std::chrono::system_clock::now().time_since_epoch()); }
 
 }  // namespace
 
@@ -52,21 +58,48 @@ void Fleet::read_switch(DeviceId id) {
   });
 }
 
-bool Fleet::capture(const std::vector<DeviceId>& hosts) {
-  const Millis timeout = pool_.options().timeout;
+bool Fleet::capture(const std::vector<DeviceId>& hosts, const std::function<CapturePlan(DeviceId)>& plan_of) {
   for (const DeviceId host : hosts) {
     if (!captured_.insert(host).second) continue;
-    const auto gathered = std::make_shared<Capture>(Capture{inventory_[host].name});
+    const CapturePlan plan = plan_of(host);
+    const Millis timeout = std::max(pool_.options().timeout, plan.counter_interval + kAnswerMargin / 4);
+    const auto gathered = std::make_shared<Capture>(Capture{.device = inventory_[host].name, .asked = wall_clock()});
     const auto keep = [this, gathered](Message reply) {
       auto* item = std::get_if<Captured>(&reply);
       if (item == nullptr) return;
+      if (item->name == kClockItem) gathered->clock_answered = wall_clock();
       redact(*item, pool_.options().passwords);
       gathered->items.push_back(std::move(*item));
     };
-    submit(host, {CaptureRequest{host_capture_items(), timeout}, timeout + kAnswerMargin, keep,
+    submit(host, {CaptureRequest{host_capture_items(plan), timeout}, timeout + kAnswerMargin, keep,
                   [this, gathered](const Outcome& /*outcome*/) { record(std::move(*gathered)); }});
   }
   return wait("reading hosts");
+}
+
+bool Fleet::read_bmcs(const std::vector<DeviceId>& hosts, const BmcAccess& access) {
+  const PoolOptions& options = pool_.options();
+  auto waiting = hosts;
+  std::erase_if(waiting, [&](DeviceId host) { return inventory_[host].bmc.empty(); });
+  Activity activity{"reading BMCs", 0, waiting.size()};
+  std::atomic<bool> stop{false};
+  std::list<std::future<BmcCapture>> running;
+  while (!running.empty() || (!waiting.empty() && !stop)) {
+    for (; !waiting.empty() && running.size() < options.fanout && !stop; waiting.pop_back())
+      running.push_back(std::async(std::launch::async, [&, host = waiting.back()] {
+        return read_bmc(inventory_[host], access, options.timeout, stop);
+      }));
+    running.front().wait_for(Millis(20));
+    running.remove_if([&](std::future<BmcCapture>& reading) {
+      if (reading.wait_for(Millis(0)) != std::future_status::ready) return false;
+      ++activity.done;
+      record(reading.get());
+      return true;
+    });
+    hooks_.tick(activity);
+    stop = options.interrupted && options.interrupted();
+  }
+  return !stop;
 }
 
 void Fleet::ask(DeviceId host, Message request, Millis expected_time, std::function<void(Message)> on_reply,

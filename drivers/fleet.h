@@ -4,7 +4,9 @@
 #include <map>
 #include <set>
 
+#include "drivers/bmc_reader.h"
 #include "evidence/record.h"
+#include "formats/capture_plan.h"
 #include "inventory/inventory.h"
 #include "remote/pool.h"
 
@@ -34,7 +36,8 @@ class Fleet {
   bool log_in(const std::vector<DeviceId>& hosts, const std::vector<DeviceId>& switches);
 
   // Reads each host once, however often it is asked to.
-  bool capture(const std::vector<DeviceId>& hosts);
+  bool capture(const std::vector<DeviceId>& hosts, const std::function<CapturePlan(DeviceId)>& plan_of);
+  bool read_bmcs(const std::vector<DeviceId>& hosts, const BmcAccess& access);
 
   // Queues a request that all hosts serve at the same time. A host that fails it is recorded as lost.
   void ask(DeviceId host, Message request, Millis expected_time, std::function<void(Message)> on_reply,

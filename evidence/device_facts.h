@@ -5,70 +5,18 @@
 #include <string>
 #include <vector>
 
-#include "core/result.h"
+#include "evidence/bmc_facts.h"
+#include "evidence/fact.h"
+#include "evidence/network_facts.h"
+#include "evidence/system_facts.h"
 #include "inventory/inventory.h"
 
 // What a device's raw evidence says, in no vendor's words.
 namespace starctl {
 
-constexpr const char* kNotCollected = "it was not collected";
-
-// A fact, or why it is not known.
-template <class T>
-struct Fact : Result<T> {
-  using Result<T>::Result;
-  Fact() : Result<T>(Error{kNotCollected}) {}
-  Fact(Result<T> result) : Result<T>(std::move(result)) {}
-};
-
-enum class LinkState : std::uint8_t { up, no_link, disabled, initialising };
-constexpr auto enum_names(LinkState /*tag*/) { return names("up", "no link", "disabled", "link up but not active"); }
-
-// A network interface, or the port of an InfiniBand adapter.
-struct Interface {
-  std::string name;
-  std::optional<LinkState> state{};
-  std::optional<Speed> speed{};
-  std::optional<std::uint32_t> mtu{};
-  std::vector<InterfaceAddress> addresses{};
-  std::string pci_address{};
-  bool is_rdma_device = false;
-};
-
-struct PcieLink {
-  double gigatransfers = 0;  // a second, on each lane; 0 where unknown
-  int lanes = 0;
-};
-
-enum class PciKind : std::uint8_t { gpu, nic, nvme, other };
-constexpr auto enum_names(PciKind /*tag*/) { return names("GPU", "NIC", "NVMe drive", "device"); }
-
-struct PciDevice {
-  std::string address;
-  PciKind kind = PciKind::other;
-  std::string parent{};  // the bridge above it
-  PcieLink current{};
-  PcieLink capable{};
-  bool is_virtual_function = false;
-};
-
-struct NumaNode {
-  int index = 0;
-  Bytes memory;
-  int cpus = 0;
-};
-
-struct MachineTopology {
-  std::vector<NumaNode> nodes;
-  std::map<std::string, std::vector<int>> nodes_near_pci{};  // by PCI address
-};
-
-struct LockedMemoryLimit {
-  std::optional<Bytes> soft;  // empty is unlimited
-};
-
-struct KernelLog {
-  std::vector<std::string> hardware_errors;  // uncorrected ones, as logged
+struct CommandOutput {
+  int exit_status = 0;
+  std::string text;
 };
 
 struct DeviceFacts {
@@ -76,12 +24,52 @@ struct DeviceFacts {
   std::optional<Error> lost{};  // the connection ended early, after a good login
   Fact<std::vector<Interface>> interfaces{};
 
+  bool is_virtual_machine = false;
   Fact<MachineTopology> topology{};
-  Fact<std::vector<PciDevice>> pci{};
+  Fact<std::vector<MemoryController>> memory_controllers{};
+  Fact<std::map<std::string, std::size_t>> governors{};  // how many CPU policies have each
+  Fact<bool> numa_balancing{};
+  Fact<std::vector<InterruptSpread>> interrupts{};
+
+  Fact<PciBus> pci{};
+  Fact<std::vector<PciSettings>> pci_settings{};
   std::map<std::string, std::string> slots{};  // a slot's name to its PCI address, less the function
+
+  Fact<GpuResponse> gpu_response{};
+  Fact<GpuReport> gpus{};
+  Fact<GpuDirect> gpu_direct{};
+  Fact<std::vector<Diagnostic>> dcgm{};
+  Fact<std::vector<GpuLinks>> nvlinks{};
+  Fact<std::vector<GpuLinks>> nvlink_errors{};
+  Fact<GpuMatrix> gpu_topology{};
+  Fact<GpuMatrix> peer_access{};
+  Fact<FabricManager> fabric_manager{};
+  Fact<std::string> fabric_manager_version{};
+  Fact<FabricManagerLog> fabric_manager_log{};
+
+  Fact<std::vector<RdmaPort>> rdma{};
+  Fact<Interface> pasted_link{};  // these two come from ethtool, and so only from `inspect`
+  Fact<NicFirmware> pasted_firmware{};
+  Fact<NicCounters> counters{};
+  Fact<PerInterface<std::optional<OpticalModule>>> optics{};  // empty where the port has no module to read
+  Fact<PerInterface<Trust>> trust{};
+  Fact<PerInterface<Priorities>> pfc{};
+  Fact<std::map<std::string, Dcqcn>> dcqcn{};
+  Fact<RoutingTables> routing{};
+  Fact<std::map<std::string, Ipv4Settings>> ipv4_settings{};
+  Fact<std::vector<Bond>> bonds{};
+  Fact<NetnsMode> rdma_namespaces{};
+  Fact<ContainerView> container{};
+
   Fact<std::string> kernel_release{};
   Fact<KernelLog> kernel_log{};
-  Fact<LockedMemoryLimit> memlock{};
+  Fact<ProcessLimits> limits{};
+  Fact<HostClock> clock{};
+  Fact<std::vector<Filesystem>> local_disks{};
+  Fact<std::vector<Mount>> mounts{};
+  std::map<std::string, Result<Filesystem>> required_mounts{};  // by path
+  std::map<std::string, Result<CommandOutput>> site_checks{};   // by the check's id
+  BmcFacts bmc{};
 
   // Of a switch: whether its ICMP errors come from the port where the packet came in.
   std::optional<bool> answers_from_ingress{};

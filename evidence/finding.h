@@ -18,6 +18,13 @@ enum class Status : std::uint8_t {
 };
 constexpr auto enum_names(Status /*tag*/) { return names("pass", "skip", "warn", "error", "fail"); }
 
+// Why a finding that would have failed the run, or left it incomplete, does not.
+struct Waived {
+  Status was = Status::fail;
+  std::string reason;
+  std::string expires;
+};
+
 struct Finding {
   std::string check;
   Status status = Status::error;
@@ -29,6 +36,7 @@ struct Finding {
   std::string peer_device{};  // with peer_port, the other end of a cable
   std::string peer_port{};
   ErrorKind cause = ErrorKind::other;
+  std::optional<Waived> waived{};
 };
 
 enum class Overall : std::uint8_t { pass, fail, incomplete, refused };

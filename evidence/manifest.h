@@ -6,7 +6,7 @@
 
 namespace starctl {
 
-constexpr int kRunFormatVersion = 1;
+constexpr int kRunFormatVersion = 2;
 
 // What a run was asked to do: run.json.
 struct Manifest {
@@ -17,6 +17,7 @@ struct Manifest {
   bool local = false;
   Selection selection{};
   std::string access_flags{};  // such as "-i cluster.yaml", quoted for a shell; suggested commands repeat them
+  std::string container{};     // --container
 
   static void fields(auto& self, auto&& field) {
     field("format", self.format);
@@ -26,6 +27,7 @@ struct Manifest {
     field("local", self.local);
     field("selection", self.selection);
     field("access_flags", self.access_flags);
+    field("container", self.container);
   }
 };
 

@@ -38,10 +38,28 @@ struct Capture {
   static constexpr const char* kType = "capture";
   std::string device;
   std::vector<Captured> items{};
+  Micros asked{};  // by the controller's clock, since 1970; the host read its own between the two
+  Micros clock_answered{};
 
   static void fields(auto& self, auto&& field) {
     field("device", self.device);
     field("items", self.items);
+    field("asked_us", self.asked);
+    field("clock_answered_us", self.clock_answered);
+  }
+};
+
+// A host's Redfish resources, each under its path.
+struct BmcCapture {
+  static constexpr const char* kType = "bmc";
+  std::string device;
+  std::vector<CapturedFile> resources{};
+  std::optional<Error> error{};  // what ended the reading early
+
+  static void fields(auto& self, auto&& field) {
+    field("device", self.device);
+    field("resources", self.resources);
+    field("error", self.error);
   }
 };
 
@@ -108,6 +126,6 @@ struct CountRecord {
   }
 };
 
-using Record = std::variant<StageMark, Contact, Capture, ProbePort, TraceRecord, CountRecord>;
+using Record = std::variant<StageMark, Contact, Capture, ProbePort, TraceRecord, CountRecord, BmcCapture>;
 
 }  // namespace starctl

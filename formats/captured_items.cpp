@@ -7,14 +7,42 @@
 
 namespace starctl {
 
-Result<const Captured*> whole_item(const std::vector<Captured>& items, std::string_view name) {
+const Captured* find_item(const std::vector<Captured>& items, std::string_view name) {
   const auto item = std::find_if(items.begin(), items.end(), [&](const Captured& each) { return each.name == name; });
-  if (item == items.end()) return Error{kNotCollected};
+  return item == items.end() ? nullptr : &*item;
+}
+
+const CapturedFile* file_of(const Captured& item, std::string_view path) {
+  const auto file =
+      std::find_if(item.files.begin(), item.files.end(), [&](const auto& each) { return each.path == path; });
+  return file == item.files.end() ? nullptr : &*file;
+}
+
+bool is_not_installed(const std::vector<Captured>& items, std::string_view name) {
+  const Captured* item = find_item(items, name);
+  return item != nullptr && item->end == CaptureEnd::not_installed;
+}
+
+Result<std::string_view> output_of(const std::vector<Captured>& items, std::string_view name) {
+  const auto item = whole_item(items, name);
+  if (!item) return item.error();
+  return std::string_view((*item)->out);
+}
+
+std::vector<std::string> under(std::string_view folder, std::initializer_list<std::string_view> files) {
+  std::vector<std::string> globs;
+  for (const auto file : files) globs.push_back(concat(folder, file));
+  return globs;
+}
+
+Result<const Captured*> whole_item(const std::vector<Captured>& items, std::string_view name) {
+  const Captured* item = find_item(items, name);
+  if (item == nullptr) return Error{kNotCollected};
   const std::string what = item->command.empty() ? concat("reading ", name) : concat('`', item->command, '`');
-  const std::string said(last_line(item->err).substr(0, 200));
+  const std::string said(last_line(item->err.empty() ? item->out : item->err).substr(0, 200));
   switch (item->end) {
     case CaptureEnd::complete:
-      if (item->exit_status == 0) return &*item;
+      if (item->exit_status == 0) return item;
       return Error{concat(what, " exited with ", item->exit_status, said.empty() ? "" : ": ", said)};
     case CaptureEnd::not_installed:
       return Error{concat(what, " is not installed"), "Install it on the host.", ErrorKind::not_installed};

@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "formats/host_capture.h"
 #include "formats/linux_switch.h"
+#include "formats/redfish.h"
 
 namespace starctl {
 namespace {
@@ -35,10 +36,17 @@ class Digester {
     if (!device) return unknown(capture.device);
     DeviceFacts& facts = facts_.devices[index_of(*device)];
     if (inventory_[*device].is_host()) {
-      read_host_capture(capture.items, facts);
+      read_host_capture(capture, facts);
     } else {
       read_linux_switch(capture.items, inventory_[*device].os, facts);
     }
+    return Done{};
+  }
+
+  Outcome operator()(const BmcCapture& capture) {
+    const auto device = inventory_.find_device(capture.device);
+    if (!device) return unknown(capture.device);
+    facts_.devices[index_of(*device)].bmc = read_bmc_capture(capture);
     return Done{};
   }
 

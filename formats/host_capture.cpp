@@ -2,83 +2,61 @@
 
 #include "core/text.h"
 #include "formats/captured_items.h"
-#include "formats/hwloc_xml.h"
-#include "formats/kernel_log.h"
-#include "formats/sysfs.h"
+#include "formats/gpu/gpu_capture.h"
+#include "formats/network/interfaces.h"
+#include "formats/network/ip_settings.h"
+#include "formats/network/nic_settings.h"
+#include "formats/network/rdma_sysfs.h"
+#include "formats/pci/pci_capture.h"
+#include "formats/system/container_view.h"
+#include "formats/system/processor_capture.h"
+#include "formats/system/system_capture.h"
 
 namespace starctl {
 namespace {
 
-std::vector<std::string> under(std::string_view folder, std::initializer_list<std::string_view> files) {
-  std::vector<std::string> globs;
-  for (const auto file : files) globs.push_back(concat(folder, file));
-  return globs;
-}
-
-Result<std::string_view> text_of(const std::vector<Captured>& items, std::string_view name) {
-  const auto item = whole_item(items, name);
-  if (!item) return item.error();
-  return std::string_view((*item)->out);
-}
-
-Result<std::string_view> only_file_of(const std::vector<Captured>& items, std::string_view name) {
-  const auto item = whole_item(items, name);
-  if (!item) return item.error();
-  if ((*item)->files.empty()) return Error{"/proc is not mounted"};
-  const CapturedFile& file = (*item)->files.front();
-  if (!file.error.empty()) return Error{file.error};
-  return std::string_view(file.content);
-}
-
-template <class T>
-Result<T> parsed(const Result<std::string_view>& text, Result<T> (*parse)(std::string_view)) {
-  return text ? parse(*text) : text.error();
-}
-
-Result<std::string> parse_release(std::string_view text) {
-  if (trim(text).empty()) return Error{"the kernel's release is blank"};
-  return std::string(trim(text));
-}
-
-Result<LockedMemoryLimit> parse_limits(std::string_view text) {
-  for (const auto line : split_lines(text)) {
-    const auto words = split_words(line);
-    if (!line.starts_with("Max locked memory") || words.size() < 4) continue;
-    if (words[3] == "unlimited") return LockedMemoryLimit{};
-    if (const auto bytes = parse_number<std::uint64_t>(words[3])) return LockedMemoryLimit{Bytes{*bytes}};
-  }
-  return Error{"/proc/self/limits has no line for locked memory"};
+Result<CommandOutput> site_output(const std::vector<Captured>& items, const Captured& item) {
+  constexpr int kCannotRun = 126;  // the shell's status for a program that is absent is 127
+  const bool ran =
+      item.end == CaptureEnd::complete && item.exit_status != kCannotRun && item.exit_status != kCannotRun + 1;
+  if (!ran) return whole_item(items, item.name).error();
+  return CommandOutput{item.exit_status, std::string(trim(item.out))};
 }
 
 }  // namespace
 
-const std::vector<CaptureItem>& host_capture_items() {
-  // Apart, so that a driver that hangs in one costs only that one.
-  static const std::vector<CaptureItem> items = {
-      {"net", Source::files, under("/sys/class/net/*/", {"operstate", "carrier", "flags", "speed", "mtu"})},
-      {"net.links", Source::links, {"/sys/class/net/*/device", "/sys/class/infiniband/*/device"}},
-      {"net.addresses", Source::addresses},
-      {"infiniband", Source::files, under("/sys/class/infiniband/*/ports/1/", {"state", "phys_state", "rate"})},
-      {"pci", Source::files,
-       under("/sys/bus/pci/", {"devices/*/class", "devices/*/vendor", "devices/*/current_link_*",
-                               "devices/*/max_link_*", "slots/*/address"})},
-      {"pci.links", Source::links, under("/sys/bus/pci/devices/", {"*", "*/physfn"})},
-      {"topology", Source::topology},
-      {"kernel.release", Source::files, {"/proc/sys/kernel/osrelease"}},
-      {"kernel.log", Source::command, {"dmesg"}, true},
-      {"limits", Source::files, {"/proc/self/limits"}},
-  };
+std::vector<CaptureItem> host_capture_items(const CapturePlan& plan) {
+  // Items are read side by side, so that a driver that hangs in one costs only that one. The clock comes first, as
+  // the time that its answer takes blurs it.
+  std::vector<CaptureItem> items = {{kClockItem, Source::clock}};
+  add_interface_items(items);
+  add_rdma_items(plan, items);
+  add_gpu_items(plan, items);
+  add_pci_items(plan, items);
+  add_nic_setting_items(plan, items);
+  add_ip_items(items);
+  add_processor_items(items);
+  add_system_items(plan, items);
+  add_container_item(plan, items);
+  for (const SiteCommand& site : plan.site_commands)
+    items.push_back({site.id, Source::command, {"sh", "-c", site.line}, site.privilege});
   return items;
 }
 
-void read_host_capture(const std::vector<Captured>& items, DeviceFacts& facts) {
+void read_host_capture(const Capture& capture, DeviceFacts& facts) {
+  const auto& items = capture.items;
   facts.interfaces = read_interfaces(items);
-  facts.pci = read_pci_devices(items);
-  facts.slots = read_pci_slots(items);
-  facts.topology = parsed(text_of(items, "topology"), parse_hwloc_xml);
-  facts.kernel_release = parsed(only_file_of(items, "kernel.release"), parse_release);
-  facts.kernel_log = parsed(text_of(items, "kernel.log"), parse_kernel_log);
-  facts.memlock = parsed(only_file_of(items, "limits"), parse_limits);
+  read_rdma_capture(items, facts);
+  read_pci_capture(items, facts);
+  read_gpu_capture(items, facts);
+  read_nic_settings(items, facts);
+  read_ip_settings(items, facts);
+  read_processor_capture(items, facts);
+  read_system_capture(capture, facts);
+  facts.container = read_container_view(items);
+  for (const Captured& item : items) {
+    if (item.name.starts_with(kSitePrefix)) facts.site_checks.emplace(item.name, site_output(items, item));
+  }
 }
 
 }  // namespace starctl

@@ -2,14 +2,14 @@
 
 #include <vector>
 
-#include "core/capture.h"
-#include "evidence/device_facts.h"
+#include "evidence/record.h"
+#include "formats/capture_plan.h"
 
 namespace starctl {
 
 // Everything that is read from a host, in one request.
-const std::vector<CaptureItem>& host_capture_items();
+std::vector<CaptureItem> host_capture_items(const CapturePlan& plan);
 
-void read_host_capture(const std::vector<Captured>& items, DeviceFacts& facts);
+void read_host_capture(const Capture& capture, DeviceFacts& facts);
 
 }  // namespace starctl

@@ -4,7 +4,7 @@
 
 #include "core/text.h"
 #include "formats/captured_items.h"
-#include "formats/sysfs.h"
+#include "formats/network/interfaces.h"
 
 namespace starctl {
 namespace {

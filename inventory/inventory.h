@@ -49,6 +49,9 @@ constexpr auto enum_names(Transport /*tag*/) { return names("roce", "infiniband"
 enum class Routing : std::uint8_t { ecmp, fixed, adaptive };
 constexpr auto enum_names(Routing /*tag*/) { return names("ecmp", "static", "adaptive"); }
 
+enum class TlsCheck : std::uint8_t { verify, insecure };
+constexpr auto enum_names(TlsCheck /*tag*/) { return names("verify", "insecure"); }
+
 using Mtu = std::uint16_t;
 
 struct Device {
@@ -63,6 +66,10 @@ struct Device {
   std::string guid{};
   std::string rack{};
   std::map<std::string, std::string> port_map{};  // the sheet's name to a slot, PCI address or interface
+
+  std::string bmc_user{};
+  std::string bmc_ca{};  // a file of certificates to trust in place of the system's
+  TlsCheck bmc_tls = TlsCheck::verify;
 
   bool is_host() const { return role == Role::host; }
   bool is_planned() const { return state == DeviceState::planned; }
@@ -131,6 +138,8 @@ class Inventory {
 
   std::optional<Speed> planned_speed(CableId id) const;
   bool touches_planned_device(CableId id) const;
+  bool is_trunk(CableId id) const { return !owner(ends_of(id)[0]).is_host() && !owner(ends_of(id)[1]).is_host(); }
+  void set_profile(DeviceId id, std::string profile) { devices_[index_of(id)].profile = std::move(profile); }
 
   std::string target_of(PortId id) const;  // DEVICE:PORT, percent-encoded
   std::string describe(CableId id) const;  // both ends, for people

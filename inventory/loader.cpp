@@ -9,8 +9,8 @@
 namespace starctl {
 namespace {
 
-const std::vector<std::string> kHostKeys = {"names", "name", "profile", "os",    "address", "user",
-                                            "bmc",   "guid", "rack",    "state", "ports"};
+const std::vector<std::string> kHostKeys = {"names",    "name",    "profile", "os",   "address", "user",  "bmc",
+                                            "bmc_user", "bmc_tls", "bmc_ca",  "guid", "rack",    "state", "ports"};
 const std::vector<std::string> kSwitchKeys = {"names", "name", "role", "os",    "address", "user",
                                               "bmc",   "guid", "rack", "state", "ports"};
 constexpr std::size_t kMaxMappedPorts = 2'000'000;
@@ -79,7 +79,12 @@ class Loader {
     return values;
   }
 
-  static Device shared_fields(const YamlSection& entry, Role role) {
+  std::string beside_inventory(const std::string& file) const {
+    const std::string relative = file.starts_with("./") ? file.substr(2) : file;
+    return relative.starts_with('/') ? relative : path_.substr(0, path_.rfind('/') + 1) + relative;
+  }
+
+  Device shared_fields(const YamlSection& entry, Role role) const {
     Device device{.role = role};
     device.os =
         (role == Role::host ? entry.choice<Os>("os", {"linux", "none"}) : entry.choice<Os>("os")).value_or(Os::linux);
@@ -87,6 +92,9 @@ class Loader {
     device.profile = entry.text("profile").value_or("");
     device.user = entry.text("user").value_or("");
     device.rack = entry.text("rack").value_or("");
+    device.bmc_user = entry.text("bmc_user").value_or("");
+    device.bmc_tls = entry.choice<TlsCheck>("bmc_tls").value_or(TlsCheck::verify);
+    if (const auto file = entry.text("bmc_ca")) device.bmc_ca = beside_inventory(*file);
     for (const YamlNode& port : entry.entries("ports")) {
       if (port.kind != YamlNode::Kind::scalar)
         entry.complain(port, concat("port '", port.key, "' needs a slot, PCI address or interface"));
@@ -138,8 +146,7 @@ class Loader {
                 .mtu = entry.number<Mtu>("mtu", 256, 65535),
                 .routing = entry.choice<Routing>("routing")};
     if (const auto sheet = entry.text("cables")) {
-      const std::string relative = sheet->starts_with("./") ? sheet->substr(2) : *sheet;
-      plane.sheet = relative.starts_with('/') ? relative : path_.substr(0, path_.rfind('/') + 1) + relative;
+      plane.sheet = beside_inventory(*sheet);
       sheet_lines_.emplace(plane.sheet, entry.find("cables")->line);
     }
     inventory_.add_plane(std::move(plane));

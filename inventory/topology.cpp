@@ -22,7 +22,7 @@ Topology::Topology(const Inventory& inventory, PlaneId plane, const std::vector<
   for (const CableId cable : without) present_[index_of(cable)] = false;
   for (std::size_t i = 0; i < inventory.port_count(); ++i) {
     const auto port = id_at<PortId>(i);
-    if (!has(cable_of(port)) || inventory.owner(port).is_host() || inventory.owner(peer_of(port)).is_host()) continue;
+    if (!has(cable_of(port)) || !inventory.is_trunk(cable_of(port))) continue;
     const std::size_t device = index_of(inventory[port].device);
     trunks_[device].push_back(port);
     neighbours_[rank_[device]].push_back(rank_[index_of(far_device(port))]);

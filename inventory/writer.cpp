@@ -25,6 +25,9 @@ std::string entry_for(std::string_view names_line, const Device& device) {
   add("address", device.address);
   add("user", device.user);
   add("bmc", device.bmc);
+  add("bmc_user", device.bmc_user);
+  add("bmc_ca", device.bmc_ca);
+  if (device.bmc_tls != TlsCheck::verify) add("bmc_tls", name_of(device.bmc_tls));
   add("guid", device.guid);
   add("rack", device.rack);
   if (!device.port_map.empty()) text += "    ports:\n";

@@ -51,6 +51,7 @@ Result<Inventory> as_built(const Inventory& plan) {
     const Device& wanted = plan[id];
     Device device{wanted.name, wanted.role, wanted.os == Os::none ? Os::none : Os::linux, wanted.state};
     device.rack = wanted.rack;
+    if (device.is_host()) device.profile = kLabProfile;
     // The lab's SSH configuration could not match such a name.
     if (!is_shell_safe(device.name) || contains(device.name, ","))
       device.address = to_string(management_address(built, id));
@@ -62,7 +63,8 @@ Result<Inventory> as_built(const Inventory& plan) {
     built.add_device(device);
   }
   for (const Plane& plane : plan.planes()) {
-    built.add_plane({plane.name, Transport::ethernet, kVethSpeed, plane.mtu});
+    built.add_plane({plane.name, plane.transport == Transport::ethernet ? Transport::ethernet : Transport::roce,
+                     kVethSpeed, plane.mtu});
   }
   for (std::size_t i = 0; i < plan.cables().size(); ++i) {
     Cable cable = plan.cables()[i];
@@ -82,7 +84,8 @@ Inventory loopback_inventory(std::size_t hosts) {
   inventory.name = kLoopbackName;
   const std::size_t width = concat(hosts).size();
   for (std::size_t i = 1; i <= hosts; ++i)
-    inventory.add_device({concat("node", std::string(width - concat(i).size(), '0'), i)});
+    inventory.add_device(
+        {.name = concat("node", std::string(width - concat(i).size(), '0'), i), .profile = kLabProfile});
   return inventory;
 }
 

@@ -9,13 +9,14 @@ namespace starctl::lab {
 
 // On a tmpfs that exists only inside the lab.
 inline const std::string kLabFolder = "/run/starlab";
+inline const std::string kLabProfile = kLabFolder + "/profile.yaml";
 constexpr const char* kManagementPort = "labmgmt0";
 constexpr const char* kControllerAddress = "198.18.0.1/17";
 constexpr const char* kFabricNetwork = "198.19.0.0/16";
 
 Result<Inventory> default_inventory();
 
-// The inventory as the lab will really be: Linux switches, 10G Ethernet, the lab's own addresses, no profiles.
+// The inventory as the lab will really be: Linux switches, 10G Ethernet, the lab's own addresses and profile.
 Result<Inventory> as_built(const Inventory& plan);
 
 // Hosts without cables, all served by one sshd on loopback addresses.

@@ -10,6 +10,11 @@
 #include "lab/logins.h"
 #include "lab/network.h"
 #include "lab/node.h"
+#include "lab/server_files.h"
+
+namespace starctl::embedded {
+std::string_view lab_profile();
+}
 
 namespace starctl::lab {
 namespace {
@@ -37,7 +42,9 @@ Outcome build_lab(const Inventory& inventory) {
   Outcome step = prepare_accounts();
   if (step) step = write_file(concat(kLabFolder, '/', kClusterFile), write_cluster_file(inventory), IfExists::refuse);
   if (step) step = write_file(concat(kLabFolder, '/', kCablesFile), write_cable_sheet(inventory), IfExists::refuse);
+  if (step) step = write_file(kLabProfile, embedded::lab_profile(), IfExists::refuse);
   for (const DeviceId node : nodes_of(inventory)) {
+    if (step && inventory[node].is_host()) step = install_server(inventory, node);
     if (step) step = start_node(inventory, node);
   }
   if (step) step = run_script(cabling_script(inventory));

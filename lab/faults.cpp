@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "lab/blueprint.h"
 #include "lab/network.h"
+#include "lab/server_files.h"
 
 namespace starctl::lab {
 namespace {
@@ -56,9 +57,14 @@ const std::vector<FaultKind> kKinds = {
      "nft 'add table ip lab; add chain ip lab in { type filter hook input priority 0; }; add rule ip lab in udp sport "
      "7000 accept; add rule ip lab in udp dport != 7000 drop'",
      kFlush},
-    {"kernel-error", Site::device, "the kernel's log holds an uncorrected memory error",
-     "echo '[ 8112.402817] EDAC MC0: 1 UE memory read error on CPU_SrcID#0_MC#1_Chan#2_DIMM#0' >>/var/log/kernel",
-     "sed -i /EDAC/d /var/log/kernel"},
+    {"symbol-errors", Site::device, "an adapter's count of symbol errors keeps rising",
+     "setsid sh -c 'while sleep 0.05; do date +%s%2N >$0.new; mv $0.new $0; done' "
+     "/sys/class/infiniband/mlx5_0/ports/1/counters/symbol_error >/dev/null 2>&1 & echo $! >/run/counting.pid",
+     "kill $(cat /run/counting.pid); sleep 0.1; echo 0 >/sys/class/infiniband/mlx5_0/ports/1/counters/symbol_error"},
+    {"rail-rule", Site::port, "the host has no routing rule for the port's address",
+     "from=$(ip -o -4 address show dev $PORT | awk -F'[ /]+' '{print $4}'); ip rule show from $from | cut -f2 "
+     ">/run/rule-$PORT; ip rule del from $from",
+     "ip rule add $(cat /run/rule-$PORT)"},
     {"icmp-silent", Site::device, "the switch answers no trace",
      "nft 'add table ip lab; add chain ip lab out { type filter hook output priority 0; }; add rule ip lab out icmp "
      "type time-exceeded drop'",
@@ -77,19 +83,18 @@ const std::vector<FaultKind> kKinds = {
 Result<PortId> random_trunk(const Inventory& inventory, std::uint32_t seed) {
   std::vector<PortId> trunks;
   for (std::size_t i = 0; i < inventory.cables().size(); ++i) {
-    const auto [a, b] = ends_of(id_at<CableId>(i));
-    if (!inventory.owner(a).is_host() && !inventory.owner(b).is_host() &&
-        !inventory.touches_planned_device(cable_of(a)))
-      trunks.push_back(a);
+    const auto cable = id_at<CableId>(i);
+    if (inventory.is_trunk(cable) && !inventory.touches_planned_device(cable)) trunks.push_back(ends_of(cable)[0]);
   }
   if (trunks.empty()) return Error{"the lab has no cable between two switches"};
   return trunks[std::mt19937(seed)() % trunks.size()];
 }
 
+Error not_built(const Device& device) { return {device.name + " is only planned, so the lab did not build it"}; }
+
 Outcome apply_at(const Inventory& inventory, const FaultKind& kind, const FaultRequest& request, DeviceId node,
                  std::optional<PortId> port) {
-  if (inventory[node].is_planned())
-    return Error{inventory[node].name + " is only planned, so the lab did not build it"};
+  if (inventory[node].is_planned()) return not_built(inventory[node]);
   // BGP is spared: a cable that drops everything and stays in the ECMP group is the harder fault.
   const std::string drop =
       concat("meta l4proto { udp, icmp } meta length > ", request.larger_than,
@@ -113,17 +118,21 @@ std::string describe(const FaultKind& kind, const FaultRequest& request) {
 Result<std::string> inject(const Inventory& inventory, const FaultRequest& request) {
   const auto kind =
       std::find_if(kKinds.begin(), kKinds.end(), [&](const FaultKind& each) { return each.name == request.kind; });
-  if (kind == kKinds.end())
+  const ServerFault* of_server = find_server_fault(request.kind);
+  if (kind == kKinds.end() && of_server == nullptr)
     return Error{concat("there is no fault '", request.kind, "'"), "`starlab break --help` lists them."};
   const auto device = inventory.find_device(request.target);
-  if (kind->site == Site::device || (kind->site == Site::either && device)) {
+  if (of_server != nullptr || kind->site == Site::device || (kind->site == Site::either && device)) {
     if (!device)
       return Error{
           concat("there is no device '", request.target, "'", did_you_mean(request.target, inventory.device_names()))};
-    const auto applied =
-        apply_at(inventory, *kind, request, is_loopback(inventory) ? DeviceId{} : *device, std::nullopt);
+    const DeviceId node = is_loopback(inventory) ? DeviceId{} : *device;
+    if (inventory[node].is_planned()) return not_built(inventory[node]);
+    const auto applied = of_server != nullptr ? break_server(inventory, node, *of_server)
+                                              : apply_at(inventory, *kind, request, node, std::nullopt);
     if (!applied) return applied.error();
-    return concat(request.target, ": ", describe(*kind, request));
+    return concat(request.target, ": ",
+                  of_server != nullptr ? std::string(of_server->effect) : describe(*kind, request));
   }
 
   const auto port =
@@ -148,6 +157,7 @@ Outcome mend(const Inventory& inventory) {
         {std::string(line.substr(node.size())), id_at<DeviceId>(parse_number<std::size_t>(node).value_or(0))});
     if (!undone) return undone;
   }
+  if (const auto servers = mend_servers(inventory); !servers) return servers;
   const auto forgotten = write_file(kUndoFile, "", IfExists::replace);
   return forgotten ? await_routes(inventory) : forgotten;
 }
@@ -159,6 +169,11 @@ std::string fault_kinds_help() {
     std::string usage = concat(kind.name, ' ', targets.at(static_cast<std::size_t>(kind.site)));
     usage.resize(24, ' ');
     text += concat("\n  ", usage, kind.effect);
+  }
+  for (const ServerFault& fault : server_faults()) {
+    std::string usage = concat(fault.name, " HOST");
+    usage.resize(24, ' ');
+    text += concat("\n  ", usage, fault.effect);
   }
   return text + "\nA PORT is DEVICE:PORT, or `random` for a cable between two switches.";
 }

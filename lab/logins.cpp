@@ -49,7 +49,8 @@ constexpr std::string_view kSshdScript = R"sh(
 echo "127.0.0.1 localhost $(cat /proc/sys/kernel/hostname)" >/etc/hosts
 for user in sudoer admin operator; do install -d -o $user /home/$user; done
 chmod 755 /usr/local/bin/*
-(umask 077; echo '[    0.000000] Linux version (a lab node)' >/var/log/kernel)
+touch /var/log/kernel
+chmod 600 /var/log/kernel
 ssh-keygen -q -t ed25519 -N '' -C '' -f /etc/ssh/ssh_host_ed25519_key
 mkdir /run/sshd
 # Without these capabilities no login can undo the read-only mounts.

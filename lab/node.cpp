@@ -14,6 +14,7 @@
 #include "core/text.h"
 #include "lab/blueprint.h"
 #include "lab/id_map.h"
+#include "lab/server_files.h"
 
 namespace starctl::lab {
 namespace {
@@ -47,8 +48,16 @@ void prepare_devices(const std::string& dev) {
   for (const auto& [name, target] : links) fs::create_symlink(target, concat(dev, '/', name));
 }
 
+void mount_stand_in_server(const std::string& own) {
+  fs::create_directories(own + kRealSysfs);
+  bind("/sys", own + kRealSysfs);
+  for (const char* path : {"/sys", "/proc/irq", "/proc/sys/kernel/numa_balancing"}) {
+    if (fs::exists(path)) bind(own + path, path);
+  }
+}
+
 void mount_own_view(const std::string& own) {
-  for (const char* name : {"etc", "work", "run", "root", "home", "bin", "pci/devices", "dev/pts", "var/log"})
+  for (const char* name : {"etc", "work", "run", "root", "home", "bin", "dev/pts", "var/log"})
     fs::create_directories(concat(own, '/', name));
   for (const char* name : {"tmp", "var/tmp", "dev/shm"}) {
     fs::create_directories(concat(own, '/', name));
@@ -66,8 +75,7 @@ void mount_own_view(const std::string& own) {
   const std::string layers = concat("lowerdir=", kLabFolder, "/etc,upperdir=", own, "/etc,workdir=", own, "/work");
   check(mount("overlay", "/etc", "overlay", 0, layers.c_str()), "mounting /etc");
   prepare_devices(own + "/dev");
-  // The machine's own PCI devices are hidden, so that a laptop's dozing GPU does not fail the lab.
-  if (fs::exists("/sys/bus/pci")) bind(own + "/pci", "/sys/bus/pci");
+  if (fs::exists(own + "/sys")) mount_stand_in_server(own);
   bind(own + "/bin", "/usr/local/bin");
   for (const char* name : {"/var", "/tmp", "/root", "/home", "/dev", "/run"}) bind(own + name, name);
 }

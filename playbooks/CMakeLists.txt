@@ -1,5 +1,5 @@
 starctl_layer(playbooks USES core inventory evidence formats checks diagnose remote drivers probes)
 target_compile_definitions(starctl_playbooks PUBLIC STARCTL_VERSION="${PROJECT_VERSION}")
-foreach(name acceptance diagnose quick)
+foreach(name acceptance diagnose node quick)
   starctl_embed(starctl_playbooks ${name}_playbook ${CMAKE_CURRENT_SOURCE_DIR}/builtin/${name}.yaml)
 endforeach()

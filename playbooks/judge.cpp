@@ -1,6 +1,7 @@
 #include "playbooks/judge.h"
 
 #include "checks/catalogue.h"
+#include "core/dates.h"
 #include "diagnose/assessment.h"
 #include "diagnose/verdict.h"
 
@@ -26,6 +27,10 @@ std::vector<Finding> Judge::judge(const Stage& stage) {
   if (end == StageEnd::not_started) return {};
 
   Cluster cluster{plan_.inventory, plan_.scope, facts_, hosts_, plan_.scope.switches()};
+  const auto started = parse_time(plan_.manifest.started);
+  cluster.context = {&plan_.profiles,          plan_.playbook.profiles == ProfileNeed::required,
+                     plan_.manifest.local,     false,
+                     plan_.manifest.container, started};
   std::erase_if(cluster.switches, [&](DeviceId id) { return !facts_[id].login; });
   if (stage.kind == StageKind::sweep) {
     fabric_ = assess_fabric(SweepGround(plan_.inventory, plan_.scope, facts_, hosts_), facts_, stage.sweep);
@@ -37,6 +42,7 @@ std::vector<Finding> Judge::judge(const Stage& stage) {
   std::vector<Finding> findings;
   for (const Check* check : stage.checks) run_check(*check, cluster, findings);
   explain_gaps(findings);
+  if (started) apply_waivers(plan_.playbook.waivers, std::chrono::floor<std::chrono::days>(*started), findings);
   leave_out_blocked(findings, &stage != &plan_.playbook.stages.back());
   result_.findings.insert(result_.findings.end(), findings.begin(), findings.end());
   return findings;
@@ -55,8 +61,9 @@ void Judge::explain_gaps(std::vector<Finding>& findings) const {
 void Judge::leave_out_blocked(const std::vector<Finding>& findings, bool stages_follow) {
   std::map<std::string, std::string> reasons;
   for (const Finding& finding : findings) {
-    if (finding.status < Status::error) continue;
-    const CheckSpec& spec = find_check(finding.check)->spec;
+    const Check* check = finding.status < Status::error ? nullptr : find_check(finding.check);
+    if (check == nullptr) continue;
+    const CheckSpec& spec = check->spec;
     // An unknown port may yet work; without a login nothing can.
     if (spec.weight != Weight::blocking || (finding.status == Status::error && spec.needs != Needs::login)) continue;
     reasons.try_emplace(finding.device, concat("did not pass ", finding.check, finding.component.empty() ? "" : " on ",

@@ -5,6 +5,7 @@
 
 #include "checks/catalogue.h"
 #include "core/files.h"
+#include "inventory/profile_values.h"
 #include "inventory/yaml_section.h"
 
 namespace starctl {
@@ -12,24 +13,42 @@ namespace starctl {
 namespace embedded {
 std::string_view acceptance_playbook();
 std::string_view diagnose_playbook();
+std::string_view node_playbook();
 std::string_view quick_playbook();
 }  // namespace embedded
 
 namespace {
+
+const std::map<std::string, std::string_view>& built_in_playbooks() {
+  static const std::map<std::string, std::string_view> all = {{"acceptance", embedded::acceptance_playbook()},
+                                                              {"diagnose", embedded::diagnose_playbook()},
+                                                              {"node", embedded::node_playbook()},
+                                                              {"quick", embedded::quick_playbook()}};
+  return all;
+}
+
+std::vector<std::string> built_in_names() {
+  std::vector<std::string> known;
+  for (const auto& [name, content] : built_in_playbooks()) known.push_back(name);
+  return known;
+}
 
 Needs needs_of(StageKind kind) {
   if (kind == StageKind::login) return Needs::login;
   return kind == StageKind::sweep ? Needs::sweep : Needs::capture;
 }
 
-std::vector<const Check*> checks_of(const YamlSection& entry, StageKind kind) {
+std::vector<const Check*> checks_of(const YamlSection& entry, StageKind kind, const Playbook& playbook) {
   std::vector<const Check*> checks;
   std::vector<std::string> ids;
   for (const Check& check : all_checks()) {
-    if (check.spec.needs != needs_of(kind)) continue;
-    checks.push_back(&check);
-    ids.emplace_back(check.spec.id);
+    if (check.spec.needs == needs_of(kind)) checks.push_back(&check);
   }
+  for (const auto& site : playbook.site_checks) {
+    if (kind == StageKind::checks) checks.push_back(&site->check());
+  }
+  ids.reserve(checks.size());
+  for (const Check* check : checks) ids.emplace_back(check->spec.id);
   for (const bool keep : {true, false}) {
     const std::string_view key = keep ? "checks" : "skip";
     const auto patterns = entry.texts(key);
@@ -54,11 +73,14 @@ std::vector<const Check*> checks_of(const YamlSection& entry, StageKind kind) {
   return checks;
 }
 
-Stage stage_from(const YamlSection& entry) {
+Stage stage_from(const YamlSection& entry, const Playbook& playbook) {
   entry.require("run");
   Stage stage{.kind = entry.choice<StageKind>("run").value_or(StageKind::checks)};
   stage.name = entry.text("name").value_or(std::string(name_of(stage.kind)));
-  stage.checks = checks_of(entry, stage.kind);
+  stage.checks = checks_of(entry, stage.kind, playbook);
+  stage.sample = entry.parsed("sample", parse_duration).value_or(stage.sample);
+  if (stage.kind != StageKind::checks && entry.find("sample") != nullptr)
+    entry.complain("sample", "only a 'checks' stage has 'sample'");
   SweepSettings& sweep = stage.sweep;
   sweep.packets = entry.number<std::uint32_t>("packets", 20, 500'000).value_or(sweep.packets);
   sweep.packets_per_second = entry.number<std::uint32_t>("rate", 10, 100'000).value_or(sweep.packets_per_second);
@@ -70,27 +92,23 @@ Stage stage_from(const YamlSection& entry) {
   return stage;
 }
 
-// Every digit, unlike to_string.
-std::string exact_percentage(Ratio ratio) {
-  std::array<char, 64> buffer{};
-  return std::string(buffer.data(),
-                     std::to_chars(buffer.begin(), buffer.end(), ratio.value * 100, std::chars_format::fixed).ptr) +
-         "%";
+void read_site_checks(const YamlSection& top, Playbook& playbook) {
+  for (const YamlNode& node : top.list("checks")) {
+    const YamlSection entry = top.section(node, "a check", SiteCheck::keys());
+    const auto site = std::make_shared<SiteCheck>(entry);
+    for (const auto& earlier : playbook.site_checks) {
+      if (earlier->command().id == site->command().id)
+        entry.complain("id", concat("there is already a check '", site->command().id, "'"));
+    }
+    playbook.site_checks.push_back(site);
+  }
 }
 
-}  // namespace
-
-Result<Playbook> parse_playbook(const std::string& file, std::string_view text) {
-  const auto root = parse_yaml(file, text);
-  if (!root) return root.error();
-  Mistakes mistakes;
-  const YamlSection top(file, *root, "a playbook", {"version", "name", "stages"}, mistakes);
-  top.expect_version(kPlaybookVersion);
-  Playbook playbook{top.text("name").value_or(file), {}};
+void read_stages(const YamlSection& top, const Mistakes& mistakes, Playbook& playbook) {
   for (const YamlNode& node : top.list("stages")) {
     const YamlSection entry =
-        top.section(node, "a stage", {"run", "name", "checks", "skip", "packets", "rate", "max_loss"});
-    const Stage stage = stage_from(entry);
+        top.section(node, "a stage", {"run", "name", "checks", "skip", "sample", "packets", "rate", "max_loss"});
+    const Stage stage = stage_from(entry, playbook);
     if (mistakes.empty() && playbook.stages.empty() != (stage.kind == StageKind::login))
       entry.complain("run", "the first stage, and only that, must be 'run: login'");
     for (const Stage& earlier : playbook.stages) {
@@ -100,37 +118,89 @@ Result<Playbook> parse_playbook(const std::string& file, std::string_view text) 
     }
     playbook.stages.push_back(stage);
   }
+}
+
+void read_settings(const YamlSection& top, Playbook& playbook) {
+  playbook.profiles = top.choice<ProfileNeed>("profiles").value_or(playbook.profiles);
+  playbook.keep = top.choice<Keep>("keep").value_or(playbook.keep);
+}
+
+void inherit(const YamlSection& top, const std::string& base, Mistakes& mistakes, Playbook& playbook) {
+  if (!built_in_playbooks().contains(base))
+    return top.complain("extends", concat("extends: '", base, "' is not one of ", join(built_in_names(), ", ")));
+  const auto root = parse_yaml(base, built_in_playbooks().at(base));
+  const YamlSection inherited(base, *root, "a playbook", {}, mistakes);
+  read_settings(inherited, playbook);
+  if (top.find("stages") == nullptr) read_stages(inherited, mistakes, playbook);
+}
+
+// What the playbook demands or defines must be run by some stage, or it would pass unchecked.
+void refuse_idle_checks(const YamlSection& top, const Playbook& playbook) {
+  const auto is_run = [&](const Check* check) {
+    return std::any_of(playbook.stages.begin(), playbook.stages.end(), [&](const Stage& stage) {
+      return std::count(stage.checks.begin(), stage.checks.end(), check) > 0;
+    });
+  };
+  if (playbook.profiles == ProfileNeed::required && !is_run(find_check("host.profile")))
+    top.complain("stages", "with 'profiles: required', some stage must run host.profile");
+  for (const auto& site : playbook.site_checks) {
+    if (!is_run(&site->check())) top.complain("checks", concat("no stage runs ", site->command().id));
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> Playbook::known_check_ids() const {
+  auto ids = check_ids();
+  for (const auto& site : site_checks) ids.push_back(site->command().id);
+  return ids;
+}
+
+Result<Playbook> parse_playbook(const std::string& file, std::string_view text) {
+  const auto root = parse_yaml(file, text);
+  if (!root) return root.error();
+  Mistakes mistakes;
+  const YamlSection top(file, *root, "a playbook",
+                        {"version", "name", "extends", "profiles", "keep", "stages", "checks", "waivers"}, mistakes);
+  top.expect_version(kPlaybookVersion);
+  Playbook playbook{top.text("name").value_or(file)};
+  read_site_checks(top, playbook);
+  if (const auto base = top.text("extends")) inherit(top, *base, mistakes, playbook);
+  read_settings(top, playbook);
+  read_stages(top, mistakes, playbook);
+  playbook.waivers = read_waivers(top, playbook.known_check_ids());
   if (mistakes.empty() && playbook.stages.empty()) top.complain("stages", "the playbook has no stages");
+  if (mistakes.empty()) refuse_idle_checks(top, playbook);
   if (!mistakes.empty()) return mistakes.to_error();
   return playbook;
 }
 
 Result<Playbook> load_playbook(const std::string& name_or_path) {
-  const std::map<std::string, std::string_view> built_in = {{"acceptance", embedded::acceptance_playbook()},
-                                                            {"diagnose", embedded::diagnose_playbook()},
-                                                            {"quick", embedded::quick_playbook()}};
-  if (built_in.contains(name_or_path)) return parse_playbook(name_or_path, built_in.at(name_or_path));
+  if (built_in_playbooks().contains(name_or_path))
+    return parse_playbook(name_or_path, built_in_playbooks().at(name_or_path));
   const auto text = read_file(name_or_path, Bytes{kMaxYamlBytes});
   if (text) return parse_playbook(name_or_path, *text);
-  std::vector<std::string> known;
-  known.reserve(built_in.size());
-  for (const auto& [name, content] : built_in) known.push_back(name);
-  return Error{text.error().message + did_you_mean(name_or_path, known),
-               "Give a playbook's file, or one of " + join(known, ", ") + "."};
+  return Error{text.error().message + did_you_mean(name_or_path, built_in_names()),
+               "Give a playbook's file, or one of " + join(built_in_names(), ", ") + "."};
 }
 
 std::string write_playbook(const Playbook& playbook) {
-  std::string text = concat("version: ", kPlaybookVersion, "\nname: ", yaml_scalar(playbook.name), "\nstages:\n");
+  std::string text =
+      concat("version: ", kPlaybookVersion, "\nname: ", yaml_scalar(playbook.name),
+             "\nprofiles: ", name_of(playbook.profiles), "\nkeep: ", name_of(playbook.keep), "\nstages:\n");
   for (const Stage& stage : playbook.stages) {
     std::vector<std::string> ids;
     for (const Check* check : stage.checks) ids.emplace_back(check->spec.id);
     text += concat("  - name: ", yaml_scalar(stage.name), "\n    run: ", name_of(stage.kind), "\n    checks: [",
                    join(ids, ", "), "]\n");
+    if (stage.kind == StageKind::checks) text += concat("    sample: ", spell(stage.sample), '\n');
     if (stage.kind != StageKind::sweep) continue;
     text += concat("    packets: ", stage.sweep.packets, "\n    rate: ", stage.sweep.packets_per_second,
-                   "\n    max_loss: ", exact_percentage(stage.sweep.max_loss), '\n');
+                   "\n    max_loss: ", spell(stage.sweep.max_loss), '\n');
   }
-  return text;
+  if (!playbook.site_checks.empty()) text += "checks:\n";
+  for (const auto& site : playbook.site_checks) text += site->to_yaml();
+  return text + write_waivers(playbook.waivers);
 }
 
 }  // namespace starctl

@@ -3,7 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "checks/check.h"
+#include "checks/site_check.h"
+#include "playbooks/waivers.h"
 
 namespace starctl {
 
@@ -17,11 +18,25 @@ struct Stage {
   StageKind kind = StageKind::checks;
   std::vector<const Check*> checks{};
   SweepSettings sweep{};
+  Millis sample{1000};  // between the two readings of the error counters
 };
+
+enum class ProfileNeed : std::uint8_t { optional, required };
+constexpr auto enum_names(ProfileNeed /*tag*/) { return names("optional", "required"); }
+
+// Which runs get a folder, where --out names none.
+enum class Keep : std::uint8_t { always, failed };
+constexpr auto enum_names(Keep /*tag*/) { return names("always", "failed"); }
 
 struct Playbook {
   std::string name;
-  std::vector<Stage> stages;
+  std::vector<Stage> stages{};
+  ProfileNeed profiles = ProfileNeed::optional;
+  Keep keep = Keep::always;
+  std::vector<std::shared_ptr<const SiteCheck>> site_checks{};
+  std::vector<Waiver> waivers{};
+
+  std::vector<std::string> known_check_ids() const;  // starctl's, and its own
 };
 
 Result<Playbook> parse_playbook(const std::string& file, std::string_view text);

@@ -21,6 +21,7 @@ namespace fs = std::filesystem;
 
 constexpr const char* kManifestFile = "run.json";
 constexpr const char* kPlaybookFile = "playbook.yaml";
+constexpr const char* kProfilesFile = "profiles.yaml";
 constexpr const char* kEvidenceFile = "evidence.jsonl.zst";
 constexpr const char* kInventoryFolder = "inventory";
 constexpr const char* kElsewhere = "Free some space, or name another folder with --out.";
@@ -40,6 +41,7 @@ Outcome write_plan(const fs::path& folder, const RunPlan& plan) {
       {inventory / kClusterFile, write_cluster_file(plan.inventory)},
       {inventory / kCablesFile, write_cable_sheet(plan.inventory)},
       {folder / kPlaybookFile, write_playbook(plan.playbook)},
+      {folder / kProfilesFile, write_profiles(plan.profiles)},
       {folder / kEvidenceFile, ""},
       {folder / kManifestFile, manifest_to_json(plan.manifest)}};
   for (const auto& [path, content] : files) {
@@ -53,12 +55,28 @@ Outcome write_plan(const fs::path& folder, const RunPlan& plan) {
   return Done{};
 }
 
+// Format 1 had no profiles: its hosts were held to none, whatever they named.
+Result<Profiles> stored_profiles(const fs::path& folder, const Manifest& manifest, Inventory& inventory) {
+  if (manifest.format == 1) {
+    for (std::size_t i = 0; i < inventory.devices().size(); ++i) inventory.set_profile(id_at<DeviceId>(i), "");
+    return Profiles{{"", default_limits()}};
+  }
+  const std::string file = folder / kProfilesFile;
+  const auto text = read_input_file(file);
+  auto profiles = text ? parse_profiles(file, *text) : text.error();
+  for (const Device& device : inventory.devices()) {
+    if (profiles && !profiles->contains(device.profile))
+      return Error{concat(file, " lacks the profile of ", device.name)};
+  }
+  return profiles;
+}
+
 }  // namespace
 
 Result<RunWriter> RunWriter::create(const std::string& folder, const RunPlan& plan) {
   std::error_code ignored;
   const fs::path path = fs::absolute(folder, ignored).lexically_normal();
-  for (const char* name : {kManifestFile, kPlaybookFile, kEvidenceFile, kInventoryFolder, kResultFile}) {
+  for (const char* name : {kManifestFile, kPlaybookFile, kProfilesFile, kEvidenceFile, kInventoryFolder, kResultFile}) {
     if (fs::exists(path / name, ignored))
       return Error{concat(folder, " already holds ", name, ", and a run never overwrites"),
                    "Name a new folder with --out."};
@@ -69,8 +87,13 @@ Result<RunWriter> RunWriter::create(const std::string& folder, const RunPlan& pl
   return RunWriter(path, Fd(open((path / kEvidenceFile).c_str(), O_WRONLY | O_APPEND | O_CLOEXEC)));
 }
 
+void RunWriter::discard() {
+  std::error_code ignored;
+  if (!folder_.empty()) fs::remove_all(std::exchange(folder_, ""), ignored);
+}
+
 void RunWriter::append(const Record& record) {
-  if (failure_) return;
+  if (failure_ || !evidence_) return;
   write(encoder_.add(record, std::chrono::system_clock::now()));
   unflushed_ = true;
 }
@@ -80,6 +103,7 @@ void RunWriter::flush() {
 }
 
 void RunWriter::finish() {
+  if (!evidence_) return;
   write(encoder_.finish());
   if (!failure_ && close(evidence_.release()) != 0) note_failure();
 }
@@ -113,10 +137,13 @@ Result<StoredRun> read_run(const std::string& folder) {
   if (!inventory) return inventory.error();
   auto playbook = load_playbook(path / kPlaybookFile);
   if (!playbook) return playbook.error();
+  auto profiles = stored_profiles(path, *manifest, *inventory);
+  if (!profiles) return profiles.error();
   auto scope = Scope::of(*inventory, manifest->selection);
   if (!scope) return scope.error();
 
-  StoredRun run{{std::move(*manifest), std::move(*inventory), std::move(*playbook), std::move(*scope)}, {}};
+  StoredRun run{
+      {std::move(*manifest), std::move(*inventory), std::move(*playbook), std::move(*scope), std::move(*profiles)}, {}};
   run.facts = no_facts_yet(run.plan);
   const std::string file = path / kEvidenceFile;
   std::ifstream evidence(file, std::ios::binary);

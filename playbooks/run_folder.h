@@ -18,12 +18,15 @@ class RunWriter {
   // The folder is made if need be. One that already holds a run is refused.
   static Result<RunWriter> create(const std::string& folder, const RunPlan& plan);
 
+  static RunWriter discarding() { return {"", Fd()}; }  // for a run that has no folder
+
   const std::string& folder() const { return folder_; }
   const std::optional<Error>& failure() const { return failure_; }
 
   void append(const Record& record);
   void flush();
   void finish();
+  void discard();  // removes the folder
 
  private:
   RunWriter(std::string folder, Fd evidence) : folder_(std::move(folder)), evidence_(std::move(evidence)) {}

@@ -11,7 +11,33 @@
 
 namespace starctl {
 
-Result<RunPlan> make_run_plan(Manifest manifest, Inventory inventory, Playbook playbook) {
+namespace {
+
+std::string cluster_file_at(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::is_directory(path, ignored) ? (std::filesystem::path(path) / kClusterFile).string() : path;
+}
+
+}  // namespace
+
+CapturePlan RunPlan::capture_plan_of(DeviceId host) const {
+  const Profile& profile = profiles.at(inventory[host].profile);
+  CapturePlan plan{.counter_interval = {},
+                   .counters = {"link_downed"},
+                   .mounts = profile.system.mounts,
+                   .container = manifest.container};
+  for (const Stage& stage : playbook.stages) {
+    for (const Check* check : stage.checks) plan.costly.insert(check->spec.costly);
+    if (stage.kind == StageKind::checks) plan.counter_interval = std::max(plan.counter_interval, stage.sample);
+  }
+  for (const auto* limits : {&profile.nic.fatal_counters, &profile.nic.degraded_counters}) {
+    for (const CounterLimit& limit : *limits) plan.counters.insert(limit.counter);
+  }
+  for (const auto& site : playbook.site_checks) plan.site_commands.push_back(site->command());
+  return plan;
+}
+
+Result<RunPlan> make_run_plan(Manifest manifest, Inventory inventory, Playbook playbook, Profiles profiles) {
   constexpr std::size_t kMostShown = 10;
   std::vector<std::string> failures;
   for (const Finding& finding : lint(inventory)) {
@@ -20,7 +46,8 @@ Result<RunPlan> make_run_plan(Manifest manifest, Inventory inventory, Playbook p
   if (!failures.empty()) return Error{join(failures, "\n"), "`starctl inventory check` lists every such mistake."};
   auto scope = Scope::of(inventory, manifest.selection);
   if (!scope) return scope.error();
-  return RunPlan{std::move(manifest), std::move(inventory), std::move(playbook), std::move(*scope)};
+  return RunPlan{std::move(manifest), std::move(inventory), std::move(playbook), std::move(*scope),
+                 std::move(profiles)};
 }
 
 ClusterFacts no_facts_yet(const RunPlan& plan) {
@@ -29,11 +56,14 @@ ClusterFacts no_facts_yet(const RunPlan& plan) {
   return facts;
 }
 
+Result<std::string> read_input_file(const std::string& path) { return read_file(path, kMaxInputFile); }
+
 Result<Inventory> load_inventory_file(const std::string& path) {
-  std::error_code ignored;
-  const bool is_folder = std::filesystem::is_directory(path, ignored);
-  return load_inventory(is_folder ? (std::filesystem::path(path) / kClusterFile).string() : path,
-                        [](const std::string& file) { return read_file(file, kMaxInputFile); });
+  return load_inventory(cluster_file_at(path), read_input_file);
+}
+
+Result<Profiles> load_profiles_of(const Inventory& inventory, const std::string& path) {
+  return load_profiles(inventory, cluster_file_at(path), read_input_file);
 }
 
 Inventory inventory_of_this_machine() {

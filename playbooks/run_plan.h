@@ -11,15 +11,22 @@ struct RunPlan {
   Inventory inventory;
   Playbook playbook;
   Scope scope;
+  Profiles profiles;
+
+  CapturePlan capture_plan_of(DeviceId host) const;
 };
 
 // Refuses a selection that the inventory lacks, and an inventory that fails its own checks.
-Result<RunPlan> make_run_plan(Manifest manifest, Inventory inventory, Playbook playbook);
+Result<RunPlan> make_run_plan(Manifest manifest, Inventory inventory, Playbook playbook, Profiles profiles);
 
 // Before the first record.
 ClusterFacts no_facts_yet(const RunPlan& plan);
 
+Result<std::string> read_input_file(const std::string& path);
+
+// `path` is cluster.yaml or its folder.
 Result<Inventory> load_inventory_file(const std::string& path);
+Result<Profiles> load_profiles_of(const Inventory& inventory, const std::string& path);
 Inventory inventory_of_this_machine();
 
 }  // namespace starctl

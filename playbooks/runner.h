@@ -14,7 +14,18 @@ class Progress {
   virtual void stage_ended(const Stage& stage, const std::vector<Finding>& findings) = 0;
 };
 
+struct RunOptions {
+  UdpPort probe_port = 0;
+  BmcAccess bmc{};
+};
+
+struct CompletedRun {
+  RunResult result;
+  ClusterFacts facts;
+};
+
 // Runs the stages against the real devices, storing evidence as it comes. The pool's agents end with the pool.
-RunResult run_playbook(const RunPlan& plan, Pool& pool, UdpPort probe_port, RunWriter& writer, Progress& progress);
+CompletedRun run_playbook(const RunPlan& plan, Pool& pool, const RunOptions& options, RunWriter& writer,
+                          Progress& progress);
 
 }  // namespace starctl

@@ -59,9 +59,7 @@ class Sweep {
     return ports;
   }
 
-  bool is_trunk(PortId port) const {
-    return !inventory_.owner(port).is_host() && !inventory_.owner(peer_of(port)).is_host();
-  }
+  bool is_trunk(PortId port) const { return inventory_.is_trunk(cable_of(port)); }
 
   // Tracing is cheap, so flows are tried in growing waves, and packets go only to those that turn out useful.
   bool find_flows(const std::vector<Demand>& demands, const std::vector<LocatedFault>& faults) {

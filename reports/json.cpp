@@ -31,12 +31,39 @@ Json error_json(const Error& error) {
 }
 
 Json finding_json(const Finding& finding) {
-  Json json{{"check", finding.check},       {"status", name_of(finding.status)},
-            {"device", finding.device},     {"component", or_null(finding.component)},
-            {"expected", finding.expected}, {"observed", finding.observed},
+  Json json{{"check", finding.check},
+            {"status", name_of(finding.status)},
+            {"device", or_null(finding.device)},
+            {"component", or_null(finding.component)},
+            {"expected", finding.expected},
+            {"observed", finding.observed},
             {"remedy", finding.remedy}};
   if (!finding.peer_device.empty())
     json.update({{"peer_device", finding.peer_device}, {"peer_port", finding.peer_port}});
+  if (const auto& waived = finding.waived)
+    json["waived"] = {{"status", name_of(waived->was)}, {"reason", waived->reason}, {"expires", waived->expires}};
+  return json;
+}
+
+// Counts become numbers. Anything with a point stays text, since 12.10 may be a version.
+Json value_json(const FactTree& value) {
+  if (value.shape == FactTree::Shape::literal) return Json::parse(value.text, nullptr, false);
+  const auto count = parse_number<std::uint64_t>(value.text);
+  return count && concat(*count) == value.text && *count < (1ULL << 53U) ? Json(*count) : Json(value.text);
+}
+
+// A key that comes more than once gets a list of its values.
+Json facts_json(const FactTree& tree) {
+  if (!tree.exists()) return {};
+  if (tree.shape == FactTree::Shape::list) return list_of(tree.children, facts_json);
+  if (tree.shape != FactTree::Shape::map) return value_json(tree);
+  std::map<std::string_view, std::size_t> counts;
+  for (const FactTree& child : tree.children) ++counts[child.key];
+  Json json = Json::object();
+  for (const FactTree& child : tree.children) {
+    if (counts[child.key] > 1) json[child.key].push_back(facts_json(child));
+    if (counts[child.key] == 1) json[child.key] = facts_json(child);
+  }
   return json;
 }
 
@@ -130,6 +157,24 @@ std::string checks_as_json(const std::vector<const CheckSpec*>& specs) {
                 {"why", spec->why},
                 {"remedy", spec->remedy}};
   });
+  return dump(json) + "\n";
+}
+
+std::string inspection_as_json(const Inspection& inspection) {
+  Json json = document(inspection.overall());
+  json["files"] = list_of(inspection.files, [](const InspectedFile& file) {
+    return Json{{"path", file.path},
+                {"kind", file.kind},
+                {"facts", facts_json(file.facts)},
+                {"findings", list_of(file.findings, finding_json)}};
+  });
+  if (inspection.refusal) json["error"] = error_json(*inspection.refusal);
+  return dump(json) + "\n";
+}
+
+std::string profile_as_json(const std::string& name, const std::string& yaml) {
+  Json json = document(Overall::pass);
+  json["profile"] = {{"name", or_null(name)}, {"yaml", yaml}};
   return dump(json) + "\n";
 }
 

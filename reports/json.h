@@ -4,6 +4,7 @@
 
 #include "checks/check.h"
 #include "evidence/command_result.h"
+#include "evidence/inspection.h"
 #include "evidence/run_result.h"
 
 // Each returns one whole document, as docs/commands.md describes it.
@@ -13,6 +14,8 @@ std::string run_as_json(const RunResult& run);
 std::string commands_as_json(const FoldedResults& results, Overall overall);
 std::string inventory_as_json(const Inventory& inventory);
 std::string checks_as_json(const std::vector<const CheckSpec*>& specs);
+std::string inspection_as_json(const Inspection& inspection);
+std::string profile_as_json(const std::string& name, const std::string& yaml);
 std::string error_as_json(const Error& error);
 
 }  // namespace starctl

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "checks/catalogue.h"
 #include "core/escape.h"
 #include "core/host_set.h"
 #include "reports/findings_text.h"
@@ -67,8 +68,11 @@ std::string verdict_text(const RunResult& run, const Verdict& verdict, const Tex
   std::vector<std::string> asides;
   for (const auto& [finding, where, count] : fold_findings(run.findings)) {
     const bool optional = finding->status == Status::error && finding->cause == ErrorKind::not_installed;
-    if (finding->status == Status::warn || optional)
-      asides.push_back(concat(finding->check, " on ", where, ": ", finding->observed));
+    const Check* check = find_check(finding->check);
+    const bool is_tuning = finding->status > Status::warn && check != nullptr && check->spec.weight == Weight::tuning;
+    if (finding->status == Status::warn || optional || is_tuning)
+      asides.push_back(concat(finding->check, " on ", where, ": ", finding->observed,
+                              finding->waived ? " (waived: " + finding->waived->reason + ")" : ""));
   }
   text += section("Ruled out", verdict.ruled_out, style) + section("Not settled", verdict.unmeasured, style) +
           exclusions_of(run, style) + section("Also seen", asides, style) + section("Next", steps, style);

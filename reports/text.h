@@ -4,6 +4,7 @@
 
 #include "checks/check.h"
 #include "evidence/command_result.h"
+#include "evidence/inspection.h"
 #include "evidence/run_result.h"
 #include "reports/style.h"
 
@@ -13,6 +14,7 @@ namespace starctl {
 std::string run_as_text(const RunResult& run, const TextStyle& style);
 std::string commands_as_text(const FoldedResults& results, const TextStyle& style);
 std::string inventory_as_text(const Inventory& inventory, const TextStyle& style);
+std::string inspection_as_text(const Inspection& inspection, const TextStyle& style);
 std::string check_as_text(const CheckSpec& spec, const TextStyle& style);
 std::string checks_as_markdown();
 

@@ -3,7 +3,7 @@
 namespace starctl::checks {
 namespace {
 
-void judge(const Cluster& cluster, Findings& findings) {
+void judge_host_reachable(const Cluster& cluster, Findings& findings) {
   for (const DeviceId host : cluster.scope.hosts()) {
     const Device& plan = cluster.inventory[host];
     const auto& login = cluster.facts[host].login;
@@ -32,7 +32,7 @@ Check host_reachable() {
            .why = "Nothing else can be learnt of a host without it. A host that does not answer fails; one that "
                   "refuses the login is unknown.",
            .remedy = "Check the host's power, its management cable and its sshd."},
-          judge};
+          judge_host_reachable};
 }
 
 }  // namespace starctl::checks

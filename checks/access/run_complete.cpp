@@ -3,7 +3,7 @@
 namespace starctl::checks {
 namespace {
 
-void judge(const Cluster& cluster, Findings& findings) {
+void judge_run_complete(const Cluster& cluster, Findings& findings) {
   std::vector<Error> gaps;
   for (const auto& [stage, end] : cluster.facts.stages) {
     if (end == StageEnd::finished) continue;
@@ -31,7 +31,7 @@ Check run_complete() {
            .reads = "The run's own records.",
            .why = "What an interrupted run did not get to has not passed.",
            .remedy = "Run again."},
-          judge};
+          judge_run_complete};
 }
 
 }  // namespace starctl::checks

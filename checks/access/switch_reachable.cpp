@@ -3,7 +3,7 @@
 namespace starctl::checks {
 namespace {
 
-void judge(const Cluster& cluster, Findings& findings) {
+void judge_switch_reachable(const Cluster& cluster, Findings& findings) {
   for (const DeviceId id : cluster.scope.switches()) {
     const Device& plan = cluster.inventory[id];
     if (plan.is_planned() || plan.os == Os::none) {
@@ -28,7 +28,7 @@ Check switch_reachable() {
            .why = "A switch's ports and addresses are read from it. It may forward well while its management port is "
                   "down, so a failed login is unknown, not a failure.",
            .remedy = "Check the switch's management cable and the login."},
-          judge};
+          judge_switch_reachable};
 }
 
 }  // namespace starctl::checks

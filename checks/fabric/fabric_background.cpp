@@ -6,7 +6,7 @@
 namespace starctl::checks {
 namespace {
 
-void judge(const Cluster& cluster, Findings& findings) {
+void judge_fabric_background(const Cluster& cluster, Findings& findings) {
   const Ratio limit = cluster.fabric->settings.max_loss;
   for (const DeviceId host : cluster.hosts) {
     PacketTally packets;
@@ -34,7 +34,7 @@ Check fabric_background() {
            .reads = "The counts of the host's flows that cross no located fault.",
            .why = "Loss that is everywhere singles out no part, and must not pass for that reason.",
            .remedy = "Look for congestion, or for a policer or queue setting that every switch shares."},
-          judge};
+          judge_fabric_background};
 }
 
 }  // namespace starctl::checks

@@ -4,7 +4,7 @@
 namespace starctl::checks {
 namespace {
 
-void judge(const Cluster& cluster, Findings& findings) {
+void judge_fabric_coverage(const Cluster& cluster, Findings& findings) {
   const FabricFacts& fabric = *cluster.fabric;
   for (const DeviceId host : cluster.hosts) {
     if (cluster.inventory.planes().empty()) {
@@ -42,7 +42,7 @@ Check fabric_coverage() {
            .reads = "The sweep's traces and counts.",
            .why = "A cable that no probe is known to have crossed has not been tested, however clean the rest is.",
            .remedy = "Remove the obstacle that the finding names."},
-          judge};
+          judge_fabric_coverage};
 }
 
 }  // namespace starctl::checks

@@ -27,7 +27,7 @@ void report_fault(const Cluster& cluster, const LocatedFault& fault, Findings& f
                           is_switch ? kLossySwitchRemedy : "");
 }
 
-void judge(const Cluster& cluster, Findings& findings) {
+void judge_fabric_loss(const Cluster& cluster, Findings& findings) {
   const FabricFacts& fabric = *cluster.fabric;
   std::set<Part> blamed;
   for (const LocatedFault& fault : fabric.faults) {
@@ -63,7 +63,7 @@ Check fabric_loss() {
            .reads = "The sweep's counts of each flow, and the flow's traced path.",
            .why = "RDMA resends everything after a lost packet, so a cable that drops 1% can stall a whole job.",
            .remedy = "Clean and reseat both ends; if it goes on, replace the cable or its transceivers."},
-          judge};
+          judge_fabric_loss};
 }
 
 }  // namespace starctl::checks

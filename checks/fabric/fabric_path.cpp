@@ -4,7 +4,7 @@
 namespace starctl::checks {
 namespace {
 
-void judge(const Cluster& cluster, Findings& findings) {
+void judge_fabric_path(const Cluster& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
   const FabricFacts& fabric = *cluster.fabric;
   for (const CableId cable : swept_cables(cluster, findings)) {
@@ -38,7 +38,7 @@ Check fabric_path() {
            .reads = "The addresses that answered the sweep's traces.",
            .why = "Where the plan is wrong, a verdict would send a technician to the wrong cable.",
            .remedy = "Move the cable to its planned port, or correct the sheet."},
-          judge};
+          judge_fabric_path};
 }
 
 }  // namespace starctl::checks

@@ -5,7 +5,7 @@
 namespace starctl::checks {
 namespace {
 
-void judge(const Cluster& cluster, Findings& findings) {
+void judge_fabric_rails(const Cluster& cluster, Findings& findings) {
   const auto& rails_joined = cluster.fabric->rails_joined;
   for (const DeviceId host : cluster.hosts) {
     std::set<PlaneId> planes;
@@ -35,7 +35,7 @@ Check fabric_rails() {
            .why = "NCCL crosses rails unless told not to, and flows that cross them are what tells an uplink from the "
                   "downlink after it.",
            .remedy = "Give each rail a route to the others and loosen rp_filter, or set NCCL_CROSS_NIC=0."},
-          judge};
+          judge_fabric_rails};
 }
 
 }  // namespace starctl::checks

@@ -5,7 +5,7 @@
 namespace starctl::checks {
 namespace {
 
-void judge(const Cluster& cluster, Findings& findings) {
+void judge_plan_addresses(const Cluster& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
   std::map<std::pair<PlaneId, Ipv4>, PortId> holders;
   for (const DeviceId device : cluster.scope.devices()) {
@@ -39,7 +39,7 @@ Check plan_addresses() {
            .reads = "The a_address and b_address columns of the cable sheets.",
            .why = "Traced hops are recognised by their addresses.",
            .remedy = "Give each port its own address."},
-          judge};
+          judge_plan_addresses};
 }
 
 }  // namespace starctl::checks

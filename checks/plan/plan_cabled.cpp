@@ -3,7 +3,7 @@
 namespace starctl::checks {
 namespace {
 
-void judge(const Cluster& cluster, Findings& findings) {
+void judge_plan_cabled(const Cluster& cluster, Findings& findings) {
   for (const DeviceId device : cluster.scope.devices()) {
     const std::size_t cables = cluster.inventory.ports_of(device).size();
     if (cluster.inventory.planes().empty()) {
@@ -26,7 +26,7 @@ Check plan_cabled() {
            .reads = "The inventory and its cable sheets.",
            .why = "A cable that is not in the plan is never tested.",
            .remedy = "Add the device's cables to a sheet, or remove the device."},
-          judge};
+          judge_plan_cabled};
 }
 
 }  // namespace starctl::checks

@@ -5,7 +5,7 @@
 namespace starctl::checks {
 namespace {
 
-void judge(const Cluster& cluster, Findings& findings) {
+void judge_plan_ports(const Cluster& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
   const auto place = [&](PortId port) {
     return concat(inventory.plane_of(port).sheet, ':', inventory[cable_of(port)].line);
@@ -34,7 +34,7 @@ Check plan_ports() {
        .reads = "The cable sheets.",
        .why = "A port that is listed twice hides a cable that is not listed at all, and makes traced paths ambiguous.",
        .remedy = "Correct or remove one of the two rows."},
-      judge};
+      judge_plan_ports};
 }
 
 }  // namespace starctl::checks

@@ -5,7 +5,7 @@
 namespace starctl::checks {
 namespace {
 
-void judge(const Cluster& cluster, Findings& findings) {
+void judge_port_mtu(const Cluster& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
   const auto ports = planned_ports(cluster, findings);
   Norm<std::uint32_t, PlaneId> hosts;
@@ -46,7 +46,7 @@ Check port_mtu() {
            .reads = "/sys/class/net/*/mtu on hosts; `ip -json address` on switches.",
            .why = "Across a narrow port, pings and connection set-up work while full-size packets vanish.",
            .remedy = "Set the port's MTU to the plane's."},
-          judge};
+          judge_port_mtu};
 }
 
 }  // namespace starctl::checks

@@ -7,7 +7,7 @@ namespace {
 
 bool is_up(const Interface* interface) { return interface != nullptr && interface->state == LinkState::up; }
 
-void judge(const Cluster& cluster, Findings& findings) {
+void judge_port_speed(const Cluster& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
   const auto ports = planned_ports(cluster, findings);
   // Cables of one plane that join the same two tiers are alike.
@@ -53,7 +53,7 @@ Check port_speed() {
        .reads = "/sys/class/net/*/speed, and an InfiniBand port's rate.",
        .why = "A link that negotiated down carries traffic without errors, and slows every collective that crosses it.",
        .remedy = "Check the speed set at both ends, then reseat or replace the cable."},
-      judge};
+      judge_port_speed};
 }
 
 }  // namespace starctl::checks

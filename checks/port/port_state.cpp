@@ -14,7 +14,7 @@ std::string absence_of(const Cluster& cluster, PortId port) {
   return concat("no single interface answers to '", wanted, "'", did_you_mean(wanted, present));
 }
 
-void judge(const Cluster& cluster, Findings& findings) {
+void judge_port_state(const Cluster& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
   const auto ports = planned_ports(cluster, findings);
   // A name that no such device knows is the plan's mistake, not a NIC missing from every host at once.
@@ -53,7 +53,7 @@ Check port_state() {
            .reads = "/sys/class/net and /sys/class/infiniband on hosts; `ip -json address` on switches.",
            .why = "A job needs every rail of every host, and a dead uplink takes its share of a leaf's bandwidth.",
            .remedy = "Check that the other end is enabled, then reseat the cable at both ends."},
-          judge};
+          judge_port_state};
 }
 
 }  // namespace starctl::checks

@@ -11,7 +11,7 @@ switches:
     os: linux
 planes:
   compute:
-    transport: ethernet
+    transport: roce
     cables: cables.csv
     speed: 10G
     mtu: 9000

@@ -5,3 +5,4 @@ stages:
     run: login
   - name: hosts
     run: checks
+    skip: [gpu.processes, gpu.dcgm, bmc.*]

@@ -27,6 +27,23 @@ TEST(Commands, LocalChecksThisMachineAndStoresAPrivateRun) {
               HasSubstr("never overwrites"));
 }
 
+TEST(Commands, InspectReadsFilesAndStandardInputAndExitsByTheWorst) {
+  const Scratch scratch;
+  const std::string fine = scratch.write("fine", "Settings for eth0:\n\tSpeed: 400000Mb/s\n\tLink detected: yes\n");
+  const std::string fault = scratch.write("fault", "[1.0] NVRM: Xid (PCI:0000:5b:00): 79, \x1B]0;title\a\x07gone\n");
+  const std::string cut = scratch.write("cut", "Settings for eth0:\n");
+  EXPECT_EQ(starctl_json({"inspect", fine}).at("/files/0/facts/Speed"), "400000Mb/s");
+  EXPECT_EQ(starctl_json({"inspect", fine}).status(), 0);
+  EXPECT_EQ(starctl_json({"inspect", fine, cut}).status(), 3);
+  EXPECT_EQ(starctl_json({"inspect", fault, cut}).status(), 1);
+  const Report mixed = starctl_json({"inspect", scratch.write("note", "hello\n"), fault});
+  EXPECT_EQ(mixed.status(), 2);
+  EXPECT_EQ(mixed.at("/files/0/kind"), "dmesg");
+  EXPECT_THAT(mixed.ran().err, AllOf(HasSubstr("note: it is no output"), HasSubstr("ibstat")));
+  EXPECT_THAT(run({"sh", "-c", kStarctl + " inspect - <" + fault}).out,
+              AllOf(HasSubstr("Xid 79"), Not(HasSubstr("\a"))));
+}
+
 TEST(Commands, ARunOfFormatOneOpensWhole) {
   const Report report = starctl_json({"diagnose", "--from", kStoredRun});
   EXPECT_EQ(report.status(), 1);

@@ -1,10 +1,6 @@
-#include <filesystem>
-
 #include "drivers/redact.h"
-#include "formats/hwloc_xml.h"
 #include "formats/linux_switch.h"
 #include "tests/support/results.h"
-#include "tests/support/scratch.h"
 
 namespace starctl {
 namespace {
@@ -40,16 +36,6 @@ TEST(LinuxSwitch, ReadsPortsPastABanner) {
 TEST(LinuxSwitch, CutOrForeignOutputIsNoListOfPorts) {
   EXPECT_FALSE(switch_facts(kSwitchOutput.substr(0, 200), Os::linux).interfaces);
   EXPECT_FALSE(switch_facts("% Invalid input\n", Os::linux).interfaces);
-}
-
-TEST(HwlocXml, ReadsARealServer) {
-  const std::string file = SOURCE_FOLDER "/../shared/corpus/hwloc-xml/aws-p5.48xl.xml";
-  if (!std::filesystem::exists(file)) GTEST_SKIP() << "the corpus is not beside the checkout";
-  const MachineTopology topology = must(parse_hwloc_xml(contents_of(file)));
-  ASSERT_EQ(topology.nodes.size(), 2U);
-  EXPECT_EQ(topology.nodes[0].cpus, 48);
-  EXPECT_THAT(topology.nodes_near_pci.at("0000:53:00.0"), ElementsAre(0));
-  EXPECT_THAT(topology.nodes_near_pci.at("0000:97:00.0"), ElementsAre(1));
 }
 
 TEST(Redact, StripsKnownPasswordsAndAssignments) {

@@ -9,7 +9,8 @@ namespace starctl {
 
 SimulatedFabric::SimulatedFabric(Inventory inventory, std::uint32_t seed)
     : plan_(must(make_run_plan({.command = "diagnose"}, std::move(inventory),
-                               must(parse_playbook("test", "version: 1\nstages: [run: login, run: sweep]"))))),
+                               must(parse_playbook("test", "version: 1\nstages: [run: login, run: sweep]")),
+                               {{"", default_limits()}}))),
       facts_(no_facts_yet(plan_)),
       random_(seed) {}
 

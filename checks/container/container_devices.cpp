@@ -1,0 +1,34 @@
+#include "checks/container/containers.h"
+#include "checks/declarations.h"
+
+namespace starctl::checks {
+namespace {
+
+void judge_container_devices(const Host& host, const ContainerView& container) {
+  if (!host.has(host.facts.rdma) || !host.has(host.facts.gpus)) return;
+  const bool wants_rdma = !host.facts.rdma->empty();
+  const bool wants_gpus = !host.facts.gpus->gpus.empty();
+  if (!wants_rdma && !wants_gpus) return host.on().skip("the host has no GPU or RDMA adapter");
+  const std::string observed =
+      concat(counted(container.gpus, "GPU"), " and ", counted(container.verbs_devices, "RDMA device"));
+  if ((wants_rdma && container.verbs_devices == 0) || (wants_gpus && container.gpus == 0))
+    return host.on().fail("some of each that the host has", observed);
+  host.on().advise(!wants_rdma || container.has_connection_manager, "/dev/infiniband/rdma_cm as well", observed);
+}
+
+}  // namespace
+
+Check container_devices() {
+  return {
+      {.id = "container.devices",
+       .weight = Weight::fault,
+       .summary = "the container of --container sees GPUs and RDMA devices, where its host has them",
+       .reads = "/dev inside the container, through /proc/PID/root, as root.",
+       .why =
+           "Without /dev/infiniband NCCL falls back on TCP, and the job runs at a fraction of its speed with no error.",
+       .remedy = "Pass the devices in: `--gpus all --device /dev/infiniband`, or request the GPU and RDMA resources in "
+                 "the pod's spec."},
+      each_container(judge_container_devices)};
+}
+
+}  // namespace starctl::checks

@@ -1,0 +1,29 @@
+#include "checks/container/containers.h"
+
+#include <algorithm>
+
+namespace starctl::checks {
+
+Judgement each_container(void (*judge)(const Host&, const ContainerView&)) {
+  return [judge](const Cluster& cluster, Findings& findings) {
+    const std::string& name = cluster.context.container;
+    const bool runs_somewhere = std::any_of(cluster.hosts.begin(), cluster.hosts.end(), [&](DeviceId id) {
+      return cluster.facts[id].container && cluster.facts[id].container->found;
+    });
+    for (const DeviceId id : cluster.hosts) {
+      const Host host = host_in(cluster, id, findings);
+      if (name.empty()) host.on().skip("no --container was named");
+      if (name.empty() || !host.has(host.facts.container)) continue;
+      if (host.facts.container->found) {
+        judge(host, *host.facts.container);
+      } else if (runs_somewhere) {
+        host.on().skip("the container does not run here");
+      } else {
+        host.on().error({concat("no host runs a container or pod '", name, "'"),
+                         "Give its name or id, or pid:N for a process inside it."});
+      }
+    }
+  };
+}
+
+}  // namespace starctl::checks

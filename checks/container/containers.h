@@ -1,0 +1,10 @@
+#pragma once
+
+#include "checks/host.h"
+
+namespace starctl::checks {
+
+// Calls `judge` for each host that runs the container of --container.
+Judgement each_container(void (*judge)(const Host&, const ContainerView&));
+
+}  // namespace starctl::checks

@@ -1,0 +1,73 @@
+#include <algorithm>
+#include <bit>
+
+#include "checks/declarations.h"
+#include "checks/gpu/gpus.h"
+
+namespace starctl::checks {
+namespace {
+
+bool report_gpus_without_driver(const Host& host) {
+  if (!host.facts.pci || host.cluster.context.pasted) return false;
+  const auto& gpus = host.facts.gpus->gpus;
+  bool any = false;
+  for (const PciDevice& device : host.facts.pci->devices) {
+    if (device.kind != PciKind::gpu || device.is_virtual_function || gpus.empty() ||
+        device.vendor != gpus.front().vendor ||
+        std::any_of(gpus.begin(), gpus.end(), [&](const Gpu& gpu) { return gpu.address == device.address; }))
+      continue;
+    host.on(device.address).fail("known to the driver", "on the PCI bus only");
+    any = true;
+  }
+  return any;
+}
+
+void judge_against_siblings(const Host& host, const Norm<std::size_t>& norm, const std::string& group) {
+  const std::size_t count = host.facts.gpus->attached;
+  const std::size_t usual = norm.usual(group).value_or(count);
+  const std::string observed = counted(count, "GPU");
+  const std::string expected = counted(usual, "GPU") + ", as on most hosts";
+  // Four beside eight may be another model of server; seven never is.
+  const bool odd = count > 0 && !std::has_single_bit(count);
+  if (count < usual && odd) return host.on().fail(expected, observed);
+  if (count != usual) return host.on().warn(expected, observed);
+  if (count == 0) return host.on().skip("no GPU");
+  if (odd && !host.facts.gpus->gpus.empty() && is_baseboard_gpu(host.facts.gpus->gpus.front().model))
+    return host.on().warn("a baseboard's 4 or 8 GPUs", observed);
+  if (!norm.usual(group)) return host.on().warn("the same on every host", observed);
+  if (norm.size(group) == 1) return host.on().skip(observed + "; there is no other host to compare with");
+  host.on().pass(observed);
+}
+
+void judge_gpu_count(const Cluster& cluster, Findings& findings) {
+  Norm<std::size_t> norm;
+  for (const DeviceId id : cluster.hosts) {
+    if (cluster.facts[id].gpus) norm.add(cluster.inventory[id].profile, cluster.facts[id].gpus->attached);
+  }
+  for (const DeviceId id : cluster.hosts) {
+    const Host host = host_in(cluster, id, findings);
+    const Count wanted = host.profile.gpu.count;
+    if (wanted && !host.facts.gpus && host.facts.pci && host.facts.pci->count(PciKind::gpu) < *wanted)
+      host.on().fail(counted(*wanted, "GPU"), counted(host.facts.pci->count(PciKind::gpu), "GPU") + " on the PCI bus");
+    if (!host.has(host.facts.gpus) || report_gpus_without_driver(host)) continue;
+    if (wanted)
+      host.on().require(host.facts.gpus->attached == *wanted, counted(*wanted, "GPU"),
+                        counted(host.facts.gpus->attached, "GPU"));
+    if (!wanted) judge_against_siblings(host, norm, cluster.inventory[id].profile);
+  }
+}
+
+}  // namespace
+
+Check gpu_count() {
+  return {{.id = "gpu.count",
+           .weight = Weight::fault,
+           .summary = "the driver has every GPU that the PCI bus, the profile or the host's siblings say it should",
+           .reads = "`nvidia-smi -q -x` or `rocm-smi --json`, and /sys/bus/pci/devices.",
+           .why = "A job that is given eight GPUs and finds seven dies at its start, on every host that it was given.",
+           .remedy = "Power-cycle the host; if the GPU stays away, have it or its baseboard replaced.",
+           .blames = Blames::gpu},
+          judge_gpu_count};
+}
+
+}  // namespace starctl::checks

@@ -1,0 +1,48 @@
+#include "checks/declarations.h"
+#include "checks/gpu/gpus.h"
+
+namespace starctl::checks {
+namespace {
+
+void judge_gpu_dcgm(const Host& host) {
+  const auto& results = host.facts.dcgm;
+  if (!has_nvidia_gpus(host)) return;
+  if (!results && results.error().kind == ErrorKind::not_installed) return host.on().skip("DCGM is not installed");
+  if (!host.has(results)) return;
+  std::size_t passed = 0;
+  bool clean = true;
+  for (const auto& [test, end, gpus, said] : *results) {
+    const auto index = parse_number<std::size_t>(gpus);
+    auto subject = host.on(index ? gpu_at(host, *index) : "");
+    const std::string observed =
+        concat(test, end == DiagnosticEnd::failed ? " failed" : " warns", said.empty() ? "" : ": ", said);
+    if (end == DiagnosticEnd::failed) {
+      std::move(subject).fail(test + " passes", observed);
+    } else if (end == DiagnosticEnd::warned) {
+      std::move(subject).warn(test + " passes", observed);
+    } else if (end == DiagnosticEnd::unknown) {
+      std::move(subject).error({concat("the result of ", test, " is not one that starctl knows")});
+    }
+    passed += end == DiagnosticEnd::passed ? 1 : 0;
+    clean = clean && end <= DiagnosticEnd::skipped;
+  }
+  if (clean && passed == 0) host.on().error({"DCGM skipped every test"});
+  if (clean && passed > 0)
+    host.on().pass(concat(passed, " of ", counted(results->size(), "result"), " passed, and none failed"));
+}
+
+}  // namespace
+
+Check gpu_dcgm() {
+  return {{.id = "gpu.dcgm",
+           .weight = Weight::fault,
+           .summary = "DCGM's diagnostic passes, where DCGM is installed",
+           .reads = "`dcgmi diag -r 1 -j`; any level in pasted output.",
+           .why = "It is the test that NVIDIA's support asks for first, and it covers the libraries and the InfoROM.",
+           .remedy = "Do as DCGM's message says.",
+           .costly = Costly::dcgm,
+           .blames = Blames::gpu},
+          each_host(judge_gpu_dcgm)};
+}
+
+}  // namespace starctl::checks

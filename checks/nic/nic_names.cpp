@@ -1,0 +1,36 @@
+#include "checks/declarations.h"
+#include "checks/nic/nics.h"
+
+namespace starctl::checks {
+namespace {
+
+void judge_nic_names(const Host& host, Baseline& baseline) {
+  if (host.cluster.context.pasted || !host.has(host.facts.rdma)) return;
+  std::map<std::string, std::string> places;
+  for (const RdmaPort& port : *host.facts.rdma) {
+    if (!port.pci_address.empty() && !port.is_virtual_function) places[port.device] = port.pci_address;
+  }
+  const auto& slots = host.profile.nic.slots;
+  for (const auto& [name, address] : slots)
+    baseline.add(host, {places.contains(name) ? places[name] : "no such device", {address}, name});
+  if (!slots.empty()) return;
+  if (places.empty()) host.on().skip("no RDMA adapter on PCI");
+  for (const auto& [name, address] : places) baseline.add(host, {address, {}, name, name});
+}
+
+}  // namespace
+
+Check nic_names() {
+  return {
+      {.id = "nic.names",
+       .weight = Weight::tuning,
+       .summary = "every RDMA device has the name that its slot has in the profile, or on most hosts",
+       .reads = "The PCI address behind each entry of /sys/class/infiniband.",
+       .why =
+           "NCCL_IB_HCA and the cabling plan go by name, so a shifted name sends a rank's traffic down another rail.",
+       .remedy = "Find the adapter that is missing or extra, or pin the names to slots with udev rules.",
+       .blames = Blames::nic},
+      compared(judge_nic_names)};
+}
+
+}  // namespace starctl::checks

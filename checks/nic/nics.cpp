@@ -1,0 +1,126 @@
+#include "checks/nic/nics.h"
+
+#include <algorithm>
+
+namespace starctl::checks {
+namespace {
+
+std::vector<PortId> live_planned_ports(const Host& host) {
+  std::vector<PortId> ports;
+  for (const PortId port : host.cluster.inventory.ports_of(host.id)) {
+    if (host.cluster.scope.has(cable_of(port)) && !host.cluster.inventory.touches_planned_device(cable_of(port)))
+      ports.push_back(port);
+  }
+  return ports;
+}
+
+std::vector<Nic> unplanned_nics(const Host& host) {
+  const auto& ports = *host.facts.rdma;
+  const bool has_physical =
+      std::any_of(ports.begin(), ports.end(), [](const auto& port) { return !port.is_virtual_function; });
+  const auto least = host.profile.nic.rate;
+  std::vector<Nic> nics;
+  for (const RdmaPort& port : ports) {
+    if (port.state == LinkState::up && !(has_physical && port.is_virtual_function) && port.rate >= least)
+      nics.push_back({&port, port.interface});
+  }
+  return nics;
+}
+
+Judgement each_nic_of(std::optional<LinkLayer> layer, void (*judge)(const Host&, const Nic&)) {
+  return [=](const Cluster& cluster, Findings& findings) {
+    for (const DeviceId id : cluster.hosts) {
+      const Host host = host_in(cluster, id, findings);
+      for (const Nic& nic : nics_in_use(host, layer)) judge(host, nic);
+    }
+  };
+}
+
+}  // namespace
+
+std::vector<PortId> planned_rdma_ports(const Host& host) {
+  auto ports = live_planned_ports(host);
+  std::erase_if(ports,
+                [&](PortId port) { return host.cluster.inventory.plane_of(port).transport == Transport::ethernet; });
+  return ports;
+}
+
+const RdmaPort* rdma_port_behind(const Host& host, PortId port) {
+  const Interface* interface = find_interface(host.cluster.inventory, port, host.facts);
+  if (interface == nullptr || !host.facts.rdma) return nullptr;
+  const RdmaPort* on_same_function = nullptr;
+  for (const RdmaPort& each : *host.facts.rdma) {
+    if ((interface->is_rdma_device ? each.device : each.interface) == interface->name) return &each;
+    if (!interface->master.empty() && each.interface == interface->master) return &each;
+    if (!each.pci_address.empty() && each.pci_address == interface->pci_address) on_same_function = &each;
+  }
+  return on_same_function;
+}
+
+std::vector<Nic> nics_in_use(const Host& host, std::optional<LinkLayer> layer) {
+  const bool has_plan = !host.cluster.inventory.ports_of(host.id).empty();
+  const auto planned = planned_rdma_ports(host);
+  if ((!has_plan || !planned.empty()) && !host.has(host.facts.rdma)) return {};
+  std::vector<Nic> nics = has_plan ? std::vector<Nic>() : unplanned_nics(host);
+  for (const PortId id : planned) {
+    const RdmaPort* port = rdma_port_behind(host, id);
+    if (port == nullptr) continue;
+    const Interface* interface = find_interface(host.cluster.inventory, id, host.facts);
+    nics.push_back({port, interface->is_rdma_device ? port->interface : interface->name, id});
+  }
+  std::erase_if(nics, [&](const Nic& nic) { return layer && nic.port->layer != *layer; });
+  if (nics.empty()) host.on().skip(layer ? "no RoCE port in use" : "no RDMA port in use");
+  return nics;
+}
+
+Judgement each_nic(void (*judge)(const Host&, const Nic&)) { return each_nic_of(std::nullopt, judge); }
+Judgement each_roce_nic(void (*judge)(const Host&, const Nic&)) { return each_nic_of(LinkLayer::ethernet, judge); }
+
+std::vector<const Interface*> rails_of(const Host& host) {
+  if (!host.has(host.facts.interfaces)) return {};
+  const Inventory& inventory = host.cluster.inventory;
+  std::map<PlaneId, std::vector<const Interface*>> by_plane;
+  for (const PortId port : live_planned_ports(host))
+    by_plane[inventory[cable_of(port)].plane].push_back(find_interface(inventory, port, host.facts));
+  if (inventory.ports_of(host.id).empty() && host.facts.rdma) {
+    for (const Nic& nic : unplanned_nics(host)) {
+      for (const Interface& each : *host.facts.interfaces) {
+        if (each.name == nic.interface) by_plane[{}].push_back(&each);
+      }
+    }
+  }
+  std::vector<const Interface*> rails;
+  for (auto& [plane, own] : by_plane) {
+    std::erase_if(own, [](const Interface* each) {
+      return each == nullptr || each->addresses.empty() || each->state != LinkState::up;
+    });
+    if (own.size() > 1) rails.insert(rails.end(), own.begin(), own.end());
+  }
+  if (rails.empty()) host.on().skip("no two rails with addresses");
+  return rails;
+}
+
+std::map<std::string, const std::map<std::string, Counter>*> counters_in_use(const Host& host) {
+  std::map<std::string, const std::map<std::string, Counter>*> counters;
+  const auto& all = host.facts.counters;
+  if (host.cluster.context.pasted) {
+    if (all) counters[""] = &all->by_port.begin()->second;
+    return counters;
+  }
+  const auto nics = nics_in_use(host);
+  if (nics.empty() || !host.has(all)) return counters;
+  for (const Nic& nic : nics) {
+    bool any = false;
+    for (const auto& name : {nic.port->name(), nic.interface}) {
+      if (!all->by_port.contains(name)) continue;
+      counters[name] = &all->by_port.at(name);
+      any = true;
+    }
+    if (!any)
+      host.on(nic.port->name())
+          .error({"the port has no counters", "Waive this for a driver that has none.", ErrorKind::not_installed});
+  }
+  return counters;
+}
+
+}  // namespace starctl::checks

@@ -1,0 +1,65 @@
+#include "checks/declarations.h"
+#include "checks/nic/nics.h"
+
+namespace starctl::checks {
+namespace {
+
+void judge_unplanned_port(const Host& host, const RdmaPort& port) {
+  std::size_t like = 0;
+  std::size_t like_up = 0;
+  bool any_up = false;
+  for (const RdmaPort& other : *host.facts.rdma) {
+    const bool is_like =
+        other.model == port.model && other.layer == port.layer && other.is_virtual_function == port.is_virtual_function;
+    like += is_like ? 1 : 0;
+    like_up += is_like && other.state == LinkState::up ? 1 : 0;
+    any_up = any_up || other.state == LinkState::up;
+  }
+  const std::string observed(name_of(port.state.value_or(LinkState::no_link)));
+  // A card with two ports often has one cable.
+  const bool is_needed =
+      port.state == LinkState::initialising || !any_up || (like_up * 2 > like && !port.is_virtual_function);
+  if (!port.state) {
+    host.on(port.name()).error({"the port's state is unreadable"});
+  } else if (port.state == LinkState::up || (is_needed && !host.profile.nic.count)) {
+    host.on(port.name()).require(port.state == LinkState::up, "up", observed);
+  } else if (host.profile.nic.count) {
+    host.on(port.name()).skip(observed + "; rdma.devices counts the ports that are up");
+  } else {
+    host.on(port.name()).warn("up, unless it has no cable", observed);
+  }
+}
+
+void judge_rdma_state(const Host& host) {
+  if (host.cluster.inventory.ports_of(host.id).empty()) {
+    if (!host.has(host.facts.rdma)) return;
+    if (host.facts.rdma->empty()) host.on().skip("no RDMA adapter");
+    for (const RdmaPort& port : *host.facts.rdma) judge_unplanned_port(host, port);
+    return;
+  }
+  for (const Nic& nic : nics_in_use(host)) {
+    if (!nic.planned || find_interface(host.cluster.inventory, *nic.planned, host.facts)->state != LinkState::up) {
+      host.on(nic.port->name()).skip("its link is down; see port.state");
+    } else {
+      host.on(nic.port->name())
+          .require(nic.port->state == LinkState::up, "up",
+                   std::string(name_of(nic.port->state.value_or(LinkState::no_link))));
+    }
+  }
+}
+
+}  // namespace
+
+Check rdma_state() {
+  return {{.id = "rdma.state",
+           .weight = Weight::fault,
+           .summary = "every RDMA port that the host relies on is active",
+           .reads = "state and phys_state under /sys/class/infiniband. With no plan, a port that is down fails if most "
+                    "of its like are up.",
+           .why = "NCCL leaves out a port that is not active, and the host's GPUs then share the rest.",
+           .remedy = "For a port in Init, start the subnet manager. Otherwise enable both ends, and reseat the cable.",
+           .blames = Blames::nic},
+          each_host(judge_rdma_state)};
+}
+
+}  // namespace starctl::checks

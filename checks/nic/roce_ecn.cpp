@@ -1,0 +1,50 @@
+#include <algorithm>
+
+#include "checks/declarations.h"
+#include "checks/nic/nics.h"
+
+namespace starctl::checks {
+namespace {
+
+void judge_roce_ecn(const Host& host, const Nic& nic) {
+  if (host.profile.nic.ecn != true) return host.on(nic.interface).skip("the profile does not ask for it");
+  if (!host.has(host.facts.dcqcn)) return;
+  const auto found = host.facts.dcqcn->find(nic.interface);
+  if (found == host.facts.dcqcn->end()) {
+    const std::string why = "this driver does not show its ECN settings";
+    if (!host.profile.is_named()) return host.on(nic.interface).skip(why);
+    return host.on(nic.interface)
+        .error({why, "Read them with mlxconfig, and set `nic.ecn: any` in the profile.", ErrorKind::not_installed});
+  }
+  const Dcqcn& dcqcn = found->second;
+  Priorities lossless = host.profile.nic.pfc_priorities;
+  const auto& pfc = host.facts.pfc;
+  if (lossless.empty() && pfc && pfc->contains(nic.interface) && pfc->at(nic.interface))
+    lossless = *pfc->at(nic.interface);
+  const auto covers = [&](const Priorities& enabled) {
+    return !enabled.empty() && std::all_of(lossless.begin(), lossless.end(), [&](auto priority) {
+      return std::count(enabled.begin(), enabled.end(), priority) > 0;
+    });
+  };
+  const bool on = covers(dcqcn.notifying) && covers(dcqcn.reacting);
+  host.on(nic.interface)
+      .tune(on, lossless.empty() ? "on" : "on for priority " + listed(lossless),
+            on ? "on" : concat("notifies on ", listed(dcqcn.notifying), "; reacts on ", listed(dcqcn.reacting)));
+}
+
+}  // namespace
+
+Check roce_ecn() {
+  return {
+      {.id = "roce.ecn",
+       .weight = Weight::tuning,
+       .summary = "every RoCE port answers ECN marks and slows down for them, on each lossless priority",
+       .reads = "ecn/roce_np/enable and ecn/roce_rp/enable under /sys/class/net, which only NVIDIA's own driver has.",
+       .why = "Without it nothing slows a sender but PFC, which stops every flow on the link and spreads upstream.",
+       .remedy = "Write 1 to both files for the priority.",
+       .costly = Costly::qos,
+       .blames = Blames::nic},
+      each_roce_nic(judge_roce_ecn)};
+}
+
+}  // namespace starctl::checks

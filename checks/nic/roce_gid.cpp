@@ -1,0 +1,44 @@
+#include <algorithm>
+
+#include "checks/declarations.h"
+#include "checks/nic/nics.h"
+
+namespace starctl::checks {
+namespace {
+
+void judge_roce_gid(const Host& host, Baseline& baseline) {
+  const Count wanted = host.profile.nic.gid_index;
+  for (const Nic& nic : nics_in_use(host, LinkLayer::ethernet)) {
+    const RdmaPort& port = *nic.port;
+    if (port.state != LinkState::up) {
+      host.on(port.name()).skip("the port is not up");
+    } else if (!port.gids) {
+      host.on(port.name()).error({host.cluster.context.pasted ? kNotCollected : "the GID table is unreadable"});
+    } else if (const Count index = port.preferred_gid()) {
+      const bool as_wanted = std::any_of(port.gids->begin(), port.gids->end(),
+                                         [&](const Gid& gid) { return gid.index == wanted && gid.routable(); });
+      baseline.add(host, {concat("index ", as_wanted ? wanted.value_or(0) : *index),
+                          wanted ? Patterns{concat("index ", *wanted)} : Patterns{}, port.name()});
+    } else if (nic.planned || wanted) {
+      host.on(port.name()).fail("a routable RoCEv2 GID", "only link-local or RoCEv1 GIDs");
+    } else {
+      host.on(port.name()).warn("a routable RoCEv2 GID, unless the port is unused", "only link-local or RoCEv1 GIDs");
+    }
+  }
+}
+
+}  // namespace
+
+Check roce_gid() {
+  return {{.id = "roce.gid",
+           .weight = Weight::fault,
+           .summary = "every RoCE port has a routable RoCEv2 GID, at the profile's index or at the same one everywhere",
+           .reads = "gids and gid_attrs/types under /sys/class/infiniband.",
+           .why = "Without one a queue pair cannot cross a router. NCCL_IB_GID_INDEX is one number for the whole job.",
+           .remedy =
+               "Give the interface its address. To close a gap in the table, remove the addresses and add them again.",
+           .blames = Blames::nic},
+          compared(judge_roce_gid)};
+}
+
+}  // namespace starctl::checks

@@ -1,0 +1,28 @@
+#include "checks/declarations.h"
+#include "checks/host.h"
+
+namespace starctl::checks {
+namespace {
+
+void judge_cpu_governor(const Host& host) {
+  const Patterns& wanted = host.profile.cpu.governor;
+  if (!host.pins(wanted) || !host.has(host.facts.governors)) return;
+  if (host.facts.governors->empty()) host.on().skip("the kernel does not set the CPUs' frequency");
+  for (const auto& [governor, policies] : *host.facts.governors)
+    host.on().tune(matches_any(governor, wanted), either_of(wanted),
+                   concat(governor, " on ", counted(policies, "CPU")));
+}
+
+}  // namespace
+
+Check cpu_governor() {
+  return {{.id = "cpu.governor",
+           .weight = Weight::tuning,
+           .summary = "every CPU has the performance governor",
+           .reads = "scaling_governor under /sys/devices/system/cpu/cpufreq.",
+           .why = "NCCL's proxy threads and the data loaders wait for a core that has to speed up first.",
+           .remedy = "Run `cpupower frequency-set -g performance`, and make it last with tuned or a unit."},
+          each_host(judge_cpu_governor)};
+}
+
+}  // namespace starctl::checks

@@ -1,0 +1,34 @@
+#include "checks/declarations.h"
+#include "checks/host.h"
+
+namespace starctl::checks {
+namespace {
+
+void judge_memory_errors(const Host& host) {
+  if (!host.has(host.facts.memory_controllers)) return;
+  if (host.facts.memory_controllers->empty()) host.on().skip("no EDAC driver is loaded");
+  const Count most = host.profile.cpu.max_corrected_errors;
+  for (const auto& [name, corrected, uncorrected, dimms] : *host.facts.memory_controllers) {
+    if (uncorrected > 0) {
+      host.on(name).fail("no uncorrected error", counted(uncorrected, "uncorrected error"));
+    } else {
+      host.on(name).advise(!most || corrected <= *most, concat("at most ", most.value_or(0)),
+                           counted(corrected, "corrected error"));
+    }
+  }
+}
+
+}  // namespace
+
+Check memory_errors() {
+  return {{.id = "memory.errors",
+           .weight = Weight::fault,
+           .summary = "no memory controller has counted an uncorrected error, or many corrected ones",
+           .reads = "ce_count and ue_count under /sys/devices/system/edac/mc.",
+           .why = "An uncorrected error kills whichever process owns the page, and a stream of corrected ones comes "
+                  "before it.",
+           .remedy = "Find the DIMM with `ras-mc-ctl --errors` or in the BMC's log, and replace it."},
+          each_host(judge_memory_errors)};
+}
+
+}  // namespace starctl::checks

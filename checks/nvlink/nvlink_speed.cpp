@@ -1,0 +1,42 @@
+#include <algorithm>
+
+#include "checks/declarations.h"
+#include "checks/nvlink/nvswitches.h"
+
+namespace starctl::checks {
+namespace {
+
+void judge_nvlink_speed(const Host& host) {
+  if (!has_nvidia_gpus(host) || !host.has(host.facts.nvlinks)) return;
+  std::map<std::string, Speed> fastest;
+  for (const GpuLinks& gpu : *host.facts.nvlinks) {
+    for (const auto& [link, speed] : gpu.active) fastest[gpu.model] = std::max(fastest[gpu.model], speed);
+  }
+  if (fastest.empty()) host.on().skip("no NVLink is up");
+  const auto in_bytes = [](Speed speed) { return decimal(static_cast<double>(speed.megabits) / 8000, 3) + " GB/s"; };
+  for (const GpuLinks& gpu : *host.facts.nvlinks) {
+    if (gpu.active.empty()) continue;
+    const auto [link, speed] = *std::min_element(gpu.active.begin(), gpu.active.end(),
+                                                 [](const auto& a, const auto& b) { return a.second < b.second; });
+    const Speed wanted = std::max(fastest[gpu.model], host.profile.nvlink.speed.value_or(Speed{}));
+    host.on(gpu_at(host, gpu.index))
+        .require(speed >= wanted, in_bytes(wanted),
+                 speed >= wanted ? in_bytes(speed) : concat("link ", link, " at ", in_bytes(speed)));
+  }
+}
+
+}  // namespace
+
+Check nvlink_speed() {
+  return {
+      {.id = "nvlink.speed",
+       .weight = Weight::fault,
+       .summary = "every NVLink that is up runs at the profile's speed, and as fast as the host's others",
+       .reads = "`nvidia-smi nvlink -s`.",
+       .why = "NCCL stripes over all of a GPU's links, so one that trained low slows them all.",
+       .remedy = "Reset the GPUs and restart the fabric manager. Have the baseboard replaced if the link stays slow.",
+       .blames = Blames::gpu},
+      each_host(judge_nvlink_speed)};
+}
+
+}  // namespace starctl::checks

@@ -1,0 +1,73 @@
+#include <algorithm>
+
+#include "checks/declarations.h"
+#include "checks/nvlink/nvswitches.h"
+
+namespace starctl::checks {
+namespace {
+
+void judge_gpu_links(const Host& host, const GpuLinks& gpu, std::size_t most) {
+  const Count pinned = host.profile.nvlink.links;
+  const std::size_t up = gpu.active.size();
+  const std::string down =
+      gpu.inactive.empty() ? "" : "; inactive: " + listed({gpu.inactive.begin(), gpu.inactive.end()});
+  const std::string observed = gpu.all_inactive ? "all links are inactive" : concat(counted(up, "link"), " up", down);
+  const auto& report = host.facts.gpus;
+  const bool in_mig = report && static_cast<std::size_t>(gpu.index) < report->gpus.size() &&
+                      report->gpus[gpu.index].mig_enabled == true;
+  // The A800 and H800 have links fused off.
+  const bool fully_wired = is_baseboard_gpu(gpu.model) && !contains(gpu.model, "800");
+  auto subject = host.on(gpu_at(host, gpu.index));
+  if (in_mig) {
+    std::move(subject).skip("MIG turns NVLink off");
+  } else if (pinned) {
+    std::move(subject).require(up >= *pinned, counted(*pinned, "link") + " up", observed);
+  } else if (up < most && (up > 0 || is_baseboard_gpu(gpu.model))) {
+    std::move(subject).fail(counted(most, "link") + " up, as on its siblings", observed);
+  } else if ((fully_wired && !gpu.inactive.empty()) || (up == 0 && is_baseboard_gpu(gpu.model))) {
+    std::move(subject).fail("every link up", observed);
+  } else if (up == 0) {
+    std::move(subject).skip("the card has no NVLink bridge");
+  } else {
+    std::move(subject).pass(observed);
+  }
+}
+
+void judge_nvlink_state(const Cluster& cluster, Findings& findings) {
+  std::map<std::string, std::size_t> most_on_baseboards;
+  for (const DeviceId id : cluster.hosts) {
+    if (!cluster.facts[id].nvlinks) continue;
+    for (const GpuLinks& gpu : *cluster.facts[id].nvlinks) {
+      if (is_baseboard_gpu(gpu.model))
+        most_on_baseboards[gpu.model] = std::max(most_on_baseboards[gpu.model], gpu.active.size());
+    }
+  }
+  for (const DeviceId id : cluster.hosts) {
+    const Host host = host_in(cluster, id, findings);
+    if (!has_nvidia_gpus(host) || !host.has(host.facts.nvlinks)) continue;
+    const auto& gpus = *host.facts.nvlinks;
+    const bool expects_links =
+        host.profile.nvlink.links > 0U || (host.facts.gpus && is_baseboard_gpu(host.facts.gpus->gpus.front().model));
+    if (gpus.empty() && expects_links) host.on().error({"nvidia-smi lists no NVLink"});
+    if (gpus.empty() && !expects_links) host.on().skip("no NVLink");
+    auto most = most_on_baseboards;
+    for (const GpuLinks& gpu : gpus) most[gpu.model] = std::max(most[gpu.model], gpu.active.size());
+    for (const GpuLinks& gpu : gpus) judge_gpu_links(host, gpu, most[gpu.model]);
+  }
+}
+
+}  // namespace
+
+Check nvlink_state() {
+  return {{.id = "nvlink.state",
+           .weight = Weight::fault,
+           .summary = "every GPU has all its NVLinks up",
+           .reads = "`nvidia-smi nvlink -s`.",
+           .why = "A GPU with a link down still works, slower than the rest; with all down NCCL goes over PCIe.",
+           .remedy = "Reset the GPUs and restart the fabric manager, or power-cycle. Have the baseboard replaced if "
+                     "the link stays down.",
+           .blames = Blames::gpu},
+          judge_nvlink_state};
+}
+
+}  // namespace starctl::checks

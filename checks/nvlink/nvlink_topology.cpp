@@ -1,0 +1,62 @@
+#include <algorithm>
+
+#include "checks/declarations.h"
+#include "checks/nvlink/nvswitches.h"
+
+namespace starctl::checks {
+namespace {
+
+// What joins at least half of the pairs, if that is NVLink. Bridged cards and cube meshes have no such rule.
+std::string usual_nvlink_cell(const GpuMatrix& matrix) {
+  std::map<std::string, std::size_t> counts;
+  const std::size_t size = matrix.rows.size();
+  for (const auto& row : matrix.rows) {
+    for (std::size_t column = 0; column < size; ++column) ++counts[row[column]];
+  }
+  std::string usual;
+  for (const auto& [cell, count] : counts) {
+    if (cell.starts_with("NV") && count * 2 >= size * (size - 1)) usual = cell;
+  }
+  return usual;
+}
+
+void judge_nvlink_topology(const Host& host) {
+  if (!has_nvidia_gpus(host) || !host.has(host.facts.gpu_topology)) return;
+  const GpuMatrix& matrix = *host.facts.gpu_topology;
+  const std::size_t size = matrix.rows.size();
+  const auto& nvlink = host.profile.nvlink;
+  const bool switched = nvlink.links && (nvlink.switches > 0U || host.profile.gpu.count == 8U) &&
+                        matrix.rows.size() > 1 &&
+                        (!host.facts.gpus || is_baseboard_gpu(host.facts.gpus->gpus.front().model));
+  const std::string wanted = switched ? concat("NV", *nvlink.links) : usual_nvlink_cell(matrix);
+  if (size < 2 || wanted.empty()) return host.on().skip(size < 2 ? "one GPU" : "the GPUs are not all joined by NVLink");
+  std::vector<std::vector<std::string>> odd(size);
+  std::size_t worst = 0;
+  for (std::size_t row = 0; row < size; ++row) {
+    for (std::size_t column = 0; column < size; ++column) {
+      if (row != column && matrix.rows[row][column] != wanted)
+        odd[row].push_back(concat(matrix.rows[row][column], " to GPU", column));
+    }
+    worst = std::max(worst, odd[row].size());
+  }
+  if (worst == 0) return host.on().pass(wanted + " between all");
+  // A GPU that lost a link shows in every other's row as well.
+  for (std::size_t row = 0; row < size; ++row) {
+    if (odd[row].size() == worst) host.on(gpu_at(host, row)).fail(wanted + " to every GPU", join(odd[row], ", "));
+  }
+}
+
+}  // namespace
+
+Check nvlink_topology() {
+  return {{.id = "nvlink.topology",
+           .weight = Weight::fault,
+           .summary = "every pair of GPUs on a baseboard is joined by the same number of NVLinks",
+           .reads = "`nvidia-smi topo -m`.",
+           .why = "NCCL builds its rings from this matrix, and one thin pair sets the speed of the ring.",
+           .remedy = "See nvlink.state for the link that is down, and check the fabric manager.",
+           .blames = Blames::gpu},
+          each_host(judge_nvlink_topology)};
+}
+
+}  // namespace starctl::checks

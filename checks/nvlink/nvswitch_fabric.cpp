@@ -1,0 +1,26 @@
+#include "checks/declarations.h"
+#include "checks/nvlink/nvswitches.h"
+
+namespace starctl::checks {
+namespace {
+
+void judge_nvswitch_fabric(const Host& host, const Gpu& gpu) {
+  if (!gpu.fabric) return unreported(host, gpu, "fabric state", false);
+  if (gpu.fabric->join == FabricJoin::degraded) return host.on(gpu.address).warn("a healthy fabric", gpu.fabric->said);
+  host.on(gpu.address).require(gpu.fabric->join == FabricJoin::joined, "Completed, Success", gpu.fabric->said);
+}
+
+}  // namespace
+
+Check nvswitch_fabric() {
+  return {{.id = "nvswitch.fabric",
+           .weight = Weight::fault,
+           .summary = "every GPU has joined the NVLink fabric",
+           .reads = "The fabric's state, status and health in `nvidia-smi -q -x`, from Hopper on.",
+           .why = "A GPU that has not registered with the fabric manager looks healthy, and CUDA will not start on it.",
+           .remedy = "Stop the fabric manager, reset the GPUs and start it again; or power-cycle the host.",
+           .blames = Blames::gpu},
+          each_gpu(judge_nvswitch_fabric)};
+}
+
+}  // namespace starctl::checks

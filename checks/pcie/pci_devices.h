@@ -1,0 +1,17 @@
+#pragma once
+
+#include "checks/baseline.h"
+
+namespace starctl::checks {
+
+// The GPUs and RDMA adapters. None, after an error or a skip, where there are none or the host is a guest, whose
+// hypervisor owns these settings.
+std::vector<const PciDevice*> bare_metal_devices(const Host& host);
+
+// Null where lspci did not show the device.
+const PciSettings* settings_of(const Host& host, const PciDevice& device);
+
+// Calls `judge` for each of `bare_metal_devices` whose settings are known.
+Judgement each_configured_device(void (*judge)(const Host&, const PciDevice&, const PciSettings&));
+
+}  // namespace starctl::checks

@@ -1,0 +1,129 @@
+#include <algorithm>
+
+#include "checks/declarations.h"
+#include "checks/pcie/pci_devices.h"
+
+namespace starctl::checks {
+namespace {
+
+// A hypervisor's bridge may claim less than the device below it really has.
+PcieLink possible_link(const PciDevice& lower, const PciDevice* upper) {
+  if (upper == nullptr || upper->capable.lanes < std::max(lower.current.lanes, 1) ||
+      upper->capable.gigatransfers < lower.current.gigatransfers)
+    return lower.capable;
+  return {std::min(lower.capable.gigatransfers, upper->capable.gigatransfers),
+          std::min(lower.capable.lanes, upper->capable.lanes)};
+}
+
+const Gpu* gpu_with_address(const Host& host, const std::string& address) {
+  if (!host.facts.gpus) return nullptr;
+  const auto& gpus = host.facts.gpus->gpus;
+  const auto found = std::find_if(gpus.begin(), gpus.end(), [&](const Gpu& gpu) { return gpu.address == address; });
+  return found == gpus.end() ? nullptr : &*found;
+}
+
+// Each switch on the way adds a link, between its upstream port and the bridge above that.
+bool report_narrow_hop(const Host& host, const PciDevice& device, const std::vector<const PciDevice*>& path) {
+  for (std::size_t i = 1; i + 1 < path.size() && !host.facts.is_virtual_machine; i += 2) {
+    const PciDevice& lower = *path[i];
+    const PcieLink possible = possible_link(lower, path[i + 1]);
+    // AMD's GPUs have a switch inside, whose link dozes with them.
+    const bool slow = lower.current.gigatransfers < possible.gigatransfers && lower.vendor != PciVendor::amd;
+    if (lower.current.lanes == 0 || (lower.current.lanes >= possible.lanes && !slow)) continue;
+    host.on(device.address)
+        .fail(to_string(possible),
+              concat(to_string(lower.current), " between ", path[i + 1]->address, " and ", lower.address));
+    return true;
+  }
+  return false;
+}
+
+std::optional<PcieLink> pinned_link(const Host& host, const PciDevice& device) {
+  if (device.kind == PciKind::gpu) return host.profile.pcie.gpu_link;
+  const auto link = host.profile.pcie.nic_link;
+  // A server has lesser adapters too, for storage and management.
+  return device.is_rdma_adapter && link && device.capable.gigatransfers >= link->gigatransfers ? link : std::nullopt;
+}
+
+void judge_own_link(const Host& host, const PciDevice& device, const PciDevice* bridge) {
+  const PcieLink possible = possible_link(device, bridge);
+  const auto pinned = pinned_link(host, device);
+  const Gpu* gpu = gpu_with_address(host, device.address);
+  const std::string observed = to_string(device.current);
+  const bool narrow = device.current.lanes < possible.lanes;
+  const bool slow = device.current.gigatransfers < possible.gigatransfers;
+  const bool may_doze = device.kind == PciKind::gpu && (gpu == nullptr || !gpu->working);
+  auto subject = host.on(device.address);
+  if (pinned && (device.current.lanes < pinned->lanes || possible.gigatransfers < pinned->gigatransfers)) {
+    std::move(subject).fail(to_string(*pinned), observed);
+  } else if (narrow && bridge == nullptr && gpu != nullptr && gpu->dozing) {
+    std::move(subject).warn(to_string(possible), observed + " while idle, in a slot of unknown width",
+                            "Look again under load.");
+  } else if (narrow || (slow && !may_doze && !host.facts.is_virtual_machine)) {
+    std::move(subject).fail(to_string(possible), observed);
+  } else if (slow && !may_doze) {
+    std::move(subject).warn(to_string(possible), observed + ", in a guest that cannot see its slot");
+  } else if (possible.lanes < device.capable.lanes && device.carries_gpu_traffic()) {
+    std::move(subject).warn(to_string(device.capable), observed + ", all that its slot offers",
+                            "Move the card to a wider slot.");
+  } else {
+    std::move(subject).pass(slow ? observed + " (an idle GPU slows its link)" : observed);
+  }
+}
+
+// hwloc gives a link's bandwidth alone, so all that can be told is whether its like have more.
+void judge_bandwidth(const Host& host, const PciDevice& device) {
+  double most = 0;
+  for (const PciDevice& other : host.facts.pci->devices)
+    most = std::max(most, other.model == device.model ? other.gigabytes : 0);
+  host.on(device.address)
+      .advise(device.gigabytes >= most, decimal(most, 1) + " GB/s, as its like have",
+              decimal(device.gigabytes, 1) + " GB/s");
+}
+
+void judge_linked_device(const Host& host, const PciDevice& device) {
+  const auto path = host.facts.pci ? host.facts.pci->path_above(device) : std::vector<const PciDevice*>();
+  if (device.gigabytes > 0) {
+    judge_bandwidth(host, device);
+  } else if (device.is_virtual_function || device.capable.lanes == 0) {
+    host.on(device.address)
+        .skip(device.is_virtual_function ? "a virtual function has no link of its own" : "it has no PCIe link");
+  } else if (device.current.lanes == 0) {
+    host.on(device.address)
+        .error({"the link's state is unreadable", "The device may be asleep or off the bus: look at lspci -vv."});
+  } else if (!report_narrow_hop(host, device, path)) {
+    judge_own_link(host, device, path.empty() || host.facts.is_virtual_machine ? nullptr : path.front());
+  }
+}
+
+void judge_pcie_link(const Host& host) {
+  const auto& bus = host.facts.pci;
+  std::vector<PciDevice> devices;
+  if (host.has(bus)) devices = bus->devices;
+  std::erase_if(devices,
+                [](const PciDevice& each) { return each.kind == PciKind::other || each.kind == PciKind::bridge; });
+  for (const Gpu& gpu : host.facts.gpus ? host.facts.gpus->gpus : std::vector<Gpu>()) {
+    if (!bus || bus->find(gpu.address) == nullptr)
+      devices.push_back(
+          {.address = gpu.address, .kind = PciKind::gpu, .current = gpu.link, .capable = gpu.possible_link});
+  }
+  if (devices.empty() && bus) host.on().skip("no GPU, NIC or NVMe drive on PCI");
+  for (const PciDevice& device : devices) judge_linked_device(host, device);
+}
+
+}  // namespace
+
+Check pcie_link() {
+  return {
+      {.id = "pcie.link",
+       .weight = Weight::fault,
+       .summary = "each GPU, NIC, NVSwitch and NVMe drive has the PCIe links that its parts allow, all the way to the "
+                  "processor",
+       .reads = "current_link_* and max_link_* under /sys/bus/pci/devices, of the device and of every bridge above it.",
+       .why =
+           "A link that trained at half width halves the device's bandwidth, and the slowest rank sets the job's pace.",
+       .remedy = "Reseat the card, riser or cable of that link, then power-cycle the host."},
+      each_host(judge_pcie_link)};
+}
+
+}  // namespace starctl::checks

@@ -1,0 +1,38 @@
+#include <algorithm>
+
+#include "checks/declarations.h"
+#include "checks/pcie/pci_devices.h"
+
+namespace starctl::checks {
+namespace {
+
+void judge_pcie_max_payload(const Host& host, const PciDevice& device, const PciSettings& settings) {
+  if (!settings.max_payload) return host.on(device.address).error({"lspci shows no MaxPayload"});
+  const PciDevice* bridge = host.facts.pci->find(device.parent);
+  const PciSettings* above = bridge != nullptr ? settings_of(host, *bridge) : nullptr;
+  const std::uint64_t least =
+      std::min(host.profile.pcie.min_payload.value_or(0), settings.payload_capability.value_or(UINT64_MAX));
+  const std::string observed = concat(*settings.max_payload, " bytes");
+  if (above != nullptr && above->max_payload && *above->max_payload < *settings.max_payload) {
+    host.on(device.address).fail(concat("at most its bridge's ", *above->max_payload, " bytes"), observed);
+  } else {
+    host.on(device.address).tune(*settings.max_payload >= least, concat("at least ", least, " bytes"), observed);
+  }
+}
+
+}  // namespace
+
+Check pcie_max_payload() {
+  return {
+      {.id = "pcie.max_payload",
+       .weight = Weight::tuning,
+       .summary = "each GPU and RDMA adapter has a large payload size, and none larger than its bridge's",
+       .reads = "MaxPayload in `lspci -vv`, as root.",
+       .why =
+           "Small packets spend the link on headers, and one that is too large for the bridge is dropped as malformed.",
+       .remedy = "Set the payload size in the BIOS, or boot with pci=pcie_bus_perf.",
+       .costly = Costly::pci_settings},
+      each_configured_device(judge_pcie_max_payload)};
+}
+
+}  // namespace starctl::checks

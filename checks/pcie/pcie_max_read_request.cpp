@@ -1,0 +1,30 @@
+#include "checks/declarations.h"
+#include "checks/pcie/pci_devices.h"
+
+namespace starctl::checks {
+namespace {
+
+void judge_pcie_max_read_request(const Host& host, const PciDevice& device, const PciSettings& settings) {
+  const Count wanted = host.profile.pcie.max_read_request;
+  if (!device.is_rdma_adapter || !wanted)
+    return host.on(device.address).skip(wanted ? "it is no RDMA adapter" : "the profile allows any");
+  if (!settings.max_read_request) return host.on(device.address).error({"lspci shows no MaxReadReq"});
+  host.on(device.address)
+      .tune(*settings.max_read_request >= *wanted, concat(*wanted, " bytes"),
+            concat(*settings.max_read_request, " bytes"));
+}
+
+}  // namespace
+
+Check pcie_max_read_request() {
+  return {{.id = "pcie.max_read_request",
+           .weight = Weight::tuning,
+           .summary = "each RDMA adapter asks for reads as large as the profile says",
+           .reads = "MaxReadReq in `lspci -vv`, as root.",
+           .why = "An adapter that reads GPU memory in small requests falls short of its line rate.",
+           .remedy = "Set it with `setpci -s ADDRESS CAP_EXP+8.w=5000:7000` at every boot.",
+           .costly = Costly::pci_settings},
+          each_configured_device(judge_pcie_max_read_request)};
+}
+
+}  // namespace starctl::checks

@@ -1,0 +1,108 @@
+#include "checks/profile_capture.h"
+
+#include <algorithm>
+#include <set>
+
+#include "checks/host.h"
+#include "inventory/profile_file.h"
+
+namespace starctl {
+namespace {
+
+void pin(Patterns& patterns, const std::string& value) {
+  if (!value.empty() && !checks::matches_any(value, patterns)) patterns.push_back(value);
+}
+
+template <class T>
+std::optional<T> if_all_agree(const std::set<T>& values) {
+  return values.size() == 1 ? std::optional(*values.begin()) : std::nullopt;
+}
+
+void capture_processors(const DeviceFacts& facts, Profile& profile) {
+  if (facts.topology) {
+    const MachineTopology& machine = *facts.topology;
+    profile.cpu.numa_nodes = machine.nodes_with_cpus();
+    profile.cpu.cpus = machine.cpus();
+    if (machine.memory().count >> 30U > 0) profile.cpu.memory = Bytes{machine.memory().count >> 30U << 30U};
+  }
+  if (facts.memory_controllers && dimms_in(*facts.memory_controllers) > 0)
+    profile.cpu.dimms = dimms_in(*facts.memory_controllers);
+}
+
+void capture_gpus(const DeviceFacts& facts, Profile& profile) {
+  if (!facts.gpus) return;
+  profile.gpu.count = facts.gpus->gpus.size();
+  profile.gpu.model.clear();
+  if (!facts.gpus->gpus.empty()) pin(profile.gpu.driver, facts.gpus->driver);
+  std::set<Count> limits;
+  for (const Gpu& gpu : facts.gpus->gpus) {
+    pin(profile.gpu.model, gpu.model);
+    pin(profile.gpu.vbios, gpu.vbios);
+    limits.insert(gpu.power_limit_watts);
+  }
+  profile.gpu.power_limit_watts = if_all_agree(limits).value_or(std::nullopt);
+  if (!facts.nvlinks || facts.nvlinks->empty() || facts.nvlinks->front().active.empty()) return;
+  profile.nvlink.links = facts.nvlinks->front().active.size();
+  profile.nvlink.speed = facts.nvlinks->front().active.begin()->second;
+}
+
+// The fastest ports are taken for the compute fabric's.
+void capture_nics(const DeviceFacts& facts, Profile& profile) {
+  if (!facts.rdma) return;
+  for (const RdmaPort& port : *facts.rdma) {
+    if (port.is_virtual_function) continue;
+    pin(profile.nic.firmware, port.firmware);
+    if (port.number == 1 && !port.pci_address.empty()) profile.nic.slots.push_back({port.device, port.pci_address});
+    if (port.state == LinkState::up) profile.nic.rate = std::max(profile.nic.rate, port.rate);
+  }
+  std::set<Count> gids;
+  std::set<Trust> trusts;
+  std::set<Priorities> priorities;
+  for (const RdmaPort& port : *facts.rdma) {
+    if (port.state != LinkState::up || port.rate != profile.nic.rate ||
+        (port.is_virtual_function && !facts.is_virtual_machine))
+      continue;
+    profile.nic.count = profile.nic.count.value_or(0) + 1;
+    if (port.layer != LinkLayer::ethernet) continue;
+    gids.insert(port.preferred_gid());
+    if (facts.trust && facts.trust->contains(port.interface) && facts.trust->at(port.interface))
+      trusts.insert(*facts.trust->at(port.interface));
+    if (facts.pfc && facts.pfc->contains(port.interface) && facts.pfc->at(port.interface))
+      priorities.insert(*facts.pfc->at(port.interface));
+  }
+  profile.nic.gid_index = if_all_agree(gids).value_or(std::nullopt);
+  profile.nic.trust = if_all_agree(trusts);
+  profile.nic.pfc_priorities = if_all_agree(priorities).value_or(Priorities{});
+  if (facts.rdma_namespaces) profile.containers.rdma_namespaces = *facts.rdma_namespaces;
+}
+
+}  // namespace
+
+const Profile* suggest_profile(const DeviceFacts& facts) {
+  if (!facts.gpus || facts.gpus->gpus.empty()) return nullptr;
+  for (const Profile& profile : built_in_profiles()) {
+    // A board that has lost a GPU is still that board.
+    if (checks::matches_any(facts.gpus->gpus.front().model, profile.gpu.model) &&
+        facts.gpus->attached * 2 > profile.gpu.count.value_or(0))
+      return &profile;
+  }
+  return nullptr;
+}
+
+Profile capture_profile(const DeviceFacts& facts, std::string name) {
+  const Profile* suggested = suggest_profile(facts);
+  Profile profile = suggested != nullptr ? *suggested : default_limits();
+  profile.name = std::move(name);
+  capture_processors(facts, profile);
+  capture_gpus(facts, profile);
+  capture_nics(facts, profile);
+  if (facts.pci) profile.pcie.nvme_drives = facts.pci->count(PciKind::nvme);
+  if (facts.kernel_release) pin(profile.system.kernel, *facts.kernel_release);
+  if (facts.bmc.bios) pin(profile.system.bios, *facts.bmc.bios);
+  for (const Mount& mount : facts.mounts ? *facts.mounts : std::vector<Mount>()) {
+    if (mount.is_shared_storage()) profile.system.mounts.push_back(mount.path);
+  }
+  return profile;
+}
+
+}  // namespace starctl

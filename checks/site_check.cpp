@@ -1,0 +1,127 @@
+#include "checks/site_check.h"
+
+#include <re2/re2.h>
+
+#include <cmath>
+
+#include "checks/norm.h"
+#include "formats/outline.h"
+#include "inventory/profile_values.h"
+
+namespace starctl {
+namespace {
+
+constexpr std::size_t kLongestQuote = 300;
+
+Result<double> read_bound(std::string_view text) {
+  if (const auto number = parse_number<double>(text); number && std::isfinite(*number)) return *number;
+  return Error{concat("'", text, "' is not a number")};
+}
+
+std::string yaml_list(const std::vector<std::string>& texts) {
+  std::string list;
+  for (const auto& text : texts) list += concat(list.empty() ? "" : ", ", yaml_scalar(text));
+  return concat('[', list, ']');
+}
+
+}  // namespace
+
+const std::vector<std::string>& SiteCheck::keys() {
+  static const std::vector<std::string> all = {"id", "command", "root", "expect", "severity", "summary", "remedy"};
+  return all;
+}
+
+SiteCheck::SiteCheck(const YamlSection& entry) {
+  entry.require("id");
+  entry.require("command");
+  command_ = {entry.text("id").value_or(concat(kSitePrefix, "unnamed")), entry.text("command").value_or("true"),
+              entry.parsed<bool>("root", read_value<bool>).value_or(false) ? Privilege::root : Privilege::user};
+  // The prefix keeps a site's ids clear of those that a later starctl adds.
+  if (!re2::RE2::FullMatch(command_.id, R"(site\.[\w.-]+)"))
+    entry.complain("id", concat("'", command_.id, "' must be 'site.' and then letters, digits, '_', '-' or '.'"));
+  if (command_.line.empty()) entry.complain("command", "the command is empty");
+  summary_ = entry.text("summary").value_or("its command gives what the playbook expects");
+  remedy_ = entry.text("remedy").value_or("Run the check's command on the host, to see what it says.");
+  severity_ = entry.choice<Status>("severity", {"fail", "warn"}).value_or(Status::fail);
+  if (const YamlNode* expect = entry.find("expect"))
+    read_expectations(entry.section(
+        *expect, "'expect'", {"status", "equals", "contains", "lacks", "matches", "at_least", "at_most", "same"}));
+  check_ = {{.id = command_.id, .summary = summary_, .reads = command_.line, .remedy = remedy_},
+            [this](const Cluster& cluster, Findings& findings) { judge(cluster, findings); }};
+}
+
+SiteCheck::~SiteCheck() = default;
+
+void SiteCheck::read_expectations(const YamlSection& expect) {
+  exit_status_ = expect.number("status", 0, 125).value_or(0);
+  equals_ = expect.text("equals");
+  contains_ = expect.texts("contains");
+  lacks_ = expect.texts("lacks");
+  at_least_ = expect.parsed("at_least", read_bound);
+  at_most_ = expect.parsed("at_most", read_bound);
+  same_everywhere_ = expect.parsed<bool>("same", read_value<bool>).value_or(false);
+  if (const auto pattern = expect.text("matches")) {
+    matches_ = std::make_unique<re2::RE2>(*pattern, re2::RE2::Quiet);
+    if (!matches_->ok()) expect.complain("matches", "matches: " + matches_->error());
+  }
+}
+
+std::string SiteCheck::unmet_by(const CommandOutput& output) const {
+  const std::string& text = output.text;
+  if (output.exit_status != exit_status_) return concat("exit status ", exit_status_);
+  if (equals_ && text != *equals_) return concat("exactly '", *equals_, "'");
+  for (const auto& part : contains_) {
+    if (!contains(text, part)) return concat("output with '", part, "'");
+  }
+  for (const auto& part : lacks_) {
+    if (contains(text, part)) return concat("output without '", part, "'");
+  }
+  if (matches_ && !re2::RE2::PartialMatch(text, *matches_)) return concat("output that matches ", matches_->pattern());
+  const auto number = leading_number(text);
+  if (at_least_ && !(number && *number >= *at_least_)) return "at least " + decimal(*at_least_, 9);
+  if (at_most_ && !(number && *number <= *at_most_)) return "at most " + decimal(*at_most_, 9);
+  return "";
+}
+
+void SiteCheck::judge(const Cluster& cluster, Findings& findings) const {
+  const auto output_on = [&](DeviceId host) {
+    const auto& all = cluster.facts[host].site_checks;
+    return all.contains(command_.id) ? all.at(command_.id) : Error{kNotCollected};
+  };
+  Norm<std::string> norm;
+  for (const DeviceId host : cluster.hosts) {
+    if (const auto output = output_on(host)) norm.add(cluster.inventory[host].profile, output->text);
+  }
+  for (const DeviceId host : cluster.hosts) {
+    const auto output = output_on(host);
+    if (!output) {
+      findings.on(host).error(output.error());
+      continue;
+    }
+    std::string expected = unmet_by(*output);
+    const auto usual = norm.usual(cluster.inventory[host].profile);
+    if (expected.empty() && same_everywhere_ && usual != output->text)
+      expected = usual ? usual->substr(0, kLongestQuote) + ", as on most hosts" : "the same on every host";
+    const std::string observed =
+        concat(output->exit_status == 0 ? "" : concat("exit status ", output->exit_status, ": "),
+               output->text.empty() ? "no output" : output->text.substr(0, kLongestQuote));
+    if (severity_ == Status::fail) findings.on(host).require(expected.empty(), expected, observed);
+    if (severity_ != Status::fail) findings.on(host).advise(expected.empty(), expected, observed);
+  }
+}
+
+std::string SiteCheck::to_yaml() const {
+  std::string text =
+      concat("  - id: ", command_.id, "\n    command: ", yaml_scalar(command_.line),
+             "\n    root: ", spell(command_.privilege == Privilege::root), "\n    severity: ", name_of(severity_),
+             "\n    summary: ", yaml_scalar(summary_), "\n    remedy: ", yaml_scalar(remedy_),
+             "\n    expect:\n      status: ", exit_status_, "\n      contains: ", yaml_list(contains_),
+             "\n      lacks: ", yaml_list(lacks_), "\n      same: ", spell(same_everywhere_), '\n');
+  if (equals_) text += concat("      equals: ", yaml_scalar(*equals_), '\n');
+  if (matches_) text += concat("      matches: ", yaml_scalar(matches_->pattern()), '\n');
+  if (at_least_) text += concat("      at_least: ", decimal(*at_least_, 9), '\n');
+  if (at_most_) text += concat("      at_most: ", decimal(*at_most_, 9), '\n');
+  return text;
+}
+
+}  // namespace starctl

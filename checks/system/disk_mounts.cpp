@@ -1,0 +1,51 @@
+#include <algorithm>
+#include <set>
+
+#include "checks/baseline.h"
+#include "checks/declarations.h"
+
+namespace starctl::checks {
+namespace {
+
+void judge_required_mount(const Host& host, const std::string& path) {
+  const auto& mounts = *host.facts.mounts;
+  const auto answer = host.facts.required_mounts.find(path);
+  // An automounter's mount appears only once it has been asked for.
+  const bool mounted = std::any_of(mounts.begin(), mounts.end(),
+                                   [&](const Mount& mount) { return mount.path == path || mount.path + "/" == path; });
+  if (!mounted) return host.on(path).fail("mounted", "not mounted");
+  if (answer == host.facts.required_mounts.end()) return host.on(path).error({kNotCollected});
+  host.on(path).require(static_cast<bool>(answer->second), "a mount that answers",
+                        answer->second ? "it answers" : answer->second.error().message);
+}
+
+void judge_disk_mounts(const Host& host, Baseline& baseline) {
+  for (const KernelEvent& event : host.facts.kernel_log ? host.facts.kernel_log->events : std::vector<KernelEvent>()) {
+    if (event.kind == KernelEventKind::read_only_remount) host.on().fail("no filesystem error", describe(event));
+  }
+  if (!host.has(host.facts.mounts)) return;
+  for (const auto& path : host.profile.system.mounts) judge_required_mount(host, path);
+  if (!host.profile.system.mounts.empty()) return;
+  std::set<std::string> shared;
+  for (const Mount& mount : *host.facts.mounts) {
+    if (mount.is_shared_storage()) shared.insert(mount.path);
+  }
+  baseline.add(host, {shared.empty() ? "no shared storage" : join({shared.begin(), shared.end()}, ", ")});
+}
+
+}  // namespace
+
+Check disk_mounts() {
+  return {
+      {.id = "disk.mounts",
+       .weight = Weight::fault,
+       .summary = "the profile's mounts are there and answer, and no filesystem has been made read-only by an error",
+       .reads = "/proc/self/mounts, statvfs of each mount in the profile, and `dmesg`. Without any in the profile, "
+                "shared storage is compared between hosts.",
+       .why = "A job that finds an empty mount point writes to the root disk, and one that meets a hung mount never "
+              "returns.",
+       .remedy = "Mount it again, or check its server. After a read-only remount, have the disk examined."},
+      compared(judge_disk_mounts)};
+}
+
+}  // namespace starctl::checks

@@ -1,0 +1,45 @@
+#include <algorithm>
+
+#include "checks/declarations.h"
+#include "checks/host.h"
+
+namespace starctl::checks {
+namespace {
+
+void judge_disk(const Host& host, const Filesystem& disk) {
+  constexpr Bytes kFull{1U << 20U};
+  if (disk.read_only || disk.size.count == 0) return host.on(disk.path).skip("it is read-only, or has no size");
+  const Ratio least = host.profile.system.min_free_disk.value_or(Ratio{});
+  const Ratio bytes{static_cast<double>(disk.available.count) / static_cast<double>(disk.size.count)};
+  const Ratio inodes{disk.inodes == 0 ? 1 : static_cast<double>(disk.free_inodes) / static_cast<double>(disk.inodes)};
+  const std::string expected = concat("at least ", to_string(least), " free");
+  const std::string observed = inodes < bytes
+                                   ? counted(disk.free_inodes, "inode") + " free"
+                                   : concat(to_string(disk.available), " of ", to_string(disk.size), " free");
+  if (disk.available < kFull || inodes.value == 0) return host.on(disk.path).fail(expected, observed);
+  const bool roomy = std::min(bytes, inodes) >= least;
+  host.on(disk.path).advise(roomy, expected, roomy ? expected : observed);
+}
+
+void judge_disk_space(const Host& host) {
+  if (!host.has(host.facts.local_disks)) return;
+  for (const Filesystem& disk : *host.facts.local_disks) judge_disk(host, disk);
+  for (const auto& [path, disk] : host.facts.required_mounts) {
+    if (disk) judge_disk(host, *disk);
+  }
+}
+
+}  // namespace
+
+Check disk_space() {
+  return {{.id = "disk.space",
+           .weight = Weight::fault,
+           .summary = "/, /tmp, /var, /dev/shm and the profile's mounts have space and inodes to spare",
+           .reads = "statvfs of each. A filesystem that is full fails; one below the profile's share warns.",
+           .why = "A full /dev/shm ends NCCL and the data loaders with a bus error, and a full /var stops the "
+                  "scheduler's daemon.",
+           .remedy = "Remove what earlier jobs left there, or enlarge the filesystem."},
+          each_host(judge_disk_space)};
+}
+
+}  // namespace starctl::checks

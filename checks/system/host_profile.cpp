@@ -1,0 +1,35 @@
+#include "checks/declarations.h"
+#include "checks/host.h"
+#include "checks/profile_capture.h"
+
+namespace starctl::checks {
+namespace {
+
+void judge_host_profile(const Host& host) {
+  const Profile* suggested = suggest_profile(host.facts);
+  const std::string advice = suggested != nullptr ? concat("its hardware fits `profile: ", suggested->name, '`')
+                                                  : "`starctl profile capture HOST` writes one";
+  if (host.profile.is_named()) {
+    host.on().pass(host.profile.name);
+  } else if (host.cluster.context.profile_required) {
+    host.on().error({"no profile, so it was only compared with other hosts; " + advice,
+                     "Name a built-in profile in the inventory, or one captured from a known-good host."});
+  } else {
+    host.on().skip("no profile; " + advice);
+  }
+}
+
+}  // namespace
+
+Check host_profile() {
+  return {{.id = "host.profile",
+           .weight = Weight::tuning,
+           .summary = "the host was held to a profile",
+           .reads = "The host's `profile` in the inventory, and its GPUs' model.",
+           .why = "Comparing hosts with each other cannot show that all of them are wrong, so `acceptance` is "
+                  "incomplete without a profile.",
+           .remedy = "Name a profile in the inventory."},
+          each_host(judge_host_profile)};
+}
+
+}  // namespace starctl::checks

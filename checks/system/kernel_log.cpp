@@ -1,0 +1,29 @@
+#include "checks/declarations.h"
+#include "checks/host.h"
+
+namespace starctl::checks {
+namespace {
+
+void judge_kernel_log(const Host& host) {
+  if (host.facts.kernel_log && host.facts.kernel_log->lines == 0)
+    return host.on().warn("the log since boot", "the log is empty, so it was cleared",
+                          "Read it with `journalctl -k | starctl inspect -`.");
+  const auto events = kernel_events(host, KernelEventKind::uncorrected_error);
+  if (!events) return;
+  for (const KernelEvent* event : *events) host.on(event->part).fail("no uncorrected hardware error", describe(*event));
+  if (events->empty()) host.on().pass("no uncorrected hardware error");
+}
+
+}  // namespace
+
+Check kernel_log() {
+  return {{.id = "kernel.log",
+           .weight = Weight::fault,
+           .summary = "the kernel's log holds no uncorrected hardware error",
+           .reads = "`dmesg`, through sudo where the kernel restricts it.",
+           .why = "An uncorrected memory or PCIe error kills the ranks on that host, and tends to recur.",
+           .remedy = "Have the part that the line names examined, and reboot."},
+          each_host(judge_kernel_log)};
+}
+
+}  // namespace starctl::checks

@@ -1,0 +1,51 @@
+#include "playbooks/inspect.h"
+
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "core/files.h"
+#include "playbooks/run_plan.h"
+#include "reports/json.h"
+#include "reports/text.h"
+
+namespace starctl {
+namespace {
+
+struct Flags {
+  std::vector<std::string> files;
+  std::string profile;
+  OutputFlags output;
+};
+
+Result<Exit> inspect(const Flags& flags) {
+  if (flags.files.empty()) return Error{"inspect needs a file, or - for standard input"};
+  const auto profile = load_profile(flags.profile, "", read_input_file);
+  if (!profile) return profile.error();
+  Inspection inspection;
+  for (const auto& path : flags.files) {
+    const auto bytes = read_input_file(path == "-" ? "/dev/stdin" : path);
+    auto file = bytes ? inspect_file(path, *bytes, *profile) : bytes.error();
+    if (file) inspection.files.push_back(std::move(*file));
+    if (!file) inspection.refuse(file.error());
+  }
+  if (inspection.refusal && inspection.files.empty()) return *inspection.refusal;
+  if (inspection.refusal) print_error("starctl", *inspection.refusal);
+  return print(flags.output.json ? inspection_as_json(inspection)
+                                 : inspection_as_text(inspection, flags.output.style(STDOUT_FILENO)),
+               inspection.refusal ? Exit::bad_input : exit_for(inspection.overall()));
+}
+
+}  // namespace
+
+void add_inspect(CommandLine& program) {
+  CommandLine command = program.command("inspect", "Judge a vendor tool's output, as pasted into a ticket",
+                                        "nvidia-smi -q | starctl inspect -");
+  const auto flags = std::make_shared<Flags>();
+  command.words("FILE", flags->files, "Recognised by its content; - is standard input");
+  command.option("--profile", "NAME|FILE", flags->profile, "Hold it to this profile");
+  flags->output.add_to(command);
+  command.on_run([flags] { return inspect(*flags); });
+}
+
+}  // namespace starctl

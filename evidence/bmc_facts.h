@@ -1,0 +1,56 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "evidence/fact.h"
+#include "inventory/profile.h"
+
+namespace starctl {
+
+enum class Health : std::uint8_t { unknown, ok, warning, critical };
+constexpr auto enum_names(Health /*tag*/) { return names("unknown", "OK", "Warning", "Critical"); }
+
+// A system, fan, power supply or sensor.
+struct BmcPart {
+  std::string name;
+  Health health = Health::unknown;
+  std::string state{};
+  std::optional<double> reading{};
+  std::optional<double> warning_at{};  // upper limits for a temperature, lower ones for a fan
+  std::optional<double> critical_at{};
+
+  bool is_absent() const { return state == "Absent"; }
+};
+
+struct BmcEvent {
+  std::string id;
+  Health severity = Health::unknown;
+  std::string message{};
+  std::optional<std::chrono::sys_seconds> created{};
+  bool resolved = false;
+};
+
+// A processor's PCIe errors as its BMC counts them.
+struct BmcErrorCounts {
+  std::string name;
+  std::uint64_t fatal = 0;
+  std::uint64_t non_fatal = 0;
+  std::uint64_t corrected = 0;
+};
+
+struct BmcFacts {
+  Fact<std::vector<BmcPart>> systems{};
+  Fact<std::vector<BmcPart>> fans{};
+  Fact<std::vector<BmcPart>> supplies{};
+  Fact<std::vector<BmcPart>> temperatures{};
+  Fact<std::vector<BmcEvent>> events{};
+  Fact<std::string> bios{};
+  Fact<std::vector<BmcErrorCounts>> processors{};
+  std::optional<Error> gap{};      // why the parts may not be all
+  std::optional<Error> log_gap{};  // and the events
+};
+
+}  // namespace starctl

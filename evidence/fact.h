@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/result.h"
+
+namespace starctl {
+
+constexpr const char* kNotCollected = "it was not collected";
+
+// A fact, or why it is not known.
+template <class T>
+struct Fact : Result<T> {
+  using Result<T>::Result;
+  Fact() : Result<T>(Error{kNotCollected}) {}
+  Fact(Result<T> result) : Result<T>(std::move(result)) {}
+
+  bool was_collected() const { return *this || this->error().message != kNotCollected; }
+};
+
+}  // namespace starctl

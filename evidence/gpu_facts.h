@@ -1,0 +1,138 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "evidence/pci_facts.h"
+
+namespace starctl {
+
+struct EccErrors {
+  std::uint64_t corrected = 0;    // since the driver loaded
+  std::uint64_t uncorrected = 0;  // likewise
+  std::uint64_t sram_uncorrected_ever = 0;
+  bool sram_threshold_exceeded = false;
+};
+
+// Rows that were remapped, or on older GPUs pages that were retired.
+struct MemoryRepairs {
+  std::uint64_t count = 0;
+  bool pending = false;
+  bool failed = false;
+};
+
+struct Slowdowns {
+  bool hardware = false;  // for heat, the power brake or a cause that is not told
+  bool hardware_thermal = false;
+  bool power_brake = false;
+  bool software_thermal = false;
+};
+
+struct GpuProcess {
+  std::string pid;
+  std::string name{};
+};
+
+enum class FabricJoin : std::uint8_t { waiting, failed, degraded, joined };
+
+struct GpuFabric {
+  FabricJoin join = FabricJoin::waiting;
+  std::string said;
+};
+
+// A member is empty where the tool did not give it.
+struct Gpu {
+  std::string address;
+  PciVendor vendor = PciVendor::nvidia;
+  std::string model{};
+  std::string vbios{};
+  PcieLink link{};
+  PcieLink possible_link{};
+  bool dozing = false;  // in a low power state
+  bool working = false;
+  Count replays{};
+  std::optional<bool> persistent{};
+  std::optional<bool> ecc_enabled{};
+  std::optional<bool> mig_enabled{};
+  std::optional<EccErrors> ecc{};
+  std::optional<MemoryRepairs> remapped_rows{};
+  std::optional<MemoryRepairs> retired_pages{};
+  std::optional<Slowdowns> slowdowns{};
+  std::optional<Celsius> temperature{};
+  std::optional<Celsius> memory_temperature{};
+  Count power_limit_watts{};
+
+  std::optional<std::string> recovery{};  // what the driver asks for; blank for nothing
+  std::optional<GpuFabric> fabric{};
+  std::optional<std::vector<GpuProcess>> processes{};
+  std::vector<std::string> unreadable{};  // "FIELD: what stood in place of its value"
+};
+
+struct GpuReport {
+  std::string driver{};
+  std::vector<Gpu> gpus{};
+  std::size_t attached = 0;  // the tool's own count, which a query of some GPUs exceeds
+};
+
+// Whether the GPU tool got an answer from the driver.
+struct GpuResponse {
+  std::string complaint{};  // blank where it did
+  std::string address{};    // of the GPU that the complaint names
+};
+
+struct GpuLinks {
+  int index = 0;
+  std::string model{};
+  std::map<int, Speed> active{};  // by the link's number
+  std::vector<int> inactive{};
+  bool all_inactive = false;
+  std::map<std::string, std::uint64_t> errors{};  // those above zero, by "link N COUNTER"
+  bool has_counters = false;
+
+  bool has_nvlink() const { return all_inactive || !active.empty() || !inactive.empty(); }
+};
+
+// A row for each GPU, with a cell such as NV18, PIX or SYS for each column.
+struct GpuMatrix {
+  std::vector<std::string> columns{};  // the GPUs, then the NICs
+  std::vector<std::vector<std::string>> rows{};
+};
+
+struct FabricManager {
+  bool running = false;
+  std::string said{};
+};
+
+struct SwitchError {
+  std::string address;
+  std::uint64_t code = 0;
+  bool fatal = false;
+  bool before_restart = false;  // of the manager, which usually means of the host
+};
+
+struct FabricManagerLog {
+  std::size_t lines = 0;
+  std::vector<SwitchError> switch_errors{};
+  std::vector<std::string> other_errors{};  // since the manager last started
+};
+
+enum class DiagnosticEnd : std::uint8_t { passed, skipped, warned, failed, unknown };
+
+struct Diagnostic {
+  std::string test;
+  DiagnosticEnd end = DiagnosticEnd::unknown;
+  std::string gpus{};
+  std::string said{};
+};
+
+struct GpuDirect {
+  bool peer_memory = false;
+  bool open_driver = false;  // which dma-buf needs
+};
+
+// Whether the model sits on a baseboard with NVLink wired in, as against a card that may lack its bridge.
+bool is_baseboard_gpu(std::string_view model);
+
+}  // namespace starctl

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "evidence/fact_tree.h"
+#include "evidence/finding.h"
+
+namespace starctl {
+
+struct InspectedFile {
+  std::string path;
+  std::string kind{};
+  FactTree facts{FactTree::Shape::map};
+  std::vector<Finding> findings{};
+};
+
+// What `inspect` made of its files.
+struct Inspection {
+  std::vector<InspectedFile> files{};
+  std::optional<Error> refusal{};  // a line for each file that was not read
+
+  void refuse(const Error& why) {
+    const std::string earlier = refusal ? refusal->message + "\n" : "";
+    refusal = Error{earlier + why.message, why.remedy.empty() && refusal ? refusal->remedy : why.remedy};
+  }
+
+  // A file that gives facts and answers no check leaves nothing in doubt.
+  Overall overall() const {
+    Overall worst = refusal ? Overall::incomplete : Overall::pass;
+    for (const InspectedFile& file : files) {
+      const Overall own = file.findings.empty() ? Overall::pass : overall_of(file.findings);
+      if (own != Overall::pass && worst != Overall::fail) worst = own;
+    }
+    return worst;
+  }
+};
+
+}  // namespace starctl

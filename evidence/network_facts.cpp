@@ -1,0 +1,14 @@
+#include "evidence/network_facts.h"
+
+namespace starctl {
+
+Count RdmaPort::preferred_gid() const {
+  Count first;
+  for (const Gid& gid : gids.value_or(std::vector<Gid>())) {
+    if (gid.routable() && gid.is_ipv4) return gid.index;
+    if (gid.routable() && !first) first = gid.index;
+  }
+  return first;
+}
+
+}  // namespace starctl

@@ -1,0 +1,141 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/ipv4.h"
+#include "inventory/profile.h"
+
+namespace starctl {
+
+enum class LinkState : std::uint8_t { up, no_link, disabled, initialising };
+constexpr auto enum_names(LinkState /*tag*/) { return names("up", "no link", "disabled", "link up but not active"); }
+
+// A network interface, or the port of an InfiniBand adapter.
+struct Interface {
+  std::string name;
+  std::optional<LinkState> state{};
+  std::optional<Speed> speed{};
+  std::optional<std::uint32_t> mtu{};
+  std::vector<InterfaceAddress> addresses{};
+  std::string pci_address{};
+  bool is_rdma_device = false;
+  std::string master{};  // the bond or VRF that it belongs to
+  bool half_duplex = false;
+};
+
+enum class LinkLayer : std::uint8_t { infiniband, ethernet, other };
+constexpr auto enum_names(LinkLayer /*tag*/) { return names("InfiniBand", "Ethernet", "other"); }
+
+struct Gid {
+  std::uint64_t index = 0;
+  bool is_roce_v2 = false;
+  bool is_ipv4 = false;
+  bool is_link_local = false;
+
+  bool routable() const { return is_roce_v2 && !is_link_local; }
+};
+
+struct RdmaPort {
+  std::string device;
+  int number = 1;
+  std::string model{};
+  std::string board{};
+  std::string firmware{};
+  std::string pci_address{};
+  std::string interface {};
+  bool is_virtual_function = false;
+  LinkLayer layer = LinkLayer::other;
+  std::optional<LinkState> state{};
+  std::optional<Speed> rate{};
+  Count mtu{};
+  std::optional<std::vector<Gid>> gids{};
+
+  Count preferred_gid() const;  // as NCCL chooses: the first routable one, IPv4 before IPv6
+  std::string name() const { return number == 1 ? device : device + "/" + std::to_string(number); }
+};
+
+struct NicFirmware {
+  std::string pci_address;
+  std::string driver;
+  std::string version;
+};
+
+struct Counter {
+  std::uint64_t total = 0;
+  std::uint64_t rise = 0;  // between two samples
+};
+
+struct NicCounters {
+  std::optional<Micros> interval{};                                 // empty for a single sample
+  std::map<std::string, std::map<std::string, Counter>> by_port{};  // by RDMA port or interface, then by name
+};
+
+struct OpticalModule {
+  std::string part{};
+  std::optional<Celsius> temperature{};
+  std::vector<double> received_dbm{};  // by lane; empty for copper
+  std::optional<double> low_alarm_dbm{};
+  std::vector<std::string> alarms{};
+  std::vector<std::string> warnings{};
+};
+
+using Priorities = std::vector<std::uint64_t>;
+
+// Congestion control, where the driver shows it.
+struct Dcqcn {
+  Priorities notifying{};
+  Priorities reacting{};
+  std::map<std::string, std::string> parameters{};
+};
+
+// What a command said of each interface.
+template <class T>
+using PerInterface = std::map<std::string, Result<T>>;
+
+struct RoutingRule {
+  std::optional<InterfaceAddress> source;
+  std::string interface;  // that a socket is bound to
+  std::string table;
+};
+
+struct Route {
+  std::string table;
+  std::string destination;
+  std::string interface;
+};
+
+struct RoutingTables {
+  std::vector<RoutingRule> rules{};
+  std::vector<Route> routes{};
+};
+
+// Each is the greater of the interface's own value and that of `all`, as the kernel applies them.
+struct Ipv4Settings {
+  int rp_filter = 0;
+  int arp_ignore = 0;
+  int arp_announce = 0;
+  int arp_filter = 0;
+};
+
+struct BondLeg {
+  std::string name;
+  bool up = false;
+  std::optional<Speed> speed{};
+  std::string aggregator{};
+};
+
+struct Bond {
+  std::string name;
+  std::vector<BondLeg> legs{};
+};
+
+struct InterruptSpread {
+  std::string device;
+  std::size_t local = 0;  // may run on a CPU of the device's own NUMA node
+  std::size_t remote = 0;
+};
+
+}  // namespace starctl

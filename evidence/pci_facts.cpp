@@ -1,0 +1,28 @@
+#include "evidence/pci_facts.h"
+
+#include <algorithm>
+
+namespace starctl {
+
+const PciDevice* PciBus::find(std::string_view address) const {
+  const auto found =
+      std::find_if(devices.begin(), devices.end(), [&](const auto& each) { return each.address == address; });
+  return found == devices.end() ? nullptr : &*found;
+}
+
+std::size_t PciBus::count(PciKind kind) const {
+  return std::count_if(devices.begin(), devices.end(), [&](const PciDevice& each) {
+    return each.kind == kind && (kind != PciKind::nic || !each.is_virtual_function);
+  });
+}
+
+std::vector<const PciDevice*> PciBus::path_above(const PciDevice& device) const {
+  constexpr std::size_t kDeepest = 32;  // a damaged listing may hold a circle
+  std::vector<const PciDevice*> path;
+  for (const PciDevice* above = find(device.parent); above != nullptr && path.size() < kDeepest;
+       above = find(above->parent))
+    path.push_back(above);
+  return path;
+}
+
+}  // namespace starctl

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "evidence/gpu_facts.h"
+
+namespace starctl {
+
+struct NumaNode {
+  int index = 0;
+  Bytes memory;
+  int cpus = 0;
+};
+
+struct MachineTopology {
+  std::vector<NumaNode> nodes;
+
+  // Nodes without CPUs hold the memory of GPUs and expanders, and are left out.
+  std::size_t nodes_with_cpus() const;
+  std::size_t cpus() const;
+  Bytes memory() const;
+};
+
+struct MemoryController {
+  std::string name;
+  std::uint64_t corrected = 0;
+  std::uint64_t uncorrected = 0;
+  std::vector<Bytes> dimms{};
+};
+
+std::size_t dimms_in(const std::vector<MemoryController>& controllers);
+
+struct ProcessLimits {
+  std::string owner;             // "this login", or a daemon that starts jobs
+  std::optional<Bytes> memlock;  // empty is unlimited
+  Count open_files;              // likewise
+};
+
+enum class KernelEventKind : std::uint8_t {
+  uncorrected_error,
+  machine_check,
+  xid,
+  sxid,
+  peer_memory,
+  hung_task,
+  oom_kill,
+  read_only_remount,
+  link_down
+};
+constexpr auto enum_names(KernelEventKind /*tag*/) {
+  return names("uncorrected_error", "machine_check", "xid", "sxid", "peer_memory", "hung_task", "oom_kill",
+               "read_only_remount", "link_down");
+}
+
+// Lines that say the same of the same part.
+struct KernelEvent {
+  KernelEventKind kind = KernelEventKind::uncorrected_error;
+  std::string part{};  // a PCI address or an interface
+  std::uint64_t code = 0;
+  bool fatal = false;  // of an SXid, by its own word
+  std::size_t count = 0;
+  std::string first_line{};
+  std::vector<Millis> ages{};  // of the latest few, oldest first; empty where the log's clock is unknown
+
+  bool is_older_than(std::optional<Millis> limit) const { return limit && !ages.empty() && ages.back() > *limit; }
+};
+
+struct KernelLog {
+  std::size_t lines = 0;
+  std::vector<KernelEvent> events{};  // since the last boot
+  std::size_t before_boot = 0;        // events that a later boot has cleared
+};
+
+struct Filesystem {
+  std::string path;
+  Bytes available{};
+  Bytes size{};
+  std::uint64_t free_inodes = 0;
+  std::uint64_t inodes = 0;
+  bool read_only = false;
+};
+
+struct Mount {
+  std::string path;
+  std::string type;
+
+  bool is_shared_storage() const;
+};
+
+struct HostClock {
+  // The host's time less the controller's lies between these; the round trip keeps them apart.
+  Micros least_offset{};
+  Micros most_offset{};
+  std::optional<Micros> kernel_error{};  // the bound that a time daemon vouches for
+};
+
+struct ContainerView {
+  bool found = false;
+  std::size_t gpus = 0;
+  std::size_t verbs_devices = 0;
+  bool has_connection_manager = false;
+  std::size_t routable_gids = 0;
+  std::size_t infiniband_ports = 0;
+  std::optional<Bytes> memlock{};
+};
+
+}  // namespace starctl

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/capture.h"
+#include "evidence/costly.h"
+#include "evidence/device_facts.h"
+
+namespace starctl {
+
+constexpr std::string_view kSitePrefix = "site.";  // of the id of every check that a playbook defines
+
+struct SiteCommand {
+  std::string id;
+  std::string line;
+  Privilege privilege = Privilege::user;
+};
+
+// What one host is asked for, beyond what every run reads.
+struct CapturePlan {
+  std::set<Costly> costly{};
+  Millis counter_interval{1000};
+  std::set<std::string> counters{};  // of RDMA ports, by name
+  std::vector<std::string> mounts{};
+  std::string container{};
+  std::vector<SiteCommand> site_commands{};
+
+  bool wants(Costly evidence) const { return costly.contains(evidence); }
+};
+
+}  // namespace starctl

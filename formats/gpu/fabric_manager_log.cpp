@@ -1,0 +1,42 @@
+#include "formats/gpu/fabric_manager_log.h"
+
+#include <map>
+
+#include "formats/outline.h"
+
+namespace starctl {
+
+std::optional<Reading<FabricManagerLog>> read_fabric_manager_log(std::string_view text) {
+  if (!contains(text, "] [tid ")) return std::nullopt;
+  Reading<FabricManagerLog> reading;
+  std::map<std::string_view, std::size_t> levels;
+  FactTree errors{FactTree::Shape::list, "errors"};
+  for (const auto line : split_lines(text)) {
+    if (!matches_wildcard(trim(line), "[*] [*] [tid *]*")) continue;
+    const auto level = text_between(line, "] [", "]");
+    const auto message = trim(text_after(text_after(line, "[tid "), "]"));
+    ++levels[level];
+    if (message.starts_with("Fabric Manager version ")) {
+      reading.value.other_errors.clear();
+      for (SwitchError& error : reading.value.switch_errors) error.before_restart = true;
+      reading.tree.set("version", text_between(message, "version ", " "));
+    }
+    ++reading.value.lines;
+    if (level != "ERROR" && level != "CRITICAL") continue;
+    FactTree& row = errors.add("").set("time", text_between(line, "[", "]")).set("message", message);
+    if (const auto code = leading_count(text_after(message, "fatal error ")); code && contains(message, "NVSwitch")) {
+      const auto address = parse_pci_address(text_between(message, "pci bus id ", " ")).value_or("");
+      reading.value.switch_errors.push_back({address, *code, !contains(message, "non-fatal")});
+      row.set("sxid", concat(*code)).set("nvswitch", address).set("port", text_between(message, " port ", " "));
+    } else {
+      reading.value.other_errors.emplace_back(message.substr(0, 200));
+    }
+  }
+  if (levels.empty()) return std::nullopt;
+  FactTree& counts = reading.tree.add("lines");
+  for (const auto& [level, count] : levels) counts.set(level, concat(count));
+  reading.tree.children.push_back(std::move(errors));
+  return reading;
+}
+
+}  // namespace starctl

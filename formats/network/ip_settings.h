@@ -1,0 +1,11 @@
+#pragma once
+
+#include "formats/capture_plan.h"
+
+// Routing rules, ARP settings and bonds.
+namespace starctl {
+
+void add_ip_items(std::vector<CaptureItem>& items);
+void read_ip_settings(const std::vector<Captured>& items, DeviceFacts& facts);
+
+}  // namespace starctl

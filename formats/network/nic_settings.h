@@ -1,0 +1,11 @@
+#pragma once
+
+#include "formats/capture_plan.h"
+
+// Optics, QoS and congestion control, on hosts with RDMA adapters.
+namespace starctl {
+
+void add_nic_setting_items(const CapturePlan& plan, std::vector<CaptureItem>& items);
+void read_nic_settings(const std::vector<Captured>& items, DeviceFacts& facts);
+
+}  // namespace starctl

@@ -1,0 +1,150 @@
+#include "formats/paste/paste.h"
+
+#include <algorithm>
+
+#include "formats/gpu/dcgmi.h"
+#include "formats/gpu/fabric_manager_log.h"
+#include "formats/gpu/gpu_matrix.h"
+#include "formats/gpu/nvidia_smi.h"
+#include "formats/gpu/nvidia_summary.h"
+#include "formats/gpu/nvlink.h"
+#include "formats/gpu/rocm_smi.h"
+#include "formats/network/ethtool.h"
+#include "formats/network/rdma_tools.h"
+#include "formats/paste/terminal_text.h"
+#include "formats/pci/hwloc_xml.h"
+#include "formats/pci/lspci.h"
+#include "formats/redfish.h"
+#include "formats/system/kernel_log.h"
+
+namespace starctl {
+namespace {
+
+struct PasteKind {
+  std::string_view name;
+  std::function<std::optional<PastedOutput>(std::string_view text)> read;
+};
+
+// `into` is the member that the value becomes, or a function that stores it.
+template <class T, class Into>
+PasteKind kind(std::string_view name, PasteSubject subject, Reader<T> read, Into into) {
+  return {name, [=](std::string_view text) -> std::optional<PastedOutput> {
+            auto reading = read(text);
+            if (!reading) return std::nullopt;
+            return PastedOutput{name, subject, std::move(reading->tree), reading->cut_short,
+                                [into, value = std::move(reading->value)](DeviceFacts& facts) {
+                                  if constexpr (std::is_member_pointer_v<Into>) {
+                                    facts.*into = value;
+                                  } else {
+                                    into(value, facts);
+                                  }
+                                }};
+          }};
+}
+
+void store_gpus(const GpuReport& report, DeviceFacts& facts) {
+  facts.gpus = report;
+  facts.gpu_response = GpuResponse{};
+}
+
+void store_listing(const PciListing& listing, DeviceFacts& facts) {
+  facts.pci = listing.bus;
+  facts.is_virtual_machine = listing.is_virtual_machine;
+  if (!listing.settings.empty()) facts.pci_settings = listing.settings;
+}
+
+void store_topology(const HwlocTopology& topology, DeviceFacts& facts) {
+  if (!topology.machine.nodes.empty()) facts.topology = topology.machine;
+  facts.pci = topology.bus;
+}
+
+void store_link(const Interface& interface, DeviceFacts& facts) { facts.pasted_link = interface; }
+
+void store_driver(const NicDriver& nic, DeviceFacts& facts) {
+  facts.pasted_firmware = NicFirmware{nic.pci_address, nic.driver, nic.firmware};
+}
+
+void store_module(const OpticalModule& module, DeviceFacts& facts) {
+  facts.optics = PerInterface<std::optional<OpticalModule>>{{"", std::optional(module)}};
+}
+
+const std::vector<PasteKind>& kinds() {
+  using enum PasteSubject;
+  using Facts = DeviceFacts;
+  static const std::vector<PasteKind> all = {
+      kind("nvidia-smi-xml", gpus, read_nvidia_smi_xml, store_gpus),
+      kind("nvidia-smi-q", gpus, read_nvidia_smi_query, store_gpus),
+      kind("nvidia-smi", gpus, read_nvidia_smi_summary, store_gpus),
+      kind("nvidia-smi-error", gpus, read_nvidia_smi_complaint, &Facts::gpu_response),
+      kind("nvidia-smi-topo", gpu_topology, read_gpu_topology, &Facts::gpu_topology),
+      kind("nvidia-smi-p2p", peer_access, read_peer_access, &Facts::peer_access),
+      kind("nvidia-smi-nvlink", nvlinks, read_nvlink_status, &Facts::nvlinks),
+      kind("nvidia-smi-nvlink-errors", nvlink_errors, read_nvlink_errors, &Facts::nvlink_errors),
+      kind("dcgmi-diag", dcgm, read_dcgmi_diag, &Facts::dcgm),
+      kind("fabricmanager-log", fabric_manager, read_fabric_manager_log, &Facts::fabric_manager_log),
+      kind("rocm-smi-json", gpus, read_rocm_smi, store_gpus),
+      kind("dmesg", kernel, read_kernel_log, &Facts::kernel_log),
+      kind("lspci", pci, read_lspci, store_listing),
+      kind("hwloc-xml", pci, read_hwloc_xml, store_topology),
+      kind("ibstat", adapters, read_ibstat, &Facts::rdma),
+      kind("ibstatus", adapters, read_ibstatus, &Facts::rdma),
+      kind("ibv-devinfo", adapters, read_ibv_devinfo, &Facts::rdma),
+      kind("ethtool", link, read_ethtool_settings, store_link),
+      kind("ethtool-driver", adapters, read_ethtool_driver, store_driver),
+      kind("ethtool-module", optics, read_ethtool_module, store_module),
+      kind("ethtool-statistics", counters, read_ethtool_statistics, &Facts::counters),
+      kind("redfish", bmc, read_redfish, &Facts::bmc),
+  };
+  return all;
+}
+
+// A loop over interfaces prints one of these after another, with no prompt between.
+std::vector<std::string_view> repeats_in(std::string_view text) {
+  for (const std::string_view start : {"Settings for ", "NIC statistics:", "Identifier  ", "driver: "}) {
+    std::vector<std::string_view> parts;
+    const char* from = text.data();
+    bool seen = false;
+    for (const auto line : split_lines(text)) {
+      if (!trim(line).starts_with(start)) continue;
+      if (std::exchange(seen, true)) parts.emplace_back(std::exchange(from, line.data()), line.data());
+    }
+    if (parts.empty()) continue;
+    parts.emplace_back(from, text.data() + text.size());
+    return parts;
+  }
+  return {text};
+}
+
+PastedHost read_host(std::string name, std::string_view text) {
+  PastedHost host{std::move(name)};
+  for (const std::string& output : outputs_between_prompts(text)) {
+    for (const auto part : repeats_in(output)) {
+      for (const PasteKind& each : kinds()) {
+        if (auto read = each.read(part)) host.outputs.push_back(std::move(*read));
+      }
+    }
+    host.last_words = last_line(output).substr(0, 200);
+  }
+  return host;
+}
+
+}  // namespace
+
+std::vector<PastedHost> read_paste(std::string_view text) {
+  const std::string plain = without_escapes(text);
+  const auto recognised = [](const PastedHost& host) { return !host.outputs.empty(); };
+  std::vector<PastedHost> hosts;
+  for (const auto& [name, own] : texts_by_host(plain)) hosts.push_back(read_host(name, own));
+  if (std::any_of(hosts.begin(), hosts.end(), recognised)) return hosts;
+  // What looked like hosts' names were the output's own keys.
+  hosts = {read_host("", plain)};
+  return recognised(hosts.front()) ? hosts : std::vector<PastedHost>();
+}
+
+std::vector<std::string> paste_kinds() {
+  std::vector<std::string> all;
+  for (const PasteKind& each : kinds()) all.emplace_back(each.name);
+  return all;
+}
+
+}  // namespace starctl

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "evidence/device_facts.h"
+#include "evidence/fact_tree.h"
+
+namespace starctl {
+
+// The facts that an output gives. One host's two outputs about the same subject are judged apart.
+enum class PasteSubject : std::uint8_t {
+  gpus,
+  nvlinks,
+  nvlink_errors,
+  gpu_topology,
+  peer_access,
+  dcgm,
+  fabric_manager,
+  kernel,
+  pci,
+  adapters,
+  link,
+  optics,
+  counters,
+  bmc
+};
+
+// One command's output, recognised.
+struct PastedOutput {
+  std::string_view kind;
+  PasteSubject subject{};
+  FactTree tree;
+  std::string cut_short;
+  std::function<void(DeviceFacts&)> add_to;
+};
+
+struct PastedHost {
+  std::string name;  // blank where the text does not tell
+  std::vector<PastedOutput> outputs{};
+  std::string last_words{};  // of a host that printed nothing that is recognised
+};
+
+// Empty where nothing is recognised.
+std::vector<PastedHost> read_paste(std::string_view text);
+
+std::vector<std::string> paste_kinds();
+
+}  // namespace starctl

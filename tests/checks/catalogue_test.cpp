@@ -1,0 +1,46 @@
+#include "checks/catalogue.h"
+
+#include <set>
+
+#include "reports/text.h"
+#include "tests/support/judged_fleet.h"
+#include "tests/support/plans.h"
+#include "tests/support/scratch.h"
+
+namespace starctl {
+namespace {
+
+TEST(PlanChecks, FindAPortUsedTwiceASharedAddressAndADeviceWithoutCables) {
+  auto findings = lint(must(load_text(
+      kBareCluster,
+      "a_device,a_port,b_device,b_port,a_address\nh1,rail0,leaf,1,198.18.0.1\nh2,rail0,leaf,1,198.18.0.1\n")));
+  std::erase_if(findings, [](const Finding& finding) { return finding.status < Status::warn; });
+  ASSERT_EQ(findings.size(), 3U);
+  EXPECT_EQ(findings[0].observed, "cables.csv:3: leaf:1 is already used at cables.csv:2");
+  EXPECT_EQ(findings[1].observed, "cables.csv:3: 198.18.0.1 is also given to h1:rail0");
+  EXPECT_EQ(findings[2].device, "h3");
+  EXPECT_EQ(overall_of(findings), Overall::fail);
+  EXPECT_EQ(overall_of(lint(clos())), Overall::pass);
+}
+
+TEST(Catalogue, AJudgeThatThrowsOrSaysNothingYieldsErrors) {
+  const Inventory inventory = clos();
+  const Scope scope = must(Scope::of(inventory, {"h1"}));
+  std::vector<Finding> findings;
+  run_check({{"broken"}, [](const Cluster&, Findings&) { throw std::runtime_error("oops"); }},
+            {inventory, scope, {}, scope.hosts()}, findings);
+  run_check({{"mute"}, [](const Cluster&, Findings&) {}}, {inventory, scope, {}, scope.hosts()}, findings);
+  ASSERT_EQ(findings.size(), scope.devices().size() + 1);
+  for (const Finding& finding : findings) EXPECT_EQ(finding.status, Status::error);
+}
+
+TEST(Catalogue, IdsAreUniqueAndTheReferenceIsCurrent) {
+  const auto ids = check_ids();
+  EXPECT_EQ(std::set(ids.begin(), ids.end()).size(), ids.size());
+  EXPECT_TRUE(contents_of(SOURCE_FOLDER "/docs/checks.md") == checks_as_markdown())
+      << "run: build/starctl explain --markdown > docs/checks.md";
+}
+
+}  // namespace
+
+}  // namespace starctl

@@ -1,0 +1,70 @@
+#include "tests/checks/host_cases.h"
+
+namespace starctl {
+namespace {
+
+void change(std::string& text, std::string_view from, std::string_view to) { text = replace_all(text, from, to); }
+
+}  // namespace
+
+std::vector<HostCase> system_cases() {
+  using enum Status;
+  static const std::string low_limits = "Max open files 1024 4096 files\nMax locked memory 65536 8388608 bytes\n";
+  return {
+      {"host.profile", error, "its hardware fits `profile: hgx-h100`", AFTER(fleet.profile.reset())},
+      {"host.profile", skip, "hgx-h100", AFTER(fleet.profile.reset(); change(fleet.playbook, "required", "optional"))},
+      {"container.rdma_namespaces", warn, "exclusive", AFTER(host.with("rdma-namespaces"))},
+      {"container.rdma_namespaces", fail, "shared", AFTER(fleet.profile = "containers: {rdma_namespaces: exclusive}")},
+      {"container.sriov", warn, "mlx5_0: 8 virtual",
+       AFTER(host.set(lab::pci_folder(lab::nic_address(0)) + "/sriov_numvfs", "8"))},
+      {"container.sriov", fail, "0 virtual", AFTER(fleet.profile = "containers: {virtual_functions: 8}")},
+      {"container.devices", fail, "0 RDMA devices", AFTER(change(host.answers["container"].out, "device uverbs0", ""))},
+      {"container.devices", skip, "does not run here", AFTER(host.answers["container"].out = "absent\n")},
+      {"container.devices", error, "no host runs",
+       AFTER(host.answers["container"].out = "absent\n"; fleet.others = host)},
+      {"container.gids", fail, "0 routable GIDs",
+       AFTER(change(host.answers["container"].out, "::ffff:198.19.0.9", "fe80::9"))},
+      {"container.memlock", fail, "64 KiB", AFTER(host.answers["container"].out = low_limits)},
+      {"kernel.version", warn, "5.15.0", AFTER(host.set("/proc/sys/kernel/osrelease", "5.15.0"))},
+      {"kernel.version", fail, "6.1.0", AFTER(fleet.profile = "system: {kernel: 6.8.*}")},
+      {"kernel.log", fail, "UE memory", AFTER(host.with("kernel-error"))},
+      {"kernel.log", pass, "",
+       AFTER(host.logs("EDAC MC0: 1 CE memory read error").logs("pcieport: PCIe Bus Error: severity=Corrected"))},
+      {"kernel.log", warn, "cleared", AFTER(host.files["/var/log/kernel"].clear())},
+      {"kernel.log", error, "needs root", AFTER(host.ends["kernel.log"] = CaptureEnd::needs_root)},
+      {"kernel.hung_tasks", warn, "python:7",
+       AFTER(host.logs("INFO: task python:7 blocked for more than 120 seconds."))},
+      {"kernel.oom_kills", warn, "4242", AFTER(host.with("oom"))},
+      {"kernel.oom_kills", pass, "in the last 24 h",
+       AFTER(host.files["/var/log/kernel"] += "[ 9.0] Out of memory: Killed process 1\n")},
+      {"limits.memlock", fail, "64 KiB for this login", AFTER(host.set("/proc/self/limits", low_limits))},
+      {"limits.memlock", warn, "64 KiB", AFTER(host.set("/proc/self/limits", low_limits); fleet.profile.reset())},
+      {"limits.memlock", fail, "8 MiB for slurmd", AFTER(host.answers["processes"].files = {{"slurmd", low_limits}})},
+      {"limits.memlock", fail, "for containerd",
+       AFTER(host.answers["processes"].files = {{"kubelet"}, {"containerd", low_limits}})},
+      {"limits.files", fail, "4096 for this login", AFTER(host.set("/proc/self/limits", low_limits))},
+      {"system.clock", fail, "90 s ahead", AFTER(host.answers["clock"].out = "90010000 2000")},
+      {"system.clock", pass, "", AFTER(host.answers["clock"].out = "90010000 -"; fleet.others = host)},
+      {"disk.space", fail, "/dev/shm: 0 B", AFTER(host.answers["disks"].files = {{"/dev/shm", "0 67108864 9 10 rw"}})},
+      {"disk.space", fail, "0 inodes", AFTER(host.answers["disks"].files = {{"/", "900000000 1000000000 0 10 rw"}})},
+      {"disk.space", warn, "/tmp", AFTER(host.answers["disks"].files = {{"/tmp", "20000000 1000000000 9 10 rw"}})},
+      {"disk.mounts", warn, "no shared storage", AFTER(host.edit("/proc/self/mounts", "nfs4", "ext4"))},
+      {"disk.mounts", fail, "/scratch: not mounted", AFTER(fleet.profile = "system: {mounts: [/data, /scratch]}")},
+      {"disk.mounts", fail, "/data: it does not answer",
+       AFTER(fleet.profile = "system: {mounts: /data}"; host.ends["mount /data"] = CaptureEnd::timed_out)},
+      {"disk.mounts", fail, "read-only", AFTER(host.logs("EXT4-fs (md0): Remounting filesystem read-only"))},
+      {"bmc.health", fail, "1: Critical", AFTER(change(host.redfish["/System"], "OK", "Critical"))},
+      {"bmc.health", error, "lists no system", AFTER(host.redfish.erase("/System"))},
+      {"bmc.fans", fail, "Fan 1: Critical, reading 0", AFTER(change(host.redfish["/Thermal"], "9000", "0"))},
+      {"bmc.fans", error, "/Thermal: its JSON breaks off", AFTER(host.redfish["/Thermal"].resize(40))},
+      {"bmc.power", warn, "PSU 1: Warning", AFTER(change(host.redfish["/Power"], "OK", "Warning"))},
+      {"bmc.temperatures", fail, "Inlet: Critical, reading 45", AFTER(change(host.redfish["/Thermal"], ":22", ":45"))},
+      {"bmc.events", fail, "1 critical entry", AFTER(change(host.redfish["/LogServices/SEL"], "OK", "Critical"))},
+      {"bmc.events", warn, "older",
+       AFTER(change(host.redfish["/LogServices/SEL"], R"(OK","Created":"2026)", R"(Critical","Created":"2025)"))},
+      {"bmc.bios", warn, "1.9", AFTER(change(host.redfish["/System"], "2.1", "1.9"))},
+      {"bmc.bios", fail, "2.1", AFTER(fleet.profile = "system: {bios: '2.4'}")},
+  };
+}
+
+}  // namespace starctl

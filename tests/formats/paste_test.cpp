@@ -1,0 +1,121 @@
+#include "inventory/profile_file.h"
+#include "playbooks/inspect.h"
+#include "tests/support/inspected.h"
+#include "tests/support/judged_fleet.h"
+
+namespace starctl {
+namespace {
+
+std::string printed_by(const TestHost& host, const std::string& command) {
+  return host.files.at(lab::output_file(command));
+}
+
+std::string adapter(const std::string& name, const std::string& firmware, const std::string& state = "Active") {
+  return concat("CA '", name, "'\n\tCA type: MT4129\n\tNumber of ports: 1\n\tFirmware version: ", firmware,
+                "\n\tPort 1:\n\t\tState: ", state,
+                "\n\t\tPhysical state: LinkUp\n\t\tRate: 400\n\t\tLink layer: InfiniBand\n");
+}
+
+TEST(Paste, EachKindOfTheStandInIsRecognisedAndItsFaultFound) {
+  const std::vector<std::array<std::string, 3>> cases = {{"nvidia-smi -q -x", "gpu-ecc", "fail gpu.ecc_errors x1"},
+                                                         {"nvidia-smi nvlink -s", "nvlink", "fail nvlink.state x1"},
+                                                         {"nvidia-smi topo -m", "nvlink", "fail nvlink.topology x1"},
+                                                         {"lspci -D -nn -vv", "acs", "fail pcie.acs x1"},
+                                                         {"dcgmi diag -r 1 -j", "dcgm", "fail gpu.dcgm x1"},
+                                                         {"ethtool -m rail0", "optics", "fail nic.optics x1"}};
+  std::string all;
+  for (const auto& [command, fault, objection] : cases) {
+    EXPECT_EQ(objections_in(inspected(printed_by(TestHost(), command)).findings), "") << command;
+    const std::string spoilt = printed_by(TestHost().with(fault), command);
+    EXPECT_EQ(objections_in(inspected(spoilt).findings), objection) << command;
+    all += concat("root@gpu01:~# ", command, '\n', spoilt, '\n');
+  }
+  const InspectedFile bundle = inspected(all);
+  EXPECT_EQ(bundle.kind, "bundle");
+  for (const auto& each : cases) EXPECT_THAT(objections_in(bundle.findings), HasSubstr(each[2]));
+}
+
+TEST(Paste, InterleavedHostsAreToldApartAndCompared) {
+  std::string text;
+  const std::array<std::string, 3> outputs = {adapter("mlx5_0", "28.43"), adapter("mlx5_0", "28.39"),
+                                              adapter("mlx5_0", "28.43")};
+  for (std::size_t line = 0; line < split_lines(outputs[0]).size(); ++line) {
+    for (std::size_t host = 0; host < outputs.size(); ++host)
+      text += concat("gpu", host, ": ", split_lines(outputs.at(host))[line], '\n');
+  }
+  const InspectedFile file = inspected(text + "pdsh@head: gpu9: ssh exited with exit code 255\n");
+  EXPECT_EQ(objections_in(file.findings), "error input.complete x1, warn nic.firmware x1");
+  EXPECT_THAT(values_at(file.facts, "hosts/gpu1/adapters/0/Firmware version"), ElementsAre("28.39"));
+  const std::string rule = "---------------\n";
+  const InspectedFile folded = inspected(concat(rule, "gpu[1-3] (3)\n", rule, outputs[0], rule, "gpu4\n", rule,
+                                                adapter("mlx5_0", "28.43", "Initializing")));
+  for (const Finding& finding : folded.findings)
+    EXPECT_EQ(finding.status == Status::fail, finding.device == "gpu4" && finding.check == "rdma.state");
+}
+
+TEST(Paste, ALaterHealthyOutputDoesNotHideAnEarlierFault) {
+  const std::string command = "nvidia-smi -q -x";
+  EXPECT_EQ(
+      objections_in(
+          inspected(printed_by(TestHost().with("power-brake"), command) + printed_by(TestHost(), command)).findings),
+      "fail gpu.power_brake x1");
+  EXPECT_EQ(objections_in(
+                inspected("Settings for a:\n\tLink detected: no\nSettings for b:\n\tLink detected: yes\n").findings),
+            "fail nic.link x1");
+}
+
+TEST(Paste, ACutInsideAListIsSeen) {
+  const std::string links = printed_by(TestHost(), "nvidia-smi nvlink -s");
+  const std::string listing = printed_by(TestHost(), "lspci -D -nn -vv");
+  const std::string two = adapter("mlx5_0", "1") + adapter("mlx5_1", "1");
+  for (const auto& cut : {links.substr(0, links.rfind("\t Link 9")), links.substr(0, links.rfind("GB/s")),
+                          listing.substr(0, listing.rfind("\t\tLnkSta")), two.substr(0, two.rfind("\t\tRate")),
+                          two.substr(0, two.rfind("\tPort 1"))}) {
+    const auto findings = inspected(cut).findings;
+    ASSERT_EQ(findings.size(), 1U) << last_line(cut);
+    EXPECT_EQ(findings[0].check, "input.complete");
+  }
+}
+
+TEST(Paste, FormsThatTheCorpusLacks) {
+  const std::string table =
+      "+---+---+\n| Diagnostic | Result |\n+===+===+\n| Denylist | Pass |\n| PCIe | Fail - GPU: 2 |\n| Warning | slow "
+      "link |\n";
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {table + "+-----+-----+\n", "fail gpu.dcgm x1"},
+      {replace_all(table, "Fail", "Pass"), "error input.complete x1"},
+      {R"({"DCGM Diagnostic":{"test_categories":[{"tests":[{"name":"memory","results":[{"entity_id":1,"status":"Fail","warnings":[{"warning":"w"}]}]}]}]}})",
+       "fail gpu.dcgm x1"},
+      {R"({"DCGM Diagnostic":{"runtime_error":"no engine"}})", "error input.complete x1"},
+      {"Unable to determine the device handle for GPU3: 0000:5B:00.0: Unknown Error\n", "fail gpu.responds x1"},
+      {"NVRM: Xid (PCI:0000:5b:00): 79, GPU has fallen off the bus.\nNVRM: GPU 0000:5b:00.0: GPU has fallen off the "
+       "bus.\n",
+       "fail gpu.xid x1"},
+      {"Jun 01 10:00:00 gpu01 kernel: NVRM: Xid (PCI:0000:5b:00): 79, gone\n-- Boot 4f --\nJun 01 10:09:00 gpu01 "
+       "kernel: ok\n",
+       ""},
+      {"5b:00.0 3D controller: NVIDIA Corporation Device 2330 (rev ff)\n", "fail pcie.devices x1"},
+      {"5b:00.0 3D controller: NVIDIA Corporation Device 2330\n\tCapabilities: <access denied>\n",
+       "error input.complete x1"},
+      {"\tGPU0\tGPU1\tNIC0\tCPU Affinity\nGPU0\t X \tNV4\tPIX\t0-3\nGPU1\tNV4\t X \tSYS\t4-7\nNIC0\tPIX\tSYS\t X \n",
+       "warn numa.gpu_nic x1"},
+  };
+  for (const auto& [text, objections] : cases) EXPECT_EQ(objections_in(inspected(text).findings), objections) << text;
+}
+
+TEST(Paste, WhatIsNotKnownIsRefusedWithTheKinds) {
+  for (const std::string& text : {std::string("Dear support,\nit: is slow\n"), std::string(),
+                                  std::string("\x7F"
+                                              "ELF\0\0\0\0",
+                                              8),
+                                  std::string(100000, '[')}) {
+    const auto refused = inspect_file("note.txt", text, default_limits());
+    ASSERT_FALSE(refused);
+    EXPECT_THAT(refused.error().message, testing::StartsWith("note.txt: "));
+    EXPECT_THAT(refused.error().remedy, AllOf(HasSubstr("nvidia-smi-xml"), HasSubstr("redfish")));
+  }
+}
+
+}  // namespace
+
+}  // namespace starctl
