@@ -54,7 +54,7 @@ std::optional<Reading<NicDriver>> read_ethtool_driver(std::string_view text) {
         line.key.starts_with("supports-"))
       reading.tree.set(line.key, line.value);
   }
-  if (!all.has({"supports-statistics"})) reading.cut_short = "it stops before 'supports-statistics'";
+  if (all[{"supports-register-dump"}].empty()) reading.cut_short = "it stops before 'supports-register-dump'";
   return reading;
 }
 
@@ -81,7 +81,13 @@ std::optional<Reading<OpticalModule>> read_ethtool_module(std::string_view text)
   }
   const bool has_diagnostics = all[{"Optical diagnostics support"}] == "Yes";
   const bool has_flags = all[{"Alarm/warning flags implemented"}] == "Yes";
-  if (!all.has({"Vendor SN"}) || (has_diagnostics && !all.has({"Alarm/warning flags implemented"})) ||
+  // An SFP tells, after its date, whether diagnostics follow.
+  const bool lost_diagnostics =
+      contains(all[{"Identifier"}], "(SFP)") &&
+      (all[{"Date code"}].size() < 6 || lines.back().is_heading ||
+       (all.has({"Optical diagnostics support"}) && !has_diagnostics && all[{"Optical diagnostics support"}] != "No"));
+  if (!all.has({"Vendor SN"}) || lost_diagnostics ||
+      (has_diagnostics && !has_flags && all[{"Alarm/warning flags implemented"}] != "No") ||
       (has_flags && !dbm_in(all[{"Laser rx power low warning threshold"}])))
     reading.cut_short = "it stops before the module's last field";
   return reading;

@@ -57,7 +57,8 @@ TEST_F(Hosts, WhereTheAgentCannotRunTheCauseAndTheWayOutAreNamed) {
   EXPECT_EQ(on("h2", "find /var/tmp /tmp /dev/shm -type f"), "");
 
   // Stand-in for a build for h3: a script, which suits any architecture, that starts the real agent.
-  EXPECT_EQ(validate({"--hosts", "h[1-2]", "--agent-dir", "/root/a dir"}).status(), 0);
+  EXPECT_EQ(validate({"--hosts", "h[1-2]", "--agent-dir", "/root/a dir"}).devices("host.reachable", Status::pass),
+            "h[1-2]");
   on_controller("ssh -F " + kLabSshConfig +
                 " h3 'cat >/root/real; chmod +x /root/real' <" BUILD_FOLDER "/starctl-agent");
   EXPECT_EQ(

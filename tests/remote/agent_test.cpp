@@ -154,7 +154,7 @@ TEST_F(Agent, AnotherVersionOrGarbageIsRefusedInWords) {
   const auto start_with = [&](const std::string& body) {
     return error_of(start({.agent_files = {script(body)}, .agent_folder = scratch_ / "cache"}));
   };
-  EXPECT_THAT(start_with("cat " + newer + "; sleep 5"), HasSubstr("speaks protocol 2"));
+  EXPECT_THAT(start_with("cat " + newer + "; sleep 5"), HasSubstr(concat("speaks protocol ", kProtocolVersion + 1)));
   EXPECT_THAT(start_with("echo @starctl-agent; yes"), HasSubstr("garbled"));
   EXPECT_THAT(start_with("echo 'out of luck' >&2; exit 9"),
               HasSubstr("status 9 before the agent started: out of luck"));
