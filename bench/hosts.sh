@@ -5,7 +5,7 @@ set -euo pipefail
 source scripts/lab.sh
 fleet=${1:-512}
 start_own_lab --loopback "$fleet"
-host=$(lab exec -- awk '$1 == "Host" {print $2; exit}' /run/starlab/ssh_config)
+host=$(seq -w "$fleet" | sed -n "1s/^/node/p")
 lab exec -- ssh -F /run/starlab/ssh_config "$host" 'cat >/root/starctl; chmod +x /root/starctl' <build/starctl
 
 on_host() { lab exec --node "$host" -- env HOME=/root XDG_STATE_HOME= "$@"; }

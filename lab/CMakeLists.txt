@@ -1,9 +1,9 @@
 # The unit tests use the stand-in server too.
-file(GLOB server_sources CONFIGURE_DEPENDS server/*.cpp)
+file(GLOB server_sources CONFIGURE_DEPENDS server/*.cpp bmc/*.cpp)
 add_library(starlab_server STATIC ${server_sources})
 starctl_batch_subfolders(starlab_server server)
 starctl_expose_folder(starlab_server PUBLIC lab)
-target_link_libraries(starlab_server PUBLIC starctl_core)
+target_link_libraries(starlab_server PUBLIC starctl_core PRIVATE PkgConfig::httplib)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(starlab ${sources})

@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "inventory/loader.h"
 #include "inventory/writer.h"
+#include "lab/bmcs.h"
 
 namespace starctl {
 
@@ -39,7 +40,7 @@ Result<Inventory> default_inventory() {
   });
 }
 
-Result<Inventory> as_built(const Inventory& plan) {
+Result<Inventory> as_built(const Inventory& plan, bool with_bmcs) {
   if (plan.devices().size() > kMostDevices || plan.cables().size() > kMostCables) {
     return Error{
         concat("a lab holds at most ", counted(kMostDevices, "device"), " and ", counted(kMostCables, "cable"))};
@@ -52,6 +53,7 @@ Result<Inventory> as_built(const Inventory& plan) {
     Device device{wanted.name, wanted.role, wanted.os == Os::none ? Os::none : Os::linux, wanted.state};
     device.rack = wanted.rack;
     if (device.is_host()) device.profile = kLabProfile;
+    if (device.is_host() && with_bmcs) assign_bmc(device, id);
     // The lab's SSH configuration could not match such a name.
     if (!is_shell_safe(device.name) || contains(device.name, ","))
       device.address = to_string(management_address(built, id));

@@ -17,7 +17,7 @@ constexpr const char* kFabricNetwork = "198.19.0.0/16";
 Result<Inventory> default_inventory();
 
 // The inventory as the lab will really be: Linux switches, 10G Ethernet, the lab's own addresses and profile.
-Result<Inventory> as_built(const Inventory& plan);
+Result<Inventory> as_built(const Inventory& plan, bool with_bmcs);
 
 // Hosts without cables, all served by one sshd on loopback addresses.
 Inventory loopback_inventory(std::size_t hosts);

@@ -7,6 +7,7 @@
 #include "inventory/cable_sheet.h"
 #include "inventory/writer.h"
 #include "lab/blueprint.h"
+#include "lab/bmcs.h"
 #include "lab/logins.h"
 #include "lab/network.h"
 #include "lab/node.h"
@@ -48,6 +49,7 @@ Outcome build_lab(const Inventory& inventory) {
     if (step) step = start_node(inventory, node);
   }
   if (step) step = run_script(cabling_script(inventory));
+  if (step) step = start_bmcs(inventory);
   if (!step) return step;
   if (const auto networks = on_every_node(inventory, node_network_script); !networks) return networks.error();
   const auto host_keys = on_every_node(inventory, sshd_script);

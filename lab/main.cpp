@@ -27,6 +27,7 @@ struct Flags {
   std::string larger_than = "0";
   std::string seed;
   bool one_way = false;
+  bool bmcs = false;
 };
 
 int status_of(const Result<Exit>& outcome) {
@@ -37,15 +38,15 @@ int status_of(const Result<Exit>& outcome) {
 Result<Inventory> inventory_for(const Flags& flags) {
   if (!flags.loopback.empty()) {
     const auto hosts = parse_number<std::uint16_t>(flags.loopback);
-    if (!hosts || *hosts == 0 || !flags.inventory.empty())
-      return Error{"--loopback takes a number of hosts, and no inventory"};
+    if (!hosts || *hosts == 0 || !flags.inventory.empty() || flags.bmcs)
+      return Error{"--loopback takes a number of hosts, and no inventory or --bmcs"};
     return loopback_inventory(*hosts);
   }
   const auto plan = flags.inventory.empty() ? default_inventory() : load_inventory_file(flags.inventory);
   if (!plan) return plan;
   if (overall_of(lint(*plan)) == Overall::fail)
     return Error{"the inventory has mistakes", "`starctl inventory check` lists them."};
-  return as_built(*plan);
+  return as_built(*plan, flags.bmcs);
 }
 
 Result<Exit> up(const Flags& flags) {
@@ -125,6 +126,7 @@ int run(const std::vector<std::string>& arguments) {
       add("up", "Build a lab; by default 16 hosts, 2 rails, 4 leaves and 4 spines", "starlab up -i cluster.yaml", up);
   raise.option("-i,--inventory", "FILE", flags.inventory, "The plan to build");
   raise.option("--loopback", "N", flags.loopback, "No fabric: N hosts that one sshd serves on loopback addresses");
+  raise.flag("--bmcs", flags.bmcs, "Give each host a Redfish BMC, whose password is in /run/starlab/password");
   raise.option("--owner", "PID", flags.owner, "End the lab when this process ends");
   add("down", "Remove a lab", "starlab down", down);
   CommandLine harm =

@@ -103,6 +103,8 @@ Outcome install_server(const Inventory& inventory, DeviceId host) {
 
 Outcome break_server(const Inventory& inventory, DeviceId host, const ServerFault& fault) {
   if (!inventory[host].is_host()) return Error{inventory[host].name + " is a switch, and this is a host's fault"};
+  if (fault.name.starts_with("bmc-") && inventory[host].bmc.empty())
+    return Error{"this lab has no BMCs", "Start it with --bmcs."};
   const auto broken = guarded([&] {
     const Server before = server_as_it_is(inventory, host);
     Server after = before;

@@ -4,8 +4,8 @@
 BUILD_PACKAGES=(g++ cmake ninja-build ccache pkgconf libssh-dev libssl-dev libhwloc-dev libcli11-dev libfmt-dev
   libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev libpugixml-dev libzstd-dev libcurl4-openssl-dev libre2-dev
   libcpp-httplib-dev libgtest-dev libgmock-dev)
-LAB_PACKAGES=(iproute2 nftables openssh-client openssh-server lldpd frr uidmap)
-TEST_PACKAGES=(sudo procps zstd jq netcat-openbsd openssl)
+LAB_PACKAGES=(iproute2 nftables openssh-client openssh-server lldpd frr uidmap openssl)
+TEST_PACKAGES=(sudo procps zstd jq netcat-openbsd)
 LINT_PACKAGES=(clang-format clang-tidy shellcheck git jq)
 BENCH_PACKAGES=(pdsh clustershell jq time)
 

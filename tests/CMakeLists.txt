@@ -1,6 +1,5 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
-pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 
 # Optimising the tests would take longer than running them.
 add_compile_options(-O0)
@@ -9,7 +8,6 @@ file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support})
 starctl_expose_folder(test_support PUBLIC tests)
 target_link_libraries(test_support PUBLIC starctl_cli starlab_server GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json)
-target_link_libraries(test_support PRIVATE PkgConfig::httplib)
 target_compile_definitions(test_support PUBLIC SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}")
 
 file(GLOB_RECURSE unit CONFIGURE_DEPENDS *.cpp)

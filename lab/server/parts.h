@@ -9,6 +9,7 @@ void add_processors(Server& server);
 void add_pci_tree(Server& server);
 void add_adapters(Server& server);
 void add_gpus(Server& server);
+void add_bmc(Server& server);
 
 int adapters_in(const Server& server);
 

@@ -35,6 +35,7 @@ Server stand_in_server(std::vector<Rail> rails) {
   add_pci_tree(server);
   add_adapters(server);
   add_gpus(server);
+  add_bmc(server);
   return server;
 }
 

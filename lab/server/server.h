@@ -37,6 +37,9 @@ constexpr const char* kDriver = "570.124.06";
 // with the program's name alone and ".hang", the program hangs.
 std::string output_file(std::string_view command_line);
 
+// The file that holds a resource under /redfish/v1/. If there is another with ".stalls" added, its reply never ends.
+std::string redfish_file(std::string_view path);
+
 std::string pci_folder(const std::string& address);
 std::string gpu_address(int gpu);
 std::string nic_address(int nic);

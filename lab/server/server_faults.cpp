@@ -135,6 +135,12 @@ const std::vector<ServerFault>& server_faults() {
       {"flaps", "a link has dropped six times", flap},
       {"rdma-namespaces", "RDMA's namespace mode is exclusive",
        [](Server& s) { s.edit(output_file("rdma system show"), "shared", "exclusive"); }},
+      {"bmc-supply", "the BMC reports a failed power supply",
+       [](Server& s) { s.edit(redfish_file("Chassis/2/Supplies/0"), "OK", "Critical"); }},
+      {"bmc-event", "the last page of the BMC's log holds a critical entry",
+       [](Server& s) { s.edit(redfish_file("Managers/1/LogServices/SEL/Entries?$skip=2"), "OK", "Critical"); }},
+      {"bmc-stall", "one of the BMC's replies never ends",
+       [](Server& s) { s.set(redfish_file("Chassis/1/Thermal") + ".stalls", ""); }},
       {"oom", "the kernel has killed a process for memory",
        [](Server& s) { log(s, "Out of memory: Killed process 4242 (python)"); }},
   };

@@ -23,7 +23,7 @@ TEST(Bmc, BothSchemasAndEveryPageOfTheLogAreRead) {
   EXPECT_EQ(facts.fans->at(0).reading, 9000);
   EXPECT_EQ(facts.supplies->at(0).name, "PSU 0");
   ASSERT_EQ(facts.events->size(), 3U);
-  EXPECT_EQ(facts.events->back().severity, Health::warning);
+  EXPECT_EQ(facts.events->back().message, "entry 3");
 }
 
 TEST(Bmc, TlsIsVerifiedUnlessTheInventorySaysOtherwise) {

@@ -1,6 +1,5 @@
 #include "core/text.h"
 #include "tests/support/lab_fixture.h"
-#include "tests/support/redfish_server.h"
 
 // The lab's stand-in GPU servers, through real SSH and the real agent.
 namespace starctl {
@@ -155,50 +154,28 @@ TEST_F(Servers, AContainerIsSeenFromOutside) {
   EXPECT_EQ(on("h1", "ls /tmp"), "");
 }
 
-// The BMC is on this machine's loopback, which the sealed lab cannot reach; `--via ssh` with a stand-in `ssh` that
-// runs the command here lets the whole program meet it.
-TEST(Bmcs, AreReadJudgedAndStoredWithoutTheirPassword) {
-  const RedfishServer good({});
-  const RedfishServer bad(
-      {.resources = {
-           {"Chassis/2/Supplies/0",
-            R"({"@odata.type":"#PowerSupply.v1.PowerSupply","Name":"PSU 0","Status":{"Health":"Critical"}})"}}});
-  const Scratch scratch;
-  const std::string ssh = scratch.write("bin/ssh", "#!/bin/sh\nfor last; do :; done\nexec sh -c \"$last\"\n");
-  ASSERT_EQ(run({"chmod", "+x", ssh}).status, 0);
-  const std::string inventory =
-      scratch.write("cluster.yaml", concat("version: 1\nhosts:\n  - {name: h1, bmc: '", good.address(),
-                                           "', bmc_ca: ", good.certificate(), "}\n  - {name: h2, bmc: '", bad.address(),
-                                           "', bmc_tls: insecure}\n  - {name: h3, bmc: '", good.address(), "'}\n"));
-  const Report report(
-      run({"env",
-           concat("PATH=", scratch / "bin", ":/usr/bin:/bin"),
-           concat("STARCTL_BMC_PASSWORD=", RedfishServer::kPassword),
-           kStarctl,
-           "validate",
-           "--json",
-           "-i",
-           inventory,
-           "-F",
-           "/dev/null",
-           "--via",
-           "ssh",
-           "--agent-dir",
-           scratch / "agent",
-           "--bmc-user",
-           RedfishServer::kUser,
-           "--out",
-           scratch / "run",
-           "--playbook",
-           scratch.write("bmc.yaml", "version: 1\nstages: [{run: login}, {run: checks, checks: bmc.*}]\n")}));
-  EXPECT_EQ(report.devices("bmc.power", Status::pass), "h1") << report;
-  EXPECT_EQ(report.devices("bmc.*", Status::fail), "h2");
-  EXPECT_EQ(report.devices("bmc.*", Status::error), "h3");
-  EXPECT_EQ(report.devices("bmc.events", Status::warn), "h[1-2]");
-  EXPECT_EQ(Report(run({kStarctl, "validate", "--json", "--from", scratch / "run"})).at("/findings"),
+class Bmcs : public LabTest {
+  Words lab_arguments() override { return plain_hosts("h[1-4]") + Words{"--bmcs"}; }
+};
+
+TEST_F(Bmcs, AreReadJudgedAndStoredWithoutTheirPassword) {
+  inject({"bmc-supply", "h2"});
+  inject({"bmc-event", "h3"});
+  inject({"bmc-stall", "h4"});
+  const Report report =
+      validate({"--bmc-password-file", "/run/starlab/password", "--timeout", "8s", "--out", scratch_ / "run"});
+  EXPECT_EQ(report.devices("bmc.power", Status::fail), "h2") << report;
+  EXPECT_EQ(report.devices("bmc.events", Status::fail), "h3");
+  EXPECT_EQ(report.devices("bmc.fans", Status::pass), "h[1-3]");
+  EXPECT_EQ(report.devices("*", Status::error), "h4");
+  EXPECT_EQ(Report(run({kStarctl, "validate", "--json", "--from", scratch_ / "run"})).at("/findings"),
             report.at("/findings"));
-  EXPECT_THAT(run({"sh", "-c", "cd " + scratch / "run" + "; zstdcat -f *.* inventory/*"}).out,
-              AllOf(HasSubstr("PSU 0"), Not(HasSubstr(RedfishServer::kPassword))));
+  EXPECT_THAT(on_controller("cd " + scratch_ / "run" + "; zstdcat -f *.* inventory/*"),
+              AllOf(HasSubstr("PSU 0"), Not(HasSubstr(password()))));
+
+  EXPECT_THAT(validate({"--hosts", "h1"}).findings("bmc.health", Status::error).at(0).remedy,
+              HasSubstr("--bmc-password-file"));
+  EXPECT_EQ(diagnose().at("/verdict/class"), "healthy");
 }
 
 }  // namespace
