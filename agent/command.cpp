@@ -32,9 +32,11 @@ void stop_group(pid_t leader) {
 }
 
 bool sudo_refused(const Captured& attempt) {
+  // sudo grumbles so, and then runs the command.
+  const std::string said = replace_all(attempt.err, "sudo: unable to resolve host", "");
   return attempt.end == CaptureEnd::not_installed ||
-         (attempt.exit_status == 1 && (contains(attempt.err, "sudo: ") || contains(attempt.err, "sudoers") ||
-                                       contains(attempt.err, "is not allowed to")));
+         (attempt.exit_status == 1 &&
+          (contains(said, "sudo: ") || contains(said, "sudoers") || contains(said, "is not allowed to")));
 }
 
 std::vector<std::string> prefixed(std::vector<std::string> prefix, const std::vector<std::string>& rest) {

@@ -45,12 +45,14 @@ Captured run_for_each_interface(const std::vector<std::string>& arguments, const
   Captured all{.command = replace_all(join(arguments, " "), "{}", "INTERFACE")};
   for (std::size_t i = 0; i < names.size(); ++i) {
     Captured& answer = answers[i];
-    if (answer.end != CaptureEnd::complete) {
+    if (answer.end == CaptureEnd::not_installed || answer.end == CaptureEnd::needs_root) {
       all.end = answer.end;
       all.err = answer.err;
     }
-    const std::string failure = concat("exited with ", answer.exit_status, ": ", trim(answer.err));
-    all.files.push_back({names[i], std::move(answer.out), answer.exit_status == 0 ? "" : failure});
+    std::string failure =
+        answer.exit_status == 0 ? "" : concat("exited with ", answer.exit_status, ": ", last_line(answer.err));
+    if (answer.end != CaptureEnd::complete) failure = concat("ended as ", name_of(answer.end));
+    all.files.push_back({names[i], std::move(answer.out), failure});
   }
   return all;
 }

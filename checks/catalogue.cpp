@@ -117,6 +117,7 @@ const std::vector<Check>& all_checks() {
       container_memlock(),
       kernel_version(),
       kernel_log(),
+      kernel_device_resets(),
       kernel_hung_tasks(),
       kernel_oom_kills(),
       limits_memlock(),

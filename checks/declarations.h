@@ -85,6 +85,7 @@ Check container_gids();
 Check container_memlock();
 Check kernel_version();
 Check kernel_log();
+Check kernel_device_resets();
 Check kernel_hung_tasks();
 Check kernel_oom_kills();
 Check limits_memlock();

@@ -77,7 +77,8 @@ std::string SiteCheck::unmet_by(const CommandOutput& output) const {
     if (contains(text, part)) return concat("output without '", part, "'");
   }
   if (matches_ && !re2::RE2::PartialMatch(text, *matches_)) return concat("output that matches ", matches_->pattern());
-  const auto number = leading_number(text);
+  // "1,500" is not 1.
+  const auto number = re2::RE2::PartialMatch(text, R"(^[-\d.]+[,eE][-+]?\d)") ? std::nullopt : leading_number(text);
   if (at_least_ && !(number && *number >= *at_least_)) return "at least " + decimal(*at_least_, 9);
   if (at_most_ && !(number && *number <= *at_most_)) return "at most " + decimal(*at_most_, 9);
   return "";

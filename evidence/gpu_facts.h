@@ -114,6 +114,7 @@ struct SwitchError {
 
 struct FabricManagerLog {
   std::size_t lines = 0;
+  bool ends_in_error = false;  // one that is no switch's, as when the manager gives up
   std::vector<SwitchError> switch_errors{};
   std::vector<std::string> other_errors{};  // since the manager last started
 };

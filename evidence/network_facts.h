@@ -44,6 +44,7 @@ struct RdmaPort {
   std::string model{};
   std::string board{};
   std::string firmware{};
+  std::string card{};  // the same for the ports of one card, where that is known
   std::string pci_address{};
   std::string interface {};
   bool is_virtual_function = false;

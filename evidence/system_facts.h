@@ -48,11 +48,12 @@ enum class KernelEventKind : std::uint8_t {
   hung_task,
   oom_kill,
   read_only_remount,
-  link_down
+  link_down,
+  device_trouble
 };
 constexpr auto enum_names(KernelEventKind /*tag*/) {
   return names("uncorrected_error", "machine_check", "xid", "sxid", "peer_memory", "hung_task", "oom_kill",
-               "read_only_remount", "link_down");
+               "read_only_remount", "link_down", "device_trouble");
 }
 
 // Lines that say the same of the same part.
@@ -60,7 +61,7 @@ struct KernelEvent {
   KernelEventKind kind = KernelEventKind::uncorrected_error;
   std::string part{};  // a PCI address or an interface
   std::uint64_t code = 0;
-  bool fatal = false;  // of an SXid, by its own word
+  bool fatal = false;  // by the line's own word
   std::size_t count = 0;
   std::string first_line{};
   std::vector<Millis> ages{};  // of the latest few, oldest first; empty where the log's clock is unknown

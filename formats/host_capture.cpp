@@ -20,6 +20,11 @@ Result<CommandOutput> site_output(const std::vector<Captured>& items, const Capt
   const bool ran =
       item.end == CaptureEnd::complete && item.exit_status != kCannotRun && item.exit_status != kCannotRun + 1;
   if (!ran) return whole_item(items, item.name).error();
+  // In a pipeline, the status is the last program's.
+  for (const auto line : split_lines(item.err)) {
+    if (line.starts_with("sh: ") && line.ends_with("not found"))
+      return Error{std::string(line), "Install it, or correct the check's command."};
+  }
   return CommandOutput{item.exit_status, std::string(trim(item.out))};
 }
 

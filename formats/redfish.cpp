@@ -16,7 +16,7 @@ Health health_named(const std::string& word) { return parse_enum<Health>(word).v
 
 BmcPart part_from(const FactTree& item, Keys reading = {""}, std::string_view limits = "") {
   const FactTree& status = item["Status"];
-  return {item.first_of({"Name", "FanName", "DeviceName", "MemberId", "Id", "DataSourceUri"}).text,
+  return {item.first_of({"Name", "FanName", "DeviceName", "MemberId", "Id"}).text,
           std::max(health_named(status["Health"].text), health_named(status["HealthRollup"].text)),
           status["State"].text,
           leading_number(item.first_of(reading).text),
@@ -59,10 +59,31 @@ void add_processor(const FactTree& metrics, BmcFacts& facts) {
                   number(pcie["CorrectableErrorCount"]) + number(pcie["ReplayCount"])});
 }
 
+BmcPart sensor_from(const FactTree& sensor) {
+  BmcPart part = part_from(sensor, {"Reading"});
+  part.warning_at = leading_number(sensor["Thresholds"]["UpperCaution"]["Reading"].text);
+  part.critical_at = leading_number(sensor["Thresholds"]["UpperCritical"]["Reading"].text);
+  return part;
+}
+
+// A part that has been pulled is merely absent; it is its group that says so.
+void add_redundancy(const FactTree& resource, BmcFacts& facts) {
+  for (const FactTree& group : resource.first_of({"Redundancy", "FanRedundancy", "PowerSupplyRedundancy"}).children) {
+    BmcPart part = part_from(group);
+    if (part.name.empty()) part.name = "redundancy";
+    if (part.health < Health::warning || part.state == "Disabled") continue;
+    if (type_of(resource).starts_with("Thermal")) opened(facts.fans).push_back(part);
+    if (type_of(resource).starts_with("Power")) opened(facts.supplies).push_back(part);
+  }
+}
+
 void add_resource(const FactTree& resource, BmcFacts& facts) {
   const auto type = type_of(resource);
   if (type == "ComputerSystem") add_system(resource, facts);
   if (type == "ProcessorMetrics") add_processor(resource, facts);
+  if (type == "Sensor" && resource["ReadingType"].text == "Temperature")
+    opened(facts.temperatures).push_back(sensor_from(resource));
+  add_redundancy(resource, facts);
   if (type == "Fan") opened(facts.fans).push_back(part_from(resource));
   if (type == "PowerSupply") opened(facts.supplies).push_back(part_from(resource));
   if (type == "LogEntry") opened(facts.events).push_back(event_from(resource));
@@ -71,8 +92,8 @@ void add_resource(const FactTree& resource, BmcFacts& facts) {
     if (resource["Fans"].shape == FactTree::Shape::list)
       opened(facts.fans).push_back(part_from(fan, {"Reading", "CurrentReading", "ReadingRPM"}, "Lower"));
   }
-  for (const FactTree& sensor : resource.first_of({"Temperatures", "TemperatureReadingsCelsius"}).children)
-    opened(facts.temperatures).push_back(part_from(sensor, {"ReadingCelsius", "Reading"}, "Upper"));
+  for (const FactTree& sensor : resource["Temperatures"].children)
+    opened(facts.temperatures).push_back(part_from(sensor, {"ReadingCelsius"}, "Upper"));
   for (const FactTree& supply : resource["PowerSupplies"].children) {
     if (resource["PowerSupplies"].shape == FactTree::Shape::list) opened(facts.supplies).push_back(part_from(supply));
   }
@@ -126,6 +147,9 @@ std::vector<std::string> redfish_links(std::string_view text) {
     const std::string& path = member["@odata.id"].text;
     if (is_only_a_link(member) && (type != "LogServiceCollection" || is_event_log(path))) paths.push_back(path);
   }
+  // These give a reading alone; its limits are with its sensor.
+  for (const FactTree& reading : (*json)["TemperatureReadingsCelsius"].children)
+    paths.push_back(reading["DataSourceUri"].text);
   paths.push_back(json->first_of({"Members@odata.nextLink", "@odata.nextLink"}).text);
   std::erase(paths, "");
   return paths;

@@ -28,6 +28,7 @@ profiles:
       harmless_xids: [8, 11, 13, 25, 31, 32, 43, 44, 45, 121, 137]
     nvlink:
       max_errors: 0
+      fatal_errors: 1000
     nic:
       gpu_distance: node
       rdma_mtu: 4096

@@ -65,7 +65,7 @@ struct Profile {
     std::vector<std::uint64_t> fatal_xids, harmless_xids;
   } gpu{};
   struct {
-    Count links, switches, max_errors;
+    Count links, switches, max_errors, fatal_errors;
     std::optional<Speed> speed;
   } nvlink{};
   struct {
@@ -135,6 +135,7 @@ struct Profile {
     STARCTL_FIELD(nvlink, speed);
     STARCTL_FIELD(nvlink, switches);
     STARCTL_FIELD(nvlink, max_errors);
+    STARCTL_FIELD(nvlink, fatal_errors);
     STARCTL_FIELD(nic, count);
     STARCTL_FIELD(nic, rate);
     STARCTL_FIELD(nic, firmware);

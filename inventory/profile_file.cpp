@@ -38,6 +38,8 @@ void read_member(const YamlSection& section, std::string_view key, std::vector<T
     if (!value) section.complain(key, concat(key, ": ", value.error().message));
   };
   if (unpins(section, key)) return;
+  if (section.find(key)->kind != YamlNode::Kind::scalar && section.find(key)->children.empty())
+    section.complain(key, concat("'", key, "' is empty; say 'any' to leave it open"));
   if constexpr (MapEntry<T>) {
     for (const YamlNode& entry : section.entries(key)) keep(read_entry(entry.key, trim(entry.text), T{}));
   } else {
@@ -77,6 +79,7 @@ Profile overlaid(Profile profile, const YamlSection& top) {
   for (const auto& [name, keys] : keys_by_section()) {
     if (top.find(name) == nullptr) continue;
     const YamlSection section = top.section(*top.find(name), name, keys);
+    section.refuse_blanks();
     Profile::fields(
         [&, &wanted = name](const char* in, const char* key, auto& member) {
           if (in == wanted && section.find(key) != nullptr) read_member(section, key, member);

@@ -27,6 +27,7 @@ Result<std::uint64_t> read_value(std::string_view text) {
 
 template <>
 Result<Bytes> read_value(std::string_view text) {
+  if (parse_number<double>(text)) return Error{concat("'", text, "' needs its unit, as in 2 TiB")};
   return parse_bytes(text);
 }
 
@@ -85,7 +86,7 @@ std::string spell(const std::string& text) { return yaml_scalar(text); }
 std::string spell(bool on) { return on ? "on" : "off"; }
 std::string spell(std::uint64_t number) { return concat(number); }
 std::string spell(Bytes size) {
-  return size.count % (1U << 30U) == 0 ? concat(size.count >> 30U, " GiB") : concat(size.count);
+  return size.count % (1U << 30U) == 0 ? concat(size.count >> 30U, " GiB") : concat(size.count, " B");
 }
 std::string spell(Speed speed) { return to_string(speed); }
 std::string spell(Ratio ratio) { return decimal(ratio.value * 100, 9) + "%"; }

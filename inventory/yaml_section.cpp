@@ -42,6 +42,13 @@ void YamlSection::complain(std::string_view key, std::string_view cause) const {
   complain(entry != nullptr ? *entry : node_, cause);
 }
 
+void YamlSection::refuse_blanks() const {
+  for (const YamlNode& entry : node_.children) {
+    if (entry.kind == Kind::nothing || (entry.kind == Kind::scalar && trim(entry.text).empty()))
+      complain(entry, concat("'", entry.key, "' is empty"));
+  }
+}
+
 void YamlSection::expect_version(int supported) const {
   const auto version = require("version") ? number("version", 1, 1'000'000) : std::nullopt;
   if (version && *version > supported) {

@@ -25,6 +25,7 @@ class YamlSection {
   void complain(const YamlNode& at, std::string_view cause) const { mistakes_.add(file_, at.line, cause); }
   void complain(std::string_view key, std::string_view cause) const;
   void expect_version(int supported) const;
+  void refuse_blanks() const;  // where a key without a value would silently mean something wider
 
   std::optional<std::string> text(std::string_view key) const;
   std::vector<std::string> texts(std::string_view key) const;  // one value or a list of them

@@ -32,6 +32,22 @@ bool is_interface_name(const std::string& name) {
 
 std::uint32_t number_of(DeviceId device) { return static_cast<std::uint32_t>(index_of(device)); }
 
+Device device_as_built(const Inventory& plan, DeviceId id, bool with_bmcs) {
+  const Device& wanted = plan[id];
+  Device device{wanted.name, wanted.role, wanted.os == Os::none ? Os::none : Os::linux, wanted.state};
+  device.rack = wanted.rack;
+  if (device.is_host()) device.profile = kLabProfile;
+  if (device.is_host() && with_bmcs) assign_bmc(device, id);
+  // The lab's SSH configuration could not match such a name.
+  if (!is_shell_safe(device.name) || contains(device.name, ",")) device.address = to_string(management_address({}, id));
+  for (const PortId port : plan.ports_of(id)) {
+    const std::string& local = wanted.local_name(plan[port].name);
+    const std::string name = is_interface_name(local) ? local : concat("port", index_of(port));
+    if (name != plan[port].name) device.port_map[plan[port].name] = name;
+  }
+  return device;
+}
+
 }  // namespace
 
 Result<Inventory> default_inventory() {
@@ -48,21 +64,7 @@ Result<Inventory> as_built(const Inventory& plan, bool with_bmcs) {
   Inventory built;
   built.name = plan.name == kLoopbackName ? "lab" : plan.name;
   for (std::size_t i = 0; i < plan.devices().size(); ++i) {
-    const auto id = id_at<DeviceId>(i);
-    const Device& wanted = plan[id];
-    Device device{wanted.name, wanted.role, wanted.os == Os::none ? Os::none : Os::linux, wanted.state};
-    device.rack = wanted.rack;
-    if (device.is_host()) device.profile = kLabProfile;
-    if (device.is_host() && with_bmcs) assign_bmc(device, id);
-    // The lab's SSH configuration could not match such a name.
-    if (!is_shell_safe(device.name) || contains(device.name, ","))
-      device.address = to_string(management_address(built, id));
-    for (const PortId port : plan.ports_of(id)) {
-      const std::string& local = wanted.local_name(plan[port].name);
-      const std::string name = is_interface_name(local) ? local : concat("port", index_of(port));
-      if (name != plan[port].name) device.port_map[plan[port].name] = name;
-    }
-    built.add_device(device);
+    built.add_device(device_as_built(plan, id_at<DeviceId>(i), with_bmcs));
   }
   for (const Plane& plane : plan.planes()) {
     built.add_plane({plane.name, plane.transport == Transport::ethernet ? Transport::ethernet : Transport::roce,

@@ -56,8 +56,8 @@ void write_changes(const std::string& root, const Server& before, const Server& 
   for (const auto& [path, content] : before.files) {
     if (!after.files.contains(path)) fs::remove(root + path);
   }
-  for (auto link = before.links.rbegin(); link != before.links.rend(); ++link) {
-    if (!after.links.contains(link->first)) fs::remove(root + link->first);
+  for (const auto& [path, target] : before.links) {
+    if (!after.links.contains(path)) fs::remove(root + path);
   }
   for (const auto& [path, target] : after.links) {
     if (!before.links.contains(path)) make_link(root, path, target);

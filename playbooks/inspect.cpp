@@ -112,6 +112,13 @@ Result<InspectedFile> inspect_file(const std::string& path, std::string_view byt
         file.findings.push_back(std::move(finding));
     }
   }
+  const CheckSpec& whole = find_check("input.complete")->spec;
+  for (const PastedHost& host : hosts) {
+    for (const auto& failure : host.outputs.empty() ? std::vector<std::string>() : host.failures) {
+      file.findings.push_back({std::string(whole.id), Status::error, host.name, "", std::string(whole.summary),
+                               "a command did not run: " + failure, "Mend that, and run it again."});
+    }
+  }
   if (hosts.size() == 1) {
     file.facts = tree_of(hosts.front());
     return file;

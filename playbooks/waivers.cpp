@@ -4,6 +4,7 @@
 
 #include "core/dates.h"
 #include "core/host_set.h"
+#include "core/units.h"
 
 namespace starctl {
 namespace {
@@ -27,7 +28,8 @@ Waiver waiver_from(const YamlSection& entry, const std::vector<std::string>& ids
                 .component = entry.text("component").value_or(""),
                 .reason = entry.text("reason").value_or("-"),
                 .expires = entry.parsed("expires", read_day).value_or(std::chrono::sys_days{})};
-  if (waiver.reason.empty()) entry.complain("reason", "the reason is empty");
+  entry.refuse_blanks();
+  waiver.component = parse_pci_address(waiver.component).value_or(waiver.component);
   if (is_unwaivable(waiver.check))
     entry.complain("check", waiver.check + " cannot be waived; leave the host out with --hosts");
   if (std::none_of(ids.begin(), ids.end(), [&](const auto& id) { return matches_wildcard(id, waiver.check); }))

@@ -15,7 +15,8 @@ Health health_of(const BmcPart& part, bool upper) {
   };
   if (passes(part.critical_at) || part.state == "powered off") return Health::critical;
   if (passes(part.warning_at) || part.state == "UnavailableOffline") return std::max(part.health, Health::warning);
-  return part.health == Health::unknown && part.reading ? Health::ok : part.health;
+  const bool is_within_limits = part.reading && (part.critical_at > 0.0 || part.warning_at > 0.0);
+  return part.health == Health::unknown && is_within_limits ? Health::ok : part.health;
 }
 
 void judge_bmc_parts(const Host& host, const Fact<std::vector<BmcPart>>& parts, std::string_view noun, bool upper) {
@@ -37,7 +38,7 @@ void judge_bmc_parts(const Host& host, const Fact<std::vector<BmcPart>>& parts, 
   if (const auto& gap = host.facts.bmc.gap) {
     host.on().error(*gap);
   } else if (present == 0) {
-    host.on().skip(concat("the BMC lists no ", noun));
+    host.on().skip(concat("the BMC tells the health of no ", noun));
   } else if (sound == present) {
     host.on().pass(concat("every ", noun, " is OK"));
   }

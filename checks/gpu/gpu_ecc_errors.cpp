@@ -30,7 +30,7 @@ Check gpu_ecc_errors() {
       {.id = "gpu.ecc_errors",
        .weight = Weight::fault,
        .summary = "no GPU has had an uncorrected memory error since its driver loaded, or too many in its SRAM ever",
-       .reads = "`nvidia-smi -q -x`.",
+       .reads = "`nvidia-smi -q -x`; for AMD, ras/*_err_count under /sys/bus/pci/devices.",
        .why = "An uncorrected error ends the job. A row of DRAM can be remapped afterwards; SRAM cannot be.",
        .remedy = "Reset the GPU. Have it replaced if its SRAM is over the limit, or errors return.",
        .blames = Blames::gpu},

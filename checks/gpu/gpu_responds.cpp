@@ -36,7 +36,8 @@ Check gpu_responds() {
            .reads = "`nvidia-smi -q -x` or `rocm-smi --json`, and how it ended.",
            .why = "When a GPU has fallen off the bus or its firmware has stopped, the tool hangs or prints an error, "
                   "and so does every job.",
-           .remedy = "Look for an Xid in the kernel's log, then power-cycle the host.",
+           .remedy = "Look for an Xid in the kernel's log, then power-cycle the host. Without persistence mode the "
+                     "tool may only be slow: raise --timeout.",
            .blames = Blames::gpu},
           each_host(judge_gpu_responds)};
 }

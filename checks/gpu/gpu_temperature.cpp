@@ -8,7 +8,10 @@ void judge_gpu_temperature(const Host& host, const Gpu& gpu) {
   if (!gpu.temperature) return unreported(host, gpu, "temperature", true);
   const auto core = host.profile.gpu.max_temperature;
   const auto memory = host.profile.gpu.max_memory_temperature;
-  if (core && *gpu.temperature > *core) {
+  if (core && *gpu.temperature > *core && gpu.vendor == PciVendor::amd) {
+    // It may be the hottest spot's, which runs well above an edge's.
+    host.on(gpu.address).warn("at most " + to_string(*core), to_string(*gpu.temperature));
+  } else if (core && *gpu.temperature > *core) {
     host.on(gpu.address).mistuned("at most " + to_string(*core), to_string(*gpu.temperature));
   } else if (memory && gpu.memory_temperature && *gpu.memory_temperature > *memory) {
     host.on(gpu.address)

@@ -19,6 +19,19 @@ std::vector<std::string> rising_too_fast(const std::map<std::string, Counter>& c
   return rising;
 }
 
+// InfiniBand's error counters are narrow, and stop at their greatest value.
+std::vector<std::string> stuck_counters(const std::map<std::string, Counter>& counters) {
+  const std::map<std::string_view, std::uint64_t> greatest = {
+      {"symbol_error", 65535},      {"port_rcv_errors", 65535},          {"link_downed", 255},
+      {"link_error_recovery", 255}, {"local_link_integrity_errors", 15}, {"excessive_buffer_overrun_errors", 15}};
+  std::vector<std::string> stuck;
+  for (const auto& [name, counter] : counters) {
+    if (greatest.contains(name) && greatest.at(name) == counter.total)
+      stuck.push_back(concat(name, " is stuck at ", counter.total));
+  }
+  return stuck;
+}
+
 void judge_totals(const Host& host, const std::map<std::string, Counter>& counters) {
   const Patterns errors = {"rx_crc_errors*",     "rx_symbol_err_phy", "rx_discards_phy", "tx_errors_phy",
                            "module_bad_shorted", "module_high_temp",  "tx_timeout",      "*_allowance_exceeded",
@@ -40,6 +53,9 @@ void judge_nic_errors(const Host& host) {
     const auto degraded = rising_too_fast(*counters, host.profile.nic.degraded_counters, *interval);
     if (!fatal.empty()) {
       host.on(port).fail("no rise", join(fatal, ", "));
+    } else if (const auto stuck = stuck_counters(*counters); !stuck.empty()) {
+      host.on(port).warn("counters that can still rise", join(stuck, ", "),
+                         "Clear them with `perfquery -R`, and run again.");
     } else {
       host.on(port).advise(degraded.empty(), "no rise", degraded.empty() ? "no rise" : join(degraded, ", "));
     }

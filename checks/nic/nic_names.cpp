@@ -5,7 +5,8 @@ namespace starctl::checks {
 namespace {
 
 void judge_nic_names(const Host& host, Baseline& baseline) {
-  if (host.cluster.context.pasted || !host.has(host.facts.rdma)) return;
+  if (!host.has(host.facts.rdma)) return;
+  if (host.cluster.context.pasted) return baseline.add(host, {counted(host.facts.rdma->size(), "RDMA port")});
   std::map<std::string, std::string> places;
   for (const RdmaPort& port : *host.facts.rdma) {
     if (!port.pci_address.empty() && !port.is_virtual_function) places[port.device] = port.pci_address;

@@ -1,6 +1,7 @@
 #include "checks/nic/nics.h"
 
 #include <algorithm>
+#include <set>
 
 namespace starctl::checks {
 namespace {
@@ -18,13 +19,44 @@ std::vector<Nic> unplanned_nics(const Host& host) {
   const auto& ports = *host.facts.rdma;
   const bool has_physical =
       std::any_of(ports.begin(), ports.end(), [](const auto& port) { return !port.is_virtual_function; });
-  const auto least = host.profile.nic.rate;
+  // Unless the profile says, slower ports are taken for storage's and management's. rdma.rate finds one that fell
+  // behind.
+  auto least = host.profile.nic.rate;
+  for (const RdmaPort& port : ports) {
+    if (!host.profile.nic.rate && !host.cluster.context.pasted && port.state == LinkState::up)
+      least = std::max(least, port.rate);
+  }
   std::vector<Nic> nics;
   for (const RdmaPort& port : ports) {
     if (port.state == LinkState::up && !(has_physical && port.is_virtual_function) && port.rate >= least)
       nics.push_back({&port, port.interface});
   }
   return nics;
+}
+
+// Optics, QoS and the wire's counters belong to a bond's legs.
+std::vector<Nic> with_bonds_split(const Host& host, const std::vector<Nic>& nics) {
+  std::vector<Nic> legs;
+  for (const Nic& nic : nics) {
+    const std::size_t before = legs.size();
+    for (const Interface& each : host.facts.interfaces ? *host.facts.interfaces : std::vector<Interface>()) {
+      if (!each.master.empty() && each.master == nic.interface) legs.push_back({nic.port, each.name, nic.planned});
+    }
+    if (legs.size() == before) legs.push_back(nic);
+  }
+  return legs;
+}
+
+// The interface that holds a port's address: its own, or its bond.
+const Interface* addressed(const Host& host, const std::string& name) {
+  for (const Interface& each : *host.facts.interfaces) {
+    if (each.name != name || each.is_rdma_device || each.state != LinkState::up) continue;
+    if (!each.addresses.empty()) return &each;
+    for (const Interface& master : *host.facts.interfaces) {
+      if (master.name == each.master && !master.addresses.empty()) return &master;
+    }
+  }
+  return nullptr;
 }
 
 Judgement each_nic_of(std::optional<LinkLayer> layer, void (*judge)(const Host&, const Nic&)) {
@@ -57,19 +89,26 @@ const RdmaPort* rdma_port_behind(const Host& host, PortId port) {
   return on_same_function;
 }
 
-std::vector<Nic> nics_in_use(const Host& host, std::optional<LinkLayer> layer) {
-  const bool has_plan = !host.cluster.inventory.ports_of(host.id).empty();
-  const auto planned = planned_rdma_ports(host);
-  if ((!has_plan || !planned.empty()) && !host.has(host.facts.rdma)) return {};
-  std::vector<Nic> nics = has_plan ? std::vector<Nic>() : unplanned_nics(host);
-  for (const PortId id : planned) {
+std::vector<Nic> known_nics_in_use(const Host& host) {
+  if (!host.facts.rdma) return {};
+  std::vector<Nic> nics = host.cluster.inventory.ports_of(host.id).empty() ? unplanned_nics(host) : std::vector<Nic>();
+  for (const PortId id : planned_rdma_ports(host)) {
     const RdmaPort* port = rdma_port_behind(host, id);
     if (port == nullptr) continue;
     const Interface* interface = find_interface(host.cluster.inventory, id, host.facts);
     nics.push_back({port, interface->is_rdma_device ? port->interface : interface->name, id});
   }
-  std::erase_if(nics, [&](const Nic& nic) { return layer && nic.port->layer != *layer; });
-  if (nics.empty()) host.on().skip(layer ? "no RoCE port in use" : "no RDMA port in use");
+  return with_bonds_split(host, nics);
+}
+
+std::vector<Nic> nics_in_use(const Host& host, std::optional<LinkLayer> layer) {
+  const bool may_have_some = host.cluster.inventory.ports_of(host.id).empty() || !planned_rdma_ports(host).empty();
+  if (may_have_some && !host.has(host.facts.rdma)) return {};
+  auto nics = known_nics_in_use(host);
+  // EFA has none of the settings and counters that are judged.
+  std::erase_if(
+      nics, [&](const Nic& nic) { return layer ? nic.port->layer != *layer : nic.port->layer == LinkLayer::other; });
+  if (nics.empty()) host.on().skip(layer ? "no RoCE port in use" : "no RoCE or InfiniBand port in use");
   return nics;
 }
 
@@ -79,21 +118,18 @@ Judgement each_roce_nic(void (*judge)(const Host&, const Nic&)) { return each_ni
 std::vector<const Interface*> rails_of(const Host& host) {
   if (!host.has(host.facts.interfaces)) return {};
   const Inventory& inventory = host.cluster.inventory;
-  std::map<PlaneId, std::vector<const Interface*>> by_plane;
-  for (const PortId port : live_planned_ports(host))
-    by_plane[inventory[cable_of(port)].plane].push_back(find_interface(inventory, port, host.facts));
-  if (inventory.ports_of(host.id).empty() && host.facts.rdma) {
-    for (const Nic& nic : unplanned_nics(host)) {
-      for (const Interface& each : *host.facts.interfaces) {
-        if (each.name == nic.interface) by_plane[{}].push_back(&each);
-      }
-    }
+  // Interfaces lie in one list, so a set of them keeps its order.
+  std::map<PlaneId, std::set<const Interface*>> by_plane;
+  for (const PortId port : live_planned_ports(host)) {
+    const Interface* interface = find_interface(inventory, port, host.facts);
+    if (interface != nullptr) by_plane[inventory[cable_of(port)].plane].insert(addressed(host, interface->name));
+  }
+  if (inventory.ports_of(host.id).empty()) {
+    for (const Nic& nic : known_nics_in_use(host)) by_plane[{}].insert(addressed(host, nic.interface));
   }
   std::vector<const Interface*> rails;
   for (auto& [plane, own] : by_plane) {
-    std::erase_if(own, [](const Interface* each) {
-      return each == nullptr || each->addresses.empty() || each->state != LinkState::up;
-    });
+    own.erase(nullptr);
     if (own.size() > 1) rails.insert(rails.end(), own.begin(), own.end());
   }
   if (rails.empty()) host.on().skip("no two rails with addresses");

@@ -15,8 +15,10 @@ struct Nic {
 std::vector<PortId> planned_rdma_ports(const Host& host);
 const RdmaPort* rdma_port_behind(const Host& host, PortId port);
 
-// Those of the plan; or, on a host that has no cables in the plan, all that are up at the profile's rate. None, after
-// an error or a skip, where there are none to judge.
+// Those of the plan; or, on a host that has no cables in the plan, those up at the profile's rate or else its fastest.
+std::vector<Nic> known_nics_in_use(const Host& host);
+
+// The same; or none, after an error or a skip, where there are none to judge.
 std::vector<Nic> nics_in_use(const Host& host, std::optional<LinkLayer> layer = {});
 
 Judgement each_nic(void (*judge)(const Host&, const Nic&));

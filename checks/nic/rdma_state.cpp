@@ -4,21 +4,28 @@
 namespace starctl::checks {
 namespace {
 
-void judge_unplanned_port(const Host& host, const RdmaPort& port) {
+// With no plan to say so, a port that is down is needed where its like are up. A card with two ports often has one
+// cable.
+bool seems_needed(const RdmaPort& port, const std::vector<RdmaPort>& all) {
   std::size_t like = 0;
   std::size_t like_up = 0;
   bool any_up = false;
-  for (const RdmaPort& other : *host.facts.rdma) {
-    const bool is_like =
-        other.model == port.model && other.layer == port.layer && other.is_virtual_function == port.is_virtual_function;
+  bool card_up = false;
+  for (const RdmaPort& other : all) {
+    const bool is_like = other.model == port.model && other.layer == port.layer && !other.is_virtual_function;
+    const bool is_up = other.state == LinkState::up;
     like += is_like ? 1 : 0;
-    like_up += is_like && other.state == LinkState::up ? 1 : 0;
-    any_up = any_up || other.state == LinkState::up;
+    like_up += is_like && is_up ? 1 : 0;
+    any_up = any_up || is_up;
+    card_up = card_up || (is_up && other.card == port.card);
   }
+  if (port.state == LinkState::initialising || !any_up) return true;
+  return !port.is_virtual_function && (card_up ? like_up * 4 >= like * 3 : like_up >= 2);
+}
+
+void judge_unplanned_port(const Host& host, const RdmaPort& port) {
   const std::string observed(name_of(port.state.value_or(LinkState::no_link)));
-  // A card with two ports often has one cable.
-  const bool is_needed =
-      port.state == LinkState::initialising || !any_up || (like_up * 2 > like && !port.is_virtual_function);
+  const bool is_needed = seems_needed(port, *host.facts.rdma);
   if (!port.state) {
     host.on(port.name()).error({"the port's state is unreadable"});
   } else if (port.state == LinkState::up || (is_needed && !host.profile.nic.count)) {
@@ -54,8 +61,8 @@ Check rdma_state() {
   return {{.id = "rdma.state",
            .weight = Weight::fault,
            .summary = "every RDMA port that the host relies on is active",
-           .reads = "state and phys_state under /sys/class/infiniband. With no plan, a port that is down fails if most "
-                    "of its like are up.",
+           .reads = "state and phys_state under /sys/class/infiniband. With no plan, a port that is down fails if "
+                    "others of its model are up, and only warns if it may be a spare.",
            .why = "NCCL leaves out a port that is not active, and the host's GPUs then share the rest.",
            .remedy = "For a port in Init, start the subnet manager. Otherwise enable both ends, and reseat the cable.",
            .blames = Blames::nic},

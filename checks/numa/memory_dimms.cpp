@@ -23,7 +23,8 @@ Check memory_dimms() {
       {.id = "memory.dimms",
        .weight = Weight::fault,
        .summary = "the host has the DIMMs of its profile, or of its siblings",
-       .reads = "dimm*/size under /sys/devices/system/edac/mc.",
+       .reads =
+           "dimm*/size under /sys/devices/system/edac/mc. AMD's driver lists ranks, which are counted in their place.",
        .why = "A missing DIMM leaves its channel empty, and the processor then interleaves memory over fewer channels.",
        .remedy = "Find the empty or disabled slot in the BMC's memory inventory, and reseat or replace the DIMM."},
       compared(judge_memory_dimms)};

@@ -50,6 +50,7 @@ void judge_nvlink_state(const Cluster& cluster, Findings& findings) {
         host.profile.nvlink.links > 0U || (host.facts.gpus && is_baseboard_gpu(host.facts.gpus->gpus.front().model));
     if (gpus.empty() && expects_links) host.on().error({"nvidia-smi lists no NVLink"});
     if (gpus.empty() && !expects_links) host.on().skip("no NVLink");
+    expect_every_gpu(host, gpus);
     auto most = most_on_baseboards;
     for (const GpuLinks& gpu : gpus) most[gpu.model] = std::max(most[gpu.model], gpu.active.size());
     for (const GpuLinks& gpu : gpus) judge_gpu_links(host, gpu, most[gpu.model]);

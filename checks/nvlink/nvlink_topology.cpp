@@ -25,9 +25,10 @@ void judge_nvlink_topology(const Host& host) {
   const GpuMatrix& matrix = *host.facts.gpu_topology;
   const std::size_t size = matrix.rows.size();
   const auto& nvlink = host.profile.nvlink;
-  const bool switched = nvlink.links && (nvlink.switches > 0U || host.profile.gpu.count == 8U) &&
-                        matrix.rows.size() > 1 &&
-                        (!host.facts.gpus || is_baseboard_gpu(host.facts.gpus->gpus.front().model));
+  const auto gpus = host.facts.gpus ? host.facts.gpus->gpus : std::vector<Gpu>();
+  if (std::any_of(gpus.begin(), gpus.end(), [](const Gpu& gpu) { return gpu.mig_enabled == true; }))
+    return host.on().skip("MIG turns NVLink off");
+  const bool switched = nvlink.links && (nvlink.switches > 0U || (!gpus.empty() && gpus.front().fabric));
   const std::string wanted = switched ? concat("NV", *nvlink.links) : usual_nvlink_cell(matrix);
   if (size < 2 || wanted.empty()) return host.on().skip(size < 2 ? "one GPU" : "the GPUs are not all joined by NVLink");
   std::vector<std::vector<std::string>> odd(size);

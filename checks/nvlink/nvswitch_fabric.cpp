@@ -5,7 +5,8 @@ namespace starctl::checks {
 namespace {
 
 void judge_nvswitch_fabric(const Host& host, const Gpu& gpu) {
-  if (!gpu.fabric) return unreported(host, gpu, "fabric state", false);
+  const bool registers = host.facts.pci && host.facts.pci->count(PciKind::nvswitch) > 0 && contains(gpu.model, " H");
+  if (!gpu.fabric) return unreported(host, gpu, "fabric state", registers);
   if (gpu.fabric->join == FabricJoin::degraded) return host.on(gpu.address).warn("a healthy fabric", gpu.fabric->said);
   host.on(gpu.address).require(gpu.fabric->join == FabricJoin::joined, "Completed, Success", gpu.fabric->said);
 }

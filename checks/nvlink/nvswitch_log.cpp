@@ -17,6 +17,9 @@ void judge_nvswitch_log(const Host& host) {
     if (fatal && !old) host.on(address).fail("no error", observed);
     if (!fatal || old) host.on(address).warn("no error", observed);
   }
+  // On a live host, nvswitch.manager says whether it gave up.
+  if (host.cluster.context.pasted && log.ends_in_error && !log.other_errors.empty())
+    return host.on().fail("no error", "the log ends with: " + log.other_errors.back());
   if (!log.other_errors.empty())
     host.on().warn("no error",
                    concat(counted(log.other_errors.size(), "error"), ", the first: ", log.other_errors.front()));

@@ -2,6 +2,19 @@
 
 namespace starctl::checks {
 
+void expect_every_gpu(const Host& host, const std::vector<GpuLinks>& listed_gpus) {
+  if (listed_gpus.empty()) return;
+  const std::size_t shown = listed_gpus.size();
+  // A paste of one GPU, or of some in a row, may be all that was asked for; a baseboard never has seven.
+  std::size_t expected = listed_gpus.back().index - listed_gpus.front().index + 1;
+  if (shown == 7 && is_baseboard_gpu(listed_gpus.front().model)) expected = 8;
+  if (shown > 1) expected = std::max(expected, host.profile.gpu.count.value_or(0));
+  if (!host.cluster.context.pasted) expected = host.facts.gpus->attached;
+  if (shown < expected && expected < 1000)
+    host.on().error({concat("`nvidia-smi nvlink` lists ", shown, " of ", counted(expected, "GPU")),
+                     "See whether `nvidia-smi -L` lists them all."});
+}
+
 bool manages_nvswitches(const Host& host) {
   constexpr std::size_t kSwitchedBoard = 8;
   const DeviceFacts& facts = host.facts;

@@ -1,5 +1,7 @@
 #include "checks/pcie/pci_devices.h"
 
+#include <algorithm>
+
 namespace starctl::checks {
 
 std::vector<const PciDevice*> bare_metal_devices(const Host& host) {
@@ -12,6 +14,16 @@ std::vector<const PciDevice*> bare_metal_devices(const Host& host) {
   if (devices.empty())
     host.on().skip(host.facts.is_virtual_machine ? "a virtual machine" : "no GPU or RDMA adapter on PCI");
   return devices;
+}
+
+bool skips_grace(const Host& host) {
+  const auto is_its_port = [](const PciDevice& each) {
+    return each.kind == PciKind::bridge && each.vendor == PciVendor::nvidia && each.parent.empty();
+  };
+  const bool is_grace =
+      host.facts.pci && std::any_of(host.facts.pci->devices.begin(), host.facts.pci->devices.end(), is_its_port);
+  if (is_grace) host.on().skip("a Grace processor, whose manual sets this");
+  return is_grace;
 }
 
 const PciSettings* settings_of(const Host& host, const PciDevice& device) {

@@ -8,6 +8,9 @@ namespace starctl::checks {
 // hypervisor owns these settings.
 std::vector<const PciDevice*> bare_metal_devices(const Host& host);
 
+// Grace's own manual sets ACS and the SMMU, and differently from every other processor's. True after a skip.
+bool skips_grace(const Host& host);
+
 // Null where lspci did not show the device.
 const PciSettings* settings_of(const Host& host, const PciDevice& device);
 

@@ -4,43 +4,50 @@
 namespace starctl::checks {
 namespace {
 
-void judge_pcie_acs(const Host& host) {
-  if (host.profile.pcie.acs != false) return host.on().skip("the profile allows ACS");
-  if (bare_metal_devices(host).empty() &&
-      (!host.facts.pci_settings || host.facts.is_virtual_machine || !host.cluster.context.pasted))
-    return;
-  if (!host.has(host.facts.pci) || !host.has(host.facts.pci_settings)) return;
-  const PciBus& bus = *host.facts.pci;
-  const bool has_gpu = bus.count(PciKind::gpu) > 0;
-  std::map<std::string, const PciDevice*> above_traffic;
-  for (const PciDevice& device : bus.devices) {
+// Each port that GPU traffic crosses, with a device below it.
+std::map<std::string, const PciDevice*> ports_above_traffic(const Host& host) {
+  std::map<std::string, const PciDevice*> ports;
+  for (const PciDevice& device : host.facts.pci->devices) {
     if (!device.carries_gpu_traffic()) continue;
-    const auto path = bus.path_above(device);
+    const auto path = host.facts.pci->path_above(device);
     // What reaches a root port has left its switch already; Linux sets ACS there whenever it has an IOMMU.
     for (std::size_t i = 0; i < path.size(); ++i) {
       const PciSettings* settings = settings_of(host, *path[i]);
-      if (settings != nullptr && (i == 0 || !settings->is_root_port)) above_traffic.emplace(path[i]->address, &device);
+      if (settings != nullptr && (i == 0 || !settings->is_root_port)) ports.emplace(path[i]->address, &device);
     }
   }
+  return ports;
+}
+
+void judge_redirecting_ports(const Host& host) {
+  const auto above_traffic = ports_above_traffic(host);
   bool clear = true;
   std::vector<std::string> elsewhere;
   for (const PciSettings& port : *host.facts.pci_settings) {
-    if (!port.redirects) continue;
     const auto below = above_traffic.find(port.address);
-    if (below == above_traffic.end()) {
-      if (!port.is_root_port) elsewhere.push_back(port.address);
-      continue;
-    }
+    if (port.redirects && below == above_traffic.end() && !port.is_root_port) elsewhere.push_back(port.address);
+    if (!port.redirects || below == above_traffic.end()) continue;
     clear = false;
     const std::string observed =
         concat("ACS redirects, above ", name_of(below->second->kind), ' ', below->second->address);
-    if (has_gpu && !port.is_root_port) host.on(port.address).fail("ACS off", observed);
-    if (!has_gpu || port.is_root_port) host.on(port.address).warn("ACS off", observed);
+    if (host.facts.pci->count(PciKind::gpu) > 0 && !port.is_root_port) {
+      host.on(port.address).fail("ACS off", observed);
+    } else {
+      host.on(port.address).warn("ACS off", observed);
+    }
   }
+  // A pasted listing may not show what is below them.
   if (!elsewhere.empty() && host.cluster.context.pasted)
     host.on().warn("ACS off",
-                   concat("ACS redirects on ", join(elsewhere, ", "), ", with no GPU or RDMA adapter below"));
+                   concat("ACS redirects on ", join(elsewhere, ", "), ", with no GPU or RDMA adapter listed below"));
   if (clear) host.on().pass("no redirection above a GPU or RDMA adapter");
+}
+
+void judge_pcie_acs(const Host& host) {
+  if (host.profile.pcie.acs != false) return host.on().skip("the profile allows ACS");
+  const bool is_pasted_port = host.cluster.context.pasted && host.facts.pci && !host.facts.is_virtual_machine;
+  if (skips_grace(host) || (bare_metal_devices(host).empty() && !is_pasted_port)) return;
+  if (host.has(host.facts.pci_settings)) judge_redirecting_ports(host);
 }
 
 }  // namespace

@@ -6,7 +6,7 @@ namespace {
 
 void judge_pcie_iommu(const Host& host) {
   const auto& allowed = host.profile.pcie.iommu;
-  if (host.cluster.context.pasted || !host.pins(allowed)) return;
+  if (host.cluster.context.pasted || !host.pins(allowed) || skips_grace(host)) return;
   Patterns names;
   for (const IommuMode mode : allowed) names.emplace_back(name_of(mode));
   for (const PciDevice* device : bare_metal_devices(host)) {

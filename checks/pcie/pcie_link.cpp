@@ -59,10 +59,15 @@ void judge_own_link(const Host& host, const PciDevice& device, const PciDevice* 
   } else if (narrow && bridge == nullptr && gpu != nullptr && gpu->dozing) {
     std::move(subject).warn(to_string(possible), observed + " while idle, in a slot of unknown width",
                             "Look again under load.");
+  } else if ((narrow || slow) && bridge == nullptr && !device.carries_gpu_traffic()) {
+    std::move(subject).warn(to_string(possible), observed + ", in a slot that may offer no more");
   } else if (narrow || (slow && !may_doze && !host.facts.is_virtual_machine)) {
     std::move(subject).fail(to_string(possible), observed);
   } else if (slow && !may_doze) {
     std::move(subject).warn(to_string(possible), observed + ", in a guest that cannot see its slot");
+  } else if (slow && gpu != nullptr && !gpu->dozing && gpu->link.gigatransfers < gpu->possible_link.gigatransfers) {
+    std::move(subject).warn(to_string(possible), observed + ", though the GPU is in no low power state",
+                            "Look again under load.");
   } else if (possible.lanes < device.capable.lanes && device.carries_gpu_traffic()) {
     std::move(subject).warn(to_string(device.capable), observed + ", all that its slot offers",
                             "Move the card to a wider slot.");

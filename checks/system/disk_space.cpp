@@ -8,6 +8,8 @@ namespace {
 
 void judge_disk(const Host& host, const Filesystem& disk) {
   constexpr Bytes kFull{1U << 20U};
+  if (disk.read_only && (disk.path == "/tmp" || disk.path == "/dev/shm"))
+    return host.on(disk.path).warn("writable", "read-only", "Mount it for writing.");
   if (disk.read_only || disk.size.count == 0) return host.on(disk.path).skip("it is read-only, or has no size");
   const Ratio least = host.profile.system.min_free_disk.value_or(Ratio{});
   const Ratio bytes{static_cast<double>(disk.available.count) / static_cast<double>(disk.size.count)};

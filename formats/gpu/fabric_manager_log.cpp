@@ -22,6 +22,7 @@ std::optional<Reading<FabricManagerLog>> read_fabric_manager_log(std::string_vie
       reading.tree.set("version", text_between(message, "version ", " "));
     }
     ++reading.value.lines;
+    reading.value.ends_in_error = (level == "ERROR" || level == "CRITICAL") && !contains(message, "fatal error ");
     if (level != "ERROR" && level != "CRITICAL") continue;
     FactTree& row = errors.add("").set("time", text_between(line, "[", "]")).set("message", message);
     if (const auto code = leading_count(text_after(message, "fatal error ")); code && contains(message, "NVSwitch")) {

@@ -23,10 +23,21 @@ bool has_gpu_on_bus(const DeviceFacts& facts, PciVendor vendor) {
 Result<GpuResponse> response_of(const std::vector<Captured>& items, std::string_view tool, const DeviceFacts& facts) {
   const Captured* item = find_item(items, tool);
   if (item != nullptr && item->end == CaptureEnd::timed_out) return GpuResponse{concat(tool, " hangs")};
+  for (const Captured& other : items) {
+    if (other.end == CaptureEnd::timed_out && other.command.starts_with(concat(tool, ' ')))
+      return GpuResponse{concat('`', other.command, "` hangs")};
+  }
   const auto complaint = item == nullptr ? std::nullopt : read_nvidia_smi_complaint(item->out + item->err);
+  // nvidia-smi's manual gives these, and it may print a whole report beside them.
+  const std::map<int, std::string_view> faults = {{8, "a GPU's power cables are not attached"},
+                                                  {10, "a GPU has an interrupt issue"},
+                                                  {14, "an infoROM is corrupted"},
+                                                  {15, "a GPU has fallen off the bus"}};
+  if (!complaint && item != nullptr && tool == "nvidia-smi" && faults.contains(item->exit_status))
+    return GpuResponse{concat("nvidia-smi exits with ", item->exit_status, ": ", faults.at(item->exit_status))};
   if (!complaint) return whole_item(items, tool) ? Result<GpuResponse>(GpuResponse{}) : whole_item(items, tool).error();
   // A login node often has the tool and no GPU.
-  const bool no_driver = !contains(complaint->value.complaint, "device handle");
+  const bool no_driver = !contains(complaint->value.complaint, "device handle") && complaint->value.address.empty();
   if (no_driver && facts.pci && !has_gpu_on_bus(facts, PciVendor::nvidia))
     return Error{"no GPU is on the PCI bus, and nvidia-smi says: " + complaint->value.complaint,
                  "If this host should have GPUs, name its profile.", ErrorKind::not_installed};
@@ -46,7 +57,11 @@ void read_gpus(const std::vector<Captured>& items, DeviceFacts& facts) {
   const bool amd = !nvidia || (has_gpu_on_bus(facts, PciVendor::amd) && !has_gpu_on_bus(facts, PciVendor::nvidia));
   const std::string_view tool = amd ? "rocm-smi" : "nvidia-smi";
   facts.gpu_response = response_of(items, tool, facts);
-  facts.gpus = read_whole(output_of(items, tool), amd ? read_rocm_smi : read_nvidia_smi_xml, tool);
+  const Captured* item = find_item(items, tool);
+  const bool reported =
+      item != nullptr && item->end == CaptureEnd::complete && contains(item->out, "</nvidia_smi_log>");
+  facts.gpus = read_whole(reported ? std::string_view(item->out) : output_of(items, tool),
+                          amd ? read_rocm_smi : read_nvidia_smi_xml, tool);
   if (facts.gpus) return;
   if (!facts.gpu_response) {
     facts.gpus = facts.gpu_response.error();
@@ -54,6 +69,21 @@ void read_gpus(const std::vector<Captured>& items, DeviceFacts& facts) {
     facts.gpus = Error{"the GPUs could not be read: " + facts.gpu_response->complaint, "See gpu.responds."};
   } else {
     facts.gpu_response = facts.gpus.error();
+  }
+}
+
+// amdgpu counts for each block of the GPU: "ue: 0\nce: 0".
+void add_amd_ecc(const std::vector<Captured>& items, GpuReport& report) {
+  const auto item = whole_item(items, "amd.ras");
+  if (!item) return;
+  auto entries = entries_under("/sys/bus/pci/devices/", {*item});
+  for (Gpu& gpu : report.gpus) {
+    for (const auto& [file, counts] : entries[gpu.address]) {
+      EccErrors sum = gpu.ecc.value_or(EccErrors{});
+      sum.uncorrected += leading_count(text_after(counts, "ue:")).value_or(0);
+      sum.corrected += leading_count(text_after(counts, "ce:")).value_or(0);
+      gpu.ecc = sum;
+    }
   }
 }
 
@@ -106,6 +136,7 @@ void add_gpu_items(const CapturePlan& plan, std::vector<CaptureItem>& items) {
       {"nvlink.errors", Source::command, {"nvidia-smi", "nvlink", "-e"}},
       {"gpu.topology", Source::command, {"nvidia-smi", "topo", "-m"}},
       {"rocm-smi", Source::command, {"rocm-smi", "--showallinfo", "--json"}},
+      {"amd.ras", Source::files, {"/sys/bus/pci/devices/*/ras/*_err_count"}},
       {"gpu.direct",
        Source::files,
        {"/sys/module/nvidia_peermem/version", "/sys/kernel/mm/memory_peers/*/version", "/sys/module/nvidia/taint"}},
@@ -129,6 +160,7 @@ void add_gpu_items(const CapturePlan& plan, std::vector<CaptureItem>& items) {
 
 void read_gpu_capture(const std::vector<Captured>& items, DeviceFacts& facts) {
   read_gpus(items, facts);
+  if (facts.gpus) add_amd_ecc(items, *facts.gpus);
   facts.gpu_direct = direct_of(items);
   facts.nvlinks = links_of(items, "nvlink.status", read_nvlink_status);
   facts.nvlink_errors = links_of(items, "nvlink.errors", read_nvlink_errors);
@@ -142,6 +174,9 @@ void read_gpu_capture(const std::vector<Captured>& items, DeviceFacts& facts) {
   const bool reported = dcgmi != nullptr && dcgmi->end == CaptureEnd::complete && contains(dcgmi->out, "Diagnostic");
   facts.dcgm =
       read_whole(reported ? std::string_view(dcgmi->out) : output_of(items, "dcgmi"), read_dcgmi_diag, "dcgmi diag");
+
+  if (!facts.dcgm && dcgmi != nullptr && contains(lowercase(dcgmi->out + dcgmi->err), "connect"))
+    facts.dcgm = Error{"dcgmi cannot reach its host engine", "Start nvidia-dcgm, or skip gpu.dcgm in the playbook."};
 
   if (const auto log = output_of(items, "fabric-manager.log")) {
     facts.fabric_manager_log = read_fabric_manager_log(*log).value_or(Reading<FabricManagerLog>{}).value;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/outline.h"
+#include "formats/paste/terminal_text.h"
 
 namespace starctl {
 namespace {
@@ -28,8 +29,9 @@ void add_matrix_row(const std::vector<std::string_view>& words, Reading<GpuMatri
 }
 
 // Words and not tabs part the cells, since a paste loses tabs.
-std::optional<Reading<GpuMatrix>> read_matrix(std::string_view text, bool topology) {
-  if (!contains(text, "GPU0")) return std::nullopt;
+std::optional<Reading<GpuMatrix>> read_matrix(std::string_view printed, bool topology) {
+  if (!contains(printed, "GPU0")) return std::nullopt;
+  const std::string text = without_escapes(printed);  // nvidia-smi underlines the heading, into a pipe too
   Reading<GpuMatrix> reading;
   auto& columns = reading.value.columns;
   std::size_t rows = 0;

@@ -99,8 +99,8 @@ std::optional<GpuFabric> fabric_in(Outline fields) {
   if (state != "Completed") return GpuFabric{FabricJoin::waiting, said};
   if (status != "Success") return GpuFabric{FabricJoin::failed, said};
   for (const OutlineLine& line : fields.after({"fabric", "Fabric"}).under({"health", "Health"})) {
-    if (line.value == "Degraded" || line.value == "Unhealthy" || line.value == "True" ||
-        line.value == "Limited Capacity")
+    if (line.value == "Unhealthy") return GpuFabric{FabricJoin::failed, concat(said, "; unhealthy")};
+    if (line.value == "Degraded" || line.value == "True" || line.value == "Limited Capacity")
       return GpuFabric{FabricJoin::degraded, concat(said, "; ", line.key, ": ", line.value)};
   }
   return GpuFabric{FabricJoin::joined, said};

@@ -81,9 +81,9 @@ std::optional<Reading<GpuReport>> read_nvidia_smi_query(std::string_view text) {
 }
 
 std::optional<Reading<GpuResponse>> read_nvidia_smi_complaint(std::string_view text) {
-  constexpr std::array<std::string_view, 4> kComplaints = {"Unable to determine the device handle",
-                                                           "NVIDIA-SMI has failed", "No devices were found",
-                                                           "Failed to initialize NVML"};
+  constexpr std::array<std::string_view, 5> kComplaints = {
+      "WARNING: infoROM is corrupted", "Unable to determine the device handle", "NVIDIA-SMI has failed",
+      "No devices were found", "Failed to initialize NVML"};
   for (const auto whole : split_lines(text)) {
     const auto line = trim(whole);
     if (std::none_of(kComplaints.begin(), kComplaints.end(), [&](auto start) { return line.starts_with(start); }))

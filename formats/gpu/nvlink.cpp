@@ -52,7 +52,11 @@ std::string nvlink_cut(const std::vector<GpuLinks>& gpus, const FactTree& listed
   const GpuLinks& last = gpus.back();
   const std::size_t shown = rows(listed.children.back());
   if (last.all_inactive) return "";
-  const std::set<std::size_t> whole_counts = {1, 2, 4, 6, 8, 12, 18, 36};
+  // Those of the A800 and H800 are fused down to 8.
+  std::set<std::size_t> whole_counts = {1, 2, 4, 6, 8, 12, 18, 36};
+  if (contains(last.model, "A100-SXM")) whole_counts = {12};
+  if (is_baseboard_gpu(last.model) && !contains(last.model, "-SXM") && !contains(last.model, "800"))
+    whole_counts = {18, 36};
   const bool fewer = gpus.size() > 1 ? gpus.front().model == last.model && shown < rows(listed.children.front())
                                      : !counters && !whole_counts.contains(shown);
   return fewer ? concat("it stops after ", counted(shown, "line"), " of GPU ", last.index) : "";

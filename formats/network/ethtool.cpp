@@ -79,16 +79,12 @@ std::optional<Reading<OpticalModule>> read_ethtool_module(std::string_view text)
     if (line.value == "On" && contains(flag, " alarm")) module.alarms.push_back(flag);
     if (line.value == "On" && contains(flag, " warning")) module.warnings.push_back(flag);
   }
-  const bool has_diagnostics = all[{"Optical diagnostics support"}] == "Yes";
-  const bool has_flags = all[{"Alarm/warning flags implemented"}] == "Yes";
-  // An SFP tells, after its date, whether diagnostics follow.
-  const bool lost_diagnostics =
-      contains(all[{"Identifier"}], "(SFP)") &&
-      (all[{"Date code"}].size() < 6 || lines.back().is_heading ||
-       (all.has({"Optical diagnostics support"}) && !has_diagnostics && all[{"Optical diagnostics support"}] != "No"));
-  if (!all.has({"Vendor SN"}) || lost_diagnostics ||
-      (has_diagnostics && !has_flags && all[{"Alarm/warning flags implemented"}] != "No") ||
-      (has_flags && !dbm_in(all[{"Laser rx power low warning threshold"}])))
+  const auto flags = all[{"Alarm/warning flags implemented"}];
+  const bool lost_light =
+      all.has({"Laser wavelength"}) && all[{"Optical diagnostics support"}] != "No" && module.received_dbm.empty();
+  const bool lost_flags = all[{"Optical diagnostics support"}] == "Yes" && flags != "Yes" && flags != "No";
+  if (!all.has({"Vendor SN"}) || lost_light || lost_flags ||
+      (flags == "Yes" && !dbm_in(all[{"Laser rx power low warning threshold"}])))
     reading.cut_short = "it stops before the module's last field";
   return reading;
 }

@@ -35,6 +35,7 @@ RdmaPort port_in_sysfs(std::string_view device, int number, const Attributes& fi
                 .layer = link_layer_of(of_port("link_layer")),
                 .state = rdma_state_of(of_port("state"), of_port("phys_state")),
                 .rate = rdma_rate_of(of_port("rate"))};
+  port.card = port.pci_address.substr(0, port.pci_address.find('.'));
   if (!of_port("gids/0").empty()) port.gids.emplace();
   for (std::uint64_t i = 0; port.gids && i < kGidsRead; ++i) {
     if (const auto gid = gid_of(i, of_port(concat("gids/", i)), of_port(concat("gid_attrs/types/", i))))

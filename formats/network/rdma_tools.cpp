@@ -51,6 +51,7 @@ RdmaPort port_in_ibstat(Outline adapter, Outline port) {
           .number = port_number_in(text_after(port.front().key, "Port ")),
           .model = std::string(adapter[{"CA type"}]),
           .firmware = std::string(adapter[{"Firmware version"}]),
+          .card = std::string(adapter[{"System image GUID"}]),
           .layer = link_layer_of(port[{"Link layer"}]),
           .state = rdma_state_of(port[{"State"}], port[{"Physical state"}]),
           .rate = rdma_rate_of(port[{"Rate"}])};
@@ -70,6 +71,7 @@ RdmaPort port_in_devinfo(Outline adapter, Outline port) {
                 .model = concat("MT", adapter[{"vendor_part_id"}]),
                 .board = std::string(adapter[{"board_id"}]),
                 .firmware = std::string(adapter[{"fw_ver"}]),
+                .card = std::string(adapter[{"sys_image_guid"}]),
                 .layer = link_layer_of(port[{"link_layer"}]),
                 .state = rdma_state_of(port[{"state"}], port[{"phys_state"}]),
                 .mtu = leading_count(port[{"active_mtu"}])};

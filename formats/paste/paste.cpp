@@ -115,14 +115,37 @@ std::vector<std::string_view> repeats_in(std::string_view text) {
   return {text};
 }
 
+void note_failures(std::string_view output, bool recognised, PastedHost& host) {
+  constexpr std::size_t kLongestComplaint = 6;
+  const auto lines = split_lines(trim(output));
+  const auto complaints = {"*command not found*",
+                           "^C*",
+                           "*Operation not permitted*",
+                           "*Permission denied*",
+                           "*No such file or directory",
+                           "Error: *",
+                           "Unable to *",
+                           "Killed",
+                           "Segmentation fault*"};
+  for (const auto whole : lines) {
+    const auto line = trim(whole);
+    const bool complains =
+        std::any_of(complaints.begin(), complaints.end(), [&](auto each) { return matches_wildcard(line, each); });
+    if (line.starts_with("ibpanic:") || (complains && !recognised && lines.size() <= kLongestComplaint))
+      return host.failures.push_back(std::string(line.substr(0, 200)));
+  }
+}
+
 PastedHost read_host(std::string name, std::string_view text) {
   PastedHost host{std::move(name)};
   for (const std::string& output : outputs_between_prompts(text)) {
+    const std::size_t before = host.outputs.size();
     for (const auto part : repeats_in(output)) {
       for (const PasteKind& each : kinds()) {
         if (auto read = each.read(part)) host.outputs.push_back(std::move(*read));
       }
     }
+    note_failures(output, host.outputs.size() > before, host);
     host.last_words = last_line(output).substr(0, 200);
   }
   return host;

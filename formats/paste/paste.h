@@ -39,7 +39,8 @@ struct PastedOutput {
 struct PastedHost {
   std::string name;  // blank where the text does not tell
   std::vector<PastedOutput> outputs{};
-  std::string last_words{};  // of a host that printed nothing that is recognised
+  std::string last_words{};             // of a host that printed nothing that is recognised
+  std::vector<std::string> failures{};  // what commands that did not run said instead
 };
 
 // Empty where nothing is recognised.

@@ -69,12 +69,15 @@ std::string without_escapes(std::string_view text) {
   std::string plain;
   plain.reserve(text.size());
   while (!text.empty()) {
+    const bool starts_line = plain.empty() || plain.back() == '\n';
     const bool caret = text.starts_with("^[[");  // as `cat -v` shows an escape
     if (text.front() == '\x1B' || caret) {
       text.remove_prefix(caret ? 1 + escape_length(text.substr(1)) : escape_length(text));
     } else if (text.starts_with("[4mGPU") || text.starts_with("[0m")) {  // the paste dropped the ESC alone
       text.remove_prefix(3);
-    } else if (text.starts_with("```") && (plain.empty() || plain.back() == '\n')) {
+    } else if (text.starts_with('>') && starts_line) {  // an e-mail's quotation
+      text.remove_prefix(text.starts_with("> ") ? 2 : 1);
+    } else if (text.starts_with("```") && starts_line) {
       text.remove_prefix(std::min(text.find('\n'), text.size()));
     } else {
       plain += text.front();

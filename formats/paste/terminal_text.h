@@ -7,7 +7,7 @@
 // Undoing what a terminal and a parallel shell do to a command's output.
 namespace starctl {
 
-// Without colour codes and other escapes, and without the fences of a ticket's code block.
+// Without colour codes and other escapes, the fences of a ticket's code block, or an e-mail's quoting.
 std::string without_escapes(std::string_view text);
 
 // The text between each prompt and the next.

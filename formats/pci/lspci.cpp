@@ -81,12 +81,21 @@ PcieLink link_in_register(std::string_view line) {
   return pcie_link_of(text_after(line, "Speed "), text_after(line, "Width x"));
 }
 
+// A grep for LnkSta loses the capability, but "(downgraded)" still says that it is at least a step higher.
+PcieLink least_capability(std::string_view status, PcieLink current) {
+  const bool slow = contains(text_between(status, "Speed", ","), "downgraded");
+  const bool narrow = contains(text_after(status, "Width"), "downgraded");
+  return {current.gigatransfers * (slow ? 2 : 1), current.lanes * (narrow ? 2 : 1)};
+}
+
 PciDevice device_from(const ListedDevice& listed) {
   PciDevice device = pci_device_of(listed.address, ids_in_title(listed.title));
   const auto name = text_after(listed.title, ": ");
   device.model = name.substr(0, name.find(" (rev"));
   device.capable = link_in_register(listed.line("LnkCap:"));
   device.current = link_in_register(listed.line("LnkSta:"));
+  if (device.capable.lanes == 0 && device.current.lanes > 0)
+    device.capable = least_capability(listed.line("LnkSta:"), device.current);
   device.is_virtual_function =
       contains(name, "Virtual Function") || contains(listed.line("LnkSta:"), "Speed unknown (downgraded), Width x0");
   device.answers = !contains(name, "(rev ff)") && listed.holding("Unknown header type 7f").empty();
@@ -130,7 +139,17 @@ std::string bus_below(const ListedDevice& listed) {
   return bus.empty() ? "" : concat(listed.address.substr(0, listed.address.find(':') + 1), bus);
 }
 
-std::string lspci_cut(const std::vector<ListedDevice>& devices) {
+// A card's entry ends with its driver, or failing that with a blank line.
+bool lacks_its_end(const std::vector<ListedDevice>& devices, std::string_view text) {
+  const ListedDevice& last = devices.back();
+  const auto has_driver = [](const ListedDevice& each) { return !each.line("Kernel ").empty(); };
+  const auto tail = text.substr(text.find_last_not_of(" \t\n"));
+  const bool ends_blank = std::count(tail.begin(), tail.end(), '\n') > 1;
+  return !ends_blank && !has_driver(last) && pci_device_of("", ids_in_title(last.title)).kind != PciKind::other &&
+         std::any_of(devices.begin(), devices.end(), has_driver);
+}
+
+std::string lspci_cut(const std::vector<ListedDevice>& devices, std::string_view text) {
   const ListedDevice& last = devices.back();
   const bool lost_link = !last.line("LnkCap:").empty() && link_in_register(last.line("LnkSta:")).lanes == 0 &&
                          !contains(last.line("LnkSta:"), "Width x0");
@@ -144,8 +163,9 @@ std::string lspci_cut(const std::vector<ListedDevice>& devices) {
   const bool lost_express = !last.holding("] Express").empty() && last.line("DevSta:").empty();
   const bool has_capabilities = contains(last.line("Status:"), "Cap+");
   const bool lost_capabilities = has_capabilities && last.line("Capabilities:").empty();
-  return lost_link || lost_rest || lost_express || lost_capabilities ? concat("it stops inside device ", last.address)
-                                                                     : "";
+  return lost_link || lost_rest || lost_express || lost_capabilities || lacks_its_end(devices, text)
+             ? concat("it stops inside device ", last.address)
+             : "";
 }
 
 bool is_emulated(std::string_view title) {
@@ -184,7 +204,8 @@ std::optional<Reading<PciListing>> read_lspci(std::string_view text) {
     counts.set(name_of(kind),
                concat(std::count_if(all.begin(), all.end(), [&](const auto& each) { return each.kind == kind; })));
   }
-  reading.cut_short = listing.denied ? "lspci was run without root, so it shows no link or setting" : lspci_cut(listed);
+  reading.cut_short =
+      listing.denied ? "lspci was run without root, so it shows no link or setting" : lspci_cut(listed, text);
   return reading;
 }
 

@@ -4,80 +4,24 @@
 #include <map>
 
 #include "formats/outline.h"
+#include "formats/system/kernel_events.h"
 
 namespace starctl {
 namespace {
 
 using enum KernelEventKind;
 
-constexpr std::uint64_t kFallenOffTheBus = 79;
 constexpr std::size_t kMostAgesKept = 64;
-
-struct Signature {
-  std::string_view mark;  // looked for first, as that is quick
-  std::string_view pattern;
-  KernelEventKind kind;
-};
-
-constexpr std::array<Signature, 15> kSignatures = {{
-    {"mce: Uncorrected hardware memory error", "*", uncorrected_error},
-    {"[Hardware Error]", "*Machine Check Exception*", uncorrected_error},
-    {"[Hardware Error]: Uncorrected", "*", uncorrected_error},
-    {"[Hardware Error]: event severity: fatal", "*", uncorrected_error},
-    {"EDAC MC", "*: * UE *", uncorrected_error},
-    {"PCIe Bus Error: severity=Uncorrect", "* (Fatal)*", uncorrected_error},
-    {"[Hardware Error]: Machine check events logged", "*", machine_check},
-    {"[Hardware Error]: event severity: ", "*", machine_check},
-    {"nvidia-peermem", "*ERROR*", peer_memory},
-    {" blocked for more than ", "*INFO: task *", hung_task},
-    {"BUG: soft lockup", "*", hung_task},
-    {"ut of memory: Kill", "*", oom_kill},
-    {"Remounting filesystem read-only", "*", read_only_remount},
-    {"Link down", "*", link_down},
-    {"Link DOWN", "*", link_down},
-}};
-
-std::string first_address_in(std::string_view line) {
-  for (auto word : split_words(line)) {
-    if (word.ends_with(':')) word.remove_suffix(1);
-    if (const auto address = word.size() >= 12 ? parse_pci_address(word) : std::nullopt) return *address;
-  }
-  return "";
-}
-
-// "Xid (PCI:0000:19:00): 48, ..." and "SXid (PCI:0000:c1:00.0): 28006, Non-fatal, ...".
-std::optional<KernelEvent> driver_event_in(std::string_view line) {
-  const auto rest = text_after(line, "Xid (");
-  const auto code = leading_count(text_after(rest, "): "));
-  if (!code) return std::nullopt;
-  const auto place = rest.substr(0, rest.find_first_of(" )"));
-  const auto address = parse_pci_address(place.starts_with("PCI:") ? place.substr(4) : place).value_or("");
-  const bool of_switch = contains(line, "SXid (");
-  // The lines of detail that follow an SXid repeat its code.
-  if (of_switch && !contains(rest, "atal")) return std::nullopt;
-  return KernelEvent{of_switch ? sxid : xid, address, *code, contains(rest, " Fatal")};
-}
-
-std::optional<KernelEvent> event_in(std::string_view line) {
-  if (auto event = driver_event_in(line)) return event;
-  if (contains(line, "NVRM: ") && contains(line, "fallen off the bus"))
-    return KernelEvent{xid, first_address_in(line), kFallenOffTheBus};
-  for (const auto& [mark, pattern, kind] : kSignatures) {
-    if (!contains(line, mark) || !matches_wildcard(line, pattern)) continue;
-    const bool names_part = kind == link_down || kind == uncorrected_error;
-    KernelEvent event{kind, names_part ? first_address_in(line) : ""};
-    return kind == link_down && event.part.empty() ? std::nullopt : std::optional(event);
-  }
-  return std::nullopt;
-}
 
 std::optional<double> seconds_since_boot(std::string_view line) {
   return line.starts_with('[') ? parse_number<double>(trim(text_between(line, "[", "]"))) : std::nullopt;
 }
 
-bool starts_boot(std::string_view line) {
-  return (contains(line, "Linux version ") && leading_count(text_after(line, "Linux version "))) ||
-         line.starts_with("-- Boot ") || line.starts_with("-- Reboot --");
+void note_age(std::string_view line, Millis uptime, KernelEvent& event) {
+  const double seconds = seconds_since_boot(line).value_or(-1);
+  if (!(seconds >= 0 && seconds < 1e12)) return;
+  if (event.ages.size() == kMostAgesKept) event.ages.erase(event.ages.begin());
+  event.ages.push_back(uptime - Millis(static_cast<std::int64_t>(seconds * 1000)));
 }
 
 bool has_kernel_stamp(std::string_view line) {
@@ -90,31 +34,77 @@ bool has_kernel_stamp(std::string_view line) {
          std::any_of(stamps.begin(), stamps.end(), [&](auto stamp) { return matches_wildcard(line, stamp); });
 }
 
+// Where and when a line was logged, in a form that sorts by time. Both are blank for dmesg's own stamps.
+struct Origin {
+  std::string host;
+  std::string time;
+};
+
+Origin origin_of(std::string_view line) {
+  if (line.starts_with('[') || !contains(line, " kernel: ")) return {};
+  const auto words = split_words(line.substr(0, line.find(" kernel: ")));
+  if (words.size() < 4) return {std::string(words.back()), std::string(words.front())};
+  const auto month = std::string_view("JanFebMarAprMayJunJulAugSepOctNovDec").find(words[0]);
+  return {std::string(words.back()), concat(100 + month % 100, words[1].size() == 1 ? "0" : "", words[1], words[2])};
+}
+
+class LogReader {
+ public:
+  explicit LogReader(std::optional<Millis> uptime) : uptime_(uptime) {}
+
+  void read(std::string_view line) {
+    ++log.lines;
+    // The same words stand in /proc/version and in people's prose, without a stamp.
+    const bool is_first_line = leading_count(text_after(line, "Linux version ")) && has_kernel_stamp(line);
+    if (is_first_line || (after_boot_mark_ && has_kernel_stamp(line))) note_boot(origin_of(line));
+    after_boot_mark_ = line.starts_with("-- Boot ") || line.starts_with("-- Reboot --");
+    // At boot the firmware hands over the error that ended the boot before.
+    of_last_boot_ =
+        contains(line, "Error records from previous boot") || (of_last_boot_ && contains(line, "[Hardware Error]"));
+    if (auto event = kernel_event_in(line)) {
+      if (of_last_boot_) event->kind = machine_check;
+      add(*event, line);
+    }
+  }
+
+  KernelLog log;
+
+ private:
+  // Another host's boot clears nothing, and neither does an earlier one, as `journalctl -r` lists them.
+  void note_boot(const Origin& boot) {
+    const auto precedes = [&](const auto& latest) { return latest.first == boot.host && latest.second <= boot.time; };
+    if (!std::all_of(latest_of_host_.begin(), latest_of_host_.end(), precedes)) return;
+    for (const KernelEvent& cleared : std::exchange(log.events, {})) log.before_boot += cleared.count;
+    places_.clear();
+    latest_of_host_.clear();
+  }
+
+  void add(const KernelEvent& found, std::string_view line) {
+    const auto [place, is_new] =
+        places_.try_emplace({found.kind, found.part, found.code, found.fatal}, log.events.size());
+    if (is_new) log.events.push_back(found);
+    KernelEvent& event = log.events[place->second];
+    if (event.count++ == 0) event.first_line = line.substr(0, 300);
+    if (uptime_) note_age(line, *uptime_, event);
+    const auto [host, time] = origin_of(line);
+    latest_of_host_[host] = std::max(latest_of_host_[host], time);
+  }
+
+  std::optional<Millis> uptime_;
+  std::map<std::tuple<KernelEventKind, std::string, std::uint64_t, bool>, std::size_t> places_;
+  std::map<std::string, std::string> latest_of_host_;
+  bool after_boot_mark_ = false;
+  bool of_last_boot_ = false;
+};
+
 }  // namespace
 
 KernelLog parse_kernel_log(std::string_view text, std::optional<Millis> uptime) {
-  KernelLog log;
-  std::map<std::tuple<KernelEventKind, std::string, std::uint64_t, bool>, std::size_t> places;
-  for (const auto whole : split_lines(text)) {
-    const auto line = trim(whole);
-    log.lines += line.empty() ? 0 : 1;
-    if (starts_boot(line)) {
-      for (const KernelEvent& cleared : std::exchange(log.events, {})) log.before_boot += cleared.count;
-      places.clear();
-    }
-    const auto found = event_in(line);
-    if (!found) continue;
-    const auto [place, is_new] =
-        places.try_emplace({found->kind, found->part, found->code, found->fatal}, log.events.size());
-    if (is_new) log.events.push_back(*found);
-    KernelEvent& event = log.events[place->second];
-    if (event.count++ == 0) event.first_line = line.substr(0, 300);
-    if (const auto seconds = seconds_since_boot(line); seconds && uptime && *seconds < 1e12) {
-      if (event.ages.size() == kMostAgesKept) event.ages.erase(event.ages.begin());
-      event.ages.push_back(*uptime - Millis(static_cast<std::int64_t>(*seconds * 1000)));
-    }
+  LogReader reader(uptime);
+  for (const auto line : split_lines(text)) {
+    if (!trim(line).empty()) reader.read(trim(line));
   }
-  return log;
+  return std::move(reader.log);
 }
 
 std::optional<Reading<KernelLog>> read_kernel_log(std::string_view text) {
@@ -132,9 +122,9 @@ std::optional<Reading<KernelLog>> read_kernel_log(std::string_view text) {
     if (event.code != 0) row.set("code", concat(event.code));
     row.set("first_line", event.first_line);
   }
-  const auto end = last_line(text);
-  if (contains(end, "Xid") && !contains(text_after(end, "): "), ","))
-    reading.cut_short = "it stops inside an Xid's line";
+  if (std::any_of(lines.begin(), lines.end(),
+                  [](auto line) { return contains(line, "NVRM: Xid") && !contains(text_after(line, "): "), ","); }))
+    reading.cut_short = "an Xid's line is cut or wrapped before its code";
   return reading;
 }
 

@@ -93,7 +93,8 @@ bool is_guest(const std::vector<Captured>& items) {
 void add_processor_items(std::vector<CaptureItem>& items) {
   const std::vector<CaptureItem> own = {
       {"topology", Source::topology},
-      {"edac", Source::files, under("/sys/devices/system/edac/mc/mc*/", {"ce_count", "ue_count", "dimm*/size"})},
+      {"edac", Source::files,
+       under("/sys/devices/system/edac/mc/mc*/", {"ce_count", "ue_count", "dimm*/size", "rank*/size"})},
       {"governors", Source::files, {"/sys/devices/system/cpu/cpufreq/policy*/scaling_governor"}},
       {"numa.balancing", Source::files, {"/proc/sys/kernel/numa_balancing"}},
       {"interrupts",

@@ -62,8 +62,8 @@ std::string links(std::initializer_list<std::string_view> lines_of_each) {
 
 std::string matrix(std::string_view cell, bool with_affinity) {
   std::string text;
-  for (int gpu = 0; gpu < kGpus; ++gpu) text += concat("\tGPU", gpu);
-  text += with_affinity ? "\tCPU Affinity\tNUMA Affinity\n" : "\n";
+  for (int gpu = 0; gpu < kGpus; ++gpu) text += concat(gpu == 0 ? "\t\x1B[4m" : "\t", "GPU", gpu);
+  text += with_affinity ? "\tCPU Affinity\tNUMA Affinity\x1B[0m\n" : "\x1B[0m\n";
   for (int row = 0; row < kGpus; ++row) {
     text += concat("GPU", row);
     for (int column = 0; column < kGpus; ++column) text += concat('\t', row == column ? " X " : cell);

@@ -16,6 +16,10 @@ void move_gid(TestHost& host) {
   host.with("gid");
 }
 
+void bond_first_rail(TestHost& host) {
+  host.set(kPort + "gid_attrs/ndevs/0", "bond0").links[kRail + "/master"] = "/sys/devices/virtual/net/bond0";
+}
+
 void use_infiniband(TestFleet& fleet) {
   fleet.cluster = replace_all(fleet.cluster, "roce", "infiniband");
   fleet.cables = replace_all(replace_all(fleet.cables, "rail0", "mlx5_2"), "rail1", "mlx5_3");
@@ -75,6 +79,10 @@ std::vector<HostCase> network_cases() {
       {"nic.errors", pass, "", AFTER(host.set(kPort + "counters/symbol_error", "65000"))},
       {"nic.errors", pass, "",
        AFTER(host.set(kPort + "counters/symbol_error", "65000").set(kPort + "counters/symbol_error.later", "0"))},
+      {"nic.errors", warn, "stuck at 65535", AFTER(host.set(kPort + "counters/symbol_error", "65535"))},
+      {"roce.pfc", pass, "priority 3", AFTER(bond_first_rail(host); fleet.cluster = kCablelessCluster)},
+      {"rdma.mtu", pass, "",
+       AFTER(host.set(kRail + "/mtu", "1500").set(kPort + "rate", "100 Gb/sec"); fleet.cluster = kCablelessCluster)},
       {"nic.flaps", fail, "dropped 6 times", AFTER(host.with("flaps"))},
       {"nic.flaps", warn, "9 drops since boot", AFTER(host.set(kPort + "counters/link_downed", "9"))},
       {"nic.optics", fail, "rail0: receives -13 dBm", AFTER(host.with("optics"))},

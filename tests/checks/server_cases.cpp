@@ -18,6 +18,13 @@ void lose_all_gpus(TestHost& host) {
   host.remove(output_file("nvidia-smi"));
 }
 
+void become_amd(TestHost& host) {
+  for (int gpu = 0; gpu < lab::kGpus; ++gpu) host.set(lab::pci_folder(lab::gpu_address(gpu)) + "/vendor", "0x1002");
+  host.remove(output_file("nvidia-smi"))
+      .set(output_file("rocm-smi --showallinfo --json"),
+           R"json({"card0": {"PCI Bus": "0000:5B:00.0", "Temperature (Sensor junction) (C)": "97.0"}})json");
+}
+
 std::vector<HostCase> processor_cases() {
   return {
       {"numa.nodes", warn, "2 NUMA nodes with 6 CPUs", AFTER(host.set(kNode1 + "cpumap", "30"))},
@@ -68,6 +75,11 @@ std::vector<HostCase> pcie_cases() {
        AFTER(host.set(kNic + "/current_link_width", "0").links[kNic + "/physfn"] = "/sys/devices/x")},
       {"pcie.link", pass, "", AFTER(become_guest(host.with("pcie-uplink")))},
       {"pcie.link", fail, "32 GT/s x16", AFTER(fleet.profile = "pcie: {gpu_link: 64 GT/s x16}")},
+      {"pcie.link", warn, "no low power state",
+       AFTER(host.gpu_field("current_link_gen", "5", "1").set(kGpu + "/current_link_speed", "2.5 GT/s"))},
+      {"pcie.acs", skip, "Grace", AFTER(host.with("acs").set(lab::pci_folder("0000:10:01.0") + "/vendor", "0x10de"))},
+      {"pcie.max_read_request", pass, "",
+       AFTER(host.edit(kListing, "MaxReadReq 4096", "MaxReadReq 512", lab::nic_address(5)))},
       {"pcie.link", error, "unreadable", AFTER(host.set(kGpu + "/current_link_width", "63"))},
       {"pcie.link", error, "/sys is not mounted", AFTER(host.remove("/sys"))},
       {"pcie.link", error, "did not finish in time", AFTER(host.ends["pci"] = CaptureEnd::timed_out)},
@@ -96,6 +108,9 @@ std::vector<HostCase> gpu_cases() {
        AFTER(host.set(report, "Unable to determine the device handle for GPU0000:5B:00.0: Unknown Error")
                  .set(report + ".status", "255"))},
       {"gpu.responds", fail, "GPU requires reset", AFTER(host.gpu_field("gpu_temp", "31 C", "GPU requires reset"))},
+      {"gpu.responds", fail, "infoROM is corrupted", AFTER(host.set(report + ".status", "14"))},
+      {"gpu.row_remap", fail, "pending", AFTER(host.with("gpu-remap").set(report + ".status", "14"))},
+      {"gpu.responds", fail, "nvlink -s` hangs", AFTER(host.ends["nvlink.status"] = CaptureEnd::timed_out)},
       {"gpu.responds", error, "breaks off", AFTER(host.files[report].resize(5000))},
       {"gpu.responds", error, "not installed", AFTER(host.remove(output_file("nvidia-smi")))},
       {"gpu.count", fail, "7 GPUs", AFTER(host.with("gpu-missing"))},
@@ -112,6 +127,9 @@ std::vector<HostCase> gpu_cases() {
       {"gpu.ecc_errors", fail, "2 uncorrected", AFTER(host.with("gpu-ecc"))},
       {"gpu.ecc_errors", fail, "5 uncorrected SRAM", AFTER(host.gpu_field("sram_uncorrectable_parity", "0", "5"))},
       {"gpu.ecc_errors", error, "does not report", AFTER(host.gpu_field("dram_uncorrectable", "0", "N/A"))},
+      {"gpu.ecc_errors", fail, "0000:5b:00.0: 3 uncorrected",
+       AFTER(become_amd(host); host.set(kGpu + "/ras/umc_err_count", "ue: 3\nce: 9"))},
+      {"gpu.temperature", warn, "97 C", AFTER(become_amd(host))},
       {"gpu.row_remap", fail, "pending", AFTER(host.with("gpu-remap"))},
       {"gpu.row_remap", fail, "remapping failed", AFTER(host.gpu_field("remapped_row_failure", "No", "Yes"))},
       {"gpu.row_remap", pass, "", AFTER(host.gpu_field("remapped_row_unc", "0", "3"))},
@@ -160,9 +178,18 @@ std::vector<HostCase> nvlink_cases() {
       {"nvlink.state", error, "lists no NVLink", AFTER(host.set(output_file("nvidia-smi nvlink -s"), ""))},
       {"nvlink.speed", fail, "link 2 at 20 GB/s",
        AFTER(host.edit(output_file("nvidia-smi nvlink -s"), "2: 26.562", "2: 20"))},
-      {"nvlink.errors", fail, "link 0 CRC Errors: 77", AFTER(host.edit(counters, "CRC Errors: 0", "CRC Errors: 77"))},
+      {"nvlink.errors", warn, "link 0 CRC Errors: 77", AFTER(host.edit(counters, "CRC Errors: 0", "CRC Errors: 77"))},
+      {"nvlink.errors", fail, "link 0 CRC Errors: 7700",
+       AFTER(host.edit(counters, "CRC Errors: 0", "CRC Errors: 7700"))},
+      {"nvlink.errors", fail, "Recovery Errors: 1",
+       AFTER(host.edit(counters, "Recovery Errors: 0", "Recovery Errors: 1"))},
+      {"nvlink.topology", skip, "MIG", AFTER(host.with("nvlink").gpu_field("current_mig", "Disabled", "Enabled"))},
       {"nvlink.errors", pass, "", AFTER(host.edit(counters, "Replay Errors: 0", "FEC Errors - 0: 17941761"))},
       {"nvlink.topology", fail, "0000:5b:00.0: NV17 to GPU0", AFTER(host.with("nvlink"))},
+      {"nvlink.errors", error, "lists 4 of 8 GPUs",
+       AFTER(host.files[counters].resize(host.files[counters].find("GPU 4")))},
+      {"nvlink.errors", error, "lists no counter", AFTER(host.set(counters, ""))},
+      {"nvswitch.fabric", error, "does not report", AFTER(host.gpu_field("state", "Completed", "N/A"))},
       {"nvswitch.count", fail, "3", AFTER(host.remove(lab::pci_folder("0000:e1:00.0")))},
       {"nvswitch.manager", fail, "is failed", AFTER(host.with("fabric-manager"))},
       {"nvswitch.manager", pass, "running",

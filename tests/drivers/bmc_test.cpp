@@ -21,6 +21,7 @@ TEST(Bmc, BothSchemasAndEveryPageOfTheLogAreRead) {
   EXPECT_EQ(gap_in(facts.gap) + gap_in(facts.log_gap), "(none)(none)");
   EXPECT_EQ(*facts.bios, "2.1");
   EXPECT_EQ(facts.fans->at(0).reading, 9000);
+  EXPECT_EQ(facts.temperatures->at(1).critical_at, 90);
   EXPECT_EQ(facts.supplies->at(0).name, "PSU 0");
   ASSERT_EQ(facts.events->size(), 3U);
   EXPECT_EQ(facts.events->back().message, "entry 3");

@@ -128,7 +128,7 @@ checks:
     command: |
       ls /tmp | grep -c "a b" || true
     expect: {at_most: 0}
-  - {id: site.absent, command: no-such-tool}
+  - {id: site.absent, command: no-such-tool | cat}
 )")});
   EXPECT_EQ(report.devices("site.clean_tmp", Status::fail), "h2") << report;
   EXPECT_EQ(report.devices("site.absent", Status::error), "h[1-3]");

@@ -80,6 +80,7 @@ TEST_F(Corpus, TerminalDebrisChangesNothing) {
       {"colour", [](std::string_view line) { return concat("\x1B[1;32m", line, "\x1B[0m\x1B[K\n"); }},
       {"lost tabs", [](std::string_view line) { return replace_all(line, "\t", " ") + "\n"; }},
       {"lost indentation", [](std::string_view line) { return concat(trim(line), '\n'); }},
+      {"quoted", [](std::string_view line) { return concat("> > ", line, '\n'); }},
       {"pdsh", [](std::string_view line) { return concat("gpu-07.example: ", line, '\n'); }},
   };
   for (const CorpusFile& file : corpus_files()) {

@@ -78,6 +78,7 @@ TEST(Paste, ACutInsideAListIsSeen) {
 }
 
 TEST(Paste, FormsThatTheCorpusLacks) {
+  const std::string xid = "Jun 01 10:00:00 gpu01 kernel: NVRM: Xid (PCI:0000:5b:00): 79, gone\n";
   const std::string table =
       "+---+---+\n| Diagnostic | Result |\n+===+===+\n| Denylist | Pass |\n| PCIe | Fail - GPU: 2 |\n| Warning | slow "
       "link |\n";
@@ -94,6 +95,20 @@ TEST(Paste, FormsThatTheCorpusLacks) {
       {"Jun 01 10:00:00 gpu01 kernel: NVRM: Xid (PCI:0000:5b:00): 79, gone\n-- Boot 4f --\nJun 01 10:09:00 gpu01 "
        "kernel: ok\n",
        ""},
+      {xid + "The kernel is Linux version 5.15.0\n", "fail gpu.xid x1"},
+      {xid + "Jun 01 08:00:00 gpu01 kernel: Linux version 5.15.0\n", "fail gpu.xid x1"},
+      {xid + "Jun 01 12:00:00 gpu02 kernel: Linux version 5.15.0\n", "fail gpu.xid x1"},
+      {xid + "Jul  1 08:00:00 gpu01 kernel: Linux version 5.15.0\n", ""},
+      {"[1.0] NVRM: Xid (PCI:0000:5b:00):\n79, gone\n[2.0] a\n[3.0] b\n", "error input.complete x1"},
+      {"$ ibstat\n" + adapter("mlx5_0", "1") + "$ nvidia-smi\n^C\n", "error input.complete x1"},
+      {"GPU 0: NVIDIA A100-SXM4-80GB (UUID: GPU-1)\n\t Link 0: 25 GB/s\n", "error input.complete x1"},
+      {"[Jan 05 2026 08:00:00] [ERROR] [tid 9] fabric manager version is incompatible with the driver\n",
+       "fail nvswitch.log x1"},
+      {"5b:00.0 3D controller: NVIDIA Corporation Device 2330\n\tLnkSta:\tSpeed 32GT/s, Width x8 (downgraded)\n",
+       "fail pcie.link x1"},
+      {"01:00.0 Ethernet controller: Broadcom Inc. NetXtreme\n\tLnkCap:\tSpeed 5GT/s, Width x2\n\tLnkSta:\tSpeed "
+       "5GT/s, Width x1\n",
+       "warn pcie.link x1"},
       {"5b:00.0 3D controller: NVIDIA Corporation Device 2330 (rev ff)\n", "fail pcie.devices x1"},
       {"5b:00.0 3D controller: NVIDIA Corporation Device 2330\n\tCapabilities: <access denied>\n",
        "error input.complete x1"},

@@ -46,6 +46,8 @@ TEST(Profile, NamesEachMistake) {
       {"pcie: {iommu: [off, pt]}", "'pt' is not one of off, passthrough, translated"},
       {"nic: {fatal_counters: {symbol_error: 5}}", "'5' is not a rate"},
       {"nic: {rate: 400}", "not a speed with its unit"},
+      {"cpu: {memory: 2048}", "needs its unit"},
+      {"gpu: {driver: []}", "say 'any'"},
       {"extends: p.yaml", "in a circle"},
       {"extends: hgx-h10", "did you mean 'hgx-"},
   };

@@ -23,6 +23,7 @@ TEST(SiteChecks, EachExpectationPassesAndFails) {
                                                          {R"(matches: '^v2\.\d+$')", "v2.15", "v2x15"},
                                                          {"at_least: 1.5", "2 GB", "1"},
                                                          {"at_most: 10", "10", "none"},
+                                                         {"at_most: 5", "1.5", "1,500"},
                                                          {"same: true", "usual", "odd"}};
   for (const auto& [expectation, good, bad] : cases) {
     EXPECT_EQ(site_finding("expect: {" + expectation + "}", good).status, Status::pass) << expectation;
@@ -76,6 +77,7 @@ TEST(SiteRules, NameEachMistake) {
       {"waivers: [{check: gpu.xid, reason: r, expires: 2027-02-30}]", "'2027-02-30' is not a date"},
       {"waivers: [{check: gpu.xdi, reason: r, expires: 2027-01-01}]", "did you mean 'gpu.xid'?"},
       {"waivers: [{check: gpu.xid, hosts: [], reason: r, expires: 2027-01-01}]", "empty"},
+      {"waivers: [{check: gpu.xid, hosts: , reason: r, expires: 2027-01-01}]", "'hosts' is empty"},
       {"waivers: [{check: host.profile, reason: r, expires: 2027-01-01}]", "cannot be waived"},
   };
   for (const auto& [text, message] : cases)
