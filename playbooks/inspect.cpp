@@ -95,7 +95,9 @@ std::string kind_of(const std::vector<PastedHost>& hosts) {
 }  // namespace
 
 Result<InspectedFile> inspect_file(const std::string& path, std::string_view bytes, const Profile& profile) {
-  const auto text = decode_text(bytes);
+  auto text = decode_text(bytes);
+  // A log that was being written when its host lost power holds a run of NULs.
+  if (!text) text = decode_text(replace_all(bytes, std::string_view("\0", 1), ""));
   auto hosts = text ? read_paste(*text) : std::vector<PastedHost>();
   if (hosts.empty()) {
     const std::string why = !text                 ? text.error().message

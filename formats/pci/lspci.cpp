@@ -160,7 +160,10 @@ std::string lspci_cut(const std::vector<ListedDevice>& devices, std::string_view
     if (devices.size() > 8 && bus_below(other) > last.address && contains(other.line("LnkSta:", 1), "DLActive+"))
       return concat("nothing is listed behind bridge ", other.address);
   }
-  const bool lost_express = !last.holding("] Express").empty() && last.line("DevSta:").empty();
+  // ACS is among the extended capabilities, which come last and which every switch port has.
+  const bool lost_extended = !last.line("DevCap2:").empty() && !last.holding("Downstream Port").empty() &&
+                             last.line("Capabilities: [1").empty();
+  const bool lost_express = lost_extended || (!last.holding("] Express").empty() && last.line("DevSta:").empty());
   const bool has_capabilities = contains(last.line("Status:"), "Cap+");
   const bool lost_capabilities = has_capabilities && last.line("Capabilities:").empty();
   return lost_link || lost_rest || lost_express || lost_capabilities || lacks_its_end(devices, text)

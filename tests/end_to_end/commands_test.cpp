@@ -53,6 +53,16 @@ TEST(Commands, ARunOfFormatOneOpensWhole) {
   EXPECT_EQ(report.findings("fabric.loss", Status::pass).size(), 45U);
 }
 
+TEST(Commands, ARunOfFormatTwoOpensWhole) {
+  const Report report = starctl_json({"validate", "--from", SOURCE_FOLDER "/tests/fixtures/run-format-2"});
+  EXPECT_EQ(report.status(), 1);
+  EXPECT_EQ(report.devices("gpu.ecc_errors", Status::fail), "h1");
+  EXPECT_EQ(report.devices("bmc.power", Status::fail), "h2");
+  EXPECT_EQ(report.devices("site.release", Status::pass), "h[1-2]");
+  EXPECT_EQ(report.devices("pcie.link", Status::warn), "h2");
+  EXPECT_THAT(report.findings("*", Status::error), IsEmpty());
+}
+
 TEST(Commands, ADamagedRunIsRefusedOrIncompleteButNeverPasses) {
   const Scratch scratch;
   std::filesystem::copy(kStoredRun, scratch / "run", std::filesystem::copy_options::recursive);

@@ -115,6 +115,23 @@ TEST_F(Corpus, OutputThatIsCutShortNeverPassesOrInventsAFault) {
   }
 }
 
+TEST_F(Corpus, RealOutputIsReadFromALiveHostToo) {
+  TestFleet fleet{.cluster = kCablelessCluster, .profile = std::nullopt};
+  for (const auto& [command, path] : {std::pair("nvidia-smi -q -x", "nvidia-smi-xml/h100x8-580.xml"),
+                                      {"nvidia-smi topo -m", "nvidia-smi-topo/aws-p5.48xlarge.txt"},
+                                      {"nvidia-smi nvlink -s", "nvidia-smi-nvlink/a100x8-status.txt"},
+                                      {"dcgmi diag -r 1 -j", "dcgmi-diag/r1-pass.json"},
+                                      {"lspci -D -nn -vv", "lspci/gpu8-cx7-mixed-acs-vvv.txt"},
+                                      {"ethtool -m rail0", "ethtool/m-module-a.txt"}})
+    fleet.first.files[lab::output_file(command)] = contents_of(kCorpus + path);
+  const RunResult result = fleet.judged();
+  for (const char* check : {"gpu.responds", "gpu.ecc_errors", "gpu.row_remap", "gpu.throttling", "nvswitch.fabric",
+                            "nvlink.topology", "nvlink.state", "gpu.dcgm"})
+    EXPECT_EQ(worst_on_h1(result, check).status, Status::pass) << worst_on_h1(result, check);
+  EXPECT_THAT(worst_on_h1(result, "nic.optics").observed, HasSubstr("rx power low alarm"));
+  EXPECT_TRUE(fleet.facts(fleet.plan()).devices.front().pci_settings);
+}
+
 TEST_F(Corpus, ARealServersSysfsIsRead) {
   const std::string root = kCorpus + "sysfs-infiniband/gpud-h100";
   TestFleet fleet{.first = TestHost(std::vector<lab::Rail>()), .cluster = kCablelessCluster};

@@ -95,6 +95,7 @@ TEST(Paste, FormsThatTheCorpusLacks) {
       {"Jun 01 10:00:00 gpu01 kernel: NVRM: Xid (PCI:0000:5b:00): 79, gone\n-- Boot 4f --\nJun 01 10:09:00 gpu01 "
        "kernel: ok\n",
        ""},
+      {xid + std::string(64, '\0') + "\n", "fail gpu.xid x1"},
       {xid + "The kernel is Linux version 5.15.0\n", "fail gpu.xid x1"},
       {xid + "Jun 01 08:00:00 gpu01 kernel: Linux version 5.15.0\n", "fail gpu.xid x1"},
       {xid + "Jun 01 12:00:00 gpu02 kernel: Linux version 5.15.0\n", "fail gpu.xid x1"},

@@ -6,7 +6,7 @@
 
 namespace starctl {
 
-RedfishServer::RedfishServer(Behaviour behaviour) {
+RedfishServer::RedfishServer(const Behaviour& behaviour) {
   const Ran made = run({"sh", "-c", lab::certificate_script(scratch_ / ".", {"127.0.0.1"})});
   if (made.status != 0) throw std::runtime_error(made.err);
   auto files = lab::stand_in_server({}).files;

@@ -19,7 +19,7 @@ class RedfishServer {
     int busy_replies = 0;
   };
 
-  explicit RedfishServer(Behaviour behaviour);
+  explicit RedfishServer(const Behaviour& behaviour);
 
   std::string address() const;
   std::string certificate() const { return lab::certificate_in(scratch_ / "."); }
