@@ -44,6 +44,7 @@ int main(int argc, char** argv) {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
   const starctl::Exit status = starctl::run(arguments);
   // Slurm drains a node on any other status, so a typing mistake in a profile would drain them all.
-  const bool forgiven = starctl::has_flag(arguments, "--fail-only") && status != starctl::Exit::fault;
+  const bool forgiven =
+      starctl::has_flag(arguments, "--fail-only") && arguments.front() == "validate" && status != starctl::Exit::fault;
   return forgiven ? 0 : static_cast<int>(status);
 }

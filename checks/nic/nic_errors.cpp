@@ -52,7 +52,7 @@ void judge_nic_errors(const Host& host) {
     const auto fatal = rising_too_fast(*counters, host.profile.nic.fatal_counters, *interval);
     const auto degraded = rising_too_fast(*counters, host.profile.nic.degraded_counters, *interval);
     if (!fatal.empty()) {
-      host.on(port).fail("no rise", join(fatal, ", "));
+      on_link(host, port).fail("no rise", join(fatal, ", "));
     } else if (const auto stuck = stuck_counters(*counters); !stuck.empty()) {
       host.on(port).warn("counters that can still rise", join(stuck, ", "),
                          "Clear them with `perfquery -R`, and run again.");

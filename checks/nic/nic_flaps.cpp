@@ -30,7 +30,7 @@ void judge_nic_flaps(const Host& host) {
       continue;
     const std::string observed = concat("the link dropped ", recent_drops(host, event), " times; ", event.first_line);
     if (event.ages.empty()) host.on(event.part).warn(expected, observed);
-    if (!event.ages.empty()) host.on(event.part).fail(expected, observed);
+    if (!event.ages.empty()) on_link(host, event.part).fail(expected, observed);
   }
   for (const auto& [port, counters] : in_use) {
     Count drops;

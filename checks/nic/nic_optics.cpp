@@ -19,7 +19,7 @@ void judge_module(const Host& host, const std::string& port, const OpticalModule
     const std::string observed =
         join(module.alarms, ", ") + (module.alarms.empty() || received.empty() ? "" : "; ") + received;
     const bool may_be_harmless = link_is_up && (weakest >= floor || weakest <= -30);
-    return may_be_harmless ? host.on(port).warn("no alarm", observed) : host.on(port).fail("no alarm", observed);
+    return may_be_harmless ? host.on(port).warn("no alarm", observed) : on_link(host, port).fail("no alarm", observed);
   }
   if (module.temperature && limits.max_optics_temperature && *module.temperature > *limits.max_optics_temperature)
     return host.on(port).mistuned("at most " + to_string(*limits.max_optics_temperature),

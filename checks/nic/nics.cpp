@@ -112,6 +112,14 @@ std::vector<Nic> nics_in_use(const Host& host, std::optional<LinkLayer> layer) {
   return nics;
 }
 
+Findings::Subject on_link(const Host& host, const std::string& name) {
+  for (const Nic& nic : known_nics_in_use(host)) {
+    if (nic.planned && (name == nic.port->name() || name == nic.interface || name == nic.port->pci_address))
+      return host.findings.on(*nic.planned);
+  }
+  return host.on(name);
+}
+
 Judgement each_nic(void (*judge)(const Host&, const Nic&)) { return each_nic_of(std::nullopt, judge); }
 Judgement each_roce_nic(void (*judge)(const Host&, const Nic&)) { return each_nic_of(LinkLayer::ethernet, judge); }
 

@@ -21,6 +21,10 @@ std::vector<Nic> known_nics_in_use(const Host& host);
 // The same; or none, after an error or a skip, where there are none to judge.
 std::vector<Nic> nics_in_use(const Host& host, std::optional<LinkLayer> layer = {});
 
+// For what a NIC sees of its link, and either end or the cable may cause: the plan's port, where `name` (an RDMA port,
+// an interface or a PCI address) stands for one.
+[[nodiscard]] Findings::Subject on_link(const Host& host, const std::string& name);
+
 Judgement each_nic(void (*judge)(const Host&, const Nic&));
 Judgement each_roce_nic(void (*judge)(const Host&, const Nic&));
 

@@ -22,20 +22,26 @@ const Gpu* gpu_with_address(const Host& host, const std::string& address) {
   return found == gpus.end() ? nullptr : &*found;
 }
 
+struct NarrowHop {
+  PcieLink possible;
+  std::string observed;
+  std::vector<std::string> behind{};
+};
+using NarrowHops = std::map<std::string, NarrowHop>;  // by the switch's upstream port
+
 // Each switch on the way adds a link, between its upstream port and the bridge above that.
-bool report_narrow_hop(const Host& host, const PciDevice& device, const std::vector<const PciDevice*>& path) {
-  for (std::size_t i = 1; i + 1 < path.size() && !host.facts.is_virtual_machine; i += 2) {
+void note_narrow_hops(const PciDevice& device, const std::vector<const PciDevice*>& path, NarrowHops& hops) {
+  for (std::size_t i = 1; i + 1 < path.size(); i += 2) {
     const PciDevice& lower = *path[i];
     const PcieLink possible = possible_link(lower, path[i + 1]);
     // AMD's GPUs have a switch inside, whose link dozes with them.
     const bool slow = lower.current.gigatransfers < possible.gigatransfers && lower.vendor != PciVendor::amd;
     if (lower.current.lanes == 0 || (lower.current.lanes >= possible.lanes && !slow)) continue;
-    host.on(device.address)
-        .fail(to_string(possible),
-              concat(to_string(lower.current), " between ", path[i + 1]->address, " and ", lower.address));
-    return true;
+    const NarrowHop hop{possible,
+                        concat(to_string(lower.current), " between ", path[i + 1]->address, " and ", lower.address)};
+    hops.try_emplace(lower.address, hop)
+        .first->second.behind.push_back(concat(name_of(device.kind), ' ', device.address));
   }
-  return false;
 }
 
 std::optional<PcieLink> pinned_link(const Host& host, const PciDevice& device) {
@@ -86,7 +92,7 @@ void judge_bandwidth(const Host& host, const PciDevice& device) {
               decimal(device.gigabytes, 1) + " GB/s");
 }
 
-void judge_linked_device(const Host& host, const PciDevice& device) {
+void judge_linked_device(const Host& host, const PciDevice& device, NarrowHops& hops) {
   const auto path = host.facts.pci ? host.facts.pci->path_above(device) : std::vector<const PciDevice*>();
   if (device.gigabytes > 0) {
     judge_bandwidth(host, device);
@@ -96,7 +102,8 @@ void judge_linked_device(const Host& host, const PciDevice& device) {
   } else if (device.current.lanes == 0) {
     host.on(device.address)
         .error({"the link's state is unreadable", "The device may be asleep or off the bus: look at lspci -vv."});
-  } else if (!report_narrow_hop(host, device, path)) {
+  } else {
+    if (!host.facts.is_virtual_machine) note_narrow_hops(device, path, hops);
     judge_own_link(host, device, path.empty() || host.facts.is_virtual_machine ? nullptr : path.front());
   }
 }
@@ -113,7 +120,11 @@ void judge_pcie_link(const Host& host) {
           {.address = gpu.address, .kind = PciKind::gpu, .current = gpu.link, .capable = gpu.possible_link});
   }
   if (devices.empty() && bus) host.on().skip("no GPU, NIC or NVMe drive on PCI");
-  for (const PciDevice& device : devices) judge_linked_device(host, device);
+  NarrowHops hops;
+  for (const PciDevice& device : devices) judge_linked_device(host, device, hops);
+  // The hop is at fault, and not the devices that it slows.
+  for (const auto& [port, hop] : hops)
+    host.on(port).fail(to_string(hop.possible), concat(hop.observed, ", above ", join(hop.behind, ", ")));
 }
 
 }  // namespace

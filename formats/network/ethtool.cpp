@@ -42,13 +42,13 @@ std::optional<Reading<Interface>> read_ethtool_settings(std::string_view text) {
   return reading;
 }
 
-std::optional<Reading<NicDriver>> read_ethtool_driver(std::string_view text) {
+std::optional<Reading<NicFirmware>> read_ethtool_driver(std::string_view text) {
   if (!contains(text, "firmware-version:")) return std::nullopt;
   const auto lines = outline_of(text);
   const Outline all(lines);
   if (!all.has({"driver"})) return std::nullopt;
-  Reading<NicDriver> reading{
-      {std::string(all[{"driver"}]), std::string(all[{"firmware-version"}]), std::string(all[{"bus-info"}])}};
+  Reading<NicFirmware> reading{
+      {std::string(all[{"bus-info"}]), std::string(all[{"driver"}]), std::string(all[{"firmware-version"}])}};
   for (const OutlineLine& line : all) {
     if (line.key == "driver" || line.key.ends_with("version") || line.key == "bus-info" ||
         line.key.starts_with("supports-"))

@@ -58,12 +58,6 @@ void store_topology(const HwlocTopology& topology, DeviceFacts& facts) {
   facts.pci = topology.bus;
 }
 
-void store_link(const Interface& interface, DeviceFacts& facts) { facts.pasted_link = interface; }
-
-void store_driver(const NicDriver& nic, DeviceFacts& facts) {
-  facts.pasted_firmware = NicFirmware{nic.pci_address, nic.driver, nic.firmware};
-}
-
 void store_module(const OpticalModule& module, DeviceFacts& facts) {
   facts.optics = PerInterface<std::optional<OpticalModule>>{{"", std::optional(module)}};
 }
@@ -89,8 +83,8 @@ const std::vector<PasteKind>& kinds() {
       kind("ibstat", adapters, read_ibstat, &Facts::rdma),
       kind("ibstatus", adapters, read_ibstatus, &Facts::rdma),
       kind("ibv-devinfo", adapters, read_ibv_devinfo, &Facts::rdma),
-      kind("ethtool", link, read_ethtool_settings, store_link),
-      kind("ethtool-driver", adapters, read_ethtool_driver, store_driver),
+      kind("ethtool", link, read_ethtool_settings, &Facts::pasted_link),
+      kind("ethtool-driver", adapters, read_ethtool_driver, &Facts::pasted_firmware),
       kind("ethtool-module", optics, read_ethtool_module, store_module),
       kind("ethtool-statistics", counters, read_ethtool_statistics, &Facts::counters),
       kind("redfish", bmc, read_redfish, &Facts::bmc),

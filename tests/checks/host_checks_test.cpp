@@ -88,6 +88,7 @@ TEST(HostChecks, ADiagnosisNamesThePartAndItsClass) {
   const std::vector<std::tuple<const char*, VerdictClass, std::string>> cases = {
       {"xid", VerdictClass::host, "GPU h1 0000:5b:00.0"},
       {"nvlink", VerdictClass::host, "GPU h1 0000:5b:00.0"},
+      {"pcie-uplink", VerdictClass::host, "host h1 0000:59:00.0"},
       {"gpu-hang", VerdictClass::host, "host h1"},
       {"gid", VerdictClass::network, "NIC h1 mlx5_0"},
       {"xid-application", VerdictClass::healthy, ""},
@@ -100,6 +101,17 @@ TEST(HostChecks, ADiagnosisNamesThePartAndItsClass) {
     EXPECT_EQ(verdict.kind, kind) << fault << ": " << verdict.summary;
     EXPECT_EQ(verdict.culprits.size() == 1 ? describe(verdict.culprits.front()) : "", culprit) << fault;
   }
+}
+
+TEST(HostChecks, WhatANicSeesOfItsLinkAccusesTheCableWithTheNicAsItsAlternative) {
+  TestFleet fleet{.command = "diagnose"};
+  fleet.first.with("optics").with("flaps").set(lab::adapter_folder(0) + "/ports/1/counters/symbol_error.later", "40");
+  const Verdict verdict = fleet.judged().verdict.value_or(Verdict{});
+  EXPECT_EQ(verdict.kind, VerdictClass::network);
+  ASSERT_EQ(verdict.culprits.size(), 1U);
+  EXPECT_EQ(describe(verdict.culprits[0]), "cable h1:rail0 <-> leaf:1");
+  EXPECT_EQ(verdict.culprits[0].evidence.size(), 3U);
+  EXPECT_EQ(verdict.culprits[0].alternatives.at(0).kind, CulpritKind::nic);
 }
 
 TEST(ProfileCapture, ItsHostPassesAndAFleetThatIsUniformlyDifferentFails) {

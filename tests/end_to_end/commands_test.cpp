@@ -36,6 +36,7 @@ TEST(Commands, InspectReadsFilesAndStandardInputAndExitsByTheWorst) {
   EXPECT_EQ(starctl_json({"inspect", fine}).status(), 0);
   EXPECT_EQ(starctl_json({"inspect", fine, cut}).status(), 3);
   EXPECT_EQ(starctl_json({"inspect", fault, cut}).status(), 1);
+  EXPECT_EQ(starctl_json({"inspect", fault, "--fail-only"}).status(), 2);
   const Report mixed = starctl_json({"inspect", scratch.write("note", "hello\n"), fault});
   EXPECT_EQ(mixed.status(), 2);
   EXPECT_EQ(mixed.at("/files/0/kind"), "dmesg");
