@@ -1,6 +1,7 @@
 # The agent compiles core/ for itself: small, without sanitizers, and with libc as its only shared library.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp ${PROJECT_SOURCE_DIR}/core/*.cpp)
 add_executable(starctl-agent ${sources})
+starctl_batch(starctl-agent)
 starctl_expose_folder(starctl-agent PRIVATE agent)
 starctl_expose_folder(starctl-agent PRIVATE core)
 target_compile_options(starctl-agent PRIVATE -Os -ffunction-sections -fdata-sections)

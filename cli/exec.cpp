@@ -9,7 +9,7 @@
 namespace starctl {
 namespace {
 
-struct Flags {
+struct ExecFlags {
   std::string inventory;
   Selection selection;
   bool sudo = false;
@@ -19,7 +19,7 @@ struct Flags {
   OutputFlags output;
 };
 
-Result<std::vector<Target>> targets_of(const Flags& flags) {
+Result<std::vector<Target>> targets_of(const ExecFlags& flags) {
   std::vector<Target> targets;
   if (flags.inventory.empty()) {
     if (flags.selection.hosts.empty() || !flags.selection.racks.empty())
@@ -44,7 +44,7 @@ Result<std::vector<Target>> targets_of(const Flags& flags) {
   return targets;
 }
 
-Result<Exit> exec(const Flags& flags) {
+Result<Exit> exec(const ExecFlags& flags) {
   if (flags.words.empty()) return Error{"exec needs a command", "Put it last, after --."};
   const auto max_output = parse_bytes(flags.max_output);
   if (!max_output) return Error{"--max-output: " + max_output.error().message};
@@ -73,7 +73,7 @@ Result<Exit> exec(const Flags& flags) {
 void add_exec(CommandLine& program) {
   CommandLine command = program.command("exec", "Run a command on many hosts, with equal outputs folded",
                                         "starctl exec --hosts 'gpu[01-16]' -- uname -r");
-  const auto flags = std::make_shared<Flags>();
+  const auto flags = std::make_shared<ExecFlags>();
   command.words("COMMAND", flags->words, "After --. Its words are joined and handed to the remote shell, as by ssh");
   command.option("--hosts", "SET", flags->selection.hosts, "Where to run it, such as gpu[001-064,070]");
   add_inventory_flag(command, flags->inventory);

@@ -10,13 +10,13 @@
 namespace starctl {
 namespace {
 
-struct Flags {
+struct ExplainFlags {
   std::vector<std::string> ids;
   bool markdown = false;
   OutputFlags output;
 };
 
-Result<Exit> explain(const Flags& flags) {
+Result<Exit> explain(const ExplainFlags& flags) {
   if (flags.markdown && !flags.output.json) return print(checks_as_markdown(), Exit::passed);
   std::vector<const CheckSpec*> specs;
   for (const auto& id : flags.ids.empty() ? check_ids() : flags.ids) {
@@ -41,7 +41,7 @@ Result<Exit> explain(const Flags& flags) {
 void add_explain(CommandLine& program) {
   CommandLine command = program.command("explain", "Say what a check reads, why it matters and how to mend it",
                                         "starctl explain port.mtu");
-  const auto flags = std::make_shared<Flags>();
+  const auto flags = std::make_shared<ExplainFlags>();
   command.words("ID", flags->ids, "A check's id; without one, all are listed");
   command.flag("--markdown", flags->markdown, "Print the reference of all checks, as in docs/checks.md");
   flags->output.add_to(command);

@@ -12,13 +12,13 @@
 namespace starctl {
 namespace {
 
-struct Flags {
+struct InspectFlags {
   std::vector<std::string> files;
   std::string profile;
   OutputFlags output;
 };
 
-Result<Exit> inspect(const Flags& flags) {
+Result<Exit> inspect(const InspectFlags& flags) {
   if (flags.files.empty()) return Error{"inspect needs a file, or - for standard input"};
   const auto profile = load_profile(flags.profile, "", read_input_file);
   if (!profile) return profile.error();
@@ -41,7 +41,7 @@ Result<Exit> inspect(const Flags& flags) {
 void add_inspect(CommandLine& program) {
   CommandLine command = program.command("inspect", "Judge a vendor tool's output, as pasted into a ticket",
                                         "nvidia-smi -q | starctl inspect -");
-  const auto flags = std::make_shared<Flags>();
+  const auto flags = std::make_shared<InspectFlags>();
   command.words("FILE", flags->files, "Recognised by its content; - is standard input");
   command.option("--profile", "NAME|FILE", flags->profile, "Hold it to this profile");
   flags->output.add_to(command);

@@ -23,23 +23,25 @@ function(starctl_expose_folder target scope folder)
   target_include_directories(${target} ${scope} ${root})
 endfunction()
 
-# Compiles each named subfolder as one unit. Its files are many and small, and would spend their time on headers.
-function(starctl_batch_subfolders target)
-  foreach(subfolder IN LISTS ARGN)
-    file(GLOB sources ${subfolder}/*.cpp)
-    set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${subfolder})
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+# Compiles a target's files of each folder as one unit. They are many and small, and would spend their time on headers.
+function(starctl_batch target)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 endfunction()
 
 # One library from every source file of the current folder. USES names other folders, LIBRARIES third parties.
 # Every pure row lies below every row that does I/O, so the order alone keeps the pure ones pure.
 function(starctl_layer folder)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LIBRARIES;BATCH")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LIBRARIES")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(starctl_${folder} STATIC ${sources})
-  starctl_batch_subfolders(starctl_${folder} ${arg_BATCH})
+  starctl_batch(starctl_${folder})
   starctl_expose_folder(starctl_${folder} PUBLIC ${folder})
   starctl_row_of(${folder} own_row)
   foreach(used IN LISTS arg_USES)

@@ -8,6 +8,8 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-con
                     -Wimplicit-fallthrough -Wno-missing-field-initializers -Werror)
 # GCC 12 reports overlaps that cannot happen inside std::string's own operator+ (its bug 105329).
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+# It takes the files of a batch (layers.cmake) for headers, which could be included twice.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 
 set(STARCTL_SANITIZERS "" CACHE STRING "A list for -fsanitize=, such as address,undefined")

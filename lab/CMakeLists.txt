@@ -1,12 +1,13 @@
 # The unit tests use the stand-in server too.
 file(GLOB server_sources CONFIGURE_DEPENDS server/*.cpp bmc/*.cpp)
 add_library(starlab_server STATIC ${server_sources})
-starctl_batch_subfolders(starlab_server server)
+starctl_batch(starlab_server)
 starctl_expose_folder(starlab_server PUBLIC lab)
 target_link_libraries(starlab_server PUBLIC starctl_core PRIVATE PkgConfig::httplib)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(starlab ${sources})
+starctl_batch(starlab)
 starctl_embed(starlab lab_profile ${CMAKE_CURRENT_SOURCE_DIR}/default/profile.yaml)
 starctl_embed(starlab vendor_standin ${CMAKE_CURRENT_SOURCE_DIR}/standins/vendor-command)
 starctl_embed(starlab default_cluster ${CMAKE_CURRENT_SOURCE_DIR}/default/cluster.yaml)

@@ -25,7 +25,7 @@ void check(int result, const std::string& what) {
   if (result != 0) throw std::system_error(errno, std::generic_category(), what);
 }
 
-void bind(const std::string& from, const std::string& onto) {
+void bind_mount(const std::string& from, const std::string& onto) {
   check(mount(from.c_str(), onto.c_str(), nullptr, MS_BIND | MS_REC, nullptr), "binding " + onto);
 }
 
@@ -40,7 +40,7 @@ void set_writable(const char* path, bool writable) {
 void prepare_devices(const std::string& dev) {
   for (const char* name : {"null", "zero", "full", "random", "urandom", "tty"}) {
     check(write_file(concat(dev, '/', name), "", IfExists::refuse) ? 0 : -1, name);
-    bind(concat("/dev/", name), concat(dev, '/', name));
+    bind_mount(concat("/dev/", name), concat(dev, '/', name));
   }
   check(mount("devpts", (dev + "/pts").c_str(), "devpts", 0, "newinstance,ptmxmode=0666"), "mounting /dev/pts");
   const std::initializer_list<std::pair<const char*, const char*>> links = {
@@ -50,9 +50,9 @@ void prepare_devices(const std::string& dev) {
 
 void mount_stand_in_server(const std::string& own) {
   fs::create_directories(own + kRealSysfs);
-  bind("/sys", own + kRealSysfs);
+  bind_mount("/sys", own + kRealSysfs);
   for (const char* path : {"/sys", "/proc/irq", "/proc/sys/kernel/numa_balancing"}) {
-    if (fs::exists(path)) bind(own + path, path);
+    if (fs::exists(path)) bind_mount(own + path, path);
   }
 }
 
@@ -67,7 +67,7 @@ void mount_own_view(const std::string& own) {
 
   check(mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, nullptr), "mounting /proc");
   check(mount("sysfs", "/sys", "sysfs", MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC, nullptr), "mounting /sys");
-  bind("/proc/sys/net", "/proc/sys/net");
+  bind_mount("/proc/sys/net", "/proc/sys/net");
   set_writable("/", false);
   set_writable("/proc/sys/net", true);
   set_writable("/run", true);
@@ -76,8 +76,8 @@ void mount_own_view(const std::string& own) {
   check(mount("overlay", "/etc", "overlay", 0, layers.c_str()), "mounting /etc");
   prepare_devices(own + "/dev");
   if (fs::exists(own + "/sys")) mount_stand_in_server(own);
-  bind(own + "/bin", "/usr/local/bin");
-  for (const char* name : {"/var", "/tmp", "/root", "/home", "/dev", "/run"}) bind(own + name, name);
+  bind_mount(own + "/bin", "/usr/local/bin");
+  for (const char* name : {"/var", "/tmp", "/root", "/home", "/dev", "/run"}) bind_mount(own + name, name);
 }
 
 [[noreturn]] void be_init(const std::string& host_name, const std::string& own, Fd report) {

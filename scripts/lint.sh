@@ -14,7 +14,7 @@ if grep -rnE '#include "core/(fd|files|child_process)\.h"' inventory evidence fo
   echo "a pure layer includes one of core/'s I/O helpers" >&2
   exit 1
 fi
-# Every unit that the build compiles, the largest first. A batch holds the files of a whole folder.
-jq -r '.[].file' build/compile_commands.json | grep -v '/embedded_' | sort -u | awk '{print !/Unity|_test/, $0}' | sort -sn | cut -d' ' -f2- |
+# Every unit that the build compiles; each holds the files of a whole folder.
+jq -r '.[].file' build/compile_commands.json | grep -v '/embedded_' | sort -ur |
   xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy --config-file=.clang-tidy --header-filter="^$PWD/" -p build --quiet 2>&1 | sed -u '/^[0-9]* warnings\? generated\.$/d'
 echo "lint: clean"
