@@ -125,8 +125,10 @@ void note_failures(std::string_view output, bool recognised, PastedHost& host) {
     const auto line = trim(whole);
     const bool complains =
         std::any_of(complaints.begin(), complaints.end(), [&](auto each) { return matches_wildcard(line, each); });
-    if (line.starts_with("ibpanic:") || (complains && !recognised && lines.size() <= kLongestComplaint))
-      return host.failures.push_back(std::string(line.substr(0, 200)));
+    if (line.starts_with("ibpanic:") || (complains && !recognised && lines.size() <= kLongestComplaint)) {
+      host.failures.emplace_back(line.substr(0, 200));
+      return;
+    }
   }
 }
 
