@@ -10,6 +10,7 @@
 #include "agent/each_interface.h"
 #include "agent/host_readers.h"
 #include "agent/host_state.h"
+#include "agent/tasks.h"
 #include "core/files.h"
 #include "core/text.h"
 
@@ -50,6 +51,10 @@ Captured read_item(const CaptureItem& item, const CommandLimits& limits, const s
       return read_topology();
     case Source::addresses:
       return read_addresses();
+    case Source::lldp:
+      return run_task(kListenTask, item, password, limits);
+    case Source::subnet:
+      return run_task(kScanTask, item, password, limits);
     case Source::command:
       break;
   }
@@ -65,7 +70,7 @@ Outcome capture(const CaptureRequest& request, const std::optional<std::string>&
   const auto progress = std::make_shared<Progress>();
   for (std::size_t i = 0; i < request.items.size(); ++i) {
     std::thread([=, item = request.items[i]] {
-      Captured captured = read_item(item, {deadline, progress->stop}, sudo_password);
+      Captured captured = read_item(item, {deadline + item.interval, progress->stop}, sudo_password);
       captured.name = item.name;
       captured.took = elapsed();
       const std::lock_guard lock(progress->mutex);
@@ -75,8 +80,15 @@ Outcome capture(const CaptureRequest& request, const std::optional<std::string>&
   }
 
   std::vector<bool> answered(request.items.size());
-  auto give_up = deadline + kGrace;
-  for (std::size_t left = answered.size(); left > 0 && Clock::now() < give_up;) {
+  auto give_up = Clock::time_point::max();
+  // An item that waits on purpose has that time on top of the timeout.
+  const auto is_awaited = [&] {
+    for (std::size_t i = 0; i < answered.size(); ++i) {
+      if (!answered[i] && Clock::now() < std::min(give_up, deadline + request.items[i].interval + kGrace)) return true;
+    }
+    return false;
+  };
+  while (is_awaited()) {
     if (call.cancelled && !progress->stop.exchange(true)) give_up = Clock::now() + kGrace;
     std::unique_lock lock(progress->mutex);
     progress->changed.wait_for(lock, kCancelLatency, [&] { return !progress->ready.empty(); });
@@ -84,7 +96,7 @@ Outcome capture(const CaptureRequest& request, const std::optional<std::string>&
     lock.unlock();
     for (auto& [index, captured] : ready) {
       answered[index] = true;
-      --left;
+
       call.reply(std::move(captured));
     }
   }

@@ -59,7 +59,7 @@ Captured run_command(const std::vector<std::string>& arguments, std::string_view
 
   while (true) {
     if (limits.stop || Clock::now() >= limits.deadline) result.end = CaptureEnd::timed_out;
-    if (result.out.size() > kMaxCapturedBytes) result.end = CaptureEnd::too_large;
+    if (result.out.size() > limits.max_output) result.end = CaptureEnd::too_large;
     if (result.end != CaptureEnd::complete) {
       stop_group(child->pid);
       return result;

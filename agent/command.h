@@ -12,6 +12,7 @@ namespace starctl::agent {
 struct CommandLimits {
   Clock::time_point deadline;
   const std::atomic<bool>& stop;
+  std::size_t max_output = kMaxCapturedBytes;
 };
 
 // Runs a program in a process group of its own, which is killed at the deadline.

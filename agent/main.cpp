@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "agent/server.h"
+#include "agent/tasks.h"
 #include "core/files.h"
 #include "core/text.h"
 
@@ -31,6 +32,7 @@ int main(int argc, char** argv) {
   // The bootstrap script runs this to learn whether the file can execute here at all.
   if (argc == 2 && std::string_view(argv[1]) == "--check") return 0;
   prepare_environment();
+  if (argc > 1) return starctl::agent::perform_task({argv + 1, argv + argc});
   starctl::agent::Server server(STDIN_FILENO, STDOUT_FILENO);
   // A thread may be stuck in the kernel on a dead device, so none is joined.
   _exit(server.serve());

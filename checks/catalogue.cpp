@@ -40,6 +40,11 @@ const std::vector<Check>& all_checks() {
       plan_ports(),
       plan_addresses(),
       plan_cabled(),
+      plan_rails(),
+      plan_planes(),
+      plan_uplinks(),
+      plan_speeds(),
+      plan_bonds(),
       host_reachable(),
       switch_reachable(),
       host_profile(),
@@ -134,6 +139,28 @@ const std::vector<Check>& all_checks() {
       port_state(),
       port_speed(),
       port_mtu(),
+      cabling_plan(),
+      cabling_unexpected(),
+      link_state(),
+      link_speed(),
+      link_fec(),
+      link_mtu(),
+      link_errors(),
+      link_discards(),
+      link_flaps(),
+      link_ber(),
+      link_optics(),
+      link_loss(),
+      link_prbs(),
+      qos_dscp(),
+      qos_pfc(),
+      qos_ecn(),
+      qos_watchdog(),
+      pfc_storm(),
+      pfc_deadlock(),
+      bgp_sessions(),
+      ecmp_seeds(),
+      subnet_manager(),
       fabric_coverage(),
       fabric_path(),
       fabric_loss(),
@@ -186,6 +213,23 @@ std::vector<Finding> lint(const Inventory& inventory) {
     if (check.spec.needs == Needs::plan) run_check(check, {inventory, *everything, nothing}, findings);
   }
   return findings;
+}
+
+Outcome check_usable(const Inventory& inventory) {
+  constexpr std::size_t kMostShown = 10;
+  const auto everything = Scope::of(inventory, {});
+  const ClusterFacts nothing;
+  std::vector<Finding> findings;
+  for (const Check& check : all_checks()) {
+    if (check.spec.needs == Needs::plan && check.spec.weight == Weight::blocking)
+      run_check(check, {inventory, *everything, nothing}, findings);
+  }
+  std::vector<std::string> failures;
+  for (const Finding& finding : findings) {
+    if (finding.status == Status::fail && failures.size() < kMostShown) failures.push_back(finding.observed);
+  }
+  if (failures.empty()) return Done{};
+  return Error{join(failures, "\n"), "`starctl inventory check` lists every such mistake."};
 }
 
 }  // namespace starctl

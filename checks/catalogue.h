@@ -17,4 +17,7 @@ void run_check(const Check& check, const Cluster& cluster, std::vector<Finding>&
 // The plan's own mistakes, from the checks that need nothing else.
 std::vector<Finding> lint(const Inventory& inventory);
 
+// The mistakes that make a plan unfit to run against. Flaws of its design are none of them.
+Outcome check_usable(const Inventory& inventory);
+
 }  // namespace starctl

@@ -65,4 +65,10 @@ Findings::Subject Findings::on(PortId port) {
   return subject;
 }
 
+Findings::Subject Findings::on(const CableEnd& end) {
+  return end.planned
+             ? on(*end.planned)
+             : Subject(*this, {.check = std::string(spec_.id), .device = end.device, .component = end.port}, false);
+}
+
 }  // namespace starctl

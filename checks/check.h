@@ -9,17 +9,19 @@
 #include "evidence/cluster_facts.h"
 #include "evidence/costly.h"
 #include "evidence/fabric_facts.h"
+#include "evidence/fabric_view.h"
 #include "evidence/finding.h"
+#include "evidence/link_report.h"
 #include "inventory/profile_file.h"
 #include "inventory/scope.h"
 
 namespace starctl {
 
 // The evidence that a check judges, and so the kind of stage that runs it.
-enum class Needs : std::uint8_t { plan, login, capture, sweep, whole_run, paste };
+enum class Needs : std::uint8_t { plan, login, capture, cabling, links, sweep, whole_run, paste };
 
 enum class Weight : std::uint8_t {
-  blocking,  // a host that fails is left out of later stages
+  blocking,  // a host that fails is left out of later stages, and a plan that fails is refused
   fault,
   tuning,  // never changes a diagnosis
 };
@@ -47,6 +49,7 @@ struct RunContext {
   bool pasted = false;  // the facts are those of a file given to `inspect`, so most are absent
   std::string container{};
   std::optional<std::chrono::sys_seconds> now{};
+  bool apply = false;
 };
 
 // What a judge may look at.
@@ -58,6 +61,9 @@ struct Cluster {
   std::vector<DeviceId> switches{};
   const FabricFacts* fabric = nullptr;  // set for checks that need a sweep
   RunContext context{};
+  const FabricView* view = nullptr;  // these are set for checks of cabling and links
+  LinkLimits limits{};
+  std::span<const GradedCable> grades{};
 
   const Profile& profile_of(DeviceId host) const;
 };
@@ -96,7 +102,10 @@ class Findings {
 
   [[nodiscard]] Subject on(DeviceId device, std::string component = {});
   [[nodiscard]] Subject on(PortId port);
+  [[nodiscard]] Subject on(const CableEnd& end);
   [[nodiscard]] Subject on(CableId cable) { return on(ends_of(cable)[0]); }
+
+  std::size_t count() const { return into_.size(); }
 
   // Reports an error where the fact is missing.
   template <class T>

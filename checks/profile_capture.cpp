@@ -99,7 +99,7 @@ Profile capture_profile(const DeviceFacts& facts, std::string name) {
   if (facts.pci) profile.pcie.nvme_drives = facts.pci->count(PciKind::nvme);
   if (facts.kernel_release) pin(profile.system.kernel, *facts.kernel_release);
   if (facts.bmc.bios) pin(profile.system.bios, *facts.bmc.bios);
-  for (const Mount& mount : facts.mounts ? *facts.mounts : std::vector<Mount>()) {
+  for (const Mount& mount : facts.mounts.or_empty()) {
     if (mount.is_shared_storage()) profile.system.mounts.push_back(mount.path);
   }
   return profile;

@@ -10,7 +10,14 @@ void add_diagnose(CommandLine& program);
 void add_inspect(CommandLine& program);
 void add_profile(CommandLine& program);
 void add_inventory(CommandLine& program);
+void add_probe(CommandLine& program);
 void add_exec(CommandLine& program);
 void add_explain(CommandLine& program);
+
+// Of `inventory`.
+void add_generate(CommandLine& parent);
+void add_import(CommandLine& parent);
+void add_discover(CommandLine& parent);
+void add_diff(CommandLine& parent);
 
 }  // namespace starctl

@@ -42,10 +42,14 @@ void add_report(CommandLine& parent, const std::string& name, const std::string&
 }  // namespace
 
 void add_inventory(CommandLine& program) {
-  CommandLine command = program.command("inventory", "Work with the cabling plan; contacts nothing",
+  CommandLine command = program.command("inventory", "Make a cabling plan, check it, and hold the fabric to it",
                                         "starctl inventory check -i cluster.yaml");
+  add_generate(command);
+  add_import(command);
+  add_discover(command);
   add_report(command, "check", "Find the plan's mistakes", check);
-  add_report(command, "show", "Summarise the plan", show);
+  add_report(command, "show", "Summarise the plan, and what its worst failure costs", show);
+  add_diff(command);
 }
 
 }  // namespace starctl

@@ -63,4 +63,9 @@ void ProgressDisplay::stage_ended(const Stage& /*stage*/, const std::vector<Find
   say(style_.dim(fmt::format("{:<13} {:.1f} s: {}", title_, seconds_since(started_), status_counts(findings))) + "\n");
 }
 
+void ProgressDisplay::announce(const std::string& news) {
+  clear();
+  print_error("starctl", {news});
+}
+
 }  // namespace starctl

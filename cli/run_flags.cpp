@@ -2,9 +2,11 @@
 
 #include <fmt/chrono.h>
 
+#include "change/journal.h"
 #include "cli/progress_display.h"
 #include "core/escape.h"
 #include "core/files.h"
+#include "core/host_set.h"
 #include "playbooks/judge.h"
 #include "reports/json.h"
 
@@ -34,7 +36,8 @@ Manifest manifest_for(const std::string& command, const RunFlags& flags) {
           flags.local,
           selection,
           flags.local ? "" : repeated,
-          flags.container};
+          flags.container,
+          flags.apply};
 }
 
 Outcome add_waivers(const std::string& file, Playbook& playbook) {
@@ -60,7 +63,7 @@ Result<Profiles> profiles_for(const RunFlags& flags, Inventory& inventory) {
   return profiles;
 }
 
-Result<Exit> replay(const std::string& command, const RunFlags& flags) {
+Result<RunResult> replay(const std::string& command, const RunFlags& flags) {
   if (flags.local || !flags.inventory.empty() || !flags.playbook.empty() || !flags.out.empty() ||
       selects(flags.selection) || !flags.profile.empty() || !flags.container.empty()) {
     return Error{
@@ -69,10 +72,11 @@ Result<Exit> replay(const std::string& command, const RunFlags& flags) {
   auto stored = read_run(flags.from);
   if (!stored) return stored.error();
   if (const auto added = add_waivers(flags.waivers, stored->plan.playbook); !added) return added.error();
+  if (const auto set = override_settings(flags.settings, stored->plan.playbook); !set) return set.error();
   stored->plan.manifest.command = command;
   RunResult result = judge_run(stored->plan, stored->facts);
   result.folder = flags.from;
-  return print(result, flags.output);
+  return result;
 }
 
 Result<RunPlan> plan_for(const std::string& command, const std::string& default_playbook, const RunFlags& flags) {
@@ -83,6 +87,7 @@ Result<RunPlan> plan_for(const std::string& command, const std::string& default_
   auto playbook = load_playbook(flags.playbook.empty() ? default_playbook : flags.playbook);
   if (!playbook) return playbook.error();
   if (const auto added = add_waivers(flags.waivers, *playbook); !added) return added.error();
+  if (const auto set = override_settings(flags.settings, *playbook); !set) return set.error();
   auto profiles = profiles_for(flags, *inventory);
   if (!profiles) return profiles.error();
   return make_run_plan(manifest_for(command, flags), std::move(*inventory), std::move(*playbook), std::move(*profiles));
@@ -91,6 +96,10 @@ Result<RunPlan> plan_for(const std::string& command, const std::string& default_
 Result<RunResult> run(const RunPlan& plan, const RunFlags& flags) {
   const auto probe_port = parse_number<UdpPort>(flags.probe_port.empty() ? "0" : flags.probe_port);
   if (!probe_port) return Error{concat("--probe-port: '", flags.probe_port, "' is not a UDP port")};
+  const auto node_names = load_node_names(flags.node_name_map, flags.inventory);
+  if (!node_names) return node_names.error();
+  const auto idle = flags.assume_idle.empty() ? std::vector<std::string>() : expand_host_set(flags.assume_idle);
+  if (!idle) return Error{"--assume-idle: " + idle.error().message};
   const auto bmc = flags.bmc.access();
   auto options = bmc ? flags.access.pool_options(flags.output) : bmc.error();
   if (!options) return options.error();
@@ -103,7 +112,10 @@ Result<RunResult> run(const RunPlan& plan, const RunFlags& flags) {
   if (!writer && folder_is_optional) writer = RunWriter::discarding();
   if (!writer) return writer.error();
   ProgressDisplay progress(flags.output);
-  RunResult result = run_playbook(plan, pool, {*probe_port, *bmc}, *writer, progress).result;
+  const std::string state_folder = flags.state_folder.empty() ? shared_state_folder() : flags.state_folder;
+  const RunOptions run_options{
+      *probe_port, *bmc, flags.local ? "" : state_folder, {idle->begin(), idle->end()}, *node_names};
+  RunResult result = run_playbook(plan, pool, run_options, *writer, progress).result;
   if (folder_is_optional && result.overall != Overall::fail) writer->discard();
   result.folder = writer->folder();
   return result;
@@ -120,33 +132,72 @@ void store_result(const RunResult& result) {
 
 }  // namespace
 
-void RunFlags::add_to(CommandLine& command, const std::string& playbook_help) {
+void RunFlags::add_run_to(CommandLine& command) {
   add_inventory_flag(command, inventory);
-  command.option("--playbook", "NAME|FILE", playbook, playbook_help);
   command.option("--hosts", "SET", selection.hosts, "Only these hosts, such as gpu[001-064,070]");
   command.option("--racks", "SET", selection.racks, "Only the hosts in these racks");
   command.option("--plane", "NAME", selection.plane, "Only this plane's ports and cables");
-  command.option("--profile", "NAME|FILE", profile, "Hold every host to this, in place of its own");
   command.option("--waivers", "FILE", waivers, "Findings to excuse, each with a reason and an expiry date");
-  command.option("--container", "NAME", container, "Also check what this container or pod sees");
+  command.option("--node-name-map", "FILE", node_name_map,
+                 "InfiniBand nodes' names by GUID (default: node-name-map beside the inventory)");
   command.option("--from", "RUN", from, "Judge a stored run again; contacts nothing");
-  command.option("--out", "DIR", out, "The run folder (default: a new one under the state folder)");
-  command.option("--state-dir", "DIR", state_folder, "The state folder (default ~/.local/state/starctl)");
+  command.option("--out", "DIR", out,
+                 "The run folder (default: a new one under ~/.local/state/starctl, or under --state-dir)");
+  command.option("--state-dir", "DIR", state_folder, "Holds the journal (default /var/lib/starctl)");
+}
+
+void RunFlags::add_test_to(CommandLine& command) {
+  command.flag("--apply", apply, "Take links down for the PRBS test");
+  command.option("--ber", "RATE", settings["test_ber"], "Test long enough to show a rate below this (default 1e-12)");
+  command.option("--confidence", "PERCENT", settings["confidence"], "Of that bound (default 95%)");
+  command.option("--wave-size", "N", settings["wave_size"], "At most so many cables down at once");
+  command.option("--assume-idle", "SET", assume_idle, "Hosts that cannot show that they run no job");
+}
+
+void RunFlags::add_listen_to(CommandLine& command) {
+  command.option("--listen", "TIME", settings["listen"], "How long hosts may listen for LLDP (default 35s)");
+}
+
+void RunFlags::add_to(CommandLine& command, const std::string& playbook_help) {
+  add_run_to(command);
+  command.option("--playbook", "NAME|FILE", playbook, playbook_help);
+  command.option("--profile", "NAME|FILE", profile, "Hold every host to this, in place of its own");
+  command.option("--container", "NAME", container, "Also check what this container or pod sees");
   command.option("--probe-port", "N", probe_port, "UDP port that hosts receive probes on (default: any free one)");
-  command.flag("--apply", apply, "Allow a playbook's disruptive stages; no kind of stage is disruptive at present");
+  command.option("--sample", "TIME", settings["sample"],
+                 "Between two readings of counters, in place of the playbook's");
+  add_listen_to(command);
+  add_test_to(command);
   access.add_to(command, true);
   bmc.add_to(command);
   output.add_to(command);
 }
 
-Result<Exit> run_or_replay(const std::string& command, const std::string& default_playbook, const RunFlags& flags) {
+Result<RunResult> result_of(const std::string& command, const std::string& default_playbook, const RunFlags& flags) {
   if (!flags.from.empty()) return replay(command, flags);
   const auto plan = plan_for(command, default_playbook, flags);
   if (!plan) return plan.error();
-  const auto result = run(*plan, flags);
-  if (!result) return result.error();
-  if (!result->folder.empty()) store_result(*result);
-  return print(*result, flags.output);
+  if (command != "validate" && command != "diagnose" && plan->inventory.cables().empty())
+    return Error{"the inventory has no cables"};
+  auto result = run(*plan, flags);
+  if (result && !result->folder.empty()) store_result(*result);
+  return result;
+}
+
+Result<Exit> run_or_replay(const std::string& command, const std::string& default_playbook, const RunFlags& flags) {
+  const auto result = result_of(command, default_playbook, flags);
+  return result ? print(*result, flags.output) : result.error();
+}
+
+std::string node_name_map_of(const std::string& flag, const std::string& inventory) {
+  return flag.empty() && !inventory.empty() ? file_beside_inventory(inventory, "node-name-map") : flag;
+}
+
+Result<NodeNames> load_node_names(const std::string& flag, const std::string& inventory) {
+  const std::string file = node_name_map_of(flag, inventory);
+  if (flag.empty() && access(file.c_str(), F_OK) != 0) return NodeNames();
+  const auto bytes = read_input_file(file);
+  return bytes ? parse_node_names(file, *bytes) : bytes.error();
 }
 
 Outcome check_pool(Pool& pool, bool local) {

@@ -1,13 +1,16 @@
 #pragma once
 
+#include <map>
+
 #include "cli/access_flags.h"
 #include "cli/bmc_flags.h"
+#include "inventory/cabling/survey.h"
 #include "inventory/scope.h"
 #include "remote/pool.h"
 
 namespace starctl {
 
-// What `validate` and `diagnose` share: both run a playbook, or judge a stored run again.
+// What the commands that run a playbook, or judge a stored run again, share.
 struct RunFlags {
   std::string inventory;
   std::string from;
@@ -19,6 +22,9 @@ struct RunFlags {
   std::string profile;
   std::string waivers;
   std::string container;
+  std::string node_name_map;
+  std::string assume_idle;
+  std::map<std::string, std::string> settings;  // for every stage, by their keys in a playbook
   bool local = false;
   bool fail_only = false;  // main acts on it
   bool apply = false;
@@ -27,9 +33,20 @@ struct RunFlags {
   OutputFlags output;
 
   void add_to(CommandLine& command, const std::string& playbook_help);
+  // Parts of the above, for a command that has one stage.
+  void add_run_to(CommandLine& command);
+  void add_test_to(CommandLine& command);
+  void add_listen_to(CommandLine& command);
 };
 
 Result<Exit> run_or_replay(const std::string& command, const std::string& default_playbook, const RunFlags& flags);
+
+// The same, without printing.
+Result<RunResult> result_of(const std::string& command, const std::string& default_playbook, const RunFlags& flags);
+
+// The flag's file, or else `node-name-map` beside the inventory, which need not exist.
+std::string node_name_map_of(const std::string& flag, const std::string& inventory);
+Result<NodeNames> load_node_names(const std::string& flag, const std::string& inventory);
 
 // The mistakes in SSH's configuration and the agent's files, before anything is contacted.
 Outcome check_pool(Pool& pool, bool local);

@@ -22,10 +22,12 @@ enum class Source : std::uint8_t {
   processes,       // a file for each running process of these names, holding its limits
   filesystems,     // for each path: "BYTES_AVAILABLE BYTES INODES_AVAILABLE INODES ro|rw"
   clock,           // microseconds since 1970, then the kernel's bound on their error, or "-"
+  lldp,            // listens on these interfaces for `interval`; a line "INTERFACE HEX" for each one's first frame
+  subnet,          // the InfiniBand subnet behind this adapter ; counters too, given an `interval`
 };
 constexpr auto enum_names(Source /*tag*/) {
   return names("files", "links", "command", "topology", "addresses", "counters", "each_interface", "processes",
-               "filesystems", "clock");
+               "filesystems", "clock", "lldp", "subnet");
 }
 
 enum class Privilege : std::uint8_t {
@@ -93,5 +95,6 @@ struct Captured {
 };
 
 constexpr std::size_t kMaxCapturedBytes = std::size_t{4} << 20U;
+constexpr std::size_t kMaxSubnetBytes = std::size_t{15} << 20U;
 
 }  // namespace starctl

@@ -86,6 +86,9 @@ std::string percent_decode(std::string_view text) {
 }
 
 bool is_utf8(std::string_view text) {
+  unsigned char bits = 0;
+  for (const char byte : text) bits |= static_cast<unsigned char>(byte);
+  if (bits < 0x80) return true;
   while (!text.empty()) {
     const std::size_t length = sequence_length(text);
     if (length == 0) return false;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <glob.h>
+#include <sys/stat.h>
 
 #include <cstdlib>
 
@@ -14,6 +15,9 @@ Result<std::string> read_file(const std::string& path, Bytes limit) {
   const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   std::string content;
   std::array<char, 16384> buffer{};
+  struct stat status {};
+  if (file && fstat(file.get(), &status) == 0 && status.st_size > std::ssize(buffer))
+    content.reserve(std::min<std::size_t>(status.st_size, limit.count));
   while (file) {
     const ssize_t size = read(file.get(), buffer.data(), buffer.size());
     if (size == 0) return content;

@@ -5,13 +5,15 @@
 namespace starctl {
 
 std::optional<Ipv4> parse_ipv4(std::string_view text) {
-  const auto octets = split(text, '.');
-  if (octets.size() != 4) return std::nullopt;
   Ipv4 address;
-  for (const auto octet : octets) {
-    const auto value = parse_number<std::uint8_t>(octet);
-    if (!value) return std::nullopt;
-    address.bits = address.bits << 8U | *value;
+  const char* at = text.data();
+  const char* const end = at + text.size();
+  for (int place = 0; place < 4; ++place) {
+    std::uint8_t octet = 0;
+    const auto [stop, error] = std::from_chars(at, end, octet);
+    if (error != std::errc{} || (place < 3 ? stop == end || *stop != '.' : stop != end)) return std::nullopt;
+    address.bits = address.bits << 8U | octet;
+    at = place < 3 ? stop + 1 : stop;
   }
   return address;
 }

@@ -43,9 +43,10 @@ std::string without_case_or_padding(std::string_view name) {
 }  // namespace
 
 std::string_view trim(std::string_view text) {
-  const auto first = text.find_first_not_of(kSpace);
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(kSpace) - first + 1);
+  const auto is_space = [](char letter) { return letter == ' ' || (letter >= '\t' && letter <= '\r'); };
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
 }
 
 std::string lowercase(std::string_view text) {
@@ -157,5 +158,21 @@ std::string did_you_mean(std::string_view given, const std::vector<std::string>&
 }
 
 std::string errno_text(int number) { return std::generic_category().message(number); }
+
+bool natural_less(std::string_view a, std::string_view b) {
+  const auto take_piece = [](std::string_view& text) {
+    const auto piece = text.substr(0, is_digit(text.front()) ? text.find_first_not_of("0123456789") : 1);
+    text.remove_prefix(piece.size());
+    return piece;
+  };
+  while (!a.empty() && !b.empty()) {
+    const auto left = take_piece(a);
+    const auto right = take_piece(b);
+    if (is_digit(left.front()) && is_digit(right.front()) && left.size() != right.size())
+      return left.size() < right.size();
+    if (left != right) return left < right;
+  }
+  return a.size() < b.size();
+}
 
 }  // namespace starctl

@@ -42,6 +42,9 @@ bool matches_wildcard(std::string_view text, std::string_view pattern);
 // "; did you mean 'x'?" for the nearest candidate, or nothing where none is near.
 std::string did_you_mean(std::string_view given, const std::vector<std::string>& candidates);
 
+// Ethernet8 before Ethernet12.
+bool natural_less(std::string_view a, std::string_view b);
+
 std::string errno_text(int number);
 
 // The whole text must be the number.

@@ -136,4 +136,43 @@ std::optional<std::string> parse_pci_address(std::string_view text) {
   return address;
 }
 
+Result<Ber> parse_ber(std::string_view text) {
+  const auto value = parse_number<double>(trim(text));
+  if (!value || !(*value >= 1e-20 && *value <= 1e-2))
+    return Error{concat("'", text, "' is not a bit error rate such as 1e-12")};
+  return Ber{*value};
+}
+
+Result<Decibels> parse_decibels(std::string_view text) {
+  const auto value = parse_scaled(text, {{"", 1}, {"db", 1}});
+  if (!value) return Error{concat("'", text, "' is not a loss such as 2.5dB")};
+  return Decibels{*value};
+}
+
+std::optional<Guid> parse_guid(std::string_view text) {
+  std::string digits = replace_all(lowercase(trim(text)), ":", "");
+  if (digits.starts_with("0x")) digits.erase(0, 2);
+  std::uint64_t value = 0;
+  const char* end = digits.data() + digits.size();
+  const auto [stop, error] = std::from_chars(digits.data(), end, value, 16);
+  return error == std::errc{} && stop == end && value != 0 ? std::optional(Guid{value}) : std::nullopt;
+}
+
+std::string to_string(Ber rate) {
+  if (rate.value <= 0) return "0";
+  std::array<char, 32> buffer{};
+  const std::string text(buffer.data(),
+                         std::to_chars(buffer.begin(), buffer.end(), rate.value, std::chars_format::scientific, 1).ptr);
+  return replace_all(replace_all(text, ".0e", "e"), "e-0", "e-");
+}
+
+std::string to_string(Decibels loss) { return decimal(loss.value, 2) + " dB"; }
+
+std::string to_string(Guid guid) {
+  std::array<char, 16> buffer{};
+  const std::string digits(buffer.data(),
+                           std::to_chars(buffer.begin(), buffer.end(), static_cast<std::uint64_t>(guid), 16).ptr);
+  return concat("0x", std::string(buffer.size() - digits.size(), '0'), digits);
+}
+
 }  // namespace starctl

@@ -36,6 +36,20 @@ struct Celsius {
   auto operator<=>(const Celsius&) const = default;
 };
 
+// Errors for each bit.
+struct Ber {
+  double value = 0;
+  auto operator<=>(const Ber&) const = default;
+};
+
+struct Decibels {
+  double value = 0;
+  auto operator<=>(const Decibels&) const = default;
+};
+
+// InfiniBand's identity of a node or a port.
+enum class Guid : std::uint64_t {};
+
 struct PcieLink {
   double gigatransfers = 0;  // a second, on each lane; 0 where unknown
   int lanes = 0;
@@ -48,6 +62,9 @@ Result<Millis> parse_duration(std::string_view text);  // 500ms, 30s, 2m, 1h; a 
 Result<Speed> parse_speed(std::string_view text);      // 400G, 400 Gb/s, 100GbE, 25000M, NDR
 Result<Bytes> parse_bytes(std::string_view text);      // 4096, 64K, 1MiB
 Result<Ratio> parse_percentage(std::string_view text);
+Result<Ber> parse_ber(std::string_view text);            // 1e-12
+Result<Decibels> parse_decibels(std::string_view text);  // 2.5dB
+std::optional<Guid> parse_guid(std::string_view text);   // 0x2c5eab0300b87b40, or 2c5e:ab03:00b8:7b40
 
 std::string to_string(Millis duration);
 std::string to_string(Speed speed);
@@ -55,6 +72,9 @@ std::string to_string(Bytes size);
 std::string to_string(Ratio ratio);
 std::string to_string(Celsius temperature);
 std::string to_string(PcieLink link);
+std::string to_string(Ber rate);
+std::string to_string(Decibels loss);
+std::string to_string(Guid guid);
 
 // Without trailing zeros.
 std::string decimal(double value, int places);

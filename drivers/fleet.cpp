@@ -2,10 +2,11 @@
 
 #include <future>
 #include <list>
+#include <thread>
 
 #include "drivers/redact.h"
+#include "drivers/switch_driver.h"
 #include "formats/host_capture.h"
-#include "formats/linux_switch.h"
 #include "formats/system/system_capture.h"
 
 namespace starctl {
@@ -33,46 +34,60 @@ bool Fleet::log_in(const std::vector<DeviceId>& hosts, const std::vector<DeviceI
     agents_[host] = pool_.start_agent(target, started, [this, host](const Error& error) { lose(host, error); });
   }
   for (const DeviceId id : switches) {
-    if (inventory_[id].has_login() && inventory_[id].runs_linux()) read_switch(id);
+    if (inventory_[id].has_login()) read_switch(id, Look::login);
   }
   return wait("logging in");
 }
 
-void Fleet::read_switch(DeviceId id) {
+void Fleet::read_switch(DeviceId id, Look look) {
   ++activity_.total;
-  const Command command{std::string(linux_switch_command()), "", Bytes{kMaxCapturedBytes}};
-  pool_.run(target_for(inventory_[id]), command, [this, id, started = Clock::now()](CommandResult result) {
-    ++activity_.done;
-    record(Contact{inventory_[id].name, result.failure});
-    if (result.failure) return;
-    Captured item{kSwitchPortsItem,
-                  CaptureEnd::complete,
-                  "ip -json address",
-                  result.exit_status,
-                  std::move(result.out),
-                  std::move(result.err),
-                  {},
-                  std::chrono::duration_cast<Micros>(Clock::now() - started)};
-    redact(item, pool_.options().passwords);
-    record(Capture{inventory_[id].name, {std::move(item)}});
-  });
+  driver_for(inventory_[id], pool_.options())
+      .read(pool_, inventory_[id], look, [this, id, look](Result<std::vector<Captured>> items) {
+        ++activity_.done;
+        PortCapture capture{
+            inventory_[id].name, look, {}, items ? std::nullopt : std::optional(items.error()), wall_clock()};
+        if (look == Look::login) record(Contact{capture.device, capture.error});
+        if (items) capture.items = std::move(*items);
+        for (Captured& item : capture.items) redact(item, pool_.options().passwords);
+        if (items || look != Look::login) record(std::move(capture));
+      });
+}
+
+void Fleet::read_host(DeviceId host, std::vector<CaptureItem> items, std::function<void(Capture)> done) {
+  Millis longest{};
+  for (const CaptureItem& item : items) longest = std::max(longest, item.interval);
+  const Millis timeout = pool_.options().timeout;
+  const auto gathered = std::make_shared<Capture>(Capture{.device = inventory_[host].name, .asked = wall_clock()});
+  const auto keep = [this, gathered](Message reply) {
+    auto* item = std::get_if<Captured>(&reply);
+    if (item == nullptr) return;
+    if (item->name == kClockItem) gathered->clock_answered = wall_clock();
+    redact(*item, pool_.options().passwords);
+    gathered->items.push_back(std::move(*item));
+  };
+  // Listening only waits, and all hosts must do it at once to be done in one period of LLDP.
+  const bool waits_its_turn = items.front().source != Source::lldp;
+  submit(host, {CaptureRequest{std::move(items), timeout}, timeout + longest + kAnswerMargin, keep,
+                [gathered, done = std::move(done)](const Outcome& /*outcome*/) { done(std::move(*gathered)); },
+                waits_its_turn});
+}
+
+bool Fleet::pause(Millis time, const std::string& what) {
+  const auto started = Clock::now();
+  const auto seconds = [](auto span) {
+    return static_cast<std::size_t>(std::chrono::ceil<std::chrono::seconds>(span).count());
+  };
+  while (Clock::now() < started + time && !is_interrupted()) {
+    hooks_.tick({what, seconds(Clock::now() - started), seconds(time)});
+    std::this_thread::sleep_until(std::min(started + time, Clock::now() + Millis(50)));
+  }
+  return !is_interrupted();
 }
 
 bool Fleet::capture(const std::vector<DeviceId>& hosts, const std::function<CapturePlan(DeviceId)>& plan_of) {
   for (const DeviceId host : hosts) {
     if (!captured_.insert(host).second) continue;
-    const CapturePlan plan = plan_of(host);
-    const Millis timeout = std::max(pool_.options().timeout, plan.counter_interval + kAnswerMargin / 4);
-    const auto gathered = std::make_shared<Capture>(Capture{.device = inventory_[host].name, .asked = wall_clock()});
-    const auto keep = [this, gathered](Message reply) {
-      auto* item = std::get_if<Captured>(&reply);
-      if (item == nullptr) return;
-      if (item->name == kClockItem) gathered->clock_answered = wall_clock();
-      redact(*item, pool_.options().passwords);
-      gathered->items.push_back(std::move(*item));
-    };
-    submit(host, {CaptureRequest{host_capture_items(plan), timeout}, timeout + kAnswerMargin, keep,
-                  [this, gathered](const Outcome& /*outcome*/) { record(std::move(*gathered)); }});
+    read_host(host, host_capture_items(plan_of(host)), [this](Capture capture) { record(std::move(capture)); });
   }
   return wait("reading hosts");
 }
@@ -97,7 +112,7 @@ bool Fleet::read_bmcs(const std::vector<DeviceId>& hosts, const BmcAccess& acces
       return true;
     });
     hooks_.tick(activity);
-    stop = options.interrupted && options.interrupted();
+    stop = is_interrupted();
   }
   return !stop;
 }

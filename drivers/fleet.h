@@ -42,12 +42,21 @@ class Fleet {
   // Queues a request that all hosts serve at the same time. A host that fails it is recorded as lost.
   void ask(DeviceId host, Message request, Millis expected_time, std::function<void(Message)> on_reply,
            std::function<void()> on_success = {});
+  // These two queue their reading as well.
+  void read_host(DeviceId host, std::vector<CaptureItem> items, std::function<void(Capture)> done);
+  void read_switch(DeviceId id, Look look);
+
   bool wait(std::string what);
+  bool pause(Millis time, const std::string& what);
+
+  bool is_interrupted() const { return pool_.options().interrupted && pool_.options().interrupted(); }
+  bool has_tried(DeviceId host) const { return agents_.contains(host); }
+  Pool& pool() const { return pool_; }
+  void tick(const Activity& activity) const { hooks_.tick(activity); }
 
   void record(Record record) const { hooks_.record(std::move(record)); }
 
  private:
-  void read_switch(DeviceId id);
   void submit(DeviceId host, AgentRequest request);
   void lose(DeviceId host, const Error& error);
 

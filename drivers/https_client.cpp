@@ -26,18 +26,21 @@ Error failure_of(CURLcode code, std::string_view detail, const HttpsOptions& opt
   switch (code) {
     case CURLE_OPERATION_TIMEDOUT:
       return {concat(options.origin, " did not answer within ", to_string(options.timeout)),
-              "Restart the BMC, or raise --timeout.", ErrorKind::timed_out};
+              options.key == "bmc" ? "Restart the BMC, or raise --timeout." : "Raise --timeout.", ErrorKind::timed_out};
     case CURLE_PEER_FAILED_VERIFICATION:
     case CURLE_SSL_CACERT_BADFILE:
-      return {said, "Name the certificate's issuer with `bmc_ca` in the inventory, or say `bmc_tls: insecure`.",
+      return {said,
+              options.key.empty() ? "Name the certificate's issuer with --ca."
+                                  : concat("Name the certificate's issuer with `", options.key,
+                                           "_ca` in the inventory, or say `", options.key, "_tls: insecure`."),
               ErrorKind::host_key};
     case CURLE_WRITE_ERROR:
-      return {concat(options.origin, " sent more than ", to_string(Bytes{kMaxBodyBytes})), "Clear the BMC's log.",
-              ErrorKind::too_much_output};
+      return {concat(options.origin, " sent more than ", to_string(Bytes{kMaxBodyBytes})),
+              options.key == "bmc" ? "Clear the BMC's log." : "", ErrorKind::too_much_output};
     case CURLE_ABORTED_BY_CALLBACK:
       return {"the run was interrupted", "Run again.", ErrorKind::cancelled};
     default:
-      return {said, "Check the BMC's address, and that the controller can reach it.", ErrorKind::unreachable};
+      return {said, "Check the address, and that the controller can reach it.", ErrorKind::unreachable};
   }
 }
 
@@ -47,21 +50,26 @@ HttpsClient::HttpsClient(HttpsOptions options, const std::atomic<bool>& stop) : 
   static std::once_flag started;
   std::call_once(started, curl_global_init, CURL_GLOBAL_DEFAULT);
   handle_ = {curl_easy_init(), curl_easy_cleanup};
-  headers_ = std::shared_ptr<curl_slist>(curl_slist_append(nullptr, "Accept: application/json"), curl_slist_free_all);
+  curl_slist* headers =
+      curl_slist_append(curl_slist_append(nullptr, "Accept: application/json"), "Content-Type: application/json");
+  if (!options_.authorization.empty()) curl_slist_append(headers, ("Authorization: " + options_.authorization).c_str());
+  headers_ = std::shared_ptr<curl_slist>(headers, curl_slist_free_all);
   const auto set = [this](CURLoption option, auto value) { curl_easy_setopt(handle_.get(), option, value); };
   const bool verify = options_.tls == TlsCheck::verify;
-  set(CURLOPT_PROTOCOLS_STR, "https");
+  set(CURLOPT_PROTOCOLS_STR, options_.origin.starts_with("http://") ? "http" : "https");
   set(CURLOPT_NOSIGNAL, 1L);
   set(CURLOPT_HTTPHEADER, headers_.get());
-  set(CURLOPT_USERNAME, options_.user.c_str());
-  set(CURLOPT_PASSWORD, options_.password.c_str());
+  if (!options_.user.empty()) {
+    set(CURLOPT_USERNAME, options_.user.c_str());
+    set(CURLOPT_PASSWORD, options_.password.c_str());
+  }
   set(CURLOPT_SSL_VERIFYPEER, verify ? 1L : 0L);
   set(CURLOPT_SSL_VERIFYHOST, verify ? 2L : 0L);
   if (!options_.ca_file.empty()) {
     set(CURLOPT_CAINFO, options_.ca_file.c_str());
     set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));
   }
-  // A proxy in the environment is for the internet, and BMCs are never there.
+  // A proxy in the environment is for the internet, and a cluster is never there.
   set(CURLOPT_PROXY, options_.proxy.c_str());
   set(CURLOPT_NOPROXY, "");
   set(CURLOPT_TIMEOUT_MS, static_cast<long>(options_.timeout.count()));
@@ -69,9 +77,38 @@ HttpsClient::HttpsClient(HttpsOptions options, const std::atomic<bool>& stop) : 
   set(CURLOPT_NOPROGRESS, 0L);
   set(CURLOPT_XFERINFOFUNCTION, is_stopped);
   set(CURLOPT_XFERINFODATA, &stop);
+  if (options_.connect) use_own_sockets();
+}
+
+void HttpsClient::use_own_sockets() {
+  const curl_opensocket_callback open = [](void* self, curlsocktype /*purpose*/, curl_sockaddr* /*address*/) {
+    auto& client = *static_cast<HttpsClient*>(self);
+    auto socket = client.options_.connect();
+    if (!socket) client.connect_failure_ = socket.error();
+    return socket ? socket->release() : CURL_SOCKET_BAD;
+  };
+  const curl_sockopt_callback connected = [](void* /*self*/, curl_socket_t /*socket*/, curlsocktype /*purpose*/) {
+    return CURL_SOCKOPT_ALREADY_CONNECTED;
+  };
+  // Only a bastion may know the name, so curl gets an address that needs no look-up, and that it never dials.
+  static curl_slist* const anywhere = curl_slist_append(nullptr, "::127.0.0.1:");
+  curl_easy_setopt(handle_.get(), CURLOPT_CONNECT_TO, anywhere);
+  curl_easy_setopt(handle_.get(), CURLOPT_OPENSOCKETFUNCTION, open);
+  curl_easy_setopt(handle_.get(), CURLOPT_OPENSOCKETDATA, this);
+  curl_easy_setopt(handle_.get(), CURLOPT_SOCKOPTFUNCTION, connected);
 }
 
 Result<HttpsReply> HttpsClient::get(const std::string& path) {
+  curl_easy_setopt(handle_.get(), CURLOPT_HTTPGET, 1L);
+  return request(path);
+}
+
+Result<HttpsReply> HttpsClient::post(const std::string& path, const std::string& json) {
+  curl_easy_setopt(handle_.get(), CURLOPT_COPYPOSTFIELDS, json.c_str());
+  return request(path);
+}
+
+Result<HttpsReply> HttpsClient::request(const std::string& path) {
   CURL* handle = handle_.get();
   HttpsReply reply;
   std::array<char, CURL_ERROR_SIZE> detail{};
@@ -80,7 +117,8 @@ Result<HttpsReply> HttpsClient::get(const std::string& path) {
   curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, detail.data());
   const CURLcode code = curl_easy_perform(handle);
   curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, nullptr);
-  if (code != CURLE_OK) return failure_of(code, detail.data(), options_);
+  if (code != CURLE_OK)
+    return std::exchange(connect_failure_, std::nullopt).value_or(failure_of(code, detail.data(), options_));
 
   curl_off_t seconds = 0;
   char* location = nullptr;

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 
+#include "core/fd.h"
 #include "core/result.h"
 #include "core/units.h"
 #include "inventory/inventory.h"
@@ -18,7 +20,10 @@ struct HttpsOptions {
   TlsCheck tls = TlsCheck::verify;
   std::string ca_file{};
   std::string proxy{};
-  Millis timeout{};  // of one request
+  Millis timeout{};              // of one request
+  std::string_view key = "bmc";  // the inventory's keys for the certificate start so; blank where flags give it
+  std::string authorization{};   // a header's value, in place of the user and password
+  std::function<Result<Fd>()> connect{};  // in place of curl's own connecting
 };
 
 struct HttpsReply {
@@ -33,10 +38,18 @@ class HttpsClient {
  public:
   HttpsClient(HttpsOptions options, const std::atomic<bool>& stop);
 
+  HttpsClient(const HttpsClient&) = delete;
+  HttpsClient& operator=(const HttpsClient&) = delete;
+
   Result<HttpsReply> get(const std::string& path);
+  Result<HttpsReply> post(const std::string& path, const std::string& json);
 
  private:
+  Result<HttpsReply> request(const std::string& path);
+  void use_own_sockets();
+
   HttpsOptions options_;
+  std::optional<Error> connect_failure_;
   std::shared_ptr<void> handle_;
   std::shared_ptr<void> headers_;
 };

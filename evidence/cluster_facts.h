@@ -5,8 +5,11 @@
 #include <vector>
 
 #include "evidence/device_facts.h"
+#include "evidence/prbs_facts.h"
 #include "evidence/record.h"
 #include "evidence/run_result.h"
+#include "evidence/subnet_facts.h"
+#include "inventory/cabling/survey.h"
 
 namespace starctl {
 
@@ -28,6 +31,9 @@ struct ClusterFacts {
   SweepEvidence sweep{};
   std::map<std::string, StageEnd> stages{};  // every stage of the playbook, and how far it got
   std::optional<Error> storage_failure{};
+  std::map<Look, std::vector<ScannedSubnet>> subnets{};
+  NodeNames node_names{};
+  PrbsEvidence prbs{};
 
   const DeviceFacts& operator[](DeviceId id) const { return devices[index_of(id)]; }
 };

@@ -20,7 +20,9 @@ std::string pci_prefix(const std::string& local_name, const DeviceFacts& facts) 
 
 const Interface* find_interface(const Inventory& inventory, PortId port, const DeviceFacts& facts) {
   if (!facts.interfaces) return nullptr;
-  const std::string& name = inventory.owner(port).local_name(inventory[port].name);
+  const auto respelt = facts.interface_of.find(inventory[port].name);
+  const std::string& name =
+      respelt != facts.interface_of.end() ? respelt->second : inventory.owner(port).local_name(inventory[port].name);
   const bool wants_rdma_device = inventory.plane_of(port).transport == Transport::infiniband;
   const std::string prefix =
       inventory.owner(port).port_map.contains(inventory[port].name) ? pci_prefix(name, facts) : "";

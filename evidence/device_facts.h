@@ -7,6 +7,7 @@
 
 #include "evidence/bmc_facts.h"
 #include "evidence/fact.h"
+#include "evidence/link_facts.h"
 #include "evidence/network_facts.h"
 #include "evidence/system_facts.h"
 #include "inventory/inventory.h"
@@ -54,6 +55,7 @@ struct DeviceFacts {
   Fact<PerInterface<std::optional<OpticalModule>>> optics{};  // empty where the port has no module to read
   Fact<PerInterface<Trust>> trust{};
   Fact<PerInterface<Priorities>> pfc{};
+  Fact<PerInterface<DscpMap>> dscp{};
   Fact<std::map<std::string, Dcqcn>> dcqcn{};
   Fact<RoutingTables> routing{};
   Fact<std::map<std::string, Ipv4Settings>> ipv4_settings{};
@@ -70,6 +72,11 @@ struct DeviceFacts {
   std::map<std::string, Result<Filesystem>> required_mounts{};  // by path
   std::map<std::string, Result<CommandOutput>> site_checks{};   // by the check's id
   BmcFacts bmc{};
+
+  std::map<Look, Fact<PortTable>> looks{};
+  std::map<std::string, Result<Neighbour>> heard{};   // by interface, from listening for LLDP
+  std::map<std::string, std::string> interface_of{};  // of a switch, by the plan's name where that is spelt otherwise
+  Fact<PortTable> pasted_ports{};
 
   // Of a switch: whether its ICMP errors come from the port where the packet came in.
   std::optional<bool> answers_from_ingress{};

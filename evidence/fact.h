@@ -13,6 +13,10 @@ struct Fact : Result<T> {
   Fact() : Result<T>(Error{kNotCollected}) {}
   Fact(Result<T> result) : Result<T>(std::move(result)) {}
 
+  const T& or_empty() const {
+    static const T nothing{};
+    return *this ? **this : nothing;
+  }
   bool was_collected() const { return *this || this->error().message != kNotCollected; }
 };
 

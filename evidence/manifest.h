@@ -6,7 +6,7 @@
 
 namespace starctl {
 
-constexpr int kRunFormatVersion = 2;
+constexpr int kRunFormatVersion = 3;
 
 // What a run was asked to do: run.json.
 struct Manifest {
@@ -18,6 +18,7 @@ struct Manifest {
   Selection selection{};
   std::string access_flags{};  // such as "-i cluster.yaml", quoted for a shell; suggested commands repeat them
   std::string container{};     // --container
+  bool apply = false;
 
   static void fields(auto& self, auto&& field) {
     field("format", self.format);
@@ -28,6 +29,7 @@ struct Manifest {
     field("selection", self.selection);
     field("access_flags", self.access_flags);
     field("container", self.container);
+    field("apply", self.apply);
   }
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -78,12 +79,18 @@ struct OpticalModule {
   std::string part{};
   std::optional<Celsius> temperature{};
   std::vector<double> received_dbm{};  // by lane; empty for copper
+  std::vector<double> sent_dbm{};
   std::optional<double> low_alarm_dbm{};
+  std::optional<double> high_alarm_dbm{};
+  std::optional<Celsius> high_alarm_temperature{};
   std::vector<std::string> alarms{};
   std::vector<std::string> warnings{};
 };
 
 using Priorities = std::vector<std::uint64_t>;
+
+// The priority of each DSCP, where it has one.
+using DscpMap = std::array<std::optional<std::uint8_t>, 64>;
 
 // Congestion control, where the driver shows it.
 struct Dcqcn {

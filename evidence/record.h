@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/messages.h"
+#include "evidence/link_facts.h"
 
 // The raw evidence of a run. Devices and ports go by name, so that a record can be read by itself.
 // Names of types and fields are the stored format: add to them, never rename.
@@ -126,6 +127,120 @@ struct CountRecord {
   }
 };
 
-using Record = std::variant<StageMark, Contact, Capture, ProbePort, TraceRecord, CountRecord, BmcCapture>;
+// One look at a device's ports. A second one for the same purpose turns its counters into rates.
+struct PortCapture {
+  static constexpr const char* kType = "ports";
+  std::string device;
+  Look look = Look::cabling;
+  std::vector<Captured> items{};
+  std::optional<Error> error{};
+  Micros answered{};  // by the controller's clock, for a device that does not tell its own
+
+  static void fields(auto& self, auto&& field) {
+    field("device", self.device);
+    field("look", self.look);
+    field("items", self.items);
+    field("error", self.error);
+    field("answered_us", self.answered);
+  }
+};
+
+// What a host heard when it listened for LLDP.
+struct HeardFrames {
+  static constexpr const char* kType = "lldp";
+  std::string device;
+  std::vector<std::string> interfaces{};
+  Captured item{};
+
+  static void fields(auto& self, auto&& field) {
+    field("device", self.device);
+    field("interfaces", self.interfaces);
+    field("item", self.item);
+  }
+};
+
+struct SubnetCapture {
+  static constexpr const char* kType = "subnet";
+  std::string device;  // the host that scanned
+  std::string adapter{};
+  std::string plane{};  // blank while there is no plan
+  Look look = Look::cabling;
+  Captured item{};
+
+  static void fields(auto& self, auto&& field) {
+    field("device", self.device);
+    field("adapter", self.adapter);
+    field("plane", self.plane);
+    field("look", self.look);
+    field("item", self.item);
+  }
+};
+
+struct NodeNameMap {
+  static constexpr const char* kType = "node_names";
+  std::string text;
+
+  static void fields(auto& self, auto&& field) { field("text", self.text); }
+};
+
+enum class BerMethod : std::uint8_t { prbs, fec_counters, none };
+constexpr auto enum_names(BerMethod /*tag*/) { return names("prbs", "fec counters", "none"); }
+
+// How one cable's bit errors are to be counted.
+struct BerPlan {
+  static constexpr const char* kType = "ber_plan";
+  PortName port;
+  BerMethod method = BerMethod::none;
+  std::uint32_t wave = 0;
+  std::uint32_t lanes = 0;  // 0 where neither end tells
+  std::uint64_t megabits = 0;
+  bool has_fec = false;
+  Micros duration{};
+  std::string why{};  // not by PRBS
+
+  static void fields(auto& self, auto&& field) {
+    field("port", self.port);
+    field("method", self.method);
+    field("wave", self.wave);
+    field("lanes", self.lanes);
+    field("megabits", self.megabits);
+    field("has_fec", self.has_fec);
+    field("duration_us", self.duration);
+    field("why", self.why);
+  }
+};
+
+// What one end received in test mode.
+struct PrbsCapture {
+  static constexpr const char* kType = "prbs";
+  PortName port;
+  std::string output{};
+  Micros counted_for{};  // at least
+  std::optional<Error> error{};
+  std::optional<Error> not_restored{};
+
+  static void fields(auto& self, auto&& field) {
+    field("port", self.port);
+    field("output", self.output);
+    field("counted_us", self.counted_for);
+    field("error", self.error);
+    field("not_restored", self.not_restored);
+  }
+};
+
+// A guard kept a disruptive step from starting, or from going on.
+struct Refusal {
+  static constexpr const char* kType = "refusal";
+  std::string device;
+  Error why;
+
+  static void fields(auto& self, auto&& field) {
+    field("device", self.device);
+    field("why", self.why);
+  }
+};
+
+using Record = std::variant<StageMark, Contact, Capture, ProbePort, TraceRecord, CountRecord, BmcCapture, PortCapture,
+                            HeardFrames, SubnetCapture, NodeNameMap, BerPlan, PrbsCapture, Refusal>;
 
 }  // namespace starctl

@@ -5,7 +5,9 @@
 #include <vector>
 
 #include "evidence/finding.h"
+#include "evidence/link_report.h"
 #include "evidence/verdict.h"
+#include "inventory/cabling/cabling_diff.h"
 
 namespace starctl {
 
@@ -33,6 +35,10 @@ struct RunResult {
   std::vector<Exclusion> left_out{};
   std::vector<Exclusion> untested{};
   std::optional<Verdict> verdict{};
+  std::optional<CablingDiff> cabling{};
+  std::vector<LinkRow> links{};
+  std::vector<GradedCable> grades{};
+  bool is_dry_run = false;  // the grades hold only what would be done
 };
 
 }  // namespace starctl

@@ -26,6 +26,7 @@ struct CapturePlan {
   std::vector<std::string> mounts{};
   std::string container{};
   std::vector<SiteCommand> site_commands{};
+  bool network_only = false;
 
   bool wants(Costly evidence) const { return costly.contains(evidence); }
 };

@@ -1,8 +1,13 @@
 #include "formats/digest.h"
 
+#include <functional>
+
 #include "core/text.h"
+#include "formats/fabric/linux_ports.h"
+#include "formats/fabric/mlxlink.h"
+#include "formats/fabric/port_capture.h"
+#include "formats/fabric/subnet_scan.h"
 #include "formats/host_capture.h"
-#include "formats/linux_switch.h"
 #include "formats/redfish.h"
 
 namespace starctl {
@@ -38,23 +43,60 @@ class Digester {
     if (inventory_[*device].is_host()) {
       read_host_capture(capture, facts);
     } else {
-      read_linux_switch(capture.items, inventory_[*device].os, facts);
+      read_port_capture(inventory_, *device, {capture.device, Look::login, steps_of_old_capture(capture.items)}, facts);
     }
     return Done{};
   }
 
   Outcome operator()(const BmcCapture& capture) {
-    const auto device = inventory_.find_device(capture.device);
-    if (!device) return unknown(capture.device);
-    facts_.devices[index_of(*device)].bmc = read_bmc_capture(capture);
+    return with_device(capture.device,
+                       [&](DeviceId /*id*/, DeviceFacts& facts) { facts.bmc = read_bmc_capture(capture); });
+  }
+
+  Outcome operator()(const PortCapture& capture) {
+    return with_device(capture.device,
+                       [&](DeviceId id, DeviceFacts& facts) { read_port_capture(inventory_, id, capture, facts); });
+  }
+
+  Outcome operator()(const HeardFrames& heard) {
+    return with_device(heard.device, [&](DeviceId /*id*/, DeviceFacts& facts) { read_heard_frames(heard, facts); });
+  }
+
+  Outcome operator()(const SubnetCapture& capture) {
+    return with_device(capture.device, [&](DeviceId id, DeviceFacts& /*facts*/) {
+      auto& scans = facts_.subnets[capture.look];
+      std::erase_if(scans,
+                    [&](const ScannedSubnet& scan) { return scan.from == id && scan.adapter == capture.adapter; });
+      scans.insert(scans.begin(),
+                   {id, capture.adapter, inventory_.find_plane(capture.plane), read_subnet_scan(capture.item)});
+    });
+  }
+
+  Outcome operator()(const NodeNameMap& map) {
+    auto names = parse_node_names("the node-name map", map.text);
+    if (!names) return names.error();
+    facts_.node_names = std::move(*names);
     return Done{};
   }
 
+  Outcome operator()(const BerPlan& plan) {
+    return with_port(plan.port, [&](PortId port) { facts_.prbs.plans[cable_of(port)] = plan; });
+  }
+
+  Outcome operator()(const PrbsCapture& capture) {
+    return with_port(capture.port, [&](PortId port) {
+      facts_.prbs.ends.insert_or_assign(port, PrbsEnd{capture.error ? *capture.error : read_prbs_output(capture.output),
+                                                      capture.counted_for, capture.not_restored});
+    });
+  }
+
+  Outcome operator()(const Refusal& refusal) {
+    return with_device(refusal.device,
+                       [&](DeviceId id, DeviceFacts& /*facts*/) { facts_.prbs.refusals[id] = refusal.why; });
+  }
+
   Outcome operator()(const ProbePort& record) {
-    const auto port = find(record.port);
-    if (!port) return unknown(record.port.device + ":" + record.port.port);
-    facts_.sweep.ports[*port] = record.error;
-    return Done{};
+    return with_port(record.port, [&](PortId port) { facts_.sweep.ports[port] = record.error; });
   }
 
   Outcome operator()(TraceRecord& record) {
@@ -77,6 +119,20 @@ class Digester {
  private:
   static Error unknown(const std::string& name) {
     return Error{concat("a record names ", name, ", which the inventory lacks")};
+  }
+
+  Outcome with_device(const std::string& name, const std::function<void(DeviceId, DeviceFacts&)>& use) {
+    const auto device = inventory_.find_device(name);
+    if (!device) return unknown(name);
+    use(*device, facts_.devices[index_of(*device)]);
+    return Done{};
+  }
+
+  Outcome with_port(const PortName& name, const std::function<void(PortId)>& use) const {
+    const auto port = find(name);
+    if (!port) return unknown(concat(name.device, ':', name.port));
+    use(*port);
+    return Done{};
   }
 
   std::optional<PortId> find(const PortName& name) const {

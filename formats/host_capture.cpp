@@ -36,9 +36,10 @@ std::vector<CaptureItem> host_capture_items(const CapturePlan& plan) {
   std::vector<CaptureItem> items = {{kClockItem, Source::clock}};
   add_interface_items(items);
   add_rdma_items(plan, items);
-  add_gpu_items(plan, items);
   add_pci_items(plan, items);
   add_nic_setting_items(plan, items);
+  if (plan.network_only) return items;
+  add_gpu_items(plan, items);
   add_ip_items(items);
   add_processor_items(items);
   add_system_items(plan, items);

@@ -1,2 +1,6 @@
 starctl_layer(inventory USES core LIBRARIES fmt::fmt yaml-cpp)
 starctl_embed(starctl_inventory built_in_profiles ${CMAKE_CURRENT_SOURCE_DIR}/built_in_profiles.yaml)
+foreach(preset clos hpn-pod rail-2k star-4k star-64k superpod-512)
+  string(MAKE_C_IDENTIFIER ${preset}_design name)
+  starctl_embed(starctl_inventory ${name} ${CMAKE_CURRENT_SOURCE_DIR}/design/presets/${preset}.yaml)
+endforeach()

@@ -4,6 +4,7 @@
 
 #include "core/text.h"
 #include "inventory/csv.h"
+#include "inventory/csv_rows.h"
 
 namespace starctl {
 namespace {
@@ -82,6 +83,7 @@ class SheetReader {
 
 void read_cable_sheet(const std::string& file, std::string_view bytes, Inventory& inventory, Mistakes& mistakes) {
   SheetReader reader(file, inventory, mistakes);
+  inventory.reserve_cables(inventory.cables().size() + count_lines(bytes));
   read_csv(file, bytes, kColumns, mistakes, [&](int line, const auto& cells) { reader.add_row(line, cells); });
 }
 

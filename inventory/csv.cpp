@@ -4,77 +4,13 @@
 #include <optional>
 
 #include "core/text.h"
+#include "inventory/csv_rows.h"
 #include "inventory/decode_text.h"
 
 namespace starctl {
 namespace {
 
 constexpr int kHeaderSearchLines = 50;
-// A spreadsheet would run a cell that starts with one of these, unless an apostrophe comes first.
-constexpr std::string_view kFormulaStarts = "=+-@'";
-
-struct Row {
-  int line = 0;
-  std::vector<std::string> cells;
-  bool unclosed_quote = false;
-};
-
-class RowReader {
- public:
-  RowReader(std::string_view text, char separator) : rest_(text), separator_(separator) {}
-
-  bool next(Row& row) {
-    while (rest_.starts_with("# ")) {
-      take_until("\n");
-      end_cell();
-    }
-    if (rest_.empty()) return false;
-    row = {line_, {}, false};
-    do {
-      row.cells.push_back(read_cell(row));
-    } while (end_cell());
-    return true;
-  }
-
- private:
-  std::string read_cell(Row& row) {
-    while (rest_.starts_with(' ')) rest_.remove_prefix(1);
-    std::string cell;
-    while (rest_.starts_with('"')) {
-      rest_.remove_prefix(1);
-      const auto quoted = take_until("\"");
-      line_ += static_cast<int>(std::count(quoted.begin(), quoted.end(), '\n'));
-      cell += quoted;
-      row.unclosed_quote = rest_.empty();
-      if (!rest_.empty()) rest_.remove_prefix(1);
-      if (rest_.starts_with('"')) cell += '"';
-    }
-    const std::array<char, 2> stops{separator_, '\n'};
-    cell += take_until({stops.data(), stops.size()});
-    std::string_view plain = trim(cell);
-    if (plain.size() > 1 && plain[0] == '\'' && contains(kFormulaStarts, plain.substr(1, 1))) plain.remove_prefix(1);
-    return std::string(plain);
-  }
-
-  // Whether the row goes on.
-  bool end_cell() {
-    if (rest_.empty()) return false;
-    const bool more = rest_.front() == separator_;
-    if (!more) ++line_;
-    rest_.remove_prefix(1);
-    return more;
-  }
-
-  std::string_view take_until(std::string_view stops) {
-    const auto taken = rest_.substr(0, rest_.find_first_of(stops));
-    rest_.remove_prefix(taken.size());
-    return taken;
-  }
-
-  std::string_view rest_;
-  char separator_;
-  int line_ = 1;
-};
 
 std::string comparable(std::string_view heading) {
   std::string plain = lowercase(heading);
@@ -83,16 +19,16 @@ std::string comparable(std::string_view heading) {
 }
 
 struct Header {
-  RowReader rows;
-  Row row{};
+  CsvRows rows;
+  TableRow row{};
   std::vector<std::optional<std::size_t>> places{};
   int required_found = -1;
 };
 
 Header find_header(std::string_view text, const std::vector<CsvColumn>& columns) {
-  Header best{RowReader(text, ',')};
+  Header best{CsvRows(text, ',')};
   for (const char separator : {',', ';', '\t', '|'}) {
-    Header tried{RowReader(text, separator)};
+    Header tried{CsvRows(text, separator)};
     while (tried.rows.next(tried.row) && tried.row.line <= kHeaderSearchLines) {
       std::vector<std::string> headings;
       for (const auto& cell : tried.row.cells) headings.push_back(comparable(cell));
@@ -151,7 +87,7 @@ void read_csv(std::string_view file, std::string_view bytes, const std::vector<C
   if (!check_header(file, header, columns, mistakes)) return;
 
   std::vector<std::string> cells(columns.size());
-  for (Row row; header.rows.next(row);) {
+  for (TableRow row; header.rows.next(row);) {
     if (row.unclosed_quote) {
       mistakes.add(file, row.line, "a quote opens in this row and never closes");
       return;
@@ -159,7 +95,8 @@ void read_csv(std::string_view file, std::string_view bytes, const std::vector<C
     if (row.cells == header.row.cells) continue;
     for (std::size_t i = 0; i < columns.size(); ++i) {
       const auto place = header.places[i];
-      cells[i] = place && *place < row.cells.size() ? std::move(row.cells[*place]) : "";
+      cells[i].clear();
+      if (place && *place < row.cells.size()) cells[i] = row.cells[*place];
     }
     if (std::any_of(cells.begin(), cells.end(), [](const auto& cell) { return !cell.empty(); }))
       handle(row.line, cells);

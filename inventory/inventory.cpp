@@ -88,4 +88,15 @@ Result<PortId> find_target_port(const Inventory& inventory, std::string_view tar
   return Error{concat(name, " has no cable at '", port_name, "'", did_you_mean(port_name, cabled))};
 }
 
+std::string Inventory::place_of(CableId id) const {
+  return concat((*this)[(*this)[id].plane].sheet, ':', (*this)[id].line);
+}
+
+CableJob Inventory::job_of(CableId id) const {
+  auto [lower, upper] = ends_of(id);
+  if (owner(upper).role < owner(lower).role) std::swap(lower, upper);
+  return {(*this)[id].plane, owner(lower).role, owner(upper).role,
+          owner(lower).is_host() ? std::string_view((*this)[lower].name) : ""};
+}
+
 }  // namespace starctl

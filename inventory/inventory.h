@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -52,7 +53,32 @@ constexpr auto enum_names(Routing /*tag*/) { return names("ecmp", "static", "ada
 enum class TlsCheck : std::uint8_t { verify, insecure };
 constexpr auto enum_names(TlsCheck /*tag*/) { return names("verify", "insecure"); }
 
+enum class Qos : std::uint8_t { lossless, lossy };
+constexpr auto enum_names(Qos /*tag*/) { return names("lossless", "lossy"); }
+
 using Mtu = std::uint16_t;
+using Dscp = std::uint8_t;
+
+// A switch's HTTPS interface.
+struct Api {
+  std::optional<std::uint16_t> port{};
+  std::string ca{};
+  TlsCheck tls = TlsCheck::verify;
+  bool operator==(const Api&) const = default;
+};
+
+enum class PrbsTool : std::uint8_t { automatic, mlxlink, none, commands };
+constexpr auto enum_names(PrbsTool /*tag*/) { return names("auto", "mlxlink", "none", "commands"); }
+
+// How a device's ports are put into test mode. The commands hold {port}.
+struct PrbsSetup {
+  PrbsTool tool = PrbsTool::automatic;
+  std::string start{};
+  std::string clear{};
+  std::string read{};
+  std::string stop{};
+  bool operator==(const PrbsSetup&) const = default;
+};
 
 struct Device {
   std::string name;
@@ -70,10 +96,13 @@ struct Device {
   std::string bmc_user{};
   std::string bmc_ca{};  // a file of certificates to trust in place of the system's
   TlsCheck bmc_tls = TlsCheck::verify;
+  std::map<std::string, std::vector<std::string>> bonds{};  // each with its legs, as the sheet names them
+  Api api{};
+  PrbsSetup prbs{};
 
   bool is_host() const { return role == Role::host; }
   bool is_planned() const { return state == DeviceState::planned; }
-  bool runs_linux() const { return os == Os::linux || os == Os::sonic || os == Os::cumulus; }
+  bool has_shell() const { return os == Os::linux || os == Os::sonic || os == Os::cumulus; }
   bool has_login() const { return !is_planned() && os != Os::none && os != Os::infiniband; }
   // What the device itself is told to call a port of the sheet.
   const std::string& local_name(const std::string& port) const {
@@ -90,6 +119,9 @@ struct Plane {
   std::optional<Mtu> mtu{};
   std::optional<Routing> routing{};
   std::string sheet{};  // the file that its cables came from
+  Qos qos = Qos::lossless;
+  std::optional<Dscp> dscp{};  // of RDMA traffic
+  std::string scan_from{};     // the host that reads an InfiniBand subnet
 };
 
 struct Port {
@@ -107,6 +139,9 @@ struct Cable {
   std::string rack{};
   int line = 0;  // in the plane's sheet
 };
+
+// Cables with the same job join the same tiers of a plane, and on hosts are at ports of the same name.
+using CableJob = std::tuple<PlaneId, Role, Role, std::string_view>;
 
 // The plan of a cluster. Ids are places in the order of adding.
 class Inventory {
@@ -137,11 +172,16 @@ class Inventory {
   std::vector<std::string> plane_names() const;
 
   std::optional<Speed> planned_speed(CableId id) const;
+  CableJob job_of(CableId id) const;
   bool touches_planned_device(CableId id) const;
   bool is_trunk(CableId id) const { return !owner(ends_of(id)[0]).is_host() && !owner(ends_of(id)[1]).is_host(); }
   void set_profile(DeviceId id, std::string profile) { devices_[index_of(id)].profile = std::move(profile); }
 
+  void set_guid(DeviceId id, Guid guid) { devices_[index_of(id)].guid = to_string(guid); }
+  void reserve_cables(std::size_t count) { cables_.reserve(count); }
+
   std::string target_of(PortId id) const;  // DEVICE:PORT, percent-encoded
+  std::string place_of(CableId id) const;  // SHEET:LINE
   std::string describe(CableId id) const;  // both ends, for people
 
  private:

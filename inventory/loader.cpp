@@ -9,15 +9,30 @@
 namespace starctl {
 namespace {
 
-const std::vector<std::string> kHostKeys = {"names",    "name",    "profile", "os",   "address", "user",  "bmc",
-                                            "bmc_user", "bmc_tls", "bmc_ca",  "guid", "rack",    "state", "ports"};
-const std::vector<std::string> kSwitchKeys = {"names", "name", "role", "os",    "address", "user",
-                                              "bmc",   "guid", "rack", "state", "ports"};
+const std::vector<std::string> kHostKeys = {"names", "name",     "profile", "os",     "address", "user",
+                                            "bmc",   "bmc_user", "bmc_tls", "bmc_ca", "guid",    "rack",
+                                            "state", "ports",    "bonds",   "prbs"};
+const std::vector<std::string> kSwitchKeys = {"names", "name",  "role",  "os",   "address",  "user",   "bmc",    "guid",
+                                              "rack",  "state", "ports", "prbs", "api_port", "api_ca", "api_tls"};
 constexpr std::size_t kMaxMappedPorts = 2'000'000;
 
 bool has_control_character(std::string_view text) {
   return std::any_of(text.begin(), text.end(),
                      [](char c) { return static_cast<unsigned char>(c) < ' ' || c == '\x7F'; });
+}
+
+PrbsSetup prbs_setup_in(const YamlSection& device) {
+  const YamlNode* node = device.find("prbs");
+  if (node == nullptr || node->kind != YamlNode::Kind::map)
+    return {device.choice<PrbsTool>("prbs", {"auto", "mlxlink", "none"}).value_or(PrbsTool::automatic)};
+  const YamlSection entry = device.section(*node, "a PRBS template", {"start", "clear", "read", "stop"});
+  const auto command = [&](const char* key) {
+    std::string line = entry.require(key) ? entry.text(key).value_or("") : "";
+    if (!line.empty() && !contains(line, "{port}"))
+      entry.complain(key, concat("the '", key, "' command has no {port}"));
+    return line;
+  };
+  return {PrbsTool::commands, command("start"), command("clear"), command("read"), command("stop")};
 }
 
 class Loader {
@@ -100,6 +115,14 @@ class Loader {
         entry.complain(port, concat("port '", port.key, "' needs a slot, PCI address or interface"));
       device.port_map[port.key] = trim(port.text);
     }
+    if (const YamlNode* bonds = entry.find("bonds")) {
+      const YamlSection legs = entry.section(*bonds, "the bonds", {});
+      for (const YamlNode& bond : entry.entries("bonds")) device.bonds[bond.key] = legs.texts(bond.key);
+    }
+    device.api.port = entry.number<std::uint16_t>("api_port", 1, 65535);
+    device.api.tls = entry.choice<TlsCheck>("api_tls").value_or(TlsCheck::verify);
+    if (const auto file = entry.text("api_ca")) device.api.ca = beside_inventory(*file);
+    device.prbs = prbs_setup_in(entry);
     return device;
   }
 
@@ -107,7 +130,7 @@ class Loader {
     if (over_limit_) return;
     const auto names = names_in(entry);
     Device device = shared_fields(entry, role);
-    mapped_ports_ += names.size() * device.port_map.size();
+    mapped_ports_ += names.size() * (device.port_map.size() + device.bonds.size());
     over_limit_ = names.size() + inventory_.devices().size() > kMaxSetSize || mapped_ports_ > kMaxMappedPorts;
     if (over_limit_) {
       entry.complain("names", concat("the inventory passes the limit of ", with_separators(kMaxSetSize), " devices or ",
@@ -137,14 +160,22 @@ class Loader {
   }
 
   void add_plane(const YamlSection& top, const YamlNode& node) {
-    const YamlSection entry = top.section(node, "a plane", {"transport", "cables", "speed", "mtu", "routing"});
+    const YamlSection entry =
+        top.section(node, "a plane", {"transport", "cables", "speed", "mtu", "routing", "qos", "dscp", "scan_from"});
     entry.require("transport");
     entry.require("cables");
     Plane plane{.name = node.key,
                 .transport = entry.choice<Transport>("transport").value_or(Transport::roce),
                 .speed = entry.parsed("speed", parse_speed),
                 .mtu = entry.number<Mtu>("mtu", 256, 65535),
-                .routing = entry.choice<Routing>("routing")};
+                .routing = entry.choice<Routing>("routing"),
+                .qos = entry.choice<Qos>("qos").value_or(Qos::lossless),
+                .dscp = entry.number<Dscp>("dscp", 0, 63),
+                .scan_from = entry.text("scan_from").value_or("")};
+    const auto scanner = inventory_.find_device(plane.scan_from);
+    if (!plane.scan_from.empty() && !devices_lost_ &&
+        (!scanner || !inventory_[*scanner].is_host() || !inventory_[*scanner].has_login()))
+      entry.complain("scan_from", concat("scan_from: '", plane.scan_from, "' is not a host with a login"));
     if (const auto sheet = entry.text("cables")) {
       plane.sheet = beside_inventory(*sheet);
       sheet_lines_.emplace(plane.sheet, entry.find("cables")->line);

@@ -30,6 +30,22 @@ std::string entry_for(std::string_view names_line, const Device& device) {
   if (device.bmc_tls != TlsCheck::verify) add("bmc_tls", name_of(device.bmc_tls));
   add("guid", device.guid);
   add("rack", device.rack);
+  if (device.api.port) add("api_port", concat(*device.api.port));
+  add("api_ca", device.api.ca);
+  if (device.api.tls != TlsCheck::verify) add("api_tls", name_of(device.api.tls));
+  if (const PrbsSetup& prbs = device.prbs; prbs.tool == PrbsTool::commands) {
+    text += "    prbs:\n";
+    for (const auto& [key, line] :
+         {std::pair("  start", prbs.start), {"  clear", prbs.clear}, {"  read", prbs.read}, {"  stop", prbs.stop}})
+      add(key, line);
+  } else if (prbs.tool != PrbsTool::automatic) {
+    add("prbs", name_of(prbs.tool));
+  }
+  if (!device.bonds.empty()) text += "    bonds:\n";
+  for (auto [name, legs] : device.bonds) {
+    for (std::string& leg : legs) leg = yaml_scalar(leg);
+    text += concat("      ", yaml_scalar(name), ": [", join(legs, ", "), "]\n");
+  }
   if (!device.port_map.empty()) text += "    ports:\n";
   for (const auto& [name, local] : device.port_map)
     text += concat("      ", yaml_scalar(name), ": ", yaml_scalar(local), '\n');
@@ -69,6 +85,9 @@ std::string write_cluster_file(const Inventory& inventory) {
     if (plane.speed) text += concat("    speed: ", to_string(*plane.speed), '\n');
     if (plane.mtu) text += concat("    mtu: ", *plane.mtu, '\n');
     if (plane.routing) text += concat("    routing: ", name_of(*plane.routing), '\n');
+    if (plane.qos != Qos::lossless) text += concat("    qos: ", name_of(plane.qos), '\n');
+    if (plane.dscp) text += concat("    dscp: ", *plane.dscp, '\n');
+    if (!plane.scan_from.empty()) text += concat("    scan_from: ", yaml_scalar(plane.scan_from), '\n');
   }
   return text;
 }

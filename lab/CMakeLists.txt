@@ -13,4 +13,12 @@ starctl_embed(starlab vendor_standin ${CMAKE_CURRENT_SOURCE_DIR}/standins/vendor
 starctl_embed(starlab default_cluster ${CMAKE_CURRENT_SOURCE_DIR}/default/cluster.yaml)
 starctl_embed(starlab default_cables ${CMAKE_CURRENT_SOURCE_DIR}/default/cables.csv)
 starctl_embed(starlab dmesg_standin ${CMAKE_CURRENT_SOURCE_DIR}/standins/dmesg)
+starctl_embed(starlab mlxlink_standin ${CMAKE_CURRENT_SOURCE_DIR}/standins/mlxlink)
+starctl_embed(starlab sonic_dump_standin ${CMAKE_CURRENT_SOURCE_DIR}/standins/sonic-db-dump)
+starctl_embed(starlab sonic_sync ${CMAKE_CURRENT_SOURCE_DIR}/sonic-sync.lua)
+
+add_library(ibsim_gate MODULE gate/ibsim_gate.cpp)
+target_link_options(ibsim_gate PRIVATE -s LINKER:--as-needed)
+starctl_embed(starlab ibsim_gate ${CMAKE_CURRENT_BINARY_DIR}/libibsim_gate.so)
+add_dependencies(starlab ibsim_gate)
 target_link_libraries(starlab PRIVATE starctl_cli starlab_server crypt)

@@ -1,8 +1,11 @@
 #include "lab/blueprint.h"
 
+#include <set>
+
 #include "core/escape.h"
 #include "core/text.h"
 #include "inventory/loader.h"
+#include "inventory/spelling.h"
 #include "inventory/writer.h"
 #include "lab/bmcs.h"
 
@@ -34,7 +37,12 @@ std::uint32_t number_of(DeviceId device) { return static_cast<std::uint32_t>(ind
 
 Device device_as_built(const Inventory& plan, DeviceId id, bool with_bmcs) {
   const Device& wanted = plan[id];
-  Device device{wanted.name, wanted.role, wanted.os == Os::none ? Os::none : Os::linux, wanted.state};
+  const auto ports = powered_ports(plan, id);
+  const bool in_simulator = !wanted.is_host() && !ports.empty() && is_simulated(plan, ports.front());
+  const bool keeps_os = wanted.os == Os::none || wanted.os == Os::sonic || in_simulator;
+  Device device{wanted.name, wanted.role, keeps_os ? wanted.os : Os::linux, wanted.state};
+  device.prbs = wanted.prbs;
+  if (in_simulator) device.guid = wanted.guid;
   device.rack = wanted.rack;
   if (device.is_host()) device.profile = kLabProfile;
   if (device.is_host() && with_bmcs) assign_bmc(device, id);
@@ -42,7 +50,10 @@ Device device_as_built(const Inventory& plan, DeviceId id, bool with_bmcs) {
   if (!is_shell_safe(device.name) || contains(device.name, ",")) device.address = to_string(management_address({}, id));
   for (const PortId port : plan.ports_of(id)) {
     const std::string& local = wanted.local_name(plan[port].name);
-    const std::string name = is_interface_name(local) ? local : concat("port", index_of(port));
+    const auto place = std::find(ports.begin(), ports.end(), port) - ports.begin();
+    std::string name = is_interface_name(local) ? local : concat("port", index_of(port));
+    if (in_simulator) name = parse_number<std::uint8_t>(port_key(local)) ? local : concat(place + 1);
+    if (wanted.is_host() && is_simulated(plan, port)) name = wanted.has_login() ? concat("mlx5_", place) : local;
     if (name != plan[port].name) device.port_map[plan[port].name] = name;
   }
   return device;
@@ -57,7 +68,7 @@ Result<Inventory> default_inventory() {
 }
 
 Result<Inventory> as_built(const Inventory& plan, bool with_bmcs) {
-  if (plan.devices().size() > kMostDevices || plan.cables().size() > kMostCables) {
+  if (nodes_of(plan).size() > kMostDevices || plan.cables().size() > kMostCables) {
     return Error{
         concat("a lab holds at most ", counted(kMostDevices, "device"), " and ", counted(kMostCables, "cable"))};
   }
@@ -66,9 +77,18 @@ Result<Inventory> as_built(const Inventory& plan, bool with_bmcs) {
   for (std::size_t i = 0; i < plan.devices().size(); ++i) {
     built.add_device(device_as_built(plan, id_at<DeviceId>(i), with_bmcs));
   }
+  std::set<PlaneId> simulated;
+  for (std::size_t i = 0; i < plan.port_count(); ++i) {
+    if (is_simulated(plan, id_at<PortId>(i))) simulated.insert(plan.cables()[i / 2].plane);
+  }
   for (const Plane& plane : plan.planes()) {
-    built.add_plane({plane.name, plane.transport == Transport::ethernet ? Transport::ethernet : Transport::roce,
-                     kVethSpeed, plane.mtu});
+    Plane kept{.name = plane.name, .transport = Transport::infiniband, .qos = plane.qos, .scan_from = plane.scan_from};
+    if (!simulated.contains(id_at<PlaneId>(built.planes().size())))
+      kept = {plane.name, plane.transport == Transport::ethernet ? Transport::ethernet : Transport::roce,
+              kVethSpeed, plane.mtu,
+              {},         "",
+              plane.qos};
+    built.add_plane(std::move(kept));
   }
   for (std::size_t i = 0; i < plan.cables().size(); ++i) {
     Cable cable = plan.cables()[i];
@@ -76,7 +96,7 @@ Result<Inventory> as_built(const Inventory& plan, bool with_bmcs) {
     for (const PortId end : ends_of(id_at<CableId>(i))) {
       // starctl reads the others from the devices.
       cable.ends.at(index_of(end) % 2).address =
-          plan.owner(end).os == Os::none ? std::optional(address_of(end)) : std::nullopt;
+          plan.owner(end).os == Os::none && !is_simulated(plan, end) ? std::optional(address_of(end)) : std::nullopt;
     }
     built.add_cable(cable);
   }
@@ -98,7 +118,7 @@ bool is_loopback(const Inventory& inventory) { return inventory.name == kLoopbac
 std::vector<DeviceId> nodes_of(const Inventory& inventory) {
   std::vector<DeviceId> nodes;
   for (std::size_t i = 0; i < (is_loopback(inventory) ? 1 : inventory.devices().size()); ++i) {
-    if (!inventory.devices()[i].is_planned()) nodes.push_back(id_at<DeviceId>(i));
+    if (has_node(inventory, id_at<DeviceId>(i))) nodes.push_back(id_at<DeviceId>(i));
   }
   return nodes;
 }
@@ -119,7 +139,25 @@ const std::string& interface_of(const Inventory& inventory, PortId port) {
 
 Mtu mtu_of(const Inventory& inventory, PortId port) { return inventory.plane_of(port).mtu.value_or(1500); }
 
+bool is_simulated(const Inventory& inventory, PortId port) {
+  return inventory.plane_of(port).transport == Transport::infiniband &&
+         (inventory.owner(port).os == Os::infiniband || inventory.owner(peer_of(port)).os == Os::infiniband);
+}
+
+bool has_node(const Inventory& inventory, DeviceId device) {
+  const auto ports = inventory.ports_of(device);
+  const bool only_simulated = !ports.empty() && std::all_of(ports.begin(), ports.end(),
+                                                            [&](PortId port) { return is_simulated(inventory, port); });
+  return !inventory[device].is_planned() && (inventory[device].has_login() || !only_simulated);
+}
+
 std::vector<PortId> live_ports(const Inventory& inventory, DeviceId device) {
+  auto ports = powered_ports(inventory, device);
+  std::erase_if(ports, [&](PortId port) { return is_simulated(inventory, port); });
+  return ports;
+}
+
+std::vector<PortId> powered_ports(const Inventory& inventory, DeviceId device) {
   std::vector<PortId> ports;
   for (const PortId port : inventory.ports_of(device)) {
     if (!inventory.touches_planned_device(cable_of(port))) ports.push_back(port);

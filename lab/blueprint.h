@@ -16,14 +16,17 @@ constexpr const char* kFabricNetwork = "198.19.0.0/16";
 
 Result<Inventory> default_inventory();
 
-// The inventory as the lab will really be: Linux switches, 10G Ethernet, the lab's own addresses and profile.
+// The inventory as the lab will really be: Linux or SONiC on 10G Ethernet, or ibsim; the lab's own addresses and
+// profile.
 Result<Inventory> as_built(const Inventory& plan, bool with_bmcs);
 
 // Hosts without cables, all served by one sshd on loopback addresses.
 Inventory loopback_inventory(std::size_t hosts);
 bool is_loopback(const Inventory& inventory);
 
-// The devices that get namespaces: all but the planned ones, or only the first in a loopback lab.
+// All have namespaces but the planned ones, and those that exist only in ibsim.
+bool has_node(const Inventory& inventory, DeviceId device);
+// In a loopback lab, only the first.
 std::vector<DeviceId> nodes_of(const Inventory& inventory);
 std::string folder_of(DeviceId node);
 
@@ -34,6 +37,11 @@ const std::string& interface_of(const Inventory& inventory, PortId port);
 Mtu mtu_of(const Inventory& inventory, PortId port);
 
 // The device's ports whose cables exist.
+std::vector<PortId> powered_ports(const Inventory& inventory, DeviceId device);
+// Those of them that are Ethernet.
 std::vector<PortId> live_ports(const Inventory& inventory, DeviceId device);
+
+// Whether its cable is in ibsim.
+bool is_simulated(const Inventory& inventory, PortId port);
 
 }  // namespace starctl::lab

@@ -8,10 +8,12 @@
 #include "inventory/writer.h"
 #include "lab/blueprint.h"
 #include "lab/bmcs.h"
+#include "lab/infiniband.h"
 #include "lab/logins.h"
 #include "lab/network.h"
 #include "lab/node.h"
 #include "lab/server_files.h"
+#include "lab/wires.h"
 
 namespace starctl::embedded {
 std::string_view lab_profile();
@@ -29,10 +31,17 @@ Result<std::vector<std::string>> on_every_node(const Inventory& inventory,
 
 }  // namespace
 
-Outcome check_programs() {
+Outcome check_programs(const Inventory& inventory) {
+  const auto has = [&](Os os) {
+    return std::any_of(inventory.devices().begin(), inventory.devices().end(),
+                       [&](const Device& device) { return device.os == os; });
+  };
+  const std::string needs = concat(
+      "ip:iproute2 nft:nftables sshd:openssh-server ssh-keygen:openssh-client lldpd:lldpd bgpd:frr nsenter:util-linux",
+      has(Os::sonic) ? " redis-server:redis-server" : "",
+      has(Os::infiniband) ? " ibsim:ibsim-utils opensm:opensm ibnetdiscover:infiniband-diags" : "");
   const auto missing = run_scripts(
-      {{"for need in ip:iproute2 nft:nftables sshd:openssh-server ssh-keygen:openssh-client lldpd:lldpd bgpd:frr "
-        "nsenter:util-linux; do command -v ${need%:*} >/dev/null || printf ' %s' ${need#*:}; done"}});
+      {{concat("for need in ", needs, "; do command -v ${need%:*} >/dev/null || printf ' %s' ${need#*:}; done")}});
   if (!missing) return missing.error();
   if (missing->front().empty()) return Done{};
   return Error{"the lab needs these packages:" + missing->front(), "Install them, or use `./run demo`, which does."};
@@ -41,6 +50,7 @@ Outcome check_programs() {
 Outcome build_lab(const Inventory& inventory) {
   umask(022);
   Outcome step = prepare_accounts();
+  if (step) step = prepare_wires();
   if (step) step = write_file(concat(kLabFolder, '/', kClusterFile), write_cluster_file(inventory), IfExists::refuse);
   if (step) step = write_file(concat(kLabFolder, '/', kCablesFile), write_cable_sheet(inventory), IfExists::refuse);
   if (step) step = write_file(kLabProfile, embedded::lab_profile(), IfExists::refuse);
@@ -50,10 +60,14 @@ Outcome build_lab(const Inventory& inventory) {
   }
   if (step) step = run_script(cabling_script(inventory));
   if (step) step = start_bmcs(inventory);
+  if (step) step = start_infiniband(inventory);
   if (!step) return step;
-  if (const auto networks = on_every_node(inventory, node_network_script); !networks) return networks.error();
+  for (const auto script_for : {node_network_script, wires_script, adapters_script}) {
+    if (const auto ran = on_every_node(inventory, script_for); !ran) return ran.error();
+  }
   const auto host_keys = on_every_node(inventory, sshd_script);
   step = host_keys ? write_client_files(inventory, *host_keys) : host_keys.error();
+  if (step) step = await_neighbours(inventory);
   return step ? await_routes(inventory) : step;
 }
 

@@ -5,7 +5,7 @@
 namespace starctl::lab {
 
 // Names the Debian packages of the programs that are missing.
-Outcome check_programs();
+Outcome check_programs(const Inventory& inventory);
 
 // Runs as the first process of a new sandbox.
 Outcome build_lab(const Inventory& inventory);

@@ -4,11 +4,14 @@
 #include <cmath>
 #include <random>
 
+#include "core/escape.h"
 #include "core/files.h"
 #include "core/text.h"
 #include "lab/blueprint.h"
+#include "lab/infiniband.h"
 #include "lab/network.h"
 #include "lab/server_files.h"
+#include "lab/wires.h"
 
 namespace starctl::lab {
 namespace {
@@ -18,7 +21,8 @@ const std::string kUndoFile = kLabFolder + "/undo";
 
 enum class Site { port, device, either };
 
-// Scripts see $PORT, $LOOPBACK and $DROP, which is an nftables rule.
+// Scripts see $PORT, $LOOPBACK, $DROP (an nftables rule), $WIRE (lab/wires.h), $SIMULATED (the port in ibsim), and
+// `sonic DATABASE COMMAND`.
 struct FaultKind {
   std::string_view name;
   Site site;
@@ -36,6 +40,20 @@ const std::vector<FaultKind> kKinds = {
           nft "add table $family lab; add chain $family lab loss_$PORT { type filter hook $hook priority 0; }; add rule $family lab loss_$PORT $DROP")sh",
      kFlush},
     {"down", Site::port, "the port is shut", "ip link set dev $PORT down", kRaisePorts},
+    {"unplug", Site::port, "an InfiniBand cable is pulled", R"(echo "Unlink $SIMULATED" >${WIRE%/*}/console)",
+     R"(echo "ReLink $SIMULATED" >${WIRE%/*}/console)"},
+    {"bit-errors", Site::port, "the first lane receives one wrong bit in 10,000", "echo 1e-4 >$WIRE.ber",
+     "rm -f $WIRE.ber"},
+    {"marginal", Site::port, "the first lane receives three wrong bits in a million", "echo 3e-6 >$WIRE.ber",
+     "rm -f $WIRE.ber"},
+    {"dim", Site::port, "4 dB of the first lane's light are lost on the way here", "echo 4 >$WIRE.loss",
+     "rm -f $WIRE.loss"},
+    {"stuck", Site::port, "the port will not leave test mode", ": >$WIRE.stuck", "rm -f $WIRE.stuck"},
+    {"pfc-off", Site::port, "a SONiC port has no PFC", R"(sonic 4 HDEL "PORT_QOS_MAP|$PORT" pfc_enable)",
+     R"(sonic 4 HSET "PORT_QOS_MAP|$PORT" pfc_enable 3)"},
+    {"pfc-storm", Site::port, "a SONiC port's watchdog sees a storm",
+     "sonic 2 HSET COUNTERS:$(sonic 2 HGET COUNTERS_QUEUE_NAME_MAP $PORT:3) PFC_WD_STATUS stormed",
+     "sonic 2 HSET COUNTERS:$(sonic 2 HGET COUNTERS_QUEUE_NAME_MAP $PORT:3) PFC_WD_STATUS operational"},
     {"mtu", Site::port, "the port's MTU is 1280", "ip link set dev $PORT mtu 1280", "ip link set dev $PORT mtu $MTU"},
     {"off", Site::device, "every port is dark, management too",
      R"(awk '$2 == "set" {print "link set dev", $4, "down"}' /etc/starlab-ports | ip -batch -)", kRaisePorts},
@@ -95,16 +113,27 @@ Error not_built(const Device& device) { return {device.name + " is only planned,
 Outcome apply_at(const Inventory& inventory, const FaultKind& kind, const FaultRequest& request, DeviceId node,
                  std::optional<PortId> port) {
   if (inventory[node].is_planned()) return not_built(inventory[node]);
+  const bool on_node = has_node(inventory, node);
+  const bool is_about_the_wire = contains(kind.inject, "WIRE");
+  if ((!on_node || (port && is_simulated(inventory, *port))) && !is_about_the_wire)
+    return Error{concat("in ibsim there is no fault '", kind.name, "'")};
+  if (kind.name == "unplug" && !is_simulated(inventory, port.value_or(PortId{})))
+    return Error{"that is no InfiniBand port; use `down`"};
   // BGP is spared: a cable that drops everything and stays in the ECMP group is the harder fault.
   const std::string drop =
       concat("meta l4proto { udp, icmp } meta length > ", request.larger_than,
              " numgen random mod 1000000 <= ", std::max(std::lround(request.rate.value * 1e6) - 1, 0L), " drop");
   const std::string variables =
-      concat("PORT=", port ? interface_of(inventory, *port) : "", " MTU=", port ? mtu_of(inventory, *port) : 0,
-             " LOOPBACK=", to_string(loopback_address(node)), " DROP='", drop, "'; ");
-  const auto injected = run_script({concat(variables, kind.inject), node});
-  return injected ? write_file(kUndoFile, concat(index_of(node), ' ', variables, kind.undo, '\n'), IfExists::append)
-                  : injected;
+      concat("PORT=", port ? shell_quote(interface_of(inventory, *port)) : "",
+             " MTU=", port ? mtu_of(inventory, *port) : 0, " LOOPBACK=", to_string(loopback_address(node)), " DROP='",
+             drop, "' WIRE=", on_node ? "/run/wires" : kWiresFolder, '/', index_of(port.value_or(PortId{})),
+             " SIMULATED='", port ? simulated_port(inventory, *port) : "",
+             R"sh('; sonic() { redis-cli -s /run/redis/redis.sock -n "$@"; }; )sh");
+  const auto injected = run_script({concat(variables, kind.inject), on_node ? std::optional(node) : std::nullopt});
+  return injected
+             ? write_file(kUndoFile, concat(on_node ? concat(index_of(node)) : "-", ' ', variables, kind.undo, '\n'),
+                          IfExists::append)
+             : injected;
 }
 
 std::string describe(const FaultKind& kind, const FaultRequest& request) {
@@ -153,8 +182,9 @@ Outcome mend(const Inventory& inventory) {
   std::reverse(lines.begin(), lines.end());
   for (const auto line : lines) {
     const auto node = line.substr(0, line.find(' '));
+    const auto number = parse_number<std::size_t>(node);
     const auto undone = run_script(
-        {std::string(line.substr(node.size())), id_at<DeviceId>(parse_number<std::size_t>(node).value_or(0))});
+        {std::string(line.substr(node.size())), number ? std::optional(id_at<DeviceId>(*number)) : std::nullopt});
     if (!undone) return undone;
   }
   if (const auto servers = mend_servers(inventory); !servers) return servers;

@@ -41,6 +41,7 @@ printf '%s\n' 'Defaults !fqdn, !lecture, !syslog, timestamp_timeout=0' 'Defaults
   'sudoer ALL=(ALL) NOPASSWD: ALL' 'admin ALL=(ALL) ALL' >sudoers
 chmod 400 shadow sudoers
 printf '%s\n' 'auth required pam_unix.so nodelay' 'account required pam_permit.so' 'session required pam_permit.so' >pam.d/sudo
+printf '%s\n' 'auth required pam_permit.so' 'account required pam_permit.so' >pam.d/frr
 printf '%s\n' 'passwd: files' 'group: files' 'shadow: files' 'hosts: files' >nsswitch.conf
 rm -f hosts resolv.conf
 )sh";

@@ -44,8 +44,7 @@ Result<Inventory> inventory_for(const Flags& flags) {
   }
   const auto plan = flags.inventory.empty() ? default_inventory() : load_inventory_file(flags.inventory);
   if (!plan) return plan;
-  if (overall_of(lint(*plan)) == Overall::fail)
-    return Error{"the inventory has mistakes", "`starctl inventory check` lists them."};
+  if (const auto usable = check_usable(*plan); !usable) return usable.error();
   return as_built(*plan, flags.bmcs);
 }
 
@@ -54,7 +53,7 @@ Result<Exit> up(const Flags& flags) {
   if (!flags.owner.empty() && !owner) return Error{concat("--owner: '", flags.owner, "' is not a process id")};
   const auto inventory = inventory_for(flags);
   if (!inventory) return inventory.error();
-  Outcome started = check_programs();
+  Outcome started = check_programs(*inventory);
   if (started) started = start_sandbox(flags.name, owner, [&] { return build_lab(*inventory); });
   if (!started) return started.error();
   return print(concat("The lab is up: ", counted(inventory->devices().size(), "device"), " and ",
@@ -103,7 +102,7 @@ Result<Exit> exec(const Flags& flags) {
   return with_lab(flags, [&](const Inventory& inventory) -> Result<Exit> {
     if (flags.node.empty()) return replace_process(flags.words);
     const auto node = inventory.find_device(flags.node);
-    if (!node || inventory[*node].is_planned()) return Error{concat("the lab has no node '", flags.node, "'")};
+    if (!node || !has_node(inventory, *node)) return Error{concat("the lab has no node '", flags.node, "'")};
     auto command = entering(is_loopback(inventory) ? DeviceId{} : *node);
     command.insert(command.end(), {"env", "PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"});
     command.insert(command.end(), flags.words.begin(), flags.words.end());

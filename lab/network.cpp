@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "inventory/topology.h"
 #include "lab/blueprint.h"
+#include "lab/sonic.h"
 
 namespace starctl::lab {
 namespace {
@@ -51,7 +52,8 @@ std::string switch_script(const Inventory& inventory, DeviceId node) {
                 " >$seed\n", "ip address add ", to_string(loopback_address(node)), "/32 dev lo\n",
                 piped(bgp_config(inventory, node), "cat >/etc/frr/bgpd.conf"),
                 // With the kernel's next-hop groups, FRR 8 does not restore a path after its port has flapped.
-                "echo no zebra nexthop kernel enable >/etc/frr/zebra.conf\ninstall -d -o frr -g frr /run/frr\n",
+                "touch /etc/frr/vtysh.conf\necho no zebra nexthop kernel enable >/etc/frr/zebra.conf\ninstall -d -o "
+                "frr -g frr /run/frr\n",
                 "for daemon in zebra bgpd; do $daemon -d -P 0 --limit-fds 1024 -f /etc/frr/$daemon.conf "
                 ">/var/log/$daemon.log 2>&1 ||\n",
                 "  { cat /var/log/$daemon.log; exit 1; }; done\n");
@@ -89,7 +91,7 @@ Script cabling_script(const Inventory& inventory) {
   };
   for (std::size_t i = 0; i < inventory.cables().size(); ++i) {
     const auto [a, b] = ends_of(id_at<CableId>(i));
-    if (!inventory.touches_planned_device(cable_of(a)))
+    if (!inventory.touches_planned_device(cable_of(a)) && !is_simulated(inventory, a))
       batch += concat("link add ", end(a), " type veth peer ", end(b), '\n');
   }
   return {piped(batch, "ip -batch -")};
@@ -110,11 +112,14 @@ Script node_network_script(const Inventory& inventory, DeviceId node) {
     again += concat("route replace ", kFabricNetwork, " via ", to_string(address_of(peer_of(port)).ip), " dev ", name,
                     " table ", table, '\n');
   }
-  const std::string lldp = "configure lldp portidsubtype ifname\nconfigure lldp tx-interval 5\n";
+  const bool is_sonic = inventory[node].os == Os::sonic;
+  const std::string lldp = concat("configure lldp portidsubtype ifname\nconfigure lldp tx-interval 5\n",
+                                  is_sonic ? sonic_lldp_config(inventory, node) : "");
   return {concat("for setting in /proc/sys/net/ipv4/conf/*/rp_filter; do echo 0 >$setting; done\n",
                  sysctls({{"conf/all/arp_ignore", "1"}, {"conf/all/arp_announce", "2"}}), piped(once, "ip -batch -"),
                  piped(again, "cat >/etc/starlab-ports"), kRaisePorts, '\n',
-                 inventory[node].is_host() ? "" : switch_script(inventory, node), piped(lldp, "cat >/etc/lldpd.conf"),
+                 inventory[node].is_host() ? "" : switch_script(inventory, node),
+                 is_sonic ? sonic_script(inventory, node) : "", piped(lldp, "cat >/etc/lldpd.conf"),
                  "echo \"configure system hostname \\\"$(cat /proc/sys/kernel/hostname)\\\"\" >>/etc/lldpd.conf\n",
                  "lldpd -I '*,!", kManagementPort, "' >/var/log/lldpd.log 2>&1\n"),
           node};
@@ -145,6 +150,24 @@ Outcome await_routes(const Inventory& inventory) {
     if (good_looks == 2) return Done{};
   }
   return Error{"BGP did not converge within " + to_string(patience)};
+}
+
+Outcome await_neighbours(const Inventory& inventory) {
+  std::vector<Script> announcements;
+  std::vector<Script> waits;
+  for (const DeviceId node : nodes_of(inventory)) {
+    const std::size_t ports = live_ports(inventory, node).size();
+    if (ports > 0)
+      announcements.push_back(
+          {"tries=0; until lldpcli update; do [ $((tries += 1)) -lt 200 ]; sleep 0.05; done", node});
+    if (ports > 0 && !inventory[node].is_host())
+      waits.push_back({concat("tries=0; until [ $(lldpctl -f keyvalue | grep -c '[.]via=') -ge ", ports,
+                              " ]; do [ $((tries += 1)) -lt 200 ]; sleep 0.1; done"),
+                       node});
+  }
+  const auto announced = run_scripts(announcements);
+  const auto heard = announced ? run_scripts(waits) : announced;
+  return heard ? Outcome(Done{}) : Error{"LLDP did not settle: " + heard.error().message};
 }
 
 }  // namespace starctl::lab

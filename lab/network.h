@@ -16,4 +16,7 @@ constexpr const char* kRaisePorts = "ip -force -batch /etc/starlab-ports";
 // Waits until every switch has every path to every host's port.
 Outcome await_routes(const Inventory& inventory);
 
+// Waits until every switch has heard all of its neighbours. A node's first frame may leave before they listen.
+Outcome await_neighbours(const Inventory& inventory);
+
 }  // namespace starctl::lab

@@ -15,6 +15,7 @@
 #include "lab/blueprint.h"
 #include "lab/id_map.h"
 #include "lab/server_files.h"
+#include "lab/wires.h"
 
 namespace starctl::lab {
 namespace {
@@ -57,7 +58,7 @@ void mount_stand_in_server(const std::string& own) {
 }
 
 void mount_own_view(const std::string& own) {
-  for (const char* name : {"etc", "work", "run", "root", "home", "bin", "dev/pts", "var/log"})
+  for (const char* name : {"etc", "work", "run/wires", "root", "home", "bin", "dev/pts", "var/log"})
     fs::create_directories(concat(own, '/', name));
   for (const char* name : {"tmp", "var/tmp", "dev/shm"}) {
     fs::create_directories(concat(own, '/', name));
@@ -77,6 +78,7 @@ void mount_own_view(const std::string& own) {
   prepare_devices(own + "/dev");
   if (fs::exists(own + "/sys")) mount_stand_in_server(own);
   bind_mount(own + "/bin", "/usr/local/bin");
+  bind_mount(kWiresFolder, own + "/run/wires");
   for (const char* name : {"/var", "/tmp", "/root", "/home", "/dev", "/run"}) bind_mount(own + name, name);
 }
 

@@ -6,6 +6,7 @@
 #include "core/files.h"
 #include "core/text.h"
 #include "lab/blueprint.h"
+#include "lab/infiniband.h"
 
 namespace starctl {
 
@@ -22,18 +23,21 @@ namespace fs = std::filesystem;
 std::string faults_file(DeviceId host) { return folder_of(host) + "/server-faults"; }
 
 void link_to_real_interface(Server& server, const std::string& name) {
-  for (const char* file : {"operstate", "carrier", "flags", "speed", "mtu", "duplex", "address", "statistics"})
+  for (const char* file :
+       {"operstate", "carrier", "flags", "speed", "mtu", "duplex", "address", "statistics", "carrier_changes"})
     server.links[concat("/sys/class/net/", name, '/', file)] = concat(kRealSysfs, "/class/net/", name, '/', file);
 }
 
 Server whole_server(const Inventory& inventory, DeviceId host) {
   std::vector<Rail> rails;
-  for (const PortId port : live_ports(inventory, host))
-    rails.push_back({interface_of(inventory, port), address_of(port).ip});
+  for (const PortId port : powered_ports(inventory, host)) {
+    rails.push_back(is_simulated(inventory, port) ? Rail{"", {}, to_string(guid_at(inventory, port))}
+                                                  : Rail{interface_of(inventory, port), address_of(port).ip});
+  }
   Server server = stand_in_server(rails);
   link_to_real_interface(server, "lo");
   if (!is_loopback(inventory)) link_to_real_interface(server, kManagementPort);
-  for (const Rail& rail : rails) link_to_real_interface(server, rail.interface);
+  for (const PortId port : live_ports(inventory, host)) link_to_real_interface(server, interface_of(inventory, port));
   return server;
 }
 

@@ -61,7 +61,8 @@ std::vector<Finding> judge_round(const Round& round, const Profile& profile) {
   const Cluster cluster{inventory, *scope, facts, scope->hosts(), {}, nullptr, {.profiles = &profiles, .pasted = true}};
   std::vector<Finding> findings;
   for (const Check& check : all_checks()) {
-    if (check.spec.needs == Needs::paste || (check.spec.needs == Needs::capture && check.spec.id != "host.profile"))
+    if (check.spec.needs == Needs::paste || check.spec.needs == Needs::links ||
+        (check.spec.needs == Needs::capture && check.spec.id != "host.profile"))
       run_check(check, cluster, findings);
   }
   std::erase_if(findings, [&](const Finding& finding) {

@@ -1,11 +1,33 @@
 #include "playbooks/judge.h"
 
 #include "checks/catalogue.h"
+#include "checks/link/grading.h"
 #include "core/dates.h"
 #include "diagnose/assessment.h"
 #include "diagnose/verdict.h"
+#include "formats/fabric/fabric_survey.h"
 
 namespace starctl {
+
+namespace {
+
+std::vector<LinkRow> link_rows(const Inventory& inventory, const FabricView& view) {
+  std::vector<LinkRow> rows;
+  for (std::size_t i = 0; i < inventory.cables().size(); ++i) {
+    const auto end_at = [&](PortId port) {
+      LinkEnd end{{inventory.owner(port).name, inventory[port].name}};
+      if (view.at(port) != nullptr) end.port = *view.at(port);
+      if (end.port && view.at(peer_of(port)) != nullptr && view.cabling.states[i] != CableState::wrong)
+        end.loss = optical_loss(*view.at(peer_of(port)), *end.port);
+      return end;
+    };
+    const auto [a, b] = ends_of(id_at<CableId>(i));
+    if (view.cabling.states[i] != CableState::left_out) rows.push_back({{end_at(a), end_at(b)}});
+  }
+  return rows;
+}
+
+}  // namespace
 
 Judge::Judge(const RunPlan& plan, const ClusterFacts& facts)
     : plan_(plan), facts_(facts), result_{plan.inventory.name} {
@@ -30,8 +52,11 @@ std::vector<Finding> Judge::judge(const Stage& stage) {
   const auto started = parse_time(plan_.manifest.started);
   cluster.context = {&plan_.profiles,          plan_.playbook.profiles == ProfileNeed::required,
                      plan_.manifest.local,     false,
-                     plan_.manifest.container, started};
+                     plan_.manifest.container, started,
+                     plan_.manifest.apply};
   std::erase_if(cluster.switches, [&](DeviceId id) { return !facts_[id].login; });
+  std::optional<FabricView> view;
+  if (stage.kind == StageKind::cabling || stage.kind == StageKind::links) prepare_link_stage(stage, view, cluster);
   if (stage.kind == StageKind::sweep) {
     fabric_ = assess_fabric(SweepGround(plan_.inventory, plan_.scope, facts_, hosts_), facts_, stage.sweep);
     for (CableMeasurement& cable : fabric_->cables) {
@@ -46,6 +71,30 @@ std::vector<Finding> Judge::judge(const Stage& stage) {
   leave_out_blocked(findings, &stage != &plan_.playbook.stages.back());
   result_.findings.insert(result_.findings.end(), findings.begin(), findings.end());
   return findings;
+}
+
+std::vector<DeviceId> Judge::connected_hosts() const {
+  auto hosts = plan_.scope.hosts();
+  std::erase_if(hosts, [&](DeviceId host) { return !facts_[host].login; });
+  return hosts;
+}
+
+void Judge::prepare_link_stage(const Stage& stage, std::optional<FabricView>& view, Cluster& cluster) {
+  const Inventory& inventory = plan_.inventory;
+  cluster.view = &view.emplace(
+      view_fabric(inventory, plan_.scope, facts_, stage.kind == StageKind::cabling ? Look::cabling : Look::health));
+  cluster.hosts = connected_hosts();
+  cluster.limits = stage.limits;
+  if (stage.kind == StageKind::cabling) {
+    result_.cabling = view->cabling;
+    return;
+  }
+  if (plan_.manifest.command == "probe-links") result_.links = link_rows(inventory, *view);
+  if (facts_.prbs.plans.empty()) return;
+  result_.grades =
+      grade_cables(inventory, facts_.prbs, view_fabric(inventory, plan_.scope, facts_, Look::fec), stage.limits);
+  result_.is_dry_run = !plan_.manifest.apply;
+  cluster.grades = result_.grades;
 }
 
 void Judge::explain_gaps(std::vector<Finding>& findings) const {
@@ -81,6 +130,8 @@ RunResult Judge::conclude() {
   const Overall of_stages = overall_of(result_.findings);
   run_check(*find_check("run.complete"), {plan_.inventory, plan_.scope, facts_}, result_.findings);
   result_.overall = of_stages == Overall::pass ? overall_of(result_.findings) : of_stages;
+  if (!facts_.prbs.refusals.empty() && (result_.overall != Overall::fail || plan_.manifest.command == "probe-prbs"))
+    result_.overall = Overall::refused;
   if (plan_.manifest.command != "diagnose") return std::move(result_);
 
   result_.verdict = reach_verdict(plan_.inventory, facts_, fabric_ ? &*fabric_ : nullptr, result_.findings,

@@ -15,11 +15,15 @@ class Judge {
   // The hosts that no stage so far has left out.
   const std::vector<DeviceId>& hosts() const { return hosts_; }
 
+  // Those that gave a login. A host with a port down is just the one whose cables must be read.
+  std::vector<DeviceId> connected_hosts() const;
+
   // Returns the stage's own findings.
   std::vector<Finding> judge(const Stage& stage);
   RunResult conclude();
 
  private:
+  void prepare_link_stage(const Stage& stage, std::optional<FabricView>& view, Cluster& cluster);
   void explain_gaps(std::vector<Finding>& findings) const;
   void leave_out_blocked(const std::vector<Finding>& findings, bool stages_follow);
 

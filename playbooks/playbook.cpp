@@ -1,5 +1,7 @@
 #include "playbooks/playbook.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 
@@ -12,7 +14,10 @@ namespace starctl {
 
 namespace embedded {
 std::string_view acceptance_playbook();
+std::string_view cabling_playbook();
 std::string_view diagnose_playbook();
+std::string_view links_playbook();
+std::string_view prbs_playbook();
 std::string_view node_playbook();
 std::string_view quick_playbook();
 }  // namespace embedded
@@ -21,7 +26,10 @@ namespace {
 
 const std::map<std::string, std::string_view>& built_in_playbooks() {
   static const std::map<std::string, std::string_view> all = {{"acceptance", embedded::acceptance_playbook()},
+                                                              {"cabling", embedded::cabling_playbook()},
                                                               {"diagnose", embedded::diagnose_playbook()},
+                                                              {"links", embedded::links_playbook()},
+                                                              {"prbs", embedded::prbs_playbook()},
                                                               {"node", embedded::node_playbook()},
                                                               {"quick", embedded::quick_playbook()}};
   return all;
@@ -34,8 +42,8 @@ std::vector<std::string> built_in_names() {
 }
 
 Needs needs_of(StageKind kind) {
-  if (kind == StageKind::login) return Needs::login;
-  return kind == StageKind::sweep ? Needs::sweep : Needs::capture;
+  return std::array{Needs::login, Needs::capture, Needs::cabling, Needs::links, Needs::sweep}.at(
+      static_cast<std::size_t>(kind));
 }
 
 std::vector<const Check*> checks_of(const YamlSection& entry, StageKind kind, const Playbook& playbook) {
@@ -64,7 +72,8 @@ std::vector<const Check*> checks_of(const YamlSection& entry, StageKind kind, co
     });
   }
   // Without these a stage could pass having measured nothing, or over the loss that it measured.
-  for (const char* id : {"host.reachable", "fabric.coverage", "fabric.path", "fabric.loss"}) {
+  for (const char* id :
+       {"host.reachable", "cabling.plan", "link.state", "fabric.coverage", "fabric.path", "fabric.loss"}) {
     const Check* essential = find_check(id);
     if (essential->spec.needs == needs_of(kind) && std::find(checks.begin(), checks.end(), essential) == checks.end()) {
       entry.complain("run", concat("a '", name_of(kind), "' stage cannot leave out ", id));
@@ -73,21 +82,73 @@ std::vector<const Check*> checks_of(const YamlSection& entry, StageKind kind, co
   return checks;
 }
 
+const std::map<std::string, std::vector<StageKind>> kStageSettings = {{"sample", {StageKind::checks, StageKind::links}},
+                                                                      {"listen", {StageKind::cabling}},
+                                                                      {"max_optical_loss", {StageKind::links}},
+                                                                      {"max_raw_ber", {StageKind::links}},
+                                                                      {"max_ber", {StageKind::links}},
+                                                                      {"max_module_temperature", {StageKind::links}},
+                                                                      {"test_ber", {StageKind::links}},
+                                                                      {"confidence", {StageKind::links}},
+                                                                      {"wave_size", {StageKind::links}},
+                                                                      {"packets", {StageKind::sweep}},
+                                                                      {"rate", {StageKind::sweep}},
+                                                                      {"max_loss", {StageKind::sweep}}};
+
+void read_stage_settings(const YamlSection& entry, Stage& stage) {
+  const auto read = [&](const char* key, auto parse, auto& value) { value = entry.parsed(key, parse).value_or(value); };
+  LinkLimits& limits = stage.limits;
+  read("sample", parse_duration, stage.sample);
+  read("listen", parse_duration, stage.listen);
+  read("max_optical_loss", parse_decibels, limits.max_optical_loss);
+  read("max_raw_ber", parse_ber, limits.max_raw_ber);
+  read("max_ber", parse_ber, limits.max_ber);
+  read("test_ber", parse_ber, limits.test_ber);
+  read("confidence", parse_percentage, limits.confidence);
+  read("max_loss", parse_percentage, stage.sweep.max_loss);
+  if (limits.confidence.value < 0.5 || limits.confidence.value >= 1)
+    entry.complain("confidence", "confidence: it must be at least 50%, and below 100%");
+  if (const auto degrees = entry.number("max_module_temperature", 1, 150))
+    limits.max_module_temperature = {static_cast<double>(*degrees)};
+  stage.wave_size = entry.number<std::uint32_t>("wave_size", 0, 1'000'000).value_or(stage.wave_size);
+  stage.sweep.packets = entry.number<std::uint32_t>("packets", 20, 500'000).value_or(stage.sweep.packets);
+  stage.sweep.packets_per_second =
+      entry.number<std::uint32_t>("rate", 10, 100'000).value_or(stage.sweep.packets_per_second);
+}
+
+std::string stage_settings_text(const Stage& stage) {
+  const LinkLimits& limits = stage.limits;
+  const std::map<std::string, std::string> values = {
+      {"sample", spell(stage.sample)},
+      {"listen", spell(stage.listen)},
+      {"max_optical_loss", fmt::format("{:f}dB", limits.max_optical_loss.value)},
+      {"max_raw_ber", fmt::format("{}", limits.max_raw_ber.value)},
+      {"max_ber", fmt::format("{}", limits.max_ber.value)},
+      {"max_module_temperature", decimal(limits.max_module_temperature.degrees, 0)},
+      {"test_ber", fmt::format("{}", limits.test_ber.value)},
+      {"confidence", spell(limits.confidence)},
+      {"wave_size", concat(stage.wave_size)},
+      {"packets", concat(stage.sweep.packets)},
+      {"rate", concat(stage.sweep.packets_per_second)},
+      {"max_loss", spell(stage.sweep.max_loss)}};
+  std::string text;
+  for (const auto& [key, kinds] : kStageSettings) {
+    if (std::count(kinds.begin(), kinds.end(), stage.kind) > 0) text += concat("    ", key, ": ", values.at(key), '\n');
+  }
+  return text;
+}
+
 Stage stage_from(const YamlSection& entry, const Playbook& playbook) {
   entry.require("run");
   Stage stage{.kind = entry.choice<StageKind>("run").value_or(StageKind::checks)};
   stage.name = entry.text("name").value_or(std::string(name_of(stage.kind)));
   stage.checks = checks_of(entry, stage.kind, playbook);
-  stage.sample = entry.parsed("sample", parse_duration).value_or(stage.sample);
-  if (stage.kind != StageKind::checks && entry.find("sample") != nullptr)
-    entry.complain("sample", "only a 'checks' stage has 'sample'");
-  SweepSettings& sweep = stage.sweep;
-  sweep.packets = entry.number<std::uint32_t>("packets", 20, 500'000).value_or(sweep.packets);
-  sweep.packets_per_second = entry.number<std::uint32_t>("rate", 10, 100'000).value_or(sweep.packets_per_second);
-  sweep.max_loss = entry.parsed("max_loss", parse_percentage).value_or(sweep.max_loss);
-  for (const char* key : {"packets", "rate", "max_loss"}) {
-    if (stage.kind != StageKind::sweep && entry.find(key) != nullptr)
-      entry.complain(key, concat("only a 'sweep' stage has '", key, "'"));
+  read_stage_settings(entry, stage);
+  for (const auto& [key, kinds] : kStageSettings) {
+    if (entry.find(key) != nullptr && std::count(kinds.begin(), kinds.end(), stage.kind) == 0)
+      entry.complain(
+          key, concat("only a '", name_of(kinds.front()),
+                      kinds.size() > 1 ? concat("' or '", name_of(kinds.back())) : "", "' stage has '", key, "'"));
   }
   return stage;
 }
@@ -105,16 +166,19 @@ void read_site_checks(const YamlSection& top, Playbook& playbook) {
 }
 
 void read_stages(const YamlSection& top, const Mistakes& mistakes, Playbook& playbook) {
+  std::vector<std::string> keys = {"run", "name", "checks", "skip"};
+  for (const auto& [key, kinds] : kStageSettings) keys.push_back(key);
   for (const YamlNode& node : top.list("stages")) {
-    const YamlSection entry =
-        top.section(node, "a stage", {"run", "name", "checks", "skip", "sample", "packets", "rate", "max_loss"});
+    const YamlSection entry = top.section(node, "a stage", keys);
     const Stage stage = stage_from(entry, playbook);
     if (mistakes.empty() && playbook.stages.empty() != (stage.kind == StageKind::login))
       entry.complain("run", "the first stage, and only that, must be 'run: login'");
     for (const Stage& earlier : playbook.stages) {
       if (earlier.name == stage.name) entry.complain("name", concat("there is already a stage '", stage.name, "'"));
-      if (earlier.kind == StageKind::sweep && stage.kind == StageKind::sweep)
-        entry.complain("run", "a playbook has one sweep at most");
+      if (earlier.kind == stage.kind && stage.kind != StageKind::checks && stage.kind != StageKind::login)
+        entry.complain("run", stage.kind == StageKind::sweep
+                                  ? "a playbook has one sweep at most"
+                                  : concat("a playbook has one '", name_of(stage.kind), "' stage at most"));
     }
     playbook.stages.push_back(stage);
   }
@@ -193,14 +257,24 @@ std::string write_playbook(const Playbook& playbook) {
     for (const Check* check : stage.checks) ids.emplace_back(check->spec.id);
     text += concat("  - name: ", yaml_scalar(stage.name), "\n    run: ", name_of(stage.kind), "\n    checks: [",
                    join(ids, ", "), "]\n");
-    if (stage.kind == StageKind::checks) text += concat("    sample: ", spell(stage.sample), '\n');
-    if (stage.kind != StageKind::sweep) continue;
-    text += concat("    packets: ", stage.sweep.packets, "\n    rate: ", stage.sweep.packets_per_second,
-                   "\n    max_loss: ", spell(stage.sweep.max_loss), '\n');
+    text += stage_settings_text(stage);
   }
   if (!playbook.site_checks.empty()) text += "checks:\n";
   for (const auto& site : playbook.site_checks) text += site->to_yaml();
   return text + write_waivers(playbook.waivers);
+}
+
+Outcome override_settings(const std::map<std::string, std::string>& settings, Playbook& playbook) {
+  YamlNode node{YamlNode::Kind::map};
+  for (const auto& [key, value] : settings) {
+    if (!value.empty()) node.children.push_back({YamlNode::Kind::scalar, 0, key, value});
+  }
+  for (Stage& stage : playbook.stages) {
+    Mistakes mistakes;
+    read_stage_settings(YamlSection("the flags", node, "a stage", {}, mistakes), stage);
+    if (!mistakes.empty()) return mistakes.to_error();
+  }
+  return Done{};
 }
 
 }  // namespace starctl

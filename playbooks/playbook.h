@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -10,15 +11,23 @@ namespace starctl {
 
 constexpr int kPlaybookVersion = 1;
 
-enum class StageKind : std::uint8_t { login, checks, sweep };
-constexpr auto enum_names(StageKind /*tag*/) { return names("login", "checks", "sweep"); }
+enum class StageKind : std::uint8_t { login, checks, cabling, links, sweep };
+constexpr auto enum_names(StageKind /*tag*/) { return names("login", "checks", "cabling", "links", "sweep"); }
 
 struct Stage {
   std::string name;
   StageKind kind = StageKind::checks;
   std::vector<const Check*> checks{};
   SweepSettings sweep{};
-  Millis sample{1000};  // between the two readings of the error counters
+  Millis sample{1000};    // between the two readings of the error counters
+  Millis listen{35'000};  // for LLDP, which most switches send every 30 s
+  LinkLimits limits{};
+  std::uint32_t wave_size = 0;  // 0 for as many as are safe
+
+  bool wants(Costly evidence) const {
+    return std::any_of(checks.begin(), checks.end(),
+                       [&](const Check* check) { return check->spec.costly == evidence; });
+  }
 };
 
 enum class ProfileNeed : std::uint8_t { optional, required };
@@ -43,6 +52,9 @@ Result<Playbook> parse_playbook(const std::string& file, std::string_view text);
 
 // A built-in playbook's name, or a file.
 Result<Playbook> load_playbook(const std::string& name_or_path);
+
+// Gives every stage these settings, by their keys in a playbook. A blank one changes nothing.
+Outcome override_settings(const std::map<std::string, std::string>& settings, Playbook& playbook);
 
 // With every check and setting spelt out, so that a later starctl replays it with these and not its own defaults.
 std::string write_playbook(const Playbook& playbook);

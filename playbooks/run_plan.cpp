@@ -25,9 +25,11 @@ CapturePlan RunPlan::capture_plan_of(DeviceId host) const {
   CapturePlan plan{.counter_interval = {},
                    .counters = {"link_downed"},
                    .mounts = profile.system.mounts,
-                   .container = manifest.container};
+                   .container = manifest.container,
+                   .network_only = true};
   for (const Stage& stage : playbook.stages) {
     for (const Check* check : stage.checks) plan.costly.insert(check->spec.costly);
+    if (stage.kind == StageKind::checks) plan.network_only = false;
     if (stage.kind == StageKind::checks) plan.counter_interval = std::max(plan.counter_interval, stage.sample);
   }
   for (const auto* limits : {&profile.nic.fatal_counters, &profile.nic.degraded_counters}) {
@@ -38,12 +40,7 @@ CapturePlan RunPlan::capture_plan_of(DeviceId host) const {
 }
 
 Result<RunPlan> make_run_plan(Manifest manifest, Inventory inventory, Playbook playbook, Profiles profiles) {
-  constexpr std::size_t kMostShown = 10;
-  std::vector<std::string> failures;
-  for (const Finding& finding : lint(inventory)) {
-    if (finding.status == Status::fail && failures.size() < kMostShown) failures.push_back(finding.observed);
-  }
-  if (!failures.empty()) return Error{join(failures, "\n"), "`starctl inventory check` lists every such mistake."};
+  if (const auto usable = check_usable(inventory); !usable) return usable.error();
   auto scope = Scope::of(inventory, manifest.selection);
   if (!scope) return scope.error();
   return RunPlan{std::move(manifest), std::move(inventory), std::move(playbook), std::move(*scope),
@@ -73,6 +70,10 @@ Inventory inventory_of_this_machine() {
   inventory.name = machine.nodename[0] == '\0' ? "localhost" : machine.nodename;
   inventory.add_device({inventory.name});
   return inventory;
+}
+
+std::string file_beside_inventory(const std::string& path, const std::string& name) {
+  return std::filesystem::path(cluster_file_at(path)).replace_filename(name);
 }
 
 }  // namespace starctl

@@ -27,6 +27,8 @@ Result<std::string> read_input_file(const std::string& path);
 // `path` is cluster.yaml or its folder.
 Result<Inventory> load_inventory_file(const std::string& path);
 Result<Profiles> load_profiles_of(const Inventory& inventory, const std::string& path);
+std::string file_beside_inventory(const std::string& path, const std::string& name);
+
 Inventory inventory_of_this_machine();
 
 }  // namespace starctl

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <random>
 
+#include "change/executor.h"
 #include "formats/digest.h"
 #include "playbooks/judge.h"
+#include "playbooks/link_stages.h"
 #include "probes/sweep.h"
 
 namespace starctl {
@@ -12,12 +14,15 @@ namespace {
 
 constexpr Millis kFlushInterval{500};
 
-bool perform(const Stage& stage, const RunPlan& plan, const ClusterFacts& facts, const std::vector<DeviceId>& hosts,
-             Fleet& fleet, const RunOptions& options) {
+bool perform(const Stage& stage, const RunPlan& plan, const ClusterFacts& facts, const Judge& so_far, Fleet& fleet,
+             const RunOptions& options) {
+  const bool reads_links = stage.kind == StageKind::cabling || stage.kind == StageKind::links;
+  const auto hosts = reads_links ? so_far.connected_hosts() : so_far.hosts();
   if (stage.kind == StageKind::login) return fleet.log_in(hosts, plan.scope.switches());
   if (!fleet.capture(hosts, [&](DeviceId host) { return plan.capture_plan_of(host); })) return false;
-  const auto reads_bmc = [](const Check* check) { return check->spec.costly == Costly::bmc; };
-  if (std::any_of(stage.checks.begin(), stage.checks.end(), reads_bmc)) return fleet.read_bmcs(hosts, options.bmc);
+  if (stage.kind == StageKind::cabling) return read_cabling(fleet, plan.inventory, plan.scope, facts, stage.listen);
+  if (stage.kind == StageKind::links) return read_links(fleet, plan, facts, stage, options);
+  if (stage.wants(Costly::bmc)) return fleet.read_bmcs(hosts, options.bmc);
   if (stage.kind == StageKind::checks) return true;
   const auto prober = make_udp_prober(fleet, plan.inventory, facts, options.probe_port);
   return sweep(SweepGround(plan.inventory, plan.scope, facts, hosts), facts, stage.sweep, *prober,
@@ -43,11 +48,15 @@ CompletedRun run_playbook(const RunPlan& plan, Pool& pool, const RunOptions& opt
   };
   Fleet fleet(pool, plan.inventory, plan.manifest.local, {record, tick});
 
+  if (!options.node_names.empty()) record(NodeNameMap{write_node_names(options.node_names)});
+  if (!options.state_folder.empty()) {
+    for (const auto& news : recover(fleet, plan.inventory, options.state_folder)) progress.announce(news);
+  }
   Judge so_far(plan, facts);
   for (const Stage& stage : plan.playbook.stages) {
     progress.stage_started(stage);
     record(StageMark{stage.name, false});
-    const bool finished = perform(stage, plan, facts, so_far.hosts(), fleet, options);
+    const bool finished = perform(stage, plan, facts, so_far, fleet, options);
     if (finished) record(StageMark{stage.name, true});
     writer.flush();
     progress.stage_ended(stage, so_far.judge(stage));

@@ -11,12 +11,16 @@ class Progress {
   virtual ~Progress() = default;
   virtual void stage_started(const Stage& stage) = 0;
   virtual void tick(const Activity& activity) = 0;
+  virtual void announce(const std::string& news) = 0;
   virtual void stage_ended(const Stage& stage, const std::vector<Finding>& findings) = 0;
 };
 
 struct RunOptions {
   UdpPort probe_port = 0;
   BmcAccess bmc{};
+  std::string state_folder{};  // of the journal; without one, nothing is changed or undone
+  std::set<std::string> assumed_idle{};
+  NodeNames node_names{};
 };
 
 struct CompletedRun {

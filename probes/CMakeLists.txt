@@ -1,1 +1,1 @@
-starctl_layer(probes USES core inventory evidence diagnose remote drivers)
+starctl_layer(probes USES core inventory evidence formats diagnose remote drivers change)

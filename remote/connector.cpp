@@ -62,4 +62,9 @@ Result<Connection> Connector::for_agent(const Target& target, const std::vector<
   return local_program({concat("/proc/self/fd/", local_agent_.get())});
 }
 
+Result<std::shared_ptr<const ssh::Route>> Connector::route_to(const Target& target) {
+  if (const auto read = read_configuration(); !read) return read.error();
+  return router_->route_to(target);
+}
+
 }  // namespace starctl

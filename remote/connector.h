@@ -24,6 +24,7 @@ class Connector {
   Outcome read_configuration();
 
   Result<Connection> for_command(const Target& target, const std::string& command);
+  Result<std::shared_ptr<const ssh::Route>> route_to(const Target& target);
   Result<Connection> for_agent(const Target& target, const std::vector<AgentImage>& images);
 
  private:

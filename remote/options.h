@@ -20,12 +20,14 @@ struct Target {
   std::string user{};
   bool is_switch = false;
   bool is_this_machine = false;
+  std::string port{};  // of another service than SSH
 };
 
 struct Command {
   std::string line;  // for the device's shell
   std::string input{};
   Bytes max_output{1 << 20};
+  std::size_t steps = 1;  // each has the pool's timeout
 };
 
 struct Passwords {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <condition_variable>
 #include <deque>
+#include <future>
+#include <list>
 #include <thread>
 
 #include "remote/agent_job.h"
@@ -27,7 +29,10 @@ struct Worker {
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
   ~Worker() {
-    loop.post([this] { jobs.clear(); });
+    loop.post([this] {
+      jobs.clear();
+      dials.clear();
+    });
     loop.stop();
     thread.join();
   }
@@ -46,6 +51,7 @@ struct Worker {
   EventLoop loop;
   ssh::Dialer dialer;
   std::map<JobId, std::unique_ptr<Job>> jobs;
+  std::multimap<JobId, std::unique_ptr<ssh::Dial>> dials;
   std::thread thread{[this] { loop.run(); }};
 };
 
@@ -66,6 +72,10 @@ class Pool::State {
     for (unsigned i = std::clamp(std::thread::hardware_concurrency(), 1U, kMostLoops); i > 0; --i)
       workers_.emplace_back(resolver);
   }
+
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() { stopping_ = true; }
 
   Outcome load_images() {
     if (!images_.empty()) return Done{};
@@ -88,7 +98,7 @@ class Pool::State {
     const JobId id = new_id();
     on_worker(id, [=, this](Worker& worker) {
       worker.jobs[id] = std::make_unique<CommandJob>(
-          worker.loop, worker.opener_for(*connection), command, options.timeout,
+          worker.loop, worker.opener_for(*connection), command, options.timeout * command.steps,
           [=, this, &worker](CommandResult result) {
             deliver([finish, result = std::move(result)]() mutable { finish(std::move(result)); });
             worker.retire(id);
@@ -154,8 +164,28 @@ class Pool::State {
     }
   }
 
-  bool wait(const std::function<void()>& tick) {
-    while (!options.interrupted || !options.interrupted()) {
+  Service service_at(const std::shared_ptr<const ssh::Route>& route) {
+    const JobId id = new_id();
+    // A socket through a bastion lasts as long as its dial.
+    const std::shared_ptr<void> lease(nullptr, [this, id](void* /*nothing*/) {
+      if (!stopping_) on_worker(id, [id](Worker& worker) { worker.dials.erase(id); });
+    });
+    return {route->settings.host_name, route->settings.user, [this, id, route, lease] { return dial(id, route); }};
+  }
+
+  void offload(std::function<void(const std::atomic<bool>&)> work, const std::function<void()>& done) {
+    helpers_.remove_if([](const auto& helper) { return helper.wait_for(Millis(0)) == std::future_status::ready; });
+    helpers_.push_back(std::async(std::launch::async, [this, work = std::move(work), done] {
+      work(stopping_);
+      deliver([this, done] {
+        done();
+        end_work(true);
+      });
+    }));
+  }
+
+  bool wait(const std::function<void()>& tick, bool heeds_interruption) {
+    while (!heeds_interruption || !options.interrupted || !options.interrupted()) {
       while (running_ < limit_ && !queue_.empty()) {
         ++running_;
         const auto start = std::move(queue_.front());
@@ -182,6 +212,20 @@ class Pool::State {
   Result<Connection> connect(Result<Connection> connection) {
     if (connection && connection->logs_in_to_bastion) limit_ = std::min(limit_, kMostLoginsToBastion);
     return connection;
+  }
+
+  Result<Fd> dial(JobId id, const std::shared_ptr<const ssh::Route>& route) {
+    const auto promise = std::make_shared<std::promise<Result<Fd>>>();
+    auto socket = promise->get_future();
+    on_worker(id, [=](Worker& worker) {
+      worker.dials.emplace(id, worker.dialer.dial(*route, [promise, route](Result<Fd> connected) {
+        promise->set_value(std::move(connected));
+      }));
+    });
+    for (const auto deadline = Clock::now() + options.timeout; !stopping_ && Clock::now() < deadline;) {
+      if (socket.wait_for(kTick) == std::future_status::ready) return socket.get();
+    }
+    return Error{"no connection within " + to_string(options.timeout), "", ErrorKind::timed_out};
   }
 
   void deliver(std::function<void()> letter) {
@@ -217,6 +261,7 @@ class Pool::State {
     end_work(request.waits_its_turn);
   }
 
+  std::atomic<bool> stopping_{false};
   std::vector<AgentImage> images_;
   std::size_t limit_;
   std::size_t running_ = 0;
@@ -228,7 +273,9 @@ class Pool::State {
   std::condition_variable arrived_;
   std::vector<std::function<void()>> mailbox_;
 
-  std::deque<Worker> workers_;  // last, so that their threads end before what they use
+  // Last, so that their threads end before what they use.
+  std::deque<Worker> workers_;
+  std::list<std::future<void>> helpers_;
 };
 
 Pool::Pool(PoolOptions options) : state_(std::make_unique<State>(std::move(options))) {}
@@ -266,6 +313,18 @@ void Pool::cancel(AgentId agent, RequestId request) {
   });
 }
 
-bool Pool::wait(const std::function<void()>& tick) { return state_->wait(tick); }
+bool Pool::wait(const std::function<void()>& tick) { return state_->wait(tick, true); }
+
+void Pool::finish(const std::function<void()>& tick) { state_->wait(tick, false); }
+
+Result<Service> Pool::service_of(const Target& target) {
+  const auto route = state_->connector.route_to(target);
+  if (!route) return route.error();
+  return state_->service_at(*route);
+}
+
+void Pool::offload(std::function<void(const std::atomic<bool>& stop)> work, std::function<void()> done) {
+  state_->add_work(true, [this, work = std::move(work), done = std::move(done)] { state_->offload(work, done); });
+}
 
 }  // namespace starctl

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 
+#include "core/fd.h"
 #include "core/frame.h"
 #include "evidence/command_result.h"
 #include "remote/options.h"
@@ -17,6 +19,13 @@ struct AgentRequest {
   std::function<void(Message)> on_reply;
   std::function<void(const Outcome&)> on_finished;
   bool waits_its_turn = true;  // counts against the fan-out; probes do not, since all hosts send at once
+};
+
+// A TCP port of a machine, reached as its SSH is: by the same address, and through the same bastion.
+struct Service {
+  std::string host_name;
+  std::string user;
+  std::function<Result<Fd>()> connect;  // blocks; for a helper thread
 };
 
 // Reaches many machines at once from a few event-loop threads. It is used from one thread: work is queued, and
@@ -45,6 +54,12 @@ class Pool {
 
   // Returns true when no work is left, or false once interrupted. `tick` is called several times a second.
   bool wait(const std::function<void()>& tick = {});
+  // The same, deaf to interruption: for work that must not be left half done.
+  void finish(const std::function<void()>& tick = {});
+
+  Result<Service> service_of(const Target& target);
+  // Runs blocking work on a helper thread, within the fan-out. It must end soon after `stop` is set.
+  void offload(std::function<void(const std::atomic<bool>& stop)> work, std::function<void()> done);
 
  private:
   class State;

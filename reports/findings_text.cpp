@@ -49,11 +49,12 @@ std::string waiver_of(const Finding& finding) {
 
 }  // namespace
 
-std::vector<FoldedFinding> fold_findings(const std::vector<Finding>& findings) {
+std::vector<FoldedFinding> fold_findings(const std::vector<Finding>& findings, Status least) {
   using Key = std::tuple<std::string_view, Status, std::string_view, std::string_view, std::string_view, std::string>;
   std::map<Key, std::size_t> places;
   std::vector<std::vector<const Finding*>> groups;
   for (const Finding& each : findings) {
+    if (each.status < least && !each.waived) continue;
     const auto [place, is_new] = places.try_emplace(
         {each.check, each.status, each.expected, each.observed, each.remedy, waiver_of(each)}, groups.size());
     if (is_new) groups.emplace_back();
@@ -71,9 +72,8 @@ std::string problem_list(const std::vector<Finding>& findings, const TextStyle& 
   std::string text;
   std::map<std::pair<std::string_view, Status>, std::size_t> shown;
   std::size_t hidden = 0;
-  for (const auto& [finding, where, count] : fold_findings(findings)) {
-    const Status least = style.verbose ? Status::pass : Status::warn;
-    if (finding->status < (style.quiet ? Status::error : least) && !finding->waived) continue;
+  const Status least = style.verbose ? Status::pass : Status::warn;
+  for (const auto& [finding, where, count] : fold_findings(findings, style.quiet ? Status::error : least)) {
     if (++shown[{finding->check, finding->status}] > kMostGroupsOfACheck && !style.verbose && !finding->waived) {
       hidden += count;
       continue;

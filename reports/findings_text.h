@@ -16,7 +16,7 @@ struct FoldedFinding {
 };
 
 // Worst first; within a status, in the order of the checks.
-std::vector<FoldedFinding> fold_findings(const std::vector<Finding>& findings);
+std::vector<FoldedFinding> fold_findings(const std::vector<Finding>& findings, Status least = Status::pass);
 
 std::string status_label(Status status, const TextStyle& style);
 

@@ -10,9 +10,76 @@
 
 namespace starctl {
 
+namespace {
+
+std::vector<BillLine> bill_of(const Inventory& inventory) {
+  std::map<std::tuple<PlaneId, Role, Os>, std::pair<std::size_t, std::size_t>>
+      switches;  // how many, and their most ports
+  for (std::size_t i = 0; i < inventory.devices().size(); ++i) {
+    const Device& device = inventory.devices()[i];
+    const auto ports = inventory.ports_of(id_at<DeviceId>(i));
+    if (device.is_host() || ports.empty()) continue;
+    auto& [count, most] = switches[{inventory[cable_of(ports.front())].plane, device.role, device.os}];
+    ++count;
+    most = std::max(most, ports.size());
+  }
+  std::map<std::tuple<PlaneId, Role, Role, std::optional<Speed>>, std::size_t> cables;
+  for (std::size_t i = 0; i < inventory.cables().size(); ++i) {
+    const auto [plane, lower, upper, port] = inventory.job_of(id_at<CableId>(i));
+    ++cables[{plane, lower, upper, inventory.planned_speed(id_at<CableId>(i))}];
+  }
+  std::vector<BillLine> bill;
+  for (const auto& [kind, counts] : switches) {
+    const auto& [plane, role, os] = kind;
+    bill.push_back({inventory[plane].name, "switch",
+                    concat(name_of(role), " (", name_of(os), "), up to ", counted(counts.second, "cable")),
+                    counts.first});
+  }
+  for (const auto& [kind, count] : cables) {
+    const auto& [plane, lower, upper, speed] = kind;
+    bill.push_back({inventory[plane].name, "cable",
+                    concat(name_of(lower), " to ", name_of(upper), speed ? ", " + to_string(*speed) : ""), count});
+  }
+  return bill;
+}
+
+std::string failure_text(const FailureCost& cost) {
+  if (cost.host_ports > 0)
+    return concat(printable(cost.part), " cuts off ", counted(cost.host_ports, "port"), " of ",
+                  counted(cost.hosts, "host"));
+  return concat(printable(cost.part), cost.uplinks.value > 0
+                                          ? concat(" takes ", to_string(cost.uplinks), " of a switch's uplinks")
+                                          : " cuts nothing off");
+}
+
+std::string shape_text(const PlaneShape& shape) {
+  std::string text;
+  const auto line = [&](std::string_view title, const std::string& value) {
+    text += fmt::format("  {:<18}{}\n", title, value);
+  };
+  const auto paths = [](double count) { return with_separators(static_cast<std::size_t>(std::min(count, 1e18))); };
+  if (shape.oversubscription) line("oversubscription", decimal(*shape.oversubscription, 2) + ":1");
+  if (shape.diameter > 0) {
+    line("diameter", counted(shape.diameter, "cable") +
+                         (shape.parts > 1 ? concat(", in each of ", shape.parts, " separate parts") : ""));
+    line("paths", concat(paths(shape.fewest_paths),
+                         shape.most_paths > shape.fewest_paths ? " to " + paths(shape.most_paths) : "",
+                         " between the farthest hosts' ports"));
+  }
+  if (shape.worst_switch) line("worst switch", failure_text(*shape.worst_switch));
+  if (shape.worst_for_uplinks && shape.worst_switch && shape.worst_switch->host_ports > 0)
+    line("", failure_text(*shape.worst_for_uplinks));
+  if (shape.worst_cable) line("worst cable", failure_text(*shape.worst_cable));
+  return text;
+}
+
+}  // namespace
+
 InventorySummary summarise(const Inventory& inventory) {
   InventorySummary summary;
-  for (const Plane& plane : inventory.planes()) summary.planes.push_back({&plane});
+  for (const Plane& plane : inventory.planes())
+    summary.planes.push_back({&plane, shape_of(inventory, id_at<PlaneId>(summary.planes.size()))});
+  summary.bill = bill_of(inventory);
   for (const Cable& cable : inventory.cables()) ++summary.planes[index_of(cable.plane)].cables;
   for (std::size_t i = 0; i < inventory.devices().size(); ++i) {
     const Device& device = inventory.devices()[i];
@@ -42,11 +109,17 @@ std::string inventory_as_text(const Inventory& inventory, const TextStyle& style
                             totals(summary.hosts, summary.switches, inventory.cables().size()), '\n');
   for (const auto& [role, names] : summary.names) text += row(name_of(role), names);
   if (!summary.planned.empty()) text += row("planned", summary.planned);
-  for (const auto& [plane, hosts, switches, cables] : summary.planes) {
+  for (const auto& [plane, shape, hosts, switches, cables] : summary.planes) {
     text += concat("plane ", style.bold(printable(plane->name)), " (", name_of(plane->transport),
                    plane->speed ? ", " + to_string(*plane->speed) : "", plane->mtu ? concat(", MTU ", *plane->mtu) : "",
                    plane->routing ? concat(", ", name_of(*plane->routing)) : "", "): ", totals(hosts, switches, cables),
-                   '\n');
+                   '\n', shape_text(shape));
+    for (const BillLine& line : summary.bill) {
+      if (line.plane == plane->name)
+        text += fmt::format("  {:>7} {:<10}{}\n", with_separators(line.count),
+                            line.count == 1 ? line.item : line.item + (line.item == "switch" ? "es" : "s"),
+                            line.description);
+    }
   }
   return text;
 }

@@ -4,15 +4,23 @@
 #include <string>
 #include <vector>
 
-#include "inventory/inventory.h"
+#include "inventory/shape.h"
 
 namespace starctl {
 
 struct PlaneSummary {
   const Plane* plane = nullptr;
+  PlaneShape shape{};
   std::size_t hosts = 0;
   std::size_t switches = 0;
   std::size_t cables = 0;
+};
+
+struct BillLine {
+  std::string plane;
+  std::string item;  // "switch" or "cable"
+  std::string description;
+  std::size_t count = 0;
 };
 
 struct InventorySummary {
@@ -21,8 +29,16 @@ struct InventorySummary {
   std::size_t hosts = 0;
   std::size_t switches = 0;
   std::vector<PlaneSummary> planes;
+  std::vector<BillLine> bill;
 };
 
 InventorySummary summarise(const Inventory& inventory);
+
+// Of an inventory that a command has just made.
+struct Production {
+  std::vector<std::string> files{};
+  std::vector<std::string> notes{};
+  bool is_partial = false;
+};
 
 }  // namespace starctl

@@ -3,28 +3,13 @@
 #include <nlohmann/json.hpp>
 
 #include "core/host_set.h"
-#include "reports/inventory_summary.h"
+#include "reports/json_values.h"
 #include "reports/text.h"
 
 namespace starctl {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 constexpr int kJsonVersion = 1;
-
-Json document(Overall overall) { return {{"version", kJsonVersion}, {"result", name_of(overall)}}; }
-Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-std::string dump(const Json& json, int indent = 2) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
-}
-
-template <class T, class Convert>
-Json list_of(const std::vector<T>& items, const Convert& convert) {
-  Json list = Json::array();
-  for (const T& item : items) list.push_back(convert(item));
-  return list;
-}
 
 Json error_json(const Error& error) {
   return {{"kind", name_of(error.kind)}, {"message", error.message}, {"remedy", error.remedy}};
@@ -90,6 +75,10 @@ Json exclusion_json(const Exclusion& exclusion) { return {{"device", exclusion.d
 
 }  // namespace
 
+Json document(Overall overall) { return {{"version", kJsonVersion}, {"result", name_of(overall)}}; }
+Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+std::string dump(const Json& json, int indent) { return json.dump(indent, ' ', false, Json::error_handler_t::replace); }
+
 std::string run_as_json(const RunResult& run) {
   Json json = document(run.overall);
   json["run"] = or_null(run.folder);
@@ -108,6 +97,7 @@ std::string run_as_json(const RunResult& run) {
   json["left_out"] = list_of(run.left_out, exclusion_json);
   json["untested"] = list_of(run.untested, exclusion_json);
 
+  add_fabric_members(run, json);
   // A large cluster has a million findings: they are written one at a time, a line each, never as one tree.
   std::string text = dump(json);
   text.replace(text.rfind("\n}"), 2, ",\n  \"findings\": [");
@@ -129,22 +119,6 @@ std::string commands_as_json(const FoldedResults& results, Overall overall) {
                 {"stderr", result.err},
                 {"error", result.failure ? error_json(*result.failure) : Json()}};
   });
-  return dump(json) + "\n";
-}
-
-std::string inventory_as_json(const Inventory& inventory) {
-  const InventorySummary summary = summarise(inventory);
-  Json json = document(Overall::pass);
-  json["name"] = inventory.name;
-  json["counts"] = {{"hosts", summary.hosts},
-                    {"switches", summary.switches},
-                    {"cables", inventory.cables().size()},
-                    {"planned", summary.planned.size()}};
-  json["planes"] = Json::object();
-  for (const auto& [plane, hosts, switches, cables] : summary.planes) {
-    json["planes"][plane->name] = {
-        {"transport", name_of(plane->transport)}, {"hosts", hosts}, {"switches", switches}, {"cables", cables}};
-  }
   return dump(json) + "\n";
 }
 

@@ -6,6 +6,7 @@
 #include "checks/catalogue.h"
 #include "core/escape.h"
 #include "core/host_set.h"
+#include "reports/fabric_text.h"
 #include "reports/findings_text.h"
 #include "reports/text.h"
 
@@ -66,7 +67,7 @@ std::string verdict_text(const RunResult& run, const Verdict& verdict, const Tex
   std::vector<std::string> steps;
   for (const Action& action : verdict.actions) steps.push_back(concat(action.target, ": ", action.advice));
   std::vector<std::string> asides;
-  for (const auto& [finding, where, count] : fold_findings(run.findings)) {
+  for (const auto& [finding, where, count] : fold_findings(run.findings, Status::warn)) {
     const bool optional = finding->status == Status::error && finding->cause == ErrorKind::not_installed;
     const Check* check = find_check(finding->check);
     const bool is_tuning = finding->status > Status::warn && check != nullptr && check->spec.weight == Weight::tuning;
@@ -83,8 +84,9 @@ std::string verdict_text(const RunResult& run, const Verdict& verdict, const Tex
 
 std::string validation_text(const RunResult& run, const TextStyle& style) {
   const std::string problems = problem_list(run.findings, style);
-  return (style.quiet ? "" : check_table(run.findings, style)) + (problems.empty() || style.quiet ? "" : "\n") +
-         problems + exclusions_of(run, style) + (style.quiet ? "" : "\n") +
+  return link_table(run, style) + grade_table(run, style) + (style.quiet ? "" : check_table(run.findings, style)) +
+         (problems.empty() || style.quiet ? "" : "\n") + problems + exclusions_of(run, style) +
+         (style.quiet ? "" : "\n") + (run.cabling ? work_order_text(*run.cabling, style) : "") +
          headline(run, std::string(name_of(run.overall)), concat(run.cluster, ": ", status_counts(run.findings)),
                   style);
 }
@@ -94,6 +96,20 @@ std::string validation_text(const RunResult& run, const TextStyle& style) {
 std::string run_as_text(const RunResult& run, const TextStyle& style) {
   const std::string body = run.verdict ? verdict_text(run, *run.verdict, style) : validation_text(run, style);
   return run.folder.empty() || style.quiet ? body : body + style.dim("Run: " + printable(run.folder)) + "\n";
+}
+
+// The work order already holds each difference.
+std::string cabling_as_text(const RunResult& run, const TextStyle& style) {
+  if (!run.cabling) return run_as_text(run, style);
+  auto others = run.findings;
+  std::erase_if(others, [&](const Finding& each) {
+    return !style.verbose && each.status == Status::fail && each.check.starts_with("cabling.");
+  });
+  const std::string problems = problem_list(others, style);
+  return concat(
+      problems, problems.empty() ? "" : "\n", work_order_text(*run.cabling, style),
+      headline(run, std::string(name_of(run.overall)), concat(run.cluster, ": ", cabling_counts(*run.cabling)), style),
+      run.folder.empty() || style.quiet ? "" : style.dim("Run: " + printable(run.folder)) + "\n");
 }
 
 }  // namespace starctl

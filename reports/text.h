@@ -12,6 +12,7 @@
 namespace starctl {
 
 std::string run_as_text(const RunResult& run, const TextStyle& style);
+std::string cabling_as_text(const RunResult& run, const TextStyle& style);
 std::string commands_as_text(const FoldedResults& results, const TextStyle& style);
 std::string inventory_as_text(const Inventory& inventory, const TextStyle& style);
 std::string inspection_as_text(const Inspection& inspection, const TextStyle& style);

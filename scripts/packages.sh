@@ -3,14 +3,16 @@
 
 BUILD_PACKAGES=(g++ cmake ninja-build ccache pkgconf libssh-dev libssl-dev libhwloc-dev libcli11-dev libfmt-dev
   libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev libpugixml-dev libzstd-dev libcurl4-openssl-dev libre2-dev
-  libcpp-httplib-dev libgtest-dev libgmock-dev)
+  libcpp-httplib-dev libgraphviz-dev libzip-dev libibnetdisc-dev libibmad-dev libibumad-dev
+  libgtest-dev libgmock-dev)
 LAB_PACKAGES=(iproute2 nftables openssh-client openssh-server lldpd frr uidmap openssl)
-TEST_PACKAGES=(sudo procps zstd jq netcat-openbsd)
+FABRIC_LAB_PACKAGES=(redis-server jq ibsim-utils libumad2sim0 opensm infiniband-diags)
+TEST_PACKAGES=(sudo procps zstd zip netcat-openbsd "${FABRIC_LAB_PACKAGES[@]}")
 LINT_PACKAGES=(clang-format clang-tidy shellcheck git jq)
-BENCH_PACKAGES=(pdsh clustershell jq time)
+BENCH_PACKAGES=(pdsh clustershell time "${FABRIC_LAB_PACKAGES[@]}")
 
 # The lab starts these daemons in its own namespaces. Debian would start them on this machine.
-declare -A SERVICE_OF=([openssh-server]=ssh [lldpd]=lldpd [frr]=frr)
+declare -A SERVICE_OF=([openssh-server]=ssh [lldpd]=lldpd [frr]=frr [redis-server]=redis-server [opensm]=opensm)
 
 install_packages() {
   local package missing=() services=() root=()

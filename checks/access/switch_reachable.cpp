@@ -8,9 +8,8 @@ void judge_switch_reachable(const Cluster& cluster, Findings& findings) {
     const Device& plan = cluster.inventory[id];
     if (plan.is_planned() || plan.os == Os::none) {
       findings.on(id).skip(plan.is_planned() ? "planned, so untested" : "os: none, so never contacted");
-    } else if (!plan.runs_linux()) {
-      findings.on(id).error({concat("starctl cannot read switches with os: ", name_of(plan.os)),
-                             "Set os: none, and give its ports' addresses in the cable sheet."});
+    } else if (plan.os == Os::infiniband) {
+      findings.on(id).skip("it is read in band, from a host");
     } else if (findings.has(id, cluster.facts[id].login)) {
       findings.on(id).pass("logged in");
     }
@@ -24,7 +23,7 @@ Check switch_reachable() {
            .needs = Needs::login,
            .weight = Weight::fault,
            .summary = "the switch accepts a login",
-           .reads = "An SSH login, with the user's SSH configuration.",
+           .reads = "An SSH login, with the user's SSH configuration; or a request to the switch's HTTPS API.",
            .why = "A switch's ports and addresses are read from it. It may forward well while its management port is "
                   "down, so a failed login is unknown, not a failure.",
            .remedy = "Check the switch's management cable and the login."},

@@ -32,6 +32,14 @@ std::vector<std::string> stuck_counters(const std::map<std::string, Counter>& co
   return stuck;
 }
 
+bool has_a_limited_counter(const std::map<std::string, Counter>& counters, const Profile& profile) {
+  const auto is_there = [&](const CounterLimit& limit) { return counters.contains(limit.counter); };
+  const auto& fatal = profile.nic.fatal_counters;
+  const auto& degraded = profile.nic.degraded_counters;
+  return (fatal.empty() && degraded.empty()) || std::any_of(fatal.begin(), fatal.end(), is_there) ||
+         std::any_of(degraded.begin(), degraded.end(), is_there);
+}
+
 void judge_totals(const Host& host, const std::map<std::string, Counter>& counters) {
   const Patterns errors = {"rx_crc_errors*",     "rx_symbol_err_phy", "rx_discards_phy", "tx_errors_phy",
                            "module_bad_shorted", "module_high_temp",  "tx_timeout",      "*_allowance_exceeded",
@@ -51,7 +59,10 @@ void judge_nic_errors(const Host& host) {
     if (!interval) return judge_totals(host, *counters);
     const auto fatal = rising_too_fast(*counters, host.profile.nic.fatal_counters, *interval);
     const auto degraded = rising_too_fast(*counters, host.profile.nic.degraded_counters, *interval);
-    if (!fatal.empty()) {
+    if (!has_a_limited_counter(*counters, host.profile)) {
+      host.on(port).error(
+          {"it has none of the counters that the profile names", "Correct their names in the profile."});
+    } else if (!fatal.empty()) {
       on_link(host, port).fail("no rise", join(fatal, ", "));
     } else if (const auto stuck = stuck_counters(*counters); !stuck.empty()) {
       host.on(port).warn("counters that can still rise", join(stuck, ", "),

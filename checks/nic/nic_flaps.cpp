@@ -24,7 +24,8 @@ void judge_nic_flaps(const Host& host) {
   const std::uint64_t most = host.profile.nic.max_flaps.value_or(0);
   const std::string expected = "at most " + counted(most, "drop");
   const auto in_use = counters_in_use(host);
-  for (const KernelEvent& event : host.facts.kernel_log ? host.facts.kernel_log->events : std::vector<KernelEvent>()) {
+  if (!in_use.empty()) host.has(host.facts.kernel_log);
+  for (const KernelEvent& event : host.facts.kernel_log.or_empty().events) {
     if (event.kind != KernelEventKind::link_down || !is_in_use(host, event.part, in_use) ||
         recent_drops(host, event) <= most)
       continue;

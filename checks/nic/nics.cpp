@@ -39,7 +39,7 @@ std::vector<Nic> with_bonds_split(const Host& host, const std::vector<Nic>& nics
   std::vector<Nic> legs;
   for (const Nic& nic : nics) {
     const std::size_t before = legs.size();
-    for (const Interface& each : host.facts.interfaces ? *host.facts.interfaces : std::vector<Interface>()) {
+    for (const Interface& each : host.facts.interfaces.or_empty()) {
       if (!each.master.empty() && each.master == nic.interface) legs.push_back({nic.port, each.name, nic.planned});
     }
     if (legs.size() == before) legs.push_back(nic);

@@ -7,7 +7,7 @@ namespace {
 
 void judge_plan_addresses(const Cluster& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
-  std::map<std::pair<PlaneId, Ipv4>, PortId> holders;
+  std::vector<std::unordered_map<std::uint32_t, PortId>> holders(inventory.planes().size());
   for (const DeviceId device : cluster.scope.devices()) {
     bool has_any = false;
     bool all_own = true;
@@ -16,12 +16,12 @@ void judge_plan_addresses(const Cluster& cluster, Findings& findings) {
       if (!address) continue;
       has_any = true;
       const Cable& cable = inventory[cable_of(port)];
-      const PortId holder = holders.emplace(std::pair(cable.plane, address->ip), port).first->second;
+      const PortId holder = holders[index_of(cable.plane)].try_emplace(address->ip.bits, port).first->second;
       // One device may well answer with one address on several ports.
       if (inventory[holder].device == device) continue;
       all_own = false;
       findings.on(port).fail("one device an address",
-                             concat(inventory[cable.plane].sheet, ':', cable.line, ": ", to_string(address->ip),
+                             concat(inventory.place_of(cable_of(port)), ": ", to_string(address->ip),
                                     " is also given to ", inventory.target_of(holder)));
     }
     if (!has_any) findings.on(device).skip("the sheets give it no address");
@@ -34,7 +34,7 @@ void judge_plan_addresses(const Cluster& cluster, Findings& findings) {
 Check plan_addresses() {
   return {{.id = "plan.addresses",
            .needs = Needs::plan,
-           .weight = Weight::fault,
+           .weight = Weight::blocking,
            .summary = "no two devices of a plane share an address",
            .reads = "The a_address and b_address columns of the cable sheets.",
            .why = "Traced hops are recognised by their addresses.",

@@ -7,9 +7,7 @@ namespace {
 
 void judge_plan_ports(const Cluster& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
-  const auto place = [&](PortId port) {
-    return concat(inventory.plane_of(port).sheet, ':', inventory[cable_of(port)].line);
-  };
+  const auto place = [&](PortId port) { return inventory.place_of(cable_of(port)); };
   for (const DeviceId device : cluster.scope.devices()) {
     std::map<std::string_view, PortId> used;
     for (const PortId port : inventory.ports_of(device)) {
@@ -29,7 +27,7 @@ Check plan_ports() {
   return {
       {.id = "plan.ports",
        .needs = Needs::plan,
-       .weight = Weight::fault,
+       .weight = Weight::blocking,
        .summary = "no port has two cables",
        .reads = "The cable sheets.",
        .why = "A port that is listed twice hides a cable that is not listed at all, and makes traced paths ambiguous.",

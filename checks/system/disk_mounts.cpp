@@ -20,7 +20,8 @@ void judge_required_mount(const Host& host, const std::string& path) {
 }
 
 void judge_disk_mounts(const Host& host, Baseline& baseline) {
-  for (const KernelEvent& event : host.facts.kernel_log ? host.facts.kernel_log->events : std::vector<KernelEvent>()) {
+  if (host.facts.mounts) host.has(host.facts.kernel_log);
+  for (const KernelEvent& event : host.facts.kernel_log.or_empty().events) {
     if (event.kind == KernelEventKind::read_only_remount) host.on().fail("no filesystem error", describe(event));
   }
   if (!host.has(host.facts.mounts)) return;

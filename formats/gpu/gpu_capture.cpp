@@ -79,9 +79,15 @@ void add_amd_ecc(const std::vector<Captured>& items, GpuReport& report) {
   auto entries = entries_under("/sys/bus/pci/devices/", {*item});
   for (Gpu& gpu : report.gpus) {
     for (const auto& [file, counts] : entries[gpu.address]) {
+      const auto uncorrected = leading_count(text_after(counts, "ue:"));
+      const auto corrected = leading_count(text_after(counts, "ce:"));
+      if (!uncorrected || !corrected) {
+        gpu.ecc.reset();
+        break;
+      }
       EccErrors sum = gpu.ecc.value_or(EccErrors{});
-      sum.uncorrected += leading_count(text_after(counts, "ue:")).value_or(0);
-      sum.corrected += leading_count(text_after(counts, "ce:")).value_or(0);
+      sum.uncorrected += *uncorrected;
+      sum.corrected += *corrected;
       gpu.ecc = sum;
     }
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "evidence/link_facts.h"
 #include "formats/outline.h"
 
 namespace starctl {
@@ -9,9 +10,8 @@ namespace {
 
 // "0.8183 mW / -0.87 dBm"; no light at all is "-inf dBm".
 std::optional<double> dbm_in(std::string_view value) {
-  constexpr double kDark = -40;
   if (!value.ends_with("dBm")) return std::nullopt;
-  return leading_number(text_after(value, "/")).value_or(kDark);
+  return leading_number(text_after(value, "/")).value_or(kNoLight);
 }
 
 bool is_statistic(const OutlineLine& line) {
@@ -68,12 +68,16 @@ std::optional<Reading<OpticalModule>> read_ethtool_module(std::string_view text)
   module.part = trim(concat(all[{"Vendor name"}], ' ', all[{"Vendor PN"}]));
   module.temperature = leading_celsius(all[{"Module temperature"}]);
   module.low_alarm_dbm = dbm_in(all[{"Laser rx power low alarm threshold"}]);
+  module.high_alarm_dbm = dbm_in(all[{"Laser rx power high alarm threshold"}]);
+  module.high_alarm_temperature = leading_celsius(all[{"Module temperature high alarm threshold"}]);
   for (const OutlineLine& line : all) {
     if (line.is_heading) continue;
     reading.tree.set(line.key, line.value);
     const auto dbm = dbm_in(line.value);
     if (dbm && (line.key.starts_with("Rcvr signal") || line.key.starts_with("Receiver signal")))
       module.received_dbm.push_back(*dbm);
+    if (dbm && (line.key.starts_with("Transmit avg") || line.key == "Laser output power"))
+      module.sent_dbm.push_back(*dbm);
     const auto words = split_words(line.key);
     const std::string flag = join({words.begin(), words.end()}, " ");
     if (line.value == "On" && contains(flag, " alarm")) module.alarms.push_back(flag);

@@ -47,7 +47,7 @@ RdmaPort port_in_sysfs(std::string_view device, int number, const Attributes& fi
 void add_mtus(const std::vector<Captured>& items, const DeviceFacts& facts, std::vector<RdmaPort>& ports) {
   const auto told = read_whole(output_of(items, "ibv_devinfo"), read_ibv_devinfo, "ibv_devinfo");
   for (RdmaPort& port : ports) {
-    for (const Interface& interface : facts.interfaces ? *facts.interfaces : std::vector<Interface>()) {
+    for (const Interface& interface : facts.interfaces.or_empty()) {
       if (port.layer == LinkLayer::ethernet && interface.name == port.interface && interface.mtu)
         port.mtu = roce_mtu_within(*interface.mtu);
     }
@@ -85,13 +85,15 @@ Result<NicCounters> counters_in_sysfs(const std::vector<Captured>& items) {
   const auto item = whole_item(items, "nic.counters");
   if (!item) return item.error();
   NicCounters counters{Micros(leading_count((*item)->out).value_or(0))};
+  std::map<std::string_view, std::uint64_t> first;
   for (const CapturedFile& file : (*item)->files) {
     const auto value = leading_count(file.content);
     if (!value) continue;
-    auto& own = counters.by_port[counted_port_in(file.path)];
-    const auto [entry, is_first] = own.try_emplace(file.path.substr(file.path.rfind('/') + 1), Counter{*value});
-    // A counter that fell was reset.
-    if (!is_first) entry->second = {*value, *value - std::min(*value, entry->second.total)};
+    const auto [earlier, is_first] = first.try_emplace(file.path, *value);
+    // One that was read only once shows no rise either way, and one that fell was reset.
+    if (!is_first)
+      counters.by_port[counted_port_in(file.path)][file.path.substr(file.path.rfind('/') + 1)] = {
+          *value, *value - std::min(*value, earlier->second)};
   }
   return counters;
 }

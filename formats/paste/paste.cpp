@@ -2,6 +2,13 @@
 
 #include <algorithm>
 
+#include "formats/fabric/eapi.h"
+#include "formats/fabric/ibnetdiscover.h"
+#include "formats/fabric/lldp.h"
+#include "formats/fabric/mlxlink.h"
+#include "formats/fabric/nvue.h"
+#include "formats/fabric/sonic.h"
+#include "formats/fabric/subnet_scan.h"
 #include "formats/gpu/dcgmi.h"
 #include "formats/gpu/fabric_manager_log.h"
 #include "formats/gpu/gpu_matrix.h"
@@ -88,6 +95,15 @@ const std::vector<PasteKind>& kinds() {
       kind("ethtool-module", optics, read_ethtool_module, store_module),
       kind("ethtool-statistics", counters, read_ethtool_statistics, &Facts::counters),
       kind("redfish", bmc, read_redfish, &Facts::bmc),
+      kind("lldpctl-json", ports, read_lldpctl_json, &Facts::pasted_ports),
+      kind("lldpctl-keyvalue", ports, read_lldpctl_keyvalue, &Facts::pasted_ports),
+      kind("sonic-db", ports, read_sonic_database, &Facts::pasted_ports),
+      kind("cumulus-nvue", ports, read_nvue_interfaces, &Facts::pasted_ports),
+      kind("arista-eapi", ports, read_eapi_reply, &Facts::pasted_ports),
+      kind("mlxlink-json", ports, read_mlxlink, &Facts::pasted_ports),
+      kind("perfquery", ports, read_perfquery, &Facts::pasted_ports),
+      kind("ibnetdiscover", ports, read_ibnetdiscover, &Facts::pasted_ports),
+
   };
   return all;
 }

@@ -24,7 +24,8 @@ enum class PasteSubject : std::uint8_t {
   link,
   optics,
   counters,
-  bmc
+  bmc,
+  ports
 };
 
 // One command's output, recognised.

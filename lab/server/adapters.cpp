@@ -50,7 +50,9 @@ void add_adapters(Server& server) {
   for (int nic = 0; nic < adapters_in(server); ++nic) {
     const std::string folder = adapter_folder(nic);
     const std::string port = folder + "/ports/1/";
-    const bool has_rail = nic < std::ssize(server.rails);
+    const Rail rail = nic < std::ssize(server.rails) ? server.rails[nic] : Rail{};
+    const bool has_rail = !rail.interface.empty();
+    if (!rail.guid.empty()) server.set(folder + "/node_guid", rail.guid);
     const std::string layer = has_rail ? "Ethernet" : "InfiniBand";
     const std::string cpus = nic % kGpus < 4 ? "0-3" : "4-7";
     server.links[folder + "/device"] = server.links.at(pci_folder(nic_address(nic)));
@@ -71,7 +73,7 @@ void add_adapters(Server& server) {
                                                        "\n\tphys_port_cnt:\t1\n\t\tport:\t1\n\t\t\tstate:\tPORT_ACTIVE "
                                                        "(4)\n\t\t\tactive_mtu:\t4096 (5)\n\t\t\tlink_layer:\t",
                                                        layer, "\n\n");
-    if (has_rail) add_roce(server, nic, server.rails[nic]);
+    if (has_rail) add_roce(server, nic, rail);
   }
   server.set(output_file("rdma system show"), "netns shared copy-on-fork on");
 }

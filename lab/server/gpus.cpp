@@ -77,6 +77,7 @@ std::string matrix(std::string_view cell, bool with_affinity) {
 void add_gpus(Server& server) {
   server.set("/sys/module/nvidia/taint", "POE").set("/sys/module/nvidia_peermem/version", kDriver);
   server.set(output_file("nvidia-smi -q -x"), report());
+  server.set(output_file(kListGpuProcesses), "");
   server.set(output_file("nvidia-smi nvlink -s"), links({"26.562 GB/s"}));
   server.set(output_file("nvidia-smi nvlink -e"), links({"Replay Errors: 0", "Recovery Errors: 0", "CRC Errors: 0"}));
   server.set(output_file("nvidia-smi topo -m"), matrix("NV18", true));

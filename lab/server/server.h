@@ -10,8 +10,9 @@
 namespace starctl::lab {
 
 struct Rail {
-  std::string interface;
+  std::string interface;  // blank on InfiniBand
   Ipv4 address;
+  std::string guid{};
 };
 
 // Files go by the path that a reader uses, which may lead through the links.
@@ -31,6 +32,7 @@ struct Server {
 Server stand_in_server(std::vector<Rail> rails);
 
 constexpr int kGpus = 8;
+constexpr const char* kListGpuProcesses = "nvidia-smi --query-compute-apps=pid,process_name --format=csv,noheader";
 constexpr const char* kDriver = "570.124.06";
 
 // The file that holds a command's output. With ".status" added it holds the exit status, if that is not 0; and

@@ -141,6 +141,7 @@ const std::vector<ServerFault>& server_faults() {
        [](Server& s) { s.edit(redfish_file("Managers/1/LogServices/SEL/Entries?$skip=2"), "OK", "Critical"); }},
       {"bmc-stall", "one of the BMC's replies never ends",
        [](Server& s) { s.set(redfish_file("Chassis/1/Thermal") + ".stalls", ""); }},
+      {"job", "a process is using the GPUs", [](Server& s) { s.set(output_file(kListGpuProcesses), "4242, python"); }},
       {"oom", "the kernel has killed a process for memory",
        [](Server& s) { log(s, "Out of memory: Killed process 4242 (python)"); }},
   };

@@ -7,5 +7,10 @@ stages:
   - name: hosts
     run: checks
     sample: 2s
+  - name: cabling
+    run: cabling
+  - name: links
+    run: links
+    sample: 5s
   - name: fabric
     run: sweep

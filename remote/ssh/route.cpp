@@ -24,7 +24,7 @@ std::pair<std::string, Overrides> parse_jump(std::string_view jump) {
 }  // namespace
 
 Result<std::shared_ptr<const Route>> Router::route_to(const Target& target) {
-  auto settings = config_.resolve(target.name, {target.address, target.user});
+  auto settings = config_.resolve(target.name, {target.address, target.user, target.port});
   if (!settings) return settings.error();
   return complete(std::move(*settings), options_.passwords.for_login_to(target), 0);
 }

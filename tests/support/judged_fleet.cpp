@@ -75,7 +75,7 @@ std::string hwloc_xml_of(const TestHost& host) {
 void add_network(TestHost& host) {
   std::string rules = R"([{"src":"all","table":"main"})";
   std::string routes = R"([{"type":"local","dst":"127.0.0.1","dev":"lo","table":"local"})";
-  for (const auto& [name, address] : host.rails) {
+  for (const auto& [name, address, guid] : host.rails) {
     const std::string folder = "/sys/class/net/" + name;
     host.set(folder + "/operstate", "up")
         .set(folder + "/flags", "0x1003")

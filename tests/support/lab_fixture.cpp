@@ -1,5 +1,7 @@
 #include "tests/support/lab_fixture.h"
 
+#include <algorithm>
+
 #include "core/escape.h"
 #include "core/text.h"
 
@@ -51,9 +53,17 @@ void LabTest::edit_plan(const std::string& cluster_edit, const std::string& cabl
 }
 
 Words LabTest::command(const std::string& name, const Words& more, const Words& environment) const {
-  const Words own = name == "exec" ? Words{} : Words{"--state-dir", scratch_ / "state"};
-  return inside(Words{"env", "-u", "SSH_AUTH_SOCK"} + environment +
-                Words{kStarctl, name, "--json", "-i", inventory_, "-F", ssh_config_} + own + more);
+  Words own = name == "exec" ? Words{} : Words{"--state-dir", scratch_ / "state"};
+  const bool samples = name == "validate" || name == "probe links";
+  if (samples && std::count(more.begin(), more.end(), "--sample") == 0) own = own + Words{"--sample", "300ms"};
+  const auto words = split_words(name);
+  return inside(Words{"env", "-u", "SSH_AUTH_SOCK"} + environment + Words{kStarctl} +
+                Words(words.begin(), words.end()) + Words{"--json", "-i", inventory_, "-F", ssh_config_} + own + more);
+}
+
+Words LabTest::generated(const Words& design) const {
+  output_of(Words{kStarctl, "inventory", "generate", "-o", scratch_ / "design"} + design);
+  return {"-i", scratch_ / "design"};
 }
 
 Report LabTest::exec(const std::string& hosts, const std::string& line, const Words& more,

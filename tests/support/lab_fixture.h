@@ -18,6 +18,8 @@ class LabTest : public testing::Test {
   virtual Words lab_arguments() { return {}; }
   Words plain_hosts(const std::string& set);  // arguments for a lab without a fabric
 
+  Words generated(const Words& design) const;  // and for one from `inventory generate`
+
   Words lab(const std::string& command) const { return {kStarlab, command, "--name", name_}; }
   Words inside(const Words& command) const { return lab("exec") + Words{"--"} + command; }
   void inject(const Words& fault) const;
@@ -35,6 +37,7 @@ class LabTest : public testing::Test {
   Report validate(const Words& more = {}, const Words& environment = {}) const {
     return Report(run(command("validate", more, environment)));
   }
+  Report perform(const std::string& name, const Words& more = {}) const { return Report(run(command(name, more))); }
   Report diagnose(const Words& more = {}) const { return Report(run(command("diagnose", more))); }
   Report exec(const std::string& hosts, const std::string& line, const Words& more = {},
               const Words& environment = {}) const;

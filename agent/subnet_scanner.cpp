@@ -1,0 +1,173 @@
+#include <dlfcn.h>
+#include <infiniband/ibnetdisc.h>
+
+#include <array>
+#include <map>
+#include <thread>
+#include <tuple>
+
+#include "agent/tasks.h"
+#include "core/escape.h"
+#include "core/text.h"
+
+namespace starctl::agent {
+namespace {
+
+constexpr std::uint32_t kPhysicalLinkUp = 5;
+constexpr std::uint32_t kIsManager = 1U << 1U;
+constexpr std::uint32_t kCountsRsFec = 1U << 14U;
+constexpr unsigned kPacketsInFlight = 8;
+constexpr unsigned kAnswerMillis = 200;
+constexpr int kMostSilences = 2;  // of one node, before its other ports are given up
+
+// The host's own libraries: a vendor's OFED and Debian's do not mix.
+struct MadLibraries {
+  void* handle = dlopen("libibnetdisc.so.5", RTLD_NOW);
+  bool complete = handle != nullptr;
+
+  template <class Function>
+  Function* find(const char* name) {
+    void* found = complete ? dlsym(handle, name) : nullptr;
+    complete = found != nullptr;
+    return reinterpret_cast<Function*>(found);
+  }
+
+  decltype(ibnd_discover_fabric)* discover = find<decltype(ibnd_discover_fabric)>("ibnd_discover_fabric");
+  decltype(ibnd_iter_ports)* each_port = find<decltype(ibnd_iter_ports)>("ibnd_iter_ports");
+  decltype(mad_rpc_open_port)* open = find<decltype(mad_rpc_open_port)>("mad_rpc_open_port");
+  decltype(mad_get_field)* field = find<decltype(mad_get_field)>("mad_get_field");
+  decltype(smp_query_via)* ask_manager = find<decltype(smp_query_via)>("smp_query_via");
+  decltype(pma_query_via)* ask_counters = find<decltype(pma_query_via)>("pma_query_via");
+};
+
+// Of ibnd_node_t only the members up to its description are used: the later ones moved between releases.
+class Scanner {
+ public:
+  Result<std::string> scan(std::string adapter, Millis interval) {
+    if (!mad_.complete) return Error{"libibnetdisc.so.5 is not installed; it comes with infiniband-diags"};
+    const auto slash = adapter.find('/');
+    const int number = slash == std::string::npos ? 0 : parse_number<int>(adapter.substr(slash + 1)).value_or(0);
+    adapter = adapter.substr(0, slash);
+    char* name = adapter == "-" ? nullptr : adapter.data();
+    ibnd_config_t config{.max_smps = kPacketsInFlight};
+    ibnd_fabric_t* fabric = mad_.discover(name, number, nullptr, &config);
+    std::array<int, 3> classes = {IB_SMI_CLASS, IB_SMI_DIRECT_CLASS, IB_PERFORMANCE_CLASS};
+    port_ = fabric != nullptr ? mad_.open(name, number, classes.data(), classes.size()) : nullptr;
+    if (port_ == nullptr)
+      return Error{concat("cannot send management packets from ", name != nullptr ? name : "any adapter")};
+    mad_.each_port(
+        fabric, [](ibnd_port_t* port, void* nodes) { (*static_cast<Nodes*>(nodes))[port->node->guid].push_back(port); },
+        &nodes_);
+    for (const auto& [guid, ports] : nodes_) list(ports);
+    if (interval.count() > 0) sample(interval);
+    return text_ + "end\n";
+  }
+
+ private:
+  using Ports = std::vector<ibnd_port_t*>;
+  using Nodes = std::map<std::uint64_t, Ports>;
+  using Packet = std::array<std::uint8_t, 1024>;
+
+  static std::string id_of(const ibnd_node_t* node) { return to_string(Guid{node->guid}).substr(2); }
+  static ib_portid_t address_of(const ibnd_port_t* port) {
+    return {.lid = port->node->type == IB_NODE_SWITCH ? port->node->smalid : port->base_lid};
+  }
+  std::uint32_t of(ibnd_port_t* port, MAD_FIELDS which) const { return mad_.field(port->info, 0, which); }
+
+  std::string fields_of(void* packet, std::initializer_list<MAD_FIELDS> wanted) const {
+    std::string text;
+    for (const MAD_FIELDS which : wanted) text += concat(' ', mad_.field(packet, 0, which));
+    return text;
+  }
+
+  void list(const Ports& ports) {
+    ibnd_node_t* node = ports.front()->node;
+    const std::string_view description(node->nodedesc, strnlen(node->nodedesc, IB_SMP_DATA_SIZE));
+    text_ += concat("N ", id_of(node), ' ', node->type, fields_of(node->info, {IB_NODE_DEVID_F}), ' ',
+                    printable(description), '\n');
+    for (ibnd_port_t* port : ports) {
+      const bool has_capabilities = node->type != IB_NODE_SWITCH || port->portnum == 0;
+      text_ += concat("P ", port->portnum, ' ', address_of(port).lid,
+                      fields_of(port->info, {IB_PORT_STATE_F, IB_PORT_PHYS_STATE_F, IB_PORT_LINK_WIDTH_ACTIVE_F,
+                                             IB_PORT_LINK_SPEED_ACTIVE_F, IB_PORT_LINK_SPEED_EXT_ACTIVE_F,
+                                             IB_PORT_NEIGHBOR_MTU_F}));
+      if (port->remoteport != nullptr)
+        text_ += concat(' ', id_of(port->remoteport->node), ' ', port->remoteport->portnum);
+      text_ += '\n';
+      if (!has_capabilities || (of(port, IB_PORT_CAPMASK_F) & kIsManager) == 0) continue;
+      Packet answer{};
+      ib_portid_t address = address_of(port).lid != 0 ? address_of(port) : node->path_portid;
+      const bool answered = mad_.ask_manager(answer.data(), &address, IB_ATTR_SMINFO, 0, 0, port_) != nullptr;
+      text_ += concat("M ", port->portnum, answered ? fields_of(answer.data(), {IB_SMINFO_STATE_F}) : " -", '\n');
+    }
+  }
+
+  bool ask(ibnd_port_t* port, unsigned attribute, Packet& answer) const {
+    answer = {};
+    ib_portid_t address = address_of(port);
+    return address.lid != 0 &&
+           mad_.ask_counters(answer.data(), &address, port->portnum, kAnswerMillis, attribute, port_) != nullptr;
+  }
+
+  bool counts_rs_fec(ibnd_port_t* port) const {
+    Packet answer{};
+    return ask(port, CLASS_PORT_INFO, answer) && (mad_.field(answer.data(), 0, IB_CPI_CAPMASK_F) & kCountsRsFec) != 0;
+  }
+
+  // Blank where the node does not answer.
+  std::string counters_of(ibnd_port_t* port, bool with_fec) const {
+    Packet answer{};
+    if (!ask(port, IB_GSI_PORT_COUNTERS, answer)) return "";
+    std::string text =
+        fields_of(answer.data(), {IB_PC_ERR_SYM_F, IB_PC_ERR_RCV_F, IB_PC_ERR_LOCALINTEG_F, IB_PC_ERR_EXCESS_OVR_F,
+                                  IB_PC_LINK_RECOVERS_F, IB_PC_LINK_DOWNED_F, IB_PC_XMT_DISCARDS_F});
+    if (with_fec && ask(port, IB_GSI_PORT_EXT_SPEEDS_COUNTERS, answer))
+      text += fields_of(answer.data(), {IB_PESC_PORT_FEC_CORR_SYMBOL_CTR_F, IB_PESC_PORT_FEC_UNCORR_BLOCK_CTR_F});
+    return text;
+  }
+
+  // A port whose counters are all 0 has had no error since they were cleared, so only the others, and those that count
+  // FEC, are read again.
+  void sample(Millis interval) {
+    constexpr std::uint32_t kFirstSpeedWithRsFec = 4;  // HDR; earlier ones may use the same bytes otherwise
+    std::vector<std::tuple<ibnd_port_t*, bool, Clock::time_point>> again;
+    for (const auto& [guid, ports] : nodes_) {
+      text_ += concat("C ", id_of(ports.front()->node), '\n');
+      std::optional<bool> knows_fec;
+      int silences = 0;
+      for (ibnd_port_t* port : ports) {
+        if (port->portnum == 0 || of(port, IB_PORT_PHYS_STATE_F) != kPhysicalLinkUp || silences >= kMostSilences)
+          continue;
+        const bool has_fec =
+            port->node->type == IB_NODE_SWITCH && of(port, IB_PORT_LINK_SPEED_EXT_ACTIVE_F) >= kFirstSpeedWithRsFec;
+        if (has_fec && !knows_fec) knows_fec = counts_rs_fec(port);
+        const bool with_fec = has_fec && knows_fec == true;
+        const std::string counters = counters_of(port, with_fec);
+        if (counters.empty()) ++silences;
+        if (!counters.empty()) text_ += concat("1 ", port->portnum, " 0", counters, '\n');
+        if (counters.find_first_not_of(with_fec ? " " : " 0") != std::string::npos)
+          again.emplace_back(port, with_fec, Clock::now());
+      }
+    }
+    for (const auto& [port, with_fec, first] : again) {
+      std::this_thread::sleep_until(first + interval);
+      const auto passed = std::chrono::duration_cast<Micros>(Clock::now() - first);
+      const std::string counters = counters_of(port, with_fec);
+      if (!counters.empty())
+        text_ += concat("C ", id_of(port->node), "\n2 ", port->portnum, ' ', passed.count(), counters, '\n');
+    }
+  }
+
+  MadLibraries mad_;
+  ibmad_port* port_ = nullptr;
+  Nodes nodes_;
+  std::string text_;
+};
+
+}  // namespace
+
+Result<std::string> scan_subnet(const std::string& adapter, Millis interval) {
+  return Scanner().scan(adapter, interval);
+}
+
+}  // namespace starctl::agent

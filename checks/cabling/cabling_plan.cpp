@@ -1,0 +1,47 @@
+
+#include "checks/declarations.h"
+#include "checks/opinions.h"
+#include "core/text.h"
+
+namespace starctl::checks {
+namespace {
+
+std::string end_named(const std::optional<CableEnd>& end) {
+  return end ? concat(end->device, ':', end->port) : "no link";
+}
+
+void judge_cabling_plan(const Cluster& cluster, Findings& findings) {
+  const CablingDiff& diff = cluster.view->cabling;
+  for (const Difference& each : diff.differences) {
+    if (each.kind == DifferenceKind::unexpected) continue;
+    findings.on(each.at).fail(
+        end_named(each.expected),
+        each.kind == DifferenceKind::miswired ? concat(end_named(each.observed), "; ", each.detail) : each.detail,
+        each.remedy);
+  }
+  for (const auto& [device, why] : diff.unseen) findings.on(device).error(why);
+  for (const Doubt& doubt : diff.doubts) {
+    if (doubt.at.planned) findings.on(doubt.at).error(doubt.why);
+  }
+  Opinions opinions(cluster, findings);
+  for (std::size_t i = 0; i < diff.states.size(); ++i) {
+    if (diff.states[i] == CableState::as_planned) opinions.add(ends_of(id_at<CableId>(i))[0], fine("as planned"));
+  }
+}
+
+}  // namespace
+
+Check cabling_plan() {
+  return {
+      {.id = "cabling.plan",
+       .needs = Needs::cabling,
+       .weight = Weight::fault,
+       .summary = "every planned cable joins its two ports, at its speed",
+       .reads =
+           "LLDP from switches and hosts, or heard by the agent; on InfiniBand, the subnet and the adapters' GUIDs.",
+       .why = "A crossed cable has a link, and passes every check of its ends.",
+       .remedy = "Follow the work order."},
+      judge_cabling_plan};
+}
+
+}  // namespace starctl::checks

@@ -1,0 +1,52 @@
+#include <algorithm>
+
+#include "checks/declarations.h"
+#include "checks/link/links.h"
+#include "core/text.h"
+
+namespace starctl::checks {
+namespace {
+
+Opinion optics_of_port(const LinkPort& port, const LinkLimits& limits) {
+  constexpr double kLeastMargin = 1;
+  if (!port.optics && port.optics_gap) return untold(*port.optics_gap);
+  if (!port.optics || port.optics->received_dbm.empty()) return moot("it is copper, or its light cannot be read");
+  const OpticalModule& module = *port.optics;
+  const Celsius hottest =
+      std::min(limits.max_module_temperature, module.high_alarm_temperature.value_or(limits.max_module_temperature));
+  if (module.temperature > hottest)
+    return bad("at most " + to_string(hottest), "the module is at " + to_string(module.temperature.value_or(Celsius{})),
+               "Check the airflow, then replace the module.");
+  Opinion opinion = module.low_alarm_dbm ? fine("light and temperature are within the module's limits")
+                                         : fine("it has light, and gives no limits for it");
+  for (std::size_t lane = 0; lane < module.received_dbm.size(); ++lane) {
+    const double dbm = module.received_dbm[lane];
+    const double least = module.low_alarm_dbm.value_or(kNoLight);
+    // A dark lane of a port that is up belongs to another port of a split module.
+    if (dbm <= kNoLight && port.state != LinkState::no_link) continue;
+    const std::string observed = concat("lane ", lane + 1, " receives ", decimal(dbm, 2), " dBm");
+    if (dbm <= least) return bad(concat("more than ", decimal(least, 2), " dBm"), observed);
+    if (module.high_alarm_dbm && dbm > module.high_alarm_dbm)
+      return bad(concat("at most ", decimal(*module.high_alarm_dbm, 2), " dBm"), observed,
+                 "Check the module at the other end.");
+    if (dbm < least + kLeastMargin) opinion = doubtful(concat("1 dB above ", decimal(least, 2), " dBm"), observed);
+  }
+  if (std::all_of(module.received_dbm.begin(), module.received_dbm.end(), [](double dbm) { return dbm <= kNoLight; }))
+    return doubtful("light", "it reads no light on any lane");
+  return opinion;
+}
+
+}  // namespace
+
+Check link_optics() {
+  return {{.id = "link.optics",
+           .needs = Needs::links,
+           .weight = Weight::fault,
+           .summary = "each lane's light, and the module's temperature, are within limits",
+           .reads = "The switch's driver; mlxlink or `ethtool -m` on hosts. The limits are the module's own.",
+           .why = "One weak lane is enough to make a link err.",
+           .remedy = "Clean the fibre at both ends, then replace it."},
+          each_port(optics_of_port)};
+}
+
+}  // namespace starctl::checks

@@ -1,0 +1,61 @@
+
+#include "checks/declarations.h"
+#include "checks/link/links.h"
+#include "checks/norm.h"
+#include "core/text.h"
+
+namespace starctl::checks {
+namespace {
+
+Opinion speed_of_link(const Link& link) {
+  const auto speeds = link.both(&LinkPort::speed);
+  const auto lanes = link.both(&LinkPort::lanes);
+  const auto planned = link.cluster.inventory.planned_speed(link.cable);
+  const auto text = [&](std::size_t end) {
+    return concat(speeds.at(end) ? to_string(speeds.at(end).value_or(Speed{})) : "not read",
+                  lanes.at(end) ? concat(" on ", counted(lanes.at(end).value_or(0), "lane")) : "");
+  };
+  const std::string observed = link.side_by_side(text(0), text(1));
+  if (!speeds[0] && !speeds[1]) return untold({"neither end gives its speed"});
+  if (speeds[0] && speeds[1] && speeds[0] != speeds[1]) return bad("one speed at both ends", observed);
+  if (planned && planned != (speeds[0] ? speeds[0] : speeds[1])) return bad(to_string(*planned), observed);
+  if (link.cluster.view->cabling.states[index_of(link.cable)] == CableState::degraded)
+    return bad("the speed and width of the cables beside it", observed);
+  return fine(to_string(speeds[0].value_or(speeds[1].value_or(Speed{}))));
+}
+
+// The links of a subnet's listing are held to most of the others.
+void judge_link_speed(const Cluster& cluster, Findings& findings) {
+  each_link(speed_of_link)(cluster, findings);
+  const PortTable* pasted = pasted_ports(cluster);
+  if (pasted == nullptr) return;
+  Norm<Speed, bool> speeds;
+  for (const LinkPort& port : pasted->ports) {
+    if (port.speed && port.lanes && !port.mtu && !port.has_mlxlink) speeds.add(true, *port.speed);
+  }
+  const auto usual = speeds.usual(true);
+  if (!usual) return;
+  const std::size_t before = findings.count();
+  for (const LinkPort& port : pasted->ports) {
+    if (port.speed && port.speed < usual)
+      findings.on(cluster.hosts.front(), port.name)
+          .warn(to_string(*usual) + ", as on most links", to_string(*port.speed));
+  }
+  if (findings.count() == before)
+    findings.on(cluster.hosts.front()).pass("no link is slower than " + to_string(*usual));
+}
+
+}  // namespace
+
+Check link_speed() {
+  return {{.id = "link.speed",
+           .needs = Needs::links,
+           .weight = Weight::fault,
+           .summary = "every cable runs at its planned speed and width",
+           .reads = "Both ends' speed and lanes. Without a planned speed, cables that do the same job are compared.",
+           .why = "A link that trained at half its speed or width still shows as up.",
+           .remedy = "Check both ports' settings; then clean, reseat or replace the cable."},
+          judge_link_speed};
+}
+
+}  // namespace starctl::checks

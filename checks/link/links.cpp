@@ -1,0 +1,100 @@
+#include "checks/link/links.h"
+
+#include <algorithm>
+
+namespace starctl::checks {
+
+std::vector<CableId> scanned_cables(const Cluster& cluster) {
+  std::vector<CableId> cables;
+  for (std::size_t i = 0; cluster.view != nullptr && i < cluster.inventory.cables().size(); ++i) {
+    if (cluster.view->cabling.states[i] != CableState::left_out) cables.push_back(id_at<CableId>(i));
+  }
+  return cables;
+}
+
+Opinion unread(const Cluster& cluster, PortId port) {
+  const DeviceId id = cluster.inventory[port].device;
+  const Device& device = cluster.inventory[id];
+  const FabricView& view = *cluster.view;
+  if (view.cabling.unseen.contains(id) && !device.has_login()) return untold(view.cabling.unseen.at(id));
+  if (!device.has_login() && device.os != Os::infiniband) return moot("it is never contacted");
+  if (device.has_login() && !cluster.facts[id].login) return moot("it gave no login");
+  if (view.survey.unread.contains(id)) return untold(view.survey.unread.at(id));
+  return untold({concat("there is no port '", device.local_name(cluster.inventory[port].name), "'"),
+                 "Correct the port's name in the sheet, or map it under `ports:`."});
+}
+
+const PortTable* pasted_ports(const Cluster& cluster) {
+  if (!cluster.context.pasted || cluster.hosts.empty()) return nullptr;
+  const auto& table = cluster.facts[cluster.hosts.front()].pasted_ports;
+  return table ? &*table : nullptr;
+}
+
+Judgement each_port(Opinion (*judge)(const LinkPort&, const LinkLimits&)) {
+  return [judge](const Cluster& cluster, Findings& findings) {
+    if (const PortTable* pasted = pasted_ports(cluster)) {
+      for (const LinkPort& port : pasted->ports) {
+        Opinion opinion = judge(port, cluster.limits);
+        if (opinion.status != Status::error) report(std::move(opinion), findings.on(cluster.hosts.front(), port.name));
+      }
+    }
+    Opinions opinions(cluster, findings);
+    for (const CableId cable : scanned_cables(cluster)) {
+      for (const PortId end : ends_of(cable)) {
+        const LinkPort* port = cluster.view->at(end);
+        if (port == nullptr) {
+          opinions.add(end, unread(cluster, end));
+        } else {
+          const bool has_link = port->state != LinkState::no_link && port->state != LinkState::disabled;
+          opinions.add(end, has_link || port->rise_of(LinkCounter::flaps) > 0U ? judge(*port, cluster.limits)
+                                                                               : moot("it has no link"));
+        }
+      }
+    }
+  };
+}
+
+Judgement each_link(Opinion (*judge)(const Link&)) {
+  return [judge](const Cluster& cluster, Findings& findings) {
+    Opinions opinions(cluster, findings);
+    for (const CableId cable : scanned_cables(cluster)) {
+      const auto [a, b] = ends_of(cable);
+      const bool is_usable =
+          cluster.view->is_up(cable) && cluster.view->cabling.states[index_of(cable)] != CableState::wrong;
+      opinions.add(a, is_usable ? judge({cluster, cable, {cluster.view->at(a), cluster.view->at(b)}})
+                                : moot("it did not pass link.state"));
+    }
+  };
+}
+
+void for_each_switch(const Cluster& cluster, Findings& findings,
+                     const std::function<void(DeviceId, const PortTable&)>& judge) {
+  for (const DeviceId id : cluster.view != nullptr ? cluster.switches : std::vector<DeviceId>()) {
+    if (cluster.view->survey.unread.contains(id)) {
+      findings.on(id).error(cluster.view->survey.unread.at(id));
+    } else {
+      judge(id, *cluster.facts[id].looks.at(Look::health));
+    }
+  }
+}
+
+std::string as_rate(std::uint64_t rise, const LinkPort& port) {
+  const auto interval = std::max(std::chrono::duration_cast<Millis>(port.interval.value_or(Micros{})), Millis(1));
+  return concat(with_separators(rise), " in ", to_string(interval), " (",
+                decimal(static_cast<double>(rise) / std::chrono::duration<double>(interval).count(), 2), " a second)");
+}
+
+std::optional<Opinion> without_rate(const LinkPort& port, LinkCounter which, std::string_view what) {
+  const Sampled* counter = port.counter(which);
+  if (counter == nullptr)
+    return untold({concat("its ", what, " were not counted"),
+                   "Check that the device answers for its counters; on InfiniBand that needs a subnet manager."});
+  if (counter->is_stuck && counter->rise.value_or(0) == 0)
+    return bad("a counter that can still rise", concat("its count of ", what, " is stuck at its greatest value"),
+               "Clear the port's counters, and scan again.");
+  if (!counter->rise)
+    return untold({concat("its ", what, " were read only once, or cleared meanwhile"), "Scan again."});
+  return std::nullopt;
+}
+
+}  // namespace starctl::checks

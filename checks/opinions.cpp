@@ -1,0 +1,44 @@
+#include "checks/opinions.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+
+namespace starctl::checks {
+
+void report(Opinion opinion, Findings::Subject subject) {
+  switch (opinion.status) {
+    case Status::pass:
+      return std::move(subject).pass(std::move(opinion.observed));
+    case Status::skip:
+      return std::move(subject).skip(std::move(opinion.observed));
+    case Status::warn:
+      return std::move(subject).warn(std::move(opinion.expected), std::move(opinion.observed), opinion.remedy);
+    case Status::error:
+      return std::move(subject).error({opinion.observed, opinion.remedy});
+    case Status::fail:
+      return std::move(subject).fail(std::move(opinion.expected), std::move(opinion.observed), opinion.remedy);
+  }
+}
+
+void Opinions::add(PortId port, Opinion opinion) {
+  if (opinion.status == Status::warn || opinion.status == Status::fail)
+    return report(std::move(opinion), findings_.on(port));
+  auto& own = shared_[index_of(inventory_[port].device)];
+  const auto same = std::find_if(own.begin(), own.end(),
+                                 [&](const Shared& each) { return each.opinion.observed == opinion.observed; });
+  ++(same != own.end() ? *same : own.emplace_back(Shared{std::move(opinion), port})).ports;
+}
+
+Opinions::~Opinions() {
+  for (auto& own : shared_) {
+    for (auto& [opinion, first, ports] : own) {
+      const bool names_port = opinion.status == Status::error && ports == 1;
+      if (!names_port && opinion.status != Status::skip)
+        opinion.observed = concat(counted(ports, "port"), ": ", opinion.observed);
+      report(std::move(opinion), names_port ? findings_.on(first) : findings_.on(inventory_[first].device));
+    }
+  }
+}
+
+}  // namespace starctl::checks

@@ -1,0 +1,48 @@
+#include <map>
+
+#include "checks/declarations.h"
+#include "core/text.h"
+
+namespace starctl::checks {
+namespace {
+
+void judge_bond(const Inventory& inventory, DeviceId host, const std::string& bond,
+                const std::vector<std::string>& legs, Findings& findings) {
+  std::map<DeviceId, std::string> leg_at;
+  for (const auto& leg : legs) {
+    const auto port = inventory.find_port(host, leg);
+    if (!port)
+      return findings.on(host, bond)
+          .fail("a cable for each leg", "no sheet has a cable at " + leg, "Add the cable, or correct the leg's name.");
+    const auto [other, is_new] = leg_at.try_emplace(inventory[peer_of(*port)].device, leg);
+    if (!is_new)
+      return findings.on(*port).fail("each leg of a bond on a leaf of its own",
+                                     concat(inventory.place_of(cable_of(*port)), ": ", other->second, " and ", leg,
+                                            " of ", bond, " are both on ", inventory[other->first].name));
+  }
+}
+
+void judge_plan_bonds(const Cluster& cluster, Findings& findings) {
+  for (const DeviceId host : cluster.scope.hosts()) {
+    const auto& bonds = cluster.inventory[host].bonds;
+    const std::size_t before = findings.count();
+    for (const auto& [bond, legs] : bonds) judge_bond(cluster.inventory, host, bond, legs, findings);
+    if (bonds.empty()) findings.on(host).skip("it has no bonds in the plan");
+    if (findings.count() == before) findings.on(host).pass("each leg has its own leaf");
+  }
+}
+
+}  // namespace
+
+Check plan_bonds() {
+  return {{.id = "plan.bonds",
+           .needs = Needs::plan,
+           .weight = Weight::fault,
+           .summary = "the legs of a bond go to different leaves",
+           .reads = "The hosts' `bonds`, and the cable sheets.",
+           .why = "A bond with both legs on one leaf dies with that leaf.",
+           .remedy = "Move one leg to the other leaf."},
+          judge_plan_bonds};
+}
+
+}  // namespace starctl::checks

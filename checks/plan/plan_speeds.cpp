@@ -1,0 +1,56 @@
+#include <algorithm>
+#include <map>
+
+#include "checks/declarations.h"
+#include "checks/opinions.h"
+#include "core/text.h"
+
+namespace starctl::checks {
+namespace {
+
+void judge_plan_speeds(const Cluster& cluster, Findings& findings) {
+  const Inventory& inventory = cluster.inventory;
+  std::map<CableJob, std::map<Speed, std::size_t>> speeds;
+  const bool any_own = std::any_of(inventory.cables().begin(), inventory.cables().end(),
+                                   [](const Cable& cable) { return cable.speed.has_value(); });
+  for (std::size_t i = 0; any_own && i < inventory.cables().size(); ++i) {
+    if (const auto speed = inventory.planned_speed(id_at<CableId>(i)))
+      ++speeds[inventory.job_of(id_at<CableId>(i))][*speed];
+  }
+  std::erase_if(speeds, [](const auto& job) { return job.second.size() == 1; });
+  Opinions opinions(cluster, findings);
+  for (std::size_t i = 0; i < inventory.cables().size(); ++i) {
+    const auto cable = id_at<CableId>(i);
+    const auto speed = inventory.planned_speed(cable);
+    const auto job = speeds.empty() ? speeds.end() : speeds.find(inventory.job_of(cable));
+    Opinion opinion = speed ? fine("speeds match") : moot("no speed");
+    if (speed && job != speeds.end()) {
+      const auto weight = [&](const auto& each) {
+        return std::pair(each.second, each.first == inventory[inventory[cable].plane].speed);
+      };
+      const Speed usual = std::max_element(job->second.begin(), job->second.end(), [&](const auto& a, const auto& b) {
+                            return weight(a) < weight(b);
+                          })->first;
+      if (usual != speed)
+        opinion = bad(to_string(usual) + ", like the cables beside it",
+                      concat(inventory.place_of(cable), ": ", to_string(*speed)));
+    }
+    opinions.add(ends_of(cable)[0], std::move(opinion));
+  }
+}
+
+}  // namespace
+
+Check plan_speeds() {
+  return {{.id = "plan.speeds",
+           .needs = Needs::plan,
+           .weight = Weight::fault,
+           .summary = "cables that do the same job have the same speed",
+           .reads = "The planes' and the sheets' speeds. Cables between the same two tiers are compared, and hosts' "
+                    "cables by their port's name.",
+           .why = "Routing gives a slow cable the same share of traffic as a fast one.",
+           .remedy = "Correct the row's speed."},
+          judge_plan_speeds};
+}
+
+}  // namespace starctl::checks

@@ -1,0 +1,34 @@
+
+#include "checks/declarations.h"
+#include "checks/host.h"
+#include "checks/qos/roce_ports.h"
+#include "core/text.h"
+
+namespace starctl::checks {
+namespace {
+
+Opinion dscp_of_port(const RocePort& port) {
+  if (!port.qos.dscp) return port.unread_setting("DSCP map");
+  const auto priority = port.qos.dscp->at(port.dscp);
+  const std::string expected = concat("DSCP ", port.dscp, " in priority ", port.priority);
+  if (priority == port.priority) return fine(expected);
+  return bad(expected, priority ? concat("DSCP ", port.dscp, " in priority ", *priority)
+                                : concat("DSCP ", port.dscp, " is not mapped"));
+}
+
+}  // namespace
+
+Check qos_dscp() {
+  return {{.id = "qos.dscp",
+           .needs = Needs::links,
+           .weight = Weight::fault,
+           .summary = "every port puts RoCE's DSCP into the same priority",
+           .reads = "Each switch's and host's DSCP map. RoCE's DSCP is the plane's `dscp`, or else the one that most "
+                    "ports protect.",
+           .why = "At one hop that maps it elsewhere, RDMA leaves its lossless queue and is dropped under load.",
+           .remedy = "Give the port the plane's DSCP map.",
+           .costly = Costly::qos},
+          each_roce_port(dscp_of_port)};
+}
+
+}  // namespace starctl::checks

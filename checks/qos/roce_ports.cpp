@@ -1,0 +1,109 @@
+#include "checks/qos/roce_ports.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "checks/norm.h"
+#include "core/text.h"
+
+namespace starctl::checks {
+namespace {
+
+constexpr Dscp kUsualRoceDscp = 26;
+constexpr std::uint64_t kUsualRocePriority = 3;
+
+template <class T>
+std::optional<T> answer_on(const Fact<PerInterface<T>>& answers, const std::string& interface) {
+  const auto answer = answers.or_empty().find(interface);
+  return answer != answers.or_empty().end() && answer->second ? std::optional(*answer->second) : std::nullopt;
+}
+
+PortQos host_qos(const DeviceFacts& facts, const std::string& interface) {
+  PortQos qos{answer_on(facts.pfc, interface), answer_on(facts.dscp, interface)};
+  const auto dcqcn = facts.dcqcn.or_empty().find(interface);
+  if (dcqcn == facts.dcqcn.or_empty().end()) return qos;
+  std::map<std::uint64_t, EcnThresholds> marking;
+  for (const std::uint64_t priority : dcqcn->second.notifying) {
+    if (std::count(dcqcn->second.reacting.begin(), dcqcn->second.reacting.end(), priority) > 0) marking[priority] = {};
+  }
+  qos.ecn = marking;
+  return qos;
+}
+
+using PlaneQos = std::map<PortId, PortQos>;
+
+bool has_priority(const std::optional<Priorities>& priorities, std::uint64_t priority) {
+  return priorities && std::count(priorities->begin(), priorities->end(), priority) > 0;
+}
+
+// The plan's DSCP, or else the one that most ports put into the same protected priority.
+std::pair<Dscp, std::uint64_t> roce_class(const Plane& plane, const PlaneQos& ports) {
+  std::array<std::array<std::size_t, 8>, 64> votes{};
+  for (const auto& [id, qos] : ports) {
+    for (std::size_t dscp = 0; qos.dscp && dscp < votes.size(); ++dscp) {
+      const std::size_t priority = qos.dscp->at(dscp).value_or(8);
+      const bool is_protected = plane.qos == Qos::lossless
+                                    ? has_priority(qos.pfc, priority)
+                                    : qos.ecn && qos.ecn->contains(priority) && dscp == kUsualRoceDscp;
+      if (priority < 8 && (plane.dscp ? dscp == *plane.dscp : is_protected)) ++votes.at(dscp).at(priority);
+    }
+  }
+  std::pair<Dscp, std::uint64_t> best{plane.dscp.value_or(kUsualRoceDscp), kUsualRocePriority};
+  for (Dscp dscp = 0; dscp < votes.size(); ++dscp) {
+    for (std::uint64_t priority = 0; priority < 8; ++priority) {
+      if (votes.at(dscp).at(priority) > votes.at(best.first).at(best.second)) best = {dscp, priority};
+    }
+  }
+  return best;
+}
+
+void judge_plane(const Cluster& cluster, const Plane& plane, const PlaneQos& ports, Opinion (*judge)(const RocePort&),
+                 Opinions& opinions) {
+  const auto [dscp, priority] = roce_class(plane, ports);
+  const auto tier_of = [&](PortId id) {
+    return std::pair(cluster.inventory.owner(id).role, cluster.view->at(id)->speed);
+  };
+  Norm<EcnThresholds, std::pair<Role, std::optional<Speed>>> thresholds;
+  for (const auto& [id, qos] : ports) {
+    if (qos.ecn && qos.ecn->contains(priority)) thresholds.add(tier_of(id), qos.ecn->at(priority));
+  }
+  for (const auto& [id, qos] : ports)
+    opinions.add(id, judge({cluster, id, qos, ports.contains(peer_of(id)) ? &ports.at(peer_of(id)) : nullptr, dscp,
+                            priority, thresholds.usual(tier_of(id))}));
+}
+
+}  // namespace
+
+Opinion RocePort::unread_setting(std::string_view what) const {
+  const Device& device = cluster.inventory.owner(id);
+  if (device.is_host())
+    return untold({concat("`dcb` does not give its ", what),
+                   "Install iproute2 5.11 or later; or read it with the vendor's tool, and waive this."});
+  return untold({concat("starctl cannot read the ", what, " of this switch (os: ", name_of(device.os), ')'),
+                 "Check it on the switch, and waive this."});
+}
+
+Judgement each_roce_port(Opinion (*judge)(const RocePort&)) {
+  return [judge](const Cluster& cluster, Findings& findings) {
+    const Inventory& inventory = cluster.inventory;
+    Opinions opinions(cluster, findings);
+    std::map<PlaneId, PlaneQos> planes;
+    for (const CableId cable : scanned_cables(cluster)) {
+      for (const PortId end : ends_of(cable)) {
+        const LinkPort* port = cluster.view->at(end);
+        if (inventory.plane_of(end).transport != Transport::roce) {
+          opinions.add(end, moot("its plane does not carry RoCE"));
+        } else if (port == nullptr || port->is_virtual) {
+          opinions.add(end, port == nullptr ? unread(cluster, end) : moot("a virtual port has no queues"));
+        } else {
+          planes[inventory[cable].plane][end] =
+              inventory.owner(end).is_host() ? host_qos(cluster.facts[inventory[end].device], port->name) : port->qos;
+        }
+      }
+    }
+    for (const auto& [plane, ports] : planes) judge_plane(cluster, inventory[plane], ports, judge, opinions);
+  };
+}
+
+}  // namespace starctl::checks

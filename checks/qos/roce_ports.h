@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "checks/link/links.h"
+
+namespace starctl::checks {
+
+// A port of a RoCE plane, with its settings and those that the plane as a whole has.
+struct RocePort {
+  const Cluster& cluster;
+  PortId id;
+  const PortQos& qos;
+  const PortQos* far;  // of the other end, where that has settings
+  Dscp dscp;
+  std::uint64_t priority;
+  std::optional<EcnThresholds> usual_ecn;  // on ports of its tier and speed
+
+  bool is_host() const { return cluster.inventory.owner(id).is_host(); }
+  bool is_lossless() const { return cluster.inventory.plane_of(id).qos == Qos::lossless; }
+  Opinion unread_setting(std::string_view what) const;
+};
+
+Judgement each_roce_port(Opinion (*judge)(const RocePort&));
+
+}  // namespace starctl::checks

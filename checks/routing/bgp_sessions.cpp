@@ -1,0 +1,36 @@
+
+#include "checks/declarations.h"
+#include "checks/link/links.h"
+#include "core/text.h"
+
+namespace starctl::checks {
+namespace {
+
+void judge_bgp_sessions(const Cluster& cluster, Findings& findings) {
+  const auto judge = [&](DeviceId id, const PortTable& table) {
+    if (!findings.has(id, table.bgp)) return;
+    const std::size_t before = findings.count();
+    for (const BgpSession& session : *table.bgp) {
+      if (lowercase(session.state) != "established") findings.on(id, session.peer).fail("Established", session.state);
+    }
+    if (table.bgp->empty()) findings.on(id).skip("it runs no BGP");
+    if (findings.count() == before) findings.on(id).pass(counted(table.bgp->size(), "session") + " established");
+  };
+  if (const PortTable* pasted = pasted_ports(cluster)) judge(cluster.hosts.front(), *pasted);
+  for_each_switch(cluster, findings, judge);
+}
+
+}  // namespace
+
+Check bgp_sessions() {
+  return {{.id = "bgp.sessions",
+           .needs = Needs::links,
+           .weight = Weight::fault,
+           .summary = "every configured BGP session is established",
+           .reads = "The switch's driver, or FRR's `show bgp summary`.",
+           .why = "A cable without its session is up, and carries nothing.",
+           .remedy = "Check both ends' addresses and AS numbers, and the cabling."},
+          judge_bgp_sessions};
+}
+
+}  // namespace starctl::checks

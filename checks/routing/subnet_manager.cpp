@@ -1,0 +1,64 @@
+#include <map>
+#include <set>
+
+#include "checks/declarations.h"
+#include "checks/link/links.h"
+#include "core/text.h"
+
+namespace starctl::checks {
+namespace {
+
+void judge_managers(const Subnet& subnet, Findings::Subject subject) {
+  std::map<ManagerState, std::vector<std::string>> managers;
+  for (const auto& [guid, node] : subnet.nodes) {
+    for (const auto& [number, port] : node.ports) {
+      if (port.manager) managers[*port.manager].push_back(concat(node.description, " (", to_string(guid), ')'));
+    }
+  }
+  const auto& masters = managers[ManagerState::master];
+  if (masters.size() > 1)
+    return report(
+        bad("one master", "masters on " + join(masters, " and "), "Give them different priorities, and the same key."),
+        std::move(subject));
+  if (managers.contains(ManagerState::silent))
+    return report(untold({"no answer from the subnet manager on " + join(managers[ManagerState::silent], " and "),
+                          "Check that it runs."}),
+                  std::move(subject));
+  std::move(subject).require(!masters.empty(), "one master",
+                             masters.empty() ? "no master"
+                                             : concat("one master, on ", masters.front(), "; ",
+                                                      managers[ManagerState::standby].size(), " standing by"));
+}
+
+void judge_subnet_manager(const Cluster& cluster, Findings& findings) {
+  if (cluster.view == nullptr) return;
+  std::set<PlaneId> planes;
+  std::set<const ScannedSubnet*> scans;
+  for (const CableId cable : scanned_cables(cluster)) {
+    const PortId end = ends_of(cable)[1];
+    const PlaneId plane = cluster.inventory[cable].plane;
+    if (const InBand* seen = cluster.view->in_band_at(end); seen != nullptr && scans.insert(seen->scan).second)
+      judge_managers(*seen->scan->subnet, findings.on(seen->scan->from, cluster.inventory[plane].name));
+    if (!planes.insert(plane).second) continue;
+    const auto& unread_planes = cluster.view->survey.unread_planes;
+    if (unread_planes.contains(plane))
+      findings.on(cluster.inventory[end].device, cluster.inventory[plane].name).error(unread_planes.at(plane));
+    if (cluster.inventory[plane].transport != Transport::infiniband)
+      findings.on(cluster.inventory[end].device).skip("its plane is not InfiniBand");
+  }
+}
+
+}  // namespace
+
+Check subnet_manager() {
+  return {{.id = "subnet.manager",
+           .needs = Needs::links,
+           .weight = Weight::fault,
+           .summary = "each InfiniBand subnet has exactly one master subnet manager",
+           .reads = "SMInfo of every port that says it runs one.",
+           .why = "With none, new links never become active. With two, each undoes the routes of the other.",
+           .remedy = "Start OpenSM or UFM."},
+          judge_subnet_manager};
+}
+
+}  // namespace starctl::checks

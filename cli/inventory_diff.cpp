@@ -1,0 +1,82 @@
+#include <unistd.h>
+
+#include <memory>
+
+#include "checks/catalogue.h"
+#include "cli/commands.h"
+#include "cli/run_flags.h"
+#include "core/files.h"
+#include "core/text.h"
+#include "playbooks/offline_diff.h"
+#include "reports/fabric_text.h"
+#include "reports/json.h"
+#include "reports/text.h"
+
+namespace starctl {
+namespace {
+
+struct DiffFlags {
+  RunFlags run;
+  std::vector<std::string> observed;
+  std::string work_order;
+  bool no_save = false;
+};
+
+Result<RunResult> offline_result(const DiffFlags& flags) {
+  const RunFlags& run = flags.run;
+  if (!run.from.empty() || !run.out.empty() || !run.waivers.empty())
+    return Error{"--observed makes no run, so it takes no --from, --out or --waivers"};
+  const auto plan = required_inventory(run.inventory);
+  if (!plan) return plan.error();
+  if (plan->cables().empty()) return Error{"the inventory has no cables"};
+  const auto usable = check_usable(*plan);
+  const auto node_names = usable ? load_node_names(run.node_name_map, run.inventory) : usable.error();
+  return node_names ? diff_against_files(*plan, run.selection, flags.observed, *node_names) : node_names.error();
+}
+
+// Once saved, a switch is known by its GUID, and moving all of its cables can no longer pass for another switch.
+void save_bindings(const NodeNames& bindings, const RunFlags& flags) {
+  const std::string file = node_name_map_of(flags.node_name_map, flags.inventory);
+  if (bindings.empty() || file.empty()) return;
+  const auto saved =
+      write_file(file, "\n# Placed by their neighbours.\n" + write_node_names(bindings), IfExists::append);
+  print_error("starctl", saved ? Error{concat(counted(bindings.size(), "nameless switch was", "nameless switches were"),
+                                              " placed by their neighbours, and saved in ", file)}
+                               : saved.error());
+}
+
+Result<Exit> diff(const DiffFlags& flags) {
+  const auto result =
+      flags.observed.empty() ? result_of("inventory-diff", "cabling", flags.run) : offline_result(flags);
+  if (!result) return result.error();
+  Exit status = exit_for(result->overall);
+  if (const auto& cabling = result->cabling) {
+    if (!flags.no_save) save_bindings(cabling->placed_by_neighbours, flags.run);
+    const auto written =
+        flags.work_order.empty() ? Done{} : write_file(flags.work_order, work_order_csv(*cabling), IfExists::replace);
+    if (!written) print_error("starctl", written.error());
+    if (!written && status == Exit::passed) status = Exit::incomplete;
+  }
+  const OutputFlags& output = flags.run.output;
+  return print(output.json ? run_as_json(*result) : cabling_as_text(*result, output.style(STDOUT_FILENO)), status);
+}
+
+}  // namespace
+
+void add_diff(CommandLine& parent) {
+  CommandLine command = parent.command("diff", "Compare the real cabling with the plan, and write a work order",
+                                       "starctl inventory diff -i cluster.yaml --work-order fix.csv");
+  const auto flags = std::make_shared<DiffFlags>();
+  flags->run.add_run_to(command);
+  command.option("--observed", "[DEVICE=]FILE", flags->observed,
+                 "Compare with this, and contact nothing: ibnetdiscover, a sheet, an inventory, or a device's LLDP");
+  command.option("--work-order", "FILE", flags->work_order, "Also write it as CSV");
+  command.flag("--no-save", flags->no_save,
+               "Do not add switches that were placed by their neighbours to the node-name map");
+  flags->run.add_listen_to(command);
+  flags->run.access.add_to(command, true);
+  flags->run.output.add_to(command);
+  command.on_run([flags] { return diff(*flags); });
+}
+
+}  // namespace starctl

@@ -1,0 +1,98 @@
+#include <memory>
+
+#include "cli/commands.h"
+#include "cli/new_inventory.h"
+#include "cli/progress_display.h"
+#include "cli/run_flags.h"
+#include "core/host_set.h"
+#include "core/text.h"
+#include "playbooks/discover.h"
+#include "playbooks/run_plan.h"
+#include "reports/json.h"
+
+namespace starctl {
+namespace {
+
+struct DiscoverFlags {
+  std::string inventory;
+  Selection selection;
+  std::string follow;
+  std::string listen = "35s";
+  std::string depth = "3";
+  std::string node_name_map;
+  bool local = false;
+  DestinationFlags destination;
+  AccessFlags access;
+  OutputFlags output;
+};
+
+Result<Inventory> known_devices(const DiscoverFlags& flags) {
+  if (flags.local) return inventory_of_this_machine();
+  if (!flags.inventory.empty()) return load_inventory_file(flags.inventory);
+  if (flags.selection.hosts.empty())
+    return Error{"discover needs hosts to start from", "Give them with --hosts SET or -i FILE, or use --local."};
+  const auto names = expand_host_set(flags.selection.hosts);
+  if (!names) return Error{"--hosts: " + names.error().message};
+  Inventory inventory;
+  inventory.name = "cluster";
+  for (const auto& name : *names) inventory.add_device({name});
+  return inventory;
+}
+
+Result<DiscoveryOptions> discovery_options(const DiscoverFlags& flags) {
+  const auto listen = parse_duration(flags.listen);
+  if (!listen) return Error{"--listen: " + listen.error().message};
+  const auto depth = parse_number<std::uint8_t>(flags.depth);
+  if (!depth) return Error{concat("--depth: '", flags.depth, "' is not a number of tiers")};
+  const auto follow = flags.follow.empty() ? std::vector<std::string>() : expand_host_set(flags.follow);
+  if (!follow) return Error{"--switches: " + follow.error().message};
+  const auto node_names = load_node_names(flags.node_name_map, flags.inventory);
+  if (!node_names) return node_names.error();
+  return DiscoveryOptions{*listen, *depth, *follow, *node_names, flags.local};
+}
+
+Result<Exit> discover_plan(const DiscoverFlags& flags) {
+  const auto known = known_devices(flags);
+  auto start = known ? select_devices(*known, flags.selection) : known.error();
+  const auto options = start ? discovery_options(flags) : start.error();
+  auto access = options ? flags.access.pool_options(flags.output) : options.error();
+  if (!access) return access.error();
+  for (std::size_t i = 0; i < known->devices().size() && flags.selection.hosts.empty() && flags.selection.racks.empty();
+       ++i) {
+    if (!known->devices()[i].is_host()) start->push_back(id_at<DeviceId>(i));
+  }
+  std::erase_if(*start, [&](DeviceId id) { return !(*known)[id].has_login(); });
+  Pool pool(std::move(*access));
+  if (const auto checked = check_pool(pool, flags.local); !checked) return checked.error();
+  ProgressDisplay progress(flags.output);
+  progress.start("discover");
+  const auto found =
+      discover(*known, *start, pool, *options, [&](const Activity& activity) { progress.tick(activity); });
+  progress.clear();
+  if (found) return deliver(found->inventory, {{}, found->notes, found->is_partial}, flags.destination, flags.output);
+  print_error("starctl", found.error());
+  return print(flags.output.json ? error_as_json(found.error()) : "", Exit::incomplete);
+}
+
+}  // namespace
+
+void add_discover(CommandLine& parent) {
+  CommandLine command = parent.command("discover", "Write the plan from the fabric as it is, by LLDP or the subnet",
+                                       "starctl inventory discover --hosts 'gpu[01-64]' -o plan");
+  const auto flags = std::make_shared<DiscoverFlags>();
+  add_inventory_flag(command, flags->inventory);
+  command.option("--hosts", "SET", flags->selection.hosts, "The hosts to start from");
+  command.option("--racks", "SET", flags->selection.racks, "Only the inventory's hosts in these racks");
+  command.flag("--local", flags->local, "Start from this machine");
+  flags->destination.add_to(command);
+  command.option("--switches", "SET", flags->follow,
+                 "Log in only to these of the switches that LLDP names; * and ? may be used");
+  command.option("--depth", "N", flags->depth, "Tiers of switches to log in to (default 3)");
+  command.option("--listen", "TIME", flags->listen, "How long hosts without lldpd listen (default 35s)");
+  command.option("--node-name-map", "FILE", flags->node_name_map, "InfiniBand nodes' names by GUID");
+  flags->access.add_to(command, true);
+  flags->output.add_to(command);
+  command.on_run([flags] { return discover_plan(*flags); });
+}
+
+}  // namespace starctl

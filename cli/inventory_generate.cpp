@@ -1,0 +1,104 @@
+#include <memory>
+
+#include "cli/commands.h"
+#include "cli/new_inventory.h"
+#include "core/text.h"
+#include "inventory/design/design.h"
+#include "playbooks/run_plan.h"
+
+namespace starctl {
+namespace {
+
+struct GenerateFlags {
+  std::vector<std::string> designs;
+  DesignOverrides overrides;
+  bool dual = false;
+  bool print_design = false;
+  std::string n;
+  std::string k;
+  DestinationFlags destination;
+  OutputFlags output;
+};
+
+Result<std::string> design_text(const std::string& name) {
+  if (const auto preset = preset_text(name == "zcube" ? "clos" : name)) return std::string(*preset);
+  auto text = read_input_file(name);
+  if (text) return text;
+  auto known = preset_names();
+  known.emplace_back("zcube");
+  return Error{concat("there is no design '", name, "'", did_you_mean(name, known)),
+               concat("Give a design's file, or one of ", join(known, ", "), '.')};
+}
+
+Result<Inventory> generated(const GenerateFlags& flags, const std::string& name, const std::string& text) {
+  DesignOverrides overrides = flags.overrides;
+  std::erase_if(overrides, [](const auto& entry) { return entry.second.empty(); });
+  if (flags.dual) overrides["dual"] = "true";
+  if (name != "zcube") {
+    if (!flags.n.empty() || !flags.k.empty()) return Error{"only zcube takes --n and --k"};
+    const auto design = parse_design(name, text, overrides);
+    return design ? generate_clos(*design) : design.error();
+  }
+  const int n = parse_number<int>(flags.n).value_or(0);
+  const int k = parse_number<int>(flags.k).value_or(0);
+  if (n < 2 || n > 1024 || k < 1 || k > 16) return Error{"zcube needs --n, from 2 to 1024, and --k, from 1 to 16"};
+  for (const auto& [key, value] : overrides) {
+    if (key != "name" && key != "transport" && key != "os" && key != "speed" && key != "mtu" && key != "profile")
+      return Error{concat("--n and --k give a zcube its shape, so it takes no --", replace_all(key, "_", "-"))};
+  }
+  overrides.try_emplace("name", concat("zcube-", n, '-', k));
+  const auto design = parse_design(name, text, overrides);
+  return design ? generate_zcube(*design, n, k) : design.error();
+}
+
+Result<Exit> generate(const GenerateFlags& flags) {
+  if (flags.designs.size() != 1)
+    return Error{"generate takes one design",
+                 concat("Give a design's file, zcube, or one of ", join(preset_names(), ", "), '.')};
+  const auto text = design_text(flags.designs.front());
+  if (!text) return text.error();
+  if (flags.print_design) return print(*text, Exit::passed);
+  if (const auto given = flags.destination.require(); !given) return given.error();
+  const auto inventory = generated(flags, flags.designs.front(), *text);
+  return inventory ? deliver(*inventory, {}, flags.destination, flags.output) : inventory.error();
+}
+
+}  // namespace
+
+void add_generate(CommandLine& parent) {
+  CommandLine command =
+      parent.command("generate", "Write the plan of a known design, with addresses, labels and a bill",
+                     "starctl inventory generate clos --servers 128 --rails 8 -o plan");
+  const auto flags = std::make_shared<GenerateFlags>();
+  command.words("DESIGN", flags->designs, concat(join(preset_names(), ", "), ", zcube, or a file"));
+  flags->destination.add_to(command);
+  command.flag("--print-design", flags->print_design, "Print its parameter file, to copy and change");
+  const auto setting = [&](const std::string& key, const char* placeholder, const char* help) {
+    command.option("--" + replace_all(key, "_", "-"), placeholder, flags->overrides[key], help);
+  };
+  command.group("Of any design, and its first plane");
+  setting("name", "NAME", "Of the cluster");
+  setting("profile", "NAME", "Of its servers");
+  setting("transport", "KIND", "roce, infiniband or ethernet");
+  setting("os", "OS", "Of the switches");
+  setting("speed", "SPEED", "Of the servers' ports, such as 400G");
+  setting("mtu", "N", "The hosts' IP MTU");
+  command.group("Of a Clos");
+  setting("servers", "N", "How many");
+  setting("tiers", "N", "1, 2 or 3");
+  setting("radix", "N", "Ports of a switch");
+  setting("rails", "N", "NICs of a server");
+  setting("oversubscription", "RATIO", "At the leaves, such as 3:1");
+  setting("trunk_speed", "SPEED", "Between switches");
+  setting("servers_per_leaf", "N", "In place of as many as fit");
+  setting("spines", "N", "In place of as few as do");
+  setting("planes", "N", "Copies of the plane");
+  command.flag("--dual", flags->dual, "Each NIC has two ports, into two separate halves");
+  command.group("Of a zcube");
+  command.option("--n", "N", flags->n, "GPUs of each switch");
+  command.option("--k", "K", flags->k, "Levels");
+  flags->output.add_to(command);
+  command.on_run([flags] { return generate(*flags); });
+}
+
+}  // namespace starctl

@@ -1,0 +1,139 @@
+#include <filesystem>
+#include <memory>
+
+#include "cli/commands.h"
+#include "cli/new_inventory.h"
+#include "cli/run_flags.h"
+#include "core/files.h"
+#include "core/host_set.h"
+#include "core/text.h"
+#include "drivers/netbox_client.h"
+#include "formats/plans/plan_source.h"
+#include "playbooks/run_plan.h"
+
+namespace starctl {
+namespace {
+
+struct ImportFlags {
+  std::vector<std::string> sources;
+  std::vector<std::string> maps;
+  std::string name = "cluster";
+  std::string plane = "compute";
+  std::string transport;
+  std::string os;
+  std::string hosts;
+  std::string switches;
+  std::string node_name_map;
+  std::string token_file;
+  std::string timeout = "30s";
+  SheetOptions sheet;
+  NetboxAccess netbox;
+  DestinationFlags destination;
+  OutputFlags output;
+};
+
+template <NamedEnum E>
+Outcome read_choice(std::string_view flag, const std::string& text, std::optional<E>& into) {
+  into = parse_enum<E>(text);
+  return text.empty() || into ? Outcome(Done{})
+                              : Error{concat(flag, ": '", text, "' is not one of ", join(all_names<E>(), ", "))};
+}
+
+Outcome read_set(std::string_view flag, const std::string& text, std::vector<std::string>& into) {
+  const auto names = text.empty() ? std::vector<std::string>() : expand_host_set(text);
+  if (!names) return Error{concat(flag, ": ", names.error().message)};
+  into = *names;
+  return Done{};
+}
+
+// One --map may hold several, with commas between. A comma that no KEY= follows is part of a heading.
+Outcome read_maps(const std::vector<std::string>& maps, ColumnChoices& columns, ImportOptions& options) {
+  for (const auto& map : maps) {
+    std::vector<std::string> pairs;
+    for (const auto part : split(map, ',')) {
+      if (contains(part, "=") || pairs.empty()) pairs.emplace_back(part);
+      if (!contains(part, "=") && part.data() != map.data()) pairs.back() += concat(',', part);
+    }
+    for (const auto& pair : pairs) {
+      const std::string key(trim(pair.substr(0, pair.find('='))));
+      const std::string value(contains(pair, "=") ? trim(std::string_view(pair).substr(pair.find('=') + 1)) : "");
+      if (key.empty() || value.empty())
+        return Error{concat("--map: '", pair, "' is not of the form a_device=HEADING, or NAME=NAME")};
+      const auto field = parse_enum<SheetField>(key);
+      (field ? columns[*field] : options.renames[key]) = value;
+    }
+  }
+  return Done{};
+}
+
+Result<ImportOptions> import_options(ImportFlags& flags) {
+  ImportOptions options{flags.name, flags.plane};
+  Outcome read = read_choice("--transport", flags.transport, options.transport);
+  if (read) read = read_choice("--os", flags.os, options.os);
+  if (read) read = read_set("--hosts", flags.hosts, options.hosts);
+  if (read) read = read_set("--switches", flags.switches, options.switches);
+  if (read) read = read_maps(flags.maps, flags.sheet.columns, options);
+  return read ? Result(options) : read.error();
+}
+
+Outcome add_source(const std::string& source, ImportFlags& flags, PlanSources& sources) {
+  if (!is_url(source)) {
+    const auto bytes = read_input_file(source == "-" ? "/dev/stdin" : source);
+    if (!bytes) return bytes.error();
+    sources.add(source, *bytes);
+    return Done{};
+  }
+  const auto timeout = parse_duration(flags.timeout);
+  if (!timeout) return Error{"--timeout: " + timeout.error().message};
+  const auto token = flags.token_file.empty() ? environment_value("NETBOX_TOKEN") : read_input_file(flags.token_file);
+  if (!token) return token.error();
+  if (!trim(*token).empty()) flags.netbox.token = last_line(*token);
+  flags.netbox.timeout = *timeout;
+  return fetch_netbox(source, flags.netbox, sources.netbox("NetBox"));
+}
+
+Result<Exit> import_plan(ImportFlags& flags) {
+  if (flags.sources.empty()) return Error{"import needs a file, or NetBox's URL"};
+  if (const auto given = flags.destination.require(); !given) return given.error();
+  const auto options = import_options(flags);
+  const auto node_names = options ? load_node_names(flags.node_name_map, "") : options.error();
+  if (!node_names) return node_names.error();
+  PlanSources sources(flags.sheet, *node_names);
+  for (const auto& source : flags.sources) {
+    if (const auto added = add_source(source, flags, sources); !added) return added.error();
+  }
+  Listing listing = std::move(sources).finish();
+  const auto inventory = inventory_from(listing, *options);
+  return inventory ? deliver(*inventory, {{}, listing.notes, listing.is_partial}, flags.destination, flags.output)
+                   : inventory.error();
+}
+
+}  // namespace
+
+void add_import(CommandLine& parent) {
+  CommandLine command = parent.command("import", "Write the plan from a sheet, DOT, ibnetdiscover or NetBox",
+                                       "starctl inventory import cabling.xlsx --map 'b_port=Switch port' -o plan");
+  const auto flags = std::make_shared<ImportFlags>();
+  command.words("FILE|URL", flags->sources, "Recognised by its content; several are merged");
+  flags->destination.add_to(command);
+  command.option("--map", "KEY=VALUE", flags->maps,
+                 "A column's heading or number, as a_port=NIC; or a device's true name, as gpu1=gpu01");
+  command.option("--sheet", "NAME", flags->sheet.worksheet, "Only this worksheet");
+  command.flag("--skip-incomplete", flags->sheet.skip_incomplete, "Pass over rows that lack an end, with a note");
+  command.option("--name", "NAME", flags->name, "Of the cluster (default cluster)");
+  command.option("--plane", "NAME", flags->plane, "For cables that name none (default compute)");
+  command.option("--transport", "KIND", flags->transport, "roce, infiniband or ethernet, in place of a guess");
+  command.option("--os", "OS", flags->os, "Of the switches, in place of a guess");
+  command.option("--hosts", "SET", flags->hosts, "These are hosts; * and ? may be used");
+  command.option("--switches", "SET", flags->switches, "These are switches");
+  command.option("--node-name-map", "FILE", flags->node_name_map, "InfiniBand nodes' names by GUID");
+  command.group("NetBox");
+  command.option("--token-file", "FILE", flags->token_file, "Holds the API token (default: NETBOX_TOKEN)");
+  command.option("--filter", "KEY=VALUE", flags->netbox.filters, "Such as site=ams1");
+  command.option("--ca", "FILE", flags->netbox.ca_file, "Certificates to trust in place of the system's");
+  command.option("--timeout", "TIME", flags->timeout, "For one page (default 30s)");
+  flags->output.add_to(command);
+  command.on_run([flags] { return import_plan(*flags); });
+}
+
+}  // namespace starctl

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "cli/output.h"
+#include "reports/inventory_summary.h"
+
+namespace starctl {
+
+// Where `generate`, `import` and `discover` put what they made.
+struct DestinationFlags {
+  std::string folder;
+  bool force = false;
+
+  void add_to(CommandLine& command);
+  Outcome require() const;
+};
+
+// Writes the two files, and prints the notes and the summary. Files that differ are replaced only with --force.
+Result<Exit> deliver(const Inventory& inventory, Production production, const DestinationFlags& destination,
+                     const OutputFlags& output);
+
+}  // namespace starctl

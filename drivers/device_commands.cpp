@@ -1,0 +1,82 @@
+#include "drivers/device_commands.h"
+
+#include <algorithm>
+#include <map>
+
+#include "core/escape.h"
+#include "core/text.h"
+#include "drivers/redact.h"
+#include "formats/captured_items.h"
+#include "formats/shell_steps.h"
+
+namespace starctl {
+namespace {
+
+using Outputs = std::vector<Result<std::string>>;
+
+Result<std::string> output_from(Captured item, const std::string& line, const Passwords& passwords) {
+  item.command = line;
+  redact(item, passwords);
+  const std::vector<Captured> items{item};
+  const auto whole = whole_item(items, item.name);
+  if (!whole) return whole.error();
+  return std::move(item.out);
+}
+
+// EOS has its own command line in place of a shell, and reports a mistake with a line that starts with "%".
+void run_one_by_one(Pool& pool, const Device& device, const std::vector<DeviceCommand>& commands,
+                    std::vector<std::size_t> places, Outputs& outputs) {
+  if (places.empty()) return;
+  const std::size_t place = places.front();
+  places.erase(places.begin());
+  pool.run(target_for(device), {commands[place].line}, [&, place, places](CommandResult result) {
+    const int status = contains("\n" + result.out, "\n% ") ? 1 : result.exit_status;
+    outputs[place] =
+        result.failure
+            ? *result.failure
+            : output_from({.exit_status = status, .out = std::move(result.out), .err = std::move(result.err)},
+                          commands[place].line, pool.options().passwords);
+    run_one_by_one(pool, device, commands, places, outputs);
+  });
+}
+
+void run_in_one_script(Pool& pool, const Device& device, const std::vector<DeviceCommand>& commands,
+                       const std::vector<std::size_t>& places, Outputs& outputs) {
+  const Passwords& passwords = pool.options().passwords;
+  std::string body;
+  for (const std::size_t place : places)
+    body += concat("step ", place, " root sh -c ",
+                   shell_quote("PATH=$PATH:/usr/local/bin; exec </dev/null; " + commands[place].line), '\n');
+  const std::string script =
+      steps_script(body, !device.is_host() && passwords.switch_login ? passwords.switch_login : passwords.sudo);
+  pool.run(target_for(device), {"sh", script, Bytes{kMaxCapturedBytes}, places.size()},
+           [&, places](const CommandResult& result) {
+             const auto items = steps_in(result.out);
+             for (const std::size_t place : places) {
+               const Captured* item = find_item(items, concat(place));
+               outputs[place] = item != nullptr ? output_from(*item, commands[place].line, passwords)
+                                                : result.failure.value_or(Error{"its login gives no shell"});
+             }
+           });
+}
+
+}  // namespace
+
+std::vector<Result<std::string>> run_as_root(Fleet& fleet, const Inventory& inventory,
+                                             const std::vector<DeviceCommand>& commands, const std::string& what) {
+  Outputs outputs(commands.size(), Error{});
+  std::map<DeviceId, std::vector<std::size_t>> places;
+  for (std::size_t i = 0; i < commands.size(); ++i) places[commands[i].device].push_back(i);
+  for (const auto& [id, own] : places) {
+    if (inventory[id].has_shell()) run_in_one_script(fleet.pool(), inventory[id], commands, own, outputs);
+    if (!inventory[id].has_shell()) run_one_by_one(fleet.pool(), inventory[id], commands, own, outputs);
+  }
+  fleet.pool().finish([&] {
+    const auto ended = std::count_if(outputs.begin(), outputs.end(),
+                                     [](const auto& output) { return output || !output.error().message.empty(); });
+    fleet.tick({what, static_cast<std::size_t>(ended), outputs.size()});
+  });
+  return outputs;
+}
+
+}  // namespace starctl

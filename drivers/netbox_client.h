@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "drivers/https_client.h"
+#include "formats/plans/netbox.h"
+
+namespace starctl {
+
+struct NetboxAccess {
+  std::optional<std::string> token{};
+  std::vector<std::string> filters{};  // such as site=ams1
+  std::string ca_file{};
+  Millis timeout{};
+};
+
+bool is_url(std::string_view text);
+
+// Every page of its cables, interfaces and devices.
+Outcome fetch_netbox(const std::string& url, const NetboxAccess& access, NetboxPages& into);
+
+}  // namespace starctl

@@ -1,0 +1,81 @@
+#include "evidence/link_facts.h"
+
+#include <algorithm>
+
+namespace starctl {
+
+LinkPort& PortTable::port(std::string_view name) {
+  const auto [place, is_new] = places_.try_emplace(std::string(name), ports.size());
+  if (is_new) ports.push_back({place->first});
+  return ports[place->second];
+}
+
+const LinkPort* PortTable::find(std::string_view name) const {
+  const auto place = places_.find(name);
+  return place == places_.end() ? nullptr : &ports[place->second];
+}
+
+void add_rises(const LinkPort& earlier, Micros interval, LinkPort& later) {
+  // A counter that fell was cleared, and what it counted meanwhile is not known.
+  const auto subtract = [](const Sampled& before, Sampled& after) {
+    if (after.total >= before.total) after.rise = after.total - before.total;
+  };
+  later.interval = interval;
+  for (auto& [which, after] : later.counters) {
+    if (const Sampled* before = earlier.counter(which)) subtract(*before, after);
+  }
+  for (std::size_t lane = 0; lane < std::min(earlier.lane_errors.size(), later.lane_errors.size()); ++lane)
+    subtract(earlier.lane_errors[lane], later.lane_errors[lane]);
+}
+
+double lane_bit_rate(Speed speed, int lanes) {
+  const double plain = static_cast<double>(speed.megabits) * 1e6 / lanes;
+  return plain * (plain >= 50e9 ? 1.0625 : 1.03125);
+}
+
+int lanes_of(const LinkPort& port) {
+  const std::uint64_t gigabits = port.speed.value_or(Speed{}).megabits / 1000;
+  if (port.lanes || !port.lane_errors.empty()) return port.lanes.value_or(static_cast<int>(port.lane_errors.size()));
+  if (gigabits >= 400) return 8;
+  if (gigabits == 50) return 2;
+  return gigabits >= 40 ? 4 : 1;
+}
+
+std::optional<Ber> sampled_raw_ber(const LinkPort& port) {
+  if (!port.speed || !port.interval || port.interval->count() <= 0) return std::nullopt;
+  const int lanes = lanes_of(port);
+  const double lane_bits = lane_bit_rate(*port.speed, lanes) * std::chrono::duration<double>(*port.interval).count();
+  std::optional<std::uint64_t> worst;
+  for (const Sampled& lane : port.lane_errors) worst = std::max(worst, lane.rise);
+  if (worst) return Ber{static_cast<double>(*worst) / lane_bits};
+  const auto corrected = port.rise_of(LinkCounter::corrected_bits);
+  return corrected ? std::optional(Ber{static_cast<double>(*corrected) / (lane_bits * lanes)}) : std::nullopt;
+}
+
+std::optional<Decibels> optical_loss(const LinkPort& from, const LinkPort& to) {
+  if (!from.optics || !to.optics || from.optics->sent_dbm.empty() || to.optics->received_dbm.empty())
+    return std::nullopt;
+  const auto& sent = from.optics->sent_dbm;
+  const auto& received = to.optics->received_dbm;
+  // Through a splitter it is not known which lane meets which, so only the least possible loss is claimed.
+  if (sent.size() != received.size())
+    return Decibels{*std::min_element(sent.begin(), sent.end()) - *std::max_element(received.begin(), received.end())};
+  // The lanes that another port of a split module would use may be dark.
+  std::optional<Decibels> worst;
+  for (std::size_t lane = 0; lane < sent.size(); ++lane) {
+    if (sent[lane] > kNoLight && received[lane] > kNoLight)
+      worst = std::max(worst, std::optional(Decibels{sent[lane] - received[lane]}));
+  }
+  return worst;
+}
+
+bool is_held_by_pauses(const LinkPort& port) {
+  constexpr std::uint64_t kLeastPauses = 100;
+  constexpr std::uint64_t kControlBytesEachPause =
+      64;  // its own pause frames and other priorities' trickle still go out
+  const std::uint64_t pauses = port.rise_of(LinkCounter::pauses).value_or(0);
+  const auto sent = port.rise_of(LinkCounter::sent_bytes);
+  return port.is_stormed || (pauses >= kLeastPauses && sent && *sent <= pauses * kControlBytesEachPause * 2);
+}
+
+}  // namespace starctl

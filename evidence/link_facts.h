@@ -1,0 +1,159 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "evidence/fact.h"
+#include "evidence/network_facts.h"
+#include "inventory/inventory.h"
+
+namespace starctl {
+
+// Why a device's ports were read.
+enum class Look : std::uint8_t {
+  login,    // state, speed and addresses
+  cabling,  // and neighbours
+  health,   // and counters, light and settings
+  fec,      // the same, over the time of a bit error test
+  recheck,  // state alone, after a test
+};
+constexpr auto enum_names(Look /*tag*/) { return names("login", "cabling", "health", "fec", "recheck"); }
+constexpr bool reads_neighbours(Look look) { return look == Look::cabling || look == Look::health; }
+constexpr bool reads_counters(Look look) { return look == Look::health || look == Look::fec; }
+
+enum class Fec : std::uint8_t { none, base_r, rs };
+constexpr auto enum_names(Fec /*tag*/) { return names("none", "Base-R", "RS"); }
+
+enum class LinkCounter : std::uint8_t {
+  errors,
+  discards,
+  flaps,
+  corrected_bits,
+  uncorrectable,
+  pauses,
+  storms,
+  sent_bytes
+};
+constexpr auto enum_names(LinkCounter /*tag*/) {
+  return names("errors", "discards", "flaps", "corrected_bits", "uncorrectable", "pauses", "storms", "sent_bytes");
+}
+
+struct Sampled {
+  std::uint64_t total = 0;
+  std::optional<std::uint64_t> rise{};  // where it was read twice
+  bool is_stuck = false;                // at its greatest value
+};
+
+// As LLDP gives it.
+struct Neighbour {
+  std::string system{};
+  std::string port{};
+  std::string port_description{};
+  std::string chassis{};
+  std::string description{};
+};
+
+struct EcnThresholds {
+  Bytes least;
+  Bytes most;
+  auto operator<=>(const EcnThresholds&) const = default;
+};
+
+// What is empty was not read.
+struct PortQos {
+  std::optional<Priorities> pfc{};
+  std::optional<DscpMap> dscp{};
+  std::optional<std::map<std::uint64_t, EcnThresholds>> ecn{};  // the priorities that mark
+  std::optional<bool> watchdog{};
+};
+
+struct LinkPort {
+  std::string name;
+  std::string alias{};
+  std::string mac{};
+  std::string pci_address{};
+  std::optional<Guid> guid{};  // of an InfiniBand adapter
+  std::optional<LinkState> state{};
+  std::optional<Speed> speed{};
+  std::optional<int> lanes{};
+  std::optional<Fec> fec{};
+  std::optional<std::uint32_t> mtu{};
+  std::vector<InterfaceAddress> addresses{};
+  std::vector<Neighbour> neighbours{};
+  bool is_virtual = false;
+
+  std::optional<Micros> interval{};  // between the two readings, at least
+  std::map<LinkCounter, Sampled> counters{};
+  std::vector<Sampled> lane_errors{};  // bits, before FEC
+  std::optional<Ber> raw_ber{};        // these two as the device gives them, since it was last cleared
+  std::optional<Ber> effective_ber{};
+  std::optional<OpticalModule> optics{};
+  std::optional<Error> optics_gap{};  // why a module that may be there was not read
+  bool has_mlxlink = false;
+  bool is_stormed = false;
+  PortQos qos{};
+
+  const Sampled* counter(LinkCounter which) const { return counters.contains(which) ? &counters.at(which) : nullptr; }
+  std::optional<std::uint64_t> rise_of(LinkCounter which) const {
+    return counters.contains(which) ? counters.at(which).rise : std::nullopt;
+  }
+  void count(LinkCounter which, std::optional<std::uint64_t> more) {
+    if (more) counters[which].total += *more;
+  }
+};
+
+struct BgpSession {
+  std::string peer;
+  std::string state;
+};
+
+struct PortTable {
+  std::string hostname{};
+  std::deque<LinkPort> ports{};
+  std::optional<Error> neighbours_gap{};
+  Fact<std::vector<BgpSession>> bgp{};
+  Fact<std::string> hash_seed{};  // blank where it is random
+  Micros clock{};                 // when it was read
+
+  LinkPort& port(std::string_view name);  // made on first use
+  const LinkPort* find(std::string_view name) const;
+
+ private:
+  std::map<std::string, std::size_t, std::less<>> places_;
+};
+
+// Gives `later` the rises since `earlier`.
+void add_rises(const LinkPort& earlier, Micros interval, LinkPort& later);
+
+// It is told to pause, and has sent next to nothing.
+bool is_held_by_pauses(const LinkPort& port);
+
+// Bits a second on each lane, FEC's own included.
+double lane_bit_rate(Speed speed, int lanes);
+// Where the port does not say, the most that its speed comes in.
+int lanes_of(const LinkPort& port);
+
+// Over the sample: its worst lane's where the lanes are counted apart.
+std::optional<Ber> sampled_raw_ber(const LinkPort& port);
+
+// From one end's transmitter to the other's receiver, on the worst lane.
+std::optional<Decibels> optical_loss(const LinkPort& from, const LinkPort& to);
+
+// What a module reads with no light at all.
+constexpr double kNoLight = -40;
+
+struct LinkLimits {
+  Decibels max_optical_loss{2.5};
+  Ber max_raw_ber{1e-6};  // before FEC
+  Ber max_ber{1e-12};     // after it, or without any
+  Celsius max_module_temperature{75};
+  Ber test_ber{1e-12};  // that an error-free test must show
+  Ratio confidence{0.95};
+};
+
+}  // namespace starctl

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "evidence/record.h"
+
+namespace starctl {
+
+struct LinkEnd {
+  PortName name;
+  std::optional<LinkPort> port{};
+  std::optional<Decibels> loss{};  // of what arrives here
+};
+
+struct LinkRow {
+  std::array<LinkEnd, 2> ends;
+};
+
+enum class Grade : std::uint8_t { excellent, good, marginal, fail };
+constexpr auto enum_names(Grade /*tag*/) { return names("Excellent", "Good", "Marginal", "Fail"); }
+
+struct GradedLane {
+  std::optional<int> lane{};  // from 1; empty where the port counts its lanes together
+  bool locked = true;
+  std::uint64_t errors = 0;
+  std::uint64_t uncorrectable = 0;
+  double bits = 0;
+  Ber bound{};
+  std::optional<Grade> grade{};  // empty where too few bits passed to tell
+};
+
+struct GradedEnd {
+  PortName name;
+  Result<std::vector<GradedLane>> lanes;
+};
+
+struct GradedCable {
+  CableId cable{};
+  BerPlan plan;
+  std::array<GradedEnd, 2> ends;
+  Ratio confidence{};
+};
+
+}  // namespace starctl

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "evidence/link_facts.h"
+
+namespace starctl {
+
+enum class ManagerState : std::uint8_t { inactive, discovering, standby, master, silent };
+
+struct SubnetPort {
+  int number = 0;
+  std::uint16_t lid = 0;
+  std::optional<std::pair<Guid, int>> peer{};  // its node, and its number there
+  std::optional<ManagerState> manager{};
+  LinkPort link{};
+};
+
+struct SubnetNode {
+  Guid guid{};
+  bool is_switch = false;
+  bool is_listed = false;  // and not only as another's neighbour
+  std::uint32_t model = 0;
+  std::string description{};
+  std::map<int, SubnetPort> ports{};
+
+  SubnetPort& port(int number) { return ports.try_emplace(number, SubnetPort{number}).first->second; }
+};
+
+struct Subnet {
+  std::map<Guid, SubnetNode> nodes{};
+
+  SubnetNode& node(Guid guid) { return nodes.try_emplace(guid, SubnetNode{guid}).first->second; }
+};
+
+struct ScannedSubnet {
+  DeviceId from{};
+  std::string adapter;
+  std::optional<PlaneId> plane;
+  Result<Subnet> subnet;
+};
+
+}  // namespace starctl

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "evidence/cluster_facts.h"
+#include "evidence/fabric_view.h"
+
+namespace starctl {
+
+// Adds the Ethernet ports of every device that was read, joined as their neighbours say.
+void add_ethernet(const Inventory& inventory, const ClusterFacts& facts, Look look, FabricView& view);
+
+}  // namespace starctl

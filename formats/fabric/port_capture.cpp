@@ -1,0 +1,82 @@
+#include "formats/fabric/port_capture.h"
+
+#include "core/text.h"
+#include "formats/captured_items.h"
+#include "formats/fabric/eapi.h"
+#include "formats/fabric/linux_ports.h"
+#include "formats/fabric/lldp.h"
+#include "formats/fabric/nvue.h"
+#include "formats/fabric/sonic.h"
+#include "formats/outline.h"
+#include "inventory/spelling.h"
+
+namespace starctl {
+namespace {
+
+Result<PortTable> ports_captured(const Device& device, const PortCapture& capture) {
+  if (capture.error) return *capture.error;
+  if (device.is_host()) return host_ports(capture.items);
+  if (device.os == Os::eos) return eapi_ports(capture.items);
+  if (find_item(capture.items, nvue_resources(capture.look).front()) != nullptr) return nvue_ports(capture.items);
+  auto table = linux_switch_ports(capture.items, device.os == Os::sonic);
+  if (!table || device.os != Os::sonic) return table;
+  // A sweep needs only what Linux says, and must not wait for a database that is down.
+  const auto overlaid = add_sonic(capture.items, capture.look, *table);
+  if (!overlaid && capture.look != Look::login) return overlaid.error();
+  return table;
+}
+
+void list_interfaces(const Inventory& inventory, DeviceId device, const PortTable& table, DeviceFacts& facts) {
+  std::vector<PortSpellings> spellings;
+  facts.interfaces = std::vector<Interface>();
+  for (const LinkPort& port : table.ports) {
+    facts.interfaces->push_back({port.name, port.state, port.speed, port.mtu, port.addresses});
+    spellings.push_back({port.name, {&port.alias, port.alias.empty() ? 0U : 1U}});
+  }
+  const auto planned = inventory.ports_of(device);
+  std::vector<std::string_view> wanted;
+  for (const PortId port : planned) wanted.emplace_back(inventory[device].local_name(inventory[port].name));
+  const auto matches = match_ports(wanted, spellings);
+  for (std::size_t i = 0; i < planned.size(); ++i) {
+    if (const auto match = matches[i]; match && spellings[*match].name != wanted[i])
+      facts.interface_of[inventory[planned[i]].name] = spellings[*match].name;
+  }
+}
+
+}  // namespace
+
+void read_port_capture(const Inventory& inventory, DeviceId device, const PortCapture& capture, DeviceFacts& facts) {
+  auto table = ports_captured(inventory[device], capture);
+  if (capture.look == Look::login) {
+    if (table) list_interfaces(inventory, device, *table, facts);
+    if (!table) facts.interfaces = table.error();
+    facts.answers_from_ingress = answers_from_ingress(capture.items);
+    return;
+  }
+  Fact<PortTable>& kept = facts.looks[capture.look];
+  if (table) {
+    const auto clock = output_of(capture.items, "clock");
+    const auto micros = clock ? leading_count(*clock) : std::nullopt;
+    // A `date` that knows no fractions prints seconds.
+    table->clock = micros > 1'000'000'000'000'000U ? Micros(micros.value_or(0)) : capture.answered;
+    for (LinkPort& port : table->ports) {
+      if (const LinkPort* earlier = kept ? kept->find(port.name) : nullptr)
+        add_rises(*earlier, table->clock - kept->clock, port);
+    }
+  }
+  kept = std::move(table);
+}
+
+void read_heard_frames(const HeardFrames& heard, DeviceFacts& facts) {
+  const std::vector<Captured> items{heard.item};
+  const auto output = output_of(items, heard.item.name);
+  for (const auto& interface : heard.interfaces) {
+    if (!output) facts.heard.insert_or_assign(interface, output.error());
+  }
+  for (const auto line : split_lines(output ? *output : "")) {
+    if (const auto words = split_words(line); words.size() == 2)
+      facts.heard.insert_or_assign(std::string(words[0]), neighbour_in_frame(words[1]));
+  }
+}
+
+}  // namespace starctl

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "evidence/device_facts.h"
+#include "evidence/record.h"
+
+namespace starctl {
+
+// Turns a look at a device's ports into its facts, by whichever driver took it.
+void read_port_capture(const Inventory& inventory, DeviceId device, const PortCapture& capture, DeviceFacts& facts);
+
+void read_heard_frames(const HeardFrames& heard, DeviceFacts& facts);
+
+}  // namespace starctl

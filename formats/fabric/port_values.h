@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/capture.h"
+#include "evidence/fact_tree.h"
+#include "evidence/link_facts.h"
+#include "formats/reading.h"
+
+namespace starctl {
+
+// What the readers of switches' and adapters' ports share.
+
+std::optional<std::uint64_t> count_in(const FactTree& value);
+std::optional<double> number_in(const FactTree& value);
+
+// "rs", "Standard_RS-FEC - (544,514)", "fireCode", "Off". Empty for "auto" and the unknown.
+std::optional<Fec> fec_named(std::string_view text);
+
+// "3,4"
+std::vector<std::uint64_t> numbers_listed(std::string_view text);
+
+// As aa:bb:cc:dd:ee:ff, from that or Arista's aabb.ccdd.eeff; blank for other text.
+std::string mac_in(std::string_view text);
+
+// For pasted JSON that is of the reader's kind by its look. `fill` returns false where it turns out not to be.
+std::optional<Reading<PortTable>> read_json_ports(std::string_view text,
+                                                  bool (*fill)(const FactTree&, Reading<PortTable>&));
+
+// A live command's JSON.
+Result<FactTree> json_of(const std::vector<Captured>& items, std::string_view name);
+
+}  // namespace starctl

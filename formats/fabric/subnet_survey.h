@@ -1,0 +1,25 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string_view>
+
+#include "evidence/fabric_view.h"
+
+namespace starctl {
+
+// An adapter, as its own host knows it.
+struct KnownAdapter {
+  DeviceId host{};
+  const LinkPort* port = nullptr;
+  std::optional<PortId> planned{};
+};
+
+// Adds a subnet's nodes and links. Returns how many aggregation nodes, which are parts of switches, were left out.
+std::size_t add_subnet(const Subnet& subnet, const NodeNames& node_names, FabricView& view,
+                       const std::map<Guid, KnownAdapter>& adapters = {}, const ScannedSubnet* scan = nullptr);
+
+// A name that a fresh system has before anyone gives it one.
+bool is_factory_hostname(std::string_view name);
+
+}  // namespace starctl

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/enum_names.h"
+#include "core/result.h"
+
+namespace starctl {
+
+// What a column of a site's own sheet holds. Those of end B follow those of end A.
+enum class SheetField : std::uint8_t {
+  a_device,
+  b_device,
+  a_port,
+  b_port,
+  a_rack,
+  b_rack,
+  a_address,
+  b_address,
+  a_type,
+  b_type,
+  speed,
+  label,
+  plane,
+  rack,
+  status
+};
+constexpr auto enum_names(SheetField /*tag*/) {
+  return names("a_device", "b_device", "a_port", "b_port", "a_rack", "b_rack", "a_address", "b_address", "a_type",
+               "b_type", "speed", "label", "plane", "rack", "status");
+}
+
+constexpr SheetField of_end(SheetField field_of_a, std::size_t end) {
+  return static_cast<SheetField>(static_cast<std::size_t>(field_of_a) + end);
+}
+
+// --map: a heading, or a column's number from 1.
+using ColumnChoices = std::map<SheetField, std::string>;
+
+using SheetColumns = std::map<SheetField, std::size_t>;
+
+struct HeaderReading {
+  int likeness = 0;  // to a header: how many of the four needed columns it seems to have
+  Result<SheetColumns> columns;
+};
+
+// Without port columns, the devices' cells must hold DEVICE:PORT.
+HeaderReading read_header(const std::vector<std::string>& headings, const ColumnChoices& choices);
+
+}  // namespace starctl

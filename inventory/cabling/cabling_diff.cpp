@@ -1,0 +1,298 @@
+#include "inventory/cabling/cabling_diff.h"
+
+#include <array>
+#include <tuple>
+
+#include "core/host_set.h"
+#include "core/text.h"
+#include "inventory/cabling/sightings.h"
+#include "inventory/spelling.h"
+
+namespace starctl {
+namespace {
+
+class Comparison {
+ public:
+  Comparison(const Sightings& sightings, const Scope& scope)
+      : see_(sightings),
+        plan_(sightings.plan),
+        survey_(sightings.survey),
+        scope_(scope),
+        diff_{std::vector<CableState>(plan_.cables().size())},
+        planned_kinds_(plan_.planes().size()) {
+    for (std::size_t i = 0; i < plan_.cables().size(); ++i)
+      planned_kinds_[index_of(plan_.cables()[i].plane)].at(plan_.is_trunk(id_at<CableId>(i)) ? 1 : 0) = true;
+    const auto& devices = plan_.devices();
+    has_all_hosts_ = std::ssize(scope.hosts()) ==
+                     std::count_if(devices.begin(), devices.end(), [](const auto& each) { return each.is_host(); });
+  }
+
+  CablingDiff run() && {
+    find_unseen_switches();
+    for (Difference& difference : explain_strays(see_, find_strays())) add(std::move(difference));
+    for (std::size_t i = 0; i < plan_.cables().size(); ++i) {
+      const auto cable = id_at<CableId>(i);
+      if (is_wanted(cable) && diff_.states[i] == CableState::left_out) judge(cable);
+    }
+    find_degraded();
+    for (const SeenNodeId node : see_.placement.by_neighbours)
+      diff_.placed_by_neighbours[survey_[node].guids.front()] =
+          plan_[see_.placement.device_of[index_of(node)].value_or(DeviceId{})].name;
+    for (const bool trunks : {false, true}) {
+      if (const std::size_t count = passed_over_.at(trunks ? 1 : 0); count > 0)
+        diff_.not_compared.push_back(concat(counted(count, "cable"), trunks ? " between switches" : " to hosts",
+                                            ": the plan has none of that kind"));
+    }
+    return std::move(diff_);
+  }
+
+ private:
+  bool is_wanted(CableId cable) const { return scope_.has(cable) && !plan_.touches_planned_device(cable); }
+
+  void add(Difference difference) {
+    if (difference.kind != DifferenceKind::unexpected) {
+      const CableId cable = cable_of(difference.at.planned.value_or(PortId{}));
+      if (!is_wanted(cable)) return;
+      diff_.states[index_of(cable)] =
+          difference.kind == DifferenceKind::degraded ? CableState::degraded : CableState::wrong;
+    } else if (!is_in_scope(difference.at.known, difference.observed ? difference.observed->known : std::nullopt)) {
+      return;
+    }
+    diff_.differences.push_back(std::move(difference));
+  }
+
+  bool is_in_scope(std::optional<DeviceId> near, std::optional<DeviceId> far) const {
+    if (!near || !far) return near && scope_.has(*near) && (has_all_hosts_ || plan_[*near].is_host());
+    if (plan_[*near].is_host() != plan_[*far].is_host()) return scope_.has(*near) && scope_.has(*far);
+    return scope_.has(*near) || scope_.has(*far);
+  }
+
+  Error absence_of(DeviceId device) const {
+    std::vector<std::string> rivals;
+    for (const Tie& tie : see_.placement.ties) {
+      if (std::count(tie.candidates.begin(), tie.candidates.end(), device) > 0)
+        rivals.push_back(to_string(survey_[tie.node].guids.front()));
+    }
+    if (!rivals.empty())
+      return {"its neighbours do not tell which nameless switch it is; they tie on " + join(rivals, " and "),
+              "Read its GUID from its label, and give it as `guid` or in the node-name map."};
+    std::vector<std::string> strangers;
+    for (std::size_t i = 0; i < survey_.nodes.size(); ++i) {
+      if (!see_.placement.device_of[i] && survey_.nodes[i].is_switch == true && !survey_.nodes[i].name.empty())
+        strangers.push_back(survey_.nodes[i].name);
+    }
+    return {"the fabric has no such switch" + did_you_mean(plan_[device].name, strangers),
+            "Check its power and its name. If it is on a plane that was not read, choose planes with --plane."};
+  }
+
+  // A switch with no uplink, and far fewer cables than the others, is more likely a slip in the sheet than a dead
+  // switch.
+  bool is_a_slip(DeviceId device, std::size_t usual_cables) const {
+    const auto ports = plan_.ports_of(device);
+    return ports.size() * 4 < usual_cables &&
+           std::none_of(ports.begin(), ports.end(), [&](PortId port) { return plan_.is_trunk(cable_of(port)); });
+  }
+
+  void find_unseen_switches() {
+    std::vector<std::size_t> cables;
+    for (const DeviceId id : scope_.switches()) cables.push_back(plan_.ports_of(id).size());
+    std::sort(cables.begin(), cables.end());
+    for (const auto& [id, why] : survey_.unread) {
+      if (scope_.has(id) && !plan_[id].is_host()) diff_.unseen.emplace(id, why);
+    }
+    for (const DeviceId id : scope_.switches()) {
+      const auto ports = plan_.ports_of(id);
+      if (plan_[id].is_planned() || ports.empty()) continue;
+      const PlaneId plane = plan_[cable_of(ports.front())].plane;
+      if (see_.is_seen(id)) continue;
+      if (survey_.unread_planes.contains(plane)) {
+        diff_.unseen.emplace(id, survey_.unread_planes.at(plane));
+      } else if (survey_.exhaustive.contains(plan_[plane].transport)) {
+        const Error why = absence_of(id);
+        diff_.unseen.emplace(id, why);
+        if (is_a_slip(id, cables[cables.size() / 2])) slips_.emplace(id, why.message);
+      }
+    }
+  }
+
+  bool is_switch_at(SeenPortId port) const {
+    const auto device = see_.device_at(port);
+    return device ? !plan_[*device].is_host() : survey_[survey_[port].node].is_switch == true;
+  }
+
+  // For a link with no planned port at either end.
+  bool belongs_elsewhere(const StrayLink& link) {
+    const auto near = see_.device_at(link[0]);
+    const auto far = see_.device_at(link[1]);
+    if (near == far && (!near || survey_[link[0]].node != survey_[link[1]].node))
+      return true;  // strangers, or a director's inside
+    const auto manages = [&](SeenPortId end) { return is_switch_at(end) && is_management_port(survey_[end].name); };
+    if (manages(link[0]) || manages(link[1])) return true;
+    const auto known_switch = near && !plan_[*near].is_host() ? near : far;
+    if (!known_switch || plan_[*known_switch].is_host()) return !near || !far;  // a host's other networks
+    const auto ports = plan_.ports_of(*known_switch);
+    if (ports.empty()) return false;
+    const std::size_t kind = is_switch_at(link[0]) && is_switch_at(link[1]) ? 1 : 0;
+    if (planned_kinds_[index_of(plan_[cable_of(ports.front())].plane)].at(kind)) return false;
+    ++passed_over_.at(kind);
+    return true;
+  }
+
+  std::vector<StrayLink> find_strays() {
+    std::vector<StrayLink> strays;
+    for (std::size_t i = 0; i < survey_.ports.size(); ++i) {
+      const auto peer = survey_.ports[i].peer;
+      if (!peer || index_of(*peer) <= i) continue;
+      const StrayLink link{id_at<SeenPortId>(i), *peer};
+      const auto near = see_.planned(link[0]);
+      const auto far = see_.planned(link[1]);
+      if ((near && peer_of(*near) == far) || (!near && !far && belongs_elsewhere(link))) continue;
+      const bool knows_near = see_.is_identified(link[0]);
+      const bool knows_far = see_.is_identified(link[1]);
+      if (knows_near && knows_far) {
+        strays.push_back(link);
+      } else if (const SeenPortId known = link[knows_near ? 0 : 1]; !near && !far && (knows_near || knows_far)) {
+        if (is_in_scope(see_.device_at(known), std::nullopt) && !see_.device_at(link[knows_near ? 1 : 0]))
+          diff_.doubts.push_back({see_.end_of(known),
+                                  {"the plan has no cable here, and the neighbour gives no name",
+                                   "See what it is, then add it to the plan or remove it."}});
+      }
+    }
+    return strays;
+  }
+
+  Error doubt_of(PortId port) const {
+    const Device& owner = plan_.owner(port);
+    const DeviceId other = plan_[peer_of(port)].device;
+    const auto own = see_.seen(port);
+    if (const auto far = see_.far_end(port)) {
+      if (!see_.device_at(*far))
+        return {"its neighbour gives no name", "Give starctl a login to that host, or name it in the node-name map."};
+      if (survey_[*far].name.empty())
+        return {"its neighbour gives no name for its port", "Give starctl a login to that host."};
+      return {"its neighbour's ports go by other names than in the plan", "Map the sheet's names under `ports:`."};
+    }
+    if (own && survey_[*own].is_disputed)
+      return {"its neighbour names another port as its own neighbour",
+              "Wait for stale LLDP entries to expire, and run again."};
+    if (survey_.unread.contains(other)) return survey_.unread.at(other);
+    if (own)
+      return {"the port is up, but nothing tells where it leads",
+              "Turn LLDP on at either end, or give starctl root on the host so that it can listen."};
+    if (survey_.unread.contains(plan_[port].device)) return survey_.unread.at(plan_[port].device);
+    if (!see_.is_seen(plan_[port].device)) return {"neither end was read", "Give one end a login."};
+    return {concat("there is no port '", owner.local_name(plan_[port].name), "'"),
+            "Correct the port's name in the sheet, or map it under `ports:`."};
+  }
+
+  void judge(CableId cable) {
+    const auto [a, b] = ends_of(cable);
+    CableState& state = diff_.states[index_of(cable)];
+    if (see_.seen(b) && see_.far_end(a) == see_.seen(b)) {
+      state = CableState::as_planned;
+      return;
+    }
+    state = CableState::unverified;
+    const auto is_gone = [&](PortId end) { return diff_.unseen.contains(plan_[end].device); };
+    for (const PortId end : {a, b}) {
+      if (!slips_.contains(plan_[end].device)) continue;
+      Difference difference = missing_cable(see_, cable);
+      difference.detail = concat(plan_.owner(end).name, ": ", slips_.at(plan_[end].device));
+      return add(std::move(difference));
+    }
+    if (is_gone(a) || is_gone(b)) return;
+    if (see_.has_no_link(a) || see_.has_no_link(b)) return add(missing_cable(see_, cable));
+    const auto weight = [&](PortId end) {
+      return std::tuple(see_.far_end(end).has_value(), see_.is_seen(plan_[end].device) && !see_.seen(end),
+                        see_.seen(end).has_value());
+    };
+    const PortId telling = weight(b) > weight(a) ? b : a;
+    const PlaneId plane = plan_[cable].plane;
+    diff_.doubts.push_back({see_.end_of(telling), survey_.unread_planes.contains(plane)
+                                                      ? survey_.unread_planes.at(plane)
+                                                      : doubt_of(telling)});
+  }
+
+  struct SeenLink {
+    std::optional<Speed> speed{};
+    bool is_narrow = false;
+  };
+
+  SeenLink link_of(CableId cable) const {
+    SeenLink link;
+    for (const PortId end : ends_of(cable)) {
+      const SeenPort& port = survey_[see_.seen(end).value_or(SeenPortId{})];
+      if (port.speed && (!link.speed || port.speed < link.speed)) link.speed = port.speed;
+      link.is_narrow = link.is_narrow || port.is_narrow;
+    }
+    return link;
+  }
+
+  // Without a planned speed, a cable is held to most of those that do the same job.
+  void find_degraded() {
+    std::map<CableJob, std::vector<Speed>> speeds;
+    for (std::size_t i = 0; i < diff_.states.size(); ++i) {
+      const auto cable = id_at<CableId>(i);
+      if (diff_.states[i] != CableState::as_planned || plan_.planned_speed(cable)) continue;
+      if (const auto speed = link_of(cable).speed) speeds[plan_.job_of(cable)].push_back(*speed);
+    }
+    for (auto& [job, all] : speeds) std::sort(all.begin(), all.end());
+    for (std::size_t i = 0; i < diff_.states.size(); ++i) {
+      if (diff_.states[i] != CableState::as_planned) continue;
+      const auto cable = id_at<CableId>(i);
+      const SeenLink link = link_of(cable);
+      auto wanted = plan_.planned_speed(cable);
+      if (!wanted && link.speed)
+        wanted = speeds.at(plan_.job_of(cable))[(speeds.at(plan_.job_of(cable)).size() - 1) / 2];
+      const bool is_slow = link.speed && wanted && *link.speed < *wanted;
+      if (!is_slow && !link.is_narrow) continue;
+      Difference difference = missing_cable(see_, cable);
+      difference.kind = DifferenceKind::degraded;
+      difference.observed = difference.expected;
+      difference.detail =
+          is_slow ? concat("it runs at ", to_string(*link.speed), ", not ", to_string(*wanted)) : "it runs on one lane";
+      difference.remedy = concat("Clean and reseat the cable from ", describe(difference.at), " to ",
+                                 describe(see_.end_of(ends_of(cable)[1])), ": ", difference.detail,
+                                 ". If both ports are set right, replace it.");
+      add(std::move(difference));
+    }
+  }
+
+  const Sightings& see_;
+  const Inventory& plan_;
+  const Survey& survey_;
+  const Scope& scope_;
+  CablingDiff diff_;
+  std::vector<std::array<bool, 2>> planned_kinds_;  // by plane: whether it has hosts' cables, and trunks
+  std::array<std::size_t, 2> passed_over_{};
+  std::map<DeviceId, std::string> slips_;
+  bool has_all_hosts_ = false;
+};
+
+}  // namespace
+
+CablingDiff compare_cabling(const Inventory& plan, const Scope& scope, const Survey& survey,
+                            const Placement& placement) {
+  const Sightings sightings(plan, survey, placement);
+  return Comparison(sightings, scope).run();
+}
+
+std::vector<WorkStep> work_order(const std::vector<Difference>& differences) {
+  std::vector<WorkStep> steps;
+  std::map<std::string_view, std::size_t> places;
+  for (const Difference& each : differences) {
+    const auto [place, is_new] = places.try_emplace(each.remedy, steps.size());
+    if (is_new)
+      steps.push_back({each.work_at.rack, each.work_at.device, each.work_at.faceplate, each.cost, each.remedy});
+    WorkStep& step = steps[place->second];
+    step.cost = std::min(step.cost, each.cost);
+    if (!each.label.empty()) step.labels.push_back(each.label);
+  }
+  std::stable_sort(steps.begin(), steps.end(), [](const WorkStep& a, const WorkStep& b) {
+    if (a.rack != b.rack) return b.rack.empty() || (!a.rack.empty() && natural_less(a.rack, b.rack));
+    return a.device != b.device ? natural_less(a.device, b.device) : natural_less(a.port, b.port);
+  });
+  return steps;
+}
+
+}  // namespace starctl

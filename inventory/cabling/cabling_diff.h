@@ -1,0 +1,78 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "inventory/cabling/placement.h"
+#include "inventory/scope.h"
+
+namespace starctl {
+
+enum class DifferenceKind : std::uint8_t { miswired, missing, unexpected, degraded };
+constexpr auto enum_names(DifferenceKind /*tag*/) { return names("miswired", "missing", "unexpected", "degraded"); }
+
+enum class Cost : std::uint8_t { performance, tidiness };
+constexpr auto enum_names(Cost /*tag*/) { return names("performance", "tidiness"); }
+
+// A port, in the plan's words where the plan has it.
+struct CableEnd {
+  std::string device;
+  std::string port;
+  std::string faceplate{};
+  std::string rack{};
+  std::optional<DeviceId> known{};
+  std::optional<PortId> planned{};
+};
+
+struct Difference {
+  DifferenceKind kind = DifferenceKind::miswired;
+  CableEnd at;
+  std::optional<CableEnd> expected{};
+  std::optional<CableEnd> observed{};
+  Cost cost = Cost::performance;
+  std::string detail{};
+  std::string remedy{};  // two cables that are swapped have the same
+  std::string label{};   // of the planned cable
+  CableEnd work_at{};
+};
+
+// One job for a technician.
+struct WorkStep {
+  std::string rack;
+  std::string device;
+  std::string port;
+  Cost cost = Cost::performance;
+  std::string action;
+  std::vector<std::string> labels{};
+};
+
+enum class CableState : std::uint8_t { left_out, as_planned, degraded, wrong, unverified };
+
+// A cable, or a port, that the evidence neither confirms nor contradicts.
+struct Doubt {
+  CableEnd at;
+  Error why;
+};
+
+struct CablingDiff {
+  std::vector<CableState> states;  // by CableId
+  std::vector<Difference> differences{};
+  std::vector<Doubt> doubts{};
+  std::map<DeviceId, Error> unseen{};  // devices whose cables are unverified for one cause
+  std::vector<std::string> not_compared{};
+  NodeNames placed_by_neighbours{};
+
+  std::size_t count(CableState state) const { return std::count(states.begin(), states.end(), state); }
+};
+
+CablingDiff compare_cabling(const Inventory& plan, const Scope& scope, const Survey& survey,
+                            const Placement& placement);
+
+// By rack, device and port.
+std::vector<WorkStep> work_order(const std::vector<Difference>& differences);
+
+}  // namespace starctl

@@ -1,0 +1,253 @@
+#include "inventory/cabling/listing.h"
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+
+#include "core/host_set.h"
+#include "inventory/cabling/guesses.h"
+#include "inventory/spelling.h"
+#include "inventory/writer.h"
+
+namespace starctl {
+namespace {
+
+void rename_devices(Listing& listing, const ImportOptions& options) {
+  for (const auto& [from, to] : options.renames) {
+    bool found = false;
+    for (ListedDevice& device : listing.devices) {
+      if (lowercase(device.name) != lowercase(from)) continue;
+      device.name = to;
+      found = true;
+    }
+    if (!found)
+      listing.mistakes.add("--map", 0,
+                           concat("'", from, "' is neither a column such as a_device nor a device of the sheet"));
+  }
+}
+
+void refuse_at_first_use(Listing& listing, DeviceId device, std::string_view cause) {
+  for (const ListedCable& cable : listing.cables) {
+    if (cable.ends[0].device == device || cable.ends[1].device == device)
+      return listing.mistakes.add(listing.sources[cable.source], cable.line, cause);
+  }
+}
+
+void absorb(ListedDevice& into, const ListedDevice& other) {
+  // The shortest spelling, then the commonest, then the one in lower case.
+  if (std::tuple(into.name.size(), other.mentions, other.name) >
+      std::tuple(other.name.size(), into.mentions, into.name)) {
+    into.name = other.name;
+    into.mentions = other.mentions;
+  }
+  if (!into.is_switch) into.is_switch = other.is_switch;
+  if (!into.role) into.role = other.role;
+  if (!into.os) into.os = other.os;
+  if (into.rack.empty()) into.rack = other.rack;
+  if (into.guid.empty()) into.guid = other.guid;
+}
+
+// The longest names come first, so that a short one meets every name that it could stand for.
+void merge_spellings(Listing& listing) {
+  std::vector<std::size_t> order(listing.devices.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(),
+                   [&](auto a, auto b) { return listing.devices[a].name.size() > listing.devices[b].name.size(); });
+  NameIndex index;
+  std::vector<ListedDevice> merged;
+  std::vector<std::string> longest;
+  std::vector<DeviceId> merged_id(order.size());
+  for (const std::size_t place : order) {
+    const ListedDevice& device = listing.devices[place];
+    const auto same = index.candidates(device.name);
+    if (same.size() > 1 && !listing.mistakes.full()) {
+      refuse_at_first_use(listing, id_at<DeviceId>(place),
+                          concat("'", device.name, "' may be '", longest[same[0]], "' or '", longest[same[1]],
+                                 "'; say which with --map ", device.name, '=', longest[same[0]]));
+    }
+    merged_id[place] = id_at<DeviceId>(same.empty() ? merged.size() : same.front());
+    if (!same.empty()) {
+      absorb(merged[same.front()], device);
+      continue;
+    }
+    index.add(device.name, merged.size());
+    merged.push_back(device);
+    longest.push_back(device.name);
+  }
+  for (ListedCable& cable : listing.cables) {
+    for (Port& end : cable.ends) end.device = merged_id[index_of(end.device)];
+  }
+  listing.devices = std::move(merged);
+}
+
+std::string end_text(Listing& listing, const Port& end) { return concat(listing[end.device].name, ':', end.name); }
+
+void absorb(Listing& listing, ListedCable& into, const ListedCable& again, bool reversed) {
+  if (into.speed && again.speed && into.speed != again.speed) {
+    listing.mistakes.add(listing.sources[again.source], again.line,
+                         concat("the cable is ", to_string(*again.speed), " here, and ", to_string(*into.speed), " at ",
+                                listing.place(into.source, into.line)));
+  }
+  if (!into.speed) into.speed = again.speed;
+  if (into.label.empty()) into.label = again.label;
+  for (std::size_t end = 0; end < 2; ++end) {
+    if (!into.ends.at(end).address) into.ends.at(end).address = again.ends.at(reversed ? 1 - end : end).address;
+  }
+}
+
+// By the place of each end in the listing: the first end that is the same port.
+std::vector<std::size_t> first_uses(const Listing& listing) {
+  std::vector<std::vector<std::size_t>> ends_at(listing.devices.size());
+  std::vector<std::size_t> first(listing.cables.size() * 2);
+  const auto end_at = [&](std::size_t place) -> const Port& { return listing.cables[place / 2].ends.at(place % 2); };
+  for (std::size_t place = 0; place < first.size(); ++place) ends_at[index_of(end_at(place).device)].push_back(place);
+  // A fabric has few names of ports, each on many devices.
+  std::unordered_map<std::string_view, std::size_t> key_of_name;
+  std::unordered_map<std::string, std::size_t> keys;
+  std::vector<std::optional<std::size_t>> use_of_key;
+  for (const auto& places : ends_at) {
+    for (const std::size_t place : places) {
+      const auto [known, is_new] = key_of_name.try_emplace(end_at(place).name);
+      if (is_new) known->second = keys.try_emplace(port_key(known->first), keys.size()).first->second;
+      use_of_key.resize(keys.size());
+      auto& use = use_of_key[known->second];
+      if (!use || end_at(*use).device != end_at(place).device) use = place;
+      first[place] = use.value_or(place);
+    }
+  }
+  return first;
+}
+
+void merge_repeats(Listing& listing) {
+  const auto first = first_uses(listing);
+  std::map<std::pair<std::size_t, std::size_t>, std::size_t> rivals;  // cables that share a port with an earlier one
+  std::vector<bool> is_repeat(listing.cables.size());
+  for (std::size_t i = 0; i < listing.cables.size(); ++i) {
+    const std::size_t a = first[2 * i];
+    const std::size_t b = first[2 * i + 1];
+    if (a == 2 * i && b == 2 * i + 1) continue;
+    ListedCable& cable = listing.cables[i];
+    if (a == b)
+      listing.mistakes.add(listing.sources[cable.source], cable.line,
+                           "both ends are " + end_text(listing, cable.ends[0]));
+    const std::size_t same = a / 2 == b / 2 ? a / 2 : rivals.try_emplace(std::minmax(a, b), i).first->second;
+    is_repeat[i] = same != i;
+    if (is_repeat[i]) absorb(listing, listing.cables[same], cable, first[2 * same] != a);
+    for (std::size_t end = 0; end < 2 && !is_repeat[i]; ++end) {
+      const std::size_t use = first[2 * i + end];
+      const ListedCable& earlier = listing.cables[use / 2];
+      if (use / 2 == i) continue;
+      listing.reuses_ports = true;
+      cable.ends.at(end).name = earlier.ends.at(use % 2).name;
+      listing.notes.push_back(concat(listing.place(cable.source, cable.line), ": ",
+                                     end_text(listing, cable.ends.at(end)), " already has another cable at ",
+                                     listing.place(earlier.source, earlier.line), "; both are kept"));
+    }
+  }
+  std::size_t place = 0;
+  const std::size_t repeats =
+      std::erase_if(listing.cables, [&](const ListedCable& /*cable*/) { return is_repeat[place++]; });
+  if (repeats > 0)
+    listing.notes.push_back(concat(counted(repeats, "row repeats", "rows repeat"), " a cable that is listed earlier"));
+}
+
+// Each plane takes the speed that most of its cables have, unless some have none.
+void add_planes_and_cables(Listing& listing, const ImportOptions& options, Transport usual,
+                           const std::vector<DeviceId>& ids, Inventory& inventory) {
+  std::vector<std::string> names;
+  std::vector<std::map<std::optional<Speed>, std::size_t>> speeds;
+  const auto plane_of = [&](const ListedCable& cable) {
+    const std::string& name = cable.plane.empty() ? options.plane : cable.plane;
+    const auto place = static_cast<std::size_t>(std::find(names.begin(), names.end(), name) - names.begin());
+    if (place == names.size()) names.push_back(name);
+    speeds.resize(names.size());
+    return place;
+  };
+  for (const ListedCable& cable : listing.cables) {
+    const std::size_t plane = plane_of(cable);
+    ++speeds[plane][cable.speed];
+  }
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const auto most = std::max_element(speeds[i].begin(), speeds[i].end(),
+                                       [](const auto& a, const auto& b) { return a.second < b.second; });
+    inventory.add_plane(
+        {.name = names[i],
+         .transport = listing.transport_of.contains(names[i]) ? listing.transport_of.at(names[i]) : usual,
+         .speed = speeds[i].contains(std::nullopt) ? std::nullopt : most->first,
+         .sheet = kCablesFile});
+  }
+  inventory.reserve_cables(listing.cables.size());
+  for (ListedCable& cable : listing.cables) {
+    const auto plane = id_at<PlaneId>(plane_of(cable));
+    for (Port& end : cable.ends) end.device = ids[index_of(end.device)];
+    if (!inventory[cable.ends[0].device].is_host() && inventory[cable.ends[1].device].is_host())
+      std::swap(cable.ends[0], cable.ends[1]);
+    inventory.add_cable({plane, std::move(cable.ends),
+                         cable.speed == inventory[plane].speed ? std::nullopt : cable.speed, std::move(cable.label),
+                         std::move(cable.rack), static_cast<int>(inventory.cables().size()) + 2});
+  }
+  listing.cables = std::vector<ListedCable>();
+}
+
+}  // namespace
+
+DeviceId Listing::device(const std::string& name) {
+  const auto [entry, is_new] = by_name_.try_emplace(name, id_at<DeviceId>(devices.size()));
+  if (is_new) devices.push_back({name});
+  ++(*this)[entry->second].mentions;
+  return entry->second;
+}
+
+ListedCable& Listing::add(Port a, Port b, int line) {
+  const auto is_control = [](char letter) { return static_cast<unsigned char>(letter) < ' ' || letter == '\x7F'; };
+  for (Port* end : {&a, &b}) {
+    const std::string& name = (*this)[end->device].name;
+    if (const auto own = without_device(end->name, name); own.size() < end->name.size()) end->name = std::string(own);
+    if (name.size() > kMaxNameLength || std::any_of(name.begin(), name.end(), is_control) ||
+        std::any_of(end->name.begin(), end->name.end(), is_control))
+      refuse(line, "a name is too long, or holds a line break or another control character");
+  }
+  return cables.emplace_back(
+      ListedCable{.ends = {std::move(a), std::move(b)}, .source = sources.size() - 1, .line = line});
+}
+
+Result<Inventory> inventory_from(Listing& listing, const ImportOptions& options) {
+  if (!listing.mistakes.empty()) return listing.mistakes.to_error();
+  if (listing.cables.empty()) {
+    listing.notes.push_back(join(listing.sources, ", ") + ": there is no cable between two network ports");
+    return Error{join(listing.notes, "\n")};
+  }
+  rename_devices(listing, options);
+  merge_spellings(listing);
+  merge_repeats(listing);
+  if (listing.devices.size() > kMaxSetSize) listing.refuse(0, "there are more than " + counted(kMaxSetSize, "device"));
+  const Transport transport =
+      options.transport.value_or(listing.transport ? *listing.transport : guess_transport(listing));
+  guess_devices(listing, options, transport);
+  if (!listing.mistakes.empty()) return listing.mistakes.to_error();
+
+  std::vector<std::size_t> order(listing.devices.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::sort(order.begin(), order.end(), [&](auto a, auto b) {
+    const ListedDevice& left = listing.devices[a];
+    const ListedDevice& right = listing.devices[b];
+    return left.role == right.role ? natural_less(left.name, right.name) : left.role < right.role;
+  });
+  Inventory inventory;
+  inventory.name = options.name;
+  std::vector<DeviceId> ids(order.size());
+  for (const std::size_t place : order) {
+    const ListedDevice& device = listing.devices[place];
+    ids[place] = inventory
+                     .add_device({.name = device.name,
+                                  .role = device.role.value_or(Role::host),
+                                  .os = device.os.value_or(Os::linux),
+                                  .guid = device.guid,
+                                  .rack = device.rack})
+                     .value_or(DeviceId{});
+  }
+  add_planes_and_cables(listing, options, transport, ids, inventory);
+  return inventory;
+}
+
+}  // namespace starctl

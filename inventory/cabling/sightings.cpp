@@ -1,0 +1,59 @@
+#include "inventory/cabling/sightings.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+
+namespace starctl {
+
+std::optional<SeenPortId> Sightings::far_end(PortId port) const {
+  const auto own = seen(port);
+  return own ? survey[*own].peer : std::nullopt;
+}
+
+bool Sightings::is_identified(SeenPortId port) const {
+  const auto device = device_at(port);
+  if (!device) return !survey[survey[port].node].name.empty();
+  return planned(port) || (!placement.names_differ[index_of(*device)] && !survey[port].name.empty());
+}
+
+bool Sightings::has_no_link(PortId port) const {
+  if (const auto own = seen(port)) return survey[*own].up == false;
+  const DeviceId device = plan[port].device;
+  const auto& nodes = placement.nodes_of[index_of(device)];
+  // A host's adapter that is not listed under its name may be one of the nameless.
+  const auto lists_its_links = [&](SeenNodeId node) {
+    return survey[node].sight == Sight::linked_ports && (survey[node].is_switch == true || survey[node].guids.empty());
+  };
+  return !placement.names_differ[index_of(device)] && std::any_of(nodes.begin(), nodes.end(), lists_its_links);
+}
+
+CableEnd Sightings::end_of(PortId port) const {
+  const Device& owner = plan.owner(port);
+  const auto own = seen(port);
+  const bool has_label = own && !owner.is_host() && survey[*own].is_labelled;
+  return {owner.name,
+          plan[port].name,
+          has_label ? survey[*own].label() : plan[port].name,
+          owner.rack.empty() ? plan[cable_of(port)].rack : owner.rack,
+          plan[port].device,
+          port};
+}
+
+CableEnd Sightings::end_of(SeenPortId port) const {
+  if (const auto own = planned(port)) return end_of(*own);
+  const SeenPort& seen_port = survey[port];
+  const SeenNode& node = survey[seen_port.node];
+  const auto device = device_at(port);
+  if (!device) return {node.shown_name(), seen_port.name, seen_port.label()};
+  const bool is_on_a_chip = !node.chassis.empty() && placement.nodes_of[index_of(*device)].size() > 1;
+  return {plan[*device].name, is_on_a_chip ? seen_port.label() : seen_port.name, seen_port.label(), plan[*device].rack,
+          device};
+}
+
+std::string describe(const CableEnd& end) {
+  const std::string plain = lowercase(end.faceplate);
+  return concat(end.device, contains(plain, "port") ? " " : " port ", end.faceplate);
+}
+
+}  // namespace starctl

@@ -1,0 +1,200 @@
+#include <map>
+#include <tuple>
+
+#include "core/text.h"
+#include "inventory/cabling/sightings.h"
+
+namespace starctl {
+namespace {
+
+// Planned cables and stray links alternate along a chain, each sharing a port with the next.
+struct ChainPart {
+  std::optional<CableId> cable{};
+  StrayLink link{};
+  std::optional<PortId> joint{};  // shared with the next part
+};
+
+std::string bare_label(const CableEnd& end) {
+  const std::string_view label = end.faceplate;
+  return std::string(lowercase(label).starts_with("port") ? trim(label.substr(4)) : label);
+}
+
+class StrayExplainer {
+ public:
+  StrayExplainer(const Sightings& sightings, const std::vector<StrayLink>& strays) : see_(sightings), strays_(strays) {
+    for (std::size_t i = 0; i < strays.size(); ++i) {
+      for (const SeenPortId end : strays[i]) {
+        if (const auto port = see_.planned(end)) stray_at_[*port] = i;
+      }
+    }
+  }
+
+  std::vector<Difference> run() && {
+    std::vector<bool> done(strays_.size());
+    for (std::size_t i = 0; i < strays_.size(); ++i) {
+      if (done[i]) continue;
+      const auto chain = chain_through(i);
+      for (const ChainPart& part : chain) {
+        if (part.joint) done[stray_at_.at(*part.joint)] = true;
+      }
+      explain(chain);
+    }
+    return std::move(found_);
+  }
+
+ private:
+  // From a stray link, out of one of its ends, until the chain stops or closes.
+  std::vector<ChainPart> walk(std::size_t first, SeenPortId out) const {
+    std::vector<ChainPart> parts;
+    for (std::size_t stray = first;;) {
+      const auto near = see_.planned(out);
+      parts.push_back({.link = strays_[stray], .joint = near});
+      if (!near) return parts;
+      const PortId far = peer_of(*near);
+      const bool goes_on = stray_at_.contains(far);
+      parts.push_back({.cable = cable_of(far), .joint = goes_on ? std::optional(far) : std::nullopt});
+      if (!goes_on || stray_at_.at(far) == first) return parts;
+      stray = stray_at_.at(far);
+      out = strays_[stray][see_.planned(strays_[stray][0]) == far ? 1 : 0];
+    }
+  }
+
+  std::vector<ChainPart> chain_through(std::size_t stray) const {
+    auto ahead = walk(stray, strays_[stray][1]);
+    if (ahead.back().joint) return ahead;
+    const auto behind = walk(stray, strays_[stray][0]);
+    std::vector<ChainPart> chain;
+    for (std::size_t i = behind.size() - 1; i > 0; --i)
+      chain.push_back({behind[i].cable, behind[i].link, behind[i - 1].joint});
+    chain.insert(chain.end(), ahead.begin(), ahead.end());
+    return chain;
+  }
+
+  SeenPortId stray_end_from(PortId port) const {
+    const StrayLink& link = strays_[stray_at_.at(port)];
+    return link[see_.planned(link[0]) == port ? 1 : 0];
+  }
+
+  // How likely it is that the cable's end at this port is the one that is right.
+  int likelihood(const ChainPart& part) const {
+    if (!part.joint) return 0;
+    const PortId kept = *part.joint;
+    const auto device = see_.device_at(stray_end_from(kept));
+    const Role planned_role = see_.plan.owner(peer_of(kept)).role;
+    return (device == see_.plan[peer_of(kept)].device ? 8 : 0) +
+           (device && see_.plan[*device].role == planned_role ? 4 : 0) +
+           (see_.plan.owner(kept).role < planned_role ? 1 : 0);
+  }
+
+  void explain(const std::vector<ChainPart>& chain) {
+    const bool is_ring = chain.back().joint.has_value();
+    // Parts pair up from the even places before `turn`, and from the odd ones after it.
+    int gain = 0;
+    int best_gain = 0;
+    std::size_t turn = 0;
+    for (std::size_t i = 0; i + 1 < chain.size(); i += 2) {
+      gain += likelihood(chain[i]) - likelihood(chain[i + 1]);
+      const bool may_turn = is_ring ? i + 2 == chain.size() : chain.size() % 2 == 1;
+      if (may_turn && gain > best_gain) std::tie(best_gain, turn) = std::pair(gain, i + 2);
+    }
+    if (!is_ring && chain.size() % 2 == 0) turn = chain.size();
+    const std::size_t first = found_.size();
+    for (std::size_t i = 0; i < chain.size(); ++i) {
+      if (const auto joint = chain[i].joint; joint && i % 2 == (i < turn ? 0 : 1)) add_miswired(*joint);
+    }
+    if (is_ring && chain.size() == 4) word_as_swap(found_[first], found_[first + 1]);
+    if (chain.size() % 2 == 0) return;
+    const ChainPart& odd = chain[turn];
+    found_.push_back(odd.cable ? missing_cable(see_, *odd.cable) : unexpected_link(odd.link));
+  }
+
+  bool is_addressed(PortId port) const {
+    const auto seen = see_.seen(port);
+    return see_.plan[port].address || (seen && see_.survey[*seen].is_addressed);
+  }
+
+  void add_miswired(PortId kept) {
+    const PortId wanted = peer_of(kept);
+    const CableEnd to = see_.end_of(wanted);
+    const CableEnd from = see_.end_of(stray_end_from(kept));
+    Difference difference{DifferenceKind::miswired, see_.end_of(kept), to, from};
+    const bool same_device = from.known == to.known;
+    if (!same_device) {
+      difference.detail = see_.plan.owner(kept).is_host() ? "the host's port is on another switch than planned"
+                                                          : "it joins other devices than planned";
+    } else if (see_.plan.owner(wanted).is_host()) {
+      difference.detail = "the host's NICs are crossed, so traffic leaves its rail";
+    } else if (see_.plan.plane_of(kept).transport != Transport::infiniband && is_addressed(wanted)) {
+      difference.detail = "each port has its own address, so the link carries nothing where it is";
+    } else {
+      difference.cost = Cost::tidiness;
+      difference.detail = "it reaches the right switch, at another port";
+    }
+    difference.remedy = same_device ? concat("At ", to.device, ", move the cable from port ", bare_label(from),
+                                             " to port ", bare_label(to))
+                                    : concat("Move the end at ", describe(from), " to ", describe(to));
+    difference.remedy += stray_at_.contains(wanted) ? ", once another step has freed that." : ".";
+    if (!from.known)
+      difference.remedy =
+          concat("Cable ", describe(difference.at), " to ", describe(to), ", in place of ", describe(from), '.');
+    difference.label = see_.plan[cable_of(kept)].label;
+    difference.work_at = from.known ? from : difference.at;
+    found_.push_back(std::move(difference));
+  }
+
+  static void word_as_swap(Difference& one, Difference& other) {
+    CableEnd a = one.work_at;
+    CableEnd b = other.work_at;
+    if (a.device == b.device ? natural_less(b.faceplate, a.faceplate) : natural_less(b.device, a.device))
+      std::swap(a, b);
+    one.remedy = other.remedy =
+        a.device == b.device
+            ? concat("These two are swapped at ", a.device, ": exchange ports ", bare_label(a), " and ", bare_label(b),
+                     '.')
+            : concat("These two are swapped: exchange the ends at ", describe(a), " and ", describe(b), '.');
+    one.work_at = other.work_at = a;
+  }
+
+  Difference unexpected_link(StrayLink link) const {
+    const auto rank = [&](SeenPortId end) {
+      const auto device = see_.device_at(end);
+      return device ? 1 + static_cast<int>(!see_.plan[*device].is_host()) : 0;
+    };
+    if (rank(link[1]) > rank(link[0])) std::swap(link[0], link[1]);
+    const CableEnd far = see_.end_of(link[1]);
+    Difference difference{DifferenceKind::unexpected, see_.end_of(link[0]), std::nullopt, far};
+    const bool joins_switches = rank(link[1]) == 2;
+    difference.cost = joins_switches ? Cost::performance : Cost::tidiness;
+    difference.detail =
+        joins_switches ? "it gives traffic a path that the design does not have" : "the plan does not have it";
+    difference.remedy =
+        concat("Remove the cable from ", describe(difference.at), " to ", describe(far), ", or add it to the plan.");
+    difference.work_at = difference.at;
+    return difference;
+  }
+
+  const Sightings& see_;
+  const std::vector<StrayLink>& strays_;
+  std::map<PortId, std::size_t> stray_at_;
+  std::vector<Difference> found_;
+};
+
+}  // namespace
+
+std::vector<Difference> explain_strays(const Sightings& sightings, const std::vector<StrayLink>& strays) {
+  return StrayExplainer(sightings, strays).run();
+}
+
+Difference missing_cable(const Sightings& sightings, CableId cable) {
+  const auto [a, b] = ends_of(cable);
+  const CableEnd far = sightings.end_of(b);
+  Difference difference{DifferenceKind::missing, sightings.end_of(a), far};
+  difference.detail = "there is no link";
+  difference.remedy = concat("Connect ", describe(difference.at), " to ", describe(far),
+                             ". If the cable is there, see that both ports are on, then reseat it.");
+  difference.label = sightings.plan[cable].label;
+  difference.work_at = difference.at;
+  return difference;
+}
+
+}  // namespace starctl

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "inventory/cabling/listing.h"
+
+namespace starctl {
+
+enum class SeenNodeId : std::uint32_t {};
+enum class SeenPortId : std::uint32_t {};
+
+// How much of a node a survey shows.
+enum class Sight : std::uint8_t {
+  heard_of,      // only the ports that its neighbours named
+  linked_ports,  // every port that has a link
+  all_ports,
+};
+
+// A device, one chip of a director, or one InfiniBand adapter.
+struct SeenNode {
+  std::string name{};  // blank where it has only a factory's name
+  std::string chassis{};
+  std::string description{};
+  std::vector<Guid> guids{};  // its own first
+  std::optional<bool> is_switch{};
+  std::optional<Os> os{};
+  Sight sight = Sight::heard_of;
+  std::optional<DeviceId> device{};  // where starctl logged in to it
+  std::vector<SeenPortId> ports{};
+
+  std::string shown_name() const;
+};
+
+struct SeenPort {
+  SeenNodeId node{};
+  std::string name;                    // blank where only its MAC address is known
+  std::vector<std::string> aliases{};  // the one on the faceplate first
+  bool is_labelled = false;            // whether it has such an alias
+  bool is_narrow = false;
+  bool is_addressed = false;
+  bool is_disputed = false;  // its neighbour names another port as its own
+  std::optional<bool> up{};
+  std::optional<Speed> speed{};
+  std::optional<SeenPortId> peer{};
+  std::optional<PortId> planned{};  // where its own host says so
+
+  const std::string& label() const { return is_labelled ? aliases.front() : name; }
+};
+
+// The fabric as it is, in its own names.
+struct Survey {
+  std::vector<SeenNode> nodes;
+  std::vector<SeenPort> ports;
+  std::map<DeviceId, Error> unread;  // devices that should have been read
+  std::map<PlaneId, Error> unread_planes;
+  std::set<Transport> exhaustive;  // on these, a device that is not here has no link to the rest
+
+  const SeenNode& operator[](SeenNodeId id) const { return nodes[index_of(id)]; }
+  const SeenPort& operator[](SeenPortId id) const { return ports[index_of(id)]; }
+  SeenPort& operator[](SeenPortId id) { return ports[index_of(id)]; }
+
+  SeenNodeId add(SeenNode node);
+  SeenPortId add(SeenPort port);
+  void link(SeenPortId a, SeenPortId b);
+};
+
+// Takes an inventory for an account of every cable that exists.
+Survey survey_of(const Inventory& observed);
+
+// Nameless nodes are named by their GUIDs. Links to a switch's management port are left out.
+void add_to_listing(const Survey& survey, Listing& listing);
+
+// ibnetdiscover's --node-name-map: lines of 0xGUID "name".
+using NodeNames = std::map<Guid, std::string>;
+Result<NodeNames> parse_node_names(const std::string& file, std::string_view bytes);
+std::string write_node_names(const NodeNames& names);
+
+}  // namespace starctl

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace starctl {
+
+// A spreadsheet would run a cell that starts with one of these, unless an apostrophe comes first.
+constexpr std::string_view kFormulaStarts = "=+-@'";
+
+struct TableRow {
+  int line = 0;
+  std::vector<std::string> cells{};
+  bool unclosed_quote = false;
+};
+
+// Splits decoded text into rows of trimmed cells. Lines that start with "# " are passed over.
+class CsvRows {
+ public:
+  CsvRows(std::string_view text, char separator) : rest_(text), separator_(separator) {}
+
+  bool next(TableRow& row);
+
+ private:
+  void read_cell(std::string& into, TableRow& row);
+  bool end_cell();  // whether the row goes on
+  std::string_view take_until(char stop, char other_stop);
+
+  std::string_view rest_;
+  char separator_;
+  int line_ = 1;
+};
+
+std::size_t count_lines(std::string_view text);
+
+}  // namespace starctl

@@ -1,0 +1,164 @@
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "core/text.h"
+#include "inventory/design/floor.h"
+
+namespace starctl {
+namespace {
+
+int ceiling_of(int count, int each) { return (count + each - 1) / each; }
+
+// The fewest switches that share `links` evenly, from each of `below` switches, within `ports` each; 0 if none do.
+int fewest_sharing(int links, int below, int ports) {
+  for (int count = 1; count <= links; ++count) {
+    if (links % count == 0 && std::int64_t{below} * (links / count) <= ports) return count;
+  }
+  return 0;
+}
+
+// The counts of one half of a plane.
+struct ClosCounts {
+  int per_leaf = 0;
+  int server_cages = 0;
+  int uplinks = 0;
+  int leaves = 0;
+  int group_leaves = 0;
+  int groups = 1;
+  int spines = 0;       // of a group
+  int spine_links = 0;  // a spine's cables down, and as many up
+  int cores = 0;        // above each place in a group
+};
+
+Outcome count_leaves(const PlaneDesign& design, int servers, ClosCounts& counts) {
+  const int parts = ports_per_cage(design);
+  const double per_uplink = design.oversubscription * static_cast<double>(design.trunk_speed.megabits) /
+                            static_cast<double>(design.plane.speed.value_or(design.trunk_speed).megabits);
+  const auto uplinks_for = [&](int down) {
+    if (design.tiers == 1) return 0;
+    return design.uplinks > 0 ? design.uplinks : static_cast<int>(std::ceil(std::min(down / per_uplink, 1e6) - 1e-9));
+  };
+  const auto cages_for = [&](int down) { return ceiling_of(down, parts) + uplinks_for(down); };
+  counts.per_leaf = design.servers_per_leaf > 0 ? design.servers_per_leaf : servers;
+  while (design.servers_per_leaf == 0 && counts.per_leaf > 1 && cages_for(counts.per_leaf) > design.radix)
+    --counts.per_leaf;
+  if (cages_for(counts.per_leaf) > design.radix)
+    return Error{concat("a leaf would need ", cages_for(counts.per_leaf), " ports, and the radix is ", design.radix)};
+  counts.server_cages = ceiling_of(counts.per_leaf, parts);
+  counts.uplinks = uplinks_for(counts.per_leaf);
+  const int needed = ceiling_of(servers, counts.per_leaf) * design.rails;
+  counts.leaves = design.leaves > 0 ? design.leaves : needed;
+  if (counts.leaves < needed)
+    return Error{
+        concat(counted(servers, "server"), " need ", counted(needed, "leaf", "leaves"), ", not ", counts.leaves)};
+  if (design.tiers == 1 && servers > counts.per_leaf)
+    return Error{concat("one tier holds ", counted(counts.per_leaf, "server"), " at most")};
+  return Done{};
+}
+
+Outcome count_spines(const PlaneDesign& design, ClosCounts& counts) {
+  const bool under_cores = design.tiers == 3;
+  const int ports = under_cores ? design.radix / 2 : design.radix;
+  counts.group_leaves = counts.leaves;
+  if (under_cores) {
+    const int rails = design.spine_group == SpineGroup::rail ? 1 : design.rails;
+    const int units = ceiling_of(counts.leaves, design.rails);
+    const int units_per_pod = design.units_per_pod > 0 ? design.units_per_pod : std::clamp(ports / rails, 1, units);
+    counts.group_leaves = units_per_pod * rails;
+    counts.groups = ceiling_of(units, units_per_pod) * (design.rails / rails);
+  }
+  counts.spines = design.spines > 0 ? design.spines : fewest_sharing(counts.uplinks, counts.group_leaves, ports);
+  if (counts.spines > 0 && counts.uplinks % counts.spines != 0)
+    return Error{
+        concat(counted(counts.uplinks, "uplink"), " do not spread evenly over ", counted(counts.spines, "spine"))};
+  if (counts.spines == 0 || std::int64_t{counts.group_leaves} * (counts.uplinks / counts.spines) > ports)
+    return Error{concat("a spine has ", counted(ports, "port"), " for ", counted(counts.group_leaves, "leaf", "leaves"),
+                        ", which is too few"),
+                 "Raise the radix, or the number of spines or tiers."};
+  counts.spine_links = counts.group_leaves * (counts.uplinks / counts.spines);
+  if (!under_cores) return Done{};
+  counts.cores =
+      design.cores > 0 ? design.cores / counts.spines : fewest_sharing(counts.spine_links, counts.groups, design.radix);
+  if (design.cores % counts.spines != 0 || (counts.cores > 0 && counts.spine_links % counts.cores != 0))
+    return Error{concat("the spines' uplinks do not spread evenly over ", counted(design.cores, "core"))};
+  if (counts.cores == 0 || std::int64_t{counts.groups} * (counts.spine_links / counts.cores) > design.radix)
+    return Error{concat("a core has ", counted(design.radix, "port"), " for ", counted(counts.groups, "spine"),
+                        ", which is too few"),
+                 "Raise the radix, or the number of cores."};
+  return Done{};
+}
+
+struct ClosHalf {
+  std::span<const DeviceId> leaves;
+  std::span<const DeviceId> spines;
+  std::span<const DeviceId> cores;
+};
+
+// Each upper switch gets a run of adjacent ports, so that its cables form one bundle.
+void fan_up(Floor& floor, DeviceId lower, int first_cage, int links, std::span<const DeviceId> uppers, int place) {
+  const int each = links / static_cast<int>(uppers.size());
+  for (int link = 0; link < links; ++link)
+    floor.connect_switches(lower, first_cage + link, uppers[link / each], place * each + link % each);
+}
+
+void lay_trunks(Floor& floor, const PlaneDesign& design, const ClosCounts& counts, const ClosHalf& half) {
+  const bool by_rail = design.tiers == 3 && design.spine_group == SpineGroup::rail;
+  for (int leaf = 0; design.tiers > 1 && leaf < counts.leaves; ++leaf) {
+    const int place = by_rail ? leaf / design.rails : leaf;
+    const int pod = place / counts.group_leaves;
+    const int group = by_rail ? pod * design.rails + leaf % design.rails : pod;
+    fan_up(floor, half.leaves[leaf], counts.server_cages, counts.uplinks,
+           half.spines.subspan(group * counts.spines, counts.spines), place % counts.group_leaves);
+  }
+  for (int spine = 0; design.tiers == 3 && spine < std::ssize(half.spines); ++spine) {
+    fan_up(floor, half.spines[spine], design.radix / 2, counts.spine_links,
+           half.cores.subspan(spine % counts.spines * counts.cores, counts.cores), spine / counts.spines);
+  }
+}
+
+// `cables` counts those of all planes so far.
+Outcome lay_plane(Floor& floor, const PlaneDesign& design, int servers, std::int64_t& cables) {
+  ClosCounts counts;
+  Outcome counted_up = count_leaves(design, servers, counts);
+  if (counted_up && design.tiers > 1) counted_up = count_spines(design, counts);
+  if (!counted_up) return counted_up;
+  const int halves = design.dual ? 2 : 1;
+  const std::int64_t to_cores =
+      design.tiers == 3 ? std::int64_t{counts.groups} * counts.spines * counts.spine_links : 0;
+  cables += halves * (std::int64_t{servers} * design.rails + std::int64_t{counts.leaves} * counts.uplinks + to_cores);
+  if (cables > kMostGeneratedCables) return Error{"the design has more than " + counted(kMostGeneratedCables, "cable")};
+
+  floor.start_plane(design);
+  const auto leaves = floor.add_switches(Role::leaf, halves * counts.leaves);
+  const auto spines = floor.add_switches(Role::spine, halves * counts.groups * counts.spines);
+  const auto cores = floor.add_switches(Role::core, halves * counts.spines * counts.cores);
+  for (int server = 0; server < servers; ++server) {
+    for (int port = 0; port < design.rails * halves; ++port) {
+      const int leaf = port % halves * counts.leaves + server / counts.per_leaf * design.rails + port / halves;
+      floor.connect_server(server, leg_name(design, port / halves, port % halves), leaves[leaf],
+                           server % counts.per_leaf);
+    }
+  }
+  for (int half = 0; half < halves; ++half) {
+    const auto own = [&](const std::vector<DeviceId>& all) {
+      return std::span(all).subspan(half * all.size() / halves, all.size() / halves);
+    };
+    lay_trunks(floor, design, counts, {own(leaves), own(spines), own(cores)});
+  }
+  return Done{};
+}
+
+}  // namespace
+
+Result<Inventory> generate_clos(const Design& design) {
+  Floor floor(design);
+  std::int64_t cables = 0;
+  for (const PlaneDesign& plane : design.planes) {
+    if (const auto laid = lay_plane(floor, plane, design.servers, cables); !laid)
+      return Error{concat("plane ", plane.plane.name, ": ", laid.error().message), laid.error().remedy};
+  }
+  return std::move(floor).finish();
+}
+
+}  // namespace starctl

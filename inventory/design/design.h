@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "inventory/inventory.h"
+
+namespace starctl {
+
+constexpr int kDesignVersion = 1;
+
+enum class SpineGroup : std::uint8_t { pod, rail };
+constexpr auto enum_names(SpineGroup /*tag*/) { return names("pod", "rail"); }
+
+// One plane of a Clos. A count of 0 is worked out from the others.
+struct PlaneDesign {
+  Plane plane;
+  Os os = Os::sonic;
+  Speed trunk_speed{};
+  int tiers = 2;
+  int radix = 64;
+  int rails = 1;
+  double oversubscription = 1;
+  bool dual = false;  // each NIC has two ports, in two halves that no switch joins
+  int servers_per_leaf = 0;
+  int uplinks = 0;
+  int leaves = 0;  // with spare ones, for endpoints that the design does not hold
+  int spines = 0;  // of a half, or of a group under cores
+  int cores = 0;
+  int units_per_pod = 0;
+  SpineGroup spine_group = SpineGroup::pod;
+  std::vector<std::string> ports{};  // a server's, by rail
+  InterfaceAddress network{};
+};
+
+struct Design {
+  std::string name;
+  int servers = 0;
+  int servers_per_rack = 4;
+  std::string profile{};
+  std::vector<PlaneDesign> planes{};
+};
+
+// Flags, by the key that each stands for. They override a file's values, in its first plane.
+using DesignOverrides = std::map<std::string, std::string>;
+
+std::vector<std::string> preset_names();
+std::optional<std::string_view> preset_text(std::string_view name);
+
+Result<Design> parse_design(const std::string& file, std::string_view text, const DesignOverrides& overrides);
+
+Result<Inventory> generate_clos(const Design& design);
+// Takes all but the shape from the design's first plane.
+Result<Inventory> generate_zcube(const Design& design, int n, int k);
+
+}  // namespace starctl

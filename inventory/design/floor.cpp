@@ -1,0 +1,115 @@
+#include "inventory/design/floor.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/host_set.h"
+#include "core/text.h"
+
+namespace starctl {
+namespace {
+
+constexpr int kSwitchesPerRack = 16;
+constexpr int kLanesPerCage = 4;
+
+std::string numbered(std::string_view stem, int number, int most) {
+  return fmt::format("{}{:0{}}", stem, number, concat(most).size());
+}
+
+}  // namespace
+
+int ports_per_cage(const PlaneDesign& design) {
+  const std::uint64_t each = design.plane.speed.value_or(design.trunk_speed).megabits;
+  for (const int parts : {2, 4}) {
+    if (design.trunk_speed.megabits == each * parts && design.plane.transport != Transport::infiniband) return parts;
+  }
+  return 1;
+}
+
+std::string leg_name(const PlaneDesign& design, int rail, int half) {
+  if (!design.dual) return design.ports[rail];
+  return design.plane.transport == Transport::infiniband ? concat(design.ports[rail], '/', half + 1)
+                                                         : concat(design.ports[rail], 'p', half);
+}
+
+Floor::Floor(const Design& design) {
+  inventory_.name = design.name;
+  Device host{.profile = design.profile};
+  for (const PlaneDesign& plane : design.planes) {
+    for (int rail = 0; plane.dual && plane.plane.transport != Transport::infiniband && rail < plane.rails; ++rail)
+      host.bonds[plane.ports[rail]] = {leg_name(plane, rail, 0), leg_name(plane, rail, 1)};
+  }
+  const int racks = (design.servers - 1) / design.servers_per_rack + 1;
+  for (int i = 0; i < design.servers; ++i) {
+    host.name = numbered("gpu", i + 1, std::max(design.servers, 10));
+    host.rack = numbered("R", i / design.servers_per_rack + 1, std::max(racks, 10));
+    inventory_.add_device(host);
+  }
+}
+
+void Floor::start_plane(const PlaneDesign& design) {
+  design_ = &design;
+  addresses_used_ = 0;
+  inventory_.add_plane(design.plane);
+}
+
+std::vector<DeviceId> Floor::add_switches(Role role, int count, std::string_view stem) {
+  const std::string prefix = inventory_.planes().size() == 1 ? "" : design_->plane.name + "-";
+  std::vector<DeviceId> added;
+  for (int i = 0; i < count; ++i) {
+    if (i % kSwitchesPerRack == 0) ++network_racks_;
+    const std::string name = numbered(concat(prefix, stem.empty() ? name_of(role) : stem), i + 1, count);
+    const auto id = inventory_.add_device(
+        {.name = name, .role = role, .os = design_->os, .rack = numbered("N", network_racks_, 100)});
+    if (!id) failure_ = Error{concat("two switches would be named ", name)};
+    added.push_back(id.value_or(DeviceId{}));
+  }
+  return added;
+}
+
+std::string Floor::port_name(int cage, int part, int parts) const {
+  const int lane = part * kLanesPerCage / parts;
+  if (design_->plane.transport == Transport::infiniband) return concat(cage + 1);
+  if (design_->os == Os::sonic) return concat("Ethernet", cage * kLanesPerCage + lane);
+  if (design_->os == Os::eos) return concat("Ethernet", cage + 1, '/', lane + 1);
+  return parts == 1 ? concat("swp", cage + 1) : concat("swp", cage + 1, 's', part);
+}
+
+void Floor::connect_server(int index, const std::string& port, DeviceId to, int place) {
+  const int parts = ports_per_cage(*design_);
+  connect({server(index), port}, {to, port_name(place / parts, place % parts, parts)}, std::nullopt);
+}
+
+void Floor::connect_switches(DeviceId lower, int lower_cage, DeviceId upper, int upper_cage) {
+  connect({lower, port_name(lower_cage, 0, 1)}, {upper, port_name(upper_cage, 0, 1)},
+          design_->trunk_speed == design_->plane.speed ? std::nullopt : std::optional(design_->trunk_speed));
+}
+
+void Floor::connect(Port near, Port far, std::optional<Speed> speed) {
+  if (design_->plane.transport != Transport::infiniband) {
+    const InterfaceAddress network = design_->network;
+    if (addresses_used_ >= 1U << (32U - network.prefix))
+      failure_ = Error{concat("plane ", design_->plane.name, " has more cables than ", to_string(network), " has /31s"),
+                       "Give it a larger `network`."};
+    far.address = {{network.ip.bits + addresses_used_++}, 31};
+    near.address = {{network.ip.bits + addresses_used_++}, 31};
+  }
+  const std::string& rack = inventory_[near.device].rack;
+  const std::string bundle = concat(rack, '-', inventory_[far.device].rack);
+  inventory_.add_cable({id_at<PlaneId>(inventory_.planes().size() - 1),
+                        {std::move(near), std::move(far)},
+                        speed,
+                        fmt::format("{}-{:03}", bundle, ++bundles_[bundle]),
+                        rack,
+                        static_cast<int>(inventory_.cables().size()) + 2});
+}
+
+Result<Inventory> Floor::finish() && {
+  if (inventory_.devices().size() > kMaxSetSize)
+    failure_ = Error{"the design has more than " + counted(kMaxSetSize, "device")};
+  if (failure_) return *failure_;
+  return std::move(inventory_);
+}
+
+}  // namespace starctl

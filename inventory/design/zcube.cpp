@@ -1,0 +1,51 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/text.h"
+#include "inventory/design/floor.h"
+
+namespace starctl {
+namespace {
+
+constexpr int kGpusPerServer = 8;
+
+}  // namespace
+
+// Level L has n^(k-1) switches. They fall into copies of ZCube(n, L+1), each with n^L of them on top.
+Result<Inventory> generate_zcube(const Design& design, int n, int k) {
+  if (std::pow(n, k) * (2 * k - 1) > kMostGeneratedCables)
+    return Error{"the design has more than " + counted(kMostGeneratedCables, "cable")};
+  const auto gpus = static_cast<int>(std::lround(std::pow(n, k)));
+  Design cube = design;
+  cube.servers = (gpus + kGpusPerServer - 1) / kGpusPerServer;
+  cube.planes.resize(1);
+  PlaneDesign& plane = cube.planes.front();
+  plane.dual = false;
+  plane.trunk_speed = plane.plane.speed.value_or(plane.trunk_speed);
+  Floor floor(cube);
+  floor.start_plane(plane);
+
+  std::vector<DeviceId> below;
+  for (int level = 0, tops = 1; level < k; ++level, tops *= n) {
+    const Role role = std::array{Role::leaf, Role::spine, Role::core}.at(std::min(level, 2));
+    const auto switches = floor.add_switches(role, gpus / n, level > 2 ? concat("core", level, '-') : "");
+    for (int gpu = 0; gpu < gpus; ++gpu) {
+      const std::string port = plane.plane.transport == Transport::infiniband
+                                   ? concat("mlx5_", gpu % kGpusPerServer * k + level)
+                                   : concat("nic", gpu % kGpusPerServer, 'p', level);
+      floor.connect_server(gpu / kGpusPerServer, port, switches[gpu / (tops * n) * tops + gpu % tops], gpu / tops % n);
+    }
+    for (int lower = 0; lower < std::ssize(below); ++lower) {
+      const int tops_below = tops / n;
+      const int first = lower / tops * tops + lower % tops_below * n;
+      for (int link = 0; link < n; ++link)
+        floor.connect_switches(below[lower], (level == 1 ? n : 2 * n) + link, switches[first + link],
+                               n + lower / tops_below % n);
+    }
+    below = switches;
+  }
+  return std::move(floor).finish();
+}
+
+}  // namespace starctl

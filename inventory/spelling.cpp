@@ -1,0 +1,179 @@
+#include "inventory/spelling.h"
+
+#include <algorithm>
+#include <array>
+#include <unordered_map>
+
+#include "core/ipv4.h"
+#include "core/text.h"
+
+namespace starctl {
+namespace {
+
+bool is_figure(char letter) { return letter >= '0' && letter <= '9'; }
+
+// "a.b.c" gives "a.b" and "a".
+std::vector<std::string> shorter_forms(std::string name) {
+  std::vector<std::string> forms;
+  if (parse_ipv4(name)) return forms;
+  // In leaf.12 the number is part of the name.
+  for (auto dot = name.rfind('.'); dot != std::string::npos && dot > 0 && !is_figure(name[dot + 1]);
+       dot = name.rfind('.')) {
+    name.resize(dot);
+    forms.push_back(name);
+  }
+  return forms;
+}
+
+std::string plain_name(std::string_view name) {
+  return lowercase(name.ends_with('.') ? name.substr(0, name.size() - 1) : name);
+}
+
+// Lower case, without spaces, underscores or a number's leading zeros.
+std::string squeezed(std::string_view port) {
+  std::string key;
+  for (std::size_t i = 0; i < port.size(); ++i) {
+    const bool pads =
+        port[i] == '0' && (key.empty() || !is_figure(key.back())) && i + 1 < port.size() && is_figure(port[i + 1]);
+    if (port[i] == ' ' || port[i] == '_' || pads) continue;
+    key += port[i] >= 'A' && port[i] <= 'Z' ? static_cast<char>(port[i] - 'A' + 'a') : port[i];
+  }
+  return key;
+}
+
+// Linux's eth4 is not SONiC's Ethernet4, but a sheet may write either so.
+std::string loose_key(std::string_view port) {
+  const std::string key = port_key(port);
+  return key.size() > 3 && key.starts_with("eth") && is_figure(key[3]) ? "et" + key.substr(3) : key;
+}
+
+using Matches = std::vector<std::optional<std::size_t>>;
+
+// A key that two ports share means neither.
+template <class Key>
+class KeyedPorts {
+ public:
+  void add(Key key, std::size_t port) {
+    const auto [entry, is_new] = ports_.try_emplace(std::move(key), port);
+    if (!is_new && entry->second != port) entry->second.reset();
+  }
+
+  template <class Spell>
+  Matches find(const std::vector<std::string_view>& wanted, const Spell& spell) const {
+    Matches matches;
+    matches.reserve(wanted.size());
+    for (const auto name : wanted) {
+      const auto found = ports_.find(spell(name));
+      matches.push_back(found == ports_.end() ? std::nullopt : found->second);
+    }
+    return matches;
+  }
+
+ private:
+  std::unordered_map<Key, std::optional<std::size_t>> ports_;
+};
+
+auto unmatched(const Matches& matches) { return std::count(matches.begin(), matches.end(), std::nullopt); }
+
+}  // namespace
+
+void NameIndex::add(std::string_view name, std::size_t id) {
+  std::string plain = plain_name(name);
+  for (auto& form : shorter_forms(plain)) shortened_.emplace(std::move(form), id);
+  whole_.emplace(std::move(plain), id);
+}
+
+std::vector<std::size_t> NameIndex::candidates(std::string_view name) const {
+  std::vector<std::size_t> ids;
+  const auto gather = [&](const auto& index, const std::string& key) {
+    for (auto [entry, end] = index.equal_range(key); entry != end; ++entry) ids.push_back(entry->second);
+    return !ids.empty();
+  };
+  const std::string plain = plain_name(name);
+  if (gather(whole_, plain) || gather(shortened_, plain)) return ids;
+  for (const auto& form : shorter_forms(plain)) {
+    if (gather(whole_, form)) break;
+  }
+  return ids;
+}
+
+std::optional<std::size_t> NameIndex::find(std::string_view name) const {
+  const auto ids = candidates(name);
+  return ids.size() == 1 ? std::optional(ids.front()) : std::nullopt;
+}
+
+std::string_view without_device(std::string_view port, std::string_view device) {
+  const bool repeats = port.size() > device.size() + 1 && (port[device.size()] == ' ' || port[device.size()] == ':') &&
+                       lowercase(port.substr(0, device.size())) == lowercase(device);
+  return repeats ? trim(port.substr(device.size() + 1)) : port;
+}
+
+std::string port_key(std::string_view port) {
+  static const std::unordered_map<std::string_view, std::string_view> short_forms = {{"ethernet", "et"},
+                                                                                     {"port", ""},
+                                                                                     {"port#", ""},
+                                                                                     {"#", ""},
+                                                                                     {"gigabitethernet", "gi"},
+                                                                                     {"gige", "gi"},
+                                                                                     {"ge", "gi"},
+                                                                                     {"tengigabitethernet", "te"},
+                                                                                     {"tengige", "te"},
+                                                                                     {"xge", "te"},
+                                                                                     {"twenty-fivegige", "twe"},
+                                                                                     {"twentyfivegige", "twe"},
+                                                                                     {"wge", "twe"},
+                                                                                     {"fortygige", "fo"},
+                                                                                     {"fortygigabitethernet", "fo"},
+                                                                                     {"hundredgige", "hu"},
+                                                                                     {"hundredgigabitethernet", "hu"},
+                                                                                     {"hge", "hu"},
+                                                                                     {"fourhundredgige", "fh"},
+                                                                                     {"management", "ma"},
+                                                                                     {"hca-", "hca"},
+                                                                                     {"nic-", "nic"}};
+  std::string key = squeezed(port);
+  // A director's "Blade 16_Port 2/20" is port 20 of chip 2 on leaf board 16.
+  if (matches_wildcard(key, "blade*port*/*")) return replace_all(replace_all(key, "blade", "l"), "port", "/u");
+  if (matches_wildcard(key, "l*/u*/p*")) return replace_all(key, "/p", "/");
+  const auto letters = std::string_view(key).substr(0, std::find_if(key.begin(), key.end(), is_figure) - key.begin());
+  if (const auto known = short_forms.find(letters); known != short_forms.end() && letters.size() < key.size())
+    return key.replace(0, letters.size(), known->second);
+  if ((letters == "eth" || letters == "ib") && contains(key, "/"))
+    return key.replace(0, letters.size(), letters == "eth" ? "et" : "");
+  return key;
+}
+
+bool is_management_port(std::string_view port) {
+  if (port.empty() || !contains("eEmMfF", port.substr(0, 1))) return false;
+  const std::string key = port_key(port);
+  return key == "eth0" || key == "em0" || key == "fxp0" || key.starts_with("mgmt") || key.starts_with("m-gigabit") ||
+         key == "management" || (key.size() > 2 && key.starts_with("ma") && is_figure(key[2]));
+}
+
+std::vector<std::optional<std::size_t>> match_ports(const std::vector<std::string_view>& wanted,
+                                                    const std::vector<PortSpellings>& ports, FirstBy order) {
+  KeyedPorts<std::string_view> exact;
+  for (std::size_t i = 0; i < ports.size(); ++i) exact.add(ports[i].name, i);
+  Matches matches = exact.find(wanted, [](std::string_view name) { return name; });
+  if (order == FirstBy::most_matches && unmatched(matches) == 0) return matches;
+
+  KeyedPorts<std::string> names;
+  KeyedPorts<std::string> aliases;
+  KeyedPorts<std::string> loose;
+  for (std::size_t i = 0; i < ports.size(); ++i) {
+    names.add(port_key(ports[i].name), i);
+    loose.add(loose_key(ports[i].name), i);
+    for (const auto& alias : ports[i].aliases) aliases.add(port_key(alias), i);
+  }
+  std::array<Matches, 4> readings = {names.find(wanted, port_key), aliases.find(wanted, port_key), std::move(matches),
+                                     loose.find(wanted, loose_key)};
+  if (order == FirstBy::alias || unmatched(readings[1]) < unmatched(readings[0])) std::swap(readings[0], readings[1]);
+  for (const Matches& next : readings) {
+    for (std::size_t i = 0; i < wanted.size(); ++i) {
+      if (!readings[0][i]) readings[0][i] = next[i];
+    }
+  }
+  return std::move(readings[0]);
+}
+
+}  // namespace starctl

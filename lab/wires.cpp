@@ -1,0 +1,43 @@
+#include "lab/wires.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "lab/infiniband.h"
+#include "lab/server/server.h"
+
+namespace starctl::embedded {
+std::string_view mlxlink_standin();
+}
+
+namespace starctl::lab {
+
+Outcome prepare_wires() {
+  return run_script({concat("mkdir ", kWiresFolder, "\ndate +%s.%N >", kWiresFolder, "/started")});
+}
+
+int cage_of(const Inventory& inventory, PortId port) {
+  const std::string& name = interface_of(inventory, port);
+  const auto ports = inventory.ports_of(inventory[port].device);
+  const auto number = name.starts_with("swp") ? parse_number<int>(name.substr(3)) : std::nullopt;
+  return number.value_or(static_cast<int>(std::find(ports.begin(), ports.end(), port) - ports.begin()) + 1);
+}
+
+Script wires_script(const Inventory& inventory, DeviceId node) {
+  std::string table;
+  int adapter = 0;
+  for (const PortId port : powered_ports(inventory, node)) {
+    const std::string& name = interface_of(inventory, port);
+    const std::string rest =
+        concat(' ', index_of(port), ' ',
+               is_simulated(inventory, port) ? "- 4 200 " + simulated_port(inventory, port) : name + " 1 10 -", '\n');
+    table +=
+        inventory[node].is_host() ? nic_address(adapter++) + rest : concat(cage_of(inventory, port), rest, name, rest);
+  }
+  if (table.empty()) return {"", node};
+  return {concat(piped(table, "cat >/etc/starlab-wires"),
+                 piped(std::string(embedded::mlxlink_standin()), "cat >/usr/local/bin/mlxlink")),
+          node};
+}
+
+}  // namespace starctl::lab

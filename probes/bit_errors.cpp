@@ -1,0 +1,222 @@
+#include "probes/bit_errors.h"
+
+#include <algorithm>
+#include <map>
+
+#include "change/executor.h"
+#include "change/guards.h"
+#include "change/waves.h"
+#include "drivers/prbs_tools.h"
+#include "formats/fabric/fabric_survey.h"
+#include "probes/prbs_wave.h"
+
+namespace starctl {
+namespace {
+
+constexpr Millis kShortestTest{1000};
+constexpr Millis kLongestSettling{10'000};
+constexpr Millis kBetweenRechecks{250};
+
+class BitErrorTest {
+ public:
+  BitErrorTest(Fleet& fleet, const Inventory& inventory, const Scope& scope, const ClusterFacts& facts,
+               const BitErrorOptions& options)
+      : fleet_(fleet),
+        inventory_(inventory),
+        scope_(scope),
+        facts_(facts),
+        options_(options),
+        reader_(fleet, inventory, scope, facts),
+        view_(view_fabric(inventory, scope, facts, Look::health)),
+        up_(inventory.cables().size()) {}
+
+  bool run() {
+    for (std::size_t i = 0; i < up_.size(); ++i) {
+      up_[i] = view_.is_up(id_at<CableId>(i)) && view_.cabling.states[i] != CableState::wrong;
+      if (view_.cabling.states[i] != CableState::left_out) plan_cable(id_at<CableId>(i));
+    }
+    const auto occupancy = read_occupancy(fleet_, inventory_, devices_touched_by(by_prbs(), true));
+    if (!occupancy) return false;
+    for (const CableId cable : by_prbs()) {
+      if (const auto why = reason_to_keep_up(inventory_, facts_, view_, *occupancy, cable); !why.empty())
+        fall_back(cable, why);
+    }
+    const Waves waves = plan_waves(inventory_, by_prbs(), up_, options_.wave_size);
+    for (const CableId cable : waves.never) fall_back(cable, "a switch would be cut off without it");
+    for (std::size_t wave = 0; wave < waves.waves.size(); ++wave) {
+      for (const CableId cable : waves.waves[wave]) plans_.at(cable).wave = static_cast<std::uint32_t>(wave + 1);
+    }
+    for (const auto& [cable, plan] : plans_) fleet_.record(plan);
+    if (refuses(*occupancy, by_prbs()) || !options_.apply) return true;
+    return run_waves() && count_fec();
+  }
+
+ private:
+  void plan_cable(CableId cable) {
+    const auto [a, b] = ends_of(cable);
+    BerPlan& plan = plans_[cable] = {{inventory_.owner(a).name, inventory_[a].name}};
+    LinkPort link;
+    for (const LinkPort* port : {view_.at(a), view_.at(b)}) {
+      if (port != nullptr && port->speed) link.speed = port->speed;
+      if (port != nullptr && port->lanes) link.lanes = port->lanes;
+      if (port != nullptr && port->fec) link.fec = port->fec;
+    }
+    if (!up_[index_of(cable)] || !link.speed) {
+      plan.why = up_[index_of(cable)] ? "its speed is not known" : "it is down, unread or not cabled as planned";
+      return;
+    }
+    const double lane_rate = lane_bit_rate(*link.speed, lanes_of(link));
+    const std::chrono::duration<double> needed(bits_needed(options_.limits.test_ber, options_.limits.confidence) /
+                                               lane_rate);
+    plan.method = BerMethod::prbs;
+    plan.lanes = link.lanes.value_or(0);
+    plan.megabits = link.speed->megabits;
+    plan.has_fec = link.fec ? link.fec != Fec::none : lane_rate >= 50e9;
+    plan.duration = std::max<Micros>(std::chrono::ceil<Millis>(needed), kShortestTest);
+    // A cable that nobody confirmed may lead to a port that nobody put into the journal.
+    if (view_.cabling.states[index_of(cable)] == CableState::unverified)
+      return fall_back(cable, "it is not known to be cabled as planned");
+    for (const PortId end : {a, b}) {
+      auto commands = prbs_commands(inventory_, view_, end, *link.speed, lanes_of(link));
+      if (!commands) return fall_back(cable, commands.error().message);
+      commands_.emplace(end, std::move(*commands));
+    }
+  }
+
+  void fall_back(CableId cable, const std::string& why) {
+    plans_.at(cable).method = BerMethod::fec_counters;
+    plans_.at(cable).why = why;
+  }
+
+  std::vector<CableId> cables_by(BerMethod method) const {
+    std::vector<CableId> cables;
+    for (const auto& [cable, plan] : plans_) {
+      if (plan.method == method) cables.push_back(cable);
+    }
+    return cables;
+  }
+  std::vector<CableId> by_prbs() const { return cables_by(BerMethod::prbs); }
+
+  // Any host of its plane may send across a trunk, whether it is in the selection or not.
+  std::vector<DeviceId> devices_touched_by(const std::vector<CableId>& cables, bool with_senders) const {
+    std::set<DeviceId> devices;
+    std::set<PlaneId> planes;
+    for (const CableId cable : cables) {
+      for (const PortId end : ends_of(cable)) devices.insert(inventory_[end].device);
+      if (with_senders && inventory_.is_trunk(cable)) planes.insert(inventory_[cable].plane);
+    }
+    for (const Cable& cable : inventory_.cables()) {
+      for (const Port& end : cable.ends) {
+        if (planes.contains(cable.plane) && inventory_[end.device].is_host()) devices.insert(end.device);
+      }
+    }
+    return {devices.begin(), devices.end()};
+  }
+
+  bool refuses(const Occupancy& occupancy, const std::vector<CableId>& cables) {
+    bool refused = false;
+    for (const DeviceId id : devices_touched_by(cables, true)) {
+      if (!occupancy.busy.contains(id)) continue;
+      Error why = occupancy.busy.at(id);
+      const bool is_unknown = why.remedy.empty();
+      if (is_unknown && options_.assumed_idle.contains(inventory_[id].name)) continue;
+      if (is_unknown) why.remedy = "Mend that; or, if you know that it is idle, name it with --assume-idle.";
+      fleet_.record(Refusal{inventory_[id].name, why});
+      refused = true;
+    }
+    return refused;
+  }
+
+  Millis longest_of(const std::vector<CableId>& cables) const {
+    Micros longest{};
+    for (const CableId cable : cables) longest = std::max(longest, plans_.at(cable).duration);
+    return std::chrono::ceil<Millis>(longest);
+  }
+
+  bool count_fec() {
+    const auto cables = cables_by(BerMethod::fec_counters);
+    return cables.empty() || !facts_.prbs.refusals.empty() ||
+           reader_.sample(devices_touched_by(cables, false), Look::fec, longest_of(cables));
+  }
+
+  // Each wave is planned afresh, since a cable of the last one may not have come back.
+  bool run_waves() {
+    auto left = by_prbs();
+    if (left.empty()) return true;
+    const auto refuse = [&](const Error& why) {
+      fleet_.record(Refusal{plans_.begin()->second.port.device, why});
+      return true;
+    };
+    auto journal = Journal::open(options_.state_folder, inventory_.name);
+    if (!journal) return refuse(journal.error());
+    if (!journal->unfinished().empty())
+      return refuse({journal->unfinished().front().target + " is still in test mode from an earlier run",
+                     "Mend what keeps it there, and run again."});
+    Executor executor(fleet_, inventory_, std::move(*journal));
+    for (std::uint32_t number = 1; !left.empty(); ++number) {
+      const Waves next = plan_waves(inventory_, left, up_, options_.wave_size, 1);
+      const auto wave = next.waves.empty() ? std::vector<CableId>() : next.waves.front();
+      for (const CableId cable : next.never) fall_back(cable, "a switch would be cut off without it");
+      for (const auto* settled : {&wave, &next.never}) {
+        for (const CableId cable : *settled) {
+          plans_.at(cable).wave = settled == &wave ? number : 0;
+          fleet_.record(plans_.at(cable));
+        }
+      }
+      std::erase_if(left, [&](CableId cable) {
+        return plans_.at(cable).method != BerMethod::prbs || std::binary_search(wave.begin(), wave.end(), cable);
+      });
+      if (wave.empty()) continue;
+      const auto occupancy =
+          number == 1 ? Occupancy{} : read_occupancy(fleet_, inventory_, devices_touched_by(wave, true));
+      if (!occupancy) return false;
+      if (refuses(*occupancy, wave)) return true;
+      auto captures = run_prbs_wave(fleet_, inventory_, executor, wave, commands_, longest_of(wave));
+      if (!captures) return refuse(captures.error());
+      const bool went_on = !fleet_.is_interrupted() && await_links(wave, *captures);
+      for (const auto& [port, capture] : *captures) fleet_.record(capture);
+      if (!went_on || (!left.empty() && inventory_.is_trunk(wave.front()) &&
+                       !fleet_.pause(std::min(longest_of(wave), kLongestSettling), "letting routes settle")))
+        return false;
+    }
+    return true;
+  }
+
+  bool await_links(std::vector<CableId> down, std::map<PortId, PrbsCapture>& captures) {
+    const Millis patience = fleet_.pool().options().timeout * 2;
+    for (const auto deadline = Clock::now() + patience; !down.empty() && Clock::now() < deadline;) {
+      if (!fleet_.pause(kBetweenRechecks, "awaiting the links") ||
+          !reader_.look_at(devices_touched_by(down, false), Look::recheck) || !reader_.scan_subnets(Look::recheck))
+        return false;
+      const FabricView now = view_fabric(inventory_, scope_, facts_, Look::recheck);
+      std::erase_if(down, [&](CableId cable) { return now.is_up(cable); });
+    }
+    for (const CableId cable : down) {
+      up_[index_of(cable)] = false;
+      auto& trouble = captures.at(ends_of(cable)[0]).not_restored;
+      if (!trouble)
+        trouble = {"its link did not come back within " + to_string(patience), "Reseat the cable at both ends."};
+    }
+    return true;
+  }
+
+  Fleet& fleet_;
+  const Inventory& inventory_;
+  const Scope& scope_;
+  const ClusterFacts& facts_;
+  const BitErrorOptions& options_;
+  PortReader reader_;
+  const FabricView view_;
+  std::vector<bool> up_;
+  std::map<CableId, BerPlan> plans_;
+  std::map<PortId, PrbsCommands> commands_;
+};
+
+}  // namespace
+
+bool test_bit_errors(Fleet& fleet, const Inventory& inventory, const Scope& scope, const ClusterFacts& facts,
+                     const BitErrorOptions& options) {
+  return BitErrorTest(fleet, inventory, scope, facts, options).run();
+}
+
+}  // namespace starctl

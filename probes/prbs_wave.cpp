@@ -1,0 +1,104 @@
+#include "probes/prbs_wave.h"
+
+#include <algorithm>
+
+#include "drivers/device_commands.h"
+#include "formats/fabric/mlxlink.h"
+
+namespace starctl {
+namespace {
+
+constexpr int kMostLooksForLock = 5;
+constexpr Millis kBetweenLooksForLock{1000};
+
+class PrbsWave {
+ public:
+  PrbsWave(Fleet& fleet, const Inventory& inventory, const std::map<PortId, PrbsCommands>& commands)
+      : fleet_(fleet), inventory_(inventory), commands_(commands) {}
+
+  std::map<PortId, PrbsCapture> captures;
+
+  // A cable is tested only if both of its ends can be.
+  void give_up(PortId port, const Error& why) {
+    captures.at(port).error = why;
+    auto& other = captures.at(peer_of(port)).error;
+    if (!other) other = {"the other end did not stay in the test", why.remedy};
+  }
+
+  void count_for(Millis time) {
+    step(&PrbsCommands::tune, "tuning");
+    for (int look = 0; look < kMostLooksForLock; ++look) {
+      step(&PrbsCommands::read, "awaiting lock");
+      if (std::all_of(captures.begin(), captures.end(),
+                      [](const auto& entry) { return entry.second.error || is_locked(entry.second); }))
+        break;
+      fleet_.pause(kBetweenLooksForLock, "awaiting lock");
+    }
+    step(&PrbsCommands::clear, "clearing");
+    const auto cleared = Clock::now();
+    if (std::any_of(captures.begin(), captures.end(), [](const auto& entry) { return !entry.second.error; }))
+      fleet_.pause(time, "sending PRBS31");
+    const auto counted_for = std::chrono::duration_cast<Micros>(Clock::now() - cleared);
+    step(&PrbsCommands::read, "reading");
+    for (auto& [port, capture] : captures) capture.counted_for = counted_for;
+  }
+
+ private:
+  static bool is_locked(const PrbsCapture& capture) {
+    const auto lanes = read_prbs_output(capture.output);
+    return !lanes || std::all_of(lanes->begin(), lanes->end(), [](const LaneCount& lane) { return lane.locked; });
+  }
+
+  void step(std::string PrbsCommands::*which, const std::string& what) {
+    std::vector<PortId> ports;
+    std::vector<DeviceCommand> lines;
+    for (auto& [port, capture] : captures) {
+      const PrbsCommands& own = commands_.at(port);
+      if (fleet_.is_interrupted() && !capture.error) capture.error = {"the test was interrupted", "Run again."};
+      if (capture.error || (own.*which).empty()) continue;
+      ports.push_back(port);
+      lines.push_back({own.runner, own.*which});
+    }
+    const auto outputs = run_as_root(fleet_, inventory_, lines, what);
+    for (std::size_t i = 0; i < ports.size(); ++i) {
+      if (outputs[i]) captures.at(ports[i]).output = *outputs[i];
+      if (!outputs[i]) give_up(ports[i], outputs[i].error());
+    }
+  }
+
+  Fleet& fleet_;
+  const Inventory& inventory_;
+  const std::map<PortId, PrbsCommands>& commands_;
+};
+
+}  // namespace
+
+Result<std::map<PortId, PrbsCapture>> run_prbs_wave(Fleet& fleet, const Inventory& inventory, Executor& executor,
+                                                    const std::vector<CableId>& cables,
+                                                    const std::map<PortId, PrbsCommands>& commands, Millis time) {
+  PrbsWave wave(fleet, inventory, commands);
+  std::vector<PortId> ports;
+  std::vector<Change> changes;
+  for (const CableId cable : cables) {
+    for (const PortId end : ends_of(cable)) {
+      const PrbsCommands& own = commands.at(end);
+      ports.push_back(end);
+      changes.push_back({"prbs", inventory.target_of(end), inventory[own.runner].name, own.start, own.stop});
+      wave.captures[end] = {{inventory.owner(end).name, inventory[end].name}};
+    }
+  }
+  const auto started = executor.apply(std::move(changes));
+  if (!started) return started.error();
+  for (std::size_t i = 0; i < ports.size(); ++i) {
+    if (!(*started)[i]) wave.give_up(ports[i], (*started)[i].error());
+  }
+  wave.count_for(time);
+  const auto remaining = executor.undo_all();
+  for (auto& [port, capture] : wave.captures) {
+    if (const auto stuck = remaining.find(inventory.target_of(port)); stuck != remaining.end())
+      capture.not_restored = stuck->second;
+  }
+  return std::move(wave.captures);
+}
+
+}  // namespace starctl

@@ -1,0 +1,199 @@
+#include "reports/fabric_text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "core/escape.h"
+#include "core/text.h"
+#include "evidence/prbs_facts.h"
+#include "inventory/csv.h"
+
+namespace starctl {
+namespace {
+
+constexpr std::size_t kMostCablesListed = 64;
+
+using TextRows = std::vector<std::vector<std::string>>;
+
+std::string aligned(const TextRows& rows) {
+  std::vector<std::size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t i = 0; i + 1 < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    std::string line;
+    for (std::size_t i = 0; i < row.size(); ++i) line += fmt::format("  {:<{}}", printable(row[i]), widths[i]);
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
+  }
+  return text;
+}
+
+// Tells whether a cable gets rows of its own.
+class Shortlist {
+ public:
+  Shortlist(const RunResult& run, std::size_t cables, const TextStyle& style)
+      : shows_all_(style.verbose || (cables <= kMostCablesListed && !style.quiet)) {
+    for (const Finding& finding : run.findings) {
+      if (finding.status >= Status::warn) troubled_.emplace(finding.device, finding.component);
+    }
+  }
+
+  bool has(const PortName& a, const PortName& b) const {
+    return shows_all_ || troubled_.contains({a.device, a.port}) || troubled_.contains({b.device, b.port});
+  }
+
+ private:
+  bool shows_all_;
+  std::set<std::pair<std::string, std::string>> troubled_;
+};
+
+std::string range_text(const std::vector<double>& values) {
+  if (values.empty()) return "-";
+  const auto [least, most] = std::minmax_element(values.begin(), values.end());
+  return values.size() == 1 ? decimal(*least, 1) : concat(decimal(*least, 1), "..", decimal(*most, 1));
+}
+
+std::vector<std::string> link_cells(const LinkEnd& end, const char* mark) {
+  const std::string name = concat(mark, end.name.device, ':', end.name.port);
+  if (!end.port) return {name, "not read"};
+  const LinkPort& port = *end.port;
+  const OpticalModule module = port.optics.value_or(OpticalModule{});
+  const auto text = [](const auto& value) { return value ? to_string(*value) : "-"; };
+  const auto rate = [&](LinkCounter which) -> std::string {
+    const auto rise = port.rise_of(which);
+    if (!rise || *rise == 0) return rise ? "0" : "-";
+    return decimal(
+        static_cast<double>(*rise) / std::chrono::duration<double>(port.interval.value_or(Micros(1))).count(), 1);
+  };
+  const auto sampled = sampled_raw_ber(port);
+  return {name,
+          std::string(port.state ? name_of(*port.state) : "-"),
+          concat(text(port.speed), port.lanes ? concat(" x", *port.lanes) : ""),
+          std::string(port.fec ? name_of(*port.fec) : "-"),
+          port.mtu ? concat(*port.mtu) : "-",
+          rate(LinkCounter::errors),
+          rate(LinkCounter::discards),
+          rate(LinkCounter::flaps),
+          text(sampled ? sampled : port.raw_ber),
+          text(port.effective_ber),
+          range_text(module.sent_dbm),
+          range_text(module.received_dbm),
+          text(end.loss),
+          text(module.temperature)};
+}
+
+std::string plan_of_tests(const RunResult& run, const TextStyle& style) {
+  struct Group {
+    std::size_t cables = 0;
+    Micros longest{};
+  };
+  std::map<std::tuple<BerMethod, std::uint32_t, std::string>, Group> groups;
+  for (const GradedCable& cable : run.grades) {
+    // One line for each device that lacks PRBS would bury the waves.
+    const std::string& why = cable.plan.why;
+    const bool names_device = why.ends_with("has no PRBS") || why.starts_with("mlxlink");
+    Group& group =
+        groups[{cable.plan.method, cable.plan.wave, names_device && !style.verbose ? "an end has no PRBS" : why}];
+    ++group.cables;
+    group.longest = std::max(group.longest, cable.plan.duration);
+  }
+  TextRows rows;
+  for (const auto& [key, group] : groups) {
+    const auto& [method, wave, why] = key;
+    const std::string time = to_string(std::chrono::ceil<Millis>(group.longest));
+    if (method == BerMethod::prbs)
+      rows.push_back({concat("wave ", wave), counted(group.cables, "cable"), concat("down, with PRBS31 for ", time)});
+    if (method == BerMethod::fec_counters)
+      rows.push_back(
+          {"counters", counted(group.cables, "cable"), concat("up, with FEC counters for ", time, ": ", why)});
+    if (method == BerMethod::none) rows.push_back({"no test", counted(group.cables, "cable"), why});
+  }
+  return concat(style.bold(run.is_dry_run ? "Would test; nothing was changed, and --apply does it" : "Tests"), '\n',
+                aligned(rows), '\n');
+}
+
+void add_grade_rows(const GradedCable& cable, TextRows& rows) {
+  for (const GradedEnd& end : cable.ends) {
+    std::vector<std::string>& row = rows.emplace_back(
+        std::vector<std::string>{concat(&end == cable.ends.data() ? "" : "  ", end.name.device, ':', end.name.port),
+                                 std::string(name_of(cable.plan.method))});
+    if (!end.lanes) row.push_back(end.lanes.error().message);
+    if (!end.lanes) continue;
+    for (const GradedLane& lane : *end.lanes)
+      row.push_back(concat(lane.grade ? name_of(*lane.grade) : "no grade",
+                           lane.locked ? " <" + bound_text(lane.bound) : " (no lock)"));
+  }
+}
+
+}  // namespace
+
+std::string cabling_counts(const CablingDiff& diff) {
+  std::string text = counted(diff.count(CableState::as_planned), "cable") + " as planned";
+  std::map<DifferenceKind, std::size_t> kinds;
+  for (const Difference& each : diff.differences) ++kinds[each.kind];
+  for (const auto& [kind, count] : kinds) text += concat(", ", with_separators(count), ' ', name_of(kind));
+  const auto unplanned =
+      std::count_if(diff.doubts.begin(), diff.doubts.end(), [](const Doubt& doubt) { return !doubt.at.planned; });
+  if (const std::size_t open = diff.count(CableState::unverified) + unplanned; open > 0)
+    text += concat(", ", with_separators(open), " unverified");
+  return text;
+}
+
+std::string work_order_text(const CablingDiff& diff, const TextStyle& style) {
+  std::string text;
+  const auto steps = work_order(diff.differences);
+  if (!steps.empty()) text += style.bold("Work order") + "\n";
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const WorkStep& step = steps[i];
+    if (i == 0 ? !step.rack.empty() : step.rack != steps[i - 1].rack)
+      text += concat("  ", style.bold(step.rack.empty() ? "No rack given" : "Rack " + printable(step.rack)), '\n');
+    const std::string labels = step.labels.empty() ? "" : "; labelled " + join(step.labels, " and ");
+    text += fmt::format("  {:>3}. {} {}\n", i + 1, printable(step.action),
+                        style.dim(printable(concat("(costs ", step.cost == Cost::tidiness ? "only " : "",
+                                                   name_of(step.cost), labels, ')'))));
+  }
+  for (const auto& line : diff.not_compared) text += concat("Not compared: ", printable(line), ".\n");
+  return text.empty() ? text : text + "\n";
+}
+
+std::string work_order_csv(const CablingDiff& diff) {
+  std::string sheet = csv_row({"step", "rack", "device", "port", "action", "cost", "labels", "done"});
+  std::size_t number = 0;
+  for (const WorkStep& step : work_order(diff.differences))
+    sheet += csv_row({concat(++number), step.rack, step.device, "port " + replace_all(step.port, "Port ", ""),
+                      step.action, std::string(name_of(step.cost)), join(step.labels, " "), ""});
+  return sheet;
+}
+
+std::string link_table(const RunResult& run, const TextStyle& style) {
+  const Shortlist shortlist(run, run.links.size(), style);
+  TextRows rows = {{"port", "state", "speed", "FEC", "MTU", "err/s", "drop/s", "flap/s", "raw BER", "BER", "tx dBm",
+                    "rx dBm", "loss", "module"}};
+  for (const auto& [ends] : run.links) {
+    if (shortlist.has(ends[0].name, ends[1].name))
+      rows.insert(rows.end(), {link_cells(ends[0], ""), link_cells(ends[1], "  ")});
+  }
+  return rows.size() == 1 ? "" : aligned(rows) + "\n";
+}
+
+std::string grade_table(const RunResult& run, const TextStyle& style) {
+  if (run.grades.empty()) return "";
+  if (run.is_dry_run || run.overall == Overall::refused) return run.is_dry_run ? plan_of_tests(run, style) : "";
+  const Shortlist shortlist(run, run.grades.size(), style);
+  TextRows rows = {
+      {"receiver", "method",
+       concat("each lane's grade, and its BER at ", to_string(run.grades.front().confidence), " confidence")}};
+  for (const GradedCable& cable : run.grades) {
+    if (cable.plan.method != BerMethod::none && shortlist.has(cable.ends[0].name, cable.ends[1].name))
+      add_grade_rows(cable, rows);
+  }
+  return (style.quiet ? "" : plan_of_tests(run, style)) + (rows.size() == 1 ? "" : aligned(rows) + "\n");
+}
+
+}  // namespace starctl

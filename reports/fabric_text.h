@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "evidence/run_result.h"
+#include "reports/style.h"
+
+namespace starctl {
+
+std::string work_order_text(const CablingDiff& diff, const TextStyle& style);
+std::string work_order_csv(const CablingDiff& diff);
+
+// "12,284 cables as planned, 2 wrong, 2 unverified"
+std::string cabling_counts(const CablingDiff& diff);
+
+// Both ends of each cable. Of a large fabric, only those with a finding, unless all are asked for.
+std::string link_table(const RunResult& run, const TextStyle& style);
+std::string grade_table(const RunResult& run, const TextStyle& style);
+
+}  // namespace starctl
