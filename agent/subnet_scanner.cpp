@@ -80,6 +80,12 @@ class Scanner {
     return text;
   }
 
+  // XDR is in LinkSpeedExtActive2, which older libraries do not know, while the first field goes on saying NDR.
+  std::uint32_t extended_speed_of(ibnd_port_t* port) const {
+    constexpr std::uint32_t kXdr = 16;
+    return ((port->info[56] >> 5U) & 3U) == 2 ? kXdr : of(port, IB_PORT_LINK_SPEED_EXT_ACTIVE_F);
+  }
+
   void list(const Ports& ports) {
     ibnd_node_t* node = ports.front()->node;
     const std::string_view description(node->nodedesc, strnlen(node->nodedesc, IB_SMP_DATA_SIZE));
@@ -89,8 +95,8 @@ class Scanner {
       const bool has_capabilities = node->type != IB_NODE_SWITCH || port->portnum == 0;
       text_ += concat("P ", port->portnum, ' ', address_of(port).lid,
                       fields_of(port->info, {IB_PORT_STATE_F, IB_PORT_PHYS_STATE_F, IB_PORT_LINK_WIDTH_ACTIVE_F,
-                                             IB_PORT_LINK_SPEED_ACTIVE_F, IB_PORT_LINK_SPEED_EXT_ACTIVE_F,
-                                             IB_PORT_NEIGHBOR_MTU_F}));
+                                             IB_PORT_LINK_SPEED_ACTIVE_F}),
+                      ' ', extended_speed_of(port), ' ', of(port, IB_PORT_NEIGHBOR_MTU_F));
       if (port->remoteport != nullptr)
         text_ += concat(' ', id_of(port->remoteport->node), ' ', port->remoteport->portnum);
       text_ += '\n';

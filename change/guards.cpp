@@ -16,6 +16,8 @@ step client echo "$1"
 step route ip -o route get "$1"
 step address ip -o address show to "$3"
 step links ip -o link
+step mounts sh -c 'for server in $(grep -oE "[0-9]+(\.[0-9]+){3}" /proc/mounts | sort -u); do ip -o route get "$server"; done; true'
+
 )sh";
 
 // A step's daemon is "slurmstepd: [JOB.STEP]"; the one that Slurm always keeps has no brackets.
@@ -45,6 +47,9 @@ std::optional<std::set<std::string>> access_in(const std::vector<Captured>& item
   const auto links = output_of(items, "links");
   if (!route || !address || !links) return std::nullopt;
   std::set<std::string> names = {std::string(text_between(*route, " dev ", " "))};
+  // A login may hang without its home folder, and with it the command that brings the port back.
+  const auto mounts = output_of(items, "mounts");
+  for (const auto line : split_lines(mounts ? *mounts : "")) names.emplace(text_between(line, " dev ", " "));
   for (const auto line : split_lines(*address)) {
     if (const auto words = split_words(line); words.size() > 1) names.emplace(words[1]);
   }
@@ -59,6 +64,19 @@ std::optional<std::set<std::string>> access_in(const std::vector<Captured>& item
     }
   }
   return names;
+}
+
+// A trunk that is up but has no session is no way round for the others.
+bool has_unrouted_trunk(const Inventory& inventory, const DeviceFacts& facts, const FabricView& view, DeviceId device) {
+  const auto look = facts.looks.find(Look::health);
+  if (look == facts.looks.end() || !look->second) return false;
+  const auto& sessions = look->second->bgp.or_empty();
+  const auto ports = inventory.ports_of(device);
+  return std::count_if(sessions.begin(), sessions.end(), [](const BgpSession& each) {
+           return !each.state.empty() && lowercase(each.state) != "established";
+         }) > std::count_if(ports.begin(), ports.end(), [&](PortId port) {
+           return inventory.is_trunk(cable_of(port)) && !view.is_up(cable_of(port));
+         });
 }
 
 bool carries_access(const DeviceFacts& facts, const std::set<std::string>& names, const LinkPort& port) {
@@ -107,6 +125,8 @@ std::string reason_to_keep_up(const Inventory& inventory, const ClusterFacts& fa
         return "starctl reaches the subnet through it";
     }
     if (!inventory[id].has_login()) continue;
+    if (inventory.is_trunk(cable) && has_unrouted_trunk(inventory, facts[id], view, id))
+      return concat(inventory[id].name, " has a BGP session down, so its other trunks may not stand in");
     if (inventory[id].has_shell() && !occupancy.access.contains(id))
       return concat("it is not known which port carries the login to ", inventory[id].name);
     const auto is_controller = [&](const InterfaceAddress& address) {
@@ -114,7 +134,7 @@ std::string reason_to_keep_up(const Inventory& inventory, const ClusterFacts& fa
     };
     if ((inventory[id].has_shell() && carries_access(facts[id], occupancy.access.at(id), *port)) ||
         std::any_of(port->addresses.begin(), port->addresses.end(), is_controller))
-      return "it carries starctl's own login";
+      return "it carries starctl's own login, or a mounted file system";
   }
   return "";
 }

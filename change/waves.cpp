@@ -12,8 +12,8 @@
 namespace starctl {
 namespace {
 
-// Tiers of the two ends, and which half of the switches above it leads to. Hosts' cables are all of one kind.
-using WaveKind = std::tuple<Role, Role, bool>;
+// Tiers of the two ends, and which half of the switches above it leads to. Hosts' cables go by their plane alone.
+using WaveKind = std::tuple<Role, Role, bool, PlaneId>;
 
 std::array<PortId, 2> lower_then_upper(const Inventory& inventory, CableId cable) {
   const auto [a, b] = ends_of(cable);
@@ -43,10 +43,10 @@ class WavePlanner {
   }
 
   WaveKind kind_of(CableId cable) const {
-    if (!inventory_.is_trunk(cable)) return {};
+    if (!inventory_.is_trunk(cable)) return {Role::host, Role::host, false, inventory_[cable].plane};
     const auto [lower, upper] = lower_then_upper(inventory_, cable);
     const auto half = half_.find(inventory_[upper].device);
-    return {inventory_.owner(lower).role, inventory_.owner(upper).role, half != half_.end() && half->second};
+    return {inventory_.owner(lower).role, inventory_.owner(upper).role, half != half_.end() && half->second, PlaneId{}};
   }
 
   // Those of the candidates, within each switch's share, that the other cables can stand in for.
@@ -59,12 +59,14 @@ class WavePlanner {
       const auto [lower, upper] = devices_of(cable);
       const bool is_too_many =
           taken[lower][0] >= std::max(live_[lower][0] / 2, 1) || taken[upper][1] >= std::max(live_[upper][1] / 2, 1);
-      if (wave.size() >= most_cables || (inventory_.is_trunk(cable) && is_too_many)) continue;
+      if (wave.size() >= most_cables) break;
+      if (inventory_.is_trunk(cable) && is_too_many) continue;
       ++taken[lower][0];
       ++taken[upper][1];
       is_taken[index_of(cable)] = true;
       wave.push_back(cable);
     }
+    if (wave.empty() || !inventory_.is_trunk(wave.front())) return wave;
     DisjointSets joined(live_.size());
     for (std::size_t i = 0; i < up_.size(); ++i) {
       const auto [lower, upper] = devices_of(id_at<CableId>(i));

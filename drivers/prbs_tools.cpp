@@ -30,15 +30,17 @@ std::string mlxlink_port(const std::string& label) {
   return part.size() == 1 ? concat(cage, '/', part[0] - 'a' + 1) : "";
 }
 
-PrbsCommands through_mlxlink(DeviceId runner, const std::string& place, const std::string& rate) {
+PrbsCommands through_mlxlink(DeviceId runner, const std::string& place, const std::string& rate,
+                             bool is_switch = true) {
   const std::string tool = "mlxlink -d " + place;
   return {
       runner,
       concat(tool, " --test_mode EN --rx_prbs PRBS31 --tx_prbs PRBS31 --rx_rate ", rate, " --tx_rate ", rate, " --yes"),
-      tool + " --test_mode TU",
-      tool + " --pc",
-      tool + " -c --json",
-      tool + " --test_mode DS"};
+      tool + " --test_mode TU", tool + " --pc", tool + " -c --json",
+      // A port that never entered test mode refuses to leave it, and may have been left down.
+      concat(tool, " --test_mode DS || { ", tool, " --port_state UP && shown=$(", tool,
+             R"( --json) && [ "${shown#*Test Mode Info}" = "$shown" ]; })"),
+      is_switch ? tool + " --json" : ""};
 }
 
 Result<PrbsCommands> from_template(const Device& device, DeviceId id, const std::string& port) {
@@ -65,12 +67,14 @@ Result<PrbsCommands> prbs_commands(const Inventory& inventory, const FabricView&
   if (rate.empty()) return none;
   if (device.is_host()) {
     if (!seen->has_mlxlink) return Error{concat("mlxlink does not answer for ", device.name, "'s port")};
-    return through_mlxlink(id, shell_quote(seen->pci_address), rate);
+    return through_mlxlink(id, shell_quote(seen->pci_address), rate, false);
   }
   const bool is_nvidia =
       device.prbs.tool == PrbsTool::mlxlink || device.os == Os::cumulus || device.os == Os::infiniband;
-  const std::string number =
-      mlxlink_port(in_band != nullptr && label.starts_with('L') ? concat(in_band->port->number) : label);
+  // mlxlink goes by the faceplate, and a wrong guess would take down a port that no guard has looked at.
+  if (in_band != nullptr && (!in_band->node->has_known_faceplate() || label.starts_with('L')))
+    return Error{concat("it is not known how mlxlink numbers ", device.name, "'s ports")};
+  const std::string number = mlxlink_port(label);
   if (!is_nvidia || number.empty()) return none;
   if (in_band == nullptr)
     return device.has_shell() ? Result(through_mlxlink(id, "/dev/mst/*_pciconf0 -p " + number, rate)) : none;

@@ -14,6 +14,7 @@ struct PrbsCommands {
   std::string clear;
   std::string read;
   std::string stop;
+  std::string trial{};  // changes nothing, and shows that the tool reaches the port; blank where that is known
 };
 
 // The error says why the port has none.

@@ -52,21 +52,44 @@ std::optional<Ber> sampled_raw_ber(const LinkPort& port) {
   return corrected ? std::optional(Ber{static_cast<double>(*corrected) / (lane_bits * lanes)}) : std::nullopt;
 }
 
-std::optional<Decibels> optical_loss(const LinkPort& from, const LinkPort& to) {
-  if (!from.optics || !to.optics || from.optics->sent_dbm.empty() || to.optics->received_dbm.empty())
-    return std::nullopt;
-  const auto& sent = from.optics->sent_dbm;
-  const auto& received = to.optics->received_dbm;
-  // Through a splitter it is not known which lane meets which, so only the least possible loss is claimed.
-  if (sent.size() != received.size())
-    return Decibels{*std::min_element(sent.begin(), sent.end()) - *std::max_element(received.begin(), received.end())};
-  // The lanes that another port of a split module would use may be dark.
-  std::optional<Decibels> worst;
-  for (std::size_t lane = 0; lane < sent.size(); ++lane) {
-    if (sent[lane] > kNoLight && received[lane] > kNoLight)
-      worst = std::max(worst, std::optional(Decibels{sent[lane] - received[lane]}));
+bool needs_fec(const LinkPort& port) {
+  return !port.is_virtual && port.speed && lane_bit_rate(*port.speed, lanes_of(port)) >= 50e9;
+}
+
+std::optional<Error> fec_counter_trouble(const LinkPort& port) {
+  const Sampled* corrected = port.counter(LinkCounter::corrected_bits);
+  const Sampled* lost = port.counter(LinkCounter::uncorrectable);
+  if ((corrected != nullptr && corrected->is_stuck) || (lost != nullptr && lost->is_stuck))
+    return Error{"a counter of its FEC is stuck at its greatest value", "Clear the port's counters, and run again."};
+  if (corrected != nullptr && corrected->total == 0 && needs_fec(port) && port.lane_errors.empty() && !port.raw_ber)
+    return Error{"its FEC has never counted a correction, which at this speed means that it is not counting",
+                 "Turn the port's counters on."};
+  return std::nullopt;
+}
+
+bool shares_its_module(const LinkPort& port) {
+  return port.optics && port.lanes && std::ssize(port.optics->received_dbm) > *port.lanes;
+}
+
+std::optional<LossBounds> optical_loss(const LinkPort& from, const LinkPort& to) {
+  if (!from.optics || !to.optics) return std::nullopt;
+  auto sent = from.optics->sent_dbm;
+  auto received = to.optics->received_dbm;
+  if (sent.size() == received.size() && !shares_its_module(from) && !shares_its_module(to)) {
+    std::optional<Decibels> worst;
+    for (std::size_t lane = 0; lane < sent.size(); ++lane) {
+      if (sent[lane] > kDark && received[lane] > kDark)
+        worst = std::max(worst, std::optional(Decibels{sent[lane] - received[lane]}));
+    }
+    return worst ? std::optional(LossBounds{*worst, *worst}) : std::nullopt;
   }
-  return worst;
+  for (auto* powers : {&sent, &received}) {
+    std::erase_if(*powers, [](double dbm) { return dbm <= kDark; });
+    std::sort(powers->begin(), powers->end());
+  }
+  if (sent.empty() || received.empty()) return std::nullopt;
+  const double surely_received = shares_its_module(to) ? received.back() : received.front();
+  return LossBounds{{sent.front() - surely_received}, {sent.back() - received.front()}};
 }
 
 bool is_held_by_pauses(const LinkPort& port) {

@@ -86,6 +86,7 @@ struct LinkPort {
   std::vector<InterfaceAddress> addresses{};
   std::vector<Neighbour> neighbours{};
   bool is_virtual = false;
+  bool is_in_band = false;  // read through InfiniBand's management packets
 
   std::optional<Micros> interval{};  // between the two readings, at least
   std::map<LinkCounter, Sampled> counters{};
@@ -109,7 +110,7 @@ struct LinkPort {
 
 struct BgpSession {
   std::string peer;
-  std::string state;
+  std::string state;  // blank where the switch does not publish it
 };
 
 struct PortTable {
@@ -141,11 +142,23 @@ int lanes_of(const LinkPort& port);
 // Over the sample: its worst lane's where the lanes are counted apart.
 std::optional<Ber> sampled_raw_ber(const LinkPort& port);
 
-// From one end's transmitter to the other's receiver, on the worst lane.
-std::optional<Decibels> optical_loss(const LinkPort& from, const LinkPort& to);
+// Lanes of 50G or more, which work only through FEC.
+bool needs_fec(const LinkPort& port);
+// Why its counters of FEC would stand still whatever the errors.
+std::optional<Error> fec_counter_trouble(const LinkPort& port);
 
-// What a module reads with no light at all.
+// Equal where it is known which lane meets which.
+struct LossBounds {
+  Decibels least;
+  Decibels most;
+};
+// From one end's transmitter to the other's receiver, on the worst lane.
+std::optional<LossBounds> optical_loss(const LinkPort& from, const LinkPort& to);
+// What a module reads with no light at all; some read up to kDark.
 constexpr double kNoLight = -40;
+constexpr double kDark = -30;
+// Its module has lanes of another port too.
+bool shares_its_module(const LinkPort& port);
 
 struct LinkLimits {
   Decibels max_optical_loss{2.5};

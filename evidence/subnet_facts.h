@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "core/text.h"
 #include "evidence/link_facts.h"
 
 namespace starctl {
@@ -28,6 +29,13 @@ struct SubnetNode {
   std::map<int, SubnetPort> ports{};
 
   SubnetPort& port(int number) { return ports.try_emplace(number, SubnetPort{number}).first->second; }
+  // On an NDR switch a cage holds two ports.
+  bool has_twin_cages() const {
+    constexpr std::uint32_t kQuantum2 = 0xD2F2;
+    return model == kQuantum2 || contains(description, "QM97") || contains(description, "Quantum-2");
+  }
+  // One that is ready to be split, or of a later generation, has more ports, and numbers them otherwise.
+  bool has_known_faceplate() const { return ports.empty() || ports.rbegin()->first <= (has_twin_cages() ? 65 : 41); }
 };
 
 struct Subnet {

@@ -41,12 +41,6 @@ std::string squeezed(std::string_view port) {
   return key;
 }
 
-// Linux's eth4 is not SONiC's Ethernet4, but a sheet may write either so.
-std::string loose_key(std::string_view port) {
-  const std::string key = port_key(port);
-  return key.size() > 3 && key.starts_with("eth") && is_figure(key[3]) ? "et" + key.substr(3) : key;
-}
-
 using Matches = std::vector<std::optional<std::size_t>>;
 
 // A key that two ports share means neither.
@@ -162,11 +156,11 @@ std::vector<std::optional<std::size_t>> match_ports(const std::vector<std::strin
   KeyedPorts<std::string> loose;
   for (std::size_t i = 0; i < ports.size(); ++i) {
     names.add(port_key(ports[i].name), i);
-    loose.add(loose_key(ports[i].name), i);
+    loose.add(loose_port_key(ports[i].name), i);
     for (const auto& alias : ports[i].aliases) aliases.add(port_key(alias), i);
   }
   std::array<Matches, 4> readings = {names.find(wanted, port_key), aliases.find(wanted, port_key), std::move(matches),
-                                     loose.find(wanted, loose_key)};
+                                     loose.find(wanted, loose_port_key)};
   if (order == FirstBy::alias || unmatched(readings[1]) < unmatched(readings[0])) std::swap(readings[0], readings[1]);
   for (const Matches& next : readings) {
     for (std::size_t i = 0; i < wanted.size(); ++i) {
@@ -174,6 +168,11 @@ std::vector<std::optional<std::size_t>> match_ports(const std::vector<std::strin
     }
   }
   return std::move(readings[0]);
+}
+
+std::string loose_port_key(std::string_view port) {
+  const std::string key = port_key(port);
+  return key.size() > 3 && key.starts_with("eth") && is_figure(key[3]) ? "et" + key.substr(3) : key;
 }
 
 }  // namespace starctl

@@ -30,6 +30,8 @@ std::string_view without_device(std::string_view port, std::string_view device);
 // Equal for the spellings of one port: Eth1/1 and Ethernet1/1, or Port 21 and 21.
 std::string port_key(std::string_view port);
 
+// Linux's eth4 is not SONiC's Ethernet4, but a sheet may write either so.
+std::string loose_port_key(std::string_view port);
 // Of a switch.
 bool is_management_port(std::string_view port);
 

@@ -1,5 +1,5 @@
 # The unit tests use the stand-in server too.
-file(GLOB server_sources CONFIGURE_DEPENDS server/*.cpp bmc/*.cpp)
+file(GLOB server_sources CONFIGURE_DEPENDS server/*.cpp https/*.cpp)
 add_library(starlab_server STATIC ${server_sources})
 starctl_batch(starlab_server)
 starctl_expose_folder(starlab_server PUBLIC lab)

@@ -9,7 +9,7 @@
 #include "core/files.h"
 #include "core/text.h"
 #include "lab/blueprint.h"
-#include "lab/bmc/redfish_service.h"
+#include "lab/https/https_service.h"
 #include "lab/server/server.h"
 #include "lab/shell.h"
 
@@ -20,19 +20,19 @@ constexpr std::uint32_t kBmcBase = 0x7F020001;  // 127.2.0.1
 constexpr int kHttpsPort = 443;
 constexpr const char* kBmcUser = "monitor";
 
-RedfishReply answer_from_files(const std::map<std::string, DeviceId>& hosts, const std::string& address,
-                               const std::string& path) {
+HttpsAnswer answer_from_files(const std::map<std::string, DeviceId>& hosts, const std::string& address,
+                              const std::string& path) {
   if (!hosts.contains(address)) return {};
   const std::string file = folder_of(hosts.at(address)) + redfish_file(path);
   const auto json = read_file(file, Bytes{1 << 20});
-  return json ? RedfishReply{200, *json, access((file + ".stalls").c_str(), F_OK) == 0} : RedfishReply{};
+  return json ? HttpsAnswer{200, *json, access((file + ".stalls").c_str(), F_OK) == 0} : HttpsAnswer{};
 }
 
 [[noreturn]] void serve(const std::map<std::string, DeviceId>& hosts, const std::string& password, Fd ready) {
   try {
     close_range(3, ready.get() - 1, 0);
     close_range(ready.get() + 1, UINT_MAX, 0);
-    const RedfishService service(
+    const HttpsService service(
         {kLabFolder, "0.0.0.0", kHttpsPort, kBmcUser, password,
          [&](const auto& address, const auto& path) { return answer_from_files(hosts, address, path); }});
     write_all(std::exchange(ready, Fd()).get(), "y");

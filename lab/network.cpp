@@ -7,6 +7,7 @@
 #include "inventory/topology.h"
 #include "lab/blueprint.h"
 #include "lab/sonic.h"
+#include "lab/wires.h"
 
 namespace starctl::lab {
 namespace {
@@ -121,7 +122,10 @@ Script node_network_script(const Inventory& inventory, DeviceId node) {
                  inventory[node].is_host() ? "" : switch_script(inventory, node),
                  is_sonic ? sonic_script(inventory, node) : "", piped(lldp, "cat >/etc/lldpd.conf"),
                  "echo \"configure system hostname \\\"$(cat /proc/sys/kernel/hostname)\\\"\" >>/etc/lldpd.conf\n",
-                 "lldpd -I '*,!", kManagementPort, "' >/var/log/lldpd.log 2>&1\n"),
+                 "[ ! -e /run/wires/lldpcli ] || for name in lldpcli lldpctl; do ln -s /run/wires/lldpcli "
+                 "/usr/local/bin/$name; done\n",
+                 "lldpd -L \"$(command -v lldpcli || echo lldpcli)\" -I '*,!", kManagementPort,
+                 "' >/var/log/lldpd.log 2>&1\n"),
           node};
 }
 
@@ -153,6 +157,7 @@ Outcome await_routes(const Inventory& inventory) {
 }
 
 Outcome await_neighbours(const Inventory& inventory) {
+  if (!run_script({concat("[ -r /usr/sbin/lldpcli ] || [ -e ", kWiresFolder, "/lldpcli ]")})) return Done{};
   std::vector<Script> announcements;
   std::vector<Script> waits;
   for (const DeviceId node : nodes_of(inventory)) {

@@ -1,7 +1,9 @@
 #include "lab/wires.h"
 
 #include <algorithm>
+#include <filesystem>
 
+#include "core/escape.h"
 #include "core/text.h"
 #include "lab/infiniband.h"
 #include "lab/server/server.h"
@@ -12,8 +14,13 @@ std::string_view mlxlink_standin();
 
 namespace starctl::lab {
 
+// Debian's lldpcli runs only for root and the adm group. For other users, `./run` unpacks a copy beside starlab.
 Outcome prepare_wires() {
-  return run_script({concat("mkdir ", kWiresFolder, "\ndate +%s.%N >", kWiresFolder, "/started")});
+  std::error_code ignored;
+  const std::string spare = std::filesystem::read_symlink("/proc/self/exe", ignored).replace_filename("lldpcli");
+  return run_script({concat("mkdir ", kWiresFolder, "\ncd ", kWiresFolder, "\ndate +%s.%N >started\n",
+                            "[ -r /usr/sbin/lldpcli ] || [ ! -e ", shell_quote(spare), " ] || install ",
+                            shell_quote(spare), " lldpcli")});
 }
 
 int cage_of(const Inventory& inventory, PortId port) {

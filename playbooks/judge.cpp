@@ -11,6 +11,11 @@ namespace starctl {
 
 namespace {
 
+std::optional<Decibels> exact_loss(const LinkPort& from, const LinkPort& to) {
+  const auto loss = optical_loss(from, to);
+  return loss && loss->least == loss->most ? std::optional(loss->least) : std::nullopt;
+}
+
 std::vector<LinkRow> link_rows(const Inventory& inventory, const FabricView& view) {
   std::vector<LinkRow> rows;
   for (std::size_t i = 0; i < inventory.cables().size(); ++i) {
@@ -18,7 +23,7 @@ std::vector<LinkRow> link_rows(const Inventory& inventory, const FabricView& vie
       LinkEnd end{{inventory.owner(port).name, inventory[port].name}};
       if (view.at(port) != nullptr) end.port = *view.at(port);
       if (end.port && view.at(peer_of(port)) != nullptr && view.cabling.states[i] != CableState::wrong)
-        end.loss = optical_loss(*view.at(peer_of(port)), *end.port);
+        end.loss = exact_loss(*view.at(peer_of(port)), *end.port);
       return end;
     };
     const auto [a, b] = ends_of(id_at<CableId>(i));

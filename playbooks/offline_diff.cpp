@@ -11,6 +11,7 @@
 #include "formats/fabric/ibnetdiscover.h"
 #include "formats/paste/paste.h"
 #include "formats/paste/terminal_text.h"
+#include "formats/plans/dot.h"
 #include "formats/plans/plan_source.h"
 #include "inventory/decode_text.h"
 #include "inventory/spelling.h"
@@ -46,7 +47,7 @@ class ObservedFiles {
       subnets_.push_back(std::move(subnet.value));
       return Done{};
     }
-    if (contains(bytes->substr(0, 4096), "lldp"))
+    if (contains(bytes->substr(0, 4096), "lldp") && !(text && is_dot(*text)))
       return Error{argument + " holds one device's neighbours", concat("Say whose: --observed DEVICE=", argument)};
     if (text) sources_.add_text(argument, *text);
     if (!text) sources_.add(argument, *bytes);

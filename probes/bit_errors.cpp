@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "change/executor.h"
 #include "change/guards.h"
 #include "change/waves.h"
+#include "drivers/device_commands.h"
 #include "drivers/prbs_tools.h"
 #include "formats/fabric/fabric_survey.h"
 #include "probes/prbs_wave.h"
@@ -16,6 +18,8 @@ namespace {
 constexpr Millis kShortestTest{1000};
 constexpr Millis kLongestSettling{10'000};
 constexpr Millis kBetweenRechecks{250};
+// One host runs all in-band commands in turn, for seconds each, and Ctrl-C has to wait for them.
+constexpr std::size_t kMostCablesInBand = 16;
 
 class BitErrorTest {
  public:
@@ -41,7 +45,7 @@ class BitErrorTest {
       if (const auto why = reason_to_keep_up(inventory_, facts_, view_, *occupancy, cable); !why.empty())
         fall_back(cable, why);
     }
-    const Waves waves = plan_waves(inventory_, by_prbs(), up_, options_.wave_size);
+    const Waves waves = plan_waves(inventory_, by_prbs(), up_, wave_size());
     for (const CableId cable : waves.never) fall_back(cable, "a switch would be cut off without it");
     for (std::size_t wave = 0; wave < waves.waves.size(); ++wave) {
       for (const CableId cable : waves.waves[wave]) plans_.at(cable).wave = static_cast<std::uint32_t>(wave + 1);
@@ -79,11 +83,44 @@ class BitErrorTest {
     for (const PortId end : {a, b}) {
       auto commands = prbs_commands(inventory_, view_, end, *link.speed, lanes_of(link));
       if (!commands) return fall_back(cable, commands.error().message);
+      is_in_band_ = is_in_band_ || (view_.in_band_at(end) != nullptr && !inventory_.owner(end).is_host());
       commands_.emplace(end, std::move(*commands));
     }
   }
 
+  std::size_t wave_size() const { return std::min(options_.wave_size, is_in_band_ ? kMostCablesInBand : SIZE_MAX); }
+
+  // Leaves the cables whose switches' tools answer.
+  void keep_reachable(std::vector<CableId>& wave) {
+    std::vector<PortId> ports;
+    std::vector<DeviceCommand> trials;
+    for (const CableId cable : wave) {
+      for (const PortId end : ends_of(cable)) {
+        if (commands_.at(end).trial.empty()) continue;
+        ports.push_back(end);
+        trials.push_back({commands_.at(end).runner, commands_.at(end).trial});
+      }
+    }
+    const auto outputs = run_as_root(fleet_, inventory_, trials, "trying mlxlink");
+    for (std::size_t i = 0; i < ports.size(); ++i) {
+      if (outputs[i]) continue;
+      const CableId cable = cable_of(ports[i]);
+      fall_back(cable, concat("mlxlink does not answer for ", inventory_.target_of(ports[i]), ": ",
+                              outputs[i].error().message));
+      plans_.at(cable).wave = 0;
+      fleet_.record(plans_.at(cable));
+      std::erase(wave, cable);
+    }
+  }
+
+  // Going on would take half of what is left, wave after wave.
+  bool has_left_damage(const Executor& executor, const std::vector<CableId>& wave) const {
+    const auto down = std::count_if(wave.begin(), wave.end(), [&](CableId cable) { return !up_[index_of(cable)]; });
+    return executor.unfinished() > 0 || down > std::max<std::ptrdiff_t>(std::ssize(wave) / 10, 1);
+  }
+
   void fall_back(CableId cable, const std::string& why) {
+    plans_.at(cable).has_fec = true;  // or there are no counters to grade it by
     plans_.at(cable).method = BerMethod::fec_counters;
     plans_.at(cable).why = why;
   }
@@ -150,14 +187,15 @@ class BitErrorTest {
     auto journal = Journal::open(options_.state_folder, inventory_.name);
     if (!journal) return refuse(journal.error());
     if (!journal->unfinished().empty())
-      return refuse({journal->unfinished().front().target + " is still in test mode from an earlier run",
-                     "Mend what keeps it there, and run again."});
+      return refuse(
+          {journal->unfinished().front().target + " is still in test mode from an earlier run",
+           "Mend what keeps it there, and run again; docs/journal.md says how to forget a port that is gone."});
     Executor executor(fleet_, inventory_, std::move(*journal));
     for (std::uint32_t number = 1; !left.empty(); ++number) {
-      const Waves next = plan_waves(inventory_, left, up_, options_.wave_size, 1);
-      const auto wave = next.waves.empty() ? std::vector<CableId>() : next.waves.front();
+      const Waves next = plan_waves(inventory_, left, up_, wave_size(), 1);
+      auto wave = next.waves.empty() ? std::vector<CableId>() : next.waves.front();
       for (const CableId cable : next.never) fall_back(cable, "a switch would be cut off without it");
-      for (const auto* settled : {&wave, &next.never}) {
+      for (const auto* settled : {&std::as_const(wave), &next.never}) {
         for (const CableId cable : *settled) {
           plans_.at(cable).wave = settled == &wave ? number : 0;
           fleet_.record(plans_.at(cable));
@@ -166,6 +204,8 @@ class BitErrorTest {
       std::erase_if(left, [&](CableId cable) {
         return plans_.at(cable).method != BerMethod::prbs || std::binary_search(wave.begin(), wave.end(), cable);
       });
+      keep_reachable(wave);
+      if (fleet_.is_interrupted()) return false;
       if (wave.empty()) continue;
       const auto occupancy =
           number == 1 ? Occupancy{} : read_occupancy(fleet_, inventory_, devices_touched_by(wave, true));
@@ -175,6 +215,9 @@ class BitErrorTest {
       if (!captures) return refuse(captures.error());
       const bool went_on = !fleet_.is_interrupted() && await_links(wave, *captures);
       for (const auto& [port, capture] : *captures) fleet_.record(capture);
+      if (went_on && !left.empty() && has_left_damage(executor, wave))
+        return refuse({concat("the test stopped after wave ", number, ", whose links did not all come back"),
+                       "Bring those back, and test again."});
       if (!went_on || (!left.empty() && inventory_.is_trunk(wave.front()) &&
                        !fleet_.pause(std::min(longest_of(wave), kLongestSettling), "letting routes settle")))
         return false;
@@ -208,6 +251,7 @@ class BitErrorTest {
   PortReader reader_;
   const FabricView view_;
   std::vector<bool> up_;
+  bool is_in_band_ = false;
   std::map<CableId, BerPlan> plans_;
   std::map<PortId, PrbsCommands> commands_;
 };

@@ -9,6 +9,7 @@ namespace starctl {
 namespace {
 
 constexpr int kMostLooksForLock = 5;
+constexpr std::string_view kPrintClock = "date '+clock %s%6N'";
 constexpr Millis kBetweenLooksForLock{1000};
 
 class PrbsWave {
@@ -40,10 +41,34 @@ class PrbsWave {
       fleet_.pause(time, "sending PRBS31");
     const auto counted_for = std::chrono::duration_cast<Micros>(Clock::now() - cleared);
     step(&PrbsCommands::read, "reading");
-    for (auto& [port, capture] : captures) capture.counted_for = counted_for;
+    for (auto& [port, capture] : captures) capture.counted_for = std::max(counted_for, counted_by_own_clock(port));
   }
 
  private:
+  // A runner takes its ports one after another, so each counts for longer than the pause.
+  Micros counted_by_own_clock(PortId port) const {
+    const auto cleared = cleared_at_.find(port);
+    const auto read = read_at_.find(port);
+    return cleared != cleared_at_.end() && read != read_at_.end() ? read->second - cleared->second : Micros{};
+  }
+
+  // After a clearing and before a reading, so that the time between is never overstated.
+  std::string with_clock(const PrbsCommands& own, std::string PrbsCommands::*which) const {
+    if (!inventory_[own.runner].has_shell()) return own.*which;
+    if (which == &PrbsCommands::clear) return concat("{ ", own.clear, "\n} >/dev/null && ", kPrintClock);
+    return which == &PrbsCommands::read ? concat(kPrintClock, "; ", own.read) : own.*which;
+  }
+
+  // Returns the rest of the output.
+  static std::string take_clock(const std::string& output, PortId port, std::map<PortId, Micros>& into) {
+    if (!output.starts_with("clock ")) return output;
+    const std::size_t end = std::min(output.find('\n'), output.size());
+    // A `date` that knows no fractions prints seconds.
+    if (const auto micros = parse_number<std::int64_t>(output.substr(6, end - 6)); micros > 1'000'000'000'000'000)
+      into[port] = Micros(micros.value_or(0));
+    return output.substr(end);
+  }
+
   static bool is_locked(const PrbsCapture& capture) {
     const auto lanes = read_prbs_output(capture.output);
     return !lanes || std::all_of(lanes->begin(), lanes->end(), [](const LaneCount& lane) { return lane.locked; });
@@ -57,11 +82,13 @@ class PrbsWave {
       if (fleet_.is_interrupted() && !capture.error) capture.error = {"the test was interrupted", "Run again."};
       if (capture.error || (own.*which).empty()) continue;
       ports.push_back(port);
-      lines.push_back({own.runner, own.*which});
+      lines.push_back({own.runner, with_clock(own, which)});
     }
     const auto outputs = run_as_root(fleet_, inventory_, lines, what);
     for (std::size_t i = 0; i < ports.size(); ++i) {
-      if (outputs[i]) captures.at(ports[i]).output = *outputs[i];
+      if (outputs[i])
+        captures.at(ports[i]).output =
+            take_clock(*outputs[i], ports[i], which == &PrbsCommands::clear ? cleared_at_ : read_at_);
       if (!outputs[i]) give_up(ports[i], outputs[i].error());
     }
   }
@@ -69,6 +96,8 @@ class PrbsWave {
   Fleet& fleet_;
   const Inventory& inventory_;
   const std::map<PortId, PrbsCommands>& commands_;
+  std::map<PortId, Micros> cleared_at_;
+  std::map<PortId, Micros> read_at_;
 };
 
 }  // namespace

@@ -4,9 +4,17 @@
 LAB_FILES=(-i /run/starlab -F /run/starlab/ssh_config)
 AS_LAB_USER=()
 
+# Debian's lldpcli runs only for root and the adm group, and the lab's LLDP needs it.
+unpack_lldpcli() {
+  [[ -r /usr/sbin/lldpcli || -e build/lldpcli ]] && return
+  (cd build && apt-get -qq download lldpd && dpkg-deb --fsys-tarfile lldpd_*.deb | tar -x --strip-components=3 ./usr/sbin/lldpcli &&
+    rm lldpd_*.deb) >&2 || echo "Without lldpcli the lab has no LLDP, and its cabling stays unverified." >&2
+}
+
 # Uses sudo only where this user may not make the lab's namespaces.
 choose_lab_user() {
   local said
+  unpack_lldpcli
   if said=$(build/starlab up --name "trial-$$" --owner $$ --loopback 1 2>&1); then
     build/starlab down --name "trial-$$" >/dev/null
   elif ((EUID != 0)) && command -v sudo >/dev/null; then

@@ -1,5 +1,7 @@
 #include "checks/link/grading.h"
 
+#include <span>
+
 #include "core/text.h"
 
 namespace starctl {
@@ -13,12 +15,14 @@ double bits_on_lane(const BerPlan& plan, std::size_t lanes, Micros time) {
 
 Result<Lanes> lanes_in_test_mode(const BerPlan& plan, const PrbsEnd& end) {
   if (!end.lanes) return end.lanes.error();
-  if (plan.lanes > 0 && end.lanes->size() != plan.lanes)
+  if (plan.lanes > 0 && end.lanes->size() < plan.lanes)
     return Error{concat("it counted ", counted(end.lanes->size(), "lane"), " of ", plan.lanes)};
   Lanes lanes;
-  for (const LaneCount& lane : *end.lanes)
-    lanes.push_back({static_cast<int>(lanes.size()) + 1, lane.locked, lane.errors, 0,
-                     bits_on_lane(plan, end.lanes->size(), end.counted_for)});
+  // With its link down a port shows all of its lanes, and not only those in use.
+  const std::size_t width = plan.lanes > 0 ? plan.lanes : end.lanes->size();
+  for (const LaneCount& lane : std::span(*end.lanes).first(width))
+    lanes.push_back(
+        {static_cast<int>(lanes.size()) + 1, lane.locked, lane.errors, 0, bits_on_lane(plan, width, end.counted_for)});
   return lanes;
 }
 
@@ -28,6 +32,7 @@ Result<Lanes> lanes_from_counters(const BerPlan& plan, const LinkPort* port) {
   if (port != nullptr && port->counter(LinkCounter::uncorrectable) == nullptr) return uncounted;
   if (port == nullptr || !port->interval) return Error{"its counters were not read twice", "Run again."};
   if (port->state != LinkState::up || port->rise_of(LinkCounter::flaps) > 0U) return Lanes{{.locked = false}};
+  if (const auto why = fec_counter_trouble(*port)) return *why;
   const auto uncorrectable = port->rise_of(LinkCounter::uncorrectable);
   const auto corrected = port->rise_of(LinkCounter::corrected_bits);
   Lanes lanes;

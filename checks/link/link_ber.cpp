@@ -10,6 +10,7 @@ namespace {
 Opinion ber_of_port(const LinkPort& port, const LinkLimits& limits) {
   if (const auto lost = port.rise_of(LinkCounter::uncorrectable); lost > 0U)
     return bad("no errors after FEC", "errors that FEC could not correct: " + as_rate(lost.value_or(0), port));
+  if (const auto why = fec_counter_trouble(port)) return untold(*why);
   const auto sampled = sampled_raw_ber(port);
   const auto raw = sampled ? sampled : port.raw_ber;
   if (raw > limits.max_raw_ber) {
@@ -31,7 +32,7 @@ Opinion ber_of_port(const LinkPort& port, const LinkLimits& limits) {
       lost != nullptr && lost->total > 0 && !port.interval)
     return doubtful("no errors after FEC",
                     counted(lost->total, "error") + " that FEC could not correct, since it was cleared");
-  if (port.fec == Fec::rs)
+  if (port.fec == Fec::rs || (needs_fec(port) && !port.is_in_band))
     return untold({"it uses FEC, and does not count what that corrects",
                    "Install mlxlink on a host; on a switch, turn its FEC counters on."});
   return moot("it gives no figures of FEC");

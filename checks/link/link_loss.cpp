@@ -9,15 +9,27 @@ namespace {
 
 Opinion loss_of_link(const Link& link) {
   if (link.ends[0] == nullptr || link.ends[1] == nullptr) return moot("only one end is read");
-  const std::array<std::optional<Decibels>, 2> arriving = {optical_loss(*link.ends[1], *link.ends[0]),
-                                                           optical_loss(*link.ends[0], *link.ends[1])};
-  const std::size_t worse = arriving[1] > arriving[0] ? 1 : 0;
-  const auto loss = arriving.at(worse);
   const Decibels limit = link.cluster.limits.max_optical_loss;
-  if (!loss) return moot("its ends do not both give their light");
-  if (*loss <= limit) return fine("within " + to_string(limit));
-  return bad("at most " + to_string(limit),
-             concat(to_string(*loss), " from ", link.device(1 - worse).name, " to ", link.device(worse).name));
+  Opinion opinion = moot("its ends do not both give their light");
+  bool is_open = false;
+  Decibels worst = limit;
+  for (std::size_t to = 0; to < 2; ++to) {
+    const auto loss = optical_loss(*link.ends.at(1 - to), *link.ends.at(to));
+    if (!loss) continue;
+    is_open = is_open || loss->most > limit;
+    if (loss->least > worst) {
+      worst = loss->least;
+      opinion =
+          bad("at most " + to_string(limit), concat(loss->least == loss->most ? "" : "at least ", to_string(worst),
+                                                    " from ", link.device(1 - to).name, " to ", link.device(to).name));
+    } else if (opinion.status != Status::fail) {
+      opinion =
+          is_open
+              ? moot("it is not known which lanes of a split module meet, and the loss may be either side of the limit")
+              : fine("within " + to_string(limit));
+    }
+  }
+  return opinion;
 }
 
 }  // namespace

@@ -17,6 +17,10 @@ void judge_plan_addresses(const Cluster& cluster, Findings& findings) {
       has_any = true;
       const Cable& cable = inventory[cable_of(port)];
       const PortId holder = holders[index_of(cable.plane)].try_emplace(address->ip.bits, port).first->second;
+      if (const auto& far = inventory[peer_of(port)].address;
+          far && port < peer_of(port) && address->prefix == 31 && (far->ip.bits ^ address->ip.bits) > 1)
+        findings.on(port).warn("both ends in one /31", concat(inventory.place_of(cable_of(port)), ": ",
+                                                              to_string(address->ip), " faces ", to_string(far->ip)));
       // One device may well answer with one address on several ports.
       if (inventory[holder].device == device) continue;
       all_own = false;

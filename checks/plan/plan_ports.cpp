@@ -1,6 +1,8 @@
 #include <map>
+#include <unordered_map>
 
 #include "checks/declarations.h"
+#include "inventory/spelling.h"
 
 namespace starctl::checks {
 namespace {
@@ -8,11 +10,21 @@ namespace {
 void judge_plan_ports(const Cluster& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
   const auto place = [&](PortId port) { return inventory.place_of(cable_of(port)); };
+  // A fabric has few names of ports, each on many devices.
+  std::unordered_map<std::string_view, std::string> keys;
+  const auto key_of = [&](std::string_view name) -> std::string_view {
+    const auto [known, is_new] = keys.try_emplace(name);
+    if (is_new) known->second = loose_port_key(name);
+    return known->second;
+  };
   for (const DeviceId device : cluster.scope.devices()) {
     std::map<std::string_view, PortId> used;
     for (const PortId port : inventory.ports_of(device)) {
       // Through `ports:`, two names in the sheet may be one port.
-      const auto [earlier, is_new] = used.emplace(inventory[device].local_name(inventory[port].name), port);
+      const auto [earlier, is_new] = used.emplace(key_of(inventory[device].local_name(inventory[port].name)), port);
+      if (inventory[peer_of(port)].device == device && port < peer_of(port))
+        findings.on(port).warn("a cable between two devices",
+                               concat(place(port), ": both ends are on ", inventory[device].name));
       if (is_new) continue;
       findings.on(port).fail("one cable a port", concat(place(port), ": ", inventory.target_of(port),
                                                         " is already used at ", place(earlier->second)));

@@ -11,7 +11,13 @@ void judge_bgp_sessions(const Cluster& cluster, Findings& findings) {
     if (!findings.has(id, table.bgp)) return;
     const std::size_t before = findings.count();
     for (const BgpSession& session : *table.bgp) {
-      if (lowercase(session.state) != "established") findings.on(id, session.peer).fail("Established", session.state);
+      if (session.state.empty()) {
+        findings.on(id, session.peer)
+            .error({"it is configured, and the switch publishes no state for it",
+                    "Look with `show bgp vrf all summary`."});
+      } else if (lowercase(session.state) != "established") {
+        findings.on(id, session.peer).fail("Established", session.state);
+      }
     }
     if (table.bgp->empty()) findings.on(id).skip("it runs no BGP");
     if (findings.count() == before) findings.on(id).pass(counted(table.bgp->size(), "session") + " established");

@@ -137,8 +137,11 @@ Result<std::vector<BgpSession>> frr_sessions(const std::vector<Captured>& items)
   const auto json = json_of(items, kBgpSummary);
   if (!json) return json.error();
   std::map<std::string, std::string> states;
-  for (const FactTree& family : json->children) {
-    for (const FactTree& peer : family["peers"].children) states[peer.key] = peer["state"].text;
+  for (const FactTree& vrf : json->children) {
+    for (const FactTree& family : vrf.children) {
+      for (const FactTree& peer : family["peers"].children)
+        states[vrf.key == "default" ? peer.key : concat(vrf.key, '/', peer.key)] = peer["state"].text;
+    }
   }
   for (const auto& [peer, state] : states) {
     if (!contains(state, "Admin")) sessions.push_back({peer, state});
@@ -211,7 +214,8 @@ std::string linux_switch_steps(Look look, bool has_own_driver) {
              "' grep -sH . ", join(port_file_globs(reads_counters(look) && !has_own_driver), " "), '\n');
   if (has_own_driver) return steps;
   if (reads_neighbours(look)) steps += concat("step ", kLldpctl, " try_root lldpctl -f json\n");
-  if (look == Look::health) steps += concat("step ", kBgpSummary, " try_root vtysh -c 'show bgp summary json'\n");
+  if (look == Look::health)
+    steps += concat("step ", kBgpSummary, " try_root vtysh -c 'show bgp vrf all summary json'\n");
   if (!reads_counters(look)) return steps;
   return steps + R"sh(for folder in /sys/class/net/*; do
   port=${folder##*/}

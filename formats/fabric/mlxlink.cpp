@@ -95,12 +95,15 @@ Outcome add_mlxlink(const FactTree& json, LinkPort& port) {
   port.raw_ber = ber_in(physical["Raw Physical BER"]);
   for (const auto& lane : lanes_in(physical["Raw Physical BER Per Lane"]))
     port.raw_ber = std::max(port.raw_ber, ber_in({.text = lane}));
-  port.effective_ber = ber_in(physical["Effective Physical BER"]);
+  // InfiniBand resends what FEC cannot correct, and counts as symbol errors only what is left after that.
+  const bool resends = count_in(physical["Symbol Errors"]).has_value();
+  port.effective_ber = ber_in(physical[resends ? "Symbol BER" : "Effective Physical BER"]);
   for (const auto& lane : lanes_in(physical["Raw Physical Errors Per Lane"])) {
     if (const auto errors = parse_number<std::uint64_t>(lane)) port.lane_errors.push_back({*errors});
   }
-  for (const auto& [which, name] : {std::pair(LinkCounter::uncorrectable, "Effective Physical Errors"),
-                                    {LinkCounter::flaps, "Link Down Counter"}}) {
+  for (const auto& [which, name] :
+       {std::pair(LinkCounter::uncorrectable, resends ? "Symbol Errors" : "Effective Physical Errors"),
+        {LinkCounter::flaps, "Link Down Counter"}}) {
     if (const auto count = count_in(physical[name])) port.counters[which] = {*count};
   }
   port.optics = mlxlink_module((**output)["Module Info"]);

@@ -74,11 +74,16 @@ void add_nvue_phy(const FactTree& phy, LinkPort& port) {
 // A power is "1.2589 mW / 1.00 dBm".
 std::optional<OpticalModule> nvue_module(const FactTree& json) {
   const auto dbm_of = [](const FactTree& power) { return leading_number(text_after(power.text, "/")); };
-  OpticalModule module{.temperature = leading_celsius(json["temperature"]["temperature"].text)};
+  OpticalModule module{.temperature = leading_celsius(json["temperature"]["temperature"].text),
+                       .high_alarm_temperature = leading_celsius(
+                           json["temperature"].first_of({"high-alarm-thresh", "high-alarm-threshold"}).text)};
   for (const FactTree& channel : json["channel"].children) {
     if (const auto dbm = dbm_of(channel["rx-power"]["power"])) module.received_dbm.push_back(*dbm);
     if (const auto dbm = dbm_of(channel["tx-power"]["power"])) module.sent_dbm.push_back(*dbm);
-    module.low_alarm_dbm = leading_number(channel["rx-power"]["low-alarm-thresh"].text);
+    module.low_alarm_dbm =
+        leading_number(channel["rx-power"].first_of({"low-alarm-thresh", "low-alarm-threshold"}).text);
+    module.high_alarm_dbm =
+        leading_number(channel["rx-power"].first_of({"high-alarm-thresh", "high-alarm-threshold"}).text);
   }
   return module.received_dbm.empty() ? std::nullopt : std::optional(module);
 }

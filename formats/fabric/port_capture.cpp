@@ -19,6 +19,10 @@ Result<PortTable> ports_captured(const Device& device, const PortCapture& captur
   if (device.os == Os::eos) return eapi_ports(capture.items);
   if (find_item(capture.items, nvue_resources(capture.look).front()) != nullptr) return nvue_ports(capture.items);
   auto table = linux_switch_ports(capture.items, device.os == Os::sonic);
+  // Cumulus sets ECN in switchd, where tc does not see it.
+  for (std::size_t i = 0; table && device.os == Os::cumulus && i < table->ports.size(); ++i) {
+    if (auto& marking = table->ports[i].qos.ecn; marking && marking->empty()) marking.reset();
+  }
   if (!table || device.os != Os::sonic) return table;
   // A sweep needs only what Linux says, and must not wait for a database that is down.
   const auto overlaid = add_sonic(capture.items, capture.look, *table);

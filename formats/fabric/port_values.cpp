@@ -59,6 +59,12 @@ std::optional<Reading<PortTable>> read_json_ports(std::string_view text,
   }
   if (!fill(*tree, reading)) return std::nullopt;
   if (tree->shape == FactTree::Shape::map) reading.tree = std::move(*tree);
+  FactTree neighbours{FactTree::Shape::list, "neighbours"};
+  for (const LinkPort& port : reading.value.ports) {
+    for (const Neighbour& each : port.neighbours)
+      neighbours.add("").set("interface", port.name).set("system", each.system).set("port", each.port);
+  }
+  if (!neighbours.children.empty()) reading.tree.children.insert(reading.tree.children.begin(), std::move(neighbours));
   return reading;
 }
 

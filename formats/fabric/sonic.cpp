@@ -104,8 +104,11 @@ void add_sonic_counters(const SonicKeys& keys, PortTable& table) {
                                       {corrected_bits, "IF_IN_FEC_CORRECTED_BITS"},
                                       {uncorrectable, "IF_IN_FEC_NOT_CORRECTABLE_FRAMES"}})
       count(which, name);
-    // Each corrected frame held at least one wrong bit.
-    if (!port.counters.contains(corrected_bits)) count(corrected_bits, "IF_IN_FEC_CORRECTABLE_FRAMES");
+    // At the rates that pass, a corrected symbol or frame seldom holds more than one wrong bit.
+    for (const char* name : {"IF_IN_FEC_SYMBOL_ERRORS", "IF_IN_FEC_CORRECTABLE_FRAMES"}) {
+      if (port.counter(corrected_bits) != nullptr && port.counter(corrected_bits)->total > 0) break;
+      count(corrected_bits, name);
+    }
     for (int priority = 0; priority < 8; ++priority) count(pauses, concat("PFC_", priority, "_RX_PKTS"));
   }
   for (const FactTree& entry : keys["COUNTERS_QUEUE_NAME_MAP"].children) {
@@ -162,7 +165,7 @@ std::vector<BgpSession> sonic_sessions(const SonicKeys& keys) {
   for (const auto& [peer, fields] : keys.under("NEIGH_STATE_TABLE|")) states[lowercase(peer)] = (*fields)["state"].text;
   for (const auto& [key, fields] : keys.under("BGP_NEIGHBOR|")) {
     const std::string peer = lowercase(split(key, '|').back());
-    states.try_emplace(peer, "unknown to BGP");
+    states.try_emplace(peer);  // SONiC publishes only the default VRF's unicast sessions
     if ((*fields)["admin_status"].text == "down") states.erase(peer);
   }
   std::vector<BgpSession> sessions;

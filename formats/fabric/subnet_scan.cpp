@@ -53,13 +53,14 @@ LinkState scanned_state(int logical, int physical) {
 
 void add_scanned_port(const ScanWords& words, SubnetNode& node) {
   static const std::map<int, int> widths = {{1, 1}, {2, 4}, {4, 8}, {8, 12}, {16, 2}};
-  static const std::map<int, std::string_view> speeds = {{1, "SDR"},  {2, "DDR"},  {4, "QDR"},  {16, "FDR"},
-                                                         {32, "EDR"}, {64, "HDR"}, {128, "NDR"}};
+  static const std::map<int, std::string_view> speeds = {{1, "SDR"},  {2, "DDR"},  {4, "QDR"},   {16, "FDR"},
+                                                         {32, "EDR"}, {64, "HDR"}, {128, "NDR"}, {256, "XDR"}};
   SubnetPort& port = node.port(field_at(words, 1));
   port.lid = static_cast<std::uint16_t>(field_at(words, 2));
+  port.link.is_in_band = true;
   port.link.state = scanned_state(field_at(words, 3), field_at(words, 4));
   if (port.link.state == LinkState::no_link || port.link.state == LinkState::disabled) return;
-  const int speed = field_at(words, 7) > 0 ? (field_at(words, 7) & 15) * 16 : field_at(words, 6);
+  const int speed = field_at(words, 7) > 0 ? std::min(field_at(words, 7), 32) * 16 : field_at(words, 6);
   if (widths.contains(field_at(words, 5))) port.link.lanes = widths.at(field_at(words, 5));
   if (port.link.lanes && speeds.contains(speed)) port.link.speed = infiniband_speed(speeds.at(speed), *port.link.lanes);
   if (const int mtu = field_at(words, 8); mtu >= 1 && mtu <= 5) port.link.mtu = 128U << static_cast<unsigned>(mtu);

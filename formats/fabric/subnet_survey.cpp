@@ -9,8 +9,6 @@
 namespace starctl {
 namespace {
 
-constexpr std::uint32_t kQuantum2 = 0xD2F2;
-
 bool is_factory_description(std::string_view description) {
   const auto signs = {"*Mellanox Technologies*",
                       "*ConnectX*",
@@ -47,18 +45,15 @@ NodeNaming naming_of(const SubnetNode& node, const NodeNames& node_names) {
   return contains(place, "/") ? NodeNaming{concat(name, '/', place), name, place} : NodeNaming{name};
 }
 
-// A cage of an NDR switch holds two ports: port 21 is the first of cage 11.
 SeenPort switch_port(const SubnetNode& node, const NodeNaming& naming, int number) {
   SeenPort port{.name = concat(number)};
-  const int cage = (number + 1) / 2;
-  const int half = 2 - number % 2;
-  const bool has_twin_cages =
-      node.model == kQuantum2 || contains(node.description, "QM97") || contains(node.description, "Quantum-2");
+  const bool has_twin_cages = node.has_twin_cages() && node.has_known_faceplate();
   port.is_labelled = has_twin_cages || !naming.part.empty();
   if (!naming.part.empty()) {
     port.aliases = {concat(naming.part, '/', number)};
   } else if (has_twin_cages) {
-    port.aliases = {concat(cage, '/', half), concat("1/", cage, '/', half), concat("sw", cage, 'p', half)};
+    const std::string label = twin_cage_label(number);
+    port.aliases = {label, "1/" + label, "sw" + replace_all(label, "/", "p")};
   } else {
     port.aliases = {concat("1/", number), concat('p', number)};
   }
@@ -78,6 +73,7 @@ const LinkPort* merged_port(const LinkPort& in_band, const LinkPort& own, Fabric
   both.speed = in_band.speed;
   both.lanes = in_band.lanes;
   both.mtu = in_band.mtu;
+  both.is_in_band = true;
   if (!both.interval) both.interval = in_band.interval;
   for (const auto& [which, counter] : in_band.counters) both.counters[which] = counter;
   return &both;
@@ -99,7 +95,11 @@ class SubnetSurveyor {
     }
     for (const auto& [place, id] : ports_) {
       const auto peer = subnet.nodes.at(place.first).ports.at(place.second).peer;
-      if (peer && ports_.contains(*peer)) view_.survey.link(id, ports_.at(*peer));
+      if (!peer || !ports_.contains(*peer)) continue;
+      // A cable that moves during the scan leaves two ports with one neighbour.
+      const bool is_mutual = subnet.nodes.at(peer->first).ports.at(peer->second).peer == place;
+      if (is_mutual) view_.survey.link(id, ports_.at(*peer));
+      view_.survey[id].is_disputed = !is_mutual;
     }
     return inner_.size();
   }
@@ -115,15 +115,16 @@ class SubnetSurveyor {
     NodeNaming naming = namesakes_.at(key_of(node)) > 1 ? NodeNaming{} : naming_of(node, node_names_);
     const KnownAdapter* known = adapters_.contains(node.guid) ? &adapters_.at(node.guid) : nullptr;
     if (known != nullptr) naming.part = known->port->name;
-    const SeenNodeId id =
-        view_.survey.add(SeenNode{.name = naming.name,
-                                  .chassis = naming.chassis,
-                                  .description = node.description,
-                                  .guids = {node.guid},
-                                  .is_switch = node.is_switch,
-                                  .os = node.is_switch ? Os::infiniband : Os::linux,
-                                  .sight = node.is_listed ? Sight::linked_ports : Sight::heard_of,
-                                  .device = known != nullptr ? std::optional(known->host) : std::nullopt});
+    const SeenNodeId id = view_.survey.add(
+        SeenNode{.name = naming.name,
+                 .chassis = naming.chassis,
+                 .description = node.description,
+                 .guids = {node.guid},
+                 .is_switch = node.is_switch,
+                 .os = node.is_switch ? Os::infiniband : Os::linux,
+                 .sight = node.is_listed ? Sight::linked_ports : Sight::heard_of,
+                 .device = known != nullptr ? std::optional(known->host) : std::nullopt,
+                 .has_twin_cages = node.has_twin_cages() && node.has_known_faceplate() && naming.part.empty()});
     for (const auto& [number, port] : node.ports) {
       if (number == 0 || (port.peer && inner_.contains(port.peer->first))) continue;
       SeenPort seen = node.is_switch ? switch_port(node, naming, number) : adapter_port(naming.part, number);

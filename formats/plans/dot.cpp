@@ -3,6 +3,7 @@
 #include <cgraph.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <memory>
 
 #include "core/text.h"
@@ -42,6 +43,23 @@ DeviceId device_of_node(Agnode_t* node, Listing& listing) {
   return id;
 }
 
+void add_graph(Agraph_t* graph, Listing& listing) {
+  for (Agnode_t* node = agfstnode(graph); node != nullptr; node = agnxtnode(graph, node)) {
+    if (agfstedge(graph, node) == nullptr) listing.note(0, concat(agnameof(node), " has no cable, and is left out"));
+    for (Agedge_t* edge = agfstout(graph, node); edge != nullptr; edge = agnxtout(graph, edge)) {
+      const std::string near = attribute_of(edge, "tailport");
+      const std::string far = attribute_of(edge, "headport");
+      if (near.empty() || far.empty()) {
+        listing.refuse(0, concat("the edge from ", agnameof(agtail(edge)), " to ", agnameof(aghead(edge)),
+                                 " lacks a port, as in \"leaf1\":\"swp1\""));
+        continue;
+      }
+      listing.add({device_of_node(agtail(edge), listing), near}, {device_of_node(aghead(edge), listing), far}, 0)
+          .label = attribute_of(edge, "label");
+    }
+  }
+}
+
 }  // namespace
 
 bool is_dot(std::string_view text) {
@@ -60,25 +78,13 @@ void read_dot(std::string_view text, Listing& listing) {
     return 0;
   });
   agreadline(1);
-  const std::unique_ptr<Agraph_t, int (*)(Agraph_t*)> graph(agmemread(source.c_str()), agclose);
-  if (!graph || contains(dot_complaints(), "Error"))
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(fmemopen(source.data(), source.size(), "r"), fclose);
+  std::vector<std::unique_ptr<Agraph_t, int (*)(Agraph_t*)>> graphs;
+  while (Agraph_t* graph = file ? agread(file.get(), nullptr) : nullptr) graphs.emplace_back(graph, agclose);
+  if (graphs.empty() || contains(dot_complaints(), "Error"))
     return listing.refuse(0, replace_all(trim(replace_all(dot_complaints(), "Error: ", "")), "\n", "; "));
   if (!dot_complaints().empty()) listing.note(0, replace_all(trim(dot_complaints()), "\n", "; "));
-  for (Agnode_t* node = agfstnode(graph.get()); node != nullptr; node = agnxtnode(graph.get(), node)) {
-    if (agfstedge(graph.get(), node) == nullptr)
-      listing.note(0, concat(agnameof(node), " has no cable, and is left out"));
-    for (Agedge_t* edge = agfstout(graph.get(), node); edge != nullptr; edge = agnxtout(graph.get(), edge)) {
-      const std::string near = attribute_of(edge, "tailport");
-      const std::string far = attribute_of(edge, "headport");
-      if (near.empty() || far.empty()) {
-        listing.refuse(0, concat("the edge from ", agnameof(agtail(edge)), " to ", agnameof(aghead(edge)),
-                                 " lacks a port, as in \"leaf1\":\"swp1\""));
-        continue;
-      }
-      listing.add({device_of_node(agtail(edge), listing), near}, {device_of_node(aghead(edge), listing), far}, 0)
-          .label = attribute_of(edge, "label");
-    }
-  }
+  for (const auto& graph : graphs) add_graph(graph.get(), listing);
 }
 
 }  // namespace starctl

@@ -38,8 +38,9 @@ class PanelTracer {
       }
       const auto& other_side = at_front ? rears : fronts;
       if (other_side.count(number) != 1 || hops > patches_.size())
-        return Error{concat("the path from ", end_at(from).device, ':', end_at(from).port, " is lost at ", end.device,
-                            ':', end.port, "; import from NetBox's API, which knows the panel's inside")};
+        return Error{concat(
+            "the path from ", end_at(from).device, ':', end_at(from).port, " is lost at ", end.device, ':', end.port,
+            ", and is left out; patch it through, or import NetBox's interfaces, which know the panel's inside")};
       at = other_side.find(number)->second ^ 1U;
     }
     return at;
@@ -80,7 +81,8 @@ void add_through_panels(const std::vector<Patch>& patches, Listing& listing) {
     const Patch::End& near = tracer.end_at(from);
     if (near.kind != Termination::interface) continue;
     const auto to = tracer.trace(from);
-    if (!to) listing.refuse(patches[from / 2].line, to.error().message);
+    if (!to) listing.note(patches[from / 2].line, to.error().message);
+    listing.is_partial = listing.is_partial || !to;
     if (!to || *to < from) continue;
     const Patch::End& far = tracer.end_at(*to);
     listing

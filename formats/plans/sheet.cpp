@@ -44,18 +44,50 @@ bool says_nothing(const std::string& cell) {
          plain == "tbd" || plain == "?" || plain == "none" || plain == "spare" || plain == "unused";
 }
 
+bool has_digit(const std::string& cell) { return cell.find_first_of("0123456789") != std::string::npos; }
+
+// A ditto mark or an inch sign opens a quoted cell, which runs on to the next one.
+bool holds_other_rows(const TableRow& row) {
+  const auto least = std::max<std::ptrdiff_t>(std::ssize(row.cells) - 2, 3);
+  return std::any_of(row.cells.begin(), row.cells.end(), [&](const std::string& cell) {
+    const auto rest = std::string_view(cell).substr(std::min(cell.find('\n'), cell.size()));
+    const auto separators = {',', ';', '\t', '|'};
+    // Trimming takes the break off a cell that starts with one, and leaves a whole row.
+    const auto text = rest.empty() && cell.size() > 12 && !contains(cell, ", ") && !contains(cell, "; ") &&
+                              cell.find_last_of(",;|") == cell.size() - 1
+                          ? cell
+                          : rest;
+    return std::any_of(separators.begin(), separators.end(),
+                       [&](char each) { return std::count(text.begin(), text.end(), each) >= least; });
+  });
+}
+
+void note_unread_table(const SheetHeader& header, Listing& listing) {
+  auto others = header.row.cells;
+  for (const auto& [field, column] : *header.reading.columns) {
+    if (column < others.size()) others[column].clear();
+  }
+  if (read_header(others, {}).likeness < 4) return;
+  listing.note(header.row.line,
+               "other columns hold a second table of cables, which is left out; move it below the first");
+  listing.is_partial = true;
+}
+
 class SheetRows {
  public:
   SheetRows(const SheetHeader& header, const SheetOptions& options, Listing& listing)
       : header_(header), options_(options), listing_(listing) {
-    for (const auto& [field, column] : *header.reading.columns) places_.at(static_cast<std::size_t>(field)) = column;
+    use_columns(*header.reading.columns);
   }
 
   void add(const TableRow& row) {
     row_ = &row;
     if (row.unclosed_quote) return listing_.refuse(row.line, "a quote opens in this row and never closes");
+    if (holds_other_rows(row))
+      return listing_.refuse(row.line,
+                             "a quote opens in this row and takes in the rows below; remove it, or double it");
     if (std::all_of(row.cells.begin(), row.cells.end(), [](const auto& each) { return each.empty(); }) ||
-        repeats_header())
+        repeats_header() || starts_another_table())
       return;
     std::array<Patch::End, 2> ends = {end_in(0), end_in(1)};
     if (row.line < header_.row.line) {
@@ -63,9 +95,10 @@ class SheetRows {
         listing_.note(row.line, "it is above the header, and was passed over");
       return;
     }
+    if (ends[0].device.starts_with('#') && !says_nothing(ends[0].device))
+      return listing_.note(row.line, "passed over, as it is commented out");
     if (!is_complete(ends)) return;
-    if (ends[0].kind == Termination::other || ends[1].kind == Termination::other ||
-        lowercase(cell(SheetField::status)).starts_with("decommission"))
+    if (ends[0].kind == Termination::other || ends[1].kind == Termination::other || is_out_of_service())
       return listing_.note(row.line, "passed over, as it is no network cable in service");
     if (ends[0].kind != Termination::interface || ends[1].kind != Termination::interface)
       return patches_.push_back({std::move(ends), cell(SheetField::label), row.line});
@@ -97,13 +130,36 @@ class SheetRows {
     return place && *place < row_->cells.size() ? row_->cells[*place] : blank;
   }
 
+  void use_columns(const SheetColumns& columns) {
+    places_ = {};
+    for (const auto& [field, column] : columns) places_.at(static_cast<std::size_t>(field)) = column;
+  }
+
+  bool is_out_of_service() const {
+    const std::string status = lowercase(cell(SheetField::status));
+    const std::string medium = lowercase(cell(SheetField::medium));
+    return status.starts_with("decommission") || status == "removed" || status == "deleted" ||
+           status.starts_with("cancel") || medium == "power" || medium == "console";
+  }
+
+  // A cable's row has a number in a port; a header seldom has.
+  bool starts_another_table() {
+    if (row_->line <= header_.row.line || has_digit(cell(SheetField::a_port)) || has_digit(cell(SheetField::b_port)) ||
+        read_header(row_->cells, {}).likeness < 4)
+      return false;
+    const auto columns = read_header(row_->cells, options_.columns).columns;
+    if (columns) use_columns(*columns);
+    if (!columns) listing_.refuse(row_->line, "another table starts here: " + columns.error().message);
+    return true;
+  }
+
   bool repeats_header() const {
     const auto same = [&](SheetField field) {
       const std::size_t place = places_.at(static_cast<std::size_t>(field)).value_or(0);
       return place < header_.row.cells.size() && cell(field).size() == header_.row.cells[place].size() &&
              lowercase(cell(field)) == lowercase(header_.row.cells[place]);
     };
-    return same(SheetField::a_device) && same(SheetField::b_device);
+    return same(SheetField::a_device) && same(SheetField::b_device) && same(SheetField::a_port);
   }
 
   Patch::End end_in(std::size_t end) const {
@@ -125,6 +181,10 @@ class SheetRows {
     for (std::size_t end = 0; end < 2; ++end) {
       if (says_nothing(ends.at(end).device)) lacking.emplace_back(name_of(of_end(SheetField::a_device, end)));
       if (says_nothing(ends.at(end).port)) lacking.emplace_back(name_of(of_end(SheetField::a_port, end)));
+      if (ends.at(end).device == kUnworkedFormula || ends.at(end).port == kUnworkedFormula) {
+        listing_.refuse(row_->line, "a formula has no value; open the workbook in a spreadsheet, and save it again");
+        return false;
+      }
       if (is_a_date(ends.at(end).port))
         listing_.refuse(row_->line,
                         concat("port '", ends.at(end).port,
@@ -186,21 +246,24 @@ SheetHeader find_sheet_header(const NextRow& next, const SheetOptions& options) 
   TableRow row;
   for (int count = 0; count < kMostTitleRows && next(row); ++count) {
     HeaderReading reading = read_header(row.cells, options.columns);
-    if (reading.likeness < kLeastLikeness || worth(reading) <= worth(best.reading)) continue;
+    // "leaf1" and "spine1" would pass for headings.
+    const bool is_a_cable = reading.likeness < 3 && std::count_if(row.cells.begin(), row.cells.end(), has_digit) >= 4;
+    if (is_a_cable || reading.likeness < kLeastLikeness || worth(reading) <= worth(best.reading)) continue;
     best = {row, std::move(reading)};
   }
   // Where columns are chosen by number alone, the first row may be a cable: headings have no numbers in their ports.
   const auto is_number = [](const auto& choice) { return parse_number<int>(choice.second).has_value(); };
-  if (best.reading.columns && options.columns.size() >= 4 &&
+  if (best.reading.columns && options.columns.contains(SheetField::a_port) &&
       std::all_of(options.columns.begin(), options.columns.end(), is_number) &&
-      options.columns.contains(SheetField::a_port) && read_header(best.row.cells, {}).likeness == 0 &&
-      best.row.cells[best.reading.columns->at(SheetField::a_port)].find_first_of("0123456789") != std::string::npos)
+      has_digit(best.row.cells[best.reading.columns->at(SheetField::a_port)]) &&
+      read_header(best.row.cells, {}).likeness < 4)
     best.row = {};
   return best;
 }
 
 void read_sheet(const NextRow& next, const SheetHeader& header, const SheetOptions& options, Listing& listing) {
   if (!header.reading.columns) return listing.refuse(header.row.line, header.reading.columns.error().message);
+  note_unread_table(header, listing);
   SheetRows rows(header, options, listing);
   for (TableRow row; next(row);) rows.add(row);
   rows.finish();

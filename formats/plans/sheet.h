@@ -16,6 +16,9 @@ struct SheetOptions {
   bool skip_incomplete = false;
 };
 
+// Stands for a formula that was saved without its value.
+constexpr std::string_view kUnworkedFormula = "#FORMULA";
+
 using NextRow = std::function<bool(TableRow&)>;
 
 struct SheetHeader {

@@ -11,13 +11,14 @@ namespace {
 
 using WordList = std::initializer_list<std::string_view>;
 
-enum class Holds : std::uint8_t { device, port, rack, address, type, name, speed, label, plane, status, other };
+enum class Holds : std::uint8_t { device, port, rack, address, type, name, speed, label, plane, status, medium, other };
 
 struct Heading {
   std::size_t column = 0;
   Holds holds = Holds::other;
   std::optional<std::size_t> end{};
   std::string kind{};  // such as "leaf" in "Leaf port"
+  bool is_of_a_host = false;
 };
 
 // "#Fields:StartDevice" gives start and device; "DEVICEA" and "srcport" come apart too.
@@ -57,8 +58,10 @@ Heading classify(std::size_t column, std::string_view text) {
     if (take({kind}) && heading.kind.empty()) heading.kind = kind;
   }
   const bool says_device = take({"device", "dev", "system", "equipment", "hostname"});
+  heading.is_of_a_host = take({"nic", "hca", "adapter"});
   const bool says_port =
-      take({"port", "interface", "intf", "iface", "if", "int", "nic", "hca", "termination", "adapter"});
+      take({"port", "interface", "intf", "iface", "if", "int", "termination", "uplink", "downlink"}) ||
+      heading.is_of_a_host;
   const bool says_cable = take({"cable", "link"});
   if (take({"speed", "bandwidth", "band", "rate"})) return {column, Holds::speed};
   if (take({"rack", "location", "cabinet"})) heading.holds = Holds::rack;
@@ -68,6 +71,7 @@ Heading classify(std::size_t column, std::string_view text) {
     if (take({"label"}) || (says_cable && words.empty() && heading.holds == Holds::other)) heading.holds = Holds::label;
     if (take({"plane"})) heading.holds = Holds::plane;
     if (take({"status"})) heading.holds = Holds::status;
+    if (take({"type"})) heading.holds = Holds::medium;
   }
   if (!words.empty()) return {column};
   if (heading.holds != Holds::other) return heading;
@@ -112,6 +116,7 @@ class HeaderReader {
                                        {Holds::label, SheetField::label},
                                        {Holds::plane, SheetField::plane},
                                        {Holds::status, SheetField::status},
+                                       {Holds::medium, SheetField::medium},
                                        {Holds::rack, SheetField::rack}}) {
       for (const Heading& heading : holding(holds)) {
         if (holds != Holds::rack || (!heading.end && heading.kind.empty())) columns_.try_emplace(field, heading.column);
@@ -145,6 +150,10 @@ class HeaderReader {
 
   // By its own words, then by the kind of device that it shares with a device's column.
   std::optional<std::size_t> end_of(const Heading& heading) const {
+    const auto is_host = [&](std::size_t end) {
+      return kinds_.at(end) == "host" || kinds_.at(end) == "server" || kinds_.at(end) == "node";
+    };
+    if (!heading.end && heading.is_of_a_host && is_host(0) != is_host(1)) return is_host(0) ? 0 : 1;
     if (heading.end || heading.kind.empty() || kinds_[0] == kinds_[1]) return heading.end;
     if (heading.kind != kinds_[0] && heading.kind != kinds_[1]) return std::nullopt;
     return heading.kind == kinds_[0] ? 0 : 1;

@@ -26,11 +26,12 @@ enum class SheetField : std::uint8_t {
   label,
   plane,
   rack,
-  status
+  status,
+  medium
 };
 constexpr auto enum_names(SheetField /*tag*/) {
   return names("a_device", "b_device", "a_port", "b_port", "a_rack", "b_rack", "a_address", "b_address", "a_type",
-               "b_type", "speed", "label", "plane", "rack", "status");
+               "b_type", "speed", "label", "plane", "rack", "status", "medium");
 }
 
 constexpr SheetField of_end(SheetField field_of_a, std::size_t end) {

@@ -94,6 +94,7 @@ class Workbook {
   std::string value_of(pugi::xml_node cell) const {
     const std::string_view type = cell.attribute("t").value();
     const std::string_view value = element(cell, "v").child_value();
+    if (value.empty() && type != "str" && !element(cell, "f").empty()) return std::string(kUnworkedFormula);
     if (type == "inlineStr") return rich_text(element(cell, "is"));
     if (type != "s")
       return std::string(type != "str" && value.ends_with(".0") ? value.substr(0, value.size() - 2) : value);
@@ -158,8 +159,9 @@ void read_workbook(std::string_view bytes, const SheetOptions& options, Listing&
     if (is_chosen || sheets.size() == 1 || (header.reading.likeness > 2 && !is_hidden)) {
       read_sheet(each_row(), header, options, listing);
     } else if (!rows.empty()) {
-      listing.note(
-          0, concat("passed over, as it ", is_hidden ? "is hidden" : "has no header of cables", "; --sheet reads it"));
+      listing.note(0, concat("passed over, as it ", is_hidden ? "is hidden" : "has no header of cables",
+                             "; --sheet reads it, and --map names its columns"));
+      listing.is_partial = listing.is_partial || (!is_hidden && header.reading.likeness > 0);
     }
   }
   if (listing.sources.back() == file)

@@ -35,9 +35,7 @@ class Comparison {
       if (is_wanted(cable) && diff_.states[i] == CableState::left_out) judge(cable);
     }
     find_degraded();
-    for (const SeenNodeId node : see_.placement.by_neighbours)
-      diff_.placed_by_neighbours[survey_[node].guids.front()] =
-          plan_[see_.placement.device_of[index_of(node)].value_or(DeviceId{})].name;
+    for (const SeenNodeId node : see_.placement.by_neighbours) keep_if_confirmed(node);
     for (const bool trunks : {false, true}) {
       if (const std::size_t count = passed_over_.at(trunks ? 1 : 0); count > 0)
         diff_.not_compared.push_back(concat(counted(count, "cable"), trunks ? " between switches" : " to hosts",
@@ -53,6 +51,10 @@ class Comparison {
     if (difference.kind != DifferenceKind::unexpected) {
       const CableId cable = cable_of(difference.at.planned.value_or(PortId{}));
       if (!is_wanted(cable)) return;
+      // The planned switch is nowhere and a stranger is in its place: more likely one wrong name than wrong cables.
+      if (difference.kind == DifferenceKind::miswired && difference.expected && difference.observed &&
+          !difference.observed->known && diff_.unseen.contains(difference.expected->known.value_or(DeviceId{})))
+        return;
       diff_.states[index_of(cable)] =
           difference.kind == DifferenceKind::degraded ? CableState::degraded : CableState::wrong;
     } else if (!is_in_scope(difference.at.known, difference.observed ? difference.observed->known : std::nullopt)) {
@@ -76,13 +78,45 @@ class Comparison {
     if (!rivals.empty())
       return {"its neighbours do not tell which nameless switch it is; they tie on " + join(rivals, " and "),
               "Read its GUID from its label, and give it as `guid` or in the node-name map."};
+    constexpr std::size_t kMostSuggestions = 20;
     std::vector<std::string> strangers;
+    std::size_t nameless = 0;
     for (std::size_t i = 0; i < survey_.nodes.size(); ++i) {
-      if (!see_.placement.device_of[i] && survey_.nodes[i].is_switch == true && !survey_.nodes[i].name.empty())
+      if (see_.placement.device_of[i] || survey_.nodes[i].is_switch != true) continue;
+      if (survey_.nodes[i].name.empty()) ++nameless;
+      if (!survey_.nodes[i].name.empty() && diff_.unseen.size() < kMostSuggestions)
         strangers.push_back(survey_.nodes[i].name);
     }
+    if (nameless > 0)
+      return {concat("no switch has its name, and ", counted(nameless, "nameless switch", "nameless switches"),
+                     " could not be placed"),
+              "Name them by their GUIDs with --node-name-map, or give starctl logins to the hosts on them."};
     return {"the fabric has no such switch" + did_you_mean(plan_[device].name, strangers),
             "Check its power and its name. If it is on a plane that was not read, choose planes with --plane."};
+  }
+
+  // Two switches that have all of each other's hosts look like two whose uplinks are exchanged.
+  void keep_if_confirmed(SeenNodeId node) {
+    const DeviceId device = see_.placement.device_of[index_of(node)].value_or(DeviceId{});
+    std::map<CableState, int> uplinks;
+    for (const PortId port : plan_.ports_of(device)) {
+      if (plan_.owner(peer_of(port)).role <= plan_[device].role || !see_.far_end(port)) continue;
+      ++uplinks[diff_.states[index_of(cable_of(port))]];
+    }
+    const Guid guid = survey_[node].guids.front();
+    if (uplinks.size() != 1 || uplinks[CableState::wrong] < 2) {
+      diff_.placed_by_neighbours[guid] = plan_[device].name;
+      return;
+    }
+    CableEnd at = see_.end_of(plan_.ports_of(device).front());
+    diff_.doubts.push_back(
+        {std::move(at),
+         {concat("the cables below ", to_string(guid),
+                 " say that it is this switch, and none of its uplinks agrees: either set may be the wrong one"),
+          "Read its GUID from its label before you move a cable, and give it in the node-name map."}});
+    for (Difference& each : diff_.differences) {
+      if (each.at.known == device) each.cost = Cost::performance;
+    }
   }
 
   // A switch with no uplink, and far fewer cables than the others, is more likely a slip in the sheet than a dead

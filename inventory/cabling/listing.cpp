@@ -108,7 +108,7 @@ std::vector<std::size_t> first_uses(const Listing& listing) {
   for (const auto& places : ends_at) {
     for (const std::size_t place : places) {
       const auto [known, is_new] = key_of_name.try_emplace(end_at(place).name);
-      if (is_new) known->second = keys.try_emplace(port_key(known->first), keys.size()).first->second;
+      if (is_new) known->second = keys.try_emplace(loose_port_key(known->first), keys.size()).first->second;
       use_of_key.resize(keys.size());
       auto& use = use_of_key[known->second];
       if (!use || end_at(*use).device != end_at(place).device) use = place;

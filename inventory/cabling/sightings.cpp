@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "inventory/spelling.h"
 
 namespace starctl {
 
@@ -31,10 +32,15 @@ bool Sightings::has_no_link(PortId port) const {
 CableEnd Sightings::end_of(PortId port) const {
   const Device& owner = plan.owner(port);
   const auto own = seen(port);
-  const bool has_label = own && !owner.is_host() && survey[*own].is_labelled;
+  const auto& nodes = placement.nodes_of[index_of(plan[port].device)];
+  std::string label = own && !owner.is_host() && survey[*own].is_labelled ? survey[*own].label() : plan[port].name;
+  // ibnetdiscover does not list a port that has no link.
+  if (!own && !nodes.empty() && survey[nodes.front()].has_twin_cages) {
+    if (const auto number = parse_number<int>(port_key(label))) label = twin_cage_label(*number);
+  }
   return {owner.name,
           plan[port].name,
-          has_label ? survey[*own].label() : plan[port].name,
+          label,
           owner.rack.empty() ? plan[cable_of(port)].rack : owner.rack,
           plan[port].device,
           port};

@@ -7,6 +7,8 @@
 namespace starctl {
 namespace {
 
+constexpr const char* kOnceFreed = ", once another step has freed that.";
+
 // Planned cables and stray links alternate along a chain, each sharing a port with the next.
 struct ChainPart {
   std::optional<CableId> cable{};
@@ -103,6 +105,11 @@ class StrayExplainer {
       if (const auto joint = chain[i].joint; joint && i % 2 == (i < turn ? 0 : 1)) add_miswired(*joint);
     }
     if (is_ring && chain.size() == 4) word_as_swap(found_[first], found_[first + 1]);
+    // In a ring every step waits for another.
+    for (std::size_t i = first; is_ring && chain.size() > 4 && i < found_.size(); ++i)
+      found_[i].remedy = replace_all(
+          found_[i].remedy, kOnceFreed,
+          concat(". ", chain.size() / 2, " cables have each other's places: unplug all of those ends first."));
     if (chain.size() % 2 == 0) return;
     const ChainPart& odd = chain[turn];
     found_.push_back(odd.cable ? missing_cable(see_, *odd.cable) : unexpected_link(odd.link));
@@ -133,7 +140,7 @@ class StrayExplainer {
     difference.remedy = same_device ? concat("At ", to.device, ", move the cable from port ", bare_label(from),
                                              " to port ", bare_label(to))
                                     : concat("Move the end at ", describe(from), " to ", describe(to));
-    difference.remedy += stray_at_.contains(wanted) ? ", once another step has freed that." : ".";
+    difference.remedy += stray_at_.contains(wanted) ? kOnceFreed : ".";
     if (!from.known)
       difference.remedy =
           concat("Cable ", describe(difference.at), " to ", describe(to), ", in place of ", describe(from), '.');

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/text.h"
 #include "inventory/cabling/listing.h"
 
 namespace starctl {
@@ -32,6 +33,7 @@ struct SeenNode {
   std::optional<Os> os{};
   Sight sight = Sight::heard_of;
   std::optional<DeviceId> device{};  // where starctl logged in to it
+  bool has_twin_cages = false;
   std::vector<SeenPortId> ports{};
 
   std::string shown_name() const;
@@ -52,6 +54,9 @@ struct SeenPort {
 
   const std::string& label() const { return is_labelled ? aliases.front() : name; }
 };
+
+// Where a cage holds two ports, port 21 is the first of cage 11.
+inline std::string twin_cage_label(int number) { return concat((number + 1) / 2, '/', 2 - number % 2); }
 
 // The fabric as it is, in its own names.
 struct Survey {

@@ -115,12 +115,14 @@ std::vector<std::string> default_ports(const PlaneDesign& design, bool is_first,
 
 PlaneDesign read_plane_design(const YamlSection& entry, const std::string& name, std::uint32_t place) {
   constexpr int kMostSwitches = 20'000;
-  PlaneDesign design{{.name = name,
-                      .transport = entry.choice<Transport>("transport").value_or(Transport::roce),
-                      .speed = entry.parsed("speed", parse_speed).value_or(Speed{400'000}),
-                      .mtu = entry.number<Mtu>("mtu", 256, 65535),
-                      .routing = entry.choice<Routing>("routing"),
-                      .qos = entry.choice<Qos>("qos").value_or(Qos::lossless)}};
+  PlaneDesign design{
+      {.name = name,
+       .transport = entry.choice<Transport>("transport")
+                        .value_or(entry.choice<Os>("os") == Os::infiniband ? Transport::infiniband : Transport::roce),
+       .speed = entry.parsed("speed", parse_speed).value_or(Speed{400'000}),
+       .mtu = entry.number<Mtu>("mtu", 256, 65535),
+       .routing = entry.choice<Routing>("routing"),
+       .qos = entry.choice<Qos>("qos").value_or(Qos::lossless)}};
   design.os =
       entry.choice<Os>("os").value_or(design.plane.transport == Transport::infiniband ? Os::infiniband : Os::sonic);
   design.trunk_speed = entry.parsed("trunk_speed", parse_speed).value_or(design.plane.speed.value_or(Speed{}));

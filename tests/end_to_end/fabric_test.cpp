@@ -161,7 +161,8 @@ TEST_F(Fabric, ASheetThatDisagreesWithTheCablingIsAFinding) {
   const Report report = validate();
   EXPECT_EQ(report.status(), 1);
   EXPECT_EQ(report.findings("fabric.path", Status::fail).size(), 2U) << report;
-  EXPECT_EQ(report.devices("*", Status::fail), "spine1");
+  EXPECT_EQ(report.devices("fabric.*", Status::fail), "spine1");
+  EXPECT_EQ(report.devices("cabling.plan", Status::fail), "leaf[1-2]");
 }
 
 TEST_F(Fabric, TrafficOffThePlanIsNeverHealthy) {

@@ -26,7 +26,7 @@ class Starlab : public LabTest {
 TEST_F(Starlab, HasRealBgpEcmpAndLldpAndNoWayOut) {
   EXPECT_EQ(on("leaf1", "ip route show 198.19.0.32/31 proto bgp | grep -c nexthop"), "4");
   EXPECT_EQ(on_controller("ip route show table all default") + on("gpu01", "ip route show table all default"), "");
-  if (geteuid() != 0) GTEST_SKIP() << "Debian's lldpcli runs only for root and the adm group";
+
   EXPECT_TRUE(becomes_true(Millis(20'000), [&] {
     const std::string neighbours = on("gpu09", "lldpctl -f keyvalue rail1");
     return contains(neighbours, "chassis.name=leaf4") && contains(neighbours, "port.ifname=Ethernet0");

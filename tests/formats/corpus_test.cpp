@@ -19,7 +19,7 @@ class Corpus : public CorpusTest {};
 void expect_fact(const FactTree& facts, const std::string& claim) {
   const auto equals = claim.find(" = ");
   const std::string wanted = claim.substr(equals + 3);
-  const auto times = claim.find("x ") < 4 ? parse_number<std::size_t>(claim.substr(0, claim.find("x "))) : std::nullopt;
+  const auto times = claim.find("x ") < 5 ? parse_number<std::size_t>(claim.substr(0, claim.find("x "))) : std::nullopt;
   const std::size_t start = times ? claim.find("x ") + 2 : 0;
   const auto values = values_at(facts, claim.substr(start, equals - start));
   if (!times) {
@@ -98,8 +98,8 @@ TEST_F(Corpus, TerminalDebrisChangesNothing) {
 // Logs and plain lists have no end to miss, so a cut that falls between their lines cannot be seen.
 TEST_F(Corpus, OutputThatIsCutShortNeverPassesOrInventsAFault) {
   const std::set<std::string> endless = {
-      "dmesg",  "fabricmanager-log", "ethtool-statistics", "nvidia-smi-bundle", "lspci",
-      "ibstat", "ibstatus",          "ibv-devinfo",        "nvidia-smi-nvlink"};
+      "dmesg",    "fabricmanager-log", "ethtool-statistics", "nvidia-smi-bundle", "lspci",     "ibstat",
+      "ibstatus", "ibv-devinfo",       "nvidia-smi-nvlink",  "lldpctl-keyvalue",  "perfquery", "ibnetdiscover"};
   std::mt19937 random(3);
   for (const CorpusFile& file : corpus_files()) {
     const std::string whole = contents_of(kCorpus + file.path);

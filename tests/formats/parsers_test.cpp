@@ -1,5 +1,6 @@
 #include "drivers/redact.h"
-#include "formats/linux_switch.h"
+#include "formats/fabric/linux_ports.h"
+#include "formats/fabric/port_capture.h"
 #include "tests/support/results.h"
 
 namespace starctl {
@@ -17,7 +18,10 @@ const std::string kSwitchOutput = R"(Welcome to leaf1
 
 DeviceFacts switch_facts(const std::string& output, Os os) {
   DeviceFacts facts;
-  read_linux_switch({{.name = kSwitchPortsItem, .out = output}}, os, facts);
+  Inventory inventory;
+  const auto id = inventory.add_device({.name = "leaf1", .role = Role::leaf, .os = os});
+  read_port_capture(inventory, id.value_or(DeviceId{}),
+                    {"leaf1", Look::login, steps_of_old_capture({{.name = "switch.ports", .out = output}})}, facts);
   return facts;
 }
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "lab/bmc/redfish_service.h"
+#include "lab/https/https_service.h"
 #include "tests/support/scratch.h"
 
 namespace starctl {
@@ -29,7 +29,7 @@ class RedfishServer {
  private:
   Scratch scratch_;
   std::atomic<int> requests_{0};
-  std::unique_ptr<lab::RedfishService> service_;
+  std::unique_ptr<lab::HttpsService> service_;
 };
 
 }  // namespace starctl

@@ -13,14 +13,15 @@ class SSLServer;
 
 namespace starctl::lab {
 
-struct RedfishReply {
+struct HttpsAnswer {
   int status = 404;
   std::string body{};
   bool stalls = false;  // it starts, and never ends
 };
 
-// A stand-in for BMCs: a real HTTPS server with basic authentication. It answers from its own threads.
-class RedfishService {
+// A stand-in for BMCs, switches and NetBox: a real HTTPS server with basic authentication. It answers from its own
+// threads.
+class HttpsService {
  public:
   struct Settings {
     std::string folder;   // where `certificate_script` ran
@@ -28,14 +29,16 @@ class RedfishService {
     int port = 0;
     std::string user;
     std::string password;
-    // `path` follows /redfish/v1/, and holds the query.
-    std::function<RedfishReply(const std::string& host, const std::string& path)> answer;
+    // `path` follows the root, and holds the query. Of a POST it is the body.
+    std::function<HttpsAnswer(const std::string& host, const std::string& path)> answer;
+    std::string root = "/redfish/v1/";
+    std::string authorization{};  // in place of the user and password
   };
 
-  explicit RedfishService(Settings settings);
-  RedfishService(const RedfishService&) = delete;
-  RedfishService& operator=(const RedfishService&) = delete;
-  ~RedfishService();
+  explicit HttpsService(Settings settings);
+  HttpsService(const HttpsService&) = delete;
+  HttpsService& operator=(const HttpsService&) = delete;
+  ~HttpsService();
 
   int port() const { return settings_.port; }
   int refused_logins() const { return refused_logins_; }

@@ -1,4 +1,4 @@
-#include "lab/bmc/redfish_service.h"
+#include "lab/https/https_service.h"
 
 #include <httplib.h>
 
@@ -23,22 +23,24 @@ std::string certificate_script(const std::string& folder, const std::vector<std:
       join(addresses, ",IP:"), " -keyout ", shell_quote(key_in(folder)), " -out ", shell_quote(certificate_in(folder)));
 }
 
-RedfishService::RedfishService(Settings settings)
+HttpsService::HttpsService(Settings settings)
     : settings_(std::move(settings)),
       server_(std::make_unique<httplib::SSLServer>(certificate_in(settings_.folder).c_str(),
                                                    key_in(settings_.folder).c_str())) {
   constexpr std::size_t kConnections = 64;
   server_->new_task_queue = [] { return new httplib::ThreadPool(kConnections); };
   server_->set_tcp_nodelay(true).set_keep_alive_max_count(1000);
-  server_->Get("/redfish/v1/.*", [this](const httplib::Request& request, httplib::Response& response) {
-    if (request.get_header_value("Authorization") !=
-        httplib::make_basic_authentication_header(settings_.user, settings_.password).second) {
+  if (settings_.authorization.empty())
+    settings_.authorization = httplib::make_basic_authentication_header(settings_.user, settings_.password).second;
+  const auto serve = [this](const httplib::Request& request, httplib::Response& response) {
+    if (request.get_header_value("Authorization") != settings_.authorization) {
       ++refused_logins_;
       response.status = 401;
       return;
     }
-    const RedfishReply reply = settings_.answer(request.get_header_value("Host"),
-                                                request.target.substr(std::string_view("/redfish/v1/").size()));
+    const HttpsAnswer reply =
+        settings_.answer(request.get_header_value("Host"),
+                         request.method == "POST" ? request.body : request.target.substr(settings_.root.size()));
     response.status = reply.status;
     if (!reply.stalls) return response.set_content(reply.body, "application/json");
     response.set_chunked_content_provider("application/json", [this](std::size_t /*offset*/, httplib::DataSink& sink) {
@@ -46,18 +48,19 @@ RedfishService::RedfishService(Settings settings)
       while (!ending_ && sink.is_writable()) std::this_thread::sleep_for(kGlance);
       return false;
     });
-  });
+  };
+  server_->Get(settings_.root + ".*", serve).Post(settings_.root + ".*", serve);
   if (settings_.port == 0) {
     settings_.port = server_->bind_to_any_port(settings_.address);
   } else if (!server_->bind_to_port(settings_.address, settings_.port)) {
     settings_.port = -1;
   }
-  if (settings_.port < 0) throw std::runtime_error("the stand-in BMC cannot listen");
+  if (settings_.port < 0) throw std::runtime_error("the stand-in server cannot listen");
   listener_ = std::thread([this] { server_->listen_after_bind(); });
   while (!server_->is_running()) std::this_thread::sleep_for(kGlance);
 }
 
-RedfishService::~RedfishService() {
+HttpsService::~HttpsService() {
   ending_ = true;
   server_->stop();
   listener_.join();

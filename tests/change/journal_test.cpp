@@ -1,0 +1,49 @@
+#include "change/journal.h"
+
+#include <filesystem>
+
+#include "core/files.h"
+#include "core/text.h"
+#include "tests/support/results.h"
+#include "tests/support/scratch.h"
+
+namespace starctl {
+namespace {
+
+TEST(Journal, GivesTheNextRunWhatThisOneLeftAndOnlyToOneAtATime) {
+  const Scratch scratch;
+  const std::string state = scratch / "state";
+  {
+    Journal journal = must(Journal::open(state, "hall/1"));
+    std::vector<Change> changes = {{"prbs", "a:1", "a", "on", "off \"1\""}, {"prbs", "b:1", "b", "on", "off"}};
+    must(journal.begin(changes));
+    must(journal.finish({changes[1].id}));
+    EXPECT_THAT(error_of(Journal::open(state, "hall/1")), HasSubstr("another starctl is changing"));
+    EXPECT_THAT(must(Journal::open(state, "hall2")).unfinished(), IsEmpty());
+  }
+  must(
+      write_file(state + "/journal/hall%2F1.jsonl", R"({"version":1,"event":"begin","id":"cut sho)", IfExists::append));
+  {
+    Journal journal = must(Journal::open(state, "hall/1"));
+    ASSERT_EQ(journal.unfinished().size(), 1U);
+    EXPECT_EQ(journal.unfinished()[0].undo, "off \"1\"");
+    must(journal.finish({journal.unfinished()[0].id}));
+  }
+  EXPECT_THAT(must(Journal::open(state, "hall/1")).unfinished(), IsEmpty());
+}
+
+TEST(Journal, OfVersionOneOpensAndANewerOrUntrustedOneIsRefused) {
+  const Scratch scratch;
+  const std::string line =
+      R"({"version":1,"event":"begin","id":"1f","time":1798207389,"user":"ops","kind":"prbs","target":"gpu01:rail0","runner":"gpu01","command":"on","undo":"off"})";
+  scratch.write("state/journal/old.jsonl", line);
+  scratch.write("state/journal/new.jsonl", replace_all(line, ":1,", ":2,"));
+  EXPECT_EQ(must(Journal::open(scratch / "state", "old")).unfinished().at(0).target, "gpu01:rail0");
+  EXPECT_THAT(error_of(Journal::open(scratch / "state", "new")), HasSubstr("needs a newer starctl"));
+  std::filesystem::permissions(scratch / "state", std::filesystem::perms::all);
+  EXPECT_THAT(error_of(Journal::open(scratch / "state", "old")), HasSubstr("anyone may write"));
+}
+
+}  // namespace
+
+}  // namespace starctl

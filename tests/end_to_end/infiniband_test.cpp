@@ -1,0 +1,120 @@
+#include <filesystem>
+
+#include "core/text.h"
+#include "tests/support/lab_fixture.h"
+#include "tests/support/results.h"
+
+namespace starctl {
+namespace {
+
+class OnIbsim : public LabTest {
+ protected:
+  // The lab's GUIDs, by a device's place in the inventory.
+  static std::string switch_at(int place) { return "S-" + to_string(Guid{0x0002C90300000000U + place}).substr(2); }
+
+  void tell_ibsim(const std::string& commands) const {
+    on_controller(concat("printf '%s\\n' '", replace_all(commands, "\n", "' '"), "' >/run/starlab/wires/console"));
+  }
+};
+
+// Hosts gpu01 to gpu04 are devices 0 to 3, the leaves 4 to 7, and the spines 8 and 9.
+class Infiniband : public OnIbsim {
+  Words lab_arguments() override {
+    return generated({"clos", "--servers", "4", "--rails", "2", "--servers-per-leaf", "2", "--spines", "2",
+                      "--transport", "infiniband"});
+  }
+};
+
+TEST_F(Infiniband, SwitchesWithOneNameArePlacedOnceAndThenKnownByGuid) {
+  edit_plan("");
+  const Report first = perform("inventory diff");
+  EXPECT_EQ(first.at("/result") + " " + first.at("/cables/as_planned"), "pass 16") << first;
+  EXPECT_THAT(contents_of(scratch_ / "plan/node-name-map"), HasSubstr("0x0002c90300000008 \"spine1\""));
+
+  // Half of the leaves now have their uplinks crossed, so only the saved map can tell the spines apart.
+  for (const int leaf : {0, 1}) {
+    const std::string own = concat('"', switch_at(4 + leaf), '"');
+    tell_ibsim(concat("Unlink ", own, "[3]\nUnlink ", own, "[4]\nLink ", own, "[3] \"", switch_at(9), "\"[", leaf + 1,
+                      "]\nLink ", own, "[4] \"", switch_at(8), "\"[", leaf + 1, ']'));
+  }
+  const Report swapped = perform("inventory diff");
+  EXPECT_EQ(swapped.size("/differences"), 4U) << swapped;
+  EXPECT_EQ(swapped.at("/work_order/0/action"), "These two are swapped at leaf1: exchange ports 2/1 and 2/2.");
+  EXPECT_EQ(swapped.at("/work_order/0/cost"), "tidiness");
+
+  std::filesystem::remove(scratch_ / "plan/node-name-map");
+  const Report tied = perform("inventory diff", {"--no-save"});
+  EXPECT_EQ(tied.status(), 3);
+  EXPECT_EQ(tied.devices("cabling.plan", Status::error), "spine[1-2]") << tied;
+  EXPECT_FALSE(std::filesystem::exists(scratch_ / "plan/node-name-map"));
+}
+
+TEST_F(Infiniband, TheScanFindsErrorsAPulledCableAndALostManager) {
+  const Report discovered(
+      run(inside({kStarctl, "inventory", "discover", "--hosts", "gpu0[1-4]", "-F", ssh_config_, "--json"})));
+  EXPECT_EQ(discovered.at("/counts/switches") + " " + discovered.at("/counts/cables") + " " +
+                discovered.at("/planes/compute/transport"),
+            "6 16 infiniband")
+      << discovered;
+  EXPECT_EQ(perform("probe links").status(), 0);
+
+  const auto set_errors = [&](int place, int count) {
+    tell_ibsim(concat("PerformanceSet \"", switch_at(place), "\"[2] PortCounters.SymbolErrorCounter=", count));
+  };
+  set_errors(8, 500);
+  set_errors(9, 500);
+  inject({"unplug", "gpu04:mlx5_1"});
+  Running scan(command("probe links", {"--sample", "3s"}));
+  int count = 500;
+  becomes_true(Millis(3000), [&] { return set_errors(9, ++count), false; });
+  const Report report(scan.finish());
+  EXPECT_EQ(report.devices("link.errors", Status::fail), "spine2") << report;
+  EXPECT_EQ(report.devices("link.errors", Status::warn), "spine1");
+  EXPECT_EQ(report.devices("link.state", Status::fail), "gpu04");
+  EXPECT_EQ(report.devices("subnet.manager", Status::pass), "gpu01");
+
+  on_controller("pkill opensm; while pgrep opensm; do sleep 0.1; done");
+  EXPECT_EQ(perform("probe links").findings("subnet.manager").at(0).observed, "no master");
+}
+
+TEST_F(Infiniband, PrbsReachesSwitchesInBandAndKeepsItsOwnLinkUp) {
+  inject({"bit-errors", "leaf2:2"});
+  const Report report = perform("probe prbs", {"--apply", "--ber", "1e-9", "--hosts", "gpu0[1-2]"});
+  EXPECT_EQ(report.at("/prbs/0/why"), "it is the subnet manager's link") << report;
+  EXPECT_THAT(report.findings("link.prbs", Status::fail),
+              ElementsAre(testing::Field(&Finding::observed, HasSubstr("lane 1 into leaf2"))));
+  EXPECT_EQ(report.size("/prbs/1/ends/1/lanes"), 4U);
+  EXPECT_EQ(perform("inventory diff", {"--no-save"}).status(), 0);
+}
+
+// Only the first server has a login. The others' adapters give their names, and no switch does.
+class InfinibandSuperpod : public OnIbsim {
+  Words lab_arguments() override {
+    Words arguments = generated({"superpod-512"});
+    const std::string plan = contents_of(scratch_ / "design/cluster.yaml");
+    scratch_.write("design/cluster.yaml",
+                   "version: 1\nhosts:\n  - names: gpu001\n  - {names: 'gpu[002-512]', os: none}\n" +
+                       plan.substr(plan.find("switches:")));
+    return arguments;
+  }
+};
+
+TEST_F(InfinibandSuperpod, All320SwitchesAreReadAndOnlyTheWrongCablesReported) {
+  edit_plan("", "s/^gpu200,mlx5_3/gpu200,X/; s/^gpu200,mlx5_4/gpu200,mlx5_3/; s/^gpu200,X/gpu200,mlx5_4/");
+  inject({"unplug", "core17:21"});
+  const Report diff = perform("inventory diff", {"--plane", "compute"});
+  EXPECT_EQ(diff.at("/cables"), R"({"as_planned":12285,"degraded":0,"unverified":0,"wrong":3})");
+  EXPECT_EQ(diff.size("/bindings"), 320U);
+  EXPECT_THAT(diff.at("/work_order"), AllOf(HasSubstr("swapped at gpu200: exchange ports mlx5_3 and mlx5_4"),
+                                            HasSubstr("to core17 port 11/1")));
+
+  tell_ibsim(concat("PerformanceSet \"", switch_at(512 + 300), "\"[64] PortCounters.PortRcvErrors=9"));
+  const Report links = perform("probe links");
+  EXPECT_EQ(links.devices("link.errors", Status::warn), "core45");
+  EXPECT_EQ(links.findings("link.state", Status::fail).size(), 1U);
+  EXPECT_EQ(links.findings("subnet.manager", Status::pass).size(), 2U);
+}
+
+}  // namespace
+
+}  // namespace starctl

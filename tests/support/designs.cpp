@@ -1,0 +1,43 @@
+#include "tests/support/designs.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "formats/plans/plan_source.h"
+#include "inventory/cable_sheet.h"
+#include "inventory/writer.h"
+#include "tests/support/results.h"
+
+namespace starctl {
+
+Inventory generated(const std::string& preset, const DesignOverrides& overrides) {
+  return must(generate_clos(must(parse_design(preset, preset_text(preset).value_or(""), overrides))));
+}
+
+Result<Inventory> imported(std::string_view bytes, const SheetOptions& sheet, const ImportOptions& options,
+                           std::vector<std::string>* notes) {
+  PlanSources sources(sheet, {});
+  sources.add("sheet", bytes);
+  Listing listing = std::move(sources).finish();
+  auto inventory = inventory_from(listing, options);
+  if (notes != nullptr) *notes = listing.notes;
+  return inventory;
+}
+
+std::string written(const Inventory& inventory) { return write_cluster_file(inventory) + write_cable_sheet(inventory); }
+
+CablingDiff compared_with(const Inventory& plan, const Survey& survey) {
+  return compare_cabling(plan, must(Scope::of(plan, {})), survey, place(plan, survey));
+}
+
+std::vector<std::string> differences_in(const CablingDiff& diff) {
+  const auto text = [](const std::optional<CableEnd>& end) { return end ? concat(end->device, ':', end->port) : "-"; };
+  std::vector<std::string> lines;
+  lines.reserve(diff.differences.size());
+  for (const Difference& each : diff.differences)
+    lines.push_back(concat(name_of(each.kind), ' ', text(each.at), ' ', text(each.expected), '>', text(each.observed)));
+  std::sort(lines.begin(), lines.end());
+  return lines;
+}
+
+}  // namespace starctl
