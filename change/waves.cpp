@@ -25,21 +25,17 @@ class WavePlanner {
   WavePlanner(const Inventory& inventory, const std::vector<bool>& up)
       : inventory_(inventory), up_(up), live_(inventory.devices().size()) {
     std::vector<std::set<DeviceId>> above(inventory.devices().size());
+    DisjointSets columns(above.size());
     for (std::size_t i = 0; i < up.size(); ++i) {
       if (!inventory.is_trunk(id_at<CableId>(i)) || !up[i]) continue;
       const auto [lower, upper] = devices_of(id_at<CableId>(i));
       above[lower].insert(id_at<DeviceId>(upper));
+      if (inventory[id_at<DeviceId>(lower)].role != Role::leaf) columns.join(lower, upper);
       ++live_[lower][0];
       ++live_[upper][1];
     }
     // Each switch's upper neighbours are split evenly, and each keeps its half for all the switches below it.
-    for (const auto& uppers : above) {
-      int balance = 0;
-      for (const DeviceId upper : uppers) balance += half_.contains(upper) ? (half_.at(upper) ? 1 : -1) : 0;
-      for (const DeviceId upper : uppers) {
-        if (half_.try_emplace(upper, balance < 0).second) balance += balance < 0 ? 1 : -1;
-      }
-    }
+    for (const auto& uppers : above) split_evenly(uppers, columns);
   }
 
   WaveKind kind_of(CableId cable) const {
@@ -82,6 +78,22 @@ class WavePlanner {
   }
 
  private:
+  // Spines that share their cores form a column. Pods that lost different columns would have no way to each other.
+  void split_evenly(const std::set<DeviceId>& uppers, DisjointSets& columns) {
+    std::set<std::size_t> distinct;
+    for (const DeviceId upper : uppers) distinct.insert(columns.find(index_of(upper)));
+    for (const DeviceId upper : uppers) {
+      const auto column = half_of_column_.find(columns.find(index_of(upper)));
+      if (distinct.size() > 1 && column != half_of_column_.end()) half_.try_emplace(upper, column->second);
+    }
+    int balance = 0;
+    for (const DeviceId upper : uppers) balance += half_.contains(upper) ? (half_.at(upper) ? 1 : -1) : 0;
+    for (const DeviceId upper : uppers) {
+      if (half_.try_emplace(upper, balance < 0).second) balance += balance < 0 ? 1 : -1;
+      if (distinct.size() > 1) half_of_column_.try_emplace(columns.find(index_of(upper)), half_.at(upper));
+    }
+  }
+
   std::pair<std::size_t, std::size_t> devices_of(CableId cable) const {
     const auto [lower, upper] = lower_then_upper(inventory_, cable);
     return {index_of(inventory_[lower].device), index_of(inventory_[upper].device)};
@@ -91,6 +103,7 @@ class WavePlanner {
   const std::vector<bool>& up_;
   std::vector<std::array<int, 2>> live_;  // by device: trunks up, and down
   std::map<DeviceId, bool> half_;
+  std::map<std::size_t, bool> half_of_column_;
 };
 
 }  // namespace

@@ -88,9 +88,9 @@ Result<Bytes> parse_bytes(std::string_view text) {
 }
 
 Result<Ratio> parse_percentage(std::string_view text) {
-  const auto value = parse_scaled(text, {{"%", 0.01}});
-  if (!value || *value > 1) return Error{concat("'", text, "' is not a percentage such as 0.1%")};
-  return Ratio{*value};
+  const auto value = parse_scaled(text, {{"%", 1}});
+  if (!value || *value > 100) return Error{concat("'", text, "' is not a percentage such as 0.1%")};
+  return Ratio{*value / 100};
 }
 
 std::string to_string(Millis duration) {

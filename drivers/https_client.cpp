@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "core/text.h"
+#include "drivers/loopback_relay.h"
 
 namespace starctl {
 namespace {
@@ -84,6 +85,7 @@ void HttpsClient::use_own_sockets() {
   const curl_opensocket_callback open = [](void* self, curlsocktype /*purpose*/, curl_sockaddr* /*address*/) {
     auto& client = *static_cast<HttpsClient*>(self);
     auto socket = client.options_.connect();
+    if (socket) socket = as_tcp_socket(std::move(*socket));
     if (!socket) client.connect_failure_ = socket.error();
     return socket ? socket->release() : CURL_SOCKET_BAD;
   };

@@ -57,7 +57,7 @@ void add_switch(const Inventory& inventory, const std::vector<PortId>& ports, Si
   std::string links;
   for (const PortId port : ports) {
     const int number = number_at(inventory, port);
-    size = std::max(size, number + 2);
+    size = std::max(size, number + 1);
     links += link_line(inventory, port);
     simulation.in_band += concat("lid-", lid_at(inventory, port), '/', (number + 1) / 2, '/', 2 - number % 2, ' ',
                                  index_of(port), " - 4 200 ", simulated_port(inventory, port), '\n');

@@ -86,6 +86,7 @@ class Discoverer {
     for (ListedDevice& device : listing.devices) {
       if (const auto same = roles->find_device(device.name)) device.is_switch = !(*roles)[*same].is_host();
     }
+    note_unvisited_switches(listing);
     name_planes(reached_, facts_, listing);
     const auto found = inventory_from(listing, {.name = reached_.name});
     if (!found) return found.error();
@@ -173,18 +174,21 @@ class Discoverer {
           gap(scan.from, concat("the subnet at ", scan.adapter, " was not read: ", scan.subnet.error().message));
       }
     }
-    for (const SeenNode& node : view.survey.nodes) {
-      if (node.sight == Sight::heard_of && node.is_switch == true && !node.name.empty() &&
-          !(node.device && tried_.contains(*node.device))) {
-        listing.notes.push_back(node.name +
-                                ": it was not logged in to, so it has only the cables that its neighbours show");
-        listing.is_partial = true;
-      }
-    }
     for (const DeviceId id : tried_) {
       const bool is_listed = std::any_of(listing.devices.begin(), listing.devices.end(),
                                          [&](const auto& each) { return each.name == reached_[id].name; });
       if (facts_[id].login && !is_listed) gap(id, "none of its ports has a neighbour that could be heard");
+    }
+  }
+
+  // A subnet's scan shows its switches without a login.
+  void note_unvisited_switches(Listing& listing) const {
+    for (const ListedDevice& device : listing.devices) {
+      const auto known = reached_.find_device(device.name);
+      if (device.is_switch != true || device.os == Os::infiniband || (known && tried_.contains(*known))) continue;
+      listing.notes.push_back(device.name +
+                              ": it was not logged in to, so it has only the cables that its neighbours show");
+      listing.is_partial = true;
     }
   }
 

@@ -21,6 +21,7 @@ std::size_t escape_length(std::string_view text) {
 bool is_prompt(std::string_view whole) {
   auto line = trim(whole);
   if (line.starts_with('(') && contains(line, ") ")) line = text_after(line, ") ");  // a Python environment's name
+  if (line.starts_with("# Port") && contains(line, ": Lid ")) return false;          // perfquery's title
   if (line == "$" || line == "#" || line.starts_with("$ ") || line.starts_with("# ") || line.starts_with("❯"))
     return true;
   const auto end = line.find_first_of("$#%>");

@@ -159,7 +159,8 @@ class SheetRows {
       return place < header_.row.cells.size() && cell(field).size() == header_.row.cells[place].size() &&
              lowercase(cell(field)) == lowercase(header_.row.cells[place]);
     };
-    return same(SheetField::a_device) && same(SheetField::b_device) && same(SheetField::a_port);
+    return same(SheetField::a_device) && same(SheetField::b_device) &&
+           (cell(SheetField::a_port).empty() || same(SheetField::a_port));
   }
 
   Patch::End end_in(std::size_t end) const {

@@ -33,10 +33,12 @@ TEST(Waves, TestEveryCableOnceAndNeverLengthenAPathBetweenLeaves) {
       const Topology during(plan, PlaneId{}, wave);
       for (std::size_t i = 0; i < plan.devices().size(); ++i) {
         const auto other = id_at<DeviceId>(i);
-        if (!plan[other].is_host())
-          {EXPECT_NE(during.distance(first, other), Topology::kUnreachable) << round << ' ' << plan[other].name;}
-        if (plan[other].role == Role::leaf)
-          {EXPECT_EQ(during.distance(first, other), whole.distance(first, other)) << round << ' ' << plan[other].name;}
+        if (!plan[other].is_host()) {
+          EXPECT_NE(during.distance(first, other), Topology::kUnreachable) << round << ' ' << plan[other].name;
+        }
+        if (plan[other].role == Role::leaf) {
+          EXPECT_EQ(during.distance(first, other), whole.distance(first, other)) << round << ' ' << plan[other].name;
+        }
       }
     }
     EXPECT_THAT(seen, testing::UnorderedElementsAreArray(every_cable(plan))) << round;

@@ -144,6 +144,31 @@ const std::vector<std::pair<std::string, void (*)(ScannedFabric&)>> kSpoiltFabri
      [](auto& f) {
        f.uplink().counters[uncorrectable] = {1, 1};
      }},
+    {"error link.ber x1",
+     [](auto& f) {
+       f.uplink().counters[corrected_bits] = {0, 0};
+     }},
+    {"warn link.optics x1",
+     [](auto& f) {
+       f.uplink().optics->received_dbm = {0, -37};
+     }},
+    // A module of eight lanes, four of them dark, against one of two.
+    {"",
+     [](auto& f) {
+       f.uplink().optics = {.received_dbm = {0, 0, 0, 0, -37, -37, -37, -37},
+                            .sent_dbm = {1, 1, 1, 1, -40, -40, -40, -40},
+                            .low_alarm_dbm = -8};
+     }},
+    {"fail link.loss x1",
+     [](auto& f) {
+       f.uplink().optics = {.received_dbm = {0, 0, 0, 0, -37, -37, -37, -37},
+                            .sent_dbm = {3, 3, 3, 3, -40, -40, -40, -40},
+                            .low_alarm_dbm = -8};
+     }},
+    {"error bgp.sessions x1",
+     [](auto& f) {
+       f.table("leaf1").bgp = std::vector<BgpSession>{{"198.18.0.1", ""}};
+     }},
     {"warn link.ber x1", [](auto& f) { f.uplink().counters[corrected_bits].rise = 10'000'000; }},
     {"fail link.ber x1",
      [](auto& f) {
@@ -210,8 +235,9 @@ TEST(LinkChecks, PassASoundFabricAndObjectToEachFaultAlone) {
   // The other two are met in a lab.
   for (const Check& check : all_checks()) {
     const bool is_about_links = check.spec.needs == Needs::links || check.spec.needs == Needs::cabling;
-    if (is_about_links && check.spec.id != "link.prbs" && check.spec.id != "subnet.manager")
-      {EXPECT_THAT(objections, HasSubstr(check.spec.id));}
+    if (is_about_links && check.spec.id != "link.prbs" && check.spec.id != "subnet.manager") {
+      EXPECT_THAT(objections, HasSubstr(check.spec.id));
+    }
   }
 }
 
@@ -226,7 +252,7 @@ TEST(LinkChecks, PassNothingThatWasNotRead) {
 
 TEST(LinkChecks, ALossyPlaneWantsPfcOffAndEcnOn) {
   ScannedFabric fabric({{"qos", "lossy"}, {"servers", "2"}});
-  EXPECT_EQ(objections_in(fabric.judged()), "fail qos.pfc x8");
+  EXPECT_EQ(objections_in(fabric.judged()), "fail qos.pfc x16");
   for (DeviceFacts& device : fabric.facts.devices) {
     device.pfc = PerInterface<Priorities>{{"rail0", Priorities{}}};
     for (LinkPort& port : device.looks.at(Look::health)->ports)

@@ -52,7 +52,7 @@ TEST_F(Cabling, ADeadCableIsMissingAndAnUnreachableSwitchIsAnError) {
   ASSERT_EQ(report.size("/differences"), 1U) << report;
   EXPECT_EQ(report.at("/differences/0/kind") + " " + report.at("/differences/0/device") + " " +
                 report.at("/differences/0/observed"),
-            "missing gpu03 null");
+            "missing gpu03 ");
 }
 
 TEST_F(Cabling, ASiteWithoutASheetGetsOneFromAHostList) {

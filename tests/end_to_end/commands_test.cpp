@@ -64,6 +64,16 @@ TEST(Commands, ARunOfFormatTwoOpensWhole) {
   EXPECT_THAT(report.findings("*", Status::error), IsEmpty());
 }
 
+TEST(Commands, ARunOfFormatThreeOpensWhole) {
+  const Report report = starctl_json({"validate", "--from", SOURCE_FOLDER "/tests/fixtures/run-format-3"});
+  EXPECT_EQ(report.status(), 1);
+  EXPECT_EQ(report.devices("cabling.plan", Status::fail), "gpu2");
+  EXPECT_EQ(report.devices("subnet.manager", Status::pass), "gpu1");
+  EXPECT_EQ(report.devices("link.loss", Status::fail), "gpu1");
+  EXPECT_THAT(report.findings("link.prbs", Status::fail),
+              ElementsAre(testing::Field(&Finding::observed, HasSubstr("Fail by PRBS31: lane 1 into ib1"))));
+}
+
 TEST(Commands, ADamagedRunIsRefusedOrIncompleteButNeverPasses) {
   const Scratch scratch;
   std::filesystem::copy(kStoredRun, scratch / "run", std::filesystem::copy_options::recursive);

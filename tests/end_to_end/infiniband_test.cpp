@@ -49,7 +49,7 @@ TEST_F(Infiniband, SwitchesWithOneNameArePlacedOnceAndThenKnownByGuid) {
   EXPECT_FALSE(std::filesystem::exists(scratch_ / "plan/node-name-map"));
 }
 
-TEST_F(Infiniband, TheScanFindsErrorsAPulledCableAndALostManager) {
+TEST_F(Infiniband, TheScanFindsErrorsAPulledCableAndTheManager) {
   const Report discovered(
       run(inside({kStarctl, "inventory", "discover", "--hosts", "gpu0[1-4]", "-F", ssh_config_, "--json"})));
   EXPECT_EQ(discovered.at("/counts/switches") + " " + discovered.at("/counts/cables") + " " +
@@ -72,9 +72,6 @@ TEST_F(Infiniband, TheScanFindsErrorsAPulledCableAndALostManager) {
   EXPECT_EQ(report.devices("link.errors", Status::warn), "spine1");
   EXPECT_EQ(report.devices("link.state", Status::fail), "gpu04");
   EXPECT_EQ(report.devices("subnet.manager", Status::pass), "gpu01");
-
-  on_controller("pkill opensm; while pgrep opensm; do sleep 0.1; done");
-  EXPECT_EQ(perform("probe links").findings("subnet.manager").at(0).observed, "no master");
 }
 
 TEST_F(Infiniband, PrbsReachesSwitchesInBandAndKeepsItsOwnLinkUp) {

@@ -62,7 +62,7 @@ TEST_F(Prbs, GradesEachLaneInWavesAndSparesItsOwnLogin) {
       << report;
   EXPECT_THAT(report.findings("link.prbs", Status::warn),
               ElementsAre(testing::Field(&Finding::observed, HasSubstr("Marginal by PRBS31: lane 1 into spine2"))));
-  EXPECT_EQ(report.at("/prbs/1/why"), "it carries starctl's own login");
+  EXPECT_EQ(report.at("/prbs/1/why"), "it carries starctl's own login, or a mounted file system");
   EXPECT_EQ(report.at("/prbs/2/ends/1/lanes/0/grade"), "Excellent");
   std::set<std::string> waves;
   for (int cable = 2; cable < 6; ++cable) waves.insert(report.at(concat("/prbs/", cable, "/wave")));

@@ -7,6 +7,7 @@
 #include "tests/support/program.h"
 #include "tests/support/results.h"
 #include "tests/support/scratch.h"
+#include "formats/plans/plan_source.h"
 
 namespace starctl {
 namespace {
@@ -55,6 +56,12 @@ TEST(Import, ASheetAsPeopleSaveItGivesTheSamePlan) {
            "leaf1,Ethernet1/1,gpu01,rail0\nleaf1,Ethernet2/1,gpu02,rail0\nleaf1,Ethernet9/1,spine1,Ethernet1/1\n"},
       {"one cell an end",
        "From,To\ngpu01:rail0,leaf1:Ethernet1/1\ngpu02:rail0,leaf1:Ethernet2/1\nleaf1:Ethernet9/1,spine1:Ethernet1/1\n"},
+      {"a second table with its own header",
+       "Host,NIC,Switch,Port\ngpu01,rail0,leaf1,Ethernet1/1\ngpu02,rail0,leaf1,Ethernet2/1\n\nLeaf,Spine,Leaf "
+       "Port,Spine Port\nleaf1,spine1,Ethernet9/1,Ethernet1/1\n"},
+      {"two graphs",
+       "graph a {gpu01:rail0 -- leaf1:\"Ethernet1/1\"; gpu02:rail0 -- leaf1:\"Ethernet2/1\"}\ngraph b "
+       "{leaf1:\"Ethernet9/1\" -- spine1:\"Ethernet1/1\"}"},
       {"DOT",
        "// plan\nstrict graph dc {\n gpu01:rail0 -- leaf1:\"Ethernet1/1\"\n gpu02:rail0 -- leaf1:\"Ethernet2/1\" "
        "[LLDP=\"a=b, c=d\"]\n leaf1:\"Ethernet9/1\" -- spine1:\"Ethernet1/1\"\n}\n"}};
@@ -88,6 +95,9 @@ TEST(Import, WhatIsAmbiguousNamesItsRowAndMapSettlesIt) {
 }
 
 TEST(Import, NoRowIsDroppedInSilence) {
+  EXPECT_THAT(error_of(imported("Host,NIC,Switch,Port,Note\ngpu01,rail0,leaf1,swp1,\"\ngpu02,rail0,leaf1,swp2,\ngpu03,"
+                                "rail0,leaf1,swp3,\"\n")),
+              HasSubstr("sheet:2: a quote opens in this row"));
   const auto error_for = [](const std::string& rows) { return error_of(imported(kCleanHeader + kCleanRows + rows)); };
   EXPECT_THAT(error_for("gpu03,rail0,leaf1,\n"), HasSubstr("sheet:5: the row has no b_port"));
   EXPECT_THAT(error_for("gpu03,rail0,TBD,TBD\n"), HasSubstr("sheet:5: the row has no b_device or b_port"));
@@ -153,8 +163,11 @@ TEST(Import, NetboxsCsvIsTracedThroughPatchPanels) {
       differences_in(compared_with(must(imported(kCleanHeader + kCleanRows)), survey_of(must(imported(sheet))))),
       IsEmpty());
   EXPECT_EQ(must(imported(sheet)).cables().size(), 3U);
-  EXPECT_THAT(error_of(imported(replace_all(sheet, "ppB,dcim.frontport,F2", "ppB,dcim.frontport,F7"))),
-              HasSubstr("sheet:3: the path from gpu02:rail0 is lost at ppB:MPO"));
+  PlanSources sources({}, {});
+  sources.add("sheet", replace_all(sheet, "ppB,dcim.frontport,F2", "ppB,dcim.frontport,F7"));
+  const Listing broken = std::move(sources).finish();
+  EXPECT_TRUE(broken.is_partial);
+  EXPECT_THAT(broken.notes, testing::Contains(HasSubstr("sheet:3: the path from gpu02:rail0 is lost at ppB:MPO")));
 }
 
 TEST(Import, NetboxsApiIsReadPageByPageAndItsTokenGoesNowhereElse) {

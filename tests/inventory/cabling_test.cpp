@@ -168,7 +168,9 @@ TEST(CablingDiff, AnyRandomSwapsAndRemovalsAreReportedExactly) {
     for (const Difference& each : diff.differences) {
       const PortId at = each.at.planned.value_or(PortId{});
       if (each.expected) reported.insert(cable_of(at));
-      if (each.expected) {EXPECT_EQ(each.expected->planned, peer_of(at));}
+      if (each.expected) {
+        EXPECT_EQ(each.expected->planned, peer_of(at));
+      }
       if (each.observed)
         reported_strays.insert(std::minmax({index_of(at), index_of(each.observed->planned.value_or(at))}));
       EXPECT_EQ(each.kind, each.expected ? (each.observed ? DifferenceKind::miswired : DifferenceKind::missing)

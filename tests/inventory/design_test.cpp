@@ -147,7 +147,7 @@ TEST(PlanChecks, FindEachFlawOfADesign) {
       objections_after(plan, {{"gpu02,rail0", "gpu02,x"}, {"gpu02,rail1", "gpu02,rail0"}, {"gpu02,x", "gpu02,rail1"}}),
       "fail plan.rails x2");
   EXPECT_EQ(objections_after(plan, {{"gpu02,rail0,leaf1,swp2", "gpu02,rail0,compute2-leaf1,swp9"}}),
-            "fail plan.planes x1");
+            "fail plan.planes x1, fail plan.rails x1");
   EXPECT_EQ(objections_after(plan, {{"\nleaf3,swp5,spine1,swp5", "\nleaf3,swp5,spine2,swp20"}}),
             "fail plan.uplinks x1");
   EXPECT_EQ(objections_after(plan, {{"\nleaf3,swp5,spine1,swp5,compute,", "\nleaf3,swp5,spine1,swp5,compute,200G"}}),
