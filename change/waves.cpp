@@ -35,7 +35,15 @@ class WavePlanner {
       ++live_[upper][1];
     }
     // Each switch's upper neighbours are split evenly, and each keeps its half for all the switches below it.
-    for (const auto& uppers : above) split_evenly(uppers, columns);
+    for (const Role tier : {Role::leaf, Role::spine, Role::core}) {
+      for (std::size_t i = 0; i < above.size(); ++i) {
+        const auto lower = id_at<DeviceId>(i);
+        if (inventory[lower].role != tier) continue;
+        // Losing its only way up is like losing the spine itself.
+        if (above[i].size() == 1 && half_.contains(lower)) half_.try_emplace(*above[i].begin(), half_.at(lower));
+        split_evenly(above[i], columns);
+      }
+    }
   }
 
   WaveKind kind_of(CableId cable) const {

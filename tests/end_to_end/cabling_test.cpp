@@ -70,6 +70,10 @@ TEST_F(Cabling, ASiteWithoutASheetGetsOneFromAHostList) {
   const Report partial(run(discover + Words{"--switches", "leaf*"}));
   EXPECT_EQ(partial.status(), 3);
   EXPECT_THAT(partial.at("/notes"), HasSubstr("spine1: it was not logged in to"));
+
+  for (const char* node : {"gpu01", "leaf1"}) remove_lldpd(node);
+  const Report silent(run(discover + Words{"--listen", "1s"}));
+  EXPECT_THAT(silent.at("/notes"), HasSubstr("gpu01: rail0 is up and is left out"));
 }
 
 class Sonic : public LabTest {

@@ -37,7 +37,7 @@ TEST(PlanCommands, GenerateShowAndDiffKeepToTheInterface) {
   EXPECT_EQ(
       diff.at("/differences/0/kind") + diff.at("/differences/0/expected") + diff.at("/differences/0/observed/port"),
       R"(miswired{"device":"leaf01","port":"Ethernet0"}Ethernet400)");
-  EXPECT_EQ(diff.at("/differences/1/kind") + diff.at("/differences/1/expected"), "unexpectednull");
+  EXPECT_EQ(diff.at("/differences/1/kind") + diff.at("/differences/1/expected"), "unexpected");
   EXPECT_THAT(contents_of(scratch / "fix.csv"),
               HasSubstr("1,N001,leaf01,port Ethernet400,\"At leaf01, move the cable from port Ethernet400 to port "
                         "Ethernet0.\",performance,R01-N001-001"));
