@@ -8,9 +8,9 @@
 #include <linux/rtnetlink.h>
 #include <net/if.h>
 #include <netinet/ip_icmp.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 
+#include "core/files.h"
 #include "core/text.h"
 
 namespace starctl::agent {
@@ -71,10 +71,7 @@ Fd new_udp_socket() {
   Fd opened = open();
   if (opened || errno != EMFILE) return opened;
   // Raised only on need, so that the limits that checks read are still the login's own.
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = files.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &files);
+  raise_open_file_limit();
   return open();
 }
 

@@ -46,11 +46,12 @@ void save_bindings(const NodeNames& bindings, const RunFlags& flags) {
 }
 
 Result<Exit> diff(const DiffFlags& flags) {
-  const auto result =
-      flags.observed.empty() ? result_of("inventory-diff", "cabling", flags.run) : offline_result(flags);
-  if (!result) return result.error();
-  Exit status = exit_for(result->overall);
-  if (const auto& cabling = result->cabling) {
+  auto done =
+      flags.observed.empty() ? result_of("inventory-diff", "cabling", flags.run) : finished(offline_result(flags));
+  if (!done) return done.error();
+  const RunResult& result = done->result;
+  Exit status = exit_for(result.overall);
+  if (const auto& cabling = result.cabling) {
     if (!flags.no_save) save_bindings(cabling->placed_by_neighbours, flags.run);
     const auto written =
         flags.work_order.empty() ? Done{} : write_file(flags.work_order, work_order_csv(*cabling), IfExists::replace);
@@ -58,7 +59,7 @@ Result<Exit> diff(const DiffFlags& flags) {
     if (!written && status == Exit::passed) status = Exit::incomplete;
   }
   const OutputFlags& output = flags.run.output;
-  return print(output.json ? run_as_json(*result) : cabling_as_text(*result, output.style(STDOUT_FILENO)), status);
+  return print(output.json ? done->json() : cabling_as_text(result, output.style(STDOUT_FILENO)), status);
 }
 
 }  // namespace

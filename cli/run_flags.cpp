@@ -122,9 +122,9 @@ Result<RunResult> run(const RunPlan& plan, const RunFlags& flags) {
 }
 
 // It only saves a replay, so failing to write it changes no result.
-void store_result(const RunResult& result) {
-  const std::string file = concat(result.folder, '/', kResultFile);
-  if (const auto written = write_file(file, run_as_json(result), IfExists::replace); !written) {
+void store_result(FinishedRun& run) {
+  const std::string file = concat(run.result.folder, '/', kResultFile);
+  if (const auto written = write_file(file, run.json(), IfExists::replace); !written) {
     unlink(file.c_str());
     print_error("starctl", written.error());
   }
@@ -173,20 +173,31 @@ void RunFlags::add_to(CommandLine& command, const std::string& playbook_help) {
   output.add_to(command);
 }
 
-Result<RunResult> result_of(const std::string& command, const std::string& default_playbook, const RunFlags& flags) {
-  if (!flags.from.empty()) return replay(command, flags);
+const std::string& FinishedRun::json() {
+  if (rendered.empty()) rendered = run_as_json(result);
+  return rendered;
+}
+
+Result<FinishedRun> finished(Result<RunResult> result) {
+  if (!result) return result.error();
+  return FinishedRun{std::move(*result)};
+}
+
+Result<FinishedRun> result_of(const std::string& command, const std::string& default_playbook, const RunFlags& flags) {
+  if (!flags.from.empty()) return finished(replay(command, flags));
   const auto plan = plan_for(command, default_playbook, flags);
   if (!plan) return plan.error();
   if (command != "validate" && command != "diagnose" && plan->inventory.cables().empty())
     return Error{"the inventory has no cables"};
-  auto result = run(*plan, flags);
-  if (result && !result->folder.empty()) store_result(*result);
-  return result;
+  auto done = finished(run(*plan, flags));
+  if (done && !done->result.folder.empty()) store_result(*done);
+  return done;
 }
 
 Result<Exit> run_or_replay(const std::string& command, const std::string& default_playbook, const RunFlags& flags) {
-  const auto result = result_of(command, default_playbook, flags);
-  return result ? print(*result, flags.output) : result.error();
+  auto done = result_of(command, default_playbook, flags);
+  if (!done) return done.error();
+  return flags.output.json ? print(done->json(), exit_for(done->result.overall)) : print(done->result, flags.output);
 }
 
 std::string node_name_map_of(const std::string& flag, const std::string& inventory) {

@@ -41,8 +41,17 @@ struct RunFlags {
 
 Result<Exit> run_or_replay(const std::string& command, const std::string& default_playbook, const RunFlags& flags);
 
+// Its JSON is both stored and printed, and is costly to make.
+struct FinishedRun {
+  RunResult result;
+  std::string rendered{};
+
+  const std::string& json();
+};
+Result<FinishedRun> finished(Result<RunResult> result);
+
 // The same, without printing.
-Result<RunResult> result_of(const std::string& command, const std::string& default_playbook, const RunFlags& flags);
+Result<FinishedRun> result_of(const std::string& command, const std::string& default_playbook, const RunFlags& flags);
 
 // The flag's file, or else `node-name-map` beside the inventory, which need not exist.
 std::string node_name_map_of(const std::string& flag, const std::string& inventory);

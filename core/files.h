@@ -22,4 +22,7 @@ std::vector<std::string> matching_paths(const std::string& glob_pattern);
 // An environment variable; empty where it is not set.
 std::string environment_value(const char* name);
 
+// To the hard limit.
+void raise_open_file_limit();
+
 }  // namespace starctl

@@ -146,4 +146,12 @@ struct InterruptSpread {
   std::size_t remote = 0;
 };
 
+// The largest RDMA MTU that fits with RoCEv2's headers.
+constexpr std::uint64_t roce_mtu_within(std::uint64_t ip_mtu) {
+  constexpr std::uint64_t kHeaders = 88;
+  std::uint64_t mtu = 4096;
+  while (mtu > 256 && mtu + kHeaders > ip_mtu) mtu /= 2;
+  return mtu;
+}
+
 }  // namespace starctl

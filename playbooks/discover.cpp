@@ -160,12 +160,15 @@ class Discoverer {
 
   // Management ports, bridges and the like are often silent, and are no gap.
   bool is_fabric_port(DeviceId device, const std::string& name) const {
-    if (!reached_[device].is_host()) return (name.starts_with("swp") || name.starts_with("Ethernet")) && !contains(name, ".");
+    if (!reached_[device].is_host())
+      return (name.starts_with("swp") || name.starts_with("Ethernet")) && !contains(name, ".");
     const auto& rdma = facts_[device].rdma.or_empty();
-    return std::any_of(rdma.begin(), rdma.end(), [&](const RdmaPort& port) { return port.interface == name && port.layer != LinkLayer::infiniband; });
+    return std::any_of(rdma.begin(), rdma.end(), [&](const RdmaPort& port) {
+      return port.interface == name && port.layer != LinkLayer::infiniband;
+    });
   }
 
-void note_gaps(Listing& listing) const {
+  void note_gaps(Listing& listing) const {
     const auto gap = [&](DeviceId id, const std::string& why) {
       listing.notes.push_back(concat(reached_[id].name, ": ", why));
       listing.is_partial = true;
@@ -185,7 +188,8 @@ void note_gaps(Listing& listing) const {
       const SeenPort& port = view.survey.ports[i];
       const auto device = view.survey[port.node].device;
       if (device && port.up == true && !port.peer && is_fabric_port(*device, port.name))
-        gap(*device, concat(port.name, " is up and is left out, as ", port.is_disputed ? "its neighbour names another port" : "it hears no neighbour"));
+        gap(*device, concat(port.name, " is up and is left out, as ",
+                            port.is_disputed ? "its neighbour names another port" : "it hears no neighbour"));
     }
     for (const DeviceId id : tried_) {
       const bool is_listed = std::any_of(listing.devices.begin(), listing.devices.end(),

@@ -1,7 +1,5 @@
 #include "remote/pool.h"
 
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <condition_variable>
 #include <deque>
@@ -9,6 +7,7 @@
 #include <list>
 #include <thread>
 
+#include "core/files.h"
 #include "remote/agent_job.h"
 #include "remote/command_job.h"
 #include "remote/connector.h"
@@ -54,13 +53,6 @@ struct Worker {
   std::multimap<JobId, std::unique_ptr<ssh::Dial>> dials;
   std::thread thread{[this] { loop.run(); }};
 };
-
-void raise_open_file_limit() {
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = files.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &files);
-}
 
 }  // namespace
 

@@ -49,7 +49,8 @@ Json link_end_json(const LinkEnd& end) {
   const auto same = [](auto value) { return value; };
   const auto named = [](auto value) { return name_of(value); };
   const auto value_of = [](auto quantity) { return quantity.value; };
-  const LinkPort port = end.port.value_or(LinkPort{});
+  static const LinkPort unread;
+  const LinkPort& port = end.port ? *end.port : unread;
   const OpticalModule module = port.optics.value_or(OpticalModule{});
   const auto sampled = sampled_raw_ber(port);
   Json json{{"device", end.name.device},
@@ -69,8 +70,9 @@ Json link_end_json(const LinkEnd& end) {
   const double seconds = std::chrono::duration<double>(port.interval.value_or(Micros{})).count();
   for (const auto& [which, counter] : port.counters) {
     const auto rate = [&](std::uint64_t rise) { return rise == 0 ? 0 : static_cast<double>(rise) / seconds; };
-    json["counters"][std::string(name_of(which))] = {{"total", counter.total},
-                                                     {"per_second", optional_json(counter.rise, rate)}};
+    Json& entry = json["counters"][std::string(name_of(which))];
+    entry["total"] = counter.total;
+    entry["per_second"] = optional_json(counter.rise, rate);
   }
   return json;
 }
@@ -127,14 +129,19 @@ Json plane_json(const PlaneSummary& summary) {
 
 }  // namespace
 
-void add_fabric_members(const RunResult& run, Json& json) {
+void add_cabling_members(const RunResult& run, Json& json) {
   if (run.cabling) add_cabling(*run.cabling, json);
+}
+
+void append_link_lists(const RunResult& run, std::string& text) {
   if (!run.links.empty())
-    json["links"] = list_of(run.links, [](const LinkRow& row) {
-      return Json{{"ends", {link_end_json(row.ends[0]), link_end_json(row.ends[1])}}};
+    append_list(text, "links", run.links, [](const LinkRow& row) {
+      Json json;
+      for (const LinkEnd& end : row.ends) json["ends"].push_back(link_end_json(end));
+      return json;
     });
   if (!run.grades.empty())
-    json["prbs"] = list_of(run.grades, [&](const GradedCable& cable) { return graded_json(cable, run.is_dry_run); });
+    append_list(text, "prbs", run.grades, [&](const GradedCable& cable) { return graded_json(cable, run.is_dry_run); });
 }
 
 std::string inventory_as_json(const Inventory& inventory, const std::optional<Production>& production) {

@@ -97,13 +97,13 @@ std::string run_as_json(const RunResult& run) {
   json["left_out"] = list_of(run.left_out, exclusion_json);
   json["untested"] = list_of(run.untested, exclusion_json);
 
-  add_fabric_members(run, json);
-  // A large cluster has a million findings: they are written one at a time, a line each, never as one tree.
+  add_cabling_members(run, json);
   std::string text = dump(json);
-  text.replace(text.rfind("\n}"), 2, ",\n  \"findings\": [");
-  for (const Finding& finding : run.findings)
-    text += (&finding == run.findings.data() ? "\n    " : ",\n    ") + dump(finding_json(finding), -1);
-  return text + "\n  ]\n}\n";
+  text.resize(text.rfind("\n}"));
+  append_link_lists(run, text);
+  append_list(text, "findings", run.findings, finding_json);
+  text += "\n}\n";
+  return text;
 }
 
 std::string commands_as_json(const FoldedResults& results, Overall overall) {

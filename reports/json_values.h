@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/text.h"
 #include "evidence/run_result.h"
 
 namespace starctl {
@@ -23,7 +24,17 @@ Json list_of(const std::vector<T>& items, const Convert& convert) {
   return list;
 }
 
-// Its cabling, links and grades, where it has them.
-void add_fabric_members(const RunResult& run, Json& json);
+// Adds a member to an object that is still open. A large cluster has a million items: they are written one at a
+// time, a line each, never as one tree.
+template <class T, class Convert>
+void append_list(std::string& text, std::string_view name, const std::vector<T>& items, const Convert& convert) {
+  text += concat(",\n  \"", name, "\": [");
+  for (const T& item : items) text.append(&item == items.data() ? "\n    " : ",\n    ").append(dump(convert(item), -1));
+  text += "\n  ]";
+}
+
+// Each adds nothing where the run has none.
+void add_cabling_members(const RunResult& run, Json& json);
+void append_link_lists(const RunResult& run, std::string& text);
 
 }  // namespace starctl

@@ -5,12 +5,11 @@ namespace starctl::checks {
 namespace {
 
 void judge_rdma_mtu(const Host& host, const Nic& nic) {
-  constexpr std::uint64_t kRoceHeaders = 88;
   std::uint64_t wanted = host.profile.nic.rdma_mtu.value_or(0);
   const auto planned = nic.planned && nic.port->layer == LinkLayer::ethernet
                            ? host.cluster.inventory.plane_of(*nic.planned).mtu
                            : std::nullopt;
-  while (planned && wanted > 0 && wanted + kRoceHeaders > *planned) wanted /= 2;
+  if (planned) wanted = std::min(wanted, roce_mtu_within(*planned));
   if (wanted == 0) return host.on(nic.port->name()).skip("the profile allows any");
   if (!nic.port->mtu)
     return host.on(nic.port->name())

@@ -14,14 +14,6 @@ constexpr std::string_view kRdmaFolder = "/sys/class/infiniband/";
 constexpr int kMostPorts = 4;
 constexpr std::uint64_t kGidsRead = 20;  // of 255; the host's own addresses come first
 
-// The largest that fits with RoCEv2's headers.
-Count roce_mtu_within(std::uint32_t ip_mtu) {
-  constexpr std::uint32_t kHeaders = 88;
-  std::uint64_t mtu = 4096;
-  while (mtu > 256 && mtu + kHeaders > ip_mtu) mtu /= 2;
-  return mtu;
-}
-
 RdmaPort port_in_sysfs(std::string_view device, int number, const Attributes& files) {
   const auto of_port = [&](std::string_view name) { return files[concat("ports/", number, '/', name)]; };
   RdmaPort port{.device = std::string(device),

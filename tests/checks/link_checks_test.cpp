@@ -63,21 +63,7 @@ struct ScannedFabric {
   LinkPort& port(const std::string& name, const std::string& port_name) { return table(name).port(port_name); }
   LinkPort& uplink() { return port("leaf1", "swp3"); }
 
-  std::vector<Finding> judged() const {
-    const Scope scope = must(Scope::of(plan, {}));
-    const FabricView view = view_fabric(plan, scope, facts, Look::health);
-    const Cluster cluster{.inventory = plan,
-                          .scope = scope,
-                          .facts = facts,
-                          .hosts = scope.hosts(),
-                          .switches = scope.switches(),
-                          .view = &view};
-    std::vector<Finding> findings;
-    for (const Check& check : all_checks()) {
-      if (check.spec.needs == Needs::links || check.spec.needs == Needs::cabling) run_check(check, cluster, findings);
-    }
-    return findings;
-  }
+  std::vector<Finding> judged() const { return judge_fabric(plan, facts); }
 
   Inventory plan;
   ClusterFacts facts;

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "checks/catalogue.h"
 #include "core/text.h"
 #include "formats/digest.h"
 #include "formats/fabric/fabric_survey.h"
@@ -24,18 +23,8 @@ struct ScannedPair {
   }
 
   Finding worst_of(std::string_view id) const {
-    const Scope scope = must(Scope::of(plan, {}));
-    const FabricView view = view_fabric(plan, scope, facts, Look::health);
-    const Cluster cluster{.inventory = plan,
-                          .scope = scope,
-                          .facts = facts,
-                          .hosts = scope.hosts(),
-                          .switches = scope.switches(),
-                          .view = &view};
-    std::vector<Finding> findings;
-    for (const Check& check : all_checks()) {
-      if (check.spec.id == id) run_check(check, cluster, findings);
-    }
+    auto findings = judge_fabric(plan, facts);
+    std::erase_if(findings, [&](const Finding& finding) { return finding.check != id; });
     return *std::max_element(findings.begin(), findings.end(), [](const Finding& a, const Finding& b) {
       return std::pair(a.status != Status::skip, a.status) < std::pair(b.status != Status::skip, b.status);
     });

@@ -2,12 +2,12 @@
 
 #include "core/text.h"
 #include "drivers/netbox_client.h"
+#include "formats/plans/plan_source.h"
 #include "tests/support/api_server.h"
 #include "tests/support/designs.h"
 #include "tests/support/program.h"
 #include "tests/support/results.h"
 #include "tests/support/scratch.h"
-#include "formats/plans/plan_source.h"
 
 namespace starctl {
 namespace {

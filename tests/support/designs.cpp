@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "checks/catalogue.h"
 #include "core/text.h"
+#include "formats/fabric/fabric_survey.h"
 #include "formats/plans/plan_source.h"
 #include "inventory/cable_sheet.h"
 #include "inventory/writer.h"
@@ -38,6 +40,22 @@ std::vector<std::string> differences_in(const CablingDiff& diff) {
     lines.push_back(concat(name_of(each.kind), ' ', text(each.at), ' ', text(each.expected), '>', text(each.observed)));
   std::sort(lines.begin(), lines.end());
   return lines;
+}
+
+std::vector<Finding> judge_fabric(const Inventory& plan, const ClusterFacts& facts) {
+  const Scope scope = must(Scope::of(plan, {}));
+  const FabricView view = view_fabric(plan, scope, facts, Look::health);
+  const Cluster cluster{.inventory = plan,
+                        .scope = scope,
+                        .facts = facts,
+                        .hosts = scope.hosts(),
+                        .switches = scope.switches(),
+                        .view = &view};
+  std::vector<Finding> findings;
+  for (const Check& check : all_checks()) {
+    if (check.spec.needs == Needs::links || check.spec.needs == Needs::cabling) run_check(check, cluster, findings);
+  }
+  return findings;
 }
 
 }  // namespace starctl

@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "evidence/cluster_facts.h"
+#include "evidence/finding.h"
 #include "formats/plans/sheet.h"
 #include "inventory/cabling/cabling_diff.h"
 #include "inventory/design/design.h"
@@ -24,5 +26,8 @@ CablingDiff compared_with(const Inventory& plan, const Survey& survey);
 
 // "miswired h1:rail0 leaf1:p0>leaf1:p1", sorted.
 std::vector<std::string> differences_in(const CablingDiff& diff);
+
+// The checks of the cabling and of the links, on what a scan has read.
+std::vector<Finding> judge_fabric(const Inventory& plan, const ClusterFacts& facts);
 
 }  // namespace starctl
