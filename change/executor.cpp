@@ -3,6 +3,7 @@
 #include <set>
 #include <thread>
 
+#include "core/escape.h"
 #include "core/text.h"
 #include "drivers/device_commands.h"
 
@@ -63,6 +64,13 @@ std::map<std::string, Error> Executor::undo_all() {
 std::vector<std::string> recover(Fleet& fleet, const Inventory& inventory, const std::string& state_folder) {
   if (!Journal::exists(state_folder, inventory.name)) return {};
   auto journal = Journal::open(state_folder, inventory.name);
+  // A run that only looks holds the lock for a moment.
+  for (int tries = 0; tries < 5 && !journal && Journal::is_held(state_folder, inventory.name); ++tries) {
+    std::this_thread::sleep_for(Millis(100));
+    journal = Journal::open(state_folder, inventory.name);
+  }
+  if (!journal && Journal::is_held(state_folder, inventory.name))
+    fleet.record(Interference{{"another starctl is taking links down", "Run again when it has ended."}});
   if (!journal) return {journal.error().message};
   Executor executor(fleet, inventory, std::move(*journal));
   const std::size_t left = executor.unfinished();
@@ -70,7 +78,15 @@ std::vector<std::string> recover(Fleet& fleet, const Inventory& inventory, const
   const auto remaining = executor.undo_all();
   std::vector<std::string> news = {concat("an earlier run left ", counted(left, "change"), " behind; ",
                                           left - executor.unfinished(), " now undone")};
-  for (const auto& [target, why] : remaining) news.push_back(concat(why.message, ". ", why.remedy));
+  Interference held{
+      {"an earlier run left its link in test mode", "Bring the port back, as this run said at its start."}};
+  for (const auto& [target, why] : remaining) {
+    news.push_back(concat(why.message, ". ", why.remedy));
+    const auto colon = std::min(target.find(':'), target.size());
+    held.ports.push_back(
+        {percent_decode(target.substr(0, colon)), percent_decode(target.substr(std::min(colon + 1, target.size())))});
+  }
+  if (!held.ports.empty()) fleet.record(held);
   return news;
 }
 

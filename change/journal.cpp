@@ -66,6 +66,11 @@ bool Journal::exists(const std::string& state_folder, const std::string& cluster
   return access(journal_path(state_folder, cluster).c_str(), F_OK) == 0;
 }
 
+bool Journal::is_held(const std::string& state_folder, const std::string& cluster) {
+  const Fd lock(::open((journal_path(state_folder, cluster) + ".lock").c_str(), O_RDONLY | O_CLOEXEC));
+  return lock && flock(lock.get(), LOCK_SH | LOCK_NB) != 0;
+}
+
 Result<Journal> Journal::open(const std::string& state_folder, const std::string& cluster) {
   const std::string path = journal_path(state_folder, cluster);
   const fs::path folder = fs::path(path).parent_path();

@@ -29,6 +29,7 @@ std::string shared_state_folder();
 class Journal {
  public:
   static bool exists(const std::string& state_folder, const std::string& cluster);
+  static bool is_held(const std::string& state_folder, const std::string& cluster);
   static Result<Journal> open(const std::string& state_folder, const std::string& cluster);
 
   const std::vector<Change>& unfinished() const { return unfinished_; }

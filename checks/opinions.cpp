@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "evidence/fabric_view.h"
 
 namespace starctl::checks {
 
@@ -21,9 +22,23 @@ void report(Opinion opinion, Findings::Subject subject) {
   }
 }
 
+// On InfiniBand a port's number is also another cage's, and whoever goes by it pulls the wrong cable.
+std::string Opinions::faceplate_labels(CableId cable) const {
+  std::vector<std::string> labels;
+  for (const PortId end : ends_of(cable)) {
+    if (view_ == nullptr || view_->in_band_at(end) == nullptr) continue;
+    const SeenPort& seen = view_->survey[view_->placement.seen_of[index_of(end)].value_or(SeenPortId{})];
+    if (seen.is_labelled && seen.label() != inventory_[end].name)
+      labels.push_back(concat(inventory_.owner(end).name, ' ', seen.label()));
+  }
+  return labels.empty() ? "" : concat(" (on the faceplate: ", join(labels, ", "), ')');
+}
+
 void Opinions::add(PortId port, Opinion opinion) {
-  if (opinion.status == Status::warn || opinion.status == Status::fail)
+  if (opinion.status == Status::warn || opinion.status == Status::fail) {
+    opinion.observed += faceplate_labels(cable_of(port));
     return report(std::move(opinion), findings_.on(port));
+  }
   auto& own = shared_[index_of(inventory_[port].device)];
   const auto same = std::find_if(own.begin(), own.end(),
                                  [&](const Shared& each) { return each.opinion.observed == opinion.observed; });

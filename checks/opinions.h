@@ -33,7 +33,7 @@ void report(Opinion opinion, Findings::Subject subject);
 class Opinions {
  public:
   Opinions(const Cluster& cluster, Findings& findings)
-      : inventory_(cluster.inventory), findings_(findings), shared_(inventory_.devices().size()) {}
+      : inventory_(cluster.inventory), view_(cluster.view), findings_(findings), shared_(inventory_.devices().size()) {}
   Opinions(const Opinions&) = delete;
   Opinions& operator=(const Opinions&) = delete;
   ~Opinions();
@@ -47,7 +47,10 @@ class Opinions {
     std::size_t ports = 0;
   };
 
+  std::string faceplate_labels(CableId cable) const;
+
   const Inventory& inventory_;
+  const FabricView* view_;
   Findings& findings_;
   std::vector<std::vector<Shared>> shared_;  // by DeviceId
 };

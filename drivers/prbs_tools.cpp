@@ -59,7 +59,8 @@ Result<PrbsCommands> prbs_commands(const Inventory& inventory, const FabricView&
   const LinkPort* seen = view.at(port);
   const InBand* in_band = view.in_band_at(port);
   const Error none{device.name + " has no PRBS"};
-  if (seen == nullptr || device.prbs.tool == PrbsTool::none || device.os == Os::none) return none;
+  if (device.prbs.tool == PrbsTool::none || device.os == Os::none) return none;
+  if (seen == nullptr) return Error{"an end was not read"};
   const std::string label = view.survey[view.placement.seen_of[index_of(port)].value_or(SeenPortId{})].label();
   if (device.prbs.tool == PrbsTool::commands) return device.has_login() ? from_template(device, id, seen->name) : none;
 

@@ -34,6 +34,7 @@ struct ClusterFacts {
   std::map<Look, std::vector<ScannedSubnet>> subnets{};
   NodeNames node_names{};
   PrbsEvidence prbs{};
+  std::optional<Interference> interference{};
 
   const DeviceFacts& operator[](DeviceId id) const { return devices[index_of(id)]; }
 };

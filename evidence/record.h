@@ -240,7 +240,19 @@ struct Refusal {
   }
 };
 
+// Links that were down by starctl's own doing when the run started.
+struct Interference {
+  static constexpr const char* kType = "interference";
+  Error why;
+  std::vector<PortName> ports{};  // empty where it may be any
+
+  static void fields(auto& self, auto&& field) {
+    field("why", self.why);
+    field("ports", self.ports);
+  }
+};
+
 using Record = std::variant<StageMark, Contact, Capture, ProbePort, TraceRecord, CountRecord, BmcCapture, PortCapture,
-                            HeardFrames, SubnetCapture, NodeNameMap, BerPlan, PrbsCapture, Refusal>;
+                            HeardFrames, SubnetCapture, NodeNameMap, BerPlan, PrbsCapture, Refusal, Interference>;
 
 }  // namespace starctl

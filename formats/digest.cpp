@@ -95,6 +95,11 @@ class Digester {
                        [&](DeviceId id, DeviceFacts& /*facts*/) { facts_.prbs.refusals[id] = refusal.why; });
   }
 
+  Outcome operator()(const Interference& interference) {
+    facts_.interference = interference;
+    return Done{};
+  }
+
   Outcome operator()(const ProbePort& record) {
     return with_port(record.port, [&](PortId port) { facts_.sweep.ports[port] = record.error; });
   }

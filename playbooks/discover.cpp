@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "change/executor.h"
 #include "core/disjoint_sets.h"
 #include "core/text.h"
 #include "drivers/port_reader.h"
@@ -74,10 +75,14 @@ class Discoverer {
   }
 
   Result<Discovery> run(const std::vector<DeviceId>& start) {
+    const auto recovered =
+        options_.state_folder.empty() ? std::vector<std::string>() : recover(fleet_, reached_, options_.state_folder);
     bool going = read(start) && hear_hosts(start);
     for (int tier = 0; going && tier < options_.depth; ++tier) going = read(new_switches());
     if (!going) return Error{"the discovery was interrupted", "", ErrorKind::cancelled};
     Listing listing = listing_so_far();
+    listing.notes.insert(listing.notes.begin(), recovered.begin(), recovered.end());
+    listing.is_partial = listing.is_partial || facts_.interference;
     note_gaps(listing);
     // Once to learn which devices are switches, and again with the planes that those form.
     Listing trial = listing;

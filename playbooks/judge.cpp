@@ -5,6 +5,7 @@
 #include "core/dates.h"
 #include "diagnose/assessment.h"
 #include "diagnose/verdict.h"
+#include "evidence/interference.h"
 #include "formats/fabric/fabric_survey.h"
 
 namespace starctl {
@@ -72,6 +73,7 @@ std::vector<Finding> Judge::judge(const Stage& stage) {
   std::vector<Finding> findings;
   for (const Check* check : stage.checks) run_check(*check, cluster, findings);
   explain_gaps(findings);
+  if (facts_.interference) excuse_findings(*facts_.interference, findings);
   if (started) apply_waivers(plan_.playbook.waivers, std::chrono::floor<std::chrono::days>(*started), findings);
   leave_out_blocked(findings, &stage != &plan_.playbook.stages.back());
   result_.findings.insert(result_.findings.end(), findings.begin(), findings.end());
@@ -88,6 +90,7 @@ void Judge::prepare_link_stage(const Stage& stage, std::optional<FabricView>& vi
   const Inventory& inventory = plan_.inventory;
   cluster.view = &view.emplace(
       view_fabric(inventory, plan_.scope, facts_, stage.kind == StageKind::cabling ? Look::cabling : Look::health));
+  if (facts_.interference) excuse_missing_cables(*facts_.interference, view->cabling);
   cluster.hosts = connected_hosts();
   cluster.limits = stage.limits;
   if (stage.kind == StageKind::cabling) {
@@ -135,12 +138,15 @@ RunResult Judge::conclude() {
   const Overall of_stages = overall_of(result_.findings);
   run_check(*find_check("run.complete"), {plan_.inventory, plan_.scope, facts_}, result_.findings);
   result_.overall = of_stages == Overall::pass ? overall_of(result_.findings) : of_stages;
-  if (!facts_.prbs.refusals.empty() && (result_.overall != Overall::fail || plan_.manifest.command == "probe-prbs"))
+  // Once links have been taken down, "refused" would say that nothing was touched.
+  const bool is_untouched_test = plan_.manifest.command == "probe-prbs" && facts_.prbs.ends.empty();
+  if (!facts_.prbs.refusals.empty() && (result_.overall != Overall::fail || is_untouched_test))
     result_.overall = Overall::refused;
   if (plan_.manifest.command != "diagnose") return std::move(result_);
 
-  result_.verdict = reach_verdict(plan_.inventory, facts_, fabric_ ? &*fabric_ : nullptr, result_.findings,
-                                  "starctl diagnose " + plan_.manifest.access_flags);
+  const bool is_sweep_disturbed = facts_.interference && facts_.interference->ports.empty();
+  result_.verdict = reach_verdict(plan_.inventory, facts_, fabric_ && !is_sweep_disturbed ? &*fabric_ : nullptr,
+                                  result_.findings, "starctl diagnose " + plan_.manifest.access_flags);
   result_.overall = Overall::fail;
   if (result_.verdict->kind == VerdictClass::healthy) result_.overall = Overall::pass;
   if (result_.verdict->kind == VerdictClass::undetermined) result_.overall = Overall::incomplete;

@@ -157,6 +157,7 @@ class BitErrorTest {
       Error why = occupancy.busy.at(id);
       const bool is_unknown = why.remedy.empty();
       if (is_unknown && options_.assumed_idle.contains(inventory_[id].name)) continue;
+      if (!scope_.has(id)) why.message += "; it is outside the selection, and may send over the uplinks in it";
       if (is_unknown) why.remedy = "Mend that; or, if you know that it is idle, name it with --assume-idle.";
       fleet_.record(Refusal{inventory_[id].name, why});
       refused = true;
@@ -177,6 +178,23 @@ class BitErrorTest {
   }
 
   // Each wave is planned afresh, since a cable of the last one may not have come back.
+  std::vector<CableId> take_wave(std::vector<CableId>& left, std::uint32_t number) {
+    const Waves next = plan_waves(inventory_, left, up_, wave_size(), 1);
+    auto wave = next.waves.empty() ? std::vector<CableId>() : next.waves.front();
+    for (const CableId cable : next.never) fall_back(cable, "a switch would be cut off without it");
+    for (const auto* settled : {&std::as_const(wave), &next.never}) {
+      for (const CableId cable : *settled) {
+        plans_.at(cable).wave = settled == &wave ? number : 0;
+        fleet_.record(plans_.at(cable));
+      }
+    }
+    std::erase_if(left, [&](CableId cable) {
+      return plans_.at(cable).method != BerMethod::prbs || std::binary_search(wave.begin(), wave.end(), cable);
+    });
+    keep_reachable(wave);
+    return wave;
+  }
+
   bool run_waves() {
     auto left = by_prbs();
     if (left.empty()) return true;
@@ -192,19 +210,7 @@ class BitErrorTest {
            "Mend what keeps it there, and run again; docs/journal.md says how to forget a port that is gone."});
     Executor executor(fleet_, inventory_, std::move(*journal));
     for (std::uint32_t number = 1; !left.empty(); ++number) {
-      const Waves next = plan_waves(inventory_, left, up_, wave_size(), 1);
-      auto wave = next.waves.empty() ? std::vector<CableId>() : next.waves.front();
-      for (const CableId cable : next.never) fall_back(cable, "a switch would be cut off without it");
-      for (const auto* settled : {&std::as_const(wave), &next.never}) {
-        for (const CableId cable : *settled) {
-          plans_.at(cable).wave = settled == &wave ? number : 0;
-          fleet_.record(plans_.at(cable));
-        }
-      }
-      std::erase_if(left, [&](CableId cable) {
-        return plans_.at(cable).method != BerMethod::prbs || std::binary_search(wave.begin(), wave.end(), cable);
-      });
-      keep_reachable(wave);
+      const auto wave = take_wave(left, number);
       if (fleet_.is_interrupted()) return false;
       if (wave.empty()) continue;
       const auto occupancy =
@@ -227,6 +233,11 @@ class BitErrorTest {
 
   bool await_links(std::vector<CableId> down, std::map<PortId, PrbsCapture>& captures) {
     const Millis patience = fleet_.pool().options().timeout * 2;
+    std::erase_if(down, [&](CableId cable) {
+      const bool is_stuck = captures.at(ends_of(cable)[0]).not_restored || captures.at(ends_of(cable)[1]).not_restored;
+      if (is_stuck) up_[index_of(cable)] = false;
+      return is_stuck;
+    });
     for (const auto deadline = Clock::now() + patience; !down.empty() && Clock::now() < deadline;) {
       if (!fleet_.pause(kBetweenRechecks, "awaiting the links") ||
           !reader_.look_at(devices_touched_by(down, false), Look::recheck) || !reader_.scan_subnets(Look::recheck))
@@ -236,9 +247,8 @@ class BitErrorTest {
     }
     for (const CableId cable : down) {
       up_[index_of(cable)] = false;
-      auto& trouble = captures.at(ends_of(cable)[0]).not_restored;
-      if (!trouble)
-        trouble = {"its link did not come back within " + to_string(patience), "Reseat the cable at both ends."};
+      captures.at(ends_of(cable)[0]).not_restored = {"its link did not come back within " + to_string(patience),
+                                                     "Reseat the cable at both ends."};
     }
     return true;
   }

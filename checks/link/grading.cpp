@@ -28,7 +28,7 @@ Result<Lanes> lanes_in_test_mode(const BerPlan& plan, const PrbsEnd& end) {
 
 Result<Lanes> lanes_from_counters(const BerPlan& plan, const LinkPort* port) {
   const Error uncounted{"it counts no errors of FEC",
-                        "Give the device a `prbs` template, or turn FEC and its counters on."};
+                        "Turn FEC and its counters on, or mend what keeps it from PRBS: " + plan.why + "."};
   if (port != nullptr && port->counter(LinkCounter::uncorrectable) == nullptr) return uncounted;
   if (port == nullptr || !port->interval) return Error{"its counters were not read twice", "Run again."};
   if (port->state != LinkState::up || port->rise_of(LinkCounter::flaps) > 0U) return Lanes{{.locked = false}};
@@ -58,9 +58,8 @@ GradedLane grade_lane(GradedLane counted, Ber limit, Ratio confidence) {
   const double seen = static_cast<double>(counted.errors) / counted.bits;
   // Rounding must not cost a test that ran exactly as long as was needed.
   const double bound = counted.bound.value * (1 - 1e-6);
-  if (counted.grade || seen > limit.value * kMarginalFactor) {
-    counted.grade = Grade::fail;
-  } else if (bound <= limit.value) {
+  if (counted.grade) return counted;
+  if (bound <= limit.value) {
     counted.grade = bound <= limit.value * kExcellentFactor ? Grade::excellent : Grade::good;
   } else if (counted.errors > 0 && bound <= limit.value * kMarginalFactor) {
     counted.grade = Grade::marginal;

@@ -50,9 +50,10 @@ std::pair<Dscp, std::uint64_t> roce_class(const Plane& plane, const PlaneQos& po
     }
   }
   std::pair<Dscp, std::uint64_t> best{plane.dscp.value_or(kUsualRoceDscp), kUsualRocePriority};
-  for (Dscp dscp = 0; dscp < votes.size(); ++dscp) {
+  for (std::size_t dscp = 0; dscp < votes.size(); ++dscp) {
     for (std::uint64_t priority = 0; priority < 8; ++priority) {
-      if (votes.at(dscp).at(priority) > votes.at(best.first).at(best.second)) best = {dscp, priority};
+      if (votes.at(dscp).at(priority) > votes.at(best.first).at(best.second))
+        best = {static_cast<Dscp>(dscp), priority};
     }
   }
   return best;

@@ -11,11 +11,11 @@ namespace starctl::checks {
 // A port of a RoCE plane, with its settings and those that the plane as a whole has.
 struct RocePort {
   const Cluster& cluster;
-  PortId id;
+  PortId id{};
   const PortQos& qos;
-  const PortQos* far;  // of the other end, where that has settings
-  Dscp dscp;
-  std::uint64_t priority;
+  const PortQos* far = nullptr;  // of the other end, where that has settings
+  Dscp dscp = 0;
+  std::uint64_t priority = 0;
   std::optional<EcnThresholds> usual_ecn;  // on ports of its tier and speed
 
   bool is_host() const { return cluster.inventory.owner(id).is_host(); }

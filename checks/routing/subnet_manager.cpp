@@ -57,7 +57,7 @@ Check subnet_manager() {
            .summary = "each InfiniBand subnet has exactly one master subnet manager",
            .reads = "SMInfo of every port that says it runs one.",
            .why = "With none, new links never become active. With two, each undoes the routes of the other.",
-           .remedy = "Start OpenSM or UFM."},
+           .remedy = "If dead links have cut the subnet in two, mend those. Otherwise start OpenSM or UFM."},
           judge_subnet_manager};
 }
 

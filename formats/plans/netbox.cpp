@@ -129,6 +129,10 @@ void NetboxPages::add_to(Listing& listing) const {
     if (end.kind == Termination::interface && !linked.contains({end.device, end.port}))
       gaps.push_back(concat(end.device, ':', end.port, " is left out: its path ends at a patch panel"));
   }
+  describe(listing, std::move(gaps));
+}
+
+void NetboxPages::describe(Listing& listing, std::vector<std::string> gaps) const {
   for (const auto& [kind, list] : lists_) {
     if (list.ids.size() < list.promised)
       gaps.push_back(concat("the pages hold ", list.ids.size(), " of ", list.promised, ' ', kind));

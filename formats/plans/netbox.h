@@ -35,6 +35,8 @@ class NetboxPages {
 
   void add_cable(const FactTree& cable);
   void add_interface(const FactTree& interface);
+  // All but the cables: the devices' roles, and what was passed over or is lacking.
+  void describe(Listing& listing, std::vector<std::string> gaps) const;
 
   std::map<std::string, List> lists_;
   std::vector<Link> traced_;

@@ -39,6 +39,15 @@ std::vector<std::string> words_of_heading(std::string_view heading) {
   return {words.begin(), words.end()};
 }
 
+void take_cable_trait(std::vector<std::string>& words, Holds& holds) {
+  for (const auto& [word, trait] : {std::pair("label", Holds::label),
+                                    {"plane", Holds::plane},
+                                    {"status", Holds::status},
+                                    {"type", Holds::medium}}) {
+    if (std::erase(words, word) > 0) holds = trait;
+  }
+}
+
 Heading classify(std::size_t column, std::string_view text) {
   auto words = words_of_heading(text);
   const auto take = [&](WordList wanted) {
@@ -68,10 +77,8 @@ Heading classify(std::size_t column, std::string_view text) {
   if (take({"ip", "address"})) heading.holds = Holds::address;
   if (heading.end && !says_device && take({"type"})) heading.holds = Holds::type;
   if (!heading.end && !says_port && !says_device && heading.kind.empty()) {
-    if (take({"label"}) || (says_cable && words.empty() && heading.holds == Holds::other)) heading.holds = Holds::label;
-    if (take({"plane"})) heading.holds = Holds::plane;
-    if (take({"status"})) heading.holds = Holds::status;
-    if (take({"type"})) heading.holds = Holds::medium;
+    if (says_cable && words.empty() && heading.holds == Holds::other) heading.holds = Holds::label;
+    take_cable_trait(words, heading.holds);
   }
   if (!words.empty()) return {column};
   if (heading.holds != Holds::other) return heading;

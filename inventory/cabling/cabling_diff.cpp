@@ -212,7 +212,8 @@ class Comparison {
     if (survey_.unread.contains(other)) return survey_.unread.at(other);
     if (own)
       return {"the port is up, but nothing tells where it leads",
-              "Turn LLDP on at either end, or give starctl root on the host so that it can listen."};
+              "Turn LLDP on at either end, or give starctl root on the host and a --listen of 35s, so that it can hear "
+              "the switch."};
     if (survey_.unread.contains(plan_[port].device)) return survey_.unread.at(plan_[port].device);
     if (!see_.is_seen(plan_[port].device)) return {"neither end was read", "Give one end a login."};
     return {concat("there is no port '", owner.local_name(plan_[port].name), "'"),

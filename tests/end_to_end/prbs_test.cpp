@@ -78,6 +78,8 @@ TEST_F(Prbs, BothEndsLeaveTestModeAfterCtrlCAndAfterKill) {
     EXPECT_TRUE(
         becomes_true(Millis(30'000), [&] { return in_test_mode() == 2 && carrier_of("gpu01", "rail0") == "0"; }));
     EXPECT_EQ(perform("probe prbs", kShortTest + Words{"--hosts", "gpu02"}).status(), 4);
+    const Report beside = perform("diagnose", {"--hosts", "gpu01,gpu02"});
+    EXPECT_EQ(beside.at("/verdict/class"), "undetermined") << beside;
     test.signal(signal);
     return test.finish();
   };
@@ -89,8 +91,11 @@ TEST_F(Prbs, BothEndsLeaveTestModeAfterCtrlCAndAfterKill) {
   interrupt_with(SIGKILL);
   EXPECT_EQ(in_test_mode(), 2);
   inject({"stuck", "leaf1:swp1"});
-  EXPECT_THAT(perform("probe links").ran().err, AllOf(HasSubstr("left 2 changes behind; 1 now undone"),
-                                                      HasSubstr("leaf1:swp1 could not be brought back")));
+  const Report held = perform("inventory diff");
+  EXPECT_THAT(held.ran().err, AllOf(HasSubstr("left 2 changes behind; 1 now undone"),
+                                    HasSubstr("leaf1:swp1 could not be brought back")));
+  EXPECT_EQ(held.status(), 3) << held;
+  EXPECT_THAT(held.at("/unverified/0/reason"), HasSubstr("in test mode"));
   on_controller("rm /run/starlab/wires/*.stuck");
   EXPECT_THAT(perform("probe links").ran().err, HasSubstr("left 1 change behind; 1 now undone"));
   EXPECT_EQ(in_test_mode(), 0);

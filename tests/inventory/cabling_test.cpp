@@ -135,6 +135,16 @@ TEST(CablingDiff, ADeadSwitchIsOneErrorAndNoMissingCables) {
 }
 
 // Ends are exchanged any number of times, so that there are rings and chains too, and then some cables are pulled.
+void spoil(Survey& survey, std::mt19937& random, unsigned most) {
+  const auto any_port = [&] { return id_at<SeenPortId>(random() % survey.ports.size()); };
+  for (auto swaps = random() % most; swaps > 0; --swaps) {
+    const SeenPortId a = any_port();
+    const SeenPortId b = any_port();
+    if (a != b && survey[a].peer != b) exchange_ends(survey, a, b);
+  }
+  for (auto removals = random() % most; removals > 0; --removals) pull(survey, any_port());
+}
+
 TEST(CablingDiff, AnyRandomSwapsAndRemovalsAreReportedExactly) {
   const Inventory plan = generated("clos", {{"servers", "16"},
                                             {"rails", "2"},
@@ -146,14 +156,7 @@ TEST(CablingDiff, AnyRandomSwapsAndRemovalsAreReportedExactly) {
     SCOPED_TRACE(seed);
     std::mt19937 random(seed);
     Survey survey = seed % 3 == 0 ? nameless(plan) : survey_of(plan);
-    const auto any_port = [&] { return id_at<SeenPortId>(random() % plan.port_count()); };
-    const unsigned most = seed % 3 == 0 ? 3 : 25;
-    for (auto swaps = random() % most; swaps > 0; --swaps) {
-      const SeenPortId a = any_port();
-      const SeenPortId b = any_port();
-      if (a != b && survey[a].peer != b) exchange_ends(survey, a, b);
-    }
-    for (auto removals = random() % most; removals > 0; --removals) pull(survey, any_port());
+    spoil(survey, random, seed % 3 == 0 ? 3 : 25);
 
     std::multiset<CableId> broken;
     std::multiset<std::pair<std::size_t, std::size_t>> strays;

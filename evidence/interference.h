@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "evidence/record.h"
+#include "evidence/run_result.h"
+
+namespace starctl {
+
+// A link that starctl itself holds down is no fault of the cabling. These turn what would accuse it into doubt.
+void excuse_findings(const Interference& interference, std::vector<Finding>& findings);
+void excuse_missing_cables(const Interference& interference, CablingDiff& diff);
+
+}  // namespace starctl
