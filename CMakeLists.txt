@@ -12,7 +12,8 @@ include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
 include(cmake/embed.cmake)
 
-foreach(folder core agent inventory evidence formats checks diagnose reports remote drivers change probes playbooks cli lab)
+foreach(folder core agent inventory evidence formats checks diagnose reports remote drivers change probes playbooks cli lab
+               bench)
   add_subdirectory(${folder})
 endforeach()
 

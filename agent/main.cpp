@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -33,7 +34,10 @@ int main(int argc, char** argv) {
   if (argc == 2 && std::string_view(argv[1]) == "--check") return 0;
   prepare_environment();
   if (argc > 1) return starctl::agent::perform_task({argv + 1, argv + argc});
-  starctl::agent::Server server(STDIN_FILENO, STDOUT_FILENO);
+  // A library that prints, as NCCL does, must not write into the protocol.
+  const int output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  starctl::agent::Server server(STDIN_FILENO, output);
   // A thread may be stuck in the kernel on a dead device, so none is joined.
   _exit(server.serve());
 }

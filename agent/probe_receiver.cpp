@@ -15,6 +15,8 @@ namespace {
 // An unprivileged socket's buffer holds some 25 jumbo packets, which a busy host overruns. Several sockets on one
 // port, filled at random, hold that many times more.
 constexpr std::uint32_t kSocketsPerPort = 16;
+// A port's events: its sockets, those on RoCE's port, and its datagrams.
+constexpr std::size_t kEventsPerPort = 2 * kSocketsPerPort + 1;
 constexpr int kWantedBufferBytes = 4 << 20;
 constexpr int kMostPerDrain = 4096;
 
@@ -26,13 +28,6 @@ void spread_at_random(const Fd& socket) {
   const sock_fprog program{code.size(), code.data()};
   // Where this is refused the kernel spreads by flow instead.
   setsockopt(socket.get(), SOL_SOCKET, SO_ATTACH_REUSEPORT_CBPF, &program, sizeof program);
-}
-
-UdpPort port_of(const Fd& socket) {
-  sockaddr_in local{};
-  socklen_t size = sizeof local;
-  getsockname(socket.get(), reinterpret_cast<sockaddr*>(&local), &size);
-  return ntohs(local.sin_port);
 }
 
 Result<std::vector<Fd>> open_sockets(Ipv4 address, UdpPort port) {
@@ -71,20 +66,68 @@ Outcome ProbeReceiver::listen(const ListenRequest& request, Call& call) {
   }
   token_ = request.token;
   ports_.clear();
+  answer_times_.clear();
   for (const ProbeInterface& interface : request.interfaces) {
-    auto sockets = open_sockets(interface.address, request.port);
-    if (!sockets) {
-      call.reply(Listening{interface.name, 0, sockets.error().message});
-      continue;
-    }
-    for (std::size_t i = 0; i < sockets->size(); ++i) {
-      epoll_event event{EPOLLIN, {.u64 = ports_.size() * kSocketsPerPort + i}};
-      epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, (*sockets)[i].get(), &event);
-    }
-    call.reply(Listening{interface.name, port_of(sockets->front())});
-    ports_.push_back({interface.name, if_nametoindex(interface.name.c_str()), std::move(*sockets)});
+    Port& port = ports_.emplace_back(Port{interface.name, if_nametoindex(interface.name.c_str())});
+    call.reply(open(interface, request.port, port));
+    const auto watch = [&](int descriptor, std::size_t place) {
+      epoll_event event{EPOLLIN, {.u64 = (ports_.size() - 1) * kEventsPerPort + place}};
+      epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, descriptor, &event);
+    };
+    for (std::size_t i = 0; i < port.sockets.size(); ++i) watch(port.sockets[i].get(), i);
+    if (port.datagrams) watch(port.datagrams->descriptor(), kEventsPerPort - 1);
   }
   return Done{};
+}
+
+// Without verbs, RoCE's own UDP port is the next best; but wherever the kernel has RDMA, the NIC takes those packets.
+Listening ProbeReceiver::open(const ProbeInterface& interface, UdpPort wanted, Port& port) const {
+  Listening listening{interface.name};
+  const bool has_ip = !interface.rdma || interface.rdma->address;
+  auto sockets = has_ip ? open_sockets(interface.address, wanted) : std::vector<Fd>();
+  if (!sockets) return {interface.name, 0, sockets.error().message};
+  port.sockets = std::move(*sockets);
+  if (has_ip) listening.port = port_of(port.sockets.front());
+  if (!interface.rdma) return listening;
+  try {
+    port.datagrams = std::make_unique<DatagramPort>(*interface.rdma, token_);
+    listening.queue = port.datagrams->address();
+    listening.carrier = ProbeCarrier::verbs;
+    return listening;
+  } catch (const Troubled& failure) {
+    listening.why_not_verbs = failure.trouble;
+  }
+  if (!has_ip) listening.error = listening.why_not_verbs->message;
+  if (!has_ip || wanted != 0 || access("/sys/module/ib_core", F_OK) == 0) return listening;
+  if (auto more = open_sockets(interface.address, kRocePort)) {
+    std::move(more->begin(), more->end(), std::back_inserter(port.sockets));
+    listening.carrier = ProbeCarrier::roce_port;
+  }
+  return listening;
+}
+
+DatagramPort& ProbeReceiver::datagrams_of(const FlowSpec& flow) {
+  for (Port& port : ports_) {
+    if (port.interface == flow.from.name && port.datagrams) return *port.datagrams;
+  }
+  throw Troubled(TroubleKind::own, flow.from.name + " has no queue pair");
+}
+
+UdpPort ProbeReceiver::open_flow(const FlowSpec& flow) {
+  const std::lock_guard lock(mutex_);
+  return datagrams_of(flow).open(flow);
+}
+
+bool ProbeReceiver::send(const FlowSpec& flow, ProbePacket packet, std::size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  DatagramPort& port = datagrams_of(flow);
+  if (packet.kind == PacketKind::ping) packet.sequence = port.address().queue_pairs.front();
+  return port.send(flow.id, packet, bytes);
+}
+
+std::optional<Clock::time_point> ProbeReceiver::answer_time(FlowId flow) {
+  const std::lock_guard lock(mutex_);
+  return answer_times_.contains(flow) ? std::optional(answer_times_.at(flow)) : std::nullopt;
 }
 
 Outcome ProbeReceiver::report(Call& call) {
@@ -96,6 +139,10 @@ Outcome ProbeReceiver::report(Call& call) {
       drops += drops_of(socket);
     }
     Arrivals arrivals{port.interface, {}, drops - std::exchange(port.drops_reported, drops)};
+    if (port.datagrams) {
+      drain_datagrams(port);
+      arrivals.socket_drops += port.datagrams->take_overruns();
+    }
     for (const auto& [id, tally] : port.tallies) arrivals.bursts.push_back(tally.arrivals);
     port.tallies.clear();
     call.reply(std::move(arrivals));
@@ -110,11 +157,33 @@ void ProbeReceiver::receive_for_ever() {
     const std::lock_guard lock(mutex_);
     for (int i = 0; i < count; ++i) {
       const std::uint64_t slot = events.at(i).data.u64;
-      if (slot / kSocketsPerPort >= ports_.size()) continue;
-      Port& port = ports_[slot / kSocketsPerPort];
-      drain(port, port.sockets[slot % kSocketsPerPort]);
+      if (slot / kEventsPerPort >= ports_.size()) continue;
+      Port& port = ports_[slot / kEventsPerPort];
+      if (slot % kEventsPerPort < port.sockets.size()) {
+        drain(port, port.sockets[slot % kEventsPerPort]);
+      } else if (port.datagrams) {
+        drain_datagrams(port);
+      }
     }
   }
+}
+
+void ProbeReceiver::drain_datagrams(Port& port) {
+  for (const auto& [packet, time] : port.datagrams->drain()) {
+    if (packet.kind == PacketKind::pong) answer_times_.try_emplace(FlowId{packet.burst}, time);
+    count(port, packet, false);
+  }
+}
+
+void ProbeReceiver::count(Port& port, const ProbePacket& packet, bool on_other_interface) {
+  if (packet.kind != PacketKind::counted || packet.sequence >= kMaxBurstPackets) return;
+  Tally& tally = port.tallies[BurstId{packet.burst}];
+  if (tally.seen.size() <= packet.sequence) tally.seen.resize(packet.sequence + 1);
+  if (tally.seen[packet.sequence]) return;
+  tally.seen[packet.sequence] = true;
+  tally.arrivals.burst = BurstId{packet.burst};
+  ++tally.arrivals.packets;
+  if (on_other_interface) ++tally.arrivals.on_other_interface;
 }
 
 void ProbeReceiver::drain(Port& port, const Fd& socket) {
@@ -127,15 +196,8 @@ void ProbeReceiver::drain(Port& port, const Fd& socket) {
       std::array<char, kPacketHeaderBytes> answer{};
       write_packet(answer, token_, {PacketKind::pong, datagram->ttl, packet.burst, packet.sequence});
       send_datagram(socket, answer, datagram->from);
-    } else if (packet.kind == PacketKind::counted && packet.sequence < kMaxBurstPackets) {
-      Tally& tally = port.tallies[BurstId{packet.burst}];
-      if (tally.seen.size() <= packet.sequence) tally.seen.resize(packet.sequence + 1);
-      if (tally.seen[packet.sequence]) continue;
-      tally.seen[packet.sequence] = true;
-      tally.arrivals.burst = BurstId{packet.burst};
-      ++tally.arrivals.packets;
-      if (datagram->interface_index != port.index) ++tally.arrivals.on_other_interface;
     }
+    count(port, packet, datagram->interface_index != port.index);
   }
 }
 

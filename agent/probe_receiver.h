@@ -1,10 +1,12 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <mutex>
 #include <vector>
 
 #include "agent/call.h"
+#include "agent/verbs/datagram_port.h"
 #include "core/fd.h"
 
 namespace starctl::agent {
@@ -14,6 +16,11 @@ class ProbeReceiver {
  public:
   Outcome listen(const ListenRequest& request, Call& call);
   Outcome report(Call& call);
+
+  // For flows of RDMA datagrams, which leave by the port that listens. The first two throw Troubled.
+  UdpPort open_flow(const FlowSpec& flow);
+  bool send(const FlowSpec& flow, ProbePacket packet, std::size_t bytes);
+  std::optional<Clock::time_point> answer_time(FlowId flow);
 
  private:
   struct Tally {
@@ -26,15 +33,21 @@ class ProbeReceiver {
     std::vector<Fd> sockets{};
     std::map<BurstId, Tally> tallies{};
     PacketCount drops_reported = 0;
+    std::unique_ptr<DatagramPort> datagrams{};
   };
 
   void receive_for_ever();
   void drain(Port& port, const Fd& socket);
+  void drain_datagrams(Port& port);
+  static void count(Port& port, const ProbePacket& packet, bool on_other_interface);
+  Listening open(const ProbeInterface& interface, UdpPort wanted, Port& port) const;
+  DatagramPort& datagrams_of(const FlowSpec& flow);
 
   std::mutex mutex_;
   std::string token_;
   std::vector<Port> ports_;
   Fd epoll_;
+  std::map<FlowId, Clock::time_point> answer_times_;
 };
 
 }  // namespace starctl::agent

@@ -17,7 +17,8 @@ constexpr Millis kStallLimit{2000};
 
 struct Outgoing {
   const Burst* burst;
-  const Fd* socket;
+  const Fd* socket;  // null for RDMA datagrams
+  ProbeReceiver* ports;
   Sent sent;
 
   double share_done() const { return static_cast<double>(sent.packets) / burst->packets; }
@@ -40,15 +41,31 @@ class InterfaceQueue {
 
  private:
   void send_one(Outgoing& outgoing, std::string& payload, std::string_view token) {
-    const Burst& burst = *outgoing.burst;
-    write_packet(payload, token, {PacketKind::counted, 0, static_cast<std::uint32_t>(burst.id), outgoing.sent.packets});
-    if (send_datagram(*outgoing.socket, {payload.data(), burst.ip_bytes - kIpAndUdpBytes},
-                      socket_address(burst.flow.destination, burst.flow.destination_port))) {
-      ++outgoing.sent.packets;
-      last_success_ = Clock::now();
-    } else if (errno != EAGAIN || Clock::now() - last_success_ > kStallLimit) {
-      outgoing.sent.error = concat("cannot send from ", burst.flow.from.name, ": ", errno_text(errno));
+    try {
+      if (transmit(outgoing, payload, token)) {
+        ++outgoing.sent.packets;
+        last_success_ = Clock::now();
+      } else if (errno != EAGAIN || Clock::now() - last_success_ > kStallLimit) {
+        outgoing.sent.error = concat("cannot send from ", outgoing.burst->flow.from.name, ": ", errno_text(errno));
+      }
+    } catch (const Troubled& failure) {
+      outgoing.sent.error = failure.trouble.message;
     }
+  }
+
+  // On false, errno says why.
+  static bool transmit(const Outgoing& outgoing, std::string& payload, std::string_view token) {
+    const Burst& burst = *outgoing.burst;
+    const ProbePacket packet{PacketKind::counted, 0, static_cast<std::uint32_t>(burst.id), outgoing.sent.packets};
+    const std::size_t bytes = burst.ip_bytes - kIpAndUdpBytes;
+    if (outgoing.socket == nullptr) {
+      const bool is_queued = outgoing.ports->send(burst.flow, packet, bytes);
+      errno = EAGAIN;
+      return is_queued;
+    }
+    write_packet(payload, token, packet);
+    return send_datagram(*outgoing.socket, {payload.data(), bytes},
+                         socket_address(burst.flow.destination, burst.flow.destination_port));
   }
 
   struct FurtherAhead {
@@ -69,7 +86,7 @@ std::string noisy_payload() {
 
 }  // namespace
 
-Outcome send_bursts(const SendRequest& request, Call& call) {
+Outcome send_bursts(const SendRequest& request, ProbeReceiver& ports, Call& call) {
   if (request.packets_per_second == 0) return Error{"the probe rate is zero"};
   std::map<FlowId, Result<Fd>> sockets;
   std::vector<Outgoing> all;
@@ -77,10 +94,14 @@ Outcome send_bursts(const SendRequest& request, Call& call) {
     if (burst.ip_bytes < kSmallProbeBytes || burst.packets == 0 || burst.packets > kMaxBurstPackets) {
       return Error{"a burst's size is out of range"};
     }
+    if (burst.flow.queue) {
+      all.push_back({&burst, nullptr, &ports, {burst.id}});
+      continue;
+    }
     auto socket = sockets.find(burst.flow.id);
     if (socket == sockets.end()) socket = sockets.emplace(burst.flow.id, open_flow_socket(burst.flow)).first;
     if (socket->second) {
-      all.push_back({&burst, &*socket->second, {burst.id}});
+      all.push_back({&burst, &*socket->second, &ports, {burst.id}});
     } else {
       call.reply(Sent{burst.id, 0, socket->second.error().message});
     }

@@ -7,8 +7,13 @@
 #include <thread>
 
 #include "agent/capture.h"
+#include "agent/gpu/nccl.h"
+#include "agent/load/collectives.h"
+#include "agent/load/soak.h"
+#include "agent/load/storage.h"
 #include "agent/probe_sender.h"
 #include "agent/tracer.h"
+#include "agent/verbs/transfer.h"
 #include "core/fd.h"
 #include "core/text.h"
 
@@ -99,12 +104,24 @@ void Server::start(RequestId id, Message request) {
 }
 
 Outcome Server::perform(const Message& request, const std::shared_ptr<Call>& call) {
+  // What goes wrong in a party is in its report, and leaves the host in the run.
+  const auto seated = [&](const Seat& seat, auto work, const auto& asked) -> Outcome {
+    Party party(seat, mailroom_, *call);
+    work(asked, party);
+    return Done{};
+  };
   return std::visit(
       Overloaded{[&](const CaptureRequest& asked) { return capture(asked, settings().sudo_password, *call); },
                  [&](const ListenRequest& asked) { return receiver_.listen(asked, *call); },
-                 [&](const TraceRequest& asked) { return trace(asked, *call); },
-                 [&](const SendRequest& asked) { return send_bursts(asked, *call); },
+                 [&](const TraceRequest& asked) { return trace(asked, receiver_, *call); },
+                 [&](const SendRequest& asked) { return send_bursts(asked, receiver_, *call); },
                  [&](const CountRequest& /*asked*/) { return receiver_.report(*call); },
+                 [&](const Note& note) { return mailroom_.deliver(note); },
+                 [&](const TransferRequest& asked) { return seated(asked.seat, transfer, asked); },
+                 [&](const CollectiveRequest& asked) { return seated(asked.setup.seat, run_collectives, asked); },
+                 [&](const NcclRequest& asked) { return seated(asked.seat, run_nccl, asked); },
+                 [&](const SoakRequest& asked) { return seated(asked.setup.seat, soak, asked); },
+                 [&](const StorageRequest& asked) { return seated(asked.seat, time_storage, asked); },
                  [](const auto& /*reply*/) -> Outcome { return Error{"that message is not a request"}; }},
       request);
 }

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "agent/call.h"
+#include "agent/party.h"
 #include "agent/probe_receiver.h"
 #include "core/frame.h"
 
@@ -38,6 +39,7 @@ class Server {
   std::map<RequestId, std::shared_ptr<Call>> calls_;
 
   ProbeReceiver receiver_;
+  Mailroom mailroom_;
 };
 
 }  // namespace starctl::agent

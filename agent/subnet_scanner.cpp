@@ -1,4 +1,4 @@
-#include <dlfcn.h>
+
 #include <infiniband/ibnetdisc.h>
 
 #include <array>
@@ -6,6 +6,7 @@
 #include <thread>
 #include <tuple>
 
+#include "agent/shared_library.h"
 #include "agent/tasks.h"
 #include "core/escape.h"
 #include "core/text.h"
@@ -20,31 +21,23 @@ constexpr unsigned kPacketsInFlight = 8;
 constexpr unsigned kAnswerMillis = 200;
 constexpr int kMostSilences = 2;  // of one node, before its other ports are given up
 
-// The host's own libraries: a vendor's OFED and Debian's do not mix.
 struct MadLibraries {
-  void* handle = dlopen("libibnetdisc.so.5", RTLD_NOW);
-  bool complete = handle != nullptr;
+  SharedLibrary library{"libibnetdisc.so.5"};
 
-  template <class Function>
-  Function* find(const char* name) {
-    void* found = complete ? dlsym(handle, name) : nullptr;
-    complete = found != nullptr;
-    return reinterpret_cast<Function*>(found);
-  }
-
-  decltype(ibnd_discover_fabric)* discover = find<decltype(ibnd_discover_fabric)>("ibnd_discover_fabric");
-  decltype(ibnd_iter_ports)* each_port = find<decltype(ibnd_iter_ports)>("ibnd_iter_ports");
-  decltype(mad_rpc_open_port)* open = find<decltype(mad_rpc_open_port)>("mad_rpc_open_port");
-  decltype(mad_get_field)* field = find<decltype(mad_get_field)>("mad_get_field");
-  decltype(smp_query_via)* ask_manager = find<decltype(smp_query_via)>("smp_query_via");
-  decltype(pma_query_via)* ask_counters = find<decltype(pma_query_via)>("pma_query_via");
+  decltype(ibnd_discover_fabric)* discover = library.need<decltype(ibnd_discover_fabric)>("ibnd_discover_fabric");
+  decltype(ibnd_iter_ports)* each_port = library.need<decltype(ibnd_iter_ports)>("ibnd_iter_ports");
+  decltype(mad_rpc_open_port)* open = library.need<decltype(mad_rpc_open_port)>("mad_rpc_open_port");
+  decltype(mad_get_field)* field = library.need<decltype(mad_get_field)>("mad_get_field");
+  decltype(smp_query_via)* ask_manager = library.need<decltype(smp_query_via)>("smp_query_via");
+  decltype(pma_query_via)* ask_counters = library.need<decltype(pma_query_via)>("pma_query_via");
 };
 
 // Of ibnd_node_t only the members up to its description are used: the later ones moved between releases.
 class Scanner {
  public:
-  Result<std::string> scan(std::string adapter, Millis interval) {
-    if (!mad_.complete) return Error{"libibnetdisc.so.5 is not installed; it comes with infiniband-diags"};
+  Result<std::string> scan(std::string adapter, Millis interval, SubnetExtra extra) {
+    if (!mad_.library.problem().empty())
+      return Error{"libibnetdisc.so.5 is not installed; it comes with infiniband-diags"};
     const auto slash = adapter.find('/');
     const int number = slash == std::string::npos ? 0 : parse_number<int>(adapter.substr(slash + 1)).value_or(0);
     adapter = adapter.substr(0, slash);
@@ -58,7 +51,11 @@ class Scanner {
     mad_.each_port(
         fabric, [](ibnd_port_t* port, void* nodes) { (*static_cast<Nodes*>(nodes))[port->node->guid].push_back(port); },
         &nodes_);
-    for (const auto& [guid, ports] : nodes_) list(ports);
+    for (const auto& [guid, ports] : nodes_) {
+      list(ports);
+      if (extra == SubnetExtra::routes) list_routes(ports.front()->node);
+      if (extra == SubnetExtra::traffic) list_traffic(ports);
+    }
     if (interval.count() > 0) sample(interval);
     return text_ + "end\n";
   }
@@ -105,6 +102,32 @@ class Scanner {
       ib_portid_t address = address_of(port).lid != 0 ? address_of(port) : node->path_portid;
       const bool answered = mad_.ask_manager(answer.data(), &address, IB_ATTR_SMINFO, 0, 0, port_) != nullptr;
       text_ += concat("M ", port->portnum, answered ? fields_of(answer.data(), {IB_SMINFO_STATE_F}) : " -", '\n');
+    }
+  }
+
+  // The linear forwarding table, which has a port's number for each LID, 64 to a block.
+  void list_routes(ibnd_node_t* node) {
+    if (node->type != IB_NODE_SWITCH) return;
+    std::string table;
+    Packet answer{};
+    for (unsigned block = 0; block <= mad_.field(node->switchinfo, 0, IB_SW_LINEAR_FDB_TOP_F) / IB_SMP_DATA_SIZE;
+         ++block) {
+      if (mad_.ask_manager(answer.data(), &node->path_portid, IB_ATTR_LINEARFORWTBL, block, 0, port_) == nullptr)
+        return;
+      table.append(answer.begin(), answer.begin() + IB_SMP_DATA_SIZE);
+    }
+    text_ += concat("F ", to_hex(table), '\n');
+  }
+
+  void list_traffic(const Ports& ports) {
+    constexpr std::size_t kSentDataAt = 8;  // in PortCountersExtended: 64 bits, in units of four bytes
+    for (ibnd_port_t* port : ports) {
+      Packet answer{};
+      if (port->portnum == 0 || of(port, IB_PORT_PHYS_STATE_F) != kPhysicalLinkUp) continue;
+      if (!ask(port, IB_GSI_PORT_COUNTERS_EXT, answer)) return;
+      std::uint64_t words = 0;
+      std::memcpy(&words, &answer[kSentDataAt], sizeof words);
+      text_ += concat("T ", port->portnum, ' ', 4 * be64toh(words), '\n');
     }
   }
 
@@ -172,8 +195,8 @@ class Scanner {
 
 }  // namespace
 
-Result<std::string> scan_subnet(const std::string& adapter, Millis interval) {
-  return Scanner().scan(adapter, interval);
+Result<std::string> scan_subnet(const std::string& adapter, Millis interval, SubnetExtra extra) {
+  return Scanner().scan(adapter, interval, extra);
 }
 
 }  // namespace starctl::agent

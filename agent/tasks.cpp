@@ -8,7 +8,6 @@
 #include "core/text.h"
 
 namespace starctl::agent {
-namespace {
 
 // With --local the agent runs from memory, and has no path but the one under /proc.
 std::string own_program() {
@@ -16,8 +15,6 @@ std::string own_program() {
   path.resize(static_cast<std::size_t>(std::max<ssize_t>(readlink("/proc/self/exe", path.data(), path.size()), 0)));
   return access(path.c_str(), X_OK) == 0 ? path : concat("/proc/", getpid(), "/exe");
 }
-
-}  // namespace
 
 Captured run_task(std::string_view task, const CaptureItem& item, const std::optional<std::string>& sudo_password,
                   const CommandLimits& limits) {
@@ -33,7 +30,9 @@ int perform_task(const std::vector<std::string>& arguments) {
   Result<std::string> output = Error{"starctl starts this program by itself"};
   if (time && arguments[0] == kListenTask)
     output = listen_for_lldp({arguments.begin() + 2, arguments.end()}, Millis(*time));
-  if (time && arguments[0] == kScanTask) output = scan_subnet(arguments[2], Millis(*time));
+  if (time && arguments[0] == kScanTask)
+    output = scan_subnet(arguments[2], Millis(*time),
+                         parse_enum<SubnetExtra>(arguments.back()).value_or(SubnetExtra::nothing));
   if (output) return write_all(STDOUT_FILENO, *output) ? 0 : 1;
   write_all(STDERR_FILENO, output.error().message + "\n");
   return 1;

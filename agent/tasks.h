@@ -15,6 +15,7 @@ namespace starctl::agent {
 constexpr std::string_view kListenTask = "--listen-lldp";
 constexpr std::string_view kScanTask = "--scan-subnet";
 
+std::string own_program();
 Captured run_task(std::string_view task, const CaptureItem& item, const std::optional<std::string>& sudo_password,
                   const CommandLimits& limits);
 
@@ -24,6 +25,6 @@ int perform_task(const std::vector<std::string>& arguments);
 Result<std::string> listen_for_lldp(const std::vector<std::string>& interfaces, Millis patience);
 
 // With an interval it reads error counters too. docs/protocol.md has the lines.
-Result<std::string> scan_subnet(const std::string& adapter, Millis interval);
+Result<std::string> scan_subnet(const std::string& adapter, Millis interval, SubnetExtra extra);
 
 }  // namespace starctl::agent

@@ -20,11 +20,22 @@ constexpr std::size_t kMostAtOnce = 128;
 // A ping to the destination comes first: it fills the neighbour tables on the way, and the TTL that it arrives
 // with says how many routers there are. Each is then asked in turn, because many quote too little of a packet to
 // tell two apart.
+//
+// A flow to RoCE's port also pings with ordinary UDP, which tells a filter from a dead cable. Its routers are asked
+// with UDP of its own five-tuple, even where the flow itself is of RDMA datagrams.
 class FlowTrace {
  public:
-  FlowTrace(const FlowSpec& flow, Fd socket, std::string_view token)
-      : flow_(flow), socket_(std::move(socket)), token_(token), result_{flow.id} {
-    set_option(socket_, IPPROTO_IP, IP_RECVERR, 1);
+  // Throws Troubled.
+  FlowTrace(FlowSpec flow, std::string_view token, ProbeReceiver& ports)
+      : flow_(std::move(flow)), token_(token), ports_(ports), result_{flow_.id} {
+    result_.real_source_port = flow_.queue ? ports.open_flow(flow_) : flow_.source_port;
+    if (result_.real_source_port != 0) flow_.source_port = result_.real_source_port;
+    if (flow_.destination_port != 0) {
+      auto socket = open_flow_socket(flow_);
+      if (!socket) throw Troubled(TroubleKind::path, socket.error().message);
+      socket_ = std::move(*socket);
+      set_option(socket_, IPPROTO_IP, IP_RECVERR, 1);
+    }
     ask();
   }
 
@@ -39,24 +50,35 @@ class FlowTrace {
       result_.hops[ttl - 1] = error->expired_at;
       if (ttl == ttl_) next_hop();
     }
-    while (const auto answer = receive_datagram(socket_, token_)) {
-      const auto& packet = answer->packet;
-      if (!packet || packet->kind != PacketKind::pong || packet->sequence != kFullTtl || result_.round_trip) continue;
-      result_.round_trip = std::chrono::duration_cast<Micros>(Clock::now() - pinged_at_);
-      result_.hops.resize(kFullTtl - std::clamp<std::uint8_t>(packet->ttl, kFullTtl / 2, kFullTtl));
-      if (ttl_ == kFullTtl) next_hop();
-    }
+    read_answers();
     if (done() || Clock::now() < asked_at_ + kPatience) return;
     if (attempts_ < (ttl_ == kFullTtl ? kPingAttempts : kHopAttempts)) {
       ask();
       return;
     }
-    if (ttl_ == kFullTtl) result_.hops.resize(std::min<std::size_t>(flow_.planned_hops, kFullTtl / 2));
     next_hop();
   }
 
  private:
+  void read_answers() {
+    while (const auto answer = receive_datagram(socket_, token_)) {
+      const auto& packet = answer->packet;
+      if (!packet || packet->kind != PacketKind::pong || packet->sequence != kFullTtl) continue;
+      const bool is_plain = ntohs(answer->from.sin_port) == flow_.plain_port;
+      result_.plain_udp_passed |= is_plain;
+      if (result_.round_trip && !flow_.queue) continue;
+      if (!is_plain) result_.round_trip = std::chrono::duration_cast<Micros>(Clock::now() - pinged_at_);
+      routers_ = kFullTtl - std::clamp<std::uint8_t>(packet->ttl, kFullTtl / 2, kFullTtl);
+      if (result_.real_source_port != 0) result_.hops.resize(*routers_);
+    }
+    if (const auto time = flow_.queue && !result_.round_trip ? ports_.answer_time(flow_.id) : std::nullopt)
+      result_.round_trip = std::chrono::ceil<Micros>(std::max<Nanos>(*time - pinged_at_, Nanos(1)));
+    if (ttl_ == kFullTtl && result_.round_trip && (routers_ || !socket_)) next_hop();
+  }
+
   void next_hop() {
+    if (ttl_ == kFullTtl && result_.real_source_port != 0)
+      result_.hops.resize(routers_.value_or(std::min<std::size_t>(flow_.planned_hops, kFullTtl / 2)));
     ttl_ = ttl_ == kFullTtl ? 1 : static_cast<std::uint8_t>(ttl_ + 1);
     attempts_ = 0;
     if (!done()) ask();
@@ -69,15 +91,32 @@ class FlowTrace {
     asked_at_ = Clock::now();
     if (ttl_ == kFullTtl) pinged_at_ = asked_at_;
     ++attempts_;
-    // Any other failure is an earlier ICMP error surfacing, or a drop: the packet then counts as unanswered.
-    if (!send_datagram(socket_, payload, socket_address(flow_.destination, flow_.destination_port)) && errno == EPERM) {
-      result_.error = concat("the host's firewall does not let UDP out of ", flow_.from.name);
+    const bool is_ping = ttl_ == kFullTtl;
+    if (is_ping && flow_.queue) ping_with_datagram();
+    if (!is_ping || !flow_.queue) send_to(flow_.destination_port, payload);
+    if (is_ping && flow_.plain_port != 0) send_to(flow_.plain_port, payload);
+  }
+
+  void ping_with_datagram() {
+    try {
+      ports_.send(flow_, {PacketKind::ping, 0, static_cast<std::uint32_t>(flow_.id), 0},
+                  kSmallProbeBytes - kIpAndUdpBytes);
+    } catch (const Troubled& failure) {
+      result_.error = failure.trouble.message;
     }
   }
 
-  const FlowSpec& flow_;
-  Fd socket_;
+  // Any other failure is an earlier ICMP error surfacing, or a drop: the packet then counts as unanswered.
+  void send_to(UdpPort port, std::span<const char> payload) {
+    if (!send_datagram(socket_, payload, socket_address(flow_.destination, port)) && errno == EPERM && !flow_.queue)
+      result_.error = concat("the host's firewall does not let UDP out of ", flow_.from.name);
+  }
+
+  FlowSpec flow_;
   std::string_view token_;
+  ProbeReceiver& ports_;
+  Fd socket_;  // none on InfiniBand
+  std::optional<std::size_t> routers_;
   Traced result_;
   std::uint8_t ttl_ = kFullTtl;
   int attempts_ = 0;
@@ -87,16 +126,16 @@ class FlowTrace {
 
 }  // namespace
 
-Outcome trace(const TraceRequest& request, Call& call) {
+Outcome trace(const TraceRequest& request, ProbeReceiver& ports, Call& call) {
   std::list<FlowTrace> running;
   auto next = request.flows.begin();
   auto next_start = Clock::now();
   while (!call.cancelled && (next != request.flows.end() || !running.empty())) {
     if (next != request.flows.end() && running.size() < kMostAtOnce && Clock::now() >= next_start) {
-      if (auto socket = open_flow_socket(*next)) {
-        running.emplace_back(*next, std::move(*socket), request.token);
-      } else {
-        call.reply(Traced{.flow = next->id, .error = socket.error().message});
+      try {
+        running.emplace_back(*next, request.token, ports);
+      } catch (const Troubled& failure) {
+        call.reply(Traced{.flow = next->id, .error = failure.trouble.message});
       }
       ++next;
       next_start = Clock::now() + kStagger;

@@ -120,4 +120,11 @@ std::optional<Datagram> receive_datagram(const Fd& socket, std::string_view toke
   return datagram;
 }
 
+UdpPort port_of(const Fd& socket) {
+  sockaddr_in local{};
+  socklen_t size = sizeof local;
+  getsockname(socket.get(), reinterpret_cast<sockaddr*>(&local), &size);
+  return ntohs(local.sin_port);
+}
+
 }  // namespace starctl::agent

@@ -15,6 +15,7 @@ sockaddr_in socket_address(Ipv4 address, UdpPort port);
 bool set_option(const Fd& socket, int level, int name, int value);
 Outcome bind_to(const Fd& socket, Ipv4 address, UdpPort port);
 Fd new_udp_socket();
+UdpPort port_of(const Fd& socket);
 
 // A socket whose packets have the flow's five-tuple, leave by its interface and are never fragmented.
 Result<Fd> open_flow_socket(const FlowSpec& flow);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "core/escape.h"
 #include "core/text.h"
 #include "formats/captured_items.h"
 #include "formats/outline.h"
@@ -21,11 +22,29 @@ step mounts sh -c 'for server in $(grep -oE "[0-9]+(\.[0-9]+){3}" /proc/mounts |
 )sh";
 
 // A step's daemon is "slurmstepd: [JOB.STEP]"; the one that Slurm always keeps has no brackets.
-constexpr std::string_view kJobSteps =
-    R"sh(step nvidia-smi nvidia-smi --query-compute-apps=pid,process_name --format=csv,noheader
-step slurm sh -c 'grep -ashoE "^slurmstepd: \[[0-9]+" /proc/[0-9]*/cmdline; test -r /proc/1/cmdline'
-step amdgpu sh -c 'ls /sys/class/kfd/kfd/proc 2>/dev/null; true'
-)sh";
+std::vector<CaptureItem> job_items() {
+  return {
+      {"nvidia-smi", Source::command, {"nvidia-smi", "--query-compute-apps=pid,process_name", "--format=csv,noheader"}},
+      {"slurm",
+       Source::command,
+       {"sh", "-c", R"(grep -ashoE "^slurmstepd: \[[0-9]+" /proc/[0-9]*/cmdline; test -r /proc/1/cmdline)"}},
+      {"amdgpu",
+       Source::command,
+       {"sh", "-c", "ls /sys/class/kfd/kfd/proc 2>/dev/null; true"},
+       Privilege::user,
+       {"/sys/class/kfd"}}};
+}
+
+// The same, for a shell.
+std::string job_steps() {
+  std::string steps;
+  for (const CaptureItem& item : job_items()) {
+    steps += "step " + item.name;
+    for (const auto& argument : item.arguments) steps += " " + shell_quote(argument);
+    steps += '\n';
+  }
+  return steps;
+}
 
 std::optional<Error> job_in(const std::vector<Captured>& items) {
   const std::string remedy = "Drain the host and let its job end.";
@@ -97,7 +116,7 @@ std::optional<Occupancy> read_occupancy(Fleet& fleet, const Inventory& inventory
     const bool is_host = inventory[id].is_host();
     if (!inventory[id].has_login() || !inventory[id].has_shell()) continue;
     fleet.pool().run(
-        target_for(inventory[id]), {"sh", steps_script(concat(kAccessSteps, is_host ? kJobSteps : ""), {})},
+        target_for(inventory[id]), {"sh", steps_script(concat(kAccessSteps, is_host ? job_steps() : ""), {})},
         [occupancy, id, is_host](const CommandResult& result) {
           const auto items = steps_in(result.out);
           if (const auto names = access_in(items)) occupancy->access[id] = *names;
@@ -137,6 +156,16 @@ std::string reason_to_keep_up(const Inventory& inventory, const ClusterFacts& fa
       return "it carries starctl's own login, or a mounted file system";
   }
   return "";
+}
+
+std::optional<std::map<DeviceId, Error>> find_jobs(Fleet& fleet, const std::vector<DeviceId>& hosts) {
+  const auto jobs = std::make_shared<std::map<DeviceId, Error>>();
+  for (const DeviceId host : hosts) {
+    fleet.read_host(host, job_items(), [jobs, host](const Capture& capture) {
+      if (const auto job = job_in(capture.items)) (*jobs)[host] = *job;
+    });
+  }
+  return fleet.wait("looking for jobs") ? std::optional(*jobs) : std::nullopt;
 }
 
 }  // namespace starctl

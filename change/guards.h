@@ -22,6 +22,9 @@ struct Occupancy {
 // Empty if interrupted.
 std::optional<Occupancy> read_occupancy(Fleet& fleet, const Inventory& inventory, const std::vector<DeviceId>& devices);
 
+// The hosts that run a job, or cannot show that they run none, asked through their agents. Empty if interrupted.
+std::optional<std::map<DeviceId, Error>> find_jobs(Fleet& fleet, const std::vector<DeviceId>& hosts);
+
 // Why the cable must stay up for starctl or the subnet's manager to keep their reach; blank where it need not.
 std::string reason_to_keep_up(const Inventory& inventory, const ClusterFacts& facts, const FabricView& view,
                               const Occupancy& occupancy, CableId cable);

@@ -10,8 +10,8 @@
 
 #include "core/escape.h"
 #include "core/files.h"
+#include "core/random.h"
 #include "core/text.h"
-#include "remote/crypto.h"
 #include "remote/ssh/config.h"
 
 namespace starctl {

@@ -18,7 +18,22 @@
 namespace starctl {
 
 // The evidence that a check judges, and so the kind of stage that runs it.
-enum class Needs : std::uint8_t { plan, login, capture, cabling, links, sweep, whole_run, paste };
+enum class Needs : std::uint8_t {
+  plan,
+  login,
+  capture,
+  cabling,
+  links,
+  sweep,
+  ping,
+  rdma,
+  collectives,
+  storage,
+  soak,
+  any_load,
+  whole_run,
+  paste
+};
 
 enum class Weight : std::uint8_t {
   blocking,  // a host that fails is left out of later stages, and a plan that fails is refused
@@ -52,6 +67,8 @@ struct RunContext {
   bool apply = false;
 };
 
+struct TransferGrades;
+
 // What a judge may look at.
 struct Cluster {
   const Inventory& inventory;
@@ -64,6 +81,11 @@ struct Cluster {
   const FabricView* view = nullptr;  // these are set for checks of cabling and links
   LinkLimits limits{};
   std::span<const GradedCable> grades{};
+  const LoadSettings* load = nullptr;  // these are set for the stages that load the cluster
+  const std::map<DeviceId, Error>* busy = nullptr;
+  const TransferGrades* transfer_grades = nullptr;
+  PortRises rises{};
+  Ratio max_loss{};
 
   const Profile& profile_of(DeviceId host) const;
 };

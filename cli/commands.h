@@ -11,6 +11,7 @@ void add_inspect(CommandLine& program);
 void add_profile(CommandLine& program);
 void add_inventory(CommandLine& program);
 void add_probe(CommandLine& program);
+void add_load_probes(CommandLine& probe);
 void add_exec(CommandLine& program);
 void add_explain(CommandLine& program);
 

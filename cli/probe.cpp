@@ -6,6 +6,38 @@
 namespace starctl {
 namespace {
 
+void add_probe_ping(CommandLine& parent, bool counts) {
+  const std::string name = counts ? "ping" : "trace";
+  CommandLine command = parent.command(name,
+                                       counts ? "Count probes between two ports; or, without any, across every cable"
+                                              : "Show the switches that flows between two ports pass",
+                                       concat("starctl probe ", name, " -i cluster.yaml gpu01:rail0 gpu09:rail0"));
+  const auto flags = std::make_shared<RunFlags>();
+  const auto ends = std::make_shared<std::vector<std::string>>();
+  command.words("FROM_AND_TO", *ends, "Two hosts, each as HOST or HOST:PORT");
+  flags->add_run_to(command);
+  command.option("--flows", "N", flags->settings["flows"], "Source ports to try between the two (default 8)");
+  if (counts) {
+    command.option("--count", "N", flags->settings["count"],
+                   "Probes of each size on each flow between the two (default 100)");
+    command.option("--packets", "N", flags->settings["packets"],
+                   "Probes across each direction of every cable (default 2000)");
+    command.option("--rate", "N", flags->settings["rate"], "Probes a second from each port (default 2000)");
+    command.option("--max-loss", "PERCENT", flags->settings["max_loss"], "Default 0.1%");
+  }
+  command.option("--probe-port", "N", flags->probe_port,
+                 "UDP port that hosts receive probes on (default: any free one)");
+  flags->access.add_to(command, true);
+  flags->output.add_to(command);
+  command.on_run([flags, ends, name, counts]() -> Result<Exit> {
+    if (ends->empty() && (counts || !flags->from.empty())) return run_or_replay("probe-" + name, "sweep", *flags);
+    if (ends->size() != 2) return Error{concat("probe ", name, " takes two ports"), "Name each as HOST or HOST:PORT."};
+    flags->settings["from"] = ends->front();
+    flags->settings["to"] = ends->back();
+    return run_or_replay("probe-" + name, name, *flags);
+  });
+}
+
 void add_probe_links(CommandLine& parent) {
   CommandLine command =
       parent.command("links", "Read both ends of every cable: state, errors, light and RoCE's settings",
@@ -43,6 +75,9 @@ void add_probe_prbs(CommandLine& parent) {
 void add_probe(CommandLine& program) {
   CommandLine command =
       program.command("probe", "Take one measurement by itself", "starctl probe links -i cluster.yaml");
+  add_probe_ping(command, true);
+  add_probe_ping(command, false);
+  add_load_probes(command);
   add_probe_links(command);
   add_probe_prbs(command);
 }

@@ -40,6 +40,27 @@ Manifest manifest_for(const std::string& command, const RunFlags& flags) {
           flags.apply};
 }
 
+std::vector<std::string> skipped_stages(const RunFlags& flags) {
+  std::vector<std::string> names;
+  for (const auto name : flags.skip.empty() ? std::vector<std::string_view>() : split(flags.skip, ','))
+    names.emplace_back(trim(name));
+  return names;
+}
+
+Outcome apply_flags(const RunFlags& flags, Playbook& playbook) {
+  auto settings = flags.settings;
+  settings["nccl_environment"] = join(flags.nccl_environment, "\n");
+  if (!flags.soak.empty()) {
+    if (std::none_of(playbook.stages.begin(), playbook.stages.end(),
+                     [](const Stage& stage) { return stage.kind == StageKind::soak; }))
+      return Error{"--soak: the playbook has no soak stage"};
+    settings["time"] = flags.soak;
+    settings["needs_apply"] = "off";
+  }
+  const Outcome skipped = skip_stages(skipped_stages(flags), playbook);
+  return skipped ? override_settings(settings, playbook) : skipped;
+}
+
 Outcome add_waivers(const std::string& file, Playbook& playbook) {
   if (file.empty()) return Done{};
   const auto text = read_input_file(file);
@@ -65,9 +86,11 @@ Result<Profiles> profiles_for(const RunFlags& flags, Inventory& inventory) {
 
 Result<RunResult> replay(const std::string& command, const RunFlags& flags) {
   if (flags.local || !flags.inventory.empty() || !flags.playbook.empty() || !flags.out.empty() ||
-      selects(flags.selection) || !flags.profile.empty() || !flags.container.empty()) {
+      selects(flags.selection) || !flags.profile.empty() || !flags.container.empty() || !flags.skip.empty() ||
+      !flags.soak.empty()) {
     return Error{
-        "--from judges a run as it was stored, so it takes no inventory, playbook, profile, selection or --out"};
+        "--from judges a run as it was stored, so it takes no inventory, playbook, profile, selection, --skip, --soak "
+        "or --out"};
   }
   auto stored = read_run(flags.from);
   if (!stored) return stored.error();
@@ -87,10 +110,12 @@ Result<RunPlan> plan_for(const std::string& command, const std::string& default_
   auto playbook = load_playbook(flags.playbook.empty() ? default_playbook : flags.playbook);
   if (!playbook) return playbook.error();
   if (const auto added = add_waivers(flags.waivers, *playbook); !added) return added.error();
-  if (const auto set = override_settings(flags.settings, *playbook); !set) return set.error();
+  if (const auto set = apply_flags(flags, *playbook); !set) return set.error();
   auto profiles = profiles_for(flags, *inventory);
   if (!profiles) return profiles.error();
-  return make_run_plan(manifest_for(command, flags), std::move(*inventory), std::move(*playbook), std::move(*profiles));
+  Manifest manifest = manifest_for(command, flags);
+  manifest.skipped_stages = skipped_stages(flags);
+  return make_run_plan(std::move(manifest), std::move(*inventory), std::move(*playbook), std::move(*profiles));
 }
 
 Result<RunResult> run(const RunPlan& plan, const RunFlags& flags) {
@@ -114,7 +139,8 @@ Result<RunResult> run(const RunPlan& plan, const RunFlags& flags) {
   ProgressDisplay progress(flags.output);
   const std::string state_folder = flags.state_folder.empty() ? shared_state_folder() : flags.state_folder;
   const RunOptions run_options{
-      *probe_port, *bmc, flags.local ? "" : state_folder, {idle->begin(), idle->end()}, *node_names};
+      *probe_port,       *bmc, flags.local ? "" : state_folder, {idle->begin(), idle->end()}, *node_names,
+      flags.even_if_busy};
   RunResult result = run_playbook(plan, pool, run_options, *writer, progress).result;
   if (folder_is_optional && result.overall != Overall::fail) writer->discard();
   result.folder = writer->folder();
@@ -154,6 +180,10 @@ void RunFlags::add_test_to(CommandLine& command) {
   command.option("--assume-idle", "SET", assume_idle, "Hosts that cannot show that they run no job");
 }
 
+void RunFlags::add_load_to(CommandLine& command) {
+  command.flag("--even-if-busy", even_if_busy, "Load hosts that are running jobs");
+}
+
 void RunFlags::add_listen_to(CommandLine& command) {
   command.option("--listen", "TIME", settings["listen"], "How long hosts may listen for LLDP (default 35s)");
 }
@@ -168,6 +198,9 @@ void RunFlags::add_to(CommandLine& command, const std::string& playbook_help) {
                  "Between two readings of counters, in place of the playbook's");
   add_listen_to(command);
   add_test_to(command);
+  add_load_to(command);
+  command.option("--soak", "TIME", soak, "Run the soak for this long; without this it needs --apply");
+  command.option("--skip", "STAGES", skip, "Leave these stages out, such as storage,soak");
   access.add_to(command, true);
   bmc.add_to(command);
   output.add_to(command);
@@ -187,7 +220,9 @@ Result<FinishedRun> result_of(const std::string& command, const std::string& def
   if (!flags.from.empty()) return finished(replay(command, flags));
   const auto plan = plan_for(command, default_playbook, flags);
   if (!plan) return plan.error();
-  if (command != "validate" && command != "diagnose" && plan->inventory.cables().empty())
+  const std::set<std::string> for_hosts_alone = {"validate", "diagnose", "probe-collective", "probe-storage",
+                                                 "probe-soak"};
+  if (!for_hosts_alone.contains(command) && plan->inventory.cables().empty())
     return Error{"the inventory has no cables"};
   auto done = finished(run(*plan, flags));
   if (done && !done->result.folder.empty()) store_result(*done);

@@ -24,10 +24,15 @@ struct RunFlags {
   std::string container;
   std::string node_name_map;
   std::string assume_idle;
+  std::string skip;
+  std::string soak;
+  std::vector<std::string> nccl_environment;
   std::map<std::string, std::string> settings;  // for every stage, by their keys in a playbook
   bool local = false;
   bool fail_only = false;  // main acts on it
   bool apply = false;
+  bool even_if_busy = false;
+  bool both_ways = false;
   AccessFlags access;
   BmcFlags bmc;
   OutputFlags output;
@@ -37,6 +42,7 @@ struct RunFlags {
   void add_run_to(CommandLine& command);
   void add_test_to(CommandLine& command);
   void add_listen_to(CommandLine& command);
+  void add_load_to(CommandLine& command);
 };
 
 Result<Exit> run_or_replay(const std::string& command, const std::string& default_playbook, const RunFlags& flags);

@@ -30,6 +30,10 @@ constexpr auto enum_names(Source /*tag*/) {
                "filesystems", "clock", "lldp", "subnet");
 }
 
+// What else a scan of a subnet reads; named by the item's second argument.
+enum class SubnetExtra : std::uint8_t { nothing, routes, traffic };
+constexpr auto enum_names(SubnetExtra /*tag*/) { return names("nothing", "routes", "traffic"); }
+
 enum class Privilege : std::uint8_t {
   user,
   root_if_refused,  // a command that fails as the login user is run again through sudo

@@ -8,13 +8,14 @@
 
 #include "core/capture.h"
 #include "core/ipv4.h"
+#include "core/load_messages.h"
 #include "core/result.h"
 #include "core/units.h"
 
 // What the controller and an agent say to each other; docs/protocol.md has the conversation.
 namespace starctl {
 
-constexpr std::uint32_t kProtocolVersion = 3;
+constexpr std::uint32_t kProtocolVersion = 4;
 
 // The agent's first bytes. Whatever precedes them is a login script's.
 constexpr std::string_view kAgentGreeting = "@starctl-agent\n";
@@ -72,10 +73,12 @@ struct CaptureRequest {
 struct ProbeInterface {
   std::string name;
   Ipv4 address;
+  std::optional<RailUse> rdma{};  // on an RDMA plane
 
   static void fields(auto& self, auto&& field) {
     field("name", self.name);
     field("address", self.address);
+    field("rdma", self.rdma);
   }
 };
 
@@ -92,15 +95,25 @@ struct ListenRequest {
   }
 };
 
+// What carries a port's probes. Only the first two meet what RDMA meets.
+enum class ProbeCarrier : std::uint8_t { verbs, roce_port, udp };
+constexpr auto enum_names(ProbeCarrier /*tag*/) { return names("verbs", "roce_port", "udp"); }
+
 struct Listening {
   std::string interface;
   UdpPort port = 0;
   std::string error{};
+  ProbeCarrier carrier = ProbeCarrier::udp;
+  std::optional<RailAddress> queue{};
+  std::optional<Trouble> why_not_verbs{};
 
   static void fields(auto& self, auto&& field) {
     field("interface", self.interface);
     field("port", self.port);
     field("error", self.error);
+    field("carrier", self.carrier);
+    field("queue", self.queue);
+    field("why_not_verbs", self.why_not_verbs);
   }
 };
 
@@ -110,7 +123,9 @@ struct FlowSpec {
   UdpPort source_port = 0;
   Ipv4 destination;
   UdpPort destination_port = 0;
-  std::uint8_t planned_hops = 0;  // how far to trace when the destination does not answer
+  std::uint8_t planned_hops = 0;       // how far to trace when the destination does not answer
+  UdpPort plain_port = 0;              // of a flow to RoCE's port: where the destination answers ordinary UDP
+  std::optional<RailAddress> queue{};  // of a flow of RDMA datagrams
 
   static void fields(auto& self, auto&& field) {
     field("id", self.id);
@@ -119,6 +134,8 @@ struct FlowSpec {
     field("destination", self.destination);
     field("destination_port", self.destination_port);
     field("planned_hops", self.planned_hops);
+    field("plain_port", self.plain_port);
+    field("queue", self.queue);
   }
 };
 
@@ -138,11 +155,15 @@ struct Traced {
   std::vector<std::optional<Ipv4>> hops{};  // empty where a router stayed silent
   std::optional<Micros> round_trip{};       // set when the destination answered; `hops` then has the true length
   std::string error{};                      // the flow could not be sent at all
+  UdpPort real_source_port = 0;             // 0 where it is not known
+  bool plain_udp_passed = false;
 
   static void fields(auto& self, auto&& field) {
     field("flow", self.flow);
     field("hops", self.hops);
     field("rtt_us", self.round_trip);
+    field("real_source_port", self.real_source_port);
+    field("plain_udp_passed", self.plain_udp_passed);
     field("error", self.error);
   }
 };
@@ -219,7 +240,9 @@ struct Arrivals {
 };
 
 // A message's place here is its type on the wire: add at the end.
-using Message = std::variant<Hello, Settings, Heartbeat, Cancel, Finished, CaptureRequest, Captured, ListenRequest,
-                             Listening, TraceRequest, Traced, SendRequest, Sent, CountRequest, Arrivals>;
+using Message =
+    std::variant<Hello, Settings, Heartbeat, Cancel, Finished, CaptureRequest, Captured, ListenRequest, Listening,
+                 TraceRequest, Traced, SendRequest, Sent, CountRequest, Arrivals, Note, TransferRequest, TransferReport,
+                 CollectiveRequest, NcclRequest, RankReport, SoakRequest, SoakLap, StorageRequest, StorageReport>;
 
 }  // namespace starctl

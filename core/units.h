@@ -11,6 +11,7 @@
 
 namespace starctl {
 
+using Nanos = std::chrono::nanoseconds;
 using Micros = std::chrono::microseconds;
 using Millis = std::chrono::milliseconds;
 using Clock = std::chrono::steady_clock;

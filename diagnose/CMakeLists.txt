@@ -1,1 +1,1 @@
-starctl_layer(diagnose USES core inventory evidence checks)
+starctl_layer(diagnose USES core inventory evidence formats checks)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "diagnose/adaptive.h"
 #include "diagnose/address_book.h"
 #include "diagnose/locator.h"
 
@@ -14,7 +15,8 @@ constexpr std::size_t kFewestFlowsToConvict = 4;
 void add_route(const SweepGround& ground, FlowId id, const TracedFlow& flow, std::vector<Hop> hops, Routes& routes) {
   const Topology& topology = ground.topology_of(flow.from);
   const auto planned = static_cast<std::size_t>(topology.switches_between(flow.from, flow.to).value_or(0));
-  const bool adaptive = ground.inventory().plane_of(flow.from).routing == Routing::adaptive;
+  const bool adaptive = ground.inventory().plane_of(flow.from).is_adaptive();
+  for (const PortId entry : flow.forwarded) hops.push_back({ground.inventory()[entry].device, entry});
   if (auto path = adaptive ? std::nullopt : fit_path(topology, flow.from, flow.to, hops)) {
     routes.paths[id] = std::move(*path);
     return;
@@ -130,9 +132,6 @@ void gather_control(const Inventory& inventory, const std::vector<Observation>& 
 Error obstacle_for(CableId cable, const SweepGround& ground, const ClusterFacts& facts, const Routes& routes) {
   const Inventory& inventory = ground.inventory();
   const Plane& plane = inventory[inventory[cable].plane];
-  if (plane.transport == Transport::infiniband)
-    return {"the sweep sends UDP, which does not test InfiniBand",
-            "Test the plane with ibdiagnet, or leave it out with --plane."};
   bool is_trunk = true;
   for (const PortId end : ends_of(cable)) {
     if (!inventory.owner(end).is_host()) continue;
@@ -153,8 +152,14 @@ Error obstacle_for(CableId cable, const SweepGround& ground, const ClusterFacts&
             "See fabric.path, and check that the plan joins it to a working host."};
   if (!ground.lies_between_hosts(cable))
     return {"it lies on no shortest path between two hosts", "Test it from the switches, or correct the sheet."};
-  if (plane.routing == Routing::adaptive)
-    return {"under adaptive routing no flow has a known path", "Read the ports' error counters."};
+  if (plane.is_adaptive())
+    return {
+        "under adaptive routing only its ports' counters can show its traffic, and they were not read or show too "
+        "little",
+        "See that `starctl probe links` reads both ends, or raise the sweep's `packets`."};
+  if (plane.transport == Transport::infiniband)
+    return {"the forwarding tables, as far as they were read, lead no flow across it",
+            "Check the subnet manager's routing engine, and that the subnet can be scanned."};
   return {"no flow was traced across it",
           "Check that it is in the ECMP group (is its BGP session up?), that the switches hash on UDP "
           "ports and answer traces, and that their addresses are known."};
@@ -200,6 +205,8 @@ FabricFacts assess_fabric(const SweepGround& ground, const ClusterFacts& facts, 
     gather_evidence(inventory, witnesses_of(inventory, observations, fault.suspect.part, fabric.faults),
                     settings.max_loss, fault);
   std::erase_if(fabric.faults, [&](const LocatedFault& fault) { return fault.affected.loss() <= settings.max_loss; });
+
+  add_port_counts(ground, facts, observations, fabric);
 
   std::vector<bool> clear;
   for (const Observation& seen : observations) {

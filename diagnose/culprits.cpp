@@ -57,6 +57,16 @@ class Accuser {
                fault.only_towards ? " towards " + inventory_.owner(*fault.only_towards).name : "");
     accusation.remedy = cable != nullptr ? find_check("fabric.loss")->spec.remedy : checks::kLossySwitchRemedy;
     auto& evidence = accusation.culprit.evidence;
+    if (fault.counted_errors > 0) {
+      accusation.charge = concat("corrupts packets towards ", inventory_.owner(*fault.only_towards).name);
+      evidence = {concat("Its port counted ", counted(fault.counted_errors, "error"), " during the sweep."),
+                  concat("Flows that may have crossed it ", checks::describe(fault.affected), '.')};
+      return;
+    }
+    if (drops_only_roce(fault)) {
+      accusation.charge = "drops RoCE (UDP port 4791) and passes other UDP";
+      accusation.remedy = "Look for an ACL or a QoS policy on UDP port 4791.";
+    }
     evidence.push_back(concat("Flows across it ", checks::describe_loss(inventory_, fault), "; ", fault.lossy_flows,
                               " of ", counted(fault.flows, "flow"), " lost some."));
     if (fault.unaffected.sent > 0) evidence.push_back(concat("Otherwise it ", checks::describe(fault.unaffected), '.'));
@@ -101,7 +111,8 @@ class Accuser {
     const CheckSpec spec =
         check != nullptr ? check->spec : CheckSpec{};  // a site's own check is none of the catalogue's
     if (finding.status != Status::fail || !device || spec.weight == Weight::tuning) return;
-    if (spec.needs != Needs::capture && finding.check != "fabric.path") return;
+    const bool is_under_load = spec.needs >= Needs::ping && spec.needs <= Needs::soak;
+    if (spec.needs != Needs::capture && !is_under_load && finding.check != "fabric.path") return;
     const auto port = port_of(finding);
     if (port && explained_.contains(cable_of(*port))) return;
     Accusation& accusation =
@@ -130,6 +141,20 @@ class Accuser {
   }
 
  private:
+  bool drops_only_roce(const LocatedFault& fault) const {
+    const auto& flows = facts_.sweep.flows;
+    const auto only_plain = std::count_if(flows.begin(), flows.end(), [](const auto& entry) {
+      return entry.second.trace.plain_udp_passed && !entry.second.trace.round_trip;
+    });
+    // Ordinary UDP is hashed anew, and so may avoid a dead trunk; but it cannot avoid a leaf or a host's cable.
+    const auto* cable = std::get_if<CableId>(&fault.suspect.part);
+    const bool is_unavoidable = cable != nullptr
+                                    ? !inventory_.is_trunk(*cable)
+                                    : inventory_[std::get<DeviceId>(fault.suspect.part)].role == Role::leaf;
+    return is_unavoidable && fault.affected.lost == fault.affected.sent &&
+           only_plain >= static_cast<std::ptrdiff_t>(fault.flows);
+  }
+
   std::optional<PortId> port_of(const Finding& finding) const {
     const auto device = inventory_.find_device(finding.device);
     return device && !finding.peer_device.empty() ? inventory_.find_port(*device, finding.component) : std::nullopt;

@@ -8,7 +8,7 @@ void screen_rails(const Inventory& inventory, const SweepEvidence& sweep, Screen
   std::set<PlaneId> working_within_rails;
   for (const auto& [id, flow] : sweep.flows) {
     const PlaneId plane = inventory[cable_of(flow.from)].plane;
-    const bool arrived = screening.arrived.contains(id);
+    const bool arrived = screening.arrived.contains(id) || flow.trace.plain_udp_passed;
     if (!same_rail(inventory, flow.from, flow.to)) {
       screening.rails_joined[plane] |= arrived;
     } else if (arrived) {
@@ -37,7 +37,8 @@ void screen_deaf_ports(const Inventory& inventory, const SweepEvidence& sweep, S
   for (const auto& [id, flow] : sweep.flows) {
     if (screening.set_aside.contains(id)) continue;
     tried.insert(flow.to);
-    if (screening.arrived.contains(id)) {
+    // A port that hears ordinary UDP is not deaf: what stops RoCE is on the way.
+    if (screening.arrived.contains(id) || flow.trace.plain_udp_passed) {
       heard.insert(flow.to);
       working.insert(inventory[cable_of(flow.to)].plane);
     }

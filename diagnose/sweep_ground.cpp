@@ -15,7 +15,7 @@ bool is_down(const Inventory& inventory, const ClusterFacts& facts, CableId cabl
 
 SweepGround::SweepGround(const Inventory& inventory, const Scope& scope, const ClusterFacts& facts,
                          const std::vector<DeviceId>& hosts)
-    : inventory_(inventory), between_(inventory.cables().size()) {
+    : inventory_(inventory), scope_(scope), between_(inventory.cables().size()) {
   std::vector<bool> takes_part(inventory.devices().size());
   for (const DeviceId host : hosts) takes_part[index_of(host)] = true;
   std::vector<CableId> down;

@@ -17,6 +17,7 @@ class SweepGround {
               const std::vector<DeviceId>& hosts);
 
   const Inventory& inventory() const { return inventory_; }
+  const Scope& scope() const { return scope_; }
   const Topology& topology_of(PortId port) const { return topologies_[index_of(inventory_[cable_of(port)].plane)]; }
   const std::vector<PortId>& host_ports() const { return host_ports_; }
 
@@ -29,6 +30,7 @@ class SweepGround {
   void add_plane(PlaneId plane, const std::vector<CableId>& down);
 
   const Inventory& inventory_;
+  const Scope& scope_;
   std::vector<Topology> topologies_;
   std::vector<PortId> host_ports_;
   std::vector<std::string> untested_;

@@ -20,7 +20,8 @@ bool is_tuning(const Finding& finding) {
 bool leaves_doubt(const Finding& finding) {
   if (is_tuning(finding) || finding.cause == ErrorKind::not_installed) return false;
   return finding.status == Status::error || (finding.status == Status::fail && (finding.check == "host.reachable" ||
-                                                                                finding.check == "fabric.background"));
+                                                                                finding.check == "fabric.background" ||
+                                                                                finding.check == "fabric.transport"));
 }
 
 struct Gap {

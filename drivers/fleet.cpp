@@ -29,9 +29,14 @@ bool Fleet::log_in(const std::vector<DeviceId>& hosts, const std::vector<DeviceI
     ++activity_.total;
     const auto started = [this, host](const Outcome& outcome) {
       ++activity_.done;
+      if (outcome) lost_.erase(host);
       record(Contact{inventory_[host].name, outcome ? std::nullopt : std::optional(outcome.error())});
     };
-    agents_[host] = pool_.start_agent(target, started, [this, host](const Error& error) { lose(host, error); });
+    // An agent that was given up may end after its successor has started.
+    const auto own = std::make_shared<AgentId>();
+    agents_[host] = *own = pool_.start_agent(target, started, [this, host, own](const Error& error) {
+      if (agents_[host] == *own) lose(host, error);
+    });
   }
   for (const DeviceId id : switches) {
     if (inventory_[id].has_login()) read_switch(id, Look::login);
@@ -118,10 +123,10 @@ bool Fleet::read_bmcs(const std::vector<DeviceId>& hosts, const BmcAccess& acces
 }
 
 void Fleet::ask(DeviceId host, Message request, Millis expected_time, std::function<void(Message)> on_reply,
-                std::function<void()> on_success) {
-  if (lost_.contains(host)) return;
-  const auto finished = [on_success = std::move(on_success)](const Outcome& outcome) {
-    if (outcome && on_success) on_success();
+                std::function<void()> on_end) {
+  if (lost_.contains(host)) return on_end ? on_end() : void();
+  const auto finished = [on_end = std::move(on_end)](const Outcome& /*outcome*/) {
+    if (on_end) on_end();
   };
   submit(host, {std::move(request), expected_time + pool_.options().timeout + kAnswerMargin, std::move(on_reply),
                 finished, false});

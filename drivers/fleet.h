@@ -32,7 +32,8 @@ class Fleet {
   Fleet(Pool& pool, const Inventory& inventory, bool local, Hooks hooks)
       : pool_(pool), inventory_(inventory), local_(local), hooks_(std::move(hooks)) {}
 
-  // Starts the hosts' agents. A switch has none, and is read in the same round trip as its login.
+  // Starts the hosts' agents, also anew on hosts that were lost.
+  // A switch has none, and is read in the same round trip as its login.
   bool log_in(const std::vector<DeviceId>& hosts, const std::vector<DeviceId>& switches);
 
   // Reads each host once, however often it is asked to.
@@ -40,8 +41,9 @@ class Fleet {
   bool read_bmcs(const std::vector<DeviceId>& hosts, const BmcAccess& access);
 
   // Queues a request that all hosts serve at the same time. A host that fails it is recorded as lost.
+  // `on_end` is called either way.
   void ask(DeviceId host, Message request, Millis expected_time, std::function<void(Message)> on_reply,
-           std::function<void()> on_success = {});
+           std::function<void()> on_end = {});
   // These two queue their reading as well.
   void read_host(DeviceId host, std::vector<CaptureItem> items, std::function<void(Capture)> done);
   void read_switch(DeviceId id, Look look);
@@ -51,6 +53,8 @@ class Fleet {
 
   bool is_interrupted() const { return pool_.options().interrupted && pool_.options().interrupted(); }
   bool has_tried(DeviceId host) const { return agents_.contains(host); }
+  bool has_lost(DeviceId host) const { return lost_.contains(host); }
+  PartyId new_party() { return PartyId{++parties_}; }
   Pool& pool() const { return pool_; }
   void tick(const Activity& activity) const { hooks_.tick(activity); }
 
@@ -68,6 +72,7 @@ class Fleet {
   std::set<DeviceId> captured_;
   std::set<DeviceId> lost_;
   Activity activity_;
+  std::uint32_t parties_ = 0;
 };
 
 }  // namespace starctl

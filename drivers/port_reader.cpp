@@ -13,6 +13,11 @@ namespace {
 constexpr int kMostFailedScans = 3;  // of one plane
 constexpr const char* kAnyAdapter = "-";
 
+SubnetExtra extra_for(Look look) {
+  if (look == Look::routes) return SubnetExtra::routes;
+  return look == Look::sweep_start || look == Look::sweep_end ? SubnetExtra::traffic : SubnetExtra::nothing;
+}
+
 Captured only_item_of(Capture capture, const std::string& name) {
   if (capture.items.empty()) return {.name = name, .end = CaptureEnd::failed, .err = "the connection was lost"};
   return std::move(capture.items.front());
@@ -81,7 +86,9 @@ bool PortReader::scan_subnets(Look look, Millis interval) {
     if ((vantage.guid && seen.contains(*vantage.guid)) || failures[vantage.plane] >= kMostFailedScans) continue;
     if (!fleet_.has_tried(vantage.host) && !fleet_.log_in({vantage.host}, {})) return false;
     if (!is_connected(vantage.host)) continue;
-    const CaptureItem item{"subnet", Source::subnet, {vantage.adapter}, Privilege::root_if_refused, {}, interval};
+    const CaptureItem item{
+        "subnet", Source::subnet, {vantage.adapter, std::string(name_of(extra_for(look)))}, Privilege::root_if_refused,
+        {},       interval};
     fleet_.read_host(vantage.host, {item}, [this, vantage, look](Capture capture) {
       fleet_.record(SubnetCapture{inventory_[vantage.host].name, vantage.adapter,
                                   vantage.plane ? inventory_[*vantage.plane].name : "", look,

@@ -26,6 +26,8 @@ class PortReader {
   // Both of the above, with the two readings `interval` apart.
   bool sample(const std::vector<DeviceId>& devices, Look look, Millis interval);
 
+  // One reading of every port in the selection, with its counters.
+  bool count_everywhere(Look look) { return look_at(scope_.devices(), look) && scan_subnets(look, Millis(1)); }
   // Until each interface has heard a neighbour, or the time is up.
   bool listen(const std::map<DeviceId, std::vector<std::string>>& interfaces, Millis patience);
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "evidence/device_facts.h"
+#include "evidence/load_facts.h"
 #include "evidence/prbs_facts.h"
 #include "evidence/record.h"
 #include "evidence/run_result.h"
@@ -17,12 +18,15 @@ struct TracedFlow {
   PortId from{};
   PortId to{};
   Traced trace;
+  ProbeCarrier carrier = ProbeCarrier::udp;
+  std::vector<PortId> forwarded{};
 };
 
 struct SweepEvidence {
   std::map<PortId, std::string> ports;  // host ports that were set up for probes: empty, or why that failed
   std::map<FlowId, TracedFlow> flows;
   std::vector<CountRecord> counts;
+  std::map<PortId, Trouble> without_verbs;
 };
 
 // A run's records, digested. Live and in a replay it is built the same way: one record at a time.
@@ -35,6 +39,7 @@ struct ClusterFacts {
   NodeNames node_names{};
   PrbsEvidence prbs{};
   std::optional<Interference> interference{};
+  LoadEvidence load{};
 
   const DeviceFacts& operator[](DeviceId id) const { return devices[index_of(id)]; }
 };

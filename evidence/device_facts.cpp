@@ -36,4 +36,22 @@ const Interface* find_interface(const Inventory& inventory, PortId port, const D
   return in_that_place.size() == 1 ? in_that_place.front() : nullptr;
 }
 
+const RdmaPort* find_rdma_port(const Inventory& inventory, PortId port, const DeviceFacts& facts) {
+  const Interface* interface = find_interface(inventory, port, facts);
+  if (interface == nullptr || !facts.rdma) return nullptr;
+  const RdmaPort* on_same_function = nullptr;
+  for (const RdmaPort& each : *facts.rdma) {
+    if ((interface->is_rdma_device ? each.device : each.interface) == interface->name) return &each;
+    if (!interface->master.empty() && each.interface == interface->master) return &each;
+    if (!each.pci_address.empty() && each.pci_address == interface->pci_address) on_same_function = &each;
+  }
+  return on_same_function;
+}
+
+std::size_t nvidia_gpus_of(const DeviceFacts& facts) {
+  if (!facts.gpus) return 0;
+  return static_cast<std::size_t>(std::count_if(facts.gpus->gpus.begin(), facts.gpus->gpus.end(),
+                                                [](const Gpu& gpu) { return gpu.vendor == PciVendor::nvidia; }));
+}
+
 }  // namespace starctl

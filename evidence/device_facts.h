@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "evidence/benchmark_facts.h"
 #include "evidence/bmc_facts.h"
 #include "evidence/fact.h"
 #include "evidence/link_facts.h"
@@ -77,6 +78,8 @@ struct DeviceFacts {
   std::map<std::string, Result<Neighbour>> heard{};   // by interface, from listening for LLDP
   std::map<std::string, std::string> interface_of{};  // of a switch, by the plan's name where that is spelt otherwise
   Fact<PortTable> pasted_ports{};
+  Fact<PerftestResults> pasted_perftest{};
+  Fact<NcclTestResults> pasted_nccl_tests{};
 
   // Of a switch: whether its ICMP errors come from the port where the packet came in.
   std::optional<bool> answers_from_ingress{};
@@ -84,5 +87,9 @@ struct DeviceFacts {
 
 // The interface that a port of the plan stands for, through the device's `ports:` map; null where there is none.
 const Interface* find_interface(const Inventory& inventory, PortId port, const DeviceFacts& facts);
+
+// Likewise its RDMA port, which may be that of its bond.
+const RdmaPort* find_rdma_port(const Inventory& inventory, PortId port, const DeviceFacts& facts);
+std::size_t nvidia_gpus_of(const DeviceFacts& facts);
 
 }  // namespace starctl

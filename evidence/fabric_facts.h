@@ -60,6 +60,7 @@ struct LocatedFault {
   bool reprobed = false;     // probed again after its first loss
   bool confirmed = false;    // and lost packets again
   bool uneven = false;       // some flows across it lose much and others nothing, which is not how a cable fails
+  std::uint64_t counted_errors = 0;  // where its ports' counters name it, and not the flows' paths
 };
 
 // Traces show a port cabled to something else than the plan says.
@@ -69,11 +70,19 @@ struct Miswiring {
   std::optional<PortId> observed_port{};
 };
 
+// What the two ports of a trunk counted in one direction, where no flow has a known path.
+struct CountedTraffic {
+  std::uint64_t bytes = 0;
+  std::uint64_t errors = 0;
+};
+
 struct CableMeasurement {
   std::array<DirectionTally, 2> all{};    // by the end where the packets arrive
   std::array<DirectionTally, 2> clear{};  // of flows that cross no located fault
   std::string untested{};                 // why it is rightly left out
   Error obstacle{};                       // why it may have gone unmeasured
+  std::optional<std::array<CountedTraffic, 2>> counted{};
+  bool may_have_lost = false;  // flows that may have crossed it lose more than is allowed
 };
 
 struct FabricFacts {
@@ -91,7 +100,15 @@ struct FabricFacts {
   bool enough(const DirectionTally& tally) const {
     return std::min(tally.small.sent, tally.large.sent) >= settings.packets / 2;
   }
-  bool covered(CableId cable) const { return enough(towards(ends_of(cable)[0])) && enough(towards(ends_of(cable)[1])); }
+  // Adaptive routing spreads unevenly, so a trunk needs only as many bytes as that many packets of this size.
+  static constexpr std::uint64_t kBytesForAPacket = 256;
+  bool is_counted(CableId cable) const {
+    const auto& counted = cables[index_of(cable)].counted;
+    return counted && std::min((*counted)[0].bytes, (*counted)[1].bytes) >= kBytesForAPacket * settings.packets;
+  }
+  bool covered(CableId cable) const {
+    return is_counted(cable) || (enough(towards(ends_of(cable)[0])) && enough(towards(ends_of(cable)[1])));
+  }
   bool convicts(CableId cable) const {
     return std::any_of(faults.begin(), faults.end(),
                        [&](const auto& fault) { return fault.confirmed && fault.suspect.part == Part(cable); });

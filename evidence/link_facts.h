@@ -16,15 +16,25 @@ namespace starctl {
 
 // Why a device's ports were read.
 enum class Look : std::uint8_t {
-  login,    // state, speed and addresses
-  cabling,  // and neighbours
-  health,   // and counters, light and settings
-  fec,      // the same, over the time of a bit error test
-  recheck,  // state alone, after a test
+  login,        // state, speed and addresses
+  cabling,      // and neighbours
+  health,       // and counters, light and settings
+  fec,          // the same, over the time of a bit error test
+  recheck,      // state alone, after a test
+  routes,       // InfiniBand's forwarding tables
+  sweep_start,  // counters, around a sweep under adaptive routing
+  sweep_end,
+  soak_start,  // and around a soak
+  soak_end,
 };
-constexpr auto enum_names(Look /*tag*/) { return names("login", "cabling", "health", "fec", "recheck"); }
+constexpr auto enum_names(Look /*tag*/) {
+  return names("login", "cabling", "health", "fec", "recheck", "routes", "sweep_start", "sweep_end", "soak_start",
+               "soak_end");
+}
 constexpr bool reads_neighbours(Look look) { return look == Look::cabling || look == Look::health; }
-constexpr bool reads_counters(Look look) { return look == Look::health || look == Look::fec; }
+constexpr bool reads_counters(Look look) {
+  return look == Look::health || look == Look::fec || look >= Look::sweep_start;
+}
 
 enum class Fec : std::uint8_t { none, base_r, rs };
 constexpr auto enum_names(Fec /*tag*/) { return names("none", "Base-R", "RS"); }
@@ -42,6 +52,9 @@ enum class LinkCounter : std::uint8_t {
 constexpr auto enum_names(LinkCounter /*tag*/) {
   return names("errors", "discards", "flaps", "corrected_bits", "uncorrectable", "pauses", "storms", "sent_bytes");
 }
+
+// By port: how much each counter that could be read rose.
+using PortRises = std::map<PortId, std::map<LinkCounter, std::uint64_t>>;
 
 struct Sampled {
   std::uint64_t total = 0;

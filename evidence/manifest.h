@@ -6,7 +6,7 @@
 
 namespace starctl {
 
-constexpr int kRunFormatVersion = 3;
+constexpr int kRunFormatVersion = 4;
 
 // What a run was asked to do: run.json.
 struct Manifest {
@@ -19,6 +19,7 @@ struct Manifest {
   std::string access_flags{};  // such as "-i cluster.yaml", quoted for a shell; suggested commands repeat them
   std::string container{};     // --container
   bool apply = false;
+  std::vector<std::string> skipped_stages{};
 
   static void fields(auto& self, auto&& field) {
     field("format", self.format);
@@ -30,6 +31,7 @@ struct Manifest {
     field("access_flags", self.access_flags);
     field("container", self.container);
     field("apply", self.apply);
+    field("skipped_stages", self.skipped_stages);
   }
 };
 

@@ -54,6 +54,7 @@ struct RdmaPort {
   std::optional<Speed> rate{};
   Count mtu{};
   std::optional<std::vector<Gid>> gids{};
+  bool is_software = false;  // Soft-RoCE, whose speed is its processor's
 
   Count preferred_gid() const;  // as NCCL chooses: the first routable one, IPv4 before IPv6
   std::string name() const { return number == 1 ? device : device + "/" + std::to_string(number); }

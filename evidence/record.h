@@ -7,6 +7,7 @@
 
 #include "core/messages.h"
 #include "evidence/link_facts.h"
+#include "evidence/load_records.h"
 
 // The raw evidence of a run. Devices and ports go by name, so that a record can be read by itself.
 // Names of types and fields are the stored format: add to them, never rename.
@@ -64,24 +65,16 @@ struct BmcCapture {
   }
 };
 
-struct PortName {
-  std::string device;
-  std::string port;
-
-  static void fields(auto& self, auto&& field) {
-    field("device", self.device);
-    field("port", self.port);
-  }
-};
-
 // A host's port was made ready for probes, or could not be.
 struct ProbePort {
   static constexpr const char* kType = "probe_port";
   PortName port;
   std::string error{};
+  std::optional<Trouble> why_not_verbs{};
 
   static void fields(auto& self, auto&& field) {
     field("port", self.port);
+    field("why_not_verbs", self.why_not_verbs);
     field("error", self.error);
   }
 };
@@ -93,6 +86,8 @@ struct TraceRecord {
   UdpPort source_port = 0;
   UdpPort destination_port = 0;
   Traced trace{};
+  ProbeCarrier carrier = ProbeCarrier::udp;
+  std::vector<PortName> forwarded{};  // on InfiniBand, where its forwarding tables bring it into each switch
 
   static void fields(auto& self, auto&& field) {
     field("from", self.from);
@@ -100,6 +95,8 @@ struct TraceRecord {
     field("source_port", self.source_port);
     field("destination_port", self.destination_port);
     field("trace", self.trace);
+    field("carrier", self.carrier);
+    field("forwarded", self.forwarded);
   }
 };
 
@@ -253,6 +250,7 @@ struct Interference {
 };
 
 using Record = std::variant<StageMark, Contact, Capture, ProbePort, TraceRecord, CountRecord, BmcCapture, PortCapture,
-                            HeardFrames, SubnetCapture, NodeNameMap, BerPlan, PrbsCapture, Refusal, Interference>;
+                            HeardFrames, SubnetCapture, NodeNameMap, BerPlan, PrbsCapture, Refusal, Interference,
+                            TransferRecord, CollectiveRecord, LoadCapture, SoakRecord, StorageRecord, BusyHost>;
 
 }  // namespace starctl

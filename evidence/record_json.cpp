@@ -25,7 +25,7 @@ Json write(const T& value) {
     return name_of(value);
   } else if constexpr (std::is_enum_v<T>) {
     return index_of(value);
-  } else if constexpr (std::is_same_v<T, Micros>) {
+  } else if constexpr (kIsA<T, std::chrono::duration>) {
     return value.count();
   } else if constexpr (std::is_same_v<T, Ipv4>) {
     return to_string(value);
@@ -71,8 +71,8 @@ void read(const Json& json, T& value) {
     value = required(parse_enum<T>(json.get<std::string>()), json);
   } else if constexpr (std::is_enum_v<T>) {
     value = id_at<T>(json.get<std::size_t>());
-  } else if constexpr (std::is_same_v<T, Micros>) {
-    value = Micros(json.get<std::int64_t>());
+  } else if constexpr (kIsA<T, std::chrono::duration>) {
+    value = T(json.get<std::int64_t>());
   } else if constexpr (std::is_same_v<T, Ipv4>) {
     value = required(parse_ipv4(json.get<std::string>()), json);
   } else if constexpr (kIsA<T, std::optional>) {

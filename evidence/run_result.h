@@ -6,6 +6,7 @@
 
 #include "evidence/finding.h"
 #include "evidence/link_report.h"
+#include "evidence/measurements.h"
 #include "evidence/verdict.h"
 #include "inventory/cabling/cabling_diff.h"
 
@@ -39,6 +40,7 @@ struct RunResult {
   std::vector<LinkRow> links{};
   std::vector<GradedCable> grades{};
   bool is_dry_run = false;  // the grades hold only what would be done
+  Measurements measurements{};
 };
 
 }  // namespace starctl

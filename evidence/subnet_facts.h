@@ -27,6 +27,7 @@ struct SubnetNode {
   std::uint32_t model = 0;
   std::string description{};
   std::map<int, SubnetPort> ports{};
+  std::vector<std::uint8_t> routes{};  // by LID: the port that it leaves by
 
   SubnetPort& port(int number) { return ports.try_emplace(number, SubnetPort{number}).first->second; }
   // On an NDR switch a cage holds two ports.

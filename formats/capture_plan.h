@@ -27,6 +27,7 @@ struct CapturePlan {
   std::string container{};
   std::vector<SiteCommand> site_commands{};
   bool network_only = false;
+  bool ports_only = false;  // less still: no more than a probe needs
 
   bool wants(Costly evidence) const { return costly.contains(evidence); }
 };

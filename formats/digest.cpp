@@ -8,6 +8,7 @@
 #include "formats/fabric/port_capture.h"
 #include "formats/fabric/subnet_scan.h"
 #include "formats/host_capture.h"
+#include "formats/load_digest.h"
 #include "formats/redfish.h"
 
 namespace starctl {
@@ -101,15 +102,19 @@ class Digester {
   }
 
   Outcome operator()(const ProbePort& record) {
-    return with_port(record.port, [&](PortId port) { facts_.sweep.ports[port] = record.error; });
+    return with_port(record.port, [&](PortId port) {
+      facts_.sweep.ports[port] = record.error;
+      if (record.why_not_verbs) facts_.sweep.without_verbs[port] = *record.why_not_verbs;
+    });
   }
 
   Outcome operator()(TraceRecord& record) {
-    const auto from = find(record.from);
-    const auto to = find(record.to);
-    if (!from || !to) return unknown(concat("a port of ", record.from.device, " or ", record.to.device));
+    const auto from = find_named_port(inventory_, record.from);
+    const auto to = find_named_port(inventory_, record.to);
+    const auto forwarded = find_named_ports(inventory_, record.forwarded);
+    if (!from || !to || !forwarded) return unknown(concat("a port of ", record.from.device, " or ", record.to.device));
     const FlowId id = record.trace.flow;
-    facts_.sweep.flows[id] = {*from, *to, std::move(record.trace)};
+    facts_.sweep.flows[id] = {*from, *to, std::move(record.trace), record.carrier, *forwarded};
     return Done{};
   }
 
@@ -119,6 +124,13 @@ class Digester {
     }
     facts_.sweep.counts.push_back(std::move(record));
     return Done{};
+  }
+
+  template <class LoadRecord>
+  requires requires(LoadRecord record, LoadEvidence load) { digest_load(Inventory(), record, load); }
+  Outcome operator()(LoadRecord& record) {
+    if (digest_load(inventory_, std::move(record), facts_.load)) return Done{};
+    return Error{concat("a record of type '", LoadRecord::kType, "' does not fit the inventory")};
   }
 
  private:
@@ -134,15 +146,10 @@ class Digester {
   }
 
   Outcome with_port(const PortName& name, const std::function<void(PortId)>& use) const {
-    const auto port = find(name);
+    const auto port = find_named_port(inventory_, name);
     if (!port) return unknown(concat(name.device, ':', name.port));
     use(*port);
     return Done{};
-  }
-
-  std::optional<PortId> find(const PortName& name) const {
-    const auto device = inventory_.find_device(name.device);
-    return device ? inventory_.find_port(*device, name.port) : std::nullopt;
   }
 
   const Inventory& inventory_;

@@ -56,6 +56,11 @@ profiles:
       min_free_disk: 5%
       max_clock_offset: 1s
       event_age: 24h
+    load:
+      min_link_share: 90%
+      min_fleet_share: 95%
+      min_fairness: 90%
+      max_jitter: 10%
 
   - name: hgx-a100
     pcie: {gpu_link: 16 GT/s x16}

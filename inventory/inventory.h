@@ -120,8 +120,15 @@ struct Plane {
   std::optional<Routing> routing{};
   std::string sheet{};  // the file that its cables came from
   Qos qos = Qos::lossless;
-  std::optional<Dscp> dscp{};  // of RDMA traffic
-  std::string scan_from{};     // the host that reads an InfiniBand subnet
+  std::optional<Dscp> dscp{};                   // of RDMA traffic
+  std::string scan_from{};                      // the host that reads an InfiniBand subnet
+  std::optional<std::uint8_t> service_level{};  // of its jobs, on InfiniBand
+  std::optional<std::uint16_t> partition{};
+
+  // InfiniBand's is adaptive unless the plan says that it is static.
+  bool is_adaptive() const {
+    return transport == Transport::infiniband ? routing != Routing::fixed : routing == Routing::adaptive;
+  }
 };
 
 struct Port {

@@ -9,6 +9,15 @@
 namespace starctl {
 namespace {
 
+Result<std::uint16_t> parse_partition(std::string_view text) {
+  const std::string digits = lowercase(text);
+  std::uint16_t key = 0;
+  const char* end = digits.data() + digits.size();
+  const auto parsed = std::from_chars(digits.data() + (digits.starts_with("0x") ? 2 : 0), end, key, 16);
+  if (digits.starts_with("0x") && parsed.ec == std::errc{} && parsed.ptr == end && key % 0x8000 != 0) return key;
+  return Error{concat("'", text, "' is not a partition key such as 0x7fff")};
+}
+
 const std::vector<std::string> kHostKeys = {"names", "name",     "profile", "os",     "address", "user",
                                             "bmc",   "bmc_user", "bmc_tls", "bmc_ca", "guid",    "rack",
                                             "state", "ports",    "bonds",   "prbs"};
@@ -160,8 +169,9 @@ class Loader {
   }
 
   void add_plane(const YamlSection& top, const YamlNode& node) {
-    const YamlSection entry =
-        top.section(node, "a plane", {"transport", "cables", "speed", "mtu", "routing", "qos", "dscp", "scan_from"});
+    const YamlSection entry = top.section(
+        node, "a plane",
+        {"transport", "cables", "speed", "mtu", "routing", "qos", "dscp", "scan_from", "service_level", "partition"});
     entry.require("transport");
     entry.require("cables");
     Plane plane{.name = node.key,
@@ -171,7 +181,9 @@ class Loader {
                 .routing = entry.choice<Routing>("routing"),
                 .qos = entry.choice<Qos>("qos").value_or(Qos::lossless),
                 .dscp = entry.number<Dscp>("dscp", 0, 63),
-                .scan_from = entry.text("scan_from").value_or("")};
+                .scan_from = entry.text("scan_from").value_or(""),
+                .service_level = entry.number<std::uint8_t>("service_level", 0, 15),
+                .partition = entry.parsed("partition", parse_partition)};
     const auto scanner = inventory_.find_device(plane.scan_from);
     if (!plane.scan_from.empty() && !devices_lost_ &&
         (!scanner || !inventory_[*scanner].is_host() || !inventory_[*scanner].has_login()))

@@ -92,7 +92,15 @@ struct Profile {
     std::optional<Millis> max_clock_offset, event_age;
   } system{};
 
+  struct {
+    std::optional<Ratio> min_link_share, min_fleet_share, min_fairness, max_jitter;
+    std::optional<Speed> min_bandwidth, min_host_bus, min_network_bus, min_storage;
+    Count max_latency_us;
+    Patterns folders;
+  } load{};
+
   bool is_named() const { return !name.empty(); }
+  const Patterns& storage_folders() const { return load.folders.empty() ? system.mounts : load.folders; }
 
   // Calls `field(section, key, member...)` with the same member of each profile, in the order of a written file.
   static void fields(auto&& field, auto&... profiles) {
@@ -162,6 +170,16 @@ struct Profile {
     STARCTL_FIELD(system, min_free_disk);
     STARCTL_FIELD(system, max_clock_offset);
     STARCTL_FIELD(system, event_age);
+    STARCTL_FIELD(load, min_link_share);
+    STARCTL_FIELD(load, min_fleet_share);
+    STARCTL_FIELD(load, min_bandwidth);
+    STARCTL_FIELD(load, max_latency_us);
+    STARCTL_FIELD(load, min_fairness);
+    STARCTL_FIELD(load, min_host_bus);
+    STARCTL_FIELD(load, min_network_bus);
+    STARCTL_FIELD(load, folders);
+    STARCTL_FIELD(load, min_storage);
+    STARCTL_FIELD(load, max_jitter);
 #undef STARCTL_FIELD
   }
 };

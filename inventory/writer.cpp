@@ -1,5 +1,6 @@
 #include "inventory/writer.h"
 
+#include "core/escape.h"
 #include "core/host_set.h"
 #include "core/text.h"
 #include "inventory/loader.h"
@@ -87,6 +88,11 @@ std::string write_cluster_file(const Inventory& inventory) {
     if (plane.routing) text += concat("    routing: ", name_of(*plane.routing), '\n');
     if (plane.qos != Qos::lossless) text += concat("    qos: ", name_of(plane.qos), '\n');
     if (plane.dscp) text += concat("    dscp: ", *plane.dscp, '\n');
+    if (plane.service_level) text += concat("    service_level: ", *plane.service_level, '\n');
+    if (plane.partition)
+      text += concat(
+          "    partition: 0x",
+          to_hex(std::string{static_cast<char>(*plane.partition >> 8U), static_cast<char>(*plane.partition)}), '\n');
     if (!plane.scan_from.empty()) text += concat("    scan_from: ", yaml_scalar(plane.scan_from), '\n');
   }
   return text;

@@ -35,7 +35,7 @@ bool is_interface_name(const std::string& name) {
 
 std::uint32_t number_of(DeviceId device) { return static_cast<std::uint32_t>(index_of(device)); }
 
-Device device_as_built(const Inventory& plan, DeviceId id, bool with_bmcs) {
+Device device_as_built(const Inventory& plan, DeviceId id, const LabOptions& options) {
   const Device& wanted = plan[id];
   const auto ports = powered_ports(plan, id);
   const bool in_simulator = !wanted.is_host() && !ports.empty() && is_simulated(plan, ports.front());
@@ -44,8 +44,8 @@ Device device_as_built(const Inventory& plan, DeviceId id, bool with_bmcs) {
   device.prbs = wanted.prbs;
   if (in_simulator) device.guid = wanted.guid;
   device.rack = wanted.rack;
-  if (device.is_host()) device.profile = kLabProfile;
-  if (device.is_host() && with_bmcs) assign_bmc(device, id);
+  if (device.is_host() && !options.guests) device.profile = kLabProfile;
+  if (device.is_host() && options.bmcs) assign_bmc(device, id);
   // The lab's SSH configuration could not match such a name.
   if (!is_shell_safe(device.name) || contains(device.name, ",")) device.address = to_string(management_address({}, id));
   for (const PortId port : plan.ports_of(id)) {
@@ -67,7 +67,7 @@ Result<Inventory> default_inventory() {
   });
 }
 
-Result<Inventory> as_built(const Inventory& plan, bool with_bmcs) {
+Result<Inventory> as_built(const Inventory& plan, const LabOptions& options) {
   if (nodes_of(plan).size() > kMostDevices || plan.cables().size() > kMostCables) {
     return Error{
         concat("a lab holds at most ", counted(kMostDevices, "device"), " and ", counted(kMostCables, "cable"))};
@@ -75,7 +75,7 @@ Result<Inventory> as_built(const Inventory& plan, bool with_bmcs) {
   Inventory built;
   built.name = plan.name == kLoopbackName ? "lab" : plan.name;
   for (std::size_t i = 0; i < plan.devices().size(); ++i) {
-    built.add_device(device_as_built(plan, id_at<DeviceId>(i), with_bmcs));
+    built.add_device(device_as_built(plan, id_at<DeviceId>(i), options));
   }
   std::set<PlaneId> simulated;
   for (std::size_t i = 0; i < plan.port_count(); ++i) {
@@ -88,6 +88,8 @@ Result<Inventory> as_built(const Inventory& plan, bool with_bmcs) {
               kVethSpeed, plane.mtu,
               {},         "",
               plane.qos};
+    kept.dscp = plane.dscp;
+    if (kept.transport == Transport::infiniband) kept.routing = plane.routing;
     built.add_plane(std::move(kept));
   }
   for (std::size_t i = 0; i < plan.cables().size(); ++i) {

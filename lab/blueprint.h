@@ -14,11 +14,17 @@ constexpr const char* kManagementPort = "labmgmt0";
 constexpr const char* kControllerAddress = "198.18.0.1/17";
 constexpr const char* kFabricNetwork = "198.19.0.0/16";
 
+struct LabOptions {
+  bool bmcs = false;
+  bool guests = false;
+  std::optional<Speed> speed{};  // that every cable is held to
+};
+
 Result<Inventory> default_inventory();
 
 // The inventory as the lab will really be: Linux or SONiC on 10G Ethernet, or ibsim; the lab's own addresses and
 // profile.
-Result<Inventory> as_built(const Inventory& plan, bool with_bmcs);
+Result<Inventory> as_built(const Inventory& plan, const LabOptions& options);
 
 // Hosts without cables, all served by one sshd on loopback addresses.
 Inventory loopback_inventory(std::size_t hosts);

@@ -8,6 +8,7 @@
 #include "inventory/writer.h"
 #include "lab/blueprint.h"
 #include "lab/bmcs.h"
+#include "lab/guests.h"
 #include "lab/infiniband.h"
 #include "lab/logins.h"
 #include "lab/network.h"
@@ -31,7 +32,7 @@ Result<std::vector<std::string>> on_every_node(const Inventory& inventory,
 
 }  // namespace
 
-Outcome check_programs(const Inventory& inventory) {
+Outcome check_programs(const Inventory& inventory, const LabOptions& options) {
   const auto has = [&](Os os) {
     return std::any_of(inventory.devices().begin(), inventory.devices().end(),
                        [&](const Device& device) { return device.os == os; });
@@ -39,23 +40,25 @@ Outcome check_programs(const Inventory& inventory) {
   const std::string needs = concat(
       "ip:iproute2 nft:nftables sshd:openssh-server ssh-keygen:openssh-client lldpd:lldpd bgpd:frr nsenter:util-linux",
       has(Os::sonic) ? " redis-server:redis-server" : "",
-      has(Os::infiniband) ? " ibsim:ibsim-utils opensm:opensm ibnetdiscover:infiniband-diags" : "");
+      has(Os::infiniband) ? " ibsim:ibsim-utils opensm:opensm ibnetdiscover:infiniband-diags" : "",
+      options.guests ? " qemu-system-x86_64:qemu-system-x86 busybox:busybox-static ibv_devices:ibverbs-utils" : "");
   const auto missing = run_scripts(
       {{concat("for need in ", needs, "; do command -v ${need%:*} >/dev/null || printf ' %s' ${need#*:}; done")}});
   if (!missing) return missing.error();
-  if (missing->front().empty()) return Done{};
+  if (missing->front().empty()) return options.guests ? check_guest_kernel() : Done{};
   return Error{"the lab needs these packages:" + missing->front(), "Install them, or use `./run demo`, which does."};
 }
 
-Outcome build_lab(const Inventory& inventory) {
+Outcome build_lab(const Inventory& inventory, const LabOptions& options) {
   umask(022);
   Outcome step = prepare_accounts();
   if (step) step = prepare_wires();
+  if (step && options.guests) step = prepare_guests();
   if (step) step = write_file(concat(kLabFolder, '/', kClusterFile), write_cluster_file(inventory), IfExists::refuse);
   if (step) step = write_file(concat(kLabFolder, '/', kCablesFile), write_cable_sheet(inventory), IfExists::refuse);
   if (step) step = write_file(kLabProfile, embedded::lab_profile(), IfExists::refuse);
   for (const DeviceId node : nodes_of(inventory)) {
-    if (step && inventory[node].is_host()) step = install_server(inventory, node);
+    if (step && inventory[node].is_host() && !options.guests) step = install_server(inventory, node);
     if (step) step = start_node(inventory, node);
   }
   if (step) step = run_script(cabling_script(inventory));
@@ -67,6 +70,7 @@ Outcome build_lab(const Inventory& inventory) {
   }
   const auto host_keys = on_every_node(inventory, sshd_script);
   step = host_keys ? write_client_files(inventory, *host_keys) : host_keys.error();
+  if (step && options.speed) step = limit_cables(inventory, *options.speed);
   if (step) step = await_neighbours(inventory);
   return step ? await_routes(inventory) : step;
 }

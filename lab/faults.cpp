@@ -21,8 +21,8 @@ const std::string kUndoFile = kLabFolder + "/undo";
 
 enum class Site { port, device, either };
 
-// Scripts see $PORT, $LOOPBACK, $DROP (an nftables rule), $WIRE (lab/wires.h), $SIMULATED (the port in ibsim), and
-// `sonic DATABASE COMMAND`.
+// Scripts see $PORT, $LOOPBACK, $DROP (an nftables rule), $LIMIT (a command), $WIRE (lab/wires.h), $SIMULATED (the port
+// in ibsim), and `sonic DATABASE COMMAND`.
 struct FaultKind {
   std::string_view name;
   Site site;
@@ -39,6 +39,14 @@ const std::vector<FaultKind> kKinds = {
      R"sh(if [ -n "$PORT" ]; then family=netdev hook="ingress device \"$PORT\""; else family=ip hook=forward; fi
           nft "add table $family lab; add chain $family lab loss_$PORT { type filter hook $hook priority 0; }; add rule $family lab loss_$PORT $DROP")sh",
      kFlush},
+    {"throttle", Site::port, "a cable carries little", "$LIMIT", "tc qdisc del dev $PORT root"},
+    {"drop-roce", Site::device, "the switch forwards all but UDP port 4791",
+     "nft 'add table ip lab; add chain ip lab roce { type filter hook forward priority 0; }; add rule ip lab roce udp "
+     "dport 4791 drop'",
+     kFlush},
+    {"slow-cpu", Site::device, "starctl's agent runs for a small part of the time",
+     R"(setsid bash -c 'exec 3<> <(:); while :; do agents=$(pgrep ^agent-); for turn in 1 2 3 4; do kill -STOP $agents; read -t 0.05 -u 3; kill -CONT $agents; read -t 0.002 -u 3; done; done' >/dev/null 2>&1 & echo $! >/run/slowing.pid)",
+     "kill $(cat /run/slowing.pid); pkill -CONT ^agent- || true"},
     {"down", Site::port, "the port is shut", "ip link set dev $PORT down", kRaisePorts},
     {"unplug", Site::port, "an InfiniBand cable is pulled", R"(echo "Unlink $SIMULATED" >${WIRE%/*}/console)",
      R"(echo "ReLink $SIMULATED" >${WIRE%/*}/console)"},
@@ -127,6 +135,7 @@ Outcome apply_at(const Inventory& inventory, const FaultKind& kind, const FaultR
       concat("PORT=", port ? shell_quote(interface_of(inventory, *port)) : "",
              " MTU=", port ? mtu_of(inventory, *port) : 0, " LOOPBACK=", to_string(loopback_address(node)), " DROP='",
              drop, "' WIRE=", on_node ? "/run/wires" : kWiresFolder, '/', index_of(port.value_or(PortId{})),
+             " LIMIT=", port ? shell_quote(trim(limit_command(interface_of(inventory, *port), request.speed))) : "",
              " SIMULATED='", port ? simulated_port(inventory, *port) : "",
              R"sh('; sonic() { redis-cli -s /run/redis/redis.sock -n "$@"; }; )sh");
   const auto injected = run_script({concat(variables, kind.inject), on_node ? std::optional(node) : std::nullopt});
@@ -168,12 +177,15 @@ Result<std::string> inject(const Inventory& inventory, const FaultRequest& reque
       request.target == "random" ? random_trunk(inventory, request.seed) : find_target_port(inventory, request.target);
   if (!port) return port.error();
   const bool is_loss = kind->name == "loss";
-  Outcome applied = apply_at(inventory, *kind, request, inventory[*port].device, *port);
-  if (applied && is_loss && !request.one_way)
+  const bool is_throttle = kind->name == "throttle";
+  // Loss is made where packets arrive, and a limit where they leave.
+  Outcome applied =
+      is_throttle && request.one_way ? Done{} : apply_at(inventory, *kind, request, inventory[*port].device, *port);
+  if (applied && (is_throttle || (is_loss && !request.one_way)))
     applied = apply_at(inventory, *kind, request, inventory[peer_of(*port)].device, peer_of(*port));
   if (!applied) return applied.error();
   return concat(inventory.describe(cable_of(*port)), ": ", describe(*kind, request),
-                is_loss && request.one_way ? " towards " + inventory.owner(*port).name : "");
+                (is_loss || is_throttle) && request.one_way ? " towards " + inventory.owner(*port).name : "");
 }
 
 Outcome mend(const Inventory& inventory) {

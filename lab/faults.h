@@ -14,6 +14,7 @@ struct FaultRequest {
   bool one_way = false;  // only what arrives at the named port
   std::uint32_t larger_than = 0;
   std::uint32_t seed = 0;
+  Speed speed{};
 };
 
 // Returns what was broken, in a line.

@@ -6,9 +6,10 @@
 
 #include "core/escape.h"
 #include "core/files.h"
+#include "core/random.h"
 #include "core/text.h"
 #include "lab/blueprint.h"
-#include "remote/crypto.h"
+#include "lab/guests.h"
 
 namespace starctl {
 
@@ -75,6 +76,7 @@ Outcome prepare_accounts() {
 }
 
 Script sshd_script(const Inventory& inventory, DeviceId node) {
+  if (is_guest(inventory, node)) return await_guest_script(node);
   // Everything else, MaxStartups included, is sshd's default; but one sshd that plays a whole fleet needs a fleet's.
   const std::string config =
       concat("HostKey /etc/ssh/ssh_host_ed25519_key\nAuthorizedKeysFile /etc/ssh/authorized_keys\n",

@@ -28,6 +28,8 @@ struct Flags {
   std::string seed;
   bool one_way = false;
   bool bmcs = false;
+  bool rdma = false;
+  std::string speed;
 };
 
 int status_of(const Result<Exit>& outcome) {
@@ -35,26 +37,37 @@ int status_of(const Result<Exit>& outcome) {
   return static_cast<int>(outcome ? *outcome : Exit::bad_input);
 }
 
-Result<Inventory> inventory_for(const Flags& flags) {
+Result<Inventory> inventory_for(const Flags& flags, const LabOptions& options) {
   if (!flags.loopback.empty()) {
     const auto hosts = parse_number<std::uint16_t>(flags.loopback);
-    if (!hosts || *hosts == 0 || !flags.inventory.empty() || flags.bmcs)
-      return Error{"--loopback takes a number of hosts, and no inventory or --bmcs"};
+    if (!hosts || *hosts == 0 || !flags.inventory.empty() || flags.bmcs || flags.rdma)
+      return Error{"--loopback takes a number of hosts, and no inventory, --bmcs or --rdma"};
     return loopback_inventory(*hosts);
   }
   const auto plan = flags.inventory.empty() ? default_inventory() : load_inventory_file(flags.inventory);
   if (!plan) return plan;
   if (const auto usable = check_usable(*plan); !usable) return usable.error();
-  return as_built(*plan, flags.bmcs);
+  return as_built(*plan, options);
+}
+
+Result<std::optional<Speed>> speed_for(const Flags& flags) {
+  if (flags.speed.empty()) return std::optional<Speed>();
+  const auto speed = parse_speed(flags.speed);
+  if (!speed) return Error{"--speed: " + speed.error().message};
+  return std::optional(*speed);
 }
 
 Result<Exit> up(const Flags& flags) {
   const auto owner = parse_number<pid_t>(flags.owner);
   if (!flags.owner.empty() && !owner) return Error{concat("--owner: '", flags.owner, "' is not a process id")};
-  const auto inventory = inventory_for(flags);
+  const auto speed = speed_for(flags);
+  if (!speed) return speed.error();
+  if (flags.rdma && flags.inventory.empty()) return Error{"--rdma needs a small plan, such as -i lab/rdma"};
+  const LabOptions options{flags.bmcs, flags.rdma, *speed};
+  const auto inventory = inventory_for(flags, options);
   if (!inventory) return inventory.error();
-  Outcome started = check_programs(*inventory);
-  if (started) started = start_sandbox(flags.name, owner, [&] { return build_lab(*inventory); });
+  Outcome started = check_programs(*inventory, options);
+  if (started) started = start_sandbox(flags.name, owner, [&] { return build_lab(*inventory, options); });
   if (!started) return started.error();
   return print(concat("The lab is up: ", counted(inventory->devices().size(), "device"), " and ",
                       counted(inventory->cables().size(), "cable"), ". Reach it with\n  starlab exec",
@@ -83,9 +96,12 @@ Result<Exit> break_part(const Flags& flags) {
   if (flags.words.size() != 2)
     return Error{"break takes a fault and its target", "`starlab break --help` lists the faults."};
   if (!rate) return Error{"--rate: " + rate.error().message};
+  const auto speed = speed_for(flags);
+  if (!speed) return speed.error();
   if (!size || !seed) return Error{"--larger-than and --seed take whole numbers"};
   return with_lab(flags, [&](const Inventory& inventory) {
-    const auto broken = inject(inventory, {flags.words[0], flags.words[1], *rate, flags.one_way, *size, *seed});
+    const auto broken = inject(
+        inventory, {flags.words[0], flags.words[1], *rate, flags.one_way, *size, *seed, speed->value_or(Speed{4})});
     return broken ? print(*broken + "\n", Exit::passed) : broken.error();
   });
 }
@@ -126,14 +142,17 @@ int run(const std::vector<std::string>& arguments) {
   raise.option("-i,--inventory", "FILE", flags.inventory, "The plan to build");
   raise.option("--loopback", "N", flags.loopback, "No fabric: N hosts that one sshd serves on loopback addresses");
   raise.flag("--bmcs", flags.bmcs, "Give each host a Redfish BMC, whose password is in /run/starlab/password");
+  raise.flag("--rdma", flags.rdma, "Make each host a QEMU guest with Soft-RoCE");
+  raise.option("--speed", "SPEED", flags.speed, "Hold every cable to this, such as 250M");
   raise.option("--owner", "PID", flags.owner, "End the lab when this process ends");
   add("down", "Remove a lab", "starlab down", down);
   CommandLine harm =
       add("break", "Inject a fault", "starlab break loss random --rate 1%\n\n" + fault_kinds_help(), break_part);
   harm.words("FAULT_AND_TARGET", flags.words, "As listed below");
   harm.option("--rate", "PERCENT", flags.rate, "Of loss (default 1%)");
-  harm.flag("--one-way", flags.one_way, "Lose only what arrives at the named port");
+  harm.flag("--one-way", flags.one_way, "Harm only what arrives at the named port");
   harm.option("--larger-than", "BYTES", flags.larger_than, "Lose only larger packets");
+  harm.option("--speed", "SPEED", flags.speed, "Of `throttle` (default 4M)");
   harm.option("--seed", "N", flags.seed, "For `random`");
   add("mend", "Undo every fault", "starlab mend", mend_all);
   CommandLine enter =

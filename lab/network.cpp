@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "inventory/topology.h"
 #include "lab/blueprint.h"
+#include "lab/guests.h"
 #include "lab/sonic.h"
 #include "lab/wires.h"
 
@@ -100,6 +101,7 @@ Script cabling_script(const Inventory& inventory) {
 
 Script node_network_script(const Inventory& inventory, DeviceId node) {
   if (is_loopback(inventory)) return {"", node};
+  if (is_guest(inventory, node)) return guest_script(inventory, node);
   std::string once = concat("link set lo up\naddress add ", to_string(management_address(inventory, node)), "/17 dev ",
                             kManagementPort, '\n');
   std::string again = concat("link set dev ", kManagementPort, " up\n");
@@ -161,7 +163,11 @@ Outcome await_neighbours(const Inventory& inventory) {
   std::vector<Script> announcements;
   std::vector<Script> waits;
   for (const DeviceId node : nodes_of(inventory)) {
-    const std::size_t ports = live_ports(inventory, node).size();
+    // A guest runs no lldpd.
+    const auto live = live_ports(inventory, node);
+    const auto ports = std::count_if(live.begin(), live.end(), [&](PortId port) {
+      return !is_guest(inventory, node) && !is_guest(inventory, inventory[peer_of(port)].device);
+    });
     if (ports > 0)
       announcements.push_back(
           {"tries=0; until lldpcli update; do [ $((tries += 1)) -lt 200 ]; sleep 0.05; done", node});
@@ -173,6 +179,21 @@ Outcome await_neighbours(const Inventory& inventory) {
   const auto announced = run_scripts(announcements);
   const auto heard = announced ? run_scripts(waits) : announced;
   return heard ? Outcome(Done{}) : Error{"LLDP did not settle: " + heard.error().message};
+}
+
+std::string limit_command(const std::string& interface, Speed speed) {
+  return concat("tc qdisc replace dev ", interface, " root tbf rate ", speed.megabits, "mbit burst 32k limit 8m\n");
+}
+
+Outcome limit_cables(const Inventory& inventory, Speed speed) {
+  std::vector<Script> scripts;
+  for (const DeviceId node : nodes_of(inventory)) {
+    scripts.push_back({"", node});
+    for (const PortId port : live_ports(inventory, node))
+      scripts.back().text += limit_command(interface_of(inventory, port), speed);
+  }
+  const auto limited = run_scripts(scripts);
+  return limited ? Outcome(Done{}) : limited.error();
 }
 
 }  // namespace starctl::lab

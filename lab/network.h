@@ -13,6 +13,10 @@ Script node_network_script(const Inventory& inventory, DeviceId node);
 // A host's routes go with a port that is set down. This command, on the node, brings back its ports and routes.
 constexpr const char* kRaisePorts = "ip -force -batch /etc/starlab-ports";
 
+// A command that holds what leaves the interface to that speed.
+std::string limit_command(const std::string& interface, Speed speed);
+Outcome limit_cables(const Inventory& inventory, Speed speed);
+
 // Waits until every switch has every path to every host's port.
 Outcome await_routes(const Inventory& inventory);
 

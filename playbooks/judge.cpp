@@ -2,11 +2,14 @@
 
 #include "checks/catalogue.h"
 #include "checks/link/grading.h"
+#include "checks/load/transfer_grades.h"
 #include "core/dates.h"
 #include "diagnose/assessment.h"
 #include "diagnose/verdict.h"
 #include "evidence/interference.h"
 #include "formats/fabric/fabric_survey.h"
+#include "formats/fabric/port_rises.h"
+#include "playbooks/measurements.h"
 
 namespace starctl {
 
@@ -49,20 +52,35 @@ Judge::Judge(const RunPlan& plan, const ClusterFacts& facts)
   }
 }
 
+Cluster Judge::cluster_for(const Stage& stage) const {
+  Cluster cluster{plan_.inventory, plan_.scope, facts_, hosts_, plan_.scope.switches()};
+  cluster.context = {&plan_.profiles,          plan_.playbook.profiles == ProfileNeed::required,
+                     plan_.manifest.local,     false,
+                     plan_.manifest.container, parse_time(plan_.manifest.started),
+                     plan_.manifest.apply};
+  std::erase_if(cluster.switches, [&](DeviceId id) { return !facts_[id].login; });
+  if (stage.applies_load()) cluster.load = &stage.load;
+  cluster.max_loss = stage.sweep.max_loss;
+  return cluster;
+}
+
+void Judge::prepare_load_stage(const Stage& stage, TransferGrades& grades, Cluster& cluster,
+                               std::vector<Finding>& findings) {
+  if (facts_.load.busy.contains(stage.name)) cluster.busy = &facts_.load.busy.at(stage.name);
+  if (stage.kind == StageKind::rdma) cluster.transfer_grades = &(grades = grade_transfers(cluster));
+  if (stage.kind == StageKind::soak)
+    cluster.rises = port_rises(plan_.inventory, plan_.scope, facts_, Look::soak_start, Look::soak_end);
+  run_check(*find_check("load.idle"), cluster, findings);
+}
+
 std::vector<Finding> Judge::judge(const Stage& stage) {
   const StageEnd end = facts_.stages.at(stage.name);
   result_.stages.push_back({stage.name, end});
   if (end == StageEnd::not_started) return {};
 
-  Cluster cluster{plan_.inventory, plan_.scope, facts_, hosts_, plan_.scope.switches()};
-  const auto started = parse_time(plan_.manifest.started);
-  cluster.context = {&plan_.profiles,          plan_.playbook.profiles == ProfileNeed::required,
-                     plan_.manifest.local,     false,
-                     plan_.manifest.container, started,
-                     plan_.manifest.apply};
-  std::erase_if(cluster.switches, [&](DeviceId id) { return !facts_[id].login; });
+  Cluster cluster = cluster_for(stage);
   std::optional<FabricView> view;
-  if (stage.kind == StageKind::cabling || stage.kind == StageKind::links) prepare_link_stage(stage, view, cluster);
+  if (stage.reads_links()) prepare_link_stage(stage, view, cluster);
   if (stage.kind == StageKind::sweep) {
     fabric_ = assess_fabric(SweepGround(plan_.inventory, plan_.scope, facts_, hosts_), facts_, stage.sweep);
     for (CableMeasurement& cable : fabric_->cables) {
@@ -71,10 +89,13 @@ std::vector<Finding> Judge::judge(const Stage& stage) {
     cluster.fabric = &*fabric_;
   }
   std::vector<Finding> findings;
+  TransferGrades grades;
+  if (stage.applies_load()) prepare_load_stage(stage, grades, cluster, findings);
   for (const Check* check : stage.checks) run_check(*check, cluster, findings);
   explain_gaps(findings);
   if (facts_.interference) excuse_findings(*facts_.interference, findings);
-  if (started) apply_waivers(plan_.playbook.waivers, std::chrono::floor<std::chrono::days>(*started), findings);
+  if (const auto started = cluster.context.now)
+    apply_waivers(plan_.playbook.waivers, std::chrono::floor<std::chrono::days>(*started), findings);
   leave_out_blocked(findings, &stage != &plan_.playbook.stages.back());
   result_.findings.insert(result_.findings.end(), findings.begin(), findings.end());
   return findings;
@@ -135,9 +156,22 @@ void Judge::leave_out_blocked(const std::vector<Finding>& findings, bool stages_
 
 RunResult Judge::conclude() {
   // That the run itself went well does not make up for having examined nothing.
-  const Overall of_stages = overall_of(result_.findings);
+  Overall of_stages = overall_of(result_.findings);
+  // Nor does a login, for a command whose one measurement applied to nothing.
+  const auto is_measured = [](const Finding& each) {
+    return each.status != Status::skip && !each.check.ends_with(".reachable");
+  };
+  if (of_stages == Overall::pass && plan_.manifest.command.starts_with("probe-") &&
+      std::none_of(result_.findings.begin(), result_.findings.end(), is_measured))
+    of_stages = Overall::incomplete;
   run_check(*find_check("run.complete"), {plan_.inventory, plan_.scope, facts_}, result_.findings);
   result_.overall = of_stages == Overall::pass ? overall_of(result_.findings) : of_stages;
+  result_.measurements = measurements_of(plan_.inventory, facts_.load);
+  if (plan_.playbook.stages.back().kind == StageKind::ping)
+    result_.measurements.flows = flow_rows(plan_.inventory, facts_);
+  for (const auto& stage : plan_.manifest.skipped_stages)
+    result_.untested.push_back({plan_.inventory.name, concat("the stage '", stage, "' was skipped")});
+  if (!facts_.load.busy.empty() && result_.overall != Overall::fail) result_.overall = Overall::refused;
   // Once links have been taken down, "refused" would say that nothing was touched.
   const bool is_untouched_test = plan_.manifest.command == "probe-prbs" && facts_.prbs.ends.empty();
   if (!facts_.prbs.refusals.empty() && (result_.overall != Overall::fail || is_untouched_test))

@@ -18,12 +18,15 @@ class Judge {
   // Those that gave a login. A host with a port down is just the one whose cables must be read.
   std::vector<DeviceId> connected_hosts() const;
 
+  // What the stage's checks, and its probes, start from.
+  Cluster cluster_for(const Stage& stage) const;
   // Returns the stage's own findings.
   std::vector<Finding> judge(const Stage& stage);
   RunResult conclude();
 
  private:
   void prepare_link_stage(const Stage& stage, std::optional<FabricView>& view, Cluster& cluster);
+  void prepare_load_stage(const Stage& stage, TransferGrades& grades, Cluster& cluster, std::vector<Finding>& findings);
   void explain_gaps(std::vector<Finding>& findings) const;
   void leave_out_blocked(const std::vector<Finding>& findings, bool stages_follow);
 

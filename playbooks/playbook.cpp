@@ -9,6 +9,7 @@
 #include "core/files.h"
 #include "inventory/profile_values.h"
 #include "inventory/yaml_section.h"
+#include "playbooks/stage_settings.h"
 
 namespace starctl {
 
@@ -20,6 +21,13 @@ std::string_view links_playbook();
 std::string_view prbs_playbook();
 std::string_view node_playbook();
 std::string_view quick_playbook();
+std::string_view sweep_playbook();
+std::string_view ping_playbook();
+std::string_view trace_playbook();
+std::string_view rdma_playbook();
+std::string_view collectives_playbook();
+std::string_view storage_playbook();
+std::string_view soak_playbook();
 }  // namespace embedded
 
 namespace {
@@ -31,7 +39,14 @@ const std::map<std::string, std::string_view>& built_in_playbooks() {
                                                               {"links", embedded::links_playbook()},
                                                               {"prbs", embedded::prbs_playbook()},
                                                               {"node", embedded::node_playbook()},
-                                                              {"quick", embedded::quick_playbook()}};
+                                                              {"quick", embedded::quick_playbook()},
+                                                              {"sweep", embedded::sweep_playbook()},
+                                                              {"ping", embedded::ping_playbook()},
+                                                              {"trace", embedded::trace_playbook()},
+                                                              {"rdma", embedded::rdma_playbook()},
+                                                              {"collectives", embedded::collectives_playbook()},
+                                                              {"storage", embedded::storage_playbook()},
+                                                              {"soak", embedded::soak_playbook()}};
   return all;
 }
 
@@ -42,8 +57,9 @@ std::vector<std::string> built_in_names() {
 }
 
 Needs needs_of(StageKind kind) {
-  return std::array{Needs::login, Needs::capture, Needs::cabling, Needs::links, Needs::sweep}.at(
-      static_cast<std::size_t>(kind));
+  return std::array{Needs::login, Needs::capture, Needs::cabling,     Needs::links,   Needs::sweep,
+                    Needs::ping,  Needs::rdma,    Needs::collectives, Needs::storage, Needs::soak}
+      .at(static_cast<std::size_t>(kind));
 }
 
 std::vector<const Check*> checks_of(const YamlSection& entry, StageKind kind, const Playbook& playbook) {
@@ -73,7 +89,8 @@ std::vector<const Check*> checks_of(const YamlSection& entry, StageKind kind, co
   }
   // Without these a stage could pass having measured nothing, or over the loss that it measured.
   for (const char* id :
-       {"host.reachable", "cabling.plan", "link.state", "fabric.coverage", "fabric.path", "fabric.loss"}) {
+       {"host.reachable", "cabling.plan", "link.state", "fabric.coverage", "fabric.path", "fabric.loss",
+        "ping.delivery", "rdma.transfer", "collective.results", "storage.throughput", "soak.traffic"}) {
     const Check* essential = find_check(id);
     if (essential->spec.needs == needs_of(kind) && std::find(checks.begin(), checks.end(), essential) == checks.end()) {
       entry.complain("run", concat("a '", name_of(kind), "' stage cannot leave out ", id));
@@ -82,74 +99,13 @@ std::vector<const Check*> checks_of(const YamlSection& entry, StageKind kind, co
   return checks;
 }
 
-const std::map<std::string, std::vector<StageKind>> kStageSettings = {{"sample", {StageKind::checks, StageKind::links}},
-                                                                      {"listen", {StageKind::cabling}},
-                                                                      {"max_optical_loss", {StageKind::links}},
-                                                                      {"max_raw_ber", {StageKind::links}},
-                                                                      {"max_ber", {StageKind::links}},
-                                                                      {"max_module_temperature", {StageKind::links}},
-                                                                      {"test_ber", {StageKind::links}},
-                                                                      {"confidence", {StageKind::links}},
-                                                                      {"wave_size", {StageKind::links}},
-                                                                      {"packets", {StageKind::sweep}},
-                                                                      {"rate", {StageKind::sweep}},
-                                                                      {"max_loss", {StageKind::sweep}}};
-
-void read_stage_settings(const YamlSection& entry, Stage& stage) {
-  const auto read = [&](const char* key, auto parse, auto& value) { value = entry.parsed(key, parse).value_or(value); };
-  LinkLimits& limits = stage.limits;
-  read("sample", parse_duration, stage.sample);
-  read("listen", parse_duration, stage.listen);
-  read("max_optical_loss", parse_decibels, limits.max_optical_loss);
-  read("max_raw_ber", parse_ber, limits.max_raw_ber);
-  read("max_ber", parse_ber, limits.max_ber);
-  read("test_ber", parse_ber, limits.test_ber);
-  read("confidence", parse_percentage, limits.confidence);
-  read("max_loss", parse_percentage, stage.sweep.max_loss);
-  if (limits.confidence.value < 0.5 || limits.confidence.value >= 1)
-    entry.complain("confidence", "confidence: it must be at least 50%, and below 100%");
-  if (const auto degrees = entry.number("max_module_temperature", 1, 150))
-    limits.max_module_temperature = {static_cast<double>(*degrees)};
-  stage.wave_size = entry.number<std::uint32_t>("wave_size", 0, 1'000'000).value_or(stage.wave_size);
-  stage.sweep.packets = entry.number<std::uint32_t>("packets", 20, 500'000).value_or(stage.sweep.packets);
-  stage.sweep.packets_per_second =
-      entry.number<std::uint32_t>("rate", 10, 100'000).value_or(stage.sweep.packets_per_second);
-}
-
-std::string stage_settings_text(const Stage& stage) {
-  const LinkLimits& limits = stage.limits;
-  const std::map<std::string, std::string> values = {
-      {"sample", spell(stage.sample)},
-      {"listen", spell(stage.listen)},
-      {"max_optical_loss", fmt::format("{:f}dB", limits.max_optical_loss.value)},
-      {"max_raw_ber", fmt::format("{}", limits.max_raw_ber.value)},
-      {"max_ber", fmt::format("{}", limits.max_ber.value)},
-      {"max_module_temperature", decimal(limits.max_module_temperature.degrees, 0)},
-      {"test_ber", fmt::format("{}", limits.test_ber.value)},
-      {"confidence", spell(limits.confidence)},
-      {"wave_size", concat(stage.wave_size)},
-      {"packets", concat(stage.sweep.packets)},
-      {"rate", concat(stage.sweep.packets_per_second)},
-      {"max_loss", spell(stage.sweep.max_loss)}};
-  std::string text;
-  for (const auto& [key, kinds] : kStageSettings) {
-    if (std::count(kinds.begin(), kinds.end(), stage.kind) > 0) text += concat("    ", key, ": ", values.at(key), '\n');
-  }
-  return text;
-}
-
 Stage stage_from(const YamlSection& entry, const Playbook& playbook) {
   entry.require("run");
   Stage stage{.kind = entry.choice<StageKind>("run").value_or(StageKind::checks)};
   stage.name = entry.text("name").value_or(std::string(name_of(stage.kind)));
   stage.checks = checks_of(entry, stage.kind, playbook);
   read_stage_settings(entry, stage);
-  for (const auto& [key, kinds] : kStageSettings) {
-    if (entry.find(key) != nullptr && std::count(kinds.begin(), kinds.end(), stage.kind) == 0)
-      entry.complain(
-          key, concat("only a '", name_of(kinds.front()),
-                      kinds.size() > 1 ? concat("' or '", name_of(kinds.back())) : "", "' stage has '", key, "'"));
-  }
+  refuse_foreign_settings(entry, stage);
   return stage;
 }
 
@@ -167,10 +123,17 @@ void read_site_checks(const YamlSection& top, Playbook& playbook) {
 
 void read_stages(const YamlSection& top, const Mistakes& mistakes, Playbook& playbook) {
   std::vector<std::string> keys = {"run", "name", "checks", "skip"};
-  for (const auto& [key, kinds] : kStageSettings) keys.push_back(key);
+  for (const auto& key : stage_setting_keys()) keys.push_back(key);
   for (const YamlNode& node : top.list("stages")) {
     const YamlSection entry = top.section(node, "a stage", keys);
     const Stage stage = stage_from(entry, playbook);
+    const auto probes = [](const Stage& each) {
+      return each.kind == StageKind::sweep || each.kind == StageKind::ping || each.kind == StageKind::rdma;
+    };
+    const auto first_probes = std::find_if(playbook.stages.begin(), playbook.stages.end(), probes);
+    if (probes(stage) && first_probes != playbook.stages.end() && first_probes->kind != stage.kind &&
+        (stage.kind != StageKind::rdma || first_probes->kind != StageKind::sweep))
+      entry.complain("run", "a sweep must come before an 'rdma' stage, and a 'ping' stage goes with neither");
     if (mistakes.empty() && playbook.stages.empty() != (stage.kind == StageKind::login))
       entry.complain("run", "the first stage, and only that, must be 'run: login'");
     for (const Stage& earlier : playbook.stages) {
@@ -267,12 +230,28 @@ std::string write_playbook(const Playbook& playbook) {
 Outcome override_settings(const std::map<std::string, std::string>& settings, Playbook& playbook) {
   YamlNode node{YamlNode::Kind::map};
   for (const auto& [key, value] : settings) {
-    if (!value.empty()) node.children.push_back({YamlNode::Kind::scalar, 0, key, value});
+    if (value.empty()) continue;
+    YamlNode& entry = node.children.emplace_back(YamlNode{YamlNode::Kind::scalar, 0, key, value});
+    if (key != "nccl_environment") continue;
+    entry.kind = YamlNode::Kind::list;
+    for (const auto line : split_lines(value))
+      entry.children.push_back({YamlNode::Kind::scalar, 0, "", std::string(line)});
   }
   for (Stage& stage : playbook.stages) {
     Mistakes mistakes;
     read_stage_settings(YamlSection("the flags", node, "a stage", {}, mistakes), stage);
     if (!mistakes.empty()) return mistakes.to_error();
+  }
+  return Done{};
+}
+
+Outcome skip_stages(const std::vector<std::string>& names, Playbook& playbook) {
+  std::vector<std::string> known;
+  for (std::size_t i = 1; i < playbook.stages.size(); ++i) known.push_back(playbook.stages[i].name);
+  for (const auto& name : names) {
+    if (std::count(known.begin(), known.end(), name) == 0)
+      return Error{concat("--skip: '", name, "' is not one of ", join(known, ", "))};
+    std::erase_if(playbook.stages, [&](const Stage& stage) { return stage.name == name; });
   }
   return Done{};
 }

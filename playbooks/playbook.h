@@ -5,14 +5,17 @@
 #include <vector>
 
 #include "checks/site_check.h"
+#include "evidence/load_settings.h"
 #include "playbooks/waivers.h"
 
 namespace starctl {
 
 constexpr int kPlaybookVersion = 1;
 
-enum class StageKind : std::uint8_t { login, checks, cabling, links, sweep };
-constexpr auto enum_names(StageKind /*tag*/) { return names("login", "checks", "cabling", "links", "sweep"); }
+enum class StageKind : std::uint8_t { login, checks, cabling, links, sweep, ping, rdma, collectives, storage, soak };
+constexpr auto enum_names(StageKind /*tag*/) {
+  return names("login", "checks", "cabling", "links", "sweep", "ping", "rdma", "collectives", "storage", "soak");
+}
 
 struct Stage {
   std::string name;
@@ -23,6 +26,11 @@ struct Stage {
   Millis listen{35'000};  // for LLDP, which most switches send every 30 s
   LinkLimits limits{};
   std::uint32_t wave_size = 0;  // 0 for as many as are safe
+  PingSettings ping{};
+  LoadSettings load{};
+
+  bool reads_links() const { return kind == StageKind::cabling || kind == StageKind::links; }
+  bool applies_load() const { return kind >= StageKind::rdma; }
 
   bool wants(Costly evidence) const {
     return std::any_of(checks.begin(), checks.end(),
@@ -58,5 +66,8 @@ Outcome override_settings(const std::map<std::string, std::string>& settings, Pl
 
 // With every check and setting spelt out, so that a later starctl replays it with these and not its own defaults.
 std::string write_playbook(const Playbook& playbook);
+
+// Takes the named stages out. The first cannot be.
+Outcome skip_stages(const std::vector<std::string>& names, Playbook& playbook);
 
 }  // namespace starctl

@@ -7,11 +7,11 @@
 
 #include "core/escape.h"
 #include "core/files.h"
+#include "core/random.h"
 #include "formats/digest.h"
 #include "inventory/cable_sheet.h"
 #include "inventory/loader.h"
 #include "inventory/writer.h"
-#include "remote/crypto.h"
 #include "remote/ssh/config.h"
 
 namespace starctl {

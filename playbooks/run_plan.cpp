@@ -6,8 +6,10 @@
 
 #include "checks/catalogue.h"
 #include "core/files.h"
+#include "core/host_set.h"
 #include "inventory/loader.h"
 #include "inventory/writer.h"
+#include "probes/ping.h"
 
 namespace starctl {
 
@@ -26,10 +28,14 @@ CapturePlan RunPlan::capture_plan_of(DeviceId host) const {
                    .counters = {"link_downed"},
                    .mounts = profile.system.mounts,
                    .container = manifest.container,
-                   .network_only = true};
+                   .network_only = true,
+                   .ports_only = true};
   for (const Stage& stage : playbook.stages) {
     for (const Check* check : stage.checks) plan.costly.insert(check->spec.costly);
-    if (stage.kind == StageKind::checks) plan.network_only = false;
+    const bool needs_gpus = stage.kind == StageKind::collectives &&
+                            std::count(stage.load.engines.begin(), stage.load.engines.end(), Engine::nccl) > 0;
+    if (stage.kind == StageKind::checks || stage.kind >= StageKind::storage || needs_gpus) plan.network_only = false;
+    plan.ports_only = plan.ports_only && plan.network_only && !stage.reads_links();
     if (stage.kind == StageKind::checks) plan.counter_interval = std::max(plan.counter_interval, stage.sample);
   }
   for (const auto* limits : {&profile.nic.fatal_counters, &profile.nic.degraded_counters}) {
@@ -43,6 +49,16 @@ Result<RunPlan> make_run_plan(Manifest manifest, Inventory inventory, Playbook p
   if (const auto usable = check_usable(inventory); !usable) return usable.error();
   auto scope = Scope::of(inventory, manifest.selection);
   if (!scope) return scope.error();
+  for (const Stage& stage : playbook.stages) {
+    if (stage.kind != StageKind::ping) continue;
+    const auto ends = find_ping_ends(inventory, *scope, stage.ping);
+    if (!ends) return ends.error();
+    const std::string& from = inventory.owner(ends->first).name;
+    const std::string& to = inventory.owner(ends->second).name;
+    // No other host is contacted, where a host set can name these two.
+    const Selection two{concat(from, ',', to), "", manifest.selection.plane};
+    if (auto narrowed = Scope::of(inventory, two); narrowed && playbook.stages.size() == 2) scope = std::move(narrowed);
+  }
   return RunPlan{std::move(manifest), std::move(inventory), std::move(playbook), std::move(*scope),
                  std::move(profiles)};
 }

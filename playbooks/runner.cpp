@@ -7,6 +7,8 @@
 #include "formats/digest.h"
 #include "playbooks/judge.h"
 #include "playbooks/link_stages.h"
+#include "playbooks/load_stages.h"
+#include "probes/ping.h"
 #include "probes/sweep.h"
 
 namespace starctl {
@@ -16,15 +18,17 @@ constexpr Millis kFlushInterval{500};
 
 bool perform(const Stage& stage, const RunPlan& plan, const ClusterFacts& facts, const Judge& so_far, Fleet& fleet,
              const RunOptions& options) {
-  const bool reads_links = stage.kind == StageKind::cabling || stage.kind == StageKind::links;
-  const auto hosts = reads_links ? so_far.connected_hosts() : so_far.hosts();
+  const auto hosts = stage.reads_links() ? so_far.connected_hosts() : so_far.hosts();
   if (stage.kind == StageKind::login) return fleet.log_in(hosts, plan.scope.switches());
   if (!fleet.capture(hosts, [&](DeviceId host) { return plan.capture_plan_of(host); })) return false;
   if (stage.kind == StageKind::cabling) return read_cabling(fleet, plan.inventory, plan.scope, facts, stage.listen);
   if (stage.kind == StageKind::links) return read_links(fleet, plan, facts, stage, options);
   if (stage.wants(Costly::bmc)) return fleet.read_bmcs(hosts, options.bmc);
   if (stage.kind == StageKind::checks) return true;
-  const auto prober = make_udp_prober(fleet, plan.inventory, facts, options.probe_port);
+  const Cluster cluster = so_far.cluster_for(stage);
+  if (stage.applies_load()) return apply_load(fleet, stage, cluster, options);
+  const auto prober = make_prober(fleet, cluster, options.probe_port);
+  if (stage.kind == StageKind::ping) return ping(cluster, stage.ping, stage.sweep.packets_per_second, *prober);
   return sweep(SweepGround(plan.inventory, plan.scope, facts, hosts), facts, stage.sweep, *prober,
                std::random_device()());
 }

@@ -21,6 +21,7 @@ struct RunOptions {
   std::string state_folder{};  // of the journal; without one, nothing is changed or undone
   std::set<std::string> assumed_idle{};
   NodeNames node_names{};
+  bool loads_busy_hosts = false;
 };
 
 struct CompletedRun {

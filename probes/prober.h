@@ -3,6 +3,7 @@
 #include <map>
 #include <vector>
 
+#include "checks/check.h"
 #include "drivers/fleet.h"
 #include "evidence/cluster_facts.h"
 
@@ -23,10 +24,12 @@ class Prober {
   // So many packets of each size on each flow.
   virtual bool send(std::uint32_t round, const std::map<FlowId, PacketCount>& packets,
                     std::uint32_t packets_per_second) = 0;
+  // Every port's counters.
+  virtual bool read_counters(Look look) = 0;
 };
 
-// Probes with UDP from the hosts' agents. `port` is the UDP port to listen on, or 0 for any.
-std::unique_ptr<Prober> make_udp_prober(Fleet& fleet, const Inventory& inventory, const ClusterFacts& facts,
-                                        UdpPort port);
+// Probes from the hosts' agents: with RDMA datagrams on an RDMA plane, and else with UDP. `port` is the UDP port to
+// listen on, or 0 for any.
+std::unique_ptr<Prober> make_prober(Fleet& fleet, const Cluster& cluster, UdpPort port);
 
 }  // namespace starctl

@@ -10,6 +10,8 @@ namespace {
 
 constexpr std::uint32_t kMostRounds = 6;
 constexpr std::size_t kMostWaves = 10;
+constexpr std::uint32_t kMostCountedRounds = 3;
+constexpr int kFlowsForAnIdleTrunk = 4;
 // After this many times the expected number of tries, a cable that is in use is missed once in a million sweeps.
 constexpr std::size_t kPatience = 14;
 
@@ -25,10 +27,20 @@ class Sweep {
         random_(seed) {}
 
   bool run() {
-    auto ports = ground_.host_ports();
-    std::erase_if(ports, [&](PortId port) { return inventory_.plane_of(port).transport == Transport::infiniband; });
-    if (!prober_.listen(ports)) return false;
+    if (!prober_.listen(ground_.host_ports())) return false;
+    const auto ports = working_ports();
+    const bool counts =
+        std::any_of(ports.begin(), ports.end(), [&](PortId port) { return inventory_.plane_of(port).is_adaptive(); });
+    return (!counts || prober_.read_counters(Look::sweep_start)) && send_rounds() && (!counts || cover_by_counters());
+  }
 
+  bool trace_only() {
+    return prober_.listen(ground_.host_ports()) &&
+           find_flows(demands_after(ground_, assess_fabric(ground_, facts_, settings_)), {});
+  }
+
+ private:
+  bool send_rounds() {
     std::uint32_t rate = settings_.packets_per_second;
     for (std::uint32_t round = 0; round < kMostRounds; ++round) {
       const FabricFacts fabric = assess_fabric(ground_, facts_, settings_);
@@ -50,7 +62,44 @@ class Sweep {
     return true;
   }
 
- private:
+  // Under adaptive routing, more is sent between the leaves on either side of each trunk that has counted too little.
+  bool cover_by_counters() {
+    for (std::uint32_t round = kMostRounds; prober_.read_counters(Look::sweep_end); ++round) {
+      const auto flows = flows_for_idle_trunks();
+      if (flows.empty() || round == kMostRounds + kMostCountedRounds) return true;
+      const std::size_t first = facts_.sweep.flows.empty() ? 0 : index_of(facts_.sweep.flows.rbegin()->first) + 1;
+      if (!prober_.trace(flows)) return false;
+      std::map<FlowId, PacketCount> packets;
+      for (auto each = facts_.sweep.flows.lower_bound(id_at<FlowId>(first)); each != facts_.sweep.flows.end(); ++each) {
+        if (each->second.trace.round_trip) packets[each->first] = settings_.packets / 4;
+      }
+      if (!prober_.send(round, packets, settings_.packets_per_second)) return false;
+    }
+    return false;
+  }
+
+  std::vector<Prober::Flow> flows_for_idle_trunks() {
+    const FabricFacts fabric = assess_fabric(ground_, facts_, settings_);
+    const Routes routes = read_routes(ground_, facts_);
+    FlowPicker picker(ground_, working_ports(), routes.screening, random_);
+    std::vector<Prober::Flow> flows;
+    for (std::size_t i = 0; i < inventory_.port_count(); ++i) {
+      const auto arrival = id_at<PortId>(i);
+      const CableId cable = cable_of(arrival);
+      if (!fabric.cables[index_of(cable)].counted || fabric.covered(cable) || !ground_.must_measure(cable) ||
+          !ground_.lies_between_hosts(cable))
+        continue;
+      for (int tried = 0; tried < kFlowsForAnIdleTrunk; ++tried) {
+        if (const auto pair = picker.across(arrival)) flows.push_back(flow_between(*pair));
+      }
+    }
+    return flows;
+  }
+
+  Prober::Flow flow_between(const PortPair& pair) const {
+    return {pair.from, pair.to, ground_.topology_of(pair.from).switches_between(pair.from, pair.to).value_or(0)};
+  }
+
   std::vector<PortId> working_ports() const {
     std::vector<PortId> ports;
     for (const auto& [port, error] : facts_.sweep.ports) {
@@ -90,7 +139,7 @@ class Sweep {
     const std::size_t have = found + picker.chosen_across(demand.arrival);
     // One flow covers a cable; the others are worth only a few waves.
     if (have >= demand.flows || (found > 0 && wave > 2)) return;
-    if (is_trunk(demand.arrival) && inventory_.plane_of(demand.arrival).routing == Routing::adaptive) return;
+    if (is_trunk(demand.arrival) && inventory_.plane_of(demand.arrival).is_adaptive()) return;
     Tries& tries = tries_[demand.arrival];
     const std::size_t wanted = (demand.flows - have) << (wave == 0 ? 0 : 2 * wave - 1);
     for (std::size_t i = 0; i < wanted && tries.made < kPatience * tries.odds.value_or(1); ++i, ++tries.made) {
@@ -98,8 +147,7 @@ class Sweep {
       if (!pair) return;
       // Worked out late, because most cables are found before it matters.
       if (!tries.odds && tries.made + 1 == kPatience) tries.odds = picker.odds_against(*pair, demand.arrival);
-      flows.push_back(
-          {pair->from, pair->to, ground_.topology_of(pair->from).switches_between(pair->from, pair->to).value_or(0)});
+      flows.push_back(flow_between(*pair));
     }
   }
 
@@ -123,6 +171,11 @@ class Sweep {
 bool sweep(const SweepGround& ground, const ClusterFacts& facts, const SweepSettings& settings, Prober& prober,
            std::uint32_t seed) {
   return Sweep(ground, facts, settings, prober, seed).run();
+}
+
+bool trace_cables(const SweepGround& ground, const ClusterFacts& facts, Prober& prober, std::uint32_t seed) {
+  const SweepSettings settings;
+  return Sweep(ground, facts, settings, prober, seed).trace_only();
 }
 
 }  // namespace starctl

@@ -11,4 +11,7 @@ namespace starctl {
 bool sweep(const SweepGround& ground, const ClusterFacts& facts, const SweepSettings& settings, Prober& prober,
            std::uint32_t seed);
 
+// Only finds flows that cross every cable.
+bool trace_cables(const SweepGround& ground, const ClusterFacts& facts, Prober& prober, std::uint32_t seed);
+
 }  // namespace starctl

@@ -2,7 +2,6 @@
 
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
-#include <openssl/rand.h>
 #include <openssl/sha.h>
 
 #include <stdexcept>
@@ -25,13 +24,6 @@ std::string hmac_sha1(std::string_view key, std::string_view bytes) {
   std::string digest(SHA_DIGEST_LENGTH, '\0');
   HMAC(EVP_sha1(), key.data(), static_cast<int>(key.size()), bytes_of(bytes), bytes.size(), space_in(digest), nullptr);
   return digest;
-}
-
-std::string random_bytes(std::size_t count) {
-  std::string bytes(count, '\0');
-  if (RAND_bytes(space_in(bytes), static_cast<int>(count)) != 1)
-    throw std::runtime_error("the system has no randomness to give");
-  return bytes;
 }
 
 std::string to_base64(std::string_view bytes) {

@@ -8,7 +8,7 @@ namespace starctl {
 
 std::string sha256(std::string_view bytes);
 std::string hmac_sha1(std::string_view key, std::string_view bytes);
-std::string random_bytes(std::size_t count);
+
 std::string to_base64(std::string_view bytes);
 std::string from_base64(std::string_view text);  // empty where it is not base64
 

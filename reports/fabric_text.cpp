@@ -11,28 +11,12 @@
 #include "core/text.h"
 #include "evidence/prbs_facts.h"
 #include "inventory/csv.h"
+#include "reports/table.h"
 
 namespace starctl {
 namespace {
 
 constexpr std::size_t kMostCablesListed = 64;
-
-using TextRows = std::vector<std::vector<std::string>>;
-
-std::string aligned(const TextRows& rows) {
-  std::vector<std::size_t> widths;
-  for (const auto& row : rows) {
-    widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t i = 0; i + 1 < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
-  }
-  std::string text;
-  for (const auto& row : rows) {
-    std::string line;
-    for (std::size_t i = 0; i < row.size(); ++i) line += fmt::format("  {:<{}}", printable(row[i]), widths[i]);
-    text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
-  }
-  return text;
-}
 
 // Tells whether a cable gets rows of its own.
 class Shortlist {

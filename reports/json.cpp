@@ -101,6 +101,7 @@ std::string run_as_json(const RunResult& run) {
   std::string text = dump(json);
   text.resize(text.rfind("\n}"));
   append_link_lists(run, text);
+  append_measurements(run.measurements, text);
   append_list(text, "findings", run.findings, finding_json);
   text += "\n}\n";
   return text;

@@ -36,5 +36,6 @@ void append_list(std::string& text, std::string_view name, const std::vector<T>&
 // Each adds nothing where the run has none.
 void add_cabling_members(const RunResult& run, Json& json);
 void append_link_lists(const RunResult& run, std::string& text);
+void append_measurements(const Measurements& measurements, std::string& text);
 
 }  // namespace starctl

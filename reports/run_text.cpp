@@ -8,6 +8,7 @@
 #include "core/host_set.h"
 #include "reports/fabric_text.h"
 #include "reports/findings_text.h"
+#include "reports/measurements_text.h"
 #include "reports/text.h"
 
 namespace starctl {
@@ -84,9 +85,10 @@ std::string verdict_text(const RunResult& run, const Verdict& verdict, const Tex
 
 std::string validation_text(const RunResult& run, const TextStyle& style) {
   const std::string problems = problem_list(run.findings, style);
-  return link_table(run, style) + grade_table(run, style) + (style.quiet ? "" : check_table(run.findings, style)) +
-         (problems.empty() || style.quiet ? "" : "\n") + problems + exclusions_of(run, style) +
-         (style.quiet ? "" : "\n") + (run.cabling ? work_order_text(*run.cabling, style) : "") +
+  return measurement_tables(run.measurements, style) + link_table(run, style) + grade_table(run, style) +
+         (style.quiet ? "" : check_table(run.findings, style)) + (problems.empty() || style.quiet ? "" : "\n") +
+         problems + exclusions_of(run, style) + (style.quiet ? "" : "\n") +
+         (run.cabling ? work_order_text(*run.cabling, style) : "") +
          headline(run, std::string(name_of(run.overall)), concat(run.cluster, ": ", status_counts(run.findings)),
                   style);
 }

@@ -8,8 +8,8 @@ step() { printf '\n== %s\n' "$*"; }
 step "Starting a sealed lab: 16 hosts, 2 rails, 4 leaves, 4 spines"
 start_own_lab --inventory lab/default
 
-step "starctl validate"
-lab exec -- build/starctl validate "${LAB_FILES[@]}" --out "$SCRATCH/validate" 2>&1
+step "starctl validate, without the stages that need verbs, which these stand-in hosts lack"
+lab exec -- build/starctl validate "${LAB_FILES[@]}" --skip rdma,collectives --out "$SCRATCH/validate" 2>&1
 
 step "Narrowing a PCIe link on one random host, and giving another an old firmware"
 mapfile -t victims < <(seq -f 'gpu%02g' 16 | shuf -n 2)

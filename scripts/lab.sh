@@ -4,6 +4,12 @@
 LAB_FILES=(-i /run/starlab -F /run/starlab/ssh_config)
 AS_LAB_USER=()
 
+# For a benchmark's last line. `spreads` turns a list of rounds into each figure's median, least and most.
+JQ_FIGURES='def short: . * 1000 | round / 1000;
+  def median: sort | (.[(length - 1) / 2 | floor] + .[length / 2 | floor]) / 2;
+  def spreads: map(to_entries[]) | group_by(.key)
+    | map({key: .[0].key, value: (map(.value) | {median: median, min: min, max: max} | map_values(short))}) | from_entries;'
+
 # Debian's lldpcli runs only for root and the adm group, and the lab's LLDP needs it.
 unpack_lldpcli() {
   [[ -r /usr/sbin/lldpcli || -e build/lldpcli ]] && return

@@ -3,13 +3,15 @@
 
 BUILD_PACKAGES=(g++ cmake ninja-build ccache pkgconf libssh-dev libssl-dev libhwloc-dev libcli11-dev libfmt-dev
   libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev libpugixml-dev libzstd-dev libcurl4-openssl-dev libre2-dev
-  libcpp-httplib-dev libgraphviz-dev libzip-dev libibnetdisc-dev libibmad-dev libibumad-dev
+  libcpp-httplib-dev libgraphviz-dev libzip-dev libibnetdisc-dev libibmad-dev libibumad-dev libibverbs-dev
   libgtest-dev libgmock-dev)
 LAB_PACKAGES=(iproute2 nftables openssh-client openssh-server lldpd frr uidmap openssl)
 FABRIC_LAB_PACKAGES=(redis-server jq ibsim-utils libumad2sim0 opensm infiniband-diags)
-TEST_PACKAGES=(sudo procps zstd zip netcat-openbsd "${FABRIC_LAB_PACKAGES[@]}")
-LINT_PACKAGES=(clang-format clang-tidy shellcheck git jq)
+GUEST_PACKAGES=(qemu-system-x86 busybox-static kmod ibverbs-providers ibverbs-utils)
+TEST_PACKAGES=(sudo procps zstd zip netcat-openbsd "${GUEST_PACKAGES[@]}" "${FABRIC_LAB_PACKAGES[@]}")
+LINT_PACKAGES=(clang-format clang-tidy shellcheck git jq libopenmpi-dev)
 BENCH_PACKAGES=(pdsh clustershell time "${FABRIC_LAB_PACKAGES[@]}")
+declare -A PACKAGES_OF_BENCH=([rdma]="perftest valgrind ${GUEST_PACKAGES[*]}" [collective]="openmpi-bin libopenmpi-dev")
 
 # The lab starts these daemons in its own namespaces. Debian would start them on this machine.
 declare -A SERVICE_OF=([openssh-server]=ssh [lldpd]=lldpd [frr]=frr [redis-server]=redis-server [opensm]=opensm)
@@ -45,4 +47,12 @@ install_packages() {
     "${root[@]}" systemctl --quiet disable "${services[@]}" || true
   fi
   return "$status"
+}
+
+# conda-forge's nccl.h, which the build holds the agent's own declarations to. It needs CUDA's headers beside it.
+fetch_nccl_header() {
+  [[ -e build/nccl/include/nccl.h ]] && return
+  if [[ -e /usr/local/cuda/include/cuda_runtime.h ]] && command -v micromamba >/dev/null &&
+    micromamba create -q -y -p "$PWD/build/nccl" -c conda-forge --no-deps nccl >&2; then return; fi
+  echo "Skipped: holding the declarations of NCCL and CUDA to their headers, which needs micromamba and CUDA's toolkit." >&2
 }

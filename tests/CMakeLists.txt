@@ -12,7 +12,7 @@ target_link_libraries(test_support PUBLIC starctl_cli starlab_server GTest::gmoc
 target_compile_definitions(test_support PUBLIC SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}")
 
 file(GLOB_RECURSE unit CONFIGURE_DEPENDS *.cpp)
-list(FILTER unit EXCLUDE REGEX "/support/")
+list(FILTER unit EXCLUDE REGEX "/(support|declarations)/")
 set(end_to_end ${unit})
 list(FILTER unit EXCLUDE REGEX "/end_to_end/")
 list(FILTER end_to_end INCLUDE REGEX "/end_to_end/")
@@ -21,6 +21,18 @@ foreach(kind unit end_to_end)
   add_executable(${kind}_tests ${${kind}})
   starctl_batch(${kind}_tests)
   target_link_libraries(${kind}_tests PRIVATE test_support)
-  gtest_discover_tests(${kind}_tests TEST_PREFIX ${kind}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+  gtest_discover_tests(${kind}_tests TEST_PREFIX ${kind}. TEST_FILTER -Loaded* DISCOVERY_MODE PRE_TEST
+                       DISCOVERY_TIMEOUT 60)
 endforeach()
-add_dependencies(end_to_end_tests starctl starlab)
+# These compare speeds, and so have the machine to themselves.
+gtest_discover_tests(end_to_end_tests TEST_PREFIX end_to_end. TEST_FILTER Loaded* DISCOVERY_MODE PRE_TEST
+                     DISCOVERY_TIMEOUT 60 PROPERTIES RUN_SERIAL TRUE TIMEOUT 900)
+add_dependencies(end_to_end_tests starctl starlab stand_in_gpus)
+
+find_path(NCCL_HEADERS nccl.h HINTS ${PROJECT_SOURCE_DIR}/build/nccl/include)
+find_path(CUDA_HEADERS cuda_runtime.h HINTS /usr/local/cuda/include)
+if(NCCL_HEADERS AND CUDA_HEADERS)
+  add_library(gpu_declarations OBJECT declarations/gpu_declarations.cpp)
+  starctl_expose_folder(gpu_declarations PRIVATE agent)
+  target_include_directories(gpu_declarations SYSTEM PRIVATE ${NCCL_HEADERS} ${CUDA_HEADERS})
+endif()

@@ -22,6 +22,10 @@ void judge_fabric_coverage(const Cluster& cluster, Findings& findings) {
       findings.on(cable).pass("probed both ways, in both sizes");
       continue;
     }
+    if (fabric.is_counted(cable)) {
+      findings.on(cable).pass("its ports counted traffic both ways");
+      continue;
+    }
     if (fabric.convicts(cable)) {
       findings.on(cable).skip("traces end at it; see fabric.loss");
       continue;

@@ -9,6 +9,9 @@ namespace {
 void report_fault(const Cluster& cluster, const LocatedFault& fault, Findings& findings) {
   auto subject = std::visit([&](auto part) { return findings.on(part); }, fault.suspect.part);
   std::string observed = describe_loss(cluster.inventory, fault);
+  if (fault.counted_errors > 0)
+    observed = concat("its port counted ", counted(fault.counted_errors, "error"),
+                      ", and flows that may have crossed it ", observed);
   if (fault.uneven) {
     std::move(subject).error(
         {"some flows across it lose packets and others none, which is not how a cable or switch fails",
@@ -27,6 +30,18 @@ void report_fault(const Cluster& cluster, const LocatedFault& fault, Findings& f
                           is_switch ? kLossySwitchRemedy : "");
 }
 
+void judge_counted_trunk(const Cluster& cluster, CableId cable, Findings& findings) {
+  const CableMeasurement& measured = cluster.fabric->cables[index_of(cable)];
+  const auto& [to_a, to_b] = *measured.counted;
+  if (measured.may_have_lost)
+    return findings.on(cable).error(
+        {"flows that may have crossed it lose packets, and its own counters do not explain that",
+         "Mend the parts that are named, look for drops on the switches, and run again."});
+  findings.on(cable).advise(to_a.errors + to_b.errors == 0, "no errors",
+                            concat("its ports counted ", counted(to_a.errors + to_b.errors, "error"), " in ",
+                                   to_string(Bytes{to_a.bytes + to_b.bytes})));
+}
+
 void judge_fabric_loss(const Cluster& cluster, Findings& findings) {
   const FabricFacts& fabric = *cluster.fabric;
   std::set<Part> blamed;
@@ -41,6 +56,8 @@ void judge_fabric_loss(const Cluster& cluster, Findings& findings) {
     const DirectionTally& to_b = fabric.clear_towards(b);
     if (!fabric.covered(cable)) {
       findings.on(cable).skip("not covered; see fabric.coverage");
+    } else if (fabric.is_counted(cable) && !(fabric.enough(to_a) && fabric.enough(to_b))) {
+      judge_counted_trunk(cluster, cable, findings);
     } else if (!fabric.enough(to_a) || !fabric.enough(to_b)) {
       findings.on(cable).error(
           {"too few of its probes avoid the faulty parts to judge it", "Run again after the repair."});

@@ -77,18 +77,6 @@ std::vector<PortId> planned_rdma_ports(const Host& host) {
   return ports;
 }
 
-const RdmaPort* rdma_port_behind(const Host& host, PortId port) {
-  const Interface* interface = find_interface(host.cluster.inventory, port, host.facts);
-  if (interface == nullptr || !host.facts.rdma) return nullptr;
-  const RdmaPort* on_same_function = nullptr;
-  for (const RdmaPort& each : *host.facts.rdma) {
-    if ((interface->is_rdma_device ? each.device : each.interface) == interface->name) return &each;
-    if (!interface->master.empty() && each.interface == interface->master) return &each;
-    if (!each.pci_address.empty() && each.pci_address == interface->pci_address) on_same_function = &each;
-  }
-  return on_same_function;
-}
-
 std::vector<Nic> known_nics_in_use(const Host& host) {
   if (!host.facts.rdma) return {};
   std::vector<Nic> nics = host.cluster.inventory.ports_of(host.id).empty() ? unplanned_nics(host) : std::vector<Nic>();

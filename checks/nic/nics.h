@@ -13,7 +13,9 @@ struct Nic {
 
 // The host's ports on RoCE and InfiniBand planes, within the run's selection.
 std::vector<PortId> planned_rdma_ports(const Host& host);
-const RdmaPort* rdma_port_behind(const Host& host, PortId port);
+inline const RdmaPort* rdma_port_behind(const Host& host, PortId port) {
+  return find_rdma_port(host.cluster.inventory, port, host.facts);
+}
 
 // Those of the plan; or, on a host that has no cables in the plan, those up at the profile's rate or else its fastest.
 std::vector<Nic> known_nics_in_use(const Host& host);

@@ -68,8 +68,16 @@ void add_scanned_port(const ScanWords& words, SubnetNode& node) {
     port.peer = {*peer, field_at(words, 10)};
 }
 
+void add_scanned_extra(const ScanWords& words, SubnetNode& node) {
+  if (words[0] == "T" && words.size() > 2)
+    node.port(field_at(words, 1)).link.count(LinkCounter::sent_bytes, parse_number<std::uint64_t>(words[2]));
+  for (std::size_t at = 0; words[0] == "F" && at + 2 <= words[1].size(); at += 2)
+    std::from_chars(&words[1][at], &words[1][at] + 2, node.routes.emplace_back(), 16);
+}
+
 void add_scanned_counters(const ScanWords& words, LinkPort& port) {
   LinkPort earlier{.counters = std::exchange(port.counters, {})};
+  if (const Sampled* sent = earlier.counter(LinkCounter::sent_bytes)) port.count(LinkCounter::sent_bytes, sent->total);
   for (std::size_t i = 0; i < kPortCounters.size() && i + 3 < words.size(); ++i)
     add_port_counter(kPortCounters.at(i), parse_number<std::uint64_t>(words[i + 3]).value_or(0), port);
   if (words[0] == "2") return add_rises(earlier, Micros(parse_number<std::int64_t>(words[2]).value_or(0)), port);
@@ -98,6 +106,7 @@ Result<Subnet> read_subnet_scan(const Captured& item) {
                words.size() > 4 ? std::string(trim(line.substr(words[4].data() - line.data()))) : ""};
     }
     if (words[0] == "P") add_scanned_port(words, *node);
+    add_scanned_extra(words, *node);
     if (words[0] == "M")
       node->port(field_at(words, 1)).manager =
           words.back() == "-" ? ManagerState::silent : static_cast<ManagerState>(field_at(words, 2) & 3);

@@ -27,6 +27,7 @@ RdmaPort port_in_sysfs(std::string_view device, int number, const Attributes& fi
                 .layer = link_layer_of(of_port("link_layer")),
                 .state = rdma_state_of(of_port("state"), of_port("phys_state")),
                 .rate = rdma_rate_of(of_port("rate"))};
+  port.is_software = files.has("parent");
   port.card = port.pci_address.substr(0, port.pci_address.find('.'));
   if (!of_port("gids/0").empty()) port.gids.emplace();
   for (std::uint64_t i = 0; port.gids && i < kGidsRead; ++i) {
@@ -97,7 +98,7 @@ void add_rdma_items(const CapturePlan& plan, std::vector<CaptureItem>& items) {
   auto files =
       under("/sys/class/infiniband/*/ports/[1-4]/", {"state", "phys_state", "rate", "link_layer", "gids/?", "gids/1?",
                                                      "gid_attrs/types/?", "gid_attrs/types/1?", "gid_attrs/ndevs/0"});
-  for (auto& glob : under("/sys/class/infiniband/*/", {"fw_ver", "hca_type", "board_id"}))
+  for (auto& glob : under("/sys/class/infiniband/*/", {"fw_ver", "hca_type", "board_id", "parent"}))
     files.push_back(std::move(glob));
   items.push_back({"infiniband", Source::files, files});
   items.push_back({"ibv_devinfo", Source::command, {"ibv_devinfo"}, Privilege::user, adapters});

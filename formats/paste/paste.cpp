@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "formats/benchmarks/nccl_tests.h"
+#include "formats/benchmarks/perftest.h"
 #include "formats/fabric/eapi.h"
 #include "formats/fabric/ibnetdiscover.h"
 #include "formats/fabric/lldp.h"
@@ -103,6 +105,8 @@ const std::vector<PasteKind>& kinds() {
       kind("mlxlink-json", ports, read_mlxlink, &Facts::pasted_ports),
       kind("perfquery", ports, read_perfquery, &Facts::pasted_ports),
       kind("ibnetdiscover", ports, read_ibnetdiscover, &Facts::pasted_ports),
+      kind("perftest", benchmark, read_perftest, &Facts::pasted_perftest),
+      kind("nccl-tests", benchmark, read_nccl_tests, &Facts::pasted_nccl_tests),
 
   };
   return all;

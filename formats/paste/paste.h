@@ -25,7 +25,8 @@ enum class PasteSubject : std::uint8_t {
   optics,
   counters,
   bmc,
-  ports
+  ports,
+  benchmark
 };
 
 // One command's output, recognised.

@@ -85,6 +85,12 @@ void add_gpus(Server& server) {
   server.set(output_file("dcgmi diag -r 1 -j"),
              R"({"DCGM GPU Diagnostic": {"test_categories": [{"category": "Deployment", "tests": [)"
              R"({"name": "Inforom", "results": [{"gpu_ids": "3", "status": "Pass"}]}]}]}})");
+  server.set(output_file("dcgmi diag -r targeted_power -p targeted_power"),
+             R"({"DCGM GPU Diagnostic": {"test_categories": [{"category": "Stress", "tests": [)"
+             R"({"name": "Targeted Power", "results": [{"gpu_ids": "3", "status": "Pass"}]}]}]}})");
+  for (int gpu = 0; gpu < kGpus; ++gpu)
+    server.files[output_file(kSampleGpus)] +=
+        concat("0000", gpu_address(gpu), ", 690.12, 71, 0x000000000000000", gpu == 3 ? 4 : 0, '\n');
   server.set(output_file("systemctl is-active nvidia-fabricmanager"), "active");
   server.set(output_file("nv-fabricmanager --version"), concat("Fabric Manager version is : ", kDriver));
   server.set("/var/log/fabricmanager.log",

@@ -141,6 +141,8 @@ const std::vector<ServerFault>& server_faults() {
        [](Server& s) { s.edit(redfish_file("Managers/1/LogServices/SEL/Entries?$skip=2"), "OK", "Critical"); }},
       {"bmc-stall", "one of the BMC's replies never ends",
        [](Server& s) { s.set(redfish_file("Chassis/1/Thermal") + ".stalls", ""); }},
+      {"hot-under-load", "a GPU is slowed for heat, but only in a soak",
+       [](Server& s) { s.edit(output_file(kSampleGpus), "71, 0x0000000000000004", "88, 0x0000000000000020"); }},
       {"job", "a process is using the GPUs", [](Server& s) { s.set(output_file(kListGpuProcesses), "4242, python"); }},
       {"oom", "the kernel has killed a process for memory",
        [](Server& s) { log(s, "Out of memory: Killed process 4242 (python)"); }},

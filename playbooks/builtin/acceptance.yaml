@@ -14,3 +14,14 @@ stages:
     sample: 5s
   - name: fabric
     run: sweep
+  - name: rdma
+    run: rdma
+  - name: collectives
+    run: collectives
+  - name: storage
+    run: storage
+    duration: 3s
+  - name: soak
+    run: soak
+    time: 2m
+    needs_apply: on

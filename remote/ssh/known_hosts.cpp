@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/files.h"
+#include "core/random.h"
 #include "core/text.h"
 #include "remote/crypto.h"
 #include "remote/ssh/config.h"

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/random.h"
 #include "core/text.h"
 #include "remote/crypto.h"
 #include "remote/ssh/algorithms.h"

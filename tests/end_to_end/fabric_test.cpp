@@ -64,6 +64,35 @@ TEST_F(Fabric, NamesACableThatDropsEverything) {
   expect_culprit("link leaf2:Ethernet88 spine4:Ethernet8");
 }
 
+TEST_F(Fabric, NamesASwitchThatPassesUdpAndDropsRoce) {
+  inject({"drop-roce", "leaf3"});
+  const Report report = diagnose();
+  EXPECT_EQ(report.at("/verdict/summary"), "The switch leaf3 drops RoCE (UDP port 4791) and passes other UDP.")
+      << report;
+}
+
+TEST_F(Fabric, PingAndTraceServeBetweenAnyTwoPorts) {
+  const Report traced = perform("probe trace", {"gpu01:rail0", "gpu16:rail1", "--flows", "2"});
+  EXPECT_EQ(traced.status(), 0) << traced;
+  EXPECT_THAT(traced.at("/flows/1/path"),
+              testing::MatchesRegex(R"(\["leaf1:Ethernet0","spine.:Ethernet0","leaf4:Ethernet..?"\])"));
+  EXPECT_EQ(traced.devices("host.reachable", Status::pass), "gpu[01,16]");
+  inject({"loss", "gpu02:rail0", "--rate", "20%", "--one-way"});
+  EXPECT_EQ(perform("probe ping", {"gpu01", "gpu02"}).devices("ping.delivery", Status::fail), "gpu01");
+  EXPECT_EQ(perform("probe ping").devices("fabric.loss", Status::fail), "gpu02");
+  EXPECT_THAT(perform("probe ping", {"gpu01", "leaf1"}).at("/error/message"), HasSubstr("no agent"));
+  EXPECT_EQ(perform("probe trace", {"gpu01"}).status(), 2);
+}
+
+TEST_F(Fabric, UnderAdaptiveRoutingTheTrunksAreCoveredByTheirCounters) {
+  edit_plan("s/transport: roce/&\\n    routing: adaptive/");
+  const Report healthy = diagnose();
+  EXPECT_EQ(healthy.at("/verdict/class"), "healthy") << healthy;
+  EXPECT_THAT(healthy.findings("fabric.coverage").back().observed, HasSubstr("its ports counted traffic"));
+  inject({"loss", "leaf1:Ethernet64", "--rate", "5%"});
+  EXPECT_NE(diagnose().at("/verdict/class"), "healthy");
+}
+
 TEST_F(Fabric, NamesASwitch) {
   inject({"loss", "spine3", "--rate", "2%"});
   expect_culprit("switch spine3");

@@ -1,6 +1,11 @@
 #include <filesystem>
 
 #include "core/text.h"
+#include "formats/digest.h"
+#include "formats/fabric/fabric_survey.h"
+#include "formats/fabric/forwarding.h"
+#include "formats/fabric/port_rises.h"
+#include "playbooks/run_folder.h"
 #include "tests/support/lab_fixture.h"
 #include "tests/support/results.h"
 
@@ -24,6 +29,46 @@ class Infiniband : public OnIbsim {
                       "--transport", "infiniband"});
   }
 };
+
+// ibsim carries no data, so no sweep can run on it. These are the parts of one that ask the subnet.
+TEST_F(Infiniband, ForwardingTablesGiveThePathOfIbtracertAndCountersTheirRise) {
+  perform("probe links", {"--out", scratch_ / "run"});
+  auto stored = must(read_run(scratch_ / "run"));
+  const Inventory& plan = stored.plan.inventory;
+  on_controller("install " BUILD_FOLDER "/starctl-agent /run/starlab/wires/agent");
+  const auto scan = [&](Look look, const std::string& extra) {
+    for (DeviceFacts& device : stored.facts.devices) {
+      if (device.looks.contains(Look::health)) device.looks[look] = device.looks.at(Look::health);
+    }
+    const std::string text =
+        on_controller(concat("ssh -n -F ", kLabSshConfig, " gpu01 /run/wires/agent --scan-subnet 1 mlx5_0 ", extra));
+    must(
+        digest(plan, SubnetCapture{"gpu01", "mlx5_0", "compute", look, {.name = "subnet", .out = text}}, stored.facts));
+  };
+  scan(Look::routes, "routes");
+  const FabricView view = view_fabric(plan, stored.plan.scope, stored.facts, Look::routes);
+  const PortId from = plan.ports_of(*plan.find_device("gpu01")).front();
+  for (const PortId to : plan.ports_of(*plan.find_device("gpu04"))) {
+    std::vector<std::string> entries;
+    for (const PortId entry : forwarded_path(plan, view, from, to))
+      entries.push_back(
+          concat('{', to_string(view.in_band_at(entry)->node->guid), "}[", view.in_band_at(entry)->port->number, ']'));
+    EXPECT_EQ(entries.size(), 3U);
+    EXPECT_EQ(join(entries, "\n"),
+              on_controller(concat("ssh -n -F ", kLabSshConfig, " gpu01 /usr/sbin/ibtracert ",
+                                   view.in_band_at(from)->port->lid, ' ', view.in_band_at(to)->port->lid,
+                                   " | awk '$3 == \"switch\" {print $5}'")));
+  }
+
+  scan(Look::sweep_start, "traffic");
+  tell_ibsim(concat("PerformanceSet \"", switch_at(4), "\"[3] PortCountersExtended.PortXmitData=1000000"));
+  scan(Look::sweep_end, "traffic");
+  std::uint64_t most = 0;
+  for (const auto& [port, rises] :
+       port_rises(plan, stored.plan.scope, stored.facts, Look::sweep_start, Look::sweep_end))
+    most = std::max(most, rises.at(LinkCounter::sent_bytes));
+  EXPECT_NEAR(static_cast<double>(most), 4e6, 5e5);
+}
 
 TEST_F(Infiniband, SwitchesWithOneNameArePlacedOnceAndThenKnownByGuid) {
   edit_plan("");

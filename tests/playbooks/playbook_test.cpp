@@ -32,5 +32,28 @@ TEST(Playbook, NamesEachMistake) {
   EXPECT_THAT(error_of(load_playbook("quik")), HasSubstr("did you mean 'quick'?"));
 }
 
+TEST(Playbook, TheSettingsOfLoadStagesAreWrittenAsTheyWereReadAndBadOnesAreNamed) {
+  const std::string start = "version: 1\nstages:\n  - run: login\n  - ";
+  const Playbook playbook = must(parse_playbook(
+      "p", start + "{run: rdma, sizes: '2..8,1M', operations: [read, fetch-add], gid_index: 3, both_ways: on}\n"
+                   "  - {run: collectives, nccl_environment: ['A=1,2']}\n  - {run: soak, time: 12h, command: 'train "
+                   "--name \"a: b\" # c'}\n"));
+  const Playbook again = must(parse_playbook("p", write_playbook(playbook)));
+  EXPECT_EQ(write_playbook(again), write_playbook(playbook));
+  EXPECT_EQ(again.stages[1].load.sizes, (std::vector<Bytes>{{2}, {4}, {8}, {1 << 20}}));
+  EXPECT_EQ(again.stages[2].load.nccl_environment, std::vector<std::string>{"A=1,2"});
+  EXPECT_EQ(again.stages[3].load.command + again.stages[3].load.step_pattern,
+            "train --name \"a: b\" # c" + LoadSettings().step_pattern);
+  for (const auto& [stage, cause] : {std::pair("{run: rdma, sizes: 8..2}", "rising range"),
+                                     {"{run: rdma, patterns: mesh}", "not one of loopback"},
+                                     {"{run: rdma, model: moe}", "only a 'soak' stage"},
+                                     {"{run: soak, step_pattern: 'x'}", "needs a group"},
+                                     {"{run: rdma, skip: rdma.transfer}", "cannot leave out"},
+                                     {"run: rdma\n  - run: sweep", "must come before"}}) {
+    const auto refused = parse_playbook("p", start + stage);
+    EXPECT_THAT(refused ? "" : refused.error().message, testing::HasSubstr(cause));
+  }
+}
+
 }  // namespace
 }  // namespace starctl

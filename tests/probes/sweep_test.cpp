@@ -195,5 +195,21 @@ TEST(Sweep, WorkForAPortDoesNotGrowWithTheFabric) {
   EXPECT_LE(fabric.most_packets_from_a_port(), 8U * SweepSettings().packets);
 }
 
+TEST(Sweep, UnderAdaptiveRoutingCountersClearTheTrunksOrNameOne) {
+  for (std::uint32_t seed = 0; seed < 6; ++seed) {
+    SimulatedFabric fabric(clos({.routing = Routing::adaptive}), seed);
+    fabric.keeps_counters = true;
+    const auto trunk = id_at<CableId>(fabric.inventory().cables().size() - 1 - seed);
+    ASSERT_TRUE(fabric.inventory().is_trunk(trunk));
+    if (seed > 0) fabric.lose_both_ways(trunk, {0.02});
+    const RunResult result = fabric.diagnose();
+    EXPECT_EQ(named(result),
+              seed > 0 ? std::vector{"cable " + fabric.inventory().describe(trunk)} : std::vector<std::string>())
+        << seed;
+    EXPECT_EQ(result.verdict->kind, seed > 0 ? VerdictClass::network : VerdictClass::healthy)
+        << result.verdict->summary;
+  }
+}
+
 }  // namespace
 }  // namespace starctl

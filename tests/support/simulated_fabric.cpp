@@ -107,7 +107,28 @@ bool SimulatedFabric::send(std::uint32_t round, const std::map<FlowId, PacketCou
       record(CountRecord{id, round, large ? Mtu{9000} : kSmallProbeBytes, count,
                          std::binomial_distribution(count, kept)(random_), 0, is_busy ? count / 10 : 0});
       sent_from_[flow.from] += count;
+      for (const PortId arrival : routes_[index_of(id)]) {
+        counters_[peer_of(arrival)][LinkCounter::sent_bytes].total +=
+            std::uint64_t{count} * (large ? 9000 : kSmallProbeBytes);
+        counters_[arrival][LinkCounter::errors].total +=
+            static_cast<std::uint64_t>(count * (1 - survival({&arrival, 1}, large, round)));
+      }
     }
+  }
+  return true;
+}
+
+bool SimulatedFabric::read_counters(Look look) {
+  for (const DeviceId id : keeps_counters ? plan_.scope.switches() : std::vector<DeviceId>()) {
+    PortTable table;
+    for (const PortId each : inventory().ports_of(id)) {
+      LinkPort& seen = table.port(inventory()[each].name);
+      seen.state = LinkState::up;
+      for (const LinkCounter which : {LinkCounter::errors, LinkCounter::sent_bytes})
+        seen.counters[which] = counters_[each][which];
+    }
+    facts_.devices[index_of(id)].login = Done{};
+    facts_.devices[index_of(id)].looks[look] = table;
   }
   return true;
 }

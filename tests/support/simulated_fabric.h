@@ -36,6 +36,7 @@ class SimulatedFabric : private Prober {
     return false;
   };
   bool rails_are_separate = false;
+  bool keeps_counters = false;  // of bytes sent, and of each lost packet as an error
 
   RunResult diagnose();
   std::uint64_t most_packets_from_a_port() const;
@@ -46,6 +47,7 @@ class SimulatedFabric : private Prober {
   bool send(std::uint32_t round, const std::map<FlowId, PacketCount>& packets,
             std::uint32_t packets_per_second) override;
 
+  bool read_counters(Look look) override;
   std::vector<PortId> route(PortId from, PortId to);
   double survival(std::span<const PortId> arrivals, bool large, std::optional<std::uint32_t> round = {}) const;
   bool survives(std::span<const PortId> arrivals);
@@ -58,6 +60,7 @@ class SimulatedFabric : private Prober {
   std::optional<Topology> topology_;
   std::vector<std::vector<PortId>> routes_;  // by FlowId; empty where there is none
   std::map<PortId, std::uint64_t> sent_from_;
+  std::map<PortId, std::map<LinkCounter, Sampled>> counters_;
 };
 
 }  // namespace starctl

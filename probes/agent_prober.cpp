@@ -2,31 +2,43 @@
 #include <random>
 #include <thread>
 
+#include "checks/load/transfer_grades.h"
+#include "core/random.h"
 #include "core/text.h"
+#include "drivers/port_reader.h"
+#include "formats/fabric/fabric_survey.h"
+#include "formats/fabric/forwarding.h"
 #include "probes/prober.h"
-#include "remote/crypto.h"
+#include "probes/rail_use.h"
 
 namespace starctl {
 namespace {
 
-// RoCE's own range of source ports.
-constexpr unsigned kFirstSourcePort = 49152;
-constexpr unsigned kSourcePorts = 16384;
 constexpr double kMostShareOfLink = 0.01;
+constexpr std::uint32_t kMostSoftwarePackets = 400;  // a second; Soft-RoCE loses what its processor cannot keep up with
+constexpr Mtu kIpAndUdpHeaders = 28;
 constexpr Millis kLongestTrace{3000};
 constexpr Millis kSettle{50};
 
-class UdpProber : public Prober {
+class AgentProber : public Prober {
  public:
-  UdpProber(Fleet& fleet, const Inventory& inventory, const ClusterFacts& facts, UdpPort port)
-      : fleet_(fleet), inventory_(inventory), facts_(facts), wanted_port_(port) {}
+  AgentProber(Fleet& fleet, const Cluster& cluster, UdpPort port)
+      : fleet_(fleet),
+        cluster_(cluster),
+        inventory_(cluster.inventory),
+        facts_(cluster.facts),
+        reader_(fleet, inventory_, cluster.scope, facts_),
+        wanted_port_(port) {}
+
+  bool read_counters(Look look) override { return reader_.count_everywhere(look); }
 
   bool listen(const std::vector<PortId>& ports) override {
     std::map<DeviceId, ListenRequest> requests;
     for (const PortId port : ports) {
+      if (!facts_[inventory_[port].device].login) continue;
       const auto endpoint = endpoint_at(port);
       if (!endpoint) {
-        fleet_.record(ProbePort{name_of_port(port), endpoint.error().message});
+        fleet_.record(ProbePort{name_port(inventory_, port), endpoint.error().message});
         continue;
       }
       endpoints_[port] = *endpoint;
@@ -38,21 +50,18 @@ class UdpProber : public Prober {
         const auto* listening = std::get_if<Listening>(&reply);
         const auto port = listening != nullptr ? port_with(host, listening->interface) : std::nullopt;
         if (!port) return;
-        endpoints_[*port].listens_on = listening->port;
-        fleet_.record(ProbePort{name_of_port(*port), listening->error});
+        Endpoint& endpoint = endpoints_[*port];
+        endpoint.listening = *listening;
+        fleet_.record(ProbePort{name_port(inventory_, *port), listening->error, listening->why_not_verbs});
       });
     }
-    return fleet_.wait("opening probe ports");
+    return fleet_.wait("opening probe ports") && read_forwarding_tables();
   }
 
   bool trace(const std::vector<Flow>& flows) override {
     std::map<DeviceId, TraceRequest> requests;
     for (const Flow& flow : flows) {
-      Endpoint& from = endpoints_.at(flow.from);
-      const Endpoint& to = endpoints_.at(flow.to);
-      const auto source_port = static_cast<UdpPort>(kFirstSourcePort + from.next_source_port++ % kSourcePorts);
-      const FlowSpec spec{id_at<FlowId>(flows_.size()), from.interface, source_port,
-                          to.interface.address,         to.listens_on,  static_cast<std::uint8_t>(flow.planned_hops)};
+      const FlowSpec spec = new_flow(flow);
       flows_.emplace_back(flow, spec);
       requests.try_emplace(inventory_[flow.from].device, TraceRequest{token_}).first->second.flows.push_back(spec);
     }
@@ -65,8 +74,11 @@ class UdpProber : public Prober {
         if (inventory_[flow.from].device != host) return;
         slowest_answer_ =
             std::max(slowest_answer_, std::min<Micros>(traced->round_trip.value_or(Micros()), kLongestTrace));
-        fleet_.record(TraceRecord{name_of_port(flow.from), name_of_port(flow.to), spec.source_port,
-                                  spec.destination_port, std::move(*traced)});
+        fleet_.record(
+            TraceRecord{name_port(inventory_, flow.from), name_port(inventory_, flow.to), spec.source_port,
+                        spec.destination_port, std::move(*traced), carrier_of(flow),
+                        name_ports(inventory_, routes_ ? forwarded_path(inventory_, *routes_, flow.from, flow.to)
+                                                       : std::vector<PortId>())});
       });
     }
     return fleet_.wait(concat("tracing ", counted(flows.size(), "flow")));
@@ -77,7 +89,7 @@ class UdpProber : public Prober {
     std::map<DeviceId, SendRequest> requests;
     for (const auto& [id, count] : packets) {
       const auto& [flow, spec] = flows_[index_of(id)];
-      const Mtu full = std::min(endpoints_[flow.from].mtu, endpoints_[flow.to].mtu);
+      const Mtu full = std::min(largest_at(flow.from, spec), largest_at(flow.to, spec));
       auto& request =
           requests.try_emplace(inventory_[flow.from].device, SendRequest{token_, {}, packets_per_second}).first->second;
       request.packets_per_second =
@@ -108,25 +120,61 @@ class UdpProber : public Prober {
     Mtu mtu = 0;
     std::optional<Speed> speed;
     unsigned next_source_port = 0;
-    UdpPort listens_on = 0;
+    Listening listening{};
   };
 
   Result<Endpoint> endpoint_at(PortId port) {
     const Interface* interface = find_interface(inventory_, port, facts_[inventory_[port].device]);
-    if (interface == nullptr || !interface->mtu || *interface->mtu <= kSmallProbeBytes)
+    const Transport transport = inventory_.plane_of(port).transport;
+    if (interface == nullptr || (transport != Transport::infiniband && interface->mtu.value_or(0) <= kSmallProbeBytes))
       return Error{"the host's interface was not found"};
-    if (interface->addresses.empty()) return Error{"the host's port has no IPv4 address"};
-    auto address = interface->addresses.front();
-    for (const InterfaceAddress& own : interface->addresses) {
-      if (inventory_[port].address && inventory_[port].address->ip == own.ip) address = own;
-    }
-    return Endpoint{{interface->name, address.ip},
-                    static_cast<Mtu>(std::min<std::uint32_t>(*interface->mtu, 65535)),
+    if (transport != Transport::infiniband && interface->addresses.empty())
+      return Error{"the host's port has no IPv4 address"};
+    RailUse use = rail_use_of(cluster_, port);
+    if (transport == Transport::infiniband) use.address.reset();
+    return Endpoint{{interface->name, use.address.value_or(Ipv4{}),
+                     transport == Transport::ethernet ? std::nullopt : std::optional(use)},
+                    static_cast<Mtu>(std::min<std::uint32_t>(interface->mtu.value_or(0), 65535)),
                     interface->speed,
-                    std::random_device()() % kSourcePorts};
+                    std::random_device()() % kFlowLabels};
   }
 
-  PortName name_of_port(PortId port) const { return {inventory_.owner(port).name, inventory_[port].name}; }
+  bool read_forwarding_tables() {
+    const bool are_used = std::any_of(endpoints_.begin(), endpoints_.end(), [&](const auto& entry) {
+      const Plane& plane = inventory_.plane_of(entry.first);
+      return plane.transport == Transport::infiniband && !plane.is_adaptive() && entry.second.listening.queue;
+    });
+    if (!are_used) return true;
+    if (!reader_.look_at(cluster_.scope.hosts(), Look::routes) || !reader_.scan_subnets(Look::routes)) return false;
+    routes_.emplace(view_fabric(inventory_, cluster_.scope, facts_, Look::routes));
+    return true;
+  }
+
+  ProbeCarrier carrier_of(const Flow& flow) const {
+    const ProbeCarrier received = endpoints_.at(flow.to).listening.carrier;
+    return received != ProbeCarrier::verbs || endpoints_.at(flow.from).listening.queue ? received : ProbeCarrier::udp;
+  }
+
+  // Source ports come from RoCE's own range. Label 0 would have mlx5 choose one at random.
+  FlowSpec new_flow(const Flow& flow) {
+    Endpoint& from = endpoints_.at(flow.from);
+    const Endpoint& to = endpoints_.at(flow.to);
+    FlowSpec spec{id_at<FlowId>(flows_.size()),
+                  {from.interface.name, from.interface.address},
+                  static_cast<UdpPort>(kFirstRoceSourcePort + 1 + from.next_source_port++ % (kFlowLabels - 1)),
+                  to.interface.address,
+                  to.listening.port,
+                  static_cast<std::uint8_t>(flow.planned_hops)};
+    if (carrier_of(flow) == ProbeCarrier::verbs) spec.queue = to.listening.queue;
+    if (carrier_of(flow) != ProbeCarrier::udp && to.listening.port != 0)
+      spec.plain_port = std::exchange(spec.destination_port, kRocePort);
+    return spec;
+  }
+
+  Mtu largest_at(PortId port, const FlowSpec& flow) const {
+    const Endpoint& endpoint = endpoints_.at(port);
+    return flow.queue ? static_cast<Mtu>(endpoint.listening.queue->mtu + kIpAndUdpHeaders) : endpoint.mtu;
+  }
 
   std::optional<PortId> port_with(DeviceId host, const std::string& interface) const {
     for (const PortId port : inventory_.ports_of(host)) {
@@ -145,6 +193,7 @@ class UdpProber : public Prober {
 
   std::uint32_t gentle_rate(PortId port, Mtu full) const {
     const auto speed = endpoints_.at(port).speed;
+    if (is_software_port(cluster_, port)) return kMostSoftwarePackets;
     if (!speed) return UINT32_MAX;
     const double bits_in_a_packet = 8.0 * (kSmallProbeBytes + full) / 2;
     return static_cast<std::uint32_t>(
@@ -188,8 +237,11 @@ class UdpProber : public Prober {
   }
 
   Fleet& fleet_;
+  Cluster cluster_;
   const Inventory& inventory_;
   const ClusterFacts& facts_;
+  PortReader reader_;
+  std::optional<FabricView> routes_;
   UdpPort wanted_port_;
   std::string token_ = random_bytes(kTokenBytes);
   std::map<PortId, Endpoint> endpoints_;
@@ -201,9 +253,8 @@ class UdpProber : public Prober {
 
 }  // namespace
 
-std::unique_ptr<Prober> make_udp_prober(Fleet& fleet, const Inventory& inventory, const ClusterFacts& facts,
-                                        UdpPort port) {
-  return std::make_unique<UdpProber>(fleet, inventory, facts, port);
+std::unique_ptr<Prober> make_prober(Fleet& fleet, const Cluster& cluster, UdpPort port) {
+  return std::make_unique<AgentProber>(fleet, cluster, port);
 }
 
 }  // namespace starctl

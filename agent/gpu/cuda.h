@@ -1,0 +1,62 @@
+#pragma once
+
+#include <string>
+#include <type_traits>
+
+#include "agent/gpu/cuda_api.h"
+#include "agent/party.h"
+#include "agent/shared_library.h"
+#include "core/fd.h"
+
+namespace starctl::agent {
+
+#define STARCTL_LOADED(member, symbol, ...) std::add_pointer_t<__VA_ARGS__> member = library.need<__VA_ARGS__>(#symbol);
+
+struct Cuda {
+  SharedLibrary library{"libcuda.so.1"};
+  STARCTL_CUDA_FUNCTIONS(STARCTL_LOADED)
+  CudaHandleForRange* handle_for_range = library.if_present<CudaHandleForRange>("cuMemGetHandleForAddressRange");
+};
+
+// All but the first throw where there is no CUDA.
+bool has_gpus();
+const Cuda& cuda();
+int count_gpus();
+void check_cuda(CudaResult result, const char* doing);
+// The one that shares most of its way through PCIe with the device in that folder of sysfs.
+int gpu_nearest(const std::string& sysfs);
+
+class GpuContext {
+ public:
+  explicit GpuContext(int gpu);
+  GpuContext(const GpuContext&) = delete;
+  GpuContext& operator=(const GpuContext&) = delete;
+  ~GpuContext() { cuda().release_context(device_); }
+
+  void use() const { check_cuda(cuda().use_context(context_), "choosing a GPU"); }
+
+ private:
+  int device_ = 0;
+  CudaContext context_ = nullptr;
+};
+
+class GpuMemory {
+ public:
+  GpuMemory(const GpuContext& context, std::size_t size);
+  GpuMemory(const GpuMemory&) = delete;
+  GpuMemory& operator=(const GpuMemory&) = delete;
+  ~GpuMemory() { cuda().free(address_); }
+
+  CudaAddress address() const { return address_; }
+  Fd as_dma_buffer() const;  // none where the driver cannot
+  void clear();
+  void write(std::size_t at, const void* from, std::size_t size);
+  void read(std::size_t at, void* into, std::size_t size) const;
+
+ private:
+  const GpuContext& context_;
+  std::size_t size_;
+  CudaAddress address_ = 0;
+};
+
+}  // namespace starctl::agent

@@ -1,0 +1,198 @@
+#include "agent/gpu/nccl.h"
+
+#include <algorithm>
+#include <functional>
+#include <list>
+#include <memory>
+#include <numeric>
+#include <span>
+#include <thread>
+
+#include "agent/apart.h"
+#include "agent/gpu/cuda.h"
+#include "core/collective_data.h"
+#include "core/collective_plan.h"
+#include "core/text.h"
+
+namespace starctl::agent {
+namespace {
+
+constexpr std::uint32_t kMostNcclIterations = 20;  // nccl-tests' default
+
+struct Nccl {
+  SharedLibrary library;
+  STARCTL_NCCL_FUNCTIONS(STARCTL_LOADED)
+  NcclLastError* last_error = library.if_present<NcclLastError>("ncclGetLastError");
+};
+
+// Nothing is torn down: after a failure that can hang, and the process ends anyway.
+class NcclRanks {
+ public:
+  NcclRanks(const NcclRequest& request, Party& party)
+      : nccl_{SharedLibrary(request.library)},
+        party_(party),
+        duration_(request.duration),
+        first_(std::accumulate(request.gpus.begin(), request.gpus.begin() + party.seat.rank, Rank{0})),
+        ranks_(std::accumulate(request.gpus.begin(), request.gpus.end(), Rank{0})) {
+    const auto wanted = static_cast<int>(request.gpus.at(party.seat.rank));
+    if (!nccl_.library.problem().empty())
+      throw Troubled(TroubleKind::unavailable, "NCCL cannot be used: " + nccl_.library.problem(),
+                     "Install libnccl2, or name a copy with --nccl-library.");
+    if (count_gpus() != wanted)
+      throw Troubled(TroubleKind::own, concat("CUDA sees ", counted(count_gpus(), "GPU"), ", and nvidia-smi ", wanted),
+                     "Check MIG, and CUDA_VISIBLE_DEVICES in the login.");
+    std::uint64_t largest = 0;
+    for (const CollectiveSpec& spec : request.specs) largest = std::max(largest, spec.bytes);
+    values_.resize(floats_for(largest, ranks_));
+    for (int gpu = 0; gpu < wanted; ++gpu) gpus_.emplace_back(gpu, first_ + gpu, values_.size() * sizeof(float));
+  }
+
+  void join() {
+    NcclId id{};
+    if (party_.seat.rank == 0) check(nccl_.new_id(&id));
+    for (Rank peer = 1; party_.seat.rank == 0 && peer < party_.seat.size; ++peer)
+      party_.tell(peer, {.bytes = {id.bytes.data(), id.bytes.size()}});
+    if (party_.seat.rank != 0) party_.hear(0, NoteKind::address).bytes.copy(id.bytes.data(), id.bytes.size());
+    party_.meet();
+    in_group([&](Gpu& gpu) {
+      gpu.context.use();
+      check(nccl_.join(&gpu.comm, static_cast<int>(ranks_), id, static_cast<int>(gpu.rank)));
+    });
+  }
+
+  CollectiveTiming time(CollectiveSpec spec) {
+    const std::size_t count = floats_for(spec.bytes, ranks_);
+    spec.bytes = count * sizeof(float);
+    const std::span values(values_.data(), count);
+    for (Gpu& gpu : gpus_) {
+      fill_input(values, gpu.rank);
+      gpu.input.write(0, values.data(), spec.bytes);
+    }
+    run(spec.collective, count, 1);
+    CollectiveTiming timing{spec, agree_on_iterations(run(spec.collective, count, 1))};
+    for (Gpu& gpu : gpus_) gpu.output.clear();
+    run(Collective::all_reduce, 1, 1, true);
+    timing.elapsed = run(spec.collective, count, timing.iterations);
+    for (Gpu& gpu : gpus_) {
+      gpu.output.read(0, values.data(), spec.bytes);
+      timing.wrong += count_wrong(values, spec.collective, gpu.rank, ranks_);
+    }
+    return timing;
+  }
+
+ private:
+  struct Gpu {
+    Gpu(int number, Rank own, std::size_t bytes)
+        : context(number), input(context, bytes), output(context, bytes), vote(context, 2 * sizeof(float)), rank(own) {
+      check_cuda(cuda().create_stream(&stream, 1), "making a stream");
+    }
+    GpuContext context;
+    GpuMemory input;
+    GpuMemory output;
+    GpuMemory vote;
+    Rank rank;
+    CudaStream stream = nullptr;
+    NcclComm comm = nullptr;
+  };
+
+  static float* floats_at(const GpuMemory& memory, std::size_t place) {
+    return reinterpret_cast<float*>(memory.address()) + place;  // NOLINT(performance-no-int-to-ptr)
+  }
+
+  void check(NcclResult result) const {
+    if (result == 0 || result == kNcclInProgress) return;
+    const std::string_view detail = nccl_.last_error != nullptr ? trim(nccl_.last_error(nullptr)) : "";
+    throw Troubled(
+        TroubleKind::path, concat("NCCL failed: ", nccl_.error_text(result), detail.empty() ? "" : "; ", detail),
+        "Run again with --nccl-env NCCL_DEBUG=INFO --nccl-env NCCL_DEBUG_FILE=FILE, and read that file on the host.");
+  }
+
+  void in_group(const std::function<void(Gpu&)>& call) {
+    check(nccl_.start_group());
+    for (Gpu& gpu : gpus_) call(gpu);
+    check(nccl_.end_group());
+  }
+
+  void enqueue(Collective collective, const Gpu& gpu, const float* input, float* output, std::size_t count) const {
+    const std::size_t share = count / ranks_;
+    const auto exchange = [&](Rank to, Rank from, std::size_t sent_at, std::size_t received_at, std::size_t length) {
+      check(nccl_.send(input + sent_at, length, kNcclFloat, static_cast<int>(to), gpu.comm, gpu.stream));
+      check(nccl_.receive(output + received_at, length, kNcclFloat, static_cast<int>(from), gpu.comm, gpu.stream));
+    };
+    switch (collective) {
+      case Collective::all_reduce:
+        return check(nccl_.all_reduce(input, output, count, kNcclFloat, kNcclSum, gpu.comm, gpu.stream));
+      case Collective::all_gather:
+        return check(nccl_.all_gather(input + gpu.rank * share, output, share, kNcclFloat, gpu.comm, gpu.stream));
+      case Collective::reduce_scatter:
+        return check(
+            nccl_.reduce_scatter(input, output + gpu.rank * share, share, kNcclFloat, kNcclSum, gpu.comm, gpu.stream));
+      case Collective::send_receive:
+        return exchange((gpu.rank + 1) % ranks_, (gpu.rank + ranks_ - 1) % ranks_, 0, 0, count);
+      case Collective::all_to_all:
+        for (Rank peer = 0; peer < ranks_; ++peer) exchange(peer, peer, peer * share, peer * share, share);
+    }
+  }
+
+  Nanos run(Collective collective, std::size_t count, std::uint32_t iterations, bool on_votes = false) {
+    const auto started = Clock::now();
+    for (std::uint32_t i = 0; i < iterations; ++i) {
+      in_group([&](Gpu& gpu) {
+        enqueue(collective, gpu, floats_at(on_votes ? gpu.vote : gpu.input, 0),
+                on_votes ? floats_at(gpu.vote, 1) : floats_at(gpu.output, 0), count);
+      });
+    }
+    for (const Gpu& gpu : gpus_) await(gpu, started + 2 * party_.seat.patience + duration_);
+    return Clock::now() - started;
+  }
+
+  void await(const Gpu& gpu, Clock::time_point deadline) const {
+    gpu.context.use();
+    CudaResult state = kCudaNotReady;
+    while ((state = cuda().query_stream(gpu.stream)) == kCudaNotReady) {
+      NcclResult failure = 0;
+      check(nccl_.async_error(gpu.comm, &failure));
+      check(failure);
+      party_.throw_if_over();
+      if (Clock::now() > deadline)
+        throw Troubled(TroubleKind::path, "a collective of NCCL's hung",
+                       "Test the hosts' ports with `starctl probe rdma`.");
+      std::this_thread::yield();
+    }
+    check_cuda(state, "running a collective");
+  }
+
+  std::uint32_t agree_on_iterations(Nanos one) {
+    auto seconds = std::chrono::duration<float>(one).count();
+    for (Gpu& gpu : gpus_) gpu.vote.write(0, &seconds, sizeof seconds);
+    run(Collective::all_reduce, 1, 1, true);
+    gpus_.front().vote.read(sizeof seconds, &seconds, sizeof seconds);
+    const float fitting = std::chrono::duration<float>(duration_).count() * static_cast<float>(ranks_) / seconds;
+    return fitting >= 2 ? static_cast<std::uint32_t>(std::min<float>(fitting, kMostNcclIterations)) : 2;
+  }
+
+  Nccl nccl_;
+  Party& party_;
+  Millis duration_;
+  Rank first_;
+  Rank ranks_;
+  std::vector<float> values_;
+  std::list<Gpu> gpus_;
+};
+
+}  // namespace
+
+void run_nccl(const NcclRequest& request, Party& party) {
+  RankReport report;
+  report.trouble = party.attempt([&] {
+    if (!is_apart()) return serve_apart(request, request.environment, nccl_time_limit(request), party);
+    static std::unique_ptr<NcclRanks> ranks;
+    ranks = std::make_unique<NcclRanks>(request, party);
+    ranks->join();
+    for (const CollectiveSpec& spec : request.specs) report.timings.push_back(ranks->time(spec));
+    party.meet();
+  });
+  if (is_apart() || report.trouble) party.reply(std::move(report));
+}
+
+}  // namespace starctl::agent

@@ -1,0 +1,72 @@
+#include "agent/load/collectives.h"
+
+#include <algorithm>
+
+#include "agent/load/delay_matrix.h"
+
+namespace starctl::agent {
+namespace {
+
+constexpr float kMostIterations = 2000;
+
+// Results are verified after the warm-up and after the last iteration, and cleared between the two.
+CollectiveTiming time_collective(HostRank& host, const CollectivePlan& plan, Millis duration, Rank ranks) {
+  std::vector<CollectiveTiming> rails(host.rails());
+  std::vector<std::vector<Nanos>> waits(host.rails());
+  const auto run = [&](std::uint32_t iterations) {
+    host.on_every_rail([&](std::size_t /*rail*/, RailRank& rank) { rank.prepare(plan); });
+    host.on_every_rail([&](std::size_t rail, RailRank& rank) {
+      rank.vote({0});
+      const auto started = Clock::now();
+      for (std::uint32_t i = 0; i < iterations; ++i) rank.run(plan);
+      rails[rail].elapsed = Clock::now() - started;
+      waits[rail] = rank.take_waits();
+      rank.vote({0});
+      rails[rail].wrong += rank.wrong_values(plan);
+    });
+    CollectiveTiming whole{.iterations = iterations};
+    for (const CollectiveTiming& rail : rails) {
+      whole.elapsed = std::max(whole.elapsed, rail.elapsed);
+      whole.wrong += rail.wrong;
+    }
+    return whole;
+  };
+  const float all_ranks = host.first_rail().vote({std::chrono::duration<float>(run(1).elapsed).count()}).front();
+  const float fitting = std::chrono::duration<float>(duration).count() * static_cast<float>(ranks) / all_ranks;
+  CollectiveTiming timing = run(fitting >= 1 ? static_cast<std::uint32_t>(std::min(fitting, kMostIterations)) : 1);
+  for (Rank peer = 0; peer < ranks; ++peer) {
+    Nanos longest{};
+    for (const auto& of_rail : waits) longest = std::max(longest, of_rail[peer]);
+    if (longest > Nanos()) timing.waits.push_back({peer, std::chrono::ceil<Micros>(longest)});
+  }
+  return timing;
+}
+
+// The matrix comes first: it names a slow part in less time than a large collective takes behind it.
+void measure(const CollectiveRequest& request, Party& party, RankReport& report) {
+  const auto exchanges = matrix_plans(party.seat, request.cell_bytes);
+  HostRank host(request.setup, request.specs, exchanges, party);
+  time_arrival(host.first_rail(), request.compute_passes, report);
+  std::vector<std::vector<DelayCell>> cells(host.rails());
+  host.on_every_rail([&](std::size_t rail, RailRank& rank) { cells[rail] = time_cells(rank, party.seat, exchanges); });
+  for (std::uint32_t rail = 0; rail < cells.size(); ++rail) {
+    for (const DelayCell& cell : cells[rail]) report.cells.emplace_back(cell).rail = rail;
+  }
+  for (std::size_t i = 0; i < request.specs.size(); ++i) {
+    CollectiveTiming& timing =
+        report.timings.emplace_back(time_collective(host, host.plans()[i], request.duration, party.seat.size));
+    timing.spec = request.specs[i];
+    timing.spec.bytes = host.plans()[i].count * sizeof(float) * host.rails();
+  }
+  party.meet();
+}
+
+}  // namespace
+
+void run_collectives(const CollectiveRequest& request, Party& party) {
+  RankReport report;
+  report.trouble = party.attempt([&] { measure(request, party, report); });
+  party.reply(std::move(report));
+}
+
+}  // namespace starctl::agent

@@ -1,0 +1,93 @@
+#include "agent/load/delay_matrix.h"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+namespace starctl::agent {
+namespace {
+
+constexpr Rank kMostRanksForWholeMatrix = 16;
+constexpr int kTimings = 3;
+constexpr std::size_t kMostTimedAlone = 32;
+constexpr float kWorthTimingAgain = 1.25F;
+
+// The least of a few, as whatever else happens only adds time.
+Nanos least_wait(RailRank& rank, const CollectivePlan& plan) {
+  Nanos least = Nanos::max();
+  for (int i = 0; i < kTimings; ++i) {
+    rank.vote({0});
+    rank.run(plan);
+    least = std::min(least, rank.take_waits()[plan.steps.front().receive.peer]);
+  }
+  return least;
+}
+
+// Every rank has the same figures, and so makes the same choice.
+std::vector<std::size_t> slowest_places(const std::vector<float>& times) {
+  std::vector<std::size_t> places(times.size());
+  std::iota(places.begin(), places.end(), 0);
+  std::stable_sort(places.begin(), places.end(), [&](std::size_t a, std::size_t b) { return times[a] > times[b]; });
+  const float usual = times[places[places.size() - 1 - places.size() / 4]];
+  std::erase_if(places, [&](std::size_t place) { return times[place] <= kWorthTimingAgain * usual; });
+  places.resize(std::min(places.size(), kMostTimedAlone));
+  return places;
+}
+
+}  // namespace
+
+std::vector<CollectivePlan> matrix_plans(const Seat& seat, std::uint64_t bytes) {
+  const std::size_t count = bytes / sizeof(float);
+  std::vector<CollectivePlan> plans;
+  for (Rank by = 1; count > 0 && by < seat.size; ++by) {
+    if (seat.size > kMostRanksForWholeMatrix && !std::has_single_bit(by) && !std::has_single_bit(seat.size - by))
+      continue;
+    plans.push_back(
+        {Collective::send_receive,
+         count,
+         {},
+         {{{(seat.rank + by) % seat.size, 0, count}, {(seat.rank + seat.size - by) % seat.size, count, count}}}});
+  }
+  return plans;
+}
+
+std::vector<DelayCell> time_cells(RailRank& rank, const Seat& seat, const std::vector<CollectivePlan>& plans) {
+  if (plans.empty()) return {};
+  rank.prepare(plans.front());
+  std::vector<DelayCell> cells;
+  std::vector<float> times(seat.size * plans.size());
+  for (const CollectivePlan& plan : plans) {
+    const Nanos together = least_wait(rank, plan);
+    times[seat.rank * plans.size() + cells.size()] = std::chrono::duration<float>(together).count();
+    cells.push_back({0, plan.steps.front().receive.peer, together});
+  }
+  // Flows that merely collided on a trunk are fast alone.
+  for (const std::size_t place : slowest_places(rank.vote(times))) {
+    const auto receiver = static_cast<Rank>(place / plans.size());
+    CollectivePlan alone = plans[place % plans.size()];
+    Step& step = alone.steps.front();
+    if (step.send.peer != receiver) step.send.count = 0;
+    if (seat.rank != receiver) step.receive.count = 0;
+    const Nanos waited = least_wait(rank, alone);
+    if (seat.rank == receiver) cells[place % plans.size()].alone = waited;
+  }
+  return cells;
+}
+
+void time_arrival(RailRank& rank, std::uint32_t passes, RankReport& report) {
+  constexpr int kArrivals = 5;
+  const std::vector<float> ones(std::size_t{64} << 10U, 1.0F);
+  std::vector<float> sums(ones.size());
+  report.computed = report.waited = Micros::max();
+  for (int i = 0; i < kArrivals; ++i) {
+    rank.vote({0});
+    const auto started = Clock::now();
+    for (std::uint32_t pass = 0; pass < passes; ++pass) add_floats(ones.data(), sums.data(), sums.data(), sums.size());
+    const auto arrived = Clock::now();
+    rank.vote({sums.front()});
+    report.computed = std::min(report.computed, std::chrono::ceil<Micros>(arrived - started));
+    report.waited = std::min(report.waited, std::chrono::ceil<Micros>(Clock::now() - arrived));
+  }
+}
+
+}  // namespace starctl::agent

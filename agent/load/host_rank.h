@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <set>
+#include <vector>
+
+#include "agent/load/rail_rank.h"
+
+namespace starctl::agent {
+
+// One host's part in the built-in collectives. Each rail carries an equal share, in a thread beside its NIC.
+class HostRank {
+ public:
+  // Connects to every peer that these collectives, and the `more` steps, exchange with.
+  HostRank(const RankSetup& setup, const std::vector<CollectiveSpec>& specs, const std::vector<CollectivePlan>& more,
+           Party& party);
+
+  std::size_t rails() const { return rails_.size(); }
+  RailRank& first_rail() { return *rails_.front(); }
+  // One rail's share of each spec.
+  const std::vector<CollectivePlan>& plans() const { return plans_; }
+  void on_every_rail(const std::function<void(std::size_t, RailRank&)>& work);
+
+ private:
+  void in_threads(const std::function<void(std::size_t)>& work);
+  void connect(const std::set<Rank>& peers);
+
+  const RankSetup& setup_;
+  Party& party_;
+  std::vector<CollectivePlan> plans_;
+  std::vector<std::unique_ptr<RailRank>> rails_;
+};
+
+}  // namespace starctl::agent

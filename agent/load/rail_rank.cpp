@@ -1,0 +1,124 @@
+#include "agent/load/rail_rank.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/collective_data.h"
+
+namespace starctl::agent {
+namespace {
+
+// What is received is summed and passed on in pieces that stay in the processor's cache.
+constexpr std::size_t kLargestRead = 256 << 10;
+constexpr std::size_t kBlocks = 3;  // input, output and scratch
+
+}  // namespace
+
+#if defined(__x86_64__)
+__attribute__((target_clones("avx512f", "avx2", "default")))
+#endif
+void add_floats(const float* a, const float* b, float* sum, std::size_t count) {
+  constexpr std::size_t kLanes = 16;
+  using Lanes __attribute__((vector_size(kLanes * sizeof(float)), aligned(sizeof(float)), may_alias)) = float;
+  std::size_t i = 0;
+  for (; i + kLanes <= count; i += kLanes)
+    *reinterpret_cast<Lanes*>(sum + i) =
+        *reinterpret_cast<const Lanes*>(a + i) + *reinterpret_cast<const Lanes*>(b + i);
+  for (; i < count; ++i) sum[i] = a[i] + b[i];
+}
+
+RailRank::RailRank(const RankSetup& setup, std::size_t rail, const std::set<Rank>& peers, std::size_t most_floats,
+                   std::size_t most_votes, const Party& party)
+    : party_(party),
+      vote_floats_(kBlocks * most_votes * party.seat.size),
+      memory_((vote_floats_ + kBlocks * most_floats) * sizeof(float)),
+      votes_(reinterpret_cast<float*>(memory_.bytes().data())),
+      data_(votes_ + vote_floats_),
+      wires_(setup.carrier == Carrier::verbs ? make_verbs_wires(setup.rails.at(rail), peers, memory_.bytes(), party)
+                                             : make_tcp_wires(setup.rails.at(rail), party)),
+      waits_(party.seat.size) {}
+
+CollectivePlan RailRank::vote_plan(const Seat& seat, std::size_t count) {
+  return plan_collective(Collective::all_reduce, Algorithm::halving_doubling, seat.rank, seat.size,
+                         (count + seat.size - 1) / seat.size * seat.size);
+}
+
+void RailRank::prepare(const CollectivePlan& plan) {
+  fill_input({data_, plan.count}, party_.seat.rank);
+  std::fill(data_ + plan.count, data_ + 2 * plan.count, 0.0F);
+}
+
+std::uint64_t RailRank::wrong_values(const CollectivePlan& plan) const {
+  return count_wrong({data_ + plan.count, plan.count}, plan.collective, party_.seat.rank, party_.seat.size);
+}
+
+std::vector<float> RailRank::vote(std::vector<float> values) {
+  const CollectivePlan plan = vote_plan(party_.seat, values.size());
+  std::fill(std::copy(values.begin(), values.end(), votes_), votes_ + plan.count, 0.0F);
+  run(plan, votes_);
+  values.assign(votes_ + plan.count, votes_ + plan.count + values.size());
+  take_waits();
+  return values;
+}
+
+void RailRank::run(const CollectivePlan& plan, float* block) {
+  party_.throw_if_over();
+  std::memcpy(block + plan.copy.to, block + plan.copy.from, plan.copy.count * sizeof(float));
+  const auto& steps = plan.steps;
+  for (Cursors at; at.sending < steps.size() || at.receiving < steps.size();) {
+    const bool has_sent = at.sending < steps.size() && send_some(steps, block, at);
+    const bool is_receiving = at.receiving < steps.size();
+    if ((is_receiving && receive_some(steps[at.receiving], block, !at.is_write_blocked, at)) || has_sent) continue;
+    const bool awaits_bytes = is_receiving && at.received < steps[at.receiving].receive.count * sizeof(float);
+    wires_->wait(at.is_write_blocked ? std::optional(steps[at.sending].send.peer) : std::nullopt,
+                 awaits_bytes ? std::optional(steps[at.receiving].receive.peer) : std::nullopt);
+  }
+  while (!wires_->is_drained()) wires_->wait(std::nullopt, std::nullopt);
+}
+
+bool RailRank::send_some(const std::vector<Step>& steps, const float* block, Cursors& at) {
+  bool moved = false;
+  at.is_write_blocked = false;
+  for (; at.sending < steps.size(); ++at.sending, at.sent = 0, moved = true) {
+    const Step& step = steps[at.sending];
+    const bool is_free = at.receiving >= at.sending;
+    std::size_t ready = step.send.count * sizeof(float);
+    if (!is_free) ready = step.forwards && at.receiving + 1 == at.sending ? at.usable : 0;
+    if (at.sent < ready) {
+      const std::size_t written = wires_->write(
+          step.send.peer, {reinterpret_cast<const char*>(block + step.send.at) + at.sent, ready - at.sent});
+      at.sent += written;
+      moved = moved || written > 0;
+      at.is_write_blocked = at.sent < ready;
+    }
+    if (!is_free || at.is_write_blocked) break;
+  }
+  return moved;
+}
+
+bool RailRank::receive_some(const Step& step, float* block, bool may_wait, Cursors& at) {
+  const std::size_t whole = step.receive.count * sizeof(float);
+  std::size_t read = 0;
+  if (at.received < whole)
+    read = wires_->read(
+        step.receive.peer,
+        {reinterpret_cast<char*>(block + step.receive.at) + at.received, std::min(whole - at.received, kLargestRead)},
+        may_wait);
+  at.received += read;
+  if (step.overwrites_sent && (at.sending <= at.receiving || !wires_->is_drained())) return read > 0;
+  const std::size_t first = at.usable / sizeof(float);
+  const std::size_t count = at.received / sizeof(float) - first;
+  if (step.reduction)
+    add_floats(block + step.receive.at + first, block + step.reduction->operand + first,
+               block + step.reduction->result + first, count);
+  at.usable += count * sizeof(float);
+  if (at.usable < whole) return read > 0;
+  const auto now = Clock::now();
+  if (whole > 0) waits_[step.receive.peer] += now - at.receiving_since;
+  at.receiving_since = now;
+  ++at.receiving;
+  at.received = at.usable = 0;
+  return true;
+}
+
+}  // namespace starctl::agent

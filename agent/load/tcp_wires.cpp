@@ -1,0 +1,136 @@
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <cstring>
+#include <map>
+#include <memory>
+#include <span>
+
+#include "agent/load/wires.h"
+#include "agent/udp.h"
+#include "core/text.h"
+
+namespace starctl::agent {
+namespace {
+
+class TcpWires : public Wires {
+ public:
+  TcpWires(RailUse rail, const Party& party)
+      : rail_(std::move(rail)), party_(party), listener_(open_socket()), sockets_(party.seat.size) {
+    if (listen(listener_.get(), SOMAXCONN) != 0) throw own_failure("listen");
+  }
+
+  RailAddress address_for(Rank /*peer*/) const override { return {rail_.name, *rail_.address, port_of(listener_)}; }
+
+  // The lower rank dials, and says the secret and who it is.
+  void connect(const std::map<Rank, RailAddress>& peers, const std::string& secret) override {
+    peers_ = peers;
+    const Rank own = party_.seat.rank;
+    std::size_t callers = 0;
+    for (const auto& [peer, address] : peers) {
+      callers += peer < own ? 1 : 0;
+      if (peer > own) dial(peer, secret + std::string(reinterpret_cast<const char*>(&own), sizeof own));
+    }
+    while (callers > 0) {
+      await({{{listener_.get(), POLLIN, 0}, {-1, 0, 0}}}, std::nullopt);
+      callers -= admit(secret) ? 1 : 0;
+    }
+  }
+
+  std::size_t write(Rank peer, std::span<const char> bytes) override {
+    return moved(send(sockets_[peer].get(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL), peer);
+  }
+
+  std::size_t read(Rank peer, std::span<char> bytes, bool may_wait) override {
+    return moved(recv(sockets_[peer].get(), bytes.data(), bytes.size(), may_wait ? 0 : MSG_DONTWAIT), peer);
+  }
+
+  bool is_drained() override { return true; }
+
+  void wait(std::optional<Rank> writing, std::optional<Rank> reading) override {
+    await(
+        {{{writing ? sockets_[*writing].get() : -1, POLLOUT, 0}, {reading ? sockets_[*reading].get() : -1, POLLIN, 0}}},
+        reading ? reading : writing);
+  }
+
+ private:
+  Troubled own_failure(const std::string& what) const {
+    return {TroubleKind::own, concat(rail_.name, " cannot ", what, ": ", errno_text(errno))};
+  }
+
+  Troubled lost(Rank peer, const std::string& how) const {
+    return {TroubleKind::path, concat("TCP between ", rail_.name, " and ", peers_.at(peer).name, ": ", how),
+            "Check the hosts' firewalls, and the way between the two with `starctl probe ping`."};
+  }
+
+  // An accepted socket inherits these options.
+  Fd open_socket() const {
+    if (!rail_.address) throw Troubled(TroubleKind::own, rail_.name + " has no IPv4 address", "Give it one.");
+    Fd opened(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    const timeval wait{0, std::chrono::duration_cast<Micros>(kCancelLatency).count()};
+    for (const int limit : {SO_RCVTIMEO, SO_SNDTIMEO}) setsockopt(opened.get(), SOL_SOCKET, limit, &wait, sizeof wait);
+    setsockopt(opened.get(), SOL_SOCKET, SO_BINDTODEVICE, rail_.interface.data(),
+               static_cast<socklen_t>(rail_.interface.size()));
+    set_option(opened, IPPROTO_TCP, TCP_NODELAY, 1);
+    if (!bind_to(opened, *rail_.address, 0)) throw own_failure("use its address");
+    return opened;
+  }
+
+  void dial(Rank peer, const std::string& greeting) {
+    const Fd& dialled = sockets_[peer] = open_socket();
+    const sockaddr_in to = socket_address(peers_.at(peer).ip, peers_.at(peer).tcp_port);
+    if (::connect(dialled.get(), reinterpret_cast<const sockaddr*>(&to), sizeof to) != 0 && errno != EINPROGRESS)
+      throw lost(peer, errno_text(errno));
+    wait(peer, std::nullopt);
+    write(peer, greeting);
+  }
+
+  bool admit(const std::string& secret) {
+    Fd caller(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+    pollfd speaking{caller.get(), POLLIN, 0};
+    poll(&speaking, 1, static_cast<int>(party_.seat.patience.count() / 4));
+    Rank rank = 0;
+    std::string said(secret.size() + sizeof rank, '\0');
+    if (recv(caller.get(), said.data(), said.size(), MSG_WAITALL) != std::ssize(said) || !said.starts_with(secret))
+      return false;
+    std::memcpy(&rank, &said[secret.size()], sizeof rank);
+    if (!peers_.contains(rank) || sockets_[rank]) return false;
+    sockets_[rank] = std::move(caller);
+    return true;
+  }
+
+  std::size_t moved(ssize_t size, Rank peer) const {
+    if (size > 0) return static_cast<std::size_t>(size);
+    if (size < 0 && (errno == EAGAIN || errno == EINTR)) return 0;
+    if (size == 0 || errno == ECONNRESET || errno == EPIPE)
+      throw Troubled(TroubleKind::abandoned, peers_.at(peer).name + " closed its connection");
+    throw lost(peer, errno_text(errno));
+  }
+
+  void await(std::array<pollfd, 2> watched, std::optional<Rank> peer) const {
+    // One that waits to be called gives the caller time to fail first, as that one knows more.
+    const auto deadline = Clock::now() + party_.seat.patience * (peer ? 1 : 2);
+    while (poll(watched.data(), watched.size(), static_cast<int>(kCancelLatency.count())) <= 0) {
+      party_.throw_if_over();
+      if (Clock::now() < deadline) continue;
+      throw peer ? lost(*peer, "nothing moved for " + to_string(party_.seat.patience))
+                 : Troubled(TroubleKind::abandoned, "a peer never connected");
+    }
+  }
+
+  RailUse rail_;
+  const Party& party_;
+  Fd listener_;
+  std::vector<Fd> sockets_;  // by rank
+  std::map<Rank, RailAddress> peers_;
+};
+
+}  // namespace
+
+std::unique_ptr<Wires> make_tcp_wires(const RailUse& rail, const Party& party) {
+  return std::make_unique<TcpWires>(rail, party);
+}
+
+}  // namespace starctl::agent

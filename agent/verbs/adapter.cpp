@@ -1,0 +1,158 @@
+#include "agent/verbs/adapter.h"
+
+#include <arpa/inet.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+
+#include "core/files.h"
+#include "core/text.h"
+
+namespace starctl::agent {
+namespace {
+
+constexpr std::uint8_t kHopLimit = 64;
+constexpr int kMostGids = 256;
+constexpr int kUsualGids = 8;
+
+bool is_gid_of(const OfferedGid& gid, std::optional<Ipv4> address) {
+  const std::uint32_t bits = htonl(address.value_or(Ipv4{}).bits);
+  return gid.kind == GidKind::ipv4 && address && std::memcmp(&gid.bytes[12], &bits, sizeof bits) == 0;
+}
+
+}  // namespace
+
+Adapter::Adapter(RailUse rail) : rail_(std::move(rail)), device_(&open()) {
+  if (verbs().query_port(domain()->context, rail_.port, reinterpret_cast<_compat_ibv_port_attr*>(&port_)) != 0)
+    throw refusal("read its port");
+  if (port_.state != IBV_PORT_ACTIVE)
+    throw Troubled(TroubleKind::own, rail_.name + " is not active",
+                   "Check its cable, and on InfiniBand the subnet manager.");
+  choose_gids();
+  choose_partition();
+}
+
+const Adapter::Device& Adapter::open() const {
+  if (const std::string& problem = verbs().library.problem(); !problem.empty())
+    throw Troubled(TroubleKind::unavailable, "libibverbs cannot be used: " + problem,
+                   "Install rdma-core or the vendor's OFED.");
+  static std::mutex mutex;
+  static std::map<std::string, Device> opened;
+  const std::lock_guard lock(mutex);
+  if (opened.contains(rail_.device)) return opened.at(rail_.device);
+
+  int count = 0;
+  const std::unique_ptr<ibv_device*, void (*)(ibv_device**)> list(verbs().get_device_list(&count),
+                                                                  verbs().free_device_list);
+  const std::span<ibv_device*> devices(list.get(), list ? count : 0);
+  const auto found = std::find_if(devices.begin(), devices.end(),
+                                  [&](ibv_device* each) { return verbs().get_device_name(each) == rail_.device; });
+  if (found == devices.end())
+    throw Troubled(TroubleKind::unavailable, "libibverbs does not list the port's device",
+                   "Load ib_uverbs, and install the device's provider (ibverbs-providers).");
+  ibv_context* context = verbs().open_device(*found);
+  if (context == nullptr) throw refusal("open its device");
+  // Only Soft-RoCE has a parent.
+  Device device{.domain = verbs().alloc_pd(context), .is_software = access((sysfs() + "/parent").c_str(), F_OK) == 0};
+  if (device.domain == nullptr || verbs().query_device(context, &device.limits) != 0)
+    throw refusal("prepare its device");
+  return opened[rail_.device] = device;
+}
+
+std::optional<OfferedGid> Adapter::gid_at(int index) const {
+  ibv_gid gid{};
+  if (verbs().query_gid(domain()->context, rail_.port, index, &gid) != 0 ||
+      (gid.global.interface_id | gid.global.subnet_prefix) == 0)
+    return std::nullopt;
+  OfferedGid offered{
+      static_cast<std::uint8_t>(index), GidKind::infiniband, {reinterpret_cast<const char*>(gid.raw), sizeof gid.raw}};
+  if (!is_ethernet()) return offered;
+  const auto type = read_file(concat(sysfs(), "/ports/", rail_.port, "/gid_attrs/types/", index), Bytes{64});
+  offered.kind = gid.global.subnet_prefix == 0 ? GidKind::ipv4 : GidKind::ipv6;
+  if (gid.raw[0] == 0xFE && (gid.raw[1] & 0xC0U) == 0x80) offered.kind = GidKind::link_local;
+  if (type && !contains(*type, "v2")) offered.kind = GidKind::roce_v1;
+  return offered;
+}
+
+// One of each kind. Among several IPv4 addresses, the port's own wins over a VLAN's or a container's.
+void Adapter::choose_gids() {
+  std::map<GidKind, OfferedGid> best;
+  const int first = rail_.gid_index.value_or(0);
+  const int end = std::min(rail_.gid_index || !is_ethernet() ? first + 1 : kMostGids, port_.gid_tbl_len);
+  for (int index = first; index < end; ++index) {
+    if (const auto gid = gid_at(index); gid && (!best.contains(gid->kind) || is_gid_of(*gid, rail_.address)))
+      best[gid->kind] = *gid;
+    if (index + 1 >= kUsualGids && best.contains(GidKind::ipv4) && is_gid_of(best[GidKind::ipv4], rail_.address)) break;
+  }
+  for (const auto& [kind, gid] : best) gids_.push_back(gid);
+  if (gids_.empty())
+    throw Troubled(TroubleKind::own, concat(rail_.name, " has no GID", rail_.gid_index ? concat(' ', first) : ""),
+                   "Give its interface an address, or correct the GID index.");
+}
+
+void Adapter::choose_partition() {
+  constexpr unsigned kWithoutMembership = 0x7FFF;
+  if (!rail_.partition) return;
+  for (; partition_index_ < port_.pkey_tbl_len; ++partition_index_) {
+    __be16 key = 0;
+    verbs().query_pkey(domain()->context, rail_.port, partition_index_, &key);
+    if ((ntohs(key) & kWithoutMembership) == (*rail_.partition & kWithoutMembership)) return;
+  }
+  throw Troubled(TroubleKind::own, rail_.name + " is not in the plane's partition",
+                 "Add it in the subnet manager's partitions.conf.");
+}
+
+RailAddress Adapter::address() const {
+  return {.name = rail_.name,
+          .gids = gids_,
+          .lid = port_.lid,
+          .mtu = mtu(),
+          .most_reads = static_cast<std::uint8_t>(std::clamp(limits().max_qp_rd_atom, 1, 128))};
+}
+
+std::pair<OfferedGid, OfferedGid> Adapter::gids_for(const RailAddress& peer) const {
+  for (const OfferedGid& own : gids_) {
+    for (const OfferedGid& other : peer.gids) {
+      if (own.kind == other.kind) return {own, other};
+    }
+  }
+  return {gids_.front(), peer.gids.at(0)};
+}
+
+ibv_ah_attr Adapter::route_to(const RailAddress& peer, std::uint32_t flow_label) const {
+  ibv_ah_attr route{.dlid = peer.lid, .sl = rail_.service_level, .port_num = rail_.port};
+  if (!is_ethernet() && (port_.flags & IBV_QPF_GRH_REQUIRED) == 0) return route;
+  const auto [own, other] = gids_for(peer);
+  route.is_global = 1;
+  route.grh = {
+      .flow_label = flow_label, .sgid_index = own.index, .hop_limit = kHopLimit, .traffic_class = rail_.traffic_class};
+  other.bytes.copy(reinterpret_cast<char*>(route.grh.dgid.raw), sizeof route.grh.dgid.raw);
+  return route;
+}
+
+Owned<ibv_cq> Adapter::completion_queue(int entries, ibv_comp_channel* channel) const {
+  Owned<ibv_cq> queue(verbs().create_cq(domain()->context, std::min(entries, limits().max_cqe), nullptr, channel, 0));
+  if (!queue) throw refusal("make a completion queue");
+  return queue;
+}
+
+Troubled Adapter::refusal(const std::string& what) const {
+  const int cause = errno;
+  const std::string said = concat(rail_.name, " cannot ", what, ": ");
+  rlimit locked{};
+  getrlimit(RLIMIT_MEMLOCK, &locked);
+  if ((cause == ENOMEM || cause == EPERM) && locked.rlim_cur != RLIM_INFINITY)
+    return {TroubleKind::own,
+            concat(said, "its login may lock only ", to_string(Bytes{locked.rlim_cur}), " of memory (memlock)"),
+            kMemlockRemedy};
+  return {TroubleKind::own, said + errno_text(cause),
+          "Read the host's kernel log, and the permissions of /dev/infiniband."};
+}
+
+}  // namespace starctl::agent

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/party.h"
+#include "agent/verbs/library.h"
+
+namespace starctl::agent {
+
+constexpr const char* kMemlockRemedy =
+    "Set memlock to unlimited in /etc/security/limits.conf, and UsePAM in sshd_config.";
+
+// One RDMA port, ready for use. Its device stays open for the agent's life, so later rounds start at once.
+class Adapter {
+ public:
+  explicit Adapter(RailUse rail);
+
+  const RailUse& rail() const { return rail_; }
+  ibv_pd* domain() const { return device_->domain; }
+  const ibv_device_attr& limits() const { return device_->limits; }
+  bool is_software() const { return device_->is_software; }
+  bool is_ethernet() const { return port_.link_layer == IBV_LINK_LAYER_ETHERNET; }
+  std::uint16_t partition_index() const { return partition_index_; }
+  std::uint32_t mtu() const { return 128U << static_cast<unsigned>(port_.active_mtu); }
+  std::string sysfs() const { return "/sys/class/infiniband/" + rail_.device; }
+  RailAddress address() const;
+
+  // Its own GID and the peer's: the best of a kind that both have, or else each one's best.
+  std::pair<OfferedGid, OfferedGid> gids_for(const RailAddress& peer) const;
+  ibv_ah_attr route_to(const RailAddress& peer, std::uint32_t flow_label) const;
+  Owned<ibv_cq> completion_queue(int entries, ibv_comp_channel* channel = nullptr) const;
+  // For a verb that failed and set errno.
+  Troubled refusal(const std::string& what) const;
+
+ private:
+  struct Device {
+    ibv_pd* domain = nullptr;
+    ibv_device_attr limits{};
+    bool is_software = false;
+  };
+
+  const Device& open() const;
+  std::optional<OfferedGid> gid_at(int index) const;
+  void choose_gids();
+  void choose_partition();
+
+  RailUse rail_;
+  const Device* device_;
+  ibv_port_attr port_{};
+  std::vector<OfferedGid> gids_;
+  std::uint16_t partition_index_ = 0;
+};
+
+}  // namespace starctl::agent

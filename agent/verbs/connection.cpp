@@ -1,0 +1,146 @@
+#include "agent/verbs/connection.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <bit>
+#include <thread>
+
+#include "core/text.h"
+
+namespace starctl::agent {
+namespace {
+
+// 4.096 us times two to these, for each of eight tries: perftest's half second, and four for a device that shares a
+// CPU.
+constexpr std::uint8_t kHardwareTimeout = 14;
+constexpr std::uint8_t kSoftwareTimeout = 17;
+constexpr std::uint8_t kMostRetries = 7;
+constexpr Micros kSpinTime{200};
+constexpr Micros kNap{100};
+
+ibv_mtu mtu_code(std::uint32_t bytes) { return static_cast<ibv_mtu>(std::countr_zero(bytes) - 7); }
+
+std::string gid_objection(const OfferedGid& gid) {
+  if (gid.kind == GidKind::link_local) return concat("GID ", gid.index, " is link-local");
+  return gid.kind == GidKind::roce_v1 ? concat("GID ", gid.index, " is RoCE v1, which is not routed") : "";
+}
+
+}  // namespace
+
+Connection::Connection(const Adapter& adapter, const QueueShape& shape) : adapter_(adapter) {
+  for (const std::uint32_t wanted : {shape.inline_bytes, 0U}) {
+    ibv_qp_init_attr asked{.send_cq = shape.sends,
+                           .recv_cq = shape.receives,
+                           .cap = {shape.send_depth, shape.receive_depth, 1, 1, wanted},
+                           .qp_type = IBV_QPT_RC};
+    if (pair_) continue;
+    pair_.reset(verbs().create_qp(adapter.domain(), &asked));
+    inline_bytes_ = wanted;
+  }
+  if (!pair_) throw adapter.refusal("make a queue pair");
+  const bool has_atomics = adapter.limits().atomic_cap != IBV_ATOMIC_NONE;
+  ibv_qp_attr state{.qp_state = IBV_QPS_INIT,
+                    .qp_access_flags = static_cast<unsigned>(IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ |
+                                                             (has_atomics ? IBV_ACCESS_REMOTE_ATOMIC : 0)),
+                    .pkey_index = adapter.partition_index(),
+                    .port_num = adapter.rail().port};
+  errno = verbs().modify_qp(pair_.get(), &state, IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS);
+  if (errno != 0) throw adapter.refusal("prepare a queue pair");
+}
+
+void Connection::connect(const RailAddress& peer, std::size_t place, std::uint32_t flow_label) {
+  peer_ = peer;
+  ibv_qp_attr state{.qp_state = IBV_QPS_RTR,
+                    .path_mtu = mtu_code(std::min(peer.mtu, adapter_.mtu())),
+                    .dest_qp_num = peer.queue_pairs.at(place),
+                    .ah_attr = adapter_.route_to(peer, flow_label),
+                    .max_rd_atomic = static_cast<std::uint8_t>(
+                        std::clamp<int>(adapter_.limits().max_qp_init_rd_atom, 1, peer.most_reads)),
+                    .max_dest_rd_atomic = adapter_.address().most_reads,
+                    .min_rnr_timer = 12,
+                    .timeout = adapter_.is_software() ? kSoftwareTimeout : kHardwareTimeout,
+                    .retry_cnt = kMostRetries,
+                    .rnr_retry = kMostRetries};
+  const int cause = verbs().modify_qp(pair_.get(), &state,
+                                      IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
+                                          IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER);
+  if (cause != 0)
+    throw no_way(concat(adapter_.rail().name, " finds no way to ", peer.name, " (", errno_text(cause), ')'));
+  state.qp_state = IBV_QPS_RTS;
+  errno = verbs().modify_qp(
+      pair_.get(), &state,
+      IBV_QP_STATE | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_SQ_PSN | IBV_QP_MAX_QP_RD_ATOMIC);
+  if (errno != 0) throw adapter_.refusal("start a queue pair");
+}
+
+void Connection::refuse(int cause) const {
+  throw Troubled(TroubleKind::path, concat("the connection from ", adapter_.rail().name, " to ", peer_.name,
+                                           " takes no more work: ", errno_text(cause)));
+}
+
+// A poor GID may have been chosen only to match the other side's, so each side's best tells whose it is.
+Troubled Connection::no_way(const std::string& symptom) const {
+  const OfferedGid own = adapter_.address().gids.front();
+  const OfferedGid& other = peer_.gids.front();
+  const std::string remedy = "Give the interface a routed address, and use its RoCE v2 GID.";
+  if (const auto wrong = gid_objection(other); !wrong.empty())
+    return {TroubleKind::path, concat(symptom, "; its ", wrong), remedy};
+  if (const auto wrong = gid_objection(own); !wrong.empty())
+    return {TroubleKind::path, concat(symptom, "; ", adapter_.rail().name, "'s ", wrong), remedy};
+  if (own.kind != other.kind)
+    return {TroubleKind::path,
+            concat(symptom, "; its GID ", other.index, " is ", name_of(other.kind), ", and this side's is ",
+                   name_of(own.kind)),
+            remedy};
+  return {
+      TroubleKind::path, symptom,
+      adapter_.is_ethernet()
+          ? "Check the routes both ways, and that UDP port 4791 passes; `starctl probe trace` shows where packets end."
+          : "Check the subnet manager's routes, and both ports' partitions."};
+}
+
+Troubled Connection::explain(ibv_wc_status status, bool small_passed) const {
+  const std::string& own = adapter_.rail().name;
+  switch (status) {
+    case IBV_WC_RETRY_EXC_ERR:
+      if (!small_passed) return no_way("retry exceeded: nothing came back from " + peer_.name);
+      return {TroubleKind::path,
+              concat("retry exceeded: small messages from ", own, " reach ", peer_.name, ", but packets of ",
+                     std::min(peer_.mtu, adapter_.mtu()), " bytes do not"),
+              "A port on the way has too small an MTU; `starctl probe links` names it."};
+    case IBV_WC_RNR_RETRY_EXC_ERR:
+      return {TroubleKind::path, peer_.name + " was never ready to receive", "Check that host's load."};
+    case IBV_WC_LOC_PROT_ERR:
+    case IBV_WC_LOC_ACCESS_ERR:
+      return {TroubleKind::own, own + " was refused access to its own buffer",
+              "Check ACS and the IOMMU, and GPUDirect for GPU memory."};
+    case IBV_WC_REM_ACCESS_ERR:
+    case IBV_WC_REM_OP_ERR:
+      return {TroubleKind::path, peer_.name + " could not reach its own buffer",
+              "Check ACS and the IOMMU on that host, and GPUDirect for GPU memory."};
+    case IBV_WC_REM_INV_REQ_ERR:
+      return {TroubleKind::path, concat(peer_.name, " rejected the request of ", own),
+              "Compare the two ports' MTU and firmware."};
+    default:
+      return {TroubleKind::path,
+              concat("a transfer between ", own, " and ", peer_.name, " failed: ", verbs().wc_status_str(status)),
+              "Read both hosts' kernel logs."};
+  }
+}
+
+bool Idler::rest() {
+  party_.throw_if_over();
+  const auto now = Clock::now();
+  if (spins_ == kSpinsBetweenRests) idle_since_ = now;
+  if (now - idle_since_ < kSpinTime) return true;
+  if (may_nap_) {
+    std::this_thread::sleep_for(kNap);
+    spins_ += kSpinsBetweenRests - 1;
+  } else {
+    sched_yield();
+  }
+  return now - idle_since_ < party_.seat.patience;
+}
+
+}  // namespace starctl::agent

@@ -1,0 +1,178 @@
+#include "agent/verbs/datagram_port.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "core/random.h"
+#include "core/text.h"
+
+namespace starctl::agent {
+namespace {
+
+constexpr std::uint32_t kQueueKey = 0x53746172;
+constexpr std::uint32_t kDatagramDepth = 2048;
+constexpr std::uint32_t kDatagramsInFlight = 64;
+constexpr std::uint32_t kRouteHeaderBytes = 40;
+constexpr std::uint32_t kProbeHeadBytes = 32;
+constexpr std::uint32_t kLargestDatagram = 4096;
+// Only the head of a probe matters. All tails are sent from one buffer and land in another, so little is locked.
+constexpr std::size_t kSentTail = 0;
+constexpr std::size_t kReceivedTail = kLargestDatagram;
+constexpr std::size_t kHeads = 2 * kLargestDatagram;
+constexpr std::uint32_t kHeadSlot = kRouteHeaderBytes + kProbeHeadBytes;
+static_assert(kProbeHeadBytes >= kPacketHeaderBytes && kProbeHeadBytes < kSmallProbeBytes - kIpAndUdpBytes);
+
+// rxe ignores a datagram's flow label, and hashes the number of its queue pair.
+UdpPort software_source_port(std::uint32_t queue_pair) {
+  return static_cast<UdpPort>(kFirstRoceSourcePort + ((queue_pair * 0x61C88647U) >> 18U));
+}
+
+}  // namespace
+
+DatagramPort::DatagramPort(const RailUse& rail, std::string token)
+    : adapter_(rail),
+      token_(std::move(token)),
+      memory_(adapter_, kHeads + kDatagramDepth * kHeadSlot, MemoryKind::host),
+      channel_(verbs().create_comp_channel(adapter_.domain()->context)) {
+  if (!channel_) throw adapter_.refusal("make a completion channel");
+  fcntl(channel_->fd, F_SETFL, O_NONBLOCK);
+  memory_.write(kSentTail, random_bytes(kLargestDatagram));
+  receives_ = adapter_.completion_queue(kDatagramDepth, channel_.get());
+  add_sender(kDatagramDepth);
+  for (std::uint64_t slot = 0; slot < kDatagramDepth; ++slot) post_receive(slot);
+  ibv_req_notify_cq(receives_.get(), 0);
+}
+
+DatagramPort::Sender& DatagramPort::add_sender(std::uint32_t receive_depth) {
+  Sender& sender = senders_.emplace_back();
+  sender.headers.emplace(adapter_, kDatagramsInFlight * kProbeHeadBytes, MemoryKind::host);
+  sender.completions = adapter_.completion_queue(kDatagramsInFlight);
+  ibv_qp_init_attr asked{.send_cq = sender.completions.get(),
+                         .recv_cq = receives_.get(),
+                         .cap = {kDatagramsInFlight, receive_depth, 2, 2, 0},
+                         .qp_type = IBV_QPT_UD,
+                         .sq_sig_all = 1};
+  sender.pair.reset(verbs().create_qp(adapter_.domain(), &asked));
+  if (!sender.pair) throw adapter_.refusal("make a queue pair");
+  ibv_qp_attr state{.qkey = kQueueKey, .pkey_index = adapter_.partition_index(), .port_num = adapter_.rail().port};
+  for (const auto& [next, members] :
+       {std::pair<ibv_qp_state, int>(IBV_QPS_INIT, IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_QKEY),
+        {IBV_QPS_RTR, 0},
+        {IBV_QPS_RTS, IBV_QP_SQ_PSN}}) {
+    state.qp_state = next;
+    errno = verbs().modify_qp(sender.pair.get(), &state, IBV_QP_STATE | members);
+    if (errno != 0) throw adapter_.refusal("start a queue pair");
+  }
+  return sender;
+}
+
+RailAddress DatagramPort::address() const {
+  RailAddress own = adapter_.address();
+  own.queue_pairs = {senders_.front().pair->qp_num};
+  return own;
+}
+
+UdpPort DatagramPort::open(const FlowSpec& flow) {
+  const RailAddress& peer = flow.queue.value();
+  ibv_ah_attr route = adapter_.route_to(peer, flow.source_port - kFirstRoceSourcePort);
+  Owned<ibv_ah> handle(verbs().create_ah(adapter_.domain(), &route));
+  if (!handle)
+    throw Troubled(TroubleKind::path,
+                   concat(adapter_.rail().name, " finds no way to its peer's GID: ", errno_text(errno)));
+  Sender& sender = adapter_.is_software() ? add_sender(1) : senders_.front();
+  flows_[flow.id] = {std::move(handle), peer.queue_pairs.at(0), &sender};
+  if (!adapter_.is_ethernet() || adapter_.gids_for(peer).first.kind != GidKind::ipv4) return 0;
+  if (adapter_.is_software()) return software_source_port(sender.pair->qp_num);
+  // Of the hardware, only mlx5 is known to take the port from the label.
+  std::error_code ignored;
+  return std::filesystem::read_symlink(adapter_.sysfs() + "/device/driver", ignored).filename() == "mlx5_core"
+             ? flow.source_port
+             : 0;
+}
+
+bool DatagramPort::send(FlowId id, const ProbePacket& packet, std::size_t bytes) {
+  if (!flows_.contains(id)) throw Troubled(TroubleKind::path, adapter_.rail().name + " found no way to its peer");
+  return post(flows_.at(id), packet, bytes);
+}
+
+bool DatagramPort::post(const Flow& flow, const ProbePacket& packet, std::size_t bytes) {
+  Sender& sender = *flow.sender;
+  for (ibv_wc done{}; ibv_poll_cq(sender.completions.get(), 1, &done) > 0; ++sender.completed) {
+    if (done.status != IBV_WC_SUCCESS)
+      throw Troubled(TroubleKind::own,
+                     concat(adapter_.rail().name, " cannot send: ", verbs().wc_status_str(done.status)));
+  }
+  if (sender.posted - sender.completed == kDatagramsInFlight) return false;
+  const std::size_t head = sender.posted % kDatagramsInFlight * kProbeHeadBytes;
+  write_packet({sender.headers->in_host() + head, kProbeHeadBytes}, token_, packet);
+  std::array<ibv_sge, 2> pieces = {
+      {{sender.headers->address() + head, kProbeHeadBytes, sender.headers->keys().lkey},
+       {memory_.address() + kSentTail, std::min(static_cast<std::uint32_t>(bytes), adapter_.mtu()) - kProbeHeadBytes,
+        memory_.keys().lkey}}};
+  ibv_send_wr request{.sg_list = pieces.data(), .num_sge = 2, .opcode = IBV_WR_SEND};
+  request.wr.ud = {flow.route.get(), flow.queue_pair, kQueueKey};
+  ibv_send_wr* refused = nullptr;
+  errno = ibv_post_send(sender.pair.get(), &request, &refused);
+  if (errno != 0) throw adapter_.refusal("send");
+  ++sender.posted;
+  return true;
+}
+
+void DatagramPort::post_receive(std::uint64_t slot) {
+  std::array<ibv_sge, 2> pieces = {{{memory_.address() + kHeads + slot * kHeadSlot, kHeadSlot, memory_.keys().lkey},
+                                    {memory_.address() + kReceivedTail, kLargestDatagram, memory_.keys().lkey}}};
+  ibv_recv_wr request{slot, nullptr, pieces.data(), 2};
+  ibv_recv_wr* refused = nullptr;
+  if (ibv_post_recv(senders_.front().pair.get(), &request, &refused) != 0) ++overruns_;
+}
+
+std::vector<DatagramPort::Arrival> DatagramPort::drain() {
+  ibv_cq* signalled = nullptr;
+  for (void* unused = nullptr; verbs().get_cq_event(channel_.get(), &signalled, &unused) == 0;)
+    verbs().ack_cq_events(signalled, 1);
+  ibv_req_notify_cq(receives_.get(), 0);
+  std::vector<ibv_wc> came;
+  for (ibv_wc each{}; ibv_poll_cq(receives_.get(), 1, &each) > 0;) came.push_back(each);
+  // A datagram that finds no buffer is dropped without a word.
+  if (came.size() > kDatagramDepth * 3 / 4) ++overruns_;
+  const auto now = Clock::now();
+  std::vector<Arrival> arrivals;
+  for (const ibv_wc& each : came) {
+    if (each.status != IBV_WC_SUCCESS) {
+      ++overruns_;
+      continue;
+    }
+    const char* head = memory_.in_host() + kHeads + each.wr_id * kHeadSlot + kRouteHeaderBytes;
+    const auto packet = each.byte_len >= kHeadSlot ? read_packet({head, kProbeHeadBytes}, token_) : std::nullopt;
+    if (packet && packet->kind == PacketKind::ping) answer(each, *packet);
+    if (packet && packet->kind != PacketKind::ping) arrivals.push_back({*packet, now});
+    post_receive(each.wr_id);
+  }
+  return arrivals;
+}
+
+// A ping's sequence is the queue pair to answer. RoCEv2 over IPv4 has its IP header at the end of the route header.
+void DatagramPort::answer(const ibv_wc& ping, const ProbePacket& packet) {
+  const std::string_view header(memory_.in_host() + kHeads + ping.wr_id * kHeadSlot, kRouteHeaderBytes);
+  OfferedGid gid = adapter_.address().gids.front();
+  if (gid.kind == GidKind::ipv4) {
+    gid.bytes.replace(12, 4, header.substr(32, 4));
+  } else if ((ping.wc_flags & IBV_WC_GRH) != 0) {
+    gid.bytes = header.substr(8, 16);
+  }
+  Flow& back = ways_back_[concat(ping.slid, ' ', gid.bytes)];
+  ibv_ah_attr route =
+      adapter_.route_to({.gids = {gid}, .lid = adapter_.is_ethernet() ? std::uint16_t{0} : ping.slid}, 0);
+  if (!back.route)
+    back = {Owned<ibv_ah>(verbs().create_ah(adapter_.domain(), &route)), packet.sequence, &senders_.front()};
+  try {
+    if (back.route) post(back, {PacketKind::pong, 0, packet.burst, 0}, kSmallProbeBytes - kIpAndUdpBytes);
+  } catch (const Troubled& /*failure*/) {
+    ++overruns_;  // what this port counts is then no evidence against a cable
+  }
+}
+
+}  // namespace starctl::agent

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <list>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "agent/probe_packet.h"
+#include "agent/verbs/memory.h"
+#include "core/fd.h"
+
+namespace starctl::agent {
+
+// Probes as unreliable datagrams on one RDMA port, which share the job's queue, service level, partition and hash.
+class DatagramPort {
+ public:
+  struct Arrival {
+    ProbePacket packet;
+    Clock::time_point time;
+  };
+
+  DatagramPort(const RailUse& rail, std::string token);
+
+  RailAddress address() const;
+  int descriptor() const { return channel_->fd; }
+
+  // Prepares a flow, and returns the UDP source port that its packets really have; 0 where that is not known.
+  UdpPort open(const FlowSpec& flow);
+  // False where the queue is full for now.
+  bool send(FlowId id, const ProbePacket& packet, std::size_t bytes);
+  // Answers pings, and returns the other probes that have come.
+  std::vector<Arrival> drain();
+  // How often its buffers ran out since the last call.
+  PacketCount take_overruns() { return std::exchange(overruns_, 0); }
+
+ private:
+  struct Sender {
+    Owned<ibv_cq> completions;
+    Owned<ibv_qp> pair;
+    std::uint64_t posted = 0;
+    std::uint64_t completed = 0;
+    std::optional<RdmaMemory> headers{};
+  };
+  struct Flow {
+    Owned<ibv_ah> route;
+    std::uint32_t queue_pair = 0;
+    Sender* sender = nullptr;
+  };
+
+  Sender& add_sender(std::uint32_t receive_depth);
+  bool post(const Flow& flow, const ProbePacket& packet, std::size_t bytes);
+  void post_receive(std::uint64_t slot);
+  void answer(const ibv_wc& ping, const ProbePacket& packet);
+
+  Adapter adapter_;
+  std::string token_;
+  RdmaMemory memory_;
+  Owned<ibv_comp_channel> channel_;
+  Owned<ibv_cq> receives_;
+  std::list<Sender> senders_;  // the first also receives
+  std::map<FlowId, Flow> flows_;
+  std::map<std::string, Flow> ways_back_;  // by the sender's LID and GID
+  PacketCount overruns_ = 0;
+};
+
+}  // namespace starctl::agent

@@ -1,0 +1,89 @@
+#include "agent/verbs/memory.h"
+
+#include <hwloc.h>
+#include <sys/mman.h>
+
+#include "core/files.h"
+#include "core/text.h"
+
+namespace starctl::agent {
+namespace {
+
+int access_for(const Adapter& adapter) {
+  return IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ |
+         (adapter.limits().atomic_cap == IBV_ATOMIC_NONE ? 0 : IBV_ACCESS_REMOTE_ATOMIC);
+}
+
+hwloc_topology_t processors() {
+  static hwloc_topology_t loaded = [] {
+    hwloc_topology_t topology = nullptr;
+    return hwloc_topology_init(&topology) == 0 && hwloc_topology_load(topology) == 0 ? topology : nullptr;
+  }();
+  return loaded;
+}
+
+}  // namespace
+
+Pages::Pages(std::size_t size) {
+  void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (start == MAP_FAILED)
+    throw Troubled(TroubleKind::own, concat("there is no room for ", to_string(Bytes{size}), " of buffers"),
+                   "Choose a smaller size.");
+  madvise(start, size, MADV_HUGEPAGE);
+  bytes_ = {static_cast<char*>(start), size};
+}
+
+Pages::~Pages() { munmap(bytes_.data(), bytes_.size()); }
+
+// Some processors lose much bandwidth without relaxed ordering, but older libraries refuse the flag.
+Owned<ibv_mr> register_memory(const Adapter& adapter, std::span<char> bytes) {
+  for (const int ordering : {int{IBV_ACCESS_RELAXED_ORDERING}, 0}) {
+    Owned<ibv_mr> region(verbs().reg_mr(adapter.domain(), bytes.data(), bytes.size(), access_for(adapter) | ordering));
+    if (region) return region;
+  }
+  throw adapter.refusal("register " + to_string(Bytes{bytes.size()}));
+}
+
+RdmaMemory::RdmaMemory(const Adapter& adapter, std::size_t size, MemoryKind kind) {
+  if (kind != MemoryKind::gpu) {
+    region_ = register_memory(adapter, pages_.emplace(size).bytes());
+    return;
+  }
+  context_.emplace(gpu_nearest(adapter.sysfs() + "/device"));
+  gpu_.emplace(*context_, size);
+  if (const Fd dma_buffer = verbs().reg_dmabuf_mr != nullptr ? gpu_->as_dma_buffer() : Fd())
+    region_.reset(verbs().reg_dmabuf_mr(adapter.domain(), 0, size, address(), dma_buffer.get(),
+                                        access_for(adapter) | IBV_ACCESS_RELAXED_ORDERING));
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): peermem takes a GPU's address as a pointer
+  if (!region_)
+    region_.reset(verbs().reg_mr(adapter.domain(), reinterpret_cast<void*>(address()), size, access_for(adapter)));
+  if (!region_)
+    throw Troubled(
+        TroubleKind::own,
+        concat(adapter.rail().name, " can reach GPU memory through neither dma-buf nor peermem: ", errno_text(errno)),
+        "Load nvidia-peermem, or use NVIDIA's open driver.");
+}
+
+void RdmaMemory::write(std::size_t at, std::string_view bytes) {
+  if (gpu_) return gpu_->write(at, bytes.data(), bytes.size());
+  bytes.copy(in_host() + at, bytes.size());
+}
+
+std::string RdmaMemory::read(std::size_t at, std::size_t size) const {
+  if (!gpu_) return {in_host() + at, size};
+  std::string bytes(size, '\0');
+  gpu_->read(at, bytes.data(), size);
+  return bytes;
+}
+
+void bind_near(const std::string& sysfs) {
+  const auto text = read_file(sysfs + "/device/numa_node", Bytes{32});
+  const auto number = text ? parse_number<unsigned>(trim(*text)) : std::nullopt;
+  const hwloc_obj* node =
+      number && processors() != nullptr ? hwloc_get_numanode_obj_by_os_index(processors(), *number) : nullptr;
+  if (node == nullptr) return;
+  hwloc_set_cpubind(processors(), node->cpuset, HWLOC_CPUBIND_THREAD);
+  hwloc_set_membind(processors(), node->nodeset, HWLOC_MEMBIND_BIND, HWLOC_MEMBIND_THREAD | HWLOC_MEMBIND_BYNODESET);
+}
+
+}  // namespace starctl::agent

@@ -1,0 +1,6 @@
+pkg_check_modules(open_mpi QUIET IMPORTED_TARGET ompi-c)
+if(open_mpi_FOUND)
+  add_executable(mpi_allreduce EXCLUDE_FROM_ALL mpi_allreduce.cpp)
+  target_compile_definitions(mpi_allreduce PRIVATE OMPI_SKIP_MPICXX)
+  target_link_libraries(mpi_allreduce PRIVATE PkgConfig::open_mpi)
+endif()

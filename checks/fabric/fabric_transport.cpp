@@ -1,0 +1,73 @@
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "checks/declarations.h"
+
+namespace starctl::checks {
+namespace {
+
+struct CarrierTally {
+  ProbeCarrier best = ProbeCarrier::udp;
+  std::size_t arrived = 0;
+  std::size_t only_plain = 0;
+};
+
+std::map<PortId, CarrierTally> tally_carriers(const SweepEvidence& sweep) {
+  std::set<FlowId> arrived;
+  for (const CountRecord& count : sweep.counts) {
+    if (count.received > 0) arrived.insert(count.flow);
+  }
+  std::map<PortId, CarrierTally> ports;
+  for (const auto& [id, flow] : sweep.flows) {
+    for (const PortId port : {flow.from, flow.to}) {
+      CarrierTally& tally = ports[port];
+      tally.best = std::min(tally.best, flow.carrier);
+      if (flow.carrier == ProbeCarrier::udp) continue;
+      const bool did_arrive = flow.trace.round_trip || arrived.contains(id);
+      tally.arrived += did_arrive ? 1 : 0;
+      tally.only_plain += !did_arrive && flow.trace.plain_udp_passed ? 1 : 0;
+    }
+  }
+  return ports;
+}
+
+void judge_fabric_transport(const Cluster& cluster, Findings& findings) {
+  constexpr std::size_t kFewestFlows = 3;
+  const SweepEvidence& sweep = cluster.facts.sweep;
+  for (const auto& [port, tally] : tally_carriers(sweep)) {
+    if (cluster.inventory.plane_of(port).transport == Transport::ethernet) continue;
+    const Trouble why = sweep.without_verbs.contains(port) ? sweep.without_verbs.at(port)
+                                                           : Trouble{TroubleKind::unavailable, "no partner has verbs"};
+    if (tally.arrived == 0 && tally.only_plain >= kFewestFlows) {
+      findings.on(port).fail("RoCE passes where UDP does", "ordinary UDP passes, and port 4791 never does");
+    } else if (tally.best == ProbeCarrier::udp) {
+      findings.on(port).error({"it was probed with ordinary UDP only: " + why.message, why.remedy,
+                               why.kind == TroubleKind::unavailable ? ErrorKind::not_installed : ErrorKind::other});
+    } else if (tally.arrived == 0) {
+      findings.on(port).skip("no probe arrived; see fabric.coverage");
+    } else if (tally.best == ProbeCarrier::roce_port) {
+      findings.on(port).warn("RDMA datagrams", "it was probed with UDP to RoCE's port: " + why.message, why.remedy);
+    } else {
+      findings.on(port).pass("probed with RDMA datagrams");
+    }
+  }
+}
+
+}  // namespace
+
+Check fabric_transport() {
+  return {
+      {.id = "fabric.transport",
+       .needs = Needs::sweep,
+       .weight = Weight::fault,
+       .summary = "the port's probes travel as its RDMA traffic does, and get through",
+       .reads = "What carried each flow of the sweep, and whether ordinary UDP passed on the same way.",
+       .why = "A filter, or a queue that is set up wrongly, can stop RoCE's port 4791 and let every ordinary probe "
+              "through.",
+       .remedy =
+           "Look for an ACL or a QoS policy on UDP port 4791, on the switches that fabric.loss names and on the host."},
+      judge_fabric_transport};
+}
+
+}  // namespace starctl::checks

@@ -1,0 +1,66 @@
+
+#include "checks/declarations.h"
+#include "checks/fabric/swept_cables.h"
+#include "core/text.h"
+
+namespace starctl::checks {
+namespace {
+
+void judge_flows(const Cluster& cluster, PortId from, Findings& findings) {
+  const SweepEvidence& sweep = cluster.facts.sweep;
+  std::size_t flows = 0;
+  std::size_t silent = 0;
+  bool only_plain = false;
+  for (const auto& [id, flow] : sweep.flows) {
+    if (flow.from != from) continue;
+    if (!flow.trace.error.empty())
+      return findings.on(from).fail("probes can be sent", flow.trace.error, "Check the host's routes and firewall.");
+    ++flows;
+    silent += flow.trace.round_trip ? 0 : 1;
+    only_plain = only_plain || (!flow.trace.round_trip && flow.trace.plain_udp_passed);
+  }
+  PacketTally packets;
+  for (const CountRecord& count : sweep.counts) {
+    if (sweep.flows.at(count.flow).from != from) continue;
+    if (count.receiver_drops > 0 || !count.send_error.empty())
+      return findings.on(from).error(
+          {count.send_error.empty() ? "the receiver was too busy to count" : count.send_error,
+           "Run again with a lower --rate."});
+    packets += {count.sent, count.sent - count.received};
+  }
+  if (flows == 0) return;
+  const std::string observed = concat(flows - silent, " of ", counted(flows, "flow"), " answered",
+                                      packets.sent > 0 ? "; " + describe(packets) : "",
+                                      only_plain ? "; ordinary UDP passes where RoCE does not" : "");
+  findings.on(from).require(silent == 0 && packets.loss() <= cluster.max_loss,
+                            "every flow answers, with loss of at most " + to_string(cluster.max_loss), observed);
+}
+
+void judge_ping_delivery(const Cluster& cluster, Findings& findings) {
+  const std::size_t before = findings.count();
+  for (const auto& [port, error] : cluster.facts.sweep.ports) {
+    const auto& lost = cluster.facts[cluster.inventory[port].device].lost;
+    if (lost || !error.empty()) {
+      findings.on(port).error(lost.value_or(Error{error}));
+    } else {
+      judge_flows(cluster, port, findings);
+    }
+  }
+  for (const DeviceId host : findings.count() == before ? cluster.scope.hosts() : std::vector<DeviceId>())
+    findings.on(host).error({"no probe was sent"});
+}
+
+}  // namespace
+
+Check ping_delivery() {
+  return {{.id = "ping.delivery",
+           .needs = Needs::ping,
+           .weight = Weight::fault,
+           .summary = "probes between the two ports arrive",
+           .reads = "The traces and counts of `probe ping` or `probe trace`.",
+           .why = "It is the quickest way to see whether two ports reach each other, and by which switches.",
+           .remedy = "Run `starctl probe ping` without ports, which locates the loss."},
+          judge_ping_delivery};
+}
+
+}  // namespace starctl::checks

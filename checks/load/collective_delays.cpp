@@ -1,0 +1,146 @@
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "checks/declarations.h"
+#include "checks/load/late_ranks.h"
+#include "checks/load/loaded.h"
+#include "checks/load/transfer_grades.h"
+#include "core/text.h"
+
+namespace starctl::checks {
+namespace {
+
+struct Cell {
+  PortId from{};
+  PortId to{};
+  Nanos time{};
+  bool is_slow = false;
+  bool is_confirmed = false;
+};
+
+// One rail of one run. A row is what a port sends, and a column what it receives.
+class RailMatrix {
+ public:
+  RailMatrix(const Cluster& cluster, const CollectiveRun& run, std::size_t rail,
+             const std::map<DeviceId, Lateness>& lateness)
+      : inventory_(cluster.inventory) {
+    std::vector<Nanos> times;
+    const auto is_late = [&](DeviceId host) { return lateness.contains(host) && lateness.at(host).is_late; };
+    for (const Member& member : run.members) {
+      if (!member.report) continue;
+      for (const DelayCell& cell : member.report->cells) {
+        if (cell.rail != rail || is_late(member.host) || is_late(run.members[cell.from].host)) continue;
+        times.push_back(cell.together);
+        cells_.push_back({run.members[cell.from].rails[rail], member.rails[rail],
+                          std::min(cell.alone.value_or(cell.together), cell.together), false, cell.alone.has_value()});
+      }
+    }
+    if (times.empty()) return;
+    // The lower quartile: among three ranks, one slow NIC is in four of the six cells.
+    std::sort(times.begin(), times.end());
+    usual_ = times[times.size() / 4];
+    const bool is_hardware = run.carrier == Carrier::verbs && !is_software_port(cluster, cells_.front().from);
+    const double factor = is_hardware ? 1.3 : (run.carrier == Carrier::tcp ? 1.6 : 3);
+    limit_ =
+        std::max<Nanos>(std::chrono::ceil<Nanos>(usual_ * factor), usual_ + (is_hardware ? Micros(50) : Micros(3000)));
+    for (Cell& cell : cells_) {
+      cell.is_slow = cell.time > limit_;
+      rows_[cell.from].push_back(&cell);
+      columns_[cell.to].push_back(&cell);
+    }
+  }
+
+  void report(Findings& findings) {
+    std::set<PortId> slow;
+    for (const auto& [port, row] : rows_) {
+      const bool sends_slowly = is_all_slow(row);
+      const bool receives_slowly = is_all_slow(columns_[port]);
+      if (!sends_slowly && !receives_slowly) continue;
+      slow.insert(port);
+      const auto& line = sends_slowly ? row : columns_[port];
+      findings.on(port).fail(
+          expected(),
+          concat("slow NIC or cable: it ", sends_slowly ? "sends to" : "",
+                 sends_slowly && receives_slowly ? " and " : "", receives_slowly ? "receives from" : "", " all ",
+                 counted(line.size(), "peer"), " slowly, in ", as_time(fastest(line)), " at best"));
+    }
+    for (const auto& [port, row] : rows_) {
+      if (!slow.contains(port)) report_cells(port, row, slow, findings);
+    }
+  }
+
+ private:
+  using Line = std::vector<const Cell*>;
+
+  static bool is_all_slow(const Line& line) {
+    return line.size() > 1 && std::all_of(line.begin(), line.end(), [](const Cell* cell) { return cell->is_slow; }) &&
+           std::any_of(line.begin(), line.end(), [](const Cell* cell) { return cell->is_confirmed; });
+  }
+
+  static Nanos fastest(const Line& line) {
+    return (*std::min_element(line.begin(), line.end(), [](const Cell* a, const Cell* b) { return a->time < b->time; }))
+        ->time;
+  }
+
+  std::string expected() const {
+    return concat("a piece within ", as_time(limit_), ", as most take ", as_time(usual_));
+  }
+
+  void report_cells(PortId port, const Line& row, const std::set<PortId>& slow, Findings& findings) const {
+    std::vector<std::string> confirmed;
+    bool is_unsettled = false;
+    for (const Cell* cell : row) {
+      if (!cell->is_slow || slow.contains(cell->to)) continue;
+      if (cell->is_confirmed) confirmed.push_back(concat(port_text(inventory_, cell->to), " in ", as_time(cell->time)));
+      is_unsettled = true;
+    }
+    auto subject = findings.on(inventory_[port].device, inventory_[port].name);
+    if (!confirmed.empty())
+      return std::move(subject).fail(
+          expected(),
+          concat("slow link: it reaches ", join(confirmed, " and "),
+                 row.size() > confirmed.size() ? ", and its other peers in time" : ""),
+          "The way between them is slow; `starctl probe rdma --pattern spines` names the cable.");
+    if (is_unsettled)
+      return std::move(subject).warn(expected(),
+                                     "some of its pieces were slow beside other flows, and were not timed alone",
+                                     "Mend the other slow parts, and run again.");
+    findings.on(port).pass(
+        concat("it sends to ", counted(row.size(), "peer"), " in ", as_time(fastest(row)), " or so"));
+  }
+
+  const Inventory& inventory_;
+  std::vector<Cell> cells_;
+  std::map<PortId, Line> rows_;
+  std::map<PortId, Line> columns_;
+  Nanos usual_{};
+  Nanos limit_{};
+};
+
+void judge_collective_delays(const Cluster& cluster, Findings& findings) {
+  const auto lateness = lateness_of_hosts(cluster);
+  for (const CollectiveRun& run : cluster.facts.load.collectives) {
+    for (std::size_t rail = 0; rail < run.members.front().rails.size(); ++rail) {
+      if (run.members.size() > 2) RailMatrix(cluster, run, rail, lateness).report(findings);
+      for (std::size_t i = 0; run.members.size() <= 2 && i < run.members.size(); ++i)
+        findings.on(run.members[i].rails[rail]).skip("two ranks have none to be compared with");
+    }
+  }
+}
+
+}  // namespace
+
+Check collective_delays() {
+  return {{.id = "collective.delays",
+           .needs = Needs::collectives,
+           .weight = Weight::fault,
+           .summary = "no link or NIC holds the collectives back",
+           .reads = "The delay matrix: how long one piece takes from each rank to each other, on each rail. Slow cells "
+                    "are timed again alone.",
+           .why = "In a collective every rank waits alike behind the slowest, so its bandwidth alone names nobody.",
+           .remedy = "Test the port with `starctl probe rdma`, and read its cable with `starctl probe links`."},
+          judge_collective_delays};
+}
+
+}  // namespace starctl::checks

@@ -1,0 +1,65 @@
+#include <algorithm>
+#include <map>
+
+#include "checks/declarations.h"
+#include "checks/load/loaded.h"
+#include "core/text.h"
+
+namespace starctl::checks {
+namespace {
+
+struct RankHistory {
+  const Trouble* trouble = nullptr;
+  std::size_t collectives = 0;
+  std::uint64_t wrong = 0;
+  bool has_open_gap = false;
+};
+
+void judge_collective_results(const Cluster& cluster, Findings& findings) {
+  if (std::count(cluster.load->engines.begin(), cluster.load->engines.end(), Engine::builtin) == 0) return;
+  std::map<DeviceId, std::map<PlaneId, RankHistory>> histories;
+  for (const PortId port : loaded_ports(cluster, false))
+    histories[cluster.inventory[port].device][cluster.inventory[cable_of(port)].plane];
+  for (const CollectiveRun& run : cluster.facts.load.collectives) {
+    for (const Member& member : run.members) {
+      if (!member.report || member.rails.empty()) continue;
+      RankHistory& history = histories[member.host][cluster.inventory[cable_of(member.rails.front())].plane];
+      const auto& trouble = member.report->trouble;
+      if (trouble && trouble->kind != TroubleKind::abandoned && history.trouble == nullptr) history.trouble = &*trouble;
+      history.has_open_gap = !run.is_whole();
+      history.collectives += run.is_whole() ? member.report->timings.size() : 0;
+      for (const CollectiveTiming& timing : member.report->timings) history.wrong += timing.wrong;
+    }
+  }
+  for (const DeviceId host : loaded_hosts(cluster)) {
+    if (!histories.contains(host)) findings.on(host).skip("it has no cable in the plan");
+    for (const auto& [plane, history] : histories[host]) {
+      auto subject = findings.on(host, cluster.inventory[plane].name);
+      if (history.wrong > 0) {
+        std::move(subject).fail("no wrong value", counted(history.wrong, "wrong value"));
+      } else if (history.trouble != nullptr) {
+        report_trouble(std::move(subject), *history.trouble, "it takes part");
+      } else if (history.collectives == 0 || history.has_open_gap || cluster.facts[host].lost) {
+        std::move(subject).error(why_unmeasured(
+            cluster, host, "its collectives did not complete, for want of working hosts with the same rails"));
+      } else {
+        std::move(subject).pass(counted(history.collectives, "collective") + ", verified");
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Check collective_results() {
+  return {{.id = "collective.results",
+           .needs = Needs::collectives,
+           .weight = Weight::fault,
+           .summary = "the built-in collectives complete, with the right values",
+           .reads = "Each rank's report; every value of the output is compared with what it must be.",
+           .why = "A wrong sum spoils a model without a word, and a rank that cannot connect stops the whole job.",
+           .remedy = "Take the hosts out of service, and test their memory and NICs."},
+          judge_collective_results};
+}
+
+}  // namespace starctl::checks

@@ -1,0 +1,57 @@
+#include "checks/load/loaded.h"
+
+#include <set>
+
+#include "core/text.h"
+
+namespace starctl::checks {
+
+std::vector<DeviceId> loaded_hosts(const Cluster& cluster) {
+  auto hosts = cluster.hosts;
+  std::erase_if(hosts, [&](DeviceId host) { return cluster.busy != nullptr && cluster.busy->contains(host); });
+  return hosts;
+}
+
+std::vector<PortId> loaded_ports(const Cluster& cluster, bool only_rdma) {
+  const Inventory& inventory = cluster.inventory;
+  std::vector<PortId> ports;
+  for (const DeviceId host : loaded_hosts(cluster)) {
+    std::set<std::string> bonds;
+    for (const PortId port : inventory.ports_of(host)) {
+      if (!cluster.scope.has(cable_of(port)) || inventory.touches_planned_device(cable_of(port))) continue;
+      const Interface* interface = find_interface(inventory, port, cluster.facts[host]);
+      if (interface != nullptr && interface->addresses.empty() && !interface->master.empty() &&
+          !bonds.insert(interface->master).second)
+        continue;
+      if (!only_rdma || inventory.plane_of(port).transport != Transport::ethernet) ports.push_back(port);
+    }
+  }
+  return ports;
+}
+
+std::vector<PortId> rdma_ports_to_judge(const Cluster& cluster, Findings& findings) {
+  auto ports = loaded_ports(cluster, true);
+  std::set<DeviceId> owners;
+  for (const PortId port : ports) owners.insert(cluster.inventory[port].device);
+  for (const DeviceId host : loaded_hosts(cluster)) {
+    if (!owners.contains(host)) findings.on(host).skip("it has no port on an RDMA plane");
+  }
+  return ports;
+}
+
+std::string port_text(const Inventory& inventory, PortId port) {
+  return concat(inventory.owner(port).name, ' ', inventory[port].name);
+}
+
+Error why_unmeasured(const Cluster& cluster, DeviceId host, const std::string& otherwise) {
+  return cluster.facts[host].lost.value_or(Error{otherwise, "Mend what the other findings name, and run again."});
+}
+
+void report_trouble(Findings::Subject subject, const Trouble& trouble, const std::string& expected) {
+  if (trouble.kind == TroubleKind::unsupported) return std::move(subject).skip(trouble.message);
+  if (trouble.kind == TroubleKind::unavailable || trouble.kind == TroubleKind::abandoned)
+    return std::move(subject).error({trouble.message, trouble.remedy});
+  std::move(subject).fail(expected, trouble.message, trouble.remedy);
+}
+
+}  // namespace starctl::checks

@@ -1,0 +1,97 @@
+#include "checks/load/nccl_grades.h"
+
+#include <algorithm>
+#include <map>
+
+#include "core/text.h"
+
+namespace starctl {
+namespace {
+
+constexpr double kShareForLargerGroups = 0.7;
+
+const CollectiveFigures* leading(const std::vector<CollectiveFigures>& figures) {
+  const CollectiveFigures* largest = nullptr;
+  for (const CollectiveFigures& each : figures) {
+    if (each.spec.collective == figures.front().spec.collective &&
+        (largest == nullptr || each.spec.bytes > largest->spec.bytes))
+      largest = &each;
+  }
+  return largest;
+}
+
+double nccl_score_of(const CollectiveRun& run) {
+  const auto figures = run.figures();
+  if (figures.empty() || std::any_of(figures.begin(), figures.end(), [](const auto& each) { return each.wrong > 0; }))
+    return 0;
+  return run.ranks() == 1 ? leading(figures)->algorithm_bytes_per_second : leading(figures)->bus_bytes_per_second;
+}
+
+// Hosts are compared with those of the same profile and number of GPUs.
+NcclGrades grade_nccl(const Cluster& cluster, bool across_hosts) {
+  using Kind = std::pair<std::string, std::uint32_t>;
+  const auto kind_of = [&](const CollectiveRun& run) {
+    return Kind(cluster.inventory[run.members.front().host].profile, run.members.front().gpus);
+  };
+  NcclGrades grades;
+  std::map<Kind, std::map<DeviceId, double>> best;
+  for (const CollectiveRun& run : cluster.facts.load.collectives) {
+    const Trouble* trouble = first_trouble_of(run);
+    const bool speaks = run.is_whole() || (trouble != nullptr && trouble->kind != TroubleKind::unavailable &&
+                                           trouble->kind != TroubleKind::abandoned);
+    if (run.carrier != Carrier::nccl || (run.members.size() > 1) != across_hosts || !speaks) continue;
+    grades.runs.push_back(&run);
+    grades.scores.push_back(nccl_score_of(run));
+    for (const Member& member : run.members) {
+      if (run.members.size() <= 2 && grades.scores.back() > 0)
+        best[kind_of(run)][member.host] = std::max(best[kind_of(run)][member.host], grades.scores.back());
+    }
+  }
+  std::map<Kind, double> typical;
+  for (const auto& [kind, hosts] : best) {
+    std::vector<double> scores;
+    for (const auto& [host, score] : hosts) scores.push_back(score);
+    typical[kind] = median_of(scores);
+  }
+  for (std::size_t i = 0; i < grades.runs.size(); ++i) {
+    const CollectiveRun& run = *grades.runs[i];
+    const auto& limits = cluster.profile_of(run.members.front().host).load;
+    const double share =
+        std::min(limits.min_fleet_share.value_or(Ratio{}).value, run.members.size() > 2 ? kShareForLargerGroups : 1);
+    const Speed demanded = (across_hosts ? limits.min_network_bus : limits.min_host_bus).value_or(Speed{});
+    grades.least.push_back(std::max(share * typical[kind_of(run)], 1e6 / 8 * static_cast<double>(demanded.megabits)));
+    Attempt& attempt =
+        grades.attempts.emplace_back(Attempt{{}, grades.scores[i] > 0 && grades.scores[i] >= grades.least[i]});
+    for (const Member& member : run.members) attempt.parts.push_back(index_of(member.host));
+  }
+  grades.blame = assign_blame(grades.attempts);
+  return grades;
+}
+
+}  // namespace
+
+NcclGrades grade_nccl_hosts(const Cluster& cluster) { return grade_nccl(cluster, false); }
+NcclGrades grade_nccl_groups(const Cluster& cluster) { return grade_nccl(cluster, true); }
+
+const Trouble* first_trouble_of(const CollectiveRun& run) {
+  const Trouble* first = nullptr;
+  for (const Member& member : run.members) {
+    if (!member.report) return nullptr;
+    const auto& trouble = member.report->trouble;
+    if (trouble && (first == nullptr || trouble->kind < first->kind)) first = &*trouble;
+  }
+  return first;
+}
+
+std::string describe_nccl_run(const CollectiveRun& run, double score) {
+  if (const Trouble* trouble = first_trouble_of(run)) return trouble->message;
+  const auto figures = run.figures();
+  for (const CollectiveFigures& each : figures) {
+    if (each.wrong > 0) return concat(describe(each.spec), " gave ", counted(each.wrong, "wrong value"));
+  }
+  return figures.empty() ? "no collective ran"
+                         : concat(describe(leading(figures)->spec), " over ", counted(run.ranks(), "GPU"), ": ",
+                                  as_byte_rate(score));
+}
+
+}  // namespace starctl

@@ -1,0 +1,55 @@
+#include <algorithm>
+#include <map>
+
+#include "checks/declarations.h"
+#include "checks/load/loaded.h"
+#include "checks/load/nccl_grades.h"
+
+namespace starctl::checks {
+namespace {
+
+void judge_nccl_host(const Cluster& cluster, Findings& findings) {
+  if (std::count(cluster.load->engines.begin(), cluster.load->engines.end(), Engine::nccl) == 0) return;
+  const NcclGrades grades = grade_nccl_hosts(cluster);
+  std::map<DeviceId, std::size_t> telling;
+  for (std::size_t i = 0; i < grades.runs.size(); ++i) {
+    const auto [entry, is_first] = telling.try_emplace(grades.runs[i]->members.front().host, i);
+    // A slow run is forgiven by a fast one; a failed or wrong one is not.
+    if (!is_first && grades.scores[entry->second] > 0) entry->second = i;
+  }
+  std::map<DeviceId, const Trouble*> troubles;
+  for (const CollectiveRun& run : cluster.facts.load.collectives) {
+    if (run.carrier == Carrier::nccl && run.members.size() == 1)
+      troubles[run.members.front().host] = first_trouble_of(run);
+  }
+  for (const DeviceId host : loaded_hosts(cluster)) {
+    const DeviceFacts& facts = cluster.facts[host];
+    if (telling.contains(host)) {
+      const std::size_t i = telling[host];
+      findings.on(host).require(grades.attempts[i].is_good,
+                                "right values, at " + as_byte_rate(grades.least[i]) + " or more",
+                                describe_nccl_run(*grades.runs[i], grades.scores[i]));
+    } else if (troubles[host] != nullptr) {
+      report_trouble(findings.on(host), *troubles[host], "NCCL runs");
+    } else if (findings.has(host, facts.gpus)) {
+      nvidia_gpus_of(facts) == 0 ? findings.on(host).skip("it has no NVIDIA GPU")
+                                 : findings.on(host).error(why_unmeasured(cluster, host, "NCCL was not run"));
+    }
+  }
+}
+
+}  // namespace
+
+Check nccl_host() {
+  return {{.id = "nccl.host",
+           .needs = Needs::collectives,
+           .weight = Weight::fault,
+           .summary = "NCCL's collectives among the host's own GPUs are right, and as fast as on its siblings",
+           .reads = "NCCL on each host alone, which uses NVLink and NVSwitch and no network.",
+           .why = "A lost NVLink or a throttled GPU slows every job on the host, and would otherwise be taken for the "
+                  "network.",
+           .remedy = "See the host's nvlink, nvswitch and gpu checks."},
+          judge_nccl_host};
+}
+
+}  // namespace starctl::checks

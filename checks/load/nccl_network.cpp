@@ -1,0 +1,90 @@
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "checks/declarations.h"
+#include "checks/load/loaded.h"
+#include "checks/load/nccl_grades.h"
+#include "core/host_set.h"
+#include "core/text.h"
+
+namespace starctl::checks {
+namespace {
+
+std::string hosts_of(const Inventory& inventory, const CollectiveRun& run) {
+  std::vector<std::string> names;
+  names.reserve(run.members.size());
+  for (const Member& member : run.members) names.push_back(inventory[member.host].name);
+  return fold_host_set(names);
+}
+
+// For each host, the smallest group that it was bad in, and that was not good when it ran again.
+std::map<std::size_t, std::size_t> smallest_bad_groups(const NcclGrades& grades) {
+  std::set<std::vector<std::size_t>> good;
+  for (const Attempt& attempt : grades.attempts) {
+    if (attempt.is_good) good.insert(attempt.parts);
+  }
+  std::vector<std::size_t> open = grades.blame.open;
+  std::erase_if(open, [&](std::size_t i) { return grades.scores[i] > 0 && good.contains(grades.attempts[i].parts); });
+  std::stable_sort(open.begin(), open.end(), [&](std::size_t a, std::size_t b) {
+    return grades.attempts[a].parts.size() < grades.attempts[b].parts.size();
+  });
+  std::map<std::size_t, std::size_t> groups;
+  for (const std::size_t i : open) {
+    const auto& parts = grades.attempts[i].parts;
+    if (std::any_of(parts.begin(), parts.end(), [&](std::size_t part) { return groups.contains(part); })) continue;
+    for (const std::size_t part : parts) groups[part] = i;
+  }
+  return groups;
+}
+
+void judge_nccl_network(const Cluster& cluster, Findings& findings) {
+  const NcclGrades grades = grade_nccl_groups(cluster);
+  const auto bad_groups = smallest_bad_groups(grades);
+  std::map<std::size_t, std::size_t> largest_good;
+  for (std::size_t i = 0; i < grades.attempts.size(); ++i) {
+    for (const std::size_t part : grades.attempts[i].is_good ? grades.attempts[i].parts : std::vector<std::size_t>()) {
+      std::size_t& kept = largest_good.try_emplace(part, i).first->second;
+      if (grades.attempts[i].parts.size() > grades.attempts[kept].parts.size()) kept = i;
+    }
+  }
+  const auto told = [&](std::size_t i) {
+    return concat(describe_nccl_run(*grades.runs[i], grades.scores[i]), " on ",
+                  hosts_of(cluster.inventory, *grades.runs[i]));
+  };
+  const auto expected = [&](std::size_t i) { return "right values, at " + as_byte_rate(grades.least[i]) + " or more"; };
+  const auto able = grade_nccl_hosts(cluster).blame.cleared;
+  for (const std::size_t part : able) {
+    const auto host = id_at<DeviceId>(part);
+    if (const auto convicted = grades.blame.convicted.find(part); convicted != grades.blame.convicted.end()) {
+      const std::size_t i = convicted->second.back();
+      findings.on(host).fail(expected(i), concat(told(i), "; likewise in ", counted(convicted->second.size(), "group"),
+                                                 " whose other hosts are known to be good"));
+    } else if (bad_groups.contains(part)) {
+      findings.on(host).fail(expected(bad_groups.at(part)),
+                             told(bad_groups.at(part)) + "; no smaller group shows which host or link it is");
+    } else if (largest_good.contains(part) && !cluster.facts[host].lost) {
+      findings.on(host).pass(describe_nccl_run(*grades.runs[largest_good[part]], grades.scores[largest_good[part]]));
+    } else if (cluster.scope.hosts().size() == 1) {
+      findings.on(host).skip("it is the only host");
+    } else {
+      findings.on(host).error(why_unmeasured(cluster, host, "NCCL had no working host to run with"));
+    }
+  }
+}
+
+}  // namespace
+
+Check nccl_network() {
+  return {{.id = "nccl.network",
+           .needs = Needs::collectives,
+           .weight = Weight::fault,
+           .summary = "NCCL's collectives across hosts are right, and no host holds them back",
+           .reads = "NCCL on all hosts, on pairs, on the halves of a slow group, and on each suspect with hosts that "
+                    "are known to be good.",
+           .why = "It is the path that jobs take: GPU, PCIe, NIC and fabric together.",
+           .remedy = "Run `starctl probe rdma` on the hosts that are named, to find the port."},
+          judge_nccl_network};
+}
+
+}  // namespace starctl::checks

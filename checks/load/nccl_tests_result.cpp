@@ -1,0 +1,43 @@
+
+#include "checks/declarations.h"
+#include "core/text.h"
+
+namespace starctl::checks {
+namespace {
+
+void judge_nccl_tests_result(const Cluster& cluster, Findings& findings) {
+  for (const DeviceId host : cluster.hosts) {
+    const auto& results = cluster.facts[host].pasted_nccl_tests;
+    if (!results) continue;
+    const auto& limits = cluster.profile_of(host).load;
+    const auto demanded = results->hosts.size() > 1 ? limits.min_network_bus : limits.min_host_bus;
+    const double least = 1e6 / 8 * static_cast<double>(demanded.value_or(Speed{}).megabits);
+    if (!results->failure.empty() || results->wrong > 0) {
+      findings.on(host).fail("it completes, with right values",
+                             results->wrong > 0 ? "it gave wrong values" : results->failure);
+    } else if (results->rows == 0) {
+      findings.on(host).error({"it has no result rows", "Capture the whole output."});
+    } else {
+      findings.on(host).require(results->best_bus_bytes_per_second >= least, "at least " + as_byte_rate(least),
+                                concat("it completed on ", counted(results->ranks, "rank"), ", at up to ",
+                                       as_byte_rate(results->best_bus_bytes_per_second), " of bus bandwidth",
+                                       results->was_verified ? "" : "; it did not verify its values",
+                                       demanded ? "" : "; no profile says what it should be"));
+    }
+  }
+}
+
+}  // namespace
+
+Check nccl_tests_result() {
+  return {{.id = "nccl_tests.result",
+           .needs = Needs::paste,
+           .weight = Weight::fault,
+           .summary = "nccl-tests completed with right values, at the bus bandwidth that the profile demands",
+           .reads = "The output of all_reduce_perf and the like, given to `inspect`.",
+           .why = "A wrong value is one cell in a long table, and a failed run may still print an average.",
+           .remedy = "Run `starctl probe collective`, which names the slow host."},
+          judge_nccl_tests_result};
+}
+
+}  // namespace starctl::checks

@@ -1,0 +1,47 @@
+#include <algorithm>
+
+#include "checks/declarations.h"
+#include "core/text.h"
+
+namespace starctl::checks {
+namespace {
+
+void judge_perftest_result(const Cluster& cluster, Findings& findings) {
+  for (const DeviceId host : cluster.hosts) {
+    const auto& results = cluster.facts[host].pasted_perftest;
+    if (!results) continue;
+    const Profile& profile = cluster.profile_of(host);
+    const double of_link = static_cast<double>(profile.nic.rate.value_or(Speed{}).megabits) *
+                           profile.load.min_link_share.value_or(Ratio{}).value;
+    const double least = 1e6 *
+                         std::max(of_link, static_cast<double>(profile.load.min_bandwidth.value_or(Speed{}).megabits)) *
+                         (results->both_ways ? 2 : 1);
+    const auto most = profile.load.max_latency_us;
+    const std::string unjudged = "; no profile says what it should be";
+    if (!results->failure.empty()) {
+      findings.on(host).fail("it completes", results->failure,
+                             "Run `starctl probe rdma`, which explains such failures.");
+    } else if (const auto best = results->best_bits_per_second) {
+      findings.on(host).require(*best >= least && *best > 0, "at least " + as_bit_rate(least),
+                                "it completed, at " + as_bit_rate(*best) + (least > 0 ? "" : unjudged));
+    } else if (const auto latency = results->least_p99) {
+      findings.on(host).require(!most || *latency <= Micros(*most), concat("at most ", most.value_or(0), " us"),
+                                "it completed, at " + as_time(*latency) + (most ? "" : unjudged));
+    }
+  }
+}
+
+}  // namespace
+
+Check perftest_result() {
+  return {{.id = "perftest.result",
+           .needs = Needs::paste,
+           .weight = Weight::fault,
+           .summary = "perftest completed, at the speed that the profile demands",
+           .reads = "The output of ib_write_bw, ib_read_lat and the like, given to `inspect`.",
+           .why = "Its output has figures and no verdict, and its default unit is easily misread.",
+           .remedy = "Run `starctl probe rdma`, which names the slow part."},
+          judge_perftest_result};
+}
+
+}  // namespace starctl::checks

@@ -1,0 +1,119 @@
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "checks/declarations.h"
+#include "checks/load/loaded.h"
+#include "checks/load/transfer_grades.h"
+#include "core/text.h"
+
+namespace starctl::checks {
+namespace {
+
+struct Incast {
+  std::vector<double> rates{};
+  std::optional<Latencies> latency{};
+  std::set<PortId> ports{};
+  const Trouble* trouble = nullptr;
+  bool is_whole = true;
+};
+
+// What tells of congestion, by the part of a counter's name.
+std::map<std::string, std::uint64_t> signals_in(const Cluster& cluster, const Incast& incast) {
+  const std::initializer_list<std::pair<const char*, const char*>> kinds = {
+      {"np_ecn_marked_roce_packets", "ECN marks"},
+      {"np_cnp_sent", "CNPs sent"},
+      {"rp_cnp_handled", "CNPs obeyed"},
+      {"rp_cnp_ignored", "CNPs ignored"},
+      {"?x_prio?_pause", "pauses"},
+      {"?x_global_pause", "pauses"},
+      {"port_xmit_wait", "ticks without credit"},
+      {"packet_seq_err", "retransmissions"},
+      {"local_ack_timeout_err", "retransmissions"},
+      {"roce_adp_retrans", "retransmissions"},
+      {"rcvd_seq_err", "retransmissions"}};
+  std::map<std::string, std::uint64_t> signals;
+  for (const PortId port : incast.ports) {
+    const DeviceId host = cluster.inventory[port].device;
+    const RdmaPort* rdma = find_rdma_port(cluster.inventory, port, cluster.facts[host]);
+    if (rdma == nullptr) continue;
+    for (const auto& [name, rise] :
+         cluster.facts.load.rises(Occasion::incast_start, host, {rdma->name(), rdma->interface})) {
+      for (const auto& [pattern, signal] : kinds) {
+        if (matches_wildcard(name, pattern)) signals[signal] += rise;
+      }
+    }
+  }
+  return signals;
+}
+
+void judge_incast(const Cluster& cluster, PortId target, const Incast& incast, Findings& findings) {
+  if (!incast.is_whole && incast.trouble != nullptr)
+    return report_trouble(findings.on(target), *incast.trouble, "every sender completes");
+  if (!incast.is_whole) return findings.on(target).error({"a host was lost during the incast"});
+  const double total = std::accumulate(incast.rates.begin(), incast.rates.end(), 0.0);
+  const double squares = std::inner_product(incast.rates.begin(), incast.rates.end(), incast.rates.begin(), 0.0);
+  const Ratio fairness{total * total / (static_cast<double>(incast.rates.size()) * squares)};  // Jain's index
+  std::string observed =
+      concat(counted(incast.rates.size(), "sender"), ": ", as_bit_rate(total), ", fairness ", to_string(fairness));
+  if (incast.latency)
+    observed +=
+        concat("; latency beside them ", as_time(incast.latency->median), ", p99 ", as_time(incast.latency->p99));
+  auto signals = signals_in(cluster, incast);
+  for (const auto& [signal, rise] : signals) observed += concat("; ", signal, ' ', with_separators(rise));
+  if (is_software_port(cluster, target))
+    return findings.on(target).skip(observed + "; Soft-RoCE has no congestion control to judge");
+
+  const auto least_fairness = cluster.profile_of(cluster.inventory[target].device).load.min_fairness.value_or(Ratio{});
+  const bool is_roce = cluster.inventory.plane_of(target).transport == Transport::roce;
+  const bool can_react = signals.contains("CNPs obeyed");
+  if (can_react && signals["CNPs sent"] > 0 && signals["CNPs obeyed"] == 0)
+    return findings.on(target).fail("senders that obey congestion notices", observed);
+  if (fairness < least_fairness)
+    return findings.on(target).mistuned("fairness of at least " + to_string(least_fairness), observed);
+  if (total < least_bandwidth_of(cluster, target))
+    return findings.on(target).mistuned("a total of at least " + as_bit_rate(least_bandwidth_of(cluster, target)),
+                                        observed);
+  if (is_roce && signals["retransmissions"] > 0 && cluster.inventory.plane_of(target).qos == Qos::lossless)
+    return findings.on(target).mistuned("no loss on a lossless plane", observed);
+  if (is_roce && signals["pauses"] > 0 && signals["CNPs obeyed"] == 0)
+    return findings.on(target).warn("congestion control that acts before PFC does", observed);
+  findings.on(target).pass(observed);
+}
+
+void judge_rdma_incast(const Cluster& cluster, Findings& findings) {
+  std::map<PortId, Incast> incasts;
+  for (const Transfer& transfer : cluster.facts.load.transfers) {
+    if (transfer.record.pattern != Pattern::incast) continue;
+    Incast& incast = incasts[transfer.to];
+    incast.ports.insert({transfer.from, transfer.to});
+    incast.is_whole = incast.is_whole && transfer.is_whole();
+    if (transfer.trouble() != nullptr) incast.trouble = transfer.trouble();
+    if (!transfer.is_whole()) continue;
+    if (transfer.record.starter->latency) incast.latency = transfer.record.starter->latency;
+    if (!transfer.record.starter->latency) incast.rates.push_back(transfer.bits_per_second());
+  }
+  for (const auto& [target, incast] : incasts) judge_incast(cluster, target, incast, findings);
+  const bool was_asked = std::count(cluster.load->patterns.begin(), cluster.load->patterns.end(), Pattern::incast) > 0;
+  for (const DeviceId host : was_asked&& incasts.empty() ? loaded_hosts(cluster) : std::vector<DeviceId>())
+    findings.on(host).skip("an incast needs three working ports on a rail");
+}
+
+}  // namespace
+
+Check rdma_incast() {
+  return {
+      {.id = "rdma.incast",
+       .needs = Needs::rdma,
+       .weight = Weight::fault,
+       .summary = "many senders share one port fairly, held back by congestion control",
+       .reads = "Transfers from several hosts to one port at once, a latency test beside them, and the ECN, CNP, pause "
+                "and retransmission counters that moved.",
+       .why = "Without working congestion control an incast is stopped by pauses that spread, or by loss.",
+       .remedy =
+           "Check ECN marking on the switches (qos.ecn) and congestion control on the NICs (roce.ecn, roce.dcqcn)."},
+      judge_rdma_incast};
+}
+
+}  // namespace starctl::checks

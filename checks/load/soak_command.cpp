@@ -1,0 +1,119 @@
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+
+#include "checks/declarations.h"
+#include "checks/load/blame.h"
+#include "checks/load/soaked.h"
+#include "core/text.h"
+#include "formats/gpu/dcgmi.h"
+#include "formats/load_capture.h"
+
+namespace starctl::checks {
+namespace {
+
+std::vector<double> step_seconds_in(std::string_view printed, const RE2& pattern) {
+  std::vector<double> steps;
+  std::array<re2::StringPiece, 3> parts;
+  for (const auto line : split_lines(printed)) {
+    if (!pattern.Match({line.data(), line.size()}, 0, line.size(), RE2::UNANCHORED, parts.data(), parts.size()))
+      continue;
+    if (const auto value = parse_number<double>({parts[1].data(), parts[1].size()}))
+      steps.push_back(*value / (parts[2] == "ms" ? 1000 : 1));
+  }
+  // The first step compiles and allocates.
+  if (steps.size() > 2) steps.erase(steps.begin());
+  return steps;
+}
+
+void judge_dcgm_load(const Captured& output, Findings::Subject subject) {
+  const auto reading = read_dcgmi_diag(output.out);
+  if (output.end == CaptureEnd::not_installed)
+    return std::move(subject).error(
+        {"the GPUs were not loaded: dcgmi is not installed", "Install DCGM, or give --command."});
+  if (!reading || !reading->cut_short.empty())
+    return std::move(subject).error(
+        {concat("the GPUs were not loaded: dcgmi said: ", last_line(output.out + output.err).substr(0, 200)),
+         "Start nvidia-dcgm, or give --command."});
+  bool has_loaded = false;
+  for (const Diagnostic& test : reading->value) {
+    if (test.end == DiagnosticEnd::failed)
+      return std::move(subject).fail("dcgmi diag passes", concat(test.test, ": ", test.said));
+    has_loaded = has_loaded || (contains(lowercase(test.test), "power") &&
+                                (test.end == DiagnosticEnd::passed || test.end == DiagnosticEnd::warned));
+  }
+  has_loaded ? std::move(subject).pass("dcgmi's power test passed")
+             : std::move(subject).error({"dcgmi skipped its power test", "Give --command."});
+}
+
+std::string as_step_time(double seconds) { return as_time(Nanos(std::llround(std::min(seconds, 1e9) * 1e9))); }
+
+void judge_steps(const Profile& profile, const std::vector<double>& steps, double fleet_step,
+                 Findings::Subject subject) {
+  constexpr double kStepShare = 0.9;
+  if (steps.empty())
+    return std::move(subject).warn("step times", "it ended well, and printed no step time",
+                                   "Give --step-pattern, whose first group is the time.");
+  const double median = median_of(steps);
+  double squares = 0;
+  for (const double step : steps) squares += (step - median) * (step - median);
+  const Ratio jitter{median > 0 ? std::sqrt(squares / static_cast<double>(steps.size())) / median : 0};
+  const std::string observed =
+      concat(counted(steps.size(), "step"), " of ", as_step_time(median), ", with jitter of ", to_string(jitter));
+  if (median * std::min(profile.load.min_fleet_share.value_or(Ratio{}).value, kStepShare) > fleet_step)
+    return std::move(subject).fail("steps of about " + as_step_time(fleet_step) + ", as on the other hosts", observed);
+  const auto most = profile.load.max_jitter;
+  std::move(subject).advise(!most || jitter <= *most, "jitter of at most " + to_string(most.value_or(Ratio{})),
+                            observed);
+}
+
+void judge_soak_command(const Cluster& cluster, Findings& findings) {
+  const RE2 pattern(cluster.load->step_pattern, RE2::Quiet);
+  const bool is_sites_own = !cluster.load->command.empty();
+  std::map<DeviceId, std::vector<double>> steps;
+  each_soaked_host(cluster, findings, [&](DeviceId host, const SoakFacts& soak) {
+    if (!is_sites_own && nvidia_gpus_of(cluster.facts[host]) == 0)
+      return findings.on(host).skip("it has no NVIDIA GPU");
+    if (soak.commands.empty())
+      return findings.on(host).error(why_unmeasured(cluster, host, "the load on its GPUs was cut short"));
+    if (!is_sites_own) return judge_dcgm_load(soak.commands.back(), findings.on(host));
+    std::vector<double> own;
+    for (const Captured& output : soak.commands) {
+      const auto result = read_site_load(output);
+      if (!result) return findings.on(host).error(result.error());
+      if (result->exit_status != 0 && !result->outlasted)
+        return findings.on(host).fail("exit status 0", concat("the command ended with ", result->exit_status, ": ",
+                                                              last_line(result->printed).substr(0, 200)));
+      own = step_seconds_in(result->printed, pattern);
+      if (own.empty() && result->outlasted)
+        return findings.on(host).error({"the command neither ended nor printed a step time",
+                                        "Give --step-pattern, or make it end within STARCTL_SECONDS."});
+    }
+    steps[host] = own;
+  });
+  std::vector<double> paces;
+  for (const auto& [host, own] : steps) {
+    if (!own.empty()) paces.push_back(-median_of(own));
+  }
+  for (const auto& [host, own] : steps)
+    judge_steps(cluster.profile_of(host), own, -median_of(paces), findings.on(host));
+}
+
+}  // namespace
+
+Check soak_command() {
+  return {{.id = "soak.command",
+           .needs = Needs::soak,
+           .weight = Weight::fault,
+           .summary = "the load on the GPUs ran to its end, at a steady pace",
+           .reads = "`dcgmi diag`'s result; or the exit status of the site's own training command, and the step times "
+                    "that it prints.",
+           .why = "The site's own job is the test that its users will judge the cluster by.",
+           .remedy = "Read the command's output in the run folder, and see the host's other findings."},
+          judge_soak_command};
+}
+
+}  // namespace starctl::checks

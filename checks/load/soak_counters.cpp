@@ -1,0 +1,96 @@
+#include <algorithm>
+
+#include "checks/declarations.h"
+#include "checks/load/soaked.h"
+#include "core/text.h"
+
+namespace starctl::checks {
+namespace {
+
+void judge_soaked_cable(const Cluster& cluster, CableId cable, Findings& findings) {
+  std::vector<std::string> faults;
+  std::vector<std::string> discards;
+  bool is_unread = false;
+  for (const PortId end : ends_of(cable)) {
+    const Device& owner = cluster.inventory.owner(end);
+    const auto found = cluster.rises.find(end);
+    if (found == cluster.rises.end() || !found->second.contains(LinkCounter::errors)) {
+      is_unread = is_unread || owner.os != Os::none;
+      continue;
+    }
+    for (const auto& [which, rise] : found->second) {
+      const bool is_fault = which == LinkCounter::errors || which == LinkCounter::flaps ||
+                            which == LinkCounter::uncorrectable || which == LinkCounter::storms;
+      if (rise > 0 && (is_fault || which == LinkCounter::discards))
+        (is_fault ? faults : discards)
+            .push_back(concat(with_separators(rise), ' ', name_of(which), " at ", owner.name));
+    }
+  }
+  if (!faults.empty()) return findings.on(cable).fail("no errors", join(faults, ", "));
+  if (is_unread)
+    return findings.on(cable).error(
+        {"an end's counters were not read both before and after", "See `starctl probe links`."});
+  if (!discards.empty())
+    return findings.on(cable).warn("no discards", join(discards, ", "), "Check the port's buffers, PFC and ECN.");
+  findings.on(cable).pass("no errors");
+}
+
+void judge_soaked_nic(const Cluster& cluster, PortId port, Findings& findings) {
+  const DeviceId host = cluster.inventory[port].device;
+  const RdmaPort* rdma = find_rdma_port(cluster.inventory, port, cluster.facts[host]);
+  if (rdma == nullptr || !cluster.facts.load.soak.contains(host)) return;
+  const auto rises = cluster.facts.load.rises(Occasion::soak_start, host, {rdma->name()});
+  if (rises.empty())
+    return findings.on(host, rdma->name())
+        .error(why_unmeasured(cluster, host, "its counters were not read both before and after"));
+  const double hours = seconds_in(cluster.facts.load.soak.at(host).lasted()) / 3600;
+  const auto beyond = [&](const std::vector<CounterLimit>& limits) {
+    std::vector<std::string> found;
+    for (const CounterLimit& limit : limits) {
+      if (rises.contains(limit.counter) && static_cast<double>(rises.at(limit.counter)) > limit.per_hour * hours)
+        found.push_back(concat(limit.counter, " rose by ", with_separators(rises.at(limit.counter))));
+    }
+    return join(found, ", ");
+  };
+  const auto& nic = cluster.profile_of(host).nic;
+  if (const auto fatal = beyond(nic.fatal_counters); !fatal.empty())
+    return findings.on(host, rdma->name()).fail("counters within the profile's limits", fatal);
+  const auto degraded = beyond(nic.degraded_counters);
+  findings.on(host, rdma->name())
+      .advise(degraded.empty(), "counters within the profile's limits",
+              degraded.empty() ? "no counter beyond its limit" : degraded);
+}
+
+void judge_soak_counters(const Cluster& cluster, Findings& findings) {
+  each_soaked_host(cluster, findings, [](DeviceId /*host*/, const SoakFacts& /*soak*/) {});
+  const auto& soak = cluster.facts.load.soak;
+  if (soak.empty()) return;
+  for (const PortId port : loaded_ports(cluster, true)) judge_soaked_nic(cluster, port, findings);
+  const Inventory& inventory = cluster.inventory;
+  const auto is_soaked = [&](PortId end) {
+    return !inventory.owner(end).is_host() || soak.contains(inventory[end].device);
+  };
+  for (std::size_t i = 0; i < inventory.cables().size(); ++i) {
+    const auto cable = id_at<CableId>(i);
+    if (cluster.scope.has(cable) && !inventory.touches_planned_device(cable) && is_soaked(ends_of(cable)[0]) &&
+        is_soaked(ends_of(cable)[1]))
+      judge_soaked_cable(cluster, cable, findings);
+  }
+}
+
+}  // namespace
+
+Check soak_counters() {
+  return {
+      {.id = "soak.counters",
+       .needs = Needs::soak,
+       .weight = Weight::fault,
+       .summary = "no cable or NIC counted errors under load",
+       .reads =
+           "Both ends of every cable, and the RDMA ports' counters that the profile limits, before and after the soak.",
+       .why = "A marginal cable is clean while it is idle.",
+       .remedy = "Clean and reseat both ends; if it goes on, replace the cable or its transceivers."},
+      judge_soak_counters};
+}
+
+}  // namespace starctl::checks

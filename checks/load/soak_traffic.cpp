@@ -1,0 +1,64 @@
+
+#include "checks/declarations.h"
+#include "checks/load/soaked.h"
+#include "core/text.h"
+
+namespace starctl::checks {
+namespace {
+
+bool has_restarted(const LoadEvidence& load, DeviceId host) {
+  const HostSample* before = load.sample(Occasion::soak_start, host);
+  const HostSample* after = load.sample(Occasion::soak_end, host);
+  return before != nullptr && after != nullptr && !before->boot.empty() && !after->boot.empty() &&
+         before->boot != after->boot;
+}
+
+void judge_soaked(const Cluster& cluster, DeviceId host, const SoakFacts& soak, Findings& findings) {
+  const SoakLap total = soak.total();
+  const std::string expected = "iterations for " + to_string(cluster.load->soak) + ", all right";
+  if (total.wrong > 0) return findings.on(host).fail(expected, counted(total.wrong, "wrong value"));
+  if (has_restarted(cluster.facts.load, host)) return findings.on(host).fail(expected, "the host restarted under load");
+  std::vector<const Error*> drops;
+  bool had_traffic = false;
+  for (const SoakSpell& spell : soak.spells) {
+    if (spell.trouble && spell.trouble->kind != TroubleKind::abandoned)
+      return report_trouble(findings.on(host), *spell.trouble, expected);
+    if (spell.dropped) drops.push_back(&*spell.dropped);
+    had_traffic = had_traffic || spell.had_traffic;
+  }
+  if (cluster.facts[host].lost || soak.lasted() < cluster.load->soak * 0.95 || (had_traffic && total.iterations == 0))
+    return findings.on(host).error(why_unmeasured(
+        cluster, host, concat("it ran for ", as_time(soak.lasted()), " of ", to_string(cluster.load->soak))));
+  if (!had_traffic) {
+    const bool could_have = !cluster.inventory.ports_of(host).empty() && cluster.scope.hosts().size() > 1;
+    return could_have ? findings.on(host).error({"it had no host with the same rails to send to",
+                                                 "Choose such hosts, or its plane with --plane."})
+                      : findings.on(host).skip("it has nobody to send to");
+  }
+  const std::string observed = counted(total.iterations, "iteration") + ", verified";
+  if (drops.empty()) return findings.on(host).pass(observed);
+  findings.on(host).warn("a steady connection",
+                         concat(observed, "; the soak resumed after ", counted(drops.size(), "drop"),
+                                " of its connection: ", drops.front()->message),
+                         "Check its management link, and its sshd's log.");
+}
+
+void judge_soak_traffic(const Cluster& cluster, Findings& findings) {
+  each_soaked_host(cluster, findings,
+                   [&](DeviceId host, const SoakFacts& soak) { judge_soaked(cluster, host, soak, findings); });
+}
+
+}  // namespace
+
+Check soak_traffic() {
+  return {{.id = "soak.traffic",
+           .needs = Needs::soak,
+           .weight = Weight::fault,
+           .summary = "training-shaped traffic ran for the whole time, and every value was right",
+           .reads = "Each host's iterations, its verified outputs, the connections that dropped, and its boot id.",
+           .why = "Marginal parts fail after minutes of heat and load, not in a short test.",
+           .remedy = "Take the host out of service, and read its kernel log and its BMC's events."},
+          judge_soak_traffic};
+}
+
+}  // namespace starctl::checks

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <functional>
+
+#include "checks/load/loaded.h"
+
+namespace starctl::checks {
+
+// Judges each host that the soak ran on. Others get a skip or an error.
+void each_soaked_host(const Cluster& cluster, Findings& findings,
+                      const std::function<void(DeviceId, const SoakFacts&)>& judge);
+
+}  // namespace starctl::checks

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "core/load_messages.h"
+
+namespace starctl {
+
+// The steps of each collective for one rank. Places and counts are in floats, within one block that holds the input,
+// the output and scratch space, each `count` long.
+
+struct Piece {
+  Rank peer = 0;
+  std::size_t at = 0;
+  std::size_t count = 0;  // 0 for none
+};
+
+// What arrives is added to `operand`, and the sum goes to `result`.
+struct Reduction {
+  std::size_t operand = 0;
+  std::size_t result = 0;
+};
+
+// A step sends once the earlier ones have received.
+struct Step {
+  Piece send{};
+  Piece receive{};
+  std::optional<Reduction> reduction{};
+  bool forwards = false;  // it sends what the step before receives, and so may start on the first of it
+  bool overwrites_sent = false;
+};
+
+struct LocalCopy {
+  std::size_t from = 0;
+  std::size_t to = 0;
+  std::size_t count = 0;
+};
+
+struct CollectivePlan {
+  Collective collective = Collective::all_reduce;
+  std::size_t count = 0;
+  LocalCopy copy{};  // before the first step
+  std::vector<Step> steps{};
+};
+
+// Rounded down to equal shares, of at least one float.
+std::size_t floats_for(std::uint64_t bytes, Rank ranks);
+CollectivePlan plan_collective(Collective collective, Algorithm algorithm, Rank rank, Rank ranks, std::size_t count);
+// nccl-tests' factor from algorithm bandwidth to bus bandwidth.
+double bus_factor(Collective collective, Rank ranks);
+
+}  // namespace starctl

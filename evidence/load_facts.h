@@ -1,0 +1,105 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "evidence/fact.h"
+#include "evidence/gpu_facts.h"
+#include "evidence/load_records.h"
+#include "evidence/system_facts.h"
+#include "inventory/inventory.h"
+
+namespace starctl {
+
+struct Transfer {
+  PortId from{};
+  PortId to{};
+  std::optional<std::vector<PortId>> trunks{};
+  TransferRecord record{};
+
+  // The report that explains a failure best; null if neither side had trouble.
+  const Trouble* trouble() const;
+  bool is_whole() const { return record.starter && record.target && trouble() == nullptr; }
+  // These are of a whole one, and count both directions where both sent.
+  double bits_per_second() const;
+  double messages_per_second() const;
+};
+
+struct Member {
+  DeviceId host{};
+  std::vector<PortId> rails{};
+  std::uint32_t gpus = 0;
+  std::optional<RankReport> report{};
+};
+
+// One collective over a group, with its time averaged over the members as nccl-tests does.
+struct CollectiveFigures {
+  CollectiveSpec spec;
+  std::uint32_t iterations = 0;
+  Nanos time{};
+  double algorithm_bytes_per_second = 0;
+  double bus_bytes_per_second = 0;
+  std::uint64_t wrong = 0;
+};
+
+struct CollectiveRun {
+  Carrier carrier = Carrier::tcp;
+  std::vector<Member> members{};
+
+  Rank ranks() const;
+  bool is_whole() const;
+  std::vector<CollectiveFigures> figures() const;  // none unless it is whole
+};
+
+using NamedCounters = std::map<std::string, std::uint64_t>;
+
+struct HostSample {
+  std::map<std::string, NamedCounters> counters{};  // by RDMA port or interface
+  Fact<KernelLog> kernel_log{};
+  std::string boot{};
+};
+
+// The most that one GPU showed over all samples.
+struct GpuUnderLoad {
+  double watts = 0;
+  Celsius temperature{};
+  Slowdowns slowdowns{};
+};
+
+struct SoakFacts {
+  std::vector<SoakLap> laps{};
+  std::vector<SoakSpell> spells{};
+  std::map<std::string, GpuUnderLoad> gpus{};  // by PCI address
+  std::optional<Error> sample_failure{};
+  std::vector<Captured> commands{};
+
+  SoakLap total() const;
+  Micros lasted() const;
+};
+
+struct LoadEvidence {
+  std::vector<Transfer> transfers{};
+  std::vector<CollectiveRun> collectives{};
+  std::map<std::pair<Occasion, DeviceId>, HostSample> samples{};
+  std::map<DeviceId, SoakFacts> soak{};
+  std::map<DeviceId, std::vector<StorageRecord>> storage{};
+  std::map<std::string, std::map<DeviceId, Error>> busy{};  // by stage
+
+  const HostSample* sample(Occasion occasion, DeviceId host) const;
+  // By how much each counter of these RDMA ports or interfaces rose, from an occasion to its end.
+  NamedCounters rises(Occasion start, DeviceId host, const std::vector<std::string>& owners) const;
+};
+
+inline double seconds_in(Nanos time) { return std::chrono::duration<double>(time).count(); }
+// "391 Gb/s", "48.2 GB/s", "1.84 us": three figures.
+std::string as_bit_rate(double bits_per_second);
+std::string as_byte_rate(double bytes_per_second);
+std::string as_time(Nanos time);
+// "write of 64 KiB", "all-reduce of 16 MiB".
+std::string describe(const TransferSpec& spec);
+std::string describe(const CollectiveSpec& spec);
+
+}  // namespace starctl

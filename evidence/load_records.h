@@ -1,0 +1,143 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/result.h"
+#include "evidence/load_settings.h"
+#include "evidence/port_name.h"
+
+namespace starctl {
+
+// The records of the stages that load the cluster. A report is empty where its host was lost.
+
+struct TransferRecord {
+  static constexpr const char* kType = "transfer";
+  Pattern pattern = Pattern::rail;
+  std::uint32_t round = 0;
+  bool is_retry = false;
+  PortName from{};
+  PortName to{};
+  std::optional<std::vector<PortName>> trunks{};  // where it arrives on each; empty where its path is not known
+  TransferSpec spec{};
+  std::optional<TransferReport> starter{};
+  std::optional<TransferReport> target{};
+
+  static void fields(auto& self, auto&& field) {
+    field("pattern", self.pattern);
+    field("round", self.round);
+    field("is_retry", self.is_retry);
+    field("from", self.from);
+    field("to", self.to);
+    field("trunks", self.trunks);
+    field("spec", self.spec);
+    field("starter", self.starter);
+    field("target", self.target);
+  }
+};
+
+struct RankRecord {
+  std::string device;
+  std::vector<std::string> rails{};
+  std::uint32_t gpus = 0;
+  std::optional<RankReport> report{};
+
+  static void fields(auto& self, auto&& field) {
+    field("device", self.device);
+    field("rails", self.rails);
+    field("gpus", self.gpus);
+    field("report", self.report);
+  }
+};
+
+struct CollectiveRecord {
+  static constexpr const char* kType = "collective";
+  Carrier carrier = Carrier::tcp;
+  std::vector<RankRecord> ranks{};
+
+  static void fields(auto& self, auto&& field) {
+    field("carrier", self.carrier);
+    field("ranks", self.ranks);
+  }
+};
+
+enum class Occasion : std::uint8_t { incast_start, incast_end, soak_start, soak_end };
+constexpr auto enum_names(Occasion /*tag*/) { return names("incast_start", "incast_end", "soak_start", "soak_end"); }
+
+// A host's counters, and its kernel's log, before or after a load.
+struct LoadCapture {
+  static constexpr const char* kType = "load_capture";
+  std::string device;
+  Occasion occasion = Occasion::incast_start;
+  std::vector<Captured> items{};
+
+  static void fields(auto& self, auto&& field) {
+    field("device", self.device);
+    field("occasion", self.occasion);
+    field("items", self.items);
+  }
+};
+
+// A stretch of a soak, from its start or a reconnection to its end or the next drop.
+struct SoakSpell {
+  Micros lasted{};
+  bool had_traffic = false;
+  std::optional<Trouble> trouble{};
+  std::optional<Error> dropped{};
+
+  static void fields(auto& self, auto&& field) {
+    field("lasted_us", self.lasted);
+    field("had_traffic", self.had_traffic);
+    field("trouble", self.trouble);
+    field("dropped", self.dropped);
+  }
+};
+
+// Has one of the three.
+struct SoakRecord {
+  static constexpr const char* kType = "soak";
+  std::string device;
+  std::optional<SoakLap> lap{};
+  std::optional<Captured> output{};
+  std::optional<SoakSpell> spell{};
+
+  static void fields(auto& self, auto&& field) {
+    field("device", self.device);
+    field("lap", self.lap);
+    field("output", self.output);
+    field("spell", self.spell);
+  }
+};
+
+struct StorageRecord {
+  static constexpr const char* kType = "storage";
+  std::string device;
+  std::string mount{};
+  bool together = false;
+  std::optional<StorageReport> report{};
+
+  static void fields(auto& self, auto&& field) {
+    field("device", self.device);
+    field("mount", self.mount);
+    field("together", self.together);
+    field("report", self.report);
+  }
+};
+
+// A host that a stage did not load.
+struct BusyHost {
+  static constexpr const char* kType = "busy";
+  std::string device;
+  std::string stage{};
+  Error why{};
+
+  static void fields(auto& self, auto&& field) {
+    field("device", self.device);
+    field("stage", self.stage);
+    field("why", self.why);
+  }
+};
+
+}  // namespace starctl

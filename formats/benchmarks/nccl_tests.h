@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "evidence/benchmark_facts.h"
+#include "formats/reading.h"
+
+namespace starctl {
+
+// all_reduce_perf and the rest, of any release, with srun's or mpirun's labels or without; several runs may follow
+// each other.
+std::optional<Reading<NcclTestResults>> read_nccl_tests(std::string_view text);
+
+}  // namespace starctl

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "evidence/benchmark_facts.h"
+#include "formats/reading.h"
+
+namespace starctl {
+
+// ib_write_bw, ib_read_lat and the rest. The server's and the client's output may be interleaved.
+std::optional<Reading<PerftestResults>> read_perftest(std::string_view text);
+
+}  // namespace starctl

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "evidence/cluster_facts.h"
+#include "inventory/scope.h"
+
+namespace starctl {
+
+// What each planned port counted between two looks. Empty unless both were taken.
+PortRises port_rises(const Inventory& inventory, const Scope& scope, const ClusterFacts& facts, Look before,
+                     Look after);
+
+}  // namespace starctl

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "evidence/load_facts.h"
+
+namespace starctl {
+
+std::vector<CaptureItem> load_capture_items(Occasion occasion);
+HostSample read_load_capture(const LoadCapture& capture);
+
+std::vector<std::string> gpu_sampler_command();
+std::vector<std::string> gpu_load_command(Millis duration);
+// Runs a site's command until it ends or the time is up, keeping the end of what it prints.
+std::vector<std::string> site_load_command(const std::string& line, Millis duration, std::size_t rank,
+                                           const std::vector<std::string>& hosts);
+void add_soak_output(Captured output, SoakFacts& facts);
+
+struct SiteLoadResult {
+  int exit_status = 0;
+  bool outlasted = false;  // and was stopped
+  std::string_view printed;
+};
+Result<SiteLoadResult> read_site_load(const Captured& output);
+
+}  // namespace starctl

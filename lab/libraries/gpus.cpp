@@ -1,0 +1,188 @@
+// Stand-in for libcuda and libnccl on a host with eight GPUs. Their memory is the host's, and ranks exchange their data
+// through files in a folder that the lab's nodes share. /etc/stand-in-gpus may name a fault: slow-host, slow-network,
+// wrong-sum, failure or hang.
+#include <unistd.h>
+
+#include <array>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <functional>
+#include <map>
+#include <random>
+#include <string>
+#include <thread>
+#include <vector>
+
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int kGpus = 8;
+constexpr int kRemoteError = 6;
+
+struct Id {
+  std::array<char, 128> folder;
+};
+
+struct Communicator {
+  std::string folder;
+  int ranks = 0;
+  int rank = 0;
+  std::map<std::string, int> uses{};
+
+  // Both sides of an exchange count its uses alike.
+  std::string next_file(const std::string& exchange) {
+    return folder + "/" + exchange + "." + std::to_string(uses[exchange]++);
+  }
+};
+
+// A group first publishes all that its ranks send, and then collects.
+std::vector<std::function<void()>> collections;
+bool is_across_hosts = false;
+
+bool has_fault(const std::string& fault) {
+  std::string named;
+  std::ifstream("/etc/stand-in-gpus") >> named;
+  return named == fault;
+}
+
+void publish(const std::string& file, const float* values, std::size_t count) {
+  std::ofstream(file + ".new")
+      .write(reinterpret_cast<const char*>(values), static_cast<std::streamsize>(count * sizeof(float)));
+  std::filesystem::rename(file + ".new", file);
+}
+
+std::vector<float> collect(const std::string& file, std::size_t first, std::size_t count) {
+  while (!std::filesystem::exists(file)) std::this_thread::sleep_for(1ms);
+  std::vector<float> values(count);
+  std::ifstream(file)
+      .seekg(static_cast<std::streamoff>(first * sizeof(float)))
+      .read(reinterpret_cast<char*>(values.data()), static_cast<std::streamsize>(count * sizeof(float)));
+  return values;
+}
+
+// Every rank gives `given` values. The output is the sum of `count` of each one's from `first` on, or those side by
+// side.
+int combine(const float* input, float* output, std::size_t given, std::size_t first, std::size_t count, bool sums,
+            Communicator& comm) {
+  const std::string file = comm.next_file("all") + ".";
+  publish(file + std::to_string(comm.rank), input, given);
+  collections.emplace_back([=, ranks = comm.ranks] {
+    std::vector<float> result(sums ? count : count * ranks);
+    for (int rank = 0; rank < ranks; ++rank) {
+      const auto values = collect(file + std::to_string(rank), first, count);
+      for (std::size_t i = 0; i < count; ++i) result[sums ? i : rank * count + i] += values[i];
+    }
+    if (count > 1 && has_fault("wrong-sum")) result.back() += 1;
+    std::copy(result.begin(), result.end(), output);
+  });
+  return 0;
+}
+
+}  // namespace
+
+extern "C" {
+
+int cuInit(unsigned /*flags*/) { return 0; }
+int cuGetErrorString(int /*error*/, const char** text) {
+  *text = "stand-in error";
+  return 0;
+}
+int cuDeviceGetCount(int* count) {
+  *count = kGpus;
+  return 0;
+}
+int cuDeviceGet(int* device, int number) {
+  *device = number;
+  return 0;
+}
+int cuDeviceGetPCIBusId(char* text, int size, int device) {
+  return std::snprintf(text, size, "0000:%02X:00.0", device) > 0 ? 0 : 1;
+}
+int cuDevicePrimaryCtxRetain(void** /*context*/, int /*device*/) { return 0; }
+int cuDevicePrimaryCtxRelease_v2(int /*device*/) { return 0; }
+int cuCtxSetCurrent(void* /*context*/) { return 0; }
+int cuCtxSynchronize() { return 0; }
+int cuMemAlloc_v2(void** memory, std::size_t size) { return posix_memalign(memory, 4096, size); }
+int cuMemFree_v2(void* memory) {
+  std::free(memory);
+  return 0;
+}
+int cuMemsetD8_v2(void* memory, unsigned char value, std::size_t size) {
+  std::memset(memory, value, size);
+  return 0;
+}
+int cuPointerSetAttribute(const void* /*value*/, int /*attribute*/, void* /*memory*/) { return 0; }
+int cuMemcpyHtoD_v2(void* to, const void* from, std::size_t size) {
+  std::memcpy(to, from, size);
+  return 0;
+}
+int cuMemcpyDtoH_v2(void* to, const void* from, std::size_t size) { return cuMemcpyHtoD_v2(to, from, size); }
+int cuStreamCreate(void** /*stream*/, unsigned /*flags*/) { return 0; }
+int cuStreamQuery(void* /*stream*/) { return 0; }
+
+const char* ncclGetErrorString(int /*error*/) { return "remote process exited or there was a network error"; }
+int ncclCommGetAsyncError(Communicator* /*comm*/, int* error) {
+  *error = 0;
+  return 0;
+}
+int ncclGroupStart() { return 0; }
+
+// The real one prints to standard output too.
+int ncclGetUniqueId(Id* id) {
+  std::puts("NCCL version 0.0.0 (stand-in)");
+  std::fflush(stdout);
+  const std::string folder = "/run/wires/nccl/" + std::to_string(std::random_device()());
+  std::filesystem::create_directories(folder);
+  folder.copy(id->folder.data(), id->folder.size() - 1);
+  return 0;
+}
+
+int ncclCommInitRank(Communicator** comm, int ranks, Id id, int rank) {
+  is_across_hosts = ranks > kGpus;
+  while (has_fault("hang")) pause();
+  *comm = new Communicator{id.folder.data(), ranks, rank};
+  return is_across_hosts && has_fault("failure") ? kRemoteError : 0;
+}
+
+int ncclGroupEnd() {
+  for (const auto& collection : collections) collection();
+  collections.clear();
+  std::this_thread::sleep_for(has_fault(is_across_hosts ? "slow-network" : "slow-host") ? 400ms : 40ms);
+  return 0;
+}
+
+int ncclAllReduce(const float* input, float* output, std::size_t count, int /*type*/, int /*sum*/, Communicator* comm,
+                  void* /*stream*/) {
+  return combine(input, output, count, 0, count, true, *comm);
+}
+
+int ncclReduceScatter(const float* input, float* output, std::size_t count, int /*type*/, int /*sum*/,
+                      Communicator* comm, void* /*stream*/) {
+  return combine(input, output, count * comm->ranks, count * comm->rank, count, true, *comm);
+}
+
+int ncclAllGather(const float* input, float* output, std::size_t count, int /*type*/, Communicator* comm,
+                  void* /*stream*/) {
+  return combine(input, output, count, 0, count, false, *comm);
+}
+
+int ncclSend(const float* input, std::size_t count, int /*type*/, int peer, Communicator* comm, void* /*stream*/) {
+  const std::string exchange = std::to_string(comm->rank) + "-" + std::to_string(peer);
+  publish(comm->folder + "/" + exchange + "." + std::to_string(comm->uses["to " + exchange]++), input, count);
+  return 0;
+}
+
+int ncclRecv(float* output, std::size_t count, int /*type*/, int peer, Communicator* comm, void* /*stream*/) {
+  collections.emplace_back([=, file = comm->next_file(std::to_string(peer) + "-" + std::to_string(comm->rank))] {
+    const auto values = collect(file, 0, count);
+    std::copy(values.begin(), values.end(), output);
+  });
+  return 0;
+}
+
+}  // extern "C"

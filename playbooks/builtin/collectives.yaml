@@ -1,0 +1,7 @@
+version: 1
+name: collectives
+stages:
+  - name: reachability
+    run: login
+  - name: collectives
+    run: collectives

@@ -1,0 +1,7 @@
+version: 1
+name: sweep
+stages:
+  - name: reachability
+    run: login
+  - name: fabric
+    run: sweep

@@ -1,0 +1,68 @@
+#include "playbooks/measurements.h"
+
+#include <map>
+
+#include "core/escape.h"
+#include "diagnose/address_book.h"
+
+namespace starctl {
+namespace {
+
+void add_collective_rows(const Inventory& inventory, const CollectiveRun& run, Measurements& all) {
+  const auto figures = run.figures();
+  for (std::size_t i = 0; i < figures.size(); ++i) {
+    CollectiveRow& row = all.collectives.emplace_back(
+        CollectiveRow{run.carrier, {}, run.ranks(), run.members.front().rails.size(), figures[i]});
+    for (const Member& member : run.members) {
+      row.hosts.push_back(inventory[member.host].name);
+      row.waits.push_back(member.report->timings[i].waits);
+    }
+  }
+  for (const Member& member : run.members) {
+    for (const DelayCell& cell : member.report ? member.report->cells : std::vector<DelayCell>())
+      all.delays.push_back({name_port(inventory, run.members[cell.from].rails[cell.rail]),
+                            name_port(inventory, member.rails[cell.rail]), cell});
+  }
+}
+
+std::string hop_text(const Inventory& inventory, const Hop& hop, std::optional<Ipv4> address) {
+  if (hop.ingress) return inventory.target_of(*hop.ingress);
+  if (hop.device) return percent_encode(inventory[*hop.device].name);
+  return address ? to_string(*address) : "*";
+}
+
+}  // namespace
+
+Measurements measurements_of(const Inventory& inventory, const LoadEvidence& load) {
+  Measurements all{.transfers = load.transfers};
+  for (const CollectiveRun& run : load.collectives) add_collective_rows(inventory, run, all);
+  for (const auto& [host, records] : load.storage)
+    all.storage.insert(all.storage.end(), records.begin(), records.end());
+  for (const auto& [host, soak] : load.soak) all.soak.push_back({inventory[host].name, soak.lasted(), soak.total()});
+  return all;
+}
+
+std::vector<FlowRow> flow_rows(const Inventory& inventory, const ClusterFacts& facts) {
+  const AddressBook book(inventory, facts);
+  std::vector<FlowRow> rows;
+  std::map<FlowId, DirectionTally> packets;
+  for (const CountRecord& count : facts.sweep.counts)
+    (count.ip_bytes > kSmallProbeBytes ? packets[count.flow].large : packets[count.flow].small) +=
+        {count.sent, count.sent - count.received};
+  for (const auto& [id, flow] : facts.sweep.flows) {
+    FlowRow& row = rows.emplace_back(FlowRow{name_port(inventory, flow.from),
+                                             name_port(inventory, flow.to),
+                                             flow.carrier,
+                                             flow.trace.real_source_port,
+                                             flow.trace.round_trip,
+                                             {},
+                                             packets[id]});
+    const auto hops = book.hops_of(flow);
+    for (std::size_t i = 0; i < hops.size(); ++i)
+      row.path.push_back(hop_text(inventory, hops[i], i < flow.trace.hops.size() ? flow.trace.hops[i] : std::nullopt));
+    for (const PortId entry : flow.forwarded) row.path.push_back(inventory.target_of(entry));
+  }
+  return rows;
+}
+
+}  // namespace starctl

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "evidence/cluster_facts.h"
+#include "evidence/measurements.h"
+
+namespace starctl {
+
+// The figures of the stages that load the cluster.
+Measurements measurements_of(const Inventory& inventory, const LoadEvidence& load);
+std::vector<FlowRow> flow_rows(const Inventory& inventory, const ClusterFacts& facts);
+
+}  // namespace starctl

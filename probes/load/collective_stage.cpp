@@ -1,0 +1,95 @@
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "checks/load/loaded.h"
+#include "probes/load/rank_groups.h"
+#include "probes/load/stages.h"
+
+namespace starctl {
+namespace {
+
+constexpr std::uint64_t kMebibyte = 1 << 20;
+// Below this much for each rank and rail, the number of steps matters more than the pipeline.
+constexpr std::uint64_t kLeastShareForARing = 64 << 10;
+constexpr Millis kTimeForEachCollective{300'000};
+
+std::vector<CollectiveSpec> collective_specs(const Cluster& cluster, const CollectiveRun& group,
+                                             const std::function<bool(Collective)>& is_wanted) {
+  const LoadSettings& settings = *cluster.load;
+  const std::size_t rails = group.members.front().rails.size();
+  const auto sizes = settings.sizes.empty()
+                         ? std::vector{Bytes{4096}, Bytes{(is_software_group(cluster, group) ? 1 : 16) * kMebibyte}}
+                         : settings.sizes;
+  std::vector<CollectiveSpec> specs;
+  for (const Collective collective : settings.collectives) {
+    const bool has_choice = collective != Collective::all_to_all && collective != Collective::send_receive;
+    for (const Bytes size : is_wanted(collective) ? sizes : std::vector<Bytes>()) {
+      const Algorithm suited = size.count / rails / group.members.size() < kLeastShareForARing
+                                   ? Algorithm::halving_doubling
+                                   : Algorithm::ring;
+      for (const Algorithm algorithm : has_choice ? settings.algorithms : std::vector{Algorithm::automatic})
+        specs.push_back({collective, algorithm == Algorithm::automatic && has_choice ? suited : algorithm, size.count});
+    }
+  }
+  return specs;
+}
+
+// A piece of the delay matrix takes about a millisecond at the planned speed.
+std::uint64_t cell_bytes_for(const Cluster& cluster, const CollectiveRun& group) {
+  if (is_software_group(cluster, group)) return kMebibyte / 4;
+  const Speed speed = cluster.inventory.planned_speed(cable_of(group.members.front().rails.front())).value_or(Speed{});
+  return std::clamp(speed.megabits * 1000 / 8, kMebibyte, 16 * kMebibyte);
+}
+
+bool run_groups(Fleet& fleet, const Cluster& cluster, std::vector<CollectiveRun>& groups, bool with_matrix,
+                const std::function<bool(Collective)>& is_wanted) {
+  Round round(fleet);
+  std::erase_if(groups, [&](const CollectiveRun& group) {
+    return group.members.size() < 2 || (!with_matrix && collective_specs(cluster, group, is_wanted).empty());
+  });
+  for (CollectiveRun& group : groups) {
+    const auto specs = collective_specs(cluster, group, is_wanted);
+    const std::uint32_t passes = is_software_group(cluster, group) ? 30 : 1000;
+    for (const Seat& seat : round.add_party(hosts_of(group))) {
+      round.ask(seat,
+                CollectiveRequest{rank_setup(cluster, group, seat), specs, cluster.load->duration,
+                                  with_matrix ? cell_bytes_for(cluster, group) : 0, with_matrix ? passes : 0},
+                (kTimeForEachCollective + 4 * cluster.load->duration) * (specs.size() + 1),
+                keep_report(group.members[seat.rank]));
+    }
+  }
+  if (!round.run("running collectives")) return false;
+  for (const CollectiveRun& group : groups) record_run(fleet, cluster.inventory, group);
+  return true;
+}
+
+// A group that fails runs again without the hosts that were lost or could not start, so that the rest are measured.
+bool measure_group(Fleet& fleet, const Cluster& cluster, CollectiveRun group) {
+  const bool is_large = group.members.size() > kMostHostsOfAnAllToAll;
+  for (std::size_t before = 0; group.members.size() != std::exchange(before, group.members.size());) {
+    auto runs = split_group(group, group.members.size());
+    if (!run_groups(fleet, cluster, runs, true,
+                    [&](Collective each) { return !is_large || each != Collective::all_to_all; }))
+      return false;
+    if (runs.empty()) return true;
+    group = runs.front();
+    std::erase_if(group.members, [](const Member& member) {
+      return !member.report || (member.report->trouble && member.report->trouble->kind <= TroubleKind::own);
+    });
+    if (group.members.empty()) return true;
+  }
+  auto parts = split_group(group, kMostHostsOfAnAllToAll);
+  return !is_large ||
+         run_groups(fleet, cluster, parts, false, [](Collective each) { return each == Collective::all_to_all; });
+}
+
+}  // namespace
+
+bool measure_collectives(Fleet& fleet, const Cluster& cluster) {
+  const auto groups = rank_groups(cluster, checks::loaded_ports(cluster, false));
+  return std::all_of(groups.begin(), groups.end(),
+                     [&](const CollectiveRun& group) { return measure_group(fleet, cluster, group); });
+}
+
+}  // namespace starctl

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "checks/check.h"
+#include "probes/load/round.h"
+
+namespace starctl {
+
+// An all-to-all connects every rank with every other, so it runs in groups of at most this many hosts.
+constexpr std::size_t kMostHostsOfAnAllToAll = 64;
+
+// Hosts of one plane that have the same rails, as runs that are yet to be made. Neighbours in the ring share their
+// leaves.
+std::vector<CollectiveRun> rank_groups(const Cluster& cluster, const std::vector<PortId>& ports);
+// Into parts of nearly equal size.
+std::vector<CollectiveRun> split_group(const CollectiveRun& group, std::size_t most);
+std::vector<DeviceId> hosts_of(const CollectiveRun& group);
+RankSetup rank_setup(const Cluster& cluster, const CollectiveRun& group, const Seat& seat);
+bool is_software_group(const Cluster& cluster, const CollectiveRun& group);
+// Keeps a reply in the member's report.
+std::function<void(Message)> keep_report(Member& member);
+void record_run(Fleet& fleet, const Inventory& inventory, const CollectiveRun& run);
+
+}  // namespace starctl

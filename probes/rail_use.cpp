@@ -1,0 +1,38 @@
+#include "probes/rail_use.h"
+
+#include "core/text.h"
+
+namespace starctl {
+
+RailUse rail_use_of(const Cluster& cluster, PortId port) {
+  const Inventory& inventory = cluster.inventory;
+  const DeviceId host = inventory[port].device;
+  const DeviceFacts& facts = cluster.facts[host];
+  const Plane& plane = inventory.plane_of(port);
+  const RdmaPort* rdma = plane.transport == Transport::ethernet ? nullptr : find_rdma_port(inventory, port, facts);
+  RailUse use{.name = concat(inventory[host].name, ' ', rdma != nullptr ? rdma->name() : inventory[port].name),
+              .traffic_class = static_cast<std::uint8_t>(plane.dscp.value_or(0) << 2U),
+              .service_level = plane.service_level.value_or(0),
+              .partition = plane.partition};
+  if (rdma != nullptr) {
+    use.device = rdma->device;
+    use.port = static_cast<std::uint8_t>(rdma->number);
+  }
+  if (const auto pinned = cluster.profile_of(host).nic.gid_index; pinned && plane.transport == Transport::roce)
+    use.gid_index = static_cast<std::uint8_t>(*pinned);
+  if (cluster.load != nullptr && cluster.load->gid_index) use.gid_index = cluster.load->gid_index;
+  if (cluster.load != nullptr) use.traffic_class = cluster.load->traffic_class.value_or(use.traffic_class);
+
+  const Interface* interface = find_interface(inventory, port, facts);
+  if (interface == nullptr) return use;
+  for (const Interface& bond : facts.interfaces.or_empty()) {
+    if (interface->addresses.empty() && bond.name == interface->master) interface = &bond;
+  }
+  use.interface = interface->name;
+  for (const InterfaceAddress& own : interface->addresses) {
+    if (!use.address || (inventory[port].address && inventory[port].address->ip == own.ip)) use.address = own.ip;
+  }
+  return use;
+}
+
+}  // namespace starctl

@@ -1,0 +1,140 @@
+#include <algorithm>
+
+#include "reports/json_values.h"
+
+namespace starctl {
+namespace {
+
+double micros_in(Nanos time) { return static_cast<double>(time.count()) / 1000; }
+
+Json between(const PortName& from, const PortName& to) {
+  return {{"src", from.device}, {"src_port", from.port}, {"dst", to.device}, {"dst_port", to.port}};
+}
+
+Json flow_json(const FlowRow& flow) {
+  Json json = between(flow.from, flow.to);
+  json.update({{"carrier", name_of(flow.carrier)},
+               {"flow", flow.source_port == 0 ? Json() : Json(flow.source_port)},
+               {"rtt_us", flow.round_trip ? Json(micros_in(*flow.round_trip)) : Json()},
+               {"path", flow.path},
+               {"sent", flow.packets.both().sent},
+               {"lost", flow.packets.both().lost},
+               {"lost_full_size", flow.packets.large.lost}});
+  return json;
+}
+
+Json transfer_json(const Transfer& transfer) {
+  const TransferRecord& record = transfer.record;
+  const TransferSpec& spec = record.spec;
+  Json json = between(record.from, record.to);
+  json.update({{"pattern", name_of(record.pattern)},
+               {"round", record.round},
+               {"retry", record.is_retry},
+               {"operation", name_of(spec.operation)},
+               {"measure", name_of(spec.measure)},
+               {"bytes", spec.bytes},
+               {"both_ways", spec.both_ways},
+               {"queue_pairs", spec.queue_pairs},
+               {"flow_label", spec.flow_label},
+               {"trunks", record.trunks ? list_of(*record.trunks,
+                                                  [](const PortName& port) {
+                                                    return Json{{"device", port.device}, {"port", port.port}};
+                                                  })
+                                        : Json()},
+               {"error", nullptr}});
+  if (!transfer.is_whole()) {
+    json["error"] = record.starter && record.target ? transfer.trouble()->message : "a host was lost";
+    return json;
+  }
+  const TransferReport& report = *record.starter;
+  json.update({{"memory", name_of(report.memory)},
+               {"gid_index", report.gid_index},
+               {"mtu", std::min(report.mtu, record.target->mtu)},
+               {"messages", report.messages + record.target->messages}});
+  if (const auto& latency = report.latency) {
+    json["latency_us"] = {{"min", micros_in(latency->least)},
+                          {"median", micros_in(latency->median)},
+                          {"p99", micros_in(latency->p99)},
+                          {"p99_9", micros_in(latency->p999)},
+                          {"max", micros_in(latency->most)}};
+  } else {
+    json.update({{"gigabits_per_second", transfer.bits_per_second() / 1e9},
+                 {"messages_per_second", transfer.messages_per_second()}});
+  }
+  return json;
+}
+
+Json collective_json(const CollectiveRow& row) {
+  const CollectiveFigures& figures = row.figures;
+  Json waits = Json::array();
+  for (std::size_t rank = 0; rank < row.waits.size(); ++rank) {
+    for (const PeerWait& wait : row.waits[rank]) {
+      if (wait.peer < row.hosts.size())
+        waits.push_back({{"host", row.hosts[rank]},
+                         {"peer", row.hosts[wait.peer]},
+                         {"us", micros_in(wait.waited) / std::max(figures.iterations, 1U)}});
+    }
+  }
+  return {{"carrier", name_of(row.carrier)},
+          {"collective", name_of(figures.spec.collective)},
+          {"algorithm", name_of(figures.spec.algorithm)},
+          {"bytes", figures.spec.bytes},
+          {"hosts", row.hosts},
+          {"ranks", row.ranks},
+          {"rails", row.rails},
+          {"iterations", figures.iterations},
+          {"time_us", micros_in(figures.time)},
+          {"algbw", figures.algorithm_bytes_per_second / 1e9},
+          {"busbw", figures.bus_bytes_per_second / 1e9},
+          {"wrong", figures.wrong},
+          {"waits", waits}};
+}
+
+Json delay_json(const DelayRow& row) {
+  Json json = between(row.from, row.to);
+  json.update({{"together_us", micros_in(row.cell.together)},
+               {"alone_us", row.cell.alone ? Json(micros_in(*row.cell.alone)) : Json()}});
+  return json;
+}
+
+Json storage_json(const StorageRecord& record) {
+  Json json{{"host", record.device}, {"mount", record.mount}, {"together", record.together}, {"error", nullptr}};
+  const auto& report = record.report;
+  if (!report || report->trouble) json["error"] = report ? report->trouble->message : "the host was lost";
+  if (report && !report->trouble)
+    json.update({{"bytes", report->bytes},
+                 {"write_us", report->writing.count()},
+                 {"read_us", report->reading.count()},
+                 {"direct", report->bypassed_cache}});
+  return json;
+}
+
+Json soak_json(const SoakRow& row) {
+  const SoakLap& total = row.total;
+  Json json{{"host", row.host},
+            {"seconds", seconds_in(row.lasted)},
+            {"iterations", total.iterations},
+            {"wrong", total.wrong}};
+  if (total.iterations > 0)
+    json.update({{"iteration_us", micros_in(total.elapsed) / static_cast<double>(total.iterations)},
+                 {"jitter_us", total.deviation.count()},
+                 {"slowest_us", total.slowest.count()},
+                 {"communication_share", seconds_in(total.communicating) / seconds_in(total.elapsed)}});
+  return json;
+}
+
+}  // namespace
+
+void append_measurements(const Measurements& measurements, std::string& text) {
+  const auto append = [&](std::string_view name, const auto& rows, const auto& convert) {
+    if (!rows.empty()) append_list(text, name, rows, convert);
+  };
+  append("flows", measurements.flows, flow_json);
+  append("transfers", measurements.transfers, transfer_json);
+  append("collectives", measurements.collectives, collective_json);
+  append("delays", measurements.delays, delay_json);
+  append("storage", measurements.storage, storage_json);
+  append("soak", measurements.soak, soak_json);
+}
+
+}  // namespace starctl

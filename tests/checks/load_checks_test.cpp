@@ -1,0 +1,236 @@
+#include <gmock/gmock.h>
+
+#include <functional>
+
+#include "core/text.h"
+#include "formats/digest.h"
+#include "formats/load_capture.h"
+#include "playbooks/judge.h"
+#include "probes/load/pairings.h"
+#include "probes/load/retries.h"
+#include "tests/support/judged_fleet.h"
+#include "tests/support/report.h"
+#include "tests/support/results.h"
+
+namespace starctl {
+namespace {
+
+using testing::HasSubstr;
+
+// Three stand-in servers with 400G NICs, whose measurements a test invents: Soft-RoCE cannot show a link's rate, or
+// congestion control.
+class InventedLoad {
+ public:
+  explicit InventedLoad(const std::string& stage, TestFleet fleet = {}) {
+    fleet.playbook = concat("version: 1\nstages: [{run: login}, {", stage, "}]\n");
+    plan_.emplace(fleet.plan());
+    facts_ = fleet.facts(*plan_);
+    for (const Stage& each : plan_->playbook.stages) add(StageMark{each.name, true});
+  }
+
+  void add(Record record) { must(digest(plan_->inventory, std::move(record), facts_)); }
+  RunResult judged() const { return judge_run(*plan_, facts_); }
+  Finding on_h1(std::string_view check) const { return worst_on_h1(judged(), check); }
+  PortId port(const std::string& target) const { return must(find_target_port(plan_->inventory, target)); }
+
+  std::string failing(std::string_view check) const {
+    std::vector<std::string> parts;
+    for (const Finding& finding : judged().findings) {
+      if (finding.check == check && finding.status > Status::warn)
+        parts.push_back(concat(finding.device, ':', finding.component));
+    }
+    return join(parts, " ");
+  }
+
+  void transfer(PortId from, PortId to, double gigabits, Pattern pattern = Pattern::rail, bool is_retry = false) {
+    const Inventory& inventory = plan_->inventory;
+    const TransferReport report{
+        .messages = static_cast<std::uint64_t>(gigabits * 1e9 / 8 / 65536), .elapsed = Millis(1000), .mtu = 4096};
+    add(TransferRecord{pattern,
+                       0,
+                       is_retry,
+                       name_port(inventory, from),
+                       name_port(inventory, to),
+                       std::vector<PortName>(),
+                       {.bytes = 65536},
+                       report,
+                       TransferReport{.mtu = 4096}});
+  }
+
+  // The loopbacks and the rings, and then the real retries.
+  void measure(const std::function<double(PortId, PortId)>& gigabits) {
+    std::vector<PortId> ports;
+    for (const DeviceId host : plan_->scope.hosts())
+      ports.insert(ports.end(), plan_->inventory.ports_of(host).begin(), plan_->inventory.ports_of(host).end());
+    for (const PortId own : ports) transfer(own, own, gigabits(own, own), Pattern::loopback);
+    const auto rails = rails_among(plan_->inventory, ports);
+    for (const auto& rail : rails) {
+      for (const auto& [a, b] : ring_pairings(plan_->inventory, rail)) {
+        transfer(a, b, gigabits(a, b));
+        transfer(b, a, gigabits(b, a));
+      }
+    }
+    for (int wave = 0; wave < 3; ++wave) {
+      for (const Transfer& retry :
+           plan_retries(Judge(*plan_, facts_).cluster_for(plan_->playbook.stages.back()), rails, {}))
+        transfer(retry.from, retry.to, gigabits(retry.from, retry.to), Pattern::rail, true);
+    }
+  }
+
+  void count(const std::string& host, Occasion occasion, const NamedCounters& counters,
+             const std::string& kernel_log = "") {
+    Captured files{"counters"};
+    for (const auto& [name, value] : counters)
+      files.files.push_back({"/sys/class/infiniband/mlx5_0/ports/1/hw_counters/" + name, concat(value)});
+    add(LoadCapture{
+        host, occasion, {files, {.name = "kernel.log", .out = "[    0.000000] Linux version 6.1\n" + kernel_log}}});
+  }
+
+ private:
+  std::optional<RunPlan> plan_;
+  ClusterFacts facts_;
+};
+
+TEST(RdmaChecks, AFleetAtItsRatePassesAndOneThatWasNotMeasuredDoesNot) {
+  InventedLoad load("run: rdma");
+  EXPECT_EQ(load.on_h1("rdma.transfer").status, Status::error);
+  load.measure([](PortId /*from*/, PortId /*to*/) { return 390; });
+  EXPECT_EQ(load.judged().overall, Overall::pass);
+}
+
+TEST(RdmaChecks, AUniformlySlowFleetFailsWithAProfileAndWarnsWithout) {
+  for (const bool has_profile : {true, false}) {
+    InventedLoad load("run: rdma", {.profile = has_profile ? std::optional<std::string>("") : std::nullopt});
+    load.measure([](PortId /*from*/, PortId /*to*/) { return 200; });
+    EXPECT_EQ(load.on_h1("rdma.bandwidth").status, has_profile ? Status::fail : Status::warn);
+    EXPECT_THAT(load.on_h1("rdma.bandwidth").expected, HasSubstr("360 Gb/s"));
+  }
+}
+
+TEST(RdmaChecks, TheLoopbackTellsANicFromItsCable) {
+  for (const bool is_nic : {true, false}) {
+    InventedLoad load("run: rdma");
+    const PortId slow = load.port("h1:rail1");
+    load.measure(
+        [&](PortId from, PortId to) { return (from == slow || to == slow) && (is_nic || from != to) ? 365 : 390; });
+    EXPECT_EQ(load.failing("rdma.bandwidth"), "h1:rail1");
+    EXPECT_EQ(load.failing("rdma.loopback"), is_nic ? "h1:rail1" : "");
+    EXPECT_THAT(load.on_h1("rdma.bandwidth").observed,
+                HasSubstr(is_nic ? "the NIC or its PCIe" : "so it is the cable"));
+  }
+}
+
+TEST(RdmaChecks, OneSlowDirectionIsNamedAndOneSlowMomentIsNot) {
+  InventedLoad one_way("run: rdma");
+  one_way.measure([&](PortId from, PortId to) { return to == one_way.port("h1:rail0") && from != to ? 100 : 390; });
+  EXPECT_EQ(one_way.failing("rdma.bandwidth"), "h1:rail0");
+  EXPECT_THAT(one_way.on_h1("rdma.bandwidth").observed, HasSubstr("only towards h1"));
+
+  InventedLoad once("run: rdma");
+  int made = 0;
+  once.measure([&](PortId /*from*/, PortId /*to*/) { return ++made == 8 ? 100 : 390; });
+  EXPECT_EQ(once.judged().overall, Overall::pass);
+}
+
+TEST(RdmaChecks, APairThatIsSlowOnlyTogetherIsTheWayBetween) {
+  InventedLoad load("run: rdma");
+  load.measure(
+      [&](PortId from, PortId to) { return from == load.port("h1:rail0") && to == load.port("h2:rail0") ? 100 : 390; });
+  EXPECT_THAT(load.on_h1("rdma.bandwidth").observed, HasSubstr("the way between them"));
+}
+
+Finding incast_with(double first, double second, const NamedCounters& at_target, const NamedCounters& at_sender) {
+  InventedLoad load("run: rdma, patterns: incast");
+  for (const auto& [host, counters] : {std::pair("h1", at_target), {"h2", at_sender}}) {
+    NamedCounters zeros = counters;
+    for (auto& [name, value] : zeros) value = 0;
+    load.count(host, Occasion::incast_start, zeros);
+    load.count(host, Occasion::incast_end, counters);
+  }
+  load.transfer(load.port("h2:rail0"), load.port("h1:rail0"), first, Pattern::incast);
+  load.transfer(load.port("h3:rail0"), load.port("h1:rail0"), second, Pattern::incast);
+  return load.on_h1("rdma.incast");
+}
+
+TEST(RdmaChecks, AnIncastShowsWhetherCongestionControlWorks) {
+  const NamedCounters marked = {{"np_ecn_marked_roce_packets", 900}, {"np_cnp_sent", 800}};
+  const Finding good = incast_with(190, 195, marked, {{"rp_cnp_handled", 800}});
+  EXPECT_EQ(good.status, Status::pass);
+  EXPECT_THAT(good.observed,
+              testing::AllOf(HasSubstr("385 Gb/s"), HasSubstr("CNPs obeyed 800"), HasSubstr("ECN marks 900")));
+  EXPECT_THAT(incast_with(190, 195, marked, {{"rp_cnp_handled", 0}}).expected, HasSubstr("obey"));
+  EXPECT_THAT(incast_with(40, 345, marked, {{"rp_cnp_handled", 800}}).expected, HasSubstr("fairness"));
+  EXPECT_THAT(incast_with(90, 95, marked, {{"rp_cnp_handled", 800}}).expected, HasSubstr("a total"));
+  EXPECT_THAT(incast_with(190, 195, marked, {{"rp_cnp_handled", 8}, {"packet_seq_err", 5}}).expected,
+              HasSubstr("lossless"));
+  EXPECT_EQ(incast_with(190, 195, {{"tx_prio3_pause", 70}}, {{"rp_cnp_handled", 0}}).status, Status::warn);
+}
+
+InventedLoad with_matrix(const std::function<int(Rank, Rank)>& micros, std::uint64_t wrong = 0) {
+  InventedLoad load("run: collectives, engines: builtin");
+  CollectiveRecord record{Carrier::verbs};
+  for (Rank to = 0; to < 3; ++to) {
+    RankReport report{.timings = {{{.bytes = 4096}, 1, Millis(1), to == 0 ? wrong : 0}}, .computed = Millis(9)};
+    for (const Rank from : {(to + 1) % 3, (to + 2) % 3})
+      report.cells.push_back({0, from, Micros(micros(from, to)), Micros(micros(from, to))});
+    record.ranks.push_back({concat('h', to + 1), {"rail0"}, 0, report});
+  }
+  load.add(record);
+  return load;
+}
+
+TEST(CollectiveChecks, TheMatrixTellsACellFromARowOrColumnAndWrongValuesFail) {
+  EXPECT_EQ(with_matrix([](Rank from, Rank to) { return 340 + static_cast<int>(from + to); }).judged().overall,
+            Overall::pass);
+  EXPECT_THAT(with_matrix([](Rank from, Rank to) { return from == 0 && to == 2 ? 700 : 340; })
+                  .on_h1("collective.delays")
+                  .observed,
+              HasSubstr("slow link: it reaches h3 rail0"));
+  EXPECT_THAT(
+      with_matrix([](Rank from, Rank /*to*/) { return from == 0 ? 700 : 340; }).on_h1("collective.delays").observed,
+      HasSubstr("it sends to all 2 peers"));
+  EXPECT_EQ(with_matrix([](Rank /*from*/, Rank to) { return to == 0 ? 700 : 340; }).failing("collective.delays"),
+            "h1:rail0");
+  EXPECT_EQ(with_matrix([](Rank /*from*/, Rank /*to*/) { return 340; }, 3).failing("collective.results"), "h1:compute");
+}
+
+TEST(SoakChecks, WrongValuesAShortRunASaggingPaceAndRisingCountersAreEachFound) {
+  const auto soaked = [](std::uint64_t wrong, Millis lasted, Millis last_lap, std::uint64_t downs) {
+    InventedLoad load("run: soak, time: 30s");
+    for (const Millis lap : {Millis(10'000), Millis(10'000), last_lap})
+      load.add(SoakRecord{.device = "h1", .lap = SoakLap{100, lap, Millis(2000), Millis(1), Millis(110), wrong}});
+    load.add(SoakRecord{.device = "h1", .spell = SoakSpell{lasted, true}});
+    load.count("h1", Occasion::soak_start, {{"link_downed", 4}});
+    load.count("h1", Occasion::soak_end, {{"link_downed", 4 + downs}});
+    return load;
+  };
+  const InventedLoad good = soaked(0, Millis(30'000), Millis(10'000), 0);
+  EXPECT_EQ(good.on_h1("soak.traffic").status, Status::pass);
+  EXPECT_EQ(good.on_h1("soak.pace").observed, "an iteration takes 100 ms, with jitter of 1%; communication is 20%");
+  for (const char* unmeasured : {"soak.counters", "soak.gpus", "soak.command"})
+    EXPECT_EQ(good.on_h1(unmeasured).status, Status::error) << unmeasured;
+  EXPECT_EQ(soaked(1, Millis(30'000), Millis(10'000), 0).on_h1("soak.traffic").status, Status::fail);
+  EXPECT_EQ(soaked(0, Millis(20'000), Millis(10'000), 0).on_h1("soak.traffic").status, Status::error);
+  EXPECT_THAT(soaked(0, Millis(30'000), Millis(12'000), 0).on_h1("soak.pace").observed, HasSubstr("slowed by 20%"));
+  EXPECT_EQ(soaked(0, Millis(30'000), Millis(10'000), 1).on_h1("soak.counters").observed, "link_downed rose by 1");
+}
+
+TEST(StorageChecks, AHostFarBehindItsSiblingsOrTheProfileFails) {
+  const auto failing = [](const std::string& more, Millis first_reads) {
+    InventedLoad load("run: storage", {.profile = concat("load: {folders: /data", more, "}\n")});
+    for (const std::string host : {"h1", "h2", "h3"}) {
+      for (const bool together : {true, false})
+        load.add(
+            StorageRecord{host, "/data", together,
+                          StorageReport{{}, 1'000'000'000, Millis(1000), host == "h1" ? first_reads : Millis(1000)}});
+    }
+    return load.failing("storage.throughput");
+  };
+  EXPECT_EQ(failing(", min_storage: 900 MB/s", Millis(1100)), "");
+  EXPECT_EQ(failing("", Millis(3000)), "h1:/data");
+  EXPECT_EQ(failing(", min_storage: 2 GB/s", Millis(1000)), "h1:/data h2:/data h3:/data");
+}
+
+}  // namespace
+
+}  // namespace starctl
