@@ -78,16 +78,21 @@ void time_arrival(RailRank& rank, std::uint32_t passes, RankReport& report) {
   constexpr int kArrivals = 5;
   const std::vector<float> ones(std::size_t{64} << 10U, 1.0F);
   std::vector<float> sums(ones.size());
-  report.computed = report.waited = Micros::max();
+  std::vector<Micros> computed;
+  std::vector<Micros> waited;
   for (int i = 0; i < kArrivals; ++i) {
     rank.vote({0});
     const auto started = Clock::now();
     for (std::uint32_t pass = 0; pass < passes; ++pass) add_floats(ones.data(), sums.data(), sums.data(), sums.size());
     const auto arrived = Clock::now();
     rank.vote({sums.front()});
-    report.computed = std::min(report.computed, std::chrono::ceil<Micros>(arrived - started));
-    report.waited = std::min(report.waited, std::chrono::ceil<Micros>(Clock::now() - arrived));
+    computed.push_back(std::chrono::ceil<Micros>(arrived - started));
+    waited.push_back(std::chrono::ceil<Micros>(Clock::now() - arrived));
   }
+  // The median, and not the least: a host that is held up only most of the time is late too.
+  for (auto* times : {&computed, &waited}) std::sort(times->begin(), times->end());
+  report.computed = computed[kArrivals / 2];
+  report.waited = waited[kArrivals / 2];
 }
 
 }  // namespace starctl::agent

@@ -16,6 +16,7 @@ namespace {
 constexpr std::uint8_t kHardwareTimeout = 14;
 constexpr std::uint8_t kSoftwareTimeout = 17;
 constexpr std::uint8_t kMostRetries = 7;
+constexpr std::uint8_t kSoftwareRetries = 6;  // rxe takes 7 to mean for ever
 constexpr Micros kSpinTime{200};
 constexpr Micros kNap{100};
 
@@ -60,7 +61,7 @@ void Connection::connect(const RailAddress& peer, std::size_t place, std::uint32
                     .max_dest_rd_atomic = adapter_.address().most_reads,
                     .min_rnr_timer = 12,
                     .timeout = adapter_.is_software() ? kSoftwareTimeout : kHardwareTimeout,
-                    .retry_cnt = kMostRetries,
+                    .retry_cnt = adapter_.is_software() ? kSoftwareRetries : kMostRetries,
                     .rnr_retry = kMostRetries};
   const int cause = verbs().modify_qp(pair_.get(), &state,
                                       IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |

@@ -6,7 +6,7 @@
 
 namespace starctl::checks {
 
-// Processors of two generations differ by less, and the scheduler alone does not add this much five times running.
+// Processors of two generations differ by less, and the scheduler alone does not add this much in most of five tries.
 std::map<DeviceId, Lateness> lateness_of_hosts(const Cluster& cluster) {
   constexpr int kLateFactor = 3;
   constexpr Millis kLeastLateness{20};

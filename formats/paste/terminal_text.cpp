@@ -32,6 +32,25 @@ bool is_prompt(std::string_view whole) {
          (first.starts_with("bash-") && first.size() == end);
 }
 
+// nccl-tests starts all but its rows with "#", as root's prompt does.
+class NcclTestsComments {
+ public:
+  bool has(std::string_view whole) {
+    const auto line = trim(whole);
+    if (!line.starts_with('#')) return false;
+    const bool starts = contains(line, "nThread ") || line.starts_with("# nccl-tests version") ||
+                        line.starts_with("# Collective test") || contains(line, "busbw");
+    const bool is_own = starts || is_within_ || (has_run_ && line == "#");
+    is_within_ = (is_within_ || (starts && !contains(line, "concluded"))) && !contains(line, "Avg bus bandwidth");
+    has_run_ = is_own;
+    return is_own;
+  }
+
+ private:
+  bool is_within_ = false;
+  bool has_run_ = false;
+};
+
 std::string_view host_prefix_of(std::string_view line) {
   const auto colon = line.find(':');
   const auto name = line.substr(0, colon);
@@ -91,15 +110,17 @@ std::string without_escapes(std::string_view text) {
 std::vector<std::string> outputs_between_prompts(std::string_view text) {
   std::vector<std::string> outputs(1);
   bool in_report = false;
+  NcclTestsComments comments;
   for (const auto line : split_lines(text)) {
     // Two of nvidia-smi's reports may follow each other with no prompt between.
     const bool starts_report = contains(line, "==NVSMI LOG==") || contains(line, "<nvidia_smi_log>");
-    if (is_prompt(line) || (starts_report && in_report)) {
+    const bool prompts = !comments.has(line) && is_prompt(line);
+    if (prompts || (starts_report && in_report)) {
       outputs.emplace_back();
       in_report = false;
     }
     in_report = in_report || starts_report;
-    if (!is_prompt(line) && !line.starts_with("####")) outputs.back() += concat(line, '\n');
+    if (!prompts && !line.starts_with("####")) outputs.back() += concat(line, '\n');
   }
   std::erase_if(outputs, [](const std::string& output) { return trim(output).empty(); });
   return outputs;
@@ -126,6 +147,11 @@ std::vector<HostText> texts_by_host(std::string_view text) {
     if (is_new) texts.push_back({std::string(host), ""});
     texts[place->second].text += concat(line.substr(std::min(host.size() + 2, line.size())), '\n');
   }
+  // srun labels the lines of one job with its ranks.
+  if (contains(text, "nThread ") && std::all_of(texts.begin(), texts.end(), [](const HostText& each) {
+        return parse_number<unsigned>(each.name).has_value();
+      }))
+    return {};
   return prefixed > 0 && bare * 4 <= prefixed ? texts : texts_under_headings(lines);
 }
 

@@ -14,7 +14,7 @@ namespace {
 [[gnu::constructor]] void enter_simulator(int argc, char** argv) {
   const bool is_scan = argc > 3 && std::strcmp(argv[1], "--scan-subnet") == 0;
   if ((!is_scan && std::strncmp(basename(argv[0]), "ibnet", 5) != 0 &&
-       std::strncmp(basename(argv[0]), "ibquery", 7) != 0) ||
+       std::strncmp(basename(argv[0]), "ibquery", 7) != 0 && std::strcmp(basename(argv[0]), "ibtracert") != 0) ||
       getenv("SIM_HOST") != nullptr)
     return;
   std::array<char, 256> text{};

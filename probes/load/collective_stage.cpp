@@ -50,7 +50,7 @@ bool run_groups(Fleet& fleet, const Cluster& cluster, std::vector<CollectiveRun>
   });
   for (CollectiveRun& group : groups) {
     const auto specs = collective_specs(cluster, group, is_wanted);
-    const std::uint32_t passes = is_software_group(cluster, group) ? 30 : 1000;
+    const std::uint32_t passes = is_software_group(cluster, group) ? 30 : 4000;
     for (const Seat& seat : round.add_party(hosts_of(group))) {
       round.ask(seat,
                 CollectiveRequest{rank_setup(cluster, group, seat), specs, cluster.load->duration,

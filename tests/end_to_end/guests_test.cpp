@@ -15,9 +15,15 @@ class LoadedGuests : public LabTest {
   std::string in_guest(const std::string& host, const std::string& script) const {
     return on_controller(concat("ssh -n -F ", kLabSshConfig, ' ', host, ' ', shell_quote(script)));
   }
-  Report rdma(const Words& more) const { return perform("probe rdma", Words{"--duration", "400ms"} + more); }
+  // With the flags of `usual` that `more` does not give.
+  Report rdma(Words more, const std::map<std::string, std::string>& usual = {{"--duration", "400ms"}}) const {
+    for (const auto& [flag, value] : usual) {
+      if (std::count(more.begin(), more.end(), flag) == 0) more = more + Words{flag, value};
+    }
+    return perform("probe rdma", more);
+  }
   Report rail_writes(const Words& more = {}) const {
-    return rdma(Words{"--pattern", "rail", "--measure", "bandwidth"} + more);
+    return rdma(more, {{"--duration", "400ms"}, {"--pattern", "rail"}, {"--measure", "bandwidth"}});
   }
   void mend() const { ASSERT_EQ(run(lab("mend")).status, 0); }
 
@@ -71,12 +77,6 @@ TEST_F(LoadedGuests, EachMisconfigurationIsExplainedAndTheOtherPairsGoOn) {
   EXPECT_THAT(said(rail_writes({"--hosts", "gpu[1-2]", "--gid-index", "0"}), "rdma.transfer"),
               HasSubstr("its GID 0 is link-local"));
 
-  inject({"mtu", "leaf1:Ethernet8"});
-  const Report narrow = rail_writes();
-  EXPECT_EQ(narrow.devices("rdma.transfer", Status::fail), "gpu2") << narrow;
-  EXPECT_THAT(said(narrow, "rdma.transfer"), HasSubstr("but packets of 4096 bytes do not"));
-  EXPECT_EQ(narrow.devices("rdma.transfer", Status::pass), "gpu[1,3-4]");
-  mend();
   in_guest("gpu2", "ip link set rail0 mtu 1500");
   EXPECT_THAT(said(rail_writes(three), "rdma.transfer"), HasSubstr("gpu2:rail0: its RDMA MTU is 1024"));
   in_guest("gpu2", "ip link set rail0 mtu 9000");
@@ -97,6 +97,13 @@ TEST_F(LoadedGuests, EachMisconfigurationIsExplainedAndTheOtherPairsGoOn) {
   EXPECT_EQ(killed.status(), 3) << killed;
   EXPECT_EQ(killed.devices("rdma.transfer", Status::error), "gpu2");
   EXPECT_EQ(killed.devices("rdma.transfer", Status::pass), "gpu[1,3-4]");
+
+  // Last, since the guests remember a narrow path.
+  inject({"mtu", "leaf1:Ethernet8"});
+  const Report narrow = rail_writes();
+  EXPECT_EQ(narrow.devices("rdma.transfer", Status::fail), "gpu2") << narrow;
+  EXPECT_THAT(said(narrow, "rdma.transfer"), HasSubstr("but packets of 4096 bytes do not"));
+  EXPECT_EQ(narrow.devices("rdma.transfer", Status::pass), "gpu[1,3-4]");
 }
 
 TEST_F(LoadedGuests, AThrottledCableIsNamedByTransfersAndByCollectives) {

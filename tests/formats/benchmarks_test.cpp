@@ -37,8 +37,8 @@ const std::string kAllReduce =
 TEST(Benchmarks, PerftestIsHeldToTheProfileAndItsFailuresAndCutsAreFound) {
   EXPECT_EQ(objections_in(inspected(kWriteBandwidth).findings), "");
   EXPECT_THAT(values_at(inspected(kWriteBandwidth).facts, "Device"), ElementsAre("mlx5_3"));
-  const Profile fast = must(load_profile(
-      "hgx-h100", "", [](const std::string& /*path*/) -> Result<std::string> { return Error{"no file"}; }));
+  Profile fast = default_limits();
+  fast.nic.rate = Speed{400'000};
   EXPECT_EQ(objections_in(must(inspect_file("bw", kWriteBandwidth, fast)).findings), "fail perftest.result x1");
   EXPECT_EQ(objections_in(inspected(kWriteBandwidth.substr(0, kWriteBandwidth.size() - 90)).findings),
             "error input.complete x1");
@@ -62,6 +62,8 @@ TEST(Benchmarks, PerftestsLatencyIsItsPercentile) {
 TEST(Benchmarks, NcclTestsWrongValuesFailuresAndCutsAreFound) {
   const std::string good = replace_all(kAllReduce, "WRONG", "0");
   EXPECT_EQ(objections_in(inspected(good).findings), "");
+  EXPECT_EQ(objections_in(inspected(concat("0: ", replace_all(good, "\n", "\n0: "), "\n1: noise\n")).findings), "");
+  EXPECT_EQ(inspected(concat("# all_reduce_perf\n", good, "#\n# ib_write_bw\n", kWriteBandwidth)).findings.size(), 2U);
   EXPECT_EQ(objections_in(inspected(replace_all(kAllReduce, "WRONG", "7")).findings), "fail nccl_tests.result x1");
   EXPECT_EQ(objections_in(inspected(good.substr(0, good.find("# Out"))).findings), "error input.complete x1");
   EXPECT_EQ(objections_in(inspected(good.substr(0, good.find("  1024  256")) +

@@ -63,7 +63,9 @@ TEST_F(Corpus, NoFileOfTheseKindsIsLeftOutAndNoOtherIsMistakenForOne) {
     folders.insert(file.path.substr(0, file.path.find('/')));
   }
   for (const auto& folder : std::filesystem::directory_iterator(kCorpus)) {
-    if (!folder.is_directory()) continue;
+    // benchmarks_test.cpp has these.
+    if (!folder.is_directory() || folder.path().filename() == "perftest" || folder.path().filename() == "nccl-tests")
+      continue;
     for (const auto& entry : std::filesystem::directory_iterator(folder)) {
       if (!entry.is_regular_file() || listed.contains(entry.path()) || folder.path().filename() == "job-logs") continue;
       EXPECT_FALSE(folders.contains(folder.path().filename())) << entry << " has no row in corpus_facts.cpp";

@@ -12,7 +12,7 @@ TEST(Playbook, ChoosesChecksByPatternAndSpellsThemOut) {
                                                               " - {run: sweep, packets: 400, max_loss: 0.0125%}\n"));
   const std::string written = write_playbook(playbook);
   EXPECT_THAT(written, AllOf(HasSubstr("checks: [port.state, port.mtu]"),
-                             HasSubstr("max_loss: 0.0125%\n    packets: 400\n    rate: 2000")));
+                             HasSubstr("packets: 400\n    rate: 2000\n    max_loss: 0.0125%")));
   EXPECT_EQ(write_playbook(must(parse_playbook("p", written))), written);
 }
 
@@ -21,10 +21,11 @@ TEST(Playbook, NamesEachMistake) {
       {"version: 1\n", "p:1: the playbook has no stages"},
       {"version: 1\nstages:\n  - run: sweep\n", "p:3: the first stage, and only that, must be 'run: login'"},
       {kStart + "  - run: swep\n",
-       "p:4: run: 'swep' is not one of login, checks, cabling, links, sweep; did you mean 'sweep'?"},
+       "p:4: run: 'swep' is not one of login, checks, cabling, links, sweep, ping, rdma, collectives, storage, soak; "
+       "did you mean 'sweep'?"},
       {kStart + "  - {run: checks, checks: [port.mut]}\n",
        "p:4: 'port.mut' matches no check of a 'checks' stage; did you mean 'port.mtu'?"},
-      {kStart + "  - {run: checks, rate: 100}\n", "p:4: only a 'sweep' stage has 'rate'"},
+      {kStart + "  - {run: checks, rate: 100}\n", "p:4: only a 'sweep' or 'ping' stage has 'rate'"},
       {kStart + "  - {run: sweep, skip: fabric.coverage}\n", "p:4: a 'sweep' stage cannot leave out fabric.coverage"},
       {kStart + "  - run: checks\n  - run: checks\n", "p:5: there is already a stage 'checks'"},
   };

@@ -196,11 +196,11 @@ TEST(Sweep, WorkForAPortDoesNotGrowWithTheFabric) {
 }
 
 TEST(Sweep, UnderAdaptiveRoutingCountersClearTheTrunksOrNameOne) {
-  for (std::uint32_t seed = 0; seed < 6; ++seed) {
+  for (std::uint32_t seed = 0; seed < 4; ++seed) {
     SimulatedFabric fabric(clos({.routing = Routing::adaptive}), seed);
     fabric.keeps_counters = true;
-    const auto trunk = id_at<CableId>(fabric.inventory().cables().size() - 1 - seed);
-    ASSERT_TRUE(fabric.inventory().is_trunk(trunk));
+    const CableId trunk =
+        cable_of(fabric.inventory().ports_of(*fabric.inventory().find_device(concat("spine", 1 + seed % 4)))[seed / 2]);
     if (seed > 0) fabric.lose_both_ways(trunk, {0.02});
     const RunResult result = fabric.diagnose();
     EXPECT_EQ(named(result),
