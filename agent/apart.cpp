@@ -19,6 +19,7 @@ namespace {
 
 constexpr const char* kApartVariable = "STARCTL_AGENT_APART";
 constexpr Millis kTimeToGiveUp{3000};
+constexpr Millis kTimeToEnd{10'000};
 
 class SecondAgent {
  public:
@@ -27,8 +28,10 @@ class SecondAgent {
   SecondAgent& operator=(const SecondAgent&) = delete;
   ~SecondAgent() {
     kill(-child_.pid, SIGKILL);
-    // One that is stuck in the kernel does not die at once.
-    std::thread([pid = child_.pid] { waitpid(pid, nullptr, 0); }).detach();
+    // The next one may need its GPUs; but one that is stuck in the kernel never ends.
+    for (const auto deadline = Clock::now() + kTimeToEnd;
+         waitpid(child_.pid, nullptr, WNOHANG) == 0 && Clock::now() < deadline;)
+      std::this_thread::sleep_for(Millis(5));
   }
 
   void send(Message message) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "diagnose/assessment.h"
 #include "formats/fabric/port_rises.h"
 
 namespace starctl {
@@ -37,8 +38,14 @@ void add_port_counts(const SweepGround& ground, const ClusterFacts& facts, const
   const Inventory& inventory = ground.inventory();
   const PortRises rises = port_rises(inventory, ground.scope(), facts, Look::sweep_start, Look::sweep_end);
   if (rises.empty()) return;
+  auto of_hosts = fabric.faults;
+  std::erase_if(of_hosts, [&](const LocatedFault& fault) {
+    const auto* cable = std::get_if<CableId>(&fault.suspect.part);
+    return cable == nullptr || inventory.is_trunk(*cable);
+  });
   std::map<PortId, PacketTally> maybe_across;
   for (const Observation& seen : observations) {
+    if (crosses_fault(inventory, *seen.path, of_hosts)) continue;
     for (const Crossing& crossing : seen.path->crossings) maybe_across[crossing.arrival] += seen.packets;
   }
   std::vector<LocatedFault> counted_faults;
@@ -54,7 +61,7 @@ void add_port_counts(const SweepGround& ground, const ClusterFacts& facts, const
         std::max(maybe_across[a].loss(), maybe_across[b].loss()) > fabric.settings.max_loss;
     const PortId worse = to_a->errors >= to_b->errors ? a : b;
     const std::uint64_t errors = std::max(to_a->errors, to_b->errors);
-    if (errors < 2 || maybe_across[worse].lost < 2) continue;
+    if (errors < 2 || maybe_across[worse].loss() <= fabric.settings.max_loss) continue;
     counted_faults.push_back({.suspect = {cable, kCountedFault},
                               .only_towards = worse,
                               .affected = maybe_across[worse],

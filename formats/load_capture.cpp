@@ -37,14 +37,17 @@ void add_pause_counters(const Captured& item, HostSample& sample) {
 bool add_gpu_sample(std::string_view line, SoakFacts& facts) {
   const auto cells = split(line, ',');
   if (cells.size() != 4 || !parse_pci_address(trim(cells[0]))) return false;
+  const auto watts = parse_number<double>(trim(cells[1]));
+  const auto degrees = parse_number<double>(trim(cells[2]));
+  if (!watts || !degrees) return false;
   const auto mask = trim(cells[3]);
   std::uint64_t reasons = 0;
   if (!mask.starts_with("0x") ||
       std::from_chars(mask.data() + 2, mask.data() + mask.size(), reasons, 16).ec != std::errc{})
     return false;
   GpuUnderLoad& gpu = facts.gpus[*parse_pci_address(trim(cells[0]))];
-  gpu.watts = std::max(gpu.watts, parse_number<double>(trim(cells[1])).value_or(0));
-  gpu.temperature = std::max(gpu.temperature, Celsius{parse_number<double>(trim(cells[2])).value_or(0)});
+  gpu.watts = std::max(gpu.watts, *watts);
+  gpu.temperature = std::max(gpu.temperature, Celsius{*degrees});
   gpu.slowdowns.hardware |= (reasons & 0x8U) != 0;
   gpu.slowdowns.software_thermal |= (reasons & 0x20U) != 0;
   gpu.slowdowns.hardware_thermal |= (reasons & 0x40U) != 0;
@@ -93,6 +96,7 @@ std::vector<std::string> gpu_load_command(Millis duration) {
 std::vector<std::string> site_load_command(const std::string& line, Millis duration, std::size_t rank,
                                            const std::vector<std::string>& hosts) {
   return {"env",
+          "PYTHONUNBUFFERED=1",
           concat("STARCTL_RANK=", rank),
           "STARCTL_HOSTS=" + join(hosts, ","),
           "STARCTL_SECONDS=" + whole_seconds(duration),
@@ -100,12 +104,16 @@ std::vector<std::string> site_load_command(const std::string& line, Millis durat
           "-c",
           R"(log=$(mktemp) && exec 3>"$log" 4<"$log" && rm "$log" || exit
 
+started=$(date +%s)
 timeout --foreground -k 10 "$STARCTL_SECONDS" sh -c "$0" >&3 2>&3
 status=$?
+now=$(date +%s)
+[ $status != 137 ] || [ $((now - started)) -lt "$STARCTL_SECONDS" ] || status=124
+silent=$((now - $(stat -L -c %Y /dev/fd/4)))
 trap '' TERM
 kill -TERM 0
 tail -c 2000000 <&4
-printf '\n@starctl-exit %s\n' $status)",
+printf '\n@starctl-exit %s %s\n' $status $silent)",
           line};
 }
 
@@ -125,12 +133,15 @@ void add_soak_output(Captured output, SoakFacts& facts) {
 Result<SiteLoadResult> read_site_load(const Captured& output) {
   constexpr int kTimedOut = 124;
   const auto mark = output.out.rfind(kExitMark);
-  const auto status =
-      mark == std::string::npos ? std::nullopt : parse_number<int>(trim(output.out.substr(mark + kExitMark.size())));
+  const auto words = mark == std::string::npos
+                         ? std::vector<std::string_view>()
+                         : split_words(trim(std::string_view(output.out).substr(mark + kExitMark.size())));
+  const auto status = words.size() == 2 ? parse_number<int>(words[0]) : std::nullopt;
   if (!status)
     return Error{concat("the command did not end (", name_of(output.end), ')', output.err.empty() ? "" : ": ",
                         last_line(output.err))};
-  return SiteLoadResult{*status, *status == kTimedOut, std::string_view(output.out).substr(0, mark)};
+  return SiteLoadResult{*status, *status == kTimedOut, std::chrono::seconds(parse_number<int>(words[1]).value_or(0)),
+                        std::string_view(output.out).substr(0, mark)};
 }
 
 }  // namespace starctl

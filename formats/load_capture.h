@@ -21,6 +21,7 @@ void add_soak_output(Captured output, SoakFacts& facts);
 struct SiteLoadResult {
   int exit_status = 0;
   bool outlasted = false;  // and was stopped
+  Millis silent_for{};     // at its end
   std::string_view printed;
 };
 Result<SiteLoadResult> read_site_load(const Captured& output);

@@ -47,21 +47,31 @@ int count_gpus() {
   return count;
 }
 
-int gpu_nearest(const std::string& sysfs) {
+NearestGpu gpu_nearest(const std::string& sysfs) {
+  constexpr std::ptrdiff_t kFoldersToASwitch = 6;  // as in /sys/devices/ROOT/PORT/SWITCH
   std::error_code ignored;
   const auto own = std::filesystem::canonical(sysfs, ignored);
-  std::pair<std::ptrdiff_t, int> best{-1, 0};
+  const auto shared_with = [&](const std::filesystem::path& other) {
+    return std::distance(own.begin(), std::mismatch(own.begin(), own.end(), other.begin(), other.end()).first);
+  };
+  std::map<std::ptrdiff_t, std::vector<int>> by_nearness;
   for (int gpu = 0, count = count_gpus(); gpu < count; ++gpu) {
     std::array<char, 32> address{};
     int device = 0;
     check_cuda(cuda().get_device(&device, gpu), "finding a GPU");
     check_cuda(cuda().bus_id(address.data(), address.size(), device), "finding a GPU");
-    const auto other = std::filesystem::canonical("/sys/bus/pci/devices/" + lowercase(address.data()), ignored);
-    const auto shared =
-        std::distance(own.begin(), std::mismatch(own.begin(), own.end(), other.begin(), other.end()).first);
-    if (shared > best.first) best = {shared, gpu};
+    by_nearness[shared_with(std::filesystem::canonical("/sys/bus/pci/devices/" + lowercase(address.data()), ignored))]
+        .push_back(gpu);
   }
-  return best.second;
+  if (by_nearness.empty()) throw Troubled(TroubleKind::unavailable, "CUDA sees no GPU");
+  const auto& [nearness, gpus] = *by_nearness.rbegin();
+  // Two NICs on one GPU would share its link, so those behind one switch take its GPUs in turn.
+  std::size_t place = 0;
+  for (const auto& adapter : std::filesystem::directory_iterator("/sys/class/infiniband", ignored)) {
+    const auto other = std::filesystem::canonical(adapter.path() / "device", ignored);
+    place += other < own && shared_with(other) >= nearness ? 1 : 0;
+  }
+  return {gpus[place % gpus.size()], nearness >= kFoldersToASwitch};
 }
 
 GpuContext::GpuContext(int gpu) {

@@ -18,13 +18,18 @@ struct Cuda {
   CudaHandleForRange* handle_for_range = library.if_present<CudaHandleForRange>("cuMemGetHandleForAddressRange");
 };
 
+struct NearestGpu {
+  int number = 0;
+  bool shares_a_switch = false;
+};
+
 // All but the first throw where there is no CUDA.
 bool has_gpus();
 const Cuda& cuda();
 int count_gpus();
 void check_cuda(CudaResult result, const char* doing);
 // The one that shares most of its way through PCIe with the device in that folder of sysfs.
-int gpu_nearest(const std::string& sysfs);
+NearestGpu gpu_nearest(const std::string& sysfs);
 
 class GpuContext {
  public:

@@ -142,7 +142,9 @@ class NcclRanks {
                 on_votes ? floats_at(gpu.vote, 1) : floats_at(gpu.output, 0), count);
       });
     }
-    for (const Gpu& gpu : gpus_) await(gpu, started + 2 * party_.seat.patience + duration_);
+    // NCCL makes its connections within the first call.
+    const auto deadline = Clock::now() + 2 * party_.seat.patience + duration_;
+    for (const Gpu& gpu : gpus_) await(gpu, deadline);
     return Clock::now() - started;
   }
 

@@ -12,12 +12,14 @@ constexpr int kTimings = 3;
 constexpr std::size_t kMostTimedAlone = 32;
 constexpr float kWorthTimingAgain = 1.25F;
 
-// The least of a few, as whatever else happens only adds time.
+// The least of a few, as whatever else happens only adds time. One is enough where some rank's was very long.
 Nanos least_wait(RailRank& rank, const CollectivePlan& plan) {
+  constexpr Millis kLongEnough{400};
   Nanos least = Nanos::max();
-  for (int i = 0; i < kTimings; ++i) {
-    rank.vote({0});
+  for (int i = 0; i < kTimings && rank.vote({i > 0 && least > kLongEnough ? 1.0F : 0.0F}).front() == 0; ++i) {
+    rank.wires().discards = true;
     rank.run(plan);
+    rank.wires().discards = false;
     least = std::min(least, rank.take_waits()[plan.steps.front().receive.peer]);
   }
   return least;

@@ -44,7 +44,9 @@ class TcpWires : public Wires {
   }
 
   std::size_t read(Rank peer, std::span<char> bytes, bool may_wait) override {
-    return moved(recv(sockets_[peer].get(), bytes.data(), bytes.size(), may_wait ? 0 : MSG_DONTWAIT), peer);
+    return moved(recv(sockets_[peer].get(), bytes.data(), bytes.size(),
+                      (may_wait ? 0 : MSG_DONTWAIT) | (discards ? MSG_TRUNC : 0)),
+                 peer);
   }
 
   bool is_drained() override { return true; }

@@ -34,7 +34,7 @@ class VerbsWires : public Wires {
     std::size_t at = 0;
     for (const Rank peer : peers) {
       links_[peer] = std::make_unique<Link>(
-          Link{{adapter_, {completions_.get(), completions_.get(), kWireDepth, kSlots}}, peer, at});
+          Link{{adapter_, {completions_.get(), completions_.get(), kWireDepth, kSlots, 0, true}}, peer, at});
       for (std::uint32_t slot = 0; slot < kSlots; ++slot) post_slot(*links_[peer], slot);
       at += kPeerBytes;
     }
@@ -69,7 +69,7 @@ class VerbsWires : public Wires {
     if (link.emptied == link.filled) return 0;
     const std::uint32_t slot = link.emptied % kSlots;
     const std::size_t size = std::min<std::size_t>(bytes.size(), link.lengths.at(slot) - link.taken);
-    std::memcpy(bytes.data(), slots_.in_host() + slot_at(link, slot) + link.taken, size);
+    if (!discards) std::memcpy(bytes.data(), slots_.in_host() + slot_at(link, slot) + link.taken, size);
     link.taken += size;
     if (link.taken < link.lengths.at(slot)) return size;
     link.taken = 0;

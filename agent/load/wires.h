@@ -27,6 +27,9 @@ class Wires {
   virtual bool is_drained() = 0;
   // Returns once there may be progress with either peer, and throws after too long without any.
   virtual void wait(std::optional<Rank> writing, std::optional<Rank> reading) = 0;
+
+  // While set, what is read is not copied: one processor is slower than the link that is being timed.
+  bool discards = false;
 };
 
 std::unique_ptr<Wires> make_tcp_wires(const RailUse& rail, const Party& party);

@@ -11,10 +11,9 @@
 namespace starctl::agent {
 namespace {
 
-// 4.096 us times two to these, for each of eight tries: perftest's half second, and four for a device that shares a
-// CPU.
-constexpr std::uint8_t kHardwareTimeout = 14;
-constexpr std::uint8_t kSoftwareTimeout = 17;
+// 4.096 us times two to these, for each try. In all they make perftest's half second, and four seconds.
+constexpr std::uint8_t kShortTimeout = 14;
+constexpr std::uint8_t kLongTimeout = 17;
 constexpr std::uint8_t kMostRetries = 7;
 constexpr std::uint8_t kSoftwareRetries = 6;  // rxe takes 7 to mean for ever
 constexpr Micros kSpinTime{200};
@@ -29,7 +28,8 @@ std::string gid_objection(const OfferedGid& gid) {
 
 }  // namespace
 
-Connection::Connection(const Adapter& adapter, const QueueShape& shape) : adapter_(adapter) {
+Connection::Connection(const Adapter& adapter, const QueueShape& shape)
+    : adapter_(adapter), is_patient_(shape.is_patient) {
   for (const std::uint32_t wanted : {shape.inline_bytes, 0U}) {
     ibv_qp_init_attr asked{.send_cq = shape.sends,
                            .recv_cq = shape.receives,
@@ -60,7 +60,7 @@ void Connection::connect(const RailAddress& peer, std::size_t place, std::uint32
                         std::clamp<int>(adapter_.limits().max_qp_init_rd_atom, 1, peer.most_reads)),
                     .max_dest_rd_atomic = adapter_.address().most_reads,
                     .min_rnr_timer = 12,
-                    .timeout = adapter_.is_software() ? kSoftwareTimeout : kHardwareTimeout,
+                    .timeout = adapter_.is_software() || is_patient_ ? kLongTimeout : kShortTimeout,
                     .retry_cnt = adapter_.is_software() ? kSoftwareRetries : kMostRetries,
                     .rnr_retry = kMostRetries};
   const int cause = verbs().modify_qp(pair_.get(), &state,

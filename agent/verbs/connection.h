@@ -13,6 +13,7 @@ struct QueueShape {
   std::uint32_t send_depth = 1;
   std::uint32_t receive_depth = 1;
   std::uint32_t inline_bytes = 0;  // wanted; a device may allow less
+  bool is_patient = false;         // it outlasts a pause or a reroute, as a job's does
 };
 
 // A reliable connection to one peer.
@@ -45,6 +46,7 @@ class Connection {
   const Adapter& adapter_;
   Owned<ibv_qp> pair_;
   std::uint32_t inline_bytes_ = 0;
+  bool is_patient_;
   RailAddress peer_;
 };
 

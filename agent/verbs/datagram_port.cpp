@@ -75,13 +75,19 @@ RailAddress DatagramPort::address() const {
   return own;
 }
 
+// Failing takes a second, in which the host answers no ping, so it is done once for each peer.
+Owned<ibv_ah> DatagramPort::route_to(const RailAddress& peer, std::uint32_t flow_label) {
+  ibv_ah_attr route = adapter_.route_to(peer, flow_label);
+  Owned<ibv_ah> handle(unreachable_.contains(peer.gids.front().bytes) ? nullptr
+                                                                      : verbs().create_ah(adapter_.domain(), &route));
+  if (!handle && adapter_.is_ethernet()) unreachable_.insert(peer.gids.front().bytes);
+  return handle;
+}
+
 UdpPort DatagramPort::open(const FlowSpec& flow) {
   const RailAddress& peer = flow.queue.value();
-  ibv_ah_attr route = adapter_.route_to(peer, flow.source_port - kFirstRoceSourcePort);
-  Owned<ibv_ah> handle(verbs().create_ah(adapter_.domain(), &route));
-  if (!handle)
-    throw Troubled(TroubleKind::path,
-                   concat(adapter_.rail().name, " finds no way to its peer's GID: ", errno_text(errno)));
+  Owned<ibv_ah> handle = route_to(peer, flow.source_port - kFirstRoceSourcePort);
+  if (!handle) throw Troubled(TroubleKind::path, adapter_.rail().name + " finds no way to its peer's GID");
   Sender& sender = adapter_.is_software() ? add_sender(1) : senders_.front();
   flows_[flow.id] = {std::move(handle), peer.queue_pairs.at(0), &sender};
   if (!adapter_.is_ethernet() || adapter_.gids_for(peer).first.kind != GidKind::ipv4) return 0;
@@ -163,11 +169,9 @@ void DatagramPort::answer(const ibv_wc& ping, const ProbePacket& packet) {
   } else if ((ping.wc_flags & IBV_WC_GRH) != 0) {
     gid.bytes = header.substr(8, 16);
   }
-  Flow& back = ways_back_[concat(ping.slid, ' ', gid.bytes)];
-  ibv_ah_attr route =
-      adapter_.route_to({.gids = {gid}, .lid = adapter_.is_ethernet() ? std::uint16_t{0} : ping.slid}, 0);
-  if (!back.route)
-    back = {Owned<ibv_ah>(verbs().create_ah(adapter_.domain(), &route)), packet.sequence, &senders_.front()};
+  Flow& back = ways_back_[concat(ping.slid, ' ', packet.burst, ' ', gid.bytes)];
+  const RailAddress sender{.gids = {gid}, .lid = adapter_.is_ethernet() ? std::uint16_t{0} : ping.slid};
+  if (!back.route) back = {route_to(sender, 1 + packet.burst % (kFlowLabels - 1)), packet.sequence, &senders_.front()};
   try {
     if (back.route) post(back, {PacketKind::pong, 0, packet.burst, 0}, kSmallProbeBytes - kIpAndUdpBytes);
   } catch (const Troubled& /*failure*/) {

@@ -4,6 +4,7 @@
 #include <list>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -53,6 +54,7 @@ class DatagramPort {
   Sender& add_sender(std::uint32_t receive_depth);
   bool post(const Flow& flow, const ProbePacket& packet, std::size_t bytes);
   void post_receive(std::uint64_t slot);
+  Owned<ibv_ah> route_to(const RailAddress& peer, std::uint32_t flow_label);
   void answer(const ibv_wc& ping, const ProbePacket& packet);
 
   Adapter adapter_;
@@ -62,7 +64,8 @@ class DatagramPort {
   Owned<ibv_cq> receives_;
   std::list<Sender> senders_;  // the first also receives
   std::map<FlowId, Flow> flows_;
-  std::map<std::string, Flow> ways_back_;  // by the sender's LID and GID
+  std::map<std::string, Flow> ways_back_;  // by the sender's LID and GID, and its flow
+  std::set<std::string> unreachable_;      // GIDs
   PacketCount overruns_ = 0;
 };
 

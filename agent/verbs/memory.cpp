@@ -49,14 +49,15 @@ RdmaMemory::RdmaMemory(const Adapter& adapter, std::size_t size, MemoryKind kind
     region_ = register_memory(adapter, pages_.emplace(size).bytes());
     return;
   }
-  context_.emplace(gpu_nearest(adapter.sysfs() + "/device"));
+  context_.emplace(gpu_nearest(adapter.sysfs() + "/device").number);
   gpu_.emplace(*context_, size);
   if (const Fd dma_buffer = verbs().reg_dmabuf_mr != nullptr ? gpu_->as_dma_buffer() : Fd())
     region_.reset(verbs().reg_dmabuf_mr(adapter.domain(), 0, size, address(), dma_buffer.get(),
                                         access_for(adapter) | IBV_ACCESS_RELAXED_ORDERING));
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): peermem takes a GPU's address as a pointer
-  if (!region_)
-    region_.reset(verbs().reg_mr(adapter.domain(), reinterpret_cast<void*>(address()), size, access_for(adapter)));
+  for (const int ordering : {int{IBV_ACCESS_RELAXED_ORDERING}, 0}) {
+    void* start = reinterpret_cast<void*>(address());  // NOLINT(performance-no-int-to-ptr): peermem takes it so
+    if (!region_) region_.reset(verbs().reg_mr(adapter.domain(), start, size, access_for(adapter) | ordering));
+  }
   if (!region_)
     throw Troubled(
         TroubleKind::own,

@@ -7,15 +7,18 @@
 namespace starctl::agent {
 namespace {
 
-// Latency is timed in host memory, which the processor can watch.
+// Latency is timed in host memory, which the processor can watch. A GPU behind the processor is too far
+// to fill a link, and jobs would not use it either.
 std::unique_ptr<TransferEnd> open_end(const Adapter& adapter, const TransferSpec& spec, Party& party,
                                       TransferReport& report) {
   const bool wants_gpu = spec.memory == MemoryKind::gpu ||
                          (spec.memory == MemoryKind::automatic && !is_atomic(spec.operation) && has_gpus());
   if (wants_gpu && spec.measure == Measure::bandwidth) {
     try {
-      report.memory = MemoryKind::gpu;
-      return std::make_unique<TransferEnd>(adapter, spec, MemoryKind::gpu, party);
+      if (spec.memory == MemoryKind::gpu || gpu_nearest(adapter.sysfs() + "/device").shares_a_switch) {
+        report.memory = MemoryKind::gpu;
+        return std::make_unique<TransferEnd>(adapter, spec, MemoryKind::gpu, party);
+      }
     } catch (const Troubled& failure) {
       if (spec.memory == MemoryKind::gpu) throw;
       report.why_not_gpu = failure.trouble.message;

@@ -42,8 +42,7 @@ void judge_fabric_transport(const Cluster& cluster, Findings& findings) {
     if (tally.arrived == 0 && tally.only_plain >= kFewestFlows) {
       findings.on(port).fail("RoCE passes where UDP does", "ordinary UDP passes, and port 4791 never does");
     } else if (tally.best == ProbeCarrier::udp) {
-      findings.on(port).error({"it was probed with ordinary UDP only: " + why.message, why.remedy,
-                               why.kind == TroubleKind::unavailable ? ErrorKind::not_installed : ErrorKind::other});
+      findings.on(port).error({"it was probed with ordinary UDP only: " + why.message, why.remedy});
     } else if (tally.arrived == 0) {
       findings.on(port).skip("no probe arrived; see fabric.coverage");
     } else if (tally.best == ProbeCarrier::roce_port) {

@@ -15,6 +15,9 @@ void judge_flows(const Cluster& cluster, PortId from, Findings& findings) {
     if (flow.from != from) continue;
     if (!flow.trace.error.empty())
       return findings.on(from).fail("probes can be sent", flow.trace.error, "Check the host's routes and firewall.");
+    if (flow.carrier == ProbeCarrier::udp && flows == 0 &&
+        cluster.inventory.plane_of(from).transport != Transport::ethernet)
+      findings.on(from).error({"an end cannot use verbs, so only ordinary UDP was sent", "See `starctl probe rdma`."});
     ++flows;
     silent += flow.trace.round_trip ? 0 : 1;
     only_plain = only_plain || (!flow.trace.round_trip && flow.trace.plain_udp_passed);

@@ -30,20 +30,23 @@ class RailMatrix {
     for (const Member& member : run.members) {
       if (!member.report) continue;
       for (const DelayCell& cell : member.report->cells) {
-        if (cell.rail != rail || is_late(member.host) || is_late(run.members[cell.from].host)) continue;
-        times.push_back(cell.together);
+        if (is_late(member.host) || is_late(run.members[cell.from].host)) continue;
+        if (inventory_.planned_speed(cable_of(member.rails[cell.rail])) ==
+            inventory_.planned_speed(cable_of(member.rails[rail])))
+          times.push_back(cell.together);
+        if (cell.rail != rail) continue;
         cells_.push_back({run.members[cell.from].rails[rail], member.rails[rail],
                           std::min(cell.alone.value_or(cell.together), cell.together), false, cell.alone.has_value()});
       }
     }
-    if (times.empty()) return;
-    // The lower quartile: among three ranks, one slow NIC is in four of the six cells.
+    if (cells_.empty()) return;
+    // The lower quartile of all like rails: among three ranks, one slow NIC is in four of the six cells.
     std::sort(times.begin(), times.end());
     usual_ = times[times.size() / 4];
     const bool is_hardware = run.carrier == Carrier::verbs && !is_software_port(cluster, cells_.front().from);
     const double factor = is_hardware ? 1.3 : (run.carrier == Carrier::tcp ? 1.6 : 3);
     limit_ =
-        std::max<Nanos>(std::chrono::ceil<Nanos>(usual_ * factor), usual_ + (is_hardware ? Micros(50) : Micros(3000)));
+        std::max<Nanos>(std::chrono::ceil<Nanos>(usual_ * factor), usual_ + (is_hardware ? Micros(50) : Micros(1500)));
     for (Cell& cell : cells_) {
       cell.is_slow = cell.time > limit_;
       rows_[cell.from].push_back(&cell);
@@ -102,6 +105,12 @@ class RailMatrix {
           concat("slow link: it reaches ", join(confirmed, " and "),
                  row.size() > confirmed.size() ? ", and its other peers in time" : ""),
           "The way between them is slow; `starctl probe rdma --pattern spines` names the cable.");
+    const auto is_open = [&](const Line& line) {
+      return line.size() > 1 && std::all_of(line.begin(), line.end(), [](const Cell* cell) { return cell->is_slow; });
+    };
+    if (is_open(row) || is_open(columns_.at(port)))
+      return std::move(subject).error(
+          {"all that it sends or receives is slow, and was not timed alone", "Test it with `starctl probe rdma`."});
     if (is_unsettled)
       return std::move(subject).warn(expected(),
                                      "some of its pieces were slow beside other flows, and were not timed alone",

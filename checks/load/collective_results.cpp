@@ -3,6 +3,7 @@
 
 #include "checks/declarations.h"
 #include "checks/load/loaded.h"
+#include "checks/load/nccl_grades.h"
 #include "core/text.h"
 
 namespace starctl::checks {
@@ -15,8 +16,7 @@ struct RankHistory {
   bool has_open_gap = false;
 };
 
-void judge_collective_results(const Cluster& cluster, Findings& findings) {
-  if (std::count(cluster.load->engines.begin(), cluster.load->engines.end(), Engine::builtin) == 0) return;
+std::map<DeviceId, std::map<PlaneId, RankHistory>> rank_histories(const Cluster& cluster) {
   std::map<DeviceId, std::map<PlaneId, RankHistory>> histories;
   for (const PortId port : loaded_ports(cluster, false))
     histories[cluster.inventory[port].device][cluster.inventory[cable_of(port)].plane];
@@ -25,12 +25,21 @@ void judge_collective_results(const Cluster& cluster, Findings& findings) {
       if (!member.report || member.rails.empty()) continue;
       RankHistory& history = histories[member.host][cluster.inventory[cable_of(member.rails.front())].plane];
       const auto& trouble = member.report->trouble;
-      if (trouble && trouble->kind != TroubleKind::abandoned && history.trouble == nullptr) history.trouble = &*trouble;
+      // Where a host was lost, its neighbours' complaints are of that.
+      const bool is_echo = trouble && (trouble->kind == TroubleKind::abandoned ||
+                                       (trouble->kind == TroubleKind::path && first_trouble_of(run) == nullptr));
+      if (trouble && !is_echo && history.trouble == nullptr) history.trouble = &*trouble;
       history.has_open_gap = !run.is_whole();
       history.collectives += run.is_whole() ? member.report->timings.size() : 0;
       for (const CollectiveTiming& timing : member.report->timings) history.wrong += timing.wrong;
     }
   }
+  return histories;
+}
+
+void judge_collective_results(const Cluster& cluster, Findings& findings) {
+  if (std::count(cluster.load->engines.begin(), cluster.load->engines.end(), Engine::builtin) == 0) return;
+  auto histories = rank_histories(cluster);
   for (const DeviceId host : loaded_hosts(cluster)) {
     if (!histories.contains(host)) findings.on(host).skip("it has no cable in the plan");
     for (const auto& [plane, history] : histories[host]) {
@@ -38,7 +47,10 @@ void judge_collective_results(const Cluster& cluster, Findings& findings) {
       if (history.wrong > 0) {
         std::move(subject).fail("no wrong value", counted(history.wrong, "wrong value"));
       } else if (history.trouble != nullptr) {
-        report_trouble(std::move(subject), *history.trouble, "it takes part");
+        report_trouble(std::move(subject), *history.trouble,
+                       history.trouble->kind == TroubleKind::path
+                           ? "a working way to its peer; either end may be at fault"
+                           : "it takes part");
       } else if (history.collectives == 0 || history.has_open_gap || cluster.facts[host].lost) {
         std::move(subject).error(why_unmeasured(
             cluster, host, "its collectives did not complete, for want of working hosts with the same rails"));

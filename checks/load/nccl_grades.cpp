@@ -27,6 +27,15 @@ double nccl_score_of(const CollectiveRun& run) {
   return run.ranks() == 1 ? leading(figures)->algorithm_bytes_per_second : leading(figures)->bus_bytes_per_second;
 }
 
+// A ring of many steps is bound by their latency, unless each carries enough.
+double share_for(const CollectiveRun& run) {
+  constexpr std::uint64_t kLeastBytesForARank = 4 << 20;
+  if (run.members.size() <= 2) return 1;
+  const auto figures = run.figures();
+  return !figures.empty() && leading(figures)->spec.bytes / run.ranks() >= kLeastBytesForARank ? kShareForLargerGroups
+                                                                                               : 0;
+}
+
 // Hosts are compared with those of the same profile and number of GPUs.
 NcclGrades grade_nccl(const Cluster& cluster, bool across_hosts) {
   using Kind = std::pair<std::string, std::uint32_t>;
@@ -56,8 +65,7 @@ NcclGrades grade_nccl(const Cluster& cluster, bool across_hosts) {
   for (std::size_t i = 0; i < grades.runs.size(); ++i) {
     const CollectiveRun& run = *grades.runs[i];
     const auto& limits = cluster.profile_of(run.members.front().host).load;
-    const double share =
-        std::min(limits.min_fleet_share.value_or(Ratio{}).value, run.members.size() > 2 ? kShareForLargerGroups : 1);
+    const double share = std::min(limits.min_fleet_share.value_or(Ratio{}).value, share_for(run));
     const Speed demanded = (across_hosts ? limits.min_network_bus : limits.min_host_bus).value_or(Speed{});
     grades.least.push_back(std::max(share * typical[kind_of(run)], 1e6 / 8 * static_cast<double>(demanded.megabits)));
     Attempt& attempt =

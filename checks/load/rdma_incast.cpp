@@ -50,7 +50,7 @@ std::map<std::string, std::uint64_t> signals_in(const Cluster& cluster, const In
 
 void judge_incast(const Cluster& cluster, PortId target, const Incast& incast, Findings& findings) {
   if (!incast.is_whole && incast.trouble != nullptr)
-    return report_trouble(findings.on(target), *incast.trouble, "every sender completes");
+    return findings.on(target).error({"a sender did not complete: " + incast.trouble->message, incast.trouble->remedy});
   if (!incast.is_whole) return findings.on(target).error({"a host was lost during the incast"});
   const double total = std::accumulate(incast.rates.begin(), incast.rates.end(), 0.0);
   const double squares = std::inner_product(incast.rates.begin(), incast.rates.end(), incast.rates.begin(), 0.0);
@@ -65,6 +65,14 @@ void judge_incast(const Cluster& cluster, PortId target, const Incast& incast, F
   if (is_software_port(cluster, target))
     return findings.on(target).skip(observed + "; Soft-RoCE has no congestion control to judge");
 
+  const auto is_unread = [&](PortId port) {
+    const DeviceId host = cluster.inventory[port].device;
+    const RdmaPort* rdma = find_rdma_port(cluster.inventory, port, cluster.facts[host]);
+    return rdma == nullptr ||
+           cluster.facts.load.rises(Occasion::incast_start, host, {rdma->name(), rdma->interface}).empty();
+  };
+  if (std::any_of(incast.ports.begin(), incast.ports.end(), is_unread))
+    return findings.on(target).error({observed + "; a port's counters were not read"});
   const auto least_fairness = cluster.profile_of(cluster.inventory[target].device).load.min_fairness.value_or(Ratio{});
   const bool is_roce = cluster.inventory.plane_of(target).transport == Transport::roce;
   const bool can_react = signals.contains("CNPs obeyed");

@@ -3,6 +3,7 @@
 
 #include "checks/declarations.h"
 #include "checks/load/loaded.h"
+#include "checks/load/transfer_grades.h"
 #include "inventory/topology.h"
 
 namespace starctl::checks {
@@ -16,6 +17,10 @@ void judge_rdma_trunks(const Cluster& cluster, Findings& findings) {
     if (transfer.trunks && transfer.is_whole()) crossed.insert(transfer.trunks->begin(), transfer.trunks->end());
   }
   const auto ports = loaded_ports(cluster, true);
+  const auto& transfers = cluster.facts.load.transfers;
+  const bool could_tell = std::any_of(transfers.begin(), transfers.end(), [](const Transfer& each) {
+    return each.record.pattern != Pattern::incast && goes_one_way(each.record.spec);
+  });
   for (std::size_t plane = 0; plane < inventory.planes().size(); ++plane) {
     const Topology topology(inventory, id_at<PlaneId>(plane));
     const auto used = topology.cables_between(topology.leaves_of(ports));
@@ -24,6 +29,8 @@ void judge_rdma_trunks(const Cluster& cluster, Findings& findings) {
       if (!used[i]) continue;
       if (inventory.planes()[plane].is_adaptive()) {
         findings.on(cable).skip("under adaptive routing no transfer has a known path");
+      } else if (!could_tell && !transfers.empty()) {
+        findings.on(cable).skip("only the bandwidth of one-way writes and sends has a known path");
       } else if (crossed.contains(ends_of(cable)[0]) && crossed.contains(ends_of(cable)[1])) {
         findings.on(cable).pass("crossed both ways");
       } else {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <numeric>
 
 #include "checks/declarations.h"
 #include "checks/load/blame.h"
@@ -70,6 +71,19 @@ void judge_steps(const Profile& profile, const std::vector<double>& steps, doubl
                             observed);
 }
 
+std::optional<Error> sign_of_hanging(const SiteLoadResult& result, const std::vector<double>& steps) {
+  constexpr double kLongestCheckpoint = 300;
+  if (!result.outlasted) return std::nullopt;
+  if (steps.empty())
+    return Error{"the command neither ended nor printed a step time",
+                 "Give --step-pattern, or make it end within STARCTL_SECONDS."};
+  const double working = std::accumulate(steps.begin(), steps.end(), 0.0);
+  if (seconds_in(result.silent_for) <= 2 + 10 * median_of(steps) + std::min(working, kLongestCheckpoint))
+    return std::nullopt;
+  return Error{concat("the command printed nothing in its last ", to_string(result.silent_for), ", and may have hung"),
+               "Read its output in the run folder."};
+}
+
 void judge_soak_command(const Cluster& cluster, Findings& findings) {
   const RE2 pattern(cluster.load->step_pattern, RE2::Quiet);
   const bool is_sites_own = !cluster.load->command.empty();
@@ -79,7 +93,10 @@ void judge_soak_command(const Cluster& cluster, Findings& findings) {
       return findings.on(host).skip("it has no NVIDIA GPU");
     if (soak.commands.empty())
       return findings.on(host).error(why_unmeasured(cluster, host, "the load on its GPUs was cut short"));
-    if (!is_sites_own) return judge_dcgm_load(soak.commands.back(), findings.on(host));
+    if (!is_sites_own) {
+      for (const Captured& output : soak.commands) judge_dcgm_load(output, findings.on(host));
+      return;
+    }
     std::vector<double> own;
     for (const Captured& output : soak.commands) {
       const auto result = read_site_load(output);
@@ -88,9 +105,7 @@ void judge_soak_command(const Cluster& cluster, Findings& findings) {
         return findings.on(host).fail("exit status 0", concat("the command ended with ", result->exit_status, ": ",
                                                               last_line(result->printed).substr(0, 200)));
       own = step_seconds_in(result->printed, pattern);
-      if (own.empty() && result->outlasted)
-        return findings.on(host).error({"the command neither ended nor printed a step time",
-                                        "Give --step-pattern, or make it end within STARCTL_SECONDS."});
+      if (const auto gap = sign_of_hanging(*result, own)) return findings.on(host).error(*gap);
     }
     steps[host] = own;
   });

@@ -55,6 +55,11 @@ void judge_soak_gpus(const Cluster& cluster, Findings& findings) {
       findings.on(host).error(soak.sample_failure.value_or(Error{"not every GPU was sampled"}));
     std::vector<double> watts;
     for (const auto& [address, gpu] : soak.gpus) watts.push_back(gpu.watts);
+    const auto limit = static_cast<double>(facts.gpus->gpus.front().power_limit_watts.value_or(0));
+    if (!watts.empty() && median_of(watts) < limit / 3)
+      findings.on(host).error(
+          {concat("its GPUs drew only ", decimal(median_of(watts), 0), " W, so they were not under load"),
+           "See soak.command."});
     for (const auto& [address, gpu] : soak.gpus)
       judge_loaded_gpu(cluster.profile_of(host), gpu, median_of(watts), findings.on(host, address));
   });

@@ -115,7 +115,8 @@ class ClassReport {
     if (went_well_alone && symptom_ == Symptom::slow) return;
     const PortId port =
         suspects.empty() || group_.is_loopback ? transfer.from : host_end_of(id_at<PortId>(suspects.front()));
-    if (!reported_.insert(cable_of(port)).second) return;
+    // A warning leaves the cable open to a failure from another pair.
+    if (reported_.contains(cable_of(port))) return;
     if (went_well_alone && transfer.trouble()->kind != TroubleKind::wrong_data)
       return findings_.on(port).warn(expected(), outcome_of(last) + "; it did not recur", remedy_for(last));
     if (symptom_ == Symptom::slow && attempts.size() == 1 && !transfer.record.is_retry) {
@@ -126,6 +127,7 @@ class ClassReport {
       return findings_.on(port).error(
           {outcome_of(last) + ", and it was not tried again", "Run again with fewer hosts."});
     }
+    reported_.insert(cable_of(port));
     std::vector<std::string> names;
     names.reserve(suspects.size());
     for (const std::size_t part : suspects) names.push_back(inventory_.describe(cable_of(id_at<PortId>(part))));
@@ -146,6 +148,12 @@ class ClassReport {
   std::set<std::pair<PortId, PortId>> good_alone_;
 };
 
+// A trunk that is planned slower than the hosts sets the pace of a transfer across it.
+bool is_narrower(const Inventory& inventory, PortId trunk, const Transfer& transfer) {
+  const auto speed = inventory.planned_speed(cable_of(trunk));
+  return speed && speed < inventory.planned_speed(cable_of(transfer.from));
+}
+
 struct BestTransfer {
   const TransferClass* group = nullptr;
   const Transfer* transfer = nullptr;
@@ -157,6 +165,17 @@ void keep_best(const TransferClass& group, const Transfer& transfer, BestTransfe
     return std::pair(!of.shortfall.empty(), score_of(each));
   };
   if (best.group == nullptr || merit(group, transfer) > merit(*best.group, *best.transfer)) best = {&group, &transfer};
+}
+
+void keep_for_its_parts(const Inventory& inventory, const TransferClass& group, const Transfer& transfer,
+                        std::map<PortId, BestTransfer>& best) {
+  bool speaks_of_hosts = true;
+  for (const PortId trunk : transfer.trunks.value_or(std::vector<PortId>())) {
+    keep_best(group, transfer, best[ends_of(cable_of(trunk))[0]]);
+    speaks_of_hosts = speaks_of_hosts && !is_narrower(inventory, trunk, transfer);
+  }
+  if (!speaks_of_hosts) return;
+  for (const PortId port : {transfer.from, transfer.to}) keep_best(group, transfer, best[port]);
 }
 
 void report_best(const Cluster& cluster, PortId port, const BestTransfer& best, Findings& findings) {
@@ -171,7 +190,11 @@ void report_best(const Cluster& cluster, PortId port, const BestTransfer& best, 
   if (latency && most && best.group->spec.bytes <= 64 && latency->p99 > Micros(*most))
     return findings.on(port).fail(concat("p99 of at most ", *most, " us"), observed);
   if (best.group->shortfall.empty()) return findings.on(port).pass(observed);
-  if (!is_trunk) findings.on(port).mistuned(best.group->shortfall, observed + ", and most ports fall short too");
+  if (is_trunk && !is_narrower(cluster.inventory, port, *best.transfer)) return;
+  observed += ", and most of its kind fall short too";
+  // Tuning does not cost half of a link.
+  if (score_of(*best.transfer) < best.group->floor / 2) return findings.on(port).fail(best.group->shortfall, observed);
+  findings.on(port).mistuned(best.group->shortfall, observed);
 }
 
 }  // namespace
@@ -191,9 +214,7 @@ void judge_speeds(const Cluster& cluster, Findings& findings,
     for (std::size_t i = 0; i < group.attempts.size(); ++i) {
       if (!group.attempts[i].is_good) continue;
       const Transfer& transfer = *group.transfers[i];
-      for (const PortId port : {transfer.from, transfer.to}) keep_best(group, transfer, best[port]);
-      for (const PortId trunk : transfer.trunks.value_or(std::vector<PortId>()))
-        keep_best(group, transfer, best[ends_of(cable_of(trunk))[0]]);
+      keep_for_its_parts(cluster.inventory, group, transfer, best);
     }
   }
   for (const PortId port : rdma_ports_to_judge(cluster, findings)) {

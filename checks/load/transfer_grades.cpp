@@ -76,6 +76,7 @@ void set_standard(const Cluster& cluster, std::uint64_t slowest_cable, TransferC
   const std::string demand = concat(bound, describe_score(spec, floor), ", by the link's rate and the profile");
   if (group.typical < floor) {
     group.shortfall = demand;
+    group.floor = floor;
     return;
   }
   group.least = floor;

@@ -18,6 +18,7 @@ struct TransferClass {
   Blame blame{};
   double typical = 0;  // the median of the ports' best scores
   double least = 0;    // for a good score
+  double floor = 0;    // by the link's rate and the profile
   std::string expected{};
   std::string shortfall{};  // what even the typical port misses
 
@@ -38,5 +39,11 @@ bool is_software_port(const Cluster& cluster, PortId port);
 double least_bandwidth_of(const Cluster& cluster, PortId port);
 
 std::vector<std::size_t> parts_of(const Transfer& transfer, const TransferClass& group);
+
+// Whether its data goes only the way that was traced. What comes back is hashed anew.
+inline bool goes_one_way(const TransferSpec& spec) {
+  return spec.measure == Measure::bandwidth && !spec.both_ways &&
+         (spec.operation == RdmaOperation::write || spec.operation == RdmaOperation::send);
+}
 
 }  // namespace starctl

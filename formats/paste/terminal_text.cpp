@@ -149,7 +149,7 @@ std::vector<HostText> texts_by_host(std::string_view text) {
   }
   // srun labels the lines of one job with its ranks.
   if (contains(text, "nThread ") && std::all_of(texts.begin(), texts.end(), [](const HostText& each) {
-        return parse_number<unsigned>(each.name).has_value();
+        return parse_number<unsigned>(each.host).has_value();
       }))
     return {};
   return prefixed > 0 && bare * 4 <= prefixed ? texts : texts_under_headings(lines);

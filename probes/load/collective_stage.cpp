@@ -35,11 +35,12 @@ std::vector<CollectiveSpec> collective_specs(const Cluster& cluster, const Colle
   return specs;
 }
 
-// A piece of the delay matrix takes about a millisecond at the planned speed.
+// A piece of the delay matrix takes two milliseconds at the planned speed.
 std::uint64_t cell_bytes_for(const Cluster& cluster, const CollectiveRun& group) {
   if (is_software_group(cluster, group)) return kMebibyte / 4;
-  const Speed speed = cluster.inventory.planned_speed(cable_of(group.members.front().rails.front())).value_or(Speed{});
-  return std::clamp(speed.megabits * 1000 / 8, kMebibyte, 16 * kMebibyte);
+  const Speed speed = cluster.inventory.planned_speed(cable_of(group.members.front().rails.front()))
+                          .value_or(Speed{group.carrier == Carrier::verbs ? 400'000U : 0U});
+  return std::clamp(speed.megabits * 2000 / 8, kMebibyte, 16 * kMebibyte);
 }
 
 bool run_groups(Fleet& fleet, const Cluster& cluster, std::vector<CollectiveRun>& groups, bool with_matrix,

@@ -15,6 +15,7 @@ namespace {
 
 constexpr Bytes kUsualNcclBytes{std::uint64_t{1} << 30U};
 constexpr int kMostBisections = 16;
+constexpr Rank kHostsForEachTimeout = 64;  // NCCL takes longer to connect the more there are
 
 using HostGroup = std::vector<DeviceId>;
 
@@ -29,8 +30,7 @@ class NcclStage {
     for (const CollectiveSpec& spec : specs_) {
       if (spec.collective == specs_.front().collective && spec.bytes > leading_.bytes) leading_ = spec;
     }
-    for (const PortId port : checks::loaded_ports(cluster, true))
-      rails_[cluster.inventory[port].device].push_back(port);
+    for (const PortId port : ports_of_job_plane(cluster)) rails_[cluster.inventory[port].device].push_back(port);
   }
 
   bool run() {
@@ -113,11 +113,14 @@ class NcclStage {
     return environment;
   }
 
-  void seat_group(CollectiveRun& run, const std::vector<CollectiveSpec>& specs, Round& round) const {
+  void seat_group(CollectiveRun& run, std::vector<CollectiveSpec> specs, Round& round) const {
+    if (run.members.size() > kMostHostsOfAnAllToAll && leading_.collective != Collective::all_to_all)
+      std::erase_if(specs, [](const CollectiveSpec& spec) { return spec.collective == Collective::all_to_all; });
     std::vector<std::uint32_t> gpus;
     gpus.reserve(run.members.size());
     for (const Member& member : run.members) gpus.push_back(member.gpus);
-    for (const Seat& seat : round.add_party(hosts_of(run))) {
+    for (Seat seat : round.add_party(hosts_of(run))) {
+      seat.patience *= 1 + seat.size / kHostsForEachTimeout;
       Member& member = run.members[seat.rank];
       const NcclRequest request{seat,
                                 gpus,

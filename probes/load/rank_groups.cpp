@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "checks/load/loaded.h"
 #include "checks/load/transfer_grades.h"
 #include "probes/load/pairings.h"
 #include "probes/rail_use.h"
@@ -80,6 +81,20 @@ void record_run(Fleet& fleet, const Inventory& inventory, const CollectiveRun& r
     for (const PortId port : member.rails) rank.rails.push_back(inventory[port].name);
   }
   fleet.record(std::move(record));
+}
+
+std::vector<PortId> ports_of_job_plane(const Cluster& cluster) {
+  const Inventory& inventory = cluster.inventory;
+  auto ports = checks::loaded_ports(cluster, false);
+  std::map<PlaneId, std::pair<bool, std::size_t>> merits;
+  for (const PortId port : ports) {
+    auto& merit = merits[inventory[cable_of(port)].plane];
+    merit = {inventory.plane_of(port).transport != Transport::ethernet, merit.second + 1};
+  }
+  const auto best =
+      std::max_element(merits.begin(), merits.end(), [](const auto& a, const auto& b) { return a.second < b.second; });
+  std::erase_if(ports, [&](PortId port) { return inventory[cable_of(port)].plane != best->first; });
+  return ports;
 }
 
 }  // namespace starctl

@@ -23,4 +23,7 @@ bool is_software_group(const Cluster& cluster, const CollectiveRun& group);
 std::function<void(Message)> keep_report(Member& member);
 void record_run(Fleet& fleet, const Inventory& inventory, const CollectiveRun& run);
 
+// Jobs are taken to use the RDMA plane with the most ports, or else the largest.
+std::vector<PortId> ports_of_job_plane(const Cluster& cluster);
+
 }  // namespace starctl

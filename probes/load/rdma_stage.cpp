@@ -142,6 +142,7 @@ class RdmaStage {
       TransferSpec& own = chosen.emplace_back(traced).record.spec = spec;
       own.flow_label = traced.record.spec.flow_label;
       own.queue_pairs = 1;
+      if (!goes_one_way(spec)) chosen.back().trunks.reset();
     }
     return chosen;
   }

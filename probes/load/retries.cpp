@@ -28,7 +28,9 @@ class RetryPlan {
   std::vector<Transfer> plan() {
     const TransferGrades grades = grade_transfers(cluster_);
     for (const TransferClass& group : grades.classes) add_class(group);
-    for (const auto& [port, spec] : let_down_) {
+    for (const auto& [key, wanted] : let_down_) {
+      const PortId port = key.first;
+      const TransferSpec& spec = wanted;
       if (served_.contains({port, spec.measure}) || !is_usable(port)) continue;
       auto partners = partners_of(port);
       std::stable_partition(partners.begin(), partners.end(), [&](PortId partner) {
@@ -51,10 +53,7 @@ class RetryPlan {
       if (transfer.is_whole()) served_.emplace(port, transfer.record.spec.measure);
       const bool partner_failed = !transfer.record.starter || !transfer.record.target ||
                                   (transfer.trouble() != nullptr && transfer.trouble()->kind != TroubleKind::path);
-      if (partner_failed && std::none_of(let_down_.begin(), let_down_.end(), [&, own = port](const auto& each) {
-            return each.first == own && each.second.measure == transfer.record.spec.measure;
-          }))
-        let_down_.emplace_back(port, transfer.record.spec);
+      if (partner_failed) let_down_.try_emplace({port, transfer.record.spec.measure}, transfer.record.spec);
     }
   }
 
@@ -108,6 +107,7 @@ class RetryPlan {
           candidates.emplace_back(Transfer{traced->from, traced->to, traced->trunks, {.spec = group.spec}});
       candidate.record.spec.flow_label = traced->record.spec.flow_label;
       candidate.record.spec.queue_pairs = 1;
+      if (!goes_one_way(group.spec)) candidate.trunks.reset();
     }
     for (const PortId port : ends_of(cable)) {
       for (const PortId partner : partners_of(port)) {
@@ -141,7 +141,7 @@ class RetryPlan {
   std::map<CableId, std::vector<const Transfer*>> across_;
   std::set<PortId> unusable_;
   std::set<std::pair<PortId, Measure>> served_;
-  std::vector<std::pair<PortId, TransferSpec>> let_down_;
+  std::map<std::pair<PortId, Measure>, TransferSpec> let_down_;
   std::vector<Transfer> retries_;
 };
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "checks/load/loaded.h"
+#include "checks/load/nccl_grades.h"
 #include "core/text.h"
 #include "drivers/port_reader.h"
 #include "drivers/redact.h"
@@ -47,21 +48,10 @@ class SoakStage {
   }
 
  private:
-  // The traffic takes the plane with the most ports, which is the one that jobs take.
   std::vector<CollectiveRun> groups() const {
-    auto ports = checks::loaded_ports(cluster_, false);
-    std::map<PlaneId, std::pair<bool, std::size_t>> merits;
-    for (const PortId port : ports) {
-      auto& merit = merits[cluster_.inventory[cable_of(port)].plane];
-      merit = {cluster_.inventory.plane_of(port).transport != Transport::ethernet, merit.second + 1};
-    }
-    const auto best = std::max_element(merits.begin(), merits.end(),
-                                       [](const auto& a, const auto& b) { return a.second < b.second; });
+    auto ports = ports_of_job_plane(cluster_);
     std::set<DeviceId> unseated(hosts_.begin(), hosts_.end());
-    std::erase_if(ports, [&](PortId port) {
-      return cluster_.inventory[cable_of(port)].plane != best->first ||
-             !unseated.contains(cluster_.inventory[port].device);
-    });
+    std::erase_if(ports, [&](PortId port) { return !unseated.contains(cluster_.inventory[port].device); });
     std::vector<CollectiveRun> all;
     for (const CollectiveRun& group : rank_groups(cluster_, ports)) {
       if (group.members.size() < 2) continue;
@@ -120,7 +110,10 @@ class SoakStage {
     bool was_dropped = false;
     for (const CollectiveRun& group : runs) {
       for (const Member& member : group.members) {
-        const auto trouble = member.report ? member.report->trouble : std::nullopt;
+        auto trouble = member.report ? member.report->trouble : std::nullopt;
+        // Where a host was lost, its neighbours' complaints are of that.
+        if (trouble && trouble->kind == TroubleKind::path && first_trouble_of(group) == nullptr)
+          trouble->kind = TroubleKind::abandoned;
         fleet_.record(
             SoakRecord{.device = cluster_.inventory[member.host].name,
                        .spell = SoakSpell{lasted, !member.rails.empty(), trouble, cluster_.facts[member.host].lost}});

@@ -101,10 +101,13 @@ TEST(RdmaChecks, AFleetAtItsRatePassesAndOneThatWasNotMeasuredDoesNot) {
 TEST(RdmaChecks, AUniformlySlowFleetFailsWithAProfileAndWarnsWithout) {
   for (const bool has_profile : {true, false}) {
     InventedLoad load("run: rdma", {.profile = has_profile ? std::optional<std::string>("") : std::nullopt});
-    load.measure([](PortId /*from*/, PortId /*to*/) { return 200; });
+    load.measure([](PortId /*from*/, PortId /*to*/) { return 250; });
     EXPECT_EQ(load.on_h1("rdma.bandwidth").status, has_profile ? Status::fail : Status::warn);
     EXPECT_THAT(load.on_h1("rdma.bandwidth").expected, HasSubstr("360 Gb/s"));
   }
+  InventedLoad halved("run: rdma", {.profile = std::nullopt});
+  halved.measure([](PortId /*from*/, PortId /*to*/) { return 100; });
+  EXPECT_EQ(halved.on_h1("rdma.bandwidth").status, Status::fail);
 }
 
 TEST(RdmaChecks, TheLoopbackTellsANicFromItsCable) {
@@ -141,7 +144,8 @@ TEST(RdmaChecks, APairThatIsSlowOnlyTogetherIsTheWayBetween) {
 
 Finding incast_with(double first, double second, const NamedCounters& at_target, const NamedCounters& at_sender) {
   InventedLoad load("run: rdma, patterns: incast");
-  for (const auto& [host, counters] : {std::pair("h1", at_target), {"h2", at_sender}}) {
+  for (const auto& [host, counters] :
+       {std::pair("h1", at_target), {"h2", at_sender}, {"h3", NamedCounters{{"out_of_buffer", 0}}}}) {
     NamedCounters zeros = counters;
     for (auto& [name, value] : zeros) value = 0;
     load.count(host, Occasion::incast_start, zeros);

@@ -74,6 +74,14 @@ TEST(Commands, ARunOfFormatThreeOpensWhole) {
               ElementsAre(testing::Field(&Finding::observed, HasSubstr("Fail by PRBS31: lane 1 into ib1"))));
 }
 
+TEST(Commands, ARunOfFormatFourOpensWhole) {
+  const Report report = starctl_json({"validate", "--from", SOURCE_FOLDER "/tests/fixtures/run-format-4"});
+  EXPECT_EQ(report.status(), 0);
+  EXPECT_EQ(report.devices("rdma.loopback", Status::pass), "gpu[1-4]");
+  EXPECT_EQ(report.findings("rdma.trunks", Status::pass).size(), 4U);
+  EXPECT_EQ(report.size("/transfers"), 21U);
+}
+
 TEST(Commands, ADamagedRunIsRefusedOrIncompleteButNeverPasses) {
   const Scratch scratch;
   std::filesystem::copy(kStoredRun, scratch / "run", std::filesystem::copy_options::recursive);

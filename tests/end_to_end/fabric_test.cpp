@@ -154,6 +154,8 @@ TEST_F(Fabric, ACableOutsideTheEcmpGroupIsReportedNotAssumedGood) {
 TEST_F(Fabric, AHostsFirewallOrMissingRouteIsNoBadCable) {
   inject({"firewall", "gpu07"});
   expect_undetermined("2 cables of gpu07: not covered in one direction: no probe gets into");
+  expect_undetermined("ordinary UDP only", {"--probe-port", "7000"});
+  edit_plan("s/transport: roce/transport: ethernet/");
   const Report allowed = diagnose({"--probe-port", "7000"});
   EXPECT_EQ(allowed.at("/verdict/class"), "healthy") << allowed;
   on("gpu09", "ip route flush table 1002");

@@ -155,8 +155,8 @@ TEST_F(LoadedGuests, TheSweepSendsDatagramsOnTheTracedPathsAndCatchesAFilterOnRo
   on_controller(
       concat("ssh -F ", kLabSshConfig, " gpu1 'cat >/root/libcuda.so.1' <" BUILD_FOLDER "/lab/libstand_in_gpus.so"));
   in_guest("gpu1", "echo SetEnv LD_LIBRARY_PATH=/root >>/etc/ssh/sshd_config; kill -HUP $(cat /run/sshd.pid); sleep 3");
-  const Report from_gpu = rail_writes({"--hosts", "gpu[1-2]"});
-  EXPECT_EQ(from_gpu.at("/transfers/0/memory") + " " + from_gpu.at("/transfers/1/memory"), "gpu host") << from_gpu;
+  const Report from_gpu = rail_writes({"--hosts", "gpu1", "--pattern", "loopback", "--memory", "gpu"});
+  EXPECT_EQ(from_gpu.at("/transfers/0/memory"), "gpu") << from_gpu;
   EXPECT_THAT(said(rail_writes({"--hosts", "gpu[1-2]", "--memory", "gpu"}), "rdma.transfer", Status::error),
               HasSubstr("gpu2:rail0: CUDA cannot be used"));
 }

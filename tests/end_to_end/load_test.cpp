@@ -159,6 +159,10 @@ TEST_F(LoadedHosts, TheSoakJudgesTheSitesCommandAndFaultsThatShowOnlyUnderLoad) 
   EXPECT_EQ(report.devices("soak.counters", Status::fail), "h4");
   EXPECT_EQ(on("h5", "pgrep -c sleep || true"), "0");
 
+  const Report hung =
+      perform("probe soak", {"--time", "5s", "--hosts", "h1", "--command", "echo step_time=0.01; sleep 100"});
+  EXPECT_THAT(hung.findings("soak.command", Status::error).at(0).observed, HasSubstr("may have hung"));
+
   const Report unasked = validate({"--skip", "hosts,cabling,links,fabric,collectives"});
   EXPECT_THAT(unasked.findings("soak.traffic", Status::skip).at(0).observed, HasSubstr("--soak"));
   EXPECT_THAT(unasked.at("/untested"), HasSubstr("the stage 'fabric' was skipped"));
