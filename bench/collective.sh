@@ -6,7 +6,7 @@ rounds=${1:-5}
 small=4096 large=16777216
 start_own_lab --inventory bench/eight-hosts --speed 250M
 
-lab exec -- install build/mpi_allreduce /run/wires/mpi_allreduce
+lab exec -- install build/mpi_allreduce /run/starlab/wires
 for host in h{1..8}; do
   # shellcheck disable=SC2016
   lab exec --node "$host" -- sh -c 'ip route add $(ip route show table 1001)'

@@ -68,7 +68,7 @@ done | tee "$SCRATCH/sweeps"
 # A loopback on a stand-in device that completes at once, under callgrind. Two lengths cancel all else.
 lab down >/dev/null
 lab up --owner $$ --inventory bench/six-guests >/dev/null
-lab exec -- sh -c 'install build/libinstant_verbs.so /run/wires/libibverbs.so.1 && install build/starctl-agent /run/wires/agent'
+lab exec -- sh -c 'install build/libinstant_verbs.so /run/starlab/wires/libibverbs.so.1 && install build/starctl-agent /run/starlab/wires/agent'
 cat >"$SCRATCH/agent" <<'AGENT'
 #!/bin/sh
 LD_LIBRARY_PATH=/run/wires exec valgrind -q --tool=callgrind --callgrind-out-file=/run/wires/count.$$ /run/wires/agent "$@"
@@ -77,7 +77,7 @@ instructions_for() {
   own --hosts gpu1 --pattern loopback --measure bandwidth --size "$1" --iterations "$2" --memory host --agent "$SCRATCH/agent"
   jq -e ".transfers[0].messages >= $2" "$SCRATCH/result.json" >/dev/null
   # shellcheck disable=SC2016
-  lab exec -- sh -c 'sleep 2; cat /run/wires/count.* | awk "/^summary/ && \$2 > most {most = \$2} END {print most}"; rm /run/wires/count.*'
+  lab exec -- sh -c 'sleep 2; cat /run/starlab/wires/count.* | awk "/^summary/ && \$2 > most {most = \$2} END {print most}"; rm /run/starlab/wires/count.*'
 }
 instructions=$(jq -n "($(instructions_for 8 41000000) - $(instructions_for 8 1000000)) / 40000000")
 

@@ -1,5 +1,6 @@
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/socket.h>
 
 #include <array>
@@ -14,6 +15,9 @@
 
 namespace starctl::agent {
 namespace {
+
+constexpr std::size_t kLargestSpunFor = 8192;
+constexpr int kTurnsBeforeSleep = 50;
 
 class TcpWires : public Wires {
  public:
@@ -43,10 +47,16 @@ class TcpWires : public Wires {
     return moved(send(sockets_[peer].get(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL), peer);
   }
 
+  // Falling asleep and being woken costs more than a small step takes, so it first only lets others run.
   std::size_t read(Rank peer, std::span<char> bytes, bool may_wait) override {
-    return moved(recv(sockets_[peer].get(), bytes.data(), bytes.size(),
-                      (may_wait ? 0 : MSG_DONTWAIT) | (discards ? MSG_TRUNC : 0)),
-                 peer);
+    const auto receive = [&](int flags) {
+      return moved(recv(sockets_[peer].get(), bytes.data(), bytes.size(), flags | (discards ? MSG_TRUNC : 0)), peer);
+    };
+    for (int turn = 0; may_wait && bytes.size() <= kLargestSpunFor && turn < kTurnsBeforeSleep; ++turn) {
+      if (const std::size_t size = receive(MSG_DONTWAIT)) return size;
+      sched_yield();
+    }
+    return receive(may_wait ? 0 : MSG_DONTWAIT);
   }
 
   bool is_drained() override { return true; }

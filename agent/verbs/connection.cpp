@@ -101,15 +101,19 @@ Troubled Connection::no_way(const std::string& symptom) const {
           : "Check the subnet manager's routes, and both ports' partitions."};
 }
 
+Troubled Connection::too_narrow(const std::string& symptom) const {
+  return {TroubleKind::path,
+          concat(symptom, ": small messages from ", adapter_.rail().name, " reach ", peer_.name, ", but packets of ",
+                 std::min(peer_.mtu, adapter_.mtu()), " bytes do not"),
+          "Look for a port on the way with too small an MTU; `starctl probe links` names it."};
+}
+
 Troubled Connection::explain(ibv_wc_status status, bool small_passed) const {
   const std::string& own = adapter_.rail().name;
   switch (status) {
     case IBV_WC_RETRY_EXC_ERR:
       if (!small_passed) return no_way("retry exceeded: nothing came back from " + peer_.name);
-      return {TroubleKind::path,
-              concat("retry exceeded: small messages from ", own, " reach ", peer_.name, ", but packets of ",
-                     std::min(peer_.mtu, adapter_.mtu()), " bytes do not"),
-              "A port on the way has too small an MTU; `starctl probe links` names it."};
+      return too_narrow("retry exceeded");
     case IBV_WC_RNR_RETRY_EXC_ERR:
       return {TroubleKind::path, peer_.name + " was never ready to receive", "Check that host's load."};
     case IBV_WC_LOC_PROT_ERR:

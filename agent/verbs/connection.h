@@ -38,6 +38,7 @@ class Connection {
 
   // A failed completion in words. `small_passed`: small messages have gone through, and this one was of full packets.
   Troubled explain(ibv_wc_status status, bool small_passed) const;
+  Troubled too_narrow(const std::string& symptom) const;
 
  private:
   [[noreturn]] void refuse(int cause) const;

@@ -121,13 +121,17 @@ int TransferEnd::poll_receives() {
   return count;
 }
 
+bool TransferEnd::has_only_small_passed() const {
+  return has_greeted_ && !has_carried_ && spec_.bytes >= std::min(adapter_.mtu(), connection(0).peer().mtu);
+}
+
 void TransferEnd::fail(const ibv_wc& completion) const {
-  const Connection& failed = connection(completion.wr_id);
-  throw failed.explain(completion.status,
-                       has_greeted_ && !has_carried_ && spec_.bytes >= std::min(adapter_.mtu(), failed.peer().mtu));
+  throw connection(completion.wr_id).explain(completion.status, has_only_small_passed());
 }
 
 void TransferEnd::stall() const {
+  // Over a narrow path rxe reports no error at all.
+  if (has_only_small_passed()) throw connection(0).too_narrow("nothing moved for " + to_string(party_.seat.patience));
   throw Troubled(TroubleKind::path,
                  concat("nothing moved between ", adapter_.rail().name, " and ", connection(0).peer().name, " for ",
                         to_string(party_.seat.patience)),

@@ -65,6 +65,7 @@ class TransferEnd {
   std::size_t landing_of(std::size_t lane) const { return source_of(lane) + area_; }
   std::string payload_of(Rank rank, std::size_t lane) const;
   void post_first_receives();
+  bool has_only_small_passed() const;
   [[noreturn]] void fail(const ibv_wc& completion) const;
   [[noreturn]] void stall() const;
 

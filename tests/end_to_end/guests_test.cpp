@@ -42,7 +42,7 @@ TEST_F(LoadedGuests, EveryOperationAndPatternPassesAndReplays) {
   std::set<std::string> measured;
   for (std::size_t i = 0; i < all.size("/transfers"); ++i) {
     const auto of_row = [&](const char* member) { return all.at(concat("/transfers/", i, '/', member)); };
-    EXPECT_EQ(of_row("error") + of_row("gid_index"), "null1");
+    EXPECT_EQ(of_row("error") + of_row("gid_index"), "1");
     EXPECT_GT(std::stod(of_row(of_row("measure") == "latency" ? "latency_us/p99" : "messages_per_second")), 0);
     measured.insert(of_row("operation") + of_row("measure"));
   }
@@ -100,7 +100,7 @@ TEST_F(LoadedGuests, EachMisconfigurationIsExplainedAndTheOtherPairsGoOn) {
 
   // Last, since the guests remember a narrow path.
   inject({"mtu", "leaf1:Ethernet8"});
-  const Report narrow = rail_writes();
+  const Report narrow = rail_writes({"--timeout", "8s"});
   EXPECT_EQ(narrow.devices("rdma.transfer", Status::fail), "gpu2") << narrow;
   EXPECT_THAT(said(narrow, "rdma.transfer"), HasSubstr("but packets of 4096 bytes do not"));
   EXPECT_EQ(narrow.devices("rdma.transfer", Status::pass), "gpu[1,3-4]");
@@ -120,7 +120,7 @@ TEST_F(LoadedGuests, AThrottledCableIsNamedByTransfersAndByCollectives) {
   const Report across = rail_writes({"--pattern", "rail,spines"});
   const auto named = across.findings("rdma.*", Status::fail);
   ASSERT_EQ(named.size(), 1U) << across;
-  EXPECT_THAT((Words{named[0].device, named[0].peer_device}), testing::UnorderedElementsAre("leaf2", "spine2"));
+  EXPECT_THAT(named[0].device + ":" + named[0].component, testing::AnyOf("leaf2:Ethernet72", "spine2:Ethernet8"));
 }
 
 TEST_F(LoadedGuests, TheSweepSendsDatagramsOnTheTracedPathsAndCatchesAFilterOnRoce) {
