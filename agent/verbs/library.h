@@ -12,6 +12,7 @@ namespace starctl::agent {
 struct Verbs {
   SharedLibrary library{"libibverbs.so.1"};
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member
 #define STARCTL_VERB(name) decltype(::ibv_##name)* name = library.need<decltype(::ibv_##name)>("ibv_" #name)
   STARCTL_VERB(get_device_list);
   STARCTL_VERB(free_device_list);
