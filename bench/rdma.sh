@@ -68,7 +68,7 @@ done | tee "$SCRATCH/sweeps"
 # A loopback on a stand-in device that completes at once, under callgrind. Two lengths cancel all else.
 lab down >/dev/null
 lab up --owner $$ --inventory bench/six-guests >/dev/null
-lab exec -- sh -c 'install build/libinstant_verbs.so /run/starlab/wires/libibverbs.so.1 && install build/starctl-agent /run/starlab/wires/agent'
+lab exec -- sh -c 'install build/lab/libinstant_verbs.so /run/starlab/wires/libibverbs.so.1 && install build/starctl-agent /run/starlab/wires/agent'
 cat >"$SCRATCH/agent" <<'AGENT'
 #!/bin/sh
 LD_LIBRARY_PATH=/run/wires exec valgrind -q --tool=callgrind --callgrind-out-file=/run/wires/count.$$ /run/wires/agent "$@"

@@ -16,7 +16,8 @@ constexpr std::uint8_t kShortTimeout = 14;
 constexpr std::uint8_t kLongTimeout = 17;
 constexpr std::uint8_t kMostRetries = 7;
 constexpr std::uint8_t kSoftwareRetries = 6;  // rxe takes 7 to mean for ever
-constexpr Micros kSpinTime{200};
+constexpr Micros kSpinBeforeNap{200};
+constexpr Micros kSpinBeforeYield{3000};
 constexpr Micros kNap{100};
 
 ibv_mtu mtu_code(std::uint32_t bytes) { return static_cast<ibv_mtu>(std::countr_zero(bytes) - 7); }
@@ -138,7 +139,7 @@ bool Idler::rest() {
   party_.throw_if_over();
   const auto now = Clock::now();
   if (spins_ == kSpinsBetweenRests) idle_since_ = now;
-  if (now - idle_since_ < kSpinTime) return true;
+  if (now - idle_since_ < (may_nap_ ? kSpinBeforeNap : kSpinBeforeYield)) return true;
   if (may_nap_) {
     std::this_thread::sleep_for(kNap);
     spins_ += kSpinsBetweenRests - 1;
