@@ -72,7 +72,12 @@ NcclGrades grade_nccl(const Cluster& cluster, bool across_hosts) {
         grades.attempts.emplace_back(Attempt{{}, grades.scores[i] > 0 && grades.scores[i] >= grades.least[i]});
     for (const Member& member : run.members) attempt.parts.push_back(index_of(member.host));
   }
-  grades.blame = assign_blame(grades.attempts);
+  // A larger group is held to less than a pair, so it clears nobody.
+  auto telling = grades.attempts;
+  for (Attempt& attempt : telling) {
+    if (attempt.is_good && attempt.parts.size() > 2) attempt.parts.clear();
+  }
+  grades.blame = assign_blame(telling);
   return grades;
 }
 
