@@ -120,7 +120,8 @@ TEST_F(LoadedGuests, AThrottledCableIsNamedByTransfersAndByCollectives) {
   const Report across = rail_writes({"--pattern", "rail,spines"});
   const auto named = across.findings("rdma.*", Status::fail);
   ASSERT_EQ(named.size(), 1U) << across;
-  EXPECT_THAT(named[0].device + ":" + named[0].component, testing::AnyOf("leaf2:Ethernet72", "spine2:Ethernet8"));
+  // With two leaves, whatever crosses one of a spine's cables crosses the other, so both are named.
+  EXPECT_THAT(named[0].observed, testing::AllOf(HasSubstr("leaf1:Ethernet72"), HasSubstr("leaf2:Ethernet72")));
 }
 
 TEST_F(LoadedGuests, TheSweepSendsDatagramsOnTheTracedPathsAndCatchesAFilterOnRoce) {
