@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -46,6 +47,9 @@ struct LoadSettings {
   Model model = Model::dense;
   std::string command{};
   std::string step_pattern = R"((?i)(?:step|iter\w*)[ _-]?time\D{0,12}?([0-9]*\.?[0-9]+)\s*(ms)?)";
+
+  bool has(Pattern pattern) const { return std::count(patterns.begin(), patterns.end(), pattern) > 0; }
+  bool has(Engine engine) const { return std::count(engines.begin(), engines.end(), engine) > 0; }
 };
 
 // Probes between two ports.

@@ -39,7 +39,7 @@ const std::vector<FaultKind> kKinds = {
      R"sh(if [ -n "$PORT" ]; then family=netdev hook="ingress device \"$PORT\""; else family=ip hook=forward; fi
           nft "add table $family lab; add chain $family lab loss_$PORT { type filter hook $hook priority 0; }; add rule $family lab loss_$PORT $DROP")sh",
      kFlush},
-    {"throttle", Site::port, "a cable carries little", "$LIMIT", "tc qdisc del dev $PORT root"},
+    {"throttle", Site::port, "a cable carries little", "$LIMIT", "tc qdisc del dev $PORT root 2>/dev/null || true"},
     {"drop-roce", Site::device, "the switch forwards all but UDP port 4791",
      "nft 'add table ip lab; add chain ip lab roce { type filter hook forward priority 0; }; add rule ip lab roce udp "
      "dport 4791 drop'",

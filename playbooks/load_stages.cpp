@@ -50,14 +50,12 @@ bool apply_load(Fleet& fleet, const Stage& stage, Cluster cluster, const RunOpti
     if (!fleet.has_lost(host)) fleet.record(BusyHost{name, stage.name, job});
     std::erase(cluster.hosts, host);
   }
-  const auto uses = [&](Engine engine) {
-    return std::count(stage.load.engines.begin(), stage.load.engines.end(), engine) > 0;
-  };
+
   if (stage.kind == StageKind::rdma) return measure_rdma(fleet, cluster);
   if (stage.kind == StageKind::storage) return measure_storage(fleet, cluster);
   if (stage.kind == StageKind::collectives)
-    return (!uses(Engine::builtin) || measure_collectives(fleet, cluster)) &&
-           (!uses(Engine::nccl) || measure_nccl(fleet, cluster));
+    return (!stage.load.has(Engine::builtin) || measure_collectives(fleet, cluster)) &&
+           (!stage.load.has(Engine::nccl) || measure_nccl(fleet, cluster));
   const DeafToHangUps deaf;
   return soak(fleet, cluster);
 }

@@ -32,8 +32,7 @@ CapturePlan RunPlan::capture_plan_of(DeviceId host) const {
                    .ports_only = true};
   for (const Stage& stage : playbook.stages) {
     for (const Check* check : stage.checks) plan.costly.insert(check->spec.costly);
-    const bool needs_gpus = stage.kind == StageKind::collectives &&
-                            std::count(stage.load.engines.begin(), stage.load.engines.end(), Engine::nccl) > 0;
+    const bool needs_gpus = stage.kind == StageKind::collectives && stage.load.has(Engine::nccl);
     if (stage.kind == StageKind::checks || stage.kind >= StageKind::storage || needs_gpus) plan.network_only = false;
     plan.ports_only = plan.ports_only && plan.network_only && !stage.reads_links();
     if (stage.kind == StageKind::checks) plan.counter_interval = std::max(plan.counter_interval, stage.sample);

@@ -19,10 +19,10 @@ receive() {
 };
 try() {
   base=$1; part=;
-  folder="$base/starctl-$(id -u)";
+  folder="$base/starctl-$user";
   agent="$folder/agent-$hash";
   # shellcheck disable=SC2174
-  said=$(mkdir -p -m 700 "$folder" 2>&1) || { unusable "$said"; return; };
+  [ -d "$folder" ] || said=$(mkdir -p -m 700 "$folder" 2>&1) || { unusable "$said"; return; };
   # shellcheck disable=SC3067
   case $([ -O "$folder" ] && ls -ld "$folder") in
     d????-??-*) ;;
@@ -34,6 +34,7 @@ try() {
   exec "$agent";
 };
 say "machine $(uname -m)";
+user=$(id -u);
 read -r hash size || exit 1;
 for each in "$@"; do try "$each"; done;
 exit 1;

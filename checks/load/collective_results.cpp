@@ -38,7 +38,7 @@ std::map<DeviceId, std::map<PlaneId, RankHistory>> rank_histories(const Cluster&
 }
 
 void judge_collective_results(const Cluster& cluster, Findings& findings) {
-  if (std::count(cluster.load->engines.begin(), cluster.load->engines.end(), Engine::builtin) == 0) return;
+  if (!cluster.load->has(Engine::builtin)) return;
   auto histories = rank_histories(cluster);
   for (const DeviceId host : loaded_hosts(cluster)) {
     if (!histories.contains(host)) findings.on(host).skip("it has no cable in the plan");

@@ -9,7 +9,7 @@ namespace starctl::checks {
 namespace {
 
 void judge_nccl_host(const Cluster& cluster, Findings& findings) {
-  if (std::count(cluster.load->engines.begin(), cluster.load->engines.end(), Engine::nccl) == 0) return;
+  if (!cluster.load->has(Engine::nccl)) return;
   const NcclGrades grades = grade_nccl_hosts(cluster);
   std::map<DeviceId, std::size_t> telling;
   for (std::size_t i = 0; i < grades.runs.size(); ++i) {

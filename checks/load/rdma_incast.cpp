@@ -103,7 +103,7 @@ void judge_rdma_incast(const Cluster& cluster, Findings& findings) {
     if (!transfer.record.starter->latency) incast.rates.push_back(transfer.bits_per_second());
   }
   for (const auto& [target, incast] : incasts) judge_incast(cluster, target, incast, findings);
-  const bool was_asked = std::count(cluster.load->patterns.begin(), cluster.load->patterns.end(), Pattern::incast) > 0;
+  const bool was_asked = cluster.load->has(Pattern::incast);
   for (const DeviceId host : was_asked&& incasts.empty() ? loaded_hosts(cluster) : std::vector<DeviceId>())
     findings.on(host).skip("an incast needs three working ports on a rail");
 }

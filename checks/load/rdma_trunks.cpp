@@ -11,7 +11,7 @@ namespace {
 
 void judge_rdma_trunks(const Cluster& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
-  if (std::count(cluster.load->patterns.begin(), cluster.load->patterns.end(), Pattern::spines) == 0) return;
+  if (!cluster.load->has(Pattern::spines)) return;
   std::set<PortId> crossed;
   for (const Transfer& transfer : cluster.facts.load.transfers) {
     if (transfer.trunks && transfer.is_whole()) crossed.insert(transfer.trunks->begin(), transfer.trunks->end());

@@ -101,6 +101,7 @@ void add_rdma_items(const CapturePlan& plan, std::vector<CaptureItem>& items) {
   for (auto& glob : under("/sys/class/infiniband/*/", {"fw_ver", "hca_type", "board_id", "parent"}))
     files.push_back(std::move(glob));
   items.push_back({"infiniband", Source::files, files});
+  if (plan.ports_only) return;
   items.push_back({"ibv_devinfo", Source::command, {"ibv_devinfo"}, Privilege::user, adapters});
   items.push_back({"rdma.system", Source::command, {"rdma", "system", "show"}, Privilege::user, adapters});
   if (!plan.wants(Costly::counters)) return;

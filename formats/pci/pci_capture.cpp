@@ -91,6 +91,7 @@ void add_pci_items(const CapturePlan& plan, std::vector<CaptureItem>& items) {
   auto files =
       under("/sys/bus/pci/devices/*/", {"class", "vendor", "device", "current_link_*", "max_link_*", "numa_node",
                                         "power_state", "aer_dev_*", "iommu_group/type", "sriov_numvfs"});
+  if (plan.ports_only) files.clear();
   files.emplace_back("/sys/bus/pci/slots/*/address");
   items.push_back({"pci", Source::files, files});
   items.push_back(

@@ -3,7 +3,7 @@ name: guests
 hosts:
   - names: gpu[1-4]
 switches:
-  - names: leaf[1-2]
+  - names: leaf[1-3]
     role: leaf
     os: linux
   - names: spine[1-2]

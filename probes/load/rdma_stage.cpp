@@ -54,8 +54,8 @@ class RdmaStage {
   bool run() {
     if (ports_.empty()) return true;
     const auto& patterns = cluster_.load->patterns;
-    const auto wants = [&](Pattern pattern) { return std::count(patterns.begin(), patterns.end(), pattern) > 0; };
-    if (wants(Pattern::spines) && !find_paths()) return false;
+
+    if (cluster_.load->has(Pattern::spines) && !find_paths()) return false;
     for (const TransferSpec& spec : transfer_specs(*cluster_.load)) {
       for (const Pattern pattern : patterns) {
         if (!run_rounds(rounds_of(pattern, spec), pattern, false)) return false;
@@ -67,7 +67,7 @@ class RdmaStage {
                       Pattern::rail, true))
         return false;
     }
-    return !wants(Pattern::incast) || run_incast();
+    return !cluster_.load->has(Pattern::incast) || run_incast();
   }
 
  private:

@@ -7,7 +7,8 @@
 namespace starctl {
 namespace {
 
-// Four QEMU guests with real verbs, two under each leaf. They are slow to start, so each test does much.
+// Four QEMU guests with real verbs, under three leaves so that trunks can be told apart.
+// They are slow to start, so each test does much.
 class LoadedGuests : public LabTest {
  protected:
   Words lab_arguments() override { return {"--rdma", "-i", SOURCE_FOLDER "/lab/rdma"}; }
@@ -60,7 +61,7 @@ TEST_F(LoadedGuests, EveryOperationAndPatternPassesAndReplays) {
   const Report usual = rdma({});
   EXPECT_EQ(usual.status(), 0) << usual;
   EXPECT_EQ(usual.devices("rdma.loopback", Status::pass), "gpu[1-4]");
-  EXPECT_EQ(usual.findings("rdma.trunks", Status::pass).size(), 4U);
+  EXPECT_EQ(usual.findings("rdma.trunks", Status::pass).size(), 6U);
   EXPECT_THAT(said(usual, "rdma.incast", Status::skip), HasSubstr("2 senders"));
 
   const Report collectives = perform("probe collective", {"--size", "4K,600K", "--algorithm", "ring,halving-doubling",
@@ -70,6 +71,12 @@ TEST_F(LoadedGuests, EveryOperationAndPatternPassesAndReplays) {
             "14 over verbs");
   const Report soaked = perform("probe soak", {"--time", "4s", "--model", "moe"});
   EXPECT_EQ(soaked.devices("soak.traffic", Status::pass), "gpu[1-4]") << soaked;
+}
+
+TEST_F(LoadedGuests, AcceptanceRunsEveryStageThatAppliesLoad) {
+  const Report accepted = validate({"--soak", "3s"});
+  for (const char* check : {"rdma.transfer", "collective.results", "soak.traffic"})
+    EXPECT_EQ(accepted.devices(check, Status::pass), "gpu[1-4]") << check << accepted;
 }
 
 TEST_F(LoadedGuests, EachMisconfigurationIsExplainedAndTheOtherPairsGoOn) {
@@ -111,6 +118,8 @@ TEST_F(LoadedGuests, AThrottledCableIsNamedByTransfersAndByCollectives) {
   const Report transfers = rail_writes({"--pattern", "loopback,rail"});
   EXPECT_THAT(said(transfers, "rdma.*"), testing::MatchesRegex("gpu3:rail0: [^\n]*so it is the cable[^\n]*\n"))
       << transfers;
+  // At 2M one cell of the matrix would outlast Soft-RoCE's retries.
+  inject({"throttle", "gpu3:rail0", "--speed", "6M"});
   const Report collectives = perform("probe collective", {"--size", "4K", "--collective", "all-reduce"});
   EXPECT_THAT(said(collectives, "collective.*"), testing::MatchesRegex("gpu3:rail0: slow NIC or cable[^\n]*\n"))
       << collectives;
@@ -120,8 +129,8 @@ TEST_F(LoadedGuests, AThrottledCableIsNamedByTransfersAndByCollectives) {
   const Report across = rail_writes({"--pattern", "rail,spines"});
   const auto named = across.findings("rdma.*", Status::fail);
   ASSERT_EQ(named.size(), 1U) << across;
-  // With two leaves, whatever crosses one of a spine's cables crosses the other, so both are named.
-  EXPECT_THAT(named[0].observed, testing::AllOf(HasSubstr("leaf1:Ethernet72"), HasSubstr("leaf2:Ethernet72")));
+  EXPECT_EQ(concat(named[0].device, ':', named[0].component), "leaf2:Ethernet72") << named[0];
+  EXPECT_THAT(named[0].observed, testing::Not(HasSubstr("leaf1:Ethernet72")));
 }
 
 TEST_F(LoadedGuests, TheSweepSendsDatagramsOnTheTracedPathsAndCatchesAFilterOnRoce) {
@@ -146,10 +155,10 @@ TEST_F(LoadedGuests, TheSweepSendsDatagramsOnTheTracedPathsAndCatchesAFilterOnRo
   inject({"loss", "leaf1:Ethernet72", "--rate", "10%"});
   EXPECT_THAT(diagnose(quick).culprits(), testing::ElementsAre("link leaf1:Ethernet72 spine2:Ethernet0"));
   mend();
-  inject({"drop-roce", "leaf2"});
+  inject({"drop-roce", "leaf1"});
   const Report filtered = diagnose(quick);
   EXPECT_THAT(filtered.at("/verdict/summary"), HasSubstr("drops RoCE")) << filtered;
-  EXPECT_EQ(filtered.devices("fabric.transport", Status::fail), "gpu[3-4]");
+  EXPECT_EQ(filtered.devices("fabric.transport", Status::fail), "gpu[1-2]");
 
   // The stand-in's memory is the host's, so this shows the way to peermem and not a GPU.
   mend();
