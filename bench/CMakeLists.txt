@@ -1,3 +1,10 @@
+add_library(locate_scenarios STATIC EXCLUDE_FROM_ALL locate/scenario.cpp locate/score.cpp locate/voting.cpp)
+starctl_batch(locate_scenarios)
+starctl_expose_folder(locate_scenarios PUBLIC bench)
+target_link_libraries(locate_scenarios PUBLIC starctl_diagnose)
+add_executable(locate_bench EXCLUDE_FROM_ALL locate_bench.cpp)
+target_link_libraries(locate_bench PRIVATE locate_scenarios fmt::fmt)
+
 pkg_check_modules(open_mpi QUIET IMPORTED_TARGET ompi-c)
 if(open_mpi_FOUND)
   add_executable(mpi_allreduce EXCLUDE_FROM_ALL mpi_allreduce.cpp)

@@ -164,6 +164,7 @@ const std::vector<Check>& all_checks() {
       fabric_coverage(),
       fabric_path(),
       fabric_loss(),
+      fabric_delay(),
       fabric_background(),
       fabric_rails(),
       fabric_transport(),

@@ -132,6 +132,7 @@ Check subnet_manager();
 Check fabric_coverage();
 Check fabric_path();
 Check fabric_loss();
+Check fabric_delay();
 Check fabric_background();
 Check fabric_rails();
 Check fabric_transport();

@@ -7,6 +7,8 @@
 #include "core/escape.h"
 #include "core/files.h"
 #include "core/host_set.h"
+#include "diagnose/job_verdict.h"
+#include "playbooks/conclusion.h"
 #include "playbooks/judge.h"
 #include "reports/json.h"
 
@@ -15,29 +17,6 @@ namespace {
 
 bool selects(const Selection& selection) {
   return !selection.hosts.empty() || !selection.racks.empty() || !selection.plane.empty();
-}
-
-Manifest manifest_for(const std::string& command, const RunFlags& flags) {
-  std::string repeated = "-i " + shell_quote(flags.inventory) + flags.access.to_repeat();
-  const Selection& selection = flags.selection;
-  for (const auto& [flag, value] : {std::pair("--hosts", selection.hosts),
-                                    {"--racks", selection.racks},
-                                    {"--plane", selection.plane},
-                                    {"--probe-port", flags.probe_port},
-                                    {"--profile", flags.profile},
-                                    {"--waivers", flags.waivers},
-                                    {"--container", flags.container}}) {
-    if (!value.empty()) repeated += concat(' ', flag, ' ', shell_quote(value));
-  }
-  return {kRunFormatVersion,
-          STARCTL_VERSION,
-          command,
-          fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
-          flags.local,
-          selection,
-          flags.local ? "" : repeated,
-          flags.container,
-          flags.apply};
 }
 
 std::vector<std::string> skipped_stages(const RunFlags& flags) {
@@ -97,8 +76,11 @@ Result<RunResult> replay(const std::string& command, const RunFlags& flags) {
   if (const auto added = add_waivers(flags.waivers, stored->plan.playbook); !added) return added.error();
   if (const auto set = override_settings(flags.settings, stored->plan.playbook); !set) return set.error();
   stored->plan.manifest.command = command;
-  RunResult result = judge_run(stored->plan, stored->facts);
-  result.folder = flags.from;
+  if (stored->plan.manifest.offline && command != "diagnose")
+    return Error{flags.from + " holds only logs or recorded probes", "Judge it with `starctl diagnose --from`."};
+  auto result = stored->plan.manifest.offline ? judge_offline(stored->plan, stored->facts)
+                                              : judge_run(stored->plan, stored->facts);
+  if (result) result->folder = flags.from;
   return result;
 }
 
@@ -115,6 +97,11 @@ Result<RunPlan> plan_for(const std::string& command, const std::string& default_
   if (!profiles) return profiles.error();
   Manifest manifest = manifest_for(command, flags);
   manifest.skipped_stages = skipped_stages(flags);
+  if (!flags.job.empty() && flags.selection.hosts.empty() && flags.selection.racks.empty()) {
+    constexpr std::size_t kWitnesses = 32;
+    manifest.selection.hosts = hosts_to_examine(*inventory, read_job(flags.job, aliases_in(*inventory, nullptr), {}),
+                                                flags.only_the_jobs_hosts ? 0 : kWitnesses);
+  }
   return make_run_plan(std::move(manifest), std::move(*inventory), std::move(*playbook), std::move(*profiles));
 }
 
@@ -139,15 +126,40 @@ Result<RunResult> run(const RunPlan& plan, const RunFlags& flags) {
   ProgressDisplay progress(flags.output);
   const std::string state_folder = flags.state_folder.empty() ? shared_state_folder() : flags.state_folder;
   const RunOptions run_options{
-      *probe_port,       *bmc, flags.local ? "" : state_folder, {idle->begin(), idle->end()}, *node_names,
-      flags.even_if_busy};
+      *probe_port,        *bmc,      flags.local ? "" : state_folder, {idle->begin(), idle->end()}, *node_names,
+      flags.even_if_busy, &flags.job};
   RunResult result = run_playbook(plan, pool, run_options, *writer, progress).result;
   if (folder_is_optional && result.overall != Overall::fail) writer->discard();
   result.folder = writer->folder();
   return result;
 }
 
-// It only saves a replay, so failing to write it changes no result.
+}  // namespace
+
+Manifest manifest_for(const std::string& command, const RunFlags& flags) {
+  std::string repeated = (flags.inventory.empty() ? "" : "-i " + shell_quote(flags.inventory)) +
+                         flags.access.to_repeat() + flags.more_to_repeat;
+  const Selection& selection = flags.selection;
+  for (const auto& [flag, value] : {std::pair("--hosts", selection.hosts),
+                                    {"--racks", selection.racks},
+                                    {"--plane", selection.plane},
+                                    {"--probe-port", flags.probe_port},
+                                    {"--profile", flags.profile},
+                                    {"--waivers", flags.waivers},
+                                    {"--container", flags.container}}) {
+    if (!value.empty()) repeated += concat(' ', flag, ' ', shell_quote(value));
+  }
+  return {kRunFormatVersion,
+          STARCTL_VERSION,
+          command,
+          fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
+          flags.local,
+          selection,
+          flags.local ? "" : std::string(trim(repeated)),
+          flags.container,
+          flags.apply};
+}
+
 void store_result(FinishedRun& run) {
   const std::string file = concat(run.result.folder, '/', kResultFile);
   if (const auto written = write_file(file, run.json(), IfExists::replace); !written) {
@@ -155,8 +167,6 @@ void store_result(FinishedRun& run) {
     print_error("starctl", written.error());
   }
 }
-
-}  // namespace
 
 void RunFlags::add_run_to(CommandLine& command) {
   add_inventory_flag(command, inventory);
@@ -232,7 +242,11 @@ Result<FinishedRun> result_of(const std::string& command, const std::string& def
 Result<Exit> run_or_replay(const std::string& command, const std::string& default_playbook, const RunFlags& flags) {
   auto done = result_of(command, default_playbook, flags);
   if (!done) return done.error();
-  return flags.output.json ? print(done->json(), exit_for(done->result.overall)) : print(done->result, flags.output);
+  return print(*done, flags.output);
+}
+
+Result<Exit> print(FinishedRun& run, const OutputFlags& output) {
+  return output.json ? print(run.json(), exit_for(run.result.overall)) : print(run.result, output);
 }
 
 std::string node_name_map_of(const std::string& flag, const std::string& inventory) {

@@ -4,6 +4,8 @@
 
 #include "cli/access_flags.h"
 #include "cli/bmc_flags.h"
+#include "evidence/job_records.h"
+#include "evidence/manifest.h"
 #include "inventory/cabling/survey.h"
 #include "inventory/scope.h"
 #include "remote/pool.h"
@@ -33,6 +35,9 @@ struct RunFlags {
   bool apply = false;
   bool even_if_busy = false;
   bool both_ways = false;
+  JobEvidence job;
+  bool only_the_jobs_hosts = false;
+  std::string more_to_repeat;
   AccessFlags access;
   BmcFlags bmc;
   OutputFlags output;
@@ -56,7 +61,12 @@ struct FinishedRun {
 };
 Result<FinishedRun> finished(Result<RunResult> result);
 
-// The same, without printing.
+Result<Exit> print(FinishedRun& run, const OutputFlags& output);
+// It only saves a replay, so failing to write it changes no result.
+void store_result(FinishedRun& run);
+Manifest manifest_for(const std::string& command, const RunFlags& flags);
+
+// As run_or_replay, without printing.
 Result<FinishedRun> result_of(const std::string& command, const std::string& default_playbook, const RunFlags& flags);
 
 // The flag's file, or else `node-name-map` beside the inventory, which need not exist.

@@ -27,6 +27,7 @@ std::optional<CountedTraffic> counted_towards(const PortRises& rises, PortId arr
 bool is_within_switches(const Inventory& inventory, const Part& part, const std::set<PlaneId>& planes) {
   if (const auto* cable = std::get_if<CableId>(&part))
     return inventory.is_trunk(*cable) && planes.contains(inventory[*cable].plane);
+  if (inventory[std::get<DeviceId>(part)].is_host()) return false;
   const auto ports = inventory.ports_of(std::get<DeviceId>(part));
   return !ports.empty() && planes.contains(inventory[cable_of(ports.front())].plane);
 }
@@ -41,7 +42,7 @@ void add_port_counts(const SweepGround& ground, const ClusterFacts& facts, const
   auto of_hosts = fabric.faults;
   std::erase_if(of_hosts, [&](const LocatedFault& fault) {
     const auto* cable = std::get_if<CableId>(&fault.suspect.part);
-    return cable == nullptr || inventory.is_trunk(*cable);
+    return cable == nullptr ? !inventory[std::get<DeviceId>(fault.suspect.part)].is_host() : inventory.is_trunk(*cable);
   });
   std::map<PortId, PacketTally> maybe_across;
   for (const Observation& seen : observations) {

@@ -5,6 +5,7 @@
 
 #include "checks/catalogue.h"
 #include "checks/fabric/swept_cables.h"
+#include "diagnose/delays.h"
 
 namespace starctl {
 namespace {
@@ -13,43 +14,47 @@ namespace {
 constexpr double kReportedFault = 0.95;
 constexpr double kDarkDevice = 0.97;
 constexpr double kLossOnEveryPort = 0.8;
+constexpr double kMostForADelay = 0.95;  // a standing queue looks the same
+
+// Checks that read the kernel's log, and so tell of the past.
+const std::set<std::string_view> kChecksOfTheLog = {"gpu.xid",           "kernel.log",       "kernel.device_resets",
+                                                    "kernel.hung_tasks", "kernel.oom_kills", "nic.flaps",
+                                                    "nvswitch.sxid"};
+const std::set<std::string_view> kAccusingLinkChecks = {"link.state", "link.errors",  "link.flaps", "link.ber",
+                                                        "pfc.storm",  "pfc.deadlock", "fabric.path"};
 
 class Accuser {
  public:
-  Accuser(const Inventory& inventory, const ClusterFacts& facts, const std::vector<Finding>& findings)
+  Accuser(const Inventory& inventory, const ClusterFacts* facts, const std::vector<Finding>& findings)
       : inventory_(inventory), facts_(facts), findings_(findings) {}
 
   // All of a host's cables do not go bad together.
-  void add_lossy_hosts(const FabricFacts& fabric) {
-    std::map<DeviceId, std::vector<const LocatedFault*>> by_host;
-    for (const LocatedFault& fault : fabric.faults) {
-      const auto* cable = std::get_if<CableId>(&fault.suspect.part);
-      if (cable == nullptr || !fault.confirmed) continue;
-      const auto [a, b] = ends_of(*cable);
-      if (inventory_.owner(a).is_host() != inventory_.owner(b).is_host())
-        by_host[inventory_[inventory_.owner(a).is_host() ? a : b].device].push_back(&fault);
-    }
-    for (const auto& [host, faults] : by_host) {
-      const auto ports = inventory_.ports_of(host);
-      const auto probed = std::count_if(ports.begin(), ports.end(), [&](PortId port) {
-        return fabric.cables[index_of(cable_of(port))].untested.empty();
-      });
-      if (faults.size() < 2 || std::ssize(faults) < probed) continue;
-      Accusation& accusation = entry_for(host, "", kLossOnEveryPort);
-      accusation.charge = "loses packets on every port";
-      accusation.remedy = "Look at its firewall, rate limits and drop counters before touching its cables.";
-      for (const LocatedFault* fault : faults) {
-        accusation.culprit.evidence.push_back(concat("Flows across the ",
-                                                     checks::describe(inventory_, fault->suspect.part), ' ',
-                                                     checks::describe_loss(inventory_, *fault), '.'));
-        accusation.culprit.alternatives.push_back(culprit_for(fault->suspect.part, 1 - kLossOnEveryPort));
-        lossy_with_host_.insert(fault->suspect.part);
-      }
-    }
+  void add_lossy_host(DeviceId host, const LocatedFault& fault) {
+    Accusation& accusation = entry_for(host, "", std::min(fault.suspect.probability, kLossOnEveryPort));
+    accusation.charge = "loses packets on every port";
+    accusation.remedy = checks::kLossyHostRemedy;
+    accusation.culprit.evidence.push_back(concat("Its flows ", checks::describe_loss(inventory_, fault), '.'));
+    for (const PortId port : inventory_.ports_of(host))
+      accusation.culprit.alternatives.push_back(culprit_for(inventory_, cable_of(port), 1 - kLossOnEveryPort));
   }
 
-  void add_loss(const LocatedFault& fault) {
-    if (!fault.confirmed || lossy_with_host_.contains(fault.suspect.part)) return;
+  void add_delay(const LocatedDelay& delay) {
+    if (!delay.confirmed) return;
+    Accusation& accusation = entry_for(delay.suspect.part, "", std::min(delay.suspect.probability, kMostForADelay));
+    if (accusation.charge.empty())
+      accusation.charge =
+          delay.grows_with_size
+              ? "is slow"
+              : concat("adds about ", decimal(static_cast<double>(delay.added.count()) / 1000, 1), " us of delay");
+    if (accusation.remedy.empty()) accusation.remedy = find_check("fabric.delay")->spec.remedy;
+    accusation.culprit.evidence.push_back(checks::describe_delay(delay) + ".");
+    add_alternatives(delay.alternatives, accusation.culprit);
+  }
+
+  void add_loss(const LocatedFault& fault, Proof proof) {
+    if (!fault.confirmed) return;
+    const auto* device = std::get_if<DeviceId>(&fault.suspect.part);
+    if (device != nullptr && inventory_[*device].is_host()) return add_lossy_host(*device, fault);
     const auto* cable = std::get_if<CableId>(&fault.suspect.part);
     Accusation& accusation = entry_for(fault.suspect.part, "", fault.suspect.probability);
     accusation.charge =
@@ -63,6 +68,11 @@ class Accuser {
                   concat("Flows that may have crossed it ", checks::describe(fault.affected), '.')};
       return;
     }
+    if (fault.is_selective || fault.only_to) {
+      accusation.charge = fault.only_to ? "drops the flows for " + inventory_[*fault.only_to].name
+                                        : "black-holes some of the flows that cross it";
+      accusation.remedy = "Look for a missing route, a filter or a damaged forwarding entry there.";
+    }
     if (drops_only_roce(fault)) {
       accusation.charge = "drops RoCE (UDP port 4791) and passes other UDP";
       accusation.remedy = "Look for an ACL or a QoS policy on UDP port 4791.";
@@ -73,11 +83,8 @@ class Accuser {
     if (fault.beside.sent > 0)
       evidence.push_back(
           concat("Flows that share their other cables but avoid it ", checks::describe(fault.beside), '.'));
-    evidence.emplace_back("The loss repeated when it was probed again.");
-    for (const Suspect& other : fault.alternatives) {
-      Culprit& alternative = accusation.culprit.alternatives.emplace_back(culprit_for(other.part, other.probability));
-      alternative.evidence = {"The same flows cross it."};
-    }
+    if (proof == Proof::repeated) evidence.emplace_back("The loss repeated when it was probed again.");
+    add_alternatives(fault.alternatives, accusation.culprit);
   }
 
   // A device that does not answer, and whose every link is dark from the other side, is off. Silence alone is not.
@@ -90,7 +97,7 @@ class Accuser {
     }
     for (std::size_t i = 0; i < inventory_.devices().size(); ++i) {
       const auto device = id_at<DeviceId>(i);
-      const auto& login = facts_[device].login;
+      const auto& login = (*facts_)[device].login;
       if (login || (login.error().kind != ErrorKind::unreachable && login.error().kind != ErrorKind::timed_out))
         continue;
       const auto ports = inventory_.ports_of(device);
@@ -112,11 +119,14 @@ class Accuser {
         check != nullptr ? check->spec : CheckSpec{};  // a site's own check is none of the catalogue's
     if (finding.status != Status::fail || !device || spec.weight == Weight::tuning) return;
     const bool is_under_load = spec.needs >= Needs::ping && spec.needs <= Needs::soak;
-    if (spec.needs != Needs::capture && !is_under_load && finding.check != "fabric.path") return;
+    if (spec.needs != Needs::capture && !is_under_load && !kAccusingLinkChecks.contains(finding.check)) return;
+    if (names_no_part(finding)) return;
     const auto port = port_of(finding);
     if (port && explained_.contains(cable_of(*port))) return;
     Accusation& accusation =
         port ? entry_for(cable_of(*port), "", kReportedFault) : entry_for(*device, finding.component, kReportedFault);
+    accusation.is_only_logged =
+        (accusation.is_only_logged || accusation.culprit.evidence.empty()) && kChecksOfTheLog.contains(finding.check);
     if (!port && spec.blames != Blames::host && !finding.component.empty())
       accusation.culprit.kind = spec.blames == Blames::gpu ? CulpritKind::gpu : CulpritKind::nic;
     if (!port && spec.blames == Blames::nic) accusation.blames = VerdictClass::network;
@@ -141,8 +151,15 @@ class Accuser {
   }
 
  private:
+  void add_alternatives(const std::vector<Suspect>& others, Culprit& culprit) const {
+    for (const Suspect& other : others)
+      culprit.alternatives.emplace_back(culprit_for(inventory_, other.part, other.probability)).evidence = {
+          "The same flows cross it."};
+  }
+
   bool drops_only_roce(const LocatedFault& fault) const {
-    const auto& flows = facts_.sweep.flows;
+    if (facts_ == nullptr) return false;
+    const auto& flows = facts_->sweep.flows;
     const auto only_plain = std::count_if(flows.begin(), flows.end(), [](const auto& entry) {
       return entry.second.trace.plain_udp_passed && !entry.second.trace.round_trip;
     });
@@ -160,27 +177,16 @@ class Accuser {
     return device && !finding.peer_device.empty() ? inventory_.find_port(*device, finding.component) : std::nullopt;
   }
 
-  Culprit culprit_for(const Part& part, double confidence) const {
-    if (const auto* device = std::get_if<DeviceId>(&part)) {
-      return {.kind = inventory_[*device].is_host() ? CulpritKind::host : CulpritKind::network_switch,
-              .device = inventory_[*device].name,
-              .confidence = confidence};
-    }
-    const auto [a, b] = ends_of(std::get<CableId>(part));
-    return {CulpritKind::link,  inventory_.owner(a).name,
-            inventory_[a].name, inventory_.owner(b).name,
-            inventory_[b].name, "",
-            confidence};
-  }
-
   CulpritKind kind_of_component(DeviceId host, const std::string& address) const {
-    const PciDevice* device = facts_[host].pci ? facts_[host].pci->find(address) : nullptr;
+    const PciDevice* device = facts_ != nullptr && (*facts_)[host].pci ? (*facts_)[host].pci->find(address) : nullptr;
     if (device != nullptr && device->kind == PciKind::gpu) return CulpritKind::gpu;
     return device != nullptr && device->kind == PciKind::nic ? CulpritKind::nic : CulpritKind::host;
   }
 
   Accusation& entry_for(const Part& part, const std::string& component, double confidence) {
-    const auto [entry, is_new] = accusations_.try_emplace({part, component}, Accusation{culprit_for(part, confidence)});
+    const auto [entry, is_new] = accusations_.try_emplace(
+        {part, component},
+        Accusation{.culprit = culprit_for(inventory_, part, confidence), .charge = "", .remedy = "", .part = part});
     Culprit& culprit = entry->second.culprit;
     culprit.confidence = std::max(culprit.confidence, confidence);
     if (!is_new) return entry->second;
@@ -202,24 +208,42 @@ class Accuser {
   }
 
   const Inventory& inventory_;
-  const ClusterFacts& facts_;
+  const ClusterFacts* facts_;
   const std::vector<Finding>& findings_;
   std::map<std::pair<Part, std::string>, Accusation> accusations_;
 
   std::set<CableId> explained_;
-  std::set<Part> lossy_with_host_;
 };
 
 }  // namespace
 
-std::vector<Accusation> accuse(const Inventory& inventory, const ClusterFacts& facts, const FabricFacts* fabric,
+Culprit culprit_for(const Inventory& inventory, const Part& part, double confidence) {
+  if (const auto* device = std::get_if<DeviceId>(&part)) {
+    return {.kind = inventory[*device].is_host() ? CulpritKind::host : CulpritKind::network_switch,
+            .device = inventory[*device].name,
+            .confidence = confidence};
+  }
+  const auto [a, b] = ends_of(std::get<CableId>(part));
+  return {CulpritKind::link, inventory.owner(a).name, inventory[a].name, inventory.owner(b).name, inventory[b].name, "",
+          confidence};
+}
+
+bool names_no_part(const Finding& finding) {
+  // A collective or a soak that breaks is reported on whoever noticed, and a cable that the plan lacks on no cable.
+  static const std::set<std::string_view> checks = {"host.reachable", "fabric.background", "fabric.transport",
+                                                    "collective.results", "soak.traffic"};
+  return checks.contains(finding.check) || (finding.check == "fabric.path" && finding.peer_device.empty());
+}
+
+std::vector<Accusation> accuse(const Inventory& inventory, const ClusterFacts* facts, const FabricFacts* fabric,
                                const std::vector<Finding>& findings) {
   Accuser accuser(inventory, facts, findings);
   if (fabric != nullptr) {
-    accuser.add_lossy_hosts(*fabric);
-    for (const LocatedFault& fault : fabric->faults) accuser.add_loss(fault);
+    for (const LocatedFault& fault : fabric->faults)
+      accuser.add_loss(fault, facts != nullptr ? Proof::repeated : Proof::recorded);
+    for (const LocatedDelay& delay : fabric->delays) accuser.add_delay(delay);
   }
-  accuser.add_dark_devices();
+  if (facts != nullptr) accuser.add_dark_devices();
   for (const Finding& finding : findings) accuser.add_failed_check(finding);
   return accuser.take();
 }

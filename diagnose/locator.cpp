@@ -6,69 +6,22 @@
 #include <queue>
 
 namespace starctl {
+
 namespace {
 
-// Before any evidence, one sweep in twenty has a bad cable and one in two hundred a bad switch.
-constexpr double kCablePrior = 0.05;
-constexpr double kSwitchPrior = 0.005;
 constexpr double kLeastCertaintyOfFault = 0.95;
 constexpr double kLeastShareOfAlternative = 0.05;  // of the suspect's own probability
 constexpr double kMostConfidence = 0.999;          // the model itself may be wrong
-constexpr double kSuspiciousBackground = 2e-4;
+constexpr double kLeastImprovement = 0.01;
 constexpr int kMostPasses = 6;
+constexpr std::size_t kMostFaults = 400;
 
-// Loss rates evenly spaced in log-odds, from 0.03% to 99.9%, and then all.
-const std::vector<double>& rates() {
-  static const std::vector<double> grid = [] {
-    std::vector<double> all;
-    for (int step = -32; step <= 28; ++step) all.push_back(1 / (1 + std::exp(-step / 4.0)));
-    all.push_back(1);
-    return all;
-  }();
-  return grid;
-}
-
-// Which packets a fault harms.
-struct Manner {
-  std::optional<std::size_t> side;  // the end of a cable that they go to
-  bool only_large;
-  double prior;
-
-  bool harms(std::size_t towards, bool large) const { return (!side || side == towards) && (large || !only_large); }
-};
-const std::vector<Manner> kCableManners = {{{}, false, 0.35}, {0, false, 0.2}, {1, false, 0.2},
-                                           {{}, true, 0.11},  {0, true, 0.07}, {1, true, 0.07}};
-const std::vector<Manner> kSwitchManners = {{{}, false, 0.8}, {{}, true, 0.2}};
-
-struct Touch {
-  std::size_t observation;
-  double share;
-  std::size_t side;
-};
-
-struct Candidate {
-  Part part;
-  double log_prior = 0;
-  std::vector<Touch> touches{};
-};
-
-struct Fit {
-  std::size_t candidate = 0;
-  double log_odds = -HUGE_VAL;  // that it is faulty, given the other faults in the model
-  const Manner* manner = nullptr;
-  double rate = 0;
-
-  bool operator<(const Fit& other) const { return log_odds < other.log_odds; }
-};
-
-double log_sum(double a, double b) { return a < b ? log_sum(b, a) : a + std::log1p(std::exp(b - a)); }
+using FaultIds = std::vector<std::size_t>;
 
 class Locator {
  public:
-  Locator(const Inventory& inventory, const std::vector<Observation>& observations)
-      : inventory_(inventory), observations_(observations), model_(observations) {
-    find_candidates();
-  }
+  Locator(const Inventory& inventory, const std::vector<Observation>& observations, Candidates& candidates)
+      : inventory_(inventory), observations_(observations), candidates_(candidates), model_(observations) {}
 
   LossModel& model() { return model_; }
 
@@ -76,208 +29,223 @@ class Locator {
   double search() {
     // Each fault is chosen given the earlier ones, so later passes give those a second look.
     for (int pass = 0; pass < kMostPasses; ++pass) {
-      const bool added = add_faults();
-      model_.refit_background();
-      if (!reconsider_faults() && !added) break;
+      const bool added = !add_faults(candidates_.screen(model_)).empty();
+      model_.refit_noise();
+      const bool swapped = reconsider_faults();
+      if (!regroup_faults() && !swapped && !added) break;
     }
-    double total = model_.log_posterior();
-    for (const auto& [id, fault] : faults_)
-      total +=
-          candidates_[fault.candidate].log_prior + std::log(fault.manner->prior / static_cast<double>(rates().size()));
-    return total;
+    return score();
   }
 
-  std::vector<LocatedFault> report() {
-    std::map<Part, std::vector<std::size_t>> by_part;
-    for (const auto& [id, fit] : faults_) by_part[candidates_[fit.candidate].part].push_back(id);
-    std::vector<LocatedFault> located;
-    for (const auto& [part, ids] : by_part) {
-      if (auto fault = weigh(ids)) located.push_back(std::move(*fault));
+  Location report() {
+    std::map<Site, FaultIds> by_site;
+    for (const auto& [id, fit] : faults_) by_site[fit.site].push_back(id);
+    Location location{.background = {model_.background()}};
+    for (const auto& [site, ids] : by_site) {
+      if (auto fault = weigh(ids)) location.faults.push_back(std::move(*fault));
     }
-    std::stable_sort(located.begin(), located.end(),
-                     [](const auto& a, const auto& b) { return a.suspect.probability > b.suspect.probability; });
-    return located;
+    std::stable_sort(location.faults.begin(), location.faults.end(), [](const auto& a, const auto& b) {
+      return a.fault.suspect.probability > b.fault.suspect.probability;
+    });
+    for (std::size_t i = 0; i < observations_.size(); ++i)
+      location.freaks += observations_[i].packets.loss().value >= 0.1 && model_.is_freak(i) ? 1 : 0;
+    return location;
   }
 
  private:
-  template <class Visit>
-  void for_each_part(const Observation& seen, const Visit& visit) const {
-    for (const Crossing& crossing : seen.path->crossings) {
-      visit(Part(cable_of(crossing.arrival)), crossing);
-      if (!inventory_.owner(crossing.arrival).is_host()) visit(Part(inventory_[crossing.arrival].device), crossing);
-    }
-  }
+  Fit fit(const Site& site) { return fit_fault(site, candidates_, model_, observations_); }
 
-  void find_candidates() {
-    const auto& devices = inventory_.devices();
-    const auto switches =
-        std::count_if(devices.begin(), devices.end(), [](const Device& device) { return !device.is_host(); });
-    for (const Observation& seen : observations_) {
-      if (seen.packets.lost == 0) continue;
-      for_each_part(seen, [&](const Part& part, const Crossing& /*crossing*/) {
-        if (!candidate_of_.try_emplace(part, candidates_.size()).second) return;
-        const double prior = std::holds_alternative<CableId>(part)
-                                 ? kCablePrior / static_cast<double>(inventory_.cables().size())
-                                 : kSwitchPrior / static_cast<double>(switches);
-        candidates_.push_back({part, std::log(prior)});
-      });
-    }
-    for (std::size_t i = 0; i < observations_.size(); ++i) {
-      for_each_part(observations_[i], [&](const Part& part, const Crossing& crossing) {
-        const auto found = candidate_of_.find(part);
-        if (found == candidate_of_.end()) return;
-        auto& touches = candidates_[found->second].touches;
-        if (touches.empty() || touches.back().observation != i)
-          touches.push_back({i, 0, index_of(crossing.arrival) % 2});
-        const double share = touches.back().share + crossing.share;
-        touches.back().share = share > 0.9999 ? 1 : share;
-      });
-    }
-  }
-
-  // Averages over manners and rates, so that a part earns nothing for having more ways to fit.
-  Fit fit(std::size_t index) const {
-    const Candidate& candidate = candidates_[index];
-    Fit result{index};
-    double best = -HUGE_VAL;
-    for (const double rate : rates()) {
-      std::array<double, 4> gains{};  // by side and size
-      for (const auto& [observation, share, side] : candidate.touches) {
-        gains.at(side * 2 + (observations_[observation].large ? 1 : 0)) += model_.gain(observation, {0, share, rate});
-      }
-      for (const Manner& manner : std::holds_alternative<CableId>(candidate.part) ? kCableManners : kSwitchManners) {
-        double score = candidate.log_prior + std::log(manner.prior / static_cast<double>(rates().size()));
-        for (std::size_t kind = 0; kind < gains.size(); ++kind)
-          score += manner.harms(kind / 2, kind % 2 == 1) ? gains.at(kind) : 0;
-        result.log_odds = log_sum(result.log_odds, score);
-        if (score > best) {
-          best = score;
-          result.manner = &manner;
-          result.rate = rate;
-        }
-      }
-    }
-    return result;
+  double score() const {
+    double total = model_.log_posterior();
+    for (const auto& [id, fault] : faults_) total += fault.log_prior;
+    return total;
   }
 
   void assume(std::size_t id, const Fit& fault) {
     faults_[id] = fault;
-    for (const auto& [observation, share, side] : candidates_[fault.candidate].touches) {
-      if (fault.manner->harms(side, observations_[observation].large)) model_.add(observation, {id, share, fault.rate});
+    for (const Touch& touch : candidates_.touches_of(fault.site)) {
+      if (fault.harms(touch, observations_[touch.observation]))
+        model_.add(touch.observation, fault.effect_on(touch, id));
     }
   }
 
   Fit withdraw(std::size_t id) {
     const Fit fault = faults_.extract(id).mapped();
-    for (const Touch& touch : candidates_[fault.candidate].touches) model_.remove(touch.observation, id);
+    for (const Touch& touch : candidates_.touches_of(fault.site)) model_.remove(touch.observation, id);
     return fault;
   }
 
-  // A fault mostly lowers the others' odds, so only the one in front needs fitting again.
-  bool add_faults() {
-    std::priority_queue<Fit> queue;
-    for (std::size_t i = 0; i < candidates_.size(); ++i) queue.push(fit(i));
-    const std::size_t before = faults_.size();
-    while (!queue.empty() && queue.top().log_odds > 0) {
-      const Fit fresh = fit(queue.top().candidate);
+  // A fault mostly lowers the others' odds, so only the one in front needs looking at again.
+  FaultIds add_faults(const std::map<Site, double>& bounds) {
+    std::priority_queue<std::pair<double, Site>> queue;
+    for (const auto& [site, bound] : bounds) queue.emplace(bound + candidates_.log_prior_of(site), site);
+    FaultIds added;
+    while (!queue.empty() && queue.top().first > 0 && faults_.size() < kMostFaults) {
+      const Site site = queue.top().second;
       queue.pop();
-      if (!queue.empty() && fresh < queue.top()) {
-        queue.push(fresh);
+      const double next = queue.empty() ? 0 : std::max(queue.top().first, 0.0);
+      const double bound = candidates_.bound_of(site, model_) + candidates_.log_prior_of(site);
+      const Fit fresh = bound > next ? fit(site) : Fit{site, bound};
+      if (bound <= next || fresh.log_odds < next) {
+        queue.emplace(std::min(fresh.log_odds, std::nextafter(next, 0.0)), site);
       } else if (fresh.log_odds > 0) {
-        assume(next_id_++, fresh);
+        assume(added.emplace_back(next_id_++), fresh);
       }
     }
-    return faults_.size() > before;
+    return added;
   }
 
-  // Every part that lies on one of the candidate's lossy flows, itself included, best first.
-  std::vector<Fit> rivals_of(std::size_t index) const {
-    std::map<std::size_t, Fit> fits;
-    for (const Touch& touch : candidates_[index].touches) {
-      if (observations_[touch.observation].packets.lost == 0) continue;
-      for_each_part(observations_[touch.observation], [&](const Part& part, const Crossing& /*crossing*/) {
-        if (const std::size_t rival = candidate_of_.at(part); !fits.contains(rival)) fits[rival] = fit(rival);
-      });
-    }
+  // Best first.
+  std::vector<Fit> rivals_of(const Site& site) {
     std::vector<Fit> rivals;
-    rivals.reserve(fits.size());
-    for (const auto& [rival, its_fit] : fits) rivals.push_back(its_fit);
-    std::stable_sort(rivals.begin(), rivals.end(), [&](const Fit& a, const Fit& b) {
-      return std::pair(a.log_odds, a.candidate == index) > std::pair(b.log_odds, b.candidate == index);
-    });
+    for (const Site& rival : candidates_.rivals_of(site, model_)) rivals.push_back(fit(rival));
+    std::stable_sort(rivals.begin(), rivals.end(),
+                     [](const Fit& a, const Fit& b) { return a.log_odds > b.log_odds + 1e-6; });
     return rivals;
   }
 
+  // A site that two faults share may be better explained by one.
   bool reconsider_faults() {
     bool changed = false;
     for (const auto& [id, old] : std::map(faults_)) {
       withdraw(id);
-      const Fit best = rivals_of(old.candidate).front();
+      const Fit best = rivals_of(old.site).front();
       if (best.log_odds > 0) assume(id, best);
-      changed = changed || best.log_odds <= 0 || best.candidate != old.candidate;
+      changed = changed || best.log_odds <= 0 || best.site != old.site;
     }
     return changed;
   }
 
-  // A part appears twice where its two directions or sizes lose at different rates.
-  std::optional<LocatedFault> weigh(const std::vector<std::size_t>& ids) {
+  // Keeps whichever explanation is the likelier, and notes by how much.
+  bool try_instead(const FaultIds& ids, const std::vector<Site>& first, const std::vector<Site>& then) {
+    const double before = score();
+    std::vector<Fit> old;
+    old.reserve(ids.size());
+    for (const std::size_t id : ids) old.push_back(withdraw(id));
+    FaultIds added;
+    for (const auto* sites : {&first, &then}) {
+      std::map<Site, double> bounds;
+      for (const Site& site : *sites) bounds[site] = candidates_.bound_of(site, model_);
+      for (const std::size_t id : add_faults(bounds)) added.push_back(id);
+    }
+    const double gain = score() - before;
+    const bool is_better = gain > kLeastImprovement;
+    const auto is_kept = [&](const Fit& fault) {
+      return std::any_of(added.begin(), added.end(), [&](std::size_t id) { return faults_.at(id).site == fault.site; });
+    };
+    for (const Fit& fault : old) {
+      // One part against one other is weighed among the rivals.
+      if (!is_better && !is_kept(fault) && added.size() + old.size() > 2) margins_[fault.site] = -gain;
+    }
+    if (is_better) return true;
+    for (const std::size_t id : added) withdraw(id);
+    for (std::size_t i = 0; i < ids.size(); ++i) assume(ids[i], old[i]);
+    return false;
+  }
+
+  // A whole device against several of its cables, which no swap of one for one can tell.
+  bool regroup_faults() {
+    margins_.clear();
+    std::set<DeviceId> devices;
+    for (const auto& [id, fault] : faults_) {
+      const auto* cable = std::get_if<CableId>(&fault.site.part);
+      if (cable == nullptr) devices.insert(std::get<DeviceId>(fault.site.part));
+      if (cable != nullptr)
+        devices.insert({inventory_.device_at(ends_of(*cable)[0]), inventory_.device_at(ends_of(*cable)[1])});
+    }
+    bool changed = false;
+    for (const DeviceId device : devices) {
+      std::vector<Site> cables;
+      for (const PortId port : inventory_.ports_of(device)) cables.push_back({cable_of(port)});
+      FaultIds ids;
+      bool is_whole = false;
+      for (const auto& [id, fault] : faults_) {
+        is_whole = is_whole || fault.site.part == Part(device);
+        if (fault.site.part == Part(device) || std::count(cables.begin(), cables.end(), fault.site) > 0)
+          ids.push_back(id);
+      }
+      if (is_whole) changed |= try_instead(ids, cables, {});
+      if (!is_whole && ids.size() > 1) changed |= try_instead(ids, {{device}}, cables);
+    }
+    return changed;
+  }
+
+  void add_suspects(const Site& site, const std::vector<Fit>& rivals, double total, LocatedFault& fault) const {
+    const double against_several = margins_.contains(site) ? 1 / (1 + std::exp(-margins_.at(site))) : 1;
+    std::vector<Suspect> suspects;
+    for (const Fit& rival : rivals) {
+      auto same = std::find_if(suspects.begin(), suspects.end(),
+                               [&](const Suspect& each) { return each.part == rival.site.part; });
+      if (same == suspects.end()) same = suspects.insert(same, {rival.site.part});
+      same->probability =
+          std::min(same->probability + std::exp(rival.log_odds - total) * against_several, kMostConfidence);
+    }
+    for (const Suspect& suspect : suspects) {
+      if (suspect.part == site.part) {
+        fault.suspect = suspect;
+      } else if (suspect.probability >= kLeastShareOfAlternative * suspects.front().probability) {
+        fault.alternatives.push_back(suspect);
+      }
+    }
+  }
+
+  // A site appears twice where its two directions or sizes lose at different rates.
+  std::optional<Located> weigh(const FaultIds& ids) {
     std::vector<Fit> own;
     own.reserve(ids.size());
     for (const std::size_t id : ids) own.push_back(withdraw(id));
-    const auto rivals = rivals_of(own.front().candidate);
+    const Fit first = own.front();
+    const auto rivals = rivals_of(first.site);
     for (std::size_t i = 0; i < ids.size(); ++i) assume(ids[i], own[i]);
 
     double total = 0;  // the odds of no fault here are 1
     for (const Fit& rival : rivals) total = log_sum(total, rival.log_odds);
     if (1 - std::exp(-total) < kLeastCertaintyOfFault) return std::nullopt;
-    LocatedFault fault{{candidates_[own.front().candidate].part}};
-    for (const Fit& rival : rivals) {
-      const Suspect suspect{candidates_[rival.candidate].part,
-                            std::min(std::exp(rival.log_odds - total), kMostConfidence)};
-      if (suspect.part == fault.suspect.part) {
-        fault.suspect = suspect;
-      } else if (std::exp(rival.log_odds - rivals.front().log_odds) >= kLeastShareOfAlternative) {
-        fault.alternatives.push_back(suspect);
-      }
-    }
-    const Manner& manner = *own.front().manner;
-    fault.only_large = std::all_of(own.begin(), own.end(), [](const Fit& each) { return each.manner->only_large; });
-    if (manner.side &&
-        std::all_of(own.begin(), own.end(), [&](const Fit& each) { return each.manner->side == manner.side; })) {
-      fault.only_towards = ends_of(std::get<CableId>(fault.suspect.part)).at(*manner.side);
-    }
-    return fault;
+    LocatedFault fault{.suspect = {first.site.part}, .only_to = first.site.only_to};
+    add_suspects(first.site, rivals, total, fault);
+    fault.only_large = std::all_of(own.begin(), own.end(), [](const Fit& each) { return each.only_large; });
+    fault.is_selective = std::all_of(own.begin(), own.end(), [](const Fit& each) { return each.share_of_flows < 1; });
+    const auto* cable = std::get_if<CableId>(&first.site.part);
+    if (cable != nullptr && first.side &&
+        std::all_of(own.begin(), own.end(), [&](const Fit& each) { return each.side == first.side; }))
+      fault.only_towards = ends_of(*cable).at(*first.side);
+    return Located{fault, own, candidates_.touches_of(first.site)};
   }
 
   const Inventory& inventory_;
   const std::vector<Observation>& observations_;
+  Candidates& candidates_;
   LossModel model_;
-  std::vector<Candidate> candidates_;
-  std::map<Part, std::size_t> candidate_of_;
   std::map<std::size_t, Fit> faults_;
+  std::map<Site, double> margins_;
   std::size_t next_id_ = 0;
 };
 
 }  // namespace
 
-std::vector<LocatedFault> locate_loss(const Inventory& inventory, const std::vector<Observation>& observations) {
+Location locate_loss(const Inventory& inventory, const std::vector<Observation>& observations) {
+  constexpr std::size_t kMostCablesOfASmallFabric = 200;
   if (std::none_of(observations.begin(), observations.end(), [](const auto& seen) { return seen.packets.lost > 0; }))
     return {};
-  Locator usual(inventory, observations);
+  Candidates candidates(inventory, observations);
+  Locator usual(inventory, observations, candidates);
   const double score = usual.search();
-  if (usual.model().background() < kSuspiciousBackground) return usual.report();
-  // Where most flows cross one fault, as in a small fabric, the background takes its place before it can be chosen.
-  Locator strict(inventory, observations);
-  strict.model().assume_no_background();
+  if (!usual.model().is_noisy() ||
+      (inventory.cables().size() > kMostCablesOfASmallFabric && observations.size() > 2000))
+    return usual.report();
+  // Where most flows cross one fault, as in a small fabric, the noise takes its place before it can be chosen.
+  Locator strict(inventory, observations, candidates);
+  strict.model().assume_no_noise();
   return strict.search() > score ? strict.report() : usual.report();
 }
 
-double share_through(const Inventory& inventory, const Path& path, const Part& part, std::optional<PortId> towards) {
+double share_through(const Inventory& inventory, const Path& path, const Part& part) {
   double share = 0;
   for (const Crossing& crossing : path.crossings) {
-    const bool meets = part == Part(cable_of(crossing.arrival)) || part == Part(inventory[crossing.arrival].device);
-    if (meets && (!towards || towards == crossing.arrival)) share += crossing.share;
+    if (part == Part(cable_of(crossing.arrival)) || part == Part(inventory.device_at(crossing.arrival)))
+      share += crossing.share;
   }
+  if (part == Part(inventory.device_at(peer_of(path.crossings.back().arrival)))) return 1;
   return std::min(share, 1.0);
 }
 

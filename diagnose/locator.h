@@ -2,16 +2,26 @@
 
 #include <vector>
 
-#include "diagnose/loss_model.h"
+#include "diagnose/fault_fit.h"
 
 namespace starctl {
 
-// The fewest cables and switches that explain the loss beyond the background, most certain first. It fills in each
-// fault's suspect, alternatives, direction and size.
-std::vector<LocatedFault> locate_loss(const Inventory& inventory, const std::vector<Observation>& observations);
+struct Located {
+  LocatedFault fault;  // with its suspect, alternatives, direction and size
+  std::vector<Fit> fits;
+  std::vector<Touch> touches;
+};
 
-// The probability that a path crosses the part; for a cable, only in the given direction where there is one.
-double share_through(const Inventory& inventory, const Path& path, const Part& part,
-                     std::optional<PortId> towards = {});
+struct Location {
+  std::vector<Located> faults{};  // most certain first
+  Ratio background{};             // on each cable
+  std::size_t freaks = 0;         // observations with heavy loss that nothing explains
+};
+
+// The fewest cables, switches, routes and hosts that explain the loss beyond the noise.
+Location locate_loss(const Inventory& inventory, const std::vector<Observation>& observations);
+
+// The probability that a path crosses the part.
+double share_through(const Inventory& inventory, const Path& path, const Part& part);
 
 }  // namespace starctl

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <set>
 #include <vector>
 
 #include "core/messages.h"
@@ -24,31 +26,63 @@ struct Effect {
   double rate = 0;
 };
 
-// How well a set of faults and a background rate explain the observations; docs/diagnosis.md has the model.
+// How well a set of faults and the noise explain the observations; docs/location.md has the model.
 class LossModel {
  public:
   explicit LossModel(const std::vector<Observation>& observations);
 
   // The change in one observation's log-likelihood if it met this effect too.
   double gain(std::size_t observation, const Effect& extra) const;
+  // The most that any effect could gain.
+  double surprise(std::size_t observation) const { return kinds_[kind_of_[observation]].best - current(observation); }
+  // Whether its loss is far beyond the background, and no fault explains it.
+  bool is_freak(std::size_t observation) const;
 
   void add(std::size_t observation, const Effect& effect);
   void remove(std::size_t observation, std::size_t fault);
-  void refit_background();
-  void assume_no_background();
+  void refit_noise();
+  void assume_no_noise();
 
-  double background() const { return background_; }
-  // Of all observations, times the background's prior.
-  double log_posterior() const;
+  double background() const { return noise_.background; }
+  bool is_noisy() const;
+  // Of all observations, times the noise's prior.
+  double log_posterior() const { return total_; }
 
  private:
-  double log_likelihood(std::size_t observation, double background, const Effect& extra = {}) const;
+  struct Noise {
+    double background = 0;  // on each cable
+    double freaks = 0;      // the share of observations with any loss at all
+  };
+  // Most observations are alike in their counts and length, and meet no fault.
+  struct Kind {
+    double sent = 0;
+    double lost = 0;
+    int length = 0;
+    double log_choose = 0;
+    double freak_density = 0;
+    double best = 0;
+    std::size_t untouched = 0;
+    double survival = 0;  // these two are under the present noise
+    double log_likelihood = 0;
+  };
+  struct Touched {
+    std::vector<Effect> effects;  // largest share first
+    double log_likelihood = 0;
+  };
 
-  const std::vector<Observation>& observations_;
-  std::vector<double> log_choose_;
-  std::vector<std::vector<Effect>> effects_;  // largest share first
-  std::vector<double> current_;
-  double background_ = 0;  // on each cable
+  static double log_likelihood(const Kind& kind, double freaks, double survival, const std::vector<Effect>& effects,
+                               const Effect& extra = {});
+  double current(std::size_t observation) const;
+  double log_posterior_under(Noise noise);
+  void change(std::size_t observation, const std::function<void(std::vector<Effect>&)>& edit);
+
+  std::vector<Kind> kinds_;
+  std::vector<std::uint32_t> kind_of_;
+  std::vector<std::uint32_t> place_of_;  // among the touched; 0 for none
+  std::vector<Touched> touched_{1};
+  std::vector<std::size_t> owners_{0};
+  Noise noise_;
+  double total_ = 0;
 };
 
 }  // namespace starctl

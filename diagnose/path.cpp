@@ -8,7 +8,7 @@ namespace {
 using Ways = std::map<DeviceId, double>;  // how many partial paths reach each switch
 
 bool fits(const Inventory& inventory, const Hop& hop, PortId arrival) {
-  return (!hop.ingress || hop.ingress == arrival) && (!hop.device || hop.device == inventory[arrival].device);
+  return (!hop.ingress || hop.ingress == arrival) && (!hop.device || hop.device == inventory.device_at(arrival));
 }
 
 // The trunks by which a packet can go on from `reached` to a switch that fits the hop.
@@ -18,7 +18,7 @@ std::vector<PortId> arrivals_at(const Topology& topology, const Ways& reached, c
   const auto consider = [&](PortId arrival) {
     if (topology.has(cable_of(arrival)) && reached.contains(topology.far_device(arrival)) &&
         fits(topology.inventory(), hop, arrival) &&
-        topology.distance(last, topology.inventory()[arrival].device) <= hops_left) {
+        topology.distance(last, topology.inventory().device_at(arrival)) <= hops_left) {
       arrivals.push_back(arrival);
     }
   };
@@ -32,6 +32,35 @@ std::vector<PortId> arrivals_at(const Topology& topology, const Ways& reached, c
   return arrivals;
 }
 
+// Nearly every trace names each switch, or the port after a silent one, and needs no search. Empty where it does.
+std::optional<Path> fit_named_hops(const Topology& topology, PortId from, PortId to, const std::vector<Hop>& hops) {
+  const Inventory& inventory = topology.inventory();
+  Path path{{}, static_cast<int>(hops.size() + 1)};
+  path.crossings.reserve(hops.size() + 1);
+  path.crossings.push_back({to});
+  DeviceId here = topology.far_device(to);
+  for (std::size_t i = hops.size() - 1; i > 0; --i) {
+    if (hops[i].device && hops[i].device != here) return std::nullopt;
+    if (const auto ingress = hops[i].ingress) {
+      if (inventory.device_at(*ingress) != here || !topology.has(cable_of(*ingress))) return std::nullopt;
+      path.crossings.push_back({*ingress});
+      here = topology.far_device(*ingress);
+      continue;
+    }
+    const auto previous = i == 1 ? topology.far_device(from) : hops[i - 1].device;
+    const std::size_t first = path.crossings.size();
+    for (const PortId trunk : topology.trunks_of(here)) {
+      if (topology.far_device(trunk) == previous) path.crossings.push_back({trunk});
+    }
+    if (path.crossings.size() == first) return std::nullopt;
+    for (std::size_t each = first; each < path.crossings.size(); ++each)
+      path.crossings[each].share /= static_cast<float>(path.crossings.size() - first);
+    here = *previous;
+  }
+  path.crossings.push_back({peer_of(from)});
+  return here == topology.far_device(from) ? std::optional(std::move(path)) : std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Path> fit_path(const Topology& topology, PortId from, PortId to, const std::vector<Hop>& hops) {
@@ -39,6 +68,7 @@ std::optional<Path> fit_path(const Topology& topology, PortId from, PortId to, c
   if (hops.empty()) return peer_of(from) == to ? std::optional(Path{{{to}}, 1}) : std::nullopt;
   if (!fits(inventory, hops.front(), peer_of(from))) return std::nullopt;
 
+  if (auto path = fit_named_hops(topology, from, to, hops)) return path;
   const DeviceId last = topology.far_device(to);
   std::vector<Ways> forward{{{topology.far_device(from), 1}}};
   std::vector<std::vector<PortId>> arrivals(hops.size());
@@ -46,7 +76,7 @@ std::optional<Path> fit_path(const Topology& topology, PortId from, PortId to, c
     arrivals[i] = arrivals_at(topology, forward.back(), hops[i], last, static_cast<int>(hops.size() - 1 - i));
     Ways next;
     for (const PortId arrival : arrivals[i])
-      next[inventory[arrival].device] += forward.back()[topology.far_device(arrival)];
+      next[inventory.device_at(arrival)] += forward.back()[topology.far_device(arrival)];
     forward.push_back(std::move(next));
   }
   const double total = forward.back()[last];
@@ -57,7 +87,7 @@ std::optional<Path> fit_path(const Topology& topology, PortId from, PortId to, c
   for (std::size_t i = hops.size() - 1; i > 0; --i) {
     Ways earlier;
     for (const PortId arrival : arrivals[i]) {
-      const double ways_after = onward[inventory[arrival].device];
+      const double ways_after = onward[inventory.device_at(arrival)];
       if (ways_after == 0) continue;
       const DeviceId previous = topology.far_device(arrival);
       earlier[previous] += ways_after;

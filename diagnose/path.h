@@ -22,8 +22,8 @@ struct Crossing {
 };
 
 struct Path {
-  std::vector<Crossing> crossings;
-  int length = 0;  // in cables
+  std::vector<Crossing> crossings;  // from the destination back to the source
+  int length = 0;                   // in cables
 };
 
 // The cables that a flow may have crossed; empty where no path of the plan fits the hops. The plan fills in silent

@@ -19,9 +19,8 @@ bool is_tuning(const Finding& finding) {
 // A gap, or a failure that names no part.
 bool leaves_doubt(const Finding& finding) {
   if (is_tuning(finding) || finding.cause == ErrorKind::not_installed) return false;
-  return finding.status == Status::error || (finding.status == Status::fail && (finding.check == "host.reachable" ||
-                                                                                finding.check == "fabric.background" ||
-                                                                                finding.check == "fabric.transport"));
+  return finding.status == Status::error ||
+         (finding.status == Status::fail && names_no_part(finding) && finding.check != "fabric.path");
 }
 
 struct Gap {
@@ -89,10 +88,6 @@ std::string cleared_hosts(const Inventory& inventory, const std::vector<Finding>
                 join({families.begin(), families.end()}, ", "), ").");
 }
 
-std::string target_of(const Culprit& culprit) {
-  return percent_encode(culprit.device) + (culprit.port.empty() ? "" : ":" + percent_encode(culprit.port));
-}
-
 std::string summary_of(const std::vector<Accusation>& accusations) {
   const Accusation& first = accusations.front();
   std::string summary = concat("The ", describe(first.culprit), ' ', first.charge);
@@ -109,10 +104,27 @@ std::string summary_of(const std::vector<Accusation>& accusations) {
 
 }  // namespace
 
-Verdict reach_verdict(const Inventory& inventory, const ClusterFacts& facts, const FabricFacts* fabric,
-                      const std::vector<Finding>& findings, const std::string& rerun) {
-  Verdict verdict;
-  const auto accusations = accuse(inventory, facts, fabric, findings);
+std::string target_of(const Culprit& culprit) {
+  return percent_encode(culprit.device) + (culprit.port.empty() ? "" : ":" + percent_encode(culprit.port));
+}
+
+ClusterCase case_against(const Inventory& inventory, const ClusterFacts& facts, const FabricFacts* fabric,
+                         const std::vector<Finding>& findings) {
+  const std::string cables = fabric != nullptr ? cleared_cables(*fabric, findings) : "";
+  const std::string hosts = cleared_hosts(inventory, findings);
+  ClusterCase cluster{accuse(inventory, &facts, fabric, findings),
+                      {cables, hosts},
+                      !cables.empty(),
+                      !hosts.empty(),
+                      fabric == nullptr && !inventory.cables().empty()};
+  std::erase(cluster.ruled_out, "");
+  return cluster;
+}
+
+Verdict reach_verdict(const Inventory& inventory, const ClusterCase& cluster, const std::vector<Finding>& findings,
+                      const std::string& rerun) {
+  Verdict verdict{.summary = "", .ruled_out = cluster.ruled_out};
+  const auto& accusations = cluster.accusations;
   std::set<std::string> accused;
   for (const Accusation& accusation : accusations) {
     verdict.culprits.push_back(accusation.culprit);
@@ -122,14 +134,10 @@ Verdict reach_verdict(const Inventory& inventory, const ClusterFacts& facts, con
     if (accusation.culprit.port.empty()) accused.insert(accusation.culprit.device);
   }
   add_gaps(findings, accused, rerun, verdict);
-  if (fabric == nullptr && !inventory.cables().empty()) {
+  if (cluster.lacks_a_sweep) {
     verdict.unmeasured.emplace_back("no cable was probed");
     if (verdict.actions.empty())
       verdict.actions.push_back({ActionKind::measure, inventory.name, "Sweep the fabric.", rerun});
-  }
-  const std::string cables = fabric != nullptr ? cleared_cables(*fabric, findings) : "";
-  for (const auto& line : {cables, cleared_hosts(inventory, findings)}) {
-    if (!line.empty()) verdict.ruled_out.push_back(line);
   }
 
   if (!accusations.empty()) {
@@ -143,8 +151,9 @@ Verdict reach_verdict(const Inventory& inventory, const ClusterFacts& facts, con
     verdict.summary = "Nothing was measured: no host in the selection can be logged in to.";
   } else {
     verdict.kind = VerdictClass::healthy;
-    verdict.summary = cables.empty() ? "No fault was found in the hosts; no cable was probed."
-                                     : "No fault was found in the hosts or the cables between them.";
+    verdict.summary = "No fault was found in the hosts or the cables between them.";
+    if (!cluster.has_cleared_cables) verdict.summary = "No fault was found in the hosts; no cable was probed.";
+    if (!cluster.has_cleared_hosts) verdict.summary = "No fault was found in the cables; no host was checked.";
   }
   return verdict;
 }

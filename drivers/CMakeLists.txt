@@ -1,1 +1,1 @@
-starctl_layer(drivers USES core inventory evidence formats remote LIBRARIES CURL::libcurl Threads::Threads)
+starctl_layer(drivers USES core inventory evidence formats remote LIBRARIES CURL::libcurl Threads::Threads ZLIB::ZLIB)

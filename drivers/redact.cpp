@@ -9,7 +9,10 @@ constexpr std::string_view kRedacted = "[redacted]";
 // A shorter one would match ordinary words and numbers, and spoil the evidence.
 constexpr std::size_t kShortestPasswordInOutput = 6;
 
+}  // namespace
+
 void redact_assignments(std::string& text) {
+  if (!contains(text, "=")) return;
   for (const std::string_view key : {"password=", "passwd=", "secret=", "token="}) {
     const std::string plain = lowercase(text);
     for (auto at = plain.rfind(key); at != std::string::npos;
@@ -21,8 +24,6 @@ void redact_assignments(std::string& text) {
     }
   }
 }
-
-}  // namespace
 
 void redact(Captured& item, const Passwords& passwords) {
   if (item.command.empty()) return;

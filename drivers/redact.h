@@ -9,4 +9,7 @@ namespace starctl {
 // values of words such as password=, which a kernel's command line may hold.
 void redact(Captured& item, const Passwords& passwords);
 
+// The second of those, for any text.
+void redact_assignments(std::string& text);
+
 }  // namespace starctl

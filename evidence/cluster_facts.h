@@ -20,6 +20,7 @@ struct TracedFlow {
   Traced trace;
   ProbeCarrier carrier = ProbeCarrier::udp;
   std::vector<PortId> forwarded{};
+  std::uint32_t round = 0;  // the first that had not been sent when it was traced
 };
 
 struct SweepEvidence {
@@ -40,6 +41,8 @@ struct ClusterFacts {
   PrbsEvidence prbs{};
   std::optional<Interference> interference{};
   LoadEvidence load{};
+  JobEvidence job{};
+  std::string recorded_probes{};
 
   const DeviceFacts& operator[](DeviceId id) const { return devices[index_of(id)]; }
 };

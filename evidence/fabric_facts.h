@@ -51,16 +51,31 @@ struct LocatedFault {
   Suspect suspect;
   std::vector<Suspect> alternatives{};
   std::optional<PortId> only_towards{};
+  std::optional<DeviceId> only_to{};  // a host or a leaf, to which a switch has no working route
+  bool is_selective = false;          // it harms some flows, and spares the rest
   bool only_large = false;
   std::size_t flows = 0;
   std::size_t lossy_flows = 0;
-  PacketTally affected{};    // packets of the direction and size that it harms
-  PacketTally unaffected{};  // its other packets
-  PacketTally beside{};      // packets that share another cable with its flows but avoid every fault
-  bool reprobed = false;     // probed again after its first loss
-  bool confirmed = false;    // and lost packets again
-  bool uneven = false;       // some flows across it lose much and others nothing, which is not how a cable fails
+  PacketTally affected{};            // packets of the direction and size that it harms
+  PacketTally unaffected{};          // its other packets
+  PacketTally beside{};              // packets that share another cable with its flows but avoid every fault
+  bool reprobed = false;             // probed again after its first loss
+  bool confirmed = false;            // and lost packets again
+  bool uneven = false;               // it takes a part of some flows, as bursts of congestion do
+  bool is_queued = false;            // the flows that lose are late too
   std::uint64_t counted_errors = 0;  // where its ports' counters name it, and not the flows' paths
+};
+
+struct LocatedDelay {
+  Suspect suspect;
+  std::vector<Suspect> alternatives{};
+  Nanos added{};
+  std::size_t flows = 0;
+  std::size_t late_flows = 0;
+  bool is_steady = false;
+  bool grows_with_size = false;  // as on a slow link
+  bool reprobed = false;
+  bool confirmed = false;
 };
 
 // Traces show a port cabled to something else than the plan says.
@@ -92,6 +107,7 @@ struct FabricFacts {
   std::map<CableId, Miswiring> miswirings{};
   std::map<PortId, std::string> strays{};  // by source port: a traced path that the plan does not have
   std::map<PlaneId, bool> rails_joined{};  // where flows between rails were tried: whether any arrived
+  std::vector<LocatedDelay> delays{};
 
   const DirectionTally& towards(PortId port) const { return cables[index_of(cable_of(port))].all[index_of(port) % 2]; }
   const DirectionTally& clear_towards(PortId port) const {

@@ -6,7 +6,7 @@
 
 namespace starctl {
 
-constexpr int kRunFormatVersion = 4;
+constexpr int kRunFormatVersion = 5;
 
 // What a run was asked to do: run.json.
 struct Manifest {
@@ -20,6 +20,8 @@ struct Manifest {
   std::string container{};     // --container
   bool apply = false;
   std::vector<std::string> skipped_stages{};
+  bool offline = false;  // it contacted nothing, and has no stages
+  std::string probes{};  // --probes
 
   static void fields(auto& self, auto&& field) {
     field("format", self.format);
@@ -32,6 +34,8 @@ struct Manifest {
     field("container", self.container);
     field("apply", self.apply);
     field("skipped_stages", self.skipped_stages);
+    field("offline", self.offline);
+    field("probes", self.probes);
   }
 };
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/messages.h"
+#include "evidence/job_records.h"
 #include "evidence/link_facts.h"
 #include "evidence/load_records.h"
 
@@ -251,6 +252,7 @@ struct Interference {
 
 using Record = std::variant<StageMark, Contact, Capture, ProbePort, TraceRecord, CountRecord, BmcCapture, PortCapture,
                             HeardFrames, SubnetCapture, NodeNameMap, BerPlan, PrbsCapture, Refusal, Interference,
-                            TransferRecord, CollectiveRecord, LoadCapture, SoakRecord, StorageRecord, BusyHost>;
+                            TransferRecord, CollectiveRecord, LoadCapture, SoakRecord, StorageRecord, BusyHost, JobLog,
+                            FlightDump, SiteSignatures, SlurmAnswer, JobCapture>;
 
 }  // namespace starctl

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,13 +27,14 @@ struct Culprit {
   double confidence = 0;
   std::vector<std::string> evidence{};
   std::vector<Culprit> alternatives{};  // the evidence cannot tell these from this one
+  std::optional<std::uint32_t> rank{};
 };
 
 // "cable leaf1:Ethernet64 <-> spine2:Ethernet0", "NIC gpu01 rail0".
 std::string describe(const Culprit& culprit);
 
-enum class ActionKind : std::uint8_t { repair, measure };
-constexpr auto enum_names(ActionKind /*tag*/) { return names("repair", "measure"); }
+enum class ActionKind : std::uint8_t { repair, measure, fix, cancel };
+constexpr auto enum_names(ActionKind /*tag*/) { return names("repair", "measure", "fix", "cancel"); }
 
 struct Action {
   ActionKind kind = ActionKind::repair;
@@ -49,6 +51,9 @@ struct Verdict {
   std::vector<std::string> ruled_out{};
   std::vector<std::string> unmeasured{};
   std::vector<Action> actions{};
+  std::vector<Culprit> beside{};  // real faults that did not cause the job's failure
+  std::vector<std::string> job{};
+  std::vector<std::string> set_aside{};  // lines that look like a cause and are not
 };
 
 }  // namespace starctl

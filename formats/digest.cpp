@@ -114,7 +114,8 @@ class Digester {
     const auto forwarded = find_named_ports(inventory_, record.forwarded);
     if (!from || !to || !forwarded) return unknown(concat("a port of ", record.from.device, " or ", record.to.device));
     const FlowId id = record.trace.flow;
-    facts_.sweep.flows[id] = {*from, *to, std::move(record.trace), record.carrier, *forwarded};
+    const std::uint32_t round = facts_.sweep.counts.empty() ? 0 : facts_.sweep.counts.back().round + 1;
+    facts_.sweep.flows[id] = {*from, *to, std::move(record.trace), record.carrier, *forwarded, round};
     return Done{};
   }
 
@@ -126,6 +127,15 @@ class Digester {
     return Done{};
   }
 
+  Outcome operator()(JobLog& log) { return append(facts_.job.logs, log); }
+  Outcome operator()(FlightDump& dump) { return append(facts_.job.dumps, dump); }
+  Outcome operator()(SiteSignatures& file) { return append(facts_.job.signatures, file); }
+  Outcome operator()(JobCapture& capture) { return append(facts_.job.captures, capture); }
+  Outcome operator()(const SlurmAnswer& answer) {
+    facts_.job.slurm = answer;
+    return Done{};
+  }
+
   template <class LoadRecord>
   requires requires(LoadRecord record, LoadEvidence load) { digest_load(Inventory(), record, load); }
   Outcome operator()(LoadRecord& record) {
@@ -134,6 +144,12 @@ class Digester {
   }
 
  private:
+  template <class Item>
+  static Outcome append(std::vector<Item>& items, Item& item) {
+    items.push_back(std::move(item));
+    return Done{};
+  }
+
   static Error unknown(const std::string& name) {
     return Error{concat("a record names ", name, ", which the inventory lacks")};
   }

@@ -32,7 +32,7 @@ PlaneId Inventory::add_plane(Plane plane) {
 CableId Inventory::add_cable(Cable cable) {
   const auto id = id_at<CableId>(cables_.size());
   cables_.push_back(std::move(cable));
-  for (const PortId end : ends_of(id)) ports_[index_of((*this)[end].device)].push_back(end);
+  for (const PortId end : ends_of(id)) ports_[index_of(owners_.emplace_back((*this)[end].device))].push_back(end);
   return id;
 }
 

@@ -169,6 +169,8 @@ class Inventory {
   const Cable& operator[](CableId id) const { return cables_[index_of(id)]; }
   const Port& operator[](PortId id) const { return cables_[index_of(id) / 2].ends[index_of(id) % 2]; }
   const Device& owner(PortId id) const { return (*this)[(*this)[id].device]; }
+  // The same as the port's own member, from a table small enough to stay in the cache.
+  DeviceId device_at(PortId id) const { return owners_[index_of(id)]; }
   const Plane& plane_of(PortId id) const { return (*this)[(*this)[cable_of(id)].plane]; }
   std::span<const PortId> ports_of(DeviceId id) const { return ports_[index_of(id)]; }
 
@@ -196,6 +198,7 @@ class Inventory {
   std::vector<Plane> planes_;
   std::vector<Cable> cables_;
   std::vector<std::vector<PortId>> ports_;
+  std::vector<DeviceId> owners_;
   std::unordered_map<std::string, DeviceId> by_name_;
 };
 

@@ -18,7 +18,7 @@ class Topology {
 
   const Inventory& inventory() const { return inventory_; }
   bool has(CableId cable) const { return present_[index_of(cable)]; }
-  DeviceId far_device(PortId port) const { return inventory_[peer_of(port)].device; }
+  DeviceId far_device(PortId port) const { return inventory_.device_at(peer_of(port)); }
 
   // A switch's ports that lead to other switches.
   std::span<const PortId> trunks_of(DeviceId device) const { return trunks_[index_of(device)]; }

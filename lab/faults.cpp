@@ -47,6 +47,18 @@ const std::vector<FaultKind> kKinds = {
     {"slow-cpu", Site::device, "starctl's agent runs for a small part of the time",
      R"(setsid bash -c 'exec 3<> <(:); while :; do agents=$(pgrep ^agent-); for turn in 1 2 3 4; do kill -STOP $agents; read -t 0.05 -u 3; kill -CONT $agents; read -t 0.002 -u 3; done; done' >/dev/null 2>&1 & echo $! >/run/slowing.pid)",
      "kill $(cat /run/slowing.pid); pkill -CONT ^agent- || true"},
+    {"black-hole", Site::device, "the switch drops every flow from a quarter of the UDP source ports",
+     "nft 'add table ip lab; add chain ip lab hole { type filter hook forward priority 0; }; add rule ip lab hole udp "
+     "sport >= 49152 udp dport 4791 jhash udp sport mod 4 seed 7 == 0 drop'",
+     kFlush},
+    {"flap", Site::port, "the port drops four times, and stays up",
+     "for turn in 1 2 3 4; do ip link set dev $PORT down; sleep 0.1; ip link set dev $PORT up; sleep 0.1; done",
+     kRaisePorts},
+    {"stall-mount", Site::device, "a file system at /var/data never answers",
+     "mkdir -p /var/data; exec 3<>/dev/fuse; mount -ci -t fuse -o fd=3,rootmode=40000,user_id=0,group_id=0,allow_other "
+     "stalled /var/data; "
+     "setsid sleep infinity >/dev/null 2>&1 & echo $! >/run/stalling.pid",
+     "kill $(cat /run/stalling.pid); umount -cl /var/data"},
     {"down", Site::port, "the port is shut", "ip link set dev $PORT down", kRaisePorts},
     {"unplug", Site::port, "an InfiniBand cable is pulled", R"(echo "Unlink $SIMULATED" >${WIRE%/*}/console)",
      R"(echo "ReLink $SIMULATED" >${WIRE%/*}/console)"},

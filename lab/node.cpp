@@ -43,10 +43,11 @@ void prepare_devices(const std::string& dev) {
     check(write_file(concat(dev, '/', name), "", IfExists::refuse) ? 0 : -1, name);
     bind_mount(concat("/dev/", name), concat(dev, '/', name));
   }
-  if (fs::exists("/dev/net/tun")) {
-    fs::create_directories(dev + "/net");
-    check(write_file(dev + "/net/tun", "", IfExists::refuse) ? 0 : -1, "net/tun");
-    bind_mount("/dev/net/tun", dev + "/net/tun");
+  fs::create_directories(dev + "/net");
+  for (const char* name : {"net/tun", "fuse"}) {
+    if (!fs::exists(concat("/dev/", name))) continue;
+    check(write_file(concat(dev, '/', name), "", IfExists::refuse) ? 0 : -1, name);
+    bind_mount(concat("/dev/", name), concat(dev, '/', name));
   }
   check(mount("devpts", (dev + "/pts").c_str(), "devpts", 0, "newinstance,ptmxmode=0666"), "mounting /dev/pts");
   const std::initializer_list<std::pair<const char*, const char*>> links = {

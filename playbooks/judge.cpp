@@ -5,10 +5,12 @@
 #include "checks/load/transfer_grades.h"
 #include "core/dates.h"
 #include "diagnose/assessment.h"
+#include "diagnose/flapped.h"
 #include "diagnose/verdict.h"
 #include "evidence/interference.h"
 #include "formats/fabric/fabric_survey.h"
 #include "formats/fabric/port_rises.h"
+#include "playbooks/conclusion.h"
 #include "playbooks/measurements.h"
 
 namespace starctl {
@@ -118,6 +120,7 @@ void Judge::prepare_link_stage(const Stage& stage, std::optional<FabricView>& vi
     result_.cabling = view->cabling;
     return;
   }
+  if (!facts_.job.empty()) flapped_ = flapped_cables(inventory, *view);
   if (plan_.manifest.command == "probe-links") result_.links = link_rows(inventory, *view);
   if (facts_.prbs.plans.empty()) return;
   result_.grades =
@@ -179,11 +182,10 @@ RunResult Judge::conclude() {
   if (plan_.manifest.command != "diagnose") return std::move(result_);
 
   const bool is_sweep_disturbed = facts_.interference && facts_.interference->ports.empty();
-  result_.verdict = reach_verdict(plan_.inventory, facts_, fabric_ && !is_sweep_disturbed ? &*fabric_ : nullptr,
-                                  result_.findings, "starctl diagnose " + plan_.manifest.access_flags);
-  result_.overall = Overall::fail;
-  if (result_.verdict->kind == VerdictClass::healthy) result_.overall = Overall::pass;
-  if (result_.verdict->kind == VerdictClass::undetermined) result_.overall = Overall::incomplete;
+  ClusterCase cluster =
+      case_against(plan_.inventory, facts_, fabric_ && !is_sweep_disturbed ? &*fabric_ : nullptr, result_.findings);
+  cluster.flapped = std::move(flapped_);
+  conclude_diagnosis(plan_, facts_, std::move(cluster), result_);
   return std::move(result_);
 }
 

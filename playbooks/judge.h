@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "diagnose/culprits.h"
 #include "evidence/run_result.h"
 #include "playbooks/run_plan.h"
 
@@ -34,6 +35,7 @@ class Judge {
   const ClusterFacts& facts_;
   std::vector<DeviceId> hosts_;
   std::optional<FabricFacts> fabric_;
+  std::vector<Accusation> flapped_;
   RunResult result_;
 };
 

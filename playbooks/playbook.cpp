@@ -28,6 +28,8 @@ std::string_view rdma_playbook();
 std::string_view collectives_playbook();
 std::string_view storage_playbook();
 std::string_view soak_playbook();
+std::string_view job_playbook();
+std::string_view slow_playbook();
 }  // namespace embedded
 
 namespace {
@@ -46,7 +48,9 @@ const std::map<std::string, std::string_view>& built_in_playbooks() {
                                                               {"rdma", embedded::rdma_playbook()},
                                                               {"collectives", embedded::collectives_playbook()},
                                                               {"storage", embedded::storage_playbook()},
-                                                              {"soak", embedded::soak_playbook()}};
+                                                              {"soak", embedded::soak_playbook()},
+                                                              {"job", embedded::job_playbook()},
+                                                              {"slow", embedded::slow_playbook()}};
   return all;
 }
 

@@ -23,6 +23,7 @@ constexpr const char* kManifestFile = "run.json";
 constexpr const char* kPlaybookFile = "playbook.yaml";
 constexpr const char* kProfilesFile = "profiles.yaml";
 constexpr const char* kEvidenceFile = "evidence.jsonl.zst";
+constexpr const char* kProbesFile = "probes.csv";
 constexpr const char* kInventoryFolder = "inventory";
 constexpr const char* kElsewhere = "Free some space, or name another folder with --out.";
 
@@ -35,15 +36,17 @@ Outcome make_private_folder(const fs::path& path) {
 
 Outcome write_plan(const fs::path& folder, const RunPlan& plan) {
   const fs::path inventory = folder / kInventoryFolder;
-  if (const auto made = make_private_folder(inventory); !made) return made;
+  std::vector<std::pair<fs::path, std::string>> files;
+  if (!plan.inventory.devices().empty()) {
+    if (const auto made = make_private_folder(inventory); !made) return made;
+    files = {{inventory / kClusterFile, write_cluster_file(plan.inventory)},
+             {inventory / kCablesFile, write_cable_sheet(plan.inventory)}};
+  }
+  if (!plan.manifest.offline)
+    files.insert(files.end(), {{folder / kPlaybookFile, write_playbook(plan.playbook)},
+                               {folder / kProfilesFile, write_profiles(plan.profiles)}});
   // The manifest comes last: a folder that has one has the rest.
-  const std::vector<std::pair<fs::path, std::string>> files = {
-      {inventory / kClusterFile, write_cluster_file(plan.inventory)},
-      {inventory / kCablesFile, write_cable_sheet(plan.inventory)},
-      {folder / kPlaybookFile, write_playbook(plan.playbook)},
-      {folder / kProfilesFile, write_profiles(plan.profiles)},
-      {folder / kEvidenceFile, ""},
-      {folder / kManifestFile, manifest_to_json(plan.manifest)}};
+  files.insert(files.end(), {{folder / kEvidenceFile, ""}, {folder / kManifestFile, manifest_to_json(plan.manifest)}});
   for (const auto& [path, content] : files) {
     const auto written = write_file(path, content, IfExists::refuse);
     if (written) continue;
@@ -76,7 +79,8 @@ Result<Profiles> stored_profiles(const fs::path& folder, const Manifest& manifes
 Result<RunWriter> RunWriter::create(const std::string& folder, const RunPlan& plan) {
   std::error_code ignored;
   const fs::path path = fs::absolute(folder, ignored).lexically_normal();
-  for (const char* name : {kManifestFile, kPlaybookFile, kProfilesFile, kEvidenceFile, kInventoryFolder, kResultFile}) {
+  for (const char* name :
+       {kManifestFile, kPlaybookFile, kProfilesFile, kEvidenceFile, kInventoryFolder, kResultFile, kProbesFile}) {
     if (fs::exists(path / name, ignored))
       return Error{concat(folder, " already holds ", name, ", and a run never overwrites"),
                    "Name a new folder with --out."};
@@ -96,6 +100,12 @@ void RunWriter::append(const Record& record) {
   if (failure_ || !evidence_) return;
   write(encoder_.add(record, std::chrono::system_clock::now()));
   unflushed_ = true;
+}
+
+void RunWriter::add_probes(std::string_view csv) {
+  if (failure_ || !evidence_) return;
+  if (const auto written = write_file(fs::path(folder_) / kProbesFile, csv, IfExists::refuse); !written)
+    failure_ = Error{written.error().message, kElsewhere};
 }
 
 void RunWriter::flush() {
@@ -133,11 +143,13 @@ Result<StoredRun> read_run(const std::string& folder) {
   if (!text) return Error{concat(folder, " is not a run folder: ", text.error().message)};
   auto manifest = manifest_from_json(*text);
   if (!manifest) return Error{concat((path / kManifestFile).string(), ": ", manifest.error().message)};
-  auto inventory = load_inventory_file(path / kInventoryFolder / kClusterFile);
+  auto inventory = manifest->offline && manifest->probes.empty()
+                       ? Inventory()
+                       : load_inventory_file(path / kInventoryFolder / kClusterFile);
   if (!inventory) return inventory.error();
-  auto playbook = load_playbook(path / kPlaybookFile);
+  auto playbook = manifest->offline ? Playbook() : load_playbook(path / kPlaybookFile);
   if (!playbook) return playbook.error();
-  auto profiles = stored_profiles(path, *manifest, *inventory);
+  auto profiles = manifest->offline ? Profiles() : stored_profiles(path, *manifest, *inventory);
   if (!profiles) return profiles.error();
   auto scope = Scope::of(*inventory, manifest->selection);
   if (!scope) return scope.error();
@@ -145,6 +157,9 @@ Result<StoredRun> read_run(const std::string& folder) {
   StoredRun run{
       {std::move(*manifest), std::move(*inventory), std::move(*playbook), std::move(*scope), std::move(*profiles)}, {}};
   run.facts = no_facts_yet(run.plan);
+  auto probes = run.plan.manifest.probes.empty() ? std::string() : read_file(path / kProbesFile, kLargestProbeFile);
+  if (!probes) return probes.error();
+  run.facts.recorded_probes = std::move(*probes);
   const std::string file = path / kEvidenceFile;
   std::ifstream evidence(file, std::ios::binary);
   if (!evidence) return Error{concat("cannot read ", file, ": ", errno_text(errno))};

@@ -11,6 +11,7 @@
 namespace starctl {
 
 constexpr const char* kResultFile = "result.json";
+constexpr Bytes kLargestProbeFile{std::uint64_t{4} << 30U};
 
 // Once a write has failed nothing more is written, so that what is there stays a readable beginning.
 class RunWriter {
@@ -24,6 +25,7 @@ class RunWriter {
   const std::optional<Error>& failure() const { return failure_; }
 
   void append(const Record& record);
+  void add_probes(std::string_view csv);
   void flush();
   void finish();
   void discard();  // removes the folder

@@ -4,7 +4,9 @@
 #include <random>
 
 #include "change/executor.h"
+#include "diagnose/probe_rows.h"
 #include "formats/digest.h"
+#include "playbooks/job_stage.h"
 #include "playbooks/judge.h"
 #include "playbooks/link_stages.h"
 #include "playbooks/load_stages.h"
@@ -56,16 +58,20 @@ CompletedRun run_playbook(const RunPlan& plan, Pool& pool, const RunOptions& opt
   if (!options.state_folder.empty()) {
     for (const auto& news : recover(fleet, plan.inventory, options.state_folder)) progress.announce(news);
   }
+  if (options.job != nullptr) record_job(*options.job, record);
   Judge so_far(plan, facts);
   for (const Stage& stage : plan.playbook.stages) {
     progress.stage_started(stage);
     record(StageMark{stage.name, false});
-    const bool finished = perform(stage, plan, facts, so_far, fleet, options);
+    const bool finished =
+        perform(stage, plan, facts, so_far, fleet, options) &&
+        (stage.kind != StageKind::login || facts.job.empty() || capture_job(fleet, plan, facts, writer.folder()));
     if (finished) record(StageMark{stage.name, true});
     writer.flush();
     progress.stage_ended(stage, so_far.judge(stage));
     if (!finished) break;
   }
+  if (!facts.sweep.counts.empty()) writer.add_probes(write_probe_rows(plan.inventory, facts));
   writer.finish();
   facts.storage_failure = writer.failure();
 

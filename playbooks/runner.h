@@ -22,6 +22,7 @@ struct RunOptions {
   std::set<std::string> assumed_idle{};
   NodeNames node_names{};
   bool loads_busy_hosts = false;
+  const JobEvidence* job = nullptr;
 };
 
 struct CompletedRun {

@@ -9,6 +9,7 @@ constexpr double kSettled = 0.99;
 // Two flows rarely share all their other cables, so even the first round tells most cables apart.
 constexpr std::size_t kUsualFlows = 2;
 constexpr std::size_t kFlowsWhenInDoubt = 4;
+constexpr PacketCount kPacketsBesideATiming = 20;
 
 // For each cable that a located fault implicates: whether that fault needs more evidence.
 std::map<CableId, bool> implicated_cables(const Inventory& inventory, const std::vector<LocatedFault>& faults) {
@@ -36,6 +37,15 @@ std::vector<Demand> demands_after(const SweepGround& ground, const FabricFacts& 
   const auto implicated = implicated_cables(inventory, fabric.faults);
   const PacketCount each_size = fabric.settings.packets / 2;
   std::vector<Demand> demands;
+  for (const LocatedDelay& delay : fabric.delays) {
+    const auto* cable = std::get_if<CableId>(&delay.suspect.part);
+    const auto ends = ends_of(cable != nullptr ? *cable : CableId{});
+    for (const PortId port : cable != nullptr ? std::span<const PortId>(ends)
+                                              : inventory.ports_of(std::get<DeviceId>(delay.suspect.part))) {
+      if (!delay.reprobed && ground.must_measure(cable_of(port)))
+        demands.push_back({port, kPacketsBesideATiming, kFlowsWhenInDoubt, true, true});
+    }
+  }
   for (std::size_t i = 0; i < inventory.port_count(); ++i) {
     const auto port = id_at<PortId>(i);
     if (!ground.must_measure(cable_of(port)) || !ground.lies_between_hosts(cable_of(port))) continue;

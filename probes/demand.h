@@ -9,9 +9,10 @@ namespace starctl {
 // Probes that one direction of one cable still needs.
 struct Demand {
   PortId arrival{};
-  PacketCount packets = 0;  // of each size
-  std::size_t flows = 0;    // to spread them over
-  bool suspect = false;     // wants new flows, which may cross located faults; otherwise any that avoid them
+  PacketCount packets = 0;        // of each size
+  std::size_t flows = 0;          // to spread them over
+  bool suspect = false;           // wants new flows, which may cross located faults; otherwise any that avoid them
+  bool wants_new_traces = false;  // a flow is timed only when it is traced
 };
 
 // What the next round should send, given all that is known. Empty when the sweep is done.

@@ -53,7 +53,10 @@ std::vector<FlowId> RoundPlan::any_flows_for(const Demand& demand) const {
     return flows;
   }
   if (flows.empty() && perhaps_ending_at_.contains(demand.arrival)) flows = perhaps_ending_at_.at(demand.arrival);
-  std::erase_if(flows, [&](FlowId flow) { return used_.contains(flow); });
+  const std::uint32_t round = sweep_.counts.empty() ? 0 : sweep_.counts.back().round + 1;
+  std::erase_if(flows, [&](FlowId flow) {
+    return used_.contains(flow) || (demand.wants_new_traces && sweep_.flows.at(flow).round < round);
+  });
   return flows;
 }
 

@@ -55,8 +55,12 @@ Json facts_json(const FactTree& tree) {
 Json culprit_json(const Culprit& culprit) {
   Json json{{"kind", name_of(culprit.kind)}, {"device", or_null(culprit.device)}};
   if (culprit.kind == CulpritKind::link)
-    json.update({{"port", culprit.port}, {"peer_device", culprit.peer_device}, {"peer_port", culprit.peer_port}});
-  if (!culprit.component.empty()) json["component"] = culprit.component;
+    json.update({{"port", or_null(culprit.port)},
+                 {"peer_device", or_null(culprit.peer_device)},
+                 {"peer_port", or_null(culprit.peer_port)}});
+  if (!culprit.component.empty() || culprit.kind == CulpritKind::gpu || culprit.kind == CulpritKind::nic)
+    json["component"] = or_null(culprit.component);
+  if (culprit.kind == CulpritKind::process) json["rank"] = culprit.rank ? Json(*culprit.rank) : Json();
   json["confidence"] = std::round(culprit.confidence * 1000) / 1000;
   json["evidence"] = culprit.evidence;
   json["alternatives"] = list_of(culprit.alternatives, culprit_json);
@@ -87,6 +91,9 @@ std::string run_as_json(const RunResult& run) {
     json["verdict"] = {{"class", name_of(verdict->kind)},
                        {"summary", verdict->summary},
                        {"culprits", list_of(verdict->culprits, culprit_json)},
+                       {"beside", list_of(verdict->beside, culprit_json)},
+                       {"job", verdict->job},
+                       {"set_aside", verdict->set_aside},
                        {"ruled_out", verdict->ruled_out},
                        {"unmeasured", verdict->unmeasured},
                        {"actions", list_of(verdict->actions, action_json)}};

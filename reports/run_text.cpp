@@ -15,6 +15,7 @@ namespace starctl {
 namespace {
 
 constexpr std::size_t kMostLinesOfAList = 10;
+constexpr std::size_t kMostCulpritsShown = 6;
 
 std::string section(std::string_view title, const std::vector<std::string>& lines, const TextStyle& style) {
   if (lines.empty()) return "";
@@ -47,27 +48,34 @@ std::string headline(const RunResult& run, std::string word, std::string_view de
   return fmt::format("{}  {}\n", style.as(mood, word), printable(detail));
 }
 
-std::string culprit_text(const Culprit& culprit, const TextStyle& style) {
+std::string culprit_text(const Culprit& culprit, bool is_at_fault, const TextStyle& style) {
   std::vector<std::string> lines = culprit.evidence;
   for (const Culprit& other : culprit.alternatives)
     lines.push_back(concat("Cannot be told from the ", describe(other), '.'));
-  return section(
-      printable(fmt::format("Culprit: {} (confidence {:.1f}%)", describe(culprit), culprit.confidence * 100)), lines,
-      style);
+  return section(printable(fmt::format("{}: {} (confidence {:.1f}%)", is_at_fault ? "Culprit" : "Where it began",
+                                       describe(culprit), culprit.confidence * 100)),
+                 lines, style);
 }
 
 std::string verdict_text(const RunResult& run, const Verdict& verdict, const TextStyle& style) {
   std::string text = headline(run, std::string(name_of(verdict.kind)), verdict.summary, style);
   if (style.quiet) return text;
+  text += section("The job", verdict.job, style);
   const std::size_t shown =
-      style.verbose ? verdict.culprits.size() : std::min(verdict.culprits.size(), kMostLinesOfAList);
-  for (std::size_t i = 0; i < shown; ++i) text += culprit_text(verdict.culprits[i], style);
+      style.verbose ? verdict.culprits.size() : std::min(verdict.culprits.size(), kMostCulpritsShown);
+  for (std::size_t i = 0; i < shown; ++i)
+    text += culprit_text(verdict.culprits[i], verdict.kind != VerdictClass::undetermined, style);
   if (shown < verdict.culprits.size())
     text += fmt::format("\n... and {}; -v shows all.\n", counted(verdict.culprits.size() - shown, "more culprit"));
 
   std::vector<std::string> steps;
-  for (const Action& action : verdict.actions) steps.push_back(concat(action.target, ": ", action.advice));
-  std::vector<std::string> asides;
+  for (const Action& action : verdict.actions)
+    steps.push_back(
+        concat(action.target, ": ", action.advice, action.kind == ActionKind::cancel ? " Run: " + action.command : ""));
+  std::vector<std::string> beside;
+  beside.reserve(verdict.beside.size());
+  for (const Culprit& other : verdict.beside) beside.push_back(other.evidence.front());
+  std::vector<std::string> asides = verdict.set_aside;
   for (const auto& [finding, where, count] : fold_findings(run.findings, Status::warn)) {
     const bool optional = finding->status == Status::error && finding->cause == ErrorKind::not_installed;
     const Check* check = find_check(finding->check);
@@ -76,9 +84,11 @@ std::string verdict_text(const RunResult& run, const Verdict& verdict, const Tex
       asides.push_back(concat(finding->check, " on ", where, ": ", finding->observed,
                               finding->waived ? " (waived: " + finding->waived->reason + ")" : ""));
   }
-  text += section("Ruled out", verdict.ruled_out, style) + section("Not settled", verdict.unmeasured, style) +
-          exclusions_of(run, style) + section("Also seen", asides, style) + section("Next", steps, style);
-  if (!steps.empty()) text += fmt::format("  Then: {}\n", printable(verdict.actions.front().command));
+  text += section("Also at fault, but not the cause", beside, style) + section("Ruled out", verdict.ruled_out, style) +
+          section("Not settled", verdict.unmeasured, style) + exclusions_of(run, style) +
+          section("Also seen", asides, style) + section("Next", steps, style);
+  if (!steps.empty() && !verdict.actions.front().command.empty() && verdict.actions.front().kind != ActionKind::cancel)
+    text += fmt::format("  Then: {}\n", printable(verdict.actions.front().command));
   if (style.verbose) text += "\n" + problem_list(run.findings, style);
   return text + "\n";
 }

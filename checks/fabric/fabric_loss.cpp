@@ -6,30 +6,6 @@
 namespace starctl::checks {
 namespace {
 
-void report_fault(const Cluster& cluster, const LocatedFault& fault, Findings& findings) {
-  auto subject = std::visit([&](auto part) { return findings.on(part); }, fault.suspect.part);
-  std::string observed = describe_loss(cluster.inventory, fault);
-  if (fault.counted_errors > 0)
-    observed = concat("its port counted ", counted(fault.counted_errors, "error"),
-                      ", and flows that may have crossed it ", observed);
-  if (fault.uneven) {
-    std::move(subject).error(
-        {"some flows across it lose packets and others none, which is not how a cable or switch fails",
-         "Look for a missing route or a filter on the switches along those flows; the run folder has their traces."});
-    return;
-  }
-  if (!fault.confirmed) {
-    std::move(subject).error(
-        {observed + (fault.reprobed ? ", but probing again did not confirm it" : ", and was not probed again"),
-         "The loss may come and go, or be congestion. Run again, and read the ports' error counters."});
-    return;
-  }
-  for (const Suspect& other : fault.alternatives) observed += "; or it is " + describe(cluster.inventory, other.part);
-  const bool is_switch = std::holds_alternative<DeviceId>(fault.suspect.part);
-  std::move(subject).fail("loss of at most " + to_string(cluster.fabric->settings.max_loss), observed,
-                          is_switch ? kLossySwitchRemedy : "");
-}
-
 void judge_counted_trunk(const Cluster& cluster, CableId cable, Findings& findings) {
   const CableMeasurement& measured = cluster.fabric->cables[index_of(cable)];
   const auto& [to_a, to_b] = *measured.counted;
@@ -46,7 +22,7 @@ void judge_fabric_loss(const Cluster& cluster, Findings& findings) {
   const FabricFacts& fabric = *cluster.fabric;
   std::set<Part> blamed;
   for (const LocatedFault& fault : fabric.faults) {
-    report_fault(cluster, fault, findings);
+    report_loss(cluster.inventory, fault, fabric.settings.max_loss, findings);
     blamed.insert(fault.suspect.part);
   }
   for (const CableId cable : swept_cables(cluster, findings)) {
@@ -71,6 +47,34 @@ void judge_fabric_loss(const Cluster& cluster, Findings& findings) {
 }
 
 }  // namespace
+
+void report_loss(const Inventory& inventory, const LocatedFault& fault, Ratio max_loss, Findings& findings) {
+  auto subject = std::visit([&](auto part) { return findings.on(part); }, fault.suspect.part);
+  std::string observed = describe_loss(inventory, fault);
+  if (fault.counted_errors > 0)
+    observed = concat("its port counted ", counted(fault.counted_errors, "error"),
+                      ", and flows that may have crossed it ", observed);
+  const auto* device = std::get_if<DeviceId>(&fault.suspect.part);
+  const bool is_host = device != nullptr && inventory[*device].is_host();
+  if (fault.is_queued)
+    return std::move(subject).error(
+        {observed + (is_host ? ", and answers late: it is too busy"
+                             : ", and the same flows are late: a congested queue or a busy host, not a bad cable"),
+         "Read its load, and its queue, ECN and discard counters; probe again when it is quiet."});
+  if (fault.uneven)
+    return std::move(subject).error(
+        {"some flows across it lose a part of their packets and others none, as in bursts of congestion",
+         "Read its discard counters, look for a policer along those flows, and probe again."});
+  if (!fault.confirmed) {
+    std::move(subject).error(
+        {observed + (fault.reprobed ? ", but probing again did not confirm it" : ", which is too little to convict it"),
+         "The loss may come and go, or be congestion. Run again, and read the ports' error counters."});
+    return;
+  }
+  for (const Suspect& other : fault.alternatives) observed += "; or it is " + describe(inventory, other.part);
+  const std::string_view of_a_device = is_host ? kLossyHostRemedy : kLossySwitchRemedy;
+  std::move(subject).fail("loss of at most " + to_string(max_loss), observed, device != nullptr ? of_a_device : "");
+}
 
 Check fabric_loss() {
   return {{.id = "fabric.loss",

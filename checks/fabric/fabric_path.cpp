@@ -10,11 +10,7 @@ void judge_fabric_path(const Cluster& cluster, Findings& findings) {
   for (const CableId cable : swept_cables(cluster, findings)) {
     const auto [a, b] = ends_of(cable);
     if (const auto found = fabric.miswirings.find(cable); found != fabric.miswirings.end()) {
-      const Miswiring& wrong = found->second;
-      findings.on(wrong.port)
-          .fail("cabled to " + inventory.target_of(peer_of(wrong.port)),
-                "traces lead to " + (wrong.observed_port ? inventory.target_of(*wrong.observed_port)
-                                                         : inventory[wrong.observed_device].name));
+      report_miswiring(inventory, found->second, findings);
     } else if (fabric.strays.contains(a) || fabric.strays.contains(b)) {
       const PortId source = fabric.strays.contains(a) ? a : b;
       findings.on(source).error(
@@ -29,6 +25,13 @@ void judge_fabric_path(const Cluster& cluster, Findings& findings) {
 }
 
 }  // namespace
+
+void report_miswiring(const Inventory& inventory, const Miswiring& wrong, Findings& findings) {
+  findings.on(wrong.port)
+      .fail("cabled to " + inventory.target_of(peer_of(wrong.port)),
+            "traces lead to " + (wrong.observed_port ? inventory.target_of(*wrong.observed_port)
+                                                     : inventory[wrong.observed_device].name));
+}
 
 Check fabric_path() {
   return {{.id = "fabric.path",

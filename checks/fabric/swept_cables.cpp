@@ -19,7 +19,9 @@ std::vector<CableId> swept_cables(const Cluster& cluster, Findings& findings) {
 
 std::string describe(const Inventory& inventory, const Part& part) {
   return std::visit(Overloaded{[&](CableId cable) { return "cable " + inventory.describe(cable); },
-                               [&](DeviceId device) { return "switch " + inventory[device].name; }},
+                               [&](DeviceId device) {
+                                 return (inventory[device].is_host() ? "host " : "switch ") + inventory[device].name;
+                               }},
                     part);
 }
 
@@ -30,7 +32,14 @@ std::string describe(const PacketTally& tally) {
 
 std::string describe_loss(const Inventory& inventory, const LocatedFault& fault) {
   return concat(describe(fault.affected), fault.only_large ? " of full size" : "",
-                fault.only_towards ? " towards " + inventory.owner(*fault.only_towards).name : "");
+                fault.only_towards ? " towards " + inventory.owner(*fault.only_towards).name : "",
+                fault.only_to ? " for " + inventory[*fault.only_to].name : "");
+}
+
+std::string describe_delay(const LocatedDelay& delay) {
+  return concat(delay.late_flows, " of ", counted(delay.flows, "flow"), " across it come back about ",
+                decimal(static_cast<double>(delay.added.count()) / 1000, 1), " us late",
+                delay.grows_with_size ? " with large packets, and hardly with small ones" : "");
 }
 
 }  // namespace starctl::checks

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "diagnose/loss_model.h"
+
+namespace starctl {
+
+// An observation that a part may have carried.
+struct Touch {
+  std::uint32_t observation = 0;
+  float share = 0;
+  std::uint8_t side = 0;  // the end of a cable that it goes to; of a host, 1 for inwards
+  bool is_adaptive = false;
+
+  bool certain() const { return share > 0.9999F; }
+};
+
+// Where a fault may lie: a cable, a switch, a host, or a switch's route to one host or leaf.
+struct Site {
+  Part part;
+  std::optional<DeviceId> only_to{};
+  auto operator<=>(const Site&) const = default;
+};
+
+// The sites that the observations cross, and which of them are worth fitting.
+class Candidates {
+ public:
+  Candidates(const Inventory& inventory, const std::vector<Observation>& observations);
+
+  const std::vector<Touch>& touches_of(const Site& site);
+  double log_prior_of(const Site& site) const;
+  bool is_host(const Site& site) const;
+
+  // Those under which more is lost than the model expects, each with the most that a fault there could gain.
+  std::map<Site, double> screen(const LossModel& model);
+  // The same for one, after the model has changed; 0 if it no longer stands out.
+  double bound_of(const Site& site, const LossModel& model);
+
+  // The sites that lie on much of what is unexplained under this one, itself included.
+  std::vector<Site> rivals_of(const Site& site, const LossModel& model);
+
+ private:
+  template <class Visit>
+  void for_each_site(const Observation& seen, const Visit& visit) const;
+  std::vector<Site> routes_of(const Observation& seen) const;
+  std::size_t number_of(const Part& part) const;
+  bool stands_out(double surprise, double touches) const;
+  void add_touches_at(PortId arrival, std::uint8_t side, std::vector<Touch>& touches) const;
+  std::vector<Touch> touches_of_route(const Site& site) const;
+
+  const Inventory& inventory_;
+  const std::vector<Observation>& observations_;
+  std::vector<std::uint32_t> lossy_;
+  std::vector<std::uint32_t> first_at_port_;
+  std::vector<std::pair<std::uint32_t, float>> arrivals_;  // observations and their shares, by port
+  std::vector<bool> is_host_;
+  std::vector<bool> can_fail_whole_;  // a host with one port in use cannot be told from its cable
+  std::vector<float> load_;           // by part: how many observations cross it
+  std::size_t hosts_ = 0;
+  double usual_surprise_ = 0;
+  double spread_of_surprise_ = 0;
+  std::map<Site, std::vector<Touch>> touches_;
+};
+
+}  // namespace starctl

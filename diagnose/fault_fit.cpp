@@ -1,0 +1,106 @@
+#include "diagnose/fault_fit.h"
+
+#include <algorithm>
+#include <array>
+
+namespace starctl {
+
+namespace {
+
+struct Severity {
+  double rate;
+  double share_of_flows;
+  double prior;
+};
+
+// Rates evenly spaced in log-odds from 0.03% to 99.9%; all; and heavy loss on some of the flows.
+const std::vector<Severity>& severities() {
+  static const std::vector<Severity> grid = [] {
+    std::vector<Severity> all = {{1, 1, 0.15}};
+    for (int step = -32; step <= 28; ++step) all.push_back({1 / (1 + std::exp(-step / 4.0)), 1, 0.8 / 61});
+    for (const double share : {0.6, 0.3, 0.1, 0.03}) {
+      all.push_back({1, share, 0.01});
+      for (const double rate : {0.6, 0.4, 0.25, 0.15, 0.08, 0.04}) all.push_back({rate, share, 0.0025 / 6});
+    }
+    return all;
+  }();
+  return grid;
+}
+
+// Which packets a fault harms.
+struct Manner {
+  std::optional<std::uint8_t> side;
+  bool only_large;
+  double prior;
+};
+const std::vector<Manner> kCableManners = {{{}, false, 0.35}, {0, false, 0.2}, {1, false, 0.2},
+                                           {{}, true, 0.11},  {0, true, 0.07}, {1, true, 0.07}};
+const std::vector<Manner> kSwitchManners = {{{}, false, 0.8}, {{}, true, 0.2}};
+const std::vector<Manner> kRouteManners = {{{}, false, 1}};
+
+// Clean observations that are alike gain alike, and they are most of a large part's.
+std::vector<std::pair<Touch, double>> fold_touches(const std::vector<Touch>& touches, const LossModel& model,
+                                                   const std::vector<Observation>& observations) {
+  std::map<std::tuple<std::uint64_t, std::uint64_t, int, bool, float, std::uint8_t, double>, std::size_t> places;
+  std::vector<std::pair<Touch, double>> folded;
+  for (const Touch& touch : touches) {
+    const Observation& seen = observations[touch.observation];
+    const auto [place, is_new] =
+        places.try_emplace({seen.packets.sent, seen.packets.lost, seen.path->length, seen.large, touch.share,
+                            touch.side, model.surprise(touch.observation)},
+                           folded.size());
+    if (is_new) folded.emplace_back(touch, 0);
+    ++folded[place->second].second;
+  }
+  return folded;
+}
+
+void weigh_manners(Fit tried, const std::vector<Manner>& manners, const std::array<double, 4>& gains, double& best,
+                   Fit& result) {
+  const double log_prior = tried.log_prior;
+  for (const Manner& manner : manners) {
+    tried.side = manner.side;
+    tried.only_large = manner.only_large;
+    tried.log_prior = log_prior + std::log(manner.prior);
+    double score = tried.log_prior;
+    for (std::size_t kind = 0; kind < gains.size(); ++kind)
+      score += (!manner.side || manner.side == kind / 2) && (kind % 2 == 1 || !manner.only_large) ? gains.at(kind) : 0;
+    tried.log_odds = result.log_odds = log_sum(result.log_odds, score);
+    if (score <= best) continue;
+    best = score;
+    result = tried;
+  }
+}
+
+}  // namespace
+
+double log_sum(double a, double b) { return a < b ? log_sum(b, a) : a + std::log1p(std::exp(b - a)); }
+
+Fit fit_fault(const Site& site, Candidates& candidates, const LossModel& model,
+              const std::vector<Observation>& observations) {
+  const auto touches = fold_touches(candidates.touches_of(site), model, observations);
+  const bool has_sides = std::holds_alternative<CableId>(site.part) || candidates.is_host(site);
+  const std::vector<Manner>& of_a_switch = site.only_to ? kRouteManners : kSwitchManners;
+  const bool may_be_sprayed = std::any_of(
+      touches.begin(), touches.end(), [](const auto& each) { return each.first.is_adaptive && !each.first.certain(); });
+  const double log_prior = candidates.log_prior_of(site) - (may_be_sprayed ? std::log(2) : 0);
+  Fit result{site};
+  double best = -HUGE_VAL;
+  for (int sprayed = 0; sprayed <= (may_be_sprayed ? 1 : 0); ++sprayed) {
+    for (const auto& [rate, share_of_flows, prior] : site.only_to ? std::vector<Severity>{{1, 1, 1}} : severities()) {
+      const Fit tried{.site = site,
+                      .log_prior = log_prior + std::log(prior),
+                      .rate = rate,
+                      .share_of_flows = share_of_flows,
+                      .is_sprayed = sprayed == 1};
+      std::array<double, 4> gains{};  // by side and size
+      for (const auto& [touch, count] : touches)
+        gains.at(touch.side * 2 + (observations[touch.observation].large ? 1 : 0)) +=
+            count * model.gain(touch.observation, tried.effect_on(touch, 0));
+      weigh_manners(tried, has_sides ? kCableManners : of_a_switch, gains, best, result);
+    }
+  }
+  return result;
+}
+
+}  // namespace starctl

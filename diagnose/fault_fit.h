@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cmath>
+
+#include "diagnose/candidates.h"
+
+namespace starctl {
+
+// One site as a fault, in the way that fits it best.
+struct Fit {
+  Site site;
+  double log_odds = -HUGE_VAL;  // that it is faulty in any way, given the other faults in the model
+  double log_prior = 0;         // of this way
+  std::optional<std::uint8_t> side{};
+  bool only_large = false;
+  double rate = 0;
+  double share_of_flows = 1;
+  bool is_sprayed = false;  // adaptive routing spreads each flow's packets over its paths
+
+  bool harms(const Touch& touch, const Observation& seen) const {
+    return (!side || side == touch.side) && (seen.large || !only_large);
+  }
+  Effect effect_on(const Touch& touch, std::size_t fault) const {
+    return is_sprayed && touch.is_adaptive ? Effect{fault, share_of_flows, rate * touch.share}
+                                           : Effect{fault, share_of_flows * touch.share, rate};
+  }
+};
+
+// It averages over the ways, so that a site earns nothing for having more of them.
+Fit fit_fault(const Site& site, Candidates& candidates, const LossModel& model,
+              const std::vector<Observation>& observations);
+
+double log_sum(double a, double b);
+
+}  // namespace starctl

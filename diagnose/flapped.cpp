@@ -1,0 +1,41 @@
+#include "diagnose/flapped.h"
+
+#include <algorithm>
+
+#include "checks/catalogue.h"
+
+namespace starctl {
+
+std::vector<Accusation> flapped_cables(const Inventory& inventory, const FabricView& view) {
+  constexpr std::uint64_t kChangesOfADrop = 2;
+  const auto changes_at = [&](PortId port) {
+    const Sampled* flaps = view.at(port) != nullptr ? view.at(port)->counter(LinkCounter::flaps) : nullptr;
+    return flaps != nullptr ? std::optional(flaps->total) : std::nullopt;
+  };
+  // Ports of one device have been up as long, and count alike.
+  std::map<CableId, std::pair<std::uint64_t, PortId>> beyond;
+  for (std::size_t i = 0; i < inventory.devices().size(); ++i) {
+    std::multimap<std::uint64_t, PortId> ports;
+    for (const PortId port : inventory.ports_of(id_at<DeviceId>(i))) {
+      if (const auto changes = changes_at(port)) ports.emplace(*changes, port);
+    }
+    const std::uint64_t usual = ports.empty() ? 0 : std::next(ports.begin(), (std::ssize(ports) - 1) / 2)->first;
+    for (auto each = ports.lower_bound(usual + kChangesOfADrop); each != ports.end(); ++each)
+      beyond[cable_of(each->second)] = std::max(beyond[cable_of(each->second)], {each->first - usual, each->second});
+  }
+  std::vector<Accusation> flapped;
+  for (const auto& [cable, most] : beyond) {
+    const auto [more, port] = most;
+    if (!view.is_up(cable)) continue;
+    Culprit culprit = culprit_for(inventory, cable, more >= 3 * kChangesOfADrop ? kOftenFlapped : kOnceFlapped);
+    culprit.evidence = {concat(inventory.target_of(port), " has changed state ", more,
+                               " times more than that device's other ports; its counter does not say when.")};
+    flapped.push_back({culprit, VerdictClass::network, "has flapped, and is up now",
+                       std::string(find_check("link.flaps")->spec.remedy), "", cable});
+  }
+  std::stable_sort(flapped.begin(), flapped.end(),
+                   [](const auto& a, const auto& b) { return a.culprit.confidence > b.culprit.confidence; });
+  return flapped;
+}
+
+}  // namespace starctl

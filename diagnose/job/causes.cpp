@@ -1,0 +1,136 @@
+#include "diagnose/job/causes.h"
+
+#include <algorithm>
+
+#include "core/units.h"
+
+namespace starctl {
+
+namespace {
+
+constexpr std::chrono::seconds kSameMoment{90};
+constexpr std::size_t kMostSetAside = 12;
+
+bool is_an_accusation(const Event& event) { return event->is(LineRole::cause) || event->is(LineRole::symptom); }
+
+// The kernel's clock and the job's may be in different zones.
+bool is_whole_hours_from(LogTime time, LogTime onset) {
+  const auto gap = std::chrono::abs(time - onset);
+  return gap < std::chrono::hours(15) &&
+         std::chrono::abs(gap - std::chrono::round<std::chrono::hours>(gap)) <= kSameMoment;
+}
+
+class CauseFinder {
+ public:
+  CauseFinder(const Story& story, const std::set<std::string>& located)
+      : story_(story), located_(located.begin(), located.end()) {
+    for (const Event& victim : story.victims()) {
+      if (victim.rank) first_of_rank_.try_emplace(*victim.rank, victim);
+      if (victim.rank && (victim->is(LineRole::timeout) || victim->is(LineRole::unanswered)))
+        last_wait_of_rank_[*victim.rank] = victim;
+      first_of_host_.try_emplace(victim.host, victim);
+      if (victim->is(LineRole::timeout) && (!first_timeout_ || precedes(victim, *first_timeout_)))
+        first_timeout_ = victim;
+    }
+    for (const Event& exit : story.with({LineRole::exit})) {
+      if (exit.rank && exit->number<int>(Slot::status) == 1) last_wait_of_rank_.erase(*exit.rank);
+    }
+  }
+
+  Causes find() {
+    for (const Event& event : story_.events) {
+      if (is_an_accusation(event)) place(event, why_not_of_job(event));
+    }
+    for (const Events* own : {&causes_.stated, &causes_.symptoms}) {
+      for (const Event& event : *own) located_.insert(event.host);
+    }
+    for (const Event& event : story_.kernel) {
+      if (is_an_accusation(event)) place(event, why_not_of_kernel(event));
+    }
+    for (const Event& event : story_.survived) {
+      if (is_an_accusation(event)) place(event, "the job went on after it");
+    }
+    return std::move(causes_);
+  }
+
+ private:
+  void place(const Event& event, std::string_view why_not) {
+    if (why_not.empty()) return (event->is(LineRole::cause) ? causes_.stated : causes_.symptoms).push_back(event);
+    if (causes_.set_aside.size() < kMostSetAside && noted_.emplace(event->signature, event.host).second)
+      causes_.set_aside.push_back(concat("Not the cause, as ", why_not, ": ", event->quote()));
+  }
+
+  std::string_view why_not_of_job(const Event& event) const {
+    if (story_.outcome == JobOutcome::succeeded) return "the job succeeded";
+    const Event* victim = nullptr;
+    if (event.rank && first_of_rank_.contains(*event.rank)) victim = &first_of_rank_.at(*event.rank);
+    if (!event.rank && !event.host.empty() && first_of_host_.contains(event.host))
+      victim = &first_of_host_.at(event.host);
+    const bool is_hardware = event->is(LineRole::cause) && event->signature->blames != VerdictClass::application;
+    if (!is_hardware && victim != nullptr && precedes(*victim, event) &&
+        (event.rank || event->is(LineRole::symptom) || !event->line->raised_at.empty()))
+      return "its process had already failed as a victim";
+    const bool is_late = event->time && story_.latest && event->time > *story_.latest + kSameMoment;
+    if (is_late || (event->is(LineRole::symptom) && first_timeout_ && precedes(*first_timeout_, event)))
+      return "it came after the job had failed";
+    const bool lived_on =
+        event.rank && last_wait_of_rank_.contains(*event.rank) && precedes(event, last_wait_of_rank_.at(*event.rank));
+    return event->signature->source == LineSource::traceback && lived_on ? "its rank went on after it" : "";
+  }
+
+  bool is_of_another_gpu(const Event& event) const {
+    const auto address = parse_pci_address((*event)[Slot::device]);
+    const auto ranks = story_.roster.ranks_on(event.host);
+    return event->signature->part == CulpritKind::gpu && address && story_.roster.knows_every_rank() &&
+           std::none_of(ranks.begin(), ranks.end(), [&](JobRank rank) {
+             return story_.roster.gpu_of(rank).empty() || story_.roster.gpu_of(rank) == address;
+           });
+  }
+
+  std::string_view why_not_of_kernel(const Event& event) const {
+    if (!story_.is_about_a_job()) return "";
+    if (story_.outcome == JobOutcome::succeeded) return "the job succeeded";
+    const bool is_the_jobs_own = event.rank.has_value();
+    const bool is_located = is_the_jobs_own || (!event.host.empty() && located_.contains(event.host));
+    const bool is_of_a_program = event->signature->blames == VerdictClass::application;
+    if (!is_located && story_.roster.knows_every_rank() && !event.host.empty() &&
+        !story_.roster.hosts().contains(event.host))
+      return "the job did not run on its host";
+    if (!is_located && is_of_another_gpu(event)) return "the job did not use that GPU";
+    if (!is_located && is_of_a_program && event.pid && story_.roster.knows_processes_of(event.host))
+      return "it is another process's";
+    if (!event->time || (!story_.earliest && !story_.latest))
+      return is_located ? "" : "it cannot be dated (`dmesg -T` can), and nothing else points at its host";
+    return why_not_in_time(event, is_located, is_of_a_program && event->is(LineRole::symptom));
+  }
+
+  // Aborting a job makes its kernels fault, so those faults count only when it stalled.
+  std::string_view why_not_in_time(const Event& event, bool is_located, bool may_follow_an_abort) const {
+    auto latest = story_.latest;
+    if (may_follow_an_abort && story_.onset) latest = std::min(*latest, *story_.onset + kSameMoment);
+    const bool is_early = story_.earliest && event->time < story_.earliest;
+    const bool is_late = latest && event->time > latest;
+    const bool is_another_zone = is_located && story_.onset && is_whole_hours_from(*event->time, *story_.onset) &&
+                                 (event.rank || event->is_time_reckoned ||
+                                  std::chrono::abs(*event->time - *story_.onset) > std::chrono::minutes(30));
+    if ((!is_early && !is_late) || is_another_zone) return "";
+    return is_early ? "it came too long before the failure" : "it came after the job had failed";
+  }
+
+  const Story& story_;
+  std::set<std::string_view> located_;
+  std::map<JobRank, Event> first_of_rank_;
+  std::map<JobRank, Event> last_wait_of_rank_;
+  std::map<std::string_view, Event> first_of_host_;
+  std::optional<Event> first_timeout_;
+  std::set<std::pair<const Signature*, std::string_view>> noted_;
+  Causes causes_;
+};
+
+}  // namespace
+
+Causes find_causes(const Story& story, const std::set<std::string>& located) {
+  return CauseFinder(story, located).find();
+}
+
+}  // namespace starctl

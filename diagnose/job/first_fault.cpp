@@ -1,0 +1,191 @@
+#include <algorithm>
+#include <functional>
+
+#include "core/host_set.h"
+#include "core/units.h"
+#include "diagnose/job/causes.h"
+
+namespace starctl {
+
+namespace {
+
+constexpr std::size_t kProgramsThatAccuseAGpu = 3;
+
+VerdictClass class_of(const Event& event) { return event->signature->blames; }
+
+template <class Predicate>
+Events those(const Events& events, const Predicate& is_wanted) {
+  Events found;
+  std::copy_if(events.begin(), events.end(), std::back_inserter(found), is_wanted);
+  return found;
+}
+
+// Where times do not decide, a host's fault explains more than a link's, and either more than a bare symptom.
+std::optional<Event> earliest_of(const Events& events) {
+  const auto weight = [](const Event& event) {
+    return std::pair(class_of(event) != VerdictClass::undetermined, class_of(event) == VerdictClass::host);
+  };
+  std::optional<Event> first;
+  for (const Event& event : events) {
+    const bool explains_it = first && event.host == first->host && weight(event) > weight(*first);
+    const bool is_explained = first && event.host == first->host && weight(event) < weight(*first);
+    if (!first || explains_it || (!is_explained && precedes(event, *first))) first = event;
+  }
+  return first;
+}
+
+// A broken part can make a program on its host fail in any way. From another host it can only make it wait.
+Event choose_between(const Event& hardware, const Event& program, const std::set<std::string>& located) {
+  if (hardware.host == program.host && class_of(hardware) == VerdictClass::host) return hardware;
+  const bool points_at_hardware = hardware.host != program.host && located.contains(std::string(hardware.host)) &&
+                                  !located.contains(std::string(program.host));
+  return points_at_hardware && !precedes(program, hardware) ? hardware : program;
+}
+
+bool is_same_fault(const Event& a, const Event& b) {
+  return a->signature->says == b->signature->says && class_of(a) == class_of(b) &&
+         (a->is_of_kernel() || (*a)[Slot::detail] == (*b)[Slot::detail]);
+}
+
+std::string charge_of(const Event& event) { return replace_all(event->signature->says, "{}", (*event)[Slot::detail]); }
+
+Culprit culprit_of(const Story& story, const Event& event, const Events& on_its_host, Basis basis) {
+  Culprit culprit = culprit_at(event->signature->part, event.host, event.rank, basis);
+  std::string device((*event)[Slot::device]);
+  for (const Event& other : on_its_host) {
+    const bool is_a_better_name =
+        device.empty() || (event->is_of_kernel() && !other->is_of_kernel() && culprit.kind != CulpritKind::gpu);
+    if (other->signature->part == culprit.kind && is_a_better_name && !(*other)[Slot::device].empty())
+      device = (*other)[Slot::device];
+    if (culprit.kind == CulpritKind::process && !culprit.rank) culprit.rank = other.rank;
+  }
+  if (culprit.kind == CulpritKind::gpu && device.empty() && event.rank) device = story.roster.gpu_of(*event.rank);
+  if (culprit.kind == CulpritKind::link) {
+    culprit.port = device;
+    culprit.alternatives.push_back(
+        {.kind = CulpritKind::nic, .device = culprit.device, .component = device, .confidence = culprit.confidence});
+  } else if (culprit.kind != CulpritKind::process && !device.empty()) {
+    culprit.component = parse_pci_address(device).value_or(device);
+  }
+  return culprit;
+}
+
+void add_witnesses(const Story& story, const Events& on_its_host, std::string_view host, Culprit& culprit) {
+  quote_into(culprit, on_its_host, 3);
+  if (host.empty()) return;
+  const auto is_a_remark = [&](const Event& each) { return each->is(LineRole::context) && each.host == host; };
+  quote_into(culprit, those(story.events, is_a_remark), 1);
+  quote_into(culprit, those(story.kernel, is_a_remark), 1);
+  const Events naming = those(story.events, [&](const Event& each) { return each.peer == host && each.host != host; });
+  if (!naming.empty()) culprit.evidence.push_back("Its peers then failed towards it: " + naming.front()->quote());
+}
+
+// One GPU that faults under several programs is no program's doing.
+std::optional<Lead> repeat_offender(const Story& story, const Events& on_its_host) {
+  for (const Event& event : on_its_host) {
+    const Events alike = those(story.kernel, [&](const Event& each) {
+      return each->signature == event->signature && each.host == event.host &&
+             (*each)[Slot::device] == (*event)[Slot::device] && !(*each)[Slot::program].empty();
+    });
+    std::set<std::string_view> programs;
+    for (const Event& each : alike) programs.insert((*each)[Slot::program]);
+    if (programs.size() < kProgramsThatAccuseAGpu) continue;
+    Culprit gpu = culprit_at(CulpritKind::gpu, event.host, {}, Basis::symptom);
+    gpu.component = parse_pci_address((*event)[Slot::device]).value_or("");
+    gpu.evidence = {alike.front()->quote(), alike.back()->quote()};
+    return Lead{VerdictClass::host,
+                Basis::symptom,
+                {gpu},
+                concat("the ", describe(gpu), " has faulted under ", programs.size(), " different programs"),
+                "Drain the host, and test the GPU with `dcgmi diag -r 3`."};
+  }
+  return std::nullopt;
+}
+
+// The same fault on many hosts is in what they share.
+Lead shared_fault(const Event& first, const Events& alike, const std::set<std::string_view>& hosts, Basis basis) {
+  const std::string where = fold_host_set({hosts.begin(), hosts.end()});
+  const bool are_links = first->signature->part == CulpritKind::link;
+  Culprit culprit = culprit_at(are_links ? CulpritKind::network_switch : first->signature->part, "", first.rank,
+                               are_links ? Basis::inferred : basis);
+  quote_into(culprit, alike, 3);
+  if (are_links)
+    return {VerdictClass::network,
+            Basis::inferred,
+            {culprit},
+            concat("links of ", where, " went down together, which points at a switch that they share"),
+            "Read the log of the switch that these ports are cabled to."};
+  const bool is_a_program = culprit.kind == CulpritKind::process;
+  return {class_of(first),
+          basis,
+          {culprit},
+          concat(is_a_program ? "a rank on each of " : "each of ", where, ' ', charge_of(first),
+                 ", so the fault is in what they share"),
+          first->signature->remedy};
+}
+
+}  // namespace
+
+std::optional<Lead> first_fault(const Story& story, const Causes& causes, Basis basis,
+                                const std::set<std::string>& located) {
+  const Events& candidates = basis == Basis::stated ? causes.stated : causes.symptoms;
+  const auto is_of_a_program = [](const Event& each) { return class_of(each) == VerdictClass::application; };
+  const auto program = earliest_of(those(candidates, is_of_a_program));
+  const auto hardware = earliest_of(those(candidates, std::not_fn(is_of_a_program)));
+  if (!program && !hardware) return std::nullopt;
+  const Event first =
+      program && hardware ? choose_between(*hardware, *program, located) : program.value_or(hardware.value_or(Event{}));
+
+  const Events alike = those(candidates, [&](const Event& each) { return is_same_fault(each, first); });
+  std::set<std::string_view> hosts;
+  for (const Event& each : alike) hosts.insert(each.host);
+  hosts.erase("");
+  const bool are_few = class_of(first) == VerdictClass::host && hosts.size() * 2 < story.host_count();
+  if (hosts.size() > 1 && !are_few) return shared_fault(first, alike, hosts, basis);
+
+  Lead lead{class_of(first),
+            class_of(first) == VerdictClass::undetermined ? Basis::place : basis,
+            {},
+            "",
+            first->signature->remedy};
+  if (hosts.empty()) hosts.insert("");
+  for (const auto host : hosts) {
+    const auto is_here = [&](const Event& each) { return each.host == host; };
+    Events here = those(alike, is_here);
+    const Event own = here.front();
+    for (const Events* others : {&causes.stated, &causes.symptoms})
+      std::copy_if(others->begin(), others->end(), std::back_inserter(here), is_here);
+    if (auto gpu = basis == Basis::symptom ? repeat_offender(story, here) : std::nullopt) return gpu;
+    add_witnesses(story, here, host, lead.culprits.emplace_back(culprit_of(story, own, here, lead.basis)));
+  }
+  const Culprit& named = lead.culprits.front();
+  lead.sentence = concat(named.kind == CulpritKind::process ? "" : "the ", describe(named), ' ', charge_of(first),
+                         hosts.size() > 1 ? concat(", as did ", counted(hosts.size() - 1, "other")) : "");
+  return lead;
+}
+
+std::optional<Lead> odd_transport(const Story& story) {
+  std::map<std::string_view, Event> last_of_host;
+  for (const Event& event : story.with({LineRole::transport})) last_of_host[event.host] = event;
+  Lead lead{VerdictClass::network,
+            Basis::stated,
+            {},
+            "",
+            "Check its RDMA ports with ibstat, and that the job can see /dev/infiniband."};
+  std::optional<Event> usual;
+  for (const auto& [host, event] : last_of_host) {
+    if ((*event)[Slot::detail] != "Socket") usual = event;
+    if ((*event)[Slot::detail] == "Socket")
+      add_witnesses(story, {event}, host,
+                    lead.culprits.emplace_back(culprit_at(CulpritKind::nic, host, {}, Basis::stated)));
+  }
+  if (!usual || lead.culprits.empty() || !story.steps.empty()) return std::nullopt;
+  const auto hosts = lead.hosts();
+  lead.sentence = concat(fold_host_set({hosts.begin(), hosts.end()}),
+                         " found no working RDMA port and fell back to sockets, while the other hosts use ",
+                         (**usual)[Slot::detail]);
+  quote_into(lead.culprits.front(), {*usual});
+  return lead;
+}
+
+}  // namespace starctl

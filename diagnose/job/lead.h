@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "diagnose/job/story.h"
+#include "evidence/verdict.h"
+
+namespace starctl {
+
+// How firmly the evidence supports a lead, least first.
+enum class Basis : std::uint8_t {
+  place,     // where the failure began, and not why
+  inferred,  // from the pattern of the victims
+  symptom,   // from a line that another fault could also cause
+  stated,    // by a line that describes the fault itself
+};
+
+// One answer to why a job failed.
+struct Lead {
+  VerdictClass kind = VerdictClass::undetermined;
+  Basis basis = Basis::place;
+  std::vector<Culprit> culprits{};
+  std::string sentence{};  // without its full stop
+  std::string advice{};
+
+  std::set<std::string> hosts() const;
+};
+
+double confidence_of(Basis basis);
+
+// It has no device where only an address is known.
+Culprit culprit_at(CulpritKind kind, std::string_view host, std::optional<JobRank> rank, Basis basis);
+
+// "rank 3 on gpu02", "ranks 6-7 on gpu04".
+std::string describe_ranks(const std::vector<Culprit>& processes);
+
+// The first few, each quoted with its file and line.
+void quote_into(Culprit& culprit, const Events& events, std::size_t most = 2);
+
+}  // namespace starctl

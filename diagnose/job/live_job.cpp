@@ -1,0 +1,130 @@
+#include "diagnose/job/live_job.h"
+
+#include <algorithm>
+
+#include "core/host_set.h"
+
+namespace starctl {
+
+namespace {
+
+constexpr int kMostIdleUse = 5;
+constexpr int kLeastSpinningUse = 90;
+
+bool waits_for_a_file_system(const RankProcess& process) {
+  const auto is_of_one = [](const std::string& frame) {
+    const std::initializer_list<std::string_view> marks = {"nfs",    "rpc_wait", "fuse", "request_wait_answer",
+                                                           "ptlrpc", "lustre",   "ceph", "cxi"};
+    return std::any_of(marks.begin(), marks.end(), [&](auto mark) { return contains(frame, mark); });
+  };
+  return process.state == 'D' || std::any_of(process.stack.begin(), process.stack.end(), is_of_one);
+}
+
+std::optional<JobRank> rank_or_task(const RankProcess& process) { return process.rank ? process.rank : process.task; }
+
+std::string describe_process(const RankProcess& process) {
+  std::vector<std::string> frames;
+  for (const auto& frame : process.stack) {
+    if (frame != "0" && frames.size() < 4 && (frames.empty() || frames.back() != frame)) frames.push_back(frame);
+  }
+  return concat(rank_or_task(process) ? concat("Rank ", *rank_or_task(process)) : "A process of the job", " (",
+                process.name, ", pid ", process.pid, ") is in state ", process.state,
+                frames.empty() ? "" : ", in " + join(frames, " < "), '.');
+}
+
+// Of several that are stalled, one that the process has open.
+std::string mount_of(const RankProcess& process, const std::vector<std::string>& stalled) {
+  const auto is_open = [&](const std::string& mount) {
+    return std::any_of(process.files.begin(), process.files.end(),
+                       [&](const std::string& file) { return (file + "/").starts_with(mount + "/"); });
+  };
+  const auto open = std::find_if(stalled.begin(), stalled.end(), is_open);
+  return open != stalled.end() ? *open : join(stalled, ", ");
+}
+
+std::optional<Lead> idle_gpus(const JobOnHosts& hosts) {
+  Lead lead{.advice = "Find what holds up the rank on that GPU: its Python stack (py-spy), or its storage."};
+  std::size_t spinning = 0;
+  std::size_t all = 0;
+  for (const auto& [name, host] : hosts) {
+    for (const auto& [address, use] : host.gpu_use) {
+      ++all;
+      spinning += use >= kLeastSpinningUse ? 1 : 0;
+      if (use > kMostIdleUse) continue;
+      lead.culprits.push_back(culprit_at(CulpritKind::process, name, {}, Basis::place));
+      lead.culprits.back().evidence = {
+          concat("Its GPU ", address, " is ", use, "% busy; a GPU that waits in a collective is fully busy.")};
+    }
+  }
+  if (lead.culprits.empty() || lead.culprits.size() + spinning < all || lead.culprits.size() * 3 > spinning)
+    return std::nullopt;
+  lead.sentence =
+      concat(describe_ranks(lead.culprits), " left the GPU idle while ", counted(spinning, "other"), " spin");
+  return lead;
+}
+
+}  // namespace
+
+std::optional<Lead> stalled_mount(const JobOnHosts& hosts, bool is_running, const std::set<std::string>& located) {
+  Lead lead{VerdictClass::host,
+            is_running ? Basis::stated : Basis::symptom,
+            {},
+            "",
+            "Check the file server, and the host's way to it."};
+  for (const auto& [name, host] : hosts) {
+    const auto& stalled = host.stalled_mounts.or_empty();
+    const auto& processes = host.processes.or_empty();
+    const auto stuck = std::find_if(processes.begin(), processes.end(), waits_for_a_file_system);
+    const bool matters =
+        is_running && host.processes ? stuck != processes.end() : located.empty() || located.contains(name);
+    if (stalled.empty() || !matters) continue;
+    Culprit& culprit = lead.culprits.emplace_back(
+        culprit_at(CulpritKind::host, name, {}, stuck != processes.end() ? Basis::stated : Basis::symptom));
+    culprit.component = stuck != processes.end() ? mount_of(*stuck, stalled) : join(stalled, ", ");
+    culprit.evidence = {concat(culprit.component, " gave no answer in 3 s.")};
+    if (stuck != processes.end()) culprit.evidence.push_back(describe_process(*stuck));
+  }
+  if (lead.culprits.empty()) return std::nullopt;
+  const auto names = lead.hosts();
+  lead.sentence = concat("the mount ", lead.culprits.front().component, " has stalled on ",
+                         fold_host_set({names.begin(), names.end()}),
+                         lead.culprits.front().evidence.size() > 1 ? ", and the job is stuck on it" : "");
+  return lead;
+}
+
+std::optional<Lead> odd_ranks(const JobOnHosts& hosts) {
+  Lead lead{.advice = "See what it waits for, or who stopped it, before cancelling."};
+  for (const auto& [name, host] : hosts) {
+    for (const RankProcess& process : host.processes.or_empty()) {
+      if (process.state != 'T' && process.state != 't' && process.state != 'D') continue;
+      lead.culprits.push_back(culprit_at(CulpritKind::process, name, rank_or_task(process), Basis::place));
+      lead.culprits.back().evidence = {describe_process(process)};
+    }
+  }
+  if (lead.culprits.empty()) return idle_gpus(hosts);
+  lead.sentence = describe_ranks(lead.culprits) + " cannot run: stopped by a signal, or waiting in the kernel";
+  return lead;
+}
+
+std::string describe_activity(const JobOnHosts& hosts) {
+  std::size_t processes = 0;
+  std::size_t ports = 0;
+  std::size_t gpus = 0;
+  std::size_t busy = 0;
+  std::vector<std::string> moving;
+  for (const auto& [name, host] : hosts) {
+    processes += host.processes.or_empty().size();
+    ports += host.ports;
+    gpus += host.gpu_use.size();
+    busy += std::count_if(host.gpu_use.begin(), host.gpu_use.end(),
+                          [](const auto& gpu) { return gpu.second > kMostIdleUse; });
+    if (!host.moving_ports.empty()) moving.push_back(name);
+  }
+  return concat(counted(processes, "process", "processes"), " on ", counted(hosts.size(), "host"),
+                gpus > 0 ? concat("; ", busy, " of ", counted(gpus, "GPU"), " busy") : "", "; ",
+                moving.empty() ? concat("none of ", counted(ports, "port"), " sends")
+                               : "ports still send on " + fold_host_set(moving),
+                '.');
+}
+
+}  // namespace starctl

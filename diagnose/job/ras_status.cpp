@@ -1,0 +1,71 @@
+#include <algorithm>
+
+#include "diagnose/job/victims.h"
+
+namespace starctl {
+
+namespace {
+
+struct Listed {
+  Event event;
+  std::uint64_t launched = 0;
+};
+
+// A topic, and the ranks that NCCL lists under it.
+struct RasSection {
+  Event topic;
+  std::vector<Listed> ranks{};
+  std::uint64_t most_launched = 0;
+
+  bool compares_counts() const { return contains((*topic)[Slot::detail], "operation counts"); }
+  bool lists_the_absent() const {
+    return contains((*topic)[Slot::detail], "Missing") || contains((*topic)[Slot::detail], "dead");
+  }
+};
+
+std::vector<RasSection> sections_of(const Story& story) {
+  std::vector<RasSection> sections;
+  std::uint64_t launched = 0;
+  for (const Event& event : story.with({LineRole::status})) {
+    if (!(*event)[Slot::detail].empty()) sections.push_back({event});
+    if (sections.empty()) continue;
+    if (!(*event)[Slot::enqueued].empty() || !(*event)[Slot::status].empty())
+      launched = event->number<std::uint64_t>(Slot::enqueued).value_or(0);
+    if (sections.back().compares_counts() && (*event)[Slot::detail].empty())
+      sections.back().most_launched = std::max(sections.back().most_launched, launched);
+    if (event.pid && !event.peer.empty()) sections.back().ranks.push_back({event, launched});
+  }
+  return sections;
+}
+
+}  // namespace
+
+// A rank that is behind in one communicator may only be waiting in another, so those that do not answer come first.
+std::optional<Lead> ras_status(const Story& story) {
+  const auto sections = sections_of(story);
+  for (const bool absent : {true, false}) {
+    std::map<std::pair<std::string_view, std::uint32_t>, Culprit> named;
+    for (const RasSection& section : sections) {
+      for (const auto& [event, launched] : section.ranks) {
+        if (absent ? !section.lists_the_absent() : !section.compares_counts() || launched == section.most_launched)
+          continue;
+        Culprit& culprit = named
+                               .try_emplace({event.peer, *event.pid},
+                                            culprit_at(CulpritKind::process, event.peer,
+                                                       story.roster.rank_of(event.peer, *event.pid), Basis::place))
+                               .first->second;
+        if (!culprit.rank) culprit.rank = event->number(Slot::group_rank);
+        if (culprit.evidence.size() < 4) quote_into(culprit, {section.topic, event});
+      }
+    }
+    Lead lead{.advice = std::string(kLookAtTheRank)};
+    for (auto& [process, culprit] : named) lead.culprits.push_back(std::move(culprit));
+    if (lead.culprits.empty()) continue;
+    lead.sentence = concat("by NCCL's own status, ", describe_ranks(lead.culprits),
+                           absent ? " stopped answering" : " launched fewer collectives than the others");
+    return lead;
+  }
+  return std::nullopt;
+}
+
+}  // namespace starctl

@@ -1,0 +1,187 @@
+#include <algorithm>
+
+#include "diagnose/job/victims.h"
+
+namespace starctl {
+
+namespace {
+
+using GroupKey = std::pair<std::string, JobRank>;
+
+// A rank numbers its groups by itself. Where another's counter is this near, the number is taken to mean the same
+// group.
+constexpr std::uint64_t kNearestCounter = 256;
+
+struct RecordedGroup {
+  std::vector<JobRank> members{};
+  std::map<JobRank, const GroupPosition*> positions{};
+  bool has_sends = false;
+  std::pair<std::uint64_t, JobRank> furthest{};  // completed, and by whom
+};
+
+std::string name_group(const GroupPosition& group) {
+  return concat("group ", group.name,
+                group.description.empty() || group.description == "undefined" ? "" : " (" + group.description + ")");
+}
+
+std::string describe_wait(const GroupPosition& group) {
+  return concat(group.waiting_in, ' ', group.completed + 1, " of ", name_group(group));
+}
+
+class RecordedWaits {
+ public:
+  RecordedWaits(const std::vector<FlightDump>& dumps, const Roster& roster) : roster_(roster) {
+    for (const FlightDump& dump : dumps) dumps_[dump.rank] = &dump;
+    for (const FlightDump& dump : dumps) {
+      for (const GroupPosition& position : dump.groups) {
+        RecordedGroup& group = groups_[{position.name, position.first_member}];
+        if (!position.members.empty()) group.members = position.members;
+        group.positions[dump.rank] = &position;
+        group.has_sends = group.has_sends || position.has_sends;
+        group.furthest = std::max(group.furthest, {position.completed, dump.rank});
+      }
+    }
+    for (auto& [key, group] : groups_) {
+      if (!group.members.empty() || key.first != "0") continue;
+      for (const auto& [rank, dump] : dumps_) group.members.push_back(rank);
+    }
+  }
+
+  std::optional<Lead> lead() {
+    if (auto mismatch = find_mismatch()) return mismatch;
+    std::set<const RecordedGroup*> searched;
+    for (const auto& [rank, dump] : dumps_) {
+      const GroupPosition* wait = dump->first_wait();
+      if (wait != nullptr && searched.insert(&group_of(*wait)).second) find_absent(*dump, *wait);
+      if (wait != nullptr && !group_of(*wait).has_sends) find_overtaken(*dump, *wait);
+    }
+    const bool are_few_missing = missing_.size() * 3 <= dumps_.size();
+    if (are_few_missing && (overtaken_.empty() || !missing_.empty())) absent_.merge(missing_);
+    if (!absent_.empty() || !overtaken_.empty()) return where_it_began();
+    return missing_.empty() ? find_deadlock() : std::nullopt;
+  }
+
+ private:
+  const RecordedGroup& group_of(const GroupPosition& position) const {
+    return groups_.at({position.name, position.first_member});
+  }
+
+  Culprit process(JobRank rank, Basis basis, std::string evidence) const {
+    const bool has_host = dumps_.contains(rank) && !dumps_.at(rank)->host.empty();
+    Culprit culprit =
+        culprit_at(CulpritKind::process, has_host ? dumps_.at(rank)->host : roster_.host_of(rank), rank, basis);
+    culprit.evidence = {std::move(evidence)};
+    return culprit;
+  }
+
+  std::optional<Lead> find_mismatch() const {
+    for (const auto& [key, group] : groups_) {
+      std::map<std::uint64_t, std::vector<Participant>> waiting;
+      for (const auto& [rank, position] : group.positions) {
+        if (position->waiting_in.empty() || group.has_sends) continue;
+        waiting[position->completed + 1].push_back(
+            {process(rank, Basis::stated,
+                     concat(dumps_.at(rank)->path, ": waits in ", describe_wait(*position), ", with sizes ",
+                            position->sizes)),
+             position->waiting_in, position->sizes});
+      }
+      for (const auto& [number, participants] : waiting) {
+        if (auto lead = mismatch_among(
+                participants, concat("collective ", number, " of ", name_group(*group.positions.begin()->second))))
+          return lead;
+      }
+    }
+    return std::nullopt;
+  }
+
+  // A member that waits for nothing has kept the others waiting, unless it has done this collective already.
+  void find_absent(const FlightDump& waiter, const GroupPosition& wait) {
+    const RecordedGroup& group = group_of(wait);
+    const std::string waits = concat(waiter.path, " waits in ", describe_wait(wait));
+    for (const JobRank member : group.members) {
+      if (!dumps_.contains(member)) {
+        missing_.try_emplace(member, process(member, Basis::place, "It left no dump, and " + waits));
+      } else if (!group.has_sends && dumps_.at(member)->first_wait() == nullptr &&
+                 completed_by(member, wait) <= wait.completed) {
+        absent_.try_emplace(member, process(member, Basis::place,
+                                            concat(dumps_.at(member)->path, ": it waits for nothing, while ", waits)));
+      } else if (group.has_sends && group.members.size() == 2 && dumps_.at(member)->first_wait() == nullptr) {
+        absent_.try_emplace(member, process(member, Basis::place,
+                                            concat(dumps_.at(member)->path, ": it waits for nothing, while ", waits)));
+      }
+    }
+  }
+
+  std::optional<std::uint64_t> completed_by(JobRank member, const GroupPosition& wait) const {
+    const RecordedGroup& group = group_of(wait);
+    if (group.positions.contains(member)) return group.positions.at(member)->completed;
+    for (const GroupCounters& counters :
+         dumps_.contains(member) ? dumps_.at(member)->counters : std::vector<GroupCounters>()) {
+      if (counters.local_id == wait.local_id && counters.completed < wait.completed + kNearestCounter)
+        return counters.completed;
+    }
+    return std::nullopt;
+  }
+
+  // If a peer has completed what this rank still waits in, it was not waiting for that peer: its own GPU stopped.
+  void find_overtaken(const FlightDump& dump, const GroupPosition& wait) {
+    const RecordedGroup& group = group_of(wait);
+    auto furthest = group.furthest;
+    for (const JobRank member : group.positions.size() < group.members.size() && group.members.size() <= 64
+                                    ? group.members
+                                    : std::vector<JobRank>())
+      furthest = std::max(furthest, {completed_by(member, wait).value_or(0), member});
+    if (furthest.first <= wait.completed) return;
+    overtaken_.try_emplace(dump.rank, process(dump.rank, Basis::place,
+                                              concat(dump.path, ": it never completed ", describe_wait(wait),
+                                                     ", although rank ", furthest.second, " did")));
+  }
+
+  Lead where_it_began() {
+    const bool are_all_absent = overtaken_.empty();
+    const bool are_all_overtaken = absent_.empty();
+    absent_.merge(overtaken_);
+    Lead lead{.advice = std::string(kLookAtTheRank)};
+    for (auto& [rank, culprit] : absent_) lead.culprits.push_back(std::move(culprit));
+    std::string_view what = " held up the others";
+    if (are_all_absent) what = " never arrived at the collective that the others wait in";
+    if (are_all_overtaken) what = " stopped on the GPU, and never arrived at the collective that the others wait in";
+    lead.sentence = concat("by the flight recorder, ", describe_ranks(lead.culprits), what);
+    return lead;
+  }
+
+  // Every rank waits for one that has not even enqueued that collective, as it waits in another.
+  std::optional<Lead> find_deadlock() const {
+    std::map<const RecordedGroup*, std::vector<Culprit>> waiting;
+    for (const auto& [rank, dump] : dumps_) {
+      const GroupPosition* wait = dump->first_wait();
+      if (wait == nullptr || group_of(*wait).has_sends) return std::nullopt;
+      waiting[&group_of(*wait)].push_back(
+          process(rank, Basis::inferred, concat(dump->path, ": waits in ", describe_wait(*wait))));
+    }
+    const auto is_full = [](const auto& each) { return each.second.size() >= each.first->members.size(); };
+    if (waiting.size() < 2 || std::any_of(waiting.begin(), waiting.end(), is_full)) return std::nullopt;
+    const auto fewest = std::min_element(waiting.begin(), waiting.end(), [](const auto& a, const auto& b) {
+      return std::pair(a.second.size(), a.second.front().rank) < std::pair(b.second.size(), b.second.front().rank);
+    });
+    return Lead{VerdictClass::application, Basis::inferred, fewest->second,
+                concat("by the flight recorder, ", describe_ranks(fewest->second),
+                       " and the other ranks wait for each other in different groups"),
+                "Make every rank call the collectives of different groups in the same order."};
+  }
+
+  const Roster& roster_;
+  std::map<JobRank, const FlightDump*> dumps_;
+  std::map<GroupKey, RecordedGroup> groups_;
+  std::map<JobRank, Culprit> absent_;
+  std::map<JobRank, Culprit> overtaken_;
+  std::map<JobRank, Culprit> missing_;
+};
+
+}  // namespace
+
+std::optional<Lead> flight_recorder(const std::vector<FlightDump>& dumps, const Roster& roster) {
+  return RecordedWaits(dumps, roster).lead();
+}
+
+}  // namespace starctl

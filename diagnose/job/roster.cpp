@@ -1,0 +1,227 @@
+#include "diagnose/job/roster.h"
+
+#include <algorithm>
+#include <cctype>
+
+namespace starctl {
+
+namespace {
+
+constexpr int kLongestChainOfNames = 5;
+
+bool stands_in(std::string_view path, std::string_view name) {
+  const auto is_apart = [&](std::size_t at) {
+    return at >= path.size() || std::isalnum(static_cast<unsigned char>(path[at])) == 0;
+  };
+  for (auto at = path.find(name); at != std::string_view::npos; at = path.find(name, at + 1)) {
+    if (is_apart(at - 1) && is_apart(at + name.size())) return true;
+  }
+  return false;
+}
+
+// "gpu01.dmesg", "dmesg-gpu01.txt" or "gpu01_kern.log".
+std::string_view name_before_extension(std::string_view path) {
+  auto name = path.substr(path.rfind('/') + 1);
+  for (const std::string_view word : {"dmesg", "kernel", "kern"}) {
+    if (name.starts_with(word)) name.remove_prefix(std::min(word.size() + 1, name.size()));
+    if (const auto at = name.find(word); at != std::string_view::npos && at > 0) name = name.substr(0, at - 1);
+  }
+  name = name.substr(0, name.find('.'));
+  const bool is_a_name = name.find_first_of("0123456789") != std::string_view::npos &&
+                         std::isalpha(static_cast<unsigned char>(name.front())) != 0;
+  return is_a_name ? name : "";
+}
+
+bool starts_a_communicator(const Clue& clue) {
+  return clue.is(LineRole::identity) && clue.number(Slot::ranks) && clue.number(Slot::rank);
+}
+
+}  // namespace
+
+bool is_an_address(std::string_view name) {
+  return contains(name, ":") ||
+         (contains(name, ".") && name.find_first_not_of("0123456789.") == std::string_view::npos);
+}
+
+Roster::Roster(const std::deque<Clue>& clues, const HostAliases& aliases) : aliases_(aliases) {
+  for (const Clue& clue : clues) learn_names(clue);
+  learn_tasks(clues);
+  learn_logs(clues);
+  learn_nccl_ranks(clues);
+  learn_launchers_ranks(clues);
+  for (const auto& [rank, host] : host_of_rank_) hosts_.insert(host);
+  std::erase_if(hosts_, is_an_address);
+}
+
+void Roster::note_same(std::string_view name, std::string_view host) {
+  if (name.empty() || host.empty() || name == host) return;
+  const auto [known, is_new] = same_as_.try_emplace(name, host);
+  if (!is_new && known->second != host) known->second = {};
+}
+
+void Roster::learn_names(const Clue& clue) {
+  note_same(clue.speaker.pod, clue.speaker.host);
+  note_same(clue.speaker.address, clue.speaker.host);
+  if (!clue.is(LineRole::identity)) return;
+  if (clue[Slot::pod].empty())
+    return note_same(clue[Slot::address], clue.speaker.pid && clue[Slot::pid].empty() ? clue.speaker.host : "");
+  note_same(clue[Slot::address], clue[Slot::pod]);
+  same_as_[clue[Slot::pod]] = clue[Slot::host];
+}
+
+std::string_view Roster::resolve(std::string_view name) const {
+  for (int step = 0; step < kLongestChainOfNames && !name.empty(); ++step) {
+    if (const auto alias = aliases_.find(name); alias != aliases_.end()) return alias->second;
+    const auto same = same_as_.find(name);
+    const auto short_name = is_an_address(name) ? name : name.substr(0, name.find('.'));
+    const auto next = same != same_as_.end() && !same->second.empty() ? same->second : short_name;
+    if (next == name) break;
+    name = next;
+  }
+  return name;
+}
+
+// As far as the line itself, its task or its file says.
+std::string_view Roster::own_host(const Clue& clue) const {
+  const Speaker& speaker = clue.speaker;
+  for (const auto name : {clue[Slot::host], clue[Slot::pod], speaker.host, speaker.pod, speaker.address}) {
+    if (!name.empty()) return resolve(name);
+  }
+  if (speaker.task && host_of_task_.contains(*speaker.task)) return host_of_task_.at(*speaker.task);
+  return host_of_log_.contains(clue.log) ? host_of_log_.at(clue.log) : "";
+}
+
+void Roster::learn_tasks(const std::deque<Clue>& clues) {
+  for (const Clue& clue : clues) {
+    const auto task = clue.number(Slot::task) ? clue.number(Slot::task) : clue.speaker.task;
+    const bool is_sure = clue.is(LineRole::identity) || clue.speaker.pid;
+    const auto host = clue.is(LineRole::identity) && !clue[Slot::host].empty() ? clue[Slot::host] : clue.speaker.host;
+    if (!is_sure || host.empty() || !clue[Slot::pod].empty()) continue;
+    hosts_.insert(resolve(host));
+    if (task) host_of_task_[*task] = resolve(host);
+    if (clue.speaker.pid) hosts_of_pid_[*clue.speaker.pid].insert(resolve(host));
+  }
+}
+
+std::string_view Roster::host_in_path(const JobLog& log, bool is_a_kernel_log) const {
+  if (!log.host.empty()) return log.host;
+  std::string_view longest;
+  for (const auto host : hosts_) {
+    if (host.size() > longest.size() && stands_in(log.path, host)) longest = host;
+  }
+  return longest.empty() && is_a_kernel_log ? resolve(name_before_extension(log.path)) : longest;
+}
+
+// One host's warnings in a whole job's log do not make it that host's log; its start-up lines do.
+void Roster::learn_logs(const std::deque<Clue>& clues) {
+  struct Voices {
+    std::set<std::string_view> hosts;
+    bool has_start_up = false;
+    bool has_kernel_lines = false;
+  };
+  std::map<const JobLog*, Voices> logs;
+  for (const Clue& clue : clues) {
+    Voices& voices = logs[clue.log];
+    if (clue.speaker.pid || clue.speaker.task || clue.is(LineRole::identity)) voices.hosts.insert(own_host(clue));
+    voices.has_start_up = voices.has_start_up || (clue.speaker.pid && starts_a_communicator(clue));
+    voices.has_kernel_lines = voices.has_kernel_lines || clue.is_of_kernel();
+  }
+  for (auto& [log, voices] : logs) {
+    voices.hosts.erase("");
+    if (voices.hosts.size() > 1) continue;
+    const bool is_its_own = voices.has_start_up && logs.size() > 1 && hosts_.size() > 1 && !voices.hosts.empty();
+    const auto host = is_its_own ? *voices.hosts.begin() : host_in_path(*log, voices.has_kernel_lines);
+    if (!host.empty()) host_of_log_[log] = host;
+  }
+}
+
+// A rank in the largest communicator is the job's own, unless there are more GPUs than that one holds.
+void Roster::learn_nccl_ranks(const std::deque<Clue>& clues) {
+  std::set<std::pair<std::string_view, std::string_view>> gpus;
+  for (const Clue& clue : clues) {
+    if (!starts_a_communicator(clue)) continue;
+    world_size_ = std::max(world_size_, *clue.number(Slot::ranks));
+    gpus.emplace(own_host(clue), clue[Slot::device]);
+  }
+  const auto is_beyond = [&](const Clue& clue) { return clue.speaker.rank >= world_size_; };
+  if (gpus.size() > world_size_ || std::any_of(clues.begin(), clues.end(), is_beyond)) world_size_ = 0;
+  for (const Clue& clue : clues) {
+    if (!starts_a_communicator(clue) || clue.number(Slot::ranks) != world_size_ || !clue.speaker.pid) continue;
+    const JobRank rank = *clue.number(Slot::rank);
+    if (!rank_of_process_.try_emplace({own_host(clue), *clue.speaker.pid}, rank).second) continue;
+    host_of_rank_[rank] = own_host(clue);
+    bus_of_rank_[rank] = clue[Slot::device];
+  }
+}
+
+// torchrun's summary gives a host, a rank and a process on three lines.
+void Roster::learn_launchers_ranks(const std::deque<Clue>& clues) {
+  std::map<std::pair<const JobLog*, std::size_t>, std::pair<std::string_view, std::optional<JobRank>>> summaries;
+  for (const Clue& clue : clues) {
+    if (const auto host = own_host(clue); clue.speaker.rank && !host.empty() && !clue.is(LineRole::exit)) {
+      host_of_rank_.try_emplace(*clue.speaker.rank, host);
+      if (clue.speaker.pid) rank_of_process_.try_emplace({host, *clue.speaker.pid}, *clue.speaker.rank);
+    }
+    if (!clue.is(LineRole::identity) || starts_a_communicator(clue)) continue;
+    auto& [host, rank] = summaries[{clue.log, clue.speaker.hash()}];
+    if (!clue[Slot::host].empty() || !clue[Slot::address].empty())
+      host = resolve(clue[clue[Slot::host].empty() ? Slot::address : Slot::host]);
+    if (clue.number(Slot::rank) && !host.empty()) {
+      rank = clue.number(Slot::rank);
+      host_of_rank_[*rank] = host;
+      const JobRank before = std::min({clue.number(Slot::local_rank).value_or(0), *rank, 64U});
+      for (JobRank sibling = *rank - before; sibling < *rank; ++sibling) host_of_rank_.try_emplace(sibling, host);
+    }
+    if (const auto pid = clue.number(Slot::pid); pid && rank) {
+      rank_of_process_[{host, *pid}] = *rank;
+      hosts_of_pid_[*pid].insert(host);
+    }
+  }
+}
+
+Event Roster::identify(const Clue& clue) const {
+  Event event{&clue, own_host(clue), clue.number(Slot::rank) ? clue.number(Slot::rank) : clue.speaker.rank,
+              clue.number(Slot::pid) ? clue.number(Slot::pid) : clue.speaker.pid, resolve(clue[Slot::peer])};
+  if (event.host.empty() && event.pid && hosts_of_pid_.contains(*event.pid) && hosts_of_pid_.at(*event.pid).size() == 1)
+    event.host = *hosts_of_pid_.at(*event.pid).begin();
+  if (event.pid && rank_of(event.host, *event.pid)) event.rank = rank_of(event.host, *event.pid);
+  // Older releases of PyTorch give only the rank within the group, which is the job's own in the default group.
+  const bool is_default_group = clue[Slot::group].empty() || clue[Slot::group] == "0";
+  if (!event.rank && is_default_group && !clue.is(LineRole::status)) event.rank = clue.number(Slot::group_rank);
+  if (const auto local = clue.speaker.local_rank; !event.rank && local && *local < ranks_on(event.host).size())
+    event.rank = ranks_on(event.host).front() + *local;
+  if (event.host.empty() && event.rank) event.host = host_of(*event.rank);
+  return event;
+}
+
+std::string_view Roster::host_of(JobRank rank) const {
+  return host_of_rank_.contains(rank) ? host_of_rank_.at(rank) : "";
+}
+
+// NCCL writes 0000:18:00.0 as 18000.
+std::string Roster::gpu_of(JobRank rank) const {
+  const std::string bus(bus_of_rank_.contains(rank) ? bus_of_rank_.at(rank) : "");
+  if (bus.empty() || bus.size() > 9) return "";
+  const std::string padded = std::string(9 - bus.size(), '0') + bus;
+  return concat(padded.substr(0, 4), ':', padded.substr(4, 2), ':', padded.substr(6, 2), '.', padded.back());
+}
+
+std::optional<JobRank> Roster::rank_of(std::string_view host, std::uint32_t pid) const {
+  const auto found = rank_of_process_.find({host, pid});
+  return found == rank_of_process_.end() ? std::nullopt : std::optional(found->second);
+}
+
+bool Roster::knows_processes_of(std::string_view host) const {
+  const auto found = rank_of_process_.lower_bound({host, 0});
+  return found != rank_of_process_.end() && found->first.first == host;
+}
+
+std::vector<JobRank> Roster::ranks_on(std::string_view host) const {
+  std::vector<JobRank> ranks;
+  for (const auto& [rank, its_host] : host_of_rank_) {
+    if (its_host == host) ranks.push_back(rank);
+  }
+  return ranks;
+}
+
+}  // namespace starctl

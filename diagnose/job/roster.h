@@ -1,0 +1,71 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "formats/job/clues.h"
+
+namespace starctl {
+
+// The inventory's name for each name or address that a log may use.
+using HostAliases = std::map<std::string, std::string, std::less<>>;
+
+// A clue, and whom it is about.
+struct Event {
+  const Clue* clue = nullptr;
+  std::string_view host{};  // an address where no name is known
+  std::optional<JobRank> rank{};
+  std::optional<std::uint32_t> pid{};
+  std::string_view peer{};
+
+  const Clue* operator->() const { return clue; }
+  const Clue& operator*() const { return *clue; }
+};
+
+// Which rank, process, task, pod and address belongs to which host.
+class Roster {
+ public:
+  Roster(const std::deque<Clue>& clues, const HostAliases& aliases);
+
+  Event identify(const Clue& clue) const;
+  std::string_view resolve(std::string_view name) const;
+  std::string_view host_of(JobRank rank) const;
+  std::string gpu_of(JobRank rank) const;  // its PCI address, or nothing
+  std::optional<JobRank> rank_of(std::string_view host, std::uint32_t pid) const;
+  std::vector<JobRank> ranks_on(std::string_view host) const;
+  bool knows_processes_of(std::string_view host) const;
+
+  std::uint32_t world_size() const { return world_size_; }  // 0 where no line tells it
+  bool knows_every_rank() const { return world_size_ > 0 && host_of_rank_.size() == world_size_; }
+  const std::set<std::string_view>& hosts() const { return hosts_; }
+
+ private:
+  using Process = std::pair<std::string_view, std::uint32_t>;
+
+  void learn_names(const Clue& clue);
+  void learn_tasks(const std::deque<Clue>& clues);
+  void learn_logs(const std::deque<Clue>& clues);
+  void learn_nccl_ranks(const std::deque<Clue>& clues);
+  void learn_launchers_ranks(const std::deque<Clue>& clues);
+  void note_same(std::string_view name, std::string_view host);
+  std::string_view own_host(const Clue& clue) const;
+  std::string_view host_in_path(const JobLog& log, bool is_a_kernel_log) const;
+
+  const HostAliases& aliases_;
+  std::map<std::string_view, std::string_view> same_as_;  // blank for an address that several hosts have
+  std::map<std::uint32_t, std::string_view> host_of_task_;
+  std::map<const JobLog*, std::string_view> host_of_log_;
+  std::map<JobRank, std::string_view> host_of_rank_;
+  std::map<JobRank, std::string_view> bus_of_rank_;
+  std::map<Process, JobRank> rank_of_process_;
+  std::map<std::uint32_t, std::set<std::string_view>> hosts_of_pid_;
+  std::set<std::string_view> hosts_;
+  std::uint32_t world_size_ = 0;
+};
+
+bool is_an_address(std::string_view name);
+
+}  // namespace starctl

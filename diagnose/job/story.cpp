@@ -1,0 +1,175 @@
+#include "diagnose/job/story.h"
+
+#include <algorithm>
+
+namespace starctl {
+
+namespace {
+
+using std::chrono::seconds;
+
+constexpr seconds kClockDrift{30};
+constexpr seconds kLongestRetries{300};  // of RDMA, before a fault shows as an error
+constexpr seconds kTeardownDelay{10};
+
+bool is_a_victim(const Event& event) {
+  return event->is(LineRole::unanswered) || event->is(LineRole::peer_left) || event->is(LineRole::timeout) ||
+         event->is(LineRole::position) || event->is(LineRole::victim);
+}
+
+bool is_an_error_exit(const Event& event) { return event->is(LineRole::exit) && event->number<int>(Slot::status) == 1; }
+
+void keep_earlier(std::optional<LogTime>& kept, std::optional<LogTime> other) {
+  if (other && (!kept || other < kept)) kept = other;
+}
+
+}  // namespace
+
+bool precedes(const Event& a, const Event& b) {
+  if (a->log == b->log) return a->line < b->line;
+  return a->no_later_than && b->no_later_than && a->no_later_than < b->no_later_than;
+}
+
+bool is_same_speaker(const Event& a, const Event& b) {
+  if (a.rank && b.rank) return a.rank == b.rank;
+  return !a.host.empty() && a.host == b.host && (!a.pid || !b.pid || a.pid == b.pid);
+}
+
+Story::Story(const std::deque<Clue>& clues, const HostAliases& aliases, const std::optional<SlurmJob>& job)
+    : roster(clues, aliases), slurm(job) {
+  Events all;
+  for (const Clue& clue : clues) {
+    if (clue.signature == nullptr || clue.is(LineRole::identity) || clue.is(LineRole::harmless)) continue;
+    (clue.is_of_kernel() ? kernel : all).push_back(roster.identify(clue));
+  }
+  split_at_last_steps(all);
+  name_who_raised();
+  find_outcome();
+  find_window(clues);
+  drop_earlier_boots();
+}
+
+Events Story::with(std::initializer_list<LineRole> roles) const {
+  Events found;
+  std::copy_if(events.begin(), events.end(), std::back_inserter(found), [&](const Event& event) {
+    return std::any_of(roles.begin(), roles.end(), [&](LineRole role) { return event->is(role); });
+  });
+  return found;
+}
+
+Events Story::victims() const {
+  Events found;
+  std::copy_if(events.begin(), events.end(), std::back_inserter(found), is_a_victim);
+  return found;
+}
+
+// What two further steps follow did not stop the job. But a dying process flushes its steps after its traceback, so
+// the last words of one that exits with an error are kept.
+void Story::split_at_last_steps(const Events& all) {
+  std::map<const JobLog*, Events> steps_of;
+  for (const Event& event : all) {
+    if (event->is(LineRole::progress)) steps_of[event->log].push_back(steps.emplace_back(event));
+  }
+  for (const Event& event : all) {
+    const Events& own = steps_of[event->log];
+    const bool is_old = own.size() > 1 && precedes(event, own[own.size() - 2]) && !event->is(LineRole::transport) &&
+                        !event->is(LineRole::context);
+    if (!event->is(LineRole::progress)) (is_old ? survived : events).push_back(event);
+  }
+  std::set<JobRank> died;
+  for (const Event& event : events) {
+    if (is_an_error_exit(event) && event.rank) died.insert(*event.rank);
+  }
+  for (const Event& event : events) {
+    if (event.rank && !event->line->raised_at.empty()) died.erase(*event.rank);
+  }
+  for (auto each = survived.rbegin(); each != survived.rend(); ++each) {
+    if (each->rank && !(*each)->line->raised_at.empty() && died.erase(*each->rank) > 0)
+      events.insert(events.begin(), *each);
+  }
+}
+
+// A traceback without a prefix belongs to the next process that exits with an error.
+void Story::name_who_raised() {
+  const Event* next_exit = nullptr;
+  std::map<std::string_view, const Event*> next_exit_on;
+  for (auto each = events.rbegin(); each != events.rend(); ++each) {
+    if (is_an_error_exit(*each)) next_exit = next_exit_on[each->host] = &*each;
+    const Event* exit = each->host.empty() ? next_exit : next_exit_on[each->host];
+    if (each->rank || (*each)->line->raised_at.empty() || exit == nullptr || (*exit)->log != (*each)->log) continue;
+    each->host = exit->host;
+    each->rank = exit->rank;
+  }
+}
+
+void Story::find_outcome() {
+  const auto successes = with({LineRole::success});
+  const bool exited_well =
+      (slurm && slurm->state == SlurmState::completed) ||
+      std::any_of(successes.begin(), successes.end(), [](const Event& each) { return !(*each)[Slot::status].empty(); });
+  const bool has_raised = std::any_of(events.begin(), events.end(), [](const Event& each) {
+    return each->is(LineRole::cause) && !each->line->raised_at.empty();
+  });
+  const bool was_stopped = !with({LineRole::stopped}).empty() || (slurm && slurm->state == SlurmState::stopped);
+  const bool has_failed = !with({LineRole::timeout, LineRole::unanswered}).empty() || (has_raised && !exited_well) ||
+                          (!was_stopped && !with({LineRole::exit}).empty()) ||
+                          (slurm && slurm->state >= SlurmState::failed && !was_stopped);
+  if (slurm && slurm->state == SlurmState::running) {
+    outcome = JobOutcome::running;
+  } else if (has_failed) {
+    outcome = JobOutcome::failed;
+  } else if (was_stopped) {
+    outcome = JobOutcome::stopped;
+  } else if (exited_well || !successes.empty()) {
+    outcome = JobOutcome::succeeded;
+  } else {
+    outcome = victims().empty() ? JobOutcome::unknown : JobOutcome::failed;
+  }
+}
+
+void Story::find_window(const std::deque<Clue>& clues) {
+  std::optional<LogTime> stalled;
+  std::set<const JobLog*> of_the_job;
+  for (const Event& event : events) {
+    if (!event->is(LineRole::context)) of_the_job.insert(event->log);
+    if (!is_a_victim(event) && !event->is(LineRole::exit) && !event->is(LineRole::stopped)) continue;
+    keep_earlier(latest, event->no_later_than);
+    const auto waited = event->number<std::uint32_t>(Slot::timeout);
+    if (event->no_later_than && (waited || event->is(LineRole::unanswered)))
+      keep_earlier(stalled, *event->no_later_than - seconds(waited.value_or(0) / 1000));
+  }
+  if (slurm) keep_earlier(latest, slurm->ended);
+  onset = latest;
+  keep_earlier(onset, stalled);
+
+  for (const Clue& clue : clues) {
+    if (of_the_job.contains(clue.log) && !clue.is_of_kernel() && (!onset || clue.time < onset))
+      keep_earlier(earliest, clue.time);
+  }
+  if (slurm && slurm->started) earliest = slurm->started;
+  for (const Event& step : steps) {
+    if (step->time && (!onset || step->time <= onset))
+      earliest = std::max(earliest, std::optional(*step->time - kClockDrift));
+  }
+  if (onset && (stalled || !earliest)) earliest = std::max(earliest, std::optional(*onset - kLongestRetries));
+  if (latest) *latest += kTeardownDelay;
+}
+
+// A boot after the failure clears nothing: it may be how the failure ended.
+void Story::drop_earlier_boots() {
+  std::map<std::pair<const JobLog*, std::string_view>, const Event*> boots;
+  for (const Event& event : kernel) {
+    if (event->is(LineRole::boot) && !(event->time && earliest && event->time > earliest))
+      boots[{event->log, event.host}] = &event;
+  }
+  Events since;
+  for (const Event& event : kernel) {
+    const Event* boot = boots[{event->log, event.host}];
+    const bool is_cleared =
+        boot != nullptr && (event->time && (*boot)->time ? event->time < (*boot)->time : precedes(event, *boot));
+    if (!is_cleared && !event->is(LineRole::boot) && !event->is(LineRole::clock)) since.push_back(event);
+  }
+  kernel = std::move(since);
+}
+
+}  // namespace starctl

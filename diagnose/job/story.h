@@ -1,0 +1,50 @@
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <vector>
+
+#include "diagnose/job/roster.h"
+#include "formats/job/slurm.h"
+
+namespace starctl {
+
+enum class JobOutcome : std::uint8_t { unknown, running, succeeded, stopped, failed };
+
+using Events = std::vector<Event>;
+
+// A job's logs, in the order and the time that matter.
+struct Story {
+  Story(const std::deque<Clue>& clues, const HostAliases& aliases, const std::optional<SlurmJob>& job);
+
+  Roster roster;
+  std::optional<SlurmJob> slurm;
+  Events events;    // the job's own, since it last made steps
+  Events survived;  // the job went on after these
+  Events kernel;    // since each host's last boot before the failure
+  Events steps;
+  JobOutcome outcome = JobOutcome::unknown;
+
+  // When a fault must have happened to be the cause.
+  std::optional<LogTime> earliest;
+  std::optional<LogTime> latest;
+  std::optional<LogTime> onset;  // the best guess
+
+  Events with(std::initializer_list<LineRole> roles) const;
+  Events victims() const;
+  std::size_t host_count() const { return slurm ? slurm->hosts.size() : roster.hosts().size(); }
+  bool is_about_a_job() const { return slurm || !events.empty() || !steps.empty(); }
+
+ private:
+  void split_at_last_steps(const Events& all);
+  void name_who_raised();
+  void find_outcome();
+  void find_window(const std::deque<Clue>& clues);
+  void drop_earlier_boots();
+};
+
+// False where it cannot be told.
+bool precedes(const Event& a, const Event& b);
+bool is_same_speaker(const Event& a, const Event& b);
+
+}  // namespace starctl

@@ -1,0 +1,205 @@
+#include "diagnose/recorded.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "checks/catalogue.h"
+#include "checks/fabric/swept_cables.h"
+#include "diagnose/recorded_paths.h"
+#include "diagnose/witnesses.h"
+
+namespace starctl {
+
+namespace {
+
+constexpr std::uint32_t kLargestUnfragmented = 1500;
+constexpr float kFewestPacketsThatCover = 50;
+constexpr double kMostShareOfFreaks = 3e-4;
+
+class RecordedProbes {
+ public:
+  RecordedProbes(const Inventory& inventory, const Scope& scope, std::string_view file, std::vector<Finding>& findings)
+      : inventory_(inventory), scope_(scope), file_(file), findings_(findings), paths_(inventory) {}
+
+  void reserve(std::size_t rows) {
+    observations_.reserve(rows);
+    trips_.reserve(rows);
+  }
+
+  void add(const ProbeRow& row) {
+    if (row.packets.sent == 0 || !scope_.has(cable_of(row.from)) || !scope_.has(cable_of(row.to))) return;
+    ++rows_;
+    const Path* path = paths_.path_of(row);
+    if (path == nullptr) return;
+    const auto flow = id_at<FlowId>(
+        (index_of(row.from) * 2654435761U + index_of(row.to) * 40503U + row.flow * 2246822519U) % UINT32_MAX);
+    observations_.push_back({flow, path, false, 0, row.packets});
+    trips_.push_back(
+        {flow, path, false, 0, row.bytes, row.packets.lost < row.packets.sent ? row.round_trip_micros : 0});
+  }
+
+  Result<ClusterCase> assess() {
+    if (rows_ == 0) return Error{concat(file_, ": no row has sent packets between the chosen hosts")};
+    tell_sizes();
+    const DelayEvidence delays = find_delays(inventory_, trips_, Proof::recorded);
+    LossEvidence loss =
+        find_loss(inventory_, observations_, delays.lateness, fabric_.settings.max_loss, Proof::recorded);
+    fabric_.faults = std::move(loss.faults);
+    fabric_.delays = delays.delays;
+    tell_queues_from_slow_links();
+    for (const LocatedFault& fault : fabric_.faults)
+      checks::report_loss(inventory_, fault, fabric_.settings.max_loss, of("fabric.loss"));
+    for (const LocatedDelay& delay : fabric_.delays) checks::report_delay(inventory_, delay, of("fabric.delay"));
+    for (const auto& [cable, wrong] : paths_.miswirings) checks::report_miswiring(inventory_, wrong, of("fabric.path"));
+    ClusterCase result{accuse(inventory_, nullptr, &fabric_, findings_)};
+    for (const auto& [place, line] : paths_.off_plan) report_off_plan(place, line, result);
+    const bool is_quiet = judge_noise(loss);
+    judge_coverage(is_quiet, result);
+    return result;
+  }
+
+ private:
+  Findings& of(std::string_view check) {
+    return outlets_.try_emplace(check, find_check(check)->spec, inventory_, findings_).first->second;
+  }
+
+  void tell_sizes() {
+    if (trips_.empty()) return;
+    const auto [least, most] = std::minmax_element(trips_.begin(), trips_.end(),
+                                                   [](const auto& a, const auto& b) { return a.bytes < b.bytes; });
+    const bool spans_the_usual_mtu = least->bytes <= kLargestUnfragmented && most->bytes > kLargestUnfragmented;
+    const std::uint32_t largest_small =
+        spans_the_usual_mtu ? kLargestUnfragmented : least->bytes + (most->bytes - least->bytes) / 2;
+    for (std::size_t i = 0; i < trips_.size(); ++i)
+      observations_[i].large = trips_[i].large = trips_[i].bytes > largest_small;
+  }
+
+  // A full queue is as steady as a longer way, and only its drops give it away. A slow link may drop too.
+  void tell_queues_from_slow_links() {
+    for (LocatedDelay& delay : fabric_.delays) {
+      const auto is_its_queue = [&](const LocatedFault& fault) {
+        return fault.is_queued && (fault.suspect.part == delay.suspect.part ||
+                                   std::any_of(delay.alternatives.begin(), delay.alternatives.end(),
+                                               [&](const Suspect& other) { return other.part == fault.suspect.part; }));
+      };
+      if (delay.confirmed && delay.grows_with_size) std::erase_if(fabric_.faults, is_its_queue);
+      if (std::any_of(fabric_.faults.begin(), fabric_.faults.end(), is_its_queue))
+        delay.confirmed = delay.is_steady = false;
+    }
+  }
+
+  void report_off_plan(const OffPlan& place, int line, ClusterCase& result) {
+    const std::string& name = inventory_[place.device].name;
+    const std::string where = concat(file_, ':', line);
+    if (!place.from && place.port.empty())
+      return of("fabric.path")
+          .on(place.device)
+          .error({concat("a flow took a path that the plan does not have (", where, ')'),
+                  "Look there for a routing loop, or a cable that the sheet lacks."});
+    const std::string from = place.from ? inventory_[*place.from].name : "";
+    const std::string observed =
+        concat("flows", from.empty() ? "" : " from " + from, " come in", place.port.empty() ? "" : " at " + place.port,
+               " by a cable that the plan does not have");
+    of("fabric.path").on(place.device, place.port).fail("only planned cables", observed);
+    Culprit link{CulpritKind::link, name, place.port, from, "", "", 0.9, {concat(where, ": ", observed, '.')}};
+    result.accusations.push_back(
+        {link, VerdictClass::network, "is not in the plan", findings_.back().remedy, "", place.device});
+  }
+
+  bool judge_noise(const LossEvidence& loss) {
+    std::string observed;
+    if (static_cast<double>(loss.freaks) > 1 + kMostShareOfFreaks * static_cast<double>(rows_))
+      observed = concat(counted(loss.freaks, "row"), " lose a tenth or more, and no cable or switch explains them");
+    if (loss.background > fabric_.settings.max_loss)
+      observed = concat("every cable loses about ", to_string(loss.background), ", which singles out no part");
+    const CheckSpec& spec = find_check("fabric.background")->spec;
+    findings_.push_back({std::string(spec.id), observed.empty() ? Status::pass : Status::fail, inventory_.name, "",
+                         "loss of at most " + to_string(fabric_.settings.max_loss),
+                         observed.empty()
+                             ? concat("each cable loses about ",
+                                      to_string(Ratio{loss.background.value < 1e-6 ? 0 : loss.background.value}))
+                             : observed,
+                         observed.empty() ? "" : std::string(spec.remedy)});
+    return observed.empty();
+  }
+
+  std::vector<bool> suspected_cables() const {
+    std::vector<bool> suspected(inventory_.cables().size());
+    const auto suspect = [&](const Suspect& each) {
+      if (const auto* cable = std::get_if<CableId>(&each.part)) suspected[index_of(*cable)] = true;
+      if (const auto* device = std::get_if<DeviceId>(&each.part))
+        for (const PortId port : inventory_.ports_of(*device)) suspected[index_of(cable_of(port))] = true;
+    };
+    for (const LocatedFault& fault : fabric_.faults)
+      std::for_each(fault.alternatives.begin(), fault.alternatives.end(), suspect), suspect(fault.suspect);
+    for (const LocatedDelay& delay : fabric_.delays) suspect(delay.suspect);
+    for (const auto& [cable, wrong] : paths_.miswirings) suspect({cable});
+    return suspected;
+  }
+
+  // One finding for each device, of the cables that start at it: a large plan has too many for one each.
+  void judge_coverage(bool is_quiet, ClusterCase& result) {
+    std::vector<float> packets(inventory_.cables().size());
+    for (const Observation& seen : observations_) {
+      for (const Crossing& crossing : seen.path->crossings)
+        packets[index_of(cable_of(crossing.arrival))] += static_cast<float>(seen.packets.sent) * crossing.share;
+    }
+    const auto suspected = suspected_cables();
+    std::map<DeviceId, std::vector<std::string>> uncovered;
+    std::vector<float> cleared;
+    std::size_t in_scope = 0;
+    for (std::size_t i = 0; i < packets.size(); ++i) {
+      const auto cable = id_at<CableId>(i);
+      const auto [a, b] = ends_of(cable);
+      const auto has_no_prober = [&](PortId end) {
+        return inventory_.owner(end).is_planned() ||
+               (inventory_.owner(end).is_host() && !inventory_.owner(end).has_login());
+      };
+      if (!scope_.has(cable) || (packets[i] == 0 && (has_no_prober(a) || has_no_prober(b)))) continue;
+      ++in_scope;
+      auto& own = uncovered[inventory_.device_at(a)];
+      if (!suspected[i] && packets[i] < kFewestPacketsThatCover) own.push_back(inventory_[a].name);
+      if (!suspected[i] && packets[i] >= kFewestPacketsThatCover) cleared.push_back(packets[i]);
+    }
+    for (const auto& [device, ports] : uncovered) {
+      if (ports.empty()) of("fabric.coverage").on(device).pass("records cross its cables");
+      if (!ports.empty())
+        of("fabric.coverage")
+            .on(device, join(ports, ","))
+            .error({"too few records cross some of the cables",
+                    "Record flows across them, or choose the hosts with --hosts."});
+    }
+    if (cleared.empty() || !is_quiet) return;
+    const auto fewest = static_cast<std::size_t>(*std::min_element(cleared.begin(), cleared.end()));
+    // The model names a part at about this many losses.
+    const Ratio excluded{std::min(1.0, fabric_.settings.max_loss.value + 8.0 / static_cast<double>(fewest))};
+    result.ruled_out.push_back(concat(with_separators(cleared.size()), " of ", counted(in_scope, "cable"), ", by ",
+                                      counted(rows_, "record"), ": each carried ", with_separators(fewest),
+                                      " or more packets, which excludes loss above about ", to_string(excluded), '.'));
+    result.has_cleared_cables = true;
+  }
+
+  const Inventory& inventory_;
+  const Scope& scope_;
+  std::string_view file_;
+  std::vector<Finding>& findings_;
+  std::map<std::string_view, Findings> outlets_;
+  RecordedPaths paths_;
+  std::vector<Observation> observations_;
+  std::vector<RoundTrip> trips_;
+  std::size_t rows_ = 0;
+  FabricFacts fabric_{};
+};
+
+}  // namespace
+
+Result<ClusterCase> assess_recorded_probes(const Inventory& inventory, const Scope& scope, std::string_view file,
+                                           std::string_view bytes, std::vector<Finding>& findings) {
+  constexpr std::size_t kShortestUsualRow = 60;
+  RecordedProbes probes(inventory, scope, file, findings);
+  probes.reserve(bytes.size() / kShortestUsualRow);
+  const auto read = read_probe_rows(inventory, file, bytes, [&](const ProbeRow& row) { probes.add(row); });
+  return read ? probes.assess() : read.error();
+}
+
+}  // namespace starctl

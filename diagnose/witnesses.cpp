@@ -1,0 +1,150 @@
+#include "diagnose/witnesses.h"
+
+#include <algorithm>
+
+#include "diagnose/locator.h"
+
+namespace starctl {
+
+namespace {
+
+constexpr std::size_t kFewestLiveFlowsToConvict = 4;
+constexpr double kLeastRateOfABlackHole = 0.9;
+
+class Witnesses {
+ public:
+  Witnesses(const Inventory& inventory, const std::vector<Observation>& observations,
+            const std::vector<Located>& faults)
+      : inventory_(inventory),
+        observations_(observations),
+        faults_met_(observations.size()),
+        is_clear_(observations.size(), true) {
+    for (const Located& located : faults) {
+      for (const Touch& touch : located.touches) {
+        is_clear_[touch.observation] = false;
+        if (is_witness(located, touch) && faults_met_[touch.observation] < 2) ++faults_met_[touch.observation];
+      }
+    }
+  }
+
+  // Where some cross no other fault, only those, so that its figures are its own.
+  std::vector<Touch> of(const Located& located) const {
+    std::vector<Touch> all;
+    std::vector<Touch> own;
+    for (const Touch& touch : located.touches) {
+      if (!is_witness(located, touch)) continue;
+      all.push_back(touch);
+      if (faults_met_[touch.observation] == 1) own.push_back(touch);
+    }
+    std::set<FlowId> lossy;
+    for (const Touch& touch : own) {
+      if (observations_[touch.observation].packets.lost > 0) lossy.insert(observations_[touch.observation].flow);
+    }
+    return lossy.size() >= kFewestLiveFlowsToConvict ? own : all;
+  }
+
+  // Packets that share another cable with its lossy flows, and avoid every fault.
+  PacketTally beside(const std::vector<Touch>& witnesses) const {
+    constexpr std::uint64_t kEnoughPackets = 1'000'000;
+    std::vector<bool> shared(inventory_.port_count());
+    for (const Touch& touch : witnesses) {
+      const Observation& seen = observations_[touch.observation];
+      for (const Crossing& crossing : seen.path->crossings)
+        shared[index_of(crossing.arrival)] = shared[index_of(crossing.arrival)] || seen.packets.lost > 0;
+    }
+    PacketTally packets;
+    for (std::size_t i = 0; i < observations_.size() && packets.sent < kEnoughPackets; ++i) {
+      const auto& crossings = observations_[i].path->crossings;
+      if (is_clear_[i] && std::any_of(crossings.begin(), crossings.end(), [&](const auto& each) {
+            return each.certain() && shared[index_of(each.arrival)];
+          }))
+        packets += observations_[i].packets;
+    }
+    return packets;
+  }
+
+ private:
+  // Where a trace went silent at the fault, a flow counts as crossing it if it lost packets.
+  bool is_witness(const Located& located, const Touch& touch) const {
+    return touch.certain() || located.fits.front().is_sprayed || observations_[touch.observation].packets.lost > 0;
+  }
+
+  const Inventory& inventory_;
+  const std::vector<Observation>& observations_;
+  std::vector<std::uint8_t> faults_met_;
+  std::vector<bool> is_clear_;
+};
+
+// Returns whether it still loses without its worst round: else one bad moment and a stray packet would convict it.
+bool tally_packets(const std::vector<Observation>& observations, const std::vector<Touch>& witnesses, Ratio max_loss,
+                   Located& located) {
+  LocatedFault& fault = located.fault;
+  std::set<FlowId> flows;
+  std::set<FlowId> lossy_flows;
+  std::map<std::uint32_t, PacketTally> rounds;
+  for (const Touch& touch : witnesses) {
+    const Observation& seen = observations[touch.observation];
+    const bool is_harmed =
+        std::any_of(located.fits.begin(), located.fits.end(), [&](const Fit& fit) { return fit.harms(touch, seen); });
+    (is_harmed ? fault.affected : fault.unaffected) += seen.packets;
+    if (!is_harmed) continue;
+    rounds[seen.round] += seen.packets;
+    flows.insert(seen.flow);
+    if (seen.packets.lost > 0 && (!fault.is_selective || seen.packets.loss().value > located.fits.front().rate / 3))
+      lossy_flows.insert(seen.flow);
+  }
+  fault.flows = flows.size();
+  fault.lossy_flows = lossy_flows.size();
+  const auto is_lossy = [](const auto& round) { return round.second.lost > 0; };
+  fault.reprobed = std::distance(std::find_if(rounds.begin(), rounds.end(), is_lossy), rounds.end()) > 1;
+  PacketTally worst;
+  for (const auto& [round, packets] : rounds) worst = packets.loss() > worst.loss() ? packets : worst;
+  const PacketTally rest{fault.affected.sent - worst.sent, fault.affected.lost - worst.lost};
+  return rest.lost > 1 && rest.loss().value > max_loss.value / 2;
+}
+
+// A full queue delays the packets that it does not drop. A bad cable does not.
+std::optional<bool> are_lossy_flows_late(const std::vector<Observation>& observations,
+                                         const std::vector<Lateness>& lateness, const std::vector<Touch>& witnesses) {
+  std::size_t timed = 0;
+  std::size_t late = 0;
+  for (const Touch& touch : witnesses) {
+    if (lateness.empty() || observations[touch.observation].packets.lost == 0 ||
+        lateness[touch.observation] == Lateness::unknown)
+      continue;
+    ++timed;
+    late += lateness[touch.observation] == Lateness::late ? 1 : 0;
+  }
+  return timed < 2 ? std::nullopt : std::optional(late * 5 >= timed * 3);
+}
+
+}  // namespace
+
+LossEvidence find_loss(const Inventory& inventory, const std::vector<Observation>& observations,
+                       const std::vector<Lateness>& lateness, Ratio max_loss, Proof proof) {
+  Location location = locate_loss(inventory, observations);
+  LossEvidence evidence{{}, location.background, location.freaks};
+  if (location.faults.empty()) return evidence;
+  const Witnesses all(inventory, observations, location.faults);
+  for (Located& located : location.faults) {
+    LocatedFault& fault = located.fault;
+    const auto witnesses = all.of(located);
+    const bool has_repeated = tally_packets(observations, witnesses, max_loss, located);
+    const Fit& worst = *std::max_element(located.fits.begin(), located.fits.end(),
+                                         [](const Fit& a, const Fit& b) { return a.rate < b.rate; });
+    if (worst.rate <= max_loss.value || (fault.affected.loss() <= max_loss && !worst.is_sprayed && !fault.is_selective))
+      continue;
+    const auto late = are_lossy_flows_late(observations, lateness, witnesses);
+    fault.is_queued = late == true;
+    fault.uneven = fault.is_selective && worst.rate < kLeastRateOfABlackHole && late != false;
+    const std::size_t fewest_recorded = fault.is_selective || fault.only_to ? 3 : 2;
+    const bool is_proved = proof == Proof::repeated ? has_repeated && fault.lossy_flows >= kFewestLiveFlowsToConvict
+                                                    : fault.lossy_flows >= fewest_recorded;
+    fault.confirmed = is_proved && !fault.uneven && !fault.is_queued;
+    fault.beside = all.beside(witnesses);
+    evidence.faults.push_back(std::move(fault));
+  }
+  return evidence;
+}
+
+}  // namespace starctl

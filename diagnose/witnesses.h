@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "diagnose/delays.h"
+
+namespace starctl {
+
+// The loss that the observations locate, with the evidence for each fault.
+struct LossEvidence {
+  std::vector<LocatedFault> faults;
+  Ratio background;
+  std::size_t freaks = 0;
+};
+
+// `lateness` is by observation, or empty. It is given only where round trips were taken with the same packets.
+LossEvidence find_loss(const Inventory& inventory, const std::vector<Observation>& observations,
+                       const std::vector<Lateness>& lateness, Ratio max_loss, Proof proof);
+
+}  // namespace starctl

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "evidence/fact.h"
+#include "evidence/job_records.h"
+
+namespace starctl {
+
+constexpr const char* kJobKernelItem = "job.kernel";
+constexpr const char* kJobRasItem = "job.ras";
+
+// What a job's host is asked. With the number of a job that still runs, also all that cancelling would destroy.
+std::vector<CaptureItem> job_capture_items(const std::optional<std::string>& running, bool with_ras);
+
+// Prints a dump that the rank has just written, and nothing where there is none.
+CaptureItem dump_item(const std::string& path, std::uint32_t pid);
+
+struct RankProcess {
+  std::uint32_t pid = 0;
+  std::string name{};
+  char state = '?';
+  std::optional<JobRank> rank{};
+  std::optional<JobRank> task{};
+  std::vector<std::string> stack{};
+  std::vector<std::string> files{};
+  std::vector<std::string> dumps{};  // where its dump may appear
+};
+
+struct JobOnHost {
+  Fact<std::vector<RankProcess>> processes{};
+  Fact<std::vector<std::string>> stalled_mounts{};
+  std::map<std::string, int> gpu_use{};  // per cent, by PCI address, of GPUs that hold a process
+  std::vector<std::string> moving_ports{};
+  std::size_t ports = 0;
+  std::optional<std::chrono::seconds> booted{};
+};
+
+JobOnHost read_job_capture(const std::vector<Captured>& items);
+
+}  // namespace starctl

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "evidence/job_records.h"
+
+namespace starctl {
+
+// Who printed a line, as far as the launchers' and libraries' prefixes say. The views point into the line.
+struct Speaker {
+  std::string_view host{};
+  std::string_view pod{};
+  std::string_view address{};
+  std::optional<std::uint32_t> task{};  // srun's, which under torchrun is a node
+  std::optional<JobRank> rank{};
+  std::optional<std::uint32_t> local_rank{};
+  std::optional<std::uint32_t> pid{};
+  std::string_view body{};  // the rest, with its indentation
+
+  bool is_a_process() const { return rank || local_rank || pid; }
+  bool is_known() const { return is_a_process() || task || !host.empty() || !pod.empty(); }
+  std::size_t hash() const;
+};
+
+Speaker speaker_of(std::string_view line);
+
+// Without colours and other terminal codes.
+std::string without_colours(std::string_view line);
+
+}  // namespace starctl
