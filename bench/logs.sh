@@ -18,7 +18,7 @@ BEGIN {
       print nccl(r) comm " - Init COMPLETE"
     }
   }
-  for (step = 1; step <= 1850; step++)
+  for (step = 1; step <= 1900; step++)
     for (r = 0; r < 4096; r++)
       printf "%3d: [rank%d]: 2025-03-01 10:%02d:%02d,049 INFO step %d loss %.4f grad_norm 0.82 lr 3.0e-04 tokens/s 41200 1.21s/step\n", r / 8, r, step / 60, step % 60, step, 2 + rand()
   print "293: [rank2345]: Traceback (most recent call last):\n293: [rank2345]:   File \"/job/data.py\", line 61, in read\n293: [rank2345]: KeyError: 7"

@@ -1,3 +1,5 @@
+#include <future>
+
 #include "cli/commands.h"
 #include "cli/job_flags.h"
 #include "core/files.h"
@@ -36,12 +38,15 @@ Result<std::string> store_offline(const RunPlan& plan, const ClusterFacts& facts
 Result<Exit> diagnose_offline(RunFlags& flags, const JobFlags& job) {
   if (job.slow || !flags.playbook.empty())
     return Error{"--slow and --playbook need a live cluster", "Give its inventory with -i FILE, and no --probes."};
+  auto reading = std::async(std::launch::async, [&] {
+    return job.probes.empty() ? std::string()
+                              : read_file(job.probes == "-" ? "/dev/stdin" : job.probes, kLargestProbeFile);
+  });
   const auto plan = offline_plan(flags, job);
   if (!plan) return plan.error();
-  ClusterFacts facts = no_facts_yet(*plan);
+  ClusterFacts facts = flags.job.empty() ? ClusterFacts() : no_facts_yet(*plan);
   facts.job = std::move(flags.job);
-  auto probes =
-      job.probes.empty() ? std::string() : read_file(job.probes == "-" ? "/dev/stdin" : job.probes, kLargestProbeFile);
+  auto probes = reading.get();
   if (!probes) return probes.error();
   facts.recorded_probes = std::move(*probes);
   auto done = finished(judge_offline(*plan, facts));

@@ -120,7 +120,9 @@ FabricFacts assess_fabric(const SweepGround& ground, const ClusterFacts& facts, 
 
   FabricFacts fabric{settings,
                      std::vector<CableMeasurement>(inventory.cables().size()),
-                     find_loss(inventory, observations, {}, settings.max_loss, Proof::repeated).faults,
+                     gather_evidence(inventory, observations, locate_loss(inventory, observations), {},
+                                     settings.max_loss, Proof::repeated)
+                         .faults,
                      routes.miswirings,
                      routes.strays,
                      routes.screening.rails_joined,

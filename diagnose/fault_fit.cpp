@@ -7,6 +7,8 @@ namespace starctl {
 
 namespace {
 
+constexpr double kHopeless = -20;
+
 struct Severity {
   double rate;
   double share_of_flows;
@@ -87,7 +89,9 @@ Fit fit_fault(const Site& site, Candidates& candidates, const LossModel& model,
   Fit result{site};
   double best = -HUGE_VAL;
   for (int sprayed = 0; sprayed <= (may_be_sprayed ? 1 : 0); ++sprayed) {
+    bool is_past_the_peak = false;
     for (const auto& [rate, share_of_flows, prior] : site.only_to ? std::vector<Severity>{{1, 1, 1}} : severities()) {
+      if (is_past_the_peak && share_of_flows == 1) continue;
       const Fit tried{.site = site,
                       .log_prior = log_prior + std::log(prior),
                       .rate = rate,
@@ -98,6 +102,13 @@ Fit fit_fault(const Site& site, Candidates& candidates, const LossModel& model,
         gains.at(touch.side * 2 + (observations[touch.observation].large ? 1 : 0)) +=
             count * model.gain(touch.observation, tried.effect_on(touch, 0));
       weigh_manners(tried, has_sides ? kCableManners : of_a_switch, gains, best, result);
+      // Where a rate is too high for every kind of packet, so are all above it.
+      is_past_the_peak =
+          rate < 1 && *std::max_element(gains.begin(), gains.end()) <= 0 &&
+          *std::min_element(gains.begin(), gains.end()) < kHopeless &&
+          std::none_of(touches.begin(), touches.end(), [&](const auto& each) {
+            return observations[each.first.observation].packets.loss().value > tried.effect_on(each.first, 0).rate;
+          });
     }
   }
   return result;

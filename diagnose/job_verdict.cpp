@@ -157,10 +157,11 @@ class JobJudge {
     if (lead_.advice.empty()) return;
     ActionKind kind = lead_.kind == VerdictClass::application ? ActionKind::fix : ActionKind::repair;
     if (lead_.kind == VerdictClass::undetermined) kind = ActionKind::measure;
-    const bool is_the_jobs = kind == ActionKind::fix || lead_.hosts().empty();
     const auto hosts = lead_.hosts();
-    const std::string part =
+    std::string part =
         hosts.size() == 1 ? target_of(lead_.culprits.front()) : fold_host_set({hosts.begin(), hosts.end()});
+    if (hosts.empty()) part = lead_.kind == VerdictClass::network ? "the fabric" : "the job's hosts";
+    const bool is_the_jobs = kind == ActionKind::fix || (kind == ActionKind::measure && hosts.empty());
     const bool has_been_probed =
         cluster.has_cleared_cables && lead_.basis == Basis::inferred && lead_.kind == VerdictClass::network;
     verdict.actions.insert(

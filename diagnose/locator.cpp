@@ -28,11 +28,12 @@ class Locator {
   // Returns the log-posterior of the explanation that it settles on.
   double search() {
     // Each fault is chosen given the earlier ones, so later passes give those a second look.
+    bool is_settled = false;
     for (int pass = 0; pass < kMostPasses; ++pass) {
-      const bool added = !add_faults(candidates_.screen(model_)).empty();
+      if (add_faults(candidates_.screen(model_)).empty() && is_settled) break;
       model_.refit_noise();
       const bool swapped = reconsider_faults();
-      if (!regroup_faults() && !swapped && !added) break;
+      is_settled = !regroup_faults() && !swapped;
     }
     return score();
   }

@@ -17,47 +17,53 @@ const std::vector<CsvColumn> kProbeColumns = {
     {"src", true},   {"src_port", true}, {"dst", true},  {"dst_port", true}, {"flow", true},
     {"bytes", true}, {"sent", true},     {"lost", true}, {"rtt_us"},         {"path"}};
 
-// A million rows name seven million ports, so each is found by one look at a table of 64-bit hashes.
+// A million rows name seven million ports, so each is found by one look at a small table of hashes.
 class PortFinder {
  public:
-  explicit PortFinder(const Inventory& inventory) : slots_(std::bit_ceil(inventory.port_count() * 2 + 2)) {
+  explicit PortFinder(const Inventory& inventory) : slots_(std::bit_ceil(inventory.port_count() * 5 / 4 + 2)) {
     for (std::size_t i = 0; i < inventory.port_count(); ++i) {
       const auto port = id_at<PortId>(i);
       const std::uint64_t key = key_of(inventory.owner(port).name, inventory[port].name);
-      slots_[slot_of(key)] = {key, port};
+      slots_[slot_of(key)] = (key & ~last_slot()) | (i + 1);
     }
   }
 
-  std::optional<PortId> find(std::string_view device, std::string_view port) const {
-    const auto& [key, found] = slots_[slot_of(key_of(device, port))];
-    return key == 0 ? std::nullopt : std::optional(found);
+  // The slot is fetched while the caller goes on to the next name.
+  std::uint64_t key_of(std::string_view device, std::string_view port) const {
+    const std::uint64_t key =
+        std::hash<std::string_view>()(device) * 0x9E3779B97F4A7C15 + std::hash<std::string_view>()(port);
+    __builtin_prefetch(&slots_[key & last_slot()]);
+    return key;
+  }
+
+  std::optional<PortId> find(std::uint64_t key) const {
+    const std::uint64_t slot = slots_[slot_of(key)];
+    return slot == 0 ? std::nullopt : std::optional(id_at<PortId>((slot & last_slot()) - 1));
   }
 
  private:
-  static std::uint64_t key_of(std::string_view device, std::string_view port) {
-    return (std::hash<std::string_view>()(device) * 0x9E3779B97F4A7C15 + std::hash<std::string_view>()(port)) | 1U;
-  }
+  std::uint64_t last_slot() const { return slots_.size() - 1; }
   std::size_t slot_of(std::uint64_t key) const {
-    std::size_t slot = (key >> 8U) & (slots_.size() - 1);
-    while (slots_[slot].first != 0 && slots_[slot].first != key) slot = (slot + 1) & (slots_.size() - 1);
+    std::size_t slot = key & last_slot();
+    while (slots_[slot] != 0 && (slots_[slot] ^ key) > last_slot()) slot = (slot + 1) & last_slot();
     return slot;
   }
 
-  std::vector<std::pair<std::uint64_t, PortId>> slots_;
+  std::vector<std::uint64_t> slots_;  // a key's high bits, and below them its port's number from 1
 };
 
 class RowReader {
  public:
-  RowReader(const Inventory& inventory, std::string_view file, Mistakes& mistakes)
-      : inventory_(inventory), ports_(inventory), file_(file), mistakes_(mistakes) {
+  RowReader(const Inventory& inventory, const PortFinder& ports, std::string_view file, Mistakes& mistakes)
+      : inventory_(inventory), ports_(ports), file_(file), mistakes_(mistakes) {
     for (const Device& device : inventory.devices()) is_host_.push_back(device.is_host());
   }
 
   const ProbeRow* read(int line, const std::vector<std::string>& cells) {
     row_.line = line;
     is_good_ = true;
-    row_.from = host_port(cells[0], cells[1]);
-    row_.to = host_port(cells[2], cells[3]);
+    const std::array ends = {ports_.key_of(cells[0], cells[1]), ports_.key_of(cells[2], cells[3])};
+    split_path(cells[9]);
     row_.flow = count("flow", cells[4]);
     row_.bytes = count("bytes", cells[5]);
     row_.packets = {count("sent", cells[6]), count("lost", cells[7])};
@@ -66,11 +72,21 @@ class RowReader {
     const auto micros = cells[8].empty() ? 0.0F : decimal_in(cells[8]);
     if (!(micros >= 0 && micros < 1e12F)) complain(concat("rtt_us: '", cells[8], "' is not a time in microseconds"));
     row_.round_trip_micros = micros;
-    read_path(cells[9]);
+    row_.from = host_port(ends[0], cells[0], cells[1]);
+    row_.to = host_port(ends[1], cells[2], cells[3]);
+    row_.hops.clear();
+    row_.unplanned_port.reset();
+    for (const NamedHop& hop : named_hops_) add_hop(hop);
     return is_good_ ? &row_ : nullptr;
   }
 
  private:
+  struct NamedHop {
+    std::string_view device;
+    std::string_view port;
+    std::uint64_t key;
+  };
+
   void complain(std::string_view cause) {
     mistakes_.add(file_, row_.line, cause);
     is_good_ = false;
@@ -93,8 +109,8 @@ class RowReader {
                     mistakes_.full() ? "" : did_you_mean(name, inventory_.device_names())));
   }
 
-  PortId host_port(const std::string& device, const std::string& name) {
-    const auto port = ports_.find(device, name);
+  PortId host_port(std::uint64_t key, const std::string& device, const std::string& name) {
+    const auto port = ports_.find(key);
     if (port && is_host_[index_of(inventory_.device_at(*port))]) return *port;
     if (port) complain(concat(device, " is a switch, and a flow runs between hosts"));
     if (!port && !inventory_.find_device(device)) complain_of_device(device);
@@ -102,38 +118,38 @@ class RowReader {
     return {};
   }
 
-  void add_hop(std::string_view word) {
+  void add_hop(const NamedHop& named) {
     Hop& hop = row_.hops.emplace_back();
-    if (word == "*") return;
-    const auto colon = std::min(word.find(':'), word.size());
-    const auto port = word.substr(std::min(colon + 1, word.size()));
-    hop.ingress = ports_.find(word.substr(0, colon), port);
-    if (!hop.ingress && contains(word, "%"))
-      hop.ingress = ports_.find(percent_decode(word.substr(0, colon)), percent_decode(port));
-    hop.device = hop.ingress ? inventory_.device_at(*hop.ingress)
-                             : inventory_.find_device(percent_decode(word.substr(0, colon)));
-    if (!hop.device) return complain_of_device(percent_decode(word.substr(0, colon)));
+    const auto& [device, port, key] = named;
+    if (device == "*") return;
+    hop.ingress = ports_.find(key);
+    if (!hop.ingress && !port.empty())
+      hop.ingress = ports_.find(ports_.key_of(percent_decode(device), percent_decode(port)));
+    hop.device = hop.ingress ? inventory_.device_at(*hop.ingress) : inventory_.find_device(percent_decode(device));
+    if (!hop.device) return complain_of_device(percent_decode(device));
     if (is_host_[index_of(*hop.device)])
       return complain(concat("path: ", inventory_[*hop.device].name, " is a host, and a path lists only switches"));
     if (!hop.ingress && !port.empty()) row_.unplanned_port = {row_.hops.size() - 1, percent_decode(port)};
   }
 
-  void read_path(std::string_view path) {
-    row_.hops.clear();
-    row_.unplanned_port.reset();
+  void split_path(std::string_view path) {
+    named_hops_.clear();
     while (!path.empty()) {
       const auto end = std::min(path.find(' '), path.size());
-      if (end > 0) add_hop(path.substr(0, end));
+      const auto device = path.substr(0, std::min(path.substr(0, end).find(':'), end));
+      const auto port = path.substr(0, end).substr(std::min(device.size() + 1, end));
+      if (end > 0) named_hops_.push_back({device, port, ports_.key_of(device, port)});
       path.remove_prefix(std::min(end + 1, path.size()));
     }
   }
 
   const Inventory& inventory_;
-  PortFinder ports_;
+  const PortFinder& ports_;
   std::vector<bool> is_host_;
   std::string_view file_;
   Mistakes& mistakes_;
   ProbeRow row_;
+  std::vector<NamedHop> named_hops_;
   bool is_good_ = true;
 };
 
@@ -151,13 +167,18 @@ std::string path_text(const Inventory& inventory, const AddressBook& book, const
 }  // namespace
 
 Outcome read_probe_rows(const Inventory& inventory, std::string_view file, std::string_view bytes,
-                        const std::function<void(const ProbeRow&)>& handle) {
-  Mistakes mistakes;
-  RowReader reader(inventory, file, mistakes);
-  read_csv(file, bytes, kProbeColumns, mistakes, [&](int line, const std::vector<std::string>& cells) {
-    if (const ProbeRow* row = reader.read(line, cells)) handle(*row);
-  });
-  return mistakes.empty() ? Outcome(Done{}) : mistakes.to_error();
+                        const std::vector<std::function<void(const ProbeRow&)>>& handlers) {
+  const PortFinder ports(inventory);
+  std::vector<Mistakes> mistakes(handlers.size());
+  std::vector<std::pair<Mistakes*, CsvRowHandler>> parts;
+  for (std::size_t i = 0; i < handlers.size(); ++i)
+    parts.emplace_back(&mistakes[i], [&, i, reader = RowReader(inventory, ports, file, mistakes[i])](
+                                         int line, const std::vector<std::string>& cells) mutable {
+      if (const ProbeRow* row = reader.read(line, cells)) handlers[i](*row);
+    });
+  read_csv(file, bytes, kProbeColumns, parts);
+  const auto wrong = std::find_if(mistakes.begin(), mistakes.end(), [](const Mistakes& each) { return !each.empty(); });
+  return wrong == mistakes.end() ? Outcome(Done{}) : wrong->to_error();
 }
 
 std::string write_probe_rows(const Inventory& inventory, const ClusterFacts& facts) {

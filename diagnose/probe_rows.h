@@ -24,8 +24,9 @@ struct ProbeRow {
   std::optional<std::pair<std::size_t, std::string>> unplanned_port{};  // a hop whose port the plan lacks
 };
 
+// Each handler gets a run of the rows, on a thread of its own.
 Outcome read_probe_rows(const Inventory& inventory, std::string_view file, std::string_view bytes,
-                        const std::function<void(const ProbeRow&)>& handle);
+                        const std::vector<std::function<void(const ProbeRow&)>>& handlers);
 
 // A sweep's counts. Its round trips are left out, as they are not those packets'.
 std::string write_probe_rows(const Inventory& inventory, const ClusterFacts& facts);

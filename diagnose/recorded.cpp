@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
+#include <thread>
 
 #include "checks/catalogue.h"
 #include "checks/fabric/swept_cables.h"
@@ -16,34 +18,56 @@ constexpr std::uint32_t kLargestUnfragmented = 1500;
 constexpr float kFewestPacketsThatCover = 50;
 constexpr double kMostShareOfFreaks = 3e-4;
 
-class RecordedProbes {
- public:
-  RecordedProbes(const Inventory& inventory, const Scope& scope, std::string_view file, std::vector<Finding>& findings)
-      : inventory_(inventory), scope_(scope), file_(file), findings_(findings), paths_(inventory) {}
+// What one thread has read.
+struct RecordedRows {
+  RecordedPaths paths;
+  std::vector<Observation> observations{};
+  std::vector<RoundTrip> trips{};
+  std::size_t count = 0;
 
-  void reserve(std::size_t rows) {
-    observations_.reserve(rows);
-    trips_.reserve(rows);
-  }
-
-  void add(const ProbeRow& row) {
-    if (row.packets.sent == 0 || !scope_.has(cable_of(row.from)) || !scope_.has(cable_of(row.to))) return;
-    ++rows_;
-    const Path* path = paths_.path_of(row);
+  void add(const Scope& scope, const ProbeRow& row) {
+    if (row.packets.sent == 0 || !scope.has(cable_of(row.from)) || !scope.has(cable_of(row.to))) return;
+    ++count;
+    const Path* path = paths.path_of(row);
     if (path == nullptr) return;
     const auto flow = id_at<FlowId>(
-        (index_of(row.from) * 2654435761U + index_of(row.to) * 40503U + row.flow * 2246822519U) % UINT32_MAX);
-    observations_.push_back({flow, path, false, 0, row.packets});
-    trips_.push_back(
-        {flow, path, false, 0, row.bytes, row.packets.lost < row.packets.sent ? row.round_trip_micros : 0});
+        (index_of(row.from) * 2654435761U + index_of(row.to) * 40503U + std::size_t{row.flow} * 2246822519U) %
+        UINT32_MAX);
+    observations.push_back({flow, path, false, 0, row.packets});
+    trips.push_back({flow, path, false, 0, row.bytes, row.packets.lost < row.packets.sent ? row.round_trip_micros : 0});
   }
+
+  // The other's paths must outlive this.
+  void take(RecordedRows& other) {
+    observations.insert(observations.end(), other.observations.begin(), other.observations.end());
+    trips.insert(trips.end(), other.trips.begin(), other.trips.end());
+    count += other.count;
+    paths.miswirings.merge(other.paths.miswirings);
+    paths.off_plan.merge(other.paths.off_plan);
+  }
+};
+
+class RecordedProbes {
+ public:
+  RecordedProbes(const Inventory& inventory, const Scope& scope, std::string_view file, RecordedRows& rows,
+                 std::vector<Finding>& findings)
+      : inventory_(inventory),
+        scope_(scope),
+        file_(file),
+        findings_(findings),
+        paths_(rows.paths),
+        observations_(rows.observations),
+        trips_(rows.trips),
+        rows_(rows.count) {}
 
   Result<ClusterCase> assess() {
     if (rows_ == 0) return Error{concat(file_, ": no row has sent packets between the chosen hosts")};
     tell_sizes();
-    const DelayEvidence delays = find_delays(inventory_, trips_, Proof::recorded);
-    LossEvidence loss =
-        find_loss(inventory_, observations_, delays.lateness, fabric_.settings.max_loss, Proof::recorded);
+    auto timing = std::async(std::launch::async, [&] { return find_delays(inventory_, trips_, Proof::recorded); });
+    Location location = locate_loss(inventory_, observations_);
+    const DelayEvidence delays = timing.get();
+    LossEvidence loss = gather_evidence(inventory_, observations_, std::move(location), delays.lateness,
+                                        fabric_.settings.max_loss, Proof::recorded);
     fabric_.faults = std::move(loss.faults);
     fabric_.delays = delays.delays;
     tell_queues_from_slow_links();
@@ -130,8 +154,10 @@ class RecordedProbes {
       if (const auto* device = std::get_if<DeviceId>(&each.part))
         for (const PortId port : inventory_.ports_of(*device)) suspected[index_of(cable_of(port))] = true;
     };
-    for (const LocatedFault& fault : fabric_.faults)
-      std::for_each(fault.alternatives.begin(), fault.alternatives.end(), suspect), suspect(fault.suspect);
+    for (const LocatedFault& fault : fabric_.faults) {
+      suspect(fault.suspect);
+      for (const Suspect& other : fault.alternatives) suspect(other);
+    }
     for (const LocatedDelay& delay : fabric_.delays) suspect(delay.suspect);
     for (const auto& [cable, wrong] : paths_.miswirings) suspect({cable});
     return suspected;
@@ -184,10 +210,10 @@ class RecordedProbes {
   std::string_view file_;
   std::vector<Finding>& findings_;
   std::map<std::string_view, Findings> outlets_;
-  RecordedPaths paths_;
-  std::vector<Observation> observations_;
-  std::vector<RoundTrip> trips_;
-  std::size_t rows_ = 0;
+  const RecordedPaths& paths_;
+  std::vector<Observation>& observations_;
+  std::vector<RoundTrip>& trips_;
+  std::size_t rows_;
   FabricFacts fabric_{};
 };
 
@@ -196,10 +222,21 @@ class RecordedProbes {
 Result<ClusterCase> assess_recorded_probes(const Inventory& inventory, const Scope& scope, std::string_view file,
                                            std::string_view bytes, std::vector<Finding>& findings) {
   constexpr std::size_t kShortestUsualRow = 60;
-  RecordedProbes probes(inventory, scope, file, findings);
-  probes.reserve(bytes.size() / kShortestUsualRow);
-  const auto read = read_probe_rows(inventory, file, bytes, [&](const ProbeRow& row) { probes.add(row); });
-  return read ? probes.assess() : read.error();
+  constexpr std::size_t kBytesWorthAThread = std::size_t{16} << 20U;
+  constexpr std::size_t kMostThreads = 4;
+  const std::size_t threads = std::clamp<std::size_t>(
+      std::min<std::size_t>(bytes.size() / kBytesWorthAThread, std::thread::hardware_concurrency()), 1, kMostThreads);
+  std::deque<RecordedRows> parts;
+  std::vector<std::function<void(const ProbeRow&)>> handlers;
+  for (std::size_t i = 0; i < threads; ++i) {
+    RecordedRows& part = parts.emplace_back(RecordedRows{RecordedPaths(inventory, threads)});
+    part.observations.reserve(bytes.size() / kShortestUsualRow);
+    part.trips.reserve(bytes.size() / kShortestUsualRow);
+    handlers.emplace_back([&scope, &part](const ProbeRow& row) { part.add(scope, row); });
+  }
+  if (const auto read = read_probe_rows(inventory, file, bytes, handlers); !read) return read.error();
+  for (std::size_t i = 1; i < threads; ++i) parts.front().take(parts[i]);
+  return RecordedProbes(inventory, scope, file, parts.front(), findings).assess();
 }
 
 }  // namespace starctl

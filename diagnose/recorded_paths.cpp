@@ -11,7 +11,8 @@ constexpr std::size_t kMostGuessedCrossings = 20'000'000;
 
 }  // namespace
 
-RecordedPaths::RecordedPaths(const Inventory& inventory) : inventory_(inventory) {
+RecordedPaths::RecordedPaths(const Inventory& inventory, std::size_t readers)
+    : inventory_(inventory), most_guessed_crossings_(kMostGuessedCrossings / readers) {
   topologies_.reserve(inventory.planes().size());
   for (std::size_t plane = 0; plane < inventory.planes().size(); ++plane)
     topologies_.emplace_back(inventory, id_at<PlaneId>(plane));
@@ -19,7 +20,7 @@ RecordedPaths::RecordedPaths(const Inventory& inventory) : inventory_(inventory)
 
 std::optional<Path> RecordedPaths::unknown_path(const Topology& topology, const ProbeRow& row, std::size_t hops) {
   if (hops < 2) return fit_path(topology, row.from, row.to, std::vector<Hop>(hops));
-  if (guessed_crossings_ > kMostGuessedCrossings)
+  if (guessed_crossings_ > most_guessed_crossings_)
     return Path{{{row.to}, {peer_of(row.from)}}, static_cast<int>(hops + 1)};
   const auto [known, is_new] =
       between_leaves_.try_emplace({topology.far_device(row.from), topology.far_device(row.to)});

@@ -19,7 +19,8 @@ struct OffPlan {
 // Reads each row's hops against the plan.
 class RecordedPaths {
  public:
-  explicit RecordedPaths(const Inventory& inventory);
+  // So many share the memory that guessed paths may take.
+  RecordedPaths(const Inventory& inventory, std::size_t readers);
 
   // Null where the row contradicts the plan. The path lives as long as this object.
   const Path* path_of(const ProbeRow& row);
@@ -36,6 +37,7 @@ class RecordedPaths {
   std::deque<Path> paths_;
   std::map<std::pair<DeviceId, DeviceId>, std::optional<Path>> between_leaves_;
   std::size_t guessed_crossings_ = 0;
+  std::size_t most_guessed_crossings_;
 };
 
 }  // namespace starctl

@@ -45,7 +45,7 @@ class Witnesses {
 
   // Packets that share another cable with its lossy flows, and avoid every fault.
   PacketTally beside(const std::vector<Touch>& witnesses) const {
-    constexpr std::uint64_t kEnoughPackets = 1'000'000;
+    constexpr std::uint64_t kEnoughPackets = 100'000;
     std::vector<bool> shared(inventory_.port_count());
     for (const Touch& touch : witnesses) {
       const Observation& seen = observations_[touch.observation];
@@ -120,9 +120,8 @@ std::optional<bool> are_lossy_flows_late(const std::vector<Observation>& observa
 
 }  // namespace
 
-LossEvidence find_loss(const Inventory& inventory, const std::vector<Observation>& observations,
-                       const std::vector<Lateness>& lateness, Ratio max_loss, Proof proof) {
-  Location location = locate_loss(inventory, observations);
+LossEvidence gather_evidence(const Inventory& inventory, const std::vector<Observation>& observations,
+                             Location location, const std::vector<Lateness>& lateness, Ratio max_loss, Proof proof) {
   LossEvidence evidence{{}, location.background, location.freaks};
   if (location.faults.empty()) return evidence;
   const Witnesses all(inventory, observations, location.faults);

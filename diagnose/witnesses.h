@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "diagnose/delays.h"
+#include "diagnose/locator.h"
 
 namespace starctl {
 
@@ -14,7 +15,7 @@ struct LossEvidence {
 };
 
 // `lateness` is by observation, or empty. It is given only where round trips were taken with the same packets.
-LossEvidence find_loss(const Inventory& inventory, const std::vector<Observation>& observations,
-                       const std::vector<Lateness>& lateness, Ratio max_loss, Proof proof);
+LossEvidence gather_evidence(const Inventory& inventory, const std::vector<Observation>& observations,
+                             Location location, const std::vector<Lateness>& lateness, Ratio max_loss, Proof proof);
 
 }  // namespace starctl

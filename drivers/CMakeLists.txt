@@ -1,1 +1,2 @@
-starctl_layer(drivers USES core inventory evidence formats remote LIBRARIES CURL::libcurl Threads::Threads ZLIB::ZLIB)
+starctl_layer(drivers USES core inventory evidence formats remote LIBRARIES CURL::libcurl Threads::Threads ZLIB::ZLIB
+              PkgConfig::xxhash)

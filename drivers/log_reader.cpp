@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <xxhash.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -12,7 +13,6 @@
 #include "core/text.h"
 #include "drivers/redact.h"
 #include "formats/job/flight_recorder.h"
-#include "remote/crypto.h"
 
 namespace starctl {
 
@@ -93,7 +93,9 @@ void LogReader::read_bytes(JobLog log, std::string_view bytes) {
 void LogReader::read_stream(int descriptor, JobLog log) {
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> stream(gzdopen(descriptor, "rb"), gzclose);
   Sifter sifter(signatures_, budget_);
-  Sha256 hash;
+  // SHA-256 would take a third of the time, and the hash only tells one file from another.
+  const std::unique_ptr<XXH3_state_t, XXH_errorcode (*)(XXH3_state_t*)> hash(XXH3_createState(), XXH3_freeState);
+  XXH3_128bits_reset(hash.get());
   std::string piece(kLogPieceBytes, '\0');
   std::optional<std::string> dump;
   for (int size = 0; stream && (size = gzread(stream.get(), piece.data(), kLogPieceBytes)) > 0;) {
@@ -103,7 +105,7 @@ void LogReader::read_stream(int descriptor, JobLog log) {
     // A document of JSON is some program's data. A log in JSON has an object on each line.
     if (log.bytes == 0 && !dump && log.path.ends_with(".json") && !contains(bytes, "}\n{")) return;
     log.bytes += bytes.size();
-    hash.add(bytes);
+    XXH3_128bits_update(hash.get(), bytes.data(), bytes.size());
     if (dump && dump->size() <= kLargestFlightDump) *dump += bytes;
     if (!dump) sifter.feed(bytes);
   }
@@ -111,7 +113,9 @@ void LogReader::read_stream(int descriptor, JobLog log) {
   const std::string said = stream ? gzerror(stream.get(), &code) : "it could not be opened";
   if (!stream || code != Z_OK)
     log.problem = concat("it was read only to byte ", log.bytes, ": ", said.substr(said.rfind(':') + 2));
-  log.sha256 = to_hex(hash.finish());
+  XXH128_canonical_t digest{};
+  XXH128_canonicalFromHash(&digest, XXH3_128bits_digest(hash.get()));
+  log.xxh128 = to_hex({reinterpret_cast<const char*>(digest.digest), sizeof digest.digest});
   if (dump) return add_dump(std::move(log), *dump);
   sifter.finish(log);
   for (LogLine& line : log.excerpts) redact_assignments(line.text);
@@ -125,7 +129,7 @@ void LogReader::add_dump(JobLog log, std::string_view bytes) {
     log.problem = dump.error().message;
     return evidence_.logs.push_back(std::move(log));
   }
-  dump->sha256 = log.sha256;
+  dump->xxh128 = log.xxh128;
   dump->host = log.host;
   for (GroupPosition& group : dump->groups) {
     if (!groups_.emplace(group.name, group.first_member).second) group.members = {};

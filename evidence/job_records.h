@@ -26,7 +26,7 @@ struct LogLine {
 struct JobLog {
   static constexpr const char* kType = "job_log";
   std::string path;
-  std::string sha256{};
+  std::string xxh128{};
   std::uint64_t bytes = 0;
   std::vector<LogLine> excerpts{};               // in the file's order
   std::string problem{};                         // why some or all of it was not read
@@ -35,7 +35,7 @@ struct JobLog {
 
   static void fields(auto& self, auto&& field) {
     field("path", self.path);
-    field("sha256", self.sha256);
+    field("xxh128", self.xxh128);
     field("bytes", self.bytes);
     field("excerpts", self.excerpts);
     field("problem", self.problem);
@@ -86,7 +86,7 @@ struct GroupCounters {
 struct FlightDump {
   static constexpr const char* kType = "flight_dump";
   std::string path;
-  std::string sha256{};
+  std::string xxh128{};
   JobRank rank = 0;
   std::string host{};
   std::vector<GroupPosition> groups{};  // those in which it waits first, the longest wait in front
@@ -98,7 +98,7 @@ struct FlightDump {
 
   static void fields(auto& self, auto&& field) {
     field("path", self.path);
-    field("sha256", self.sha256);
+    field("xxh128", self.xxh128);
     field("rank", self.rank);
     field("host", self.host);
     field("groups", self.groups);

@@ -18,8 +18,8 @@ std::string describe(const Culprit& culprit) {
   std::string_view kind = name_of(culprit.kind);
   if (culprit.kind == CulpritKind::nic) kind = "NIC";
   if (culprit.kind == CulpritKind::gpu) kind = "GPU";
-  return concat(kind, ' ', place.empty() ? "(not known which)" : culprit.device,
-                culprit.component.empty() || culprit.device.empty() ? "" : " ", culprit.component);
+  if (place.empty()) return concat("unnamed ", kind);
+  return concat(kind, ' ', place, culprit.device.empty() || culprit.component.empty() ? "" : " " + culprit.component);
 }
 
 }  // namespace starctl

@@ -1,6 +1,8 @@
 #include "inventory/csv.h"
 
 #include <algorithm>
+#include <cstring>
+#include <future>
 #include <optional>
 
 #include "core/text.h"
@@ -73,34 +75,66 @@ bool check_header(std::string_view file, const Header& header, const std::vector
   return usable;
 }
 
-}  // namespace
+// Such a file needs no decoding, and so no copy.
+bool is_plain_ascii(std::string_view bytes) {
+  std::uint64_t bits = 0;
+  std::size_t at = 0;
+  for (std::uint64_t word = 0; at + sizeof word <= bytes.size(); at += sizeof word, bits |= word)
+    std::memcpy(&word, bytes.data() + at, sizeof word);
+  for (const char letter : bytes.substr(at)) bits |= static_cast<unsigned char>(letter);
+  return (bits & 0x8080808080808080) == 0 && !contains(bytes, "\r") && !contains(bytes, {"\0", 1}) &&
+         !bytes.ends_with('\x1A') && !bytes.starts_with("PK");
+}
 
-void read_csv(std::string_view file, std::string_view bytes, const std::vector<CsvColumn>& columns, Mistakes& mistakes,
-              const CsvRowHandler& handle) {
-  const auto text = decode_text(bytes);
-  if (!text || trim(*text).empty()) {
-    mistakes.add(file, 0, text ? "the file is empty" : text.error().message);
-    return;
-  }
-  Header header = find_header(*text, columns);
-  header.places.resize(columns.size());
-  if (!check_header(file, header, columns, mistakes)) return;
-
-  std::vector<std::string> cells(columns.size());
-  for (TableRow row; header.rows.next(row);) {
+void read_rows(std::string_view file, const Header& header, CsvRows rows, Mistakes& mistakes,
+               const CsvRowHandler& handle) {
+  std::vector<std::string> cells(header.places.size());
+  for (TableRow row; rows.next(row);) {
     if (row.unclosed_quote) {
       mistakes.add(file, row.line, "a quote opens in this row and never closes");
       return;
     }
     if (row.cells == header.row.cells) continue;
-    for (std::size_t i = 0; i < columns.size(); ++i) {
+    for (std::size_t i = 0; i < cells.size(); ++i) {
       const auto place = header.places[i];
       cells[i].clear();
-      if (place && *place < row.cells.size()) cells[i] = row.cells[*place];
+      if (place && *place < row.cells.size()) cells[i].swap(row.cells[*place]);
     }
     if (std::any_of(cells.begin(), cells.end(), [](const auto& cell) { return !cell.empty(); }))
       handle(row.line, cells);
   }
+}
+
+}  // namespace
+
+void read_csv(std::string_view file, std::string_view bytes, const std::vector<CsvColumn>& columns, Mistakes& mistakes,
+              const CsvRowHandler& handle) {
+  read_csv(file, bytes, columns, {{&mistakes, handle}});
+}
+
+void read_csv(std::string_view file, std::string_view bytes, const std::vector<CsvColumn>& columns,
+              const std::vector<std::pair<Mistakes*, CsvRowHandler>>& parts) {
+  Mistakes& mistakes = *parts.front().first;
+  const bool is_plain = is_plain_ascii(bytes);
+  const auto decoded = is_plain ? std::string() : decode_text(bytes);
+  const std::string_view text = is_plain || !decoded ? bytes : *decoded;
+  if (!decoded || trim(text).empty()) {
+    mistakes.add(file, 0, decoded ? "the file is empty" : decoded.error().message);
+    return;
+  }
+  Header header = find_header(text, columns);
+  header.places.resize(columns.size());
+  if (!check_header(file, header, columns, mistakes)) return;
+
+  CsvRows rows = header.rows;
+  std::vector<std::future<void>> others;
+  for (std::size_t i = parts.size() > 1 && !contains(text, "\"") ? parts.size() - 1 : 0; i > 0; --i)
+    others.push_back(std::async(std::launch::async,
+                                [&, i, own = rows.split_off(static_cast<double>(i) / static_cast<double>(i + 1))] {
+                                  read_rows(file, header, own, *parts[i].first, parts[i].second);
+                                }));
+  read_rows(file, header, rows, mistakes, parts.front().second);
+  for (auto& other : others) other.get();
 }
 
 std::string csv_row(const std::vector<std::string>& cells) {

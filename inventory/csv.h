@@ -22,6 +22,11 @@ using CsvRowHandler = std::function<void(int line, const std::vector<std::string
 void read_csv(std::string_view file, std::string_view bytes, const std::vector<CsvColumn>& columns, Mistakes& mistakes,
               const CsvRowHandler& handle);
 
+// The same on several threads, for a file that is large and plain enough to cut: each handler gets a run of its rows,
+// in the handlers' order, with mistakes of its own.
+void read_csv(std::string_view file, std::string_view bytes, const std::vector<CsvColumn>& columns,
+              const std::vector<std::pair<Mistakes*, CsvRowHandler>>& parts);
+
 std::string csv_row(const std::vector<std::string>& cells);
 
 }  // namespace starctl

@@ -23,6 +23,14 @@ bool CsvRows::next(TableRow& row) {
   return true;
 }
 
+CsvRows CsvRows::split_off(double share) {
+  const auto end = rest_.find('\n', static_cast<std::size_t>(share * static_cast<double>(rest_.size())));
+  CsvRows later(end == std::string_view::npos ? "" : rest_.substr(end + 1), separator_);
+  rest_.remove_suffix(later.rest_.size());
+  later.line_ = line_ + static_cast<int>(count_lines(rest_)) - 1;
+  return later;
+}
+
 void CsvRows::read_cell(std::string& into, TableRow& row) {
   while (rest_.starts_with(' ')) rest_.remove_prefix(1);
   std::string joined;
@@ -50,10 +58,15 @@ bool CsvRows::end_cell() {
 }
 
 std::string_view CsvRows::take_until(char stop, char other_stop) {
-  std::size_t size = 0;
-  for (const char letter : rest_) {
-    if (letter == stop || letter == other_stop) break;
-    ++size;
+  // Most cells are short, and a call costs more than looking at them.
+  constexpr std::size_t kLongestShortCell = 16;
+  const auto head = rest_.substr(0, kLongestShortCell);
+  auto size = static_cast<std::size_t>(
+      std::find_if(head.begin(), head.end(), [&](char letter) { return letter == stop || letter == other_stop; }) -
+      head.begin());
+  if (size == kLongestShortCell) {
+    const auto up_to_other = rest_.substr(0, rest_.find(other_stop, size));
+    size = std::min(up_to_other.find(stop, size), up_to_other.size());
   }
   const auto taken = rest_.substr(0, size);
   rest_.remove_prefix(size);

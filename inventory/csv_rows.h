@@ -21,6 +21,8 @@ class CsvRows {
   CsvRows(std::string_view text, char separator) : rest_(text), separator_(separator) {}
 
   bool next(TableRow& row);
+  // Gives the rows from about this share of what is left to another reader. No cell may span lines.
+  CsvRows split_off(double share);
 
  private:
   void read_cell(std::string& into, TableRow& row);

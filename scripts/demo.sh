@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Validates a lab, breaks two hosts and then a cable without telling starctl which, and compares what it finds.
+# It ends with two failed jobs, whose logs are invented.
 set -euo pipefail
 source scripts/lab.sh
 
@@ -36,3 +37,32 @@ echo "really broken:  $broken"
 echo "starctl named:  $named"
 [[ $broken == "$named: "* ]] || { echo "They differ."; exit 1; }
 echo "They match."
+lab mend
+
+# A job's log, cut to what matters: four ranks, of which three report only that gpu03 stopped answering.
+job_log() {
+  local rank
+  for rank in 0 1 2 3; do
+    echo "gpu0$((rank + 1)):400$rank:1 [0] NCCL INFO Bootstrap : Using eth0:192.0.2.$((rank + 1))<0>"
+    echo "gpu0$((rank + 1)):400$rank:1 [0] NCCL INFO comm 0x1 rank $rank nranks 4 cudaDev 0 busId 18000 - Init COMPLETE"
+  done
+  printf '%s\n' "$@"
+  for rank in 0 1 3; do
+    echo "gpu0$((rank + 1)):400$rank:1 [0] net_ib.cc:1 NCCL WARN NET/IB: Got completion from peer 192.0.2.3<4711> with status=12 vendor err 129"
+  done
+}
+
+expect_verdict() {
+  lab exec -- build/starctl diagnose "${LAB_FILES[@]}" --log "$SCRATCH/job.log" --out "$SCRATCH/$1" 2>/dev/null || true
+  [[ $(jq -r '.verdict | "\(.class) \(.culprits[0].device)"' "$SCRATCH/$1/result.json") == "$1 gpu03" ]] || { echo "That is not what happened."; exit 1; }
+}
+
+step "A job dies with 'retry exceeded' towards gpu03, where a GPU has memory errors"
+lab break gpu-ecc gpu03
+job_log >"$SCRATCH/job.log"
+expect_verdict host
+lab mend
+
+step "A job dies with the same errors, on a sound cluster"
+job_log '[rank2]: Traceback (most recent call last):' '[rank2]:   File "train.py", line 61, in load' "[rank2]: KeyError: 'text'" >"$SCRATCH/job.log"
+expect_verdict application

@@ -256,7 +256,7 @@ void Scenario::add_flow(PortId from, PortId to, std::string& csv) {
 
 std::string Scenario::records(std::size_t flows_from_a_port, std::size_t most_rows) {
   std::string csv = "src,src_port,dst,dst_port,flow,bytes,sent,lost,rtt_us,path\n";
-  for (std::size_t turn = 0; turn < flows_from_a_port; ++turn) {
+  for (std::size_t turn = 0; turn < flows_from_a_port && 2 * flows.size() < most_rows; ++turn) {
     auto partners = host_ports_;
     std::shuffle(partners.begin(), partners.end(), random_);
     for (std::size_t i = 0; i < partners.size() && 2 * flows.size() < most_rows; ++i) {

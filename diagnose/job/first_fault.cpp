@@ -64,7 +64,7 @@ Culprit culprit_of(const Story& story, const Event& event, const Events& on_its_
     culprit.port = device;
     culprit.alternatives.push_back(
         {.kind = CulpritKind::nic, .device = culprit.device, .component = device, .confidence = culprit.confidence});
-  } else if (culprit.kind != CulpritKind::process && !device.empty()) {
+  } else if ((culprit.kind == CulpritKind::gpu || culprit.kind == CulpritKind::nic) && !device.empty()) {
     culprit.component = parse_pci_address(device).value_or(device);
   }
   return culprit;

@@ -54,7 +54,11 @@ Lead without_a_cause(const Story& story, const JobEvidence& evidence) {
   if (story.outcome == JobOutcome::succeeded)
     return {VerdictClass::healthy, Basis::stated, {}, "the job ran to its end"};
   if (story.outcome == JobOutcome::stopped && made_steps_to_the_end(story))
-    return {VerdictClass::healthy, Basis::inferred, {}, "Slurm stopped the job while it was making steps"};
+    return {VerdictClass::undetermined,
+            Basis::place,
+            {},
+            "Slurm stopped the job while it was making steps, which proves no fault",
+            "Give it more time, or resume it from its checkpoint."};
   std::string sentence = "the logs show neither an end nor a failure";
   if (!story.is_about_a_job())
     sentence = evidence.dumps.empty() ? "the logs hold no line of a job, and no fault"

@@ -9,8 +9,7 @@ namespace {
 
 using HostPair = std::pair<std::string_view, std::string_view>;
 
-constexpr std::string_view kProbeIt =
-    "Probe the path: `starctl diagnose -i INVENTORY` with these logs names the cable or switch.";
+constexpr std::string_view kProbeIt = "Probe the path, to name the cable or switch.";
 
 class Complaints {
  public:
@@ -22,7 +21,7 @@ class Complaints {
     }
     for (const Event& victim : story.victims()) {
       if (victim.rank) ranks_that_spoke_.insert(*victim.rank);
-      hosts_that_spoke_.insert(victim.host);
+
       // Failing towards a process that has already given up is no news.
       const auto ended = first_end.find(victim.peer);
       if (ended != first_end.end() && precedes(ended->second, victim) &&
@@ -168,14 +167,14 @@ class Complaints {
         Basis::place,
         {culprit},
         concat("its peers lost ", host, ", and nothing from there says whether a process, the host or its link failed"),
-        "Give that host's own output and its kernel log (`dmesg -T`) as well."};
+        "Give that host's kernel log (`dmesg -T`) as well, and its own output if that is missing."};
   }
 
   const Story& story_;
   Events unanswered_;
   Events left_;
   std::set<std::string_view> complainers_;
-  std::set<std::string_view> hosts_that_spoke_;
+
   std::set<JobRank> ranks_that_spoke_;
 };
 

@@ -58,7 +58,8 @@ std::optional<Lead> ras_status(const Story& story) {
         if (culprit.evidence.size() < 4) quote_into(culprit, {section.topic, event});
       }
     }
-    Lead lead{.advice = std::string(kLookAtTheRank)};
+    Lead lead{.advice = std::string(absent ? "See whether its process still runs, and read its host's kernel log."
+                                           : kLookAtTheRank)};
     for (auto& [process, culprit] : named) lead.culprits.push_back(std::move(culprit));
     if (lead.culprits.empty()) continue;
     lead.sentence = concat("by NCCL's own status, ", describe_ranks(lead.culprits),

@@ -56,7 +56,7 @@ class RecordedWaits {
       if (wait != nullptr && !group_of(*wait).has_sends) find_overtaken(*dump, *wait);
     }
     const bool are_few_missing = missing_.size() * 3 <= dumps_.size();
-    if (are_few_missing && (overtaken_.empty() || !missing_.empty())) absent_.merge(missing_);
+    if (are_few_missing) absent_.merge(missing_);
     if (!absent_.empty() || !overtaken_.empty()) return where_it_began();
     return missing_.empty() ? find_deadlock() : std::nullopt;
   }
@@ -101,11 +101,8 @@ class RecordedWaits {
     for (const JobRank member : group.members) {
       if (!dumps_.contains(member)) {
         missing_.try_emplace(member, process(member, Basis::place, "It left no dump, and " + waits));
-      } else if (!group.has_sends && dumps_.at(member)->first_wait() == nullptr &&
-                 completed_by(member, wait) <= wait.completed) {
-        absent_.try_emplace(member, process(member, Basis::place,
-                                            concat(dumps_.at(member)->path, ": it waits for nothing, while ", waits)));
-      } else if (group.has_sends && group.members.size() == 2 && dumps_.at(member)->first_wait() == nullptr) {
+      } else if (dumps_.at(member)->first_wait() == nullptr &&
+                 (group.has_sends ? group.members.size() == 2 : completed_by(member, wait) <= wait.completed)) {
         absent_.try_emplace(member, process(member, Basis::place,
                                             concat(dumps_.at(member)->path, ": it waits for nothing, while ", waits)));
       }

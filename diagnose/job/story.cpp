@@ -30,11 +30,6 @@ bool precedes(const Event& a, const Event& b) {
   return a->no_later_than && b->no_later_than && a->no_later_than < b->no_later_than;
 }
 
-bool is_same_speaker(const Event& a, const Event& b) {
-  if (a.rank && b.rank) return a.rank == b.rank;
-  return !a.host.empty() && a.host == b.host && (!a.pid || !b.pid || a.pid == b.pid);
-}
-
 Story::Story(const std::deque<Clue>& clues, const HostAliases& aliases, const std::optional<SlurmJob>& job)
     : roster(clues, aliases), slurm(job) {
   Events all;
@@ -43,6 +38,7 @@ Story::Story(const std::deque<Clue>& clues, const HostAliases& aliases, const st
     (clue.is_of_kernel() ? kernel : all).push_back(roster.identify(clue));
   }
   split_at_last_steps(all);
+  drop_what_stopping_caused();
   name_who_raised();
   find_outcome();
   find_window(clues);
@@ -89,20 +85,46 @@ void Story::split_at_last_steps(const Events& all) {
   }
 }
 
-// A traceback without a prefix belongs to the next process that exits with an error.
+// Once Slurm has begun to kill the job, its ranks complain of each other.
+void Story::drop_what_stopping_caused() {
+  const Events stops = with({LineRole::stopped});
+  if (stops.empty()) return;
+  const Event& stop = stops.back();
+  std::erase_if(events, [&](const Event& event) {
+    const bool is_later =
+        event->time && stop->time ? event->time > stop->time : event->log == stop->log && precedes(stop, event);
+    return is_later && (is_a_victim(event) || event->is(LineRole::cause) || event->is(LineRole::symptom));
+  });
+}
+
+// A traceback without a prefix belongs to a process that then exits with an error: on the host that the victims name,
+// or else the first.
 void Story::name_who_raised() {
+  std::set<std::string_view> named;
+  for (const Event& event : events) named.insert(event.peer);
+  named.erase("");
   const Event* next_exit = nullptr;
   std::map<std::string_view, const Event*> next_exit_on;
   for (auto each = events.rbegin(); each != events.rend(); ++each) {
-    if (is_an_error_exit(*each)) next_exit = next_exit_on[each->host] = &*each;
+    if (is_an_error_exit(*each)) next_exit_on[each->host] = &*each;
+    if (is_an_error_exit(*each) &&
+        (next_exit == nullptr || named.contains(each->host) || !named.contains(next_exit->host)))
+      next_exit = &*each;
     const Event* exit = each->host.empty() ? next_exit : next_exit_on[each->host];
-    if (each->rank || (*each)->line->raised_at.empty() || exit == nullptr || (*exit)->log != (*each)->log) continue;
+    if (each->rank || (*each)->line->raised_at.empty() || is_a_victim(*each) || exit == nullptr ||
+        (*exit)->log != (*each)->log)
+      continue;
     each->host = exit->host;
     each->rank = exit->rank;
   }
 }
 
 void Story::find_outcome() {
+  std::erase_if(events, [&](const Event& event) {
+    return event->is(LineRole::success) && std::any_of(steps.begin(), steps.end(), [&](const Event& step) {
+             return step->log == event->log && precedes(event, step);
+           });
+  });
   const auto successes = with({LineRole::success});
   const bool exited_well =
       (slurm && slurm->state == SlurmState::completed) ||

@@ -37,6 +37,7 @@ struct Story {
 
  private:
   void split_at_last_steps(const Events& all);
+  void drop_what_stopping_caused();
   void name_who_raised();
   void find_outcome();
   void find_window(const std::deque<Clue>& clues);
@@ -45,6 +46,5 @@ struct Story {
 
 // False where it cannot be told.
 bool precedes(const Event& a, const Event& b);
-bool is_same_speaker(const Event& a, const Event& b);
 
 }  // namespace starctl

@@ -60,6 +60,10 @@ signatures:
     role: harmless
     text: ['TCPStore.cpp', 'should dump']
     pattern: '^\[W'
+  - id: job.part_finished
+    role: harmless
+    text: ['ing finished', 'ing complete', 'ing Complete', 'inished training', 'inished successfully', 'ompleted successfully']
+    pattern: '(?i)\b(?:epoch|stage|phase|round|fold|trial|warm-?up)\b'
   - id: python.signalled
     role: victim
     text: ['SignalException', 'KeyboardInterrupt', 'killed by signal: Terminated', 'killed by signal: Aborted']
@@ -331,21 +335,21 @@ signatures:
   - id: process.segfault
     role: symptom
     class: application
-    text: ['(exitcode: -11)', 'Segmentation fault', 'return code = -11', 'with signal SIGSEGV']
+    text: ['(exitcode: -11)', 'exitcode  : -11 (', 'Segmentation fault', 'return code = -11', 'with signal SIGSEGV']
     pattern: &dead_process '^srun: error: (?P<host>[\w.-]+): task|\(pid: (?P<pid>\d+)\)|process rank (?P<rank>\d+) .*on node (?P<host2>\S+)|$'
     says: crashed with a segmentation fault
     remedy: Run it with PYTHONFAULTHANDLER=1, or read its core dump.
   - id: process.bus_error
     role: symptom
     class: host
-    text: ['(exitcode: -7)', 'Bus error', 'return code = -7']
+    text: ['(exitcode: -7)', 'exitcode  : -7 (', 'Bus error', 'return code = -7']
     pattern: *dead_process
     says: gave a process a bus error, as a full /dev/shm or bad memory does
     remedy: Check the size of /dev/shm, and the kernel's log.
   - id: process.killed
     role: symptom
     class: undetermined
-    text: ['(exitcode: -9)', 'signal 9 (Killed)', 'return code = -9', 'by signal: Killed', 'with signal SIGKILL']
+    text: ['(exitcode: -9)', 'exitcode  : -9 (', 'signal 9 (Killed)', 'return code = -9', 'by signal: Killed', 'with signal SIGKILL']
     pattern: *dead_process
     says: was killed, and nothing says by whom
     remedy: Give the host's kernel log (`dmesg -T`) as well; it shows a kill for memory.
@@ -427,6 +431,10 @@ signatures:
     role: exit
     text: ['failed (exitcode: ']
     pattern: 'exitcode: (?P<status>-?\d+)\) local_rank: (?P<local_rank>\d+) \(pid: (?P<pid>\d+)'
+  - id: torchrun.summary
+    role: exit
+    text: ['exitcode  :']
+    pattern: 'exitcode +: (?P<status>-?[1-9]\d*) \(pid: (?P<pid>\d+)'
   - id: srun.failed
     role: exit
     text: ['srun: error: ']

@@ -82,6 +82,12 @@ TEST(Commands, ARunOfFormatFourOpensWhole) {
   EXPECT_EQ(report.size("/transfers"), 21U);
 }
 
+TEST(Commands, ARunOfFormatFiveOpensWhole) {
+  const Report report = starctl_json({"diagnose", "--from", SOURCE_FOLDER "/tests/fixtures/run-format-5"});
+  EXPECT_EQ(report.at("/verdict/class") + " " + report.at("/verdict/culprits/0/rank"), "application 1");
+  EXPECT_THAT(report.at("/verdict/ruled_out/0"), HasSubstr("2 of 2 cables"));
+}
+
 TEST(Commands, ADamagedRunIsRefusedOrIncompleteButNeverPasses) {
   const Scratch scratch;
   std::filesystem::copy(kStoredRun, scratch / "run", std::filesystem::copy_options::recursive);

@@ -207,7 +207,17 @@ TEST_F(Fabric, TrafficOffThePlanIsNeverHealthy) {
 
 TEST_F(Fabric, AMissingRouteIsNoBadCable) {
   on("leaf1", "for host in $(seq 32 4 60); do ip route add blackhole 198.19.0.$host/32; done");
-  expect_undetermined("lose");
+  const Report report = diagnose();
+  EXPECT_NE(report.status(), 0);
+  EXPECT_THAT(report.culprits(), testing::Each("switch leaf1")) << report;
+}
+
+TEST_F(Fabric, NamesASwitchThatBlackHolesSomeFlowsAndItsRecordsSayTheSame) {
+  inject({"black-hole", "spine3"});
+  expect_culprit("switch spine3", {"--out", scratch_ / "run"});
+  expect_culprit("switch spine3", {"--probes", scratch_ / "run/probes.csv", "--out", scratch_ / "recorded"});
+  EXPECT_THAT(run({kStarctl, "diagnose", "--from", scratch_ / "recorded"}).out,
+              HasSubstr("spine3 black-holes some of the flows"));
 }
 
 TEST_F(Fabric, WhatWasNotProbedIsSaid) {

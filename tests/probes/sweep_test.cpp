@@ -165,7 +165,8 @@ TEST(Sweep, AMissingRouteConvictsNoCable) {
           seed % 2 == 0 ? plan.owner(arrivals.back()).name : plan.owner(peer_of(arrivals.back())).name;
       return plan.owner(arrivals.front()).name == "leaf1" && (destination == "h5" || destination == "leaf3");
     };
-    EXPECT_THAT(named(fabric.diagnose()), IsEmpty()) << "seed " << seed;
+    const RunResult result = fabric.diagnose();
+    EXPECT_THAT(named(result), testing::Each("switch leaf1")) << "seed " << seed << ": " << result.verdict->summary;
   }
 }
 
@@ -207,6 +208,19 @@ TEST(Sweep, UnderAdaptiveRoutingCountersClearTheTrunksOrNameOne) {
               seed > 0 ? std::vector{"cable " + fabric.inventory().describe(trunk)} : std::vector<std::string>())
         << seed;
     EXPECT_EQ(result.verdict->kind, seed > 0 ? VerdictClass::network : VerdictClass::healthy)
+        << result.verdict->summary;
+  }
+}
+
+TEST(Sweep, ADelayIsTimedAgainOnNewFlowsAndNamedOnlyIfItStays) {
+  for (const bool stays : {true, false}) {
+    SimulatedFabric fabric(clos({.units = 3, .hosts = 8}), 1);
+    const CableId cable = cable_of(fabric.port("leaf1:p9"));
+    for (const PortId end : ends_of(cable)) fabric.delays[end] = Millis(20);
+    fabric.delays_end_at_first_round = !stays;
+    const RunResult result = fabric.diagnose();
+    EXPECT_EQ(named(result),
+              stays ? std::vector{"cable " + fabric.inventory().describe(cable)} : std::vector<std::string>())
         << result.verdict->summary;
   }
 }

@@ -86,7 +86,11 @@ bool SimulatedFabric::trace(const std::vector<Flow>& flows) {
   for (const Flow& flow : flows) {
     Traced traced{id_at<FlowId>(routes_.size()), std::vector<std::optional<Ipv4>>(flow.planned_hops)};
     const auto& arrivals = routes_.emplace_back(route(flow.from, flow.to));
-    if (survives(arrivals) && survives(route(flow.to, flow.from))) traced.round_trip = Micros(10);
+    const auto back = route(flow.to, flow.from);
+    Micros time(10);
+    for (const auto& [port, delay] : delays)
+      time += delay * (std::count(arrivals.begin(), arrivals.end(), port) + std::count(back.begin(), back.end(), port));
+    if (survives(arrivals) && survives(back)) traced.round_trip = time;
     for (std::size_t hop = 0; hop + 1 < arrivals.size(); ++hop) {
       const bool answers = !silent.contains(inventory()[arrivals[hop]].device) &&
                            survives(std::span(arrivals).first(hop + 1)) && survives({&flow.from, 1});
@@ -99,6 +103,7 @@ bool SimulatedFabric::trace(const std::vector<Flow>& flows) {
 
 bool SimulatedFabric::send(std::uint32_t round, const std::map<FlowId, PacketCount>& packets,
                            std::uint32_t /*packets_per_second*/) {
+  if (delays_end_at_first_round) delays.clear();
   for (const auto& [id, count] : packets) {
     const TracedFlow& flow = facts_.sweep.flows.at(id);
     const bool is_busy = busy.contains(inventory()[flow.to].device);

@@ -28,7 +28,9 @@ class SimulatedFabric : private Prober {
   void lose_on_arrival_at(DeviceId device, Loss loss);
 
   std::map<PortId, Loss> losses;  // by the port where packets arrive
-  double background = 0;          // on every cable
+  std::map<PortId, Micros> delays;
+  bool delays_end_at_first_round = false;
+  double background = 0;  // on every cable
   std::set<DeviceId> silent;
   std::set<CableId> unrouted;
   std::set<DeviceId> busy;  // hosts that drop what they receive, and say so

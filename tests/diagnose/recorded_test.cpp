@@ -1,0 +1,81 @@
+#include "diagnose/recorded.h"
+
+#include "bench/locate/score.h"
+#include "core/text.h"
+#include "inventory/csv.h"
+#include "tests/support/plans.h"
+#include "tests/support/results.h"
+
+namespace starctl {
+
+namespace {
+
+const std::string kProbeHeader = "src,src_port,dst,dst_port,flow,bytes,sent,lost,rtt_us,path\n";
+
+class RecordedKind : public testing::TestWithParam<std::size_t> {};
+
+TEST_P(RecordedKind, IsLocatedAndNothingElseIsNamed) {
+  const auto kind = id_at<FaultKind>(GetParam());
+  for (std::uint32_t seed = 0; seed < 3; ++seed) {
+    const Arena& arena = arena_for(kind, seed, true);
+    Scenario scenario(arena.inventory, arena.topology, kind, seed);
+    const Verdict verdict = verdict_on_records(arena.inventory, scenario.records(24));
+    const Score score = score_verdict(arena.inventory, verdict, scenario.truth);
+    EXPECT_EQ(std::pair(score.found, score.named), std::pair(score.faults, score.faults))
+        << "seed " << seed << ": " << verdict.summary;
+    EXPECT_TRUE(kind != FaultKind::healthy || verdict.kind == VerdictClass::healthy) << verdict.summary;
+    EXPECT_TRUE(kind != FaultKind::busy_host || contains(verdict.summary, "too busy")) << verdict.summary;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, RecordedKind, testing::Range<std::size_t>(0, enum_names(FaultKind{}).size()),
+                         [](const auto& each) { return std::string(name_of(id_at<FaultKind>(each.param))); });
+
+TEST(RecordedProbes, CablesThatNoRecordCrossesAreNotCleared) {
+  const Verdict verdict = verdict_on_records(clos(), kProbeHeader + "h1,rail0,h2,rail0,50000,64,1000,0,,leaf1:p0\n");
+  EXPECT_EQ(verdict.kind, VerdictClass::undetermined);
+  EXPECT_THAT(verdict.ruled_out, ElementsAre(testing::StartsWith("2 of 32 cables")));
+}
+
+TEST(RecordedProbes, APortOrAHopThatThePlanLacksIsMiswiring) {
+  EXPECT_EQ(
+      verdict_on_records(clos(), kProbeHeader + "h1,rail0,h5,rail0,50000,64,100,0,,leaf1 spine1:spare leaf3\n").summary,
+      "The cable spine1:spare <-> leaf1 is not in the plan.");
+  EXPECT_EQ(verdict_on_records(clos(), kProbeHeader + "h1,rail0,h5,rail0,50000,64,100,0,,leaf1 leaf3\n").kind,
+            VerdictClass::undetermined);
+  EXPECT_EQ(verdict_on_records(clos(), kProbeHeader + "h1,rail0,h5,rail0,50000,64,100,0,,leaf1 leaf2 leaf3\n").kind,
+            VerdictClass::network);
+}
+
+TEST(RecordedProbes, EachMistakeHasItsLine) {
+  const Inventory plan = clos();
+  std::vector<Finding> findings;
+  const std::string rows =
+      "h1,rail0,h99,rail0,1,64,9,0,,\nh1,rail0,h2,rail7,1,64,9,0,,\nh1,rail0,h2,rail0,1,64,9,10,,\nh1,rail0,h2,rail0,1,"
+      "64,many,0,soon,lef1\n";
+  EXPECT_THAT(error_of(assess_recorded_probes(plan, must(Scope::of(plan, {})), "p.csv", kProbeHeader + rows, findings)),
+              AllOf(HasSubstr("p.csv:2: the inventory has no device 'h99'"),
+                    HasSubstr("p.csv:3: the inventory has no port 'rail7'"), HasSubstr("p.csv:4: lost (10)"),
+                    HasSubstr("p.csv:5: sent: 'many'"), HasSubstr("rtt_us: 'soon'"),
+                    HasSubstr("'lef1'; did you mean 'leaf1'")));
+  EXPECT_THAT(error_of(assess_recorded_probes(plan, must(Scope::of(plan, {})), "p.csv", kProbeHeader, findings)),
+              HasSubstr("no row"));
+}
+
+TEST(RecordedProbes, AFileCutIntoPartsKeepsEveryRowAndItsLine) {
+  std::string csv = "n\n";
+  for (int i = 2; i < 1000; ++i) csv += concat(i, '\n');
+  std::array<Mistakes, 3> mistakes;
+  std::array<int, 3> right{};
+  std::vector<std::pair<Mistakes*, CsvRowHandler>> parts;
+  for (std::size_t i = 0; i < 3; ++i)
+    parts.emplace_back(&mistakes.at(i),
+                       [&right, i](int line, const auto& cells) { right.at(i) += cells[0] == concat(line) ? 1 : 0; });
+  read_csv("n.csv", csv, {{"n", true}}, parts);
+  EXPECT_EQ(right[0] + right[1] + right[2], 998);
+  EXPECT_THAT(right, testing::Each(testing::Gt(300)));
+}
+
+}  // namespace
+
+}  // namespace starctl

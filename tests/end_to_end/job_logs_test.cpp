@@ -1,0 +1,223 @@
+#include <nlohmann/json.hpp>
+
+#include <filesystem>
+
+#include "core/text.h"
+#include "tests/support/corpus.h"
+#include "tests/support/invented_job.h"
+#include "tests/support/report.h"
+
+namespace starctl {
+
+namespace {
+
+using namespace invented;  // NOLINT(google-build-using-namespace)
+
+using LogFiles = std::map<std::string, std::string>;
+
+Report diagnose_logs(const Scratch& scratch, const Words& flags) {
+  return Report(run(Words{kStarctl, "diagnose", "--json", "--state-dir", scratch / "state"} + flags));
+}
+
+Report diagnose_files(const LogFiles& files) {
+  const Scratch scratch;
+  std::filesystem::create_directory(scratch / "job");
+  for (const auto& [name, text] : files) scratch.write("job/" + name, text);
+  return diagnose_logs(scratch, {"--log", scratch / "job"});
+}
+
+// "application gpu03 5": the class, and the first culprit's host and rank.
+std::string gist_of(const Report& report) {
+  std::string gist = report.at("/verdict/class");
+  for (const char* member : {"/verdict/culprits/0/device", "/verdict/culprits/0/rank"}) {
+    if (const auto value = report.at(member); !value.empty() && value != "(absent)") gist += " " + value;
+  }
+  return gist;
+}
+
+std::string xid(const std::string& time, int code, const std::string& rest = "") {
+  return concat("[Sat Mar  1 ", time, " 2025] NVRM: Xid (PCI:0000:28:00): ", code, ", ", rest, "detail\n");
+}
+
+std::string with_prefix(const std::string& prefix, const std::string& text) {
+  std::string prefixed;
+  for (const auto line : split_lines(text)) prefixed += concat(prefix, replace_all(line, "[rank5]: ", ""), '\n');
+  return prefixed;
+}
+
+class SharedJobs : public CorpusTest {
+ protected:
+  Scratch scratch_;
+};
+
+TEST_F(SharedJobs, EachGetsItsClassAndHost) {
+  std::size_t jobs = 0;
+  for (const auto& folder : std::filesystem::directory_iterator(kCorpus + "../job-logs")) {
+    Words logs;
+    for (const auto& file : std::filesystem::directory_iterator(folder)) {
+      if (file.path().filename() != "expected.json") logs = logs + Words{"--log", file.path()};
+    }
+    const Report report = diagnose_logs(scratch_, logs);
+    const auto expected = nlohmann::json::parse(contents_of(folder.path() / "expected.json"));
+    const std::string host = report.size("/verdict/culprits") == 0 ? "" : report.at("/verdict/culprits/0/device");
+    EXPECT_EQ(report.at("/verdict/class"), expected["class"]) << folder << report;
+    EXPECT_EQ(host, expected["culprit_host"].is_null() ? "" : expected["culprit_host"].get<std::string>())
+        << folder << report;
+    ++jobs;
+  }
+  EXPECT_EQ(jobs, 16U);
+}
+
+TEST_F(SharedJobs, TheFlightRecorderAndRasNameTheRanks) {
+  for (const auto& [name, ranks] :
+       LogFiles{{"gpu_error_1st", "12 14"}, {"gpu_error_2nd", "9 14"}, {"lock_gil_1st", "9 14"}}) {
+    Words logs;
+    for (int rank = 0; rank < 16; ++rank)
+      logs = logs + Words{"--log", concat(kCorpus, "flight-recorder/", name, "/_dump_", rank)};
+    const Report report = diagnose_logs(scratch_, logs);
+    ASSERT_EQ(report.size("/verdict/culprits"), 2U) << report;
+    EXPECT_EQ(report.at("/verdict/culprits/0/rank") + " " + report.at("/verdict/culprits/1/rank"), ranks);
+  }
+  EXPECT_EQ(gist_of(diagnose_logs(scratch_, {"--log", kCorpus + "nccl-ras/degraded.txt"})), "undetermined 6");
+  EXPECT_EQ(gist_of(diagnose_logs(scratch_, {"--log", kCorpus + "nccl-ras/healthy.txt"})), "undetermined");
+}
+
+TEST(JobLogs, OneCauseOutweighsItsVictimsAndIsQuotedWithItsLine) {
+  const Report report =
+      diagnose_files({{"job.log", start_up() + steps() + retry_exceeded(0, 5) + traceback(5, "KeyError: 'text'") +
+                                      retry_exceeded(2, 5) + exit_of(0, -6)}});
+  EXPECT_EQ(gist_of(report), "application gpu03 5") << report;
+  EXPECT_EQ(report.status(), 1);
+  EXPECT_THAT(report.at("/verdict/culprits/0/evidence"),
+              AllOf(HasSubstr("job.log:24: KeyError: 'text'"), HasSubstr("train.py")));
+  EXPECT_EQ(report.at("/verdict/actions/0/do") + " " + report.at("/verdict/actions/0/target"), "fix the job");
+}
+
+TEST(JobLogs, EveryLaunchersPrefixLeadsToTheHost) {
+  const std::string crash = traceback(5, "data.BadRecord: 7");
+  const std::string hello = "gpu03:4005:77 [1] NCCL INFO Bootstrap : Using eth0:192.0.2.3<0>";
+  for (const std::string prefix :
+       {" 2: ", "[1,5]<stderr>:", "gpu03: ", "192.0.2.3: ", "\x1b[36m(Worker pid=4005, ip=192.0.2.3)\x1b[0m ",
+        "[pod/job-2/main] 2025-03-01T10:06:00.5Z "}) {
+    const Report report =
+        diagnose_files({{"job.log", start_up() + with_prefix(prefix, hello) + with_prefix(prefix, crash)}});
+    EXPECT_THAT(gist_of(report), testing::StartsWith("application gpu03")) << prefix << report;
+  }
+  EXPECT_EQ(gist_of(diagnose_files({{"job.log", start_up() + with_prefix("", crash) + exit_of(5, 1)}})),
+            "application gpu03 5");
+  const std::string pods = "job-2   0/1     Error    0    9m    192.0.2.77   node-9   <none>           <none>\n";
+  EXPECT_EQ(gist_of(diagnose_files({{"job.log", with_prefix("[pod/job-2/main] ", crash)}, {"pods.txt", pods}})),
+            "application node-9");
+}
+
+TEST(JobLogs, TheRulesOfReasoning) {
+  const std::string running = start_up() + steps();
+  const std::string handled = start_up() + traceback(0, "OSError: upload failed") + steps();
+  const std::string mutual = retry_exceeded(0, 2) + retry_exceeded(4, 2) + retry_exceeded(2, 0) + retry_exceeded(2, 6);
+  const std::string port_error = "NET/IB : mlx5_0:1 Got non-fatal async event: port error(10)";
+  const std::string limit =
+      "slurmstepd: error: *** JOB 7 ON gpu01 CANCELLED AT 2025-03-01T10:06:00 DUE TO TIME LIMIT ***\n";
+  const std::vector<std::pair<std::string, LogFiles>> cases = {
+      {"undetermined", {{"job.log", running}}},
+      {"healthy", {{"job.log", handled + "training finished\n"}}},
+      {"undetermined", {{"job.log", handled + timeouts_but()}}},
+      {"undetermined", {{"job.log", running + limit + mutual + nccl_warning(6, port_error)}}},
+      {"undetermined", {{"job.log", running + "Epoch 1 training complete\n"}}},
+      {"undetermined", {{"job.log", running + "training finished\nstep 1 loss 2.2\n"}}},
+      {"undetermined", {{"job.log", start_up() + steps("10:01") + limit}}},
+      {"undetermined gpu02 3", {{"job.log", running + timeouts_but(3)}}},
+      {"application gpu01 1", {{"job.log", running + timeouts_but(1) + timeout(1, "BROADCAST")}}},
+      {"undetermined",
+       {{"job.log", running + timeout(0, "ALLREDUCE", "4", 0) + timeout(1, "ALLREDUCE", "4", 1) +
+                        timeout(2, "BROADCAST", "5", 0)}}},
+      {"network gpu02", {{"job.log", running + mutual}}},
+      {"undetermined gpu02", {{"job.log", running + retry_exceeded(0, 2) + retry_exceeded(4, 2)}}},
+      {"undetermined", {{"job.log", running + timeouts_but() + mutual}}},
+      {"undetermined gpu03 5", {{"job.log", running + exit_of(5, -9) + retry_exceeded(0, 5)}}},
+      {"network gpu04", {{"job.log", running + nccl_warning(6, port_error) + retry_exceeded(0, 6)}}},
+      {"network", {{"job.log", running + nccl_warning(6, port_error) + nccl_warning(2, port_error) + timeouts_but()}}},
+      {"application gpu01 0",
+       {{"job.log", start_up() + nccl_warning(6, port_error) + steps() + traceback(0, "ValueError: nan")}}},
+      {"application", {{"job.log", running + traceback(0, "KeyError: 1") + traceback(7, "KeyError: 1")}}},
+      {"host gpu02", {{"job.log", running + timeouts_but()}, {"gpu02.dmesg", xid("10:06:00", 79)}}},
+      {"undetermined",
+       {{"job.log", running + timeouts_but()},
+        {"gpu02.dmesg", xid("09:20:00", 79) + xid("10:16:03", 31, "pid=4003, name=python, ") + xid("10:40:00", 79)}}},
+      {"host gpu02", {{"job.log", running + timeouts_but(3)}, {"gpu02.dmesg", xid("18:06:00", 79)}}},
+      {"undetermined",
+       {{"job.log", running + timeouts_but()}, {"gpu02.dmesg", "[  55.100000] NVRM: Xid (PCI:0000:28:00): 48, old\n"}}},
+      {"host gpu02",
+       {{"job.log", running + traceback(3, "RuntimeError: CUDA error: an illegal memory access was encountered")},
+        {"gpu02.dmesg", xid("10:06:00", 94)}}},
+  };
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    const Report report = diagnose_files(cases[i].second);
+    EXPECT_EQ(gist_of(report), cases[i].first) << "case " << i << report;
+  }
+}
+
+TEST(JobLogs, DumpsInJsonAndRasCountsNameTheRankThatNeverArrived) {
+  const auto dumps = [](const std::string& of_rank_six) {
+    LogFiles files{{"job.log", start_up()}};
+    for (int rank = 0; rank < 8; ++rank)
+      files[concat("trace_", rank, ".json")] = flight_dump(41, rank == 6 ? of_rank_six : "all_reduce");
+    return files;
+  };
+  EXPECT_EQ(gist_of(diagnose_files(dumps(""))), "undetermined gpu04 6");
+  EXPECT_EQ(gist_of(diagnose_files(dumps("broadcast"))), "application gpu04 6");
+  EXPECT_EQ(gist_of(diagnose_files(dumps("all_reduce"))), "undetermined");
+  const std::string status =
+      "#0-0 (1f) MISMATCH\n  Communicator ranks have different AllReduce operation counts\n  7 ranks have launched up "
+      "to operation 42\n"
+      "  Rank 3 has launched up to operation 41 -- GPU 1 managed by process 4003 on node 192.0.2.2\n";
+  EXPECT_EQ(gist_of(diagnose_files({{"job.log", start_up()}, {"ras.txt", status}})), "undetermined gpu02 3");
+  EXPECT_EQ(gist_of(diagnose_files({{"ras.txt", replace_all(status, "operation 41", "operation 43")}})),
+            "undetermined");
+}
+
+TEST(JobLogs, GzipStdinAndAwkwardBytesReadTheSameAndReplayWithoutTheLog) {
+  const Scratch scratch;
+  const std::string junk = concat(std::string(3000, '\0'), "\xff\xc3\x28", std::string(3'000'000, 'x'), '\n');
+  const std::string log =
+      scratch.write("job.log", "export HF_TOKEN=hunter22\n" + junk + start_up() + traceback(5, "KeyError: 1"));
+  const Report plain = diagnose_logs(scratch, {"--log", log, "--out", scratch / "run"});
+  EXPECT_EQ(gist_of(plain), "application gpu03 5");
+  const std::string piped =
+      concat("gzip -c ", log, " | ", kStarctl, " diagnose --json --log - --state-dir ", scratch / "state");
+  EXPECT_EQ(gist_of(Report(run({"sh", "-c", piped}))), "application gpu03 5");
+  std::filesystem::remove(log);
+  EXPECT_EQ(run({kStarctl, "diagnose", "--json", "--from", scratch / "run"}).out, plain.ran().out);
+  EXPECT_THAT(run({"zstdcat", scratch / "run/evidence.jsonl.zst"}).out,
+              AllOf(HasSubstr("KeyError"), Not(HasSubstr("hunter22"))));
+}
+
+TEST(JobLogs, WhatCannotBeReadIsSaidAndNeverHealthy) {
+  const Scratch scratch;
+  EXPECT_THAT(diagnose_logs(scratch, {"--log", scratch / "absent"}).at("/error/message"), HasSubstr("cannot read"));
+  const std::string hostile = scratch.write("dump_0", concat("\x80\x02", "cos\nsystem\n."));
+  EXPECT_THAT(diagnose_logs(scratch, {"--log", hostile}).at("/error/message"), HasSubstr("more than plain data"));
+  const std::string good = scratch.write("job.log", start_up() + steps() + "training finished\n");
+  EXPECT_EQ(diagnose_logs(scratch, {"--log", good}).status(), 0);
+  run({"sh", "-c", concat("gzip -c ", good, " | head -c -6 >", good, ".gz")});
+  const Report cut = diagnose_logs(scratch, {"--log", good + ".gz"});
+  EXPECT_EQ(cut.status(), 3);
+  EXPECT_THAT(cut.at("/verdict/unmeasured"), HasSubstr("read only to byte"));
+}
+
+TEST(JobLogs, ASitesSignatureComesFirstAndAMistakeInItHasItsLine) {
+  const Scratch scratch;
+  const std::string log = scratch.write("job.log", start_up() + traceback(2, "StoreError: scratch-7 is offline"));
+  const std::string own =
+      "version: 1\nsignatures:\n  - id: site.store\n    class: host\n    text: is offline\n    pattern: "
+      "'(?P<detail>scratch-\\d+)'\n    says: lost {}\n";
+  const Report report = diagnose_logs(scratch, {"--log", log, "--signatures", scratch.write("own.yaml", own)});
+  EXPECT_EQ(report.at("/verdict/summary"), "The host gpu02 lost scratch-7.");
+  EXPECT_THAT(diagnose_logs(scratch, {"--log", log, "--signatures",
+                                      scratch.write("bad.yaml", replace_all(own, "detail", "detial"))})
+                  .at("/error/message"),
+              HasSubstr("bad.yaml:6: pattern: there is no group 'detial'"));
+}
+
+}  // namespace
+
+}  // namespace starctl

@@ -1,0 +1,144 @@
+#include <filesystem>
+
+#include "core/escape.h"
+#include "core/text.h"
+#include "tests/support/invented_job.h"
+#include "tests/support/lab_fixture.h"
+
+// The invented job ran on gpu01 to gpu04 of the default lab, under leaf1 and leaf2.
+namespace starctl {
+
+namespace {
+
+class FabricUnderAJob : public LabTest {
+ protected:
+  Report diagnose_log(const std::string& ending) const {
+    return diagnose({"--log", scratch_.write("job.log", invented::start_up() + invented::steps() + ending)});
+  }
+};
+
+TEST_F(FabricUnderAJob, ACrashWhoseVictimsLogRetryExceededClearsTheNetworkAndDrainsNoHost) {
+  inject({"loss", "gpu12:rail0", "--rate", "5%"});
+  const Report report = diagnose_log(invented::traceback(5, "KeyError: 1") + invented::retry_exceeded(0, 5) +
+                                     invented::retry_exceeded(2, 5));
+  EXPECT_EQ(report.at("/verdict/class"), "application") << report;
+  EXPECT_THAT(report.culprits(), ElementsAre("process gpu03"));
+  EXPECT_THAT(report.at("/verdict/ruled_out/0"), AllOf(HasSubstr("47 of 48 cables"), HasSubstr("excludes loss above")));
+  EXPECT_EQ(report.at("/verdict/beside/0/device"), "gpu12");
+  EXPECT_EQ(concat(report.size("/verdict/actions"), report.at("/verdict/actions/0/do")), "1fix");
+  EXPECT_EQ(run({kStarctl, "diagnose", "--json", "--from", report.at("/run")}).out, report.ran().out);
+}
+
+TEST_F(FabricUnderAJob, LiveEvidenceSettlesBareTimeoutsOnlyOnTheJobsPaths) {
+  inject({"loss", "leaf3:Ethernet64", "--rate", "5%"});
+  const Report apart = diagnose_log(invented::timeouts_but());
+  EXPECT_EQ(apart.status(), 3) << apart;
+  EXPECT_THAT(apart.at("/verdict/summary"),
+              HasSubstr("no fault that could cause it was found in the network and the hosts"));
+  EXPECT_EQ(apart.at("/verdict/beside/0/device"), "leaf3");
+  inject({"loss", "leaf1:Ethernet72", "--rate", "5%"});
+  EXPECT_THAT(diagnose_log(invented::timeouts_but()).culprits(), ElementsAre("link leaf1:Ethernet72 spine2:Ethernet0"));
+  run(lab("mend"));
+  inject({"gpu-ecc", "gpu02"});
+  inject({"gpu-ecc", "gpu04"});
+  const Report silent = diagnose_log(invented::timeouts_but(3));
+  EXPECT_THAT(silent.culprits(), ElementsAre("gpu gpu02")) << silent;
+}
+
+TEST_F(FabricUnderAJob, AFaultThatHasClearedIsFoundFromItsFlaps) {
+  inject({"flap", "leaf2:Ethernet8"});
+  run(lab("mend"));
+  const Report report =
+      diagnose_log(invented::retry_exceeded(0, 2) + invented::retry_exceeded(4, 2) + invented::retry_exceeded(2, 0));
+  EXPECT_THAT(report.culprits(), ElementsAre("link gpu02:rail1 leaf2:Ethernet8")) << report;
+  EXPECT_THAT(report.at("/verdict/summary"), HasSubstr("has flapped"));
+}
+
+TEST_F(FabricUnderAJob, ASlowJobGetsACollectiveOnlyWhenAsked) {
+  edit_plan("s/transport: roce/transport: ethernet/");
+  const Words job = {"--log", scratch_.write("job.log", invented::start_up() + invented::steps())};
+  EXPECT_EQ(diagnose(job).at("/collectives"), "(absent)");
+  inject({"throttle", "gpu03:rail1", "--speed", "40M"});
+  const Report report = diagnose(job + Words{"--slow"});
+  EXPECT_THAT(report.culprits(), Contains("link gpu03:rail1 leaf2:Ethernet16")) << report;
+  EXPECT_EQ(report.size("/collectives/0/hosts"), 4U);
+}
+
+// A real slurmctld and slurmd. Each task stands in for a rank: it answers for NCCL's RAS, and dumps when it is asked.
+class FabricUnderSlurm : public LabTest {
+ protected:
+  void SetUp() override {
+    if (!std::filesystem::exists("/usr/sbin/slurmd") || !std::filesystem::exists("/dev/fuse"))
+      return lacks("slurmd and /dev/fuse");
+    LabTest::SetUp();
+    if (IsSkipped() || HasFatalFailure()) return;
+    const auto address_of = [&](const char* host) {
+      return std::string(trim(on(host, "ip -o -4 address show labmgmt0 | awk -F'[ /]+' '{print $4}'")));
+    };
+    const std::string first = address_of("gpu01");
+    const std::string settings =
+        concat("ClusterName=lab\nSlurmctldHost=gpu01(", first, ")\nNodeName=gpu01 NodeAddr=", first,
+               "\nNodeName=gpu02 NodeAddr=", address_of("gpu02"),
+               "\nSlurmUser=root\nAuthType=auth/none\nCredType=cred/none\nStateSaveLocation=/var/"
+               "slurm\nSlurmdSpoolDir=/var/slurm\nProctrackType=proctrack/linuxproc\n"
+               "TaskPlugin=task/none\nMpiDefault=none\nMailProg=/bin/true\nPartitionName=all Nodes=ALL Default=YES\n");
+    for (const char* host : {"gpu01", "gpu02"}) {
+      on(host, concat("mkdir -p /etc/slurm /var/slurm; printf %s ", shell_quote(settings),
+                      " >/etc/slurm/slurm.conf; echo CgroupPlugin=cgroup/v1 >/etc/slurm/cgroup.conf; "
+                      "[ $(hostname) != gpu01 ] || slurmctld; slurmd"));
+    }
+  }
+
+  // Returns once both tasks have started, or the job has ended.
+  Words submit(const std::string& script) const {
+    const std::string id(
+        trim(on("gpu01", concat("cd /tmp; sbatch --parsable -N2 --wrap ",
+                                shell_quote("srun -l sh -c " + shell_quote("echo began; " + script))))));
+    EXPECT_TRUE(becomes_true(Millis(60'000), [&] {
+      return trim(on("gpu01", concat("grep -sc began /tmp/slurm-", id, ".out || true"))) == "2";
+    }));
+    return {"--job", id, "--slurm-host", "gpu01"};
+  }
+};
+
+TEST_F(FabricUnderSlurm, AFailedJobsHostsAndLogComeFromSlurm) {
+  const Words job = submit(
+      R"sh([ $SLURM_PROCID = 0 ] || { printf 'Traceback (most recent call last):\n  File "a.py", line 1\nKeyError: 1\n'; exit 1; })sh");
+  ASSERT_TRUE(becomes_true(Millis(30'000), [&] { return trim(on("gpu01", "squeue -h")).empty(); }));
+  const Report report = diagnose(job);
+  EXPECT_EQ(report.at("/verdict/summary").substr(0, 32), "A rank on gpu02 raised KeyError;") << report;
+  EXPECT_EQ(report.at("/verdict/job/0"), "Job 1 (wrap) is FAILED on gpu[01-02].");
+  EXPECT_THAT(diagnose({"--job", "99", "--slurm-host", "gpu01"}).at("/error/message"), HasSubstr("nothing of job 99"));
+}
+
+TEST_F(FabricUnderSlurm, AHungJobIsCapturedBeforeItIsCalledSafeToCancel) {
+  for (const char* host : {"gpu01", "gpu02"}) {
+    const std::string dump = replace_all(invented::flight_dump(41, host == std::string("gpu01") ? "all_reduce" : ""),
+                                         ", 2, 3, 4, 5, 6, 7", "");
+    on(host, concat("printf %s ", shell_quote(dump), " >/tmp/prepared"));
+  }
+  on("gpu01", "printf 'Job summary\\n' >/tmp/status; setsid nc -N -l 127.0.0.1 28028 </tmp/status >/dev/null 2>&1 &");
+  const Words job = submit(
+      "export RANK=$SLURM_PROCID TORCH_NCCL_DEBUG_INFO_PIPE_FILE=/tmp/ask TORCH_FR_DUMP_TEMP_FILE=/tmp/trace_; mkfifo "
+      "/tmp/ask$RANK.pipe; "
+      "exec sh -c 'while read -r _ </tmp/ask$RANK.pipe; do cp /tmp/prepared /tmp/trace_$RANK; done'");
+  const Report report = diagnose(job);
+  EXPECT_EQ(report.status(), 3);
+  EXPECT_THAT(report.at("/verdict/summary"), HasSubstr("rank 1 on gpu02 never arrived")) << report;
+  EXPECT_THAT(report.at("/verdict/job"), HasSubstr("NCCL's RAS status and 2 flight-recorder dumps"));
+  EXPECT_THAT(report.at("/verdict/actions"), HasSubstr("scancel 1"));
+  EXPECT_TRUE(std::filesystem::exists(report.at("/run") + "/dumps/trace_1.gz"));
+  configure_ssh("Host gpu02\n  User operator");
+  EXPECT_THAT(diagnose(job).at("/verdict/actions"), Not(HasSubstr("scancel")));
+}
+
+TEST_F(FabricUnderSlurm, RanksStuckOnAStalledMountAreAHostVerdictThatNamesIt) {
+  inject({"stall-mount", "gpu02"});
+  const Report report = diagnose(submit("cat /var/data/shard; sleep 600") + Words{"--timeout", "8s"});
+  EXPECT_EQ(report.at("/verdict/class") + " " + report.at("/verdict/culprits/0/component"), "host /var/data") << report;
+  EXPECT_THAT(report.culprits(), ElementsAre("host gpu02"));
+}
+
+}  // namespace
+
+}  // namespace starctl
