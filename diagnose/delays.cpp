@@ -113,6 +113,27 @@ std::optional<LocatedDelay> delay_at(const Inventory& inventory, const Located& 
   return delay;
 }
 
+// A first round times too few flows on a cable for the model, so one whose every flow is late asks for more.
+void add_doubts(const std::vector<Observation>& observations, std::vector<LocatedDelay>& delays) {
+  constexpr std::size_t kMostDoubts = 8;
+  std::map<CableId, LocatedDelay> cables;
+  for (const Observation& seen : observations) {
+    for (const Crossing& crossing : seen.path->crossings) {
+      if (!crossing.certain()) continue;
+      LocatedDelay& own = cables[cable_of(crossing.arrival)];
+      ++own.flows;
+      own.late_flows += seen.packets.lost;
+      own.reprobed = own.reprobed || seen.round > 0;
+    }
+  }
+  for (auto& [cable, doubt] : cables) {
+    doubt.suspect.part = cable;
+    if (!doubt.reprobed && doubt.flows >= kFewestLateFlows && doubt.late_flows == doubt.flows &&
+        delays.size() < kMostDoubts)
+      delays.push_back(doubt);
+  }
+}
+
 }  // namespace
 
 DelayEvidence find_delays(const Inventory& inventory, const std::vector<RoundTrip>& trips, Proof proof) {
@@ -136,6 +157,7 @@ DelayEvidence find_delays(const Inventory& inventory, const std::vector<RoundTri
     const auto delay = delay_at(inventory, located, timed, observations, norms, proof);
     if (delay && (proof == Proof::recorded || delay->is_steady)) evidence.delays.push_back(*delay);
   }
+  if (proof == Proof::repeated && evidence.delays.empty()) add_doubts(observations, evidence.delays);
   return evidence;
 }
 

@@ -40,7 +40,8 @@ class Witnesses {
     for (const Touch& touch : own) {
       if (observations_[touch.observation].packets.lost > 0) lossy.insert(observations_[touch.observation].flow);
     }
-    return lossy.size() >= kFewestLiveFlowsToConvict ? own : all;
+    // "Some flows" can be made to fit whatever another fault leaves over.
+    return lossy.size() >= kFewestLiveFlowsToConvict || located.fault.is_selective ? own : all;
   }
 
   // Packets that share another cable with its lossy flows, and avoid every fault.
@@ -131,7 +132,8 @@ LossEvidence gather_evidence(const Inventory& inventory, const std::vector<Obser
     const bool has_repeated = tally_packets(observations, witnesses, max_loss, located);
     const Fit& worst = *std::max_element(located.fits.begin(), located.fits.end(),
                                          [](const Fit& a, const Fit& b) { return a.rate < b.rate; });
-    if (worst.rate <= max_loss.value || (fault.affected.loss() <= max_loss && !worst.is_sprayed && !fault.is_selective))
+    if (worst.rate <= max_loss.value || fault.lossy_flows == 0 ||
+        (fault.affected.loss() <= max_loss && !worst.is_sprayed && !fault.is_selective))
       continue;
     const auto late = are_lossy_flows_late(observations, lateness, witnesses);
     fault.is_queued = late == true;

@@ -5,7 +5,9 @@ namespace starctl::checks {
 namespace {
 
 void judge_fabric_delay(const Cluster& cluster, Findings& findings) {
-  for (const LocatedDelay& delay : cluster.fabric->delays) report_delay(cluster.inventory, delay, findings);
+  for (const LocatedDelay& delay : cluster.fabric->delays) {
+    if (delay.is_steady) report_delay(cluster.inventory, delay, findings);
+  }
   std::map<DeviceId, std::size_t> timed;
   for (const auto& [id, flow] : cluster.facts.sweep.flows)
     timed[cluster.inventory.device_at(flow.from)] += flow.trace.round_trip ? 1 : 0;

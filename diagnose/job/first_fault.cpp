@@ -106,7 +106,7 @@ std::optional<Lead> repeat_offender(const Story& story, const Events& on_its_hos
 Lead shared_fault(const Event& first, const Events& alike, const std::set<std::string_view>& hosts, Basis basis) {
   const std::string where = fold_host_set({hosts.begin(), hosts.end()});
   const bool are_links = first->signature->part == CulpritKind::link;
-  Culprit culprit = culprit_at(are_links ? CulpritKind::network_switch : first->signature->part, "", first.rank,
+  Culprit culprit = culprit_at(are_links ? CulpritKind::network_switch : first->signature->part, "", {},
                                are_links ? Basis::inferred : basis);
   quote_into(culprit, alike, 3);
   if (are_links)

@@ -134,7 +134,10 @@ void describe_job(const Story& story, const JobEvidence& evidence, const JobOnHo
                                  evidence.dumps.empty() ? "no flight-recorder dump (no rank gave one)"
                                                         : counted(evidence.dumps.size(), "flight-recorder dump"),
                                  '.'));
-  reading.is_safe_to_cancel = true;
+  reading.is_safe_to_cancel =
+      std::any_of(live.begin(), live.end(), [](const auto& host) { return !host.second.processes.or_empty().empty(); });
+  if (!reading.is_safe_to_cancel)
+    reading.unread.emplace_back("no process with the job's SLURM_JOB_ID was found, so nothing of its ranks is kept");
   for (const auto& host : reading.hosts) {
     const auto own = live.find(host);
     if (own != live.end() && own->second.processes) continue;

@@ -112,19 +112,22 @@ std::string describe_activity(const JobOnHosts& hosts) {
   std::size_t gpus = 0;
   std::size_t busy = 0;
   std::vector<std::string> moving;
+  std::vector<std::string> empty;
   for (const auto& [name, host] : hosts) {
     processes += host.processes.or_empty().size();
+    if (host.processes && host.processes->empty()) empty.push_back(name);
     ports += host.ports;
     gpus += host.gpu_use.size();
     busy += std::count_if(host.gpu_use.begin(), host.gpu_use.end(),
                           [](const auto& gpu) { return gpu.second > kMostIdleUse; });
     if (!host.moving_ports.empty()) moving.push_back(name);
   }
+  std::string traffic = moving.empty() ? concat("none of ", counted(ports, "port"), " sends")
+                                       : "ports still send on " + fold_host_set(moving);
+  if (ports == 0) traffic = "no port's counters were found";
   return concat(counted(processes, "process", "processes"), " on ", counted(hosts.size(), "host"),
-                gpus > 0 ? concat("; ", busy, " of ", counted(gpus, "GPU"), " busy") : "", "; ",
-                moving.empty() ? concat("none of ", counted(ports, "port"), " sends")
-                               : "ports still send on " + fold_host_set(moving),
-                '.');
+                empty.empty() ? "" : ", none on " + fold_host_set(empty),
+                gpus > 0 ? concat("; ", busy, " of ", counted(gpus, "GPU"), " busy") : "", "; ", traffic, '.');
 }
 
 }  // namespace starctl

@@ -39,7 +39,7 @@ class Complaints {
     const bool blames_the_path = std::any_of(unanswered_.begin(), unanswered_.end(), [](const Event& each) {
       return each->signature->blames == VerdictClass::network;
     });
-    if (blames_the_path) return network_fault();
+    if (blames_the_path || is_hub_cut_off()) return network_fault();
     const auto gone = gone_among(unanswered_.empty() ? left_ : unanswered_);
     if (gone.size() == 1) return left_first(*gone.begin(), all);
     const bool are_named =
@@ -98,6 +98,14 @@ class Complaints {
       return std::nullopt;
     const bool blames_the_path = unanswered_.front()->signature->blames == VerdictClass::network;
     return has_lived(most->first) || blames_the_path ? std::optional(most->first) : std::nullopt;
+  }
+
+  // A host that failed only towards a silent one may be that one's first victim, and the others its own.
+  bool is_hub_cut_off() const {
+    const auto host = hub();
+    return host && std::any_of(unanswered_.begin(), unanswered_.end(), [&](const Event& each) {
+             return each.host == *host && !each.peer.empty() && has_lived(each.peer);
+           });
   }
 
   Culprit link_of(std::string_view host, double confidence) const {

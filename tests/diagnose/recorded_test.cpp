@@ -41,9 +41,9 @@ TEST(RecordedProbes, APortOrAHopThatThePlanLacksIsMiswiring) {
   EXPECT_EQ(
       verdict_on_records(clos(), kProbeHeader + "h1,rail0,h5,rail0,50000,64,100,0,,leaf1 spine1:spare leaf3\n").summary,
       "The cable spine1:spare <-> leaf1 is not in the plan.");
-  EXPECT_EQ(verdict_on_records(clos(), kProbeHeader + "h1,rail0,h5,rail0,50000,64,100,0,,leaf1 leaf3\n").kind,
+  EXPECT_EQ(verdict_on_records(clos(), kProbeHeader + "h1,rail0,h5,rail0,50000,64,100,0,,leaf1 * * leaf3\n").kind,
             VerdictClass::undetermined);
-  EXPECT_EQ(verdict_on_records(clos(), kProbeHeader + "h1,rail0,h5,rail0,50000,64,100,0,,leaf1 leaf2 leaf3\n").kind,
+  EXPECT_EQ(verdict_on_records(clos(), kProbeHeader + "h1,rail0,h5,rail0,50000,64,100,0,,leaf1 leaf3\n").kind,
             VerdictClass::network);
 }
 

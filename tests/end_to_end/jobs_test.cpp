@@ -67,6 +67,9 @@ TEST_F(FabricUnderAJob, ASlowJobGetsACollectiveOnlyWhenAsked) {
 // A real slurmctld and slurmd. Each task stands in for a rank: it answers for NCCL's RAS, and dumps when it is asked.
 class FabricUnderSlurm : public LabTest {
  protected:
+  // The lab's logins can look only into processes with no more capabilities than their own.
+  static constexpr const char* kAsALogin = "setpriv --bounding-set -sys_admin,-sys_ptrace,-mknod";
+
   void SetUp() override {
     if (!std::filesystem::exists("/usr/sbin/slurmd") || !std::filesystem::exists("/dev/fuse"))
       return lacks("slurmd and /dev/fuse");
@@ -85,7 +88,8 @@ class FabricUnderSlurm : public LabTest {
     for (const char* host : {"gpu01", "gpu02"}) {
       on(host, concat("mkdir -p /etc/slurm /var/slurm; printf %s ", shell_quote(settings),
                       " >/etc/slurm/slurm.conf; echo CgroupPlugin=cgroup/v1 >/etc/slurm/cgroup.conf; "
-                      "[ $(hostname) != gpu01 ] || slurmctld; slurmd"));
+                      "[ $(hostname) != gpu01 ] || slurmctld; ",
+                      kAsALogin, " slurmd"));
     }
   }
 
