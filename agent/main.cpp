@@ -5,9 +5,11 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "agent/relay.h"
 #include "agent/server.h"
 #include "agent/tasks.h"
 #include "core/files.h"
+#include "core/relay_lines.h"
 #include "core/text.h"
 
 namespace {
@@ -34,6 +36,10 @@ int main(int argc, char** argv) {
   if (argc == 2 && std::string_view(argv[1]) == "--check") return 0;
   prepare_environment();
   if (argc > 1) return starctl::agent::perform_task({argv + 1, argv + argc});
+  if (const std::string tag = starctl::environment_value(starctl::kRelayVariable); !tag.empty()) {
+    unsetenv(starctl::kRelayVariable);  // NOLINT(concurrency-mt-unsafe): there is no other thread
+    return starctl::agent::relay(tag, starctl::environment_value("SLURMD_NODENAME"));
+  }
   // A library that prints, as NCCL does, must not write into the protocol.
   const int output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
   dup2(STDERR_FILENO, STDOUT_FILENO);

@@ -12,7 +12,7 @@
 
 namespace starctl::agent {
 
-enum class PacketKind : std::uint8_t { counted, ping, pong };
+enum class PacketKind : std::uint8_t { counted, ping, pong, data, receipt };
 
 // The start of every probe's UDP payload: the run's token, then these fields, little-endian.
 struct ProbePacket {

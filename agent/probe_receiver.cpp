@@ -191,13 +191,8 @@ void ProbeReceiver::drain(Port& port, const Fd& socket) {
     const auto datagram = receive_datagram(socket, token_);
     if (!datagram) return;
     if (!datagram->packet) continue;
-    const ProbePacket& packet = *datagram->packet;
-    if (packet.kind == PacketKind::ping) {
-      std::array<char, kPacketHeaderBytes> answer{};
-      write_packet(answer, token_, {PacketKind::pong, datagram->ttl, packet.burst, packet.sequence});
-      send_datagram(socket, answer, datagram->from);
-    }
-    count(port, packet, datagram->interface_index != port.index);
+    answer_ping(socket, token_, *datagram);
+    count(port, *datagram->packet, datagram->interface_index != port.index);
   }
 }
 

@@ -98,15 +98,17 @@ bool send_datagram(const Fd& socket, std::span<const char> payload, const sockad
          0;
 }
 
-std::optional<Datagram> receive_datagram(const Fd& socket, std::string_view token, int flags) {
+std::optional<Datagram> receive_datagram(const Fd& socket, std::string_view token, int flags, std::span<char> body) {
   Datagram datagram;
   std::array<char, kPacketHeaderBytes> payload{};
   alignas(cmsghdr) std::array<char, 256> controls{};
-  iovec part{payload.data(), payload.size()};
-  msghdr message{&datagram.from, sizeof datagram.from, &part, 1, controls.data(), controls.size(), 0};
+  std::array<iovec, 2> parts{{{payload.data(), payload.size()}, {body.data(), body.size()}}};
+  msghdr message{&datagram.from, sizeof datagram.from, parts.data(), parts.size(), controls.data(), controls.size(), 0};
   const ssize_t size = recvmsg(socket.get(), &message, flags);
   if (size < 0) return std::nullopt;
-  datagram.packet = read_packet({payload.data(), static_cast<std::size_t>(size)}, token);
+  const std::size_t header = std::min(static_cast<std::size_t>(size), payload.size());
+  datagram.packet = read_packet({payload.data(), header}, token);
+  datagram.body_bytes = static_cast<std::size_t>(size) - header;
   for (cmsghdr* control = CMSG_FIRSTHDR(&message); control != nullptr; control = CMSG_NXTHDR(&message, control)) {
     if (control->cmsg_level != IPPROTO_IP) continue;
     if (control->cmsg_type == IP_PKTINFO) datagram.interface_index = control_value<in_pktinfo>(control).ipi_ifindex;
@@ -118,6 +120,13 @@ std::optional<Datagram> receive_datagram(const Fd& socket, std::string_view toke
     }
   }
   return datagram;
+}
+
+void answer_ping(const Fd& socket, std::string_view token, const Datagram& datagram) {
+  if (!datagram.packet || datagram.packet->kind != PacketKind::ping) return;
+  std::array<char, kPacketHeaderBytes> answer{};
+  write_packet(answer, token, {PacketKind::pong, datagram.ttl, datagram.packet->burst, datagram.packet->sequence});
+  send_datagram(socket, answer, datagram.from);
 }
 
 UdpPort port_of(const Fd& socket) {

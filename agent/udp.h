@@ -28,10 +28,15 @@ struct Datagram {
   sockaddr_in from{};
   unsigned interface_index = 0;
   std::uint8_t ttl = 0;
+  std::size_t body_bytes = 0;
   std::optional<Ipv4> expired_at;  // from the error queue: the router that dropped it for its TTL
 };
 
-// Empty when nothing is waiting. `flags` may be MSG_ERRQUEUE.
-std::optional<Datagram> receive_datagram(const Fd& socket, std::string_view token, int flags = 0);
+// Empty when nothing is waiting. `flags` may be MSG_ERRQUEUE. What follows the header goes to `body`.
+std::optional<Datagram> receive_datagram(const Fd& socket, std::string_view token, int flags = 0,
+                                         std::span<char> body = {});
+
+// Does nothing for any other packet.
+void answer_ping(const Fd& socket, std::string_view token, const Datagram& datagram);
 
 }  // namespace starctl::agent

@@ -5,6 +5,8 @@ target_link_libraries(locate_scenarios PUBLIC starctl_diagnose)
 add_executable(locate_bench EXCLUDE_FROM_ALL locate_bench.cpp)
 target_link_libraries(locate_bench PRIVATE locate_scenarios fmt::fmt)
 
+add_executable(udp_stream EXCLUDE_FROM_ALL udp_stream.cpp)
+
 pkg_check_modules(open_mpi QUIET IMPORTED_TARGET ompi-c)
 if(open_mpi_FOUND)
   add_executable(mpi_allreduce EXCLUDE_FROM_ALL mpi_allreduce.cpp)

@@ -3,6 +3,7 @@
 #include <set>
 #include <thread>
 
+#include "change/isolations.h"
 #include "core/escape.h"
 #include "core/text.h"
 #include "drivers/device_commands.h"
@@ -61,23 +62,37 @@ std::map<std::string, Error> Executor::undo_all() {
   return remaining;
 }
 
-std::vector<std::string> recover(Fleet& fleet, const Inventory& inventory, const std::string& state_folder) {
-  if (!Journal::exists(state_folder, inventory.name)) return {};
-  auto journal = Journal::open(state_folder, inventory.name);
-  // A run that only looks holds the lock for a moment.
-  for (int tries = 0; tries < 5 && !journal && Journal::is_held(state_folder, inventory.name); ++tries) {
-    std::this_thread::sleep_for(Millis(100));
-    journal = Journal::open(state_folder, inventory.name);
+namespace {
+
+void record_isolated(Fleet& fleet, const Inventory& inventory, const std::vector<Isolation>& history) {
+  OutOfService isolated;
+  for (const CableId cable : isolated_cables(inventory, history)) {
+    for (const PortId end : ends_of(cable)) isolated.ports.push_back(name_port(inventory, end));
   }
-  if (!journal && Journal::is_held(state_folder, inventory.name))
+  if (!isolated.ports.empty()) fleet.record(std::move(isolated));
+}
+
+}  // namespace
+
+std::vector<std::string> recover(Fleet& fleet, const Inventory& inventory, const std::string& state_folder) {
+  constexpr Millis kAnotherRunsGlance{500};
+  if (!Journal::exists(state_folder, inventory.name)) return {};
+  auto journal = Journal::open(state_folder, inventory.name, kAnotherRunsGlance);
+  if (!journal && journal.error().kind == ErrorKind::timed_out)
     fleet.record(Interference{{"another starctl is taking links down", "Run again when it has ended."}});
-  if (!journal) return {journal.error().message};
+  if (!journal) {
+    if (const auto history = Journal::peek(state_folder, inventory.name)) record_isolated(fleet, inventory, *history);
+    return {journal.error().message};
+  }
   Executor executor(fleet, inventory, std::move(*journal));
+  Levers levers(fleet, inventory);
+  auto news = Isolations(levers, executor.journal()).settle_all();
+  record_isolated(fleet, inventory, executor.journal().isolations());
   const std::size_t left = executor.unfinished();
-  if (left == 0) return {};
+  if (left == 0) return news;
   const auto remaining = executor.undo_all();
-  std::vector<std::string> news = {concat("an earlier run left ", counted(left, "change"), " behind; ",
-                                          left - executor.unfinished(), " now undone")};
+  news.push_back(concat("an earlier run left ", counted(left, "change"), " behind; ", left - executor.unfinished(),
+                        " now undone"));
   Interference held{
       {"an earlier run left its link in test mode", "Bring the port back, as this run said at its start."}};
   for (const auto& [target, why] : remaining) {

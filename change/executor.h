@@ -22,6 +22,7 @@ class Executor {
   std::map<std::string, Error> undo_all();
 
   std::size_t unfinished() const { return journal_.unfinished().size(); }
+  Journal& journal() { return journal_; }
 
  private:
   std::map<std::string, Error> try_undoing();
@@ -31,7 +32,8 @@ class Executor {
   Journal journal_;
 };
 
-// For the start of every run: undoes what a run that died left behind. Returns what there is to tell the user.
+// For the start of every run: settles what a run that died left behind, and records what is isolated.
+// Returns what there is to tell the user.
 std::vector<std::string> recover(Fleet& fleet, const Inventory& inventory, const std::string& state_folder);
 
 }  // namespace starctl

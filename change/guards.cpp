@@ -21,13 +21,15 @@ step mounts sh -c 'for server in $(grep -oE "[0-9]+(\.[0-9]+){3}" /proc/mounts |
 
 )sh";
 
-// A step's daemon is "slurmstepd: [JOB.STEP]"; the one that Slurm always keeps has no brackets.
+// A step's daemon is "slurmstepd: [JOB.STEP]"; the one that Slurm always keeps has no brackets. The allocation that
+// starctl itself runs in is no job.
 std::vector<CaptureItem> job_items() {
   return {
       {"nvidia-smi", Source::command, {"nvidia-smi", "--query-compute-apps=pid,process_name", "--format=csv,noheader"}},
       {"slurm",
        Source::command,
-       {"sh", "-c", R"(grep -ashoE "^slurmstepd: \[[0-9]+" /proc/[0-9]*/cmdline; test -r /proc/1/cmdline)"}},
+       {"sh", "-c",
+        R"(grep -ashoE "^slurmstepd: \[[0-9]+" /proc/[0-9]*/cmdline | grep -v "\[$STARCTL_OWN_JOB$"; test -r /proc/1/cmdline)"}},
       {"amdgpu",
        Source::command,
        {"sh", "-c", "ls /sys/class/kfd/kfd/proc 2>/dev/null; true"},
@@ -131,8 +133,8 @@ std::optional<Occupancy> read_occupancy(Fleet& fleet, const Inventory& inventory
   return fleet.wait("looking for jobs") ? std::optional(*occupancy) : std::nullopt;
 }
 
-std::string reason_to_keep_up(const Inventory& inventory, const ClusterFacts& facts, const FabricView& view,
-                              const Occupancy& occupancy, CableId cable) {
+std::string own_path_through(const Inventory& inventory, const ClusterFacts& facts, const FabricView& view,
+                             const Occupancy& occupancy, CableId cable) {
   for (const PortId end : ends_of(cable)) {
     const DeviceId id = inventory[end].device;
     const LinkPort* port = view.at(end);
@@ -144,8 +146,7 @@ std::string reason_to_keep_up(const Inventory& inventory, const ClusterFacts& fa
         return "starctl reaches the subnet through it";
     }
     if (!inventory[id].has_login()) continue;
-    if (inventory.is_trunk(cable) && has_unrouted_trunk(inventory, facts[id], view, id))
-      return concat(inventory[id].name, " has a BGP session down, so its other trunks may not stand in");
+
     if (inventory[id].has_shell() && !occupancy.access.contains(id))
       return concat("it is not known which port carries the login to ", inventory[id].name);
     const auto is_controller = [&](const InterfaceAddress& address) {
@@ -156,6 +157,16 @@ std::string reason_to_keep_up(const Inventory& inventory, const ClusterFacts& fa
       return "it carries starctl's own login, or a mounted file system";
   }
   return "";
+}
+
+std::string reason_to_keep_up(const Inventory& inventory, const ClusterFacts& facts, const FabricView& view,
+                              const Occupancy& occupancy, CableId cable) {
+  for (const PortId end : ends_of(cable)) {
+    const DeviceId id = inventory[end].device;
+    if (inventory.is_trunk(cable) && has_unrouted_trunk(inventory, facts[id], view, id))
+      return concat(inventory[id].name, " has a BGP session down, so its other trunks may not stand in");
+  }
+  return own_path_through(inventory, facts, view, occupancy, cable);
 }
 
 std::optional<std::map<DeviceId, Error>> find_jobs(Fleet& fleet, const std::vector<DeviceId>& hosts) {

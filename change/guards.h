@@ -26,6 +26,10 @@ std::optional<Occupancy> read_occupancy(Fleet& fleet, const Inventory& inventory
 std::optional<std::map<DeviceId, Error>> find_jobs(Fleet& fleet, const std::vector<DeviceId>& hosts);
 
 // Why the cable must stay up for starctl or the subnet's manager to keep their reach; blank where it need not.
+std::string own_path_through(const Inventory& inventory, const ClusterFacts& facts, const FabricView& view,
+                             const Occupancy& occupancy, CableId cable);
+
+// The same, or that the trunks beside it may not be routed.
 std::string reason_to_keep_up(const Inventory& inventory, const ClusterFacts& facts, const FabricView& view,
                               const Occupancy& occupancy, CableId cable);
 

@@ -1,48 +1,43 @@
 #include "change/journal.h"
 
 #include <fcntl.h>
-#include <nlohmann/json.hpp>
 #include <sys/file.h>
 #include <sys/stat.h>
 
 #include <filesystem>
-#include <map>
+#include <thread>
 
+#include "change/journal_tables.h"
 #include "core/escape.h"
 #include "core/files.h"
 #include "core/random.h"
 #include "core/text.h"
-#include "remote/ssh/config.h"
 
 namespace starctl {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::ordered_json;
 
 constexpr const char* kSharedState = "/var/lib/starctl";
-constexpr std::uintmax_t kLongestJournal = 8 << 20;
 constexpr mode_t kOwnerAndGroup = 0660;
 
-std::string journal_path(const std::string& state_folder, const std::string& cluster) {
-  return concat(state_folder, "/journal/", replace_all(percent_encode(cluster), "/", "%2F"), ".jsonl");
-}
+struct JournalFiles {
+  JournalFiles(const std::string& state_folder, const std::string& cluster)
+      : folder(state_folder + "/journal"),
+        stem(concat(folder, '/', replace_all(percent_encode(cluster), "/", "%2F"))) {}
 
-std::int64_t seconds_now() { return std::chrono::system_clock::to_time_t(std::chrono::system_clock::now()); }
+  std::string folder;
+  std::string stem;
+  std::string database = stem + ".db";
+  std::string lines = stem + ".jsonl";  // of version 1
+  std::string lock = lines + ".lock";   // the same in every version, so that they take turns too
+};
 
-std::string journal_line(const char* event, const std::string& id, const Json& more) {
-  Json line{{"version", kJournalVersion},
-            {"event", event},
-            {"id", id},
-            {"time", seconds_now()},
-            {"user", ssh::local_user().name}};
-  line.update(more);
-  return line.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
-}
+bool is_there(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
 // The next operator must be able to write it too, whatever this one's umask.
-Fd open_shared(const std::string& path, int flags) {
-  Fd file(::open(path.c_str(), flags | O_CREAT | O_CLOEXEC | O_NOFOLLOW, kOwnerAndGroup));
+Fd open_shared(const std::string& path) {
+  Fd file(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, kOwnerAndGroup));
   const int failure = errno;
   if (file) fchmod(file.get(), kOwnerAndGroup);
   errno = failure;
@@ -55,7 +50,34 @@ Error unwritable(const std::string& path, const std::string& why) {
                  "`, or name another with --state-dir.")};
 }
 
+Outcome prepare_folder(const std::string& state_folder, const JournalFiles& files) {
+  std::error_code error;
+  if (fs::create_directories(files.folder, error))
+    fs::permissions(files.folder, fs::perms::owner_all | fs::perms::group_all | fs::perms::set_gid, error);
+  if (error) return unwritable(files.database, error.message());
+  // Its commands are run as root on the cluster.
+  struct stat status {};
+  if (stat(files.folder.c_str(), &status) != 0 || (status.st_mode & S_IWOTH) != 0 ||
+      (stat(state_folder.c_str(), &status) == 0 && (status.st_mode & S_IWOTH) != 0))
+    return Error{concat("anyone may write to ", state_folder, ", so its journal cannot be trusted"),
+                 "Name a folder that only operators can write, with --state-dir."};
+  return Done{};
+}
+
+Result<std::vector<Isolation>> read_isolations(Database& database, const std::string& path, WallTime closed_since) {
+  Result<std::vector<Isolation>> isolations = std::vector<Isolation>();
+  const auto read = database.transaction([&] {
+    const int version = version_of(database);
+    if (version > kJournalVersion) isolations = Error{"it needs a newer starctl"};
+    if (version == kJournalVersion) isolations = stored_isolations(database, closed_since);
+  });
+  if (read && isolations) return isolations;
+  return Error{concat("cannot read the journal ", path, ": ", (read ? isolations.error() : read.error()).message)};
+}
+
 }  // namespace
+
+WallTime wall_time() { return std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()); }
 
 std::string shared_state_folder() {
   const std::string chosen = environment_value("STARCTL_STATE_DIR");
@@ -63,93 +85,91 @@ std::string shared_state_folder() {
 }
 
 bool Journal::exists(const std::string& state_folder, const std::string& cluster) {
-  return access(journal_path(state_folder, cluster).c_str(), F_OK) == 0;
+  const JournalFiles files(state_folder, cluster);
+  return is_there(files.database) || is_there(files.lines);
 }
 
-bool Journal::is_held(const std::string& state_folder, const std::string& cluster) {
-  const Fd lock(::open((journal_path(state_folder, cluster) + ".lock").c_str(), O_RDONLY | O_CLOEXEC));
-  return lock && flock(lock.get(), LOCK_SH | LOCK_NB) != 0;
+Result<std::vector<Isolation>> Journal::peek(const std::string& state_folder, const std::string& cluster,
+                                             WallTime closed_since) {
+  const std::string path = JournalFiles(state_folder, cluster).database;
+  if (!is_there(path) && errno != EACCES) return std::vector<Isolation>();
+  auto database = Database::open(path);
+  if (!database)
+    return Error{concat("cannot read the journal ", path, ": ", database.error().message),
+                 "Join the operators' group."};
+  return read_isolations(*database, path, closed_since);
 }
 
-Result<Journal> Journal::open(const std::string& state_folder, const std::string& cluster) {
-  const std::string path = journal_path(state_folder, cluster);
-  const fs::path folder = fs::path(path).parent_path();
-  std::error_code error;
-  if (fs::create_directories(folder, error))
-    fs::permissions(folder, fs::perms::owner_all | fs::perms::group_all | fs::perms::set_gid, error);
-  if (error) return unwritable(path, error.message());
-  // Its commands are run as root on the cluster.
-  struct stat status {};
-  if (stat(folder.c_str(), &status) != 0 || (status.st_mode & S_IWOTH) != 0 ||
-      (stat(state_folder.c_str(), &status) == 0 && (status.st_mode & S_IWOTH) != 0))
-    return Error{concat("anyone may write to ", state_folder, ", so its journal cannot be trusted"),
-                 "Name a folder that only operators can write, with --state-dir."};
-  Fd lock = open_shared(path + ".lock", O_RDWR);
-  if (!lock) return unwritable(path, errno_text(errno));
-  if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0)
-    return Error{concat("another starctl is changing ", cluster), "Wait for it to end."};
-  Journal journal(path, std::move(lock));
-  if (const auto loaded = journal.load(); !loaded) return loaded.error();
+Result<Journal> Journal::open(const std::string& state_folder, const std::string& cluster, Millis patience) {
+  const JournalFiles files(state_folder, cluster);
+  if (const auto prepared = prepare_folder(state_folder, files); !prepared) return prepared.error();
+  Fd lock = open_shared(files.lock);
+  if (!lock) return unwritable(files.database, errno_text(errno));
+  for (const auto deadline = Clock::now() + patience; flock(lock.get(), LOCK_EX | LOCK_NB) != 0;) {
+    if (Clock::now() >= deadline)
+      return Error{concat("another starctl is changing ", cluster), "Wait for it to end.", ErrorKind::timed_out};
+    std::this_thread::sleep_for(Millis(20));
+  }
+  // Closing any descriptor of a file drops the process's locks on it, so one that exists is left to SQLite.
+  if (!is_there(files.database) && !open_shared(files.database)) return unwritable(files.database, errno_text(errno));
+  auto database = Database::open(files.database);
+  if (!database) return unwritable(files.database, database.error().message);
+  Journal journal(files.database, std::move(lock), std::move(*database));
+  if (const auto loaded = journal.load(files.lines); !loaded) return loaded.error();
   return journal;
 }
 
-Outcome Journal::load() {
-  if (access(path_.c_str(), F_OK) != 0) return Done{};
-  const auto text = read_file(path_, Bytes{std::uint64_t{1} << 30U});
-  if (!text) return text.error();
-  std::map<std::string, Change> open_changes;
-  for (const auto line : split_lines(*text)) {
-    // A line that was cut short never reached the disk whole, so its change was never made.
-    const Json entry = Json::parse(line, nullptr, false);
-    if (!entry.is_object()) continue;
-    const auto member = [&](const char* name) {
-      return entry.contains(name) && entry[name].is_string() ? entry[name].get<std::string>() : "";
-    };
-    if (!entry.contains("version") || entry["version"] != kJournalVersion)
-      return Error{path_ + " needs a newer starctl"};
-    if (member("event") == "begin")
-      open_changes[member("id")] = {member("kind"),    member("target"), member("runner"),
-                                    member("command"), member("undo"),   member("id")};
-    if (member("event") == "undone") open_changes.erase(member("id"));
-  }
-  for (auto& [id, change] : open_changes) unfinished_.push_back(std::move(change));
+Outcome Journal::load(const std::string& older_file) {
+  auto isolations = read_isolations(database_, path_, wall_time() - kRememberedFor);
+  if (!isolations) return isolations.error();
+  isolations_ = std::move(*isolations);
+  const auto text = is_there(older_file) ? read_file(older_file, Bytes{std::uint64_t{1} << 30U}) : std::string();
+  const auto older = text ? read_journal_lines(older_file, *text) : text.error();
+  if (!older) return older.error();
+  auto loaded = write([&] {
+    if (version_of(database_) == 0) create_tables(database_);
+    for (const Change& change : *older) insert_change(database_, change);
+    unfinished_ = unfinished_changes(database_);
+  });
   std::error_code ignored;
-  if (unfinished_.empty() && text->size() > kLongestJournal)
-    fs::rename(path_, concat(path_, '.', seconds_now()), ignored);
-  return Done{};
+  if (loaded) fs::rename(older_file, concat(older_file, '.', wall_time().time_since_epoch().count()), ignored);
+  return loaded;
 }
 
-Outcome Journal::append(const std::string& lines) {
-  const Fd file = open_shared(path_, O_WRONLY | O_APPEND);
-  const Fd folder(::open(fs::path(path_).parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  // The blank line ends whatever an earlier run left unended.
-  if (!file || !write_all(file.get(), "\n" + lines) || fsync(file.get()) != 0)
-    return unwritable(path_, errno_text(errno));
-  fsync(folder.get());
-  return Done{};
+Outcome Journal::write(const std::function<void()>& work) {
+  const auto written = database_.transaction(work);
+  return written ? written : unwritable(path_, written.error().message);
 }
 
 Outcome Journal::begin(std::vector<Change>& changes) {
-  std::string lines;
-  for (Change& change : changes) {
-    change.id = to_hex(random_bytes(8));
-    lines += journal_line("begin", change.id,
-                          {{"kind", change.kind},
-                           {"target", change.target},
-                           {"runner", change.runner},
-                           {"command", change.command},
-                           {"undo", change.undo}});
-  }
-  const auto written = append(lines);
+  for (Change& change : changes) change.id = to_hex(random_bytes(8));
+  auto written = write([&] {
+    for (const Change& change : changes) insert_change(database_, change);
+  });
   if (written) unfinished_.insert(unfinished_.end(), changes.begin(), changes.end());
   return written;
 }
 
 Outcome Journal::finish(const std::set<std::string>& ids) {
-  std::string lines;
-  for (const auto& id : ids) lines += journal_line("undone", id, Json::object());
   std::erase_if(unfinished_, [&](const Change& change) { return ids.contains(change.id); });
-  return ids.empty() ? Done{} : append(lines);
+  return write([&] {
+    for (const auto& id : ids) mark_undone(database_, id);
+  });
+}
+
+Outcome Journal::store(Isolation& isolation, std::vector<Isolation> heirs) {
+  heirs.insert(heirs.begin(), isolation);
+  auto written = write([&] {
+    for (Isolation& each : heirs) store_isolation(database_, each);
+  });
+  if (!written) return written;
+  isolation = heirs.front();
+  for (const Isolation& each : heirs) {
+    const auto known =
+        std::find_if(isolations_.begin(), isolations_.end(), [&](const Isolation& old) { return old.id == each.id; });
+    (known == isolations_.end() ? isolations_.emplace_back() : *known) = each;
+  }
+  return written;
 }
 
 }  // namespace starctl

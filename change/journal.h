@@ -4,14 +4,16 @@
 #include <string>
 #include <vector>
 
+#include "change/database.h"
 #include "core/fd.h"
-#include "core/result.h"
+#include "evidence/isolation.h"
 
 namespace starctl {
 
-constexpr int kJournalVersion = 1;
+constexpr int kJournalVersion = 2;
+constexpr std::chrono::days kRememberedFor{7};
 
-// One thing done to a device, and the command that takes it back.
+// One thing done to a device for a while, and the command that takes it back.
 struct Change {
   std::string kind;
   std::string target;  // DEVICE:PORT
@@ -21,32 +23,44 @@ struct Change {
   std::string id{};  // given by the journal
 };
 
+WallTime wall_time();
+
 // STARCTL_STATE_DIR, or else the one place that a controller's operators share.
 std::string shared_state_folder();
 
 // A cluster's changes, each written before it is made. Whoever holds the journal is the only one who may change that
-// cluster, so what it finds unfinished was left by a run that died. docs/journal.md has the format.
+// cluster, so what it finds under way was left by a run that died. docs/journal.md has the format.
 class Journal {
  public:
   static bool exists(const std::string& state_folder, const std::string& cluster);
-  static bool is_held(const std::string& state_folder, const std::string& cluster);
-  static Result<Journal> open(const std::string& state_folder, const std::string& cluster);
+
+  // It waits so long for another holder.
+  static Result<Journal> open(const std::string& state_folder, const std::string& cluster, Millis patience = {});
+  // The open ones and the lately closed, oldest first. It needs no turn, and makes no file.
+  static Result<std::vector<Isolation>> peek(const std::string& state_folder, const std::string& cluster,
+                                             WallTime closed_since = wall_time() - kRememberedFor);
 
   const std::vector<Change>& unfinished() const { return unfinished_; }
+  const std::vector<Isolation>& isolations() const { return isolations_; }
 
-  // Both return once it is on disk.
+  // These return once it is on disk.
   Outcome begin(std::vector<Change>& changes);
   Outcome finish(const std::set<std::string>& ids);
+  // Together with those that take over from it.
+  Outcome store(Isolation& isolation, std::vector<Isolation> heirs = {});
 
  private:
-  Journal(std::string path, Fd lock) : path_(std::move(path)), lock_(std::move(lock)) {}
+  Journal(std::string path, Fd lock, Database database)
+      : path_(std::move(path)), lock_(std::move(lock)), database_(std::move(database)) {}
 
-  Outcome load();
-  Outcome append(const std::string& lines);
+  Outcome load(const std::string& older_file);
+  Outcome write(const std::function<void()>& work);
 
   std::string path_;
   Fd lock_;
+  Database database_;
   std::vector<Change> unfinished_;
+  std::vector<Isolation> isolations_;
 };
 
 }  // namespace starctl

@@ -1,16 +1,39 @@
 #include "cli/access_flags.h"
 
+#include <map>
+#include <mutex>
+
 #include "cli/interrupt.h"
 #include "cli/log.h"
 #include "core/escape.h"
+#include "core/files.h"
 
 namespace starctl {
+
+namespace {
+
+// A command may use several pools, on several threads.
+std::function<std::optional<std::string>(const std::string&)> remembering_prompt() {
+  struct Answers {
+    std::optional<std::string> given = take_from_environment("STARCTL_KEY_PASSPHRASE");
+    std::mutex mutex;
+    std::map<std::string, std::optional<std::string>> by_file;
+  };
+  return [answers = std::make_shared<Answers>()](const std::string& file) {
+    const std::lock_guard lock(answers->mutex);
+    if (!answers->given && !answers->by_file.contains(file))
+      answers->by_file[file] = ask_on_terminal(concat("passphrase for ", printable(file), ": "));
+    return answers->given ? answers->given : answers->by_file.at(file);
+  };
+}
+
+}  // namespace
 
 void AccessFlags::add_to(CommandLine& command, bool uses_agent) {
   command.group("Access");
   command.option("-F,--ssh-config", "FILE", ssh_config, "SSH configuration, as ssh's -F");
   command.option("--via", "CLIENT", via,
-                 "builtin, or ssh for the system's client (certificates, Kerberos, hardware keys)");
+                 "builtin; ssh for the system's client; or slurm, for one step of the allocation");
   command.option("--fanout", "N", fanout, "Logins and commands at once (default 64)");
   command.option("--timeout", "TIME", timeout, "For one step on one device (default 30s)");
   command.flag("--accept-new-host-keys", accept_new_host_keys, "Trust and store the keys of hosts not in known_hosts");
@@ -25,6 +48,8 @@ void AccessFlags::add_to(CommandLine& command, bool uses_agent) {
 Result<PoolOptions> AccessFlags::pool_options(const OutputFlags& output) const {
   const auto client = parse_enum<Via>(via);
   if (!client) return Error{concat("--via: '", via, "' is not one of ", join(all_names<Via>(), ", "))};
+  if (*client == Via::slurm && environment_value("SLURM_JOB_ID").empty())
+    return Error{"--via slurm needs an allocation", "Run it under salloc or sbatch, or set SLURM_JOB_ID."};
   const auto width = parse_number<std::uint16_t>(fanout);
   if (!width || *width == 0) return Error{concat("--fanout: '", fanout, "' is not a whole number from 1 to 65535")};
   const auto limit = parse_duration(timeout);
@@ -39,9 +64,7 @@ Result<PoolOptions> AccessFlags::pool_options(const OutputFlags& output) const {
     if (!read) return read.error();
     *value = std::move(*read);
   }
-  options.ask_passphrase = [given = take_from_environment("STARCTL_KEY_PASSPHRASE")](const std::string& file) {
-    return given ? given : ask_on_terminal(concat("passphrase for ", printable(file), ": "));
-  };
+  options.ask_passphrase = remembering_prompt();
   if (output.verbose) options.log = log_detail;
   catch_interrupts();
   options.interrupted = was_interrupted;

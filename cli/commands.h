@@ -12,6 +12,9 @@ void add_profile(CommandLine& program);
 void add_inventory(CommandLine& program);
 void add_probe(CommandLine& program);
 void add_load_probes(CommandLine& probe);
+void add_isolate(CommandLine& program);
+void add_restore(CommandLine& program);
+void add_watch(CommandLine& program);
 void add_exec(CommandLine& program);
 void add_explain(CommandLine& program);
 

@@ -38,6 +38,19 @@ void add_probe_ping(CommandLine& parent, bool counts) {
   });
 }
 
+void add_probe_paths(CommandLine& parent) {
+  CommandLine command = parent.command("paths", "For each pair of ports, find source ports that take disjoint paths",
+                                       "starctl probe paths -i cluster.yaml --hosts gpu[01-16] --json");
+  const auto flags = std::make_shared<RunFlags>();
+  flags->add_run_to(command);
+  command.option("--flows", "N", flags->settings["flows"], "Source ports to try for each pair (default 32)");
+  command.option("--probe-port", "N", flags->probe_port,
+                 "UDP port that hosts receive probes on (default: any free one)");
+  flags->access.add_to(command, true);
+  flags->output.add_to(command);
+  command.on_run([flags] { return run_or_replay("probe-paths", "paths", *flags); });
+}
+
 void add_probe_links(CommandLine& parent) {
   CommandLine command =
       parent.command("links", "Read both ends of every cable: state, errors, light and RoCE's settings",
@@ -77,6 +90,7 @@ void add_probe(CommandLine& program) {
       program.command("probe", "Take one measurement by itself", "starctl probe links -i cluster.yaml");
   add_probe_ping(command, true);
   add_probe_ping(command, false);
+  add_probe_paths(command);
   add_load_probes(command);
   add_probe_links(command);
   add_probe_prbs(command);

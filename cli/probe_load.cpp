@@ -68,7 +68,8 @@ void add_probe_collective(CommandLine& parent) {
   collective.setting("--size", "LIST", "sizes", "As nccl-tests counts it (default 4K,16M, and 1G for NCCL)");
   collective.setting("--duration", "TIME", "duration", "Of each collective and size (default 1s)");
   collective.setting("--algorithm", "LIST", "algorithms", "ring, halving-doubling, or auto (the default)");
-  collective.setting("--carrier", "KIND", "carrier", "verbs, tcp, or auto (the default): by the plane's transport");
+  collective.setting("--carrier", "KIND", "carrier",
+                     "verbs, tcp, steered (UDP that fails over), or auto (the default)");
   collective.add_verbs_settings();
   collective.setting("--nccl-library", "FILE", "nccl_library", "On the hosts (default libnccl.so.2)");
   collective.command().option("--nccl-env", "NAME=VALUE", collective.flags().nccl_environment,
@@ -87,9 +88,9 @@ void add_probe_soak(CommandLine& parent) {
   LoadCommand soak(parent, "soak", "Run training-shaped traffic and GPU load, and watch for faults",
                    "starctl probe soak -i cluster.yaml --time 12h --model moe");
   soak.setting("--time", "TIME", "time", "Default 10m");
-  soak.setting("--model", "KIND", "model", "dense (the default) or moe");
+  soak.setting("--model", "KIND", "model", "dense (the default), moe, or stream: small messages, and no load");
   soak.setting("--size", "SIZE", "sizes", "Of the gradients (default 16M for each rail)");
-  soak.setting("--carrier", "KIND", "carrier", "verbs, tcp, or auto (the default): by the plane's transport");
+  soak.setting("--carrier", "KIND", "carrier", "verbs, tcp, steered (UDP that fails over), or auto (the default)");
   soak.add_verbs_settings();
   soak.setting("--command", "LINE", "command", "The site's own training command, in place of dcgmi diag");
   soak.setting("--step-pattern", "REGEX", "step_pattern",

@@ -106,14 +106,8 @@ Result<RunPlan> plan_for(const std::string& command, const std::string& default_
 }
 
 Result<RunResult> run(const RunPlan& plan, const RunFlags& flags) {
-  const auto probe_port = parse_number<UdpPort>(flags.probe_port.empty() ? "0" : flags.probe_port);
-  if (!probe_port) return Error{concat("--probe-port: '", flags.probe_port, "' is not a UDP port")};
-  const auto node_names = load_node_names(flags.node_name_map, flags.inventory);
-  if (!node_names) return node_names.error();
-  const auto idle = flags.assume_idle.empty() ? std::vector<std::string>() : expand_host_set(flags.assume_idle);
-  if (!idle) return Error{"--assume-idle: " + idle.error().message};
-  const auto bmc = flags.bmc.access();
-  auto options = bmc ? flags.access.pool_options(flags.output) : bmc.error();
+  auto run_options = run_options_for(flags);
+  auto options = run_options ? flags.access.pool_options(flags.output) : run_options.error();
   if (!options) return options.error();
   Pool pool(std::move(*options));
   if (const auto checked = check_pool(pool, flags.local); !checked) return checked.error();
@@ -124,11 +118,9 @@ Result<RunResult> run(const RunPlan& plan, const RunFlags& flags) {
   if (!writer && folder_is_optional) writer = RunWriter::discarding();
   if (!writer) return writer.error();
   ProgressDisplay progress(flags.output);
-  const std::string state_folder = flags.state_folder.empty() ? shared_state_folder() : flags.state_folder;
-  const RunOptions run_options{
-      *probe_port,        *bmc,      flags.local ? "" : state_folder, {idle->begin(), idle->end()}, *node_names,
-      flags.even_if_busy, &flags.job};
-  RunResult result = run_playbook(plan, pool, run_options, *writer, progress).result;
+  if (!flags.local) run_options->state_folder = flags.state_folder.empty() ? shared_state_folder() : flags.state_folder;
+  run_options->job = &flags.job;
+  RunResult result = run_playbook(plan, pool, *run_options, *writer, progress).result;
   if (folder_is_optional && result.overall != Overall::fail) writer->discard();
   result.folder = writer->folder();
   return result;
@@ -136,9 +128,22 @@ Result<RunResult> run(const RunPlan& plan, const RunFlags& flags) {
 
 }  // namespace
 
+Result<RunOptions> run_options_for(const RunFlags& flags) {
+  const auto probe_port = parse_number<UdpPort>(flags.probe_port.empty() ? "0" : flags.probe_port);
+  if (!probe_port) return Error{concat("--probe-port: '", flags.probe_port, "' is not a UDP port")};
+  const auto node_names = load_node_names(flags.node_name_map, flags.inventory);
+  if (!node_names) return node_names.error();
+  const auto idle = flags.assume_idle.empty() ? std::vector<std::string>() : expand_host_set(flags.assume_idle);
+  if (!idle) return Error{"--assume-idle: " + idle.error().message};
+  const auto bmc = flags.bmc.access();
+  if (!bmc) return bmc.error();
+  return RunOptions{*probe_port, *bmc, "", {idle->begin(), idle->end()}, *node_names, flags.even_if_busy};
+}
+
 Manifest manifest_for(const std::string& command, const RunFlags& flags) {
-  std::string repeated = (flags.inventory.empty() ? "" : "-i " + shell_quote(flags.inventory)) +
-                         flags.access.to_repeat() + flags.more_to_repeat;
+  const std::string access =
+      (flags.inventory.empty() ? "" : "-i " + shell_quote(flags.inventory)) + flags.access.to_repeat();
+  std::string repeated = access + flags.more_to_repeat;
   const Selection& selection = flags.selection;
   for (const auto& [flag, value] : {std::pair("--hosts", selection.hosts),
                                     {"--racks", selection.racks},
@@ -149,15 +154,19 @@ Manifest manifest_for(const std::string& command, const RunFlags& flags) {
                                     {"--container", flags.container}}) {
     if (!value.empty()) repeated += concat(' ', flag, ' ', shell_quote(value));
   }
-  return {kRunFormatVersion,
-          STARCTL_VERSION,
-          command,
-          fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
-          flags.local,
-          selection,
-          flags.local ? "" : std::string(trim(repeated)),
-          flags.container,
-          flags.apply};
+  Manifest manifest{kRunFormatVersion,
+                    STARCTL_VERSION,
+                    command,
+                    fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
+                    flags.local,
+                    selection,
+                    flags.local ? "" : std::string(trim(repeated)),
+                    flags.container,
+                    flags.apply};
+  if (!flags.inventory.empty())
+    manifest.change_flags =
+        access + (flags.state_folder.empty() ? "" : " --state-dir " + shell_quote(flags.state_folder));
+  return manifest;
 }
 
 void store_result(FinishedRun& run) {

@@ -8,6 +8,7 @@
 #include "evidence/manifest.h"
 #include "inventory/cabling/survey.h"
 #include "inventory/scope.h"
+#include "playbooks/runner.h"
 #include "remote/pool.h"
 
 namespace starctl {
@@ -65,6 +66,9 @@ Result<Exit> print(FinishedRun& run, const OutputFlags& output);
 // It only saves a replay, so failing to write it changes no result.
 void store_result(FinishedRun& run);
 Manifest manifest_for(const std::string& command, const RunFlags& flags);
+
+// Without a journal or a job.
+Result<RunOptions> run_options_for(const RunFlags& flags);
 
 // As run_or_replay, without printing.
 Result<FinishedRun> result_of(const std::string& command, const std::string& default_playbook, const RunFlags& flags);

@@ -20,8 +20,8 @@ constexpr auto enum_names(Collective /*tag*/) {
 enum class Algorithm : std::uint8_t { automatic, ring, halving_doubling };
 constexpr auto enum_names(Algorithm /*tag*/) { return names("auto", "ring", "halving-doubling"); }
 
-enum class Carrier : std::uint8_t { automatic, verbs, tcp, nccl };
-constexpr auto enum_names(Carrier /*tag*/) { return names("auto", "verbs", "tcp", "nccl"); }
+enum class Carrier : std::uint8_t { automatic, verbs, tcp, nccl, steered };
+constexpr auto enum_names(Carrier /*tag*/) { return names("auto", "verbs", "tcp", "nccl", "steered"); }
 
 struct CollectiveSpec {
   Collective collective = Collective::all_reduce;
@@ -129,18 +129,39 @@ struct DelayCell {
   }
 };
 
+// A steered flow left a path that lost its packets.
+struct Detour {
+  std::string from{};  // for people: "gpu07 rail0"
+  std::string to{};
+  std::string left{};  // the path, as its source port and its routers
+  std::string taken{};
+  Micros stalled{};  // from sending what was lost to hearing that it had arrived
+  Micros at{};       // that last moment, since 1970
+
+  static void fields(auto& self, auto&& field) {
+    field("from", self.from);
+    field("to", self.to);
+    field("left", self.left);
+    field("taken", self.taken);
+    field("stalled_us", self.stalled);
+    field("at_us", self.at);
+  }
+};
+
 struct RankReport {
   std::optional<Trouble> trouble{};
   std::vector<CollectiveTiming> timings{};
   std::vector<DelayCell> cells{};
   Micros computed{};  // the same work on every rank
   Micros waited{};    // after it, for the others
+  std::vector<Detour> detours{};
 
   static void fields(auto& self, auto&& field) {
     field("trouble", self.trouble);
     field("timings", self.timings);
     field("cells", self.cells);
     field("computed_us", self.computed);
+    field("detours", self.detours);
     field("waited_us", self.waited);
   }
 };

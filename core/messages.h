@@ -15,7 +15,7 @@
 // What the controller and an agent say to each other; docs/protocol.md has the conversation.
 namespace starctl {
 
-constexpr std::uint32_t kProtocolVersion = 4;
+constexpr std::uint32_t kProtocolVersion = 5;
 
 // The agent's first bytes. Whatever precedes them is a login script's.
 constexpr std::string_view kAgentGreeting = "@starctl-agent\n";

@@ -60,6 +60,17 @@ struct OfferedGid {
   }
 };
 
+// One uplink of a steered stream.
+struct Leg {
+  Ipv4 ip{};
+  std::uint16_t udp_port = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("ip", self.ip);
+    field("udp_port", self.udp_port);
+  }
+};
+
 // What a peer needs to reach one rail.
 struct RailAddress {
   std::string name{};
@@ -72,6 +83,7 @@ struct RailAddress {
   std::vector<std::uint32_t> queue_pairs{};
   std::uint64_t memory = 0;
   std::uint32_t key = 0;
+  std::vector<Leg> legs{};
 
   static void fields(auto& self, auto&& field) {
     field("name", self.name);
@@ -84,6 +96,7 @@ struct RailAddress {
     field("queue_pairs", self.queue_pairs);
     field("memory", self.memory);
     field("key", self.key);
+    field("legs", self.legs);
   }
 };
 

@@ -30,6 +30,7 @@ bool Fleet::log_in(const std::vector<DeviceId>& hosts, const std::vector<DeviceI
     const auto started = [this, host](const Outcome& outcome) {
       ++activity_.done;
       if (outcome) lost_.erase(host);
+      if (!outcome) lost_.insert(host);
       record(Contact{inventory_[host].name, outcome ? std::nullopt : std::optional(outcome.error())});
     };
     // An agent that was given up may end after its successor has started.
@@ -42,6 +43,16 @@ bool Fleet::log_in(const std::vector<DeviceId>& hosts, const std::vector<DeviceI
     if (inventory_[id].has_login()) read_switch(id, Look::login);
   }
   return wait("logging in");
+}
+
+bool Fleet::log_in_again(const std::vector<DeviceId>& hosts, const std::vector<DeviceId>& switches) {
+  captured_.clear();
+  std::vector<DeviceId> absent;
+  for (const DeviceId host : hosts) {
+    if (!has_tried(host) || has_lost(host)) absent.push_back(host);
+    if (has_tried(host) && !has_lost(host)) record(Contact{inventory_[host].name});
+  }
+  return log_in(absent, switches);
 }
 
 void Fleet::read_switch(DeviceId id, Look look) {

@@ -36,6 +36,9 @@ class Fleet {
   // A switch has none, and is read in the same round trip as its login.
   bool log_in(const std::vector<DeviceId>& hosts, const std::vector<DeviceId>& switches);
 
+  // The same, for new facts: agents that run are kept, and each host may be captured again.
+  bool log_in_again(const std::vector<DeviceId>& hosts, const std::vector<DeviceId>& switches);
+
   // Reads each host once, however often it is asked to.
   bool capture(const std::vector<DeviceId>& hosts, const std::function<CapturePlan(DeviceId)>& plan_of);
   bool read_bmcs(const std::vector<DeviceId>& hosts, const BmcAccess& access);

@@ -51,8 +51,8 @@ HttpsClient::HttpsClient(HttpsOptions options, const std::atomic<bool>& stop) : 
   static std::once_flag started;
   std::call_once(started, curl_global_init, CURL_GLOBAL_DEFAULT);
   handle_ = {curl_easy_init(), curl_easy_cleanup};
-  curl_slist* headers =
-      curl_slist_append(curl_slist_append(nullptr, "Accept: application/json"), "Content-Type: application/json");
+  curl_slist* headers = curl_slist_append(curl_slist_append(nullptr, "Accept: application/json"),
+                                          ("Content-Type: " + options_.content_type).c_str());
   if (!options_.authorization.empty()) curl_slist_append(headers, ("Authorization: " + options_.authorization).c_str());
   headers_ = std::shared_ptr<curl_slist>(headers, curl_slist_free_all);
   const auto set = [this](CURLoption option, auto value) { curl_easy_setopt(handle_.get(), option, value); };
@@ -66,9 +66,13 @@ HttpsClient::HttpsClient(HttpsOptions options, const std::atomic<bool>& stop) : 
   }
   set(CURLOPT_SSL_VERIFYPEER, verify ? 1L : 0L);
   set(CURLOPT_SSL_VERIFYHOST, verify ? 2L : 0L);
-  if (!options_.ca_file.empty()) {
-    set(CURLOPT_CAINFO, options_.ca_file.c_str());
-    set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));
+  if (!options_.ca_file.empty()) set(CURLOPT_CAINFO, options_.ca_file.c_str());
+  if (!options_.ca_file.empty() || !options_.ca_pem.empty()) set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));
+  for (const auto& [option, pem] : {std::pair(CURLOPT_CAINFO_BLOB, &options_.ca_pem),
+                                    {CURLOPT_SSLCERT_BLOB, &options_.certificate_pem},
+                                    {CURLOPT_SSLKEY_BLOB, &options_.key_pem}}) {
+    curl_blob blob{pem->data(), pem->size(), CURL_BLOB_COPY};
+    if (!pem->empty()) set(option, &blob);
   }
   // A proxy in the environment is for the internet, and a cluster is never there.
   set(CURLOPT_PROXY, options_.proxy.c_str());
@@ -108,6 +112,13 @@ Result<HttpsReply> HttpsClient::get(const std::string& path) {
 Result<HttpsReply> HttpsClient::post(const std::string& path, const std::string& json) {
   curl_easy_setopt(handle_.get(), CURLOPT_COPYPOSTFIELDS, json.c_str());
   return request(path);
+}
+
+Result<HttpsReply> HttpsClient::patch(const std::string& path, const std::string& json) {
+  curl_easy_setopt(handle_.get(), CURLOPT_CUSTOMREQUEST, "PATCH");
+  auto reply = post(path, json);
+  curl_easy_setopt(handle_.get(), CURLOPT_CUSTOMREQUEST, static_cast<const char*>(nullptr));
+  return reply;
 }
 
 Result<HttpsReply> HttpsClient::request(const std::string& path) {

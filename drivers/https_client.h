@@ -24,6 +24,10 @@ struct HttpsOptions {
   std::string_view key = "bmc";  // the inventory's keys for the certificate start so; blank where flags give it
   std::string authorization{};   // a header's value, in place of the user and password
   std::function<Result<Fd>()> connect{};  // in place of curl's own connecting
+  std::string ca_pem{};                   // in place of `ca_file`
+  std::string certificate_pem{};
+  std::string key_pem{};
+  std::string content_type = "application/json";
 };
 
 struct HttpsReply {
@@ -43,6 +47,7 @@ class HttpsClient {
 
   Result<HttpsReply> get(const std::string& path);
   Result<HttpsReply> post(const std::string& path, const std::string& json);
+  Result<HttpsReply> patch(const std::string& path, const std::string& json);
 
  private:
   Result<HttpsReply> request(const std::string& path);

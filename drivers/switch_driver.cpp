@@ -15,6 +15,8 @@
 namespace starctl {
 namespace {
 
+constexpr std::uint16_t kNvuePort = 8765;
+constexpr std::uint16_t kEapiPort = 443;
 constexpr Bytes kMostFromASwitch{std::uint64_t{64} << 20U};
 
 class ShellDriver : public SwitchDriver {
@@ -34,10 +36,8 @@ class ShellDriver : public SwitchDriver {
 // One connection, and requests one after another. The first must succeed; a refused login is not tried twice.
 class ApiDriver : public SwitchDriver {
  public:
-  explicit ApiDriver(std::uint16_t usual_port) : usual_port_(usual_port) {}
-
   void read(Pool& pool, const Device& device, Look look, Finished done) const override {
-    const auto options = options_for(pool, device);
+    const auto options = api_options_for(pool, device);
     const auto items = std::make_shared<Result<std::vector<Captured>>>(Error{});
     pool.offload(
         [=, this](const std::atomic<bool>& stop) { *items = options ? fetch(*options, look, stop) : options.error(); },
@@ -50,28 +50,6 @@ class ApiDriver : public SwitchDriver {
     return {};
   }
   virtual Result<HttpsReply> send(HttpsClient& client, const std::string& request) const = 0;
-
-  Result<HttpsOptions> options_for(Pool& pool, const Device& device) const {
-    Target target = target_for(device);
-    target.port = concat(device.api.port.value_or(usual_port_));
-    const auto& password = pool.options().passwords.for_login_to(target);
-    if (!password)
-      return Error{"its API needs a password", "Give it with --ask-switch-password.", ErrorKind::login_refused};
-    const auto service = pool.service_of(target);
-    if (!service) return service.error();
-    const std::string host =
-        contains(service->host_name, ":") ? concat('[', service->host_name, ']') : service->host_name;
-    return HttpsOptions{concat("https://", host, ':', target.port),
-                        service->user,
-                        *password,
-                        device.api.tls,
-                        device.api.ca,
-                        "",
-                        pool.options().timeout,
-                        "api",
-                        "",
-                        service->connect};
-  }
 
   Result<std::vector<Captured>> fetch(const HttpsOptions& options, Look look, const std::atomic<bool>& stop) const {
     HttpsClient client(options, stop);
@@ -95,15 +73,9 @@ class ApiDriver : public SwitchDriver {
     }
     return items;
   }
-
-  std::uint16_t usual_port_;
 };
 
 class NvueDriver : public ApiDriver {
- public:
-  NvueDriver() : ApiDriver(8765) {}
-
- private:
   std::vector<std::string> requests(Look look) const override { return nvue_resources(look); }
   std::vector<std::string> further_requests(Look look, std::string_view first_reply) const override {
     return reads_counters(look) ? nvue_port_resources(first_reply) : std::vector<std::string>();
@@ -115,24 +87,42 @@ class NvueDriver : public ApiDriver {
 
 // One command a request: in a batch, one that a release lacks would end all that follow.
 class EapiDriver : public ApiDriver {
- public:
-  EapiDriver() : ApiDriver(443) {}
-
- private:
   std::vector<std::string> requests(Look look) const override { return eapi_commands(look); }
   Result<HttpsReply> send(HttpsClient& client, const std::string& request) const override {
-    return client.post("/command-api", eapi_request(request));
+    return client.post("/command-api", eapi_request({request}));
   }
 };
 
 }  // namespace
+
+Result<HttpsOptions> api_options_for(Pool& pool, const Device& device) {
+  Target target = target_for(device);
+  target.port = concat(device.api.port.value_or(device.os == Os::eos ? kEapiPort : kNvuePort));
+  const auto& password = pool.options().passwords.for_login_to(target);
+  if (!password)
+    return Error{"its API needs a password", "Give it with --ask-switch-password.", ErrorKind::login_refused};
+  const auto service = pool.service_of(target);
+  if (!service) return service.error();
+  const std::string host =
+      contains(service->host_name, ":") ? concat('[', service->host_name, ']') : service->host_name;
+  return HttpsOptions{concat("https://", host, ':', target.port),
+                      service->user,
+                      *password,
+                      device.api.tls,
+                      device.api.ca,
+                      "",
+                      pool.options().timeout,
+                      "api",
+                      "",
+                      service->connect};
+}
 
 const SwitchDriver& driver_for(const Device& device, const PoolOptions& options) {
   static const ShellDriver shell;
   static const NvueDriver nvue;
   static const EapiDriver eapi;
   if (device.os == Os::eos) return eapi;
-  if (device.os == Os::cumulus && options.passwords.switch_login) return nvue;
+  if (speaks_nvue(device, options)) return nvue;
   return shell;
 }
 

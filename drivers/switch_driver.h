@@ -3,6 +3,7 @@
 #include <functional>
 #include <vector>
 
+#include "drivers/https_client.h"
 #include "evidence/link_facts.h"
 #include "remote/pool.h"
 
@@ -20,6 +21,12 @@ class SwitchDriver {
 };
 
 // NVUE takes only a password, so without one Cumulus is read as the Linux that it is.
+inline bool speaks_nvue(const Device& device, const PoolOptions& options) {
+  return device.os == Os::cumulus && options.passwords.switch_login;
+}
 const SwitchDriver& driver_for(const Device& device, const PoolOptions& options);
+
+// Of NVUE or eAPI, by the way that SSH takes to the switch.
+Result<HttpsOptions> api_options_for(Pool& pool, const Device& device);
 
 }  // namespace starctl

@@ -43,6 +43,7 @@ struct ClusterFacts {
   LoadEvidence load{};
   JobEvidence job{};
   std::string recorded_probes{};
+  std::vector<PortId> out_of_service{};
 
   const DeviceFacts& operator[](DeviceId id) const { return devices[index_of(id)]; }
 };

@@ -1,6 +1,7 @@
 #include "evidence/interference.h"
 
 #include <algorithm>
+#include <set>
 
 namespace starctl {
 namespace {
@@ -28,6 +29,25 @@ void excuse_findings(const Interference& interference, std::vector<Finding>& fin
     finding.status = Status::error;
     finding.observed += "; " + interference.why.message;
     finding.remedy = interference.why.remedy;
+  }
+}
+
+void excuse_isolated_ports(const Inventory& inventory, const ClusterFacts& facts, std::vector<Finding>& findings) {
+  std::set<std::pair<std::string, std::string>> ports;
+  for (const PortId port : facts.out_of_service) {
+    const DeviceFacts& own = facts[inventory.device_at(port)];
+    const std::string& device = inventory.owner(port).name;
+    ports.emplace(device, inventory[port].name);
+    if (const Interface* interface = find_interface(inventory, port, own)) ports.emplace(device, interface->name);
+    if (const RdmaPort* rdma = find_rdma_port(inventory, port, own)) ports.emplace(device, rdma->name());
+  }
+  for (Finding& finding : findings) {
+    if (finding.status != Status::fail || !sees_a_dead_link(finding.check) || finding.check.starts_with("fabric.") ||
+        !ports.contains({finding.device, finding.component}))
+      continue;
+    finding.status = Status::warn;
+    finding.observed = "isolated by starctl";
+    finding.remedy = "Mend it, and run `starctl restore`.";
   }
 }
 

@@ -86,12 +86,14 @@ struct SoakSpell {
   bool had_traffic = false;
   std::optional<Trouble> trouble{};
   std::optional<Error> dropped{};
+  std::vector<Detour> detours{};
 
   static void fields(auto& self, auto&& field) {
     field("lasted_us", self.lasted);
     field("had_traffic", self.had_traffic);
     field("trouble", self.trouble);
     field("dropped", self.dropped);
+    field("detours", self.detours);
   }
 };
 

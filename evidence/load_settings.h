@@ -16,8 +16,8 @@ constexpr auto enum_names(Pattern /*tag*/) { return names("loopback", "rail", "a
 enum class Engine : std::uint8_t { builtin, nccl };
 constexpr auto enum_names(Engine /*tag*/) { return names("builtin", "nccl"); }
 
-enum class Model : std::uint8_t { dense, moe };
-constexpr auto enum_names(Model /*tag*/) { return names("dense", "moe"); }
+enum class Model : std::uint8_t { dense, moe, stream };
+constexpr auto enum_names(Model /*tag*/) { return names("dense", "moe", "stream"); }
 
 // What the stages that load the cluster are asked to do. An empty size or time is chosen to suit the devices.
 struct LoadSettings {
@@ -58,6 +58,9 @@ struct PingSettings {
   std::string to{};
   std::uint32_t flows = 8;
   std::uint32_t count = 100;  // of each size, on each flow
+  bool table = false;         // only flows on disjoint paths are shown; without ends, those of all pairs on a rail
+
+  bool is_of_all_pairs() const { return table && from.empty() && to.empty(); }
 };
 
 }  // namespace starctl

@@ -20,8 +20,9 @@ struct Manifest {
   std::string container{};     // --container
   bool apply = false;
   std::vector<std::string> skipped_stages{};
-  bool offline = false;  // it contacted nothing, and has no stages
-  std::string probes{};  // --probes
+  bool offline = false;        // it contacted nothing, and has no stages
+  std::string probes{};        // --probes
+  std::string change_flags{};  // those of `access_flags` that `isolate` takes
 
   static void fields(auto& self, auto&& field) {
     field("format", self.format);
@@ -36,6 +37,7 @@ struct Manifest {
     field("skipped_stages", self.skipped_stages);
     field("offline", self.offline);
     field("probes", self.probes);
+    field("change_flags", self.change_flags);
   }
 };
 

@@ -50,6 +50,7 @@ struct Measurements {
   std::vector<DelayRow> delays{};
   std::vector<StorageRecord> storage{};
   std::vector<SoakRow> soak{};
+  std::vector<Detour> detours{};
 };
 
 }  // namespace starctl

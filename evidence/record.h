@@ -250,9 +250,17 @@ struct Interference {
   }
 };
 
+// Both ends of the cables that starctl had isolated when the run started.
+struct OutOfService {
+  static constexpr const char* kType = "out_of_service";
+  std::vector<PortName> ports{};
+
+  static void fields(auto& self, auto&& field) { field("ports", self.ports); }
+};
+
 using Record = std::variant<StageMark, Contact, Capture, ProbePort, TraceRecord, CountRecord, BmcCapture, PortCapture,
                             HeardFrames, SubnetCapture, NodeNameMap, BerPlan, PrbsCapture, Refusal, Interference,
                             TransferRecord, CollectiveRecord, LoadCapture, SoakRecord, StorageRecord, BusyHost, JobLog,
-                            FlightDump, SiteSignatures, SlurmAnswer, JobCapture>;
+                            FlightDump, SiteSignatures, SlurmAnswer, JobCapture, OutOfService>;
 
 }  // namespace starctl

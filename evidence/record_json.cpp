@@ -94,7 +94,7 @@ bool read_record(const Json& json, const std::string& type, std::variant<Types..
 
 }  // namespace
 
-std::string record_to_json(const Record& record, WallTime time) {
+std::string record_to_json(const Record& record, RecordTime time) {
   return std::visit(
       [&](const auto& body) {
         Json json{{"type", body.kType},

@@ -9,10 +9,10 @@
 
 namespace starctl {
 
-using WallTime = std::chrono::system_clock::time_point;
+using RecordTime = std::chrono::system_clock::time_point;
 
 // One line of JSON. Bytes that are not UTF-8 are kept, as {"hex": "..."}.
-std::string record_to_json(const Record& record, WallTime time);
+std::string record_to_json(const Record& record, RecordTime time);
 Result<Record> record_from_json(std::string_view line);
 
 std::string manifest_to_json(const Manifest& manifest);

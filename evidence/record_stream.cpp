@@ -17,7 +17,7 @@ RecordEncoder::RecordEncoder() : context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
   ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_checksumFlag, 1);
 }
 
-std::string RecordEncoder::add(const Record& record, WallTime time) {
+std::string RecordEncoder::add(const Record& record, RecordTime time) {
   return compress(record_to_json(record, time), ZSTD_e_continue);
 }
 std::string RecordEncoder::flush() { return compress("", ZSTD_e_flush); }

@@ -15,7 +15,7 @@ namespace starctl {
 class RecordEncoder {
  public:
   RecordEncoder();
-  std::string add(const Record& record, WallTime time);
+  std::string add(const Record& record, RecordTime time);
   std::string flush();
   std::string finish();
 

@@ -33,8 +33,8 @@ struct Culprit {
 // "cable leaf1:Ethernet64 <-> spine2:Ethernet0", "NIC gpu01 rail0".
 std::string describe(const Culprit& culprit);
 
-enum class ActionKind : std::uint8_t { repair, measure, fix, cancel };
-constexpr auto enum_names(ActionKind /*tag*/) { return names("repair", "measure", "fix", "cancel"); }
+enum class ActionKind : std::uint8_t { repair, measure, fix, cancel, isolate };
+constexpr auto enum_names(ActionKind /*tag*/) { return names("repair", "measure", "fix", "cancel", "isolate"); }
 
 struct Action {
   ActionKind kind = ActionKind::repair;

@@ -101,6 +101,13 @@ class Digester {
     return Done{};
   }
 
+  Outcome operator()(const OutOfService& record) {
+    auto ports = find_named_ports(inventory_, record.ports);
+    if (!ports) return unknown("an isolated port");
+    facts_.out_of_service = std::move(*ports);
+    return Done{};
+  }
+
   Outcome operator()(const ProbePort& record) {
     return with_port(record.port, [&](PortId port) {
       facts_.sweep.ports[port] = record.error;

@@ -12,6 +12,7 @@
 #include "core/enum_names.h"
 #include "core/ipv4.h"
 #include "core/units.h"
+#include "inventory/operations.h"
 
 namespace starctl {
 
@@ -154,6 +155,7 @@ using CableJob = std::tuple<PlaneId, Role, Role, std::string_view>;
 class Inventory {
  public:
   std::string name;
+  Operations operations;
 
   std::optional<DeviceId> add_device(Device device);  // empty where the name is taken
   PlaneId add_plane(Plane plane);

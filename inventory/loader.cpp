@@ -49,9 +49,13 @@ class Loader {
   Loader(const std::string& path, const FileReader& read) : path_(path), read_(read) {}
 
   Result<Inventory> load(const YamlNode& root) {
-    const YamlSection top(path_, root, "an inventory", {"version", "name", "hosts", "switches", "planes"}, mistakes_);
+    const YamlSection top(path_, root, "an inventory",
+                          {"version", "name", "hosts", "switches", "planes", "scheduler", "guards"}, mistakes_);
     top.expect_version(kInventoryVersion);
     inventory_.name = top.text("name").value_or("cluster");
+    inventory_.operations = read_operations(top);
+    if (auto& scheduler = inventory_.operations.scheduler; scheduler && !scheduler->kubeconfig.empty())
+      scheduler->kubeconfig = beside_inventory(scheduler->kubeconfig);
     for (const YamlNode& node : top.list("hosts")) add_devices(top.section(node, "a host", kHostKeys), Role::host);
     for (const YamlNode& node : top.list("switches")) {
       const YamlSection entry = top.section(node, "a switch", kSwitchKeys);

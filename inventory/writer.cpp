@@ -76,7 +76,8 @@ std::string write_cluster_file(const Inventory& inventory) {
     (rest.front().is_host() ? hosts : switches) += entries_for(rest.first(size));
     rest = rest.subspan(size);
   }
-  std::string text = concat("version: ", kInventoryVersion, "\nname: ", yaml_scalar(inventory.name), '\n');
+  std::string text = concat("version: ", kInventoryVersion, "\nname: ", yaml_scalar(inventory.name), '\n',
+                            write_operations(inventory.operations));
   if (!hosts.empty()) text += "hosts:\n" + hosts;
   if (!switches.empty()) text += "switches:\n" + switches;
   if (!inventory.planes().empty()) text += "planes:\n";

@@ -15,6 +15,7 @@ starctl_embed(starlab default_cables ${CMAKE_CURRENT_SOURCE_DIR}/default/cables.
 starctl_embed(starlab dmesg_standin ${CMAKE_CURRENT_SOURCE_DIR}/standins/dmesg)
 starctl_embed(starlab mlxlink_standin ${CMAKE_CURRENT_SOURCE_DIR}/standins/mlxlink)
 starctl_embed(starlab sonic_dump_standin ${CMAKE_CURRENT_SOURCE_DIR}/standins/sonic-db-dump)
+starctl_embed(starlab sonic_command_standin ${CMAKE_CURRENT_SOURCE_DIR}/standins/sonic-command)
 starctl_embed(starlab guest_init ${CMAKE_CURRENT_SOURCE_DIR}/guest-init.sh)
 starctl_embed(starlab sonic_sync ${CMAKE_CURRENT_SOURCE_DIR}/sonic-sync.lua)
 
@@ -25,6 +26,7 @@ add_dependencies(starlab ibsim_gate)
 target_link_libraries(starlab PRIVATE starctl_cli starlab_server crypt)
 
 add_library(stand_in_gpus MODULE libraries/gpus.cpp)
+add_library(die_at_sync MODULE libraries/die_at_sync.cpp)
 add_library(instant_verbs MODULE EXCLUDE_FROM_ALL libraries/instant_verbs.cpp)
 foreach(verb query_pkey dereg_mr create_comp_channel destroy_comp_channel get_cq_event ack_cq_events destroy_cq
              destroy_qp create_ah destroy_ah wc_status_str)

@@ -6,6 +6,7 @@
 namespace starctl::embedded {
 std::string_view sonic_dump_standin();
 std::string_view sonic_sync();
+std::string_view sonic_command_standin();
 }  // namespace starctl::embedded
 
 namespace starctl::lab {
@@ -42,6 +43,8 @@ std::string sonic_configuration(const Inventory& inventory, DeviceId node) {
 std::string sonic_script(const Inventory& inventory, DeviceId node) {
   return concat(piped(std::string(embedded::sonic_dump_standin()), "cat >/usr/local/bin/sonic-db-dump"),
                 piped(std::string(embedded::sonic_sync()), "cat >/usr/local/bin/sonic-sync.lua"),
+                piped(std::string(embedded::sonic_command_standin()),
+                      "tee /usr/local/bin/TSA /usr/local/bin/TSB /usr/local/bin/TSC >/usr/local/bin/config"),
                 "mkdir /run/redis\nredis-server --port 0 --unixsocket /run/redis/redis.sock --save '' --hz 1 "
                 "--daemonize yes >/dev/null\n",
                 "tries=0\nuntil [ -S /run/redis/redis.sock ]; do [ $((tries += 1)) -lt 500 ]; sleep 0.02; done\n",

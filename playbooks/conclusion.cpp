@@ -1,6 +1,7 @@
 #include "playbooks/conclusion.h"
 
 #include "core/dates.h"
+#include "diagnose/isolation_advice.h"
 #include "diagnose/job_verdict.h"
 #include "diagnose/recorded.h"
 #include "playbooks/waivers.h"
@@ -16,6 +17,8 @@ void conclude_diagnosis(const RunPlan& plan, const ClusterFacts& facts, ClusterC
         read_job(facts.job, aliases_in(plan.inventory, &facts), parse_time(plan.manifest.started).value_or(LogTime()));
     result.verdict = reach_job_verdict(plan.inventory, facts, std::move(cluster), result.findings, job, rerun);
   }
+  const std::string& flags = plan.manifest.change_flags;
+  add_isolations(plan.inventory.operations.guards, flags.empty() ? "-i INVENTORY" : flags, *result.verdict);
   result.overall = Overall::fail;
   if (result.verdict->kind == VerdictClass::healthy && result.verdict->beside.empty()) result.overall = Overall::pass;
   if (result.verdict->kind == VerdictClass::undetermined) result.overall = Overall::incomplete;

@@ -95,6 +95,7 @@ std::vector<Finding> Judge::judge(const Stage& stage) {
   if (stage.applies_load()) prepare_load_stage(stage, grades, cluster, findings);
   for (const Check* check : stage.checks) run_check(*check, cluster, findings);
   explain_gaps(findings);
+  if (plan_.manifest.command == "diagnose") excuse_isolated_ports(plan_.inventory, facts_, findings);
   if (facts_.interference) excuse_findings(*facts_.interference, findings);
   if (const auto started = cluster.context.now)
     apply_waivers(plan_.playbook.waivers, std::chrono::floor<std::chrono::days>(*started), findings);
@@ -172,6 +173,7 @@ RunResult Judge::conclude() {
   result_.measurements = measurements_of(plan_.inventory, facts_.load);
   if (plan_.playbook.stages.back().kind == StageKind::ping)
     result_.measurements.flows = flow_rows(plan_.inventory, facts_);
+  if (plan_.playbook.stages.back().ping.table) result_.measurements.flows = path_table(result_.measurements.flows);
   for (const auto& stage : plan_.manifest.skipped_stages)
     result_.untested.push_back({plan_.inventory.name, concat("the stage '", stage, "' was skipped")});
   if (!facts_.load.busy.empty() && result_.overall != Overall::fail) result_.overall = Overall::refused;

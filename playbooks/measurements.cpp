@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "core/disjoint_paths.h"
 #include "core/escape.h"
 #include "diagnose/address_book.h"
 
@@ -19,7 +20,9 @@ void add_collective_rows(const Inventory& inventory, const CollectiveRun& run, M
     }
   }
   for (const Member& member : run.members) {
-    for (const DelayCell& cell : member.report ? member.report->cells : std::vector<DelayCell>())
+    if (!member.report) continue;
+    all.detours.insert(all.detours.end(), member.report->detours.begin(), member.report->detours.end());
+    for (const DelayCell& cell : member.report->cells)
       all.delays.push_back({name_port(inventory, run.members[cell.from].rails[cell.rail]),
                             name_port(inventory, member.rails[cell.rail]), cell});
   }
@@ -39,7 +42,25 @@ Measurements measurements_of(const Inventory& inventory, const LoadEvidence& loa
   for (const auto& [host, records] : load.storage)
     all.storage.insert(all.storage.end(), records.begin(), records.end());
   for (const auto& [host, soak] : load.soak) all.soak.push_back({inventory[host].name, soak.lasted(), soak.total()});
+  for (const auto& [host, soak] : load.soak) {
+    for (const SoakSpell& spell : soak.spells)
+      all.detours.insert(all.detours.end(), spell.detours.begin(), spell.detours.end());
+  }
   return all;
+}
+
+std::vector<FlowRow> path_table(const std::vector<FlowRow>& flows) {
+  std::map<std::array<std::string, 4>, std::vector<const FlowRow*>> of_pair;
+  for (const FlowRow& flow : flows) {
+    if (flow.round_trip) of_pair[{flow.from.device, flow.from.port, flow.to.device, flow.to.port}].push_back(&flow);
+  }
+  std::vector<FlowRow> table;
+  for (const auto& [pair, own] : of_pair) {
+    std::vector<HopNames> paths;
+    for (const FlowRow* flow : own) paths.push_back(flow->path);
+    for (const std::size_t place : disjoint_paths(paths)) table.push_back(*own[place]);
+  }
+  return table;
 }
 
 std::vector<FlowRow> flow_rows(const Inventory& inventory, const ClusterFacts& facts) {

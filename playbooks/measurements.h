@@ -11,4 +11,7 @@ namespace starctl {
 Measurements measurements_of(const Inventory& inventory, const LoadEvidence& load);
 std::vector<FlowRow> flow_rows(const Inventory& inventory, const ClusterFacts& facts);
 
+// For each pair, those of its flows that answered and take disjoint paths.
+std::vector<FlowRow> path_table(const std::vector<FlowRow>& flows);
+
 }  // namespace starctl

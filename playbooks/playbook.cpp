@@ -30,6 +30,8 @@ std::string_view storage_playbook();
 std::string_view soak_playbook();
 std::string_view job_playbook();
 std::string_view slow_playbook();
+std::string_view trial_playbook();
+std::string_view paths_playbook();
 }  // namespace embedded
 
 namespace {
@@ -50,7 +52,9 @@ const std::map<std::string, std::string_view>& built_in_playbooks() {
                                                               {"storage", embedded::storage_playbook()},
                                                               {"soak", embedded::soak_playbook()},
                                                               {"job", embedded::job_playbook()},
-                                                              {"slow", embedded::slow_playbook()}};
+                                                              {"slow", embedded::slow_playbook()},
+                                                              {"trial", embedded::trial_playbook()},
+                                                              {"paths", embedded::paths_playbook()}};
   return all;
 }
 

@@ -45,6 +45,7 @@ void each_setting(auto& stage, const auto& setting) {
   setting("to", {ping}, stage.ping.to);
   setting("flows", {ping}, stage.ping.flows, Range{1, 1000});
   setting("count", {ping}, stage.ping.count, Range{0, 500'000});
+  setting("table", {ping}, stage.ping.table);
   setting("patterns", {rdma}, load.patterns);
   setting("operations", {rdma}, load.operations);
   setting("measures", {rdma}, load.measures);
@@ -173,7 +174,8 @@ void check_settings(const YamlSection& entry, const Stage& stage) {
   if (stage.kind == StageKind::rdma &&
       std::any_of(load.sizes.begin(), load.sizes.end(), [](Bytes size) { return size > kLargestTransfer; }))
     entry.complain("sizes", "sizes: one message holds at most " + to_string(kLargestTransfer));
-  if (load.carrier == Carrier::nccl) entry.complain("carrier", "carrier: it is auto, verbs or tcp; NCCL is an engine");
+  if (load.carrier == Carrier::nccl)
+    entry.complain("carrier", "carrier: it is auto, verbs, tcp or steered; NCCL is an engine");
   if (const RE2 pattern(load.step_pattern, RE2::Quiet); !pattern.ok() || pattern.NumberOfCapturingGroups() < 1)
     entry.complain("step_pattern",
                    "step_pattern: " + (pattern.ok() ? "it needs a group, for the time" : pattern.error()));

@@ -84,6 +84,25 @@ class AgentProber : public Prober {
     return fleet_.wait(concat("tracing ", counted(flows.size(), "flow")));
   }
 
+  bool have_moved(const std::vector<FlowId>& flows) override {
+    std::map<DeviceId, TraceRequest> requests;
+    for (const FlowId id : flows) {
+      const auto& [flow, spec] = flows_[index_of(id)];
+      requests.try_emplace(inventory_[flow.from].device, TraceRequest{token_}).first->second.flows.push_back(spec);
+    }
+    const auto moved = std::make_shared<bool>();
+    for (auto& [host, request] : requests) {
+      fleet_.ask(host, std::move(request), kLongestTrace, [this, moved](const Message& reply) {
+        const auto* traced = std::get_if<Traced>(&reply);
+        if (traced == nullptr || !facts_.sweep.flows.contains(traced->flow)) return;
+        const auto& known = facts_.sweep.flows.at(traced->flow).trace.hops;
+        for (std::size_t i = 0; i < std::min(known.size(), traced->hops.size()); ++i)
+          *moved = *moved || (known[i] && traced->hops[i] && known[i] != traced->hops[i]);
+      });
+    }
+    return !fleet_.wait("tracing again") || *moved;
+  }
+
   bool send(std::uint32_t round, const std::map<FlowId, PacketCount>& packets,
             std::uint32_t packets_per_second) override {
     std::map<DeviceId, SendRequest> requests;

@@ -1,10 +1,12 @@
 #include "probes/ping.h"
 
 #include <map>
+#include <set>
 
 #include "core/escape.h"
 #include "core/text.h"
 #include "inventory/topology.h"
+#include "probes/load/pairings.h"
 
 namespace starctl {
 namespace {
@@ -28,6 +30,22 @@ Result<std::vector<PortId>> ports_named_by(const Inventory& inventory, const Sco
   return ports;
 }
 
+std::vector<std::pair<PortId, PortId>> pairs_on_rails(const Cluster& cluster) {
+  std::vector<PortId> ports;
+  for (const DeviceId host : cluster.hosts) {
+    for (const PortId port : cluster.inventory.ports_of(host)) {
+      if (cluster.scope.has(cable_of(port))) ports.push_back(port);
+    }
+  }
+  std::vector<std::pair<PortId, PortId>> pairs;
+  for (const auto& rail : rails_among(cluster.inventory, ports)) {
+    for (std::size_t to = 0; to < rail.size(); ++to) {
+      for (std::size_t from = 0; from < to; ++from) pairs.emplace_back(rail[from], rail[to]);
+    }
+  }
+  return pairs;
+}
+
 }  // namespace
 
 Result<std::pair<PortId, PortId>> find_ping_ends(const Inventory& inventory, const Scope& scope,
@@ -49,16 +67,27 @@ Result<std::pair<PortId, PortId>> find_ping_ends(const Inventory& inventory, con
 }
 
 bool ping(const Cluster& cluster, const PingSettings& settings, std::uint32_t packets_per_second, Prober& prober) {
-  const auto ends = find_ping_ends(cluster.inventory, cluster.scope, settings);
-  const auto [from, to] = *ends;
+  const Inventory& inventory = cluster.inventory;
+  const auto pairs = settings.is_of_all_pairs() ? pairs_on_rails(cluster)
+                                                : std::vector{*find_ping_ends(inventory, cluster.scope, settings)};
+  std::set<PortId> ports;
+  for (const auto& [from, to] : pairs) ports.insert({from, to});
   const SweepEvidence& sweep = cluster.facts.sweep;
-  if (!prober.listen({from, to})) return false;
+  if (!prober.listen({ports.begin(), ports.end()})) return false;
   const auto listens = [&](PortId port) { return sweep.ports.contains(port) && sweep.ports.at(port).empty(); };
-  if (!listens(from) || !listens(to)) return true;
-  const int hops =
-      Topology(cluster.inventory, cluster.inventory[cable_of(from)].plane).switches_between(from, to).value_or(0);
-  std::vector<Prober::Flow> flows(settings.flows, {from, to, hops});
-  if (settings.count > 0) flows.resize(2 * flows.size(), {to, from, hops});
+
+  std::map<PlaneId, Topology> topologies;
+  std::vector<Prober::Flow> flows;
+  for (const auto& [from, to] : pairs) {
+    if (!listens(from) || !listens(to)) continue;
+    const PlaneId plane = inventory[cable_of(from)].plane;
+    const int hops =
+        topologies.try_emplace(plane, inventory, plane).first->second.switches_between(from, to).value_or(0);
+    // Under one leaf there is only one path.
+    const std::size_t count = settings.table && hops == 1 ? 1 : settings.flows;
+    flows.insert(flows.end(), count, {from, to, hops});
+    if (settings.count > 0 || settings.table) flows.insert(flows.end(), count, {to, from, hops});
+  }
   if (!prober.trace(flows)) return false;
   std::map<FlowId, PacketCount> packets;
   for (const auto& [id, flow] : sweep.flows) {

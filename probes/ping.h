@@ -7,6 +7,8 @@
 
 namespace starctl {
 
+constexpr std::size_t kMostHostsOfAPathTable = 128;
+
 // The two ports that the settings name. A host without a port stands for its first that the other end shares a rail
 // with.
 Result<std::pair<PortId, PortId>> find_ping_ends(const Inventory& inventory, const Scope& scope,

@@ -21,6 +21,8 @@ class Prober {
   virtual ~Prober() = default;
   virtual bool listen(const std::vector<PortId>& ports) = 0;
   virtual bool trace(const std::vector<Flow>& flows) = 0;
+  // Traces these again, and records nothing. True where a switch that answers both times differs, or if interrupted.
+  virtual bool have_moved(const std::vector<FlowId>& flows) = 0;
   // So many packets of each size on each flow.
   virtual bool send(std::uint32_t round, const std::map<FlowId, PacketCount>& packets,
                     std::uint32_t packets_per_second) = 0;

@@ -34,9 +34,11 @@ class Sweep {
     return (!counts || prober_.read_counters(Look::sweep_start)) && send_rounds() && (!counts || cover_by_counters());
   }
 
-  bool trace_only() {
-    return prober_.listen(ground_.host_ports()) &&
-           find_flows(demands_after(ground_, assess_fabric(ground_, facts_, settings_)), {});
+  bool trace_only(std::size_t flows) {
+    if (!prober_.listen(ground_.host_ports())) return false;
+    auto demands = demands_after(ground_, assess_fabric(ground_, facts_, settings_));
+    for (Demand& demand : demands) demand.flows = flows;
+    return find_flows(demands, {});
   }
 
  private:
@@ -173,9 +175,10 @@ bool sweep(const SweepGround& ground, const ClusterFacts& facts, const SweepSett
   return Sweep(ground, facts, settings, prober, seed).run();
 }
 
-bool trace_cables(const SweepGround& ground, const ClusterFacts& facts, Prober& prober, std::uint32_t seed) {
+bool trace_cables(const SweepGround& ground, const ClusterFacts& facts, Prober& prober, std::uint32_t seed,
+                  std::size_t flows) {
   const SweepSettings settings;
-  return Sweep(ground, facts, settings, prober, seed).trace_only();
+  return Sweep(ground, facts, settings, prober, seed).trace_only(flows);
 }
 
 }  // namespace starctl

@@ -11,7 +11,8 @@ namespace starctl {
 bool sweep(const SweepGround& ground, const ClusterFacts& facts, const SweepSettings& settings, Prober& prober,
            std::uint32_t seed);
 
-// Only finds flows that cross every cable.
-bool trace_cables(const SweepGround& ground, const ClusterFacts& facts, Prober& prober, std::uint32_t seed);
+// Only finds flows that cross every cable, so many each way if it can.
+bool trace_cables(const SweepGround& ground, const ClusterFacts& facts, Prober& prober, std::uint32_t seed,
+                  std::size_t flows = 2);
 
 }  // namespace starctl

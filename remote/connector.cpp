@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "remote/bootstrap.h"
 #include "remote/process_stream.h"
+#include "remote/slurm_step.h"
 #include "remote/ssh/command_stream.h"
 #include "remote/system_ssh.h"
 
@@ -51,7 +52,17 @@ Result<Connection> Connector::for_command(const Target& target, const std::strin
                     contains(settings.proxy_command, "ssh ")};
 }
 
+Connection Connector::through_step(const Target& target, const std::string& command, const AgentImage& image) {
+  return {[this, host = target.name, command, &image](ssh::Dialer& dialer, Stream::Listener& listener) {
+    auto step = step_.lock();
+    if (!step || step->has_ended())
+      step_ = step = std::make_shared<SlurmStep>(dialer.loop(), image, options_.agent_folder);
+    return step->open(host, command, listener);
+  }};
+}
+
 Result<Connection> Connector::for_agent(const Target& target, const std::vector<AgentImage>& images) {
+  if (is_in_step(target)) return through_step(target, "", images.front());
   if (!target.is_this_machine || !options_.agent_files.empty() || !options_.agent_folder.empty())
     return for_command(target, bootstrap_command(options_.agent_folder));
   if (!local_agent_) {

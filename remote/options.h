@@ -10,8 +10,8 @@
 
 namespace starctl {
 
-enum class Via : std::uint8_t { builtin, ssh };
-constexpr auto enum_names(Via /*tag*/) { return names("builtin", "ssh"); }
+enum class Via : std::uint8_t { builtin, ssh, slurm };
+constexpr auto enum_names(Via /*tag*/) { return names("builtin", "ssh", "slurm"); }
 
 // A machine to reach. `name` is what SSH is asked for; the other two override the SSH configuration.
 struct Target {

@@ -11,6 +11,7 @@
 #include "remote/agent_job.h"
 #include "remote/command_job.h"
 #include "remote/connector.h"
+#include "remote/shell_job.h"
 
 namespace starctl {
 namespace {
@@ -61,7 +62,8 @@ class Pool::State {
   explicit State(PoolOptions given) : options(std::move(given)), connector(options), limit_(options.fanout) {
     raise_open_file_limit();
     const auto resolver = ssh::make_name_resolver();
-    for (unsigned i = std::clamp(std::thread::hardware_concurrency(), 1U, kMostLoops); i > 0; --i)
+    for (unsigned i = std::clamp(std::thread::hardware_concurrency(), 1U, options.via == Via::slurm ? 1U : kMostLoops);
+         i > 0; --i)
       workers_.emplace_back(resolver);
   }
 
@@ -78,11 +80,12 @@ class Pool::State {
   }
 
   void run(const Target& target, const Command& command, const std::function<void(CommandResult)>& done) {
-    const auto connection = connect(connector.for_command(target, command.line));
     const auto finish = [this, done](CommandResult result) {
       done(std::move(result));
       end_work(true);
     };
+    if (command.line == "sh" && run_in_kept_shell(target.name, command, finish)) return;
+    const auto connection = connect(for_command(target, command.line));
     if (!connection) {
       finish({.failure = connection.error()});
       return;
@@ -95,6 +98,22 @@ class Pool::State {
             deliver([finish, result = std::move(result)]() mutable { finish(std::move(result)); });
             worker.retire(id);
           });
+    });
+  }
+
+  void keep_shell(const Target& target) {
+    const auto connection = shells_.contains(target.name) ? Error{} : connector.for_command(target, "sh");
+    if (!connection) return;
+    const JobId id = new_id();
+    shells_[target.name] = {id};
+    on_worker(id, [=, this, name = target.name](Worker& worker) {
+      ShellJob::Events events{[=, this] { deliver([=, this] { shells_.at(name).is_idle = true; }); },
+                              [=, this, &worker] {
+                                deliver([=, this] { shells_.erase(name); });
+                                worker.retire(id);
+                              }};
+      worker.jobs[id] =
+          std::make_unique<ShellJob>(worker.loop, worker.opener_for(*connection), options.timeout, std::move(events));
     });
   }
 
@@ -201,6 +220,35 @@ class Pool::State {
   std::map<RequestId, AgentRequest> requests;
 
  private:
+  struct KeptShell {
+    JobId id = 0;
+    bool is_idle = false;
+  };
+
+  bool run_in_kept_shell(const std::string& name, const Command& command,
+                         const std::function<void(CommandResult)>& finish) {
+    if (!shells_.contains(name) || !std::exchange(shells_.at(name).is_idle, false)) return false;
+    const JobId id = shells_.at(name).id;
+    const auto answered = [=, this](CommandResult result) {
+      deliver([=, this, result = std::move(result)]() mutable {
+        if (shells_.contains(name) && shells_.at(name).id == id) shells_.at(name).is_idle = true;
+        finish(std::move(result));
+      });
+    };
+    on_worker(id, [=](Worker& worker) {
+      auto* shell = worker.jobs.contains(id) ? dynamic_cast<ShellJob*>(worker.jobs.at(id).get()) : nullptr;
+      if (shell != nullptr && !shell->has_ended()) return shell->run(command, answered);
+      answered({.failure = Error{"its connection was lost", "", ErrorKind::connection_lost}});
+    });
+    return true;
+  }
+
+  Result<Connection> for_command(const Target& target, const std::string& line) {
+    if (!connector.is_in_step(target)) return connector.for_command(target, line);
+    if (const auto loaded = load_images(); !loaded) return loaded.error();
+    return connector.through_step(target, line.empty() ? ":" : line, images_.front());
+  }
+
   Result<Connection> connect(Result<Connection> connection) {
     if (connection && connection->logs_in_to_bastion) limit_ = std::min(limit_, kMostLoginsToBastion);
     return connection;
@@ -255,6 +303,7 @@ class Pool::State {
 
   std::atomic<bool> stopping_{false};
   std::vector<AgentImage> images_;
+  std::map<std::string, KeptShell> shells_;
   std::size_t limit_;
   std::size_t running_ = 0;
   std::size_t unfinished_ = 0;
@@ -282,6 +331,8 @@ void Pool::run(const Target& target, Command command, std::function<void(Command
     state_->run(target, command, done);
   });
 }
+
+void Pool::keep_shell(const Target& target) { state_->keep_shell(target); }
 
 AgentId Pool::start_agent(const Target& target, std::function<void(const Outcome&)> started,
                           std::function<void(const Error&)> lost) {

@@ -46,6 +46,9 @@ class Pool {
 
   void run(const Target& target, Command command, std::function<void(CommandResult)> done);
 
+  // Logs in now, in the background, so that scripts for `sh` need not wait for a login. Asking again renews a lost one.
+  void keep_shell(const Target& target);
+
   // `lost` is called if the connection ends after `started` reported success.
   AgentId start_agent(const Target& target, std::function<void(const Outcome&)> started,
                       std::function<void(const Error&)> lost);

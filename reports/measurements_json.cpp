@@ -109,6 +109,15 @@ Json storage_json(const StorageRecord& record) {
   return json;
 }
 
+Json detour_json(const Detour& detour) {
+  return {{"from", detour.from},
+          {"to", detour.to},
+          {"left", detour.left},
+          {"taken", detour.taken},
+          {"stalled_us", detour.stalled.count()},
+          {"at_us", detour.at.count()}};
+}
+
 Json soak_json(const SoakRow& row) {
   const SoakLap& total = row.total;
   Json json{{"host", row.host},
@@ -135,6 +144,7 @@ void append_measurements(const Measurements& measurements, std::string& text) {
   append("delays", measurements.delays, delay_json);
   append("storage", measurements.storage, storage_json);
   append("soak", measurements.soak, soak_json);
+  append("detours", measurements.detours, detour_json);
 }
 
 }  // namespace starctl

@@ -69,9 +69,12 @@ std::string verdict_text(const RunResult& run, const Verdict& verdict, const Tex
     text += fmt::format("\n... and {}; -v shows all.\n", counted(verdict.culprits.size() - shown, "more culprit"));
 
   std::vector<std::string> steps;
-  for (const Action& action : verdict.actions)
-    steps.push_back(
-        concat(action.target, ": ", action.advice, action.kind == ActionKind::cancel ? " Run: " + action.command : ""));
+  std::string then;
+  for (const Action& action : verdict.actions) {
+    const bool is_its_own = action.kind == ActionKind::cancel || action.kind == ActionKind::isolate;
+    steps.push_back(concat(action.target, ": ", action.advice, is_its_own ? " Run: " + action.command : ""));
+    if (!is_its_own && then.empty()) then = action.command;
+  }
   std::vector<std::string> beside;
   beside.reserve(verdict.beside.size());
   for (const Culprit& other : verdict.beside) beside.push_back(other.evidence.front());
@@ -87,8 +90,7 @@ std::string verdict_text(const RunResult& run, const Verdict& verdict, const Tex
   text += section("Also at fault, but not the cause", beside, style) + section("Ruled out", verdict.ruled_out, style) +
           section("Not settled", verdict.unmeasured, style) + exclusions_of(run, style) +
           section("Also seen", asides, style) + section("Next", steps, style);
-  if (!steps.empty() && !verdict.actions.front().command.empty() && verdict.actions.front().kind != ActionKind::cancel)
-    text += fmt::format("  Then: {}\n", printable(verdict.actions.front().command));
+  if (!then.empty()) text += fmt::format("  Then: {}\n", printable(then));
   if (style.verbose) text += "\n" + problem_list(run.findings, style);
   return text + "\n";
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Validates a lab, breaks two hosts and then a cable without telling starctl which, and compares what it finds.
-# It ends with two failed jobs, whose logs are invented.
+# It isolates and restores that cable, and ends with two failed jobs, whose logs are invented.
 set -euo pipefail
 source scripts/lab.sh
 
@@ -37,7 +37,18 @@ echo "really broken:  $broken"
 echo "starctl named:  $named"
 [[ $broken == "$named: "* ]] || { echo "They differ."; exit 1; }
 echo "They match."
+
+change() { lab exec -- build/starctl "$@" "${LAB_FILES[@]}" --state-dir "$SCRATCH/state" 2>/dev/null; }
+
+step "starctl isolate --from RUN --apply"
+change isolate --from "$SCRATCH/diagnose" --apply
+
+step "starctl diagnose: the loss is gone"
+change diagnose
+
+step "Mending the cable; then starctl restore --apply"
 lab mend
+change restore "${named%% *}" --apply
 
 # A job's log, cut to what matters: four ranks, of which three report only that gpu03 stopped answering.
 job_log() {

@@ -4,18 +4,19 @@
 BUILD_PACKAGES=(g++ cmake ninja-build ccache pkgconf libssh-dev libssl-dev libhwloc-dev libcli11-dev libfmt-dev
   libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev libpugixml-dev libzstd-dev libcurl4-openssl-dev libre2-dev
   libcpp-httplib-dev libgraphviz-dev libzip-dev libibnetdisc-dev libibmad-dev libibumad-dev libibverbs-dev
-  zlib1g-dev libxxhash-dev libgtest-dev libgmock-dev)
+  zlib1g-dev libsqlite3-dev libxxhash-dev libgtest-dev libgmock-dev)
 LAB_PACKAGES=(iproute2 nftables openssh-client openssh-server lldpd frr uidmap openssl)
 FABRIC_LAB_PACKAGES=(redis-server jq ibsim-utils libumad2sim0 opensm infiniband-diags)
 GUEST_PACKAGES=(qemu-system-x86 busybox-static kmod ibverbs-providers ibverbs-utils)
-TEST_PACKAGES=(slurmctld slurmd slurm-client sudo procps zstd zip netcat-openbsd "${GUEST_PACKAGES[@]}" "${FABRIC_LAB_PACKAGES[@]}")
+TEST_PACKAGES=(slurmctld slurmd slurm-client munge prometheus curl sudo procps zstd zip netcat-openbsd
+  "${GUEST_PACKAGES[@]}" "${FABRIC_LAB_PACKAGES[@]}")
 LINT_PACKAGES=(clang-format clang-tidy shellcheck git jq libopenmpi-dev)
 BENCH_PACKAGES=(pdsh clustershell time "${FABRIC_LAB_PACKAGES[@]}")
-declare -A PACKAGES_OF_BENCH=([rdma]="perftest valgrind ${GUEST_PACKAGES[*]}" [collective]="openmpi-bin libopenmpi-dev")
+declare -A PACKAGES_OF_BENCH=([heal]="curl procps" [rdma]="perftest valgrind ${GUEST_PACKAGES[*]}" [collective]="openmpi-bin libopenmpi-dev")
 
 # The lab starts these daemons in its own namespaces. Debian would start them on this machine.
 declare -A SERVICE_OF=([openssh-server]=ssh [lldpd]=lldpd [frr]=frr [redis-server]=redis-server [opensm]=opensm
-  [slurmctld]=slurmctld [slurmd]=slurmd)
+  [slurmctld]=slurmctld [slurmd]=slurmd [munge]=munge [prometheus]=prometheus)
 
 install_packages() {
   local package missing=() services=() root=()
@@ -56,4 +57,11 @@ fetch_nccl_header() {
   if [[ -e /usr/local/cuda/include/cuda_runtime.h ]] && command -v micromamba >/dev/null &&
     micromamba create -q -y -p "$PWD/build/nccl" -c conda-forge --no-deps nccl >&2; then return; fi
   echo "Skipped: holding the declarations of NCCL and CUDA to their headers, which needs micromamba and CUDA's toolkit." >&2
+}
+
+fetch_kubernetes() {
+  [[ -x build/kubernetes/bin/kube-apiserver ]] && return
+  if command -v micromamba >/dev/null &&
+    micromamba create -q -y -p "$PWD/build/kubernetes" -c conda-forge kubernetes-server etcd >&2; then return; fi
+  echo "Skipped: the tests of Kubernetes, which need micromamba for conda-forge's kube-apiserver and etcd." >&2
 }

@@ -27,7 +27,7 @@ endforeach()
 # These compare speeds, and so have the machine to themselves.
 gtest_discover_tests(end_to_end_tests TEST_PREFIX end_to_end. TEST_FILTER Loaded* DISCOVERY_MODE PRE_TEST
                      DISCOVERY_TIMEOUT 60 PROPERTIES RUN_SERIAL TRUE TIMEOUT 900)
-add_dependencies(end_to_end_tests starctl starlab stand_in_gpus)
+add_dependencies(end_to_end_tests starctl starlab stand_in_gpus die_at_sync)
 
 find_path(NCCL_HEADERS nccl.h HINTS ${PROJECT_SOURCE_DIR}/build/nccl/include)
 find_path(CUDA_HEADERS cuda_runtime.h HINTS /usr/local/cuda/include)

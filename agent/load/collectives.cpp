@@ -59,6 +59,7 @@ void measure(const CollectiveRequest& request, Party& party, RankReport& report)
     timing.spec.bytes = host.plans()[i].count * sizeof(float) * host.rails();
   }
   party.meet();
+  report.detours = host.detours();
 }
 
 }  // namespace

@@ -57,6 +57,15 @@ void HostRank::on_every_rail(const std::function<void(std::size_t, RailRank&)>& 
   in_threads([&](std::size_t rail) { work(rail, *rails_[rail]); });
 }
 
+std::vector<Detour> HostRank::detours() {
+  std::vector<Detour> all;
+  for (const auto& rail : rails_) {
+    const auto own = rail->wires().detours();
+    all.insert(all.end(), own.begin(), own.end());
+  }
+  return all;
+}
+
 void HostRank::in_threads(const std::function<void(std::size_t)>& work) {
   std::vector<std::optional<Trouble>> troubles(rails());
   {

@@ -21,6 +21,7 @@ class HostRank {
   // One rail's share of each spec.
   const std::vector<CollectivePlan>& plans() const { return plans_; }
   void on_every_rail(const std::function<void(std::size_t, RailRank&)>& work);
+  std::vector<Detour> detours();
 
  private:
   void in_threads(const std::function<void(std::size_t)>& work);

@@ -12,6 +12,15 @@ namespace {
 constexpr std::size_t kLargestRead = 256 << 10;
 constexpr std::size_t kBlocks = 3;  // input, output and scratch
 
+std::unique_ptr<Wires> wires_for(const RankSetup& setup, std::size_t rail, const std::set<Rank>& peers,
+                                 std::span<char> memory, const Party& party) {
+  const auto& rails = setup.rails;
+  if (setup.carrier == Carrier::verbs) return make_verbs_wires(rails.at(rail), peers, memory, party);
+  if (setup.carrier == Carrier::steered)
+    return make_steered_wires({rails.at(rail), rails[(rail + 1) % rails.size()]}, peers, party);
+  return make_tcp_wires(rails.at(rail), party);
+}
+
 }  // namespace
 
 #if defined(__x86_64__)
@@ -34,8 +43,7 @@ RailRank::RailRank(const RankSetup& setup, std::size_t rail, const std::set<Rank
       memory_((vote_floats_ + kBlocks * most_floats) * sizeof(float)),
       votes_(reinterpret_cast<float*>(memory_.bytes().data())),
       data_(votes_ + vote_floats_),
-      wires_(setup.carrier == Carrier::verbs ? make_verbs_wires(setup.rails.at(rail), peers, memory_.bytes(), party)
-                                             : make_tcp_wires(setup.rails.at(rail), party)),
+      wires_(wires_for(setup, rail, peers, memory_.bytes(), party)),
       waits_(party.seat.size) {}
 
 CollectivePlan RailRank::vote_plan(const Seat& seat, std::size_t count) {

@@ -45,7 +45,7 @@ void pause_until(Clock::time_point end, const std::function<bool()>& is_over) {
 }
 
 // Filling and verifying the buffers stands for part of the compute, and a pause for the rest.
-void train(const SoakRequest& request, Party& party, LapTimer& timer) {
+std::vector<Detour> train(const SoakRequest& request, Party& party, LapTimer& timer) {
   HostRank host(request.setup, request.iteration, {}, party);
   const auto end = Clock::now() + request.duration;
   for (auto started = Clock::now(); host.first_rail().vote({started < end ? 0.0F : 1.0F}).front() == 0;) {
@@ -68,6 +68,7 @@ void train(const SoakRequest& request, Party& party, LapTimer& timer) {
     if (timer.elapsed() >= request.lap) timer.report(party);
   }
   party.meet();
+  return host.detours();
 }
 
 void report_command(const char* name, const std::vector<std::string>& command, const CommandLimits& limits,
@@ -98,7 +99,7 @@ void soak(const SoakRequest& request, Party& party) {
     });
     LapTimer timer;
     report.trouble = party.attempt([&] {
-      if (!request.setup.rails.empty()) train(request, party, timer);
+      if (!request.setup.rails.empty()) report.detours = train(request, party, timer);
       pause_until(end, [&] { return party.is_over(); });
     });
     timer.report(party);

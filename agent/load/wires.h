@@ -28,11 +28,15 @@ class Wires {
   // Returns once there may be progress with either peer, and throws after too long without any.
   virtual void wait(std::optional<Rank> writing, std::optional<Rank> reading) = 0;
 
+  virtual std::vector<Detour> detours() { return {}; }
+
   // While set, what is read is not copied: one processor is slower than the link that is being timed.
   bool discards = false;
 };
 
 std::unique_ptr<Wires> make_tcp_wires(const RailUse& rail, const Party& party);
+// UDP on traced paths. The first leg is the rail, and a second serves where that fails.
+std::unique_ptr<Wires> make_steered_wires(std::vector<RailUse> legs, const std::set<Rank>& peers, const Party& party);
 // Everything that is written lies in `memory`.
 std::unique_ptr<Wires> make_verbs_wires(const RailUse& rail, const std::set<Rank>& peers, std::span<char> memory,
                                         const Party& party);

@@ -88,7 +88,10 @@ UdpPort DatagramPort::open(const FlowSpec& flow) {
   const RailAddress& peer = flow.queue.value();
   Owned<ibv_ah> handle = route_to(peer, flow.source_port - kFirstRoceSourcePort);
   if (!handle) throw Troubled(TroubleKind::path, adapter_.rail().name + " finds no way to its peer's GID");
-  Sender& sender = adapter_.is_software() ? add_sender(1) : senders_.front();
+  // A flow that is traced again keeps its queue pair, and so its path.
+  Sender* own = flows_.contains(flow.id) ? flows_.at(flow.id).sender : nullptr;
+  if (own == nullptr) own = adapter_.is_software() ? &add_sender(1) : &senders_.front();
+  Sender& sender = *own;
   flows_[flow.id] = {std::move(handle), peer.queue_pairs.at(0), &sender};
   if (!adapter_.is_ethernet() || adapter_.gids_for(peer).first.kind != GidKind::ipv4) return 0;
   if (adapter_.is_software()) return software_source_port(sender.pair->qp_num);

@@ -14,6 +14,7 @@ struct RankHistory {
   std::size_t collectives = 0;
   std::uint64_t wrong = 0;
   bool has_open_gap = false;
+  std::vector<Detour> detours{};
 };
 
 std::map<DeviceId, std::map<PlaneId, RankHistory>> rank_histories(const Cluster& cluster) {
@@ -30,6 +31,7 @@ std::map<DeviceId, std::map<PlaneId, RankHistory>> rank_histories(const Cluster&
                                        (trouble->kind == TroubleKind::path && first_trouble_of(run) == nullptr));
       if (trouble && !is_echo && history.trouble == nullptr) history.trouble = &*trouble;
       history.has_open_gap = !run.is_whole();
+      history.detours.insert(history.detours.end(), member.report->detours.begin(), member.report->detours.end());
       history.collectives += run.is_whole() ? member.report->timings.size() : 0;
       for (const CollectiveTiming& timing : member.report->timings) history.wrong += timing.wrong;
     }
@@ -54,6 +56,8 @@ void judge_collective_results(const Cluster& cluster, Findings& findings) {
       } else if (history.collectives == 0 || history.has_open_gap || cluster.facts[host].lost) {
         std::move(subject).error(why_unmeasured(
             cluster, host, "its collectives did not complete, for want of working hosts with the same rails"));
+      } else if (!history.detours.empty()) {
+        report_detours(std::move(subject), counted(history.collectives, "collective") + ", verified", history.detours);
       } else {
         std::move(subject).pass(counted(history.collectives, "collective") + ", verified");
       }

@@ -54,4 +54,13 @@ void report_trouble(Findings::Subject subject, const Trouble& trouble, const std
   std::move(subject).fail(expected, trouble.message, trouble.remedy);
 }
 
+void report_detours(Findings::Subject subject, const std::string& achieved, const std::vector<Detour>& detours) {
+  const Detour& first = detours.front();
+  std::move(subject).fail(
+      "no path loses packets",
+      concat(achieved, ", after ", counted(detours.size(), "detour"), ": packets to ", first.to, " were lost on ",
+             first.left, ", and went by ", first.taken, " after ", as_time(first.stalled)),
+      "Locate the loss with `starctl diagnose`.");
+}
+
 }  // namespace starctl::checks

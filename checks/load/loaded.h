@@ -22,4 +22,7 @@ Error why_unmeasured(const Cluster& cluster, DeviceId host, const std::string& o
 // A failure where the host or its network is at fault, and an error where the measurement could not be made.
 void report_trouble(Findings::Subject subject, const Trouble& trouble, const std::string& expected);
 
+// Right results do not excuse the paths that were left.
+void report_detours(Findings::Subject subject, const std::string& achieved, const std::vector<Detour>& detours);
+
 }  // namespace starctl::checks

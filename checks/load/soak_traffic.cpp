@@ -36,6 +36,9 @@ void judge_soaked(const Cluster& cluster, DeviceId host, const SoakFacts& soak, 
                       : findings.on(host).skip("it has nobody to send to");
   }
   const std::string observed = counted(total.iterations, "iteration") + ", verified";
+  for (const SoakSpell& spell : soak.spells) {
+    if (!spell.detours.empty()) return report_detours(findings.on(host), observed, spell.detours);
+  }
   if (drops.empty()) return findings.on(host).pass(observed);
   findings.on(host).warn("a steady connection",
                          concat(observed, "; the soak resumed after ", counted(drops.size(), "drop"),

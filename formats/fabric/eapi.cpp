@@ -123,8 +123,8 @@ std::vector<std::string> eapi_commands(Look look) {
   return commands;
 }
 
-std::string eapi_request(const std::string& command) {
-  return concat(R"({"jsonrpc":"2.0","method":"runCmds","params":{"version":1,"cmds":[")", command,
+std::string eapi_request(const std::vector<std::string>& commands) {
+  return concat(R"({"jsonrpc":"2.0","method":"runCmds","params":{"version":1,"cmds":[")", join(commands, R"(",")"),
                 R"("],"format":"json"},"id":"starctl"})");
 }
 

@@ -40,7 +40,7 @@ HttpsService::HttpsService(Settings settings)
     }
     const HttpsAnswer reply =
         settings_.answer(request.get_header_value("Host"),
-                         request.method == "POST" ? request.body : request.target.substr(settings_.root.size()));
+                         request.method == "GET" ? request.target.substr(settings_.root.size()) : request.body);
     response.status = reply.status;
     if (!reply.stalls) return response.set_content(reply.body, "application/json");
     response.set_chunked_content_provider("application/json", [this](std::size_t /*offset*/, httplib::DataSink& sink) {
@@ -49,7 +49,7 @@ HttpsService::HttpsService(Settings settings)
       return false;
     });
   };
-  server_->Get(settings_.root + ".*", serve).Post(settings_.root + ".*", serve);
+  server_->Get(settings_.root + ".*", serve).Post(settings_.root + ".*", serve).Patch(settings_.root + ".*", serve);
   if (settings_.port == 0) {
     settings_.port = server_->bind_to_any_port(settings_.address);
   } else if (!server_->bind_to_port(settings_.address, settings_.port)) {

@@ -29,7 +29,7 @@ class HttpsService {
     int port = 0;
     std::string user;
     std::string password;
-    // `path` follows the root, and holds the query. Of a POST it is the body.
+    // `path` follows the root, and holds the query. Of a POST or PATCH it is the body.
     std::function<HttpsAnswer(const std::string& host, const std::string& path)> answer;
     std::string root = "/redfish/v1/";
     std::string authorization{};  // in place of the user and password

@@ -19,6 +19,8 @@ namespace {
 constexpr int kMostFailedSpells = 3;
 constexpr int kMostSpells = 100;
 constexpr Millis kBetweenLogins{2000};
+constexpr std::uint64_t kStreamBytes = 4096;
+constexpr Millis kStreamPause{2};
 
 // A dense model sends activations down its pipeline and back, and then sums its gradients. One of experts also
 // dispatches and combines its tokens, forwards and backwards.
@@ -71,7 +73,11 @@ class SoakStage {
         settings_.sizes.empty() ? each_rail * group.members.front().rails.size() : settings_.sizes.front().count;
     SoakRequest request{rank_setup(cluster_, group, seat), iteration_of(settings_.model, bytes), Millis(50), left_,
                         std::clamp<Millis>(settings_.soak / 60, Millis(1000), Millis(60'000))};
-    if (nvidia_gpus_of(cluster_.facts[host]) > 0) {
+    if (settings_.model == Model::stream) {
+      request.iteration = {{Collective::send_receive, Algorithm::ring,
+                            settings_.sizes.empty() ? kStreamBytes * group.members.front().rails.size() : bytes}};
+      request.compute = kStreamPause;
+    } else if (nvidia_gpus_of(cluster_.facts[host]) > 0) {
       request.sampler = gpu_sampler_command();
       request.command = gpu_load_command(left_);
     }
@@ -116,7 +122,8 @@ class SoakStage {
           trouble->kind = TroubleKind::abandoned;
         fleet_.record(
             SoakRecord{.device = cluster_.inventory[member.host].name,
-                       .spell = SoakSpell{lasted, !member.rails.empty(), trouble, cluster_.facts[member.host].lost}});
+                       .spell = SoakSpell{lasted, !member.rails.empty(), trouble, cluster_.facts[member.host].lost,
+                                          member.report.value_or(RankReport{}).detours}});
         was_dropped = was_dropped || !member.report;
         if (trouble && trouble->kind <= TroubleKind::own) std::erase(hosts_, member.host);
       }

@@ -32,6 +32,21 @@ TEST(Journal, GivesTheNextRunWhatThisOneLeftAndOnlyToOneAtATime) {
   EXPECT_THAT(must(Journal::open(state, "hall/1")).unfinished(), IsEmpty());
 }
 
+TEST(Journal, OfVersionTwoOpensWhole) {
+  const Scratch scratch;
+  Database database = must(Database::open(scratch.write("state/journal/lab.db", "")));
+  must(database.transaction([&] { database.run_script(contents_of(SOURCE_FOLDER "/tests/fixtures/journal-2.sql")); }));
+  const Journal journal = must(Journal::open(scratch / "state", "lab"));
+  EXPECT_EQ(journal.unfinished().at(0).undo, "off");
+  const Isolation& isolation = journal.isolations().at(0);
+  EXPECT_EQ(isolation.target + " " + isolation.user + " " + isolation.levers.at(1).routes.at(1), "gpu02:rail1 ops b");
+  EXPECT_THAT(isolation.overrides, ElementsAre(Guard::jobs, Guard::symptom));
+  EXPECT_TRUE(isolation.levers.at(0).was_out);
+
+  must(database.transaction([&] { database.run_script("PRAGMA user_version = 3"); }));
+  EXPECT_THAT(error_of(Journal::peek(scratch / "state", "lab")), HasSubstr("needs a newer starctl"));
+}
+
 TEST(Journal, OfVersionOneOpensAndANewerOrUntrustedOneIsRefused) {
   const Scratch scratch;
   const std::string line =

@@ -119,6 +119,17 @@ TEST_F(Infiniband, TheScanFindsErrorsAPulledCableAndTheManager) {
   EXPECT_EQ(report.devices("subnet.manager", Status::pass), "gpu01");
 }
 
+TEST_F(Infiniband, APortIsDisabledInBandButNeverTheManagersOwn) {
+  const auto links_down = [&] { return perform("probe links").findings("link.state", Status::fail).size(); };
+  EXPECT_EQ(change("isolate", {"gpu01:mlx5_0"}), "refused own-path");
+  EXPECT_EQ(change("isolate", {"leaf2:3"}), "done");
+  EXPECT_EQ(links_down(), 1U);
+  EXPECT_EQ(change("isolate", {"leaf2:4", "--override", "uplinks"}), "refused connectivity");
+  // ibsim carries no probes.
+  EXPECT_EQ(change("restore", {"leaf2:3"}), "untested");
+  EXPECT_EQ(links_down(), 0U);
+}
+
 TEST_F(Infiniband, PrbsReachesSwitchesInBandAndKeepsItsOwnLinkUp) {
   inject({"bit-errors", "leaf2:2"});
   const Report report = perform("probe prbs", {"--apply", "--ber", "1e-9", "--hosts", "gpu0[1-2]"});

@@ -3,7 +3,7 @@
 #include "core/escape.h"
 #include "core/text.h"
 #include "tests/support/invented_job.h"
-#include "tests/support/lab_fixture.h"
+#include "tests/support/slurm_lab.h"
 
 // The invented job ran on gpu01 to gpu04 of the default lab, under leaf1 and leaf2.
 namespace starctl {
@@ -64,45 +64,10 @@ TEST_F(FabricUnderAJob, ASlowJobGetsACollectiveOnlyWhenAsked) {
   EXPECT_EQ(report.size("/collectives/0/hosts"), 4U);
 }
 
-// A real slurmctld and slurmd. Each task stands in for a rank: it answers for NCCL's RAS, and dumps when it is asked.
-class FabricUnderSlurm : public LabTest {
+// Each task stands in for a rank: it answers for NCCL's RAS, and dumps when it is asked.
+class FabricUnderSlurm : public SlurmLabTest {
  protected:
-  // The lab's logins can look only into processes with no more capabilities than their own.
-  static constexpr const char* kAsALogin = "setpriv --bounding-set -sys_admin,-sys_ptrace,-mknod";
-
-  void SetUp() override {
-    if (!std::filesystem::exists("/usr/sbin/slurmd") || !std::filesystem::exists("/dev/fuse"))
-      return lacks("slurmd and /dev/fuse");
-    LabTest::SetUp();
-    if (IsSkipped() || HasFatalFailure()) return;
-    const auto address_of = [&](const char* host) {
-      return std::string(trim(on(host, "ip -o -4 address show labmgmt0 | awk -F'[ /]+' '{print $4}'")));
-    };
-    const std::string first = address_of("gpu01");
-    const std::string settings =
-        concat("ClusterName=lab\nSlurmctldHost=gpu01(", first, ")\nNodeName=gpu01 NodeAddr=", first,
-               "\nNodeName=gpu02 NodeAddr=", address_of("gpu02"),
-               "\nSlurmUser=root\nAuthType=auth/none\nCredType=cred/none\nStateSaveLocation=/var/"
-               "slurm\nSlurmdSpoolDir=/var/slurm\nProctrackType=proctrack/linuxproc\n"
-               "TaskPlugin=task/none\nMpiDefault=none\nMailProg=/bin/true\nPartitionName=all Nodes=ALL Default=YES\n");
-    for (const char* host : {"gpu01", "gpu02"}) {
-      on(host, concat("mkdir -p /etc/slurm /var/slurm; printf %s ", shell_quote(settings),
-                      " >/etc/slurm/slurm.conf; echo CgroupPlugin=cgroup/v1 >/etc/slurm/cgroup.conf; "
-                      "[ $(hostname) != gpu01 ] || slurmctld; ",
-                      kAsALogin, " slurmd"));
-    }
-  }
-
-  // Returns once both tasks have started, or the job has ended.
-  Words submit(const std::string& script) const {
-    const std::string id(
-        trim(on("gpu01", concat("cd /tmp; sbatch --parsable -N2 --wrap ",
-                                shell_quote("srun -l sh -c " + shell_quote("echo began; " + script))))));
-    EXPECT_TRUE(becomes_true(Millis(60'000), [&] {
-      return trim(on("gpu01", concat("grep -sc began /tmp/slurm-", id, ".out || true"))) == "2";
-    }));
-    return {"--job", id, "--slurm-host", "gpu01"};
-  }
+  Words submit(const std::string& script) const { return {"--job", start_job(script), "--slurm-host", "gpu01"}; }
 };
 
 TEST_F(FabricUnderSlurm, AFailedJobsHostsAndLogComeFromSlurm) {

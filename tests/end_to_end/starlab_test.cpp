@@ -80,6 +80,7 @@ TEST_F(Demo, ShowsTheNamedCableBesideTheBrokenOne) {
   EXPECT_THAT(demo.out, AllOf(HasSubstr("PASS  lab"), HasSubstr("32 GT/s x8"), HasSubstr("28.39.1002"),
                               HasSubstr("Flows across it lost"), HasSubstr("They match."), HasSubstr("NETWORK  "),
                               HasSubstr("HOST  "), HasSubstr("APPLICATION  ")));
+  EXPECT_THAT(demo.out, AllOf(HasSubstr("the symptom is gone"), HasSubstr("HEALTHY"), HasSubstr("it passed its test")));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "tests/support/lab_fixture.h"
 
 #include <algorithm>
+#include <iostream>
 
 #include "core/escape.h"
 #include "core/text.h"
@@ -73,6 +74,26 @@ Words LabTest::generated(const Words& design) const {
 Report LabTest::exec(const std::string& hosts, const std::string& line, const Words& more,
                      const Words& environment) const {
   return Report(run(command("exec", more + Words{"--hosts", hosts, "--", line}, environment)));
+}
+
+std::string LabTest::change(const std::string& name, const Words& more) const {
+  const Report report = perform(name, more + Words{"--apply"});
+  std::cout << report.at("/changes/0/summary") << report.ran().err << '\n';
+  const std::string outcome = report.at("/changes/0/outcome");
+  return outcome == "refused" ? concat(outcome, ' ', report.at("/changes/0/refusals/0/guard")) : outcome;
+}
+
+std::string LabTest::isolated() const {
+  const Report list = perform("isolate list");
+  std::vector<std::string> all;
+  for (std::size_t i = 0; i < list.size("/isolations"); ++i)
+    all.push_back(
+        concat(list.at(concat("/isolations/", i, "/target")), ' ', list.at(concat("/isolations/", i, "/state"))));
+  return join(all, ",");
+}
+
+bool LabTest::is_shut(const std::string& node, const std::string& port) const {
+  return on(node, "ip -o link show up dev " + port).empty();
 }
 
 std::string LabTest::password() const { return on_controller("cat /run/starlab/password"); }

@@ -42,6 +42,11 @@ class LabTest : public testing::Test {
   Report exec(const std::string& hosts, const std::string& line, const Words& more = {},
               const Words& environment = {}) const;
 
+  // With --apply. Its outcome, and then the guard that refused, if any.
+  std::string change(const std::string& name, const Words& more) const;
+  std::string isolated() const;  // "TARGET STATE" of each, with commas
+  bool is_shut(const std::string& node, const std::string& port) const;
+
   std::string password() const;
   int agents_running() const;
 

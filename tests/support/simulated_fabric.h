@@ -46,6 +46,7 @@ class SimulatedFabric : private Prober {
  private:
   bool listen(const std::vector<PortId>& ports) override;
   bool trace(const std::vector<Flow>& flows) override;
+  bool have_moved(const std::vector<FlowId>& /*flows*/) override { return false; }  // its routes never do
   bool send(std::uint32_t round, const std::map<FlowId, PacketCount>& packets,
             std::uint32_t packets_per_second) override;
 

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/result.h"
+
+struct sqlite3;
+
+namespace starctl {
+
+// A thin face on SQLite. After a failure it does nothing more until `transaction` has reported it.
+class Database {
+ public:
+  using Value = std::variant<std::int64_t, std::string>;
+  using Row = std::vector<std::string>;
+
+  static Result<Database> open(const std::string& path);
+
+  void run_script(const std::string& statements);
+  std::vector<Row> run(const std::string& statement, const std::vector<Value>& values = {});
+  std::int64_t last_id() const;
+
+  // All of the work, on disk, or none of it.
+  Outcome transaction(const std::function<void()>& work);
+
+ private:
+  explicit Database(std::shared_ptr<sqlite3> handle) : handle_(std::move(handle)) {}
+  void fail();
+
+  std::shared_ptr<sqlite3> handle_;
+  std::string failure_;
+};
+
+}  // namespace starctl

@@ -1,0 +1,200 @@
+#include "change/isolations.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "core/escape.h"
+#include "core/text.h"
+
+namespace starctl {
+namespace {
+
+constexpr int kReadingsOfAMove = 10;  // SONiC applies a setting after its command has returned
+constexpr Millis kBetweenReadings{200};
+constexpr Millis kTimeToDrainASwitch{2000};
+
+enum class Phase : std::uint8_t { hosts, traffic, ports };
+
+std::vector<Lever> of_phase(std::vector<Lever> levers, Phase phase) {
+  std::erase_if(levers, [&](const Lever& lever) {
+    return lever.was_out || lever.drains_a_host() != (phase == Phase::hosts) ||
+           lever.shuts_a_port() != (phase == Phase::ports);
+  });
+  return levers;
+}
+
+const Lever* held_by_another(const std::vector<Isolation>& history, const Isolation& isolation, const Lever& lever) {
+  for (const Isolation& other : history) {
+    const auto same =
+        std::find_if(other.levers.begin(), other.levers.end(), [&](const Lever& each) { return each.is_same(lever); });
+    if (other.is_open() && other.id != isolation.id && same != other.levers.end() && !same->was_out) return &*same;
+  }
+  return nullptr;
+}
+
+Outcome all_stand_at(const std::vector<Lever>& levers, const std::vector<Result<LeverReading>>& readings,
+                     Position wanted) {
+  for (std::size_t i = 0; i < levers.size(); ++i) {
+    if (!readings[i]) return readings[i].error();
+    if (readings[i]->position != wanted)
+      return Error{concat(trim(concat(levers[i].runner, ' ', levers[i].subject)), " is still ",
+                          wanted == Position::out ? "in service" : "out of service")};
+  }
+  return Done{};
+}
+
+}  // namespace
+
+std::string drain_reason(const Isolation& isolation) {
+  return printable(concat(NodeState::kOwnMark,
+                          isolation.kind == PartKind::host ? "" : isolation.target + " is isolated: ", isolation.reason,
+                          isolation.run.empty() ? "" : concat(" (run ", isolation.run, ')')));
+}
+
+Outcome read_state_before(Levers& levers, const std::vector<Isolation>& history, Isolation& isolation) {
+  const auto readings = levers.read(isolation.levers);
+  for (std::size_t i = 0; i < readings.size(); ++i) {
+    if (!readings[i]) return readings[i].error();
+    Lever& lever = isolation.levers[i];
+    const bool is_out = readings[i]->position == Position::out;
+    const Lever* shared = is_out ? held_by_another(history, isolation, lever) : nullptr;
+    lever.was_out = lever.drains_a_host() ? readings[i]->is_anothers : is_out && shared == nullptr;
+    lever.routes = shared != nullptr ? shared->routes : readings[i]->routes;
+  }
+  return Done{};
+}
+
+std::vector<Lever> levers_to_release(const std::vector<Isolation>& history, const Isolation& isolation) {
+  std::vector<Lever> levers(isolation.levers.rbegin(), isolation.levers.rend());
+  std::erase_if(levers, [&](const Lever& lever) {
+    return lever.was_out || held_by_another(history, isolation, lever) != nullptr;
+  });
+  return levers;
+}
+
+Outcome Isolations::enter(Isolation& isolation, IsolationState state, const std::string& note) {
+  isolation.state = state;
+  isolation.note = note;
+  return journal_.store(isolation);
+}
+
+Outcome Isolations::move(const std::vector<Lever>& levers, Position to, const Isolation& isolation) {
+  if (levers.empty()) return Done{};
+  Outcome moved = levers_.move(levers, to, drain_reason(isolation));
+  for (int reading = 1; moved; ++reading) {
+    const auto readings = levers_.read(levers);
+    auto checked = all_stand_at(levers, readings, to);
+    const bool is_unread = std::any_of(readings.begin(), readings.end(), [](const auto& each) { return !each; });
+    if (checked || is_unread || reading == kReadingsOfAMove) return checked;
+    std::this_thread::sleep_for(kBetweenReadings);
+  }
+  return moved;
+}
+
+Outcome Isolations::take_out(Isolation& isolation) {
+  Outcome outcome = enter(isolation, IsolationState::isolating, "");
+  if (!outcome) return outcome;
+  for (const Phase phase : {Phase::hosts, Phase::traffic, Phase::ports}) {
+    auto levers = of_phase(isolation.levers, phase);
+    // A host that is out again after a failed test has been drained all along, perhaps by now for another's reason.
+    if (phase == Phase::hosts && isolation.failed_tests > 0) continue;
+    if (outcome) outcome = move(levers, Position::out, isolation);
+    if (outcome && phase == Phase::traffic && !levers.empty()) std::this_thread::sleep_for(kTimeToDrainASwitch);
+  }
+  if (outcome) return outcome;
+  const auto settled = settle(isolation);
+  // The command may have failed only to answer.
+  if (settled && isolation.state == IsolationState::out) return Done{};
+  return Error{concat(outcome.error().message, settled ? "; what had been done is undone"
+                                                       : "; its state is unknown, and the next run will settle it"),
+               outcome.error().remedy};
+}
+
+Outcome Isolations::keep(Isolation& isolation, const std::string& note) {
+  return enter(isolation, IsolationState::out, note);
+}
+
+Outcome Isolations::release_fabric(const Isolation& isolation) {
+  const auto levers = levers_to_release(journal_.isolations(), isolation);
+  const auto raised = move(of_phase(levers, Phase::ports), Position::in_service, isolation);
+  return raised ? move(of_phase(levers, Phase::traffic), Position::in_service, isolation) : raised;
+}
+
+Outcome Isolations::close(Isolation& isolation, IsolationState state, const std::string& note) {
+  const auto drains = of_phase(levers_to_release(journal_.isolations(), isolation), Phase::hosts);
+  const auto readings = levers_.read(drains);
+  std::vector<Isolation> heirs;
+  for (std::size_t i = 0; i < drains.size(); ++i) {
+    if (!readings[i]) return readings[i].error();
+    if (readings[i]->position == Position::out && !readings[i]->is_anothers)
+      heirs.push_back({PartKind::host,
+                       percent_encode(drains[i].subject),
+                       {drains[i]},
+                       isolation.reason,
+                       isolation.run,
+                       false,
+                       {},
+                       IsolationState::out,
+                       "it was drained for " + isolation.target});
+  }
+  isolation.state = state;
+  isolation.note = note;
+  return journal_.store(isolation, std::move(heirs));
+}
+
+Outcome Isolations::undo(Isolation& isolation, const std::string& note) {
+  Outcome outcome = enter(isolation, IsolationState::undoing, note);
+  if (outcome) outcome = release_fabric(isolation);
+  return outcome ? close(isolation, IsolationState::undone, note) : outcome;
+}
+
+Outcome Isolations::bring_back(Isolation& isolation) {
+  const auto entered = enter(isolation, IsolationState::restoring, "");
+  return entered ? release_fabric(isolation) : entered;
+}
+
+Result<std::vector<std::string>> Isolations::finish_restoring(Isolation& isolation, const std::string& note) {
+  const auto drains = of_phase(levers_to_release(journal_.isolations(), isolation), Phase::hosts);
+  const auto readings = levers_.read(drains);
+  std::vector<Lever> own;
+  std::vector<std::string> anothers;
+  for (std::size_t i = 0; i < drains.size(); ++i) {
+    if (!readings[i]) return readings[i].error();
+    if (readings[i]->is_anothers) anothers.push_back(drains[i].subject);
+    if (!readings[i]->is_anothers && readings[i]->position == Position::out) own.push_back(drains[i]);
+  }
+  Outcome outcome = move(own, Position::in_service, isolation);
+  if (outcome) outcome = enter(isolation, IsolationState::restored, note);
+  if (!outcome) return outcome.error();
+  return anothers;
+}
+
+Outcome Isolations::settle(Isolation& isolation) {
+  const std::string note = concat("it was interrupted while ", name_of(isolation.state));
+  auto levers = isolation.levers;
+  std::erase_if(levers, [](const Lever& lever) { return lever.was_out; });
+  const auto readings = levers_.read(levers);
+  for (const auto& reading : readings) {
+    if (!reading) return reading.error();
+  }
+  if (isolation.state != IsolationState::undoing && all_stand_at(levers, readings, Position::out))
+    return keep(isolation, note + ", and found out of service");
+  if (isolation.state != IsolationState::restoring)
+    return undo(isolation, isolation.state == IsolationState::undoing ? isolation.note : note);
+  const auto released = release_fabric(isolation);
+  return released ? close(isolation, IsolationState::restored, note + ", and is back untested") : released;
+}
+
+std::vector<std::string> Isolations::settle_all(std::int64_t but) {
+  std::vector<std::string> news;
+  for (Isolation isolation : std::vector(journal_.isolations())) {
+    if (!isolation.is_under_way() || isolation.id == but) continue;
+    const auto settled = settle(isolation);
+    news.push_back(settled
+                       ? concat(isolation.target, " is now ", name_of(isolation.state), ": ", isolation.note)
+                       : concat(isolation.target, " was left half changed, and stays so: ", settled.error().message));
+  }
+  return news;
+}
+
+}  // namespace starctl

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "change/database.h"
+#include "change/journal.h"
+
+// The journal's tables. Each of these runs within a transaction.
+namespace starctl {
+
+// 0 for a new file.
+int version_of(Database& database);
+void create_tables(Database& database);
+
+void insert_change(Database& database, const Change& change);
+void mark_undone(Database& database, const std::string& id);
+std::vector<Change> unfinished_changes(Database& database);
+
+// Gives a new one its id, and stamps it.
+void store_isolation(Database& database, Isolation& isolation);
+Result<std::vector<Isolation>> stored_isolations(Database& database, WallTime closed_since);
+
+// The unfinished changes in a journal of version 1, which was a file of JSON lines.
+Result<std::vector<Change>> read_journal_lines(const std::string& path, std::string_view text);
+
+}  // namespace starctl

@@ -1,0 +1,195 @@
+#include <filesystem>
+
+#include "change/executor.h"
+#include "cli/commands.h"
+#include "cli/progress_display.h"
+#include "cli/run_flags.h"
+#include "core/dates.h"
+#include "isolate/isolator.h"
+#include "playbooks/conclusion.h"
+#include "playbooks/judge.h"
+#include "playbooks/service/cluster_examiner.h"
+#include "reports/change_report.h"
+
+namespace starctl {
+namespace {
+
+constexpr Millis kPatienceForAnotherOperator = std::chrono::minutes(3);
+
+struct ServiceFlags {
+  RunFlags run;
+  std::vector<std::string> targets;
+  std::vector<std::string> overrides;
+  std::string reason;
+  bool all = false;
+
+  std::string state_folder() const { return run.state_folder.empty() ? shared_state_folder() : run.state_folder; }
+
+  void add_to(CommandLine& command, const std::string& verb) {
+    command.words("TARGET", targets, "DEVICE, or DEVICE:PORT for the cable there");
+    add_inventory_flag(command, run.inventory);
+    command.option("--from", "RUN", run.from, verb + " what this run's verdict names");
+    command.flag("--apply", run.apply, "Do it; without this it only shows the commands");
+    command.option("--override", "GUARD", overrides, "Go ahead though this guard refuses; it is recorded");
+    command.option("--state-dir", "DIR", run.state_folder, "Holds the journal (default /var/lib/starctl)");
+    command.option("--probe-port", "N", run.probe_port,
+                   "UDP port that hosts receive probes on (default: any free one)");
+  }
+};
+
+// Its stages' findings are the isolator's to weigh.
+class QuietStages : public ProgressDisplay {
+ public:
+  using ProgressDisplay::ProgressDisplay;
+  void stage_ended(const Stage& /*stage*/, const std::vector<Finding>& /*findings*/) override { clear(); }
+};
+
+Result<std::set<Guard>> overrides_in(const ServiceFlags& flags) {
+  std::set<Guard> guards;
+  for (const auto& list : flags.overrides) {
+    for (const auto name : split(list, ',')) {
+      const auto guard = parse_enum<Guard>(trim(name));
+      if (!guard)
+        return Error{concat("--override: there is no guard '", name, "'", did_you_mean(name, all_names<Guard>()))};
+      if (!can_be_overridden(*guard)) return Error{concat("--override: the guard '", name, "' cannot be overridden")};
+      guards.insert(*guard);
+    }
+  }
+  return guards;
+}
+
+// The guards go by the inventory as it is now, where one is given.
+Result<std::vector<IsolationRequest>> requests_of_run(const std::string& folder, std::optional<Inventory>& inventory) {
+  auto stored = read_run(folder);
+  if (!stored) return stored.error();
+  RunPlan& plan = stored->plan;
+  plan.manifest.command = "diagnose";
+  const auto result = plan.manifest.offline ? judge_offline(plan, stored->facts) : judge_run(plan, stored->facts);
+  if (!result) return result.error();
+  const bool has_own = !plan.inventory.devices().empty();
+  if (inventory && has_own && inventory->name != plan.inventory.name)
+    return Error{concat(folder, " is a run on ", plan.inventory.name, ", and the inventory is of ", inventory->name)};
+  if (!inventory && !has_own) return Error{folder + " holds no inventory", "Give one with -i FILE."};
+  if (!inventory) inventory = plan.inventory;
+  std::error_code ignored;
+  return requests_from(*result->verdict, inventory->operations.guards, std::filesystem::absolute(folder, ignored),
+                       parse_time(plan.manifest.started).value_or(WallTime()));
+}
+
+Result<std::vector<IsolationRequest>> requests_of(const ServiceFlags& flags, std::optional<Inventory>& inventory) {
+  if (flags.targets.empty() == flags.run.from.empty()) return Error{"give a TARGET or --from RUN, and not both"};
+  const auto overrides = overrides_in(flags);
+  if (!overrides) return overrides.error();
+  if (!flags.run.inventory.empty() || flags.run.from.empty()) {
+    auto loaded = required_inventory(flags.run.inventory);
+    if (!loaded) return loaded.error();
+    inventory = std::move(*loaded);
+  }
+  auto requests = flags.run.from.empty() ? std::vector<IsolationRequest>() : requests_of_run(flags.run.from, inventory);
+  if (!requests) return requests;
+  for (const auto& target : flags.targets) requests->push_back({target, "no reason was given"});
+  for (IsolationRequest& request : *requests) {
+    request.overrides = *overrides;
+    if (!flags.reason.empty()) request.reason = flags.reason;
+  }
+  return requests;
+}
+
+Result<std::vector<ChangeReport>> change(const ServiceFlags& flags, const std::vector<IsolationRequest>& requests,
+                                         Session& session, Examiner& examiner, Progress& progress, bool restores) {
+  const Inventory& inventory = session.plan.inventory;
+
+  Levers levers(session.fleet, inventory);
+  std::optional<Executor> executor;
+  auto history = Journal::peek(flags.state_folder(), inventory.name);
+  if (flags.run.apply) {
+    auto journal = Journal::open(flags.state_folder(), inventory.name, kPatienceForAnotherOperator);
+    if (!journal) return journal.error();
+    executor.emplace(session.fleet, inventory, std::move(*journal));
+    for (const auto& [target, why] : executor->undo_all()) progress.announce(why.message);
+  } else if (!history) {
+    return history.error();
+  }
+
+  Isolator isolator(inventory, levers, examiner, executor ? &executor->journal() : nullptr,
+                    history ? *history : std::vector<Isolation>());
+  for (const auto& news : isolator.settle(restores && requests.size() == 1 ? requests.front().target : ""))
+    progress.announce(news);
+  std::vector<ChangeReport> reports;
+  for (const IsolationRequest& request : requests) {
+    auto report = restores ? isolator.restore(request.target, request.overrides) : isolator.isolate(request);
+    if (!report) return report.error();
+    reports.push_back(std::move(*report));
+  }
+  return reports;
+}
+
+Result<Exit> change_service(const ServiceFlags& flags, bool restores) {
+  std::optional<Inventory> inventory;
+  const auto requests = requests_of(flags, inventory);
+  if (!requests) return requests.error();
+  // A mistake in the last target must not come after the first has been changed.
+  for (const IsolationRequest& request :
+       restores && requests->size() == 1 ? std::vector<IsolationRequest>() : *requests) {
+    if (const auto part = find_part(*inventory, request.target); !part) return part.error();
+  }
+  auto profiles = flags.run.inventory.empty() ? read_run(flags.run.from)->plan.profiles
+                                              : load_profiles_of(*inventory, flags.run.inventory);
+  const auto plan = profiles ? sweep_plan(manifest_for("", flags.run), std::move(*inventory), std::move(*profiles))
+                             : profiles.error();
+  const auto run_options = plan ? run_options_for(flags.run) : plan.error();
+  const auto options = run_options ? flags.run.access.pool_options(flags.run.output) : run_options.error();
+  if (!options) return options.error();
+  QuietStages progress(flags.run.output);
+  progress.start(restores ? "restore" : "isolate");
+  Session session(*plan, *options, run_options->node_names, [&](const Activity& activity) { progress.tick(activity); });
+  if (const auto checked = check_pool(session.fleet.pool(), false); !checked) return checked.error();
+  ClusterExaminer examiner(session, *run_options, progress);
+  const auto reports = change(flags, *requests, session, examiner, progress, restores);
+  progress.clear();
+  if (!reports) return reports.error();
+  const OutputFlags& output = flags.run.output;
+  return print(output.json ? changes_as_json(*reports) : changes_as_text(*reports, output.style(STDOUT_FILENO)),
+               exit_for(overall_of(*reports)));
+}
+
+Result<Exit> list_isolations(const ServiceFlags& flags) {
+  const auto inventory = required_inventory(flags.run.inventory);
+  const auto isolations =
+      inventory ? Journal::peek(flags.state_folder(), inventory->name, flags.all ? WallTime() : WallTime::max())
+                : inventory.error();
+  if (!isolations) return isolations.error();
+  const OutputFlags& output = flags.run.output;
+  return print(
+      output.json ? isolations_as_json(*isolations) : isolations_as_text(*isolations, output.style(STDOUT_FILENO)),
+      Exit::passed);
+}
+
+}  // namespace
+
+void add_isolate(CommandLine& program) {
+  CommandLine command =
+      program.command("isolate", "Take a cable, switch or host out of service; `isolate list` shows what is out",
+                      "starctl isolate leaf1:Ethernet64 -i cluster.yaml --apply");
+  const auto flags = std::make_shared<ServiceFlags>();
+  flags->add_to(command, "Isolate");
+  command.option("--reason", "TEXT", flags->reason, "For the journal and the scheduler");
+  command.flag("--all", flags->all, "With `list`: also what is back in service");
+  flags->run.access.add_to(command, true);
+  flags->run.output.add_to(command);
+  command.on_run([flags] {
+    return flags->targets == std::vector<std::string>{"list"} ? list_isolations(*flags) : change_service(*flags, false);
+  });
+}
+
+void add_restore(CommandLine& program) {
+  CommandLine command = program.command("restore", "Test what starctl has isolated, and put it back in service",
+                                        "starctl restore leaf1:Ethernet64 -i cluster.yaml --apply");
+  const auto flags = std::make_shared<ServiceFlags>();
+  flags->add_to(command, "Restore");
+  flags->run.access.add_to(command, true);
+  flags->run.output.add_to(command);
+  command.on_run([flags] { return change_service(*flags, true); });
+}
+
+}  // namespace starctl

@@ -1,0 +1,179 @@
+#include "playbooks/service/watch.h"
+
+#include <sys/ioctl.h>
+
+#include "change/journal.h"
+#include "cli/commands.h"
+#include "cli/interrupt.h"
+#include "cli/run_flags.h"
+#include "cli/secrets.h"
+#include "drivers/service/metrics_server.h"
+#include "drivers/service/webhook.h"
+#include "playbooks/service/cluster_examiner.h"
+#include "reports/watch_report.h"
+
+namespace starctl {
+namespace {
+
+constexpr std::size_t kEventsKept = 1000;
+constexpr Millis kShortestRound{200};
+constexpr Micros kRoundForEachHost{2000};
+
+struct WatchFlags {
+  RunFlags run;
+  bool heal = false;
+  std::string interval;
+  std::string sample = "30s";
+  std::string time;
+  std::string metrics = "9470";
+  std::string webhook;
+};
+
+// A screen that redraws itself on a terminal, and a line for each event elsewhere.
+class WatchDisplay : public WatchListener {
+ public:
+  WatchDisplay(std::string cluster, const OutputFlags& output)
+      : state_{std::move(cluster)},
+        out_(output.json ? STDERR_FILENO : STDOUT_FILENO),
+        style_(output.style(out_)),
+        is_live_(!output.json && !output.verbose && is_terminal(out_)) {}
+
+  std::string metrics() const {
+    std::unique_lock lock(mutex_);
+    const WatchState state = state_;
+    lock.unlock();
+    return watch_as_metrics(state);
+  }
+
+  void on_event(const WatchEvent& event) override {
+    events.push_back(event);
+    if (events.size() > kEventsKept) events.pop_front();
+    if (!is_live_ && (!style_.quiet || event.kind != WatchEventKind::watching))
+      write_all(out_, event_as_text(event, style_));
+    if (webhook && event.kind != WatchEventKind::watching) webhook->post(event_as_json(state_.cluster, event));
+  }
+
+  // Lines are cut at the edge, so that the screen's height is known.
+  void on_state(const WatchState& state) override {
+    winsize size{};
+    if (is_live_ && ioctl(out_, TIOCGWINSZ, &size) == 0)
+      write_all(out_, concat("\x1B[?7l\x1B[H",
+                             replace_all(watch_as_screen(state, events, size.ws_row > 0 ? size.ws_row : 24, style_),
+                                         "\n", "\x1B[K\n"),
+                             "\x1B[J\x1B[?7h"));
+    const std::lock_guard lock(mutex_);
+    state_ = state;
+  }
+
+  void stage_started(const Stage& /*stage*/) override {}
+  void tick(const Activity& /*activity*/) override {}
+  void announce(const std::string& news) override { print_error("starctl", {news}); }
+  void stage_ended(const Stage& /*stage*/, const std::vector<Finding>& /*findings*/) override {}
+
+  std::deque<WatchEvent> events;
+  std::unique_ptr<Webhook> webhook;
+
+ private:
+  mutable std::mutex mutex_;
+  WatchState state_;
+  int out_;
+  TextStyle style_;
+  bool is_live_;
+};
+
+Result<WatchOptions> watch_options_of(const WatchFlags& flags, std::size_t hosts) {
+  if (flags.run.apply && !flags.heal) return Error{"--apply needs --heal"};
+  const auto run = run_options_for(flags.run);
+  if (!run) return run.error();
+  WatchOptions options{std::max(kShortestRound, std::chrono::ceil<Millis>(kRoundForEachHost * static_cast<int>(hosts))),
+                       {},
+                       {},
+                       flags.heal,
+                       flags.run.apply,
+                       *run};
+  Millis time{};
+  for (const auto& [flag, text, value] : {std::tuple("--interval", &flags.interval, &options.interval),
+                                          {"--sample", &flags.sample, &options.sample},
+                                          {"--time", &flags.time, &time}}) {
+    const auto given = text->empty() ? *value : parse_duration(*text);
+    if (!given) return Error{concat(flag, ": ", given.error().message)};
+    *value = *given;
+  }
+  if (!flags.time.empty()) options.time = time;
+  options.run.state_folder = flags.run.state_folder.empty() ? shared_state_folder() : flags.run.state_folder;
+  options.new_incident = [&flags] {
+    const Manifest manifest = manifest_for("diagnose", flags.run);
+    return std::pair(manifest, default_run_folder(flags.run.state_folder, manifest));
+  };
+  return options;
+}
+
+// Whatever would stop a night's work must show at its start.
+Outcome check_watch(const RunPlan& plan, const WatchOptions& options, const PoolOptions& access) {
+  if (plan.inventory.cables().empty()) return Error{"the inventory has no cables"};
+  const Selection& selection = plan.manifest.selection;
+  if (options.heals && !(selection.hosts + selection.racks).empty())
+    return Error{"--heal needs to see every cable of a plane, so it takes no --hosts or --racks"};
+  const auto journal = options.applies ? Journal::open(options.run.state_folder, plan.inventory.name)
+                                       : Error{"", "", ErrorKind::timed_out};
+  if (!journal && journal.error().kind != ErrorKind::timed_out) return journal.error();
+  Pool pool(access);
+  return check_pool(pool, false);
+}
+
+Result<Exit> keep_watch(const WatchFlags& flags) {
+  auto inventory = required_inventory(flags.run.inventory);
+  auto profiles = inventory ? load_profiles_of(*inventory, flags.run.inventory) : inventory.error();
+  const auto plan = profiles ? sweep_plan(manifest_for("", flags.run), std::move(*inventory), std::move(*profiles))
+                             : profiles.error();
+  const auto options = plan ? watch_options_of(flags, plan->scope.hosts().size()) : plan.error();
+  const auto access = options ? flags.run.access.pool_options(flags.run.output) : options.error();
+  if (const auto checked = access ? check_watch(*plan, *options, *access) : access.error(); !checked)
+    return checked.error();
+
+  WatchDisplay display(plan->inventory.name, flags.run.output);
+  if (const std::string url =
+          flags.webhook.empty() ? take_from_environment("STARCTL_WEBHOOK").value_or("") : flags.webhook;
+      !url.empty()) {
+    auto webhook = Webhook::to(url, [](const Error& error) { print_error("starctl", error); });
+    if (!webhook) return Error{"--webhook: " + webhook.error().message};
+    display.webhook = std::move(*webhook);
+  }
+  const auto server = flags.metrics == "off" ? std::unique_ptr<MetricsServer>()
+                                             : MetricsServer::start(flags.metrics, [&] { return display.metrics(); });
+  if (!server) return Error{"--metrics: " + server.error().message, server.error().remedy};
+  const WatchState state = watch_cluster(*plan, *access, *options, display);
+  // Being stopped is how a service ends.
+  return print(flags.run.output.json ? watch_as_json(state, display.events) : "",
+               was_interrupted() ? Exit::passed : exit_for(overall_of(state)));
+}
+
+}  // namespace
+
+void add_watch(CommandLine& program) {
+  CommandLine command =
+      program.command("watch", "Probe every cable and read the counters without end; alert, and with --heal isolate",
+                      "starctl watch -i cluster.yaml --heal --apply");
+  const auto flags = std::make_shared<WatchFlags>();
+  RunFlags& run = flags->run;
+  add_inventory_flag(command, run.inventory);
+  command.option("--hosts", "SET", run.selection.hosts, "Only these hosts, such as gpu[001-064,070]");
+  command.option("--racks", "SET", run.selection.racks, "Only the hosts in these racks");
+  command.option("--plane", "NAME", run.selection.plane, "Only this plane's ports and cables");
+  command.flag("--heal", flags->heal, "Isolate a lossy trunk or switch, and drain the host of a lossy NIC");
+  command.flag("--apply", run.apply, "Do so; without this --heal only says what it would do");
+  command.option("--interval", "TIME", flags->interval,
+                 "Between rounds of probes (default 200ms, or 2ms for each host)");
+  command.option("--sample", "TIME", flags->sample, "Between readings of the counters (default 30s)");
+  command.option("--time", "TIME", flags->time, "End after this long");
+  command.option("--metrics", "[ADDRESS:]PORT", flags->metrics, "For Prometheus, or off (default 127.0.0.1:9470)");
+  command.option("--webhook", "URL", flags->webhook, "Post each event here (or set STARCTL_WEBHOOK)");
+  command.option("--state-dir", "DIR", run.state_folder,
+                 "Holds the journal and the incidents (default /var/lib/starctl, and your own runs)");
+  command.option("--probe-port", "N", run.probe_port, "UDP port that hosts receive probes on (default: any free one)");
+  run.access.add_to(command, true);
+  run.output.add_to(command);
+  command.on_run([flags] { return keep_watch(*flags); });
+}
+
+}  // namespace starctl

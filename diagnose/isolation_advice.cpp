@@ -1,0 +1,55 @@
+#include "diagnose/isolation_advice.h"
+
+#include <algorithm>
+
+#include "core/escape.h"
+#include "core/text.h"
+#include "diagnose/verdict.h"
+
+namespace starctl {
+
+std::string isolation_target(const Verdict& verdict, const Culprit& culprit) {
+  if ((verdict.kind != VerdictClass::network && verdict.kind != VerdictClass::host) || culprit.device.empty() ||
+      culprit.kind == CulpritKind::process)
+    return "";
+  if (culprit.kind != CulpritKind::link) return percent_encode(culprit.device);
+  // A log gives only the host's end, and a cable that the plan lacks has only one port.
+  if (culprit.peer_device.empty()) return percent_encode(culprit.device);
+  return culprit.port.empty() || culprit.peer_port.empty() ? "" : target_of(culprit);
+}
+
+std::vector<Objection> doubts_about(const Verdict& verdict, const Culprit& culprit, const GuardLimits& limits) {
+  const std::string by_hand = "Read the verdict, and name the part yourself.";
+  std::vector<Objection> doubts;
+  if (culprit.confidence < limits.min_confidence.value)
+    doubts.push_back({Guard::confidence,
+                      concat("the verdict is ", to_string(Ratio{culprit.confidence}), " sure, and ",
+                             to_string(limits.min_confidence), " is needed"),
+                      by_hand});
+  // A NIC goes out with its cable.
+  const auto other = std::find_if(culprit.alternatives.begin(), culprit.alternatives.end(), [&](const Culprit& each) {
+    return each.kind != CulpritKind::nic || (each.device != culprit.device && each.device != culprit.peer_device);
+  });
+  if (other != culprit.alternatives.end())
+    doubts.push_back({Guard::ambiguity, "it may as well be the " + describe(*other), by_hand});
+  if (verdict.culprits.size() > limits.max_faults)
+    doubts.push_back({Guard::many_faults,
+                      concat(counted(verdict.culprits.size(), "part is", "parts are"), " at fault at once"),
+                      "A person should look for what they share."});
+  return doubts;
+}
+
+void add_isolations(const GuardLimits& limits, const std::string& flags, Verdict& verdict) {
+  std::vector<Action> actions;
+  std::set<std::string> targets;
+  for (const Culprit& culprit : verdict.culprits) {
+    const std::string target = isolation_target(verdict, culprit);
+    if (target.empty() || !targets.insert(target).second) continue;
+    actions.push_back({ActionKind::isolate, target, "Take it out of service; without --apply this shows how.",
+                       concat("starctl isolate ", shell_quote(target), ' ', flags),
+                       doubts_about(verdict, culprit, limits).empty()});
+  }
+  verdict.actions.insert(verdict.actions.begin(), actions.begin(), actions.end());
+}
+
+}  // namespace starctl

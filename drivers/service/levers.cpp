@@ -1,0 +1,155 @@
+#include "drivers/service/levers.h"
+
+#include "core/text.h"
+#include "drivers/device_commands.h"
+#include "drivers/service/api_levers.h"
+#include "drivers/service/shell_levers.h"
+#include "drivers/switch_driver.h"
+
+namespace starctl {
+namespace {
+
+// A command outlives a controller that is killed or gives up. Whoever comes next waits for it, and so reads the truth.
+constexpr const char* kInTurn = "exec 9</etc; flock 9 2>/dev/null; ";
+
+const std::atomic<bool> kNeverStopped{false};
+
+bool is_of_an_api(LeverKind kind) {
+  return kind == LeverKind::nvue_port || kind == LeverKind::eapi_port || kind == LeverKind::eapi_traffic;
+}
+
+// Levers of one kind and runner, and their places in the list.
+struct LeverGroup {
+  std::vector<Lever> levers;
+  std::vector<std::size_t> places;
+
+  const Lever& first() const { return levers.front(); }
+};
+
+std::vector<LeverGroup> grouped(const std::vector<Lever>& levers) {
+  std::vector<LeverGroup> groups;
+  std::map<std::pair<LeverKind, std::string>, std::size_t> known;
+  for (std::size_t i = 0; i < levers.size(); ++i) {
+    const auto [place, is_new] = known.try_emplace({levers[i].kind, levers[i].runner}, groups.size());
+    if (is_new) groups.emplace_back();
+    groups[place->second].levers.push_back(levers[i]);
+    groups[place->second].places.push_back(i);
+  }
+  return groups;
+}
+
+Error at_runner(const Lever& lever, const Error& error) {
+  return {lever.runner.empty() ? error.message : concat(lever.runner, ": ", error.message), error.remedy, error.kind};
+}
+
+std::vector<Result<LeverReading>> read_nodes(Scheduler& scheduler, const std::vector<Lever>& levers) {
+  const auto state = scheduler.read({});
+  std::vector<Result<LeverReading>> readings;
+  for (const Lever& lever : levers) {
+    if (!state || !state->nodes.contains(lever.subject)) {
+      readings.emplace_back(state ? Error{"the scheduler has no node " + lever.subject} : state.error());
+      continue;
+    }
+    const NodeState& node = state->nodes.at(lever.subject);
+    readings.emplace_back(
+        LeverReading{node.is_drained ? Position::out : Position::in_service, node.is_drained && !node.is_by_starctl()});
+  }
+  return readings;
+}
+
+}  // namespace
+
+std::unique_ptr<Scheduler> Levers::scheduler_of(LeverKind kind) const {
+  return (kind == LeverKind::slurm_node ? make_slurm : make_kubernetes)(fleet_.pool(), inventory_);
+}
+
+Result<DeviceId> Levers::runner_of(const Lever& lever) const {
+  if (const auto runner = inventory_.find_device(lever.runner)) return *runner;
+  return Error{"this inventory lacks it"};
+}
+
+std::vector<Result<LeverReading>> Levers::read(const std::vector<Lever>& levers) {
+  std::vector<Result<LeverReading>> readings(levers.size(), Error{});
+  std::vector<DeviceCommand> commands;
+  std::map<std::size_t, std::size_t> command_of;
+  for (const LeverGroup& group : grouped(levers)) {
+    const auto runner = runner_of(group.first());
+    std::vector<Result<LeverReading>> own;
+    if (group.first().drains_a_host()) {
+      own = read_nodes(*scheduler_of(group.first().kind), group.levers);
+    } else if (!runner || is_of_an_api(group.first().kind)) {
+      const auto options = runner ? api_options_for(fleet_.pool(), inventory_[*runner]) : runner.error();
+      auto api = options ? std::make_unique<HttpsClient>(*options, kNeverStopped) : nullptr;
+      own = api ? read_through(*api, group.levers)
+                : std::vector<Result<LeverReading>>(group.levers.size(), options.error());
+    }
+    for (std::size_t i = 0; i < own.size(); ++i) readings[group.places[i]] = own[i];
+    for (const std::size_t place : own.empty() ? group.places : std::vector<std::size_t>()) {
+      const std::string line = kInTurn + command_to_read(levers[place]);
+      if (commands.empty() || commands.back().line != line || commands.back().device != *runner)
+        commands.push_back({*runner, line});
+      command_of[place] = commands.size() - 1;
+    }
+  }
+  const auto outputs = run_as_root(fleet_, inventory_, commands, "reading the state");
+  for (const auto& [place, command] : command_of)
+    readings[place] = outputs[command] ? reading_in(levers[place], *outputs[command]) : outputs[command].error();
+  for (std::size_t i = 0; i < levers.size(); ++i) {
+    if (!readings[i]) readings[i] = at_runner(levers[i], readings[i].error());
+  }
+  return readings;
+}
+
+Outcome Levers::move_by_api(const std::vector<Lever>& levers, Position to) {
+  const auto runner = runner_of(levers.front());
+  const auto options = runner ? api_options_for(fleet_.pool(), inventory_[*runner]) : runner.error();
+  if (!options) return options.error();
+  HttpsClient api(*options, kNeverStopped);
+  return move_through(api, levers, to, options->timeout);
+}
+
+Outcome Levers::move(const std::vector<Lever>& levers, Position to, const std::string& reason) {
+  Outcome outcome = Done{};
+  const auto note = [&](const Lever& lever, const auto& result) {
+    if (outcome && !result) outcome = at_runner(lever, result.error());
+  };
+  std::vector<DeviceCommand> commands;
+  std::vector<Lever> commanded;
+  for (const LeverGroup& group : grouped(levers)) {
+    if (is_of_an_api(group.first().kind)) {
+      note(group.first(), move_by_api(group.levers, to));
+      continue;
+    }
+    for (const Lever& lever : group.levers) {
+      if (lever.drains_a_host()) {
+        note(lever, scheduler_of(lever.kind)->move(lever.subject, to, reason));
+      } else if (const auto runner = runner_of(lever)) {
+        commands.push_back({*runner, kInTurn + command_to_move(lever, to)});
+        commanded.push_back(lever);
+      } else {
+        note(lever, runner);
+      }
+    }
+  }
+  const auto outputs = run_as_root(fleet_, inventory_, commands, "changing");
+  for (std::size_t i = 0; i < outputs.size(); ++i) note(commanded[i], outputs[i]);
+  return outcome;
+}
+
+std::vector<ShownCommand> Levers::commands_for(const std::vector<Lever>& levers, Position to,
+                                               const std::string& reason) {
+  std::vector<ShownCommand> commands;
+  for (const LeverGroup& group : grouped(levers)) {
+    if (is_of_an_api(group.first().kind)) {
+      for (const auto& request : requests_to_move(group.levers, to))
+        commands.push_back({group.first().runner, request});
+      continue;
+    }
+    for (const Lever& lever : group.levers)
+      commands.push_back(lever.drains_a_host() ? scheduler_of(lever.kind)->command_for(lever.subject, to, reason)
+                                               : ShownCommand{lever.runner, command_to_move(lever, to)});
+  }
+  return commands;
+}
+
+}  // namespace starctl

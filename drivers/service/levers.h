@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "drivers/fleet.h"
+#include "drivers/service/scheduler.h"
+#include "evidence/isolation.h"
+
+namespace starctl {
+
+struct LeverReading {
+  Position position = Position::in_service;
+  bool is_anothers = false;  // a scheduler shows who drained a host; a port does not
+  std::vector<std::string> routes{};
+};
+
+// Reads and moves the levers of every kind of device. An interruption does not stop a call.
+class Levers {
+ public:
+  Levers(Fleet& fleet, const Inventory& inventory) : fleet_(fleet), inventory_(inventory) {}
+
+  std::vector<Result<LeverReading>> read(const std::vector<Lever>& levers);
+  // All are tried. Moving one to where it is does no harm.
+  Outcome move(const std::vector<Lever>& levers, Position to, const std::string& reason);
+  std::vector<ShownCommand> commands_for(const std::vector<Lever>& levers, Position to, const std::string& reason);
+
+  std::unique_ptr<Scheduler> scheduler_of(LeverKind kind) const;
+  bool is_interrupted() const { return fleet_.is_interrupted(); }
+
+ private:
+  Result<DeviceId> runner_of(const Lever& lever) const;
+  Outcome move_by_api(const std::vector<Lever>& levers, Position to);
+
+  Fleet& fleet_;
+  const Inventory& inventory_;
+};
+
+}  // namespace starctl

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <thread>
+
+#include "core/result.h"
+
+namespace httplib {
+class Server;
+}
+
+namespace starctl {
+
+// Serves /metrics from threads of its own.
+class MetricsServer {
+ public:
+  // `where` is PORT, which means loopback, or ADDRESS:PORT.
+  static Result<std::unique_ptr<MetricsServer>> start(const std::string& where, std::function<std::string()> render);
+
+  MetricsServer();
+  MetricsServer(const MetricsServer&) = delete;
+  MetricsServer& operator=(const MetricsServer&) = delete;
+  ~MetricsServer();
+
+ private:
+  std::unique_ptr<httplib::Server> server_;
+  std::thread listener_;
+};
+
+}  // namespace starctl

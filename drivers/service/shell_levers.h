@@ -1,0 +1,12 @@
+#pragma once
+
+#include "drivers/service/levers.h"
+
+// The levers that are commands for a shell.
+namespace starctl {
+
+std::string command_to_move(const Lever& lever, Position to);
+std::string command_to_read(const Lever& lever);
+Result<LeverReading> reading_in(const Lever& lever, std::string_view output);
+
+}  // namespace starctl

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/result.h"
+
+namespace starctl {
+
+// One of the two, or neither.
+struct FileOrData {
+  std::string file{};
+  std::string base64{};
+};
+
+// One context of a kubeconfig.
+struct KubeAccess {
+  std::string server;
+  FileOrData authority{};
+  bool is_insecure = false;
+  FileOrData certificate{};
+  FileOrData key{};
+  std::string token{};
+  std::string token_file{};
+  std::vector<std::string> plugin{};  // a command that prints a credential
+};
+
+struct KubeconfigFile {
+  std::string path;
+  std::string text;
+};
+
+// As with kubectl, the first file that has a name wins. A blank context means the current one.
+Result<KubeAccess> read_kubeconfig(const std::vector<KubeconfigFile>& files, std::string context);
+
+}  // namespace starctl

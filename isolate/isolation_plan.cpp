@@ -1,0 +1,286 @@
+#include "isolate/isolation_plan.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/host_set.h"
+#include "core/text.h"
+#include "isolate/reachability.h"
+
+namespace starctl {
+namespace {
+
+constexpr std::size_t kMostSwitchesListed = 8;
+
+std::size_t allowed_of(std::size_t all, Ratio share) {
+  return std::max<std::size_t>(1, static_cast<std::size_t>(std::floor(static_cast<double>(all) * share.value + 1e-9)));
+}
+
+bool keeps_a_leg(const Inventory& inventory, PortId port, const std::vector<bool>& up,
+                 const std::vector<CableId>& lost) {
+  for (const auto& [bond, legs] : inventory.owner(port).bonds) {
+    if (std::count(legs.begin(), legs.end(), inventory[port].name) == 0) continue;
+    return std::any_of(legs.begin(), legs.end(), [&](const std::string& leg) {
+      const auto other = inventory.find_port(inventory.device_at(port), leg);
+      return other && up[index_of(cable_of(*other))] && std::count(lost.begin(), lost.end(), cable_of(*other)) == 0;
+    });
+  }
+  return false;
+}
+
+class IsolationPlanner {
+ public:
+  IsolationPlanner(const Inventory& inventory, const Part& part, const LiveState& live,
+                   const std::vector<Isolation>& history)
+      : inventory_(inventory),
+        limits_(inventory.operations.guards),
+        part_(part),
+        live_(live),
+        history_(history),
+        cables_(cables_lost_with(inventory, part)),
+        before_(live.up) {
+    for (const CableId cable : isolated_cables(inventory, history)) before_[index_of(cable)] = false;
+    after_ = before_;
+    for (const CableId cable : cables_) {
+      // What is not known to be down may be carrying traffic.
+      if (!live.is_read[index_of(cable)] || live.miswired.contains(cable)) before_[index_of(cable)] = true;
+      after_[index_of(cable)] = false;
+    }
+    hosts_ = hosts_lost_with(inventory, part, before_);
+    if (kind_of(inventory, part) == PartKind::network_switch) leaving_ = std::get<DeviceId>(part);
+  }
+
+  IsolationPlan plan(WallTime now) {
+    add_drains();
+    if (leaving_ && live_.drains.contains(*leaving_)) plan_.levers.push_back(live_.drains.at(*leaving_));
+    for (const CableId cable : cables_) add_port(cable);
+    if (const auto why = cut_off_by(inventory_, before_, after_, leaving_); !why.empty())
+      object(Guard::connectivity, why,
+             hosts_.empty() ? "Mend or restore another path first." : "Isolate the host, which only drains it.");
+    judge_uplinks();
+    judge_hosts();
+    judge_jobs();
+    judge_rate(now);
+    return std::move(plan_);
+  }
+
+ private:
+  // One of each guard is enough.
+  void object(Guard guard, std::string message, std::string remedy) {
+    if (std::none_of(plan_.objections.begin(), plan_.objections.end(),
+                     [&](const Objection& each) { return each.guard == guard; }))
+      plan_.objections.push_back({guard, std::move(message), std::move(remedy)});
+  }
+
+  std::optional<std::string> node_of(DeviceId host) const {
+    return live_.scheduler ? live_.scheduler->node_named(inventory_[host].name) : std::nullopt;
+  }
+
+  void add_drains() {
+    const bool is_a_host = kind_of(inventory_, part_) == PartKind::host;
+    std::vector<std::string> undrained;
+    for (const DeviceId host : hosts_) {
+      const auto node = node_of(host);
+      if (node)
+        plan_.levers.push_back(
+            {live_.scheduler_kind == SchedulerKind::slurm ? LeverKind::slurm_node : LeverKind::kubernetes_node, "",
+             *node});
+      if (!node) undrained.push_back(inventory_[host].name);
+    }
+    if (undrained.empty()) return;
+    Error why{"the inventory names no scheduler", "Name one with `scheduler` in the inventory."};
+    if (live_.scheduler_kind) why = live_.scheduler ? Error{"the scheduler has no such node"} : live_.scheduler.error();
+    const std::string said = concat(fold_host_set(undrained), " cannot be drained: ", why.message);
+    if (is_a_host && live_.scheduler_kind) return object(Guard::state, said, why.remedy);
+    plan_.notes.push_back(
+        is_a_host ? said + ", and no Slurm answers here. The journal alone holds it as out of service." : said + ".");
+  }
+
+  // A switch's end is chosen before a host's, which would lose its routes. Of an InfiniBand switch that leaves, the
+  // neighbours' ends: its own could not be reached again.
+  void add_port(CableId cable) {
+    if (live_.own_paths.contains(cable))
+      object(Guard::own_path, concat(inventory_.describe(cable), ": ", live_.own_paths.at(cable)),
+             "Reach the cluster another way.");
+    if (live_.miswired.contains(cable))
+      object(Guard::cabling, inventory_.describe(cable) + " is not cabled as planned, so what it carries is not known",
+             "See `starctl inventory diff`.");
+    auto ends = ends_of(cable);
+    const auto rank = [&](PortId end) {
+      const bool is_own = inventory_.device_at(end) == leaving_;
+      const bool is_in_band = inventory_.plane_of(end).transport == Transport::infiniband;
+      return std::tuple(!live_.ports.contains(end), inventory_.owner(end).is_host(), is_own == is_in_band,
+                        inventory_.owner(end).role);
+    };
+    if (rank(ends[1]) < rank(ends[0])) std::swap(ends[0], ends[1]);
+    const bool is_stranded =
+        inventory_.device_at(ends[0]) == leaving_ && inventory_.plane_of(ends[0]).transport == Transport::infiniband;
+    if (live_.ports.contains(ends[0]) && !is_stranded) plan_.levers.push_back(live_.ports.at(ends[0]));
+    for (const PortId end : ends) {
+      if (!leaving_ && live_.rdma_names.contains(end) && !hosts_.empty())
+        plan_.nccl_ib_hca = "^=" + live_.rdma_names.at(end);
+    }
+    if (live_.ports.contains(ends[0]) || (leaving_ && !before_[index_of(cable)])) return;
+    const auto unread = live_.unread.find(
+        inventory_.device_at(live_.unread.contains(inventory_.device_at(ends[0])) ? ends[0] : ends[1]));
+    object(Guard::state,
+           concat("neither end of ", inventory_.describe(cable), " can be shut",
+                  unread == live_.unread.end() ? "" : ": " + unread->second.message),
+           unread == live_.unread.end() ? "Check its ports' names, and the devices' `os`." : unread->second.remedy);
+  }
+
+  bool is_uplink(PortId port) const {
+    const Role own = inventory_.owner(port).role;
+    return own != Role::host && inventory_.owner(peer_of(port)).role >= own &&
+           !inventory_.touches_planned_device(cable_of(port));
+  }
+
+  void judge_uplinks() {
+    std::set<DeviceId> switches;
+    for (const CableId cable : cables_) {
+      for (const PortId end : ends_of(cable)) {
+        if (is_uplink(end) && inventory_.device_at(end) != leaving_) switches.insert(inventory_.device_at(end));
+      }
+    }
+    std::map<std::pair<std::size_t, std::size_t>, std::vector<std::string>> keeping;
+    for (const DeviceId id : switches) {
+      std::size_t all = 0;
+      std::size_t had = 0;
+      std::size_t kept = 0;
+      for (const PortId port : inventory_.ports_of(id)) {
+        if (!is_uplink(port)) continue;
+        ++all;
+        had += before_[index_of(cable_of(port))] ? 1 : 0;
+        kept += after_[index_of(cable_of(port))] ? 1 : 0;
+      }
+      keeping[{kept, all}].push_back(inventory_[id].name);
+      const std::size_t allowed = allowed_of(all, limits_.max_uplinks);
+      if (kept < had && all - kept > allowed)
+        object(Guard::uplinks,
+               concat(inventory_[id].name, " would be without ", all - kept, " of its ", all, " uplinks; the limit is ",
+                      allowed),
+               "Mend or restore another first.");
+    }
+    for (const auto& [counts, names] : keeping) {
+      if (plan_.capacity.size() < kMostSwitchesListed)
+        plan_.capacity.push_back(
+            concat(fold_host_set(names), ": ", counts.first, " of ", counted(counts.second, "uplink")));
+    }
+  }
+
+  // Hosts that others have drained count, but do not keep starctl from its first.
+  void judge_hosts() {
+    std::set<DeviceId> own;
+    for (const Isolation& each : history_) {
+      const auto part = each.is_open() ? find_part(inventory_, each.target) : Error{};
+      for (const DeviceId host : part ? hosts_lost_with(inventory_, *part, before_) : std::vector<DeviceId>())
+        own.insert(host);
+    }
+    std::set<DeviceId> out = own;
+    std::size_t all = 0;
+    for (std::size_t i = 0; i < inventory_.devices().size(); ++i) {
+      if (!inventory_.devices()[i].is_host() || inventory_.devices()[i].is_planned()) continue;
+      ++all;
+      if (const auto node = node_of(id_at<DeviceId>(i)); node && live_.scheduler->nodes.at(*node).is_drained)
+        out.insert(id_at<DeviceId>(i));
+    }
+    const std::size_t out_before = out.size();
+    out.insert(hosts_.begin(), hosts_.end());
+    own.insert(hosts_.begin(), hosts_.end());
+    plan_.capacity.push_back(concat(with_separators(all - std::min(all, out.size())), " of ", counted(all, "host")));
+    const std::size_t allowed = allowed_of(all, limits_.max_hosts);
+    if (out.size() > out_before && out.size() > allowed && own.size() > 1)
+      object(Guard::hosts, concat(out.size(), " of ", all, " hosts would be out of service; the limit is ", allowed),
+             "Mend or restore another first.");
+  }
+
+  // A drain lets jobs finish, and a cable that is already down breaks none.
+  void judge_jobs() {
+    if (cables_.empty()) return;
+    if (live_.scheduler_kind && !live_.scheduler)
+      return object(Guard::jobs, "the scheduler cannot be read: " + live_.scheduler.error().message,
+                    live_.scheduler.error().remedy);
+    for (const DeviceId host : hosts_) {
+      const auto ports = inventory_.ports_of(host);
+      if (std::none_of(ports.begin(), ports.end(), [&](PortId port) {
+            return before_[index_of(cable_of(port))] && !after_[index_of(cable_of(port))];
+          }))
+        continue;
+      const auto node = node_of(host);
+      if (!node && live_.jobs_seen.contains(host))
+        plan_.jobs.push_back(concat("on ", inventory_[host].name, ", ", live_.jobs_seen.at(host)));
+      for (const RunningJob& job : node ? live_.scheduler->jobs : std::vector<RunningJob>()) {
+        const std::string shown = concat(job.name, " on ", fold_host_set(job.hosts));
+        if (std::count(job.hosts.begin(), job.hosts.end(), *node) > 0 &&
+            std::count(plan_.jobs.begin(), plan_.jobs.end(), shown) == 0)
+          plan_.jobs.push_back(shown);
+      }
+    }
+    if (!plan_.jobs.empty())
+      object(Guard::jobs, concat("it would break ", counted(plan_.jobs.size(), "running job")),
+             "Isolate the host, which drains it, and run this again when its jobs have ended.");
+  }
+
+  void judge_rate(WallTime now) {
+    const auto recent = std::count_if(history_.begin(), history_.end(), [&](const Isolation& each) {
+      return each.began > now - std::chrono::hours(1) && (each.automatic || each.state != IsolationState::undone);
+    });
+    if (recent >= limits_.actions_per_hour)
+      object(Guard::rate,
+             concat(counted(recent, "part was", "parts were"), " isolated in the last hour; the limit is ",
+                    limits_.actions_per_hour),
+             "A person should look for what they share.");
+  }
+
+  const Inventory& inventory_;
+  const GuardLimits& limits_;
+  Part part_;
+  const LiveState& live_;
+  const std::vector<Isolation>& history_;
+  std::vector<CableId> cables_;
+  std::vector<bool> before_;
+  std::vector<bool> after_;
+  std::vector<DeviceId> hosts_;
+  std::optional<DeviceId> leaving_;
+  IsolationPlan plan_;
+};
+
+}  // namespace
+
+std::vector<DeviceId> hosts_lost_with(const Inventory& inventory, const Part& part, const std::vector<bool>& up) {
+  if (kind_of(inventory, part) == PartKind::host) return {std::get<DeviceId>(part)};
+  const auto lost = cables_lost_with(inventory, part);
+  std::set<DeviceId> hosts;
+  for (const CableId cable : lost) {
+    for (const PortId end : ends_of(cable)) {
+      if (inventory.owner(end).is_host() && !keeps_a_leg(inventory, end, up, lost))
+        hosts.insert(inventory.device_at(end));
+    }
+  }
+  return {hosts.begin(), hosts.end()};
+}
+
+IsolationPlan plan_isolation(const Inventory& inventory, const Part& part, const LiveState& live,
+                             const std::vector<Isolation>& history, WallTime now) {
+  return IsolationPlanner(inventory, part, live, history).plan(now);
+}
+
+bool is_about(const Inventory& inventory, const Isolation& isolation, const Part& part) {
+  const auto own = find_part(inventory, isolation.target);
+  return own && *own == part;
+}
+
+// 5 s after the first offence, and four times as long after each further one.
+WallTime held_until(const Inventory& inventory, const Isolation& isolation, const std::vector<Isolation>& history) {
+  constexpr std::uint32_t kOffencesForADay = 8;
+  const auto part = find_part(inventory, isolation.target);
+  std::uint32_t offences = isolation.failed_tests;
+  for (const Isolation& each : history) {
+    if (each.state == IsolationState::restored && part && is_about(inventory, each, *part))
+      offences += each.failed_tests + (isolation.automatic ? 1 : 0);
+  }
+  if (offences == 0) return {};
+  return isolation.changed + std::chrono::seconds(5L << (2 * (std::min(offences, kOffencesForADay) - 1)));
+}
+
+}  // namespace starctl

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "change/isolations.h"
+#include "isolate/examiner.h"
+
+namespace starctl {
+
+struct IsolationRequest {
+  std::string target;
+  std::string reason{};
+  std::string run{};
+  std::set<Guard> overrides{};
+  std::optional<WallTime> verdict_time{};          // where a verdict chose the target
+  std::vector<Objection> doubts{};                 // about that verdict
+  std::optional<std::vector<Culprit>> symptoms{};  // where they have just been measured
+};
+
+// One for each part that the verdict would take out.
+std::vector<IsolationRequest> requests_from(const Verdict& verdict, const GuardLimits& limits, const std::string& run,
+                                            WallTime time);
+
+// Takes parts out of service through the guards, and brings them back through a test.
+class Isolator {
+ public:
+  // Without a journal it only plans, against `history`.
+  Isolator(const Inventory& inventory, Levers& levers, Examiner& examiner, Journal* journal,
+           std::vector<Isolation> history = {})
+      : inventory_(inventory), levers_(levers), examiner_(examiner), journal_(journal), planned_(std::move(history)) {}
+
+  // What earlier runs left under way, but for a restore of this target, which may go on. Returns what there is to tell.
+  std::vector<std::string> settle(const std::string& restoring = "");
+
+  // An error is a mistake in the target.
+  Result<ChangeReport> isolate(const IsolationRequest& request);
+  Result<ChangeReport> restore(const std::string& target, const std::set<Guard>& overrides);
+
+ private:
+  const std::vector<Isolation>& history() const { return journal_ != nullptr ? journal_->isolations() : planned_; }
+  const Isolation* open_isolation_of(const std::string& target) const;
+
+  void carry_out(const IsolationRequest& request, const Part& part, Isolation& isolation, ChangeReport& report);
+  void bring_back(const std::optional<Part>& part, Isolation& isolation, ChangeReport& report);
+  void take_out_again(const Part& part, const std::string& fault, Isolation& isolation, ChangeReport& report);
+
+  const Inventory& inventory_;
+  Levers& levers_;
+  Examiner& examiner_;
+  Journal* journal_;
+  std::vector<Isolation> planned_;
+};
+
+// Moves those that are overridden, and returns whether any is left.
+bool refuse(std::vector<Objection> objections, const std::set<Guard>& overrides, ChangeReport& report);
+void end_as(ChangeEnd end, std::string summary, ChangeReport& report);
+std::string name_part(const Inventory& inventory, const Part& part);
+
+}  // namespace starctl

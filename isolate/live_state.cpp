@@ -1,0 +1,98 @@
+#include "isolate/live_state.h"
+
+#include <algorithm>
+
+#include "core/escape.h"
+#include "core/text.h"
+#include "drivers/switch_driver.h"
+
+namespace starctl {
+namespace {
+
+const std::vector<BgpSession>& sessions_of(const DeviceFacts& facts) {
+  static const std::vector<BgpSession> none;
+  const auto look = facts.looks.find(Look::health);
+  return look != facts.looks.end() && look->second ? look->second->bgp.or_empty() : none;
+}
+
+// A session is named by its interface, or by the address at the other end.
+bool is_unrouted(const DeviceFacts& facts, const LinkPort& port) {
+  const auto& sessions = sessions_of(facts);
+  return std::any_of(sessions.begin(), sessions.end(), [&](const BgpSession& session) {
+    const std::string peer = session.peer.substr(session.peer.rfind('/') + 1);
+    const auto is_its_peer = [&](const InterfaceAddress& own) {
+      return parse_ipv4(peer) && point_to_point_peer(own) == parse_ipv4(peer);
+    };
+    return !session.state.empty() && lowercase(session.state) != "established" &&
+           (session.peer == port.name || peer == port.name ||
+            std::any_of(port.addresses.begin(), port.addresses.end(), is_its_peer));
+  });
+}
+
+std::optional<Lever> port_lever(const Inventory& inventory, const FabricView& view, const PoolOptions& options,
+                                PortId port) {
+  const Device& device = inventory.owner(port);
+  const LinkPort* seen = view.at(port);
+  if (const InBand* in_band = view.in_band_at(port);
+      in_band != nullptr && in_band->node->is_switch && device.os != Os::none) {
+    const ScannedSubnet& scan = *in_band->scan;
+    return Lever{LeverKind::infiniband_port, inventory[scan.from].name, concat(in_band->port->number),
+                 to_string(in_band->node->guid), scan.adapter == "-" ? "" : scan.adapter};
+  }
+  if (seen == nullptr || !device.has_login() || !is_shell_safe(seen->name) ||
+      inventory.plane_of(port).transport == Transport::infiniband)
+    return std::nullopt;
+  LeverKind kind = LeverKind::linux_port;
+  if (device.os == Os::sonic) kind = LeverKind::sonic_port;
+  if (device.os == Os::eos) kind = LeverKind::eapi_port;
+  if (speaks_nvue(device, options)) kind = LeverKind::nvue_port;
+  return Lever{kind, device.name, seen->name};
+}
+
+void add_end(const Inventory& inventory, const ClusterFacts& facts, const FabricView& view, PortId end,
+             LiveState& live) {
+  const DeviceId id = inventory.device_at(end);
+  const Device& device = inventory[id];
+  if (view.survey.unread.contains(id)) live.unread[id] = view.survey.unread.at(id);
+  if (const auto plane = inventory[cable_of(end)].plane; view.survey.unread_planes.contains(plane))
+    live.unread[id] = view.survey.unread_planes.at(plane);
+  if (const RdmaPort* rdma = device.is_host() ? find_rdma_port(inventory, end, facts[id]) : nullptr)
+    live.rdma_names[end] = concat(rdma->device, ':', rdma->number);
+  if (sessions_of(facts[id]).empty()) return;
+  LeverKind kind = LeverKind::frr_traffic;
+  if (device.os == Os::sonic) kind = LeverKind::sonic_traffic;
+  if (device.os == Os::eos) kind = LeverKind::eapi_traffic;
+  live.drains.try_emplace(id, Lever{kind, device.name});
+}
+
+}  // namespace
+
+LiveState live_state_of(const Inventory& inventory, const ClusterFacts& facts, const FabricView& view,
+                        const Occupancy& occupancy, const PoolOptions& options, const std::vector<CableId>& cables) {
+  LiveState live;
+  for (std::size_t i = 0; i < inventory.cables().size(); ++i) {
+    const auto ends = ends_of(id_at<CableId>(i));
+    // A cable that goes elsewhere is no way to where the plan has it.
+    const bool is_wrong = view.cabling.states[i] == CableState::wrong && view.is_up(id_at<CableId>(i));
+    if (is_wrong) live.miswired.insert(id_at<CableId>(i));
+    live.is_read.push_back(view.at(ends[0]) != nullptr || view.at(ends[1]) != nullptr);
+    live.up.push_back(view.is_up(id_at<CableId>(i)) && !is_wrong &&
+                      std::none_of(ends.begin(), ends.end(), [&](PortId end) {
+                        return view.at(end) != nullptr && is_unrouted(facts[inventory.device_at(end)], *view.at(end));
+                      }));
+  }
+  for (const CableId cable : cables) {
+    if (auto why = own_path_through(inventory, facts, view, occupancy, cable); !why.empty())
+      live.own_paths[cable] = std::move(why);
+    for (const PortId end : ends_of(cable)) {
+      if (const auto lever = port_lever(inventory, view, options, end)) live.ports[end] = *lever;
+      add_end(inventory, facts, view, end, live);
+    }
+  }
+  for (const auto& [host, why] : occupancy.busy) {
+    if (!why.remedy.empty()) live.jobs_seen[host] = why.message;
+  }
+  return live;
+}
+
+}  // namespace starctl

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "change/guards.h"
+#include "evidence/isolation.h"
+
+namespace starctl {
+
+// What the guards know of the cluster as it is now. The maps hold only what was asked about.
+struct LiveState {
+  std::vector<bool> up;       // by CableId: it has a link, and no BGP session over it is down
+  std::vector<bool> is_read;  // at one end at least
+  std::set<CableId> miswired{};
+  std::map<CableId, std::string> own_paths{};  // why each must stay up
+  std::map<PortId, Lever> ports{};             // the ends that can be shut
+  std::map<DeviceId, Lever> drains{};          // the switches whose traffic can be drained
+  std::map<PortId, std::string> rdma_names{};
+  std::map<DeviceId, Error> unread{};
+  std::map<DeviceId, std::string> jobs_seen{};  // on the hosts themselves
+  std::optional<SchedulerKind> scheduler_kind{};
+  Result<SchedulerState> scheduler = SchedulerState{};
+};
+
+// From a look at the fabric, about these cables. The scheduler is left to the caller.
+LiveState live_state_of(const Inventory& inventory, const ClusterFacts& facts, const FabricView& view,
+                        const Occupancy& occupancy, const PoolOptions& options, const std::vector<CableId>& cables);
+
+}  // namespace starctl

@@ -1,0 +1,130 @@
+#include <algorithm>
+#include <thread>
+
+#include "core/host_set.h"
+#include "core/text.h"
+#include "isolate/isolation_plan.h"
+#include "isolate/isolator.h"
+
+namespace starctl {
+namespace {
+
+constexpr std::chrono::seconds kLongestWait{20};
+
+// A cable of an isolated switch has no link to be tested by, nor has a host with a rail out.
+std::string first_to_restore(const Inventory& inventory, const Part& part, const std::vector<Isolation>& history) {
+  for (const Isolation& other : history) {
+    const auto own = other.is_open() ? find_part(inventory, other.target) : Error{};
+    if (!own || *own == part) continue;
+    for (const CableId cable : cables_lost_with(inventory, *own)) {
+      const auto [a, b] = ends_of(cable);
+      const bool is_its_host = kind_of(inventory, part) == PartKind::host &&
+                               (part == Part(inventory.device_at(a)) || part == Part(inventory.device_at(b)));
+      if (part == Part(cable) || is_its_host) return other.target;
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+Result<ChangeReport> Isolator::restore(const std::string& target, const std::set<Guard>& overrides) {
+  const auto found = find_part(inventory_, target);
+  const Isolation* open = open_isolation_of(target);
+  if (!found && open == nullptr) return found.error();
+  const auto part = found ? std::optional(*found) : std::nullopt;
+  ChangeReport report{open != nullptr ? open->kind : kind_of(inventory_, *found), target};
+  const std::string first = part ? first_to_restore(inventory_, *part, history()) : "";
+  if (!first.empty()) {
+    refuse({{Guard::state, concat("it is held out of service with ", first), "Restore that first."}}, {}, report);
+    return report;
+  }
+  if (open == nullptr) {
+    end_as(ChangeEnd::unchanged, name_part(inventory_, *found) + " is not isolated by starctl; nothing was changed",
+           report);
+    return report;
+  }
+  Isolation isolation = *open;
+  report.commands = levers_.commands_for(levers_to_release(history(), isolation), Position::in_service, "");
+  const auto wait = held_until(inventory_, isolation, history()) - wall_time();
+  if (wait > kLongestWait &&
+      refuse({{Guard::repeat, concat("it keeps failing, and must stay out for another ", to_string(Millis(wait))),
+               "Replace it."}},
+             overrides, report))
+    return report;
+  if (journal_ == nullptr) {
+    end_as(ChangeEnd::planned, concat(target, " may be restored, and would be tested; nothing was changed"), report);
+    return report;
+  }
+  if (!overrides.contains(Guard::repeat)) std::this_thread::sleep_for(wait);
+  for (const Objection& each : report.overridden) isolation.overrides.insert(each.guard);
+  if (overrides.contains(Guard::symptom)) isolation.overrides.insert(Guard::symptom);
+  bring_back(overrides.contains(Guard::symptom) ? std::nullopt : part, isolation, report);
+  if (!part && report.end == ChangeEnd::done)
+    end_as(ChangeEnd::untested, target + " is back in service untested, as the inventory lacks it", report);
+  return report;
+}
+
+// Without a part, it is not tested.
+void Isolator::bring_back(const std::optional<Part>& part, Isolation& isolation, ChangeReport& report) {
+  const std::string name = part ? name_part(inventory_, *part) : isolation.target;
+  Isolations isolations(levers_, *journal_);
+  if (const auto back = isolations.bring_back(isolation); !back) {
+    const bool is_out = isolations.settle(isolation) && isolation.is_open();
+    return end_as(
+        ChangeEnd::failed,
+        concat(name, is_out ? " stays out of service: " : " could not be restored in order: ", back.error().message),
+        report);
+  }
+  const Symptoms symptoms = part ? examiner_.test(*part) : Symptoms{};
+  if (!symptoms.culprits.empty()) {
+    const Culprit& culprit = symptoms.culprits.front();
+    return take_out_again(*part, culprit.evidence.empty() ? describe(culprit) : culprit.evidence.front(), isolation,
+                          report);
+  }
+  if (symptoms.is_unreachable && isolation.kind == PartKind::host) {
+    static_cast<void>(
+        isolations.keep(isolation, "it could not be tested: " + symptoms.gap));  // else it is settled later
+    return end_as(ChangeEnd::failed, concat(name, " stays drained, since ", isolation.note), report);
+  }
+  std::string note = symptoms.gap.empty() ? "it passed its test" : "its test is incomplete: " + symptoms.gap;
+  if (!part) note = "it was not tested";
+  const auto anothers = isolations.finish_restoring(isolation, note);
+  if (!anothers) return end_as(ChangeEnd::failed, concat(name, " stays drained: ", anothers.error().message), report);
+  if (!anothers->empty())
+    note += concat("; ", fold_host_set(*anothers), " has since been drained by someone else, and stays so");
+  end_as(symptoms.gap.empty() ? ChangeEnd::done : ChangeEnd::untested,
+         concat(name,
+                isolation.kind == PartKind::host && !anothers->empty() ? " is no longer held by starctl; "
+                                                                       : " is back in service; ",
+                note),
+         report);
+}
+
+// The other guards allowed it once, and the journal has counted it as out ever since.
+void Isolator::take_out_again(const Part& part, const std::string& fault, Isolation& isolation, ChangeReport& report) {
+  const std::string name = name_part(inventory_, part);
+  const std::string note = "it still fails: " + fault.substr(0, fault.find_last_not_of('.') + 1);
+  Isolations isolations(levers_, *journal_);
+  ++isolation.failed_tests;
+  auto others = history();
+  std::erase_if(others, [&](const Isolation& each) { return each.id == isolation.id; });
+  const auto live = isolation.kind == PartKind::host ? Error{} : examiner_.look(part);
+  const auto objections =
+      live ? plan_isolation(inventory_, part, *live, others, wall_time()).objections : std::vector<Objection>();
+  const auto cut = std::find_if(objections.begin(), objections.end(),
+                                [](const Objection& each) { return each.guard == Guard::connectivity; });
+  if (cut != objections.end()) {
+    static_cast<void>(isolations.close(isolation, IsolationState::restored, note));  // else it is settled later
+    return end_as(ChangeEnd::reversed, concat(name, " stays in service though ", note, "; without it ", cut->message),
+                  report);
+  }
+  auto outcome = isolations.take_out(isolation);
+  if (outcome) outcome = isolations.keep(isolation, note);
+  if (!outcome)
+    return end_as(ChangeEnd::failed,
+                  concat(name, " could not be taken out again though ", note, "; ", outcome.error().message), report);
+  end_as(ChangeEnd::reversed, concat(name, " stays out of service, since ", note), report);
+}
+
+}  // namespace starctl

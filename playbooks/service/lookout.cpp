@@ -1,0 +1,97 @@
+#include "playbooks/service/lookout.h"
+
+#include <random>
+
+#include "core/files.h"
+#include "diagnose/probe_rows.h"
+#include "formats/digest.h"
+#include "playbooks/judge.h"
+#include "probes/sweep.h"
+#include "reports/json.h"
+
+namespace starctl {
+
+Lookout::Lookout(const RunPlan& plan, const PoolOptions& access, const RunOptions& options, bool keeps_shells)
+    : session(plan, access, options.node_names),
+      plan_(plan),
+      probe_port_(options.probe_port),
+      keeps_shells_(keeps_shells) {
+  session.on_record = [this](const Record& record) {
+    const auto* count = std::get_if<CountRecord>(&record);
+    if (count != nullptr && speaks_of_cables(*count)) packets += {count->sent, count->sent - count->received};
+    (count != nullptr ? counts_ : setting_).push_back(record);
+  };
+}
+
+std::pair<SweepGround, std::unique_ptr<Prober>> Lookout::start(const std::map<DeviceId, Error>& absent) {
+  patrol_.reset();
+  setting_.clear();
+  counts_.clear();
+  auto hosts = plan_.scope.hosts();
+  auto switches = plan_.scope.switches();
+  for (auto* devices : {&hosts, &switches}) std::erase_if(*devices, [&](DeviceId id) { return absent.contains(id); });
+  for (const DeviceId id : keeps_shells_ ? switches : std::vector<DeviceId>()) {
+    if (plan_.inventory[id].has_login() && plan_.inventory[id].has_shell())
+      session.fleet.pool().keep_shell(target_for(plan_.inventory[id]));
+  }
+  session.start_afresh(hosts, switches);
+  for (const auto& [id, why] : absent) session.fleet.record(Contact{plan_.inventory[id].name, why});
+  for (const Stage& stage : plan_.playbook.stages) session.fleet.record(StageMark{stage.name, true});
+  Judge so_far(plan_, session.facts);
+  so_far.judge(plan_.playbook.stages.front());
+  return {SweepGround(plan_.inventory, plan_.scope, session.facts, so_far.hosts()),
+          make_prober(session.fleet, so_far.cluster_for(plan_.playbook.stages.back()), probe_port_)};
+}
+
+void Lookout::trace_anew(const std::map<DeviceId, Error>& absent) {
+  auto [ground, prober] = start(absent);
+  patrol_ = std::make_unique<Patrol>(std::move(ground), session.facts, std::move(prober));
+  patrol_->find_flows();
+}
+
+void Lookout::sweep_anew(const std::map<DeviceId, Error>& absent) {
+  const auto [ground, prober] = start(absent);
+  const Stage& stage = plan_.playbook.stages.back();
+  if (!sweep(ground, session.facts, stage.sweep, *prober, std::random_device()()))
+    session.fleet.record(StageMark{stage.name, false});
+}
+
+Patrol::Sight Lookout::round() {
+  counts_.clear();
+  session.facts.sweep.counts.clear();
+  return patrol_->round();
+}
+
+RunResult Lookout::diagnose() const { return judge_run(plan_, session.facts); }
+
+std::vector<Record> Lookout::evidence() const {
+  auto records = setting_;
+  records.insert(records.end(), counts_.begin(), counts_.end());
+  return records;
+}
+
+Outcome Lookout::store(const std::vector<Record>& evidence, const Manifest& manifest, const std::string& folder) const {
+  RunPlan plan = plan_;
+  plan.manifest = manifest;
+  auto writer = RunWriter::create(folder, plan);
+  if (!writer) return writer.error();
+  ClusterFacts facts = no_facts_yet(plan);
+  for (const Record& record : evidence) {
+    writer->append(record);
+    if (auto digested = digest(plan.inventory, record, facts); !digested) return digested;
+  }
+  writer->add_probes(write_probe_rows(plan.inventory, facts));
+  writer->finish();
+  if (writer->failure()) return *writer->failure();
+  RunResult result = judge_run(plan, facts);
+  result.folder = folder;
+  return write_file(concat(folder, '/', kResultFile), run_as_json(result), IfExists::replace);
+}
+
+std::size_t Lookout::hosts_connected() const {
+  const auto& hosts = plan_.scope.hosts();
+  return static_cast<std::size_t>(
+      std::count_if(hosts.begin(), hosts.end(), [&](DeviceId host) { return !has_lost(host); }));
+}
+
+}  // namespace starctl

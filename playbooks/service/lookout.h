@@ -1,0 +1,45 @@
+#pragma once
+
+#include "playbooks/runner.h"
+#include "playbooks/service/session.h"
+#include "probes/patrol.h"
+
+namespace starctl {
+
+// The probing side of `watch`. It keeps the records since its paths were traced, less the counts of past rounds: all
+// that a diagnosis of the present needs, and no more as time goes on.
+class Lookout {
+ public:
+  Lookout(const RunPlan& plan, const PoolOptions& access, const RunOptions& options, bool keeps_shells);
+
+  // Both log in again where need be, but not to `absent`, whose timeouts they would wait for.
+  void trace_anew(const std::map<DeviceId, Error>& absent);
+  void sweep_anew(const std::map<DeviceId, Error>& absent);
+
+  Patrol::Sight round();
+  Patrol* patrol() { return patrol_.get(); }  // null once the facts have been used for anything else
+  void drop_patrol() { patrol_.reset(); }
+
+  RunResult diagnose() const;
+  // Of the records as they were when `evidence` was called.
+  std::vector<Record> evidence() const;
+  Outcome store(const std::vector<Record>& evidence, const Manifest& manifest, const std::string& folder) const;
+
+  std::size_t hosts_connected() const;
+  bool has_lost(DeviceId host) const { return !session.facts[host].login || session.facts[host].lost; }
+
+  Session session;
+  PacketTally packets;
+
+ private:
+  std::pair<SweepGround, std::unique_ptr<Prober>> start(const std::map<DeviceId, Error>& absent);
+
+  const RunPlan& plan_;
+  UdpPort probe_port_;
+  bool keeps_shells_;
+  std::vector<Record> setting_;
+  std::vector<Record> counts_;
+  std::unique_ptr<Patrol> patrol_;
+};
+
+}  // namespace starctl

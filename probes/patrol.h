@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+
+#include "diagnose/assessment.h"
+#include "probes/prober.h"
+
+namespace starctl {
+
+// A few packets over every cable, again and again on the same flows, and more where any is lost. `facts` must grow with
+// what the prober records, and its counts must be cleared before each round.
+class Patrol {
+ public:
+  enum class Sight : std::uint8_t {
+    clear,
+    located,  // one fault, which the counts since the round's start prove
+    unclear,  // it takes a whole sweep
+    moved     // flows no longer take the paths that were traced
+  };
+
+  Patrol(SweepGround ground, const ClusterFacts& facts, std::unique_ptr<Prober> prober)
+      : ground_(std::move(ground)), facts_(facts), prober_(std::move(prober)) {}
+
+  void find_flows();
+  Sight round();
+
+  // Loss on flows across it is no news from now on.
+  void expect_loss_at(const Part& part);
+  bool has_lost_at(const Part& part) const;  // in the last round
+
+  // One new flow from each host, to the same peer as long as the patrol lasts.
+  std::map<DeviceId, Micros> time_hosts();
+
+  std::size_t cables_owed() const { return cables_owed_; }
+  std::size_t cables_crossed() const { return cables_crossed_; }
+
+ private:
+  std::vector<FlowId> lossy_flows() const;
+  std::map<FlowId, PacketCount> flows_beside(const std::vector<FlowId>& lossy) const;
+  bool has_piled_up(const std::vector<FlowId>& lossy);
+  Sight look_closer();
+
+  SweepGround ground_;
+  const ClusterFacts& facts_;
+  std::unique_ptr<Prober> prober_;
+  Routes routes_;
+  std::map<FlowId, PacketCount> steady_;
+  std::map<PortId, std::vector<FlowId>> across_;
+  std::set<FlowId> expected_;
+  std::map<CableId, std::size_t> lossy_rounds_;
+  std::uint32_t round_ = 0;
+  std::size_t cables_owed_ = 0;
+  std::size_t cables_crossed_ = 0;
+};
+
+}  // namespace starctl

@@ -1,0 +1,52 @@
+#include "remote/shell_job.h"
+
+#include "core/escape.h"
+#include "core/random.h"
+#include "core/text.h"
+
+namespace starctl {
+
+ShellJob::ShellJob(EventLoop& loop, const StreamOpener& opener, Millis timeout, Events events)
+    : Job(loop, timeout),
+      events_(std::move(events)),
+      end_mark_(concat("@starctl-end-", to_hex(random_bytes(8)), '\n')) {
+  open(opener);
+}
+
+void ShellJob::on_started() {
+  deadline_.cancel();
+  events_.ready();
+}
+
+// printf is built in, so a password in the script is in no process's arguments.
+void ShellJob::run(const Command& command, std::function<void(CommandResult)> done) {
+  done_ = std::move(done);
+  max_output_ = command.max_output;
+  stream_->write(concat("printf %s ", shell_quote(command.input), " | sh; echo ", end_mark_));
+  const Millis limit = timeout_ * command.steps;
+  deadline_.after(limit, [this, limit] {
+    end(Error{"the command did not finish within " + to_string(limit), "Raise --timeout if it needs longer.",
+              ErrorKind::timed_out});
+  });
+}
+
+void ShellJob::on_output(Pipe pipe, std::string_view bytes) {
+  if (ended_ || !done_) return;
+  if (pipe == Pipe::err) return keep_tail(result_.err, bytes);
+  result_.out += bytes;
+  if (result_.out.size() > max_output_.count)
+    return end(Error{"the command was stopped after " + to_string(max_output_) + " of output", "",
+                     ErrorKind::too_much_output});
+  if (!result_.out.ends_with(end_mark_)) return;
+  result_.out.resize(result_.out.size() - end_mark_.size());
+  deadline_.cancel();
+  std::exchange(done_, nullptr)(std::exchange(result_, {}));
+}
+
+void ShellJob::on_end(const Result<int>& outcome) {
+  events_.ended();
+  result_.failure = outcome ? Error{"its shell ended", "", ErrorKind::connection_lost} : outcome.error();
+  if (done_) std::exchange(done_, nullptr)(std::move(result_));
+}
+
+}  // namespace starctl

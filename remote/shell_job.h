@@ -1,0 +1,34 @@
+#pragma once
+
+#include "evidence/command_result.h"
+#include "remote/job.h"
+#include "remote/options.h"
+
+namespace starctl {
+
+// A shell that stays logged in, and runs one script after another. One that overruns ends it.
+class ShellJob : public Job {
+ public:
+  struct Events {
+    std::function<void()> ready;
+    std::function<void()> ended;
+  };
+
+  ShellJob(EventLoop& loop, const StreamOpener& opener, Millis timeout, Events events);
+
+  bool has_ended() const { return ended_; }
+  void run(const Command& command, std::function<void(CommandResult)> done);
+
+ private:
+  void on_started() override;
+  void on_output(Pipe pipe, std::string_view bytes) override;
+  void on_end(const Result<int>& outcome) override;
+
+  Events events_;
+  std::string end_mark_;
+  Bytes max_output_{};
+  std::function<void(CommandResult)> done_;
+  CommandResult result_;
+};
+
+}  // namespace starctl

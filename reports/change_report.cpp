@@ -1,0 +1,143 @@
+#include "reports/change_report.h"
+
+#include <fmt/chrono.h>
+
+#include "core/escape.h"
+#include "reports/json_values.h"
+
+namespace starctl {
+namespace {
+
+Overall overall_of_change(ChangeEnd end) {
+  if (end == ChangeEnd::refused) return Overall::refused;
+  if (end == ChangeEnd::reversed) return Overall::fail;
+  return end >= ChangeEnd::untested ? Overall::incomplete : Overall::pass;
+}
+
+std::string indented(std::string_view title, const std::vector<std::string>& lines, const TextStyle& style) {
+  std::string text = lines.empty() ? "" : concat('\n', style.bold(title), '\n');
+  for (const auto& line : lines) text += concat("  ", printable(line), '\n');
+  return text;
+}
+
+std::vector<std::string> objection_lines(const std::vector<Objection>& objections, bool with_remedy) {
+  std::vector<std::string> lines;
+  for (const auto& [guard, message, remedy] : objections) {
+    lines.push_back(concat(name_of(guard), ": ", message, '.'));
+    const std::string way = can_be_overridden(guard)
+                                ? concat("--override ", name_of(guard), " goes ahead, and is recorded.")
+                                : "This guard cannot be overridden.";
+    if (with_remedy) lines.push_back(concat("  ", remedy, remedy.empty() ? "" : " ", way));
+  }
+  return lines;
+}
+
+std::string change_text(const ChangeReport& report, const TextStyle& style) {
+  constexpr std::array kStatuses = {Status::pass, Status::fail, Status::error, Status::warn};
+  std::string word(name_of(report.end));
+  std::transform(word.begin(), word.end(), word.begin(),
+                 [](char letter) { return static_cast<char>(letter - 'a' + 'A'); });
+  std::string text = concat(style.as(kStatuses.at(static_cast<std::size_t>(overall_of_change(report.end))), word), "  ",
+                            printable(report.summary), '\n');
+  if (style.quiet) return text;
+  std::vector<std::string> commands;
+  commands.reserve(report.commands.size());
+  for (const auto& [device, line] : report.commands)
+    commands.push_back(concat(device.empty() ? "here" : device, ": ", line));
+  auto notes = report.notes;
+  if (!report.nccl_ib_hca.empty())
+    notes.push_back(concat("Jobs on that host avoid the NIC with NCCL_IB_HCA=", shell_quote(report.nccl_ib_hca)));
+  if (report.end == ChangeEnd::planned) notes.emplace_back("Add --apply to do it.");
+  return text + indented("Refused", objection_lines(report.refusals, true), style) +
+         indented("Overridden", objection_lines(report.overridden, false), style) +
+         indented("Jobs that it breaks", report.jobs, style) + indented("Commands", commands, style) +
+         indented("Left in service without it", report.capacity, style) + indented("Notes", notes, style);
+}
+
+Json objection_json(const Objection& objection) {
+  return {{"guard", name_of(objection.guard)}, {"message", objection.message}, {"remedy", objection.remedy}};
+}
+
+Json change_json(const ChangeReport& report) {
+  return {{"target", report.target},
+          {"kind", name_of(report.kind)},
+          {"outcome", name_of(report.end)},
+          {"summary", report.summary},
+          {"commands", list_of(report.commands,
+                               [](const ShownCommand& each) {
+                                 return Json{{"device", or_null(each.device)}, {"command", each.line}};
+                               })},
+          {"capacity", report.capacity},
+          {"jobs", report.jobs},
+          {"nccl_ib_hca", or_null(report.nccl_ib_hca)},
+          {"refusals", list_of(report.refusals, objection_json)},
+          {"overridden", list_of(report.overridden, objection_json)},
+          {"notes", report.notes}};
+}
+
+std::vector<std::string> override_names(const Isolation& isolation) {
+  std::vector<std::string> guards;
+  for (const Guard guard : isolation.overrides) guards.emplace_back(name_of(guard));
+  return guards;
+}
+
+}  // namespace
+
+std::string to_string(WallTime time) { return fmt::format("{:%FT%TZ}", fmt::gmtime(time.time_since_epoch().count())); }
+
+Overall overall_of(const std::vector<ChangeReport>& reports) {
+  for (const Overall worst : {Overall::fail, Overall::incomplete, Overall::refused}) {
+    if (std::any_of(reports.begin(), reports.end(),
+                    [&](const ChangeReport& each) { return overall_of_change(each.end) == worst; }))
+      return worst;
+  }
+  return Overall::pass;
+}
+
+std::string changes_as_text(const std::vector<ChangeReport>& reports, const TextStyle& style) {
+  std::vector<std::string> texts;
+  texts.reserve(reports.size());
+  for (const ChangeReport& report : reports) texts.push_back(change_text(report, style));
+  return texts.empty() ? "The verdict names nothing to isolate.\n" : join(texts, "\n");
+}
+
+std::string changes_as_json(const std::vector<ChangeReport>& reports) {
+  Json json = document(overall_of(reports));
+  json["changes"] = list_of(reports, change_json);
+  return dump(json) + "\n";
+}
+
+std::string isolations_as_text(const std::vector<Isolation>& isolations, const TextStyle& style) {
+  std::string text = isolations.empty() ? "Nothing is isolated.\n" : "";
+  for (const Isolation& each : isolations) {
+    text += concat(style.bold(printable(each.target)), "  ", name_of(each.kind), ", ", name_of(each.state),
+                   each.is_under_way() ? " (under way, or interrupted)" : "", "\n  ", to_string(each.began), " by ",
+                   printable(each.user), each.automatic ? ", from a verdict" : "", ": ", printable(each.reason), '\n');
+    for (const auto& [label, value] :
+         {std::pair("Run", each.run), {"Overridden", join(override_names(each), ", ")}, {"Note", each.note}}) {
+      if (!value.empty()) text += concat("  ", label, ": ", printable(value), '\n');
+    }
+  }
+  return text;
+}
+
+std::string isolations_as_json(const std::vector<Isolation>& isolations) {
+  Json json = document(Overall::pass);
+  json["isolations"] = list_of(isolations, [](const Isolation& each) {
+    return Json{{"target", each.target},
+                {"kind", name_of(each.kind)},
+                {"state", name_of(each.state)},
+                {"user", each.user},
+                {"since", to_string(each.began)},
+                {"changed", to_string(each.changed)},
+                {"reason", each.reason},
+                {"run", or_null(each.run)},
+                {"automatic", each.automatic},
+                {"overrides", override_names(each)},
+                {"failed_tests", each.failed_tests},
+                {"note", each.note}};
+  });
+  return dump(json) + "\n";
+}
+
+}  // namespace starctl

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "tests/support/lab_fixture.h"
+
+namespace starctl {
+
+// A lab with a real slurmctld on gpu01, and slurmd and munged on gpu01 and gpu02.
+class SlurmLabTest : public LabTest {
+ protected:
+  void SetUp() override;
+
+  // Returns the job's id once both tasks have started.
+  std::string start_job(const std::string& script) const;
+};
+
+}  // namespace starctl
