@@ -5,6 +5,7 @@
 
 #include "core/host_set.h"
 #include "core/text.h"
+#include "inventory/topology.h"
 #include "isolate/reachability.h"
 
 namespace starctl {
@@ -96,6 +97,24 @@ class IsolationPlanner {
         is_a_host ? said + ", and no Slurm answers here. The journal alone holds it as out of service." : said + ".");
   }
 
+  // An InfiniBand switch that is told through the very cable could not answer, so the nearer end is shut.
+  int distance_in_band(PortId end) {
+    const auto lever = live_.ports.find(end);
+    const auto runner = lever != live_.ports.end() && !lever->second.guid.empty()
+                            ? inventory_.find_device(lever->second.runner)
+                            : std::nullopt;
+    if (!runner) return 0;
+    const PlaneId plane = inventory_[cable_of(end)].plane;
+    std::optional<PortId> own;
+    for (const PortId port : inventory_.ports_of(*runner)) {
+      if (inventory_[cable_of(port)].plane == plane &&
+          (!own || inventory_[port].name == split(lever->second.adapter, '/')[0]))
+        own = port;
+    }
+    const Topology& topology = topologies_.try_emplace(plane, inventory_, plane).first->second;
+    return own ? topology.distance(topology.far_device(*own), inventory_.device_at(end)) : 0;
+  }
+
   // A switch's end is chosen before a host's, which would lose its routes. Of an InfiniBand switch that leaves, the
   // neighbours' ends: its own could not be reached again.
   void add_port(CableId cable) {
@@ -110,7 +129,7 @@ class IsolationPlanner {
       const bool is_own = inventory_.device_at(end) == leaving_;
       const bool is_in_band = inventory_.plane_of(end).transport == Transport::infiniband;
       return std::tuple(!live_.ports.contains(end), inventory_.owner(end).is_host(), is_own == is_in_band,
-                        inventory_.owner(end).role);
+                        distance_in_band(end), inventory_.owner(end).role);
     };
     if (rank(ends[1]) < rank(ends[0])) std::swap(ends[0], ends[1]);
     const bool is_stranded =
@@ -242,6 +261,7 @@ class IsolationPlanner {
   std::vector<bool> after_;
   std::vector<DeviceId> hosts_;
   std::optional<DeviceId> leaving_;
+  std::map<PlaneId, Topology> topologies_;
   IsolationPlan plan_;
 };
 

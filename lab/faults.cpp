@@ -213,7 +213,9 @@ Outcome mend(const Inventory& inventory) {
   }
   if (const auto servers = mend_servers(inventory); !servers) return servers;
   const auto forgotten = write_file(kUndoFile, "", IfExists::replace);
-  return forgotten ? await_routes(inventory) : forgotten;
+  // Only then, since a port that starctl has isolated keeps some routes away.
+  const bool has_raised_ports = undo && contains(*undo, kRaisePorts);
+  return forgotten && has_raised_ports ? await_routes(inventory) : forgotten;
 }
 
 std::string fault_kinds_help() {

@@ -94,7 +94,10 @@ std::string command_to_read(const Lever& lever) {
     case LeverKind::sonic_port:
       return "sonic-db-dump -n APPL_DB -y -k 'PORT_TABLE:*'";
     case LeverKind::infiniband_port:
-      return in_band("smpquery", lever, "portinfo ");  // ibportstate would ask the far end too
+      // The switch may be out of reach until the subnet's manager has routed round the port. ibportstate would ask the
+      // far end too.
+      return concat("n=0; until ", in_band("smpquery", lever, "portinfo "),
+                    "; do [ $((n += 1)) -lt 15 ] || exit 1; sleep 1; done");
     default:
       return concat("ip -o link show dev ", port, " && ip -4 -o route show table all dev ", port);
   }

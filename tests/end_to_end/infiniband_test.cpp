@@ -125,7 +125,8 @@ TEST_F(Infiniband, APortIsDisabledInBandButNeverTheManagersOwn) {
   EXPECT_EQ(change("isolate", {"leaf2:3"}), "done");
   EXPECT_EQ(links_down(), 1U);
   EXPECT_EQ(change("isolate", {"leaf2:4", "--override", "uplinks"}), "refused connectivity");
-  // ibsim carries no probes.
+  // The lab's manager sweeps only when told to, and ibsim carries no probes.
+  const Running sweeps(inside({"sh", "-c", "while sleep 1; do pkill -HUP -x opensm; done"}));
   EXPECT_EQ(change("restore", {"leaf2:3"}), "untested");
   EXPECT_EQ(links_down(), 0U);
 }

@@ -58,7 +58,8 @@ TEST_F(FabricAndSlurm, OneStepCarriesEveryAgentWithNoLoginToAHost) {
       "gpu01",
       "cd /tmp; sbatch --parsable -N2 --wrap 'sleep 600'; until squeue -ho %T | grep -q RUNNING; do sleep 0.1; done");
   on_controller("install " + kStarctl +
-                " /run/starlab/cluster.yaml /run/starlab/cables.csv /run/starlab/profile.yaml /run/starlab/wires/");
+                " /run/starlab/cluster.yaml /run/starlab/cables.csv /run/starlab/profile.yaml /run/starlab/wires/; sed "
+                "-i s,/run/starlab/,, /run/starlab/wires/cluster.yaml");
   for (const char* host : {"gpu01", "gpu02"}) inject({"refuse-key", host});
   const auto in_allocation = [&](const std::string& name, const Words& more) {
     return Report(
@@ -75,10 +76,10 @@ TEST_F(FabricAndSlurm, OneStepCarriesEveryAgentWithNoLoginToAHost) {
   EXPECT_THAT(said.at(said.group_of("gpu03") + "/error"), HasSubstr("not in the Slurm allocation"));
 
   inject({"gpu-ecc", "gpu02"});
-  const Report checked =
-      in_allocation("validate", {"--hosts", "gpu[01-02]", "--skip", "cabling,links,rdma,collectives,storage,soak"});
+  const Report checked = in_allocation("validate", {"--hosts", "gpu[01-02]", "--playbook", "quick"});
+  ASSERT_EQ(checked.status(), 1) << checked;
   EXPECT_EQ(checked.devices("gpu.ecc_errors", Status::fail), "gpu02") << checked;
-  EXPECT_EQ(checked.devices("gpu.ecc_errors", Status::pass), "gpu01");
+  EXPECT_EQ(checked.devices("gpu.ecc_errors", Status::pass), "gpu[01-02]");
   EXPECT_TRUE(becomes_true(Millis(20'000),
                            [&] { return on("gpu01", "squeue -hs -o %j") == "batch" && agents_running() == 0; }));
 }
