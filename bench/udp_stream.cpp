@@ -42,7 +42,7 @@ int main(int argc, char** argv) {
   std::array<int, kFlows> senders{};
   for (int& sender : senders) sender = bound_to(address_of(argv[1], 0));
 
-  std::array<std::int64_t, kFlows> last{};
+  std::array<std::int64_t, kFlows> newest{};
   std::int64_t lost = 0;
   std::int64_t lost_until = 0;
   bool is_flowing = false;
@@ -55,7 +55,7 @@ int main(int argc, char** argv) {
     }
     for (Packet packet; recv(receiver, &packet, sizeof packet, 0) == sizeof packet;) {
       if (!std::exchange(is_flowing, true)) std::puts("flowing");
-      const std::int64_t before = std::exchange(last.at(packet.flow), packet.number);
+      const std::int64_t before = std::exchange(newest.at(packet.flow), packet.number);
       if (before == 0 || packet.number <= before + 1) continue;
       lost += packet.number - before - 1;
       lost_until = std::max(lost_until, packet.sent_us);

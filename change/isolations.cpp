@@ -91,13 +91,26 @@ Outcome Isolations::move(const std::vector<Lever>& levers, Position to, const Is
   return moved;
 }
 
-Outcome Isolations::take_out(Isolation& isolation) {
+// One that is drained already keeps its reason, which may by now be another's.
+Outcome Isolations::drain_hosts(const Isolation& isolation) {
+  const auto drains = of_phase(isolation.levers, Phase::hosts);
+  const auto readings = levers_.read(drains);
+  std::vector<Lever> serving;
+  for (std::size_t i = 0; i < drains.size(); ++i) {
+    if (!readings[i]) return readings[i].error();
+    if (readings[i]->position == Position::in_service) serving.push_back(drains[i]);
+  }
+  return move(serving, Position::out, isolation);
+}
+
+Outcome Isolations::take_out(Isolation& isolation, const std::function<bool()>& may_go_on) {
   Outcome outcome = enter(isolation, IsolationState::isolating, "");
   if (!outcome) return outcome;
-  for (const Phase phase : {Phase::hosts, Phase::traffic, Phase::ports}) {
-    auto levers = of_phase(isolation.levers, phase);
-    // A host that is out again after a failed test has been drained all along, perhaps by now for another's reason.
-    if (phase == Phase::hosts && isolation.failed_tests > 0) continue;
+  outcome = drain_hosts(isolation);
+  if (outcome && may_go_on && !may_go_on()) return undo(isolation, "a guard refused once its hosts were drained");
+  for (const Phase phase : {Phase::traffic, Phase::ports}) {
+    if (outcome && may_go_on && levers_.is_interrupted()) return undo(isolation, "it was interrupted");
+    const auto levers = of_phase(isolation.levers, phase);
     if (outcome) outcome = move(levers, Position::out, isolation);
     if (outcome && phase == Phase::traffic && !levers.empty()) std::this_thread::sleep_for(kTimeToDrainASwitch);
   }
@@ -128,7 +141,7 @@ Outcome Isolations::close(Isolation& isolation, IsolationState state, const std:
     if (!readings[i]) return readings[i].error();
     if (readings[i]->position == Position::out && !readings[i]->is_anothers)
       heirs.push_back({PartKind::host,
-                       percent_encode(drains[i].subject),
+                       percent_encode(levers_.host_of_node(drains[i].subject)),
                        {drains[i]},
                        isolation.reason,
                        isolation.run,
@@ -153,20 +166,21 @@ Outcome Isolations::bring_back(Isolation& isolation) {
   return entered ? release_fabric(isolation) : entered;
 }
 
-Result<std::vector<std::string>> Isolations::finish_restoring(Isolation& isolation, const std::string& note) {
+Result<HeldHosts> Isolations::finish_restoring(Isolation& isolation, const std::string& note) {
   const auto drains = of_phase(levers_to_release(journal_.isolations(), isolation), Phase::hosts);
   const auto readings = levers_.read(drains);
   std::vector<Lever> own;
-  std::vector<std::string> anothers;
+  HeldHosts held;
   for (std::size_t i = 0; i < drains.size(); ++i) {
     if (!readings[i]) return readings[i].error();
-    if (readings[i]->is_anothers) anothers.push_back(drains[i].subject);
+    if (readings[i]->is_anothers || readings[i]->is_down)
+      (readings[i]->is_anothers ? held.drained_by_another : held.down).push_back(drains[i].subject);
     if (!readings[i]->is_anothers && readings[i]->position == Position::out) own.push_back(drains[i]);
   }
   Outcome outcome = move(own, Position::in_service, isolation);
   if (outcome) outcome = enter(isolation, IsolationState::restored, note);
   if (!outcome) return outcome.error();
-  return anothers;
+  return held;
 }
 
 Outcome Isolations::settle(Isolation& isolation) {

@@ -14,6 +14,12 @@ Outcome read_state_before(Levers& levers, const std::vector<Isolation>& history,
 // Those that a restore moves, last first: not what was out before, nor what another isolation still holds.
 std::vector<Lever> levers_to_release(const std::vector<Isolation>& history, const Isolation& isolation);
 
+// Those that take no jobs though starctl has let them go.
+struct HeldHosts {
+  std::vector<std::string> drained_by_another;
+  std::vector<std::string> down;
+};
+
 // Moves an isolation from state to state. Each is in the journal before a device is told, and a device is believed
 // only when it is read again. After a failure the isolation is left as `settle` leaves it.
 class Isolations {
@@ -21,15 +27,15 @@ class Isolations {
   Isolations(Levers& levers, Journal& journal) : levers_(levers), journal_(journal) {}
 
   // It stays `isolating` until it is kept or undone.
-  Outcome take_out(Isolation& isolation);
+  // `may_go_on` is asked once its hosts are drained; with it, an interruption undoes too.
+  Outcome take_out(Isolation& isolation, const std::function<bool()>& may_go_on = {});
   Outcome keep(Isolation& isolation, const std::string& note);
   // A drained host stays drained, as an isolation of its own.
   Outcome undo(Isolation& isolation, const std::string& note);
 
   // All but its hosts' drains, which wait for `finish_restoring`.
   Outcome bring_back(Isolation& isolation);
-  // Returns the hosts that someone else has drained since.
-  Result<std::vector<std::string>> finish_restoring(Isolation& isolation, const std::string& note);
+  Result<HeldHosts> finish_restoring(Isolation& isolation, const std::string& note);
   Outcome close(Isolation& isolation, IsolationState state, const std::string& note);
 
   // Of one that was left under way. It takes nothing out, so it needs no guard.
@@ -40,6 +46,7 @@ class Isolations {
  private:
   Outcome enter(Isolation& isolation, IsolationState state, const std::string& note);
   Outcome move(const std::vector<Lever>& levers, Position to, const Isolation& isolation);
+  Outcome drain_hosts(const Isolation& isolation);
   Outcome release_fabric(const Isolation& isolation);
 
   Levers& levers_;

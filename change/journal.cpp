@@ -72,7 +72,8 @@ Result<std::vector<Isolation>> read_isolations(Database& database, const std::st
     if (version == kJournalVersion) isolations = stored_isolations(database, closed_since);
   });
   if (read && isolations) return isolations;
-  return Error{concat("cannot read the journal ", path, ": ", (read ? isolations.error() : read.error()).message)};
+  return Error{concat("cannot read the journal ", path, ": ", (read ? isolations.error() : read.error()).message),
+               "If it is damaged, put a copy back; or move it away, and bring back by hand what it held."};
 }
 
 }  // namespace

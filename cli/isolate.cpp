@@ -78,6 +78,7 @@ Result<std::vector<IsolationRequest>> requests_of_run(const std::string& folder,
 
 Result<std::vector<IsolationRequest>> requests_of(const ServiceFlags& flags, std::optional<Inventory>& inventory) {
   if (flags.targets.empty() == flags.run.from.empty()) return Error{"give a TARGET or --from RUN, and not both"};
+  if (flags.all) return Error{"--all is for `isolate list`"};
   const auto overrides = overrides_in(flags);
   if (!overrides) return overrides.error();
   if (!flags.run.inventory.empty() || flags.run.from.empty()) {
@@ -154,11 +155,14 @@ Result<Exit> change_service(const ServiceFlags& flags, bool restores) {
 }
 
 Result<Exit> list_isolations(const ServiceFlags& flags) {
+  if (flags.targets.size() > 1 || flags.run.apply) return Error{"`isolate list` takes no target, and no --apply"};
   const auto inventory = required_inventory(flags.run.inventory);
   const auto isolations =
       inventory ? Journal::peek(flags.state_folder(), inventory->name, flags.all ? WallTime() : WallTime::max())
                 : inventory.error();
   if (!isolations) return isolations.error();
+  if (!Journal::exists(flags.state_folder(), inventory->name))
+    print_error("starctl", {concat(flags.state_folder(), " holds no journal of ", inventory->name)});
   const OutputFlags& output = flags.run.output;
   return print(
       output.json ? isolations_as_json(*isolations) : isolations_as_text(*isolations, output.style(STDOUT_FILENO)),
@@ -178,7 +182,8 @@ void add_isolate(CommandLine& program) {
   flags->run.access.add_to(command, true);
   flags->run.output.add_to(command);
   command.on_run([flags] {
-    return flags->targets == std::vector<std::string>{"list"} ? list_isolations(*flags) : change_service(*flags, false);
+    return !flags->targets.empty() && flags->targets.front() == "list" ? list_isolations(*flags)
+                                                                       : change_service(*flags, false);
   });
 }
 

@@ -32,6 +32,8 @@ class LoadCommand {
     flags_->output.add_to(command_);
     command_.on_run([flags = flags_, name = name_, playbook] {
       if (flags->both_ways) flags->settings["both_ways"] = "on";
+      if (name == "collective" && flags->settings["carrier"] == "steered" && flags->settings["engines"].empty())
+        flags->settings["engines"] = "builtin";
       return run_or_replay("probe-" + name, playbook, *flags);
     });
   }

@@ -35,6 +35,7 @@ bool Fleet::log_in(const std::vector<DeviceId>& hosts, const std::vector<DeviceI
     };
     // An agent that was given up may end after its successor has started.
     const auto own = std::make_shared<AgentId>();
+    if (agents_.contains(host)) pool_.forget(agents_.at(host));
     agents_[host] = *own = pool_.start_agent(target, started, [this, host, own](const Error& error) {
       if (agents_[host] == *own) lose(host, error);
     });

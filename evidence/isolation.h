@@ -123,6 +123,7 @@ std::set<CableId> isolated_cables(const Inventory& inventory, const std::vector<
 struct NodeState {
   bool is_drained = false;
   std::string reason{};
+  bool is_down = false;
 
   static constexpr std::string_view kOwnMark = "starctl: ";
   bool is_by_starctl() const { return reason.starts_with(kOwnMark); }

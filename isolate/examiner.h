@@ -9,6 +9,7 @@ struct Symptoms {
   std::vector<Culprit> culprits{};
   std::string gap{};  // why they may not be all; blank where the part, or the fabric around it, was measured
   bool is_unreachable = false;
+  bool is_blind = false;  // no cable at all was cleared
 };
 
 // What an isolator needs measured.

@@ -55,6 +55,9 @@ class IsolationPlanner {
     add_drains();
     if (leaving_ && live_.drains.contains(*leaving_)) plan_.levers.push_back(live_.drains.at(*leaving_));
     for (const CableId cable : cables_) add_port(cable);
+    if (leaving_ && live_.perhaps_in_band.contains(*leaving_))
+      object(Guard::own_path, "its API may be reached through the ports that would be shut",
+             "Give the IPv4 address of its Management port as its `address`.");
     if (const auto why = cut_off_by(inventory_, before_, after_, leaving_); !why.empty())
       object(Guard::connectivity, why,
              hosts_.empty() ? "Mend or restore another path first." : "Isolate the host, which only drains it.");
@@ -91,7 +94,8 @@ class IsolationPlanner {
     if (undrained.empty()) return;
     Error why{"the inventory names no scheduler", "Name one with `scheduler` in the inventory."};
     if (live_.scheduler_kind) why = live_.scheduler ? Error{"the scheduler has no such node"} : live_.scheduler.error();
-    const std::string said = concat(fold_host_set(undrained), " cannot be drained: ", why.message);
+    plan_.undrained = fold_host_set(undrained);
+    const std::string said = concat(plan_.undrained, " cannot be drained: ", why.message);
     if (is_a_host && live_.scheduler_kind) return object(Guard::state, said, why.remedy);
     plan_.notes.push_back(
         is_a_host ? said + ", and no Slurm answers here. The journal alone holds it as out of service." : said + ".");

@@ -11,6 +11,7 @@ struct IsolationPlan {
   std::vector<std::string> capacity{};
   std::vector<std::string> jobs{};
   std::string nccl_ib_hca{};
+  std::string undrained{};  // hosts that it weakens, and no scheduler knows
   std::vector<std::string> notes{};
 };
 

@@ -86,18 +86,40 @@ std::vector<std::string> Isolator::settle(const std::string& restoring) {
       .settle_all(open != nullptr && open->state == IsolationState::restoring ? open->id : 0);
 }
 
+std::vector<Isolation> Isolator::others_than(const Isolation& isolation) const {
+  auto others = history();
+  std::erase_if(others, [&](const Isolation& each) { return each.id == isolation.id; });
+  return others;
+}
+
+// A reboot, or a person, may have undone what the journal holds. Where not, the report says all.
+bool Isolator::has_come_back(const Isolation& open, const std::string& name, ChangeReport& report) {
+  if (open.is_under_way()) {
+    end_as(ChangeEnd::failed, concat(name, " was left half changed, while ", name_of(open.state)), report);
+    return false;
+  }
+  end_as(ChangeEnd::unchanged,
+         concat(name, open.id < 0 ? " is named twice" : " has already been isolated, by " + open.user), report);
+  auto own = open.levers;
+  std::erase_if(own, [&](const Lever& lever) { return lever.was_out || open.id < 0; });
+  for (const auto& reading : levers_.read(own)) {
+    if (!reading)
+      end_as(ChangeEnd::failed, concat(name, " was isolated, but its state is unknown: ", reading.error().message),
+             report);
+    if (!reading || reading->position == Position::out) continue;
+    report.notes.emplace_back("The journal holds it as isolated, but it has come back in service since.");
+    return true;
+  }
+  return false;
+}
+
 Result<ChangeReport> Isolator::isolate(const IsolationRequest& request) {
   const auto part = find_part(inventory_, request.target);
   if (!part) return part.error();
   ChangeReport report{kind_of(inventory_, *part), request.target};
   const std::string name = name_part(inventory_, *part);
-  if (const Isolation* open = open_isolation_of(request.target)) {
-    if (open->is_under_way())
-      end_as(ChangeEnd::failed, concat(name, " was left half changed, while ", name_of(open->state)), report);
-    if (!open->is_under_way())
-      end_as(ChangeEnd::unchanged, concat(name, " has already been isolated, by ", open->user), report);
-    return report;
-  }
+  const Isolation* open = open_isolation_of(request.target);
+  if (open != nullptr && !has_come_back(*open, name, report)) return report;
   if (request.verdict_time) {
     auto doubts = doubts_from_history(inventory_, *part, *request.verdict_time, history(), wall_time());
     doubts.insert(doubts.end(), request.doubts.begin(), request.doubts.end());
@@ -108,14 +130,16 @@ Result<ChangeReport> Isolator::isolate(const IsolationRequest& request) {
     refuse({{Guard::state, live.error().message, live.error().remedy}}, {}, report);
     return report;
   }
-  IsolationPlan plan = plan_isolation(inventory_, *part, *live, history(), wall_time());
-  Isolation isolation{report.kind,    request.target, plan.levers,
-                      request.reason, request.run,    request.verdict_time.has_value()};
+  Isolation isolation =
+      open != nullptr ? *open : Isolation{report.kind,    request.target, {},
+                                          request.reason, request.run,    request.verdict_time.has_value()};
+  const IsolationPlan plan = plan_isolation(inventory_, *part, *live, others_than(isolation), wall_time());
+  if (open == nullptr) isolation.levers = plan.levers;
   report.capacity = plan.capacity;
   report.jobs = plan.jobs;
   report.nccl_ib_hca = plan.nccl_ib_hca;
-  report.notes = plan.notes;
-  if (!refuse(plan.objections, request.overrides, report)) {
+  report.notes.insert(report.notes.end(), plan.notes.begin(), plan.notes.end());
+  if (!refuse(plan.objections, request.overrides, report) && open == nullptr) {
     if (const auto read = read_state_before(levers_, history(), isolation); !read)
       refuse({{Guard::state, read.error().message, read.error().remedy}}, {}, report);
   }
@@ -134,49 +158,10 @@ Result<ChangeReport> Isolator::isolate(const IsolationRequest& request) {
     end_as(ChangeEnd::planned, name + " may be isolated; nothing was changed", report);
   } else {
     carry_out(request, *part, isolation, report);
+    if (report.end == ChangeEnd::done && !plan.undrained.empty())
+      report.summary += concat(" Jobs can still be placed on ", plan.undrained, '.');
   }
   return report;
-}
-
-void Isolator::carry_out(const IsolationRequest& request, const Part& part, Isolation& isolation,
-                         ChangeReport& report) {
-  const std::string name = name_part(inventory_, part);
-  const bool is_probed = report.kind != PartKind::host && !request.overrides.contains(Guard::symptom);
-  if (report.kind != PartKind::host && !is_probed) isolation.overrides.insert(Guard::symptom);
-  const Symptoms before = request.symptoms || !is_probed ? Symptoms{request.symptoms.value_or(std::vector<Culprit>())}
-                                                         : examiner_.probe(part);
-  if (levers_.is_interrupted())
-    return end_as(ChangeEnd::failed, "It was interrupted before anything was changed", report);
-  Isolations isolations(levers_, *journal_);
-  if (const auto taken = isolations.take_out(isolation); !taken)
-    return end_as(ChangeEnd::failed, concat(name, " could not be isolated: ", taken.error().message), report);
-
-  Symptoms after = is_probed ? examiner_.probe(part) : Symptoms{};
-  const auto in_vain = [&] { return is_probed ? why_in_vain(inventory_, part, before.culprits, after.culprits) : ""; };
-  // The first look may have caught the routes still moving.
-  if (!in_vain().empty()) after = examiner_.probe(part);
-  if (const std::string why = in_vain(); !why.empty()) {
-    const auto undone = isolations.undo(isolation, why);
-    report.notes.emplace_back("`--override symptom` takes it out regardless.");
-    return end_as(undone ? ChangeEnd::reversed : ChangeEnd::failed,
-                  concat(name, undone ? " is back in service, since " : " should be back in service, since ", why,
-                         undone ? "" : "; but " + undone.error().message),
-                  report);
-  }
-  std::string note;
-  if (is_probed && !after.gap.empty()) note = "its effect was not measured: " + after.gap;
-  if (is_probed && after.gap.empty())
-    note = before.culprits.empty() ? "no loss was seen before or after" : "the symptom is gone";
-  if (is_probed && !after.culprits.empty()) note = concat("the ", describe(after.culprits.front()), " is at fault too");
-  const auto kept = isolations.keep(isolation, note);
-  if (!kept) return end_as(ChangeEnd::failed, concat(name, " is out of service, but ", kept.error().message), report);
-  if (isolation.levers.empty())
-    return end_as(ChangeEnd::recorded, name + " is recorded as out of service, but no scheduler keeps jobs off it",
-                  report);
-  end_as(ChangeEnd::done,
-         concat(name, report.kind == PartKind::host ? " is drained" : " is out of service", note.empty() ? "" : "; ",
-                note),
-         report);
 }
 
 }  // namespace starctl

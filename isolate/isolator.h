@@ -38,9 +38,14 @@ class Isolator {
   const std::vector<Isolation>& history() const { return journal_ != nullptr ? journal_->isolations() : planned_; }
   const Isolation* open_isolation_of(const std::string& target) const;
 
+  std::vector<Isolation> others_than(const Isolation& isolation) const;
+  bool has_come_back(const Isolation& open, const std::string& name, ChangeReport& report);
   void carry_out(const IsolationRequest& request, const Part& part, Isolation& isolation, ChangeReport& report);
+  bool refuses_once_drained(const IsolationRequest& request, const Part& part, const Isolation& isolation,
+                            ChangeReport& report);
+  void judge_effect(const Symptoms& before, const Part& part, Isolation& isolation, ChangeReport& report);
   void bring_back(const std::optional<Part>& part, Isolation& isolation, ChangeReport& report);
-  void take_out_again(const Part& part, const std::string& fault, Isolation& isolation, ChangeReport& report);
+  void take_out_again(const Part& part, const std::string& note, Isolation& isolation, ChangeReport& report);
 
   const Inventory& inventory_;
   Levers& levers_;

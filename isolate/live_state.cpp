@@ -49,6 +49,16 @@ std::optional<Lever> port_lever(const Inventory& inventory, const FabricView& vi
   return Lever{kind, device.name, seen->name};
 }
 
+bool is_reached_by_its_management_port(const Device& device, const DeviceFacts& facts) {
+  const auto look = facts.looks.find(Look::cabling);
+  if (look == facts.looks.end() || !look->second) return false;
+  return std::any_of(look->second->ports.begin(), look->second->ports.end(), [&](const LinkPort& port) {
+    return port.name.starts_with("Management") &&
+           std::any_of(port.addresses.begin(), port.addresses.end(),
+                       [&](const InterfaceAddress& own) { return own.ip == parse_ipv4(device.address); });
+  });
+}
+
 void add_end(const Inventory& inventory, const ClusterFacts& facts, const FabricView& view, PortId end,
              LiveState& live) {
   const DeviceId id = inventory.device_at(end);
@@ -58,6 +68,8 @@ void add_end(const Inventory& inventory, const ClusterFacts& facts, const Fabric
     live.unread[id] = view.survey.unread_planes.at(plane);
   if (const RdmaPort* rdma = device.is_host() ? find_rdma_port(inventory, end, facts[id]) : nullptr)
     live.rdma_names[end] = concat(rdma->device, ':', rdma->number);
+  if (device.has_login() && !device.has_shell() && !is_reached_by_its_management_port(device, facts[id]))
+    live.perhaps_in_band.insert(id);
   if (sessions_of(facts[id]).empty()) return;
   LeverKind kind = LeverKind::frr_traffic;
   if (device.os == Os::sonic) kind = LeverKind::sonic_traffic;

@@ -18,6 +18,7 @@ struct LiveState {
   std::map<CableId, std::string> own_paths{};  // why each must stay up
   std::map<PortId, Lever> ports{};             // the ends that can be shut
   std::map<DeviceId, Lever> drains{};          // the switches whose traffic can be drained
+  std::set<DeviceId> perhaps_in_band{};        // switches that have no shell to say how they are reached
   std::map<PortId, std::string> rdma_names{};
   std::map<DeviceId, Error> unread{};
   std::map<DeviceId, std::string> jobs_seen{};  // on the hosts themselves

@@ -26,6 +26,21 @@ std::string first_to_restore(const Inventory& inventory, const Part& part, const
   return "";
 }
 
+void end_restored(const std::string& name, std::string note, bool is_tested, const HeldHosts& held,
+                  ChangeReport& report) {
+  ChangeEnd end = is_tested ? ChangeEnd::done : ChangeEnd::untested;
+  if (!held.drained_by_another.empty())
+    note +=
+        concat("; ", fold_host_set(held.drained_by_another), " has since been drained by someone else, and stays so");
+  if (!held.down.empty()) {
+    note += concat("; Slurm holds ", fold_host_set(held.down),
+                   " as down, until `scontrol update State=RESUME NodeName=", fold_host_set(held.down), '`');
+    end = ChangeEnd::failed;
+  }
+  const bool takes_no_jobs = report.kind == PartKind::host && held.drained_by_another.size() + held.down.size() > 0;
+  end_as(end, concat(name, takes_no_jobs ? " is no longer held by starctl; " : " is back in service; ", note), report);
+}
+
 }  // namespace
 
 Result<ChangeReport> Isolator::restore(const std::string& target, const std::set<Guard>& overrides) {
@@ -56,7 +71,15 @@ Result<ChangeReport> Isolator::restore(const std::string& target, const std::set
     end_as(ChangeEnd::planned, concat(target, " may be restored, and would be tested; nothing was changed"), report);
     return report;
   }
-  if (!overrides.contains(Guard::repeat)) std::this_thread::sleep_for(wait);
+  for (const auto end =
+           Clock::now() +
+           (overrides.contains(Guard::repeat) ? Millis() : Millis(std::max<std::chrono::seconds>(wait, {})));
+       Clock::now() < end && !levers_.is_interrupted();)
+    std::this_thread::sleep_for(Millis(50));
+  if (levers_.is_interrupted()) {
+    end_as(ChangeEnd::failed, target + " stays out of service, since the run was interrupted", report);
+    return report;
+  }
   for (const Objection& each : report.overridden) isolation.overrides.insert(each.guard);
   if (overrides.contains(Guard::symptom)) isolation.overrides.insert(Guard::symptom);
   bring_back(overrides.contains(Guard::symptom) ? std::nullopt : part, isolation, report);
@@ -79,8 +102,15 @@ void Isolator::bring_back(const std::optional<Part>& part, Isolation& isolation,
   const Symptoms symptoms = part ? examiner_.test(*part) : Symptoms{};
   if (!symptoms.culprits.empty()) {
     const Culprit& culprit = symptoms.culprits.front();
-    return take_out_again(*part, culprit.evidence.empty() ? describe(culprit) : culprit.evidence.front(), isolation,
+    const std::string fault = culprit.evidence.empty() ? describe(culprit) : culprit.evidence.front();
+    ++isolation.failed_tests;
+    return take_out_again(*part, "it still fails: " + fault.substr(0, fault.find_last_not_of('.') + 1), isolation,
                           report);
+  }
+  if (part && levers_.is_interrupted()) {
+    take_out_again(*part, "its test was interrupted", isolation, report);
+    report.end = ChangeEnd::failed;
+    return;
   }
   if (symptoms.is_unreachable && isolation.kind == PartKind::host) {
     static_cast<void>(
@@ -89,26 +119,16 @@ void Isolator::bring_back(const std::optional<Part>& part, Isolation& isolation,
   }
   std::string note = symptoms.gap.empty() ? "it passed its test" : "its test is incomplete: " + symptoms.gap;
   if (!part) note = "it was not tested";
-  const auto anothers = isolations.finish_restoring(isolation, note);
-  if (!anothers) return end_as(ChangeEnd::failed, concat(name, " stays drained: ", anothers.error().message), report);
-  if (!anothers->empty())
-    note += concat("; ", fold_host_set(*anothers), " has since been drained by someone else, and stays so");
-  end_as(symptoms.gap.empty() ? ChangeEnd::done : ChangeEnd::untested,
-         concat(name,
-                isolation.kind == PartKind::host && !anothers->empty() ? " is no longer held by starctl; "
-                                                                       : " is back in service; ",
-                note),
-         report);
+  const auto held = isolations.finish_restoring(isolation, note);
+  if (!held) return end_as(ChangeEnd::failed, concat(name, " stays drained: ", held.error().message), report);
+  end_restored(name, note, symptoms.gap.empty(), *held, report);
 }
 
 // The other guards allowed it once, and the journal has counted it as out ever since.
-void Isolator::take_out_again(const Part& part, const std::string& fault, Isolation& isolation, ChangeReport& report) {
+void Isolator::take_out_again(const Part& part, const std::string& note, Isolation& isolation, ChangeReport& report) {
   const std::string name = name_part(inventory_, part);
-  const std::string note = "it still fails: " + fault.substr(0, fault.find_last_not_of('.') + 1);
   Isolations isolations(levers_, *journal_);
-  ++isolation.failed_tests;
-  auto others = history();
-  std::erase_if(others, [&](const Isolation& each) { return each.id == isolation.id; });
+  const auto others = others_than(isolation);
   const auto live = isolation.kind == PartKind::host ? Error{} : examiner_.look(part);
   const auto objections =
       live ? plan_isolation(inventory_, part, *live, others, wall_time()).objections : std::vector<Objection>();

@@ -53,6 +53,7 @@ Result<RunPlan> make_run_plan(Manifest manifest, Inventory inventory, Playbook p
     if (stage.ping.is_of_all_pairs() && scope->hosts().size() > kMostHostsOfAPathTable)
       return Error{concat("a table of all pairs is for at most ", kMostHostsOfAPathTable, " hosts"),
                    "Name a job's hosts with --hosts."};
+    if (stage.ping.is_of_all_pairs() && scope->hosts().size() < 2) return Error{"a table of paths needs two hosts"};
     if (stage.ping.is_of_all_pairs()) continue;
     const auto ends = find_ping_ends(inventory, *scope, stage.ping);
     if (!ends) return ends.error();

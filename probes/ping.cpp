@@ -40,7 +40,10 @@ std::vector<std::pair<PortId, PortId>> pairs_on_rails(const Cluster& cluster) {
   std::vector<std::pair<PortId, PortId>> pairs;
   for (const auto& rail : rails_among(cluster.inventory, ports)) {
     for (std::size_t to = 0; to < rail.size(); ++to) {
-      for (std::size_t from = 0; from < to; ++from) pairs.emplace_back(rail[from], rail[to]);
+      for (std::size_t from = 0; from < to; ++from) {
+        if (cluster.inventory.device_at(rail[from]) != cluster.inventory.device_at(rail[to]))
+          pairs.emplace_back(rail[from], rail[to]);
+      }
     }
   }
   return pairs;

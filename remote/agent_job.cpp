@@ -12,9 +12,10 @@ constexpr Bytes kMostForARequest{std::uint64_t{128} << 20U};
 }  // namespace
 
 AgentJob::AgentJob(EventLoop& loop, const StreamOpener& opener, const std::vector<AgentImage>& images, Millis timeout,
-                   std::optional<std::string> sudo_password, Events events)
+                   Millis silence, std::optional<std::string> sudo_password, Events events)
     : Job(loop, timeout),
       loop_(loop),
+      silence_(silence),
       sudo_password_(std::move(sudo_password)),
       events_(std::move(events)),
       bootstrap_(images),
@@ -82,11 +83,11 @@ void AgentJob::on_frame(Frame frame) {
   events_.ready();
 }
 
-Millis AgentJob::heartbeat_interval() const { return std::clamp<Millis>(timeout_ / 4, Millis(50), Millis(3000)); }
+Millis AgentJob::heartbeat_interval() const { return std::clamp<Millis>(silence_ / 4, Millis(50), Millis(3000)); }
 
 void AgentJob::beat() {
-  if (Clock::now() - last_heard_ > timeout_) {
-    end(Error{concat("it fell silent for ", to_string(timeout_)),
+  if (Clock::now() - last_heard_ > silence_) {
+    end(Error{concat("it fell silent for ", to_string(silence_)),
               "Check whether the host froze or its management link dropped.", ErrorKind::connection_lost});
     return;
   }

@@ -19,7 +19,7 @@ class AgentJob : public Job {
   };
 
   AgentJob(EventLoop& loop, const StreamOpener& opener, const std::vector<AgentImage>& images, Millis timeout,
-           std::optional<std::string> sudo_password, Events events);
+           Millis silence, std::optional<std::string> sudo_password, Events events);
 
   void send(RequestId id, Message request, Millis limit);
   void cancel(RequestId id);
@@ -34,6 +34,7 @@ class AgentJob : public Job {
   Millis heartbeat_interval() const;
 
   EventLoop& loop_;
+  Millis silence_;
   std::optional<std::string> sudo_password_;
   Events events_;
   Bootstrap bootstrap_;

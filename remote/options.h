@@ -54,6 +54,8 @@ struct PoolOptions {
   std::function<std::optional<std::string>(const std::string& key_file)> ask_passphrase{};
   std::function<void(const std::string&)> log{};
   std::function<bool()> interrupted{};
+
+  std::optional<Millis> silence{};  // after which an agent is given up, if sooner than `timeout`
 };
 
 }  // namespace starctl

@@ -141,8 +141,10 @@ class Pool::State {
                                 deliver([=, this] { on_agent_state(id, error); });
                                 worker.retire(id);
                               }};
-      worker.jobs[id] = std::make_unique<AgentJob>(worker.loop, worker.opener_for(*connection), images_,
-                                                   options.timeout, options.passwords.sudo, std::move(events));
+      worker.jobs[id] =
+          std::make_unique<AgentJob>(worker.loop, worker.opener_for(*connection), images_, options.timeout,
+                                     std::min(options.timeout, options.silence.value_or(options.timeout)),
+                                     options.passwords.sudo, std::move(events));
     });
   }
 
@@ -340,6 +342,11 @@ AgentId Pool::start_agent(const Target& target, std::function<void(const Outcome
   state_->agents[id] = {std::move(started), std::move(lost)};
   state_->add_work(true, [this, id, target] { state_->start_agent(id, target); });
   return AgentId{id};
+}
+
+void Pool::forget(AgentId agent) {
+  const auto found = state_->agents.find(static_cast<JobId>(agent));
+  if (found != state_->agents.end() && found->second.failure && state_->requests.empty()) state_->agents.erase(found);
 }
 
 RequestId Pool::request(AgentId agent, AgentRequest request) {

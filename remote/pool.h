@@ -52,6 +52,7 @@ class Pool {
   // `lost` is called if the connection ends after `started` reported success.
   AgentId start_agent(const Target& target, std::function<void(const Outcome&)> started,
                       std::function<void(const Error&)> lost);
+  void forget(AgentId agent);  // if it has ended; it is then asked nothing more
   RequestId request(AgentId agent, AgentRequest request);
   void cancel(AgentId agent, RequestId request);
 

@@ -38,26 +38,29 @@ std::vector<RasSection> sections_of(const Story& story) {
   return sections;
 }
 
+auto processes_named(const Story& story, const std::vector<RasSection>& sections, bool absent) {
+  std::map<std::pair<std::string_view, std::uint32_t>, Culprit> named;
+  for (const RasSection& section : sections) {
+    for (const auto& [event, launched] : section.ranks) {
+      if (absent ? !section.lists_the_absent() : !section.compares_counts() || launched == section.most_launched)
+        continue;
+      const Culprit first =
+          culprit_at(CulpritKind::process, event.peer, story.roster.rank_of(event.peer, *event.pid), Basis::place);
+      Culprit& culprit = named.try_emplace({event.peer, *event.pid}, first).first->second;
+      if (!culprit.rank) culprit.rank = event->number(Slot::group_rank);
+      if (culprit.evidence.size() < 4) quote_into(culprit, {section.topic, event});
+    }
+  }
+  return named;
+}
+
 }  // namespace
 
 // A rank that is behind in one communicator may only be waiting in another, so those that do not answer come first.
 std::optional<Lead> ras_status(const Story& story) {
   const auto sections = sections_of(story);
   for (const bool absent : {true, false}) {
-    std::map<std::pair<std::string_view, std::uint32_t>, Culprit> named;
-    for (const RasSection& section : sections) {
-      for (const auto& [event, launched] : section.ranks) {
-        if (absent ? !section.lists_the_absent() : !section.compares_counts() || launched == section.most_launched)
-          continue;
-        Culprit& culprit = named
-                               .try_emplace({event.peer, *event.pid},
-                                            culprit_at(CulpritKind::process, event.peer,
-                                                       story.roster.rank_of(event.peer, *event.pid), Basis::place))
-                               .first->second;
-        if (!culprit.rank) culprit.rank = event->number(Slot::group_rank);
-        if (culprit.evidence.size() < 4) quote_into(culprit, {section.topic, event});
-      }
-    }
+    auto named = processes_named(story, sections, absent);
     Lead lead{.advice = std::string(absent ? "See whether its process still runs, and read its host's kernel log."
                                            : kLookAtTheRank)};
     for (auto& [process, culprit] : named) lead.culprits.push_back(std::move(culprit));

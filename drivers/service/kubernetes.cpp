@@ -47,6 +47,14 @@ bool is_a_job(const FactTree& pod) {
          });
 }
 
+// kubectl leaves the reason in place when it lifts a cordon and sets another.
+bool is_cordoned_by_another(const FactTree& node) {
+  const auto& writers = node["metadata"]["managedFields"].children;
+  return std::any_of(writers.begin(), writers.end(), [](const FactTree& writer) {
+    return writer["manager"].text != "starctl" && writer["fieldsV1"]["f:spec"]["f:unschedulable"].exists();
+  });
+}
+
 class Kubernetes : public Scheduler {
  public:
   Kubernetes(Pool& pool, const Inventory& inventory)
@@ -56,8 +64,8 @@ class Kubernetes : public Scheduler {
     SchedulerState state;
     const auto listed = for_each_item("/api/v1/nodes?limit=200", [&](const FactTree& node) {
       const bool is_cordoned = node["spec"]["unschedulable"].text == "true";
-      state.nodes[node["metadata"]["name"].text] = {is_cordoned,
-                                                    node["metadata"]["annotations"][kReasonAnnotation].text};
+      state.nodes[node["metadata"]["name"].text] = {
+          is_cordoned, is_cordoned_by_another(node) ? "" : node["metadata"]["annotations"][kReasonAnnotation].text};
     });
     if (!listed) return listed.error();
     for (const auto& host : hosts) {
@@ -75,7 +83,7 @@ class Kubernetes : public Scheduler {
   }
 
   Outcome move(const std::string& node, Position to, const std::string& reason) override {
-    const auto answer = ask("/api/v1/nodes/" + node, patch_for(to, reason));
+    const auto answer = ask(concat("/api/v1/nodes/", node, "?fieldManager=starctl"), patch_for(to, reason));
     return answer ? Outcome(Done{}) : answer.error();
   }
 

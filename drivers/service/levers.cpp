@@ -51,8 +51,10 @@ std::vector<Result<LeverReading>> read_nodes(Scheduler& scheduler, const std::ve
       continue;
     }
     const NodeState& node = state->nodes.at(lever.subject);
-    readings.emplace_back(
-        LeverReading{node.is_drained ? Position::out : Position::in_service, node.is_drained && !node.is_by_starctl()});
+    readings.emplace_back(LeverReading{node.is_drained ? Position::out : Position::in_service,
+                                       node.is_drained && !node.is_by_starctl(),
+                                       {},
+                                       node.is_down});
   }
   return readings;
 }
@@ -61,6 +63,14 @@ std::vector<Result<LeverReading>> read_nodes(Scheduler& scheduler, const std::ve
 
 std::unique_ptr<Scheduler> Levers::scheduler_of(LeverKind kind) const {
   return (kind == LeverKind::slurm_node ? make_slurm : make_kubernetes)(fleet_.pool(), inventory_);
+}
+
+std::string Levers::host_of_node(const std::string& node) const {
+  const SchedulerState alone{{{node, {}}}};
+  for (const Device& device : inventory_.find_device(node) ? std::span<const Device>() : inventory_.devices()) {
+    if (device.is_host() && alone.node_named(device.name)) return device.name;
+  }
+  return node;
 }
 
 Result<DeviceId> Levers::runner_of(const Lever& lever) const {
@@ -78,10 +88,7 @@ std::vector<Result<LeverReading>> Levers::read(const std::vector<Lever>& levers)
     if (group.first().drains_a_host()) {
       own = read_nodes(*scheduler_of(group.first().kind), group.levers);
     } else if (!runner || is_of_an_api(group.first().kind)) {
-      const auto options = runner ? api_options_for(fleet_.pool(), inventory_[*runner]) : runner.error();
-      auto api = options ? std::make_unique<HttpsClient>(*options, kNeverStopped) : nullptr;
-      own = api ? read_through(*api, group.levers)
-                : std::vector<Result<LeverReading>>(group.levers.size(), options.error());
+      own = read_by_api(group.levers);
     }
     for (std::size_t i = 0; i < own.size(); ++i) readings[group.places[i]] = own[i];
     for (const std::size_t place : own.empty() ? group.places : std::vector<std::size_t>()) {
@@ -100,9 +107,20 @@ std::vector<Result<LeverReading>> Levers::read(const std::vector<Lever>& levers)
   return readings;
 }
 
+Result<HttpsOptions> Levers::api_of(const Lever& lever) const {
+  const auto runner = runner_of(lever);
+  return runner ? api_options_for(fleet_.pool(), inventory_[*runner]) : runner.error();
+}
+
+std::vector<Result<LeverReading>> Levers::read_by_api(const std::vector<Lever>& levers) {
+  const auto options = api_of(levers.front());
+  if (!options) return {levers.size(), options.error()};
+  HttpsClient api(*options, kNeverStopped);
+  return read_through(api, levers);
+}
+
 Outcome Levers::move_by_api(const std::vector<Lever>& levers, Position to) {
-  const auto runner = runner_of(levers.front());
-  const auto options = runner ? api_options_for(fleet_.pool(), inventory_[*runner]) : runner.error();
+  const auto options = api_of(levers.front());
   if (!options) return options.error();
   HttpsClient api(*options, kNeverStopped);
   return move_through(api, levers, to, options->timeout);

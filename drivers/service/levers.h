@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "drivers/fleet.h"
+#include "drivers/https_client.h"
 #include "drivers/service/scheduler.h"
 #include "evidence/isolation.h"
 
@@ -13,6 +14,7 @@ struct LeverReading {
   Position position = Position::in_service;
   bool is_anothers = false;  // a scheduler shows who drained a host; a port does not
   std::vector<std::string> routes{};
+  bool is_down = false;  // the scheduler has given the host up
 };
 
 // Reads and moves the levers of every kind of device. An interruption does not stop a call.
@@ -26,10 +28,14 @@ class Levers {
   std::vector<ShownCommand> commands_for(const std::vector<Lever>& levers, Position to, const std::string& reason);
 
   std::unique_ptr<Scheduler> scheduler_of(LeverKind kind) const;
+  // The inventory's name of what the scheduler calls so.
+  std::string host_of_node(const std::string& node) const;
   bool is_interrupted() const { return fleet_.is_interrupted(); }
 
  private:
   Result<DeviceId> runner_of(const Lever& lever) const;
+  Result<HttpsOptions> api_of(const Lever& lever) const;
+  std::vector<Result<LeverReading>> read_by_api(const std::vector<Lever>& levers);
   Outcome move_by_api(const std::vector<Lever>& levers, Position to);
 
   Fleet& fleet_;

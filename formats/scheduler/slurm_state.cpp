@@ -22,6 +22,7 @@ NodeState node_in(std::string_view line) {
   if (contains(state, "DOWN") && !contains(state, "POWER") && !node.reason.empty() && !node.is_by_starctl() &&
       !is_slurms_own)
     node.is_drained = true;
+  node.is_down = state.starts_with("DOWN");
   return node;
 }
 

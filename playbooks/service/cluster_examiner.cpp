@@ -106,6 +106,11 @@ Symptoms symptoms_in(const RunResult& result) {
   const bool has_cleared_any = std::any_of(result.findings.begin(), result.findings.end(), [](const Finding& each) {
     return each.check == "fabric.loss" && each.status == Status::pass;
   });
+  symptoms.is_blind = !has_cleared_any;
+  for (const Finding& finding : result.findings) {
+    if (finding.check == "fabric.loss" && finding.status == Status::error)
+      symptoms.gap = concat(finding.device, ' ', finding.component, ": ", finding.observed);
+  }
   if (!has_cleared_any)
     symptoms.gap = result.verdict && !result.verdict->unmeasured.empty() ? result.verdict->unmeasured.front()
                                                                          : "no cable could be probed";
@@ -152,7 +157,7 @@ Result<LiveState> ClusterExaminer::look(const Part& part) {
   live = live_state_of(inventory_, session_.facts,
                        view_fabric(inventory_, session_.plan.scope, session_.facts, Look::cabling), *occupancy,
                        session_.fleet.pool().options(), cables);
-  session_.add_scheduler(hosts, false, live);
+  session_.add_scheduler(hosts, !hosts.empty(), live);
   return live;
 }
 
@@ -171,7 +176,7 @@ Result<RunResult> ClusterExaminer::run_trial(const Part& part, const std::vector
 
 Symptoms ClusterExaminer::probe(const Part& part) {
   const auto result = run_trial(part, {"hosts", "links"});
-  return result ? symptoms_in(*result) : Symptoms{.gap = result.error().message};
+  return result ? symptoms_in(*result) : Symptoms{.gap = result.error().message, .is_blind = true};
 }
 
 // Optics take many seconds to link, and BGP more to converge. A switch may have a port that never does.

@@ -6,6 +6,22 @@ namespace {
 constexpr Millis kPatienceForTheJournal{2000};
 constexpr Millis kTimeToReroute{500};
 
+constexpr std::ptrdiff_t kUplinksThatOutweighAStaleSample = 3;
+
+// Whether a cable that has died since the sample could not make this one the last way between two leaves.
+bool has_ways_to_spare(const Inventory& inventory, const std::vector<bool>& up, CableId leaving) {
+  std::map<DeviceId, std::ptrdiff_t> uplinks;
+  for (std::size_t i = 0; i < inventory.port_count(); ++i) {
+    const auto port = id_at<PortId>(i);
+    const CableId cable = cable_of(port);
+    if (inventory[cable].plane == inventory[leaving].plane && inventory.is_trunk(cable) &&
+        !inventory.touches_planned_device(cable) && inventory.owner(port).role <= inventory.owner(peer_of(port)).role)
+      uplinks[inventory.device_at(port)] += up[index_of(cable)] && cable != leaving ? 1 : 0;
+  }
+  return std::all_of(uplinks.begin(), uplinks.end(),
+                     [](const auto& each) { return each.second >= kUplinksThatOutweighAStaleSample; });
+}
+
 }  // namespace
 
 Healer::Healer(Lookout& lookout, const RunOptions& options, Progress& progress, bool applies, Millis oldest_sample)
@@ -41,7 +57,8 @@ ChangeReport Healer::heal(const IsolationRequest& request, const TelemetrySample
 Result<LiveState> Healer::look(const Part& part) {
   const auto* cable = std::get_if<CableId>(&part);
   const bool is_quick = cable != nullptr && plan_.plane_of(ends_of(*cable)[0]).transport != Transport::infiniband &&
-                        Clock::now() - sample_->taken < oldest_sample_;
+                        Clock::now() - sample_->taken < oldest_sample_ &&
+                        has_ways_to_spare(plan_, sample_->live.up, *cable);
   if (!is_quick) {
     lookout_.drop_patrol();
     return ClusterExaminer::look(part);
@@ -68,7 +85,7 @@ Result<LiveState> Healer::look(const Part& part) {
 
 Symptoms Healer::probe(const Part& /*part*/) {
   lookout_.session.fleet.pause(kTimeToReroute, "waiting for routes");
-  lookout_.sweep_anew(sample_->unreachable);
+  lookout_.sweep_anew(*sample_);
   return symptoms_in(lookout_.diagnose());
 }
 

@@ -17,13 +17,22 @@ Lookout::Lookout(const RunPlan& plan, const PoolOptions& access, const RunOption
       probe_port_(options.probe_port),
       keeps_shells_(keeps_shells) {
   session.on_record = [this](const Record& record) {
+    const auto* contact = std::get_if<Contact>(&record);
+    const auto device =
+        contact != nullptr && contact->error ? plan_.inventory.find_device(contact->device) : std::nullopt;
+    if (device && session.facts[*device].login) lost_at_[*device] = Clock::now();
     const auto* count = std::get_if<CountRecord>(&record);
     if (count != nullptr && speaks_of_cables(*count)) packets += {count->sent, count->sent - count->received};
     (count != nullptr ? counts_ : setting_).push_back(record);
   };
 }
 
-std::pair<SweepGround, std::unique_ptr<Prober>> Lookout::start(const std::map<DeviceId, Error>& absent) {
+std::pair<SweepGround, std::unique_ptr<Prober>> Lookout::start(const TelemetrySample& sample) {
+  std::map<DeviceId, Error> absent = sample.unreachable;
+  for (const auto& [id, time] : lost_at_) {
+    if (!may_answer(id, sample))
+      absent.try_emplace(id, Error{"its connection was lost", "", ErrorKind::connection_lost});
+  }
   patrol_.reset();
   setting_.clear();
   counts_.clear();
@@ -43,17 +52,22 @@ std::pair<SweepGround, std::unique_ptr<Prober>> Lookout::start(const std::map<De
           make_prober(session.fleet, so_far.cluster_for(plan_.playbook.stages.back()), probe_port_)};
 }
 
-void Lookout::trace_anew(const std::map<DeviceId, Error>& absent) {
-  auto [ground, prober] = start(absent);
+void Lookout::trace_anew(const TelemetrySample& sample) {
+  auto [ground, prober] = start(sample);
   patrol_ = std::make_unique<Patrol>(std::move(ground), session.facts, std::move(prober));
   patrol_->find_flows();
 }
 
-void Lookout::sweep_anew(const std::map<DeviceId, Error>& absent) {
-  const auto [ground, prober] = start(absent);
+void Lookout::sweep_anew(const TelemetrySample& sample) {
+  const auto [ground, prober] = start(sample);
   const Stage& stage = plan_.playbook.stages.back();
   if (!sweep(ground, session.facts, stage.sweep, *prober, std::random_device()()))
     session.fleet.record(StageMark{stage.name, false});
+}
+
+bool Lookout::may_answer(DeviceId device, const TelemetrySample& sample) const {
+  return plan_.inventory[device].has_login() && !sample.unreachable.contains(device) &&
+         (!lost_at_.contains(device) || lost_at_.at(device) < sample.taken);
 }
 
 Patrol::Sight Lookout::round() {

@@ -2,6 +2,7 @@
 
 #include "playbooks/runner.h"
 #include "playbooks/service/session.h"
+#include "playbooks/service/telemetry.h"
 #include "probes/patrol.h"
 
 namespace starctl {
@@ -12,10 +13,12 @@ class Lookout {
  public:
   Lookout(const RunPlan& plan, const PoolOptions& access, const RunOptions& options, bool keeps_shells);
 
-  // Both log in again where need be, but not to `absent`, whose timeouts they would wait for.
-  void trace_anew(const std::map<DeviceId, Error>& absent);
-  void sweep_anew(const std::map<DeviceId, Error>& absent);
+  // Both log in again where need be, but only to those that `may_answer`: they would wait for the timeouts of the rest.
+  void trace_anew(const TelemetrySample& sample);
+  void sweep_anew(const TelemetrySample& sample);
 
+  // The sample reached it, and it has not been lost since.
+  bool may_answer(DeviceId device, const TelemetrySample& sample) const;
   Patrol::Sight round();
   Patrol* patrol() { return patrol_.get(); }  // null once the facts have been used for anything else
   void drop_patrol() { patrol_.reset(); }
@@ -32,11 +35,12 @@ class Lookout {
   PacketTally packets;
 
  private:
-  std::pair<SweepGround, std::unique_ptr<Prober>> start(const std::map<DeviceId, Error>& absent);
+  std::pair<SweepGround, std::unique_ptr<Prober>> start(const TelemetrySample& sample);
 
   const RunPlan& plan_;
   UdpPort probe_port_;
   bool keeps_shells_;
+  std::map<DeviceId, Clock::time_point> lost_at_;
   std::vector<Record> setting_;
   std::vector<Record> counts_;
   std::unique_ptr<Patrol> patrol_;

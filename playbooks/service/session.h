@@ -17,7 +17,7 @@ class Session {
   // Forgets all that was read, and reads these again. Agents that run are kept.
   bool start_afresh(const std::vector<DeviceId>& hosts, const std::vector<DeviceId>& switches);
 
-  // With the jobs on these hosts. A host alone is drained by this machine's Slurm where the inventory names no
+  // With the jobs on these hosts. A host is drained by this machine's Slurm where the inventory names no
   // scheduler.
   void add_scheduler(const std::vector<DeviceId>& hosts, bool is_needed, LiveState& live);
 

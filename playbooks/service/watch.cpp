@@ -13,6 +13,7 @@ namespace {
 using std::chrono::seconds;
 
 constexpr seconds kLifeOfPaths{60};
+constexpr seconds kSilenceOfADeadHost{3};
 constexpr seconds kBetweenSweeps{15};
 constexpr seconds kBetweenTimings{5};
 constexpr seconds kBetweenReviews{1};
@@ -25,6 +26,7 @@ struct KnownFault {
   std::string text;
   std::string run{};
   std::string last_healing{};
+  bool is_handled = false;  // its host is drained, and its loss goes on
   Clock::time_point last_loss = Clock::now();
 };
 
@@ -79,7 +81,9 @@ class Watch {
   void publish() {
     state_.packets = lookout_.packets;
     state_.alerts = board_.active();
-    state_.is_halted = options_.heals && faults_.size() > inventory_.operations.guards.max_faults;
+    state_.is_halted = options_.heals && std::count_if(faults_.begin(), faults_.end(), [](const auto& each) {
+                                           return !each.second.is_handled;
+                                         }) > inventory_.operations.guards.max_faults;
     listener_.on_state(state_);
   }
 
@@ -94,7 +98,7 @@ class Watch {
 
   // While cables go uncrossed, as before their routes have come, it tries again ever more slowly.
   void trace_anew() {
-    lookout_.trace_anew(sample_->unreachable);
+    lookout_.trace_anew(*sample_);
     if (lookout_.session.fleet.is_interrupted()) return;
     const auto before = std::pair(state_.cables_probed, state_.cables_owed);
     state_.cables_probed = lookout_.patrol()->cables_crossed();
@@ -123,7 +127,7 @@ class Watch {
     }
     if (sight == Patrol::Sight::moved) lookout_.drop_patrol();
     if (sight == Patrol::Sight::unclear && Clock::now() >= sweep_at_) {
-      lookout_.sweep_anew(sample_->unreachable);
+      lookout_.sweep_anew(*sample_);
       sweep_at_ = Clock::now() + kBetweenSweeps;
     } else if (sight != Patrol::Sight::located) {
       return;
@@ -142,8 +146,9 @@ class Watch {
       const std::string target = isolation_target(*result.verdict, culprit);
       const auto part = find_part(inventory_, target);
       if (!part || !loses_packets(result, culprit)) continue;
-      const std::string text =
+      std::string text =
           found.empty() ? result.verdict->summary : concat(describe(culprit), ": ", culprit.evidence.front());
+      for (const Culprit& other : culprit.alternatives) text += concat(" It may be the ", describe(other), '.');
       const auto [fault, is_first] = faults_.try_emplace(target, KnownFault{*part, culprit, text, folder});
       fault->second.culprit = culprit;
       fault->second.last_loss = Clock::now();
@@ -167,10 +172,14 @@ class Watch {
   void heal(const std::string& target) {
     KnownFault& fault = faults_.at(target);
     Verdict all{VerdictClass::network, fault.text};
-    for (const auto& [other, known] : faults_) all.culprits.push_back(known.culprit);
-    IsolationRequest request{target,      fault.text,  fault.run,
-                             {},          wall_time(), doubts_about(all, fault.culprit, inventory_.operations.guards),
-                             all.culprits};
+    std::vector<Culprit> symptoms;
+    for (const auto& [other, known] : faults_) {
+      if (!known.is_handled) all.culprits.push_back(known.culprit);
+      symptoms.push_back(known.culprit);
+    }
+    IsolationRequest request{target,  fault.text,  fault.run,
+                             {},      wall_time(), doubts_about(all, fault.culprit, inventory_.operations.guards),
+                             symptoms};
     if (kind_of(inventory_, fault.part) == PartKind::nic) {
       const auto [a, b] = ends_of(std::get<CableId>(fault.part));
       request.target = percent_encode(inventory_.owner(inventory_.owner(a).is_host() ? a : b).name);
@@ -180,7 +189,9 @@ class Watch {
       ++state_.healings[report.end];
       tell({WatchEventKind::healing, request.target, report.summary, {}, report.end, fault.run});
     }
-    if (report.end != ChangeEnd::done || report.kind == PartKind::host) return;
+    fault.is_handled =
+        report.kind == PartKind::host && (report.end == ChangeEnd::done || report.end == ChangeEnd::unchanged);
+    if ((report.end != ChangeEnd::done && report.end != ChangeEnd::untested) || report.kind == PartKind::host) return;
     faults_.erase(target);
     fading_.insert(target);
   }
@@ -222,8 +233,8 @@ class Watch {
     if (lookout_.patrol() != nullptr) {
       state_.hosts_connected = lookout_.hosts_connected();
       for (const DeviceId host : plan_.scope.hosts()) {
-        const bool may_answer = inventory_[host].has_login() && !sample_->unreachable.contains(host);
-        if (may_answer && lookout_.has_lost(host)) retrace_at_ = std::min(retrace_at_, traced_at_ + kBetweenTimings);
+        if (lookout_.may_answer(host, *sample_) && lookout_.has_lost(host))
+          retrace_at_ = std::min(retrace_at_, traced_at_ + kBetweenTimings);
       }
       if (Clock::now() >= timing_at_) time_hosts();
     }
@@ -256,7 +267,10 @@ class Watch {
 
 WatchState watch_cluster(const RunPlan& plan, const PoolOptions& access, const WatchOptions& options,
                          WatchListener& listener) {
-  return Watch(plan, access, options, listener).run();
+  // Each round waits for every agent.
+  PoolOptions impatient = access;
+  impatient.silence = kSilenceOfADeadHost;
+  return Watch(plan, impatient, options, listener).run();
 }
 
 }  // namespace starctl

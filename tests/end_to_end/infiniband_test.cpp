@@ -120,15 +120,19 @@ TEST_F(Infiniband, TheScanFindsErrorsAPulledCableAndTheManager) {
 }
 
 TEST_F(Infiniband, APortIsDisabledInBandButNeverTheManagersOwn) {
-  const auto links_down = [&] { return perform("probe links").findings("link.state", Status::fail).size(); };
+  const auto state_at_spine = [&] {
+    return on_controller(concat("ssh -n -F ", kLabSshConfig,
+                                " gpu01 /usr/sbin/smpquery -G portinfo 0x0002c90300000008 2 | grep PhysLinkState"));
+  };
   EXPECT_EQ(change("isolate", {"gpu01:mlx5_0"}), "refused own-path");
   EXPECT_EQ(change("isolate", {"leaf2:3"}), "done");
-  EXPECT_EQ(links_down(), 1U);
+
   EXPECT_EQ(change("isolate", {"leaf2:4", "--override", "uplinks"}), "refused connectivity");
-  // The lab's manager sweeps only when told to, and ibsim carries no probes.
-  const Running sweeps(inside({"sh", "-c", "while sleep 1; do pkill -HUP -x opensm; done"}));
-  EXPECT_EQ(change("restore", {"leaf2:3"}), "untested");
-  EXPECT_EQ(links_down(), 0U);
+  // In ibsim an enabled port never trains, so it fails its test.
+  EXPECT_EQ(change("restore", {"leaf2:3", "--timeout", "5s"}), "reversed");
+  EXPECT_THAT(state_at_spine(), HasSubstr("Disabled"));
+  EXPECT_EQ(change("restore", {"leaf2:3", "--override", "symptom,repeat"}), "done");
+  EXPECT_THAT(state_at_spine(), HasSubstr("Polling"));
 }
 
 TEST_F(Infiniband, PrbsReachesSwitchesInBandAndKeepsItsOwnLinkUp) {

@@ -119,6 +119,22 @@ TEST_F(SonicInService, AKillAtEveryWriteToTheJournalIsSettledByTheNextRun) {
   }
 }
 
+TEST_F(SonicInService, APortThatCameBackIsShutAgainAndSoIsOneWhoseTestIsInterrupted) {
+  const std::string port = uplink();
+  const Words target = kUnprobed + Words{"leaf1:" + port};
+  EXPECT_EQ(change("isolate", target), "done");
+  EXPECT_EQ(change("isolate", target), "unchanged");
+  on("leaf1", "config interface startup " + port);
+  EXPECT_EQ(change("isolate", target), "done");
+
+  Running restore(command("restore", {"leaf1:" + port, "--apply"}));
+  ASSERT_TRUE(becomes_true(Millis(30'000), [&] { return !is_shut("leaf1", port); }));
+  restore.signal(SIGINT);
+  EXPECT_EQ(restore.finish().status, 3);
+  EXPECT_TRUE(is_shut("leaf1", port));
+  EXPECT_EQ(isolated(), concat("leaf1:", port, " out"));
+}
+
 TEST_F(SonicInService, ACommandThatOutlastsItsTimeoutIsFoundOut) {
   const std::string port = uplink();
   on("leaf1", "mkdir -p /run/vendor; echo 5 >/run/vendor/sonic.delay");

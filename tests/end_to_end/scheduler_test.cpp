@@ -53,6 +53,24 @@ TEST_F(FabricAndSlurm, AnAdministratorsDrainStaysAndASilentSchedulerRefuses) {
   EXPECT_EQ(change("isolate", {"gpu03:rail1"}), "refused jobs");
 }
 
+TEST_F(FabricAndSlurm, AJobThatStartsDuringTheProbesKeepsItsRail) {
+  edit_plan("$a scheduler: {type: slurm, host: gpu01}");
+  Running isolate(command("isolate", {"gpu02:rail1", "--apply"}));
+  isolate.await_output("started");
+
+  on_controller("pkill -STOP -x starctl");
+  start_job("sleep 600");
+  on_controller("pkill -CONT -x starctl");
+
+  const Report report(isolate.finish());
+  EXPECT_EQ(report.at("/changes/0/refusals/0/guard"), "jobs") << report;
+  EXPECT_EQ(on("gpu02", "cat /sys/class/net/rail1/carrier") + isolated(), "1gpu02 out");
+
+  on("gpu01", "scontrol update NodeName=gpu02 State=DOWN Reason='starctl: as after a reboot'");
+  EXPECT_THAT(perform("restore", {"gpu02", "--apply"}).at("/changes/0/summary"),
+              HasSubstr("Slurm holds gpu02 as down"));
+}
+
 TEST_F(FabricAndSlurm, OneStepCarriesEveryAgentWithNoLoginToAHost) {
   const std::string job = on(
       "gpu01",
@@ -127,7 +145,17 @@ TEST_F(Kubernetes, ANodeIsCordonedWithItsReasonAndAnothersCordonStays) {
   EXPECT_EQ(change("restore", {"gpu01"}), "done");
   EXPECT_THAT(ask("nodes/gpu01"), Not(HasSubstr(R"("unschedulable": true)")));
 
-  ask("nodes/gpu02", R"({"spec":{"unschedulable":true}})", "-X PATCH -H 'Content-Type: application/merge-patch+json'");
+  const auto cordon = [&](const std::string& node, const std::string& wanted) {
+    ask("nodes/" + node, concat(R"({"spec":{"unschedulable":)", wanted, "}}"),
+        "-X PATCH -H 'Content-Type: application/merge-patch+json'");
+  };
+  change("isolate", {"gpu01"});
+  for (const char* wanted : {"false", "true"}) cordon("gpu01", wanted);
+  change("restore", {"gpu01"});
+  EXPECT_THAT(ask("nodes/gpu01"), HasSubstr(R"("unschedulable": true)"));
+  cordon("gpu01", "false");
+
+  cordon("gpu02", "true");
   EXPECT_EQ(change("isolate", {"gpu02"}) + change("restore", {"gpu02"}), "unchangedunchanged");
   EXPECT_THAT(ask("nodes/gpu02"), HasSubstr(R"("unschedulable": true)"));
 

@@ -81,8 +81,11 @@ TEST_F(SwitchApiChange, NvueAppliesARevision) {
 }
 
 TEST_F(SwitchApiChange, EapiConfiguresTheInterface) {
-  expect_shut_and_raised("eos", "Ethernet",
-                         ApiServer("/command-api", [this](const auto& request) { return eapi(request); }));
+  const ApiServer server("/command-api", [this](const auto& request) { return eapi(request); });
+  expect_shut_and_raised("eos", "Ethernet", server);
+  const Report whole(run({"env", concat("STARCTL_SWITCH_PASSWORD=", ApiServer::kPassword), kStarctl, "isolate", "leaf1",
+                          "--json", "-i", scratch_ / "cluster.yaml", "-F", "none", "--state-dir", scratch_ / "state"}));
+  EXPECT_THAT(whole.at("/changes/0/refusals"), HasSubstr("its Management port"));
 }
 
 }  // namespace

@@ -80,6 +80,8 @@ TEST_F(FabricWatched, HealingShutsATrunkDrainsASwitchAndAHostAndObeysTheGuards) 
   watch.await_output("spine1:Ethernet0 is out of service; the symptom is gone");
   EXPECT_TRUE(is_shut("leaf1", "Ethernet64"));
 
+  inject({"off", "gpu07"});
+  EXPECT_TRUE(comes_to_show("starctl_hosts_connected{cluster=\"lab\"} 15"));
   inject({"loss", "spine1", "--rate", "10%"});
   watch.await_output("switch spine1 is out of service");
   inject({"loss", "gpu02:rail0", "--rate", "10%"});
