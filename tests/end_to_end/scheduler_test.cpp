@@ -123,7 +123,8 @@ class Kubernetes : public LabTest {
       printf '%s\n' 'current-context: c' 'contexts: [{name: c, context: {cluster: k, user: u}}]' 'users: [{name: u, user: {token: secret}}]' \
         'clusters: [{name: k, cluster: {server: "https://127.0.0.1:6443", certificate-authority: certs/apiserver.crt}}]' >config)"));
     ASSERT_TRUE(becomes_true(Millis(120'000), [&] { return contains(ask("namespaces/default"), "Active"); }));
-    for (const char* node : {"gpu01", "gpu02"}) ask("nodes", concat(R"({"metadata":{"name":")", node, R"("}})"));
+    for (const char* node : {"gpu01", "gpu02"})
+      ask("nodes", concat(R"({"metadata":{"labels":{"kubernetes.io/os":"linux"},"name":")", node, R"("}})"));
     inventory_ =
         scratch_.write("cluster.yaml", on_controller(concat("grep -v profile ", kLabInventory)) +
                                            "\nscheduler: {type: kubernetes, kubeconfig: /run/starlab/kube/config}\n");
