@@ -2,6 +2,7 @@
 
 #include <poll.h>
 
+#include <algorithm>
 #include <list>
 
 #include "agent/udp.h"
@@ -11,9 +12,10 @@ namespace starctl::agent {
 namespace {
 
 constexpr std::uint8_t kFullTtl = 64;
-constexpr int kPingAttempts = 3;
-constexpr int kHopAttempts = 2;
+constexpr std::size_t kPingAttempts = 3;
+constexpr std::size_t kHopAttempts = 2;
 constexpr Millis kPatience{100};
+constexpr std::array kUrgentPatience = {Millis(15), Millis(25), Millis(50), Millis(110)};
 constexpr Millis kStagger{1};  // switches answer from a policed CPU queue
 constexpr std::size_t kMostAtOnce = 128;
 
@@ -26,8 +28,8 @@ constexpr std::size_t kMostAtOnce = 128;
 class FlowTrace {
  public:
   // Throws Troubled.
-  FlowTrace(FlowSpec flow, std::string_view token, ProbeReceiver& ports)
-      : flow_(std::move(flow)), token_(token), ports_(ports), result_{flow_.id} {
+  FlowTrace(FlowSpec flow, const TraceRequest& request, ProbeReceiver& ports)
+      : flow_(std::move(flow)), token_(request.token), is_urgent_(request.is_urgent), ports_(ports), result_{flow_.id} {
     result_.real_source_port = flow_.queue ? ports.open_flow(flow_) : flow_.source_port;
     if (result_.real_source_port != 0) flow_.source_port = result_.real_source_port;
     if (flow_.destination_port != 0) {
@@ -47,12 +49,14 @@ class FlowTrace {
     while (const auto error = receive_datagram(socket_, token_, MSG_ERRQUEUE)) {
       const std::size_t ttl = error->packet ? error->packet->ttl : ttl_;
       if (!error->expired_at || ttl == 0 || ttl > result_.hops.size()) continue;
+      // A slow router that was asked again answers again, when the next one's turn has come.
+      if (is_urgent_ && !error->packet && std::ranges::count(result_.hops, error->expired_at) > 0) continue;
       result_.hops[ttl - 1] = error->expired_at;
       if (ttl == ttl_) next_hop();
     }
     read_answers();
-    if (done() || Clock::now() < asked_at_ + kPatience) return;
-    if (attempts_ < (ttl_ == kFullTtl ? kPingAttempts : kHopAttempts)) {
+    if (done() || Clock::now() < asked_at_ + patience()) return;
+    if (attempts_ < most_attempts()) {
       ask();
       return;
     }
@@ -60,6 +64,13 @@ class FlowTrace {
   }
 
  private:
+  Millis patience() const { return is_urgent_ ? kUrgentPatience.at(attempts_ - 1) : kPatience; }
+
+  std::size_t most_attempts() const {
+    if (is_urgent_) return kUrgentPatience.size();
+    return ttl_ == kFullTtl ? kPingAttempts : kHopAttempts;
+  }
+
   void read_answers() {
     while (const auto answer = receive_datagram(socket_, token_)) {
       const auto& packet = answer->packet;
@@ -114,12 +125,13 @@ class FlowTrace {
 
   FlowSpec flow_;
   std::string_view token_;
+  bool is_urgent_;
   ProbeReceiver& ports_;
   Fd socket_;  // none on InfiniBand
   std::optional<std::size_t> routers_;
   Traced result_;
   std::uint8_t ttl_ = kFullTtl;
-  int attempts_ = 0;
+  std::size_t attempts_ = 0;
   Clock::time_point asked_at_;
   Clock::time_point pinged_at_;
 };
@@ -133,7 +145,7 @@ Outcome trace(const TraceRequest& request, ProbeReceiver& ports, Call& call) {
   while (!call.cancelled && (next != request.flows.end() || !running.empty())) {
     if (next != request.flows.end() && running.size() < kMostAtOnce && Clock::now() >= next_start) {
       try {
-        running.emplace_back(*next, request.token, ports);
+        running.emplace_back(*next, request, ports);
       } catch (const Troubled& failure) {
         call.reply(Traced{.flow = next->id, .error = failure.trouble.message});
       }

@@ -143,10 +143,12 @@ struct FlowSpec {
 struct TraceRequest {
   std::string token;
   std::vector<FlowSpec> flows;
+  bool is_urgent = false;  // what goes unanswered is asked again sooner, so the round trip cannot be trusted
 
   static void fields(auto& self, auto&& field) {
     field("token", self.token);
     field("flows", self.flows);
+    field("is_urgent", self.is_urgent);
   }
 };
 

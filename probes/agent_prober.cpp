@@ -92,6 +92,7 @@ class AgentProber : public Prober {
     }
     const auto moved = std::make_shared<bool>();
     for (auto& [host, request] : requests) {
+      request.is_urgent = true;
       fleet_.ask(host, std::move(request), kLongestTrace, [this, moved](const Message& reply) {
         const auto* traced = std::get_if<Traced>(&reply);
         if (traced == nullptr || !facts_.sweep.flows.contains(traced->flow)) return;

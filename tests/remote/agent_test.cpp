@@ -1,3 +1,6 @@
+#include <netinet/in.h>
+#include <sys/socket.h>
+
 #include <csignal>
 #include <filesystem>
 
@@ -120,6 +123,22 @@ TEST_F(Agent, ExitsWhenTheControllerFallsSilent) {
   agent.type(encode_frame({{}, Hello{}}) + encode_frame({{}, Settings{Millis(50), Millis(200)}}));
   EXPECT_THROW(agent.await_output("never printed"), std::runtime_error);
   EXPECT_EQ(agent.finish().status, 1);
+}
+
+TEST_F(Agent, AnUrgentTraceAsksASilentDestinationMoreOften) {
+  must(start());
+  const Fd silent(socket(AF_INET, SOCK_DGRAM | SOCK_NONBLOCK, 0));
+  sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}};
+  socklen_t size = sizeof address;
+  ASSERT_EQ(bind(silent.get(), reinterpret_cast<sockaddr*>(&address), size), 0);
+  ASSERT_EQ(getsockname(silent.get(), reinterpret_cast<sockaddr*>(&address), &size), 0);
+  const FlowSpec flow{FlowId{1}, kLoopback, 0, kLoopback.address, ntohs(address.sin_port)};
+  for (const auto& [is_urgent, expected] : {std::pair(false, 3), std::pair(true, 4)}) {
+    EXPECT_FALSE(ask<Traced>(TraceRequest{kToken, {flow}, is_urgent}).at(0).round_trip);
+    int pings = 0;
+    for (char first = 0; recv(silent.get(), &first, 1, 0) == 1;) ++pings;
+    EXPECT_EQ(pings, expected);
+  }
 }
 
 TEST_F(Agent, CountsAndAnswersOnlyPacketsWithTheToken) {
