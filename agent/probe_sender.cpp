@@ -109,13 +109,14 @@ Outcome send_bursts(const SendRequest& request, ProbeReceiver& ports, Call& call
   std::map<std::string, InterfaceQueue> queues;
   for (Outgoing& outgoing : all) queues[outgoing.burst->flow.from.name].add(outgoing);
 
-  std::string payload = noisy_payload();
+  static const std::string kNoise = noisy_payload();  // made once: a watch sends five times a second
+  std::string payload = kNoise;
   const double per_tick = request.packets_per_second * std::chrono::duration<double>(kTick).count();
   for (auto next = Clock::now(); !queues.empty() && !call.cancelled;) {
     for (auto& [name, queue] : queues) queue.send_some(per_tick, payload, request.token);
     std::erase_if(queues, [](const auto& entry) { return entry.second.empty(); });
     next = std::max(next + kTick, Clock::now());
-    std::this_thread::sleep_until(next);
+    if (!queues.empty()) std::this_thread::sleep_until(next);
   }
   for (Outgoing& outgoing : all) call.reply(std::move(outgoing.sent));
   return Done{};

@@ -37,7 +37,7 @@ int Server::serve() {
   const bool orderly = read_until_closed();
   std::unique_lock lock(mutex_);
   for (auto& [id, call] : calls_) call->cancelled = true;
-  changed_.wait_for(lock, kWindDown, [&] { return calls_.empty(); });
+  call_ended_.wait_for(lock, kWindDown, [&] { return calls_.empty(); });
   return orderly ? 0 : 1;
 }
 
@@ -75,7 +75,7 @@ bool Server::dispatch(Frame frame) {
   const std::lock_guard lock(mutex_);
   if (const auto* wanted = std::get_if<Settings>(&frame.message)) {
     settings_ = *wanted;
-    changed_.notify_all();
+    settings_changed_.notify_all();
   } else if (std::holds_alternative<Cancel>(frame.message)) {
     if (const auto call = calls_.find(frame.request); call != calls_.end()) call->second->cancelled = true;
   } else if (!std::holds_alternative<Heartbeat>(frame.message)) {
@@ -99,7 +99,7 @@ void Server::start(RequestId id, Message request) {
     send(id, finished);
     const std::lock_guard lock(mutex_);
     calls_.erase(id);
-    changed_.notify_all();
+    call_ended_.notify_all();
   }).detach();
 }
 
@@ -138,7 +138,7 @@ void Server::send_heartbeats() {
     {
       std::unique_lock lock(mutex_);
       const Millis interval = settings_.heartbeat;
-      changed_.wait_for(lock, interval, [&] { return settings_.heartbeat != interval; });
+      settings_changed_.wait_for(lock, interval, [&] { return settings_.heartbeat != interval; });
     }
     send({}, Heartbeat{});
   }

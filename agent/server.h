@@ -34,7 +34,8 @@ class Server {
   std::mutex output_mutex_;
 
   std::mutex mutex_;
-  std::condition_variable changed_;
+  std::condition_variable settings_changed_;
+  std::condition_variable call_ended_;
   Settings settings_{.heartbeat = Millis(1000), .silence_limit = Millis(60'000)};
   std::map<RequestId, std::shared_ptr<Call>> calls_;
 
