@@ -106,7 +106,9 @@ TEST_F(Fabric, NamesANarrowMtuAShutPortAndADarkHost) {
   EXPECT_THAT(report.culprits(), ElementsAre("link leaf2:Ethernet64 spine1:Ethernet8", "host gpu05",
                                              "link leaf3:Ethernet80 spine3:Ethernet16"))
       << report;
-  EXPECT_EQ(report.at("/verdict/actions/0/target"), "spine1:Ethernet8");
+  // The three isolations come first. The repair is at the end whose setting is wrong.
+  EXPECT_EQ(report.at("/verdict/actions/3/do") + " " + report.at("/verdict/actions/3/target"),
+            "repair spine1:Ethernet8");
   run(lab("mend"));
   EXPECT_EQ(diagnose().at("/verdict/class"), "healthy");
 }
