@@ -78,7 +78,7 @@ HostSample read_load_capture(const LoadCapture& capture) {
   if (const auto item = whole_item(capture.items, "boot"); item && !(*item)->files.empty())
     sample.boot = (*item)->files.front().content;
   const auto log = output_of(capture.items, "kernel.log");
-  sample.kernel_log = log ? Fact<KernelLog>(parse_kernel_log(*log, std::nullopt)) : log.error();
+  sample.kernel_log = log ? parse_kernel_log(*log, std::nullopt) : log.error();
   return sample;
 }
 

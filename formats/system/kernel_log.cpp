@@ -97,20 +97,32 @@ class LogReader {
   bool of_last_boot_ = false;
 };
 
-}  // namespace
-
-KernelLog parse_kernel_log(std::string_view text, std::optional<Millis> uptime) {
+KernelLog log_of_lines(const std::vector<std::string_view>& lines, std::optional<Millis> uptime) {
   LogReader reader(uptime);
-  for (const auto line : split_lines(text)) {
+  for (const auto line : lines) {
     if (!trim(line).empty()) reader.read(trim(line));
   }
   return std::move(reader.log);
 }
 
-std::optional<Reading<KernelLog>> read_kernel_log(std::string_view text) {
-  Reading<KernelLog> reading{parse_kernel_log(text, std::nullopt)};
-  const KernelLog& log = reading.value;
+}  // namespace
+
+Result<KernelLog> parse_kernel_log(std::string_view text, std::optional<Millis> uptime) {
   const auto lines = split_lines(text);
+  KernelLog log = log_of_lines(lines, uptime);
+  // BusyBox prints no stamps where printk.time is off.
+  const auto is_the_kernels = [](auto line) {
+    return has_kernel_stamp(trim(line)) || line.starts_with("Linux version ");
+  };
+  if (log.lines > 0 && log.events.empty() && std::none_of(lines.begin(), lines.end(), is_the_kernels))
+    return Error{"what dmesg printed is not a kernel log", "Run `dmesg` on the host, and see what stands in for it."};
+  return log;
+}
+
+std::optional<Reading<KernelLog>> read_kernel_log(std::string_view text) {
+  const auto lines = split_lines(text);
+  Reading<KernelLog> reading{log_of_lines(lines, std::nullopt)};
+  const KernelLog& log = reading.value;
   const auto stamped = static_cast<std::size_t>(
       std::count_if(lines.begin(), lines.end(), [](auto line) { return has_kernel_stamp(trim(line)); }));
   if (log.events.empty() && log.before_boot == 0 && stamped * 2 <= log.lines) return std::nullopt;

@@ -31,6 +31,8 @@ std::vector<HostCase> system_cases() {
       {"kernel.log", pass, "",
        AFTER(host.logs("EDAC MC0: 1 CE memory read error").logs("pcieport: PCIe Bus Error: severity=Corrected"))},
       {"kernel.log", warn, "cleared", AFTER(host.files["/var/log/kernel"].clear())},
+      {"kernel.log", error, "not a kernel log", AFTER(host.files["/var/log/kernel"] = "Disabled by policy\n")},
+      {"kernel.log", pass, "", AFTER(host.files["/var/log/kernel"] = "Linux version 6.1.0\nCommand line: ro\n")},
       {"kernel.log", error, "needs root", AFTER(host.ends["kernel.log"] = CaptureEnd::needs_root)},
       {"kernel.log", pass, "",
        AFTER(host.logs("BERT: Error records from previous boot:").logs("[Hardware Error]: event severity: fatal"))},
