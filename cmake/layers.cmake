@@ -23,12 +23,17 @@ function(starctl_expose_folder target scope folder)
   target_include_directories(${target} ${scope} ${root})
 endfunction()
 
+option(STARCTL_WHOLE_TARGETS "Compile each target as one unit: faster from cold, slower after an edit" OFF)
+
 # Compiles a target's files of each folder as one unit. They are many and small, and would spend their time on headers.
 function(starctl_batch target)
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(GET folder FILENAME group)
+    if(STARCTL_WHOLE_TARGETS)
+      set(group all)
+    endif()
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

@@ -4,6 +4,7 @@
 
 #include "core/text.h"
 #include "evidence/device_facts.h"
+#include "formats/json_tree.h"
 
 namespace starctl {
 
@@ -60,6 +61,14 @@ Result<const Captured*> whole_item(const std::vector<Captured>& items, std::stri
       break;
   }
   return Error{concat(what, " failed: ", said)};
+}
+
+Result<FactTree> json_of(const std::vector<Captured>& items, std::string_view name) {
+  const auto text = output_of(items, name);
+  if (!text) return text.error();
+  auto tree = parse_json_tree(*text);
+  if (!tree) return Error{concat("the answer to `", name, "` was not understood: ", tree.error().message)};
+  return tree;
 }
 
 std::map<std::string_view, Attributes> entries_under(std::string_view folder,

@@ -6,6 +6,7 @@
 
 #include "core/capture.h"
 #include "core/result.h"
+#include "evidence/fact_tree.h"
 
 namespace starctl {
 
@@ -16,6 +17,7 @@ const Captured* find_item(const std::vector<Captured>& items, std::string_view n
 const CapturedFile* file_of(const Captured& item, std::string_view path);
 bool is_not_installed(const std::vector<Captured>& items, std::string_view name);
 Result<std::string_view> output_of(const std::vector<Captured>& items, std::string_view name);  // of a whole item
+Result<FactTree> json_of(const std::vector<Captured>& items, std::string_view name);
 
 // Globs for files in one folder.
 std::vector<std::string> under(std::string_view folder, std::initializer_list<std::string_view> files);

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks every source file, tests included. Needs a configured build/.
+# Checks every source file, tests included. Needs a configured build/debug.
 set -euo pipefail
 
 files() { git ls-files --cached --others --exclude-standard -z -- "$@" | xargs -0 ls -d --zero 2>/dev/null || true; }
@@ -14,7 +14,7 @@ if grep -rnE '#include "core/(fd|files|child_process)\.h"' inventory evidence fo
   echo "a pure layer includes one of core/'s I/O helpers" >&2
   exit 1
 fi
-# Every unit that the build compiles; each holds the files of a whole folder.
-jq -r '.[].file' build/compile_commands.json | grep -v '/embedded_' | sort -ur |
-  xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy --config-file=.clang-tidy --header-filter="^$PWD/" -p build --quiet 2>&1 | sed -u '/^[0-9]* warnings\? generated\.$/d'
+# Every unit that the build compiles; each holds the files of a whole target. The largest go first, so that no core idles.
+jq -r '.[].file' build/debug/compile_commands.json | grep -v '/embedded_' | sort -u | xargs -d '\n' ls -S |
+  xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy --config-file=.clang-tidy --header-filter="^$PWD/" -p build/debug --quiet 2>&1 | sed -u '/^[0-9]* warnings\? generated\.$/d'
 echo "lint: clean"

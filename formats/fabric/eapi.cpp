@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "formats/captured_items.h"
 
 namespace starctl {
 namespace {

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/text.h"
+#include "formats/captured_items.h"
 #include "formats/json_tree.h"
 #include "formats/outline.h"
 

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "core/text.h"
-#include "formats/captured_items.h"
 #include "formats/json_tree.h"
 #include "formats/outline.h"
 
@@ -66,14 +65,6 @@ std::optional<Reading<PortTable>> read_json_ports(std::string_view text,
   }
   if (!neighbours.children.empty()) reading.tree.children.insert(reading.tree.children.begin(), std::move(neighbours));
   return reading;
-}
-
-Result<FactTree> json_of(const std::vector<Captured>& items, std::string_view name) {
-  const auto text = output_of(items, name);
-  if (!text) return text.error();
-  auto tree = parse_json_tree(*text);
-  if (!tree) return Error{concat("the answer to `", name, "` was not understood: ", tree.error().message)};
-  return tree;
 }
 
 }  // namespace starctl

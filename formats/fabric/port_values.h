@@ -31,7 +31,4 @@ std::string mac_in(std::string_view text);
 std::optional<Reading<PortTable>> read_json_ports(std::string_view text,
                                                   bool (*fill)(const FactTree&, Reading<PortTable>&));
 
-// A live command's JSON.
-Result<FactTree> json_of(const std::vector<Captured>& items, std::string_view name);
-
 }  // namespace starctl

@@ -3,18 +3,10 @@
 #include <algorithm>
 
 #include "formats/captured_items.h"
-#include "formats/json_tree.h"
 #include "formats/outline.h"
 
 namespace starctl {
 namespace {
-
-Result<FactTree> json_of(const std::vector<Captured>& items, std::string_view name) {
-  const auto text = output_of(items, name);
-  if (!text) return text.error();
-  auto tree = parse_json_tree(*text);
-  return tree ? tree : Error{concat("the output of `ip` was not understood: ", tree.error().message)};
-}
 
 Result<RoutingTables> routing_in(const std::vector<Captured>& items) {
   const auto rules = json_of(items, "ip.rules");

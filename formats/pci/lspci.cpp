@@ -9,7 +9,7 @@
 namespace starctl {
 namespace {
 
-struct ListedDevice {
+struct PciEntry {
   std::string address;
   std::string_view title;
   std::vector<std::string_view> lines{};
@@ -27,8 +27,8 @@ struct ListedDevice {
   }
 };
 
-std::vector<ListedDevice> devices_listed_in(std::string_view text) {
-  std::vector<ListedDevice> devices;
+std::vector<PciEntry> devices_listed_in(std::string_view text) {
+  std::vector<PciEntry> devices;
   for (const auto whole : split_lines(text)) {
     const auto line = trim(whole);
     const auto first = line.substr(0, line.find(' '));
@@ -88,7 +88,7 @@ PcieLink least_capability(std::string_view status, PcieLink current) {
   return {current.gigatransfers * (slow ? 2 : 1), current.lanes * (narrow ? 2 : 1)};
 }
 
-PciDevice device_from(const ListedDevice& listed) {
+PciDevice device_from(const PciEntry& listed) {
   PciDevice device = pci_device_of(listed.address, ids_in_title(listed.title));
   const auto name = text_after(listed.title, ": ");
   device.model = name.substr(0, name.find(" (rev"));
@@ -104,7 +104,7 @@ PciDevice device_from(const ListedDevice& listed) {
   return device;
 }
 
-PciSettings settings_from(const ListedDevice& listed) {
+PciSettings settings_from(const PciEntry& listed) {
   const auto acs = listed.line("ACSCtl:");
   const auto control = listed.holding("MaxReadReq");
   PciSettings settings{listed.address,
@@ -121,7 +121,7 @@ PciSettings settings_from(const ListedDevice& listed) {
   return settings;
 }
 
-void describe_device(const ListedDevice& listed, const PciDevice& device, FactTree& tree) {
+void describe_device(const PciEntry& listed, const PciDevice& device, FactTree& tree) {
   tree.set("address", device.address).set("class", listed.title.substr(0, listed.title.find(": ")));
   tree.set("name", text_after(listed.title, ": ")).set("kind", name_of(device.kind));
   if (!device.parent.empty()) tree.set("parent", device.parent);
@@ -134,27 +134,27 @@ void describe_device(const ListedDevice& listed, const PciDevice& device, FactTr
 }
 
 // "0000:1b", of the bus below a bridge.
-std::string bus_below(const ListedDevice& listed) {
+std::string bus_below(const PciEntry& listed) {
   const auto bus = text_between(listed.line("Bus: primary"), "secondary=", ",");
   return bus.empty() ? "" : concat(listed.address.substr(0, listed.address.find(':') + 1), bus);
 }
 
 // A card's entry ends with its driver, or failing that with a blank line.
-bool lacks_its_end(const std::vector<ListedDevice>& devices, std::string_view text) {
-  const ListedDevice& last = devices.back();
-  const auto has_driver = [](const ListedDevice& each) { return !each.line("Kernel ").empty(); };
+bool lacks_its_end(const std::vector<PciEntry>& devices, std::string_view text) {
+  const PciEntry& last = devices.back();
+  const auto has_driver = [](const PciEntry& each) { return !each.line("Kernel ").empty(); };
   const auto tail = text.substr(text.find_last_not_of(" \t\n"));
   const bool ends_blank = std::count(tail.begin(), tail.end(), '\n') > 1;
   return !ends_blank && !has_driver(last) && pci_device_of("", ids_in_title(last.title)).kind != PciKind::other &&
          std::any_of(devices.begin(), devices.end(), has_driver);
 }
 
-std::string lspci_cut(const std::vector<ListedDevice>& devices, std::string_view text) {
-  const ListedDevice& last = devices.back();
+std::string lspci_cut(const std::vector<PciEntry>& devices, std::string_view text) {
+  const PciEntry& last = devices.back();
   const bool lost_link = !last.line("LnkCap:").empty() && link_in_register(last.line("LnkSta:")).lanes == 0 &&
                          !contains(last.line("LnkSta:"), "Width x0");
   bool lost_rest = devices.size() > 1 && !devices.front().lines.empty() && last.lines.size() < 2;
-  for (const ListedDevice& other : devices) {
+  for (const PciEntry& other : devices) {
     lost_rest |= other.title == last.title && other.lines.size() > 40 && last.lines.size() * 4 < other.lines.size() * 3;
     // The whole bus was listed, and a bridge has a live link to a part of it that never comes.
     if (devices.size() > 8 && bus_below(other) > last.address && contains(other.line("LnkSta:", 1), "DLActive+"))
@@ -182,17 +182,17 @@ bool is_emulated(std::string_view title) {
 
 std::optional<Reading<PciListing>> read_lspci(std::string_view text) {
   const auto listed = devices_listed_in(text);
-  const auto has_class = [](const ListedDevice& each) {
+  const auto has_class = [](const PciEntry& each) {
     return ids_in_title(each.title).class_code != 0 || !each.line("Control:").empty();
   };
   if (std::none_of(listed.begin(), listed.end(), has_class)) return std::nullopt;
 
   std::map<std::string, std::string> bridge_of_bus;
-  for (const ListedDevice& each : listed) bridge_of_bus[bus_below(each)] = each.address;
+  for (const PciEntry& each : listed) bridge_of_bus[bus_below(each)] = each.address;
   Reading<PciListing> reading;
   PciListing& listing = reading.value;
   FactTree& tree = reading.tree.list("devices");
-  for (const ListedDevice& each : listed) {
+  for (const PciEntry& each : listed) {
     PciDevice& device = listing.bus.devices.emplace_back(device_from(each));
     device.parent = bridge_of_bus[each.address.substr(0, each.address.rfind(':'))];
     if (!each.line("DevCtl:").empty()) listing.settings.push_back(settings_from(each));
