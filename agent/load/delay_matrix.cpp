@@ -12,16 +12,42 @@ constexpr int kTimings = 3;
 constexpr std::size_t kMostTimedAlone = 32;
 constexpr float kWorthTimingAgain = 1.25F;
 
+// The same exchange with one value in place of each piece.
+CollectivePlan signal_along(CollectivePlan plan) {
+  Step& step = plan.steps.front();
+  step.send.count = std::min<std::size_t>(step.send.count, 1);
+  step.receive.count = std::min<std::size_t>(step.receive.count, 1);
+  return plan;
+}
+
+CollectivePlan reversed(CollectivePlan plan) {
+  std::swap(plan.steps.front().send, plan.steps.front().receive);
+  return plan;
+}
+
+// The receiver starts its clock and then asks for the piece. Timed from a barrier, one that left it late would find
+// the piece there already, and a slow link could look fast. The peers meet first, so that nobody waits for a third.
+Nanos time_piece(RailRank& rank, const CollectivePlan& plan) {
+  const CollectivePlan forth = signal_along(plan);
+  const CollectivePlan back = reversed(forth);
+  rank.run(forth);
+  rank.run(back);
+  const auto started = Clock::now();
+  rank.run(back);
+  rank.take_waits();
+  rank.wires().discards = true;
+  const Nanos asking = Clock::now() - started;
+  rank.run(plan);
+  rank.wires().discards = false;
+  return asking + rank.take_waits()[plan.steps.front().receive.peer];
+}
+
 // The least of a few, as whatever else happens only adds time. One is enough where some rank's was very long.
 Nanos least_wait(RailRank& rank, const CollectivePlan& plan) {
   constexpr Millis kLongEnough{400};
   Nanos least = Nanos::max();
-  for (int i = 0; i < kTimings && rank.vote({i > 0 && least > kLongEnough ? 1.0F : 0.0F}).front() == 0; ++i) {
-    rank.wires().discards = true;
-    rank.run(plan);
-    rank.wires().discards = false;
-    least = std::min(least, rank.take_waits()[plan.steps.front().receive.peer]);
-  }
+  for (int i = 0; i < kTimings && rank.vote({i > 0 && least > kLongEnough ? 1.0F : 0.0F}).front() == 0; ++i)
+    least = std::min(least, time_piece(rank, plan));
   return least;
 }
 
