@@ -93,7 +93,9 @@ class TcpWires : public Wires {
   void dial(Rank peer, const std::string& greeting) {
     const Fd& dialled = sockets_[peer] = open_socket();
     const sockaddr_in to = socket_address(peers_.at(peer).ip, peers_.at(peer).tcp_port);
-    if (::connect(dialled.get(), reinterpret_cast<const sockaddr*>(&to), sizeof to) != 0 && errno != EINPROGRESS)
+    // With a timeout set, being stopped and continued interrupts the call, but not the connecting.
+    if (::connect(dialled.get(), reinterpret_cast<const sockaddr*>(&to), sizeof to) != 0 && errno != EINPROGRESS &&
+        errno != EINTR)
       throw lost(peer, errno_text(errno));
     wait(peer, std::nullopt);
     write(peer, greeting);
