@@ -45,7 +45,7 @@ const std::vector<FaultKind> kKinds = {
      "dport 4791 drop'",
      kFlush},
     {"slow-cpu", Site::device, "starctl's agent runs for a small part of the time",
-     R"(setsid bash -c 'exec 3<> <(:); while :; do agents=$(pgrep ^agent-); for turn in 1 2 3 4; do kill -STOP $agents; read -t 0.05 -u 3; kill -CONT $agents; read -t 0.002 -u 3; done; done' >/dev/null 2>&1 & echo $! >/run/slowing.pid)",
+     R"(setsid bash -c 'exec 3<> <(:); while :; do kill -STOP $agents; agents=$(pgrep ^agent-); read -t 0.05 -u 3; kill -CONT $agents; read -t 0.002 -u 3; done' >/dev/null 2>&1 & echo $! >/run/slowing.pid)",
      "kill $(cat /run/slowing.pid); pkill -CONT ^agent- || true"},
     {"black-hole", Site::device, "the switch drops every flow from a quarter of the UDP source ports",
      "nft 'add table ip lab; add chain ip lab hole { type filter hook forward priority 0; }; add rule ip lab hole udp "

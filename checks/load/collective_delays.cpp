@@ -24,7 +24,7 @@ class RailMatrix {
  public:
   RailMatrix(const Cluster& cluster, const CollectiveRun& run, std::size_t rail,
              const std::map<DeviceId, Lateness>& lateness)
-      : inventory_(cluster.inventory) {
+      : inventory_(cluster.inventory), lateness_(lateness) {
     std::vector<Nanos> times;
     const auto is_late = [&](DeviceId host) { return lateness.contains(host) && lateness.at(host).is_late; };
     for (const Member& member : run.members) {
@@ -62,6 +62,10 @@ class RailMatrix {
       if (!sends_slowly && !receives_slowly) continue;
       slow.insert(port);
       const auto& line = sends_slowly ? row : columns_[port];
+      if (is_sluggish(port)) {
+        findings.on(port).error(either_cause({port_text(inventory_, port)}));
+        continue;
+      }
       findings.on(port).fail(
           expected(),
           concat("slow NIC or cable: it ", sends_slowly ? "sends to" : "",
@@ -86,25 +90,42 @@ class RailMatrix {
         ->time;
   }
 
+  bool is_sluggish(PortId port) const {
+    const auto found = lateness_.find(inventory_[port].device);
+    return found != lateness_.end() && found->second.is_sluggish;
+  }
+
+  static Error either_cause(const std::vector<std::string>& ports) {
+    return {
+        concat("pieces are slow at ", join(ports, " and "), ", but so is the processor there: either may be the cause"),
+        "Look for what else runs on that host, and test the port with `starctl probe rdma`."};
+  }
+
   std::string expected() const {
     return concat("a piece within ", as_time(limit_), ", as most take ", as_time(usual_));
   }
 
   void report_cells(PortId port, const Line& row, const std::set<PortId>& slow, Findings& findings) const {
     std::vector<std::string> confirmed;
+    std::set<std::string> sluggish;
     bool is_unsettled = false;
     for (const Cell* cell : row) {
       if (!cell->is_slow || slow.contains(cell->to)) continue;
-      if (cell->is_confirmed) confirmed.push_back(concat(port_text(inventory_, cell->to), " in ", as_time(cell->time)));
       is_unsettled = true;
+      if (!cell->is_confirmed) continue;
+      if (is_sluggish(port) || is_sluggish(cell->to))
+        sluggish.insert(port_text(inventory_, is_sluggish(port) ? port : cell->to));
+      else
+        confirmed.push_back(concat(port_text(inventory_, cell->to), " in ", as_time(cell->time)));
     }
     auto subject = findings.on(inventory_[port].device, inventory_[port].name);
     if (!confirmed.empty())
       return std::move(subject).fail(
           expected(),
           concat("slow link: it reaches ", join(confirmed, " and "),
-                 row.size() > confirmed.size() ? ", and its other peers in time" : ""),
+                 row.size() > confirmed.size() && sluggish.empty() ? ", and its other peers in time" : ""),
           "The way between them is slow; `starctl probe rdma --pattern spines` names the cable.");
+    if (!sluggish.empty()) return std::move(subject).error(either_cause({sluggish.begin(), sluggish.end()}));
     const auto is_open = [&](const Line& line) {
       return line.size() > 1 && std::all_of(line.begin(), line.end(), [](const Cell* cell) { return cell->is_slow; });
     };
@@ -120,6 +141,7 @@ class RailMatrix {
   }
 
   const Inventory& inventory_;
+  const std::map<DeviceId, Lateness>& lateness_;
   std::vector<Cell> cells_;
   std::map<PortId, Line> rows_;
   std::map<PortId, Line> columns_;

@@ -8,7 +8,8 @@ namespace starctl::checks {
 
 // Processors of two generations differ by less, and the scheduler alone does not add this much in most of five tries.
 std::map<DeviceId, Lateness> lateness_of_hosts(const Cluster& cluster) {
-  constexpr int kLateFactor = 3;
+  constexpr double kLateFactor = 3;
+  constexpr double kSluggishFactor = 1.6;
   constexpr Millis kLeastLateness{20};
   std::map<DeviceId, Lateness> hosts;
   for (const CollectiveRun& run : cluster.facts.load.collectives) {
@@ -24,8 +25,9 @@ std::map<DeviceId, Lateness> lateness_of_hosts(const Cluster& cluster) {
     const Micros others_waited(std::llround(median_of(waited)));
     for (const Member& member : run.members) {
       const Micros own = member.report->computed;
+      const auto exceeds = [&](double factor) { return own > factor * usual && own > usual + kLeastLateness; };
       if (!hosts[member.host].is_late)
-        hosts[member.host] = {own, usual, others_waited, own > kLateFactor * usual && own > usual + kLeastLateness};
+        hosts[member.host] = {own, usual, others_waited, exceeds(kLateFactor), exceeds(kSluggishFactor)};
     }
   }
   return hosts;

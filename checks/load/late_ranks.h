@@ -11,6 +11,7 @@ struct Lateness {
   Micros usual{};
   Micros others_waited{};
   bool is_late = false;
+  bool is_sluggish = false;  // not late for certain, but enough to slow its own pieces
 };
 
 // Of the hosts that took part in a built-in collective of three or more.

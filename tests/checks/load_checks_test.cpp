@@ -170,11 +170,13 @@ TEST(RdmaChecks, AnIncastShowsWhetherCongestionControlWorks) {
   EXPECT_EQ(incast_with(190, 195, {{"tx_prio3_pause", 70}}, {{"rp_cnp_handled", 0}}).status, Status::warn);
 }
 
-InventedLoad with_matrix(const std::function<int(Rank, Rank)>& micros, std::uint64_t wrong = 0) {
+InventedLoad with_matrix(const std::function<int(Rank, Rank)>& micros, std::uint64_t wrong = 0,
+                         Millis first_computed = Millis(40)) {
   InventedLoad load("run: collectives, engines: builtin");
   CollectiveRecord record{Carrier::verbs};
   for (Rank to = 0; to < 3; ++to) {
-    RankReport report{.timings = {{{.bytes = 4096}, 1, Millis(1), to == 0 ? wrong : 0}}, .computed = Millis(9)};
+    RankReport report{.timings = {{{.bytes = 4096}, 1, Millis(1), to == 0 ? wrong : 0}},
+                      .computed = to == 0 ? first_computed : Millis(40)};
     for (const Rank from : {(to + 1) % 3, (to + 2) % 3})
       report.cells.push_back({0, from, Micros(micros(from, to)), Micros(micros(from, to))});
     record.ranks.push_back({concat('h', to + 1), {"rail0"}, 0, report});
@@ -196,6 +198,19 @@ TEST(CollectiveChecks, TheMatrixTellsACellFromARowOrColumnAndWrongValuesFail) {
   EXPECT_EQ(with_matrix([](Rank /*from*/, Rank to) { return to == 0 ? 700 : 340; }).failing("collective.delays"),
             "h1:rail0");
   EXPECT_EQ(with_matrix([](Rank /*from*/, Rank /*to*/) { return 340; }, 3).failing("collective.results"), "h1:compute");
+}
+
+TEST(CollectiveChecks, ASluggishProcessorIsNeitherCalledASlowLinkNorPassed) {
+  const auto with_slow = [](const std::function<bool(Rank, Rank)>& is_slow) {
+    return with_matrix([&](Rank from, Rank to) { return is_slow(from, to) ? 700 : 340; }, 0, Millis(100));
+  };
+  for (const InventedLoad& load : {with_slow([](Rank /*from*/, Rank to) { return to == 0; }),
+                                   with_slow([](Rank from, Rank to) { return from == 1 && to == 0; }),
+                                   with_slow([](Rank from, Rank to) { return from == 0 && to == 1; })}) {
+    EXPECT_EQ(load.judged().overall, Overall::incomplete);
+  }
+  EXPECT_EQ(with_slow([](Rank from, Rank to) { return from == 1 && to == 2; }).judged().overall, Overall::fail);
+  EXPECT_EQ(with_slow([](Rank /*from*/, Rank /*to*/) { return false; }).judged().overall, Overall::pass);
 }
 
 TEST(SoakChecks, WrongValuesAShortRunASaggingPaceAndRisingCountersAreEachFound) {
