@@ -12,8 +12,8 @@ include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
 include(cmake/embed.cmake)
 
-foreach(folder core agent inventory evidence formats checks diagnose reports remote drivers change probes isolate playbooks
-               cli lab bench)
+foreach(folder core agent inventory evidence formats checks diagnose planner reports remote drivers change probes isolate
+               playbooks cli lab bench)
   add_subdirectory(${folder})
 endforeach()
 

@@ -1,1 +1,1 @@
-starctl_layer(probes USES core inventory evidence formats checks diagnose remote drivers change)
+starctl_layer(probes USES core inventory evidence formats checks diagnose planner remote drivers change)

@@ -1,1 +1,1 @@
-starctl_layer(reports USES core inventory evidence checks LIBRARIES fmt::fmt nlohmann_json::nlohmann_json)
+starctl_layer(reports USES core inventory evidence checks planner LIBRARIES fmt::fmt nlohmann_json::nlohmann_json)
