@@ -12,7 +12,7 @@ include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
 include(cmake/embed.cmake)
 
-foreach(folder core agent inventory evidence formats checks diagnose planner reports remote drivers change probes isolate
+foreach(folder core agent inventory evidence formats checks diagnose planner reports remote drivers change probes isolate configure
                playbooks cli lab bench)
   add_subdirectory(${folder})
 endforeach()

@@ -12,6 +12,7 @@
 #include "agent/load/soak.h"
 #include "agent/load/storage.h"
 #include "agent/probe_sender.h"
+#include "agent/tcp_tracer.h"
 #include "agent/tracer.h"
 #include "agent/verbs/transfer.h"
 #include "core/fd.h"
@@ -113,7 +114,9 @@ Outcome Server::perform(const Message& request, const std::shared_ptr<Call>& cal
   return std::visit(
       Overloaded{[&](const CaptureRequest& asked) { return capture(asked, settings().sudo_password, *call); },
                  [&](const ListenRequest& asked) { return receiver_.listen(asked, *call); },
-                 [&](const TraceRequest& asked) { return trace(asked, receiver_, *call); },
+                 [&](const TraceRequest& asked) {
+                   return asked.is_tcp ? trace_tcp(asked, *call) : trace(asked, receiver_, *call);
+                 },
                  [&](const SendRequest& asked) { return send_bursts(asked, receiver_, *call); },
                  [&](const CountRequest& /*asked*/) { return receiver_.report(*call); },
                  [&](const Note& note) { return mailroom_.deliver(note); },

@@ -16,7 +16,8 @@ namespace starctl {
 struct Occupancy {
   std::map<DeviceId, Error> busy{};                    // hosts that run a job, or cannot show that they run none
   std::map<DeviceId, std::set<std::string>> access{};  // the interfaces that carry starctl's own login
-  std::set<Ipv4> controller{};                         // its addresses, as the devices see them
+  std::map<DeviceId, std::set<std::string>> login_interfaces{};  // of those, the ones with its address
+  std::set<Ipv4> controller{};                                   // its addresses, as the devices see them
 };
 
 // Empty if interrupted.

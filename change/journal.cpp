@@ -64,16 +64,36 @@ Outcome prepare_folder(const std::string& state_folder, const JournalFiles& file
   return Done{};
 }
 
-Result<std::vector<Isolation>> read_isolations(Database& database, const std::string& path, WallTime closed_since) {
-  Result<std::vector<Isolation>> isolations = std::vector<Isolation>();
+// `since` is the version that brought the tables.
+template <class T>
+Result<std::vector<T>> read_tables(Database& database, const std::string& path, int since,
+                                   const std::function<Result<std::vector<T>>()>& stored) {
+  Result<std::vector<T>> rows = std::vector<T>();
   const auto read = database.transaction([&] {
     const int version = version_of(database);
-    if (version > kJournalVersion) isolations = Error{"it needs a newer starctl"};
-    if (version == kJournalVersion) isolations = stored_isolations(database, closed_since);
+    if (version >= since) rows = version > kJournalVersion ? Error{"it needs a newer starctl"} : stored();
   });
-  if (read && isolations) return isolations;
-  return Error{concat("cannot read the journal ", path, ": ", (read ? isolations.error() : read.error()).message),
+  if (read && rows) return rows;
+  return Error{concat("cannot read the journal ", path, ": ", (read ? rows.error() : read.error()).message),
                "If it is damaged, put a copy back; or move it away, and bring back by hand what it held."};
+}
+
+Result<std::vector<Isolation>> read_isolations(Database& database, const std::string& path, WallTime closed_since) {
+  return read_tables<Isolation>(database, path, 2, [&] { return stored_isolations(database, closed_since); });
+}
+
+Result<std::vector<Rollout>> read_rollouts(Database& database, const std::string& path) {
+  return read_tables<Rollout>(database, path, 3, [&] { return stored_rollouts(database); });
+}
+
+template <class T>
+Result<std::vector<T>> peek_at(const std::string& path, const std::function<Result<std::vector<T>>(Database&)>& read) {
+  if (!is_there(path) && errno != EACCES) return std::vector<T>();
+  auto database = Database::open(path);
+  if (!database)
+    return Error{concat("cannot read the journal ", path, ": ", database.error().message),
+                 "Join the operators' group."};
+  return read(*database);
 }
 
 }  // namespace
@@ -93,13 +113,15 @@ bool Journal::exists(const std::string& state_folder, const std::string& cluster
 Result<std::vector<Isolation>> Journal::peek(const std::string& state_folder, const std::string& cluster,
                                              WallTime closed_since) {
   const std::string path = JournalFiles(state_folder, cluster).database;
-  if (!is_there(path) && errno != EACCES) return std::vector<Isolation>();
-  auto database = Database::open(path);
-  if (!database)
-    return Error{concat("cannot read the journal ", path, ": ", database.error().message),
-                 "Join the operators' group."};
-  return read_isolations(*database, path, closed_since);
+  return peek_at<Isolation>(path, [&](Database& database) { return read_isolations(database, path, closed_since); });
 }
+
+Result<std::vector<Rollout>> Journal::peek_rollouts(const std::string& state_folder, const std::string& cluster) {
+  const std::string path = JournalFiles(state_folder, cluster).database;
+  return peek_at<Rollout>(path, [&](Database& database) { return read_rollouts(database, path); });
+}
+
+Result<std::vector<Rollout>> Journal::rollouts() { return read_rollouts(database_, path_); }
 
 Result<Journal> Journal::open(const std::string& state_folder, const std::string& cluster, Millis patience) {
   const JournalFiles files(state_folder, cluster);
@@ -128,7 +150,7 @@ Outcome Journal::load(const std::string& older_file) {
   const auto older = text ? read_journal_lines(older_file, *text) : text.error();
   if (!older) return older.error();
   auto loaded = write([&] {
-    if (version_of(database_) == 0) create_tables(database_);
+    upgrade_tables(database_);
     for (const Change& change : *older) insert_change(database_, change);
     unfinished_ = unfinished_changes(database_);
   });
@@ -156,6 +178,10 @@ Outcome Journal::finish(const std::set<std::string>& ids) {
   return write([&] {
     for (const auto& id : ids) mark_undone(database_, id);
   });
+}
+
+Outcome Journal::store(Rollout& rollout, const std::vector<std::size_t>& places) {
+  return write([&] { store_rollout(database_, rollout, places); });
 }
 
 Outcome Journal::store(Isolation& isolation, std::vector<Isolation> heirs) {

@@ -6,11 +6,11 @@
 
 #include "change/database.h"
 #include "core/fd.h"
-#include "evidence/isolation.h"
+#include "evidence/configuration.h"
 
 namespace starctl {
 
-constexpr int kJournalVersion = 2;
+constexpr int kJournalVersion = 3;
 constexpr std::chrono::days kRememberedFor{7};
 
 // One thing done to a device for a while, and the command that takes it back.
@@ -40,6 +40,10 @@ class Journal {
   static Result<std::vector<Isolation>> peek(const std::string& state_folder, const std::string& cluster,
                                              WallTime closed_since = wall_time() - kRememberedFor);
 
+  // The last that is not rolled back, and any with an edit under way; oldest first. It needs no turn either.
+  static Result<std::vector<Rollout>> peek_rollouts(const std::string& state_folder, const std::string& cluster);
+  Result<std::vector<Rollout>> rollouts();
+
   const std::vector<Change>& unfinished() const { return unfinished_; }
   const std::vector<Isolation>& isolations() const { return isolations_; }
 
@@ -48,6 +52,8 @@ class Journal {
   Outcome finish(const std::set<std::string>& ids);
   // Together with those that take over from it.
   Outcome store(Isolation& isolation, std::vector<Isolation> heirs = {});
+  // With its edits at these places.
+  Outcome store(Rollout& rollout, const std::vector<std::size_t>& places);
 
  private:
   Journal(std::string path, Fd lock, Database database)

@@ -19,6 +19,15 @@ CREATE TABLE levers (isolation INTEGER, place INTEGER, kind TEXT, runner TEXT, s
 CREATE TABLE events (isolation INTEGER, time INTEGER, user TEXT, state TEXT, note TEXT, overrides TEXT);
 )";
 
+constexpr const char* kRolloutTables = R"(
+CREATE TABLE rollouts (id INTEGER PRIMARY KEY, user TEXT, began INTEGER, overrides TEXT, rolled_back INTEGER,
+  rolled_back_by TEXT);
+CREATE TABLE edits (rollout INTEGER, place INTEGER, device TEXT, token TEXT, wave INTEGER, attempt TEXT, state TEXT,
+  note TEXT, changed INTEGER, PRIMARY KEY (rollout, place));
+CREATE TABLE settings (rollout INTEGER, edit INTEGER, place INTEGER, name TEXT, before TEXT, after TEXT, command TEXT,
+  undo TEXT, keeper TEXT, PRIMARY KEY (rollout, edit, place));
+)";
+
 // Under sudo, the person.
 std::string operator_name() {
   const std::string person = environment_value("SUDO_USER");
@@ -36,6 +45,36 @@ template <NamedEnum E>
 E named(std::string_view cell, std::string& unknown) {
   if (!parse_enum<E>(cell)) unknown = concat('\'', cell, '\'');
   return parse_enum<E>(cell).value_or(E{});
+}
+
+std::string guard_names(const std::set<Guard>& guards) {
+  std::vector<std::string> spelt;
+  spelt.reserve(guards.size());
+  for (const Guard guard : guards) spelt.emplace_back(name_of(guard));
+  return join(spelt, " ");
+}
+
+std::vector<Edit> edits_of(Database& database, std::int64_t rollout, std::string& unknown) {
+  std::vector<Edit> edits;
+  for (const auto& row : database.run(
+           "SELECT device, token, attempt, wave, state, note, place FROM edits WHERE rollout = ? ORDER BY place",
+           {rollout})) {
+    Edit edit{
+        row[0], row[1], row[2], parse_number<std::uint32_t>(row[3]).value_or(0), {}, named<EditState>(row[4], unknown),
+        row[5]};
+    const auto value = [](const std::string& cell) { return cell.empty() ? std::nullopt : std::optional(cell); };
+    for (const auto& cells : database.run("SELECT name, before, after, command, undo, keeper FROM settings WHERE "
+                                          "rollout = ? AND edit = ? ORDER BY place",
+                                          {rollout, parse_number<std::int64_t>(row[6]).value_or(0)}))
+      edit.settings.push_back({.name = cells[0],
+                               .from = value(cells[1]),
+                               .to = value(cells[2]),
+                               .command = cells[3],
+                               .undo = cells[4],
+                               .keeper = named<Keeper>(cells[5], unknown)});
+    edits.push_back(std::move(edit));
+  }
+  return edits;
 }
 
 std::vector<Lever> levers_of(Database& database, std::int64_t isolation, std::string& unknown) {
@@ -62,8 +101,9 @@ int version_of(Database& database) {
   return rows.empty() ? 0 : parse_number<int>(rows[0][0]).value_or(0);
 }
 
-void create_tables(Database& database) {
-  database.run_script(concat(kTables, "PRAGMA user_version = ", kJournalVersion));
+void upgrade_tables(Database& database) {
+  if (const int version = version_of(database); version < kJournalVersion)
+    database.run_script(concat(version == 0 ? kTables : "", kRolloutTables, "PRAGMA user_version = ", kJournalVersion));
 }
 
 void insert_change(Database& database, const Change& change) {
@@ -100,15 +140,12 @@ void store_isolation(Database& database, Isolation& isolation) {
                    {isolation.id, ++place, std::string(name_of(lever.kind)), lever.runner, lever.subject, lever.guid,
                     lever.adapter, lever.was_out ? 1 : 0, join(lever.routes, "\n")});
   }
-  std::vector<std::string> guards;
-  for (const Guard guard : isolation.overrides) guards.emplace_back(name_of(guard));
+  const std::string guards = guard_names(isolation.overrides);
   const std::string state(name_of(isolation.state));
   database.run("UPDATE isolations SET overrides = ?, state = ?, note = ?, failed_tests = ?, changed = ? WHERE id = ?",
-               {join(guards, " "), state, isolation.note, isolation.failed_tests, unix_seconds(isolation.changed),
-                isolation.id});
-  database.run(
-      "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)",
-      {isolation.id, unix_seconds(isolation.changed), operator_name(), state, isolation.note, join(guards, " ")});
+               {guards, state, isolation.note, isolation.failed_tests, unix_seconds(isolation.changed), isolation.id});
+  database.run("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)",
+               {isolation.id, unix_seconds(isolation.changed), operator_name(), state, isolation.note, guards});
 }
 
 Result<std::vector<Isolation>> stored_isolations(Database& database, WallTime closed_since) {
@@ -125,6 +162,46 @@ Result<std::vector<Isolation>> stored_isolations(Database& database, WallTime cl
     all.push_back({named<PartKind>(row[1], unknown), row[2], levers_of(database, id, unknown), row[3], row[4],
                    row[5] == "1", overrides, named<IsolationState>(row[7], unknown), row[8],
                    parse_number<std::uint32_t>(row[9]).value_or(0), id, row[10], time_in(row[11]), time_in(row[12])});
+  }
+  if (!unknown.empty()) return Error{concat("it holds ", unknown, ", and so needs a newer starctl")};
+  return all;
+}
+
+void store_rollout(Database& database, Rollout& rollout, const std::vector<std::size_t>& places) {
+  const std::int64_t now = unix_seconds(wall_time());
+  if (rollout.id == 0) {
+    database.run("INSERT INTO rollouts (user, began) VALUES (?, ?)", {operator_name(), now});
+    rollout.id = database.last_id();
+  }
+  database.run("UPDATE rollouts SET overrides = ? WHERE id = ?", {guard_names(rollout.overrides), rollout.id});
+  if (rollout.is_rolled_back)
+    database.run("UPDATE rollouts SET rolled_back = ?, rolled_back_by = ? WHERE id = ?",
+                 {now, operator_name(), rollout.id});
+  for (const std::size_t place : places) {
+    const Edit& edit = rollout.edits[place];
+    const auto number = static_cast<std::int64_t>(place);
+    database.run("INSERT OR REPLACE INTO edits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                 {rollout.id, number, edit.device, edit.token, edit.wave, edit.attempt,
+                  std::string(name_of(edit.state)), edit.note, now});
+    if (edit.state != EditState::changing) continue;
+    std::int64_t order = 0;
+    for (const Setting& each : edit.settings)
+      database.run("INSERT OR IGNORE INTO settings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                   {rollout.id, number, ++order, each.name, each.from.value_or(""), each.to.value_or(""), each.command,
+                    each.undo, std::string(name_of(each.keeper))});
+  }
+}
+
+Result<std::vector<Rollout>> stored_rollouts(Database& database) {
+  std::vector<Rollout> all;
+  std::string unknown;
+  for (const auto& row : database.run(
+           "SELECT id, user, began, overrides FROM rollouts WHERE id = (SELECT max(id) FROM rollouts WHERE "
+           "rolled_back IS NULL) OR id IN (SELECT rollout FROM edits WHERE state IN ('changing', 'restoring')) "
+           "AND rolled_back IS NULL ORDER BY id")) {
+    const auto id = parse_number<std::int64_t>(row[0]).value_or(0);
+    all.push_back({{}, edits_of(database, id, unknown), false, id, row[1], time_in(row[2])});
+    for (const auto word : split_words(row[3])) all.back().overrides.insert(named<Guard>(word, unknown));
   }
   if (!unknown.empty()) return Error{concat("it holds ", unknown, ", and so needs a newer starctl")};
   return all;

@@ -8,7 +8,7 @@ namespace starctl {
 
 // 0 for a new file.
 int version_of(Database& database);
-void create_tables(Database& database);
+void upgrade_tables(Database& database);
 
 void insert_change(Database& database, const Change& change);
 void mark_undone(Database& database, const std::string& id);
@@ -17,6 +17,10 @@ std::vector<Change> unfinished_changes(Database& database);
 // Gives a new one its id, and stamps it.
 void store_isolation(Database& database, Isolation& isolation);
 Result<std::vector<Isolation>> stored_isolations(Database& database, WallTime closed_since);
+
+// Gives a new one its id. An edit's settings are written once.
+void store_rollout(Database& database, Rollout& rollout, const std::vector<std::size_t>& places);
+Result<std::vector<Rollout>> stored_rollouts(Database& database);
 
 // The unfinished changes in a journal of version 1, which was a file of JSON lines.
 Result<std::vector<Change>> read_journal_lines(const std::string& path, std::string_view text);

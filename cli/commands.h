@@ -15,6 +15,8 @@ void add_load_probes(CommandLine& probe);
 void add_isolate(CommandLine& program);
 void add_restore(CommandLine& program);
 void add_watch(CommandLine& program);
+void add_configure(CommandLine& program);
+void add_bringup(CommandLine& program);
 void add_plan(CommandLine& program);
 void add_exec(CommandLine& program);
 void add_explain(CommandLine& program);

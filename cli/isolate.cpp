@@ -14,16 +14,12 @@
 namespace starctl {
 namespace {
 
-constexpr Millis kPatienceForAnotherOperator = std::chrono::minutes(3);
-
 struct ServiceFlags {
   RunFlags run;
   std::vector<std::string> targets;
   std::vector<std::string> overrides;
   std::string reason;
   bool all = false;
-
-  std::string state_folder() const { return run.state_folder.empty() ? shared_state_folder() : run.state_folder; }
 
   void add_to(CommandLine& command, const std::string& verb) {
     command.words("TARGET", targets, "DEVICE, or DEVICE:PORT for the cable there");
@@ -102,9 +98,9 @@ Result<std::vector<ChangeReport>> change(const ServiceFlags& flags, const std::v
 
   Levers levers(session.fleet, inventory);
   std::optional<Executor> executor;
-  auto history = Journal::peek(flags.state_folder(), inventory.name);
+  auto history = Journal::peek(flags.run.journal_folder(), inventory.name);
   if (flags.run.apply) {
-    auto journal = Journal::open(flags.state_folder(), inventory.name, kPatienceForAnotherOperator);
+    auto journal = Journal::open(flags.run.journal_folder(), inventory.name, kPatienceForAnotherOperator);
     if (!journal) return journal.error();
     executor.emplace(session.fleet, inventory, std::move(*journal));
     for (const auto& [target, why] : executor->undo_all()) progress.announce(why.message);
@@ -158,11 +154,11 @@ Result<Exit> list_isolations(const ServiceFlags& flags) {
   if (flags.targets.size() > 1 || flags.run.apply) return Error{"`isolate list` takes no target, and no --apply"};
   const auto inventory = required_inventory(flags.run.inventory);
   const auto isolations =
-      inventory ? Journal::peek(flags.state_folder(), inventory->name, flags.all ? WallTime() : WallTime::max())
+      inventory ? Journal::peek(flags.run.journal_folder(), inventory->name, flags.all ? WallTime() : WallTime::max())
                 : inventory.error();
   if (!isolations) return isolations.error();
-  if (!Journal::exists(flags.state_folder(), inventory->name))
-    print_error("starctl", {concat(flags.state_folder(), " holds no journal of ", inventory->name)});
+  if (!Journal::exists(flags.run.journal_folder(), inventory->name))
+    print_error("starctl", {concat(flags.run.journal_folder(), " holds no journal of ", inventory->name)});
   const OutputFlags& output = flags.run.output;
   return print(
       output.json ? isolations_as_json(*isolations) : isolations_as_text(*isolations, output.style(STDOUT_FILENO)),

@@ -25,7 +25,7 @@ Exit run(const std::vector<std::string>& arguments) {
     CommandLine program("starctl", "Proves a GPU cluster fit for handover, and names the part at fault.",
                         STARCTL_VERSION);
     for (const auto add : {add_validate, add_diagnose, add_inspect, add_profile, add_inventory, add_probe, add_isolate,
-                           add_restore, add_watch, add_plan, add_exec, add_explain})
+                           add_restore, add_watch, add_configure, add_bringup, add_plan, add_exec, add_explain})
       add(program);
     const auto status = program.run(arguments);
     return status ? *status : report(status.error(), Exit::bad_input, arguments);

@@ -69,7 +69,11 @@ void add_probe_collective(CommandLine& parent) {
                      "all-reduce, all-gather, reduce-scatter and all-to-all (the default), or send-receive");
   collective.setting("--size", "LIST", "sizes", "As nccl-tests counts it (default 4K,16M, and 1G for NCCL)");
   collective.setting("--duration", "TIME", "duration", "Of each collective and size (default 1s)");
-  collective.setting("--algorithm", "LIST", "algorithms", "ring, halving-doubling, or auto (the default)");
+  collective.setting("--algorithm", "LIST", "algorithms",
+                     "ring or halving-doubling; for all-to-all, direct or rail-aware; or auto (the default)");
+  collective.command().option("--plan", "FILE", collective.flags().traffic_plan,
+                              "Hosts' order and source ports: a hostfile, or JSON from `plan ranks` or `plan paths`");
+  collective.setting("--matrix", "on|off", "matrix", "The delay matrix, which names a slow part (default on)");
   collective.setting("--carrier", "KIND", "carrier",
                      "verbs, tcp, steered (UDP that fails over), or auto (the default)");
   collective.add_verbs_settings();

@@ -2,14 +2,18 @@
 
 #include <fmt/chrono.h>
 
+#include <filesystem>
+
 #include "change/journal.h"
 #include "cli/progress_display.h"
 #include "core/escape.h"
 #include "core/files.h"
 #include "core/host_set.h"
 #include "diagnose/job_verdict.h"
+#include "formats/job/traffic_plan_file.h"
 #include "playbooks/conclusion.h"
 #include "playbooks/judge.h"
+#include "playbooks/rerun.h"
 #include "reports/json.h"
 
 namespace starctl {
@@ -49,18 +53,21 @@ Outcome add_waivers(const std::string& file, Playbook& playbook) {
   return Done{};
 }
 
-Result<Profiles> profiles_for(const RunFlags& flags, Inventory& inventory) {
-  auto profiles = load_profiles_of(inventory, flags.inventory);
-  if (!profiles || flags.profile.empty()) return profiles;
-  const auto given = load_profile(flags.profile, "", read_input_file);
-  if (!given) return given.error();
-  // The inventory may use the same words for another file.
-  const std::string reference = "--profile " + flags.profile;
-  (*profiles)[reference] = *given;
-  for (std::size_t i = 0; i < inventory.devices().size(); ++i) {
-    if (inventory.devices()[i].is_host()) inventory.set_profile(id_at<DeviceId>(i), reference);
-  }
-  return profiles;
+// A plan gives the hosts, and the carrier that its source ports were traced for.
+Outcome fit_to_traffic_plan(const RunFlags& flags, const Inventory& inventory, Manifest& manifest, Playbook& playbook) {
+  if (flags.traffic_plan.empty()) return Done{};
+  if (!flags.selection.hosts.empty() || !flags.selection.racks.empty())
+    return Error{"--plan gives the hosts, so it takes no --hosts or --racks"};
+  const auto traffic = load_traffic_plan(flags.traffic_plan, inventory);
+  if (!traffic) return traffic.error();
+  manifest.selection.hosts = fold_host_set(traffic->hosts);
+  Carrier& carrier = playbook.stages.back().load.carrier;
+  if (traffic->flows.empty()) return Done{};
+  if (carrier != Carrier::automatic && carrier != traffic->carrier)
+    return Error{concat(flags.traffic_plan, " has source ports for ", name_of(traffic->carrier), ", not for ",
+                        name_of(carrier))};
+  carrier = traffic->carrier;
+  return Done{};
 }
 
 Result<RunResult> replay(const std::string& command, const RunFlags& flags) {
@@ -84,6 +91,88 @@ Result<RunResult> replay(const std::string& command, const RunFlags& flags) {
   return result;
 }
 
+// With the stored playbook and, unless another is given, the stored inventory.
+Result<RunPlan> rerun_plan(const RunFlags& flags) {
+  if (flags.local || !flags.playbook.empty() || selects(flags.selection) || !flags.from.empty())
+    return Error{"--rerun-failed takes its playbook and its hosts from the run"};
+  auto stored = read_run(flags.rerun);
+  if (!stored) return stored.error();
+  RunPlan& old = stored->plan;
+  if (old.manifest.offline || old.manifest.local) return Error{flags.rerun + " is no run on a cluster"};
+  const Rerun rerun = what_failed(*stored);
+  if (rerun.needs_apply && !flags.apply)
+    return Error{flags.rerun + " was run with --apply, and what failed needs it again"};
+  auto inventory = flags.inventory.empty() ? old.inventory : required_inventory(flags.inventory);
+  if (!inventory) return inventory.error();
+  if (inventory->name != old.inventory.name)
+    return Error{
+        concat(flags.rerun, " is a run on ", old.inventory.name, ", and the inventory is of ", inventory->name)};
+  // A profile that the run was given by flag is not in the inventory's file.
+  const bool keeps_profiles =
+      flags.profile.empty() &&
+      (flags.inventory.empty() || old.profiles.lower_bound("--profile ") != old.profiles.lower_bound("--profile!"));
+  if (keeps_profiles) inventory = old.inventory;
+  auto profiles = keeps_profiles ? old.profiles : profiles_for(flags, *inventory);
+  if (!profiles) return profiles.error();
+  Outcome step = add_waivers(flags.waivers, old.playbook);
+  if (step) step = apply_flags(flags, old.playbook);
+  auto passed = rerun.passed_stages;
+  const auto skipped = skipped_stages(flags);
+  std::erase_if(passed, [&](const auto& name) { return std::count(skipped.begin(), skipped.end(), name) > 0; });
+  if (step) step = skip_stages(passed, old.playbook);
+  if (!step) return step.error();
+  Manifest manifest = manifest_for("validate", flags);
+  manifest.selection = rerun.selection;
+  if (flags.container.empty()) manifest.container = old.manifest.container;
+  manifest.skipped_stages = old.manifest.skipped_stages;
+  manifest.skipped_stages.insert(manifest.skipped_stages.end(), skipped.begin(), skipped.end());
+  std::error_code ignored;
+  manifest.repeats = std::filesystem::absolute(flags.rerun, ignored);
+  return make_run_plan(std::move(manifest), std::move(*inventory), std::move(old.playbook), std::move(*profiles));
+}
+
+Result<RunResult> run(const RunPlan& plan, const RunFlags& flags) {
+  auto run_options = run_options_for(flags);
+  auto options = run_options ? flags.access.pool_options(flags.output) : run_options.error();
+  if (!options) return options.error();
+  if (!flags.traffic_plan.empty()) {
+    auto traffic = load_traffic_plan(flags.traffic_plan, plan.inventory);
+    if (!traffic) return traffic.error();
+    run_options->traffic = std::move(*traffic);
+  }
+  Pool pool(std::move(*options));
+  if (const auto checked = check_pool(pool, flags.local); !checked) return checked.error();
+  auto writer =
+      RunWriter::create(flags.out.empty() ? default_run_folder(flags.state_folder, plan.manifest) : flags.out, plan);
+  // A health check must still check when the disk is full.
+  const bool folder_is_optional = plan.playbook.keep == Keep::failed && flags.out.empty();
+  if (!writer && folder_is_optional) writer = RunWriter::discarding();
+  if (!writer) return writer.error();
+  ProgressDisplay progress(flags.output);
+  if (!flags.local) run_options->state_folder = flags.journal_folder();
+  run_options->job = &flags.job;
+  RunResult result = run_playbook(plan, pool, *run_options, *writer, progress).result;
+  if (folder_is_optional && result.overall != Overall::fail) writer->discard();
+  result.folder = writer->folder();
+  return result;
+}
+
+}  // namespace
+
+Result<Profiles> profiles_for(const RunFlags& flags, Inventory& inventory) {
+  auto profiles = load_profiles_of(inventory, flags.inventory);
+  if (!profiles || flags.profile.empty()) return profiles;
+  const auto given = load_profile(flags.profile, "", read_input_file);
+  if (!given) return given.error();
+  // The inventory may use the same words for another file.
+  const std::string reference = "--profile " + flags.profile;
+  (*profiles)[reference] = *given;
+  for (std::size_t i = 0; i < inventory.devices().size(); ++i) {
+    if (inventory.devices()[i].is_host()) inventory.set_profile(id_at<DeviceId>(i), reference);
+  }
+  return profiles;
+}
+
 Result<RunPlan> plan_for(const std::string& command, const std::string& default_playbook, const RunFlags& flags) {
   if (flags.local && (!flags.inventory.empty() || selects(flags.selection)))
     return Error{"--local checks this machine, so it takes no inventory or selection"};
@@ -97,6 +186,7 @@ Result<RunPlan> plan_for(const std::string& command, const std::string& default_
   if (!profiles) return profiles.error();
   Manifest manifest = manifest_for(command, flags);
   manifest.skipped_stages = skipped_stages(flags);
+  if (const auto fitted = fit_to_traffic_plan(flags, *inventory, manifest, *playbook); !fitted) return fitted.error();
   if (!flags.job.empty() && flags.selection.hosts.empty() && flags.selection.racks.empty()) {
     constexpr std::size_t kWitnesses = 32;
     manifest.selection.hosts = hosts_to_examine(*inventory, read_job(flags.job, aliases_in(*inventory, nullptr), {}),
@@ -104,29 +194,6 @@ Result<RunPlan> plan_for(const std::string& command, const std::string& default_
   }
   return make_run_plan(std::move(manifest), std::move(*inventory), std::move(*playbook), std::move(*profiles));
 }
-
-Result<RunResult> run(const RunPlan& plan, const RunFlags& flags) {
-  auto run_options = run_options_for(flags);
-  auto options = run_options ? flags.access.pool_options(flags.output) : run_options.error();
-  if (!options) return options.error();
-  Pool pool(std::move(*options));
-  if (const auto checked = check_pool(pool, flags.local); !checked) return checked.error();
-  auto writer =
-      RunWriter::create(flags.out.empty() ? default_run_folder(flags.state_folder, plan.manifest) : flags.out, plan);
-  // A health check must still check when the disk is full.
-  const bool folder_is_optional = plan.playbook.keep == Keep::failed && flags.out.empty();
-  if (!writer && folder_is_optional) writer = RunWriter::discarding();
-  if (!writer) return writer.error();
-  ProgressDisplay progress(flags.output);
-  if (!flags.local) run_options->state_folder = flags.state_folder.empty() ? shared_state_folder() : flags.state_folder;
-  run_options->job = &flags.job;
-  RunResult result = run_playbook(plan, pool, *run_options, *writer, progress).result;
-  if (folder_is_optional && result.overall != Overall::fail) writer->discard();
-  result.folder = writer->folder();
-  return result;
-}
-
-}  // namespace
 
 Result<RunOptions> run_options_for(const RunFlags& flags) {
   const auto probe_port = parse_number<UdpPort>(flags.probe_port.empty() ? "0" : flags.probe_port);
@@ -177,6 +244,13 @@ void store_result(FinishedRun& run) {
   }
 }
 
+std::string RunFlags::journal_folder() const { return state_folder.empty() ? shared_state_folder() : state_folder; }
+
+Result<TrafficPlan> load_traffic_plan(const std::string& file, const Inventory& inventory) {
+  const auto bytes = read_input_file(file);
+  return bytes ? read_traffic_plan(file, *bytes, inventory) : bytes.error();
+}
+
 void RunFlags::add_run_to(CommandLine& command) {
   add_inventory_flag(command, inventory);
   command.option("--hosts", "SET", selection.hosts, "Only these hosts, such as gpu[001-064,070]");
@@ -192,7 +266,7 @@ void RunFlags::add_run_to(CommandLine& command) {
 }
 
 void RunFlags::add_test_to(CommandLine& command) {
-  command.flag("--apply", apply, "Take links down for the PRBS test");
+  command.flag("--apply", apply, "Do what disrupts, such as taking links down for the PRBS test");
   command.option("--ber", "RATE", settings["test_ber"], "Test long enough to show a rate below this (default 1e-12)");
   command.option("--confidence", "PERCENT", settings["confidence"], "Of that bound (default 95%)");
   command.option("--wave-size", "N", settings["wave_size"], "At most so many cables down at once");
@@ -209,7 +283,7 @@ void RunFlags::add_listen_to(CommandLine& command) {
 
 void RunFlags::add_to(CommandLine& command, const std::string& playbook_help) {
   add_run_to(command);
-  command.option("--playbook", "NAME|FILE", playbook, playbook_help);
+  if (!playbook_help.empty()) command.option("--playbook", "NAME|FILE", playbook, playbook_help);
   command.option("--profile", "NAME|FILE", profile, "Hold every host to this, in place of its own");
   command.option("--container", "NAME", container, "Also check what this container or pod sees");
   command.option("--probe-port", "N", probe_port, "UDP port that hosts receive probes on (default: any free one)");
@@ -236,8 +310,8 @@ Result<FinishedRun> finished(Result<RunResult> result) {
 }
 
 Result<FinishedRun> result_of(const std::string& command, const std::string& default_playbook, const RunFlags& flags) {
-  if (!flags.from.empty()) return finished(replay(command, flags));
-  const auto plan = plan_for(command, default_playbook, flags);
+  if (!flags.from.empty() && flags.rerun.empty()) return finished(replay(command, flags));
+  const auto plan = flags.rerun.empty() ? plan_for(command, default_playbook, flags) : rerun_plan(flags);
   if (!plan) return plan.error();
   const std::set<std::string> for_hosts_alone = {"validate", "diagnose", "probe-collective", "probe-storage",
                                                  "probe-soak"};

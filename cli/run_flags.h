@@ -13,10 +13,13 @@
 
 namespace starctl {
 
+constexpr Millis kPatienceForAnotherOperator = std::chrono::minutes(3);
+
 // What the commands that run a playbook, or judge a stored run again, share.
 struct RunFlags {
   std::string inventory;
   std::string from;
+  std::string rerun;
   std::string playbook;
   Selection selection;
   std::string out;
@@ -29,6 +32,7 @@ struct RunFlags {
   std::string assume_idle;
   std::string skip;
   std::string soak;
+  std::string traffic_plan;
   std::vector<std::string> nccl_environment;
   std::map<std::string, std::string> settings;  // for every stage, by their keys in a playbook
   bool local = false;
@@ -42,6 +46,8 @@ struct RunFlags {
   AccessFlags access;
   BmcFlags bmc;
   OutputFlags output;
+
+  std::string journal_folder() const;
 
   void add_to(CommandLine& command, const std::string& playbook_help);
   // Parts of the above, for a command that has one stage.
@@ -65,6 +71,10 @@ Result<FinishedRun> finished(Result<RunResult> result);
 Result<Exit> print(FinishedRun& run, const OutputFlags& output);
 // It only saves a replay, so failing to write it changes no result.
 void store_result(FinishedRun& run);
+// With --profile, it gives every host that one.
+Result<Profiles> profiles_for(const RunFlags& flags, Inventory& inventory);
+Result<RunPlan> plan_for(const std::string& command, const std::string& default_playbook, const RunFlags& flags);
+
 Manifest manifest_for(const std::string& command, const RunFlags& flags);
 
 // Without a journal or a job.
@@ -76,6 +86,8 @@ Result<FinishedRun> result_of(const std::string& command, const std::string& def
 // The flag's file, or else `node-name-map` beside the inventory, which need not exist.
 std::string node_name_map_of(const std::string& flag, const std::string& inventory);
 Result<NodeNames> load_node_names(const std::string& flag, const std::string& inventory);
+
+Result<TrafficPlan> load_traffic_plan(const std::string& file, const Inventory& inventory);
 
 // The mistakes in SSH's configuration and the agent's files, before anything is contacted.
 Outcome check_pool(Pool& pool, bool local);

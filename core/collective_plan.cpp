@@ -131,6 +131,31 @@ CollectivePlan plan_collective(Collective collective, Algorithm algorithm, Rank 
   return algorithm == Algorithm::halving_doubling ? planner.halving_doubling() : planner.ring();
 }
 
+CollectivePlan plan_all_to_all(Algorithm algorithm, Rank host, Rank hosts, Rank rail, Rank rails, std::size_t count) {
+  CollectivePlan plan{.collective = Collective::all_to_all, .count = count, .rails = rails};
+  const std::size_t share = count / hosts / rails;
+  const std::size_t output = count;
+  const std::size_t scratch = 2 * count;
+  const auto place = [&](Rank of_host, Rank of_rail) { return (std::size_t{of_host} * rails + of_rail) * share; };
+  for (Rank by = 0; by < hosts; ++by) {
+    const Rank to = (host + by) % hosts;
+    const Rank from = (host + hosts - by) % hosts;
+    for (Rank k = 0; k < rails; ++k) {
+      const Rank back = (rails - k) % rails;
+      if (by == 0 || algorithm == Algorithm::rail_aware) {
+        plan.exchange.push_back({k, {place(to, rail), (by == 0 ? output : scratch) + place(to, k), share}});
+      } else {
+        plan.steps.push_back({{k * hosts + to, place(to, (rail + k) % rails), share},
+                              {back * hosts + from, output + place(from, (rail + back) % rails), share}});
+      }
+    }
+    if (by > 0 && algorithm == Algorithm::rail_aware)
+      plan.steps.push_back(
+          {{to, scratch + place(to, 0), rails * share}, {from, output + place(from, 0), rails * share}});
+  }
+  return plan;
+}
+
 double bus_factor(Collective collective, Rank ranks) {
   if (collective == Collective::send_receive) return 1;
   return (collective == Collective::all_reduce ? 2.0 : 1.0) * (ranks - 1) / ranks;

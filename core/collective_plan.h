@@ -38,16 +38,29 @@ struct LocalCopy {
   std::size_t count = 0;
 };
 
+// From the input of another rail of the same host.
+struct RailCopy {
+  std::size_t rail = 0;
+  LocalCopy copy{};
+};
+
 struct CollectivePlan {
   Collective collective = Collective::all_reduce;
   std::size_t count = 0;
   LocalCopy copy{};  // before the first step
   std::vector<Step> steps{};
+  std::vector<RailCopy> exchange{};  // before the first step too
+  Rank rails = 1;                    // with a rank on each: host * rails + rail
 };
 
 // Rounded down to equal shares, of at least one float.
 std::size_t floats_for(std::uint64_t bytes, Rank ranks);
 CollectivePlan plan_collective(Collective collective, Algorithm algorithm, Rank rank, Rank ranks, std::size_t count);
+// An all-to-all among every rail of every host. `direct` sends to each over the fabric. `rail_aware` first gathers on
+// each rail what the host has for that rail, and so sends only along it.
+// The peer on `host` that is `k` rails further on is numbered k * hosts + host.
+CollectivePlan plan_all_to_all(Algorithm algorithm, Rank host, Rank hosts, Rank rail, Rank rails, std::size_t count);
+
 // nccl-tests' factor from algorithm bandwidth to bus bandwidth.
 double bus_factor(Collective collective, Rank ranks);
 

@@ -70,6 +70,11 @@ std::string percent_encode(std::string_view name) {
   return out;
 }
 
+std::string file_name_for(std::string_view name) {
+  const std::string encoded = replace_all(percent_encode(name), "/", "%2F");
+  return encoded.starts_with('.') ? "%2E" + encoded.substr(1) : encoded;
+}
+
 std::string percent_decode(std::string_view text) {
   std::string out;
   for (std::size_t i = 0; i < text.size(); ++i) {

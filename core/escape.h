@@ -16,6 +16,9 @@ std::string printable(std::string_view text);
 std::string percent_encode(std::string_view name);
 std::string percent_decode(std::string_view text);
 
+// The same for one part of a path, which is never hidden.
+std::string file_name_for(std::string_view name);
+
 bool is_utf8(std::string_view text);
 std::string to_hex(std::string_view bytes);
 

@@ -17,8 +17,12 @@ constexpr auto enum_names(Collective /*tag*/) {
   return names("all-reduce", "all-gather", "reduce-scatter", "all-to-all", "send-receive");
 }
 
-enum class Algorithm : std::uint8_t { automatic, ring, halving_doubling };
-constexpr auto enum_names(Algorithm /*tag*/) { return names("auto", "ring", "halving-doubling"); }
+enum class Algorithm : std::uint8_t { automatic, ring, halving_doubling, direct, rail_aware };
+constexpr auto enum_names(Algorithm /*tag*/) {
+  return names("auto", "ring", "halving-doubling", "direct", "rail-aware");
+}
+// These two are all-to-alls with a rank on each rail, as a job has one on each GPU.
+constexpr bool has_a_rank_on_each_rail(Algorithm algorithm) { return algorithm >= Algorithm::direct; }
 
 enum class Carrier : std::uint8_t { automatic, verbs, tcp, nccl, steered };
 constexpr auto enum_names(Carrier /*tag*/) { return names("auto", "verbs", "tcp", "nccl", "steered"); }
@@ -35,16 +39,35 @@ struct CollectiveSpec {
   }
 };
 
+// A flow that `plan paths` has given its source port.
+struct PinnedFlow {
+  std::uint32_t rail = 0;
+  Rank from = 0;
+  Rank to = 0;
+  std::uint16_t source_port = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("rail", self.rail);
+    field("from", self.from);
+    field("to", self.to);
+    field("source_port", self.source_port);
+  }
+};
+
 // The built-in collectives' connections: one rank a host, with every rail at once.
 struct RankSetup {
   Seat seat;
   Carrier carrier = Carrier::tcp;
   std::vector<RailUse> rails{};
+  std::vector<PinnedFlow> pinned{};  // from this rank, and to it
+  std::uint16_t tcp_port = 0;        // that those go to
 
   static void fields(auto& self, auto&& field) {
     field("seat", self.seat);
     field("carrier", self.carrier);
     field("rails", self.rails);
+    field("pinned", self.pinned);
+    field("tcp_port", self.tcp_port);
   }
 };
 

@@ -15,7 +15,7 @@
 // What the controller and an agent say to each other; docs/protocol.md has the conversation.
 namespace starctl {
 
-constexpr std::uint32_t kProtocolVersion = 5;
+constexpr std::uint32_t kProtocolVersion = 6;
 
 // The agent's first bytes. Whatever precedes them is a login script's.
 constexpr std::string_view kAgentGreeting = "@starctl-agent\n";
@@ -144,11 +144,13 @@ struct TraceRequest {
   std::string token;
   std::vector<FlowSpec> flows;
   bool is_urgent = false;  // what goes unanswered is asked again sooner, so the round trip cannot be trusted
+  bool is_tcp = false;
 
   static void fields(auto& self, auto&& field) {
     field("token", self.token);
     field("flows", self.flows);
     field("is_urgent", self.is_urgent);
+    field("is_tcp", self.is_tcp);
   }
 };
 

@@ -40,6 +40,13 @@ void run_one_by_one(Pool& pool, const Device& device, const std::vector<DeviceCo
   });
 }
 
+Command steps_command(const Pool& pool, const Device& device, const std::string& body, std::size_t timeouts) {
+  const Passwords& passwords = pool.options().passwords;
+  return {"sh",
+          steps_script(body, !device.is_host() && passwords.switch_login ? passwords.switch_login : passwords.sudo),
+          Bytes{kMaxCapturedBytes}, timeouts};
+}
+
 void run_in_one_script(Pool& pool, const Device& device, const std::vector<DeviceCommand>& commands,
                        const std::vector<std::size_t>& places, Outputs& outputs) {
   const Passwords& passwords = pool.options().passwords;
@@ -47,9 +54,7 @@ void run_in_one_script(Pool& pool, const Device& device, const std::vector<Devic
   for (const std::size_t place : places)
     body += concat("step ", place, " root sh -c ",
                    shell_quote("PATH=$PATH:/usr/local/bin; exec </dev/null; " + commands[place].line), '\n');
-  const std::string script =
-      steps_script(body, !device.is_host() && passwords.switch_login ? passwords.switch_login : passwords.sudo);
-  pool.run(target_for(device), {"sh", script, Bytes{kMaxCapturedBytes}, places.size()},
+  pool.run(target_for(device), steps_command(pool, device, body, places.size()),
            [&, places](const CommandResult& result) {
              const auto items = steps_in(result.out);
              for (const std::size_t place : places) {
@@ -77,6 +82,49 @@ std::vector<Result<std::string>> run_as_root(Fleet& fleet, const Inventory& inve
     fleet.tick({what, static_cast<std::size_t>(ended), outputs.size()});
   });
   return outputs;
+}
+
+std::vector<Result<std::vector<Captured>>> run_steps(Fleet& fleet, const Inventory& inventory,
+                                                     const std::vector<DeviceCommand>& bodies, std::size_t timeouts,
+                                                     const std::string& what) {
+  std::vector<Result<std::vector<Captured>>> answers(bodies.size(), std::vector<Captured>());
+  std::size_t ended = 0;
+  Pool& pool = fleet.pool();
+  for (std::size_t i = 0; i < bodies.size(); ++i) {
+    const Device& device = inventory[bodies[i].device];
+    pool.run(target_for(device), steps_command(pool, device, bodies[i].line, timeouts),
+             [&, i](const CommandResult& result) {
+               ++ended;
+               auto items = steps_in(result.out);
+               for (Captured& item : items) redact(item, pool.options().passwords);
+               answers[i] = result.failure ? Result<std::vector<Captured>>(*result.failure) : std::move(items);
+             });
+  }
+  pool.finish([&] { fleet.tick({what, ended, bodies.size()}); });
+  return answers;
+}
+
+std::vector<Result<std::string>> run_scripts_as_root(Fleet& fleet, const Inventory& inventory,
+                                                     std::vector<DeviceCommand> scripts, std::size_t timeouts,
+                                                     const std::string& what) {
+  // An argument is limited to 128 KB, and sudo may need the input for its password.
+  for (DeviceCommand& script : scripts)
+    script.line = concat("script=$(mktemp) || exit\ntrap 'rm -f \"$script\"' EXIT HUP PIPE\n",
+                         write_command("\"$script\"", script.line), "step script root sh \"$script\"\n");
+  Outputs outputs;
+  for (const auto& items : run_steps(fleet, inventory, scripts, timeouts, what)) {
+    const auto output = items && !items->empty()
+                            ? output_of(*items, "script")
+                            : (items ? Error{"it has no shell, or no room in /tmp"} : items.error());
+    outputs.push_back(output ? Result<std::string>(std::string(*output)) : output.error());
+  }
+  return outputs;
+}
+
+std::string write_command(const std::string& file, std::string_view text) {
+  std::string mark = "END";
+  while (contains(text, mark)) mark += '_';
+  return concat("cat >", file, " <<'", mark, "'\n", text, text.ends_with('\n') ? "" : "\n", mark, '\n');
 }
 
 }  // namespace starctl

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "core/capture.h"
 #include "drivers/fleet.h"
 
 namespace starctl {
@@ -16,5 +17,18 @@ struct DeviceCommand {
 // that changes a device must be known to have ended. Returns what each printed.
 std::vector<Result<std::string>> run_as_root(Fleet& fleet, const Inventory& inventory,
                                              const std::vector<DeviceCommand>& commands, const std::string& what);
+
+// Runs each `line` as a body for `steps_script`, one a device. Each may take so many of the pool's timeouts.
+std::vector<Result<std::vector<Captured>>> run_steps(Fleet& fleet, const Inventory& inventory,
+                                                     const std::vector<DeviceCommand>& bodies, std::size_t timeouts,
+                                                     const std::string& what);
+
+// The same for scripts that root is to run, of any length. Returns what each printed.
+std::vector<Result<std::string>> run_scripts_as_root(Fleet& fleet, const Inventory& inventory,
+                                                     std::vector<DeviceCommand> scripts, std::size_t timeouts,
+                                                     const std::string& what);
+
+// A command that writes the text to a file, with nothing in it expanded. `file` is a word for the shell.
+std::string write_command(const std::string& file, std::string_view text);
 
 }  // namespace starctl

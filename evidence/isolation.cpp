@@ -1,9 +1,18 @@
 #include "evidence/isolation.h"
 
+#include <ctime>
+
 #include "core/escape.h"
 #include "core/text.h"
 
 namespace starctl {
+
+std::string to_string(WallTime time) {
+  const std::time_t seconds = time.time_since_epoch().count();
+  std::tm parts{};
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&seconds, &parts))};
+}
 
 Result<Part> find_part(const Inventory& inventory, std::string_view target) {
   if (contains(target, ":")) {

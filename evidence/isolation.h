@@ -13,6 +13,7 @@
 namespace starctl {
 
 using WallTime = std::chrono::sys_seconds;
+std::string to_string(WallTime time);
 
 // The names are stored in the journal.
 enum class LeverKind : std::uint8_t {

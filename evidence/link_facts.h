@@ -36,9 +36,6 @@ constexpr bool reads_counters(Look look) {
   return look == Look::health || look == Look::fec || look >= Look::sweep_start;
 }
 
-enum class Fec : std::uint8_t { none, base_r, rs };
-constexpr auto enum_names(Fec /*tag*/) { return names("none", "Base-R", "RS"); }
-
 enum class LinkCounter : std::uint8_t {
   errors,
   discards,

@@ -39,6 +39,7 @@ struct LoadSettings {
                                       Collective::all_to_all};
   std::vector<Algorithm> algorithms{Algorithm::automatic};
   Carrier carrier = Carrier::automatic;
+  bool matrix = true;
   std::string nccl_library = "libnccl.so.2";
   std::vector<std::string> nccl_environment{};
 

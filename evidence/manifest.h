@@ -23,6 +23,7 @@ struct Manifest {
   bool offline = false;        // it contacted nothing, and has no stages
   std::string probes{};        // --probes
   std::string change_flags{};  // those of `access_flags` that `isolate` takes
+  std::string repeats{};       // the run whose failures this one repeats
 
   static void fields(auto& self, auto&& field) {
     field("format", self.format);
@@ -38,6 +39,7 @@ struct Manifest {
     field("offline", self.offline);
     field("probes", self.probes);
     field("change_flags", self.change_flags);
+    field("repeats", self.repeats);
   }
 };
 

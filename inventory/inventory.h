@@ -57,8 +57,15 @@ constexpr auto enum_names(TlsCheck /*tag*/) { return names("verify", "insecure")
 enum class Qos : std::uint8_t { lossless, lossy };
 constexpr auto enum_names(Qos /*tag*/) { return names("lossless", "lossy"); }
 
+enum class Fec : std::uint8_t { none, base_r, rs };
+constexpr auto enum_names(Fec /*tag*/) { return names("none", "Base-R", "RS"); }
+
 using Mtu = std::uint16_t;
 using Dscp = std::uint8_t;
+using Asn = std::uint32_t;
+
+// With the bits that say that the sender heeds ECN.
+constexpr std::uint8_t traffic_class_of(Dscp dscp) { return static_cast<std::uint8_t>(dscp * 4 + 2); }
 
 // A switch's HTTPS interface.
 struct Api {
@@ -100,6 +107,9 @@ struct Device {
   std::map<std::string, std::vector<std::string>> bonds{};  // each with its legs, as the sheet names them
   Api api{};
   PrbsSetup prbs{};
+  std::optional<Asn> asn{};
+  std::optional<Ipv4> loopback{};
+  std::map<std::string, std::string> breakout{};  // a cage's first port, and its mode such as 2x400G
 
   bool is_host() const { return role == Role::host; }
   bool is_planned() const { return state == DeviceState::planned; }
@@ -114,18 +124,23 @@ struct Device {
 };
 
 struct Plane {
+  static constexpr Dscp kUsualDscp = 26;
+  static constexpr std::uint64_t kUsualPriority = 3;
+
   std::string name;
   Transport transport = Transport::roce;
   std::optional<Speed> speed{};
   std::optional<Mtu> mtu{};
   std::optional<Routing> routing{};
   std::string sheet{};  // the file that its cables came from
-  Qos qos = Qos::lossless;
+  std::optional<Qos> qos{};
   std::optional<Dscp> dscp{};                   // of RDMA traffic
   std::string scan_from{};                      // the host that reads an InfiniBand subnet
   std::optional<std::uint8_t> service_level{};  // of its jobs, on InfiniBand
   std::optional<std::uint16_t> partition{};
+  std::optional<Fec> fec{};
 
+  bool is_lossless() const { return qos != Qos::lossy; }
   // InfiniBand's is adaptive unless the plan says that it is static.
   bool is_adaptive() const {
     return transport == Transport::infiniband ? routing != Routing::fixed : routing == Routing::adaptive;

@@ -18,11 +18,23 @@ Result<std::uint16_t> parse_partition(std::string_view text) {
   return Error{concat("'", text, "' is not a partition key such as 0x7fff")};
 }
 
+Result<Fec> parse_fec(std::string_view text) {
+  const std::map<std::string, Fec> known = {
+      {"rs", Fec::rs}, {"base-r", Fec::base_r}, {"fc", Fec::base_r}, {"none", Fec::none}, {"off", Fec::none}};
+  if (const auto found = known.find(lowercase(text)); found != known.end()) return found->second;
+  return Error{concat("'", text, "' is not one of rs, base-r, none")};
+}
+
+bool is_breakout_mode(std::string_view text) {
+  return text.size() > 2 && text[0] >= '1' && text[0] <= '8' && text[1] == 'x';
+}
+
 const std::vector<std::string> kHostKeys = {"names", "name",     "profile", "os",     "address", "user",
                                             "bmc",   "bmc_user", "bmc_tls", "bmc_ca", "guid",    "rack",
                                             "state", "ports",    "bonds",   "prbs"};
-const std::vector<std::string> kSwitchKeys = {"names", "name",  "role",  "os",   "address",  "user",   "bmc",    "guid",
-                                              "rack",  "state", "ports", "prbs", "api_port", "api_ca", "api_tls"};
+const std::vector<std::string> kSwitchKeys = {"names",    "name",   "role",    "os",    "address",  "user",
+                                              "bmc",      "guid",   "rack",    "state", "ports",    "prbs",
+                                              "api_port", "api_ca", "api_tls", "asn",   "loopback", "breakout"};
 constexpr std::size_t kMaxMappedPorts = 2'000'000;
 
 bool has_control_character(std::string_view text) {
@@ -132,6 +144,11 @@ class Loader {
       const YamlSection legs = entry.section(*bonds, "the bonds", {});
       for (const YamlNode& bond : entry.entries("bonds")) device.bonds[bond.key] = legs.texts(bond.key);
     }
+    for (const YamlNode& cage : entry.entries("breakout")) {
+      device.breakout[cage.key] = trim(cage.text);
+      if (!is_breakout_mode(trim(cage.text)))
+        entry.complain(cage, concat("the breakout of '", cage.key, "' needs a mode such as 2x400G"));
+    }
     device.api.port = entry.number<std::uint16_t>("api_port", 1, 65535);
     device.api.tls = entry.choice<TlsCheck>("api_tls").value_or(TlsCheck::verify);
     if (const auto file = entry.text("api_ca")) device.api.ca = beside_inventory(*file);
@@ -139,11 +156,21 @@ class Loader {
     return device;
   }
 
+  static void read_routing(const YamlSection& entry, const std::string& asn, const std::string& loopback,
+                           Device& device) {
+    device.asn = parse_number<Asn>(asn);
+    device.loopback = parse_ipv4(loopback.ends_with("/32") ? loopback.substr(0, loopback.size() - 3) : loopback);
+    if (!asn.empty() && device.asn.value_or(0) == 0)
+      entry.complain("asn", concat("asn: '", asn, "' is not a number from 1 to 4294967295"));
+    if (!loopback.empty() && !device.loopback)
+      entry.complain("loopback", concat("loopback: '", loopback, "' is not an IPv4 address"));
+  }
+
   void add_devices(const YamlSection& entry, Role role) {
     if (over_limit_) return;
     const auto names = names_in(entry);
     Device device = shared_fields(entry, role);
-    mapped_ports_ += names.size() * (device.port_map.size() + device.bonds.size());
+    mapped_ports_ += names.size() * (device.port_map.size() + device.bonds.size() + device.breakout.size());
     over_limit_ = names.size() + inventory_.devices().size() > kMaxSetSize || mapped_ports_ > kMaxMappedPorts;
     if (over_limit_) {
       entry.complain("names", concat("the inventory passes the limit of ", with_separators(kMaxSetSize), " devices or ",
@@ -156,6 +183,10 @@ class Loader {
     const auto addresses = one_each(entry, "address", names.size());
     const auto bmcs = one_each(entry, "bmc", names.size());
     const auto guids = one_each(entry, "guid", names.size());
+    const auto given_asns = entry.texts("asn");
+    const bool shares_asn = given_asns.size() == 1 && parse_number<std::uint64_t>(given_asns.front());
+    const auto asns = shares_asn ? std::vector(names.size(), given_asns.front()) : one_each(entry, "asn", names.size());
+    const auto loopbacks = one_each(entry, "loopback", names.size());
     if (std::any_of(bmcs.begin(), bmcs.end(), [](const auto& bmc) { return contains(bmc, "@"); })) {
       entry.complain("bmc", "'bmc' may not hold a login: inventories are copied into run folders");
     }
@@ -167,15 +198,16 @@ class Loader {
       device.address = addresses[i];
       device.bmc = bmcs[i];
       device.guid = guids[i];
+      read_routing(entry, asns[i], loopbacks[i], device);
       if (!inventory_.add_device(device)) repeated.push_back(names[i]);
     }
     if (!repeated.empty()) entry.complain("names", concat("already listed above: ", fold_host_set(repeated)));
   }
 
   void add_plane(const YamlSection& top, const YamlNode& node) {
-    const YamlSection entry = top.section(
-        node, "a plane",
-        {"transport", "cables", "speed", "mtu", "routing", "qos", "dscp", "scan_from", "service_level", "partition"});
+    const YamlSection entry = top.section(node, "a plane",
+                                          {"transport", "cables", "speed", "mtu", "routing", "qos", "dscp", "scan_from",
+                                           "service_level", "partition", "fec"});
     entry.require("transport");
     entry.require("cables");
     Plane plane{.name = node.key,
@@ -183,11 +215,12 @@ class Loader {
                 .speed = entry.parsed("speed", parse_speed),
                 .mtu = entry.number<Mtu>("mtu", 256, 65535),
                 .routing = entry.choice<Routing>("routing"),
-                .qos = entry.choice<Qos>("qos").value_or(Qos::lossless),
+                .qos = entry.choice<Qos>("qos"),
                 .dscp = entry.number<Dscp>("dscp", 0, 63),
                 .scan_from = entry.text("scan_from").value_or(""),
                 .service_level = entry.number<std::uint8_t>("service_level", 0, 15),
-                .partition = entry.parsed("partition", parse_partition)};
+                .partition = entry.parsed("partition", parse_partition),
+                .fec = entry.parsed("fec", parse_fec)};
     const auto scanner = inventory_.find_device(plane.scan_from);
     if (!plane.scan_from.empty() && !devices_lost_ &&
         (!scanner || !inventory_[*scanner].is_host() || !inventory_[*scanner].has_login()))

@@ -11,7 +11,7 @@ namespace {
 
 bool alike(Device a, const Device& b) {
   a.name = b.name;
-  return a == b && b.address.empty() && b.bmc.empty() && b.guid.empty();
+  return a == b && b.address.empty() && b.bmc.empty() && b.guid.empty() && !b.loopback;
 }
 
 std::string entry_for(std::string_view names_line, const Device& device) {
@@ -31,6 +31,11 @@ std::string entry_for(std::string_view names_line, const Device& device) {
   if (device.bmc_tls != TlsCheck::verify) add("bmc_tls", name_of(device.bmc_tls));
   add("guid", device.guid);
   add("rack", device.rack);
+  if (device.asn) add("asn", concat(*device.asn));
+  if (device.loopback) add("loopback", to_string(*device.loopback));
+  if (!device.breakout.empty()) text += "    breakout:\n";
+  for (const auto& [port, mode] : device.breakout)
+    text += concat("      ", yaml_scalar(port), ": ", yaml_scalar(mode), '\n');
   if (device.api.port) add("api_port", concat(*device.api.port));
   add("api_ca", device.api.ca);
   if (device.api.tls != TlsCheck::verify) add("api_tls", name_of(device.api.tls));
@@ -87,7 +92,8 @@ std::string write_cluster_file(const Inventory& inventory) {
     if (plane.speed) text += concat("    speed: ", to_string(*plane.speed), '\n');
     if (plane.mtu) text += concat("    mtu: ", *plane.mtu, '\n');
     if (plane.routing) text += concat("    routing: ", name_of(*plane.routing), '\n');
-    if (plane.qos != Qos::lossless) text += concat("    qos: ", name_of(plane.qos), '\n');
+    if (plane.fec) text += concat("    fec: ", lowercase(name_of(*plane.fec)), '\n');
+    if (plane.qos) text += concat("    qos: ", name_of(*plane.qos), '\n');
     if (plane.dscp) text += concat("    dscp: ", *plane.dscp, '\n');
     if (plane.service_level) text += concat("    service_level: ", *plane.service_level, '\n');
     if (plane.partition)

@@ -23,6 +23,7 @@ constexpr std::uint32_t kManagementBase = 0xC6120000;  // 198.18.0.0
 constexpr std::uint32_t kSwitchLoopbackBase = 0xC6128000;
 constexpr std::uint32_t kFabricBase = 0xC6130000;
 constexpr std::uint32_t kLoopbackHostBase = 0x7F010000;
+constexpr Asn kFirstPrivateAs = 4'200'000'000;
 constexpr std::size_t kMostDevices = 1000;  // a bridge has 1,023 ports
 constexpr std::size_t kMostCables = 32768;
 constexpr Speed kVethSpeed{10'000};
@@ -44,6 +45,10 @@ Device device_as_built(const Inventory& plan, DeviceId id, const LabOptions& opt
   device.prbs = wanted.prbs;
   if (in_simulator) device.guid = wanted.guid;
   device.rack = wanted.rack;
+  if (options.blank && !device.is_host() && device.has_login()) {
+    device.asn = asn_of(id);
+    device.loopback = loopback_address(id);
+  }
   if (device.is_host() && !options.guests) device.profile = kLabProfile;
   if (device.is_host() && options.bmcs) assign_bmc(device, id);
   // The lab's SSH configuration could not match such a name.
@@ -89,6 +94,8 @@ Result<Inventory> as_built(const Inventory& plan, const LabOptions& options) {
               {},         "",
               plane.qos};
     kept.dscp = plane.dscp;
+    if (options.blank && kept.transport == Transport::roce) kept.qos = plane.qos.value_or(Qos::lossless);
+    if (options.blank && kept.transport != Transport::infiniband) kept.fec = plane.fec.value_or(Fec::rs);
     if (kept.transport == Transport::infiniband) kept.routing = plane.routing;
     built.add_plane(std::move(kept));
   }
@@ -98,7 +105,8 @@ Result<Inventory> as_built(const Inventory& plan, const LabOptions& options) {
     for (const PortId end : ends_of(id_at<CableId>(i))) {
       // starctl reads the others from the devices.
       cable.ends.at(index_of(end) % 2).address =
-          plan.owner(end).os == Os::none && !is_simulated(plan, end) ? std::optional(address_of(end)) : std::nullopt;
+          (options.blank || plan.owner(end).os == Os::none) && !is_simulated(plan, end) ? std::optional(address_of(end))
+                                                                                        : std::nullopt;
     }
     built.add_cable(cable);
   }
@@ -114,6 +122,13 @@ Inventory loopback_inventory(std::size_t hosts) {
         {.name = concat("node", std::string(width - concat(i).size(), '0'), i), .profile = kLabProfile});
   return inventory;
 }
+
+bool starts_blank(const Inventory& inventory, DeviceId device) {
+  const auto ports = live_ports(inventory, device);
+  return inventory[device].has_login() && !ports.empty() && inventory[ports.front()].address;
+}
+
+Asn asn_of(DeviceId device) { return kFirstPrivateAs + number_of(device); }
 
 bool is_loopback(const Inventory& inventory) { return inventory.name == kLoopbackName; }
 

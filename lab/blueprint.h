@@ -18,6 +18,7 @@ struct LabOptions {
   bool bmcs = false;
   bool guests = false;
   std::optional<Speed> speed{};  // that every cable is held to
+  bool blank = false;
 };
 
 Result<Inventory> default_inventory();
@@ -28,6 +29,12 @@ Result<Inventory> as_built(const Inventory& plan, const LabOptions& options);
 
 // Hosts without cables, all served by one sshd on loopback addresses.
 Inventory loopback_inventory(std::size_t hosts);
+
+// Whether the lab leaves the device's fabric settings to `starctl bringup`. Only such a lab's plan has addresses for
+// it.
+bool starts_blank(const Inventory& inventory, DeviceId device);
+Asn asn_of(DeviceId device);
+
 bool is_loopback(const Inventory& inventory);
 
 // All have namespaces but the planned ones, and those that exist only in ibsim.

@@ -71,6 +71,7 @@ Outcome build_lab(const Inventory& inventory, const LabOptions& options) {
   const auto host_keys = on_every_node(inventory, sshd_script);
   step = host_keys ? write_client_files(inventory, *host_keys) : host_keys.error();
   if (step && options.speed) step = limit_cables(inventory, *options.speed);
+  if (options.blank) return step;
   if (step) step = await_neighbours(inventory);
   return step ? await_routes(inventory) : step;
 }

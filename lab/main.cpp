@@ -29,6 +29,7 @@ struct Flags {
   bool one_way = false;
   bool bmcs = false;
   bool rdma = false;
+  bool blank = false;
   std::string speed;
 };
 
@@ -63,7 +64,8 @@ Result<Exit> up(const Flags& flags) {
   const auto speed = speed_for(flags);
   if (!speed) return speed.error();
   if (flags.rdma && flags.inventory.empty()) return Error{"--rdma needs a small plan, such as -i lab/rdma"};
-  const LabOptions options{flags.bmcs, flags.rdma, *speed};
+  if (flags.blank && (flags.rdma || !flags.loopback.empty())) return Error{"--blank takes no --rdma or --loopback"};
+  const LabOptions options{flags.bmcs, flags.rdma, *speed, flags.blank};
   const auto inventory = inventory_for(flags, options);
   if (!inventory) return inventory.error();
   Outcome started = check_programs(*inventory, options);
@@ -143,6 +145,7 @@ int run(const std::vector<std::string>& arguments) {
   raise.option("--loopback", "N", flags.loopback, "No fabric: N hosts that one sshd serves on loopback addresses");
   raise.flag("--bmcs", flags.bmcs, "Give each host a Redfish BMC, whose password is in /run/starlab/password");
   raise.flag("--rdma", flags.rdma, "Make each host a QEMU guest with Soft-RoCE");
+  raise.flag("--blank", flags.blank, "Cables and SSH only: ports down, wrong MTUs, no addresses and no BGP");
   raise.option("--speed", "SPEED", flags.speed, "Hold every cable to this, such as 250M");
   raise.option("--owner", "PID", flags.owner, "End the lab when this process ends");
   add("down", "Remove a lab", "starlab down", down);

@@ -10,18 +10,20 @@
 #include "lab/sonic.h"
 #include "lab/wires.h"
 
+namespace starctl::embedded {
+std::string_view switch_systemctl_standin();
+}
+
 namespace starctl::lab {
 namespace {
 
-constexpr std::uint32_t kFirstPrivateAs = 4'200'000'000;
+constexpr Mtu kWrongMtu = 1400;
 
 std::string sysctls(std::initializer_list<std::pair<std::string_view, std::string_view>> settings) {
   std::string script;
   for (const auto& [name, value] : settings) script += concat("echo ", value, " >/proc/sys/net/ipv4/", name, '\n');
   return script;
 }
-
-std::string as_of(DeviceId device) { return concat(kFirstPrivateAs + index_of(device)); }
 
 // An AS for each switch makes BGP's shortest paths the graph's, whatever its shape.
 std::string bgp_config(const Inventory& inventory, DeviceId node) {
@@ -33,32 +35,47 @@ std::string bgp_config(const Inventory& inventory, DeviceId node) {
     if (inventory.owner(peer).is_host()) {
       networks += concat("  network ", to_string(address_of(ends_of(cable_of(port))[0])), '\n');
     } else {
-      neighbours += concat(" neighbor ", address, " remote-as ", as_of(inventory[peer].device), "\n neighbor ", address,
-                           " timers connect 1\n");
+      neighbours += concat(" neighbor ", address, " remote-as ", asn_of(inventory[peer].device), "\n neighbor ",
+                           address, " timers connect 1\n");
     }
   }
   return concat(
-      "frr defaults datacenter\nrouter bgp ", as_of(node), "\n bgp router-id ", to_string(loopback_address(node)),
+      "frr defaults datacenter\nrouter bgp ", asn_of(node), "\n bgp router-id ", to_string(loopback_address(node)),
       "\n no bgp ebgp-requires-policy\n bgp bestpath as-path multipath-relax\n timers bgp 20 60\n coalesce-time 50\n",
       neighbours, " address-family ipv4 unicast\n  maximum-paths 64\n", networks, " exit-address-family\n");
 }
 
-std::string switch_script(const Inventory& inventory, DeviceId node) {
+// A SONiC switch forwards in its chip, whatever its configuration.
+std::string forwarding_script(DeviceId node) {
   // Policy 3 hashes the packet's own five-tuple; policy 1 would take a hash left on it by the sending socket.
-  return concat(sysctls({{"ip_forward", "1"},
-                         {"fib_multipath_hash_policy", "3"},
-                         {"fib_multipath_hash_fields", "0x37"},
-                         {"icmp_errors_use_inbound_ifaddr", "1"},
-                         {"icmp_ratemask", "0"}}),
-                "seed=/proc/sys/net/ipv4/fib_multipath_hash_seed\n[ ! -e $seed ] || echo ", 7919 * (index_of(node) + 1),
-                " >$seed\n", "ip address add ", to_string(loopback_address(node)), "/32 dev lo\n",
-                piped(bgp_config(inventory, node), "cat >/etc/frr/bgpd.conf"),
-                // With the kernel's next-hop groups, FRR 8 does not restore a path after its port has flapped.
-                "touch /etc/frr/vtysh.conf\necho no zebra nexthop kernel enable >/etc/frr/zebra.conf\ninstall -d -o "
-                "frr -g frr /run/frr\n",
-                "for daemon in zebra bgpd; do $daemon -d -P 0 --limit-fds 1024 -f /etc/frr/$daemon.conf "
-                ">/var/log/$daemon.log 2>&1 ||\n",
-                "  { cat /var/log/$daemon.log; exit 1; }; done\n");
+  return concat(
+      sysctls({{"ip_forward", "1"}, {"fib_multipath_hash_policy", "3"}, {"fib_multipath_hash_fields", "0x37"}}),
+      "seed=/proc/sys/net/ipv4/fib_multipath_hash_seed\n[ ! -e $seed ] || echo ", 7919 * (index_of(node) + 1),
+      " >$seed\n");
+}
+
+// With the kernel's next-hop groups, FRR 8 does not restore a path after its port has flapped.
+constexpr std::string_view kStartFrr = R"sh(echo service integrated-vtysh-config >/etc/frr/vtysh.conf
+echo no zebra nexthop kernel enable >/etc/frr/zebra.conf
+install -d -o frr -g frr /run/frr
+start() { $1 -d -P 0 --limit-fds 1024 -f /etc/frr/$1.conf >/var/log/$1.log 2>&1 || { cat /var/log/$1.log; exit 1; }; }
+start zebra
+! grep -q bgpd=yes /etc/frr/daemons || start bgpd
+)sh";
+constexpr std::string_view kStartBgpdOnRequest = R"sh(mkfifo /run/frr/start-bgpd
+(while read -r _ </run/frr/start-bgpd; do (start bgpd) || true; done) </dev/null >/dev/null 2>&1 &
+)sh";
+
+std::string switch_script(const Inventory& inventory, DeviceId node) {
+  const bool is_blank = starts_blank(inventory, node);
+  const bool routes = !is_blank || inventory[node].os == Os::sonic;
+  return concat(sysctls({{"icmp_errors_use_inbound_ifaddr", "1"}, {"icmp_ratemask", "0"}}),
+                routes ? forwarding_script(node) : sysctls({{"ip_forward", "0"}, {"fib_multipath_hash_policy", "0"}}),
+                is_blank ? "" : concat("ip address add ", to_string(loopback_address(node)), "/32 dev lo\n"),
+                piped(is_blank ? "frr defaults datacenter\n" : bgp_config(inventory, node), "cat >/etc/frr/bgpd.conf"),
+                piped(std::string(embedded::switch_systemctl_standin()), "cat >/usr/local/bin/systemctl"),
+                "echo bgpd=", routes ? "yes" : "no", " >/etc/frr/daemons\n", kStartFrr,
+                is_blank ? kStartBgpdOnRequest : "");
 }
 
 std::size_t expected_next_hops(const Inventory& inventory, const std::vector<Topology>& planes, DeviceId node) {
@@ -88,8 +105,9 @@ Script cabling_script(const Inventory& inventory) {
                     " netns ", pid_of(node), '\n');
   }
   const auto end = [&](PortId port) {
-    return concat("name ", interface_of(inventory, port), " mtu ", mtu_of(inventory, port), " netns ",
-                  pid_of(inventory[port].device));
+    const bool is_wrong = inventory.plane_of(port).mtu && inventory.owner(port).has_login() && inventory[port].address;
+    return concat("name ", interface_of(inventory, port), " mtu ", is_wrong ? kWrongMtu : mtu_of(inventory, port),
+                  " netns ", pid_of(inventory[port].device));
   };
   for (std::size_t i = 0; i < inventory.cables().size(); ++i) {
     const auto [a, b] = ends_of(id_at<CableId>(i));
@@ -106,7 +124,8 @@ Script node_network_script(const Inventory& inventory, DeviceId node) {
                             kManagementPort, '\n');
   std::string again = concat("link set dev ", kManagementPort, " up\n");
   int table = 1000;
-  for (const PortId port : live_ports(inventory, node)) {
+  const bool is_blank = starts_blank(inventory, node);
+  for (const PortId port : is_blank ? std::vector<PortId>() : live_ports(inventory, node)) {
     const std::string& name = interface_of(inventory, port);
     once += concat("address add ", to_string(address_of(port)), " dev ", name, '\n');
     again += concat("link set dev ", name, " up\n");
@@ -118,9 +137,10 @@ Script node_network_script(const Inventory& inventory, DeviceId node) {
   const bool is_sonic = inventory[node].os == Os::sonic;
   const std::string lldp = concat("configure lldp portidsubtype ifname\nconfigure lldp tx-interval 5\n",
                                   is_sonic ? sonic_lldp_config(inventory, node) : "");
-  return {concat("for setting in /proc/sys/net/ipv4/conf/*/rp_filter; do echo 0 >$setting; done\n",
-                 sysctls({{"conf/all/arp_ignore", "1"}, {"conf/all/arp_announce", "2"}}), piped(once, "ip -batch -"),
-                 piped(again, "cat >/etc/starlab-ports"), kRaisePorts, '\n',
+  return {concat("for setting in /proc/sys/net/ipv4/conf/*/rp_filter; do echo ",
+                 is_blank && inventory[node].is_host() ? 1 : 0, " >$setting; done\n",
+                 is_blank ? "" : sysctls({{"conf/all/arp_ignore", "1"}, {"conf/all/arp_announce", "2"}}),
+                 piped(once, "ip -batch -"), piped(again, "cat >/etc/starlab-ports"), kRaisePorts, '\n',
                  inventory[node].is_host() ? "" : switch_script(inventory, node),
                  is_sonic ? sonic_script(inventory, node) : "", piped(lldp, "cat >/etc/lldpd.conf"),
                  "echo \"configure system hostname \\\"$(cat /proc/sys/kernel/hostname)\\\"\" >>/etc/lldpd.conf\n",

@@ -12,7 +12,8 @@ namespace starctl {
 
 namespace embedded {
 std::string_view vendor_standin();
-}
+std::string_view vendor_setter_standin();
+}  // namespace embedded
 
 namespace lab {
 namespace {
@@ -78,6 +79,8 @@ void install_commands(const std::string& root, const Server& server) {
   fs::create_directories(root + "/bin");
   const std::string script = root + "/bin/vendor-command";
   std::ofstream(script) << embedded::vendor_standin();
+  std::ofstream(root + "/bin/vendor-setter") << embedded::vendor_setter_standin();
+  fs::create_symlink("vendor-command", root + "/bin/setpci");
   for (const auto& [path, content] : server.files) {
     if (!path.starts_with(output_file(""))) continue;
     const std::string program = concat(root, "/bin/", split_words(path.substr(output_file("").size())).front());

@@ -15,13 +15,13 @@ local seconds = clock[1] % 86400 + clock[2] / 1e6
 
 for _, link in ipairs(cjson.decode(ARGV[1])) do
   redis.call('SELECT', CONFIG)
-  local alias, wire = unpack(redis.call('HMGET', 'PORT|' .. link.ifname, 'alias', 'index'))
+  local alias, wire, speed, fec = unpack(redis.call('HMGET', 'PORT|' .. link.ifname, 'alias', 'index', 'speed', 'fec'))
   if alias then
     local flags = table.concat(link.flags, ' ') .. ' '
     local oid = string.format('oid:0x1%012x', wire)
     local rx, tx = link.stats64.rx, link.stats64.tx
     set(APPL, 'PORT_TABLE:' .. link.ifname, {
-      alias = alias, lanes = '1', speed = 10000, fec = 'rs', mtu = link.mtu,
+      alias = alias, lanes = '1', speed = speed or 10000, fec = fec or 'rs', mtu = link.mtu,
       admin_status = string.find(flags, ' UP ') and 'up' or 'down',
       oper_status = string.find(flags, 'LOWER_UP') and 'up' or 'down',
       flap_count = files['/sys/class/net/' .. link.ifname .. '/carrier_changes'] or 0})

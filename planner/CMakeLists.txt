@@ -1,1 +1,1 @@
-starctl_layer(planner USES core inventory evidence LIBRARIES pugixml::pugixml)
+starctl_layer(planner USES core inventory evidence)

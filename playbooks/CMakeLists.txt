@@ -1,5 +1,5 @@
 starctl_layer(playbooks USES core inventory evidence formats checks diagnose planner reports remote drivers change probes
-              isolate
+              isolate configure
               LIBRARIES fmt::fmt PkgConfig::re2)
 target_compile_definitions(starctl_playbooks PUBLIC STARCTL_VERSION="${PROJECT_VERSION}")
 foreach(name acceptance cabling diagnose links node prbs quick sweep ping trace rdma collectives storage soak job slow

@@ -176,6 +176,9 @@ RunResult Judge::conclude() {
   if (plan_.playbook.stages.back().ping.table) result_.measurements.flows = path_table(result_.measurements.flows);
   for (const auto& stage : plan_.manifest.skipped_stages)
     result_.untested.push_back({plan_.inventory.name, concat("the stage '", stage, "' was skipped")});
+  if (!plan_.manifest.repeats.empty())
+    result_.untested.push_back(
+        {plan_.inventory.name, concat("what passed in ", plan_.manifest.repeats, " was not repeated")});
   if (!facts_.load.busy.empty() && result_.overall != Overall::fail) result_.overall = Overall::refused;
   // Once links have been taken down, "refused" would say that nothing was touched.
   const bool is_untouched_test = plan_.manifest.command == "probe-prbs" && facts_.prbs.ends.empty();

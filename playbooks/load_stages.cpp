@@ -54,7 +54,7 @@ bool apply_load(Fleet& fleet, const Stage& stage, Cluster cluster, const RunOpti
   if (stage.kind == StageKind::rdma) return measure_rdma(fleet, cluster);
   if (stage.kind == StageKind::storage) return measure_storage(fleet, cluster);
   if (stage.kind == StageKind::collectives)
-    return (!stage.load.has(Engine::builtin) || measure_collectives(fleet, cluster)) &&
+    return (!stage.load.has(Engine::builtin) || measure_collectives(fleet, cluster, options.traffic)) &&
            (!stage.load.has(Engine::nccl) || measure_nccl(fleet, cluster));
   const DeafToHangUps deaf;
   return soak(fleet, cluster);

@@ -261,6 +261,11 @@ Outcome skip_stages(const std::vector<std::string>& names, Playbook& playbook) {
       return Error{concat("--skip: '", name, "' is not one of ", join(known, ", "))};
     std::erase_if(playbook.stages, [&](const Stage& stage) { return stage.name == name; });
   }
+  // The playbook is stored with its run, and must still read as a valid one.
+  if (std::none_of(playbook.stages.begin(), playbook.stages.end(), [](const Stage& stage) {
+        return std::count(stage.checks.begin(), stage.checks.end(), find_check("host.profile")) > 0;
+      }))
+    playbook.profiles = ProfileNeed::optional;
   return Done{};
 }
 

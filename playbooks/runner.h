@@ -2,6 +2,7 @@
 
 #include "drivers/fleet.h"
 #include "evidence/run_result.h"
+#include "evidence/traffic_plan.h"
 #include "playbooks/run_folder.h"
 
 namespace starctl {
@@ -23,6 +24,7 @@ struct RunOptions {
   NodeNames node_names{};
   bool loads_busy_hosts = false;
   const JobEvidence* job = nullptr;
+  TrafficPlan traffic{};  // for the built-in collectives
 };
 
 struct CompletedRun {

@@ -62,6 +62,7 @@ void each_setting(auto& stage, const auto& setting) {
   setting("collectives", {collectives}, load.collectives);
   setting("algorithms", {collectives}, load.algorithms);
   setting("carrier", {collectives, soak}, load.carrier);
+  setting("matrix", {collectives}, load.matrix);
   setting("nccl_library", {collectives}, load.nccl_library);
   setting("nccl_environment", {collectives}, load.nccl_environment);
   setting("time", {soak}, load.soak);

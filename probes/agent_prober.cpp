@@ -63,7 +63,8 @@ class AgentProber : public Prober {
     for (const Flow& flow : flows) {
       const FlowSpec spec = new_flow(flow);
       flows_.emplace_back(flow, spec);
-      requests.try_emplace(inventory_[flow.from].device, TraceRequest{token_}).first->second.flows.push_back(spec);
+      requests.try_emplace(inventory_[flow.from].device, TraceRequest{.token = token_, .is_tcp = flow.tcp_port != 0})
+          .first->second.flows.push_back(spec);
     }
     for (auto& entry : requests) {
       const Millis time = kLongestTrace * (1 + entry.second.flows.size() / 100);
@@ -185,6 +186,11 @@ class AgentProber : public Prober {
                   to.interface.address,
                   to.listening.port,
                   static_cast<std::uint8_t>(flow.planned_hops)};
+    if (flow.source_port != 0) spec.source_port = flow.source_port;
+    if (flow.tcp_port != 0) {
+      spec.destination_port = flow.tcp_port;
+      return spec;
+    }
     if (carrier_of(flow) == ProbeCarrier::verbs) spec.queue = to.listening.queue;
     if (carrier_of(flow) != ProbeCarrier::udp && to.listening.port != 0)
       spec.plain_port = std::exchange(spec.destination_port, kRocePort);

@@ -16,6 +16,8 @@ class Prober {
     PortId from;
     PortId to;
     int planned_hops;
+    UdpPort tcp_port = 0;     // where a TCP flow goes; it can only be traced, and only among its like
+    UdpPort source_port = 0;  // 0 for the next
   };
 
   virtual ~Prober() = default;

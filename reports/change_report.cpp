@@ -1,24 +1,10 @@
 #include "reports/change_report.h"
 
-#include <fmt/chrono.h>
-
 #include "core/escape.h"
 #include "reports/json_values.h"
 
 namespace starctl {
 namespace {
-
-Overall overall_of_change(ChangeEnd end) {
-  if (end == ChangeEnd::refused) return Overall::refused;
-  if (end == ChangeEnd::reversed) return Overall::fail;
-  return end >= ChangeEnd::untested ? Overall::incomplete : Overall::pass;
-}
-
-std::string indented(std::string_view title, const std::vector<std::string>& lines, const TextStyle& style) {
-  std::string text = lines.empty() ? "" : concat('\n', style.bold(title), '\n');
-  for (const auto& line : lines) text += concat("  ", printable(line), '\n');
-  return text;
-}
 
 std::vector<std::string> objection_lines(const std::vector<Objection>& objections, bool with_remedy) {
   std::vector<std::string> lines;
@@ -33,12 +19,7 @@ std::vector<std::string> objection_lines(const std::vector<Objection>& objection
 }
 
 std::string change_text(const ChangeReport& report, const TextStyle& style) {
-  constexpr std::array kStatuses = {Status::pass, Status::fail, Status::error, Status::warn};
-  std::string word(name_of(report.end));
-  std::transform(word.begin(), word.end(), word.begin(),
-                 [](char letter) { return static_cast<char>(letter - 'a' + 'A'); });
-  std::string text = concat(style.as(kStatuses.at(static_cast<std::size_t>(overall_of_change(report.end))), word), "  ",
-                            printable(report.summary), '\n');
+  std::string text = headline_of(report.end, overall_of(report.end), report.summary, style);
   if (style.quiet) return text;
   std::vector<std::string> commands;
   commands.reserve(report.commands.size());
@@ -48,14 +29,9 @@ std::string change_text(const ChangeReport& report, const TextStyle& style) {
   if (!report.nccl_ib_hca.empty())
     notes.push_back(concat("Jobs on that host avoid the NIC with NCCL_IB_HCA=", shell_quote(report.nccl_ib_hca)));
   if (report.end == ChangeEnd::planned) notes.emplace_back("Add --apply to do it.");
-  return text + indented("Refused", objection_lines(report.refusals, true), style) +
-         indented("Overridden", objection_lines(report.overridden, false), style) +
-         indented("Jobs that it breaks", report.jobs, style) + indented("Commands", commands, style) +
-         indented("Left in service without it", report.capacity, style) + indented("Notes", notes, style);
-}
-
-Json objection_json(const Objection& objection) {
-  return {{"guard", name_of(objection.guard)}, {"message", objection.message}, {"remedy", objection.remedy}};
+  return text + objections_as_text(report.refusals, report.overridden, style) +
+         titled_lines("Jobs that it breaks", report.jobs, style) + titled_lines("Commands", commands, style) +
+         titled_lines("Left in service without it", report.capacity, style) + titled_lines("Notes", notes, style);
 }
 
 Json change_json(const ChangeReport& report) {
@@ -83,12 +59,40 @@ std::vector<std::string> override_names(const Isolation& isolation) {
 
 }  // namespace
 
-std::string to_string(WallTime time) { return fmt::format("{:%FT%TZ}", fmt::gmtime(time.time_since_epoch().count())); }
+Overall overall_of(ChangeEnd end) {
+  if (end == ChangeEnd::refused) return Overall::refused;
+  if (end == ChangeEnd::reversed) return Overall::fail;
+  return end >= ChangeEnd::untested ? Overall::incomplete : Overall::pass;
+}
+
+std::string titled_lines(std::string_view title, const std::vector<std::string>& lines, const TextStyle& style) {
+  std::string text = lines.empty() ? "" : concat('\n', style.bold(title), '\n');
+  for (const auto& line : lines) text += concat("  ", printable(line), '\n');
+  return text;
+}
+
+Json objection_json(const Objection& objection) {
+  return {{"guard", name_of(objection.guard)}, {"message", objection.message}, {"remedy", objection.remedy}};
+}
+
+std::string headline_of(ChangeEnd end, Overall overall, const std::string& summary, const TextStyle& style) {
+  constexpr std::array kStatuses = {Status::pass, Status::fail, Status::error, Status::warn};
+  std::string word(name_of(end));
+  std::transform(word.begin(), word.end(), word.begin(),
+                 [](char letter) { return static_cast<char>(letter - 'a' + 'A'); });
+  return concat(style.as(kStatuses.at(static_cast<std::size_t>(overall)), word), "  ", printable(summary), '\n');
+}
+
+std::string objections_as_text(const std::vector<Objection>& refusals, const std::vector<Objection>& overridden,
+                               const TextStyle& style) {
+  return titled_lines("Refused", objection_lines(refusals, true), style) +
+         titled_lines("Overridden", objection_lines(overridden, false), style);
+}
 
 Overall overall_of(const std::vector<ChangeReport>& reports) {
   for (const Overall worst : {Overall::fail, Overall::incomplete, Overall::refused}) {
     if (std::any_of(reports.begin(), reports.end(),
-                    [&](const ChangeReport& each) { return overall_of_change(each.end) == worst; }))
+                    [&](const ChangeReport& each) { return overall_of(each.end) == worst; }))
       return worst;
   }
   return Overall::pass;

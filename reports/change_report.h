@@ -14,6 +14,11 @@ std::string changes_as_json(const std::vector<ChangeReport>& reports);
 std::string isolations_as_text(const std::vector<Isolation>& isolations, const TextStyle& style);
 std::string isolations_as_json(const std::vector<Isolation>& isolations);
 
-std::string to_string(WallTime time);
+// Shared with the report of `configure`.
+Overall overall_of(ChangeEnd end);
+std::string headline_of(ChangeEnd end, Overall overall, const std::string& summary, const TextStyle& style);
+std::string titled_lines(std::string_view title, const std::vector<std::string>& lines, const TextStyle& style);
+std::string objections_as_text(const std::vector<Objection>& refusals, const std::vector<Objection>& overridden,
+                               const TextStyle& style);
 
 }  // namespace starctl

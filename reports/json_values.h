@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/text.h"
+#include "evidence/isolation.h"
 #include "evidence/run_result.h"
 
 namespace starctl {
@@ -14,6 +15,7 @@ namespace starctl {
 using Json = nlohmann::ordered_json;
 
 Json document(Overall overall);
+Json objection_json(const Objection& objection);
 Json or_null(const std::string& text);
 std::string dump(const Json& json, int indent = 2);
 

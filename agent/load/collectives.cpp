@@ -10,12 +10,13 @@ namespace {
 constexpr float kMostIterations = 2000;
 
 // Results are verified after the warm-up and after the last iteration, and cleared between the two.
-CollectiveTiming time_collective(HostRank& host, const CollectivePlan& plan, Millis duration, Rank ranks) {
+CollectiveTiming time_collective(HostRank& host, std::size_t spec, Millis duration, Rank ranks) {
   std::vector<CollectiveTiming> rails(host.rails());
   std::vector<std::vector<Nanos>> waits(host.rails());
   const auto run = [&](std::uint32_t iterations) {
-    host.on_every_rail([&](std::size_t /*rail*/, RailRank& rank) { rank.prepare(plan); });
+    host.on_every_rail([&](std::size_t rail, RailRank& rank) { rank.prepare(host.plans(rail)[spec]); });
     host.on_every_rail([&](std::size_t rail, RailRank& rank) {
+      const CollectivePlan& plan = host.plans(rail)[spec];
       rank.vote({0});
       const auto started = Clock::now();
       for (std::uint32_t i = 0; i < iterations; ++i) rank.run(plan);
@@ -53,10 +54,9 @@ void measure(const CollectiveRequest& request, Party& party, RankReport& report)
     for (const DelayCell& cell : cells[rail]) report.cells.emplace_back(cell).rail = rail;
   }
   for (std::size_t i = 0; i < request.specs.size(); ++i) {
-    CollectiveTiming& timing =
-        report.timings.emplace_back(time_collective(host, host.plans()[i], request.duration, party.seat.size));
+    CollectiveTiming& timing = report.timings.emplace_back(time_collective(host, i, request.duration, party.seat.size));
     timing.spec = request.specs[i];
-    timing.spec.bytes = host.plans()[i].count * sizeof(float) * host.rails();
+    timing.spec.bytes = host.plans(0)[i].count * sizeof(float) * host.rails();
   }
   party.meet();
   report.detours = host.detours();

@@ -12,12 +12,19 @@ HostRank::HostRank(const RankSetup& setup, const std::vector<CollectiveSpec>& sp
                    const std::vector<CollectivePlan>& more, Party& party)
     : setup_(setup), party_(party), rails_(setup.rails.size()) {
   const Seat& seat = party.seat;
-  plans_.reserve(specs.size());
-  for (const CollectiveSpec& spec : specs)
-    plans_.push_back(plan_collective(spec.collective, spec.algorithm, seat.rank, seat.size,
-                                     floats_for(spec.bytes / rails(), seat.size)));
+  const auto count = static_cast<Rank>(rails());
+  plans_.resize(count);
+  for (Rank rail = 0; rail < count; ++rail) {
+    for (const auto& [collective, algorithm, bytes] : specs)
+      plans_[rail].push_back(
+          has_a_rank_on_each_rail(algorithm)
+              ? plan_all_to_all(algorithm, seat.rank, seat.size, rail, count,
+                                floats_for(bytes / count, seat.size * count))
+              : plan_collective(collective, algorithm, seat.rank, seat.size, floats_for(bytes / count, seat.size)));
+  }
+  // Peers are numbered alike on every rail.
   auto all = more;
-  all.insert(all.end(), plans_.begin(), plans_.end());
+  all.insert(all.end(), plans_.front().begin(), plans_.front().end());
   all.push_back(RailRank::vote_plan(seat, 1));
   std::set<Rank> peers;
   std::size_t most_floats = 0;
@@ -30,6 +37,7 @@ HostRank::HostRank(const RankSetup& setup, const std::vector<CollectiveSpec>& sp
   }
   in_threads([&](std::size_t rail) {
     rails_[rail] = std::make_unique<RailRank>(setup, rail, peers, most_floats, more.size() + 2, party);
+    rails_[rail]->know_rails(rails_);
   });
   connect(peers);
 }
@@ -39,15 +47,20 @@ void HostRank::connect(const std::set<Rank>& peers) {
   const std::string secret = seat.rank == 0 ? random_bytes(kTokenBytes) : party_.hear(0, NoteKind::done).bytes;
   for (Rank peer = 1; seat.rank == 0 && peer < seat.size; ++peer)
     party_.tell(peer, {.kind = NoteKind::done, .bytes = secret});
+  // A host's note holds every rail's address for its peer on the same rail, then for that one rail further on, and so
+  // on.
+  std::map<Rank, Note> notes;
   for (const Rank peer : peers) {
-    Note note;
-    for (const auto& rail : rails_) note.rails.push_back(rail->wires().address_for(peer));
-    party_.tell(peer, std::move(note));
+    for (const auto& rail : rails_) notes[peer % seat.size].rails.push_back(rail->wires().address_for(peer));
   }
+  for (const auto& [host, note] : notes) party_.tell(host, note);
+  for (auto& [host, note] : notes) note = party_.hear(host, NoteKind::address);
   std::vector<std::map<Rank, RailAddress>> addresses(rails());
   for (const Rank peer : peers) {
-    const Note note = party_.hear(peer, NoteKind::address);
-    for (std::size_t rail = 0; rail < rails(); ++rail) addresses[rail][peer] = note.rails.at(rail);
+    const std::size_t further = peer / seat.size;
+    for (std::size_t rail = 0; rail < rails(); ++rail)
+      addresses[rail][peer] =
+          notes.at(peer % seat.size).rails.at((rails() - further) % rails() * rails() + (rail + further) % rails());
   }
   on_every_rail([&](std::size_t rail, RailRank& rank) { rank.wires().connect(addresses[rail], secret); });
   party_.meet();

@@ -19,7 +19,7 @@ class HostRank {
   std::size_t rails() const { return rails_.size(); }
   RailRank& first_rail() { return *rails_.front(); }
   // One rail's share of each spec.
-  const std::vector<CollectivePlan>& plans() const { return plans_; }
+  const std::vector<CollectivePlan>& plans(std::size_t rail) const { return plans_[rail]; }
   void on_every_rail(const std::function<void(std::size_t, RailRank&)>& work);
   std::vector<Detour> detours();
 
@@ -29,7 +29,7 @@ class HostRank {
 
   const RankSetup& setup_;
   Party& party_;
-  std::vector<CollectivePlan> plans_;
+  std::vector<std::vector<CollectivePlan>> plans_;
   std::vector<std::unique_ptr<RailRank>> rails_;
 };
 

@@ -15,10 +15,10 @@ constexpr std::size_t kBlocks = 3;  // input, output and scratch
 std::unique_ptr<Wires> wires_for(const RankSetup& setup, std::size_t rail, const std::set<Rank>& peers,
                                  std::span<char> memory, const Party& party) {
   const auto& rails = setup.rails;
-  if (setup.carrier == Carrier::verbs) return make_verbs_wires(rails.at(rail), peers, memory, party);
+  if (setup.carrier == Carrier::verbs) return make_verbs_wires(setup, rail, peers, memory, party);
   if (setup.carrier == Carrier::steered)
     return make_steered_wires({rails.at(rail), rails[(rail + 1) % rails.size()]}, peers, party);
-  return make_tcp_wires(rails.at(rail), party);
+  return make_tcp_wires(setup, rail, party);
 }
 
 }  // namespace
@@ -39,6 +39,7 @@ void add_floats(const float* a, const float* b, float* sum, std::size_t count) {
 RailRank::RailRank(const RankSetup& setup, std::size_t rail, const std::set<Rank>& peers, std::size_t most_floats,
                    std::size_t most_votes, const Party& party)
     : party_(party),
+      rail_(static_cast<Rank>(rail)),
       vote_floats_(kBlocks * most_votes * party.seat.size),
       memory_((vote_floats_ + kBlocks * most_floats) * sizeof(float)),
       votes_(reinterpret_cast<float*>(memory_.bytes().data())),
@@ -52,12 +53,12 @@ CollectivePlan RailRank::vote_plan(const Seat& seat, std::size_t count) {
 }
 
 void RailRank::prepare(const CollectivePlan& plan) {
-  fill_input({data_, plan.count}, party_.seat.rank);
+  fill_input({data_, plan.count}, rank_in(plan));
   std::fill(data_ + plan.count, data_ + 2 * plan.count, 0.0F);
 }
 
 std::uint64_t RailRank::wrong_values(const CollectivePlan& plan) const {
-  return count_wrong({data_ + plan.count, plan.count}, plan.collective, party_.seat.rank, party_.seat.size);
+  return count_wrong({data_ + plan.count, plan.count}, plan.collective, rank_in(plan), party_.seat.size * plan.rails);
 }
 
 std::vector<float> RailRank::vote(std::vector<float> values) {
@@ -72,6 +73,8 @@ std::vector<float> RailRank::vote(std::vector<float> values) {
 void RailRank::run(const CollectivePlan& plan, float* block) {
   party_.throw_if_over();
   std::memcpy(block + plan.copy.to, block + plan.copy.from, plan.copy.count * sizeof(float));
+  for (const auto& [rail, copy] : plan.exchange)
+    std::memcpy(block + copy.to, rails_->at(rail)->data_ + copy.from, copy.count * sizeof(float));
   const auto& steps = plan.steps;
   for (Cursors at; at.sending < steps.size() || at.receiving < steps.size();) {
     const bool has_sent = at.sending < steps.size() && send_some(steps, block, at);
@@ -122,7 +125,7 @@ bool RailRank::receive_some(const Step& step, float* block, bool may_wait, Curso
   at.usable += count * sizeof(float);
   if (at.usable < whole) return read > 0;
   const auto now = Clock::now();
-  if (whole > 0) waits_[step.receive.peer] += now - at.receiving_since;
+  if (whole > 0) waits_[step.receive.peer % waits_.size()] += now - at.receiving_since;
   at.receiving_since = now;
   ++at.receiving;
   at.received = at.usable = 0;

@@ -25,6 +25,9 @@ class RailRank {
   static CollectivePlan vote_plan(const Seat& seat, std::size_t count);
   Wires& wires() { return *wires_; }
 
+  // The host's rails, this one included. Their inputs are only read while a plan runs.
+  void know_rails(const std::vector<std::unique_ptr<RailRank>>& rails) { rails_ = &rails; }
+
   // Fills the input and clears the output.
   void prepare(const CollectivePlan& plan);
   void run(const CollectivePlan& plan) { run(plan, data_); }
@@ -47,11 +50,14 @@ class RailRank {
     Clock::time_point receiving_since = Clock::now();
   };
 
+  Rank rank_in(const CollectivePlan& plan) const { return party_.seat.rank * plan.rails + rail_ % plan.rails; }
   void run(const CollectivePlan& plan, float* block);
   bool send_some(const std::vector<Step>& steps, const float* block, Cursors& at);
   bool receive_some(const Step& step, float* block, bool may_wait, Cursors& at);
 
   const Party& party_;
+  Rank rail_;
+  const std::vector<std::unique_ptr<RailRank>>* rails_ = nullptr;
   std::size_t vote_floats_;
   Pages memory_;
   float* votes_;

@@ -52,10 +52,10 @@ std::vector<Detour> train(const SoakRequest& request, Party& party, LapTimer& ti
     std::vector<Nanos> communicating(host.rails());
     std::atomic<std::uint64_t> wrong{0};
     host.on_every_rail([&](std::size_t rail, RailRank& rank) {
-      for (const CollectivePlan& plan : host.plans()) {
+      for (const CollectivePlan& plan : host.plans(rail)) {
         const auto computing_since = Clock::now();
         rank.prepare(plan);
-        std::this_thread::sleep_until(computing_since + request.compute / host.plans().size());
+        std::this_thread::sleep_until(computing_since + request.compute / host.plans(rail).size());
         const auto sending_since = Clock::now();
         rank.run(plan);
         communicating[rail] += Clock::now() - sending_since;

@@ -21,21 +21,34 @@ constexpr int kTurnsBeforeSleep = 50;
 
 class TcpWires : public Wires {
  public:
-  TcpWires(RailUse rail, const Party& party)
-      : rail_(std::move(rail)), party_(party), listener_(open_socket()), sockets_(party.seat.size) {
+  TcpWires(const RankSetup& setup, std::size_t rail, const Party& party)
+      : rail_(setup.rails.at(rail)),
+        party_(party),
+        rails_(static_cast<Rank>(setup.rails.size())),
+        listener_(open_socket(setup.tcp_port)),
+        sockets_(std::size_t{party.seat.size} * rails_) {
+    std::copy_if(setup.pinned.begin(), setup.pinned.end(), std::back_inserter(pinned_),
+                 [&](const PinnedFlow& flow) { return flow.rail == rail; });
     if (listen(listener_.get(), SOMAXCONN) != 0) throw own_failure("listen");
   }
 
   RailAddress address_for(Rank /*peer*/) const override { return {rail_.name, *rail_.address, port_of(listener_)}; }
 
-  // The lower rank dials, and says the secret and who it is.
+  // The lower rank dials, and says the secret and who it is. The way back of a connection takes a path of its own, so a
+  // pinned flow has a connection to itself.
   void connect(const std::map<Rank, RailAddress>& peers, const std::string& secret) override {
     peers_ = peers;
     const Rank own = party_.seat.rank;
     std::size_t callers = 0;
+    const Rank hosts = party_.seat.size;
     for (const auto& [peer, address] : peers) {
-      callers += peer < own ? 1 : 0;
-      if (peer > own) dial(peer, secret + std::string(reinterpret_cast<const char*>(&own), sizeof own));
+      callers += peer % hosts < own ? 1 : 0;
+      if (peer % hosts > own)
+        sockets_[peer].both_ways = dial(peer, 0, secret, (rails_ - peer / hosts) % rails_ * hosts + own);
+    }
+    for (const PinnedFlow& flow : pinned_) {
+      callers += peers.contains(flow.from) ? 1 : 0;
+      if (peers.contains(flow.to)) sockets_[flow.to].out = dial(flow.to, flow.source_port, secret, own | kOneWay);
     }
     while (callers > 0) {
       await({{{listener_.get(), POLLIN, 0}, {-1, 0, 0}}}, std::nullopt);
@@ -44,13 +57,14 @@ class TcpWires : public Wires {
   }
 
   std::size_t write(Rank peer, std::span<const char> bytes) override {
-    return moved(send(sockets_[peer].get(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL), peer);
+    return moved(send(sockets_[peer].sending(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL), peer);
   }
 
   // Falling asleep and being woken costs more than a small step takes, so it first only lets others run.
   std::size_t read(Rank peer, std::span<char> bytes, bool may_wait) override {
     const auto receive = [&](int flags) {
-      return moved(recv(sockets_[peer].get(), bytes.data(), bytes.size(), flags | (discards ? MSG_TRUNC : 0)), peer);
+      return moved(recv(sockets_[peer].receiving(), bytes.data(), bytes.size(), flags | (discards ? MSG_TRUNC : 0)),
+                   peer);
     };
     for (int turn = 0; may_wait && bytes.size() <= kLargestSpunFor && turn < kTurnsBeforeSleep; ++turn) {
       if (const std::size_t size = receive(MSG_DONTWAIT)) return size;
@@ -62,12 +76,23 @@ class TcpWires : public Wires {
   bool is_drained() override { return true; }
 
   void wait(std::optional<Rank> writing, std::optional<Rank> reading) override {
-    await(
-        {{{writing ? sockets_[*writing].get() : -1, POLLOUT, 0}, {reading ? sockets_[*reading].get() : -1, POLLIN, 0}}},
-        reading ? reading : writing);
+    await({{{writing ? sockets_[*writing].sending() : -1, POLLOUT, 0},
+            {reading ? sockets_[*reading].receiving() : -1, POLLIN, 0}}},
+          reading ? reading : writing);
   }
 
  private:
+  static constexpr Rank kOneWay = Rank{1} << 31U;
+
+  struct Sockets {
+    Fd both_ways;
+    Fd out;
+    Fd in;
+
+    int sending() const { return (out ? out : both_ways).get(); }
+    int receiving() const { return (in ? in : both_ways).get(); }
+  };
+
   Troubled own_failure(const std::string& what) const {
     return {TroubleKind::own, concat(rail_.name, " cannot ", what, ": ", errno_text(errno))};
   }
@@ -78,7 +103,7 @@ class TcpWires : public Wires {
   }
 
   // An accepted socket inherits these options.
-  Fd open_socket() const {
+  Fd open_socket(std::uint16_t port) const {
     if (!rail_.address) throw Troubled(TroubleKind::own, rail_.name + " has no IPv4 address", "Give it one.");
     Fd opened(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
     const timeval wait{0, std::chrono::duration_cast<Micros>(kCancelLatency).count()};
@@ -86,19 +111,23 @@ class TcpWires : public Wires {
     setsockopt(opened.get(), SOL_SOCKET, SO_BINDTODEVICE, rail_.interface.data(),
                static_cast<socklen_t>(rail_.interface.size()));
     set_option(opened, IPPROTO_TCP, TCP_NODELAY, 1);
-    if (!bind_to(opened, *rail_.address, 0)) throw own_failure("use its address");
+    set_option(opened, SOL_SOCKET, SO_REUSEADDR, 1);
+    if (!bind_to(opened, *rail_.address, port))
+      throw own_failure(port == 0 ? "use its address" : concat("use port ", port));
     return opened;
   }
 
-  void dial(Rank peer, const std::string& greeting) {
-    const Fd& dialled = sockets_[peer] = open_socket();
+  Fd dial(Rank peer, std::uint16_t source_port, const std::string& secret, Rank own) {
+    Fd dialled = open_socket(source_port);
     const sockaddr_in to = socket_address(peers_.at(peer).ip, peers_.at(peer).tcp_port);
     // With a timeout set, being stopped and continued interrupts the call, but not the connecting.
     if (::connect(dialled.get(), reinterpret_cast<const sockaddr*>(&to), sizeof to) != 0 && errno != EINPROGRESS &&
         errno != EINTR)
       throw lost(peer, errno_text(errno));
-    wait(peer, std::nullopt);
-    write(peer, greeting);
+    await({{{dialled.get(), POLLOUT, 0}, {-1, 0, 0}}}, peer);
+    const std::string greeting = secret + std::string(reinterpret_cast<const char*>(&own), sizeof own);
+    moved(send(dialled.get(), greeting.data(), greeting.size(), MSG_DONTWAIT | MSG_NOSIGNAL), peer);
+    return dialled;
   }
 
   bool admit(const std::string& secret) {
@@ -110,8 +139,10 @@ class TcpWires : public Wires {
     if (recv(caller.get(), said.data(), said.size(), MSG_WAITALL) != std::ssize(said) || !said.starts_with(secret))
       return false;
     std::memcpy(&rank, &said[secret.size()], sizeof rank);
-    if (!peers_.contains(rank) || sockets_[rank]) return false;
-    sockets_[rank] = std::move(caller);
+    if (!peers_.contains(rank & ~kOneWay)) return false;
+    Fd& place = rank >= kOneWay ? sockets_[rank & ~kOneWay].in : sockets_[rank].both_ways;
+    if (place) return false;
+    place = std::move(caller);
     return true;
   }
 
@@ -136,15 +167,17 @@ class TcpWires : public Wires {
 
   RailUse rail_;
   const Party& party_;
+  Rank rails_;
+  std::vector<PinnedFlow> pinned_;
   Fd listener_;
-  std::vector<Fd> sockets_;  // by rank
+  std::vector<Sockets> sockets_;  // by rank
   std::map<Rank, RailAddress> peers_;
 };
 
 }  // namespace
 
-std::unique_ptr<Wires> make_tcp_wires(const RailUse& rail, const Party& party) {
-  return std::make_unique<TcpWires>(rail, party);
+std::unique_ptr<Wires> make_tcp_wires(const RankSetup& setup, std::size_t rail, const Party& party) {
+  return std::make_unique<TcpWires>(setup, rail, party);
 }
 
 }  // namespace starctl::agent

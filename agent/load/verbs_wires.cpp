@@ -23,20 +23,25 @@ constexpr std::size_t kCreditBytes = 128;  // the peer's count, and in the next 
 // emptied, so no send ever finds it unready: that would cost a timeout, and raise the counters that checks watch.
 class VerbsWires : public Wires {
  public:
-  VerbsWires(const RailUse& rail, const std::set<Rank>& peers, std::span<char> memory, const Party& party)
-      : adapter_(rail),
+  VerbsWires(const RankSetup& setup, std::size_t rail, const std::set<Rank>& peers, std::span<char> memory,
+             const Party& party)
+      : adapter_(setup.rails.at(rail)),
         party_(party),
         idler_(party, adapter_.is_software()),
         sources_(register_memory(adapter_, memory)),
         slots_(adapter_, (peers.size() + 1) * kPeerBytes, MemoryKind::host),
         completions_(adapter_.completion_queue(static_cast<int>((peers.size() + 1) * (kWireDepth + kSlots)))),
-        links_(party.seat.size) {
+        links_(party.seat.size * setup.rails.size()) {
     std::size_t at = 0;
     for (const Rank peer : peers) {
       links_[peer] = std::make_unique<Link>(
           Link{{adapter_, {completions_.get(), completions_.get(), kWireDepth, kSlots, 0, true}}, peer, at});
       for (std::uint32_t slot = 0; slot < kSlots; ++slot) post_slot(*links_[peer], slot);
       at += kPeerBytes;
+    }
+    for (const PinnedFlow& flow : setup.pinned) {
+      if (flow.rail == rail && flow.from == party.seat.rank && peers.contains(flow.to))
+        links_[flow.to]->flow_label = flow.source_port - kFirstRoceSourcePort;
     }
   }
 
@@ -49,7 +54,7 @@ class VerbsWires : public Wires {
   }
 
   void connect(const std::map<Rank, RailAddress>& peers, const std::string& /*secret*/) override {
-    for (const auto& [peer, address] : peers) links_[peer]->connection.connect(address, 0, 0);
+    for (const auto& [peer, address] : peers) links_[peer]->connection.connect(address, 0, links_[peer]->flow_label);
   }
 
   std::size_t write(Rank peer, std::span<const char> bytes) override {
@@ -105,6 +110,7 @@ class VerbsWires : public Wires {
     std::uint64_t emptied = 0;
     std::size_t taken = 0;  // of the oldest filled slot
     std::array<std::uint32_t, kSlots> lengths{};
+    std::uint32_t flow_label = 0;
   };
 
   static std::size_t slot_at(const Link& link, std::size_t slot) { return link.at + kCreditBytes + slot * kSlotBytes; }
@@ -162,9 +168,9 @@ class VerbsWires : public Wires {
 
 }  // namespace
 
-std::unique_ptr<Wires> make_verbs_wires(const RailUse& rail, const std::set<Rank>& peers, std::span<char> memory,
-                                        const Party& party) {
-  return std::make_unique<VerbsWires>(rail, peers, memory, party);
+std::unique_ptr<Wires> make_verbs_wires(const RankSetup& setup, std::size_t rail, const std::set<Rank>& peers,
+                                        std::span<char> memory, const Party& party) {
+  return std::make_unique<VerbsWires>(setup, rail, peers, memory, party);
 }
 
 }  // namespace starctl::agent

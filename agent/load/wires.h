@@ -11,7 +11,7 @@
 
 namespace starctl::agent {
 
-// Byte streams between one rank and its peers, on one rail.
+// Byte streams between one rank and its peers, on one rail. Peers on other rails are numbered as in `plan_all_to_all`.
 class Wires {
  public:
   virtual ~Wires() = default;
@@ -34,11 +34,11 @@ class Wires {
   bool discards = false;
 };
 
-std::unique_ptr<Wires> make_tcp_wires(const RailUse& rail, const Party& party);
+std::unique_ptr<Wires> make_tcp_wires(const RankSetup& setup, std::size_t rail, const Party& party);
 // UDP on traced paths. The first leg is the rail, and a second serves where that fails.
 std::unique_ptr<Wires> make_steered_wires(std::vector<RailUse> legs, const std::set<Rank>& peers, const Party& party);
 // Everything that is written lies in `memory`.
-std::unique_ptr<Wires> make_verbs_wires(const RailUse& rail, const std::set<Rank>& peers, std::span<char> memory,
-                                        const Party& party);
+std::unique_ptr<Wires> make_verbs_wires(const RankSetup& setup, std::size_t rail, const std::set<Rank>& peers,
+                                        std::span<char> memory, const Party& party);
 
 }  // namespace starctl::agent

@@ -14,6 +14,8 @@ Opinion fec_of_link(const Link& link) {
   };
   if (fec[0] && fec[1] && fec[0] != fec[1])
     return bad("the same FEC at both ends", link.side_by_side(text(0), text(1)));
+  if (const auto planned = link.plane().fec; planned && (fec[0] || fec[1]) && (fec[0] ? fec[0] : fec[1]) != planned)
+    return bad(concat(name_of(*planned), ", as its plane states"), link.side_by_side(text(0), text(1)));
   for (const LinkPort* port : link.ends) {
     if (port != nullptr && port->fec == Fec::none && port->speed &&
         lane_bit_rate(*port->speed, lanes_of(*port)) >= kPam4LaneRate)
@@ -29,7 +31,7 @@ Check link_fec() {
   return {{.id = "link.fec",
            .needs = Needs::links,
            .weight = Weight::fault,
-           .summary = "both ends use the same FEC",
+           .summary = "both ends use the same FEC, and the plane's if it states one",
            .reads = "The switch's driver; mlxlink or `ethtool --show-fec` on hosts.",
            .why = "With different FEC a link stays down or flaps, and with none a fast one drops packets.",
            .remedy = "Set the same FEC at both ends."},

@@ -150,6 +150,10 @@ class RailMatrix {
 };
 
 void judge_collective_delays(const Cluster& cluster, Findings& findings) {
+  if (!cluster.load->matrix) {
+    for (const DeviceId host : cluster.hosts) findings.on(host).skip("the delay matrix is turned off");
+    return;
+  }
   const auto lateness = lateness_of_hosts(cluster);
   for (const CollectiveRun& run : cluster.facts.load.collectives) {
     for (std::size_t rail = 0; rail < run.members.front().rails.size(); ++rail) {

@@ -83,7 +83,7 @@ void judge_incast(const Cluster& cluster, PortId target, const Incast& incast, F
   if (total < least_bandwidth_of(cluster, target))
     return findings.on(target).mistuned("a total of at least " + as_bit_rate(least_bandwidth_of(cluster, target)),
                                         observed);
-  if (is_roce && signals["retransmissions"] > 0 && cluster.inventory.plane_of(target).qos == Qos::lossless)
+  if (is_roce && signals["retransmissions"] > 0 && cluster.inventory.plane_of(target).is_lossless())
     return findings.on(target).mistuned("no loss on a lossless plane", observed);
   if (is_roce && signals["pauses"] > 0 && signals["CNPs obeyed"] == 0)
     return findings.on(target).warn("congestion control that acts before PFC does", observed);

@@ -2,16 +2,10 @@
 
 #include "checks/declarations.h"
 #include "checks/nic/nics.h"
+#include "checks/nic/rails.h"
 
 namespace starctl::checks {
 namespace {
-
-bool shares_subnet(const Interface& rail, const std::vector<const Interface*>& rails) {
-  const InterfaceAddress own = rail.addresses.front();
-  return std::any_of(rails.begin(), rails.end(), [&](const Interface* other) {
-    return other != &rail && std::uint64_t{own.ip.bits ^ other->addresses.front().ip.bits} >> (32U - own.prefix) == 0;
-  });
-}
 
 void judge_net_arp(const Host& host) {
   if (host.profile.nic.rail_routing != true) return host.on().skip("the profile does not ask for it");
@@ -20,8 +14,7 @@ void judge_net_arp(const Host& host) {
   for (const Interface* rail : rails) {
     const auto found = host.facts.ipv4_settings->find(rail->name);
     const Ipv4Settings settings = found == host.facts.ipv4_settings->end() ? Ipv4Settings{} : found->second;
-    const bool answers_for_own =
-        (settings.arp_ignore == 1 || settings.arp_ignore == 2 || settings.arp_filter == 1) && settings.arp_announce > 0;
+    const bool answers_for_own = answers_for_its_own(settings);
     if (!answers_for_own && !shares_subnet(*rail, rails)) {
       host.on(rail->name).pass("it has a subnet of its own");
     } else {

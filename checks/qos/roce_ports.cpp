@@ -10,9 +10,6 @@
 namespace starctl::checks {
 namespace {
 
-constexpr Dscp kUsualRoceDscp = 26;
-constexpr std::uint64_t kUsualRocePriority = 3;
-
 template <class T>
 std::optional<T> answer_on(const Fact<PerInterface<T>>& answers, const std::string& interface) {
   const auto answer = answers.or_empty().find(interface);
@@ -43,13 +40,13 @@ std::pair<Dscp, std::uint64_t> roce_class(const Plane& plane, const PlaneQos& po
   for (const auto& [id, qos] : ports) {
     for (std::size_t dscp = 0; qos.dscp && dscp < votes.size(); ++dscp) {
       const std::size_t priority = qos.dscp->at(dscp).value_or(8);
-      const bool is_protected = plane.qos == Qos::lossless
+      const bool is_protected = plane.is_lossless()
                                     ? has_priority(qos.pfc, priority)
-                                    : qos.ecn && qos.ecn->contains(priority) && dscp == kUsualRoceDscp;
+                                    : qos.ecn && qos.ecn->contains(priority) && dscp == Plane::kUsualDscp;
       if (priority < 8 && (plane.dscp ? dscp == *plane.dscp : is_protected)) ++votes.at(dscp).at(priority);
     }
   }
-  std::pair<Dscp, std::uint64_t> best{plane.dscp.value_or(kUsualRoceDscp), kUsualRocePriority};
+  std::pair<Dscp, std::uint64_t> best{plane.dscp.value_or(Plane::kUsualDscp), Plane::kUsualPriority};
   for (std::size_t dscp = 0; dscp < votes.size(); ++dscp) {
     for (std::uint64_t priority = 0; priority < 8; ++priority) {
       if (votes.at(dscp).at(priority) > votes.at(best.first).at(best.second))

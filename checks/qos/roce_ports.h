@@ -19,7 +19,7 @@ struct RocePort {
   std::optional<EcnThresholds> usual_ecn;  // on ports of its tier and speed
 
   bool is_host() const { return cluster.inventory.owner(id).is_host(); }
-  bool is_lossless() const { return cluster.inventory.plane_of(id).qos == Qos::lossless; }
+  bool is_lossless() const { return cluster.inventory.plane_of(id).is_lossless(); }
   Opinion unread_setting(std::string_view what) const;
 };
 

@@ -19,22 +19,6 @@ std::string in_band(std::string_view program, const Lever& lever, std::string_vi
   return concat(program, ' ', through, "-G ", query, shell_quote(lever.guid), ' ', shell_quote(lever.subject));
 }
 
-// The kernel and routing daemons bring their own back, and a route over several ports stays.
-std::vector<std::string> static_routes_in(std::string_view output) {
-  std::vector<std::string> routes;
-  for (const auto line : split_lines(output)) {
-    auto words = split_words(line);
-    std::erase(words, "linkdown");
-    const bool is_static = !contains(line, " proto ") || contains(line, " proto static");
-    const bool is_plain = !contains(line, "nexthop") && (contains(line, " via ") || contains(line, " scope link"));
-    if (is_static && is_plain && std::all_of(words.begin(), words.end(), is_shell_safe))
-      routes.push_back(join({words.begin(), words.end()}, " "));
-  }
-  // A gateway must be reachable before a route can name it.
-  std::stable_partition(routes.begin(), routes.end(), [](const auto& route) { return !contains(route, " via "); });
-  return routes;
-}
-
 std::optional<bool> is_out_in(const Lever& lever, std::string_view output) {
   const auto says = [&](std::string_view out, std::string_view in) {
     return contains(output, out) || contains(output, in) ? std::optional(contains(output, out)) : std::nullopt;
@@ -62,6 +46,21 @@ std::optional<bool> is_out_in(const Lever& lever, std::string_view output) {
 }
 
 }  // namespace
+
+std::vector<std::string> static_routes_in(std::string_view output) {
+  std::vector<std::string> routes;
+  for (const auto line : split_lines(output)) {
+    auto words = split_words(line);
+    std::erase(words, "linkdown");
+    const bool is_static = !contains(line, " proto ") || contains(line, " proto static");
+    const bool is_plain = !contains(line, "nexthop") && (contains(line, " via ") || contains(line, " scope link"));
+    if (is_static && is_plain && std::all_of(words.begin(), words.end(), is_shell_safe))
+      routes.push_back(join({words.begin(), words.end()}, " "));
+  }
+  // A gateway must be reachable before a route can name it.
+  std::stable_partition(routes.begin(), routes.end(), [](const auto& route) { return !contains(route, " via "); });
+  return routes;
+}
 
 std::string command_to_move(const Lever& lever, Position to) {
   const bool out = to == Position::out;

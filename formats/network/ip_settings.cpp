@@ -8,25 +8,6 @@
 namespace starctl {
 namespace {
 
-Result<RoutingTables> routing_in(const std::vector<Captured>& items) {
-  const auto rules = json_of(items, "ip.rules");
-  const auto routes = json_of(items, "ip.routes");
-  if (!rules || !routes) return (rules ? routes : rules).error();
-  RoutingTables tables;
-  for (const FactTree& rule : rules->children) {
-    const auto source = concat(rule["src"].text, rule["srclen"].exists() ? "/" : "", rule["srclen"].text);
-    tables.rules.push_back({parse_interface_address(source), rule["oif"].text, rule["table"].text});
-  }
-  for (const FactTree& route : routes->children) {
-    const std::string table = route["table"].exists() ? route["table"].text : "main";
-    if (route["type"].exists()) continue;  // local, broadcast, unreachable
-    if (route["dev"].exists()) tables.routes.push_back({table, route["dst"].text, route["dev"].text});
-    for (const FactTree& hop : route["nexthops"].children)
-      tables.routes.push_back({table, route["dst"].text, hop["dev"].text});
-  }
-  return tables;
-}
-
 Result<std::map<std::string, Ipv4Settings>> ipv4_settings_in(const std::vector<Captured>& items) {
   const auto item = whole_item(items, "ip.settings");
   if (!item) return item.error();
@@ -64,6 +45,25 @@ Result<std::vector<Bond>> bonds_in(const std::vector<Captured>& items) {
 }
 
 }  // namespace
+
+Result<RoutingTables> routing_in(const std::vector<Captured>& items) {
+  const auto rules = json_of(items, "ip.rules");
+  const auto routes = json_of(items, "ip.routes");
+  if (!rules || !routes) return (rules ? routes : rules).error();
+  RoutingTables tables;
+  for (const FactTree& rule : rules->children) {
+    const auto source = concat(rule["src"].text, rule["srclen"].exists() ? "/" : "", rule["srclen"].text);
+    tables.rules.push_back({parse_interface_address(source), rule["oif"].text, rule["table"].text});
+  }
+  for (const FactTree& route : routes->children) {
+    const std::string table = route["table"].exists() ? route["table"].text : "main";
+    if (route["type"].exists()) continue;  // local, broadcast, unreachable
+    if (route["dev"].exists()) tables.routes.push_back({table, route["dst"].text, route["dev"].text});
+    for (const FactTree& hop : route["nexthops"].children)
+      tables.routes.push_back({table, route["dst"].text, hop["dev"].text});
+  }
+  return tables;
+}
 
 void add_ip_items(std::vector<CaptureItem>& items) {
   items.push_back({"ip.rules", Source::command, {"ip", "-json", "-4", "rule"}});

@@ -6,6 +6,7 @@
 namespace starctl {
 
 void add_ip_items(std::vector<CaptureItem>& items);
+Result<RoutingTables> routing_in(const std::vector<Captured>& items);
 void read_ip_settings(const std::vector<Captured>& items, DeviceFacts& facts);
 
 }  // namespace starctl

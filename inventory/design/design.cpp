@@ -122,7 +122,7 @@ PlaneDesign read_plane_design(const YamlSection& entry, const std::string& name,
        .speed = entry.parsed("speed", parse_speed).value_or(Speed{400'000}),
        .mtu = entry.number<Mtu>("mtu", 256, 65535),
        .routing = entry.choice<Routing>("routing"),
-       .qos = entry.choice<Qos>("qos").value_or(Qos::lossless)}};
+       .qos = entry.choice<Qos>("qos")}};
   design.os =
       entry.choice<Os>("os").value_or(design.plane.transport == Transport::infiniband ? Os::infiniband : Os::sonic);
   design.trunk_speed = entry.parsed("trunk_speed", parse_speed).value_or(design.plane.speed.value_or(Speed{}));

@@ -2,6 +2,7 @@
 
 #include "checks/check.h"
 #include "drivers/fleet.h"
+#include "evidence/traffic_plan.h"
 
 namespace starctl {
 
@@ -9,7 +10,7 @@ namespace starctl {
 // returns false if interrupted.
 
 bool measure_rdma(Fleet& fleet, const Cluster& cluster);
-bool measure_collectives(Fleet& fleet, const Cluster& cluster);
+bool measure_collectives(Fleet& fleet, const Cluster& cluster, const TrafficPlan& plan);
 bool measure_nccl(Fleet& fleet, const Cluster& cluster);
 bool measure_storage(Fleet& fleet, const Cluster& cluster);
 bool soak(Fleet& fleet, const Cluster& cluster);

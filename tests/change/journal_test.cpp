@@ -43,7 +43,7 @@ TEST(Journal, OfVersionTwoOpensWhole) {
   EXPECT_THAT(isolation.overrides, ElementsAre(Guard::jobs, Guard::symptom));
   EXPECT_TRUE(isolation.levers.at(0).was_out);
 
-  must(database.transaction([&] { database.run_script("PRAGMA user_version = 3"); }));
+  must(database.transaction([&] { database.run_script("PRAGMA user_version = 4"); }));
   EXPECT_THAT(error_of(Journal::peek(scratch / "state", "lab")), HasSubstr("needs a newer starctl"));
 }
 

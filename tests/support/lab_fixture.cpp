@@ -59,7 +59,7 @@ Words LabTest::command(const std::string& name, const Words& more, const Words& 
   if (samples && std::count(more.begin(), more.end(), "--sample") == 0) own = own + Words{"--sample", "300ms"};
   // Hosts in namespaces have no verbs, and the stages that load them have tests of their own.
   const auto is_given = [&](const char* flag) { return std::count(more.begin(), more.end(), flag) > 0; };
-  if (name == "validate" && !is_given("--playbook") && !is_given("--skip"))
+  if (name == "validate" && !is_given("--playbook") && !is_given("--skip") && !is_given("--rerun-failed"))
     own = own + Words{"--skip", "rdma,collectives,storage,soak"};
   const auto words = split_words(name);
   return inside(Words{"env", "-u", "SSH_AUTH_SOCK"} + environment + Words{kStarctl} +

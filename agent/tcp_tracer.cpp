@@ -1,0 +1,68 @@
+#include "agent/tcp_tracer.h"
+
+#include <poll.h>
+
+#include <list>
+
+#include "agent/udp.h"
+
+namespace starctl::agent {
+namespace {
+
+constexpr Millis kPatienceForARouter{100};
+constexpr int kAttemptsAtARouter = 2;
+constexpr std::size_t kMostTcpTraces = 32;  // switches answer from a policed CPU queue
+
+struct TcpTrace {
+  const FlowSpec& flow;
+  Traced result{.flow = flow.id, .real_source_port = flow.source_port};
+  Fd socket{};
+  int attempts = 0;
+  Clock::time_point asked_at{};
+
+  bool is_done() const { return !result.error.empty() || result.hops.size() >= flow.planned_hops; }
+
+  void ask() {
+    socket = Fd();
+    socket = Fd(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+    setsockopt(socket.get(), SOL_SOCKET, SO_BINDTODEVICE, flow.from.name.data(),
+               static_cast<socklen_t>(flow.from.name.size()));
+    set_option(socket, SOL_SOCKET, SO_REUSEADDR, 1);
+    set_option(socket, IPPROTO_IP, IP_RECVERR, 1);
+    set_option(socket, IPPROTO_IP, IP_TTL, static_cast<int>(result.hops.size() + 1));
+    const sockaddr_in to = socket_address(flow.destination, flow.destination_port);
+    if (!bind_to(socket, flow.from.address, flow.source_port) ||
+        (connect(socket.get(), reinterpret_cast<const sockaddr*>(&to), sizeof to) != 0 && errno != EINPROGRESS))
+      result.error = errno_text(errno);
+    asked_at = Clock::now();
+    ++attempts;
+  }
+
+  void advance(std::string_view token) {
+    const auto answer = result.error.empty() ? receive_datagram(socket, token, MSG_ERRQUEUE) : std::nullopt;
+    if (!answer && Clock::now() < asked_at + kPatienceForARouter) return;
+    if (answer || attempts == kAttemptsAtARouter) {
+      result.hops.push_back(answer ? answer->expired_at : std::nullopt);
+      attempts = 0;
+    }
+    if (!is_done()) ask();
+  }
+};
+
+}  // namespace
+
+Outcome trace_tcp(const TraceRequest& request, Call& call) {
+  std::list<TcpTrace> running;
+  for (auto next = request.flows.begin(); !call.cancelled && (next != request.flows.end() || !running.empty());) {
+    if (next != request.flows.end() && running.size() < kMostTcpTraces) running.emplace_back(TcpTrace{*next++}).ask();
+    poll(nullptr, 0, 1);
+    running.remove_if([&](TcpTrace& trace) {
+      trace.advance(request.token);
+      if (trace.is_done()) call.reply(trace.result);
+      return trace.is_done();
+    });
+  }
+  return Done{};
+}
+
+}  // namespace starctl::agent

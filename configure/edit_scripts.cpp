@@ -1,0 +1,90 @@
+#include "configure/edit_scripts.h"
+
+#include "configure/boot_files.h"
+#include "core/escape.h"
+#include "core/text.h"
+#include "drivers/device_commands.h"
+
+namespace starctl::configure {
+namespace {
+
+constexpr std::string_view kStateMark = "@state ";
+
+// Descriptor 9 is the lock, which no daemon that a command starts may inherit.
+constexpr std::string_view kAttemptFunctions = R"sh(
+PATH=$PATH:/usr/local/bin:/usr/local/sbin:/usr/sbin:/sbin LC_ALL=C
+export PATH LC_ALL
+mkdir -p -m 700 "$folder" && cd "$folder" || exit
+lock() { exec 9>lock && flock 9 || exit; }
+is_own() { [ "$(cat attempt 2>/dev/null)" = "$attempt" ]; }
+is_pending() { [ "$(cat state 2>/dev/null)" = pending ]; }
+end_as() { echo "$1" >state; rm -f forward backward finish guard; }
+take_back() { sh backward >>log 2>&1 9>&-; end_as taken_back; }
+tell() { tail -n 20 log; echo "@state $(cat state)"; }
+)sh";
+
+std::string preamble(const Edit& edit) {
+  return concat("folder=/run/starctl/", shell_quote(file_name_for(edit.device)),
+                ".edit\nattempt=", shell_quote(edit.attempt), kAttemptFunctions);
+}
+
+std::int64_t whole_seconds(Millis time) { return std::chrono::ceil<std::chrono::seconds>(time).count(); }
+
+}  // namespace
+
+std::string begin_script(const Edit& edit, Direction direction, Os os, const AttemptLimits& limits) {
+  const bool applies = direction == Direction::apply;
+  const std::size_t count = edit.settings.size();
+  std::string forward;
+  std::string backward = "reached=$(cat reached)\n";
+  for (std::size_t i = 0; i < count; ++i) {
+    // One setting that cannot be restored must not keep the others as they are.
+    const Setting& made = edit.settings[applies ? i : count - 1 - i];
+    forward += concat("echo ", i + 1, " >reached\n{ ", applies ? made.command : made.undo, "; } >/dev/null || { echo ",
+                      shell_quote(made.name + " failed"), applies ? "; exit 1; }\n" : "; }\n");
+    const Setting& unmade = edit.settings[applies ? count - 1 - i : i];
+    backward += concat("[ $reached -lt ", count - i, " ] || { ", applies ? unmade.undo : unmade.command,
+                       "; } >/dev/null || echo ", shell_quote(unmade.name + " could not be taken back"), '\n');
+  }
+  // It starts with the lock held, so whoever waits for that waits for the commands.
+  const std::string guard =
+      concat(preamble(edit), "timeout ", whole_seconds(limits.making), " sh forward >>log 2>&1 9>&- || take_back\n",
+             "exec 9>&-\nwaited=0\nwhile is_own && is_pending && [ $((waited += 1)) -le ",
+             whole_seconds(limits.unconfirmed), " ]; do sleep 1; done\n",
+             "lock\nif is_own && is_pending; then echo 'it was not confirmed in time' >>log; take_back; fi\n");
+  return concat(preamble(edit),
+                "for tool in flock setsid timeout; do command -v $tool >/dev/null || { echo \"it has no $tool\" >&2; "
+                "exit 1; }; done\n",
+                "lock\n[ ! -e \"cancelled.$attempt\" ] || exit\n! is_pending || take_back\nset -e\n",
+                write_command("forward", forward), write_command("backward", backward),
+                write_command("finish", applies ? keep_commands(edit, os) : forget_commands(edit)),
+                write_command("guard", guard),
+                "echo \"$attempt\" >attempt\necho 0 >reached\n: >log\necho pending >state\nset +e\n",
+                "setsid sh guard </dev/null >/dev/null 2>&1 3>&- &\nexec 9>&-\nlock\ntell\n");
+}
+
+std::string confirm_script(const Edit& edit) {
+  return concat(preamble(edit), "lock\nis_own || { echo '@state unknown'; exit; }\n",
+                "if is_pending; then : >log; sh finish >log 2>/dev/null 9>&-; end_as confirmed; fi\ntell\n");
+}
+
+std::string settle_script(const Edit& edit) {
+  return concat(preamble(edit), "lock\nif is_own; then ! is_pending || take_back; tell; exit; fi\n",
+                ": >\"cancelled.$attempt\"\nif [ -e ", boot_script_path(edit),
+                " ]; then echo '@state unknown_but_kept'; else echo '@state unknown'; fi\n");
+}
+
+Result<AttemptAnswer> answer_in(const Result<std::string>& output) {
+  if (!output) return output.error();
+  const auto last = last_line(*output);
+  const auto state =
+      last.starts_with(kStateMark) ? parse_enum<AttemptState>(last.substr(kStateMark.size())) : std::nullopt;
+  if (!state) return Error{concat("its answer was not understood: ", last.substr(0, 200))};
+  AttemptAnswer answer{*state};
+  for (const auto line : split_lines(*output)) {
+    if (!trim(line).empty() && !line.starts_with(kStateMark)) answer.remarks.emplace_back(trim(line).substr(0, 300));
+  }
+  return answer;
+}
+
+}  // namespace starctl::configure

@@ -1,0 +1,132 @@
+#include "configure/rail_settings.h"
+
+#include "checks/nic/rails.h"
+#include "configure/bond_settings.h"
+#include "core/escape.h"
+#include "core/text.h"
+#include "formats/network/ip_settings.h"
+
+namespace starctl::configure {
+namespace {
+
+constexpr int kFirstTable = 1001;
+
+struct PlannedRail {
+  ManagedPort port;
+  Interface interface;  // with the address that it is to have
+  std::optional<Ipv4> gateway{};
+  bool is_new = false;  // it lacks that address now
+};
+
+// Without an address in the sheet, only a named profile makes the port's routing starctl's business.
+std::optional<PlannedRail> rail_at(const Subject& subject, ManagedPort port) {
+  const Inventory& inventory = subject.inventory();
+  auto address = inventory[port.id].address;
+  const Interface* own = find_interface(inventory, port.id, subject.facts());
+  const std::string* bond = bond_of(subject, port);
+  if (bond != nullptr) {
+    address = address_of_bond(subject, *bond);
+    port.name = *bond;
+    port.now = interface_named(subject, *bond);
+  }
+  const auto& now = port.now.addresses;
+  const auto present = std::find_if(now.begin(), now.end(), [&](const InterfaceAddress& each) {
+    return address ? each == *address || (address->prefix == 32 && each.ip == address->ip)
+                   : subject.profile().is_named();
+  });
+  const bool is_new = present == now.end();
+  if (!is_new) address = *present;
+  if (!address || own == nullptr || address->prefix == 32) return std::nullopt;
+  const auto& far = inventory[peer_of(port.id)].address;
+  const bool is_far_on_link = far && network_of({far->ip, address->prefix}) == network_of(*address);
+  Interface interface { .name = port.now.name, .addresses = {*address}, .master = bond != nullptr ? "" : own->master };
+  return PlannedRail{std::move(port), std::move(interface), is_far_on_link ? far->ip : point_to_point_peer(*address),
+                     is_new};
+}
+
+Setting routes_of(const PlannedRail& rail, const std::vector<const Interface*>& rails, const RoutingTables& tables,
+                  std::set<std::string>& used_tables) {
+  const InterfaceAddress address = rail.interface.addresses.front();
+  const auto rule = std::find_if(tables.rules.begin(), tables.rules.end(),
+                                 [&](const RoutingRule& each) { return checks::rule_takes(each, rail.interface); });
+  const bool has_rule = rule != tables.rules.end();
+  int number = kFirstTable;
+  while (!has_rule && !used_tables.insert(concat(number)).second) ++number;
+  const std::string table = has_rule ? rule->table : concat(number);
+  const std::string where = concat(" dev ", shell_quote(rail.interface.name), " table ", shell_quote(table));
+  const std::string selector = concat("from ", to_string(address.ip), " table ", shell_quote(table));
+  const std::string is_ruled = concat("ip rule list ", selector, " | grep -q .");
+
+  Setting setting{.name = "routes", .to = "a table of its own", .step = SettingStep::routing};
+  const std::string wrong = checks::misrouting_of(tables, rail.interface, rails);
+  setting.holds = wrong.empty() && !rail.is_new;
+  if (!rail.is_new) setting.from = wrong.empty() ? "a route of its own" : wrong;
+  setting.command = concat("ip route replace ", to_string(network_of(address)), where);
+  if (rail.gateway) setting.command += concat(" && ip route replace default via ", to_string(*rail.gateway), where);
+  setting.command += concat(" && { ", is_ruled, " || ip rule add ", selector, "; }");
+  setting.undo = concat("{ ip route flush", where, " 2>/dev/null || true; }");
+  if (!has_rule) setting.undo += concat(" && { ! ", is_ruled, " || ip rule del ", selector, "; }");
+  const bool is_shared = std::any_of(tables.routes.begin(), tables.routes.end(), [&](const Route& route) {
+    return route.table == table && route.interface != rail.interface.name;
+  });
+  if (is_shared) setting.obstacle = concat("its rule leads to table ", table, ", which other interfaces use");
+  return setting;
+}
+
+void add_filters(const Subject& subject, const PlannedRail& rail, const std::vector<const Interface*>& rails,
+                 std::vector<Setting>& settings) {
+  const auto path = [](const std::string& interface, const char* key) {
+    return concat("/proc/sys/net/ipv4/conf/", interface, '/', key);
+  };
+  const auto applied = [&](const char* key) {
+    const auto number = [&](const std::string& interface) {
+      return parse_number<int>(subject.file(path(interface, key)).value_or("")).value_or(0);
+    };
+    return std::max(number("all"), number(rail.interface.name));
+  };
+  const Ipv4Settings now{applied("rp_filter"), applied("arp_ignore"), applied("arp_announce"), applied("arp_filter")};
+  const bool is_arp_sound =
+      checks::answers_for_its_own(now) || (!rail.is_new && !checks::shares_subnet(rail.interface, rails));
+  for (const auto& [key, value, is_sound] : {std::tuple("rp_filter", "2", now.rp_filter != 1),
+                                             {"arp_ignore", "1", is_arp_sound || now.arp_ignore == 2},
+                                             {"arp_announce", "2", is_arp_sound}}) {
+    const std::string file = path(rail.interface.name, key);
+    // A bond that is yet to be made will start from the defaults.
+    Subject known{subject.intent, subject.cluster, subject.id};
+    known.files[file] = subject.file(file).value_or(subject.file(path("default", key)).value_or("0"));
+    if (auto setting = file_setting(known, key, file, value, SettingStep::routing)) {
+      setting->holds = setting->holds || is_sound;
+      add_on(rail.port, std::move(*setting), settings);
+    }
+  }
+}
+
+}  // namespace
+
+std::string rail_steps() { return "step ip.rules ip -json -4 rule\nstep ip.routes ip -json -4 route show table all\n"; }
+
+void add_rails(const Subject& subject, DevicePlan& plan) {
+  if (subject.profile().nic.rail_routing != true) return;
+  std::map<PlaneId, std::map<std::string, PlannedRail>> planes;
+  for (const ManagedPort& port : managed_ports(subject)) {
+    if (auto rail = rail_at(subject, port))
+      planes[subject.inventory()[cable_of(port.id)].plane].try_emplace(rail->port.name, *rail);
+  }
+  if (planes.empty()) return;
+  const auto tables = routing_in(subject.answers);
+  if (!tables) return plan.gaps.push_back("its routes: " + tables.error().message);
+  std::set<std::string> used_tables;
+  for (const RoutingRule& rule : tables->rules) used_tables.insert(rule.table);
+  for (const Route& route : tables->routes) used_tables.insert(route.table);
+  for (const auto& [plane, rails] : planes) {
+    std::vector<const Interface*> interfaces;
+    for (const auto& [name, rail] : rails) interfaces.push_back(&rail.interface);
+    for (const auto& [name, rail] : rails) {
+      if (rails.size() > 1 || (rail.gateway && subject.inventory()[rail.port.id].address))
+        add_on(rail.port, routes_of(rail, interfaces, *tables, used_tables), plan.settings);
+      if (rails.size() > 1) add_filters(subject, rail, interfaces, plan.settings);
+    }
+  }
+}
+
+}  // namespace starctl::configure

@@ -1,0 +1,189 @@
+#include "configure/tuning_settings.h"
+
+#include <bit>
+
+#include "core/escape.h"
+#include "core/text.h"
+#include "formats/outline.h"
+
+namespace starctl::configure {
+namespace {
+
+constexpr std::string_view kGovernors = "/sys/devices/system/cpu/cpufreq/policy*/scaling_governor";
+
+using Cure = void (*)(const Subject&, const Finding&, Setting&);
+
+std::string each_interrupt_of(const std::string& adapter, std::string_view work) {
+  const std::string folder = shell_quote(concat("/sys/class/infiniband/", adapter, "/device"));
+  return concat("for irq in ", folder, "/msi_irqs/*; do cpus=", folder,
+                "/local_cpulist; list=/proc/irq/${irq##*/}/smp_affinity_list; ", work, "; done");
+}
+
+void cure_governor(const Subject& subject, const Finding& /*finding*/, Setting& setting) {
+  const std::string& wanted = subject.profile().cpu.governor.front();
+  setting.to = wanted;
+  setting.command = concat("echo ", shell_quote(wanted), " | tee ", kGovernors, " >/dev/null");
+  std::vector<std::string> undo;
+  for (const auto& [path, value] : subject.files) {
+    if (matches_wildcard(path, kGovernors) && value != wanted)
+      undo.push_back(concat("echo ", shell_quote(value), " >", shell_quote(path)));
+  }
+  setting.undo = join(undo, " && ");
+  if (wanted.find_first_of("*?") != std::string::npos) setting.obstacle = "the profile gives a pattern, not a governor";
+}
+
+void cure_balancing(const Subject& subject, const Finding& /*finding*/, Setting& setting) {
+  const bool on = subject.profile().cpu.numa_balancing == true;
+  if (const auto file = file_setting(subject, "", "/proc/sys/kernel/numa_balancing", on ? "1" : "0", setting.step)) {
+    setting.command = file->command;
+    setting.undo = file->undo;
+  }
+}
+
+// The kernel manages some interrupts itself, and refuses to move those.
+void cure_interrupts(const Subject& subject, const Finding& finding, Setting& setting) {
+  setting.command = each_interrupt_of(finding.component, R"(cat "$cpus" 2>/dev/null >"$list" || true)");
+  const std::string before = subject.answer("interrupts " + finding.component);
+  for (const auto line : split_lines(before)) {
+    if (const auto words = split_words(line); words.size() == 2)
+      setting.undo += concat("{ echo ", shell_quote(words[1]), " >", shell_quote(words[0]), "; } 2>/dev/null; ");
+  }
+  if (!setting.undo.empty()) setting.undo += "true";
+}
+
+void cure_acs(const Subject& subject, const Finding& finding, Setting& setting) {
+  const std::string control = concat("setpci -s ", shell_quote(finding.component), " ECAP_ACS+6.w=");
+  const std::string before(trim(subject.answer("acs " + finding.component)));
+  setting.command = control + "0000";
+  if (before.size() == 4) setting.undo = control + shell_quote(before);
+}
+
+void cure_read_request(const Subject& subject, const Finding& finding, Setting& setting) {
+  const auto set = [&](std::uint64_t bytes) {
+    const int code = std::clamp(static_cast<int>(std::bit_width(bytes - 1)) - 7, 0, 5);
+    return concat("setpci -s ", shell_quote(finding.component), " CAP_EXP+8.w=", code, "000:7000");
+  };
+  setting.command = set(subject.profile().pcie.max_read_request.value_or(0));
+  if (const auto before = leading_count(finding.observed)) setting.undo = set(*before);
+}
+
+void cure_persistence(const Subject& subject, const Finding& finding, Setting& setting) {
+  const bool on = subject.profile().gpu.persistence == true;
+  const std::string set = concat("nvidia-smi -i ", shell_quote(finding.component), " -pm ");
+  setting.command = set + (on ? "1" : "0");
+  setting.undo = set + (on ? "0" : "1");
+}
+
+void cure_peer_memory(const Subject& /*subject*/, const Finding& finding, Setting& setting) {
+  setting.to = "nvidia-peermem";
+  setting.command = contains(finding.observed, "dma-buf") ? "true" : "modprobe nvidia-peermem";
+  setting.undo = "modprobe -r nvidia-peermem";
+}
+
+void cure_fabric_manager(const Subject& /*subject*/, const Finding& /*finding*/, Setting& setting) {
+  setting.command = "systemctl start nvidia-fabricmanager";
+  setting.undo = "systemctl stop nvidia-fabricmanager";
+}
+
+// A process keeps the limits that it started with, and starctl restarts no scheduler's daemon.
+void cure_limit(const Subject& subject, const Finding& finding, Setting& setting) {
+  const bool is_memlock = finding.check == "limits.memlock";
+  const std::string name = is_memlock ? "memlock" : "nofile";
+  const std::string owner = subject.facts().limits.or_empty().owner;
+  const std::string value = is_memlock ? "unlimited" : concat(subject.profile().system.open_files.value_or(0));
+  const bool is_login = contains(owner, " ");
+  const std::string folder = is_login ? "/etc/security/limits.d" : concat("/etc/systemd/system/", owner, ".service.d");
+  const std::string path = concat(folder, "/90-starctl-", name, ".conf");
+  // `*` does not cover root.
+  const std::string text = is_login ? concat("* - ", name, ' ', value, "\nroot - ", name, ' ', value)
+                                    : "[Service]\nLimit" + (is_memlock ? "MEMLOCK=infinity" : "NOFILE=" + value);
+  const std::string before(trim(subject.answer("limits " + path)));
+  const auto write = [&](const std::string& content) {
+    return concat("mkdir -p ", shell_quote(folder), " && printf '%s\\n' ", shell_quote(content), " >",
+                  shell_quote(path));
+  };
+  setting.keeper = Keeper::itself;
+  setting.command = write(text);
+  setting.undo = before.empty() ? "rm -f " + shell_quote(path) : write(before);
+  if (before == text)
+    setting.obstacle = is_login ? path + " is written, and holds for logins that go through PAM"
+                                : concat(path, " is written, and holds after a reboot or a restart of ", owner);
+}
+
+struct Tuning {
+  std::string_view check;
+  Cure cure;                   // null for what needs a reboot or the BIOS
+  Status from = Status::warn;  // findings from here up are cured
+};
+
+constexpr std::array kTunings = {Tuning{"cpu.governor", cure_governor},
+                                 Tuning{"numa.balancing", cure_balancing},
+                                 Tuning{"numa.interrupts", cure_interrupts},
+                                 Tuning{"pcie.acs", cure_acs, Status::fail},
+                                 Tuning{"pcie.max_read_request", cure_read_request},
+                                 Tuning{"gpu.persistence", cure_persistence},
+                                 Tuning{"gpu.direct", cure_peer_memory},
+                                 Tuning{"nvswitch.manager", cure_fabric_manager},
+                                 Tuning{"limits.memlock", cure_limit},
+                                 Tuning{"limits.files", cure_limit},
+                                 Tuning{"pcie.iommu", nullptr},
+                                 Tuning{"gpu.ecc_mode", nullptr},
+                                 Tuning{"gpu.mig", nullptr}};
+
+std::optional<Setting> tuning_for(const Subject& subject, const Finding& finding, const Tuning& tuning) {
+  const bool holds = finding.status == Status::pass;
+  if (holds ? tuning.cure == nullptr || tuning.cure == cure_acs : finding.status < tuning.from) return std::nullopt;
+  Setting setting{finding.component.empty() ? finding.check : concat(finding.check, '.', finding.component),
+                  finding.observed, holds ? finding.observed : finding.expected, holds, SettingStep::tuning};
+  if (tuning.cure == nullptr) {
+    setting.obstacle = "it needs a reboot or the BIOS. " + finding.remedy;
+    return setting;
+  }
+  tuning.cure(subject, finding, setting);
+  if (setting.undo.empty() && setting.obstacle.empty()) setting.obstacle = "its present value could not be read";
+  return setting;
+}
+
+}  // namespace
+
+std::vector<std::string> tuning_check_ids() {
+  std::vector<std::string> ids;
+  ids.reserve(kTunings.size());
+  for (const Tuning& tuning : kTunings) ids.emplace_back(tuning.check);
+  return ids;
+}
+
+std::string tuning_steps(const Subject& subject) {
+  if (subject.findings.empty()) return "";
+  std::string steps = R"(for file in /etc/security/limits.d/90-starctl-* /etc/systemd/system/*.d/90-starctl-*; do
+  [ ! -e "$file" ] || step "limits $file" cat "$file"
+done
+)";
+  for (const Finding& finding : subject.findings) {
+    if (finding.status != Status::warn && finding.status != Status::fail) continue;
+    if (finding.check == "pcie.acs")
+      steps += concat("step ", shell_quote("acs " + finding.component), " root setpci -s ",
+                      shell_quote(finding.component), " ECAP_ACS+6.w\n");
+    if (finding.check == "numa.interrupts")
+      steps += concat("step ", shell_quote("interrupts " + finding.component), " sh -c ",
+                      shell_quote(each_interrupt_of(finding.component, R"sh(echo "$list $(cat "$list")")sh")), '\n');
+  }
+  return steps;
+}
+
+void add_tuning(const Subject& subject, DevicePlan& plan) {
+  // A check may speak twice of one thing, as of each governor in use.
+  std::map<std::string, Setting> by_name;
+  for (const Finding& finding : subject.findings) {
+    const auto* tuning =
+        std::find_if(kTunings.begin(), kTunings.end(), [&](const Tuning& each) { return each.check == finding.check; });
+    if (finding.status == Status::error) {
+      plan.gaps.push_back(concat(finding.check, ": ", finding.observed));
+    } else if (auto setting = tuning_for(subject, finding, *tuning)) {
+      if (!setting->holds || !by_name.contains(setting->name)) by_name.insert_or_assign(setting->name, *setting);
+    }
+  }
+  for (auto& [name, setting] : by_name) plan.settings.push_back(std::move(setting));
+}
+
+}  // namespace starctl::configure

@@ -1,0 +1,106 @@
+#include "configure/waves.h"
+
+#include "core/text.h"
+
+namespace starctl::configure {
+namespace {
+
+constexpr std::size_t kGrowth = 4;
+constexpr std::size_t kLargestWave = 256;
+
+// Of the device at the cable's other end.
+bool awaits_far_end(const Inventory& inventory, const DevicePlans& latest, PortId port, SettingStep last) {
+  const auto far = latest.find(inventory.device_at(peer_of(port)));
+  return far != latest.end() &&
+         std::any_of(far->second.settings.begin(), far->second.settings.end(), [&](const Setting& each) {
+           return each.is_due() && each.step <= last && each.port.value_or(peer_of(port)) == peer_of(port);
+         });
+}
+
+// One miswired cable must not stop a rollout, so of new sessions it is enough that some come up.
+std::string session_trouble(const Inventory& inventory, const DevicePlan& before, const DevicePlan& after,
+                            const DevicePlans& latest) {
+  std::size_t expected = 0;
+  std::size_t established = 0;
+  for (const auto& [port, is_up] : after.sessions) {
+    if (awaits_far_end(inventory, latest, port, SettingStep::routing)) continue;
+    if (!is_up && before.sessions.contains(port) && before.sessions.at(port))
+      return concat("the BGP session on ", inventory[port].name, " went down");
+    const auto far = latest.find(inventory.device_at(peer_of(port)));
+    const bool is_far_ready = far != latest.end() && far->second.sessions.contains(peer_of(port));
+    if (before.sessions.contains(port) || !after.linked.contains(port) || !is_far_ready) continue;
+    ++expected;
+    established += is_up ? 1 : 0;
+  }
+  return expected > 0 && established == 0 ? concat("none of its ", counted(expected, "new BGP session"), " came up")
+                                          : "";
+}
+
+}  // namespace
+
+std::vector<Wave> waves_of(const Inventory& inventory, const std::vector<DeviceId>& devices) {
+  std::vector<Wave> waves;
+  for (const Role role : {Role::core, Role::spine, Role::leaf, Role::host}) {
+    std::set<std::pair<Os, std::string>> kinds;
+    Wave canaries;
+    Wave rest;
+    for (const DeviceId id : devices) {
+      if (inventory[id].role == role)
+        (kinds.emplace(inventory[id].os, inventory[id].profile).second ? canaries : rest).push_back(id);
+    }
+    if (!canaries.empty()) waves.push_back(canaries);
+    std::size_t size = 1;
+    for (const DeviceId id : rest) {
+      if (size == 1 || waves.back().size() == size) {
+        size = std::min(size * kGrowth, kLargestWave);
+        waves.emplace_back();
+      }
+      waves.back().push_back(id);
+    }
+  }
+  return waves;
+}
+
+std::vector<DeviceId> hosts_behind(const Inventory& inventory, const std::vector<DeviceId>& devices) {
+  const std::set<DeviceId> changed(devices.begin(), devices.end());
+  std::set<PlaneId> whole_planes;
+  std::set<DeviceId> hosts;
+  for (const DeviceId id : devices) {
+    if (inventory[id].is_host()) hosts.insert(id);
+    for (const PortId port : inventory[id].role > Role::leaf ? inventory.ports_of(id) : std::span<const PortId>())
+      whole_planes.insert(inventory[cable_of(port)].plane);
+  }
+  for (std::size_t i = 0; i < inventory.port_count(); ++i) {
+    const auto port = id_at<PortId>(i);
+    const DeviceId far = inventory.device_at(peer_of(port));
+    if (inventory.owner(port).is_host() &&
+        (whole_planes.contains(inventory[cable_of(port)].plane) || changed.contains(far)))
+      hosts.insert(inventory.device_at(port));
+  }
+  std::erase_if(hosts, [&](DeviceId id) { return !inventory[id].has_login(); });
+  return {hosts.begin(), hosts.end()};
+}
+
+std::string trouble_after(const Inventory& inventory, const DevicePlan& before, const Edit& edit,
+                          const DevicePlans& latest) {
+  const DevicePlan& after = latest.at(before.device);
+  if (after.unread) return "it could not be read again: " + after.unread->message;
+  std::map<std::string_view, const Setting*> now;
+  for (const Setting& each : after.settings) now[each.name] = &each;
+  for (const Setting& made : edit.settings) {
+    const auto found = now.find(made.name);
+    if (found != now.end() && found->second->is_due())
+      return concat(made.name, " is ", found->second->from.value_or("unset"), ", not ", made.to.value_or("unset"));
+    if (found == now.end() && !after.gaps.empty() && after.gaps != before.gaps)
+      return concat(made.name, " could not be read again: ", after.gaps.back());
+  }
+  // A new breakout takes its cage's links down, and the next pass raises them.
+  if (edit.settings.front().step == SettingStep::preparation) return "";
+  for (const PortId port : before.linked) {
+    if (!after.linked.contains(port) && !awaits_far_end(inventory, latest, port, SettingStep::addresses))
+      return concat(inventory[port].name, " lost its link");
+  }
+  return session_trouble(inventory, before, after, latest);
+}
+
+}  // namespace starctl::configure

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "evidence/device_facts.h"
+#include "inventory/profile.h"
+#include "planner/job.h"
+
+namespace starctl::planner {
+
+struct NcclSettings {
+  std::string host;
+  std::map<std::string, std::string> environment{};
+  std::string topology{};  // for NCCL_TOPO_FILE; blank on a host that shows no GPU
+  std::vector<std::string> gaps{};
+  std::vector<std::string> notes{};
+};
+
+// `access` holds the interfaces that carry starctl's login.
+NcclSettings nccl_settings(const Inventory& inventory, const Job& job, DeviceId host, const DeviceFacts& facts,
+                           const Profile& profile, const std::set<std::string>& access);
+
+std::string nccl_topology(const PciBus& bus);
+
+}  // namespace starctl::planner

@@ -1,0 +1,233 @@
+#include <csignal>
+
+#include "core/text.h"
+#include "tests/support/lab_fixture.h"
+#include "tests/support/results.h"
+
+namespace starctl {
+namespace {
+
+const Words kMixedPlan = {"-i", SOURCE_FOLDER "/lab/mixed"};
+const Words kApply = {"--apply"};
+
+class ConfigureTest : public LabTest {
+ protected:
+  static std::vector<std::string> changes_in(const Report& report) {
+    std::vector<std::string> changes;
+    for (std::size_t i = 0; i < report.size("/changes"); ++i) {
+      const auto member = [&](const char* name) { return report.at(concat("/changes/", i, '/', name)); };
+      changes.push_back(concat(member("device"), ' ', member("setting"), ' ', member("from"), '>', member("to")));
+    }
+    return changes;
+  }
+  std::vector<std::string> differences(const Words& more = {}) const { return changes_in(perform("configure plan", more)); }
+  std::string mtu_of(const std::string& node, const std::string& port) const {
+    return on(node, concat("cat /sys/class/net/", port, "/mtu"));
+  }
+  void succeed(const std::string& name, const Words& more = kApply) const {
+    const Report report = perform(name, more);
+    ASSERT_EQ(report.status(), 0) << report;
+  }
+};
+
+class SonicBlank : public ConfigureTest {
+  Words lab_arguments() override { return kMixedPlan + Words{"--blank"}; }
+
+ protected:
+  // Hosts in namespaces have no verbs.
+  Report bring_up() const {
+    return perform("bringup", {"--apply", "--sample", "300ms", "--listen", "12s", "--skip", "rdma,collectives,storage,soak"});
+  }
+};
+
+TEST_F(SonicBlank, OneCommandBringsItUpAndTwoRollbacksLeaveItBlank) {
+  const auto blank = differences();
+  EXPECT_THAT(blank, AllOf(Contains("gpu1 rail1.mtu 1400>9000"), Contains("leaf1 Ethernet0.fec none>RS"),
+                           Contains("spine2 bgp.daemon stopped>running"), Contains("leaf4 Ethernet8.pfc off>3")));
+  const Report done = bring_up();
+  ASSERT_EQ(done.status(), 0) << done;
+  EXPECT_EQ(done.devices("bgp.sessions", Status::pass), "leaf[1-4],spine[1-2]");
+  EXPECT_THAT(differences(), IsEmpty());
+  EXPECT_EQ(on("leaf2", "ip route show 198.19.0.12/31 | grep -c nexthop"), "2");
+  EXPECT_THAT(on("leaf1", "cat /etc/sonic/config_db.json"), HasSubstr("BGP_NEIGHBOR|"));
+
+  // What a reboot would lose comes back by the unit's own command.
+  on("gpu1", R"sh(ip rule flush; ip rule add table main pref 32766; for rail in rail0 rail1; do ip address flush dev $rail
+     ip link set dev $rail down mtu 1400; echo 1 >/proc/sys/net/ipv4/conf/$rail/rp_filter; done)sh");
+  EXPECT_EQ(differences().size(), 10U);
+  on("gpu1", R"sh(eval "$(sed -n 's/\$\$/$/g; s/^ExecStart=//p' /etc/systemd/system/multi-user.target.wants/starctl-*)")sh");
+  on("leaf2", "systemctl restart frr");
+  on("leaf1", "systemctl restart bgp");
+  EXPECT_THAT(differences(), IsEmpty());
+
+  succeed("configure rollback");
+  succeed("configure rollback");
+  EXPECT_EQ(differences(), blank);
+  EXPECT_EQ(on("gpu1", "find /etc -name '*starctl*'; ip rule | wc -l"), "3");
+  EXPECT_EQ(perform("configure rollback", kApply).at("/outcome"), "unchanged");
+}
+
+TEST_F(SonicBlank, BringupStopsAtWrongCablingAndAtAFaultAndGoesOnFromThere) {
+  edit_plan("", "s/^gpu1,rail0/X/; s/^gpu2,rail0/gpu1,rail0/; s/^X/gpu2,rail0/");
+  const Report miswired = bring_up();
+  EXPECT_EQ(miswired.status(), 1);
+  EXPECT_THAT(miswired.ran().out, HasSubstr("miswired"));
+  EXPECT_EQ(on("gpu1", "ip -o -4 address show rail0"), "");
+
+  edit_plan("");
+  on("leaf4", "sonic-db-cli CONFIG_DB HSET 'DEVICE_METADATA|localhost' docker_routing_config_mode split");
+  inject({"gpu-ecc", "gpu3"});
+  EXPECT_EQ(bring_up().devices("gpu.*", Status::fail), "gpu3");
+  EXPECT_EQ(on("leaf4", "redis-cli -s /run/redis/redis.sock -n 4 KEYS 'BGP*'; grep -c remote-as /etc/frr/frr.conf"), "2");
+  run(lab("mend"));
+  const Report resumed = bring_up();
+  EXPECT_EQ(resumed.status(), 0) << resumed;
+  EXPECT_EQ(resumed.size("/stages"), 2U) << resumed.at("/stages");
+}
+
+TEST_F(SonicBlank, AnUnknownReleaseIsRefusedAndASitesOwnToolsCanUseTheFiles) {
+  succeed("configure plan", {"-o", scratch_ / "files"});
+  EXPECT_THAT(contents_of(scratch_ / "files/leaf1/config_db.json"),
+              AllOf(HasSubstr(R"("Ethernet0|198.19.0.1/31": {})"), HasSubstr(R"("pfc_enable": "3")"), HasSubstr(R"("fec": "rs")")));
+  const auto deploy = [&](const std::string& node, const std::string& file, const std::string& program) {
+    on_controller(concat("ssh -F ", kLabSshConfig, ' ', node, ' ', program, " <", scratch_ / concat("files/", node, '/', file)));
+  };
+  deploy("gpu2", "boot.sh", "sh");
+  deploy("leaf2", "boot.sh", "sh");
+  deploy("leaf2", "once.sh", "sh");
+  deploy("leaf2", "frr.conf", "'cat >/tmp/frr.conf; vtysh -f /tmp/frr.conf'");
+  EXPECT_THAT(differences({"--hosts", "gpu2,leaf2"}), IsEmpty());
+
+  on("leaf4", "sed -i s/202311/201911/ /etc/sonic/sonic_version.yml");
+  const Report refused = perform("configure apply", kApply);
+  EXPECT_EQ(refused.status(), 4);
+  EXPECT_THAT(refused.at("/refusals/0/message"), HasSubstr("leaf4: SONiC 201911"));
+  EXPECT_EQ(mtu_of("spine2", "Ethernet0"), "1400");
+}
+
+class FabricConfigured : public ConfigureTest {
+  Words lab_arguments() override { return kMixedPlan; }
+};
+
+TEST_F(FabricConfigured, AnMtuAloneChangesOnlyMtusAndAFailedWaveStopsTheRest) {
+  EXPECT_THAT(differences(), Not(Contains(HasSubstr(" rail"))));
+  edit_plan("/profile:/d", "s/,[HT][0-9]$/,/");
+  on("gpu1", "echo powersave >/sys/devices/system/cpu/cpufreq/policy2/scaling_governor");
+  for (const char* host : {"gpu1", "gpu2", "gpu3"}) on(host, "ip link set dev rail1 mtu 1500");
+  on("leaf2", "ip link set dev Ethernet0 mtu 1500; ip link set dev Ethernet8 mtu 9216");
+  const auto planned = differences();
+  EXPECT_THAT(planned, ElementsAre("gpu1 rail1.mtu 1500>9000", "gpu2 rail1.mtu 1500>9000", "gpu3 rail1.mtu 1500>9000",
+                                   "leaf2 Ethernet0.mtu 1500>9000"));
+  EXPECT_THAT(on_controller(concat(kStarctl, " configure plan -i ", inventory_, " -F ", ssh_config_)),
+              HasSubstr("gpu[1-3]\n  rail1.mtu  1500 -> 9000\n"));
+  succeed("configure apply", {});
+  EXPECT_EQ(differences(), planned);
+
+  on("gpu3", "printf '#!/bin/sh\\n[ \"$2\" = set ] || exec /bin/ip \"$@\"\\n' >/usr/local/bin/ip; chmod +x /usr/local/bin/ip");
+  const Report stopped = perform("configure apply", {"--apply", "--revert-after", "9s"});
+  EXPECT_EQ(stopped.status(), 1) << stopped;
+  EXPECT_EQ(stopped.at("/devices/3/note"), "rail1.mtu is 1500, not 9000");
+  EXPECT_THAT(differences(), ElementsAre(planned[1], planned[2]));
+  on("gpu3", "rm /usr/local/bin/ip");
+  configure_ssh("User sudoer");
+  succeed("configure apply");
+  EXPECT_EQ(perform("configure apply", kApply).at("/outcome"), "unchanged");
+  succeed("configure rollback");
+  EXPECT_THAT(differences(), ElementsAre(planned[1], planned[2]));
+  succeed("configure rollback");
+  EXPECT_EQ(differences(), planned);
+}
+
+TEST_F(FabricConfigured, TheProfilesTuningIsAppliedAndWhatNeedsARebootIsListed) {
+  edit_plan("s/mtu: 9000/qos: lossless\\n    dscp: 26/", "s/,[HT][0-9]$/,/");
+  for (const char* fault : {"governor", "interrupts", "acs", "read-request", "fabric-manager", "pfc", "ecn", "iommu"})
+    inject({fault, "gpu2"});
+  on("gpu2", "dcb app del dev rail1 dscp-prio 26:3; echo 1 >/proc/sys/kernel/numa_balancing");
+  const auto before = differences();
+  EXPECT_EQ(before.size(), 10U) << join(before, "\n");
+  const Report applied = perform("configure apply", kApply);
+  EXPECT_EQ(applied.status(), 3) << applied;
+  EXPECT_THAT(differences(), ElementsAre(HasSubstr("gpu2 pcie.iommu")));
+  const Report checked = validate({"--playbook", "quick"});
+  EXPECT_EQ(checked.findings("*", Status::fail).size() + checked.findings("*", Status::warn).size(), 1U) << checked;
+  succeed("configure rollback");
+  EXPECT_EQ(differences(), before);
+}
+
+TEST_F(FabricConfigured, JobsRefuseItAndIsolatedAndManagementPortsAreLeftAlone) {
+  EXPECT_EQ(change("isolate", {"leaf2:Ethernet64", "--override", "symptom"}), "done");
+  edit_plan("s/mtu: 9000/mtu: 9100/", "s/,[HT][0-9]$/,/; $a gpu1,labmgmt0,leaf3,Ethernet99,");
+  on("gpu4", "echo '4242, python' >'/run/vendor/nvidia-smi --query-compute-apps=pid,process_name --format=csv,noheader'");
+  const Report refused = perform("configure apply", {"--apply", "--hosts", "spine2"});
+  EXPECT_EQ(refused.status(), 4);
+  EXPECT_THAT(refused.at("/refusals/0/message"), HasSubstr("gpu4: a process is using its GPUs"));
+  EXPECT_EQ(perform("configure apply", {"--apply", "--hosts", "gpu1,leaf2"}).status(), 3);
+  EXPECT_EQ(mtu_of("gpu1", "rail0") + mtu_of("gpu1", "labmgmt0") + mtu_of("leaf2", "Ethernet64"), "910015009000");
+  succeed("configure apply", {"--apply", "--hosts", "spine2", "--override", "jobs"});
+  EXPECT_EQ(mtu_of("spine2", "Ethernet0"), "9100");
+}
+
+TEST_F(FabricConfigured, AHostThatIsCutOffRevertsByItself) {
+  // The controller's address lies in the new network, so the host answers it on the rail.
+  edit_plan("", "1s/$/,a_address/; s/,[HT][0-9]$/,,/; /^gpu1,rail0/s,$,198.18.0.0/31,");
+  const std::string before = on("gpu1", "ip -o -4 address; ip route show table 1001");
+  const Report cut = perform("configure apply", {"--apply", "--revert-after", "4s", "--timeout", "2s"});
+  EXPECT_EQ(cut.status(), 1) << cut;
+  EXPECT_EQ(cut.at("/devices/0/state"), "reverted");
+  EXPECT_THAT(cut.at("/devices/0/note"), HasSubstr("not confirmed in time"));
+  EXPECT_EQ(on("gpu1", "ip -o -4 address; ip route show table 1001"), before);
+}
+
+TEST_F(FabricConfigured, AfterAKillAtAnyStepARollbackRestoresTheEarlierValue) {
+  edit_plan("/profile:/d; s/mtu: 9000/mtu: 4200/");
+  const Words one_host = {"--apply", "--hosts", "gpu1"};
+  const auto killed_at = [&](int sync, const std::string& name, const Words& more) {
+    const Ran ran = run(command(name, more, {"LD_PRELOAD=" BUILD_FOLDER "/lab/libdie_at_sync.so", concat("DIE_AT_SYNC=", sync)}));
+    EXPECT_TRUE(ran.status == 0 || ran.status == 128 + SIGKILL) << ran.out << ran.err;
+    return ran.status != 0;
+  };
+  for (const std::string name : {"configure apply", "configure rollback"}) {
+    std::set<std::string> seen;
+    bool was_killed = true;
+    for (int sync = 1; was_killed; ++sync) {
+      SCOPED_TRACE(concat(name, " killed at ", sync));
+      if (name == "configure rollback") succeed("configure apply", one_host);
+      was_killed = killed_at(sync, name, name == "configure apply" ? one_host : kApply);
+      seen.insert(mtu_of("gpu1", "rail1"));
+      succeed("configure rollback");
+      EXPECT_EQ(mtu_of("gpu1", "rail1") + on("gpu1", "find /etc -name '*starctl*'"), "9000");
+    }
+    EXPECT_EQ(seen.size(), 2U);
+  }
+  // Killed between the change and its confirmation, which writes nothing to the journal.
+  on("gpu1", "printf '#!/bin/sh\\n/bin/ip \"$@\" || exit\\n[ \"$2\" != set ] || sleep 1\\n' >/usr/local/bin/ip; chmod +x /usr/local/bin/ip");
+  Running applying(command("configure apply", one_host));
+  ASSERT_TRUE(becomes_true(Millis(20'000), [&] { return mtu_of("gpu1", "rail0") == "4200"; }));
+  on_controller("kill -9 $(pgrep -x starctl)");
+  applying.finish();
+  succeed("configure rollback");
+  EXPECT_EQ(mtu_of("gpu1", "rail0") + mtu_of("gpu1", "rail1"), "90009000");
+}
+
+class FabricRepaired : public LabTest {};
+
+TEST_F(FabricRepaired, ARerunRepeatsOnlyWhatFailedAndStillFailsUntilItIsMended) {
+  inject({"gpu-ecc", "gpu11"});
+  const std::string first = validate().at("/run");
+  const Report again = perform("validate", {"--rerun-failed", first});
+  EXPECT_EQ(again.devices("gpu.*", Status::fail), "gpu11");
+  EXPECT_EQ(again.devices("host.reachable", Status::pass), "gpu[01-02,09-11]");
+  EXPECT_EQ(again.size("/stages"), 2U);
+  run(lab("mend"));
+  inject({"loss", "leaf3:Ethernet72", "--rate", "5%"});
+  EXPECT_EQ(perform("validate", {"--rerun-failed", again.at("/run")}).status(), 0);
+
+  const Report trunk = perform("validate", {"--rerun-failed", validate().at("/run")});
+  EXPECT_EQ(trunk.status(), 1);
+  EXPECT_EQ(trunk.devices("host.reachable", Status::pass), "gpu[01-16]");
+  EXPECT_THAT(trunk.findings("gpu.*"), IsEmpty());
+  EXPECT_EQ(run({kStarctl, "validate", "--from", trunk.at("/run")}).status, 1);
+}
+
+}  // namespace
+}  // namespace starctl
