@@ -75,6 +75,7 @@ class Bringup {
   Result<FinishedRun> accept() {
     RunFlags flags = flags_.run;
     flags.playbook = "acceptance";
+    flags.apply = flags_.full;
     auto inventory = required_inventory(flags.inventory);
     const auto profiles = inventory ? profiles_for(flags, *inventory) : inventory.error();
     if (!profiles) return profiles.error();
@@ -82,7 +83,9 @@ class Bringup {
         concat(flags.journal_folder(), "/journal/", file_name_for(inventory->name), ".bringup");
     const Selection& chosen = flags.selection;
     const std::string asked =
-        percent_encode(join({chosen.hosts, chosen.racks, chosen.plane, flags.skip, flags.soak}, "|")) + "\n";
+        percent_encode(
+            join({chosen.hosts, chosen.racks, chosen.plane, flags.skip, flags.soak, flags.apply ? "full" : ""}, "|")) +
+        "\n";
     std::error_code ignored;
     if (flags.out.empty()) flags.out = default_run_folder(flags.state_folder, manifest_for("validate", flags));
     const auto kept = read_file(bookmark, Bytes{1 << 20});
@@ -134,6 +137,7 @@ void add_bringup(CommandLine& program) {
       program.command("bringup", "Raise the ports, check the cabling, configure the rest, and run acceptance",
                       "starctl bringup -i cluster.yaml --apply");
   const auto flags = std::make_shared<ConfigureFlags>();
+  command.flag("--full", flags->full, "Also acceptance's disruptive steps: the bit error test and the soak");
   flags->add_guards_to(command);
   flags->run.add_to(command, "");
   command.on_run([flags] { return bring_up(*flags); });

@@ -10,6 +10,7 @@ struct ConfigureFlags {
   std::vector<std::string> overrides;
   std::string revert_after;
   std::string files;
+  bool full = false;  // bring-up's acceptance is run as with --apply
 
   // Those of a change, beyond a run's own.
   void add_guards_to(CommandLine& command);

@@ -16,12 +16,8 @@ namespace {
 
 // An empty file is listed too, since its being there tells what the driver can do.
 constexpr std::string_view kFileSteps = R"sh(first_lines() {
-  for file; do
-    [ -r "$file" ] || continue
-    line=
-    read -r line 2>/dev/null <"$file"
-    printf '%s\t%s\n' "$file" "$line"
-  done
+  for file; do [ ! -r "$file" ] || echo "$file:"; done
+  grep -sHm1 . "$@" || true
 }
 step files first_lines /proc/sys/net/ipv4/conf/*/rp_filter /proc/sys/net/ipv4/conf/*/arp_* /proc/sys/net/ipv4/ip_forward \
   /proc/sys/net/ipv4/fib_multipath_hash_* /proc/sys/kernel/numa_balancing /sys/class/net/*/ecn/roce_?p/enable/* \
@@ -101,7 +97,7 @@ DevicePlan plan_device(Subject subject, std::vector<Captured> answers) {
   if (plan.unread) return plan;
   const std::string files = subject.answer("files");
   for (const auto line : split_lines(files))
-    subject.files.emplace(line.substr(0, line.find('\t')), text_after(line, "\t"));
+    subject.files[std::string(line.substr(0, line.find(':')))] = text_after(line, ":");
 
   add_operational_state(subject, plan);
   if (!is_linux(device)) {

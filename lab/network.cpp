@@ -63,7 +63,7 @@ start zebra
 ! grep -q bgpd=yes /etc/frr/daemons || start bgpd
 )sh";
 constexpr std::string_view kStartBgpdOnRequest = R"sh(mkfifo /run/frr/start-bgpd
-(while read -r _ </run/frr/start-bgpd; do (start bgpd) || true; done) </dev/null >/dev/null 2>&1 &
+sh -c 'while read -r _ </run/frr/start-bgpd; do bgpd -d -P 0 --limit-fds 1024 -f /etc/frr/bgpd.conf; done' >/dev/null 2>&1 &
 )sh";
 
 std::string switch_script(const Inventory& inventory, DeviceId node) {

@@ -43,8 +43,23 @@ TEST(Journal, OfVersionTwoOpensWhole) {
   EXPECT_THAT(isolation.overrides, ElementsAre(Guard::jobs, Guard::symptom));
   EXPECT_TRUE(isolation.levers.at(0).was_out);
 
+  EXPECT_THAT(must(Journal::peek_rollouts(scratch / "state", "lab")), IsEmpty());
+
   must(database.transaction([&] { database.run_script("PRAGMA user_version = 4"); }));
   EXPECT_THAT(error_of(Journal::peek(scratch / "state", "lab")), HasSubstr("needs a newer starctl"));
+}
+
+TEST(Journal, OfVersionThreeKeepsItsRollouts) {
+  const Scratch scratch;
+  Database database = must(Database::open(scratch.write("state/journal/lab.db", "")));
+  must(database.transaction([&] { database.run_script(contents_of(SOURCE_FOLDER "/tests/fixtures/journal-3.sql")); }));
+  const auto rollouts = must(must(Journal::open(scratch / "state", "lab")).rollouts());
+  ASSERT_EQ(rollouts.size(), 2U);
+  EXPECT_EQ(rollouts[0].edits.at(0).state, EditState::changing);
+  EXPECT_THAT(rollouts[1].overrides, ElementsAre(Guard::jobs));
+  const Setting& setting = rollouts[1].edits.at(0).settings.at(0);
+  EXPECT_EQ(concat(setting.name, ' ', setting.from.value_or("none"), ' ', setting.undo), "bgp.asn none off");
+  EXPECT_EQ(setting.keeper, Keeper::frr);
 }
 
 TEST(Journal, OfVersionOneOpensAndANewerOrUntrustedOneIsRefused) {

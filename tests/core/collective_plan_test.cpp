@@ -26,6 +26,24 @@ class PlannedRanks {
     }
   }
 
+  // With a rank on each rail, numbered as the data is.
+  PlannedRanks(Algorithm algorithm, Rank hosts, Rank rails, std::size_t count)
+      : blocks_(std::size_t{hosts} * rails, std::vector<float>(3 * count)),
+        next_(blocks_.size()),
+        has_sent_(blocks_.size()) {
+    for (Rank rank = 0; rank < blocks_.size(); ++rank) fill_input(std::span(blocks_[rank]).first(count), rank);
+    for (Rank rank = 0; rank < blocks_.size(); ++rank) {
+      CollectivePlan& plan =
+          plans_.emplace_back(plan_all_to_all(algorithm, rank / rails, hosts, rank % rails, rails, count));
+      for (const auto& [rail, copy] : plan.exchange)
+        std::copy_n(&blocks_[rank - rank % rails + rail].at(copy.from), copy.count, &blocks_[rank].at(copy.to));
+      for (Step& step : plan.steps) {
+        for (Rank* peer : {&step.send.peer, &step.receive.peer})
+          *peer = *peer % hosts * rails + (rank + *peer / hosts) % rails;
+      }
+    }
+  }
+
   // False if they wait for each other, or leave something unread.
   bool run() {
     for (bool moved = true; std::exchange(moved, false);) {
@@ -68,6 +86,18 @@ class PlannedRanks {
   std::vector<bool> has_sent_;
   std::map<std::pair<Rank, Rank>, std::deque<float>> queues_;
 };
+
+TEST(CollectivePlan, BothAllToAllsAmongRailsDeliverEveryShare) {
+  for (const Algorithm algorithm : {Algorithm::direct, Algorithm::rail_aware}) {
+    for (const auto& [hosts, rails] : {std::pair<Rank, Rank>(2, 1), {2, 2}, {3, 4}, {5, 3}}) {
+      PlannedRanks all(algorithm, hosts, rails, floats_for(900, hosts * rails));
+      ASSERT_TRUE(all.run());
+      for (Rank rank = 0; rank < hosts * rails; ++rank)
+        EXPECT_EQ(count_wrong(all.output(rank), Collective::all_to_all, rank, hosts * rails), 0U)
+            << name_of(algorithm) << hosts;
+    }
+  }
+}
 
 void expect_right_outputs(Collective collective, Algorithm algorithm, Rank ranks) {
   SCOPED_TRACE(concat(name_of(collective), " by ", name_of(algorithm), " on ", ranks));

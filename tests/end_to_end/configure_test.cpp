@@ -20,7 +20,9 @@ class ConfigureTest : public LabTest {
     }
     return changes;
   }
-  std::vector<std::string> differences(const Words& more = {}) const { return changes_in(perform("configure plan", more)); }
+  std::vector<std::string> differences(const Words& more = {}) const {
+    return changes_in(perform("configure plan", more));
+  }
   std::string mtu_of(const std::string& node, const std::string& port) const {
     return on(node, concat("cat /sys/class/net/", port, "/mtu"));
   }
@@ -36,7 +38,8 @@ class SonicBlank : public ConfigureTest {
  protected:
   // Hosts in namespaces have no verbs.
   Report bring_up() const {
-    return perform("bringup", {"--apply", "--sample", "300ms", "--listen", "12s", "--skip", "rdma,collectives,storage,soak"});
+    return perform("bringup",
+                   {"--apply", "--sample", "300ms", "--listen", "12s", "--skip", "rdma,collectives,storage,soak"});
   }
 };
 
@@ -52,10 +55,12 @@ TEST_F(SonicBlank, OneCommandBringsItUpAndTwoRollbacksLeaveItBlank) {
   EXPECT_THAT(on("leaf1", "cat /etc/sonic/config_db.json"), HasSubstr("BGP_NEIGHBOR|"));
 
   // What a reboot would lose comes back by the unit's own command.
-  on("gpu1", R"sh(ip rule flush; ip rule add table main pref 32766; for rail in rail0 rail1; do ip address flush dev $rail
+  on("gpu1",
+     R"sh(ip rule flush; ip rule add table main pref 32766; for rail in rail0 rail1; do ip address flush dev $rail
      ip link set dev $rail down mtu 1400; echo 1 >/proc/sys/net/ipv4/conf/$rail/rp_filter; done)sh");
   EXPECT_EQ(differences().size(), 10U);
-  on("gpu1", R"sh(eval "$(sed -n 's/\$\$/$/g; s/^ExecStart=//p' /etc/systemd/system/multi-user.target.wants/starctl-*)")sh");
+  on("gpu1",
+     R"sh(eval "$(sed -n 's/\$\$/$/g; s/^ExecStart=//p' /etc/systemd/system/multi-user.target.wants/starctl-*)")sh");
   on("leaf2", "systemctl restart frr");
   on("leaf1", "systemctl restart bgp");
   EXPECT_THAT(differences(), IsEmpty());
@@ -78,7 +83,8 @@ TEST_F(SonicBlank, BringupStopsAtWrongCablingAndAtAFaultAndGoesOnFromThere) {
   on("leaf4", "sonic-db-cli CONFIG_DB HSET 'DEVICE_METADATA|localhost' docker_routing_config_mode split");
   inject({"gpu-ecc", "gpu3"});
   EXPECT_EQ(bring_up().devices("gpu.*", Status::fail), "gpu3");
-  EXPECT_EQ(on("leaf4", "redis-cli -s /run/redis/redis.sock -n 4 KEYS 'BGP*'; grep -c remote-as /etc/frr/frr.conf"), "2");
+  EXPECT_EQ(on("leaf4", "redis-cli -s /run/redis/redis.sock -n 4 KEYS 'BGP*'; grep -c remote-as /etc/frr/frr.conf"),
+            "2");
   run(lab("mend"));
   const Report resumed = bring_up();
   EXPECT_EQ(resumed.status(), 0) << resumed;
@@ -88,9 +94,11 @@ TEST_F(SonicBlank, BringupStopsAtWrongCablingAndAtAFaultAndGoesOnFromThere) {
 TEST_F(SonicBlank, AnUnknownReleaseIsRefusedAndASitesOwnToolsCanUseTheFiles) {
   succeed("configure plan", {"-o", scratch_ / "files"});
   EXPECT_THAT(contents_of(scratch_ / "files/leaf1/config_db.json"),
-              AllOf(HasSubstr(R"("Ethernet0|198.19.0.1/31": {})"), HasSubstr(R"("pfc_enable": "3")"), HasSubstr(R"("fec": "rs")")));
+              AllOf(HasSubstr(R"("Ethernet0|198.19.0.1/31": {})"), HasSubstr(R"("pfc_enable": "3")"),
+                    HasSubstr(R"("fec": "rs")")));
   const auto deploy = [&](const std::string& node, const std::string& file, const std::string& program) {
-    on_controller(concat("ssh -F ", kLabSshConfig, ' ', node, ' ', program, " <", scratch_ / concat("files/", node, '/', file)));
+    on_controller(
+        concat("ssh -F ", kLabSshConfig, ' ', node, ' ', program, " <", scratch_ / concat("files/", node, '/', file)));
   };
   deploy("gpu2", "boot.sh", "sh");
   deploy("leaf2", "boot.sh", "sh");
@@ -123,7 +131,8 @@ TEST_F(FabricConfigured, AnMtuAloneChangesOnlyMtusAndAFailedWaveStopsTheRest) {
   succeed("configure apply", {});
   EXPECT_EQ(differences(), planned);
 
-  on("gpu3", "printf '#!/bin/sh\\n[ \"$2\" = set ] || exec /bin/ip \"$@\"\\n' >/usr/local/bin/ip; chmod +x /usr/local/bin/ip");
+  on("gpu3",
+     "printf '#!/bin/sh\\n[ \"$2\" = set ] || exec /bin/ip \"$@\"\\n' >/usr/local/bin/ip; chmod +x /usr/local/bin/ip");
   const Report stopped = perform("configure apply", {"--apply", "--revert-after", "9s"});
   EXPECT_EQ(stopped.status(), 1) << stopped;
   EXPECT_EQ(stopped.at("/devices/3/note"), "rail1.mtu is 1500, not 9000");
@@ -157,7 +166,8 @@ TEST_F(FabricConfigured, TheProfilesTuningIsAppliedAndWhatNeedsARebootIsListed) 
 TEST_F(FabricConfigured, JobsRefuseItAndIsolatedAndManagementPortsAreLeftAlone) {
   EXPECT_EQ(change("isolate", {"leaf2:Ethernet64", "--override", "symptom"}), "done");
   edit_plan("s/mtu: 9000/mtu: 9100/", "s/,[HT][0-9]$/,/; $a gpu1,labmgmt0,leaf3,Ethernet99,");
-  on("gpu4", "echo '4242, python' >'/run/vendor/nvidia-smi --query-compute-apps=pid,process_name --format=csv,noheader'");
+  on("gpu4",
+     "echo '4242, python' >'/run/vendor/nvidia-smi --query-compute-apps=pid,process_name --format=csv,noheader'");
   const Report refused = perform("configure apply", {"--apply", "--hosts", "spine2"});
   EXPECT_EQ(refused.status(), 4);
   EXPECT_THAT(refused.at("/refusals/0/message"), HasSubstr("gpu4: a process is using its GPUs"));
@@ -182,7 +192,8 @@ TEST_F(FabricConfigured, AfterAKillAtAnyStepARollbackRestoresTheEarlierValue) {
   edit_plan("/profile:/d; s/mtu: 9000/mtu: 4200/");
   const Words one_host = {"--apply", "--hosts", "gpu1"};
   const auto killed_at = [&](int sync, const std::string& name, const Words& more) {
-    const Ran ran = run(command(name, more, {"LD_PRELOAD=" BUILD_FOLDER "/lab/libdie_at_sync.so", concat("DIE_AT_SYNC=", sync)}));
+    const Ran ran =
+        run(command(name, more, {"LD_PRELOAD=" BUILD_FOLDER "/lab/libdie_at_sync.so", concat("DIE_AT_SYNC=", sync)}));
     EXPECT_TRUE(ran.status == 0 || ran.status == 128 + SIGKILL) << ran.out << ran.err;
     return ran.status != 0;
   };
@@ -200,10 +211,12 @@ TEST_F(FabricConfigured, AfterAKillAtAnyStepARollbackRestoresTheEarlierValue) {
     EXPECT_EQ(seen.size(), 2U);
   }
   // Killed between the change and its confirmation, which writes nothing to the journal.
-  on("gpu1", "printf '#!/bin/sh\\n/bin/ip \"$@\" || exit\\n[ \"$2\" != set ] || sleep 1\\n' >/usr/local/bin/ip; chmod +x /usr/local/bin/ip");
-  Running applying(command("configure apply", one_host));
+  on("gpu1",
+     "printf '#!/bin/sh\\n/bin/ip \"$@\" || exit\\n[ \"$2\" != set ] || sleep 1\\n' >/usr/local/bin/ip; chmod +x "
+     "/usr/local/bin/ip");
+  Running applying(command("configure apply", one_host, {"sh", "-c", R"(echo $$ >"$0"; exec "$@")", scratch_ / "pid"}));
   ASSERT_TRUE(becomes_true(Millis(20'000), [&] { return mtu_of("gpu1", "rail0") == "4200"; }));
-  on_controller("kill -9 $(pgrep -x starctl)");
+  on_controller(concat("kill -9 $(cat ", scratch_ / "pid", ")"));
   applying.finish();
   succeed("configure rollback");
   EXPECT_EQ(mtu_of("gpu1", "rail0") + mtu_of("gpu1", "rail1"), "90009000");

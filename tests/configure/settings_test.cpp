@@ -1,0 +1,169 @@
+#include "configure/device_plan.h"
+#include "configure/waves.h"
+#include "core/text.h"
+#include "inventory/writer.h"
+#include "tests/support/plans.h"
+#include "tests/support/results.h"
+
+namespace starctl::configure {
+namespace {
+
+// Settings that the lab's kernel or stand-ins cannot play, planned from invented answers.
+class InventedDevices {
+ public:
+  InventedDevices(const std::string& host, const std::string& leaf, const std::string& plane, const std::string& cables)
+      : inventory_(
+            must(load_text(concat("version: 1\nhosts: [{names: h", host, "}]\nswitches: [{names: leaf, role: leaf",
+                                  leaf, "}]\nplanes: {compute: {transport: roce, cables: cables.csv", plane, "}}\n"),
+                           "a_device,a_port,b_device,b_port,a_address\n" + cables))),
+        facts_{std::vector<DeviceFacts>(2, {Done{}})} {}
+
+  DevicePlan of_host(const std::vector<Interface>& interfaces) {
+    facts_.devices[0].interfaces = interfaces;
+    return plan(DeviceId{0}, {});
+  }
+
+  DevicePlan of_leaf(const std::vector<LinkPort>& ports, const std::map<std::string, std::string>& answers = {}) {
+    PortTable table;
+    std::vector<Interface> interfaces;
+    for (const LinkPort& port : ports) {
+      table.port(port.name) = port;
+      interfaces.push_back({port.name});
+    }
+    facts_.devices[1].interfaces = interfaces;
+    facts_.devices[1].looks[Look::health] = table;
+    return plan(DeviceId{1}, answers);
+  }
+
+  const Inventory& inventory() const { return inventory_; }
+
+ private:
+  // A step that is given no answer prints an empty JSON object.
+  DevicePlan plan(DeviceId id, std::map<std::string, std::string> answers) const {
+    const Intent intent(inventory_, profiles_);
+    const Subject subject{intent, facts_, id, std::set<std::string>()};
+    const std::string steps = state_steps(subject);
+    for (const auto line : split_lines(steps)) {
+      if (line.starts_with("step "))
+        answers.try_emplace(std::string(line[5] == '\'' ? split(line, '\'')[1] : split_words(line)[1]), "{}");
+    }
+    std::vector<Captured> items;
+    items.reserve(answers.size());
+    for (const auto& [name, out] : answers) items.push_back({.name = name, .out = out});
+    return plan_device(subject, items);
+  }
+
+  Inventory inventory_;
+  Profiles profiles_ = {{"", default_limits()}};
+  ClusterFacts facts_;
+};
+
+const Setting& setting_named(const DevicePlan& plan, const std::string& name) {
+  const auto found =
+      std::find_if(plan.settings.begin(), plan.settings.end(), [&](const Setting& each) { return each.name == name; });
+  if (found == plan.settings.end()) throw std::runtime_error("no setting " + name);
+  return *found;
+}
+
+std::vector<std::string> due_names(const DevicePlan& plan) {
+  std::vector<std::string> names;
+  for (const Setting& each : plan.due()) names.push_back(each.name);
+  return names;
+}
+
+TEST(Settings, LegsWithOneAddressAreBondedAndThoseWithTheirOwnAreRouted) {
+  const std::vector<Interface> legs = {{"a", LinkState::up, {}, 9000}, {"b", LinkState::up, {}, 9000}};
+  InventedDevices bonded(", bonds: {bond0: [a, b]}", "", ", mtu: 9000", "h,a,leaf,1,10.0.0.1/31\nh,b,leaf,2,\n");
+  const DevicePlan plan = bonded.of_host(legs);
+  EXPECT_THAT(due_names(plan), ElementsAre("bond0.legs", "bond0.mtu", "bond0.address", "bond0.routes"));
+  EXPECT_THAT(setting_named(plan, "bond0.legs").undo, HasSubstr("ip link del dev bond0"));
+  InventedDevices routed(", bonds: {bond0: [a, b]}", "", "", "h,a,leaf,1,10.0.0.1/31\nh,b,leaf,2,10.0.0.3/31\n");
+  EXPECT_THAT(due_names(routed.of_host(legs)), AllOf(Contains("b.address"), Not(Contains("bond0.legs"))));
+}
+
+TEST(Settings, ALinuxSwitchsCageIsSplitAndItsPortsSetWithAWayBack) {
+  InventedDevices devices("", ", os: linux, breakout: {swp1: 2x200G}", ", speed: 200G, fec: rs",
+                          "h,a,leaf,swp1s0,\nh,b,leaf,swp2,\n");
+  const DevicePlan plan = devices.of_leaf({{"swp1"}, {.name = "swp2", .speed = Speed{100'000}, .fec = Fec::none}},
+                                          {{"ethtool swp2", "\tAuto-negotiation: on\n"},
+                                           {"ethtool --show-fec swp2", "Supported/Configured FEC encodings: Auto\n"}});
+  EXPECT_THAT(due_names(plan), ElementsAre("swp1.breakout", "swp2.speed", "swp2.fec"));
+  EXPECT_THAT(setting_named(plan, "swp1.breakout").command, HasSubstr("devlink port split swp1 count 2"));
+  EXPECT_EQ(setting_named(plan, "swp2.speed").undo, "ethtool -s swp2 autoneg on");
+  EXPECT_EQ(setting_named(plan, "swp2.fec").undo, "ethtool --set-fec swp2 encoding auto");
+  EXPECT_THAT(write_cluster_file(devices.inventory()), AllOf(HasSubstr("swp1: "), HasSubstr("fec: rs")));
+}
+
+TEST(Settings, AnotherSystemsDifferencesAreListedAndNotApplied) {
+  const DevicePlan plan = InventedDevices("", ", os: eos", ", mtu: 9000", "h,a,leaf,Ethernet1,\n")
+                              .of_leaf({{.name = "Ethernet1", .mtu = 1500}});
+  EXPECT_FALSE(setting_named(plan, "Ethernet1.mtu").holds);
+  EXPECT_EQ(setting_named(plan, "Ethernet1.mtu").obstacle, "starctl cannot apply settings to eos");
+}
+
+TEST(Settings, SonicsTablesFollowItsReleaseAndLeaveTheSitesMapsAlone) {
+  InventedDevices devices("", ", os: sonic", ", qos: lossless, dscp: 24", "h,a,leaf,Ethernet0,\n");
+  const auto planned_on = [&](const std::string& release, const std::string& metadata) {
+    return devices.of_leaf(
+        {{"Ethernet0"}},
+        {{"version", concat("release: '", release, "'\n")},
+         {"DEVICE_METADATA", R"({"DEVICE_METADATA|localhost": {"value": {)" + metadata + "}}}"},
+         {"PORT_QOS_MAP", R"({"PORT_QOS_MAP|global": {"value": {"dscp_to_tc_map": "[DSCP_TO_TC_MAP|AZURE]"}}})"},
+         {"*_TO_*_MAP", R"({"DSCP_TO_TC_MAP|AZURE": {"value": {"46": "5"}}})"}});
+  };
+  const DevicePlan old = planned_on("202012", "");
+  EXPECT_THAT(setting_named(old, "Ethernet0.dscp.24").command, HasSubstr("'[DSCP_TO_TC_MAP|STARCTL_24_3_AZURE]'"));
+  EXPECT_THAT(setting_named(old, "qos.dscp_to_tc_map.STARCTL_24_3_AZURE").command,
+              AllOf(HasSubstr(" 46 5 "), HasSubstr(" 24 3 ")));
+  EXPECT_THAT(setting_named(old, "Ethernet0.pfc").obstacle, HasSubstr("no buffer pools"));
+  EXPECT_THAT(setting_named(planned_on("202405", ""), "Ethernet0.dscp.24").command,
+              HasSubstr("dscp_to_tc_map STARCTL_24_3_AZURE"));
+  for (const DevicePlan& unknown :
+       {planned_on("none", ""), planned_on("202405", R"("frr_mgmt_framework_config": "true")"),
+        planned_on("202405", R"("docker_routing_config_mode": "new")")}) {
+    EXPECT_THAT(unknown.due(), IsEmpty());
+    EXPECT_NE(unknown.unknown_system, "");
+  }
+}
+
+TEST(Settings, RoutingKeysAreCheckedWhereTheyStand) {
+  const auto error = [](const std::string& keys) {
+    return error_of(
+        load_text("version: 1\nhosts: [{names: h}]\nswitches:\n  - {names: 's[1-2]', role: leaf, " + keys + "}\n"));
+  };
+  EXPECT_EQ(error("asn: '6500[1-2]', loopback: '10.0.0.[1-2]'"), "(no error)");
+  EXPECT_THAT(error("asn: 0"), AllOf(HasSubstr(":4"), HasSubstr("is not a number from 1")));
+  EXPECT_THAT(error("loopback: [10.0.0.1, x]"), HasSubstr("'x' is not an IPv4 address"));
+  EXPECT_THAT(error("breakout: {Ethernet0: two}"), HasSubstr("needs a mode such as 2x400G"));
+}
+
+TEST(Rollout, GoesDownTheTiersWithACanaryFirst) {
+  const Inventory inventory = clos({.hosts = 12});
+  std::vector<DeviceId> all;
+  for (std::size_t i = 0; i < inventory.devices().size(); ++i) all.push_back(id_at<DeviceId>(i));
+  std::string waves;
+  for (const Wave& wave : waves_of(inventory, all))
+    waves += concat(wave.size(), ' ', name_of(inventory[wave.back()].role), ", ");
+  EXPECT_EQ(waves, "1 spine, 3 spine, 1 leaf, 3 leaf, 1 host, 4 host, 16 host, 3 host, ");
+  EXPECT_EQ(hosts_behind(inventory, {inventory.find_device("leaf1").value_or(DeviceId{})}).size(), 12U);
+}
+
+TEST(Rollout, ALostLinkOrSessionFailsAWaveUnlessItsFarEndIsStillToChange) {
+  const Inventory inventory = clos();
+  const PortId port = must(find_target_port(inventory, "h1:rail0"));
+  const DeviceId own = inventory.device_at(port);
+  const DeviceId far = inventory.device_at(peer_of(port));
+  const DevicePlan before{.device = own, .name = "h1", .linked = {port}, .sessions = {{port, true}}};
+  const Edit edit{.device = "h1", .token = "", .attempt = "", .settings = {{"rail0.mtu"}}};
+  DevicePlans latest = {{own, {own, "h1"}}, {far, {far, "leaf1"}}};
+  EXPECT_EQ(trouble_after(inventory, before, edit, latest), "rail0 lost its link");
+  latest[own] = before;
+  latest[own].sessions[port] = false;
+  EXPECT_EQ(trouble_after(inventory, before, edit, latest), "the BGP session on rail0 went down");
+  latest[own].linked.clear();
+  latest[far].settings = {{.name = "fec", .port = peer_of(port)}};
+  EXPECT_EQ(trouble_after(inventory, before, edit, latest), "");
+}
+
+}  // namespace
+}  // namespace starctl::configure
