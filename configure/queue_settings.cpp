@@ -64,11 +64,12 @@ void give_dcb_commands(const ManagedPort& port, const PortQos& now, QueueWants& 
 }
 
 // These files are of NVIDIA's driver. Where they are missing, the checks say so.
-void add_adapter_files(const Subject& subject, const ManagedPort& port, const QueueWants& wants,
+void add_adapter_files(const Subject& subject, const ManagedPort& port, const PortQos& now, const QueueWants& wants,
                        std::vector<Setting>& settings) {
   const Plane& plane = subject.inventory().plane_of(port.id);
   const bool states_ecn = subject.profile().nic.ecn == true && (plane.qos || subject.profile().is_named());
   Priorities marked = subject.intent.stated_priorities[index_of(subject.inventory()[cable_of(port.id)].plane)];
+  if (marked.empty()) marked = wants.pfc ? wants.paused : now.pfc.value_or(Priorities());
   if (marked.empty()) marked = {wants.priority};
   for (const auto priority : states_ecn ? marked : Priorities()) {
     for (const auto& [role, point] : {std::pair("notify", "np"), {"react", "rp"}}) {
@@ -132,7 +133,8 @@ QueueWants queue_wants_of(const Subject& subject, const ManagedPort& port, const
 std::string linux_queue_steps(const Subject& subject) {
   std::string steps;
   for (const ManagedPort& port : managed_ports(subject)) {
-    if (queue_wants_of(subject, port, {}).all().empty()) continue;
+    const bool is_tuned = subject.device().is_host() && subject.profile().is_named() && has_queues(subject, port);
+    if (!is_tuned && queue_wants_of(subject, port, {}).all().empty()) continue;
     for (const std::string tool : {"dcb pfc ", "dcb app "})
       steps +=
           concat("step ", shell_quote(tool + port.now.name), ' ', tool, "show dev ", shell_quote(port.now.name), '\n');
@@ -154,7 +156,7 @@ void add_linux_queues(const Subject& subject, DevicePlan& plan) {
         add_on(port, std::move(setting), plan.settings);
       }
     }
-    if (subject.device().is_host()) add_adapter_files(subject, port, wants, plan.settings);
+    if (subject.device().is_host()) add_adapter_files(subject, port, now, wants, plan.settings);
   }
 }
 

@@ -11,12 +11,13 @@ namespace {
 
 constexpr std::string_view kGovernors = "/sys/devices/system/cpu/cpufreq/policy*/scaling_governor";
 
+// Parts that pass alike share a finding, which names none of them.
 using Cure = void (*)(const Subject&, const Finding&, Setting&);
 
 std::string each_interrupt_of(const std::string& adapter, std::string_view work) {
-  const std::string folder = shell_quote(concat("/sys/class/infiniband/", adapter, "/device"));
-  return concat("for irq in ", folder, "/msi_irqs/*; do cpus=", folder,
-                "/local_cpulist; list=/proc/irq/${irq##*/}/smp_affinity_list; ", work, "; done");
+  return concat("for irq in /sys/class/infiniband/", adapter.empty() ? "*" : shell_quote(adapter),
+                "/device/msi_irqs/*; do cpus=${irq%/*/*}/local_cpulist; list=/proc/irq/${irq##*/}/smp_affinity_list; ",
+                work, "; done");
 }
 
 void cure_governor(const Subject& subject, const Finding& /*finding*/, Setting& setting) {
@@ -61,7 +62,11 @@ void cure_acs(const Subject& subject, const Finding& finding, Setting& setting) 
 void cure_read_request(const Subject& subject, const Finding& finding, Setting& setting) {
   const auto set = [&](std::uint64_t bytes) {
     const int code = std::clamp(static_cast<int>(std::bit_width(bytes - 1)) - 7, 0, 5);
-    return concat("setpci -s ", shell_quote(finding.component), " CAP_EXP+8.w=", code, "000:7000");
+    const std::string value = concat(" CAP_EXP+8.w=", code, "000:7000");
+    if (!finding.component.empty()) return concat("setpci -s ", shell_quote(finding.component), value);
+    return concat(
+        R"sh((for nic in /sys/class/infiniband/*/device; do setpci -s "$(basename "$(readlink -f "$nic")")")sh", value,
+        " || exit; done)");
   };
   setting.command = set(subject.profile().pcie.max_read_request.value_or(0));
   if (const auto before = leading_count(finding.observed)) setting.undo = set(*before);
@@ -69,7 +74,8 @@ void cure_read_request(const Subject& subject, const Finding& finding, Setting& 
 
 void cure_persistence(const Subject& subject, const Finding& finding, Setting& setting) {
   const bool on = subject.profile().gpu.persistence == true;
-  const std::string set = concat("nvidia-smi -i ", shell_quote(finding.component), " -pm ");
+  const std::string set =
+      concat("nvidia-smi", finding.component.empty() ? "" : " -i " + shell_quote(finding.component), " -pm ");
   setting.command = set + (on ? "1" : "0");
   setting.undo = set + (on ? "0" : "1");
 }
@@ -140,7 +146,8 @@ std::optional<Setting> tuning_for(const Subject& subject, const Finding& finding
     return setting;
   }
   tuning.cure(subject, finding, setting);
-  if (setting.undo.empty() && setting.obstacle.empty()) setting.obstacle = "its present value could not be read";
+  if (!holds && setting.undo.empty() && setting.obstacle.empty())
+    setting.obstacle = "its present value could not be read";
   return setting;
 }
 

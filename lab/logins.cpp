@@ -55,8 +55,8 @@ touch /var/log/kernel
 chmod 600 /var/log/kernel
 ssh-keygen -q -t ed25519 -N '' -C '' -f /etc/ssh/ssh_host_ed25519_key
 mkdir /run/sshd
-# Without these capabilities no login can undo the read-only mounts.
-setpriv --bounding-set -sys_admin,-sys_ptrace,-mknod /usr/sbin/sshd -E /var/log/sshd.log
+# Without these capabilities no login can undo the read-only mounts, or load a module into the machine.
+setpriv --bounding-set -sys_admin,-sys_ptrace,-sys_module,-mknod /usr/sbin/sshd -E /var/log/sshd.log
 tries=0
 until [ -s /run/sshd.pid ]; do
   [ $((tries += 1)) -lt 500 ] || { cat /var/log/sshd.log; exit 1; }

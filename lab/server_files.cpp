@@ -80,7 +80,7 @@ void install_commands(const std::string& root, const Server& server) {
   const std::string script = root + "/bin/vendor-command";
   std::ofstream(script) << embedded::vendor_standin();
   std::ofstream(root + "/bin/vendor-setter") << embedded::vendor_setter_standin();
-  fs::create_symlink("vendor-command", root + "/bin/setpci");
+  for (const char* setter : {"/bin/setpci", "/bin/modprobe"}) fs::create_symlink("vendor-command", root + setter);
   for (const auto& [path, content] : server.files) {
     if (!path.starts_with(output_file(""))) continue;
     const std::string program = concat(root, "/bin/", split_words(path.substr(output_file("").size())).front());

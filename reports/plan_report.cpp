@@ -51,9 +51,10 @@ std::string polarisation_text(const Inventory& inventory, const planner::Polaris
   const std::string extent =
       concat(found.used, " of its ", found.cables, " equal cables, in ", counted(found.traces, "trace"));
   if (!found.behind)
-    return concat(inventory[found.at].name, " uses only ", extent, ": the others are down, or it does not hash ports.");
+    return concat(inventory[found.at].name, " uses only ", extent,
+                  ": the others carry no route, or it does not hash ports.");
   return concat("Polarised: ", inventory[found.at].name, " sends what comes from ", inventory[*found.behind].name,
-                " over ", extent, ". Give the two different hash seeds.");
+                " over ", extent, ". If all of them carry routes, give the two different hash seeds.");
 }
 
 std::string paths_text(const Inventory& inventory, const planner::PathPlan& plan,

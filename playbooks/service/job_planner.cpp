@@ -22,6 +22,19 @@ SourcePorts source_ports_in(const Inventory& inventory, const PathRequest& reque
   return ports;
 }
 
+planner::Job without_dead_trunks(const Inventory& inventory, const ClusterFacts& facts, planner::Job job) {
+  std::set<CableId> out(job.isolated_cables.begin(), job.isolated_cables.end());
+  for (std::size_t i = 0; i < inventory.port_count(); ++i) {
+    const auto port = id_at<PortId>(i);
+    const Interface* interface = inventory.is_trunk(cable_of(port))
+                                     ? find_interface(inventory, port, facts[inventory.device_at(port)])
+                                     : nullptr;
+    if (interface != nullptr && interface->state.value_or(LinkState::up) != LinkState::up) out.insert(cable_of(port));
+  }
+  job.isolated_cables = {out.begin(), out.end()};
+  return job;
+}
+
 std::string why_not_traceable(const ClusterFacts& facts, const Topology& topology, const planner::Flow& flow) {
   for (const PortId end : {flow.from, flow.to}) {
     const auto& login = facts[topology.inventory().device_at(end)].login;
@@ -149,17 +162,17 @@ Result<RunPlan> job_plan(Manifest manifest, const Inventory& inventory, Profiles
   return make_run_plan(std::move(manifest), inventory, std::move(playbook), std::move(profiles));
 }
 
-Result<planner::PathPlan> plan_paths(Session& session, const planner::Job& job, const std::vector<DeviceId>& hosts,
+Result<planner::PathPlan> plan_paths(Session& session, const planner::Job& planned, const std::vector<DeviceId>& hosts,
                                      const PathRequest& request) {
   const Inventory& inventory = session.plan.inventory;
+  if (!session.start_afresh(hosts, session.plan.scope.switches())) return Error{"it was interrupted"};
+  const planner::Job job = without_dead_trunks(inventory, session.facts, planned);
   const Topology topology(inventory, job.plane, job.isolated_cables);
   planner::PathPlan plan{hosts, request.collective, request.carrier,
                          request.tcp_port != 0 ? request.tcp_port : kRocePort,
                          planner::flows_of(inventory, job, hosts, request.collective)};
   const SourcePorts earlier = source_ports_in(inventory, request);
-  if (!session.start_afresh(hosts, session.plan.scope.switches()) ||
-      !trace_routes(session, topology, request, earlier, plan))
-    return Error{"it was interrupted"};
+  if (!trace_routes(session, topology, request, earlier, plan)) return Error{"it was interrupted"};
   keep_earlier(earlier, plan.flows);
   auto load = request.sample > Millis() ? measure_load(session, request.sample) : planner::Background();
   if (!load) return load.error();

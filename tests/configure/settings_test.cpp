@@ -73,11 +73,13 @@ std::vector<std::string> due_names(const DevicePlan& plan) {
 
 TEST(Settings, LegsWithOneAddressAreBondedAndThoseWithTheirOwnAreRouted) {
   const std::vector<Interface> legs = {{"a", LinkState::up, {}, 9000}, {"b", LinkState::up, {}, 9000}};
-  InventedDevices bonded(", bonds: {bond0: [a, b]}", "", ", mtu: 9000", "h,a,leaf,1,10.0.0.1/31\nh,b,leaf,2,\n");
+  InventedDevices bonded(", bonds: {bond0: [a, b]}", ", os: none", ", mtu: 9000",
+                         "h,a,leaf,1,10.0.0.1/31\nh,b,leaf,2,\n");
   const DevicePlan plan = bonded.of_host(legs);
   EXPECT_THAT(due_names(plan), ElementsAre("bond0.legs", "bond0.mtu", "bond0.address", "bond0.routes"));
   EXPECT_THAT(setting_named(plan, "bond0.legs").undo, HasSubstr("ip link del dev bond0"));
-  InventedDevices routed(", bonds: {bond0: [a, b]}", "", "", "h,a,leaf,1,10.0.0.1/31\nh,b,leaf,2,10.0.0.3/31\n");
+  InventedDevices routed(", bonds: {bond0: [a, b]}", ", os: none", "",
+                         "h,a,leaf,1,10.0.0.1/31\nh,b,leaf,2,10.0.0.3/31\n");
   EXPECT_THAT(due_names(routed.of_host(legs)), AllOf(Contains("b.address"), Not(Contains("bond0.legs"))));
 }
 
@@ -128,8 +130,8 @@ TEST(Settings, SonicsTablesFollowItsReleaseAndLeaveTheSitesMapsAlone) {
 
 TEST(Settings, RoutingKeysAreCheckedWhereTheyStand) {
   const auto error = [](const std::string& keys) {
-    return error_of(
-        load_text("version: 1\nhosts: [{names: h}]\nswitches:\n  - {names: 's[1-2]', role: leaf, " + keys + "}\n"));
+    return error_of(load_text(
+        "version: 1\nhosts: [{names: h}]\nswitches:\n  - {names: 's[1-2]', role: leaf, os: linux, " + keys + "}\n"));
   };
   EXPECT_EQ(error("asn: '6500[1-2]', loopback: '10.0.0.[1-2]'"), "(no error)");
   EXPECT_THAT(error("asn: 0"), AllOf(HasSubstr(":4"), HasSubstr("is not a number from 1")));

@@ -56,7 +56,7 @@ TEST_F(SonicBlank, OneCommandBringsItUpAndTwoRollbacksLeaveItBlank) {
 
   // What a reboot would lose comes back by the unit's own command.
   on("gpu1",
-     R"sh(ip rule flush; ip rule add table main pref 32766; for rail in rail0 rail1; do ip address flush dev $rail
+     R"sh(ip rule flush; ip rule add table main pref 32766; ip rule add table default pref 32767; for rail in rail0 rail1; do ip address flush dev $rail
      ip link set dev $rail down mtu 1400; echo 1 >/proc/sys/net/ipv4/conf/$rail/rp_filter; done)sh");
   EXPECT_EQ(differences().size(), 10U);
   on("gpu1",
@@ -119,7 +119,7 @@ class FabricConfigured : public ConfigureTest {
 
 TEST_F(FabricConfigured, AnMtuAloneChangesOnlyMtusAndAFailedWaveStopsTheRest) {
   EXPECT_THAT(differences(), Not(Contains(HasSubstr(" rail"))));
-  edit_plan("/profile:/d", "s/,[HT][0-9]$/,/");
+  edit_plan("/profile:/d", "s/,[HT][0-9],$/,,/");
   on("gpu1", "echo powersave >/sys/devices/system/cpu/cpufreq/policy2/scaling_governor");
   for (const char* host : {"gpu1", "gpu2", "gpu3"}) on(host, "ip link set dev rail1 mtu 1500");
   on("leaf2", "ip link set dev Ethernet0 mtu 1500; ip link set dev Ethernet8 mtu 9216");
@@ -148,24 +148,26 @@ TEST_F(FabricConfigured, AnMtuAloneChangesOnlyMtusAndAFailedWaveStopsTheRest) {
 }
 
 TEST_F(FabricConfigured, TheProfilesTuningIsAppliedAndWhatNeedsARebootIsListed) {
-  edit_plan("s/mtu: 9000/qos: lossless\\n    dscp: 26/", "s/,[HT][0-9]$/,/");
-  for (const char* fault : {"governor", "interrupts", "acs", "read-request", "fabric-manager", "pfc", "ecn", "iommu"})
-    inject({fault, "gpu2"});
-  on("gpu2", "dcb app del dev rail1 dscp-prio 26:3; echo 1 >/proc/sys/kernel/numa_balancing");
+  edit_plan("s/mtu: 9000/qos: lossless\\n    dscp: 26/", "s/,[HT][0-9],$/,,/");
+  for (const char* fault : {"governor", "interrupts", "acs", "read-request", "ecn", "iommu"}) inject({fault, "gpu2"});
+  on("gpu2",
+     "dcb app del dev rail1 dscp-prio 26:3; echo 1 >/proc/sys/kernel/numa_balancing; "
+     "dcb pfc set dev rail0 prio-pfc all:off; systemctl stop nvidia-fabricmanager; modprobe -r nvidia-peermem; "
+     "nvidia-smi -i 0000:5b:00.0 -pm 0");
   const auto before = differences();
-  EXPECT_EQ(before.size(), 10U) << join(before, "\n");
+  EXPECT_EQ(before.size(), 12U) << join(before, "\n");
   const Report applied = perform("configure apply", kApply);
   EXPECT_EQ(applied.status(), 3) << applied;
   EXPECT_THAT(differences(), ElementsAre(HasSubstr("gpu2 pcie.iommu")));
   const Report checked = validate({"--playbook", "quick"});
-  EXPECT_EQ(checked.findings("*", Status::fail).size() + checked.findings("*", Status::warn).size(), 1U) << checked;
+  EXPECT_EQ(checked.findings("*", Status::fail).size(), 1U) << checked;
   succeed("configure rollback");
   EXPECT_EQ(differences(), before);
 }
 
 TEST_F(FabricConfigured, JobsRefuseItAndIsolatedAndManagementPortsAreLeftAlone) {
   EXPECT_EQ(change("isolate", {"leaf2:Ethernet64", "--override", "symptom"}), "done");
-  edit_plan("s/mtu: 9000/mtu: 9100/", "s/,[HT][0-9]$/,/; $a gpu1,labmgmt0,leaf3,Ethernet99,");
+  edit_plan("s/mtu: 9000/mtu: 9100/", "s/,[HT][0-9],$/,,/; $a gpu1,labmgmt0,leaf3,Ethernet99,compute,,,,,");
   on("gpu4",
      "echo '4242, python' >'/run/vendor/nvidia-smi --query-compute-apps=pid,process_name --format=csv,noheader'");
   const Report refused = perform("configure apply", {"--apply", "--hosts", "spine2"});
@@ -179,7 +181,7 @@ TEST_F(FabricConfigured, JobsRefuseItAndIsolatedAndManagementPortsAreLeftAlone) 
 
 TEST_F(FabricConfigured, AHostThatIsCutOffRevertsByItself) {
   // The controller's address lies in the new network, so the host answers it on the rail.
-  edit_plan("", "1s/$/,a_address/; s/,[HT][0-9]$/,,/; /^gpu1,rail0/s,$,198.18.0.0/31,");
+  edit_plan("", "s/,[HT][0-9],$/,,/; /^gpu1,rail0/s|compute,,|&198.18.0.0/31|");
   const std::string before = on("gpu1", "ip -o -4 address; ip route show table 1001");
   const Report cut = perform("configure apply", {"--apply", "--revert-after", "4s", "--timeout", "2s"});
   EXPECT_EQ(cut.status(), 1) << cut;

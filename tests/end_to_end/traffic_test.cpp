@@ -78,12 +78,11 @@ TEST_F(FabricPlanned, EqualSeedsShowAsPolarisationInRocesOwnTraces) {
   if (on("leaf1", "ls /proc/sys/net/ipv4 | grep -c fib_multipath_hash_seed || true") == "0")
     GTEST_SKIP() << "this kernel has no hash seed for each namespace";
   for (const char* node : {"leaf1", "spine1"}) on(node, "echo 77 >/proc/sys/net/ipv4/fib_multipath_hash_seed");
-  on("leaf1", "ip link set dev swp6 down; ip link set dev swp8 down");
+  on("leaf2", "ip link set dev swp6 down");
   const Report plan = perform("plan paths", {"--collective", "all-to-all"});
   EXPECT_EQ(plan.at("/destination_port"), "4791");
-  EXPECT_THAT(plan.at("/polarisation"), AllOf(HasSubstr(R"("behind":"leaf1","cables":2,"device":"spine1")"),
-                                              HasSubstr(R"("behind":null,"cables":4,"device":"leaf1")")));
-  EXPECT_EQ(plan.size("/polarisation"), 2U) << plan.at("/polarisation");
+  EXPECT_THAT(plan.at("/polarisation"), HasSubstr(R"("behind":"leaf1","cables":2,"device":"spine1")"));
+  EXPECT_EQ(plan.size("/polarisation"), 1U) << plan.at("/polarisation");
 }
 
 TEST_F(FabricPlanned, BothAllToAllsAreRightAndOnlyTheDirectOneLeavesItsRail) {

@@ -21,10 +21,11 @@ std::string names_at(const Inventory& inventory, const std::vector<HostPlace>& p
 }
 
 TEST(Ranks, FollowTheCablesAndNotTheNames) {
-  const Inventory inventory = must(load_text(
-      "version: 1\nhosts: [{names: 'h[1-4]'}]\nswitches: [{names: 'l[1-2]', role: leaf}, {names: s, role: spine}]\n"
-      "planes: {compute: {transport: roce, cables: cables.csv}}\n",
-      "a_device,a_port,b_device,b_port\nh1,r,l1,1\nh2,r,l2,1\nh3,r,l1,2\nh4,r,l2,2\nl1,9,s,1\nl2,9,s,2\n"));
+  const Inventory inventory = must(
+      load_text("version: 1\nhosts: [{names: 'h[1-4]'}]\nswitches: [{names: 'l[1-2]', role: leaf, os: none}, {names: "
+                "s, role: spine, os: none}]\n"
+                "planes: {compute: {transport: roce, cables: cables.csv}}\n",
+                "a_device,a_port,b_device,b_port\nh1,r,l1,1\nh2,r,l2,1\nh3,r,l1,2\nh4,r,l2,2\nl1,9,s,1\nl2,9,s,2\n"));
   const Job job = job_on(inventory);
   const auto places = place_hosts(inventory, job);
   EXPECT_EQ(names_at(inventory, places), "h1 h3 h2 h4");
