@@ -10,6 +10,7 @@ namespace {
 
 // What is received is summed and passed on in pieces that stay in the processor's cache.
 constexpr std::size_t kLargestRead = 256 << 10;
+constexpr std::size_t kExchangesAtOnce = 4;
 constexpr std::size_t kBlocks = 3;  // input, output and scratch
 
 std::unique_ptr<Wires> wires_for(const RankSetup& setup, std::size_t rail, const std::set<Rank>& peers,
@@ -76,6 +77,7 @@ void RailRank::run(const CollectivePlan& plan, float* block) {
   for (const auto& [rail, copy] : plan.exchange)
     std::memcpy(block + copy.to, rails_->at(rail)->data_ + copy.from, copy.count * sizeof(float));
   const auto& steps = plan.steps;
+  if (plan.collective == Collective::all_to_all) return exchange_with_all(steps, block);
   for (Cursors at; at.sending < steps.size() || at.receiving < steps.size();) {
     const bool has_sent = at.sending < steps.size() && send_some(steps, block, at);
     const bool is_receiving = at.receiving < steps.size();
@@ -83,6 +85,42 @@ void RailRank::run(const CollectivePlan& plan, float* block) {
     const bool awaits_bytes = is_receiving && at.received < steps[at.receiving].receive.count * sizeof(float);
     wires_->wait(at.is_write_blocked ? std::optional(steps[at.sending].send.peer) : std::nullopt,
                  awaits_bytes ? std::optional(steps[at.receiving].receive.peer) : std::nullopt);
+  }
+  while (!wires_->is_drained()) wires_->wait(std::nullopt, std::nullopt);
+}
+
+// Its steps do not depend on each other, and each has a peer of its own. A few run at once, so that one connection
+// which is slow to start does not leave the port idle.
+void RailRank::exchange_with_all(const std::vector<Step>& steps, float* block) {
+  std::vector<std::size_t> sent(steps.size());
+  std::vector<std::size_t> received(steps.size());
+  const auto rest = [&](const Piece& piece, std::size_t done) {
+    return std::span(reinterpret_cast<char*>(block + piece.at), piece.count * sizeof(float)).subspan(done);
+  };
+  std::size_t sending = 0;
+  std::size_t receiving = 0;
+  auto since = Clock::now();
+  while (sending < steps.size() || receiving < steps.size()) {
+    std::size_t moved = 0;
+    for (std::size_t i = sending; i < std::min(sending + kExchangesAtOnce, steps.size()); ++i) {
+      const auto bytes = rest(steps[i].send, sent[i]);
+      const std::size_t written = bytes.empty() ? 0 : wires_->write(steps[i].send.peer, bytes);
+      sent[i] += written;
+      moved += written;
+      if (i == sending && written == bytes.size()) ++sending;
+    }
+    for (std::size_t i = receiving; i < std::min(receiving + kExchangesAtOnce, steps.size()); ++i) {
+      const auto bytes = rest(steps[i].receive, received[i]);
+      const std::size_t read = bytes.empty() ? 0 : wires_->read(steps[i].receive.peer, bytes, false);
+      received[i] += read;
+      moved += read;
+      if (i != receiving || read < bytes.size()) continue;
+      const auto now = Clock::now();
+      waits_[steps[receiving++].receive.peer % waits_.size()] += now - std::exchange(since, now);
+    }
+    if (moved == 0 && std::min(sending, receiving) < steps.size())
+      wires_->wait(sending < steps.size() ? std::optional(steps[sending].send.peer) : std::nullopt,
+                   receiving < steps.size() ? std::optional(steps[receiving].receive.peer) : std::nullopt);
   }
   while (!wires_->is_drained()) wires_->wait(std::nullopt, std::nullopt);
 }

@@ -52,6 +52,7 @@ class RailRank {
 
   Rank rank_in(const CollectivePlan& plan) const { return party_.seat.rank * plan.rails + rail_ % plan.rails; }
   void run(const CollectivePlan& plan, float* block);
+  void exchange_with_all(const std::vector<Step>& steps, float* block);
   bool send_some(const std::vector<Step>& steps, const float* block, Cursors& at);
   bool receive_some(const Step& step, float* block, bool may_wait, Cursors& at);
 
