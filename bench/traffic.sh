@@ -21,7 +21,7 @@ starctl() { lab exec -- build/starctl "$@" "${LAB_FILES[@]}" --state-dir "$SCRAT
 # Bytes that each leaf has sent up each of its uplinks, from the kernel's counters.
 uplink_bytes() {
   local leaf port
-  lab exec -- awk -F, '$1 ~ /^leaf/ {print $1, $2}' /run/starlab/cables.csv | while read -r leaf port; do
+  lab exec -- grep ^leaf /run/starlab/cables.csv | while IFS=, read -r leaf port _; do
     lab exec --node "$leaf" -- cat "/sys/class/net/$port/statistics/tx_bytes" </dev/null
   done | jq -sc .
 }

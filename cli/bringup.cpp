@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/configure.h"
 #include "cli/progress_display.h"
+#include "cli/run_planning.h"
 #include "core/escape.h"
 #include "core/files.h"
 #include "inventory/cable_sheet.h"

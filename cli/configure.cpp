@@ -5,6 +5,7 @@
 #include "change/executor.h"
 #include "cli/commands.h"
 #include "cli/progress_display.h"
+#include "cli/run_planning.h"
 #include "configure/boot_files.h"
 #include "core/escape.h"
 #include "core/files.h"

@@ -15,7 +15,7 @@ void PlanFlags::add_to(CommandLine& command, bool is_live, bool chooses_hosts) {
   if (chooses_hosts) command.option("--count", "N", count, "Take the best N of those hosts");
   command.option("--state-dir", "DIR", run.state_folder, "Holds the journal (default /var/lib/starctl)");
   // A script may give every command the same -F.
-  if (!is_live) command.option("-F,--ssh-config", "FILE", run.settings["unused"], "Ignored: nothing is contacted");
+  if (!is_live) command.option("-F,--ssh-config", "FILE", ignored, "Ignored: nothing is contacted");
   if (is_live) run.access.add_to(command, true);
   run.output.add_to(command);
 }

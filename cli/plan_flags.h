@@ -11,6 +11,7 @@ namespace starctl {
 struct PlanFlags {
   RunFlags run;
   std::string count;
+  std::string ignored;
 
   void add_to(CommandLine& command, bool is_live, bool chooses_hosts);
 };

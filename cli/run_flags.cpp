@@ -2,134 +2,17 @@
 
 #include <fmt/chrono.h>
 
-#include <filesystem>
-
 #include "change/journal.h"
 #include "cli/progress_display.h"
+#include "cli/run_planning.h"
 #include "core/escape.h"
 #include "core/files.h"
 #include "core/host_set.h"
-#include "diagnose/job_verdict.h"
 #include "formats/job/traffic_plan_file.h"
-#include "playbooks/conclusion.h"
-#include "playbooks/judge.h"
-#include "playbooks/rerun.h"
 #include "reports/json.h"
 
 namespace starctl {
 namespace {
-
-bool selects(const Selection& selection) {
-  return !selection.hosts.empty() || !selection.racks.empty() || !selection.plane.empty();
-}
-
-std::vector<std::string> skipped_stages(const RunFlags& flags) {
-  std::vector<std::string> names;
-  for (const auto name : flags.skip.empty() ? std::vector<std::string_view>() : split(flags.skip, ','))
-    names.emplace_back(trim(name));
-  return names;
-}
-
-Outcome apply_flags(const RunFlags& flags, Playbook& playbook) {
-  auto settings = flags.settings;
-  settings["nccl_environment"] = join(flags.nccl_environment, "\n");
-  if (!flags.soak.empty()) {
-    if (std::none_of(playbook.stages.begin(), playbook.stages.end(),
-                     [](const Stage& stage) { return stage.kind == StageKind::soak; }))
-      return Error{"--soak: the playbook has no soak stage"};
-    settings["time"] = flags.soak;
-    settings["needs_apply"] = "off";
-  }
-  const Outcome skipped = skip_stages(skipped_stages(flags), playbook);
-  return skipped ? override_settings(settings, playbook) : skipped;
-}
-
-Outcome add_waivers(const std::string& file, Playbook& playbook) {
-  if (file.empty()) return Done{};
-  const auto text = read_input_file(file);
-  const auto waivers = text ? parse_waiver_file(file, *text, playbook.known_check_ids()) : text.error();
-  if (!waivers) return waivers.error();
-  playbook.waivers.insert(playbook.waivers.end(), waivers->begin(), waivers->end());
-  return Done{};
-}
-
-// A plan gives the hosts, and the carrier that its source ports were traced for.
-Outcome fit_to_traffic_plan(const RunFlags& flags, const Inventory& inventory, Manifest& manifest, Playbook& playbook) {
-  if (flags.traffic_plan.empty()) return Done{};
-  if (!flags.selection.hosts.empty() || !flags.selection.racks.empty())
-    return Error{"--plan gives the hosts, so it takes no --hosts or --racks"};
-  const auto traffic = load_traffic_plan(flags.traffic_plan, inventory);
-  if (!traffic) return traffic.error();
-  manifest.selection.hosts = fold_host_set(traffic->hosts);
-  Carrier& carrier = playbook.stages.back().load.carrier;
-  if (traffic->flows.empty()) return Done{};
-  if (carrier != Carrier::automatic && carrier != traffic->carrier)
-    return Error{concat(flags.traffic_plan, " has source ports for ", name_of(traffic->carrier), ", not for ",
-                        name_of(carrier))};
-  carrier = traffic->carrier;
-  return Done{};
-}
-
-Result<RunResult> replay(const std::string& command, const RunFlags& flags) {
-  if (flags.local || !flags.inventory.empty() || !flags.playbook.empty() || !flags.out.empty() ||
-      selects(flags.selection) || !flags.profile.empty() || !flags.container.empty() || !flags.skip.empty() ||
-      !flags.soak.empty()) {
-    return Error{
-        "--from judges a run as it was stored, so it takes no inventory, playbook, profile, selection, --skip, --soak "
-        "or --out"};
-  }
-  auto stored = read_run(flags.from);
-  if (!stored) return stored.error();
-  if (const auto added = add_waivers(flags.waivers, stored->plan.playbook); !added) return added.error();
-  if (const auto set = override_settings(flags.settings, stored->plan.playbook); !set) return set.error();
-  stored->plan.manifest.command = command;
-  if (stored->plan.manifest.offline && command != "diagnose")
-    return Error{flags.from + " holds only logs or recorded probes", "Judge it with `starctl diagnose --from`."};
-  auto result = stored->plan.manifest.offline ? judge_offline(stored->plan, stored->facts)
-                                              : judge_run(stored->plan, stored->facts);
-  if (result) result->folder = flags.from;
-  return result;
-}
-
-// With the stored playbook and, unless another is given, the stored inventory.
-Result<RunPlan> rerun_plan(const RunFlags& flags) {
-  if (flags.local || !flags.playbook.empty() || selects(flags.selection) || !flags.from.empty())
-    return Error{"--rerun-failed takes its playbook and its hosts from the run"};
-  auto stored = read_run(flags.rerun);
-  if (!stored) return stored.error();
-  RunPlan& old = stored->plan;
-  if (old.manifest.offline || old.manifest.local) return Error{flags.rerun + " is no run on a cluster"};
-  const Rerun rerun = what_failed(*stored);
-  if (rerun.needs_apply && !flags.apply)
-    return Error{flags.rerun + " was run with --apply, and what failed needs it again"};
-  auto inventory = flags.inventory.empty() ? old.inventory : required_inventory(flags.inventory);
-  if (!inventory) return inventory.error();
-  if (inventory->name != old.inventory.name)
-    return Error{
-        concat(flags.rerun, " is a run on ", old.inventory.name, ", and the inventory is of ", inventory->name)};
-  // A profile that the run was given by flag is not in the inventory's file.
-  const bool keeps_profiles =
-      flags.profile.empty() &&
-      (flags.inventory.empty() || old.profiles.lower_bound("--profile ") != old.profiles.lower_bound("--profile!"));
-  if (keeps_profiles) inventory = old.inventory;
-  auto profiles = keeps_profiles ? old.profiles : profiles_for(flags, *inventory);
-  if (!profiles) return profiles.error();
-  Outcome step = add_waivers(flags.waivers, old.playbook);
-  if (step) step = apply_flags(flags, old.playbook);
-  auto passed = rerun.passed_stages;
-  const auto skipped = skipped_stages(flags);
-  std::erase_if(passed, [&](const auto& name) { return std::count(skipped.begin(), skipped.end(), name) > 0; });
-  if (step) step = skip_stages(passed, old.playbook);
-  if (!step) return step.error();
-  Manifest manifest = manifest_for("validate", flags);
-  manifest.selection = rerun.selection;
-  if (flags.container.empty()) manifest.container = old.manifest.container;
-  manifest.skipped_stages = old.manifest.skipped_stages;
-  manifest.skipped_stages.insert(manifest.skipped_stages.end(), skipped.begin(), skipped.end());
-  std::error_code ignored;
-  manifest.repeats = std::filesystem::absolute(flags.rerun, ignored);
-  return make_run_plan(std::move(manifest), std::move(*inventory), std::move(old.playbook), std::move(*profiles));
-}
 
 Result<RunResult> run(const RunPlan& plan, const RunFlags& flags) {
   auto run_options = run_options_for(flags);
@@ -158,42 +41,6 @@ Result<RunResult> run(const RunPlan& plan, const RunFlags& flags) {
 }
 
 }  // namespace
-
-Result<Profiles> profiles_for(const RunFlags& flags, Inventory& inventory) {
-  auto profiles = load_profiles_of(inventory, flags.inventory);
-  if (!profiles || flags.profile.empty()) return profiles;
-  const auto given = load_profile(flags.profile, "", read_input_file);
-  if (!given) return given.error();
-  // The inventory may use the same words for another file.
-  const std::string reference = "--profile " + flags.profile;
-  (*profiles)[reference] = *given;
-  for (std::size_t i = 0; i < inventory.devices().size(); ++i) {
-    if (inventory.devices()[i].is_host()) inventory.set_profile(id_at<DeviceId>(i), reference);
-  }
-  return profiles;
-}
-
-Result<RunPlan> plan_for(const std::string& command, const std::string& default_playbook, const RunFlags& flags) {
-  if (flags.local && (!flags.inventory.empty() || selects(flags.selection)))
-    return Error{"--local checks this machine, so it takes no inventory or selection"};
-  auto inventory = flags.local ? inventory_of_this_machine() : required_inventory(flags.inventory);
-  if (!inventory) return inventory.error();
-  auto playbook = load_playbook(flags.playbook.empty() ? default_playbook : flags.playbook);
-  if (!playbook) return playbook.error();
-  if (const auto added = add_waivers(flags.waivers, *playbook); !added) return added.error();
-  if (const auto set = apply_flags(flags, *playbook); !set) return set.error();
-  auto profiles = profiles_for(flags, *inventory);
-  if (!profiles) return profiles.error();
-  Manifest manifest = manifest_for(command, flags);
-  manifest.skipped_stages = skipped_stages(flags);
-  if (const auto fitted = fit_to_traffic_plan(flags, *inventory, manifest, *playbook); !fitted) return fitted.error();
-  if (!flags.job.empty() && flags.selection.hosts.empty() && flags.selection.racks.empty()) {
-    constexpr std::size_t kWitnesses = 32;
-    manifest.selection.hosts = hosts_to_examine(*inventory, read_job(flags.job, aliases_in(*inventory, nullptr), {}),
-                                                flags.only_the_jobs_hosts ? 0 : kWitnesses);
-  }
-  return make_run_plan(std::move(manifest), std::move(*inventory), std::move(*playbook), std::move(*profiles));
-}
 
 Result<RunOptions> run_options_for(const RunFlags& flags) {
   const auto probe_port = parse_number<UdpPort>(flags.probe_port.empty() ? "0" : flags.probe_port);
@@ -266,7 +113,7 @@ void RunFlags::add_run_to(CommandLine& command) {
 }
 
 void RunFlags::add_test_to(CommandLine& command) {
-  command.flag("--apply", apply, "Do what disrupts, such as taking links down for the PRBS test");
+  command.flag("--apply", apply, "Allow changes, such as taking links down for the PRBS test");
   command.option("--ber", "RATE", settings["test_ber"], "Test long enough to show a rate below this (default 1e-12)");
   command.option("--confidence", "PERCENT", settings["confidence"], "Of that bound (default 95%)");
   command.option("--wave-size", "N", settings["wave_size"], "At most so many cables down at once");

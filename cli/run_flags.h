@@ -71,10 +71,6 @@ Result<FinishedRun> finished(Result<RunResult> result);
 Result<Exit> print(FinishedRun& run, const OutputFlags& output);
 // It only saves a replay, so failing to write it changes no result.
 void store_result(FinishedRun& run);
-// With --profile, it gives every host that one.
-Result<Profiles> profiles_for(const RunFlags& flags, Inventory& inventory);
-Result<RunPlan> plan_for(const std::string& command, const std::string& default_playbook, const RunFlags& flags);
-
 Manifest manifest_for(const std::string& command, const RunFlags& flags);
 
 // Without a journal or a job.

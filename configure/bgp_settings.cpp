@@ -74,13 +74,14 @@ Setting daemon_setting(const Subject& subject) {
     return concat("sed -i 's/^bgpd=.*/bgpd=", wanted, "/' /etc/frr/daemons && systemctl restart frr");
   };
   const std::string listed = subject.answer("frr daemons file");
+  const char* stop = contains(subject.answer("frr daemons"), "zebra") ? "true" : "systemctl stop frr";
   Setting setting{"bgp.daemon",
                   runs ? "running" : "stopped",
                   "running",
                   runs,
                   SettingStep::preparation,
                   concat(restart("yes"), " && ", await_command("vtysh -c 'show daemons' | grep -q bgpd")),
-                  contains(listed, "yes") ? "systemctl stop frr" : restart("no"),
+                  contains(listed, "yes") ? stop : restart("no"),
                   Keeper::itself};
   if (listed.empty()) setting.obstacle = "FRR is not installed, or /etc/frr/daemons does not list bgpd";
   return setting;

@@ -29,6 +29,7 @@ std::optional<PlannedRail> rail_at(const Subject& subject, ManagedPort port) {
     port.name = *bond;
     port.now = interface_named(subject, *bond);
   }
+  if (!address && port.now.state == LinkState::disabled) return std::nullopt;
   const auto& now = port.now.addresses;
   const auto present = std::find_if(now.begin(), now.end(), [&](const InterfaceAddress& each) {
     return address ? each == *address || (address->prefix == 32 && each.ip == address->ip)

@@ -20,6 +20,33 @@ Route random_route(const Topology& topology, const Flow& flow, std::mt19937& ran
   return route;
 }
 
+// The ports of one NIC are named as in nic3p0 and nic3p1.
+std::string_view nic_of(std::string_view port) {
+  const std::size_t stem = port.size() - 2;
+  return port.size() > 3 && port[stem] == 'p' && std::isdigit(port[stem - 1]) != 0 ? port.substr(0, stem) : port;
+}
+
+// Either port of a NIC reaches its GPU, and in a ZCube the other one is often nearer.
+void use_nearest_ports(const Topology& topology, std::vector<Flow>& flows) {
+  const Inventory& inventory = topology.inventory();
+  const auto length = [&](PortId from, PortId to) {
+    return topology.far_device(from) == topology.far_device(to)
+               ? 1
+               : topology.switches_between(from, to).value_or(Topology::kUnreachable);
+  };
+  for (std::size_t a = 0; a < flows.size(); ++a) {
+    for (std::size_t b = a + 1;
+         b < flows.size() && inventory.device_at(flows[a].from) == inventory.device_at(flows[b].from) &&
+         nic_of(inventory[flows[a].from].name) == nic_of(inventory[flows[b].from].name) &&
+         flows[a].phase == flows[b].phase;
+         ++b) {
+      if (length(flows[a].from, flows[b].to) + length(flows[b].from, flows[a].to) <
+          length(flows[a].from, flows[a].to) + length(flows[b].from, flows[b].to))
+        std::swap(flows[a].to, flows[b].to);
+    }
+  }
+}
+
 // One draw of the hash could be lucky.
 LoadFigures mean_by_chance(const Inventory& inventory, const Job& job, std::vector<Flow>& flows) {
   LoadFigures mean{0, 0};
@@ -53,6 +80,7 @@ DesignFigures calculate(const Inventory& inventory, const Job& job, const std::v
     figures.host_speed.megabits += inventory.planned_speed(cable_of(port)).value_or(Speed{}).megabits;
   const Topology topology(inventory, job.plane, job.isolated_cables);
   auto flows = flows_of(inventory, job, hosts, collective);
+  use_nearest_ports(topology, flows);
   std::mt19937 random(hosts.size());
   for (Flow& flow : flows) {
     const auto switches = flow.is_local(inventory) ? 1 : topology.switches_between(flow.from, flow.to);

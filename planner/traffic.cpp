@@ -41,18 +41,11 @@ class Loads {
 
   double mean_at(PortId arrival) const { return total_[index_of(arrival)] + background_[index_of(arrival)]; }
 
-  void add_peaks(LoadFigures& figures) const {
+  double slowdown() const {
     std::vector<double> peaks(phases_, 1);
-    std::pair<double, std::uint64_t> highest{1 + kSameCost, 0};
-    for (const auto& [place, own] : by_phase_) {
-      const auto port = static_cast<std::uint32_t>(place);
-      const double load = own + background_[port];
-      peaks[place >> 32U] = std::max(peaks[place >> 32U], load);
-      if (std::pair(load, place) <= highest) continue;
-      highest = {load, place};
-      figures.busiest = id_at<PortId>(port);
-    }
-    figures.slowdown = std::accumulate(peaks.begin(), peaks.end(), 0.0) / phases_;
+    for (const auto& [place, own] : by_phase_)
+      peaks[place >> 32U] = std::max(peaks[place >> 32U], own + background_[static_cast<std::uint32_t>(place)]);
+    return std::accumulate(peaks.begin(), peaks.end(), 0.0) / phases_;
   }
 
  private:
@@ -150,8 +143,7 @@ LoadFigures load_of(const Inventory& inventory, const Job& job, const std::vecto
     loads.add(flow, routes == Routes::chosen ? flow.chosen : 0, 1);
     if (!flow.is_local(inventory)) leaves.insert(inventory.device_at(peer_of(flow.from)));
   }
-  LoadFigures figures;
-  loads.add_peaks(figures);
+  LoadFigures figures{.slowdown = loads.slowdown()};
   double count = 0;
   double sum = 0;
   double squares = 0;

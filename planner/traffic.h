@@ -44,7 +44,6 @@ void balance(const Inventory& inventory, std::vector<Flow>& flows, const Backgro
 struct LoadFigures {
   double uplink_stddev = 0;  // over its mean, of all the uplinks of the leaves that send
   double slowdown = 1;       // each phase lasts as long as its busiest cable needs
-  std::optional<PortId> busiest{};
 };
 
 enum class Routes : std::uint8_t { by_chance, chosen };

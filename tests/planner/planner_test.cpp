@@ -77,6 +77,15 @@ TEST(Calculation, APlanRemovesCollisionsButNotOversubscription) {
   }
 }
 
+TEST(Calculation, AZcubesFlowsGoFromOneLevelToTheOther) {
+  const Inventory inventory =
+      must(generate_zcube(must(parse_design("clos", preset_text("clos").value_or(""), {})), 16, 2));
+  const Job job = job_on(inventory);
+  const DesignFigures figures = calculate(inventory, job, job.hosts, Collective::all_reduce, 32);
+  EXPECT_DOUBLE_EQ(figures.switches_on_a_path, 2);
+  EXPECT_EQ(figures.unreachable_flows, 0U);
+}
+
 TEST(NcclTopology, NamesEachSwitchByItsUpstreamPort) {
   const PcieLink link{32, 16};
   const PciBus bus{{{"0000:10:01.0", PciKind::bridge},
