@@ -30,7 +30,7 @@ Result<Exit> compare_designs(const PathsFlags& flags, Collective collective, std
   std::vector<PlacedJob> jobs;
   std::size_t count = SIZE_MAX;
   for (std::size_t i = 0; i <= flags.designs.size(); ++i) {
-    PlanFlags own = flags;
+    PlanFlags own{flags.run, flags.count, ""};
     if (i > 0) own.run.inventory = flags.designs[i - 1];
     if (i > 0) own.run.selection = {};
     auto placed = place_job(own, planner::LostRails::leave_out);

@@ -13,9 +13,9 @@ namespace starctl {
 class Prober {
  public:
   struct Flow {
-    PortId from;
-    PortId to;
-    int planned_hops;
+    PortId from{};
+    PortId to{};
+    int planned_hops = 0;
     UdpPort tcp_port = 0;     // where a TCP flow goes; it can only be traced, and only among its like
     UdpPort source_port = 0;  // 0 for the next
   };

@@ -21,7 +21,7 @@ struct PathRequest {
   std::optional<TrafficPlan> earlier{};
 };
 
-Result<planner::PathPlan> plan_paths(Session& session, const planner::Job& job, const std::vector<DeviceId>& hosts,
+Result<planner::PathPlan> plan_paths(Session& session, const planner::Job& planned, const std::vector<DeviceId>& hosts,
                                      const PathRequest& request);
 
 Result<std::vector<planner::NcclSettings>> plan_nccl(Session& session, const planner::Job& job);

@@ -164,6 +164,20 @@ TEST_F(FabricConfigured, TheProfilesTuningIsAppliedAndWhatNeedsARebootIsListed) 
   EXPECT_EQ(differences(), before);
 }
 
+TEST_F(FabricConfigured, ALimitIsWrittenOnceAndThenWaitsForANewLogin) {
+  const std::string profile = scratch_.write(
+      "limits.yaml",
+      "version: 1\nname: limits\nextends: /run/starlab/profile.yaml\nsystem: {open_files: 2000000000}\n");
+  edit_plan(concat("s|profile: .*|profile: ", profile, '|'));
+  const Words one_host = {"--apply", "--hosts", "gpu1"};
+  const Report applied = perform("configure apply", one_host);
+  EXPECT_EQ(applied.at("/outcome") + applied.at("/result"), "doneincomplete") << applied;
+  EXPECT_THAT(on("gpu1", "cat /etc/security/limits.d/*"), HasSubstr("root - nofile 2000000000"));
+  EXPECT_THAT(perform("configure apply", one_host).at("/changes/0/obstacle"), HasSubstr("is written"));
+  succeed("configure rollback");
+  EXPECT_EQ(on("gpu1", "ls /etc/security/limits.d"), "");
+}
+
 TEST_F(FabricConfigured, JobsRefuseItAndIsolatedAndManagementPortsAreLeftAlone) {
   EXPECT_EQ(change("isolate", {"leaf2:Ethernet64", "--override", "symptom"}), "done");
   edit_plan("s/mtu: 9000/mtu: 9100/", "s/,[HT][0-9],$/,,/; $a gpu1,labmgmt0,leaf3,Ethernet99,compute,,,,,");
