@@ -24,12 +24,12 @@ void SlurmLabTest::SetUp() {
       "TaskPlugin=task/none\nMpiDefault=none\nMailProg=/bin/true\nPartitionName=all Nodes=ALL Default=YES\n");
   // The lab's logins can look only into processes with no more capabilities than their own.
   for (const char* host : {"gpu01", "gpu02"}) {
-    on(host,
-       concat("mkdir -p /etc/slurm /var/slurm /run/munge /var/lib/munge /var/log/munge; printf %s ",
-              shell_quote(settings),
-              " >/etc/slurm/slurm.conf; echo CgroupPlugin=cgroup/v1 >/etc/slurm/cgroup.conf; "
-              "(umask 077; printf %064d 7 >/var/slurm/key); munged --force --key-file /var/slurm/key; "
-              "[ $(hostname) != gpu01 ] || slurmctld; setpriv --bounding-set -sys_admin,-sys_ptrace,-mknod slurmd"));
+    on(host, concat("mkdir -p /etc/slurm /var/slurm /run/munge /var/lib/munge /var/log/munge; printf %s ",
+                    shell_quote(settings),
+                    " >/etc/slurm/slurm.conf; echo CgroupPlugin=cgroup/v1 >/etc/slurm/cgroup.conf; "
+                    "(umask 077; printf %064d 7 >/var/slurm/key); munged --force --key-file /var/slurm/key; "
+                    "[ $(hostname) != gpu01 ] || slurmctld; "
+                    "setpriv --bounding-set -sys_admin,-sys_ptrace,-sys_module,-mknod slurmd"));
   }
 }
 
