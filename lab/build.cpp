@@ -11,6 +11,7 @@
 #include "lab/guests.h"
 #include "lab/infiniband.h"
 #include "lab/logins.h"
+#include "lab/neighbours.h"
 #include "lab/network.h"
 #include "lab/node.h"
 #include "lab/server_files.h"
@@ -65,7 +66,7 @@ Outcome build_lab(const Inventory& inventory, const LabOptions& options) {
   if (step) step = start_bmcs(inventory);
   if (step) step = start_infiniband(inventory);
   if (!step) return step;
-  for (const auto script_for : {node_network_script, wires_script, adapters_script}) {
+  for (const auto script_for : {node_network_script, wires_script, lldpd_script, adapters_script}) {
     if (const auto ran = on_every_node(inventory, script_for); !ran) return ran.error();
   }
   const auto host_keys = on_every_node(inventory, sshd_script);

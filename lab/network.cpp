@@ -8,7 +8,6 @@
 #include "lab/blueprint.h"
 #include "lab/guests.h"
 #include "lab/sonic.h"
-#include "lab/wires.h"
 
 namespace starctl::embedded {
 std::string_view switch_systemctl_standin();
@@ -135,19 +134,12 @@ Script node_network_script(const Inventory& inventory, DeviceId node) {
                     " table ", table, '\n');
   }
   const bool is_sonic = inventory[node].os == Os::sonic;
-  const std::string lldp = concat("configure lldp portidsubtype ifname\nconfigure lldp tx-interval 5\n",
-                                  is_sonic ? sonic_lldp_config(inventory, node) : "");
   return {concat("for setting in /proc/sys/net/ipv4/conf/*/rp_filter; do echo ",
                  is_blank && inventory[node].is_host() ? 1 : 0, " >$setting; done\n",
                  is_blank ? "" : sysctls({{"conf/all/arp_ignore", "1"}, {"conf/all/arp_announce", "2"}}),
                  piped(once, "ip -batch -"), piped(again, "cat >/etc/starlab-ports"), kRaisePorts, '\n',
                  inventory[node].is_host() ? "" : switch_script(inventory, node),
-                 is_sonic ? sonic_script(inventory, node) : "", piped(lldp, "cat >/etc/lldpd.conf"),
-                 "echo \"configure system hostname \\\"$(cat /proc/sys/kernel/hostname)\\\"\" >>/etc/lldpd.conf\n",
-                 "[ ! -e /run/wires/lldpcli ] || for name in lldpcli lldpctl; do ln -s /run/wires/lldpcli "
-                 "/usr/local/bin/$name; done\n",
-                 "lldpd -L \"$(command -v lldpcli || echo lldpcli)\" -I '*,!", kManagementPort,
-                 "' >/var/log/lldpd.log 2>&1\n"),
+                 is_sonic ? sonic_script(inventory, node) : ""),
           node};
 }
 
@@ -176,29 +168,6 @@ Outcome await_routes(const Inventory& inventory) {
     if (good_looks == 2) return Done{};
   }
   return Error{"BGP did not converge within " + to_string(patience)};
-}
-
-Outcome await_neighbours(const Inventory& inventory) {
-  if (!run_script({concat("[ -r /usr/sbin/lldpcli ] || [ -e ", kWiresFolder, "/lldpcli ]")})) return Done{};
-  std::vector<Script> announcements;
-  std::vector<Script> waits;
-  for (const DeviceId node : nodes_of(inventory)) {
-    // A guest runs no lldpd.
-    const auto live = live_ports(inventory, node);
-    const auto ports = std::count_if(live.begin(), live.end(), [&](PortId port) {
-      return !is_guest(inventory, node) && !is_guest(inventory, inventory[peer_of(port)].device);
-    });
-    if (ports > 0)
-      announcements.push_back(
-          {"tries=0; until lldpcli update; do [ $((tries += 1)) -lt 200 ]; sleep 0.05; done", node});
-    if (ports > 0 && !inventory[node].is_host())
-      waits.push_back({concat("tries=0; until [ $(lldpctl -f keyvalue | grep -c '[.]via=') -ge ", ports,
-                              " ]; do [ $((tries += 1)) -lt 200 ]; sleep 0.1; done"),
-                       node});
-  }
-  const auto announced = run_scripts(announcements);
-  const auto heard = announced ? run_scripts(waits) : announced;
-  return heard ? Outcome(Done{}) : Error{"LLDP did not settle: " + heard.error().message};
 }
 
 std::string limit_command(const std::string& interface, Speed speed) {

@@ -7,7 +7,7 @@ namespace starctl::lab {
 // Makes a veth pair for every cable, and the management bridge.
 Script cabling_script(const Inventory& inventory);
 
-// Addresses and routes; on a switch, BGP with ECMP; and lldpd everywhere.
+// Addresses and routes; on a switch, BGP with ECMP.
 Script node_network_script(const Inventory& inventory, DeviceId node);
 
 // A host's routes go with a port that is set down. This command, on the node, brings back its ports and routes.
@@ -19,8 +19,5 @@ Outcome limit_cables(const Inventory& inventory, Speed speed);
 
 // Waits until every switch has every path to every host's port.
 Outcome await_routes(const Inventory& inventory);
-
-// Waits until every switch has heard all of its neighbours. A node's first frame may leave before they listen.
-Outcome await_neighbours(const Inventory& inventory);
 
 }  // namespace starctl::lab
