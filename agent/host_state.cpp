@@ -26,6 +26,16 @@ Captured sample_counters(const std::vector<std::string>& globs, Millis interval,
   return both;
 }
 
+namespace {
+
+// The same capture asks daemons for their version. A process that is just starting, or has ended, shows no arguments.
+bool is_serving(const std::string& arguments_file) {
+  const auto arguments = read_file(arguments_file, Bytes{1 << 20});
+  return arguments && !arguments->empty() && !contains(*arguments, "--version");
+}
+
+}  // namespace
+
 Captured read_processes(const std::vector<std::string>& names) {
   constexpr std::size_t kLongestName = 15;  // the kernel cuts them
   if (access("/proc/1/comm", R_OK) != 0)
@@ -36,7 +46,7 @@ Captured read_processes(const std::vector<std::string>& names) {
     const auto name = std::find_if(names.begin(), names.end(), [&](const std::string& each) {
       return running && trim(*running) == each.substr(0, kLongestName);
     });
-    if (name == names.end()) continue;
+    if (name == names.end() || !is_serving(replace_all(path, "/comm", "/cmdline"))) continue;
     if (const auto limits = read_file(replace_all(path, "/comm", "/limits"), Bytes{65536}))
       result.files.push_back({*name, *limits});
   }

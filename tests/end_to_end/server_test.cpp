@@ -68,6 +68,17 @@ TEST_F(Servers, EachFamilyOfFaultIsFoundOnItsHostAndMended) {
   EXPECT_EQ(mended.findings("*", Status::warn).size(), mended.findings("system.clock", Status::warn).size());
 }
 
+TEST_F(Servers, AVersionQueryIsNotTakenForTheFabricManager) {
+  for (const auto& [host, flag] : {std::pair("h1", "--config"), {"h2", "--version"}}) {
+    inject({"fabric-manager", host});
+    on(host, concat("cd /tmp; cp /bin/sh nv-fabricmanager; setsid ./nv-fabricmanager -c ': >began; sleep 600; :' ",
+                    flag, " >/dev/null 2>&1 & until [ -e began ]; do sleep 0.05; done"));
+  }
+  const Report report = check_hosts();
+  EXPECT_EQ(report.devices("nvswitch.manager", Status::fail), "h2") << report;
+  EXPECT_EQ(report.devices("nvswitch.manager", Status::pass), "h[1,3]");
+}
+
 TEST_F(Servers, AHangingNvidiaSmiIsAFindingAndTheRestOfItsHostIsChecked) {
   inject({"gpu-hang", "h1"});
   const Report report = diagnose({"--timeout", "6s"});
