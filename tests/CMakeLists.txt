@@ -17,15 +17,16 @@ set(end_to_end ${unit})
 list(FILTER unit EXCLUDE REGEX "/end_to_end/")
 list(FILTER end_to_end INCLUDE REGEX "/end_to_end/")
 
+# These compare speeds, or give a rank 2 s to answer, and so have the machine to themselves.
+set(alone Loaded*:FabricUnderSlurm.AHungJob*)
 foreach(kind unit end_to_end)
   add_executable(${kind}_tests ${${kind}})
   starctl_batch(${kind}_tests)
   target_link_libraries(${kind}_tests PRIVATE test_support)
-  gtest_discover_tests(${kind}_tests TEST_PREFIX ${kind}. TEST_FILTER -Loaded* DISCOVERY_MODE PRE_TEST
+  gtest_discover_tests(${kind}_tests TEST_PREFIX ${kind}. TEST_FILTER -${alone} DISCOVERY_MODE PRE_TEST
                        DISCOVERY_TIMEOUT 60)
 endforeach()
-# These compare speeds, and so have the machine to themselves.
-gtest_discover_tests(end_to_end_tests TEST_PREFIX end_to_end. TEST_FILTER Loaded* DISCOVERY_MODE PRE_TEST
+gtest_discover_tests(end_to_end_tests TEST_PREFIX end_to_end. TEST_FILTER ${alone} DISCOVERY_MODE PRE_TEST
                      DISCOVERY_TIMEOUT 60 PROPERTIES RUN_SERIAL TRUE TIMEOUT 900)
 add_dependencies(end_to_end_tests starctl starlab stand_in_gpus die_at_sync)
 
