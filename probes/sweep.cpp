@@ -10,7 +10,8 @@ namespace {
 
 constexpr std::uint32_t kMostRounds = 6;
 constexpr std::size_t kMostWaves = 10;
-constexpr std::uint32_t kMostCountedRounds = 3;
+constexpr std::uint32_t kMostCountedRounds = 4;
+// Doubled each round: a switch that is not congested may keep a flow on one uplink, so only many flows reach them all.
 constexpr int kFlowsForAnIdleTrunk = 4;
 // After this many times the expected number of tries, a cable that is in use is missed once in a million sweeps.
 constexpr std::size_t kPatience = 14;
@@ -67,7 +68,7 @@ class Sweep {
   // Under adaptive routing, more is sent between the leaves on either side of each trunk that has counted too little.
   bool cover_by_counters() {
     for (std::uint32_t round = kMostRounds; prober_.read_counters(Look::sweep_end); ++round) {
-      const auto flows = flows_for_idle_trunks();
+      const auto flows = flows_for_idle_trunks(kFlowsForAnIdleTrunk << (round - kMostRounds));
       if (flows.empty() || round == kMostRounds + kMostCountedRounds) return true;
       const std::size_t first = facts_.sweep.flows.empty() ? 0 : index_of(facts_.sweep.flows.rbegin()->first) + 1;
       if (!prober_.trace(flows)) return false;
@@ -80,7 +81,7 @@ class Sweep {
     return false;
   }
 
-  std::vector<Prober::Flow> flows_for_idle_trunks() {
+  std::vector<Prober::Flow> flows_for_idle_trunks(int each) {
     const FabricFacts fabric = assess_fabric(ground_, facts_, settings_);
     const Routes routes = read_routes(ground_, facts_);
     FlowPicker picker(ground_, working_ports(), routes.screening, random_);
@@ -91,7 +92,7 @@ class Sweep {
       if (!fabric.cables[index_of(cable)].counted || fabric.covered(cable) || !ground_.must_measure(cable) ||
           !ground_.lies_between_hosts(cable))
         continue;
-      for (int tried = 0; tried < kFlowsForAnIdleTrunk; ++tried) {
+      for (int tried = 0; tried < each; ++tried) {
         if (const auto pair = picker.across(arrival)) flows.push_back(flow_between(*pair));
       }
     }
