@@ -55,8 +55,7 @@ touch /var/log/kernel
 chmod 600 /var/log/kernel
 ssh-keygen -q -t ed25519 -N '' -C '' -f /etc/ssh/ssh_host_ed25519_key
 mkdir /run/sshd
-# Without these capabilities no login can undo the read-only mounts, or load a module into the machine.
-setpriv --bounding-set -sys_admin,-sys_ptrace,-sys_module,-mknod /usr/sbin/sshd -E /var/log/sshd.log
+$without_powers /usr/sbin/sshd -E /var/log/sshd.log
 tries=0
 until [ -s /run/sshd.pid ]; do
   [ $((tries += 1)) -lt 500 ] || { cat /var/log/sshd.log; exit 1; }
@@ -82,7 +81,8 @@ Script sshd_script(const Inventory& inventory, DeviceId node) {
       concat("HostKey /etc/ssh/ssh_host_ed25519_key\nAuthorizedKeysFile /etc/ssh/authorized_keys\n",
              "UsePAM no\nStrictModes no\nAddressFamily inet\n", is_loopback(inventory) ? "MaxStartups 10000\n" : "");
   return {concat(piped(config, "cat >/etc/ssh/sshd_config"),
-                 piped(std::string(embedded::dmesg_standin()), "cat >/usr/local/bin/dmesg"), kSshdScript),
+                 piped(std::string(embedded::dmesg_standin()), "cat >/usr/local/bin/dmesg"),
+                 replace_all(kSshdScript, "$without_powers", kWithoutPowers)),
           node};
 }
 

@@ -6,6 +6,9 @@
 // (sudo with the lab's password, which also logs in) and `operator` (no sudo).
 namespace starctl::lab {
 
+// Without these capabilities no login can undo the read-only mounts, or load a module into the machine.
+constexpr const char* kWithoutPowers = "setpriv --bounding-set -sys_admin,-sys_ptrace,-sys_module,-mknod";
+
 // Makes the /etc that every node starts from, and the lab's key and password.
 Outcome prepare_accounts();
 

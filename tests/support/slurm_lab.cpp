@@ -4,6 +4,7 @@
 
 #include "core/escape.h"
 #include "core/text.h"
+#include "lab/logins.h"
 
 namespace starctl {
 
@@ -28,8 +29,8 @@ void SlurmLabTest::SetUp() {
                     shell_quote(settings),
                     " >/etc/slurm/slurm.conf; echo CgroupPlugin=cgroup/v1 >/etc/slurm/cgroup.conf; "
                     "(umask 077; printf %064d 7 >/var/slurm/key); munged --force --key-file /var/slurm/key; "
-                    "[ $(hostname) != gpu01 ] || slurmctld; "
-                    "setpriv --bounding-set -sys_admin,-sys_ptrace,-sys_module,-mknod slurmd"));
+                    "[ $(hostname) != gpu01 ] || slurmctld; ",
+                    lab::kWithoutPowers, " slurmd"));
   }
 }
 
