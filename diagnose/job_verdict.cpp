@@ -62,13 +62,20 @@ class JobJudge {
     verdict.set_aside = job_.set_aside;
     verdict.unmeasured.insert(verdict.unmeasured.begin(), job_.unread.begin(), job_.unread.end());
     if (job_.is_safe_to_cancel)
-      verdict.actions.push_back({ActionKind::cancel, "job " + job_.id,
-                                 "It is safe to cancel: what that destroys is kept in the run folder.",
-                                 "scancel " + job_.id});
+      verdict.actions.push_back({ActionKind::cancel, "job " + job_.id, cancelling_advice(), "scancel " + job_.id});
     return verdict;
   }
 
  private:
+  std::string cancelling_advice() const {
+    if (job_.without_dump.empty()) return "It is safe to cancel: what that destroys is kept in the run folder.";
+    std::vector<std::string> ranks;
+    ranks.reserve(job_.without_dump.size());
+    for (const JobRank rank : job_.without_dump) ranks.push_back(concat(rank));
+    return concat("Cancelling loses the flight recorder of ", ranks.size() == 1 ? "rank " : "ranks ",
+                  fold_host_set(ranks), ", which gave no dump when asked. All else is kept in the run folder.");
+  }
+
   // A log names a port by its interface or by its RDMA device.
   void name_cable(Culprit& culprit) const {
     const auto host = culprit.kind == CulpritKind::link ? inventory_.find_device(culprit.device) : std::nullopt;

@@ -1,5 +1,6 @@
 #include "playbooks/job_stage.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "core/files.h"
@@ -14,6 +15,7 @@ namespace {
 
 constexpr std::size_t kHostsAskedForRas = 2;  // any one answers for the whole job
 constexpr Millis kTimeToWriteADump{2000};
+constexpr int kLooksForADump = 4;
 constexpr const char* kRemoteLogItem = "job.log";
 
 class JobCapturer {
@@ -40,6 +42,8 @@ class JobCapturer {
   }
 
  private:
+  using AwaitedDumps = std::map<std::uint32_t, std::vector<std::string>>;  // where each process may write one
+
   // The job's first host writes its log, perhaps to a disk that this machine lacks.
   void add_logs_not_here(std::vector<CaptureItem>& items) const {
     for (const auto& path : slurm_ ? slurm_->logs : std::vector<std::string>()) {
@@ -73,7 +77,7 @@ class JobCapturer {
                   {concat(capture.device, ':', item.name.substr(std::string_view(kRemoteLogItem).size()))});
     }
     for (const RankProcess& process : seen.processes.or_empty()) {
-      for (const auto& path : process.dumps) dumps_[host].push_back(dump_item(path, process.pid));
+      for (const auto& path : process.dumps) awaited_[host][process.pid].push_back(path);
     }
     std::erase_if(capture.items, [](const Captured& item) {
       return item.name == kJobKernelItem || item.name.starts_with(kRemoteLogItem);
@@ -83,13 +87,27 @@ class JobCapturer {
   }
 
   bool fetch_dumps() {
-    if (!dumps_.empty() && !fleet_.pause(kTimeToWriteADump, "waiting for the flight recorder")) return false;
-    for (auto& [host, items] : dumps_) {
-      fleet_.read_host(host, std::move(items), [this](const Capture& capture) {
-        for (const Captured& item : capture.items) keep_dump(capture.device, item);
-      });
+    for (int look = 0; look < kLooksForADump && !awaited_.empty(); ++look) {
+      if (!fleet_.pause(kTimeToWriteADump, "waiting for the flight recorder")) return false;
+      for (auto& [host, ranks] : awaited_) look_for_dumps(host, ranks);
+      if (!fleet_.wait("reading the flight recorder")) return false;
+      std::erase_if(awaited_, [](const auto& host) { return host.second.empty(); });
     }
-    return fleet_.wait("reading the flight recorder");
+    return true;
+  }
+
+  void look_for_dumps(DeviceId host, AwaitedDumps& ranks) {
+    std::vector<CaptureItem> items;
+    for (const auto& [pid, paths] : ranks) {
+      for (const auto& path : paths) items.push_back(dump_item(path, pid));
+    }
+    fleet_.read_host(host, std::move(items), [this, &ranks](const Capture& capture) {
+      for (const Captured& item : capture.items) {
+        keep_dump(capture.device, item);
+        if (item.end == CaptureEnd::too_large || (item.end == CaptureEnd::complete && !item.out.empty()))
+          std::erase_if(ranks, [&](const auto& rank) { return std::ranges::count(rank.second, item.name) > 0; });
+      }
+    });
   }
 
   void keep_dump(const std::string& host, const Captured& item) {
@@ -112,7 +130,7 @@ class JobCapturer {
   LogReader reader_;
   std::string folder_;
   std::optional<SlurmJob> slurm_;
-  std::map<DeviceId, std::vector<CaptureItem>> dumps_;
+  std::map<DeviceId, AwaitedDumps> awaited_;
   std::set<std::string> kept_;
   bool has_ras_ = false;
 };

@@ -17,8 +17,8 @@ set(end_to_end ${unit})
 list(FILTER unit EXCLUDE REGEX "/end_to_end/")
 list(FILTER end_to_end INCLUDE REGEX "/end_to_end/")
 
-# These compare speeds, or give a rank 2 s to answer, and so have the machine to themselves.
-set(alone Loaded*:FabricUnderSlurm.AHungJob*)
+# These compare speeds, and so have the machine to themselves.
+set(alone Loaded*)
 foreach(kind unit end_to_end)
   add_executable(${kind}_tests ${${kind}})
   starctl_batch(${kind}_tests)

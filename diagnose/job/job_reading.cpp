@@ -115,6 +115,17 @@ Lead best_lead(const Story& story, const JobEvidence& evidence, const JobOnHosts
   return lead ? *lead : without_a_cause(story, evidence);
 }
 
+std::vector<JobRank> ranks_without_dump(const JobEvidence& evidence, const JobOnHosts& live) {
+  std::set<JobRank> ranks;
+  for (const auto& [name, host] : live) {
+    for (const RankProcess& process : host.processes.or_empty()) {
+      if (process.rank && !process.dumps.empty()) ranks.insert(*process.rank);
+    }
+  }
+  for (const FlightDump& dump : evidence.dumps) ranks.erase(dump.rank);
+  return {ranks.begin(), ranks.end()};
+}
+
 void describe_job(const Story& story, const JobEvidence& evidence, const JobOnHosts& live, JobReading& reading) {
   if (const auto& job = story.slurm)
     reading.about.push_back(
@@ -134,6 +145,7 @@ void describe_job(const Story& story, const JobEvidence& evidence, const JobOnHo
                                  evidence.dumps.empty() ? "no flight-recorder dump (no rank gave one)"
                                                         : counted(evidence.dumps.size(), "flight-recorder dump"),
                                  '.'));
+  reading.without_dump = ranks_without_dump(evidence, live);
   reading.is_safe_to_cancel =
       std::any_of(live.begin(), live.end(), [](const auto& host) { return !host.second.processes.or_empty().empty(); });
   if (!reading.is_safe_to_cancel)

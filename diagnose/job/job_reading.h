@@ -13,6 +13,7 @@ struct JobReading {
   bool is_dated = false;  // so that kernels' logs have been held to its time
   bool has_network_victims = false;
   bool is_safe_to_cancel = false;
+  std::vector<JobRank> without_dump{};  // asked for one, and gave none that was kept
   std::string id{};
   std::vector<std::string> about{};
   std::vector<std::string> set_aside{};

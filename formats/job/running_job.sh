@@ -24,11 +24,12 @@ for environment in $(grep -lszx "SLURM_JOB_ID=$1" /proc/[0-9]*/environ); do
   pipe=$process/root$pipe$rank.pipe
   if [ ! -p "$pipe" ] || ! is_its_own "$pipe"; then continue; fi
   asked="$asked<$rank>"
-  echo 1 | timeout 1 tee "$pipe" >/dev/null
+  echo 1 | timeout 5 tee "$pipe" >/dev/null &
   dump=$(setting TORCH_FR_DUMP_TEMP_FILE)
   [ -n "$dump" ] || dump=$(setting TORCH_NCCL_DEBUG_INFO_TEMP_FILE)
   for start in "$dump" "$(setting HOME)/.cache/torch/comm_lib_trace_rank_" "$(setting HOME)/.cache/torch/nccl_trace_rank_" /tmp/nccl_trace_rank_; do
     [ -z "$start" ] || echo "dump $process/root$start$rank"
   done
 done 2>/dev/null
+wait
 [ "$(id -u)" = 0 ] || echo "unprivileged"

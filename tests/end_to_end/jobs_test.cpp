@@ -90,13 +90,16 @@ TEST_F(FabricUnderSlurm, AHungJobIsCapturedBeforeItIsCalledSafeToCancel) {
   const Words job = submit(
       "export RANK=$SLURM_PROCID TORCH_NCCL_DEBUG_INFO_PIPE_FILE=/tmp/ask TORCH_FR_DUMP_TEMP_FILE=/tmp/trace_; mkfifo "
       "/tmp/ask$RANK.pipe; "
-      "exec sh -c 'while read -r _ </tmp/ask$RANK.pipe; do cp /tmp/prepared /tmp/trace_$RANK; done'");
+      "exec sh -c 'while read -r _ </tmp/ask$RANK.pipe; do sleep $((RANK * 3)); cp /tmp/prepared /tmp/trace_$RANK; "
+      "done'");
   const Report report = diagnose(job);
   EXPECT_EQ(report.status(), 3);
   EXPECT_THAT(report.at("/verdict/summary"), HasSubstr("rank 1 on gpu02 never arrived")) << report;
   EXPECT_THAT(report.at("/verdict/job"), HasSubstr("NCCL's RAS status and 2 flight-recorder dumps"));
   EXPECT_THAT(report.at("/verdict/actions"), HasSubstr("scancel 1"));
   EXPECT_TRUE(std::filesystem::exists(report.at("/run") + "/dumps/trace_1.gz"));
+  on("gpu02", "rm /tmp/prepared /tmp/trace_1");
+  EXPECT_THAT(diagnose(job).at("/verdict/actions"), HasSubstr("loses the flight recorder of rank 1,"));
   configure_ssh("Host gpu02\n  User operator");
   EXPECT_THAT(diagnose(job).at("/verdict/actions"), Not(HasSubstr("scancel")));
 }
