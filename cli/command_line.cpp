@@ -40,12 +40,15 @@ Error unexpected(const CLI::App& app, const std::string& word) {
 
 struct CommandLine::Shared {
   CLI::App root;
+  CommandReference reference;
   std::map<const CLI::App*, Action> actions;
   std::map<const CLI::App*, std::vector<std::string>*> words;
 };
 
 CommandLine::CommandLine(const std::string& program, const std::string& description, const std::string& version)
-    : shared_(std::make_shared<Shared>()), app_(&shared_->root) {
+    : shared_(std::make_shared<Shared>()), app_(&shared_->root), own_(&shared_->reference) {
+  *own_ = {program, description};
+  app_->footer(concat("Example:\n  ", program, " validate --local"));
   app_->name(program)->description(description)->allow_extras()->require_subcommand(0, 1);
   app_->set_version_flag("--version", concat(program, ' ', version));
   app_->get_formatter()->column_width(34);
@@ -54,16 +57,19 @@ CommandLine::CommandLine(const std::string& program, const std::string& descript
 
 CommandLine CommandLine::command(const std::string& name, const std::string& description, const std::string& example) {
   CLI::App* command = app_->add_subcommand(name, description)->group("Commands");
-  command->footer(example.empty() ? "" : "Example:\n  " + example);
-  return {shared_, command};
+  command->footer("Example:\n  " + example);
+  return {shared_, command,
+          &own_->commands.emplace_back(CommandReference{concat(own_->path, ' ', name), description, example})};
 }
 
 void CommandLine::flag(const std::string& names, bool& value, const std::string& help) {
+  own_->flags.push_back({names, "", help});
   app_->add_flag(names, value, help)->group(heading_);
 }
 
 void CommandLine::option(const std::string& names, const std::string& placeholder, std::string& value,
                          const std::string& help) {
+  own_->flags.push_back({names, placeholder, help});
   // An empty value, as from an unset shell variable, must not come to mean "all hosts".
   app_->add_option(names, value, help)->option_text(placeholder)->group(heading_)->check([](const std::string& given) {
     return given.empty() ? "the value is empty" : "";
@@ -72,13 +78,17 @@ void CommandLine::option(const std::string& names, const std::string& placeholde
 
 void CommandLine::option(const std::string& names, const std::string& placeholder, std::vector<std::string>& values,
                          const std::string& help) {
+  own_->flags.push_back({names, placeholder, help});
   app_->add_option(names, values, help)->option_text(placeholder)->allow_extra_args(false)->group(heading_);
 }
 
 void CommandLine::words(const std::string& name, std::vector<std::string>& values, const std::string& help) {
+  own_->flags.push_back({name, "", help});
   app_->add_option(name, values, help)->option_text(" ");
   shared_->words[app_] = &values;
 }
+
+const CommandReference& CommandLine::reference() const { return shared_->reference; }
 
 void CommandLine::on_run(Action action) { shared_->actions[app_] = std::move(action); }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/result.h"
+#include "reports/reference/command_reference.h"
 
 namespace CLI {
 class App;
@@ -23,7 +24,7 @@ class CommandLine {
 
   CommandLine(const std::string& program, const std::string& description, const std::string& version);
 
-  CommandLine command(const std::string& name, const std::string& description, const std::string& example = "");
+  CommandLine command(const std::string& name, const std::string& description, const std::string& example);
   void group(std::string heading) { heading_ = std::move(heading); }  // of the options that follow
   void flag(const std::string& names, bool& value, const std::string& help);
   void option(const std::string& names, const std::string& placeholder, std::string& value, const std::string& help);
@@ -33,15 +34,20 @@ class CommandLine {
              const std::string& help);  // also all after "--"
   void on_run(Action action);
 
+  // Of the whole program, and whole once every command has been added.
+  const CommandReference& reference() const;
+
   // Parses, and runs the chosen command; or prints the help or the version.
   Result<Exit> run(std::vector<std::string> arguments);
 
  private:
   struct Shared;
-  CommandLine(std::shared_ptr<Shared> shared, CLI::App* app) : shared_(std::move(shared)), app_(app) {}
+  CommandLine(std::shared_ptr<Shared> shared, CLI::App* app, CommandReference* own)
+      : shared_(std::move(shared)), app_(app), own_(own) {}
 
   std::shared_ptr<Shared> shared_;
   CLI::App* app_;
+  CommandReference* own_;
   std::string heading_ = "Options";
 };
 

@@ -18,8 +18,10 @@ void add_watch(CommandLine& program);
 void add_configure(CommandLine& program);
 void add_bringup(CommandLine& program);
 void add_plan(CommandLine& program);
+void add_report(CommandLine& program);
 void add_exec(CommandLine& program);
 void add_explain(CommandLine& program);
+void add_manual(CommandLine& program);
 
 // Of `inventory`.
 void add_generate(CommandLine& parent);

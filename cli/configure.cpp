@@ -165,7 +165,8 @@ Result<Exit> print(const ConfigureReport& report, const OutputFlags& output) {
 }
 
 void add_configure(CommandLine& program) {
-  CommandLine command = program.command("configure", "Bring hosts and switches to the state that the inventory plans");
+  CommandLine command = program.command("configure", "Bring hosts and switches to the state that the inventory plans",
+                                        "starctl configure plan -i cluster.yaml");
   add_verb(command.command("plan", "Show how they differ from it", "starctl configure plan -i cluster.yaml"),
            ConfigureVerb::plan);
   add_verb(command.command("apply", "Change them, a canary first and then in waves",

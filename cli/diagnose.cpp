@@ -53,7 +53,7 @@ Result<Exit> diagnose_offline(RunFlags& flags, const JobFlags& job) {
   const auto folder = done ? store_offline(*plan, facts, flags) : done.error();
   if (!folder) return folder.error();
   done->result.folder = *folder;
-  if (!folder->empty()) store_result(*done);
+  if (!folder->empty()) store_result(*plan, *done);
   return print(*done, flags.output);
 }
 

@@ -80,7 +80,7 @@ Result<Exit> discover_plan(const DiscoverFlags& flags) {
 
 void add_discover(CommandLine& parent) {
   CommandLine command = parent.command("discover", "Write the plan from the fabric as it is, by LLDP or the subnet",
-                                       "starctl inventory discover --hosts 'gpu[01-64]' -o plan");
+                                       "starctl inventory discover --hosts 'gpu[01-16]' -o plan");
   const auto flags = std::make_shared<DiscoverFlags>();
   add_inventory_flag(command, flags->inventory);
   command.option("--hosts", "SET", flags->selection.hosts, "The hosts to start from");

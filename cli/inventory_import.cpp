@@ -112,7 +112,7 @@ Result<Exit> import_plan(ImportFlags& flags) {
 
 void add_import(CommandLine& parent) {
   CommandLine command = parent.command("import", "Write the plan from a sheet, DOT, ibnetdiscover or NetBox",
-                                       "starctl inventory import cabling.xlsx --map 'b_port=Switch port' -o plan");
+                                       "starctl inventory import cabling.xlsx -o plan");
   const auto flags = std::make_shared<ImportFlags>();
   command.words("FILE|URL", flags->sources, "Recognised by its content; several are merged");
   flags->destination.add_to(command);

@@ -3,6 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "remote/agent_needs.h"
 #include "remote/system_ssh.h"
 #include "reports/json.h"
 
@@ -22,10 +23,12 @@ Exit report(const Error& error, Exit status, const std::vector<std::string>& arg
 
 Exit run(const std::vector<std::string>& arguments) {
   try {
+    const std::string needs = has_flag(arguments, "--version") ? "\nHosts need " + needs_of_the_agent() + "." : "";
     CommandLine program("starctl", "Proves a GPU cluster fit for handover, and names the part at fault.",
-                        STARCTL_VERSION);
-    for (const auto add : {add_validate, add_diagnose, add_inspect, add_profile, add_inventory, add_probe, add_isolate,
-                           add_restore, add_watch, add_configure, add_bringup, add_plan, add_exec, add_explain})
+                        STARCTL_VERSION + needs);
+    for (const auto add :
+         {add_validate, add_diagnose, add_inspect, add_profile, add_inventory, add_probe, add_isolate, add_restore,
+          add_watch, add_configure, add_bringup, add_plan, add_report, add_exec, add_explain, add_manual})
       add(program);
     const auto status = program.run(arguments);
     return status ? *status : report(status.error(), Exit::bad_input, arguments);

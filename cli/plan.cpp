@@ -70,10 +70,11 @@ Result<Exit> plan_for_nccl(const NcclFlags& flags) {
 }  // namespace
 
 void add_plan(CommandLine& program) {
-  CommandLine plan = program.command("plan", "Fit a job to the topology, leaving out what is isolated");
+  CommandLine plan = program.command("plan", "Fit a job to the topology, leaving out what is isolated",
+                                     "starctl plan ranks -i cluster.yaml");
 
   CommandLine ranks = plan.command("ranks", "Order hosts so that a ring crosses leaves and pods least",
-                                   "starctl plan ranks -i cluster.yaml --count 64 --slots 8 > hostfile");
+                                   "starctl plan ranks -i cluster.yaml --count 16 --slots 8 > hostfile");
   const auto of_ranks = std::make_shared<RanksFlags>();
   ranks.option("--launcher", "NAME", of_ranks->launcher, "Whose hostfile: srun (the default), mpirun or torchrun");
   ranks.option("--slots", "N", of_ranks->slots, "Ranks on each host (default 1)");
@@ -87,7 +88,7 @@ void add_plan(CommandLine& program) {
   slurm.on_run([of_slurm] { return plan_slurm(*of_slurm); });
 
   CommandLine nccl = plan.command("nccl", "Read each host, and give its NCCL environment and topology file",
-                                  "starctl plan nccl -i cluster.yaml -o /shared/nccl");
+                                  "starctl plan nccl -i cluster.yaml -o nccl");
   const auto of_nccl = std::make_shared<NcclFlags>();
   nccl.option("-o,--output", "DIR", of_nccl->folder, "Write HOST.env and HOST.xml there");
   of_nccl->add_to(nccl, true, false);

@@ -40,7 +40,7 @@ void add_probe_ping(CommandLine& parent, bool counts) {
 
 void add_probe_paths(CommandLine& parent) {
   CommandLine command = parent.command("paths", "For each pair of ports, find source ports that take disjoint paths",
-                                       "starctl probe paths -i cluster.yaml --hosts gpu[01-16] --json");
+                                       "starctl probe paths -i cluster.yaml --hosts 'gpu[01-16]' --json");
   const auto flags = std::make_shared<RunFlags>();
   flags->add_run_to(command);
   command.option("--flows", "N", flags->settings["flows"], "Source ports to try for each pair (default 32)");

@@ -9,12 +9,14 @@
 #include "core/files.h"
 #include "core/host_set.h"
 #include "formats/job/traffic_plan_file.h"
+#include "playbooks/report/assets.h"
+#include "playbooks/report/reporting.h"
 #include "reports/json.h"
 
 namespace starctl {
 namespace {
 
-Result<RunResult> run(const RunPlan& plan, const RunFlags& flags) {
+Result<FinishedRun> run(const RunPlan& plan, const RunFlags& flags) {
   auto run_options = run_options_for(flags);
   auto options = run_options ? flags.access.pool_options(flags.output) : run_options.error();
   if (!options) return options.error();
@@ -34,10 +36,10 @@ Result<RunResult> run(const RunPlan& plan, const RunFlags& flags) {
   ProgressDisplay progress(flags.output);
   if (!flags.local) run_options->state_folder = flags.journal_folder();
   run_options->job = &flags.job;
-  RunResult result = run_playbook(plan, pool, *run_options, *writer, progress).result;
+  auto [result, facts] = run_playbook(plan, pool, *run_options, *writer, progress);
   if (folder_is_optional && result.overall != Overall::fail) writer->discard();
   result.folder = writer->folder();
-  return result;
+  return FinishedRun{std::move(result), assets_in(plan, facts)};
 }
 
 }  // namespace
@@ -83,12 +85,9 @@ Manifest manifest_for(const std::string& command, const RunFlags& flags) {
   return manifest;
 }
 
-void store_result(FinishedRun& run) {
-  const std::string file = concat(run.result.folder, '/', kResultFile);
-  if (const auto written = write_file(file, run.json(), IfExists::replace); !written) {
-    unlink(file.c_str());
-    print_error("starctl", written.error());
-  }
+void store_result(const RunPlan& plan, FinishedRun& run) {
+  if (const auto stored = finish_run_folder(plan, run.result, std::move(run.assets), run.json()); !stored)
+    print_error("starctl", stored.error());
 }
 
 std::string RunFlags::journal_folder() const { return state_folder.empty() ? shared_state_folder() : state_folder; }
@@ -164,8 +163,8 @@ Result<FinishedRun> result_of(const std::string& command, const std::string& def
                                                  "probe-soak"};
   if (!for_hosts_alone.contains(command) && plan->inventory.cables().empty())
     return Error{"the inventory has no cables"};
-  auto done = finished(run(*plan, flags));
-  if (done && !done->result.folder.empty()) store_result(*done);
+  auto done = run(*plan, flags);
+  if (done && !done->result.folder.empty()) store_result(*plan, *done);
   return done;
 }
 

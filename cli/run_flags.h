@@ -6,6 +6,7 @@
 #include "cli/bmc_flags.h"
 #include "evidence/job_records.h"
 #include "evidence/manifest.h"
+#include "evidence/report.h"
 #include "inventory/cabling/survey.h"
 #include "inventory/scope.h"
 #include "playbooks/runner.h"
@@ -62,6 +63,7 @@ Result<Exit> run_or_replay(const std::string& command, const std::string& defaul
 // Its JSON is both stored and printed, and is costly to make.
 struct FinishedRun {
   RunResult result;
+  std::vector<Asset> assets{};
   std::string rendered{};
 
   const std::string& json();
@@ -69,8 +71,8 @@ struct FinishedRun {
 Result<FinishedRun> finished(Result<RunResult> result);
 
 Result<Exit> print(FinishedRun& run, const OutputFlags& output);
-// It only saves a replay, so failing to write it changes no result.
-void store_result(FinishedRun& run);
+// With the seal and the report. They only save a replay, so failing to write them changes no result.
+void store_result(const RunPlan& plan, FinishedRun& run);
 Manifest manifest_for(const std::string& command, const RunFlags& flags);
 
 // Without a journal or a job.

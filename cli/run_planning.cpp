@@ -22,10 +22,6 @@ void give_every_host(const std::string& reference, const Profile& profile, Inven
   }
 }
 
-bool selects(const Selection& selection) {
-  return !selection.hosts.empty() || !selection.racks.empty() || !selection.plane.empty();
-}
-
 std::vector<std::string> skipped_stages(const RunFlags& flags) {
   std::vector<std::string> names;
   for (const auto name : flags.skip.empty() ? std::vector<std::string_view>() : split(flags.skip, ','))
@@ -77,7 +73,7 @@ Outcome fit_to_traffic_plan(const RunFlags& flags, const Inventory& inventory, M
 
 Result<RunResult> replay(const std::string& command, const RunFlags& flags) {
   if (flags.local || !flags.inventory.empty() || !flags.playbook.empty() || !flags.out.empty() ||
-      selects(flags.selection) || !flags.profile.empty() || !flags.container.empty() || !flags.skip.empty() ||
+      !flags.selection.is_everything() || !flags.profile.empty() || !flags.container.empty() || !flags.skip.empty() ||
       !flags.soak.empty()) {
     return Error{
         "--from judges a run as it was stored, so it takes no inventory, playbook, profile, selection, --skip, --soak "
@@ -97,7 +93,7 @@ Result<RunResult> replay(const std::string& command, const RunFlags& flags) {
 }
 
 Result<RunPlan> rerun_plan(const RunFlags& flags) {
-  if (flags.local || !flags.playbook.empty() || selects(flags.selection) || !flags.from.empty())
+  if (flags.local || !flags.playbook.empty() || !flags.selection.is_everything() || !flags.from.empty())
     return Error{"--rerun-failed takes its playbook and its hosts from the run"};
   if (flags.inventory.empty() && !flags.profile.empty()) return Error{"--rerun-failed with --profile needs -i"};
   auto stored = read_run(flags.rerun);
@@ -144,7 +140,7 @@ Result<Profiles> profiles_for(const RunFlags& flags, Inventory& inventory) {
 }
 
 Result<RunPlan> plan_for(const std::string& command, const std::string& default_playbook, const RunFlags& flags) {
-  if (flags.local && (!flags.inventory.empty() || selects(flags.selection)))
+  if (flags.local && (!flags.inventory.empty() || !flags.selection.is_everything()))
     return Error{"--local checks this machine, so it takes no inventory or selection"};
   auto inventory = flags.local ? inventory_of_this_machine() : required_inventory(flags.inventory);
   if (!inventory) return inventory.error();

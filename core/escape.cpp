@@ -1,6 +1,7 @@
 #include "core/escape.h"
 
 #include <algorithm>
+#include <array>
 
 #include "core/text.h"
 
@@ -54,6 +55,27 @@ std::string printable(std::string_view text) {
     }
   }
   return out;
+}
+
+std::string markup_text(std::string_view text) {
+  std::string out;
+  for (const char letter : printable(text)) {
+    constexpr std::array<std::string_view, 5> kEntities = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
+    const std::size_t special = std::string_view("&<>\"'").find(letter);
+    out += special < kEntities.size() ? kEntities.at(special) : std::string_view(&letter, 1);
+    // XML has no U+FFFE or U+FFFF.
+    if (out.ends_with("\xEF\xBF\xBE") || out.ends_with("\xEF\xBF\xBF")) out.back() = '\xBD';
+  }
+  return out;
+}
+
+std::string markdown_text(std::string_view text) {
+  std::string out;
+  for (const char letter : replace_all(markup_text(text), "&#39;", "'")) {
+    if (std::string_view("\\`*_[]|#~!$@").find(letter) != std::string_view::npos) out += '\\';
+    out += letter;
+  }
+  return replace_all(out, "://", "\\://");
 }
 
 std::string percent_encode(std::string_view name) {

@@ -26,6 +26,7 @@ struct DeviceFacts {
   std::optional<Error> lost{};  // the connection ended early, after a good login
   Fact<std::vector<Interface>> interfaces{};
 
+  MachineIdentity identity{};
   bool is_virtual_machine = false;
   Fact<MachineTopology> topology{};
   Fact<std::vector<MemoryController>> memory_controllers{};

@@ -42,6 +42,11 @@ struct Finding {
 enum class Overall : std::uint8_t { pass, fail, incomplete, refused };
 constexpr auto enum_names(Overall /*tag*/) { return names("pass", "fail", "incomplete", "refused"); }
 
+constexpr Status status_for(Overall overall) {
+  if (overall == Overall::pass) return Status::pass;
+  return overall == Overall::fail ? Status::fail : Status::error;
+}
+
 // A run in which nothing was examined has not passed.
 inline Overall overall_of(const std::vector<Finding>& findings) {
   bool examined = false;

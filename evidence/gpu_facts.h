@@ -48,6 +48,7 @@ struct Gpu {
   PciVendor vendor = PciVendor::nvidia;
   std::string model{};
   std::string vbios{};
+  std::string serial{};
   PcieLink link{};
   PcieLink possible_link{};
   bool dozing = false;  // in a low power state

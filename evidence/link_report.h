@@ -30,11 +30,23 @@ struct GradedLane {
   double bits = 0;
   Ber bound{};
   std::optional<Grade> grade{};  // empty where too few bits passed to tell
+  Ber limit{};
 };
 
 struct GradedEnd {
   PortName name;
   Result<std::vector<GradedLane>> lanes;
+};
+
+enum class BerBasis : std::uint8_t { before_fec, after_fec, tested };
+constexpr auto enum_names(BerBasis /*tag*/) { return names("before FEC", "after FEC", "bit error test"); }
+
+// Of one receiver's worst lane. A test gives its upper bound.
+struct BitErrorRate {
+  PortId port{};
+  BerBasis basis = BerBasis::before_fec;
+  Ber rate{};
+  Ber limit{};
 };
 
 struct GradedCable {

@@ -29,6 +29,7 @@ struct CollectiveRow {
   std::size_t rails = 0;
   CollectiveFigures figures{};
   std::vector<std::vector<PeerWait>> waits{};  // of each host
+  std::vector<PortId> first_rails{};           // of the first host
 };
 
 struct DelayRow {

@@ -45,6 +45,7 @@ struct RdmaPort {
   std::string model{};
   std::string board{};
   std::string firmware{};
+  std::string guid{};
   std::string card{};  // the same for the ports of one card, where that is known
   std::string pci_address{};
   std::string interface {};
@@ -78,6 +79,7 @@ struct NicCounters {
 
 struct OpticalModule {
   std::string part{};
+  std::string serial{};
   std::optional<Celsius> temperature{};
   std::vector<double> received_dbm{};  // by lane; empty for copper
   std::vector<double> sent_dbm{};

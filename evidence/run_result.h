@@ -18,6 +18,9 @@ constexpr auto enum_names(StageEnd /*tag*/) { return names("finished", "interrup
 struct StageResult {
   std::string name;
   StageEnd end = StageEnd::not_started;
+  std::vector<std::string> checks{};
+  std::vector<DeviceId> hosts{};  // that went through it
+  bool tests_trunks = false;
 };
 
 // A host that later stages did not touch, or a device that no stage did.
@@ -39,6 +42,7 @@ struct RunResult {
   std::optional<CablingDiff> cabling{};
   std::vector<LinkRow> links{};
   std::vector<GradedCable> grades{};
+  std::vector<BitErrorRate> bit_errors{};
   bool is_dry_run = false;  // the grades hold only what would be done
   Measurements measurements{};
 };

@@ -9,6 +9,13 @@
 
 namespace starctl {
 
+// As its firmware's tables give them; blank where they do not.
+struct MachineIdentity {
+  std::string model{};
+  std::string serial{};
+  std::string bios{};
+};
+
 struct NumaNode {
   int index = 0;
   Bytes memory;

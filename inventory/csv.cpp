@@ -142,7 +142,7 @@ std::string csv_row(const std::vector<std::string>& cells) {
   written.reserve(cells.size());
   for (std::string cell : cells) {
     if (!cell.empty() && contains(kFormulaStarts, cell.substr(0, 1))) cell.insert(0, 1, '\'');
-    const bool plain = cell.find_first_of(",\"\n#") == std::string::npos;
+    const bool plain = cell.find_first_of(",;\t\"\r\n#") == std::string::npos;
     written.push_back(plain ? cell : concat('"', replace_all(cell, "\"", "\"\""), '"'));
   }
   return join(written, ",") + "\n";

@@ -13,6 +13,8 @@ struct Selection {
   std::string racks{};
   std::string plane{};
 
+  bool is_everything() const { return hosts.empty() && racks.empty() && plane.empty(); }
+
   static void fields(auto& self, auto&& field) {
     field("hosts", self.hosts);
     field("racks", self.racks);

@@ -11,34 +11,10 @@
 #include "formats/fabric/fabric_survey.h"
 #include "formats/fabric/port_rises.h"
 #include "playbooks/conclusion.h"
+#include "playbooks/link_figures.h"
 #include "playbooks/measurements.h"
 
 namespace starctl {
-
-namespace {
-
-std::optional<Decibels> exact_loss(const LinkPort& from, const LinkPort& to) {
-  const auto loss = optical_loss(from, to);
-  return loss && loss->least == loss->most ? std::optional(loss->least) : std::nullopt;
-}
-
-std::vector<LinkRow> link_rows(const Inventory& inventory, const FabricView& view) {
-  std::vector<LinkRow> rows;
-  for (std::size_t i = 0; i < inventory.cables().size(); ++i) {
-    const auto end_at = [&](PortId port) {
-      LinkEnd end{{inventory.owner(port).name, inventory[port].name}};
-      if (view.at(port) != nullptr) end.port = *view.at(port);
-      if (end.port && view.at(peer_of(port)) != nullptr && view.cabling.states[i] != CableState::wrong)
-        end.loss = exact_loss(*view.at(peer_of(port)), *end.port);
-      return end;
-    };
-    const auto [a, b] = ends_of(id_at<CableId>(i));
-    if (view.cabling.states[i] != CableState::left_out) rows.push_back({{end_at(a), end_at(b)}});
-  }
-  return rows;
-}
-
-}  // namespace
 
 Judge::Judge(const RunPlan& plan, const ClusterFacts& facts)
     : plan_(plan), facts_(facts), result_{plan.inventory.name} {
@@ -77,7 +53,9 @@ void Judge::prepare_load_stage(const Stage& stage, TransferGrades& grades, Clust
 
 std::vector<Finding> Judge::judge(const Stage& stage) {
   const StageEnd end = facts_.stages.at(stage.name);
-  result_.stages.push_back({stage.name, end});
+  StageResult& record = result_.stages.emplace_back(StageResult{stage.name, end});
+  record.tests_trunks = stage.reads_links() || stage.kind == StageKind::sweep;
+  for (const Check* check : stage.checks) record.checks.emplace_back(check->spec.id);
   if (end == StageEnd::not_started) return {};
 
   Cluster cluster = cluster_for(stage);
@@ -93,6 +71,8 @@ std::vector<Finding> Judge::judge(const Stage& stage) {
   std::vector<Finding> findings;
   TransferGrades grades;
   if (stage.applies_load()) prepare_load_stage(stage, grades, cluster, findings);
+  record.hosts = cluster.hosts;
+  if (cluster.busy != nullptr) std::erase_if(record.hosts, [&](DeviceId host) { return cluster.busy->contains(host); });
   for (const Check* check : stage.checks) run_check(*check, cluster, findings);
   explain_gaps(findings);
   if (plan_.manifest.command == "diagnose") excuse_isolated_ports(plan_.inventory, facts_, findings);
@@ -123,11 +103,13 @@ void Judge::prepare_link_stage(const Stage& stage, std::optional<FabricView>& vi
   }
   if (!facts_.job.empty()) flapped_ = flapped_cables(inventory, *view);
   if (plan_.manifest.command == "probe-links") result_.links = link_rows(inventory, *view);
+  result_.bit_errors = rates_in_service(inventory, *view, stage.limits);
   if (facts_.prbs.plans.empty()) return;
   result_.grades =
       grade_cables(inventory, facts_.prbs, view_fabric(inventory, plan_.scope, facts_, Look::fec), stage.limits);
   result_.is_dry_run = !plan_.manifest.apply;
   cluster.grades = result_.grades;
+  add_tested_rates(result_.grades, result_.bit_errors);
 }
 
 void Judge::explain_gaps(std::vector<Finding>& findings) const {

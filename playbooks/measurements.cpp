@@ -14,6 +14,7 @@ void add_collective_rows(const Inventory& inventory, const CollectiveRun& run, M
   for (std::size_t i = 0; i < figures.size(); ++i) {
     CollectiveRow& row = all.collectives.emplace_back(
         CollectiveRow{run.carrier, {}, run.ranks(), run.members.front().rails.size(), figures[i]});
+    row.first_rails = run.members.front().rails;
     for (const Member& member : run.members) {
       row.hosts.push_back(inventory[member.host].name);
       row.waits.push_back(member.report->timings[i].waits);

@@ -19,12 +19,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kManifestFile = "run.json";
-constexpr const char* kPlaybookFile = "playbook.yaml";
-constexpr const char* kProfilesFile = "profiles.yaml";
-constexpr const char* kEvidenceFile = "evidence.jsonl.zst";
-constexpr const char* kProbesFile = "probes.csv";
-constexpr const char* kInventoryFolder = "inventory";
 constexpr const char* kElsewhere = "Free some space, or name another folder with --out.";
 
 Outcome make_private_folder(const fs::path& path) {
@@ -79,8 +73,8 @@ Result<Profiles> stored_profiles(const fs::path& folder, const Manifest& manifes
 Result<RunWriter> RunWriter::create(const std::string& folder, const RunPlan& plan) {
   std::error_code ignored;
   const fs::path path = fs::absolute(folder, ignored).lexically_normal();
-  for (const char* name :
-       {kManifestFile, kPlaybookFile, kProfilesFile, kEvidenceFile, kInventoryFolder, kResultFile, kProbesFile}) {
+  for (const char* name : {kManifestFile, kPlaybookFile, kProfilesFile, kEvidenceFile, kInventoryFolder, kResultFile,
+                           kProbesFile, kReportFile, kSealFile}) {
     if (fs::exists(path / name, ignored))
       return Error{concat(folder, " already holds ", name, ", and a run never overwrites"),
                    "Name a new folder with --out."};
@@ -137,12 +131,19 @@ std::string default_run_folder(const std::string& state_folder, const Manifest& 
          concat(replace_all(manifest.started, ":", ""), '-', manifest.command, '-', to_hex(random_bytes(2)));
 }
 
-Result<StoredRun> read_run(const std::string& folder) {
+Result<Manifest> read_manifest(const std::string& folder) {
   const fs::path path(folder);
   const auto text = read_file(path / kManifestFile, kMaxInputFile);
   if (!text) return Error{concat(folder, " is not a run folder: ", text.error().message)};
   auto manifest = manifest_from_json(*text);
   if (!manifest) return Error{concat((path / kManifestFile).string(), ": ", manifest.error().message)};
+  return manifest;
+}
+
+Result<StoredRun> read_run(const std::string& folder) {
+  const fs::path path(folder);
+  auto manifest = read_manifest(folder);
+  if (!manifest) return manifest.error();
   auto inventory = manifest->offline && manifest->probes.empty()
                        ? Inventory()
                        : load_inventory_file(path / kInventoryFolder / kClusterFile);

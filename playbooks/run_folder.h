@@ -10,7 +10,15 @@
 // A run on disk; docs/run-folder.md has the format.
 namespace starctl {
 
+constexpr const char* kManifestFile = "run.json";
+constexpr const char* kPlaybookFile = "playbook.yaml";
+constexpr const char* kProfilesFile = "profiles.yaml";
+constexpr const char* kEvidenceFile = "evidence.jsonl.zst";
+constexpr const char* kProbesFile = "probes.csv";
+constexpr const char* kInventoryFolder = "inventory";
 constexpr const char* kResultFile = "result.json";
+constexpr const char* kReportFile = "report.html";
+constexpr const char* kSealFile = "SHA256SUMS";
 constexpr Bytes kLargestProbeFile{std::uint64_t{4} << 30U};
 
 // Once a write has failed nothing more is written, so that what is there stays a readable beginning.
@@ -50,6 +58,7 @@ struct StoredRun {
   ClusterFacts facts;
 };
 
+Result<Manifest> read_manifest(const std::string& folder);
 Result<StoredRun> read_run(const std::string& folder);
 
 }  // namespace starctl

@@ -9,6 +9,7 @@
 #include "core/escape.h"
 #include "core/files.h"
 #include "core/text.h"
+#include "remote/agent_needs.h"
 #include "remote/crypto.h"
 
 namespace starctl {
@@ -51,6 +52,21 @@ Result<std::vector<AgentImage>> load_agent_images(const std::vector<std::string>
   if (!own) return own.error();
   images.push_back(std::move(*own));
   return images;
+}
+
+std::string needs_of_the_agent() {
+  const auto images = load_agent_images({});
+  if (!images) return images.error().message;
+  const std::string_view bytes = images->back().bytes;
+  // Its table of needed versions is the only place that holds these words.
+  constexpr std::string_view kVersion = "GLIBC_2.";
+  int newest = 0;
+  for (auto at = bytes.find(kVersion); at != std::string_view::npos; at = bytes.find(kVersion, at + 1)) {
+    int minor = 0;
+    std::from_chars(bytes.data() + at + kVersion.size(), bytes.data() + bytes.size(), minor);
+    newest = std::max(newest, minor);
+  }
+  return concat(images->back().machine, " Linux with glibc 2.", newest, " or later");
 }
 
 Result<Fd> hold_in_memory(const AgentImage& image) {

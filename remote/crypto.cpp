@@ -4,7 +4,11 @@
 #include <openssl/hmac.h>
 #include <openssl/sha.h>
 
-#include <stdexcept>
+#include <array>
+#include <fstream>
+#include <memory>
+
+#include "core/text.h"
 
 namespace starctl {
 namespace {
@@ -17,6 +21,21 @@ unsigned char* space_in(std::string& text) { return reinterpret_cast<unsigned ch
 std::string sha256(std::string_view bytes) {
   std::string digest(SHA256_DIGEST_LENGTH, '\0');
   SHA256(bytes_of(bytes), bytes.size(), space_in(digest));
+  return digest;
+}
+
+Result<std::string> sha256_of_files(const std::vector<std::string>& paths) {
+  const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context(EVP_MD_CTX_new(), EVP_MD_CTX_free);
+  if (!context || EVP_DigestInit(context.get(), EVP_sha256()) != 1) return Error{"OpenSSL offers no SHA-256"};
+  std::array<char, 65536> buffer{};
+  for (const auto& path : paths) {
+    std::ifstream file(path, std::ios::binary);
+    while (file.read(buffer.data(), buffer.size()).gcount() > 0)
+      EVP_DigestUpdate(context.get(), buffer.data(), static_cast<std::size_t>(file.gcount()));
+    if (!file.eof() || file.bad()) return Error{concat("cannot read ", path, ": ", errno_text(errno))};
+  }
+  std::string digest(SHA256_DIGEST_LENGTH, '\0');
+  EVP_DigestFinal(context.get(), space_in(digest), nullptr);
   return digest;
 }
 

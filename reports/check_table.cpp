@@ -68,9 +68,7 @@ std::vector<Row> folded_by_family(const std::vector<Row>& rows, const std::vecto
 }  // namespace
 
 std::string status_label(Status status, const TextStyle& style) {
-  std::string word(name_of(status));
-  if (status >= Status::warn)
-    std::transform(word.begin(), word.end(), word.begin(), [](char c) { return static_cast<char>(c - 'a' + 'A'); });
+  const std::string word = status >= Status::warn ? uppercase(name_of(status)) : std::string(name_of(status));
   return style.as(status, fmt::format("{:<5}", word));
 }
 

@@ -15,21 +15,6 @@ Json error_json(const Error& error) {
   return {{"kind", name_of(error.kind)}, {"message", error.message}, {"remedy", error.remedy}};
 }
 
-Json finding_json(const Finding& finding) {
-  Json json{{"check", finding.check},
-            {"status", name_of(finding.status)},
-            {"device", or_null(finding.device)},
-            {"component", or_null(finding.component)},
-            {"expected", finding.expected},
-            {"observed", finding.observed},
-            {"remedy", finding.remedy}};
-  if (!finding.peer_device.empty())
-    json.update({{"peer_device", finding.peer_device}, {"peer_port", finding.peer_port}});
-  if (const auto& waived = finding.waived)
-    json["waived"] = {{"status", name_of(waived->was)}, {"reason", waived->reason}, {"expires", waived->expires}};
-  return json;
-}
-
 // Counts become numbers. Anything with a point stays text, since 12.10 may be a version.
 Json value_json(const FactTree& value) {
   if (value.shape == FactTree::Shape::literal) return Json::parse(value.text, nullptr, false);
@@ -83,21 +68,38 @@ Json document(Overall overall) { return {{"version", kJsonVersion}, {"result", n
 Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 std::string dump(const Json& json, int indent) { return json.dump(indent, ' ', false, Json::error_handler_t::replace); }
 
+Json finding_json(const Finding& finding) {
+  Json json{{"check", finding.check},
+            {"status", name_of(finding.status)},
+            {"device", or_null(finding.device)},
+            {"component", or_null(finding.component)},
+            {"expected", finding.expected},
+            {"observed", finding.observed},
+            {"remedy", finding.remedy}};
+  if (!finding.peer_device.empty())
+    json.update({{"peer_device", finding.peer_device}, {"peer_port", finding.peer_port}});
+  if (const auto& waived = finding.waived)
+    json["waived"] = {{"status", name_of(waived->was)}, {"reason", waived->reason}, {"expires", waived->expires}};
+  return json;
+}
+
+Json verdict_json(const Verdict& verdict) {
+  return {{"class", name_of(verdict.kind)},
+          {"summary", verdict.summary},
+          {"culprits", list_of(verdict.culprits, culprit_json)},
+          {"beside", list_of(verdict.beside, culprit_json)},
+          {"job", verdict.job},
+          {"set_aside", verdict.set_aside},
+          {"ruled_out", verdict.ruled_out},
+          {"unmeasured", verdict.unmeasured},
+          {"actions", list_of(verdict.actions, action_json)}};
+}
+
 std::string run_as_json(const RunResult& run) {
   Json json = document(run.overall);
   json["run"] = or_null(run.folder);
   json["cluster"] = run.cluster;
-  if (const auto& verdict = run.verdict) {
-    json["verdict"] = {{"class", name_of(verdict->kind)},
-                       {"summary", verdict->summary},
-                       {"culprits", list_of(verdict->culprits, culprit_json)},
-                       {"beside", list_of(verdict->beside, culprit_json)},
-                       {"job", verdict->job},
-                       {"set_aside", verdict->set_aside},
-                       {"ruled_out", verdict->ruled_out},
-                       {"unmeasured", verdict->unmeasured},
-                       {"actions", list_of(verdict->actions, action_json)}};
-  }
+  if (run.verdict) json["verdict"] = verdict_json(*run.verdict);
   json["stages"] = list_of(run.stages, [](const StageResult& stage) {
     return Json{{"name", stage.name}, {"end", name_of(stage.end)}};
   });
@@ -157,6 +159,12 @@ std::string inspection_as_json(const Inspection& inspection) {
 std::string profile_as_json(const std::string& name, const std::string& yaml) {
   Json json = document(Overall::pass);
   json["profile"] = {{"name", or_null(name)}, {"yaml", yaml}};
+  return dump(json) + "\n";
+}
+
+std::string text_as_json(const std::string& text) {
+  Json json = document(Overall::pass);
+  json["text"] = text;
   return dump(json) + "\n";
 }
 

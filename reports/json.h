@@ -17,6 +17,7 @@ std::string inventory_as_json(const Inventory& inventory, const std::optional<Pr
 std::string checks_as_json(const std::vector<const CheckSpec*>& specs);
 std::string inspection_as_json(const Inspection& inspection);
 std::string profile_as_json(const std::string& name, const std::string& yaml);
+std::string text_as_json(const std::string& text);
 std::string error_as_json(const Error& error);
 
 }  // namespace starctl

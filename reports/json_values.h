@@ -15,6 +15,8 @@ namespace starctl {
 using Json = nlohmann::ordered_json;
 
 Json document(Overall overall);
+Json finding_json(const Finding& finding);
+Json verdict_json(const Verdict& verdict);
 Json objection_json(const Objection& objection);
 Json or_null(const std::string& text);
 std::string dump(const Json& json, int indent = 2);

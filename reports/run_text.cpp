@@ -40,12 +40,8 @@ std::string exclusions_of(const RunResult& run, const TextStyle& style) {
          section("Untested", by_reason(run.untested), style);
 }
 
-std::string headline(const RunResult& run, std::string word, std::string_view detail, const TextStyle& style) {
-  std::transform(word.begin(), word.end(), word.begin(), [](char c) { return static_cast<char>(c - 'a' + 'A'); });
-  Status mood = Status::error;
-  if (run.overall == Overall::pass) mood = Status::pass;
-  if (run.overall == Overall::fail) mood = Status::fail;
-  return fmt::format("{}  {}\n", style.as(mood, word), printable(detail));
+std::string headline(const RunResult& run, std::string_view word, std::string_view detail, const TextStyle& style) {
+  return fmt::format("{}  {}\n", style.as(status_for(run.overall), uppercase(word)), printable(detail));
 }
 
 std::string culprit_text(const Culprit& culprit, bool is_at_fault, const TextStyle& style) {
@@ -58,7 +54,7 @@ std::string culprit_text(const Culprit& culprit, bool is_at_fault, const TextSty
 }
 
 std::string verdict_text(const RunResult& run, const Verdict& verdict, const TextStyle& style) {
-  std::string text = headline(run, std::string(name_of(verdict.kind)), verdict.summary, style);
+  std::string text = headline(run, name_of(verdict.kind), verdict.summary, style);
   if (style.quiet) return text;
   text += section("The job", verdict.job, style);
   const std::size_t shown =
@@ -101,8 +97,7 @@ std::string validation_text(const RunResult& run, const TextStyle& style) {
          (style.quiet ? "" : check_table(run.findings, style)) + (problems.empty() || style.quiet ? "" : "\n") +
          problems + exclusions_of(run, style) + (style.quiet ? "" : "\n") +
          (run.cabling ? work_order_text(*run.cabling, style) : "") +
-         headline(run, std::string(name_of(run.overall)), concat(run.cluster, ": ", status_counts(run.findings)),
-                  style);
+         headline(run, name_of(run.overall), concat(run.cluster, ": ", status_counts(run.findings)), style);
 }
 
 }  // namespace
@@ -120,10 +115,9 @@ std::string cabling_as_text(const RunResult& run, const TextStyle& style) {
     return !style.verbose && each.status == Status::fail && each.check.starts_with("cabling.");
   });
   const std::string problems = problem_list(others, style);
-  return concat(
-      problems, problems.empty() ? "" : "\n", work_order_text(*run.cabling, style),
-      headline(run, std::string(name_of(run.overall)), concat(run.cluster, ": ", cabling_counts(*run.cabling)), style),
-      run.folder.empty() || style.quiet ? "" : style.dim("Run: " + printable(run.folder)) + "\n");
+  return concat(problems, problems.empty() ? "" : "\n", work_order_text(*run.cabling, style),
+                headline(run, name_of(run.overall), concat(run.cluster, ": ", cabling_counts(*run.cabling)), style),
+                run.folder.empty() || style.quiet ? "" : style.dim("Run: " + printable(run.folder)) + "\n");
 }
 
 }  // namespace starctl

@@ -52,6 +52,7 @@ Result<Lanes> lanes_from_counters(const BerPlan& plan, const LinkPort* port) {
 }  // namespace
 
 GradedLane grade_lane(GradedLane counted, Ber limit, Ratio confidence) {
+  counted.limit = limit;
   if (!counted.locked || counted.uncorrectable > 0) counted.grade = Grade::fail;
   if (!counted.locked || counted.bits <= 0) return counted;
   counted.bound = upper_bound(counted.errors, counted.bits, confidence);

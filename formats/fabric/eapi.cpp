@@ -50,6 +50,7 @@ std::optional<OpticalModule> eos_module(const FactTree& entry) {
   };
   const FactTree& limits = entry["parameters"]["rxPower"]["threshold"];
   OpticalModule module{.part = entry["mediaType"].text,
+                       .serial = entry["vendorSn"].text,
                        .received_dbm = values_of("rxPower"),
                        .sent_dbm = values_of("txPower"),
                        .low_alarm_dbm = number_in(limits["lowAlarm"]),

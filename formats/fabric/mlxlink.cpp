@@ -38,6 +38,7 @@ std::optional<OpticalModule> mlxlink_module(const FactTree& info) {
   const std::string& temperature = info["Temperature [C]"].text;
   OpticalModule module{
       .part = std::string(trim(concat(info["Vendor Name"].text, ' ', info["Vendor Part Number"].text))),
+      .serial = std::string(trim(info["Vendor Serial Number"].text)),
       .temperature = leading_celsius(temperature),
       .received_dbm = powers_in(received),
       .sent_dbm = powers_in(info["Tx Power Current [dBm]"]),

@@ -27,6 +27,7 @@ const std::vector<SonicDump> kSonicDumps = {
     {"COUNTERS_DB", "COUNTERS:oid:0x1????????????", reads_counters},                                   // ports
     {"COUNTERS_DB", "COUNTERS:oid:0x15????????????", [](Look look) { return look == Look::health; }},  // queues
     {"STATE_DB", "TRANSCEIVER_DOM_[ST][EH]*", [](Look look) { return look == Look::health; }},
+    {"STATE_DB", "TRANSCEIVER_INFO|*", [](Look look) { return look == Look::health; }},
     {"STATE_DB", "NEIGH_STATE_TABLE|*", [](Look look) { return look == Look::health; }},
     {"APPL_DB", "SWITCH_TABLE:switch", [](Look look) { return look == Look::health; }},
     {"CONFIG_DB", "PORT_QOS_MAP|*", [](Look look) { return look == Look::health; }},
@@ -121,8 +122,10 @@ void add_sonic_counters(const SonicKeys& keys, PortTable& table) {
 }
 
 // Copper has a row too, with no light and no voltage.
-std::optional<OpticalModule> sonic_module(const FactTree& sensors, const FactTree& limits) {
-  OpticalModule module{.low_alarm_dbm = number_in(limits["rxpowerlowalarm"]),
+std::optional<OpticalModule> sonic_module(const FactTree& info, const FactTree& sensors, const FactTree& limits) {
+  OpticalModule module{.part = std::string(trim(concat(trim(info["manufacturer"].text), ' ', info["model"].text))),
+                       .serial = std::string(trim(info["serial"].text)),
+                       .low_alarm_dbm = number_in(limits["rxpowerlowalarm"]),
                        .high_alarm_dbm = number_in(limits["rxpowerhighalarm"])};
   if (const auto degrees = number_in(sensors["temperature"])) module.temperature = Celsius{*degrees};
   if (const auto degrees = number_in(limits["temphighalarm"]); degrees > 0.0)
@@ -189,7 +192,8 @@ void add_sonic_tables(const SonicKeys& keys, PortTable& table) {
   }
   add_sonic_counters(keys, table);
   for (const auto& [name, sensors] : keys.under("TRANSCEIVER_DOM_SENSOR|"))
-    table.port(name).optics = sonic_module(*sensors, keys["TRANSCEIVER_DOM_THRESHOLD|" + name]);
+    table.port(name).optics =
+        sonic_module(keys["TRANSCEIVER_INFO|" + name], *sensors, keys["TRANSCEIVER_DOM_THRESHOLD|" + name]);
 }
 
 bool fill_from_sonic(const FactTree& json, Reading<PortTable>& reading) {

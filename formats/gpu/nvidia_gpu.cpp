@@ -136,6 +136,7 @@ Gpu read_nvidia_gpu(std::string address, Outline fields) {
       .address = std::move(address),
       .model = std::string(fields[{"product_name", "Product Name"}]),
       .vbios = std::string(fields[{"vbios_version", "VBIOS Version"}]),
+      .serial = std::string(fields[{"serial", "Serial Number"}]),
       .link = link_from(generation[{"current_link_gen", "Current"}], width[{"current_link_width", "Current"}]),
       .possible_link = link_from(generation[{"max_link_gen", "Max"}], width[{"max_link_width", "Max"}]),
       .dozing = leading_count(text_after(power_state, "P")).value_or(0) >= 5,

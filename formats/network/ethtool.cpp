@@ -66,6 +66,7 @@ std::optional<Reading<OpticalModule>> read_ethtool_module(std::string_view text)
   Reading<OpticalModule> reading;
   OpticalModule& module = reading.value;
   module.part = trim(concat(all[{"Vendor name"}], ' ', all[{"Vendor PN"}]));
+  module.serial = all[{"Vendor SN"}];
   module.temperature = leading_celsius(all[{"Module temperature"}]);
   module.low_alarm_dbm = dbm_in(all[{"Laser rx power low alarm threshold"}]);
   module.high_alarm_dbm = dbm_in(all[{"Laser rx power high alarm threshold"}]);

@@ -21,6 +21,7 @@ RdmaPort port_in_sysfs(std::string_view device, int number, const Attributes& fi
                 .model = std::string(files["hca_type"]),
                 .board = std::string(files["board_id"]),
                 .firmware = std::string(files["fw_ver"]),
+                .guid = std::string(files["node_guid"]),
                 .pci_address = pci_address_in(files["device"]),
                 .interface = std::string(of_port("gid_attrs/ndevs/0")),
                 .is_virtual_function = files.has("device/physfn"),
@@ -98,7 +99,7 @@ void add_rdma_items(const CapturePlan& plan, std::vector<CaptureItem>& items) {
   auto files =
       under("/sys/class/infiniband/*/ports/[1-4]/", {"state", "phys_state", "rate", "link_layer", "gids/?", "gids/1?",
                                                      "gid_attrs/types/?", "gid_attrs/types/1?", "gid_attrs/ndevs/0"});
-  for (auto& glob : under("/sys/class/infiniband/*/", {"fw_ver", "hca_type", "board_id", "parent"}))
+  for (auto& glob : under("/sys/class/infiniband/*/", {"fw_ver", "node_guid", "hca_type", "board_id", "parent"}))
     files.push_back(std::move(glob));
   items.push_back({"infiniband", Source::files, files});
   if (plan.ports_only) return;

@@ -9,6 +9,8 @@
 namespace starctl {
 namespace {
 
+constexpr const char* kDmiFolder = "/sys/class/dmi/id/";
+
 Result<MachineTopology> topology_in(const std::vector<Captured>& items) {
   const auto topology = read_whole(output_of(items, "topology"), read_hwloc_xml, "hwloc");
   if (!topology) return topology.error();
@@ -88,9 +90,21 @@ bool is_guest(const std::vector<Captured>& items) {
          std::any_of(guests.begin(), guests.end(), [&](auto name) { return contains(names, name); });
 }
 
+MachineIdentity identity_in(const std::vector<Captured>& items) {
+  const Captured* firmware = find_item(items, "firmware");
+  const auto value = [&](const char* name) {
+    const CapturedFile* file = firmware != nullptr ? file_of(*firmware, concat(kDmiFolder, name)) : nullptr;
+    return file != nullptr ? trim(file->content) : "";
+  };
+  const auto serial = output_of(items, "serial");
+  return {std::string(trim(concat(value("sys_vendor"), ' ', value("product_name")))),
+          std::string(serial ? trim(*serial) : ""), std::string(value("bios_version"))};
+}
+
 }  // namespace
 
 void add_processor_items(std::vector<CaptureItem>& items) {
+  const std::string serial = concat(kDmiFolder, "product_serial");  // only root may read it
   const std::vector<CaptureItem> own = {
       {"topology", Source::topology},
       {"edac", Source::files,
@@ -104,12 +118,14 @@ void add_processor_items(std::vector<CaptureItem>& items) {
        Privilege::user,
        {"/sys/class/infiniband/*"}},
       {"virtualization", Source::command, {"systemd-detect-virt", "--vm"}},
-      {"firmware", Source::files, under("/sys/class/dmi/id/", {"sys_vendor", "product_name"})},
+      {"firmware", Source::files, under(kDmiFolder, {"sys_vendor", "product_name", "bios_version"})},
+      {"serial", Source::command, {"cat", serial}, Privilege::root_if_refused, {serial}},
   };
   items.insert(items.end(), own.begin(), own.end());
 }
 
 void read_processor_capture(const std::vector<Captured>& items, DeviceFacts& facts) {
+  facts.identity = identity_in(items);
   facts.is_virtual_machine = is_guest(items);
   facts.topology = topology_in(items);
   facts.memory_controllers = controllers_in(items);

@@ -45,7 +45,8 @@ std::string report() {
   std::string xml = concat("<?xml version=\"1.0\" ?>\n<nvidia_smi_log>\n<driver_version>", kDriver,
                            "</driver_version>\n<attached_gpus>", kGpus, "</attached_gpus>\n");
   for (int gpu = 0; gpu < kGpus; ++gpu)
-    xml += concat("<gpu id=\"0000", gpu_address(gpu), "\">", kGpuFields, "</gpu>\n");
+    xml +=
+        concat("<gpu id=\"0000", gpu_address(gpu), "\"><serial>165000000000", gpu, "</serial>", kGpuFields, "</gpu>\n");
   return xml + "</nvidia_smi_log>";
 }
 

@@ -60,6 +60,8 @@ void add_processors(Server& server) {
     for (int dimm = 0; dimm < 8; ++dimm) server.set(concat(controller, "/dimm", dimm, "/size"), "131072");
   }
   server.set("/proc/sys/kernel/numa_balancing", "0").set("/sys/class/dmi/id/sys_vendor", "starlab");
+  server.set("/sys/class/dmi/id/product_name", "stand-in HGX").set("/sys/class/dmi/id/bios_version", "2.1");
+  server.set("/sys/class/dmi/id/product_serial", "STAND-IN-SERVER");
   server.set(output_file("systemd-detect-virt --vm"), "none").set(output_file("systemd-detect-virt --vm.status"), "1");
   server.set("/var/log/kernel", "[    0.000000] Linux version 6.1.0 (a lab node)");
 }

@@ -2,10 +2,11 @@
 
 #include <random>
 
-#include "core/files.h"
 #include "diagnose/probe_rows.h"
 #include "formats/digest.h"
 #include "playbooks/judge.h"
+#include "playbooks/report/assets.h"
+#include "playbooks/report/reporting.h"
 #include "probes/sweep.h"
 #include "reports/json.h"
 
@@ -99,7 +100,7 @@ Outcome Lookout::store(const std::vector<Record>& evidence, const Manifest& mani
   if (writer->failure()) return *writer->failure();
   RunResult result = judge_run(plan, facts);
   result.folder = folder;
-  return write_file(concat(folder, '/', kResultFile), run_as_json(result), IfExists::replace);
+  return finish_run_folder(plan, result, assets_in(plan, facts), run_as_json(result));
 }
 
 std::size_t Lookout::hosts_connected() const {

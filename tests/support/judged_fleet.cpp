@@ -26,7 +26,7 @@ void add_matches(const std::vector<std::string>& globs, const std::map<std::stri
 Captured run_stand_in(const TestHost& host, const std::string& line) {
   std::string file = lab::output_file(line);
   if (line == "dmesg") file = "/var/log/kernel";
-  if (line.starts_with("tail ")) file = split_words(line).back();
+  if (line.starts_with("tail ") || line.starts_with("cat ")) file = split_words(line).back();
   if (host.files.contains(lab::output_file(concat(split_words(line).front(), ".hang"))))
     return {.end = CaptureEnd::timed_out, .command = line};
   if (!host.files.contains(file)) return {.end = CaptureEnd::not_installed, .command = line};

@@ -1,0 +1,125 @@
+#include <filesystem>
+
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "core/files.h"
+#include "playbooks/report/reporting.h"
+#include "playbooks/report/seal.h"
+#include "playbooks/run_folder.h"
+#include "reports/documents/documents.h"
+#include "reports/page/page.h"
+
+namespace starctl {
+namespace {
+
+enum class ReportFormat : std::uint8_t { html, xml, csv, md, json };
+constexpr auto enum_names(ReportFormat /*tag*/) { return names("html", "xml", "csv", "md", "json"); }
+
+struct ReportFlags {
+  ReportRequest request;
+  std::vector<std::string> files;
+  std::string list;
+  bool verify = false;
+  bool schema = false;
+  OutputFlags output;
+};
+
+Result<ReportFormat> format_of_file(const std::string& file) {
+  const std::filesystem::path path(file);
+  std::string extension = lowercase(path.extension().string()).substr(path.has_extension() ? 1 : 0);
+  if (extension == "htm") extension = "html";
+  if (extension == "markdown") extension = "md";
+  const auto format = parse_enum<ReportFormat>(extension);
+  if (!format)
+    return Error{concat("-o ", file, ": the extension picks the format, and is one of .",
+                        join(all_names<ReportFormat>(), ", .")),
+                 extension == "pdf" ? "For a PDF, write .html and print it from a browser." : ""};
+  std::error_code ignored;
+  const std::string name = path.filename();
+  const auto folder = name == "cables.csv" ? path.parent_path() / ".." : path.parent_path();
+  if ((name == kManifestFile || name == kResultFile || name == kProbesFile || name == "cables.csv") &&
+      std::filesystem::exists(folder / kEvidenceFile, ignored))
+    return Error{concat("-o ", file, ": that is one of a run's own files")};
+  return *format;
+}
+
+std::string rendered_as(ReportFormat format, const RunReport& report, CsvList list) {
+  switch (format) {
+    case ReportFormat::html:
+      return report_as_html(report);
+    case ReportFormat::xml:
+      return report_as_junit(report);
+    case ReportFormat::csv:
+      return report_as_csv(report, list);
+    case ReportFormat::md:
+      return report_as_markdown(report);
+    case ReportFormat::json:
+      break;
+  }
+  return report_as_json(report);
+}
+
+Result<Exit> verify_hashes(const ReportFlags& flags) {
+  if (!flags.files.empty() || !flags.request.compared_with.empty() || flags.request.redacts)
+    return Error{"--verify writes no report, so it takes no -o, --compare or --redact"};
+  std::vector<std::string> folders;
+  std::vector<std::string> reports;
+  std::error_code ignored;
+  for (const auto& path : flags.request.runs)
+    (std::filesystem::is_regular_file(path, ignored) ? reports : folders).push_back(path);
+  if (folders.empty() && !reports.empty())
+    folders = {std::filesystem::absolute(reports.front(), ignored).parent_path()};
+  if (folders.empty()) return Error{"a run folder is needed", "Give a report's file too, to hold it to its runs."};
+  const auto verification = verify_runs(folders, reports);
+  if (!verification) return verification.error();
+  return print(flags.output.json ? verification_as_json(*verification)
+                                 : verification_as_text(*verification, flags.output.style(STDOUT_FILENO)),
+               exit_for(verification->overall()));
+}
+
+Result<Exit> write_reports(const ReportFlags& flags) {
+  if (flags.schema) return print(report_schema(), Exit::passed);
+  if (flags.verify) return verify_hashes(flags);
+  const CsvList usual = flags.request.compared_with.empty() ? CsvList::findings : CsvList::changes;
+  const auto list = flags.list.empty() ? usual : parse_enum<CsvList>(flags.list);
+  if (!list) return Error{concat("--list: '", flags.list, "' is not one of ", join(all_names<CsvList>(), ", "))};
+  if (list == CsvList::changes && usual != CsvList::changes) return Error{"--list changes needs --compare"};
+  std::vector<ReportFormat> formats;
+  for (const auto& file : flags.files) {
+    const auto format = format_of_file(file);
+    if (!format) return format.error();
+    formats.push_back(*format);
+  }
+  if (!flags.list.empty() && std::ranges::count(formats, ReportFormat::csv) == 0)
+    return Error{"--list needs -o FILE.csv"};
+  const auto report = report_stored_runs(flags.request);
+  if (!report) return report.error();
+  for (std::size_t i = 0; i < formats.size(); ++i) {
+    if (const auto written = write_file(flags.files[i], rendered_as(formats[i], *report, *list), IfExists::replace);
+        !written)
+      return written.error();
+  }
+  return print(flags.output.json ? report_as_json(*report) : report_as_text(*report, flags.output.style(STDOUT_FILENO)),
+               exit_for(report->overall));
+}
+
+}  // namespace
+
+void add_report(CommandLine& program) {
+  CommandLine command = program.command("report", "Render stored runs as one report; contacts nothing",
+                                        "starctl report runs/* -o handover.html");
+  const auto flags = std::make_shared<ReportFlags>();
+  command.words("RUN", flags->request.runs, "Run folders; a newer result replaces an older one");
+  command.option("-o,--output", "FILE", flags->files, "Write .html, .xml (JUnit), .csv, .md or .json; may be repeated");
+  command.option("--list", "WHAT", flags->list, "What a .csv holds: findings (the default), punch, assets or changes");
+  command.option("--compare", "OLD", flags->request.compared_with,
+                 "Also say what was fixed since this run, and what got worse");
+  command.flag("--redact", flags->request.redacts,
+               "Replace names, addresses and serial numbers, as for a vendor's ticket");
+  command.flag("--verify", flags->verify, "Check the runs' hashes, and those in any report's file given with them");
+  command.flag("--schema", flags->schema, "Print the schema of the JSON report");
+  flags->output.add_to(command);
+  command.on_run([flags] { return write_reports(*flags); });
+}
+
+}  // namespace starctl

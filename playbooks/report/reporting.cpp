@@ -1,0 +1,152 @@
+#include "playbooks/report/reporting.h"
+
+#include <filesystem>
+#include <set>
+
+#include "core/files.h"
+#include "diagnose/job/job_reading.h"
+#include "formats/job/slurm.h"
+#include "playbooks/conclusion.h"
+#include "playbooks/judge.h"
+#include "playbooks/report/assets.h"
+#include "playbooks/report/run_summary.h"
+#include "playbooks/report/seal.h"
+#include "playbooks/run_folder.h"
+#include "reports/merge/merger.h"
+#include "reports/merge/redaction.h"
+#include "reports/page/page.h"
+
+namespace starctl {
+namespace {
+
+RunReport dated(RunMerger& merger) {
+  RunReport report = std::move(merger).finish();
+  report.written = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+  report.starctl_version = STARCTL_VERSION;
+  report.hashes = hashes_over(report.runs);
+  return report;
+}
+
+Outcome write_or_remove(const std::string& file, std::string_view content) {
+  auto written = write_file(file, content, IfExists::replace);
+  if (!written) unlink(file.c_str());
+  return written;
+}
+
+// Each folder once, the newest first.
+Result<std::vector<std::string>> in_order_of_age(const std::vector<std::string>& folders) {
+  namespace fs = std::filesystem;
+  std::set<std::tuple<std::string, fs::file_time_type, std::string>, std::greater<>> runs;
+  std::set<fs::path> seen;
+  for (const auto& folder : folders) {
+    const auto manifest = read_manifest(folder);
+    if (!manifest) return manifest.error();
+    std::error_code ignored;
+    // Two runs may start within one second.
+    if (seen.insert(fs::canonical(folder, ignored)).second)
+      runs.emplace(manifest->started, fs::last_write_time(fs::path(folder) / kManifestFile, ignored), folder);
+    if (manifest->offline && folders.size() > 1)
+      return Error{folder + " holds only logs or recorded probes, and cannot be merged", "Report it by itself."};
+  }
+  std::vector<std::string> ordered;
+  ordered.reserve(runs.size());
+  for (const auto& run : runs) ordered.push_back(std::get<2>(run));
+  return ordered;
+}
+
+void note_private_words(const RunPlan& plan, const ClusterFacts& facts, const RunResult& result, PrivateWords& words) {
+  for (const Difference& each : result.cabling.value_or(CablingDiff{}).differences)
+    words.hosts.insert(each.observed ? each.observed->device : "");
+  words.add(plan.inventory);
+  for (const DeviceFacts& device : facts.devices) {
+    for (const auto& [interface, heard] : device.heard) words.others.insert(heard ? heard->system : "");
+    for (const auto& [look, table] : device.looks) {
+      words.others.insert(table.or_empty().hostname);
+      for (const LinkPort& port : table.or_empty().ports) {
+        for (const Neighbour& neighbour : port.neighbours) words.others.insert(neighbour.system);
+      }
+    }
+  }
+  if (facts.job.empty()) return;
+  if (const auto slurm = facts.job.slurm ? read_slurm_job(*facts.job.slurm) : Error{}) words.others.insert(slurm->name);
+  const JobReading job = read_job(facts.job, {}, {});
+  words.hosts.insert(job.hosts.begin(), job.hosts.end());
+  for (const JobLog& log : facts.job.logs) words.others.insert(log.path);
+  for (const FlightDump& dump : facts.job.dumps) words.others.insert(dump.path);
+}
+
+// A stored run without its facts, which are most of its size.
+struct Rejudged {
+  RunPlan plan;
+  RunResult result;
+  RunSummary summary{};
+  std::vector<Asset> assets{};
+
+  JudgedRun taken() { return {summary, plan.inventory, plan.scope, result, std::move(assets)}; }
+};
+
+Result<Rejudged> rejudge(const std::string& folder, PrivateWords* words) {
+  const SealCheck seal = check_seal(folder);
+  auto stored = read_run(folder);
+  if (!stored) return stored.error();
+  auto result = stored->plan.manifest.offline ? judge_offline(stored->plan, stored->facts)
+                                              : judge_run(stored->plan, stored->facts);
+  const auto hashes = result ? hashes_of(folder) : result.error();
+  if (!hashes) return hashes.error();
+  result->folder = folder;
+  if (words != nullptr) note_private_words(stored->plan, stored->facts, *result, *words);
+  Rejudged run{std::move(stored->plan), std::move(*result)};
+  run.summary = summary_of(run.plan, run.result);
+  run.summary.hashes = *hashes;
+  run.summary.integrity = seal.integrity;
+  run.assets = assets_in(run.plan, stored->facts);
+  return run;
+}
+
+}  // namespace
+
+Outcome finish_run_folder(const RunPlan& plan, const RunResult& result, std::vector<Asset> assets,
+                          std::string_view result_json) {
+  const Outcome stored = write_or_remove(concat(result.folder, '/', kResultFile), result_json);
+  const Outcome sealed = stored ? seal_run(result.folder) : stored;
+  const auto hashes = sealed ? hashes_of(result.folder) : sealed.error();
+  if (!hashes) return hashes.error();
+  RunSummary summary = summary_of(plan, result);
+  summary.hashes = *hashes;
+  summary.integrity = Integrity::intact;
+  RunMerger merger(plan.inventory);
+  merger.add({std::move(summary), plan.inventory, plan.scope, result, std::move(assets)}, false);
+  return write_or_remove(concat(result.folder, '/', kReportFile), report_as_html(dated(merger)));
+}
+
+Result<RunReport> report_stored_runs(const ReportRequest& request) {
+  auto folders = in_order_of_age(request.runs);
+  if (!folders) return folders.error();
+  const std::size_t merged = folders->size();
+  if (!request.compared_with.empty()) folders->push_back(request.compared_with);
+  std::optional<RunMerger> merger;
+  std::string cluster;
+  PrivateWords words;
+  for (std::size_t i = 0; i < folders->size(); ++i) {
+    auto run = rejudge((*folders)[i], request.redacts ? &words : nullptr);
+    if (!run) return run.error();
+    const Inventory& inventory = run->plan.inventory;
+    if (i == 0) cluster = inventory.name;
+    if (inventory.name != cluster)
+      return Error{
+          concat((*folders)[i], " is a run on '", inventory.name, "', and ", folders->front(), " on '", cluster, "'"),
+          "A report is of one cluster."};
+    if (!merger) merger.emplace(inventory);
+    if (i < merged) {
+      merger->add(run->taken(), i + 1 < folders->size());
+    } else {
+      merger->compare_with(run->taken());
+    }
+  }
+  if (!merger) return Error{"a run folder is needed", "Each run prints its folder on its last line."};
+  RunReport report = dated(*merger);
+  if (request.redacts) redact_report(words, report);
+  return report;
+}
+
+}  // namespace starctl

@@ -1,0 +1,64 @@
+#include "playbooks/report/run_summary.h"
+
+#include <set>
+
+#include "core/dates.h"
+#include "playbooks/stage_settings.h"
+
+namespace starctl {
+namespace {
+
+void add_stage_limits(const Stage& stage, std::vector<Limit>& limits) {
+  if (stage.kind == StageKind::links) {
+    limits.insert(limits.end(), {{"BER before FEC", "at most " + to_string(stage.limits.max_raw_ber)},
+                                 {"BER after FEC", "at most " + to_string(stage.limits.max_ber)},
+                                 {"Optical loss", "at most " + to_string(stage.limits.max_optical_loss)}});
+  }
+  if (stage.kind == StageKind::sweep)
+    limits.push_back({"Packet loss", concat("at most ", to_string(stage.sweep.max_loss), " of ",
+                                            with_separators(stage.sweep.packets), " packets each way")});
+}
+
+void add_profile_limits(const Profile& profile, bool applies_load, std::vector<Limit>& limits) {
+  const std::string name = profile.name.empty() ? "Hosts without a profile" : "Profile " + profile.name;
+  limits.push_back({name, profile.name.empty() ? "held to each other" : "in full at the end"});
+  const auto& load = profile.load;
+  if (applies_load && load.min_link_share && load.min_fleet_share)
+    limits.push_back({concat("Bandwidth", profile.name.empty() ? "" : ", " + profile.name),
+                      concat("at least ", to_string(*load.min_link_share), " of the link and ",
+                             to_string(*load.min_fleet_share), " of the fleet's median")});
+}
+
+}  // namespace
+
+RunSummary summary_of(const RunPlan& plan, const RunResult& result) {
+  const Manifest& manifest = plan.manifest;
+  RunSummary summary{.folder = result.folder,
+                     .command = manifest.command,
+                     .playbook = plan.playbook.name,
+                     .starctl_version = manifest.starctl_version,
+                     .started = parse_time(manifest.started).value_or(std::chrono::sys_seconds()),
+                     .selection = manifest.selection,
+                     .overall = result.overall,
+                     .is_repeat = !manifest.repeats.empty(),
+                     .skipped_stages = manifest.skipped_stages};
+  summary.is_acceptance = summary.is_validation() && plan.playbook.profiles == ProfileNeed::required;
+  if (manifest.offline) return summary;
+  const bool applies_load = std::ranges::any_of(plan.playbook.stages, &Stage::applies_load);
+  std::set<std::string> used;
+  for (const DeviceId host : plan.scope.hosts()) used.insert(plan.inventory[host].profile);
+  for (const auto& reference : used) {
+    const Profile& profile = plan.profiles.at(reference);
+    add_profile_limits(profile, applies_load, summary.limits);
+    summary.all_limits +=
+        concat("# ", profile.name.empty() ? "no profile" : profile.name, '\n', write_profile(profile));
+  }
+  for (const Stage& stage : plan.playbook.stages) {
+    add_stage_limits(stage, summary.limits);
+    if (const auto settings = stage_settings_text(stage); !settings.empty())
+      summary.all_limits += concat("# stage ", stage.name, '\n', settings);
+  }
+  return summary;
+}
+
+}  // namespace starctl

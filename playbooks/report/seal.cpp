@@ -1,0 +1,127 @@
+#include "playbooks/report/seal.h"
+
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include "core/escape.h"
+#include "core/files.h"
+#include "inventory/writer.h"
+#include "playbooks/run_folder.h"
+#include "remote/crypto.h"
+
+namespace starctl {
+namespace {
+
+constexpr std::size_t kHashDigits = 64;
+constexpr Bytes kLargestReport{std::uint64_t{2} << 30U};
+
+std::vector<std::string> existing(const std::string& folder, const std::vector<std::string>& names) {
+  auto found = names;
+  std::error_code ignored;
+  std::erase_if(
+      found, [&](const auto& name) { return !std::filesystem::is_regular_file(concat(folder, '/', name), ignored); });
+  return found;
+}
+
+std::vector<std::string> inventory_files() {
+  return {concat(kInventoryFolder, '/', kClusterFile), concat(kInventoryFolder, '/', kCablesFile)};
+}
+
+// Not the report, which can be written again, nor what someone has put beside them.
+std::vector<std::string> files_to_seal(const std::string& folder) {
+  auto names = inventory_files();
+  names.insert(names.end(), {kManifestFile, kPlaybookFile, kProfilesFile, kEvidenceFile, kProbesFile, kResultFile});
+  std::error_code ignored;
+  for (const auto& dump : std::filesystem::directory_iterator(folder + "/dumps", ignored)) {
+    const std::string name = dump.path().filename();
+    if (printable(name) == name && !contains(name, "\\")) names.push_back("dumps/" + name);
+  }
+  return existing(folder, names);
+}
+
+Result<std::string> hash_of_files(const std::string& folder, const std::vector<std::string>& names) {
+  auto paths = existing(folder, names);
+  for (auto& path : paths) path = concat(folder, '/', path);
+  const auto digest = paths.empty() ? std::string() : sha256_of_files(paths);
+  return digest ? Result<std::string>(to_hex(*digest)) : digest.error();
+}
+
+}  // namespace
+
+Outcome seal_run(const std::string& folder) {
+  std::string list;
+  for (const auto& name : files_to_seal(folder)) {
+    const auto hash = hash_of_files(folder, {name});
+    if (!hash) return hash.error();
+    list += concat(*hash, "  ", name, '\n');
+  }
+  const std::string file = concat(folder, '/', kSealFile);
+  auto written = write_file(file, list, IfExists::replace);
+  if (!written) unlink(file.c_str());  // half a list would pass for tampering
+  return written;
+}
+
+SealCheck check_seal(const std::string& folder) {
+  const auto list = read_input_file(concat(folder, '/', kSealFile));
+  if (!list)
+    return {Integrity::unsealed, {concat("it has no ", kSealFile, ": it did not end, or an older starctl made it")}};
+  std::map<std::string, std::string_view> sealed;
+  for (const auto line : split_lines(*list)) {
+    if (line.size() > kHashDigits + 2)
+      sealed[std::string(trim(line.substr(kHashDigits + 2)))] = line.substr(0, kHashDigits);
+  }
+  SealCheck check;
+  for (const auto& name : files_to_seal(folder)) {
+    const auto entry = sealed.extract(name);
+    const auto hash = hash_of_files(folder, {name});
+    if (!entry || !hash || *hash != entry.mapped())
+      check.problems.push_back(hash ? name + (entry ? " was changed" : " was added") : hash.error().message);
+  }
+  for (const auto& [name, hash] : sealed) check.problems.push_back(name + " is missing");
+  check.integrity = check.problems.empty() ? Integrity::intact : Integrity::altered;
+  return check;
+}
+
+Result<RunHashes> hashes_of(const std::string& folder) {
+  const auto manifest = read_manifest(folder);
+  if (!manifest) return manifest.error();
+  const auto inventory = hash_of_files(folder, inventory_files());
+  const auto settings = hash_of_files(folder, {kManifestFile, kPlaybookFile, kProfilesFile});
+  // A sweep's own probe records are only a copy of its evidence.
+  const auto evidence = hash_of_files(folder, {kEvidenceFile, manifest->probes.empty() ? "" : kProbesFile});
+  for (const auto* hash : {&inventory, &settings, &evidence}) {
+    if (!*hash) return hash->error();
+  }
+  return RunHashes{*inventory, *settings, *evidence};
+}
+
+RunHashes hashes_over(const std::vector<RunSummary>& runs) {
+  const auto over = [&](std::string RunHashes::*which) {
+    std::set<std::string> lines;
+    for (const RunSummary& run : runs) lines.insert(run.hashes.*which);
+    return lines.size() == 1 ? *lines.begin() : to_hex(sha256(join({lines.begin(), lines.end()}, "\n") + "\n"));
+  };
+  return {over(&RunHashes::inventory), over(&RunHashes::settings), over(&RunHashes::evidence)};
+}
+
+Result<Verification> verify_runs(const std::vector<std::string>& folders, const std::vector<std::string>& reports) {
+  Verification verification;
+  std::vector<RunSummary> runs;
+  for (const auto& folder : folders) {
+    const SealCheck seal = check_seal(folder);
+    const auto hashes = hashes_of(folder);
+    if (!hashes && seal.integrity != Integrity::altered) return hashes.error();
+    runs.push_back({.hashes = hashes ? *hashes : RunHashes{}});
+    verification.runs.push_back({folder, runs.back().hashes, seal});
+  }
+  const RunHashes& all = verification.hashes = hashes_over(runs);
+  for (const auto& path : reports) {
+    const auto text = read_file(path, kLargestReport);
+    if (!text) return text.error();
+    verification.reports.push_back({path, contains(*text, fingerprint_of(all))});
+  }
+  return verification;
+}
+
+}  // namespace starctl

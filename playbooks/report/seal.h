@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "evidence/report.h"
+#include "evidence/verification.h"
+
+// A finished run's list of hashes, in the form that `sha256sum -c` reads.
+namespace starctl {
+
+Outcome seal_run(const std::string& folder);
+SealCheck check_seal(const std::string& folder);
+
+// The three that a report prints.
+Result<RunHashes> hashes_of(const std::string& folder);
+RunHashes hashes_over(const std::vector<RunSummary>& runs);
+
+// Holds the runs to their seals, and the reports to the runs.
+Result<Verification> verify_runs(const std::vector<std::string>& folders, const std::vector<std::string>& reports);
+
+}  // namespace starctl

@@ -1,0 +1,126 @@
+#include <fmt/chrono.h>
+
+#include "reports/documents/documents.h"
+#include "reports/documents/synopsis.h"
+#include "reports/json_values.h"
+
+namespace starctl {
+
+namespace embedded {
+std::string_view report_schema();
+}
+
+namespace {
+
+std::string rfc3339_of(std::chrono::sys_seconds time) {
+  return fmt::format("{:%FT%TZ}", fmt::gmtime(time.time_since_epoch().count()));
+}
+
+Json hashes_json(const RunHashes& hashes) {
+  return {{"inventory", or_null(hashes.inventory)},
+          {"settings", or_null(hashes.settings)},
+          {"evidence", or_null(hashes.evidence)}};
+}
+
+Json run_summary_json(const RunSummary& run) {
+  return {{"folder", run.folder},
+          {"command", run.command},
+          {"playbook", or_null(run.playbook)},
+          {"starctl_version", run.starctl_version},
+          {"started", rfc3339_of(run.started)},
+          {"selection",
+           {{"hosts", or_null(run.selection.hosts)},
+            {"racks", or_null(run.selection.racks)},
+            {"plane", or_null(run.selection.plane)}}},
+          {"result", name_of(run.overall)},
+          {"seal", name_of(run.integrity)},
+          {"hashes", hashes_json(run.hashes)},
+          {"limits", list_of(run.limits, [](const Limit& limit) {
+             return Json{{"name", limit.name}, {"value", limit.value}};
+           })}};
+}
+
+Json gap_json(const Inventory& plan, const Gap& gap) {
+  return {{"stage", gap.stage},
+          {"skipped", gap.was_skipped},
+          {"hosts", list_of(gap.hosts, [&](DeviceId host) { return plan[host].name; })},
+          {"cables", list_of(gap.cables, [&](CableId cable) {
+             const auto [a, b] = ends_of(cable);
+             return Json{{"device", plan.owner(a).name},
+                         {"port", plan[a].name},
+                         {"peer_device", plan.owner(b).name},
+                         {"peer_port", plan[b].name}};
+           })}};
+}
+
+Json comparison_json(const Comparison& comparison) {
+  Json json{{"old", run_summary_json(comparison.old)}};
+  for (const auto& name : all_names<Trend>()) json[name] = Json::array();
+  for (const Shift& shift : comparison.shifts) {
+    Json finding = finding_json(shift.finding);
+    finding["was"] = shift.was ? Json(name_of(*shift.was)) : Json();
+    json[std::string(name_of(shift.trend))].push_back(std::move(finding));
+  }
+  return json;
+}
+
+}  // namespace
+
+std::string_view report_schema() { return embedded::report_schema(); }
+
+std::string report_as_json(const RunReport& report) {
+  const Inventory& plan = report.inventory;
+  Json json = document(report.overall);
+  json.update({{"run", report.runs.front().folder},
+               {"cluster", plan.name},
+               {"acceptance", report.verdict ? Json() : Json(name_of(report.acceptance))},
+               {"reasons", report.reasons},
+               {"written", rfc3339_of(report.written)},
+               {"starctl_version", report.starctl_version},
+               {"redacted", report.is_redacted},
+               {"hashes", hashes_json(report.hashes)},
+               {"fingerprint", fingerprint_of(report.hashes)},
+               {"runs", list_of(report.runs, run_summary_json)}});
+  if (report.verdict) json["verdict"] = verdict_json(*report.verdict);
+  json["stages"] = list_of(stage_tallies(report), [](const StageTally& tally) {
+    Json stage{{"name", tally.name}};
+    for (const Status status : {Status::pass, Status::warn, Status::fail, Status::error, Status::skip})
+      stage[std::string(name_of(status))] = tally[status];
+    return stage;
+  });
+  json["never_tested"] = list_of(report.gaps, [&](const Gap& gap) { return gap_json(plan, gap); });
+  if (report.comparison) json["comparison"] = comparison_json(*report.comparison);
+  std::string text = dump(json);
+  text.resize(text.rfind("\n}"));
+  append_list(text, "assets", report.assets, [&](const Asset& asset) {
+    return Json{{"device", plan[asset.device].name},  {"rack", or_null(plan[asset.device].rack)},
+                {"kind", name_of(asset.kind)},        {"component", or_null(asset.component)},
+                {"model", or_null(asset.model)},      {"serial", or_null(asset.serial)},
+                {"firmware", or_null(asset.firmware)}};
+  });
+  append_list(text, "findings", report.findings, [&](const DatedFinding& finding) {
+    Json dated = finding_json(finding);
+    dated["run"] = index_of(finding.run);
+    dated["age_seconds"] = report.age_of(finding.run).count();
+    return dated;
+  });
+  text += "\n}\n";
+  return text;
+}
+
+std::string verification_as_json(const Verification& verification) {
+  Json json = document(verification.overall());
+  json["hashes"] = hashes_json(verification.hashes);
+  json["runs"] = list_of(verification.runs, [](const Verification::Run& run) {
+    return Json{{"folder", run.folder},
+                {"seal", name_of(run.seal.integrity)},
+                {"problems", run.seal.problems},
+                {"hashes", hashes_json(run.hashes)}};
+  });
+  json["reports"] = list_of(verification.reports, [](const Verification::Document& file) {
+    return Json{{"path", file.path}, {"matches", file.matches}};
+  });
+  return dump(json) + "\n";
+}
+
+}  // namespace starctl

@@ -1,0 +1,133 @@
+#include "reports/merge/acceptance.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/text.h"
+#include "reports/documents/synopsis.h"
+
+namespace starctl {
+namespace {
+
+constexpr std::size_t kMostChecksNamed = 4;
+
+// "3 findings on 2 devices: gpu.xid, link.ber", or nothing.
+std::string findings_that(const RunReport& report, Status status) {
+  std::size_t count = 0;
+  std::set<std::string_view> devices;
+  std::set<std::string> checks;
+  for (const Finding& finding : report.findings) {
+    if (finding.status != status) continue;
+    ++count;
+    devices.insert(finding.device);
+    checks.insert(finding.check);
+  }
+  return count == 0 ? ""
+                    : concat(counted(count, "finding"), " on ", counted(devices.size(), "device"), " (",
+                             first_few({checks.begin(), checks.end()}, kMostChecksNamed), ')');
+}
+
+// Why the runs' own tests are unfinished.
+std::vector<std::string> loose_ends(const RunReport& report) {
+  std::vector<std::string> ends;
+  if (const auto untold = findings_that(report, Status::error); !untold.empty())
+    ends.push_back(concat("Could not be told: ", untold, '.'));
+  std::set<DeviceId> hosts;
+  std::set<CableId> cables;
+  for (const Gap& gap : report.gaps) {
+    if (gap.was_skipped) continue;
+    hosts.insert(gap.hosts.begin(), gap.hosts.end());
+    cables.insert(gap.cables.begin(), gap.cables.end());
+  }
+  if (!hosts.empty() || !cables.empty())
+    ends.push_back(concat("Not tested in every stage: ", hosts.empty() ? "" : counted(hosts.size(), "host"),
+                          hosts.empty() || cables.empty() ? "" : " and ",
+                          cables.empty() ? "" : counted(cables.size(), "cable"), '.'));
+  const auto& runs = report.runs;
+  if (std::ranges::any_of(runs, &RunSummary::is_repeat) &&
+      std::ranges::none_of(runs, [](const RunSummary& run) { return run.is_validation() && !run.is_repeat; }))
+    ends.emplace_back("It repeats only what failed in an earlier run; report the two together.");
+  for (const RunSummary& run : runs) {
+    if (run.integrity == Integrity::altered)
+      ends.push_back(
+          concat("The run of ", utc_text(run.started), " was changed after it ended: its hashes do not match."));
+  }
+  return ends;
+}
+
+// Why tests that all passed are still no acceptance.
+std::vector<std::string> shortfalls(const RunReport& report) {
+  std::vector<std::string> reasons;
+  if (std::ranges::none_of(report.runs, &RunSummary::is_acceptance))
+    reasons.emplace_back("No run was an acceptance: a validation whose playbook holds every host to a profile.");
+  std::vector<std::string> skipped;
+  for (const Gap& gap : report.gaps) {
+    if (gap.was_skipped) skipped.push_back(gap.stage);
+  }
+  if (!skipped.empty()) reasons.push_back(concat("Left out with --skip: ", join(skipped, ", "), '.'));
+  return reasons;
+}
+
+// What the signatories should know, whatever the result.
+std::vector<std::string> caveats(const RunReport& report) {
+  std::vector<std::string> notes;
+  if (report.retired_findings > 0)
+    notes.push_back(
+        concat("Dropped: ", counted(report.retired_findings, "objection"), " to parts that have since left the plan."));
+  std::map<std::string_view, std::set<std::string_view>> values;
+  for (const RunSummary& run : report.runs) {
+    for (const Limit& limit : run.limits) values[limit.name].insert(limit.value);
+  }
+  std::vector<std::string> differing;
+  for (const auto& [name, own] : values) {
+    if (own.size() > 1) differing.emplace_back(name);
+  }
+  if (!differing.empty())
+    notes.push_back(concat("The runs' limits differ: ", first_few(differing, kMostChecksNamed), '.'));
+  std::size_t largest = 0;
+  for (const BusCurve& curve : report.figures.curves) largest = std::max(largest, curve.hosts);
+  const auto hosts = static_cast<std::size_t>(std::ranges::count_if(
+      report.inventory.devices(), [](const Device& each) { return each.is_host() && each.has_login(); }));
+  if (largest > 0 && largest < hosts)
+    notes.push_back(
+        concat("The largest collective had ", with_separators(largest), " of ", counted(hosts, "host"), '.'));
+  return notes;
+}
+
+}  // namespace
+
+void decide_acceptance(RunReport& report) {
+  auto open = loose_ends(report);
+  const Overall newest = report.runs.front().overall;
+  if (report.verdict) {
+    const bool is_altered = report.runs.front().integrity == Integrity::altered;
+    report.overall = is_altered && newest == Overall::pass ? Overall::incomplete : newest;
+    report.reasons = {report.verdict->summary};
+    if (is_altered) report.reasons.push_back(open.back());
+    return;
+  }
+  const auto failed = findings_that(report, Status::fail);
+  const bool has_examined = std::ranges::any_of(report.findings, [](const Finding& each) {
+    return each.check != "run.complete" && (each.status == Status::pass || each.status == Status::warn);
+  });
+  if (open.empty() && (!has_examined || (report.runs.size() == 1 && newest != Overall::pass && failed.empty())))
+    open.emplace_back(newest == Overall::refused ? "A guard refused a test." : "Nothing was measured.");
+  report.overall = open.empty() ? Overall::pass : Overall::incomplete;
+  for (auto& reason : shortfalls(report)) open.push_back(std::move(reason));
+  report.acceptance = open.empty() ? Acceptance::accepted : Acceptance::incomplete;
+  if (!failed.empty()) {
+    report.overall = Overall::fail;
+    report.acceptance = Acceptance::rejected;
+    report.reasons = {concat("Failed: ", failed, '.')};
+  } else if (open.empty()) {
+    report.reasons = {
+        "Every host and cable went through every stage, and no finding failed or was left untold, beyond those "
+        "waived."};
+  } else if (report.overall == Overall::pass) {
+    report.reasons = {"What was run passed."};
+  }
+  for (const auto& more : {open, caveats(report)})
+    report.reasons.insert(report.reasons.end(), more.begin(), more.end());
+}
+
+}  // namespace starctl

@@ -1,0 +1,107 @@
+#include "reports/merge/aliases.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <cctype>
+
+#include "core/escape.h"
+#include "core/host_set.h"
+#include "core/text.h"
+
+namespace starctl {
+namespace {
+
+bool is_inside_a_word(std::string_view text, std::size_t at) {
+  return at > 0 && at < text.size() && std::isalnum(static_cast<unsigned char>(text[at - 1])) != 0 &&
+         std::isalnum(static_cast<unsigned char>(text[at])) != 0;
+}
+
+// Only what the one group matched is changed.
+std::string with_each_match(std::string_view text, const RE2& shape,
+                            const std::function<std::string(std::string_view)>& change) {
+  std::string out;
+  std::array<re2::StringPiece, 2> match;
+  std::size_t done = 0;
+  while (shape.Match({text.data(), text.size()}, done, text.size(), RE2::UNANCHORED, match.data(), match.size())) {
+    const auto start = static_cast<std::size_t>(match[1].data() - text.data());
+    out += concat(text.substr(done, start - done), change(text.substr(start, match[1].size())));
+    done = start + match[1].size();
+  }
+  return concat(out, text.substr(done));
+}
+
+}  // namespace
+
+const std::string& Aliases::of(const std::string& kind, std::string_view word) {
+  auto& own = by_kind_[kind];
+  const auto [entry, is_new] = own.try_emplace(std::string(word));
+  if (is_new && !word.empty()) entry->second = fmt::format("{}{:04}", kind, own.size() - own.count(""));
+  return entry->second;
+}
+
+void Aliases::hide(const std::string& kind, std::string_view word) {
+  if (word.empty()) return;
+  const std::string alias = of(kind, word);
+  for (const auto& spelling : {std::string(word), percent_encode(word), shell_quote(word)}) {
+    hidden_.try_emplace(lowercase(spelling), alias);
+    lengths_.insert(spelling.size());
+  }
+}
+
+// In one pass, so that an alias is never taken for a name.
+std::string Aliases::with_known_words(std::string_view text) const {
+  const std::string lower = lowercase(text);
+  std::string out;
+  for (std::size_t at = 0; at < text.size();) {
+    std::size_t used = 0;
+    for (auto length = lengths_.lower_bound(text.size() - at); !is_inside_a_word(text, at) && length != lengths_.end();
+         ++length) {
+      const auto found = is_inside_a_word(text, at + *length) ? hidden_.end() : hidden_.find(lower.substr(at, *length));
+      if (found == hidden_.end()) continue;
+      out += found->second;
+      used = *length;
+      break;
+    }
+    if (used == 0) out += text[at];
+    at += std::max<std::size_t>(used, 1);
+  }
+  return out;
+}
+
+std::string Aliases::with_host_sets(std::string_view text) const {
+  static const RE2 host_set(R"(((?:[\w.-]*\[\d[\d,-]*\])+[\w-]*))");
+  std::string out;
+  re2::StringPiece rest(text.data(), text.size());
+  re2::StringPiece set;
+  for (const char* done = rest.data(); true; done = rest.data()) {
+    if (!RE2::FindAndConsume(&rest, host_set, &set)) return out + with_known_words({done, text.data() + text.size()});
+    const std::string_view written(set.data(), set.size());
+    auto names = expand_host_set(written);
+    bool is_private = false;
+    for (std::size_t i = 0; names && i < names->size(); ++i) {
+      const std::string alias = with_known_words((*names)[i]);
+      is_private = std::exchange((*names)[i], alias) != alias || is_private;
+    }
+    out += with_known_words({done, set.data()}) + (is_private ? fold_host_set(*names) : with_known_words(written));
+  }
+}
+
+std::string Aliases::in(std::string_view text) {
+  static const RE2 path(R"re((?:^|[\s'"(=:])(~?/[\w.][^\s'"):,]*))re");
+  static const RE2 domain(R"((?i)\b(?:host|leaf|spine|core)\d{4,}((?:\.[a-z][a-z\d-]*)+))");
+  static const RE2 url(R"re(\b(\w+://[^\s'")]+|[\w.+-]+@[\w-]+(?:\.[\w-]+)*))re");
+  static const RE2 address(
+      R"((?i)((?:\b[\da-f]{2}[:-]){5,}[\da-f]{2}\b|\b(?:[\da-f]{1,4}:){3,7}[\da-f]{1,4}\b|)"
+      R"(\b(?:[\da-f]{1,4}:)+(?::[\da-f]{1,4})+(?:\.\d+){0,3}\b|\b(?:\d{1,3}\.){3}\d{1,3}\b|\b0x[\da-f]{12,16}\b|)"
+      R"(\b[\da-f]{16}\b|\b[\da-f]{4}\.[\da-f]{4}\.[\da-f]{4}\b|\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b))");
+  std::string out = with_each_match(printable(text), url, [&](std::string_view found) { return of("address", found); });
+  out = with_each_match(out, path, [&](std::string_view found) {
+    const bool is_the_kernels = found.starts_with("/sys/") || found.starts_with("/proc/") || found.starts_with("/dev/");
+    return is_the_kernels ? std::string(found) : of("path", found);
+  });
+  out = with_each_match(with_host_sets(out), domain, [](std::string_view /*found*/) { return ""; });
+  return with_each_match(out, address, [&](std::string_view found) { return of("address", lowercase(found)); });
+}
+
+}  // namespace starctl

@@ -1,0 +1,104 @@
+#include "reports/merge/coverage.h"
+
+#include <algorithm>
+#include <functional>
+
+namespace starctl {
+namespace {
+
+void combine(std::vector<bool>& into, const std::vector<bool>& more, const auto& how) {
+  into.resize(more.size());
+  std::transform(into.begin(), into.end(), more.begin(), into.begin(), how);
+}
+
+}  // namespace
+
+StageCoverage::KnownStage& StageCoverage::stage_named(const std::string& name) {
+  const auto found = std::find_if(stages_.begin(), stages_.end(), [&](const auto& each) { return each.name == name; });
+  return found != stages_.end() ? *found : stages_.emplace_back(KnownStage{{name}});
+}
+
+StageCoverage::Met StageCoverage::met_in(const StageResult& stage, const JudgedRun& run,
+                                         const Renumbering& in_newest) const {
+  Met met{std::vector<bool>(newest_.devices().size()), std::vector<bool>(newest_.cables().size())};
+  for (const DeviceId host : stage.hosts) {
+    if (const auto same = in_newest(host)) met.hosts[index_of(*same)] = true;
+  }
+  // Of the trunks that a selection takes in, a sweep crosses only those between its hosts.
+  std::vector<bool> is_within_reach(run.inventory.cables().size(), true);
+  if (std::ranges::count(stage.checks, "fabric.coverage") > 0 && !run.summary.selection.is_everything()) {
+    for (std::size_t i = 0; i < is_within_reach.size(); ++i)
+      is_within_reach[i] = !run.inventory.is_trunk(id_at<CableId>(i));
+    for (const Finding& finding : run.result.findings) {
+      const auto port = finding.check == "fabric.coverage" ? whereabouts_of(run.inventory, finding).port : std::nullopt;
+      if (port && finding.status != Status::skip) is_within_reach[index_of(cable_of(*port))] = true;
+    }
+  }
+  for (std::size_t i = 0; i < is_within_reach.size(); ++i) {
+    const auto same = in_newest(id_at<CableId>(i));
+    if (same && is_within_reach[i] && run.scope.has(id_at<CableId>(i))) met.cables[index_of(*same)] = true;
+  }
+  return met;
+}
+
+void StageCoverage::add(const JudgedRun& run, const Renumbering& in_newest) {
+  for (const StageResult& stage : run.result.stages) {
+    KnownStage& known = stage_named(stage.name);
+    known.tests_trunks = known.tests_trunks || stage.tests_trunks;
+    for (const auto& check : stage.checks) {
+      if (std::ranges::count(known.checks, check) == 0) known.checks.push_back(check);
+    }
+    if (run.summary.is_validation()) known.owed_checks.insert(stage.checks.begin(), stage.checks.end());
+    if (stage.end != StageEnd::finished) continue;
+    const Met met = met_in(stage, run, in_newest);
+    for (const auto& check : stage.checks) {
+      combine(checks_[check].hosts, met.hosts, std::logical_or());
+      combine(checks_[check].cables, met.cables, std::logical_or());
+    }
+  }
+  for (const auto& name : run.summary.skipped_stages) {
+    if (run.summary.is_validation()) stage_named(name).was_skipped = true;
+  }
+}
+
+std::vector<ReportedStage> StageCoverage::stages() const { return {stages_.begin(), stages_.end()}; }
+
+Gap StageCoverage::gap_of(const KnownStage& stage) const {
+  // A stage that every validation skipped may have been made up for by a probe.
+  const auto owed = stage.owed_checks.empty() ? std::set(stage.checks.begin(), stage.checks.end()) : stage.owed_checks;
+  const bool was_run = !owed.empty() && std::ranges::all_of(owed, [&](const auto& id) { return checks_.contains(id); });
+  Met all{std::vector<bool>(newest_.devices().size(), was_run), std::vector<bool>(newest_.cables().size(), was_run)};
+  for (const auto& check : was_run ? owed : std::set<std::string>()) {
+    combine(all.hosts, checks_.at(check).hosts, std::logical_and());
+    combine(all.cables, checks_.at(check).cables, std::logical_and());
+  }
+  Gap gap{.stage = stage.name, .was_skipped = stage.was_skipped && stage.owed_checks.empty()};
+  const auto is_open = [&](CableId cable) {
+    return !all.cables[index_of(cable)] && !newest_.touches_planned_device(cable);
+  };
+  std::vector<bool> is_listed(newest_.cables().size());
+  for (std::size_t i = 0; i < newest_.devices().size(); ++i) {
+    const auto id = id_at<DeviceId>(i);
+    const auto ports = newest_.ports_of(id);
+    if (!newest_[id].is_host() || !newest_[id].has_login() ||
+        (all.hosts[i] && std::ranges::none_of(ports, [&](PortId port) { return is_open(cable_of(port)); })))
+      continue;
+    gap.hosts.push_back(id);
+    for (const PortId port : ports) is_listed[index_of(cable_of(port))] = true;
+  }
+  for (std::size_t i = 0; stage.tests_trunks && i < is_listed.size(); ++i) {
+    if (!is_listed[i] && is_open(id_at<CableId>(i))) gap.cables.push_back(id_at<CableId>(i));
+  }
+  return gap;
+}
+
+std::vector<Gap> StageCoverage::gaps() const {
+  std::vector<Gap> gaps;
+  for (const KnownStage& stage : stages_) {
+    if (stage.owed_checks.empty() && !stage.was_skipped) continue;
+    if (Gap gap = gap_of(stage); !gap.hosts.empty() || !gap.cables.empty()) gaps.push_back(std::move(gap));
+  }
+  return gaps;
+}
+
+}  // namespace starctl

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "reports/merge/judged_run.h"
+
+namespace starctl {
+
+// Which hosts and cables each check has met in any run. A stage of a validation is owed to the whole plan.
+class StageCoverage {
+ public:
+  explicit StageCoverage(const Inventory& newest) : newest_(newest) {}
+
+  void add(const JudgedRun& run, const Renumbering& in_newest);
+
+  std::vector<ReportedStage> stages() const;
+  std::vector<Gap> gaps() const;
+
+ private:
+  struct Met {
+    std::vector<bool> hosts;
+    std::vector<bool> cables;
+  };
+  struct KnownStage : ReportedStage {
+    std::set<std::string> owed_checks{};
+    bool tests_trunks = false;
+    bool was_skipped = false;
+  };
+
+  KnownStage& stage_named(const std::string& name);
+  Met met_in(const StageResult& stage, const JudgedRun& run, const Renumbering& in_newest) const;
+  Gap gap_of(const KnownStage& stage) const;
+
+  const Inventory& newest_;
+  std::vector<KnownStage> stages_;
+  std::map<std::string, Met> checks_;
+};
+
+}  // namespace starctl

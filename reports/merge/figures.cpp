@@ -1,0 +1,83 @@
+#include "reports/merge/figures.h"
+
+#include <algorithm>
+
+namespace starctl {
+namespace {
+
+Speed speed_of_bits(double a_second) { return {static_cast<std::uint64_t>(std::max(a_second / 1e6, 1.0))}; }
+
+std::optional<FromTo> same_pair(const Renumbering& in_newest, std::optional<PortId> from, std::optional<PortId> to) {
+  const auto a = from ? in_newest(*from) : std::nullopt;
+  const auto b = to ? in_newest(*to) : std::nullopt;
+  return a && b ? std::optional(FromTo{*a, *b}) : std::nullopt;
+}
+
+// A pair's best, since small messages and a shared trunk say nothing of its ports.
+void add_bandwidths(const JudgedRun& run, const Renumbering& in_newest, Figures& figures) {
+  std::map<FromTo, Speed> best;
+  for (const Transfer& transfer : run.result.measurements.transfers) {
+    const TransferRecord& record = transfer.record;
+    const auto pair = same_pair(in_newest, transfer.from, transfer.to);
+    if (!pair || record.spec.measure != Measure::bandwidth || record.pattern == Pattern::loopback ||
+        record.pattern == Pattern::incast)
+      continue;
+    const double directions = record.spec.both_ways ? 2 : 1;
+    best[*pair] =
+        std::max(best[*pair], transfer.is_whole() ? speed_of_bits(transfer.bits_per_second() / directions) : Speed{});
+  }
+  figures.bandwidths.merge(best);
+}
+
+std::optional<Speed> line_rate_of(const Inventory& inventory, const CollectiveRow& row) {
+  Speed total;
+  for (const PortId port : row.first_rails) {
+    const auto speed = inventory.planned_speed(cable_of(port));
+    if (!speed) return std::nullopt;
+    total.megabits += speed->megabits;
+  }
+  return total.megabits > 0 && row.hosts.size() > 1 ? std::optional(total) : std::nullopt;
+}
+
+// Of each kind, the group with the most hosts.
+void add_curves(const JudgedRun& run, Figures& figures) {
+  std::map<std::pair<Carrier, Collective>, BusCurve> curves;
+  for (const CollectiveRow& row : run.result.measurements.collectives) {
+    const CollectiveSpec& spec = row.figures.spec;
+    BusCurve& curve = curves[{row.carrier, spec.collective}];
+    if (row.hosts.size() > curve.hosts)
+      curve = {row.carrier, spec.collective, row.hosts.size(), line_rate_of(run.inventory, row)};
+    if (row.hosts.size() == curve.hosts)
+      curve.points.try_emplace(Bytes{spec.bytes}, speed_of_bits(row.figures.bus_bytes_per_second * 8));
+  }
+  for (auto& [kind, curve] : curves) {
+    const auto same = std::find_if(figures.curves.begin(), figures.curves.end(), [key = kind](const BusCurve& each) {
+      return key == std::pair(each.carrier, each.collective);
+    });
+    if (same == figures.curves.end()) {
+      figures.curves.push_back(std::move(curve));
+    } else if (same->hosts < curve.hosts) {
+      *same = std::move(curve);
+    }
+  }
+}
+
+}  // namespace
+
+void add_figures(const JudgedRun& run, const Renumbering& in_newest, Figures& figures) {
+  add_bandwidths(run, in_newest, figures);
+  add_curves(run, figures);
+  for (BitErrorRate rate : run.result.bit_errors) {
+    const auto port = in_newest(rate.port);
+    if (!port) continue;
+    rate.port = *port;
+    figures.bit_errors.try_emplace({rate.basis, *port}, rate);
+  }
+  for (const DelayRow& row : run.result.measurements.delays) {
+    if (const auto pair =
+            same_pair(in_newest, find_named_port(run.inventory, row.from), find_named_port(run.inventory, row.to)))
+      figures.delays.try_emplace(*pair, row.cell.alone.value_or(row.cell.together));
+  }
+}
+
+}  // namespace starctl

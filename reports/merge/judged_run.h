@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "evidence/report.h"
+
+namespace starctl {
+
+// One run as a report takes it. Its ids are those of its own inventory.
+struct JudgedRun {
+  RunSummary summary;
+  const Inventory& inventory;
+  const Scope& scope;
+  const RunResult& result;
+  std::vector<Asset> assets{};
+};
+
+// A plan is corrected between runs, so the parts of an older one are found in the newest by their names. A cable is
+// the same only if both of its ends are.
+class Renumbering {
+ public:
+  Renumbering(const Inventory& old, const Inventory& newest);
+
+  std::optional<DeviceId> operator()(DeviceId old) const { return devices_[index_of(old)]; }
+  std::optional<PortId> operator()(PortId old) const { return ports_[index_of(old)]; }
+  std::optional<CableId> operator()(CableId old) const {
+    const auto port = (*this)(ends_of(old)[0]);
+    return port ? std::optional(cable_of(*port)) : std::nullopt;
+  }
+
+ private:
+  std::vector<std::optional<DeviceId>> devices_;
+  std::vector<std::optional<PortId>> ports_;
+};
+
+// Where in a plan a finding was made.
+struct Whereabouts {
+  std::optional<DeviceId> device{};
+  std::optional<PortId> port{};
+};
+Whereabouts whereabouts_of(const Inventory& inventory, const Finding& finding);
+
+}  // namespace starctl

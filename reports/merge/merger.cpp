@@ -1,0 +1,129 @@
+#include "reports/merge/merger.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "reports/merge/acceptance.h"
+#include "reports/merge/figures.h"
+
+namespace starctl {
+namespace {
+
+// The others speak of the run itself, and what it left undone is counted by stage.
+bool is_of_a_stage(const Finding& finding) { return finding.check != "run.complete" && finding.check != "load.idle"; }
+
+bool is_objection(const Finding& finding) { return finding.status >= Status::warn; }
+
+// The same for either end of a cable.
+std::vector<std::string> objection_key(const Finding& finding) {
+  std::pair here(finding.device, finding.component);
+  if (!finding.peer_device.empty()) here = std::min(here, {finding.peer_device, finding.peer_port});
+  return {finding.check, here.first, here.second};
+}
+
+// A waiver mends nothing.
+Status gravity_of(const Finding& finding) { return finding.waived ? finding.waived->was : finding.status; }
+
+}  // namespace
+
+RunMerger::RunMerger(const Inventory& newest)
+    : report_{newest}, retests_(report_.inventory), coverage_(report_.inventory) {}
+
+void RunMerger::index_findings() {
+  for (std::size_t i = places_.size(); i < report_.findings.size(); ++i) {
+    const Finding& finding = report_.findings[i];
+    places_.emplace(Subject{finding.check, finding.device, finding.component}, i);
+  }
+}
+
+void RunMerger::keep_if_current(const Finding& finding, const JudgedRun& run, const Renumbering& in_newest) {
+  if (!is_of_a_stage(finding) || retests_.replace(finding, run, in_newest)) return;
+  const auto [device, port] = whereabouts_of(run.inventory, finding);
+  if ((device && !in_newest(*device)) || (port && !in_newest(*port))) {
+    report_.retired_findings += finding.status >= Status::error ? 1 : 0;
+    return;
+  }
+  const DatedFinding dated{finding, id_at<RunIndex>(report_.runs.size())};
+  const auto [first, last] = places_.equal_range({finding.check, finding.device, finding.component});
+  for (auto place = first; place != last; ++place) {
+    DatedFinding& newer = report_.findings[place->second];
+    if (newer.status == Status::skip && finding.status != Status::skip && std::next(first) == last) {
+      newer = dated;
+      return;
+    }
+    if (finding.status == Status::skip || (newer.status == finding.status && newer.observed == finding.observed))
+      return;
+  }
+  report_.findings.push_back(dated);
+}
+
+void RunMerger::add_assets(JudgedRun& run, const Renumbering& in_newest) {
+  // A newer run that read a device's parts of one kind has the whole list of them; modules go by port.
+  std::set<std::pair<DeviceId, std::string>> listed_here;
+  for (Asset& asset : run.assets) {
+    const auto device = in_newest(asset.device);
+    if (!device) continue;
+    std::pair key(*device, concat(name_of(asset.kind), asset.kind == AssetKind::module ? asset.component : ""));
+    if (listed_assets_.contains(key)) continue;
+    listed_here.insert(std::move(key));
+    asset.device = *device;
+    report_.assets.push_back(std::move(asset));
+  }
+  listed_assets_.merge(listed_here);
+}
+
+void RunMerger::add(JudgedRun run, bool has_older) {
+  const Renumbering in_newest(run.inventory, report_.inventory);
+  if (report_.runs.empty()) {
+    report_.findings.reserve(run.result.findings.size());
+    for (const Finding& finding : run.result.findings) report_.findings.push_back({finding});
+    report_.verdict = run.result.verdict;
+  } else {
+    index_findings();
+    for (const Finding& finding : run.result.findings) keep_if_current(finding, run, in_newest);
+    report_.verdict.reset();
+  }
+  if (has_older) retests_.add(run, in_newest);
+  coverage_.add(run, in_newest);
+  add_figures(run, in_newest, report_.figures);
+  add_assets(run, in_newest);
+  report_.runs.push_back(std::move(run.summary));
+}
+
+void RunMerger::compare_with(const JudgedRun& old) {
+  const Renumbering in_newest(old.inventory, report_.inventory);
+  std::map<std::vector<std::string>, Status> before;
+  for (const Finding& finding : old.result.findings) {
+    if (!is_objection(finding) || !is_of_a_stage(finding)) continue;
+    Status& worst = before[objection_key(finding)];
+    worst = std::max(worst, gravity_of(finding));
+  }
+  Comparison& comparison = report_.comparison.emplace(Comparison{old.summary});
+  std::set<std::vector<std::string>> standing;
+  for (const Finding& finding : report_.findings) {
+    if (!is_objection(finding) || !is_of_a_stage(finding)) continue;
+    const auto was = before.find(*standing.insert(objection_key(finding)).first);
+    const auto old_status = was == before.end() ? std::nullopt : std::optional(was->second);
+    comparison.shifts.push_back(
+        {old_status < gravity_of(finding) ? Trend::worse : Trend::unchanged, finding, old_status});
+  }
+  for (const Finding& finding : old.result.findings) {
+    if (is_objection(finding) && is_of_a_stage(finding) && !standing.contains(objection_key(finding)))
+      comparison.shifts.push_back({retests_.replace(finding, old, in_newest) ? Trend::fixed : Trend::not_retested,
+                                   finding, gravity_of(finding)});
+  }
+  std::stable_sort(comparison.shifts.begin(), comparison.shifts.end(),
+                   [](const Shift& a, const Shift& b) { return a.trend < b.trend; });
+}
+
+RunReport RunMerger::finish() && {
+  report_.stages = coverage_.stages();
+  report_.gaps = coverage_.gaps();
+  std::stable_sort(report_.assets.begin(), report_.assets.end(), [](const Asset& a, const Asset& b) {
+    return std::pair(a.device, a.kind) < std::pair(b.device, b.kind);
+  });
+  decide_acceptance(report_);
+  return std::move(report_);
+}
+
+}  // namespace starctl

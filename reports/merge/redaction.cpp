@@ -1,0 +1,129 @@
+#include "reports/merge/redaction.h"
+
+#include "core/text.h"
+#include "reports/merge/aliases.h"
+
+namespace starctl {
+namespace {
+
+constexpr std::size_t kShortestWordSought = 3;  // a rack named 1 must not spoil every figure
+
+class Redactor {
+ public:
+  Redactor(const PrivateWords& words, const RunReport& report) {
+    for (const Device& device : report.inventory.devices())
+      aliases_.hide(std::string(name_of(device.role)), device.name);
+    for (const auto& host : words.hosts) hide_stranger(host, report.inventory);
+    const auto hide_named = [&](const Finding& finding) {
+      if (!finding.check.starts_with("run.")) hide_stranger(finding.device, report.inventory);
+    };
+    for (const Finding& finding : report.findings) hide_named(finding);
+    for (std::size_t i = 0; report.comparison && i < report.comparison->shifts.size(); ++i)
+      hide_named(report.comparison->shifts[i].finding);
+    for (const Culprit& culprit : report.verdict.value_or(Verdict{}).culprits)
+      hide_stranger(culprit.device, report.inventory);
+    aliases_.hide("cluster", report.inventory.name);
+    for (const Device& device : report.inventory.devices()) hide_if_long("rack", device.rack);
+    for (const Cable& cable : report.inventory.cables()) hide_if_long("label", cable.label);
+    for (const Asset& asset : report.assets) hide_if_long("serial", asset.serial);
+    for (const auto& word : words.others) hide_if_long("name", word);
+  }
+
+  void operator()(std::string& text) {
+    const auto [known, is_new] = done_.try_emplace(text);
+    if (is_new) known->second = aliases_.in(text);
+    text = known->second;
+  }
+
+  void operator()(Finding& finding) {
+    each(finding.device, finding.component, finding.expected, finding.observed, finding.remedy, finding.peer_device,
+         finding.peer_port);
+    if (finding.waived) finding.waived->reason = "(redacted)";
+  }
+
+  void operator()(Culprit& culprit) {
+    each(culprit.device, culprit.port, culprit.peer_device, culprit.peer_port, culprit.component, culprit.evidence,
+         culprit.alternatives);
+  }
+
+  // A command holds the operator's own flags.
+  void operator()(Action& action) {
+    each(action.target, action.advice);
+    action.command.clear();
+  }
+
+  void operator()(Verdict& verdict) {
+    each(verdict.summary, verdict.culprits, verdict.ruled_out, verdict.unmeasured, verdict.actions, verdict.beside,
+         verdict.job, verdict.set_aside);
+  }
+
+  void operator()(RunSummary& run) {
+    run.folder = aliases_.of("run", run.folder);
+    each(run.selection.hosts, run.playbook);
+    if (!run.selection.racks.empty()) run.selection.racks = "(redacted)";
+    for (Limit& limit : run.limits) each(limit.name);
+    run.all_limits.clear();
+  }
+
+  void operator()(Asset& asset) { asset.serial = aliases_.of("serial", asset.serial); }
+  void operator()(Shift& shift) { each(shift.finding); }
+
+  template <class T>
+  void operator()(std::vector<T>& items) {
+    for (T& item : items) (*this)(item);
+  }
+
+  void each(auto&... parts) { ((*this)(parts), ...); }
+
+  // With the same ids.
+  Inventory plan_like(const Inventory& real) {
+    Inventory plan;
+    plan.name = aliases_.of("cluster", real.name);
+    for (const Device& device : real.devices())
+      plan.add_device({.name = aliases_.of(std::string(name_of(device.role)), device.name),
+                       .role = device.role,
+                       .os = device.os,
+                       .state = device.state,
+                       .rack = aliases_.of("rack", device.rack)});
+    for (const Plane& plane : real.planes()) plan.add_plane({plane.name, plane.transport, plane.speed});
+    for (Cable cable : real.cables()) {
+      for (Port& end : cable.ends) end = {end.device, aliases_.in(end.name)};
+      cable.label = aliases_.of("label", cable.label);
+      cable.rack = aliases_.of("rack", cable.rack);
+      plan.add_cable(std::move(cable));
+    }
+    return plan;
+  }
+
+ private:
+  void hide_stranger(const std::string& name, const Inventory& plan) {
+    if (!plan.find_device(name)) aliases_.hide("host", name);
+  }
+
+  void hide_if_long(const std::string& kind, const std::string& word) {
+    if (word.size() >= kShortestWordSought) aliases_.hide(kind, word);
+  }
+
+  Aliases aliases_;
+  std::unordered_map<std::string, std::string> done_;
+};
+
+}  // namespace
+
+void PrivateWords::add(const Inventory& inventory) {
+  for (const Device& device : inventory.devices()) {
+    hosts.insert(device.name);
+    others.insert({device.address, device.bmc, device.guid, device.bmc_user, device.user == "root" ? "" : device.user});
+  }
+}
+
+void redact_report(const PrivateWords& words, RunReport& report) {
+  Redactor redact(words, report);
+  redact.each(report.runs, report.reasons, report.findings, report.assets);
+  if (report.verdict) redact(*report.verdict);
+  if (report.comparison) redact.each(report.comparison->old, report.comparison->shifts);
+  report.inventory = redact.plan_like(report.inventory);
+  report.is_redacted = true;
+}
+
+}  // namespace starctl

@@ -1,0 +1,169 @@
+#include <algorithm>
+#include <set>
+
+#include "core/text.h"
+#include "reports/page/pictures.h"
+
+namespace starctl {
+namespace {
+
+constexpr std::size_t kMostHeatColumns = 64;
+constexpr std::size_t kMostRailsDrawn = 32;
+constexpr double kHeatMargin = 110;
+constexpr double kSlowShare = 0.8;  // of the median
+
+struct HeatCell {
+  std::optional<double> value{};  // 0 for a failure
+  Status status = Status::skip;
+};
+
+struct HeatMap {
+  std::vector<std::string> rows{};
+  std::vector<std::string> columns{};
+  std::map<std::pair<std::size_t, std::size_t>, HeatCell> cells{};
+  bool is_time = false;  // so that more is worse
+
+  void add(std::size_t row, std::size_t column, double value) {
+    auto& worst = cells[{row, column}].value;
+    worst = is_time ? std::max(worst.value_or(value), value) : std::min(worst.value_or(value), value);
+  }
+  std::string text_of(double value) const {
+    return is_time ? as_time(Nanos(static_cast<Nanos::rep>(value))) : as_bit_rate(value);
+  }
+};
+
+std::vector<std::string> group_names(const DeviceGroups& groups) {
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < groups.size(); ++i) names.push_back(groups.name(i));
+  return names;
+}
+
+double median_value(const HeatMap& map) {
+  std::vector<double> values;
+  for (const auto& [place, cell] : map.cells) {
+    if (cell.value > 0.0) values.push_back(*cell.value);
+  }
+  std::sort(values.begin(), values.end());
+  return values.empty() ? 0 : values[values.size() / 2];
+}
+
+Html heat_cell(const HeatMap& map, const HeatCell& cell, double median, double side) {
+  const double value = cell.value.value_or(0);
+  const double share = value <= 0 ? 0 : std::min(map.is_time ? median / value : value / median, 1.0);
+  std::string sign(cell.status >= Status::warn || !cell.value ? sign_of(cell.status) : "");
+  if (cell.value && sign.empty() && share < kSlowShare) sign = value > 0 ? "▼" : "✕";
+  // The darker, the worse, which survives a black and white printer.
+  const Html fill = cell.value ? html(R"css( style="fill:hsl({},70%,{}%)")css",
+                                      205 - 190 * std::min((1 - share) * 4, 1.0), 88 - 38 * (1 - share))
+                               : Html{};
+  const bool has_number = value > 0 && side >= 40;
+  const std::string number = has_number ? map.text_of(value) : "";
+  return html(R"(<rect width="{0}" height="{0}"{1}/>)", side - 1, fill) +
+         (sign.empty() ? Html{}
+                       : html(R"(<text x="{}" y="{}">{}</text>)", side / 2, has_number ? 13.0 : side / 2 + 3.5, sign)) +
+         (has_number ? html(R"(<text class="figure" x="{}" y="{}">{}</text>)", side / 2, side / 2 + 6, number)
+                     : Html{});
+}
+
+Html heat_svg(const HeatMap& map) {
+  const double median = median_value(map);
+  const double side = std::min(820.0 / static_cast<double>(map.columns.size()), 52.0);
+  const auto label = [](const std::string& name) { return shortened(name.substr(0, name.find(" to ")), 16); };
+  Html drawn;
+  for (std::size_t i = 0; i < map.rows.size(); ++i)
+    drawn += html(R"(<text class="label end" x="{}" y="{}">{}</text>)", kHeatMargin - 5,
+                  (static_cast<double>(i) + 0.5) * side + 3, label(map.rows[i]));
+  const double bottom = static_cast<double>(map.rows.size()) * side;
+  for (std::size_t i = 0; i < map.columns.size(); i += side < 16 ? 2 : 1)
+    drawn += html(R"svg(<text class="label" transform="translate({} {}) rotate(45)">{}</text>)svg",
+                  kHeatMargin + (static_cast<double>(i) + 0.4) * side, bottom + 10, label(map.columns[i]));
+  for (const auto& [place, cell] : map.cells) {
+    drawn += html(R"svg(<g class="node {}" transform="translate({} {})"><title>{}, {}: {}</title>{}</g>)svg",
+                  name_of(cell.status), kHeatMargin + static_cast<double>(place.second) * side,
+                  static_cast<double>(place.first) * side, map.rows[place.first], map.columns[place.second],
+                  cell.value ? map.text_of(*cell.value) : std::string(name_of(cell.status)),
+                  heat_cell(map, cell, median, side));
+  }
+  return html(R"(<svg class="heat" viewBox="0 0 990 {}" role="img" aria-label="A heat map">{}</svg>)", bottom + 70,
+              drawn);
+}
+
+std::string heat_caption(std::string_view what, const HeatMap& map, const DeviceGroups& hosts) {
+  const double median = median_value(map);
+  return concat(what,
+                median > 0 ? concat(" The median cell has ", map.text_of(median),
+                                    "; darker is worse, and ▼ is at least a fifth slower.")
+                           : "",
+                hosts.each() > 1 ? concat(" A cell is the worst of ", hosts.each(), " neighbouring hosts.") : "");
+}
+
+double bits_of(Speed speed) { return static_cast<double>(speed.megabits) * 1e6; }
+
+template <class Value>
+Html pair_figure(const RunReport& report, std::string_view title, const std::map<FromTo, Value>& values,
+                 std::string_view what) {
+  const Inventory& plan = report.inventory;
+  std::set<DeviceId> measured;
+  for (const auto& [pair, value] : values) measured.insert({plan.device_at(pair.first), plan.device_at(pair.second)});
+  if (measured.empty()) return html_figure(title, {}, "Not measured.");
+  const DeviceGroups hosts(plan, {measured.begin(), measured.end()}, kMostHeatColumns);
+  HeatMap map{group_names(hosts), group_names(hosts), {}, std::is_same_v<Value, Nanos>};
+  const Overloaded number{[](Speed speed) { return bits_of(speed); },
+                          [](Nanos time) { return static_cast<double>(time.count()); }};
+  for (const auto& [pair, value] : values)
+    map.add(hosts.of(plan.device_at(pair.first)).value_or(0), hosts.of(plan.device_at(pair.second)).value_or(0),
+            number(value));
+  return html_figure(title, heat_svg(map), heat_caption(what, map, hosts));
+}
+
+}  // namespace
+
+Html rails_picture(const RunReport& report, const PartHealth& health) {
+  const Inventory& plan = report.inventory;
+  std::array<std::map<PortId, Speed>, 2> best;  // sending, and receiving
+  for (const auto& [pair, speed] : report.figures.bandwidths) {
+    best[0][pair.first] = std::max(best[0][pair.first], speed);
+    best[1][pair.second] = std::max(best[1][pair.second], speed);
+  }
+  const auto all_hosts = devices_in_role(plan, Role::host);
+  const DeviceGroups hosts(plan, all_hosts, kMostHeatColumns);
+  HeatMap map{.columns = group_names(hosts)};
+  bool is_cut = false;
+  for (const DeviceId host : all_hosts) {
+    for (const PortId port : plan.ports_of(host)) {
+      const auto row = static_cast<std::size_t>(std::ranges::find(map.rows, plan[port].name) - map.rows.begin());
+      is_cut = is_cut || row == kMostRailsDrawn;
+      if (row == kMostRailsDrawn) continue;
+      if (row == map.rows.size()) map.rows.push_back(plan[port].name);
+      const std::size_t column = hosts.of(host).value_or(0);
+      Status& status = map.cells[{row, column}].status;
+      status = worse_of(status, health[cable_of(port)]);
+      for (const auto& direction : best) {
+        if (direction.contains(port)) map.add(row, column, bits_of(direction.at(port)));
+      }
+    }
+  }
+  if (map.cells.empty()) return html_figure("Hosts by rail", {}, "The plan gives its hosts no cables.");
+  return html_figure(
+      "Hosts by rail", heat_svg(map),
+      heat_caption(
+          concat(best[0].empty()
+                     ? "Each port's findings; no RDMA bandwidth was measured."
+                     : "Each port's best RDMA bandwidth in its slower direction, and the sign of its findings.",
+                 is_cut ? concat(" Only the first ", kMostRailsDrawn, " names of ports are drawn.") : ""),
+          map, hosts));
+}
+
+Html pairs_picture(const RunReport& report) {
+  return pair_figure(
+      report, "Bandwidth between pairs", report.figures.bandwidths,
+      "RDMA from a row's host to a column's, on their slowest rail. A blank pair was not measured, and ✕ failed.");
+}
+
+Html delays_picture(const RunReport& report) {
+  return pair_figure(report, "Delay matrix", report.figures.delays,
+                     "The time of one block from a row's host to a column's, on their slowest rail. One dark cell is a "
+                     "link; a dark row or column is a NIC.");
+}
+
+}  // namespace starctl

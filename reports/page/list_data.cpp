@@ -1,0 +1,120 @@
+#include "reports/page/list_data.h"
+
+#include <unordered_map>
+
+#include "reports/documents/synopsis.h"
+#include "reports/json_values.h"
+
+namespace starctl {
+namespace {
+
+constexpr std::size_t kMostUnfoldedFindings = 20'000;
+constexpr std::size_t kBytesOfFindings = 5'000'000;
+constexpr std::size_t kBytesOfAssets = 9'000'000;
+constexpr std::size_t kLongestListedText = 1000;
+
+// "</script>" and "<!--" would end or derail the element that holds it.
+std::string script_safe(const Json& json) { return replace_all(dump(json, -1), "<", "\\u003c"); }
+
+// A row is a list of cells; a number stands for a text that is stored once.
+class ListRows {
+ public:
+  explicit ListRows(std::size_t budget) : budget_(budget) {}
+
+  std::size_t shared(std::string_view text) {
+    const auto [entry, is_new] = places_.try_emplace(std::string(text), places_.size());
+    if (is_new) texts_ += script_safe(shortened(printable(text), kLongestListedText)) + ",";
+    return entry->second;
+  }
+
+  bool has_room() {
+    left_out_ += texts_.size() + rows_.size() < budget_ ? 0 : 1;
+    return left_out_ == 0;
+  }
+  void add(const Json& row) { rows_ += script_safe(row) + ","; }
+
+  std::string json() const {
+    const auto list = [](std::string_view items) {
+      return concat('[', items.substr(0, items.empty() ? 0 : items.size() - 1), ']');
+    };
+    return concat(R"({"left_out":)", left_out_, R"(,"texts":)", list(texts_), R"(,"rows":)", list(rows_), '}');
+  }
+
+ private:
+  std::size_t budget_;
+  std::size_t left_out_ = 0;
+  std::unordered_map<std::string, std::size_t> places_;
+  std::string texts_;
+  std::string rows_;
+};
+
+// Its last cell has the first and last of each stretch of devices, so that a search finds a host in a folded row.
+void add_folded_row(const RunReport& report, const std::vector<const DatedFinding*>& group, ListRows& rows) {
+  std::vector<bool> is_member(report.inventory.devices().size() + 1);
+  bool is_alike = true;
+  const DatedFinding& first = *group.front();
+  for (const Finding* finding : group) {
+    if (const auto device = report.inventory.find_device(finding->device)) is_member[index_of(*device)] = true;
+    is_alike = is_alike && finding->observed == first.observed;
+  }
+  std::vector<std::size_t> stretches;
+  for (std::size_t i = 0; i < is_member.size(); ++i) {
+    if (is_member[i] != (stretches.size() % 2 == 1)) stretches.push_back(is_member[i] ? i : i - 1);
+  }
+  rows.add({rows.shared(name_of(first.status)), rows.shared(first.check), "",
+            concat(counted(group.size(), "finding"), " on ",
+                   counted(static_cast<std::size_t>(std::count(is_member.begin(), is_member.end(), true)), "device")),
+            rows.shared(is_alike ? first.observed : "such as: " + first.observed), "", "",
+            rows.shared(age_text(report.age_of(first.run))), stretches});
+}
+
+std::string finding_rows(const RunReport& report) {
+  const bool folds = report.findings.size() > kMostUnfoldedFindings;
+  std::array<std::vector<const DatedFinding*>, 5> by_status;
+  std::map<std::tuple<Status, std::string_view, RunIndex>, std::vector<const DatedFinding*>> folded;
+  for (const DatedFinding& finding : report.findings) {
+    (folds && finding.status < Status::warn ? folded[{finding.status, finding.check, finding.run}]
+                                            : by_status.at(static_cast<std::size_t>(finding.status)))
+        .push_back(&finding);
+  }
+  ListRows rows(kBytesOfFindings);
+  for (const Status status : {Status::fail, Status::error, Status::warn, Status::skip, Status::pass}) {
+    for (const DatedFinding* each : by_status.at(static_cast<std::size_t>(status))) {
+      if (!rows.has_room()) continue;
+      rows.add(
+          {rows.shared(name_of(status)), rows.shared(each->check), rows.shared(rack_of(report.inventory, *each)),
+           rows.shared(location_of(*each)),
+           rows.shared(each->waived ? concat(each->observed, " (waived: ", each->waived->reason, ')') : each->observed),
+           rows.shared(each->expected), rows.shared(each->remedy), rows.shared(age_text(report.age_of(each->run)))});
+    }
+  }
+  for (const auto& [key, group] : folded) {
+    if (rows.has_room()) add_folded_row(report, group, rows);
+  }
+  return rows.json();
+}
+
+// Hosts first, so that modules are what a cut list lacks.
+std::string asset_rows(const RunReport& report) {
+  ListRows rows(kBytesOfAssets);
+  for (const bool modules : {false, true}) {
+    for (const Asset& asset : report.assets) {
+      if ((asset.kind == AssetKind::module) != modules || !rows.has_room()) continue;
+      const Device& device = report.inventory[asset.device];
+      rows.add({rows.shared(name_of(asset.kind)), rows.shared(device.rack), rows.shared(device.name),
+                rows.shared(asset.component), rows.shared(asset.model),
+                shortened(printable(asset.serial), kLongestListedText), rows.shared(asset.firmware)});
+    }
+  }
+  return rows.json();
+}
+
+}  // namespace
+
+Html list_data(const RunReport& report) {
+  return {concat(R"(<script type="application/json" id="data">{"devices":)",
+                 script_safe(report.inventory.device_names()), R"(,"findings":)", finding_rows(report), R"(,"assets":)",
+                 asset_rows(report), "}</script>\n")};
+}
+
+}  // namespace starctl

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "evidence/report.h"
+#include "reports/page/html.h"
+
+namespace starctl {
+
+// The rows of the findings and of the assets, as JSON for report.js, within a budget of bytes.
+Html list_data(const RunReport& report);
+
+}  // namespace starctl

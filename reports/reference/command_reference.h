@@ -1,0 +1,44 @@
+#pragma once
+
+#include <list>
+#include <string>
+#include <vector>
+
+namespace starctl {
+
+struct FlagReference {
+  std::string names;        // "-i,--inventory"; or the name of the command's other words
+  std::string placeholder;  // blank where it takes no value
+  std::string help;
+  auto operator<=>(const FlagReference&) const = default;
+
+  bool is_flag() const { return names.starts_with('-'); }
+};
+
+// What the command line was told of itself.
+struct CommandReference {
+  std::string path;  // "starctl probe rdma"
+  std::string description{};
+  std::string example{};
+  std::vector<FlagReference> flags{};
+  std::list<CommandReference> commands{};
+
+  std::string name() const { return path.substr(path.rfind(' ') + 1); }
+
+  // Itself first.
+  std::vector<const CommandReference*> all() const {
+    std::vector<const CommandReference*> found = {this};
+    for (const CommandReference& command : commands) {
+      const auto below = command.all();
+      found.insert(found.end(), below.begin(), below.end());
+    }
+    return found;
+  }
+};
+
+std::string reference_as_man_page(const CommandReference& program, const std::string& version);
+std::string reference_as_markdown(const CommandReference& program);
+std::string bash_completion(const CommandReference& program);
+std::string zsh_completion(const CommandReference& program);
+
+}  // namespace starctl

@@ -1,0 +1,85 @@
+#include "core/escape.h"
+#include "core/text.h"
+#include "reports/reference/command_reference.h"
+
+namespace starctl {
+namespace {
+
+std::string command_paths(const CommandReference& program) {
+  std::vector<std::string> paths;
+  for (const CommandReference* command : program.all()) paths.push_back(shell_quote(command->path));
+  return join(paths, "|");
+}
+
+// Calls `each` with every spelling, such as -i and then --inventory.
+void for_each_spelling(const CommandReference& command, const auto& each) {
+  for (const FlagReference& flag : command.flags) {
+    for (const auto name : split(flag.names, ',')) {
+      if (flag.is_flag()) each(name, flag);
+    }
+  }
+  each("--help", FlagReference{"--help", "", "Show what it takes"});
+}
+
+}  // namespace
+
+// Whatever is neither a command nor a flag is left to the shell, which offers files.
+std::string bash_completion(const CommandReference& program) {
+  std::string cases;
+  for (const CommandReference* command : program.all()) {
+    std::string commands;
+    std::string flags;
+    for (const CommandReference& below : command->commands) commands += below.name() + " ";
+    for_each_spelling(*command,
+                      [&](std::string_view name, const FlagReference& /*flag*/) { flags += concat(name, ' '); });
+    cases += concat("    ", shell_quote(command->path), ") commands='", commands, "' flags='", flags, "' ;;\n");
+  }
+  return concat(R"sh(_starctl() {
+  local command=starctl word commands flags typed=${COMP_WORDS[COMP_CWORD]}
+  for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
+    case "$command $word" in )sh",
+                command_paths(program), R"sh() command+=" $word" ;; *) break ;; esac
+  done
+  case $command in
+)sh",
+                cases, R"sh(  esac
+  if [[ $typed == -* ]]; then commands=$flags; fi
+  mapfile -t COMPREPLY < <(compgen -W "$commands" -- "$typed")
+}
+complete -o default -F _starctl starctl
+)sh");
+}
+
+std::string zsh_completion(const CommandReference& program) {
+  std::string cases;
+  for (const CommandReference* command : program.all()) {
+    cases += concat("  ", shell_quote(command->path), ")\n    commands=(");
+    for (const CommandReference& below : command->commands)
+      cases += concat("\n      ", shell_quote(concat(below.name(), ':', below.description)));
+    cases += ")\n    flags=(";
+    for_each_spelling(*command, [&](std::string_view name, const FlagReference& flag) {
+      cases += concat("\n      ", shell_quote(concat(name, ':', flag.help)));
+    });
+    cases += ") ;;\n";
+  }
+  return concat(R"sh(#compdef starctl
+local command=starctl word
+local -a commands flags
+for word in "${(@)words[2,CURRENT-1]}"; do
+  case "$command $word" in )sh",
+                command_paths(program), R"sh() command+=" $word" ;; *) break ;; esac
+done
+case $command in
+)sh",
+                cases, R"sh(esac
+if [[ $words[CURRENT] == -* ]]; then
+  _describe option flags
+elif (( $#commands )); then
+  _describe command commands
+else
+  _files
+fi
+)sh");
+}
+
+}  // namespace starctl

@@ -1,0 +1,110 @@
+#include <algorithm>
+#include <map>
+
+#include "core/text.h"
+#include "reports/reference/command_reference.h"
+
+namespace starctl {
+namespace {
+
+constexpr std::size_t kUsesOfACommonFlag = 3;
+
+struct ManualEntry {
+  const CommandReference* command;
+  std::vector<FlagReference> own{};
+  std::vector<std::string> common{};  // their long names
+};
+
+// A flag that several commands share, to the word, is described once.
+struct ManualOutline {
+  std::vector<ManualEntry> entries;
+  std::vector<FlagReference> common;
+
+  explicit ManualOutline(const CommandReference& program) {
+    std::map<FlagReference, std::size_t> uses;
+    for (const CommandReference* command : program.all()) {
+      for (const FlagReference& flag : command->flags) ++uses[flag];
+    }
+    const auto long_name = [](const FlagReference& flag) { return flag.names.substr(flag.names.rfind(',') + 1); };
+    std::map<std::string, const FlagReference*> commonest;
+    for (const auto& [flag, count] : uses) {
+      if (count < kUsesOfACommonFlag || !flag.is_flag()) continue;
+      const FlagReference*& known = commonest[long_name(flag)];
+      if (known == nullptr || count > uses.at(*known)) known = &flag;
+    }
+    for (const auto& [name, flag] : commonest) common.push_back(*flag);
+    for (const CommandReference* command : program.all()) {
+      if (!command->commands.empty()) continue;
+      ManualEntry& entry = entries.emplace_back(ManualEntry{command});
+      for (const FlagReference& flag : command->flags) {
+        if (std::ranges::count(common, flag) > 0) {
+          entry.common.push_back(long_name(flag));
+        } else {
+          entry.own.push_back(flag);
+        }
+      }
+    }
+  }
+};
+
+std::string usage_of(const FlagReference& flag) {
+  return concat(replace_all(flag.names, ",", ", "), flag.placeholder.empty() ? "" : " ", flag.placeholder);
+}
+
+std::string roff(std::string_view text) {
+  return "\\&" +
+         replace_all(replace_all(replace_all(replace_all(text, "\\", "\\e"), "-", "\\-"), "'", "\\(aq"), "`", "\\(ga");
+}
+
+std::string roff_flags(const std::vector<FlagReference>& flags) {
+  std::string text;
+  for (const FlagReference& flag : flags)
+    text += concat(".TP\n\\fB", roff(usage_of(flag)), "\\fR\n", roff(flag.help), '\n');
+  return text;
+}
+
+std::string markdown_flags(const std::vector<FlagReference>& flags) {
+  std::string text = flags.empty() ? "" : "\n| Argument | Meaning |\n|---|---|\n";
+  for (const FlagReference& flag : flags)
+    text += concat("| `", replace_all(usage_of(flag), "|", "\\|"), "` | ", replace_all(flag.help, "|", "\\|"), " |\n");
+  return text;
+}
+
+}  // namespace
+
+std::string reference_as_man_page(const CommandReference& program, const std::string& version) {
+  const ManualOutline outline(program);
+  std::string text =
+      concat(".TH STARCTL 1 \"\" \"starctl ", version, "\"\n.nh\n.ad l\n.SH NAME\nstarctl \\- ", program.description,
+             "\n.SH SYNOPSIS\n\\fBstarctl\\fR \\fICOMMAND\\fR [\\fIOPTIONS\\fR]\n.SH COMMANDS\n");
+  for (const auto& [command, own, common] : outline.entries) {
+    text += concat(".SS ", command->path, '\n', roff(command->description), ".\n.IP\n", roff(command->example), '\n',
+                   roff_flags(own));
+    if (!common.empty()) text += concat(".PP\nCommon options: ", roff(join(common, " ")), '\n');
+  }
+  return concat(
+      text, ".SH COMMON OPTIONS\n", roff_flags(outline.common), ".SH EXIT STATUS\n",
+      roff_flags({{"0", "", "Passed or healthy, warnings included; an allowed dry run."},
+                  {"1", "", "A fault was found."},
+                  {"2", "", "Bad usage or input."},
+                  {"3", "", "No fault was found, but the answer is incomplete."},
+                  {"4", "", "A guard refused."}}),
+      ".SH FILES\n",
+      roff_flags({{"~/.local/state/starctl/runs", "", "A folder for each run, with its evidence and its report."},
+                  {"/var/lib/starctl", "", "The journal of changes, which all operators share."},
+                  {"/usr/share/doc/starctl", "", "The whole manual; start at README.md."}}));
+}
+
+std::string reference_as_markdown(const CommandReference& program) {
+  const ManualOutline outline(program);
+  std::string text =
+      "# Reference\n\nWritten by `starctl manual markdown`. [Commands](commands.md) has exit statuses and JSON.\n";
+  for (const auto& [command, own, common] : outline.entries) {
+    text += concat("\n## ", command->path.substr(program.path.size() + 1), "\n\n", command->description, ".\n\n    ",
+                   command->example, '\n', markdown_flags(own));
+    if (!common.empty()) text += concat("\n[Common flags](#common-flags): `", join(common, " "), "`\n");
+  }
+  return concat(text, "\n## Common flags\n", markdown_flags(outline.common));
+}
+
+}  // namespace starctl
