@@ -8,14 +8,22 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 include(cmake/toolchain.cmake)
-include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
 include(cmake/embed.cmake)
+
+# The package builds it this way, with another compiler.
+if(STARCTL_AGENT_ONLY)
+  add_subdirectory(agent)
+  return()
+endif()
+
+include(cmake/dependencies.cmake)
 
 foreach(folder core agent inventory evidence formats checks diagnose planner reports remote drivers change probes isolate configure
                playbooks cli lab bench)
   add_subdirectory(${folder})
 endforeach()
+include(cmake/package.cmake)
 
 option(BUILD_TESTING "Build the tests" ON)
 if(BUILD_TESTING)

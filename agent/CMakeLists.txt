@@ -1,4 +1,6 @@
 # The agent compiles core/ for itself: without sanitizers, and with libc as its only shared library.
+find_package(Threads REQUIRED)
+find_library(HWLOC_ARCHIVE libhwloc.a REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ${PROJECT_SOURCE_DIR}/core/*.cpp)
 add_executable(starctl-agent ${sources})
 starctl_batch(starctl-agent)

@@ -8,11 +8,13 @@ BUILD_PACKAGES=(g++ cmake ninja-build ccache pkgconf libssh-dev libssl-dev libhw
 LAB_PACKAGES=(iproute2 nftables openssh-client openssh-server lldpd frr uidmap openssl)
 FABRIC_LAB_PACKAGES=(redis-server jq ibsim-utils libumad2sim0 opensm infiniband-diags)
 GUEST_PACKAGES=(qemu-system-x86 busybox-static kmod ibverbs-providers ibverbs-utils)
-TEST_PACKAGES=(slurmctld slurmd slurm-client munge prometheus curl sudo procps zstd zip netcat-openbsd
-  "${GUEST_PACKAGES[@]}" "${FABRIC_LAB_PACKAGES[@]}")
+PACKAGING_PACKAGES=(dpkg-dev file)
+REPORT_PACKAGES=(chromium poppler-utils fonts-dejavu-core python3-jsonschema libxml2-utils)
+TEST_PACKAGES=(slurmctld slurmd slurm-client munge prometheus curl sudo procps zstd zip netcat-openbsd man-db zsh
+  "${GUEST_PACKAGES[@]}" "${FABRIC_LAB_PACKAGES[@]}" "${PACKAGING_PACKAGES[@]}" "${REPORT_PACKAGES[@]}")
 LINT_PACKAGES=(clang-format clang-tidy shellcheck git jq libopenmpi-dev)
 BENCH_PACKAGES=(pdsh clustershell time "${FABRIC_LAB_PACKAGES[@]}")
-declare -A PACKAGES_OF_BENCH=([heal]="curl procps" [rdma]="perftest valgrind ${GUEST_PACKAGES[*]}" [collective]="openmpi-bin libopenmpi-dev")
+declare -A PACKAGES_OF_BENCH=([scale]=zstd [heal]="curl procps" [rdma]="perftest valgrind ${GUEST_PACKAGES[*]}" [collective]="openmpi-bin libopenmpi-dev")
 
 # The lab starts these daemons in its own namespaces. Debian would start them on this machine.
 declare -A SERVICE_OF=([openssh-server]=ssh [lldpd]=lldpd [frr]=frr [redis-server]=redis-server [opensm]=opensm
@@ -57,6 +59,20 @@ fetch_nccl_header() {
   if [[ -e /usr/local/cuda/include/cuda_runtime.h ]] && command -v micromamba >/dev/null &&
     micromamba create -q -y -p "$PWD/build/nccl" -c conda-forge --no-deps nccl >&2; then return; fi
   echo "Skipped: holding the declarations of NCCL and CUDA to their headers, which needs micromamba and CUDA's toolkit." >&2
+}
+
+fetch_agent_compiler() {
+  local machine
+  machine=$(uname -m)
+  [[ -x build/toolchain/bin/$machine-conda-linux-gnu-g++ ]] || {
+    command -v micromamba >/dev/null &&
+      micromamba create -q -y -p "$PWD/build/toolchain" -c conda-forge "gxx_linux-${machine#x86_}=12" "sysroot_linux-${machine#x86_}=2.28" >&2
+  } || {
+    echo "Without micromamba there is no compiler for older hosts, so the agent needs this machine's glibc." >&2
+    return
+  }
+  # It would have the agent look for libraries in this folder, on every host.
+  find build/toolchain/lib/gcc -name specs -exec sed -i 's/%{!static:-rpath [^}]*}//' {} +
 }
 
 fetch_kubernetes() {
