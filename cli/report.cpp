@@ -114,6 +114,8 @@ void add_report(CommandLine& program) {
   command.option("--list", "WHAT", flags->list, "What a .csv holds: findings (the default), punch, assets or changes");
   command.option("--compare", "OLD", flags->request.compared_with,
                  "Also say what was fixed since this run, and what got worse");
+  command.option("--waivers", "FILE", flags->request.waivers,
+                 "Findings to excuse, each with a reason and an expiry date");
   command.flag("--redact", flags->request.redacts,
                "Replace names, addresses and serial numbers, as for a vendor's ticket");
   command.flag("--verify", flags->verify, "Check the runs' hashes, and those in any report's file given with them");

@@ -8,6 +8,7 @@
 #include "playbooks/conclusion.h"
 #include "playbooks/judge.h"
 #include "playbooks/rerun.h"
+#include "playbooks/waiver_file.h"
 
 namespace starctl {
 namespace {
@@ -41,15 +42,6 @@ Outcome apply_flags(const RunFlags& flags, Playbook& playbook) {
   }
   const Outcome skipped = skip_stages(skipped_stages(flags), playbook);
   return skipped ? override_settings(settings, playbook) : skipped;
-}
-
-Outcome add_waivers(const std::string& file, Playbook& playbook) {
-  if (file.empty()) return Done{};
-  const auto text = read_input_file(file);
-  const auto waivers = text ? parse_waiver_file(file, *text, playbook.known_check_ids()) : text.error();
-  if (!waivers) return waivers.error();
-  playbook.waivers.insert(playbook.waivers.end(), waivers->begin(), waivers->end());
-  return Done{};
 }
 
 // A plan gives the hosts, and the carrier that its source ports were traced for.

@@ -9,6 +9,8 @@ namespace starctl {
 namespace {
 
 using Json = nlohmann::ordered_json;
+// An ordered object copies all that it holds each time that it grows.
+using ParsedJson = nlohmann::json;
 
 template <class T, template <class...> class Template>
 constexpr bool kIsA = false;
@@ -49,7 +51,7 @@ Json write(const T& value) {
 }
 
 template <class T>
-T required(const std::optional<T>& value, const Json& json) {
+T required(const std::optional<T>& value, const ParsedJson& json) {
   if (!value) throw std::invalid_argument("unexpected value " + json.dump());
   return *value;
 }
@@ -62,7 +64,7 @@ std::string from_hex(const std::string& hex) {
 
 // A member that is absent keeps its default, which is how an older run opens in a newer program.
 template <class T>
-void read(const Json& json, T& value) {
+void read(const ParsedJson& json, T& value) {
   if constexpr (std::is_same_v<T, std::string>) {
     value = json.is_object() ? from_hex(json.at("hex").get<std::string>()) : json.get<std::string>();
   } else if constexpr (std::is_arithmetic_v<T>) {
@@ -78,7 +80,7 @@ void read(const Json& json, T& value) {
   } else if constexpr (kIsA<T, std::optional>) {
     if (!json.is_null()) read(json, *(value = typename T::value_type{}));
   } else if constexpr (kIsA<T, std::vector>) {
-    for (const Json& item : json) read(item, value.emplace_back());
+    for (const ParsedJson& item : json) read(item, value.emplace_back());
   } else {
     if (!json.is_object()) throw std::invalid_argument("an object was expected");
     T::fields(value, [&](const char* name, auto& member) {
@@ -88,7 +90,7 @@ void read(const Json& json, T& value) {
 }
 
 template <class... Types>
-bool read_record(const Json& json, const std::string& type, std::variant<Types...>& record) {
+bool read_record(const ParsedJson& json, const std::string& type, std::variant<Types...>& record) {
   return ((type == Types::kType && (read(json, record.template emplace<Types>()), true)) || ...);
 }
 
@@ -107,7 +109,7 @@ std::string record_to_json(const Record& record, RecordTime time) {
 
 Result<Record> record_from_json(std::string_view line) {
   try {
-    const Json json = Json::parse(line);
+    const ParsedJson json = ParsedJson::parse(line);
     const auto type = json.at("type").get<std::string>();
     Record record;
     if (read_record(json, type, record)) return record;
@@ -121,7 +123,7 @@ std::string manifest_to_json(const Manifest& manifest) { return write(manifest).
 
 Result<Manifest> manifest_from_json(std::string_view text) {
   try {
-    const Json json = Json::parse(text);
+    const ParsedJson json = ParsedJson::parse(text);
     if (const int format = json.at("format").get<int>(); format > kRunFormatVersion) {
       return Error{concat("run format ", format, " needs a newer starctl; this one reads format ", kRunFormatVersion)};
     }

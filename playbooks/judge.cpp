@@ -80,7 +80,6 @@ std::vector<Finding> Judge::judge(const Stage& stage) {
   if (const auto started = cluster.context.now)
     apply_waivers(plan_.playbook.waivers, std::chrono::floor<std::chrono::days>(*started), findings);
   leave_out_blocked(findings, &stage != &plan_.playbook.stages.back());
-  result_.findings.insert(result_.findings.end(), findings.begin(), findings.end());
   return findings;
 }
 
@@ -140,7 +139,8 @@ void Judge::leave_out_blocked(const std::vector<Finding>& findings, bool stages_
   });
 }
 
-RunResult Judge::conclude() {
+RunResult Judge::conclude(std::vector<Finding> findings) {
+  result_.findings = std::move(findings);
   // That the run itself went well does not make up for having examined nothing.
   Overall of_stages = overall_of(result_.findings);
   // Nor does a login, for a command whose one measurement applied to nothing.
@@ -178,8 +178,13 @@ RunResult Judge::conclude() {
 
 RunResult judge_run(const RunPlan& plan, const ClusterFacts& facts) {
   Judge judge(plan, facts);
-  for (const Stage& stage : plan.playbook.stages) judge.judge(stage);
-  return judge.conclude();
+  std::vector<std::vector<Finding>> of_stages;
+  std::size_t count = 1;  // run.complete's
+  for (const Stage& stage : plan.playbook.stages) count += of_stages.emplace_back(judge.judge(stage)).size();
+  std::vector<Finding> findings;
+  findings.reserve(count);
+  for (auto& own : of_stages) std::ranges::move(std::exchange(own, {}), std::back_inserter(findings));
+  return judge.conclude(std::move(findings));
 }
 
 }  // namespace starctl

@@ -21,9 +21,9 @@ class Judge {
 
   // What the stage's checks, and its probes, start from.
   Cluster cluster_for(const Stage& stage) const;
-  // Returns the stage's own findings.
+  // Returns the stage's own findings, and keeps none: they are most of a large run's memory.
   std::vector<Finding> judge(const Stage& stage);
-  RunResult conclude();
+  RunResult conclude(std::vector<Finding> findings);
 
  private:
   void prepare_link_stage(const Stage& stage, std::optional<FabricView>& view, Cluster& cluster);

@@ -12,6 +12,7 @@
 #include "playbooks/report/run_summary.h"
 #include "playbooks/report/seal.h"
 #include "playbooks/run_folder.h"
+#include "playbooks/waiver_file.h"
 #include "reports/merge/merger.h"
 #include "reports/merge/redaction.h"
 #include "reports/page/page.h"
@@ -85,10 +86,11 @@ struct Rejudged {
   JudgedRun taken() { return {summary, plan.inventory, plan.scope, result, std::move(assets)}; }
 };
 
-Result<Rejudged> rejudge(const std::string& folder, PrivateWords* words) {
+Result<Rejudged> rejudge(const std::string& folder, const std::string& waivers, PrivateWords* words) {
   const SealCheck seal = check_seal(folder);
   auto stored = read_run(folder);
   if (!stored) return stored.error();
+  if (const auto added = add_waivers(waivers, stored->plan.playbook); !added) return added.error();
   auto result = stored->plan.manifest.offline ? judge_offline(stored->plan, stored->facts)
                                               : judge_run(stored->plan, stored->facts);
   const auto hashes = result ? hashes_of(folder) : result.error();
@@ -128,7 +130,7 @@ Result<RunReport> report_stored_runs(const ReportRequest& request) {
   std::string cluster;
   PrivateWords words;
   for (std::size_t i = 0; i < folders->size(); ++i) {
-    auto run = rejudge((*folders)[i], request.redacts ? &words : nullptr);
+    auto run = rejudge((*folders)[i], request.waivers, request.redacts ? &words : nullptr);
     if (!run) return run.error();
     const Inventory& inventory = run->plan.inventory;
     if (i == 0) cluster = inventory.name;

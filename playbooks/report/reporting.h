@@ -15,6 +15,7 @@ Outcome finish_run_folder(const RunPlan& plan, const RunResult& result, std::vec
 struct ReportRequest {
   std::vector<std::string> runs;
   std::string compared_with{};
+  std::string waivers{};
   bool redacts = false;
 };
 

@@ -76,8 +76,8 @@ std::vector<std::string> waived_findings(const RunReport& report) {
   std::vector<std::string> lines;
   for (const auto& [waiver, names] : devices) {
     const auto& [check, reason, expires] = waiver;
-    lines.push_back(concat(check, " on ", fold_host_set({names.begin(), names.end()}), ", until ", expires,
-                           expires < today ? " (since expired)" : "", ": ", reason));
+    lines.push_back(concat(check, ", until ", expires, expires < today ? " (since expired)" : "", ": ", reason, " (on ",
+                           fold_host_set({names.begin(), names.end()}), ')'));
   }
   return lines;
 }
@@ -186,9 +186,11 @@ std::vector<TitledLines> argument_of(const Verdict& verdict) {
   TitledLines beside{"Also at fault, but not the cause", {}};
   for (const Culprit& other : verdict.beside) beside.lines.push_back(other.evidence.front());
   TitledLines next{"Next", {}};
-  for (const Action& action : verdict.actions)
+  for (const Action& action : verdict.actions) {
+    const char* lead = action.kind == ActionKind::cancel || action.kind == ActionKind::isolate ? " Run: " : " Then: ";
     next.lines.push_back(
-        concat(action.target, ": ", action.advice, action.command.empty() ? "" : " Run: ", action.command));
+        concat(action.target, ": ", action.advice, action.command.empty() ? "" : lead, action.command));
+  }
   parts.insert(parts.end(), {beside, {"Ruled out", verdict.ruled_out}, {"Not settled", verdict.unmeasured}, next});
   std::erase_if(parts, [](const TitledLines& part) { return part.lines.empty(); });
   return parts;

@@ -71,6 +71,8 @@ std::vector<std::string> shortfalls(const RunReport& report) {
 // What the signatories should know, whatever the result.
 std::vector<std::string> caveats(const RunReport& report) {
   std::vector<std::string> notes;
+  if (std::ranges::count(report.runs, Integrity::unsealed, &RunSummary::integrity) > 0)
+    notes.emplace_back("A run has no list of hashes, so a change of its files would not show.");
   if (report.retired_findings > 0)
     notes.push_back(
         concat("Dropped: ", counted(report.retired_findings, "objection"), " to parts that have since left the plan."));

@@ -74,7 +74,7 @@ Html ber_chart(BerBasis basis, Ber limit, const std::vector<Ber>& rates) {
     drawn += html(
         R"(<g class="node {}"><rect x="{}" y="{}" width="{}" height="{}"/><text class="figure" x="{}" y="{}">{}{}</text></g>)",
         is_over ? "fail" : "pass", x_of(decade) + 1, kPlotBottom - height, pitch - 2, height, x_of(decade + 0.5),
-        kPlotBottom - height - 4, is_over ? "✕" : "", count);
+        kPlotBottom - height - 4, is_over ? "✕" : "", count < 1000 ? concat(count) : concat(count / 1000, 'k'));
   }
   for (int decade = kLeastDecade + 1; decade < 0; decade += 3)
     drawn += html(R"(<text class="label middle" x="{}" y="{}">{}1e{}</text>)", x_of(decade), kPlotBottom + 14,

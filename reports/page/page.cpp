@@ -18,7 +18,7 @@ std::string_view report_script();
 namespace {
 
 // Page one must stay one page, whatever it has to say.
-constexpr std::size_t kMostLinesOnPageOne = 3;
+constexpr std::size_t kMostLinesOnPageOne = 4;
 constexpr std::size_t kLongestLineOnPageOne = 135;
 constexpr std::size_t kMostPrintedRows = 1000;
 constexpr std::size_t kLongestPrintedLine = 2000;

@@ -9,7 +9,7 @@ namespace starctl {
 namespace {
 
 constexpr double kTopologyWidth = 960;
-constexpr double kTierMargin = 70;
+constexpr double kTierMargin = 95;
 constexpr double kTierHeight = 110;
 constexpr double kNodeHeight = 22;
 constexpr std::size_t kMostNodesOfATier = 32;
@@ -65,13 +65,13 @@ class TopologyDrawing {
       const Node b = node_of(plan_.device_at(ends_of(cable)[1]));
       Bundle& bundle = bundles[{std::min(a, b), std::max(a, b)}];
       bundle.worst = worse_of(bundle.worst, health_[cable]);
-      if (health_[cable] >= Status::warn) bundle.faulty.push_back(plan_.describe(cable));
+      if (health_[cable] >= Status::error) bundle.faulty.push_back(plan_.describe(cable));
     }
     std::array<Html, 2> lines;
     Html marks;
     for (const auto& [ends, bundle] : bundles) {
       const auto [a, b] = ends;
-      const bool is_marked = bundle.worst >= Status::warn;
+      const bool is_marked = bundle.worst >= Status::error;
       lines.at(is_marked ? 1 : 0) += html(R"(<path class="wire {}" d="M{} {}L{} {}"/>)", name_of(bundle.worst), x_of(a),
                                           y_of(a), x_of(b), y_of(b));
       // Off the middle, where two lines cross.
@@ -98,7 +98,7 @@ class TopologyDrawing {
       const double y = y_of(node);
       const double width = std::min(pitch_of(node.first) - 4, 110.0);
       const std::string name = shortened(tier.groups.first_name(node.second), 14);
-      const bool fits = static_cast<double>(name.size() + 2) * 6.5 < width;
+      const bool fits = static_cast<double>(name.size() + 2) * 7.5 < width;
       if (node.second == 0)
         drawn += html(R"(<text class="tier" x="0" y="{}">{} ({})</text>)", y + 4, name_of(tier.role),
                       with_separators(tier.count));
@@ -125,7 +125,8 @@ Html topology_picture(const RunReport& report, const PartHealth& health) {
   const TopologyDrawing drawing(report.inventory, health);
   return html_figure(
       "Topology", drawing.svg(),
-      concat("✓ passed, ! warning, ✕ failed, ? untold or never tested, – not judged. Cables with a sign are dashed.",
+      concat("✓ passed, ! warning, ✕ failed, ? untold or never tested, – not judged. Cables that failed, or are "
+             "untold, are dashed.",
              drawing.is_grouped() ? " A box stands for several neighbours, and shows the worst of them." : ""));
 }
 

@@ -1,0 +1,139 @@
+#include <filesystem>
+
+#include "core/text.h"
+#include "tests/support/invented_job.h"
+#include "tests/support/lab_fixture.h"
+
+namespace starctl {
+namespace {
+
+Report report_of(const Words& arguments) { return Report(run(Words{kStarctl, "report", "--json"} + arguments)); }
+
+void expect_fits_the_schema(const Report& report) {
+  const Scratch scratch;
+  const Ran checked = run({"/usr/bin/python3", "-m", "jsonschema", "-i", scratch.write("report.json", report.ran().out),
+                           scratch.write("schema.json", run({kStarctl, "report", "--schema"}).out)});
+  if (contains(checked.err, "No module named")) return lacks("python3-jsonschema");
+  EXPECT_EQ(checked.status, 0) << checked.err.substr(0, 2000);
+}
+
+class FabricHandover : public LabTest {
+ protected:
+  std::string accepted_run(const std::string& name, const Words& more = {}) {
+    const std::string playbook = scratch_.write("site.yaml",
+                                                "version: 1\nname: site\nprofiles: required\nstages: [{run: login}, "
+                                                "{run: checks}, {run: links}, {run: sweep}]\n");
+    validate(Words{"--out", scratch_ / name} +
+             (more.empty() || more[0] != "--rerun-failed" ? Words{"--playbook", playbook} : Words{}) + more);
+    return scratch_ / name;
+  }
+};
+
+TEST_F(FabricHandover, RunsOfSeveralDaysBecomeOneAcceptanceThatCanBeVerified) {
+  inject({"mtu", "gpu03:rail1"});
+  const std::string first = accepted_run("first", {"--hosts", "gpu[01-09]"});
+  const std::string second = accepted_run("second", {"--hosts", "gpu[08-15]"});
+  EXPECT_THAT(contents_of(first + "/report.html"), AllOf(HasSubstr("REJECTED"), HasSubstr("gpu[10-16]")));
+  const Report rejected = report_of({second, first, "-o", scratch_ / "punch.csv", "--list", "punch"});
+  EXPECT_EQ(concat(rejected.status(), ' ', rejected.at("/acceptance"), ' ', rejected.at("/never_tested/0/hosts")),
+            R"(1 rejected ["gpu16"])");
+  EXPECT_THAT(contents_of(scratch_ / "punch.csv"), HasSubstr("port.mtu,fail"));
+  const std::string waivers =
+      scratch_.write("waivers.yaml", "version: 1\nwaivers: [{check: '*.mtu', reason: agreed, expires: 2999-01-01}]\n");
+  EXPECT_EQ(report_of({second, first, "--waivers", waivers}).at("/acceptance"), "incomplete");
+
+  run(lab("mend"));
+  const std::string repair = accepted_run("repair", {"--rerun-failed", first});
+  const Report nearly = report_of({first, second, repair, "--compare", first});
+  EXPECT_EQ(concat(nearly.status(), ' ', nearly.at("/acceptance")), "3 incomplete") << nearly.at("/reasons");
+  EXPECT_THAT(nearly.at("/comparison/fixed"), HasSubstr("port.mtu"));
+  expect_fits_the_schema(nearly);
+
+  const Words runs = {first, second, repair, accepted_run("last", {"--hosts", "gpu01,gpu16"})};
+  const Report accepted = report_of(runs + Words{"-o", scratch_ / "handover.html", "-o", scratch_ / "junit.xml"});
+  EXPECT_EQ(concat(accepted.status(), ' ', accepted.at("/acceptance")), "0 accepted") << accepted.at("/reasons");
+  EXPECT_EQ(
+      run({"xmllint", "--xpath", "count(//testcase) = /testsuites/@tests and not(//failure)", scratch_ / "junit.xml"})
+          .out,
+      "true\n");
+  EXPECT_EQ(report_of(runs + Words{"--verify", scratch_ / "handover.html"}).status(), 0);
+  EXPECT_EQ(report_of({first, "--verify", scratch_ / "handover.html"}).at("/reports/0/matches"), "false");
+
+  const Report redacted = report_of(runs + Words{"--redact", "--compare", first, "-o", scratch_ / "ticket.html"});
+  const std::string ticket = redacted.ran().out + contents_of(scratch_ / "ticket.html");
+  for (const char* secret : {"gpu0", "gpu1", "gpu[", "leaf1", "spine[1", "198.18.", "198.19.", "STAND-IN-SERVER",
+                             "165000000000", "/tmp/starctl"})
+    EXPECT_FALSE(contains(ticket, secret)) << ticket.substr(ticket.find(secret) - 200, 400);
+  EXPECT_TRUE(contains(ticket, "28.43.2026"));
+}
+
+class SealedRun : public testing::Test {
+ protected:
+  void SetUp() override {
+    const std::string log =
+        scratch_.write("slurm-77.out", invented::start_up() + invented::steps() + invented::retry_exceeded(0, 4) +
+                                           invented::timeouts_but());
+    run({kStarctl, "diagnose", "--log", log, "--out", folder_});
+  }
+
+  Scratch scratch_;
+  std::string folder_ = scratch_ / "run";
+};
+
+TEST_F(SealedRun, AnyChangeOfItsFilesShows) {
+  EXPECT_EQ(run({"env", "-C", folder_, "sha256sum", "-c", "SHA256SUMS"}).status, 0);
+  EXPECT_EQ(report_of({"--verify", folder_ + "/report.html"}).status(), 0);
+  for (const auto& [change, problem] : {std::pair("echo >>run.json", "run.json was changed"),
+                                        {"rm result.json", "result.json is missing"},
+                                        {"truncate -s -1 evidence.jsonl.zst", "evidence.jsonl.zst was changed"},
+                                        {"touch probes.csv", "probes.csv was added"}}) {
+    run({"env", "-C", scratch_ / "", "sh", "-c", concat("rm -rf copy; cp -r run copy; cd copy; ", change)});
+    const Report verified = report_of({"--verify", scratch_ / "copy"});
+    EXPECT_EQ(concat(verified.status(), ' ', verified.at("/runs/0/problems/0")), concat("1 ", problem));
+  }
+  // Whoever seals it again still cannot match the report that was signed.
+  run({"env", "-C", folder_, "sh", "-c",
+       "echo >>run.json; sha256sum run.json result.json evidence.jsonl.zst >SHA256SUMS"});
+  EXPECT_EQ(report_of({"--verify", folder_}).status(), 0);
+  EXPECT_EQ(report_of({"--verify", folder_ + "/report.html"}).status(), 1);
+}
+
+TEST_F(SealedRun, IsPrivateAndItsIncidentCanBeRedacted) {
+  EXPECT_EQ(run({"find", folder_, "-perm", "/077"}).out, "");
+  const Report plain = report_of({folder_});
+  const Report redacted = report_of({folder_, "--redact"});
+  expect_fits_the_schema(redacted);
+  EXPECT_EQ(redacted.at("/verdict/class"), "network");
+  for (const auto& secret : {std::string("gpu0"), std::string("slurm-77"), scratch_ / ""}) {
+    EXPECT_THAT(plain.ran().out, HasSubstr(secret));
+    EXPECT_THAT(redacted.ran().out, Not(HasSubstr(secret)));
+  }
+}
+
+TEST_F(SealedRun, MistakesAreNamedBeforeAnythingIsWritten) {
+  const std::string stored = SOURCE_FOLDER "/tests/fixtures/run-format-5";
+  for (const auto& [arguments, message] : std::vector<std::pair<Words, std::string>>{
+           {{}, "a run folder is needed"},
+           {{scratch_ / "nothing"}, "is not a run folder"},
+           {{folder_, stored}, "cannot be merged"},
+           {{folder_, "-o", scratch_ / "r.html", "-o", "r.pdf"}, "the extension picks the format"},
+           {{folder_, "-o", folder_ + "/run.json"}, "one of a run's own files"}}) {
+    const Report refused = report_of(arguments);
+    EXPECT_EQ(refused.status(), 2) << message;
+    EXPECT_THAT(refused.at("/error/message"), HasSubstr(message));
+  }
+  EXPECT_FALSE(std::filesystem::exists(scratch_ / "r.html"));
+}
+
+TEST(StoredRuns, EveryFormatIsReportedAndOneWithoutASealIsNotCalledIntact) {
+  for (int format = 1; format <= 5; ++format) {
+    const std::string folder = concat(SOURCE_FOLDER, "/tests/fixtures/run-format-", format);
+    const Report report = report_of({folder});
+    EXPECT_GT(report.size("/findings"), 0U) << report.ran().err;
+    EXPECT_EQ(report.at("/runs/0/seal"), "unsealed");
+    EXPECT_EQ(report_of({"--verify", folder}).status(), 3);
+  }
+}
+
+}  // namespace
+}  // namespace starctl

@@ -1,0 +1,131 @@
+#include <random>
+
+#include "core/text.h"
+#include "reports/documents/synopsis.h"
+#include "tests/support/invented_runs.h"
+#include "tests/support/results.h"
+
+namespace starctl {
+namespace {
+
+std::string standing_in(const RunReport& report) {
+  std::vector<std::string> places;
+  for (const Finding& finding : report.findings) {
+    if (finding.status >= Status::error) places.push_back(concat(name_of(finding.status), ' ', finding.device));
+  }
+  std::sort(places.begin(), places.end());
+  return join(places, ", ");
+}
+
+std::string first_trunk() {
+  const Inventory plan = clos();
+  return plan.target_of(plan.ports_of(*plan.find_device("spine1")).front());
+}
+
+TEST(Merge, RackByRackIsIncompleteUntilTheTrunksBetweenThemAreTested) {
+  const InventedRun first(clos({.rails = 1}), "h[1-4]");
+  const InventedRun second(clos({.rails = 1}), "h[5-8]");
+  EXPECT_THAT(merged({first}).reasons, Contains(HasSubstr("Not tested in every stage: 4 hosts and")));
+  const RunReport both = merged({second, first});
+  EXPECT_EQ(both.acceptance, Acceptance::incomplete);
+  ASSERT_THAT(both.gaps, Not(IsEmpty()));
+  EXPECT_THAT(both.gaps.front().hosts, IsEmpty());
+  EXPECT_EQ(both.gaps.front().cables.size(), 8U);
+  EXPECT_EQ(merged({InventedRun(clos({.rails = 1}), "h1,h5"), second, first}).acceptance, Acceptance::accepted);
+}
+
+TEST(Merge, OnlyAJudgementOfTheSamePartReplacesAFailure) {
+  const InventedRun old = InventedRun().finds("gpu.xid", Status::fail, "h2");
+  EXPECT_EQ(merged({InventedRun(clos(), "h2"), old}).acceptance, Acceptance::accepted);
+  EXPECT_EQ(standing_in(merged({InventedRun(clos(), "h3"), old})), "fail h2");
+  EXPECT_EQ(standing_in(merged({InventedRun().finds("gpu.xid", Status::skip, "h2"), old})), "fail h2");
+  EXPECT_EQ(standing_in(merged({InventedRun().finds("gpu.xid", Status::error, "h2"), old})), "error h2, fail h2");
+  InventedRun interrupted;
+  interrupted.result.stages.front().end = StageEnd::interrupted;
+  EXPECT_EQ(standing_in(merged({interrupted, old})), "fail h2");
+  EXPECT_EQ(merged({old, InventedRun()}).acceptance, Acceptance::rejected);
+}
+
+TEST(Merge, ASwitchsPassSpeaksOnlyForThePortsThatWereSelected) {
+  const Inventory plan = clos();
+  const std::string port_to_h2 = plan.target_of(peer_of(plan.ports_of(*plan.find_device("h2")).front()));
+  for (const auto& where : {port_to_h2, std::string("leaf1")}) {
+    const InventedRun old = InventedRun().finds("link.errors", Status::fail, where);
+    EXPECT_EQ(standing_in(merged({InventedRun(clos(), "h1"), old})), "fail leaf1") << where;
+    EXPECT_EQ(standing_in(merged({InventedRun(), old})), "") << where;
+  }
+}
+
+TEST(Merge, ACheckThatNamesATrunkOnlyToObjectClearsItBySilence) {
+  const InventedRun old = InventedRun().finds("fabric.delay", Status::fail, first_trunk());
+  EXPECT_EQ(standing_in(merged({InventedRun(), old})), "");
+  EXPECT_EQ(standing_in(merged({InventedRun(clos(), "h5"), old})), "fail spine1");
+}
+
+TEST(Merge, APartThatLeftThePlanIsDroppedInTheOpenAndANewOneIsOwed) {
+  const InventedRun larger = InventedRun(clos({.units = 3})).finds("gpu.xid", Status::fail, "h12");
+  const RunReport report = merged({InventedRun(), larger});
+  EXPECT_EQ(report.acceptance, Acceptance::accepted);
+  EXPECT_THAT(report.reasons, Contains(HasSubstr("1 objection to parts that have since left")));
+  EXPECT_EQ(merged({InventedRun(clos({.units = 3}), "h1"), InventedRun()}).acceptance, Acceptance::incomplete);
+}
+
+TEST(Merge, PassingTestsAreNoAcceptanceWithoutItsPlaybookEveryStageAndTheirSeal) {
+  const std::vector<std::tuple<std::function<void(InventedRun&)>, Overall, std::string>> cases = {
+      {[](auto& run) { run.summary.is_acceptance = false; }, Overall::pass, "No run was an acceptance"},
+      {[](auto& run) { run.summary.skipped_stages = {"soak"}; }, Overall::pass, "--skip: soak"},
+      {[](auto& run) { run.summary.is_repeat = true; }, Overall::incomplete, "report the two together"},
+      {[](auto& run) { run.summary.integrity = Integrity::altered; }, Overall::incomplete, "was changed"},
+      {[](auto& run) { run.result.stages.back().hosts.pop_back(); }, Overall::incomplete, "1 host"},
+      {[](auto& run) { run.result.findings.clear(); }, Overall::incomplete, "Nothing was measured"}};
+  for (const auto& [spoil, overall, reason] : cases) {
+    InventedRun run;
+    spoil(run);
+    const RunReport report = merged({run});
+    EXPECT_EQ(report.acceptance, Acceptance::incomplete) << reason;
+    EXPECT_EQ(report.overall, overall) << reason;
+    EXPECT_THAT(report.reasons, Contains(HasSubstr(reason)));
+  }
+}
+
+TEST(Merge, EachHostEndsAsItsNewestRunLeftIt) {
+  for (std::uint32_t seed = 0; seed < 40; ++seed) {
+    std::mt19937 random(seed);
+    std::deque<InventedRun> runs;
+    std::map<std::string, bool> is_failing;
+    for (int i = 0; i < 4; ++i) {
+      const auto first = 1 + random() % 8;
+      InventedRun& run = runs.emplace_front(clos(), concat("h[", first, '-', first + random() % (9 - first), ']'));
+      for (const DeviceId host : run.scope.hosts()) {
+        const std::string& name = run.inventory[host].name;
+        is_failing[name] = random() % 4 == 0;
+        if (is_failing[name]) run.finds("gpu.xid", Status::fail, name);
+      }
+    }
+    std::vector<std::string> expected;
+    for (const auto& [name, fails] : is_failing) {
+      if (fails) expected.push_back("fail " + name);
+    }
+    const RunReport report = merged(runs);
+    EXPECT_EQ(standing_in(report), join(expected, ", ")) << seed;
+    EXPECT_TRUE(report.acceptance != Acceptance::accepted || (expected.empty() && is_failing.size() == 8)) << seed;
+  }
+}
+
+TEST(Compare, TellsFixedFromWorseWaivedAndNotTestedAgain) {
+  InventedRun old;
+  for (const char* host : {"h1", "h2", "h3", "h8"}) old.finds("gpu.xid", Status::fail, host);
+  old.finds("gpu.xid", Status::warn, "h4");
+  InventedRun now(clos(), "h[1-5]");
+  for (const char* host : {"h2", "h4", "h5"}) now.finds("gpu.xid", Status::fail, host);
+  now.finds("gpu.xid", Status::warn, "h3").result.findings.back().waived = Waived{};
+  std::vector<std::string> shifts;
+  for (const Shift& shift : merged({now}, &old).comparison.value_or(Comparison{}).shifts)
+    shifts.push_back(concat(shift.finding.device, ' ', shift_text(shift)));
+  EXPECT_THAT(shifts, ElementsAre("h1 fixed; was fail", "h4 worse: fail; was warn", "h5 new: fail",
+                                  "h2 standing: fail; was fail", "h3 standing: waived fail; was fail",
+                                  "h8 not tested again; was fail"));
+}
+
+}  // namespace
+}  // namespace starctl

@@ -1,0 +1,139 @@
+#include "tests/support/invented_runs.h"
+
+#include <cmath>
+#include <random>
+
+#include "core/text.h"
+#include "tests/support/results.h"
+
+namespace starctl {
+namespace {
+
+Finding finding_on_port(const Inventory& inventory, const std::string& check, Status status, PortId port) {
+  return {.check = check,
+          .status = status,
+          .device = inventory.owner(port).name,
+          .component = inventory[port].name,
+          .peer_device = inventory.owner(peer_of(port)).name,
+          .peer_port = inventory[peer_of(port)].name};
+}
+
+void invent_host_figures(std::size_t place, InventedRun& run) {
+  const Inventory& plan = run.inventory;
+  const auto& hosts = run.scope.hosts();
+  const DeviceId host = hosts[place];
+  run.assets.push_back({host, AssetKind::host, "", "Invented HGX", concat("SRV", 7'000'000 + place), "BIOS 2.1"});
+  for (std::size_t gpu = 0; gpu < 8; ++gpu)
+    run.assets.push_back({host, AssetKind::gpu, concat("0000:", 18 + gpu, ":00.0"), "H100",
+                          concat(1'650'000'000'000 + place * 8 + gpu), "96.00.CF.00.01"});
+  const auto ports = plan.ports_of(host);
+  for (std::size_t rail = 0; rail < ports.size(); ++rail) {
+    const std::size_t number = index_of(ports[rail]);
+    run.assets.push_back({host, AssetKind::nic, concat("mlx5_", rail), "MT4129",
+                          concat("a088:c203:", 10'000'000 + number), "28.43.2026"});
+    run.assets.push_back(
+        {host, AssetKind::module, plan[ports[rail]].name, "Invented 400G", concat("MOD", 1'000'000'000 + number)});
+    for (const std::size_t distance : {std::size_t{1}, hosts.size() / 2}) {
+      const std::size_t other = (place + distance) % hosts.size();
+      const PortId to = plan.ports_of(hosts[other])[rail];
+      const std::uint64_t messages = rail == 1 && (place == 2 || other == 2) ? 170'000 : 370'000;
+      const TransferReport sent{.messages = messages, .elapsed = Millis(1000)};
+      Measurements& all = run.result.measurements;
+      all.transfers.push_back(
+          {ports[rail], to, {}, {.spec = {.bytes = 65536}, .starter = sent, .target = TransferReport{}}});
+      all.delays.push_back(
+          {name_port(plan, ports[rail]), name_port(plan, to), {.together = Nanos(20'000'000'000 / messages)}});
+    }
+  }
+}
+
+}  // namespace
+
+InventedRun::InventedRun(Inventory plan, const std::string& hosts)
+    : inventory(std::move(plan)),
+      scope(must(Scope::of(inventory, {hosts}))),
+      result{inventory.name},
+      summary{.folder = "runs/invented",
+              .command = "validate",
+              .playbook = "acceptance",
+              .starctl_version = "0.1.0",
+              .started = std::chrono::sys_days(std::chrono::year(2026) / 6 / 1),
+              .selection = {hosts},
+              .is_acceptance = true,
+              .integrity = Integrity::intact} {
+  result.stages = {
+      {"hosts", StageEnd::finished, {"gpu.xid"}, scope.hosts()},
+      {"links", StageEnd::finished, {"link.state", "link.errors"}, scope.hosts(), true},
+      {"fabric", StageEnd::finished, {"fabric.coverage", "fabric.loss", "fabric.delay"}, scope.hosts(), true}};
+  for (const DeviceId id : scope.devices()) {
+    const bool is_host = inventory[id].is_host();
+    for (const char* check : {"link.state", "link.errors", is_host ? "gpu.xid" : "", is_host ? "fabric.delay" : ""}) {
+      if (*check != '\0')
+        result.findings.push_back({check, Status::pass, inventory[id].name, "", "", "as it should be"});
+    }
+  }
+  for (std::size_t i = 0; i < inventory.cables().size(); ++i) {
+    for (const char* check : {"fabric.coverage", "fabric.loss"}) {
+      if (scope.has(id_at<CableId>(i)))
+        result.findings.push_back(finding_on_port(inventory, check, Status::pass, ends_of(id_at<CableId>(i))[0]));
+    }
+  }
+}
+
+InventedRun& InventedRun::finds(const std::string& check, Status status, const std::string& where,
+                                const std::string& observed) {
+  Finding found = contains(where, ":")
+                      ? finding_on_port(inventory, check, status, must(find_target_port(inventory, where)))
+                      : Finding{check, status, where};
+  found.observed = observed;
+  std::erase_if(result.findings, [&](const Finding& each) {
+    return each.check == check && ((each.device == found.device && each.component == found.component) ||
+                                   (each.peer_device == found.device && each.peer_port == found.component));
+  });
+  result.findings.push_back(found);
+  return *this;
+}
+
+JudgedRun InventedRun::judged() const {
+  JudgedRun run{summary, inventory, scope, result, assets};
+  run.summary.overall = overall_of(result.findings);
+  return run;
+}
+
+RunReport merged(const std::deque<InventedRun>& runs, const InventedRun* compared_with) {
+  RunMerger merger(runs.front().inventory);
+  for (const InventedRun& run : runs) merger.add(run.judged(), &run != &runs.back() || compared_with != nullptr);
+  if (compared_with != nullptr) merger.compare_with(compared_with->judged());
+  RunReport report = std::move(merger).finish();
+  report.written = runs.front().summary.started + std::chrono::hours(5);
+  report.hashes = {std::string(64, 'a'), std::string(64, 'b'), std::string(64, 'c')};
+  return report;
+}
+
+InventedRun eventful_run(Inventory plan) {
+  InventedRun run(std::move(plan));
+  const Inventory& inventory = run.inventory;
+  const auto& hosts = run.scope.hosts();
+  for (std::size_t place = 0; place < hosts.size(); ++place) invent_host_figures(place, run);
+  std::mt19937 random(1);
+  for (std::size_t i = 0; i < inventory.port_count(); ++i) {
+    const double exponent = i == 5 ? -4.5 : std::uniform_real_distribution(-12.0, -7.0)(random);
+    run.result.bit_errors.push_back({id_at<PortId>(i), BerBasis::before_fec, {std::pow(10, exponent)}, {1e-6}});
+  }
+  const auto rails = inventory.ports_of(hosts.front());
+  for (std::uint64_t bytes = 4096; bytes <= 1U << 30U; bytes *= 8) {
+    const double rate = 23e9 * static_cast<double>(rails.size() * bytes) / static_cast<double>(bytes + 4'000'000);
+    run.result.measurements.collectives.push_back({.carrier = Carrier::verbs,
+                                                   .hosts = std::vector<std::string>(hosts.size()),
+                                                   .figures = {.spec = {.bytes = bytes}, .bus_bytes_per_second = rate},
+                                                   .first_rails = {rails.begin(), rails.end()}});
+  }
+  const auto last_cable = id_at<CableId>(inventory.cables().size() - 1);
+  run.finds("fabric.loss", Status::fail, inventory.target_of(ends_of(last_cable)[0]), "1.1% of packets lost");
+  run.finds("link.errors", Status::fail, inventory.target_of(inventory.ports_of(hosts[2])[1]), "412 errors in 5s");
+  run.finds("gpu.xid", Status::fail, inventory[hosts[5]].name, "Xid 79: the GPU has fallen off the bus");
+  run.finds("gpu.xid", Status::error, inventory[hosts.back()].name, "dmesg needs root");
+  return run;
+}
+
+}  // namespace starctl
