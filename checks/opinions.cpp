@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/host_set.h"
 #include "core/text.h"
 #include "evidence/fabric_view.h"
 
@@ -42,16 +43,23 @@ void Opinions::add(PortId port, Opinion opinion) {
   auto& own = shared_[index_of(inventory_[port].device)];
   const auto same = std::find_if(own.begin(), own.end(),
                                  [&](const Shared& each) { return each.opinion.observed == opinion.observed; });
-  ++(same != own.end() ? *same : own.emplace_back(Shared{std::move(opinion), port})).ports;
+  Shared& shared = same != own.end() ? *same : own.emplace_back(Shared{std::move(opinion), port});
+  ++shared.ports;
+  if (shared.opinion.status == Status::skip) shared.skipped.push_back(inventory_[port].name);
 }
 
 Opinions::~Opinions() {
   for (auto& own : shared_) {
-    for (auto& [opinion, first, ports] : own) {
+    // Beside a pass, a skip names its ports, or the pass would seem to speak for them.
+    const bool has_pass =
+        std::ranges::any_of(own, [](const Shared& each) { return each.opinion.status == Status::pass; });
+    for (auto& [opinion, first, ports, skipped] : own) {
       const bool names_port = opinion.status == Status::error && ports == 1;
       if (!names_port && opinion.status != Status::skip)
         opinion.observed = concat(counted(ports, "port"), ": ", opinion.observed);
-      report(std::move(opinion), names_port ? findings_.on(first) : findings_.on(inventory_[first].device));
+      report(std::move(opinion), names_port
+                                     ? findings_.on(first)
+                                     : findings_.on(inventory_[first].device, has_pass ? fold_host_set(skipped) : ""));
     }
   }
 }

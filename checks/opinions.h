@@ -45,6 +45,7 @@ class Opinions {
     Opinion opinion;
     PortId first{};
     std::size_t ports = 0;
+    std::vector<std::string> skipped{};
   };
 
   std::string faceplate_labels(CableId cable) const;

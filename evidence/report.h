@@ -133,6 +133,7 @@ struct RunReport {
   std::vector<DatedFinding> findings{};
   std::size_t retired_findings = 0;  // objections to parts that have since left the plan
   std::vector<Gap> gaps{};
+  std::size_t hosts_without_acceptance = 0;  // that no first run of an acceptance held to a profile
   std::vector<Asset> assets{};
   Figures figures{};
   std::optional<Comparison> comparison{};

@@ -1,6 +1,7 @@
 #include "playbooks/report/reporting.h"
 
 #include <filesystem>
+#include <memory>
 #include <set>
 
 #include "core/files.h"
@@ -34,31 +35,53 @@ Outcome write_or_remove(const std::string& file, std::string_view content) {
   return written;
 }
 
-// Each folder once, the newest first.
-Result<std::vector<std::string>> in_order_of_age(const std::vector<std::string>& folders) {
+struct RunToRead {
+  std::string started;
+  std::filesystem::file_time_type made;  // two runs may start within one second
+  bool is_compared_with = false;
+  std::string folder;
+  auto operator<=>(const RunToRead&) const = default;
+};
+
+struct RunsToRead {
+  std::set<RunToRead, std::greater<>> newest_first;
+  std::size_t left_out = 0;
+};
+
+Result<RunsToRead> readings_for(const ReportRequest& request) {
   namespace fs = std::filesystem;
-  std::set<std::tuple<std::string, fs::file_time_type, std::string>, std::greater<>> runs;
+  RunsToRead readings;
   std::set<fs::path> seen;
-  for (const auto& folder : folders) {
-    const auto manifest = read_manifest(folder);
+  auto folders = request.runs;
+  if (!request.compared_with.empty()) folders.push_back(request.compared_with);
+  for (std::size_t i = 0; i < folders.size(); ++i) {
+    const auto manifest = read_manifest(folders[i]);
     if (!manifest) return manifest.error();
     std::error_code ignored;
-    // Two runs may start within one second.
-    if (seen.insert(fs::canonical(folder, ignored)).second)
-      runs.emplace(manifest->started, fs::last_write_time(fs::path(folder) / kManifestFile, ignored), folder);
-    if (manifest->offline && folders.size() > 1)
-      return Error{folder + " holds only logs or recorded probes, and cannot be merged", "Report it by itself."};
+    const bool is_compared_with = i == request.runs.size();
+    if (!is_compared_with && !seen.insert(fs::canonical(folders[i], ignored)).second) continue;
+    if (manifest->offline && request.runs.size() > 1) {
+      ++readings.left_out;
+    } else {
+      readings.newest_first.insert({manifest->started,
+                                    fs::last_write_time(fs::path(folders[i]) / kManifestFile, ignored),
+                                    is_compared_with, folders[i]});
+    }
   }
-  std::vector<std::string> ordered;
-  ordered.reserve(runs.size());
-  for (const auto& run : runs) ordered.push_back(std::get<2>(run));
-  return ordered;
+  if (request.runs.empty()) return Error{"a run folder is needed", "Each run prints its folder on its last line."};
+  if (readings.newest_first.empty())
+    return Error{"diagnoses of logs or recorded probes cannot be merged", "Report each by itself."};
+  if (readings.newest_first.begin()->is_compared_with)
+    return Error{concat("--compare: ", request.compared_with, " is not older than the newest run")};
+  return readings;
 }
 
 void note_private_words(const RunPlan& plan, const ClusterFacts& facts, const RunResult& result, PrivateWords& words) {
   for (const Difference& each : result.cabling.value_or(CablingDiff{}).differences)
     words.hosts.insert(each.observed ? each.observed->device : "");
   words.add(plan.inventory);
+  for (const auto& [reference, profile] : plan.profiles)
+    words.others.insert(profile.name.starts_with("hgx-") ? "" : profile.name);
   for (const DeviceFacts& device : facts.devices) {
     for (const auto& [interface, heard] : device.heard) words.others.insert(heard ? heard->system : "");
     for (const auto& [look, table] : device.looks) {
@@ -122,31 +145,32 @@ Outcome finish_run_folder(const RunPlan& plan, const RunResult& result, std::vec
 }
 
 Result<RunReport> report_stored_runs(const ReportRequest& request) {
-  auto folders = in_order_of_age(request.runs);
-  if (!folders) return folders.error();
-  const std::size_t merged = folders->size();
-  if (!request.compared_with.empty()) folders->push_back(request.compared_with);
-  std::optional<RunMerger> merger;
+  const auto readings = readings_for(request);
+  if (!readings) return readings.error();
+  const auto& runs = readings->newest_first;
+  std::unique_ptr<RunMerger> merger;
   std::string cluster;
   PrivateWords words;
-  for (std::size_t i = 0; i < folders->size(); ++i) {
-    auto run = rejudge((*folders)[i], request.waivers, request.redacts ? &words : nullptr);
+  for (const RunToRead& each : runs) {
+    auto run = rejudge(each.folder, request.waivers, request.redacts ? &words : nullptr);
     if (!run) return run.error();
     const Inventory& inventory = run->plan.inventory;
-    if (i == 0) cluster = inventory.name;
+    if (!merger) cluster = inventory.name;
     if (inventory.name != cluster)
       return Error{
-          concat((*folders)[i], " is a run on '", inventory.name, "', and ", folders->front(), " on '", cluster, "'"),
+          concat(each.folder, " is a run on '", inventory.name, "', and ", runs.begin()->folder, " on '", cluster, "'"),
           "A report is of one cluster."};
-    if (!merger) merger.emplace(inventory);
-    if (i < merged) {
-      merger->add(run->taken(), i + 1 < folders->size());
-    } else {
+    if (!merger) merger = std::make_unique<RunMerger>(inventory);
+    if (each.is_compared_with) {
       merger->compare_with(run->taken());
+    } else {
+      merger->add(run->taken(), &each != &*runs.rbegin());
     }
   }
-  if (!merger) return Error{"a run folder is needed", "Each run prints its folder on its last line."};
   RunReport report = dated(*merger);
+  if (readings->left_out > 0)
+    report.reasons.push_back(
+        concat("Not merged: ", counted(readings->left_out, "diagnosis", "diagnoses"), " of logs or recorded probes."));
   if (request.redacts) redact_report(words, report);
   return report;
 }

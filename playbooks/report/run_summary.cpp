@@ -3,7 +3,9 @@
 #include <set>
 
 #include "core/dates.h"
+#include "core/escape.h"
 #include "playbooks/stage_settings.h"
+#include "remote/crypto.h"
 
 namespace starctl {
 namespace {
@@ -20,8 +22,11 @@ void add_stage_limits(const Stage& stage, std::vector<Limit>& limits) {
 }
 
 void add_profile_limits(const Profile& profile, bool applies_load, std::vector<Limit>& limits) {
-  const std::string name = profile.name.empty() ? "Hosts without a profile" : "Profile " + profile.name;
-  limits.push_back({name, profile.name.empty() ? "held to each other" : "in full at the end"});
+  // The digest tells two profiles of one name apart.
+  limits.push_back(
+      {"Profile", profile.name.empty()
+                      ? "none, so hosts are held to each other"
+                      : concat(profile.name, " (", to_hex(sha256(write_profile(profile))).substr(0, 8), ')')});
   const auto& load = profile.load;
   if (applies_load && load.min_link_share && load.min_fleet_share)
     limits.push_back({concat("Bandwidth", profile.name.empty() ? "" : ", " + profile.name),

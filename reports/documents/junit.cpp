@@ -48,6 +48,11 @@ std::string report_as_junit(const RunReport& report) {
     suites["report"].add(
         {.check = "report", .status = status_for(report.overall), .observed = join(report.reasons, " ")},
         headline_of(report));
+  for (const Gap& gap : report.gaps) {
+    if (gap.was_skipped)
+      suites["report"].add({.check = "report", .status = Status::skip, .observed = "left out with --skip"},
+                           "stage " + gap.stage);
+  }
   StageTally all;
   for (const auto& [name, suite] : suites)
     std::transform(all.counts.begin(), all.counts.end(), suite.tally.counts.begin(), all.counts.begin(), std::plus());

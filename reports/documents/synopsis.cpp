@@ -57,7 +57,7 @@ std::vector<std::string> skipped_checks(const RunReport& report) {
   }
   std::map<std::pair<bool, std::string_view>, std::set<std::string>> by_reason;
   for (const auto& [check, finding] : first_skip) {
-    if (finding != nullptr) by_reason[{!contains(finding->observed, "--apply"), finding->observed}].emplace(check);
+    if (finding != nullptr) by_reason[{!waits_for_apply(*finding), finding->observed}].emplace(check);
   }
   std::vector<std::string> lines;
   lines.reserve(by_reason.size());

@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "reports/documents/synopsis.h"
+#include "reports/merge/judged_run.h"
 
 namespace starctl {
 namespace {
@@ -44,8 +45,12 @@ std::vector<std::string> loose_ends(const RunReport& report) {
                           hosts.empty() || cables.empty() ? "" : " and ",
                           cables.empty() ? "" : counted(cables.size(), "cable"), '.'));
   const auto& runs = report.runs;
-  if (std::ranges::any_of(runs, &RunSummary::is_repeat) &&
-      std::ranges::none_of(runs, [](const RunSummary& run) { return run.is_validation() && !run.is_repeat; }))
+  const auto lacks_its_first = [&](const RunSummary& repeat) {
+    return repeat.is_repeat && std::ranges::none_of(runs, [&](const RunSummary& run) {
+             return !run.is_repeat && run.playbook == repeat.playbook && run.started <= repeat.started;
+           });
+  };
+  if (std::ranges::any_of(runs, lacks_its_first))
     ends.emplace_back("It repeats only what failed in an earlier run; report the two together.");
   for (const RunSummary& run : runs) {
     if (run.integrity == Integrity::altered)
@@ -58,8 +63,9 @@ std::vector<std::string> loose_ends(const RunReport& report) {
 // Why tests that all passed are still no acceptance.
 std::vector<std::string> shortfalls(const RunReport& report) {
   std::vector<std::string> reasons;
-  if (std::ranges::none_of(report.runs, &RunSummary::is_acceptance))
-    reasons.emplace_back("No run was an acceptance: a validation whose playbook holds every host to a profile.");
+  if (report.hosts_without_acceptance > 0)
+    reasons.push_back(concat("No acceptance (a validation whose playbook requires profiles) held ",
+                             counted(report.hosts_without_acceptance, "host"), " to a profile."));
   std::vector<std::string> skipped;
   for (const Gap& gap : report.gaps) {
     if (gap.was_skipped) skipped.push_back(gap.stage);
@@ -76,16 +82,27 @@ std::vector<std::string> caveats(const RunReport& report) {
   if (report.retired_findings > 0)
     notes.push_back(
         concat("Dropped: ", counted(report.retired_findings, "objection"), " to parts that have since left the plan."));
-  std::map<std::string_view, std::set<std::string_view>> values;
+  std::set<std::string> unapplied;
+  for (const Finding& finding : report.findings) {
+    if (waits_for_apply(finding)) unapplied.insert(finding.check);
+  }
+  if (!unapplied.empty())
+    notes.push_back(concat(
+        "Not run, for lack of --apply: ", first_few({unapplied.begin(), unapplied.end()}, kMostChecksNamed), '.'));
+  std::map<std::string_view, std::set<std::set<std::string_view>>> choices;
   for (const RunSummary& run : report.runs) {
+    std::map<std::string_view, std::set<std::string_view>> values;
     for (const Limit& limit : run.limits) values[limit.name].insert(limit.value);
+    for (const auto& [name, own] : values) choices[name].insert(own);
   }
   std::vector<std::string> differing;
-  for (const auto& [name, own] : values) {
+  for (const auto& [name, own] : choices) {
     if (own.size() > 1) differing.emplace_back(name);
   }
   if (!differing.empty())
     notes.push_back(concat("The runs' limits differ: ", first_few(differing, kMostChecksNamed), '.'));
+  if (report.comparison && report.comparison->old.integrity == Integrity::altered)
+    notes.emplace_back("The run that it is compared with was changed after it ended.");
   std::size_t largest = 0;
   for (const BusCurve& curve : report.figures.curves) largest = std::max(largest, curve.hosts);
   const auto hosts = static_cast<std::size_t>(std::ranges::count_if(
@@ -123,8 +140,7 @@ void decide_acceptance(RunReport& report) {
     report.reasons = {concat("Failed: ", failed, '.')};
   } else if (open.empty()) {
     report.reasons = {
-        "Every host and cable went through every stage, and no finding failed or was left untold, beyond those "
-        "waived."};
+        "No finding failed or was left untold, beyond those waived, and no host or cable missed a stage that ran."};
   } else if (report.overall == Overall::pass) {
     report.reasons = {"What was run passed."};
   }

@@ -88,20 +88,26 @@ std::string Aliases::with_host_sets(std::string_view text) const {
 }
 
 std::string Aliases::in(std::string_view text) {
-  static const RE2 path(R"re((?:^|[\s'"(=:])(~?/[\w.][^\s'"):,]*))re");
-  static const RE2 domain(R"((?i)\b(?:host|leaf|spine|core)\d{4,}((?:\.[a-z][a-z\d-]*)+))");
-  static const RE2 url(R"re(\b(\w+://[^\s'")]+|[\w.+-]+@[\w-]+(?:\.[\w-]+)*))re");
+  // Within double quotes a path may hold spaces.
+  static const RE2 quoted_path(R"re("(~?\.{0,2}/[^"]*)")re");
+  static const RE2 path(R"re((?:^|[^\w/.])(~?\.{0,2}/[\w.][^\s'"`):,\]}>]*))re");
+  static const RE2 domain(R"((?i)\b(?:host|leaf|spine|core)\d{4,}[\w-]*((?:\.[a-z\d][a-z\d-]*)+))");
+  static const RE2 url(R"re((?i)\b(\w+://[^\s'")]+|[\w.+-]+@[\w-]+(?:\.[\w-]+)*|)re"
+                       R"re((?:[\w-]+\.){2,}(?:com|net|org|edu|gov|io|ai|cloud|corp|lan|local|internal)\b))re");
+  static const RE2 ipv4(R"((?:^|[^\d.])((?:\d{1,3}\.){3}\d{1,3}|(?:\d{1,3}\.){2}\d{1,3}\.\.\.|ip(?:-\d{1,3}){4}))");
   static const RE2 address(
-      R"((?i)((?:\b[\da-f]{2}[:-]){5,}[\da-f]{2}\b|\b(?:[\da-f]{1,4}:){3,7}[\da-f]{1,4}\b|)"
-      R"(\b(?:[\da-f]{1,4}:)+(?::[\da-f]{1,4})+(?:\.\d+){0,3}\b|\b(?:\d{1,3}\.){3}\d{1,3}\b|\b0x[\da-f]{12,16}\b|)"
-      R"(\b[\da-f]{16}\b|\b[\da-f]{4}\.[\da-f]{4}\.[\da-f]{4}\b|\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b))");
-  std::string out = with_each_match(printable(text), url, [&](std::string_view found) { return of("address", found); });
-  out = with_each_match(out, path, [&](std::string_view found) {
+      R"((?i)((?:\b[\da-f]{2}[:-]){5,}[\da-f]{2}\b|\b(?:[\da-f]{1,4}:)+(?::[\da-f]{1,4})+\b|\b(?:[\da-f]{1,4}:){2,}:|)"
+      R"(\b(?:[\da-f]{1,4}:){3,7}[\da-f]{1,4}\b|\b0x[\da-f]{12,16}\b|\b[\da-f]{16}\b|)"
+      R"(\b[\da-f]{4}\.[\da-f]{4}\.[\da-f]{4}\b|\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b))");
+  const auto as_address = [&](std::string_view found) { return of("address", lowercase(found)); };
+  const auto as_path = [&](std::string_view found) {
     const bool is_the_kernels = found.starts_with("/sys/") || found.starts_with("/proc/") || found.starts_with("/dev/");
     return is_the_kernels ? std::string(found) : of("path", found);
-  });
+  };
+  std::string out = with_each_match(with_each_match(printable(text), quoted_path, as_path), path, as_path);
   out = with_each_match(with_host_sets(out), domain, [](std::string_view /*found*/) { return ""; });
-  return with_each_match(out, address, [&](std::string_view found) { return of("address", lowercase(found)); });
+  for (const RE2* shape : {&url, &ipv4, &address}) out = with_each_match(out, *shape, as_address);
+  return out;
 }
 
 }  // namespace starctl

@@ -56,6 +56,11 @@ void StageCoverage::add(const JudgedRun& run, const Renumbering& in_newest) {
       combine(checks_[check].cables, met.cables, std::logical_or());
     }
   }
+  for (const DeviceId host :
+       run.summary.is_acceptance && !run.summary.is_repeat ? run.scope.hosts() : std::vector<DeviceId>()) {
+    if (const auto same = in_newest(host); same && !run.inventory[host].profile.empty())
+      in_an_acceptance_.insert(*same);
+  }
   for (const auto& name : run.summary.skipped_stages) {
     if (run.summary.is_validation()) stage_named(name).was_skipped = true;
   }
@@ -90,6 +95,15 @@ Gap StageCoverage::gap_of(const KnownStage& stage) const {
     if (!is_listed[i] && is_open(id_at<CableId>(i))) gap.cables.push_back(id_at<CableId>(i));
   }
   return gap;
+}
+
+std::size_t StageCoverage::hosts_without_acceptance() const {
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < newest_.devices().size(); ++i) {
+    const Device& device = newest_.devices()[i];
+    count += device.is_host() && device.has_login() && !in_an_acceptance_.contains(id_at<DeviceId>(i)) ? 1 : 0;
+  }
+  return count;
 }
 
 std::vector<Gap> StageCoverage::gaps() const {

@@ -18,6 +18,7 @@ class StageCoverage {
 
   std::vector<ReportedStage> stages() const;
   std::vector<Gap> gaps() const;
+  std::size_t hosts_without_acceptance() const;
 
  private:
   struct Met {
@@ -37,6 +38,7 @@ class StageCoverage {
   const Inventory& newest_;
   std::vector<KnownStage> stages_;
   std::map<std::string, Met> checks_;
+  std::set<DeviceId> in_an_acceptance_;
 };
 
 }  // namespace starctl

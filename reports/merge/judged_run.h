@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/text.h"
 #include "evidence/report.h"
 
 namespace starctl {
@@ -33,6 +34,13 @@ class Renumbering {
   std::vector<std::optional<DeviceId>> devices_;
   std::vector<std::optional<PortId>> ports_;
 };
+
+// A waiver mends nothing.
+inline Status gravity_of(const Finding& finding) { return finding.waived ? finding.waived->was : finding.status; }
+
+inline bool waits_for_apply(const Finding& finding) {
+  return finding.status == Status::skip && contains(finding.observed, "--apply");
+}
 
 // Where in a plan a finding was made.
 struct Whereabouts {

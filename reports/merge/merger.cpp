@@ -12,7 +12,7 @@ namespace {
 // The others speak of the run itself, and what it left undone is counted by stage.
 bool is_of_a_stage(const Finding& finding) { return finding.check != "run.complete" && finding.check != "load.idle"; }
 
-bool is_objection(const Finding& finding) { return finding.status >= Status::warn; }
+bool is_objection(const Finding& finding) { return finding.status >= Status::warn && is_of_a_stage(finding); }
 
 // The same for either end of a cable.
 std::vector<std::string> objection_key(const Finding& finding) {
@@ -20,9 +20,6 @@ std::vector<std::string> objection_key(const Finding& finding) {
   if (!finding.peer_device.empty()) here = std::min(here, {finding.peer_device, finding.peer_port});
   return {finding.check, here.first, here.second};
 }
-
-// A waiver mends nothing.
-Status gravity_of(const Finding& finding) { return finding.waived ? finding.waived->was : finding.status; }
 
 }  // namespace
 
@@ -39,7 +36,10 @@ void RunMerger::index_findings() {
 void RunMerger::keep_if_current(const Finding& finding, const JudgedRun& run, const Renumbering& in_newest) {
   if (!is_of_a_stage(finding) || retests_.replace(finding, run, in_newest)) return;
   const auto [device, port] = whereabouts_of(run.inventory, finding);
-  if ((device && !in_newest(*device)) || (port && !in_newest(*port))) {
+  const auto same = device ? in_newest(*device) : std::nullopt;
+  const bool is_out_of_reach = same && finding.status == Status::error && run.inventory[*device].has_login() &&
+                               !report_.inventory[*same].has_login();
+  if ((device && !same) || (port && !in_newest(*port)) || is_out_of_reach) {
     report_.retired_findings += finding.status >= Status::error ? 1 : 0;
     return;
   }
@@ -92,31 +92,35 @@ void RunMerger::add(JudgedRun run, bool has_older) {
 
 void RunMerger::compare_with(const JudgedRun& old) {
   const Renumbering in_newest(old.inventory, report_.inventory);
-  std::map<std::vector<std::string>, Status> before;
-  for (const Finding& finding : old.result.findings) {
-    if (!is_objection(finding) || !is_of_a_stage(finding)) continue;
-    Status& worst = before[objection_key(finding)];
-    worst = std::max(worst, gravity_of(finding));
-  }
   Comparison& comparison = report_.comparison.emplace(Comparison{old.summary});
-  std::set<std::vector<std::string>> standing;
-  for (const Finding& finding : report_.findings) {
-    if (!is_objection(finding) || !is_of_a_stage(finding)) continue;
-    const auto was = before.find(*standing.insert(objection_key(finding)).first);
-    const auto old_status = was == before.end() ? std::nullopt : std::optional(was->second);
-    comparison.shifts.push_back(
-        {old_status < gravity_of(finding) ? Trend::worse : Trend::unchanged, finding, old_status});
-  }
+  newer_runs_ = report_.runs.size();
   for (const Finding& finding : old.result.findings) {
-    if (is_objection(finding) && is_of_a_stage(finding) && !standing.contains(objection_key(finding)))
+    if (is_objection(finding))
       comparison.shifts.push_back({retests_.replace(finding, old, in_newest) ? Trend::fixed : Trend::not_retested,
                                    finding, gravity_of(finding)});
   }
-  std::stable_sort(comparison.shifts.begin(), comparison.shifts.end(),
-                   [](const Shift& a, const Shift& b) { return a.trend < b.trend; });
+}
+
+// Until now the shifts are the old run's objections.
+void RunMerger::add_todays_objections(std::vector<Shift>& shifts) const {
+  std::map<std::vector<std::string>, std::optional<Status>> before;
+  for (const Shift& shift : shifts)
+    before[objection_key(shift.finding)] = std::max(before[objection_key(shift.finding)], shift.was);
+  std::vector<Shift> today;
+  std::set<std::vector<std::string>> standing;
+  for (const DatedFinding& finding : report_.findings) {
+    if (!is_objection(finding) || index_of(finding.run) >= newer_runs_) continue;
+    const auto was = before[*standing.insert(objection_key(finding)).first];
+    today.push_back({was < gravity_of(finding) ? Trend::worse : Trend::unchanged, finding, was});
+  }
+  std::erase_if(shifts, [&](const Shift& shift) { return standing.contains(objection_key(shift.finding)); });
+  shifts.insert(shifts.end(), today.begin(), today.end());
+  std::stable_sort(shifts.begin(), shifts.end(), [](const Shift& a, const Shift& b) { return a.trend < b.trend; });
 }
 
 RunReport RunMerger::finish() && {
+  if (report_.comparison) add_todays_objections(report_.comparison->shifts);
+  report_.hosts_without_acceptance = coverage_.hosts_without_acceptance();
   report_.stages = coverage_.stages();
   report_.gaps = coverage_.gaps();
   std::stable_sort(report_.assets.begin(), report_.assets.end(), [](const Asset& a, const Asset& b) {

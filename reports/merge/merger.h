@@ -18,6 +18,7 @@ class RunMerger {
 
   // `has_older` spares the last run the work of noting what it replaces.
   void add(JudgedRun run, bool has_older);
+  // In its place among the runs, so that only newer ones can have fixed anything.
   void compare_with(const JudgedRun& old);
   RunReport finish() &&;
 
@@ -25,10 +26,12 @@ class RunMerger {
   using Subject = std::tuple<std::string, std::string, std::string>;  // the check, the device and the component
 
   void index_findings();
+  void add_todays_objections(std::vector<Shift>& shifts) const;
   void keep_if_current(const Finding& finding, const JudgedRun& run, const Renumbering& in_newest);
   void add_assets(JudgedRun& run, const Renumbering& in_newest);
 
   RunReport report_;
+  std::size_t newer_runs_ = 0;  // than the one compared with
   Retests retests_;
   StageCoverage coverage_;
   std::multimap<Subject, std::size_t> places_;  // in the report's findings, of the runs before this one

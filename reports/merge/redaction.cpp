@@ -59,9 +59,10 @@ class Redactor {
 
   void operator()(RunSummary& run) {
     run.folder = aliases_.of("run", run.folder);
-    each(run.selection.hosts, run.playbook);
+    each(run.selection.hosts, run.selection.plane);
+    run.playbook.clear();
     if (!run.selection.racks.empty()) run.selection.racks = "(redacted)";
-    for (Limit& limit : run.limits) each(limit.name);
+    for (Limit& limit : run.limits) each(limit.name, limit.value);
     run.all_limits.clear();
   }
 
@@ -85,7 +86,7 @@ class Redactor {
                        .os = device.os,
                        .state = device.state,
                        .rack = aliases_.of("rack", device.rack)});
-    for (const Plane& plane : real.planes()) plan.add_plane({plane.name, plane.transport, plane.speed});
+    for (const Plane& plane : real.planes()) plan.add_plane({aliases_.in(plane.name), plane.transport, plane.speed});
     for (Cable cable : real.cables()) {
       for (Port& end : cable.ends) end = {end.device, aliases_.in(end.name)};
       cable.label = aliases_.of("label", cable.label);
@@ -111,6 +112,9 @@ class Redactor {
 }  // namespace
 
 void PrivateWords::add(const Inventory& inventory) {
+  for (const auto& plane : inventory.plane_names()) {
+    if (plane != "compute" && plane != "storage" && plane != "management") others.insert(plane);
+  }
   for (const Device& device : inventory.devices()) {
     hosts.insert(device.name);
     others.insert({device.address, device.bmc, device.guid, device.bmc_user, device.user == "root" ? "" : device.user});

@@ -115,7 +115,7 @@ TEST_F(SealedRun, MistakesAreNamedBeforeAnythingIsWritten) {
   for (const auto& [arguments, message] : std::vector<std::pair<Words, std::string>>{
            {{}, "a run folder is needed"},
            {{scratch_ / "nothing"}, "is not a run folder"},
-           {{folder_, stored}, "cannot be merged"},
+           {{stored, "--compare", stored}, "is not older"},
            {{folder_, "-o", scratch_ / "r.html", "-o", "r.pdf"}, "the extension picks the format"},
            {{folder_, "-o", folder_ + "/run.json"}, "one of a run's own files"}}) {
     const Report refused = report_of(arguments);

@@ -55,6 +55,9 @@ TEST(Aliases, NamesAndAddressesGoAndWhatAVendorNeedsStays) {
       {"10.1.2.3<4791> to 10.1.2.3", "address0001<4791> to address0001"},
       {"fe80::a288:c2ff:fe3b:1 a0:88:c2:3b:00:01 0xa088c203003b0001", "address0002 address0003 address0004"},
       {"in /home/ann/run.py:12 and /sys/class/net", "in path0001:12 and /sys/class/net"},
+      {R"([/home/ann/a] ../ann/b "/home/ann lee/c.py" 5 GB/s)", R"([path0003] path0004 "path0002" 5 GB/s)"},
+      {"ip_10.1.2.3 gpu1-ib.1dc.acme.com nfs.acme.com 2001:db8::",
+       "ip_address0001 host0001-ib address0005 address0006"},
       {"0000:1b:00.0 at 10:16:02, 28.43.2026, 32 GT/s, 96.00.CF.00.01",
        "0000:1b:00.0 at 10:16:02, 28.43.2026, 32 GT/s, 96.00.CF.00.01"}};
   for (const auto& [text, redacted] : cases) EXPECT_EQ(aliases.in(text), redacted);

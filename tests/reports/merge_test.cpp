@@ -62,6 +62,47 @@ TEST(Merge, ACheckThatNamesATrunkOnlyToObjectClearsItBySilence) {
   EXPECT_EQ(standing_in(merged({InventedRun(clos(), "h5"), old})), "fail spine1");
 }
 
+TEST(Merge, ARunWithoutTheProfileNeitherClearsAHostNorAcceptsIt) {
+  InventedRun lax;
+  for (const DeviceId host : lax.scope.hosts()) lax.inventory.set_profile(host, "");
+  EXPECT_EQ(
+      standing_in(merged(
+          {lax, InventedRun().finds("gpu.xid", Status::fail, "h2").finds("link.errors", Status::fail, "h3:rail0")})),
+      "fail h2");
+  EXPECT_EQ(merged({lax, InventedRun(clos(), "h[1-7]")}).acceptance, Acceptance::incomplete);
+}
+
+TEST(Merge, ASkipAnswersAnErrorButClearsNoPortBesideAPass) {
+  EXPECT_EQ(standing_in(merged({InventedRun().finds("gpu.xid", Status::skip, "h2"),
+                                InventedRun().finds("gpu.xid", Status::error, "h2")})),
+            "");
+  EXPECT_EQ(standing_in(merged({InventedRun().finds("gpu.xid", Status::skip, "h2", "it needs --apply"),
+                                InventedRun().finds("gpu.xid", Status::error, "h2")})),
+            "error h2");
+  InventedRun partial;
+  partial.result.findings.push_back({"link.errors", Status::skip, "h3", "rail[1-2]"});
+  EXPECT_EQ(standing_in(merged({partial, InventedRun().finds("link.errors", Status::fail, "h3:rail1")})), "fail h3");
+  EXPECT_EQ(standing_in(merged({partial, InventedRun().finds("link.errors", Status::fail, "h3:rail0")})), "");
+}
+
+TEST(Merge, AWaivedErrorJudgesNothingAndARerunNeedsItsOwnFirstRun) {
+  InventedRun unread = InventedRun().finds("gpu.xid", Status::warn, "h2");
+  unread.result.findings.back().waived = Waived{Status::error};
+  EXPECT_EQ(standing_in(merged({unread, InventedRun().finds("gpu.xid", Status::fail, "h2")})), "fail h2");
+  InventedRun rerun;
+  rerun.summary.is_repeat = true;
+  InventedRun other;
+  EXPECT_EQ(merged({rerun, other}).acceptance, Acceptance::accepted);
+  other.summary.playbook = "another";
+  EXPECT_EQ(merged({rerun, other}).overall, Overall::incomplete);
+}
+
+TEST(Compare, ACableThatWasStruckFromThePlanIsNotFixed) {
+  const InventedRun old = InventedRun().finds("link.errors", Status::fail, "h3:rail1");
+  EXPECT_THAT(comparison_text(merged({InventedRun(clos({.rails = 1}))}, &old).comparison.value_or(Comparison{})),
+              HasSubstr("0 fixed"));
+}
+
 TEST(Merge, APartThatLeftThePlanIsDroppedInTheOpenAndANewOneIsOwed) {
   const InventedRun larger = InventedRun(clos({.units = 3})).finds("gpu.xid", Status::fail, "h12");
   const RunReport report = merged({InventedRun(), larger});
@@ -72,7 +113,7 @@ TEST(Merge, APartThatLeftThePlanIsDroppedInTheOpenAndANewOneIsOwed) {
 
 TEST(Merge, PassingTestsAreNoAcceptanceWithoutItsPlaybookEveryStageAndTheirSeal) {
   const std::vector<std::tuple<std::function<void(InventedRun&)>, Overall, std::string>> cases = {
-      {[](auto& run) { run.summary.is_acceptance = false; }, Overall::pass, "No run was an acceptance"},
+      {[](auto& run) { run.summary.is_acceptance = false; }, Overall::pass, "held 8 hosts to a profile"},
       {[](auto& run) { run.summary.skipped_stages = {"soak"}; }, Overall::pass, "--skip: soak"},
       {[](auto& run) { run.summary.is_repeat = true; }, Overall::incomplete, "report the two together"},
       {[](auto& run) { run.summary.integrity = Integrity::altered; }, Overall::incomplete, "was changed"},

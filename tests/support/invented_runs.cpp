@@ -65,6 +65,7 @@ InventedRun::InventedRun(Inventory plan, const std::string& hosts)
       {"hosts", StageEnd::finished, {"gpu.xid"}, scope.hosts()},
       {"links", StageEnd::finished, {"link.state", "link.errors"}, scope.hosts(), true},
       {"fabric", StageEnd::finished, {"fabric.coverage", "fabric.loss", "fabric.delay"}, scope.hosts(), true}};
+  for (const DeviceId host : scope.hosts()) inventory.set_profile(host, "site");
   for (const DeviceId id : scope.devices()) {
     const bool is_host = inventory[id].is_host();
     for (const char* check : {"link.state", "link.errors", is_host ? "gpu.xid" : "", is_host ? "fabric.delay" : ""}) {
