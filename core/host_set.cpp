@@ -54,8 +54,8 @@ Result<std::vector<Term>> parse_terms(std::string_view rest) {
     const auto stop = rest.find_first_of("[],");
     const bool bracket = stop != std::string_view::npos && rest[stop] == '[';
     std::string_view text = rest.substr(0, stop);
-    while (terms.back().empty() && text.starts_with(' ')) text.remove_prefix(1);
-    while (!bracket && text.ends_with(' ')) text.remove_suffix(1);
+    while (terms.back().empty() && !text.empty() && trim(text.substr(0, 1)).empty()) text.remove_prefix(1);
+    while (!bracket && !text.empty() && trim(text.substr(text.size() - 1)).empty()) text.remove_suffix(1);
     terms.back().push_back({text, {}});
     if (bracket) {
       const auto close = rest.find(']', stop);

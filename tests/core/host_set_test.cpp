@@ -9,6 +9,10 @@
 namespace starctl {
 namespace {
 
+TEST(HostSet, ALineMayBreakAfterAComma) {
+  EXPECT_THAT(must(expand_host_set("gpu[1-2]\t,\r\n login1")), ElementsAre("gpu1", "gpu2", "login1"));
+}
+
 TEST(HostSet, ExpandsInTheOrderWrittenWithoutRepeats) {
   EXPECT_THAT(must(expand_host_set("gpu[08-10,01], login1,gpu09")),
               ElementsAre("gpu08", "gpu09", "gpu10", "gpu01", "login1"));
