@@ -7,6 +7,8 @@ namespace {
 
 constexpr int kUnfit = 1'000'000;
 constexpr std::size_t kMostCompared = 64;
+// Two leaves may have only the same host under them, on two of its rails.
+constexpr std::size_t kDrawsOfLeaves = 16;
 
 }  // namespace
 
@@ -106,7 +108,8 @@ std::optional<PortPair> FlowPicker::for_trunk(PortId arrival) {
     for (const auto& [name, rail] : rails_[plane]) groups.push_back(&rail);
     std::shuffle(groups.begin(), groups.end(), random_);
   }
-  for (const Group* group : groups) {
+  for (std::size_t draw = 0; draw < kDrawsOfLeaves * groups.size(); ++draw) {
+    const Group* group = groups[draw % groups.size()];
     const auto leaves = ground_.topology_of(arrival).leaves_across(arrival, group->leaves, random_());
     if (!leaves) continue;
     const auto from = least_used(group->under.at(leaves->first), true, [](PortId /*port*/) { return 0; });

@@ -196,6 +196,13 @@ TEST(Sweep, WorkForAPortDoesNotGrowWithTheFabric) {
   EXPECT_LE(fabric.most_packets_from_a_port(), 8U * SweepSettings().packets);
 }
 
+TEST(Sweep, TwoHostsAreEnoughToCoverTheTrunksBetweenTheirRails) {
+  for (std::uint32_t seed = 0; seed < 60; ++seed) {
+    const RunResult result = SimulatedFabric(clos({.hosts = 1}), seed).diagnose();
+    EXPECT_EQ(result.verdict->kind, VerdictClass::healthy) << seed << ": " << result.verdict->summary;
+  }
+}
+
 TEST(Sweep, UnderAdaptiveRoutingCountersClearTheTrunksOrNameOne) {
   for (std::uint32_t seed = 0; seed < 4; ++seed) {
     SimulatedFabric fabric(clos({.routing = Routing::adaptive}), seed);
