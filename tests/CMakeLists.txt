@@ -12,7 +12,7 @@ target_link_libraries(test_support PUBLIC starctl_cli starlab_server locate_scen
 target_compile_definitions(test_support PUBLIC SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}")
 
 file(GLOB_RECURSE unit CONFIGURE_DEPENDS *.cpp)
-list(FILTER unit EXCLUDE REGEX "/(support|declarations)/")
+list(FILTER unit EXCLUDE REGEX "/(support|declarations|fuzz)/")
 set(end_to_end ${unit})
 list(FILTER unit EXCLUDE REGEX "/end_to_end/")
 list(FILTER end_to_end INCLUDE REGEX "/end_to_end/")
@@ -29,6 +29,16 @@ endforeach()
 gtest_discover_tests(end_to_end_tests TEST_PREFIX end_to_end. TEST_FILTER ${alone} DISCOVERY_MODE PRE_TEST
                      DISCOVERY_TIMEOUT 60 PROPERTIES RUN_SERIAL TRUE TIMEOUT 900)
 add_dependencies(end_to_end_tests starctl starlab stand_in_gpus die_at_sync)
+
+if(STARCTL_SANITIZERS MATCHES fuzzer)
+  file(GLOB fuzz CONFIGURE_DEPENDS fuzz/*.cpp)
+  add_executable(starctl_fuzz ${fuzz})
+  starctl_batch(starctl_fuzz)
+  starctl_expose_folder(starctl_fuzz PRIVATE tests)
+  starctl_expose_folder(starctl_fuzz PRIVATE agent)
+  target_compile_definitions(starctl_fuzz PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(starctl_fuzz PRIVATE starctl_playbooks -fsanitize=fuzzer)
+endif()
 
 find_path(NCCL_HEADERS nccl.h HINTS ${PROJECT_SOURCE_DIR}/build/nccl/include)
 find_path(CUDA_HEADERS cuda_runtime.h HINTS /usr/local/cuda/include)
