@@ -36,6 +36,11 @@ class HwlocWalker : public pugi::xml_tree_walker {
   std::map<std::string, std::size_t> counts;
 
   bool for_each(pugi::xml_node& node) override {
+    constexpr int kDeepest = 64;
+    if (depth() > kDeepest) {
+      reading.cut_short = concat("its XML is nested beyond the limit of ", kDeepest, " levels");
+      return false;
+    }
     const std::string_view element = node.name();
     if (element.starts_with("distances2"))
       reading.tree.list("distances")

@@ -1,6 +1,8 @@
 #include "drivers/redact.h"
 #include "formats/fabric/linux_ports.h"
 #include "formats/fabric/port_capture.h"
+#include "formats/json_tree.h"
+#include "formats/pci/hwloc_xml.h"
 #include "tests/support/results.h"
 
 namespace starctl {
@@ -23,6 +25,13 @@ DeviceFacts switch_facts(const std::string& output, Os os) {
   read_port_capture(inventory, id.value_or(DeviceId{}),
                     {"leaf1", Look::login, steps_of_old_capture({{.name = "switch.ports", .out = output}})}, facts);
   return facts;
+}
+
+TEST(Nesting, BeyondItsLimitIsRefused) {
+  const auto times = [](const std::string& text) { return join(std::vector<std::string>(100'000, text), ""); };
+  const auto topology = read_hwloc_xml("<topology>" + times("<object pci_busid='0000:00:01.0'>") + times("</object>") + "</topology>");
+  EXPECT_THAT(topology ? topology->cut_short : "", HasSubstr("beyond the limit of 64"));
+  EXPECT_THAT(error_of(parse_json_tree(times("[") + times("]"))), HasSubstr("nested too deeply"));
 }
 
 TEST(LinuxSwitch, ReadsPortsPastABanner) {
