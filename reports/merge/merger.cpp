@@ -111,7 +111,8 @@ void RunMerger::add_todays_objections(std::vector<Shift>& shifts) const {
   for (const DatedFinding& finding : report_.findings) {
     if (!is_objection(finding) || index_of(finding.run) >= newer_runs_) continue;
     const auto was = before[*standing.insert(objection_key(finding)).first];
-    today.push_back({was < gravity_of(finding) ? Trend::worse : Trend::unchanged, finding, was});
+    today.push_back(
+        {was < gravity_of(finding) ? Trend::worse : Trend::unchanged, static_cast<const Finding&>(finding), was});
   }
   std::erase_if(shifts, [&](const Shift& shift) { return standing.contains(objection_key(shift.finding)); });
   shifts.insert(shifts.end(), today.begin(), today.end());

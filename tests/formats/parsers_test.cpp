@@ -29,7 +29,8 @@ DeviceFacts switch_facts(const std::string& output, Os os) {
 
 TEST(Nesting, BeyondItsLimitIsRefused) {
   const auto times = [](const std::string& text) { return join(std::vector<std::string>(100'000, text), ""); };
-  const auto topology = read_hwloc_xml("<topology>" + times("<object pci_busid='0000:00:01.0'>") + times("</object>") + "</topology>");
+  const auto topology =
+      read_hwloc_xml("<topology>" + times("<object pci_busid='0000:00:01.0'>") + times("</object>") + "</topology>");
   EXPECT_THAT(topology ? topology->cut_short : "", HasSubstr("beyond the limit of 64"));
   EXPECT_THAT(error_of(parse_json_tree(times("[") + times("]"))), HasSubstr("nested too deeply"));
 }
