@@ -16,6 +16,7 @@ struct SonicDump {
   std::string_view database;
   std::string_view keys;
   bool (*is_for)(Look);
+  bool is_optional = false;  // no check needs it, and older runs lack it
 };
 
 // By table, and never a whole database: CONFIG_DB holds the switch's secrets.
@@ -27,7 +28,7 @@ const std::vector<SonicDump> kSonicDumps = {
     {"COUNTERS_DB", "COUNTERS:oid:0x1????????????", reads_counters},                                   // ports
     {"COUNTERS_DB", "COUNTERS:oid:0x15????????????", [](Look look) { return look == Look::health; }},  // queues
     {"STATE_DB", "TRANSCEIVER_DOM_[ST][EH]*", [](Look look) { return look == Look::health; }},
-    {"STATE_DB", "TRANSCEIVER_INFO|*", [](Look look) { return look == Look::health; }},
+    {"STATE_DB", "TRANSCEIVER_INFO|*", [](Look look) { return look == Look::health; }, true},
     {"STATE_DB", "NEIGH_STATE_TABLE|*", [](Look look) { return look == Look::health; }},
     {"APPL_DB", "SWITCH_TABLE:switch", [](Look look) { return look == Look::health; }},
     {"CONFIG_DB", "PORT_QOS_MAP|*", [](Look look) { return look == Look::health; }},
@@ -222,6 +223,7 @@ Outcome add_sonic(const std::vector<Captured>& items, Look look, PortTable& tabl
   for (const SonicDump& dump : kSonicDumps) {
     if (!dump.is_for(look)) continue;
     auto json = json_of(items, step_name(dump));
+    if (!json && dump.is_optional) continue;
     if (!json)
       return Error{json.error().message, "Check that the switch runs SONiC, and that its database is up.",
                    json.error().kind};
