@@ -43,7 +43,8 @@ void EventLoop::run() {
   while (!stopped_) {
     const int count = epoll_wait(epoll_.get(), events.data(), events.size(), run_due_timers());
     for (int i = 0; i < count; ++i) {
-      const auto watch = watches_.find(events.at(i).data.u64);
+      const std::uint64_t key = events.at(i).data.u64;  // the struct is packed, so no reference may bind to it
+      const auto watch = watches_.find(key);
       if (watch != watches_.end()) (*std::shared_ptr(watch->second))();
     }
   }
