@@ -23,7 +23,7 @@ enum class Source : std::uint8_t {
   filesystems,     // for each path: "BYTES_AVAILABLE BYTES INODES_AVAILABLE INODES ro|rw"
   clock,           // microseconds since 1970, then the kernel's bound on their error, or "-"
   lldp,            // listens on these interfaces for `interval`; a line "INTERFACE HEX" for each one's first frame
-  subnet,          // the InfiniBand subnet behind this adapter ; counters too, given an `interval`
+  subnet,          // the InfiniBand subnet behind this adapter; counters too, given an `interval`
 };
 constexpr auto enum_names(Source /*tag*/) {
   return names("files", "links", "command", "topology", "addresses", "counters", "each_interface", "processes",

@@ -134,4 +134,10 @@ std::string to_hex(std::string_view bytes) {
   return out;
 }
 
+std::string from_hex(std::string_view hex) {
+  std::string escaped;
+  for (std::size_t i = 0; i < hex.size(); i += 2) escaped += concat('%', hex.substr(i, 2));
+  return percent_decode(escaped);
+}
+
 }  // namespace starctl

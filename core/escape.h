@@ -25,5 +25,6 @@ std::string file_name_for(std::string_view name);
 
 bool is_utf8(std::string_view text);
 std::string to_hex(std::string_view bytes);
+std::string from_hex(std::string_view hex);
 
 }  // namespace starctl

@@ -27,8 +27,6 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-
 // gpu1 is nearer to gpu01 than to gpu11.
 std::string without_case_or_padding(std::string_view name) {
   std::string out;
@@ -41,6 +39,17 @@ std::string without_case_or_padding(std::string_view name) {
 }
 
 }  // namespace
+
+bool has_control_character(std::string_view text) {
+  return std::any_of(text.begin(), text.end(),
+                     [](char letter) { return static_cast<unsigned char>(letter) < ' ' || letter == '\x7F'; });
+}
+
+std::size_t count_newlines(std::string_view text) {
+  std::size_t count = 0;
+  for (auto at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1)) ++count;
+  return count;
+}
 
 std::string_view trim(std::string_view text) {
   const auto is_space = [](char letter) { return letter == ' ' || (letter >= '\t' && letter <= '\r'); };

@@ -22,6 +22,10 @@ std::string concat(const auto&... parts) {
   return out;
 }
 
+constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+bool has_control_character(std::string_view text);
+std::size_t count_newlines(std::string_view text);
+
 std::string_view trim(std::string_view text);
 std::string lowercase(std::string_view text);
 std::string uppercase(std::string_view text);

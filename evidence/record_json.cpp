@@ -56,12 +56,6 @@ T required(const std::optional<T>& value, const ParsedJson& json) {
   return *value;
 }
 
-std::string from_hex(const std::string& hex) {
-  std::string escaped;
-  for (std::size_t i = 0; i < hex.size(); i += 2) escaped += concat('%', hex.substr(i, 2));
-  return percent_decode(escaped);
-}
-
 // A member that is absent keeps its default, which is how an older run opens in a newer program.
 template <class T>
 void read(const ParsedJson& json, T& value) {

@@ -3,10 +3,38 @@
 #include <algorithm>
 
 #include "core/text.h"
-#include "evidence/device_facts.h"
+#include "evidence/fact.h"
 #include "formats/json_tree.h"
 
 namespace starctl {
+namespace {
+
+Result<const Captured*> if_whole(const Captured& item) {
+  const std::string what = item.command.empty() ? concat("reading ", item.name) : concat('`', item.command, '`');
+  const std::string said(last_line(item.err.empty() ? item.out : item.err).substr(0, 200));
+  switch (item.end) {
+    case CaptureEnd::complete:
+      if (item.exit_status == 0) return &item;
+      return Error{concat(what, " exited with ", item.exit_status, said.empty() ? "" : ": ", said)};
+    case CaptureEnd::not_installed:
+      return Error{concat(what, " is not installed"), "Install it on the host.", ErrorKind::not_installed};
+    case CaptureEnd::needs_root:
+      return Error{concat(what, " needs root (", said, ")"),
+                   "Log in as root, allow sudo for this user, or give its password with --ask-sudo-password.",
+                   ErrorKind::needs_root};
+    case CaptureEnd::timed_out:
+      return Error{concat(what, " did not finish in time"), "Look for a hung device or mount, or raise --timeout.",
+                   ErrorKind::timed_out};
+    case CaptureEnd::too_large:
+      return Error{concat(what, " gave more than ", to_string(Bytes{kMaxCapturedBytes})), "",
+                   ErrorKind::too_much_output};
+    case CaptureEnd::failed:
+      break;
+  }
+  return Error{concat(what, " failed: ", said)};
+}
+
+}  // namespace
 
 const Captured* find_item(const std::vector<Captured>& items, std::string_view name) {
   const auto item = std::find_if(items.begin(), items.end(), [&](const Captured& each) { return each.name == name; });
@@ -30,6 +58,11 @@ Result<std::string_view> output_of(const std::vector<Captured>& items, std::stri
   return std::string_view((*item)->out);
 }
 
+Result<std::string_view> output_of(const Captured& item) {
+  if (const auto whole = if_whole(item); !whole) return whole.error();
+  return std::string_view(item.out);
+}
+
 std::vector<std::string> under(std::string_view folder, std::initializer_list<std::string_view> files) {
   std::vector<std::string> globs;
   for (const auto file : files) globs.push_back(concat(folder, file));
@@ -39,28 +72,7 @@ std::vector<std::string> under(std::string_view folder, std::initializer_list<st
 Result<const Captured*> whole_item(const std::vector<Captured>& items, std::string_view name) {
   const Captured* item = find_item(items, name);
   if (item == nullptr) return Error{kNotCollected};
-  const std::string what = item->command.empty() ? concat("reading ", name) : concat('`', item->command, '`');
-  const std::string said(last_line(item->err.empty() ? item->out : item->err).substr(0, 200));
-  switch (item->end) {
-    case CaptureEnd::complete:
-      if (item->exit_status == 0) return item;
-      return Error{concat(what, " exited with ", item->exit_status, said.empty() ? "" : ": ", said)};
-    case CaptureEnd::not_installed:
-      return Error{concat(what, " is not installed"), "Install it on the host.", ErrorKind::not_installed};
-    case CaptureEnd::needs_root:
-      return Error{concat(what, " needs root (", said, ")"),
-                   "Log in as root, allow sudo for this user, or give its password with --ask-sudo-password.",
-                   ErrorKind::needs_root};
-    case CaptureEnd::timed_out:
-      return Error{concat(what, " did not finish in time"), "Look for a hung device or mount, or raise --timeout.",
-                   ErrorKind::timed_out};
-    case CaptureEnd::too_large:
-      return Error{concat(what, " gave more than ", to_string(Bytes{kMaxCapturedBytes})), "",
-                   ErrorKind::too_much_output};
-    case CaptureEnd::failed:
-      break;
-  }
-  return Error{concat(what, " failed: ", said)};
+  return if_whole(*item);
 }
 
 Result<FactTree> json_of(const std::vector<Captured>& items, std::string_view name) {

@@ -17,6 +17,7 @@ const Captured* find_item(const std::vector<Captured>& items, std::string_view n
 const CapturedFile* file_of(const Captured& item, std::string_view path);
 bool is_not_installed(const std::vector<Captured>& items, std::string_view name);
 Result<std::string_view> output_of(const std::vector<Captured>& items, std::string_view name);  // of a whole item
+Result<std::string_view> output_of(const Captured& item);
 Result<FactTree> json_of(const std::vector<Captured>& items, std::string_view name);
 
 // Globs for files in one folder.

@@ -26,27 +26,23 @@ class Digester {
   }
 
   Outcome operator()(const Contact& contact) {
-    const auto device = inventory_.find_device(contact.device);
-    if (!device) return unknown(contact.device);
-    DeviceFacts& facts = facts_.devices[index_of(*device)];
-    if (facts.login) {
-      facts.lost = contact.error;
-    } else {
-      facts.login = contact.error ? Fact<Done>(*contact.error) : Done{};
-    }
-    return Done{};
+    return with_device(contact.device, [&](DeviceId /*id*/, DeviceFacts& facts) {
+      if (facts.login) {
+        facts.lost = contact.error;
+      } else {
+        facts.login = contact.error ? Fact<Done>(*contact.error) : Done{};
+      }
+    });
   }
 
   Outcome operator()(const Capture& capture) {
-    const auto device = inventory_.find_device(capture.device);
-    if (!device) return unknown(capture.device);
-    DeviceFacts& facts = facts_.devices[index_of(*device)];
-    if (inventory_[*device].is_host()) {
-      read_host_capture(capture, facts);
-    } else {
-      read_port_capture(inventory_, *device, {capture.device, Look::login, steps_of_old_capture(capture.items)}, facts);
-    }
-    return Done{};
+    return with_device(capture.device, [&](DeviceId id, DeviceFacts& facts) {
+      if (inventory_[id].is_host()) {
+        read_host_capture(capture, facts);
+      } else {
+        read_port_capture(inventory_, id, {capture.device, Look::login, steps_of_old_capture(capture.items)}, facts);
+      }
+    });
   }
 
   Outcome operator()(const BmcCapture& capture) {

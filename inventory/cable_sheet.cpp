@@ -4,7 +4,6 @@
 
 #include "core/text.h"
 #include "inventory/csv.h"
-#include "inventory/csv_rows.h"
 
 namespace starctl {
 namespace {
@@ -83,7 +82,7 @@ class SheetReader {
 
 void read_cable_sheet(const std::string& file, std::string_view bytes, Inventory& inventory, Mistakes& mistakes) {
   SheetReader reader(file, inventory, mistakes);
-  inventory.reserve_cables(inventory.cables().size() + count_lines(bytes));
+  inventory.reserve_cables(inventory.cables().size() + count_newlines(bytes) + 1);
   read_csv(file, bytes, kColumns, mistakes, [&](int line, const auto& cells) { reader.add_row(line, cells); });
 }
 

@@ -27,7 +27,7 @@ CsvRows CsvRows::split_off(double share) {
   const auto end = rest_.find('\n', static_cast<std::size_t>(share * static_cast<double>(rest_.size())));
   CsvRows later(end == std::string_view::npos ? "" : rest_.substr(end + 1), separator_);
   rest_.remove_suffix(later.rest_.size());
-  later.line_ = line_ + static_cast<int>(count_lines(rest_)) - 1;
+  later.line_ = line_ + static_cast<int>(count_newlines(rest_));
   return later;
 }
 
@@ -71,12 +71,6 @@ std::string_view CsvRows::take_until(char stop, char other_stop) {
   const auto taken = rest_.substr(0, size);
   rest_.remove_prefix(size);
   return taken;
-}
-
-std::size_t count_lines(std::string_view text) {
-  std::size_t lines = 1;
-  for (auto at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1)) ++lines;
-  return lines;
 }
 
 }  // namespace starctl

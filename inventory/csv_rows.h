@@ -34,6 +34,4 @@ class CsvRows {
   int line_ = 1;
 };
 
-std::size_t count_lines(std::string_view text);
-
 }  // namespace starctl

@@ -203,7 +203,6 @@ class Inventory {
   bool is_trunk(CableId id) const { return !owner(ends_of(id)[0]).is_host() && !owner(ends_of(id)[1]).is_host(); }
   void set_profile(DeviceId id, std::string profile) { devices_[index_of(id)].profile = std::move(profile); }
 
-  void set_guid(DeviceId id, Guid guid) { devices_[index_of(id)].guid = to_string(guid); }
   void reserve_cables(std::size_t count) { cables_.reserve(count); }
 
   std::string target_of(PortId id) const;  // DEVICE:PORT, percent-encoded

@@ -37,11 +37,6 @@ const std::vector<std::string> kSwitchKeys = {"names",    "name",   "role",    "
                                               "api_port", "api_ca", "api_tls", "asn",   "loopback", "breakout"};
 constexpr std::size_t kMaxMappedPorts = 2'000'000;
 
-bool has_control_character(std::string_view text) {
-  return std::any_of(text.begin(), text.end(),
-                     [](char c) { return static_cast<unsigned char>(c) < ' ' || c == '\x7F'; });
-}
-
 PrbsSetup prbs_setup_in(const YamlSection& device) {
   const YamlNode* node = device.find("prbs");
   if (node == nullptr || node->kind != YamlNode::Kind::map)

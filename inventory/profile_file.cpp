@@ -1,7 +1,5 @@
 #include "inventory/profile_file.h"
 
-#include <algorithm>
-
 #include "inventory/profile_values.h"
 #include "inventory/yaml_section.h"
 

@@ -1,7 +1,5 @@
 #include "inventory/profile_values.h"
 
-#include <cmath>
-
 #include "inventory/yaml_tree.h"
 
 namespace starctl {

@@ -10,14 +10,12 @@
 namespace starctl {
 namespace {
 
-bool is_figure(char letter) { return letter >= '0' && letter <= '9'; }
-
 // "a.b.c" gives "a.b" and "a".
 std::vector<std::string> shorter_forms(std::string name) {
   std::vector<std::string> forms;
   if (parse_ipv4(name)) return forms;
   // In leaf.12 the number is part of the name.
-  for (auto dot = name.rfind('.'); dot != std::string::npos && dot > 0 && !is_figure(name[dot + 1]);
+  for (auto dot = name.rfind('.'); dot != std::string::npos && dot > 0 && !is_digit(name[dot + 1]);
        dot = name.rfind('.')) {
     name.resize(dot);
     forms.push_back(name);
@@ -34,7 +32,7 @@ std::string squeezed(std::string_view port) {
   std::string key;
   for (std::size_t i = 0; i < port.size(); ++i) {
     const bool pads =
-        port[i] == '0' && (key.empty() || !is_figure(key.back())) && i + 1 < port.size() && is_figure(port[i + 1]);
+        port[i] == '0' && (key.empty() || !is_digit(key.back())) && i + 1 < port.size() && is_digit(port[i + 1]);
     if (port[i] == ' ' || port[i] == '_' || pads) continue;
     key += port[i] >= 'A' && port[i] <= 'Z' ? static_cast<char>(port[i] - 'A' + 'a') : port[i];
   }
@@ -129,7 +127,7 @@ std::string port_key(std::string_view port) {
   // A director's "Blade 16_Port 2/20" is port 20 of chip 2 on leaf board 16.
   if (matches_wildcard(key, "blade*port*/*")) return replace_all(replace_all(key, "blade", "l"), "port", "/u");
   if (matches_wildcard(key, "l*/u*/p*")) return replace_all(key, "/p", "/");
-  const auto letters = std::string_view(key).substr(0, std::find_if(key.begin(), key.end(), is_figure) - key.begin());
+  const auto letters = std::string_view(key).substr(0, std::find_if(key.begin(), key.end(), is_digit) - key.begin());
   if (const auto known = short_forms.find(letters); known != short_forms.end() && letters.size() < key.size())
     return key.replace(0, letters.size(), known->second);
   if ((letters == "eth" || letters == "ib") && contains(key, "/"))
@@ -141,7 +139,7 @@ bool is_management_port(std::string_view port) {
   if (port.empty() || !contains("eEmMfF", port.substr(0, 1))) return false;
   const std::string key = port_key(port);
   return key == "eth0" || key == "em0" || key == "fxp0" || key.starts_with("mgmt") || key.starts_with("m-gigabit") ||
-         key == "management" || (key.size() > 2 && key.starts_with("ma") && is_figure(key[2]));
+         key == "management" || (key.size() > 2 && key.starts_with("ma") && is_digit(key[2]));
 }
 
 std::vector<std::optional<std::size_t>> match_ports(const std::vector<std::string_view>& wanted,
@@ -172,7 +170,7 @@ std::vector<std::optional<std::size_t>> match_ports(const std::vector<std::strin
 
 std::string loose_port_key(std::string_view port) {
   const std::string key = port_key(port);
-  return key.size() > 3 && key.starts_with("eth") && is_figure(key[3]) ? "et" + key.substr(3) : key;
+  return key.size() > 3 && key.starts_with("eth") && is_digit(key[3]) ? "et" + key.substr(3) : key;
 }
 
 }  // namespace starctl

@@ -15,7 +15,7 @@ Reading<Subnet> parse_ibnetdiscover(std::string_view text);
 // For `inspect`: each link is one port.
 std::optional<Reading<PortTable>> read_ibnetdiscover(std::string_view text);
 
-// A lane's speed, from "HDR" and the like.
+// Of a link with this many lanes of "HDR" or the like.
 std::optional<Speed> infiniband_speed(std::string_view generation, int lanes);
 
 }  // namespace starctl

@@ -97,9 +97,7 @@ std::optional<Reading<PortTable>> read_lldpctl_keyvalue(std::string_view text) {
 
 Result<Neighbour> neighbour_in_frame(std::string_view hex) {
   constexpr std::size_t kEthernetHeader = 14;
-  std::string escaped;
-  for (std::size_t i = 0; i < hex.size(); i += 2) escaped += concat('%', hex.substr(i, 2));
-  const std::string frame = percent_decode(escaped);
+  const std::string frame = from_hex(hex);
   std::array<std::string_view, 7> fields{};
   for (std::size_t at = kEthernetHeader; at + 2 <= frame.size();) {
     const unsigned head = static_cast<unsigned char>(frame[at]) << 8U | static_cast<unsigned char>(frame[at + 1]);

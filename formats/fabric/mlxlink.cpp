@@ -27,12 +27,6 @@ std::vector<double> powers_in(const FactTree& field) {
   return powers;
 }
 
-// With no errors it prints 15E-255.
-std::optional<Ber> ber_in(const FactTree& field) {
-  const auto rate = number_in(field);
-  return rate ? std::optional(Ber{*rate < 1e-100 ? 0 : *rate}) : std::nullopt;
-}
-
 std::optional<OpticalModule> mlxlink_module(const FactTree& info) {
   const FactTree& received = info["Rx Power Current [dBm]"];
   const std::string& temperature = info["Temperature [C]"].text;

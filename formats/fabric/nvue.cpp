@@ -5,7 +5,6 @@
 
 #include "core/text.h"
 #include "formats/captured_items.h"
-#include "formats/json_tree.h"
 #include "formats/outline.h"
 
 namespace starctl {
@@ -61,7 +60,7 @@ bool fill_from_nvue(const FactTree& json, Reading<PortTable>& reading) {
 
 void add_nvue_phy(const FactTree& phy, LinkPort& port) {
   if (const auto rate = number_in(phy["raw-ber"])) port.raw_ber = Ber{*rate};
-  if (const auto rate = number_in(phy["effective-ber"])) port.effective_ber = Ber{*rate < 1e-100 ? 0 : *rate};
+  if (const auto rate = ber_in(phy["effective-ber"])) port.effective_ber = rate;
   port.count(LinkCounter::uncorrectable, count_in(phy["effective-errors"]));
   for (int lane = 0; lane < lanes_of(port); ++lane) {
     if (const auto rate = number_in(phy[concat("raw-ber-lane", lane)]))

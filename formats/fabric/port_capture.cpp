@@ -72,8 +72,7 @@ void read_port_capture(const Inventory& inventory, DeviceId device, const PortCa
 }
 
 void read_heard_frames(const HeardFrames& heard, DeviceFacts& facts) {
-  const std::vector<Captured> items{heard.item};
-  const auto output = output_of(items, heard.item.name);
+  const auto output = output_of(heard.item);
   for (const auto& interface : heard.interfaces) {
     if (!output) facts.heard.insert_or_assign(interface, output.error());
   }

@@ -16,6 +16,11 @@ std::optional<double> number_in(const FactTree& value) {
   return number && std::isfinite(*number) ? number : std::nullopt;
 }
 
+std::optional<Ber> ber_in(const FactTree& value) {
+  const auto rate = number_in(value);
+  return rate ? std::optional(Ber{*rate < 1e-100 ? 0 : *rate}) : std::nullopt;
+}
+
 std::optional<Fec> fec_named(std::string_view text) {
   const std::string plain = lowercase(trim(text));
   if (plain == "none" || plain == "off" || plain == "disabled" || contains(plain, "no fec") ||

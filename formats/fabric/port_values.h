@@ -17,6 +17,8 @@ namespace starctl {
 
 std::optional<std::uint64_t> count_in(const FactTree& value);
 std::optional<double> number_in(const FactTree& value);
+// NVIDIA's devices give 15E-255 where there were no errors, which is read as 0.
+std::optional<Ber> ber_in(const FactTree& value);
 
 // "rs", "Standard_RS-FEC - (544,514)", "fireCode", "Off". Empty for "auto" and the unknown.
 std::optional<Fec> fec_named(std::string_view text);

@@ -19,25 +19,28 @@ struct SonicDump {
   bool is_optional = false;  // no check needs it, and older runs lack it
 };
 
+bool is_any_look(Look /*look*/) { return true; }
+bool is_health_look(Look look) { return look == Look::health; }
+
 // By table, and never a whole database: CONFIG_DB holds the switch's secrets.
 const std::vector<SonicDump> kSonicDumps = {
-    {"APPL_DB", "PORT_TABLE:*", [](Look /*look*/) { return true; }},
+    {"APPL_DB", "PORT_TABLE:*", is_any_look},
     {"APPL_DB", "LLDP_ENTRY_TABLE:*", reads_neighbours},
-    {"STATE_DB", "PORT_TABLE|*", [](Look /*look*/) { return true; }},
+    {"STATE_DB", "PORT_TABLE|*", is_any_look},
     {"COUNTERS_DB", "COUNTERS_*_NAME_MAP", reads_counters},
-    {"COUNTERS_DB", "COUNTERS:oid:0x1????????????", reads_counters},                                   // ports
-    {"COUNTERS_DB", "COUNTERS:oid:0x15????????????", [](Look look) { return look == Look::health; }},  // queues
-    {"STATE_DB", "TRANSCEIVER_DOM_[ST][EH]*", [](Look look) { return look == Look::health; }},
-    {"STATE_DB", "TRANSCEIVER_INFO|*", [](Look look) { return look == Look::health; }, true},
-    {"STATE_DB", "NEIGH_STATE_TABLE|*", [](Look look) { return look == Look::health; }},
-    {"APPL_DB", "SWITCH_TABLE:switch", [](Look look) { return look == Look::health; }},
-    {"CONFIG_DB", "PORT_QOS_MAP|*", [](Look look) { return look == Look::health; }},
-    {"CONFIG_DB", "DSCP_TO_TC_MAP|*", [](Look look) { return look == Look::health; }},
-    {"CONFIG_DB", "TC_TO_QUEUE_MAP|*", [](Look look) { return look == Look::health; }},
-    {"CONFIG_DB", "QUEUE|*", [](Look look) { return look == Look::health; }},
-    {"CONFIG_DB", "WRED_PROFILE|*", [](Look look) { return look == Look::health; }},
-    {"CONFIG_DB", "PFC_WD|*", [](Look look) { return look == Look::health; }},
-    {"CONFIG_DB", "BGP_NEIGHBOR|*", [](Look look) { return look == Look::health; }},
+    {"COUNTERS_DB", "COUNTERS:oid:0x1????????????", reads_counters},   // ports
+    {"COUNTERS_DB", "COUNTERS:oid:0x15????????????", is_health_look},  // queues
+    {"STATE_DB", "TRANSCEIVER_DOM_[ST][EH]*", is_health_look},
+    {"STATE_DB", "TRANSCEIVER_INFO|*", is_health_look, true},
+    {"STATE_DB", "NEIGH_STATE_TABLE|*", is_health_look},
+    {"APPL_DB", "SWITCH_TABLE:switch", is_health_look},
+    {"CONFIG_DB", "PORT_QOS_MAP|*", is_health_look},
+    {"CONFIG_DB", "DSCP_TO_TC_MAP|*", is_health_look},
+    {"CONFIG_DB", "TC_TO_QUEUE_MAP|*", is_health_look},
+    {"CONFIG_DB", "QUEUE|*", is_health_look},
+    {"CONFIG_DB", "WRED_PROFILE|*", is_health_look},
+    {"CONFIG_DB", "PFC_WD|*", is_health_look},
+    {"CONFIG_DB", "BGP_NEIGHBOR|*", is_health_look},
 };
 
 std::string step_name(const SonicDump& dump) { return concat("sonic-db-dump ", dump.database, ' ', dump.keys); }

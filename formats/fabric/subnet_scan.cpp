@@ -90,8 +90,7 @@ void add_scanned_counters(const ScanWords& words, LinkPort& port) {
 }  // namespace
 
 Result<Subnet> read_subnet_scan(const Captured& item) {
-  const std::vector<Captured> items{item};
-  const auto output = output_of(items, item.name);
+  const auto output = output_of(item);
   if (!output) return output.error();
   if (last_line(*output) != "end") return Error{"the scan of the subnet broke off"};
   Subnet subnet;

@@ -5,7 +5,6 @@
 #include <cstring>
 
 #include "core/text.h"
-#include "formats/outline.h"
 
 namespace starctl {
 
@@ -36,12 +35,6 @@ std::string excerpt_of(std::string_view line, std::size_t mark) {
   if (mark < kLongestExcerpt - kLongestPrefix) return without_colours(line.substr(0, kLongestExcerpt));
   return without_colours(concat(line.substr(0, kLongestPrefix), " ... ",
                                 line.substr(mark - kLongestPrefix / 2, kLongestExcerpt - kLongestPrefix)));
-}
-
-std::uint64_t newlines_in(std::string_view text) {
-  std::uint64_t count = 0;
-  for (auto at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1)) ++count;
-  return count;
 }
 
 // "json.decoder.JSONDecodeError: ...", or the name alone.
@@ -95,7 +88,7 @@ void Sifter::feed(std::string_view bytes) {
 }
 
 std::uint64_t Sifter::number_at(std::string_view text, std::size_t at) {
-  number_ += newlines_in(text.substr(counted_to_, at - counted_to_));
+  number_ += count_newlines(text.substr(counted_to_, at - counted_to_));
   counted_to_ = at;
   return number_;
 }
@@ -214,7 +207,7 @@ void Sifter::find_last_steps(std::string_view text) {
   }
   for (; !found.empty(); found.pop_back()) {
     Step& step = found.back();
-    step.kept.line.number = number_ + newlines_in(text.substr(0, step.kept.offset));
+    step.kept.line.number = number_ + count_newlines(text.substr(0, step.kept.offset));
     step.kept.offset += offset_;
     if (!steps_.empty() && !step.number.empty() && steps_.back().number == step.number) steps_.pop_back();
     steps_.push_back(std::move(step));

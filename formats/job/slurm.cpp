@@ -1,6 +1,5 @@
 #include "formats/job/slurm.h"
 
-#include <algorithm>
 #include <map>
 
 #include "core/dates.h"

@@ -1,7 +1,5 @@
 #include "formats/network/ethtool.h"
 
-#include <algorithm>
-
 #include "evidence/link_facts.h"
 #include "formats/outline.h"
 

@@ -14,7 +14,7 @@ struct PciEntry {
   std::string_view title;
   std::vector<std::string_view> lines{};
 
-  // The first line that starts so, with the next if asked: lspci wraps a register over two.
+  // The first line that starts so, or one `further` below it: lspci wraps a register over two.
   std::string_view line(std::string_view start, std::size_t further = 0) const {
     for (std::size_t i = 0; i + further < lines.size(); ++i) {
       if (lines[i].starts_with(start)) return lines[i + further];

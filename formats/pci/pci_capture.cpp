@@ -1,6 +1,5 @@
 #include "formats/pci/pci_capture.h"
 
-#include <algorithm>
 #include <set>
 
 #include "formats/captured_items.h"

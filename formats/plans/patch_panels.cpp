@@ -50,7 +50,7 @@ class PanelTracer {
   using Side = std::multimap<std::string, std::size_t>;
 
   static std::string number_in(std::string name) {
-    std::erase_if(name, [](char letter) { return (letter < '0' || letter > '9') && letter != '/'; });
+    std::erase_if(name, [](char letter) { return !is_digit(letter) && letter != '/'; });
     return name.substr(std::min(name.find_first_not_of('0'), name.size()));
   }
 

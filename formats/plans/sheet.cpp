@@ -282,7 +282,7 @@ void read_csv_sheet(std::string_view text, const SheetOptions& options, Listing&
     best = std::move(header);
     chosen = separator;
   }
-  listing.cables.reserve(listing.cables.size() + count_lines(text));
+  listing.cables.reserve(listing.cables.size() + count_newlines(text) + 1);
   read_sheet(rows_of(chosen), best, options, listing);
   std::size_t comments = text.starts_with("# ") ? 1 : 0;
   for (auto at = text.find("\n# "); at != std::string_view::npos; at = text.find("\n# ", at + 1)) ++comments;

@@ -10,13 +10,13 @@ using enum KernelEventKind;
 
 constexpr std::uint64_t kFallenOffTheBus = 79;
 
-struct Signature {
+struct KernelSignature {
   std::string_view mark;  // looked for first, as that is quick
   std::string_view pattern;
   KernelEventKind kind;
 };
 
-constexpr std::array<Signature, 26> kSignatures = {{
+constexpr std::array<KernelSignature, 26> kSignatures = {{
     {"mce: Uncorrected hardware memory error", "*", uncorrected_error},
     {"[Hardware Error]", "*Machine Check Exception*", uncorrected_error},
     {"[Hardware Error]: Uncorrected", "*", uncorrected_error},

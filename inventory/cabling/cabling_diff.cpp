@@ -3,7 +3,6 @@
 #include <array>
 #include <tuple>
 
-#include "core/host_set.h"
 #include "core/text.h"
 #include "inventory/cabling/sightings.h"
 #include "inventory/spelling.h"

@@ -163,7 +163,6 @@ Transport guess_transport(const Listing& listing) {
   for (std::size_t i = 0; i < listing.cables.size(); i += 1 + listing.cables.size() / kEnough) {
     for (const Port& end : listing.cables[i].ends) ++all.styles[style_of(end.name)];
   }
-  if (all.count({sonic, cumulus, eos, other_switch}) > all.count({infiniband_host, director})) return Transport::roce;
   const bool has_ethernet_names = all.count({sonic, cumulus, eos, other_switch}) > 0;
   return !has_ethernet_names && all.count({infiniband_host, director}) > 0 ? Transport::infiniband : Transport::roce;
 }

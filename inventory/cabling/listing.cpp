@@ -199,12 +199,10 @@ DeviceId Listing::device(const std::string& name) {
 }
 
 ListedCable& Listing::add(Port a, Port b, int line) {
-  const auto is_control = [](char letter) { return static_cast<unsigned char>(letter) < ' ' || letter == '\x7F'; };
   for (Port* end : {&a, &b}) {
     const std::string& name = (*this)[end->device].name;
     if (const auto own = without_device(end->name, name); own.size() < end->name.size()) end->name = std::string(own);
-    if (name.size() > kMaxNameLength || std::any_of(name.begin(), name.end(), is_control) ||
-        std::any_of(end->name.begin(), end->name.end(), is_control))
+    if (name.size() > kMaxNameLength || has_control_character(name) || has_control_character(end->name))
       refuse(line, "a name is too long, or holds a line break or another control character");
   }
   return cables.emplace_back(

@@ -4,6 +4,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "core/text.h"
 #include "inventory/spelling.h"
 
 namespace starctl {
@@ -113,7 +114,7 @@ class Placer {
     if (placed_.planned_of[index_of(id)]) return true;
     const auto letters_of = [](std::string_view name) {
       std::string key = port_key(name);
-      std::erase_if(key, [](char letter) { return letter >= '0' && letter <= '9'; });
+      std::erase_if(key, is_digit);
       return key;
     };
     const auto planned = plan_.ports_of(device);
