@@ -32,6 +32,17 @@ void merge_like_passes(std::vector<Finding>& findings, std::size_t first) {
   findings.resize(kept);
 }
 
+std::vector<Finding> judge_plan(const Inventory& inventory, bool only_blocking) {
+  const auto everything = Scope::of(inventory, {});
+  const ClusterFacts nothing;
+  std::vector<Finding> findings;
+  for (const Check& check : all_checks()) {
+    if (check.spec.needs == Needs::plan && (!only_blocking || check.spec.weight == Weight::blocking))
+      run_check(check, {inventory, *everything, nothing}, findings);
+  }
+  return findings;
+}
+
 }  // namespace
 
 const std::vector<Check>& all_checks() {
@@ -228,27 +239,12 @@ void run_check(const Check& check, const Cluster& cluster, std::vector<Finding>&
   }
 }
 
-std::vector<Finding> lint(const Inventory& inventory) {
-  const auto everything = Scope::of(inventory, {});
-  const ClusterFacts nothing;
-  std::vector<Finding> findings;
-  for (const Check& check : all_checks()) {
-    if (check.spec.needs == Needs::plan) run_check(check, {inventory, *everything, nothing}, findings);
-  }
-  return findings;
-}
+std::vector<Finding> lint(const Inventory& inventory) { return judge_plan(inventory, false); }
 
 Outcome check_usable(const Inventory& inventory) {
   constexpr std::size_t kMostShown = 10;
-  const auto everything = Scope::of(inventory, {});
-  const ClusterFacts nothing;
-  std::vector<Finding> findings;
-  for (const Check& check : all_checks()) {
-    if (check.spec.needs == Needs::plan && check.spec.weight == Weight::blocking)
-      run_check(check, {inventory, *everything, nothing}, findings);
-  }
   std::vector<std::string> failures;
-  for (const Finding& finding : findings) {
+  for (const Finding& finding : judge_plan(inventory, true)) {
     if (finding.status == Status::fail && failures.size() < kMostShown) failures.push_back(finding.observed);
   }
   if (failures.empty()) return Done{};

@@ -29,7 +29,14 @@ struct Host {
 };
 
 Host host_in(const Cluster& cluster, DeviceId id, Findings& findings);
-Judgement each_host(void (*judge)(const Host&));
+Judgement each_host(std::function<void(const Host&)> judge);
+
+// What a command said of one interface; empty where that is not known.
+template <class T>
+std::optional<T> answer_on(const Fact<PerInterface<T>>& answers, const std::string& interface) {
+  const auto answer = answers.or_empty().find(interface);
+  return answer != answers.or_empty().end() && answer->second ? std::optional(*answer->second) : std::nullopt;
+}
 
 bool matches_any(std::string_view text, const Patterns& patterns);
 std::string either_of(const Patterns& patterns);

@@ -65,10 +65,8 @@ void capture_nics(const DeviceFacts& facts, Profile& profile) {
     profile.nic.count = profile.nic.count.value_or(0) + 1;
     if (port.layer != LinkLayer::ethernet) continue;
     gids.insert(port.preferred_gid());
-    if (facts.trust && facts.trust->contains(port.interface) && facts.trust->at(port.interface))
-      trusts.insert(*facts.trust->at(port.interface));
-    if (facts.pfc && facts.pfc->contains(port.interface) && facts.pfc->at(port.interface))
-      priorities.insert(*facts.pfc->at(port.interface));
+    if (const auto trust = checks::answer_on(facts.trust, port.interface)) trusts.insert(*trust);
+    if (const auto pfc = checks::answer_on(facts.pfc, port.interface)) priorities.insert(*pfc);
   }
   profile.nic.gid_index = if_all_agree(gids).value_or(std::nullopt);
   profile.nic.trust = if_all_agree(trusts);

@@ -1,13 +1,9 @@
 #include "checks/bmc/bmc_parts.h"
 
 namespace starctl::checks {
+namespace {
 
-bool has_bmc(const Host& host) {
-  const bool has = host.cluster.context.pasted || !host.cluster.inventory[host.id].bmc.empty();
-  if (!has) host.on().skip("the inventory names no BMC");
-  return has;
-}
-
+// The worse of the BMC's own word and what the reading's limits say.
 Health health_of(const BmcPart& part, bool upper) {
   // Some BMCs write 0 for a limit that they lack.
   const auto passes = [&](std::optional<double> limit) {
@@ -17,6 +13,14 @@ Health health_of(const BmcPart& part, bool upper) {
   if (passes(part.warning_at) || part.state == "UnavailableOffline") return std::max(part.health, Health::warning);
   const bool is_within_limits = part.reading && (part.critical_at > 0.0 || part.warning_at > 0.0);
   return part.health == Health::unknown && is_within_limits ? Health::ok : part.health;
+}
+
+}  // namespace
+
+bool has_bmc(const Host& host) {
+  const bool has = host.cluster.context.pasted || !host.cluster.inventory[host.id].bmc.empty();
+  if (!has) host.on().skip("the inventory names no BMC");
+  return has;
 }
 
 void judge_bmc_parts(const Host& host, const Fact<std::vector<BmcPart>>& parts, std::string_view noun, bool upper) {

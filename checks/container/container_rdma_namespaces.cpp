@@ -1,5 +1,4 @@
 #include "checks/baseline.h"
-#include "checks/container/containers.h"
 #include "checks/declarations.h"
 
 namespace starctl::checks {

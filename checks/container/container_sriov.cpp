@@ -1,4 +1,3 @@
-#include "checks/container/containers.h"
 #include "checks/declarations.h"
 #include "checks/nic/nics.h"
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "checks/declarations.h"
+#include "checks/fabric/swept_cables.h"
 
 namespace starctl::checks {
 namespace {
@@ -14,17 +14,14 @@ struct CarrierTally {
 };
 
 std::map<PortId, CarrierTally> tally_carriers(const SweepEvidence& sweep) {
-  std::set<FlowId> arrived;
-  for (const CountRecord& count : sweep.counts) {
-    if (count.received > 0) arrived.insert(count.flow);
-  }
+  const auto arrived = arrived_flows(sweep);
   std::map<PortId, CarrierTally> ports;
   for (const auto& [id, flow] : sweep.flows) {
     for (const PortId port : {flow.from, flow.to}) {
       CarrierTally& tally = ports[port];
       tally.best = std::min(tally.best, flow.carrier);
       if (flow.carrier == ProbeCarrier::udp) continue;
-      const bool did_arrive = flow.trace.round_trip || arrived.contains(id);
+      const bool did_arrive = arrived.contains(id);
       tally.arrived += did_arrive ? 1 : 0;
       tally.only_plain += !did_arrive && flow.trace.plain_udp_passed ? 1 : 0;
     }

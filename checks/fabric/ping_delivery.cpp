@@ -1,6 +1,3 @@
-
-#include <set>
-
 #include "checks/declarations.h"
 #include "checks/fabric/swept_cables.h"
 #include "core/text.h"
@@ -13,11 +10,7 @@ void judge_flows(const Cluster& cluster, PortId from, Findings& findings) {
   std::size_t flows = 0;
   std::size_t silent = 0;
   bool only_plain = false;
-  // A flow's first ping may be lost while its neighbours are resolved.
-  std::set<FlowId> delivered;
-  for (const CountRecord& count : sweep.counts) {
-    if (count.received > 0) delivered.insert(count.flow);
-  }
+  const auto arrived = arrived_flows(sweep);
   for (const auto& [id, flow] : sweep.flows) {
     if (flow.from != from) continue;
     if (!flow.trace.error.empty())
@@ -26,7 +19,7 @@ void judge_flows(const Cluster& cluster, PortId from, Findings& findings) {
         cluster.inventory.plane_of(from).transport != Transport::ethernet)
       findings.on(from).error({"an end cannot use verbs, so only ordinary UDP was sent", "See `starctl probe rdma`."});
     ++flows;
-    const bool is_silent = !flow.trace.round_trip && !delivered.contains(id);
+    const bool is_silent = !arrived.contains(id);
     silent += is_silent ? 1 : 0;
     only_plain = only_plain || (is_silent && flow.trace.plain_udp_passed);
   }

@@ -17,6 +17,17 @@ std::vector<CableId> swept_cables(const Cluster& cluster, Findings& findings) {
   return cables;
 }
 
+std::set<FlowId> arrived_flows(const SweepEvidence& sweep) {
+  std::set<FlowId> arrived;
+  for (const CountRecord& count : sweep.counts) {
+    if (count.received > 0) arrived.insert(count.flow);
+  }
+  for (const auto& [id, flow] : sweep.flows) {
+    if (flow.trace.round_trip) arrived.insert(id);
+  }
+  return arrived;
+}
+
 std::string describe(const Inventory& inventory, const Part& part) {
   return std::visit(Overloaded{[&](CableId cable) { return "cable " + inventory.describe(cable); },
                                [&](DeviceId device) {

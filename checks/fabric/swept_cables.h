@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,10 @@ constexpr std::string_view kLossyHostRemedy =
 
 // The cables that the sweep had to measure. The others in scope are skipped here, each with its reason.
 std::vector<CableId> swept_cables(const Cluster& cluster, Findings& findings);
+
+// The flows whose trace was answered, or of which any packet was counted. A trace alone may be lost while the flow's
+// neighbours are resolved.
+std::set<FlowId> arrived_flows(const SweepEvidence& sweep);
 
 std::string describe(const Inventory& inventory, const Part& part);
 std::string describe(const PacketTally& tally);

@@ -9,13 +9,10 @@ const std::vector<Gpu>* gpus_of(const Host& host) {
 }
 
 Judgement each_gpu(void (*judge)(const Host&, const Gpu&)) {
-  return [judge](const Cluster& cluster, Findings& findings) {
-    for (const DeviceId id : cluster.hosts) {
-      const Host host = host_in(cluster, id, findings);
-      if (gpus_of(host) == nullptr) continue;
-      for (const Gpu& gpu : host.facts.gpus->gpus) judge(host, gpu);
-    }
-  };
+  return each_host([judge](const Host& host) {
+    if (gpus_of(host) == nullptr) return;
+    for (const Gpu& gpu : host.facts.gpus->gpus) judge(host, gpu);
+  });
 }
 
 void unreported(const Host& host, const Gpu& gpu, std::string_view what, bool should_have_it) {

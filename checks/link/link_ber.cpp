@@ -1,4 +1,3 @@
-
 #include "checks/declarations.h"
 #include "checks/link/grading.h"
 #include "checks/link/links.h"

@@ -1,5 +1,3 @@
-#include <array>
-
 #include "checks/declarations.h"
 #include "checks/link/links.h"
 #include "core/text.h"

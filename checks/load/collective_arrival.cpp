@@ -1,4 +1,3 @@
-
 #include "checks/declarations.h"
 #include "checks/load/late_ranks.h"
 #include "core/text.h"

@@ -1,4 +1,3 @@
-
 #include "checks/declarations.h"
 #include "core/text.h"
 

@@ -19,6 +19,14 @@ struct Incast {
   bool is_whole = true;
 };
 
+// Empty where the port's counters were not read.
+NamedCounters rises_during_incast(const Cluster& cluster, PortId port) {
+  const DeviceId host = cluster.inventory[port].device;
+  const RdmaPort* rdma = find_rdma_port(cluster.inventory, port, cluster.facts[host]);
+  if (rdma == nullptr) return {};
+  return cluster.facts.load.rises(Occasion::incast_start, host, {rdma->name(), rdma->interface});
+}
+
 // What tells of congestion, by the part of a counter's name.
 std::map<std::string, std::uint64_t> signals_in(const Cluster& cluster, const Incast& incast) {
   const std::initializer_list<std::pair<const char*, const char*>> kinds = {
@@ -35,11 +43,7 @@ std::map<std::string, std::uint64_t> signals_in(const Cluster& cluster, const In
       {"rcvd_seq_err", "retransmissions"}};
   std::map<std::string, std::uint64_t> signals;
   for (const PortId port : incast.ports) {
-    const DeviceId host = cluster.inventory[port].device;
-    const RdmaPort* rdma = find_rdma_port(cluster.inventory, port, cluster.facts[host]);
-    if (rdma == nullptr) continue;
-    for (const auto& [name, rise] :
-         cluster.facts.load.rises(Occasion::incast_start, host, {rdma->name(), rdma->interface})) {
+    for (const auto& [name, rise] : rises_during_incast(cluster, port)) {
       for (const auto& [pattern, signal] : kinds) {
         if (matches_wildcard(name, pattern)) signals[signal] += rise;
       }
@@ -65,12 +69,7 @@ void judge_incast(const Cluster& cluster, PortId target, const Incast& incast, F
   if (is_software_port(cluster, target))
     return findings.on(target).skip(observed + "; Soft-RoCE has no congestion control to judge");
 
-  const auto is_unread = [&](PortId port) {
-    const DeviceId host = cluster.inventory[port].device;
-    const RdmaPort* rdma = find_rdma_port(cluster.inventory, port, cluster.facts[host]);
-    return rdma == nullptr ||
-           cluster.facts.load.rises(Occasion::incast_start, host, {rdma->name(), rdma->interface}).empty();
-  };
+  const auto is_unread = [&](PortId port) { return rises_during_incast(cluster, port).empty(); };
   if (std::any_of(incast.ports.begin(), incast.ports.end(), is_unread))
     return findings.on(target).error({observed + "; a port's counters were not read"});
   const auto least_fairness = cluster.profile_of(cluster.inventory[target].device).load.min_fairness.value_or(Ratio{});

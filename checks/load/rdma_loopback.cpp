@@ -1,4 +1,3 @@
-
 #include "checks/declarations.h"
 #include "checks/load/transfer_findings.h"
 

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "checks/declarations.h"
 #include "checks/load/soaked.h"
 #include "core/text.h"

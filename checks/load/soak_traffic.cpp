@@ -1,4 +1,3 @@
-
 #include "checks/declarations.h"
 #include "checks/load/soaked.h"
 #include "core/text.h"

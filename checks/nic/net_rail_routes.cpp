@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "checks/declarations.h"
 #include "checks/nic/nics.h"
 #include "checks/nic/rails.h"

@@ -60,12 +60,9 @@ const Interface* addressed(const Host& host, const std::string& name) {
 }
 
 Judgement each_nic_of(std::optional<LinkLayer> layer, void (*judge)(const Host&, const Nic&)) {
-  return [=](const Cluster& cluster, Findings& findings) {
-    for (const DeviceId id : cluster.hosts) {
-      const Host host = host_in(cluster, id, findings);
-      for (const Nic& nic : nics_in_use(host, layer)) judge(host, nic);
-    }
-  };
+  return each_host([=](const Host& host) {
+    for (const Nic& nic : nics_in_use(host, layer)) judge(host, nic);
+  });
 }
 
 }  // namespace

@@ -13,7 +13,7 @@ void judge_rdma_rate(const Cluster& cluster, Findings& findings) {
   const auto is_rated = [](const RdmaPort& port) { return port.state == LinkState::up && port.rate; };
   Norm<Speed> norm;
   for (const DeviceId id : cluster.hosts) {
-    for (const RdmaPort& port : cluster.facts[id].rdma ? *cluster.facts[id].rdma : std::vector<RdmaPort>()) {
+    for (const RdmaPort& port : cluster.facts[id].rdma.or_empty()) {
       if (is_rated(port)) norm.add(kind_of(port), port.rate.value_or(Speed{}));
     }
   }

@@ -18,9 +18,7 @@ void judge_roce_ecn(const Host& host, const Nic& nic) {
   }
   const Dcqcn& dcqcn = found->second;
   Priorities lossless = host.profile.nic.pfc_priorities;
-  const auto& pfc = host.facts.pfc;
-  if (lossless.empty() && pfc && pfc->contains(nic.interface) && pfc->at(nic.interface))
-    lossless = *pfc->at(nic.interface);
+  if (lossless.empty()) lossless = answer_on(host.facts.pfc, nic.interface).value_or(Priorities{});
   const auto covers = [&](const Priorities& enabled) {
     return !enabled.empty() && std::all_of(lossless.begin(), lossless.end(), [&](auto priority) {
       return std::count(enabled.begin(), enabled.end(), priority) > 0;

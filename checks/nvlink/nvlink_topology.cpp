@@ -25,7 +25,7 @@ void judge_nvlink_topology(const Host& host) {
   const GpuMatrix& matrix = *host.facts.gpu_topology;
   const std::size_t size = matrix.rows.size();
   const auto& nvlink = host.profile.nvlink;
-  const auto gpus = host.facts.gpus ? host.facts.gpus->gpus : std::vector<Gpu>();
+  const auto& gpus = host.facts.gpus.or_empty().gpus;
   if (std::any_of(gpus.begin(), gpus.end(), [](const Gpu& gpu) { return gpu.mig_enabled == true; }))
     return host.on().skip("MIG turns NVLink off");
   const bool switched = nvlink.links && (nvlink.switches > 0U || (!gpus.empty() && gpus.front().fabric));

@@ -35,18 +35,15 @@ const PciSettings* settings_of(const Host& host, const PciDevice& device) {
 }
 
 Judgement each_configured_device(void (*judge)(const Host&, const PciDevice&, const PciSettings&)) {
-  return [judge](const Cluster& cluster, Findings& findings) {
-    for (const DeviceId id : cluster.hosts) {
-      const Host host = host_in(cluster, id, findings);
-      const auto devices = bare_metal_devices(host);
-      if (devices.empty() || !host.has(host.facts.pci_settings)) continue;
-      for (const PciDevice* device : devices) {
-        const PciSettings* settings = settings_of(host, *device);
-        if (settings != nullptr) judge(host, *device, *settings);
-        if (settings == nullptr) host.on(device->address).error({"lspci shows no settings of this device"});
-      }
+  return each_host([judge](const Host& host) {
+    const auto devices = bare_metal_devices(host);
+    if (devices.empty() || !host.has(host.facts.pci_settings)) return;
+    for (const PciDevice* device : devices) {
+      const PciSettings* settings = settings_of(host, *device);
+      if (settings != nullptr) judge(host, *device, *settings);
+      if (settings == nullptr) host.on(device->address).error({"lspci shows no settings of this device"});
     }
-  };
+  });
 }
 
 }  // namespace starctl::checks

@@ -114,7 +114,7 @@ void judge_pcie_link(const Host& host) {
   if (host.has(bus)) devices = bus->devices;
   std::erase_if(devices,
                 [](const PciDevice& each) { return each.kind == PciKind::other || each.kind == PciKind::bridge; });
-  for (const Gpu& gpu : host.facts.gpus ? host.facts.gpus->gpus : std::vector<Gpu>()) {
+  for (const Gpu& gpu : host.facts.gpus.or_empty().gpus) {
     if (!bus || bus->find(gpu.address) == nullptr)
       devices.push_back(
           {.address = gpu.address, .kind = PciKind::gpu, .current = gpu.link, .capable = gpu.possible_link});

@@ -1,6 +1,5 @@
 #include "checks/declarations.h"
 #include "checks/gpu/gpus.h"
-#include "checks/pcie/pci_devices.h"
 
 namespace starctl::checks {
 namespace {

@@ -1,4 +1,4 @@
-#include <map>
+#include <unordered_map>
 
 #include "checks/declarations.h"
 

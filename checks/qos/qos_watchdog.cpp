@@ -1,6 +1,4 @@
-
 #include "checks/declarations.h"
-#include "checks/host.h"
 #include "checks/qos/roce_ports.h"
 
 namespace starctl::checks {

@@ -4,17 +4,12 @@
 #include <array>
 #include <map>
 
+#include "checks/host.h"
 #include "checks/norm.h"
 #include "core/text.h"
 
 namespace starctl::checks {
 namespace {
-
-template <class T>
-std::optional<T> answer_on(const Fact<PerInterface<T>>& answers, const std::string& interface) {
-  const auto answer = answers.or_empty().find(interface);
-  return answer != answers.or_empty().end() && answer->second ? std::optional(*answer->second) : std::nullopt;
-}
 
 PortQos host_qos(const DeviceFacts& facts, const std::string& interface) {
   PortQos qos{answer_on(facts.pfc, interface), answer_on(facts.dscp, interface)};

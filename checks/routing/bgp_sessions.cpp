@@ -1,4 +1,3 @@
-
 #include "checks/declarations.h"
 #include "checks/link/links.h"
 #include "core/text.h"
