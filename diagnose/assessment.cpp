@@ -32,8 +32,7 @@ void add_route(const SweepGround& ground, FlowId id, const TracedFlow& flow, std
   // A flow that never arrived may have been on a detour, which makes its last hop no evidence.
   if (!flow.trace.round_trip) hops.emplace_back();
   if (const auto wrong = find_miswiring(topology, flow.from, flow.to, hops)) {
-    Miswiring& known = routes.miswirings.try_emplace(cable_of(wrong->port), *wrong).first->second;
-    if (wrong->observed_port) known = *wrong;
+    note_miswiring(*wrong, routes.miswirings);
   } else {
     routes.strays.try_emplace(flow.from, join(names, " > "));
   }

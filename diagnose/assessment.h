@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 
 #include "diagnose/flow_screening.h"
 #include "diagnose/path.h"

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <optional>
 #include <vector>
@@ -16,7 +15,7 @@ struct Touch {
   std::uint8_t side = 0;  // the end of a cable that it goes to; of a host, 1 for inwards
   bool is_adaptive = false;
 
-  bool certain() const { return share > 0.9999F; }
+  bool certain() const { return share > kCertainShare; }
 };
 
 // Where a fault may lie: a cable, a switch, a host, or a switch's route to one host or leaf.

@@ -85,8 +85,7 @@ std::optional<LocatedDelay> delay_at(const Inventory& inventory, const Located& 
   for (const Touch& touch : located.touches) {
     const Observation& seen = observations[touch.observation];
     const RoundTrip& trip = *timed[touch.observation];
-    const bool is_harmed =
-        std::any_of(located.fits.begin(), located.fits.end(), [&](const Fit& fit) { return fit.harms(touch, seen); });
+    const bool is_harmed = located.harms(touch, seen);
     if ((!touch.certain() && seen.packets.lost == 0) || (!is_harmed && (seen.large || !located.fault.only_large)))
       continue;
     by_size.at(seen.large ? 1 : 0).micros.push_back(trip.micros - norms.of(trip)->usual);

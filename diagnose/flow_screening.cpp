@@ -1,5 +1,7 @@
 #include "diagnose/flow_screening.h"
 
+#include "checks/fabric/swept_cables.h"
+
 namespace starctl {
 namespace {
 
@@ -79,12 +81,7 @@ void note_obstacles(const CountRecord& count, const TracedFlow& flow, Screening&
 
 Screening screen_flows(const Inventory& inventory, const SweepEvidence& sweep) {
   Screening screening;
-  for (const CountRecord& count : sweep.counts) {
-    if (count.received > 0) screening.arrived.insert(count.flow);
-  }
-  for (const auto& [id, flow] : sweep.flows) {
-    if (flow.trace.round_trip) screening.arrived.insert(id);
-  }
+  screening.arrived = checks::arrived_flows(sweep);
   screen_rails(inventory, sweep, screening);
   for (const auto& [id, flow] : sweep.flows) {
     if (flow.trace.error.empty() || !screening.set_aside.insert(id).second) continue;

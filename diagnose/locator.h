@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "diagnose/fault_fit.h"
@@ -10,6 +11,10 @@ struct Located {
   LocatedFault fault;  // with its suspect, alternatives, direction and size
   std::vector<Fit> fits;
   std::vector<Touch> touches;
+
+  bool harms(const Touch& touch, const Observation& seen) const {
+    return std::any_of(fits.begin(), fits.end(), [&](const Fit& fit) { return fit.harms(touch, seen); });
+  }
 };
 
 struct Location {

@@ -116,4 +116,9 @@ std::optional<Miswiring> find_miswiring(const Topology& topology, PortId from, P
   return std::nullopt;
 }
 
+void note_miswiring(const Miswiring& wrong, std::map<CableId, Miswiring>& miswirings) {
+  Miswiring& known = miswirings.try_emplace(cable_of(wrong.port), wrong).first->second;
+  if (wrong.observed_port) known = wrong;
+}
+
 }  // namespace starctl

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -14,11 +15,14 @@ struct Hop {
   std::optional<PortId> ingress{};
 };
 
+// Shares are sums of floats, so all may come to a little under 1.
+constexpr float kCertainShare = 0.9999F;
+
 struct Crossing {
   PortId arrival{};
   float share = 1;  // of the paths that fit the trace, how many cross here
 
-  bool certain() const { return share > 0.9999F; }
+  bool certain() const { return share > kCertainShare; }
 };
 
 struct Path {
@@ -32,5 +36,8 @@ std::optional<Path> fit_path(const Topology& topology, PortId from, PortId to, c
 
 // The first place where the hops contradict the plan, if that pins down a port.
 std::optional<Miswiring> find_miswiring(const Topology& topology, PortId from, PortId to, const std::vector<Hop>& hops);
+
+// Keeps one for each cable, and prefers one that names the port at the other end.
+void note_miswiring(const Miswiring& wrong, std::map<CableId, Miswiring>& miswirings);
 
 }  // namespace starctl

@@ -1,7 +1,6 @@
 #include "diagnose/probe_rows.h"
 
 #include <bit>
-#include <unordered_map>
 
 #include "core/escape.h"
 #include "core/text.h"

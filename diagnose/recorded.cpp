@@ -1,7 +1,6 @@
 #include "diagnose/recorded.h"
 
 #include <algorithm>
-#include <cmath>
 #include <future>
 #include <thread>
 

@@ -38,8 +38,7 @@ void RecordedPaths::note_contradiction(const Topology& topology, const ProbeRow&
   // A flow that never arrived may have stopped anywhere.
   if (row.packets.lost == row.packets.sent) hops.emplace_back();
   if (const auto wrong = find_miswiring(topology, row.from, row.to, hops)) {
-    Miswiring& known = miswirings.try_emplace(cable_of(wrong->port), *wrong).first->second;
-    if (wrong->observed_port) known = *wrong;
+    note_miswiring(*wrong, miswirings);
     return;
   }
   for (std::size_t i = 1; i < hops.size(); ++i) {

@@ -85,8 +85,7 @@ bool tally_packets(const std::vector<Observation>& observations, const std::vect
   std::map<std::uint32_t, PacketTally> rounds;
   for (const Touch& touch : witnesses) {
     const Observation& seen = observations[touch.observation];
-    const bool is_harmed =
-        std::any_of(located.fits.begin(), located.fits.end(), [&](const Fit& fit) { return fit.harms(touch, seen); });
+    const bool is_harmed = located.harms(touch, seen);
     (is_harmed ? fault.affected : fault.unaffected) += seen.packets;
     if (!is_harmed) continue;
     rounds[seen.round] += seen.packets;

@@ -13,13 +13,6 @@ constexpr std::size_t kProgramsThatAccuseAGpu = 3;
 
 VerdictClass class_of(const Event& event) { return event->signature->blames; }
 
-template <class Predicate>
-Events those(const Events& events, const Predicate& is_wanted) {
-  Events found;
-  std::copy_if(events.begin(), events.end(), std::back_inserter(found), is_wanted);
-  return found;
-}
-
 // Where times do not decide, a host's fault explains more than a link's, and either more than a bare symptom.
 std::optional<Event> earliest_of(const Events& events) {
   const auto weight = [](const Event& event) {

@@ -10,7 +10,7 @@
 
 namespace starctl {
 
-// How firmly the evidence supports a lead, least first.
+// What a lead rests on, which sets its confidence.
 enum class Basis : std::uint8_t {
   place,     // where the failure began, and not why
   inferred,  // from the pattern of the victims
@@ -34,7 +34,7 @@ double confidence_of(Basis basis);
 // It has no device where only an address is known.
 Culprit culprit_at(CulpritKind kind, std::string_view host, std::optional<JobRank> rank, Basis basis);
 
-// "rank 3 on gpu02", "ranks 6-7 on gpu04".
+// "rank 3 on gpu02", "ranks 6, 7 on gpu04", "12 ranks on gpu[04-05]".
 std::string describe_ranks(const std::vector<Culprit>& processes);
 
 // The first few, each quoted with its file and line.

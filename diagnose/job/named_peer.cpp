@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "core/host_set.h"
 #include "diagnose/job/victims.h"
 
 namespace starctl {
@@ -166,10 +165,7 @@ class Complaints {
     std::erase_if(ranks, [&](JobRank rank) { return ranks_that_spoke_.contains(rank); });
     Culprit culprit = culprit_at(ranks.size() == 1 ? CulpritKind::process : CulpritKind::host, host,
                                  ranks.empty() ? std::nullopt : std::optional(ranks.front()), Basis::place);
-    Events naming;
-    std::copy_if(complaints.begin(), complaints.end(), std::back_inserter(naming),
-                 [&](const Event& each) { return each.peer == host; });
-    quote_into(culprit, naming);
+    quote_into(culprit, those(complaints, [&](const Event& each) { return each.peer == host; }));
     return {
         VerdictClass::undetermined,
         Basis::place,

@@ -46,18 +46,12 @@ Story::Story(const std::deque<Clue>& clues, const HostAliases& aliases, const st
 }
 
 Events Story::with(std::initializer_list<LineRole> roles) const {
-  Events found;
-  std::copy_if(events.begin(), events.end(), std::back_inserter(found), [&](const Event& event) {
+  return those(events, [&](const Event& event) {
     return std::any_of(roles.begin(), roles.end(), [&](LineRole role) { return event->is(role); });
   });
-  return found;
 }
 
-Events Story::victims() const {
-  Events found;
-  std::copy_if(events.begin(), events.end(), std::back_inserter(found), is_a_victim);
-  return found;
-}
+Events Story::victims() const { return those(events, is_a_victim); }
 
 // What two further steps follow did not stop the job. But a dying process flushes its steps after its traceback, so
 // the last words of one that exits with an error are kept.

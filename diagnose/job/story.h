@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <initializer_list>
+#include <iterator>
 #include <optional>
 #include <vector>
 
@@ -12,6 +14,13 @@ namespace starctl {
 enum class JobOutcome : std::uint8_t { unknown, running, succeeded, stopped, failed };
 
 using Events = std::vector<Event>;
+
+template <class Predicate>
+Events those(const Events& events, const Predicate& is_wanted) {
+  Events found;
+  std::copy_if(events.begin(), events.end(), std::back_inserter(found), is_wanted);
+  return found;
+}
 
 // A job's logs, in the order and the time that matter.
 struct Story {

@@ -18,9 +18,6 @@ std::optional<Lead> silent_ranks(const Story& story);
 std::optional<Lead> ras_status(const Story& story);
 std::optional<Lead> flight_recorder(const std::vector<FlightDump>& dumps, const Roster& roster);
 
-// Whether every rank must give this operation the same size.
-bool has_equal_sizes(std::string_view operation);
-
 // One rank's part in a collective, for comparing.
 struct Participant {
   Culprit process;  // with its evidence

@@ -39,13 +39,14 @@ bool are_of_one_group(const std::vector<Wait>& waits) {
   });
 }
 
-}  // namespace
-
+// Whether every rank must give this operation the same size.
 bool has_equal_sizes(std::string_view operation) {
   const std::string plain = replace_all(lowercase(operation), "_", "");
   return plain == "allreduce" || plain == "broadcast" || plain == "reduce" || plain == "allgatherbase" ||
          plain == "reducescatterbase";
 }
+
+}  // namespace
 
 std::optional<Lead> mismatch_among(const std::vector<Participant>& participants, std::string_view collective) {
   std::map<std::string, std::vector<Culprit>> calls;
