@@ -21,8 +21,8 @@ const std::string kUndoFile = kLabFolder + "/undo";
 
 enum class Site { port, device, either };
 
-// Scripts see $PORT, $LOOPBACK, $DROP (an nftables rule), $LIMIT (a command), $WIRE (lab/wires.h), $SIMULATED (the port
-// in ibsim), and `sonic DATABASE COMMAND`.
+// Scripts see $PORT, $MTU, $LOOPBACK, $DROP (an nftables rule), $LIMIT (a command), $WIRE (lab/wires.h), $SIMULATED
+// (the port in ibsim), and `sonic DATABASE COMMAND`.
 struct FaultKind {
   std::string_view name;
   Site site;

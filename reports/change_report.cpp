@@ -77,9 +77,7 @@ Json objection_json(const Objection& objection) {
 
 std::string headline_of(ChangeEnd end, Overall overall, const std::string& summary, const TextStyle& style) {
   constexpr std::array kStatuses = {Status::pass, Status::fail, Status::error, Status::warn};
-  std::string word(name_of(end));
-  std::transform(word.begin(), word.end(), word.begin(),
-                 [](char letter) { return static_cast<char>(letter - 'a' + 'A'); });
+  const std::string word = uppercase(name_of(end));
   return concat(style.as(kStatuses.at(static_cast<std::size_t>(overall)), word), "  ", printable(summary), '\n');
 }
 

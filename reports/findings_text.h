@@ -23,7 +23,7 @@ std::string status_label(Status status, const TextStyle& style);
 // One line for each check, with its counts. In a long table, the checks of a family that all pass share a line.
 std::string check_table(const std::vector<Finding>& findings, const TextStyle& style);
 
-// Every finding that is not a pass or a skip, folded, with what was expected and what to do.
+// Warnings and worse, folded, with what was expected and what to do. The style widens or narrows that.
 std::string problem_list(const std::vector<Finding>& findings, const TextStyle& style);
 
 // "2 failed, 16 warnings, 300 passed".

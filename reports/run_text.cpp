@@ -6,6 +6,7 @@
 #include "checks/catalogue.h"
 #include "core/escape.h"
 #include "core/host_set.h"
+#include "reports/documents/synopsis.h"
 #include "reports/fabric_text.h"
 #include "reports/findings_text.h"
 #include "reports/measurements_text.h"
@@ -44,13 +45,8 @@ std::string headline(const RunResult& run, std::string_view word, std::string_vi
   return fmt::format("{}  {}\n", style.as(status_for(run.overall), uppercase(word)), printable(detail));
 }
 
-std::string culprit_text(const Culprit& culprit, bool is_at_fault, const TextStyle& style) {
-  std::vector<std::string> lines = culprit.evidence;
-  for (const Culprit& other : culprit.alternatives)
-    lines.push_back(concat("Cannot be told from the ", describe(other), '.'));
-  return section(printable(fmt::format("{}: {} (confidence {:.1f}%)", is_at_fault ? "Culprit" : "Where it began",
-                                       describe(culprit), culprit.confidence * 100)),
-                 lines, style);
+std::string folder_line(const RunResult& run, const TextStyle& style) {
+  return run.folder.empty() || style.quiet ? "" : style.dim("Run: " + printable(run.folder)) + "\n";
 }
 
 std::string verdict_text(const RunResult& run, const Verdict& verdict, const TextStyle& style) {
@@ -59,21 +55,21 @@ std::string verdict_text(const RunResult& run, const Verdict& verdict, const Tex
   text += section("The job", verdict.job, style);
   const std::size_t shown =
       style.verbose ? verdict.culprits.size() : std::min(verdict.culprits.size(), kMostCulpritsShown);
-  for (std::size_t i = 0; i < shown; ++i)
-    text += culprit_text(verdict.culprits[i], verdict.kind != VerdictClass::undetermined, style);
+  for (std::size_t i = 0; i < shown; ++i) {
+    const auto [title, lines] = evidence_against(verdict.culprits[i], verdict);
+    text += section(printable(title), lines, style);
+  }
   if (shown < verdict.culprits.size())
     text += fmt::format("\n... and {}; -v shows all.\n", counted(verdict.culprits.size() - shown, "more culprit"));
 
   std::vector<std::string> steps;
   std::string then;
   for (const Action& action : verdict.actions) {
-    const bool is_its_own = action.kind == ActionKind::cancel || action.kind == ActionKind::isolate;
+    const bool is_its_own = is_done_by_its_command(action);
     steps.push_back(concat(action.target, ": ", action.advice, is_its_own ? " Run: " + action.command : ""));
     if (!is_its_own && then.empty()) then = action.command;
   }
-  std::vector<std::string> beside;
-  beside.reserve(verdict.beside.size());
-  for (const Culprit& other : verdict.beside) beside.push_back(other.evidence.front());
+  const TitledLines beside = faults_beside(verdict);
   std::vector<std::string> asides = verdict.set_aside;
   for (const auto& [finding, where, count] : fold_findings(run.findings, Status::warn)) {
     const bool optional = finding->status == Status::error && finding->cause == ErrorKind::not_installed;
@@ -83,7 +79,7 @@ std::string verdict_text(const RunResult& run, const Verdict& verdict, const Tex
       asides.push_back(concat(finding->check, " on ", where, ": ", finding->observed,
                               finding->waived ? " (waived: " + finding->waived->reason + ")" : ""));
   }
-  text += section("Also at fault, but not the cause", beside, style) + section("Ruled out", verdict.ruled_out, style) +
+  text += section(beside.title, beside.lines, style) + section("Ruled out", verdict.ruled_out, style) +
           section("Not settled", verdict.unmeasured, style) + exclusions_of(run, style) +
           section("Also seen", asides, style) + section("Next", steps, style);
   if (!then.empty()) text += fmt::format("  Then: {}\n", printable(then));
@@ -104,7 +100,7 @@ std::string validation_text(const RunResult& run, const TextStyle& style) {
 
 std::string run_as_text(const RunResult& run, const TextStyle& style) {
   const std::string body = run.verdict ? verdict_text(run, *run.verdict, style) : validation_text(run, style);
-  return run.folder.empty() || style.quiet ? body : body + style.dim("Run: " + printable(run.folder)) + "\n";
+  return body + folder_line(run, style);
 }
 
 // The work order already holds each difference.
@@ -117,7 +113,7 @@ std::string cabling_as_text(const RunResult& run, const TextStyle& style) {
   const std::string problems = problem_list(others, style);
   return concat(problems, problems.empty() ? "" : "\n", work_order_text(*run.cabling, style),
                 headline(run, name_of(run.overall), concat(run.cluster, ": ", cabling_counts(*run.cabling)), style),
-                run.folder.empty() || style.quiet ? "" : style.dim("Run: " + printable(run.folder)) + "\n");
+                folder_line(run, style));
 }
 
 }  // namespace starctl

@@ -1,5 +1,3 @@
-#include <fmt/chrono.h>
-
 #include "reports/documents/documents.h"
 #include "reports/documents/synopsis.h"
 #include "reports/json_values.h"
@@ -12,10 +10,6 @@ std::string_view report_schema();
 
 namespace {
 
-std::string rfc3339_of(std::chrono::sys_seconds time) {
-  return fmt::format("{:%FT%TZ}", fmt::gmtime(time.time_since_epoch().count()));
-}
-
 Json hashes_json(const RunHashes& hashes) {
   return {{"inventory", or_null(hashes.inventory)},
           {"settings", or_null(hashes.settings)},
@@ -27,7 +21,7 @@ Json run_summary_json(const RunSummary& run) {
           {"command", run.command},
           {"playbook", or_null(run.playbook)},
           {"starctl_version", run.starctl_version},
-          {"started", rfc3339_of(run.started)},
+          {"started", to_string(run.started)},
           {"selection",
            {{"hosts", or_null(run.selection.hosts)},
             {"racks", or_null(run.selection.racks)},
@@ -75,7 +69,7 @@ std::string report_as_json(const RunReport& report) {
                {"cluster", plan.name},
                {"acceptance", report.verdict ? Json() : Json(name_of(report.acceptance))},
                {"reasons", report.reasons},
-               {"written", rfc3339_of(report.written)},
+               {"written", to_string(report.written)},
                {"starctl_version", report.starctl_version},
                {"redacted", report.is_redacted},
                {"hashes", hashes_json(report.hashes)},

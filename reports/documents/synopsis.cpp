@@ -173,25 +173,37 @@ std::vector<TitledLines> exceptions_of(const RunReport& report) {
       {"Never tested", never_tested(report)}, {"Skipped", skipped_checks(report)}, {"Waived", waived_findings(report)}};
 }
 
+TitledLines evidence_against(const Culprit& culprit, const Verdict& verdict) {
+  TitledLines part{fmt::format("{}: {} (confidence {:.1f}%)",
+                               verdict.kind == VerdictClass::undetermined ? "Where it began" : "Culprit",
+                               describe(culprit), culprit.confidence * 100),
+                   culprit.evidence};
+  for (const Culprit& other : culprit.alternatives)
+    part.lines.push_back(concat("Cannot be told from the ", describe(other), '.'));
+  return part;
+}
+
+TitledLines faults_beside(const Verdict& verdict) {
+  TitledLines part{"Also at fault, but not the cause", {}};
+  for (const Culprit& other : verdict.beside) part.lines.push_back(other.evidence.front());
+  return part;
+}
+
+bool is_done_by_its_command(const Action& action) {
+  return action.kind == ActionKind::cancel || action.kind == ActionKind::isolate;
+}
+
 std::vector<TitledLines> argument_of(const Verdict& verdict) {
   std::vector<TitledLines> parts = {{"The job", verdict.job}};
-  for (const Culprit& culprit : verdict.culprits) {
-    parts.push_back({fmt::format("{}: {} (confidence {:.1f}%)",
-                                 verdict.kind == VerdictClass::undetermined ? "Where it began" : "Culprit",
-                                 describe(culprit), culprit.confidence * 100),
-                     culprit.evidence});
-    for (const Culprit& other : culprit.alternatives)
-      parts.back().lines.push_back(concat("Cannot be told from the ", describe(other), '.'));
-  }
-  TitledLines beside{"Also at fault, but not the cause", {}};
-  for (const Culprit& other : verdict.beside) beside.lines.push_back(other.evidence.front());
+  for (const Culprit& culprit : verdict.culprits) parts.push_back(evidence_against(culprit, verdict));
   TitledLines next{"Next", {}};
   for (const Action& action : verdict.actions) {
-    const char* lead = action.kind == ActionKind::cancel || action.kind == ActionKind::isolate ? " Run: " : " Then: ";
+    const char* lead = is_done_by_its_command(action) ? " Run: " : " Then: ";
     next.lines.push_back(
         concat(action.target, ": ", action.advice, action.command.empty() ? "" : lead, action.command));
   }
-  parts.insert(parts.end(), {beside, {"Ruled out", verdict.ruled_out}, {"Not settled", verdict.unmeasured}, next});
+  parts.insert(parts.end(),
+               {faults_beside(verdict), {"Ruled out", verdict.ruled_out}, {"Not settled", verdict.unmeasured}, next});
   std::erase_if(parts, [](const TitledLines& part) { return part.lines.empty(); });
   return parts;
 }

@@ -39,11 +39,15 @@ struct TitledLines {
 std::vector<TitledLines> exceptions_of(const RunReport& report);
 // A verdict's culprits, what it ruled out, and what to do.
 std::vector<TitledLines> argument_of(const Verdict& verdict);
+// The parts of it that `diagnose` prints too.
+TitledLines evidence_against(const Culprit& culprit, const Verdict& verdict);
+TitledLines faults_beside(const Verdict& verdict);
+bool is_done_by_its_command(const Action& action);  // the command of any other comes after its advice
 std::vector<Limit> limits_of(const RunReport& report);
 std::vector<Limit> provenance_of(const RunReport& report);  // versions and hashes
 
 std::string comparison_text(const Comparison& comparison);
-std::string shift_text(const Shift& shift);  // fail -> pass
+std::string shift_text(const Shift& shift);  // fixed; was fail
 
 // A failure, or what could not be told; like ones in one rack are one item.
 struct PunchItem {

@@ -1,6 +1,5 @@
 #include "reports/merge/redaction.h"
 
-#include "core/text.h"
 #include "reports/merge/aliases.h"
 
 namespace starctl {

@@ -1,7 +1,5 @@
 #include "reports/page/page.h"
 
-#include <set>
-
 #include "core/text.h"
 #include "reports/documents/synopsis.h"
 #include "reports/documents/tables.h"
