@@ -46,8 +46,8 @@ void AccessFlags::add_to(CommandLine& command, bool uses_agent) {
 }
 
 Result<PoolOptions> AccessFlags::pool_options(const OutputFlags& output) const {
-  const auto client = parse_enum<Via>(via);
-  if (!client) return Error{concat("--via: '", via, "' is not one of ", join(all_names<Via>(), ", "))};
+  const auto client = choice_in_flag<Via>("--via", via);
+  if (!client) return client.error();
   if (*client == Via::slurm && environment_value("SLURM_JOB_ID").empty())
     return Error{"--via slurm needs an allocation", "Run it under salloc or sbatch, or set SLURM_JOB_ID."};
   const auto width = parse_number<std::uint16_t>(fanout);

@@ -1,11 +1,11 @@
 #include <filesystem>
 #include <thread>
 
-#include "change/journal.h"
 #include "cli/commands.h"
 #include "cli/configure.h"
 #include "cli/progress_display.h"
 #include "cli/run_planning.h"
+#include "cli/running.h"
 #include "core/escape.h"
 #include "core/files.h"
 #include "inventory/cable_sheet.h"

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/result.h"
+#include "core/text.h"
 #include "reports/reference/command_reference.h"
 
 namespace CLI {
@@ -15,6 +16,12 @@ class App;
 namespace starctl {
 
 enum class Exit { passed = 0, fault = 1, bad_input = 2, incomplete = 3, refused = 4 };
+
+template <NamedEnum E>
+Result<E> choice_in_flag(std::string_view flag, std::string_view text) {
+  if (const auto choice = parse_enum<E>(text)) return *choice;
+  return Error{concat(flag, ": '", text, "' is not one of ", join(all_names<E>(), ", "))};
+}
 
 // A thin face on CLI11, whose header is too slow to compile once for each command. Values stay text here, and
 // become typed where they are used, with this project's own messages.

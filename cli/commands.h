@@ -2,7 +2,7 @@
 
 #include "cli/command_line.h"
 
-// One file each.
+// Each adds a command, with its flags and its action.
 namespace starctl {
 
 void add_validate(CommandLine& program);

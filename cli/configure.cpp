@@ -112,7 +112,7 @@ void add_verb(CommandLine command, ConfigureVerb verb) {
     command.option("--assume-idle", "SET", run.assume_idle, "Hosts that cannot show that they run no job");
     flags->add_guards_to(command);
   }
-  command.option("--state-dir", "DIR", run.state_folder, "Holds the journal (default /var/lib/starctl)");
+  add_state_folder_flag(command, run.state_folder);
   run.access.add_to(command, true);
   run.output.add_to(command);
   command.on_run([flags, verb] {

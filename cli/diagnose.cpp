@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/job_flags.h"
+#include "cli/running.h"
 #include "core/files.h"
 #include "playbooks/conclusion.h"
 #include "playbooks/job_stage.h"

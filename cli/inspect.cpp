@@ -4,7 +4,6 @@
 
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "core/files.h"
 #include "playbooks/run_plan.h"
 #include "reports/json.h"
 #include "reports/text.h"

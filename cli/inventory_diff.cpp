@@ -4,12 +4,11 @@
 
 #include "checks/catalogue.h"
 #include "cli/commands.h"
-#include "cli/run_flags.h"
+#include "cli/running.h"
 #include "core/files.h"
 #include "core/text.h"
 #include "playbooks/offline_diff.h"
 #include "reports/fabric_text.h"
-#include "reports/json.h"
 #include "reports/text.h"
 
 namespace starctl {

@@ -92,7 +92,7 @@ void add_discover(CommandLine& parent) {
   command.option("--depth", "N", flags->depth, "Tiers of switches to log in to (default 3)");
   command.option("--listen", "TIME", flags->listen, "How long hosts without lldpd listen (default 35s)");
   command.option("--node-name-map", "FILE", flags->node_name_map, "InfiniBand nodes' names by GUID");
-  command.option("--state-dir", "DIR", flags->state_folder, "Holds the journal (default /var/lib/starctl)");
+  add_state_folder_flag(command, flags->state_folder);
   flags->access.add_to(command, true);
   flags->output.add_to(command);
   command.on_run([flags] { return discover_plan(*flags); });

@@ -1,4 +1,3 @@
-#include <filesystem>
 #include <memory>
 
 #include "cli/commands.h"
@@ -34,9 +33,11 @@ struct ImportFlags {
 
 template <NamedEnum E>
 Outcome read_choice(std::string_view flag, const std::string& text, std::optional<E>& into) {
-  into = parse_enum<E>(text);
-  return text.empty() || into ? Outcome(Done{})
-                              : Error{concat(flag, ": '", text, "' is not one of ", join(all_names<E>(), ", "))};
+  if (text.empty()) return Done{};
+  const auto choice = choice_in_flag<E>(flag, text);
+  if (!choice) return choice.error();
+  into = *choice;
+  return Done{};
 }
 
 Outcome read_set(std::string_view flag, const std::string& text, std::vector<std::string>& into) {

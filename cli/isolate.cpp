@@ -6,7 +6,6 @@
 #include "cli/run_flags.h"
 #include "core/dates.h"
 #include "isolate/isolator.h"
-#include "playbooks/conclusion.h"
 #include "playbooks/judge.h"
 #include "playbooks/service/cluster_examiner.h"
 #include "reports/change_report.h"
@@ -27,9 +26,8 @@ struct ServiceFlags {
     command.option("--from", "RUN", run.from, verb + " what this run's verdict names");
     command.flag("--apply", run.apply, "Do it; without this it only shows the commands");
     command.option("--override", "GUARD", overrides, "Go ahead though this guard refuses; it is recorded");
-    command.option("--state-dir", "DIR", run.state_folder, "Holds the journal (default /var/lib/starctl)");
-    command.option("--probe-port", "N", run.probe_port,
-                   "UDP port that hosts receive probes on (default: any free one)");
+    add_state_folder_flag(command, run.state_folder);
+    run.add_probe_port_to(command);
   }
 };
 
@@ -60,7 +58,7 @@ Result<std::vector<IsolationRequest>> requests_of_run(const std::string& folder,
   if (!stored) return stored.error();
   RunPlan& plan = stored->plan;
   plan.manifest.command = "diagnose";
-  const auto result = plan.manifest.offline ? judge_offline(plan, stored->facts) : judge_run(plan, stored->facts);
+  const auto result = judge_stored(plan, stored->facts);
   if (!result) return result.error();
   const bool has_own = !plan.inventory.devices().empty();
   if (inventory && has_own && inventory->name != plan.inventory.name)

@@ -15,10 +15,8 @@ struct RanksFlags : PlanFlags {
 };
 
 Result<Exit> plan_ranks(const RanksFlags& flags) {
-  const auto launcher = parse_enum<planner::Launcher>(flags.launcher);
-  if (!launcher)
-    return Error{
-        concat("--launcher: '", flags.launcher, "' is not one of ", join(all_names<planner::Launcher>(), ", "))};
+  const auto launcher = choice_in_flag<planner::Launcher>("--launcher", flags.launcher);
+  if (!launcher) return launcher.error();
   const auto slots = count_in_flag("--slots", flags.slots, 1024, 1);
   const auto placed = slots ? place_job(flags, planner::LostRails::leave_out) : slots.error();
   if (!placed) return placed.error();

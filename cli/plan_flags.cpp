@@ -13,7 +13,7 @@ void PlanFlags::add_to(CommandLine& command, bool is_live, bool chooses_hosts) {
   command.option("--racks", "SET", run.selection.racks, "Only the hosts in these racks");
   command.option("--plane", "NAME", run.selection.plane, "The job's plane (default: the largest with RDMA)");
   if (chooses_hosts) command.option("--count", "N", count, "Take the best N of those hosts");
-  command.option("--state-dir", "DIR", run.state_folder, "Holds the journal (default /var/lib/starctl)");
+  add_state_folder_flag(command, run.state_folder);
   // A script may give every command the same -F.
   if (!is_live) command.option("-F,--ssh-config", "FILE", ignored, "Ignored: nothing is contacted");
   if (is_live) run.access.add_to(command, true);

@@ -123,11 +123,9 @@ void add_plan_paths(CommandLine& parent) {
   command.option("--compare", "INVENTORY", flags->designs, "Calculate for this design too; may be repeated");
   flags->add_to(command, true, true);
   command.on_run([flags]() -> Result<Exit> {
-    const auto collective =
-        flags->collective.empty() ? Collective::all_reduce : parse_enum<Collective>(flags->collective);
-    if (!collective)
-      return Error{
-          concat("--collective: '", flags->collective, "' is not one of ", join(all_names<Collective>(), ", "))};
+    const auto collective = flags->collective.empty() ? Collective::all_reduce
+                                                      : choice_in_flag<Collective>("--collective", flags->collective);
+    if (!collective) return collective.error();
     const auto tries = count_in_flag("--flows", flags->tries, 1000, kUsualTries);
     if (!tries) return tries.error();
     if (!flags->calculate && flags->designs.empty())

@@ -1,7 +1,7 @@
 #include <memory>
 
 #include "cli/commands.h"
-#include "cli/run_flags.h"
+#include "cli/running.h"
 
 namespace starctl {
 namespace {
@@ -25,8 +25,7 @@ void add_probe_ping(CommandLine& parent, bool counts) {
     command.option("--rate", "N", flags->settings["rate"], "Probes a second from each port (default 2000)");
     command.option("--max-loss", "PERCENT", flags->settings["max_loss"], "Default 0.1%");
   }
-  command.option("--probe-port", "N", flags->probe_port,
-                 "UDP port that hosts receive probes on (default: any free one)");
+  flags->add_probe_port_to(command);
   flags->access.add_to(command, true);
   flags->output.add_to(command);
   command.on_run([flags, ends, name, counts]() -> Result<Exit> {
@@ -44,8 +43,7 @@ void add_probe_paths(CommandLine& parent) {
   const auto flags = std::make_shared<RunFlags>();
   flags->add_run_to(command);
   command.option("--flows", "N", flags->settings["flows"], "Source ports to try for each pair (default 32)");
-  command.option("--probe-port", "N", flags->probe_port,
-                 "UDP port that hosts receive probes on (default: any free one)");
+  flags->add_probe_port_to(command);
   flags->access.add_to(command, true);
   flags->output.add_to(command);
   command.on_run([flags] { return run_or_replay("probe-paths", "paths", *flags); });

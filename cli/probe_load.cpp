@@ -1,7 +1,7 @@
 #include <memory>
 
 #include "cli/commands.h"
-#include "cli/run_flags.h"
+#include "cli/running.h"
 
 namespace starctl {
 namespace {

@@ -4,7 +4,6 @@
 #include "cli/progress_display.h"
 #include "cli/run_flags.h"
 #include "core/files.h"
-#include "core/host_set.h"
 #include "playbooks/capture_profile.h"
 #include "reports/json.h"
 

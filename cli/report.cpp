@@ -81,9 +81,9 @@ Result<Exit> write_reports(const ReportFlags& flags) {
   if (flags.schema) return print(report_schema(), Exit::passed);
   if (flags.verify) return verify_hashes(flags);
   const CsvList usual = flags.request.compared_with.empty() ? CsvList::findings : CsvList::changes;
-  const auto list = flags.list.empty() ? usual : parse_enum<CsvList>(flags.list);
-  if (!list) return Error{concat("--list: '", flags.list, "' is not one of ", join(all_names<CsvList>(), ", "))};
-  if (list == CsvList::changes && usual != CsvList::changes) return Error{"--list changes needs --compare"};
+  const auto list = flags.list.empty() ? usual : choice_in_flag<CsvList>("--list", flags.list);
+  if (!list) return list.error();
+  if (*list == CsvList::changes && usual != CsvList::changes) return Error{"--list changes needs --compare"};
   std::vector<ReportFormat> formats;
   for (const auto& file : flags.files) {
     const auto format = format_of_file(file);

@@ -1,48 +1,14 @@
 #include "cli/run_flags.h"
 
 #include <fmt/chrono.h>
+#include <unistd.h>
 
 #include "change/journal.h"
-#include "cli/progress_display.h"
-#include "cli/run_planning.h"
 #include "core/escape.h"
-#include "core/files.h"
 #include "core/host_set.h"
 #include "formats/job/traffic_plan_file.h"
-#include "playbooks/report/assets.h"
-#include "playbooks/report/reporting.h"
-#include "reports/json.h"
 
 namespace starctl {
-namespace {
-
-Result<FinishedRun> run(const RunPlan& plan, const RunFlags& flags) {
-  auto run_options = run_options_for(flags);
-  auto options = run_options ? flags.access.pool_options(flags.output) : run_options.error();
-  if (!options) return options.error();
-  if (!flags.traffic_plan.empty()) {
-    auto traffic = load_traffic_plan(flags.traffic_plan, plan.inventory);
-    if (!traffic) return traffic.error();
-    run_options->traffic = std::move(*traffic);
-  }
-  Pool pool(std::move(*options));
-  if (const auto checked = check_pool(pool, flags.local); !checked) return checked.error();
-  auto writer =
-      RunWriter::create(flags.out.empty() ? default_run_folder(flags.state_folder, plan.manifest) : flags.out, plan);
-  // A health check must still check when the disk is full.
-  const bool folder_is_optional = plan.playbook.keep == Keep::failed && flags.out.empty();
-  if (!writer && folder_is_optional) writer = RunWriter::discarding();
-  if (!writer) return writer.error();
-  ProgressDisplay progress(flags.output);
-  if (!flags.local) run_options->state_folder = flags.journal_folder();
-  run_options->job = &flags.job;
-  auto [result, facts] = run_playbook(plan, pool, *run_options, *writer, progress);
-  if (folder_is_optional && result.overall != Overall::fail) writer->discard();
-  result.folder = writer->folder();
-  return FinishedRun{std::move(result), assets_in(plan, facts)};
-}
-
-}  // namespace
 
 Result<RunOptions> run_options_for(const RunFlags& flags) {
   const auto probe_port = parse_number<UdpPort>(flags.probe_port.empty() ? "0" : flags.probe_port);
@@ -85,11 +51,6 @@ Manifest manifest_for(const std::string& command, const RunFlags& flags) {
   return manifest;
 }
 
-void store_result(const RunPlan& plan, FinishedRun& run) {
-  if (const auto stored = finish_run_folder(plan, run.result, std::move(run.assets), run.json()); !stored)
-    print_error("starctl", stored.error());
-}
-
 std::string RunFlags::journal_folder() const { return state_folder.empty() ? shared_state_folder() : state_folder; }
 
 Result<TrafficPlan> load_traffic_plan(const std::string& file, const Inventory& inventory) {
@@ -97,18 +58,22 @@ Result<TrafficPlan> load_traffic_plan(const std::string& file, const Inventory& 
   return bytes ? read_traffic_plan(file, *bytes, inventory) : bytes.error();
 }
 
-void RunFlags::add_run_to(CommandLine& command) {
+void RunFlags::add_selection_to(CommandLine& command) {
   add_inventory_flag(command, inventory);
   command.option("--hosts", "SET", selection.hosts, "Only these hosts, such as gpu[001-064,070]");
   command.option("--racks", "SET", selection.racks, "Only the hosts in these racks");
   command.option("--plane", "NAME", selection.plane, "Only this plane's ports and cables");
+}
+
+void RunFlags::add_run_to(CommandLine& command) {
+  add_selection_to(command);
   command.option("--waivers", "FILE", waivers, "Findings to excuse, each with a reason and an expiry date");
   command.option("--node-name-map", "FILE", node_name_map,
                  "InfiniBand nodes' names by GUID (default: node-name-map beside the inventory)");
   command.option("--from", "RUN", from, "Judge a stored run again; contacts nothing");
   command.option("--out", "DIR", out,
                  "The run folder (default: a new one under ~/.local/state/starctl, or under --state-dir)");
-  command.option("--state-dir", "DIR", state_folder, "Holds the journal (default /var/lib/starctl)");
+  add_state_folder_flag(command, state_folder);
 }
 
 void RunFlags::add_test_to(CommandLine& command) {
@@ -127,12 +92,16 @@ void RunFlags::add_listen_to(CommandLine& command) {
   command.option("--listen", "TIME", settings["listen"], "How long hosts may listen for LLDP (default 35s)");
 }
 
+void RunFlags::add_probe_port_to(CommandLine& command) {
+  command.option("--probe-port", "N", probe_port, "UDP port that hosts receive probes on (default: any free one)");
+}
+
 void RunFlags::add_to(CommandLine& command, const std::string& playbook_help) {
   add_run_to(command);
   if (!playbook_help.empty()) command.option("--playbook", "NAME|FILE", playbook, playbook_help);
   command.option("--profile", "NAME|FILE", profile, "Hold every host to this, in place of its own");
   command.option("--container", "NAME", container, "Also check what this container or pod sees");
-  command.option("--probe-port", "N", probe_port, "UDP port that hosts receive probes on (default: any free one)");
+  add_probe_port_to(command);
   command.option("--sample", "TIME", settings["sample"],
                  "Between two readings of counters, in place of the playbook's");
   add_listen_to(command);
@@ -143,39 +112,6 @@ void RunFlags::add_to(CommandLine& command, const std::string& playbook_help) {
   access.add_to(command, true);
   bmc.add_to(command);
   output.add_to(command);
-}
-
-const std::string& FinishedRun::json() {
-  if (rendered.empty()) rendered = run_as_json(result);
-  return rendered;
-}
-
-Result<FinishedRun> finished(Result<RunResult> result) {
-  if (!result) return result.error();
-  return FinishedRun{std::move(*result)};
-}
-
-Result<FinishedRun> result_of(const std::string& command, const std::string& default_playbook, const RunFlags& flags) {
-  if (!flags.from.empty() && flags.rerun.empty()) return finished(replay(command, flags));
-  const auto plan = flags.rerun.empty() ? plan_for(command, default_playbook, flags) : rerun_plan(flags);
-  if (!plan) return plan.error();
-  const std::set<std::string> for_hosts_alone = {"validate", "diagnose", "probe-collective", "probe-storage",
-                                                 "probe-soak"};
-  if (!for_hosts_alone.contains(command) && plan->inventory.cables().empty())
-    return Error{"the inventory has no cables"};
-  auto done = run(*plan, flags);
-  if (done && !done->result.folder.empty()) store_result(*plan, *done);
-  return done;
-}
-
-Result<Exit> run_or_replay(const std::string& command, const std::string& default_playbook, const RunFlags& flags) {
-  auto done = result_of(command, default_playbook, flags);
-  if (!done) return done.error();
-  return print(*done, flags.output);
-}
-
-Result<Exit> print(FinishedRun& run, const OutputFlags& output) {
-  return output.json ? print(run.json(), exit_for(run.result.overall)) : print(run.result, output);
 }
 
 std::string node_name_map_of(const std::string& flag, const std::string& inventory) {
@@ -196,6 +132,10 @@ Outcome check_pool(Pool& pool, bool local) {
 
 void add_inventory_flag(CommandLine& command, std::string& path) {
   command.option("-i,--inventory", "FILE", path, "The cluster's plan: cluster.yaml, or its folder");
+}
+
+void add_state_folder_flag(CommandLine& command, std::string& folder) {
+  command.option("--state-dir", "DIR", folder, "Holds the journal (default /var/lib/starctl)");
 }
 
 Result<Inventory> required_inventory(const std::string& path) {

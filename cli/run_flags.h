@@ -6,7 +6,6 @@
 #include "cli/bmc_flags.h"
 #include "evidence/job_records.h"
 #include "evidence/manifest.h"
-#include "evidence/report.h"
 #include "inventory/cabling/survey.h"
 #include "inventory/scope.h"
 #include "playbooks/runner.h"
@@ -51,35 +50,19 @@ struct RunFlags {
   std::string journal_folder() const;
 
   void add_to(CommandLine& command, const std::string& playbook_help);
-  // Parts of the above, for a command that has one stage.
+  // Parts of the above, for a command that takes only some.
+  void add_selection_to(CommandLine& command);
   void add_run_to(CommandLine& command);
   void add_test_to(CommandLine& command);
   void add_listen_to(CommandLine& command);
   void add_load_to(CommandLine& command);
+  void add_probe_port_to(CommandLine& command);
 };
 
-Result<Exit> run_or_replay(const std::string& command, const std::string& default_playbook, const RunFlags& flags);
-
-// Its JSON is both stored and printed, and is costly to make.
-struct FinishedRun {
-  RunResult result;
-  std::vector<Asset> assets{};
-  std::string rendered{};
-
-  const std::string& json();
-};
-Result<FinishedRun> finished(Result<RunResult> result);
-
-Result<Exit> print(FinishedRun& run, const OutputFlags& output);
-// With the seal and the report. They only save a replay, so failing to write them changes no result.
-void store_result(const RunPlan& plan, FinishedRun& run);
 Manifest manifest_for(const std::string& command, const RunFlags& flags);
 
 // Without a journal or a job.
 Result<RunOptions> run_options_for(const RunFlags& flags);
-
-// As run_or_replay, without printing.
-Result<FinishedRun> result_of(const std::string& command, const std::string& default_playbook, const RunFlags& flags);
 
 // The flag's file, or else `node-name-map` beside the inventory, which need not exist.
 std::string node_name_map_of(const std::string& flag, const std::string& inventory);
@@ -91,6 +74,7 @@ Result<TrafficPlan> load_traffic_plan(const std::string& file, const Inventory& 
 Outcome check_pool(Pool& pool, bool local);
 
 void add_inventory_flag(CommandLine& command, std::string& path);
+void add_state_folder_flag(CommandLine& command, std::string& folder);
 Result<Inventory> required_inventory(const std::string& path);
 
 }  // namespace starctl

@@ -5,7 +5,6 @@
 #include "core/host_set.h"
 #include "core/text.h"
 #include "diagnose/job_verdict.h"
-#include "playbooks/conclusion.h"
 #include "playbooks/judge.h"
 #include "playbooks/rerun.h"
 #include "playbooks/waiver_file.h"
@@ -78,8 +77,7 @@ Result<RunResult> replay(const std::string& command, const RunFlags& flags) {
   stored->plan.manifest.command = command;
   if (stored->plan.manifest.offline && command != "diagnose")
     return Error{flags.from + " holds only logs or recorded probes", "Judge it with `starctl diagnose --from`."};
-  auto result = stored->plan.manifest.offline ? judge_offline(stored->plan, stored->facts)
-                                              : judge_run(stored->plan, stored->facts);
+  auto result = judge_stored(stored->plan, stored->facts);
   if (result) result->folder = flags.from;
   return result;
 }

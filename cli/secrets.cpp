@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 
@@ -13,12 +12,7 @@
 
 namespace starctl {
 
-std::string PasswordFlags::variable() const {
-  std::string name = "STARCTL_" + replace_all(name_, "-", "_");
-  std::transform(name.begin(), name.end(), name.begin(),
-                 [](unsigned char c) { return static_cast<char>(std::toupper(c)); });
-  return name;
-}
+std::string PasswordFlags::variable() const { return "STARCTL_" + uppercase(replace_all(name_, "-", "_")); }
 
 void PasswordFlags::add_to(CommandLine& command, const std::string& purpose) {
   command.flag("--ask-" + name_, ask_, "Prompt for the password " + purpose);
@@ -54,7 +48,7 @@ std::optional<std::string> take_from_environment(const std::string& variable) {
 
 std::optional<std::string> ask_on_terminal(const std::string& prompt) {
   if (!Fd(open("/dev/tty", O_RDWR | O_CLOEXEC))) return std::nullopt;
-  char* typed = getpass(prompt.c_str());  // NOLINT(concurrency-mt-unsafe): only the main thread prompts
+  char* typed = getpass(prompt.c_str());  // NOLINT(concurrency-mt-unsafe): one thread prompts at a time
   if (typed == nullptr) return std::nullopt;
   std::string answer = typed;
   explicit_bzero(typed, answer.size());

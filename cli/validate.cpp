@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/configure.h"
+#include "cli/running.h"
 
 namespace starctl {
 

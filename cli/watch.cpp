@@ -100,7 +100,7 @@ Result<WatchOptions> watch_options_of(const WatchFlags& flags, std::size_t hosts
     *value = *given;
   }
   if (!flags.time.empty()) options.time = time;
-  options.run.state_folder = flags.run.state_folder.empty() ? shared_state_folder() : flags.run.state_folder;
+  options.run.state_folder = flags.run.journal_folder();
   options.new_incident = [&flags] {
     const Manifest manifest = manifest_for("diagnose", flags.run);
     return std::pair(manifest, default_run_folder(flags.run.state_folder, manifest));
@@ -156,10 +156,7 @@ void add_watch(CommandLine& program) {
                       "starctl watch -i cluster.yaml --heal --apply");
   const auto flags = std::make_shared<WatchFlags>();
   RunFlags& run = flags->run;
-  add_inventory_flag(command, run.inventory);
-  command.option("--hosts", "SET", run.selection.hosts, "Only these hosts, such as gpu[001-064,070]");
-  command.option("--racks", "SET", run.selection.racks, "Only the hosts in these racks");
-  command.option("--plane", "NAME", run.selection.plane, "Only this plane's ports and cables");
+  run.add_selection_to(command);
   command.flag("--heal", flags->heal, "Isolate a lossy trunk or switch, and drain the host of a lossy NIC");
   command.flag("--apply", run.apply, "Do so; without this --heal only says what it would do");
   command.option("--interval", "TIME", flags->interval,
@@ -170,7 +167,7 @@ void add_watch(CommandLine& program) {
   command.option("--webhook", "URL", flags->webhook, "Post each event here (or set STARCTL_WEBHOOK)");
   command.option("--state-dir", "DIR", run.state_folder,
                  "Holds the journal and the incidents (default /var/lib/starctl, and your own runs)");
-  command.option("--probe-port", "N", run.probe_port, "UDP port that hosts receive probes on (default: any free one)");
+  run.add_probe_port_to(command);
   run.access.add_to(command, true);
   run.output.add_to(command);
   command.on_run([flags] { return keep_watch(*flags); });

@@ -1,7 +1,5 @@
 #include "playbooks/capture_profile.h"
 
-#include <algorithm>
-
 #include "checks/profile_capture.h"
 #include "playbooks/judge.h"
 

@@ -4,7 +4,6 @@
 #include "diagnose/isolation_advice.h"
 #include "diagnose/job_verdict.h"
 #include "diagnose/recorded.h"
-#include "playbooks/waivers.h"
 
 namespace starctl {
 

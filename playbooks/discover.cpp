@@ -11,7 +11,6 @@
 #include "drivers/port_reader.h"
 #include "formats/digest.h"
 #include "formats/fabric/fabric_survey.h"
-#include "inventory/spelling.h"
 
 namespace starctl {
 namespace {

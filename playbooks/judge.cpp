@@ -187,4 +187,8 @@ RunResult judge_run(const RunPlan& plan, const ClusterFacts& facts) {
   return judge.conclude(std::move(findings));
 }
 
+Result<RunResult> judge_stored(const RunPlan& plan, const ClusterFacts& facts) {
+  return plan.manifest.offline ? judge_offline(plan, facts) : judge_run(plan, facts);
+}
+
 }  // namespace starctl

@@ -40,5 +40,7 @@ class Judge {
 };
 
 RunResult judge_run(const RunPlan& plan, const ClusterFacts& facts);
+// A stored run may also be a diagnosis that contacted nothing.
+Result<RunResult> judge_stored(const RunPlan& plan, const ClusterFacts& facts);
 
 }  // namespace starctl

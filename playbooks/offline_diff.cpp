@@ -14,7 +14,6 @@
 #include "formats/plans/dot.h"
 #include "formats/plans/plan_source.h"
 #include "inventory/decode_text.h"
-#include "inventory/spelling.h"
 #include "playbooks/run_plan.h"
 
 namespace starctl {

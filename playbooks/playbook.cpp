@@ -1,13 +1,10 @@
 #include "playbooks/playbook.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <map>
 
 #include "checks/catalogue.h"
 #include "core/files.h"
-#include "inventory/profile_values.h"
 #include "inventory/yaml_section.h"
 #include "playbooks/stage_settings.h"
 

@@ -6,7 +6,6 @@
 
 #include "checks/catalogue.h"
 #include "core/files.h"
-#include "core/host_set.h"
 #include "inventory/loader.h"
 #include "inventory/writer.h"
 #include "probes/ping.h"

@@ -1,6 +1,5 @@
 #include "playbooks/runner.h"
 
-#include <algorithm>
 #include <random>
 
 #include "change/executor.h"

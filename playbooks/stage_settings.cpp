@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "core/escape.h"
 #include "core/text.h"
 #include "inventory/profile_values.h"
 #include "inventory/yaml_tree.h"

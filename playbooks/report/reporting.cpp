@@ -7,7 +7,6 @@
 #include "core/files.h"
 #include "diagnose/job/job_reading.h"
 #include "formats/job/slurm.h"
-#include "playbooks/conclusion.h"
 #include "playbooks/judge.h"
 #include "playbooks/report/assets.h"
 #include "playbooks/report/run_summary.h"
@@ -114,8 +113,7 @@ Result<Rejudged> rejudge(const std::string& folder, const std::string& waivers, 
   auto stored = read_run(folder);
   if (!stored) return stored.error();
   if (const auto added = add_waivers(waivers, stored->plan.playbook); !added) return added.error();
-  auto result = stored->plan.manifest.offline ? judge_offline(stored->plan, stored->facts)
-                                              : judge_run(stored->plan, stored->facts);
+  auto result = judge_stored(stored->plan, stored->facts);
   const auto hashes = result ? hashes_of(folder) : result.error();
   if (!hashes) return hashes.error();
   result->folder = folder;
