@@ -167,11 +167,16 @@ TEST(Commands, BadUsageExitsTwoAndNamesTheCause) {
 }
 
 TEST(Commands, EachHelpHasAnExample) {
-  for (const Words& command : std::vector<Words>{
-           {"validate"}, {"diagnose"}, {"inventory", "check"}, {"inventory", "show"}, {"exec"}, {"explain"}}) {
-    EXPECT_THAT(run(Words{kStarctl} + command + Words{"--help"}).out,
-                HasSubstr("Example:\n  starctl " + join(command, " ")));
+  std::size_t commands = 0;
+  const std::string reference = run({kStarctl, "manual", "markdown"}).out;
+  for (const auto line : split_lines(reference)) {
+    if (!line.starts_with("## ") || line == "## Common flags") continue;
+    const auto words = split_words(line.substr(3));
+    const std::string help = run(Words{kStarctl} + Words(words.begin(), words.end()) + Words{"--help"}).out;
+    EXPECT_THAT(help, testing::ContainsRegex(concat("Example:.*starctl ", line.substr(3))));
+    ++commands;
   }
+  EXPECT_GT(commands, 30U);
   EXPECT_THAT(run({kStarctl, "explain", "port.mtu"}).out, HasSubstr("Remedy"));
 }
 

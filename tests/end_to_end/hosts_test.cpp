@@ -78,6 +78,32 @@ TEST_F(Hosts, BadHostsAreLeftOutAndTheRestAreChecked) {
   EXPECT_EQ(report.devices("kernel.log", Status::pass), "h4");
 }
 
+TEST_F(Hosts, AnAgentThatTurnsToGarbageOrACommandWithoutEndHarmsNoOtherHost) {
+  const auto findings_of_h4 = [](const Report& report) {
+    std::vector<std::string> lines;
+    for (const Finding& finding : report.findings("*")) {
+      if (finding.device == "h4") lines.push_back(concat(finding.check, ' ', name_of(finding.status)));
+    }
+    return lines;
+  };
+  const Report before = validate();
+  // Both greet properly, and go wrong within their first answer: h1 with text, and h2 with zeros.
+  const std::string agent = scratch_.write("agent", R"(#!/bin/sh
+[ -e /root/noise ] && [ "$1" != --check ] || exec /root/real "$@"
+/root/real "$@" | { dd bs=1 count=300 status=none; . /root/noise; }
+)");
+  for (const char* host : {"h1", "h2", "h3", "h4"}) on(host, "cp /var/tmp/starctl-0/agent-* /root/real");
+  on("h1", "echo yes garbage >/root/noise");
+  on("h2", "echo cat /dev/zero >/root/noise");
+  on("h3", "printf '#!/bin/sh\\nexec yes\\n' >/usr/local/bin/dmesg");
+  const Report report = validate({"--agent", agent});
+  EXPECT_EQ(report.devices("host.reachable", Status::pass), "h[1-4]") << report;
+  EXPECT_EQ(report.devices("run.complete", Status::error), "h[1-2]");
+  EXPECT_EQ(report.devices("kernel.log", Status::error), "h[1-3]");
+  EXPECT_EQ(report.devices("numa.nodes", Status::pass), "h[3-4]");
+  EXPECT_EQ(findings_of_h4(report), findings_of_h4(before));
+}
+
 TEST_F(Hosts, ARefusedLoginIsNeverACulprit) {
   inject({"refuse-key", "h2"});
   const Report report = diagnose();

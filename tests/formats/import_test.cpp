@@ -18,12 +18,6 @@ const std::string kCleanHeader = "a_device,a_port,b_device,b_port\n";
 
 std::string clean_plan() { return written(must(imported(kCleanHeader + kCleanRows))); }
 
-std::string as_utf16(std::string_view text) {
-  std::string wide = "\xFF\xFE";
-  for (const char letter : text) wide += std::string{letter, '\0'};
-  return wide;
-}
-
 TEST(Import, GuessesRolesSystemsAndTransport) {
   EXPECT_THAT(clean_plan(), AllOf(HasSubstr("gpu[01-02]"), HasSubstr("role: leaf\n    os: eos"),
                                   HasSubstr("role: spine"), HasSubstr("transport: roce")));

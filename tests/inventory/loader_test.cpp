@@ -1,6 +1,7 @@
 #include "core/text.h"
 #include "inventory/cable_sheet.h"
 #include "inventory/writer.h"
+#include "tests/support/designs.h"
 #include "tests/support/plans.h"
 #include "tests/support/results.h"
 
@@ -24,16 +25,6 @@ planes:
 )";
 const std::string kHeader = "a_device,a_port,b_device,b_port\n";
 const std::string kCables = kHeader + "gpu01,rail0,leaf1,Ethernet0\ngpu02,rail0,leaf1,Ethernet8\n";
-
-std::string as_written(const Inventory& inventory) {
-  return write_cluster_file(inventory) + write_cable_sheet(inventory);
-}
-
-std::string utf16(std::string_view ascii) {
-  std::string bytes = "\xFF\xFE";
-  for (const char letter : ascii) bytes += {letter, '\0'};
-  return bytes;
-}
 
 TEST(Loader, ReadsThePlan) {
   const Inventory inventory = must(load_text(kCluster, kCables));
@@ -93,10 +84,10 @@ TEST(Loader, ReportsAllMistakesAtOnce) {
 }
 
 TEST(Loader, ReadsFilesAsPeopleSaveThem) {
-  const std::string clean = as_written(must(load_text(kCluster, kCables)));
+  const std::string clean = written(must(load_text(kCluster, kCables)));
   const std::vector<std::string> sheets = {
       "\xEF\xBB\xBF" + replace_all(kCables, "\n", "\r\n"),
-      utf16(replace_all(kCables, ",", "\t")),
+      as_utf16(replace_all(kCables, ",", "\t")),
       replace_all(kCables, "\n", "\r"),
       "sep=;\nHall 2 cabling \x96 rev. B;;;\n;;;\n" + replace_all(kCables, ",", ";") + ";;;\n",
       concat("Note, B Port ,B-Device,A Port,A Device\n",
@@ -104,11 +95,11 @@ TEST(Loader, ReadsFilesAsPeopleSaveThem) {
              ",Ethernet8,leaf1\xC2\xA0,rail0,gpu02"),
       kHeader + "gpu01,rail0,leaf1,Ethernet0\n\n" + kHeader + "gpu02,rail0,leaf1,Ethernet8,,\n",
   };
-  for (const auto& sheet : sheets) EXPECT_EQ(as_written(must(load_text(kCluster, sheet))), clean) << sheet;
+  for (const auto& sheet : sheets) EXPECT_EQ(written(must(load_text(kCluster, sheet))), clean) << sheet;
   for (const auto& cluster :
-       {utf16(kCluster), "\xEF\xBB\xBF---\r\n" + replace_all(kCluster, "\n", "  \r\n") + "...\r\n",
+       {as_utf16(kCluster), "\xEF\xBB\xBF---\r\n" + replace_all(kCluster, "\n", "  \r\n") + "...\r\n",
         replace_all(kCluster, "sonic", "SONiC")}) {
-    EXPECT_EQ(as_written(must(load_text(cluster, kCables))), clean);
+    EXPECT_EQ(written(must(load_text(cluster, kCables))), clean);
   }
 }
 
@@ -147,7 +138,7 @@ TEST(Writer, AwkwardNamesComeBackAsTheyWentAndAreNoFormulas) {
 
   const Inventory again = must(load_text(write_cluster_file(inventory), write_cable_sheet(inventory)));
   EXPECT_EQ(again.devices(), inventory.devices());
-  EXPECT_EQ(as_written(again), as_written(inventory));
+  EXPECT_EQ(written(again), written(inventory));
   EXPECT_THAT(write_cable_sheet(inventory), Not(HasSubstr(",=")));
 }
 

@@ -28,6 +28,12 @@ Result<Inventory> imported(std::string_view bytes, const SheetOptions& sheet, co
 
 std::string written(const Inventory& inventory) { return write_cluster_file(inventory) + write_cable_sheet(inventory); }
 
+std::string as_utf16(std::string_view text) {
+  std::string wide = "\xFF\xFE";
+  for (const char letter : text) wide += std::string{letter, '\0'};
+  return wide;
+}
+
 CablingDiff compared_with(const Inventory& plan, const Survey& survey) {
   return compare_cabling(plan, must(Scope::of(plan, {})), survey, place(plan, survey));
 }

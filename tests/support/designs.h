@@ -21,6 +21,8 @@ Result<Inventory> imported(std::string_view bytes, const SheetOptions& sheet = {
 
 // Both files, for comparing two inventories whole.
 std::string written(const Inventory& inventory);
+// ASCII, as Windows saves "Unicode text".
+std::string as_utf16(std::string_view text);
 
 CablingDiff compared_with(const Inventory& plan, const Survey& survey);
 
