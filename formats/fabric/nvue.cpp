@@ -71,9 +71,11 @@ void add_nvue_phy(const FactTree& phy, LinkPort& port) {
     port.lane_errors.push_back({count_in(phy[concat("phy-raw-errors-lane", lane)]).value_or(0)});
 }
 
-// A power is "1.2589 mW / 1.00 dBm".
+// A power is "1.2589 mW / 1.00 dBm"; no light at all is "-inf dBm".
 std::optional<OpticalModule> nvue_module(const FactTree& json) {
-  const auto dbm_of = [](const FactTree& power) { return leading_number(text_after(power.text, "/")); };
+  const auto dbm_of = [](const FactTree& power) {
+    return contains(power.text, "-inf") ? kNoLight : leading_number(text_after(power.text, "/"));
+  };
   OpticalModule module{.temperature = leading_celsius(json["temperature"]["temperature"].text),
                        .high_alarm_temperature = leading_celsius(
                            json["temperature"].first_of({"high-alarm-thresh", "high-alarm-threshold"}).text)};

@@ -35,15 +35,20 @@ SlurmFields fields_of_sacct(std::string_view text) {
   return fields;
 }
 
-SlurmState state_named(std::string_view name) {
+// A state such as COMPLETING or REQUEUED does not say how the job ended.
+SlurmState state_named(std::string_view name, std::string_view exit_code) {
   using enum SlurmState;
   const std::map<std::string_view, SlurmState> states = {{"PENDING", waiting},       {"CONFIGURING", waiting},
                                                          {"RUNNING", running},       {"SUSPENDED", running},
                                                          {"COMPLETED", completed},   {"TIMEOUT", stopped},
                                                          {"PREEMPTED", stopped},     {"CANCELLED", stopped},
                                                          {"DEADLINE", stopped},      {"OUT_OF_MEMORY", out_of_memory},
-                                                         {"NODE_FAIL", node_failed}, {"BOOT_FAIL", node_failed}};
-  return states.contains(name) ? states.at(name) : failed;
+                                                         {"NODE_FAIL", node_failed}, {"BOOT_FAIL", node_failed},
+                                                         {"FAILED", failed},         {"SPECIAL_EXIT", failed},
+                                                         {"RESIZING", running},      {"SIGNALING", running},
+                                                         {"STOPPED", running}};
+  if (states.contains(name)) return states.at(name);
+  return exit_code.empty() || exit_code.starts_with("0:") ? unsettled : failed;
 }
 
 }  // namespace
@@ -63,7 +68,7 @@ Result<SlurmJob> read_slurm_job(const SlurmAnswer& answer) {
     return Error{concat("Slurm knows no job ", answer.id), "Give its log with --log, and its hosts with --hosts."};
   SlurmJob job{std::string(fields["JobId"]), std::string(fields["JobName"]),
                std::string(fields["JobState"].substr(0, fields["JobState"].find(' ')))};
-  job.state = state_named(job.state_name);
+  job.state = state_named(job.state_name, fields["ExitCode"]);
   const auto nodes = fields["NodeList"];
   auto hosts = nodes.empty() || nodes == "(null)" || nodes == "None assigned" ? Error{"it has no hosts"}
                                                                               : expand_host_set(nodes);

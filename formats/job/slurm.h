@@ -10,9 +10,18 @@
 
 namespace starctl {
 
-enum class SlurmState : std::uint8_t { waiting, running, completed, failed, stopped, out_of_memory, node_failed };
+enum class SlurmState : std::uint8_t {
+  waiting,
+  running,
+  unsettled,
+  completed,
+  failed,
+  stopped,
+  out_of_memory,
+  node_failed
+};
 constexpr auto enum_names(SlurmState /*tag*/) {
-  return names("waiting", "running", "completed", "failed", "stopped", "out_of_memory", "node_failed");
+  return names("waiting", "running", "unsettled", "completed", "failed", "stopped", "out_of_memory", "node_failed");
 }
 
 struct SlurmJob {

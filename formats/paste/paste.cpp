@@ -20,6 +20,7 @@
 #include "formats/gpu/rocm_smi.h"
 #include "formats/network/ethtool.h"
 #include "formats/network/rdma_tools.h"
+#include "formats/paste/repeats.h"
 #include "formats/paste/terminal_text.h"
 #include "formats/pci/hwloc_xml.h"
 #include "formats/pci/lspci.h"
@@ -107,26 +108,8 @@ const std::vector<PasteKind>& kinds() {
       kind("ibnetdiscover", ports, read_ibnetdiscover, &Facts::pasted_ports),
       kind("perftest", benchmark, read_perftest, &Facts::pasted_perftest),
       kind("nccl-tests", benchmark, read_nccl_tests, &Facts::pasted_nccl_tests),
-
   };
   return all;
-}
-
-// A loop over interfaces prints one of these after another, with no prompt between.
-std::vector<std::string_view> repeats_in(std::string_view text) {
-  for (const std::string_view start : {"Settings for ", "NIC statistics:", "Identifier  ", "driver: "}) {
-    std::vector<std::string_view> parts;
-    const char* from = text.data();
-    bool seen = false;
-    for (const auto line : split_lines(text)) {
-      if (!trim(line).starts_with(start)) continue;
-      if (std::exchange(seen, true)) parts.emplace_back(std::exchange(from, line.data()), line.data());
-    }
-    if (parts.empty()) continue;
-    parts.emplace_back(from, text.data() + text.size());
-    return parts;
-  }
-  return {text};
 }
 
 void note_failures(std::string_view output, bool recognised, PastedHost& host) {

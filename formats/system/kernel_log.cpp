@@ -48,15 +48,23 @@ Origin origin_of(std::string_view line) {
   return {std::string(words.back()), concat(100 + month % 100, words[1].size() == 1 ? "0" : "", words[1], words[2])};
 }
 
+// The same words stand in /proc/version and in people's prose, without a stamp, and within drivers' messages.
+bool starts_a_boot(std::string_view line) {
+  const auto at = line.find("Linux version ");
+  if (at == std::string_view::npos || !leading_count(text_after(line, "Linux version "))) return false;
+  const auto stamp = trim(line.substr(0, at));
+  return has_kernel_stamp(line) && !stamp.empty() &&
+         (stamp.ends_with(']') || stamp.ends_with("kernel:") || stamp.ends_with(';') ||
+          (stamp.starts_with("kern  :") && stamp.ends_with(':')) || is_digit(stamp.back()));
+}
+
 class LogReader {
  public:
   explicit LogReader(std::optional<Millis> uptime) : uptime_(uptime) {}
 
   void read(std::string_view line) {
     ++log.lines;
-    // The same words stand in /proc/version and in people's prose, without a stamp.
-    const bool is_first_line = leading_count(text_after(line, "Linux version ")) && has_kernel_stamp(line);
-    if (is_first_line || (after_boot_mark_ && has_kernel_stamp(line))) note_boot(origin_of(line));
+    if (starts_a_boot(line) || (after_boot_mark_ && has_kernel_stamp(line))) note_boot(origin_of(line));
     after_boot_mark_ = line.starts_with("-- Boot ") || line.starts_with("-- Reboot --");
     // At boot the firmware hands over the error that ended the boot before.
     of_last_boot_ =

@@ -71,6 +71,14 @@ TEST(Sifter, AFloodKeepsItsFirstLinesAndItsLast) {
   EXPECT_THAT(lines.back(), testing::StartsWith("5000 "));
 }
 
+TEST(Slurm, AJobInItsEpilogHasFailedOnlyIfItsExitCodeSaysSo) {
+  const auto state_with = [](const char* code) {
+    return must(read_slurm_job({"7", concat("JobId=7 JobState=COMPLETING ExitCode=", code, " NodeList=gpu01")})).state;
+  };
+  EXPECT_EQ(state_with("0:0"), SlurmState::unsettled);
+  EXPECT_EQ(state_with("1:0"), SlurmState::failed);
+}
+
 TEST(Slurm, TheAccountsServeForAJobThatScontrolHasForgotten) {
   const SlurmJob job = must(
       read_slurm_job({"7", "7|CANCELLED by 0|gpu[01-02]|2025-03-01T10:00:00|2025-03-01T11:00:00|/home/a b|train\n"}));

@@ -64,6 +64,24 @@ TEST(Paste, ALaterHealthyOutputDoesNotHideAnEarlierFault) {
             "fail nic.link x1");
 }
 
+TEST(Paste, AFaultInTheSecondOutputOfALoopIsFound) {
+  const auto summary = [](const char* errors) {
+    return concat("| NVIDIA-SMI 570.1  Driver Version: 570.1 |\n|  0  NVIDIA H200  On | 00000000:83:00.0 Off | ",
+                  errors, " |\n| Processes: |\n");
+  };
+  std::vector<std::array<std::string, 3>> cases = {{summary("0"), summary("2"), "fail gpu.ecc_errors x1"}};
+  for (const auto& [command, fault, objection] :
+       {std::array<std::string, 3>{"dcgmi diag -r 1 -j", "dcgm", "fail gpu.dcgm x1"},
+        {"nvidia-smi topo -m", "nvlink", "fail nvlink.topology x1"},
+        {"nvidia-smi nvlink -s", "nvlink", "fail nvlink.state x1"}})
+    cases.push_back({printed_by(TestHost(), command), printed_by(TestHost().with(fault), command), objection});
+  cases.push_back({std::string(trim(cases[1][0])), cases[1][1], cases[1][2]});
+  for (const auto& [healthy, spoilt, objection] : cases) {
+    EXPECT_EQ(objections_in(inspected(healthy + spoilt).findings), objection);
+    EXPECT_EQ(objections_in(inspected(healthy + healthy).findings), "") << objection;
+  }
+}
+
 TEST(Paste, ACutInsideAListIsSeen) {
   const std::string links = printed_by(TestHost(), "nvidia-smi nvlink -s");
   const std::string listing = printed_by(TestHost(), "lspci -D -nn -vv");
@@ -96,6 +114,7 @@ TEST(Paste, FormsThatTheCorpusLacks) {
        "kernel: ok\n",
        ""},
       {xid + std::string(64, '\0') + "\n", "fail gpu.xid x1"},
+      {xid + "Jun 01 11:00:00 gpu01 kernel: lustre: built for Linux version 5.15.0\n", "fail gpu.xid x1"},
       {xid + "The kernel is Linux version 5.15.0\n", "fail gpu.xid x1"},
       {xid + "Jun 01 08:00:00 gpu01 kernel: Linux version 5.15.0\n", "fail gpu.xid x1"},
       {xid + "Jun 01 12:00:00 gpu02 kernel: Linux version 5.15.0\n", "fail gpu.xid x1"},
