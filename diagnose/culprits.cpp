@@ -228,6 +228,12 @@ Culprit culprit_for(const Inventory& inventory, const Part& part, double confide
           confidence};
 }
 
+bool is_a_flaw_of_a_link(const Finding& finding) {
+  const Check* check = find_check(finding.check);
+  return finding.status == Status::fail && check != nullptr && !kAccusingLinkChecks.contains(finding.check) &&
+         (check->spec.needs == Needs::links || check->spec.needs == Needs::cabling);
+}
+
 bool names_no_part(const Finding& finding) {
   // A collective or a soak that breaks is reported on whoever noticed, and a cable that the plan lacks on no cable.
   static const std::set<std::string_view> checks = {"host.reachable", "fabric.background", "fabric.transport",

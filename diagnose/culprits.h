@@ -25,6 +25,8 @@ constexpr double kOnceFlapped = 0.5;
 
 // A failure that leaves doubt, and accuses nothing.
 bool names_no_part(const Finding& finding);
+// Dim light, a wrong setting or a wrong neighbour: too little to accuse the link of harm, and too much to clear it.
+bool is_a_flaw_of_a_link(const Finding& finding);
 
 Culprit culprit_for(const Inventory& inventory, const Part& part, double confidence);
 

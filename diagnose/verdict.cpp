@@ -19,7 +19,7 @@ bool is_tuning(const Finding& finding) {
 // A gap, or a failure that names no part.
 bool leaves_doubt(const Finding& finding) {
   if (is_tuning(finding) || finding.cause == ErrorKind::not_installed) return false;
-  return finding.status == Status::error ||
+  return finding.status == Status::error || is_a_flaw_of_a_link(finding) ||
          (finding.status == Status::fail && names_no_part(finding) && finding.check != "fabric.path");
 }
 
@@ -44,7 +44,8 @@ void add_gaps(const std::vector<Finding>& findings, const std::set<std::string>&
   for (const Gap& gap : gaps) {
     const std::string devices = fold_host_set(gap.devices);
     const std::string subject = gap.cables > 0 ? concat(counted(gap.cables, "cable"), " of ", devices) : devices;
-    verdict.unmeasured.push_back(concat(subject, ": ", gap.first->observed));
+    verdict.unmeasured.push_back(concat(
+        subject, ": ", is_a_flaw_of_a_link(*gap.first) ? gap.first->check + " fails: " : "", gap.first->observed));
     if (verdict.culprits.empty()) verdict.actions.push_back({ActionKind::measure, devices, gap.first->remedy, rerun});
   }
 }

@@ -6,9 +6,20 @@
 namespace starctl::checks {
 namespace {
 
+std::optional<Opinion> objection_after_fec(const LinkPort& port, const LinkLimits& limits) {
+  if (port.effective_ber <= limits.max_ber) return std::nullopt;
+  const bool is_over = port.rise_of(LinkCounter::uncorrectable).has_value();
+  return (is_over ? doubtful : bad)(concat("at most ", to_string(limits.max_ber), " after FEC"),
+                                    concat(to_string(port.effective_ber.value_or(Ber{})),
+                                           " after FEC, since it was cleared", is_over ? "; no error now" : ""),
+                                    "");
+}
+
 Opinion ber_of_port(const LinkPort& port, const LinkLimits& limits) {
   if (const auto lost = port.rise_of(LinkCounter::uncorrectable); lost > 0U)
     return bad("no errors after FEC", "errors that FEC could not correct: " + as_rate(lost.value_or(0), port));
+  const auto after_fec = objection_after_fec(port, limits);
+  if (after_fec && after_fec->status == Status::fail) return *after_fec;
   if (const auto why = fec_counter_trouble(port)) return untold(*why);
   const auto sampled = sampled_raw_ber(port);
   const auto raw = sampled ? sampled : port.raw_ber;
@@ -18,13 +29,7 @@ Opinion ber_of_port(const LinkPort& port, const LinkLimits& limits) {
         concat("at most ", to_string(limits.max_raw_ber), " before FEC"),
         concat(to_string(rate), " before FEC", sampled ? "" : ", since it was cleared"), "");
   }
-  if (port.effective_ber > limits.max_ber) {
-    const bool is_over = port.rise_of(LinkCounter::uncorrectable).has_value();
-    return (is_over ? doubtful : bad)(concat("at most ", to_string(limits.max_ber), " after FEC"),
-                                      concat(to_string(port.effective_ber.value_or(Ber{})),
-                                             " after FEC, since it was cleared", is_over ? "; no error now" : ""),
-                                      "");
-  }
+  if (after_fec) return *after_fec;
   if (port.fec == Fec::none) return moot("it runs without FEC, so link.errors counts its errors");
   if (raw || (!port.interval && port.rise_of(LinkCounter::corrected_bits) == 0U)) return fine("within the limits");
   if (const Sampled* lost = port.counter(LinkCounter::uncorrectable);

@@ -52,10 +52,28 @@ void judge_history(const Cluster& cluster, PortId port, const PortHistory& histo
   findings.on(port).pass(counted(history.whole, "transfer") + ", verified");
 }
 
+// No retry makes good data that arrived wrong.
+void report_wrong_data(const Cluster& cluster, Findings& findings, std::set<CableId>& reported) {
+  if (std::any_of(reported.begin(), reported.end(), [&](CableId cable) { return cluster.inventory.is_trunk(cable); }))
+    return;
+  for (const Transfer& transfer : cluster.facts.load.transfers) {
+    const Trouble* trouble = transfer.trouble();
+    if (trouble == nullptr || trouble->kind != TroubleKind::wrong_data || reported.contains(cable_of(transfer.from)) ||
+        !reported.insert(cable_of(transfer.to)).second)
+      continue;
+    findings.on(transfer.to)
+        .fail("the data that was sent",
+              concat(trouble->message, "; it came from ", port_text(cluster.inventory, transfer.from),
+                     ", and no retry tells which part spoilt it"),
+              trouble->remedy);
+  }
+}
+
 void judge_rdma_transfer(const Cluster& cluster, Findings& findings) {
   std::set<CableId> reported;
   for (const TransferClass& group : cluster.transfer_grades->classes)
     report_bad_transfers(cluster, group, Symptom::failed, findings, reported);
+  report_wrong_data(cluster, findings, reported);
   std::map<PortId, PortHistory> histories;
   for (const Transfer& transfer : cluster.facts.load.transfers) {
     add_side(cluster.inventory, transfer, true, histories[transfer.from]);

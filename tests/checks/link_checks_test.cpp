@@ -2,6 +2,7 @@
 
 #include "checks/catalogue.h"
 #include "checks/link/grading.h"
+#include "diagnose/verdict.h"
 #include "formats/fabric/fabric_survey.h"
 #include "inventory/cable_sheet.h"
 #include "inventory/writer.h"
@@ -161,6 +162,12 @@ const std::vector<std::pair<std::string, void (*)(ScannedFabric&)>> kSpoiltFabri
        f.uplink().lane_errors = {{0, 0}, {0, 20'000'000}, {0, 0}, {0, 0}};
      }},
     {"error link.ber x1", [](auto& f) { f.uplink().counters.erase(corrected_bits); }},
+    {"fail link.ber x1",
+     [](auto& f) {
+       f.uplink().counters[corrected_bits].rise = 10'000'000;
+       f.uplink().counters.erase(uncorrectable);
+       f.uplink().effective_ber = Ber{1e-9};
+     }},
     {"fail link.loss x1",
      [](auto& f) {
        f.uplink().optics = OpticalModule{.received_dbm = {0, -1.6}, .sent_dbm = {1, 1}};
@@ -224,6 +231,20 @@ TEST(LinkChecks, PassASoundFabricAndObjectToEachFaultAlone) {
     if (is_about_links && check.spec.id != "link.prbs" && check.spec.id != "subnet.manager") {
       EXPECT_THAT(objections, HasSubstr(check.spec.id));
     }
+  }
+}
+
+TEST(LinkChecks, NoFailureLeavesADiagnosisHealthy) {
+  for (const auto& [objections, spoil] : kSpoiltFabrics) {
+    ScannedFabric fabric;
+    spoil(fabric);
+    const auto findings = fabric.judged();
+    const ClusterCase cluster{accuse(fabric.plan, &fabric.facts, nullptr, findings), {"the sweep was clean"}};
+    const bool is_healthy = reach_verdict(fabric.plan, cluster, findings, "").kind == VerdictClass::healthy;
+    const bool has_a_fault = std::any_of(findings.begin(), findings.end(), [](const Finding& each) {
+      return each.status >= Status::error && find_check(each.check)->spec.weight != Weight::tuning;
+    });
+    EXPECT_EQ(is_healthy, !has_a_fault) << objections;
   }
 }
 

@@ -142,6 +142,24 @@ TEST(RdmaChecks, APairThatIsSlowOnlyTogetherIsTheWayBetween) {
   EXPECT_THAT(load.on_h1("rdma.bandwidth").observed, HasSubstr("the way between them"));
 }
 
+TEST(RdmaChecks, WrongDataFailsHoweverTheRetriesGo) {
+  for (const double retried : {390, 100}) {
+    InventedLoad load("run: rdma");
+    load.measure([](PortId /*from*/, PortId /*to*/) { return 390; });
+    load.add(TransferRecord{Pattern::rail,
+                            0,
+                            false,
+                            {"h1", "rail0"},
+                            {"h2", "rail0"},
+                            std::vector<PortName>(),
+                            {.bytes = 65536},
+                            TransferReport{},
+                            TransferReport{.trouble = Trouble{TroubleKind::wrong_data, "a byte differs"}}});
+    load.transfer(load.port("h1:rail0"), load.port("h2:rail0"), retried, Pattern::rail, true);
+    EXPECT_THAT(load.failing("rdma.transfer"), testing::AnyOf("h1:rail0", "h2:rail0")) << retried;
+  }
+}
+
 Finding incast_with(double first, double second, const NamedCounters& at_target, const NamedCounters& at_sender) {
   InventedLoad load("run: rdma, patterns: incast");
   for (const auto& [host, counters] :
