@@ -12,7 +12,6 @@
 #include "agent/host_state.h"
 #include "agent/tasks.h"
 #include "core/files.h"
-#include "core/text.h"
 
 namespace starctl::agent {
 namespace {

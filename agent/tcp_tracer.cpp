@@ -25,8 +25,7 @@ struct TcpTrace {
   void ask() {
     socket = Fd();
     socket = Fd(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-    setsockopt(socket.get(), SOL_SOCKET, SO_BINDTODEVICE, flow.from.name.data(),
-               static_cast<socklen_t>(flow.from.name.size()));
+    bind_to_interface(socket, flow.from.name);
     set_option(socket, SOL_SOCKET, SO_REUSEADDR, 1);
     set_option(socket, IPPROTO_IP, IP_RECVERR, 1);
     set_option(socket, IPPROTO_IP, IP_TTL, static_cast<int>(result.hops.size() + 1));

@@ -1,10 +1,6 @@
 #include "agent/udp.h"
 
-// clang-format off: errqueue.h needs timespec first.
-#include <linux/errqueue.h>
-
-#include <ctime>
-// clang-format on
+#include <linux/errqueue.h>  // it needs timespec, which udp.h has brought
 #include <linux/rtnetlink.h>
 #include <net/if.h>
 #include <netinet/ip_icmp.h>
@@ -66,6 +62,10 @@ Outcome bind_to(const Fd& socket, Ipv4 address, UdpPort port) {
   return Error{concat("cannot use UDP port ", port, " of ", to_string(address), ": ", errno_text(errno))};
 }
 
+bool bind_to_interface(const Fd& socket, std::string_view name) {
+  return setsockopt(socket.get(), SOL_SOCKET, SO_BINDTODEVICE, name.data(), static_cast<socklen_t>(name.size())) == 0;
+}
+
 Fd new_udp_socket() {
   const auto open = [] { return Fd(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)); };
   Fd opened = open();
@@ -83,7 +83,7 @@ Result<Fd> open_flow_socket(const FlowSpec& flow) {
   if (index == 0) return Error{concat("there is no interface ", name)};
   if (lacks_route(flow, index)) return Error{concat(name, " has no route to the other hosts' ports")};
   // Before Linux 5.7 the first needs a capability; the second never does.
-  if (setsockopt(socket.get(), SOL_SOCKET, SO_BINDTODEVICE, name.data(), static_cast<socklen_t>(name.size())) != 0 &&
+  if (!bind_to_interface(socket, name) &&
       !set_option(socket, IPPROTO_IP, IP_UNICAST_IF, static_cast<int>(htonl(index)))) {
     return Error{concat("cannot send from ", name, ": ", errno_text(errno))};
   }

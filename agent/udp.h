@@ -14,6 +14,7 @@ namespace starctl::agent {
 sockaddr_in socket_address(Ipv4 address, UdpPort port);
 bool set_option(const Fd& socket, int level, int name, int value);
 Outcome bind_to(const Fd& socket, Ipv4 address, UdpPort port);
+bool bind_to_interface(const Fd& socket, std::string_view name);
 Fd new_udp_socket();
 UdpPort port_of(const Fd& socket);
 

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "agent/host_memory.h"
 #include "agent/load/wires.h"
-#include "agent/verbs/memory.h"
 #include "core/collective_plan.h"
 
 namespace starctl::agent {

@@ -10,7 +10,8 @@
 #include <list>
 
 #include "agent/apart.h"
-#include "agent/verbs/memory.h"
+#include "agent/host_memory.h"
+#include "core/fd.h"
 #include "core/random.h"
 #include "core/text.h"
 

@@ -108,8 +108,7 @@ class TcpWires : public Wires {
     Fd opened(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
     const timeval wait{0, std::chrono::duration_cast<Micros>(kCancelLatency).count()};
     for (const int limit : {SO_RCVTIMEO, SO_SNDTIMEO}) setsockopt(opened.get(), SOL_SOCKET, limit, &wait, sizeof wait);
-    setsockopt(opened.get(), SOL_SOCKET, SO_BINDTODEVICE, rail_.interface.data(),
-               static_cast<socklen_t>(rail_.interface.size()));
+    bind_to_interface(opened, rail_.interface);
     set_option(opened, IPPROTO_TCP, TCP_NODELAY, 1);
     set_option(opened, SOL_SOCKET, SO_REUSEADDR, 1);
     if (!bind_to(opened, *rail_.address, port))

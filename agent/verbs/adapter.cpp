@@ -20,6 +20,8 @@ namespace {
 constexpr std::uint8_t kHopLimit = 64;
 constexpr int kMostGids = 256;
 constexpr int kUsualGids = 8;
+constexpr const char* kMemlockRemedy =
+    "Set memlock to unlimited in /etc/security/limits.conf, and UsePAM in sshd_config.";
 
 bool is_gid_of(const OfferedGid& gid, std::optional<Ipv4> address) {
   const std::uint32_t bits = htonl(address.value_or(Ipv4{}).bits);

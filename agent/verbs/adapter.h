@@ -10,9 +10,6 @@
 
 namespace starctl::agent {
 
-constexpr const char* kMemlockRemedy =
-    "Set memlock to unlimited in /etc/security/limits.conf, and UsePAM in sshd_config.";
-
 // One RDMA port, ready for use. Its device stays open for the agent's life, so later rounds start at once.
 class Adapter {
  public:

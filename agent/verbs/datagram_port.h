@@ -11,7 +11,6 @@
 
 #include "agent/probe_packet.h"
 #include "agent/verbs/memory.h"
-#include "core/fd.h"
 
 namespace starctl::agent {
 

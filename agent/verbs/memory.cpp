@@ -1,9 +1,5 @@
 #include "agent/verbs/memory.h"
 
-#include <hwloc.h>
-#include <sys/mman.h>
-
-#include "core/files.h"
 #include "core/text.h"
 
 namespace starctl::agent {
@@ -14,26 +10,7 @@ int access_for(const Adapter& adapter) {
          (adapter.limits().atomic_cap == IBV_ATOMIC_NONE ? 0 : IBV_ACCESS_REMOTE_ATOMIC);
 }
 
-hwloc_topology_t processors() {
-  static hwloc_topology_t loaded = [] {
-    hwloc_topology_t topology = nullptr;
-    return hwloc_topology_init(&topology) == 0 && hwloc_topology_load(topology) == 0 ? topology : nullptr;
-  }();
-  return loaded;
-}
-
 }  // namespace
-
-Pages::Pages(std::size_t size) {
-  void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (start == MAP_FAILED)
-    throw Troubled(TroubleKind::own, concat("there is no room for ", to_string(Bytes{size}), " of buffers"),
-                   "Choose a smaller size.");
-  madvise(start, size, MADV_HUGEPAGE);
-  bytes_ = {static_cast<char*>(start), size};
-}
-
-Pages::~Pages() { munmap(bytes_.data(), bytes_.size()); }
 
 // Some processors lose much bandwidth without relaxed ordering, but older libraries refuse the flag.
 Owned<ibv_mr> register_memory(const Adapter& adapter, std::span<char> bytes) {
@@ -75,16 +52,6 @@ std::string RdmaMemory::read(std::size_t at, std::size_t size) const {
   std::string bytes(size, '\0');
   gpu_->read(at, bytes.data(), size);
   return bytes;
-}
-
-void bind_near(const std::string& sysfs) {
-  const auto text = read_file(sysfs + "/device/numa_node", Bytes{32});
-  const auto number = text ? parse_number<unsigned>(trim(*text)) : std::nullopt;
-  const hwloc_obj* node =
-      number && processors() != nullptr ? hwloc_get_numanode_obj_by_os_index(processors(), *number) : nullptr;
-  if (node == nullptr) return;
-  hwloc_set_cpubind(processors(), node->cpuset, HWLOC_CPUBIND_THREAD);
-  hwloc_set_membind(processors(), node->nodeset, HWLOC_MEMBIND_BIND, HWLOC_MEMBIND_THREAD | HWLOC_MEMBIND_BYNODESET);
 }
 
 }  // namespace starctl::agent

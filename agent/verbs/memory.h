@@ -7,23 +7,10 @@
 #include <string_view>
 
 #include "agent/gpu/cuda.h"
+#include "agent/host_memory.h"
 #include "agent/verbs/adapter.h"
 
 namespace starctl::agent {
-
-// Zeroed pages, which the first thread to touch them places.
-class Pages {
- public:
-  explicit Pages(std::size_t size);
-  Pages(const Pages&) = delete;
-  Pages& operator=(const Pages&) = delete;
-  ~Pages();
-
-  std::span<char> bytes() const { return bytes_; }
-
- private:
-  std::span<char> bytes_;
-};
 
 Owned<ibv_mr> register_memory(const Adapter& adapter, std::span<char> bytes);
 
@@ -44,8 +31,5 @@ class RdmaMemory {
   std::optional<GpuMemory> gpu_;
   Owned<ibv_mr> region_;
 };
-
-// Keeps the calling thread, and the memory that it touches, on the NUMA node of the device in that folder of sysfs.
-void bind_near(const std::string& sysfs);
 
 }  // namespace starctl::agent
