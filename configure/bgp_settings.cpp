@@ -128,6 +128,15 @@ void add_neighbour(const Subject& subject, const BgpInstance& now, const Planned
          settings);
 }
 
+// Whether the plan still has that peer, on any plane and isolated or not.
+bool is_planned_peer(const Subject& subject, const std::string& address) {
+  const auto ports = subject.inventory().ports_of(subject.id);
+  return std::any_of(ports.begin(), ports.end(), [&](PortId port) {
+    const auto& far = subject.inventory()[peer_of(port)].address;
+    return far && far->ip == parse_ipv4(address);
+  });
+}
+
 // Only those that starctl made, for a cable that has since got other addresses.
 void add_stale_neighbours(const Subject& subject, const BgpInstance& now, std::vector<Setting>& settings) {
   for (const auto& line : now.lines) {
@@ -179,14 +188,6 @@ std::vector<PlannedPeer> planned_peers(const Subject& subject) {
       peers.push_back({port, own->ip, address->ip, far.asn, far.name});
   }
   return peers;
-}
-
-bool is_planned_peer(const Subject& subject, const std::string& address) {
-  const auto ports = subject.inventory().ports_of(subject.id);
-  return std::any_of(ports.begin(), ports.end(), [&](PortId port) {
-    const auto& far = subject.inventory()[peer_of(port)].address;
-    return far && far->ip == parse_ipv4(address);
-  });
 }
 
 std::string bgp_obstacle(const Subject& subject) {

@@ -16,9 +16,6 @@ struct PlannedPeer {
 // One for each trunk whose two ends have addresses in the sheet.
 std::vector<PlannedPeer> planned_peers(const Subject& subject);
 
-// Whether the plan still has that peer, on any plane and isolated or not.
-bool is_planned_peer(const Subject& subject, const std::string& address);
-
 // Why BGP as planned could not work; blank where it could.
 std::string bgp_obstacle(const Subject& subject);
 

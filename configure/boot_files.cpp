@@ -55,6 +55,9 @@ std::string script_of(const std::vector<Setting>& settings, const std::set<Keepe
   return script + "exit $status\n";
 }
 
+// The script that makes those of the settings that nothing else keeps.
+std::string boot_script(const std::vector<Setting>& settings) { return script_of(settings, {Keeper::boot_script}); }
+
 std::string frr_file(const Device& device, const std::vector<Setting>& settings) {
   std::string general;
   std::string unicast;
@@ -81,8 +84,6 @@ std::string config_db_file(const std::vector<Setting>& settings) {
 }
 
 }  // namespace
-
-std::string boot_script(const std::vector<Setting>& settings) { return script_of(settings, {Keeper::boot_script}); }
 
 std::string boot_script_path(const Edit& edit) { return concat(kBootFolder, '/', shell_quote(edit.token), ".sh"); }
 

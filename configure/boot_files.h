@@ -5,9 +5,6 @@
 // The files that make settings outlast a reboot.
 namespace starctl::configure {
 
-// The script that makes those of the settings that nothing else keeps.
-std::string boot_script(const std::vector<Setting>& settings);
-
 // For root's shell, once an edit is accepted, or once its undoing is. They print a line for what they cannot save.
 std::string keep_commands(const Edit& edit, Os os);
 std::string forget_commands(const Edit& edit);

@@ -33,6 +33,8 @@ std::string link_command(const ManagedPort& port, const std::string& words) {
   return concat("ip link set dev ", shell_quote(port.now.name), ' ', words);
 }
 
+std::string ethtool_name(Fec fec) { return std::array{"off", "baser", "rs"}.at(static_cast<std::size_t>(fec)); }
+
 void give_signal_commands(const Subject& subject, const ManagedPort& port, PortWants& wants) {
   const std::string name = shell_quote(port.now.name);
   if (auto& speed = wants.speed) {
@@ -102,7 +104,6 @@ std::string routes_step(const std::string& interface) { return "routes " + inter
 
 }  // namespace
 
-std::string ethtool_name(Fec fec) { return std::array{"off", "baser", "rs"}.at(static_cast<std::size_t>(fec)); }
 std::string sonic_name(Fec fec) { return std::array{"none", "fc", "rs"}.at(static_cast<std::size_t>(fec)); }
 
 std::vector<Setting> PortWants::all() const {

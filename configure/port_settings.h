@@ -32,8 +32,7 @@ void add_linux_ports(const Subject& subject, std::vector<Setting>& settings);
 // Gives an address its commands. It replaces the interface's others, and the undo brings back their static routes.
 Setting on_linux_interface(const Subject& subject, Setting address, const LinkPort& now);
 
-// `fec` as ethtool and SONiC spell it.
-std::string ethtool_name(Fec fec);
+// `fec` as SONiC spells it.
 std::string sonic_name(Fec fec);
 
 }  // namespace starctl::configure

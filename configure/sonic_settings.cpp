@@ -4,7 +4,6 @@
 #include "configure/port_settings.h"
 #include "core/escape.h"
 #include "core/text.h"
-#include "formats/outline.h"
 
 namespace starctl::configure {
 namespace {

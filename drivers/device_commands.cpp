@@ -41,10 +41,8 @@ void run_one_by_one(Pool& pool, const Device& device, const std::vector<DeviceCo
 }
 
 Command steps_command(const Pool& pool, const Device& device, const std::string& body, std::size_t timeouts) {
-  const Passwords& passwords = pool.options().passwords;
-  return {"sh",
-          steps_script(body, !device.is_host() && passwords.switch_login ? passwords.switch_login : passwords.sudo),
-          Bytes{kMaxCapturedBytes}, timeouts};
+  return {"sh", steps_script(body, pool.options().passwords.for_sudo_on(target_for(device))), Bytes{kMaxCapturedBytes},
+          timeouts};
 }
 
 void run_in_one_script(Pool& pool, const Device& device, const std::vector<DeviceCommand>& commands,

@@ -47,6 +47,8 @@ Error failure_of(CURLcode code, std::string_view detail, const HttpsOptions& opt
 
 }  // namespace
 
+bool is_url(std::string_view text) { return text.starts_with("https://") || text.starts_with("http://"); }
+
 HttpsClient::HttpsClient(HttpsOptions options, const std::atomic<bool>& stop) : options_(std::move(options)) {
   static std::once_flag started;
   std::call_once(started, curl_global_init, CURL_GLOBAL_DEFAULT);

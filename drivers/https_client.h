@@ -13,6 +13,8 @@
 
 namespace starctl {
 
+bool is_url(std::string_view text);
+
 struct HttpsOptions {
   std::string origin;  // https://HOST[:PORT]
   std::string user{};
@@ -40,7 +42,7 @@ struct HttpsReply {
 // One connection to one server. It follows no redirect, so the password goes nowhere else.
 class HttpsClient {
  public:
-  HttpsClient(HttpsOptions options, const std::atomic<bool>& stop);
+  explicit HttpsClient(HttpsOptions options, const std::atomic<bool>& stop = kNeverStopped);
 
   HttpsClient(const HttpsClient&) = delete;
   HttpsClient& operator=(const HttpsClient&) = delete;
@@ -50,6 +52,8 @@ class HttpsClient {
   Result<HttpsReply> patch(const std::string& path, const std::string& json);
 
  private:
+  static inline const std::atomic<bool> kNeverStopped{false};
+
   Result<HttpsReply> request(const std::string& path);
   void use_own_sockets();
 

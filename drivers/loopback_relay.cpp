@@ -8,7 +8,7 @@
 #include <array>
 #include <thread>
 
-#include "core/files.h"
+#include "core/text.h"
 
 namespace starctl {
 namespace {

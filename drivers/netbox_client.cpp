@@ -1,7 +1,6 @@
 #include "drivers/netbox_client.h"
 
 #include <algorithm>
-#include <atomic>
 #include <set>
 
 #include "core/escape.h"
@@ -38,8 +37,6 @@ Outcome fetch_list(HttpsClient& client, const std::string& path, std::string que
 
 }  // namespace
 
-bool is_url(std::string_view text) { return text.starts_with("https://") || text.starts_with("http://"); }
-
 Outcome fetch_netbox(const std::string& url, const NetboxAccess& access, NetboxPages& into) {
   const std::string bare = url.substr(0, url.find('?'));
   const std::string origin = bare.substr(0, bare.size() - after_origin(bare).size());
@@ -54,8 +51,7 @@ Outcome fetch_netbox(const std::string& url, const NetboxAccess& access, NetboxP
   HttpsOptions options{.origin = origin, .ca_file = access.ca_file, .timeout = access.timeout, .key = ""};
   if (access.token)
     options.authorization = concat(access.token->starts_with("nbt_") ? "Bearer " : "Token ", trim(*access.token));
-  const std::atomic<bool> never{false};
-  HttpsClient client(options, never);
+  HttpsClient client(options);
   Outcome fetched = fetch_list(client, prefix + "cables/", query, true, into);
   if (fetched) fetched = fetch_list(client, prefix + "interfaces/", query + "&cabled=true", false, into);
   return fetched ? fetch_list(client, prefix + "devices/", query, false, into) : fetched;

@@ -2,7 +2,6 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "drivers/https_client.h"
@@ -16,8 +15,6 @@ struct NetboxAccess {
   std::string ca_file{};
   Millis timeout{};
 };
-
-bool is_url(std::string_view text);
 
 // Every page of its cables, interfaces and devices.
 Outcome fetch_netbox(const std::string& url, const NetboxAccess& access, NetboxPages& into);

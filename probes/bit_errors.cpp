@@ -58,7 +58,7 @@ class BitErrorTest {
  private:
   void plan_cable(CableId cable) {
     const auto [a, b] = ends_of(cable);
-    BerPlan& plan = plans_[cable] = {{inventory_.owner(a).name, inventory_[a].name}};
+    BerPlan& plan = plans_[cable] = {name_port(inventory_, a)};
     LinkPort link;
     for (const LinkPort* port : {view_.at(a), view_.at(b)}) {
       if (port != nullptr && port->speed) link.speed = port->speed;

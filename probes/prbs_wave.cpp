@@ -113,7 +113,7 @@ Result<std::map<PortId, PrbsCapture>> run_prbs_wave(Fleet& fleet, const Inventor
       const PrbsCommands& own = commands.at(end);
       ports.push_back(end);
       changes.push_back({"prbs", inventory.target_of(end), inventory[own.runner].name, own.start, own.stop});
-      wave.captures[end] = {{inventory.owner(end).name, inventory[end].name}};
+      wave.captures[end] = {name_port(inventory, end)};
     }
   }
   const auto started = executor.apply(std::move(changes));

@@ -23,7 +23,6 @@ class AgentJob : public Job {
 
   void send(RequestId id, Message request, Millis limit);
   void cancel(RequestId id);
-  bool has_ended() const { return ended_; }
 
  private:
   void on_started() override;

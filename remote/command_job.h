@@ -21,4 +21,7 @@ class CommandJob : public Job {
   CommandResult result_;
 };
 
+Error command_timed_out(Millis limit);
+Error command_printed_too_much(Bytes limit);
+
 }  // namespace starctl

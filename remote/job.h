@@ -35,6 +35,8 @@ class Job : protected Stream::Listener {
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
   ~Job() override = default;
+
+  bool has_ended() const { return ended_; }
 };
 
 }  // namespace starctl

@@ -13,7 +13,7 @@ namespace starctl {
 enum class Via : std::uint8_t { builtin, ssh, slurm };
 constexpr auto enum_names(Via /*tag*/) { return names("builtin", "ssh", "slurm"); }
 
-// A machine to reach. `name` is what SSH is asked for; the other two override the SSH configuration.
+// A machine to reach. `name` is what SSH is asked for; `address` and `user` override the SSH configuration.
 struct Target {
   std::string name;
   std::string address{};
@@ -37,6 +37,9 @@ struct Passwords {
 
   const std::optional<std::string>& for_login_to(const Target& target) const {
     return target.is_switch && switch_login ? switch_login : login;
+  }
+  const std::optional<std::string>& for_sudo_on(const Target& target) const {
+    return target.is_switch && switch_login ? switch_login : sudo;
   }
 };
 

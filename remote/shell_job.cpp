@@ -3,6 +3,7 @@
 #include "core/escape.h"
 #include "core/random.h"
 #include "core/text.h"
+#include "remote/command_job.h"
 
 namespace starctl {
 
@@ -24,19 +25,14 @@ void ShellJob::run(const Command& command, std::function<void(CommandResult)> do
   max_output_ = command.max_output;
   stream_->write(concat("printf %s ", shell_quote(command.input), " | sh; echo ", end_mark_));
   const Millis limit = timeout_ * command.steps;
-  deadline_.after(limit, [this, limit] {
-    end(Error{"the command did not finish within " + to_string(limit), "Raise --timeout if it needs longer.",
-              ErrorKind::timed_out});
-  });
+  deadline_.after(limit, [this, limit] { end(command_timed_out(limit)); });
 }
 
 void ShellJob::on_output(Pipe pipe, std::string_view bytes) {
   if (ended_ || !done_) return;
   if (pipe == Pipe::err) return keep_tail(result_.err, bytes);
   result_.out += bytes;
-  if (result_.out.size() > max_output_.count)
-    return end(Error{"the command was stopped after " + to_string(max_output_) + " of output", "",
-                     ErrorKind::too_much_output});
+  if (result_.out.size() > max_output_.count) return end(command_printed_too_much(max_output_));
   if (!result_.out.ends_with(end_mark_)) return;
   result_.out.resize(result_.out.size() - end_mark_.size());
   deadline_.cancel();

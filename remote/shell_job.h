@@ -16,7 +16,6 @@ class ShellJob : public Job {
 
   ShellJob(EventLoop& loop, const StreamOpener& opener, Millis timeout, Events events);
 
-  bool has_ended() const { return ended_; }
   void run(const Command& command, std::function<void(CommandResult)> done);
 
  private:

@@ -144,7 +144,7 @@ class Kubernetes : public Scheduler {
   Result<FactTree> ask(const std::string& path, const std::string& patch = "") {
     const auto access = options();
     if (!access) return access.error();
-    HttpsClient client(*access, never_);
+    HttpsClient client(*access);
     const auto reply = patch.empty() ? client.get(path) : client.patch(path, patch);
     if (!reply) return Error{"Kubernetes: " + reply.error().message, "Check that kubectl works with this kubeconfig."};
     auto answer = parse_json_tree(reply->body);
@@ -166,7 +166,6 @@ class Kubernetes : public Scheduler {
 
   Pool& pool_;
   SchedulerSetup setup_;
-  std::atomic<bool> never_{false};
 };
 
 }  // namespace

@@ -12,8 +12,6 @@ namespace {
 // A command outlives a controller that is killed or gives up. Whoever comes next waits for it, and so reads the truth.
 constexpr const char* kInTurn = "exec 9</etc; flock 9 2>/dev/null; ";
 
-const std::atomic<bool> kNeverStopped{false};
-
 bool is_of_an_api(LeverKind kind) {
   return kind == LeverKind::nvue_port || kind == LeverKind::eapi_port || kind == LeverKind::eapi_traffic;
 }
@@ -115,14 +113,14 @@ Result<HttpsOptions> Levers::api_of(const Lever& lever) const {
 std::vector<Result<LeverReading>> Levers::read_by_api(const std::vector<Lever>& levers) {
   const auto options = api_of(levers.front());
   if (!options) return {levers.size(), options.error()};
-  HttpsClient api(*options, kNeverStopped);
+  HttpsClient api(*options);
   return read_through(api, levers);
 }
 
 Outcome Levers::move_by_api(const std::vector<Lever>& levers, Position to) {
   const auto options = api_of(levers.front());
   if (!options) return options.error();
-  HttpsClient api(*options, kNeverStopped);
+  HttpsClient api(*options);
   return move_through(api, levers, to, options->timeout);
 }
 

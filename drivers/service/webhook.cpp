@@ -13,8 +13,7 @@ constexpr Millis kBetweenTries{1000};
 }  // namespace
 
 Result<std::unique_ptr<Webhook>> Webhook::to(const std::string& url, std::function<void(const Error&)> on_failure) {
-  if (!url.starts_with("http://") && !url.starts_with("https://"))
-    return Error{"it must start with http:// or https://"};
+  if (!is_url(url)) return Error{"it must start with http:// or https://"};
   const auto path = std::min(url.find_first_of("/?", url.find("//") + 2), url.size());
   if (contains(url.substr(0, path), "@")) return Error{"it may not hold a login"};
   return std::make_unique<Webhook>(url.substr(0, path), url.substr(path), std::move(on_failure));

@@ -31,17 +31,14 @@ KnownHosts::KnownHosts(const std::vector<std::string>& files) {
   for (const auto& file : files) {
     const auto text = read_file(file, kMaxFile);
     if (!text) continue;
-    int number = 0;
     for (const auto line : split_lines(*text)) {
-      ++number;
       auto words = split_words(line);
       const std::string_view marker = !words.empty() && words[0].starts_with('@') ? words[0] : "";
       if (!marker.empty()) words.erase(words.begin());
       if (words.size() < 3 || words[0].starts_with('#')) continue;
       Entry entry{words[0].starts_with('|') ? std::string(words[0]) : lowercase(words[0]),
                   {std::string(words[1]), std::string(words[2])},
-                  file,
-                  number};
+                  file};
       if (marker == "@revoked") revoked_.insert(entry.key.base64);
       if (marker == "@cert-authority") authorities_.push_back(entry);
       if (marker.empty()) add(std::move(entry));

@@ -25,7 +25,6 @@ class KnownHosts {
     std::string names;  // patterns, or |1|salt|hash
     HostKey key;
     std::string file{};
-    int line = 0;
   };
 
   // `name` is "host", or "[host]:port" off port 22.

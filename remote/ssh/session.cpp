@@ -6,7 +6,6 @@
 
 #include "core/random.h"
 #include "core/text.h"
-#include "remote/crypto.h"
 #include "remote/ssh/algorithms.h"
 #include "remote/ssh/dialer.h"
 #include "remote/ssh/host_trust.h"
