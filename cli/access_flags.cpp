@@ -64,7 +64,8 @@ Result<PoolOptions> AccessFlags::pool_options(const OutputFlags& output) const {
     if (!read) return read.error();
     *value = std::move(*read);
   }
-  options.ask_passphrase = remembering_prompt();
+  static const auto ask_passphrase = remembering_prompt();
+  options.ask_passphrase = ask_passphrase;
   if (output.verbose) options.log = log_detail;
   catch_interrupts();
   options.interrupted = was_interrupted;

@@ -83,10 +83,11 @@ class Bringup {
     const std::string bookmark =
         concat(flags.journal_folder(), "/journal/", file_name_for(inventory->name), ".bringup");
     const Selection& chosen = flags.selection;
-    const std::string asked =
-        percent_encode(
-            join({chosen.hosts, chosen.racks, chosen.plane, flags.skip, flags.soak, flags.apply ? "full" : ""}, "|")) +
-        "\n";
+    std::string asked = join(
+        {chosen.hosts, chosen.racks, chosen.plane, flags.skip, flags.soak, flags.apply ? "full" : "", flags.container},
+        "|");
+    for (const auto& [key, value] : flags.settings) asked += value.empty() ? "" : concat('|', key, '=', value);
+    asked = percent_encode(asked) + "\n";
     std::error_code ignored;
     if (flags.out.empty()) flags.out = default_run_folder(flags.state_folder, manifest_for("validate", flags));
     const auto kept = read_file(bookmark, Bytes{1 << 20});

@@ -64,6 +64,8 @@ Result<std::vector<IsolationRequest>> requests_of_run(const std::string& folder,
   if (inventory && has_own && inventory->name != plan.inventory.name)
     return Error{concat(folder, " is a run on ", plan.inventory.name, ", and the inventory is of ", inventory->name)};
   if (!inventory && !has_own) return Error{folder + " holds no inventory", "Give one with -i FILE."};
+  if (!inventory && plan.manifest.offline)
+    return Error{folder + " holds no profiles", "Give the inventory with -i FILE."};
   if (!inventory) inventory = plan.inventory;
   std::error_code ignored;
   return requests_from(*result->verdict, inventory->operations.guards, std::filesystem::absolute(folder, ignored),

@@ -29,13 +29,16 @@ std::vector<std::string> skipped_stages(const RunFlags& flags) {
   return names;
 }
 
+bool has_soak(const Playbook& playbook) {
+  return std::any_of(playbook.stages.begin(), playbook.stages.end(),
+                     [](const Stage& stage) { return stage.kind == StageKind::soak; });
+}
+
 Outcome apply_flags(const RunFlags& flags, Playbook& playbook) {
   auto settings = flags.settings;
   settings["nccl_environment"] = join(flags.nccl_environment, "\n");
   if (!flags.soak.empty()) {
-    if (std::none_of(playbook.stages.begin(), playbook.stages.end(),
-                     [](const Stage& stage) { return stage.kind == StageKind::soak; }))
-      return Error{"--soak: the playbook has no soak stage"};
+    if (!has_soak(playbook)) return Error{"--soak: the playbook has no soak stage"};
     settings["time"] = flags.soak;
     settings["needs_apply"] = "off";
   }
@@ -109,6 +112,9 @@ Result<RunPlan> rerun_plan(const RunFlags& flags) {
   const auto skipped = skipped_stages(flags);
   std::erase_if(passed, [&](const auto& name) { return std::count(skipped.begin(), skipped.end(), name) > 0; });
   if (step) step = skip_stages(passed, old.playbook);
+  if (step && !flags.soak.empty() && !has_soak(old.playbook))
+    return Error{concat("--soak: no soak failed in ", flags.rerun, ", so none is repeated"),
+                 "Run `starctl probe soak`."};
   if (!step) return step.error();
   Manifest manifest = manifest_for("validate", flags);
   manifest.selection = rerun.selection;

@@ -4,6 +4,8 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <map>
+#include <mutex>
 
 #include "core/escape.h"
 #include "core/fd.h"
@@ -20,6 +22,16 @@ void PasswordFlags::add_to(CommandLine& command, const std::string& purpose) {
 }
 
 Result<std::optional<std::string>> PasswordFlags::read() const {
+  static std::mutex mutex;
+  static std::map<std::string, std::optional<std::string>> known;
+  const std::lock_guard lock(mutex);
+  if (known.contains(name_)) return known.at(name_);
+  auto password = read_from_source();
+  if (password) known[name_] = *password;
+  return password;
+}
+
+Result<std::optional<std::string>> PasswordFlags::read_from_source() const {
   constexpr Bytes kMaxFile{4096};
   auto inherited = take_from_environment(variable());
   if (ask_) {

@@ -15,11 +15,13 @@ class PasswordFlags {
   explicit PasswordFlags(const std::string& kind) : name_(kind.empty() ? "password" : kind + "-password") {}
 
   void add_to(CommandLine& command, const std::string& purpose);
+  // Once for the process: a command may log in several times, and no source can be asked twice.
   Result<std::optional<std::string>> read() const;
   std::string to_repeat() const;
 
  private:
   std::string variable() const;
+  Result<std::optional<std::string>> read_from_source() const;
 
   std::string name_;
   bool ask_ = false;

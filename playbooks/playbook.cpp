@@ -168,15 +168,10 @@ void inherit(const YamlSection& top, const std::string& base, Mistakes& mistakes
 
 // What the playbook demands or defines must be run by some stage, or it would pass unchecked.
 void refuse_idle_checks(const YamlSection& top, const Playbook& playbook) {
-  const auto is_run = [&](const Check* check) {
-    return std::any_of(playbook.stages.begin(), playbook.stages.end(), [&](const Stage& stage) {
-      return std::count(stage.checks.begin(), stage.checks.end(), check) > 0;
-    });
-  };
-  if (playbook.profiles == ProfileNeed::required && !is_run(find_check("host.profile")))
+  if (playbook.profiles == ProfileNeed::required && !playbook.runs(find_check("host.profile")))
     top.complain("stages", "with 'profiles: required', some stage must run host.profile");
   for (const auto& site : playbook.site_checks) {
-    if (!is_run(&site->check())) top.complain("checks", concat("no stage runs ", site->command().id));
+    if (!playbook.runs(&site->check())) top.complain("checks", concat("no stage runs ", site->command().id));
   }
 }
 
@@ -188,7 +183,13 @@ std::vector<std::string> Playbook::known_check_ids() const {
   return ids;
 }
 
-Result<Playbook> parse_playbook(const std::string& file, std::string_view text) {
+bool Playbook::runs(const Check* check) const {
+  return std::any_of(stages.begin(), stages.end(), [&](const Stage& stage) {
+    return std::count(stage.checks.begin(), stage.checks.end(), check) > 0;
+  });
+}
+
+Result<Playbook> parse_playbook(const std::string& file, std::string_view text, PlaybookOrigin origin) {
   const auto root = parse_yaml(file, text);
   if (!root) return root.error();
   Mistakes mistakes;
@@ -202,16 +203,16 @@ Result<Playbook> parse_playbook(const std::string& file, std::string_view text) 
   read_stages(top, mistakes, playbook);
   playbook.waivers = read_waivers(top, playbook.known_check_ids());
   if (mistakes.empty() && playbook.stages.empty()) top.complain("stages", "the playbook has no stages");
-  if (mistakes.empty()) refuse_idle_checks(top, playbook);
+  if (mistakes.empty() && origin == PlaybookOrigin::user) refuse_idle_checks(top, playbook);
   if (!mistakes.empty()) return mistakes.to_error();
   return playbook;
 }
 
-Result<Playbook> load_playbook(const std::string& name_or_path) {
+Result<Playbook> load_playbook(const std::string& name_or_path, PlaybookOrigin origin) {
   if (built_in_playbooks().contains(name_or_path))
     return parse_playbook(name_or_path, built_in_playbooks().at(name_or_path));
   const auto text = read_file(name_or_path, Bytes{kMaxYamlBytes});
-  if (text) return parse_playbook(name_or_path, *text);
+  if (text) return parse_playbook(name_or_path, *text, origin);
   return Error{text.error().message + did_you_mean(name_or_path, built_in_names()),
                "Give a playbook's file, or one of " + join(built_in_names(), ", ") + "."};
 }
@@ -259,10 +260,7 @@ Outcome skip_stages(const std::vector<std::string>& names, Playbook& playbook) {
     std::erase_if(playbook.stages, [&](const Stage& stage) { return stage.name == name; });
   }
   // The playbook is stored with its run, and must still read as a valid one.
-  if (std::none_of(playbook.stages.begin(), playbook.stages.end(), [](const Stage& stage) {
-        return std::count(stage.checks.begin(), stage.checks.end(), find_check("host.profile")) > 0;
-      }))
-    playbook.profiles = ProfileNeed::optional;
+  if (!playbook.runs(find_check("host.profile"))) playbook.profiles = ProfileNeed::optional;
   return Done{};
 }
 

@@ -54,12 +54,17 @@ struct Playbook {
   std::vector<Waiver> waivers{};
 
   std::vector<std::string> known_check_ids() const;  // starctl's, and its own
+  bool runs(const Check* check) const;
 };
 
-Result<Playbook> parse_playbook(const std::string& file, std::string_view text);
+// A run's own copy lacks the stages that were skipped, and with them the use of some of its checks.
+enum class PlaybookOrigin : std::uint8_t { user, run };
+
+Result<Playbook> parse_playbook(const std::string& file, std::string_view text,
+                                PlaybookOrigin origin = PlaybookOrigin::user);
 
 // A built-in playbook's name, or a file.
-Result<Playbook> load_playbook(const std::string& name_or_path);
+Result<Playbook> load_playbook(const std::string& name_or_path, PlaybookOrigin origin = PlaybookOrigin::user);
 
 // Gives every stage these settings, by their keys in a playbook. A blank one changes nothing.
 Outcome override_settings(const std::map<std::string, std::string>& settings, Playbook& playbook);

@@ -148,7 +148,7 @@ Result<StoredRun> read_run(const std::string& folder) {
                        ? Inventory()
                        : load_inventory_file(path / kInventoryFolder / kClusterFile);
   if (!inventory) return inventory.error();
-  auto playbook = manifest->offline ? Playbook() : load_playbook(path / kPlaybookFile);
+  auto playbook = manifest->offline ? Playbook() : load_playbook(path / kPlaybookFile, PlaybookOrigin::run);
   if (!playbook) return playbook.error();
   auto profiles = manifest->offline ? Profiles() : stored_profiles(path, *manifest, *inventory);
   if (!profiles) return profiles.error();

@@ -39,7 +39,9 @@ CapturePlan RunPlan::capture_plan_of(DeviceId host) const {
   for (const auto* limits : {&profile.nic.fatal_counters, &profile.nic.degraded_counters}) {
     for (const CounterLimit& limit : *limits) plan.counters.insert(limit.counter);
   }
-  for (const auto& site : playbook.site_checks) plan.site_commands.push_back(site->command());
+  for (const auto& site : playbook.site_checks) {
+    if (playbook.runs(&site->check())) plan.site_commands.push_back(site->command());
+  }
   return plan;
 }
 

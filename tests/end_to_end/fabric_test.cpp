@@ -220,6 +220,7 @@ TEST_F(Fabric, NamesASwitchThatBlackHolesSomeFlowsAndItsRecordsSayTheSame) {
   expect_culprit("switch spine3", {"--probes", scratch_ / "run/probes.csv", "--out", scratch_ / "recorded"});
   EXPECT_THAT(run({kStarctl, "diagnose", "--from", scratch_ / "recorded"}).out,
               HasSubstr("spine3 black-holes some of the flows"));
+  EXPECT_THAT(run({kStarctl, "isolate", "--from", scratch_ / "recorded"}).err, HasSubstr("-i FILE"));
 }
 
 TEST_F(Fabric, WhatWasNotProbedIsSaid) {

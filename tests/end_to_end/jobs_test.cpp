@@ -77,6 +77,12 @@ TEST_F(FabricUnderSlurm, AFailedJobsHostsAndLogComeFromSlurm) {
   const Report report = diagnose(job);
   EXPECT_EQ(report.at("/verdict/summary").substr(0, 32), "A rank on gpu02 raised KeyError;") << report;
   EXPECT_EQ(report.at("/verdict/job/0"), "Job 1 (wrap) is FAILED on gpu[01-02].");
+  // Slurm is asked in a login of its own, and the password must last beyond it.
+  ssh_config_ =
+      scratch_.write("ssh_config", concat("User admin\n", on_controller("grep -v Identit " + kLabSshConfig), '\n'));
+  const Report by_password(run(command("diagnose", job, {"STARCTL_PASSWORD=" + password()})));
+  EXPECT_EQ(by_password.devices("host.reachable", Status::pass), "gpu[01-16]") << by_password;
+  ssh_config_ = kLabSshConfig;
   EXPECT_THAT(diagnose({"--job", "99", "--slurm-host", "gpu01"}).at("/error/message"), HasSubstr("nothing of job 99"));
 }
 

@@ -145,6 +145,18 @@ checks:
   EXPECT_EQ(report.devices("site.absent", Status::error), "h[1-3]");
 }
 
+TEST_F(Servers, ARunThatSkipsASitesCheckDoesNotRunItAndCanBeReadAgain) {
+  const std::string playbook =
+      scratch_.write("own.yaml",
+                     "version: 1\nstages: [{run: login}, {name: hosts, run: checks}, {run: links}]\n"
+                     "checks: [{id: site.mark, command: touch /tmp/ran}]\nwaivers: [{check: site.mark, reason: r, "
+                     "expires: 2999-01-01}]\n");
+  const Report report = validate({"--playbook", playbook, "--skip", "hosts"});
+  EXPECT_EQ(on("h1", "ls /tmp"), "");
+  EXPECT_EQ(Report(run({kStarctl, "validate", "--json", "--from", report.at("/run")})).at("/findings"),
+            report.at("/findings"));
+}
+
 // The container is real namespaces; only `docker`, which tells its process, is a stand-in.
 TEST_F(Servers, AContainerIsSeenFromOutside) {
   on("h1", R"(mkdir /dev/infiniband; touch /dev/nvidia0 /dev/infiniband/uverbs0 /dev/infiniband/rdma_cm
