@@ -95,8 +95,10 @@ void add_linux_breakouts(const Subject& subject, std::vector<Setting>& settings)
     Setting setting{cage + ".breakout",       counted(parts, "port"), counted(wanted, "port"), parts == wanted,
                     SettingStep::preparation, split_into(wanted),     split_into(parts)};
     if (parts == 0) setting.obstacle = "the switch has no such port";
-    if (subject.access.value_or(std::set{cage}).contains(cage)) setting.obstacle = "it may carry starctl's own login";
-    settings.push_back(std::move(setting));
+    const auto is_in_cage = [&name = cage](const std::string& port) {
+      return port == name || port.starts_with(name + "s");
+    };
+    add_on_cage(subject, is_in_cage, std::move(setting), settings);
   }
 }
 

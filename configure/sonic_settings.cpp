@@ -8,6 +8,16 @@
 namespace starctl::configure {
 namespace {
 
+// A port is numbered by its first lane, and so lies in the last cage that starts at or before it.
+std::string cage_of(const ConfigDb& database, const std::string& port) {
+  std::string found;
+  for (const auto& [key, fields] : port.starts_with("Ethernet") ? database.under("BREAKOUT_CFG|") : ConfigEntries()) {
+    const std::string cage = key.substr(key.find('|') + 1);
+    if (!natural_less(port, cage) && natural_less(found, cage)) found = cage;
+  }
+  return found;
+}
+
 // Without -f, SONiC refuses a port that other tables name, where it would otherwise empty them.
 void add_sonic_breakouts(const Subject& subject, const ConfigDb& database, std::vector<Setting>& settings) {
   for (const auto& [cage, mode] : subject.device().breakout) {
@@ -22,8 +32,10 @@ void add_sonic_breakouts(const Subject& subject, const ConfigDb& database, std::
                     command + shell_quote(before.value_or("")),
                     Keeper::config_db};
     if (!before) setting.obstacle = "BREAKOUT_CFG does not list the port";
-    if (subject.access.value_or(std::set{cage}).contains(cage)) setting.obstacle = "it may carry starctl's own login";
-    settings.push_back(std::move(setting));
+    const auto is_in_cage = [&, &name = cage](const std::string& port) {
+      return port == name || cage_of(database, port) == name;
+    };
+    add_on_cage(subject, is_in_cage, std::move(setting), settings);
   }
 }
 

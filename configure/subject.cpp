@@ -20,6 +20,12 @@ LinkPort port_as_read(const Subject& subject, PortId port) {
           .is_virtual = interface->pci_address.empty()};
 }
 
+bool is_managed(const Subject& subject, PortId port) {
+  const PlaneId plane = subject.inventory()[cable_of(port)].plane;
+  return subject.inventory()[plane].transport != Transport::infiniband &&
+         subject.intent.only_plane.value_or(plane) == plane && !subject.intent.isolated.contains(cable_of(port));
+}
+
 std::string obstacle_at(const Subject& subject, const LinkPort& port) {
   if (!subject.access) return "it is not known which port carries starctl's login";
   return subject.access->contains(port.name) ? "the port carries starctl's own login, or a mounted file system" : "";
@@ -70,10 +76,7 @@ std::vector<ManagedPort> managed_ports(const Subject& subject) {
   const Inventory& inventory = subject.inventory();
   std::vector<ManagedPort> ports;
   for (const PortId port : inventory.ports_of(subject.id)) {
-    const PlaneId plane = inventory[cable_of(port)].plane;
-    if (inventory[plane].transport == Transport::infiniband || subject.intent.only_plane.value_or(plane) != plane ||
-        subject.intent.isolated.contains(cable_of(port)))
-      continue;
+    if (!is_managed(subject, port)) continue;
     LinkPort now = port_as_read(subject, port);
     std::string obstacle = obstacle_at(subject, now);
     ports.push_back({port, inventory[port].name, std::move(now), std::move(obstacle)});
@@ -85,6 +88,18 @@ void add_on(const ManagedPort& port, Setting setting, std::vector<Setting>& sett
   setting.name = concat(port.name, '.', setting.name);
   setting.port = port.id;
   if (!port.obstacle.empty()) setting.obstacle = port.obstacle;
+  settings.push_back(std::move(setting));
+}
+
+void add_on_cage(const Subject& subject, const std::function<bool(const std::string& port)>& is_in_cage,
+                 Setting setting, std::vector<Setting>& settings) {
+  for (const PortId port : subject.inventory().ports_of(subject.id)) {
+    if (!is_managed(subject, port) &&
+        (is_in_cage(subject.inventory()[port].name) || is_in_cage(port_as_read(subject, port).name)))
+      return;
+  }
+  if (!subject.access || std::any_of(subject.access->begin(), subject.access->end(), is_in_cage))
+    setting.obstacle = "it may carry starctl's own login";
   settings.push_back(std::move(setting));
 }
 

@@ -59,6 +59,11 @@ std::vector<ManagedPort> managed_ports(const Subject& subject);
 // Names the setting after the port, and gives it the port's obstacle.
 void add_on(const ManagedPort& port, Setting setting, std::vector<Setting>& settings);
 
+// The same for a cage's mode. The cage is left alone if a port of it is isolated, or of another plane than was asked
+// for.
+void add_on_cage(const Subject& subject, const std::function<bool(const std::string& port)>& is_in_cage,
+                 Setting setting, std::vector<Setting>& settings);
+
 // For a file under /proc or /sys. Empty where the device has no such file.
 std::optional<Setting> file_setting(const Subject& subject, std::string name, const std::string& path,
                                     const std::string& value, SettingStep step);

@@ -217,6 +217,23 @@ class IsolationPlanner {
              "Mend or restore another first.");
   }
 
+  void add_jobs_on(DeviceId host) {
+    const auto node = node_of(host);
+    bool is_listed = false;
+    for (const RunningJob& job : node ? live_.scheduler->jobs : std::vector<RunningJob>()) {
+      if (std::count(job.hosts.begin(), job.hosts.end(), *node) == 0) continue;
+      is_listed = true;
+      const std::string shown = concat(job.name, " on ", fold_host_set(job.hosts));
+      if (std::count(plan_.jobs.begin(), plan_.jobs.end(), shown) == 0) plan_.jobs.push_back(shown);
+    }
+    const std::string& name = inventory_[host].name;
+    if (!is_listed && live_.jobs_seen.contains(host))
+      plan_.jobs.push_back(concat("on ", name, ", ", live_.jobs_seen.at(host)));
+    if (!node && live_.jobs_unknown.contains(host))
+      object(Guard::jobs, concat(name, ": ", live_.jobs_unknown.at(host)),
+             "See that it is idle, and then override this guard.");
+  }
+
   // A drain lets jobs finish, and a cable that is already down breaks none.
   void judge_jobs() {
     if (cables_.empty()) return;
@@ -229,15 +246,7 @@ class IsolationPlanner {
             return before_[index_of(cable_of(port))] && !after_[index_of(cable_of(port))];
           }))
         continue;
-      const auto node = node_of(host);
-      if (!node && live_.jobs_seen.contains(host))
-        plan_.jobs.push_back(concat("on ", inventory_[host].name, ", ", live_.jobs_seen.at(host)));
-      for (const RunningJob& job : node ? live_.scheduler->jobs : std::vector<RunningJob>()) {
-        const std::string shown = concat(job.name, " on ", fold_host_set(job.hosts));
-        if (std::count(job.hosts.begin(), job.hosts.end(), *node) > 0 &&
-            std::count(plan_.jobs.begin(), plan_.jobs.end(), shown) == 0)
-          plan_.jobs.push_back(shown);
-      }
+      add_jobs_on(host);
     }
     if (!plan_.jobs.empty())
       object(Guard::jobs, concat("it would break ", counted(plan_.jobs.size(), "running job")),

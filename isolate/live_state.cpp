@@ -101,9 +101,8 @@ LiveState live_state_of(const Inventory& inventory, const ClusterFacts& facts, c
       add_end(inventory, facts, view, end, live);
     }
   }
-  for (const auto& [host, why] : occupancy.busy) {
-    if (!why.remedy.empty()) live.jobs_seen[host] = why.message;
-  }
+  for (const auto& [host, why] : occupancy.busy)
+    (why.remedy.empty() ? live.jobs_unknown : live.jobs_seen)[host] = why.message;
   return live;
 }
 

@@ -21,7 +21,8 @@ struct LiveState {
   std::set<DeviceId> perhaps_in_band{};        // switches that have no shell to say how they are reached
   std::map<PortId, std::string> rdma_names{};
   std::map<DeviceId, Error> unread{};
-  std::map<DeviceId, std::string> jobs_seen{};  // on the hosts themselves
+  std::map<DeviceId, std::string> jobs_seen{};     // on the hosts themselves
+  std::map<DeviceId, std::string> jobs_unknown{};  // why a host could not tell
   std::optional<SchedulerKind> scheduler_kind{};
   Result<SchedulerState> scheduler = SchedulerState{};
 };

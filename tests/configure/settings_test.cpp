@@ -37,11 +37,14 @@ class InventedDevices {
 
   const Inventory& inventory() const { return inventory_; }
 
+  std::set<std::string> login_ports;
+  std::set<CableId> isolated;
+
  private:
   // A step that is given no answer prints an empty JSON object.
   DevicePlan plan(DeviceId id, std::map<std::string, std::string> answers) const {
-    const Intent intent(inventory_, profiles_);
-    const Subject subject{intent, facts_, id, std::set<std::string>()};
+    const Intent intent(inventory_, profiles_, isolated);
+    const Subject subject{intent, facts_, id, login_ports};
     const std::string steps = state_steps(subject);
     for (const auto line : split_lines(steps)) {
       if (line.starts_with("step "))
@@ -94,6 +97,26 @@ TEST(Settings, ALinuxSwitchsCageIsSplitAndItsPortsSetWithAWayBack) {
   EXPECT_EQ(setting_named(plan, "swp2.speed").undo, "ethtool -s swp2 autoneg on");
   EXPECT_EQ(setting_named(plan, "swp2.fec").undo, "ethtool --set-fec swp2 encoding auto");
   EXPECT_THAT(write_cluster_file(devices.inventory()), AllOf(HasSubstr("swp1: "), HasSubstr("fec: rs")));
+}
+
+TEST(Settings, ACageIsNotSplitUnderALoginOrAnIsolatedPort) {
+  InventedDevices bare("", ", os: linux, breakout: {swp1: 4x100G}", "", "h,a,leaf,swp1s1,\n");
+  InventedDevices sonic("", ", os: sonic, breakout: {Ethernet8: 4x100G}", "", "h,a,leaf,Ethernet12,\n");
+  const std::map<std::string, std::string> answers = {
+      {"version", "release: '202405'\n"},
+      {"BREAKOUT_CFG",
+       R"({"BREAKOUT_CFG|Ethernet8": {"value": {"brkout_mode": "2x200G"}}, "BREAKOUT_CFG|Ethernet16": {"value": {"brkout_mode": "1x400G"}}})"}};
+  for (const auto& [devices, cage, within, beyond] : {std::tuple(&bare, "swp1.breakout", "swp1s1", "swp10"),
+                                                      {&sonic, "Ethernet8.breakout", "Ethernet12", "Ethernet16"}}) {
+    const std::vector<LinkPort> ports = {{"swp1s0"}, {within}};
+    devices->login_ports = {beyond, "eth0"};
+    EXPECT_EQ(setting_named(devices->of_leaf(ports, answers), cage).obstacle, "");
+    devices->login_ports = {within};
+    EXPECT_THAT(setting_named(devices->of_leaf(ports, answers), cage).obstacle, HasSubstr("own login"));
+    devices->login_ports = {};
+    devices->isolated = {CableId{0}};
+    EXPECT_THAT(due_names(devices->of_leaf(ports, answers)), Not(Contains(cage)));
+  }
 }
 
 TEST(Settings, AnotherSystemsDifferencesAreListedAndNotApplied) {

@@ -122,6 +122,18 @@ TEST(Guards, OnlyTheLossOfARailBreaksAJobAndAnUnreadSchedulerRefusesAnyCable) {
   EXPECT_EQ(guards_against(inventory, uplink_of(inventory, "leaf1", 0), live), "jobs");
 }
 
+TEST(Guards, AProcessThatTheSchedulerDoesNotKnowIsAJobAndSoIsSilenceWithoutOne) {
+  const Inventory inventory = clos();
+  LiveState live = all_up(inventory);
+  live.jobs_seen[*inventory.find_device("h1")] = "a process is using its GPUs";
+  live.jobs_unknown[*inventory.find_device("h2")] = "nvidia-smi hangs";
+  EXPECT_EQ(guards_against(inventory, "h1:rail0", live), "jobs");
+  EXPECT_EQ(guards_against(inventory, "h2:rail0", live), "");
+  live.scheduler_kind.reset();
+  live.scheduler = SchedulerState{};
+  EXPECT_EQ(guards_against(inventory, "h2:rail0", live), "jobs");
+}
+
 TEST(Guards, TheRateCountsTheLastHourAndARepeatOffenderWaitsLonger) {
   const Inventory inventory = clos();
   Isolation past = out_since("h1", kNoon - std::chrono::minutes(59));
