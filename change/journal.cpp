@@ -34,6 +34,8 @@ struct JournalFiles {
 };
 
 bool is_there(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+// A user outside the operators' group cannot look into the folder.
+bool may_be_there(const std::string& path) { return is_there(path) || errno == EACCES; }
 
 // The next operator must be able to write it too, whatever this one's umask.
 Fd open_shared(const std::string& path) {
@@ -88,7 +90,7 @@ Result<std::vector<Rollout>> read_rollouts(Database& database, const std::string
 
 template <class T>
 Result<std::vector<T>> peek_at(const std::string& path, const std::function<Result<std::vector<T>>(Database&)>& read) {
-  if (!is_there(path) && errno != EACCES) return std::vector<T>();
+  if (!may_be_there(path)) return std::vector<T>();
   auto database = Database::open(path);
   if (!database)
     return Error{concat("cannot read the journal ", path, ": ", database.error().message),
@@ -107,7 +109,7 @@ std::string shared_state_folder() {
 
 bool Journal::exists(const std::string& state_folder, const std::string& cluster) {
   const JournalFiles files(state_folder, cluster);
-  return is_there(files.database) || is_there(files.lines);
+  return may_be_there(files.database) || may_be_there(files.lines);
 }
 
 Result<std::vector<Isolation>> Journal::peek(const std::string& state_folder, const std::string& cluster,

@@ -17,8 +17,7 @@ using Outputs = std::vector<Result<std::string>>;
 Result<std::string> output_from(Captured item, const std::string& line, const Passwords& passwords) {
   item.command = line;
   redact(item, passwords);
-  const std::vector<Captured> items{item};
-  const auto whole = whole_item(items, item.name);
+  const auto whole = output_of(item);
   if (!whole) return whole.error();
   return std::move(item.out);
 }

@@ -40,6 +40,11 @@ std::string why_unreadable(std::string_view start) {
   return "";
 }
 
+// It is some program's data. A log in JSON has an object on each line.
+bool is_a_json_document(const std::string& path, std::string_view start) {
+  return path.ends_with(".json") && !contains(start, "}\n{") && !contains(start, "}\r\n{");
+}
+
 }  // namespace
 
 Outcome LogReader::read_path(const std::string& path) {
@@ -63,19 +68,19 @@ Outcome LogReader::read_path(const std::string& path) {
   if (files.empty()) return Error{concat("the folder ", path, " holds no log")};
   std::sort(files.begin(), files.end(), natural_less);
   for (const auto& file : files) {
-    if (const auto read = read_file(file); !read)
+    if (const auto read = read_file(file, Found::in_a_folder); !read)
       evidence_.logs.push_back({.path = file, .problem = read.error().message});
   }
   return Done{};
 }
 
-Outcome LogReader::read_file(const std::string& path) {
+Outcome LogReader::read_file(const std::string& path, Found found) {
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return Error{concat("cannot read ", path, ": ", errno_text(errno))};
   std::error_code error;
   const std::string real = std::filesystem::canonical(path, error);
   if (error || read_.insert(real).second) {
-    read_stream(descriptor, {path});
+    read_stream(descriptor, {path}, found);
   } else {
     close(descriptor);
   }
@@ -90,7 +95,7 @@ void LogReader::read_bytes(JobLog log, std::string_view bytes) {
 }
 
 // It closes the descriptor.
-void LogReader::read_stream(int descriptor, JobLog log) {
+void LogReader::read_stream(int descriptor, JobLog log, Found found) {
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> stream(gzdopen(descriptor, "rb"), gzclose);
   Sifter sifter(signatures_, budget_);
   // SHA-256 would take a third of the time, and the hash only tells one file from another.
@@ -102,8 +107,7 @@ void LogReader::read_stream(int descriptor, JobLog log) {
     const std::string_view bytes(piece.data(), static_cast<std::size_t>(size));
     if (log.bytes == 0 && may_be_a_flight_dump(bytes)) dump.emplace();
     if (log.bytes == 0) log.problem = why_unreadable(bytes);
-    // A document of JSON is some program's data. A log in JSON has an object on each line.
-    if (log.bytes == 0 && !dump && log.path.ends_with(".json") && !contains(bytes, "}\n{")) return;
+    if (log.bytes == 0 && !dump && found == Found::in_a_folder && is_a_json_document(log.path, bytes)) return;
     log.bytes += bytes.size();
     XXH3_128bits_update(hash.get(), bytes.data(), bytes.size());
     if (dump && dump->size() <= kLargestFlightDump) *dump += bytes;
@@ -112,7 +116,7 @@ void LogReader::read_stream(int descriptor, JobLog log) {
   int code = Z_OK;
   const std::string said = stream ? gzerror(stream.get(), &code) : "it could not be opened";
   if (!stream || code != Z_OK)
-    log.problem = concat("it was read only to byte ", log.bytes, ": ", said.substr(said.rfind(':') + 2));
+    log.problem = concat("it was read only to byte ", log.bytes, ": ", trim(said.substr(said.rfind(':') + 1)));
   XXH128_canonical_t digest{};
   XXH128_canonicalFromHash(&digest, XXH3_128bits_digest(hash.get()));
   log.xxh128 = to_hex({reinterpret_cast<const char*>(digest.digest), sizeof digest.digest});

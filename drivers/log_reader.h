@@ -21,8 +21,10 @@ class LogReader {
   void read_bytes(JobLog log, std::string_view bytes);
 
  private:
-  Outcome read_file(const std::string& path);
-  void read_stream(int descriptor, JobLog log);
+  enum class Found : std::uint8_t { by_name, in_a_folder };
+
+  Outcome read_file(const std::string& path, Found found = Found::by_name);
+  void read_stream(int descriptor, JobLog log, Found found = Found::by_name);
   void add_dump(JobLog log, std::string_view bytes);
 
   const Signatures& signatures_;

@@ -38,10 +38,11 @@ bool PortReader::look_at(const std::vector<DeviceId>& devices, Look look) {
               scope_.has(cable_of(port)) ? find_interface(inventory_, port, facts_[id]) : nullptr)
         measured.push_back(interface);
     }
-    fleet_.read_host(id, host_port_items(look, measured), [this, id, look](Capture capture) {
-      fleet_.record(PortCapture{std::move(capture.device), look, std::move(capture.items), facts_[id].lost,
-                                capture.clock_answered});
-    });
+    fleet_.read_host(id, host_port_items(look, measured),
+                     [&fleet = fleet_, &facts = facts_, id, look](Capture capture) {
+                       fleet.record(PortCapture{std::move(capture.device), look, std::move(capture.items),
+                                                facts[id].lost, capture.clock_answered});
+                     });
   }
   return fleet_.wait("reading ports");
 }
@@ -89,10 +90,10 @@ bool PortReader::scan_subnets(Look look, Millis interval) {
     const CaptureItem item{
         "subnet", Source::subnet, {vantage.adapter, std::string(name_of(extra_for(look)))}, Privilege::root_if_refused,
         {},       interval};
-    fleet_.read_host(vantage.host, {item}, [this, vantage, look](Capture capture) {
-      fleet_.record(SubnetCapture{inventory_[vantage.host].name, vantage.adapter,
-                                  vantage.plane ? inventory_[*vantage.plane].name : "", look,
-                                  only_item_of(std::move(capture), "subnet")});
+    fleet_.read_host(vantage.host, {item}, [&fleet = fleet_, &plan = inventory_, vantage, look](Capture capture) {
+      fleet.record(SubnetCapture{plan[vantage.host].name, vantage.adapter,
+                                 vantage.plane ? plan[*vantage.plane].name : "", look,
+                                 only_item_of(std::move(capture), "subnet")});
     });
     if (!fleet_.wait("scanning the subnet")) return false;
     const Result<Subnet>& subnet = facts_.subnets.at(look).front().subnet;
@@ -115,9 +116,9 @@ bool PortReader::listen(const std::map<DeviceId, std::vector<std::string>>& inte
   for (const auto& [host, names] : interfaces) {
     if (!is_connected(host)) continue;
     fleet_.read_host(host, {{"lldp", Source::lldp, names, Privilege::root_if_refused, {}, patience}},
-                     [this, listened = names](Capture capture) {
+                     [&fleet = fleet_, listened = names](Capture capture) {
                        const std::string device = capture.device;
-                       fleet_.record(HeardFrames{device, listened, only_item_of(std::move(capture), "lldp")});
+                       fleet.record(HeardFrames{device, listened, only_item_of(std::move(capture), "lldp")});
                      });
   }
   return fleet_.wait("listening for LLDP");

@@ -11,7 +11,8 @@
 namespace starctl {
 
 // Looks at the fabric's ports: a switch's through its driver, a host's through its agent, and an InfiniBand subnet's
-// from one of its hosts. Each method returns false if interrupted.
+// from one of its hosts. Each method returns false if interrupted. Its answers may then outlive the reader, so their
+// handlers do not refer to it.
 class PortReader {
  public:
   PortReader(Fleet& fleet, const Inventory& inventory, const Scope& scope, const ClusterFacts& facts)

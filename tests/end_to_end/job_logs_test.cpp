@@ -191,6 +191,21 @@ TEST(JobLogs, GzipStdinAndAwkwardBytesReadTheSameAndReplayWithoutTheLog) {
               AllOf(HasSubstr("KeyError"), Not(HasSubstr("hunter22"))));
 }
 
+TEST(JobLogs, AJsonFileIsPassedOverOnlyAsADocumentInAFolder) {
+  const Scratch scratch;
+  const std::string line = concat(
+      R"({"log":")", trim(nccl_warning(6, "NET/IB : mlx5_0:1 Got non-fatal async event: port error(10)")), "\"}\r\n");
+  const auto is_read = [&](const std::string& text, const char* given) {
+    scratch.write("job/rank.json", text);
+    const Report report =
+        diagnose_logs(scratch, {"--log", scratch.write("job/job.log", start_up()), "--log", scratch / given});
+    return contains(run({"zstdcat", report.at("/run") + "/evidence.jsonl.zst"}).out, "rank.json");
+  };
+  EXPECT_FALSE(is_read(line, "job"));
+  EXPECT_TRUE(is_read(line, "job/rank.json"));
+  EXPECT_TRUE(is_read(line + line, "job"));
+}
+
 TEST(JobLogs, WhatCannotBeReadIsSaidAndNeverHealthy) {
   const Scratch scratch;
   EXPECT_THAT(diagnose_logs(scratch, {"--log", scratch / "absent"}).at("/error/message"), HasSubstr("cannot read"));
