@@ -23,7 +23,6 @@ struct ProbePacket {
 };
 
 constexpr std::size_t kPacketHeaderBytes = kTokenBytes + 10;
-constexpr std::size_t kIpAndUdpBytes = 28;
 
 inline void write_packet(std::span<char> payload, std::string_view token, const ProbePacket& packet) {
   token.copy(payload.data(), kTokenBytes);

@@ -89,15 +89,13 @@ std::optional<std::set<std::string>> access_in(const std::vector<Captured>& item
 
 // A trunk that is up but has no session is no way round for the others.
 bool has_unrouted_trunk(const Inventory& inventory, const DeviceFacts& facts, const FabricView& view, DeviceId device) {
-  const auto look = facts.looks.find(Look::health);
-  if (look == facts.looks.end() || !look->second) return false;
-  const auto& sessions = look->second->bgp.or_empty();
+  const PortTable* table = port_table_of(facts);
+  if (table == nullptr) return false;
+  const auto& sessions = table->bgp.or_empty();
   const auto ports = inventory.ports_of(device);
-  return std::count_if(sessions.begin(), sessions.end(), [](const BgpSession& each) {
-           return !each.state.empty() && lowercase(each.state) != "established";
-         }) > std::count_if(ports.begin(), ports.end(), [&](PortId port) {
-           return inventory.is_trunk(cable_of(port)) && !view.is_up(cable_of(port));
-         });
+  return std::count_if(sessions.begin(), sessions.end(), [](const BgpSession& each) { return each.is_down(); }) >
+         std::count_if(ports.begin(), ports.end(),
+                       [&](PortId port) { return inventory.is_trunk(cable_of(port)) && !view.is_up(cable_of(port)); });
 }
 
 bool carries_access(const DeviceFacts& facts, const std::set<std::string>& names, const LinkPort& port) {

@@ -59,7 +59,7 @@ void add_operational_state(const Subject& subject, DevicePlan& plan) {
   const PortTable* table = port_table_of(subject.facts());
   std::map<std::string, bool> sessions;
   for (const BgpSession& each : table != nullptr ? table->bgp.or_empty() : std::vector<BgpSession>())
-    sessions[each.peer] = lowercase(each.state) == "established";
+    sessions[each.peer] = each.is_up();
   for (const ManagedPort& port : managed_ports(subject)) {
     if (port.now.state == LinkState::up) plan.linked.insert(port.id);
     std::vector<std::string> names = {port.now.name};

@@ -119,8 +119,7 @@ Setting sonic_asn(const Subject& subject, const ConfigDb& database) {
 
 std::string sonic_bgp_obstacle(const Subject& subject, const ConfigDb& database, const Setting& asn) {
   const auto& sessions = port_table_of(subject.facts())->bgp.or_empty();
-  if (!asn.holds && std::any_of(sessions.begin(), sessions.end(),
-                                [](const BgpSession& each) { return lowercase(each.state) == "established"; }))
+  if (!asn.holds && std::any_of(sessions.begin(), sessions.end(), [](const BgpSession& each) { return each.is_up(); }))
     return concat("it has sessions as AS ", asn.from.value_or("unknown"), ", which a new number would end");
   if (!subject.device().loopback && database.under("LOOPBACK_INTERFACE|Loopback0|").empty())
     return "SONiC starts no session without an address on Loopback0: give the switch a `loopback`";

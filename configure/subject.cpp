@@ -67,11 +67,6 @@ std::optional<std::string> Subject::file(const std::string& path) const {
   return found == files.end() ? std::nullopt : std::optional(found->second);
 }
 
-const PortTable* port_table_of(const DeviceFacts& facts) {
-  const auto look = facts.looks.find(Look::health);
-  return look != facts.looks.end() && look->second ? &*look->second : nullptr;
-}
-
 std::vector<ManagedPort> managed_ports(const Subject& subject) {
   const Inventory& inventory = subject.inventory();
   std::vector<ManagedPort> ports;

@@ -50,9 +50,6 @@ struct Subject {
   std::optional<std::string> file(const std::string& path) const;
 };
 
-// A switch's ports and sessions; null where it was not read.
-const PortTable* port_table_of(const DeviceFacts& facts);
-
 // Its Ethernet ports in the plan, less the isolated. One that the device lacks has no `now.name`.
 std::vector<ManagedPort> managed_ports(const Subject& subject);
 

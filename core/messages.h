@@ -187,6 +187,7 @@ struct Burst {
 };
 
 constexpr std::uint16_t kSmallProbeBytes = 64;
+constexpr std::size_t kIpAndUdpBytes = 28;
 constexpr PacketCount kMaxBurstPackets = 1'000'000;
 
 // Answered by one Sent for each burst.

@@ -106,6 +106,10 @@ std::string_view last_line(std::string_view text) {
   return trim(text.substr(text.rfind('\n') + 1));
 }
 
+std::string base_name(std::string_view path) { return std::string(path.substr(path.rfind('/') + 1)); }
+
+std::string folder_part(std::string_view path) { return std::string(path.substr(0, path.rfind('/') + 1)); }
+
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
   std::string out;
   for (const auto& part : parts) {

@@ -34,6 +34,9 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 std::vector<std::string_view> split_lines(std::string_view text);
 std::vector<std::string_view> split_words(std::string_view text);
 std::string_view last_line(std::string_view text);
+// Of "a/b/c": "c", and "a/b/".
+std::string base_name(std::string_view path);
+std::string folder_part(std::string_view path);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 

@@ -19,6 +19,9 @@ using Clock = std::chrono::steady_clock;
 struct Speed {
   std::uint64_t megabits = 0;  // a second
   auto operator<=>(const Speed&) const = default;
+
+  double bits_a_second() const { return 1e6 * static_cast<double>(megabits); }
+  double bytes_a_second() const { return bits_a_second() / 8; }
 };
 
 struct Bytes {

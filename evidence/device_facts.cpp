@@ -48,6 +48,11 @@ const RdmaPort* find_rdma_port(const Inventory& inventory, PortId port, const De
   return on_same_function;
 }
 
+const PortTable* port_table_of(const DeviceFacts& facts) {
+  const auto look = facts.looks.find(Look::health);
+  return look != facts.looks.end() && look->second ? &*look->second : nullptr;
+}
+
 std::size_t nvidia_gpus_of(const DeviceFacts& facts) {
   if (!facts.gpus) return 0;
   return static_cast<std::size_t>(std::count_if(facts.gpus->gpus.begin(), facts.gpus->gpus.end(),

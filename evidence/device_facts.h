@@ -86,6 +86,9 @@ struct DeviceFacts {
   std::optional<bool> answers_from_ingress{};
 };
 
+// A switch's ports and sessions; null where it was not read.
+const PortTable* port_table_of(const DeviceFacts& facts);
+
 // The interface that a port of the plan stands for, through the device's `ports:` map; null where there is none.
 const Interface* find_interface(const Inventory& inventory, PortId port, const DeviceFacts& facts);
 

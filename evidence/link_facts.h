@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/text.h"
 #include "evidence/fact.h"
 #include "evidence/network_facts.h"
 #include "inventory/inventory.h"
@@ -121,6 +122,9 @@ struct LinkPort {
 struct BgpSession {
   std::string peer;
   std::string state;  // blank where the switch does not publish it
+
+  bool is_up() const { return lowercase(state) == "established"; }
+  bool is_down() const { return !state.empty() && !is_up(); }
 };
 
 struct PortTable {

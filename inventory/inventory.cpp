@@ -56,6 +56,13 @@ std::optional<PortId> Inventory::find_port(DeviceId device, std::string_view wan
 }
 
 std::vector<std::string> Inventory::device_names() const { return names_in(devices_); }
+std::vector<std::string> Inventory::names_of(const std::vector<DeviceId>& ids) const {
+  std::vector<std::string> found;
+  found.reserve(ids.size());
+  for (const DeviceId id : ids) found.push_back((*this)[id].name);
+  return found;
+}
+
 std::vector<std::string> Inventory::plane_names() const { return names_in(planes_); }
 
 std::optional<Speed> Inventory::planned_speed(CableId id) const {

@@ -195,6 +195,7 @@ class Inventory {
   std::optional<PlaneId> find_plane(std::string_view wanted) const;
   std::optional<PortId> find_port(DeviceId device, std::string_view wanted) const;
   std::vector<std::string> device_names() const;
+  std::vector<std::string> names_of(const std::vector<DeviceId>& ids) const;
   std::vector<std::string> plane_names() const;
 
   std::optional<Speed> planned_speed(CableId id) const;

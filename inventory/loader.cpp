@@ -116,7 +116,7 @@ class Loader {
 
   std::string beside_inventory(const std::string& file) const {
     const std::string relative = file.starts_with("./") ? file.substr(2) : file;
-    return relative.starts_with('/') ? relative : path_.substr(0, path_.rfind('/') + 1) + relative;
+    return relative.starts_with('/') ? relative : folder_part(path_) + relative;
   }
 
   Device shared_fields(const YamlSection& entry, Role role) const {

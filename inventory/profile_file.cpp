@@ -128,7 +128,7 @@ Result<Profile> load_link(const std::string& reference, const std::string& named
                           std::size_t depth) {
   if (built_in().contains(reference)) return built_in().at(reference);
   if (depth > kLongestChain) return Error{concat(named_in, ": the profiles extend each other in a circle")};
-  const std::string folder = reference.starts_with('/') ? "" : named_in.substr(0, named_in.rfind('/') + 1);
+  const std::string folder = reference.starts_with('/') ? "" : folder_part(named_in);
   const bool is_file = contains(reference, "/") || reference.ends_with(".yaml") || reference.ends_with(".yml");
   const std::string file =
       is_file ? folder + reference : concat(folder, depth == 0 ? "profiles/" : "", reference, ".yaml");

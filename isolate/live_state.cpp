@@ -11,21 +11,20 @@ namespace {
 
 const std::vector<BgpSession>& sessions_of(const DeviceFacts& facts) {
   static const std::vector<BgpSession> none;
-  const auto look = facts.looks.find(Look::health);
-  return look != facts.looks.end() && look->second ? look->second->bgp.or_empty() : none;
+  const PortTable* table = port_table_of(facts);
+  return table != nullptr ? table->bgp.or_empty() : none;
 }
 
 // A session is named by its interface, or by the address at the other end.
 bool is_unrouted(const DeviceFacts& facts, const LinkPort& port) {
   const auto& sessions = sessions_of(facts);
   return std::any_of(sessions.begin(), sessions.end(), [&](const BgpSession& session) {
-    const std::string peer = session.peer.substr(session.peer.rfind('/') + 1);
+    const std::string peer = base_name(session.peer);
     const auto is_its_peer = [&](const InterfaceAddress& own) {
       return parse_ipv4(peer) && point_to_point_peer(own) == parse_ipv4(peer);
     };
-    return !session.state.empty() && lowercase(session.state) != "established" &&
-           (session.peer == port.name || peer == port.name ||
-            std::any_of(port.addresses.begin(), port.addresses.end(), is_its_peer));
+    return session.is_down() && (session.peer == port.name || peer == port.name ||
+                                 std::any_of(port.addresses.begin(), port.addresses.end(), is_its_peer));
   });
 }
 

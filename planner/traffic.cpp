@@ -95,7 +95,7 @@ std::optional<PortId> same_rail(const Inventory& inventory, const std::vector<Po
 }  // namespace
 
 double speed_at(const Inventory& inventory, PortId port) {
-  return 1e6 * static_cast<double>(inventory.planned_speed(cable_of(port)).value_or(Speed{100'000}).megabits);
+  return inventory.planned_speed(cable_of(port)).value_or(Speed{100'000}).bits_a_second();
 }
 
 std::vector<Flow> flows_of(const Inventory& inventory, const Job& job, const std::vector<DeviceId>& hosts,

@@ -111,7 +111,7 @@ class JobCapturer {
   }
 
   void keep_dump(const std::string& host, const Captured& item) {
-    const std::string name = item.name.substr(item.name.rfind('/') + 1);
+    const std::string name = base_name(item.name);
     if (item.end == CaptureEnd::too_large)
       found_.logs.push_back(
           {.path = concat(host, ':', name), .problem = "the dump is too large to fetch, and stays on the host"});

@@ -75,10 +75,8 @@ Rerun what_failed(const StoredRun& run) {
   }
   if (is_whole || failed.empty()) return rerun;
   failed.merge(witnesses_for(plan, failed));
-  std::vector<std::string> names;
-  names.reserve(failed.size());
-  for (const DeviceId host : failed) names.push_back(plan.inventory[host].name);
-  rerun.selection = {fold_host_set(names), "", plan.manifest.selection.plane};
+  rerun.selection = {fold_host_set(plan.inventory.names_of({failed.begin(), failed.end()})), "",
+                     plan.manifest.selection.plane};
   return rerun;
 }
 

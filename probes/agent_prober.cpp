@@ -16,7 +16,6 @@ namespace {
 
 constexpr double kMostShareOfLink = 0.01;
 constexpr std::uint32_t kMostSoftwarePackets = 400;  // a second; Soft-RoCE loses what its processor cannot keep up with
-constexpr Mtu kIpAndUdpHeaders = 28;
 constexpr Millis kLongestTrace{3000};
 constexpr Millis kSettle{50};
 
@@ -199,7 +198,7 @@ class AgentProber : public Prober {
 
   Mtu largest_at(PortId port, const FlowSpec& flow) const {
     const Endpoint& endpoint = endpoints_.at(port);
-    return flow.queue ? static_cast<Mtu>(endpoint.listening.queue->mtu + kIpAndUdpHeaders) : endpoint.mtu;
+    return flow.queue ? static_cast<Mtu>(endpoint.listening.queue->mtu + kIpAndUdpBytes) : endpoint.mtu;
   }
 
   std::optional<PortId> port_with(DeviceId host, const std::string& interface) const {
@@ -223,7 +222,7 @@ class AgentProber : public Prober {
     if (!speed) return UINT32_MAX;
     const double bits_in_a_packet = 8.0 * (kSmallProbeBytes + full) / 2;
     return static_cast<std::uint32_t>(
-        std::clamp(kMostShareOfLink * 1e6 * static_cast<double>(speed->megabits) / bits_in_a_packet, 100.0, 1e9));
+        std::clamp(kMostShareOfLink * speed->bits_a_second() / bits_in_a_packet, 100.0, 1e9));
   }
 
   static Millis time_to_send(const SendRequest& request) {

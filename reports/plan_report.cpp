@@ -12,13 +12,6 @@ constexpr std::size_t kMostFlowsShown = 24;
 constexpr std::array kAbsences = {"isolated", "short of a rail", "not powered yet", "without a login",
                                   "not cabled to the plane"};
 
-std::vector<std::string> host_names(const Inventory& inventory, const std::vector<DeviceId>& hosts) {
-  std::vector<std::string> names;
-  names.reserve(hosts.size());
-  for (const DeviceId host : hosts) names.push_back(inventory[host].name);
-  return names;
-}
-
 Json job_json(const Inventory& inventory, const planner::Job& job, PlanOutput& output) {
   std::map<planner::Absence, std::vector<std::string>> absent;
   Json json = document(output.overall);
@@ -103,7 +96,7 @@ PlanOutput ranks_output(const Inventory& inventory, const planner::Job& job, con
                {"share_under_one_leaf", ring.under_one_leaf.value},
                {"share_within_a_pod", ring.within_a_pod.value},
                {"share_under_one_leaf_at_random", ring.under_one_leaf_at_random.value},
-               {"hosts", host_names(inventory, ring.hosts)}});
+               {"hosts", inventory.names_of(ring.hosts)}});
   output.json = dump(json) + "\n";
   output.notes.push_back(concat(counted(ring.hosts.size(), "host"), " in ", counted(ring.pods, "pod"), ". ",
                                 percent_of(ring.under_one_leaf),
@@ -166,7 +159,7 @@ PlanOutput paths_output(const Inventory& inventory, const planner::Job& job, con
                {"measured_uplink_stddev", plan.measured_stddev ? Json(*plan.measured_stddev) : Json()},
                {"moved", plan.moved ? Json(*plan.moved) : Json()},
                {"untraced", plan.untraced},
-               {"hosts", host_names(inventory, plan.hosts)}});
+               {"hosts", inventory.names_of(plan.hosts)}});
   json["polarisation"] = list_of(plan.polarisation, [&](const planner::Polarisation& found) {
     return Json{{"device", inventory[found.at].name},
                 {"behind", or_null(found.behind ? inventory[*found.behind].name : "")},

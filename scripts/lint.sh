@@ -10,7 +10,7 @@ if [[ ${1:-} == --fix ]]; then
 fi
 files '*.cpp' '*.h' | xargs -0 clang-format --dry-run --Werror
 files '*.sh' run .ci/run 'lab/standins/*' | xargs -0 shellcheck --external-sources
-if grep -rnE '#include "core/(fd|files|child_process)\.h"' inventory evidence formats checks diagnose planner reports; then
+if grep -rnE '#include "core/(fd|files|child_process|random)\.h"' inventory evidence formats checks diagnose planner reports; then
   echo "a pure layer includes one of core/'s I/O helpers" >&2
   exit 1
 fi

@@ -67,7 +67,7 @@ NcclGrades grade_nccl(const Cluster& cluster, bool across_hosts) {
     const auto& limits = cluster.profile_of(run.members.front().host).load;
     const double share = std::min(limits.min_fleet_share.value_or(Ratio{}).value, share_for(run));
     const Speed demanded = (across_hosts ? limits.min_network_bus : limits.min_host_bus).value_or(Speed{});
-    grades.least.push_back(std::max(share * typical[kind_of(run)], 1e6 / 8 * static_cast<double>(demanded.megabits)));
+    grades.least.push_back(std::max(share * typical[kind_of(run)], demanded.bytes_a_second()));
     Attempt& attempt =
         grades.attempts.emplace_back(Attempt{{}, grades.scores[i] > 0 && grades.scores[i] >= grades.least[i]});
     for (const Member& member : run.members) attempt.parts.push_back(index_of(member.host));

@@ -10,7 +10,7 @@ void judge_nccl_tests_result(const Cluster& cluster, Findings& findings) {
     if (!results) continue;
     const auto& limits = cluster.profile_of(host).load;
     const auto demanded = results->hosts.size() > 1 ? limits.min_network_bus : limits.min_host_bus;
-    const double least = 1e6 / 8 * static_cast<double>(demanded.value_or(Speed{}).megabits);
+    const double least = demanded.value_or(Speed{}).bytes_a_second();
     if (!results->failure.empty() || results->wrong > 0) {
       findings.on(host).fail("it completes, with right values",
                              results->wrong > 0 ? "it gave wrong values" : results->failure);

@@ -62,7 +62,7 @@ void judge_mount(const Cluster& cluster, const std::string& mount, const std::ma
   for (const auto& [host, history] : hosts) {
     const auto& limits = cluster.profile_of(host).load;
     const double share = std::min(limits.min_fleet_share.value_or(Ratio{}).value, kStorageShare);
-    const double demanded = 1e6 / 8 * static_cast<double>(limits.min_storage.value_or(Speed{}).megabits);
+    const double demanded = limits.min_storage.value_or(Speed{}).bytes_a_second();
     const Rates least{std::max(share * typical[0], demanded), std::max(share * typical[1], demanded)};
     if (history.trouble != nullptr) {
       report_trouble(findings.on(host, mount), *history.trouble, "it can be written and read");

@@ -14,7 +14,7 @@ void judge_bgp_sessions(const Cluster& cluster, Findings& findings) {
         findings.on(id, session.peer)
             .error({"it is configured, and the switch publishes no state for it",
                     "Look with `show bgp vrf all summary`."});
-      } else if (lowercase(session.state) != "established") {
+      } else if (session.is_down()) {
         findings.on(id, session.peer).fail("Established", session.state);
       }
     }

@@ -31,7 +31,7 @@ Result<std::vector<Bond>> bonds_in(const std::vector<Captured>& items) {
   std::vector<Bond> bonds;
   for (const CapturedFile& file : (*item)->files) {
     if (!file.error.empty()) return Error{file.error};
-    Bond& bond = bonds.emplace_back(Bond{file.path.substr(file.path.rfind('/') + 1)});
+    Bond& bond = bonds.emplace_back(Bond{base_name(file.path)});
     const auto lines = outline_of(file.content);
     for (const Outline leg :
          Outline(lines).sections([](const OutlineLine& line) { return line.key == "Slave Interface"; })) {

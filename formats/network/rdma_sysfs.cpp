@@ -86,8 +86,8 @@ Result<NicCounters> counters_in_sysfs(const std::vector<Captured>& items) {
     const auto [earlier, is_first] = first.try_emplace(file.path, *value);
     // One that was read only once shows no rise either way, and one that fell was reset.
     if (!is_first)
-      counters.by_port[counted_port_in(file.path)][file.path.substr(file.path.rfind('/') + 1)] = {
-          *value, *value - std::min(*value, earlier->second)};
+      counters.by_port[counted_port_in(file.path)][base_name(file.path)] = {*value,
+                                                                            *value - std::min(*value, earlier->second)};
   }
   return counters;
 }

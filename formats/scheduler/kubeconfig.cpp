@@ -51,8 +51,7 @@ Result<KubeAccess> read_kubeconfig(const std::vector<KubeconfigFile>& files, std
     if (context.empty()) context = trim(child_of(*root, "current-context").text);
     for (const std::string kind : {"context", "cluster", "user"}) {
       for (const YamlNode& each : child_of(*root, kind + "s").children)
-        entries.try_emplace({kind, child_of(each, "name").text},
-                            KubeEntry{child_of(each, kind), path.substr(0, path.rfind('/') + 1)});
+        entries.try_emplace({kind, child_of(each, "name").text}, KubeEntry{child_of(each, kind), folder_part(path)});
     }
   }
   const auto lacks = [&](std::string_view kind, const std::string& name) {

@@ -34,8 +34,8 @@ void add_modules(DeviceId id, const DeviceFacts& facts, std::vector<Asset>& asse
   for (const auto& [interface, module] : facts.optics.or_empty()) {
     if (module) add(interface, *module);
   }
-  if (const auto look = facts.looks.find(Look::health); look != facts.looks.end()) {
-    for (const LinkPort& port : look->second.or_empty().ports) add(port.name, port.optics);
+  if (const PortTable* table = port_table_of(facts)) {
+    for (const LinkPort& port : table->ports) add(port.name, port.optics);
   }
 }
 

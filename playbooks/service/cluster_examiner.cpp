@@ -62,10 +62,7 @@ Selection selection_around(const Inventory& inventory, const Scope& whole, const
     if (inventory.owner(port).is_host()) hosts.insert(inventory.device_at(port));
     if (planes.insert(inventory[cable_of(port)].plane).second) add_witnesses(inventory, port, hosts);
   }
-  std::vector<std::string> names;
-  names.reserve(hosts.size());
-  for (const DeviceId host : hosts) names.push_back(inventory[host].name);
-  selection.hosts = fold_host_set(names);
+  selection.hosts = fold_host_set(inventory.names_of({hosts.begin(), hosts.end()}));
   return selection;
 }
 

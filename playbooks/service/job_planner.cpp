@@ -153,10 +153,7 @@ std::size_t moved_since(const SourcePorts& earlier, const std::vector<planner::F
 
 Result<RunPlan> job_plan(Manifest manifest, const Inventory& inventory, Profiles profiles, const planner::Job& job,
                          const std::vector<DeviceId>& hosts, bool reads_pci) {
-  std::vector<std::string> names;
-  names.reserve(hosts.size());
-  for (const DeviceId host : hosts) names.push_back(inventory[host].name);
-  manifest.selection = {fold_host_set(names), "", inventory[job.plane].name};
+  manifest.selection = {fold_host_set(inventory.names_of(hosts)), "", inventory[job.plane].name};
   Playbook playbook{"plan", {{"reachability", StageKind::login}}};
   if (reads_pci) playbook.stages.push_back({.name = "hosts", .sample = {}});
   return make_run_plan(std::move(manifest), inventory, std::move(playbook), std::move(profiles));

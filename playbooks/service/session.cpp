@@ -30,9 +30,7 @@ bool Session::start_afresh(const std::vector<DeviceId>& hosts, const std::vector
 void Session::add_scheduler(const std::vector<DeviceId>& hosts, bool is_needed, LiveState& live) {
   const auto& named = plan.inventory.operations.scheduler;
   if (!named && !is_needed) return;
-  std::vector<std::string> names;
-  names.reserve(hosts.size());
-  for (const DeviceId host : hosts) names.push_back(plan.inventory[host].name);
+  const auto names = plan.inventory.names_of(hosts);
   const SchedulerKind kind = named ? named->kind : SchedulerKind::slurm;
   auto state = (kind == SchedulerKind::slurm ? make_slurm : make_kubernetes)(pool_, plan.inventory)->read(names);
   if (!named && !state) return;

@@ -98,9 +98,7 @@ class SoakStage {
 
   bool run_spell() {
     auto runs = groups();
-    std::vector<std::string> names;
-    names.reserve(hosts_.size());
-    for (const DeviceId host : hosts_) names.push_back(cluster_.inventory[host].name);
+    const auto names = cluster_.inventory.names_of(hosts_);
     Round round(fleet_, true);
     for (CollectiveRun& group : runs) {
       for (const Seat& seat : round.add_party(hosts_of(group)))

@@ -17,10 +17,7 @@ namespace {
 constexpr std::size_t kMostNamedInALine = 5;
 
 std::string folded_names(const Inventory& inventory, const std::vector<DeviceId>& devices) {
-  std::vector<std::string> names;
-  names.reserve(devices.size());
-  for (const DeviceId id : devices) names.push_back(inventory[id].name);
-  return fold_host_set(names);
+  return fold_host_set(inventory.names_of(devices));
 }
 
 std::vector<std::string> never_tested(const RunReport& report) {

@@ -97,8 +97,6 @@ std::string heat_caption(std::string_view what, const HeatMap& map, const Device
                 hosts.each() > 1 ? concat(" A cell is the worst of ", hosts.each(), " neighbouring hosts.") : "");
 }
 
-double bits_of(Speed speed) { return static_cast<double>(speed.megabits) * 1e6; }
-
 template <class Value>
 Html pair_figure(const RunReport& report, std::string_view title, const std::map<FromTo, Value>& values,
                  std::string_view what) {
@@ -108,7 +106,7 @@ Html pair_figure(const RunReport& report, std::string_view title, const std::map
   if (measured.empty()) return html_figure(title, {}, "Not measured.");
   const DeviceGroups hosts(plan, {measured.begin(), measured.end()}, kMostHeatColumns);
   HeatMap map{group_names(hosts), group_names(hosts), {}, std::is_same_v<Value, Nanos>};
-  const Overloaded number{[](Speed speed) { return bits_of(speed); },
+  const Overloaded number{[](Speed speed) { return speed.bits_a_second(); },
                           [](Nanos time) { return static_cast<double>(time.count()); }};
   for (const auto& [pair, value] : values)
     map.add(hosts.of(plan.device_at(pair.first)).value_or(0), hosts.of(plan.device_at(pair.second)).value_or(0),
@@ -139,7 +137,7 @@ Html rails_picture(const RunReport& report, const PartHealth& health) {
       Status& status = map.cells[{row, column}].status;
       status = worse_of(status, health[cable_of(port)]);
       for (const auto& direction : best) {
-        if (direction.contains(port)) map.add(row, column, bits_of(direction.at(port)));
+        if (direction.contains(port)) map.add(row, column, direction.at(port).bits_a_second());
       }
     }
   }

@@ -110,7 +110,7 @@ TEST_F(Manual, TheOnCallPageTakesABadCableOut) {
 TEST_F(Manual, EveryCommandOfTheOtherPagesStarts) {
   auto files = matching_paths(SOURCE_FOLDER "/docs/*.md");
   std::erase_if(files, [](const auto& file) {
-    return kWalkthroughs.contains(file.substr(file.rfind('/') + 1)) || file.ends_with("/reference.md");
+    return kWalkthroughs.contains(base_name(file)) || file.ends_with("/reference.md");
   });
   files.emplace_back(SOURCE_FOLDER "/README.md");
   expect_all_to_start(files);
