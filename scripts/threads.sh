@@ -6,7 +6,7 @@ start_own_lab --bmcs
 hosts=(gpu01 gpu02 gpu09 gpu10)
 for host in "${hosts[@]}"; do
   # shellcheck disable=SC2016
-  lab exec --node "$host" -- sh -c 'echo SetEnv TSAN_OPTIONS=log_path=/tmp/race >>/etc/ssh/sshd_config; kill -HUP $(cat /run/sshd.pid)'
+  lab exec --node "$host" -- sh -c 'echo SetEnv TSAN_OPTIONS=log_path=/tmp/race:verbosity=1 >>/etc/ssh/sshd_config; kill -HUP $(cat /run/sshd.pid)'
 done
 
 # A command that measured nothing would show no race, so each must end as it does without the sanitizer.
@@ -15,7 +15,7 @@ try() {
   shift
   lab exec -- env "TSAN_OPTIONS=log_path=$SCRATCH/race" timeout --preserve-status -s INT "${LIMIT:-600}" build/threads/starctl "$@" -q \
     >"$SCRATCH/said" 2>&1 || status=$?
-  echo "exit $status: starctl $1 $2"
+  echo "exit $status: starctl $1 ${2%-i}"
   [[ $status == ["$expected"] ]] || { cat "$SCRATCH/said"; failed=1; }
 }
 
@@ -31,6 +31,9 @@ try 1 diagnose "${some[@]}" --via ssh
 { cat "$SCRATCH/run/probes.csv"; for _ in {1..1000}; do tail -n +2 "$SCRATCH/run/probes.csv"; done; } >"$SCRATCH/probes.csv"
 try 03 diagnose -i /run/starlab --probes "$SCRATCH/probes.csv" --state-dir "$SCRATCH/state"
 
-for host in "${hosts[@]}"; do lab exec --node "$host" -- sh -c 'cat /tmp/race.* 2>/dev/null || true' >>"$SCRATCH/race.agents"; done
-cat "$SCRATCH"/race.*
-! grep -q . "$SCRATCH"/race.* && ((failed == 0))
+for host in "${hosts[@]}"; do
+  lab exec --node "$host" -- sh -c 'cat /tmp/race.*' >"$SCRATCH/race.$host"
+  grep -q "Running under ThreadSanitizer" "$SCRATCH/race.$host" || { echo "The agents of $host were not watched."; failed=1; }
+done
+if grep -hA 60 "WARNING: ThreadSanitizer" "$SCRATCH"/race.*; then failed=1; fi
+exit "$failed"
