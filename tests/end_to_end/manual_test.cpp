@@ -72,7 +72,7 @@ echo '[  100.0] NVRM: Xid (PCI:0000:1b:00): 79, pid=1, GPU has fallen off the bu
   // A command that would go on gets a Ctrl-C. None may be refused as bad usage or input.
   void expect_all_to_start(const std::vector<std::string>& files) const {
     const Ran prepared = type(R"sh(set -e; mkdir profiles; cp cables.csv cabling.xlsx; cp cables.csv ibnetdiscover.txt
-starctl diagnose -i plan --out runs/first; ln -s runs/first RUN; ln -s runs/first OLD; cp RUN/probes.csv pingmesh.csv
+starctl validate -i plan --playbook quick --out OLD; starctl diagnose -i plan --out runs/first; ln -s runs/first RUN; cp RUN/probes.csv pingmesh.csv
 starctl report RUN -o handover.html; starctl plan ranks -i plan >today.hostfile; starctl plan ranks -i plan --json >paths.json
 for design in clos dual-plane zcube; do cp -r plan $design; done; cp -a . ../pristine)sh");
     ASSERT_EQ(prepared.status, 0) << prepared.out << prepared.err;

@@ -125,6 +125,19 @@ TEST_F(SealedRun, MistakesAreNamedBeforeAnythingIsWritten) {
   EXPECT_FALSE(std::filesystem::exists(scratch_ / "r.html"));
 }
 
+// A signed report must verify under every later starctl, so neither the hashes nor their spelling may change.
+TEST(StoredRuns, AReportThatWasSignedStillVerifies) {
+  const Scratch scratch;
+  std::filesystem::copy(SOURCE_FOLDER "/tests/fixtures/run-format-5", scratch / "run",
+                        std::filesystem::copy_options::recursive);
+  run({"env", "-C", scratch / "run", "sh", "-c", "sha256sum *.* inventory/* >SHA256SUMS"});
+  const std::string page = scratch.write("signed.html",
+                                         "sha256:b7e4e05feb0bbfb2fae3d5094a9575e3f86605a8a6d57fd2a0d914792365e7a1:"
+                                         "6cbb4efb79ad54d855a885bf3bbcae27c6c40eeba3fe9f49582766366fe56c6c:"
+                                         "3f181e84448c16dcbc1a0ca30e39709fd9ad191b1062b0fc525fb9d8222303c7");
+  EXPECT_EQ(report_of({scratch / "run", "--verify", page}).status(), 0);
+}
+
 TEST(StoredRuns, EveryFormatIsReportedAndOneWithoutASealIsNotCalledIntact) {
   for (int format = 1; format <= 5; ++format) {
     const std::string folder = concat(SOURCE_FOLDER, "/tests/fixtures/run-format-", format);
