@@ -44,6 +44,11 @@ Findings::Subject Findings::Subject::because(ErrorKind cause) && {
   return std::move(*this);
 }
 
+Findings::Subject Findings::Subject::located(bool is_located) && {
+  finding_.is_located = is_located;
+  return std::move(*this);
+}
+
 void Findings::Subject::add(Status status, std::string expected, std::string observed, std::string_view remedy) {
   finding_.status = status;
   finding_.expected = std::move(expected);

@@ -107,6 +107,7 @@ class Findings {
     void tune(bool good, std::string expected, std::string observed) &&;
     void error(const Error& why) &&;
     Subject because(ErrorKind cause) &&;
+    Subject located(bool is_located) &&;
 
    private:
     friend class Findings;

@@ -238,7 +238,8 @@ bool names_no_part(const Finding& finding) {
   // A collective or a soak that breaks is reported on whoever noticed, and a cable that the plan lacks on no cable.
   static const std::set<std::string_view> checks = {"host.reachable", "fabric.background", "fabric.transport",
                                                     "collective.results", "soak.traffic"};
-  return checks.contains(finding.check) || (finding.check == "fabric.path" && finding.peer_device.empty());
+  return !finding.is_located || checks.contains(finding.check) ||
+         (finding.check == "fabric.path" && finding.peer_device.empty());
 }
 
 std::vector<Accusation> accuse(const Inventory& inventory, const ClusterFacts* facts, const FabricFacts* fabric,

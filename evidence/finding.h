@@ -37,6 +37,7 @@ struct Finding {
   std::string peer_port{};
   ErrorKind cause = ErrorKind::other;
   std::optional<Waived> waived{};
+  bool is_located = true;  // false where the fault may as well lie in another part
 };
 
 enum class Overall : std::uint8_t { pass, fail, incomplete, refused };

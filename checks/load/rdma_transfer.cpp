@@ -62,6 +62,7 @@ void report_wrong_data(const Cluster& cluster, Findings& findings, std::set<Cabl
         !reported.insert(cable_of(transfer.to)).second)
       continue;
     findings.on(transfer.to)
+        .located(false)
         .fail("the data that was sent",
               concat(trouble->message, "; it came from ", port_text(cluster.inventory, transfer.from),
                      ", and no retry tells which part spoilt it"),

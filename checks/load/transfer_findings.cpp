@@ -131,12 +131,13 @@ class ClassReport {
     std::vector<std::string> names;
     names.reserve(suspects.size());
     for (const std::size_t part : suspects) names.push_back(inventory_.describe(cable_of(id_at<PortId>(part))));
-    findings_.on(port).fail(
-        expected(),
-        outcome_of(last) + (suspects.empty()
-                                ? "; both ports are good with others, so it is the way between them"
-                                : "; too few good partners tell which is at fault of " + join(names, " and ")),
-        remedy_for(last));
+    findings_.on(port)
+        .located(suspects.size() == 1)
+        .fail(expected(),
+              outcome_of(last) + (suspects.empty()
+                                      ? "; both ports are good with others, so it is the way between them"
+                                      : "; too few good partners tell which is at fault of " + join(names, " and ")),
+              remedy_for(last));
   }
 
   const Cluster& cluster_;

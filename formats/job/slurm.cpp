@@ -48,7 +48,8 @@ SlurmState state_named(std::string_view name, std::string_view exit_code) {
                                                          {"RESIZING", running},      {"SIGNALING", running},
                                                          {"STOPPED", running}};
   if (states.contains(name)) return states.at(name);
-  return exit_code.empty() || exit_code.starts_with("0:") ? unsettled : failed;
+  // The two signals are those of a cancellation.
+  return exit_code.empty() || exit_code == "0:0" || exit_code == "0:15" || exit_code == "0:9" ? unsettled : failed;
 }
 
 }  // namespace

@@ -139,7 +139,7 @@ PastedHost read_host(std::string name, std::string_view text) {
   PastedHost host{std::move(name)};
   for (const std::string& output : outputs_between_prompts(text)) {
     const std::size_t before = host.outputs.size();
-    for (const auto part : repeats_in(output)) {
+    for (const auto& part : repeats_in(output)) {
       for (const PasteKind& each : kinds()) {
         if (auto read = each.read(part)) host.outputs.push_back(std::move(*read));
       }

@@ -1,22 +1,15 @@
 #include "formats/paste/repeats.h"
 
+#include <optional>
+#include <utility>
+
 #include "core/text.h"
 
 namespace starctl {
 namespace {
 
-using Starts = std::vector<std::size_t>;
-
-Starts lines_like(std::string_view text, std::string_view pattern) {
-  Starts starts;
-  for (const auto line : split_lines(text)) {
-    if (matches_wildcard(trim(line), pattern)) starts.push_back(static_cast<std::size_t>(line.data() - text.data()));
-  }
-  return starts;
-}
-
-// Past the bracket that closes the one at `at`, or the text's end.
-std::size_t end_of_json(std::string_view text, std::size_t at) {
+// Past the bracket that closes the one at `at`.
+std::optional<std::size_t> end_of_json(std::string_view text, std::size_t at) {
   int depth = 0;
   for (bool in_string = false; at < text.size(); ++at) {
     const char letter = text[at];
@@ -25,38 +18,58 @@ std::size_t end_of_json(std::string_view text, std::size_t at) {
     if (!in_string && (letter == '{' || letter == '[')) ++depth;
     if (!in_string && (letter == '}' || letter == ']') && --depth == 0) return at + 1;
   }
-  return text.size();
+  return std::nullopt;
 }
 
-// Those that start a line, or follow another at once, as curl leaves them.
-Starts json_objects_in(std::string_view text) {
-  Starts starts;
-  if (trim(text).starts_with('[')) return starts;
-  for (std::size_t at = text.find_first_not_of(" \t\r\n"); at < text.size();
-       at = text.find_first_not_of(" \t\r\n", at)) {
-    const auto inside = text.find_first_not_of(" \t\r\n", at + 1);
-    const bool is_an_object = text[at] == '{' && inside < text.size() && text[inside] == '"';
-    if (is_an_object) starts.push_back(at);
-    at = is_an_object ? end_of_json(text, at) : text.find('\n', at);
+std::size_t next_json_object(std::string_view text, std::size_t from) {
+  for (from = text.find('{', from); from != std::string_view::npos; from = text.find('{', from + 1)) {
+    const auto inside = text.find_first_not_of(" \t\r\n", from + 1);
+    if (inside < text.size() && text[inside] == '"') break;
   }
-  return starts;
+  return from;
+}
+
+// The text without its second and later JSON objects, and then each of those. What stands between them stays whole.
+std::vector<std::string> with_json_apart(std::string_view text) {
+  std::vector<std::string> parts(1);
+  std::size_t kept = 0;
+  auto end = trim(text).starts_with('[') ? std::nullopt : end_of_json(text, next_json_object(text, 0));
+  while (end && kept < text.size()) {
+    const auto start = next_json_object(text, *end);
+    if (start == std::string_view::npos) break;
+    end = end_of_json(text, start);
+    parts.front() += text.substr(kept, start - kept);
+    kept = end.value_or(text.size());
+    parts.emplace_back(text.substr(start, kept - start));
+  }
+  parts.front() += text.substr(kept);
+  return parts;
+}
+
+bool is_first_line(std::string_view line, std::string_view start) {
+  if (!trim(line).starts_with(start)) return false;
+  // A matrix's first row starts as its heading does.
+  return start != "GPU0" || trim(trim(line).substr(start.size())).starts_with("GPU1");
+}
+
+void add_cut_at(std::string_view start, std::string_view text, std::vector<std::string>& parts) {
+  const char* from = text.data();
+  bool has_one = false;
+  for (const auto line : split_lines(text)) {
+    if (!is_first_line(line, start)) continue;
+    if (std::exchange(has_one, true)) parts.emplace_back(std::exchange(from, line.data()), line.data());
+  }
+  parts.emplace_back(from, text.data() + text.size());
 }
 
 }  // namespace
 
-std::vector<std::string_view> repeats_in(std::string_view text) {
-  Starts starts = json_objects_in(text);
-  for (const std::string_view first_line : {"Settings for *", "NIC statistics:*", "Identifier  *", "driver: *",
-                                            "| NVIDIA-SMI *", "GPU0?GPU1*", "GPU0 *GPU1*", "<topology*"}) {
-    if (starts.size() < 2) starts = lines_like(text, first_line);
+std::vector<std::string> repeats_in(std::string_view text) {
+  auto parts = with_json_apart(text);
+  for (const char* start :
+       {"Settings for ", "NIC statistics:", "Identifier  ", "driver: ", "| NVIDIA-SMI ", "GPU0", "<topology"}) {
+    for (const std::string& whole : std::exchange(parts, {})) add_cut_at(start, whole, parts);
   }
-  std::vector<std::string_view> parts;
-  std::size_t from = 0;
-  for (std::size_t i = 1; i < starts.size(); ++i) {
-    parts.push_back(text.substr(from, starts[i] - from));
-    from = starts[i];
-  }
-  parts.push_back(text.substr(from));
   return parts;
 }
 

@@ -52,10 +52,13 @@ Origin origin_of(std::string_view line) {
 bool starts_a_boot(std::string_view line) {
   const auto at = line.find("Linux version ");
   if (at == std::string_view::npos || !leading_count(text_after(line, "Linux version "))) return false;
-  const auto stamp = trim(line.substr(0, at));
-  return has_kernel_stamp(line) && !stamp.empty() &&
-         (stamp.ends_with(']') || stamp.ends_with("kernel:") || stamp.ends_with(';') ||
-          (stamp.starts_with("kern  :") && stamp.ends_with(':')) || is_digit(stamp.back()));
+  auto before = trim(line.substr(0, at));
+  while (before.ends_with(']') && contains(before, "[") && is_digit(before[before.size() - 2]))
+    before = trim(before.substr(0, before.rfind('[')));
+  const bool is_of_syslog = before.ends_with(" kernel:") && !contains(before, ": ");
+  const bool is_one_stamp = !contains(before, " ") && before.find_first_of(",<") != std::string_view::npos;
+  return has_kernel_stamp(line) &&
+         (before.empty() || is_of_syslog || is_one_stamp || matches_wildcard(before, "kern  :??????:"));
 }
 
 class LogReader {

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "core/text.h"
+#include "diagnose/culprits.h"
 #include "formats/digest.h"
 #include "formats/load_capture.h"
 #include "playbooks/judge.h"
@@ -128,6 +129,7 @@ TEST(RdmaChecks, OneSlowDirectionIsNamedAndOneSlowMomentIsNot) {
   one_way.measure([&](PortId from, PortId to) { return to == one_way.port("h1:rail0") && from != to ? 100 : 390; });
   EXPECT_EQ(one_way.failing("rdma.bandwidth"), "h1:rail0");
   EXPECT_THAT(one_way.on_h1("rdma.bandwidth").observed, HasSubstr("only towards h1"));
+  EXPECT_FALSE(names_no_part(one_way.on_h1("rdma.bandwidth")));
 
   InventedLoad once("run: rdma");
   int made = 0;
@@ -140,6 +142,7 @@ TEST(RdmaChecks, APairThatIsSlowOnlyTogetherIsTheWayBetween) {
   load.measure(
       [&](PortId from, PortId to) { return from == load.port("h1:rail0") && to == load.port("h2:rail0") ? 100 : 390; });
   EXPECT_THAT(load.on_h1("rdma.bandwidth").observed, HasSubstr("the way between them"));
+  EXPECT_TRUE(names_no_part(load.on_h1("rdma.bandwidth")));
 }
 
 TEST(RdmaChecks, WrongDataFailsHoweverTheRetriesGo) {

@@ -76,7 +76,7 @@ TEST(Slurm, AJobInItsEpilogHasFailedOnlyIfItsExitCodeSaysSo) {
     return must(read_slurm_job({"7", concat("JobId=7 JobState=COMPLETING ExitCode=", code, " NodeList=gpu01")})).state;
   };
   EXPECT_EQ(state_with("0:0"), SlurmState::unsettled);
-  EXPECT_EQ(state_with("1:0"), SlurmState::failed);
+  for (const char* code : {"1:0", "0:11"}) EXPECT_EQ(state_with(code), SlurmState::failed) << code;
 }
 
 TEST(Slurm, TheAccountsServeForAJobThatScontrolHasForgotten) {

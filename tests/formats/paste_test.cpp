@@ -76,8 +76,11 @@ TEST(Paste, AFaultInTheSecondOutputOfALoopIsFound) {
         {"nvidia-smi nvlink -s", "nvlink", "fail nvlink.state x1"}})
     cases.push_back({printed_by(TestHost(), command), printed_by(TestHost().with(fault), command), objection});
   cases.push_back({std::string(trim(cases[1][0])), cases[1][1], cases[1][2]});
+  cases.push_back({"gpu01 " + cases[1][0], "gpu02 " + cases[1][1], cases[1][2]});
+  const std::string link = "\nSettings for a:\n\tLink detected: yes\n";
   for (const auto& [healthy, spoilt, objection] : cases) {
     EXPECT_EQ(objections_in(inspected(healthy + spoilt).findings), objection);
+    EXPECT_EQ(objections_in(inspected(concat(healthy, link, spoilt, link)).findings), objection);
     EXPECT_EQ(objections_in(inspected(healthy + healthy).findings), "") << objection;
   }
 }
@@ -136,6 +139,20 @@ TEST(Paste, FormsThatTheCorpusLacks) {
        "warn numa.gpu_nic x1"},
   };
   for (const auto& [text, objections] : cases) EXPECT_EQ(objections_in(inspected(text).findings), objections) << text;
+}
+
+TEST(Paste, OnlyTheKernelsFirstLineIsABoot) {
+  const auto objections_after = [](const char* start) {
+    return objections_in(
+        inspected(concat("[ 9.0] NVRM: Xid (PCI:0000:5b:00): 79, gone\n", start, "Linux version 5.15.0\n")).findings);
+  };
+  for (const char* stamp :
+       {"[    0.000000] ", "[    0.000000][    T0] ", "<5>[    0.000000] ", "kern  :notice: [    0.000000] ",
+        "[Sat Mar  1 10:00:00 2025] ", "2025-03-01T10:00:00,000000+00:00 ", "5,0,0,-;"})
+    EXPECT_EQ(objections_after(stamp), "") << stamp;
+  for (const char* message :
+       {"[ 20.0] [drm] ", "[ 20.0] mlx5_core 0000:3b:00.0 ", "[ 20.0] lustre: built for kernel: "})
+    EXPECT_EQ(objections_after(message), "fail gpu.xid x1") << message;
 }
 
 TEST(Paste, WhatIsNotKnownIsRefusedWithTheKinds) {
