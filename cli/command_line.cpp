@@ -82,6 +82,12 @@ void CommandLine::option(const std::string& names, const std::string& placeholde
   app_->add_option(names, values, help)->option_text(placeholder)->allow_extra_args(false)->group(heading_);
 }
 
+void CommandLine::list(const std::string& names, const std::string& placeholder, std::vector<std::string>& values,
+                       const std::string& help) {
+  option(names, placeholder + "...", values, help);
+  app_->get_option(names)->allow_extra_args();
+}
+
 void CommandLine::words(const std::string& name, std::vector<std::string>& values, const std::string& help) {
   own_->flags.push_back({name, "", help});
   app_->add_option(name, values, help)->option_text(" ");

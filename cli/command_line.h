@@ -37,6 +37,9 @@ class CommandLine {
   void option(const std::string& names, const std::string& placeholder, std::string& value, const std::string& help);
   void option(const std::string& names, const std::string& placeholder, std::vector<std::string>& values,
               const std::string& help);
+  // It takes every word up to the next flag, as a shell's pattern gives them.
+  void list(const std::string& names, const std::string& placeholder, std::vector<std::string>& values,
+            const std::string& help);
   void words(const std::string& name, std::vector<std::string>& values,
              const std::string& help);  // also all after "--"
   void on_run(Action action);

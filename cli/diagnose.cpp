@@ -18,6 +18,8 @@ Result<RunPlan> offline_plan(const RunFlags& flags, const JobFlags& job) {
   Manifest manifest = manifest_for("diagnose", flags);
   manifest.offline = true;
   manifest.probes = job.probes;
+  if (job.probes.empty() && !flags.selection.is_everything())
+    return Error{"--hosts, --racks and --plane choose from an inventory", "Give it with -i FILE, or leave them out."};
   auto inventory = job.probes.empty() ? Inventory() : required_inventory(flags.inventory);
   if (!inventory) return inventory.error();
   return make_run_plan(std::move(manifest), std::move(*inventory), {}, {});

@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "inventory/design/design.h"
 #include "playbooks/run_plan.h"
+#include "reports/json.h"
 
 namespace starctl {
 namespace {
@@ -57,7 +58,7 @@ Result<Exit> generate(const GenerateFlags& flags) {
                  concat("Give a design's file, zcube, or one of ", join(preset_names(), ", "), '.')};
   const auto text = design_text(flags.designs.front());
   if (!text) return text.error();
-  if (flags.print_design) return print(*text, Exit::passed);
+  if (flags.print_design) return print(flags.output.json ? text_as_json(*text) : *text, Exit::passed);
   if (const auto given = flags.destination.require(); !given) return given.error();
   const auto inventory = generated(flags, flags.designs.front(), *text);
   return inventory ? deliver(*inventory, {}, flags.destination, flags.output) : inventory.error();

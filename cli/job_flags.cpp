@@ -42,7 +42,7 @@ Outcome add_slurms_job(const JobFlags& flags, const RunFlags& run, LogReader& re
 
 void JobFlags::add_to(CommandLine& command) {
   command.group("The job");
-  command.option(
+  command.list(
       "--log", "PATH", logs,
       "A job's or kernel's log, a flight-recorder dump or NCCL's RAS status: a file, a folder, or - for stdin");
   command.option("--job", "ID", job, "Take the hosts, times and log from Slurm, and capture a job that hangs");

@@ -1,6 +1,7 @@
 #include "diagnose/probe_rows.h"
 
 #include <bit>
+#include <unordered_map>
 
 #include "core/escape.h"
 #include "core/text.h"
@@ -24,6 +25,8 @@ class PortFinder {
       const auto port = id_at<PortId>(i);
       const std::uint64_t key = key_of(inventory.owner(port).name, inventory[port].name);
       slots_[slot_of(key)] = (key & ~last_slot()) | (i + 1);
+      const Device& owner = inventory.owner(port);
+      if (!owner.port_map.empty()) by_local_name_[key_of(owner.name, owner.local_name(inventory[port].name))] = port;
     }
   }
 
@@ -37,7 +40,9 @@ class PortFinder {
 
   std::optional<PortId> find(std::uint64_t key) const {
     const std::uint64_t slot = slots_[slot_of(key)];
-    return slot == 0 ? std::nullopt : std::optional(id_at<PortId>((slot & last_slot()) - 1));
+    if (slot != 0) return id_at<PortId>((slot & last_slot()) - 1);
+    const auto mapped = by_local_name_.find(key);
+    return mapped == by_local_name_.end() ? std::nullopt : std::optional(mapped->second);
   }
 
  private:
@@ -49,6 +54,7 @@ class PortFinder {
   }
 
   std::vector<std::uint64_t> slots_;  // a key's high bits, and below them its port's number from 1
+  std::unordered_map<std::uint64_t, PortId> by_local_name_;  // where `ports:` maps the sheet's name
 };
 
 class RowReader {

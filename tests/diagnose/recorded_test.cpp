@@ -47,6 +47,15 @@ TEST(RecordedProbes, APortOrAHopThatThePlanLacksIsMiswiring) {
             VerdictClass::network);
 }
 
+TEST(RecordedProbes, APortGoesByTheSheetsNameOrByItsInterface) {
+  const Inventory plan =
+      must(load_text("version: 1\nhosts: [{names: 'h[1-2]', ports: {NIC3: rail0}}]\nswitches: [{names: l, role: leaf, "
+                     "os: none}]\nplanes: {p: {transport: roce, cables: cables.csv}}\n",
+                     "a_device,a_port,b_device,b_port\nh1,NIC3,l,1\nh2,NIC3,l,2\n"));
+  EXPECT_THAT(verdict_on_records(plan, kProbeHeader + "h1,rail0,h2,NIC3,50000,64,1000,0,,l:1\n").ruled_out,
+              ElementsAre(testing::StartsWith("2 of 2 cables")));
+}
+
 TEST(RecordedProbes, EachMistakeHasItsLine) {
   const Inventory plan = clos();
   std::vector<Finding> findings;

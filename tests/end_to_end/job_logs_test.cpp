@@ -71,9 +71,8 @@ TEST_F(SharedJobs, EachGetsItsClassAndHost) {
 TEST_F(SharedJobs, TheFlightRecorderAndRasNameTheRanks) {
   for (const auto& [name, ranks] :
        LogFiles{{"gpu_error_1st", "12 14"}, {"gpu_error_2nd", "9 14"}, {"lock_gil_1st", "9 14"}}) {
-    Words logs;
-    for (int rank = 0; rank < 16; ++rank)
-      logs = logs + Words{"--log", concat(kCorpus, "flight-recorder/", name, "/_dump_", rank)};
+    Words logs = {"--log"};
+    for (int rank = 0; rank < 16; ++rank) logs.push_back(concat(kCorpus, "flight-recorder/", name, "/_dump_", rank));
     const Report report = diagnose_logs(scratch_, logs);
     ASSERT_EQ(report.size("/verdict/culprits"), 2U) << report;
     EXPECT_EQ(report.at("/verdict/culprits/0/rank") + " " + report.at("/verdict/culprits/1/rank"), ranks);
@@ -197,8 +196,7 @@ TEST(JobLogs, AJsonFileIsPassedOverOnlyAsADocumentInAFolder) {
       R"({"log":")", trim(nccl_warning(6, "NET/IB : mlx5_0:1 Got non-fatal async event: port error(10)")), "\"}\r\n");
   const auto is_read = [&](const std::string& text, const char* given) {
     scratch.write("job/rank.json", text);
-    const Report report =
-        diagnose_logs(scratch, {"--log", scratch.write("job/job.log", start_up()), "--log", scratch / given});
+    const Report report = diagnose_logs(scratch, {"--log", scratch.write("job/job.log", start_up()), scratch / given});
     return contains(run({"zstdcat", report.at("/run") + "/evidence.jsonl.zst"}).out, "rank.json");
   };
   EXPECT_FALSE(is_read(line, "job"));
