@@ -8,6 +8,7 @@
 #include <span>
 
 #include "core/text.h"
+#include "formats/outline.h"
 
 namespace starctl {
 namespace {
@@ -21,6 +22,11 @@ class NcclTestsReader {
       std::string line(whole);
       RE2::Replace(&line, label, "");
       trim(line).starts_with('#') ? read_comment(trim(line)) : read_row(trim(line));
+    }
+    for (const auto& [key, before] :
+         {std::pair("nccl_version", "NCCL version "), {"cuda_driver_version", "cudaDriverVersion "}}) {
+      const auto words = split_words(text_between(text, before, "\n"));
+      if (!words.empty()) reading_.tree.set(key, words.front());
     }
     if (!reading_.value.failure.empty()) reading_.tree.set("failure", reading_.value.failure);
     if (is_open_ && reading_.value.failure.empty()) reading_.cut_short = "a run stops before its average";

@@ -5,6 +5,22 @@
 #include "formats/outline.h"
 
 namespace starctl {
+namespace {
+
+// It lists its NVSwitches and GPUs as it starts.
+void add_listed_device(std::string_view line, FactTree& tree) {
+  const auto word_after = [&](std::string_view key) {
+    const auto words = split_words(text_after(text_after(line, key), ":"));
+    return words.empty() ? "" : words.front();
+  };
+  tree.list("devices")
+      .add("")
+      .set("physical_id", word_after("Physical Id"))
+      .set("pci_address", word_after("PCI Bus ID"))
+      .set("uuid", word_after("UUID"));
+}
+
+}  // namespace
 
 std::optional<Reading<FabricManagerLog>> read_fabric_manager_log(std::string_view text) {
   if (!contains(text, "] [tid ")) return std::nullopt;
@@ -12,6 +28,7 @@ std::optional<Reading<FabricManagerLog>> read_fabric_manager_log(std::string_vie
   std::map<std::string_view, std::size_t> levels;
   FactTree errors{FactTree::Shape::list, "errors"};
   for (const auto line : split_lines(text)) {
+    if (matches_wildcard(trim(line), "Index: *Physical Id: *UUID*")) add_listed_device(line, reading.tree);
     if (!matches_wildcard(trim(line), "[*] [*] [tid *]*")) continue;
     const auto level = text_between(line, "] [", "]");
     const auto message = trim(text_after(text_after(line, "[tid "), "]"));

@@ -108,6 +108,7 @@ std::optional<Reading<HwlocTopology>> read_hwloc_xml(std::string_view text) {
   const auto parsed = document.load_buffer(text.data(), text.size(), pugi::parse_default | pugi::parse_fragment);
   HwlocWalker walker;
   walker.reading.tree.set("format", document.child("topology").attribute("version").as_string("1"));
+  add_infos(document.child("topology"), walker.reading.tree);  // since format 3
   document.child("topology").traverse(walker);
   FactTree& counts = walker.reading.tree.add("counts");
   for (const auto& [type, count] : walker.counts) counts.set(type, concat(count));

@@ -131,6 +131,8 @@ void describe_device(const PciEntry& listed, const PciDevice& device, FactTree& 
     if (!line.empty()) tree.set(line.substr(0, line.find(':')), trim(text_after(line, ":")));
   }
   if (const auto control = listed.holding("MaxReadReq"); !control.empty()) tree.set("DevCtl", control);
+  constexpr const char* kSerial = "Device Serial Number";
+  if (const auto line = listed.holding(kSerial); !line.empty()) tree.set(kSerial, trim(text_after(line, kSerial)));
 }
 
 // "0000:1b", of the bus below a bridge.

@@ -101,6 +101,8 @@ TEST_F(BenchmarkCorpus, NcclTestsOfEveryReleaseGiveTheirLastRowAndAverage) {
     EXPECT_EQ(values_at(file.facts, "runs/*/average_busbw").back(), average) << name;
   }
   EXPECT_EQ(values_at(healthy("nccl-tests/aws-slurm.out").facts, "runs/0/ranks/*/host").size(), 16U);
+  EXPECT_THAT(values_at(healthy("nccl-tests/aws-slurm.out").facts, "*_version"),
+              ElementsAre("2.18.3+cuda12.2", "12020"));
 }
 
 }  // namespace

@@ -55,6 +55,16 @@ TEST_F(Corpus, EveryFileGivesItsFactsAndOnlyTheFaultsThatItHas) {
   }
 }
 
+TEST_F(Corpus, IdentifiersOutsideTheUsualPlacesAreKept) {
+  for (const auto& [path, fact, pattern] :
+       {std::tuple("hwloc-xml/power8-gpu.xml", "HostName", "?*"),
+        {"lspci/plx-acs-off-vvv.txt", "devices/*/Device Serial Number", "00-0e-df-10-b5-97-00-aa"},
+        {"fabricmanager-log/nonfatal-12028-many.log", "devices/*/uuid", "SWX-*"}}) {
+    const auto values = values_at(inspected(contents_of(kCorpus + path)).facts, fact);
+    EXPECT_TRUE(!values.empty() && matches_wildcard(values.front(), pattern)) << path;
+  }
+}
+
 TEST_F(Corpus, NoFileOfTheseKindsIsLeftOutAndNoOtherIsMistakenForOne) {
   std::set<std::string> listed;
   std::set<std::string> folders = {"sysfs-infiniband", "job-logs"};
