@@ -13,6 +13,7 @@
 #include "playbooks/report/seal.h"
 #include "playbooks/run_folder.h"
 #include "playbooks/waiver_file.h"
+#include "reports/merge/acceptance.h"
 #include "reports/merge/merger.h"
 #include "reports/merge/redaction.h"
 #include "reports/page/page.h"
@@ -44,7 +45,7 @@ struct RunToRead {
 
 struct RunsToRead {
   std::set<RunToRead, std::greater<>> newest_first;
-  std::size_t left_out = 0;
+  std::set<RunToRead, std::greater<>> beside;  // diagnoses of logs or recorded probes, which have no stages to merge
 };
 
 Result<RunsToRead> readings_for(const ReportRequest& request) {
@@ -59,17 +60,13 @@ Result<RunsToRead> readings_for(const ReportRequest& request) {
     std::error_code ignored;
     const bool is_compared_with = i == request.runs.size();
     if (!is_compared_with && !seen.insert(fs::canonical(folders[i], ignored)).second) continue;
-    if (manifest->offline && request.runs.size() > 1) {
-      ++readings.left_out;
-    } else {
-      readings.newest_first.insert({manifest->started,
-                                    fs::last_write_time(fs::path(folders[i]) / kManifestFile, ignored),
-                                    is_compared_with, folders[i]});
-    }
+    (manifest->offline && !is_compared_with ? readings.beside : readings.newest_first)
+        .insert({manifest->started, fs::last_write_time(fs::path(folders[i]) / kManifestFile, ignored),
+                 is_compared_with, folders[i]});
   }
   if (request.runs.empty()) return Error{"a run folder is needed", "Each run prints its folder on its last line."};
-  if (readings.newest_first.empty())
-    return Error{"diagnoses of logs or recorded probes cannot be merged", "Report each by itself."};
+  if (readings.newest_first.size() == (request.compared_with.empty() ? 0U : 1U))
+    readings.newest_first.insert(readings.beside.extract(readings.beside.begin()));
   if (readings.newest_first.begin()->is_compared_with)
     return Error{concat("--compare: ", request.compared_with, " is not older than the newest run")};
   return readings;
@@ -166,9 +163,14 @@ Result<RunReport> report_stored_runs(const ReportRequest& request) {
     }
   }
   RunReport report = dated(*merger);
-  if (readings->left_out > 0)
-    report.reasons.push_back(
-        concat("Not merged: ", counted(readings->left_out, "diagnosis", "diagnoses"), " of logs or recorded probes."));
+  auto all = report.runs;
+  for (const RunToRead& each : readings->beside) {
+    const auto run = rejudge(each.folder, "", request.redacts ? &words : nullptr);
+    if (!run) return run.error();
+    add_beside(run->summary, run->result, report);
+    all.push_back(run->summary);
+  }
+  report.hashes = hashes_over(all);
   if (request.redacts) redact_report(words, report);
   return report;
 }

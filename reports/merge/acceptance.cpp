@@ -148,4 +148,17 @@ void decide_acceptance(RunReport& report) {
     report.reasons.insert(report.reasons.end(), more.begin(), more.end());
 }
 
+void add_beside(const RunSummary& run, const RunResult& diagnosis, RunReport& report) {
+  const bool is_altered = run.integrity == Integrity::altered;
+  const Overall own = is_altered && diagnosis.overall == Overall::pass ? Overall::incomplete : diagnosis.overall;
+  const std::string reason = concat("A diagnosis of logs or recorded probes, ", run.folder,
+                                    is_altered ? ", was changed after it ended, and says: " : ", says: ",
+                                    diagnosis.verdict.value_or(Verdict{}).summary);
+  if (own == Overall::pass) return report.reasons.push_back(reason);
+  if (report.acceptance == Acceptance::accepted) report.acceptance = Acceptance::incomplete;
+  if (report.overall == Overall::pass && !report.verdict) report.reasons.front() = "The other runs passed.";
+  report.reasons.insert(report.reasons.begin() + 1, reason);
+  if (report.overall != Overall::fail) report.overall = own;
+}
+
 }  // namespace starctl

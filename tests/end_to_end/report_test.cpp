@@ -110,6 +110,19 @@ TEST_F(SealedRun, IsPrivateAndItsIncidentCanBeRedacted) {
   }
 }
 
+TEST_F(SealedRun, ItsFaultIsNotLostBesideOtherRuns) {
+  const std::string sound = scratch_ / "sound";
+  run({kStarctl, "diagnose", "--out", sound, "--log",
+       scratch_.write("good.log", invented::start_up() + "training finished\n")});
+  for (const std::string& other : {std::string(SOURCE_FOLDER "/tests/fixtures/run-format-4"), sound}) {
+    EXPECT_NE(report_of({other}).status(), 1);
+    const Report both = report_of({folder_, other, "-o", scratch_ / "both.html"});
+    EXPECT_EQ(both.status(), 1) << both.at("/reasons");
+    EXPECT_THAT(contents_of(scratch_ / "both.html"), HasSubstr(report_of({folder_}).at("/verdict/summary")));
+    EXPECT_EQ(report_of({folder_, other, "--verify", scratch_ / "both.html"}).at("/reports/0/matches"), "true");
+  }
+}
+
 TEST_F(SealedRun, MistakesAreNamedBeforeAnythingIsWritten) {
   const std::string stored = SOURCE_FOLDER "/tests/fixtures/run-format-5";
   for (const auto& [arguments, message] : std::vector<std::pair<Words, std::string>>{
