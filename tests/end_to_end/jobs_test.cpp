@@ -111,6 +111,7 @@ TEST_F(FabricUnderSlurm, AHungJobIsCapturedBeforeItIsCalledSafeToCancel) {
 }
 
 TEST_F(FabricUnderSlurm, RanksStuckOnAStalledMountAreAHostVerdictThatNamesIt) {
+  if (access("/dev/fuse", R_OK | W_OK) != 0) return lacks("a /dev/fuse that this user may open");
   inject({"stall-mount", "gpu02"});
   const Report report = diagnose(submit("cat /var/data/shard; sleep 600") + Words{"--timeout", "8s"});
   EXPECT_EQ(report.at("/verdict/class") + " " + report.at("/verdict/culprits/0/component"), "host /var/data") << report;

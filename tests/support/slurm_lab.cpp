@@ -9,9 +9,8 @@
 namespace starctl {
 
 void SlurmLabTest::SetUp() {
-  if (!std::filesystem::exists("/usr/sbin/slurmd") || !std::filesystem::exists("/usr/sbin/munged") ||
-      !std::filesystem::exists("/dev/fuse"))
-    return lacks("slurmd, munged and /dev/fuse");
+  if (!std::filesystem::exists("/usr/sbin/slurmd") || !std::filesystem::exists("/usr/sbin/munged"))
+    return lacks("slurmd and munged");
   LabTest::SetUp();
   if (IsSkipped() || HasFatalFailure()) return;
   const auto address_of = [&](const char* host) {
