@@ -6,8 +6,8 @@
 #include "core/escape.h"
 #include "core/text.h"
 #include "formats/captured_items.h"
-#include "formats/outline.h"
 #include "formats/shell_steps.h"
+#include "formats/value_text.h"
 
 namespace starctl {
 namespace {

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "checks/norm.h"
-#include "formats/outline.h"
+#include "formats/value_text.h"
 #include "inventory/profile_values.h"
 
 namespace starctl {

@@ -4,7 +4,7 @@
 
 #include "core/host_set.h"
 #include "core/text.h"
-#include "diagnose/job_verdict.h"
+#include "diagnose/job_hosts.h"
 #include "playbooks/judge.h"
 #include "playbooks/rerun.h"
 #include "playbooks/waiver_file.h"

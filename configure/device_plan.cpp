@@ -9,7 +9,7 @@
 #include "configure/tuning_settings.h"
 #include "core/text.h"
 #include "formats/captured_items.h"
-#include "formats/outline.h"
+#include "formats/value_text.h"
 
 namespace starctl::configure {
 namespace {

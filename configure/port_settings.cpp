@@ -5,7 +5,7 @@
 #include "core/text.h"
 #include "drivers/service/shell_levers.h"
 #include "formats/captured_items.h"
-#include "formats/outline.h"
+#include "formats/value_text.h"
 
 namespace starctl::configure {
 namespace {

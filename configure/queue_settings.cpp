@@ -4,7 +4,7 @@
 #include "core/text.h"
 #include "formats/captured_items.h"
 #include "formats/network/nic_settings.h"
-#include "formats/outline.h"
+#include "formats/value_text.h"
 
 namespace starctl::configure {
 namespace {

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "core/host_set.h"
+#include "diagnose/job_hosts.h"
 #include "inventory/scope.h"
 
 namespace starctl {
@@ -13,15 +14,6 @@ namespace {
 constexpr double kTrustInAFaultThatLogsDoNotName = 0.85;
 constexpr double kMostTrustInAFaultThatHasGone = 0.6;
 constexpr std::size_t kMostFlappedSuspects = 3;
-
-std::vector<std::string> planned_hosts_of(const Inventory& inventory, const JobReading& job) {
-  std::vector<std::string> names;
-  std::copy_if(job.hosts.begin(), job.hosts.end(), std::back_inserter(names), [&](const std::string& name) {
-    const auto device = inventory.find_device(name);
-    return device && inventory[*device].is_host();
-  });
-  return job.knows_all_hosts && names.size() == job.hosts.size() ? names : std::vector<std::string>();
-}
 
 // It keeps a host's name as it is.
 std::string as_sentence(std::string text) {
@@ -201,55 +193,9 @@ class JobJudge {
 
 }  // namespace
 
-HostAliases aliases_in(const Inventory& inventory, const ClusterFacts* facts) {
-  HostAliases aliases;
-  std::set<std::string> shared;
-  for (std::size_t i = 0; i < inventory.devices().size(); ++i) {
-    const Device& host = inventory.devices()[i];
-    if (!host.is_host()) continue;
-    const auto add = [&](const std::string& name) {
-      if (!name.empty() && aliases.try_emplace(name, host.name).first->second != host.name) shared.insert(name);
-    };
-    add(host.name);
-    add(host.address);
-    if (!is_an_address(host.name)) add(host.name.substr(0, host.name.find('.')));
-    for (const PortId port : inventory.ports_of(id_at<DeviceId>(i)))
-      add(inventory[port].address ? to_string(inventory[port].address->ip) : "");
-    for (const Interface& interface :
-         facts != nullptr ? facts->devices[i].interfaces.or_empty() : std::vector<Interface>()) {
-      for (const InterfaceAddress& address : interface.addresses) add(to_string(address.ip));
-    }
-  }
-  for (const auto& name : shared) aliases.erase(name);
-  return aliases;
-}
-
 Verdict reach_job_verdict(const Inventory& inventory, const ClusterFacts& facts, ClusterCase cluster,
                           const std::vector<Finding>& findings, const JobReading& job, const std::string& rerun) {
   return JobJudge(inventory, facts, job, rerun).judge(std::move(cluster), findings);
-}
-
-std::string hosts_to_examine(const Inventory& inventory, const JobReading& job, std::size_t witnesses) {
-  auto names = planned_hosts_of(inventory, job);
-  std::set<DeviceId> leaves;
-  for (const auto& name : names) {
-    for (const PortId port : inventory.ports_of(*inventory.find_device(name)))
-      leaves.insert(inventory.device_at(peer_of(port)));
-  }
-  std::vector<std::string> near;
-  std::vector<std::string> others;
-  for (std::size_t i = 0; i < inventory.devices().size(); ++i) {
-    const Device& host = inventory.devices()[i];
-    const auto ports = inventory.ports_of(id_at<DeviceId>(i));
-    const bool is_near = std::any_of(ports.begin(), ports.end(),
-                                     [&](PortId port) { return leaves.contains(inventory.device_at(peer_of(port))); });
-    if (host.is_host() && host.has_login() && !job.hosts.contains(host.name))
-      (is_near ? near : others).push_back(host.name);
-  }
-  if (names.empty() || near.size() + others.size() <= witnesses) return "";
-  near.insert(near.end(), others.begin(), others.end());
-  names.insert(names.end(), near.begin(), near.begin() + static_cast<std::ptrdiff_t>(witnesses));
-  return fold_host_set(names);
 }
 
 }  // namespace starctl

@@ -5,8 +5,8 @@
 
 #include "core/text.h"
 #include "formats/captured_items.h"
-#include "formats/outline.h"
 #include "formats/system/kernel_log.h"
+#include "formats/value_text.h"
 
 namespace starctl {
 namespace {

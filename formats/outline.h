@@ -1,13 +1,11 @@
 #pragma once
 
 #include <initializer_list>
-#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
 #include "evidence/fact_tree.h"
-#include "inventory/profile.h"
 
 // Output made of headings and "key: value" lines. Lookups go by order alone, as pasting often spoils indentation.
 namespace starctl {
@@ -49,14 +47,5 @@ class Outline {
 
 // The views point into the text. Blank lines are dropped.
 std::vector<OutlineLine> outline_of(std::string_view text);
-
-// The number that a value starts with, as in "29 C" or "16x".
-std::optional<double> leading_number(std::string_view text);
-Count leading_count(std::string_view text);
-std::optional<Celsius> leading_celsius(std::string_view text);
-
-// What follows the first `marker`; blank where there is none.
-std::string_view text_after(std::string_view text, std::string_view marker);
-std::string_view text_between(std::string_view text, std::string_view open, std::string_view close);
 
 }  // namespace starctl

@@ -5,6 +5,7 @@
 #include "core/dates.h"
 #include "formats/json_tree.h"
 #include "formats/outline.h"
+#include "formats/value_text.h"
 
 namespace starctl {
 namespace {

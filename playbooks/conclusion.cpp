@@ -2,6 +2,7 @@
 
 #include "core/dates.h"
 #include "diagnose/isolation_advice.h"
+#include "diagnose/job_hosts.h"
 #include "diagnose/job_verdict.h"
 #include "diagnose/recorded.h"
 

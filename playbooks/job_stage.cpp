@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "core/files.h"
-#include "diagnose/job_verdict.h"
+#include "diagnose/job_hosts.h"
 #include "drivers/log_reader.h"
 #include "formats/captured_items.h"
 #include "formats/job/job_capture.h"

@@ -8,7 +8,7 @@
 #include <span>
 
 #include "core/text.h"
-#include "formats/outline.h"
+#include "formats/value_text.h"
 
 namespace starctl {
 namespace {

@@ -10,7 +10,7 @@
 #include "formats/network/ethtool.h"
 #include "formats/network/interfaces.h"
 #include "formats/network/nic_settings.h"
-#include "formats/outline.h"
+#include "formats/value_text.h"
 
 namespace starctl {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "core/escape.h"
 #include "core/text.h"
-#include "formats/outline.h"
+#include "formats/value_text.h"
 
 namespace starctl {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "core/text.h"
 #include "formats/captured_items.h"
-#include "formats/outline.h"
+#include "formats/value_text.h"
 
 namespace starctl {
 namespace {

@@ -7,7 +7,7 @@
 #include "formats/fabric/lldp.h"
 #include "formats/fabric/nvue.h"
 #include "formats/fabric/sonic.h"
-#include "formats/outline.h"
+#include "formats/value_text.h"
 #include "inventory/spelling.h"
 
 namespace starctl {

@@ -9,7 +9,7 @@
 #include "formats/captured_items.h"
 #include "formats/fabric/ibnetdiscover.h"
 #include "formats/fabric/port_values.h"
-#include "formats/outline.h"
+#include "formats/value_text.h"
 
 namespace starctl {
 namespace {

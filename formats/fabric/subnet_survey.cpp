@@ -4,7 +4,7 @@
 #include <set>
 
 #include "core/text.h"
-#include "formats/outline.h"
+#include "formats/value_text.h"
 
 namespace starctl {
 namespace {

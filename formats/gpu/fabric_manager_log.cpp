@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "formats/outline.h"
+#include "formats/value_text.h"
 
 namespace starctl {
 namespace {

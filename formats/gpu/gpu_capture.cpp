@@ -9,7 +9,7 @@
 #include "formats/gpu/nvidia_smi.h"
 #include "formats/gpu/nvlink.h"
 #include "formats/gpu/rocm_smi.h"
-#include "formats/outline.h"
+#include "formats/value_text.h"
 
 namespace starctl {
 namespace {

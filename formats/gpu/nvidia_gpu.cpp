@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "formats/value_text.h"
 
 namespace starctl {
 namespace {

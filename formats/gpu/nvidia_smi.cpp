@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "formats/gpu/nvidia_gpu.h"
+#include "formats/value_text.h"
 
 namespace starctl {
 namespace {

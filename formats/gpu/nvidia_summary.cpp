@@ -1,6 +1,6 @@
 #include "formats/gpu/nvidia_summary.h"
 
-#include "formats/outline.h"
+#include "formats/value_text.h"
 
 namespace starctl {
 namespace {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "formats/outline.h"
+#include "formats/value_text.h"
 
 namespace starctl {
 namespace {

@@ -1,7 +1,7 @@
 #include "formats/gpu/rocm_smi.h"
 
 #include "formats/json_tree.h"
-#include "formats/outline.h"
+#include "formats/value_text.h"
 
 namespace starctl {
 

@@ -3,7 +3,7 @@
 #include "core/dates.h"
 #include "core/text.h"
 #include "formats/captured_items.h"
-#include "formats/outline.h"
+#include "formats/value_text.h"
 
 namespace starctl::embedded {
 std::string_view running_job_script();

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "core/text.h"
-#include "formats/outline.h"
+#include "formats/value_text.h"
 
 namespace starctl {
 

@@ -4,7 +4,7 @@
 #include <cctype>
 
 #include "core/text.h"
-#include "formats/outline.h"
+#include "formats/value_text.h"
 
 namespace starctl {
 

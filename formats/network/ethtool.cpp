@@ -2,6 +2,7 @@
 
 #include "evidence/link_facts.h"
 #include "formats/outline.h"
+#include "formats/value_text.h"
 
 namespace starctl {
 namespace {

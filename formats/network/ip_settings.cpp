@@ -4,6 +4,7 @@
 
 #include "formats/captured_items.h"
 #include "formats/outline.h"
+#include "formats/value_text.h"
 
 namespace starctl {
 namespace {

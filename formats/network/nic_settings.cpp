@@ -2,7 +2,7 @@
 
 #include "formats/captured_items.h"
 #include "formats/network/ethtool.h"
-#include "formats/outline.h"
+#include "formats/value_text.h"
 
 namespace starctl {
 namespace {

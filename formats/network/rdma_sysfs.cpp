@@ -4,8 +4,8 @@
 
 #include "formats/captured_items.h"
 #include "formats/network/rdma_tools.h"
-#include "formats/outline.h"
 #include "formats/pci/pci_capture.h"
+#include "formats/value_text.h"
 
 namespace starctl {
 namespace {

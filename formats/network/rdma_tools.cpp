@@ -1,6 +1,7 @@
 #include "formats/network/rdma_tools.h"
 
 #include "formats/outline.h"
+#include "formats/value_text.h"
 
 namespace starctl {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "formats/outline.h"
 #include "formats/pci/pci_kinds.h"
+#include "formats/value_text.h"
 
 namespace starctl {
 namespace {

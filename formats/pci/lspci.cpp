@@ -5,6 +5,7 @@
 
 #include "formats/outline.h"
 #include "formats/pci/pci_kinds.h"
+#include "formats/value_text.h"
 
 namespace starctl {
 namespace {

@@ -3,9 +3,9 @@
 #include <set>
 
 #include "formats/captured_items.h"
-#include "formats/outline.h"
 #include "formats/pci/lspci.h"
 #include "formats/pci/pci_kinds.h"
+#include "formats/value_text.h"
 
 namespace starctl {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "core/host_set.h"
 #include "core/text.h"
-#include "formats/outline.h"
+#include "formats/value_text.h"
 
 namespace starctl {
 namespace {

@@ -2,7 +2,6 @@
 
 #include "formats/captured_items.h"
 #include "formats/network/rdma_tools.h"
-#include "formats/outline.h"
 #include "formats/system/system_capture.h"
 
 namespace starctl {

@@ -1,7 +1,7 @@
 #include "formats/system/kernel_events.h"
 
 #include "core/text.h"
-#include "formats/outline.h"
+#include "formats/value_text.h"
 
 namespace starctl {
 namespace {

@@ -5,6 +5,7 @@
 
 #include "formats/outline.h"
 #include "formats/system/kernel_events.h"
+#include "formats/value_text.h"
 
 namespace starctl {
 namespace {

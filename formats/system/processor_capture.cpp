@@ -5,6 +5,7 @@
 #include "formats/captured_items.h"
 #include "formats/outline.h"
 #include "formats/pci/hwloc_xml.h"
+#include "formats/value_text.h"
 
 namespace starctl {
 namespace {

@@ -1,8 +1,8 @@
 #include "formats/system/system_capture.h"
 
 #include "formats/captured_items.h"
-#include "formats/outline.h"
 #include "formats/system/kernel_log.h"
+#include "formats/value_text.h"
 
 namespace starctl {
 namespace {
