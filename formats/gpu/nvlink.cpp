@@ -15,6 +15,11 @@ bool starts_linked_gpu(const OutlineLine& line) {
   return line.key.starts_with("GPU ") && contains(line.value, "(UUID:");
 }
 
+// Not ethtool's "Link detected" or ibstat's "Link layer", which may follow in a paste.
+bool is_of_a_link(const OutlineLine& line) {
+  return line.key.starts_with("Link ") && leading_count(line.key.substr(5));
+}
+
 // Corrected bits and traffic are counted beside these, and are large on a sound link.
 bool is_link_error(std::string_view counter) {
   const std::string name = lowercase(counter);
@@ -78,7 +83,7 @@ std::optional<LinkReading> read_links(std::string_view text, bool counters) {
     FactTree& tree = listed.add("").set("index", concat(gpu.index)).set("model", gpu.model);
     tree.set("uuid", text_between(title.value, "(UUID: ", ")"));
     for (const OutlineLine& line : section) {
-      if (line.key.starts_with("Link ")) read_link_line(line, counters, gpu, tree, damaged);
+      if (is_of_a_link(line)) read_link_line(line, counters, gpu, tree, damaged);
       gpu.all_inactive |= !counters && contains(lowercase(line.value), "all links are inactive");
     }
     if (gpu.all_inactive) tree.set("state", "all links are inactive");
