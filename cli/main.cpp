@@ -2,6 +2,7 @@
 #include <csignal>
 
 #include "cli/commands.h"
+#include "cli/interrupt.h"
 #include "cli/output.h"
 #include "remote/agent_needs.h"
 #include "remote/system_ssh.h"
@@ -31,7 +32,7 @@ Exit run(const std::vector<std::string>& arguments) {
           add_watch, add_configure, add_bringup, add_plan, add_report, add_exec, add_explain, add_manual})
       add(program);
     const auto status = program.run(arguments);
-    return status ? *status : report(status.error(), Exit::bad_input, arguments);
+    return status ? *status : report(status.error(), was_interrupted() ? Exit::incomplete : Exit::bad_input, arguments);
   } catch (const std::exception& failure) {
     return report({concat("internal error: ", failure.what()), "Please report this to starctl's maintainers."},
                   Exit::incomplete, arguments);

@@ -1,3 +1,4 @@
+#include <csignal>
 #include <numeric>
 
 #include "core/escape.h"
@@ -53,6 +54,15 @@ TEST_F(FabricPlanned, PlannedFlowsLoadEveryUplinkAlikeAndMoveLittleAfterAFailure
   EXPECT_EQ(again.size("/flows"), 64U);
   EXPECT_THAT(again.ran().out, Not(HasSubstr(R"("spine1:swp1")")));
   EXPECT_LT(std::stoi(again.at("/moved")), 24) << again;
+}
+
+TEST_F(FabricPlanned, CtrlCIsNotBadUsage) {
+  Running planning(command("plan paths", {"--carrier", "tcp", "--sample", "2m"}));
+  ASSERT_TRUE(becomes_true(Millis(30'000), [&] { return agents_running() > 0; }));
+  planning.signal(SIGINT);
+  const Ran ran = planning.finish();
+  EXPECT_EQ(ran.status, 3);
+  EXPECT_THAT(ran.err, HasSubstr("interrupted"));
 }
 
 TEST_F(FabricPlanned, ARingAvoidsTheUplinksThatOtherTrafficLoads) {
