@@ -46,7 +46,7 @@ Outcome check_programs(const Inventory& inventory, const LabOptions& options) {
   const auto missing = run_scripts(
       {{concat("for need in ", needs, "; do command -v ${need%:*} >/dev/null || printf ' %s' ${need#*:}; done")}});
   if (!missing) return missing.error();
-  if (missing->front().empty()) return options.guests ? check_guest_kernel() : Done{};
+  if (missing->front().empty()) return options.guests ? check_needs_of_guests() : Done{};
   return Error{"the lab needs these packages:" + missing->front(), "Install them, or use `./run demo`, which does."};
 }
 

@@ -1,5 +1,7 @@
 #include "lab/guests.h"
 
+#include <unistd.h>
+
 #include <filesystem>
 
 #include "core/escape.h"
@@ -78,7 +80,10 @@ std::string guest_setup(const std::string& name, const std::vector<GuestPort>& p
 
 }  // namespace
 
-Outcome check_guest_kernel() {
+Outcome check_needs_of_guests() {
+  if (access("/dev/net/tun", R_OK | W_OK) != 0)
+    return Error{"this machine does not allow this user to open /dev/net/tun, which guests need",
+                 "Run starlab with sudo."};
   if (std::filesystem::exists(guest_kernel_folder() + "/vmlinuz")) return Done{};
   return Error{"the lab needs these packages: linux-image-amd64, unpacked beside starlab",
                "Run scripts/guest_kernel.sh."};

@@ -9,7 +9,7 @@ namespace starctl::lab {
 // With --rdma each host is a QEMU guest with Soft-RoCE. Its node stays, and bridges each cable to the guest, so the
 // faults of a cable work alike in both kinds of lab.
 
-Outcome check_guest_kernel();
+Outcome check_needs_of_guests();
 // Builds the disk that all guests start from.
 Outcome prepare_guests();
 bool is_guest(const Inventory& inventory, DeviceId node);

@@ -47,6 +47,17 @@ printf '%s\n' 'passwd: files' 'group: files' 'shadow: files' 'hosts: files' >nss
 rm -f hosts resolv.conf
 )sh";
 
+// Sudo insists that it and its plug-ins are root's. In an ordinary user's lab, the machine's root is nobody.
+constexpr std::string_view kOwnSudoScript = R"sh(
+cd ..
+if [ -r /usr/bin/sudo ] && [ ! -O /usr/bin/sudo ] && [ -d /usr/libexec/sudo ]; then
+  install -m 4755 /usr/bin/sudo sudo
+  cp -R /usr/libexec/sudo sudo-plugins
+  mount --bind sudo /usr/bin/sudo
+  mount --bind sudo-plugins /usr/libexec/sudo
+fi
+)sh";
+
 constexpr std::string_view kSshdScript = R"sh(
 echo "127.0.0.1 localhost $(cat /proc/sys/kernel/hostname)" >/etc/hosts
 for user in sudoer admin operator; do install -d -o $user /home/$user; done
@@ -71,7 +82,7 @@ Outcome prepare_accounts() {
   const auto scratch = std::make_unique<crypt_data>();
   const char* hash = crypt_r(password.c_str(), ("$6$" + to_hex(random_bytes(8))).c_str(), scratch.get());
   return run_script({concat("mkdir ", kLabFolder, "\ncd ", kLabFolder, "\necho ", password,
-                            " >password\nPASSWORD_HASH=", shell_quote(hash), kAccountsScript)});
+                            " >password\nPASSWORD_HASH=", shell_quote(hash), kAccountsScript, kOwnSudoScript)});
 }
 
 Script sshd_script(const Inventory& inventory, DeviceId node) {

@@ -141,8 +141,6 @@ TEST_F(Hosts, AHostFaultIsAHostVerdictAndAMissingToolIsNone) {
 }
 
 TEST_F(Hosts, RootIsReachedThroughSudoAndItsLackCostsOnlyWhatNeedsIt) {
-  if (geteuid() != 0)
-    GTEST_SKIP() << "sudo is not setuid to the root of an ordinary user's lab; run the tests as root for this one";
   configure_ssh("Host h1\n  User sudoer\nHost h2\n  User admin\nHost h3\n  User operator");
   const Report without = validate();
   EXPECT_EQ(without.status(), 3);
