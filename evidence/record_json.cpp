@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <limits>
+
 #include "core/escape.h"
 #include "core/text.h"
 
@@ -56,19 +58,31 @@ T required(const std::optional<T>& value, const ParsedJson& json) {
   return *value;
 }
 
+// JSON reads an overlong integer as a double, and casting that back is undefined.
+template <class T>
+T number_in(const ParsedJson& json) {
+  using Limits = std::numeric_limits<T>;
+  if (Limits::is_integer && json.is_number_float()) {
+    const auto number = json.get<double>();
+    if (number < static_cast<double>(Limits::min()) || number >= static_cast<double>(Limits::max()))
+      throw std::invalid_argument(json.dump() + " is out of range");
+  }
+  return json.get<T>();
+}
+
 // A member that is absent keeps its default, which is how an older run opens in a newer program.
 template <class T>
 void read(const ParsedJson& json, T& value) {
   if constexpr (std::is_same_v<T, std::string>) {
     value = json.is_object() ? from_hex(json.at("hex").get<std::string>()) : json.get<std::string>();
   } else if constexpr (std::is_arithmetic_v<T>) {
-    value = json.get<T>();
+    value = number_in<T>(json);
   } else if constexpr (NamedEnum<T>) {
     value = required(parse_enum<T>(json.get<std::string>()), json);
   } else if constexpr (std::is_enum_v<T>) {
-    value = id_at<T>(json.get<std::size_t>());
+    value = id_at<T>(number_in<std::size_t>(json));
   } else if constexpr (kIsA<T, std::chrono::duration>) {
-    value = T(json.get<std::int64_t>());
+    value = T(number_in<std::int64_t>(json));
   } else if constexpr (std::is_same_v<T, Ipv4>) {
     value = required(parse_ipv4(json.get<std::string>()), json);
   } else if constexpr (kIsA<T, std::optional>) {
@@ -118,7 +132,7 @@ std::string manifest_to_json(const Manifest& manifest) { return write(manifest).
 Result<Manifest> manifest_from_json(std::string_view text) {
   try {
     const ParsedJson json = ParsedJson::parse(text);
-    if (const int format = json.at("format").get<int>(); format > kRunFormatVersion) {
+    if (const int format = number_in<int>(json.at("format")); format > kRunFormatVersion) {
       return Error{concat("run format ", format, " needs a newer starctl; this one reads format ", kRunFormatVersion)};
     }
     Manifest manifest;

@@ -64,6 +64,7 @@ TEST(RecordStream, AChangedByteIsNoticed) {
 TEST(RecordJson, RefusesWhatItCannotUnderstand) {
   EXPECT_THAT(error_of(record_from_json(R"({"type": "hologram"})")), HasSubstr("needs a newer starctl"));
   EXPECT_THAT(error_of(record_from_json(R"({"type": "count", "sent": "many"})")), HasSubstr("damaged"));
+  EXPECT_THAT(error_of(record_from_json(R"({"type": "capture", "asked_us": 1e27})")), HasSubstr("out of range"));
   EXPECT_THAT(error_of(manifest_from_json(R"({"format": 99})")), HasSubstr("run format 99 needs a newer starctl"));
 }
 
