@@ -4,7 +4,7 @@
 
 namespace starctl::lab {
 
-// Run it once every node has raised its ports, so that no link changes while lldpd first reads them.
+// Ends when lldpd knows all of the node's raised ports. Run it once every node has raised its own.
 Script lldpd_script(const Inventory& inventory, DeviceId node);
 
 // Waits until every switch has heard a neighbour on each port. A node's first frame may leave before they listen.

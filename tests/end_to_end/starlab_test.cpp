@@ -1,6 +1,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "core/escape.h"
 #include "core/text.h"
 #include "tests/support/lab_fixture.h"
 
@@ -68,6 +69,40 @@ TEST_F(Starlab, SaysWhatToDoWhereNamespacesAreNotAllowed) {
   const Ran refused = run(inside({kStarlab, "up"}));
   EXPECT_EQ(refused.status, 2);
   EXPECT_THAT(refused.err, AllOf(HasSubstr("does not allow"), HasSubstr("sudo"), HasSubstr("max_user_namespaces")));
+}
+
+// The lab of the test only holds the mounts that put a faulty lldpd before a second lab.
+class StarlabWithFaultyLldpd : public LabTest {
+  Words lab_arguments() override { return {"--loopback", "1"}; }
+
+ protected:
+  // On each node, so many starts of lldpd see no port.
+  Ran up_after_blind_starts(int starts) {
+    const std::string faulty =
+        scratch_.write("lldpd", concat("#!/bin/sh\necho >>/run/starts\n[ $(wc -l </run/starts) -gt ", starts,
+                                       " ] || set -- \"$1\" \"$2\" -I none\nexec /mnt/lldpd \"$@\"\n"));
+    on_controller(concat("mount -t tmpfs -o mode=755 own /mnt; cp /usr/sbin/lldpd /mnt; install ", shell_quote(faulty),
+                         " /mnt/faulty; mount --bind /mnt/faulty /usr/sbin/lldpd"));
+    scratch_.write("cables.csv", "a_device,a_port,b_device,b_port\nh1,rail0,leaf,swp1\nh1,rail1,leaf,swp2\n");
+    const std::string plan =
+        scratch_.write("lab.yaml",
+                       "version: 1\nhosts: [{names: h1}]\nswitches: [{names: leaf, role: leaf, os: linux}]\n"
+                       "planes: {compute: {transport: roce, cables: cables.csv}}\n");
+    return run(inside({kStarlab, "up", "-i", plan}));
+  }
+};
+
+TEST_F(StarlabWithFaultyLldpd, StartsItAgainUntilItKnowsItsPorts) {
+  const Ran up = up_after_blind_starts(2);
+  ASSERT_EQ(up.status, 0) << up.err;
+  const Ran heard = run(inside({kStarlab, "exec", "--node", "leaf", "--", "lldpctl", "-f", "keyvalue"}));
+  EXPECT_THAT(heard.out, AllOf(HasSubstr("swp1.port.ifname=rail0"), HasSubstr("swp2.port.ifname=rail1")));
+}
+
+TEST_F(StarlabWithFaultyLldpd, NamesTheNodeWhereItNeverDoes) {
+  const Ran up = up_after_blind_starts(1000);
+  EXPECT_EQ(up.status, 2);
+  EXPECT_THAT(up.err, HasSubstr("lldpd on h1 knows 0 of 2 ports"));
 }
 
 class Demo : public LabTest {
