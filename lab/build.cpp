@@ -66,7 +66,9 @@ Outcome build_lab(const Inventory& inventory, const LabOptions& options) {
   if (step) step = start_bmcs(inventory);
   if (step) step = start_infiniband(inventory);
   if (!step) return step;
-  for (const auto script_for : {node_network_script, wires_script, lldpd_script, adapters_script}) {
+  if (const auto ran = on_every_node(inventory, node_network_script); !ran) return ran.error();
+  if (const auto raised = await_ports(inventory); !raised) return raised;
+  for (const auto script_for : {wires_script, lldpd_script, adapters_script}) {
     if (const auto ran = on_every_node(inventory, script_for); !ran) return ran.error();
   }
   const auto host_keys = on_every_node(inventory, sshd_script);

@@ -215,7 +215,9 @@ Outcome mend(const Inventory& inventory) {
   const auto forgotten = write_file(kUndoFile, "", IfExists::replace);
   // Only then, since a port that starctl has isolated keeps some routes away.
   const bool has_raised_ports = undo && contains(*undo, kRaisePorts);
-  return forgotten && has_raised_ports ? await_routes(inventory) : forgotten;
+  if (!forgotten || !has_raised_ports) return forgotten;
+  const auto raised = await_ports(inventory);
+  return raised ? await_routes(inventory) : raised;
 }
 
 std::string fault_kinds_help() {

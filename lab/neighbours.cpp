@@ -12,8 +12,7 @@
 namespace starctl::lab {
 namespace {
 
-// lldpd 1.0.16 lists the ports once, and loses that list for good if links change meanwhile. They may, since the kernel
-// announces a raised port up to a second late.
+// lldpd 1.0.16 asks the kernel for the ports once, and loses the answer for good if links change meanwhile.
 constexpr std::string_view kStartLldpd = R"sh(starts=0
 while :; do
   lldpd -L "$(command -v lldpcli || echo lldpcli)" -I "*,!$management" >/var/log/lldpd.log 2>&1

@@ -143,6 +143,19 @@ Script node_network_script(const Inventory& inventory, DeviceId node) {
           node};
 }
 
+Outcome await_ports(const Inventory& inventory) {
+  std::vector<Script> waits;
+  for (const DeviceId node : nodes_of(inventory)) {
+    waits.push_back(
+        {"tries=0; while late=$(ip -brief link | grep 'NO-CARRIER.*LOWER_UP'); do "
+         "[ $((tries += 1)) -lt 400 ] || { echo \"$(cat /proc/sys/kernel/hostname): $late\"; exit 1; }; "
+         "sleep 0.05; done",
+         node});
+  }
+  const auto waited = run_scripts(waits);
+  return waited ? Outcome(Done{}) : Error{"a port did not come up: " + waited.error().message};
+}
+
 Outcome await_routes(const Inventory& inventory) {
   std::vector<Topology> planes;
   planes.reserve(inventory.planes().size());
