@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include <limits>
+#include <utility>
 
 #include "core/escape.h"
 #include "core/text.h"
@@ -58,14 +59,20 @@ T required(const std::optional<T>& value, const ParsedJson& json) {
   return *value;
 }
 
-// JSON reads an overlong integer as a double, and casting that back is undefined.
+template <class Integer>
+bool can_hold(const ParsedJson& json) {
+  if (json.is_number_unsigned()) return std::in_range<Integer>(json.get<std::uint64_t>());
+  if (json.is_number_integer()) return std::in_range<Integer>(json.get<std::int64_t>());
+  // JSON reads an overlong integer as a double, and casting that back is undefined.
+  const auto number = json.get<double>();
+  return number >= static_cast<double>(std::numeric_limits<Integer>::min()) &&
+         number < static_cast<double>(std::numeric_limits<Integer>::max());
+}
+
 template <class T>
 T number_in(const ParsedJson& json) {
-  using Limits = std::numeric_limits<T>;
-  if (Limits::is_integer && json.is_number_float()) {
-    const auto number = json.get<double>();
-    if (number < static_cast<double>(Limits::min()) || number >= static_cast<double>(Limits::max()))
-      throw std::invalid_argument(json.dump() + " is out of range");
+  if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+    if (!can_hold<T>(json)) throw std::invalid_argument(json.dump() + " is out of range");
   }
   return json.get<T>();
 }
@@ -80,7 +87,7 @@ void read(const ParsedJson& json, T& value) {
   } else if constexpr (NamedEnum<T>) {
     value = required(parse_enum<T>(json.get<std::string>()), json);
   } else if constexpr (std::is_enum_v<T>) {
-    value = id_at<T>(number_in<std::size_t>(json));
+    value = static_cast<T>(number_in<std::underlying_type_t<T>>(json));
   } else if constexpr (kIsA<T, std::chrono::duration>) {
     value = T(number_in<std::int64_t>(json));
   } else if constexpr (std::is_same_v<T, Ipv4>) {
