@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <unordered_map>
 
 #include "diagnose/locator.h"
 
@@ -21,6 +22,20 @@ constexpr double kSpreadsThatStandOut = 3;
 constexpr std::size_t kFewestLossyToCompare = 400;
 constexpr double kLeastShareOfARival = 0.4;
 constexpr std::size_t kMostRivals = 48;
+
+// Large packets come first, because every kind of fault harms those.
+void mark_repeats(const std::vector<Observation>& observations, std::vector<Touch>& touches) {
+  std::unordered_map<FlowId, bool> first_lost_all;
+  for (const bool large : {true, false}) {
+    for (Touch& touch : touches) {
+      const Observation& seen = observations[touch.observation];
+      if (seen.large != large || (touch.is_adaptive && !touch.certain())) continue;
+      const bool lost_all = seen.packets.lost == seen.packets.sent;
+      const auto [first, is_new] = first_lost_all.try_emplace(seen.flow, lost_all);
+      if (!is_new && first->second == lost_all) touch.repeat = lost_all ? Repeat::of_total_loss : Repeat::of_arrival;
+    }
+  }
+}
 
 }  // namespace
 
@@ -146,6 +161,7 @@ const std::vector<Touch>& Candidates::touches_of(const Site& site) {
     if (is_again) own.share += touch.share;
     if (own.certain()) own.share = 1;
   }
+  mark_repeats(observations_, merged);
   return merged;
 }
 

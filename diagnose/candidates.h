@@ -8,12 +8,16 @@
 
 namespace starctl {
 
+// Whether an observation only repeats another of its flow across the same part.
+enum class Repeat : std::uint8_t { none, of_arrival, of_total_loss };
+
 // An observation that a part may have carried.
 struct Touch {
   std::uint32_t observation = 0;
   float share = 0;
   std::uint8_t side = 0;  // the end of a cable that it goes to; of a host, 1 for inwards
   bool is_adaptive = false;
+  Repeat repeat = Repeat::none;
 
   bool certain() const { return share > kCertainShare; }
 };

@@ -43,13 +43,14 @@ const std::vector<Manner> kRouteManners = {{{}, false, 1}};
 // Clean observations that are alike gain alike, and they are most of a large part's.
 std::vector<std::pair<Touch, double>> fold_touches(const std::vector<Touch>& touches, const LossModel& model,
                                                    const std::vector<Observation>& observations) {
-  std::map<std::tuple<std::uint64_t, std::uint64_t, int, bool, float, std::uint8_t, double>, std::size_t> places;
+  std::map<std::tuple<std::uint64_t, std::uint64_t, int, bool, float, std::uint8_t, Repeat, double>, std::size_t>
+      places;
   std::vector<std::pair<Touch, double>> folded;
   for (const Touch& touch : touches) {
     const Observation& seen = observations[touch.observation];
     const auto [place, is_new] =
         places.try_emplace({seen.packets.sent, seen.packets.lost, seen.path->length, seen.large, touch.share,
-                            touch.side, model.surprise(touch.observation)},
+                            touch.side, touch.repeat, model.surprise(touch.observation)},
                            folded.size());
     if (is_new) folded.emplace_back(touch, 0);
     ++folded[place->second].second;

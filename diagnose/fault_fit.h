@@ -21,6 +21,9 @@ struct Fit {
     return (!side || side == touch.side) && (seen.large || !only_large);
   }
   Effect effect_on(const Touch& touch, std::size_t fault) const {
+    // Whether a flow meets the fault is drawn once, so a flow that fares the same again says nothing new of that.
+    if (rate == 1 && share_of_flows * touch.share < 1 && touch.repeat != Repeat::none)
+      return {fault, touch.repeat == Repeat::of_total_loss ? 1.0 : 0.0, rate};
     return is_sprayed && touch.is_adaptive ? Effect{fault, share_of_flows, rate * touch.share}
                                            : Effect{fault, share_of_flows * touch.share, rate};
   }

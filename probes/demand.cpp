@@ -6,25 +6,37 @@ namespace starctl {
 namespace {
 
 constexpr double kSettled = 0.99;
+// Each flow tells little of a fault that spares most, so the odds creep up to the threshold instead of leaping past it.
+constexpr double kSettledIfSelective = 0.9985;
 // Two flows rarely share all their other cables, so even the first round tells most cables apart.
 constexpr std::size_t kUsualFlows = 2;
 constexpr std::size_t kFlowsWhenInDoubt = 4;
 constexpr PacketCount kPacketsBesideATiming = 20;
 
+// A switch that harms only some flows looks like any one of its cables, until many flows have crossed the others.
+std::vector<Part> parts_to_probe(const Inventory& inventory, const LocatedFault& fault, bool unsettled) {
+  std::vector<Part> parts{fault.suspect.part};
+  for (const Suspect& alternative : fault.alternatives) parts.push_back(alternative.part);
+  const auto* cable = std::get_if<CableId>(&fault.suspect.part);
+  if (cable == nullptr || !fault.is_selective || !unsettled) return parts;
+  for (const PortId end : ends_of(*cable)) {
+    if (!inventory.owner(end).is_host()) parts.emplace_back(inventory[end].device);
+  }
+  return parts;
+}
+
 // For each cable that a located fault implicates: whether that fault needs more evidence.
 std::map<CableId, bool> implicated_cables(const Inventory& inventory, const std::vector<LocatedFault>& faults) {
   std::map<CableId, bool> cables;
   for (const LocatedFault& fault : faults) {
-    const bool unsettled = !fault.confirmed || fault.suspect.probability < kSettled;
-    auto suspects = fault.alternatives;
-    suspects.push_back(fault.suspect);
-    for (const Suspect& suspect : suspects) {
-      if (const auto* cable = std::get_if<CableId>(&suspect.part)) {
+    const bool unsettled =
+        !fault.confirmed || fault.suspect.probability < (fault.is_selective ? kSettledIfSelective : kSettled);
+    for (const Part& part : parts_to_probe(inventory, fault, unsettled)) {
+      if (const auto* cable = std::get_if<CableId>(&part)) {
         cables[*cable] |= unsettled;
         continue;
       }
-      for (const PortId port : inventory.ports_of(std::get<DeviceId>(suspect.part)))
-        cables[cable_of(port)] |= unsettled;
+      for (const PortId port : inventory.ports_of(std::get<DeviceId>(part))) cables[cable_of(port)] |= unsettled;
     }
   }
   return cables;

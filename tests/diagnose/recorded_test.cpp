@@ -37,6 +37,24 @@ TEST(RecordedProbes, CablesThatNoRecordCrossesAreNotCleared) {
   EXPECT_THAT(verdict.ruled_out, ElementsAre(testing::StartsWith("2 of 32 cables")));
 }
 
+TEST(RecordedProbes, TheSameFlowsAgainMakeABlackHoleNoSurer) {
+  std::string rows;
+  for (int flow = 0; flow < 16; ++flow) {
+    const char* lost = flow % 4 == 0 ? "100" : "0";
+    const int host = flow / 4;
+    rows += concat('h', 1 + host, ",rail0,h", 5 + host, ",rail", host % 2, ',', 50000 + flow, ",64,100,", lost,
+                   ",,leaf1 spine2 leaf", 3 + host % 2, '\n');
+    rows += concat('h', 1 + host, ",rail0,h", 5 + host, ",rail0,", 51000 + flow, ",64,100,0,,leaf1 spine1 leaf3\n");
+    if (flow < 4) rows += concat("h1,rail1,h5,rail0,", 52000 + flow, ",64,100,0,,leaf2 spine2 leaf3\n");
+  }
+  const Verdict twice = verdict_on_records(clos(), kProbeHeader + rows + rows);
+  const Verdict four_times = verdict_on_records(clos(), kProbeHeader + rows + rows + rows + rows);
+  ASSERT_EQ(twice.culprits.size(), 1U) << twice.summary;
+  ASSERT_EQ(four_times.culprits.size(), 1U) << four_times.summary;
+  EXPECT_NEAR(four_times.culprits[0].confidence, twice.culprits[0].confidence, 0.02);
+  EXPECT_THAT(four_times.culprits[0].alternatives, testing::Not(testing::IsEmpty()));
+}
+
 TEST(RecordedProbes, APortOrAHopThatThePlanLacksIsMiswiring) {
   EXPECT_EQ(
       verdict_on_records(clos(), kProbeHeader + "h1,rail0,h5,rail0,50000,64,100,0,,leaf1 spine1:spare leaf3\n").summary,

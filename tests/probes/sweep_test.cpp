@@ -84,6 +84,22 @@ TEST(Sweep, TellsASwitchFromTwoOfItsCables) {
   EXPECT_THAT(named(two.diagnose()), ElementsAre("cable leaf1:p5 <-> spine2:p0", "cable leaf4:p5 <-> spine2:p3"));
 }
 
+// The first round sends so few flows across a spine that all the lost ones often share a cable.
+TEST(Sweep, TellsASwitchThatSwallowsSomeFlowsFromOneOfItsCables) {
+  constexpr SimulatedFabric::Loss kHole{.rate = 1, .share_of_flows = 0.25};
+  for (std::uint32_t seed = 0; seed < 24; ++seed) {
+    SCOPED_TRACE(seed);
+    SimulatedFabric whole(clos({.hosts = 8}), seed);
+    for (const PortId port : whole.inventory().ports_of(*whole.inventory().find_device("spine2")))
+      whole.losses[peer_of(port)] = kHole;
+    EXPECT_THAT(named(whole.diagnose()), ElementsAre("switch spine2"));
+
+    SimulatedFabric one(clos({.hosts = 8}), seed);
+    one.lose_both_ways(cable_of(one.port("spine2:p0")), kHole);
+    EXPECT_THAT(named(one.diagnose()), ElementsAre("cable leaf1:p9 <-> spine2:p0"));
+  }
+}
+
 TEST(Sweep, AHostsCableHasItsNicAsAnAlternativeAndSaysWhichWay) {
   SimulatedFabric fabric(clos(), 1);
   fabric.losses[fabric.port("h3:rail1")] = {0.05, true};

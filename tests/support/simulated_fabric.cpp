@@ -6,6 +6,15 @@
 #include "tests/support/results.h"
 
 namespace starctl {
+namespace {
+
+// From 0 to 1, and the same whenever that flow is sent.
+double lot_of(FlowId flow) {
+  std::mt19937 random(static_cast<std::uint32_t>(flow));
+  return std::uniform_real_distribution()(random);
+}
+
+}  // namespace
 
 SimulatedFabric::SimulatedFabric(Inventory inventory, std::uint32_t seed)
     : plan_(must(make_run_plan({.command = "diagnose"}, std::move(inventory),
@@ -59,7 +68,7 @@ std::vector<PortId> SimulatedFabric::route(PortId from, PortId to) {
   return is_black_holed(arrivals) ? std::vector<PortId>() : arrivals;
 }
 
-double SimulatedFabric::survival(std::span<const PortId> arrivals, bool large,
+double SimulatedFabric::survival(FlowId flow, std::span<const PortId> arrivals, bool large,
                                  std::optional<std::uint32_t> round) const {
   double kept = arrivals.empty() ? 0 : 1;
   for (const PortId arrival : arrivals) {
@@ -67,14 +76,15 @@ double SimulatedFabric::survival(std::span<const PortId> arrivals, bool large,
     const auto found = losses.find(arrival);
     if (found == losses.end()) continue;
     const Loss& loss = found->second;
+    if (loss.share_of_flows < 1 && lot_of(flow) >= loss.share_of_flows) continue;
     if ((large || !loss.only_large) && (!loss.only_in_round || loss.only_in_round == round)) kept *= 1 - loss.rate;
   }
   return kept;
 }
 
 // A question is asked twice before it counts as unanswered.
-bool SimulatedFabric::survives(std::span<const PortId> arrivals) {
-  return std::binomial_distribution(2, survival(arrivals, false))(random_) > 0;
+bool SimulatedFabric::survives(FlowId flow, std::span<const PortId> arrivals) {
+  return std::binomial_distribution(2, survival(flow, arrivals, false))(random_) > 0;
 }
 
 bool SimulatedFabric::listen(const std::vector<PortId>& ports) {
@@ -90,10 +100,11 @@ bool SimulatedFabric::trace(const std::vector<Flow>& flows) {
     Micros time(10);
     for (const auto& [port, delay] : delays)
       time += delay * (std::count(arrivals.begin(), arrivals.end(), port) + std::count(back.begin(), back.end(), port));
-    if (survives(arrivals) && survives(back)) traced.round_trip = time;
+    if (survives(traced.flow, arrivals) && survives(traced.flow, back)) traced.round_trip = time;
     for (std::size_t hop = 0; hop + 1 < arrivals.size(); ++hop) {
       const bool answers = !silent.contains(inventory()[arrivals[hop]].device) &&
-                           survives(std::span(arrivals).first(hop + 1)) && survives({&flow.from, 1});
+                           survives(traced.flow, std::span(arrivals).first(hop + 1)) &&
+                           survives(traced.flow, {&flow.from, 1});
       if (answers) traced.hops.at(hop) = inventory()[arrivals[hop]].address->ip;
     }
     record(TraceRecord{name(flow.from), name(flow.to), 0, 0, traced});
@@ -108,7 +119,7 @@ bool SimulatedFabric::send(std::uint32_t round, const std::map<FlowId, PacketCou
     const TracedFlow& flow = facts_.sweep.flows.at(id);
     const bool is_busy = busy.contains(inventory()[flow.to].device);
     for (const bool large : {false, true}) {
-      const double kept = survival(routes_[index_of(id)], large, round) * (is_busy ? 0.9 : 1);
+      const double kept = survival(id, routes_[index_of(id)], large, round) * (is_busy ? 0.9 : 1);
       record(CountRecord{id, round, large ? Mtu{9000} : kSmallProbeBytes, count,
                          std::binomial_distribution(count, kept)(random_), 0, is_busy ? count / 10 : 0});
       sent_from_[flow.from] += count;
@@ -116,7 +127,7 @@ bool SimulatedFabric::send(std::uint32_t round, const std::map<FlowId, PacketCou
         counters_[peer_of(arrival)][LinkCounter::sent_bytes].total +=
             std::uint64_t{count} * (large ? 9000 : kSmallProbeBytes);
         counters_[arrival][LinkCounter::errors].total +=
-            static_cast<std::uint64_t>(count * (1 - survival({&arrival, 1}, large, round)));
+            static_cast<std::uint64_t>(count * (1 - survival(id, {&arrival, 1}, large, round)));
       }
     }
   }

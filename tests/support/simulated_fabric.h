@@ -20,6 +20,7 @@ class SimulatedFabric : private Prober {
     double rate = 0;
     bool only_large = false;
     std::optional<std::uint32_t> only_in_round{};
+    double share_of_flows = 1;
   };
 
   const Inventory& inventory() const { return plan_.inventory; }
@@ -52,8 +53,9 @@ class SimulatedFabric : private Prober {
 
   bool read_counters(Look look) override;
   std::vector<PortId> route(PortId from, PortId to);
-  double survival(std::span<const PortId> arrivals, bool large, std::optional<std::uint32_t> round = {}) const;
-  bool survives(std::span<const PortId> arrivals);
+  double survival(FlowId flow, std::span<const PortId> arrivals, bool large,
+                  std::optional<std::uint32_t> round = {}) const;
+  bool survives(FlowId flow, std::span<const PortId> arrivals);
   void record(Record evidence);
   PortName name(PortId id) const;
 
