@@ -78,7 +78,7 @@ std::vector<Finding> Judge::judge(const Stage& stage) {
   if (plan_.manifest.command == "diagnose") excuse_isolated_ports(plan_.inventory, facts_, findings);
   if (facts_.interference) excuse_findings(*facts_.interference, findings);
   if (const auto started = cluster.context.now)
-    apply_waivers(plan_.playbook.waivers, std::chrono::floor<std::chrono::days>(*started), findings);
+    apply_waivers(plan_.playbook.waivers, plan_.inventory, std::chrono::floor<std::chrono::days>(*started), findings);
   leave_out_blocked(findings, &stage != &plan_.playbook.stages.back());
   return findings;
 }

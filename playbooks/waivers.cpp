@@ -50,6 +50,19 @@ bool covers(const Waiver& waiver, const Finding& finding) {
          (at(finding.device, finding.component) || at(finding.peer_device, finding.peer_port));
 }
 
+// Each with its unknown names as its hosts, and opened to every device. They are no error, since one file of waivers
+// may serve several plans.
+std::vector<Waiver> strays_among(const std::vector<Waiver>& waivers, const Inventory& inventory) {
+  std::vector<Waiver> strays;
+  for (const Waiver& waiver : waivers) {
+    std::vector<std::string> unknown;
+    std::ranges::copy_if(waiver.devices, std::back_inserter(unknown),
+                         [&](const std::string& name) { return !inventory.find_device(name); });
+    if (!unknown.empty()) strays.push_back({waiver.check, fold_host_set(unknown), {}, waiver.component});
+  }
+  return strays;
+}
+
 }  // namespace
 
 std::vector<Waiver> read_waivers(const YamlSection& top, const std::vector<std::string>& ids) {
@@ -83,15 +96,20 @@ std::string write_waivers(const std::vector<Waiver>& waivers) {
   return text;
 }
 
-void apply_waivers(const std::vector<Waiver>& waivers, std::chrono::sys_days today, std::vector<Finding>& findings) {
+void apply_waivers(const std::vector<Waiver>& waivers, const Inventory& inventory, std::chrono::sys_days today,
+                   std::vector<Finding>& findings) {
+  const auto strays = strays_among(waivers, inventory);
   for (Finding& finding : findings) {
     if (finding.status < Status::warn || is_unwaivable(finding.check)) continue;
     const Waiver* latest = nullptr;
     for (const Waiver& waiver : waivers) {
       if (covers(waiver, finding) && (latest == nullptr || waiver.expires > latest->expires)) latest = &waiver;
     }
-    if (latest == nullptr) continue;
-    if (latest->expires < today) {
+    if (latest == nullptr) {
+      const auto stray = std::ranges::find_if(strays, [&](const Waiver& each) { return covers(each, finding); });
+      if (stray != strays.end())
+        finding.remedy += concat(" A waiver of this check names ", stray->hosts, ", which the inventory lacks.");
+    } else if (latest->expires < today) {
       finding.remedy += concat(" Its waiver (", latest->reason, ") expired on ", to_string(latest->expires), '.');
     } else {
       finding.waived = {std::exchange(finding.status, Status::warn), latest->reason, to_string(latest->expires)};

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "evidence/finding.h"
+#include "inventory/inventory.h"
 #include "inventory/yaml_section.h"
 
 namespace starctl {
@@ -26,7 +27,8 @@ Result<std::vector<Waiver>> parse_waiver_file(const std::string& file, std::stri
 std::string write_waivers(const std::vector<Waiver>& waivers);
 
 // A finding under a waiver that holds becomes a warning that says so. One whose waiver has expired stands, and says
-// that.
-void apply_waivers(const std::vector<Waiver>& waivers, std::chrono::sys_days today, std::vector<Finding>& findings);
+// that. So does one whose waiver may have missed it by a misspelt name.
+void apply_waivers(const std::vector<Waiver>& waivers, const Inventory& inventory, std::chrono::sys_days today,
+                   std::vector<Finding>& findings);
 
 }  // namespace starctl

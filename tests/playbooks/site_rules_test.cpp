@@ -57,6 +57,18 @@ TEST(Waivers, ExcuseWhatTheyNameUntilTheyExpireAndStayVisible) {
     EXPECT_EQ(with_waiver(other + ", expires: 2030-01-01").overall, Overall::fail) << other;
 }
 
+TEST(Waivers, AMisspeltHostIsPointedOutWhereTheFindingStands) {
+  const auto finding_with = [](const std::string& waiver) {
+    return worst_on_h1(with_waiver(waiver + ", expires: 2030-01-01"), "pcie.link");
+  };
+  const Finding missed = finding_with("check: pcie.link, hosts: 'h01,h2'");
+  EXPECT_EQ(missed.status, Status::fail);
+  EXPECT_THAT(missed.remedy, HasSubstr("names h01, which the inventory lacks."));
+  for (const char* waiver :
+       {"check: pcie.link, hosts: h2", "check: pcie.aer, hosts: h01", "check: pcie.link, hosts: 'h01,h1'"})
+    EXPECT_THAT(finding_with(waiver).remedy, Not(HasSubstr("lacks"))) << waiver;
+}
+
 TEST(Waivers, CannotStandInForAProfile) {
   TestFleet fleet{.profile = std::nullopt};
   fleet.playbook += "waivers: [{check: '*', reason: all, expires: 2030-01-01}]";
