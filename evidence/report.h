@@ -131,7 +131,8 @@ struct RunReport {
 
   std::vector<ReportedStage> stages{};
   std::vector<DatedFinding> findings{};
-  std::size_t retired_findings = 0;  // objections to parts that have since left the plan
+  std::size_t retired_findings = 0;        // objections to parts that have since left the plan
+  std::vector<DeviceId> replaced_hosts{};  // where an older run met another machine
   std::vector<Gap> gaps{};
   std::size_t hosts_without_acceptance = 0;  // that no first run of an acceptance held to a profile
   std::vector<Asset> assets{};

@@ -11,6 +11,7 @@ namespace starctl {
 namespace {
 
 constexpr std::size_t kMostChecksNamed = 4;
+constexpr std::size_t kMostHostsNamed = 8;
 
 // "3 findings on 2 devices: gpu.xid, link.ber", or nothing.
 std::string findings_that(const RunReport& report, Status status) {
@@ -82,6 +83,9 @@ std::vector<std::string> caveats(const RunReport& report) {
   if (report.retired_findings > 0)
     notes.push_back(
         concat("Dropped: ", counted(report.retired_findings, "objection"), " to parts that have since left the plan."));
+  if (!report.replaced_hosts.empty())
+    notes.push_back(concat("Another serial number than in an older run, whose passes there do not count: ",
+                           first_few(report.inventory.names_of(report.replaced_hosts), kMostHostsNamed), '.'));
   std::set<std::string> unapplied;
   for (const Finding& finding : report.findings) {
     if (waits_for_apply(finding)) unapplied.insert(finding.check);

@@ -16,6 +16,14 @@ Renumbering::Renumbering(const Inventory& old, const Inventory& newest) : ports_
   }
 }
 
+void Renumbering::forget(const Inventory& old, DeviceId device) {
+  devices_[index_of(device)].reset();
+  for (const PortId port : old.ports_of(device)) {
+    ports_[index_of(port)].reset();
+    ports_[index_of(peer_of(port))].reset();
+  }
+}
+
 Whereabouts whereabouts_of(const Inventory& inventory, const Finding& finding) {
   const auto device = inventory.find_device(finding.device);
   return {device,

@@ -23,6 +23,9 @@ class Renumbering {
  public:
   Renumbering(const Inventory& old, const Inventory& newest);
 
+  // The device and its cables are then found no more.
+  void forget(const Inventory& old, DeviceId device);
+
   std::optional<DeviceId> operator()(DeviceId old) const { return devices_[index_of(old)]; }
   std::optional<PortId> operator()(PortId old) const { return ports_[index_of(old)]; }
   std::optional<CableId> operator()(CableId old) const {

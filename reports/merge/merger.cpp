@@ -74,19 +74,22 @@ void RunMerger::add_assets(JudgedRun& run, const Renumbering& in_newest) {
 
 void RunMerger::add(JudgedRun run, bool has_older) {
   const Renumbering in_newest(run.inventory, report_.inventory);
+  const Renumbering same_machines = replaced_.same_machines_in(run, in_newest);
   if (report_.runs.empty()) {
     report_.findings.reserve(run.result.findings.size());
     for (const Finding& finding : run.result.findings) report_.findings.push_back({finding});
     report_.verdict = run.result.verdict;
   } else {
     index_findings();
-    for (const Finding& finding : run.result.findings) keep_if_current(finding, run, in_newest);
+    // The fault of a replaced host may lie in its cable or its rack, so only its passes leave with it.
+    for (const Finding& finding : run.result.findings)
+      keep_if_current(finding, run, finding.status >= Status::warn ? in_newest : same_machines);
     report_.verdict.reset();
   }
   if (has_older) retests_.add(run, in_newest);
-  coverage_.add(run, in_newest);
-  add_figures(run, in_newest, report_.figures);
-  add_assets(run, in_newest);
+  coverage_.add(run, same_machines);
+  add_figures(run, same_machines, report_.figures);
+  add_assets(run, same_machines);
   report_.runs.push_back(std::move(run.summary));
 }
 
@@ -122,6 +125,7 @@ void RunMerger::add_todays_objections(std::vector<Shift>& shifts) const {
 RunReport RunMerger::finish() && {
   if (report_.comparison) add_todays_objections(report_.comparison->shifts);
   report_.hosts_without_acceptance = coverage_.hosts_without_acceptance();
+  report_.replaced_hosts = replaced_.all();
   report_.stages = coverage_.stages();
   report_.gaps = coverage_.gaps();
   std::stable_sort(report_.assets.begin(), report_.assets.end(), [](const Asset& a, const Asset& b) {

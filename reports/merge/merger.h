@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "reports/merge/coverage.h"
+#include "reports/merge/replaced_hosts.h"
 #include "reports/merge/retests.h"
 
 namespace starctl {
@@ -34,6 +35,7 @@ class RunMerger {
   std::size_t newer_runs_ = 0;  // than the one compared with
   Retests retests_;
   StageCoverage coverage_;
+  ReplacedHosts replaced_;
   std::multimap<Subject, std::size_t> places_;  // in the report's findings, of the runs before this one
   std::set<std::pair<DeviceId, std::string>> listed_assets_;
 };

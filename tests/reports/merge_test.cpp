@@ -111,6 +111,47 @@ TEST(Merge, APartThatLeftThePlanIsDroppedInTheOpenAndANewOneIsOwed) {
   EXPECT_EQ(merged({InventedRun(clos({.units = 3}), "h1"), InventedRun()}).acceptance, Acceptance::incomplete);
 }
 
+InventedRun with_serial_of_h2(const std::string& serial, InventedRun run) {
+  const DeviceId host = *run.inventory.find_device("h2");
+  std::erase_if(run.assets, [&](const Asset& asset) { return asset.device == host && asset.kind == AssetKind::host; });
+  run.assets.push_back({host, AssetKind::host, "", "HGX", serial});
+  return run;
+}
+
+InventedRun host_checks_of_h2(const std::string& serial) {
+  InventedRun run = with_serial_of_h2(serial, InventedRun(clos(), "h2"));
+  run.summary.is_acceptance = false;
+  run.result.stages.resize(1);
+  std::erase_if(run.result.findings, [](const Finding& finding) { return finding.check != "gpu.xid"; });
+  return run;
+}
+
+TEST(Merge, AReplacedHostIsNotAcceptedOnWhatTheOldMachinePassed) {
+  const InventedRun first = with_serial_of_h2("OLD", eventful_run(clos()));
+  const InventedRun passed = with_serial_of_h2("OLD", InventedRun());
+  for (const char* serial : {"OLD", ""})
+    EXPECT_EQ(merged({host_checks_of_h2(serial), passed}).acceptance, Acceptance::accepted) << serial;
+
+  const RunReport report = merged({host_checks_of_h2("NEW"), passed, InventedRun()});
+  EXPECT_EQ(report.overall, Overall::incomplete);
+  EXPECT_THAT(report.reasons, AllOf(Contains("Not tested in every stage: 1 host."), Contains(HasSubstr("count: h2."))));
+  for (const DatedFinding& finding : report.findings)
+    EXPECT_TRUE((finding.device != "h2" && finding.peer_device != "h2") || finding.check == "gpu.xid") << finding.check;
+
+  const RunReport measured = merged({host_checks_of_h2("NEW"), first});
+  const DeviceId host = *measured.inventory.find_device("h2");
+  EXPECT_EQ(std::ranges::count(measured.assets, host, &Asset::device), 1);
+  ASSERT_THAT(measured.figures.bandwidths, Not(IsEmpty()));
+  for (const auto& [pair, speed] : measured.figures.bandwidths)
+    EXPECT_NE(measured.inventory.device_at(pair.first), host);
+}
+
+TEST(Merge, AReplacedHostKeepsItsObjectionsUntilItsOwnAcceptance) {
+  const InventedRun old = with_serial_of_h2("OLD", InventedRun().finds("link.errors", Status::fail, "h2:rail0"));
+  EXPECT_EQ(standing_in(merged({host_checks_of_h2("NEW"), old})), "fail h2");
+  EXPECT_EQ(merged({with_serial_of_h2("NEW", InventedRun(clos(), "h2")), old}).acceptance, Acceptance::accepted);
+}
+
 TEST(Merge, PassingTestsAreNoAcceptanceWithoutItsPlaybookEveryStageAndTheirSeal) {
   const std::vector<std::tuple<std::function<void(InventedRun&)>, Overall, std::string>> cases = {
       {[](auto& run) { run.summary.is_acceptance = false; }, Overall::pass, "held 8 hosts to a profile"},
