@@ -65,6 +65,16 @@ TEST_F(FabricHandover, RunsOfSeveralDaysBecomeOneAcceptanceThatCanBeVerified) {
                              "165000000000", "/tmp/starctl"})
     EXPECT_FALSE(contains(ticket, secret)) << ticket.substr(ticket.find(secret) - 200, 400);
   EXPECT_TRUE(contains(ticket, "28.43.2026"));
+
+  ASSERT_EQ(
+      run(lab("exec") + Words{"--node", "gpu02", "--", "sh", "-c", "echo ANOTHER >/sys/class/dmi/id/product_serial"})
+          .status,
+      0);
+  validate({"--hosts", "gpu02", "--out", scratch_ / "replaced", "--playbook",
+            scratch_.write("hosts.yaml", "version: 1\nstages: [{run: login}, {run: checks}]\n")});
+  const Report replaced = report_of(runs + Words{scratch_ / "replaced"});
+  EXPECT_EQ(concat(replaced.status(), ' ', replaced.at("/never_tested/0/hosts")), R"(3 ["gpu02"])")
+      << replaced.at("/reasons");
 }
 
 class SealedRun : public testing::Test {
