@@ -76,6 +76,7 @@ void note_private_words(const RunPlan& plan, const ClusterFacts& facts, const Ru
   for (const Difference& each : result.cabling.value_or(CablingDiff{}).differences)
     words.hosts.insert(each.observed ? each.observed->device : "");
   words.add(plan.inventory);
+  for (const Waiver& waiver : plan.playbook.waivers) words.hosts.insert(waiver.devices.begin(), waiver.devices.end());
   for (const auto& [reference, profile] : plan.profiles)
     words.others.insert(profile.name.starts_with("hgx-") ? "" : profile.name);
   for (const DeviceFacts& device : facts.devices) {

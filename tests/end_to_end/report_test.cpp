@@ -65,6 +65,15 @@ TEST_F(FabricHandover, RunsOfSeveralDaysBecomeOneAcceptanceThatCanBeVerified) {
                              "165000000000", "/tmp/starctl"})
     EXPECT_FALSE(contains(ticket, secret)) << ticket.substr(ticket.find(secret) - 200, 400);
   EXPECT_TRUE(contains(ticket, "28.43.2026"));
+  const Words stray = {
+      first, "--waivers",
+      scratch_.write(
+          "stray.yaml",
+          "version: 1\nwaivers: [{check: '*.mtu', hosts: 'abroad[1-2]', reason: r, expires: 2999-01-01}]\n")};
+  EXPECT_TRUE(contains(report_of(stray).ran().out, "names abroad[1-2],"));
+  const std::string hidden = report_of(stray + Words{"--redact"}).ran().out;
+  EXPECT_TRUE(contains(hidden, "which the inventory lacks"));
+  EXPECT_FALSE(contains(hidden, "abroad"));
 
   ASSERT_EQ(
       run(lab("exec") + Words{"--node", "gpu02", "--", "sh", "-c", "echo ANOTHER >/sys/class/dmi/id/product_serial"})
