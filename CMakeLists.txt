@@ -7,9 +7,9 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-include(cmake/toolchain.cmake)
-include(cmake/layers.cmake)
-include(cmake/embed.cmake)
+include(tools/cmake/toolchain.cmake)
+include(tools/cmake/layers.cmake)
+include(tools/cmake/embed.cmake)
 
 # The package builds it this way, with another compiler.
 if(STARCTL_AGENT_ONLY)
@@ -17,13 +17,14 @@ if(STARCTL_AGENT_ONLY)
   return()
 endif()
 
-include(cmake/dependencies.cmake)
+include(tools/cmake/dependencies.cmake)
 
-foreach(folder core agent inventory evidence formats checks diagnose planner reports remote drivers change probes isolate configure
-               playbooks cli lab bench)
-  add_subdirectory(${folder})
+foreach(directory core agent inventory evidence devices checks diagnose reports isolate probes configure playbooks cli)
+  add_subdirectory(${directory})
 endforeach()
-include(cmake/package.cmake)
+add_subdirectory(tests/lab lab)
+add_subdirectory(tests/bench bench)
+include(tools/cmake/package.cmake)
 
 option(BUILD_TESTING "Build the tests" ON)
 if(BUILD_TESTING)

@@ -2,10 +2,10 @@
 find_package(Threads REQUIRED)
 find_library(HWLOC_ARCHIVE libhwloc.a REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ${PROJECT_SOURCE_DIR}/core/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/core/formats/[^/]*$")
 add_executable(starctl-agent ${sources})
 starctl_batch(starctl-agent)
-starctl_expose_folder(starctl-agent PRIVATE agent)
-starctl_expose_folder(starctl-agent PRIVATE core)
+starctl_expose(starctl-agent PRIVATE agent core)
 target_compile_options(starctl-agent PRIVATE -ffunction-sections -fdata-sections)
 target_link_options(starctl-agent PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections,--as-needed)
 # ThreadSanitizer is the exception, as the agent has most of the threads; Clang links its runtime in.

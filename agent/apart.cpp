@@ -9,9 +9,9 @@
 #include <thread>
 
 #include "agent/tasks.h"
-#include "core/child_process.h"
-#include "core/files.h"
-#include "core/frame.h"
+#include "core/os/child_process.h"
+#include "core/os/files.h"
+#include "core/protocol/frame.h"
 #include "core/text.h"
 
 namespace starctl::agent {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/messages.h"
+#include "core/protocol/messages.h"
 
 namespace starctl::agent {
 

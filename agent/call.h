@@ -3,7 +3,7 @@
 #include <atomic>
 #include <functional>
 
-#include "core/messages.h"
+#include "core/protocol/messages.h"
 
 namespace starctl::agent {
 

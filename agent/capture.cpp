@@ -11,7 +11,7 @@
 #include "agent/host_readers.h"
 #include "agent/host_state.h"
 #include "agent/tasks.h"
-#include "core/files.h"
+#include "core/os/files.h"
 
 namespace starctl::agent {
 namespace {

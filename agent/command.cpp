@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "agent/call.h"
-#include "core/child_process.h"
+#include "core/os/child_process.h"
 #include "core/text.h"
 
 namespace starctl::agent {

@@ -6,7 +6,7 @@
 #include <atomic>
 #include <thread>
 
-#include "core/files.h"
+#include "core/os/files.h"
 #include "core/text.h"
 
 namespace starctl::agent {

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "core/capture.h"
+#include "core/protocol/capture.h"
 
 namespace starctl::agent {
 

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 
 #include "agent/party.h"
-#include "core/files.h"
+#include "core/os/files.h"
 #include "core/text.h"
 
 namespace starctl::agent {

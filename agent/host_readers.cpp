@@ -9,8 +9,8 @@
 #include <memory>
 
 #include "agent/sockets.h"
-#include "core/files.h"
 #include "core/ipv4.h"
+#include "core/os/files.h"
 #include "core/text.h"
 
 namespace starctl::agent {

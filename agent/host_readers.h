@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/capture.h"
+#include "core/protocol/capture.h"
 
 namespace starctl::agent {
 

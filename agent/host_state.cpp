@@ -9,7 +9,7 @@
 
 #include "agent/call.h"
 #include "agent/host_readers.h"
-#include "core/files.h"
+#include "core/os/files.h"
 #include "core/text.h"
 
 namespace starctl::agent {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/capture.h"
+#include "core/protocol/capture.h"
 
 // Readers for the sources of the same names; core/capture.h says what each returns.
 namespace starctl::agent {

@@ -8,7 +8,7 @@
 
 #include "agent/tasks.h"
 #include "core/escape.h"
-#include "core/fd.h"
+#include "core/os/fd.h"
 #include "core/text.h"
 
 namespace starctl::agent {

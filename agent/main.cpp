@@ -8,8 +8,8 @@
 #include "agent/relay.h"
 #include "agent/server.h"
 #include "agent/tasks.h"
-#include "core/files.h"
-#include "core/relay_lines.h"
+#include "core/os/files.h"
+#include "core/protocol/relay_lines.h"
 #include "core/text.h"
 
 namespace {

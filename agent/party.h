@@ -13,7 +13,7 @@
 #include <utility>
 
 #include "agent/call.h"
-#include "core/messages.h"
+#include "core/protocol/messages.h"
 
 namespace starctl::agent {
 

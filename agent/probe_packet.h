@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/messages.h"
+#include "core/protocol/messages.h"
 
 namespace starctl::agent {
 

@@ -8,7 +8,7 @@
 #include "agent/burst_tally.h"
 #include "agent/call.h"
 #include "agent/verbs/datagram_port.h"
-#include "core/fd.h"
+#include "core/os/fd.h"
 
 namespace starctl::agent {
 

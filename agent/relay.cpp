@@ -11,9 +11,9 @@
 #include <vector>
 
 #include "agent/tasks.h"
-#include "core/child_process.h"
-#include "core/random.h"
-#include "core/relay_lines.h"
+#include "core/os/child_process.h"
+#include "core/os/random.h"
+#include "core/protocol/relay_lines.h"
 #include "core/text.h"
 
 namespace starctl::agent {

@@ -15,7 +15,7 @@
 #include "agent/tcp_tracer.h"
 #include "agent/tracer.h"
 #include "agent/verbs/transfer.h"
-#include "core/fd.h"
+#include "core/os/fd.h"
 #include "core/text.h"
 
 namespace starctl::agent {

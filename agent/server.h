@@ -8,7 +8,7 @@
 #include "agent/call.h"
 #include "agent/party.h"
 #include "agent/probe_receiver.h"
-#include "core/frame.h"
+#include "core/protocol/frame.h"
 
 namespace starctl::agent {
 

@@ -6,7 +6,7 @@
 
 #include <cstring>
 
-#include "core/files.h"
+#include "core/os/files.h"
 #include "core/text.h"
 
 namespace starctl::agent {

@@ -2,8 +2,8 @@
 
 #include <netinet/in.h>
 
-#include "core/fd.h"
-#include "core/messages.h"
+#include "core/os/fd.h"
+#include "core/protocol/messages.h"
 
 namespace starctl::agent {
 

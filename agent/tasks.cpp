@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/fd.h"
+#include "core/os/fd.h"
 #include "core/text.h"
 
 namespace starctl::agent {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "agent/command.h"
-#include "core/capture.h"
+#include "core/protocol/capture.h"
 
 namespace starctl::agent {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/call.h"
-#include "core/messages.h"
+#include "core/protocol/messages.h"
 
 namespace starctl::agent {
 

@@ -1,1 +1,1 @@
-starctl_layer(checks USES core inventory evidence formats LIBRARIES PkgConfig::re2)
+starctl_library(checks LIBRARIES PkgConfig::re2)

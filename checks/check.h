@@ -5,14 +5,14 @@
 #include <string_view>
 #include <vector>
 
+#include "checks/finding.h"
+#include "checks/link/link_report.h"
 #include "core/text.h"
+#include "devices/host/costly.h"
 #include "evidence/cluster_facts.h"
-#include "evidence/costly.h"
 #include "evidence/fabric_facts.h"
 #include "evidence/fabric_view.h"
-#include "evidence/finding.h"
-#include "evidence/link_report.h"
-#include "inventory/profile_file.h"
+#include "inventory/profiles/profile_file.h"
 #include "inventory/scope.h"
 
 namespace starctl {

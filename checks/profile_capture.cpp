@@ -4,7 +4,7 @@
 #include <set>
 
 #include "checks/host.h"
-#include "inventory/profile_file.h"
+#include "inventory/profiles/profile_file.h"
 
 namespace starctl {
 namespace {

@@ -5,9 +5,9 @@
 #include <cmath>
 
 #include "checks/norm.h"
+#include "devices/parsing/value_text.h"
 #include "evidence/redacted.h"
-#include "formats/value_text.h"
-#include "inventory/profile_values.h"
+#include "inventory/profiles/profile_values.h"
 
 namespace starctl {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "checks/check.h"
-#include "formats/capture_plan.h"
-#include "inventory/yaml_section.h"
+#include "core/formats/yaml_section.h"
+#include "devices/host/capture_plan.h"
 
 namespace re2 {
 class RE2;

@@ -1,4 +1,3 @@
-starctl_layer(cli USES core inventory evidence formats checks planner reports remote drivers change probes isolate configure playbooks
-              LIBRARIES CLI11::CLI11 fmt::fmt spdlog::spdlog)
+starctl_library(cli LIBRARIES CLI11::CLI11 spdlog::spdlog)
 add_executable(starctl main.cpp)
 target_link_libraries(starctl PRIVATE starctl_cli)

@@ -6,7 +6,7 @@
 #include "cli/interrupt.h"
 #include "cli/log.h"
 #include "core/escape.h"
-#include "core/files.h"
+#include "core/os/files.h"
 
 namespace starctl {
 

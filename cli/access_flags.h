@@ -2,7 +2,7 @@
 
 #include "cli/output.h"
 #include "cli/secrets.h"
-#include "remote/options.h"
+#include "devices/transport/options.h"
 
 namespace starctl {
 

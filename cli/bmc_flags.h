@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/secrets.h"
-#include "drivers/bmc_reader.h"
+#include "devices/redfish/bmc_client.h"
 
 namespace starctl {
 

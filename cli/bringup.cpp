@@ -7,10 +7,10 @@
 #include "cli/run_planning.h"
 #include "cli/running.h"
 #include "core/escape.h"
-#include "core/files.h"
+#include "core/os/files.h"
 #include "inventory/cable_sheet.h"
 #include "inventory/writer.h"
-#include "playbooks/rerun.h"
+#include "playbooks/rerun/rerun.h"
 #include "reports/change_report.h"
 
 namespace starctl {

@@ -2,14 +2,14 @@
 
 #include <filesystem>
 
-#include "change/executor.h"
 #include "cli/commands.h"
 #include "cli/progress_display.h"
 #include "cli/run_planning.h"
 #include "configure/boot_files.h"
 #include "core/escape.h"
-#include "core/files.h"
-#include "playbooks/service/cluster_surveyor.h"
+#include "core/os/files.h"
+#include "isolate/executor.h"
+#include "playbooks/bringup/cluster_surveyor.h"
 #include "reports/configure_report.h"
 
 namespace starctl {

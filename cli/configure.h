@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/run_flags.h"
-#include "evidence/configuration.h"
+#include "reports/model/configuration.h"
 
 namespace starctl {
 

@@ -3,9 +3,9 @@
 #include "cli/commands.h"
 #include "cli/job_flags.h"
 #include "cli/running.h"
-#include "core/files.h"
-#include "playbooks/conclusion.h"
-#include "playbooks/job_stage.h"
+#include "core/os/files.h"
+#include "playbooks/job/job_stage.h"
+#include "playbooks/judge/conclusion.h"
 #include "playbooks/run_folder.h"
 
 namespace starctl {

@@ -2,7 +2,7 @@
 #include "cli/progress_display.h"
 #include "cli/run_flags.h"
 #include "core/host_set.h"
-#include "playbooks/run_everywhere.h"
+#include "playbooks/exec/run_everywhere.h"
 #include "reports/json.h"
 #include "reports/text.h"
 

@@ -1,4 +1,4 @@
-#include "playbooks/inspect.h"
+#include "playbooks/inspect/inspect.h"
 
 #include <unistd.h>
 

@@ -5,9 +5,9 @@
 #include "checks/catalogue.h"
 #include "cli/commands.h"
 #include "cli/running.h"
-#include "core/files.h"
+#include "core/os/files.h"
 #include "core/text.h"
-#include "playbooks/offline_diff.h"
+#include "playbooks/inventory/offline_diff.h"
 #include "reports/fabric_text.h"
 #include "reports/text.h"
 

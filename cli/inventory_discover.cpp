@@ -1,13 +1,13 @@
 #include <memory>
 
-#include "change/journal.h"
 #include "cli/commands.h"
 #include "cli/new_inventory.h"
 #include "cli/progress_display.h"
 #include "cli/run_flags.h"
 #include "core/host_set.h"
 #include "core/text.h"
-#include "playbooks/discover.h"
+#include "isolate/journal/journal.h"
+#include "playbooks/inventory/discover.h"
 #include "playbooks/run_plan.h"
 #include "reports/json.h"
 

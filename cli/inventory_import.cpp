@@ -3,11 +3,11 @@
 #include "cli/commands.h"
 #include "cli/new_inventory.h"
 #include "cli/run_flags.h"
-#include "core/files.h"
 #include "core/host_set.h"
+#include "core/os/files.h"
 #include "core/text.h"
-#include "drivers/netbox_client.h"
-#include "formats/plans/plan_source.h"
+#include "devices/netbox/netbox_client.h"
+#include "playbooks/inventory/plan_source.h"
 #include "playbooks/run_plan.h"
 
 namespace starctl {

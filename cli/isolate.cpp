@@ -1,14 +1,14 @@
 #include <filesystem>
 
-#include "change/executor.h"
-#include "change/lapsed_isolations.h"
 #include "cli/commands.h"
 #include "cli/progress_display.h"
 #include "cli/run_flags.h"
 #include "core/dates.h"
+#include "isolate/executor.h"
 #include "isolate/isolator.h"
-#include "playbooks/judge.h"
-#include "playbooks/service/cluster_examiner.h"
+#include "isolate/journal/lapsed_isolations.h"
+#include "playbooks/isolation/cluster_examiner.h"
+#include "playbooks/judge/judge.h"
 #include "reports/change_report.h"
 
 namespace starctl {

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "core/escape.h"
-#include "drivers/log_reader.h"
-#include "formats/job/slurm.h"
-#include "playbooks/job_stage.h"
+#include "devices/slurm/slurm_job.h"
+#include "playbooks/job/job_stage.h"
+#include "playbooks/job/log_reader.h"
 
 namespace starctl {
 

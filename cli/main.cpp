@@ -4,8 +4,8 @@
 #include "cli/commands.h"
 #include "cli/interrupt.h"
 #include "cli/output.h"
-#include "remote/agent_needs.h"
-#include "remote/system_ssh.h"
+#include "devices/ssh/system_ssh.h"
+#include "devices/transport/agent_needs.h"
 #include "reports/json.h"
 
 namespace starctl {

@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "core/escape.h"
-#include "core/files.h"
+#include "core/os/files.h"
 #include "core/text.h"
 #include "inventory/cable_sheet.h"
 #include "inventory/writer.h"

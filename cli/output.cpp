@@ -1,8 +1,8 @@
 #include "cli/output.h"
 
 #include "core/escape.h"
-#include "core/fd.h"
-#include "core/files.h"
+#include "core/os/fd.h"
+#include "core/os/files.h"
 #include "reports/json.h"
 #include "reports/text.h"
 

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "cli/command_line.h"
-#include "evidence/run_result.h"
+#include "reports/model/run_result.h"
 #include "reports/style.h"
 
 namespace starctl {

@@ -3,8 +3,8 @@
 #include "cli/commands.h"
 #include "cli/plan_flags.h"
 #include "core/escape.h"
-#include "core/files.h"
-#include "playbooks/service/job_planner.h"
+#include "core/os/files.h"
+#include "playbooks/planning/job_planner.h"
 
 namespace starctl {
 namespace {

@@ -1,9 +1,9 @@
 #include "cli/plan_flags.h"
 
-#include "change/journal.h"
 #include "cli/progress_display.h"
 #include "core/host_set.h"
-#include "playbooks/service/job_planner.h"
+#include "isolate/journal/journal.h"
+#include "playbooks/planning/job_planner.h"
 
 namespace starctl {
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "cli/run_flags.h"
-#include "evidence/traffic_plan.h"
-#include "playbooks/service/session.h"
-#include "reports/plan_report.h"
+#include "playbooks/session.h"
+#include "probes/planning/plan_report.h"
+#include "probes/planning/traffic_plan.h"
 
 // What the commands under `plan` share.
 namespace starctl {

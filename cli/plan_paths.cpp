@@ -1,5 +1,5 @@
 #include "cli/plan_flags.h"
-#include "playbooks/service/job_planner.h"
+#include "playbooks/planning/job_planner.h"
 #include "probes/load/rank_groups.h"
 
 namespace starctl {

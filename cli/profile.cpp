@@ -3,8 +3,8 @@
 #include "cli/commands.h"
 #include "cli/progress_display.h"
 #include "cli/run_flags.h"
-#include "core/files.h"
-#include "playbooks/capture_profile.h"
+#include "core/os/files.h"
+#include "playbooks/profile/capture_profile.h"
 #include "reports/json.h"
 
 namespace starctl {

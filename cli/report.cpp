@@ -2,7 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "core/files.h"
+#include "core/os/files.h"
 #include "playbooks/report/reporting.h"
 #include "playbooks/report/seal.h"
 #include "playbooks/run_folder.h"

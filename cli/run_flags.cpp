@@ -3,10 +3,10 @@
 #include <fmt/chrono.h>
 #include <unistd.h>
 
-#include "change/journal.h"
 #include "core/escape.h"
 #include "core/host_set.h"
-#include "formats/job/traffic_plan_file.h"
+#include "isolate/journal/journal.h"
+#include "probes/planning/traffic_plan_file.h"
 
 namespace starctl {
 

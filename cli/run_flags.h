@@ -4,12 +4,12 @@
 
 #include "cli/access_flags.h"
 #include "cli/bmc_flags.h"
+#include "devices/transport/pool.h"
 #include "evidence/job_records.h"
 #include "evidence/manifest.h"
 #include "inventory/cabling/survey.h"
 #include "inventory/scope.h"
 #include "playbooks/runner.h"
-#include "remote/pool.h"
 
 namespace starctl {
 

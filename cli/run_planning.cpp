@@ -5,8 +5,8 @@
 #include "core/host_set.h"
 #include "core/text.h"
 #include "diagnose/job_hosts.h"
-#include "playbooks/judge.h"
-#include "playbooks/rerun.h"
+#include "playbooks/judge/judge.h"
+#include "playbooks/rerun/rerun.h"
 #include "playbooks/waiver_file.h"
 
 namespace starctl {

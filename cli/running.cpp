@@ -2,10 +2,10 @@
 
 #include "cli/progress_display.h"
 #include "cli/run_planning.h"
-#include "playbooks/failed_flows.h"
-#include "playbooks/judge.h"
+#include "playbooks/judge/judge.h"
 #include "playbooks/report/assets.h"
 #include "playbooks/report/reporting.h"
+#include "playbooks/rerun/failed_flows.h"
 #include "reports/json.h"
 
 namespace starctl {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/run_flags.h"
-#include "evidence/report.h"
+#include "reports/model/report.h"
 
 // Runs a command's playbook, or judges a stored run again; then stores and prints the result.
 namespace starctl {

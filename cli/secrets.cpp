@@ -8,8 +8,8 @@
 #include <mutex>
 
 #include "core/escape.h"
-#include "core/fd.h"
-#include "core/files.h"
+#include "core/os/fd.h"
+#include "core/os/files.h"
 #include "core/text.h"
 
 namespace starctl {

@@ -1,15 +1,15 @@
-#include "playbooks/service/watch.h"
+#include "playbooks/watch/watch.h"
 
 #include <sys/ioctl.h>
 
-#include "change/journal.h"
 #include "cli/commands.h"
 #include "cli/interrupt.h"
 #include "cli/run_flags.h"
 #include "cli/secrets.h"
-#include "drivers/service/metrics_server.h"
-#include "drivers/service/webhook.h"
-#include "playbooks/service/cluster_examiner.h"
+#include "isolate/journal/journal.h"
+#include "playbooks/isolation/cluster_examiner.h"
+#include "playbooks/watch/metrics_server.h"
+#include "playbooks/watch/webhook.h"
 #include "reports/watch_report.h"
 
 namespace starctl {

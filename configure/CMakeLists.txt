@@ -1,2 +1,1 @@
-starctl_layer(configure USES core inventory evidence formats checks remote drivers change
-              LIBRARIES nlohmann_json::nlohmann_json)
+starctl_library(configure LIBRARIES nlohmann_json::nlohmann_json)

@@ -4,7 +4,7 @@
 
 #include "core/escape.h"
 #include "core/text.h"
-#include "drivers/device_commands.h"
+#include "devices/fleet/device_commands.h"
 
 namespace starctl::configure {
 namespace {

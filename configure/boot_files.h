@@ -1,6 +1,6 @@
 #pragma once
 
-#include "evidence/configuration.h"
+#include "reports/model/configuration.h"
 
 // The files that make settings outlast a reboot.
 namespace starctl::configure {

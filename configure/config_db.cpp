@@ -2,8 +2,8 @@
 
 #include "core/escape.h"
 #include "core/text.h"
-#include "formats/captured_items.h"
-#include "formats/value_text.h"
+#include "devices/parsing/captured_items.h"
+#include "devices/parsing/value_text.h"
 
 namespace starctl::configure {
 namespace {

@@ -2,9 +2,9 @@
 
 #include "core/escape.h"
 #include "core/host_set.h"
-#include "core/random.h"
+#include "core/os/random.h"
 #include "core/text.h"
-#include "drivers/device_commands.h"
+#include "devices/fleet/device_commands.h"
 
 namespace starctl::configure {
 namespace {

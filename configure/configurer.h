@@ -1,9 +1,9 @@
 #pragma once
 
-#include "change/journal.h"
 #include "configure/edit_scripts.h"
 #include "configure/waves.h"
-#include "drivers/fleet.h"
+#include "devices/fleet/fleet.h"
+#include "isolate/journal/journal.h"
 
 namespace starctl::configure {
 

@@ -9,8 +9,8 @@
 #include "configure/sonic_settings.h"
 #include "configure/tuning_settings.h"
 #include "core/text.h"
-#include "formats/captured_items.h"
-#include "formats/value_text.h"
+#include "devices/parsing/captured_items.h"
+#include "devices/parsing/value_text.h"
 
 namespace starctl::configure {
 namespace {

@@ -3,7 +3,7 @@
 #include "configure/boot_files.h"
 #include "core/escape.h"
 #include "core/text.h"
-#include "drivers/device_commands.h"
+#include "devices/fleet/device_commands.h"
 
 namespace starctl::configure {
 namespace {

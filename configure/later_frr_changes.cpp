@@ -1,7 +1,7 @@
 #include "configure/bgp_settings.h"
 #include "configure/later_changes.h"
 #include "core/text.h"
-#include "formats/captured_items.h"
+#include "devices/parsing/captured_items.h"
 
 namespace starctl::configure {
 namespace {

@@ -3,9 +3,9 @@
 #include "configure/bond_settings.h"
 #include "core/escape.h"
 #include "core/text.h"
-#include "drivers/service/shell_levers.h"
-#include "formats/captured_items.h"
-#include "formats/value_text.h"
+#include "devices/fleet/shell_levers.h"
+#include "devices/parsing/captured_items.h"
+#include "devices/parsing/value_text.h"
 
 namespace starctl::configure {
 namespace {

@@ -4,7 +4,7 @@
 #include "configure/bond_settings.h"
 #include "core/escape.h"
 #include "core/text.h"
-#include "formats/network/ip_settings.h"
+#include "devices/host/network/ip_settings.h"
 
 namespace starctl::configure {
 namespace {

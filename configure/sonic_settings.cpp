@@ -4,7 +4,7 @@
 #include "configure/port_settings.h"
 #include "core/escape.h"
 #include "core/text.h"
-#include "formats/captured_items.h"
+#include "devices/parsing/captured_items.h"
 
 namespace starctl::configure {
 namespace {

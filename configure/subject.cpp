@@ -2,7 +2,7 @@
 
 #include "core/escape.h"
 #include "core/text.h"
-#include "formats/captured_items.h"
+#include "devices/parsing/captured_items.h"
 
 namespace starctl::configure {
 namespace {

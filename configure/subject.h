@@ -1,10 +1,10 @@
 #pragma once
 
-#include "core/capture.h"
+#include "checks/finding.h"
+#include "core/protocol/capture.h"
 #include "evidence/cluster_facts.h"
-#include "evidence/configuration.h"
-#include "evidence/finding.h"
-#include "inventory/profile_file.h"
+#include "inventory/profiles/profile_file.h"
+#include "reports/model/configuration.h"
 
 // What the planners of each kind of setting share. They are pure.
 namespace starctl::configure {

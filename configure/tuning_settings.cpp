@@ -4,7 +4,7 @@
 
 #include "core/escape.h"
 #include "core/text.h"
-#include "formats/value_text.h"
+#include "devices/parsing/value_text.h"
 
 namespace starctl::configure {
 namespace {

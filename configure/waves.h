@@ -1,6 +1,6 @@
 #pragma once
 
-#include "evidence/configuration.h"
+#include "reports/model/configuration.h"
 
 // In what order devices are changed, and whether a wave went well. Pure.
 namespace starctl::configure {

@@ -4,8 +4,8 @@
 #include <map>
 #include <set>
 
+#include "devices/switches/port_rises.h"
 #include "diagnose/assessment.h"
-#include "formats/fabric/port_rises.h"
 
 namespace starctl {
 namespace {

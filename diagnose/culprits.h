@@ -2,10 +2,10 @@
 
 #include <vector>
 
+#include "checks/finding.h"
+#include "diagnose/verdict.h"
 #include "evidence/cluster_facts.h"
 #include "evidence/fabric_facts.h"
-#include "evidence/finding.h"
-#include "evidence/verdict.h"
 
 namespace starctl {
 

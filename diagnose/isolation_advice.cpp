@@ -4,7 +4,7 @@
 
 #include "core/escape.h"
 #include "core/text.h"
-#include "diagnose/verdict.h"
+#include "diagnose/cluster_verdict.h"
 
 namespace starctl {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "evidence/isolation.h"
-#include "evidence/verdict.h"
+#include "devices/isolation.h"
+#include "diagnose/verdict.h"
 
 namespace starctl {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "diagnose/cluster_verdict.h"
 #include "diagnose/job/job_reading.h"
-#include "diagnose/verdict.h"
 
 namespace starctl {
 

@@ -5,7 +5,7 @@
 #include <set>
 #include <vector>
 
-#include "core/messages.h"
+#include "core/protocol/messages.h"
 #include "diagnose/path.h"
 
 namespace starctl {

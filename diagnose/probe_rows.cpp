@@ -4,10 +4,10 @@
 #include <unordered_map>
 
 #include "core/escape.h"
+#include "core/formats/csv.h"
 #include "core/text.h"
 #include "diagnose/address_book.h"
 #include "diagnose/flow_screening.h"
-#include "inventory/csv.h"
 
 namespace starctl {
 

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "diagnose/verdict.h"
+#include "diagnose/cluster_verdict.h"
 #include "inventory/scope.h"
 
 namespace starctl {

@@ -1,186 +1,25 @@
 #include "diagnose/verdict.h"
 
-#include <cmath>
-#include <set>
-
-#include "checks/catalogue.h"
-#include "core/escape.h"
-#include "core/host_set.h"
-#include "diagnose/culprits.h"
+#include "core/text.h"
 
 namespace starctl {
-namespace {
 
-bool is_tuning(const Finding& finding) {
-  const Check* check = find_check(finding.check);
-  return check != nullptr && check->spec.weight == Weight::tuning;
-}
-
-// A gap, or a failure that names no part.
-bool leaves_doubt(const Finding& finding) {
-  if (is_tuning(finding) || finding.cause == ErrorKind::not_installed) return false;
-  return finding.status == Status::error || is_a_flaw_of_a_link(finding) ||
-         (finding.status == Status::fail && names_no_part(finding) && finding.check != "fabric.path");
-}
-
-struct Gap {
-  const Finding* first;
-  std::vector<std::string> devices;
-  std::size_t cables = 0;
-};
-
-void add_gaps(const std::vector<Finding>& findings, const std::set<std::string>& accused, const std::string& rerun,
-              Verdict& verdict) {
-  std::vector<Gap> gaps;
-  std::map<std::string, std::size_t> places;
-  for (const Finding& finding : findings) {
-    if (!leaves_doubt(finding) || (finding.check.ends_with(".reachable") && accused.contains(finding.device))) continue;
-    const auto [place, is_new] = places.try_emplace(finding.observed, gaps.size());
-    if (is_new) gaps.push_back({&finding});
-    Gap& gap = gaps[place->second];
-    gap.devices.push_back(finding.device);
-    if (!finding.peer_device.empty()) ++gap.cables;
+std::string describe(const Culprit& culprit) {
+  const std::string place = culprit.device.empty() ? culprit.component : culprit.device;
+  if (culprit.kind == CulpritKind::process)
+    return concat(culprit.rank ? concat("rank ", *culprit.rank) : "a rank", place.empty() ? "" : " on ", place);
+  if (culprit.kind == CulpritKind::link) {
+    const auto end = [](const std::string& device, const std::string& port) {
+      return port.empty() ? device : concat(device, ':', port);
+    };
+    if (culprit.peer_device.empty()) return "link of " + end(place.empty() ? "a host" : place, culprit.port);
+    return concat("cable ", end(culprit.device, culprit.port), " <-> ", end(culprit.peer_device, culprit.peer_port));
   }
-  for (const Gap& gap : gaps) {
-    const std::string devices = fold_host_set(gap.devices);
-    const std::string subject = gap.cables > 0 ? concat(counted(gap.cables, "cable"), " of ", devices) : devices;
-    verdict.unmeasured.push_back(concat(
-        subject, ": ", is_a_flaw_of_a_link(*gap.first) ? gap.first->check + " fails: " : "", gap.first->observed));
-    if (verdict.culprits.empty()) verdict.actions.push_back({ActionKind::measure, devices, gap.first->remedy, rerun});
-  }
-}
-
-std::string cleared_cables(const FabricFacts& fabric, const std::vector<Finding>& findings) {
-  std::size_t cleared = 0;
-  std::size_t in_scope = 0;
-  for (const Finding& finding : findings) {
-    if (finding.check == "fabric.loss" && finding.status == Status::pass) ++cleared;
-    if (finding.check == "fabric.coverage" && !finding.peer_device.empty()) ++in_scope;
-  }
-  if (cleared == 0) return "";
-  // A cable passes with up to the allowed loss; three more than that bounds the true rate at about 95%.
-  const double allowed = std::floor(fabric.settings.max_loss.value * fabric.settings.packets);
-  const Ratio excluded{(allowed + 3 + 1.3 * std::sqrt(allowed)) / fabric.settings.packets};
-  return concat(with_separators(cleared), " of ", counted(in_scope, "cable"), ": each carried ",
-                with_separators(fabric.settings.packets), " or more packets each way, which excludes loss above ",
-                to_string(excluded), '.');
-}
-
-// A clean sweep speaks only of its own time, flows and load.
-std::vector<std::string> extent_of_sweep(const SweepEvidence& sweep, const FabricFacts& fabric) {
-  if (!sweep.summary) return {};
-  const SweepSummary& summary = *sweep.summary;
-  std::vector<std::string> lines = {concat(
-      "The probes ran for ", decimal(std::chrono::duration<double>(summary.took).count(), 1), " s, over ",
-      counted(sweep.flows.size() + summary.survey_flows, "flow"), " in the jobs' traffic class",
-      fabric.busiest_port ? concat(", with the busiest port at ", to_string(*fabric.busiest_port), " of its speed")
-                          : ", at up to 4% of each host's speed",
-      ". A fault that comes and goes needs `diagnose --time`, and one that shows only under load `probe soak`.")};
-  // Of three flows that are expected to fail, at least one does 19 times in 20.
-  constexpr double kExpectedFailures = 3;
-  if (const auto flows = static_cast<double>(summary.fewest_flows_across); flows > kExpectedFailures)
-    lines.push_back(concat(with_separators(summary.pairs), " of ", counted(summary.possible_pairs, "pair"),
-                           " of ports were tried, with about ", with_separators(summary.fewest_flows_across),
-                           " flows or more across each cable each way. That finds a cable that swallows ",
-                           to_string(Ratio{kExpectedFailures / flows}), " of flows 19 times in 20."));
-  return lines;
-}
-
-std::string cleared_hosts(const Inventory& inventory, const std::vector<Finding>& findings) {
-  std::map<std::string, bool> sound;
-  std::set<std::string> passed;
-  for (const Finding& finding : findings) {
-    const Check* check = find_check(finding.check);
-    const auto device = inventory.find_device(finding.device);
-    if (!device || !inventory[*device].is_host() || check == nullptr || check->spec.needs != Needs::capture ||
-        is_tuning(finding))
-      continue;
-    sound.try_emplace(finding.device, true).first->second &= finding.status < Status::error;
-    if (finding.status == Status::pass) passed.insert(finding.check);
-  }
-  std::vector<std::string> hosts;
-  for (const auto& [host, is_sound] : sound) {
-    if (is_sound) hosts.push_back(host);
-  }
-  if (hosts.empty() || passed.empty()) return "";
-  std::set<std::string> families;
-  for (const auto& id : passed) families.insert(id.substr(0, id.find('.')));
-  return concat(fold_host_set(hosts), ": no fault in ", counted(passed.size(), "check"), " (",
-                join({families.begin(), families.end()}, ", "), ").");
-}
-
-std::string summary_of(const std::vector<Accusation>& accusations) {
-  const Accusation& first = accusations.front();
-  std::string summary = concat("The ", describe(first.culprit), ' ', first.charge);
-  std::vector<std::string> others;
-  for (const Culprit& other : first.culprit.alternatives) {
-    if (other.kind != CulpritKind::nic) others.push_back(describe(other));
-  }
-  if (others.size() == 1) summary += ", unless it is the " + others.front();
-  if (others.size() > 1) summary += concat(", unless it is one of ", others.size(), " other parts");
-  if (accusations.size() > 1)
-    summary += concat("; ", counted(accusations.size() - 1, "more part is", "more parts are"), " at fault");
-  return summary + ".";
-}
-
-}  // namespace
-
-std::string target_of(const Culprit& culprit) {
-  return percent_encode(culprit.device) + (culprit.port.empty() ? "" : ":" + percent_encode(culprit.port));
-}
-
-ClusterCase case_against(const Inventory& inventory, const ClusterFacts& facts, const FabricFacts* fabric,
-                         const std::vector<Finding>& findings) {
-  const std::string cables = fabric != nullptr ? cleared_cables(*fabric, findings) : "";
-  const std::string hosts = cleared_hosts(inventory, findings);
-  ClusterCase cluster{accuse(inventory, &facts, fabric, findings),
-                      {cables, hosts},
-                      !cables.empty(),
-                      !hosts.empty(),
-                      fabric == nullptr && !inventory.cables().empty()};
-  if (fabric != nullptr && !cables.empty()) {
-    const auto extent = extent_of_sweep(facts.sweep, *fabric);
-    cluster.ruled_out.insert(cluster.ruled_out.begin() + 1, extent.begin(), extent.end());
-  }
-  std::erase(cluster.ruled_out, "");
-  return cluster;
-}
-
-Verdict reach_verdict(const Inventory& inventory, const ClusterCase& cluster, const std::vector<Finding>& findings,
-                      const std::string& rerun) {
-  Verdict verdict{.summary = "", .ruled_out = cluster.ruled_out};
-  const auto& accusations = cluster.accusations;
-  std::set<std::string> accused;
-  for (const Accusation& accusation : accusations) {
-    verdict.culprits.push_back(accusation.culprit);
-    verdict.actions.push_back({ActionKind::repair,
-                               accusation.remedy_at.empty() ? target_of(accusation.culprit) : accusation.remedy_at,
-                               accusation.remedy, rerun});
-    if (accusation.culprit.port.empty()) accused.insert(accusation.culprit.device);
-  }
-  add_gaps(findings, accused, rerun, verdict);
-  if (cluster.lacks_a_sweep) {
-    verdict.unmeasured.emplace_back("no cable was probed");
-    if (verdict.actions.empty())
-      verdict.actions.push_back({ActionKind::measure, inventory.name, "Sweep the fabric.", rerun});
-  }
-
-  if (!accusations.empty()) {
-    verdict.kind = accusations.front().blames;
-    verdict.summary = summary_of(accusations);
-  } else if (!verdict.unmeasured.empty()) {
-    verdict.summary =
-        concat("No part can be named, and the cluster cannot be cleared: ", verdict.unmeasured.front(),
-               verdict.unmeasured.size() > 1 ? concat(" (and ", verdict.unmeasured.size() - 1, " more)") : "", '.');
-  } else if (verdict.ruled_out.empty()) {
-    verdict.summary = "Nothing was measured: no host in the selection can be logged in to.";
-  } else {
-    verdict.kind = VerdictClass::healthy;
-    verdict.summary = "No fault was found in the hosts or the cables between them.";
-    if (!cluster.has_cleared_cables) verdict.summary = "No fault was found in the hosts; no cable was probed.";
-    if (!cluster.has_cleared_hosts) verdict.summary = "No fault was found in the cables; no host was checked.";
-  }
-  return verdict;
+  std::string_view kind = name_of(culprit.kind);
+  if (culprit.kind == CulpritKind::nic) kind = "NIC";
+  if (culprit.kind == CulpritKind::gpu) kind = "GPU";
+  if (place.empty()) return concat("unnamed ", kind);
+  return concat(kind, ' ', place, culprit.device.empty() || culprit.component.empty() ? "" : " " + culprit.component);
 }
 
 }  // namespace starctl

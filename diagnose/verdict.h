@@ -1,30 +1,60 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
+#include <vector>
 
-#include "diagnose/culprits.h"
-#include "evidence/verdict.h"
+#include "core/enum_names.h"
 
 namespace starctl {
 
-// What the cluster's own checks and probes hold against its parts, and what they clear.
-struct ClusterCase {
-  std::vector<Accusation> accusations{};
-  std::vector<std::string> ruled_out{};
-  bool has_cleared_cables = false;
-  bool has_cleared_hosts = false;
-  bool lacks_a_sweep = false;
-  std::vector<Accusation> flapped{};  // cables that are up now, and have changed state more than their like
+enum class VerdictClass : std::uint8_t { network, host, application, healthy, undetermined };
+constexpr auto enum_names(VerdictClass /*tag*/) {
+  return names("network", "host", "application", "healthy", "undetermined");
+}
+
+enum class CulpritKind : std::uint8_t { link, network_switch, nic, gpu, host, process };
+constexpr auto enum_names(CulpritKind /*tag*/) { return names("link", "switch", "nic", "gpu", "host", "process"); }
+
+struct Culprit {
+  CulpritKind kind = CulpritKind::link;
+  std::string device;
+  std::string port{};
+  std::string peer_device{};
+  std::string peer_port{};
+  std::string component{};
+  double confidence = 0;
+  std::vector<std::string> evidence{};
+  std::vector<Culprit> alternatives{};  // the evidence cannot tell these from this one
+  std::optional<std::uint32_t> rank{};
+  bool lacks_a_route = false;  // which a person should add; taking it out of service is no cure
 };
 
-// `fabric` is null where no sweep ran.
-ClusterCase case_against(const Inventory& inventory, const ClusterFacts& facts, const FabricFacts* fabric,
-                         const std::vector<Finding>& findings);
+// "cable leaf1:Ethernet64 <-> spine2:Ethernet0", "NIC gpu01 rail0".
+std::string describe(const Culprit& culprit);
 
-// `rerun` is the command that repeats the diagnosis.
-Verdict reach_verdict(const Inventory& inventory, const ClusterCase& cluster, const std::vector<Finding>& findings,
-                      const std::string& rerun);
+enum class ActionKind : std::uint8_t { repair, measure, fix, cancel, isolate };
+constexpr auto enum_names(ActionKind /*tag*/) { return names("repair", "measure", "fix", "cancel", "isolate"); }
 
-std::string target_of(const Culprit& culprit);
+struct Action {
+  ActionKind kind = ActionKind::repair;
+  std::string target;
+  std::string advice;
+  std::string command{};
+  bool automatic = false;
+};
+
+struct Verdict {
+  VerdictClass kind = VerdictClass::undetermined;
+  std::string summary;
+  std::vector<Culprit> culprits{};
+  std::vector<std::string> ruled_out{};
+  std::vector<std::string> unmeasured{};
+  std::vector<Action> actions{};
+  std::vector<Culprit> beside{};  // real faults that did not cause the job's failure
+  std::vector<std::string> job{};
+  std::vector<std::string> set_aside{};  // lines that look like a cause and are not
+};
 
 }  // namespace starctl

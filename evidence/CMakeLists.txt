@@ -1,1 +1,1 @@
-starctl_layer(evidence USES core inventory LIBRARIES nlohmann_json::nlohmann_json PkgConfig::zstd)
+starctl_library(evidence LIBRARIES nlohmann_json::nlohmann_json PkgConfig::zstd)

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "evidence/fact.h"
-#include "inventory/profile.h"
+#include "inventory/profiles/profile.h"
 
 namespace starctl {
 

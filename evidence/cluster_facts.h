@@ -8,7 +8,7 @@
 #include "evidence/load_facts.h"
 #include "evidence/prbs_facts.h"
 #include "evidence/record.h"
-#include "evidence/run_result.h"
+#include "evidence/stage_end.h"
 #include "evidence/subnet_facts.h"
 #include "evidence/sweep_evidence.h"
 #include "inventory/cabling/survey.h"

@@ -2,7 +2,7 @@
 
 #include <tuple>
 
-#include "core/messages.h"
+#include "core/protocol/messages.h"
 #include "evidence/port_name.h"
 
 namespace starctl {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/capture.h"
+#include "core/protocol/capture.h"
 
 // The stored evidence about a job. A log is kept as its hash and the lines that matter.
 namespace starctl {

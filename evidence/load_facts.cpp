@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/collective_plan.h"
+#include "core/protocol/collective_plan.h"
 #include "core/text.h"
 
 namespace starctl {

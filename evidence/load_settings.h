@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/load_messages.h"
+#include "core/protocol/load_messages.h"
 
 namespace starctl {
 

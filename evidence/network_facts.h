@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/ip_address.h"
-#include "inventory/profile.h"
+#include "inventory/profiles/profile.h"
 
 namespace starctl {
 

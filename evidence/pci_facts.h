@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "inventory/profile.h"
+#include "inventory/profiles/profile.h"
 
 namespace starctl {
 

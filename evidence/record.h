@@ -5,7 +5,7 @@
 #include <variant>
 #include <vector>
 
-#include "core/messages.h"
+#include "core/protocol/messages.h"
 #include "evidence/job_records.h"
 #include "evidence/link_facts.h"
 #include "evidence/load_records.h"

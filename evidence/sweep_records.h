@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/messages.h"
+#include "core/protocol/messages.h"
 #include "evidence/flow_name.h"
 #include "evidence/port_name.h"
 
@@ -51,7 +51,7 @@ struct MovedFlows {
   }
 };
 
-// A summary of a device's routing tables; formats/fabric/route_tables.sh has its form.
+// A summary of a device's routing tables; devices/linux/route_tables.sh has its form.
 struct RouteCapture {
   static constexpr const char* kType = "routes";
   std::string device;

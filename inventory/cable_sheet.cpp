@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "core/formats/csv.h"
+#include "core/formats/decode_text.h"
 #include "core/text.h"
-#include "inventory/csv.h"
-#include "inventory/decode_text.h"
 
 namespace starctl {
 namespace {

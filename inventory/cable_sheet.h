@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/formats/mistakes.h"
 #include "inventory/inventory.h"
-#include "inventory/mistakes.h"
 
 namespace starctl {
 

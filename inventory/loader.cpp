@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "core/formats/yaml_section.h"
 #include "core/host_set.h"
 #include "inventory/cable_sheet.h"
-#include "inventory/yaml_section.h"
 
 namespace starctl {
 namespace {

@@ -1,6 +1,6 @@
 #include "inventory/operations.h"
 
-#include "inventory/yaml_section.h"
+#include "core/formats/yaml_section.h"
 
 namespace starctl {
 namespace {

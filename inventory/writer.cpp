@@ -1,10 +1,10 @@
 #include "inventory/writer.h"
 
 #include "core/escape.h"
+#include "core/formats/yaml_tree.h"
 #include "core/host_set.h"
 #include "core/text.h"
 #include "inventory/loader.h"
-#include "inventory/yaml_tree.h"
 
 namespace starctl {
 namespace {

@@ -1,1 +1,1 @@
-starctl_layer(isolate USES core inventory evidence formats diagnose remote drivers change)
+starctl_library(isolate LIBRARIES nlohmann_json::nlohmann_json SQLite::SQLite3)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "evidence/verdict.h"
+#include "diagnose/verdict.h"
 #include "isolate/live_state.h"
 
 namespace starctl {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "change/isolations.h"
-#include "evidence/run_result.h"
 #include "isolate/examiner.h"
 #include "isolate/isolation_plan.h"
+#include "isolate/isolations.h"
+#include "reports/model/run_result.h"
 
 namespace starctl {
 

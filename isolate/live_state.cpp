@@ -4,7 +4,7 @@
 
 #include "core/escape.h"
 #include "core/text.h"
-#include "drivers/switch_driver.h"
+#include "devices/fleet/switch_driver.h"
 
 namespace starctl {
 namespace {

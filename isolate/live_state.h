@@ -5,8 +5,8 @@
 #include <set>
 #include <vector>
 
-#include "change/guards.h"
-#include "evidence/isolation.h"
+#include "devices/isolation.h"
+#include "isolate/guards.h"
 
 namespace starctl {
 

@@ -1,6 +1,5 @@
-starctl_layer(playbooks USES core inventory evidence formats checks diagnose planner reports remote drivers change probes
-              isolate configure
-              LIBRARIES fmt::fmt PkgConfig::re2)
+starctl_library(playbooks LIBRARIES nlohmann_json::nlohmann_json PkgConfig::httplib PkgConfig::re2 PkgConfig::xxhash
+                ZLIB::ZLIB)
 target_compile_definitions(starctl_playbooks PUBLIC STARCTL_VERSION="${PROJECT_VERSION}")
 foreach(name acceptance cabling diagnose links node prbs quick sweep ping trace rdma collectives storage soak job slow
              trial paths)

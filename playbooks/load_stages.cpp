@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "change/guards.h"
+#include "isolate/guards.h"
 #include "probes/load/stages.h"
 
 namespace starctl {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "drivers/fleet.h"
+#include "devices/fleet/fleet.h"
 #include "playbooks/playbook.h"
 #include "playbooks/runner.h"
 

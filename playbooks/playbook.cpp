@@ -4,8 +4,8 @@
 #include <map>
 
 #include "checks/catalogue.h"
-#include "core/files.h"
-#include "inventory/yaml_section.h"
+#include "core/formats/yaml_section.h"
+#include "core/os/files.h"
 #include "playbooks/stage_settings.h"
 
 namespace starctl {

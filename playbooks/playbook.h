@@ -6,7 +6,7 @@
 
 #include "checks/site_check.h"
 #include "evidence/load_settings.h"
-#include "playbooks/waivers.h"
+#include "playbooks/judge/waivers.h"
 
 namespace starctl {
 

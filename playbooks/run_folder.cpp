@@ -6,13 +6,13 @@
 #include <fstream>
 
 #include "core/escape.h"
-#include "core/files.h"
-#include "core/random.h"
-#include "formats/digest.h"
+#include "core/os/files.h"
+#include "core/os/random.h"
+#include "devices/ssh/config.h"
 #include "inventory/cable_sheet.h"
 #include "inventory/loader.h"
 #include "inventory/writer.h"
-#include "remote/ssh/config.h"
+#include "playbooks/judge/digest.h"
 
 namespace starctl {
 namespace {

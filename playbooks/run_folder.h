@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "core/fd.h"
+#include "core/os/fd.h"
 #include "evidence/record_stream.h"
 #include "playbooks/run_plan.h"
 

@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "checks/catalogue.h"
-#include "core/files.h"
+#include "core/os/files.h"
 #include "evidence/traffic_class.h"
 #include "inventory/loader.h"
 #include "inventory/writer.h"

@@ -2,14 +2,14 @@
 
 #include <random>
 
-#include "change/executor.h"
-#include "change/journal_review.h"
 #include "diagnose/probe_rows.h"
-#include "formats/digest.h"
-#include "playbooks/job_stage.h"
-#include "playbooks/judge.h"
-#include "playbooks/link_stages.h"
+#include "isolate/executor.h"
+#include "isolate/journal/journal_review.h"
+#include "playbooks/job/job_stage.h"
+#include "playbooks/judge/digest.h"
+#include "playbooks/judge/judge.h"
 #include "playbooks/load_stages.h"
+#include "playbooks/stages/links/link_stages.h"
 #include "playbooks/still_counters.h"
 #include "probes/ping.h"
 #include "probes/sweep.h"

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "drivers/fleet.h"
-#include "evidence/run_result.h"
-#include "evidence/traffic_plan.h"
+#include "devices/fleet/fleet.h"
 #include "playbooks/run_folder.h"
+#include "probes/planning/traffic_plan.h"
+#include "reports/model/run_result.h"
 
 namespace starctl {
 

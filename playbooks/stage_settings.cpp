@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
+#include "core/formats/yaml_tree.h"
 #include "core/text.h"
-#include "inventory/profile_values.h"
-#include "inventory/yaml_tree.h"
+#include "inventory/profiles/profile_values.h"
 
 namespace starctl {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "inventory/yaml_section.h"
+#include "core/formats/yaml_section.h"
 #include "playbooks/playbook.h"
 
 namespace starctl {

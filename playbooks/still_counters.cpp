@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "devices/fleet/port_reader.h"
 #include "diagnose/assessment.h"
-#include "drivers/port_reader.h"
 
 namespace starctl {
 namespace {

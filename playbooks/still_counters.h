@@ -1,6 +1,6 @@
 #pragma once
 
-#include "drivers/fleet.h"
+#include "devices/fleet/fleet.h"
 #include "evidence/fabric_view.h"
 #include "playbooks/run_plan.h"
 

@@ -1,1 +1,2 @@
-starctl_layer(probes USES core inventory evidence formats checks diagnose planner remote drivers change)
+starctl_library(planning ONLY "^probes/planning/" LIBRARIES nlohmann_json::nlohmann_json)
+starctl_library(probes EXCEPT "^probes/planning/")

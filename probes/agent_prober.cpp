@@ -1,11 +1,11 @@
 #include <algorithm>
 
 #include "core/text.h"
-#include "drivers/port_reader.h"
-#include "drivers/switch_driver.h"
-#include "formats/fabric/fabric_survey.h"
-#include "formats/fabric/forwarding.h"
-#include "formats/fabric/linux_routes.h"
+#include "devices/fleet/port_reader.h"
+#include "devices/fleet/switch_driver.h"
+#include "devices/infiniband/forwarding.h"
+#include "devices/linux/linux_routes.h"
+#include "devices/switches/fabric_survey.h"
 #include "probes/burst_exchange.h"
 #include "probes/prober.h"
 #include "probes/trace_pacer.h"

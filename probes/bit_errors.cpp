@@ -4,12 +4,12 @@
 #include <map>
 #include <utility>
 
-#include "change/executor.h"
-#include "change/guards.h"
-#include "change/waves.h"
-#include "drivers/device_commands.h"
-#include "drivers/prbs_tools.h"
-#include "formats/fabric/fabric_survey.h"
+#include "devices/fleet/device_commands.h"
+#include "devices/switches/fabric_survey.h"
+#include "devices/switches/prbs_tools.h"
+#include "isolate/executor.h"
+#include "isolate/guards.h"
+#include "isolate/waves.h"
 #include "probes/prbs_wave.h"
 
 namespace starctl {

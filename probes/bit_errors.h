@@ -3,7 +3,7 @@
 #include <set>
 #include <string>
 
-#include "drivers/port_reader.h"
+#include "devices/fleet/port_reader.h"
 
 namespace starctl {
 

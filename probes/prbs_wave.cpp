@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "drivers/device_commands.h"
-#include "formats/fabric/mlxlink.h"
+#include "devices/fleet/device_commands.h"
+#include "devices/nvidia/mlxlink.h"
 
 namespace starctl {
 namespace {

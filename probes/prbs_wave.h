@@ -3,8 +3,8 @@
 #include <map>
 #include <vector>
 
-#include "change/executor.h"
-#include "drivers/prbs_tools.h"
+#include "devices/switches/prbs_tools.h"
+#include "isolate/executor.h"
 
 namespace starctl {
 

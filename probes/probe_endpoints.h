@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/random.h"
+#include "core/os/random.h"
 #include "probes/prober.h"
 
 namespace starctl {

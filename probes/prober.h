@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "checks/check.h"
-#include "drivers/fleet.h"
+#include "devices/fleet/fleet.h"
 #include "evidence/cluster_facts.h"
 
 namespace starctl {

@@ -1,11 +1,11 @@
-starctl_layer(reports USES core inventory evidence checks planner LIBRARIES fmt::fmt nlohmann_json::nlohmann_json PkgConfig::re2)
+starctl_library(reports LIBRARIES nlohmann_json::nlohmann_json PkgConfig::re2)
 starctl_embed(starctl_reports report_style ${CMAKE_CURRENT_SOURCE_DIR}/page/report.css)
 starctl_embed(starctl_reports report_script ${CMAKE_CURRENT_SOURCE_DIR}/page/report.js)
 starctl_embed(starctl_reports report_schema ${PROJECT_SOURCE_DIR}/docs/report.schema.json)
 
 # `report --redact` keeps the words that these layers write, and no others.
 set(own_sources)
-foreach(folder core inventory evidence formats checks diagnose reports remote drivers change probes playbooks agent)
+foreach(folder core inventory evidence devices checks diagnose reports isolate probes playbooks agent)
   set(root ${PROJECT_SOURCE_DIR}/${folder})
   file(GLOB_RECURSE found CONFIGURE_DEPENDS ${root}/*.cpp ${root}/*.h ${root}/*.yaml)
   list(APPEND own_sources ${found})

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "evidence/isolation.h"
+#include "devices/isolation.h"
 #include "reports/style.h"
 
 namespace starctl {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "evidence/configuration.h"
+#include "reports/model/configuration.h"
 #include "reports/style.h"
 
 namespace starctl {

@@ -8,9 +8,9 @@
 #include <tuple>
 
 #include "core/escape.h"
+#include "core/formats/csv.h"
 #include "core/text.h"
 #include "evidence/prbs_facts.h"
-#include "inventory/csv.h"
 #include "reports/table.h"
 
 namespace starctl {

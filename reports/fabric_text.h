@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "evidence/run_result.h"
+#include "reports/model/run_result.h"
 #include "reports/style.h"
 
 namespace starctl {

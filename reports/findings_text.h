@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "evidence/finding.h"
+#include "checks/finding.h"
 #include "reports/style.h"
 
 namespace starctl {

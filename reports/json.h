@@ -3,10 +3,10 @@
 #include <string>
 
 #include "checks/check.h"
-#include "evidence/command_result.h"
-#include "evidence/inspection.h"
-#include "evidence/run_result.h"
+#include "devices/command_result.h"
 #include "reports/inventory_summary.h"
+#include "reports/model/inspection.h"
+#include "reports/model/run_result.h"
 
 // Each returns one whole document, as docs/commands.md describes it.
 namespace starctl {

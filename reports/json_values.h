@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "core/text.h"
-#include "evidence/isolation.h"
-#include "evidence/run_result.h"
+#include "devices/isolation.h"
+#include "reports/model/run_result.h"
 
 namespace starctl {
 

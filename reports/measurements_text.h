@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "evidence/measurements.h"
+#include "reports/model/measurements.h"
 #include "reports/style.h"
 
 namespace starctl {

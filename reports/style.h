@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include "checks/finding.h"
 #include "core/text.h"
-#include "evidence/finding.h"
 
 namespace starctl {
 

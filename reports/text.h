@@ -3,9 +3,9 @@
 #include <string>
 
 #include "checks/check.h"
-#include "evidence/command_result.h"
-#include "evidence/inspection.h"
-#include "evidence/run_result.h"
+#include "devices/command_result.h"
+#include "reports/model/inspection.h"
+#include "reports/model/run_result.h"
 #include "reports/style.h"
 
 // Results for a terminal. Whatever came from a host or a file passes through printable().

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "evidence/watch_state.h"
+#include "diagnose/watch/watch_state.h"
 #include "reports/style.h"
 
 namespace starctl {

@@ -6,7 +6,7 @@
 #include "agent/gpu/cuda_api.h"
 #include "agent/party.h"
 #include "agent/shared_library.h"
-#include "core/fd.h"
+#include "core/os/fd.h"
 
 namespace starctl::agent {
 

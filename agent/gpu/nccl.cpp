@@ -10,8 +10,8 @@
 
 #include "agent/apart.h"
 #include "agent/gpu/cuda.h"
-#include "core/collective_data.h"
-#include "core/collective_plan.h"
+#include "core/protocol/collective_data.h"
+#include "core/protocol/collective_plan.h"
 #include "core/text.h"
 
 namespace starctl::agent {

@@ -4,7 +4,7 @@
 #include <map>
 #include <thread>
 
-#include "core/random.h"
+#include "core/os/random.h"
 
 namespace starctl::agent {
 

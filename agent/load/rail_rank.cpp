@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/collective_data.h"
+#include "core/protocol/collective_data.h"
 
 namespace starctl::agent {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "agent/host_memory.h"
 #include "agent/load/wires.h"
-#include "core/collective_plan.h"
+#include "core/protocol/collective_plan.h"
 
 namespace starctl::agent {
 

@@ -11,8 +11,8 @@
 
 #include "agent/apart.h"
 #include "agent/host_memory.h"
-#include "core/fd.h"
-#include "core/random.h"
+#include "core/os/fd.h"
+#include "core/os/random.h"
 #include "core/text.h"
 
 namespace starctl::agent {

@@ -11,7 +11,7 @@
 #include <mutex>
 #include <span>
 
-#include "core/files.h"
+#include "core/os/files.h"
 #include "core/text.h"
 
 namespace starctl::agent {

@@ -6,7 +6,7 @@
 #include <array>
 #include <filesystem>
 
-#include "core/random.h"
+#include "core/os/random.h"
 #include "core/text.h"
 
 namespace starctl::agent {

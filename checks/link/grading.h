@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "checks/link/link_report.h"
 #include "evidence/cluster_facts.h"
 #include "evidence/fabric_view.h"
-#include "evidence/link_report.h"
 
 namespace starctl {
 

@@ -10,8 +10,8 @@
 #include "checks/load/blame.h"
 #include "checks/load/soaked.h"
 #include "core/text.h"
-#include "formats/gpu/dcgmi.h"
-#include "formats/load_capture.h"
+#include "devices/host/load_capture.h"
+#include "devices/nvidia/dcgmi.h"
 
 namespace starctl::checks {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "diagnose/job/story.h"
-#include "evidence/verdict.h"
+#include "diagnose/verdict.h"
 
 namespace starctl {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "devices/host/job_capture.h"
 #include "diagnose/job/lead.h"
-#include "formats/job/job_capture.h"
 
 // What the job's hosts show now.
 namespace starctl {

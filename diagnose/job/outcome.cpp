@@ -7,7 +7,7 @@
 #include <map>
 #include <span>
 
-#include "formats/job/closing_lines.h"
+#include "diagnose/logs/closing_lines.h"
 
 namespace starctl {
 

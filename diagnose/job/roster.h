@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "formats/job/clues.h"
+#include "diagnose/logs/clues.h"
 
 namespace starctl {
 

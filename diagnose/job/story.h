@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
+#include "devices/slurm/slurm_job.h"
 #include "diagnose/job/roster.h"
-#include "formats/job/slurm.h"
 
 namespace starctl {
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "diagnose/watch/watch_state.h"
 #include "evidence/fabric_view.h"
 #include "evidence/load_facts.h"
-#include "evidence/watch_state.h"
 
 namespace starctl {
 

@@ -8,9 +8,9 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/formats/mistakes.h"
 #include "core/text.h"
 #include "inventory/inventory.h"
-#include "inventory/mistakes.h"
 
 namespace starctl {
 

@@ -1,7 +1,7 @@
 #include "inventory/cabling/survey.h"
 
+#include "core/formats/decode_text.h"
 #include "core/text.h"
-#include "inventory/decode_text.h"
 #include "inventory/spelling.h"
 
 namespace starctl {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cctype>
 
+#include "core/formats/yaml_section.h"
 #include "core/host_set.h"
 #include "core/text.h"
-#include "inventory/yaml_section.h"
 
 namespace starctl::embedded {
 std::string_view clos_design();

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "evidence/report.h"
 #include "playbooks/run_plan.h"
+#include "reports/model/report.h"
 
 namespace starctl {
 

@@ -5,10 +5,10 @@
 #include <set>
 
 #include "core/dates.h"
-#include "core/files.h"
+#include "core/os/files.h"
+#include "devices/slurm/slurm_job.h"
 #include "diagnose/job/job_reading.h"
-#include "formats/job/slurm.h"
-#include "playbooks/judge.h"
+#include "playbooks/judge/judge.h"
 #include "playbooks/report/assets.h"
 #include "playbooks/report/run_summary.h"
 #include "playbooks/report/seal.h"

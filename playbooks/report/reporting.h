@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "evidence/report.h"
 #include "playbooks/run_plan.h"
+#include "reports/model/report.h"
 
 namespace starctl {
 

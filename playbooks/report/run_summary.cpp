@@ -4,8 +4,8 @@
 
 #include "core/dates.h"
 #include "core/escape.h"
+#include "devices/transport/crypto.h"
 #include "playbooks/stage_settings.h"
-#include "remote/crypto.h"
 
 namespace starctl {
 namespace {

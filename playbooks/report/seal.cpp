@@ -5,10 +5,10 @@
 #include <set>
 
 #include "core/escape.h"
-#include "core/files.h"
+#include "core/os/files.h"
+#include "devices/transport/crypto.h"
 #include "inventory/writer.h"
 #include "playbooks/run_folder.h"
-#include "remote/crypto.h"
 
 namespace starctl {
 namespace {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "evidence/report.h"
-#include "evidence/verification.h"
+#include "reports/model/report.h"
+#include "reports/model/verification.h"
 
 // A finished run's list of hashes, in the form that `sha256sum -c` reads.
 namespace starctl {

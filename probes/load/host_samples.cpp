@@ -1,6 +1,6 @@
 #include "probes/load/host_samples.h"
 
-#include "formats/load_capture.h"
+#include "devices/host/load_capture.h"
 
 namespace starctl {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "drivers/fleet.h"
+#include "devices/fleet/fleet.h"
 #include "evidence/load_records.h"
 
 namespace starctl {

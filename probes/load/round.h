@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "drivers/fleet.h"
+#include "devices/fleet/fleet.h"
 
 namespace starctl {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "checks/check.h"
-#include "drivers/fleet.h"
-#include "evidence/traffic_plan.h"
+#include "devices/fleet/fleet.h"
+#include "probes/planning/traffic_plan.h"
 
 namespace starctl {
 

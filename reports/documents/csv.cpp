@@ -1,4 +1,4 @@
-#include "inventory/csv.h"
+#include "core/formats/csv.h"
 
 #include "core/escape.h"
 #include "reports/documents/documents.h"

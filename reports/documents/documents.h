@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "evidence/verification.h"
+#include "reports/model/verification.h"
 #include "reports/style.h"
 
 // A report's formats other than its page.

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "evidence/report.h"
+#include "reports/model/report.h"
 
 // The words that every format of a report shares. They are plain text, and each format escapes them.
 namespace starctl {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "evidence/report.h"
+#include "reports/model/report.h"
 #include "reports/table.h"
 
 // The tables that the page, Markdown and the terminal share. Each starts with its header.

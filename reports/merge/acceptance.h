@@ -1,7 +1,7 @@
 #pragma once
 
-#include "evidence/report.h"
-#include "evidence/run_result.h"
+#include "reports/model/report.h"
+#include "reports/model/run_result.h"
 
 namespace starctl {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/text.h"
-#include "evidence/report.h"
+#include "reports/model/report.h"
 
 namespace starctl {
 

@@ -3,7 +3,7 @@
 #include <set>
 #include <string>
 
-#include "evidence/report.h"
+#include "reports/model/report.h"
 
 namespace starctl {
 

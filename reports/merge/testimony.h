@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "evidence/finding.h"
+#include "checks/finding.h"
 #include "inventory/inventory.h"
 
 namespace starctl {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "evidence/report.h"
+#include "reports/model/report.h"
 
 namespace starctl {
 

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "checks/finding.h"
 #include "core/escape.h"
-#include "evidence/finding.h"
 #include "reports/table.h"
 
 namespace starctl {

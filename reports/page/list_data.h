@@ -1,6 +1,6 @@
 #pragma once
 
-#include "evidence/report.h"
+#include "reports/model/report.h"
 #include "reports/page/html.h"
 
 namespace starctl {

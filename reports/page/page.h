@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "evidence/report.h"
+#include "reports/model/report.h"
 
 namespace starctl {
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "checks/catalogue.h"
-#include "playbooks/capture_profile.h"
+#include "playbooks/profile/capture_profile.h"
 #include "tests/checks/host_cases.h"
 
 namespace starctl {

@@ -2,8 +2,8 @@
 
 #include "checks/catalogue.h"
 #include "checks/link/grading.h"
-#include "diagnose/verdict.h"
-#include "formats/fabric/fabric_survey.h"
+#include "devices/switches/fabric_survey.h"
+#include "diagnose/cluster_verdict.h"
 #include "inventory/cable_sheet.h"
 #include "inventory/writer.h"
 #include "tests/support/designs.h"

@@ -3,12 +3,12 @@
 #include <functional>
 
 #include "core/text.h"
+#include "devices/host/load_capture.h"
 #include "diagnose/culprits.h"
-#include "formats/digest.h"
-#include "formats/load_capture.h"
-#include "playbooks/judge.h"
+#include "playbooks/judge/digest.h"
+#include "playbooks/judge/judge.h"
+#include "playbooks/stages/rdma/retries.h"
 #include "probes/load/pairings.h"
-#include "probes/load/retries.h"
 #include "tests/support/judged_fleet.h"
 #include "tests/support/report.h"
 #include "tests/support/results.h"

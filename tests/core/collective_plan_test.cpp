@@ -1,4 +1,4 @@
-#include "core/collective_plan.h"
+#include "core/protocol/collective_plan.h"
 
 #include <gtest/gtest.h>
 
@@ -8,7 +8,7 @@
 #include <span>
 #include <utility>
 
-#include "core/collective_data.h"
+#include "core/protocol/collective_data.h"
 #include "core/text.h"
 
 namespace starctl {

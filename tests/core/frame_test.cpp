@@ -1,4 +1,4 @@
-#include "core/frame.h"
+#include "core/protocol/frame.h"
 
 #include <random>
 

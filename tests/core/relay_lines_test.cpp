@@ -1,4 +1,4 @@
-#include "core/relay_lines.h"
+#include "core/protocol/relay_lines.h"
 
 #include <random>
 

@@ -1,5 +1,5 @@
-#include "bench/locate/likelihood.h"
-#include "bench/locate/score.h"
+#include "tests/bench/locate/likelihood.h"
+#include "tests/bench/locate/score.h"
 #include "tests/support/results.h"
 
 namespace starctl {

@@ -1,8 +1,8 @@
 #include "diagnose/recorded.h"
 
-#include "bench/locate/score.h"
+#include "core/formats/csv.h"
 #include "core/text.h"
-#include "inventory/csv.h"
+#include "tests/bench/locate/score.h"
 #include "tests/support/plans.h"
 #include "tests/support/results.h"
 

@@ -9,7 +9,7 @@
 namespace starctl {
 namespace {
 
-const std::string kExample = SOURCE_FOLDER "/lab/default/cluster.yaml";
+const std::string kExample = SOURCE_FOLDER "/tests/lab/default/cluster.yaml";
 const std::string kStoredRun = SOURCE_FOLDER "/tests/fixtures/run-format-1";
 
 Report starctl_json(const Words& arguments) { return Report(run(Words{kStarctl} + arguments + Words{"--json"})); }
@@ -115,7 +115,8 @@ TEST(Commands, InventoryShowAndCheck) {
   EXPECT_EQ(starctl_json({"inventory", "check", "-i", kExample}).status(), 0);
 
   const Scratch scratch;
-  scratch.write("cables.csv", contents_of(SOURCE_FOLDER "/lab/default/cables.csv") + "gpu01,rail0,leaf2,Ethernet96\n");
+  scratch.write("cables.csv",
+                contents_of(SOURCE_FOLDER "/tests/lab/default/cables.csv") + "gpu01,rail0,leaf2,Ethernet96\n");
   const std::string twice = scratch.write("cluster.yaml", contents_of(kExample));
   const Report checked = starctl_json({"inventory", "check", "-i", twice});
   EXPECT_EQ(checked.status(), 1);

@@ -7,7 +7,7 @@
 namespace starctl {
 namespace {
 
-const Words kMixedPlan = {"-i", SOURCE_FOLDER "/lab/mixed"};
+const Words kMixedPlan = {"-i", SOURCE_FOLDER "/tests/lab/mixed"};
 const Words kApply = {"--apply"};
 
 class ConfigureTest : public LabTest {

@@ -11,7 +11,7 @@ namespace {
 // They are slow to start, so each test does much.
 class LoadedGuests : public LabTest {
  protected:
-  Words lab_arguments() override { return {"--rdma", "-i", SOURCE_FOLDER "/lab/rdma"}; }
+  Words lab_arguments() override { return {"--rdma", "-i", SOURCE_FOLDER "/tests/lab/rdma"}; }
 
   std::string in_guest(const std::string& host, const std::string& script) const {
     return on_controller(concat("ssh -n -F ", kLabSshConfig, ' ', host, ' ', shell_quote(script)));

@@ -1,10 +1,10 @@
 #include <filesystem>
 
 #include "core/text.h"
-#include "formats/digest.h"
-#include "formats/fabric/fabric_survey.h"
-#include "formats/fabric/forwarding.h"
-#include "formats/fabric/port_rises.h"
+#include "devices/infiniband/forwarding.h"
+#include "devices/switches/fabric_survey.h"
+#include "devices/switches/port_rises.h"
+#include "playbooks/judge/digest.h"
 #include "playbooks/run_folder.h"
 #include "tests/support/lab_fixture.h"
 #include "tests/support/results.h"

@@ -1,6 +1,6 @@
 #include <set>
 
-#include "core/files.h"
+#include "core/os/files.h"
 #include "core/text.h"
 #include "tests/support/invented_job.h"
 #include "tests/support/lab_fixture.h"

@@ -1,4 +1,4 @@
-#include "core/files.h"
+#include "core/os/files.h"
 #include "core/text.h"
 #include "reports/page/page.h"
 #include "tests/support/designs.h"

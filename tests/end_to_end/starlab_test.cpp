@@ -110,7 +110,7 @@ class Demo : public LabTest {
 };
 
 TEST_F(Demo, ShowsTheNamedCableBesideTheBrokenOne) {
-  const Ran demo = run({"env", "-C", SOURCE_FOLDER, "scripts/demo.sh"});
+  const Ran demo = run({"env", "-C", SOURCE_FOLDER, "tools/scripts/demo.sh"});
   EXPECT_EQ(demo.status, 0) << demo.out << demo.err;
   EXPECT_THAT(demo.out, AllOf(HasSubstr("PASS  lab"), HasSubstr("32 GT/s x8"), HasSubstr("28.39.1002"),
                               HasSubstr("Flows across it lost"), HasSubstr("They match."), HasSubstr("NETWORK  "),

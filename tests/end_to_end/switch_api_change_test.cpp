@@ -1,6 +1,6 @@
 #include <atomic>
 
-#include "core/files.h"
+#include "core/os/files.h"
 #include "core/text.h"
 #include "tests/support/cumulus_switch.h"
 #include "tests/support/report.h"

@@ -1,7 +1,7 @@
 #include <iostream>
 #include <map>
 
-#include "core/files.h"
+#include "core/os/files.h"
 #include "playbooks/run_folder.h"
 #include "tests/fuzz/targets.h"
 

@@ -1,7 +1,7 @@
 #include <random>
 
 #include "core/text.h"
-#include "formats/fabric/subnet_survey.h"
+#include "devices/infiniband/subnet_survey.h"
 #include "inventory/cable_sheet.h"
 #include "inventory/spelling.h"
 #include "inventory/writer.h"

@@ -1,5 +1,5 @@
 #include "core/text.h"
-#include "inventory/profile_file.h"
+#include "inventory/profiles/profile_file.h"
 #include "tests/support/results.h"
 
 namespace starctl {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "evidence/run_result.h"
+#include "reports/model/run_result.h"
 
 namespace starctl {
 

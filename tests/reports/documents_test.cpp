@@ -1,6 +1,6 @@
 #include "reports/documents/documents.h"
 
-#include "playbooks/judge.h"
+#include "playbooks/judge/judge.h"
 #include "playbooks/report/assets.h"
 #include "reports/merge/aliases.h"
 #include "reports/merge/safe_text.h"

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "lab/https/https_service.h"
+#include "tests/lab/https/https_service.h"
 #include "tests/support/scratch.h"
 
 namespace starctl {

@@ -4,10 +4,10 @@
 
 #include "checks/catalogue.h"
 #include "core/text.h"
-#include "formats/fabric/fabric_survey.h"
-#include "formats/plans/plan_source.h"
+#include "devices/switches/fabric_survey.h"
 #include "inventory/cable_sheet.h"
 #include "inventory/writer.h"
+#include "playbooks/inventory/plan_source.h"
 #include "tests/support/results.h"
 
 namespace starctl {

@@ -4,11 +4,11 @@
 #include <string_view>
 #include <vector>
 
+#include "checks/finding.h"
 #include "evidence/cluster_facts.h"
-#include "evidence/finding.h"
-#include "formats/plans/sheet.h"
 #include "inventory/cabling/cabling_diff.h"
 #include "inventory/design/design.h"
+#include "inventory/import/sheet.h"
 
 namespace starctl {
 

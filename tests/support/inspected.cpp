@@ -3,8 +3,8 @@
 #include <map>
 
 #include "core/text.h"
-#include "inventory/profile_file.h"
-#include "playbooks/inspect.h"
+#include "inventory/profiles/profile_file.h"
+#include "playbooks/inspect/inspect.h"
 #include "tests/support/results.h"
 
 namespace starctl {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "evidence/inspection.h"
+#include "reports/model/inspection.h"
 
 namespace starctl {
 

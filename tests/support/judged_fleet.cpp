@@ -2,9 +2,9 @@
 
 #include <fnmatch.h>
 
-#include "formats/digest.h"
-#include "formats/host_capture.h"
-#include "playbooks/judge.h"
+#include "devices/host/host_capture.h"
+#include "playbooks/judge/digest.h"
+#include "playbooks/judge/judge.h"
 #include "tests/support/plans.h"
 
 namespace starctl {

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "evidence/run_result.h"
-#include "lab/server/server_faults.h"
 #include "playbooks/run_plan.h"
+#include "reports/model/run_result.h"
+#include "tests/lab/server/server_faults.h"
 #include "tests/support/report.h"
 #include "tests/support/results.h"
 
-// Three stand-in servers of lab/server, captured in memory and judged. A test spoils the first.
+// Three stand-in servers of tests/lab/server, captured in memory and judged. A test spoils the first.
 namespace starctl {
 
 struct TestHost : lab::Server {

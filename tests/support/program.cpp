@@ -6,7 +6,7 @@
 #include <csignal>
 #include <thread>
 
-#include "core/files.h"
+#include "core/os/files.h"
 #include "core/text.h"
 #include "tests/support/results.h"
 

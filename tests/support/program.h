@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "core/child_process.h"
-#include "core/files.h"
+#include "core/os/child_process.h"
+#include "core/os/files.h"
 #include "core/units.h"
 
 namespace starctl {

@@ -1,7 +1,7 @@
 #include "tests/support/redfish_server.h"
 
 #include "core/text.h"
-#include "lab/server/server.h"
+#include "tests/lab/server/server.h"
 #include "tests/support/program.h"
 
 namespace starctl {

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "lab/https/https_service.h"
+#include "tests/lab/https/https_service.h"
 #include "tests/support/scratch.h"
 
 namespace starctl {

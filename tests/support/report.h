@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "evidence/finding.h"
+#include "checks/finding.h"
 #include "tests/support/program.h"
 
 namespace starctl {

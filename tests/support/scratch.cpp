@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "core/files.h"
+#include "core/os/files.h"
 #include "core/text.h"
 #include "tests/support/results.h"
 

@@ -1,7 +1,7 @@
 #include "tests/support/simulated_fabric.h"
 
-#include "formats/digest.h"
-#include "playbooks/judge.h"
+#include "playbooks/judge/digest.h"
+#include "playbooks/judge/judge.h"
 #include "probes/sweep.h"
 #include "tests/support/results.h"
 

@@ -4,7 +4,7 @@
 
 #include "core/escape.h"
 #include "core/text.h"
-#include "lab/logins.h"
+#include "tests/lab/logins.h"
 
 namespace starctl {
 

@@ -1,0 +1,152 @@
+#include "core/formats/csv.h"
+
+#include <algorithm>
+#include <cstring>
+#include <future>
+#include <optional>
+
+#include "core/formats/csv_rows.h"
+#include "core/formats/decode_text.h"
+#include "core/text.h"
+
+namespace starctl {
+namespace {
+
+constexpr int kHeaderSearchLines = 50;
+
+std::string comparable(std::string_view heading) {
+  std::string plain = lowercase(heading);
+  std::erase_if(plain, [](char letter) { return std::string_view(" _-.\t\n").find(letter) != std::string_view::npos; });
+  return plain;
+}
+
+struct Header {
+  CsvRows rows;
+  TableRow row{};
+  std::vector<std::optional<std::size_t>> places{};
+  int required_found = -1;
+};
+
+Header find_header(std::string_view text, const std::vector<CsvColumn>& columns) {
+  Header best{CsvRows(text, ',')};
+  for (const char separator : {',', ';', '\t', '|'}) {
+    Header tried{CsvRows(text, separator)};
+    while (tried.rows.next(tried.row) && tried.row.line <= kHeaderSearchLines) {
+      std::vector<std::string> headings;
+      for (const auto& cell : tried.row.cells) headings.push_back(comparable(cell));
+      tried.places.clear();
+      tried.required_found = 0;
+      for (const CsvColumn& column : columns) {
+        const auto at = std::find(headings.begin(), headings.end(), comparable(column.name));
+        tried.places.push_back(at == headings.end() ? std::nullopt : std::optional<std::size_t>(at - headings.begin()));
+        if (column.required && at != headings.end()) ++tried.required_found;
+      }
+      if (tried.required_found > best.required_found) best = tried;
+    }
+  }
+  return best;
+}
+
+bool check_header(std::string_view file, const Header& header, const std::vector<CsvColumn>& columns,
+                  Mistakes& mistakes) {
+  std::vector<std::string> required;
+  std::vector<std::string> others = header.row.cells;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (columns[i].required) required.emplace_back(columns[i].name);
+    if (header.places[i]) others[*header.places[i]].clear();
+  }
+  if (header.required_found <= 0) {
+    mistakes.add(file, 1, concat("no header row with the columns ", join(required, ",")));
+    return false;
+  }
+  bool usable = true;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const auto name = columns[i].name;
+    if (columns[i].required && !header.places[i]) {
+      const std::string hint = replace_all(did_you_mean(name, others), "did you mean", "is it misspelt as");
+      mistakes.add(file, header.row.line, concat("the header has no column '", name, "'", hint));
+      usable = false;
+    } else if (std::any_of(others.begin(), others.end(),
+                           [&](const auto& other) { return comparable(other) == comparable(name); })) {
+      mistakes.add(file, header.row.line, concat("the header has two columns '", name, "'"));
+      usable = false;
+    }
+  }
+  return usable;
+}
+
+// Such a file needs no decoding, and so no copy.
+bool is_plain_ascii(std::string_view bytes) {
+  std::uint64_t bits = 0;
+  std::size_t at = 0;
+  for (std::uint64_t word = 0; at + sizeof word <= bytes.size(); at += sizeof word, bits |= word)
+    std::memcpy(&word, bytes.data() + at, sizeof word);
+  for (const char letter : bytes.substr(at)) bits |= static_cast<unsigned char>(letter);
+  return (bits & 0x8080808080808080) == 0 && !contains(bytes, "\r") && !contains(bytes, {"\0", 1}) &&
+         !bytes.ends_with('\x1A') && !bytes.starts_with("PK");
+}
+
+void read_rows(std::string_view file, const Header& header, CsvRows rows, Mistakes& mistakes,
+               const CsvRowHandler& handle) {
+  std::vector<std::string> cells(header.places.size());
+  for (TableRow row; rows.next(row);) {
+    if (row.unclosed_quote) {
+      mistakes.add(file, row.line, "a quote opens in this row and never closes");
+      return;
+    }
+    if (row.cells == header.row.cells) continue;
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      const auto place = header.places[i];
+      cells[i].clear();
+      if (place && *place < row.cells.size()) cells[i].swap(row.cells[*place]);
+    }
+    if (std::any_of(cells.begin(), cells.end(), [](const auto& cell) { return !cell.empty(); }))
+      handle(row.line, cells);
+  }
+}
+
+}  // namespace
+
+void read_csv(std::string_view file, std::string_view bytes, const std::vector<CsvColumn>& columns, Mistakes& mistakes,
+              const CsvRowHandler& handle) {
+  if (const auto within = check_text_limits(bytes); !within) return mistakes.add(file, 0, within.error().message);
+  read_csv(file, bytes, columns, {{&mistakes, handle}});
+}
+
+void read_csv(std::string_view file, std::string_view bytes, const std::vector<CsvColumn>& columns,
+              const std::vector<std::pair<Mistakes*, CsvRowHandler>>& parts) {
+  Mistakes& mistakes = *parts.front().first;
+  const bool is_plain = is_plain_ascii(bytes);
+  const auto decoded = is_plain ? std::string() : decode_text(bytes, {Bytes{UINT64_MAX}, SIZE_MAX});
+  const std::string_view text = is_plain || !decoded ? bytes : *decoded;
+  if (!decoded || trim(text).empty()) {
+    mistakes.add(file, 0, decoded ? "the file is empty" : decoded.error().message);
+    return;
+  }
+  Header header = find_header(text, columns);
+  header.places.resize(columns.size());
+  if (!check_header(file, header, columns, mistakes)) return;
+
+  CsvRows rows = header.rows;
+  std::vector<std::future<void>> others;
+  for (std::size_t i = parts.size() > 1 && !contains(text, "\"") ? parts.size() - 1 : 0; i > 0; --i)
+    others.push_back(std::async(std::launch::async,
+                                [&, i, own = rows.split_off(static_cast<double>(i) / static_cast<double>(i + 1))] {
+                                  read_rows(file, header, own, *parts[i].first, parts[i].second);
+                                }));
+  read_rows(file, header, rows, mistakes, parts.front().second);
+  for (auto& other : others) other.get();
+}
+
+std::string csv_row(const std::vector<std::string>& cells) {
+  std::vector<std::string> written;
+  written.reserve(cells.size());
+  for (std::string cell : cells) {
+    if (!cell.empty() && contains(kFormulaStarts, cell.substr(0, 1))) cell.insert(0, 1, '\'');
+    const bool plain = cell.find_first_of(",;\t\"\r\n#") == std::string::npos;
+    written.push_back(plain ? cell : concat('"', replace_all(cell, "\"", "\"\""), '"'));
+  }
+  return join(written, ",") + "\n";
+}
+
+}  // namespace starctl

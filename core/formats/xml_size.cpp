@@ -1,0 +1,18 @@
+#include "core/formats/xml_size.h"
+
+#include "core/text.h"
+
+namespace starctl {
+
+Outcome check_xml_size(std::string_view text, std::size_t most_items) {
+  std::size_t items = 0;
+  char last = '\0';
+  for (const char letter : text) {
+    if (letter == '=' || (last == '<' && letter != '/')) ++items;
+    last = letter;
+  }
+  if (items <= most_items) return Done{};
+  return Error{concat("its XML is over the limit of ", with_separators(most_items), " elements and attributes")};
+}
+
+}  // namespace starctl

@@ -1,0 +1,98 @@
+#include "core/formats/yaml_section.h"
+
+#include <algorithm>
+
+namespace starctl {
+
+using Kind = YamlNode::Kind;
+
+YamlSection::YamlSection(std::string_view file, const YamlNode& node, std::string_view what,
+                         const std::vector<std::string>& keys, Mistakes& mistakes)
+    : file_(file), node_(node), what_(what), mistakes_(mistakes) {
+  if (node.kind != Kind::map) {
+    complain(node, concat(what, " must be a map of 'key: value' lines",
+                          keys.empty() ? "" : concat(", such as '", keys[0], ": ...'")));
+    return;
+  }
+  for (const YamlNode& entry : node.children) {
+    // x- keys are the user's own, and a home for anchors.
+    if (keys.empty() || entry.key.starts_with("x-") || std::find(keys.begin(), keys.end(), entry.key) != keys.end())
+      continue;
+    const std::string hint = did_you_mean(entry.key, keys);
+    complain(entry,
+             concat(what, " has no key '", entry.key, "'", hint.empty() ? "; its keys are " + join(keys, ", ") : hint));
+  }
+}
+
+const YamlNode* YamlSection::find(std::string_view key) const {
+  if (node_.kind != Kind::map) return nullptr;
+  for (const YamlNode& entry : node_.children) {
+    if (entry.key == key) return entry.kind == Kind::nothing ? nullptr : &entry;
+  }
+  return nullptr;
+}
+
+bool YamlSection::require(std::string_view key) const {
+  if (find(key) == nullptr && node_.kind == Kind::map) complain(node_, concat(what_, " needs '", key, "'"));
+  return find(key) != nullptr;
+}
+
+void YamlSection::complain(std::string_view key, std::string_view cause) const {
+  const YamlNode* entry = find(key);
+  complain(entry != nullptr ? *entry : node_, cause);
+}
+
+void YamlSection::refuse_blanks() const {
+  for (const YamlNode& entry : node_.children) {
+    if (entry.kind == Kind::nothing || (entry.kind == Kind::scalar && trim(entry.text).empty()))
+      complain(entry, concat("'", entry.key, "' is empty"));
+  }
+}
+
+void YamlSection::expect_version(int supported) const {
+  const auto version = require("version") ? number("version", 1, 1'000'000) : std::nullopt;
+  if (version && *version > supported) {
+    complain("version", concat("version ", *version, " needs a newer starctl; this one reads version ", supported));
+  }
+}
+
+std::optional<std::string> YamlSection::text(std::string_view key) const {
+  const YamlNode* entry = find(key);
+  if (entry == nullptr) return std::nullopt;
+  if (entry->kind == Kind::scalar) return std::string(trim(entry->text));
+  complain(*entry, concat("'", key, "' must be a single value"));
+  return std::nullopt;
+}
+
+std::vector<std::string> YamlSection::texts(std::string_view key) const {
+  const YamlNode* entry = find(key);
+  if (entry == nullptr) return {};
+  std::vector<std::string> values;
+  for (const YamlNode& item : entry->kind == Kind::list ? std::span(entry->children) : std::span(entry, 1)) {
+    if (item.kind == Kind::scalar) {
+      values.emplace_back(trim(item.text));
+    } else {
+      complain(item, concat("'", key, "' must be a value or a list of values"));
+    }
+  }
+  return values;
+}
+
+std::span<const YamlNode> YamlSection::children(std::string_view key, Kind kind) const {
+  const YamlNode* entry = find(key);
+  if (entry == nullptr) return {};
+  if (entry->kind == kind) return entry->children;
+  complain(*entry, concat("'", key, "' must be ",
+                          kind == Kind::list ? "a list, each item starting with '- '" : "a map of 'key: value' lines"));
+  return {};
+}
+
+std::optional<std::string> YamlSection::one_of(std::string_view key, const std::vector<std::string>& allowed) const {
+  const auto given = text(key);
+  if (!given) return std::nullopt;
+  if (std::find(allowed.begin(), allowed.end(), lowercase(*given)) != allowed.end()) return lowercase(*given);
+  complain(key, concat(key, ": '", *given, "' is not one of ", join(allowed, ", "), did_you_mean(*given, allowed)));
+  return std::nullopt;
+}
+
+}  // namespace starctl

@@ -1,0 +1,164 @@
+#include "core/protocol/collective_plan.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace starctl {
+namespace {
+
+class Planner {
+ public:
+  Planner(Collective collective, Rank rank, Rank ranks, std::size_t count)
+      : plan_{collective, count},
+        rank_(rank),
+        ranks_(ranks),
+        share_(count / ranks),
+        output_(count),
+        scatters_(collective != Collective::all_gather),
+        gathers_(collective != Collective::reduce_scatter) {
+    if (ranks == 1 || !scatters_ || collective == Collective::all_to_all)
+      plan_.copy = {rank * share_, output_ + rank * share_, share_};
+  }
+
+  CollectivePlan shift() {
+    plan_.copy.count = ranks_ == 1 ? plan_.count : 0;
+    if (ranks_ > 1) plan_.steps.push_back({{ahead(1), 0, plan_.count}, {behind(1), output_, plan_.count}});
+    return plan_;
+  }
+
+  CollectivePlan pairwise() {
+    for (Rank by = 1; by < ranks_; ++by)
+      plan_.steps.push_back(
+          {{ahead(by), ahead(by) * share_, share_}, {behind(by), output_ + behind(by) * share_, share_}});
+    return plan_;
+  }
+
+  CollectivePlan ring() {
+    for (Rank step = 1; scatters_ && step < ranks_; ++step) {
+      const std::size_t arriving = behind(step + 1) * share_;
+      plan_.steps.push_back({{ahead(1), (step == 1 ? 0 : output_) + behind(step) * share_, share_},
+                             {behind(1), output_ + arriving, share_},
+                             Reduction{arriving, output_ + arriving},
+                             step > 1});
+    }
+    for (Rank step = 0; gathers_ && step + 1 < ranks_; ++step) {
+      plan_.steps.push_back({{ahead(1), output_ + behind(step) * share_, share_},
+                             {behind(1), output_ + behind(step + 1) * share_, share_},
+                             {},
+                             !plan_.steps.empty()});
+    }
+    return plan_;
+  }
+
+  // Ranks beyond a power of two hand their data to a neighbour, which stands in for both.
+  CollectivePlan halving_doubling() {
+    const Rank players = std::bit_floor(ranks_);
+    spare_ = ranks_ - players;
+    const bool is_paired = rank_ < 2 * spare_;
+    const Rank second = rank_ | 1U;
+    const Piece handed =
+        scatters_ ? Piece{rank_ ^ 1U, 0, plan_.count} : Piece{rank_ ^ 1U, output_ + second * share_, share_};
+    const Piece returned =
+        gathers_ ? Piece{rank_ ^ 1U, output_, plan_.count} : Piece{rank_ ^ 1U, output_ + second * share_, share_};
+    if (is_paired && rank_ == second) {
+      plan_.steps = {{.send = handed}, {.receive = returned}};
+      return plan_;
+    }
+    if (is_paired && scatters_) add_sum({}, handed);
+    if (is_paired && !scatters_) plan_.steps.push_back({.receive = handed});
+    const Rank player = is_paired ? rank_ / 2 : rank_ - spare_;
+    if (scatters_) halve(player, players);
+    for (Rank span = scatters_ ? 2 : 1; gathers_ && span < players; span *= 2) {
+      const Rank partner = first_rank_of(player ^ span);
+      plan_.steps.push_back({block(player, span, partner, output_), block(player ^ span, span, partner, output_)});
+    }
+    if (is_paired) plan_.steps.push_back({.send = returned});
+    return plan_;
+  }
+
+ private:
+  Rank ahead(Rank by) const { return (rank_ + by) % ranks_; }
+  Rank behind(Rank by) const { return (rank_ + ranks_ - by) % ranks_; }
+  Rank first_rank_of(Rank player) const { return player + std::min(player, spare_); }
+
+  // The shares of the `span` players that include this one.
+  Piece block(Rank player, Rank span, Rank peer, std::size_t base = 0) const {
+    const Rank first = player / span * span;
+    return {peer, base + first_rank_of(first) * share_, (first_rank_of(first + span) - first_rank_of(first)) * share_};
+  }
+
+  // An all-reduce swaps its last two blocks whole: the same bytes as halving and doubling them, in one step less.
+  void halve(Rank player, Rank players) {
+    for (Rank span = players / 2; span > 0; span /= 2) {
+      const Rank partner = first_rank_of(player ^ span);
+      if (span > 1 || !gathers_) {
+        add_sum(block(player ^ span, span, partner), block(player, span, partner));
+        continue;
+      }
+      add_sum(block(player, 2, partner), block(player, 2, partner));
+      plan_.steps.back().overwrites_sent = plan_.steps.size() > 1;
+    }
+  }
+
+  // Sums so far are in the input before the first step, and in the output after it.
+  void add_sum(Piece given, Piece kept) {
+    const std::size_t sums = plan_.steps.empty() ? 0 : output_;
+    given.at += sums;
+    plan_.steps.push_back(
+        {given, {kept.peer, sums + output_ + kept.at, kept.count}, Reduction{sums + kept.at, output_ + kept.at}});
+  }
+
+  CollectivePlan plan_;
+  Rank rank_;
+  Rank ranks_;
+  std::size_t share_;
+  std::size_t output_;
+  bool scatters_;
+  bool gathers_;
+  Rank spare_ = 0;
+};
+
+}  // namespace
+
+std::size_t floats_for(std::uint64_t bytes, Rank ranks) {
+  return std::max<std::size_t>(bytes / sizeof(float) / ranks, 1) * ranks;
+}
+
+CollectivePlan plan_collective(Collective collective, Algorithm algorithm, Rank rank, Rank ranks, std::size_t count) {
+  Planner planner(collective, rank, ranks, count);
+  if (collective == Collective::send_receive) return planner.shift();
+  if (collective == Collective::all_to_all) return planner.pairwise();
+  return algorithm == Algorithm::halving_doubling ? planner.halving_doubling() : planner.ring();
+}
+
+CollectivePlan plan_all_to_all(Algorithm algorithm, Rank host, Rank hosts, Rank rail, Rank rails, std::size_t count) {
+  CollectivePlan plan{.collective = Collective::all_to_all, .count = count, .rails = rails};
+  const std::size_t share = count / hosts / rails;
+  const std::size_t output = count;
+  const std::size_t scratch = 2 * count;
+  const auto place = [&](Rank of_host, Rank of_rail) { return (std::size_t{of_host} * rails + of_rail) * share; };
+  for (Rank by = 0; by < hosts; ++by) {
+    const Rank to = (host + by) % hosts;
+    const Rank from = (host + hosts - by) % hosts;
+    for (Rank k = 0; k < rails; ++k) {
+      const Rank back = (rails - k) % rails;
+      if (by == 0 || algorithm == Algorithm::rail_aware) {
+        plan.exchange.push_back({k, {place(to, rail), (by == 0 ? output : scratch) + place(to, k), share}});
+      } else {
+        plan.steps.push_back({{k * hosts + to, place(to, (rail + k) % rails), share},
+                              {back * hosts + from, output + place(from, (rail + back) % rails), share}});
+      }
+    }
+    if (by > 0 && algorithm == Algorithm::rail_aware)
+      plan.steps.push_back(
+          {{to, scratch + place(to, 0), rails * share}, {from, output + place(from, 0), rails * share}});
+  }
+  return plan;
+}
+
+double bus_factor(Collective collective, Rank ranks) {
+  if (collective == Collective::send_receive) return 1;
+  return (collective == Collective::all_reduce ? 2.0 : 1.0) * (ranks - 1) / ranks;
+}
+
+}  // namespace starctl

@@ -1,0 +1,12 @@
+# A vendor's directory is pure, apart from its files that are named *_client.
+set(io "^devices/(fleet|ssh|transport)/|_client\\.")
+starctl_library(devices EXCEPT "${io}" LIBRARIES nlohmann_json::nlohmann_json pugixml::pugixml PkgConfig::re2)
+starctl_library(devices_io ONLY "${io}" LIBRARIES CURL::libcurl OpenSSL::Crypto PkgConfig::libssh Threads::Threads
+                nlohmann_json::nlohmann_json)
+starctl_embed(starctl_devices container_script host/system/container_view.sh)
+starctl_embed(starctl_devices running_job_script host/running_job.sh)
+starctl_embed(starctl_devices stalled_mounts_script host/stalled_mounts.sh)
+starctl_embed(starctl_devices route_tables_script linux/route_tables.sh)
+starctl_embed(starctl_devices_io bootstrap_script transport/bootstrap.sh)
+starctl_embed(starctl_devices_io agent ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/starctl-agent)
+add_dependencies(starctl_devices_io starctl-agent)

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "devices/switches/port_values.h"
+
+namespace starctl {
+
+// The commands that a look needs. Only the first must succeed.
+std::vector<std::string> eapi_commands(Look look);
+
+// The JSON-RPC request for these commands, which hold no quotes.
+std::string eapi_request(const std::vector<std::string>& commands);
+
+Result<PortTable> eapi_ports(const std::vector<Captured>& items);
+
+// A reply, with or without its JSON-RPC wrapper.
+std::optional<Reading<PortTable>> read_eapi_reply(std::string_view text);
+
+}  // namespace starctl

@@ -1,0 +1,142 @@
+#include "devices/fleet/port_reader.h"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include "devices/linux/linux_ports.h"
+#include "devices/switches/fabric_survey.h"
+
+namespace starctl {
+namespace {
+
+constexpr int kMostFailedScans = 3;  // of one plane
+constexpr const char* kAnyAdapter = "-";
+
+SubnetExtra extra_for(Look look) {
+  if (look == Look::routes) return SubnetExtra::routes;
+  return look == Look::sweep_start || look == Look::sweep_end ? SubnetExtra::traffic : SubnetExtra::nothing;
+}
+
+Captured only_item_of(Capture capture, const std::string& name) {
+  if (capture.items.empty()) return {.name = name, .end = CaptureEnd::failed, .err = "the connection was lost"};
+  return std::move(capture.items.front());
+}
+
+}  // namespace
+
+bool PortReader::look_at(const std::vector<DeviceId>& devices, Look look) {
+  for (const DeviceId id : devices) {
+    if (!is_connected(id)) continue;
+    if (!inventory_[id].is_host()) {
+      fleet_.read_switch(id, look);
+      continue;
+    }
+    std::vector<const Interface*> measured;
+    for (const PortId port : inventory_.ports_of(id)) {
+      if (const Interface* interface =
+              scope_.has(cable_of(port)) ? find_interface(inventory_, port, facts_[id]) : nullptr)
+        measured.push_back(interface);
+    }
+    fleet_.read_host(id, host_port_items(look, measured),
+                     [&fleet = fleet_, &facts = facts_, id, look](Capture capture) {
+                       fleet.record(PortCapture{std::move(capture.device), look, std::move(capture.items),
+                                                facts[id].lost, capture.clock_answered});
+                     });
+  }
+  return fleet_.wait("reading ports");
+}
+
+// A plane's `scan_from` first, and then each adapter with a link.
+std::vector<PortReader::Vantage> PortReader::vantages(Look look) const {
+  std::vector<Vantage> found;
+  for (const auto& [guid, adapter] : known_adapters(inventory_, facts_, look)) {
+    const auto state = adapter.port->state;
+    const auto& rdma = facts_[adapter.host].rdma.or_empty();
+    const auto is_infiniband = [name = adapter.port->name](const RdmaPort& port) {
+      return port.device == name && port.layer == LinkLayer::infiniband;
+    };
+    const auto plane = adapter.planned ? std::optional(inventory_[cable_of(*adapter.planned)].plane) : std::nullopt;
+    const bool is_wanted = plane ? scope_.has(*plane) && inventory_[*plane].scan_from.empty()
+                                 : inventory_.planes().empty() && std::any_of(rdma.begin(), rdma.end(), is_infiniband);
+    if (is_wanted && (state == LinkState::up || state == LinkState::initialising))
+      found.push_back({adapter.host, adapter.port->name, plane, guid});
+  }
+  std::sort(found.begin(), found.end(), [](const Vantage& a, const Vantage& b) {
+    return std::tie(a.adapter, a.host) < std::tie(b.adapter, b.host);
+  });
+  for (std::size_t i = 0; i < inventory_.planes().size(); ++i) {
+    const auto plane = id_at<PlaneId>(i);
+    const auto host = inventory_.find_device(inventory_[plane].scan_from);
+    if (!host || !scope_.has(plane)) continue;
+    Vantage vantage{*host, kAnyAdapter, plane};
+    for (const PortId port : inventory_.ports_of(*host)) {
+      const Interface* interface = find_interface(inventory_, port, facts_[*host]);
+      if (inventory_[cable_of(port)].plane != plane || vantage.adapter != kAnyAdapter) continue;
+      vantage.adapter = interface != nullptr ? interface->name : inventory_[*host].local_name(inventory_[port].name);
+    }
+    found.insert(found.begin(), vantage);
+  }
+  return found;
+}
+
+bool PortReader::scan_subnets(Look look, Millis interval) {
+  std::set<Guid> seen;
+  std::map<std::optional<PlaneId>, int> failures;
+  for (const Vantage& vantage : vantages(look)) {
+    if ((vantage.guid && seen.contains(*vantage.guid)) || failures[vantage.plane] >= kMostFailedScans) continue;
+    if (!fleet_.has_tried(vantage.host) && !fleet_.log_in({vantage.host}, {})) return false;
+    if (!is_connected(vantage.host)) continue;
+    const CaptureItem item{
+        "subnet", Source::subnet, {vantage.adapter, std::string(name_of(extra_for(look)))}, Privilege::root_if_refused,
+        {},       interval};
+    fleet_.read_host(vantage.host, {item}, [&fleet = fleet_, &plan = inventory_, vantage, look](Capture capture) {
+      fleet.record(SubnetCapture{plan[vantage.host].name, vantage.adapter,
+                                 vantage.plane ? plan[*vantage.plane].name : "", look,
+                                 only_item_of(std::move(capture), "subnet")});
+    });
+    if (!fleet_.wait("scanning the subnet")) return false;
+    const Result<Subnet>& subnet = facts_.subnets.at(look).front().subnet;
+    if (!subnet) ++failures[vantage.plane];
+    if (!subnet) continue;
+    for (const auto& [guid, node] : subnet->nodes) seen.insert(guid);
+  }
+  return true;
+}
+
+bool PortReader::sample(const std::vector<DeviceId>& devices, Look look, Millis interval) {
+  if (!look_at(devices, look)) return false;
+  const auto first_read = Clock::now();
+  if (!scan_subnets(look, interval)) return false;
+  return fleet_.pause(interval - std::chrono::duration_cast<Millis>(Clock::now() - first_read), "counting") &&
+         look_at(devices, look) && await_cached_counters(devices, look);
+}
+
+bool PortReader::await_cached_counters(std::vector<DeviceId> devices, Look look) {
+  // The switch's own clock says when it has been still for long enough; this only guards against one that stands.
+  const auto deadline = Clock::now() + 2 * kLongestSilence;
+  while (Clock::now() < deadline) {
+    std::erase_if(devices, [&](DeviceId id) {
+      const auto table = facts_[id].looks.find(look);
+      return !is_connected(id) || table == facts_[id].looks.end() || !table->second || !table->second->still_since ||
+             table->second->ports.front().standstill != Standstill::none;
+    });
+    if (devices.empty()) break;
+    if (!fleet_.pause(Millis(1000), "waiting for counters to move") || !look_at(devices, look)) return false;
+  }
+  return true;
+}
+
+bool PortReader::listen(const std::map<DeviceId, std::vector<std::string>>& interfaces, Millis patience) {
+  for (const auto& [host, names] : interfaces) {
+    if (!is_connected(host)) continue;
+    fleet_.read_host(host, {{"lldp", Source::lldp, names, Privilege::root_if_refused, {}, patience}},
+                     [&fleet = fleet_, listened = names](Capture capture) {
+                       const std::string device = capture.device;
+                       fleet.record(HeardFrames{device, listened, only_item_of(std::move(capture), "lldp")});
+                     });
+  }
+  return fleet_.wait("listening for LLDP");
+}
+
+}  // namespace starctl

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+
+#include "devices/isolation.h"
+#include "devices/transport/pool.h"
+
+namespace starctl {
+
+// Each call returns once the scheduler has answered, whatever interrupts it.
+class Scheduler {
+ public:
+  virtual ~Scheduler() = default;
+
+  // Every node, and at least the jobs on these hosts.
+  virtual Result<SchedulerState> read(const std::vector<std::string>& hosts) = 0;
+  // Running jobs go on.
+  virtual Outcome move(const std::string& node, Position to, const std::string& reason) = 0;
+  virtual ShownCommand command_for(const std::string& node, Position to, const std::string& reason) const = 0;
+};
+
+std::unique_ptr<Scheduler> make_slurm(Pool& pool, const Inventory& inventory);
+std::unique_ptr<Scheduler> make_kubernetes(Pool& pool, const Inventory& inventory);
+
+}  // namespace starctl

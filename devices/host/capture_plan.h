@@ -1,0 +1,36 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/protocol/capture.h"
+#include "devices/host/costly.h"
+#include "evidence/device_facts.h"
+
+namespace starctl {
+
+constexpr std::string_view kSitePrefix = "site.";  // of the id of every check that a playbook defines
+
+struct SiteCommand {
+  std::string id;
+  std::string line;
+  Privilege privilege = Privilege::user;
+};
+
+// What one host is asked for, beyond what every run reads.
+struct CapturePlan {
+  std::set<Costly> costly{};
+  Millis counter_interval{1000};
+  std::set<std::string> counters{};  // of RDMA ports, by name
+  std::vector<std::string> mounts{};
+  std::string container{};
+  std::vector<SiteCommand> site_commands{};
+  bool network_only = false;
+  bool ports_only = false;  // less still: no more than a probe needs
+  bool tells_traffic_class = false;
+
+  bool wants(Costly evidence) const { return costly.contains(evidence); }
+};
+
+}  // namespace starctl

@@ -1,0 +1,124 @@
+#include "devices/host/job_capture.h"
+
+#include "core/dates.h"
+#include "core/text.h"
+#include "devices/parsing/captured_items.h"
+#include "devices/parsing/value_text.h"
+
+namespace starctl::embedded {
+std::string_view running_job_script();
+std::string_view stalled_mounts_script();
+}  // namespace starctl::embedded
+
+namespace starctl {
+
+namespace {
+
+// NCCL answers on loopback, where each of its processes may listen.
+constexpr const char* kAskRas =
+    R"(exec 3<>/dev/tcp/127.0.0.1/28028 && printf 'timeout 5\nverbose status\n' >&3 && timeout 15 cat <&3)";
+constexpr const char* kAskGpuUse =
+    "nvidia-smi --query-compute-apps=gpu_bus_id --format=csv,noheader && nvidia-smi "
+    "--query-gpu=pci.bus_id,utilization.gpu --format=csv,noheader,nounits";
+constexpr const char* kCountTwice =
+    "count() { grep -sH . /sys/class/infiniband/*/ports/*/counters/port_xmit_data "
+    "/sys/class/net/*/device/net/*/statistics/tx_bytes; }; count; sleep 1; count; true";
+constexpr std::uint64_t kMostIdleCount = 100'000;  // keep-alives and starctl's own traffic
+
+Fact<std::vector<RankProcess>> processes_in(const std::vector<Captured>& items) {
+  const auto as_root = output_of(items, "job.processes");
+  const auto text = as_root ? as_root : output_of(items, "job.own_processes");
+  if (!text) return as_root.error();
+  std::vector<RankProcess> processes;
+  for (const auto line : split_lines(*text)) {
+    const auto key = line.substr(0, line.find(' '));
+    const std::string value(text_after(line, " "));
+    if (key == "unprivileged" && processes.empty())
+      return Error{"another user's processes can be read only by root", "Allow sudo, or give its password.",
+                   ErrorKind::needs_root};
+    if (key == "process") processes.push_back({parse_number<std::uint32_t>(value).value_or(0)});
+    if (processes.empty() || value.empty()) continue;
+    RankProcess& process = processes.back();
+    if (key == "name") process.name = value;
+    if (key == "state") process.state = value.front();
+    if (key == "rank") process.rank = parse_number<JobRank>(value);
+    if (key == "task") process.task = parse_number<JobRank>(value);
+    if (key == "stack") process.stack.push_back(value.substr(0, value.find('+')));
+    if (key == "file") process.files.push_back(value);
+    if (key == "dump") process.dumps.push_back(value);
+  }
+  return processes;
+}
+
+void add_gpu_use(std::string_view text, JobOnHost& host) {
+  for (const auto line : split_lines(text)) {
+    const auto cells = split(line, ',');
+    const auto address = parse_pci_address(trim(cells.front()));
+    if (address && cells.size() == 1) host.gpu_use[*address] = -1;
+    if (address && cells.size() == 2 && host.gpu_use.contains(*address))
+      host.gpu_use[*address] = parse_number<int>(trim(cells[1])).value_or(-1);
+  }
+  std::erase_if(host.gpu_use, [](const auto& entry) { return entry.second < 0; });
+}
+
+void add_moving_ports(std::string_view text, JobOnHost& host) {
+  std::map<std::string_view, std::uint64_t> first;
+  for (const auto line : split_lines(text)) {
+    const auto path = line.substr(0, line.rfind(':'));
+    const auto count = leading_count(line.substr(line.rfind(':') + 1));
+    const auto parts = split(path, '/');
+    if (!count || parts.size() < 8) continue;
+    const auto [before, is_new] = first.try_emplace(path, *count);
+    if (!is_new && *count > before->second + kMostIdleCount) host.moving_ports.emplace_back(parts[4]);
+  }
+  host.ports = first.size();
+}
+
+}  // namespace
+
+std::vector<CaptureItem> job_capture_items(const std::optional<std::string>& running, bool with_ras) {
+  std::vector<CaptureItem> items = {
+      {kJobKernelItem, Source::command, {"dmesg"}, Privilege::root_if_refused},
+      {"job.clock", Source::command, {"sh", "-c", "date +%FT%T; cat /proc/uptime"}},
+      {"job.mounts", Source::command, {"sh", "-c", std::string(embedded::stalled_mounts_script())}}};
+  if (!running) return items;
+  const std::vector<std::string> script = {"sh", "-c", std::string(embedded::running_job_script()), "sh", *running};
+  items.push_back({"job.processes", Source::command, script, Privilege::root});
+  items.push_back({"job.own_processes",
+                   Source::command,
+                   {"sh", "-c", R"([ $(id -u) = 0 ] || sudo -n true 2>/dev/null || exec "$@")", "sh"}});
+  items.back().arguments.insert(items.back().arguments.end(), script.begin(), script.end());
+  items.push_back({"job.gpus", Source::command, {"sh", "-c", kAskGpuUse}});
+  items.push_back({"job.traffic", Source::command, {"sh", "-c", kCountTwice}});
+  if (with_ras) items.push_back({kJobRasItem, Source::command, {"bash", "-c", kAskRas}});
+  return items;
+}
+
+CaptureItem dump_item(const std::string& path, std::uint32_t pid) {
+  return {path,
+          Source::command,
+          {"sh", "-c",
+           R"sh([ -z "$(find "$0" -maxdepth 0 -type f -mmin -1 -uid "$(stat -c %u "/proc/$1")")" ] || gzip -1 <"$0")sh",
+           path, concat(pid)},
+          Privilege::root_if_refused};
+}
+
+JobOnHost read_job_capture(const std::vector<Captured>& items) {
+  JobOnHost host{processes_in(items)};
+  if (const auto mounts = output_of(items, "job.mounts")) {
+    const auto lines = trim(*mounts).empty() ? std::vector<std::string_view>() : split_lines(trim(*mounts));
+    host.stalled_mounts = std::vector<std::string>(lines.begin(), lines.end());
+  } else {
+    host.stalled_mounts = mounts.error();
+  }
+  if (const auto gpus = output_of(items, "job.gpus")) add_gpu_use(*gpus, host);
+  if (const auto traffic = output_of(items, "job.traffic")) add_moving_ports(*traffic, host);
+  if (const auto clock = output_of(items, "job.clock")) {
+    const auto now = parse_time(clock->substr(0, 19));
+    const auto uptime = leading_count(text_after(*clock, "\n"));
+    if (now && uptime) host.booted = now->time_since_epoch() - std::chrono::seconds(*uptime);
+  }
+  return host;
+}
+
+}  // namespace starctl

@@ -1,0 +1,147 @@
+#include "devices/host/load_capture.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "core/text.h"
+#include "devices/host/system/kernel_log.h"
+#include "devices/parsing/captured_items.h"
+#include "devices/parsing/value_text.h"
+
+namespace starctl {
+namespace {
+
+constexpr std::string_view kExitMark = "\n@starctl-exit ";
+
+void add_sysfs_counters(const Captured& item, HostSample& sample) {
+  for (const CapturedFile& file : item.files) {
+    const auto parts = split(file.path, '/');
+    const auto value = leading_count(file.content);
+    if (value && parts.size() > 7)
+      sample.counters[parts[6] == "1" ? std::string(parts[4]) : concat(parts[4], '/', parts[6])]
+                     [std::string(parts.back())] = *value;
+  }
+}
+
+void add_pause_counters(const Captured& item, HostSample& sample) {
+  for (const CapturedFile& file : item.files) {
+    for (const auto line : split_lines(file.content)) {
+      const auto parts = split(line, ':');
+      if (const auto value = parts.size() == 2 ? leading_count(trim(parts[1])) : std::nullopt)
+        sample.counters[file.path][std::string(trim(parts[0]))] = *value;
+    }
+  }
+}
+
+// The reasons' bits are NVML's.
+bool add_gpu_sample(std::string_view line, SoakFacts& facts) {
+  const auto cells = split(line, ',');
+  if (cells.size() != 4 || !parse_pci_address(trim(cells[0]))) return false;
+  const auto watts = parse_number<double>(trim(cells[1]));
+  const auto degrees = parse_number<double>(trim(cells[2]));
+  if (!watts || !degrees) return false;
+  const auto mask = trim(cells[3]);
+  std::uint64_t reasons = 0;
+  if (!mask.starts_with("0x") ||
+      std::from_chars(mask.data() + 2, mask.data() + mask.size(), reasons, 16).ec != std::errc{})
+    return false;
+  GpuUnderLoad& gpu = facts.gpus[*parse_pci_address(trim(cells[0]))];
+  gpu.watts = std::max(gpu.watts, *watts);
+  gpu.temperature = std::max(gpu.temperature, Celsius{*degrees});
+  gpu.slowdowns.hardware |= (reasons & 0x8U) != 0;
+  gpu.slowdowns.software_thermal |= (reasons & 0x20U) != 0;
+  gpu.slowdowns.hardware_thermal |= (reasons & 0x40U) != 0;
+  gpu.slowdowns.power_brake |= (reasons & 0x80U) != 0;
+  return true;
+}
+
+std::string whole_seconds(Millis duration) { return concat(std::chrono::ceil<std::chrono::seconds>(duration).count()); }
+
+}  // namespace
+
+std::vector<CaptureItem> load_capture_items(Occasion occasion) {
+  std::vector<CaptureItem> items = {
+      {"counters", Source::files, {"/sys/class/infiniband/*/ports/[1-4]/*counters/*"}},
+      {"pauses",
+       Source::each_interface,
+       {"sh", "-c", R"(ethtool -S "$0" | grep -E '_pause(_ctrl_phy)?:|discards_phy:'; true)", "{}"}}};
+  if (occasion < Occasion::soak_start) return items;
+  items.push_back({"boot", Source::files, {"/proc/sys/kernel/random/boot_id"}});
+  items.push_back({"kernel.log", Source::command, {"dmesg"}, Privilege::root_if_refused});
+  return items;
+}
+
+HostSample read_load_capture(const LoadCapture& capture) {
+  HostSample sample;
+  if (const auto item = whole_item(capture.items, "counters")) add_sysfs_counters(**item, sample);
+  if (const auto item = whole_item(capture.items, "pauses")) add_pause_counters(**item, sample);
+  if (const auto item = whole_item(capture.items, "boot"); item && !(*item)->files.empty())
+    sample.boot = (*item)->files.front().content;
+  const auto log = output_of(capture.items, "kernel.log");
+  sample.kernel_log = log ? parse_kernel_log(*log, std::nullopt) : log.error();
+  return sample;
+}
+
+std::vector<std::string> gpu_sampler_command() {
+  return {"nvidia-smi", "--query-gpu=pci.bus_id,power.draw,temperature.gpu,clocks_throttle_reasons.active",
+          "--format=csv,noheader,nounits"};
+}
+
+std::vector<std::string> gpu_load_command(Millis duration) {
+  return {"dcgmi", "diag", "-r", "targeted_power", "-p", "targeted_power.test_duration=" + whole_seconds(duration),
+          "-j"};
+}
+
+// With --foreground it stays in the process group that the agent ends, whatever it has started.
+std::vector<std::string> site_load_command(const std::string& line, Millis duration, std::size_t rank,
+                                           const std::vector<std::string>& hosts) {
+  return {"env",
+          "PYTHONUNBUFFERED=1",
+          concat("STARCTL_RANK=", rank),
+          "STARCTL_HOSTS=" + join(hosts, ","),
+          "STARCTL_SECONDS=" + whole_seconds(duration),
+          "sh",
+          "-c",
+          R"(log=$(mktemp) && exec 3>"$log" 4<"$log" && rm "$log" || exit
+
+started=$(date +%s)
+timeout --foreground -k 10 "$STARCTL_SECONDS" sh -c "$0" >&3 2>&3
+status=$?
+now=$(date +%s)
+[ $status != 137 ] || [ $((now - started)) -lt "$STARCTL_SECONDS" ] || status=124
+silent=$((now - $(stat -L -c %Y /dev/fd/4)))
+trap '' TERM
+kill -TERM 0
+tail -c 2000000 <&4
+printf '\n@starctl-exit %s %s\n' $status $silent)",
+          line};
+}
+
+void add_soak_output(Captured output, SoakFacts& facts) {
+  if (output.name == kSoakCommandItem) {
+    facts.commands.push_back(std::move(output));
+    return;
+  }
+  const std::vector<Captured> items{std::move(output)};
+  const auto text = output_of(items, kSoakSampleItem);
+  if (!text) facts.sample_failure = text.error();
+  for (const auto line : split_lines(text ? trim(*text) : "")) {
+    if (!add_gpu_sample(line, facts)) facts.sample_failure = Error{concat("nvidia-smi said: ", line.substr(0, 200))};
+  }
+}
+
+Result<SiteLoadResult> read_site_load(const Captured& output) {
+  constexpr int kTimedOut = 124;
+  const auto mark = output.out.rfind(kExitMark);
+  const auto words = mark == std::string::npos
+                         ? std::vector<std::string_view>()
+                         : split_words(trim(std::string_view(output.out).substr(mark + kExitMark.size())));
+  const auto status = words.size() == 2 ? parse_number<int>(words[0]) : std::nullopt;
+  if (!status)
+    return Error{concat("the command did not end (", name_of(output.end), ')', output.err.empty() ? "" : ": ",
+                        last_line(output.err))};
+  return SiteLoadResult{*status, *status == kTimedOut, std::chrono::seconds(parse_number<int>(words[1]).value_or(0)),
+                        std::string_view(output.out).substr(0, mark)};
+}
+
+}  // namespace starctl

@@ -1,0 +1,107 @@
+#include "devices/host/network/nic_settings.h"
+
+#include "devices/host/network/ethtool.h"
+#include "devices/parsing/captured_items.h"
+#include "devices/parsing/value_text.h"
+
+namespace starctl {
+namespace {
+
+template <class T>
+Result<PerInterface<T>> for_each_answer(const std::vector<Captured>& items, std::string_view name,
+                                        Result<T> (*read)(const CapturedFile&)) {
+  const auto item = whole_item(items, name);
+  if (!item) return item.error();
+  PerInterface<T> answers;
+  for (const CapturedFile& file : (*item)->files) answers.emplace(file.path, read(file));
+  return answers;
+}
+
+Error dcb_refusal(const CapturedFile& answer) {
+  return {"`dcb` " + answer.error, "Read the setting with the vendor's tool, and waive this.",
+          contains(answer.error, "not supported") ? ErrorKind::not_installed : ErrorKind::other};
+}
+
+std::optional<unsigned> dscp_named(std::string_view name) {
+  if (name == "default" || name == "EF") return name == "EF" ? 46 : 0;
+  if (matches_wildcard(name, "CS?")) return (name[2] - '0') * 8;
+  if (matches_wildcard(name, "AF??")) return (name[2] - '0') * 8 + (name[3] - '0') * 2;
+  return parse_number<unsigned>(name);
+}
+
+// A driver trusts DSCP as soon as it has a mapping from it.
+Result<Trust> trust_in(const CapturedFile& answer) {
+  if (!answer.error.empty()) return dcb_refusal(answer);
+  return contains(text_between(answer.content, "dscp-prio", "\n"), ":") ? Trust::dscp : Trust::pcp;
+}
+
+Result<std::map<std::string, Dcqcn>> dcqcn_in(const std::vector<Captured>& items) {
+  const auto item = whole_item(items, "ecn");
+  if (!item) return item.error();
+  std::map<std::string, Dcqcn> all;
+  for (const CapturedFile& file : (*item)->files) {
+    const auto parts = split(file.path, '/');  // /sys/class/net/NAME/ecn/roce_np/enable/3
+    if (parts.size() < 8 || !file.error.empty()) continue;
+    Dcqcn& dcqcn = all[std::string(parts[4])];
+    if (parts.size() == 8) dcqcn.parameters[std::string(parts[7])] = trim(file.content);
+    if (parts.size() == 9 && trim(file.content) == "1")
+      (parts[6] == "roce_np" ? dcqcn.notifying : dcqcn.reacting).push_back(leading_count(parts[8]).value_or(0));
+  }
+  return all;
+}
+
+}  // namespace
+
+Result<std::optional<OpticalModule>> module_in(const CapturedFile& answer) {
+  if (contains(answer.error, "not supported")) return std::optional<OpticalModule>();
+  if (!answer.error.empty()) return Error{"`ethtool -m` " + answer.error};
+  if (answer.content.starts_with("Offset"))
+    return Error{"this ethtool cannot decode the module", "Install ethtool 5.15 or later.", ErrorKind::not_installed};
+  const auto module = read_whole(std::string_view(answer.content), read_ethtool_module, "ethtool -m");
+  if (!module) return module.error();
+  return std::optional(*module);
+}
+
+// "prio-pfc 0:off 1:off 2:off 3:on ..."
+Result<Priorities> pfc_in(const CapturedFile& answer) {
+  if (!answer.error.empty()) return dcb_refusal(answer);
+  const auto settings = split_words(text_between(answer.content, "prio-pfc", "\n"));
+  if (settings.empty()) return Error{"`dcb pfc` lists no priority"};
+  Priorities enabled;
+  for (const auto setting : settings) {
+    if (setting.ends_with(":on")) enabled.push_back(leading_count(setting).value_or(0));
+  }
+  return enabled;
+}
+
+// "dscp-prio AF31:3 CS6:6 40:5"
+Result<DscpMap> dscp_map_in(const CapturedFile& answer) {
+  if (!answer.error.empty()) return dcb_refusal(answer);
+  DscpMap map;
+  const std::string text = answer.content + "\n";
+  for (const auto entry : split_words(text_between(text, "dscp-prio", "\n"))) {
+    const auto dscp = dscp_named(entry.substr(0, entry.find(':')));
+    if (dscp && *dscp < map.size()) map.at(*dscp) = parse_number<std::uint8_t>(text_after(entry, ":"));
+  }
+  return map;
+}
+
+void add_nic_setting_items(const CapturePlan& plan, std::vector<CaptureItem>& items) {
+  const std::vector<std::string> adapters = {"/sys/class/infiniband/*"};
+  if (plan.wants(Costly::optics) && !plan.ports_only)
+    items.push_back({"optics", Source::each_interface, {"ethtool", "-m", "{}"}, Privilege::root, adapters});
+  if (!plan.tells_traffic_class && (plan.ports_only || !plan.wants(Costly::qos))) return;
+  items.push_back({"dcb.pfc", Source::each_interface, {"dcb", "pfc", "show", "dev", "{}"}, Privilege::user, adapters});
+  items.push_back({"dcb.app", Source::each_interface, {"dcb", "app", "show", "dev", "{}"}, Privilege::user, adapters});
+  items.push_back({"ecn", Source::files, under("/sys/class/net/*/ecn/roce_[nr]p/", {"*", "enable/?"})});
+}
+
+void read_nic_settings(const std::vector<Captured>& items, DeviceFacts& facts) {
+  facts.optics = for_each_answer(items, "optics", module_in);
+  facts.trust = for_each_answer(items, "dcb.app", trust_in);
+  facts.pfc = for_each_answer(items, "dcb.pfc", pfc_in);
+  facts.dscp = for_each_answer(items, "dcb.app", dscp_map_in);
+  facts.dcqcn = dcqcn_in(items);
+}
+
+}  // namespace starctl

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "devices/parsing/reading.h"
+#include "evidence/benchmark_facts.h"
+
+namespace starctl {
+
+// ib_write_bw, ib_read_lat and the rest. The server's and the client's output may be interleaved.
+std::optional<Reading<PerftestResults>> read_perftest(std::string_view text);
+
+// Where the second and later runs start, if several follow each other.
+std::vector<const char*> later_perftest_runs(std::string_view text);
+
+}  // namespace starctl

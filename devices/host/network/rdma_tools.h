@@ -1,0 +1,18 @@
+#pragma once
+
+#include "devices/parsing/reading.h"
+#include "evidence/network_facts.h"
+
+namespace starctl {
+
+std::optional<Reading<std::vector<RdmaPort>>> read_ibstat(std::string_view text);
+std::optional<Reading<std::vector<RdmaPort>>> read_ibstatus(std::string_view text);
+std::optional<Reading<std::vector<RdmaPort>>> read_ibv_devinfo(std::string_view text);
+
+// These take the words of the tools and of sysfs alike: "Active", "4: ACTIVE", "PORT_ACTIVE (4)".
+std::optional<LinkState> rdma_state_of(std::string_view state, std::string_view physical_state);
+LinkLayer link_layer_of(std::string_view name);
+std::optional<Speed> rdma_rate_of(std::string_view gigabits);
+std::optional<Gid> gid_of(std::uint64_t index, std::string_view address, std::string_view type);  // empty where unset
+
+}  // namespace starctl

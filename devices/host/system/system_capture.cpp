@@ -1,0 +1,160 @@
+#include "devices/host/system/system_capture.h"
+
+#include "devices/host/system/kernel_log.h"
+#include "devices/parsing/captured_items.h"
+#include "devices/parsing/value_text.h"
+
+namespace starctl {
+namespace {
+
+constexpr std::string_view kMountItem = "mount ";
+
+Result<std::string_view> only_file_of(const std::vector<Captured>& items, std::string_view name) {
+  const auto item = whole_item(items, name);
+  if (!item) return item.error();
+  if ((*item)->files.empty()) return Error{"/proc is not mounted"};
+  const CapturedFile& file = (*item)->files.front();
+  if (!file.error.empty()) return Error{file.error};
+  return trim(file.content);
+}
+
+Result<std::string> release_in(const std::vector<Captured>& items) {
+  const auto text = only_file_of(items, "kernel.release");
+  if (!text) return text.error();
+  if (text->empty()) return Error{"the kernel's release is blank"};
+  return std::string(*text);
+}
+
+// The kernel's log is a ring. Where it no longer starts with the boot, the journal has the warnings that it lost.
+// Without the right to read the journal, journalctl may succeed and print nothing.
+constexpr const char* kReadJournal = R"sh(ring=$(dmesg) || exit
+case $ring in *'] Linux version '*) exit 0 ;; esac
+[ -n "$(journalctl -k -q -n 1)" ] && journalctl -k -q -p warning -n 10000 -o short-monotonic)sh";
+
+std::optional<double> stamp_of(std::string_view line) {
+  return line.starts_with('[') ? parse_number<double>(trim(text_between(line, "[", "]"))) : std::nullopt;
+}
+
+// The journal's lines from before the ring's first, as dmesg would have printed them.
+std::string overwritten_lines(std::string_view journal, std::string_view ring) {
+  const auto first_kept = stamp_of(ring);
+  std::string lines;
+  if (!first_kept && !trim(ring).empty()) return lines;
+  for (const auto line : split_lines(journal)) {
+    if (const auto stamp = stamp_of(line); stamp && (!first_kept || stamp < first_kept))
+      lines += concat(line.substr(0, line.find(']') + 1), ' ', text_after(line, " kernel: "), '\n');
+  }
+  return lines;
+}
+
+Result<KernelLog> kernel_log_in(const std::vector<Captured>& items) {
+  const auto text = output_of(items, "kernel.log");
+  if (!text) return text.error();
+  const auto uptime = only_file_of(items, "uptime");
+  const auto seconds = uptime ? leading_count(*uptime) : std::nullopt;
+  const auto journal = output_of(items, "kernel.journal");
+  return parse_kernel_log(
+      concat(journal ? overwritten_lines(*journal, *text) : "", *text),
+      seconds ? std::optional<Millis>(std::chrono::seconds(*seconds % (1ULL << 40U))) : std::nullopt);
+}
+
+// Jobs inherit from the daemon that starts them, where there is one. Slurm raises soft limits up to its hard ones.
+Result<ProcessLimits> job_limits_in(const std::vector<Captured>& items) {
+  const auto processes = whole_item(items, "processes");
+  const auto running = [&](const char* name) { return processes ? file_of(**processes, name) : nullptr; };
+  if (const CapturedFile* slurmd = running("slurmd")) return parse_limits("slurmd", slurmd->content, true);
+  for (const char* runtime : {"containerd", "crio"}) {
+    if (running("kubelet") != nullptr && running(runtime) != nullptr)
+      return parse_limits(runtime, running(runtime)->content, false);
+  }
+  const auto login = only_file_of(items, "limits");
+  return login ? parse_limits("this login", *login, false) : login.error();
+}
+
+Result<HostClock> clock_in(const Capture& capture) {
+  const auto text = output_of(capture.items, kClockItem);
+  if (!text) return text.error();
+  const auto read = parse_number<std::int64_t>(text->substr(0, text->find(' ')));
+  if (!read || *read < 0) return Error{"the host did not tell its time"};
+  HostClock clock{Micros(*read) - capture.clock_answered, Micros(*read) - capture.asked};
+  if (const auto error = parse_number<std::int64_t>(trim(text_after(*text, " ")))) clock.kernel_error = Micros(*error);
+  return clock;
+}
+
+Result<Filesystem> filesystem_in(const CapturedFile& file) {
+  const auto words = split_words(file.content);
+  if (words.size() != 5) return Error{concat(file.path, ": ", file.error)};
+  const auto number = [&](std::size_t i) { return leading_count(words[i]).value_or(0); };
+  return Filesystem{file.path, {number(0)}, {number(1)}, number(2), number(3), words[4] == "ro"};
+}
+
+Result<std::vector<Filesystem>> local_disks_in(const std::vector<Captured>& items) {
+  const auto item = whole_item(items, "disks");
+  if (!item) return item.error();
+  std::vector<Filesystem> disks;
+  for (const CapturedFile& file : (*item)->files) {
+    if (const auto disk = filesystem_in(file)) disks.push_back(*disk);
+  }
+  if (disks.empty()) return Error{"no filesystem told its size"};
+  return disks;
+}
+
+Result<std::vector<Mount>> mounts_in(const std::vector<Captured>& items) {
+  const auto text = only_file_of(items, "mounts");
+  if (!text) return text.error();
+  std::vector<Mount> mounts;
+  for (const auto line : split_lines(*text)) {
+    const auto words = split_words(line);
+    if (words.size() > 2) mounts.push_back({replace_all(words[1], "\\040", " "), std::string(words[2])});
+  }
+  return mounts;
+}
+
+}  // namespace
+
+Result<ProcessLimits> parse_limits(std::string owner, std::string_view text, bool hard) {
+  const auto memory = split_words(text_between(text, "Max locked memory", "\n"));
+  const auto files = split_words(text_between(text, "Max open files", "\n"));
+  if (memory.size() < 2 || files.size() < 2) return Error{concat("the limits of ", owner, " are unreadable")};
+  const auto bytes = leading_count(memory[hard ? 1 : 0]);
+  // Any program may raise its own limit of files, and NCCL does.
+  return ProcessLimits{std::move(owner), bytes ? std::optional(Bytes{*bytes}) : std::nullopt, leading_count(files[1])};
+}
+
+void add_system_items(const CapturePlan& plan, std::vector<CaptureItem>& items) {
+  const std::vector<CaptureItem> own = {
+      {"kernel.release", Source::files, {"/proc/sys/kernel/osrelease"}},
+      {"kernel.log", Source::command, {"dmesg"}, Privilege::root_if_refused},
+      {"kernel.journal",
+       Source::command,
+       {"sh", "-c", kReadJournal},
+       Privilege::root_if_refused,
+       {"/run/systemd/journal/socket"}},
+      {"uptime", Source::files, {"/proc/uptime"}},
+      {"limits", Source::files, {"/proc/self/limits"}},
+      {"processes", Source::processes, {"slurmd", "kubelet", "containerd", "crio", "nv-fabricmanager"}},
+      {"disks", Source::filesystems, {"/", "/tmp", "/var", "/dev/shm"}},
+      {"mounts", Source::files, {"/proc/self/mounts"}},
+  };
+  items.insert(items.end(), own.begin(), own.end());
+  for (const auto& path : plan.mounts) items.push_back({concat(kMountItem, path), Source::filesystems, {path}});
+}
+
+void read_system_capture(const Capture& capture, DeviceFacts& facts) {
+  const auto& items = capture.items;
+  facts.kernel_release = release_in(items);
+  facts.kernel_log = kernel_log_in(items);
+  facts.limits = job_limits_in(items);
+  facts.clock = clock_in(capture);
+  facts.local_disks = local_disks_in(items);
+  facts.mounts = mounts_in(items);
+  for (const Captured& item : items) {
+    if (!item.name.starts_with(kMountItem)) continue;
+    const auto whole = whole_item(items, item.name);
+    const bool answered = whole && !item.files.empty();
+    facts.required_mounts.emplace(item.name.substr(kMountItem.size()),
+                                  answered ? filesystem_in(item.files.front()) : Error{"it does not answer"});
+  }
+}
+
+}  // namespace starctl

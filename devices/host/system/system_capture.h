@@ -1,0 +1,17 @@
+#pragma once
+
+#include "devices/host/capture_plan.h"
+#include "evidence/record.h"
+
+// The kernel, limits, the clock and filesystems.
+namespace starctl {
+
+constexpr const char* kClockItem = "clock";
+
+void add_system_items(const CapturePlan& plan, std::vector<CaptureItem>& items);
+void read_system_capture(const Capture& capture, DeviceFacts& facts);
+
+// The soft or the hard limits in a /proc/PID/limits.
+Result<ProcessLimits> parse_limits(std::string owner, std::string_view text, bool hard);
+
+}  // namespace starctl

@@ -1,0 +1,175 @@
+#include "devices/infiniband/ibnetdiscover.h"
+
+#include <re2/re2.h>
+
+#include <array>
+#include <cctype>
+#include <map>
+#include <utility>
+
+#include "core/text.h"
+#include "devices/parsing/value_text.h"
+
+namespace starctl {
+namespace {
+
+// Pasting may have dropped the tabs, so no space is required where the tool prints one.
+struct SubnetPatterns {
+  RE2 node{R"re(^(Switch|Ca|Hca|Rt)\s*\d+\s*"[A-Z]-([0-9a-f]+)"\s*(?:#[^"]*"(.*)")?)re", RE2::Latin1};
+  RE2 link{R"re(^\[(\d+)\][^"]*"([A-Z])-([0-9a-f]+)"\[(\d+)\][^#]*(?:#[^"]*"(.*)"(.*))?)re", RE2::Latin1};
+  RE2 rate{R"re((\d+)x\s*([A-Z]+(?:10)?))re", RE2::Latin1};
+  RE2 port{R"re(^(CA|SW|RT)\s+\d+\s+(\d+)\s+0x([0-9a-f]+)\s+(.*))re", RE2::Latin1};
+  RE2 peer{R"re(^[^']*-\s+(CA|SW|RT)\s+\d+\s+(\d+)\s+0x([0-9a-f]+)\s*\(\s*'(.*)' - '(.*)'\s*\))re", RE2::Latin1};
+};
+
+const SubnetPatterns& subnet_patterns() {
+  static const SubnetPatterns all;
+  return all;
+}
+
+class SubnetReader {
+ public:
+  Reading<Subnet> read(std::string_view text) && {
+    for (const auto whole : split_lines(text)) {
+      const auto line = trim(whole);
+      ++line_number_;
+      if (line.starts_with("devid=")) model_ = static_cast<std::uint32_t>(parse_guid(line.substr(6)).value_or(Guid{}));
+      if (line.starts_with('[') && line.size() > 1 && std::isdigit(static_cast<unsigned char>(line[1])) != 0)
+        add_link(line);
+      if (line.starts_with("Switch") || line.starts_with("Ca") || line.starts_with("Hca") || line.starts_with("Rt"))
+        add_node(line);
+      if (line.starts_with("CA ") || line.starts_with("SW ") || line.starts_with("RT ")) add_port_line(line);
+    }
+    for (const auto& [guid, node] : subnet().nodes) {
+      if (current_ != nullptr && !node.is_listed)
+        reading_.cut_short = concat(to_string(guid), " is a neighbour, but has no record of its own");
+    }
+    return std::move(reading_);
+  }
+
+ private:
+  Subnet& subnet() { return reading_.value; }
+  static re2::StringPiece piece(std::string_view text) { return {text.data(), text.size()}; }
+  void unreadable() { reading_.cut_short = concat("line ", line_number_, " breaks off"); }
+
+  SubnetNode& node(std::string_view guid, bool is_switch, const std::string& description) {
+    SubnetNode& found = subnet().node(parse_guid(guid).value_or(Guid{}));
+    found.is_switch = is_switch;
+    if (!description.empty()) found.description = trim(description);
+    return found;
+  }
+
+  void add_node(std::string_view line) {
+    std::string type;
+    std::string guid;
+    std::string description;
+    if (!RE2::PartialMatch(piece(line), subnet_patterns().node, &type, &guid, &description)) return;
+    current_ = &node(guid, type == "Switch", description);
+    current_->is_listed = true;
+    current_->model = std::exchange(model_, 0);
+  }
+
+  static void connect(SubnetNode& near, int near_number, SubnetNode& far, int far_number, const std::string& rate) {
+    int lanes = 0;
+    std::string generation;
+    RE2::PartialMatch(rate, subnet_patterns().rate, &lanes, &generation);
+    near.port(near_number).peer = {far.guid, far_number};
+    far.port(far_number).peer = {near.guid, near_number};
+    for (LinkPort* link : {&near.port(near_number).link, &far.port(far_number).link}) {
+      link->state = LinkState::up;
+      if (lanes > 0) link->lanes = lanes;
+      if (lanes > 0) link->speed = infiniband_speed(generation, lanes);
+    }
+  }
+
+  void add_link(std::string_view line) {
+    int own = 0;
+    int theirs = 0;
+    std::string type;
+    std::string guid;
+    std::string description;
+    std::string rest;
+    if (current_ == nullptr) return;
+    if (!RE2::PartialMatch(piece(line), subnet_patterns().link, &own, &type, &guid, &theirs, &description, &rest))
+      return unreadable();
+    connect(*current_, own, node(guid, type == "S", description), theirs, rest);
+  }
+
+  // In this form an adapter goes by its port's GUID.
+  void add_port_line(std::string_view line) {
+    std::array<std::string, 2> types;
+    std::array<int, 2> numbers{};
+    std::array<std::string, 2> guids;
+    std::array<std::string, 2> descriptions;
+    std::string rest;
+    if (!RE2::PartialMatch(piece(line), subnet_patterns().port, types.data(), numbers.data(), guids.data(), &rest))
+      return unreadable();
+    const bool linked = RE2::PartialMatch(rest, subnet_patterns().peer, &types[1], &numbers[1], &guids[1],
+                                          descriptions.data(), &descriptions[1]);
+    if (!linked && (!rest.ends_with('\'') || contains(rest.substr(0, rest.find('\'')), "-"))) return unreadable();
+    SubnetNode& near =
+        node(guids[0], types[0] == "SW", linked ? descriptions[0] : std::string(text_between(rest, "'", "'")));
+    near.is_listed = true;
+    if (!linked) near.port(numbers[0]).link.state = LinkState::no_link;
+    if (linked) connect(near, numbers[0], node(guids[1], types[1] == "SW", descriptions[1]), numbers[1], rest);
+  }
+
+  Reading<Subnet> reading_;
+  SubnetNode* current_ = nullptr;
+  std::uint32_t model_ = 0;
+  int line_number_ = 0;
+};
+
+}  // namespace
+
+std::optional<Speed> infiniband_speed(std::string_view generation, int lanes) {
+  static const std::map<std::string_view, std::uint64_t> lane_megabits = {
+      {"SDR", 2500},   {"DDR", 5000},   {"QDR", 10'000},  {"FDR10", 10'000}, {"FDR", 14'000},
+      {"EDR", 25'000}, {"HDR", 50'000}, {"NDR", 100'000}, {"XDR", 200'000}};
+  return lane_megabits.contains(generation) ? std::optional(Speed{lane_megabits.at(generation) * lanes}) : std::nullopt;
+}
+
+bool is_ibnetdiscover(std::string_view text) {
+  static const RE2 sign(
+      R"re((?m)^\s*(?:(?:Switch|Ca)\s*\d+\s*"[SH]-[0-9a-f]{16}"|(?:CA|SW)\s+\d+\s+\d+\s+0x[0-9a-f]{16}\s))re",
+      RE2::Latin1);
+  return (contains(text, " 0x") || contains(text, "\"")) && RE2::PartialMatch({text.data(), text.size()}, sign);
+}
+
+Reading<Subnet> parse_ibnetdiscover(std::string_view text) { return SubnetReader().read(text); }
+
+std::optional<Reading<PortTable>> read_ibnetdiscover(std::string_view text) {
+  if (!is_ibnetdiscover(text)) return std::nullopt;
+  const auto subnet = parse_ibnetdiscover(text);
+  Reading<PortTable> reading{.cut_short = subnet.cut_short};
+  FactTree nodes{FactTree::Shape::list, "nodes"};
+  FactTree links{FactTree::Shape::list, "links"};
+  FactTree unconnected{FactTree::Shape::list, "unconnected"};
+  for (const auto& [guid, node] : subnet.value.nodes) {
+    nodes.add("")
+        .set("guid", to_string(guid))
+        .set("type", node.is_switch ? "switch" : "adapter")
+        .set("description", node.description);
+    for (const auto& [number, port] : node.ports) {
+      if (!port.peer) unconnected.add("").set("guid", to_string(guid)).set("port", concat(number));
+      if (!port.peer || *port.peer < std::pair(guid, number)) continue;
+      const SubnetNode& far = subnet.value.nodes.at(port.peer->first);
+      links.add("")
+          .set("guid", to_string(guid))
+          .set("description", node.description)
+          .set("port", concat(number))
+          .set("peer_guid", to_string(far.guid))
+          .set("peer_description", far.description)
+          .set("peer_port", concat(port.peer->second))
+          .set("lanes", concat(port.link.lanes.value_or(0)))
+          .set("speed", to_string(port.link.speed.value_or(Speed{})));
+      const std::string name =
+          concat(node.description, '[', number, "] to ", far.description, '[', port.peer->second, ']');
+      (reading.value.port(name) = port.link).name = name;
+    }
+  }
+  reading.tree.children = {std::move(nodes), std::move(links), std::move(unconnected)};
+  return reading;
+}
+
+}  // namespace starctl

@@ -1,0 +1,166 @@
+#include "devices/infiniband/subnet_survey.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/text.h"
+#include "devices/parsing/value_text.h"
+
+namespace starctl {
+namespace {
+
+bool is_factory_description(std::string_view description) {
+  const auto signs = {"*Mellanox Technologies*",
+                      "*ConnectX*",
+                      "QLogic*",
+                      "Intel*Switch*",
+                      "TS-i12k*",
+                      "Infiniscale*",
+                      "SwitchX*",
+                      "SwitchIB*",
+                      "Quantum*",
+                      "*NVIDIA*Switch*"};
+  return std::any_of(signs.begin(), signs.end(), [&](const char* sign) { return matches_wildcard(description, sign); });
+}
+
+struct NodeNaming {
+  std::string name{};
+  std::string chassis{};
+  std::string part{};  // an adapter's own name, or a chip's place in its director
+};
+
+// "gpu01 mlx5_0"; "MF0;leaf01:MQM8700/U1"; and a director's "MF0;spine01:MCS8500/L16/U2".
+NodeNaming naming_of(const SubnetNode& node, const NodeNames& node_names) {
+  const bool is_mapped = node_names.contains(node.guid);
+  const std::string& text = is_mapped ? node_names.at(node.guid) : node.description;
+  if (text.empty() || (!is_mapped && is_factory_description(text))) return {};
+  if (!node.is_switch) {
+    const std::string host = text.substr(0, text.find(' '));
+    return is_factory_hostname(host) ? NodeNaming{} : NodeNaming{host, "", std::string(trim(text_after(text, " ")))};
+  }
+  if (!matches_wildcard(text, "MF0;*:*/*")) return {text};
+  const std::string name(text_between(text, ";", ":"));
+  const std::string place(text_after(text_after(text, ":"), "/"));
+  if (matches_wildcard(name, "switch-??????")) return {};
+  return contains(place, "/") ? NodeNaming{concat(name, '/', place), name, place} : NodeNaming{name};
+}
+
+SeenPort switch_port(const SubnetNode& node, const NodeNaming& naming, int number) {
+  SeenPort port{.name = concat(number)};
+  const bool has_twin_cages = node.has_twin_cages() && node.has_known_faceplate();
+  port.is_labelled = has_twin_cages || !naming.part.empty();
+  if (!naming.part.empty()) {
+    port.aliases = {concat(naming.part, '/', number)};
+  } else if (has_twin_cages) {
+    const std::string label = twin_cage_label(number);
+    port.aliases = {label, "1/" + label, "sw" + replace_all(label, "/", "p")};
+  } else {
+    port.aliases = {concat("1/", number), concat('p', number)};
+  }
+  return port;
+}
+
+SeenPort adapter_port(const std::string& adapter, int number) {
+  if (adapter.empty()) return {.name = concat(number)};
+  return {.name = number == 1 ? adapter : concat(adapter, '/', number),
+          .aliases = {concat(adapter, '/', number), concat(adapter, ':', number)}};
+}
+
+// The subnet knows the link and its errors; the host knows the FEC and the light.
+const LinkPort* merged_port(const LinkPort& in_band, const LinkPort& own, FabricView& view) {
+  LinkPort& both = view.merged.emplace_back(own);
+  both.state = in_band.state;
+  both.speed = in_band.speed;
+  both.lanes = in_band.lanes;
+  both.mtu = in_band.mtu;
+  both.is_in_band = true;
+  if (!both.interval) both.interval = in_band.interval;
+  for (const auto& [which, counter] : in_band.counters) both.counters[which] = counter;
+  return &both;
+}
+
+class SubnetSurveyor {
+ public:
+  SubnetSurveyor(const NodeNames& node_names, FabricView& view, const std::map<Guid, KnownAdapter>& adapters,
+                 const ScannedSubnet* scan)
+      : node_names_(node_names), view_(view), adapters_(adapters), scan_(scan) {}
+
+  std::size_t add(const Subnet& subnet) {
+    for (const auto& [guid, node] : subnet.nodes) {
+      ++namesakes_[key_of(node)];
+      if (!node.is_switch && contains(node.description, "Aggregation Node")) inner_.insert(guid);
+    }
+    for (const auto& [guid, node] : subnet.nodes) {
+      if (!inner_.contains(guid)) add_node(node);
+    }
+    for (const auto& [place, id] : ports_) {
+      const auto peer = subnet.nodes.at(place.first).ports.at(place.second).peer;
+      if (!peer || !ports_.contains(*peer)) continue;
+      // A cable that moves during the scan leaves two ports with one neighbour.
+      const bool is_mutual = subnet.nodes.at(peer->first).ports.at(peer->second).peer == place;
+      if (is_mutual) view_.survey.link(id, ports_.at(*peer));
+      view_.survey[id].is_disputed = !is_mutual;
+    }
+    return inner_.size();
+  }
+
+ private:
+  std::string key_of(const SubnetNode& node) const {
+    const NodeNaming naming = naming_of(node, node_names_);
+    return lowercase(concat(naming.name, ' ', naming.part, ' ',
+                            node.is_switch || node.ports.empty() ? 0 : node.ports.begin()->first));
+  }
+
+  void add_node(const SubnetNode& node) {
+    NodeNaming naming = namesakes_.at(key_of(node)) > 1 ? NodeNaming{} : naming_of(node, node_names_);
+    const KnownAdapter* known = adapters_.contains(node.guid) ? &adapters_.at(node.guid) : nullptr;
+    if (known != nullptr) naming.part = known->port->name;
+    const SeenNodeId id = view_.survey.add(
+        SeenNode{.name = naming.name,
+                 .chassis = naming.chassis,
+                 .description = node.description,
+                 .guids = {node.guid},
+                 .is_switch = node.is_switch,
+                 .os = node.is_switch ? Os::infiniband : Os::linux,
+                 .sight = node.is_listed ? Sight::linked_ports : Sight::heard_of,
+                 .device = known != nullptr ? std::optional(known->host) : std::nullopt,
+                 .has_twin_cages = node.has_twin_cages() && node.has_known_faceplate() && naming.part.empty()});
+    for (const auto& [number, port] : node.ports) {
+      if (number == 0 || (port.peer && inner_.contains(port.peer->first))) continue;
+      SeenPort seen = node.is_switch ? switch_port(node, naming, number) : adapter_port(naming.part, number);
+      const bool is_known = known != nullptr && number == 1;
+      seen.node = id;
+      seen.up = port.link.state == LinkState::up || port.link.state == LinkState::initialising;
+      seen.speed = port.link.speed;
+      seen.is_narrow = port.link.lanes == 1;
+      if (is_known) seen.planned = known->planned;
+      const SeenPortId added =
+          view_.add(std::move(seen), is_known ? merged_port(port.link, *known->port, view_) : &port.link);
+      ports_[{node.guid, number}] = added;
+      if (scan_ != nullptr) view_.in_band[added] = {scan_, &node, &port};
+    }
+  }
+
+  const NodeNames& node_names_;
+  FabricView& view_;
+  const std::map<Guid, KnownAdapter>& adapters_;
+  const ScannedSubnet* scan_;
+  std::map<std::string, int> namesakes_;
+  std::set<Guid> inner_;
+  std::map<std::pair<Guid, int>, SeenPortId> ports_;
+};
+
+}  // namespace
+
+bool is_factory_hostname(std::string_view name) {
+  const std::string first = lowercase(name.substr(0, name.find('.')));
+  return first.empty() || first == "localhost" || first == "ubuntu" || first == "debian" || first == "(none)" ||
+         first == "sonic" || first == "cumulus";
+}
+
+std::size_t add_subnet(const Subnet& subnet, const NodeNames& node_names, FabricView& view,
+                       const std::map<Guid, KnownAdapter>& adapters, const ScannedSubnet* scan) {
+  return SubnetSurveyor(node_names, view, adapters, scan).add(subnet);
+}
+
+}  // namespace starctl

@@ -1,0 +1,294 @@
+#include "devices/linux/linux_ports.h"
+
+#include <algorithm>
+#include <map>
+
+#include "core/text.h"
+#include "devices/host/network/ethtool.h"
+#include "devices/host/network/interfaces.h"
+#include "devices/host/network/nic_settings.h"
+#include "devices/linux/lldp.h"
+#include "devices/nvidia/mlxlink.h"
+#include "devices/parsing/captured_items.h"
+#include "devices/parsing/value_text.h"
+
+namespace starctl {
+namespace {
+
+constexpr const char* kPortFiles = "port files";
+constexpr const char* kIpAddresses = "ip -json address";
+constexpr const char* kLldpctl = "lldpctl";
+constexpr const char* kQueueCounters = "tc -stats qdisc";
+constexpr const char* kBgpSummary = "vtysh";
+constexpr const char* kHostnameFile = "/proc/sys/kernel/hostname";
+constexpr const char* kSeedFile = "/proc/sys/net/ipv4/fib_multipath_hash_seed";
+constexpr const char* kIngressFile = "/proc/sys/net/ipv4/icmp_errors_use_inbound_ifaddr";
+
+std::vector<std::string> port_file_globs(bool with_counters) {
+  auto globs = under("/sys/class/net/*/", {"address", "speed"});
+  const auto counters =
+      under("/sys/class/net/*/",
+            {"carrier_changes", "statistics/rx_errors", "statistics/rx_missed_errors", "statistics/tx_dropped",
+             "statistics/tx_bytes", "statistics/tx_packets", "statistics/rx_bytes", "statistics/rx_packets"});
+  if (with_counters) globs.insert(globs.end(), counters.begin(), counters.end());
+  globs.insert(globs.end(), {kHostnameFile, kSeedFile, kIngressFile});
+  return globs;
+}
+
+// From the agent's files, or from grep's lines of PATH:CONTENT.
+std::map<std::string, std::string> port_files_in(const std::vector<Captured>& items) {
+  std::map<std::string, std::string> files;
+  const Captured* item = find_item(items, kPortFiles);
+  if (item == nullptr) return files;
+  for (const CapturedFile& file : item->files) files[file.path] = trim(file.content);
+  for (const auto line : split_lines(item->out))
+    files[std::string(line.substr(0, line.find(':')))] = text_after(line, ":");
+  return files;
+}
+
+void add_ethtool_counters(std::string_view text, LinkPort& port) {
+  using enum LinkCounter;
+  const auto statistics = read_ethtool_statistics(text);
+  if (!statistics) return;
+  for (const auto& [name, counter] : statistics->value.by_port.at("")) {
+    if (name == "rx_discards_phy") port.count(discards, counter.total);
+    if (name == "rx_corrected_bits_phy") port.count(corrected_bits, counter.total);
+    if (name == "rx_pcs_symbol_err_phy") port.count(uncorrectable, counter.total);
+    if (name == "tx_pause_storm_error_events") port.count(storms, counter.total);
+    if (matches_wildcard(name, "rx_prio?_pause") || matches_wildcard(name, "rx_pause_prio_?"))
+      port.count(pauses, counter.total);
+    if (name == "tx_bytes_phy") port.counters[sent_bytes] = {counter.total};  // the kernel's own count lacks RDMA
+  }
+}
+
+std::optional<CapturedFile> answer_of(const std::vector<Captured>& items, const std::string& name) {
+  if (find_item(items, name) == nullptr) return std::nullopt;
+  const auto output = output_of(items, name);
+  return output ? CapturedFile{name, std::string(*output)} : CapturedFile{name, "", output.error().message};
+}
+
+void add_module(const std::vector<Captured>& items, LinkPort& port) {
+  const std::string name = "ethtool -m " + port.name;
+  const auto answer = answer_of(items, name);
+  if (!answer || port.has_mlxlink || port.is_virtual) return;
+  const auto whole = whole_item(items, name);
+  const auto module = !whole && whole.error().kind != ErrorKind::other ? whole.error() : module_in(*answer);
+  if (module) port.optics = *module;
+  if (!module) port.optics_gap = module.error();
+}
+
+// RED with ECN under a parent such as 1:4, which is band 4 and so, as mlxsw counts, priority 4.
+std::map<std::uint64_t, EcnThresholds> marking_in(const FactTree& qdiscs) {
+  constexpr std::uint64_t kPriorities = 8;
+  std::map<std::uint64_t, EcnThresholds> marking;
+  for (const FactTree& qdisc : qdiscs.children) {
+    const FactTree& options = qdisc["options"];
+    if (qdisc["kind"].text != "red" || options["ecn"].text != "true") continue;
+    const auto band = leading_count(text_after(qdisc["parent"].text, ":"));
+    for (std::uint64_t priority = 0; priority < kPriorities; ++priority) {
+      if (!band || *band + priority == kPriorities)
+        marking[priority] = {{count_in(options["min"]).value_or(0)}, {count_in(options["max"]).value_or(0)}};
+    }
+  }
+  return marking;
+}
+
+void add_measurements(const std::vector<Captured>& items, LinkPort& port) {
+  if (const auto text = output_of(items, "ethtool -S " + port.name)) add_ethtool_counters(*text, port);
+  if (const auto text = output_of(items, "ethtool --show-fec " + port.name))
+    port.fec = fec_named(text_between(concat(*text, '\n'), "Active FEC encoding:", "\n"));
+  // Where mlxlink is absent or the card another maker's, ethtool's answers stand.
+  if (const auto json = json_of(items, "mlxlink " + port.name)) static_cast<void>(add_mlxlink(*json, port));
+  add_module(items, port);
+  if (const auto answer = answer_of(items, "dcb pfc " + port.name)) {
+    if (const auto priorities = pfc_in(*answer)) port.qos.pfc = *priorities;
+  }
+  if (const auto answer = answer_of(items, "dcb app " + port.name)) {
+    if (const auto map = dscp_map_in(*answer)) port.qos.dscp = *map;
+  }
+  if (const auto qdiscs = json_of(items, "tc qdisc " + port.name)) port.qos.ecn = marking_in(*qdiscs);
+}
+
+// A root queueing discipline counts its children's drops too.
+void add_queue_counters(const std::vector<Captured>& items, PortTable& table) {
+  const auto qdiscs = json_of(items, kQueueCounters);
+  for (const FactTree& qdisc : qdiscs ? qdiscs->children : std::vector<FactTree>()) {
+    if (table.find(qdisc["dev"].text) == nullptr) continue;
+    LinkPort& port = table.port(qdisc["dev"].text);
+    if (qdisc["root"].text == "true") port.count(LinkCounter::queue_drops, count_in(qdisc["drops"]));
+    port.count(LinkCounter::ecn_marks, count_in(qdisc.first_of({"marked", "ecn_mark"})));
+  }
+}
+
+void add_linux_details(const std::vector<Captured>& items, PortTable& table) {
+  using enum LinkCounter;
+  auto files = port_files_in(items);
+  table.hostname = files[kHostnameFile];
+  for (LinkPort& port : table.ports) {
+    const std::string folder = concat("/sys/class/net/", port.name, '/');
+    port.mac = mac_in(files[folder + "address"]);
+    for (const auto& [which, file] : {std::pair(flaps, "carrier_changes"),
+                                      {errors, "statistics/rx_errors"},
+                                      {discards, "statistics/rx_missed_errors"},
+                                      {discards, "statistics/tx_dropped"},
+                                      {sent_bytes, "statistics/tx_bytes"},
+                                      {sent_packets, "statistics/tx_packets"},
+                                      {received_bytes, "statistics/rx_bytes"},
+                                      {received_packets, "statistics/rx_packets"}})
+      port.count(which, parse_number<std::uint64_t>(files[folder + file]));
+    // A switching chip's driver counts its queues' drops there; a virtual port, what its far end refuses.
+    if (!port.is_virtual) port.count(queue_drops, parse_number<std::uint64_t>(files[folder + "statistics/tx_dropped"]));
+    add_measurements(items, port);
+  }
+  add_queue_counters(items, table);
+  const auto neighbours = json_of(items, kLldpctl);
+  if (!neighbours) table.neighbours_gap = neighbours.error();
+  if (neighbours && !add_lldpctl(*neighbours, table))
+    table.neighbours_gap = Error{"lldpctl's output was not understood"};
+}
+
+Result<std::vector<BgpSession>> frr_sessions(const std::vector<Captured>& items) {
+  const Captured* item = find_item(items, kBgpSummary);
+  const std::string said = item != nullptr ? item->out + item->err : "";
+  std::vector<BgpSession> sessions;
+  if (is_not_installed(items, kBgpSummary) || contains(said, "is not running") || contains(said, "instance not found"))
+    return sessions;
+  const auto json = json_of(items, kBgpSummary);
+  if (!json) return json.error();
+  std::map<std::string, std::string> states;
+  for (const FactTree& vrf : json->children) {
+    for (const FactTree& family : vrf.children) {
+      for (const FactTree& peer : family["peers"].children)
+        states[vrf.key == "default" ? peer.key : concat(vrf.key, '/', peer.key)] = peer["state"].text;
+    }
+  }
+  for (const auto& [peer, state] : states) {
+    if (!contains(state, "Admin")) sessions.push_back({peer, state});
+  }
+  return sessions;
+}
+
+LinkState state_from_flags(const FactTree& flags) {
+  const auto has = [&](const char* flag) {
+    return std::any_of(flags.children.begin(), flags.children.end(),
+                       [&](const auto& each) { return each.text == flag; });
+  };
+  if (!has("UP")) return LinkState::disabled;
+  return has("LOWER_UP") ? LinkState::up : LinkState::no_link;
+}
+
+}  // namespace
+
+std::vector<CaptureItem> host_port_items(Look look, const std::vector<const Interface*>& measured) {
+  std::vector<CaptureItem> items = {
+      {"clock", Source::clock},
+      {kPortFiles, Source::files, port_file_globs(reads_counters(look))},
+      {"infiniband", Source::files,
+       under("/sys/class/infiniband/*/", {"node_guid", "ports/1/state", "ports/1/phys_state", "ports/1/rate"})}};
+  add_interface_items(items);
+  if (reads_neighbours(look))
+    items.push_back({kLldpctl, Source::command, {"lldpctl", "-f", "json"}, Privilege::root_if_refused});
+  for (const Interface* port : measured) {
+    if (!reads_counters(look) || port->pci_address.empty()) continue;
+    items.push_back({"mlxlink " + port->name,
+                     Source::command,
+                     {"mlxlink", "-d", port->pci_address, "-m", "-c", "--json"},
+                     Privilege::root});
+    for (const std::string flag : {"-S", "--show-fec", "-m"}) {
+      if (!port->is_rdma_device)
+        items.push_back({concat("ethtool ", flag, ' ', port->name),
+                         Source::command,
+                         {"ethtool", flag, port->name},
+                         flag == "-m" ? Privilege::root : Privilege::user});
+    }
+  }
+  return items;
+}
+
+Result<PortTable> host_ports(const std::vector<Captured>& items) {
+  const auto interfaces = read_interfaces(items);
+  if (!interfaces) return interfaces.error();
+  PortTable table;
+  for (const Interface& interface : *interfaces) {
+    LinkPort& port = table.port(interface.name);
+    port = {.name = interface.name,
+            .pci_address = interface.pci_address,
+            .state = interface.state,
+            .speed = interface.speed,
+            .mtu = interface.mtu,
+            .addresses = interface.addresses,
+            .is_virtual = interface.pci_address.empty()};
+    if (!interface.is_rdma_device) continue;
+    const CapturedFile* guid =
+        file_of(*find_item(items, "infiniband"), concat("/sys/class/infiniband/", interface.name, "/node_guid"));
+    port.guid = parse_guid(guid != nullptr ? guid->content : "").value_or(Guid{});
+  }
+  add_linux_details(items, table);
+  return table;
+}
+
+std::string linux_switch_steps(Look look, bool has_own_driver) {
+  std::string steps =
+      concat("step clock date +%s%6N\nstep '", kIpAddresses, "' ip -json -details address\nstep '", kPortFiles,
+             "' grep -sH . ", join(port_file_globs(reads_counters(look) && !has_own_driver), " "), '\n');
+  if (has_own_driver) return steps;
+  if (reads_neighbours(look)) steps += concat("step ", kLldpctl, " try_root lldpctl -f json\n");
+  if (look == Look::health)
+    steps += concat("step ", kBgpSummary, " try_root vtysh -c 'show bgp vrf all summary json'\n");
+  if (look == Look::traffic) return steps + concat("step '", kQueueCounters, "' tc -json -stats qdisc show\n");
+  if (!reads_counters(look)) return steps;
+  return steps + R"sh(for folder in /sys/class/net/*; do
+  port=${folder##*/}
+  [ -e "$folder/device" ] || [ "${port#swp}" != "$port" ] || continue
+  [ "$(cat "$folder/carrier" 2>/dev/null)" = 1 ] || continue
+  step "ethtool -S $port" try_root ethtool -S "$port"
+  step "ethtool --show-fec $port" try_root ethtool --show-fec "$port"
+  step "ethtool -m $port" root ethtool -m "$port"
+  step "dcb pfc $port" dcb pfc show dev "$port"
+  step "dcb app $port" dcb app show dev "$port"
+  step "tc qdisc $port" tc -json qdisc show dev "$port"
+done
+)sh";
+}
+
+Result<PortTable> linux_switch_ports(const std::vector<Captured>& items, bool has_own_driver) {
+  const auto links = json_of(items, kIpAddresses);
+  if (!links || links->shape != FactTree::Shape::list)
+    return Error{"`ip -json address` gave no list of interfaces",
+                 "Check that the switch's `os` is right and that its login gives a shell."};
+  PortTable table;
+  auto files = port_files_in(items);
+  for (const FactTree& link : links->children) {
+    LinkPort& port = table.port(link["ifname"].text);
+    port.state = state_from_flags(link["flags"]);
+    port.mtu = parse_number<std::uint32_t>(link["mtu"].text);
+    port.is_virtual = link["linkinfo"]["info_kind"].text == "veth";
+    // Under a driver of its own an interface is a tap on the switching chip, and its speed is not the port's.
+    if (!has_own_driver) port.speed = parse_sysfs_speed(files[concat("/sys/class/net/", port.name, "/speed")]);
+    for (const FactTree& entry : link["addr_info"].children) {
+      if (const auto address = parse_interface_address(concat(entry["local"].text, '/', entry["prefixlen"].text)))
+        port.addresses.push_back(*address);
+      if (const auto address = parse_routable_ipv6(entry["local"].text)) port.ipv6_addresses.push_back(*address);
+    }
+  }
+  table.hostname = files[kHostnameFile];
+  if (has_own_driver) return table;
+  add_linux_details(items, table);
+  table.bgp = frr_sessions(items);
+  table.hash_seed = files[kSeedFile] == "0" ? "" : files[kSeedFile];
+  return table;
+}
+
+std::optional<bool> answers_from_ingress(const std::vector<Captured>& items) {
+  const auto files = port_files_in(items);
+  return files.contains(kIngressFile) ? std::optional(files.at(kIngressFile) == "1") : std::nullopt;
+}
+
+std::vector<Captured> steps_of_old_capture(const std::vector<Captured>& items) {
+  const auto output = output_of(items, "switch.ports");
+  if (!output) return {};
+  return {{.name = kIpAddresses, .out = std::string(text_between(*output, "@links\n", "@files\n"))},
+          {.name = kPortFiles, .out = std::string(text_between(*output, "@files\n", "@end"))}};
+}
+
+}  // namespace starctl

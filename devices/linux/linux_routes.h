@@ -1,0 +1,29 @@
+#pragma once
+
+#include "evidence/sweep_evidence.h"
+
+namespace starctl {
+
+// Asking a Linux kernel how it routes. SONiC and Cumulus keep their routes there too.
+
+// The first is for devices/parsing/shell_steps.h, and the second for a host's agent.
+std::string route_table_steps();
+std::vector<CaptureItem> route_table_items();
+// Empty unless the tables were read to their end.
+std::optional<std::vector<RouteRange>> read_route_tables(const std::vector<Captured>& items);
+
+// A packet as it comes into a switch.
+struct RouteQuery {
+  IpAddress source;
+  IpAddress destination;
+  UdpPort source_port = 0;
+  UdpPort destination_port = 0;
+  bool is_tcp = false;
+  std::string interface;
+};
+
+std::string next_hop_steps(const std::vector<RouteQuery>& queries);
+// For each query, the interface that it leaves by; blank where the kernel names none.
+std::vector<std::string> read_next_hops(const std::vector<RouteQuery>& queries, const std::vector<Captured>& items);
+
+}  // namespace starctl

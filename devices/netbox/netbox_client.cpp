@@ -1,0 +1,60 @@
+#include "devices/netbox/netbox_client.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/escape.h"
+#include "core/text.h"
+
+namespace starctl {
+namespace {
+
+// The path and query of a URL.
+std::string after_origin(const std::string& url) {
+  return url.substr(std::min(url.find('/', url.find("://") + 3), url.size()));
+}
+
+// A list's `next` names the host as NetBox sees itself, which behind a proxy is another. Only its query is followed,
+// so the token goes nowhere else.
+Outcome fetch_list(HttpsClient& client, const std::string& path, std::string query, bool is_needed, NetboxPages& into) {
+  std::set<std::string> asked;
+  while (asked.insert(query).second) {
+    const auto reply = client.get(concat(path, '?', query));
+    if (!reply) return reply.error();
+    const bool is_refused = reply->status == 401 || reply->status == 403;
+    if (!is_needed && asked.size() == 1 && (is_refused || reply->status == 404)) return Done{};
+    if (reply->status != 200)
+      return Error{
+          concat("NetBox answered ", path, " with HTTP ", reply->status, ": ", trim(reply->body.substr(0, 120))),
+          is_refused ? "Give a token with --token-file, or in NETBOX_TOKEN." : "Check the URL and the filters."};
+    const auto next = into.add(reply->body);
+    if (!next) return Error{concat(path, ": ", next.error().message)};
+    if (next->empty()) return Done{};
+    query = next->substr(next->find('?') + 1);
+  }
+  return Error{concat(path, ": its pages lead in a circle")};
+}
+
+}  // namespace
+
+Outcome fetch_netbox(const std::string& url, const NetboxAccess& access, NetboxPages& into) {
+  const std::string bare = url.substr(0, url.find('?'));
+  const std::string origin = bare.substr(0, bare.size() - after_origin(bare).size());
+  if (contains(origin, "@"))
+    return Error{"the URL may not hold a login", "Give a token with --token-file, or in NETBOX_TOKEN."};
+  std::string prefix = after_origin(bare) + "/";
+  prefix = replace_all(prefix.substr(0, prefix.find("/api/")) + "/api/dcim/", "//", "/");
+  std::string query = "limit=1000" + (bare.size() < url.size() ? "&" + url.substr(bare.size() + 1) : "");
+  for (const auto& filter : access.filters)
+    query += "&" + replace_all(replace_all(percent_encode(filter), "&", "%26"), "#", "%23");
+
+  HttpsOptions options{.origin = origin, .ca_file = access.ca_file, .timeout = access.timeout, .key = ""};
+  if (access.token)
+    options.authorization = concat(access.token->starts_with("nbt_") ? "Bearer " : "Token ", trim(*access.token));
+  HttpsClient client(options);
+  Outcome fetched = fetch_list(client, prefix + "cables/", query, true, into);
+  if (fetched) fetched = fetch_list(client, prefix + "interfaces/", query + "&cabled=true", false, into);
+  return fetched ? fetch_list(client, prefix + "devices/", query, false, into) : fetched;
+}
+
+}  // namespace starctl

@@ -1,0 +1,167 @@
+#include "devices/nvidia/nvidia_gpu.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "devices/parsing/value_text.h"
+
+namespace starctl {
+namespace {
+
+std::optional<bool> switch_in(std::string_view value) {
+  if (value == "Enabled" || value == "Yes" || value == "Active") return true;
+  if (value == "Disabled" || value == "No" || value == "Not Active") return false;
+  return std::nullopt;
+}
+
+PcieLink link_from(std::string_view generation, std::string_view width) {
+  constexpr std::array<double, 8> kGigatransfers = {0, 2.5, 5, 8, 16, 32, 64, 128};
+  const auto number = leading_count(generation).value_or(0);
+  return {number < kGigatransfers.size() ? kGigatransfers.at(number) : 0,
+          static_cast<int>(leading_count(width).value_or(0) % 64)};
+}
+
+// Empty where no counter whose name holds `word`, and not `but`, has a value.
+Count sum_of(Outline counters, std::string_view word, std::string_view but = "\n") {
+  Count sum;
+  for (const OutlineLine& line : counters) {
+    const std::string key = lowercase(line.key);
+    const auto value = leading_count(line.value);
+    if (value && contains(key, word) && !contains(key, but)) sum = sum.value_or(0) + *value;
+  }
+  return sum;
+}
+
+std::optional<EccErrors> ecc_errors_in(Outline fields) {
+  const Outline recent = fields.after({"volatile", "Volatile"}).before({"aggregate", "Aggregate"});
+  const Outline ever = fields.under({"aggregate", "Aggregate"});
+  Count corrected = sum_of(recent, "correctable", "uncorrectable");
+  Count uncorrected = sum_of(recent, "uncorrectable");
+  if (!uncorrected) {
+    corrected = leading_count(recent.under({"single_bit", "Single Bit"})[{"total", "Total"}]);
+    uncorrected = leading_count(recent.under({"double_bit", "Double Bit"})[{"total", "Total"}]);
+  }
+  if (!uncorrected) return std::nullopt;
+  return EccErrors{corrected.value_or(0), *uncorrected, sum_of(ever, "uncorrectable", "dram").value_or(0),
+                   ever[{"sram_threshold_exceeded", "SRAM Threshold Exceeded"}] == "Yes"};
+}
+
+std::optional<MemoryRepairs> remapped_rows_in(Outline fields) {
+  const Outline rows = fields.under({"remapped_rows", "Remapped Rows"});
+  const auto pending = switch_in(rows[{"remapped_row_pending", "Pending"}]);
+  if (!pending) return std::nullopt;
+  return MemoryRepairs{leading_count(rows[{"remapped_row_unc", "Uncorrectable Error"}]).value_or(0), *pending,
+                       rows[{"remapped_row_failure", "Remapping Failure Occurred"}] == "Yes"};
+}
+
+std::optional<MemoryRepairs> retired_pages_in(Outline fields) {
+  const Outline pages = fields.after({"retired_pages", "Retired Pages"})
+                            .before({"remapped_rows", "Remapped Rows", "temperature", "Temperature"});
+  const Count count = pages.has({"retired_count"}) ? sum_of(pages, "retired_count") : sum_of(pages, "bit ecc");
+  if (!count) return std::nullopt;
+  return MemoryRepairs{
+      *count, pages[{"pending_blacklist", "pending_retirement", "Pending Page Blacklist", "Pending"}] == "Yes"};
+}
+
+std::optional<Slowdowns> slowdowns_in(Outline fields) {
+  std::optional<Slowdowns> slowdowns;
+  for (const OutlineLine& line : fields) {
+    const auto active = line.value.ends_with("Active") ? switch_in(line.value) : std::nullopt;
+    if (!active) continue;
+    const std::string key = replace_all(lowercase(line.key), "_", " ");
+    if (!slowdowns) slowdowns = Slowdowns{};
+    slowdowns->hardware |= *active && key.ends_with("hw slowdown");
+    slowdowns->hardware_thermal |= *active && key.ends_with("hw thermal slowdown");
+    slowdowns->power_brake |= *active && key.ends_with("power brake slowdown");
+    slowdowns->software_thermal |= *active && key.ends_with("sw thermal slowdown");
+  }
+  return slowdowns;
+}
+
+std::optional<std::string> recovery_in(Outline fields) {
+  const auto action = fields[{"gpu_recovery_action", "GPU Recovery Action"}];
+  const auto reset = switch_in(fields[{"reset_required", "Reset Required"}]);
+  if (reset.value_or(false)) return "Reset";
+  if (fields[{"drain_and_reset_recommended", "Drain and Reset Recommended"}] == "Yes") return "Drain and Reset";
+  if (fields[{"channel_repair_pending", "Channel Repair Pending"}] == "Yes" ||
+      fields[{"tpc_repair_pending", "TPC Repair Pending"}] == "Yes")
+    return "Reset, to finish a repair";
+  if (action == "None" || (reset && (action.empty() || action == "N/A"))) return "";
+  if (action.empty() || action == "N/A") return std::nullopt;
+  return std::string(action);
+}
+
+std::optional<GpuFabric> fabric_in(Outline fields) {
+  const Outline fabric = fields.under({"fabric", "Fabric"});
+  const auto state = fabric[{"state", "State"}];
+  const auto status = fabric[{"status", "Status"}];
+  if (state.empty() || state == "N/A" || state == "Not Supported") return std::nullopt;
+  const std::string said = concat(state, ", ", status);
+  if (state != "Completed") return GpuFabric{FabricJoin::waiting, said};
+  if (status != "Success") return GpuFabric{FabricJoin::failed, said};
+  for (const OutlineLine& line : fields.after({"fabric", "Fabric"}).under({"health", "Health"})) {
+    if (line.value == "Unhealthy") return GpuFabric{FabricJoin::failed, concat(said, "; unhealthy")};
+    if (line.value == "Degraded" || line.value == "True" || line.value == "Limited Capacity")
+      return GpuFabric{FabricJoin::degraded, concat(said, "; ", line.key, ": ", line.value)};
+  }
+  return GpuFabric{FabricJoin::joined, said};
+}
+
+std::optional<std::vector<GpuProcess>> processes_in(Outline fields) {
+  if (!fields.has({"processes", "Processes"})) return std::nullopt;
+  std::vector<GpuProcess> processes;
+  for (const OutlineLine& line : fields.after({"processes", "Processes"}).before({"accounted_processes"})) {
+    if (line.key == "pid" || line.key == "Process ID") processes.push_back({std::string(line.value)});
+    if ((line.key == "process_name" || line.key == "Name") && !processes.empty()) processes.back().name = line.value;
+  }
+  return processes;
+}
+
+std::vector<std::string> unreadable_in(Outline fields) {
+  constexpr std::array<std::string_view, 4> kFailures = {"Unknown Error", "GPU is lost", "GPU requires reset", "ERR!"};
+  std::vector<std::string> unreadable;
+  for (const OutlineLine& line : fields) {
+    if (std::any_of(kFailures.begin(), kFailures.end(), [&](auto failure) { return contains(line.value, failure); }))
+      unreadable.push_back(concat(line.key, ": ", line.value));
+  }
+  return unreadable;
+}
+
+}  // namespace
+
+Gpu read_nvidia_gpu(std::string address, Outline fields) {
+  const Outline generation = fields.under({"pcie_gen", "PCIe Generation"});
+  const Outline width = fields.under({"link_widths", "Link Width"});
+  const auto power_state = fields[{"performance_state", "Performance State"}];
+  return {
+      .address = std::move(address),
+      .model = std::string(fields[{"product_name", "Product Name"}]),
+      .vbios = std::string(fields[{"vbios_version", "VBIOS Version"}]),
+      .serial = std::string(fields[{"serial", "Serial Number"}]),
+      .link = link_from(generation[{"current_link_gen", "Current"}], width[{"current_link_width", "Current"}]),
+      .possible_link = link_from(generation[{"max_link_gen", "Max"}], width[{"max_link_width", "Max"}]),
+      .dozing = leading_count(text_after(power_state, "P")).value_or(0) >= 5,
+      .working =
+          power_state == "P0" &&
+          leading_count(fields.under({"utilization", "Utilization"})[{"gpu_util", "Gpu", "GPU"}]).value_or(0) >= 50,
+      .replays = leading_count(fields[{"replay_counter", "Replays Since Reset"}]),
+      .persistent = switch_in(fields[{"persistence_mode", "Persistence Mode"}]),
+      .ecc_enabled = switch_in(fields.under({"ecc_mode", "ECC Mode", "Ecc Mode"})[{"current_ecc", "Current"}]),
+      .mig_enabled = switch_in(fields.under({"mig_mode", "MIG Mode"})[{"current_mig", "Current"}]),
+      .ecc = ecc_errors_in(fields),
+      .remapped_rows = remapped_rows_in(fields),
+      .retired_pages = retired_pages_in(fields),
+      .slowdowns = slowdowns_in(fields),
+      .temperature = leading_celsius(fields[{"gpu_temp", "GPU Current Temp"}]),
+      .memory_temperature = leading_celsius(fields[{"memory_temp", "Memory Current Temp"}]),
+      .power_limit_watts =
+          leading_count(fields[{"current_power_limit", "power_limit", "Current Power Limit", "Power Limit"}]),
+
+      .recovery = recovery_in(fields),
+      .fabric = fabric_in(fields),
+      .processes = processes_in(fields),
+      .unreadable = unreadable_in(fields),
+  };
+}
+
+}  // namespace starctl

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "devices/parsing/reading.h"
+#include "evidence/gpu_facts.h"
+
+namespace starctl {
+
+std::optional<Reading<GpuReport>> read_nvidia_smi_xml(std::string_view text);    // -q -x
+std::optional<Reading<GpuReport>> read_nvidia_smi_query(std::string_view text);  // -q
+
+// What nvidia-smi prints in place of a report when a GPU or the driver does not answer.
+std::optional<Reading<GpuResponse>> read_nvidia_smi_complaint(std::string_view text);
+
+}  // namespace starctl

@@ -1,0 +1,103 @@
+#include "devices/nvidia/nvlink.h"
+
+#include <algorithm>
+#include <set>
+
+#include "devices/parsing/outline.h"
+#include "devices/parsing/value_text.h"
+
+namespace starctl {
+namespace {
+
+using LinkReading = Reading<std::vector<GpuLinks>>;
+
+bool starts_linked_gpu(const OutlineLine& line) {
+  return line.key.starts_with("GPU ") && contains(line.value, "(UUID:");
+}
+
+// Not ethtool's "Link detected" or ibstat's "Link layer", which may follow in a paste.
+bool is_of_a_link(const OutlineLine& line) {
+  return line.key.starts_with("Link ") && leading_count(line.key.substr(5));
+}
+
+// Corrected bits and traffic are counted beside these, and are large on a sound link.
+bool is_link_error(std::string_view counter) {
+  const std::string name = lowercase(counter);
+  return name.starts_with("link recovery failed") || (name.ends_with(" errors") && !name.starts_with("raw") &&
+                                                      !name.starts_with("fec") && !name.starts_with("ecc"));
+}
+
+void read_link_line(const OutlineLine& line, bool counters, GpuLinks& gpu, FactTree& tree, bool& damaged) {
+  const auto number = static_cast<int>(leading_count(line.key.substr(5)).value_or(0) % 1000);
+  const auto colon = line.value.rfind(": ");
+  if (counters != (colon != std::string_view::npos)) {
+    damaged = damaged || !counters || line.value.empty();
+  } else if (counters) {
+    const auto name = line.value.substr(0, colon);
+    const auto count = leading_count(line.value.substr(colon + 2));
+    gpu.has_counters |= count && is_link_error(name);
+    if (count.value_or(0) > 0 && is_link_error(name))
+      gpu.errors[concat("link ", number, ' ', name)] = count.value_or(0);
+    tree.list("counters")
+        .add("")
+        .set("link", concat(number))
+        .set("name", name)
+        .set("value", line.value.substr(colon + 2));
+  } else if (line.value.ends_with("GB/s") || contains(line.value, "inactive>")) {
+    const double gigabytes = std::clamp(leading_number(line.value).value_or(0), 0.0, 1e6);
+    if (gigabytes > 0) gpu.active[number] = from_gigabytes(gigabytes);
+    if (gigabytes == 0) gpu.inactive.push_back(number);
+    tree.list("links").add("").set("link", concat(number)).set("speed", line.value);
+  } else {
+    damaged = true;
+  }
+}
+
+std::string nvlink_cut(const std::vector<GpuLinks>& gpus, const FactTree& listed, bool counters) {
+  const auto rows = [&](const FactTree& gpu) { return gpu[counters ? "counters" : "links"].children.size(); };
+  const GpuLinks& last = gpus.back();
+  const std::size_t shown = rows(listed.children.back());
+  if (last.all_inactive) return "";
+  // Those of the A800 and H800 are fused down to 8.
+  std::set<std::size_t> whole_counts = {1, 2, 4, 6, 8, 12, 18, 36};
+  if (contains(last.model, "A100-SXM")) whole_counts = {12};
+  if (is_baseboard_gpu(last.model) && !contains(last.model, "-SXM") && !contains(last.model, "800"))
+    whole_counts = {18, 36};
+  const bool fewer = gpus.size() > 1 ? gpus.front().model == last.model && shown < rows(listed.children.front())
+                                     : !counters && !whole_counts.contains(shown);
+  return fewer ? concat("it stops after ", counted(shown, "line"), " of GPU ", last.index) : "";
+}
+
+std::optional<LinkReading> read_links(std::string_view text, bool counters) {
+  if (!contains(text, "(UUID:")) return std::nullopt;
+  const auto lines = outline_of(text);
+  LinkReading reading;
+  FactTree& listed = reading.tree.list("gpus");
+  bool recognised = false;
+  bool damaged = false;
+  for (const Outline section : Outline(lines).sections(starts_linked_gpu)) {
+    const OutlineLine& title = section.front();
+    GpuLinks& gpu =
+        reading.value.emplace_back(GpuLinks{static_cast<int>(leading_count(title.key.substr(4)).value_or(0) % 1000),
+                                            std::string(trim(title.value.substr(0, title.value.find("(UUID:"))))});
+    FactTree& tree = listed.add("").set("index", concat(gpu.index)).set("model", gpu.model);
+    tree.set("uuid", text_between(title.value, "(UUID: ", ")"));
+    for (const OutlineLine& line : section) {
+      if (is_of_a_link(line)) read_link_line(line, counters, gpu, tree, damaged);
+      gpu.all_inactive |= !counters && contains(lowercase(line.value), "all links are inactive");
+    }
+    if (gpu.all_inactive) tree.set("state", "all links are inactive");
+    recognised = recognised || gpu.has_nvlink() || gpu.has_counters;
+  }
+  if (!recognised) return std::nullopt;
+  reading.cut_short = damaged ? "a link's line is not whole" : nvlink_cut(reading.value, listed, counters);
+  if (!reading.cut_short.empty()) reading.value.pop_back();  // its missing links are not down
+  return reading;
+}
+
+}  // namespace
+
+std::optional<LinkReading> read_nvlink_status(std::string_view text) { return read_links(text, false); }
+std::optional<LinkReading> read_nvlink_errors(std::string_view text) { return read_links(text, true); }
+
+}  // namespace starctl

@@ -1,0 +1,102 @@
+#include "devices/parsing/captured_items.h"
+
+#include <algorithm>
+
+#include "core/formats/json_tree.h"
+#include "core/text.h"
+#include "evidence/fact.h"
+
+namespace starctl {
+namespace {
+
+Result<const Captured*> if_whole(const Captured& item) {
+  const std::string what = item.command.empty() ? concat("reading ", item.name) : concat('`', item.command, '`');
+  const std::string said(last_line(item.err.empty() ? item.out : item.err).substr(0, 200));
+  switch (item.end) {
+    case CaptureEnd::complete:
+      if (item.exit_status == 0) return &item;
+      return Error{concat(what, " exited with ", item.exit_status, said.empty() ? "" : ": ", said)};
+    case CaptureEnd::not_installed:
+      return Error{concat(what, " is not installed"), "Install it on the host.", ErrorKind::not_installed};
+    case CaptureEnd::needs_root:
+      return Error{concat(what, " needs root (", said, ")"),
+                   "Log in as root, allow sudo for this user, or give its password with --ask-sudo-password.",
+                   ErrorKind::needs_root};
+    case CaptureEnd::timed_out:
+      return Error{concat(what, " did not finish in time"), "Look for a hung device or mount, or raise --timeout.",
+                   ErrorKind::timed_out};
+    case CaptureEnd::too_large:
+      return Error{concat(what, " gave more than ", to_string(Bytes{kMaxCapturedBytes})), "",
+                   ErrorKind::too_much_output};
+    case CaptureEnd::failed:
+      break;
+  }
+  return Error{concat(what, " failed: ", said)};
+}
+
+}  // namespace
+
+const Captured* find_item(const std::vector<Captured>& items, std::string_view name) {
+  const auto item = std::find_if(items.begin(), items.end(), [&](const Captured& each) { return each.name == name; });
+  return item == items.end() ? nullptr : &*item;
+}
+
+const CapturedFile* file_of(const Captured& item, std::string_view path) {
+  const auto file =
+      std::find_if(item.files.begin(), item.files.end(), [&](const auto& each) { return each.path == path; });
+  return file == item.files.end() ? nullptr : &*file;
+}
+
+bool is_not_installed(const std::vector<Captured>& items, std::string_view name) {
+  const Captured* item = find_item(items, name);
+  return item != nullptr && item->end == CaptureEnd::not_installed;
+}
+
+Result<std::string_view> output_of(const std::vector<Captured>& items, std::string_view name) {
+  const auto item = whole_item(items, name);
+  if (!item) return item.error();
+  return std::string_view((*item)->out);
+}
+
+Result<std::string_view> output_of(const Captured& item) {
+  if (const auto whole = if_whole(item); !whole) return whole.error();
+  return std::string_view(item.out);
+}
+
+std::vector<std::string> under(std::string_view folder, std::initializer_list<std::string_view> files) {
+  std::vector<std::string> globs;
+  for (const auto file : files) globs.push_back(concat(folder, file));
+  return globs;
+}
+
+Result<const Captured*> whole_item(const std::vector<Captured>& items, std::string_view name) {
+  const Captured* item = find_item(items, name);
+  if (item == nullptr) return Error{kNotCollected};
+  return if_whole(*item);
+}
+
+Result<FactTree> json_of(const std::vector<Captured>& items, std::string_view name) {
+  const auto text = output_of(items, name);
+  if (!text) return text.error();
+  auto tree = parse_json_tree(*text);
+  if (!tree) return Error{concat("the answer to `", name, "` was not understood: ", tree.error().message)};
+  return tree;
+}
+
+std::map<std::string_view, Attributes> entries_under(std::string_view folder,
+                                                     std::initializer_list<const Captured*> items) {
+  std::map<std::string_view, Attributes> entries;
+  for (const Captured* item : items) {
+    for (const CapturedFile& file : item->files) {
+      if (!file.path.starts_with(folder)) continue;
+      const auto rest = std::string_view(file.path).substr(folder.size());
+      const auto slash = rest.find('/');
+      Attributes& entry = entries[rest.substr(0, slash)];
+      if (file.error.empty())
+        entry.set(slash == std::string_view::npos ? "" : rest.substr(slash + 1), trim(file.content));
+    }
+  }
+  return entries;
+}
+
+}  // namespace starctl

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <string_view>
+#include <vector>
+
+#include "core/formats/fact_tree.h"
+#include "core/protocol/capture.h"
+#include "core/result.h"
+
+namespace starctl {
+
+// The named item if it was read whole, or why not, in words for a finding.
+Result<const Captured*> whole_item(const std::vector<Captured>& items, std::string_view name);
+
+const Captured* find_item(const std::vector<Captured>& items, std::string_view name);
+const CapturedFile* file_of(const Captured& item, std::string_view path);
+bool is_not_installed(const std::vector<Captured>& items, std::string_view name);
+Result<std::string_view> output_of(const std::vector<Captured>& items, std::string_view name);  // of a whole item
+Result<std::string_view> output_of(const Captured& item);
+Result<FactTree> json_of(const std::vector<Captured>& items, std::string_view name);
+
+// Globs for files in one folder.
+std::vector<std::string> under(std::string_view folder, std::initializer_list<std::string_view> files);
+
+// The readable files of one sysfs entry, by their path below it, trimmed.
+class Attributes {
+ public:
+  void set(std::string_view name, std::string_view value) { values_[name] = value; }
+  auto begin() const { return values_.begin(); }
+  auto end() const { return values_.end(); }
+  bool has(std::string_view name) const { return values_.contains(name); }
+  std::string_view operator[](std::string_view name) const {
+    const auto found = values_.find(name);
+    return found == values_.end() ? std::string_view() : found->second;
+  }
+
+ private:
+  std::map<std::string_view, std::string_view> values_;
+};
+
+// Groups the files below a folder such as "/sys/class/net/" by the entry that holds them. An entry's own link has
+// the name "". The views point into the items.
+std::map<std::string_view, Attributes> entries_under(std::string_view folder,
+                                                     std::initializer_list<const Captured*> items);
+
+}  // namespace starctl

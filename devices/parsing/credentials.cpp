@@ -1,0 +1,302 @@
+#include "devices/parsing/credentials.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "core/text.h"
+#include "devices/parsing/credential_names.h"
+
+// Three searches each give the places of credentials:
+// - `find_named` takes the value that follows a name such as password, in any of the usual syntaxes;
+// - `find_shaped` takes what services' tokens look like, and the places that URLs and common commands have for a
+// password;
+// - `find_random`, for logs, takes long strings that no person would have written.
+// The first two skip ahead with one automaton each, so text without credentials costs little.
+namespace starctl {
+namespace {
+
+constexpr std::size_t kNowhere = std::string_view::npos;
+
+struct SecretPlace {
+  std::size_t from = 0;
+  std::size_t to = 0;
+  bool needs_quotes = false;  // it was a number in JSON
+};
+using SecretPlaces = std::vector<SecretPlace>;
+
+bool is_letter_or_digit(char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0; }
+bool is_one_of(char letter, std::string_view letters) { return letters.find(letter) != kNowhere; }
+bool is_of_a_name(char letter) { return is_letter_or_digit(letter) || is_one_of(letter, "_-."); }
+
+bool mixes_letters_and_digits(std::string_view value, std::size_t least) {
+  return value.size() >= least && std::ranges::any_of(value, is_digit) &&
+         std::ranges::any_of(value, [](unsigned char letter) { return std::isalpha(letter) != 0; });
+}
+
+// What stands between a name and its value.
+enum class Joint : std::uint8_t { equals, colon, element, flag, prose };
+
+// Reads on from the end of a name to the end of its value.
+class NamedValue {
+ public:
+  NamedValue(std::string_view text, std::size_t name_start, std::size_t name_end)
+      : text_(text),
+        name_(text.substr(name_start, name_end - name_start)),
+        before_(text.substr(0, name_start)),
+        at_(name_end) {}
+
+  std::optional<SecretPlace> find() {
+    const Secrecy secrecy = secrecy_of(name_);
+    const auto joint = secrecy == Secrecy::none ? std::nullopt : read_joint();
+    if (!joint) return std::nullopt;
+    skip(" \t");
+    const auto quoted = *joint == Joint::element ? std::nullopt : read_quoted();
+    // Its start is enough to judge by, and "key=key=key=..." must not be read to its end each time.
+    constexpr std::size_t kJudgedLength = 128;
+    const SecretPlace place =
+        quoted ? *quoted : read_bare(secrecy, *joint, std::min(at_ + kJudgedLength, text_.size()));
+    const auto value = text_.substr(place.from, place.to - place.from);
+    if (value.empty() || value.starts_with(kRedacted.substr(0, kRedacted.size() - 1))) return std::nullopt;
+    if (!quoted && !may_be_bare(value, *joint)) return std::nullopt;
+    const bool is_prose = *joint == Joint::prose && !quoted;
+    if (!fits(value, secrecy, *joint, is_prose)) return std::nullopt;
+    return quoted ? place : read_bare(secrecy, *joint, text_.size());
+  }
+
+ private:
+  std::string_view rest() const { return text_.substr(at_); }
+  bool take(std::string_view part) {
+    const bool is_there = rest().starts_with(part);
+    at_ += is_there ? part.size() : 0;
+    return is_there;
+  }
+  std::size_t skip(std::string_view letters) {
+    const std::size_t from = std::exchange(at_, std::min(text_.find_first_not_of(letters, at_), text_.size()));
+    return at_ - from;
+  }
+
+  std::optional<Joint> read_joint() {
+    if (before_.ends_with('<') && take(">")) return Joint::element;
+    has_json_name_ = take("\"");
+    const bool is_closed = has_json_name_ || take("'") || take("\\\"");
+    take("]");
+    const bool has_space = skip(" \t") > 0;
+    if (take(":=") || take("=>") || take("==") || take("=") || take("%3D") || take("%3d")) return Joint::equals;
+    // "/etc/passwd: Permission denied" and "Secret::load" name no value.
+    if (take(":")) return before_.ends_with('/') || take(":") ? std::nullopt : std::optional(Joint::colon);
+    // ['--token', 'x'], and Kubernetes' {"name": "TOKEN", "value": "x"}.
+    if (take(",")) {
+      skip(" ");
+      if (take("\"value\":") || take("'value':") || take("value:")) return Joint::colon;
+      const bool is_listed = is_closed && (name_.starts_with('-') || before_.ends_with("('"));
+      return is_listed ? std::optional(Joint::flag) : std::nullopt;
+    }
+    if (!has_space || is_closed) return std::nullopt;
+    // Megatron's list of arguments.
+    if (rest().starts_with("...") && skip(".") > 0) return Joint::colon;
+    if (name_.starts_with('-')) return Joint::flag;
+    if (take("is: ") || take("was: ")) return Joint::colon;
+    static_cast<void>(take("is ") || take("was "));
+    return Joint::prose;
+  }
+
+  std::optional<SecretPlace> read_quoted() {
+    if (rest().starts_with("b'")) ++at_;
+    const std::string_view quote = rest().substr(0, rest().starts_with("\\\"") ? 2 : 1);
+    if (quote != "\"" && quote != "'" && quote != "\\\"") return std::nullopt;
+    const std::size_t from = at_ + quote.size();
+    // The quote may also be the end of a JSON string that holds the name.
+    if (quote == "\"" && !has_json_name_ && from < text_.size() && is_one_of(text_[from], ",}]\r\n"))
+      return SecretPlace{from, from};
+    std::size_t to = from;
+    while (to < text_.size() && text_[to] != '\n' && !text_.substr(to).starts_with(quote))
+      to += text_[to] == '\\' && to + 1 < text_.size() ? 2 : 1;
+    return SecretPlace{from, to};
+  }
+
+  bool starts_its_line() const {
+    const auto last = before_.find_last_not_of(" \t");
+    return last == kNowhere || before_[last] == '\n';
+  }
+
+  SecretPlace read_bare(Secrecy secrecy, Joint joint, std::size_t limit) const {
+    if (joint == Joint::element) return {at_, std::min(text_.find_first_of("<\n", at_), text_.size())};
+    const bool is_assigned = joint == Joint::equals || joint == Joint::colon;
+    const bool may_hold_spaces =
+        is_assigned && (secrecy == Secrecy::header || (secrecy == Secrecy::password && starts_its_line()));
+    std::size_t to = at_;
+    for (; to < limit && !is_one_of(text_[to], may_hold_spaces ? "\r\n" : "\r\n \t"); ++to) {
+      const char next = to + 1 < text_.size() ? text_[to + 1] : ' ';
+      const bool closes = text_[to] == '"' || (text_[to] == '\'' && !is_letter_or_digit(next));
+      if (closes || (text_[to] == '\\' && next == '"')) break;
+      if (text_[to] == '\\' && next == '\\') ++to;
+    }
+    while (to > at_ && is_one_of(text_[to - 1], ",;)}] ")) --to;
+    return {at_, to, has_json_name_};
+  }
+
+  bool may_be_bare(std::string_view value, Joint joint) const {
+    const std::string plain = lowercase(value);
+    if (plain == "null" || plain == "none" || plain == "true" || plain == "false") return false;
+    if (joint == Joint::colon && is_one_of(value.front(), "{[")) return false;
+    if (joint == Joint::flag && value.starts_with('-')) return false;
+    return !(name_ == "PWD" && value.starts_with('/'));
+  }
+
+  bool fits(std::string_view value, Secrecy secrecy, Joint joint, bool is_prose) const {
+    constexpr std::size_t kShortestOpaque = 12;
+    constexpr std::size_t kShortestInProse = 6;
+    if (secrecy == Secrecy::possible && joint != Joint::colon && joint != Joint::prose &&
+        lowercase(name_).ends_with("pass"))
+      return true;
+    if (secrecy == Secrecy::password) return !is_prose || mixes_letters_and_digits(value, kShortestInProse);
+    if (secrecy == Secrecy::possible || is_prose) return mixes_letters_and_digits(value, kShortestOpaque);
+    const bool is_a_number = value.find_first_not_of("0123456789.:") == kNowhere;
+    return !is_a_number || (value.size() >= kShortestInProse && value.find_first_of(".:") == kNowhere);
+  }
+
+  std::string_view text_;
+  std::string_view name_;
+  std::string_view before_;
+  std::size_t at_;
+  bool has_json_name_ = false;
+};
+
+void find_named(std::string_view text, SecretPlaces& places) {
+  static const RE2 stems(kSecretNameStems, RE2::Latin1);
+  re2::StringPiece stem;
+  for (std::size_t at = 0; stems.Match({text.data(), text.size()}, at, text.size(), RE2::UNANCHORED, &stem, 1);) {
+    auto start = static_cast<std::size_t>(stem.data() - text.data());
+    std::size_t end = start + stem.size();
+    while (start > at && is_of_a_name(text[start - 1])) --start;
+    while (end < text.size() && is_of_a_name(text[end])) ++end;
+    const auto place = NamedValue(text, start, end).find();
+    if (place) places.push_back(*place);
+    at = place ? place->to : end;
+  }
+}
+
+// Each alternative has one group, which is the credential.
+std::string shapes_expression() {
+  const std::string gap = R"(['", ]+)";  // between a command's words, also in a Python list
+  const std::string words = concat("(?:", gap, R"([^\s'",]+){0,10}?)", gap);
+  const std::string word = R"(([^\s'"]+))";
+  return join(
+      {R"(://[^\s/:@"']*:((?:[^\s"/]|/[^\s"/])+)@)", R"(://([\w.~%-]{16,})@)",
+       R"(\b(?i:bearer)(?: +|%20)([\w.~+/=-]{8,}))",
+       R"(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----((?:[\w+/=\s:,\\]|-[A-Z])+))",
+       R"((?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks|webhook\.office\.com/\w+)/([\w/@-]+))",
+       R"((\$(?:[156y]|2[aby]|argon2i?d?)\$[\w./$=,+]{16,}))",
+       (R"(\b((?:gh[pousr]_|github_pat_|gl(?:pat|dt|rt)-|xox[a-z]-|nvapi-|wandb_v1_|dckr_pat_|pypi-Ag|)"
+        R"([sr]k_(?:live|test)_|sk-(?:proj|ant)-|tskey-|AIza|GOCSPX-|hv[sb]\.|ya29\.)[\w-]{16,}))"),
+       // Names of hosts and files start with these too.
+       R"(\b((?:hf_|api_org_|sk-|gsk_|xai-|xapp-)[\w-]{0,40}[A-Za-z0-9]{16}[\w-]*))",
+       R"(\b((?:AKIA|ASIA)[A-Z0-9]{12,}|LTAI[A-Za-z0-9]{12,}|(?:npm_|r8_|dapi)[A-Za-z0-9]{30,}|SG\.[\w-]{16,}\.[\w-]+))",
+       R"(\b(eyJ[\w-]{8,}(?:\.[\w-]*){1,4}))",
+       concat(R"((?:\s|')(?:-u|--user|--proxy-user)['", =]+[^\s'":\d][^\s'":]*:)", word),
+       concat(R"(\bsshpass)", gap, R"(-p['", ]*)", word), concat(R"(\b(?:mysql\w*|mariadb))", words, "-p", word),
+       concat(R"(\b(?:login|mongosh|racadm))", words, "-p", gap, word), concat(R"(\bipmitool)", words, "-P", gap, word),
+       concat(R"(\bredis-cli)", words, "-a", gap, word),
+       concat(R"(\bwandb)", gap, "login", gap, "(?:--\\w+", gap, R"()*([\w-]{16,}))"),
+       concat(R"(\b(?:login|neighbor) \S+ password )", word), concat(R"(\bsnmp-server community )", word),
+       concat(R"(\bsnmp(?:bulk)?(?:walk|get|set))", words, "-[cAX]", gap, word),
+       concat(R"(\bconfigure)", gap, "set", gap, R"([\w.]*(?:secret|token)\w*)", gap, word),
+       concat(R"(\balias)", gap, "set", gap, R"([^\s'",]+)", gap, R"(https?:[^\s'",]+)", gap, R"([^\s'",]+)", gap,
+              word),
+       R"(\b(?:auth ?= ?|\w+Auth)\(['"][^'"\n]*['"], ?['"]([^'"\n]+))",
+       R"(\becho ['"]?([^\s'"|]+)['"]? ?\| ?(?:sudo -S|[^|\n]{0,200}--password-stdin))"},
+      "|");
+}
+
+void find_shaped(std::string_view text, SecretPlaces& places) {
+  constexpr std::size_t kGroups = 32;
+  static const RE2 shapes(shapes_expression(), RE2::Latin1);
+  std::array<re2::StringPiece, kGroups> groups;
+  for (std::size_t at = 0;
+       shapes.Match({text.data(), text.size()}, at, text.size(), RE2::UNANCHORED, groups.data(), kGroups);) {
+    const auto& found = *std::find_if(groups.begin() + 1, groups.end(), [](const auto& each) { return !each.empty(); });
+    const auto from = static_cast<std::size_t>(found.data() - text.data());
+    at = from + found.size();
+    if (text.substr(from, found.size()) != kRedacted) places.push_back({from, at});
+  }
+}
+
+// Base64 changes between capitals, small letters and digits at six places in ten; names and paths do so far less.
+bool looks_random(std::string_view word) {
+  constexpr std::size_t kShortest = 24;
+  constexpr std::size_t kHexKeyDigits = 40;  // as Weights & Biases has them
+  if (word.size() < kShortest || word.starts_with("_Z")) return false;
+  if (word.size() == kHexKeyDigits && word.find_first_not_of("0123456789abcdef") == kNowhere) return true;
+  enum Class : std::uint8_t { capital, small, digit, none };
+  std::array<std::size_t, 3> counts{};
+  std::size_t changes = 0;
+  Class before = none;
+  for (const char letter : word) {
+    Class own = is_digit(letter) ? digit : none;
+    if (letter >= 'A' && letter <= 'Z') own = capital;
+    if (letter >= 'a' && letter <= 'z') own = small;
+    if (own == none) continue;
+    ++counts.at(own);
+    changes += std::exchange(before, own) != own ? 1 : 0;
+  }
+  const bool may_be_camel_case = counts[digit] == 0 && counts[capital] * 3 < word.size();
+  return !may_be_camel_case && changes * 5 >= word.size() * 2 &&
+         std::min(counts[capital], counts[small]) * 5 >= word.size();
+}
+
+// In each longest run of letters, digits and these signs.
+void find_random(std::string_view text, std::string_view signs, SecretPlaces& places) {
+  for (std::size_t from = 0, to = 0; from < text.size(); from = ++to) {
+    while (to < text.size() && (is_letter_or_digit(text[to]) || is_one_of(text[to], signs))) ++to;
+    if (looks_random(text.substr(from, to - from))) places.push_back({from, to});
+  }
+}
+
+// In order. They may overlap.
+SecretPlaces places_of_credentials(std::string_view text, TextKind kind) {
+  SecretPlaces places;
+  find_named(text, places);
+  find_shaped(text, places);
+  if (kind == TextKind::log) {
+    find_random(text, "_", places);
+    find_random(text, "_-+/", places);
+  }
+  std::ranges::stable_sort(places, {}, &SecretPlace::from);
+  return places;
+}
+
+std::string with_places_hidden(std::string_view text, const SecretPlaces& places, std::size_t from, std::size_t to) {
+  std::string out;
+  std::size_t done = from;
+  for (const SecretPlace& place : places) {
+    if (place.to <= done || place.from >= to) continue;
+    if (place.from >= done) out += text.substr(done, place.from - done);
+    if (!out.ends_with(kRedacted)) out += place.needs_quotes ? concat('"', kRedacted, '"') : std::string(kRedacted);
+    done = place.to;
+  }
+  if (done < to) out += text.substr(done, to - done);
+  return out;
+}
+
+}  // namespace
+
+void remove_credentials(std::string& text, TextKind kind) {
+  const SecretPlaces places = places_of_credentials(text, kind);
+  if (!places.empty()) text = with_places_hidden(text, places, 0, text.size());
+}
+
+std::string cut_without_credentials(std::string_view line, std::size_t from, std::size_t length) {
+  constexpr std::size_t kMargin = 256;
+  const std::size_t before = std::min(from, kMargin);
+  const auto text = line.substr(from - before, before + length + kMargin);
+  return with_places_hidden(text, places_of_credentials(text, TextKind::log), before,
+                            std::min(before + length, text.size()));
+}
+
+}  // namespace starctl

@@ -1,0 +1,73 @@
+#include "devices/parsing/log_time.h"
+
+#include <re2/re2.h>
+
+#include <array>
+#include <string>
+
+#include "core/text.h"
+#include "devices/parsing/value_text.h"
+
+namespace starctl {
+
+namespace {
+
+constexpr std::size_t kFarthestStamp = 130;
+constexpr int kAnyLeapYear = 2000;
+
+std::optional<Stamp> stamp_at(std::optional<int> year, unsigned month, unsigned day, const std::array<int, 3>& clock) {
+  const std::chrono::year_month_day date{std::chrono::year(year.value_or(kAnyLeapYear)), std::chrono::month(month),
+                                         std::chrono::day(day)};
+  if (!date.ok()) return std::nullopt;
+  return Stamp{std::chrono::sys_days(date) + std::chrono::seconds(clock[0] * 3600 + clock[1] * 60 + clock[2]),
+               year.has_value()};
+}
+
+}  // namespace
+
+LogTime Stamp::near(LogTime reference) const {
+  if (has_year) return time;
+  const auto day = std::chrono::floor<std::chrono::days>(time);
+  const std::chrono::year_month_day date(day);
+  const auto year = std::chrono::year_month_day(std::chrono::floor<std::chrono::days>(reference)).year();
+  LogTime best = time;
+  for (const int shift : {-1, 0, 1}) {
+    const LogTime tried =
+        std::chrono::sys_days((year + std::chrono::years(shift)) / date.month() / date.day()) + (time - day);
+    if (std::chrono::abs(tried - reference) < std::chrono::abs(best - reference)) best = tried;
+  }
+  return best;
+}
+
+std::optional<Stamp> stamp_in(std::string_view line) {
+  static const RE2 any(R"(\d[ T_]\d\d:\d\d:\d\d)", RE2::Latin1);
+  static const RE2 iso(R"((\d{4})[-/](\d\d)[-/](\d\d)[ T_](\d\d):(\d\d):(\d\d))", RE2::Latin1);
+  static const RE2 glog(R"(\b[EWIF](\d\d?)(\d\d) (\d\d):(\d\d):(\d\d)\.)", RE2::Latin1);
+  static const RE2 named(R"(\b([A-Z][a-z][a-z]) +(\d\d?) (\d\d):(\d\d):(\d\d)(?:(?: [A-Z]+)? (20\d\d)\b)?)",
+                         RE2::Latin1);
+  const re2::StringPiece start(line.data(), std::min(line.size(), kFarthestStamp));
+  if (!RE2::PartialMatch(start, any)) return std::nullopt;
+  int year = 0;
+  unsigned month = 0;
+  unsigned day = 0;
+  std::array<int, 3> clock{};
+  auto& [hour, minute, second] = clock;
+  if (RE2::PartialMatch(start, iso, &year, &month, &day, &hour, &minute, &second))
+    return stamp_at(year, month, day, clock);
+  if (RE2::PartialMatch(start, glog, &month, &day, &hour, &minute, &second)) return stamp_at({}, month, day, clock);
+  std::string month_name;
+  std::string year_text;
+  if (!RE2::PartialMatch(start, named, &month_name, &day, &hour, &minute, &second, &year_text)) return std::nullopt;
+  const auto place = std::string_view("JanFebMarAprMayJunJulAugSepOctNovDec").find(month_name);
+  return place < 36 ? stamp_at(parse_number<int>(year_text), static_cast<unsigned>(place / 3 + 1), day, clock)
+                    : std::nullopt;
+}
+
+std::optional<std::chrono::seconds> uptime_in(std::string_view body) {
+  const auto inside = body.find('[') < 5 ? trim(text_between(body, "[", "]")) : "";
+  const auto seconds = contains(inside, ".") ? parse_number<double>(inside) : std::nullopt;
+  if (!seconds || !(*seconds >= 0 && *seconds < 1e10)) return std::nullopt;
+  return std::chrono::seconds(static_cast<std::int64_t>(*seconds));
+}
+
+}  // namespace starctl

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <initializer_list>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "core/formats/fact_tree.h"
+
+// Output made of headings and "key: value" lines. Lookups go by order alone, as pasting often spoils indentation.
+namespace starctl {
+
+struct OutlineLine {
+  std::size_t depth = 0;
+  std::string_view key;
+  std::string_view value{};
+  bool is_heading = false;
+};
+
+using Keys = std::initializer_list<std::string_view>;
+
+class Outline {
+ public:
+  Outline(std::span<const OutlineLine> lines = {}) : lines_(lines) {}
+
+  auto begin() const { return lines_.begin(); }
+  auto end() const { return lines_.end(); }
+  bool empty() const { return lines_.empty(); }
+  const OutlineLine& front() const { return lines_.front(); }
+
+  bool has(Keys keys) const;
+  std::string_view operator[](Keys keys) const;  // the first such value; blank where there is none
+  Outline after(Keys keys) const;
+  Outline before(Keys keys) const;
+  Outline under(Keys headings) const;  // up to the next heading
+
+  // One outline for each line that `starts` accepts, from that line up to the next.
+  std::vector<Outline> sections(bool (*starts)(const OutlineLine&)) const;
+
+  void add_to(FactTree& tree) const;  // nested by depth
+
+ private:
+  std::size_t place_of(Keys keys) const;
+
+  std::span<const OutlineLine> lines_;
+};
+
+// The views point into the text. Blank lines are dropped.
+std::vector<OutlineLine> outline_of(std::string_view text);
+
+}  // namespace starctl

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "core/formats/fact_tree.h"
+#include "core/text.h"
+#include "evidence/fact.h"
+
+namespace starctl {
+
+// What a reader made of a vendor's output. A reader gives nothing for output that is not of its kind.
+template <class T>
+struct Reading {
+  T value{};
+  FactTree tree{FactTree::Shape::map};
+  std::string cut_short{};  // how it shows that the output is not whole
+};
+
+template <class T>
+using Reader = std::optional<Reading<T>> (*)(std::string_view text);
+
+// For a live host, where only whole output counts.
+template <class T>
+Result<T> read_whole(const Result<std::string_view>& text, Reader<T> read, std::string_view what) {
+  if (!text) return text.error();
+  auto reading = read(*text);
+  if (!reading) return Error{concat("the output of ", what, " was not understood: ", trim(*text).substr(0, 100))};
+  if (!reading->cut_short.empty()) return Error{concat("the output of ", what, " is incomplete: ", reading->cut_short)};
+  return std::move(reading->value);
+}
+
+}  // namespace starctl

@@ -1,0 +1,108 @@
+#include "devices/redfish/bmc_client.h"
+
+#include <algorithm>
+#include <deque>
+#include <set>
+#include <thread>
+
+#include "devices/redfish/redfish.h"
+#include "devices/transport/https_client.h"
+
+namespace starctl {
+namespace {
+
+constexpr std::size_t kMostResources = 1500;
+constexpr int kTimeoutsForAll = 10;
+constexpr Millis kFirstPause{250};
+
+Result<std::string> origin_of(std::string address) {
+  if (address.starts_with("https://")) address.erase(0, 8);
+  if (contains(address, "://"))
+    return Error{concat("the BMC '", address, "' is not reached by HTTPS"), "Give its address, or an https:// URL."};
+  address = address.substr(0, address.find('/'));
+  const bool is_bare_ipv6 = std::count(address.begin(), address.end(), ':') > 1 && !address.starts_with('[');
+  return is_bare_ipv6 ? concat("https://[", address, ']') : "https://" + address;
+}
+
+// A busy BMC is asked again for as long as one timeout lasts.
+Result<HttpsReply> get_patiently(HttpsClient& client, const std::string& path, Millis timeout,
+                                 const std::atomic<bool>& stop) {
+  const auto deadline = Clock::now() + timeout;
+  for (Millis pause = kFirstPause;; pause *= 2) {
+    auto reply = client.get(path);
+    if (!reply || (reply->status != 503 && reply->status != 429)) return reply;
+    const auto again = Clock::now() + reply->retry_after.value_or(pause);
+    if (again >= deadline || stop)
+      return Error{concat("the BMC stays busy (HTTP ", reply->status, ") at ", path), "Run again, or restart the BMC.",
+                   ErrorKind::timed_out};
+    while (!stop && Clock::now() < again) std::this_thread::sleep_for(Millis(20));
+  }
+}
+
+class Walk {
+ public:
+  Walk(const HttpsOptions& options, const std::atomic<bool>& stop)
+      : options_(options), stop_(stop), client_(options, stop) {}
+
+  std::optional<Error> read_into(std::vector<CapturedFile>& resources) {
+    const auto deadline = Clock::now() + kTimeoutsForAll * options_.timeout;
+    for (want(kRedfishRoot); !waiting_.empty(); waiting_.pop_front()) {
+      if (resources.size() >= kMostResources || Clock::now() > deadline)
+        return Error{"the BMC had more to tell than starctl waits for", "Clear its logs, or raise --timeout."};
+      const std::string path = waiting_.front();
+      auto reply = get_patiently(client_, path, options_.timeout, stop_);
+      if (!reply) return reply.error();
+      if (reply->status == 401)
+        return Error{concat("the BMC refused the login of '", options_.user, "' (HTTP 401)"),
+                     "Check the BMC's user and password.", ErrorKind::login_refused};
+      if (reply->status == 200) {
+        for (const auto& link : redfish_links(reply->body)) {
+          if (!want(link) && !is_own(link))
+            resources.push_back({path, "", "it links to another server, which is not followed"});
+        }
+        resources.push_back({path, std::move(reply->body)});
+      } else if (reply->status / 100 != 3 || !want(reply->location)) {
+        resources.push_back({path, "", concat("HTTP ", reply->status)});
+      }
+    }
+    return std::nullopt;
+  }
+
+ private:
+  bool is_own(const std::string& link) const {
+    return link.starts_with('/') || link.starts_with(options_.origin + "/");
+  }
+
+  bool want(const std::string& link) {
+    const std::string path = link.substr(link.starts_with(options_.origin + "/") ? options_.origin.size() : 0);
+    if (!is_own(link) || !seen_.insert(path).second) return false;
+    waiting_.push_back(path);
+    return true;
+  }
+
+  const HttpsOptions& options_;
+  const std::atomic<bool>& stop_;
+  HttpsClient client_;
+  std::deque<std::string> waiting_;
+  std::set<std::string> seen_;
+};
+
+}  // namespace
+
+BmcCapture read_bmc(const Device& host, const BmcAccess& access, Millis timeout, const std::atomic<bool>& stop) {
+  BmcCapture capture{host.name};
+  const std::string& user = host.bmc_user.empty() ? access.user : host.bmc_user;
+  const auto origin = origin_of(host.bmc);
+  if (!origin) {
+    capture.error = origin.error();
+  } else if (user.empty() || !access.password) {
+    capture.error = Error{"no login was given for the BMC",
+                          "Give --bmc-user, and --ask-bmc-password or --bmc-password-file.", ErrorKind::not_installed};
+  } else {
+    const HttpsOptions options{*origin, user, *access.password, host.bmc_tls, host.bmc_ca, access.proxy, timeout};
+    capture.error = Walk(options, stop).read_into(capture.resources);
+  }
+  return capture;
+}
+
+}  // namespace starctl

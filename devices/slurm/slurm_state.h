@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+
+#include "devices/isolation.h"
+
+namespace starctl {
+
+constexpr const char* kSlurmNodesCommand = "scontrol --all --oneliner show nodes";
+constexpr const char* kSlurmJobsCommand =
+    "squeue --all --noheader --states=running,suspended,configuring,completing --format='%i|%N|%u|%j'";
+
+// From what those two print.
+Result<SchedulerState> read_slurm_state(std::string_view nodes, std::string_view jobs);
+
+}  // namespace starctl

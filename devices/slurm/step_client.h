@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+
+#include "core/protocol/relay_lines.h"
+#include "devices/transport/agent_image.h"
+#include "devices/transport/process_stream.h"
+
+namespace starctl {
+
+// One srun, with a relay on each node of the allocation in SLURM_JOB_ID. It lives on one event loop, as long as any of
+// its streams does.
+class SlurmStep : public std::enable_shared_from_this<SlurmStep>, private Stream::Listener {
+ public:
+  SlurmStep(EventLoop& loop, const AgentImage& image, const std::string& agent_folder);
+
+  // A blank command is the agent.
+  std::unique_ptr<Stream> open(const std::string& host, const std::string& command, Stream::Listener& listener);
+  bool has_ended() const { return has_ended_; }
+
+ private:
+  class Channel;
+  struct Node {
+    bool is_ready = false;
+    std::optional<Error> failure{};
+    std::string said{};  // by its bootstrap
+  };
+
+  void on_started() override {}
+  void on_output(Pipe pipe, std::string_view bytes) override;
+  void on_closed(const Result<int>& exit_status) override;
+  void on_line(std::string_view line);
+  void on_news(const std::string& task, const std::vector<std::string_view>& words);
+  void on_relay_line(const std::string& node, const RelayLine& line);
+  const std::string* node_for(const std::string& host) const;
+  void advance();
+  void advance_soon();
+  void send(RelayVerb verb, ChannelId channel, std::string_view bytes = {});
+
+  std::string tag_;
+  std::optional<std::map<std::string, Node>> nodes_;
+  std::map<std::string, std::string> node_of_task_;
+  std::map<ChannelId, Channel*> channels_;
+  std::uint64_t last_channel_ = 0;
+  std::string partial_;
+  std::string errors_;
+  bool has_ended_ = false;
+  EventLoop::Timer soon_;
+  ProcessStream srun_;
+};
+
+}  // namespace starctl

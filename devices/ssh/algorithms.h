@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "devices/ssh/config.h"
+
+namespace starctl::ssh {
+
+// Lists for libssh, which does not know ssh_config's "+", "-" and "^" forms.
+struct Algorithms {
+  std::string key_exchanges;
+  std::string ciphers;
+  std::string macs;
+  std::string host_keys;
+};
+
+Algorithms choose_algorithms(const Settings& settings, const std::vector<std::string>& known_key_types);
+
+}  // namespace starctl::ssh

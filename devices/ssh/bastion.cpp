@@ -1,0 +1,137 @@
+#include "devices/ssh/bastion.h"
+
+#include <sys/epoll.h>
+#include <sys/socket.h>
+
+#include "core/text.h"
+#include "devices/ssh/channel.h"
+#include "devices/ssh/dialer.h"
+
+namespace starctl::ssh {
+
+struct Bastion::Tunnel {
+  Tunnel(const Settings& destination, std::function<void()> on_news)
+      : host(destination.host_name), port(destination.port), channel(std::move(on_news)) {}
+
+  std::string host;
+  std::uint16_t port;
+  std::weak_ptr<Dial::Connected> requester;
+  Channel channel;
+  Fd socket;
+  std::optional<EventLoop::Watch> watch;
+};
+
+class Bastion::Request : public Dial {
+ public:
+  Request(const Bastion& bastion, Connected connected)
+      : callback(std::make_shared<Connected>(std::move(connected))), timer(bastion.loop_), bastion_(bastion) {}
+
+  Error stalled(Millis waited) const override {
+    if (!bastion_.session_.logged_in()) return bastion_.about_bastion(bastion_.session_.stalled(waited));
+    return {concat("no answer, from ", bastion_.route_->settings.alias, ", within ", to_string(waited)), "",
+            ErrorKind::unreachable};
+  }
+
+  std::shared_ptr<Connected> callback;
+  EventLoop::Timer timer;
+
+ private:
+  const Bastion& bastion_;
+};
+
+Bastion::Bastion(Dialer& dialer, const std::shared_ptr<const Route>& route)
+    : loop_(dialer.loop()), route_(route), session_(dialer, route, *this) {}
+
+Bastion::~Bastion() = default;
+
+// The hosts behind a bastion that fails are unknown, not unreachable.
+Error Bastion::about_bastion(const Error& error) const {
+  return {concat("bastion ", route_->settings.alias, ": ", error.message),
+          error.remedy.empty() ? "Check the bastion." : error.remedy};
+}
+
+std::unique_ptr<Dial> Bastion::dial(const Settings& destination, Dial::Connected connected) {
+  auto request = std::make_unique<Request>(*this, std::move(connected));
+  if (failure_) {
+    request->timer.after({}, [callback = request->callback, error = *failure_] { (*callback)(error); });
+    return request;
+  }
+  const TunnelId id{tunnels_made_++};
+  tunnels_[id] = std::make_unique<Tunnel>(destination, [this, id] { busy_.insert(id); });
+  tunnels_[id]->requester = request->callback;
+  busy_.insert(id);
+  session_.poke();
+  return request;
+}
+
+void Bastion::on_turn(ssh_session session) {
+  was_logged_in_ = true;
+  for (const TunnelId id : std::exchange(busy_, {})) {
+    const auto found = tunnels_.find(id);
+    if (found == tunnels_.end()) continue;
+    Tunnel& tunnel = *found->second;
+    if (!(tunnel.socket ? relay(id, tunnel) : open(session, id, tunnel))) tunnels_.erase(found);
+  }
+}
+
+// Both return whether the tunnel lives on.
+bool Bastion::open(ssh_session session, TunnelId id, Tunnel& tunnel) {
+  const int progress =
+      ssh_channel_open_forward(tunnel.channel.in(session), tunnel.host.c_str(), tunnel.port, "127.0.0.1", 0);
+  if (progress == SSH_AGAIN || ssh_is_connected(session) == 0) {
+    busy_.insert(id);
+    return true;
+  }
+  const auto requester = tunnel.requester.lock();
+  if (!requester) return false;
+  std::array<int, 2> ends{};
+  if (progress != SSH_OK) {
+    const std::string_view said = ssh_get_error(session);
+    const std::string reason(trim(said.substr(said.rfind(')') + 1)));
+    const bool unreachable = contains(said, "(2)") && !contains(lowercase(reason), "name");
+    (*requester)(
+        unreachable
+            ? Error{concat("cannot connect to port ", tunnel.port, " from ", route_->settings.alias, ": ", reason), "",
+                    ErrorKind::unreachable}
+            : about_bastion({"it did not forward the connection: " + reason,
+                             "Check its AllowTcpForwarding, and that it can resolve the host's name."}));
+    return false;
+  }
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends.data()) != 0) {
+    (*requester)(Error{"this machine is out of sockets", "Raise `ulimit -Hn`, or choose fewer hosts."});
+    return false;
+  }
+  tunnel.socket = Fd(ends[0]);
+  tunnel.watch.emplace(loop_, ends[0], EPOLLIN, [this, id] {
+    busy_.insert(id);
+    session_.poke();
+  });
+  (*requester)(Fd(ends[1]));
+  return relay(id, tunnel);
+}
+
+// Neither buffer grows far: the session inside has a window of its own.
+bool Bastion::relay(TunnelId id, Tunnel& tunnel) {
+  Channel& channel = tunnel.channel;
+  std::array<char, 65536> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init): read fills it
+  const ssize_t size = read(tunnel.socket.get(), buffer.data(), buffer.size());
+  if (size == 0 || (size < 0 && errno != EAGAIN)) return false;
+  if (size > 0) channel.unsent.append(buffer.data(), static_cast<std::size_t>(size));
+  channel.send_unsent();
+  if (!channel.unsent.empty()) busy_.insert(id);
+
+  const ssize_t written =
+      channel.out.empty() ? 0 : send(tunnel.socket.get(), channel.out.data(), channel.out.size(), MSG_NOSIGNAL);
+  if (written > 0) channel.out = channel.out.substr(static_cast<std::size_t>(written));
+  tunnel.watch->want(channel.out.empty() ? EPOLLIN : EPOLLIN | EPOLLOUT);
+  return !channel.peer_finished || !channel.out.empty();
+}
+
+void Bastion::on_failure(const Error& error) {
+  failure_ = about_bastion(error);
+  for (const auto& [id, tunnel] : std::exchange(tunnels_, {})) {
+    if (const auto requester = tunnel->requester.lock(); requester && !tunnel->socket) (*requester)(*failure_);
+  }
+}
+
+}  // namespace starctl::ssh

@@ -1,0 +1,168 @@
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <sys/epoll.h>
+
+#include <deque>
+#include <optional>
+#include <thread>
+
+#include "core/text.h"
+#include "devices/ssh/dial.h"
+
+namespace starctl::ssh {
+
+class NameResolver : public std::enable_shared_from_this<NameResolver> {
+ public:
+  // Threads are detached, and end when there is no work: one that waits for a dead DNS server must not delay the exit.
+  void run(std::function<void()> lookup) {
+    const std::lock_guard lock(mutex_);
+    waiting_.push_back(std::move(lookup));
+    if (threads_ == kMostThreads) return;
+    ++threads_;
+    std::thread([self = shared_from_this()] { self->work(); }).detach();
+  }
+
+ private:
+  static constexpr int kMostThreads = 16;
+
+  void work() {
+    std::unique_lock lock(mutex_);
+    while (!waiting_.empty()) {
+      const auto lookup = std::move(waiting_.front());
+      waiting_.pop_front();
+      lock.unlock();
+      lookup();
+      lock.lock();
+    }
+    --threads_;
+  }
+
+  std::mutex mutex_;
+  std::deque<std::function<void()>> waiting_;
+  int threads_ = 0;
+};
+
+std::shared_ptr<NameResolver> make_name_resolver() { return std::make_shared<NameResolver>(); }
+
+namespace {
+
+using Addresses = std::shared_ptr<addrinfo>;
+
+Result<Addresses> look_up(const Settings& settings, int flags) {
+  const addrinfo hints{.ai_flags = flags, .ai_family = settings.address_family, .ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  const int error = getaddrinfo(settings.host_name.c_str(), concat(settings.port).c_str(), &hints, &found);
+  if (error == 0) return Addresses(found, freeaddrinfo);
+  return Error{concat("its name does not resolve: ", gai_strerror(error)),
+               "Give it an `address` in the inventory, or a HostName in the SSH configuration."};
+}
+
+class TcpDial : public Dial {
+ public:
+  TcpDial(EventLoop& loop, NameResolver& resolver, const Settings& settings, Connected connected)
+      : loop_(loop),
+        port_(settings.port),
+        patience_(settings.connect_timeout_seconds),
+        connected_(std::move(connected)),
+        timer_(loop) {
+    if (auto numeric = look_up(settings, AI_NUMERICHOST)) {
+      timer_.after({}, [this, numeric] { on_resolved(numeric); });
+      return;
+    }
+    owner_->dial = this;
+    resolver.run([owner = owner_, &loop, settings] {
+      auto found = look_up(settings, 0);
+      const std::lock_guard lock(owner->mutex);
+      if (owner->dial == nullptr) return;  // and the loop may be gone too
+      loop.post([owner, found] {
+        if (owner->dial != nullptr) owner->dial->on_resolved(found);
+      });
+    });
+  }
+  TcpDial(const TcpDial&) = delete;
+  TcpDial& operator=(const TcpDial&) = delete;
+  ~TcpDial() override {
+    const std::lock_guard lock(owner_->mutex);
+    owner_->dial = nullptr;
+  }
+
+  Error stalled(Millis waited) const override {
+    if (!addresses_) return {"its name was not resolved within " + to_string(waited), "Check this machine's DNS."};
+    return {concat("no answer on port ", port_, " within ", to_string(waited)), "", ErrorKind::unreachable};
+  }
+
+ private:
+  struct Owner {
+    std::mutex mutex;
+    TcpDial* dial = nullptr;
+  };
+
+  void on_resolved(const Result<Addresses>& found) {
+    if (!found) {
+      connected_(found.error());
+      return;
+    }
+    addresses_ = *found;
+    next_ = addresses_.get();
+    try_next(0);
+  }
+
+  void try_next(int last_error) {
+    watch_.reset();
+    timer_.cancel();
+    if (next_ == nullptr) {
+      const bool own_fault =
+          last_error == EMFILE || last_error == ENFILE || last_error == EADDRNOTAVAIL || last_error == ENOBUFS;
+      connected_(Error{concat("cannot connect to port ", port_, ": ", errno_text(last_error)),
+                       own_fault ? "This machine is out of sockets: raise `ulimit -Hn`, or choose fewer hosts." : "",
+                       own_fault ? ErrorKind::other : ErrorKind::unreachable});
+      return;
+    }
+    const addrinfo& address = *std::exchange(next_, next_->ai_next);
+    socket_ = Fd(socket(address.ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+    if (!socket_ || (connect(socket_.get(), address.ai_addr, address.ai_addrlen) != 0 && errno != EINPROGRESS)) {
+      try_next(errno);
+      return;
+    }
+    watch_.emplace(loop_, socket_.get(), EPOLLOUT, [this] { on_writable(); });
+    // A silent IPv6 address must leave time for the IPv4 one.
+    constexpr std::chrono::seconds kBeforeNextAddress{3};
+    if (patience_.count() > 0 || next_ != nullptr)
+      timer_.after(patience_.count() > 0 ? patience_ : kBeforeNextAddress, [this] { try_next(ETIMEDOUT); });
+  }
+
+  void on_writable() {
+    int error = 0;
+    socklen_t size = sizeof error;
+    getsockopt(socket_.get(), SOL_SOCKET, SO_ERROR, &error, &size);
+    if (error != 0) {
+      try_next(error);
+      return;
+    }
+    watch_.reset();
+    timer_.cancel();
+    const int on = 1;
+    setsockopt(socket_.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    connected_(std::move(socket_));
+  }
+
+  EventLoop& loop_;
+  std::uint16_t port_;
+  std::chrono::seconds patience_;
+  Connected connected_;
+  std::shared_ptr<Owner> owner_ = std::make_shared<Owner>();
+  Addresses addresses_;
+  const addrinfo* next_ = nullptr;
+  Fd socket_;
+  EventLoop::Timer timer_;
+  std::optional<EventLoop::Watch> watch_;
+};
+
+}  // namespace
+
+std::unique_ptr<Dial> dial_tcp(EventLoop& loop, NameResolver& resolver, const Settings& settings,
+                               Dial::Connected connected) {
+  return std::make_unique<TcpDial>(loop, resolver, settings, std::move(connected));
+}
+
+}  // namespace starctl::ssh

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <list>
+#include <memory>
+
+#include "devices/ssh/dial.h"
+#include "devices/ssh/route.h"
+
+namespace starctl::ssh {
+
+class Bastion;
+
+// Dials for the sessions of one event loop. All that go through one bastion share one connection to it, so a
+// bastion sees as many logins as there are loops, whatever the fan-out.
+class Dialer {
+ public:
+  Dialer(EventLoop& loop, std::shared_ptr<NameResolver> resolver);
+  Dialer(const Dialer&) = delete;
+  Dialer& operator=(const Dialer&) = delete;
+  ~Dialer();
+
+  EventLoop& loop() { return loop_; }
+  std::unique_ptr<Dial> dial(const Route& route, Dial::Connected connected);
+
+ private:
+  EventLoop& loop_;
+  std::shared_ptr<NameResolver> resolver_;
+  std::list<Bastion> bastions_;  // each before those that are reached through it
+};
+
+}  // namespace starctl::ssh

@@ -1,0 +1,117 @@
+#include "devices/ssh/keyring.h"
+
+#include <libssh/libssh.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include "core/os/files.h"
+#include "core/text.h"
+
+namespace starctl::ssh {
+namespace {
+
+constexpr Bytes kMaxKeyFile{1 << 20};
+
+struct PassphraseRequest {
+  const std::function<std::optional<std::string>()>& ask;
+  bool was_needed = false;
+};
+
+int supply_passphrase(const char* /*prompt*/, char* buffer, std::size_t size, int /*echo*/, int /*verify*/,
+                      void* context) {
+  auto& request = *static_cast<PassphraseRequest*>(context);
+  request.was_needed = true;
+  const auto passphrase = request.ask();
+  if (!passphrase || passphrase->size() >= size) return -1;
+  buffer[passphrase->copy(buffer, size)] = '\0';
+  return 0;
+}
+
+// libssh waits for an agent without a deadline, so one that hangs (a stale forwarded socket) is found out first.
+Outcome ask_for_identities(const std::string& socket) {
+  constexpr std::string_view kRequestIdentities("\0\0\0\1\x0B", 5);
+  const Fd agent = connect_to_agent(socket);
+  if (!agent) return Error{errno_text(errno)};
+  const timeval patience{3, 0};
+  setsockopt(agent.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+  std::string answer(9, '\0');  // length, type, number of keys
+  if (!write_all(agent.get(), kRequestIdentities) ||
+      recv(agent.get(), answer.data(), answer.size(), MSG_WAITALL) != std::ssize(answer)) {
+    return Error{"it does not answer"};
+  }
+  if (answer.find_first_not_of('\0', 5) == std::string::npos) return Error{"it holds no key"};
+  return Done{};
+}
+
+}  // namespace
+
+Key Identity::copy() const {
+  const std::lock_guard lock(mutex_);
+  return {ssh_key_dup(key_.get()), ssh_key_free};
+}
+
+Fd connect_to_agent(const std::string& socket) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  socket.copy(address.sun_path, sizeof address.sun_path - 1);
+  Fd agent(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  const timeval patience{3, 0};
+  setsockopt(agent.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+  return connect(agent.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 ? std::move(agent)
+                                                                                                : Fd();
+}
+
+const Outcome& Keyring::check_agent(const std::string& socket) {
+  if (!agents_.contains(socket)) agents_.emplace(socket, ask_for_identities(socket));
+  return agents_.at(socket);
+}
+
+const Result<std::shared_ptr<const Identity>>& Keyring::load(const std::string& file, bool may_ask) {
+  if (files_.contains(file)) return files_.at(file);
+  const auto text = read_file(file, kMaxKeyFile);
+  if (!text) return files_.emplace(file, Error{text.error().message, "", ErrorKind::not_installed}).first->second;
+  const std::function<std::optional<std::string>()> ask = [&] {
+    return may_ask && options_.ask_passphrase ? options_.ask_passphrase(file) : std::nullopt;
+  };
+  PassphraseRequest request{ask};
+  ssh_key key = nullptr;
+  if (ssh_pki_import_privkey_base64(text->c_str(), nullptr, supply_passphrase, &request, &key) != SSH_OK) {
+    return files_
+        .emplace(file, Error{file + (request.was_needed ? " needs its passphrase"
+                                                        : " is not a private key that libssh reads")})
+        .first->second;
+  }
+  return files_.emplace(file, std::make_shared<const Identity>(Key(key, ssh_key_free))).first->second;
+}
+
+// Servers allow six attempts, so what the configuration names comes before the agent's many keys.
+Credentials Keyring::for_login(const Settings& settings, const std::optional<std::string>& password) {
+  Credentials credentials;
+  if (settings.uses_keys) {
+    const bool has_agent = !settings.agent_socket.empty() && check_agent(settings.agent_socket);
+    if (!settings.agent_socket.empty() && !has_agent)
+      credentials.unusable.push_back("ssh-agent: " + check_agent(settings.agent_socket).error().message);
+    bool agent_may_hold_one = false;
+    for (const auto& file : settings.identity_files) {
+      const auto& identity = load(file, !has_agent && !settings.batch_mode);
+      if (identity) {
+        credentials.in_order.push_back({Credential::Kind::key, file, *identity});
+      } else if (identity.error().kind != ErrorKind::not_installed || !settings.identity_files_are_defaults) {
+        credentials.unusable.push_back(identity.error().message);
+        agent_may_hold_one = true;
+      }
+    }
+    if (has_agent && (!settings.identities_only || agent_may_hold_one)) {
+      auto& order = credentials.in_order;
+      order.insert(settings.identity_files_are_defaults ? order.begin() : order.end(),
+                   {Credential::Kind::agent, "ssh-agent"});
+    }
+  }
+  if (password) {
+    if (settings.uses_password)
+      credentials.in_order.push_back({Credential::Kind::password, "the password", nullptr, *password});
+    credentials.in_order.push_back({Credential::Kind::keyboard, "the password", nullptr, *password});
+  }
+  return credentials;
+}
+
+}  // namespace starctl::ssh

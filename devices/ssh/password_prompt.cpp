@@ -1,0 +1,24 @@
+#include "devices/ssh/password_prompt.h"
+
+#include "core/escape.h"
+#include "core/os/random.h"
+#include "core/text.h"
+
+namespace starctl {
+
+PasswordPrompt::PasswordPrompt(std::string password)
+    : password_(std::move(password)), question_(concat("@starctl-password-", to_hex(random_bytes(8)), '\n')) {}
+
+// The shell has read the whole command before it runs any of it, so the next thing on its input is the answer.
+std::string PasswordPrompt::command_for(std::string_view script) const {
+  return concat("(ask_password() { printf %s ", shell_quote(question_), " >&8 && IFS= read -r password <&7; }; eval ",
+                shell_quote(script), ") 7<&0 8>&1 </dev/null");
+}
+
+void PasswordPrompt::answer(std::string& output, Stream& stream) const {
+  if (!output.ends_with(question_)) return;
+  output.resize(output.size() - question_.size());
+  stream.write_secret(password_ + "\n");
+}
+
+}  // namespace starctl

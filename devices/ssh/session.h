@@ -1,0 +1,65 @@
+#pragma once
+
+#include <libssh/libssh.h>
+
+#include <optional>
+
+#include "devices/ssh/dial.h"
+#include "devices/ssh/login.h"
+
+namespace starctl::ssh {
+
+class Dialer;
+
+// One libssh session, driven by an event loop: it dials, checks the host's key and logs in.
+class Session {
+ public:
+  class Owner {
+   public:
+    virtual ~Owner() = default;
+    // After the login, whenever packets have come or `poke` was called. Only here may the owner use libssh.
+    virtual void on_turn(ssh_session session) = 0;
+    virtual void on_failure(const Error& error) = 0;
+  };
+
+  Session(Dialer& dialer, std::shared_ptr<const Route> route, Owner& owner);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session() { reset(); }
+
+  void poke();
+  void stop();  // the owner is called no more
+  bool logged_in() const { return phase_ == Phase::ready; }
+  Error stalled(Millis waited) const;
+
+ private:
+  enum class Phase { dialling, handshake, login, ready, over };
+
+  void dial();
+  void on_connected(Result<Fd> socket);
+  Outcome configure(int fd);
+  void pump();
+  void shake_hands();
+  void log_in();
+  void serve();
+  void on_broken_handshake();
+  void redial(Millis delay);
+  void fail(const Error& error);
+  void reset();
+
+  Dialer& dialer_;
+  std::shared_ptr<const Route> route_;
+  Owner& owner_;
+  Phase phase_ = Phase::dialling;
+  int redials_ = 0;
+  std::vector<std::string> key_types_;
+  std::unique_ptr<Dial> dial_;
+  ssh_session session_ = nullptr;
+  ssh_event event_ = nullptr;
+  ssh_counter_struct traffic_{};
+  std::optional<Login> login_;
+  EventLoop::Timer timer_;
+  std::optional<EventLoop::Watch> watch_;
+};
+
+}  // namespace starctl::ssh

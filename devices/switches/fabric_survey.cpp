@@ -1,0 +1,125 @@
+#include "devices/switches/fabric_survey.h"
+
+#include <set>
+
+#include "core/text.h"
+#include "devices/switches/lldp_survey.h"
+
+namespace starctl {
+namespace {
+
+void note_unread_devices(const Inventory& inventory, const Scope& scope, const ClusterFacts& facts, Look look,
+                         Survey& survey) {
+  for (const DeviceId id : scope.devices()) {
+    const DeviceFacts& own = facts[id];
+    if (!inventory[id].has_login()) continue;
+    if (!own.looks.contains(look)) {
+      survey.unread[id] =
+          own.login ? own.lost.value_or(Error{"the run ended before it was read", "Run again."}) : own.login.error();
+    } else if (const Fact<PortTable>& table = own.looks.at(look); !table) {
+      survey.unread[id] = table.error();
+    }
+  }
+}
+
+void add_subnets(const Inventory& inventory, const ClusterFacts& facts, Look look, FabricView& view) {
+  auto adapters = known_adapters(inventory, facts, look);
+  std::map<PlaneId, Error> failures;
+  for (std::size_t i = 0; i < inventory.planes().size(); ++i) {
+    if (inventory.planes()[i].transport == Transport::infiniband)
+      failures[id_at<PlaneId>(i)] = {"no host with a login has a link into this subnet",
+                                     "Name one that has with `scan_from`."};
+  }
+  std::set<Guid> seen;
+  std::set<PlaneId> scanned;
+  static const std::vector<ScannedSubnet> none;
+  for (const ScannedSubnet& scan : facts.subnets.contains(look) ? facts.subnets.at(look) : none) {
+    if (!scan.subnet && scan.plane)
+      failures[*scan.plane] = {concat(inventory[scan.from].name, ": ", scan.subnet.error().message),
+                               scan.subnet.error().remedy};
+    if (!scan.subnet) continue;
+    if (scan.plane) scanned.insert(*scan.plane);
+    if (scan.subnet->nodes.empty() || seen.contains(scan.subnet->nodes.begin()->first)) continue;
+    for (const auto& [guid, node] : scan.subnet->nodes) seen.insert(guid);
+    add_subnet(*scan.subnet, facts.node_names, view, adapters, &scan);
+  }
+  std::erase_if(failures, [&](const auto& entry) { return scanned.contains(entry.first); });
+  view.survey.unread_planes = std::move(failures);
+  view.survey.exhaustive = {Transport::infiniband};
+  for (SeenNode& node : view.survey.nodes) {
+    if (node.device) node.name = inventory[*node.device].name;
+  }
+  // An adapter without a link is on no subnet, and only its host can say so.
+  for (const auto& [guid, adapter] : adapters) {
+    if (seen.contains(guid) || !adapter.planned) continue;
+    const SeenNodeId node = view.survey.add(SeenNode{.name = inventory[adapter.host].name,
+                                                     .guids = {guid},
+                                                     .is_switch = false,
+                                                     .sight = Sight::all_ports,
+                                                     .device = adapter.host});
+    const auto state = adapter.port->state;
+    view.add({.node = node,
+              .name = adapter.port->name,
+              .up = state != LinkState::no_link && state != LinkState::disabled,
+              .planned = adapter.planned},
+             adapter.port);
+  }
+}
+
+// Why nobody could tell, where a device's own tool is the cause.
+void explain_silences(const Inventory& inventory, const ClusterFacts& facts, Look look, FabricView& view) {
+  for (Doubt& doubt : view.cabling.doubts) {
+    if (!doubt.at.planned) continue;
+    for (const PortId end : ends_of(cable_of(*doubt.at.planned))) {
+      const DeviceFacts& own = facts[inventory[end].device];
+      const LinkPort* port = view.at(end);
+      if (port == nullptr || view.in_band_at(end) != nullptr || !own.looks.contains(look) || !own.looks.at(look) ||
+          !port->neighbours.empty())
+        continue;
+      std::optional<Error> gap = inventory.owner(end).is_host() ? std::nullopt : own.looks.at(look)->neighbours_gap;
+      if (own.heard.contains(port->name) && !own.heard.at(port->name)) gap = own.heard.at(port->name).error();
+      if (gap)
+        doubt.why.message += concat("; on the ", inventory.owner(end).is_host() ? "host, " : "switch, ", gap->message);
+    }
+  }
+}
+
+}  // namespace
+
+std::map<Guid, KnownAdapter> known_adapters(const Inventory& inventory, const ClusterFacts& facts, Look look) {
+  std::map<Guid, KnownAdapter> adapters;
+  for (std::size_t i = 0; i < facts.devices.size(); ++i) {
+    const auto host = id_at<DeviceId>(i);
+    const auto& looks = facts[host].looks;
+    // A look at a few hosts still has to tell the others' adapters apart.
+    const auto table = looks.contains(look) ? looks.find(look) : looks.begin();
+    if (table == looks.end() || !table->second) continue;
+    for (const LinkPort& port : table->second->ports) {
+      if (port.guid && port.guid != Guid{}) adapters[*port.guid] = {host, &port};
+    }
+    for (const PortId port : inventory.ports_of(host)) {
+      const Interface* interface = find_interface(inventory, port, facts[host]);
+      const LinkPort* own = interface != nullptr ? table->second->find(interface->name) : nullptr;
+      if (own != nullptr && own->guid && own->guid != Guid{}) adapters[*own->guid].planned = port;
+    }
+  }
+  return adapters;
+}
+
+FabricView view_fabric(const Inventory& inventory, const Scope& scope, const ClusterFacts& facts, Look look) {
+  FabricView view;
+  note_unread_devices(inventory, scope, facts, look, view.survey);
+  add_subnets(inventory, facts, look, view);
+  add_ethernet(inventory, facts, look, view);
+  hold_against_plan(inventory, scope, view);
+  explain_silences(inventory, facts, look, view);
+  return view;
+}
+
+void hold_against_plan(const Inventory& inventory, const Scope& scope, FabricView& view) {
+  view.details.resize(view.survey.ports.size());
+  view.placement = place(inventory, view.survey);
+  view.cabling = compare_cabling(inventory, scope, view.survey, view.placement);
+}
+
+}  // namespace starctl

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <map>
+
+#include "devices/infiniband/subnet_survey.h"
+#include "evidence/cluster_facts.h"
+
+namespace starctl {
+
+// The InfiniBand adapters of the hosts that were read, by GUID.
+std::map<Guid, KnownAdapter> known_adapters(const Inventory& inventory, const ClusterFacts& facts, Look look);
+
+// Everything that one look saw, on Ethernet and InfiniBand, held against the plan.
+FabricView view_fabric(const Inventory& inventory, const Scope& scope, const ClusterFacts& facts, Look look);
+
+void hold_against_plan(const Inventory& inventory, const Scope& scope, FabricView& view);
+
+}  // namespace starctl

@@ -1,0 +1,137 @@
+#include "devices/switches/port_capture.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "devices/cumulus/nvue.h"
+#include "devices/eos/eapi.h"
+#include "devices/linux/linux_ports.h"
+#include "devices/linux/lldp.h"
+#include "devices/parsing/captured_items.h"
+#include "devices/parsing/value_text.h"
+#include "devices/sonic/sonic.h"
+#include "inventory/spelling.h"
+
+namespace starctl {
+namespace {
+
+Result<PortTable> ports_captured(const Device& device, const PortCapture& capture) {
+  if (capture.error) return *capture.error;
+  if (device.is_host()) return host_ports(capture.items);
+  if (device.os == Os::eos) return eapi_ports(capture.items);
+  if (find_item(capture.items, nvue_resources(capture.look).front()) != nullptr) return nvue_ports(capture.items);
+  auto table = linux_switch_ports(capture.items, device.os == Os::sonic);
+  // Cumulus sets ECN in switchd, where tc does not see it.
+  for (std::size_t i = 0; table && device.os == Os::cumulus && i < table->ports.size(); ++i) {
+    if (auto& marking = table->ports[i].qos.ecn; marking && marking->empty()) marking.reset();
+  }
+  if (!table || device.os != Os::sonic) return table;
+  // A sweep needs only what Linux says, and must not wait for a database that is down.
+  const auto overlaid = add_sonic(capture.items, capture.look, *table);
+  if (!overlaid && capture.look != Look::login) return overlaid.error();
+  return table;
+}
+
+Micros time_of(const PortCapture& capture) {
+  const auto clock = output_of(capture.items, "clock");
+  const auto micros = clock ? leading_count(*clock) : std::nullopt;
+  // A `date` that knows no fractions prints seconds.
+  return micros > 1'000'000'000'000'000U ? Micros(micros.value_or(0)) : capture.answered;
+}
+
+// SONiC and Linux's own drivers fetch a chip's counters each second, and Cumulus and EOS every two.
+Millis counter_lag_of(const Device& device, const LinkPort& port) {
+  if (device.os == Os::linux && port.is_virtual) return {};
+  return device.os == Os::linux || device.os == Os::sonic ? Millis(1100) : Millis(2100);
+}
+
+void list_interfaces(const Inventory& inventory, DeviceId device, const PortTable& table, DeviceFacts& facts) {
+  std::vector<PortSpellings> spellings;
+  facts.interfaces = std::vector<Interface>();
+  for (const LinkPort& port : table.ports) {
+    facts.interfaces->push_back({.name = port.name,
+                                 .state = port.state,
+                                 .speed = port.speed,
+                                 .mtu = port.mtu,
+                                 .addresses = port.addresses,
+                                 .ipv6_addresses = port.ipv6_addresses});
+    spellings.push_back({port.name, {&port.alias, port.alias.empty() ? 0U : 1U}});
+  }
+  const auto planned = inventory.ports_of(device);
+  std::vector<std::string_view> wanted;
+  for (const PortId port : planned) wanted.emplace_back(inventory[device].local_name(inventory[port].name));
+  const auto matches = match_ports(wanted, spellings);
+  for (std::size_t i = 0; i < planned.size(); ++i) {
+    if (const auto match = matches[i]; match && spellings[*match].name != wanted[i])
+      facts.interface_of[inventory[planned[i]].name] = spellings[*match].name;
+  }
+}
+
+// Flaps are counted apart from the cache.
+bool has_moved(const LinkPort& port) {
+  return std::ranges::any_of(
+      port.counters, [](const auto& each) { return each.first != LinkCounter::flaps && each.second.rise != 0U; });
+}
+
+// Two readings of a cache that was not refreshed between them are one reading. The sample then goes on from the first.
+void add_rises_since(const PortTable& earlier, PortTable& table) {
+  const Micros start = earlier.still_since.value_or(earlier.clock);
+  for (LinkPort& port : table.ports) {
+    if (const LinkPort* before = earlier.find(port.name)) add_rises(*before, table.clock - start, port);
+  }
+  const auto is_counted = [](const LinkPort& port) {
+    return port.state == LinkState::up && port.counter(LinkCounter::sent_bytes) != nullptr;
+  };
+  if (!table.counters_are_cached || std::ranges::none_of(table.ports, is_counted) ||
+      std::ranges::any_of(table.ports, has_moved))
+    return;
+  table.still_since = start;
+  if (table.clock - start < kLongestSilence) return;
+  for (LinkPort& port : table.ports) port.standstill = Standstill::whole_switch;
+}
+
+}  // namespace
+
+void read_port_capture(const Inventory& inventory, DeviceId device, const PortCapture& capture, DeviceFacts& facts) {
+  auto table = ports_captured(inventory[device], capture);
+  if (capture.look == Look::login) {
+    if (table) list_interfaces(inventory, device, *table, facts);
+    if (!table) facts.interfaces = table.error();
+    facts.answers_from_ingress = answers_from_ingress(capture.items);
+    return;
+  }
+  Fact<PortTable>& kept = facts.looks[capture.look];
+  if (table) {
+    table->clock = time_of(capture);
+    if (kept) add_rises_since(*kept, *table);
+  }
+  kept = std::move(table);
+}
+
+std::optional<TrafficReading> read_traffic_capture(const Inventory& inventory, DeviceId device,
+                                                   const PortCapture& capture, const DeviceFacts& facts) {
+  const auto table = ports_captured(inventory[device], capture);
+  if (!table) return std::nullopt;
+  TrafficReading reading{capture.rounds_sent, time_of(capture)};
+  for (const PortId id : inventory.ports_of(device)) {
+    const Interface* interface = find_interface(inventory, id, facts);
+    const LinkPort* port = interface != nullptr ? table->find(interface->name) : nullptr;
+    if (port == nullptr) continue;
+    reading.lag = std::max(reading.lag, counter_lag_of(inventory[device], *port));
+    for (const auto& [which, counter] : port->counters) reading.ports[id].at(index_of(which)) = counter.total;
+  }
+  return reading;
+}
+
+void read_heard_frames(const HeardFrames& heard, DeviceFacts& facts) {
+  const auto output = output_of(heard.item);
+  for (const auto& interface : heard.interfaces) {
+    if (!output) facts.heard.insert_or_assign(interface, output.error());
+  }
+  for (const auto line : split_lines(output ? *output : "")) {
+    if (const auto words = split_words(line); words.size() == 2)
+      facts.heard.insert_or_assign(std::string(words[0]), neighbour_in_frame(words[1]));
+  }
+}
+
+}  // namespace starctl

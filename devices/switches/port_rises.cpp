@@ -1,0 +1,30 @@
+#include "devices/switches/port_rises.h"
+
+#include <algorithm>
+
+#include "devices/switches/fabric_survey.h"
+
+namespace starctl {
+
+PortRises port_rises(const Inventory& inventory, const Scope& scope, const ClusterFacts& facts, Look before,
+                     Look after) {
+  if (std::none_of(facts.devices.begin(), facts.devices.end(),
+                   [&](const DeviceFacts& device) { return device.looks.contains(after); }))
+    return {};
+  const FabricView earlier = view_fabric(inventory, scope, facts, before);
+  const FabricView later = view_fabric(inventory, scope, facts, after);
+  PortRises rises;
+  for (std::size_t i = 0; i < inventory.port_count(); ++i) {
+    const auto port = id_at<PortId>(i);
+    if (earlier.at(port) == nullptr || later.at(port) == nullptr) continue;
+    for (const auto& [which, counter] : later.at(port)->counters) {
+      const Sampled* first = earlier.at(port)->counter(which);
+      // One that is stuck at its greatest value, or was reset, tells nothing.
+      if (first != nullptr && !first->is_stuck && counter.total >= first->total)
+        rises[port][which] = counter.total - first->total;
+    }
+  }
+  return rises;
+}
+
+}  // namespace starctl

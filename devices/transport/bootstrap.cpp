@@ -1,0 +1,83 @@
+#include "devices/transport/bootstrap.h"
+
+#include <algorithm>
+
+#include "core/escape.h"
+#include "core/protocol/messages.h"
+#include "core/text.h"
+
+namespace starctl {
+
+namespace embedded {
+std::string_view bootstrap_script();
+}
+
+namespace {
+
+constexpr Bytes kMostChatter{1 << 20};
+constexpr int kMostCopies = 3;
+
+}  // namespace
+
+std::string bootstrap_command(const std::string& folder) {
+  std::string script;
+  for (const auto line : split_lines(embedded::bootstrap_script())) {
+    if (!trim(line).starts_with('#')) script += concat(trim(line), ' ');
+  }
+  // Not the home folder: that is often one NFS mount for all hosts, root-squashed or hung.
+  return concat("sh -c ", shell_quote(script), " starctl ",
+                folder.empty() ? "/var/tmp /tmp /dev/shm" : shell_quote(folder));
+}
+
+Result<std::optional<std::string>> Bootstrap::feed(std::string_view bytes, Stream& stream) {
+  received_ += bytes.size();
+  for (auto end = bytes.find('\n'); end != std::string_view::npos; end = bytes.find('\n')) {
+    const std::string line = std::exchange(partial_line_, {}).append(bytes.substr(0, end + 1));
+    bytes.remove_prefix(end + 1);
+    if (line.ends_with(kAgentGreeting)) return std::optional<std::string>(bytes);
+    if (const auto handled = on_line(trim(line), stream); !handled) return handled.error();
+  }
+  partial_line_ += bytes;
+  if (received_ <= kMostChatter.count) return std::optional<std::string>();
+  return Error{concat("its login printed more than ", to_string(kMostChatter), " before the agent could start"),
+               "Make the login scripts quiet for sessions without a terminal.", ErrorKind::too_much_output};
+}
+
+Outcome Bootstrap::on_line(std::string_view line, Stream& stream) {
+  const auto after = [&](std::string_view prefix) {
+    return line.starts_with(prefix) ? std::optional(line.substr(prefix.size())) : std::nullopt;
+  };
+  if (const auto machine = after("@starctl machine "); machine && image_ == nullptr) {
+    const auto image = std::find_if(images_.begin(), images_.end(),
+                                    [&](const auto& each) { return each.machine.empty() || each.machine == *machine; });
+    if (image == images_.end()) {
+      return Error{concat("its architecture is ", machine->substr(0, 40), ", and the agent is built for ",
+                          images_.back().machine),
+                   "Build starctl-agent for that architecture, and give it with --agent FILE.", ErrorKind::agent};
+    }
+    image_ = &*image;
+    stream.write(concat(image_->sha256, ' ', image_->bytes.size(), '\n'));
+  } else if (line == "@starctl send" && image_ != nullptr && ++copies_sent_ <= kMostCopies) {
+    stream.write(image_->bytes);
+  } else if (const auto obstacle = after("@starctl unusable ")) {
+    obstacles_.emplace_back(obstacle->substr(0, 300));
+  } else if (!line.empty()) {
+    last_foreign_line_ = line.substr(0, 200);
+  }
+  return Done{};
+}
+
+Error Bootstrap::failure(int exit_status, std::string_view errors) const {
+  if (!obstacles_.empty()) {
+    return {"the agent cannot run there: " + join(obstacles_, "; "),
+            "Name a folder on a local disk that has space and allows programs with --agent-dir, or give an agent built "
+            "for the host with --agent FILE.",
+            ErrorKind::agent};
+  }
+  const std::string said = errors.empty() ? last_foreign_line_ : std::string(last_line(errors).substr(0, 200));
+  return {
+      concat("the login ended with status ", exit_status, " before the agent started", said.empty() ? "" : ": ", said),
+      "The login must give a shell that can run sh.", ErrorKind::agent};
+}
+
+}  // namespace starctl

@@ -1,0 +1,81 @@
+#include "devices/transport/connector.h"
+
+#include "core/text.h"
+#include "devices/slurm/step_client.h"
+#include "devices/ssh/command_stream.h"
+#include "devices/ssh/system_ssh.h"
+#include "devices/transport/bootstrap.h"
+#include "devices/transport/process_stream.h"
+
+namespace starctl {
+namespace {
+
+Connection local_program(std::vector<std::string> arguments) {
+  return {
+      [arguments = std::move(arguments)](ssh::Dialer& dialer, Stream::Listener& listener) -> std::unique_ptr<Stream> {
+        return std::make_unique<ProcessStream>(dialer.loop(), arguments, SpawnOptions{}, listener);
+      }};
+}
+
+}  // namespace
+
+Outcome Connector::read_configuration() {
+  if (config_) return Done{};
+  auto config = ssh::Config::load(options_.ssh_config);
+  if (!config) return Error{"SSH configuration: " + config.error().message};
+  config_ = std::move(*config);
+  router_.emplace(*config_, options_);
+  return Done{};
+}
+
+Result<Connection> Connector::for_command(const Target& target, const std::string& command) {
+  if (target.is_this_machine) return local_program({"sh", "-c", command});
+  if (const auto read = read_configuration(); !read) return read.error();
+  if (options_.via == Via::ssh) {
+    auto invocation = system_ssh_invocation(options_, target, command);
+    if (!invocation) return invocation.error();
+    const auto settings = config_->resolve(target.name, {target.address, target.user});
+    return Connection{[invocation = *invocation](ssh::Dialer& dialer, Stream::Listener& listener) {
+                        return open_system_ssh(dialer.loop(), invocation, listener);
+                      },
+                      settings && (!settings->proxy_jump.empty() || contains(settings->proxy_command, "ssh "))};
+  }
+  const auto route = router_->route_to(target);
+  if (!route) return route.error();
+  const ssh::Settings& settings = (*route)->settings;
+  if (options_.log)
+    options_.log(concat(target.name, ": connecting to ", settings.user, '@', settings.host_name, ':', settings.port,
+                        settings.proxy_jump.empty() ? "" : " through ", settings.proxy_jump));
+  return Connection{[route = *route, command](ssh::Dialer& dialer, Stream::Listener& listener) {
+                      return ssh::open_command(dialer, route, command, listener);
+                    },
+                    contains(settings.proxy_command, "ssh ")};
+}
+
+Connection Connector::through_step(const Target& target, const std::string& command, const AgentImage& image) {
+  return {[this, host = target.name, command, &image](ssh::Dialer& dialer, Stream::Listener& listener) {
+    auto step = step_.lock();
+    if (!step || step->has_ended())
+      step_ = step = std::make_shared<SlurmStep>(dialer.loop(), image, options_.agent_folder);
+    return step->open(host, command, listener);
+  }};
+}
+
+Result<Connection> Connector::for_agent(const Target& target, const std::vector<AgentImage>& images) {
+  if (is_in_step(target)) return through_step(target, "", images.front());
+  if (!target.is_this_machine || !options_.agent_files.empty() || !options_.agent_folder.empty())
+    return for_command(target, bootstrap_command(options_.agent_folder));
+  if (!local_agent_) {
+    auto held = hold_in_memory(images.back());
+    if (!held) return held.error();
+    local_agent_ = std::move(*held);
+  }
+  return local_program({concat("/proc/self/fd/", local_agent_.get())});
+}
+
+Result<std::shared_ptr<const ssh::Route>> Connector::route_to(const Target& target) {
+  if (const auto read = read_configuration(); !read) return read.error();
+  return router_->route_to(target);
+}
+
+}  // namespace starctl

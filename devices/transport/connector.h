@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+
+#include "devices/ssh/dialer.h"
+#include "devices/transport/agent_image.h"
+#include "devices/transport/options.h"
+#include "devices/transport/stream.h"
+
+namespace starctl {
+
+class SlurmStep;
+
+// How one command will be reached, settled on the pool's own thread and carried out on a loop.
+struct Connection {
+  std::function<std::unique_ptr<Stream>(ssh::Dialer&, Stream::Listener&)> open;
+  bool logs_in_to_bastion = false;  // by itself, not over a shared connection
+};
+
+// Chooses between libssh, the system's client, Slurm and this machine.
+class Connector {
+ public:
+  explicit Connector(const PoolOptions& options) : options_(options) {}
+
+  // Reads the user's SSH configuration, so that a mistake in it is reported once and before anything is contacted.
+  Outcome read_configuration();
+
+  Result<Connection> for_command(const Target& target, const std::string& command);
+  Result<std::shared_ptr<const ssh::Route>> route_to(const Target& target);
+  Result<Connection> for_agent(const Target& target, const std::vector<AgentImage>& images);
+
+  // With --via slurm, hosts. All their streams must be opened on one loop.
+  bool is_in_step(const Target& target) const {
+    return options_.via == Via::slurm && !target.is_switch && !target.is_this_machine;
+  }
+  Connection through_step(const Target& target, const std::string& command, const AgentImage& image);
+
+ private:
+  const PoolOptions& options_;
+  std::optional<ssh::Config> config_;
+  std::optional<ssh::Router> router_;
+  Fd local_agent_;
+  std::weak_ptr<SlurmStep> step_;  // belongs to that loop
+};
+
+}  // namespace starctl

@@ -1,0 +1,148 @@
+#include "devices/transport/https_client.h"
+
+#include <curl/curl.h>
+
+#include <mutex>
+
+#include "core/text.h"
+#include "devices/transport/loopback_relay.h"
+
+namespace starctl {
+namespace {
+
+constexpr std::size_t kMaxBodyBytes = std::size_t{32} << 20U;
+
+std::size_t keep_body(char* bytes, std::size_t /*one*/, std::size_t count, void* into) {
+  auto& body = *static_cast<std::string*>(into);
+  body.append(bytes, count);
+  return body.size() > kMaxBodyBytes ? 0 : count;
+}
+
+int is_stopped(void* stop, curl_off_t /*down_total*/, curl_off_t /*down*/, curl_off_t /*up_total*/, curl_off_t /*up*/) {
+  return *static_cast<const std::atomic<bool>*>(stop) ? 1 : 0;
+}
+
+Error failure_of(CURLcode code, std::string_view detail, const HttpsOptions& options) {
+  const std::string said = concat(options.origin, ": ", detail.empty() ? curl_easy_strerror(code) : detail);
+  switch (code) {
+    case CURLE_OPERATION_TIMEDOUT:
+      return {concat(options.origin, " did not answer within ", to_string(options.timeout)),
+              options.key == "bmc" ? "Restart the BMC, or raise --timeout." : "Raise --timeout.", ErrorKind::timed_out};
+    case CURLE_PEER_FAILED_VERIFICATION:
+    case CURLE_SSL_CACERT_BADFILE:
+      return {said,
+              options.key.empty() ? "Name the certificate's issuer with --ca."
+                                  : concat("Name the certificate's issuer with `", options.key,
+                                           "_ca` in the inventory, or say `", options.key, "_tls: insecure`."),
+              ErrorKind::host_key};
+    case CURLE_WRITE_ERROR:
+      return {concat(options.origin, " sent more than ", to_string(Bytes{kMaxBodyBytes})),
+              options.key == "bmc" ? "Clear the BMC's log." : "", ErrorKind::too_much_output};
+    case CURLE_ABORTED_BY_CALLBACK:
+      return {"the run was interrupted", "Run again.", ErrorKind::cancelled};
+    default:
+      return {said, "Check the address, and that the controller can reach it.", ErrorKind::unreachable};
+  }
+}
+
+}  // namespace
+
+bool is_url(std::string_view text) { return text.starts_with("https://") || text.starts_with("http://"); }
+
+HttpsClient::HttpsClient(HttpsOptions options, const std::atomic<bool>& stop) : options_(std::move(options)) {
+  static std::once_flag started;
+  std::call_once(started, curl_global_init, CURL_GLOBAL_DEFAULT);
+  handle_ = {curl_easy_init(), curl_easy_cleanup};
+  curl_slist* headers = curl_slist_append(curl_slist_append(nullptr, "Accept: application/json"),
+                                          ("Content-Type: " + options_.content_type).c_str());
+  if (!options_.authorization.empty()) curl_slist_append(headers, ("Authorization: " + options_.authorization).c_str());
+  headers_ = std::shared_ptr<curl_slist>(headers, curl_slist_free_all);
+  const auto set = [this](CURLoption option, auto value) { curl_easy_setopt(handle_.get(), option, value); };
+  const bool verify = options_.tls == TlsCheck::verify;
+  set(CURLOPT_PROTOCOLS_STR, options_.origin.starts_with("http://") ? "http" : "https");
+  set(CURLOPT_NOSIGNAL, 1L);
+  set(CURLOPT_HTTPHEADER, headers_.get());
+  if (!options_.user.empty()) {
+    set(CURLOPT_USERNAME, options_.user.c_str());
+    set(CURLOPT_PASSWORD, options_.password.c_str());
+  }
+  set(CURLOPT_SSL_VERIFYPEER, verify ? 1L : 0L);
+  set(CURLOPT_SSL_VERIFYHOST, verify ? 2L : 0L);
+  if (!options_.ca_file.empty()) set(CURLOPT_CAINFO, options_.ca_file.c_str());
+  if (!options_.ca_file.empty() || !options_.ca_pem.empty()) set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));
+  for (const auto& [option, pem] : {std::pair(CURLOPT_CAINFO_BLOB, &options_.ca_pem),
+                                    {CURLOPT_SSLCERT_BLOB, &options_.certificate_pem},
+                                    {CURLOPT_SSLKEY_BLOB, &options_.key_pem}}) {
+    curl_blob blob{pem->data(), pem->size(), CURL_BLOB_COPY};
+    if (!pem->empty()) set(option, &blob);
+  }
+  // A proxy in the environment is for the internet, and a cluster is never there.
+  set(CURLOPT_PROXY, options_.proxy.c_str());
+  set(CURLOPT_NOPROXY, "");
+  set(CURLOPT_TIMEOUT_MS, static_cast<long>(options_.timeout.count()));
+  set(CURLOPT_WRITEFUNCTION, keep_body);
+  set(CURLOPT_NOPROGRESS, 0L);
+  set(CURLOPT_XFERINFOFUNCTION, is_stopped);
+  set(CURLOPT_XFERINFODATA, &stop);
+  if (options_.connect) use_own_sockets();
+}
+
+void HttpsClient::use_own_sockets() {
+  const curl_opensocket_callback open = [](void* self, curlsocktype /*purpose*/, curl_sockaddr* /*address*/) {
+    auto& client = *static_cast<HttpsClient*>(self);
+    auto socket = client.options_.connect();
+    if (socket) socket = as_tcp_socket(std::move(*socket));
+    if (!socket) client.connect_failure_ = socket.error();
+    return socket ? socket->release() : CURL_SOCKET_BAD;
+  };
+  const curl_sockopt_callback connected = [](void* /*self*/, curl_socket_t /*socket*/, curlsocktype /*purpose*/) {
+    return CURL_SOCKOPT_ALREADY_CONNECTED;
+  };
+  // Only a bastion may know the name, so curl gets an address that needs no look-up, and that it never dials.
+  static curl_slist* const anywhere = curl_slist_append(nullptr, "::127.0.0.1:");
+  curl_easy_setopt(handle_.get(), CURLOPT_CONNECT_TO, anywhere);
+  curl_easy_setopt(handle_.get(), CURLOPT_OPENSOCKETFUNCTION, open);
+  curl_easy_setopt(handle_.get(), CURLOPT_OPENSOCKETDATA, this);
+  curl_easy_setopt(handle_.get(), CURLOPT_SOCKOPTFUNCTION, connected);
+}
+
+Result<HttpsReply> HttpsClient::get(const std::string& path) {
+  curl_easy_setopt(handle_.get(), CURLOPT_HTTPGET, 1L);
+  return request(path);
+}
+
+Result<HttpsReply> HttpsClient::post(const std::string& path, const std::string& json) {
+  curl_easy_setopt(handle_.get(), CURLOPT_COPYPOSTFIELDS, json.c_str());
+  return request(path);
+}
+
+Result<HttpsReply> HttpsClient::patch(const std::string& path, const std::string& json) {
+  curl_easy_setopt(handle_.get(), CURLOPT_CUSTOMREQUEST, "PATCH");
+  auto reply = post(path, json);
+  curl_easy_setopt(handle_.get(), CURLOPT_CUSTOMREQUEST, static_cast<const char*>(nullptr));
+  return reply;
+}
+
+Result<HttpsReply> HttpsClient::request(const std::string& path) {
+  CURL* handle = handle_.get();
+  HttpsReply reply;
+  std::array<char, CURL_ERROR_SIZE> detail{};
+  curl_easy_setopt(handle, CURLOPT_URL, (options_.origin + replace_all(path, " ", "%20")).c_str());
+  curl_easy_setopt(handle, CURLOPT_WRITEDATA, &reply.body);
+  curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, detail.data());
+  const CURLcode code = curl_easy_perform(handle);
+  curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, nullptr);
+  if (code != CURLE_OK)
+    return std::exchange(connect_failure_, std::nullopt).value_or(failure_of(code, detail.data(), options_));
+
+  curl_off_t seconds = 0;
+  char* location = nullptr;
+  curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &reply.status);
+  curl_easy_getinfo(handle, CURLINFO_RETRY_AFTER, &seconds);
+  curl_easy_getinfo(handle, CURLINFO_REDIRECT_URL, &location);
+  if (seconds > 0) reply.retry_after = std::chrono::seconds(std::min<curl_off_t>(seconds, 86400));
+  if (location != nullptr) reply.location = location;
+  return reply;
+}
+
+}  // namespace starctl

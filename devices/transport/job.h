@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+
+#include "devices/transport/event_loop.h"
+#include "devices/transport/stream.h"
+
+namespace starctl {
+
+// Work on one stream, under a deadline. It lives on the stream's loop, and ends once.
+class Job : protected Stream::Listener {
+ protected:
+  Job(EventLoop& loop, Millis timeout) : timeout_(timeout), deadline_(loop) {}
+
+  void open(const StreamOpener& opener) {
+    stream_ = opener(*this);
+    deadline_.after(timeout_, [this] { end(stream_->stalled(timeout_)); });
+  }
+
+  void end(const Result<int>& outcome) {
+    if (std::exchange(ended_, true)) return;
+    deadline_.cancel();
+    on_end(outcome);
+  }
+
+  virtual void on_end(const Result<int>& outcome) = 0;
+  void on_closed(const Result<int>& exit_status) override { end(exit_status); }
+
+  Millis timeout_;
+  EventLoop::Timer deadline_;
+  std::unique_ptr<Stream> stream_;
+  bool ended_ = false;
+
+ public:
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+  ~Job() override = default;
+
+  bool has_ended() const { return ended_; }
+};
+
+}  // namespace starctl

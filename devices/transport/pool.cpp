@@ -1,0 +1,385 @@
+#include "devices/transport/pool.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <deque>
+#include <future>
+#include <list>
+#include <thread>
+
+#include "core/os/files.h"
+#include "devices/transport/agent_job.h"
+#include "devices/transport/command_job.h"
+#include "devices/transport/connector.h"
+#include "devices/transport/shell_job.h"
+
+namespace starctl {
+namespace {
+
+constexpr unsigned kMostLoops = 4;
+// sshd starts to drop connections at ten logins in progress.
+constexpr std::size_t kMostLoginsToBastion = 8;
+constexpr Millis kTick{50};
+
+using JobId = std::uint64_t;
+
+// All but `loop.post` belongs to the worker's own thread.
+struct Worker {
+  explicit Worker(const std::shared_ptr<ssh::NameResolver>& resolver) : dialer(loop, resolver) {}
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker() {
+    loop.post([this] {
+      jobs.clear();
+      dials.clear();
+    });
+    loop.stop();
+    thread.join();
+  }
+
+  StreamOpener opener_for(const Connection& connection) {
+    return [this, &connection](Stream::Listener& listener) { return connection.open(dialer, listener); };
+  }
+  void retire(JobId id) {
+    loop.post([this, id] { jobs.erase(id); });
+  }
+  AgentJob* live_agent(JobId id) {
+    auto* agent = jobs.contains(id) ? dynamic_cast<AgentJob*>(jobs.at(id).get()) : nullptr;
+    return agent != nullptr && !agent->has_ended() ? agent : nullptr;
+  }
+
+  EventLoop loop;
+  ssh::Dialer dialer;
+  std::map<JobId, std::unique_ptr<Job>> jobs;
+  std::multimap<JobId, std::unique_ptr<ssh::Dial>> dials;
+  std::thread thread{[this] { loop.run(); }};
+};
+
+}  // namespace
+
+class Pool::State {
+ public:
+  explicit State(PoolOptions given) : options(std::move(given)), connector(options), limit_(options.fanout) {
+    raise_open_file_limit();
+    const auto resolver = ssh::make_name_resolver();
+    for (unsigned i = std::clamp(std::thread::hardware_concurrency(), 1U, options.via == Via::slurm ? 1U : kMostLoops);
+         i > 0; --i)
+      workers_.emplace_back(resolver);
+  }
+
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() { stopping_ = true; }
+
+  Outcome load_images() {
+    if (!images_.empty()) return Done{};
+    auto images = load_agent_images(options.agent_files);
+    if (!images) return images.error();
+    images_ = std::move(*images);
+    return Done{};
+  }
+
+  void run(const Target& target, const Command& command, const std::function<void(CommandResult)>& done) {
+    const auto finish = [this, done](CommandResult result) {
+      done(std::move(result));
+      end_work(true);
+    };
+    if (command.is_a_script() && run_in_kept_shell(target.name, command, finish)) return;
+    const auto connection = connect(for_command(target, command.line));
+    if (!connection) {
+      finish({.failure = connection.error()});
+      return;
+    }
+    const JobId id = new_id();
+    on_worker(id, [=, this](Worker& worker) {
+      worker.jobs[id] = std::make_unique<CommandJob>(
+          worker.loop, worker.opener_for(*connection), command, options.timeout * command.steps,
+          options.passwords.for_sudo_on(target), [=, this, &worker](CommandResult result) {
+            deliver([finish, result = std::move(result)]() mutable { finish(std::move(result)); });
+            worker.retire(id);
+          });
+    });
+  }
+
+  void keep_shell(const Target& target) {
+    const auto connection = shells_.contains(target.name) ? Error{} : connector.for_command(target, "sh");
+    if (!connection) return;
+    const JobId id = new_id();
+    shells_[target.name] = {id};
+    on_worker(id, [=, this, name = target.name](Worker& worker) {
+      ShellJob::Events events{[=, this] { deliver([=, this] { shells_.at(name).is_idle = true; }); },
+                              [=, this, &worker] {
+                                deliver([=, this] { shells_.erase(name); });
+                                worker.retire(id);
+                              }};
+      worker.jobs[id] = std::make_unique<ShellJob>(worker.loop, worker.opener_for(*connection), options.timeout,
+                                                   options.passwords.for_sudo_on(target), std::move(events));
+    });
+  }
+
+  struct Agent {
+    std::function<void(const Outcome&)> started;  // empty once called
+    std::function<void(const Error&)> lost;
+    std::optional<Error> failure{};
+  };
+
+  void start_agent(JobId id, const Target& target) {
+    const Outcome loaded = load_images();
+    const auto connection = connect(loaded ? connector.for_agent(target, images_) : loaded.error());
+    if (!connection) {
+      on_agent_state(id, connection.error());
+      return;
+    }
+    on_worker(id, [=, this](Worker& worker) {
+      AgentJob::Events events{[=, this] { deliver([=, this] { on_agent_state(id, Done{}); }); },
+                              [this](RequestId request, Message message) {
+                                deliver([this, request, message = std::move(message)]() mutable {
+                                  on_message(request, std::move(message));
+                                });
+                              },
+                              [=, this, &worker](const Error& error) {
+                                deliver([=, this] { on_agent_state(id, error); });
+                                worker.retire(id);
+                              }};
+      worker.jobs[id] =
+          std::make_unique<AgentJob>(worker.loop, worker.opener_for(*connection), images_, options.timeout,
+                                     std::min(options.timeout, options.silence.value_or(options.timeout)),
+                                     options.passwords.sudo, std::move(events));
+    });
+  }
+
+  void send(JobId agent, RequestId id) {
+    AgentRequest& request = requests.at(id);
+    on_worker(agent, [=, this, message = std::move(request.message), limit = request.limit](Worker& worker) {
+      if (AgentJob* job = worker.live_agent(agent)) {
+        job->send(id, message, limit);
+      } else {
+        deliver([=, this] {
+          on_message(id, Finished{agents.at(agent).failure.value_or(Error{"its agent is not running"})});
+        });
+      }
+    });
+  }
+
+  void on_worker(JobId id, std::function<void(Worker&)> task) {
+    Worker& worker = workers_[id % workers_.size()];
+    worker.loop.post([&worker, task = std::move(task)] { task(worker); });
+  }
+
+  JobId new_id() { return ++last_id_; }
+
+  void add_work(bool waits_its_turn, std::function<void()> start) {
+    ++unfinished_;
+    if (waits_its_turn) {
+      queue_.push_back(std::move(start));
+    } else {
+      start();
+    }
+  }
+
+  Service service_at(const std::shared_ptr<const ssh::Route>& route) {
+    const JobId id = new_id();
+    // A socket through a bastion lasts as long as its dial.
+    const std::shared_ptr<void> lease(nullptr, [this, id](void* /*nothing*/) {
+      if (!stopping_) on_worker(id, [id](Worker& worker) { worker.dials.erase(id); });
+    });
+    return {route->settings.host_name, route->settings.user, [this, id, route, lease] { return dial(id, route); }};
+  }
+
+  void offload(std::function<void(const std::atomic<bool>&)> work, const std::function<void()>& done) {
+    helpers_.remove_if([](const auto& helper) { return helper.wait_for(Millis(0)) == std::future_status::ready; });
+    helpers_.push_back(std::async(std::launch::async, [this, work = std::move(work), done] {
+      work(stopping_);
+      deliver([this, done] {
+        done();
+        end_work(true);
+      });
+    }));
+  }
+
+  bool wait(const std::function<void()>& tick, bool heeds_interruption, bool awaits_background = false) {
+    while (!heeds_interruption || !options.interrupted || !options.interrupted()) {
+      while (running_ < limit_ && !queue_.empty()) {
+        ++running_;
+        const auto start = std::move(queue_.front());
+        queue_.pop_front();
+        start();
+      }
+      std::unique_lock lock(mutex_);
+      if (unfinished_ == (awaits_background ? 0 : in_background) && mailbox_.empty()) return true;
+      arrived_.wait_for(lock, kTick, [&] { return !mailbox_.empty(); });
+      const auto letters = std::exchange(mailbox_, {});
+      lock.unlock();
+      for (const auto& letter : letters) letter();
+      if (tick) tick();
+    }
+    return false;
+  }
+
+  const PoolOptions options;
+  Connector connector;
+  std::map<JobId, Agent> agents;
+  std::map<RequestId, AgentRequest> requests;
+  std::size_t in_background = 0;
+
+ private:
+  struct KeptShell {
+    JobId id = 0;
+    bool is_idle = false;
+  };
+
+  bool run_in_kept_shell(const std::string& name, const Command& command,
+                         const std::function<void(CommandResult)>& finish) {
+    if (!shells_.contains(name) || !std::exchange(shells_.at(name).is_idle, false)) return false;
+    const JobId id = shells_.at(name).id;
+    const auto answered = [=, this](CommandResult result) {
+      deliver([=, this, result = std::move(result)]() mutable {
+        if (shells_.contains(name) && shells_.at(name).id == id) shells_.at(name).is_idle = true;
+        finish(std::move(result));
+      });
+    };
+    on_worker(id, [=](Worker& worker) {
+      auto* shell = worker.jobs.contains(id) ? dynamic_cast<ShellJob*>(worker.jobs.at(id).get()) : nullptr;
+      if (shell != nullptr && !shell->has_ended()) return shell->run(command, answered);
+      answered({.failure = Error{"its connection was lost", "", ErrorKind::connection_lost}});
+    });
+    return true;
+  }
+
+  Result<Connection> for_command(const Target& target, const std::string& line) {
+    if (!connector.is_in_step(target)) return connector.for_command(target, line);
+    if (const auto loaded = load_images(); !loaded) return loaded.error();
+    return connector.through_step(target, line.empty() ? ":" : line, images_.front());
+  }
+
+  Result<Connection> connect(Result<Connection> connection) {
+    if (connection && connection->logs_in_to_bastion) limit_ = std::min(limit_, kMostLoginsToBastion);
+    return connection;
+  }
+
+  Result<Fd> dial(JobId id, const std::shared_ptr<const ssh::Route>& route) {
+    const auto promise = std::make_shared<std::promise<Result<Fd>>>();
+    auto socket = promise->get_future();
+    on_worker(id, [=](Worker& worker) {
+      worker.dials.emplace(id, worker.dialer.dial(*route, [promise, route](Result<Fd> connected) {
+        promise->set_value(std::move(connected));
+      }));
+    });
+    for (const auto deadline = Clock::now() + options.timeout; !stopping_ && Clock::now() < deadline;) {
+      if (socket.wait_for(kTick) == std::future_status::ready) return socket.get();
+    }
+    return Error{"no connection within " + to_string(options.timeout), "", ErrorKind::timed_out};
+  }
+
+  void deliver(std::function<void()> letter) {
+    const std::lock_guard lock(mutex_);
+    mailbox_.push_back(std::move(letter));
+    arrived_.notify_one();
+  }
+
+  void end_work(bool had_a_turn) {
+    --unfinished_;
+    if (had_a_turn) --running_;
+  }
+
+  void on_agent_state(JobId id, const Outcome& state) {
+    Agent& agent = agents.at(id);
+    if (!state) agent.failure = state.error();
+    if (const auto started = std::exchange(agent.started, nullptr)) {
+      started(state);
+      end_work(true);
+    } else {
+      agent.lost(state.error());
+    }
+  }
+
+  void on_message(RequestId id, Message message) {
+    const auto* finished = std::get_if<Finished>(&message);
+    if (finished == nullptr) {
+      requests.at(id).on_reply(std::move(message));
+      return;
+    }
+    const AgentRequest request = std::move(requests.extract(id).mapped());
+    request.on_finished(finished->error ? Outcome(*finished->error) : Done{});
+    in_background -= request.is_background ? 1 : 0;
+    end_work(request.waits_its_turn);
+  }
+
+  std::atomic<bool> stopping_{false};
+  std::vector<AgentImage> images_;
+  std::map<std::string, KeptShell> shells_;
+  std::size_t limit_;
+  std::size_t running_ = 0;
+  std::size_t unfinished_ = 0;
+  JobId last_id_ = 0;
+  std::deque<std::function<void()>> queue_;
+
+  std::mutex mutex_;
+  std::condition_variable arrived_;
+  std::vector<std::function<void()>> mailbox_;
+
+  // Last, so that their threads end before what they use.
+  std::deque<Worker> workers_;
+  std::list<std::future<void>> helpers_;
+};
+
+Pool::Pool(PoolOptions options) : state_(std::make_unique<State>(std::move(options))) {}
+Pool::~Pool() = default;
+
+const PoolOptions& Pool::options() const { return state_->options; }
+Outcome Pool::check_ssh_configuration() { return state_->connector.read_configuration(); }
+Outcome Pool::check_agent_files() { return state_->load_images(); }
+
+void Pool::run(const Target& target, Command command, std::function<void(CommandResult)> done) {
+  state_->add_work(true, [this, target, command = std::move(command), done = std::move(done)] {
+    state_->run(target, command, done);
+  });
+}
+
+void Pool::keep_shell(const Target& target) { state_->keep_shell(target); }
+
+AgentId Pool::start_agent(const Target& target, std::function<void(const Outcome&)> started,
+                          std::function<void(const Error&)> lost) {
+  const JobId id = state_->new_id();
+  state_->agents[id] = {std::move(started), std::move(lost)};
+  state_->add_work(true, [this, id, target] { state_->start_agent(id, target); });
+  return AgentId{id};
+}
+
+void Pool::forget(AgentId agent) {
+  const auto found = state_->agents.find(static_cast<JobId>(agent));
+  if (found != state_->agents.end() && found->second.failure && state_->requests.empty()) state_->agents.erase(found);
+}
+
+RequestId Pool::request(AgentId agent, AgentRequest request) {
+  const auto id = static_cast<RequestId>(state_->new_id());
+  const bool waits_its_turn = request.waits_its_turn;
+  state_->in_background += request.is_background ? 1 : 0;
+  state_->requests.emplace(id, std::move(request));
+  state_->add_work(waits_its_turn, [this, agent, id] { state_->send(static_cast<JobId>(agent), id); });
+  return id;
+}
+
+void Pool::cancel(AgentId agent, RequestId request) {
+  state_->on_worker(static_cast<JobId>(agent), [=](Worker& worker) {
+    if (AgentJob* job = worker.live_agent(static_cast<JobId>(agent))) job->cancel(request);
+  });
+}
+
+bool Pool::wait(const std::function<void()>& tick) { return state_->wait(tick, true); }
+
+bool Pool::wait_for_background(const std::function<void()>& tick) { return state_->wait(tick, true, true); }
+
+void Pool::finish(const std::function<void()>& tick) { state_->wait(tick, false); }
+
+Result<Service> Pool::service_of(const Target& target) {
+  const auto route = state_->connector.route_to(target);
+  if (!route) return route.error();
+  return state_->service_at(*route);
+}
+
+void Pool::offload(std::function<void(const std::atomic<bool>& stop)> work, std::function<void()> done) {
+  state_->add_work(true, [this, work = std::move(work), done = std::move(done)] { state_->offload(work, done); });
+}
+
+}  // namespace starctl

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+
+#include "diagnose/culprits.h"
+#include "diagnose/verdict.h"
+
+namespace starctl {
+
+// What the cluster's own checks and probes hold against its parts, and what they clear.
+struct ClusterCase {
+  std::vector<Accusation> accusations{};
+  std::vector<std::string> ruled_out{};
+  bool has_cleared_cables = false;
+  bool has_cleared_hosts = false;
+  bool lacks_a_sweep = false;
+  std::vector<Accusation> flapped{};  // cables that are up now, and have changed state more than their like
+};
+
+// `fabric` is null where no sweep ran.
+ClusterCase case_against(const Inventory& inventory, const ClusterFacts& facts, const FabricFacts* fabric,
+                         const std::vector<Finding>& findings);
+
+// `rerun` is the command that repeats the diagnosis.
+Verdict reach_verdict(const Inventory& inventory, const ClusterCase& cluster, const std::vector<Finding>& findings,
+                      const std::string& rerun);
+
+std::string target_of(const Culprit& culprit);
+
+}  // namespace starctl

@@ -1,0 +1,107 @@
+#include "diagnose/logs/clues.h"
+
+#include <algorithm>
+
+#include "devices/parsing/value_text.h"
+#include "diagnose/logs/sifter.h"
+
+namespace starctl {
+
+namespace {
+
+constexpr std::size_t kLongestQuote = 240;
+
+// Whatever says who is who is read beside the first signature of another kind.
+void add_clues(const Clue& plain, const Signatures& signatures, std::deque<Clue>& clues) {
+  const std::size_t before = clues.size();
+  for (const Signature* signature : signatures.candidates_for(plain.speaker.body, !plain.line->raised_at.empty())) {
+    const auto slots = signature->match(plain.speaker.body);
+    if (!slots) continue;
+    Clue& clue = clues.emplace_back(plain);
+    clue.signature = signature;
+    clue.slots = *slots;
+    if (signature->role != LineRole::identity) return;
+  }
+  if (clues.size() == before) clues.push_back(plain);
+}
+
+Speaker speaker_in(const JobLog& log, std::string_view text) {
+  Speaker speaker = speaker_of(text);
+  // A progress bar leaves no line end, so NCCL's prefix may stand in the middle.
+  if (const auto nccl = speaker.body.find(" NCCL WARN "); nccl != std::string_view::npos && !speaker.pid) {
+    const auto before = speaker.body.substr(0, speaker.body.rfind(" [", nccl));
+    const Speaker inner = speaker_of(speaker.body.substr(before.find_last_of(" ])|") + 1));
+    if (inner.pid)
+      speaker = {inner.host, speaker.pod, speaker.address, speaker.task, speaker.rank, {}, inner.pid, inner.body};
+  }
+  if (const auto kernel = text.find(" kernel: "); kernel != std::string_view::npos)
+    speaker.host = text.substr(0, kernel).substr(text.substr(0, kernel).rfind(' ') + 1);
+  if (!log.host.empty() && !speaker.is_known() && log.booted) speaker.host = log.host;
+  return speaker;
+}
+
+// The job's own lines are the better guide to the year.
+LogTime reference_time(const std::deque<Clue>& clues, const std::vector<std::optional<Stamp>>& stamps, LogTime today) {
+  std::optional<std::pair<bool, LogTime>> best;
+  for (std::size_t i = 0; i < clues.size(); ++i) {
+    if (stamps[i] && stamps[i]->has_year)
+      best = std::max(
+          best, std::optional(std::pair(clues[i].signature != nullptr && !clues[i].is_of_kernel(), stamps[i]->time)));
+  }
+  return best ? best->second : today;
+}
+
+void date_by_uptime(std::deque<Clue>& clues) {
+  std::map<std::pair<const JobLog*, std::string_view>, LogTime> boots;
+  for (const Clue& clue : clues) {
+    const auto uptime = clue.is(LineRole::clock) ? uptime_in(clue.speaker.body) : std::nullopt;
+    const auto epoch = clue.number<std::uint32_t>(Slot::epoch);
+    if (uptime && epoch) boots[{clue.log, clue.speaker.host}] = LogTime(std::chrono::seconds(*epoch)) - *uptime;
+  }
+  for (Clue& clue : clues) {
+    const auto uptime = clue.time || !clue.is_of_kernel() ? std::nullopt : uptime_in(clue.speaker.body);
+    const auto boot = boots.find({clue.log, clue.speaker.host});
+    if (!uptime || (!clue.log->booted && boot == boots.end())) continue;
+    clue.is_time_reckoned = !clue.log->booted;
+    clue.time = (clue.log->booted ? LogTime(*clue.log->booted) : boot->second) + *uptime;
+  }
+}
+
+}  // namespace
+
+std::string Clue::quote() const {
+  auto text = trim(speaker.body);
+  if (const auto warning = text_after(text, "NCCL WARN "); !warning.empty()) text = warning;
+  if (text.starts_with('[') && contains(text.substr(0, 60), ".cpp:")) text = text_after(text, "] ");
+  return concat(log->path, ':', line->number, ": ",
+                speaker.pid && !speaker.host.empty() ? concat('[', speaker.host, "] ") : "",
+                text.substr(0, kLongestQuote), text.size() > kLongestQuote ? "..." : "");
+}
+
+std::deque<Clue> read_clues(const std::vector<JobLog>& logs, const Signatures& signatures, LogTime today) {
+  std::deque<Clue> clues;
+  std::vector<std::optional<Stamp>> stamps;
+  for (const JobLog& log : logs) {
+    for (const LogLine& line : log.excerpts) {
+      add_clues({&log, &line, nullptr, speaker_in(log, line.text)}, signatures, clues);
+      // What was kept only as one of the last lines may be any text, so it names no host and no time.
+      Clue& last = clues.back();
+      const bool is_any_text =
+          last.signature == nullptr && line.number > kFirstLinesKept && !signatures.marks().find(line.text, 0);
+      if (is_any_text) last.speaker = {.body = last.speaker.body};
+      stamps.resize(clues.size(), is_any_text ? std::nullopt : stamp_in(line.text));
+    }
+  }
+  const LogTime reference = reference_time(clues, stamps, today);
+  for (std::size_t i = 0; i < clues.size(); ++i) {
+    if (stamps[i]) clues[i].time = stamps[i]->near(reference);
+  }
+  date_by_uptime(clues);
+  for (std::size_t i = clues.size(); i-- > 0;) {
+    const bool has_next = i + 1 < clues.size() && clues[i + 1].log == clues[i].log && !clues[i].is_of_kernel();
+    clues[i].no_later_than = clues[i].time || !has_next ? clues[i].time : clues[i + 1].no_later_than;
+  }
+  return clues;
+}
+
+}  // namespace starctl

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <deque>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "diagnose/logs/signatures.h"
+#include "diagnose/logs/speaker.h"
+
+namespace starctl {
+
+constexpr std::uint64_t kFirstLinesKept = 4;  // they tell when the job started
+constexpr std::size_t kLastLinesKept = 16;    // they tell how it ended
+
+// How much the logs of one run may keep between them.
+struct ExcerptBudget {
+  std::size_t left = std::size_t{40} << 20U;
+  std::size_t left_for_last_lines = std::size_t{8} << 20U;  // then each log keeps only its very last
+};
+
+// Picks the lines that matter out of a log of any size, which is fed to it in pieces.
+class Sifter {
+ public:
+  Sifter(const Signatures& signatures, ExcerptBudget& budget) : signatures_(signatures), budget_(budget) {}
+
+  void feed(std::string_view bytes);
+  void finish(JobLog& log);
+
+ private:
+  struct Kept {
+    std::uint64_t offset = 0;
+    LogLine line{};
+  };
+  // Lines of one speaker with one mark. The first few are kept, and the last.
+  struct Series {
+    std::size_t count = 0;
+    std::size_t last = 0;  // its place among the kept
+  };
+  struct Traceback {
+    int open = 0;  // ranks without a prefix share one
+    bool is_ignored = false;
+    bool was_indented = false;
+    std::string frame{};
+    std::string own_frame{};
+  };
+  struct Step {
+    std::string number;
+    Kept kept;
+  };
+
+  std::string_view as_plain_text(std::string_view bytes);
+  void sift(std::string_view text);
+  std::size_t take_line(std::string_view text, std::size_t within, std::optional<std::size_t> mark);
+  std::optional<std::string> follow_traceback(const Speaker& speaker);
+  void keep(std::size_t series, const Speaker& speaker, Kept kept);
+  void add_last_lines(std::string_view text, std::deque<Kept>& lines) const;
+  void keep_last_lines(std::deque<Kept>& lines);
+  void find_last_steps(std::string_view text);
+  void find_steps_of(const Signature& signature, std::string_view text, std::string_view mark,
+                     std::vector<Step>& steps) const;
+  std::uint64_t number_at(std::string_view text, std::size_t at);
+
+  const Signatures& signatures_;
+  ExcerptBudget& budget_;
+  std::string unfinished_;  // line
+  std::string converted_;
+  std::size_t bytes_in_a_letter_ = 0;  // 0 before the first piece
+  bool has_only_returns_ = false;
+  std::uint64_t offset_ = 0;  // of the piece in hand
+  std::size_t counted_to_ = 0;
+  std::uint64_t number_ = 1;
+  std::uint64_t follow_until_ = 0;  // every line is read up to this one
+  std::vector<Kept> kept_;
+  std::deque<Step> steps_;
+  std::deque<Kept> last_lines_;
+  std::deque<Kept> before_success_;  // the lines before the last one that may claim success
+  std::unordered_map<std::size_t, Series> series_;
+  std::unordered_map<std::size_t, Traceback> tracebacks_;
+  std::uint64_t dropped_ = 0;
+};
+
+}  // namespace starctl

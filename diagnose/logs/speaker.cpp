@@ -1,0 +1,174 @@
+#include "diagnose/logs/speaker.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "core/text.h"
+#include "devices/parsing/value_text.h"
+
+namespace starctl {
+
+namespace {
+
+constexpr std::string_view kDigits = "0123456789";
+
+std::optional<std::uint32_t> id_in(std::string_view text) { return parse_number<std::uint32_t>(text); }
+
+std::size_t length_of_name(std::string_view text) {
+  const auto is_of_name = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '.' || c == '_'; };
+  return static_cast<std::size_t>(std::find_if_not(text.begin(), text.end(), is_of_name) - text.begin());
+}
+
+class PrefixReader {
+ public:
+  explicit PrefixReader(std::string_view line) : rest_(line) {}
+
+  Speaker read() {
+    read_task();
+    while (read_brackets() || read_ray() || read_container_stamp() || read_nccl() || read_host_label()) continue;
+    speaker_.body = rest_;
+    return speaker_;
+  }
+
+ private:
+  bool pass(std::size_t length) {
+    rest_.remove_prefix(length);
+    if (rest_.starts_with(':')) rest_.remove_prefix(1);
+    if (rest_.starts_with(' ')) rest_.remove_prefix(1);
+    return true;
+  }
+
+  // "  3: "
+  void read_task() {
+    const auto start = std::min(rest_.find_first_not_of(' '), rest_.size());
+    const auto end = std::min(rest_.find_first_not_of(kDigits, start), rest_.size());
+    if (end == start || !rest_.substr(end).starts_with(": ")) return;
+    speaker_.task = id_in(rest_.substr(start, end - start));
+    pass(end);
+  }
+
+  bool read_brackets() {
+    const auto close = rest_.starts_with('[') ? rest_.substr(0, 300).find(']') : std::string_view::npos;
+    if (close == std::string_view::npos) return false;
+    const auto inside = rest_.substr(1, close - 1);
+    const auto after = rest_.substr(close + 1);
+    if (after.starts_with("<std") && after.size() >= 8) {  // mpirun's "[1,3]<stdout>:"
+      speaker_.rank = id_in(inside.substr(inside.rfind(',') + 1));
+      return pass(close + 9);
+    }
+    if (inside.starts_with("rank") && id_in(inside.substr(4))) {
+      speaker_.rank = id_in(inside.substr(4));
+    } else if (inside.starts_with("default") && id_in(inside.substr(7))) {
+      speaker_.local_rank = id_in(inside.substr(7));
+    } else if (inside.starts_with("pod/")) {
+      speaker_.pod = text_between(inside, "/", "/");
+    } else if (!is_nccl_stamp(inside) && !read_host_and_pid(inside)) {
+      return false;
+    }
+    return pass(close + 1);
+  }
+
+  static bool is_nccl_stamp(std::string_view text) { return text.size() >= 19 && text[4] == '-' && text[13] == ':'; }
+
+  // Open MPI's "[gpu01:4242]" and UCX's "[gpu01:4242 :0:4242]".
+  bool read_host_and_pid(std::string_view inside) {
+    const auto name = inside.substr(0, length_of_name(inside));
+    const auto rest = inside.substr(std::min(name.size() + 1, inside.size()));
+    const auto pid = id_in(rest.substr(0, rest.find_first_of(" :")));
+    if (!pid || inside[name.size()] != ':' || !is_host_name(name)) return false;
+    speaker_.host = name;
+    speaker_.pid = pid;
+    return true;
+  }
+
+  // "(Worker pid=4242, ip=192.0.2.1)"
+  bool read_ray() {
+    const auto close = rest_.starts_with('(') ? rest_.substr(0, 200).find(')') : std::string_view::npos;
+    const auto inside = rest_.substr(0, close == std::string_view::npos ? 0 : close + 1);
+    const auto pid = leading_count(text_after(inside, "pid="));
+    if (!pid) return false;
+    speaker_.pid = static_cast<std::uint32_t>(*pid);
+    speaker_.address = text_between(inside, "ip=", ")");
+    return pass(inside.size());
+  }
+
+  // "2025-01-02T03:04:05.678Z ", with "stdout F " after it in a node's own files.
+  bool read_container_stamp() {
+    if (rest_.size() < 21 || rest_[4] != '-' || rest_[10] != 'T' || rest_[13] != ':') return false;
+    const auto end = rest_.find(' ');
+    if (end == std::string_view::npos) return false;
+    pass(end);
+    return !(rest_.starts_with("stdout F") || rest_.starts_with("stderr F")) || pass(8);
+  }
+
+  // "HOST:PID:TID [GPU] "
+  bool read_nccl() {
+    const std::size_t name = length_of_name(rest_);
+    if (name == 0 || !rest_.substr(name).starts_with(':')) return false;
+    const auto pid_end = rest_.find_first_not_of(kDigits, name + 1);
+    if (pid_end == std::string_view::npos || pid_end == name + 1 || rest_[pid_end] != ':') return false;
+    const auto thread_end = rest_.find_first_not_of(kDigits, pid_end + 1);
+    if (thread_end == std::string_view::npos || !rest_.substr(thread_end).starts_with(" [")) return false;
+    const auto close = rest_.substr(0, thread_end + 8).find(']', thread_end);
+    if (close == std::string_view::npos) return false;
+    // A launcher's label may be another name of the same host.
+    if (!speaker_.host.empty()) (is_dotted(speaker_.host) ? speaker_.address : speaker_.pod) = speaker_.host;
+    speaker_.host = rest_.substr(0, name);
+    speaker_.pid = id_in(rest_.substr(name + 1, pid_end - name - 1));
+    return pass(close + 1);
+  }
+
+  static bool is_dotted(std::string_view name) {
+    return contains(name, ".") && name.find_first_not_of("0123456789.") == std::string_view::npos;
+  }
+
+  // Programs and exceptions also put their names before a colon.
+  static bool is_host_name(std::string_view name) {
+    const bool is_program = name.starts_with("mlx5") || name.starts_with("python") || name.starts_with("nvidia-") ||
+                            name.ends_with(".py") || name.ends_with(".cc") || name.ends_with(".cpp") ||
+                            name.ends_with(".sh");
+    return !is_program && name.find_first_of(kDigits) != std::string_view::npos &&
+           (is_dotted(name) || std::islower(static_cast<unsigned char>(name.front())) != 0) &&
+           std::none_of(name.begin(), name.end(), [](unsigned char c) { return std::isupper(c) != 0; });
+  }
+
+  // DeepSpeed's and pdsh's "HOST: ", and "slurmstepd-HOST: ".
+  bool read_host_label() {
+    auto name = rest_.substr(0, length_of_name(rest_));
+    const auto after = rest_.substr(name.size());
+    if (name.empty() || !after.starts_with(": ") || !speaker_.host.empty() || speaker_.is_a_process()) return false;
+    const std::size_t length = name.size();
+    const bool is_daemon = name.starts_with("slurmstepd-");
+    const bool is_repeated = after.substr(2).starts_with(name) && after.substr(2 + length).starts_with(':');
+    if (!is_daemon && !is_repeated && !after.starts_with(": [rank") && !is_host_name(name)) return false;
+    if (is_daemon) name.remove_prefix(name.find('-') + 1);
+    speaker_.host = name;
+    return pass(length);
+  }
+
+  std::string_view rest_;
+  Speaker speaker_;
+};
+
+}  // namespace
+
+std::size_t Speaker::hash() const {
+  std::size_t mixed = 0;
+  for (const auto text : {host, pod, address}) mixed = mixed * 1000003 + std::hash<std::string_view>()(text);
+  for (const auto number : {task, rank, local_rank, pid}) mixed = mixed * 1000003 + (number ? *number + 1 : 0);
+  return mixed;
+}
+
+Speaker speaker_of(std::string_view line) { return PrefixReader(line).read(); }
+
+std::string without_colours(std::string_view line) {
+  std::string plain;
+  for (auto at = line.find("\x1b["); at != std::string_view::npos; at = line.find("\x1b[")) {
+    plain += line.substr(0, at);
+    const auto end = line.find_first_not_of("0123456789;?", at + 2);
+    line.remove_prefix(end == std::string_view::npos ? line.size() : end + 1);
+  }
+  return plain += line;
+}
+
+}  // namespace starctl

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/formats/fact_tree.h"
+#include "inventory/import/patch_panels.h"
+
+namespace starctl {
+
+// Pages of NetBox's cables, interfaces and devices, in any order and in the shapes of releases 2 to 4.
+class NetboxPages {
+ public:
+  // Returns the URL of the next page, which is blank after the last.
+  Result<std::string> add(std::string_view json);
+
+  bool empty() const { return lists_.empty(); }
+
+  // Interfaces, where there are any, carry NetBox's own trace through patch panels.
+  void add_to(Listing& listing) const;
+
+ private:
+  struct Link {
+    Patch patch;
+    std::optional<Speed> speed{};
+  };
+  struct List {
+    std::size_t promised = 0;
+    std::set<std::string> ids{};
+  };
+
+  void add_cable(const FactTree& cable);
+  void add_interface(const FactTree& interface);
+  // All but the cables: the devices' roles, and what was passed over or is lacking.
+  void describe(Listing& listing, std::vector<std::string> gaps) const;
+
+  std::map<std::string, List> lists_;
+  std::vector<Link> traced_;
+  std::vector<Patch> cables_;
+  std::map<std::string, ListedDevice> devices_;
+  std::set<std::pair<std::string, std::string>> management_ports_;
+  std::vector<std::string> notes_;
+  std::vector<std::string> gaps_;
+  bool is_infiniband_ = false;
+};
+
+}  // namespace starctl

@@ -1,0 +1,216 @@
+#include "inventory/import/sheet_columns.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "core/text.h"
+
+namespace starctl {
+namespace {
+
+using WordList = std::initializer_list<std::string_view>;
+
+enum class Holds : std::uint8_t { device, port, rack, address, type, name, speed, label, plane, status, medium, other };
+
+struct Heading {
+  std::size_t column = 0;
+  Holds holds = Holds::other;
+  std::optional<std::size_t> end{};
+  std::string kind{};  // such as "leaf" in "Leaf port"
+  bool is_of_a_host = false;
+};
+
+// "#Fields:StartDevice" gives start and device; "DEVICEA" and "srcport" come apart too.
+std::vector<std::string> words_of_heading(std::string_view heading) {
+  std::string spaced;
+  for (std::size_t i = 0; i < heading.size(); ++i) {
+    const auto letter = static_cast<unsigned char>(heading[i]);
+    const auto before = static_cast<unsigned char>(i > 0 ? heading[i - 1] : ' ');
+    if ((std::isupper(letter) != 0 && std::islower(before) != 0) ||
+        (std::isdigit(letter) != 0) != (std::isdigit(before) != 0))
+      spaced += ' ';
+    spaced += std::isalnum(letter) != 0 ? heading[i] : ' ';
+  }
+  spaced = replace_all(replace_all(lowercase(spaced), "hostname", " device "), "transport", "");
+  for (const std::string_view word : {"device", "port", "interface", "location", "switch", "address", "name"})
+    spaced = replace_all(spaced, word, concat(' ', word, ' '));
+  const auto words = split_words(spaced);
+  return {words.begin(), words.end()};
+}
+
+void take_cable_trait(std::vector<std::string>& words, Holds& holds) {
+  for (const auto& [word, trait] : {std::pair("label", Holds::label),
+                                    {"plane", Holds::plane},
+                                    {"status", Holds::status},
+                                    {"type", Holds::medium}}) {
+    if (std::erase(words, word) > 0) holds = trait;
+  }
+}
+
+Heading classify(std::size_t column, std::string_view text) {
+  auto words = words_of_heading(text);
+  const auto take = [&](WordList wanted) {
+    return std::erase_if(words, [&](const auto& word) { return std::count(wanted.begin(), wanted.end(), word) > 0; }) >
+           0;
+  };
+  Heading heading{column};
+  const bool numbered = take({"id", "no", "num", "number"});
+  const bool named = take({"name"});
+  take({"fields", "side", "s"});
+  const bool is_a = take({"a", "start", "source", "src", "from", "local", "near", "origin", "1"});
+  const bool is_b = take(
+      {"b", "z", "dest", "destination", "dst", "to", "remote", "peer", "far", "target", "neighbor", "neighbour", "2"});
+  const bool says_end = take({"end"});
+  if (is_a || is_b || says_end) heading.end = is_a ? 0 : 1;
+  for (const char* kind : {"host", "server", "node", "leaf", "tor", "spine", "core", "switch"}) {
+    if (take({kind}) && heading.kind.empty()) heading.kind = kind;
+  }
+  const bool says_device = take({"device", "dev", "system", "equipment", "hostname"});
+  heading.is_of_a_host = take({"nic", "hca", "adapter"});
+  const bool says_port =
+      take({"port", "interface", "intf", "iface", "if", "int", "termination", "uplink", "downlink"}) ||
+      heading.is_of_a_host;
+  const bool says_cable = take({"cable", "link"});
+  if (take({"speed", "bandwidth", "band", "rate"})) return {column, Holds::speed};
+  if (take({"rack", "location", "cabinet"})) heading.holds = Holds::rack;
+  if (take({"ip", "address"})) heading.holds = Holds::address;
+  if (heading.end && !says_device && take({"type"})) heading.holds = Holds::type;
+  if (!heading.end && !says_port && !says_device && heading.kind.empty()) {
+    if (says_cable && words.empty() && heading.holds == Holds::other) heading.holds = Holds::label;
+    take_cable_trait(words, heading.holds);
+  }
+  if (!words.empty()) return {column};
+  if (heading.holds != Holds::other) return heading;
+  if (says_port) {
+    heading.holds = Holds::port;
+  } else if (!numbered && (says_device || !heading.kind.empty() || heading.end)) {
+    heading.holds = named && !says_device && heading.kind.empty() ? Holds::name : Holds::device;
+  }
+  return heading;
+}
+
+class HeaderReader {
+ public:
+  HeaderReader(const std::vector<std::string>& headings, const ColumnChoices& choices) : texts_(headings) {
+    for (const auto& [field, choice] : choices) choose(field, choice);
+    for (std::size_t i = 0; i < headings.size(); ++i) {
+      const bool is_chosen =
+          std::any_of(columns_.begin(), columns_.end(), [&](const auto& entry) { return entry.second == i; });
+      if (!is_chosen && !headings[i].empty()) headings_.push_back(classify(i, headings[i]));
+    }
+    // NetBox's side_a_name is the port; without a device beside it, it is the device.
+    const bool has_devices = !holding(Holds::device).empty() || columns_.contains(SheetField::a_device);
+    for (Heading& heading : headings_) {
+      if (heading.holds == Holds::name) heading.holds = has_devices ? Holds::port : Holds::device;
+    }
+  }
+
+  HeaderReading read() && {
+    const auto found = [&](Holds holds, SheetField field) {
+      return static_cast<int>(
+          std::min<std::size_t>(holding(holds).size() + columns_.count(field) + columns_.count(of_end(field, 1)), 2));
+    };
+    const int ports = found(Holds::port, SheetField::a_port);
+    const int likeness = found(Holds::device, SheetField::a_device) + ports;
+    if (!mistake_) assign(Holds::device, SheetField::a_device, true);
+    if (!mistake_ && ports > 0) assign(Holds::port, SheetField::a_port, true);
+    if (mistake_) return {likeness, *mistake_};
+    assign(Holds::rack, SheetField::a_rack, false);
+    assign(Holds::address, SheetField::a_address, false);
+    assign(Holds::type, SheetField::a_type, false);
+    for (const auto& [holds, field] : {std::pair(Holds::speed, SheetField::speed),
+                                       {Holds::label, SheetField::label},
+                                       {Holds::plane, SheetField::plane},
+                                       {Holds::status, SheetField::status},
+                                       {Holds::medium, SheetField::medium},
+                                       {Holds::rack, SheetField::rack}}) {
+      for (const Heading& heading : holding(holds)) {
+        if (holds != Holds::rack || (!heading.end && heading.kind.empty())) columns_.try_emplace(field, heading.column);
+      }
+    }
+    return {likeness, std::move(columns_)};
+  }
+
+ private:
+  void choose(SheetField field, const std::string& choice) {
+    std::vector<std::size_t> named;
+    for (std::size_t i = 0; i < texts_.size(); ++i) {
+      if (lowercase(texts_[i]) == lowercase(trim(choice))) named.push_back(i);
+    }
+    const auto number = parse_number<std::size_t>(choice);
+    if (named.empty() && number && *number >= 1 && *number <= texts_.size()) named = {*number - 1};
+    if (named.size() == 1) columns_[field] = named.front();
+    if (named.empty())
+      mistake_ = Error{
+          concat("--map ", name_of(field), ": the header has no column '", choice, "'", did_you_mean(choice, texts_))};
+    if (named.size() > 1)
+      mistake_ = Error{concat("--map ", name_of(field), ": two columns are headed '", choice,
+                              "'; give its number, such as ", named.front() + 1)};
+  }
+
+  std::vector<Heading> holding(Holds holds) const {
+    auto found = headings_;
+    std::erase_if(found, [&](const Heading& heading) { return heading.holds != holds; });
+    return found;
+  }
+
+  // By its own words, then by the kind of device that it shares with a device's column.
+  std::optional<std::size_t> end_of(const Heading& heading) const {
+    const auto is_host = [&](std::size_t end) {
+      return kinds_.at(end) == "host" || kinds_.at(end) == "server" || kinds_.at(end) == "node";
+    };
+    if (!heading.end && heading.is_of_a_host && is_host(0) != is_host(1)) return is_host(0) ? 0 : 1;
+    if (heading.end || heading.kind.empty() || kinds_[0] == kinds_[1]) return heading.end;
+    if (heading.kind != kinds_[0] && heading.kind != kinds_[1]) return std::nullopt;
+    return heading.kind == kinds_[0] ? 0 : 1;
+  }
+
+  void assign(Holds holds, SheetField field, bool needed) {
+    std::array<std::vector<Heading>, 2> by_end;
+    std::vector<Heading> plain;
+    for (const Heading& heading : holding(holds)) {
+      const auto end = end_of(heading);
+      (end ? by_end.at(*end) : plain).push_back(heading);
+    }
+    const auto is_open = [&](std::size_t end) {
+      return by_end.at(end).empty() && !columns_.contains(of_end(field, end));
+    };
+    if (std::ssize(plain) == static_cast<int>(is_open(0)) + static_cast<int>(is_open(1)) &&
+        (needed || plain.size() == 2)) {
+      for (const Heading& heading : plain) by_end.at(is_open(0) ? 0 : 1).push_back(heading);
+    }
+    for (std::size_t end = 0; end < 2; ++end) {
+      const auto& candidates = by_end.at(end);
+      if (columns_.contains(of_end(field, end))) continue;
+      if (candidates.size() == 1) columns_[of_end(field, end)] = candidates.front().column;
+      if (candidates.size() == 1 && holds == Holds::device) kinds_.at(end) = candidates.front().kind;
+      if (candidates.size() != 1 && needed && !mistake_)
+        mistake_ = unclear(of_end(field, end), candidates.empty() ? plain : candidates);
+    }
+  }
+
+  Error unclear(SheetField field, const std::vector<Heading>& candidates) const {
+    std::vector<std::string> quoted;
+    quoted.reserve(candidates.size());
+    for (const Heading& heading : candidates)
+      quoted.push_back(concat("'", texts_[heading.column], "' (column ", heading.column + 1, ')'));
+    return {concat(quoted.size() > 1 ? concat(name_of(field), " may be ", join(quoted, " or "))
+                                     : concat("no column is clearly ", name_of(field)),
+                   "; say which with --map ", name_of(field), "=HEADING")};
+  }
+
+  const std::vector<std::string>& texts_;
+  std::vector<Heading> headings_;
+  SheetColumns columns_;
+  std::array<std::string, 2> kinds_;
+  std::optional<Error> mistake_;
+};
+
+}  // namespace
+
+HeaderReading read_header(const std::vector<std::string>& headings, const ColumnChoices& choices) {
+  return HeaderReader(headings, choices).read();
+}
+
+}  // namespace starctl

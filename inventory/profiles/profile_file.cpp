@@ -1,0 +1,206 @@
+#include "inventory/profiles/profile_file.h"
+
+#include "core/formats/yaml_section.h"
+#include "inventory/profiles/profile_values.h"
+
+namespace starctl {
+
+namespace embedded {
+std::string_view built_in_profiles();
+}
+
+namespace {
+
+constexpr std::string_view kUnpinned = "any";
+constexpr std::size_t kLongestChain = 16;
+
+template <class T>
+concept MapEntry = requires(const T& entry) {
+  read_entry("", "", entry);
+};
+
+bool unpins(const YamlSection& section, std::string_view key) {
+  return lowercase(trim(section.find(key)->text)) == kUnpinned;
+}
+
+template <class T>
+void read_member(const YamlSection& section, std::string_view key, std::optional<T>& member) {
+  member = unpins(section, key) ? std::nullopt : section.parsed<T>(key, read_value<T>);
+}
+
+template <class T>
+void read_member(const YamlSection& section, std::string_view key, std::vector<T>& member) {
+  member.clear();
+  const auto keep = [&](const Result<T>& value) {
+    if (value) member.push_back(*value);
+    if (!value) section.complain(key, concat(key, ": ", value.error().message));
+  };
+  if (unpins(section, key)) return;
+  if (section.find(key)->kind != YamlNode::Kind::scalar && section.find(key)->children.empty())
+    section.complain(key, concat("'", key, "' is empty; say 'any' to leave it open"));
+  if constexpr (MapEntry<T>) {
+    for (const YamlNode& entry : section.entries(key)) keep(read_entry(entry.key, trim(entry.text), T{}));
+  } else {
+    for (const auto& text : section.texts(key)) keep(read_value<T>(text));
+  }
+}
+
+template <class T>
+std::string spell_member(const std::optional<T>& member) {
+  return member ? spell(*member) : std::string(kUnpinned);
+}
+
+template <class T>
+std::string spell_member(const std::vector<T>& member) {
+  std::vector<std::string> each;
+  each.reserve(member.size());
+  for (const T& value : member) each.push_back(spell(value));
+  if (each.empty()) return std::string(kUnpinned);
+  return MapEntry<T> ? concat('{', join(each, ", "), '}') : concat('[', join(each, ", "), ']');
+}
+
+const std::map<std::string, std::vector<std::string>>& keys_by_section() {
+  static const auto keys = [] {
+    std::map<std::string, std::vector<std::string>> all;
+    Profile::fields([&](const char* section, const char* key) { all[section].emplace_back(key); });
+    return all;
+  }();
+  return keys;
+}
+
+std::vector<std::string> with_sections(std::vector<std::string> keys) {
+  for (const auto& [section, its_keys] : keys_by_section()) keys.push_back(section);
+  return keys;
+}
+
+Profile overlaid(Profile profile, const YamlSection& top) {
+  for (const auto& [name, keys] : keys_by_section()) {
+    if (top.find(name) == nullptr) continue;
+    const YamlSection section = top.section(*top.find(name), name, keys);
+    section.refuse_blanks();
+    Profile::fields(
+        [&, &wanted = name](const char* in, const char* key, auto& member) {
+          if (in == wanted && section.find(key) != nullptr) read_member(section, key, member);
+        },
+        profile);
+  }
+  return profile;
+}
+
+std::string sections_of(const Profile& profile, const Profile* base, std::string_view indent) {
+  std::string text;
+  std::string_view open;
+  Profile::fields(
+      [&](const char* section, const char* key, const auto& member, const auto& inherited) {
+        if (base != nullptr && member == inherited) return;
+        if (std::exchange(open, section) != section) text += concat(indent, section, ":\n");
+        text += concat(indent, "  ", key, ": ", spell_member(member), '\n');
+      },
+      profile, base != nullptr ? *base : profile);
+  return text;
+}
+
+// An entry may extend one above it.
+Result<Profiles> parse_collection(const std::string& file, std::string_view text, const Profile& root) {
+  const auto tree = parse_yaml(file, text);
+  if (!tree) return tree.error();
+  Mistakes mistakes;
+  const YamlSection top(file, *tree, "a list of profiles", {"version", "profiles"}, mistakes);
+  top.expect_version(kProfileVersion);
+  Profiles profiles;
+  for (const YamlNode& node : top.list("profiles")) {
+    const YamlSection entry = top.section(node, "a profile", with_sections({"reference", "name", "extends"}));
+    const auto base = profiles.find(entry.text("extends").value_or(""));
+    Profile profile = overlaid(base == profiles.end() ? root : base->second, entry);
+    profile.name = entry.text("name").value_or("");
+    profiles[entry.text("reference").value_or(profile.name)] = profile;
+  }
+  if (!mistakes.empty()) return mistakes.to_error();
+  return profiles;
+}
+
+const Profiles& built_in() {
+  static const Profiles profiles = *parse_collection("built-in profiles", embedded::built_in_profiles(), {});
+  return profiles;
+}
+
+Result<Profile> load_link(const std::string& reference, const std::string& named_in, const FileReader& read,
+                          std::size_t depth) {
+  if (built_in().contains(reference)) return built_in().at(reference);
+  if (depth > kLongestChain) return Error{concat(named_in, ": the profiles extend each other in a circle")};
+  const std::string folder = reference.starts_with('/') ? "" : folder_part(named_in);
+  const bool is_file = contains(reference, "/") || reference.ends_with(".yaml") || reference.ends_with(".yml");
+  const std::string file =
+      is_file ? folder + reference : concat(folder, depth == 0 ? "profiles/" : "", reference, ".yaml");
+  const auto text = read(file);
+  if (!text) {
+    std::vector<std::string> known;
+    for (const Profile& each : built_in_profiles()) known.push_back(each.name);
+    return Error{concat(named_in, named_in.empty() ? "" : ": ", "there is no profile '", reference, "' (",
+                        text.error().message, ')', did_you_mean(reference, known)),
+                 concat("Name a profile's file, or one of ", join(known, ", "), '.')};
+  }
+  const auto tree = parse_yaml(file, *text);
+  if (!tree) return tree.error();
+  Mistakes mistakes;
+  const YamlSection top(file, *tree, "a profile", with_sections({"version", "name", "extends"}), mistakes);
+  top.expect_version(kProfileVersion);
+  const auto base = load_link(top.text("extends").value_or(""), file, read, depth + 1);
+  if (!base) return base;
+  Profile profile = overlaid(*base, top);
+  profile.name = top.text("name").value_or("");
+  if (profile.name.empty()) profile.name = reference;
+  if (!mistakes.empty()) return mistakes.to_error();
+  return profile;
+}
+
+}  // namespace
+
+const Profile& default_limits() { return built_in().at(""); }
+
+const std::vector<Profile>& built_in_profiles() {
+  static const auto named = [] {
+    std::vector<Profile> all;
+    for (const auto& [name, profile] : built_in()) {
+      if (profile.is_named()) all.push_back(profile);
+    }
+    return all;
+  }();
+  return named;
+}
+
+Result<Profile> load_profile(const std::string& reference, const std::string& named_in, const FileReader& read) {
+  return load_link(reference, named_in, read, 0);
+}
+
+std::string write_profile(const Profile& profile, const Profile* base) {
+  return concat("version: ", kProfileVersion, "\nname: ", yaml_scalar(profile.name), '\n',
+                base != nullptr && base->is_named() ? concat("extends: ", yaml_scalar(base->name), '\n') : "",
+                sections_of(profile, base, ""));
+}
+
+Result<Profiles> load_profiles(const Inventory& inventory, const std::string& inventory_file, const FileReader& read) {
+  Profiles profiles{{"", default_limits()}};
+  for (const Device& device : inventory.devices()) {
+    if (profiles.contains(device.profile)) continue;
+    const auto profile = load_profile(device.profile, inventory_file, read);
+    if (!profile) return profile.error();
+    profiles[device.profile] = *profile;
+  }
+  return profiles;
+}
+
+std::string write_profiles(const Profiles& profiles) {
+  std::string text = concat("version: ", kProfileVersion, "\nprofiles:\n");
+  for (const auto& [reference, profile] : profiles) {
+    text += concat("  - reference: ", yaml_scalar(reference), "\n    name: ", yaml_scalar(profile.name), '\n',
+                   sections_of(profile, nullptr, "    "));
+  }
+  return text;
+}
+
+Result<Profiles> parse_profiles(const std::string& file, std::string_view text) {
+  return parse_collection(file, text, default_limits());
+}
+
+}  // namespace starctl

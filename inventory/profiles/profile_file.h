@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "inventory/loader.h"
+#include "inventory/profiles/profile.h"
+
+namespace starctl {
+
+constexpr int kProfileVersion = 1;
+
+// The limits of a host that names no profile, and the root that every profile extends.
+const Profile& default_limits();
+const std::vector<Profile>& built_in_profiles();
+
+// `reference` is a built-in profile's name, a site's profile in profiles/NAME.yaml, or a file; the last two are looked
+// for beside `named_in`, the file that holds the reference.
+Result<Profile> load_profile(const std::string& reference, const std::string& named_in, const FileReader& read);
+
+// Every key, so that it means the same whatever the built-in profiles become; or only where it differs from `base`.
+std::string write_profile(const Profile& profile, const Profile* base = nullptr);
+
+// The profiles of a run, by the reference that its hosts use. Hosts that name none have the empty reference.
+using Profiles = std::map<std::string, Profile>;
+
+Result<Profiles> load_profiles(const Inventory& inventory, const std::string& inventory_file, const FileReader& read);
+std::string write_profiles(const Profiles& profiles);
+Result<Profiles> parse_profiles(const std::string& file, std::string_view text);
+
+}  // namespace starctl

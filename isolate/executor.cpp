@@ -1,0 +1,109 @@
+#include "isolate/executor.h"
+
+#include <set>
+#include <thread>
+
+#include "core/escape.h"
+#include "core/text.h"
+#include "devices/fleet/device_commands.h"
+#include "isolate/isolations.h"
+
+namespace starctl {
+
+Result<std::vector<Outcome>> Executor::apply(std::vector<Change> changes) {
+  std::vector<DeviceCommand> commands;
+  for (const Change& change : changes) {
+    const auto runner = inventory_.find_device(change.runner);
+    if (!runner) return Error{"the inventory has no " + change.runner};
+    commands.push_back({*runner, change.command});
+  }
+  if (const auto written = journal_.begin(changes); !written) return written.error();
+  std::vector<Outcome> outcomes;
+  for (const auto& output : run_as_root(fleet_, inventory_, commands, "changing"))
+    outcomes.push_back(output ? Outcome(Done{}) : output.error());
+  return outcomes;
+}
+
+std::map<std::string, Error> Executor::try_undoing() {
+  std::map<std::string, Error> remaining;
+  std::vector<Change> tried;
+  std::vector<DeviceCommand> commands;
+  for (const Change& change : journal_.unfinished()) {
+    const auto runner = inventory_.find_device(change.runner);
+    if (!runner)
+      remaining[change.target] = {
+          concat(change.target, " was left changed, and this inventory has no ", change.runner)};
+    if (!runner) continue;
+    tried.push_back(change);
+    commands.push_back({*runner, change.undo});
+  }
+  const auto outputs = run_as_root(fleet_, inventory_, commands, "undoing");
+  std::set<std::string> undone;
+  for (std::size_t i = 0; i < tried.size(); ++i) {
+    if (outputs[i]) undone.insert(tried[i].id);
+    if (!outputs[i])
+      remaining[tried[i].target] = {
+          concat(tried[i].target, " could not be brought back: ", outputs[i].error().message),
+          concat("The next run tries again. By hand, on ", tried[i].runner, ": ", tried[i].undo)};
+  }
+  // If this is not written, the next run only undoes them once more.
+  static_cast<void>(journal_.finish(undone));
+  return remaining;
+}
+
+// A switch that is reached in band may answer only once other ports are back.
+std::map<std::string, Error> Executor::undo_all() {
+  constexpr int kTries = 3;
+  auto remaining = try_undoing();
+  for (int tries = 1; tries < kTries && !remaining.empty(); ++tries) {
+    std::this_thread::sleep_for(std::chrono::seconds(1));
+    remaining = try_undoing();
+  }
+  return remaining;
+}
+
+namespace {
+
+void record_isolated(Fleet& fleet, const Inventory& inventory, const std::vector<Isolation>& history) {
+  OutOfService isolated;
+  for (const CableId cable : isolated_cables(inventory, history)) {
+    for (const PortId end : ends_of(cable)) isolated.ports.push_back(name_port(inventory, end));
+  }
+  if (!isolated.ports.empty()) fleet.record(std::move(isolated));
+}
+
+}  // namespace
+
+std::vector<std::string> recover(Fleet& fleet, const Inventory& inventory, const std::string& state_folder) {
+  constexpr Millis kAnotherRunsGlance{500};
+  if (!Journal::exists(state_folder, inventory.name)) return {};
+  auto journal = Journal::open(state_folder, inventory.name, kAnotherRunsGlance);
+  if (!journal && journal.error().kind == ErrorKind::timed_out)
+    fleet.record(Interference{{"another starctl is taking links down", "Run again when it has ended."}});
+  if (!journal) {
+    const auto history = Journal::peek(state_folder, inventory.name);
+    if (history) record_isolated(fleet, inventory, *history);
+    return {history ? journal.error().message : concat(history.error().message, ". ", history.error().remedy)};
+  }
+  Executor executor(fleet, inventory, std::move(*journal));
+  Levers levers(fleet, inventory);
+  auto news = Isolations(levers, executor.journal()).settle_all();
+  record_isolated(fleet, inventory, executor.journal().isolations());
+  const std::size_t left = executor.unfinished();
+  if (left == 0) return news;
+  const auto remaining = executor.undo_all();
+  news.push_back(concat("an earlier run left ", counted(left, "change"), " behind; ", left - executor.unfinished(),
+                        " now undone"));
+  Interference held{
+      {"an earlier run left its link in test mode", "Bring the port back, as this run said at its start."}};
+  for (const auto& [target, why] : remaining) {
+    news.push_back(concat(why.message, ". ", why.remedy));
+    const auto colon = std::min(target.find(':'), target.size());
+    held.ports.push_back(
+        {percent_decode(target.substr(0, colon)), percent_decode(target.substr(std::min(colon + 1, target.size())))});
+  }
+  if (!held.ports.empty()) fleet.record(held);
+  return news;
+}
+
+}  // namespace starctl

@@ -1,0 +1,183 @@
+#include "isolate/guards.h"
+
+#include <algorithm>
+#include <memory>
+
+#include "core/escape.h"
+#include "core/text.h"
+#include "devices/parsing/captured_items.h"
+#include "devices/parsing/shell_steps.h"
+#include "devices/parsing/value_text.h"
+
+namespace starctl {
+namespace {
+
+constexpr std::string_view kAccessSteps = R"sh(set -- $SSH_CONNECTION
+step client echo "$1"
+step route ip -o route get "$1"
+step address ip -o address show to "$3"
+step links ip -o link
+step mounts sh -c 'for server in $(grep -oE "[0-9]+(\.[0-9]+){3}" /proc/mounts | sort -u); do ip -o route get "$server"; done; true'
+
+)sh";
+
+// A step's daemon is "slurmstepd: [JOB.STEP]"; the one that Slurm always keeps has no brackets. The allocation that
+// starctl itself runs in is no job.
+std::vector<CaptureItem> job_items() {
+  return {
+      {"nvidia-smi", Source::command, {"nvidia-smi", "--query-compute-apps=pid,process_name", "--format=csv,noheader"}},
+      {"slurm",
+       Source::command,
+       {"sh", "-c",
+        R"(grep -ashoE "^slurmstepd: \[[0-9]+" /proc/[0-9]*/cmdline | grep -v "\[$STARCTL_OWN_JOB$"; test -r /proc/1/cmdline)"}},
+      {"amdgpu",
+       Source::command,
+       {"sh", "-c", "ls /sys/class/kfd/kfd/proc 2>/dev/null; true"},
+       Privilege::user,
+       {"/sys/class/kfd"}}};
+}
+
+// The same, for a shell.
+std::string job_steps() {
+  std::string steps;
+  for (const CaptureItem& item : job_items()) {
+    steps += "step " + item.name;
+    for (const auto& argument : item.arguments) steps += " " + shell_quote(argument);
+    steps += '\n';
+  }
+  return steps;
+}
+
+std::optional<Error> job_in(const std::vector<Captured>& items) {
+  const std::string remedy = "Drain the host and let its job end.";
+  const auto gpus = output_of(items, "nvidia-smi");
+  const auto slurm = output_of(items, "slurm");
+  const auto amd = output_of(items, "amdgpu");
+  if (slurm && !trim(*slurm).empty())
+    return Error{concat("Slurm job ", text_after(last_line(*slurm), "["), " is running"), remedy};
+  if (gpus && !trim(*gpus).empty()) return Error{concat("a process is using its GPUs: ", last_line(*gpus)), remedy};
+  if (amd && !trim(*amd).empty()) return Error{concat("process ", last_line(*amd), " is using its GPUs"), remedy};
+  if (slurm && (gpus || is_not_installed(items, "nvidia-smi"))) return std::nullopt;
+  return Error{"it cannot show that it runs no job: " + (slurm ? gpus : slurm).error().message};
+}
+
+// With the ports below them: a bond's legs, a bridge's members and a VLAN's parent.
+std::optional<std::set<std::string>> access_in(const std::vector<Captured>& items) {
+  const auto route = output_of(items, "route");
+  const auto address = output_of(items, "address");
+  const auto links = output_of(items, "links");
+  if (!route || !address || !links) return std::nullopt;
+  std::set<std::string> names = {std::string(text_between(*route, " dev ", " "))};
+  // A login may hang without its home folder, and with it the command that brings the port back.
+  const auto mounts = output_of(items, "mounts");
+  for (const auto line : split_lines(mounts ? *mounts : "")) names.emplace(text_between(line, " dev ", " "));
+  for (const auto line : split_lines(*address)) {
+    if (const auto words = split_words(line); words.size() > 1) names.emplace(words[1]);
+  }
+  for (std::size_t before = 0; before != names.size();) {
+    before = names.size();
+    for (const auto line : split_lines(*links)) {
+      const auto whole = text_between(line, ": ", ":");
+      const std::string name(whole.substr(0, whole.find('@')));
+      if (contains(line, " master ") && names.contains(std::string(text_between(line, " master ", " "))))
+        names.insert(name);
+      if (names.contains(name) && contains(whole, "@")) names.emplace(text_after(whole, "@"));
+    }
+  }
+  return names;
+}
+
+// A trunk that is up but has no session is no way round for the others.
+bool has_unrouted_trunk(const Inventory& inventory, const DeviceFacts& facts, const FabricView& view, DeviceId device) {
+  const PortTable* table = port_table_of(facts);
+  if (table == nullptr) return false;
+  const auto& sessions = table->bgp.or_empty();
+  const auto ports = inventory.ports_of(device);
+  return std::count_if(sessions.begin(), sessions.end(), [](const BgpSession& each) { return each.is_down(); }) >
+         std::count_if(ports.begin(), ports.end(),
+                       [&](PortId port) { return inventory.is_trunk(cable_of(port)) && !view.is_up(cable_of(port)); });
+}
+
+bool carries_access(const DeviceFacts& facts, const std::set<std::string>& names, const LinkPort& port) {
+  // IP over InfiniBand has its own name for the adapter.
+  const auto shares_the_card = [&](const Interface& each) {
+    return !port.pci_address.empty() && each.pci_address == port.pci_address && names.contains(each.name);
+  };
+  return names.contains(port.name) ||
+         std::any_of(facts.interfaces.or_empty().begin(), facts.interfaces.or_empty().end(), shares_the_card);
+}
+
+}  // namespace
+
+std::optional<Occupancy> read_occupancy(Fleet& fleet, const Inventory& inventory,
+                                        const std::vector<DeviceId>& devices) {
+  const auto occupancy = std::make_shared<Occupancy>();
+  for (const DeviceId id : devices) {
+    const bool is_host = inventory[id].is_host();
+    if (!inventory[id].has_login() || !inventory[id].has_shell()) continue;
+    fleet.pool().run(target_for(inventory[id]), {"sh", steps_script(concat(kAccessSteps, is_host ? job_steps() : ""))},
+                     [occupancy, id, is_host](const CommandResult& result) {
+                       const auto items = steps_in(result.out);
+                       if (const auto names = access_in(items)) occupancy->access[id] = *names;
+                       const auto address = output_of(items, "address");
+                       if (const auto words = split_words(address ? *address : ""); words.size() > 1)
+                         occupancy->login_interfaces[id].emplace(words[1]);
+                       const auto client = output_of(items, "client");
+                       if (const auto own = client ? parse_ipv4(trim(*client)) : std::nullopt)
+                         occupancy->controller.insert(*own);
+                       const auto job = result.failure
+                                            ? Error{"it cannot show that it runs no job: " + result.failure->message}
+                                            : job_in(items);
+                       if (is_host && job) occupancy->busy[id] = *job;
+                     });
+  }
+  return fleet.wait("looking for jobs") ? std::optional(*occupancy) : std::nullopt;
+}
+
+std::string own_path_through(const Inventory& inventory, const ClusterFacts& facts, const FabricView& view,
+                             const Occupancy& occupancy, CableId cable) {
+  for (const PortId end : ends_of(cable)) {
+    const DeviceId id = inventory[end].device;
+    const LinkPort* port = view.at(end);
+    if (port == nullptr) continue;
+    if (const InBand* in_band = view.in_band_at(end); in_band != nullptr && !in_band->node->is_switch) {
+      if (in_band->port->manager) return "it is the subnet manager's link";
+      const ScannedSubnet& scan = *in_band->scan;
+      if (scan.from == id && (scan.adapter == port->name || scan.adapter == "-"))
+        return "starctl reaches the subnet through it";
+    }
+    if (!inventory[id].has_login()) continue;
+
+    if (inventory[id].has_shell() && !occupancy.access.contains(id))
+      return concat("it is not known which port carries the login to ", inventory[id].name);
+    const auto is_controller = [&](const InterfaceAddress& address) {
+      return occupancy.controller.contains(address.ip);
+    };
+    if ((inventory[id].has_shell() && carries_access(facts[id], occupancy.access.at(id), *port)) ||
+        std::any_of(port->addresses.begin(), port->addresses.end(), is_controller))
+      return "it carries starctl's own login, or a mounted file system";
+  }
+  return "";
+}
+
+std::string reason_to_keep_up(const Inventory& inventory, const ClusterFacts& facts, const FabricView& view,
+                              const Occupancy& occupancy, CableId cable) {
+  for (const PortId end : ends_of(cable)) {
+    const DeviceId id = inventory[end].device;
+    if (inventory.is_trunk(cable) && has_unrouted_trunk(inventory, facts[id], view, id))
+      return concat(inventory[id].name, " has a BGP session down, so its other trunks may not stand in");
+  }
+  return own_path_through(inventory, facts, view, occupancy, cable);
+}
+
+std::optional<std::map<DeviceId, Error>> find_jobs(Fleet& fleet, const std::vector<DeviceId>& hosts) {
+  const auto jobs = std::make_shared<std::map<DeviceId, Error>>();
+  for (const DeviceId host : hosts) {
+    fleet.read_host(host, job_items(), [jobs, host](const Capture& capture) {
+      if (const auto job = job_in(capture.items)) (*jobs)[host] = *job;
+    });
+  }
+  return fleet.wait("looking for jobs") ? std::optional(*jobs) : std::nullopt;
+}
+
+}  // namespace starctl

@@ -1,0 +1,235 @@
+#include "isolate/isolations.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "core/escape.h"
+#include "core/text.h"
+
+namespace starctl {
+namespace {
+
+constexpr int kReadingsOfAMove = 10;  // SONiC applies a setting after its command has returned
+constexpr Millis kBetweenReadings{200};
+constexpr Millis kTimeToDrainASwitch{2000};
+constexpr Millis kTimeToReroute{600};
+
+enum class Phase : std::uint8_t { hosts, traffic, ports };
+
+std::vector<Lever> of_phase(std::vector<Lever> levers, Phase phase) {
+  std::erase_if(levers, [&](const Lever& lever) {
+    return lever.was_out || lever.drains_a_host() != (phase == Phase::hosts) ||
+           lever.shuts_a_port() != (phase == Phase::ports);
+  });
+  return levers;
+}
+
+const Lever* held_by_another(const std::vector<Isolation>& history, const Isolation& isolation, const Lever& lever) {
+  for (const Isolation& other : history) {
+    const auto same =
+        std::find_if(other.levers.begin(), other.levers.end(), [&](const Lever& each) { return each.is_same(lever); });
+    if (other.is_open() && other.id != isolation.id && same != other.levers.end() && !same->was_out) return &*same;
+  }
+  return nullptr;
+}
+
+Outcome all_stand_at(const std::vector<Lever>& levers, const std::vector<Result<LeverReading>>& readings,
+                     Position wanted) {
+  for (std::size_t i = 0; i < levers.size(); ++i) {
+    if (!readings[i]) return readings[i].error();
+    // starctl has let go of a host that someone else still holds.
+    if (readings[i]->position != wanted && !(wanted == Position::in_service && readings[i]->is_anothers))
+      return Error{concat(trim(concat(levers[i].runner, ' ', levers[i].subject)), " is still ",
+                          wanted == Position::out ? "in service" : "out of service")};
+  }
+  return Done{};
+}
+
+}  // namespace
+
+std::string drain_reason(const Isolation& isolation) {
+  return printable(concat(NodeState::kOwnMark,
+                          isolation.kind == PartKind::host ? "" : isolation.target + " is isolated: ", isolation.reason,
+                          isolation.run.empty() ? "" : concat(" (run ", isolation.run, ')')));
+}
+
+Outcome read_state_before(Levers& levers, const std::vector<Isolation>& history, Isolation& isolation) {
+  const auto readings = levers.read(isolation.levers);
+  for (std::size_t i = 0; i < readings.size(); ++i) {
+    if (!readings[i]) return readings[i].error();
+    Lever& lever = isolation.levers[i];
+    const bool is_out = readings[i]->position == Position::out;
+    const Lever* shared = is_out ? held_by_another(history, isolation, lever) : nullptr;
+    lever.was_out = lever.drains_a_host() ? readings[i]->is_anothers : is_out && shared == nullptr;
+    lever.routes = shared != nullptr ? shared->routes : readings[i]->routes;
+  }
+  return Done{};
+}
+
+std::vector<Lever> levers_to_release(const std::vector<Isolation>& history, const Isolation& isolation) {
+  std::vector<Lever> levers(isolation.levers.rbegin(), isolation.levers.rend());
+  std::erase_if(levers, [&](const Lever& lever) {
+    return lever.was_out || held_by_another(history, isolation, lever) != nullptr;
+  });
+  return levers;
+}
+
+Outcome Isolations::enter(Isolation& isolation, IsolationState state, const std::string& note) {
+  isolation.state = state;
+  isolation.note = note;
+  return journal_.store(isolation);
+}
+
+Outcome Isolations::move(const std::vector<Lever>& levers, Position to, const Isolation& isolation) {
+  if (levers.empty()) return Done{};
+  Outcome moved = levers_.move(levers, to, drain_reason(isolation));
+  for (int reading = 1; moved; ++reading) {
+    const auto readings = levers_.read(levers);
+    auto checked = all_stand_at(levers, readings, to);
+    const bool is_unread = std::any_of(readings.begin(), readings.end(), [](const auto& each) { return !each; });
+    if (checked || is_unread || reading == kReadingsOfAMove) return checked;
+    std::this_thread::sleep_for(kBetweenReadings);
+  }
+  return moved;
+}
+
+// One that is drained already keeps its reason, which may by now be another's.
+Outcome Isolations::drain_hosts(const Isolation& isolation) {
+  const auto drains = of_phase(isolation.levers, Phase::hosts);
+  const auto readings = levers_.read(drains);
+  std::vector<Lever> serving;
+  for (std::size_t i = 0; i < drains.size(); ++i) {
+    if (!readings[i]) return readings[i].error();
+    if (readings[i]->position == Position::in_service) serving.push_back(drains[i]);
+  }
+  return move(serving, Position::out, isolation);
+}
+
+// Returns why it must be undone, if it must.
+Result<std::optional<std::string>> Isolations::change_fabric(const Isolation& isolation, const Safeguards* safeguards) {
+  using Reason = std::optional<std::string>;
+  const auto is_interrupted = [&] { return safeguards != nullptr && levers_.is_interrupted(); };
+  for (const auto& [phase, time] : {std::pair(Phase::traffic, kTimeToDrainASwitch), {Phase::ports, kTimeToReroute}}) {
+    const auto levers = of_phase(isolation.levers, phase);
+    if (levers.empty() || is_interrupted()) continue;
+    if (const auto moved = move(levers, Position::out, isolation); !moved) return moved.error();
+    if (safeguards == nullptr && phase == Phase::traffic) std::this_thread::sleep_for(time);
+    if (auto outage = safeguards != nullptr ? safeguards->find_outage(time) : std::nullopt) return outage;
+  }
+  return is_interrupted() ? Reason("it was interrupted") : Reason();
+}
+
+Outcome Isolations::take_out(Isolation& isolation, const Safeguards* safeguards) {
+  Outcome outcome = enter(isolation, IsolationState::isolating, "");
+  if (!outcome) return outcome;
+  outcome = drain_hosts(isolation);
+  if (outcome && safeguards != nullptr && !safeguards->may_go_on())
+    return undo(isolation, "a guard refused once its hosts were drained");
+  const auto changed = outcome ? change_fabric(isolation, safeguards) : outcome.error();
+  if (changed) return changed->has_value() ? undo(isolation, **changed) : Done{};
+  const auto settled = settle(isolation);
+  // The command may have failed only to answer.
+  if (settled && isolation.state == IsolationState::out) {
+    const auto outage = safeguards != nullptr ? safeguards->find_outage(kTimeToReroute) : std::nullopt;
+    return outage ? undo(isolation, *outage) : Done{};
+  }
+  return Error{concat(changed.error().message, settled ? "; what had been done is undone"
+                                                       : "; its state is unknown, and the next run will settle it"),
+               changed.error().remedy};
+}
+
+Outcome Isolations::keep(Isolation& isolation, const std::string& note) {
+  return enter(isolation, IsolationState::out, note);
+}
+
+Outcome Isolations::release_fabric(const Isolation& isolation) {
+  const auto levers = levers_to_release(journal_.isolations(), isolation);
+  const auto raised = move(of_phase(levers, Phase::ports), Position::in_service, isolation);
+  return raised ? move(of_phase(levers, Phase::traffic), Position::in_service, isolation) : raised;
+}
+
+Outcome Isolations::close(Isolation& isolation, IsolationState state, const std::string& note) {
+  const auto drains = of_phase(levers_to_release(journal_.isolations(), isolation), Phase::hosts);
+  const auto readings = levers_.read(drains);
+  std::vector<Isolation> heirs;
+  for (std::size_t i = 0; i < drains.size(); ++i) {
+    if (!readings[i]) return readings[i].error();
+    if (readings[i]->position == Position::out && !readings[i]->is_anothers)
+      heirs.push_back({PartKind::host,
+                       percent_encode(levers_.host_of_node(drains[i].subject)),
+                       {drains[i]},
+                       isolation.reason,
+                       isolation.run,
+                       false,
+                       {},
+                       IsolationState::out,
+                       "it was drained for " + isolation.target});
+  }
+  isolation.state = state;
+  isolation.note = note;
+  return journal_.store(isolation, std::move(heirs));
+}
+
+Outcome Isolations::undo(Isolation& isolation, const std::string& note) {
+  const Outcome entered = enter(isolation, IsolationState::undoing, note);
+  // A full disk must not prolong an outage. The journal still holds it as under way, so the next run settles it.
+  const Outcome released = release_fabric(isolation);
+  if (!entered || !released) return released ? entered : released;
+  return close(isolation, IsolationState::undone, note);
+}
+
+Outcome Isolations::bring_back(Isolation& isolation) {
+  const auto entered = enter(isolation, IsolationState::restoring, "");
+  return entered ? release_fabric(isolation) : entered;
+}
+
+Result<HeldHosts> Isolations::finish_restoring(Isolation& isolation, const std::string& note) {
+  const auto drains = of_phase(levers_to_release(journal_.isolations(), isolation), Phase::hosts);
+  auto readings = levers_.read(drains);
+  std::vector<Lever> own;
+  for (std::size_t i = 0; i < drains.size(); ++i) {
+    if (!readings[i]) return readings[i].error();
+    if (!readings[i]->is_anothers && readings[i]->position == Position::out) own.push_back(drains[i]);
+  }
+  Outcome outcome = move(own, Position::in_service, isolation);
+  if (outcome) outcome = enter(isolation, IsolationState::restored, note);
+  if (!outcome) return outcome.error();
+  // A cordon beside starctl's own taint shows as another's only now.
+  if (!own.empty()) readings = levers_.read(drains);
+  HeldHosts held;
+  for (std::size_t i = 0; i < drains.size(); ++i) {
+    if (readings[i] && (readings[i]->is_anothers || readings[i]->is_down))
+      (readings[i]->is_anothers ? held.drained_by_another : held.down).push_back(drains[i].subject);
+  }
+  return held;
+}
+
+Outcome Isolations::settle(Isolation& isolation) {
+  const std::string note = concat("it was interrupted while ", name_of(isolation.state));
+  auto levers = isolation.levers;
+  std::erase_if(levers, [](const Lever& lever) { return lever.was_out; });
+  const auto readings = levers_.read(levers);
+  for (const auto& reading : readings) {
+    if (!reading) return reading.error();
+  }
+  if (isolation.state != IsolationState::undoing && all_stand_at(levers, readings, Position::out))
+    return keep(isolation, note + ", and found out of service");
+  if (isolation.state != IsolationState::restoring)
+    return undo(isolation, isolation.state == IsolationState::undoing ? isolation.note : note);
+  const auto released = release_fabric(isolation);
+  return released ? close(isolation, IsolationState::restored, note + ", and is back untested") : released;
+}
+
+std::vector<std::string> Isolations::settle_all(std::int64_t but) {
+  std::vector<std::string> news;
+  for (Isolation isolation : std::vector(journal_.isolations())) {
+    if (!isolation.is_under_way() || isolation.id == but) continue;
+    const auto settled = settle(isolation);
+    news.push_back(settled
+                       ? concat(isolation.target, " is now ", name_of(isolation.state), ": ", isolation.note)
+                       : concat(isolation.target, " was left half changed, and stays so: ", settled.error().message));
+  }
+  return news;
+}
+
+}  // namespace starctl

@@ -1,0 +1,247 @@
+#include "isolate/journal/journal_tables.h"
+
+#include <nlohmann/json.hpp>
+
+#include "core/os/files.h"
+#include "core/text.h"
+#include "devices/ssh/config.h"
+
+namespace starctl {
+namespace {
+
+constexpr const char* kTables = R"(
+CREATE TABLE changes (id TEXT PRIMARY KEY, time INTEGER, user TEXT, kind TEXT, target TEXT, runner TEXT, command TEXT,
+  undo TEXT, undone INTEGER);
+CREATE TABLE isolations (id INTEGER PRIMARY KEY, kind TEXT, target TEXT, reason TEXT, run TEXT, automatic INTEGER,
+  overrides TEXT, state TEXT, note TEXT, failed_tests INTEGER, user TEXT, began INTEGER, changed INTEGER);
+CREATE TABLE levers (isolation INTEGER, place INTEGER, kind TEXT, runner TEXT, subject TEXT, guid TEXT, adapter TEXT,
+  was_out INTEGER, routes TEXT, PRIMARY KEY (isolation, place));
+CREATE TABLE events (isolation INTEGER, time INTEGER, user TEXT, state TEXT, note TEXT, overrides TEXT);
+)";
+
+constexpr const char* kRolloutTables = R"(
+CREATE TABLE rollouts (id INTEGER PRIMARY KEY, user TEXT, began INTEGER, overrides TEXT, rolled_back INTEGER,
+  rolled_back_by TEXT);
+CREATE TABLE edits (rollout INTEGER, place INTEGER, device TEXT, token TEXT, wave INTEGER, attempt TEXT, state TEXT,
+  note TEXT, changed INTEGER, PRIMARY KEY (rollout, place));
+CREATE TABLE settings (rollout INTEGER, edit INTEGER, place INTEGER, name TEXT, before TEXT, after TEXT, command TEXT,
+  undo TEXT, keeper TEXT, PRIMARY KEY (rollout, edit, place));
+)";
+
+// Under sudo, the person.
+std::string operator_name() {
+  const std::string person = environment_value("SUDO_USER");
+  const std::string account = ssh::local_user().name;
+  return person.empty() || person == account ? account : concat(person, " as ", account);
+}
+
+std::int64_t unix_seconds(WallTime time) { return time.time_since_epoch().count(); }
+WallTime time_in(const std::string& cell) {
+  return WallTime(std::chrono::seconds(parse_number<std::int64_t>(cell).value_or(0)));
+}
+
+// A name that this starctl lacks cannot be guessed at.
+template <NamedEnum E>
+E named(std::string_view cell, std::string& unknown) {
+  if (!parse_enum<E>(cell)) unknown = concat('\'', cell, '\'');
+  return parse_enum<E>(cell).value_or(E{});
+}
+
+std::string guard_names(const std::set<Guard>& guards) {
+  std::vector<std::string> spelt;
+  spelt.reserve(guards.size());
+  for (const Guard guard : guards) spelt.emplace_back(name_of(guard));
+  return join(spelt, " ");
+}
+
+std::vector<Edit> edits_of(Database& database, std::int64_t rollout, std::string& unknown) {
+  std::vector<Edit> edits;
+  for (const auto& row : database.run(
+           "SELECT device, token, attempt, wave, state, note, place FROM edits WHERE rollout = ? ORDER BY place",
+           {rollout})) {
+    Edit edit{
+        row[0], row[1], row[2], parse_number<std::uint32_t>(row[3]).value_or(0), {}, named<EditState>(row[4], unknown),
+        row[5]};
+    const auto value = [](const std::string& cell) { return cell.empty() ? std::nullopt : std::optional(cell); };
+    for (const auto& cells : database.run("SELECT name, before, after, command, undo, keeper FROM settings WHERE "
+                                          "rollout = ? AND edit = ? ORDER BY place",
+                                          {rollout, parse_number<std::int64_t>(row[6]).value_or(0)}))
+      edit.settings.push_back({.name = cells[0],
+                               .from = value(cells[1]),
+                               .to = value(cells[2]),
+                               .command = cells[3],
+                               .undo = cells[4],
+                               .keeper = named<Keeper>(cells[5], unknown)});
+    edits.push_back(std::move(edit));
+  }
+  return edits;
+}
+
+std::vector<Lever> levers_of(Database& database, std::int64_t isolation, std::string& unknown) {
+  std::vector<Lever> levers;
+  for (const auto& row : database.run("SELECT kind, runner, subject, guid, adapter, was_out, routes FROM levers WHERE "
+                                      "isolation = ? ORDER BY place",
+                                      {isolation})) {
+    const auto routes = row[6].empty() ? std::vector<std::string_view>() : split_lines(row[6]);
+    levers.push_back({named<LeverKind>(row[0], unknown),
+                      row[1],
+                      row[2],
+                      row[3],
+                      row[4],
+                      row[5] == "1",
+                      {routes.begin(), routes.end()}});
+  }
+  return levers;
+}
+
+}  // namespace
+
+int version_of(Database& database) {
+  const auto rows = database.run("PRAGMA user_version");
+  return rows.empty() ? 0 : parse_number<int>(rows[0][0]).value_or(0);
+}
+
+void upgrade_tables(Database& database) {
+  if (const int version = version_of(database); version < kJournalVersion)
+    database.run_script(concat(version == 0 ? kTables : "", kRolloutTables, "PRAGMA user_version = ", kJournalVersion));
+}
+
+Outcome check_tables(Database& database) {
+  if (version_of(database) <= 0) return Error{"it is empty, so what is isolated is not known"};
+  for (const char* table : {"changes", "isolations", "levers"}) {
+    const auto rows = database.run(concat("PRAGMA quick_check(", table, ')'));
+    if (!rows.empty() && rows[0][0] != "ok") return Error{concat("its table '", table, "' is corrupt")};
+  }
+  return Done{};
+}
+
+FabricChanges count_fabric_changes(Database& database) {
+  const auto count = [&](const char* rows) {
+    const auto counted = database.run(concat("SELECT count(*) FROM ", rows));
+    return counted.empty() ? 0 : parse_number<std::int64_t>(counted[0][0]).value_or(0);
+  };
+  return {count("events WHERE isolation IN (SELECT id FROM isolations WHERE kind != 'host')"), count("changes"),
+          version_of(database) < 3 ? 0 : count("edits") + count("edits WHERE state IN ('restoring', 'restored')")};
+}
+
+void insert_change(Database& database, const Change& change) {
+  database.run("INSERT OR IGNORE INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL)",
+               {change.id, unix_seconds(wall_time()), operator_name(), change.kind, change.target, change.runner,
+                change.command, change.undo});
+}
+
+void mark_undone(Database& database, const std::string& id) {
+  database.run("UPDATE changes SET undone = ? WHERE id = ?", {unix_seconds(wall_time()), id});
+}
+
+std::vector<Change> unfinished_changes(Database& database) {
+  std::vector<Change> changes;
+  for (const auto& row :
+       database.run("SELECT kind, target, runner, command, undo, id FROM changes WHERE undone IS NULL"))
+    changes.push_back({row[0], row[1], row[2], row[3], row[4], row[5]});
+  return changes;
+}
+
+void store_isolation(Database& database, Isolation& isolation) {
+  isolation.changed = wall_time();
+  if (isolation.id == 0) {
+    isolation.user = operator_name();
+    isolation.began = isolation.changed;
+    database.run(
+        "INSERT INTO isolations (kind, target, reason, run, automatic, user, began) VALUES (?, ?, ?, ?, ?, ?, ?)",
+        {std::string(name_of(isolation.kind)), isolation.target, isolation.reason, isolation.run,
+         isolation.automatic ? 1 : 0, isolation.user, unix_seconds(isolation.began)});
+    isolation.id = database.last_id();
+    std::int64_t place = 0;
+    for (const Lever& lever : isolation.levers)
+      database.run("INSERT INTO levers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                   {isolation.id, ++place, std::string(name_of(lever.kind)), lever.runner, lever.subject, lever.guid,
+                    lever.adapter, lever.was_out ? 1 : 0, join(lever.routes, "\n")});
+  }
+  const std::string guards = guard_names(isolation.overrides);
+  const std::string state(name_of(isolation.state));
+  database.run("UPDATE isolations SET overrides = ?, state = ?, note = ?, failed_tests = ?, changed = ? WHERE id = ?",
+               {guards, state, isolation.note, isolation.failed_tests, unix_seconds(isolation.changed), isolation.id});
+  database.run("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)",
+               {isolation.id, unix_seconds(isolation.changed), operator_name(), state, isolation.note, guards});
+}
+
+Result<std::vector<Isolation>> stored_isolations(Database& database, WallTime closed_since) {
+  std::vector<Isolation> all;
+  std::string unknown;
+  for (const auto& row :
+       database.run("SELECT id, kind, target, reason, run, automatic, overrides, state, note, failed_tests, user, "
+                    "began, changed "
+                    "FROM isolations WHERE state NOT IN ('restored', 'undone') OR changed >= ? ORDER BY id",
+                    {unix_seconds(closed_since)})) {
+    const auto id = parse_number<std::int64_t>(row[0]).value_or(0);
+    std::set<Guard> overrides;
+    for (const auto word : split_words(row[6])) overrides.insert(named<Guard>(word, unknown));
+    all.push_back({named<PartKind>(row[1], unknown), row[2], levers_of(database, id, unknown), row[3], row[4],
+                   row[5] == "1", overrides, named<IsolationState>(row[7], unknown), row[8],
+                   parse_number<std::uint32_t>(row[9]).value_or(0), id, row[10], time_in(row[11]), time_in(row[12])});
+  }
+  if (!unknown.empty()) return Error{concat("it holds ", unknown, ", and so needs a newer starctl")};
+  return all;
+}
+
+void store_rollout(Database& database, Rollout& rollout, const std::vector<std::size_t>& places) {
+  const std::int64_t now = unix_seconds(wall_time());
+  if (rollout.id == 0) {
+    database.run("INSERT INTO rollouts (user, began) VALUES (?, ?)", {operator_name(), now});
+    rollout.id = database.last_id();
+  }
+  database.run("UPDATE rollouts SET overrides = ? WHERE id = ?", {guard_names(rollout.overrides), rollout.id});
+  if (rollout.is_rolled_back)
+    database.run("UPDATE rollouts SET rolled_back = ?, rolled_back_by = ? WHERE id = ?",
+                 {now, operator_name(), rollout.id});
+  for (const std::size_t place : places) {
+    const Edit& edit = rollout.edits[place];
+    const auto number = static_cast<std::int64_t>(place);
+    database.run("INSERT OR REPLACE INTO edits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                 {rollout.id, number, edit.device, edit.token, edit.wave, edit.attempt,
+                  std::string(name_of(edit.state)), edit.note, now});
+    if (edit.state != EditState::changing) continue;
+    std::int64_t order = 0;
+    for (const Setting& each : edit.settings)
+      database.run("INSERT OR IGNORE INTO settings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                   {rollout.id, number, ++order, each.name, each.from.value_or(""), each.to.value_or(""), each.command,
+                    each.undo, std::string(name_of(each.keeper))});
+  }
+}
+
+Result<std::vector<Rollout>> stored_rollouts(Database& database) {
+  std::vector<Rollout> all;
+  std::string unknown;
+  for (const auto& row : database.run(
+           "SELECT id, user, began, overrides FROM rollouts WHERE id = (SELECT max(id) FROM rollouts WHERE "
+           "rolled_back IS NULL) OR id IN (SELECT rollout FROM edits WHERE state IN ('changing', 'restoring')) "
+           "AND rolled_back IS NULL ORDER BY id")) {
+    const auto id = parse_number<std::int64_t>(row[0]).value_or(0);
+    all.push_back({{}, edits_of(database, id, unknown), false, id, row[1], time_in(row[2])});
+    for (const auto word : split_words(row[3])) all.back().overrides.insert(named<Guard>(word, unknown));
+  }
+  if (!unknown.empty()) return Error{concat("it holds ", unknown, ", and so needs a newer starctl")};
+  return all;
+}
+
+Result<std::vector<Change>> read_journal_lines(const std::string& path, std::string_view text) {
+  std::vector<Change> changes;
+  for (const auto line : split_lines(text)) {
+    // A line that was cut short never reached the disk whole, so its change was never made.
+    const auto entry = nlohmann::json::parse(line, nullptr, false);
+    if (!entry.is_object()) continue;
+    const auto member = [&](const char* name) {
+      return entry.contains(name) && entry[name].is_string() ? entry[name].get<std::string>() : "";
+    };
+    if (!entry.contains("version") || entry["version"] != 1) return Error{path + " needs a newer starctl"};
+    if (member("event") == "begin")
+      changes.push_back(
+          {member("kind"), member("target"), member("runner"), member("command"), member("undo"), member("id")});
+    if (member("event") == "undone")
+      std::erase_if(changes, [&](const Change& each) { return each.id == member("id"); });
+  }
+  return changes;
+}
+
+}  // namespace starctl

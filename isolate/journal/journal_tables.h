@@ -1,0 +1,31 @@
+#pragma once
+
+#include "isolate/journal/database.h"
+#include "isolate/journal/journal.h"
+
+// The journal's tables. Each of these runs within a transaction.
+namespace starctl {
+
+// 0 for a new file.
+int version_of(Database& database);
+void upgrade_tables(Database& database);
+// Fails for a file without tables, or with damage in those that say what is out of service.
+Outcome check_tables(Database& database);
+FabricChanges count_fabric_changes(Database& database);
+
+void insert_change(Database& database, const Change& change);
+void mark_undone(Database& database, const std::string& id);
+std::vector<Change> unfinished_changes(Database& database);
+
+// Gives a new one its id, and stamps it.
+void store_isolation(Database& database, Isolation& isolation);
+Result<std::vector<Isolation>> stored_isolations(Database& database, WallTime closed_since);
+
+// Gives a new one its id. An edit's settings are written once.
+void store_rollout(Database& database, Rollout& rollout, const std::vector<std::size_t>& places);
+Result<std::vector<Rollout>> stored_rollouts(Database& database);
+
+// The unfinished changes in a journal of version 1, which was a file of JSON lines.
+Result<std::vector<Change>> read_journal_lines(const std::string& path, std::string_view text);
+
+}  // namespace starctl

@@ -1,0 +1,62 @@
+#include "isolate/journal/lapsed_isolations.h"
+
+#include <algorithm>
+
+#include "core/escape.h"
+#include "core/text.h"
+#include "isolate/journal/journal.h"
+
+namespace starctl {
+namespace {
+
+std::vector<Isolation> isolations_held(const std::string& state_folder, const Inventory& inventory) {
+  auto open = Journal::peek(state_folder, inventory.name, WallTime::max());
+  if (!open) return {};  // the callers have read it before, and said so
+  std::erase_if(*open, [](const Isolation& each) { return each.state != IsolationState::out; });
+  return std::move(*open);
+}
+
+}  // namespace
+
+std::string describe(const LapsedIsolation& lapsed) {
+  const std::string target = shell_quote(lapsed.target);
+  return concat(lapsed.target, " has come back in service, though starctl had isolated it. Run `starctl isolate ",
+                target, " --apply`, or `starctl restore ", target, " --apply` if it has been repaired.");
+}
+
+IsolationStates read_isolation_states(Levers& levers, const Inventory& inventory, const std::string& state_folder,
+                                      const std::function<bool(DeviceId)>& may_ask) {
+  IsolationStates states;
+  const auto held = isolations_held(state_folder, inventory);
+  std::vector<Lever> asked;
+  std::vector<const Isolation*> owners;
+  for (const Isolation& isolation : held) {
+    for (const Lever& lever : isolation.levers) {
+      if (lever.was_out) continue;
+      if (const auto runner = inventory.find_device(lever.runner); runner && may_ask && !may_ask(*runner)) {
+        states.unread[isolation.target] = {lever.runner + " was not reached"};
+        continue;
+      }
+      asked.push_back(lever);
+      owners.push_back(&isolation);
+    }
+  }
+  if (asked.empty()) return states;
+  const auto readings = levers.read(asked);
+  // A restore may have started while the devices were being read.
+  const auto still_held = isolations_held(state_folder, inventory);
+  for (std::size_t i = 0; i < asked.size(); ++i) {
+    const Isolation& owner = *owners[i];
+    if (!readings[i]) states.unread[owner.target] = readings[i].error();
+    const bool is_unchanged = std::any_of(still_held.begin(), still_held.end(), [&](const Isolation& each) {
+      return each.id == owner.id && each.changed == owner.changed;
+    });
+    if (!readings[i] || readings[i]->position == Position::out || !is_unchanged) continue;
+    if (states.lapsed.empty() || states.lapsed.back().target != owner.target) states.lapsed.push_back({owner.target});
+    if (!asked[i].drains_a_host()) states.lapsed.back().is_in_the_fabric = true;
+  }
+  for (const LapsedIsolation& lapsed : states.lapsed) states.unread.erase(lapsed.target);
+  return states;
+}
+
+}  // namespace starctl

@@ -1,0 +1,140 @@
+#include "isolate/waves.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "core/disjoint_sets.h"
+#include "core/text.h"
+
+namespace starctl {
+namespace {
+
+// Tiers of the two ends, and which half of the switches above it leads to. Hosts' cables go by their plane alone.
+using WaveKind = std::tuple<Role, Role, bool, PlaneId>;
+
+std::array<PortId, 2> lower_then_upper(const Inventory& inventory, CableId cable) {
+  const auto [a, b] = ends_of(cable);
+  return inventory.owner(b).role < inventory.owner(a).role ? std::array{b, a} : std::array{a, b};
+}
+
+class WavePlanner {
+ public:
+  WavePlanner(const Inventory& inventory, const std::vector<bool>& up)
+      : inventory_(inventory), up_(up), live_(inventory.devices().size()) {
+    std::vector<std::set<DeviceId>> above(inventory.devices().size());
+    DisjointSets columns(above.size());
+    for (std::size_t i = 0; i < up.size(); ++i) {
+      if (!inventory.is_trunk(id_at<CableId>(i)) || !up[i]) continue;
+      const auto [lower, upper] = devices_of(id_at<CableId>(i));
+      above[lower].insert(id_at<DeviceId>(upper));
+      if (inventory[id_at<DeviceId>(lower)].role != Role::leaf) columns.join(lower, upper);
+      ++live_[lower][0];
+      ++live_[upper][1];
+    }
+    // Each switch's upper neighbours are split evenly, and each keeps its half for all the switches below it.
+    for (const Role tier : {Role::leaf, Role::spine, Role::core}) {
+      for (std::size_t i = 0; i < above.size(); ++i) {
+        const auto lower = id_at<DeviceId>(i);
+        if (inventory[lower].role != tier) continue;
+        // Losing its only way up is like losing the spine itself.
+        if (above[i].size() == 1 && half_.contains(lower)) half_.try_emplace(*above[i].begin(), half_.at(lower));
+        split_evenly(above[i], columns);
+      }
+    }
+  }
+
+  WaveKind kind_of(CableId cable) const {
+    if (!inventory_.is_trunk(cable)) return {Role::host, Role::host, false, inventory_[cable].plane};
+    const auto [lower, upper] = lower_then_upper(inventory_, cable);
+    const auto half = half_.find(inventory_[upper].device);
+    return {inventory_.owner(lower).role, inventory_.owner(upper).role, half != half_.end() && half->second, PlaneId{}};
+  }
+
+  // Those of the candidates, within each switch's share, that the other cables can stand in for.
+  std::vector<CableId> next_wave(const std::vector<CableId>& candidates, std::size_t most_cables,
+                                 std::vector<CableId>& refused) const {
+    std::vector<std::array<int, 2>> taken(live_.size());
+    std::vector<bool> is_taken(up_.size());
+    std::vector<CableId> wave;
+    for (const CableId cable : candidates) {
+      const auto [lower, upper] = devices_of(cable);
+      const bool is_too_many =
+          taken[lower][0] >= std::max(live_[lower][0] / 2, 1) || taken[upper][1] >= std::max(live_[upper][1] / 2, 1);
+      if (wave.size() >= most_cables) break;
+      if (inventory_.is_trunk(cable) && is_too_many) continue;
+      ++taken[lower][0];
+      ++taken[upper][1];
+      is_taken[index_of(cable)] = true;
+      wave.push_back(cable);
+    }
+    if (wave.empty() || !inventory_.is_trunk(wave.front())) return wave;
+    DisjointSets joined(live_.size());
+    for (std::size_t i = 0; i < up_.size(); ++i) {
+      const auto [lower, upper] = devices_of(id_at<CableId>(i));
+      if (up_[i] && !is_taken[i] && inventory_.is_trunk(id_at<CableId>(i))) joined.join(lower, upper);
+    }
+    std::erase_if(wave, [&](CableId cable) {
+      const auto [lower, upper] = devices_of(cable);
+      const bool is_needed = inventory_.is_trunk(cable) && joined.join(lower, upper);
+      if (is_needed) refused.push_back(cable);
+      return is_needed;
+    });
+    return wave;
+  }
+
+ private:
+  // Spines that share their cores form a column. Pods that lost different columns would have no way to each other.
+  void split_evenly(const std::set<DeviceId>& uppers, DisjointSets& columns) {
+    std::set<std::size_t> distinct;
+    for (const DeviceId upper : uppers) distinct.insert(columns.find(index_of(upper)));
+    for (const DeviceId upper : uppers) {
+      const auto column = half_of_column_.find(columns.find(index_of(upper)));
+      if (distinct.size() > 1 && column != half_of_column_.end()) half_.try_emplace(upper, column->second);
+    }
+    int balance = 0;
+    for (const DeviceId upper : uppers) balance += half_.contains(upper) ? (half_.at(upper) ? 1 : -1) : 0;
+    for (const DeviceId upper : uppers) {
+      if (half_.try_emplace(upper, balance < 0).second) balance += balance < 0 ? 1 : -1;
+      if (distinct.size() > 1) half_of_column_.try_emplace(columns.find(index_of(upper)), half_.at(upper));
+    }
+  }
+
+  std::pair<std::size_t, std::size_t> devices_of(CableId cable) const {
+    const auto [lower, upper] = lower_then_upper(inventory_, cable);
+    return {index_of(inventory_[lower].device), index_of(inventory_[upper].device)};
+  }
+
+  const Inventory& inventory_;
+  const std::vector<bool>& up_;
+  std::vector<std::array<int, 2>> live_;  // by device: trunks up, and down
+  std::map<DeviceId, bool> half_;
+  std::map<std::size_t, bool> half_of_column_;
+};
+
+}  // namespace
+
+Waves plan_waves(const Inventory& inventory, std::vector<CableId> wanted, const std::vector<bool>& up,
+                 std::size_t most_cables, std::size_t most_waves) {
+  const WavePlanner planner(inventory, up);
+  std::map<WaveKind, std::vector<CableId>> by_kind;
+  std::sort(wanted.begin(), wanted.end());
+  for (const CableId cable : wanted) by_kind[planner.kind_of(cable)].push_back(cable);
+  Waves planned;
+  for (auto& [kind, left] : by_kind) {
+    while (!left.empty() && planned.waves.size() < most_waves) {
+      std::vector<CableId> refused;
+      const auto wave = planner.next_wave(left, most_cables, refused);
+      // When every cable that was tried is needed, none of them has another way round.
+      const auto& settled = wave.empty() ? refused : wave;
+      std::erase_if(left, [&](CableId cable) { return std::binary_search(settled.begin(), settled.end(), cable); });
+      if (wave.empty()) planned.never.insert(planned.never.end(), refused.begin(), refused.end());
+      if (!wave.empty()) planned.waves.push_back(wave);
+    }
+  }
+  return planned;
+}
+
+}  // namespace starctl

@@ -1,1 +1,0 @@
-starctl_layer(planner USES core inventory evidence)

@@ -1,0 +1,105 @@
+#include "playbooks/inspect/gaps.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "devices/host/system/kernel_log.h"
+
+namespace starctl {
+namespace {
+
+constexpr std::size_t kLongestQuotedLine = 200;
+
+bool says_it_did_not_run(std::string_view line) {
+  const auto complaints = {"*command not found*",
+                           "^C*",
+                           "*Operation not permitted*",
+                           "*Permission denied*",
+                           "*No such file or directory",
+                           "Error: *",
+                           "Unable to *",
+                           "Killed",
+                           "Segmentation fault*",
+                           "ssh: *"};
+  return std::any_of(complaints.begin(), complaints.end(), [&](auto each) { return matches_wildcard(line, each); });
+}
+
+// What NVIDIA's tools print in place of a value.
+bool tells_of_a_broken_gpu(std::string_view line) {
+  return contains(line, "[GPU requires reset]") || contains(line, "[GPU is lost]") || contains(line, "[Unknown Error]");
+}
+
+// Unlike ERROR and FATAL, which healthy tools print among their own lines.
+bool tells_of_a_failure(std::string_view line) {
+  const auto words = {"FAILED", "NO-CARRIER", "(Down)", "state DOWN"};
+  return std::any_of(words.begin(), words.end(), [&](auto word) { return contains(line, word); }) ||
+         line.ends_with("FAIL") || line.ends_with("FAULTY");
+}
+
+bool tells_of_a_fault(std::string_view line) {
+  const auto words = {"FAILURE", "FATAL", "ERROR", "ERR!", "CRITICAL"};
+  return tells_of_a_failure(line) ||
+         std::any_of(words.begin(), words.end(), [&](auto word) { return contains(line, word); });
+}
+
+std::string quote_of(std::string_view line) { return std::string(trim(line).substr(0, kLongestQuotedLine)); }
+
+bool is_same(const FactTree& a, const FactTree& b) {
+  return a.key == b.key && a.text == b.text && std::ranges::equal(a.children, b.children, is_same);
+}
+
+// Whether the readers give the same facts without these lines of the output.
+bool are_ignored(const std::vector<std::string_view>& lines, std::string_view output,
+                 std::span<const PastedOutput> read, ReadAs read_as) {
+  std::string rest;
+  const char* next = output.data();
+  for (const auto line : lines) {
+    rest.append(next, line.data());
+    next = line.data() + line.size();
+  }
+  rest.append(next, output.data() + output.size());
+  return std::all_of(read.begin(), read.end(), [&](const PastedOutput& each) {
+    if (each.subject == PasteSubject::kernel) return true;
+    const auto again = read_as(each.kind, rest);
+    return again && is_same(again->tree, each.tree);
+  });
+}
+
+// Another command's output may be joined to one that is read, with no prompt between them.
+void note_joined_text(std::string_view output, std::span<const PastedOutput> read, ReadAs read_as, PastedHost& host) {
+  const bool has_log =
+      std::any_of(read.begin(), read.end(), [](const auto& each) { return each.subject == PasteSubject::kernel; });
+  const bool is_only_a_log = has_log && read.size() == 1;
+  const auto lines = has_log ? lines_around_kernel_log(output) : split_lines(output);
+  std::vector<std::string_view> alarms;
+  std::copy_if(lines.begin(), lines.end(), std::back_inserter(alarms),
+               [](auto line) { return tells_of_a_failure(trim(line)); });
+  if (!alarms.empty() && are_ignored(alarms, output, read, read_as)) {
+    host.unread.push_back({quote_of(alarms.front()), is_only_a_log ? lines.size() : alarms.size(), true});
+  } else if (is_only_a_log && !lines.empty()) {
+    host.unread.push_back({quote_of(lines.front()), lines.size()});
+  }
+}
+
+}  // namespace
+
+void note_gaps(std::string_view output, std::span<const PastedOutput> read, ReadAs read_as, PastedHost& host) {
+  constexpr std::size_t kLongestComplaint = 6;
+  const auto lines = split_lines(trim(output));
+  if (lines.empty()) return;
+  host.last_words = quote_of(lines.back());
+  const bool has_gpus =
+      std::any_of(read.begin(), read.end(), [](const auto& each) { return each.subject == PasteSubject::gpus; });
+  for (const auto whole : lines) {
+    const auto line = trim(whole);
+    if (line.starts_with("ibpanic:") ||
+        (read.empty() && lines.size() <= kLongestComplaint && says_it_did_not_run(line)))
+      return host.failures.push_back(quote_of(line));
+    if ((!has_gpus && tells_of_a_broken_gpu(line)) || (read.empty() && tells_of_a_fault(line)))
+      return host.unread.push_back({quote_of(line), read.empty() ? lines.size() : 1, true});
+  }
+  if (read.empty()) return host.unread.push_back({quote_of(lines.front()), lines.size()});
+  note_joined_text(output, read, read_as, host);
+}
+
+}  // namespace starctl

@@ -1,0 +1,282 @@
+#include "playbooks/inspect/paste.h"
+
+#include <algorithm>
+#include <map>
+#include <span>
+
+#include "core/host_set.h"
+#include "devices/amd/rocm_smi.h"
+#include "devices/cumulus/nvue.h"
+#include "devices/eos/eapi.h"
+#include "devices/host/network/ethtool.h"
+#include "devices/host/network/perftest.h"
+#include "devices/host/network/rdma_tools.h"
+#include "devices/host/pci/hwloc_xml.h"
+#include "devices/host/pci/lspci.h"
+#include "devices/host/system/kernel_log.h"
+#include "devices/infiniband/ibnetdiscover.h"
+#include "devices/infiniband/subnet_scan.h"
+#include "devices/linux/lldp.h"
+#include "devices/nvidia/dcgmi.h"
+#include "devices/nvidia/fabric_manager_log.h"
+#include "devices/nvidia/gpu_matrix.h"
+#include "devices/nvidia/mlxlink.h"
+#include "devices/nvidia/nccl_tests.h"
+#include "devices/nvidia/nvidia_csv.h"
+#include "devices/nvidia/nvidia_smi.h"
+#include "devices/nvidia/nvidia_summary.h"
+#include "devices/nvidia/nvlink.h"
+#include "devices/parsing/terminal_text.h"
+#include "devices/redfish/redfish.h"
+#include "devices/sonic/sonic.h"
+#include "playbooks/inspect/gaps.h"
+#include "playbooks/inspect/host_labels.h"
+#include "playbooks/inspect/repeats.h"
+#include "playbooks/inspect/sections.h"
+
+namespace starctl {
+namespace {
+
+struct PasteKind {
+  std::string_view name;
+  std::function<std::optional<PastedOutput>(std::string_view text)> read;
+};
+
+// What tells an output from others of its kind, where the output itself says.
+template <class T>
+std::string label_of(const Reading<T>& /*reading*/) {
+  return "";
+}
+std::string label_of(const Reading<PerftestResults>& reading) { return reading.tree["Device"].text; }
+std::string label_of(const Reading<NcclTestResults>& reading) {
+  return fold_host_set({reading.value.hosts.begin(), reading.value.hosts.end()});
+}
+
+// `into` is the member that the value becomes, or a function that stores it.
+template <class T, class Into>
+PasteKind kind(std::string_view name, PasteSubject subject, Reader<T> read, Into into) {
+  return {name, [=](std::string_view text) -> std::optional<PastedOutput> {
+            auto reading = read(text);
+            if (!reading) return std::nullopt;
+            std::string label = label_of(*reading);
+            return PastedOutput{name,
+                                subject,
+                                std::move(label),
+                                std::move(reading->tree),
+                                reading->cut_short,
+                                [into, value = std::move(reading->value)](DeviceFacts& facts) {
+                                  if constexpr (std::is_member_pointer_v<Into>) {
+                                    facts.*into = value;
+                                  } else {
+                                    into(value, facts);
+                                  }
+                                }};
+          }};
+}
+
+void store_gpus(const GpuReport& report, DeviceFacts& facts) {
+  facts.gpus = report;
+  facts.gpu_response = GpuResponse{};
+}
+
+void store_listing(const PciListing& listing, DeviceFacts& facts) {
+  facts.pci = listing.bus;
+  facts.is_virtual_machine = listing.is_virtual_machine;
+  if (!listing.settings.empty()) facts.pci_settings = listing.settings;
+}
+
+void store_topology(const HwlocTopology& topology, DeviceFacts& facts) {
+  if (!topology.machine.nodes.empty()) facts.topology = topology.machine;
+  facts.pci = topology.bus;
+}
+
+void store_module(const OpticalModule& module, DeviceFacts& facts) {
+  facts.optics = PerInterface<std::optional<OpticalModule>>{{"", std::optional(module)}};
+}
+
+const std::vector<PasteKind>& kinds() {
+  using enum PasteSubject;
+  using Facts = DeviceFacts;
+  static const std::vector<PasteKind> all = {
+      kind("nvidia-smi-xml", gpus, read_nvidia_smi_xml, store_gpus),
+      kind("nvidia-smi-q", gpus, read_nvidia_smi_query, store_gpus),
+      kind("nvidia-smi", gpus, read_nvidia_smi_summary, store_gpus),
+      kind("nvidia-smi-csv", gpus, read_nvidia_smi_csv, store_gpus),
+      kind("nvidia-smi-error", gpus, read_nvidia_smi_complaint, &Facts::gpu_response),
+      kind("nvidia-smi-topo", gpu_topology, read_gpu_topology, &Facts::gpu_topology),
+      kind("nvidia-smi-p2p", peer_access, read_peer_access, &Facts::peer_access),
+      kind("nvidia-smi-nvlink", nvlinks, read_nvlink_status, &Facts::nvlinks),
+      kind("nvidia-smi-nvlink-errors", nvlink_errors, read_nvlink_errors, &Facts::nvlink_errors),
+      kind("dcgmi-diag", dcgm, read_dcgmi_diag, &Facts::dcgm),
+      kind("fabricmanager-log", fabric_manager, read_fabric_manager_log, &Facts::fabric_manager_log),
+      kind("rocm-smi-json", gpus, read_rocm_smi, store_gpus),
+      kind("dmesg", kernel, read_kernel_log, &Facts::kernel_log),
+      kind("lspci", pci, read_lspci, store_listing),
+      kind("hwloc-xml", pci, read_hwloc_xml, store_topology),
+      kind("ibstat", adapters, read_ibstat, &Facts::rdma),
+      kind("ibstatus", adapters, read_ibstatus, &Facts::rdma),
+      kind("ibv-devinfo", adapters, read_ibv_devinfo, &Facts::rdma),
+      kind("ethtool", link, read_ethtool_settings, &Facts::pasted_link),
+      kind("ethtool-driver", adapters, read_ethtool_driver, &Facts::pasted_firmware),
+      kind("ethtool-module", optics, read_ethtool_module, store_module),
+      kind("ethtool-statistics", counters, read_ethtool_statistics, &Facts::counters),
+      kind("redfish", bmc, read_redfish, &Facts::bmc),
+      kind("lldpctl-json", ports, read_lldpctl_json, &Facts::pasted_ports),
+      kind("lldpctl-keyvalue", ports, read_lldpctl_keyvalue, &Facts::pasted_ports),
+      kind("sonic-db", ports, read_sonic_database, &Facts::pasted_ports),
+      kind("cumulus-nvue", ports, read_nvue_interfaces, &Facts::pasted_ports),
+      kind("arista-eapi", ports, read_eapi_reply, &Facts::pasted_ports),
+      kind("mlxlink-json", ports, read_mlxlink, &Facts::pasted_ports),
+      kind("perfquery", ports, read_perfquery, &Facts::pasted_ports),
+      kind("ibnetdiscover", ports, read_ibnetdiscover, &Facts::pasted_ports),
+      kind("perftest", benchmark, read_perftest, &Facts::pasted_perftest),
+      kind("nccl-tests", benchmark, read_nccl_tests, &Facts::pasted_nccl_tests),
+  };
+  return all;
+}
+
+constexpr std::size_t kLongestPastedLine = std::size_t{16} << 20U;
+constexpr std::size_t kMostPastedFacts = 4'000'000;
+
+std::size_t count_facts(const FactTree& tree) {
+  std::size_t count = 1;
+  for (const FactTree& child : tree.children) count += count_facts(child);
+  return count;
+}
+
+std::optional<PastedOutput> read_as(std::string_view name, std::string_view text) {
+  return std::ranges::find(kinds(), name, &PasteKind::name)->read(text);
+}
+
+bool has_outputs(const PastedHost& host) { return !host.outputs.empty(); }
+
+class PasteReader {
+ public:
+  Result<Paste> read(std::string_view text) {
+    for_each_section(text, [this](const PasteSection& section) { read_section(section); });
+    if (is_over_the_limit())
+      return Error{concat("it is over the limit of ", with_separators(kMostPastedOutputs), " outputs and ",
+                          with_separators(kMostPastedFacts), " values"),
+                   "Split it into several files."};
+    Paste paste;
+    if (std::none_of(hosts_.begin(), hosts_.end(), has_outputs)) return paste;
+    // The prompts of a single host only say where the text was copied from.
+    const bool is_of_one = std::count_if(hosts_.begin(), hosts_.end(), std::not_fn(is_a_bystander)) == 1;
+    for (PastedHost& host : hosts_) {
+      if (is_of_one && !host.is_listed) host.name.clear();
+      if (is_a_bystander(host)) {
+        for (const auto& failure : host.failures) host.unread.push_back({failure, 1, true});
+      }
+      for (UnreadText& unread : std::exchange(host.unread, {})) {
+        unread.host = host.name;
+        paste.unread.push_back(std::move(unread));
+      }
+      if (!is_a_bystander(host)) paste.hosts.push_back(std::move(host));
+    }
+    return paste;
+  }
+
+ private:
+  bool is_over_the_limit() const { return outputs_ > kMostPastedOutputs || facts_ > kMostPastedFacts; }
+
+  PastedHost& host_named(const std::string& name, bool is_listed) {
+    const auto [place, is_new] = places_.try_emplace(name, hosts_.size());
+    if (is_new) hosts_.push_back({name});
+    PastedHost& host = hosts_[place->second];
+    host.is_listed = host.is_listed || is_listed;
+    return host;
+  }
+
+  void read_section(const PasteSection& section) {
+    if (section.text.empty()) ++outputs_;
+    if (is_over_the_limit()) return;
+    host_named(section.host, section.is_listed);
+    if (section.text.empty()) return;
+    auto labelled = texts_by_prefix(section.text, kMostPastedOutputs);
+    const bool is_by_prefix = !labelled.hosts.empty() && read_hosts(labelled, section);
+    if (!is_by_prefix) return read_lines_of(section, section.text, host_named(section.host, false));
+    // What the parallel shell's own lines and a local command left between them.
+    read_lines_of(section, labelled.rest, host_named(section.host, false));
+  }
+
+  // False where nothing is recognised: what looked like hosts' names were then the output's own keys.
+  bool read_hosts(const TextsByHost& labelled, const PasteSection& outer) {
+    std::vector<PastedHost> found;
+    const std::size_t outputs_before = outputs_;
+    for (const auto& [name, text] : labelled.hosts) {
+      PastedHost& host = found.emplace_back(PastedHost{name});
+      for_each_section(text, [&](PasteSection inner) {
+        if (inner.columns.empty()) inner.columns = outer.columns;
+        if (inner.label.empty()) inner.label = outer.label;
+        read_output(inner.columns + inner.text, inner.label, host);
+      });
+    }
+    if (std::none_of(found.begin(), found.end(), has_outputs)) {
+      outputs_ = outputs_before;
+      return false;
+    }
+    for (PastedHost& each : found) {
+      PastedHost& host = host_named(each.name, true);
+      std::move(each.outputs.begin(), each.outputs.end(), std::back_inserter(host.outputs));
+      host.failures.insert(host.failures.end(), each.failures.begin(), each.failures.end());
+      host.unread.insert(host.unread.end(), each.unread.begin(), each.unread.end());
+      host.last_words = each.last_words;
+    }
+    return true;
+  }
+
+  void read_lines_of(const PasteSection& section, std::string_view text, PastedHost& host) {
+    if (trim(text).empty()) return;
+    const TextsByHost logs = texts_by_syslog_host(text, kMostPastedOutputs);
+    if (logs.hosts.empty()) return read_output(concat(section.columns, text), section.label, host);
+    read_output(logs.rest, section.label, host);
+    for (const auto& [name, own] : logs.hosts) read_output(own, "", host_named(name, true));
+  }
+
+  void read_output(std::string_view output, const std::string& label, PastedHost& host) {
+    if (is_over_the_limit() || trim(output).empty()) return;
+    const auto parts = repeats_in(output);
+    outputs_ += parts.size();
+    for (const auto& part : parts) {
+      const std::size_t before = host.outputs.size();
+      for (const PasteKind& each : kinds()) {
+        auto read = is_over_the_limit() ? std::nullopt : each.read(part);
+        if (!read) continue;
+        if (read->label.empty()) read->label = label;
+        read->label.resize(std::min(read->label.size(), kMaxNameLength));
+        facts_ += count_facts(read->tree);
+        host.outputs.push_back(std::move(*read));
+      }
+      note_gaps(part, std::span(host.outputs).subspan(before), read_as, host);
+    }
+  }
+
+  // A login node's prompt, or the words around the outputs, are no host that failed to answer.
+  static bool is_a_bystander(const PastedHost& host) {
+    return host.outputs.empty() && !host.is_listed && (host.failures.empty() || host.name.empty());
+  }
+
+  std::vector<PastedHost> hosts_;
+  std::map<std::string, std::size_t> places_;
+  std::size_t outputs_ = 0;
+  std::size_t facts_ = 0;
+};
+
+}  // namespace
+
+Result<Paste> read_paste(std::string_view text) {
+  const std::string plain = without_escapes(text);
+  for (const auto line : split_lines(plain)) {
+    if (line.size() > kLongestPastedLine)
+      return Error{"a line is over the limit of " + to_string(Bytes{kLongestPastedLine})};
+  }
+  return PasteReader().read(plain);
+}
+
+std::vector<std::string> paste_kinds() {
+  std::vector<std::string> all;
+  for (const PasteKind& each : kinds()) all.emplace_back(each.name);
+  return all;
+}
+
+}  // namespace starctl

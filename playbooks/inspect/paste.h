@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/formats/fact_tree.h"
+#include "evidence/device_facts.h"
+#include "reports/model/inspection.h"
+
+namespace starctl {
+
+// The facts that an output gives. One host's two outputs about the same subject are judged apart.
+enum class PasteSubject : std::uint8_t {
+  gpus,
+  nvlinks,
+  nvlink_errors,
+  gpu_topology,
+  peer_access,
+  dcgm,
+  fabric_manager,
+  kernel,
+  pci,
+  adapters,
+  link,
+  optics,
+  counters,
+  bmc,
+  ports,
+  benchmark
+};
+
+// One command's output, recognised.
+struct PastedOutput {
+  std::string_view kind;
+  PasteSubject subject{};
+  std::string label;  // its heading, or what it measured, such as a NIC's name; may be blank
+  FactTree tree;
+  std::string cut_short;
+  std::function<void(DeviceFacts&)> add_to;
+};
+
+struct PastedHost {
+  std::string name;  // blank where the text does not tell
+  std::vector<PastedOutput> outputs{};
+  std::string last_words{};             // of a host that printed nothing that is recognised
+  std::vector<std::string> failures{};  // what commands that did not run said instead
+  std::vector<UnreadText> unread{};     // until the paste takes them over
+  bool is_listed = false;               // a heading or a prefix names it, so it should have printed something
+};
+
+struct Paste {
+  std::vector<PastedHost> hosts{};  // none where nothing is recognised
+  std::vector<UnreadText> unread{};
+};
+
+// Fails only for text that is over a limit.
+Result<Paste> read_paste(std::string_view text);
+
+std::vector<std::string> paste_kinds();
+
+}  // namespace starctl

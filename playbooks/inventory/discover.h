@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "devices/fleet/fleet.h"
+#include "inventory/cabling/survey.h"
+
+namespace starctl {
+
+struct DiscoveryOptions {
+  Millis listen{35'000};
+  int depth = 3;                      // tiers of switches to log in to
+  std::vector<std::string> follow{};  // patterns for the switches that may be logged in to; empty for all
+  NodeNames node_names{};
+  bool local = false;
+  std::string state_folder{};  // of the journal; blank for none
+};
+
+struct Discovery {
+  Inventory inventory;
+  std::vector<std::string> notes{};
+  bool is_partial = false;
+};
+
+// Reads the cabling outwards from the known devices. A switch that LLDP names is logged in to by that name.
+Result<Discovery> discover(const Inventory& known, const std::vector<DeviceId>& start, Pool& pool,
+                           const DiscoveryOptions& options, const std::function<void(const Activity&)>& tick);
+
+}  // namespace starctl

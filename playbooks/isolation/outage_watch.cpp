@@ -1,0 +1,136 @@
+#include "playbooks/isolation/outage_watch.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "devices/isolation.h"
+#include "diagnose/locator.h"
+
+namespace starctl {
+namespace {
+
+constexpr std::size_t kMostLeafPairs = 64;
+constexpr std::size_t kFlowsOfALeafPair = 4;
+constexpr std::size_t kTriesForADetour = 8;
+constexpr PacketCount kPacketsOfABurst = 2;
+constexpr std::uint32_t kRateOfABurst = 4000;
+
+struct FlowsBetween {
+  std::vector<FlowId> crossing{};
+  std::vector<FlowId> avoiding{};
+  bool is_affected = false;  // a flow may cross the part, or one of the two leaves loses a cable with it
+};
+
+// Of flows that have been sent on, only the last round counts. The others go by their trace.
+std::set<FlowId> working_flows(const Inventory& inventory, const ClusterFacts& facts, const Routes& routes) {
+  std::map<FlowId, std::pair<std::uint32_t, bool>> last_round;
+  for (const CountRecord& count : facts.sweep.counts) {
+    auto& last = last_round[count.flow];
+    last = std::max(last, std::pair(count.round, count.received > 0));
+  }
+  std::set<FlowId> working;
+  for (const auto& [id, flow] : facts.sweep.flows) {
+    const bool has_arrived = last_round.contains(id) ? last_round.at(id).second : flow.trace.round_trip.has_value();
+    if (has_arrived && routes.paths.contains(id) && !facts[inventory.device_at(flow.from)].lost &&
+        !facts[inventory.device_at(flow.to)].lost)
+      working.insert(id);
+  }
+  return working;
+}
+
+// By the source's leaf and the destination's. Flows whose own port goes out with the part are meant to stop.
+std::map<std::pair<DeviceId, DeviceId>, FlowsBetween> flows_between_leaves(const Inventory& inventory,
+                                                                           const ClusterFacts& facts,
+                                                                           const Routes& routes, const Part& part) {
+  const auto listed = cables_lost_with(inventory, part);
+  const std::set<CableId> lost(listed.begin(), listed.end());
+  std::set<DeviceId> beside;
+  for (const CableId cable : lost)
+    beside.insert({inventory.device_at(ends_of(cable)[0]), inventory.device_at(ends_of(cable)[1])});
+  std::map<std::pair<DeviceId, DeviceId>, FlowsBetween> pairs;
+  for (const FlowId id : lost.empty() ? std::set<FlowId>() : working_flows(inventory, facts, routes)) {
+    const TracedFlow& flow = facts.sweep.flows.at(id);
+    const DeviceId from = inventory.device_at(peer_of(flow.from));
+    const DeviceId to = inventory.device_at(peer_of(flow.to));
+    if (from == to || lost.contains(cable_of(flow.from)) || lost.contains(cable_of(flow.to))) continue;
+    const double share = share_through(inventory, routes.paths.at(id), part);
+    // A subnet manager may take many seconds to move routes, and always finds a path where there is one.
+    if (share > 0 && inventory.plane_of(flow.from).transport == Transport::infiniband) continue;
+    FlowsBetween& pair = pairs[{from, to}];
+    (share > kCertainShare ? pair.crossing : pair.avoiding).push_back(id);
+    pair.is_affected = pair.is_affected || share > 0 || beside.contains(from) || beside.contains(to);
+  }
+  std::erase_if(pairs, [](const auto& entry) { return !entry.second.is_affected; });
+  return pairs;
+}
+
+}  // namespace
+
+void trace_detours(const SweepGround& ground, const ClusterFacts& facts, Prober& prober, const Part& part) {
+  std::vector<Prober::Flow> flows;
+  for (const auto& [leaves, known] :
+       flows_between_leaves(ground.inventory(), facts, read_routes(ground, facts), part)) {
+    if (!known.avoiding.empty() || flows.size() >= kMostLeafPairs * kTriesForADetour) continue;
+    for (std::size_t i = 0; i < kTriesForADetour; ++i) {
+      const TracedFlow& like = facts.sweep.flows.at(known.crossing[i % known.crossing.size()]);
+      flows.push_back(
+          {like.from, like.to, ground.topology_of(like.from).switches_between(like.from, like.to).value_or(0)});
+    }
+  }
+  if (!flows.empty()) prober.trace(flows);
+}
+
+OutageWatch::OutageWatch(const SweepGround& ground, const ClusterFacts& facts, const Routes& routes, Prober& prober,
+                         const Part& part)
+    : inventory_(ground.inventory()), facts_(facts), prober_(prober) {
+  const auto known = flows_between_leaves(inventory_, facts, routes, part);
+  // Leaves with no known way around the part are the likeliest to be cut off, so they come first.
+  for (const bool has_a_detour : {false, true}) {
+    for (const auto& [leaves, between] : known) {
+      if (between.avoiding.empty() == has_a_detour || pairs_.size() == kMostLeafPairs) continue;
+      auto flows = between.avoiding;
+      flows.insert(flows.end(), between.crossing.begin(), between.crossing.end());
+      flows.resize(std::min(flows.size(), kFlowsOfALeafPair));
+      pairs_.push_back({leaves.first, leaves.second, std::move(flows)});
+    }
+  }
+}
+
+std::optional<std::set<FlowId>> OutageWatch::send_burst() {
+  std::map<FlowId, PacketCount> packets;
+  for (const LeafPair& pair : pairs_) {
+    for (const FlowId flow : pair.flows) packets[flow] = kPacketsOfABurst;
+  }
+  const auto& counts = facts_.sweep.counts;
+  const std::size_t first = counts.size();
+  if (!prober_.send(counts.empty() ? 0 : counts.back().round + 1, packets, kRateOfABurst)) return std::nullopt;
+  // A host that has stopped answering counts as silent: the change may have cut the way to it.
+  std::set<FlowId> arrived;
+  for (std::size_t i = first; i < counts.size(); ++i) {
+    if (counts[i].received > 0) arrived.insert(counts[i].flow);
+  }
+  return arrived;
+}
+
+std::optional<std::string> OutageWatch::run(Millis time, Millis time_to_reroute) {
+  const auto end = Clock::now() + time;
+  std::map<const LeafPair*, Clock::time_point> silent_since;
+  for (bool goes_on = !pairs_.empty(); goes_on; goes_on = Clock::now() < end || !silent_since.empty()) {
+    const auto sent_at = Clock::now();
+    const auto arrived = send_burst();
+    if (!arrived) break;
+    for (const LeafPair& pair : pairs_) {
+      if (std::any_of(pair.flows.begin(), pair.flows.end(), [&](FlowId flow) { return arrived->contains(flow); })) {
+        silent_since.erase(&pair);
+        continue;
+      }
+      // One burst alone is never enough, however long it took.
+      const auto [since, is_first] = silent_since.try_emplace(&pair, sent_at);
+      if (!is_first && Clock::now() - since->second >= time_to_reroute)
+        return concat("without it no probe from ", inventory_[pair.from].name, " reached ", inventory_[pair.to].name);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace starctl

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "diagnose/logs/sifter.h"
+#include "evidence/job_records.h"
+
+namespace starctl {
+
+// Reads logs and flight-recorder dumps into evidence, plain or through gzip, in bounded memory.
+class LogReader {
+ public:
+  LogReader(const Signatures& signatures, JobEvidence& into) : signatures_(signatures), evidence_(into) {}
+
+  // A file, a folder, or "-" for the standard input. Only a path that cannot be opened is an error; what goes wrong
+  // later is noted with the log.
+  Outcome read_path(const std::string& path);
+  // What a host printed.
+  void read_bytes(JobLog log, std::string_view bytes);
+
+ private:
+  enum class Found : std::uint8_t { by_name, in_a_folder };
+
+  Outcome read_file(const std::string& path, Found found = Found::by_name);
+  void read_stream(int descriptor, JobLog log, Found found = Found::by_name);
+  void add_dump(JobLog log, std::string_view bytes);
+
+  const Signatures& signatures_;
+  JobEvidence& evidence_;
+  ExcerptBudget budget_;
+  std::set<std::string> read_;
+  std::set<std::pair<std::string, JobRank>> groups_;
+};
+
+}  // namespace starctl

@@ -1,0 +1,178 @@
+#include "playbooks/judge/digest.h"
+
+#include <functional>
+
+#include "core/text.h"
+#include "devices/host/host_capture.h"
+#include "devices/infiniband/subnet_scan.h"
+#include "devices/linux/linux_ports.h"
+#include "devices/nvidia/mlxlink.h"
+#include "devices/redfish/redfish.h"
+#include "devices/switches/port_capture.h"
+#include "playbooks/judge/load_digest.h"
+#include "playbooks/judge/sweep_digest.h"
+
+namespace starctl {
+namespace {
+
+class Digester {
+ public:
+  Digester(const Inventory& inventory, ClusterFacts& facts) : inventory_(inventory), facts_(facts) {
+    facts.devices.resize(inventory.devices().size());
+  }
+
+  Outcome operator()(const StageMark& mark) {
+    facts_.stages[mark.stage] = mark.finished ? StageEnd::finished : StageEnd::interrupted;
+    return Done{};
+  }
+
+  Outcome operator()(const Contact& contact) {
+    return with_device(contact.device, [&](DeviceId /*id*/, DeviceFacts& facts) {
+      if (facts.login) {
+        facts.lost = contact.error;
+      } else {
+        facts.login = contact.error ? Fact<Done>(*contact.error) : Done{};
+      }
+    });
+  }
+
+  Outcome operator()(const Capture& capture) {
+    return with_device(capture.device, [&](DeviceId id, DeviceFacts& facts) {
+      if (inventory_[id].is_host()) {
+        read_host_capture(capture, facts);
+      } else {
+        read_port_capture(inventory_, id, {capture.device, Look::login, steps_of_old_capture(capture.items)}, facts);
+      }
+    });
+  }
+
+  Outcome operator()(const BmcCapture& capture) {
+    return with_device(capture.device,
+                       [&](DeviceId /*id*/, DeviceFacts& facts) { facts.bmc = read_bmc_capture(capture); });
+  }
+
+  Outcome operator()(const PortCapture& capture) {
+    return with_device(capture.device, [&](DeviceId id, DeviceFacts& facts) {
+      if (capture.look != Look::traffic) return read_port_capture(inventory_, id, capture, facts);
+      if (auto reading = read_traffic_capture(inventory_, id, capture, facts))
+        facts_.sweep.traffic[id].push_back(std::move(*reading));
+    });
+  }
+
+  Outcome operator()(const HeardFrames& heard) {
+    return with_device(heard.device, [&](DeviceId /*id*/, DeviceFacts& facts) { read_heard_frames(heard, facts); });
+  }
+
+  Outcome operator()(const SubnetCapture& capture) {
+    return with_device(capture.device, [&](DeviceId id, DeviceFacts& /*facts*/) {
+      auto& scans = facts_.subnets[capture.look];
+      std::erase_if(scans,
+                    [&](const ScannedSubnet& scan) { return scan.from == id && scan.adapter == capture.adapter; });
+      scans.insert(scans.begin(),
+                   {id, capture.adapter, inventory_.find_plane(capture.plane), read_subnet_scan(capture.item)});
+    });
+  }
+
+  Outcome operator()(const NodeNameMap& map) {
+    auto names = parse_node_names("the node-name map", map.text);
+    if (!names) return names.error();
+    facts_.node_names = std::move(*names);
+    return Done{};
+  }
+
+  Outcome operator()(const BerPlan& plan) {
+    return with_port(plan.port, [&](PortId port) { facts_.prbs.plans[cable_of(port)] = plan; });
+  }
+
+  Outcome operator()(const PrbsCapture& capture) {
+    return with_port(capture.port, [&](PortId port) {
+      facts_.prbs.ends.insert_or_assign(port, PrbsEnd{capture.error ? *capture.error : read_prbs_output(capture.output),
+                                                      capture.counted_for, capture.not_restored});
+    });
+  }
+
+  Outcome operator()(const Refusal& refusal) {
+    return with_device(refusal.device,
+                       [&](DeviceId id, DeviceFacts& /*facts*/) { facts_.prbs.refusals[id] = refusal.why; });
+  }
+
+  Outcome operator()(const Interference& interference) {
+    facts_.interference = interference;
+    return Done{};
+  }
+
+  Outcome operator()(const OutOfService& record) {
+    auto ports = find_named_ports(inventory_, record.ports);
+    if (!ports) return unknown("an isolated port");
+    facts_.out_of_service = std::move(*ports);
+    return Done{};
+  }
+
+  template <class SweepRecord>
+  requires requires(SweepRecord record, SweepEvidence sweep) { digest_sweep(Inventory(), record, sweep); }
+  Outcome operator()(SweepRecord& record) {
+    if (digest_sweep(inventory_, std::move(record), facts_.sweep)) return Done{};
+    return Error{
+        concat("a record of type '", SweepRecord::kType, "' names a port or flow that the inventory or the run lacks")};
+  }
+
+  Outcome operator()(CountRecord& record) {
+    if (!facts_.sweep.flows.contains(record.flow) || record.received > record.sent) {
+      return Error{concat("the count of flow ", index_of(record.flow), " has no trace, or more received than sent")};
+    }
+    facts_.sweep.counts.push_back(std::move(record));
+    return Done{};
+  }
+
+  Outcome operator()(JobLog& log) { return append(facts_.job.logs, log); }
+  Outcome operator()(FlightDump& dump) { return append(facts_.job.dumps, dump); }
+  Outcome operator()(SiteSignatures& file) { return append(facts_.job.signatures, file); }
+  Outcome operator()(JobCapture& capture) { return append(facts_.job.captures, capture); }
+  Outcome operator()(const SlurmAnswer& answer) {
+    facts_.job.slurm = answer;
+    return Done{};
+  }
+
+  template <class LoadRecord>
+  requires requires(LoadRecord record, LoadEvidence load) { digest_load(Inventory(), record, load); }
+  Outcome operator()(LoadRecord& record) {
+    if (digest_load(inventory_, std::move(record), facts_.load)) return Done{};
+    return Error{concat("a record of type '", LoadRecord::kType, "' does not fit the inventory")};
+  }
+
+ private:
+  template <class Item>
+  static Outcome append(std::vector<Item>& items, Item& item) {
+    items.push_back(std::move(item));
+    return Done{};
+  }
+
+  static Error unknown(const std::string& name) {
+    return Error{concat("a record names ", name, ", which the inventory lacks")};
+  }
+
+  Outcome with_device(const std::string& name, const std::function<void(DeviceId, DeviceFacts&)>& use) {
+    const auto device = inventory_.find_device(name);
+    if (!device) return unknown(name);
+    use(*device, facts_.devices[index_of(*device)]);
+    return Done{};
+  }
+
+  Outcome with_port(const PortName& name, const std::function<void(PortId)>& use) const {
+    const auto port = find_named_port(inventory_, name);
+    if (!port) return unknown(concat(name.device, ':', name.port));
+    use(*port);
+    return Done{};
+  }
+
+  const Inventory& inventory_;
+  ClusterFacts& facts_;
+};
+
+}  // namespace
+
+Outcome digest(const Inventory& inventory, Record record, ClusterFacts& facts) {
+  return std::visit(Digester(inventory, facts), record);
+}
+
+}  // namespace starctl

@@ -1,0 +1,66 @@
+#include "playbooks/judge/interference.h"
+
+#include <algorithm>
+#include <set>
+
+namespace starctl {
+namespace {
+
+bool holds_port(const Interference& interference, const std::string& device, const std::string& port) {
+  return interference.ports.empty() ||
+         std::any_of(interference.ports.begin(), interference.ports.end(),
+                     [&](const PortName& held) { return held.device == device && held.port == port; });
+}
+
+bool sees_a_dead_link(std::string_view check) {
+  const auto patterns = {"port.state", "rdma.state",   "nic.link", "nic.flaps",     "link.state",
+                         "link.flaps", "bgp.sessions", "fabric.*", "subnet.manager"};
+  return std::any_of(patterns.begin(), patterns.end(), [&](const char* each) { return matches_wildcard(check, each); });
+}
+
+}  // namespace
+
+void excuse_findings(const Interference& interference, std::vector<Finding>& findings) {
+  for (Finding& finding : findings) {
+    if (finding.status != Status::fail || !sees_a_dead_link(finding.check) ||
+        (!holds_port(interference, finding.device, finding.component) &&
+         !holds_port(interference, finding.peer_device, finding.peer_port)))
+      continue;
+    finding.status = Status::error;
+    finding.observed += "; " + interference.why.message;
+    finding.remedy = interference.why.remedy;
+  }
+}
+
+void excuse_isolated_ports(const Inventory& inventory, const ClusterFacts& facts, std::vector<Finding>& findings) {
+  std::set<std::pair<std::string, std::string>> ports;
+  for (const PortId port : facts.out_of_service) {
+    const DeviceFacts& own = facts[inventory.device_at(port)];
+    const std::string& device = inventory.owner(port).name;
+    ports.emplace(device, inventory[port].name);
+    if (const Interface* interface = find_interface(inventory, port, own)) ports.emplace(device, interface->name);
+    if (const RdmaPort* rdma = find_rdma_port(inventory, port, own)) ports.emplace(device, rdma->name());
+  }
+  for (Finding& finding : findings) {
+    if (finding.status != Status::fail || !sees_a_dead_link(finding.check) || finding.check.starts_with("fabric.") ||
+        !ports.contains({finding.device, finding.component}))
+      continue;
+    finding.status = Status::warn;
+    finding.observed = "isolated by starctl";
+    finding.remedy = "Mend it, and run `starctl restore`.";
+  }
+}
+
+void excuse_missing_cables(const Interference& interference, CablingDiff& diff) {
+  std::erase_if(diff.differences, [&](const Difference& each) {
+    const bool is_held = each.kind == DifferenceKind::missing && each.at.planned && each.expected &&
+                         (holds_port(interference, each.at.device, each.at.port) ||
+                          holds_port(interference, each.expected->device, each.expected->port));
+    if (!is_held) return false;
+    diff.states[index_of(cable_of(*each.at.planned))] = CableState::unverified;
+    diff.doubts.push_back({each.at, interference.why});
+    return true;
+  });
+}
+
+}  // namespace starctl

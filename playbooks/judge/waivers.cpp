@@ -1,0 +1,120 @@
+#include "playbooks/judge/waivers.h"
+
+#include <algorithm>
+
+#include "core/dates.h"
+#include "core/host_set.h"
+#include "core/units.h"
+
+namespace starctl {
+namespace {
+
+constexpr int kWaiverFileVersion = 1;
+
+// These say that nothing was measured, which no waiver can make good.
+bool is_unwaivable(std::string_view check) {
+  return check == "host.reachable" || check == "host.profile" || check == "run.complete";
+}
+
+Result<std::chrono::sys_days> read_day(std::string_view text) {
+  if (const auto day = parse_date(text)) return *day;
+  return Error{concat("'", text, "' is not a date such as 2027-01-31")};
+}
+
+Waiver waiver_from(const YamlSection& entry, const std::vector<std::string>& ids) {
+  for (const char* key : {"check", "reason", "expires"}) entry.require(key);
+  Waiver waiver{.check = entry.text("check").value_or("*"),
+                .hosts = join(entry.texts("hosts"), ","),
+                .component = entry.text("component").value_or(""),
+                .reason = entry.text("reason").value_or("-"),
+                .expires = entry.parsed("expires", read_day).value_or(std::chrono::sys_days{})};
+  entry.refuse_blanks();
+  waiver.component = parse_pci_address(waiver.component).value_or(waiver.component);
+  if (is_unwaivable(waiver.check))
+    entry.complain("check", waiver.check + " cannot be waived; leave the host out with --hosts");
+  if (std::none_of(ids.begin(), ids.end(), [&](const auto& id) { return matches_wildcard(id, waiver.check); }))
+    entry.complain("check", concat("'", waiver.check, "' matches no check", did_you_mean(waiver.check, ids)));
+  if (entry.find("hosts") == nullptr) return waiver;
+  const auto devices = expand_host_set(waiver.hosts);
+  if (devices) waiver.devices = {devices->begin(), devices->end()};
+  if (waiver.devices.empty()) entry.complain("hosts", devices ? "'hosts' is empty" : devices.error().message);
+  return waiver;
+}
+
+bool covers(const Waiver& waiver, const Finding& finding) {
+  const auto at = [&](const std::string& device, const std::string& component) {
+    return !device.empty() && (waiver.devices.empty() || waiver.devices.contains(device)) &&
+           (waiver.component.empty() || matches_wildcard(component, waiver.component));
+  };
+  return matches_wildcard(finding.check, waiver.check) &&
+         (at(finding.device, finding.component) || at(finding.peer_device, finding.peer_port));
+}
+
+// Each with its unknown names as its hosts, and opened to every device. They are no error, since one file of waivers
+// may serve several plans.
+std::vector<Waiver> strays_among(const std::vector<Waiver>& waivers, const Inventory& inventory) {
+  std::vector<Waiver> strays;
+  for (const Waiver& waiver : waivers) {
+    std::vector<std::string> unknown;
+    std::ranges::copy_if(waiver.devices, std::back_inserter(unknown),
+                         [&](const std::string& name) { return !inventory.find_device(name); });
+    if (!unknown.empty()) strays.push_back({waiver.check, fold_host_set(unknown), {}, waiver.component});
+  }
+  return strays;
+}
+
+}  // namespace
+
+std::vector<Waiver> read_waivers(const YamlSection& top, const std::vector<std::string>& ids) {
+  std::vector<Waiver> waivers;
+  for (const YamlNode& node : top.list("waivers"))
+    waivers.push_back(
+        waiver_from(top.section(node, "a waiver", {"check", "hosts", "component", "reason", "expires"}), ids));
+  return waivers;
+}
+
+Result<std::vector<Waiver>> parse_waiver_file(const std::string& file, std::string_view text,
+                                              const std::vector<std::string>& ids) {
+  const auto root = parse_yaml(file, text);
+  if (!root) return root.error();
+  Mistakes mistakes;
+  const YamlSection top(file, *root, "a file of waivers", {"version", "waivers"}, mistakes);
+  top.expect_version(kWaiverFileVersion);
+  auto waivers = read_waivers(top, ids);
+  if (!mistakes.empty()) return mistakes.to_error();
+  return waivers;
+}
+
+std::string write_waivers(const std::vector<Waiver>& waivers) {
+  std::string text = waivers.empty() ? "" : "waivers:\n";
+  for (const Waiver& waiver : waivers) {
+    text += concat("  - check: ", yaml_scalar(waiver.check), '\n');
+    if (!waiver.hosts.empty()) text += concat("    hosts: ", yaml_scalar(waiver.hosts), '\n');
+    if (!waiver.component.empty()) text += concat("    component: ", yaml_scalar(waiver.component), '\n');
+    text += concat("    reason: ", yaml_scalar(waiver.reason), "\n    expires: ", to_string(waiver.expires), '\n');
+  }
+  return text;
+}
+
+void apply_waivers(const std::vector<Waiver>& waivers, const Inventory& inventory, std::chrono::sys_days today,
+                   std::vector<Finding>& findings) {
+  const auto strays = strays_among(waivers, inventory);
+  for (Finding& finding : findings) {
+    if (finding.status < Status::warn || is_unwaivable(finding.check)) continue;
+    const Waiver* latest = nullptr;
+    for (const Waiver& waiver : waivers) {
+      if (covers(waiver, finding) && (latest == nullptr || waiver.expires > latest->expires)) latest = &waiver;
+    }
+    if (latest == nullptr) {
+      const auto stray = std::ranges::find_if(strays, [&](const Waiver& each) { return covers(each, finding); });
+      if (stray != strays.end())
+        finding.remedy += concat(" A waiver of this check names ", stray->hosts, ", which the inventory lacks.");
+    } else if (latest->expires < today) {
+      finding.remedy += concat(" Its waiver (", latest->reason, ") expired on ", to_string(latest->expires), '.');
+    } else {
+      finding.waived = {std::exchange(finding.status, Status::warn), latest->reason, to_string(latest->expires)};
+    }
+  }
+}
+
+}  // namespace starctl

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <chrono>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "checks/finding.h"
+#include "core/formats/yaml_section.h"
+#include "inventory/inventory.h"
+
+namespace starctl {
+
+struct Waiver {
+  std::string check;    // an id or a pattern
+  std::string hosts{};  // as written; blank for all
+  std::set<std::string> devices{};
+  std::string component{};  // a pattern; blank for all
+  std::string reason{};
+  std::chrono::sys_days expires{};  // the last day on which it holds, in UTC
+};
+
+// The list under `waivers`. `ids` are the checks that it may name.
+std::vector<Waiver> read_waivers(const YamlSection& top, const std::vector<std::string>& ids);
+Result<std::vector<Waiver>> parse_waiver_file(const std::string& file, std::string_view text,
+                                              const std::vector<std::string>& ids);
+std::string write_waivers(const std::vector<Waiver>& waivers);
+
+// A finding under a waiver that holds becomes a warning that says so. One whose waiver has expired stands, and says
+// that. So does one whose waiver may have missed it by a misspelt name.
+void apply_waivers(const std::vector<Waiver>& waivers, const Inventory& inventory, std::chrono::sys_days today,
+                   std::vector<Finding>& findings);
+
+}  // namespace starctl

@@ -1,0 +1,129 @@
+#include "playbooks/watch/lookout.h"
+
+#include <random>
+
+#include "diagnose/probe_rows.h"
+#include "playbooks/judge/digest.h"
+#include "playbooks/judge/judge.h"
+#include "playbooks/report/assets.h"
+#include "playbooks/report/reporting.h"
+#include "probes/sweep.h"
+#include "reports/json.h"
+
+namespace starctl {
+
+Lookout::Lookout(const RunPlan& plan, const PoolOptions& access, const RunOptions& options, bool keeps_shells,
+                 Session::Tick tick)
+    : session(plan, access, options.node_names, std::move(tick)),
+      plan_(plan),
+      probe_port_(options.probe_port),
+      keeps_shells_(keeps_shells) {
+  session.on_record = [this](const Record& record) {
+    const auto* contact = std::get_if<Contact>(&record);
+    const auto device =
+        contact != nullptr && contact->error ? plan_.inventory.find_device(contact->device) : std::nullopt;
+    if (device && session.facts[*device].login) lost_at_[*device] = Clock::now();
+    const auto* count = std::get_if<CountRecord>(&record);
+    if (count != nullptr && speaks_of_cables(*count)) packets += {count->sent, count->sent - count->received};
+    (count != nullptr ? counts_ : setting_).push_back(record);
+  };
+}
+
+std::unique_ptr<Prober> Lookout::start(const TelemetrySample& sample) {
+  std::map<DeviceId, Error> absent = sample.unreachable;
+  for (const auto& [id, time] : lost_at_) {
+    if (!may_answer(id, sample))
+      absent.try_emplace(id, Error{"its connection was lost", "", ErrorKind::connection_lost});
+  }
+  drop_patrol();
+  setting_.clear();
+  counts_.clear();
+  auto hosts = plan_.scope.hosts();
+  auto switches = plan_.scope.switches();
+  for (auto* devices : {&hosts, &switches}) std::erase_if(*devices, [&](DeviceId id) { return absent.contains(id); });
+  for (const DeviceId id : keeps_shells_ ? switches : std::vector<DeviceId>()) {
+    if (plan_.inventory[id].has_login() && plan_.inventory[id].has_shell())
+      session.fleet.pool().keep_shell(target_for(plan_.inventory[id]));
+  }
+  session.start_afresh(hosts, switches);
+  for (const auto& [id, why] : absent) session.fleet.record(Contact{plan_.inventory[id].name, why});
+  for (const Stage& stage : plan_.playbook.stages) session.fleet.record(StageMark{stage.name, true});
+  Judge so_far(plan_, session.facts);
+  so_far.judge(plan_.playbook.stages.front());
+  ground_ = std::make_unique<SweepGround>(plan_.inventory, plan_.scope, session.facts, so_far.hosts());
+  auto prober = make_prober(session.fleet, so_far.cluster_for(plan_.playbook.stages.back()), probe_port_);
+  prober_ = prober.get();
+  return prober;
+}
+
+void Lookout::drop_patrol() {
+  patrol_.reset();
+  sweeper_.reset();
+  prober_ = nullptr;
+  located_at_.reset();
+}
+
+bool Lookout::has_just_located() const {
+  constexpr Millis kMoment{1000};
+  return located_at_ && Clock::now() < *located_at_ + kMoment;
+}
+
+void Lookout::trace_anew(const TelemetrySample& sample) {
+  auto prober = start(sample);
+  patrol_ = std::make_unique<Patrol>(*ground_, session.facts, std::move(prober));
+  patrol_->find_flows();
+}
+
+void Lookout::sweep_anew(const TelemetrySample& sample) {
+  sweeper_ = start(sample);
+  const Stage& stage = plan_.playbook.stages.back();
+  if (!sweep(*ground_, session.facts, stage.sweep, *sweeper_, std::random_device()()))
+    session.fleet.record(StageMark{stage.name, false});
+}
+
+bool Lookout::may_answer(DeviceId device, const TelemetrySample& sample) const {
+  return plan_.inventory[device].has_login() && !sample.unreachable.contains(device) &&
+         (!lost_at_.contains(device) || lost_at_.at(device) < sample.taken);
+}
+
+Patrol::Sight Lookout::round() {
+  counts_.clear();
+  session.facts.sweep.counts.clear();
+  const Patrol::Sight sight = patrol_->round();
+  located_at_ = sight == Patrol::Sight::located ? std::optional(Clock::now()) : std::nullopt;
+  return sight;
+}
+
+RunResult Lookout::diagnose() const { return judge_run(plan_, session.facts); }
+
+std::vector<Record> Lookout::evidence() const {
+  auto records = setting_;
+  records.insert(records.end(), counts_.begin(), counts_.end());
+  return records;
+}
+
+Outcome Lookout::store(const std::vector<Record>& evidence, const Manifest& manifest, const std::string& folder) const {
+  RunPlan plan = plan_;
+  plan.manifest = manifest;
+  auto writer = RunWriter::create(folder, plan);
+  if (!writer) return writer.error();
+  ClusterFacts facts = no_facts_yet(plan);
+  for (const Record& record : evidence) {
+    writer->append(record);
+    if (auto digested = digest(plan.inventory, record, facts); !digested) return digested;
+  }
+  writer->add_probes(write_probe_rows(plan.inventory, facts));
+  writer->finish();
+  if (writer->failure()) return *writer->failure();
+  RunResult result = judge_run(plan, facts);
+  result.folder = folder;
+  return finish_run_folder(plan, result, assets_in(plan, facts), run_as_json(result));
+}
+
+std::size_t Lookout::hosts_connected() const {
+  const auto& hosts = plan_.scope.hosts();
+  return static_cast<std::size_t>(
+      std::count_if(hosts.begin(), hosts.end(), [&](DeviceId host) { return !has_lost(host); }));
+}
+
+}  // namespace starctl

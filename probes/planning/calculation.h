@@ -1,0 +1,24 @@
+#pragma once
+
+#include "probes/planning/traffic.h"
+
+namespace starctl::planner {
+
+struct DesignFigures {
+  std::string name;
+  std::size_t switches = 0;
+  std::size_t cables = 0;
+  std::size_t hosts = 0;
+  double switches_on_a_path = 0;  // on average
+  std::size_t unreachable_flows = 0;
+  Speed host_speed{};  // of all of a host's ports
+  LoadFigures hashed{};
+  LoadFigures planned{};
+};
+
+// What a design would make of a collective, if every switch hashed fairly among its shortest paths. Nothing is
+// measured.
+DesignFigures calculate(const Inventory& inventory, const Job& job, const std::vector<DeviceId>& hosts,
+                        Collective collective, std::size_t tries);
+
+}  // namespace starctl::planner

@@ -1,0 +1,86 @@
+#include "core/escape.h"
+#include "core/host_set.h"
+#include "core/text.h"
+#include "probes/planning/ranks.h"
+
+namespace starctl::planner {
+namespace {
+
+constexpr std::size_t kLongestSwitchName = 48;  // Slurm's limit is 64, and a number may follow
+
+bool is_plain(char letter) {
+  return std::isalnum(static_cast<unsigned char>(letter)) != 0 || contains("-_.", {&letter, 1});
+}
+
+Result<std::string> node_name(const Device& host) {
+  if (std::all_of(host.name.begin(), host.name.end(), is_plain)) return host.name;
+  return Error{concat("'", host.name, "' is no name that a launcher or Slurm can take"), "Leave it out with --hosts."};
+}
+
+class SwitchNames {
+ public:
+  std::string after(std::string name) {
+    std::replace_if(
+        name.begin(), name.end(), [](char letter) { return !is_plain(letter); }, '_');
+    name.resize(std::min(name.size(), kLongestSwitchName));
+    std::string unique = name;
+    for (int number = 2; !taken_.insert(unique).second; ++number) unique = concat(name, '-', number);
+    return unique;
+  }
+
+ private:
+  std::set<std::string> taken_;
+};
+
+}  // namespace
+
+Result<std::string> hostfile(const Inventory& inventory, const std::vector<DeviceId>& hosts, Launcher launcher,
+                             std::size_t slots) {
+  std::string text;
+  for (std::size_t rank = 0; rank < hosts.size(); ++rank) {
+    const auto name = node_name(inventory[hosts[rank]]);
+    if (!name) return name.error();
+    for (std::size_t slot = 0; launcher == Launcher::srun && slot < slots; ++slot) text += *name + "\n";
+    if (launcher == Launcher::mpirun) text += concat(*name, " slots=", slots, '\n');
+    if (launcher == Launcher::torchrun)
+      text += concat(*name, " --nnodes=", hosts.size(), " --node-rank=", rank, " --nproc-per-node=", slots,
+                     " --master-addr=", inventory[hosts.front()].name, '\n');
+  }
+  return text;
+}
+
+Result<std::string> slurm_topology(const Inventory& inventory, const Job& job, const std::vector<HostPlace>& places) {
+  std::map<std::size_t, std::map<std::size_t, std::map<std::size_t, std::vector<DeviceId>>>> tree;
+  for (const HostPlace& place : places) tree[place.island][place.pod][place.unit].push_back(place.host);
+  SwitchNames names;
+  std::string text =
+      concat("# The plane '", printable(inventory[job.plane].name), "', for TopologyPlugin=topology/tree.\n");
+  const auto join_under = [&](const std::string& name, const std::vector<std::string>& children) {
+    if (children.size() == 1) return children.front();
+    std::string unique = names.after(name);
+    text += concat("SwitchName=", unique, " Switches=", fold_host_set(children), '\n');
+    return unique;
+  };
+  for (const auto& [island, pods] : tree) {
+    std::vector<std::string> tops;
+    for (const auto& [pod, units] : pods) {
+      std::vector<std::string> leaves;
+      for (const auto& [unit, hosts] : units) {
+        std::vector<std::string> nodes;
+        for (const DeviceId host : hosts) {
+          const auto name = node_name(inventory[host]);
+          if (!name) return name.error();
+          nodes.push_back(*name);
+        }
+        leaves.push_back(
+            names.after(inventory.owner(peer_of(Job{job.plane}.ports_of(inventory, hosts.front()).front())).name));
+        text += concat("SwitchName=", leaves.back(), " Nodes=", fold_host_set(nodes), '\n');
+      }
+      tops.push_back(join_under(concat("pod", pod + 1), leaves));
+    }
+    join_under("core", tops);
+  }
+  return text;
+}
+
+}  // namespace starctl::planner

@@ -1,0 +1,137 @@
+#include "probes/planning/nccl_settings.h"
+
+#include "core/text.h"
+#include "evidence/traffic_class.h"
+
+namespace starctl::planner {
+namespace {
+
+// NCCL names a PCIe switch by its upstream port, which is every second bridge.
+struct PciNode {
+  const PciDevice* device = nullptr;
+  std::map<std::string, PciNode> below{};
+};
+
+std::string pci_element(const PciNode& node, const std::string& indent) {
+  const PciDevice& device = *node.device;
+  const char* kind = device.kind == PciKind::gpu ? "0x030200" : "0x020000";
+  std::string text = concat(indent, "<pci busid=\"", parse_pci_address(device.address).value_or(""), "\" class=\"",
+                            node.below.empty() ? kind : "0x060400", '"');
+  // A GPU slows its link while it idles.
+  if (device.capable.gigatransfers > 0 && device.current.lanes > 0)
+    text +=
+        concat(" link_speed=\"", decimal(device.capable.gigatransfers, 1), device.capable.gigatransfers > 3 ? ".0" : "",
+               " GT/s PCIe\" link_width=\"", device.current.lanes, '"');
+  if (node.below.empty()) return text + "/>\n";
+  text += ">\n";
+  for (const auto& [address, child] : node.below) text += pci_element(child, indent + "  ");
+  return concat(text, indent, "</pci>\n");
+}
+
+// One index serves all of a host's adapters, so it is set only where one fits them all.
+void add_gid_index(const std::vector<const RdmaPort*>& adapters, const Profile& profile, NcclSettings& settings) {
+  const Count index = profile.nic.gid_index ? profile.nic.gid_index : adapters.front()->preferred_gid();
+  for (const RdmaPort* adapter : adapters) {
+    if (!adapter->preferred_gid()) return settings.gaps.push_back(adapter->name() + " has no routable RoCEv2 GID");
+    const auto gids = adapter->gids.value_or(std::vector<Gid>());
+    const bool fits = profile.nic.gid_index
+                          ? std::any_of(gids.begin(), gids.end(),
+                                        [&](const Gid& gid) { return gid.index == index && gid.routable(); })
+                          : adapter->preferred_gid() == index;
+    if (fits) continue;
+    settings.notes.emplace_back("no one GID index fits its adapters, so NCCL 2.21 or later must choose");
+    return;
+  }
+  settings.environment["NCCL_IB_GID_INDEX"] = concat(index.value_or(0));
+}
+
+void add_adapters(const Inventory& inventory, const std::vector<PortId>& ports, const ClusterFacts& cluster,
+                  const Profile& profile, NcclSettings& settings) {
+  const DeviceFacts& facts = cluster[inventory.device_at(ports.front())];
+  const Plane& plane = inventory.plane_of(ports.front());
+  std::vector<const RdmaPort*> adapters;
+  std::vector<std::string> names;
+  for (const PortId port : ports) {
+    const RdmaPort* adapter = find_rdma_port(inventory, port, facts);
+    if (adapter == nullptr || adapter->state != LinkState::up) {
+      settings.gaps.push_back(inventory[port].name +
+                              (adapter == nullptr ? " has no RDMA device" : " is down, and is left out"));
+    } else if (std::count(adapters.begin(), adapters.end(), adapter) == 0) {
+      adapters.push_back(adapter);
+      names.push_back(concat(adapter->device, ':', adapter->number));
+    }
+  }
+  if (adapters.empty()) return;
+  settings.environment["NCCL_IB_HCA"] = "=" + join(names, ",");
+  if (plane.service_level) settings.environment["NCCL_IB_SL"] = concat(*plane.service_level);
+  if (plane.transport != Transport::roce) return;
+  add_gid_index(adapters, profile, settings);
+  settings.environment["NCCL_IB_TC"] =
+      concat(traffic_class_of(inventory, cluster, inventory[cable_of(ports.front())].plane));
+}
+
+// Those of the names that have an address, or else the bonds that they belong to.
+std::string socket_interfaces(const DeviceFacts& facts, std::set<std::string> names) {
+  for (const Interface& each : facts.interfaces.or_empty()) {
+    if (names.contains(each.name) && !each.has_address()) names.insert(each.master);
+  }
+  std::vector<std::string> addressed;
+  for (const Interface& each : facts.interfaces.or_empty()) {
+    if (names.contains(each.name) && each.has_address() && each.name != "lo") addressed.push_back(each.name);
+  }
+  return join(addressed, ",");
+}
+
+}  // namespace
+
+std::string nccl_topology(const PciBus& bus) {
+  if (bus.count(PciKind::gpu) == 0) return "";
+  std::map<int, PciNode> processors;
+  for (const PciDevice& device : bus.devices) {
+    if (!device.carries_gpu_traffic()) continue;
+    PciNode* node = &processors[device.numa_node.value_or(-1)];
+    const auto above = bus.path_above(device);
+    for (std::size_t count = above.size() / 2; count > 0; --count) {
+      node = &node->below[above[2 * count - 1]->address];
+      node->device = above[2 * count - 1];
+    }
+    node->below[device.address].device = &device;
+  }
+  std::string text = "<system version=\"1\">\n";
+  for (const auto& [number, processor] : processors) {
+    text += concat("  <cpu numaid=\"", number, "\">\n");
+    for (const auto& [address, node] : processor.below) text += pci_element(node, "    ");
+    text += "  </cpu>\n";
+  }
+  return text + "</system>\n";
+}
+
+NcclSettings nccl_settings(const Inventory& inventory, const Job& job, DeviceId host, const ClusterFacts& cluster,
+                           const Profile& profile, const std::set<std::string>& access) {
+  const DeviceFacts& facts = cluster[host];
+  NcclSettings settings{inventory[host].name};
+  if (!facts.login || !facts.interfaces) {
+    settings.gaps = {(facts.login ? facts.lost.value_or(facts.interfaces.error()) : facts.login.error()).message};
+    return settings;
+  }
+  const auto ports = job.ports_of(inventory, host);
+  std::set<std::string> sockets = access;
+  if (inventory[job.plane].transport == Transport::ethernet) {
+    settings.environment["NCCL_IB_DISABLE"] = "1";
+    sockets.clear();
+    for (const PortId port : ports) {
+      if (const Interface* interface = find_addressed_interface(inventory, port, facts))
+        sockets.insert(interface->name);
+    }
+  } else {
+    add_adapters(inventory, ports, cluster, profile, settings);
+  }
+  const std::string interfaces = socket_interfaces(facts, sockets);
+  if (!interfaces.empty()) settings.environment["NCCL_SOCKET_IFNAME"] = "=" + interfaces;
+  if (interfaces.empty()) settings.gaps.emplace_back("no interface was found for NCCL's sockets");
+  settings.topology = nccl_topology(facts.pci.or_empty());
+  if (settings.topology.empty()) settings.notes.emplace_back("it shows no GPU, and so has no topology file");
+  return settings;
+}
+
+}  // namespace starctl::planner

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "evidence/cluster_facts.h"
+#include "evidence/device_facts.h"
+#include "inventory/profiles/profile.h"
+#include "probes/planning/job.h"
+
+namespace starctl::planner {
+
+struct NcclSettings {
+  std::string host;
+  std::map<std::string, std::string> environment{};
+  std::string topology{};  // for NCCL_TOPO_FILE; blank on a host that shows no GPU
+  std::vector<std::string> gaps{};
+  std::vector<std::string> notes{};
+};
+
+// `access` holds the interfaces that carry starctl's login.
+NcclSettings nccl_settings(const Inventory& inventory, const Job& job, DeviceId host, const ClusterFacts& cluster,
+                           const Profile& profile, const std::set<std::string>& access);
+
+std::string nccl_topology(const PciBus& bus);
+
+}  // namespace starctl::planner

@@ -1,0 +1,129 @@
+#include "probes/planning/ranks.h"
+
+#include "core/disjoint_sets.h"
+#include "core/text.h"
+#include "probes/planning/traffic.h"
+
+namespace starctl::planner {
+namespace {
+
+using Places = std::vector<HostPlace>;
+
+// The places are in order, so each group lies together.
+std::vector<Places> groups_by(const Places& places, std::size_t HostPlace::*level) {
+  std::vector<Places> groups;
+  for (const HostPlace& place : places) {
+    if (groups.empty() || groups.back().back().*level != place.*level) groups.emplace_back();
+    groups.back().push_back(place);
+  }
+  return groups;
+}
+
+std::pair<std::size_t, std::size_t> spread_of(const Places& places) {
+  return {groups_by(places, &HostPlace::pod).size(), groups_by(places, &HostPlace::unit).size()};
+}
+
+// The largest groups are taken whole, until the rest fits into one.
+Places choose(const Places& places, std::size_t count, std::span<std::size_t HostPlace::*const> levels) {
+  if (levels.empty()) return {places.begin(), places.begin() + static_cast<std::ptrdiff_t>(count)};
+  auto groups = groups_by(places, levels.front());
+  std::stable_sort(groups.begin(), groups.end(), [](const Places& a, const Places& b) { return a.size() > b.size(); });
+  Places chosen;
+  auto next = groups.begin();
+  for (; next->size() < count - chosen.size(); ++next) chosen.insert(chosen.end(), next->begin(), next->end());
+  const std::size_t rest = count - chosen.size();
+  Places best;
+  std::size_t best_size = 0;
+  for (; next != groups.end() && next->size() >= rest; ++next) {
+    Places own = choose(*next, rest, levels.subspan(1));
+    if (!best.empty() && std::pair(spread_of(own), next->size()) >= std::pair(spread_of(best), best_size)) continue;
+    best = std::move(own);
+    best_size = next->size();
+  }
+  chosen.insert(chosen.end(), best.begin(), best.end());
+  std::stable_sort(chosen.begin(), chosen.end(),
+                   [](const HostPlace& a, const HostPlace& b) { return a.unit < b.unit; });
+  return chosen;
+}
+
+Ratio share_at_random(const Inventory& inventory, const Job& job, const std::vector<DeviceId>& hosts) {
+  std::map<std::pair<std::string_view, DeviceId>, double> neighbours;
+  double ports = 0;
+  for (const DeviceId host : hosts) {
+    for (const PortId port : job.ports_of(inventory, host)) {
+      ++neighbours[{inventory[port].name, inventory.device_at(peer_of(port))}];
+      ++ports;
+    }
+  }
+  double pairs = 0;
+  for (const auto& [leaf, count] : neighbours) pairs += count * (count - 1);
+  return {pairs / ports / static_cast<double>(hosts.size() - 1)};
+}
+
+}  // namespace
+
+std::vector<HostPlace> place_hosts(const Inventory& inventory, const Job& job) {
+  // Pods are the plan's own, whatever is isolated; islands are what is left.
+  DisjointSets pods(inventory.devices().size());
+  DisjointSets islands(inventory.devices().size());
+  for (std::size_t i = 0; i < inventory.cables().size(); ++i) {
+    const auto [a, b] = ends_of(id_at<CableId>(i));
+    const auto join = [&, a = a, b = b](DisjointSets& sets) {
+      sets.join(index_of(inventory.device_at(a)), index_of(inventory.device_at(b)));
+    };
+    if (inventory.cables()[i].plane == job.plane &&
+        std::max(inventory.owner(a).role, inventory.owner(b).role) <= Role::spine)
+      join(pods);
+    if (job.can_use(inventory, cable_of(a))) join(islands);
+  }
+  // Numbered by their first host, so that the order does not hang on the order of the sheet's rows.
+  std::map<std::size_t, std::size_t> island_numbers;
+  std::map<std::pair<std::size_t, std::size_t>, std::size_t> pod_numbers;
+  using Key = std::tuple<std::size_t, std::size_t, std::vector<DeviceId>>;
+  std::map<Key, std::vector<DeviceId>> units;
+  auto hosts = job.hosts;
+  std::sort(hosts.begin(), hosts.end());
+  for (const DeviceId host : hosts) {
+    std::vector<DeviceId> leaves;
+    for (const PortId port : Job{job.plane}.ports_of(inventory, host))
+      leaves.push_back(inventory.device_at(peer_of(port)));
+    const std::size_t island =
+        island_numbers.try_emplace(islands.find(index_of(host)), island_numbers.size()).first->second;
+    const std::size_t pod =
+        pod_numbers.try_emplace({island, pods.find(index_of(host))}, pod_numbers.size()).first->second;
+    units[{island, pod, std::move(leaves)}].push_back(host);
+  }
+  Places places;
+  std::size_t unit = 0;
+  for (const auto& [key, own] : units) {
+    for (const DeviceId host : own) places.push_back({host, std::get<0>(key), std::get<1>(key), unit});
+    ++unit;
+  }
+  return places;
+}
+
+Result<std::vector<HostPlace>> best_hosts(const std::vector<HostPlace>& places, std::size_t count) {
+  std::size_t most = 0;
+  for (const Places& island : groups_by(places, &HostPlace::island)) most = std::max(most, island.size());
+  if (count > most)
+    return Error{concat("--count: only ", counted(most, "host"), " of those ", most == 1 ? "is" : "are", " in service",
+                        most < places.size() ? " and joined by the fabric" : "")};
+  constexpr std::array kLevels = {&HostPlace::island, &HostPlace::pod, &HostPlace::unit};
+  return choose(places, count, kLevels);
+}
+
+RingPlan ring_of(const Inventory& inventory, const Job& job, const std::vector<HostPlace>& places) {
+  const auto [pods, units] = spread_of(places);
+  RingPlan ring{{}, units, pods, groups_by(places, &HostPlace::island).size()};
+  for (const HostPlace& place : places) ring.hosts.push_back(place.host);
+  const auto flows = flows_of(inventory, job, ring.hosts, Collective::all_reduce);
+  if (flows.empty()) return ring;
+  const auto local =
+      std::count_if(flows.begin(), flows.end(), [&](const Flow& flow) { return flow.is_local(inventory); });
+  ring.under_one_leaf = {static_cast<double>(local) / static_cast<double>(flows.size())};
+  if (pods > 1) ring.within_a_pod = {1 - static_cast<double>(pods) / static_cast<double>(places.size())};
+  ring.under_one_leaf_at_random = share_at_random(inventory, job, ring.hosts);
+  return ring;
+}
+
+}  // namespace starctl::planner

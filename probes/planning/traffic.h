@@ -1,0 +1,56 @@
+#pragma once
+
+#include <random>
+
+#include "core/protocol/load_messages.h"
+#include "probes/planning/job.h"
+
+// A job's flows, and their spreading over paths.
+namespace starctl::planner {
+
+struct Passage {
+  PortId arrival{};
+  float share = 1;  // below 1 where a trace leaves a choice
+};
+
+struct Route {
+  std::uint16_t source_port = 0;
+  std::vector<Passage> passages{};  // from the source on
+};
+
+struct Flow {
+  PortId from{};
+  PortId to{};
+  std::uint32_t phase = 0;      // those of one phase run at once, each at its port's full speed
+  std::vector<Route> routes{};  // the first stands for what a job gets by chance
+  std::size_t chosen = 0;
+  bool is_kept = false;  // from an earlier plan, so it moves only for a gain
+
+  bool is_local(const Inventory& inventory) const {
+    return inventory.device_at(peer_of(from)) == inventory.device_at(peer_of(to));
+  }
+};
+
+// Along each rail: to the next host of the ring, or for an all-to-all to each other in turn.
+std::vector<Flow> flows_of(const Inventory& inventory, const Job& job, const std::vector<DeviceId>& hosts,
+                           Collective collective);
+
+// Other traffic, as a share of each cable's speed, by the port where it arrives.
+using Background = std::map<PortId, double>;
+
+// Chooses routes that make the load even, in each phase and over all of them.
+void balance(const Inventory& inventory, std::vector<Flow>& flows, const Background& background);
+
+struct LoadFigures {
+  double uplink_stddev = 0;  // over its mean, of all the uplinks of the leaves that send
+  double slowdown = 1;       // each phase lasts as long as its busiest cable needs
+};
+
+enum class Routes : std::uint8_t { by_chance, chosen };
+LoadFigures load_of(const Inventory& inventory, const Job& job, const std::vector<Flow>& flows, Routes routes,
+                    const Background& background = {});
+
+// In bits a second. Where the plan states none, all cables are taken to be alike.
+double speed_at(const Inventory& inventory, PortId port);
+
+}  // namespace starctl::planner

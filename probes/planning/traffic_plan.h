@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/protocol/load_messages.h"
+#include "evidence/port_name.h"
+
+namespace starctl {
+
+struct PlannedFlow {
+  PortName from;
+  PortName to;
+  std::uint16_t source_port = 0;
+};
+
+// What `plan ranks` or `plan paths` gave, as a job takes it.
+struct TrafficPlan {
+  std::vector<std::string> hosts{};  // in ring order
+  Collective collective = Collective::all_reduce;
+  Carrier carrier = Carrier::automatic;
+  std::uint16_t destination_port = 0;
+  std::vector<PlannedFlow> flows{};
+};
+
+}  // namespace starctl

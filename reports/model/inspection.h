@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "checks/finding.h"
+#include "core/formats/fact_tree.h"
+
+namespace starctl {
+
+// A part of a paste that is no output that starctl knows.
+struct UnreadText {
+  std::string quote;  // its first line, or the one that is alarming
+  std::size_t lines = 0;
+  bool is_alarming = false;  // it speaks of a fault
+  std::string host{};
+};
+
+struct InspectedFile {
+  std::string path;
+  std::string kind{};
+  FactTree facts{FactTree::Shape::map};
+  std::vector<Finding> findings{};
+  std::vector<UnreadText> unread{};
+};
+
+// What `inspect` made of its files.
+struct Inspection {
+  std::vector<InspectedFile> files{};
+  std::optional<Error> refusal{};  // a line for each file that was not read
+
+  void refuse(const Error& why) {
+    const std::string earlier = refusal ? refusal->message + "\n" : "";
+    refusal = Error{earlier + why.message, why.remedy.empty() && refusal ? refusal->remedy : why.remedy};
+  }
+
+  // A file that gives facts and answers no check leaves nothing in doubt.
+  Overall overall() const {
+    Overall worst = refusal ? Overall::incomplete : Overall::pass;
+    for (const InspectedFile& file : files) {
+      const Overall own = file.findings.empty() ? Overall::pass : overall_of(file.findings);
+      if (own != Overall::pass && worst != Overall::fail) worst = own;
+    }
+    return worst;
+  }
+};
+
+}  // namespace starctl

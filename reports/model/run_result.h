@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "checks/finding.h"
+#include "checks/link/link_report.h"
+#include "diagnose/harmed_flows.h"
+#include "diagnose/verdict.h"
+#include "evidence/flow_name.h"
+#include "evidence/stage_end.h"
+#include "inventory/cabling/cabling_diff.h"
+#include "reports/model/measurements.h"
+
+namespace starctl {
+
+struct StageResult {
+  std::string name;
+  StageEnd end = StageEnd::not_started;
+  std::vector<std::string> checks{};
+  std::vector<DeviceId> hosts{};  // that went through it
+  bool tests_trunks = false;
+};
+
+// A host that later stages did not touch, or a device that no stage did.
+struct Exclusion {
+  std::string device;
+  std::string reason;
+};
+
+// Everything that a report shows of one run.
+struct RunResult {
+  std::string cluster;
+  std::string folder{};
+  Overall overall = Overall::incomplete;
+  std::vector<StageResult> stages{};
+  std::vector<Finding> findings{};
+  std::vector<Exclusion> left_out{};
+  std::vector<Exclusion> untested{};
+  std::optional<Verdict> verdict{};
+  std::optional<CablingDiff> cabling{};
+  std::vector<LinkRow> links{};
+  std::vector<GradedCable> grades{};
+  std::vector<BitErrorRate> bit_errors{};
+  bool is_dry_run = false;  // the grades hold only what would be done
+  Measurements measurements{};
+  std::vector<HarmedFlows> harmed_flows{};
+  std::vector<FlowName> flows_probed_again{};
+};
+
+}  // namespace starctl

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "reports/model/report.h"
+
+namespace starctl {
+
+struct SealCheck {
+  Integrity integrity = Integrity::unsealed;
+  std::vector<std::string> problems{};
+};
+
+struct Verification {
+  struct Run {
+    std::string folder;
+    RunHashes hashes;
+    SealCheck seal;
+  };
+  struct Document {
+    std::string path;
+    bool matches = false;  // it names the hashes of exactly these runs
+  };
+
+  std::vector<Run> runs{};
+  RunHashes hashes{};
+  std::vector<Document> reports{};
+
+  Overall overall() const {
+    const auto any_is = [&](Integrity integrity) {
+      return std::ranges::any_of(runs, [&](const Run& run) { return run.seal.integrity == integrity; });
+    };
+    if (any_is(Integrity::altered) || !std::ranges::all_of(reports, &Document::matches)) return Overall::fail;
+    return any_is(Integrity::unsealed) && reports.empty() ? Overall::incomplete : Overall::pass;
+  }
+};
+
+}  // namespace starctl

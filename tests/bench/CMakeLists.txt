@@ -1,0 +1,15 @@
+add_library(locate_scenarios STATIC EXCLUDE_FROM_ALL locate/likelihood.cpp locate/scenario.cpp locate/score.cpp locate/voting.cpp)
+starctl_batch(locate_scenarios)
+starctl_expose(locate_scenarios PUBLIC tests/bench)
+target_link_libraries(locate_scenarios PUBLIC starctl_diagnose)
+add_executable(locate_bench EXCLUDE_FROM_ALL locate_bench.cpp)
+target_link_libraries(locate_bench PRIVATE locate_scenarios fmt::fmt)
+
+add_executable(udp_stream EXCLUDE_FROM_ALL udp_stream.cpp)
+
+pkg_check_modules(open_mpi QUIET IMPORTED_TARGET ompi-c)
+if(open_mpi_FOUND)
+  add_executable(mpi_allreduce EXCLUDE_FROM_ALL mpi_allreduce.cpp)
+  target_compile_definitions(mpi_allreduce PRIVATE OMPI_SKIP_MPICXX)
+  target_link_libraries(mpi_allreduce PRIVATE PkgConfig::open_mpi)
+endif()

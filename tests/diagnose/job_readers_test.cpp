@@ -1,0 +1,94 @@
+#include <nlohmann/json.hpp>
+
+#include <random>
+
+#include "core/text.h"
+#include "devices/slurm/slurm_job.h"
+#include "diagnose/logs/flight_recorder.h"
+#include "diagnose/logs/pickle.h"
+#include "diagnose/logs/sifter.h"
+#include "tests/support/invented_job.h"
+#include "tests/support/results.h"
+
+namespace starctl {
+
+namespace {
+
+using namespace std::string_literals;
+
+// {"entries": [(1, -2, "a"), (1, -2, "a")], "frames": None}, with the tuple in the memo.
+const std::string kPickle =
+    "\x80\x02}(X\x07\0\0\0entries](K\x01J\xfe\xff\xff\xffX\x01\0\0\0a\x87q\x01h\x01"s + "eX\x06\0\0\0framesNu."s;
+
+TEST(Pickle, ReadsPlainDataAndRefusesAllElse) {
+  EXPECT_EQ(must(read_pickle(kPickle, "frames")).dump(), R"({"entries":[[1,-2,"a"],[1,-2,"a"]]})");
+  for (const char code : {'c', 'R', 'b', 'i', 'o', 'P', 'Q', '\x81', '\x82', '\x92', '\x93'})
+    EXPECT_THAT(error_of(read_pickle(concat("\x80\x02}", code, '.'), "")), HasSubstr("more than plain data"));
+  EXPECT_THAT(error_of(read_pickle("\x80\x02]q\x01h\x01"s + "a.", "")), HasSubstr("nested too deeply"));
+}
+
+TEST(Pickle, DamageGivesDataOrAnError) {
+  std::mt19937 random(1);
+  std::size_t refused = 0;
+  for (int i = 0; i < 3000; ++i) {
+    std::string damaged = i % 2 == 0 ? kPickle : invented::flight_dump(3, "all_reduce");
+    damaged[random() % damaged.size()] = static_cast<char>(random());
+    refused +=
+        read_flight_dump("rank_0", damaged.substr(0, random() % 4 == 0 ? random() % damaged.size() : damaged.size()))
+            ? 0
+            : 1;
+  }
+  EXPECT_GT(refused, 1000U);
+}
+
+std::vector<std::string> sifted(const Signatures& signatures, std::string_view text, std::size_t piece) {
+  ExcerptBudget budget;
+  Sifter sifter(signatures, budget);
+  for (std::size_t at = 0; at < text.size(); at += piece) sifter.feed(text.substr(at, piece));
+  JobLog log;
+  sifter.finish(log);
+  std::vector<std::string> lines;
+  for (const LogLine& line : log.excerpts) lines.push_back(concat(line.number, ' ', line.text, line.raised_at));
+  return lines;
+}
+
+TEST(Sifter, KeepsTheSameLinesHoweverTheLogIsCutOrSaved) {
+  const Signatures signatures = must(Signatures::with({}));
+  const std::string log = invented::start_up() + "noise\n" + invented::steps() + invented::traceback(3, "KeyError: 1") +
+                          invented::timeouts_but(3);
+  const auto whole = sifted(signatures, log, log.size());
+  EXPECT_THAT(
+      whole, AllOf(Contains(HasSubstr("24 [rank3]: KeyError: 1\"/job/train.py\"")), Not(Contains(HasSubstr("noise")))));
+  for (const std::size_t piece : {1, 7, 64, 1001}) EXPECT_EQ(sifted(signatures, log, piece), whole) << piece;
+  for (const char* end : {"\r\n", "\r"}) EXPECT_EQ(sifted(signatures, replace_all(log, "\n", end), 4096), whole);
+}
+
+TEST(Sifter, AFloodKeepsItsFirstLinesAndItsLast) {
+  std::string log;
+  for (int i = 0; i < 5000; ++i) log += invented::retry_exceeded(0, 2);
+  const auto lines = sifted(must(Signatures::with({})), log, 65536);
+  EXPECT_LT(lines.size(), 20U);
+  EXPECT_THAT(lines.back(), testing::StartsWith("5000 "));
+}
+
+TEST(Slurm, AJobInItsEpilogHasFailedOnlyIfItsExitCodeSaysSo) {
+  const auto state_with = [](const char* code) {
+    return must(read_slurm_job({"7", concat("JobId=7 JobState=COMPLETING ExitCode=", code, " NodeList=gpu01")})).state;
+  };
+  EXPECT_EQ(state_with("0:0"), SlurmState::unsettled);
+  for (const char* code : {"1:0", "0:11"}) EXPECT_EQ(state_with(code), SlurmState::failed) << code;
+}
+
+TEST(Slurm, TheAccountsServeForAJobThatScontrolHasForgotten) {
+  const SlurmJob job = must(
+      read_slurm_job({"7", "7|CANCELLED by 0|gpu[01-02]|2025-03-01T10:00:00|2025-03-01T11:00:00|/home/a b|train\n"}));
+  EXPECT_EQ(job.state, SlurmState::stopped);
+  EXPECT_THAT(job.hosts, ElementsAre("gpu01", "gpu02"));
+  EXPECT_THAT(job.logs, ElementsAre("/home/a b/slurm-7.out"));
+  EXPECT_THAT(error_of(read_slurm_job({"7", ""})), HasSubstr("knows no job 7"));
+  EXPECT_THAT(error_of(slurm_query("7; reboot")), HasSubstr("not a Slurm job's number"));
+}
+
+}  // namespace
+
+}  // namespace starctl

@@ -1,0 +1,135 @@
+#include "tests/lab/infiniband.h"
+
+#include <algorithm>
+#include <map>
+
+#include "core/os/files.h"
+#include "core/text.h"
+#include "inventory/spelling.h"
+#include "tests/lab/wires.h"
+
+namespace starctl::embedded {
+std::string_view ibsim_gate();
+}
+
+namespace starctl::lab {
+namespace {
+
+constexpr std::uint64_t kSwitchGuidBase = 0x0002C90300000000;
+constexpr std::uint64_t kAdapterGuidBase = 0x0002C90400000000;
+constexpr const char* kSwitchName = "Quantum-2 Mellanox Technologies";
+constexpr const char* kAdapterName = "MT4129 ConnectX7   Mellanox Technologies";
+
+int number_at(const Inventory& inventory, PortId port) {
+  return inventory.owner(port).is_host() ? 1 : parse_number<int>(port_key(interface_of(inventory, port))).value_or(1);
+}
+
+std::string node_at(const Inventory& inventory, PortId port) {
+  return concat(inventory.owner(port).is_host() ? "H-" : "S-", to_string(guid_at(inventory, port)).substr(2));
+}
+
+std::size_t lid_at(const Inventory& inventory, PortId port) {
+  return inventory.owner(port).is_host() ? inventory.devices().size() + 1 + index_of(cable_of(port))
+                                         : index_of(inventory[port].device) + 1;
+}
+
+std::string link_line(const Inventory& inventory, PortId port) {
+  const std::string own = inventory.owner(port).is_host() ? concat("lid ", lid_at(inventory, port), " lmc 0 ") : "";
+  return concat('[', number_at(inventory, port), "] ", simulated_port(inventory, peer_of(port)), " # ", own,
+                "\"\" lid ", lid_at(inventory, peer_of(port)), " 4xHDR\n");
+}
+
+std::vector<PortId> simulated_ports(const Inventory& inventory, DeviceId device) {
+  auto ports = powered_ports(inventory, device);
+  std::erase_if(ports, [&](PortId port) { return !is_simulated(inventory, port); });
+  return ports;
+}
+
+struct Simulation {
+  std::string network{};
+  std::string in_band{};  // the mlxlink stand-in's table
+  std::map<PlaneId, PortId> managers{};
+  std::size_t ports = 0;
+};
+
+void add_switch(const Inventory& inventory, const std::vector<PortId>& ports, Simulation& simulation) {
+  int size = 8;
+  std::string links;
+  for (const PortId port : ports) {
+    const int number = number_at(inventory, port);
+    size = std::max(size, number + 1);
+    links += link_line(inventory, port);
+    simulation.in_band += concat("lid-", lid_at(inventory, port), '/', (number + 1) / 2, '/', 2 - number % 2, ' ',
+                                 index_of(port), " - 4 200 ", simulated_port(inventory, port), '\n');
+  }
+  simulation.ports += size + 1;
+  simulation.network += concat("switchguid=", to_string(guid_at(inventory, ports.front())), "\nSwitch ", size, " \"",
+                               node_at(inventory, ports.front()), "\" # \"", kSwitchName, "\" base port 0 lid ",
+                               lid_at(inventory, ports.front()), " lmc 0\n", links, '\n');
+}
+
+Simulation simulation_of(const Inventory& inventory) {
+  Simulation simulation;
+  for (std::size_t i = 0; i < inventory.devices().size(); ++i) {
+    const Device& device = inventory.devices()[i];
+    const auto ports = simulated_ports(inventory, id_at<DeviceId>(i));
+    if (!device.is_host() && !ports.empty()) add_switch(inventory, ports, simulation);
+    for (const PortId port : device.is_host() ? ports : std::vector<PortId>()) {
+      const std::string name =
+          device.has_login() ? kAdapterName : concat(device.name, ' ', interface_of(inventory, port));
+      simulation.network += concat("caguid=", to_string(guid_at(inventory, port)), "\nCa 1 \"",
+                                   node_at(inventory, port), "\" # \"", name, "\"\n", link_line(inventory, port), '\n');
+      simulation.managers.try_emplace(inventory[cable_of(port)].plane, port);
+      simulation.ports += 2;
+    }
+  }
+  return simulation;
+}
+
+}  // namespace
+
+Guid guid_at(const Inventory& inventory, PortId port) {
+  if (inventory.owner(port).is_host()) return Guid{kAdapterGuidBase + index_of(port) * 4};
+  return parse_guid(inventory.owner(port).guid).value_or(Guid{kSwitchGuidBase + index_of(inventory[port].device)});
+}
+
+std::string simulated_port(const Inventory& inventory, PortId port) {
+  return concat('"', node_at(inventory, port), "\"[", number_at(inventory, port), ']');
+}
+
+Outcome start_infiniband(const Inventory& inventory) {
+  const Simulation simulation = simulation_of(inventory);
+  if (simulation.network.empty()) return Done{};
+  for (const auto& [name, content] : {std::pair<std::string, std::string_view>("network", simulation.network),
+                                      {"in-band", simulation.in_band},
+                                      {"gate.so", embedded::ibsim_gate()}}) {
+    if (const auto written = write_file(concat(kWiresFolder, '/', name), content, IfExists::refuse); !written)
+      return written;
+  }
+  std::string script = concat(
+      "cd ", kWiresFolder, "\nchmod a+r *\ncp /usr/lib/*/umad2sim/libumad2sim.so .\nmkfifo console\n",
+      R"sh(await() { tries=0; until grep -qs "$1" "$2"; do [ $((tries += 1)) -lt 2400 ] || { tail "$2"; exit 1; }; sleep 0.05; done; })sh",
+      '\n', "setsid stdbuf -oL ibsim -r -s -N ", simulation.ports, " -S ", inventory.devices().size(), " -P ",
+      simulation.ports, " network <>console >ibsim.log 2>&1 &\n", "await 'simulator ready' ibsim.log\n");
+  for (const auto& [plane, port] : simulation.managers) {
+    const std::string folder = concat("opensm", index_of(plane));
+    script += concat(
+        "mkdir ", folder, "\n(cd ", folder,
+        " && OSM_CACHE_DIR=. OSM_TMP_DIR=. IBSIM_SERVER_NAME=127.0.0.1 SIM_HOST=", node_at(inventory, port),
+        " LD_PRELOAD=$PWD/../libumad2sim.so exec setsid opensm -d 2 -s 0 -f log >out 2>&1) &\nawait 'SUBNET UP' ",
+        folder, "/log\n");
+  }
+  return run_script({script});
+}
+
+Script adapters_script(const Inventory& inventory, DeviceId node) {
+  const auto ports = simulated_ports(inventory, node);
+  if (ports.empty()) return {"", node};
+  std::string script = concat("mkdir /etc/starlab-adapters\ncd /etc/starlab-adapters\necho ",
+                              node_at(inventory, ports.front()), " >./-\n");
+  for (const PortId port : ports)
+    script += concat("echo ", node_at(inventory, port), " >", interface_of(inventory, port), '\n');
+  return {script + "echo /run/wires/gate.so >/etc/ld.so.preload\n", node};
+}
+
+}  // namespace starctl::lab

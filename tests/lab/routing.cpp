@@ -1,0 +1,175 @@
+#include "tests/lab/routing.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "core/text.h"
+#include "inventory/topology.h"
+#include "tests/lab/blueprint.h"
+#include "tests/lab/fabric_style.h"
+#include "tests/lab/overlay.h"
+#include "tests/lab/queue_pair_hash.h"
+
+namespace starctl {
+namespace embedded {
+std::string_view switch_systemctl_standin();
+}
+}  // namespace starctl
+
+namespace starctl::lab {
+namespace {
+
+constexpr const char* kShallowQueue = " root tbf rate 10gbit burst 256k limit 125000";  // 100 us of the port's speed
+
+// An AS for each switch makes BGP's shortest paths the graph's, whatever its shape.
+std::string bgp_config(const Inventory& inventory, DeviceId node) {
+  const bool is_unnumbered = fabric_has(FabricOption::unnumbered);
+  std::string neighbours;
+  std::string activations;
+  std::string networks =
+      is_tunnel_end(inventory, node) ? concat("  network ", to_string(loopback_address(node)), "/32\n") : "";
+  for (const PortId port : live_ports(inventory, node)) {
+    const PortId peer = peer_of(port);
+    if (inventory.owner(peer).is_host()) {
+      if (!fabric_has(FabricOption::evpn)) networks += concat("  network ", fabric_network_of(cable_of(port)), '\n');
+      continue;
+    }
+    const std::string name = is_unnumbered ? interface_of(inventory, port) : to_string(fabric_address_of(peer));
+    neighbours += concat(" neighbor ", name, is_unnumbered ? " interface" : "", " remote-as ",
+                         asn_of(inventory[peer].device), "\n neighbor ", name, " timers connect 1\n");
+    activations += concat("  neighbor ", name, " activate\n");
+  }
+  std::string config = concat(
+      "frr defaults datacenter\nrouter bgp ", asn_of(node), "\n bgp router-id ", to_string(loopback_address(node)),
+      "\n no bgp ebgp-requires-policy\n bgp bestpath as-path multipath-relax\n timers bgp 20 60\n coalesce-time 50\n",
+      neighbours,
+      fabric_has(FabricOption::ipv6) ? " address-family ipv6 unicast\n" + activations
+                                     : " address-family ipv4 unicast\n",
+      "  maximum-paths 64\n", networks, " exit-address-family\n");
+  if (fabric_has(FabricOption::evpn))
+    config += concat(" address-family l2vpn evpn\n", activations,
+                     is_tunnel_end(inventory, node) ? "  advertise-all-vni\n  advertise-svi-ip\n" : "",
+                     " exit-address-family\n");
+  return config;
+}
+
+// SONiC's policer for packets whose TTL runs out.
+constexpr std::string_view kPolicer = R"(table inet copp {
+  limit answers { rate over 600/second burst 600 packets; }
+  chain out {
+    type filter hook output priority 0;
+    icmp type time-exceeded limit name answers drop
+    icmpv6 type time-exceeded limit name answers drop
+  }
+}
+)";
+
+// A SONiC switch forwards in its chip, whatever its configuration.
+std::string forwarding_script(DeviceId node) {
+  // Policy 3 hashes the packet's own five-tuple; policy 1 would take a hash left on it by the sending socket.
+  return concat(sysctls({{"ipv4/ip_forward", "1"},
+                         {"ipv4/fib_multipath_hash_policy", "3"},
+                         {"ipv4/fib_multipath_hash_fields", "0x37"}}),
+                fabric_has(FabricOption::ipv6) || fabric_has(FabricOption::unnumbered)
+                    ? sysctls({{"ipv6/conf/all/forwarding", "1"},
+                               {"ipv6/fib_multipath_hash_policy", "3"},
+                               {"ipv6/fib_multipath_hash_fields", "0x37"}})
+                    : "",
+                "seed=/proc/sys/net/ipv4/fib_multipath_hash_seed\n[ ! -e $seed ] || echo ", hash_seed_of(node),
+                " >$seed\n");
+}
+
+// With the kernel's next-hop groups, FRR 8 does not restore a path after its port has flapped.
+constexpr std::string_view kStartFrr = R"sh(echo service integrated-vtysh-config >/etc/frr/vtysh.conf
+echo no zebra nexthop kernel enable >/etc/frr/zebra.conf
+install -d -o frr -g frr /run/frr
+start() { $1 -d -P 0 --limit-fds 1024 -f /etc/frr/$1.conf >/var/log/$1.log 2>&1 || { cat /var/log/$1.log; exit 1; }; }
+start zebra
+! grep -q bgpd=yes /etc/frr/daemons || start bgpd
+)sh";
+constexpr std::string_view kStartBgpdOnRequest = R"sh(mkfifo /run/frr/start-bgpd
+sh -c 'while read -r _ </run/frr/start-bgpd; do bgpd -d -P 0 --limit-fds 1024 -f /etc/frr/bgpd.conf; done' >/dev/null 2>&1 &
+)sh";
+
+// The next hops that BGP should have given it and, at a tunnel's end, the other ends' entries.
+std::size_t expected_entries(const Inventory& inventory, const std::vector<Topology>& planes, DeviceId node) {
+  std::size_t total = 0;
+  std::set<DeviceId> leaves;
+  for (std::size_t i = 0; i < inventory.port_count(); ++i) {
+    const auto port = id_at<PortId>(i);
+    const Topology& topology = planes[index_of(inventory[cable_of(port)].plane)];
+    if (!inventory.owner(port).is_host() || !topology.has(cable_of(port))) continue;
+    const DeviceId leaf = topology.far_device(port);
+    if (!leaves.insert(leaf).second && fabric_has(FabricOption::evpn)) continue;
+    total += std::min<std::size_t>(topology.ways_towards(node, leaf).size(), 64);
+  }
+  return total + (is_tunnel_end(inventory, node) ? 2 * (leaves.size() - 1) : 0);
+}
+
+}  // namespace
+
+std::string sysctls(std::initializer_list<std::pair<std::string_view, std::string_view>> settings) {
+  std::string script;
+  for (const auto& [name, value] : settings) script += concat("echo ", value, " >/proc/sys/net/", name, '\n');
+  return script;
+}
+
+std::string usual_queue_command(const Inventory& inventory, PortId port) {
+  const std::string& name = interface_of(inventory, port);
+  if (inventory.owner(port).is_host()) return concat("tc qdisc del dev ", name, " root 2>/dev/null || true");
+  return concat("tc qdisc del dev ", name, " root 2>/dev/null; tc qdisc add dev ", name, kShallowQueue);
+}
+
+std::string switch_script(const Inventory& inventory, DeviceId node) {
+  const bool is_blank = starts_blank(inventory, node);
+  const bool routes = !is_blank || inventory[node].os == Os::sonic;
+  std::string queues;
+  for (const PortId port : live_ports(inventory, node))
+    queues += concat("qdisc add dev ", interface_of(inventory, port), kShallowQueue, '\n');
+  return concat(
+      fabric_has(FabricOption::helpful_icmp)
+          ? sysctls({{"ipv4/icmp_errors_use_inbound_ifaddr", "1"}, {"ipv4/icmp_ratemask", "0"}})
+          : "",
+      routes ? forwarding_script(node) : sysctls({{"ipv4/ip_forward", "0"}, {"ipv4/fib_multipath_hash_policy", "0"}}),
+      piped(concat(kPolicer, fabric_has(FabricOption::queue_pair_hash) ? queue_pair_rules(inventory, node) : ""),
+            "cat >/etc/starlab-rules"),
+      "nft -f /etc/starlab-rules\n", piped(queues, "tc -batch -"),
+      is_blank ? "" : concat("ip address add ", to_string(loopback_address(node)), "/32 dev lo\n"),
+      fabric_has(FabricOption::queue_pair_hash) ? tables_of_marks(inventory, node) : "",
+      is_tunnel_end(inventory, node) ? overlay_script(inventory, node) : "",
+      piped(is_blank ? "frr defaults datacenter\n" : bgp_config(inventory, node), "cat >/etc/frr/bgpd.conf"),
+      piped(std::string(embedded::switch_systemctl_standin()), "cat >/usr/local/bin/systemctl"),
+      "echo bgpd=", routes ? "yes" : "no", " >/etc/frr/daemons\n", kStartFrr, is_blank ? kStartBgpdOnRequest : "");
+}
+
+Outcome await_routes(const Inventory& inventory) {
+  std::vector<Topology> planes;
+  planes.reserve(inventory.planes().size());
+  for (std::size_t i = 0; i < inventory.planes().size(); ++i) planes.emplace_back(inventory, id_at<PlaneId>(i));
+  std::vector<Script> counts;
+  std::vector<std::size_t> expected;
+  for (const DeviceId node : nodes_of(inventory)) {
+    if (inventory[node].is_host()) continue;
+    counts.push_back({concat("{ ip ", fabric_has(FabricOption::ipv6) ? "-6" : "-4", " route show proto bgp; ",
+                             is_tunnel_end(inventory, node) ? "bridge fdb show dev vxlan100; " : "",
+                             "} | grep -v linkdown | grep -c ' via \\| dst ' || true"),
+                      node});
+    expected.push_back(expected_entries(inventory, planes, node));
+  }
+  // Twice in a row, because a detour counts like a path until the path replaces it.
+  int good_looks = 0;
+  const Millis patience = Millis(25'000) + Millis(500) * counts.size();
+  for (const auto deadline = Clock::now() + patience; Clock::now() < deadline;
+       std::this_thread::sleep_for(Millis(150))) {
+    const auto found = run_scripts(counts);
+    if (!found) return found.error();
+    const auto is_enough = [](const std::string& count, std::size_t least) {
+      return parse_number<std::size_t>(trim(count)).value_or(0) >= least;
+    };
+    good_looks = std::equal(found->begin(), found->end(), expected.begin(), is_enough) ? good_looks + 1 : 0;
+    if (good_looks == 2) return Done{};
+  }
+  return Error{"BGP did not converge within " + to_string(patience)};
+}
+
+}  // namespace starctl::lab

@@ -1,0 +1,74 @@
+#include "core/escape.h"
+#include "core/text.h"
+#include "tests/lab/server/parts.h"
+
+namespace starctl::lab {
+namespace {
+
+std::string resource(std::string_view type, std::string_view members) {
+  return concat(R"({"@odata.type":"#)", type, ".v1_0_0.", type, "\",", members, '}');
+}
+std::string link(std::string_view path) { return concat(R"({"@odata.id":"/redfish/v1/)", path, "\"}"); }
+std::string collection(std::string_view type, std::string_view members) {
+  return resource(type, concat("\"Members\":[", members, ']'));
+}
+
+std::string log_page(int number, std::string_view severity, bool last) {
+  return resource(
+      "LogEntryCollection",
+      concat(R"("Members":[{"Id":")", number, R"(","Severity":")", severity, R"(","Message":"entry )", number, "\"}]",
+             last ? ""
+                  : concat(R"(,"Members@odata.nextLink":"/redfish/v1/Managers/1/LogServices/SEL/Entries?$skip=)",
+                           number, '"')));
+}
+
+// One chassis of the older schema, and one of the newer.
+std::map<std::string, std::string> usual_resources() {
+  const std::string healthy = R"("Status":{"Health":"OK","State":"Enabled"})";
+  const std::string log = "Managers/1/LogServices/SEL";
+  return {
+      {"", resource("ServiceRoot", concat("\"Systems\":", link("Systems"), ",\"Chassis\":", link("Chassis"),
+                                          ",\"Managers\":", link("Managers")))},
+      {"Systems", collection("ComputerSystemCollection", link("Systems/1"))},
+      {"Systems/1", resource("ComputerSystem", R"("Id":"1","BiosVersion":"2.1",)" + healthy)},
+      {"Chassis", collection("ChassisCollection", link("Chassis/1") + "," + link("Chassis/2"))},
+      {"Chassis/1", resource("Chassis", "\"Thermal\":" + link("Chassis/1/Thermal"))},
+      {"Chassis/1/Thermal",
+       resource(
+           "Thermal",
+           R"("Fans":[{"Name":"Fan 1","Reading":9000,"LowerThresholdCritical":600}],"Temperatures":[{"Name":"Inlet","ReadingCelsius":21,"UpperThresholdCritical":42}])")},
+      {"Chassis/2", resource("Chassis", concat("\"PowerSubsystem\":", link("Chassis/2/PowerSubsystem"),
+                                               ",\"ThermalSubsystem\":", link("Chassis/2/Cooling")))},
+      {"Chassis/2/Cooling", resource("ThermalSubsystem", "\"ThermalMetrics\":" + link("Chassis/2/Metrics"))},
+      {"Chassis/2/Metrics",
+       resource("ThermalMetrics",
+                R"("TemperatureReadingsCelsius":[{"DataSourceUri":"/redfish/v1/Chassis/2/Sensors/0"}])")},
+      {"Chassis/2/Sensors/0",
+       resource(
+           "Sensor",
+           R"("Name":"GPU 0","ReadingType":"Temperature","Reading":35,"Thresholds":{"UpperCritical":{"Reading":90}})")},
+      {"Chassis/2/PowerSubsystem", resource("PowerSubsystem", "\"PowerSupplies\":" + link("Chassis/2/Supplies"))},
+      {"Chassis/2/Supplies", collection("PowerSupplyCollection", link("Chassis/2/Supplies/0"))},
+      {"Chassis/2/Supplies/0", resource("PowerSupply", R"("Name":"PSU 0",)" + healthy)},
+      {"Managers", collection("ManagerCollection", link("Managers/1"))},
+      {"Managers/1", resource("Manager", "\"LogServices\":" + link("Managers/1/LogServices"))},
+      {"Managers/1/LogServices",
+       collection("LogServiceCollection", link(log) + "," + link("Managers/1/LogServices/Dump"))},
+      {log, resource("LogService", "\"Entries\":" + link(log + "/Entries"))},
+      {log + "/Entries", log_page(1, "OK", false)},
+      {log + "/Entries?$skip=1", log_page(2, "OK", false)},
+      {log + "/Entries?$skip=2", log_page(3, "OK", true)},
+  };
+}
+
+}  // namespace
+
+std::string redfish_file(std::string_view path) {
+  return concat("/bmc/_", percent_encode(replace_all(path, "/", "_")));
+}
+
+void add_bmc(Server& server) {
+  for (const auto& [path, json] : usual_resources()) server.set(redfish_file(path), json);
+}
+
+}  // namespace starctl::lab

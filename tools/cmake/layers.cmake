@@ -1,0 +1,75 @@
+# The libraries of docs/architecture.md, lowest first. Each may use those in the rows before it, and no others.
+# Every pure row comes before every row that does I/O, so the order alone keeps the pure ones pure.
+set(STARCTL_PURE_ROWS core inventory evidence devices checks diagnose reports planning)
+set(STARCTL_IO_ROWS core_io devices_io isolate probes,configure playbooks cli)
+
+# The libraries in the row just before this one's.
+function(starctl_row_below name out)
+  set(below "")
+  foreach(row IN LISTS STARCTL_PURE_ROWS STARCTL_IO_ROWS)
+    string(REPLACE "," ";" row ${row})
+    if(name IN_LIST row)
+      list(TRANSFORM below PREPEND starctl_)
+      set(${out} ${below} PARENT_SCOPE)
+      return()
+    endif()
+    set(below ${row})
+  endforeach()
+  message(FATAL_ERROR "the library ${name} is in no row of tools/cmake/layers.cmake")
+endfunction()
+
+# Lets a target, and those that link it, include these files or directories by their path in the repository. The
+# repository's root is on no include path, so including anything from a library that is not linked fails to compile.
+function(starctl_expose target scope)
+  set(root ${PROJECT_BINARY_DIR}/include/${target})
+  file(REMOVE_RECURSE ${root})
+  foreach(path IN LISTS ARGN)
+    cmake_path(GET path PARENT_PATH parent)
+    file(MAKE_DIRECTORY ${root}/${parent})
+    file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${path} ${root}/${path} SYMBOLIC)
+  endforeach()
+  target_include_directories(${target} ${scope} ${root})
+endfunction()
+
+set(STARCTL_UNITS directory CACHE STRING "What is compiled as one unit: a file, a directory or a library")
+
+# The files are many and small, so compiling each alone spends most of the time on headers.
+function(starctl_batch target)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH directory)
+    cmake_path(GET directory FILENAME group)
+    if(STARCTL_UNITS STREQUAL library)
+      set(group all)
+    endif()
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  if(NOT STARCTL_UNITS STREQUAL file)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  endif()
+  # The agent has no sanitizers, and the precompiled headers do.
+  if(TARGET standard_headers AND NOT (STARCTL_SANITIZERS AND target STREQUAL starctl-agent))
+    target_precompile_headers(${target} REUSE_FROM standard_headers)
+  endif()
+endfunction()
+
+# One library from the files of the current directory. A directory that holds a pure library and one that does I/O
+# divides its files by a regular expression: ONLY for one of them, EXCEPT for the other. LIBRARIES are third parties.
+function(starctl_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "ONLY;EXCEPT" "LIBRARIES")
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} *.cpp *.h *.inc)
+  list(FILTER files INCLUDE REGEX "${arg_ONLY}")
+  list(FILTER files EXCLUDE REGEX "^cli/main\\.cpp$")
+  if(arg_EXCEPT)
+    list(FILTER files EXCLUDE REGEX "${arg_EXCEPT}")
+  endif()
+  set(sources ${files})
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  list(REMOVE_ITEM files ${sources})
+  list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/)
+  add_library(starctl_${name} STATIC ${sources})
+  starctl_batch(starctl_${name})
+  starctl_expose(starctl_${name} PUBLIC ${files})
+  starctl_row_below(${name} below)
+  target_link_libraries(starctl_${name} PUBLIC ${below} sanitizers PRIVATE ${arg_LIBRARIES})
+endfunction()

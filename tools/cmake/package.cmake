@@ -1,0 +1,54 @@
+# What `cmake --install` and the .deb hold.
+include(GNUInstallDirs)
+include(ExternalProject)
+
+# Hosts are often older than the build machine. Where conda-forge's compiler for glibc 2.28 is at hand (./run package
+# fetches it), the program that is installed carries an agent built by that.
+find_program(STARCTL_AGENT_COMPILER ${CMAKE_SYSTEM_PROCESSOR}-conda-linux-gnu-g++ HINTS ${PROJECT_BINARY_DIR}/toolchain/bin
+             NO_DEFAULT_PATH)
+set(released starctl)
+if(STARCTL_AGENT_COMPILER)
+  set(portable ${PROJECT_BINARY_DIR}/portable)
+  # Of this machine's headers it may see only hwloc's and rdma-core's: with glibc's it would use newer symbols.
+  file(MAKE_DIRECTORY ${portable}/headers/machine)
+  foreach(name hwloc.h hwloc infiniband rdma)
+    file(CREATE_LINK /usr/include/${name} ${portable}/headers/${name} SYMBOLIC)
+  endforeach()
+  file(CREATE_LINK /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}/hwloc ${portable}/headers/machine/hwloc SYMBOLIC)
+  # Warnings are the main build's job.
+  ExternalProject_Add(portable_agent SOURCE_DIR ${PROJECT_SOURCE_DIR} BINARY_DIR ${portable} BUILD_ALWAYS ON INSTALL_COMMAND ""
+                      BUILD_BYPRODUCTS ${portable}/starctl-agent LOG_CONFIGURE ON LOG_OUTPUT_ON_FAILURE ON
+                      CMAKE_ARGS -DSTARCTL_AGENT_ONLY=ON -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE=-O2
+                                 -DCMAKE_CXX_COMPILER=${STARCTL_AGENT_COMPILER} -DHWLOC_ARCHIVE=${HWLOC_ARCHIVE}
+                                 "-DCMAKE_CXX_FLAGS=-w -isystem ${portable}/headers -isystem ${portable}/headers/machine")
+  # With its own embedded agent, the linker has no cause to take the one in devices/'s archive.
+  add_executable(starctl_portable cli/main.cpp)
+  starctl_embed(starctl_portable agent ${portable}/starctl-agent)
+  add_dependencies(starctl_portable portable_agent)
+  target_link_libraries(starctl_portable PRIVATE starctl_cli)
+  set_target_properties(starctl_portable PROPERTIES OUTPUT_NAME starctl RUNTIME_OUTPUT_DIRECTORY ${portable}/bin)
+  set(released starctl_portable)
+endif()
+install(TARGETS ${released})
+
+add_custom_command(OUTPUT starctl.1.gz starctl.bash _starctl DEPENDS starctl VERBATIM
+                   COMMAND starctl manual man > starctl.1 COMMAND gzip -9nf starctl.1
+                   COMMAND starctl manual bash > starctl.bash COMMAND starctl manual zsh > _starctl)
+add_custom_target(installable ALL DEPENDS ${released} starctl.1.gz starctl.bash _starctl)
+install(FILES ${PROJECT_BINARY_DIR}/starctl.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${PROJECT_BINARY_DIR}/starctl.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME starctl)
+install(FILES ${PROJECT_BINARY_DIR}/_starctl DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)
+install(FILES README.md CHANGELOG.md LICENSE tools/deploy/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY docs tools/deploy DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN copyright EXCLUDE)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The starctl project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "acceptance and fault location for GPU clusters")
+set(CPACK_PACKAGE_DESCRIPTION "Proves a GPU cluster fit for handover, and names the part at fault when a job\nfails. It works over SSH, with nothing installed on the hosts.")
+set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION admin)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, openssh-client")
+include(CPack)

@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Checks every source file, tests included. Needs a configured build/debug.
+set -euo pipefail
+
+files() { git ls-files --cached --others --exclude-standard -z -- "$@" | xargs -0 ls -d --zero 2>/dev/null || true; }
+
+if [[ ${1:-} == --fix ]]; then
+  files '*.cpp' '*.h' | xargs -0 clang-format -i
+  exit
+fi
+files '*.cpp' '*.h' | xargs -0 clang-format --dry-run --Werror
+files '*.sh' run .ci/run 'tests/lab/standins/*' | xargs -0 shellcheck --external-sources
+# Every unit that the build compiles; each holds the files of a whole target. The largest go first, so that no core idles.
+jq -r '.[].file' build/debug/compile_commands.json | grep -v '/embedded_' | sort -u | xargs -d '\n' ls -S |
+  xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy --config-file=.clang-tidy --header-filter="^$PWD/" -p build/debug --quiet 2>&1 | sed -u '/^[0-9]* warnings\? generated\.$/d'
+echo "lint: clean"
