@@ -6,6 +6,7 @@ list(FILTER sources EXCLUDE REGEX "/core/formats/[^/]*$")
 add_executable(starctl-agent ${sources})
 starctl_batch(starctl-agent)
 starctl_expose(starctl-agent PRIVATE agent core)
+target_compile_definitions(starctl-agent PRIVATE FMT_HEADER_ONLY)
 target_compile_options(starctl-agent PRIVATE -ffunction-sections -fdata-sections)
 target_link_options(starctl-agent PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections,--as-needed)
 # ThreadSanitizer is the exception, as the agent has most of the threads; Clang links its runtime in.

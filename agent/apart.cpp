@@ -49,7 +49,8 @@ class SecondAgent {
     if (watched[0].revents == 0) return false;
     const std::string bytes = read_some(child_.output);
     if (bytes.empty())
-      throw Troubled(TroubleKind::own, concat("its process ended", last_words_.empty() ? "" : ": ", last_words_));
+      throw Troubled(TroubleKind::own,
+                     fmt::format("its process ended{}{}", last_words_.empty() ? "" : ": ", last_words_));
     const std::size_t skipped = std::min(greeting_left_, bytes.size());
     greeting_left_ -= skipped;
     decoder_.feed(std::string_view(bytes).substr(skipped));
@@ -83,7 +84,7 @@ bool is_apart() { return !environment_value(kApartVariable).empty(); }
 
 void serve_apart(const Message& request, const std::vector<std::string>& environment, Millis limit, Party& party) {
   SpawnOptions options{environment};
-  options.extra_environment.push_back(concat(kApartVariable, "=1"));
+  options.extra_environment.push_back(fmt::format("{}=1", kApartVariable));
   auto child = spawn_child({own_program()}, options);
   if (!child) throw Troubled(TroubleKind::own, child.error().message);
   SecondAgent second(std::move(*child));
@@ -94,7 +95,7 @@ void serve_apart(const Message& request, const std::vector<std::string>& environ
     if (party.is_over()) deadline = std::min(deadline, Clock::now() + kTimeToGiveUp);
     if (Clock::now() < deadline) continue;
     party.throw_if_over();
-    throw Troubled(TroubleKind::path, concat("it hung, and was stopped after ", to_string(limit)));
+    throw Troubled(TroubleKind::path, fmt::format("it hung, and was stopped after {}", to_string(limit)));
   }
 }
 

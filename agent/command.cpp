@@ -93,7 +93,7 @@ Captured run_as(Privilege privilege, const std::vector<std::string>& arguments, 
                                                 contains(raised.err, "authentication is required"));
   if (const auto password = asks ? sudo_password(limits.deadline) : std::nullopt)
     raised = run_command(prefixed({"sudo", "-S", "-p", "", "--"}, arguments), *password + "\n", limits);
-  if (contains(raised.err, concat("sudo: ", arguments.front(), ": command not found"))) {
+  if (contains(raised.err, fmt::format("sudo: {}: command not found", arguments.front()))) {
     plain.end = CaptureEnd::not_installed;
     return plain;
   }

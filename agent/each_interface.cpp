@@ -19,7 +19,7 @@ std::vector<std::string> physical_interfaces() {
   for (const auto& device : matching_paths("/sys/class/net/*/device")) names.emplace_back(split(device, '/').at(4));
   // A host may have hundreds of virtual functions, and their settings are the physical function's.
   std::erase_if(names, [](const auto& name) {
-    return access(concat("/sys/class/net/", name, "/device/physfn").c_str(), F_OK) == 0;
+    return access(fmt::format("/sys/class/net/{}/device/physfn", name).c_str(), F_OK) == 0;
   });
   return names;
 }
@@ -50,8 +50,8 @@ Captured run_for_each_interface(const std::vector<std::string>& arguments, const
       all.err = answer.err;
     }
     std::string failure =
-        answer.exit_status == 0 ? "" : concat("exited with ", answer.exit_status, ": ", last_line(answer.err));
-    if (answer.end != CaptureEnd::complete) failure = concat("ended as ", name_of(answer.end));
+        answer.exit_status == 0 ? "" : fmt::format("exited with {}: {}", answer.exit_status, last_line(answer.err));
+    if (answer.end != CaptureEnd::complete) failure = fmt::format("ended as {}", name_of(answer.end));
     all.files.push_back({names[i], std::move(answer.out), failure});
   }
   return all;

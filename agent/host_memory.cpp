@@ -23,7 +23,7 @@ hwloc_topology_t processors() {
 Pages::Pages(std::size_t size) {
   void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED)
-    throw Troubled(TroubleKind::own, concat("there is no room for ", to_string(Bytes{size}), " of buffers"),
+    throw Troubled(TroubleKind::own, fmt::format("there is no room for {} of buffers", to_string(Bytes{size})),
                    "Choose a smaller size.");
   madvise(start, size, MADV_HUGEPAGE);
   bytes_ = {static_cast<char*>(start), size};

@@ -17,7 +17,7 @@ namespace starctl::agent {
 namespace {
 
 Captured failed(std::string_view call) {
-  return {.end = CaptureEnd::failed, .err = concat(call, ": ", errno_text(errno))};
+  return {.end = CaptureEnd::failed, .err = fmt::format("{}: {}", call, errno_text(errno))};
 }
 
 Captured for_each_match(const std::vector<std::string>& globs, Result<std::string> (*read)(const std::string&)) {
@@ -69,7 +69,7 @@ Captured read_addresses() {
     const int family = entry->ifa_addr == nullptr ? AF_UNSPEC : entry->ifa_addr->sa_family;
     if (family != AF_INET && family != AF_INET6) continue;
     result.out +=
-        concat(entry->ifa_name, ' ', to_string(ip_address_in(entry->ifa_addr)), '/', prefix_length_of(*entry), '\n');
+        fmt::format("{} {}/{}\n", entry->ifa_name, to_string(ip_address_in(entry->ifa_addr)), prefix_length_of(*entry));
   }
   return result;
 }

@@ -19,7 +19,7 @@ Captured sample_counters(const std::vector<std::string>& globs, Millis interval,
   Captured both = read_files(globs);
   if (both.files.empty() || both.end != CaptureEnd::complete) return both;
   while (!stop && Clock::now() < first + interval) std::this_thread::sleep_for(std::min(interval, kCancelLatency));
-  both.out = concat(std::chrono::duration_cast<Micros>(Clock::now() - first).count());
+  both.out = fmt::to_string(std::chrono::duration_cast<Micros>(Clock::now() - first).count());
   const Captured second = read_files(globs);
   both.end = second.end;
   both.files.insert(both.files.end(), second.files.begin(), second.files.end());
@@ -62,8 +62,8 @@ Captured read_filesystems(const std::vector<std::string>& paths) {
       continue;
     }
     result.files.push_back(
-        {path, concat(space.f_bavail * space.f_frsize, ' ', space.f_blocks * space.f_frsize, ' ', space.f_favail, ' ',
-                      space.f_files, (space.f_flag & ST_RDONLY) != 0 ? " ro" : " rw")});
+        {path, fmt::format("{} {} {} {}{}", space.f_bavail * space.f_frsize, space.f_blocks * space.f_frsize,
+                           space.f_favail, space.f_files, (space.f_flag & ST_RDONLY) != 0 ? " ro" : " rw")});
   }
   return result;
 }
@@ -73,7 +73,7 @@ Captured read_clock() {
   const int state = adjtimex(&kernel);
   const auto now = std::chrono::duration_cast<Micros>(std::chrono::system_clock::now().time_since_epoch());
   const bool disciplined = state >= 0 && state != TIME_ERROR;
-  return {.out = concat(now.count(), ' ', disciplined ? concat(kernel.maxerror) : "-")};
+  return {.out = fmt::format("{} {}", now.count(), disciplined ? fmt::to_string(kernel.maxerror) : "-")};
 }
 
 }  // namespace starctl::agent

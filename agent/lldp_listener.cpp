@@ -27,7 +27,7 @@ Result<Fd> lldp_socket(const std::string& interface) {
   if (!listener || index == 0 ||
       bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
       setsockopt(listener.get(), SOL_PACKET, PACKET_ADD_MEMBERSHIP, &group, sizeof group) != 0)
-    return Error{concat("cannot listen on ", interface, ": ", errno_text(errno))};
+    return Error{fmt::format("cannot listen on {}: {}", interface, errno_text(errno))};
   return listener;
 }
 
@@ -50,8 +50,8 @@ Result<std::string> listen_for_lldp(const std::vector<std::string>& interfaces, 
     for (std::size_t i = 0; i < watched.size(); ++i) {
       const ssize_t size = watched[i].revents != 0 ? read(watched[i].fd, frame.data(), frame.size()) : 0;
       if (size <= 0) continue;
-      heard +=
-          concat(interfaces[i], ' ', to_hex(std::string_view(frame).substr(0, static_cast<std::size_t>(size))), '\n');
+      heard += fmt::format("{} {}\n", interfaces[i],
+                           to_hex(std::string_view(frame).substr(0, static_cast<std::size_t>(size))));
       watched[i].fd = -1;
       --left;
     }

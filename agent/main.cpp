@@ -19,10 +19,10 @@ void prepare_environment() {
   // NOLINTBEGIN(concurrency-mt-unsafe)
   const std::string path = starctl::environment_value("PATH");
   // An ordinary user's PATH lacks the sbin folders, where many of the tools are.
-  setenv(
-      "PATH",
-      starctl::concat(path.empty() ? "/usr/bin:/bin" : path, ":/usr/local/sbin:/usr/sbin:/sbin:/opt/rocm/bin").c_str(),
-      1);
+  setenv("PATH",
+         starctl::fmt::format("{}:/usr/local/sbin:/usr/sbin:/sbin:/opt/rocm/bin", path.empty() ? "/usr/bin:/bin" : path)
+             .c_str(),
+         1);
   setenv("LC_ALL", "C", 1);
   setenv("HWLOC_PLUGINS_PATH", "", 1);  // the host's plugins belong to the host's hwloc
   // NOLINTEND(concurrency-mt-unsafe)

@@ -61,7 +61,7 @@ Note Party::hear(Rank peer, NoteKind kind, Millis more_patience) {
       await([&](const Note& each) { return each.from == peer && each.kind == kind; }, seat.patience + more_patience);
   if (!note)
     throw Troubled(TroubleKind::abandoned,
-                   concat("another host did not do its part within ", to_string(seat.patience + more_patience)));
+                   fmt::format("another host did not do its part within {}", to_string(seat.patience + more_patience)));
   return std::move(*note);
 }
 
@@ -93,7 +93,7 @@ std::optional<Trouble> Party::attempt(const std::function<void()>& work) const {
     // Once a member has gone, what its going breaks is no news.
     if (trouble.kind == TroubleKind::path && is_over() && !failure.is_settled) trouble.kind = TroubleKind::abandoned;
   } catch (const std::exception& failure) {
-    trouble = {TroubleKind::own, concat("the agent failed: ", failure.what()),
+    trouble = {TroubleKind::own, fmt::format("the agent failed: {}", failure.what()),
                "Check the host's free memory, and its limits."};
   }
   abort();

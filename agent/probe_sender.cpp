@@ -54,7 +54,7 @@ class InterfaceQueue {
         ++outgoing.sent.packets;
         last_success_ = Clock::now();
       } else if (!is_passing(errno) || Clock::now() - last_success_ > kStallLimit) {
-        outgoing.sent.error = concat("cannot send from ", outgoing.burst->flow.from.name, ": ", errno_text(errno));
+        outgoing.sent.error = fmt::format("cannot send from {}: {}", outgoing.burst->flow.from.name, errno_text(errno));
       }
     } catch (const Troubled& failure) {
       outgoing.sent.error = failure.trouble.message;

@@ -121,7 +121,7 @@ class Relay {
     if (channel.child.pid <= 0 || channel.child.output || waitpid(channel.child.pid, &status, WNOHANG) == 0)
       return false;
     pass_on(RelayVerb::err, id, channel.child.errors);
-    say(RelayVerb::exit, id, concat(shell_exit_status(status)));
+    say(RelayVerb::exit, id, fmt::to_string(shell_exit_status(status)));
     return true;
   }
 

@@ -62,7 +62,7 @@ bool Server::read_until_closed() {
     while (true) {
       auto frame = decoder.next();
       if (!frame) {
-        write_all(STDERR_FILENO, concat("starctl-agent: ", frame.error().message, '\n'));
+        write_all(STDERR_FILENO, fmt::format("starctl-agent: {}\n", frame.error().message));
         return false;
       }
       if (!*frame) break;
@@ -97,7 +97,7 @@ void Server::start(RequestId id, Message request) {
     try {
       if (const Outcome outcome = perform(request, call); !outcome) finished.error = outcome.error();
     } catch (const std::exception& failure) {
-      finished.error = Error{concat("the agent failed: ", failure.what()), "", ErrorKind::agent};
+      finished.error = Error{fmt::format("the agent failed: {}", failure.what()), "", ErrorKind::agent};
     }
     if (call->cancelled) finished.error = Error{"cancelled", "", ErrorKind::cancelled};
     send(id, finished);

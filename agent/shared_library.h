@@ -26,7 +26,7 @@ class SharedLibrary {
   template <class Function>
   Function* need(const char* symbol) {
     Function* found = if_present<Function>(symbol);
-    if (found == nullptr && problem_.empty()) problem_ = concat(name_, " lacks ", symbol);
+    if (found == nullptr && problem_.empty()) problem_ = fmt::format("{} lacks {}", name_, symbol);
     return found;
   }
 

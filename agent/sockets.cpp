@@ -58,7 +58,7 @@ bool set_option(const Fd& socket, const IpAddress& family_of, IpOption option, i
 Outcome bind_to(const Fd& socket, const IpAddress& address, UdpPort port) {
   const SocketAddress local(address, port);
   if (socket && bind(socket.get(), local.get(), SocketAddress::size()) == 0) return Done{};
-  return Error{concat("cannot use UDP port ", port, " of ", to_string(address), ": ", errno_text(errno))};
+  return Error{fmt::format("cannot use UDP port {} of {}: {}", port, to_string(address), errno_text(errno))};
 }
 
 bool bind_to_interface(const Fd& socket, std::string_view name) {

@@ -47,7 +47,7 @@ class Scanner {
     std::array<int, 3> classes = {IB_SMI_CLASS, IB_SMI_DIRECT_CLASS, IB_PERFORMANCE_CLASS};
     port_ = fabric != nullptr ? mad_.open(name, number, classes.data(), classes.size()) : nullptr;
     if (port_ == nullptr)
-      return Error{concat("cannot send management packets from ", name != nullptr ? name : "any adapter")};
+      return Error{fmt::format("cannot send management packets from {}", name != nullptr ? name : "any adapter")};
     mad_.each_port(
         fabric, [](ibnd_port_t* port, void* nodes) { (*static_cast<Nodes*>(nodes))[port->node->guid].push_back(port); },
         &nodes_);
@@ -73,7 +73,7 @@ class Scanner {
 
   std::string fields_of(void* packet, std::initializer_list<MAD_FIELDS> wanted) const {
     std::string text;
-    for (const MAD_FIELDS which : wanted) text += concat(' ', mad_.field(packet, 0, which));
+    for (const MAD_FIELDS which : wanted) text += fmt::format(" {}", mad_.field(packet, 0, which));
     return text;
   }
 
@@ -86,22 +86,22 @@ class Scanner {
   void list(const Ports& ports) {
     ibnd_node_t* node = ports.front()->node;
     const std::string_view description(node->nodedesc, strnlen(node->nodedesc, IB_SMP_DATA_SIZE));
-    text_ += concat("N ", id_of(node), ' ', node->type, fields_of(node->info, {IB_NODE_DEVID_F}), ' ',
-                    printable(description), '\n');
+    text_ += fmt::format("N {} {}{} {}\n", id_of(node), node->type, fields_of(node->info, {IB_NODE_DEVID_F}),
+                         printable(description));
     for (ibnd_port_t* port : ports) {
       const bool has_capabilities = node->type != IB_NODE_SWITCH || port->portnum == 0;
-      text_ += concat("P ", port->portnum, ' ', address_of(port).lid,
-                      fields_of(port->info, {IB_PORT_STATE_F, IB_PORT_PHYS_STATE_F, IB_PORT_LINK_WIDTH_ACTIVE_F,
-                                             IB_PORT_LINK_SPEED_ACTIVE_F}),
-                      ' ', extended_speed_of(port), ' ', of(port, IB_PORT_NEIGHBOR_MTU_F));
+      text_ += fmt::format("P {} {}{} {} {}", port->portnum, address_of(port).lid,
+                           fields_of(port->info, {IB_PORT_STATE_F, IB_PORT_PHYS_STATE_F, IB_PORT_LINK_WIDTH_ACTIVE_F,
+                                                  IB_PORT_LINK_SPEED_ACTIVE_F}),
+                           extended_speed_of(port), of(port, IB_PORT_NEIGHBOR_MTU_F));
       if (port->remoteport != nullptr)
-        text_ += concat(' ', id_of(port->remoteport->node), ' ', port->remoteport->portnum);
+        text_ += fmt::format(" {} {}", id_of(port->remoteport->node), port->remoteport->portnum);
       text_ += '\n';
       if (!has_capabilities || (of(port, IB_PORT_CAPMASK_F) & kIsManager) == 0) continue;
       Packet answer{};
       ib_portid_t address = address_of(port).lid != 0 ? address_of(port) : node->path_portid;
       const bool answered = mad_.ask_manager(answer.data(), &address, IB_ATTR_SMINFO, 0, 0, port_) != nullptr;
-      text_ += concat("M ", port->portnum, answered ? fields_of(answer.data(), {IB_SMINFO_STATE_F}) : " -", '\n');
+      text_ += fmt::format("M {}{}\n", port->portnum, answered ? fields_of(answer.data(), {IB_SMINFO_STATE_F}) : " -");
     }
   }
 
@@ -116,7 +116,7 @@ class Scanner {
         return;
       table.append(answer.begin(), answer.begin() + IB_SMP_DATA_SIZE);
     }
-    text_ += concat("F ", to_hex(table), '\n');
+    text_ += fmt::format("F {}\n", to_hex(table));
   }
 
   void list_traffic(const Ports& ports) {
@@ -127,7 +127,7 @@ class Scanner {
       if (!ask(port, IB_GSI_PORT_COUNTERS_EXT, answer)) return;
       std::uint64_t words = 0;
       std::memcpy(&words, &answer[kSentDataAt], sizeof words);
-      text_ += concat("T ", port->portnum, ' ', 4 * be64toh(words), '\n');
+      text_ += fmt::format("T {} {}\n", port->portnum, 4 * be64toh(words));
     }
   }
 
@@ -161,7 +161,7 @@ class Scanner {
     constexpr std::uint32_t kFirstSpeedWithRsFec = 4;  // HDR; earlier ones may use the same bytes otherwise
     std::vector<std::tuple<ibnd_port_t*, bool, Clock::time_point>> again;
     for (const auto& [guid, ports] : nodes_) {
-      text_ += concat("C ", id_of(ports.front()->node), '\n');
+      text_ += fmt::format("C {}\n", id_of(ports.front()->node));
       std::optional<bool> knows_fec;
       int silences = 0;
       for (ibnd_port_t* port : ports) {
@@ -173,7 +173,7 @@ class Scanner {
         const bool with_fec = has_fec && knows_fec == true;
         const std::string counters = counters_of(port, with_fec);
         if (counters.empty()) ++silences;
-        if (!counters.empty()) text_ += concat("1 ", port->portnum, " 0", counters, '\n');
+        if (!counters.empty()) text_ += fmt::format("1 {} 0{}\n", port->portnum, counters);
         if (counters.find_first_not_of(with_fec ? " " : " 0") != std::string::npos)
           again.emplace_back(port, with_fec, Clock::now());
       }
@@ -183,7 +183,7 @@ class Scanner {
       const auto passed = std::chrono::duration_cast<Micros>(Clock::now() - first);
       const std::string counters = counters_of(port, with_fec);
       if (!counters.empty())
-        text_ += concat("C ", id_of(port->node), "\n2 ", port->portnum, ' ', passed.count(), counters, '\n');
+        text_ += fmt::format("C {}\n2 {} {}{}\n", id_of(port->node), port->portnum, passed.count(), counters);
     }
   }
 

@@ -13,15 +13,15 @@ namespace starctl::agent {
 std::string own_program() {
   std::string path(4096, '\0');
   path.resize(static_cast<std::size_t>(std::max<ssize_t>(readlink("/proc/self/exe", path.data(), path.size()), 0)));
-  return access(path.c_str(), X_OK) == 0 ? path : concat("/proc/", getpid(), "/exe");
+  return access(path.c_str(), X_OK) == 0 ? path : fmt::format("/proc/{}/exe", getpid());
 }
 
 Captured run_task(std::string_view task, const CaptureItem& item, const PasswordSource& sudo_password,
                   const CommandLimits& limits) {
-  std::vector<std::string> command = {own_program(), std::string(task), concat(item.interval.count())};
+  std::vector<std::string> command = {own_program(), std::string(task), fmt::to_string(item.interval.count())};
   command.insert(command.end(), item.arguments.begin(), item.arguments.end());
   Captured result = run_as(item.privilege, command, sudo_password, {limits.deadline, limits.stop, kMaxSubnetBytes});
-  result.command = concat("starctl-agent ", task);
+  result.command = fmt::format("starctl-agent {}", task);
   return result;
 }
 

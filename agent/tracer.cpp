@@ -142,7 +142,7 @@ class FlowTrace {
   void send_to(UdpPort port, std::span<const char> payload) {
     if (!send_datagram(socket_, payload, SocketAddress(flow_.destination, port, flow_label_)) && errno == EPERM &&
         !flow_.queue)
-      result_.error = concat("the host's firewall does not let UDP out of ", flow_.from.name);
+      result_.error = fmt::format("the host's firewall does not let UDP out of {}", flow_.from.name);
   }
 
   FlowSpec flow_;

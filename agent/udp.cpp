@@ -49,18 +49,18 @@ Result<Fd> open_flow_socket(const FlowSpec& flow) {
   const IpAddress& own = flow.from.address;
   const std::string& name = flow.from.name;
   if (own.is_ipv6() != flow.destination.is_ipv6())
-    return Error{concat("of ", name, " and its peer, one has only an IPv4 address and the other only an IPv6 one")};
+    return Error{fmt::format("of {} and its peer, one has only an IPv4 address and the other only an IPv6 one", name)};
   Fd socket = new_udp_socket(own);
   if (const auto bound = bind_to(socket, own, flow.source_port); !bound) return bound.error();
   const unsigned index = if_nametoindex(name.c_str());
-  if (index == 0) return Error{concat("there is no interface ", name)};
+  if (index == 0) return Error{fmt::format("there is no interface {}", name)};
   // A socket tied to an interface never lacks a route: the kernel takes the destination to be on the link, and the
   // packets vanish as if the cable were dead. So the routing table is asked first.
-  if (lacks_route(flow)) return Error{concat(name, " has no route to the other hosts' ports")};
+  if (lacks_route(flow)) return Error{fmt::format("{} has no route to the other hosts' ports", name)};
   // Before Linux 5.7 the first needs a capability; the second never does.
   if (!bind_to_interface(socket, name) &&
       !set_option(socket, own, {IP_UNICAST_IF, IPV6_UNICAST_IF}, static_cast<int>(htonl(index)))) {
-    return Error{concat("cannot send from ", name, ": ", errno_text(errno))};
+    return Error{fmt::format("cannot send from {}: {}", name, errno_text(errno))};
   }
   // A learnt path MTU is ignored: a narrow link is what full-size probes are there to find.
   static_assert(IP_PMTUDISC_PROBE == IPV6_PMTUDISC_PROBE);

@@ -3,7 +3,7 @@
 namespace starctl::checks {
 
 void Baseline::add(const Host& host, Value value) {
-  const std::string group = concat(host.cluster.inventory[host.id].profile, '\n', value.kind);
+  const std::string group = fmt::format("{}\n{}", host.cluster.inventory[host.id].profile, value.kind);
   norm_.add(group, value.text);
   entries_.push_back({host.id, group, std::move(value)});
 }

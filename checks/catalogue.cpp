@@ -229,7 +229,7 @@ void run_check(const Check& check, const Cluster& cluster, std::vector<Finding>&
   try {
     check.judge(cluster, findings);
   } catch (const std::exception& failure) {
-    silence.message = concat("the check failed: ", failure.what());
+    silence.message = fmt::format("the check failed: {}", failure.what());
     for (const DeviceId device : cluster.scope.devices()) findings.on(device).error(silence);
     return;
   }

@@ -24,7 +24,7 @@ std::string on_or_off(bool on) { return on ? "on" : "off"; }
 
 std::string listed(const std::vector<std::uint64_t>& numbers) {
   std::string text;
-  for (const std::uint64_t number : numbers) text += concat(text.empty() ? "" : ", ", number);
+  for (const std::uint64_t number : numbers) text += fmt::format("{}{}", text.empty() ? "" : ", ", number);
   return text.empty() ? "none" : text;
 }
 
@@ -42,7 +42,8 @@ std::optional<std::vector<const KernelEvent*>> kernel_events(const Host& host, K
 }
 
 std::string describe(const KernelEvent& event) {
-  return event.count == 1 ? event.first_line : concat(counted(event.count, "line"), ", the first: ", event.first_line);
+  return event.count == 1 ? event.first_line
+                          : fmt::format("{}, the first: {}", counted(event.count, "line"), event.first_line);
 }
 
 void warn_of_recent(const Host& host, KernelEventKind kind, const std::string& none) {
@@ -51,7 +52,8 @@ void warn_of_recent(const Host& host, KernelEventKind kind, const std::string& n
   const auto window = host.profile.system.event_age;
   const bool had_some = std::erase_if(*events, [&](const auto* event) { return event->is_older_than(window); }) > 0;
   for (const KernelEvent* event : *events) host.on(event->part).warn(none, describe(*event));
-  if (events->empty()) host.on().pass(had_some && window ? concat(none, " in the last ", to_string(*window)) : none);
+  if (events->empty())
+    host.on().pass(had_some && window ? fmt::format("{} in the last {}", none, to_string(*window)) : none);
 }
 
 }  // namespace starctl::checks

@@ -30,9 +30,9 @@ std::string Opinions::faceplate_labels(CableId cable) const {
     if (view_ == nullptr || view_->in_band_at(end) == nullptr) continue;
     const SeenPort& seen = view_->survey[view_->placement.seen_of[index_of(end)].value_or(SeenPortId{})];
     if (seen.is_labelled && seen.label() != inventory_[end].name)
-      labels.push_back(concat(inventory_.owner(end).name, ' ', seen.label()));
+      labels.push_back(fmt::format("{} {}", inventory_.owner(end).name, seen.label()));
   }
-  return labels.empty() ? "" : concat(" (on the faceplate: ", join(labels, ", "), ')');
+  return labels.empty() ? "" : fmt::format(" (on the faceplate: {})", join(labels, ", "));
 }
 
 void Opinions::add(PortId port, Opinion opinion) {
@@ -56,7 +56,7 @@ Opinions::~Opinions() {
     for (auto& [opinion, first, ports, skipped] : own) {
       const bool names_port = opinion.status == Status::error && ports == 1;
       if (!names_port && opinion.status != Status::skip)
-        opinion.observed = concat(counted(ports, "port"), ": ", opinion.observed);
+        opinion.observed = fmt::format("{}: {}", counted(ports, "port"), opinion.observed);
       report(std::move(opinion), names_port
                                      ? findings_.on(first)
                                      : findings_.on(inventory_[first].device, has_pass ? fold_host_set(skipped) : ""));

@@ -16,13 +16,13 @@ constexpr std::size_t kLongestQuote = 300;
 
 Result<double> read_bound(std::string_view text) {
   if (const auto number = parse_number<double>(text); number && std::isfinite(*number)) return *number;
-  return Error{concat("'", text, "' is not a number")};
+  return Error{fmt::format("'{}' is not a number", text)};
 }
 
 std::string yaml_list(const std::vector<std::string>& texts) {
   std::string list;
-  for (const auto& text : texts) list += concat(list.empty() ? "" : ", ", yaml_scalar(text));
-  return concat('[', list, ']');
+  for (const auto& text : texts) list += fmt::format("{}{}", list.empty() ? "" : ", ", yaml_scalar(text));
+  return fmt::format("[{}]", list);
 }
 
 }  // namespace
@@ -35,11 +35,11 @@ const std::vector<std::string>& SiteCheck::keys() {
 SiteCheck::SiteCheck(const YamlSection& entry) {
   entry.require("id");
   entry.require("command");
-  command_ = {entry.text("id").value_or(concat(kSitePrefix, "unnamed")), entry.text("command").value_or("true"),
+  command_ = {entry.text("id").value_or(fmt::format("{}unnamed", kSitePrefix)), entry.text("command").value_or("true"),
               entry.parsed<bool>("root", read_value<bool>).value_or(false) ? Privilege::root : Privilege::user};
   // The prefix keeps a site's ids clear of those that a later starctl adds.
   if (!re2::RE2::FullMatch(command_.id, R"(site\.[\w.-]+)"))
-    entry.complain("id", concat("'", command_.id, "' must be 'site.' and then letters, digits, '_', '-' or '.'"));
+    entry.complain("id", fmt::format("'{}' must be 'site.' and then letters, digits, '_', '-' or '.'", command_.id));
   if (command_.line.empty()) entry.complain("command", "the command is empty");
   summary_ = entry.text("summary").value_or("its command gives what the playbook expects");
   remedy_ = entry.text("remedy").value_or("Run the check's command on the host, to see what it says.");
@@ -69,15 +69,16 @@ void SiteCheck::read_expectations(const YamlSection& expect) {
 
 std::string SiteCheck::unmet_by(const CommandOutput& output) const {
   const std::string& text = output.text;
-  if (output.exit_status != exit_status_) return concat("exit status ", exit_status_);
-  if (equals_ && text != *equals_) return concat("exactly '", *equals_, "'");
+  if (output.exit_status != exit_status_) return fmt::format("exit status {}", exit_status_);
+  if (equals_ && text != *equals_) return fmt::format("exactly '{}'", *equals_);
   for (const auto& part : contains_) {
-    if (!contains(text, part)) return concat("output with '", part, "'");
+    if (!contains(text, part)) return fmt::format("output with '{}'", part);
   }
   for (const auto& part : lacks_) {
-    if (contains(text, part)) return concat("output without '", part, "'");
+    if (contains(text, part)) return fmt::format("output without '{}'", part);
   }
-  if (matches_ && !re2::RE2::PartialMatch(text, *matches_)) return concat("output that matches ", matches_->pattern());
+  if (matches_ && !re2::RE2::PartialMatch(text, *matches_))
+    return fmt::format("output that matches {}", matches_->pattern());
   // "1,500" is not 1.
   const auto number = re2::RE2::PartialMatch(text, R"(^[-\d.]+[,eE][-+]?\d)") ? std::nullopt : leading_number(text);
   if (at_least_ && !(number && *number >= *at_least_)) return "at least " + decimal(*at_least_, 9);
@@ -110,24 +111,24 @@ void SiteCheck::judge(const Cluster& cluster, Findings& findings) const {
       continue;
     }
     const std::string observed =
-        concat(output->exit_status == 0 ? "" : concat("exit status ", output->exit_status, ": "),
-               output->text.empty() ? "no output" : output->text.substr(0, kLongestQuote));
+        fmt::format("{}{}", output->exit_status == 0 ? "" : fmt::format("exit status {}: ", output->exit_status),
+                    output->text.empty() ? "no output" : output->text.substr(0, kLongestQuote));
     if (severity_ == Status::fail) findings.on(host).require(expected.empty(), expected, observed);
     if (severity_ != Status::fail) findings.on(host).advise(expected.empty(), expected, observed);
   }
 }
 
 std::string SiteCheck::to_yaml() const {
-  std::string text =
-      concat("  - id: ", command_.id, "\n    command: ", yaml_scalar(command_.line),
-             "\n    root: ", spell(command_.privilege == Privilege::root), "\n    severity: ", name_of(severity_),
-             "\n    summary: ", yaml_scalar(summary_), "\n    remedy: ", yaml_scalar(remedy_),
-             "\n    expect:\n      status: ", exit_status_, "\n      contains: ", yaml_list(contains_),
-             "\n      lacks: ", yaml_list(lacks_), "\n      same: ", spell(same_everywhere_), '\n');
-  if (equals_) text += concat("      equals: ", yaml_scalar(*equals_), '\n');
-  if (matches_) text += concat("      matches: ", yaml_scalar(matches_->pattern()), '\n');
-  if (at_least_) text += concat("      at_least: ", decimal(*at_least_, 9), '\n');
-  if (at_most_) text += concat("      at_most: ", decimal(*at_most_, 9), '\n');
+  std::string text = fmt::format(
+      "  - id: {}\n    command: {}\n    root: {}\n    severity: {}\n    summary: {}\n    remedy: {}\n    expect:\n     "
+      " status: {}\n      contains: {}\n      lacks: {}\n      same: {}\n",
+      command_.id, yaml_scalar(command_.line), spell(command_.privilege == Privilege::root), name_of(severity_),
+      yaml_scalar(summary_), yaml_scalar(remedy_), exit_status_, yaml_list(contains_), yaml_list(lacks_),
+      spell(same_everywhere_));
+  if (equals_) text += fmt::format("      equals: {}\n", yaml_scalar(*equals_));
+  if (matches_) text += fmt::format("      matches: {}\n", yaml_scalar(matches_->pattern()));
+  if (at_least_) text += fmt::format("      at_least: {}\n", decimal(*at_least_, 9));
+  if (at_most_) text += fmt::format("      at_most: {}\n", decimal(*at_most_, 9));
   return text;
 }
 

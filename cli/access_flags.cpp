@@ -22,7 +22,7 @@ std::function<std::optional<std::string>(const std::string&)> remembering_prompt
   return [answers = std::make_shared<Answers>()](const std::string& file) {
     const std::lock_guard lock(answers->mutex);
     if (!answers->given && !answers->by_file.contains(file))
-      answers->by_file[file] = ask_on_terminal(concat("passphrase for ", printable(file), ": "));
+      answers->by_file[file] = ask_on_terminal(fmt::format("passphrase for {}: ", printable(file)));
     return answers->given ? answers->given : answers->by_file.at(file);
   };
 }
@@ -51,7 +51,7 @@ Result<PoolOptions> AccessFlags::pool_options(const OutputFlags& output) const {
   if (*client == Via::slurm && environment_value("SLURM_JOB_ID").empty())
     return Error{"--via slurm needs an allocation", "Run it under salloc or sbatch, or set SLURM_JOB_ID."};
   const auto width = parse_number<std::uint16_t>(fanout);
-  if (!width || *width == 0) return Error{concat("--fanout: '", fanout, "' is not a whole number from 1 to 65535")};
+  if (!width || *width == 0) return Error{fmt::format("--fanout: '{}' is not a whole number from 1 to 65535", fanout)};
   const auto limit = parse_duration(timeout);
   if (!limit) return Error{"--timeout: " + limit.error().message};
 

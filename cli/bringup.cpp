@@ -81,12 +81,12 @@ class Bringup {
     const auto profiles = inventory ? profiles_for(flags, *inventory) : inventory.error();
     if (!profiles) return profiles.error();
     const std::string bookmark =
-        concat(flags.journal_folder(), "/journal/", file_name_for(inventory->name), ".bringup");
+        fmt::format("{}/journal/{}.bringup", flags.journal_folder(), file_name_for(inventory->name));
     const Selection& chosen = flags.selection;
     std::string asked = join(
         {chosen.hosts, chosen.racks, chosen.plane, flags.skip, flags.soak, flags.apply ? "full" : "", flags.container},
         "|");
-    for (const auto& [key, value] : flags.settings) asked += value.empty() ? "" : concat('|', key, '=', value);
+    for (const auto& [key, value] : flags.settings) asked += value.empty() ? "" : fmt::format("|{}={}", key, value);
     asked = percent_encode(asked) + "\n";
     std::error_code ignored;
     if (flags.out.empty()) flags.out = default_run_folder(flags.state_folder, manifest_for("validate", flags));
@@ -95,7 +95,7 @@ class Bringup {
       const std::string last = kept->substr(asked.size());
       if (const auto stored = read_run(last);
           stored && is_of(*stored, *inventory, *profiles) && what_failed(*stored).is_needed) {
-        progress_.announce(concat("Only what did not pass in ", last, " is repeated."));
+        progress_.announce(fmt::format("Only what did not pass in {} is repeated.", last));
         flags.rerun = last;
         flags.playbook = flags.skip = flags.soak = "";
         flags.selection = {};

@@ -8,11 +8,12 @@ namespace starctl {
 namespace {
 
 std::string full_name(const CLI::App& app) {
-  return app.get_parent() == nullptr ? app.get_name() : concat(full_name(*app.get_parent()), ' ', app.get_name());
+  return app.get_parent() == nullptr ? app.get_name()
+                                     : fmt::format("{} {}", full_name(*app.get_parent()), app.get_name());
 }
 
 Error usage_error(const CLI::App& app, std::string message) {
-  return {std::move(message), concat("`", full_name(app), " --help` lists what it takes.")};
+  return {std::move(message), fmt::format("`{} --help` lists what it takes.", full_name(app))};
 }
 
 std::vector<std::string> commands_of(const CLI::App& app) {
@@ -24,8 +25,8 @@ std::vector<std::string> commands_of(const CLI::App& app) {
 Error unexpected(const CLI::App& app, const std::string& word) {
   if (!word.starts_with('-')) {
     const auto commands = commands_of(app);
-    return usage_error(app, concat(commands.empty() ? "unexpected argument '" : "there is no command '", word, "'",
-                                   did_you_mean(word, commands)));
+    return usage_error(app, fmt::format("{}{}'{}", commands.empty() ? "unexpected argument '" : "there is no command '",
+                                        word, did_you_mean(word, commands)));
   }
   std::vector<std::string> flags;
   for (const CLI::Option* option : app.get_options()) {
@@ -33,7 +34,7 @@ Error unexpected(const CLI::App& app, const std::string& word) {
   }
   // What follows "=" is not repeated: it may be a password.
   const std::string name = word.substr(0, word.find('='));
-  return usage_error(app, concat("there is no option '", name, "' here", did_you_mean(name, flags)));
+  return usage_error(app, fmt::format("there is no option '{}' here{}", name, did_you_mean(name, flags)));
 }
 
 }  // namespace
@@ -48,9 +49,9 @@ struct CommandLine::Shared {
 CommandLine::CommandLine(const std::string& program, const std::string& description, const std::string& version)
     : shared_(std::make_shared<Shared>()), app_(&shared_->root), own_(&shared_->reference) {
   *own_ = {program, description};
-  app_->footer(concat("Example:\n  ", program, " validate --local"));
+  app_->footer(fmt::format("Example:\n  {} validate --local", program));
   app_->name(program)->description(description)->allow_extras()->require_subcommand(0, 1);
-  app_->set_version_flag("--version", concat(program, ' ', version));
+  app_->set_version_flag("--version", fmt::format("{} {}", program, version));
   app_->get_formatter()->column_width(34);
   app_->get_formatter()->label("SUBCOMMAND", "COMMAND");
 }
@@ -59,7 +60,7 @@ CommandLine CommandLine::command(const std::string& name, const std::string& des
   CLI::App* command = app_->add_subcommand(name, description)->group("Commands");
   command->footer("Example:\n  " + example);
   return {shared_, command,
-          &own_->commands.emplace_back(CommandReference{concat(own_->path, ' ', name), description, example})};
+          &own_->commands.emplace_back(CommandReference{fmt::format("{} {}", own_->path, name), description, example})};
 }
 
 void CommandLine::flag(const std::string& names, bool& value, const std::string& help) {

@@ -20,7 +20,7 @@ enum class Exit { passed = 0, fault = 1, bad_input = 2, incomplete = 3, refused 
 template <NamedEnum E>
 Result<E> choice_in_flag(std::string_view flag, std::string_view text) {
   if (const auto choice = parse_enum<E>(text)) return *choice;
-  return Error{concat(flag, ": '", text, "' is not one of ", join(all_names<E>(), ", "))};
+  return Error{fmt::format("{}: '{}' is not one of {}", flag, text, join(all_names<E>(), ", "))};
 }
 
 // A thin face on CLI11, whose header is too slow to compile once for each command. Values stay text here, and

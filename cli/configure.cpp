@@ -23,8 +23,8 @@ Result<configure::RolloutOptions> rollout_options(const ConfigureFlags& flags, C
   for (const auto& name : flags.overrides) {
     const auto guard = parse_enum<Guard>(name);
     if (!guard || (guard != Guard::jobs && !(rolls_back && guard == Guard::stale)))
-      return Error{concat("--override: only 'jobs'", rolls_back ? " and 'stale'" : "", " can be overridden here, not '",
-                          name, "'")};
+      return Error{fmt::format("--override: only 'jobs'{} can be overridden here, not '{}'",
+                               rolls_back ? " and 'stale'" : "", name)};
     options.overrides.insert(*guard);
   }
   const auto time = flags.revert_after.empty() ? options.revert_after : parse_duration(flags.revert_after);
@@ -49,15 +49,15 @@ Result<std::vector<DeviceId>> devices_to_configure(const Inventory& inventory, c
 Outcome write_site_files(const std::string& folder, const Inventory& inventory, ConfigureReport& report) {
   std::size_t written = 0;
   for (const DevicePlan& plan : report.devices) {
-    const std::string own = concat(folder, '/', file_name_for(plan.name));
+    const std::string own = fmt::format("{}/{}", folder, file_name_for(plan.name));
     for (const auto& [file, text] : configure::site_files(inventory[plan.device], plan)) {
       std::error_code ignored;
       std::filesystem::create_directories(own, ignored);
-      if (const auto done = write_file(concat(own, '/', file), text, IfExists::refuse); !done) return done;
+      if (const auto done = write_file(fmt::format("{}/{}", own, file), text, IfExists::refuse); !done) return done;
       ++written;
     }
   }
-  report.notes.push_back(concat("Wrote ", counted(written, "file"), " under ", folder, '.'));
+  report.notes.push_back(fmt::format("Wrote {} under {}.", counted(written, "file"), folder));
   return Done{};
 }
 
@@ -141,7 +141,7 @@ Result<ConfigureReport> configure_cluster(const ConfigureFlags& flags, Configure
                                           std::optional<SettingStep> bringup_until) {
   std::error_code error;
   if (!flags.files.empty() && !std::filesystem::is_empty(flags.files, error) && !error)
-    return Error{concat("-o: ", flags.files, " is not an empty folder")};
+    return Error{fmt::format("-o: {} is not an empty folder", flags.files)};
   auto rollout = rollout_options(flags, verb);
   auto inventory = rollout ? required_inventory(flags.run.inventory) : rollout.error();
   auto devices =

@@ -21,7 +21,7 @@ Result<std::string> read_probe_file(const std::string& path) {
   if (!bytes) return bytes;
   const auto returns = contains(*bytes, "\r") ? std::count(bytes->begin(), bytes->end(), '\r') : 0;
   if (std::max(count_newlines(*bytes), static_cast<std::size_t>(returns)) > kMostLines)
-    return Error{concat(path, " is over the limit of ", counted(kMostLines, "line")),
+    return Error{fmt::format("{} is over the limit of {}", path, counted(kMostLines, "line")),
                  "Give the records of a shorter time."};
   return bytes;
 }

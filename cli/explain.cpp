@@ -22,7 +22,7 @@ Result<Exit> explain(const ExplainFlags& flags) {
   for (const auto& id : flags.ids.empty() ? check_ids() : flags.ids) {
     const Check* check = find_check(id);
     if (check == nullptr)
-      return Error{concat("there is no check '", id, "'", did_you_mean(id, check_ids())),
+      return Error{fmt::format("there is no check '{}'{}", id, did_you_mean(id, check_ids())),
                    "`starctl explain` lists them all."};
     specs.push_back(&check->spec);
   }

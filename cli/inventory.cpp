@@ -29,7 +29,7 @@ void add_report(CommandLine& parent, const std::string& name, const std::string&
     std::string inventory;
     OutputFlags output;
   };
-  CommandLine command = parent.command(name, description, concat("starctl inventory ", name, " -i cluster.yaml"));
+  CommandLine command = parent.command(name, description, fmt::format("starctl inventory {} -i cluster.yaml", name));
   const auto flags = std::make_shared<Flags>();
   add_inventory_flag(command, flags->inventory);
   flags->output.add_to(command);

@@ -39,8 +39,9 @@ void save_bindings(const NodeNames& bindings, const RunFlags& flags) {
   if (bindings.empty() || file.empty()) return;
   const auto saved =
       write_file(file, "\n# Placed by their neighbours.\n" + write_node_names(bindings), IfExists::append);
-  print_error("starctl", saved ? Error{concat(counted(bindings.size(), "nameless switch was", "nameless switches were"),
-                                              " placed by their neighbours, and saved in ", file)}
+  print_error("starctl", saved ? Error{fmt::format(
+                                     "{} placed by their neighbours, and saved in {}",
+                                     counted(bindings.size(), "nameless switch was", "nameless switches were"), file)}
                                : saved.error());
 }
 

@@ -45,7 +45,7 @@ Result<DiscoveryOptions> discovery_options(const DiscoverFlags& flags) {
   const auto listen = parse_duration(flags.listen);
   if (!listen) return Error{"--listen: " + listen.error().message};
   const auto depth = parse_number<std::uint8_t>(flags.depth);
-  if (!depth) return Error{concat("--depth: '", flags.depth, "' is not a number of tiers")};
+  if (!depth) return Error{fmt::format("--depth: '{}' is not a number of tiers", flags.depth)};
   const auto follow = flags.follow.empty() ? std::vector<std::string>() : expand_host_set(flags.follow);
   if (!follow) return Error{"--switches: " + follow.error().message};
   const auto node_names = load_node_names(flags.node_name_map, flags.inventory);

@@ -27,8 +27,8 @@ Result<std::string> design_text(const std::string& name) {
   if (text) return text;
   auto known = preset_names();
   known.emplace_back("zcube");
-  return Error{concat("there is no design '", name, "'", did_you_mean(name, known)),
-               concat("Give a design's file, or one of ", join(known, ", "), '.')};
+  return Error{fmt::format("there is no design '{}'{}", name, did_you_mean(name, known)),
+               fmt::format("Give a design's file, or one of {}.", join(known, ", "))};
 }
 
 Result<Inventory> generated(const GenerateFlags& flags, const std::string& name, const std::string& text) {
@@ -45,9 +45,9 @@ Result<Inventory> generated(const GenerateFlags& flags, const std::string& name,
   if (n < 2 || n > 1024 || k < 1 || k > 16) return Error{"zcube needs --n, from 2 to 1024, and --k, from 1 to 16"};
   for (const auto& [key, value] : overrides) {
     if (key != "name" && key != "transport" && key != "os" && key != "speed" && key != "mtu" && key != "profile")
-      return Error{concat("--n and --k give a zcube its shape, so it takes no --", replace_all(key, "_", "-"))};
+      return Error{fmt::format("--n and --k give a zcube its shape, so it takes no --{}", replace_all(key, "_", "-"))};
   }
-  overrides.try_emplace("name", concat("zcube-", n, '-', k));
+  overrides.try_emplace("name", fmt::format("zcube-{}-{}", n, k));
   const auto design = parse_design(name, text, overrides);
   return design ? generate_zcube(*design, n, k) : design.error();
 }
@@ -55,7 +55,7 @@ Result<Inventory> generated(const GenerateFlags& flags, const std::string& name,
 Result<Exit> generate(const GenerateFlags& flags) {
   if (flags.designs.size() != 1)
     return Error{"generate takes one design",
-                 concat("Give a design's file, zcube, or one of ", join(preset_names(), ", "), '.')};
+                 fmt::format("Give a design's file, zcube, or one of {}.", join(preset_names(), ", "))};
   const auto text = design_text(flags.designs.front());
   if (!text) return text.error();
   if (flags.print_design) return print(flags.output.json ? text_as_json(*text) : *text, Exit::passed);
@@ -71,7 +71,7 @@ void add_generate(CommandLine& parent) {
       parent.command("generate", "Write the plan of a known design, with addresses, labels and a bill",
                      "starctl inventory generate clos --servers 128 --rails 8 -o plan");
   const auto flags = std::make_shared<GenerateFlags>();
-  command.words("DESIGN", flags->designs, concat(join(preset_names(), ", "), ", zcube, or a file"));
+  command.words("DESIGN", flags->designs, fmt::format("{}, zcube, or a file", join(preset_names(), ", ")));
   flags->destination.add_to(command);
   command.flag("--print-design", flags->print_design, "Print its parameter file, to copy and change");
   const auto setting = [&](const std::string& key, const char* placeholder, const char* help) {

@@ -42,7 +42,7 @@ Outcome read_choice(std::string_view flag, const std::string& text, std::optiona
 
 Outcome read_set(std::string_view flag, const std::string& text, std::vector<std::string>& into) {
   const auto names = text.empty() ? std::vector<std::string>() : expand_host_set(text);
-  if (!names) return Error{concat(flag, ": ", names.error().message)};
+  if (!names) return Error{fmt::format("{}: {}", flag, names.error().message)};
   into = *names;
   return Done{};
 }
@@ -53,13 +53,13 @@ Outcome read_maps(const std::vector<std::string>& maps, ColumnChoices& columns, 
     std::vector<std::string> pairs;
     for (const auto part : split(map, ',')) {
       if (contains(part, "=") || pairs.empty()) pairs.emplace_back(part);
-      if (!contains(part, "=") && part.data() != map.data()) pairs.back() += concat(',', part);
+      if (!contains(part, "=") && part.data() != map.data()) pairs.back() += fmt::format(",{}", part);
     }
     for (const auto& pair : pairs) {
       const std::string key(trim(pair.substr(0, pair.find('='))));
       const std::string value(contains(pair, "=") ? trim(std::string_view(pair).substr(pair.find('=') + 1)) : "");
       if (key.empty() || value.empty())
-        return Error{concat("--map: '", pair, "' is not of the form a_device=HEADING, or NAME=NAME")};
+        return Error{fmt::format("--map: '{}' is not of the form a_device=HEADING, or NAME=NAME", pair)};
       const auto field = parse_enum<SheetField>(key);
       (field ? columns[*field] : options.renames[key]) = value;
     }

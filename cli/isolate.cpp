@@ -45,8 +45,9 @@ Result<std::set<Guard>> overrides_in(const ServiceFlags& flags) {
     for (const auto name : split(list, ',')) {
       const auto guard = parse_enum<Guard>(trim(name));
       if (!guard)
-        return Error{concat("--override: there is no guard '", name, "'", did_you_mean(name, all_names<Guard>()))};
-      if (!can_be_overridden(*guard)) return Error{concat("--override: the guard '", name, "' cannot be overridden")};
+        return Error{fmt::format("--override: there is no guard '{}'{}", name, did_you_mean(name, all_names<Guard>()))};
+      if (!can_be_overridden(*guard))
+        return Error{fmt::format("--override: the guard '{}' cannot be overridden", name)};
       guards.insert(*guard);
     }
   }
@@ -63,7 +64,8 @@ Result<std::vector<IsolationRequest>> requests_of_run(const std::string& folder,
   if (!result) return result.error();
   const bool has_own = !plan.inventory.devices().empty();
   if (inventory && has_own && inventory->name != plan.inventory.name)
-    return Error{concat(folder, " is a run on ", plan.inventory.name, ", and the inventory is of ", inventory->name)};
+    return Error{
+        fmt::format("{} is a run on {}, and the inventory is of {}", folder, plan.inventory.name, inventory->name)};
   if (!inventory && !has_own) return Error{folder + " holds no inventory", "Give one with -i FILE."};
   if (!inventory && plan.manifest.offline)
     return Error{folder + " holds no profiles", "Give the inventory with -i FILE."};
@@ -107,9 +109,9 @@ std::vector<std::string> deal_with_lapsed(const ServiceFlags& flags, const std::
       continue;
     const auto again =
         isolator != nullptr && lapsed.is_in_the_fabric ? isolator->isolate_again(lapsed.target) : Error{};
-    news.push_back(
-        again ? concat(lapsed.target, " had come back in service, though starctl had isolated it. ", again->summary)
-              : describe(lapsed));
+    news.push_back(again ? fmt::format("{} had come back in service, though starctl had isolated it. {}", lapsed.target,
+                                       again->summary)
+                         : describe(lapsed));
   }
   return news;
 }
@@ -195,7 +197,7 @@ Result<Exit> list_isolations(const ServiceFlags& flags) {
                 : inventory.error();
   if (!isolations) return isolations.error();
   if (!Journal::exists(flags.run.journal_folder(), inventory->name))
-    print_error("starctl", {concat(flags.run.journal_folder(), " holds no journal of ", inventory->name)});
+    print_error("starctl", {fmt::format("{} holds no journal of {}", flags.run.journal_folder(), inventory->name)});
   const auto states = isolations->empty() ? IsolationStates{} : ask_devices(flags, *inventory);
   if (!states) return states.error();
   std::vector<ListedIsolation> listed;

@@ -59,7 +59,7 @@ std::string JobFlags::to_repeat() const {
   for (const auto& log : logs) flags += " --log " + shell_quote(log);
   for (const auto& file : signatures) flags += " --signatures " + shell_quote(file);
   for (const auto& [flag, value] : {std::pair("--job", job), {"--slurm-host", slurm_host}, {"--probes", probes}}) {
-    if (!value.empty()) flags += concat(' ', flag, ' ', shell_quote(value));
+    if (!value.empty()) flags += fmt::format(" {} {}", flag, shell_quote(value));
   }
   return flags + (slow ? " --slow" : "");
 }
@@ -79,8 +79,8 @@ Result<JobEvidence> JobFlags::gather(const RunFlags& run) const {
   const auto is_usable = [](const JobLog& log) { return log.problem.empty() || !log.excerpts.empty(); };
   if (evidence.slurm || !evidence.dumps.empty() || std::any_of(evidence.logs.begin(), evidence.logs.end(), is_usable))
     return evidence;
-  if (evidence.logs.empty()) return Error{concat(logs.front(), " is neither a log nor a flight-recorder dump")};
-  return Error{concat(evidence.logs.front().path, ": ", evidence.logs.front().problem)};
+  if (evidence.logs.empty()) return Error{fmt::format("{} is neither a log nor a flight-recorder dump", logs.front())};
+  return Error{fmt::format("{}: {}", evidence.logs.front().path, evidence.logs.front().problem)};
 }
 
 }  // namespace starctl

@@ -37,7 +37,7 @@ Exit run(const std::vector<std::string>& arguments) {
     return report({"there is not enough memory for this input", "Give less input at once, or allow more memory."},
                   Exit::incomplete, arguments);
   } catch (const std::exception& failure) {
-    return report({concat("internal error: ", failure.what()), "Please report this to starctl's maintainers."},
+    return report({fmt::format("internal error: {}", failure.what()), "Please report this to starctl's maintainers."},
                   Exit::incomplete, arguments);
   }
 }

@@ -19,12 +19,12 @@ namespace {
 
 // Whole or not at all, and readable by whom the umask allows: a plan is for the whole team.
 Outcome replace_file(const std::string& path, const std::string& content) {
-  const std::string draft = concat(path, '.', getpid(), ".new");
+  const std::string draft = fmt::format("{}.{}.new", path, getpid());
   const mode_t mask = umask(0);
   umask(mask);
   Outcome written = write_file(draft, content, IfExists::refuse);
   if (written && (chmod(draft.c_str(), 0666 & ~mask) != 0 || rename(draft.c_str(), path.c_str()) != 0))
-    written = Error{concat("cannot write ", path, ": ", errno_text(errno))};
+    written = Error{fmt::format("cannot write {}: {}", path, errno_text(errno))};
   if (!written) unlink(draft.c_str());
   return written;
 }
@@ -40,7 +40,7 @@ Result<std::vector<std::string>> write_inventory(const Inventory& inventory, con
       return Error{path + " is already there, and differs", "Name another folder, or replace it with --force."};
   }
   std::filesystem::create_directories(folder, error);
-  if (error) return Error{concat("cannot make ", destination.folder, ": ", error.message())};
+  if (error) return Error{fmt::format("cannot make {}: {}", destination.folder, error.message())};
   for (const auto& [path, content] : files) {
     if (const auto written = replace_file(path, content); !written) return written.error();
   }
@@ -70,7 +70,7 @@ Result<Exit> deliver(const Inventory& inventory, Production production, const De
   if (shown.size() > kMostNotes && !output.verbose) {
     shown.resize(kMostNotes);
     shown.push_back(
-        concat("and ", counted(production.notes.size() - kMostNotes, "more note"), "; -v or --json shows all"));
+        fmt::format("and {}; -v or --json shows all", counted(production.notes.size() - kMostNotes, "more note")));
   }
   if (production.is_partial) shown.emplace_back("the plan is incomplete");
   print_error("starctl", {join(shown, "\n")});
@@ -78,8 +78,8 @@ Result<Exit> deliver(const Inventory& inventory, Production production, const De
   if (output.json) return print(inventory_as_json(inventory, production), status);
   if (production.files.empty()) return print(write_cable_sheet(inventory), status);
   return print(output.quiet ? ""
-                            : concat(inventory_as_text(inventory, output.style(STDOUT_FILENO)), "Wrote ",
-                                     printable(join(production.files, " and ")), ".\n"),
+                            : fmt::format("{}Wrote {}.\n", inventory_as_text(inventory, output.style(STDOUT_FILENO)),
+                                          printable(join(production.files, " and "))),
                status);
 }
 

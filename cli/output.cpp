@@ -33,7 +33,7 @@ Result<Exit> print(const RunResult& run, const OutputFlags& output) {
 
 void print_error(std::string_view program, const Error& error) {
   std::string text;
-  for (const auto line : split_lines(error.message)) text += concat(program, ": ", printable(line), '\n');
+  for (const auto line : split_lines(error.message)) text += fmt::format("{}: {}\n", program, printable(line));
   if (!error.remedy.empty()) text += printable(error.remedy) + "\n";
   write_all(STDERR_FILENO, text);
 }

@@ -30,7 +30,7 @@ std::vector<DeviceId> PlacedJob::hosts() const {
 Result<std::size_t> count_in_flag(const char* flag, const std::string& text, std::size_t most, std::size_t otherwise) {
   const auto number = parse_number<std::size_t>(text).value_or(0);
   if (text.empty() || (number >= 1 && number <= most)) return text.empty() ? otherwise : number;
-  return Error{concat(flag, ": '", text, "' is not a number from 1 to ", most)};
+  return Error{fmt::format("{}: '{}' is not a number from 1 to {}", flag, text, most)};
 }
 
 Result<PlacedJob> place_job(const PlanFlags& flags, planner::LostRails lost_rails) {

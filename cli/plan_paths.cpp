@@ -21,7 +21,7 @@ struct PathsFlags : PlanFlags {
 Outcome check_size(Collective collective, std::size_t hosts) {
   if (hosts < 2) return Error{"paths need two hosts"};
   if (collective != Collective::all_to_all || hosts <= kMostHostsOfAnAllToAll) return Done{};
-  return Error{concat("an all-to-all is planned for at most ", kMostHostsOfAnAllToAll, " hosts"),
+  return Error{fmt::format("an all-to-all is planned for at most {} hosts", kMostHostsOfAnAllToAll),
                "Name one group's with --hosts or --count."};
 }
 
@@ -35,7 +35,8 @@ Result<Exit> compare_designs(const PathsFlags& flags, Collective collective, std
     if (i > 0) own.run.selection = {};
     auto placed = place_job(own, planner::LostRails::leave_out);
     if (!placed)
-      return Error{concat(i > 0 ? own.run.inventory + ": " : "", placed.error().message), placed.error().remedy};
+      return Error{fmt::format("{}{}", i > 0 ? own.run.inventory + ": " : "", placed.error().message),
+                   placed.error().remedy};
     count = std::min(count, placed->places.size());
     jobs.push_back(std::move(*placed));
   }
@@ -44,7 +45,7 @@ Result<Exit> compare_designs(const PathsFlags& flags, Collective collective, std
   for (PlacedJob& placed : jobs) {
     const auto best = planner::best_hosts(placed.places, count);
     if (!best)
-      return Error{concat(placed.inventory.name, ": its fabric does not join ", count, " hosts"),
+      return Error{fmt::format("{}: its fabric does not join {} hosts", placed.inventory.name, count),
                    "Give a smaller --count."};
     placed.places = *best;
     designs.push_back(planner::calculate(placed.inventory, placed.job, placed.hosts(), collective, tries));
@@ -54,13 +55,13 @@ Result<Exit> compare_designs(const PathsFlags& flags, Collective collective, std
 
 Outcome choose_carrier(const PathsFlags& flags, const Plane& plane, PathRequest& request) {
   if (plane.transport == Transport::infiniband || plane.is_adaptive())
-    return Error{concat("on the plane '", plane.name, "' a source port does not choose the path"),
+    return Error{fmt::format("on the plane '{}' a source port does not choose the path", plane.name),
                  "`plan ranks` still serves, and so does `plan paths --calculate`."};
   auto carrier = parse_enum<Carrier>(flags.carrier);
   if (carrier == Carrier::automatic && request.earlier) carrier = request.earlier->carrier;
   if (carrier == Carrier::automatic) carrier = plane.transport == Transport::ethernet ? Carrier::tcp : Carrier::verbs;
   if (carrier != Carrier::tcp && (carrier != Carrier::verbs || plane.transport == Transport::ethernet))
-    return Error{concat("--carrier: '", flags.carrier, "' is not tcp, or verbs on a RoCE plane")};
+    return Error{fmt::format("--carrier: '{}' is not tcp, or verbs on a RoCE plane", flags.carrier)};
   const bool has_port = request.earlier && request.earlier->carrier == Carrier::tcp;
   const auto port =
       count_in_flag("--port", flags.tcp_port, 65535, has_port ? request.earlier->destination_port : kUsualTcpPort);

@@ -11,7 +11,7 @@ void add_probe_ping(CommandLine& parent, bool counts) {
   CommandLine command = parent.command(name,
                                        counts ? "Count probes between two ports; or, without any, across every cable"
                                               : "Show the switches that flows between two ports pass",
-                                       concat("starctl probe ", name, " -i cluster.yaml gpu01:rail0 gpu09:rail0"));
+                                       fmt::format("starctl probe {} -i cluster.yaml gpu01:rail0 gpu09:rail0", name));
   const auto flags = std::make_shared<RunFlags>();
   const auto ends = std::make_shared<std::vector<std::string>>();
   command.words("FROM_AND_TO", *ends, "Two hosts, each as HOST or HOST:PORT");
@@ -30,7 +30,8 @@ void add_probe_ping(CommandLine& parent, bool counts) {
   flags->output.add_to(command);
   command.on_run([flags, ends, name, counts]() -> Result<Exit> {
     if (ends->empty() && (counts || !flags->from.empty())) return run_or_replay("probe-" + name, "sweep", *flags);
-    if (ends->size() != 2) return Error{concat("probe ", name, " takes two ports"), "Name each as HOST or HOST:PORT."};
+    if (ends->size() != 2)
+      return Error{fmt::format("probe {} takes two ports", name), "Name each as HOST or HOST:PORT."};
     flags->settings["from"] = ends->front();
     flags->settings["to"] = ends->back();
     return run_or_replay("probe-" + name, name, *flags);

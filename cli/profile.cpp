@@ -29,8 +29,8 @@ Result<Inventory> inventory_of(const CaptureFlags& flags) {
     if (!whole) return whole;
     const auto id = whole->find_device(host.name);
     if (!id || !(*whole)[*id].is_host() || !(*whole)[*id].has_login())
-      return Error{concat("the inventory has no host '", host.name, "' to log in to",
-                          did_you_mean(host.name, whole->device_names()))};
+      return Error{fmt::format("the inventory has no host '{}' to log in to{}", host.name,
+                               did_you_mean(host.name, whole->device_names()))};
     host = (*whole)[*id];
     host.profile.clear();
   }

@@ -55,7 +55,7 @@ void ProgressDisplay::tick(const Activity& activity) {
   const std::string line =
       fmt::format("{:<13} {} [{:<{}}] {}/{}  {:.0f} s  {}", title_, "|/-\\"[frame_++ % 4], std::string(filled, '#'),
                   kBarWidth, activity.done, activity.total, seconds_since(started_), activity.what);
-  say(concat(kEraseLine, line.substr(0, terminal_width() - 1)));
+  say(fmt::format("{}{}", kEraseLine, line.substr(0, terminal_width() - 1)));
 }
 
 void ProgressDisplay::stage_ended(const Stage& stage, const std::vector<Finding>& findings) {

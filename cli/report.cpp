@@ -31,15 +31,15 @@ Result<ReportFormat> format_of_file(const std::string& file) {
   if (extension == "markdown") extension = "md";
   const auto format = parse_enum<ReportFormat>(extension);
   if (!format)
-    return Error{concat("-o ", file, ": the extension picks the format, and is one of .",
-                        join(all_names<ReportFormat>(), ", .")),
+    return Error{fmt::format("-o {}: the extension picks the format, and is one of .{}", file,
+                             join(all_names<ReportFormat>(), ", .")),
                  extension == "pdf" ? "For a PDF, write .html and print it from a browser." : ""};
   std::error_code ignored;
   const std::string name = path.filename();
   const auto folder = name == "cables.csv" ? path.parent_path() / ".." : path.parent_path();
   if ((name == kManifestFile || name == kResultFile || name == kProbesFile || name == "cables.csv") &&
       std::filesystem::exists(folder / kEvidenceFile, ignored))
-    return Error{concat("-o ", file, ": that is one of a run's own files")};
+    return Error{fmt::format("-o {}: that is one of a run's own files", file)};
   return *format;
 }
 

@@ -12,7 +12,7 @@ namespace starctl {
 
 Result<RunOptions> run_options_for(const RunFlags& flags) {
   const auto probe_port = parse_number<UdpPort>(flags.probe_port.empty() ? "0" : flags.probe_port);
-  if (!probe_port) return Error{concat("--probe-port: '", flags.probe_port, "' is not a UDP port")};
+  if (!probe_port) return Error{fmt::format("--probe-port: '{}' is not a UDP port", flags.probe_port)};
   const auto node_names = load_node_names(flags.node_name_map, flags.inventory);
   if (!node_names) return node_names.error();
   const auto idle = flags.assume_idle.empty() ? std::vector<std::string>() : expand_host_set(flags.assume_idle);
@@ -34,7 +34,7 @@ Manifest manifest_for(const std::string& command, const RunFlags& flags) {
                                     {"--profile", flags.profile},
                                     {"--waivers", flags.waivers},
                                     {"--container", flags.container}}) {
-    if (!value.empty()) repeated += concat(' ', flag, ' ', shell_quote(value));
+    if (!value.empty()) repeated += fmt::format(" {} {}", flag, shell_quote(value));
   }
   Manifest manifest{kRunFormatVersion,
                     STARCTL_VERSION,

@@ -57,8 +57,8 @@ Outcome fit_to_traffic_plan(const RunFlags& flags, const Inventory& inventory, M
   Carrier& carrier = playbook.stages.back().load.carrier;
   if (traffic->flows.empty()) return Done{};
   if (carrier != Carrier::automatic && carrier != traffic->carrier)
-    return Error{concat(flags.traffic_plan, " has source ports for ", name_of(traffic->carrier), ", not for ",
-                        name_of(carrier))};
+    return Error{fmt::format("{} has source ports for {}, not for {}", flags.traffic_plan, name_of(traffic->carrier),
+                             name_of(carrier))};
   carrier = traffic->carrier;
   return Done{};
 }
@@ -100,7 +100,7 @@ Result<RunPlan> rerun_plan(const RunFlags& flags) {
   if (!inventory) return inventory.error();
   if (inventory->name != old.inventory.name)
     return Error{
-        concat(flags.rerun, " is a run on ", old.inventory.name, ", and the inventory is of ", inventory->name)};
+        fmt::format("{} is a run on {}, and the inventory is of {}", flags.rerun, old.inventory.name, inventory->name)};
   auto profiles = flags.inventory.empty() ? old.profiles : profiles_for(flags, *inventory);
   if (!profiles) return profiles.error();
   for (const auto& [reference, profile] : flags.profile.empty() ? old.profiles : Profiles()) {
@@ -113,7 +113,7 @@ Result<RunPlan> rerun_plan(const RunFlags& flags) {
   std::erase_if(passed, [&](const auto& name) { return std::count(skipped.begin(), skipped.end(), name) > 0; });
   if (step) step = skip_stages(passed, old.playbook);
   if (step && !flags.soak.empty() && !has_soak(old.playbook))
-    return Error{concat("--soak: no soak failed in ", flags.rerun, ", so none is repeated"),
+    return Error{fmt::format("--soak: no soak failed in {}, so none is repeated", flags.rerun),
                  "Run `starctl probe soak`."};
   if (!step) return step.error();
   Manifest manifest = manifest_for("validate", flags);

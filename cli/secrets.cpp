@@ -18,7 +18,8 @@ std::string PasswordFlags::variable() const { return "STARCTL_" + uppercase(repl
 
 void PasswordFlags::add_to(CommandLine& command, const std::string& purpose) {
   command.flag("--ask-" + name_, ask_, "Prompt for the password " + purpose);
-  command.option(concat("--", name_, "-file"), "FILE", file_, concat("Read it from a file (or set ", variable(), ")"));
+  command.option(fmt::format("--{}-file", name_), "FILE", file_,
+                 fmt::format("Read it from a file (or set {})", variable()));
 }
 
 Result<std::optional<std::string>> PasswordFlags::read() const {
@@ -37,19 +38,20 @@ Result<std::optional<std::string>> PasswordFlags::read_from_source() const {
   if (ask_) {
     auto typed = ask_on_terminal(replace_all(name_, "-", " ") + ": ");
     if (typed) return typed;
-    return Error{concat("--ask-", name_, " needs a terminal"), concat("Use --", name_, "-file or ", variable(), '.')};
+    return Error{fmt::format("--ask-{} needs a terminal", name_),
+                 fmt::format("Use --{}-file or {}.", name_, variable())};
   }
   if (file_.empty()) return inherited;
   const auto text = read_file(file_, kMaxFile);
   if (!text) return text.error();
   const auto lines = split_lines(std::string_view(*text).substr(text->starts_with("\uFEFF") ? 3 : 0));
-  if (lines.empty() || lines.front().empty()) return Error{concat(file_, " has no password on its first line")};
+  if (lines.empty() || lines.front().empty()) return Error{fmt::format("{} has no password on its first line", file_)};
   return std::optional<std::string>(lines.front());
 }
 
 std::string PasswordFlags::to_repeat() const {
   if (ask_) return " --ask-" + name_;
-  return file_.empty() ? "" : concat(" --", name_, "-file ", shell_quote(file_));
+  return file_.empty() ? "" : fmt::format(" --{}-file {}", name_, shell_quote(file_));
 }
 
 std::optional<std::string> take_from_environment(const std::string& variable) {

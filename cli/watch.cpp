@@ -57,10 +57,11 @@ class WatchDisplay : public WatchListener {
   void on_state(const WatchState& state) override {
     winsize size{};
     if (is_live_ && ioctl(out_, TIOCGWINSZ, &size) == 0)
-      write_all(out_, concat("\x1B[?7l\x1B[H",
-                             replace_all(watch_as_screen(state, events, size.ws_row > 0 ? size.ws_row : 24, style_),
-                                         "\n", "\x1B[K\n"),
-                             "\x1B[J\x1B[?7h"));
+      write_all(out_,
+                fmt::format("{}{}{}", "\x1B[?7l\x1B[H",
+                            replace_all(watch_as_screen(state, events, size.ws_row > 0 ? size.ws_row : 24, style_),
+                                        "\n", "\x1B[K\n"),
+                            "\x1B[J\x1B[?7h"));
     const std::lock_guard lock(mutex_);
     state_ = state;
   }
@@ -96,7 +97,7 @@ Result<WatchOptions> watch_options_of(const WatchFlags& flags, std::size_t hosts
                                           {"--sample", &flags.sample, &options.sample},
                                           {"--time", &flags.time, &time}}) {
     const auto given = text->empty() ? *value : parse_duration(*text);
-    if (!given) return Error{concat(flag, ": ", given.error().message)};
+    if (!given) return Error{fmt::format("{}: {}", flag, given.error().message)};
     *value = *given;
   }
   if (!flags.time.empty()) options.time = time;

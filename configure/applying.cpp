@@ -22,8 +22,9 @@ struct Tally {
   }
 
   std::string remainder() const {
-    return concat(manual > 0 ? concat(" ", counted(manual, "difference"), " must be mended by hand.") : "",
-                  unread > 0 ? concat(" ", counted(unread, "device"), " could not be read whole.") : "");
+    return fmt::format("{}{}",
+                       manual > 0 ? fmt::format(" {} must be mended by hand.", counted(manual, "difference")) : "",
+                       unread > 0 ? fmt::format(" {} could not be read whole.", counted(unread, "device")) : "");
   }
 };
 
@@ -42,7 +43,7 @@ std::vector<Objection> unknown_systems(const std::vector<DevicePlan>& plans) {
   objections.reserve(devices.size());
   for (const auto& [why, names] : devices)
     objections.push_back(
-        {Guard::state, concat(fold_host_set(names), ": ", why), "Name the other devices with --hosts."});
+        {Guard::state, fmt::format("{}: {}", fold_host_set(names), why), "Name the other devices with --hosts."});
   return objections;
 }
 
@@ -69,8 +70,8 @@ ConfigureReport plan_settings(Surveyor& surveyor, const std::vector<DeviceId>& d
   }
   const std::string summary =
       tally.due > 0
-          ? concat(counted(tally.due, "setting"), " to change on ", counted(tally.changing.size(), "device"), '.')
-          : concat("Nothing to change on ", counted(plans->size() - tally.unread, "device"), '.');
+          ? fmt::format("{} to change on {}.", counted(tally.due, "setting"), counted(tally.changing.size(), "device"))
+          : fmt::format("Nothing to change on {}.", counted(plans->size() - tally.unread, "device"));
   return {.end = tally.due + tally.manual > 0 ? ChangeEnd::planned : ChangeEnd::unchanged,
           .summary = summary + tally.remainder(),
           .devices = std::move(*plans),
@@ -113,7 +114,7 @@ Outcome Configurer::apply_wave(const Wave& wave, SettingStep last, DevicePlans& 
   for (DevicePlan& shown : report.devices) {
     if (std::count(wave.begin(), wave.end(), shown.device) > 0) add_uncovered(latest.at(shown.device).due(last), shown);
   }
-  surveyor_.announce(concat("Changing ", describe_wave(rollout, places), '.'));
+  surveyor_.announce(fmt::format("Changing {}.", describe_wave(rollout, places)));
   const auto answers = begin(rollout, places, Direction::apply);
   if (!answers) return answers.error();
   const bool is_made = std::all_of(answers->begin(), answers->end(),
@@ -124,7 +125,7 @@ Outcome Configurer::apply_wave(const Wave& wave, SettingStep last, DevicePlans& 
                   [&](auto place) { return rollout.edits[place].state == EditState::kept; }))
     return ended;
   report.end = fleet_.is_interrupted() ? ChangeEnd::failed : ChangeEnd::reversed;
-  report.summary = concat("It stopped at ", describe_wave(rollout, places), '.');
+  report.summary = fmt::format("It stopped at {}.", describe_wave(rollout, places));
   return ended;
 }
 
@@ -172,10 +173,11 @@ Result<ConfigureReport> Configurer::apply(const std::vector<DeviceId>& devices, 
     made += edit.state == EditState::kept ? edit.settings.size() : 0;
     if (edit.state == EditState::kept) changed.insert(edit.device);
   }
-  const std::string extent = concat(counted(made, "setting"), " changed on ", counted(changed.size(), "device"));
+  const std::string extent =
+      fmt::format("{} changed on {}", counted(made, "setting"), counted(changed.size(), "device"));
   if (report.end != ChangeEnd::done) {
     report.summary +=
-        made > 0 ? concat(' ', extent, " before that; `configure rollback` restores them.") : " No change is kept.";
+        made > 0 ? fmt::format(" {} before that; `configure rollback` restores them.", extent) : " No change is kept.";
     return report;
   }
   // A limit that is written may still wait for a restart.
@@ -186,7 +188,8 @@ Result<ConfigureReport> Configurer::apply(const std::vector<DeviceId>& devices, 
                  [&](const Setting& each) { return !each.holds && !each.is_due() && each.step <= options_.last_step; });
   }
   const Tally after = tally_of(latest, options_.last_step);
-  report.summary = concat(extent, '.', after.remainder(), after.due > 0 ? " That uncovered more: apply again." : "");
+  report.summary =
+      fmt::format("{}.{}{}", extent, after.remainder(), after.due > 0 ? " That uncovered more: apply again." : "");
   report.is_incomplete = after.due + after.manual + after.unread > 0;
   return report;
 }

@@ -19,7 +19,9 @@ std::string vtysh(const std::vector<std::string>& lines) {
   return command;
 }
 
-std::string router_line(const Subject& subject) { return concat("router bgp ", subject.device().asn.value_or(0)); }
+std::string router_line(const Subject& subject) {
+  return fmt::format("router bgp {}", subject.device().asn.value_or(0));
+}
 
 std::string in_instance(const Subject& subject, std::vector<std::string> lines) {
   lines.insert(lines.begin(), router_line(subject));
@@ -28,7 +30,7 @@ std::string in_instance(const Subject& subject, std::vector<std::string> lines) 
 
 // vtysh calls it an error to remove what is not there.
 std::string if_configured(const std::string& text, const std::string& command) {
-  return concat("{ ! ", kShowConfig, " | grep -qF ", shell_quote(text), " || ", command, "; }");
+  return fmt::format("{{ ! {} | grep -qF {} || {}; }}", kShowConfig, shell_quote(text), command);
 }
 
 Setting by_vtysh(const Subject& subject, Setting setting, std::vector<std::string> lines, std::string undo) {
@@ -43,7 +45,7 @@ Setting by_vtysh(const Subject& subject, Setting setting, std::vector<std::strin
 Setting daemon_setting(const Subject& subject) {
   const bool runs = contains(subject.answer("frr daemons"), "bgpd");
   const auto restart = [](const std::string& wanted) {
-    return concat("sed -i 's/^bgpd=.*/bgpd=", wanted, "/' /etc/frr/daemons && systemctl restart frr");
+    return fmt::format("sed -i 's/^bgpd=.*/bgpd={}/' /etc/frr/daemons && systemctl restart frr", wanted);
   };
   const std::string listed = subject.answer("frr daemons file");
   const char* stop = contains(subject.answer("frr daemons"), "zebra") ? "true" : "systemctl stop frr";
@@ -52,7 +54,7 @@ Setting daemon_setting(const Subject& subject) {
                   "running",
                   runs,
                   SettingStep::preparation,
-                  concat(restart("yes"), " && ", await_command("vtysh -c 'show daemons' | grep -q bgpd")),
+                  fmt::format("{} && {}", restart("yes"), await_command("vtysh -c 'show daemons' | grep -q bgpd")),
                   contains(listed, "yes") ? stop : restart("no"),
                   Keeper::itself};
   if (listed.empty()) setting.obstacle = "FRR is not installed, or /etc/frr/daemons does not list bgpd";
@@ -63,15 +65,15 @@ Setting instance_setting(const Subject& subject, const BgpInstance& now) {
   std::vector<std::string> lines = {"no bgp ebgp-requires-policy"};
   if (const auto loopback = subject.device().loopback) lines.push_back("bgp router-id " + to_string(*loopback));
   return by_vtysh(subject,
-                  {"bgp.asn", now.asn ? std::optional(concat(*now.asn)) : std::nullopt,
-                   concat(subject.device().asn.value_or(0)), now.asn == subject.device().asn},
+                  {"bgp.asn", now.asn ? std::optional(fmt::to_string(*now.asn)) : std::nullopt,
+                   fmt::to_string(subject.device().asn.value_or(0)), now.asn == subject.device().asn},
                   lines, if_configured(router_line(subject), vtysh({"no " + router_line(subject)})));
 }
 
 void add_multipath(const Subject& subject, const BgpInstance& now, std::vector<Setting>& settings) {
   const bool is_relaxed = now.after(kRelax).has_value();
   settings.push_back(by_vtysh(subject, {"bgp.multipath", is_relaxed ? "on" : "off", "on", is_relaxed}, {kRelax},
-                              if_configured(kRelax, in_instance(subject, {concat("no ", kRelax)}))));
+                              if_configured(kRelax, in_instance(subject, {fmt::format("no {}", kRelax)}))));
   // Without a limit, FRR takes as many paths as it was built for.
   const auto limit = now.after("maximum-paths ");
   if (limit &&
@@ -83,19 +85,19 @@ void add_multipath(const Subject& subject, const BgpInstance& now, std::vector<S
 void add_neighbour(const Subject& subject, const BgpInstance& now, const PlannedPeer& peer,
                    std::vector<Setting>& settings) {
   const std::string neighbour = "neighbor " + to_string(peer.address);
-  const std::string wanted = peer.asn ? concat(*peer.asn) : "external";
+  const std::string wanted = peer.asn ? fmt::to_string(*peer.asn) : "external";
   const auto before = now.after(neighbour + " remote-as ");
   const bool is_known_otherwise = (!before && now.after(neighbour + " peer-group ")) ||
-                                  now.after(concat("neighbor ", peer.port.now.name, " interface"));
-  const auto text = [&](const std::string& as) { return concat(to_string(peer.address), " AS ", as); };
-  std::vector<std::string> lines = {concat(neighbour, " remote-as ", wanted)};
-  if (!before) lines.push_back(concat(neighbour, kOwnDescription, percent_encode(printable(peer.name))));
+                                  now.after(fmt::format("neighbor {} interface", peer.port.now.name));
+  const auto text = [&](const std::string& as) { return fmt::format("{} AS {}", to_string(peer.address), as); };
+  std::vector<std::string> lines = {fmt::format("{} remote-as {}", neighbour, wanted)};
+  if (!before) lines.push_back(fmt::format("{}{}{}", neighbour, kOwnDescription, percent_encode(printable(peer.name))));
   add_on(peer.port,
          by_vtysh(subject,
                   {"bgp_peer", before ? std::optional(text(*before)) : std::nullopt, text(wanted),
                    is_known_otherwise || before == wanted || before == "external" || (before && !peer.asn)},
                   lines,
-                  before ? in_instance(subject, {concat(neighbour, " remote-as ", *before)})
+                  before ? in_instance(subject, {fmt::format("{} remote-as {}", neighbour, *before)})
                          : if_configured(neighbour + " ", in_instance(subject, {"no " + neighbour}))),
          settings);
 }
@@ -113,12 +115,12 @@ bool is_planned_peer(const Subject& subject, const std::string& address) {
 void add_stale_neighbours(const Subject& subject, const BgpInstance& now, std::vector<Setting>& settings) {
   for (const auto& line : now.lines) {
     const std::string address(text_between(line, "neighbor ", kOwnDescription));
-    const auto as = now.after(concat("neighbor ", address, " remote-as "));
+    const auto as = now.after(fmt::format("neighbor {} remote-as ", address));
     if (!contains(line, kOwnDescription) || !as || is_planned_peer(subject, address)) continue;
     const std::string neighbour = "neighbor " + address;
     Setting& setting =
         settings.emplace_back(by_vtysh(subject, {"bgp.peer." + address, "AS " + *as}, {},
-                                       in_instance(subject, {concat(neighbour, " remote-as ", *as), line})));
+                                       in_instance(subject, {fmt::format("{} remote-as {}", neighbour, *as), line})));
     setting.command = if_configured(neighbour + " ", in_instance(subject, {"no " + neighbour}));
   }
 }
@@ -132,7 +134,7 @@ std::uint32_t seed_for(const Device& device) {
 
 void add_hashing(const Subject& subject, std::vector<Setting>& settings) {
   const auto add = [&](const char* name, const char* file, const std::string& value, bool holds) {
-    auto setting = file_setting(subject, name, concat("/proc/sys/net/ipv4/fib_multipath_hash_", file), value,
+    auto setting = file_setting(subject, name, fmt::format("/proc/sys/net/ipv4/fib_multipath_hash_{}", file), value,
                                 SettingStep::routing);
     if (setting) settings.push_back(std::move(*setting));
     if (setting) settings.back().holds = settings.back().holds || holds;
@@ -142,7 +144,7 @@ void add_hashing(const Subject& subject, std::vector<Setting>& settings) {
   const bool hashes_ports = subject.file("/proc/sys/net/ipv4/fib_multipath_hash_policy") == "1";
   const bool has_fields = add("ecmp.hash_fields", "fields", "55", hashes_ports);
   add("ecmp.hash_policy", "policy", has_fields ? "3" : "1", hashes_ports);
-  add("ecmp.hash_seed", "seed", concat(seed_for(subject.device())),
+  add("ecmp.hash_seed", "seed", fmt::to_string(seed_for(subject.device())),
       subject.file("/proc/sys/net/ipv4/fib_multipath_hash_seed") != "0" && !shares_its_seed(subject));
 }
 
@@ -200,14 +202,17 @@ std::vector<PlannedPeer> planned_peers(const Subject& subject) {
 
 std::string bgp_obstacle(const Subject& subject) {
   const auto twin = subject.intent.asn_twins.find(subject.id);
-  return twin == subject.intent.asn_twins.end() ? ""
-                                                : concat(subject.inventory()[twin->second].name,
-                                                         " has the same asn, so each would refuse the other's routes");
+  return twin == subject.intent.asn_twins.end()
+             ? ""
+             : fmt::format("{} has the same asn, so each would refuse the other's routes",
+                           subject.inventory()[twin->second].name);
 }
 
 std::string frr_steps() {
-  return concat("step 'frr config' try_root ", kShowConfig, "\nstep 'frr daemons' try_root vtysh -c 'show daemons'\n",
-                "step 'frr daemons file' try_root grep ^bgpd= /etc/frr/daemons\n");
+  return fmt::format(
+      "step 'frr config' try_root {}\nstep 'frr daemons' try_root vtysh -c 'show daemons'\nstep 'frr daemons file' "
+      "try_root grep ^bgpd= /etc/frr/daemons\n",
+      kShowConfig);
 }
 
 void add_announcements(const Subject& subject, Keeper keeper, std::vector<Setting>& settings) {
@@ -221,7 +226,8 @@ void add_announcements(const Subject& subject, Keeper keeper, std::vector<Settin
         {kUnicast, line}, if_configured(line, in_instance(subject, {kUnicast, "no " + line})));
     setting.keeper = keeper;
     if (keeper == Keeper::boot_script)
-      setting.command = concat(await_command(concat(kShowConfig, " | grep -q '^router bgp'")), " && ", setting.command);
+      setting.command = fmt::format("{} && {}", await_command(fmt::format("{} | grep -q '^router bgp'", kShowConfig)),
+                                    setting.command);
     return setting;
   };
   for (const ManagedPort& port : managed_ports(subject)) {
@@ -242,7 +248,8 @@ void add_frr(const Subject& subject, std::vector<Setting>& settings) {
   if (const auto config = output_of(subject.answers, "frr config"); !config && (own.empty() || own.front().holds))
     obstacle = config.error().message;
   if (now.asn && now.asn != subject.device().asn)
-    obstacle = concat("it runs AS ", *now.asn, ", and changing that would drop settings that starctl does not manage");
+    obstacle =
+        fmt::format("it runs AS {}, and changing that would drop settings that starctl does not manage", *now.asn);
   own.push_back(instance_setting(subject, now));
   add_multipath(subject, now, own);
   add_stale_neighbours(subject, now, own);
@@ -261,8 +268,8 @@ void add_linux_routing(const Subject& subject, std::vector<Setting>& settings) {
     const bool holds =
         lo != nullptr && std::count(lo->addresses.begin(), lo->addresses.end(), InterfaceAddress{*loopback}) > 0;
     settings.push_back({"loopback.address", holds ? std::optional(address) : std::nullopt, address, holds,
-                        SettingStep::addresses, concat("ip address replace ", address, " dev lo"),
-                        concat("ip address flush dev lo to ", address)});
+                        SettingStep::addresses, fmt::format("ip address replace {} dev lo", address),
+                        fmt::format("ip address flush dev lo to {}", address)});
   }
   if (!subject.device().asn) return;
   if (auto forwarding =

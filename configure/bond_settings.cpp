@@ -20,8 +20,10 @@ Setting legs_setting(const Subject& subject, const std::string& bond, const std:
   const std::string name = shell_quote(bond);
   const bool exists = interface_named(subject, bond).mtu.has_value();
   Setting setting{.name = "legs", .step = SettingStep::addresses};
-  std::vector<std::string> commands = {concat("{ [ -e /sys/class/net/", name, " ] || ip link add name ", name,
-                                              " type bond mode 802.3ad miimon 100 xmit_hash_policy layer3+4; }")};
+  std::vector<std::string> commands = {
+      fmt::format("{{ [ -e /sys/class/net/{} ] || ip link add name {} type bond mode 802.3ad miimon 100 "
+                  "xmit_hash_policy layer3+4; }}",
+                  name, name)};
   std::vector<std::string> undo;
   std::vector<std::string> wanted;
   std::vector<std::string> joined;
@@ -29,18 +31,18 @@ Setting legs_setting(const Subject& subject, const std::string& bond, const std:
     const Interface* now = find_interface(subject.inventory(), leg.id, subject.facts());
     const std::string link = "ip link set dev " + shell_quote(leg.now.name);
     wanted.push_back(leg.name);
-    commands.push_back(concat("{ [ -e /sys/class/net/", name, "/lower_", shell_quote(leg.now.name), " ] || { ", link,
-                              " down && ", link, " master ", name, "; }; }"));
+    commands.push_back(fmt::format("{{ [ -e /sys/class/net/{}/lower_{} ] || {{ {} down && {} master {}; }}; }}", name,
+                                   shell_quote(leg.now.name), link, link, name));
     if (now != nullptr && now->master == bond) {
       joined.push_back(leg.name);
       continue;
     }
-    undo.push_back(concat(link, " nomaster && ", link, " up"));
+    undo.push_back(fmt::format("{} nomaster && {} up", link, link));
     if (now == nullptr || !now->master.empty() || !now->addresses.empty())
       setting.obstacle = leg.name + " is missing, has an address, or belongs to another interface";
   }
-  commands.push_back(concat("ip link set dev ", name, " up"));
-  if (!exists) undo.push_back(concat("{ [ ! -e /sys/class/net/", name, " ] || ip link del dev ", name, "; }"));
+  commands.push_back(fmt::format("ip link set dev {} up", name));
+  if (!exists) undo.push_back(fmt::format("{{ [ ! -e /sys/class/net/{} ] || ip link del dev {}; }}", name, name));
   if (exists) setting.from = join(joined, " ");
   setting.to = join(wanted, " ");
   setting.holds = joined == wanted;
@@ -58,11 +60,11 @@ void add_bond(const Subject& subject, const std::string& bond, const std::vector
   add_on(whole, legs_setting(subject, bond, legs), settings);
   if (!settings.back().holds) whole.obstacle = settings.back().obstacle;
   if (const auto mtu = subject.inventory().plane_of(whole.id).mtu) {
-    const std::string set = concat("ip link set dev ", shell_quote(bond), " mtu ");
-    const auto before = whole.now.mtu ? std::optional(concat(*whole.now.mtu)) : std::nullopt;
+    const std::string set = fmt::format("ip link set dev {} mtu ", shell_quote(bond));
+    const auto before = whole.now.mtu ? std::optional(fmt::to_string(*whole.now.mtu)) : std::nullopt;
     add_on(whole,
-           {"mtu", before, concat(*mtu), whole.now.mtu == *mtu, SettingStep::addresses, concat(set, *mtu),
-            before ? set + *before : "true"},
+           {"mtu", before, fmt::to_string(*mtu), whole.now.mtu == *mtu, SettingStep::addresses,
+            fmt::format("{}{}", set, *mtu), before ? set + *before : "true"},
            settings);
   }
   if (const auto address = address_of_bond(subject, bond))

@@ -38,8 +38,8 @@ std::string save_commands(const Edit& edit) {
   for (const auto& [keeper, command] :
        {std::pair(Keeper::frr, "vtysh -c 'write memory'"), {Keeper::config_db, "config save -y"}}) {
     if (any_kept_by(edit.settings, keeper))
-      commands += concat(command, " >/dev/null || echo ",
-                         shell_quote(concat("a reboot will lose this, as `", command, "` failed")), '\n');
+      commands += fmt::format("{} >/dev/null || echo {}\n", command,
+                              shell_quote(fmt::format("a reboot will lose this, as `{}` failed", command)));
   }
   return commands;
 }
@@ -50,7 +50,8 @@ std::string script_of(const std::vector<Setting>& settings, const std::set<Keepe
   for (const Setting& each : settings) {
     if (keepers.contains(each.keeper) && each.obstacle.empty() && each.entries.empty() &&
         !(each.holds && each.step == SettingStep::preparation))
-      script += concat("{ ", each.command, "; } || { echo ", shell_quote(each.name + " failed"), " >&2; status=1; }\n");
+      script +=
+          fmt::format("{{ {}; }} || {{ echo {} >&2; status=1; }}\n", each.command, shell_quote(each.name + " failed"));
   }
   return script + "exit $status\n";
 }
@@ -65,10 +66,10 @@ std::string frr_file(const Device& device, const std::vector<Setting>& settings)
     if (each.frr_lines.empty() || each.keeper != Keeper::frr) continue;
     const bool is_unicast = each.frr_lines.front().starts_with("address-family");
     for (std::size_t i = is_unicast ? 1 : 0; i < each.frr_lines.size(); ++i)
-      (is_unicast ? unicast : general) += concat(is_unicast ? "  " : " ", each.frr_lines[i], '\n');
+      (is_unicast ? unicast : general) += fmt::format("{}{}\n", is_unicast ? "  " : " ", each.frr_lines[i]);
   }
-  return concat("router bgp ", device.asn.value_or(0), '\n', general, " address-family ipv4 unicast\n", unicast,
-                " exit-address-family\nexit\n");
+  return fmt::format("router bgp {}\n{} address-family ipv4 unicast\n{} exit-address-family\nexit\n",
+                     device.asn.value_or(0), general, unicast);
 }
 
 std::string config_db_file(const std::vector<Setting>& settings) {
@@ -85,27 +86,28 @@ std::string config_db_file(const std::vector<Setting>& settings) {
 
 }  // namespace
 
-std::string boot_script_path(const Edit& edit) { return concat(kBootFolder, '/', shell_quote(edit.token), ".sh"); }
+std::string boot_script_path(const Edit& edit) { return fmt::format("{}/{}.sh", kBootFolder, shell_quote(edit.token)); }
 
 // The script is written even if it is empty: after a reboot it is what shows that the edit was kept.
 std::string keep_commands(const Edit& edit, Os os) {
   const std::string path = boot_script_path(edit);
-  std::string commands =
-      concat("(\nset -e\numask 022\nmkdir -p ", kBootFolder, '\n',
-             write_command(path + ".new", boot_script(edit.settings)), "mv ", path, ".new ", path, '\n');
+  std::string commands = fmt::format("(\nset -e\numask 022\nmkdir -p {}\n{}mv {}.new {}\n", kBootFolder,
+                                     write_command(path + ".new", boot_script(edit.settings)), path, path);
   if (any_kept_by(edit.settings, Keeper::boot_script)) {
-    commands += concat("mkdir -p /etc/systemd/system\ncd /etc/systemd/system\n", write_command(kUnitName, kUnit),
-                       "for wanted in multi-user.target", os == Os::sonic ? " bgp.service" : "",
-                       "; do mkdir -p $wanted.wants; ln -sf ../", kUnitName, " $wanted.wants/; done\n");
+    commands += fmt::format(
+        "mkdir -p /etc/systemd/system\ncd /etc/systemd/system\n{}for wanted in multi-user.target{}; do mkdir -p "
+        "$wanted.wants; ln -sf ../{} $wanted.wants/; done\n",
+        write_command(kUnitName, kUnit), os == Os::sonic ? " bgp.service" : "", kUnitName);
   }
-  return concat(commands, ") 2>/dev/null\n[ $? = 0 ] || echo 'a reboot will lose this, as /etc cannot be written'\n",
-                save_commands(edit));
+  return fmt::format("{}) 2>/dev/null\n[ $? = 0 ] || echo 'a reboot will lose this, as /etc cannot be written'\n{}",
+                     commands, save_commands(edit));
 }
 
 std::string forget_commands(const Edit& edit) {
-  return concat("rm -f ", boot_script_path(edit), "\nif rmdir ", kBootFolder, " 2>/dev/null; then\n",
-                "  rm -f /etc/systemd/system/", kUnitName, " /etc/systemd/system/*.wants/", kUnitName,
-                "\n  rmdir /etc/starctl 2>/dev/null\nfi\n", save_commands(edit));
+  return fmt::format(
+      "rm -f {}\nif rmdir {} 2>/dev/null; then\n  rm -f /etc/systemd/system/{} /etc/systemd/system/*.wants/{}\n  rmdir "
+      "/etc/starctl 2>/dev/null\nfi\n{}",
+      boot_script_path(edit), kBootFolder, kUnitName, kUnitName, save_commands(edit));
 }
 
 std::map<std::string, std::string> site_files(const Device& device, const DevicePlan& plan) {

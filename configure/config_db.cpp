@@ -19,19 +19,19 @@ constexpr std::uint32_t kLastWithBrackets = 202106;
 constexpr const char* kMetadata = "DEVICE_METADATA|localhost";
 
 std::string database_command(std::string_view verb, const std::string& key) {
-  return concat("sonic-db-cli CONFIG_DB ", verb, ' ', shell_quote(key));
+  return fmt::format("sonic-db-cli CONFIG_DB {} {}", verb, shell_quote(key));
 }
 
 // Redis has no empty hash, so SONiC stores NULL for one.
 std::string set_command(const std::string& key, const ConfigFields& fields) {
   std::string command = database_command("HSET", key);
   for (const auto& [name, value] : fields.empty() ? ConfigFields{{"NULL", "NULL"}} : fields)
-    command += concat(' ', shell_quote(name), ' ', shell_quote(value));
+    command += fmt::format(" {} {}", shell_quote(name), shell_quote(value));
   return command + " >/dev/null";
 }
 
 std::string version_field(const std::string& text, std::string_view key) {
-  return replace_all(trim(text_between(concat('\n', text, '\n'), concat('\n', key, ':'), "\n")), "'", "");
+  return replace_all(trim(text_between(fmt::format("\n{}\n", text), fmt::format("\n{}:", key), "\n")), "'", "");
 }
 
 }  // namespace
@@ -39,7 +39,7 @@ std::string version_field(const std::string& text, std::string_view key) {
 std::string ConfigDb::steps() {
   std::string steps = "step version cat /etc/sonic/sonic_version.yml\n";
   for (const char* table : kTables)
-    steps += concat("step ", shell_quote(table), " try_root sonic-db-dump -n CONFIG_DB -y -k '", table, "|*'\n");
+    steps += fmt::format("step {} try_root sonic-db-dump -n CONFIG_DB -y -k '{}|*'\n", shell_quote(table), table);
   return steps;
 }
 
@@ -93,7 +93,7 @@ Setting ConfigDb::write(Setting setting, const ConfigEntries& wanted, const std:
       if (!before.contains(name)) added += " " + shell_quote(name);
     }
     if (!before.empty()) undo.push_back(set_command(key, before));
-    if (!added.empty()) undo.push_back(concat(database_command("HDEL", key), added, " >/dev/null"));
+    if (!added.empty()) undo.push_back(fmt::format("{}{} >/dev/null", database_command("HDEL", key), added));
   }
   std::reverse(undo.begin(), undo.end());
   setting.command = commands.empty() ? "true" : join(commands, " && ");
@@ -104,7 +104,7 @@ Setting ConfigDb::write(Setting setting, const ConfigEntries& wanted, const std:
 }
 
 std::string ConfigDb::reference(const std::string& table, const std::string& name) const {
-  return release_ <= kLastWithBrackets ? concat('[', table, '|', name, ']') : name;
+  return release_ <= kLastWithBrackets ? fmt::format("[{}|{}]", table, name) : name;
 }
 
 std::string ConfigDb::referred_name(const std::string& reference) {
@@ -117,12 +117,12 @@ std::string ConfigDb::routing_mode() const {
 
 std::string ConfigDb::why_unknown() const {
   if (std::count(kReleases.begin(), kReleases.end(), release_) == 0)
-    return concat("SONiC ", version_.empty() ? "of no stated version" : version_, " is not a release from ",
-                  kReleases.front(), " to ", kReleases.back());
+    return fmt::format("SONiC {} is not a release from {} to {}", version_.empty() ? "of no stated version" : version_,
+                       kReleases.front(), kReleases.back());
   if (field(kMetadata, "frr_mgmt_framework_config") == "true")
     return "SONiC's FRR management framework has other tables for BGP";
   const std::set<std::string> modes = {"separated", "unified", "split", "split-unified"};
-  return modes.contains(routing_mode()) ? "" : concat("SONiC's routing mode '", routing_mode(), "' is not known");
+  return modes.contains(routing_mode()) ? "" : fmt::format("SONiC's routing mode '{}' is not known", routing_mode());
 }
 
 }  // namespace starctl::configure

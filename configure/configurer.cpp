@@ -27,7 +27,7 @@ std::size_t timeouts_for(const Rollout& rollout, const std::vector<std::size_t>&
 
 void add_remarks(const std::vector<std::string>& remarks, Edit& edit) {
   for (const auto& remark : remarks) {
-    if (!contains(edit.note, remark)) edit.note += concat(edit.note.empty() ? "" : "; ", remark);
+    if (!contains(edit.note, remark)) edit.note += fmt::format("{}{}", edit.note.empty() ? "" : "; ", remark);
   }
 }
 
@@ -44,7 +44,7 @@ EditState state_after(EditState under_way, AttemptState attempt) {
 // Boot scripts run in the order of their names.
 std::string new_token() {
   const auto now = std::chrono::floor<Millis>(std::chrono::system_clock::now()).time_since_epoch();
-  return concat(now.count(), '-', to_hex(random_bytes(4)));
+  return fmt::format("{}-{}", now.count(), to_hex(random_bytes(4)));
 }
 
 void add_edit_reports(const Rollout& rollout, ConfigureReport& report) {
@@ -55,7 +55,7 @@ std::string describe_wave(const Rollout& rollout, const std::vector<std::size_t>
   std::vector<std::string> devices;
   devices.reserve(places.size());
   for (const std::size_t place : places) devices.push_back(rollout.edits[place].device);
-  return concat("wave ", rollout.edits[places.front()].wave, " (", fold_host_set(devices), ')');
+  return fmt::format("wave {} ({})", rollout.edits[places.front()].wave, fold_host_set(devices));
 }
 
 Configurer::Answers Configurer::tell(const Rollout& rollout, const Places& places,
@@ -142,9 +142,9 @@ Outcome Configurer::settle_leftovers(std::vector<Rollout>& rollouts, ConfigureRe
     if (const auto settled = settle(rollout, places, {}); !settled) return settled;
     for (const std::size_t place : places) {
       const Edit& edit = rollout.edits[place];
-      report.notes.push_back(concat(edit.device, " was left half done by an earlier run, and ",
-                                    edit.is_under_way() ? "does not answer" : concat("is now ", name_of(edit.state)),
-                                    '.'));
+      report.notes.push_back(
+          fmt::format("{} was left half done by an earlier run, and {}.", edit.device,
+                      edit.is_under_way() ? "does not answer" : fmt::format("is now {}", name_of(edit.state))));
     }
   }
   return Done{};

@@ -53,7 +53,7 @@ void add_other_system(const Subject& subject, DevicePlan& plan) {
         {"bgp_peer", std::nullopt, to_string(peer.address), plan.sessions.contains(peer.port.id), SettingStep::routing},
         plan.settings);
   for (Setting& setting : plan.settings)
-    setting.obstacle = concat("starctl cannot apply settings to ", name_of(subject.device().os));
+    setting.obstacle = fmt::format("starctl cannot apply settings to {}", name_of(subject.device().os));
 }
 
 void add_operational_state(const Subject& subject, DevicePlan& plan) {
@@ -115,8 +115,8 @@ std::string state_steps(const Subject& subject) {
   if (why_unread(subject)) return "";
   const std::string frr = device.asn ? frr_steps() : "";
   if (!is_linux(device)) return device.os == Os::sonic ? ConfigDb::steps() + frr + later_change_steps(subject) : "";
-  return concat(kFileSteps, linux_port_steps(subject), linux_queue_steps(subject),
-                device.is_host() ? rail_steps() + tuning_steps(subject) : frr, later_change_steps(subject));
+  return fmt::format("{}{}{}{}{}", kFileSteps, linux_port_steps(subject), linux_queue_steps(subject),
+                     device.is_host() ? rail_steps() + tuning_steps(subject) : frr, later_change_steps(subject));
 }
 
 DevicePlan plan_device(Subject subject, std::vector<Captured> answers) {

@@ -24,8 +24,8 @@ tell() { tail -n 20 log; echo "@state $(cat state)"; }
 )sh";
 
 std::string preamble(const Edit& edit) {
-  return concat("folder=/run/starctl/", shell_quote(file_name_for(edit.device)),
-                ".edit\nattempt=", shell_quote(edit.attempt), kAttemptFunctions);
+  return fmt::format("folder=/run/starctl/{}.edit\nattempt={}{}", shell_quote(file_name_for(edit.device)),
+                     shell_quote(edit.attempt), kAttemptFunctions);
 }
 
 std::int64_t whole_seconds(Millis time) { return std::chrono::ceil<std::chrono::seconds>(time).count(); }
@@ -40,26 +40,27 @@ std::string begin_script(const Edit& edit, Direction direction, const std::strin
   for (std::size_t i = 0; i < count; ++i) {
     // One setting that cannot be restored must not keep the others as they are.
     const Setting& made = edit.settings[applies ? i : count - 1 - i];
-    forward += concat("echo ", i + 1, " >reached\n{ ", applies ? made.command : made.undo, "; } >/dev/null || { echo ",
-                      shell_quote(made.name + " failed"), applies ? "; exit 1; }\n" : "; }\n");
+    forward +=
+        fmt::format("echo {} >reached\n{{ {}; }} >/dev/null || {{ echo {}{}", i + 1, applies ? made.command : made.undo,
+                    shell_quote(made.name + " failed"), applies ? "; exit 1; }\n" : "; }\n");
     const Setting& unmade = edit.settings[applies ? count - 1 - i : i];
-    backward += concat("[ $reached -lt ", count - i, " ] || { ", applies ? unmade.undo : unmade.command,
-                       "; } >/dev/null || echo ", shell_quote(unmade.name + " could not be taken back"), '\n');
+    backward +=
+        fmt::format("[ $reached -lt {} ] || {{ {}; }} >/dev/null || echo {}\n", count - i,
+                    applies ? unmade.undo : unmade.command, shell_quote(unmade.name + " could not be taken back"));
   }
   // It starts with the lock held, so whoever waits for that waits for the commands.
-  const std::string guard =
-      concat(preamble(edit), "timeout ", whole_seconds(limits.making), " sh forward >>log 2>&1 9>&- || take_back\n",
-             "exec 9>&-\nwaited=0\nwhile is_own && is_pending && [ $((waited += 1)) -le ",
-             whole_seconds(limits.unconfirmed), " ]; do sleep 1; done\n",
-             "lock\nif is_own && is_pending; then echo 'it was not confirmed in time' >>log; take_back; fi\n");
-  return concat(preamble(edit),
-                "for tool in flock setsid timeout; do command -v $tool >/dev/null || { echo \"it has no $tool\" >&2; "
-                "exit 1; }; done\n",
-                "lock\n[ ! -e \"cancelled.$attempt\" ] || exit\n! is_pending || take_back\nset -e\n",
-                write_command("forward", forward), write_command("backward", backward), write_command("finish", finish),
-                write_command("guard", guard),
-                "echo \"$attempt\" >attempt\necho 0 >reached\n: >log\necho pending >state\nset +e\n",
-                "setsid sh guard </dev/null >/dev/null 2>&1 3>&- &\nexec 9>&-\nlock\ntell\n");
+  const std::string guard = fmt::format(
+      "{}timeout {} sh forward >>log 2>&1 9>&- || take_back\nexec 9>&-\nwaited=0\nwhile is_own && is_pending && [ "
+      "$((waited += 1)) -le {} ]; do sleep 1; done\nlock\nif is_own && is_pending; then echo 'it was not confirmed in "
+      "time' >>log; take_back; fi\n",
+      preamble(edit), whole_seconds(limits.making), whole_seconds(limits.unconfirmed));
+  return fmt::format(
+      "{}for tool in flock setsid timeout; do command -v $tool >/dev/null || {{ echo \"it has no $tool\" >&2; exit 1; "
+      "}}; done\nlock\n[ ! -e \"cancelled.$attempt\" ] || exit\n! is_pending || take_back\nset -e\n{}{}{}{}echo "
+      "\"$attempt\" >attempt\necho 0 >reached\n: >log\necho pending >state\nset +e\nsetsid sh guard </dev/null "
+      ">/dev/null 2>&1 3>&- &\nexec 9>&-\nlock\ntell\n",
+      preamble(edit), write_command("forward", forward), write_command("backward", backward),
+      write_command("finish", finish), write_command("guard", guard));
 }
 
 }  // namespace
@@ -82,14 +83,17 @@ std::string undo_script(const Edit& edit, const Reversal& reversal, Os os, const
 }
 
 std::string confirm_script(const Edit& edit) {
-  return concat(preamble(edit), "lock\nis_own || { echo '@state unknown'; exit; }\n",
-                "if is_pending; then : >log; sh finish >log 2>/dev/null 9>&-; end_as confirmed; fi\ntell\n");
+  return fmt::format(
+      "{}lock\nis_own || {{ echo '@state unknown'; exit; }}\nif is_pending; then : >log; sh finish >log 2>/dev/null "
+      "9>&-; end_as confirmed; fi\ntell\n",
+      preamble(edit));
 }
 
 std::string settle_script(const Edit& edit) {
-  return concat(preamble(edit), "lock\nif is_own; then ! is_pending || take_back; tell; exit; fi\n",
-                ": >\"cancelled.$attempt\"\nif [ -e ", boot_script_path(edit),
-                " ]; then echo '@state unknown_but_kept'; else echo '@state unknown'; fi\n");
+  return fmt::format(
+      "{}lock\nif is_own; then ! is_pending || take_back; tell; exit; fi\n: >\"cancelled.$attempt\"\nif [ -e {} ]; "
+      "then echo '@state unknown_but_kept'; else echo '@state unknown'; fi\n",
+      preamble(edit), boot_script_path(edit));
 }
 
 Result<AttemptAnswer> answer_in(const Result<std::string>& output) {
@@ -97,7 +101,7 @@ Result<AttemptAnswer> answer_in(const Result<std::string>& output) {
   const auto last = last_line(*output);
   const auto state =
       last.starts_with(kStateMark) ? parse_enum<AttemptState>(last.substr(kStateMark.size())) : std::nullopt;
-  if (!state) return Error{concat("its answer was not understood: ", last.substr(0, 200))};
+  if (!state) return Error{fmt::format("its answer was not understood: {}", last.substr(0, 200))};
   AttemptAnswer answer{*state};
   for (const auto line : split_lines(*output)) {
     if (!trim(line).empty() && !line.starts_with(kStateMark)) answer.remarks.emplace_back(trim(line).substr(0, 300));

@@ -47,13 +47,14 @@ std::optional<PresentValue> present_value_of(const Undoing& undoing, const Resul
 }
 
 std::string why_left_alone(const Setting& made, const PresentValue& present) {
-  if (present.is_changed) return concat("left alone: it has changed since the apply set ", made.to.value_or("none"));
+  if (present.is_changed)
+    return fmt::format("left alone: it has changed since the apply set {}", made.to.value_or("none"));
   if (present.dependents.empty()) return "";
   auto named = present.dependents;
   named.resize(std::min(named.size(), kMostDependentsNamed));
   const std::size_t more = present.dependents.size() - named.size();
-  return concat("left alone: undoing it would remove or break ", join(named, ", "),
-                more > 0 ? concat(" and ", more, " more") : "");
+  return fmt::format("left alone: undoing it would remove or break {}{}", join(named, ", "),
+                     more > 0 ? fmt::format(" and {} more", more) : "");
 }
 
 }  // namespace
@@ -71,7 +72,7 @@ std::optional<PresentValue> Undoing::as_planned(const Setting& made) const {
 }
 
 std::optional<std::string> port_in(const Setting& setting, std::string_view key) {
-  if (!setting.name.ends_with(concat('.', key))) return std::nullopt;
+  if (!setting.name.ends_with(fmt::format(".{}", key))) return std::nullopt;
   return setting.name.substr(0, setting.name.size() - key.size() - 1);
 }
 
@@ -99,8 +100,8 @@ std::vector<std::string> shell_words_of(std::string_view command) {
 std::string later_change_steps(const Subject& subject) {
   const bool needs_frr = std::any_of(subject.applied.begin(), subject.applied.end(),
                                      [](const Setting& each) { return is_of_frr(each) || each.name == "bgp.asn"; });
-  return concat(needs_frr && !subject.device().asn ? frr_steps() : "",
-                subject.device().os == Os::sonic ? "" : linux_change_steps(subject));
+  return fmt::format("{}{}", needs_frr && !subject.device().asn ? frr_steps() : "",
+                     subject.device().os == Os::sonic ? "" : linux_change_steps(subject));
 }
 
 Reversal reversal_of(const Subject& subject, const DevicePlan& now) {

@@ -22,8 +22,8 @@ std::vector<std::string> others_lines(const Undoing& undoing, const BgpInstance&
   for (const auto& line : instance.statements) {
     // A password is not for a report.
     if (line.starts_with(start) && !own.contains(line))
-      others.push_back(
-          concat('`', line.substr(0, line.find(" password ")), contains(line, " password ") ? " password" : "", '`'));
+      others.push_back(fmt::format("`{}{}`", line.substr(0, line.find(" password ")),
+                                   contains(line, " password ") ? " password" : ""));
   }
   return others;
 }
@@ -33,10 +33,10 @@ PresentValue present_daemon(const Undoing& undoing, const Setting& made) {
   const std::string config = undoing.subject.answer("frr config");
   for (const auto line : split_lines(config)) {
     const auto is_its_setting = [&](const Setting* each) {
-      return each->name == "bgp.asn" && line == concat("router bgp ", each->to.value_or(""));
+      return each->name == "bgp.asn" && line == fmt::format("router bgp {}", each->to.value_or(""));
     };
     if (line.starts_with("router bgp ") && std::none_of(undoing.undone.begin(), undoing.undone.end(), is_its_setting))
-      present.dependents.push_back(concat('`', line, '`'));
+      present.dependents.push_back(fmt::format("`{}`", line));
   }
   return present;
 }
@@ -44,9 +44,9 @@ PresentValue present_daemon(const Undoing& undoing, const Setting& made) {
 PresentValue present_neighbour(const Undoing& undoing, const BgpInstance& instance, const Setting& made) {
   const std::string wanted = made.to.value_or("");
   const std::string address = wanted.substr(0, wanted.find(' '));
-  const auto as = instance.after(concat("neighbor ", address, " remote-as "));
-  auto present = PresentValue::of(made, as ? std::optional(concat(address, " AS ", *as)) : std::nullopt);
-  if (!made.from) present.dependents = others_lines(undoing, instance, concat("neighbor ", address, ' '));
+  const auto as = instance.after(fmt::format("neighbor {} remote-as ", address));
+  auto present = PresentValue::of(made, as ? std::optional(fmt::format("{} AS {}", address, *as)) : std::nullopt);
+  if (!made.from) present.dependents = others_lines(undoing, instance, fmt::format("neighbor {} ", address));
   return present;
 }
 
@@ -58,7 +58,7 @@ std::optional<std::string> value_in(const BgpInstance& instance, const Setting& 
   // FRR leaves out a limit that is the one that it was built with.
   if (made.name == "bgp.maximum_paths") return instance.after("maximum-paths ").value_or(made.to.value_or(""));
   if (made.name.starts_with(kRemovedPeer)) {
-    const auto as = instance.after(concat("neighbor ", made.name.substr(kRemovedPeer.size()), " remote-as "));
+    const auto as = instance.after(fmt::format("neighbor {} remote-as ", made.name.substr(kRemovedPeer.size())));
     return as ? std::optional("AS " + *as) : std::nullopt;
   }
   const auto options = instance.after("network " + made.to.value_or(""));
@@ -99,7 +99,7 @@ std::optional<PresentValue> present_in_frr(const Undoing& undoing, const Setting
   const BgpInstance instance = instance_in(subject);
   if (port_in(made, "bgp_peer")) return present_neighbour(undoing, instance, made);
   if (made.name != "bgp.asn") return PresentValue::of(made, value_in(instance, made));
-  auto present = PresentValue::of(made, instance.asn ? std::optional(concat(*instance.asn)) : std::nullopt);
+  auto present = PresentValue::of(made, instance.asn ? std::optional(fmt::to_string(*instance.asn)) : std::nullopt);
   present.dependents = others_lines(undoing, instance, "");
   return present;
 }

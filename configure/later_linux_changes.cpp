@@ -29,11 +29,14 @@ std::optional<std::string> routed_port_in(const Setting& setting) {
 
 std::string present_routes_step(const std::string& interface) { return "present routes " + interface; }
 
-std::string table_in(std::string_view route) { return std::string(text_between(concat(route, ' '), " table ", " ")); }
+std::string table_in(std::string_view route) {
+  return std::string(text_between(fmt::format("{} ", route), " table ", " "));
+}
 
 bool made_route(const Setting& setting, const std::string& route, const std::string& interface) {
-  return contains(setting.command, concat("ip route replace ", route.substr(0, route.find(" table ")), " dev ",
-                                          shell_quote(interface), " table ", shell_quote(table_in(route)), ' '));
+  return contains(setting.command,
+                  fmt::format("ip route replace {} dev {} table {} ", route.substr(0, route.find(" table ")),
+                              shell_quote(interface), shell_quote(table_in(route))));
 }
 
 std::vector<std::string> others_routes(const Undoing& undoing, const std::string& interface) {
@@ -52,7 +55,7 @@ PresentValue present_routes(const Undoing& undoing, const std::string& interface
       std::any_of(routes.begin(), routes.end(), [&](const auto& route) { return made_route(made, route, interface); });
   PresentValue present{has_any ? made.to : std::nullopt};
   for (const auto& route : others_routes(undoing, interface)) {
-    if (contains(made.command, concat(" table ", shell_quote(table_in(route)), ' ')))
+    if (contains(made.command, fmt::format(" table {} ", shell_quote(table_in(route)))))
       present.dependents.push_back("the route " + route);
   }
   return present;
@@ -62,7 +65,7 @@ void add_others_addresses(const Undoing& undoing, const std::string& interface, 
   for (const InterfaceAddress& address : interface_named(undoing.subject, interface).addresses) {
     if (std::none_of(undoing.undone.begin(), undoing.undone.end(),
                      [&](const Setting* each) { return port_in(*each, "address") && each->to == to_string(address); }))
-      dependents.push_back(concat("the address ", to_string(address), " of ", interface));
+      dependents.push_back(fmt::format("the address {} of {}", to_string(address), interface));
   }
 }
 
@@ -129,8 +132,8 @@ std::string linux_change_steps(const Subject& subject) {
   }
   std::string steps;
   for (const auto& name : interfaces)
-    steps += concat("step ", shell_quote(present_routes_step(name)), " ip -4 -o route show table all dev ",
-                    shell_quote(name), '\n');
+    steps += fmt::format("step {} ip -4 -o route show table all dev {}\n", shell_quote(present_routes_step(name)),
+                         shell_quote(name));
   return steps;
 }
 
@@ -147,7 +150,7 @@ std::optional<PresentValue> present_on_linux(const Undoing& undoing, const Setti
     return present_on_routed_port(undoing, interface_of(subject, *port), made);
   if (const auto port = port_in(made, "mtu")) {
     const auto mtu = interface_of(subject, *port).mtu;
-    return mtu ? PresentValue::of(made, concat(*mtu)) : PresentValue{};
+    return mtu ? PresentValue::of(made, fmt::to_string(*mtu)) : PresentValue{};
   }
   if (const auto port = port_in(made, "description"))
     return PresentValue::of(made, alias_of(subject, interface_of(subject, *port).name));

@@ -44,7 +44,7 @@ PresentValue value_in_database(const Undoing& undoing, const ConfigDb& database,
       if (name == kNoFields && database.has(key)) now = value;
       is_as_before = is_as_before && now == field_in(earlier, key, name);
       if (now != value)
-        differences.push_back(name == kNoFields ? "no " + key : concat(name, ' ', now.value_or("unset")));
+        differences.push_back(name == kNoFields ? "no " + key : fmt::format("{} {}", name, now.value_or("unset")));
     }
   }
   const auto planned = undoing.as_planned(made);
@@ -60,7 +60,7 @@ void add_others_entries(const ConfigDb& database, const ConfigEntries& own, cons
     if (key.starts_with(made_key + "|") && !own.contains(key)) dependents.push_back(key);
     if (key != made_key) continue;
     for (const auto& [name, value] : fields) {
-      if (name != kNoFields && !field_in(own, key, name)) dependents.push_back(concat(name, " of ", key));
+      if (name != kNoFields && !field_in(own, key, name)) dependents.push_back(fmt::format("{} of {}", name, key));
     }
   }
 }
@@ -71,7 +71,7 @@ void add_references(const ConfigDb& database, const ConfigEntries& own, const st
   for (const auto& [key, fields] : database.under("")) {
     for (const auto& [name, value] : fields) {
       if (ConfigDb::referred_name(value) == made_name && !field_in(own, key, name))
-        dependents.push_back(concat(name, " of ", key));
+        dependents.push_back(fmt::format("{} of {}", name, key));
     }
   }
 }

@@ -30,7 +30,7 @@ void add_signal_wants(const Subject& subject, const ManagedPort& port, PortWants
 }
 
 std::string link_command(const ManagedPort& port, const std::string& words) {
-  return concat("ip link set dev ", shell_quote(port.now.name), ' ', words);
+  return fmt::format("ip link set dev {} {}", shell_quote(port.now.name), words);
 }
 
 std::string ethtool_name(Fec fec) { return std::array{"off", "baser", "rs"}.at(static_cast<std::size_t>(fec)); }
@@ -38,12 +38,12 @@ std::string ethtool_name(Fec fec) { return std::array{"off", "baser", "rs"}.at(s
 void give_signal_commands(const Subject& subject, const ManagedPort& port, PortWants& wants) {
   const std::string name = shell_quote(port.now.name);
   if (auto& speed = wants.speed) {
-    const auto fixed = [&](Speed to) { return concat("ethtool -s ", name, " autoneg off speed ", to.megabits); };
+    const auto fixed = [&](Speed to) { return fmt::format("ethtool -s {} autoneg off speed {}", name, to.megabits); };
     const std::string link = subject.answer("ethtool " + port.now.name);
     const bool was_fixed = contains(link, "Auto-negotiation: off");
     const Speed planned = subject.inventory().planned_speed(cable_of(port.id)).value_or(Speed{});
     speed->command = fixed(planned);
-    speed->undo = was_fixed && port.now.speed ? fixed(*port.now.speed) : concat("ethtool -s ", name, " autoneg on");
+    speed->undo = was_fixed && port.now.speed ? fixed(*port.now.speed) : fmt::format("ethtool -s {} autoneg on", name);
     // Someone has fixed it at a speed that it will not tell, so there would be no way back.
     if (was_fixed && !port.now.speed) speed->holds = true;
   }
@@ -52,8 +52,8 @@ void give_signal_commands(const Subject& subject, const ManagedPort& port, PortW
     const std::string before = lowercase(
         trim(text_between(subject.answer("ethtool --show-fec " + port.now.name), "Configured FEC encodings:", "\n")));
     fec->holds = fec->holds || before == wanted;
-    fec->command = concat("ethtool --set-fec ", name, " encoding ", wanted);
-    fec->undo = concat("ethtool --set-fec ", name, " encoding");
+    fec->command = fmt::format("ethtool --set-fec {} encoding {}", name, wanted);
+    fec->undo = fmt::format("ethtool --set-fec {} encoding", name);
     for (const auto word : split_words(before)) fec->undo += " " + shell_quote(word == "none" ? "off" : word);
     if (before.empty()) fec->obstacle = "ethtool does not show the port's FEC";
   }
@@ -80,16 +80,16 @@ void add_linux_breakouts(const Subject& subject, std::vector<Setting>& settings)
   const PortTable* table = port_table_of(subject.facts());
   for (const auto& [cage, mode] : subject.device().breakout) {
     int parts = table->find(cage) != nullptr ? 1 : 0;
-    for (int i = 0; table->find(concat(cage, 's', i)) != nullptr; ++i) parts = i + 1;
+    for (int i = 0; table->find(fmt::format("{}s{}", cage, i)) != nullptr; ++i) parts = i + 1;
     const auto split_into = [&, &name = cage](int count) {
       const std::string first = shell_quote(name + "s0");
       const auto has = [&](int part) {
-        return concat("[ -e /sys/class/net/", shell_quote(concat(name, 's', part)), " ]");
+        return fmt::format("[ -e /sys/class/net/{} ]", shell_quote(fmt::format("{}s{}", name, part)));
       };
-      const std::string join = concat("{ ! ", has(0), " || devlink port unsplit ", first, "; }");
+      const std::string join = fmt::format("{{ ! {} || devlink port unsplit {}; }}", has(0), first);
       return count == 1 ? join
-                        : concat("{ ", has(count - 1), " && ! ", has(count), "; } || { ", join,
-                                 " && devlink port split ", shell_quote(name), " count ", count, "; }");
+                        : fmt::format("{{ {} && ! {}; }} || {{ {} && devlink port split {} count {}; }}",
+                                      has(count - 1), has(count), join, shell_quote(name), count);
     };
     const int wanted = mode.front() - '0';
     Setting setting{cage + ".breakout",       counted(parts, "port"), counted(wanted, "port"), parts == wanted,
@@ -139,10 +139,10 @@ PortWants wants_of(const Subject& subject, const ManagedPort& port, const std::o
   PortWants wants;
   if (!is_host && !now.is_virtual) add_signal_wants(subject, port, wants);
   if (const auto mtu = inventory.plane_of(port.id).mtu; mtu && now.mtu)
-    wants.mtu = {"mtu", concat(*now.mtu), concat(*mtu), is_host ? *now.mtu == *mtu : *now.mtu >= *mtu};
+    wants.mtu = {"mtu", fmt::to_string(*now.mtu), fmt::to_string(*mtu), is_host ? *now.mtu == *mtu : *now.mtu >= *mtu};
   if (const std::string& label = inventory[cable_of(port.id)].label; !label.empty() && description) {
     const std::string text =
-        printable(concat(label, ' ', inventory.target_of(peer_of(port.id)))).substr(0, kLongestDescription);
+        printable(fmt::format("{} {}", label, inventory.target_of(peer_of(port.id)))).substr(0, kLongestDescription);
     wants.description = {"description", description->empty() ? std::nullopt : description, text,
                          description == text || contains(*description, label)};
   }
@@ -168,10 +168,10 @@ bool add_if_absent(const Subject& subject, const ManagedPort& port, std::vector<
 
 Setting on_linux_interface(const Subject& subject, Setting address, const LinkPort& now) {
   const std::string device = " dev " + shell_quote(now.name);
-  const auto add = [&](const std::string& text) { return concat("ip address replace ", text, device); };
+  const auto add = [&](const std::string& text) { return fmt::format("ip address replace {}{}", text, device); };
   const auto drop = [&](const std::string& text) {
-    return concat("{ ! ip -o -4 address show", device, " | grep -qF ' ", text, " ' || ip address del ", text, device,
-                  "; }");
+    return fmt::format("{{ ! ip -o -4 address show{} | grep -qF ' {} ' || ip address del {}{}; }}", device, text, text,
+                       device);
   };
   const std::string wanted = address.to.value_or("");
   std::vector<std::string> commands;
@@ -181,7 +181,7 @@ Setting on_linux_interface(const Subject& subject, Setting address, const LinkPo
     undo.push_back(add(to_string(other)));
   }
   for (const auto& route : static_routes_in(subject.answer(routes_step(now.name))))
-    undo.push_back(concat("ip route replace ", route, device));
+    undo.push_back(fmt::format("ip route replace {}{}", route, device));
   commands.push_back(add(wanted));
   address.command = join(commands, " && ");
   address.undo = join(undo, " && ");
@@ -194,7 +194,7 @@ std::string linux_port_steps(const Subject& subject) {
     if (port.now.name.empty()) continue;
     const PortWants wants = wants_of(subject, port, std::nullopt);
     const auto add = [&](const std::string& step, const char* command) {
-      steps += concat("step ", shell_quote(step), ' ', command, ' ', shell_quote(port.now.name), '\n');
+      steps += fmt::format("step {} {} {}\n", shell_quote(step), command, shell_quote(port.now.name));
     };
     if (wants.address && !wants.address->holds && wants.address->from)
       add(routes_step(port.now.name), "ip -4 -o route show table all dev");

@@ -44,7 +44,7 @@ void give_dcb_commands(const ManagedPort& port, const PortQos& now, QueueWants& 
   const std::string device = " dev " + shell_quote(port.now.name);
   if (auto& map = wants.map; map && now.dscp) {
     const auto entry = [&](const char* verb, std::uint64_t priority) {
-      return concat("dcb app ", verb, device, " dscp-prio ", wants.dscp, ':', priority);
+      return fmt::format("dcb app {}{} dscp-prio {}:{}", verb, device, wants.dscp, priority);
     };
     const auto before = now.dscp->at(wants.dscp);
     map->command = entry("replace", wants.priority);
@@ -52,8 +52,8 @@ void give_dcb_commands(const ManagedPort& port, const PortQos& now, QueueWants& 
   }
   if (auto& pfc = wants.pfc; pfc && now.pfc) {
     const auto pause = [&](const Priorities& priorities) {
-      std::string command = concat("dcb pfc set", device, " prio-pfc all:off");
-      for (const auto priority : priorities) command += concat(' ', priority, ":on");
+      std::string command = fmt::format("dcb pfc set{} prio-pfc all:off", device);
+      for (const auto priority : priorities) command += fmt::format(" {}:on", priority);
       return command;
     };
     pfc->command = pause(wants.paused);
@@ -74,21 +74,21 @@ void add_adapter_files(const Subject& subject, const ManagedPort& port, const Po
   for (const auto priority : states_ecn ? marked : Priorities()) {
     for (const auto& [role, point] : {std::pair("notify", "np"), {"react", "rp"}}) {
       if (auto setting =
-              file_setting(subject, concat("ecn.", role, '.', priority),
-                           concat("/sys/class/net/", port.now.name, "/ecn/roce_", point, "/enable/", priority), "1",
+              file_setting(subject, fmt::format("ecn.{}.{}", role, priority),
+                           fmt::format("/sys/class/net/{}/ecn/roce_{}/enable/{}", port.now.name, point, priority), "1",
                            SettingStep::queues))
         add_on(port, std::move(*setting), settings);
     }
   }
   const RdmaPort* rdma = find_rdma_port(subject.inventory(), port.id, subject.facts());
   if (rdma == nullptr || !states_class(plane)) return;
-  const std::string path = concat("/sys/class/infiniband/", rdma->device, "/tc/", rdma->number, "/traffic_class");
-  const std::string wanted = concat(traffic_class_of(wants.dscp));
+  const std::string path = fmt::format("/sys/class/infiniband/{}/tc/{}/traffic_class", rdma->device, rdma->number);
+  const std::string wanted = fmt::to_string(traffic_class_of(wants.dscp));
   if (auto setting = file_setting(subject, "traffic_class", path, wanted, SettingStep::queues)) {
     const std::string before(text_after(setting->from.value_or(""), "Global tclass="));
     setting->from = before.empty() ? std::nullopt : std::optional(before);
     setting->holds = before == wanted;
-    setting->undo = concat("echo ", shell_quote(before.empty() ? "-1" : before), " >", shell_quote(path));
+    setting->undo = fmt::format("echo {} >{}", shell_quote(before.empty() ? "-1" : before), shell_quote(path));
     add_on(port, std::move(*setting), settings);
   }
 }
@@ -98,7 +98,7 @@ void add_adapter_files(const Subject& subject, const ManagedPort& port, const Po
 std::string priority_list(const Priorities& priorities) {
   std::vector<std::string> numbers;
   numbers.reserve(priorities.size());
-  for (const auto priority : priorities) numbers.push_back(concat(priority));
+  for (const auto priority : priorities) numbers.push_back(fmt::to_string(priority));
   return join(numbers, ",");
 }
 
@@ -120,10 +120,11 @@ QueueWants queue_wants_of(const Subject& subject, const ManagedPort& port, const
   if (!has_queues(subject, port)) return wants;
   // A rollback must read what the inventory has stopped stating, too.
   if ((is_host ? subject.profile().nic.trust.value_or(usual_trust) : usual_trust) == Trust::dscp ||
-      subject.was_applied(concat(port.name, ".dscp.", wants.dscp))) {
+      subject.was_applied(fmt::format("{}.dscp.{}", port.name, wants.dscp))) {
     const auto before = now.dscp.value_or(DscpMap()).at(wants.dscp);
-    wants.map = {concat("dscp.", wants.dscp), before ? std::optional(concat("priority ", *before)) : std::nullopt,
-                 concat("priority ", wants.priority), before == wants.priority, SettingStep::queues};
+    wants.map = {fmt::format("dscp.{}", wants.dscp),
+                 before ? std::optional(fmt::format("priority {}", *before)) : std::nullopt,
+                 fmt::format("priority {}", wants.priority), before == wants.priority, SettingStep::queues};
   }
   if (plane.qos || !stated.empty() || subject.was_applied(port.name + ".pfc"))
     wants.pfc = pfc_want(plane, stated, now.pfc, wants);
@@ -140,7 +141,7 @@ std::string linux_queue_steps(const Subject& subject) {
     if (!is_tuned && queue_wants_of(subject, port, {}).all().empty()) continue;
     for (const std::string tool : {"dcb pfc ", "dcb app "})
       steps +=
-          concat("step ", shell_quote(tool + port.now.name), ' ', tool, "show dev ", shell_quote(port.now.name), '\n');
+          fmt::format("step {} {}show dev {}\n", shell_quote(tool + port.now.name), tool, shell_quote(port.now.name));
   }
   return steps;
 }
@@ -154,7 +155,7 @@ void add_linux_queues(const Subject& subject, DevicePlan& plan) {
     give_dcb_commands(port, now, wants);
     for (Setting& setting : wants.all()) {
       if (setting.command.empty() && setting.obstacle.empty()) {
-        plan.gaps.push_back(concat(port.name, '.', setting.name, ": `dcb` does not show it"));
+        plan.gaps.push_back(fmt::format("{}.{}: `dcb` does not show it", port.name, setting.name));
       } else {
         add_on(port, std::move(setting), plan.settings);
       }

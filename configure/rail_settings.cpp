@@ -52,32 +52,33 @@ Setting routes_of(const PlannedRail& rail, const std::vector<const Interface*>& 
                                  [&](const RoutingRule& each) { return checks::rule_takes(each, rail.interface); });
   const bool has_rule = rule != tables.rules.end();
   int number = kFirstTable;
-  while (!has_rule && !used_tables.insert(concat(number)).second) ++number;
-  const std::string table = has_rule ? rule->table : concat(number);
-  const std::string where = concat(" dev ", shell_quote(rail.interface.name), " table ", shell_quote(table));
-  const std::string selector = concat("from ", to_string(address.ip), " table ", shell_quote(table));
-  const std::string is_ruled = concat("ip rule list ", selector, " | grep -q .");
+  while (!has_rule && !used_tables.insert(fmt::to_string(number)).second) ++number;
+  const std::string table = has_rule ? rule->table : fmt::to_string(number);
+  const std::string where = fmt::format(" dev {} table {}", shell_quote(rail.interface.name), shell_quote(table));
+  const std::string selector = fmt::format("from {} table {}", to_string(address.ip), shell_quote(table));
+  const std::string is_ruled = fmt::format("ip rule list {} | grep -q .", selector);
 
   Setting setting{.name = "routes", .to = "a table of its own", .step = SettingStep::routing};
   const std::string wrong = checks::misrouting_of(tables, rail.interface, rails);
   setting.holds = wrong.empty() && !rail.is_new;
   if (!rail.is_new) setting.from = wrong.empty() ? "a route of its own" : wrong;
-  setting.command = concat("ip route replace ", to_string(network_of(address)), where);
-  if (rail.gateway) setting.command += concat(" && ip route replace default via ", to_string(*rail.gateway), where);
-  setting.command += concat(" && { ", is_ruled, " || ip rule add ", selector, "; }");
-  setting.undo = concat("{ ip route flush", where, " 2>/dev/null || true; }");
-  if (!has_rule) setting.undo += concat(" && { ! ", is_ruled, " || ip rule del ", selector, "; }");
+  setting.command = fmt::format("ip route replace {}{}", to_string(network_of(address)), where);
+  if (rail.gateway)
+    setting.command += fmt::format(" && ip route replace default via {}{}", to_string(*rail.gateway), where);
+  setting.command += fmt::format(" && {{ {} || ip rule add {}; }}", is_ruled, selector);
+  setting.undo = fmt::format("{{ ip route flush{} 2>/dev/null || true; }}", where);
+  if (!has_rule) setting.undo += fmt::format(" && {{ ! {} || ip rule del {}; }}", is_ruled, selector);
   const bool is_shared = std::any_of(tables.routes.begin(), tables.routes.end(), [&](const Route& route) {
     return route.table == table && route.interface != rail.interface.name;
   });
-  if (is_shared) setting.obstacle = concat("its rule leads to table ", table, ", which other interfaces use");
+  if (is_shared) setting.obstacle = fmt::format("its rule leads to table {}, which other interfaces use", table);
   return setting;
 }
 
 void add_filters(const Subject& subject, const PlannedRail& rail, const std::vector<const Interface*>& rails,
                  std::vector<Setting>& settings) {
   const auto path = [](const std::string& interface, const char* key) {
-    return concat("/proc/sys/net/ipv4/conf/", interface, '/', key);
+    return fmt::format("/proc/sys/net/ipv4/conf/{}/{}", interface, key);
   };
   const auto applied = [&](const char* key) {
     const auto number = [&](const std::string& interface) {

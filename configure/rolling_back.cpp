@@ -29,15 +29,15 @@ std::vector<Objection> unseen_settings(const std::vector<Reversal>& reversals) {
   for (const Reversal& each : reversals) {
     const std::size_t count = each.unseen.size();
     if (count > 0)
-      devices[concat(each.unseen.front(), count > 1 ? concat(" and ", count - 1, " more") : "")].push_back(
-          each.plan.name);
+      devices[fmt::format("{}{}", each.unseen.front(), count > 1 ? fmt::format(" and {} more", count - 1) : "")]
+          .push_back(each.plan.name);
   }
   std::vector<Objection> objections;
   objections.reserve(devices.size());
   for (const auto& [settings, names] : devices)
     objections.push_back({Guard::stale,
-                          concat(fold_host_set(names), ": ", settings,
-                                 " could not be read, so an undo might overwrite somebody's later change"),
+                          fmt::format("{}: {} could not be read, so an undo might overwrite somebody's later change",
+                                      fold_host_set(names), settings),
                           "Roll back with the inventory and profiles that the apply used, or add --override stale."});
   return objections;
 }
@@ -54,11 +54,12 @@ std::vector<std::string> unrestored_in(const Rollout& rollout, const std::map<st
   }
   std::vector<std::string> complaints;
   for (const DevicePlan& plan : plans) {
-    if (plan.unread) complaints.push_back(concat(plan.name, " could not be read again: ", plan.unread->message, '.'));
+    if (plan.unread)
+      complaints.push_back(fmt::format("{} could not be read again: {}.", plan.name, plan.unread->message));
     for (const Setting& now : plan.settings) {
       const auto old = before.find({plan.name, now.name});
       if (old != before.end() && now.holds && old->second->from && now.from != old->second->from)
-        complaints.push_back(concat(plan.name, ": ", now.name, " is still ", now.from.value_or("unset"), '.'));
+        complaints.push_back(fmt::format("{}: {} is still {}.", plan.name, now.name, now.from.value_or("unset")));
     }
   }
   return complaints;
@@ -67,7 +68,7 @@ std::vector<std::string> unrestored_in(const Rollout& rollout, const std::map<st
 }  // namespace
 
 Outcome Configurer::restore_wave(Rollout& rollout, const Places& places, ConfigureReport& report) {
-  surveyor_.announce(concat("Restoring ", describe_wave(rollout, places), '.'));
+  surveyor_.announce(fmt::format("Restoring {}.", describe_wave(rollout, places)));
   const auto answers = begin(rollout, places, Direction::roll_back);
   if (!answers) return answers.error();
   Places made;
@@ -137,10 +138,10 @@ Result<ConfigureReport> Configurer::roll_back(std::vector<Rollout> rollouts) {
     left_alone += each.left_alone().size();
     if (each.plan.unread) report.is_incomplete = true;
   }
-  const std::string which = concat("the apply by ", rollout.user, " at ", to_string(rollout.began));
-  const std::string extent =
-      concat(which, ", on ", counted(devices.size(), "device"),
-             left_alone > 0 ? concat(", except for ", counted(left_alone, "setting"), " with later changes.") : ".");
+  const std::string which = fmt::format("the apply by {} at {}", rollout.user, to_string(rollout.began));
+  const std::string extent = fmt::format(
+      "{}, on {}{}", which, counted(devices.size(), "device"),
+      left_alone > 0 ? fmt::format(", except for {} with later changes.", counted(left_alone, "setting")) : ".");
   report.summary = "It would undo " + extent;
   if (is_refused(devices, unseen_settings(*reversals), report) || journal_ == nullptr) return report;
   for (const Objection& each : report.overridden) rollout.overrides.insert(each.guard);
@@ -153,9 +154,9 @@ Result<ConfigureReport> Configurer::roll_back(std::vector<Rollout> rollouts) {
   if (!devices.empty()) check_restored(rollout, devices, report);
   report.is_incomplete = report.is_incomplete || left_alone > 0;
   report.end = unfinished->empty() ? ChangeEnd::done : ChangeEnd::failed;
-  report.summary = unfinished->empty()
-                       ? "Undid " + extent
-                       : concat(counted(unfinished->size(), "device"), " may still have ", which, ". Roll back again.");
+  report.summary = unfinished->empty() ? "Undid " + extent
+                                       : fmt::format("{} may still have {}. Roll back again.",
+                                                     counted(unfinished->size(), "device"), which);
   return report;
 }
 

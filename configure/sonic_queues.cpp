@@ -15,12 +15,12 @@ class SharedTables {
 
   // Returns the reference to it.
   std::string need(const std::string& table, const std::string& name, const ConfigFields& fields, const Setting& user) {
-    const std::string key = concat(table, '|', name);
+    const std::string key = fmt::format("{}|{}", table, name);
     const auto [place, is_new] = places_.try_emplace(key, settings_.size());
     if (is_new)
       settings_.push_back(database_.write(
-          {concat("qos.", lowercase(table), '.', name), database_.has(key) ? std::optional("present") : std::nullopt,
-           "present", true, SettingStep::queues},
+          {fmt::format("qos.{}.{}", lowercase(table), name),
+           database_.has(key) ? std::optional("present") : std::nullopt, "present", true, SettingStep::queues},
           {{key, fields}}));
     if (user.is_due() && !database_.has(key)) settings_[place->second].holds = false;
     return database_.reference(table, name);
@@ -34,7 +34,7 @@ class SharedTables {
 
 ConfigFields identity_map(std::optional<std::uint64_t> only = {}) {
   ConfigFields fields;
-  for (std::uint64_t i = 0; i < 8; ++i) fields[concat(i)] = concat(only.value_or(i) == i ? i : 0);
+  for (std::uint64_t i = 0; i < 8; ++i) fields[fmt::to_string(i)] = fmt::to_string(only.value_or(i) == i ? i : 0);
   return fields;
 }
 
@@ -42,7 +42,7 @@ ConfigFields identity_map(std::optional<std::uint64_t> only = {}) {
 ConfigFields marking_profile() {
   ConfigFields fields = {{"ecn", "ecn_all"}};
   for (const std::string colour : {"green", "yellow", "red"})
-    fields.insert({{concat("wred_", colour, "_enable"), "true"},
+    fields.insert({{fmt::format("wred_{}_enable", colour), "true"},
                    {colour + "_min_threshold", "1048576"},
                    {colour + "_max_threshold", "2097152"},
                    {colour + "_drop_probability", "5"}});
@@ -68,9 +68,11 @@ struct PortQueues {
         ConfigDb::referred_name(database.field(key, "dscp_to_tc_map").value_or(global.value_or("")));
     ConfigFields map;
     for (int code = 0; code < 64; ++code)
-      map[concat(code)] = database.field("DSCP_TO_TC_MAP|" + base, concat(code)).value_or(code == 48 ? "6" : "0");
-    map[concat(wants.dscp)] = concat(wants.priority);
-    const std::string name = concat(kOwnName, '_', wants.dscp, '_', wants.priority, base.empty() ? "" : "_", base);
+      map[fmt::to_string(code)] =
+          database.field("DSCP_TO_TC_MAP|" + base, fmt::to_string(code)).value_or(code == 48 ? "6" : "0");
+    map[fmt::to_string(wants.dscp)] = fmt::to_string(wants.priority);
+    const std::string name =
+        fmt::format("{}_{}_{}{}{}", kOwnName, wants.dscp, wants.priority, base.empty() ? "" : "_", base);
     ConfigFields fields = {{"dscp_to_tc_map", tables.need("DSCP_TO_TC_MAP", want.holds ? base : name, map, want)}};
     add_if_missing(fields, "tc_to_queue_map", "TC_TO_QUEUE_MAP", kOwnName, identity_map(), want);
     return database.write(want, {{key, fields}});
@@ -82,7 +84,7 @@ struct PortQueues {
     if (wants.paused.empty()) return database.write(want, {{key, fields}});
     if (database.under("BUFFER_POOL|").empty())
       want.obstacle = "the switch has no buffer pools, which only its maker can size: run `config qos reload`";
-    add_if_missing(fields, "tc_to_pg_map", "TC_TO_PRIORITY_GROUP_MAP", concat(kOwnName, '_', wants.priority),
+    add_if_missing(fields, "tc_to_pg_map", "TC_TO_PRIORITY_GROUP_MAP", fmt::format("{}_{}", kOwnName, wants.priority),
                    identity_map(wants.priority), want);
     add_if_missing(fields, "pfc_to_queue_map", "MAP_PFC_PRIORITY_TO_QUEUE", kOwnName, identity_map(), want);
     return database.write(want, {{key, fields}});
@@ -91,8 +93,8 @@ struct PortQueues {
   // A tier must mark alike, so the profile that the switch's other ports use comes first.
   Setting mark(Setting want) const {
     const std::string map = ConfigDb::referred_name(database.field(key, "tc_to_queue_map").value_or(""));
-    const std::string queue =
-        database.field("TC_TO_QUEUE_MAP|" + map, concat(wants.priority)).value_or(concat(wants.priority));
+    const std::string queue = database.field("TC_TO_QUEUE_MAP|" + map, fmt::to_string(wants.priority))
+                                  .value_or(fmt::to_string(wants.priority));
     std::string profile;
     for (const auto& [other, fields] : database.under("QUEUE|")) {
       const std::string last(split(other, '|').back());
@@ -100,12 +102,12 @@ struct PortQueues {
           ConfigDb::referred_name(fields.contains("wred_profile") ? fields.at("wred_profile") : "");
       if (last == queue && database.field("WRED_PROFILE|" + name, "ecn") == "ecn_all")
         profile = tables.need("WRED_PROFILE", name, database.under("WRED_PROFILE|" + name).begin()->second, want);
-      if (other == concat("QUEUE|", port.now.name, '|', last) && last.size() == 3 && last.substr(0, 1) <= queue &&
+      if (other == fmt::format("QUEUE|{}|{}", port.now.name, last) && last.size() == 3 && last.substr(0, 1) <= queue &&
           queue <= last.substr(2))
-        want.obstacle = concat(other, " sets several queues at once");
+        want.obstacle = fmt::format("{} sets several queues at once", other);
     }
     if (profile.empty()) profile = tables.need("WRED_PROFILE", kOwnName, marking_profile(), want);
-    return database.write(want, {{concat("QUEUE|", port.now.name, '|', queue), {{"wred_profile", profile}}}});
+    return database.write(want, {{fmt::format("QUEUE|{}|{}", port.now.name, queue), {{"wred_profile", profile}}}});
   }
 
   Setting watch(const Setting& want) const {

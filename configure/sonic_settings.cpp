@@ -23,7 +23,7 @@ std::string cage_of(const ConfigDb& database, const std::string& port) {
 void add_sonic_breakouts(const Subject& subject, const ConfigDb& database, std::vector<Setting>& settings) {
   for (const auto& [cage, mode] : subject.device().breakout) {
     const auto before = database.field("BREAKOUT_CFG|" + cage, "brkout_mode");
-    const std::string command = concat("config interface breakout -y ", shell_quote(cage), ' ');
+    const std::string command = fmt::format("config interface breakout -y {} ", shell_quote(cage));
     Setting setting{cage + ".breakout",
                     before,
                     mode,
@@ -48,7 +48,7 @@ bool is_member_in(const ConfigDb& database, const std::string& table, const std:
 
 // IPv6 addresses are not starctl's.
 Setting sonic_address(const ConfigDb& database, const Setting& address, const std::string& interface) {
-  const std::string key = concat(interface, '|', address.to.value_or(""));
+  const std::string key = fmt::format("{}|{}", interface, address.to.value_or(""));
   std::vector<std::string> others;
   for (const auto& [other, fields] : database.under(interface + "|")) {
     if (other != key && !contains(other, ":") && !address.holds) others.push_back(other);
@@ -68,7 +68,7 @@ void add_sonic_port(const Subject& subject, const ConfigDb& database, const Mana
   // A port without a link may show another FEC than it is set to.
   if (wants.fec && port.now.state != LinkState::up) wants.fec->holds = database.field(key, "fec") == fec;
   as_field(wants.speed, "speed",
-           concat(subject.inventory().planned_speed(cable_of(port.id)).value_or(Speed{}).megabits));
+           fmt::to_string(subject.inventory().planned_speed(cable_of(port.id)).value_or(Speed{}).megabits));
   as_field(wants.fec, "fec", fec);
   as_field(wants.mtu, "mtu");
   as_field(wants.description, "description");
@@ -96,7 +96,7 @@ void add_sonic_loopback(const Subject& subject, const ConfigDb& database, std::v
   if (!loopback) return;
   const std::string interface = "LOOPBACK_INTERFACE|Loopback0";
   const std::string address = to_string(InterfaceAddress{*loopback});
-  Setting setting{"loopback.address", std::nullopt, address, database.has(concat(interface, '|', address)),
+  Setting setting{"loopback.address", std::nullopt, address, database.has(fmt::format("{}|{}", interface, address)),
                   SettingStep::preparation};
   for (const auto& [key, fields] : database.under(interface + "|")) {
     if (!contains(key, ":")) setting.from = key.substr(interface.size() + 1);
@@ -109,7 +109,7 @@ void add_sonic_loopback(const Subject& subject, const ConfigDb& database, std::v
 // FRR's configuration is made from this when its container starts.
 Setting sonic_asn(const Subject& subject, const ConfigDb& database) {
   const std::string key = "DEVICE_METADATA|localhost";
-  const std::string wanted = concat(subject.device().asn.value_or(0));
+  const std::string wanted = fmt::to_string(subject.device().asn.value_or(0));
   const auto before = database.field(key, "bgp_asn");
   Setting setting = database.write({"bgp.asn", before, wanted, before == wanted, SettingStep::preparation},
                                    {{key, {{"bgp_asn", wanted}}}});
@@ -134,7 +134,7 @@ bool has_sessions(const Subject& subject) {
 
 std::string sonic_bgp_obstacle(const Subject& subject, const ConfigDb& database, const Setting& asn) {
   if (!asn.holds && has_sessions(subject))
-    return concat("it has sessions as AS ", asn.from.value_or("unknown"), ", which a new number would end");
+    return fmt::format("it has sessions as AS {}, which a new number would end", asn.from.value_or("unknown"));
   if (!subject.device().loopback && database.under("LOOPBACK_INTERFACE|Loopback0|").empty())
     return "SONiC starts no session without an address on Loopback0: give the switch a `loopback`";
   return bgp_obstacle(subject);
@@ -144,9 +144,9 @@ void add_sonic_bgp(const Subject& subject, const ConfigDb& database, std::vector
   std::vector<Setting> own = {sonic_asn(subject, database)};
   for (const PlannedPeer& peer : planned_peers(subject)) {
     const std::string key = "BGP_NEIGHBOR|" + to_string(peer.address);
-    const std::string wanted = concat(peer.asn.value_or(0));
+    const std::string wanted = fmt::to_string(peer.asn.value_or(0));
     const auto before = database.field(key, "asn");
-    const auto text = [&](const std::string& as) { return concat(to_string(peer.address), " AS ", as); };
+    const auto text = [&](const std::string& as) { return fmt::format("{} AS {}", to_string(peer.address), as); };
     Setting setting = database.write({"bgp_peer", before ? std::optional(text(*before)) : std::nullopt, text(wanted),
                                       before == wanted || (before && !peer.asn), SettingStep::routing},
                                      {{key,
@@ -159,7 +159,7 @@ void add_sonic_bgp(const Subject& subject, const ConfigDb& database, std::vector
                                         {"nhopself", "0"},
                                         {"rrclient", "0"}}}});
     if (before) setting.obstacle = "SONiC does not change the AS of a peer that exists: remove the peer first";
-    if (!peer.asn) setting.obstacle = concat("the inventory gives ", peer.name, " no asn");
+    if (!peer.asn) setting.obstacle = fmt::format("the inventory gives {} no asn", peer.name);
     add_on(peer.port, std::move(setting), own);
   }
   add_announcements(subject, Keeper::boot_script, own);
@@ -172,7 +172,7 @@ void add_sonic_bgp(const Subject& subject, const ConfigDb& database, std::vector
 
 void report_seed(const Subject& subject, DevicePlan& plan) {
   const std::string& seed = port_table_of(subject.facts())->hash_seed.or_empty();
-  plan.notes.push_back(concat("SONiC's hash seed is ", seed, ", and is left alone"));
+  plan.notes.push_back(fmt::format("SONiC's hash seed is {}, and is left alone", seed));
   if (shares_its_seed(subject))
     plan.settings.push_back({.name = "ecmp.hash_seed",
                              .from = seed,

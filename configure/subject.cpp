@@ -84,7 +84,7 @@ std::vector<ManagedPort> managed_ports(const Subject& subject) {
 }
 
 void add_on(const ManagedPort& port, Setting setting, std::vector<Setting>& settings) {
-  setting.name = concat(port.name, '.', setting.name);
+  setting.name = fmt::format("{}.{}", port.name, setting.name);
   setting.port = port.id;
   if (!port.obstacle.empty()) setting.obstacle = port.obstacle;
   settings.push_back(std::move(setting));
@@ -107,13 +107,13 @@ std::optional<Setting> file_setting(const Subject& subject, std::string name, co
   const auto now = subject.file(path);
   if (!now) return std::nullopt;
   const auto write = [&](const std::string& text) {
-    return concat("echo ", shell_quote(text), " >", shell_quote(path));
+    return fmt::format("echo {} >{}", shell_quote(text), shell_quote(path));
   };
   return Setting{std::move(name), now, value, now == value, step, write(value), write(*now)};
 }
 
 std::string await_command(const std::string& condition) {
-  return concat("(n=0; until ", condition, "; do [ $((n += 1)) -lt 60 ] || exit 1; sleep 1; done)");
+  return fmt::format("(n=0; until {}; do [ $((n += 1)) -lt 60 ] || exit 1; sleep 1; done)", condition);
 }
 
 InterfaceAddress network_of(InterfaceAddress address) {

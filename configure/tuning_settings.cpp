@@ -15,19 +15,20 @@ constexpr std::string_view kGovernors = "/sys/devices/system/cpu/cpufreq/policy*
 using Cure = void (*)(const Subject&, const Finding&, Setting&);
 
 std::string each_interrupt_of(const std::string& adapter, std::string_view work) {
-  return concat("for irq in /sys/class/infiniband/", adapter.empty() ? "*" : shell_quote(adapter),
-                "/device/msi_irqs/*; do cpus=${irq%/*/*}/local_cpulist; list=/proc/irq/${irq##*/}/smp_affinity_list; ",
-                work, "; done");
+  return fmt::format(
+      "for irq in /sys/class/infiniband/{}/device/msi_irqs/*; do cpus=${{irq%/*/*}}/local_cpulist; "
+      "list=/proc/irq/${{irq##*/}}/smp_affinity_list; {}; done",
+      adapter.empty() ? "*" : shell_quote(adapter), work);
 }
 
 void cure_governor(const Subject& subject, const Finding& /*finding*/, Setting& setting) {
   const std::string& wanted = subject.profile().cpu.governor.front();
   setting.to = wanted;
-  setting.command = concat("echo ", shell_quote(wanted), " | tee ", kGovernors, " >/dev/null");
+  setting.command = fmt::format("echo {} | tee {} >/dev/null", shell_quote(wanted), kGovernors);
   std::vector<std::string> undo;
   for (const auto& [path, value] : subject.files) {
     if (matches_wildcard(path, kGovernors) && value != wanted)
-      undo.push_back(concat("echo ", shell_quote(value), " >", shell_quote(path)));
+      undo.push_back(fmt::format("echo {} >{}", shell_quote(value), shell_quote(path)));
   }
   setting.undo = join(undo, " && ");
   if (wanted.find_first_of("*?") != std::string::npos) setting.obstacle = "the profile gives a pattern, not a governor";
@@ -47,13 +48,13 @@ void cure_interrupts(const Subject& subject, const Finding& finding, Setting& se
   const std::string before = subject.answer("interrupts " + finding.component);
   for (const auto line : split_lines(before)) {
     if (const auto words = split_words(line); words.size() == 2)
-      setting.undo += concat("{ echo ", shell_quote(words[1]), " >", shell_quote(words[0]), "; } 2>/dev/null; ");
+      setting.undo += fmt::format("{{ echo {} >{}; }} 2>/dev/null; ", shell_quote(words[1]), shell_quote(words[0]));
   }
   if (!setting.undo.empty()) setting.undo += "true";
 }
 
 void cure_acs(const Subject& subject, const Finding& finding, Setting& setting) {
-  const std::string control = concat("setpci -s ", shell_quote(finding.component), " ECAP_ACS+6.w=");
+  const std::string control = fmt::format("setpci -s {} ECAP_ACS+6.w=", shell_quote(finding.component));
   const std::string before(trim(subject.answer("acs " + finding.component)));
   setting.command = control + "0000";
   if (before.size() == 4) setting.undo = control + shell_quote(before);
@@ -62,11 +63,12 @@ void cure_acs(const Subject& subject, const Finding& finding, Setting& setting) 
 void cure_read_request(const Subject& subject, const Finding& finding, Setting& setting) {
   const auto set = [&](std::uint64_t bytes) {
     const int code = std::clamp(static_cast<int>(std::bit_width(bytes - 1)) - 7, 0, 5);
-    const std::string value = concat(" CAP_EXP+8.w=", code, "000:7000");
-    if (!finding.component.empty()) return concat("setpci -s ", shell_quote(finding.component), value);
-    return concat(
-        R"sh((for nic in /sys/class/infiniband/*/device; do setpci -s "$(basename "$(readlink -f "$nic")")")sh", value,
-        " || exit; done)");
+    const std::string value = fmt::format(" CAP_EXP+8.w={}000:7000", code);
+    if (!finding.component.empty()) return fmt::format("setpci -s {}{}", shell_quote(finding.component), value);
+    return fmt::format(
+        "(for nic in /sys/class/infiniband/*/device; do setpci -s \"$(basename \"$(readlink -f \"$nic\")\")\"{} || "
+        "exit; done)",
+        value);
   };
   setting.command = set(subject.profile().pcie.max_read_request.value_or(0));
   if (const auto before = leading_count(finding.observed)) setting.undo = set(*before);
@@ -75,7 +77,7 @@ void cure_read_request(const Subject& subject, const Finding& finding, Setting& 
 void cure_persistence(const Subject& subject, const Finding& finding, Setting& setting) {
   const bool on = subject.profile().gpu.persistence == true;
   const std::string set =
-      concat("nvidia-smi", finding.component.empty() ? "" : " -i " + shell_quote(finding.component), " -pm ");
+      fmt::format("nvidia-smi{} -pm ", finding.component.empty() ? "" : " -i " + shell_quote(finding.component));
   setting.command = set + (on ? "1" : "0");
   setting.undo = set + (on ? "0" : "1");
 }
@@ -96,24 +98,26 @@ void cure_limit(const Subject& subject, const Finding& finding, Setting& setting
   const bool is_memlock = finding.check == "limits.memlock";
   const std::string name = is_memlock ? "memlock" : "nofile";
   const std::string owner = subject.facts().limits.or_empty().owner;
-  const std::string value = is_memlock ? "unlimited" : concat(subject.profile().system.open_files.value_or(0));
+  const std::string value = is_memlock ? "unlimited" : fmt::to_string(subject.profile().system.open_files.value_or(0));
   const bool is_login = contains(owner, " ");
-  const std::string folder = is_login ? "/etc/security/limits.d" : concat("/etc/systemd/system/", owner, ".service.d");
-  const std::string path = concat(folder, "/90-starctl-", name, ".conf");
+  const std::string folder =
+      is_login ? "/etc/security/limits.d" : fmt::format("/etc/systemd/system/{}.service.d", owner);
+  const std::string path = fmt::format("{}/90-starctl-{}.conf", folder, name);
   // `*` does not cover root.
-  const std::string text = is_login ? concat("* - ", name, ' ', value, "\nroot - ", name, ' ', value)
+  const std::string text = is_login ? fmt::format("* - {} {}\nroot - {} {}", name, value, name, value)
                                     : "[Service]\nLimit" + (is_memlock ? "MEMLOCK=infinity" : "NOFILE=" + value);
   const std::string before(trim(subject.answer("limits " + path)));
   const auto write = [&](const std::string& content) {
-    return concat("mkdir -p ", shell_quote(folder), " && printf '%s\\n' ", shell_quote(content), " >",
-                  shell_quote(path));
+    return fmt::format("mkdir -p {} && printf '%s\\n' {} >{}", shell_quote(folder), shell_quote(content),
+                       shell_quote(path));
   };
   setting.keeper = Keeper::itself;
   setting.command = write(text);
   setting.undo = before.empty() ? "rm -f " + shell_quote(path) : write(before);
   if (before == text)
-    setting.obstacle = is_login ? path + " is written, and holds for logins that go through PAM"
-                                : concat(path, " is written, and holds after a reboot or a restart of ", owner);
+    setting.obstacle = is_login
+                           ? path + " is written, and holds for logins that go through PAM"
+                           : fmt::format("{} is written, and holds after a reboot or a restart of {}", path, owner);
 }
 
 struct Tuning {
@@ -139,7 +143,7 @@ constexpr std::array kTunings = {Tuning{"cpu.governor", cure_governor},
 std::optional<Setting> tuning_for(const Subject& subject, const Finding& finding, const Tuning& tuning) {
   const bool holds = finding.status == Status::pass;
   if (holds ? tuning.cure == nullptr || tuning.cure == cure_acs : finding.status < tuning.from) return std::nullopt;
-  Setting setting{finding.component.empty() ? finding.check : concat(finding.check, '.', finding.component),
+  Setting setting{finding.component.empty() ? finding.check : fmt::format("{}.{}", finding.check, finding.component),
                   finding.observed, holds ? finding.observed : finding.expected, holds, SettingStep::tuning};
   if (tuning.cure == nullptr) {
     setting.obstacle = "it needs a reboot or the BIOS. " + finding.remedy;
@@ -153,7 +157,7 @@ std::optional<Setting> tuning_for(const Subject& subject, const Finding& finding
 
 const Tuning* tuning_of(const Setting& setting) {
   const auto* found = std::find_if(kTunings.begin(), kTunings.end(), [&](const Tuning& each) {
-    return setting.name == each.check || setting.name.starts_with(concat(each.check, '.'));
+    return setting.name == each.check || setting.name.starts_with(fmt::format("{}.", each.check));
   });
   return found == kTunings.end() ? nullptr : found;
 }
@@ -186,7 +190,7 @@ std::optional<PresentValue> present_tuning(const Subject& subject, const Setting
   const Finding* worst = nullptr;
   for (const Finding& finding : subject.findings) {
     if (tuning == nullptr || finding.check != tuning->check) continue;
-    if (!finding.component.empty() && made.name != concat(finding.check, '.', finding.component)) continue;
+    if (!finding.component.empty() && made.name != fmt::format("{}.{}", finding.check, finding.component)) continue;
     if (finding.status == Status::error) return std::nullopt;
     if (worst == nullptr || finding.status != Status::pass) worst = &finding;
   }
@@ -211,11 +215,11 @@ done
   for (const Finding& finding : subject.findings) {
     if (finding.status != Status::warn && finding.status != Status::fail) continue;
     if (finding.check == "pcie.acs")
-      steps += concat("step ", shell_quote("acs " + finding.component), " root setpci -s ",
-                      shell_quote(finding.component), " ECAP_ACS+6.w\n");
+      steps += fmt::format("step {} root setpci -s {} ECAP_ACS+6.w\n", shell_quote("acs " + finding.component),
+                           shell_quote(finding.component));
     if (finding.check == "numa.interrupts")
-      steps += concat("step ", shell_quote("interrupts " + finding.component), " sh -c ",
-                      shell_quote(each_interrupt_of(finding.component, R"sh(echo "$list $(cat "$list")")sh")), '\n');
+      steps += fmt::format("step {} sh -c {}\n", shell_quote("interrupts " + finding.component),
+                           shell_quote(each_interrupt_of(finding.component, R"sh(echo "$list $(cat "$list")")sh")));
   }
   return steps;
 }
@@ -227,7 +231,7 @@ void add_tuning(const Subject& subject, DevicePlan& plan) {
     const auto* tuning =
         std::find_if(kTunings.begin(), kTunings.end(), [&](const Tuning& each) { return each.check == finding.check; });
     if (finding.status == Status::error) {
-      plan.gaps.push_back(concat(finding.check, ": ", finding.observed));
+      plan.gaps.push_back(fmt::format("{}: {}", finding.check, finding.observed));
     } else if (auto setting = tuning_for(subject, finding, *tuning)) {
       if (!setting->holds || !by_name.contains(setting->name)) by_name.insert_or_assign(setting->name, *setting);
     }

@@ -25,14 +25,14 @@ std::string session_trouble(const Inventory& inventory, const DevicePlan& before
   for (const auto& [port, is_up] : after.sessions) {
     if (awaits_far_end(inventory, latest, port, SettingStep::routing)) continue;
     if (!is_up && before.sessions.contains(port) && before.sessions.at(port))
-      return concat("the BGP session on ", inventory[port].name, " went down");
+      return fmt::format("the BGP session on {} went down", inventory[port].name);
     const auto far = latest.find(inventory.device_at(peer_of(port)));
     const bool is_far_ready = far != latest.end() && far->second.sessions.contains(peer_of(port));
     if (before.sessions.contains(port) || !after.linked.contains(port) || !is_far_ready) continue;
     ++expected;
     established += is_up ? 1 : 0;
   }
-  return expected > 0 && established == 0 ? concat("none of its ", counted(expected, "new BGP session"), " came up")
+  return expected > 0 && established == 0 ? fmt::format("none of its {} came up", counted(expected, "new BGP session"))
                                           : "";
 }
 
@@ -90,15 +90,16 @@ std::string trouble_after(const Inventory& inventory, const DevicePlan& before, 
   for (const Setting& made : edit.settings) {
     const auto found = now.find(made.name);
     if (found != now.end() && found->second->is_due())
-      return concat(made.name, " is ", found->second->from.value_or("unset"), ", not ", made.to.value_or("unset"));
+      return fmt::format("{} is {}, not {}", made.name, found->second->from.value_or("unset"),
+                         made.to.value_or("unset"));
     if (found == now.end() && !after.gaps.empty() && after.gaps != before.gaps)
-      return concat(made.name, " could not be read again: ", after.gaps.back());
+      return fmt::format("{} could not be read again: {}", made.name, after.gaps.back());
   }
   // A new breakout takes its cage's links down, and the next pass raises them.
   if (edit.settings.front().step == SettingStep::preparation) return "";
   for (const PortId port : before.linked) {
     if (!after.linked.contains(port) && !awaits_far_end(inventory, latest, port, SettingStep::addresses))
-      return concat(inventory[port].name, " lost its link");
+      return fmt::format("{} lost its link", inventory[port].name);
   }
   return session_trouble(inventory, before, after, latest);
 }

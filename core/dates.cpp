@@ -35,9 +35,9 @@ std::optional<std::chrono::sys_seconds> parse_time(std::string_view text) {
 
 std::string to_string(std::chrono::sys_days day) {
   const std::chrono::year_month_day date(day);
-  const auto padded = [](unsigned number) { return concat(number < 10 ? "-0" : "-", number); };
-  return concat(static_cast<int>(date.year()), padded(static_cast<unsigned>(date.month())),
-                padded(static_cast<unsigned>(date.day())));
+  const auto padded = [](unsigned number) { return fmt::format("{}{}", number < 10 ? "-0" : "-", number); };
+  return fmt::format("{}{}{}", static_cast<int>(date.year()), padded(static_cast<unsigned>(date.month())),
+                     padded(static_cast<unsigned>(date.day())));
 }
 
 }  // namespace starctl

@@ -36,7 +36,7 @@ bool is_shell_safe(std::string_view word) {
 }
 
 std::string shell_quote(std::string_view word) {
-  return is_shell_safe(word) ? std::string(word) : concat('\'', replace_all(word, "'", "'\\''"), '\'');
+  return is_shell_safe(word) ? std::string(word) : fmt::format("'{}'", replace_all(word, "'", "'\\''"));
 }
 
 std::string printable(std::string_view text) {
@@ -47,7 +47,7 @@ std::string printable(std::string_view text) {
     const bool control =
         (lead < 0x20 && lead != '\t') || lead == 0x7F || (length == 2 && lead == 0xC2 && byte_at(text, 1) < 0xA0);
     if (length == 0 || control) {
-      out += concat("\\x", to_hex(text.substr(0, 1)));
+      out += fmt::format("\\x{}", to_hex(text.substr(0, 1)));
       text.remove_prefix(1);
     } else {
       out += text.substr(0, length);
@@ -84,7 +84,7 @@ std::string percent_encode(std::string_view name) {
   for (const char letter : name) {
     const auto byte = static_cast<unsigned char>(letter);
     if (byte <= ' ' || letter == ':' || letter == '%' || letter == '*') {
-      out += concat('%', kDigits[byte >> 4U], kDigits[byte & 15U]);
+      out += fmt::format("%{}{}", kDigits[byte >> 4U], kDigits[byte & 15U]);
     } else {
       out += letter;
     }
@@ -136,7 +136,7 @@ std::string to_hex(std::string_view bytes) {
 
 std::string from_hex(std::string_view hex) {
   std::string escaped;
-  for (std::size_t i = 0; i < hex.size(); i += 2) escaped += concat('%', hex.substr(i, 2));
+  for (std::size_t i = 0; i < hex.size(); i += 2) escaped += fmt::format("%{}", hex.substr(i, 2));
   return percent_decode(escaped);
 }
 

@@ -39,10 +39,10 @@ Result<std::vector<Range>> parse_ranges(std::string_view list) {
     const auto first = parse_number<std::uint64_t>(low);
     const auto last = parse_number<std::uint64_t>(high);
     if (!first || !last || bounds.size() > 2 || low.size() > kMaxDigits || high.size() > kMaxDigits) {
-      return Error{concat("'", item, "' is not a number or a range such as 01-16")};
+      return Error{fmt::format("'{}' is not a number or a range such as 01-16", item)};
     }
-    if (*first > *last) return Error{concat("the range ", item, " runs backwards")};
-    if (padded(*last, low.size()) != high) return Error{concat("the ends of ", item, " are padded differently")};
+    if (*first > *last) return Error{fmt::format("the range {} runs backwards", item)};
+    if (padded(*last, low.size()) != high) return Error{fmt::format("the ends of {} are padded differently", item)};
     ranges.push_back({*first, *last, low.size()});
   }
   return ranges;
@@ -85,12 +85,12 @@ Outcome check_size(const std::vector<Term>& terms) {
       product *= std::max(choices, 1.0);
       length += segment.text.size() + (segment.ranges.empty() ? 0 : segment.ranges.front().width);
     }
-    if (length > kMaxNameLength) return Error{concat("a name is over the limit of ", kMaxNameLength, " characters")};
+    if (length > kMaxNameLength) return Error{fmt::format("a name is over the limit of {} characters", kMaxNameLength)};
     total += product;
   }
   if (total <= kMaxSetSize) return Done{};
   const std::string size = total < 1e18 ? with_separators(static_cast<std::size_t>(total)) : "countless";
-  return Error{concat("it expands to ", size, " names; the limit is ", with_separators(kMaxSetSize))};
+  return Error{fmt::format("it expands to {} names; the limit is {}", size, with_separators(kMaxSetSize))};
 }
 
 std::vector<std::string> expand(const Term& term) {
@@ -98,10 +98,10 @@ std::vector<std::string> expand(const Term& term) {
   for (const Segment& segment : term) {
     std::vector<std::string> longer;
     for (const auto& stem : stems) {
-      if (segment.ranges.empty()) longer.push_back(concat(stem, segment.text));
+      if (segment.ranges.empty()) longer.push_back(fmt::format("{}{}", stem, segment.text));
       for (const Range& range : segment.ranges) {
         for (auto n = range.first; n <= range.last; ++n)
-          longer.push_back(concat(stem, segment.text, padded(n, range.width)));
+          longer.push_back(fmt::format("{}{}{}", stem, segment.text, padded(n, range.width)));
       }
     }
     stems = std::move(longer);
@@ -139,16 +139,16 @@ std::string fold_numbers(std::vector<std::string> numbers) {
     while (last + 1 < numbers.size() &&
            numbers[last + 1] == padded(std::stoull(numbers[last]) + 1, numbers[first].size()))
       ++last;
-    ranges.push_back(first == last ? numbers[first] : concat(numbers[first], '-', numbers[last]));
+    ranges.push_back(first == last ? numbers[first] : fmt::format("{}-{}", numbers[first], numbers[last]));
   }
-  return concat('[', join(ranges, ","), ']');
+  return fmt::format("[{}]", join(ranges, ","));
 }
 
 }  // namespace
 
 Result<std::vector<std::string>> expand_host_set(std::string_view pattern) {
   const auto refuse = [&](const Error& error) {
-    return Error{concat("bad set '", pattern.substr(0, 80), "': ", error.message)};
+    return Error{fmt::format("bad set '{}': {}", pattern.substr(0, 80), error.message)};
   };
   const auto terms = parse_terms(trim(pattern));
   if (!terms) return refuse(terms.error());

@@ -28,10 +28,12 @@ std::optional<InterfaceAddress> parse_interface_address(std::string_view text) {
 
 std::string to_string(Ipv4 address) {
   const auto bits = address.bits;
-  return concat(bits >> 24U, '.', bits >> 16U & 255U, '.', bits >> 8U & 255U, '.', bits & 255U);
+  return fmt::format("{}.{}.{}.{}", bits >> 24U, bits >> 16U & 255U, bits >> 8U & 255U, bits & 255U);
 }
 
-std::string to_string(InterfaceAddress address) { return concat(to_string(address.ip), '/', unsigned{address.prefix}); }
+std::string to_string(InterfaceAddress address) {
+  return fmt::format("{}/{}", to_string(address.ip), unsigned{address.prefix});
+}
 
 std::optional<Ipv4> point_to_point_peer(InterfaceAddress address) {
   if (address.prefix == 31) return Ipv4{address.ip.bits ^ 1U};

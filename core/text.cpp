@@ -135,8 +135,9 @@ std::string with_separators(std::size_t number) {
 }
 
 std::string counted(std::size_t count, std::string_view singular, std::string_view plural) {
-  if (count == 1) return concat("1 ", singular);
-  return concat(with_separators(count), ' ', plural.empty() ? concat(singular, 's') : std::string(plural));
+  if (count == 1) return fmt::format("1 {}", singular);
+  return fmt::format("{} {}", with_separators(count),
+                     plural.empty() ? fmt::format("{}s", singular) : std::string(plural));
 }
 
 bool matches_wildcard(std::string_view text, std::string_view pattern) {
@@ -173,7 +174,7 @@ std::string did_you_mean(std::string_view given, const std::vector<std::string>&
       nearest = &candidate;
     }
   }
-  return nearest == nullptr ? std::string() : concat("; did you mean '", *nearest, "'?");
+  return nearest == nullptr ? std::string() : fmt::format("; did you mean '{}'?", *nearest);
 }
 
 std::string errno_text(int number) { return std::generic_category().message(number); }

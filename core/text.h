@@ -1,26 +1,14 @@
 #pragma once
 
+#include <fmt/format.h>  // for every message
+
 #include <charconv>
-#include <concepts>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace starctl {
-
-namespace detail {
-inline void append(std::string& out, std::string_view text) { out += text; }
-inline void append(std::string& out, char letter) { out += letter; }
-void append(std::string& out, std::integral auto number) { out += std::to_string(number); }
-}  // namespace detail
-
-// Joins text and whole numbers. The agent shares core/ and cannot link fmt.
-std::string concat(const auto&... parts) {
-  std::string out;
-  (detail::append(out, parts), ...);
-  return out;
-}
 
 constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 bool has_control_character(std::string_view text);

@@ -42,7 +42,7 @@ Result<Millis> parse_duration(std::string_view text) {
   const auto millis =
       parse_scaled(text, {{"ms", 1}, {"", 1e3}, {"s", 1e3}, {"m", 60e3}, {"min", 60e3}, {"h", 3600e3}, {"d", 86400e3}});
   if (!millis || *millis < 1 || *millis > kYear)
-    return Error{concat("'", text, "' is not a duration such as 500ms, 30s or 2m")};
+    return Error{fmt::format("'{}' is not a duration such as 500ms, 30s or 2m", text)};
   return Millis(std::llround(*millis));
 }
 
@@ -68,7 +68,7 @@ Result<Speed> parse_speed(std::string_view text) {
   }
   const auto megabits = parse_scaled(plain, {{"m", 1}, {"g", 1e3}, {"t", 1e6}});
   if (!megabits || *megabits < 1)
-    return Error{concat("'", text, "' is not a speed with its unit, such as 400G or 25000M")};
+    return Error{fmt::format("'{}' is not a speed with its unit, such as 400G or 25000M", text)};
   return Speed{static_cast<std::uint64_t>(std::llround(*megabits))};
 }
 
@@ -83,24 +83,24 @@ Result<Bytes> parse_bytes(std::string_view text) {
                                          {"gib", 0x1p30},
                                          {"t", 0x1p40},
                                          {"tib", 0x1p40}});
-  if (!count) return Error{concat("'", text, "' is not a size such as 4096, 64K or 1M")};
+  if (!count) return Error{fmt::format("'{}' is not a size such as 4096, 64K or 1M", text)};
   return Bytes{static_cast<std::uint64_t>(*count)};
 }
 
 Result<Ratio> parse_percentage(std::string_view text) {
   const auto value = parse_scaled(text, {{"%", 1}});
-  if (!value || *value > 100) return Error{concat("'", text, "' is not a percentage such as 0.1%")};
+  if (!value || *value > 100) return Error{fmt::format("'{}' is not a percentage such as 0.1%", text)};
   return Ratio{*value / 100};
 }
 
 std::string to_string(Millis duration) {
-  if (duration.count() < 1000) return concat(duration.count(), " ms");
+  if (duration.count() < 1000) return fmt::format("{} ms", duration.count());
   if (duration >= std::chrono::hours(1)) return decimal(static_cast<double>(duration.count()) / 3600e3, 1) + " h";
   return decimal(static_cast<double>(duration.count()) / 1000, 1) + " s";
 }
 
 std::string to_string(Speed speed) {
-  if (speed.megabits < 1000) return concat(speed.megabits, 'M');
+  if (speed.megabits < 1000) return fmt::format("{}M", speed.megabits);
   return decimal(static_cast<double>(speed.megabits) / 1000, 3) + "G";
 }
 
@@ -120,7 +120,7 @@ std::string to_string(Ratio ratio) {
 }
 
 std::string to_string(Celsius temperature) { return decimal(temperature.degrees, 1) + " C"; }
-std::string to_string(PcieLink link) { return concat(decimal(link.gigatransfers, 1), " GT/s x", link.lanes); }
+std::string to_string(PcieLink link) { return fmt::format("{} GT/s x{}", decimal(link.gigatransfers, 1), link.lanes); }
 
 Speed from_gigabytes(double a_second) { return {static_cast<std::uint64_t>(std::llround(a_second * 8000))}; }
 
@@ -139,13 +139,13 @@ std::optional<std::string> parse_pci_address(std::string_view text) {
 Result<Ber> parse_ber(std::string_view text) {
   const auto value = parse_number<double>(trim(text));
   if (!value || !(*value >= 1e-20 && *value <= 1e-2))
-    return Error{concat("'", text, "' is not a bit error rate such as 1e-12")};
+    return Error{fmt::format("'{}' is not a bit error rate such as 1e-12", text)};
   return Ber{*value};
 }
 
 Result<Decibels> parse_decibels(std::string_view text) {
   const auto value = parse_scaled(text, {{"", 1}, {"db", 1}});
-  if (!value) return Error{concat("'", text, "' is not a loss such as 2.5dB")};
+  if (!value) return Error{fmt::format("'{}' is not a loss such as 2.5dB", text)};
   return Decibels{*value};
 }
 
@@ -172,7 +172,7 @@ std::string to_string(Guid guid) {
   std::array<char, 16> buffer{};
   const std::string digits(buffer.data(),
                            std::to_chars(buffer.begin(), buffer.end(), static_cast<std::uint64_t>(guid), 16).ptr);
-  return concat("0x", std::string(buffer.size() - digits.size(), '0'), digits);
+  return fmt::format("0x{}{}", std::string(buffer.size() - digits.size(), '0'), digits);
 }
 
 }  // namespace starctl

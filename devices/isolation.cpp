@@ -22,7 +22,7 @@ Result<Part> find_part(const Inventory& inventory, std::string_view target) {
   }
   const std::string name = percent_decode(target);
   if (const auto device = inventory.find_device(name)) return Part(*device);
-  return Error{concat("there is no device '", name, "'", did_you_mean(name, inventory.device_names()))};
+  return Error{fmt::format("there is no device '{}'{}", name, did_you_mean(name, inventory.device_names()))};
 }
 
 PartKind kind_of(const Inventory& inventory, const Part& part) {

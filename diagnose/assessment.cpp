@@ -121,8 +121,8 @@ std::optional<Error> disturbance_of(CableId cable, const Inventory& inventory, c
                                     const FabricFacts& fabric, bool do_flows_move) {
   for (const Congestion& queue : fabric.congestion) {
     if (cable_of(queue.port) == cable && queue.probes.lost > 0)
-      return Error{concat("the queue of ", inventory.target_of(queue.port),
-                          " is full, and that drops the probes, not a bad cable"),
+      return Error{fmt::format("the queue of {} is full, and that drops the probes, not a bad cable",
+                               inventory.target_of(queue.port)),
                    "See fabric.congestion for the hosts that send, and probe again when it is quiet."};
   }
   if (do_flows_move)

@@ -43,9 +43,11 @@ void add_gaps(const std::vector<Finding>& findings, const std::set<std::string>&
   }
   for (const Gap& gap : gaps) {
     const std::string devices = fold_host_set(gap.devices);
-    const std::string subject = gap.cables > 0 ? concat(counted(gap.cables, "cable"), " of ", devices) : devices;
-    verdict.unmeasured.push_back(concat(
-        subject, ": ", is_a_flaw_of_a_link(*gap.first) ? gap.first->check + " fails: " : "", gap.first->observed));
+    const std::string subject =
+        gap.cables > 0 ? fmt::format("{} of {}", counted(gap.cables, "cable"), devices) : devices;
+    verdict.unmeasured.push_back(fmt::format("{}: {}{}", subject,
+                                             is_a_flaw_of_a_link(*gap.first) ? gap.first->check + " fails: " : "",
+                                             gap.first->observed));
     if (verdict.culprits.empty()) verdict.actions.push_back({ActionKind::measure, devices, gap.first->remedy, rerun});
   }
 }
@@ -61,28 +63,30 @@ std::string cleared_cables(const FabricFacts& fabric, const std::vector<Finding>
   // A cable passes with up to the allowed loss; three more than that bounds the true rate at about 95%.
   const double allowed = std::floor(fabric.settings.max_loss.value * fabric.settings.packets);
   const Ratio excluded{(allowed + 3 + 1.3 * std::sqrt(allowed)) / fabric.settings.packets};
-  return concat(with_separators(cleared), " of ", counted(in_scope, "cable"), ": each carried ",
-                with_separators(fabric.settings.packets), " or more packets each way, which excludes loss above ",
-                to_string(excluded), '.');
+  return fmt::format("{} of {}: each carried {} or more packets each way, which excludes loss above {}.",
+                     with_separators(cleared), counted(in_scope, "cable"), with_separators(fabric.settings.packets),
+                     to_string(excluded));
 }
 
 // A clean sweep speaks only of its own time, flows and load.
 std::vector<std::string> extent_of_sweep(const SweepEvidence& sweep, const FabricFacts& fabric) {
   if (!sweep.summary) return {};
   const SweepSummary& summary = *sweep.summary;
-  std::vector<std::string> lines = {concat(
-      "The probes ran for ", decimal(std::chrono::duration<double>(summary.took).count(), 1), " s, over ",
-      counted(sweep.flows.size() + summary.survey_flows, "flow"), " in the jobs' traffic class",
-      fabric.busiest_port ? concat(", with the busiest port at ", to_string(*fabric.busiest_port), " of its speed")
-                          : ", at up to 4% of each host's speed",
-      ". A fault that comes and goes needs `diagnose --time`, and one that shows only under load `probe soak`.")};
+  std::vector<std::string> lines = {fmt::format(
+      "The probes ran for {} s, over {} in the jobs' traffic class{}. A fault that comes and goes needs `diagnose "
+      "--time`, and one that shows only under load `probe soak`.",
+      decimal(std::chrono::duration<double>(summary.took).count(), 1),
+      counted(sweep.flows.size() + summary.survey_flows, "flow"),
+      fabric.busiest_port ? fmt::format(", with the busiest port at {} of its speed", to_string(*fabric.busiest_port))
+                          : ", at up to 4% of each host's speed")};
   // Of three flows that are expected to fail, at least one does 19 times in 20.
   constexpr double kExpectedFailures = 3;
   if (const auto flows = static_cast<double>(summary.fewest_flows_across); flows > kExpectedFailures)
-    lines.push_back(concat(with_separators(summary.pairs), " of ", counted(summary.possible_pairs, "pair"),
-                           " of ports were tried, with about ", with_separators(summary.fewest_flows_across),
-                           " flows or more across each cable each way. That finds a cable that swallows ",
-                           to_string(Ratio{kExpectedFailures / flows}), " of flows 19 times in 20."));
+    lines.push_back(
+        fmt::format("{} of {} of ports were tried, with about {} flows or more across each cable each way. That finds "
+                    "a cable that swallows {} of flows 19 times in 20.",
+                    with_separators(summary.pairs), counted(summary.possible_pairs, "pair"),
+                    with_separators(summary.fewest_flows_across), to_string(Ratio{kExpectedFailures / flows})));
   return lines;
 }
 
@@ -105,21 +109,21 @@ std::string cleared_hosts(const Inventory& inventory, const std::vector<Finding>
   if (hosts.empty() || passed.empty()) return "";
   std::set<std::string> families;
   for (const auto& id : passed) families.insert(id.substr(0, id.find('.')));
-  return concat(fold_host_set(hosts), ": no fault in ", counted(passed.size(), "check"), " (",
-                join({families.begin(), families.end()}, ", "), ").");
+  return fmt::format("{}: no fault in {} ({}).", fold_host_set(hosts), counted(passed.size(), "check"),
+                     join({families.begin(), families.end()}, ", "));
 }
 
 std::string summary_of(const std::vector<Accusation>& accusations) {
   const Accusation& first = accusations.front();
-  std::string summary = concat("The ", describe(first.culprit), ' ', first.charge);
+  std::string summary = fmt::format("The {} {}", describe(first.culprit), first.charge);
   std::vector<std::string> others;
   for (const Culprit& other : first.culprit.alternatives) {
     if (other.kind != CulpritKind::nic) others.push_back(describe(other));
   }
   if (others.size() == 1) summary += ", unless it is the " + others.front();
-  if (others.size() > 1) summary += concat(", unless it is one of ", others.size(), " other parts");
+  if (others.size() > 1) summary += fmt::format(", unless it is one of {} other parts", others.size());
   if (accusations.size() > 1)
-    summary += concat("; ", counted(accusations.size() - 1, "more part is", "more parts are"), " at fault");
+    summary += fmt::format("; {} at fault", counted(accusations.size() - 1, "more part is", "more parts are"));
   return summary + ".";
 }
 
@@ -170,8 +174,8 @@ Verdict reach_verdict(const Inventory& inventory, const ClusterCase& cluster, co
     verdict.summary = summary_of(accusations);
   } else if (!verdict.unmeasured.empty()) {
     verdict.summary =
-        concat("No part can be named, and the cluster cannot be cleared: ", verdict.unmeasured.front(),
-               verdict.unmeasured.size() > 1 ? concat(" (and ", verdict.unmeasured.size() - 1, " more)") : "", '.');
+        fmt::format("No part can be named, and the cluster cannot be cleared: {}{}.", verdict.unmeasured.front(),
+                    verdict.unmeasured.size() > 1 ? fmt::format(" (and {} more)", verdict.unmeasured.size() - 1) : "");
   } else if (verdict.ruled_out.empty()) {
     verdict.summary = "Nothing was measured: no host in the selection can be logged in to.";
   } else {

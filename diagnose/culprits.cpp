@@ -35,7 +35,7 @@ class Accuser {
     Accusation& accusation = entry_for(host, "", std::min(fault.suspect.probability, kLossOnEveryPort));
     accusation.charge = "loses packets on every port";
     accusation.remedy = checks::kLossyHostRemedy;
-    accusation.culprit.evidence.push_back(concat("Its flows ", checks::describe_loss(inventory_, fault), '.'));
+    accusation.culprit.evidence.push_back(fmt::format("Its flows {}.", checks::describe_loss(inventory_, fault)));
     for (const PortId port : inventory_.ports_of(host))
       accusation.culprit.alternatives.push_back(culprit_for(inventory_, cable_of(port), 1 - kLossOnEveryPort));
   }
@@ -47,7 +47,7 @@ class Accuser {
       accusation.charge =
           delay.grows_with_size
               ? "is slow"
-              : concat("adds about ", decimal(static_cast<double>(delay.added.count()) / 1000, 1), " us of delay");
+              : fmt::format("adds about {} us of delay", decimal(static_cast<double>(delay.added.count()) / 1000, 1));
     if (accusation.remedy.empty()) accusation.remedy = find_check("fabric.delay")->spec.remedy;
     accusation.culprit.evidence.push_back(checks::describe_delay(delay) + ".");
     add_alternatives(delay.alternatives, accusation.culprit);
@@ -60,14 +60,14 @@ class Accuser {
     const auto* cable = std::get_if<CableId>(&fault.suspect.part);
     Accusation& accusation = entry_for(fault.suspect.part, "", fault.suspect.probability);
     accusation.charge =
-        concat("drops ", to_string(fault.affected.loss()), " of ", fault.only_large ? "full-size " : "", "packets",
-               fault.only_towards ? " towards " + inventory_.owner(*fault.only_towards).name : "");
+        fmt::format("drops {} of {}packets{}", to_string(fault.affected.loss()), fault.only_large ? "full-size " : "",
+                    fault.only_towards ? " towards " + inventory_.owner(*fault.only_towards).name : "");
     accusation.remedy = cable != nullptr ? find_check("fabric.loss")->spec.remedy : checks::kLossySwitchRemedy;
     auto& evidence = accusation.culprit.evidence;
     if (fault.counted_errors > 0) {
-      accusation.charge = concat("corrupts packets towards ", inventory_.owner(*fault.only_towards).name);
-      evidence = {concat("Its port counted ", counted(fault.counted_errors, "error"), " during the sweep."),
-                  concat("Flows that may have crossed it ", checks::describe(fault.affected), '.')};
+      accusation.charge = fmt::format("corrupts packets towards {}", inventory_.owner(*fault.only_towards).name);
+      evidence = {fmt::format("Its port counted {} during the sweep.", counted(fault.counted_errors, "error")),
+                  fmt::format("Flows that may have crossed it {}.", checks::describe(fault.affected))};
       return;
     }
     if (fault.is_selective || fault.only_to) {
@@ -80,12 +80,13 @@ class Accuser {
       accusation.charge = "drops RoCE (UDP port 4791) and passes other UDP";
       accusation.remedy = "Look for an ACL or a QoS policy on UDP port 4791.";
     }
-    evidence.push_back(concat("Flows across it ", checks::describe_loss(inventory_, fault), "; ", fault.lossy_flows,
-                              " of ", counted(fault.flows, "flow"), " lost some."));
-    if (fault.unaffected.sent > 0) evidence.push_back(concat("Otherwise it ", checks::describe(fault.unaffected), '.'));
+    evidence.push_back(fmt::format("Flows across it {}; {} of {} lost some.", checks::describe_loss(inventory_, fault),
+                                   fault.lossy_flows, counted(fault.flows, "flow")));
+    if (fault.unaffected.sent > 0)
+      evidence.push_back(fmt::format("Otherwise it {}.", checks::describe(fault.unaffected)));
     if (fault.beside.sent > 0)
       evidence.push_back(
-          concat("Flows that share their other cables but avoid it ", checks::describe(fault.beside), '.'));
+          fmt::format("Flows that share their other cables but avoid it {}.", checks::describe(fault.beside)));
     if (proof == Proof::repeated) evidence.emplace_back("The loss repeated when it was probed again.");
     add_test(fault, proof, evidence);
     add_alternatives(fault.alternatives, accusation.culprit);
@@ -99,18 +100,18 @@ class Accuser {
     if (accusation.charge.empty()) accusation.charge = checks::describe(inventory_, missing);
     accusation.remedy = checks::remedy_for(missing);
     accusation.culprit.lacks_a_route = true;
-    accusation.culprit.evidence.push_back(concat("It ", checks::describe(inventory_, missing),
-                                                 missing.is_unannounced ? "." : ", by its own routing table."));
+    accusation.culprit.evidence.push_back(fmt::format("It {}{}", checks::describe(inventory_, missing),
+                                                      missing.is_unannounced ? "." : ", by its own routing table."));
     if (!missing.source)
       accusation.culprit.evidence.push_back(
-          concat(counted(missing.dead_flows, "flow"), " that needed such a route lost every packet."));
+          fmt::format("{} that needed such a route lost every packet.", counted(missing.dead_flows, "flow")));
   }
 
   void add_disorder(const LocatedDisorder& disorder) {
     if (disorder.kind == Disorder::lateness) return;  // a deep queue does that too
     Accusation& accusation = entry_for(disorder.suspect.part, "", disorder.suspect.probability);
     accusation.blames = VerdictClass::network;
-    accusation.culprit.evidence.push_back(concat("It ", checks::describe(disorder), '.'));
+    accusation.culprit.evidence.push_back(fmt::format("It {}.", checks::describe(disorder)));
     if (!accusation.charge.empty()) return;
     accusation.charge = checks::describe(disorder);
     accusation.remedy = find_check("fabric.order")->spec.remedy;
@@ -136,8 +137,9 @@ class Accuser {
       Accusation& accusation = entry_for(device, "", kDarkDevice);
       accusation.charge = "is down";
       accusation.remedy = "Check its power, and read its console.";
-      accusation.culprit.evidence = {concat("SSH: ", login.error().message, '.'),
-                                     concat("The far ends of its ", counted(ports.size(), "cable"), " have no link.")};
+      accusation.culprit.evidence = {
+          fmt::format("SSH: {}.", login.error().message),
+          fmt::format("The far ends of its {} have no link.", counted(ports.size(), "cable"))};
       for (const PortId port : ports) explained_.insert(cable_of(port));
     }
   }
@@ -160,11 +162,11 @@ class Accuser {
     if (!port && spec.blames != Blames::host && !finding.component.empty())
       accusation.culprit.kind = spec.blames == Blames::gpu ? CulpritKind::gpu : CulpritKind::nic;
     if (!port && spec.blames == Blames::nic) accusation.blames = VerdictClass::network;
-    accusation.culprit.evidence.push_back(concat(finding.check, " on ", finding.device,
-                                                 finding.component.empty() ? "" : " ", finding.component, ": ",
-                                                 finding.observed, " (expected ", finding.expected, ")."));
+    accusation.culprit.evidence.push_back(fmt::format("{} on {}{}{}: {} (expected {}).", finding.check, finding.device,
+                                                      finding.component.empty() ? "" : " ", finding.component,
+                                                      finding.observed, finding.expected));
     if (accusation.charge.empty())
-      accusation.charge = concat("fails ", finding.check, ": ", finding.observed, ", expected ", finding.expected);
+      accusation.charge = fmt::format("fails {}: {}, expected {}", finding.check, finding.observed, finding.expected);
     // A setting that is visibly wrong is a better lead than the loss that it causes.
     if (!accusation.remedy_at.empty() && finding.observed != name_of(LinkState::disabled)) return;
     accusation.remedy = finding.remedy;
@@ -185,8 +187,8 @@ class Accuser {
     if (fault.prediction != Prediction::held) {
       evidence.emplace_back("Too few flows across it and around it could be compared to exclude another cause.");
     } else if (proof == Proof::repeated) {
-      evidence.push_back(concat("As predicted, ", counted(fault.new_lossy_flows, "new flow"),
-                                " across it lost packets too, whatever else they crossed."));
+      evidence.push_back(fmt::format("As predicted, {} across it lost packets too, whatever else they crossed.",
+                                     counted(fault.new_lossy_flows, "new flow")));
     }
     if (fault.may_be_a_queue)
       evidence.emplace_back(

@@ -28,8 +28,9 @@ std::vector<Accusation> flapped_cables(const Inventory& inventory, const FabricV
     const auto [more, port] = most;
     if (!view.is_up(cable)) continue;
     Culprit culprit = culprit_for(inventory, cable, more >= 3 * kChangesOfADrop ? kOftenFlapped : kOnceFlapped);
-    culprit.evidence = {concat(inventory.target_of(port), " has changed state ", more,
-                               " times more than that device's other ports; its counter does not say when.")};
+    culprit.evidence = {
+        fmt::format("{} has changed state {} times more than that device's other ports; its counter does not say when.",
+                    inventory.target_of(port), more)};
     flapped.push_back({culprit, VerdictClass::network, "has flapped, and is up now",
                        std::string(find_check("link.flaps")->spec.remedy), "", cable});
   }

@@ -23,8 +23,8 @@ std::vector<Objection> doubts_about(const Verdict& verdict, const Culprit& culpr
   std::vector<Objection> doubts;
   if (culprit.confidence < limits.min_confidence.value)
     doubts.push_back({Guard::confidence,
-                      concat("the verdict is ", to_string(Ratio{culprit.confidence}), " sure, and ",
-                             to_string(limits.min_confidence), " is needed"),
+                      fmt::format("the verdict is {} sure, and {} is needed", to_string(Ratio{culprit.confidence}),
+                                  to_string(limits.min_confidence)),
                       by_hand});
   // A NIC goes out with its cable.
   const auto other = std::find_if(culprit.alternatives.begin(), culprit.alternatives.end(), [&](const Culprit& each) {
@@ -34,7 +34,7 @@ std::vector<Objection> doubts_about(const Verdict& verdict, const Culprit& culpr
     doubts.push_back({Guard::ambiguity, "it may as well be the " + describe(*other), by_hand});
   if (verdict.culprits.size() > limits.max_faults)
     doubts.push_back({Guard::many_faults,
-                      concat(counted(verdict.culprits.size(), "part is", "parts are"), " at fault at once"),
+                      fmt::format("{} at fault at once", counted(verdict.culprits.size(), "part is", "parts are")),
                       "A person should look for what they share."});
   return doubts;
 }
@@ -48,7 +48,7 @@ void add_isolations(const GuardLimits& limits, const std::string& flags, Verdict
     // A leading dash would make it an option. `--` before it would make a word of an --apply added at the end.
     const std::string word = target.starts_with('-') ? "%2D" + target.substr(1) : target;
     actions.push_back({ActionKind::isolate, target, "Take it out of service; without --apply this shows how.",
-                       concat("starctl isolate ", shell_quote(word), ' ', flags),
+                       fmt::format("starctl isolate {} {}", shell_quote(word), flags),
                        doubts_about(verdict, culprit, limits).empty()});
   }
   verdict.actions.insert(verdict.actions.begin(), actions.begin(), actions.end());

@@ -48,7 +48,7 @@ class JobJudge {
     for (const Accusation& each : beside) {
       verdict.beside.push_back(each.culprit);
       verdict.beside.back().evidence.insert(verdict.beside.back().evidence.begin(),
-                                            concat("The ", describe(each.culprit), ' ', each.charge, '.'));
+                                            fmt::format("The {} {}.", describe(each.culprit), each.charge));
     }
     verdict.job = job_.about;
     verdict.set_aside = job_.set_aside;
@@ -63,9 +63,11 @@ class JobJudge {
     if (job_.without_dump.empty()) return "It is safe to cancel: what that destroys is kept in the run folder.";
     std::vector<std::string> ranks;
     ranks.reserve(job_.without_dump.size());
-    for (const JobRank rank : job_.without_dump) ranks.push_back(concat(rank));
-    return concat("Cancelling loses the flight recorder of ", ranks.size() == 1 ? "rank " : "ranks ",
-                  fold_host_set(ranks), ", which gave no dump when asked. All else is kept in the run folder.");
+    for (const JobRank rank : job_.without_dump) ranks.push_back(fmt::to_string(rank));
+    return fmt::format(
+        "Cancelling loses the flight recorder of {}{}, which gave no dump when asked. All else is kept in the run "
+        "folder.",
+        ranks.size() == 1 ? "rank " : "ranks ", fold_host_set(ranks));
   }
 
   // A log names a port by its interface or by its RDMA device.
@@ -179,8 +181,8 @@ class JobJudge {
     if (lead_.kind == VerdictClass::host || (!cluster.has_cleared_cables && !cluster.has_cleared_hosts)) return "";
     std::string what = cluster.has_cleared_cables ? "the network" : "the hosts";
     if (cluster.has_cleared_cables && cluster.has_cleared_hosts) what += " and the hosts";
-    return concat("; no fault that could cause it was found in ", what,
-                  is_whole ? "" : ", as far as that could be measured");
+    return fmt::format("; no fault that could cause it was found in {}{}", what,
+                       is_whole ? "" : ", as far as that could be measured");
   }
 
   const Inventory& inventory_;

@@ -73,9 +73,9 @@ class RowReader {
     row_.bytes = count("bytes", cells[5]);
     row_.packets = {count("sent", cells[6]), count("lost", cells[7])};
     if (is_good_ && row_.packets.lost > row_.packets.sent)
-      complain(concat("lost (", row_.packets.lost, ") is more than sent (", row_.packets.sent, ')'));
+      complain(fmt::format("lost ({}) is more than sent ({})", row_.packets.lost, row_.packets.sent));
     const auto micros = cells[8].empty() ? 0.0F : decimal_in(cells[8]);
-    if (!(micros >= 0 && micros < 1e12F)) complain(concat("rtt_us: '", cells[8], "' is not a time in microseconds"));
+    if (!(micros >= 0 && micros < 1e12F)) complain(fmt::format("rtt_us: '{}' is not a time in microseconds", cells[8]));
     row_.round_trip_micros = micros;
     row_.from = host_port(ends[0], cells[0], cells[1]);
     row_.to = host_port(ends[1], cells[2], cells[3]);
@@ -105,21 +105,22 @@ class RowReader {
 
   std::uint32_t count(std::string_view column, std::string_view cell) {
     const auto value = parse_number<std::uint32_t>(cell.ends_with(".0") ? cell.substr(0, cell.size() - 2) : cell);
-    if (!value) complain(concat(column, ": '", cell, "' is not a whole number"));
+    if (!value) complain(fmt::format("{}: '{}' is not a whole number", column, cell));
     return value.value_or(0);
   }
 
   void complain_of_device(const std::string& name) {
-    complain(concat("the inventory has no device '", name, "'",
-                    mistakes_.full() ? "" : did_you_mean(name, inventory_.device_names())));
+    complain(fmt::format("the inventory has no device '{}'{}", name,
+                         mistakes_.full() ? "" : did_you_mean(name, inventory_.device_names())));
   }
 
   PortId host_port(std::uint64_t key, const std::string& device, const std::string& name) {
     const auto port = ports_.find(key);
     if (port && is_host_[index_of(inventory_.device_at(*port))]) return *port;
-    if (port) complain(concat(device, " is a switch, and a flow runs between hosts"));
+    if (port) complain(fmt::format("{} is a switch, and a flow runs between hosts", device));
     if (!port && !inventory_.find_device(device)) complain_of_device(device);
-    if (!port && inventory_.find_device(device)) complain(concat("the inventory has no port '", name, "' on ", device));
+    if (!port && inventory_.find_device(device))
+      complain(fmt::format("the inventory has no port '{}' on {}", name, device));
     return {};
   }
 
@@ -133,7 +134,7 @@ class RowReader {
     hop.device = hop.ingress ? inventory_.device_at(*hop.ingress) : inventory_.find_device(percent_decode(device));
     if (!hop.device) return complain_of_device(percent_decode(device));
     if (is_host_[index_of(*hop.device)])
-      return complain(concat("path: ", inventory_[*hop.device].name, " is a host, and a path lists only switches"));
+      return complain(fmt::format("path: {} is a host, and a path lists only switches", inventory_[*hop.device].name));
     if (!hop.ingress && !port.empty()) row_.unplanned_port = {row_.hops.size() - 1, percent_decode(port)};
   }
 
@@ -141,7 +142,7 @@ class RowReader {
     named_hops_.clear();
     while (!path.empty()) {
       constexpr std::size_t kMostHops = 255;  // as many as a TTL allows
-      if (named_hops_.size() == kMostHops) return complain(concat("path: it has more than ", kMostHops, " hops"));
+      if (named_hops_.size() == kMostHops) return complain(fmt::format("path: it has more than {} hops", kMostHops));
       const auto end = std::min(path.find(' '), path.size());
       const auto device = path.substr(0, std::min(path.substr(0, end).find(':'), end));
       const auto port = path.substr(0, end).substr(std::min(device.size() + 1, end));
@@ -199,11 +200,12 @@ std::string write_probe_rows(const Inventory& inventory, const ClusterFacts& fac
     if (screening.set_aside.contains(count.flow) || !speaks_of_cables(count) || !has_known_path(count, facts.sweep))
       continue;
     const TracedFlow& flow = facts.sweep.flows.at(count.flow);
-    text += csv_row({inventory.owner(flow.from).name, inventory[flow.from].name, inventory.owner(flow.to).name,
-                     inventory[flow.to].name,
-                     concat(flow.trace.real_source_port != 0 ? flow.trace.real_source_port : index_of(count.flow)),
-                     concat(count.ip_bytes), concat(count.sent), concat(count.sent - count.received), "",
-                     path_text(inventory, book, flow)});
+    text +=
+        csv_row({inventory.owner(flow.from).name, inventory[flow.from].name, inventory.owner(flow.to).name,
+                 inventory[flow.to].name,
+                 fmt::to_string(flow.trace.real_source_port != 0 ? flow.trace.real_source_port : index_of(count.flow)),
+                 fmt::to_string(count.ip_bytes), fmt::to_string(count.sent),
+                 fmt::to_string(count.sent - count.received), "", path_text(inventory, book, flow)});
   }
   return text;
 }

@@ -60,7 +60,7 @@ class RecordedProbes {
         rows_(rows.count) {}
 
   Result<ClusterCase> assess() {
-    if (rows_ == 0) return Error{concat(file_, ": no row has sent packets between the chosen hosts")};
+    if (rows_ == 0) return Error{fmt::format("{}: no row has sent packets between the chosen hosts", file_)};
     tell_sizes();
     auto timing = std::async(std::launch::async, [&] { return find_delays(inventory_, trips_, Proof::recorded); });
     Location location = locate_loss(inventory_, observations_);
@@ -113,18 +113,18 @@ class RecordedProbes {
 
   void report_off_plan(const OffPlan& place, int line, ClusterCase& result) {
     const std::string& name = inventory_[place.device].name;
-    const std::string where = concat(file_, ':', line);
+    const std::string where = fmt::format("{}:{}", file_, line);
     if (!place.from && place.port.empty())
       return of("fabric.path")
           .on(place.device)
-          .error({concat("a flow took a path that the plan does not have (", where, ')'),
+          .error({fmt::format("a flow took a path that the plan does not have ({})", where),
                   "Look there for a routing loop, or a cable that the sheet lacks."});
     const std::string from = place.from ? inventory_[*place.from].name : "";
     const std::string observed =
-        concat("flows", from.empty() ? "" : " from " + from, " come in", place.port.empty() ? "" : " at " + place.port,
-               " by a cable that the plan does not have");
+        fmt::format("flows{} come in{} by a cable that the plan does not have", from.empty() ? "" : " from " + from,
+                    place.port.empty() ? "" : " at " + place.port);
     of("fabric.path").on(place.device, place.port).fail("only planned cables", observed);
-    Culprit link{CulpritKind::link, name, place.port, from, "", "", 0.9, {concat(where, ": ", observed, '.')}};
+    Culprit link{CulpritKind::link, name, place.port, from, "", "", 0.9, {fmt::format("{}: {}.", where, observed)}};
     result.accusations.push_back(
         {link, VerdictClass::network, "is not in the plan", findings_.back().remedy, "", place.device});
   }
@@ -144,22 +144,23 @@ class RecordedProbes {
     for (const auto& [flow, leaf] : dead) ++by_leaf[leaf];
     const auto most = std::ranges::max_element(by_leaf, {}, [](const auto& each) { return each.second; });
     if (most == by_leaf.end() || most->second < 2) return "";
-    return concat(counted(most->second, "flow"), " to hosts of ", inventory_[most->first].name,
-                  " lose every packet, and no cable or switch explains them");
+    return fmt::format("{} to hosts of {} lose every packet, and no cable or switch explains them",
+                       counted(most->second, "flow"), inventory_[most->first].name);
   }
 
   bool judge_noise(const LossEvidence& loss) {
     std::string observed = fabric_.faults.empty() ? dead_flows_to_one_leaf() : "";
     if (static_cast<double>(loss.freaks) > 1 + kMostShareOfFreaks * static_cast<double>(rows_))
-      observed = concat(counted(loss.freaks, "row"), " lose a tenth or more, and no cable or switch explains them");
+      observed =
+          fmt::format("{} lose a tenth or more, and no cable or switch explains them", counted(loss.freaks, "row"));
     if (loss.background > fabric_.settings.max_loss)
-      observed = concat("every cable loses about ", to_string(loss.background), ", which singles out no part");
+      observed = fmt::format("every cable loses about {}, which singles out no part", to_string(loss.background));
     const CheckSpec& spec = find_check("fabric.background")->spec;
     findings_.push_back({std::string(spec.id), observed.empty() ? Status::pass : Status::fail, inventory_.name, "",
                          "loss of at most " + to_string(fabric_.settings.max_loss),
                          observed.empty()
-                             ? concat("each cable loses about ",
-                                      to_string(Ratio{loss.background.value < 1e-6 ? 0 : loss.background.value}))
+                             ? fmt::format("each cable loses about {}",
+                                           to_string(Ratio{loss.background.value < 1e-6 ? 0 : loss.background.value}))
                              : observed,
                          observed.empty() ? "" : std::string(spec.remedy)});
     return observed.empty();
@@ -217,9 +218,10 @@ class RecordedProbes {
     const auto fewest = static_cast<std::size_t>(*std::min_element(cleared.begin(), cleared.end()));
     // The model names a part at about this many losses.
     const Ratio excluded{std::min(1.0, fabric_.settings.max_loss.value + 8.0 / static_cast<double>(fewest))};
-    result.ruled_out.push_back(concat(with_separators(cleared.size()), " of ", counted(in_scope, "cable"), ", by ",
-                                      counted(rows_, "record"), ": each carried ", with_separators(fewest),
-                                      " or more packets, which excludes loss above about ", to_string(excluded), '.'));
+    result.ruled_out.push_back(
+        fmt::format("{} of {}, by {}: each carried {} or more packets, which excludes loss above about {}.",
+                    with_separators(cleared.size()), counted(in_scope, "cable"), counted(rows_, "record"),
+                    with_separators(fewest), to_string(excluded)));
     result.has_cleared_cables = true;
   }
 

@@ -58,11 +58,11 @@ bool needs_fec(const LinkPort& port) {
 
 std::optional<Error> standstill_of(const LinkPort& port) {
   if (port.standstill == Standstill::none) return std::nullopt;
-  return Error{
-      port.standstill == Standstill::under_probes
-          ? "its counters stood still while probes crossed it"
-          : concat("no counter of the switch moved in ", to_string(kLongestSilence), ", so they are not being updated"),
-      "Restart the switch's polling of its counters (on SONiC, see `counterpoll show`), and run again."};
+  return Error{port.standstill == Standstill::under_probes
+                   ? "its counters stood still while probes crossed it"
+                   : fmt::format("no counter of the switch moved in {}, so they are not being updated",
+                                 to_string(kLongestSilence)),
+               "Restart the switch's polling of its counters (on SONiC, see `counterpoll show`), and run again."};
 }
 
 std::optional<Error> fec_counter_trouble(const LinkPort& port) {

@@ -12,7 +12,7 @@ namespace {
 std::string scaled(double value, std::initializer_list<const char*> units) {
   const auto* unit = units.begin();
   for (; value >= 999.5 && unit + 1 != units.end(); ++unit) value /= 1000;
-  return concat(decimal(value, value >= 100 ? 0 : (value >= 10 ? 1 : 2)), ' ', *unit);
+  return fmt::format("{} {}", decimal(value, value >= 100 ? 0 : (value >= 10 ? 1 : 2)), *unit);
 }
 
 }  // namespace
@@ -120,11 +120,12 @@ std::string as_byte_rate(double bytes_per_second) { return scaled(bytes_per_seco
 std::string as_time(Nanos time) { return scaled(static_cast<double>(time.count()), {"ns", "us", "ms", "s"}); }
 
 std::string describe(const TransferSpec& spec) {
-  return concat(name_of(spec.operation), " of ", to_string(Bytes{spec.bytes}), spec.both_ways ? " both ways" : "");
+  return fmt::format("{} of {}{}", name_of(spec.operation), to_string(Bytes{spec.bytes}),
+                     spec.both_ways ? " both ways" : "");
 }
 
 std::string describe(const CollectiveSpec& spec) {
-  return concat(name_of(spec.collective), " of ", to_string(Bytes{spec.bytes}));
+  return fmt::format("{} of {}", name_of(spec.collective), to_string(Bytes{spec.bytes}));
 }
 
 }  // namespace starctl

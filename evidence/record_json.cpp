@@ -143,9 +143,9 @@ Result<Record> record_from_json(std::string_view line) {
     const auto type = json.at("type").get<std::string>();
     Record record;
     if (read_record(json, type, record)) return record;
-    return Error{concat("a record of type '", type, "' needs a newer starctl")};
+    return Error{fmt::format("a record of type '{}' needs a newer starctl", type)};
   } catch (const std::exception& failure) {
-    return Error{concat("a record is damaged: ", failure.what())};
+    return Error{fmt::format("a record is damaged: {}", failure.what())};
   }
 }
 
@@ -155,13 +155,14 @@ Result<Manifest> manifest_from_json(std::string_view text) {
   try {
     const ParsedJson json = parse_within_limit(text);
     if (const int format = number_in<int>(json.at("format")); format > kRunFormatVersion) {
-      return Error{concat("run format ", format, " needs a newer starctl; this one reads format ", kRunFormatVersion)};
+      return Error{
+          fmt::format("run format {} needs a newer starctl; this one reads format {}", format, kRunFormatVersion)};
     }
     Manifest manifest;
     read(json, manifest);
     return manifest;
   } catch (const std::exception& failure) {
-    return Error{concat("it is damaged: ", failure.what())};
+    return Error{fmt::format("it is damaged: {}", failure.what())};
   }
 }
 

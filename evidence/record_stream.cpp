@@ -49,7 +49,7 @@ Result<StreamEnd> decode_records(std::istream& input, const std::function<Outcom
     for (bool more = true; more;) {
       ZSTD_outBuffer to{plain.data(), plain.size(), 0};
       wanted = ZSTD_decompressStream(context.get(), &to, &from);
-      if (ZSTD_isError(wanted) != 0) return Error{concat("it is damaged: ", ZSTD_getErrorName(wanted))};
+      if (ZSTD_isError(wanted) != 0) return Error{fmt::format("it is damaged: {}", ZSTD_getErrorName(wanted))};
       more = from.pos < from.size || (to.pos == to.size && wanted > 0);
       const auto pieces = split({plain.data(), to.pos}, '\n');
       for (std::size_t i = 0; i + 1 < pieces.size(); ++i) {

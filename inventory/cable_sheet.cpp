@@ -30,7 +30,8 @@ class SheetReader {
       if (cells[column].empty()) blank.emplace_back(kColumns[column].name);
     }
     if (!blank.empty()) {
-      complain(concat("the row has no ", join(blank, ", "), blank.size() == 3 ? "; start a note with '# '" : ""));
+      complain(
+          fmt::format("the row has no {}{}", join(blank, ", "), blank.size() == 3 ? "; start a note with '# '" : ""));
       return;
     }
     auto a = end_from(cells[a_device], cells[a_port], cells[a_address]);
@@ -52,13 +53,13 @@ class SheetReader {
   std::optional<Port> end_from(const std::string& name, const std::string& port, const std::string& address) {
     const auto device = inventory_.find_device(name);
     if (!device) {
-      complain(concat("'", name, "' is not among the inventory's hosts and switches",
-                      mistakes_.full() ? "" : did_you_mean(name, inventory_.device_names())));
+      complain(fmt::format("'{}' is not among the inventory's hosts and switches{}", name,
+                           mistakes_.full() ? "" : did_you_mean(name, inventory_.device_names())));
       return std::nullopt;
     }
     Port end{*device, port, parse_interface_address(address)};
     if (!address.empty() && !end.address)
-      complain(concat("'", address, "' is not an IPv4 address such as 198.18.0.1/31"));
+      complain(fmt::format("'{}' is not an IPv4 address such as 198.18.0.1/31", address));
     return end;
   }
 
@@ -67,8 +68,8 @@ class SheetReader {
     const auto named = inventory_.find_plane(name);
     if (named && std::find(planes_.begin(), planes_.end(), *named) != planes_.end()) return named;
     complain(name.empty() ? "several planes use this sheet, so each row needs its 'plane'"
-                          : concat("no plane '", name, "' uses this sheet",
-                                   named ? "" : did_you_mean(name, inventory_.plane_names())));
+                          : fmt::format("no plane '{}' uses this sheet{}", name,
+                                        named ? "" : did_you_mean(name, inventory_.plane_names())));
     return std::nullopt;
   }
 

@@ -75,28 +75,29 @@ bool Inventory::touches_planned_device(CableId id) const {
 }
 
 std::string Inventory::target_of(PortId id) const {
-  return concat(percent_encode(owner(id).name), ':', percent_encode((*this)[id].name));
+  return fmt::format("{}:{}", percent_encode(owner(id).name), percent_encode((*this)[id].name));
 }
 
 std::string Inventory::describe(CableId id) const {
-  return concat(target_of(ends_of(id)[0]), " <-> ", target_of(ends_of(id)[1]));
+  return fmt::format("{} <-> {}", target_of(ends_of(id)[0]), target_of(ends_of(id)[1]));
 }
 
 Result<PortId> find_target_port(const Inventory& inventory, std::string_view target) {
   const auto colon = target.find(':');
-  if (colon == std::string_view::npos) return Error{concat("'", target, "' is not of the form DEVICE:PORT")};
+  if (colon == std::string_view::npos) return Error{fmt::format("'{}' is not of the form DEVICE:PORT", target)};
   const std::string name = percent_decode(target.substr(0, colon));
   const std::string port_name = percent_decode(target.substr(colon + 1));
   const auto device = inventory.find_device(name);
-  if (!device) return Error{concat("there is no device '", name, "'", did_you_mean(name, inventory.device_names()))};
+  if (!device)
+    return Error{fmt::format("there is no device '{}'{}", name, did_you_mean(name, inventory.device_names()))};
   if (const auto port = inventory.find_port(*device, port_name)) return *port;
   std::vector<std::string> cabled;
   for (const PortId port : inventory.ports_of(*device)) cabled.push_back(inventory[port].name);
-  return Error{concat(name, " has no cable at '", port_name, "'", did_you_mean(port_name, cabled))};
+  return Error{fmt::format("{} has no cable at '{}'{}", name, port_name, did_you_mean(port_name, cabled))};
 }
 
 std::string Inventory::place_of(CableId id) const {
-  return concat((*this)[(*this)[id].plane].sheet, ':', (*this)[id].line);
+  return fmt::format("{}:{}", (*this)[(*this)[id].plane].sheet, (*this)[id].line);
 }
 
 CableJob Inventory::job_of(CableId id) const {

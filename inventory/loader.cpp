@@ -15,14 +15,14 @@ Result<std::uint16_t> parse_partition(std::string_view text) {
   const char* end = digits.data() + digits.size();
   const auto parsed = std::from_chars(digits.data() + (digits.starts_with("0x") ? 2 : 0), end, key, 16);
   if (digits.starts_with("0x") && parsed.ec == std::errc{} && parsed.ptr == end && key % 0x8000 != 0) return key;
-  return Error{concat("'", text, "' is not a partition key such as 0x7fff")};
+  return Error{fmt::format("'{}' is not a partition key such as 0x7fff", text)};
 }
 
 Result<Fec> parse_fec(std::string_view text) {
   const std::map<std::string, Fec> known = {
       {"rs", Fec::rs}, {"base-r", Fec::base_r}, {"fc", Fec::base_r}, {"none", Fec::none}, {"off", Fec::none}};
   if (const auto found = known.find(lowercase(text)); found != known.end()) return found->second;
-  return Error{concat("'", text, "' is not one of rs, base-r, none")};
+  return Error{fmt::format("'{}' is not one of rs, base-r, none", text)};
 }
 
 bool is_breakout_mode(std::string_view text) {
@@ -45,7 +45,7 @@ PrbsSetup prbs_setup_in(const YamlSection& device) {
   const auto command = [&](const char* key) {
     std::string line = entry.require(key) ? entry.text(key).value_or("") : "";
     if (!line.empty() && !contains(line, "{port}"))
-      entry.complain(key, concat("the '", key, "' command has no {port}"));
+      entry.complain(key, fmt::format("the '{}' command has no {{port}}", key));
     return line;
   };
   return {PrbsTool::commands, command("start"), command("clear"), command("read"), command("stop")};
@@ -108,7 +108,8 @@ class Loader {
       if (auto expanded = expand_host_set(values.front())) values = std::move(*expanded);
     }
     if (values.size() != count) {
-      entry.complain(key, concat("'", key, "' has ", counted(values.size(), "value"), " for ", counted(count, "name")));
+      entry.complain(key,
+                     fmt::format("'{}' has {} for {}", key, counted(values.size(), "value"), counted(count, "name")));
     }
     values.resize(count);
     return values;
@@ -132,7 +133,7 @@ class Loader {
     if (const auto file = entry.text("bmc_ca")) device.bmc_ca = beside_inventory(*file);
     for (const YamlNode& port : entry.entries("ports")) {
       if (port.kind != YamlNode::Kind::scalar)
-        entry.complain(port, concat("port '", port.key, "' needs a slot, PCI address or interface"));
+        entry.complain(port, fmt::format("port '{}' needs a slot, PCI address or interface", port.key));
       device.port_map[port.key] = trim(port.text);
     }
     if (const YamlNode* bonds = entry.find("bonds")) {
@@ -142,7 +143,7 @@ class Loader {
     for (const YamlNode& cage : entry.entries("breakout")) {
       device.breakout[cage.key] = trim(cage.text);
       if (!is_breakout_mode(trim(cage.text)))
-        entry.complain(cage, concat("the breakout of '", cage.key, "' needs a mode such as 2x400G"));
+        entry.complain(cage, fmt::format("the breakout of '{}' needs a mode such as 2x400G", cage.key));
     }
     device.api.port = entry.number<std::uint16_t>("api_port", 1, 65535);
     device.api.tls = entry.choice<TlsCheck>("api_tls").value_or(TlsCheck::verify);
@@ -156,9 +157,9 @@ class Loader {
     device.asn = parse_number<Asn>(asn);
     device.loopback = parse_ipv4(loopback.ends_with("/32") ? loopback.substr(0, loopback.size() - 3) : loopback);
     if (!asn.empty() && device.asn.value_or(0) == 0)
-      entry.complain("asn", concat("asn: '", asn, "' is not a number from 1 to 4294967295"));
+      entry.complain("asn", fmt::format("asn: '{}' is not a number from 1 to 4294967295", asn));
     if (!loopback.empty() && !device.loopback)
-      entry.complain("loopback", concat("loopback: '", loopback, "' is not an IPv4 address"));
+      entry.complain("loopback", fmt::format("loopback: '{}' is not an IPv4 address", loopback));
   }
 
   void add_devices(const YamlSection& entry, Role role) {
@@ -168,8 +169,8 @@ class Loader {
     mapped_ports_ += names.size() * (device.port_map.size() + device.bonds.size() + device.breakout.size());
     over_limit_ = names.size() + inventory_.devices().size() > kMaxSetSize || mapped_ports_ > kMaxMappedPorts;
     if (over_limit_) {
-      entry.complain("names", concat("the inventory passes the limit of ", with_separators(kMaxSetSize), " devices or ",
-                                     with_separators(kMaxMappedPorts), " mapped ports"));
+      entry.complain("names", fmt::format("the inventory passes the limit of {} devices or {} mapped ports",
+                                          with_separators(kMaxSetSize), with_separators(kMaxMappedPorts)));
     }
     if (names.empty() || over_limit_) {
       devices_lost_ = true;
@@ -196,7 +197,7 @@ class Loader {
       read_routing(entry, asns[i], loopbacks[i], device);
       if (!inventory_.add_device(device)) repeated.push_back(names[i]);
     }
-    if (!repeated.empty()) entry.complain("names", concat("already listed above: ", fold_host_set(repeated)));
+    if (!repeated.empty()) entry.complain("names", fmt::format("already listed above: {}", fold_host_set(repeated)));
   }
 
   void add_plane(const YamlSection& top, const YamlNode& node) {
@@ -219,7 +220,7 @@ class Loader {
     const auto scanner = inventory_.find_device(plane.scan_from);
     if (!plane.scan_from.empty() && !devices_lost_ &&
         (!scanner || !inventory_[*scanner].is_host() || !inventory_[*scanner].has_login()))
-      entry.complain("scan_from", concat("scan_from: '", plane.scan_from, "' is not a host with a login"));
+      entry.complain("scan_from", fmt::format("scan_from: '{}' is not a host with a login", plane.scan_from));
     if (const auto sheet = entry.text("cables")) {
       plane.sheet = beside_inventory(*sheet);
       sheet_lines_.emplace(plane.sheet, entry.find("cables")->line);
@@ -245,7 +246,7 @@ class Loader {
       const Plane& plane = inventory_.planes()[i];
       if (!cabled[i])
         mistakes_.add(path_, sheet_lines_.at(plane.sheet),
-                      concat(plane.sheet, " has no cable for plane '", plane.name, "'"));
+                      fmt::format("{} has no cable for plane '{}'", plane.sheet, plane.name));
     }
   }
 

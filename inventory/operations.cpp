@@ -44,19 +44,20 @@ Operations read_operations(const YamlSection& top) { return {scheduler_in(top), 
 std::string write_operations(const Operations& operations) {
   std::string text;
   if (const auto& scheduler = operations.scheduler) {
-    text = concat("scheduler:\n  type: ", name_of(scheduler->kind), '\n');
+    text = fmt::format("scheduler:\n  type: {}\n", name_of(scheduler->kind));
     for (const auto& [key, value] :
          {std::pair("host", scheduler->host), {"kubeconfig", scheduler->kubeconfig}, {"context", scheduler->context}}) {
-      if (!value.empty()) text += concat("  ", key, ": ", yaml_scalar(value), '\n');
+      if (!value.empty()) text += fmt::format("  {}: {}\n", key, yaml_scalar(value));
     }
   }
   const GuardLimits& guards = operations.guards;
   if (guards == GuardLimits{}) return text;
   const auto percent = [](Ratio share) { return decimal(share.value * 100, 6) + "%"; };
-  return concat(text, "guards:\n  max_uplinks: ", percent(guards.max_uplinks),
-                "\n  max_hosts: ", percent(guards.max_hosts), "\n  actions_per_hour: ", guards.actions_per_hour,
-                "\n  min_confidence: ", percent(guards.min_confidence), "\n  max_run_age: ", guards.max_run_age.count(),
-                "ms\n  max_faults: ", guards.max_faults, '\n');
+  return fmt::format(
+      "{}guards:\n  max_uplinks: {}\n  max_hosts: {}\n  actions_per_hour: {}\n  min_confidence: {}\n  max_run_age: "
+      "{}ms\n  max_faults: {}\n",
+      text, percent(guards.max_uplinks), percent(guards.max_hosts), guards.actions_per_hour,
+      percent(guards.min_confidence), guards.max_run_age.count(), guards.max_faults);
 }
 
 }  // namespace starctl

@@ -27,8 +27,8 @@ Result<std::vector<DeviceId>> named_devices(const Inventory& inventory, const st
     if (!device) unknown.push_back(name);
   }
   if (unknown.empty()) return devices;
-  return Error{concat("--hosts: the inventory has no ", fold_host_set(unknown),
-                      did_you_mean(unknown.front(), inventory.device_names()))};
+  return Error{fmt::format("--hosts: the inventory has no {}{}", fold_host_set(unknown),
+                           did_you_mean(unknown.front(), inventory.device_names()))};
 }
 
 Outcome keep_racks(const Inventory& inventory, const std::string& pattern, std::vector<DeviceId>& devices) {
@@ -39,7 +39,7 @@ Outcome keep_racks(const Inventory& inventory, const std::string& pattern, std::
   for (const auto& rack : *racks) {
     if (known.contains(rack)) continue;
     return Error{
-        concat("--racks: no device is in rack '", rack, "'", did_you_mean(rack, {known.begin(), known.end()}))};
+        fmt::format("--racks: no device is in rack '{}'{}", rack, did_you_mean(rack, {known.begin(), known.end()}))};
   }
   const std::set<std::string> wanted(racks->begin(), racks->end());
   std::erase_if(devices, [&](DeviceId id) { return !wanted.contains(inventory[id].rack); });
@@ -82,13 +82,13 @@ Result<Scope> Scope::of(const Inventory& inventory, const Selection& selection) 
   if (!selection.plane.empty()) {
     const auto plane = inventory.find_plane(selection.plane);
     if (!plane)
-      return Error{concat("--plane: there is no plane '", selection.plane, "'",
-                          did_you_mean(selection.plane, inventory.plane_names()))};
+      return Error{fmt::format("--plane: there is no plane '{}'{}", selection.plane,
+                               did_you_mean(selection.plane, inventory.plane_names()))};
     scope.planes_[index_of(*plane)] = true;
   }
   scope.devices_.resize(inventory.devices().size());
   for (const DeviceId id : *chosen) {
-    if (!inventory[id].is_host()) return Error{concat("--hosts: ", inventory[id].name, " is a switch")};
+    if (!inventory[id].is_host()) return Error{fmt::format("--hosts: {} is a switch", inventory[id].name)};
     scope.devices_[index_of(id)] = true;
   }
 

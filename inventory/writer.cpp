@@ -15,9 +15,9 @@ bool alike(Device a, const Device& b) {
 }
 
 std::string entry_for(std::string_view names_line, const Device& device) {
-  std::string text = concat("  - ", names_line, '\n');
+  std::string text = fmt::format("  - {}\n", names_line);
   const auto add = [&](std::string_view key, std::string_view value) {
-    if (!value.empty()) text += concat("    ", key, ": ", yaml_scalar(value), '\n');
+    if (!value.empty()) text += fmt::format("    {}: {}\n", key, yaml_scalar(value));
   };
   if (!device.is_host()) add("role", name_of(device.role));
   if (!device.is_host() || device.os != Os::linux) add("os", name_of(device.os));
@@ -31,12 +31,12 @@ std::string entry_for(std::string_view names_line, const Device& device) {
   if (device.bmc_tls != TlsCheck::verify) add("bmc_tls", name_of(device.bmc_tls));
   add("guid", device.guid);
   add("rack", device.rack);
-  if (device.asn) add("asn", concat(*device.asn));
+  if (device.asn) add("asn", fmt::to_string(*device.asn));
   if (device.loopback) add("loopback", to_string(*device.loopback));
   if (!device.breakout.empty()) text += "    breakout:\n";
   for (const auto& [port, mode] : device.breakout)
-    text += concat("      ", yaml_scalar(port), ": ", yaml_scalar(mode), '\n');
-  if (device.api.port) add("api_port", concat(*device.api.port));
+    text += fmt::format("      {}: {}\n", yaml_scalar(port), yaml_scalar(mode));
+  if (device.api.port) add("api_port", fmt::to_string(*device.api.port));
   add("api_ca", device.api.ca);
   if (device.api.tls != TlsCheck::verify) add("api_tls", name_of(device.api.tls));
   if (const PrbsSetup& prbs = device.prbs; prbs.tool == PrbsTool::commands) {
@@ -50,11 +50,11 @@ std::string entry_for(std::string_view names_line, const Device& device) {
   if (!device.bonds.empty()) text += "    bonds:\n";
   for (auto [name, legs] : device.bonds) {
     for (std::string& leg : legs) leg = yaml_scalar(leg);
-    text += concat("      ", yaml_scalar(name), ": [", join(legs, ", "), "]\n");
+    text += fmt::format("      {}: [{}]\n", yaml_scalar(name), join(legs, ", "));
   }
   if (!device.port_map.empty()) text += "    ports:\n";
   for (const auto& [name, local] : device.port_map)
-    text += concat("      ", yaml_scalar(name), ": ", yaml_scalar(local), '\n');
+    text += fmt::format("      {}: {}\n", yaml_scalar(name), yaml_scalar(local));
   return text;
 }
 
@@ -81,26 +81,25 @@ std::string write_cluster_file(const Inventory& inventory) {
     (rest.front().is_host() ? hosts : switches) += entries_for(rest.first(size));
     rest = rest.subspan(size);
   }
-  std::string text = concat("version: ", kInventoryVersion, "\nname: ", yaml_scalar(inventory.name), '\n',
-                            write_operations(inventory.operations));
+  std::string text = fmt::format("version: {}\nname: {}\n{}", kInventoryVersion, yaml_scalar(inventory.name),
+                                 write_operations(inventory.operations));
   if (!hosts.empty()) text += "hosts:\n" + hosts;
   if (!switches.empty()) text += "switches:\n" + switches;
   if (!inventory.planes().empty()) text += "planes:\n";
   for (const Plane& plane : inventory.planes()) {
-    text += concat("  ", yaml_scalar(plane.name), ":\n    transport: ", name_of(plane.transport),
-                   "\n    cables: ", kCablesFile, '\n');
-    if (plane.speed) text += concat("    speed: ", to_string(*plane.speed), '\n');
-    if (plane.mtu) text += concat("    mtu: ", *plane.mtu, '\n');
-    if (plane.routing) text += concat("    routing: ", name_of(*plane.routing), '\n');
-    if (plane.fec) text += concat("    fec: ", lowercase(name_of(*plane.fec)), '\n');
-    if (plane.qos) text += concat("    qos: ", name_of(*plane.qos), '\n');
-    if (plane.dscp) text += concat("    dscp: ", *plane.dscp, '\n');
-    if (plane.service_level) text += concat("    service_level: ", *plane.service_level, '\n');
+    text += fmt::format("  {}:\n    transport: {}\n    cables: {}\n", yaml_scalar(plane.name), name_of(plane.transport),
+                        kCablesFile);
+    if (plane.speed) text += fmt::format("    speed: {}\n", to_string(*plane.speed));
+    if (plane.mtu) text += fmt::format("    mtu: {}\n", *plane.mtu);
+    if (plane.routing) text += fmt::format("    routing: {}\n", name_of(*plane.routing));
+    if (plane.fec) text += fmt::format("    fec: {}\n", lowercase(name_of(*plane.fec)));
+    if (plane.qos) text += fmt::format("    qos: {}\n", name_of(*plane.qos));
+    if (plane.dscp) text += fmt::format("    dscp: {}\n", *plane.dscp);
+    if (plane.service_level) text += fmt::format("    service_level: {}\n", *plane.service_level);
     if (plane.partition)
-      text += concat(
-          "    partition: 0x",
-          to_hex(std::string{static_cast<char>(*plane.partition >> 8U), static_cast<char>(*plane.partition)}), '\n');
-    if (!plane.scan_from.empty()) text += concat("    scan_from: ", yaml_scalar(plane.scan_from), '\n');
+      text += fmt::format("    partition: 0x{}\n", to_hex(std::string{static_cast<char>(*plane.partition >> 8U),
+                                                                      static_cast<char>(*plane.partition)}));
+    if (!plane.scan_from.empty()) text += fmt::format("    scan_from: {}\n", yaml_scalar(plane.scan_from));
   }
   return text;
 }

@@ -56,7 +56,7 @@ std::optional<std::string> harm_done(const Inventory& inventory, const Part& par
   // A fault far away that only the second look caught is not this one's doing.
   for (const Culprit& culprit : after.culprits) {
     if (!is_among(culprit, before.culprits) && lies_beside(inventory, culprit, part))
-      return concat("without it, packets are lost at the ", describe(culprit));
+      return fmt::format("without it, packets are lost at the {}", describe(culprit));
   }
   return std::nullopt;
 }
@@ -65,12 +65,12 @@ std::optional<std::string> loss_remains(const Inventory& inventory, const Part& 
                                         const Symptoms& after) {
   if (!before.culprits.empty() && std::all_of(before.culprits.begin(), before.culprits.end(),
                                               [&](const Culprit& each) { return is_among(each, after.culprits); }))
-    return concat("the symptom is unchanged: the ", describe(before.culprits.front()), " is still at fault");
+    return fmt::format("the symptom is unchanged: the {} is still at fault", describe(before.culprits.front()));
   for (const Part& place : after.unexplained) {
     const Culprit culprit = culprit_for(inventory, place, 0);
     if (!before.unexplained.contains(place) && !is_among(culprit, before.culprits) &&
         lies_beside(inventory, culprit, part))
-      return concat("the loss is not gone: flows across the ", describe(culprit), " now lose packets");
+      return fmt::format("the loss is not gone: flows across the {} now lose packets", describe(culprit));
   }
   return std::nullopt;
 }

@@ -32,7 +32,7 @@ std::map<std::string, Error> Executor::try_undoing() {
     const auto runner = inventory_.find_device(change.runner);
     if (!runner)
       remaining[change.target] = {
-          concat(change.target, " was left changed, and this inventory has no ", change.runner)};
+          fmt::format("{} was left changed, and this inventory has no {}", change.target, change.runner)};
     if (!runner) continue;
     tried.push_back(change);
     commands.push_back({*runner, change.undo});
@@ -43,8 +43,8 @@ std::map<std::string, Error> Executor::try_undoing() {
     if (outputs[i]) undone.insert(tried[i].id);
     if (!outputs[i])
       remaining[tried[i].target] = {
-          concat(tried[i].target, " could not be brought back: ", outputs[i].error().message),
-          concat("The next run tries again. By hand, on ", tried[i].runner, ": ", tried[i].undo)};
+          fmt::format("{} could not be brought back: {}", tried[i].target, outputs[i].error().message),
+          fmt::format("The next run tries again. By hand, on {}: {}", tried[i].runner, tried[i].undo)};
   }
   // If this is not written, the next run only undoes them once more.
   static_cast<void>(journal_.finish(undone));
@@ -83,7 +83,7 @@ std::vector<std::string> recover(Fleet& fleet, const Inventory& inventory, const
   if (!journal) {
     const auto history = Journal::peek(state_folder, inventory.name);
     if (history) record_isolated(fleet, inventory, *history);
-    return {history ? journal.error().message : concat(history.error().message, ". ", history.error().remedy)};
+    return {history ? journal.error().message : fmt::format("{}. {}", history.error().message, history.error().remedy)};
   }
   Executor executor(fleet, inventory, std::move(*journal));
   Levers levers(fleet, inventory);
@@ -92,12 +92,12 @@ std::vector<std::string> recover(Fleet& fleet, const Inventory& inventory, const
   const std::size_t left = executor.unfinished();
   if (left == 0) return news;
   const auto remaining = executor.undo_all();
-  news.push_back(concat("an earlier run left ", counted(left, "change"), " behind; ", left - executor.unfinished(),
-                        " now undone"));
+  news.push_back(fmt::format("an earlier run left {} behind; {} now undone", counted(left, "change"),
+                             left - executor.unfinished()));
   Interference held{
       {"an earlier run left its link in test mode", "Bring the port back, as this run said at its start."}};
   for (const auto& [target, why] : remaining) {
-    news.push_back(concat(why.message, ". ", why.remedy));
+    news.push_back(fmt::format("{}. {}", why.message, why.remedy));
     const auto colon = std::min(target.find(':'), target.size());
     held.ports.push_back(
         {percent_decode(target.substr(0, colon)), percent_decode(target.substr(std::min(colon + 1, target.size())))});

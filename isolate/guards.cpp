@@ -54,9 +54,10 @@ std::optional<Error> job_in(const std::vector<Captured>& items) {
   const auto slurm = output_of(items, "slurm");
   const auto amd = output_of(items, "amdgpu");
   if (slurm && !trim(*slurm).empty())
-    return Error{concat("Slurm job ", text_after(last_line(*slurm), "["), " is running"), remedy};
-  if (gpus && !trim(*gpus).empty()) return Error{concat("a process is using its GPUs: ", last_line(*gpus)), remedy};
-  if (amd && !trim(*amd).empty()) return Error{concat("process ", last_line(*amd), " is using its GPUs"), remedy};
+    return Error{fmt::format("Slurm job {} is running", text_after(last_line(*slurm), "[")), remedy};
+  if (gpus && !trim(*gpus).empty())
+    return Error{fmt::format("a process is using its GPUs: {}", last_line(*gpus)), remedy};
+  if (amd && !trim(*amd).empty()) return Error{fmt::format("process {} is using its GPUs", last_line(*amd)), remedy};
   if (slurm && (gpus || is_not_installed(items, "nvidia-smi"))) return std::nullopt;
   return Error{"it cannot show that it runs no job: " + (slurm ? gpus : slurm).error().message};
 }
@@ -115,21 +116,20 @@ std::optional<Occupancy> read_occupancy(Fleet& fleet, const Inventory& inventory
   for (const DeviceId id : devices) {
     const bool is_host = inventory[id].is_host();
     if (!inventory[id].has_login() || !inventory[id].has_shell()) continue;
-    fleet.pool().run(target_for(inventory[id]), {"sh", steps_script(concat(kAccessSteps, is_host ? job_steps() : ""))},
-                     [occupancy, id, is_host](const CommandResult& result) {
-                       const auto items = steps_in(result.out);
-                       if (const auto names = access_in(items)) occupancy->access[id] = *names;
-                       const auto address = output_of(items, "address");
-                       if (const auto words = split_words(address ? *address : ""); words.size() > 1)
-                         occupancy->login_interfaces[id].emplace(words[1]);
-                       const auto client = output_of(items, "client");
-                       if (const auto own = client ? parse_ipv4(trim(*client)) : std::nullopt)
-                         occupancy->controller.insert(*own);
-                       const auto job = result.failure
-                                            ? Error{"it cannot show that it runs no job: " + result.failure->message}
-                                            : job_in(items);
-                       if (is_host && job) occupancy->busy[id] = *job;
-                     });
+    fleet.pool().run(
+        target_for(inventory[id]), {"sh", steps_script(fmt::format("{}{}", kAccessSteps, is_host ? job_steps() : ""))},
+        [occupancy, id, is_host](const CommandResult& result) {
+          const auto items = steps_in(result.out);
+          if (const auto names = access_in(items)) occupancy->access[id] = *names;
+          const auto address = output_of(items, "address");
+          if (const auto words = split_words(address ? *address : ""); words.size() > 1)
+            occupancy->login_interfaces[id].emplace(words[1]);
+          const auto client = output_of(items, "client");
+          if (const auto own = client ? parse_ipv4(trim(*client)) : std::nullopt) occupancy->controller.insert(*own);
+          const auto job =
+              result.failure ? Error{"it cannot show that it runs no job: " + result.failure->message} : job_in(items);
+          if (is_host && job) occupancy->busy[id] = *job;
+        });
   }
   return fleet.wait("looking for jobs") ? std::optional(*occupancy) : std::nullopt;
 }
@@ -149,7 +149,7 @@ std::string own_path_through(const Inventory& inventory, const ClusterFacts& fac
     if (!inventory[id].has_login()) continue;
 
     if (inventory[id].has_shell() && !occupancy.access.contains(id))
-      return concat("it is not known which port carries the login to ", inventory[id].name);
+      return fmt::format("it is not known which port carries the login to {}", inventory[id].name);
     const auto is_controller = [&](const InterfaceAddress& address) {
       return occupancy.controller.contains(address.ip);
     };
@@ -165,7 +165,7 @@ std::string reason_to_keep_up(const Inventory& inventory, const ClusterFacts& fa
   for (const PortId end : ends_of(cable)) {
     const DeviceId id = inventory[end].device;
     if (inventory.is_trunk(cable) && has_unrouted_trunk(inventory, facts[id], view, id))
-      return concat(inventory[id].name, " has a BGP session down, so its other trunks may not stand in");
+      return fmt::format("{} has a BGP session down, so its other trunks may not stand in", inventory[id].name);
   }
   return own_path_through(inventory, facts, view, occupancy, cable);
 }

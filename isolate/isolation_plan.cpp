@@ -101,7 +101,7 @@ class IsolationPlanner {
     Error why{"the inventory names no scheduler", "Name one with `scheduler` in the inventory."};
     if (live_.scheduler_kind) why = live_.scheduler ? Error{"the scheduler has no such node"} : live_.scheduler.error();
     plan_.undrained = fold_host_set(undrained);
-    const std::string said = concat(plan_.undrained, " cannot be drained: ", why.message);
+    const std::string said = fmt::format("{} cannot be drained: {}", plan_.undrained, why.message);
     if (is_a_host && live_.scheduler_kind) return object(Guard::state, said, why.remedy);
     plan_.notes.push_back(
         is_a_host ? said + ", and no Slurm answers here. The journal alone holds it as out of service." : said + ".");
@@ -129,7 +129,7 @@ class IsolationPlanner {
   // neighbours' ends: its own could not be reached again.
   void add_port(CableId cable) {
     if (live_.own_paths.contains(cable))
-      object(Guard::own_path, concat(inventory_.describe(cable), ": ", live_.own_paths.at(cable)),
+      object(Guard::own_path, fmt::format("{}: {}", inventory_.describe(cable), live_.own_paths.at(cable)),
              "Reach the cluster another way.");
     if (live_.miswired.contains(cable))
       object(Guard::cabling, inventory_.describe(cable) + " is not cabled as planned, so what it carries is not known",
@@ -153,8 +153,8 @@ class IsolationPlanner {
     const auto unread = live_.unread.find(
         inventory_.device_at(live_.unread.contains(inventory_.device_at(ends[0])) ? ends[0] : ends[1]));
     object(Guard::state,
-           concat("neither end of ", inventory_.describe(cable), " can be shut",
-                  unread == live_.unread.end() ? "" : ": " + unread->second.message),
+           fmt::format("neither end of {} can be shut{}", inventory_.describe(cable),
+                       unread == live_.unread.end() ? "" : ": " + unread->second.message),
            unread == live_.unread.end() ? "Check its ports' names, and the devices' `os`." : unread->second.remedy);
   }
 
@@ -186,7 +186,7 @@ class IsolationPlanner {
           unused.push_back(inventory_.target_of(port));
       }
     }
-    return unused.empty() ? "" : concat(" (up, but not forwarding both ways: ", join(unused, ", "), ')');
+    return unused.empty() ? "" : fmt::format(" (up, but not forwarding both ways: {})", join(unused, ", "));
   }
 
   // The device that would depend on cables which are up, but which no probe could test.
@@ -218,7 +218,7 @@ class IsolationPlanner {
     for (const CableId cable : cables_) with_part[index_of(cable)] = before_[index_of(cable)];
     std::string why;
     if (const auto device = device_left_with_unseen_cables(seen)) {
-      why = concat("no probe could show that the other uplinks of ", inventory_[*device].name, " forward");
+      why = fmt::format("no probe could show that the other uplinks of {} forward", inventory_[*device].name);
     } else if (const auto cut = cut_off_by(inventory_, with_part, seen, leaving_); !cut.empty()) {
       why = "on the cables that probes were seen to cross, " + cut;
     }
@@ -244,14 +244,14 @@ class IsolationPlanner {
       const std::size_t allowed = allowed_of(all, limits_.max_uplinks);
       if (kept < had && all - kept > allowed)
         object(Guard::uplinks,
-               concat(inventory_[id].name, " would be without ", all - kept, " of its ", all, " uplinks; the limit is ",
-                      allowed, note_on_unused_cables()),
+               fmt::format("{} would be without {} of its {} uplinks; the limit is {}{}", inventory_[id].name,
+                           all - kept, all, allowed, note_on_unused_cables()),
                "Mend or restore another first.");
     }
     for (const auto& [counts, names] : keeping) {
       if (plan_.capacity.size() < kMostSwitchesListed)
         plan_.capacity.push_back(
-            concat(fold_host_set(names), ": ", counts.first, " of ", counted(counts.second, "uplink")));
+            fmt::format("{}: {} of {}", fold_host_set(names), counts.first, counted(counts.second, "uplink")));
     }
   }
 
@@ -274,10 +274,12 @@ class IsolationPlanner {
     const std::size_t out_before = out.size();
     out.insert(hosts_.begin(), hosts_.end());
     own.insert(hosts_.begin(), hosts_.end());
-    plan_.capacity.push_back(concat(with_separators(all - std::min(all, out.size())), " of ", counted(all, "host")));
+    plan_.capacity.push_back(
+        fmt::format("{} of {}", with_separators(all - std::min(all, out.size())), counted(all, "host")));
     const std::size_t allowed = allowed_of(all, limits_.max_hosts);
     if (out.size() > out_before && out.size() > allowed && own.size() > 1)
-      object(Guard::hosts, concat(out.size(), " of ", all, " hosts would be out of service; the limit is ", allowed),
+      object(Guard::hosts,
+             fmt::format("{} of {} hosts would be out of service; the limit is {}", out.size(), all, allowed),
              "Mend or restore another first.");
   }
 
@@ -287,14 +289,14 @@ class IsolationPlanner {
     for (const RunningJob& job : node ? live_.scheduler->jobs : std::vector<RunningJob>()) {
       if (std::count(job.hosts.begin(), job.hosts.end(), *node) == 0) continue;
       is_listed = true;
-      const std::string shown = concat(job.name, " on ", fold_host_set(job.hosts));
+      const std::string shown = fmt::format("{} on {}", job.name, fold_host_set(job.hosts));
       if (std::count(plan_.jobs.begin(), plan_.jobs.end(), shown) == 0) plan_.jobs.push_back(shown);
     }
     const std::string& name = inventory_[host].name;
     if (!is_listed && live_.jobs_seen.contains(host))
-      plan_.jobs.push_back(concat("on ", name, ", ", live_.jobs_seen.at(host)));
+      plan_.jobs.push_back(fmt::format("on {}, {}", name, live_.jobs_seen.at(host)));
     if (!node && live_.jobs_unknown.contains(host))
-      object(Guard::jobs, concat(name, ": ", live_.jobs_unknown.at(host)),
+      object(Guard::jobs, fmt::format("{}: {}", name, live_.jobs_unknown.at(host)),
              "See that it is idle, and then override this guard.");
   }
 
@@ -313,7 +315,7 @@ class IsolationPlanner {
       add_jobs_on(host);
     }
     if (!plan_.jobs.empty())
-      object(Guard::jobs, concat("it would break ", counted(plan_.jobs.size(), "running job")),
+      object(Guard::jobs, fmt::format("it would break {}", counted(plan_.jobs.size(), "running job")),
              "Isolate the host, which drains it, and run this again when its jobs have ended.");
   }
 
@@ -323,8 +325,8 @@ class IsolationPlanner {
     });
     if (recent >= limits_.actions_per_hour)
       object(Guard::rate,
-             concat(counted(recent, "part was", "parts were"), " isolated in the last hour; the limit is ",
-                    limits_.actions_per_hour),
+             fmt::format("{} isolated in the last hour; the limit is {}", counted(recent, "part was", "parts were"),
+                         limits_.actions_per_hour),
              "A person should look for what they share.");
   }
 

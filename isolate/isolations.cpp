@@ -39,8 +39,8 @@ Outcome all_stand_at(const std::vector<Lever>& levers, const std::vector<Result<
     if (!readings[i]) return readings[i].error();
     // starctl has let go of a host that someone else still holds.
     if (readings[i]->position != wanted && !(wanted == Position::in_service && readings[i]->is_anothers))
-      return Error{concat(trim(concat(levers[i].runner, ' ', levers[i].subject)), " is still ",
-                          wanted == Position::out ? "in service" : "out of service")};
+      return Error{fmt::format("{} is still {}", trim(fmt::format("{} {}", levers[i].runner, levers[i].subject)),
+                               wanted == Position::out ? "in service" : "out of service")};
   }
   return Done{};
 }
@@ -48,9 +48,9 @@ Outcome all_stand_at(const std::vector<Lever>& levers, const std::vector<Result<
 }  // namespace
 
 std::string drain_reason(const Isolation& isolation) {
-  return printable(concat(NodeState::kOwnMark,
-                          isolation.kind == PartKind::host ? "" : isolation.target + " is isolated: ", isolation.reason,
-                          isolation.run.empty() ? "" : concat(" (run ", isolation.run, ')')));
+  return printable(fmt::format("{}{}{}{}", NodeState::kOwnMark,
+                               isolation.kind == PartKind::host ? "" : isolation.target + " is isolated: ",
+                               isolation.reason, isolation.run.empty() ? "" : fmt::format(" (run {})", isolation.run)));
 }
 
 Outcome read_state_before(Levers& levers, const std::vector<Isolation>& history, Isolation& isolation) {
@@ -133,8 +133,9 @@ Outcome Isolations::take_out(Isolation& isolation, const Safeguards* safeguards)
     const auto outage = safeguards != nullptr ? safeguards->find_outage(kTimeToReroute) : std::nullopt;
     return outage ? undo(isolation, *outage) : Done{};
   }
-  return Error{concat(changed.error().message, settled ? "; what had been done is undone"
-                                                       : "; its state is unknown, and the next run will settle it"),
+  return Error{fmt::format("{}{}", changed.error().message,
+                           settled ? "; what had been done is undone"
+                                   : "; its state is unknown, and the next run will settle it"),
                changed.error().remedy};
 }
 
@@ -205,7 +206,7 @@ Result<HeldHosts> Isolations::finish_restoring(Isolation& isolation, const std::
 }
 
 Outcome Isolations::settle(Isolation& isolation) {
-  const std::string note = concat("it was interrupted while ", name_of(isolation.state));
+  const std::string note = fmt::format("it was interrupted while {}", name_of(isolation.state));
   auto levers = isolation.levers;
   std::erase_if(levers, [](const Lever& lever) { return lever.was_out; });
   const auto readings = levers_.read(levers);
@@ -225,9 +226,9 @@ std::vector<std::string> Isolations::settle_all(std::int64_t but) {
   for (Isolation isolation : std::vector(journal_.isolations())) {
     if (!isolation.is_under_way() || isolation.id == but) continue;
     const auto settled = settle(isolation);
-    news.push_back(settled
-                       ? concat(isolation.target, " is now ", name_of(isolation.state), ": ", isolation.note)
-                       : concat(isolation.target, " was left half changed, and stays so: ", settled.error().message));
+    news.push_back(
+        settled ? fmt::format("{} is now {}: {}", isolation.target, name_of(isolation.state), isolation.note)
+                : fmt::format("{} was left half changed, and stays so: {}", isolation.target, settled.error().message));
   }
   return news;
 }

@@ -15,8 +15,9 @@ std::vector<Objection> doubts_from_history(const Inventory& inventory, const Par
   const Millis limit = inventory.operations.guards.max_run_age;
   if (now - measured > limit)
     return {{Guard::stale,
-             concat("the run is ", counted(std::chrono::floor<std::chrono::minutes>(now - measured).count(), "minute"),
-                    " old; the limit is ", to_string(limit)),
+             fmt::format("the run is {} old; the limit is {}",
+                         counted(std::chrono::floor<std::chrono::minutes>(now - measured).count(), "minute"),
+                         to_string(limit)),
              "Diagnose again."}};
   for (const Isolation& each : history) {
     if (each.is_open() || !is_about(inventory, each, part)) continue;
@@ -77,7 +78,7 @@ bool refuse(std::vector<Objection> objections, const std::set<Guard>& overrides,
                    [](const Objection& a, const Objection& b) { return a.guard < b.guard; });
   const Objection& first = report.refusals.front();
   end_as(ChangeEnd::refused,
-         concat("The guard '", name_of(first.guard), "' refuses ", report.target, ": ", first.message), report);
+         fmt::format("The guard '{}' refuses {}: {}", name_of(first.guard), report.target, first.message), report);
   return true;
 }
 
@@ -128,17 +129,18 @@ std::vector<Isolation> Isolator::others_than(const Isolation& isolation) const {
 // A reboot, or a person, may have undone what the journal holds. Where not, the report says all.
 bool Isolator::has_come_back(const Isolation& open, const std::string& name, ChangeReport& report) {
   if (open.is_under_way()) {
-    end_as(ChangeEnd::failed, concat(name, " was left half changed, while ", name_of(open.state)), report);
+    end_as(ChangeEnd::failed, fmt::format("{} was left half changed, while {}", name, name_of(open.state)), report);
     return false;
   }
   end_as(ChangeEnd::unchanged,
-         concat(name, open.id < 0 ? " is named twice" : " has already been isolated, by " + open.user), report);
+         fmt::format("{}{}", name, open.id < 0 ? " is named twice" : " has already been isolated, by " + open.user),
+         report);
   auto own = open.levers;
   std::erase_if(own, [&](const Lever& lever) { return lever.was_out || open.id < 0; });
   for (const auto& reading : levers_.read(own)) {
     if (!reading)
-      end_as(ChangeEnd::failed, concat(name, " was isolated, but its state is unknown: ", reading.error().message),
-             report);
+      end_as(ChangeEnd::failed,
+             fmt::format("{} was isolated, but its state is unknown: {}", name, reading.error().message), report);
     if (!reading || reading->position == Position::out) continue;
     report.notes.emplace_back("The journal holds it as isolated, but it has come back in service since.");
     return true;
@@ -229,7 +231,7 @@ Result<ChangeReport> Isolator::isolate(const IsolationRequest& request) {
   } else {
     carry_out(request, *part, before, isolation, report);
     if (report.end == ChangeEnd::done && !plan.undrained.empty())
-      report.summary += concat(" Jobs can still be placed on ", plan.undrained, '.');
+      report.summary += fmt::format(" Jobs can still be placed on {}.", plan.undrained);
   }
   return report;
 }

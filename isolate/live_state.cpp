@@ -35,7 +35,7 @@ std::optional<Lever> port_lever(const Inventory& inventory, const FabricView& vi
   if (const InBand* in_band = view.in_band_at(port);
       in_band != nullptr && in_band->node->is_switch && device.os != Os::none) {
     const ScannedSubnet& scan = *in_band->scan;
-    return Lever{LeverKind::infiniband_port, inventory[scan.from].name, concat(in_band->port->number),
+    return Lever{LeverKind::infiniband_port, inventory[scan.from].name, fmt::to_string(in_band->port->number),
                  to_string(in_band->node->guid), scan.adapter == "-" ? "" : scan.adapter};
   }
   if (seen == nullptr || !device.has_login() || !is_shell_safe(seen->name) ||
@@ -66,7 +66,7 @@ void add_end(const Inventory& inventory, const ClusterFacts& facts, const Fabric
   if (const auto plane = inventory[cable_of(end)].plane; view.survey.unread_planes.contains(plane))
     live.unread[id] = view.survey.unread_planes.at(plane);
   if (const RdmaPort* rdma = device.is_host() ? find_rdma_port(inventory, end, facts[id]) : nullptr)
-    live.rdma_names[end] = concat(rdma->device, ':', rdma->number);
+    live.rdma_names[end] = fmt::format("{}:{}", rdma->device, rdma->number);
   if (device.has_login() && !device.has_shell() && !is_reached_by_its_management_port(device, facts[id]))
     live.perhaps_in_band.insert(id);
   if (sessions_of(facts[id]).empty()) return;

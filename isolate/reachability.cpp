@@ -97,20 +97,20 @@ std::string leaf_cut_off(const Inventory& inventory, const LivePlane& before, co
     auto& side = is[i] ? stays : lost;
     if (!side) side = other;
   }
-  return stays && lost ? concat(inventory[*stays].name, " could no longer reach ", inventory[*lost].name) : "";
+  return stays && lost ? fmt::format("{} could no longer reach {}", inventory[*stays].name, inventory[*lost].name) : "";
 }
 
 std::string host_cut_off(const Inventory& inventory, PlaneId plane, const LivePlane& before, const LivePlane& after,
                          DeviceId host) {
   if (after.neighbours_of(host).empty())
-    return concat(inventory[host].name, " would have no cable left in the plane ", inventory[plane].name);
+    return fmt::format("{} would have no cable left in the plane {}", inventory[host].name, inventory[plane].name);
   const auto was = before.reached_from(host);
   const auto is = after.reached_from(host);
   for (std::size_t i = 0; i < was.size(); ++i) {
     const auto other = id_at<DeviceId>(i);
     if (other != host && inventory[other].is_host() && before.is_cabled_to(other, was) &&
         !after.is_cabled_to(other, is))
-      return concat(inventory[host].name, " could no longer reach ", inventory[other].name);
+      return fmt::format("{} could no longer reach {}", inventory[host].name, inventory[other].name);
   }
   return "";
 }

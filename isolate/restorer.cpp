@@ -29,15 +29,17 @@ void end_restored(const std::string& name, std::string note, bool is_tested, con
                   ChangeReport& report) {
   ChangeEnd end = is_tested ? ChangeEnd::done : ChangeEnd::untested;
   if (!held.drained_by_another.empty())
-    note +=
-        concat("; ", fold_host_set(held.drained_by_another), " has since been drained by someone else, and stays so");
+    note += fmt::format("; {} has since been drained by someone else, and stays so",
+                        fold_host_set(held.drained_by_another));
   if (!held.down.empty()) {
-    note += concat("; Slurm holds ", fold_host_set(held.down),
-                   " as down, until `scontrol update State=RESUME NodeName=", fold_host_set(held.down), '`');
+    note += fmt::format("; Slurm holds {} as down, until `scontrol update State=RESUME NodeName={}`",
+                        fold_host_set(held.down), fold_host_set(held.down));
     end = ChangeEnd::failed;
   }
   const bool takes_no_jobs = report.kind == PartKind::host && held.drained_by_another.size() + held.down.size() > 0;
-  end_as(end, concat(name, takes_no_jobs ? " is no longer held by starctl; " : " is back in service; ", note), report);
+  end_as(end,
+         fmt::format("{}{}{}", name, takes_no_jobs ? " is no longer held by starctl; " : " is back in service; ", note),
+         report);
 }
 
 }  // namespace
@@ -50,7 +52,8 @@ Result<ChangeReport> Isolator::restore(const std::string& target, const std::set
   ChangeReport report{open != nullptr ? open->kind : kind_of(inventory_, *found), target};
   const std::string first = part ? first_to_restore(inventory_, *part, history()) : "";
   if (!first.empty()) {
-    refuse({{Guard::state, concat("it is held out of service with ", first), "Restore that first."}}, {}, report);
+    refuse({{Guard::state, fmt::format("it is held out of service with {}", first), "Restore that first."}}, {},
+           report);
     return report;
   }
   if (open == nullptr) {
@@ -62,12 +65,14 @@ Result<ChangeReport> Isolator::restore(const std::string& target, const std::set
   report.commands = levers_.commands_for(levers_to_release(history(), isolation), Position::in_service, "");
   const auto wait = held_until(inventory_, isolation, history()) - wall_time();
   if (wait > kLongestWait &&
-      refuse({{Guard::repeat, concat("it keeps failing, and must stay out for another ", to_string(Millis(wait))),
-               "Replace it."}},
-             overrides, report))
+      refuse(
+          {{Guard::repeat, fmt::format("it keeps failing, and must stay out for another {}", to_string(Millis(wait))),
+            "Replace it."}},
+          overrides, report))
     return report;
   if (journal_ == nullptr) {
-    end_as(ChangeEnd::planned, concat(target, " may be restored, and would be tested; nothing was changed"), report);
+    end_as(ChangeEnd::planned, fmt::format("{} may be restored, and would be tested; nothing was changed", target),
+           report);
     return report;
   }
   for (const auto end =
@@ -93,10 +98,10 @@ void Isolator::bring_back(const std::optional<Part>& part, Isolation& isolation,
   Isolations isolations(levers_, *journal_);
   if (const auto back = isolations.bring_back(isolation); !back) {
     const bool is_out = isolations.settle(isolation) && isolation.is_open();
-    return end_as(
-        ChangeEnd::failed,
-        concat(name, is_out ? " stays out of service: " : " could not be restored in order: ", back.error().message),
-        report);
+    return end_as(ChangeEnd::failed,
+                  fmt::format("{}{}{}", name, is_out ? " stays out of service: " : " could not be restored in order: ",
+                              back.error().message),
+                  report);
   }
   const Symptoms symptoms = part ? examiner_.test(*part) : Symptoms{};
   if (!symptoms.culprits.empty()) {
@@ -114,12 +119,12 @@ void Isolator::bring_back(const std::optional<Part>& part, Isolation& isolation,
   if (symptoms.is_unreachable && isolation.kind == PartKind::host) {
     static_cast<void>(
         isolations.keep(isolation, "it could not be tested: " + symptoms.gap));  // else it is settled later
-    return end_as(ChangeEnd::failed, concat(name, " stays drained, since ", isolation.note), report);
+    return end_as(ChangeEnd::failed, fmt::format("{} stays drained, since {}", name, isolation.note), report);
   }
   std::string note = symptoms.gap.empty() ? "it passed its test" : "its test is incomplete: " + symptoms.gap;
   if (!part) note = "it was not tested";
   const auto held = isolations.finish_restoring(isolation, note);
-  if (!held) return end_as(ChangeEnd::failed, concat(name, " stays drained: ", held.error().message), report);
+  if (!held) return end_as(ChangeEnd::failed, fmt::format("{} stays drained: {}", name, held.error().message), report);
   end_restored(name, note, symptoms.gap.empty(), *held, report);
 }
 
@@ -137,15 +142,16 @@ void Isolator::take_out_again(const Part& part, const Symptoms& tested, const st
                                 [](const Objection& each) { return each.guard == Guard::connectivity; });
   if (cut != objections.end()) {
     static_cast<void>(isolations.close(isolation, IsolationState::restored, note));  // else it is settled later
-    return end_as(ChangeEnd::reversed, concat(name, " stays in service though ", note, "; without it ", cut->message),
-                  report);
+    return end_as(ChangeEnd::reversed,
+                  fmt::format("{} stays in service though {}; without it {}", name, note, cut->message), report);
   }
   auto outcome = isolations.take_out(isolation);
   if (outcome) outcome = isolations.keep(isolation, note);
   if (!outcome)
     return end_as(ChangeEnd::failed,
-                  concat(name, " could not be taken out again though ", note, "; ", outcome.error().message), report);
-  end_as(ChangeEnd::reversed, concat(name, " stays out of service, since ", note), report);
+                  fmt::format("{} could not be taken out again though {}; {}", name, note, outcome.error().message),
+                  report);
+  end_as(ChangeEnd::reversed, fmt::format("{} stays out of service, since {}", name, note), report);
 }
 
 }  // namespace starctl

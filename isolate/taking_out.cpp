@@ -7,7 +7,7 @@ namespace starctl {
 namespace {
 
 std::string note_on_effect(const Symptoms& before, const Symptoms& after) {
-  if (!after.culprits.empty()) return concat("the ", describe(after.culprits.front()), " is still at fault");
+  if (!after.culprits.empty()) return fmt::format("the {} is still at fault", describe(after.culprits.front()));
   if (!after.gap.empty()) return "its effect is not known: " + after.gap;
   return before.culprits.empty() ? "no loss was seen before or after" : "the symptom is gone";
 }
@@ -45,21 +45,25 @@ void Isolator::carry_out(const IsolationRequest& request, const Part& part, cons
     report.notes.emplace_back("Its hosts had been drained by then, and stay so.");
     return;
   }
-  if (outage && taken) return end_as(ChangeEnd::reversed, concat(name, " is back in service, since ", *outage), report);
+  if (outage && taken)
+    return end_as(ChangeEnd::reversed, fmt::format("{} is back in service, since {}", name, *outage), report);
   if (outage)
     return end_as(ChangeEnd::failed,
-                  concat(name, " should be back in service, since ", *outage, "; but ", taken.error().message), report);
-  if (!taken) return end_as(ChangeEnd::failed, concat(name, " could not be isolated: ", taken.error().message), report);
+                  fmt::format("{} should be back in service, since {}; but {}", name, *outage, taken.error().message),
+                  report);
+  if (!taken)
+    return end_as(ChangeEnd::failed, fmt::format("{} could not be isolated: {}", name, taken.error().message), report);
   if (!isolation.is_open())
-    return end_as(ChangeEnd::failed, concat(name, " stays in service, since ", isolation.note), report);
+    return end_as(ChangeEnd::failed, fmt::format("{} stays in service, since {}", name, isolation.note), report);
   if (is_probed) return judge_effect(is_for_loss, before, part, isolation, report);
 
   if (const auto kept = isolations.keep(isolation, ""); !kept)
-    return end_as(ChangeEnd::failed, concat(name, " is out of service, but ", kept.error().message), report);
+    return end_as(ChangeEnd::failed, fmt::format("{} is out of service, but {}", name, kept.error().message), report);
   if (isolation.levers.empty())
     return end_as(ChangeEnd::recorded, name + " is recorded as out of service, but no scheduler keeps jobs off it",
                   report);
-  end_as(ChangeEnd::done, concat(name, report.kind == PartKind::host ? " is drained" : " is out of service"), report);
+  end_as(ChangeEnd::done,
+         fmt::format("{}{}", name, report.kind == PartKind::host ? " is drained" : " is out of service"), report);
 }
 
 // A part that a person named, or that its own checks accused, stays out unless that does harm.
@@ -81,14 +85,15 @@ void Isolator::judge_effect(bool is_for_loss, const Symptoms& before, const Part
     if (!levers_.is_interrupted()) report.notes.emplace_back("`--override symptom` takes it out regardless.");
     if (undone)
       return end_as(levers_.is_interrupted() ? ChangeEnd::failed : ChangeEnd::reversed,
-                    concat(name, " is back in service, since ", why), report);
+                    fmt::format("{} is back in service, since {}", name, why), report);
     return end_as(ChangeEnd::failed,
-                  concat(name, " should be back in service, since ", why, "; but ", undone.error().message), report);
+                  fmt::format("{} should be back in service, since {}; but {}", name, why, undone.error().message),
+                  report);
   }
   if (const auto kept = isolations.keep(isolation, note_on_effect(before, after)); !kept)
-    return end_as(ChangeEnd::failed, concat(name, " is out of service, but ", kept.error().message), report);
+    return end_as(ChangeEnd::failed, fmt::format("{} is out of service, but {}", name, kept.error().message), report);
   end_as(after.gap.empty() || before.is_blind ? ChangeEnd::done : ChangeEnd::untested,
-         concat(name, " is out of service; ", isolation.note), report);
+         fmt::format("{} is out of service; {}", name, isolation.note), report);
 }
 
 }  // namespace starctl

@@ -83,8 +83,8 @@ std::vector<const Check*> checks_of(const YamlSection& entry, StageKind kind, co
     const auto patterns = entry.texts(key);
     for (const auto& pattern : patterns) {
       if (std::any_of(ids.begin(), ids.end(), [&](const auto& id) { return matches_wildcard(id, pattern); })) continue;
-      entry.complain(
-          key, concat("'", pattern, "' matches no check of a '", name_of(kind), "' stage", did_you_mean(pattern, ids)));
+      entry.complain(key, fmt::format("'{}' matches no check of a '{}' stage{}", pattern, name_of(kind),
+                                      did_you_mean(pattern, ids)));
     }
     std::erase_if(checks, [&](const Check* check) {
       const bool named = std::any_of(patterns.begin(), patterns.end(),
@@ -98,7 +98,7 @@ std::vector<const Check*> checks_of(const YamlSection& entry, StageKind kind, co
         "ping.delivery", "rdma.transfer", "collective.results", "storage.throughput", "soak.traffic"}) {
     const Check* essential = find_check(id);
     if (essential->spec.needs == needs_of(kind) && std::find(checks.begin(), checks.end(), essential) == checks.end()) {
-      entry.complain("run", concat("a '", name_of(kind), "' stage cannot leave out ", id));
+      entry.complain("run", fmt::format("a '{}' stage cannot leave out {}", name_of(kind), id));
     }
   }
   return checks;
@@ -120,7 +120,7 @@ void read_site_checks(const YamlSection& top, Playbook& playbook) {
     const auto site = std::make_shared<SiteCheck>(entry);
     for (const auto& earlier : playbook.site_checks) {
       if (earlier->command().id == site->command().id)
-        entry.complain("id", concat("there is already a check '", site->command().id, "'"));
+        entry.complain("id", fmt::format("there is already a check '{}'", site->command().id));
     }
     playbook.site_checks.push_back(site);
   }
@@ -142,11 +142,11 @@ void read_stages(const YamlSection& top, const Mistakes& mistakes, Playbook& pla
     if (mistakes.empty() && playbook.stages.empty() != (stage.kind == StageKind::login))
       entry.complain("run", "the first stage, and only that, must be 'run: login'");
     for (const Stage& earlier : playbook.stages) {
-      if (earlier.name == stage.name) entry.complain("name", concat("there is already a stage '", stage.name, "'"));
+      if (earlier.name == stage.name) entry.complain("name", fmt::format("there is already a stage '{}'", stage.name));
       if (earlier.kind == stage.kind && stage.kind != StageKind::checks && stage.kind != StageKind::login)
         entry.complain("run", stage.kind == StageKind::sweep
                                   ? "a playbook has one sweep at most"
-                                  : concat("a playbook has one '", name_of(stage.kind), "' stage at most"));
+                                  : fmt::format("a playbook has one '{}' stage at most", name_of(stage.kind)));
     }
     playbook.stages.push_back(stage);
   }
@@ -159,7 +159,7 @@ void read_settings(const YamlSection& top, Playbook& playbook) {
 
 void inherit(const YamlSection& top, const std::string& base, Mistakes& mistakes, Playbook& playbook) {
   if (!built_in_playbooks().contains(base))
-    return top.complain("extends", concat("extends: '", base, "' is not one of ", join(built_in_names(), ", ")));
+    return top.complain("extends", fmt::format("extends: '{}' is not one of {}", base, join(built_in_names(), ", ")));
   const auto root = parse_yaml(base, built_in_playbooks().at(base));
   const YamlSection inherited(base, *root, "a playbook", {}, mistakes);
   read_settings(inherited, playbook);
@@ -171,7 +171,7 @@ void refuse_idle_checks(const YamlSection& top, const Playbook& playbook) {
   if (playbook.profiles == ProfileNeed::required && !playbook.runs(find_check("host.profile")))
     top.complain("stages", "with 'profiles: required', some stage must run host.profile");
   for (const auto& site : playbook.site_checks) {
-    if (!playbook.runs(&site->check())) top.complain("checks", concat("no stage runs ", site->command().id));
+    if (!playbook.runs(&site->check())) top.complain("checks", fmt::format("no stage runs {}", site->command().id));
   }
 }
 
@@ -218,14 +218,13 @@ Result<Playbook> load_playbook(const std::string& name_or_path, PlaybookOrigin o
 }
 
 std::string write_playbook(const Playbook& playbook) {
-  std::string text =
-      concat("version: ", kPlaybookVersion, "\nname: ", yaml_scalar(playbook.name),
-             "\nprofiles: ", name_of(playbook.profiles), "\nkeep: ", name_of(playbook.keep), "\nstages:\n");
+  std::string text = fmt::format("version: {}\nname: {}\nprofiles: {}\nkeep: {}\nstages:\n", kPlaybookVersion,
+                                 yaml_scalar(playbook.name), name_of(playbook.profiles), name_of(playbook.keep));
   for (const Stage& stage : playbook.stages) {
     std::vector<std::string> ids;
     for (const Check* check : stage.checks) ids.emplace_back(check->spec.id);
-    text += concat("  - name: ", yaml_scalar(stage.name), "\n    run: ", name_of(stage.kind), "\n    checks: [",
-                   join(ids, ", "), "]\n");
+    text += fmt::format("  - name: {}\n    run: {}\n    checks: [{}]\n", yaml_scalar(stage.name), name_of(stage.kind),
+                        join(ids, ", "));
     text += stage_settings_text(stage);
   }
   if (!playbook.site_checks.empty()) text += "checks:\n";
@@ -256,7 +255,7 @@ Outcome skip_stages(const std::vector<std::string>& names, Playbook& playbook) {
   for (std::size_t i = 1; i < playbook.stages.size(); ++i) known.push_back(playbook.stages[i].name);
   for (const auto& name : names) {
     if (std::count(known.begin(), known.end(), name) == 0)
-      return Error{concat("--skip: '", name, "' is not one of ", join(known, ", "))};
+      return Error{fmt::format("--skip: '{}' is not one of {}", name, join(known, ", "))};
     std::erase_if(playbook.stages, [&](const Stage& stage) { return stage.name == name; });
   }
   // The playbook is stored with its run, and must still read as a valid one.

@@ -24,7 +24,7 @@ constexpr const char* kElsewhere = "Free some space, or name another folder with
 Outcome make_private_folder(const fs::path& path) {
   std::error_code error;
   if (fs::create_directories(path, error)) fs::permissions(path, fs::perms::owner_all, error);
-  if (error) return Error{concat("cannot make the run folder ", path.string(), ": ", error.message())};
+  if (error) return Error{fmt::format("cannot make the run folder {}: {}", path.string(), error.message())};
   return Done{};
 }
 
@@ -63,7 +63,7 @@ Result<Profiles> stored_profiles(const fs::path& folder, const Manifest& manifes
   auto profiles = text ? parse_profiles(file, *text) : text.error();
   for (const Device& device : inventory.devices()) {
     if (profiles && !profiles->contains(device.profile))
-      return Error{concat(file, " lacks the profile of ", device.name)};
+      return Error{fmt::format("{} lacks the profile of {}", file, device.name)};
   }
   return profiles;
 }
@@ -76,7 +76,7 @@ Result<RunWriter> RunWriter::create(const std::string& folder, const RunPlan& pl
   for (const char* name : {kManifestFile, kPlaybookFile, kProfilesFile, kEvidenceFile, kInventoryFolder, kResultFile,
                            kProbesFile, kReportFile, kSealFile}) {
     if (fs::exists(path / name, ignored))
-      return Error{concat(folder, " already holds ", name, ", and a run never overwrites"),
+      return Error{fmt::format("{} already holds {}, and a run never overwrites", folder, name),
                    "Name a new folder with --out."};
   }
   Outcome prepared = make_private_folder(path);
@@ -117,7 +117,7 @@ void RunWriter::write(std::string_view bytes) {
 }
 
 void RunWriter::note_failure() {
-  failure_ = Error{concat("the evidence in ", folder_, " is incomplete: ", errno_text(errno)), kElsewhere};
+  failure_ = Error{fmt::format("the evidence in {} is incomplete: {}", folder_, errno_text(errno)), kElsewhere};
 }
 
 std::string own_state_folder(const std::string& state_folder) {
@@ -132,15 +132,15 @@ std::string own_state_folder(const std::string& state_folder) {
 
 std::string default_run_folder(const std::string& state_folder, const Manifest& manifest) {
   return fs::path(own_state_folder(state_folder)) / "runs" /
-         concat(replace_all(manifest.started, ":", ""), '-', manifest.command, '-', to_hex(random_bytes(2)));
+         fmt::format("{}-{}-{}", replace_all(manifest.started, ":", ""), manifest.command, to_hex(random_bytes(2)));
 }
 
 Result<Manifest> read_manifest(const std::string& folder) {
   const fs::path path(folder);
   const auto text = read_file(path / kManifestFile, kMaxInputFile);
-  if (!text) return Error{concat(folder, " is not a run folder: ", text.error().message)};
+  if (!text) return Error{fmt::format("{} is not a run folder: {}", folder, text.error().message)};
   auto manifest = manifest_from_json(*text);
-  if (!manifest) return Error{concat((path / kManifestFile).string(), ": ", manifest.error().message)};
+  if (!manifest) return Error{fmt::format("{}: {}", (path / kManifestFile).string(), manifest.error().message)};
   return manifest;
 }
 
@@ -167,10 +167,10 @@ Result<StoredRun> read_run(const std::string& folder) {
   run.facts.recorded_probes = std::move(*probes);
   const std::string file = path / kEvidenceFile;
   std::ifstream evidence(file, std::ios::binary);
-  if (!evidence) return Error{concat("cannot read ", file, ": ", errno_text(errno))};
+  if (!evidence) return Error{fmt::format("cannot read {}: {}", file, errno_text(errno))};
   const auto end =
       decode_records(evidence, [&](Record record) { return digest(run.plan.inventory, std::move(record), run.facts); });
-  if (!end) return Error{concat(file, ": ", end.error().message)};
+  if (!end) return Error{fmt::format("{}: {}", file, end.error().message)};
   // Only the end of the stream carries its checksum.
   if (*end == StreamEnd::cut_short)
     run.facts.storage_failure = Error{"the stored evidence stops short of its end", "Run again."};

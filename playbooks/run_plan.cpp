@@ -56,7 +56,7 @@ Result<RunPlan> make_run_plan(Manifest manifest, Inventory inventory, Playbook p
   for (const Stage& stage : playbook.stages) {
     if (stage.kind != StageKind::ping) continue;
     if (stage.ping.is_of_all_pairs() && scope->hosts().size() > kMostHostsOfAPathTable)
-      return Error{concat("a table of all pairs is for at most ", kMostHostsOfAPathTable, " hosts"),
+      return Error{fmt::format("a table of all pairs is for at most {} hosts", kMostHostsOfAPathTable),
                    "Name a job's hosts with --hosts."};
     if (stage.ping.is_of_all_pairs() && scope->hosts().size() < 2) return Error{"a table of paths needs two hosts"};
     if (stage.ping.is_of_all_pairs()) continue;
@@ -65,7 +65,7 @@ Result<RunPlan> make_run_plan(Manifest manifest, Inventory inventory, Playbook p
     const std::string& from = inventory.owner(ends->first).name;
     const std::string& to = inventory.owner(ends->second).name;
     // No other host is contacted, where a host set can name these two.
-    const Selection two{concat(from, ',', to), "", manifest.selection.plane};
+    const Selection two{fmt::format("{},{}", from, to), "", manifest.selection.plane};
     if (auto narrowed = Scope::of(inventory, two); narrowed && playbook.stages.size() == 2) scope = std::move(narrowed);
   }
   return RunPlan{std::move(manifest), std::move(inventory), std::move(playbook), std::move(*scope),

@@ -79,7 +79,8 @@ Outcome add_sizes(std::string_view text, std::vector<Bytes>& sizes) {
   const auto last = dots == std::string_view::npos || !first ? first : parse_bytes(text.substr(dots + 2));
   if (!last) return last.error();
   if (first->count == 0 || *last < *first || *last > kLargestSize)
-    return Error{concat("'", text, "' is not a size, or a rising range, from 1 byte to ", to_string(kLargestSize))};
+    return Error{
+        fmt::format("'{}' is not a size, or a rising range, from 1 byte to {}", text, to_string(kLargestSize))};
   for (Bytes size = *first; size <= *last; size.count *= 2) sizes.push_back(size);
   return Done{};
 }
@@ -128,17 +129,17 @@ class SettingReader {
     for (const auto& text : entry_.texts(key)) {
       for (const auto word : split(text, ',')) {
         if (const Outcome added = add(trim(word), values); !added)
-          entry_.complain(key, concat(key, ": ", added.error().message));
+          entry_.complain(key, fmt::format("{}: {}", key, added.error().message));
       }
     }
-    if (entry_.texts(key).empty()) entry_.complain(key, concat(key, ": the list is empty"));
+    if (entry_.texts(key).empty()) entry_.complain(key, fmt::format("{}: the list is empty", key));
   }
 
   static Outcome add(std::string_view word, std::vector<Bytes>& sizes) { return add_sizes(word, sizes); }
   template <NamedEnum E>
   static Outcome add(std::string_view word, std::vector<E>& values) {
     const auto value = parse_enum<E>(word);
-    if (!value) return Error{concat("'", word, "' is not one of ", join(all_names<E>(), ", "))};
+    if (!value) return Error{fmt::format("'{}' is not one of {}", word, join(all_names<E>(), ", "))};
     if (std::count(values.begin(), values.end(), *value) == 0) values.push_back(*value);
     return Done{};
   }
@@ -154,20 +155,20 @@ std::string setting_text(const T& value) {
 std::string setting_text(Ber rate) { return fmt::format("{}", rate.value); }
 std::string setting_text(Decibels loss) { return fmt::format("{:f}dB", loss.value); }
 std::string setting_text(Celsius temperature) { return decimal(temperature.degrees, 0); }
-std::string setting_text(std::uint32_t number) { return concat(number); }
-std::string setting_text(Bytes size) { return concat(size.count); }
+std::string setting_text(std::uint32_t number) { return fmt::to_string(number); }
+std::string setting_text(Bytes size) { return fmt::to_string(size.count); }
 std::string setting_text(const std::string& text) { return text.empty() ? "" : yaml_scalar(text); }
 std::string setting_text(const std::optional<Millis>& time) { return time ? spell(*time) : ""; }
 template <class T>
 std::string setting_text(const std::optional<T>& number) {
-  return number ? concat(*number) : "";
+  return number ? fmt::to_string(*number) : "";
 }
 template <class T>
 std::string setting_text(const std::vector<T>& values) {
   std::vector<std::string> words;
   words.reserve(values.size());
   for (const T& value : values) words.push_back(setting_text(value));
-  return values.empty() ? "" : concat('[', join(words, ", "), ']');
+  return values.empty() ? "" : fmt::format("[{}]", join(words, ", "));
 }
 
 void check_settings(const YamlSection& entry, const Stage& stage) {
@@ -184,7 +185,7 @@ void check_settings(const YamlSection& entry, const Stage& stage) {
                    "step_pattern: " + (pattern.ok() ? "it needs a group, for the time" : pattern.error()));
   for (const auto& setting : load.nccl_environment) {
     if (!contains(setting, "=") || setting.front() == '=')
-      entry.complain("nccl_environment", concat("nccl_environment: '", setting, "' is not NAME=VALUE"));
+      entry.complain("nccl_environment", fmt::format("nccl_environment: '{}' is not NAME=VALUE", setting));
   }
 }
 
@@ -208,7 +209,7 @@ void refuse_foreign_settings(const YamlSection& entry, const Stage& stage) {
     if (entry.find(key) == nullptr || std::count(kinds.begin(), kinds.end(), stage.kind) > 0) return;
     std::vector<std::string> owners;
     for (const StageKind kind : kinds) owners.emplace_back(name_of(kind));
-    entry.complain(key, concat("only a '", join(owners, "' or '"), "' stage has '", key, "'"));
+    entry.complain(key, fmt::format("only a '{}' stage has '{}'", join(owners, "' or '"), key));
   });
 }
 
@@ -217,7 +218,7 @@ std::string stage_settings_text(const Stage& stage) {
   each_setting(stage, [&](const char* key, const StageKinds& kinds, const auto& value, const auto&... /*range*/) {
     if (const std::string spelt = setting_text(value);
         !spelt.empty() && std::count(kinds.begin(), kinds.end(), stage.kind) > 0)
-      text += concat("    ", key, ": ", spelt, '\n');
+      text += fmt::format("    {}: {}\n", key, spelt);
   });
   return text;
 }

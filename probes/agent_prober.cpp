@@ -61,7 +61,7 @@ class AgentProber : public Prober {
           record_trace(std::move(*traced));
       });
     }
-    return fleet_.wait(concat("tracing ", counted(flows.size(), "flow")));
+    return fleet_.wait(fmt::format("tracing {}", counted(flows.size(), "flow")));
   }
 
   std::optional<std::map<FlowId, Hops>> trace_again(const std::vector<FlowId>& flows) override {
@@ -93,7 +93,7 @@ class AgentProber : public Prober {
                           {.flow = id, .round = round, .ip_bytes = size}});
     }
     auto done = exchange_.run(std::move(bursts), packets_per_second, patience(),
-                              concat("round ", round + 1, ": probing ", counted(packets.size(), "flow")));
+                              fmt::format("round {}: probing {}", round + 1, counted(packets.size(), "flow")));
     rounds_sent_ = std::max(rounds_sent_, round + 1);
     if (!done) return false;
     for (ExchangedBurst& each : *done) {
@@ -137,7 +137,7 @@ class AgentProber : public Prober {
       // What comes late at the first try is only sent again.
       const Millis wait = packets == kSurveyPackets.back() ? patience() : kSettleOfAFirstTry;
       auto done = exchange_.run(std::move(bursts), kRateOfShortBursts, wait,
-                                concat("surveying ", counted(flows.size(), "flow")));
+                                fmt::format("surveying {}", counted(flows.size(), "flow")));
       if (!done) return std::nullopt;
       bursts = std::move(*done);
       std::erase_if(bursts, [&](const ExchangedBurst& each) {

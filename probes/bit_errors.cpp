@@ -105,8 +105,8 @@ class BitErrorTest {
     for (std::size_t i = 0; i < ports.size(); ++i) {
       if (outputs[i]) continue;
       const CableId cable = cable_of(ports[i]);
-      fall_back(cable, concat("mlxlink does not answer for ", inventory_.target_of(ports[i]), ": ",
-                              outputs[i].error().message));
+      fall_back(cable, fmt::format("mlxlink does not answer for {}: {}", inventory_.target_of(ports[i]),
+                                   outputs[i].error().message));
       plans_.at(cable).wave = 0;
       fleet_.record(plans_.at(cable));
       std::erase(wave, cable);
@@ -222,7 +222,7 @@ class BitErrorTest {
       const bool went_on = !fleet_.is_interrupted() && await_links(wave, *captures);
       for (const auto& [port, capture] : *captures) fleet_.record(capture);
       if (went_on && !left.empty() && has_left_damage(executor, wave))
-        return refuse({concat("the test stopped after wave ", number, ", whose links did not all come back"),
+        return refuse({fmt::format("the test stopped after wave {}, whose links did not all come back", number),
                        "Bring those back, and test again."});
       if (!went_on || (!left.empty() && inventory_.is_trunk(wave.front()) &&
                        !fleet_.pause(std::min(longest_of(wave), kLongestSettling), "letting routes settle")))

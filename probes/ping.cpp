@@ -17,7 +17,7 @@ Result<std::vector<PortId>> ports_named_by(const Inventory& inventory, const Sco
   if (const auto device = inventory.find_device(percent_decode(target))) {
     ports.assign(inventory.ports_of(*device).begin(), inventory.ports_of(*device).end());
   } else if (!contains(target, ":")) {
-    return Error{concat("there is no device '", target, "'", did_you_mean(target, inventory.device_names()))};
+    return Error{fmt::format("there is no device '{}'{}", target, did_you_mean(target, inventory.device_names()))};
   } else if (const auto port = find_target_port(inventory, target)) {
     ports = {*port};
   } else {
@@ -67,7 +67,7 @@ Result<std::pair<PortId, PortId>> find_ping_ends(const Inventory& inventory, con
       }
     }
   }
-  return Error{concat(settings.from, " and ", settings.to, " are not ports of two hosts on one plane")};
+  return Error{fmt::format("{} and {} are not ports of two hosts on one plane", settings.from, settings.to)};
 }
 
 bool ping(const Cluster& cluster, const PingSettings& settings, std::uint32_t packets_per_second, Prober& prober) {

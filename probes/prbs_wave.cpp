@@ -55,8 +55,8 @@ class PrbsWave {
   // After a clearing and before a reading, so that the time between is never overstated.
   std::string with_clock(const PrbsCommands& own, std::string PrbsCommands::*which) const {
     if (!inventory_[own.runner].has_shell()) return own.*which;
-    if (which == &PrbsCommands::clear) return concat("{ ", own.clear, "\n} >/dev/null && ", kPrintClock);
-    return which == &PrbsCommands::read ? concat(kPrintClock, "; ", own.read) : own.*which;
+    if (which == &PrbsCommands::clear) return fmt::format("{{ {}\n}} >/dev/null && {}", own.clear, kPrintClock);
+    return which == &PrbsCommands::read ? fmt::format("{}; {}", kPrintClock, own.read) : own.*which;
   }
 
   // Returns the rest of the output.

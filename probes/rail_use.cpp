@@ -11,7 +11,7 @@ RailUse rail_use_of(const Cluster& cluster, PortId port) {
   const DeviceFacts& facts = cluster.facts[host];
   const Plane& plane = inventory.plane_of(port);
   const RdmaPort* rdma = plane.transport == Transport::ethernet ? nullptr : find_rdma_port(inventory, port, facts);
-  RailUse use{.name = concat(inventory[host].name, ' ', rdma != nullptr ? rdma->name() : inventory[port].name),
+  RailUse use{.name = fmt::format("{} {}", inventory[host].name, rdma != nullptr ? rdma->name() : inventory[port].name),
               .traffic_class = traffic_class_of(inventory, cluster.facts, inventory[cable_of(port)].plane),
               .service_level = plane.service_level.value_or(0),
               .partition = plane.partition};

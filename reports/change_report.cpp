@@ -9,11 +9,11 @@ namespace {
 std::vector<std::string> objection_lines(const std::vector<Objection>& objections, bool with_remedy) {
   std::vector<std::string> lines;
   for (const auto& [guard, message, remedy] : objections) {
-    lines.push_back(concat(name_of(guard), ": ", message, '.'));
+    lines.push_back(fmt::format("{}: {}.", name_of(guard), message));
     const std::string way = can_be_overridden(guard)
-                                ? concat("--override ", name_of(guard), " goes ahead, and is recorded.")
+                                ? fmt::format("--override {} goes ahead, and is recorded.", name_of(guard))
                                 : "This guard cannot be overridden.";
-    if (with_remedy) lines.push_back(concat("  ", remedy, remedy.empty() ? "" : " ", way));
+    if (with_remedy) lines.push_back(fmt::format("  {}{}{}", remedy, remedy.empty() ? "" : " ", way));
   }
   return lines;
 }
@@ -24,10 +24,11 @@ std::string change_text(const ChangeReport& report, const TextStyle& style) {
   std::vector<std::string> commands;
   commands.reserve(report.commands.size());
   for (const auto& [device, line] : report.commands)
-    commands.push_back(concat(device.empty() ? "here" : device, ": ", line));
+    commands.push_back(fmt::format("{}: {}", device.empty() ? "here" : device, line));
   auto notes = report.notes;
   if (!report.nccl_ib_hca.empty())
-    notes.push_back(concat("Jobs on that host avoid the NIC with NCCL_IB_HCA=", shell_quote(report.nccl_ib_hca)));
+    notes.push_back(
+        fmt::format("Jobs on that host avoid the NIC with NCCL_IB_HCA={}", shell_quote(report.nccl_ib_hca)));
   if (report.end == ChangeEnd::planned) notes.emplace_back("Add --apply to do it.");
   return text + objections_as_text(report.refusals, report.overridden, style) +
          titled_lines("Jobs that it breaks", report.jobs, style) + titled_lines("Commands", commands, style) +
@@ -66,8 +67,8 @@ Overall overall_of(ChangeEnd end) {
 }
 
 std::string titled_lines(std::string_view title, const std::vector<std::string>& lines, const TextStyle& style) {
-  std::string text = lines.empty() ? "" : concat('\n', style.bold(title), '\n');
-  for (const auto& line : lines) text += concat("  ", printable(line), '\n');
+  std::string text = lines.empty() ? "" : fmt::format("\n{}\n", style.bold(title));
+  for (const auto& line : lines) text += fmt::format("  {}\n", printable(line));
   return text;
 }
 
@@ -78,7 +79,7 @@ Json objection_json(const Objection& objection) {
 std::string headline_of(ChangeEnd end, Overall overall, const std::string& summary, const TextStyle& style) {
   constexpr std::array kStatuses = {Status::pass, Status::fail, Status::error, Status::warn};
   const std::string word = uppercase(name_of(end));
-  return concat(style.as(kStatuses.at(static_cast<std::size_t>(overall)), word), "  ", printable(summary), '\n');
+  return fmt::format("{}  {}\n", style.as(kStatuses.at(static_cast<std::size_t>(overall)), word), printable(summary));
 }
 
 std::string objections_as_text(const std::vector<Objection>& refusals, const std::vector<Objection>& overridden,
@@ -112,18 +113,19 @@ std::string changes_as_json(const std::vector<ChangeReport>& reports) {
 std::string isolations_as_text(const std::vector<ListedIsolation>& isolations, const TextStyle& style) {
   std::string text = isolations.empty() ? "Nothing is isolated.\n" : "";
   for (const auto& [each, has_come_back, unread] : isolations) {
-    text += concat(style.bold(printable(each.target)), "  ", name_of(each.kind), ", ", name_of(each.state),
-                   each.is_under_way() ? " (under way, or interrupted)" : "", "\n  ", to_string(each.began), " by ",
-                   printable(each.user), each.automatic ? ", from a verdict" : "", ": ", printable(each.reason), '\n');
+    text += fmt::format("{}  {}, {}{}\n  {} by {}{}: {}\n", style.bold(printable(each.target)), name_of(each.kind),
+                        name_of(each.state), each.is_under_way() ? " (under way, or interrupted)" : "",
+                        to_string(each.began), printable(each.user), each.automatic ? ", from a verdict" : "",
+                        printable(each.reason));
     for (const auto& [label, value] : {std::pair("Run", each.run),
                                        {"Overridden", join(override_names(each), ", ")},
                                        {"Note", each.note},
                                        {"Its present state could not be read", unread}}) {
-      if (!value.empty()) text += concat("  ", label, ": ", printable(value), '\n');
+      if (!value.empty()) text += fmt::format("  {}: {}\n", label, printable(value));
     }
     if (has_come_back)
-      text += concat("  ", style.as(Status::warn, "It has come back in service."),
-                     " Run `starctl isolate` on it again, or `starctl restore` if it has been repaired.\n");
+      text += fmt::format("  {} Run `starctl isolate` on it again, or `starctl restore` if it has been repaired.\n",
+                          style.as(Status::warn, "It has come back in service."));
   }
   return text;
 }

@@ -12,8 +12,8 @@ std::string_view effect_of(Weight weight) {
 }  // namespace
 
 std::string check_as_text(const CheckSpec& spec, const TextStyle& style) {
-  return concat(style.bold(spec.id), ": ", spec.summary, "\n\nReads   ", spec.reads, "\nWhy     ",
-                trim(concat(spec.why, ' ', effect_of(spec.weight))), "\nRemedy  ", spec.remedy, '\n');
+  return fmt::format("{}: {}\n\nReads   {}\nWhy     {}\nRemedy  {}\n", style.bold(spec.id), spec.summary, spec.reads,
+                     trim(fmt::format("{} {}", spec.why, effect_of(spec.weight))), spec.remedy);
 }
 
 std::string checks_as_markdown() {
@@ -22,9 +22,9 @@ std::string checks_as_markdown() {
       "# Checks\n\nGenerated from the checks' specs by `starctl explain --markdown`. "
       "[validate.md](validate.md) says what each status means.\n";
   for (const auto& [spec, judge] : all_checks()) {
-    text += concat("\n## ", spec.id, "\n\nPasses when ", escaped(spec.summary), ".\n\n- **Reads:** ",
-                   escaped(spec.reads), "\n- **Why:** ", escaped(trim(concat(spec.why, ' ', effect_of(spec.weight)))),
-                   "\n- **Remedy:** ", escaped(spec.remedy), '\n');
+    text += fmt::format("\n## {}\n\nPasses when {}.\n\n- **Reads:** {}\n- **Why:** {}\n- **Remedy:** {}\n", spec.id,
+                        escaped(spec.summary), escaped(spec.reads),
+                        escaped(trim(fmt::format("{} {}", spec.why, effect_of(spec.weight)))), escaped(spec.remedy));
   }
   return text;
 }

@@ -91,7 +91,7 @@ std::string status_counts(const std::vector<Finding>& findings) {
   for (const Finding& finding : findings) ++counts.at(static_cast<std::size_t>(finding.status));
   const auto waived =
       std::count_if(findings.begin(), findings.end(), [](const Finding& each) { return each.waived.has_value(); });
-  return describe(counts) + (waived > 0 ? concat("; ", with_separators(waived), " waived") : "");
+  return describe(counts) + (waived > 0 ? fmt::format("; {} waived", with_separators(waived)) : "");
 }
 
 }  // namespace starctl

@@ -21,15 +21,15 @@ std::string commands_as_text(const FoldedResults& results, const TextStyle& styl
   std::string text;
   for (const auto* group : largest_first(results)) {
     const auto& [result, names] = *group;
-    text += style.bold(concat("--- ", printable(fold_host_set(names)), " (", names.size(), ")"));
+    text += style.bold(fmt::format("--- {} ({})", printable(fold_host_set(names)), names.size()));
     if (!result.failure && result.exit_status != 0)
-      text += style.as(Status::fail, concat(" exit ", result.exit_status));
+      text += style.as(Status::fail, fmt::format(" exit {}", result.exit_status));
     text += '\n';
     for (const auto line : split_lines(result.out)) text += printable(line) + "\n";
     for (const auto line : split_lines(result.err)) text += style.dim("stderr: ") + printable(line) + "\n";
     if (!result.failure) continue;
-    text += concat(style.as(Status::error, "error: "), printable(result.failure->message), '\n');
-    if (!result.failure->remedy.empty()) text += concat("remedy: ", printable(result.failure->remedy), '\n');
+    text += fmt::format("{}{}\n", style.as(Status::error, "error: "), printable(result.failure->message));
+    if (!result.failure->remedy.empty()) text += fmt::format("remedy: {}\n", printable(result.failure->remedy));
   }
   return text;
 }

@@ -25,8 +25,8 @@ SettingLine line_of(const Setting& setting) {
   const std::size_t dot = setting.port ? setting.name.find('.') : std::string::npos;
   return {dot == std::string::npos ? "" : setting.name.substr(0, dot),
           dot == std::string::npos ? setting.name : setting.name.substr(dot),
-          concat(setting.from.value_or("(none)"), " -> ", setting.to.value_or("(none)"),
-                 setting.obstacle.empty() ? "" : concat("  (", setting.obstacle, ')'))};
+          fmt::format("{} -> {}{}", setting.from.value_or("(none)"), setting.to.value_or("(none)"),
+                      setting.obstacle.empty() ? "" : fmt::format("  ({})", setting.obstacle))};
 }
 
 // Ports that change alike share a row.
@@ -40,7 +40,7 @@ std::string rows_of(const std::vector<SettingLine>& lines, const TextStyle& styl
   std::stable_sort(rows.begin(), rows.end(), [](const auto& a, const auto& b) { return natural_less(a[0], b[0]); });
   const std::size_t hidden = style.verbose ? 0 : rows.size() - std::min(rows.size(), kMostRowsShown);
   rows.resize(rows.size() - hidden);
-  return aligned(rows) + (hidden > 0 ? concat("  and ", hidden, " more (-v)\n") : "");
+  return aligned(rows) + (hidden > 0 ? fmt::format("  and {} more (-v)\n", hidden) : "");
 }
 
 std::string differences_text(const ConfigureReport& report, bool due, const TextStyle& style) {
@@ -60,14 +60,14 @@ std::string differences_text(const ConfigureReport& report, bool due, const Text
   const std::size_t shown = style.verbose ? order.size() : std::min(order.size(), kMostGroupsShown);
   std::string text;
   for (std::size_t i = 0; i < shown; ++i)
-    text += concat('\n', style.bold(printable(fold_host_set(order[i]->first))), due ? "" : ", by hand", '\n',
-                   rows_of(order[i]->second, style));
-  return text + (shown < order.size() ? concat("\nand ", order.size() - shown, " more groups (-v)\n") : "");
+    text += fmt::format("\n{}{}\n{}", style.bold(printable(fold_host_set(order[i]->first))), due ? "" : ", by hand",
+                        rows_of(order[i]->second, style));
+  return text + (shown < order.size() ? fmt::format("\nand {} more groups (-v)\n", order.size() - shown) : "");
 }
 
 std::vector<std::string> folded_lines(const NamesBy& devices) {
   std::vector<std::string> lines;
-  for (const auto& [text, names] : devices) lines.push_back(concat(fold_host_set(names), ": ", text));
+  for (const auto& [text, names] : devices) lines.push_back(fmt::format("{}: {}", fold_host_set(names), text));
   return lines;
 }
 
@@ -104,13 +104,14 @@ std::string configure_as_text(const ConfigureReport& report, const TextStyle& st
   NamesBy outcomes;
   for (const EditReport& edit : report.edits) {
     if (!edit.note.empty() || report.end != ChangeEnd::done)
-      outcomes[concat(name_of(edit.state), edit.note.empty() ? "" : ": ", edit.note)].push_back(edit.device);
+      outcomes[fmt::format("{}{}{}", name_of(edit.state), edit.note.empty() ? "" : ": ", edit.note)].push_back(
+          edit.device);
   }
   const std::string body =
       differences_text(report, true, style) + differences_text(report, false, style) +
       titled_lines("Not read", folded_lines(unread), style) + titled_lines("Devices", folded_lines(outcomes), style) +
       objections_as_text(report.refusals, report.overridden, style) + titled_lines("Notes", notes_of(report), style);
-  return body.empty() ? headline : concat(body.substr(1), '\n', headline);
+  return body.empty() ? headline : fmt::format("{}\n{}", body.substr(1), headline);
 }
 
 std::string configure_as_json(const ConfigureReport& report) {

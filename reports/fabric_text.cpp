@@ -40,11 +40,11 @@ class Shortlist {
 std::string range_text(const std::vector<double>& values) {
   if (values.empty()) return "-";
   const auto [least, most] = std::minmax_element(values.begin(), values.end());
-  return values.size() == 1 ? decimal(*least, 1) : concat(decimal(*least, 1), "..", decimal(*most, 1));
+  return values.size() == 1 ? decimal(*least, 1) : fmt::format("{}..{}", decimal(*least, 1), decimal(*most, 1));
 }
 
 std::vector<std::string> link_cells(const LinkEnd& end, const char* mark) {
-  const std::string name = concat(mark, end.name.device, ':', end.name.port);
+  const std::string name = fmt::format("{}{}:{}", mark, end.name.device, end.name.port);
   if (!end.port) return {name, "not read"};
   const LinkPort& port = *end.port;
   const OpticalModule module = port.optics.value_or(OpticalModule{});
@@ -58,9 +58,9 @@ std::vector<std::string> link_cells(const LinkEnd& end, const char* mark) {
   const auto sampled = sampled_raw_ber(port);
   return {name,
           std::string(port.state ? name_of(*port.state) : "-"),
-          concat(text(port.speed), port.lanes ? concat(" x", *port.lanes) : ""),
+          fmt::format("{}{}", text(port.speed), port.lanes ? fmt::format(" x{}", *port.lanes) : ""),
           std::string(port.fec ? name_of(*port.fec) : "-"),
-          port.mtu ? concat(*port.mtu) : "-",
+          port.mtu ? fmt::to_string(*port.mtu) : "-",
           rate(LinkCounter::errors),
           rate(LinkCounter::discards),
           rate(LinkCounter::flaps),
@@ -92,26 +92,28 @@ std::string plan_of_tests(const RunResult& run, const TextStyle& style) {
     const auto& [method, wave, why] = key;
     const std::string time = to_string(std::chrono::ceil<Millis>(group.longest));
     if (method == BerMethod::prbs)
-      rows.push_back({concat("wave ", wave), counted(group.cables, "cable"), concat("down, with PRBS31 for ", time)});
+      rows.push_back({fmt::format("wave {}", wave), counted(group.cables, "cable"),
+                      fmt::format("down, with PRBS31 for {}", time)});
     if (method == BerMethod::fec_counters)
       rows.push_back(
-          {"counters", counted(group.cables, "cable"), concat("up, with FEC counters for ", time, ": ", why)});
+          {"counters", counted(group.cables, "cable"), fmt::format("up, with FEC counters for {}: {}", time, why)});
     if (method == BerMethod::none) rows.push_back({"no test", counted(group.cables, "cable"), why});
   }
-  return concat(style.bold(run.is_dry_run ? "Would test; nothing was changed, and --apply does it" : "Tests"), '\n',
-                aligned(rows), '\n');
+  return fmt::format("{}\n{}\n",
+                     style.bold(run.is_dry_run ? "Would test; nothing was changed, and --apply does it" : "Tests"),
+                     aligned(rows));
 }
 
 void add_grade_rows(const GradedCable& cable, TextRows& rows) {
   for (const GradedEnd& end : cable.ends) {
-    std::vector<std::string>& row = rows.emplace_back(
-        std::vector<std::string>{concat(&end == cable.ends.data() ? "" : "  ", end.name.device, ':', end.name.port),
-                                 std::string(name_of(cable.plan.method))});
+    std::vector<std::string>& row = rows.emplace_back(std::vector<std::string>{
+        fmt::format("{}{}:{}", &end == cable.ends.data() ? "" : "  ", end.name.device, end.name.port),
+        std::string(name_of(cable.plan.method))});
     if (!end.lanes) row.push_back(end.lanes.error().message);
     if (!end.lanes) continue;
     for (const GradedLane& lane : *end.lanes)
-      row.push_back(concat(lane.grade ? name_of(*lane.grade) : "no grade",
-                           lane.locked ? " <" + bound_text(lane.bound) : " (no lock)"));
+      row.push_back(fmt::format("{}{}", lane.grade ? name_of(*lane.grade) : "no grade",
+                                lane.locked ? " <" + bound_text(lane.bound) : " (no lock)"));
   }
 }
 
@@ -121,11 +123,11 @@ std::string cabling_counts(const CablingDiff& diff) {
   std::string text = counted(diff.count(CableState::as_planned), "cable") + " as planned";
   std::map<DifferenceKind, std::size_t> kinds;
   for (const Difference& each : diff.differences) ++kinds[each.kind];
-  for (const auto& [kind, count] : kinds) text += concat(", ", with_separators(count), ' ', name_of(kind));
+  for (const auto& [kind, count] : kinds) text += fmt::format(", {} {}", with_separators(count), name_of(kind));
   const auto unplanned =
       std::count_if(diff.doubts.begin(), diff.doubts.end(), [](const Doubt& doubt) { return !doubt.at.planned; });
   if (const std::size_t open = diff.count(CableState::unverified) + unplanned; open > 0)
-    text += concat(", ", with_separators(open), " unverified");
+    text += fmt::format(", {} unverified", with_separators(open));
   return text;
 }
 
@@ -136,13 +138,13 @@ std::string work_order_text(const CablingDiff& diff, const TextStyle& style) {
   for (std::size_t i = 0; i < steps.size(); ++i) {
     const WorkStep& step = steps[i];
     if (i == 0 ? !step.rack.empty() : step.rack != steps[i - 1].rack)
-      text += concat("  ", style.bold(step.rack.empty() ? "No rack given" : "Rack " + printable(step.rack)), '\n');
+      text += fmt::format("  {}\n", style.bold(step.rack.empty() ? "No rack given" : "Rack " + printable(step.rack)));
     const std::string labels = step.labels.empty() ? "" : "; labelled " + join(step.labels, " and ");
     text += fmt::format("  {:>3}. {} {}\n", i + 1, printable(step.action),
-                        style.dim(printable(concat("(costs ", step.cost == Cost::tidiness ? "only " : "",
-                                                   name_of(step.cost), labels, ')'))));
+                        style.dim(printable(fmt::format("(costs {}{}{})", step.cost == Cost::tidiness ? "only " : "",
+                                                        name_of(step.cost), labels))));
   }
-  for (const auto& line : diff.not_compared) text += concat("Not compared: ", printable(line), ".\n");
+  for (const auto& line : diff.not_compared) text += fmt::format("Not compared: {}.\n", printable(line));
   return text.empty() ? text : text + "\n";
 }
 
@@ -150,7 +152,7 @@ std::string work_order_csv(const CablingDiff& diff) {
   std::string sheet = csv_row({"step", "rack", "device", "port", "action", "cost", "labels", "done"});
   std::size_t number = 0;
   for (const WorkStep& step : work_order(diff.differences))
-    sheet += csv_row({concat(++number), step.rack, step.device, "port " + replace_all(step.port, "Port ", ""),
+    sheet += csv_row({fmt::to_string(++number), step.rack, step.device, "port " + replace_all(step.port, "Port ", ""),
                       step.action, std::string(name_of(step.cost)), join(step.labels, " "), ""});
   return sheet;
 }
@@ -172,7 +174,7 @@ std::string grade_table(const RunResult& run, const TextStyle& style) {
   const Shortlist shortlist(run, run.grades.size(), style);
   TextRows rows = {
       {"receiver", "method",
-       concat("each lane's grade, and its BER at ", to_string(run.grades.front().confidence), " confidence")}};
+       fmt::format("each lane's grade, and its BER at {} confidence", to_string(run.grades.front().confidence))}};
   for (const GradedCable& cable : run.grades) {
     if (cable.plan.method != BerMethod::none && shortlist.has(cable.ends[0].name, cable.ends[1].name))
       add_grade_rows(cable, rows);

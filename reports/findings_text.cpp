@@ -25,7 +25,7 @@ std::string fold_components(const std::vector<std::string>& components) {
 std::string place_of(const std::vector<const Finding*>& group) {
   const Finding& first = *group.front();
   if (group.size() == 1 && !first.peer_device.empty()) {
-    return concat(first.device, ':', first.component, " <-> ", first.peer_device, ':', first.peer_port);
+    return fmt::format("{}:{} <-> {}:{}", first.device, first.component, first.peer_device, first.peer_port);
   }
   std::map<std::string, std::vector<std::string>> components_of;
   for (const Finding* finding : group) components_of[finding->device].push_back(finding->component);
@@ -44,7 +44,7 @@ std::string place_of(const std::vector<const Finding*>& group) {
 
 std::string waiver_of(const Finding& finding) {
   const auto& waived = finding.waived;
-  return waived ? concat(name_of(waived->was), ", until ", waived->expires, ": ", waived->reason) : "";
+  return waived ? fmt::format("{}, until {}: {}", name_of(waived->was), waived->expires, waived->reason) : "";
 }
 
 }  // namespace
@@ -79,8 +79,8 @@ std::string problem_list(const std::vector<Finding>& findings, const TextStyle& 
       continue;
     }
     const bool cut = where.size() > kLongestPlace && !style.verbose;
-    const std::string place =
-        printable(cut ? concat(where.substr(0, kLongestPlace), "... (", with_separators(count), " in all)") : where);
+    const std::string place = printable(
+        cut ? fmt::format("{}... ({} in all)", where.substr(0, kLongestPlace), with_separators(count)) : where);
     text +=
         fmt::format("{} {}  {}", status_label(finding->status, style), style.bold(printable(finding->check)), place);
     if (finding->status < Status::warn) {

@@ -20,19 +20,19 @@ std::string row_of(const FactTree& row) {
   for (const FactTree& cell : row.children) {
     if (is_value(cell) && !contains(line, cell.text) && !cell.key.starts_with('@') &&
         line.size() + cell.text.size() < kLongestFactLine - 40)
-      line += concat(line.empty() ? "" : "  ", cell.text);
+      line += fmt::format("{}{}", line.empty() ? "" : "  ", cell.text);
   }
   return line;
 }
 
 void add_fact_lines(const FactTree& tree, const std::string& indent, bool all, std::vector<std::string>& lines) {
   for (const FactTree& child : tree.children) {
-    const std::string label = concat(indent, child.key.empty() ? "-" : child.key + ":");
+    const std::string label = fmt::format("{}{}", indent, child.key.empty() ? "-" : child.key + ":");
     if (!all && (child.key.starts_with('@') || (is_value(child) && child.text.empty()))) continue;
     if (is_value(child)) {
-      lines.push_back(concat(label, ' ', child.text));
+      lines.push_back(fmt::format("{} {}", label, child.text));
     } else if (!all && child.key.empty()) {
-      lines.push_back(concat(label, ' ', row_of(child)));
+      lines.push_back(fmt::format("{} {}", label, row_of(child)));
     } else if (!child.children.empty()) {
       lines.push_back(label);
       add_fact_lines(child, indent + "  ", all, lines);
@@ -54,11 +54,12 @@ std::string unread_as_text(const std::vector<UnreadText>& unread, const TextStyl
   const std::size_t listed = style.verbose ? unread.size() : std::min(unread.size(), kMostListed);
   std::string text;
   for (std::size_t i = 0; i < listed; ++i)
-    text += printable(concat("Not read: ", counted(unread[i].lines, "line"), unread[i].host.empty() ? "" : " of ",
-                             unread[i].host, ": ", unread[i].quote.substr(0, 100))) +
-            "\n";
+    text +=
+        printable(fmt::format("Not read: {}{}{}: {}", counted(unread[i].lines, "line"),
+                              unread[i].host.empty() ? "" : " of ", unread[i].host, unread[i].quote.substr(0, 100))) +
+        "\n";
   if (listed < unread.size())
-    text += concat("Not read: ", counted(unread.size() - listed, "more output"), ", which -v lists\n");
+    text += fmt::format("Not read: {}, which -v lists\n", counted(unread.size() - listed, "more output"));
   return text;
 }
 
@@ -67,10 +68,10 @@ std::string unread_as_text(const std::vector<UnreadText>& unread, const TextStyl
 std::string inspection_as_text(const Inspection& inspection, const TextStyle& style) {
   std::string text;
   for (const InspectedFile& file : inspection.files) {
-    text += concat(text.empty() ? "" : "\n", style.bold(printable(file.path)), ": ", file.kind, '\n');
+    text += fmt::format("{}{}: {}\n", text.empty() ? "" : "\n", style.bold(printable(file.path)), file.kind);
     if (!style.quiet)
-      text += concat(facts_as_text(file.facts, style), '\n', check_table(file.findings, style),
-                     file.findings.empty() ? "" : "\n");
+      text += fmt::format("{}\n{}{}", facts_as_text(file.facts, style), check_table(file.findings, style),
+                          file.findings.empty() ? "" : "\n");
     text += problem_list(file.findings, style) + unread_as_text(file.unread, style);
     text += file.findings.empty() ? "No check can be answered from this output alone.\n"
                                   : status_counts(file.findings) + "\n";

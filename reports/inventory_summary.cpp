@@ -32,24 +32,25 @@ std::vector<BillLine> bill_of(const Inventory& inventory) {
   for (const auto& [kind, counts] : switches) {
     const auto& [plane, role, os] = kind;
     bill.push_back({inventory[plane].name, "switch",
-                    concat(name_of(role), " (", name_of(os), "), up to ", counted(counts.second, "cable")),
+                    fmt::format("{} ({}), up to {}", name_of(role), name_of(os), counted(counts.second, "cable")),
                     counts.first});
   }
   for (const auto& [kind, count] : cables) {
     const auto& [plane, lower, upper, speed] = kind;
     bill.push_back({inventory[plane].name, "cable",
-                    concat(name_of(lower), " to ", name_of(upper), speed ? ", " + to_string(*speed) : ""), count});
+                    fmt::format("{} to {}{}", name_of(lower), name_of(upper), speed ? ", " + to_string(*speed) : ""),
+                    count});
   }
   return bill;
 }
 
 std::string failure_text(const FailureCost& cost) {
   if (cost.host_ports > 0)
-    return concat(printable(cost.part), " cuts off ", counted(cost.host_ports, "port"), " of ",
-                  counted(cost.hosts, "host"));
-  return concat(printable(cost.part), cost.uplinks.value > 0
-                                          ? concat(" takes ", to_string(cost.uplinks), " of a switch's uplinks")
-                                          : " cuts nothing off");
+    return fmt::format("{} cuts off {} of {}", printable(cost.part), counted(cost.host_ports, "port"),
+                       counted(cost.hosts, "host"));
+  return fmt::format("{}{}", printable(cost.part),
+                     cost.uplinks.value > 0 ? fmt::format(" takes {} of a switch's uplinks", to_string(cost.uplinks))
+                                            : " cuts nothing off");
 }
 
 std::string shape_text(const PlaneShape& shape) {
@@ -61,10 +62,9 @@ std::string shape_text(const PlaneShape& shape) {
   if (shape.oversubscription) line("oversubscription", decimal(*shape.oversubscription, 2) + ":1");
   if (shape.diameter > 0) {
     line("diameter", counted(shape.diameter, "cable") +
-                         (shape.parts > 1 ? concat(", in each of ", shape.parts, " separate parts") : ""));
-    line("paths", concat(paths(shape.fewest_paths),
-                         shape.most_paths > shape.fewest_paths ? " to " + paths(shape.most_paths) : "",
-                         " between the farthest hosts' ports"));
+                         (shape.parts > 1 ? fmt::format(", in each of {} separate parts", shape.parts) : ""));
+    line("paths", fmt::format("{}{} between the farthest hosts' ports", paths(shape.fewest_paths),
+                              shape.most_paths > shape.fewest_paths ? " to " + paths(shape.most_paths) : ""));
   }
   if (shape.worst_switch) line("worst switch", failure_text(*shape.worst_switch));
   if (shape.worst_for_uplinks && shape.worst_switch && shape.worst_switch->host_ports > 0)
@@ -98,22 +98,23 @@ InventorySummary summarise(const Inventory& inventory) {
 
 std::string inventory_as_text(const Inventory& inventory, const TextStyle& style) {
   const auto totals = [](std::size_t hosts, std::size_t switches, std::size_t cables) {
-    return concat(counted(hosts, "host"), ", ", counted(switches, "switch", "switches"), ", ",
-                  counted(cables, "cable"));
+    return fmt::format("{}, {}, {}", counted(hosts, "host"), counted(switches, "switch", "switches"),
+                       counted(cables, "cable"));
   };
   const auto row = [](std::string_view title, const std::vector<std::string>& names) {
     return fmt::format("  {:<8}{:>7}  {}\n", title, with_separators(names.size()), printable(fold_host_set(names)));
   };
   const InventorySummary summary = summarise(inventory);
-  std::string text = concat(style.bold(printable(inventory.name)), ": ",
-                            totals(summary.hosts, summary.switches, inventory.cables().size()), '\n');
+  std::string text = fmt::format("{}: {}\n", style.bold(printable(inventory.name)),
+                                 totals(summary.hosts, summary.switches, inventory.cables().size()));
   for (const auto& [role, names] : summary.names) text += row(name_of(role), names);
   if (!summary.planned.empty()) text += row("planned", summary.planned);
   for (const auto& [plane, shape, hosts, switches, cables] : summary.planes) {
-    text += concat("plane ", style.bold(printable(plane->name)), " (", name_of(plane->transport),
-                   plane->speed ? ", " + to_string(*plane->speed) : "", plane->mtu ? concat(", MTU ", *plane->mtu) : "",
-                   plane->routing ? concat(", ", name_of(*plane->routing)) : "", "): ", totals(hosts, switches, cables),
-                   '\n', shape_text(shape));
+    text += fmt::format("plane {} ({}{}{}{}): {}\n{}", style.bold(printable(plane->name)), name_of(plane->transport),
+                        plane->speed ? ", " + to_string(*plane->speed) : "",
+                        plane->mtu ? fmt::format(", MTU {}", *plane->mtu) : "",
+                        plane->routing ? fmt::format(", {}", name_of(*plane->routing)) : "",
+                        totals(hosts, switches, cables), shape_text(shape));
     for (const BillLine& line : summary.bill) {
       if (line.plane == plane->name)
         text += fmt::format("  {:>7} {:<10}{}\n", with_separators(line.count),

@@ -19,7 +19,7 @@ Json error_json(const Error& error) {
 Json value_json(const FactTree& value) {
   if (value.shape == FactTree::Shape::literal) return Json::parse(value.text, nullptr, false);
   const auto count = parse_number<std::uint64_t>(value.text);
-  return count && concat(*count) == value.text && *count < (1ULL << 53U) ? Json(*count) : Json(value.text);
+  return count && fmt::to_string(*count) == value.text && *count < (1ULL << 53U) ? Json(*count) : Json(value.text);
 }
 
 // A key that comes more than once gets a list of its values.

@@ -32,7 +32,7 @@ Json list_of(const std::vector<T>& items, const Convert& convert) {
 // time, a line each, never as one tree.
 template <class T, class Convert>
 void append_list(std::string& text, std::string_view name, const std::vector<T>& items, const Convert& convert) {
-  text += concat(",\n  \"", name, "\": [");
+  text += fmt::format(",\n  \"{}\": [", name);
   for (const T& item : items) text.append(&item == items.data() ? "\n    " : ",\n    ").append(dump(convert(item), -1));
   text += "\n  ]";
 }

@@ -17,20 +17,20 @@ std::string titled(std::string_view title, TextRows rows, const TextStyle& style
   if (rows.size() < 2) return "";
   const std::size_t hidden = style.verbose ? 0 : rows.size() - 1 - std::min(rows.size() - 1, most);
   rows.resize(rows.size() - hidden);
-  return concat(style.bold(title), '\n', aligned(rows),
-                hidden > 0 ? concat("  ... and ", hidden, " more; -v shows all.\n") : "", '\n');
+  return fmt::format("{}\n{}{}\n", style.bold(title), aligned(rows),
+                     hidden > 0 ? fmt::format("  ... and {} more; -v shows all.\n", hidden) : "");
 }
 
-std::string port_cell(const PortName& name) { return concat(name.device, ':', name.port); }
+std::string port_cell(const PortName& name) { return fmt::format("{}:{}", name.device, name.port); }
 
 std::string flow_table(const std::vector<FlowRow>& flows, const TextStyle& style) {
   TextRows rows = {{"FROM", "TO", "BY", "PORT", "ROUND TRIP", "SMALL LOST", "LARGE LOST", "PATH"}};
   const auto lost = [](const PacketTally& tally) {
-    return tally.sent == 0 ? "-" : concat(tally.lost, '/', tally.sent);
+    return tally.sent == 0 ? "-" : fmt::format("{}/{}", tally.lost, tally.sent);
   };
   for (const FlowRow& flow : flows) {
     rows.push_back({port_cell(flow.from), port_cell(flow.to), std::string(name_of(flow.carrier)),
-                    flow.source_port == 0 ? "-" : concat(flow.source_port),
+                    flow.source_port == 0 ? "-" : fmt::to_string(flow.source_port),
                     flow.round_trip ? as_time(*flow.round_trip) : "no answer", lost(flow.packets.small),
                     lost(flow.packets.large), flow.path.empty() ? "not known" : join(flow.path, " ")});
   }
@@ -43,7 +43,7 @@ std::string transfer_table(const std::vector<Transfer>& transfers, const TextSty
   for (const Transfer& transfer : transfers) {
     const TransferRecord& record = transfer.record;
     const std::string pair =
-        concat(port_cell(record.from), " > ", port_cell(record.to), record.is_retry ? " (retry)" : "");
+        fmt::format("{} > {}{}", port_cell(record.from), port_cell(record.to), record.is_retry ? " (retry)" : "");
     if (style.verbose || !record.is_retry)
       kinds[{record.spec.measure, record.pattern, record.spec.operation, record.spec.bytes, style.verbose ? pair : ""}]
           .push_back(&transfer);
@@ -56,9 +56,9 @@ std::string transfer_table(const std::vector<Transfer>& transfers, const TextSty
     auto& row =
         (is_latency ? latency : bandwidth)
             .emplace_back(std::vector{std::string(name_of(std::get<Pattern>(kind))), describe(own.front()->record.spec),
-                                      style.verbose ? std::get<std::string>(kind) : concat(all)});
+                                      style.verbose ? std::get<std::string>(kind) : fmt::to_string(all)});
     std::erase_if(own, [](const Transfer* each) { return !each->is_whole(); });
-    row.push_back(concat(all - own.size()));
+    row.push_back(fmt::to_string(all - own.size()));
     if (own.empty()) continue;
     const auto figure = [&](const Transfer* each) {
       return is_latency ? seconds_in(each->record.starter->latency->median) : each->bits_per_second();
@@ -87,7 +87,7 @@ std::string collective_table(std::vector<CollectiveRow> runs, const TextStyle& s
     rows.push_back({fold_host_set(run.hosts), std::string(name_of(run.carrier)), describe(figures.spec),
                     figures.spec.algorithm == Algorithm::automatic ? "-" : std::string(name_of(figures.spec.algorithm)),
                     as_time(figures.time), as_byte_rate(figures.algorithm_bytes_per_second),
-                    as_byte_rate(figures.bus_bytes_per_second), concat(figures.wrong)});
+                    as_byte_rate(figures.bus_bytes_per_second), fmt::to_string(figures.wrong)});
   }
   return titled("Collectives", rows, style, most);
 }
@@ -113,7 +113,7 @@ std::string soak_table(const std::vector<SoakRow>& hosts, const TextStyle& style
     rows.push_back({host.host, as_time(host.lasted), with_separators(total.iterations),
                     as_time(total.elapsed / total.iterations), as_time(total.deviation), as_time(total.slowest),
                     to_string(Ratio{seconds_in(total.communicating) / seconds_in(total.elapsed)}),
-                    concat(total.wrong)});
+                    fmt::to_string(total.wrong)});
   }
   return titled("Soak", rows, style, kMostRowsOfHosts);
 }
@@ -122,9 +122,9 @@ std::string soak_table(const std::vector<SoakRow>& hosts, const TextStyle& style
 
 std::string measurement_tables(const Measurements& measurements, const TextStyle& style) {
   if (style.quiet) return "";
-  return concat(flow_table(measurements.flows, style), transfer_table(measurements.transfers, style),
-                collective_table(measurements.collectives, style), storage_table(measurements.storage, style),
-                soak_table(measurements.soak, style));
+  return fmt::format("{}{}{}{}{}", flow_table(measurements.flows, style), transfer_table(measurements.transfers, style),
+                     collective_table(measurements.collectives, style), storage_table(measurements.storage, style),
+                     soak_table(measurements.soak, style));
 }
 
 }  // namespace starctl

@@ -32,7 +32,7 @@ std::vector<std::string> by_reason(const std::vector<Exclusion>& exclusions) {
   for (const Exclusion& each : exclusions) devices[each.reason].push_back(each.device);
   std::vector<std::string> lines;
   lines.reserve(devices.size());
-  for (const auto& [reason, names] : devices) lines.push_back(concat(fold_host_set(names), ": ", reason));
+  for (const auto& [reason, names] : devices) lines.push_back(fmt::format("{}: {}", fold_host_set(names), reason));
   return lines;
 }
 
@@ -66,7 +66,7 @@ std::string verdict_text(const RunResult& run, const Verdict& verdict, const Tex
   std::string then;
   for (const Action& action : verdict.actions) {
     const bool is_its_own = is_done_by_its_command(action);
-    steps.push_back(concat(action.target, ": ", action.advice, is_its_own ? " Run: " + action.command : ""));
+    steps.push_back(fmt::format("{}: {}{}", action.target, action.advice, is_its_own ? " Run: " + action.command : ""));
     if (!is_its_own && then.empty()) then = action.command;
   }
   const TitledLines beside = faults_beside(verdict);
@@ -76,8 +76,8 @@ std::string verdict_text(const RunResult& run, const Verdict& verdict, const Tex
     const Check* check = find_check(finding->check);
     const bool is_tuning = finding->status > Status::warn && check != nullptr && check->spec.weight == Weight::tuning;
     if (finding->status == Status::warn || optional || is_tuning)
-      asides.push_back(concat(finding->check, " on ", where, ": ", finding->observed,
-                              finding->waived ? " (waived: " + finding->waived->reason + ")" : ""));
+      asides.push_back(fmt::format("{} on {}: {}{}", finding->check, where, finding->observed,
+                                   finding->waived ? " (waived: " + finding->waived->reason + ")" : ""));
   }
   text += section(beside.title, beside.lines, style) + section("Ruled out", verdict.ruled_out, style) +
           section("Not settled", verdict.unmeasured, style) + exclusions_of(run, style) +
@@ -93,7 +93,7 @@ std::string validation_text(const RunResult& run, const TextStyle& style) {
          (style.quiet ? "" : check_table(run.findings, style)) + (problems.empty() || style.quiet ? "" : "\n") +
          problems + exclusions_of(run, style) + (style.quiet ? "" : "\n") +
          (run.cabling ? work_order_text(*run.cabling, style) : "") +
-         headline(run, name_of(run.overall), concat(run.cluster, ": ", status_counts(run.findings)), style);
+         headline(run, name_of(run.overall), fmt::format("{}: {}", run.cluster, status_counts(run.findings)), style);
 }
 
 }  // namespace
@@ -111,9 +111,10 @@ std::string cabling_as_text(const RunResult& run, const TextStyle& style) {
     return !style.verbose && each.status == Status::fail && each.check.starts_with("cabling.");
   });
   const std::string problems = problem_list(others, style);
-  return concat(problems, problems.empty() ? "" : "\n", work_order_text(*run.cabling, style),
-                headline(run, name_of(run.overall), concat(run.cluster, ": ", cabling_counts(*run.cabling)), style),
-                folder_line(run, style));
+  return fmt::format(
+      "{}{}{}{}{}", problems, problems.empty() ? "" : "\n", work_order_text(*run.cabling, style),
+      headline(run, name_of(run.overall), fmt::format("{}: {}", run.cluster, cabling_counts(*run.cabling)), style),
+      folder_line(run, style));
 }
 
 }  // namespace starctl

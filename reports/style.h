@@ -22,7 +22,7 @@ struct TextStyle {
 
  private:
   std::string paint(std::string_view code, std::string_view text) const {
-    return colour ? concat("\x1B[", code, 'm', text, "\x1B[0m") : std::string(text);
+    return colour ? fmt::format("{}{}m{}{}", "\x1B[", code, text, "\x1B[0m") : std::string(text);
   }
 };
 

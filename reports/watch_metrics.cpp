@@ -18,8 +18,8 @@ class MetricsText {
   }
 
   void add(auto value, const MetricLabels& labels = {}) {
-    text += concat(name_, "{cluster=", quoted_label(cluster_));
-    for (const auto& [key, label] : labels) text += concat(',', key, '=', quoted_label(label));
+    text += fmt::format("{}{{cluster={}", name_, quoted_label(cluster_));
+    for (const auto& [key, label] : labels) text += fmt::format(",{}={}", key, quoted_label(label));
     text += fmt::format("}} {}\n", value);
   }
 
@@ -32,7 +32,7 @@ class MetricsText {
 
  private:
   static std::string quoted_label(std::string_view label) {
-    return concat('"', replace_all(replace_all(printable(label), "\\", "\\\\"), "\"", "\\\""), '"');
+    return fmt::format("\"{}\"", replace_all(replace_all(printable(label), "\\", "\\\\"), "\"", "\\\""));
   }
 
   const std::string& cluster_;

@@ -8,9 +8,12 @@ namespace starctl {
 namespace {
 
 std::string event_sentence(const WatchEvent& event) {
-  const std::string what = event.alert ? concat(name_of(level_of(*event.alert)), ' ', name_of(*event.alert), ' ') : "";
-  return concat(event.kind == WatchEventKind::healing || event.target.empty() ? "" : concat(what, event.target, ": "),
-                event.text, event.kind == WatchEventKind::incident ? " Run: " + event.run : "");
+  const std::string what =
+      event.alert ? fmt::format("{} {} ", name_of(level_of(*event.alert)), name_of(*event.alert)) : "";
+  return fmt::format(
+      "{}{}{}",
+      event.kind == WatchEventKind::healing || event.target.empty() ? "" : fmt::format("{}{}: ", what, event.target),
+      event.text, event.kind == WatchEventKind::incident ? " Run: " + event.run : "");
 }
 
 Json event_json(const WatchEvent& event) {
@@ -36,16 +39,16 @@ Overall overall_of(const WatchState& state) {
 std::string event_as_text(const WatchEvent& event, const TextStyle& style) {
   const bool is_good = event.kind == WatchEventKind::watching || event.kind == WatchEventKind::cleared ||
                        event.outcome == ChangeEnd::done;
-  return concat(style.dim(to_string(event.time)), ' ',
-                style.as(is_good ? Status::pass : Status::fail, name_of(event.kind)), ' ',
-                printable(event_sentence(event)), '\n');
+  return fmt::format("{} {} {}\n", style.dim(to_string(event.time)),
+                     style.as(is_good ? Status::pass : Status::fail, name_of(event.kind)),
+                     printable(event_sentence(event)));
 }
 
 // Chat services show `text`, in which these three characters would be markup.
 std::string event_as_json(const std::string& cluster, const WatchEvent& event) {
   Json json{{"version", 1}, {"cluster", cluster}};
   json.update(event_json(event));
-  const std::string text = concat(cluster, ": ", name_of(event.kind), ' ', event_sentence(event));
+  const std::string text = fmt::format("{}: {} {}", cluster, name_of(event.kind), event_sentence(event));
   json["text"] = replace_all(replace_all(replace_all(text, "&", "&amp;"), "<", "&lt;"), ">", "&gt;");
   return dump(json, -1);
 }
@@ -53,20 +56,20 @@ std::string event_as_json(const std::string& cluster, const WatchEvent& event) {
 std::string watch_as_screen(const WatchState& state, const std::deque<WatchEvent>& events, std::size_t lines,
                             const TextStyle& style) {
   constexpr std::size_t kHeadings = 8;
-  std::string text =
-      concat(style.bold(printable(state.cluster)), "  ", state.hosts_connected, " of ", counted(state.hosts, "host"),
-             ", ", state.cables_probed, " of ", counted(state.cables_owed, "cable"), " probed, ", state.isolated,
-             " isolated", state.is_halted ? style.as(Status::fail, "; healing is halted") : "", '\n',
-             with_separators(state.packets.lost), " of ", counted(state.packets.sent, "probe"), " lost; last round ",
-             to_string(state.last_round), "\n\n", style.bold(counted(state.alerts.size(), "alert")), '\n');
+  std::string text = fmt::format("{}  {} of {}, {} of {} probed, {} isolated{}\n{} of {} lost; last round {}\n\n{}\n",
+                                 style.bold(printable(state.cluster)), state.hosts_connected,
+                                 counted(state.hosts, "host"), state.cables_probed, counted(state.cables_owed, "cable"),
+                                 state.isolated, state.is_halted ? style.as(Status::fail, "; healing is halted") : "",
+                                 with_separators(state.packets.lost), counted(state.packets.sent, "probe"),
+                                 to_string(state.last_round), style.bold(counted(state.alerts.size(), "alert")));
   const std::size_t room = std::max(lines, kHeadings + 2) - kHeadings;
   const std::size_t alerts = std::min(state.alerts.size(), room - std::min(events.size(), room / 2));
   for (std::size_t i = 0; i < alerts; ++i) {
     const Alert& alert = state.alerts[i];
-    text += concat("  ", style.as(Status::fail, name_of(level_of(alert.kind))), ' ',
-                   printable(concat(alert.target, ": ", alert.text)), '\n');
+    text += fmt::format("  {} {}\n", style.as(Status::fail, name_of(level_of(alert.kind))),
+                        printable(fmt::format("{}: {}", alert.target, alert.text)));
   }
-  text += concat('\n', style.bold("Events"), '\n');
+  text += fmt::format("\n{}\n", style.bold("Events"));
   for (std::size_t i = events.size() - std::min(events.size(), room - alerts); i < events.size(); ++i)
     text += "  " + event_as_text(events[i], style);
   return text;

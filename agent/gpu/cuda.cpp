@@ -36,7 +36,7 @@ void check_cuda(CudaResult result, const char* doing) {
   const char* text = nullptr;
   cuda().error_text(result, &text);
   throw Troubled(TroubleKind::own,
-                 concat("CUDA failed in ", doing, ": ", text != nullptr ? text : "unknown error", " (", result, ')'),
+                 fmt::format("CUDA failed in {}: {} ({})", doing, text != nullptr ? text : "unknown error", result),
                  "See the host's gpu and nvswitch checks, and its kernel log.");
 }
 

@@ -39,7 +39,8 @@ class NcclRanks {
       throw Troubled(TroubleKind::unavailable, "NCCL cannot be used: " + nccl_.library.problem(),
                      "Install libnccl2, or name a copy with --nccl-library.");
     if (count_gpus() != wanted)
-      throw Troubled(TroubleKind::own, concat("CUDA sees ", counted(count_gpus(), "GPU"), ", and nvidia-smi ", wanted),
+      throw Troubled(TroubleKind::own,
+                     fmt::format("CUDA sees {}, and nvidia-smi {}", counted(count_gpus(), "GPU"), wanted),
                      "Check MIG, and CUDA_VISIBLE_DEVICES in the login.");
     std::uint64_t largest = 0;
     for (const CollectiveSpec& spec : request.specs) largest = std::max(largest, spec.bytes);
@@ -103,7 +104,8 @@ class NcclRanks {
     if (result == 0 || result == kNcclInProgress) return;
     const std::string_view detail = nccl_.last_error != nullptr ? trim(nccl_.last_error(nullptr)) : "";
     throw Troubled(
-        TroubleKind::path, concat("NCCL failed: ", nccl_.error_text(result), detail.empty() ? "" : "; ", detail),
+        TroubleKind::path,
+        fmt::format("NCCL failed: {}{}{}", nccl_.error_text(result), detail.empty() ? "" : "; ", detail),
         "Run again with --nccl-env NCCL_DEBUG=INFO --nccl-env NCCL_DEBUG_FILE=FILE, and read that file on the host.");
   }
 

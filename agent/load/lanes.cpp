@@ -50,8 +50,8 @@ std::vector<Lane> lanes_on(const RailUse& own, const Leg& peer, const std::strin
   for (const std::size_t i : chosen) {
     if (auto socket = open_flow_socket(flows[i]))
       lanes.push_back({std::move(*socket), SocketAddress(peer.ip, peer.udp_port),
-                       concat(own.interface, " port ", flows[i].source_port, paths[i].empty() ? "" : " via ",
-                              join(paths[i], " "))});
+                       fmt::format("{} port {}{}{}", own.interface, flows[i].source_port,
+                                   paths[i].empty() ? "" : " via ", join(paths[i], " "))});
   }
   return lanes;
 }
@@ -67,7 +67,7 @@ std::vector<Lane> find_lanes(const std::vector<RailUse>& legs, const RailAddress
     party.throw_if_over();
   auto lanes = lanes_on(legs.front(), peer.legs.at(0), token);
   if (lanes.empty())
-    throw Troubled(TroubleKind::path, concat("no UDP from ", legs.front().name, " is answered by ", peer.name),
+    throw Troubled(TroubleKind::path, fmt::format("no UDP from {} is answered by {}", legs.front().name, peer.name),
                    "Check the hosts' firewalls, and the way between the two with `starctl probe ping`.");
   auto spares = legs.size() > 1 && peer.legs.size() > 1 ? lanes_on(legs[1], peer.legs[1], token) : std::vector<Lane>();
   if (!spares.empty())

@@ -70,11 +70,11 @@ class SteeredWires : public Wires {
          !changed_.wait_for(lock, kCancelLatency, can_go_on);) {
       party_.throw_if_over();
       if (Clock::now() >= deadline)
-        throw Troubled(TroubleKind::path,
-                       concat("nothing moved between ", legs_.front().name, " and ",
-                              peers_.at(reading.value_or(writing.value_or(0))).name, " on any path for ",
-                              to_string(party_.seat.patience)),
-                       "Check the way between the two with `starctl probe ping`.");
+        throw Troubled(
+            TroubleKind::path,
+            fmt::format("nothing moved between {} and {} on any path for {}", legs_.front().name,
+                        peers_.at(reading.value_or(writing.value_or(0))).name, to_string(party_.seat.patience)),
+            "Check the way between the two with `starctl probe ping`.");
     }
   }
 
@@ -102,7 +102,7 @@ class SteeredWires : public Wires {
   Fd open_leg(const RailUse& leg) {
     Fd socket = new_udp_socket(*leg.address);
     if (const auto bound = bind_to(socket, *leg.address, 0); !bound)
-      throw Troubled(TroubleKind::own, concat(leg.name, ' ', bound.error().message));
+      throw Troubled(TroubleKind::own, fmt::format("{} {}", leg.name, bound.error().message));
     set_option(socket, SOL_SOCKET, SO_RCVBUF, 4 << 20);
     set_option(socket, *leg.address, kReceiveHopLimitOption, 1);
     set_option(socket, *leg.address, kTrafficClassOption, leg.traffic_class);

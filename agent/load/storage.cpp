@@ -27,7 +27,7 @@ Troubled storage_failure(const std::string& doing, const std::string& mount) {
   const int cause = errno;
   const bool is_barred = cause == EACCES || cause == EROFS || cause == EPERM;
   return {is_barred ? TroubleKind::unavailable : TroubleKind::own,
-          concat("cannot ", doing, ' ', mount, ": ", errno_text(cause)),
+          fmt::format("cannot {} {}: {}", doing, mount, errno_text(cause)),
           is_barred ? "Log in as a user who may write there, or name a folder on it in the profile's load.folders."
                     : "Check the mount and its servers."};
 }
@@ -70,7 +70,7 @@ class ScratchFile {
         throw storage_failure("read from", mount_);
       stamp(block);
       if (std::memcmp(noise_.data(), block_.bytes().data(), kBlockBytes) != 0)
-        throw Troubled(TroubleKind::wrong_data, concat("what was read from ", mount_, " is not what was written"),
+        throw Troubled(TroubleKind::wrong_data, fmt::format("what was read from {} is not what was written", mount_),
                        "Stop using the mount from this host.");
     }
   }

@@ -94,11 +94,11 @@ class TcpWires : public Wires {
   };
 
   Troubled own_failure(const std::string& what) const {
-    return {TroubleKind::own, concat(rail_.name, " cannot ", what, ": ", errno_text(errno))};
+    return {TroubleKind::own, fmt::format("{} cannot {}: {}", rail_.name, what, errno_text(errno))};
   }
 
   Troubled lost(Rank peer, const std::string& how) const {
-    return {TroubleKind::path, concat("TCP between ", rail_.name, " and ", peers_.at(peer).name, ": ", how),
+    return {TroubleKind::path, fmt::format("TCP between {} and {}: {}", rail_.name, peers_.at(peer).name, how),
             "Check the hosts' firewalls, and the way between the two with `starctl probe ping`."};
   }
 
@@ -113,7 +113,7 @@ class TcpWires : public Wires {
     set_option(opened, IPPROTO_TCP, TCP_NODELAY, 1);
     set_option(opened, SOL_SOCKET, SO_REUSEADDR, 1);
     if (!bind_to(opened, *rail_.address, port))
-      throw own_failure(port == 0 ? "use its address" : concat("use port ", port));
+      throw own_failure(port == 0 ? "use its address" : fmt::format("use port {}", port));
     return opened;
   }
 

@@ -92,8 +92,8 @@ class VerbsWires : public Wires {
     if (poll() || idler_.idle()) return;
     const auto peer = reading ? reading : writing;
     throw Troubled(TroubleKind::path,
-                   concat(adapter_.rail().name, " waited ", to_string(party_.seat.patience), " for ",
-                          peer ? links_[*peer]->connection.peer().name : "its own sends"),
+                   fmt::format("{} waited {} for {}", adapter_.rail().name, to_string(party_.seat.patience),
+                               peer ? links_[*peer]->connection.peer().name : "its own sends"),
                    "Test the ports with `starctl probe rdma`.");
   }
 

@@ -75,7 +75,7 @@ std::optional<OfferedGid> Adapter::gid_at(int index) const {
   OfferedGid offered{
       static_cast<std::uint8_t>(index), GidKind::infiniband, {reinterpret_cast<const char*>(gid.raw), sizeof gid.raw}};
   if (!is_ethernet()) return offered;
-  const auto type = read_file(concat(sysfs(), "/ports/", rail_.port, "/gid_attrs/types/", index), Bytes{64});
+  const auto type = read_file(fmt::format("{}/ports/{}/gid_attrs/types/{}", sysfs(), rail_.port, index), Bytes{64});
   offered.kind = gid.global.subnet_prefix == 0 ? GidKind::ipv4 : GidKind::ipv6;
   if (gid.raw[0] == 0xFE && (gid.raw[1] & 0xC0U) == 0x80) offered.kind = GidKind::link_local;
   if (type && !contains(*type, "v2")) offered.kind = GidKind::roce_v1;
@@ -95,7 +95,8 @@ void Adapter::choose_gids() {
   }
   for (const auto& [kind, gid] : best) gids_.push_back(gid);
   if (gids_.empty())
-    throw Troubled(TroubleKind::own, concat(rail_.name, " has no GID", rail_.gid_index ? concat(' ', first) : ""),
+    throw Troubled(TroubleKind::own,
+                   fmt::format("{} has no GID{}", rail_.name, rail_.gid_index ? fmt::format(" {}", first) : ""),
                    "Give its interface an address, or correct the GID index.");
 }
 
@@ -147,12 +148,12 @@ Owned<ibv_cq> Adapter::completion_queue(int entries, ibv_comp_channel* channel) 
 
 Troubled Adapter::refusal(const std::string& what) const {
   const int cause = errno;
-  const std::string said = concat(rail_.name, " cannot ", what, ": ");
+  const std::string said = fmt::format("{} cannot {}: ", rail_.name, what);
   rlimit locked{};
   getrlimit(RLIMIT_MEMLOCK, &locked);
   if ((cause == ENOMEM || cause == EPERM) && locked.rlim_cur != RLIM_INFINITY)
     return {TroubleKind::own,
-            concat(said, "its login may lock only ", to_string(Bytes{locked.rlim_cur}), " of memory (memlock)"),
+            fmt::format("{}its login may lock only {} of memory (memlock)", said, to_string(Bytes{locked.rlim_cur})),
             kMemlockRemedy};
   return {TroubleKind::own, said + errno_text(cause),
           "Read the host's kernel log, and the permissions of /dev/infiniband."};

@@ -23,8 +23,8 @@ constexpr Micros kNap{100};
 ibv_mtu mtu_code(std::uint32_t bytes) { return static_cast<ibv_mtu>(std::countr_zero(bytes) - 7); }
 
 std::string gid_objection(const OfferedGid& gid) {
-  if (gid.kind == GidKind::link_local) return concat("GID ", gid.index, " is link-local");
-  return gid.kind == GidKind::roce_v1 ? concat("GID ", gid.index, " is RoCE v1, which is not routed") : "";
+  if (gid.kind == GidKind::link_local) return fmt::format("GID {} is link-local", gid.index);
+  return gid.kind == GidKind::roce_v1 ? fmt::format("GID {} is RoCE v1, which is not routed", gid.index) : "";
 }
 
 }  // namespace
@@ -68,7 +68,7 @@ void Connection::connect(const RailAddress& peer, std::size_t place, std::uint32
                                       IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
                                           IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER);
   if (cause != 0)
-    throw no_way(concat(adapter_.rail().name, " finds no way to ", peer.name, " (", errno_text(cause), ')'));
+    throw no_way(fmt::format("{} finds no way to {} ({})", adapter_.rail().name, peer.name, errno_text(cause)));
   state.qp_state = IBV_QPS_RTS;
   errno = verbs().modify_qp(
       pair_.get(), &state,
@@ -77,8 +77,8 @@ void Connection::connect(const RailAddress& peer, std::size_t place, std::uint32
 }
 
 void Connection::refuse(int cause) const {
-  throw Troubled(TroubleKind::path, concat("the connection from ", adapter_.rail().name, " to ", peer_.name,
-                                           " takes no more work: ", errno_text(cause)));
+  throw Troubled(TroubleKind::path, fmt::format("the connection from {} to {} takes no more work: {}",
+                                                adapter_.rail().name, peer_.name, errno_text(cause)));
 }
 
 // A poor GID may have been chosen only to match the other side's, so each side's best tells whose it is.
@@ -87,13 +87,13 @@ Troubled Connection::no_way(const std::string& symptom) const {
   const OfferedGid& other = peer_.gids.front();
   const std::string remedy = "Give the interface a routed address, and use its RoCE v2 GID.";
   if (const auto wrong = gid_objection(other); !wrong.empty())
-    return {TroubleKind::path, concat(symptom, "; its ", wrong), remedy};
+    return {TroubleKind::path, fmt::format("{}; its {}", symptom, wrong), remedy};
   if (const auto wrong = gid_objection(own); !wrong.empty())
-    return {TroubleKind::path, concat(symptom, "; ", adapter_.rail().name, "'s ", wrong), remedy};
+    return {TroubleKind::path, fmt::format("{}; {}'s {}", symptom, adapter_.rail().name, wrong), remedy};
   if (own.kind != other.kind)
     return {TroubleKind::path,
-            concat(symptom, "; its GID ", other.index, " is ", name_of(other.kind), ", and this side's is ",
-                   name_of(own.kind)),
+            fmt::format("{}; its GID {} is {}, and this side's is {}", symptom, other.index, name_of(other.kind),
+                        name_of(own.kind)),
             remedy};
   return {
       TroubleKind::path, symptom,
@@ -104,8 +104,8 @@ Troubled Connection::no_way(const std::string& symptom) const {
 
 Troubled Connection::too_narrow(const std::string& symptom) const {
   return {TroubleKind::path,
-          concat(symptom, ": small messages from ", adapter_.rail().name, " reach ", peer_.name, ", but packets of ",
-                 std::min(peer_.mtu, adapter_.mtu()), " bytes do not"),
+          fmt::format("{}: small messages from {} reach {}, but packets of {} bytes do not", symptom,
+                      adapter_.rail().name, peer_.name, std::min(peer_.mtu, adapter_.mtu())),
           "Look for a port on the way with too small an MTU; `starctl probe links` names it."};
 }
 
@@ -126,11 +126,11 @@ Troubled Connection::explain(ibv_wc_status status, bool small_passed) const {
       return {TroubleKind::path, peer_.name + " could not reach its own buffer",
               "Check ACS and the IOMMU on that host, and GPUDirect for GPU memory."};
     case IBV_WC_REM_INV_REQ_ERR:
-      return {TroubleKind::path, concat(peer_.name, " rejected the request of ", own),
+      return {TroubleKind::path, fmt::format("{} rejected the request of {}", peer_.name, own),
               "Compare the two ports' MTU and firmware."};
     default:
       return {TroubleKind::path,
-              concat("a transfer between ", own, " and ", peer_.name, " failed: ", verbs().wc_status_str(status)),
+              fmt::format("a transfer between {} and {} failed: {}", own, peer_.name, verbs().wc_status_str(status)),
               "Read both hosts' kernel logs."};
   }
 }

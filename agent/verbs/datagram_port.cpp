@@ -113,7 +113,7 @@ bool DatagramPort::post(const Flow& flow, const ProbePacket& packet, std::size_t
   for (ibv_wc done{}; ibv_poll_cq(sender.completions.get(), 1, &done) > 0; ++sender.completed) {
     if (done.status != IBV_WC_SUCCESS)
       throw Troubled(TroubleKind::own,
-                     concat(adapter_.rail().name, " cannot send: ", verbs().wc_status_str(done.status)));
+                     fmt::format("{} cannot send: {}", adapter_.rail().name, verbs().wc_status_str(done.status)));
   }
   if (sender.posted - sender.completed == kDatagramsInFlight) return false;
   const std::size_t head = sender.posted % kDatagramsInFlight * kProbeHeadBytes;
@@ -173,7 +173,7 @@ void DatagramPort::answer(const ibv_wc& ping, const ProbePacket& packet) {
   } else if ((ping.wc_flags & IBV_WC_GRH) != 0) {
     gid.bytes = header.substr(8, 16);
   }
-  Flow& back = ways_back_[concat(ping.slid, ' ', packet.burst, ' ', gid.bytes)];
+  Flow& back = ways_back_[fmt::format("{} {} {}", ping.slid, packet.burst, gid.bytes)];
   const RailAddress sender{.gids = {gid}, .lid = adapter_.is_ethernet() ? std::uint16_t{0} : ping.slid};
   if (!back.route) back = {route_to(sender, 1 + packet.burst % (kFlowLabels - 1)), packet.sequence, &senders_.front()};
   try {

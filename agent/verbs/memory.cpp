@@ -36,10 +36,10 @@ RdmaMemory::RdmaMemory(const Adapter& adapter, std::size_t size, MemoryKind kind
     if (!region_) region_.reset(verbs().reg_mr(adapter.domain(), start, size, access_for(adapter) | ordering));
   }
   if (!region_)
-    throw Troubled(
-        TroubleKind::own,
-        concat(adapter.rail().name, " can reach GPU memory through neither dma-buf nor peermem: ", errno_text(errno)),
-        "Load nvidia-peermem, or use NVIDIA's open driver.");
+    throw Troubled(TroubleKind::own,
+                   fmt::format("{} can reach GPU memory through neither dma-buf nor peermem: {}", adapter.rail().name,
+                               errno_text(errno)),
+                   "Load nvidia-peermem, or use NVIDIA's open driver.");
 }
 
 void RdmaMemory::write(std::size_t at, std::string_view bytes) {

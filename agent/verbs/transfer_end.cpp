@@ -133,8 +133,8 @@ void TransferEnd::stall() const {
   // Over a narrow path rxe reports no error at all.
   if (has_only_small_passed()) throw connection(0).too_narrow("nothing moved for " + to_string(party_.seat.patience));
   throw Troubled(TroubleKind::path,
-                 concat("nothing moved between ", adapter_.rail().name, " and ", connection(0).peer().name, " for ",
-                        to_string(party_.seat.patience)),
+                 fmt::format("nothing moved between {} and {} for {}", adapter_.rail().name, connection(0).peer().name,
+                             to_string(party_.seat.patience)),
                  "Look for a pause storm or heavy loss with `starctl probe links`.");
 }
 
@@ -155,7 +155,7 @@ void TransferEnd::verify(std::uint64_t atomics) const {
   }
   if (is_atomic(spec_.operation) ? sums[0] == atomics || sums[1] == atomics : is_right) return;
   throw Troubled(TroubleKind::wrong_data,
-                 concat("what ", adapter_.rail().name, " holds is not what ", connection(0).peer().name, " sent"),
+                 fmt::format("what {} holds is not what {} sent", adapter_.rail().name, connection(0).peer().name),
                  "Take both hosts out of service, and test their memory, PCIe and NICs.");
 }
 

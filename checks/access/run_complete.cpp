@@ -7,8 +7,9 @@ void judge_run_complete(const Cluster& cluster, Findings& findings) {
   std::vector<Error> gaps;
   for (const auto& [stage, end] : cluster.facts.stages) {
     if (end == StageEnd::finished) continue;
-    gaps.push_back({concat("the stage '", stage, end == StageEnd::interrupted ? "' was cut short" : "' never started"),
-                    "Run again."});
+    gaps.push_back(
+        {fmt::format("the stage '{}{}", stage, end == StageEnd::interrupted ? "' was cut short" : "' never started"),
+         "Run again."});
   }
   if (cluster.facts.storage_failure) gaps.push_back(*cluster.facts.storage_failure);
 

@@ -23,7 +23,7 @@ void judge_bmc_events(const Host& host) {
                      [](const auto* a, const auto* b) { return a->created > b->created; });
     std::string text = counted(events.size(), noun, plural) + ", latest first:";
     for (std::size_t i = 0; i < std::min(events.size(), kMostQuoted); ++i)
-      text += concat(" [", events[i]->id, "] ", events[i]->message);
+      text += fmt::format(" [{}] {}", events[i]->id, events[i]->message);
     return text;
   };
   if (!critical.empty()) host.on().fail("no open entry", summary(critical, "critical entry", "critical entries"));

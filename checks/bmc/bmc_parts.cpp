@@ -32,8 +32,8 @@ void judge_bmc_parts(const Host& host, const Fact<std::vector<BmcPart>>& parts, 
     if (part.is_absent() || (health == Health::unknown && part.state != "Enabled")) continue;
     ++present;
     const std::string observed =
-        concat(name_of(health), part.state.empty() || part.state == "Enabled" ? "" : ", " + part.state,
-               part.reading ? ", reading " + decimal(*part.reading, 1) : "");
+        fmt::format("{}{}{}", name_of(health), part.state.empty() || part.state == "Enabled" ? "" : ", " + part.state,
+                    part.reading ? ", reading " + decimal(*part.reading, 1) : "");
     if (health == Health::critical) host.on(part.name).fail("OK", observed);
     if (health == Health::warning) host.on(part.name).warn("OK", observed);
     if (health == Health::unknown) host.on(part.name).error({"the BMC does not tell its health"});
@@ -42,9 +42,9 @@ void judge_bmc_parts(const Host& host, const Fact<std::vector<BmcPart>>& parts, 
   if (const auto& gap = host.facts.bmc.gap) {
     host.on().error(*gap);
   } else if (present == 0) {
-    host.on().skip(concat("the BMC tells the health of no ", noun));
+    host.on().skip(fmt::format("the BMC tells the health of no {}", noun));
   } else if (sound == present) {
-    host.on().pass(concat("every ", noun, " is OK"));
+    host.on().pass(fmt::format("every {} is OK", noun));
   }
 }
 

@@ -6,17 +6,18 @@ namespace starctl::checks {
 namespace {
 
 std::string end_named(const std::optional<CableEnd>& end) {
-  return end ? concat(end->device, ':', end->port) : "no link";
+  return end ? fmt::format("{}:{}", end->device, end->port) : "no link";
 }
 
 void judge_cabling_plan(const Cluster& cluster, Findings& findings) {
   const CablingDiff& diff = cluster.view->cabling;
   for (const Difference& each : diff.differences) {
     if (each.kind == DifferenceKind::unexpected) continue;
-    findings.on(each.at).fail(
-        end_named(each.expected),
-        each.kind == DifferenceKind::miswired ? concat(end_named(each.observed), "; ", each.detail) : each.detail,
-        each.remedy);
+    findings.on(each.at).fail(end_named(each.expected),
+                              each.kind == DifferenceKind::miswired
+                                  ? fmt::format("{}; {}", end_named(each.observed), each.detail)
+                                  : each.detail,
+                              each.remedy);
   }
   for (const auto& [device, why] : diff.unseen) findings.on(device).error(why);
   for (const Doubt& doubt : diff.doubts) {

@@ -12,8 +12,8 @@ void judge_cabling_unexpected(const Cluster& cluster, Findings& findings) {
   std::set<std::string> troubled;
   for (const Difference& each : diff.differences) {
     if (each.kind != DifferenceKind::unexpected || !each.observed) continue;
-    findings.on(each.at).fail("no cable", concat(each.observed->device, ':', each.observed->port, "; ", each.detail),
-                              each.remedy);
+    findings.on(each.at).fail(
+        "no cable", fmt::format("{}:{}; {}", each.observed->device, each.observed->port, each.detail), each.remedy);
     troubled.insert(each.at.device);
   }
   for (const Doubt& doubt : diff.doubts) {

@@ -10,7 +10,7 @@ void judge_container_devices(const Host& host, const ContainerView& container) {
   const bool wants_gpus = !host.facts.gpus->gpus.empty();
   if (!wants_rdma && !wants_gpus) return host.on().skip("the host has no GPU or RDMA adapter");
   const std::string observed =
-      concat(counted(container.gpus, "GPU"), " and ", counted(container.verbs_devices, "RDMA device"));
+      fmt::format("{} and {}", counted(container.gpus, "GPU"), counted(container.verbs_devices, "RDMA device"));
   if ((wants_rdma && container.verbs_devices == 0) || (wants_gpus && container.gpus == 0))
     return host.on().fail("some of each that the host has", observed);
   host.on().advise(!wants_rdma || container.has_connection_manager, "/dev/infiniband/rdma_cm as well", observed);

@@ -8,8 +8,8 @@ void judge_container_gids(const Host& host, const ContainerView& container) {
   if (!host.has(host.facts.rdma)) return;
   if (host.facts.rdma->empty()) return host.on().skip("no RDMA adapter");
   host.on().require(container.routable_gids + container.infiniband_ports > 0, "a routable GID or an InfiniBand port",
-                    concat(counted(container.routable_gids, "routable GID"), " and ",
-                           counted(container.infiniband_ports, "InfiniBand port")));
+                    fmt::format("{} and {}", counted(container.routable_gids, "routable GID"),
+                                counted(container.infiniband_ports, "InfiniBand port")));
 }
 
 }  // namespace

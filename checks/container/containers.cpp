@@ -19,7 +19,7 @@ Judgement each_container(void (*judge)(const Host&, const ContainerView&)) {
       } else if (runs_somewhere) {
         host.on().skip("the container does not run here");
       } else {
-        host.on().error({concat("no host runs a container or pod '", name, "'"),
+        host.on().error({fmt::format("no host runs a container or pod '{}'", name),
                          "Give its name or id, or pid:N for a process inside it."});
       }
     }

@@ -5,17 +5,17 @@ namespace starctl::checks {
 namespace {
 
 std::string describe_queue(const Inventory& inventory, const Congestion& queue) {
-  std::vector<std::string> signs = {
-      concat("sent ", to_string(queue.rate), queue.use ? concat(" (", to_string(*queue.use), " of its speed)") : "")};
+  std::vector<std::string> signs = {fmt::format(
+      "sent {}{}", to_string(queue.rate), queue.use ? fmt::format(" ({} of its speed)", to_string(*queue.use)) : "")};
   if (queue.drops > 0) signs.push_back("dropped " + counted(queue.drops, "packet"));
-  if (queue.ecn_marks > 0) signs.push_back(concat("marked ", counted(queue.ecn_marks, "packet"), " with ECN"));
+  if (queue.ecn_marks > 0) signs.push_back(fmt::format("marked {} with ECN", counted(queue.ecn_marks, "packet")));
   if (queue.pauses > 0) signs.push_back("was paused " + counted(queue.pauses, "time"));
   std::vector<std::string> senders;
   senders.reserve(queue.senders.size());
   for (const PortId port : queue.senders) senders.push_back(inventory.target_of(port));
-  return concat("its queue is congested: it ", join(signs, ", "),
-                queue.probes.lost > 0 ? "; probes across it " + describe(queue.probes) : "",
-                senders.empty() ? "" : "; most was sent by " + join(senders, ", "));
+  return fmt::format("its queue is congested: it {}{}{}", join(signs, ", "),
+                     queue.probes.lost > 0 ? "; probes across it " + describe(queue.probes) : "",
+                     senders.empty() ? "" : "; most was sent by " + join(senders, ", "));
 }
 
 void judge_fabric_congestion(const Cluster& cluster, Findings& findings) {

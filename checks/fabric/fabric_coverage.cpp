@@ -32,7 +32,7 @@ void judge_fabric_coverage(const Cluster& cluster, Findings& findings) {
     }
     const Error& obstacle = fabric.cables[index_of(cable)].obstacle;
     findings.on(cable).error(
-        {concat("not covered", to_a || to_b ? " in one direction" : "", ": ", obstacle.message), obstacle.remedy});
+        {fmt::format("not covered{}: {}", to_a || to_b ? " in one direction" : "", obstacle.message), obstacle.remedy});
   }
 }
 

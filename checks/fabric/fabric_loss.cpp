@@ -14,8 +14,8 @@ void judge_counted_trunk(const Cluster& cluster, CableId cable, Findings& findin
         {"flows that may have crossed it lose packets, and its own counters do not explain that",
          "Mend the parts that are named, look for drops on the switches, and run again."});
   findings.on(cable).advise(to_a.errors + to_b.errors == 0, "no errors",
-                            concat("its ports counted ", counted(to_a.errors + to_b.errors, "error"), " in ",
-                                   to_string(Bytes{to_a.bytes + to_b.bytes})));
+                            fmt::format("its ports counted {} in {}", counted(to_a.errors + to_b.errors, "error"),
+                                        to_string(Bytes{to_a.bytes + to_b.bytes})));
 }
 
 void judge_fabric_loss(const Cluster& cluster, Findings& findings) {
@@ -52,8 +52,8 @@ void report_loss(const Inventory& inventory, const LocatedFault& fault, Ratio ma
   auto subject = std::visit([&](auto part) { return findings.on(part); }, fault.suspect.part);
   std::string observed = describe_loss(inventory, fault);
   if (fault.counted_errors > 0)
-    observed = concat("its port counted ", counted(fault.counted_errors, "error"),
-                      ", and flows that may have crossed it ", observed);
+    observed = fmt::format("its port counted {}, and flows that may have crossed it {}",
+                           counted(fault.counted_errors, "error"), observed);
   const auto* device = std::get_if<DeviceId>(&fault.suspect.part);
   const bool is_host = device != nullptr && inventory[*device].is_host();
   if (fault.is_queued)
@@ -68,8 +68,8 @@ void report_loss(const Inventory& inventory, const LocatedFault& fault, Ratio ma
          "Read its discard counters, look for a policer along those flows, and probe again."});
   if (fault.only_with)
     return std::move(subject).error(
-        {concat(observed, ", but only those that also cross the ", describe(inventory, *fault.only_with),
-                ", so it is not the cause by itself"),
+        {fmt::format("{}, but only those that also cross the {}, so it is not the cause by itself", observed,
+                     describe(inventory, *fault.only_with)),
          "Look for a route or a filter that concerns just those flows."});
   if (!fault.confirmed) {
     std::move(subject).error(

@@ -35,7 +35,7 @@ void judge_unlocated_disorder(const Cluster& cluster, Findings& findings) {
   for (const DeviceId host : cluster.hosts) {
     const Disorders& seen = by_receiver[host];
     const auto so_many = [&](std::uint64_t probes) {
-      return concat(with_separators(probes), " of ", counted(seen.arrived, "probe"));
+      return fmt::format("{} of {}", with_separators(probes), counted(seen.arrived, "probe"));
     };
     if (seen.arrived == 0) {
       findings.on(host).skip("it received no probe");
@@ -75,10 +75,10 @@ void judge_fabric_order(const Cluster& cluster, Findings& findings) {
 
 std::string describe(const LocatedDisorder& disorder) {
   if (disorder.kind == Disorder::lateness)
-    return concat("delivers ", to_string(PacketTally{disorder.packets, disorder.affected}.loss()),
-                  " of packets over 40 ms late");
-  return concat(disorder.kind == Disorder::reordering ? "reorders " : "duplicates ",
-                to_string(PacketTally{disorder.packets, disorder.affected}.loss()), " of packets");
+    return fmt::format("delivers {} of packets over 40 ms late",
+                       to_string(PacketTally{disorder.packets, disorder.affected}.loss()));
+  return fmt::format("{}{} of packets", disorder.kind == Disorder::reordering ? "reorders " : "duplicates ",
+                     to_string(PacketTally{disorder.packets, disorder.affected}.loss()));
 }
 
 Check fabric_order() {

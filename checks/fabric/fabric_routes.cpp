@@ -11,7 +11,7 @@ std::string fold_ports(const Inventory& inventory, const std::vector<PortId>& po
   for (const PortId port : ports) hosts_by_port[inventory[port].name].push_back(inventory.owner(port).name);
   std::vector<std::string> folded;
   folded.reserve(hosts_by_port.size());
-  for (const auto& [port, hosts] : hosts_by_port) folded.push_back(concat(fold_host_set(hosts), ':', port));
+  for (const auto& [port, hosts] : hosts_by_port) folded.push_back(fmt::format("{}:{}", fold_host_set(hosts), port));
   return join(folded, " and ");
 }
 
@@ -23,8 +23,8 @@ void judge_switch_routes(const Cluster& cluster, const SweepSummary& summary, De
   if (cluster.fabric->routes_checked.contains(device))
     return findings.on(device).pass("its routing table has a way to every port that was probed");
   findings.on(device).advise(summary.pairs == summary.possible_pairs, "a route to every host's port",
-                             concat("its routing table does not tell, and ", with_separators(summary.pairs), " of ",
-                                    counted(summary.possible_pairs, "pair"), " of ports were probed"));
+                             fmt::format("its routing table does not tell, and {} of {} of ports were probed",
+                                         with_separators(summary.pairs), counted(summary.possible_pairs, "pair")));
 }
 
 void judge_fabric_routes(const Cluster& cluster, Findings& findings) {
@@ -68,8 +68,8 @@ void judge_fabric_routes(const Cluster& cluster, Findings& findings) {
 
 std::string describe(const Inventory& inventory, const MissingRoute& missing) {
   const std::string ports = fold_ports(inventory, missing.destinations);
-  if (missing.is_unannounced) return concat("has given its neighbours no route to ", ports);
-  return concat("has no route", missing.source ? " from " + inventory[*missing.source].name : "", " to ", ports);
+  if (missing.is_unannounced) return fmt::format("has given its neighbours no route to {}", ports);
+  return fmt::format("has no route{} to {}", missing.source ? " from " + inventory[*missing.source].name : "", ports);
 }
 
 std::string_view remedy_for(const MissingRoute& missing) {

@@ -33,9 +33,9 @@ void judge_flows(const Cluster& cluster, PortId from, Findings& findings) {
     packets += {count.sent, count.sent - count.received};
   }
   if (flows == 0) return;
-  const std::string observed = concat(flows - silent, " of ", counted(flows, "flow"), " answered",
-                                      packets.sent > 0 ? "; " + describe(packets) : "",
-                                      only_plain && silent == flows ? "; ordinary UDP passes where RoCE does not" : "");
+  const std::string observed = fmt::format(
+      "{} of {} answered{}{}", flows - silent, counted(flows, "flow"), packets.sent > 0 ? "; " + describe(packets) : "",
+      only_plain && silent == flows ? "; ordinary UDP passes where RoCE does not" : "");
   findings.on(from).require(silent == 0 && packets.loss() <= cluster.max_loss,
                             "every flow answers, with loss of at most " + to_string(cluster.max_loss), observed);
 }

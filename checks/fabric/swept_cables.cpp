@@ -37,14 +37,14 @@ std::string describe(const Inventory& inventory, const Part& part) {
 }
 
 std::string describe(const PacketTally& tally) {
-  return concat("lost ", with_separators(tally.lost), " of ", counted(tally.sent, "packet"),
-                tally.lost == 0 ? "" : concat(" (", to_string(tally.loss()), ')'));
+  return fmt::format("lost {} of {}{}", with_separators(tally.lost), counted(tally.sent, "packet"),
+                     tally.lost == 0 ? "" : fmt::format(" ({})", to_string(tally.loss())));
 }
 
 std::string describe_loss(const Inventory& inventory, const LocatedFault& fault) {
-  return concat(describe(fault.affected), fault.only_large ? " of full size" : "",
-                fault.only_towards ? " towards " + inventory.owner(*fault.only_towards).name : "",
-                fault.only_to ? " for " + describe_destination(inventory, fault) : "");
+  return fmt::format("{}{}{}{}", describe(fault.affected), fault.only_large ? " of full size" : "",
+                     fault.only_towards ? " towards " + inventory.owner(*fault.only_towards).name : "",
+                     fault.only_to ? " for " + describe_destination(inventory, fault) : "");
 }
 
 std::string describe_destination(const Inventory& inventory, const LocatedFault& fault) {
@@ -52,9 +52,9 @@ std::string describe_destination(const Inventory& inventory, const LocatedFault&
 }
 
 std::string describe_delay(const LocatedDelay& delay) {
-  return concat(delay.late_flows, " of ", counted(delay.flows, "flow"), " across it come back about ",
-                decimal(static_cast<double>(delay.added.count()) / 1000, 1), " us late",
-                delay.grows_with_size ? " with large packets, and hardly with small ones" : "");
+  return fmt::format("{} of {} across it come back about {} us late{}", delay.late_flows, counted(delay.flows, "flow"),
+                     decimal(static_cast<double>(delay.added.count()) / 1000, 1),
+                     delay.grows_with_size ? " with large packets, and hardly with small ones" : "");
 }
 
 }  // namespace starctl::checks

@@ -14,21 +14,21 @@ void judge_gpu_dcgm(const Host& host) {
   for (const auto& [test, end, gpus, said] : *results) {
     const auto index = parse_number<std::size_t>(gpus);
     auto subject = host.on(index ? gpu_at(host, *index) : "");
-    const std::string observed =
-        concat(test, end == DiagnosticEnd::failed ? " failed" : " warns", said.empty() ? "" : ": ", said);
+    const std::string observed = fmt::format("{}{}{}{}", test, end == DiagnosticEnd::failed ? " failed" : " warns",
+                                             said.empty() ? "" : ": ", said);
     if (end == DiagnosticEnd::failed) {
       std::move(subject).fail(test + " passes", observed);
     } else if (end == DiagnosticEnd::warned) {
       std::move(subject).warn(test + " passes", observed);
     } else if (end == DiagnosticEnd::unknown) {
-      std::move(subject).error({concat("the result of ", test, " is not one that starctl knows")});
+      std::move(subject).error({fmt::format("the result of {} is not one that starctl knows", test)});
     }
     passed += end == DiagnosticEnd::passed ? 1 : 0;
     clean = clean && end <= DiagnosticEnd::skipped;
   }
   if (clean && passed == 0) host.on().error({"DCGM skipped every test"});
   if (clean && passed > 0)
-    host.on().pass(concat(passed, " of ", counted(results->size(), "result"), " passed, and none failed"));
+    host.on().pass(fmt::format("{} of {} passed, and none failed", passed, counted(results->size(), "result")));
 }
 
 }  // namespace

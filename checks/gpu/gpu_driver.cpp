@@ -8,7 +8,8 @@ void judge_gpu_driver(const Host& host, Baseline& baseline) {
   const auto* gpus = gpus_of(host);
   if (gpus == nullptr) return;
   if (host.facts.gpus->driver.empty()) return unreported(host, gpus->front(), "driver's version", true);
-  baseline.add(host, {host.facts.gpus->driver, host.profile.gpu.driver, "", concat(index_of(gpus->front().vendor))});
+  baseline.add(host,
+               {host.facts.gpus->driver, host.profile.gpu.driver, "", fmt::to_string(index_of(gpus->front().vendor))});
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ void judge_gpu_ecc_errors(const Host& host, const Gpu& gpu) {
     std::move(subject).fail("SRAM errors under the threshold",
                             counted(gpu.ecc->sram_uncorrected_ever, "uncorrected SRAM error") + " in its life");
   } else if (gpu.ecc->corrected > limits.max_corrected_ecc.value_or(UINT64_MAX)) {
-    std::move(subject).warn(concat("at most ", limits.max_corrected_ecc.value_or(0)),
+    std::move(subject).warn(fmt::format("at most {}", limits.max_corrected_ecc.value_or(0)),
                             counted(gpu.ecc->corrected, "corrected error"));
   } else {
     std::move(subject).pass("no uncorrected error");

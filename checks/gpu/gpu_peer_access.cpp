@@ -13,7 +13,7 @@ void judge_gpu_peer_access(const Host& host) {
     std::vector<std::string> barred;
     for (std::size_t column = 0; column < columns.size(); ++column) {
       if (rows[row][column] != "OK" && rows[row][column] != "X")
-        barred.push_back(concat(columns[column], " (", rows[row][column], ')'));
+        barred.push_back(fmt::format("{} ({})", columns[column], rows[row][column]));
     }
     host.on(gpu_at(host, row))
         .advise(barred.empty(), "access to every GPU",

@@ -9,8 +9,8 @@ void judge_gpu_power_limit(const Host& host, Baseline& baseline) {
   const Count wanted = host.profile.gpu.power_limit_watts;
   for (const Gpu& gpu : host.facts.gpus->gpus) {
     if (gpu.power_limit_watts) {
-      baseline.add(host, {concat(*gpu.power_limit_watts, " W"), wanted ? Patterns{concat(*wanted, " W")} : Patterns{},
-                          gpu.address, gpu.model});
+      baseline.add(host, {fmt::format("{} W", *gpu.power_limit_watts),
+                          wanted ? Patterns{fmt::format("{} W", *wanted)} : Patterns{}, gpu.address, gpu.model});
     } else {
       unreported(host, gpu, "power limit", wanted.has_value());
     }

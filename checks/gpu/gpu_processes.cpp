@@ -8,7 +8,7 @@ void judge_gpu_processes(const Host& host, const Gpu& gpu) {
   if (!gpu.processes) return unreported(host, gpu, "processes", true);
   std::vector<std::string> strays;
   for (const auto& [pid, name] : *gpu.processes) {
-    if (!matches_any(name, host.profile.gpu.allowed_processes)) strays.push_back(concat(name, " (", pid, ')'));
+    if (!matches_any(name, host.profile.gpu.allowed_processes)) strays.push_back(fmt::format("{} ({})", name, pid));
   }
   host.on(gpu.address).advise(strays.empty(), "no process", strays.empty() ? "no process" : join(strays, ", "));
 }

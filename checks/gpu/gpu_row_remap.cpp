@@ -11,7 +11,7 @@ void judge_gpu_row_remap(const Host& host, const Gpu& gpu) {
   const std::string count = counted(repairs->count, gpu.remapped_rows ? "remapped row" : "retired page");
   if (repairs->failed) return host.on(gpu.address).fail("no failed repair", "a remapping failed; " + count);
   if (repairs->pending) return host.on(gpu.address).fail("no pending repair", "a repair is pending; " + count);
-  host.on(gpu.address).require(!most || repairs->count <= *most, concat("at most ", most.value_or(0)), count);
+  host.on(gpu.address).require(!most || repairs->count <= *most, fmt::format("at most {}", most.value_or(0)), count);
 }
 
 }  // namespace

@@ -14,16 +14,18 @@ void judge_gpu_xid(const Host& host) {
     return std::find(codes.begin(), codes.end(), code) != codes.end();
   };
   for (const KernelEvent* event : *events) {
-    const std::string observed = concat("Xid ", event->code, ": ", describe(*event));
+    const std::string observed = fmt::format("Xid {}: {}", event->code, describe(*event));
     const bool old = event->is_older_than(host.profile.system.event_age) && event->code != kNeedsReboot;
     if (among(host.profile.gpu.harmless_xids, event->code)) {
       host.on(event->part)
-          .pass(concat("Xid ", event->code, " in ", counted(event->count, "line"), ", which is no fault of the GPU's"));
+          .pass(
+              fmt::format("Xid {} in {}, which is no fault of the GPU's", event->code, counted(event->count, "line")));
     } else if ((event->fatal || among(host.profile.gpu.fatal_xids, event->code)) && !old) {
       host.on(event->part).fail("no Xid of the hardware", observed);
     } else {
       host.on(event->part)
-          .warn("no Xid of the hardware", old ? concat(to_string(event->ages.back()), " ago, ", observed) : observed,
+          .warn("no Xid of the hardware",
+                old ? fmt::format("{} ago, {}", to_string(event->ages.back()), observed) : observed,
                 "Look the code up in NVIDIA's Xid catalogue, and watch for its return.");
     }
   }

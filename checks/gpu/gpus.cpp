@@ -16,7 +16,7 @@ Judgement each_gpu(void (*judge)(const Host&, const Gpu&)) {
 }
 
 void unreported(const Host& host, const Gpu& gpu, std::string_view what, bool should_have_it) {
-  const std::string absence = concat("the GPU does not report its ", what);
+  const std::string absence = fmt::format("the GPU does not report its {}", what);
   if (should_have_it && gpu.vendor == PciVendor::nvidia && !host.cluster.context.pasted) {
     host.on(gpu.address)
         .error({absence, "Look at `nvidia-smi -q`; reset the GPU if it shows errors in place of values."});
@@ -35,7 +35,7 @@ bool has_nvidia_gpus(const Host& host) {
 std::string gpu_at(const Host& host, std::size_t index) {
   const auto& report = host.facts.gpus;
   const bool known = report && report->gpus.size() == report->attached && index < report->attached;
-  return known ? report->gpus[index].address : concat("GPU", index);
+  return known ? report->gpus[index].address : fmt::format("GPU{}", index);
 }
 
 }  // namespace starctl::checks

@@ -16,7 +16,7 @@ double bits_on_lane(const BerPlan& plan, std::size_t lanes, Micros time) {
 Result<Lanes> lanes_in_test_mode(const BerPlan& plan, const PrbsEnd& end) {
   if (!end.lanes) return end.lanes.error();
   if (plan.lanes > 0 && end.lanes->size() < plan.lanes)
-    return Error{concat("it counted ", counted(end.lanes->size(), "lane"), " of ", plan.lanes)};
+    return Error{fmt::format("it counted {} of {}", counted(end.lanes->size(), "lane"), plan.lanes)};
   Lanes lanes;
   // With its link down a port shows all of its lanes, and not only those in use.
   const std::size_t width = plan.lanes > 0 ? plan.lanes : end.lanes->size();

@@ -9,10 +9,11 @@ namespace {
 std::optional<Opinion> objection_after_fec(const LinkPort& port, const LinkLimits& limits) {
   if (port.effective_ber <= limits.max_ber) return std::nullopt;
   const bool is_over = port.rise_of(LinkCounter::uncorrectable).has_value();
-  return (is_over ? doubtful : bad)(concat("at most ", to_string(limits.max_ber), " after FEC"),
-                                    concat(to_string(port.effective_ber.value_or(Ber{})),
-                                           " after FEC, since it was cleared", is_over ? "; no error now" : ""),
-                                    "");
+  return (is_over ? doubtful : bad)(
+      fmt::format("at most {} after FEC", to_string(limits.max_ber)),
+      fmt::format("{} after FEC, since it was cleared{}", to_string(port.effective_ber.value_or(Ber{})),
+                  is_over ? "; no error now" : ""),
+      "");
 }
 
 Opinion ber_of_port(const LinkPort& port, const LinkLimits& limits) {
@@ -26,8 +27,8 @@ Opinion ber_of_port(const LinkPort& port, const LinkLimits& limits) {
   if (raw > limits.max_raw_ber) {
     const Ber rate = raw.value_or(Ber{});
     return (rate.value > limits.max_raw_ber.value * kMarginalFactor ? bad : doubtful)(
-        concat("at most ", to_string(limits.max_raw_ber), " before FEC"),
-        concat(to_string(rate), " before FEC", sampled ? "" : ", since it was cleared"), "");
+        fmt::format("at most {} before FEC", to_string(limits.max_raw_ber)),
+        fmt::format("{} before FEC{}", to_string(rate), sampled ? "" : ", since it was cleared"), "");
   }
   if (after_fec) return *after_fec;
   if (port.fec == Fec::none) return moot("it runs without FEC, so link.errors counts its errors");

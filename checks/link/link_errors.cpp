@@ -12,8 +12,8 @@ Opinion errors_of_port(const LinkPort& port, const LinkLimits& /*limits*/) {
   if (const auto why = standstill_of(port)) return untold(*why);
   if (errors != nullptr && errors->total > 0 && !errors->is_stuck && (errors->rise || !port.interval))
     return doubtful("no errors",
-                    concat(counted(errors->total, "error"), " since its counters were cleared",
-                           errors->rise ? ", and none now" : ""),
+                    fmt::format("{} since its counters were cleared{}", counted(errors->total, "error"),
+                                errors->rise ? ", and none now" : ""),
                     "Clear the counters, and scan again under load.");
   if (errors != nullptr && errors->total == 0 && !port.interval) return fine("no errors");
   return without_rate(port, LinkCounter::errors, "errors").value_or(fine("no errors"));

@@ -14,14 +14,15 @@ Opinion fec_of_link(const Link& link) {
   if (fec[0] && fec[1] && fec[0] != fec[1])
     return bad("the same FEC at both ends", link.side_by_side(text(0), text(1)));
   if (const auto planned = link.plane().fec; planned && (fec[0] || fec[1]) && (fec[0] ? fec[0] : fec[1]) != planned)
-    return bad(concat(name_of(*planned), ", as its plane states"), link.side_by_side(text(0), text(1)));
+    return bad(fmt::format("{}, as its plane states", name_of(*planned)), link.side_by_side(text(0), text(1)));
   for (const LinkPort* port : link.ends) {
     if (port != nullptr && port->fec == Fec::none && port->speed &&
         lane_bit_rate(*port->speed, lanes_of(*port)) >= kPam4LaneRate)
       return bad("RS, which lanes of 50G and more need", link.side_by_side(text(0), text(1)));
   }
   if (!fec[0] && !fec[1]) return moot("neither end tells its FEC");
-  return fine(concat(text(fec[0] ? 0 : 1), fec[0] && fec[1] ? " at both ends" : " at the one end that tells"));
+  return fine(
+      fmt::format("{}{}", text(fec[0] ? 0 : 1), fec[0] && fec[1] ? " at both ends" : " at the one end that tells"));
 }
 
 }  // namespace

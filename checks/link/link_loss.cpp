@@ -17,9 +17,9 @@ Opinion loss_of_link(const Link& link) {
     is_open = is_open || loss->most > limit;
     if (loss->least > worst) {
       worst = loss->least;
-      opinion =
-          bad("at most " + to_string(limit), concat(loss->least == loss->most ? "" : "at least ", to_string(worst),
-                                                    " from ", link.device(1 - to).name, " to ", link.device(to).name));
+      opinion = bad("at most " + to_string(limit),
+                    fmt::format("{}{} from {} to {}", loss->least == loss->most ? "" : "at least ", to_string(worst),
+                                link.device(1 - to).name, link.device(to).name));
     } else if (opinion.status != Status::fail) {
       opinion =
           is_open

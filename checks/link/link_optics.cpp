@@ -22,7 +22,7 @@ Opinion optics_of_port(const LinkPort& port, const LinkLimits& limits) {
   for (std::size_t lane = 0; lane < module.received_dbm.size(); ++lane) {
     const double dbm = module.received_dbm[lane];
     const double least = module.low_alarm_dbm.value_or(kDark);
-    const std::string observed = concat("lane ", lane + 1, " receives ", decimal(dbm, 2), " dBm");
+    const std::string observed = fmt::format("lane {} receives {} dBm", lane + 1, decimal(dbm, 2));
     // On a port that is up, a dark lane is another port's, or one that the module does not have.
     if (dbm <= kDark && port.state != LinkState::no_link) {
       if (!shares_its_module(port) && lane < module.sent_dbm.size() && module.sent_dbm[lane] > kDark)
@@ -30,14 +30,15 @@ Opinion optics_of_port(const LinkPort& port, const LinkLimits& limits) {
       continue;
     }
     if (dbm <= least && shares_its_module(port)) {
-      opinion = doubtful(concat("more than ", decimal(least, 2), " dBm"), observed + "; it may be another port's lane");
+      opinion =
+          doubtful(fmt::format("more than {} dBm", decimal(least, 2)), observed + "; it may be another port's lane");
       continue;
     }
-    if (dbm <= least) return bad(concat("more than ", decimal(least, 2), " dBm"), observed);
+    if (dbm <= least) return bad(fmt::format("more than {} dBm", decimal(least, 2)), observed);
     if (module.high_alarm_dbm && dbm > module.high_alarm_dbm)
-      return bad(concat("at most ", decimal(*module.high_alarm_dbm, 2), " dBm"), observed,
+      return bad(fmt::format("at most {} dBm", decimal(*module.high_alarm_dbm, 2)), observed,
                  "Check the module at the other end.");
-    if (dbm < least + kLeastMargin) opinion = doubtful(concat("1 dB above ", decimal(least, 2), " dBm"), observed);
+    if (dbm < least + kLeastMargin) opinion = doubtful(fmt::format("1 dB above {} dBm", decimal(least, 2)), observed);
   }
   if (std::all_of(module.received_dbm.begin(), module.received_dbm.end(), [](double dbm) { return dbm <= kDark; }))
     return doubtful("light", "it reads no light on any lane");

@@ -6,15 +6,16 @@ namespace starctl::checks {
 namespace {
 
 std::string lane_text(const GradedCable& cable, const GradedEnd& end, const GradedLane& lane) {
-  const std::string place = concat(lane.lane ? concat("lane ", *lane.lane, " into ") : "into ", end.name.device);
+  const std::string place =
+      fmt::format("{}{}", lane.lane ? fmt::format("lane {} into ", *lane.lane) : "into ", end.name.device);
   const std::string method = cable.plan.method == BerMethod::prbs ? "PRBS31" : "FEC counters";
   if (!lane.locked)
-    return concat("Fail by ", method, ": ", place,
-                  cable.plan.method == BerMethod::prbs ? " did not lock" : ", the link dropped");
-  return concat(lane.grade ? name_of(*lane.grade) : "No grade", " by ", method, ": ", place, ", ",
-                counted(lane.errors, "error"),
-                lane.uncorrectable > 0 ? concat(" and ", lane.uncorrectable, " uncorrectable") : "", ", BER below ",
-                bound_text(lane.bound), " at ", to_string(cable.confidence));
+    return fmt::format("Fail by {}: {}{}", method, place,
+                       cable.plan.method == BerMethod::prbs ? " did not lock" : ", the link dropped");
+  return fmt::format("{} by {}: {}, {}{}, BER below {} at {}", lane.grade ? name_of(*lane.grade) : "No grade", method,
+                     place, counted(lane.errors, "error"),
+                     lane.uncorrectable > 0 ? fmt::format(" and {} uncorrectable", lane.uncorrectable) : "",
+                     bound_text(lane.bound), to_string(cable.confidence));
 }
 
 Opinion opinion_of_lane(const GradedCable& cable, const GradedEnd& end, const GradedLane& lane) {
@@ -39,7 +40,7 @@ Opinion opinion_of_test(const Cluster& cluster, const GradedCable& cable) {
       return bad("back in service", stuck->message, stuck->remedy);
     if (!end.lanes && !evidence.refusals.empty() && !evidence.ends.contains(port)) return moot("a guard refused");
     if (!end.lanes)
-      worsen(untold({concat(end.name.device, ": ", end.lanes.error().message), end.lanes.error().remedy}));
+      worsen(untold({fmt::format("{}: {}", end.name.device, end.lanes.error().message), end.lanes.error().remedy}));
     for (std::size_t lane = 0; end.lanes && lane < end.lanes->size(); ++lane)
       worsen(opinion_of_lane(cable, end, (*end.lanes)[lane]));
   }

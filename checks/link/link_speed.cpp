@@ -11,8 +11,8 @@ Opinion speed_of_link(const Link& link) {
   const auto lanes = link.both(&LinkPort::lanes);
   const auto planned = link.cluster.inventory.planned_speed(link.cable);
   const auto text = [&](std::size_t end) {
-    return concat(speeds.at(end) ? to_string(speeds.at(end).value_or(Speed{})) : "not read",
-                  lanes.at(end) ? concat(" on ", counted(lanes.at(end).value_or(0), "lane")) : "");
+    return fmt::format("{}{}", speeds.at(end) ? to_string(speeds.at(end).value_or(Speed{})) : "not read",
+                       lanes.at(end) ? fmt::format(" on {}", counted(lanes.at(end).value_or(0), "lane")) : "");
   };
   const std::string observed = link.side_by_side(text(0), text(1));
   if (!speeds[0] && !speeds[1]) return untold({"neither end gives its speed"});

@@ -20,7 +20,7 @@ Opinion unread(const Cluster& cluster, PortId port) {
   if (!device.has_login() && device.os != Os::infiniband) return moot("it is never contacted");
   if (device.has_login() && !cluster.facts[id].login) return moot("it gave no login");
   if (view.survey.unread.contains(id)) return untold(view.survey.unread.at(id));
-  return untold({concat("there is no port '", device.local_name(cluster.inventory[port].name), "'"),
+  return untold({fmt::format("there is no port '{}'", device.local_name(cluster.inventory[port].name)),
                  "Correct the port's name in the sheet, or map it under `ports:`."});
 }
 
@@ -80,21 +80,21 @@ void for_each_switch(const Cluster& cluster, Findings& findings,
 
 std::string as_rate(std::uint64_t rise, const LinkPort& port) {
   const auto interval = std::max(std::chrono::duration_cast<Millis>(port.interval.value_or(Micros{})), Millis(1));
-  return concat(with_separators(rise), " in ", to_string(interval), " (",
-                decimal(static_cast<double>(rise) / std::chrono::duration<double>(interval).count(), 2), " a second)");
+  return fmt::format("{} in {} ({} a second)", with_separators(rise), to_string(interval),
+                     decimal(static_cast<double>(rise) / std::chrono::duration<double>(interval).count(), 2));
 }
 
 std::optional<Opinion> without_rate(const LinkPort& port, LinkCounter which, std::string_view what) {
   if (const auto why = standstill_of(port); why && which != LinkCounter::flaps) return untold(*why);
   const Sampled* counter = port.counter(which);
   if (counter == nullptr)
-    return untold({concat("its ", what, " were not counted"),
+    return untold({fmt::format("its {} were not counted", what),
                    "Check that the device answers for its counters; on InfiniBand that needs a subnet manager."});
   if (counter->is_stuck && counter->rise.value_or(0) == 0)
-    return bad("a counter that can still rise", concat("its count of ", what, " is stuck at its greatest value"),
+    return bad("a counter that can still rise", fmt::format("its count of {} is stuck at its greatest value", what),
                "Clear the port's counters, and scan again.");
   if (!counter->rise)
-    return untold({concat("its ", what, " were read only once, or cleared meanwhile"), "Scan again."});
+    return untold({fmt::format("its {} were read only once, or cleared meanwhile", what), "Scan again."});
   return std::nullopt;
 }
 

@@ -40,7 +40,7 @@ struct Link {
 
   // "400G at gpu01, 200G at leaf1"
   std::string side_by_side(const std::string& a, const std::string& b) const {
-    return concat(a, " at ", device(0).name, ", ", b, " at ", device(1).name);
+    return fmt::format("{} at {}, {} at {}", a, device(0).name, b, device(1).name);
   }
 };
 

@@ -8,9 +8,9 @@ namespace {
 void judge_collective_arrival(const Cluster& cluster, Findings& findings) {
   for (const auto& [host, lateness] : lateness_of_hosts(cluster)) {
     findings.on(host).require(
-        !lateness.is_late, concat("about ", as_time(lateness.usual), ", as the others"),
-        concat(lateness.is_late ? "late rank: " : "", "its sums took ", as_time(lateness.computed),
-               lateness.is_late ? ", and the others waited " + as_time(lateness.others_waited) : ""));
+        !lateness.is_late, fmt::format("about {}, as the others", as_time(lateness.usual)),
+        fmt::format("{}its sums took {}{}", lateness.is_late ? "late rank: " : "", as_time(lateness.computed),
+                    lateness.is_late ? ", and the others waited " + as_time(lateness.others_waited) : ""));
   }
 }
 

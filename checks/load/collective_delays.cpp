@@ -68,9 +68,9 @@ class RailMatrix {
       }
       findings.on(port).fail(
           expected(),
-          concat("slow NIC or cable: it ", sends_slowly ? "sends to" : "",
-                 sends_slowly && receives_slowly ? " and " : "", receives_slowly ? "receives from" : "", " all ",
-                 counted(line.size(), "peer"), " slowly, in ", as_time(fastest(line)), " at best"));
+          fmt::format("slow NIC or cable: it {}{}{} all {} slowly, in {} at best", sends_slowly ? "sends to" : "",
+                      sends_slowly && receives_slowly ? " and " : "", receives_slowly ? "receives from" : "",
+                      counted(line.size(), "peer"), as_time(fastest(line))));
     }
     for (const auto& [port, row] : rows_) {
       if (!slow.contains(port)) report_cells(port, row, slow, findings);
@@ -96,13 +96,13 @@ class RailMatrix {
   }
 
   static Error either_cause(const std::vector<std::string>& ports) {
-    return {
-        concat("pieces are slow at ", join(ports, " and "), ", but so is the processor there: either may be the cause"),
-        "Look for what else runs on that host, and test the port with `starctl probe rdma`."};
+    return {fmt::format("pieces are slow at {}, but so is the processor there: either may be the cause",
+                        join(ports, " and ")),
+            "Look for what else runs on that host, and test the port with `starctl probe rdma`."};
   }
 
   std::string expected() const {
-    return concat("a piece within ", as_time(limit_), ", as most take ", as_time(usual_));
+    return fmt::format("a piece within {}, as most take {}", as_time(limit_), as_time(usual_));
   }
 
   void report_cells(PortId port, const Line& row, const std::set<PortId>& slow, Findings& findings) const {
@@ -116,14 +116,14 @@ class RailMatrix {
       if (is_sluggish(port) || is_sluggish(cell->to))
         sluggish.insert(port_text(inventory_, is_sluggish(port) ? port : cell->to));
       else
-        confirmed.push_back(concat(port_text(inventory_, cell->to), " in ", as_time(cell->time)));
+        confirmed.push_back(fmt::format("{} in {}", port_text(inventory_, cell->to), as_time(cell->time)));
     }
     auto subject = findings.on(inventory_[port].device, inventory_[port].name);
     if (!confirmed.empty())
       return std::move(subject).fail(
           expected(),
-          concat("slow link: it reaches ", join(confirmed, " and "),
-                 row.size() > confirmed.size() && sluggish.empty() ? ", and its other peers in time" : ""),
+          fmt::format("slow link: it reaches {}{}", join(confirmed, " and "),
+                      row.size() > confirmed.size() && sluggish.empty() ? ", and its other peers in time" : ""),
           "The way between them is slow; `starctl probe rdma --pattern spines` names the cable.");
     if (!sluggish.empty()) return std::move(subject).error(either_cause({sluggish.begin(), sluggish.end()}));
     const auto is_open = [&](const Line& line) {
@@ -137,7 +137,7 @@ class RailMatrix {
                                      "some of its pieces were slow beside other flows, and were not timed alone",
                                      "Mend the other slow parts, and run again.");
     findings.on(port).pass(
-        concat("it sends to ", counted(row.size(), "peer"), " in ", as_time(fastest(row)), " or so"));
+        fmt::format("it sends to {} in {} or so", counted(row.size(), "peer"), as_time(fastest(row))));
   }
 
   const Inventory& inventory_;

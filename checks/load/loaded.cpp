@@ -40,7 +40,7 @@ std::vector<PortId> rdma_ports_to_judge(const Cluster& cluster, Findings& findin
 }
 
 std::string port_text(const Inventory& inventory, PortId port) {
-  return concat(inventory.owner(port).name, ' ', inventory[port].name);
+  return fmt::format("{} {}", inventory.owner(port).name, inventory[port].name);
 }
 
 Error why_unmeasured(const Cluster& cluster, DeviceId host, const std::string& otherwise) {
@@ -58,8 +58,8 @@ void report_detours(Findings::Subject subject, const std::string& achieved, cons
   const Detour& first = detours.front();
   std::move(subject).fail(
       "no path loses packets",
-      concat(achieved, ", after ", counted(detours.size(), "detour"), ": packets to ", first.to, " were lost on ",
-             first.left, ", and went by ", first.taken, " after ", as_time(first.stalled)),
+      fmt::format("{}, after {}: packets to {} were lost on {}, and went by {} after {}", achieved,
+                  counted(detours.size(), "detour"), first.to, first.left, first.taken, as_time(first.stalled)),
       "Locate the loss with `starctl diagnose`.");
 }
 

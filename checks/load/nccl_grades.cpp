@@ -100,11 +100,11 @@ std::string describe_nccl_run(const CollectiveRun& run, double score) {
   if (const Trouble* trouble = first_trouble_of(run)) return trouble->message;
   const auto figures = run.figures();
   for (const CollectiveFigures& each : figures) {
-    if (each.wrong > 0) return concat(describe(each.spec), " gave ", counted(each.wrong, "wrong value"));
+    if (each.wrong > 0) return fmt::format("{} gave {}", describe(each.spec), counted(each.wrong, "wrong value"));
   }
   return figures.empty() ? "no collective ran"
-                         : concat(describe(leading(figures)->spec), " over ", counted(run.ranks(), "GPU"), ": ",
-                                  as_byte_rate(score));
+                         : fmt::format("{} over {}: {}", describe(leading(figures)->spec), counted(run.ranks(), "GPU"),
+                                       as_byte_rate(score));
 }
 
 }  // namespace starctl

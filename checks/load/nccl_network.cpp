@@ -49,8 +49,8 @@ void judge_nccl_network(const Cluster& cluster, Findings& findings) {
     }
   }
   const auto told = [&](std::size_t i) {
-    return concat(describe_nccl_run(*grades.runs[i], grades.scores[i]), " on ",
-                  hosts_of(cluster.inventory, *grades.runs[i]));
+    return fmt::format("{} on {}", describe_nccl_run(*grades.runs[i], grades.scores[i]),
+                       hosts_of(cluster.inventory, *grades.runs[i]));
   };
   const auto expected = [&](std::size_t i) { return "right values, at " + as_byte_rate(grades.least[i]) + " or more"; };
   const auto able = grade_nccl_hosts(cluster).blame.cleared;
@@ -58,8 +58,8 @@ void judge_nccl_network(const Cluster& cluster, Findings& findings) {
     const auto host = id_at<DeviceId>(part);
     if (const auto convicted = grades.blame.convicted.find(part); convicted != grades.blame.convicted.end()) {
       const std::size_t i = convicted->second.back();
-      findings.on(host).fail(expected(i), concat(told(i), "; likewise in ", counted(convicted->second.size(), "group"),
-                                                 " whose other hosts are known to be good"));
+      findings.on(host).fail(expected(i), fmt::format("{}; likewise in {} whose other hosts are known to be good",
+                                                      told(i), counted(convicted->second.size(), "group")));
     } else if (bad_groups.contains(part)) {
       findings.on(host).fail(expected(bad_groups.at(part)),
                              told(bad_groups.at(part)) + "; no smaller group shows which host or link it is");

@@ -17,11 +17,12 @@ void judge_nccl_tests_result(const Cluster& cluster, Findings& findings) {
     } else if (results->rows == 0) {
       findings.on(host).error({"it has no result rows", "Capture the whole output."});
     } else {
-      findings.on(host).require(results->best_bus_bytes_per_second >= least, "at least " + as_byte_rate(least),
-                                concat("it completed on ", counted(results->ranks, "rank"), ", at up to ",
-                                       as_byte_rate(results->best_bus_bytes_per_second), " of bus bandwidth",
-                                       results->was_verified ? "" : "; it did not verify its values",
-                                       demanded ? "" : "; no profile says what it should be"));
+      findings.on(host).require(
+          results->best_bus_bytes_per_second >= least, "at least " + as_byte_rate(least),
+          fmt::format("it completed on {}, at up to {} of bus bandwidth{}{}", counted(results->ranks, "rank"),
+                      as_byte_rate(results->best_bus_bytes_per_second),
+                      results->was_verified ? "" : "; it did not verify its values",
+                      demanded ? "" : "; no profile says what it should be"));
     }
   }
 }

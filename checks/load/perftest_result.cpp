@@ -25,7 +25,7 @@ void judge_perftest_result(const Cluster& cluster, Findings& findings) {
       findings.on(host).require(*best >= least && *best > 0, "at least " + as_bit_rate(least),
                                 "it completed, at " + as_bit_rate(*best) + (least > 0 ? "" : unjudged));
     } else if (const auto latency = results->least_p99) {
-      findings.on(host).require(!most || *latency <= Micros(*most), concat("at most ", most.value_or(0), " us"),
+      findings.on(host).require(!most || *latency <= Micros(*most), fmt::format("at most {} us", most.value_or(0)),
                                 "it completed, at " + as_time(*latency) + (most ? "" : unjudged));
     }
   }

@@ -59,13 +59,13 @@ void judge_incast(const Cluster& cluster, PortId target, const Incast& incast, F
   const double total = std::accumulate(incast.rates.begin(), incast.rates.end(), 0.0);
   const double squares = std::inner_product(incast.rates.begin(), incast.rates.end(), incast.rates.begin(), 0.0);
   const Ratio fairness{total * total / (static_cast<double>(incast.rates.size()) * squares)};  // Jain's index
-  std::string observed =
-      concat(counted(incast.rates.size(), "sender"), ": ", as_bit_rate(total), ", fairness ", to_string(fairness));
+  std::string observed = fmt::format("{}: {}, fairness {}", counted(incast.rates.size(), "sender"), as_bit_rate(total),
+                                     to_string(fairness));
   if (incast.latency)
     observed +=
-        concat("; latency beside them ", as_time(incast.latency->median), ", p99 ", as_time(incast.latency->p99));
+        fmt::format("; latency beside them {}, p99 {}", as_time(incast.latency->median), as_time(incast.latency->p99));
   auto signals = signals_in(cluster, incast);
-  for (const auto& [signal, rise] : signals) observed += concat("; ", signal, ' ', with_separators(rise));
+  for (const auto& [signal, rise] : signals) observed += fmt::format("; {} {}", signal, with_separators(rise));
   if (is_software_port(cluster, target))
     return findings.on(target).skip(observed + "; Soft-RoCE has no congestion control to judge");
 

@@ -28,8 +28,8 @@ void add_side(const Inventory& inventory, const Transfer& transfer, bool starts,
   history.has_partner = history.has_partner || transfer.from != transfer.to;
   if (!own->why_not_gpu.empty()) history.why_not_gpu = own->why_not_gpu;
   if (own->mtu < other->mtu)
-    history.narrow = concat("its RDMA MTU is ", own->mtu, ", and that of ",
-                            port_text(inventory, starts ? transfer.to : transfer.from), " is ", other->mtu);
+    history.narrow = fmt::format("its RDMA MTU is {}, and that of {} is {}", own->mtu,
+                                 port_text(inventory, starts ? transfer.to : transfer.from), other->mtu);
 }
 
 void judge_history(const Cluster& cluster, PortId port, const PortHistory& history, Findings& findings) {
@@ -64,8 +64,8 @@ void report_wrong_data(const Cluster& cluster, Findings& findings, std::set<Cabl
     findings.on(transfer.to)
         .located(false)
         .fail("the data that was sent",
-              concat(trouble->message, "; it came from ", port_text(cluster.inventory, transfer.from),
-                     ", and no retry tells which part spoilt it"),
+              fmt::format("{}; it came from {}, and no retry tells which part spoilt it", trouble->message,
+                          port_text(cluster.inventory, transfer.from)),
               trouble->remedy);
   }
 }

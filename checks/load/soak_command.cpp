@@ -37,12 +37,12 @@ void judge_dcgm_load(const Captured& output, Findings::Subject subject) {
         {"the GPUs were not loaded: dcgmi is not installed", "Install DCGM, or give --command."});
   if (!reading || !reading->cut_short.empty())
     return std::move(subject).error(
-        {concat("the GPUs were not loaded: dcgmi said: ", last_line(output.out + output.err).substr(0, 200)),
+        {fmt::format("the GPUs were not loaded: dcgmi said: {}", last_line(output.out + output.err).substr(0, 200)),
          "Start nvidia-dcgm, or give --command."});
   bool has_loaded = false;
   for (const Diagnostic& test : reading->value) {
     if (test.end == DiagnosticEnd::failed)
-      return std::move(subject).fail("dcgmi diag passes", concat(test.test, ": ", test.said));
+      return std::move(subject).fail("dcgmi diag passes", fmt::format("{}: {}", test.test, test.said));
     has_loaded = has_loaded || (contains(lowercase(test.test), "power") &&
                                 (test.end == DiagnosticEnd::passed || test.end == DiagnosticEnd::warned));
   }
@@ -62,8 +62,8 @@ void judge_steps(const Profile& profile, const std::vector<double>& steps, doubl
   double squares = 0;
   for (const double step : steps) squares += (step - median) * (step - median);
   const Ratio jitter{median > 0 ? std::sqrt(squares / static_cast<double>(steps.size())) / median : 0};
-  const std::string observed =
-      concat(counted(steps.size(), "step"), " of ", as_step_time(median), ", with jitter of ", to_string(jitter));
+  const std::string observed = fmt::format("{} of {}, with jitter of {}", counted(steps.size(), "step"),
+                                           as_step_time(median), to_string(jitter));
   if (median * std::min(profile.load.min_fleet_share.value_or(Ratio{}).value, kStepShare) > fleet_step)
     return std::move(subject).fail("steps of about " + as_step_time(fleet_step) + ", as on the other hosts", observed);
   const auto most = profile.load.max_jitter;
@@ -80,8 +80,9 @@ std::optional<Error> sign_of_hanging(const SiteLoadResult& result, const std::ve
   const double working = std::accumulate(steps.begin(), steps.end(), 0.0);
   if (seconds_in(result.silent_for) <= 2 + 10 * median_of(steps) + std::min(working, kLongestCheckpoint))
     return std::nullopt;
-  return Error{concat("the command printed nothing in its last ", to_string(result.silent_for), ", and may have hung"),
-               "Read its output in the run folder."};
+  return Error{
+      fmt::format("the command printed nothing in its last {}, and may have hung", to_string(result.silent_for)),
+      "Read its output in the run folder."};
 }
 
 void judge_soak_command(const Cluster& cluster, Findings& findings) {
@@ -102,8 +103,8 @@ void judge_soak_command(const Cluster& cluster, Findings& findings) {
       const auto result = read_site_load(output);
       if (!result) return findings.on(host).error(result.error());
       if (result->exit_status != 0 && !result->outlasted)
-        return findings.on(host).fail("exit status 0", concat("the command ended with ", result->exit_status, ": ",
-                                                              last_line(result->printed).substr(0, 200)));
+        return findings.on(host).fail("exit status 0", fmt::format("the command ended with {}: {}", result->exit_status,
+                                                                   last_line(result->printed).substr(0, 200)));
       own = step_seconds_in(result->printed, pattern);
       if (const auto gap = sign_of_hanging(*result, own)) return findings.on(host).error(*gap);
     }

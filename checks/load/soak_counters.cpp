@@ -36,7 +36,7 @@ void judge_soaked_cable(const Cluster& cluster, CableId cable, Findings& finding
                             which == LinkCounter::uncorrectable || which == LinkCounter::storms;
       if (rise > 0 && (is_fault || which == LinkCounter::discards))
         (is_fault ? faults : discards)
-            .push_back(concat(with_separators(rise), ' ', name_of(which), " at ", owner.name));
+            .push_back(fmt::format("{} {} at {}", with_separators(rise), name_of(which), owner.name));
     }
   }
   if (!faults.empty()) return findings.on(cable).fail("no errors", join(faults, ", "));
@@ -63,7 +63,7 @@ void judge_soaked_nic(const Cluster& cluster, PortId port, Findings& findings) {
     std::vector<std::string> found;
     for (const CounterLimit& limit : limits) {
       if (rises.contains(limit.counter) && static_cast<double>(rises.at(limit.counter)) > limit.per_hour * hours)
-        found.push_back(concat(limit.counter, " rose by ", with_separators(rises.at(limit.counter))));
+        found.push_back(fmt::format("{} rose by {}", limit.counter, with_separators(rises.at(limit.counter))));
     }
     return join(found, ", ");
   };

@@ -29,7 +29,7 @@ std::optional<std::vector<KernelEvent>> new_xids(const LoadEvidence& load, Devic
 
 void judge_loaded_gpu(const Profile& profile, const GpuUnderLoad& gpu, double usual_watts, Findings::Subject subject) {
   constexpr double kShareOfUsualPower = 0.8;
-  const std::string observed = concat("at most ", decimal(gpu.watts, 0), " W and ", to_string(gpu.temperature));
+  const std::string observed = fmt::format("at most {} W and {}", decimal(gpu.watts, 0), to_string(gpu.temperature));
   const Slowdowns& slowed = gpu.slowdowns;
   if (slowed.power_brake) return std::move(subject).fail("full clocks", observed + "; the power brake slowed it");
   if (slowed.hardware_thermal || slowed.software_thermal)
@@ -38,7 +38,7 @@ void judge_loaded_gpu(const Profile& profile, const GpuUnderLoad& gpu, double us
   if (profile.gpu.max_temperature && gpu.temperature > *profile.gpu.max_temperature)
     return std::move(subject).fail("at most " + to_string(*profile.gpu.max_temperature), observed);
   std::move(subject).advise(gpu.watts >= kShareOfUsualPower * usual_watts,
-                            concat("about ", decimal(usual_watts, 0), " W, as the host's other GPUs"), observed);
+                            fmt::format("about {} W, as the host's other GPUs", decimal(usual_watts, 0)), observed);
 }
 
 void judge_soak_gpus(const Cluster& cluster, Findings& findings) {
@@ -58,7 +58,7 @@ void judge_soak_gpus(const Cluster& cluster, Findings& findings) {
     const auto limit = static_cast<double>(facts.gpus->gpus.front().power_limit_watts.value_or(0));
     if (!watts.empty() && median_of(watts) < limit / 3)
       findings.on(host).error(
-          {concat("its GPUs drew only ", decimal(median_of(watts), 0), " W, so they were not under load"),
+          {fmt::format("its GPUs drew only {} W, so they were not under load", decimal(median_of(watts), 0)),
            "See soak.command."});
     for (const auto& [address, gpu] : soak.gpus)
       judge_loaded_gpu(cluster.profile_of(host), gpu, median_of(watts), findings.on(host, address));

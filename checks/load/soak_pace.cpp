@@ -26,12 +26,12 @@ void judge_soak_pace(const Cluster& cluster, Findings& findings) {
             ? 0
             : mean_iteration(std::span(soak.laps).last(third)) / mean_iteration(std::span(soak.laps).first(third)) - 1};
     const auto most = cluster.profile_of(host).load.max_jitter;
-    findings.on(host).advise(
-        !most || (jitter <= *most && sag <= *most),
-        "jitter and slowing of at most " + to_string(most.value_or(Ratio{})),
-        concat("an iteration takes ", as_time(Nanos(std::llround(mean * 1e9))), ", with jitter of ", to_string(jitter),
-               "; communication is ", to_string(Ratio{seconds_in(total.communicating) / seconds_in(total.elapsed)}),
-               most && sag > *most ? "; it slowed by " + to_string(sag) : ""));
+    findings.on(host).advise(!most || (jitter <= *most && sag <= *most),
+                             "jitter and slowing of at most " + to_string(most.value_or(Ratio{})),
+                             fmt::format("an iteration takes {}, with jitter of {}; communication is {}{}",
+                                         as_time(Nanos(std::llround(mean * 1e9))), to_string(jitter),
+                                         to_string(Ratio{seconds_in(total.communicating) / seconds_in(total.elapsed)}),
+                                         most && sag > *most ? "; it slowed by " + to_string(sag) : ""));
   });
 }
 

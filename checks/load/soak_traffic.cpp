@@ -27,7 +27,7 @@ void judge_soaked(const Cluster& cluster, DeviceId host, const SoakFacts& soak, 
   }
   if (cluster.facts[host].lost || soak.lasted() < cluster.load->soak * 0.95 || (had_traffic && total.iterations == 0))
     return findings.on(host).error(why_unmeasured(
-        cluster, host, concat("it ran for ", as_time(soak.lasted()), " of ", to_string(cluster.load->soak))));
+        cluster, host, fmt::format("it ran for {} of {}", as_time(soak.lasted()), to_string(cluster.load->soak))));
   if (!had_traffic) {
     const bool could_have = !cluster.inventory.ports_of(host).empty() && cluster.scope.hosts().size() > 1;
     return could_have ? findings.on(host).error({"it had no host with the same rails to send to",
@@ -40,8 +40,8 @@ void judge_soaked(const Cluster& cluster, DeviceId host, const SoakFacts& soak, 
   }
   if (drops.empty()) return findings.on(host).pass(observed);
   findings.on(host).warn("a steady connection",
-                         concat(observed, "; the soak resumed after ", counted(drops.size(), "drop"),
-                                " of its connection: ", drops.front()->message),
+                         fmt::format("{}; the soak resumed after {} of its connection: {}", observed,
+                                     counted(drops.size(), "drop"), drops.front()->message),
                          "Check its management link, and its sshd's log.");
 }
 

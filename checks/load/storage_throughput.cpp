@@ -57,7 +57,7 @@ void judge_mount(const Cluster& cluster, const std::string& mount, const std::ma
   }
   const Rates typical{median_of(alone[0]), median_of(alone[1])};
   const auto text = [](const Rates& rates) {
-    return concat("writes ", as_byte_rate(rates[0]), " and reads ", as_byte_rate(rates[1]));
+    return fmt::format("writes {} and reads {}", as_byte_rate(rates[0]), as_byte_rate(rates[1]));
   };
   for (const auto& [host, history] : hosts) {
     const auto& limits = cluster.profile_of(host).load;
@@ -70,11 +70,12 @@ void judge_mount(const Cluster& cluster, const std::string& mount, const std::ma
       findings.on(host, mount).error(why_unmeasured(cluster, host, "the mount was not measured"));
     } else {
       findings.on(host, mount)
-          .require(
-              (*history.alone)[0] >= least[0] && (*history.alone)[1] >= least[1], "alone, at least: " + text(least),
-              concat("alone it ", text(*history.alone), "; beside the others it ", text(*history.together),
-                     "; the fleet ", text(total),
-                     history.is_cached ? "; the mount allows no direct I/O, so reads may come from the cache" : ""));
+          .require((*history.alone)[0] >= least[0] && (*history.alone)[1] >= least[1],
+                   "alone, at least: " + text(least),
+                   fmt::format(
+                       "alone it {}; beside the others it {}; the fleet {}{}", text(*history.alone),
+                       text(*history.together), text(total),
+                       history.is_cached ? "; the mount allows no direct I/O, so reads may come from the cache" : ""));
     }
   }
 }

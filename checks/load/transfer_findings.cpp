@@ -48,10 +48,10 @@ class ClassReport {
   std::string outcome_of(std::size_t i) const {
     const Transfer& transfer = *group_.transfers[i];
     if (!transfer.is_whole()) return transfer.trouble()->message;
-    return concat(describe(group_.spec), ": ", describe_score(group_.spec, score_of(transfer)),
-                  group_.is_loopback ? ""
-                                     : concat(" from ", port_text(inventory_, transfer.from), " to ",
-                                              port_text(inventory_, transfer.to)));
+    return fmt::format("{}: {}{}", describe(group_.spec), describe_score(group_.spec, score_of(transfer)),
+                       group_.is_loopback ? ""
+                                          : fmt::format(" from {} to {}", port_text(inventory_, transfer.from),
+                                                        port_text(inventory_, transfer.to)));
   }
 
   // A bond is measured as one port, and its hash chooses the leg.
@@ -98,8 +98,8 @@ class ClassReport {
     if (group_.is_loopback)
       return findings_.on(inventory_[port].device, inventory_[port].name).fail(expected(), observed, remedy_for(shown));
 
-    observed +=
-        concat("; likewise in ", counted(attempts.size(), "try", "tries"), " whose other parts are known to be good");
+    observed += fmt::format("; likewise in {} whose other parts are known to be good",
+                            counted(attempts.size(), "try", "tries"));
     if (group_.is_directed() && group_.blame.cleared.contains(index_of(peer_of(part))))
       observed += ", and only towards " + inventory_.owner(part).name;
     if (std::none_of(attempts.begin(), attempts.end(), [&](std::size_t i) { return group_.attempts[i].is_path_known; }))
@@ -111,7 +111,8 @@ class ClassReport {
                 "See rdma.loopback.");
     if (const auto legs = other_legs_of(port); !legs.empty())
       return findings_.on(port).located(false).fail(
-          expected(), concat(observed, "; it shares a bond with ", join(legs, ", "), ", so it may be any leg's cable"),
+          expected(),
+          fmt::format("{}; it shares a bond with {}, so it may be any leg's cable", observed, join(legs, ", ")),
           remedy_for(shown));
     findings_.on(port).fail(
         expected(), observed + (loopback ? "; its loopback is normal, so it is the cable or a port at its ends" : ""),
@@ -198,13 +199,13 @@ void report_best(const Cluster& cluster, PortId port, const BestTransfer& best, 
   const auto& latency = best.transfer->record.starter->latency;
   const bool is_trunk = cluster.inventory.is_trunk(cable_of(port));
   std::string observed =
-      concat(describe(best.group->spec), ": ", describe_score(best.group->spec, score_of(*best.transfer)));
+      fmt::format("{}: {}", describe(best.group->spec), describe_score(best.group->spec, score_of(*best.transfer)));
   if (latency) observed += ", p99 " + as_time(latency->p99);
   if (!is_trunk && is_software_port(cluster, port)) observed += " (Soft-RoCE)";
   const DeviceId host = cluster.inventory[best.transfer->from].device;
   const auto most = cluster.profile_of(host).load.max_latency_us;
   if (latency && most && best.group->spec.bytes <= 64 && latency->p99 > Micros(*most))
-    return findings.on(port).fail(concat("p99 of at most ", *most, " us"), observed);
+    return findings.on(port).fail(fmt::format("p99 of at most {} us", *most), observed);
   if (best.group->shortfall.empty()) return findings.on(port).pass(observed);
   if (is_trunk && !is_narrower(cluster.inventory, port, *best.transfer)) return;
   observed += ", and most of its kind fall short too";

@@ -65,15 +65,17 @@ void set_standard(const Cluster& cluster, std::uint64_t slowest_cable, TransferC
   group.typical = median_of(scores);
   group.least = share * group.typical;
   const std::string bound = spec.measure == Measure::latency ? "at most " : "at least ";
-  group.expected = group.least == 0 ? "a transfer that completes"
-                                    : concat(bound, describe_score(spec, group.least), ", as the fleet's median is ",
-                                             describe_score(spec, group.typical));
+  group.expected = group.least == 0
+                       ? "a transfer that completes"
+                       : fmt::format("{}{}, as the fleet's median is {}", bound, describe_score(spec, group.least),
+                                     describe_score(spec, group.typical));
 
   const double of_cable = 1e6 * static_cast<double>(slowest_cable) * limits.min_link_share.value_or(Ratio{1}).value;
   const double floor =
       fills_link ? std::min(median_of(demanded), of_cable) * (spec.both_ways && !group.is_loopback ? 2 : 1) : 0;
   if (floor <= group.least) return;
-  const std::string demand = concat(bound, describe_score(spec, floor), ", by the link's rate and the profile");
+  const std::string demand =
+      fmt::format("{}{}, by the link's rate and the profile", bound, describe_score(spec, floor));
   if (group.typical < floor) {
     group.shortfall = demand;
     group.floor = floor;

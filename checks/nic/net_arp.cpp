@@ -18,7 +18,7 @@ void judge_net_arp(const Host& host) {
     } else {
       host.on(rail->name)
           .tune(answers_for_own, "arp_ignore 1, arp_announce 2",
-                concat("arp_ignore ", settings.arp_ignore, ", arp_announce ", settings.arp_announce));
+                fmt::format("arp_ignore {}, arp_announce {}", settings.arp_ignore, settings.arp_announce));
     }
   }
 }

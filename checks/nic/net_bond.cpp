@@ -14,9 +14,9 @@ std::string weakness_of(const Bond& bond) {
   }
   const BondLeg& first = bond.legs.front();
   for (const BondLeg& leg : bond.legs) {
-    if (leg.speed != first.speed) return concat(first.name, " and ", leg.name, " differ in speed");
+    if (leg.speed != first.speed) return fmt::format("{} and {} differ in speed", first.name, leg.name);
     if (leg.aggregator != first.aggregator)
-      return concat(first.name, " and ", leg.name, " are in different aggregators");
+      return fmt::format("{} and {} are in different aggregators", first.name, leg.name);
   }
   return "";
 }

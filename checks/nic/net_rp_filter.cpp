@@ -12,7 +12,7 @@ void judge_net_rp_filter(const Host& host) {
     const auto found = host.facts.ipv4_settings->find(rail->name);
     if (found == host.facts.ipv4_settings->end()) host.on(rail->name).error({"its settings are unreadable"});
     if (found != host.facts.ipv4_settings->end())
-      host.on(rail->name).tune(found->second.rp_filter != 1, "0 or 2", concat(found->second.rp_filter));
+      host.on(rail->name).tune(found->second.rp_filter != 1, "0 or 2", fmt::to_string(found->second.rp_filter));
   }
 }
 

@@ -13,8 +13,8 @@ std::vector<std::string> rising_too_fast(const std::map<std::string, Counter>& c
     // One event in a second's sample says nothing of a rate.
     if (found == counters.end() || static_cast<double>(found->second.rise) <= (per_hour > 0 ? per_hour * hours + 1 : 0))
       continue;
-    rising.push_back(
-        concat(name, " rose by ", found->second.rise, " in ", to_string(std::chrono::duration_cast<Millis>(interval))));
+    rising.push_back(fmt::format("{} rose by {} in {}", name, found->second.rise,
+                                 to_string(std::chrono::duration_cast<Millis>(interval))));
   }
   return rising;
 }
@@ -27,7 +27,7 @@ std::vector<std::string> stuck_counters(const std::map<std::string, Counter>& co
   std::vector<std::string> stuck;
   for (const auto& [name, counter] : counters) {
     if (greatest.contains(name) && greatest.at(name) == counter.total)
-      stuck.push_back(concat(name, " is stuck at ", counter.total));
+      stuck.push_back(fmt::format("{} is stuck at {}", name, counter.total));
   }
   return stuck;
 }
@@ -46,7 +46,8 @@ void judge_totals(const Host& host, const std::map<std::string, Counter>& counte
                            "reset_fail",         "rx_errors",         "tx_errors"};
   std::vector<std::string> counted_errors;
   for (const auto& [name, counter] : counters) {
-    if (counter.total > 0 && matches_any(name, errors)) counted_errors.push_back(concat(name, ' ', counter.total));
+    if (counter.total > 0 && matches_any(name, errors))
+      counted_errors.push_back(fmt::format("{} {}", name, counter.total));
   }
   if (counted_errors.empty()) return host.on().pass("no error was counted");
   host.on().warn("no errors", join(counted_errors, ", ") + ", since the driver loaded",

@@ -13,7 +13,7 @@ void judge_nic_firmware(const Host& host, Baseline& baseline) {
   for (const RdmaPort& port : *host.facts.rdma) {
     if (port.number > 1 || port.firmware.empty() || (port.is_virtual_function && !host.facts.is_virtual_machine))
       continue;
-    baseline.add(host, {port.firmware, wanted, port.device, concat(port.model, ' ', port.board)});
+    baseline.add(host, {port.firmware, wanted, port.device, fmt::format("{} {}", port.model, port.board)});
     any = true;
   }
   if (!any) host.on().skip("no RDMA adapter tells its firmware");

@@ -29,7 +29,8 @@ void judge_nic_flaps(const Host& host) {
     if (event.kind != KernelEventKind::link_down || !is_in_use(host, event.part, in_use) ||
         recent_drops(host, event) <= most)
       continue;
-    const std::string observed = concat("the link dropped ", recent_drops(host, event), " times; ", event.first_line);
+    const std::string observed =
+        fmt::format("the link dropped {} times; {}", recent_drops(host, event), event.first_line);
     if (event.ages.empty()) host.on(event.part).warn(expected, observed);
     if (!event.ages.empty()) on_link(host, event.part).fail(expected, observed);
   }

@@ -10,7 +10,7 @@ void judge_module(const Host& host, const std::string& port, const OpticalModule
   const auto& limits = host.profile.nic;
   const auto& light = module.received_dbm;
   const double weakest = light.empty() ? 0 : *std::min_element(light.begin(), light.end());
-  const std::string received = light.empty() ? "" : concat("receives ", decimal(weakest, 2), " dBm");
+  const std::string received = light.empty() ? "" : fmt::format("receives {} dBm", decimal(weakest, 2));
   const double floor = module.low_alarm_dbm.value_or(-30);
   const double least = floor + static_cast<double>(limits.optics_margin_db.value_or(0));
   // Flags latch, and a lane that a split cable leaves unused is dark by design: a link that is up outranks both.
@@ -25,7 +25,7 @@ void judge_module(const Host& host, const std::string& port, const OpticalModule
     return host.on(port).mistuned("at most " + to_string(*limits.max_optics_temperature),
                                   to_string(*module.temperature));
   if (!light.empty() && weakest < least)
-    return host.on(port).warn(concat("at least ", decimal(least, 2), " dBm"), received);
+    return host.on(port).warn(fmt::format("at least {} dBm", decimal(least, 2)), received);
   if (!module.warnings.empty()) return host.on(port).warn("no warning", join(module.warnings, ", "));
   if (light.empty()) return host.on(port).skip("the module measures no light");
   host.on(port).pass("light to spare, and no alarm");

@@ -22,7 +22,7 @@ std::string misrouting_of(const RoutingTables& tables, const Interface& rail,
     if (!rule_takes(rule, rail)) continue;
     return leaves_by(rule.table, rail.name) > 0
                ? ""
-               : concat("its rule leads to table ", rule.table, ", which has no route by it");
+               : fmt::format("its rule leads to table {}, which has no route by it", rule.table);
   }
   if (!rail.master.empty()) return "";  // a VRF has a table of its own
   for (const Route& own : tables.routes) {
@@ -32,7 +32,7 @@ std::string misrouting_of(const RoutingTables& tables, const Interface& rail,
           std::any_of(rails.begin(), rails.end(), [&](const auto* each) { return each->name == other.interface; });
       if (own.table == "main" && other.table == "main" && own.interface == rail.name &&
           own.destination == other.destination && is_other_rail)
-        return concat("it has no rule, and shares the route to ", own.destination, " with ", other.interface);
+        return fmt::format("it has no rule, and shares the route to {} with {}", own.destination, other.interface);
     }
   }
   constexpr std::uint8_t kPointToPoint = 30;

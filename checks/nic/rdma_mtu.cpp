@@ -15,7 +15,7 @@ void judge_rdma_mtu(const Host& host, const Nic& nic) {
     return host.on(nic.port->name())
         .error({host.cluster.context.pasted ? kNotCollected : "ibv_devinfo did not tell the MTU",
                 "Install ibverbs-utils.", ErrorKind::not_installed});
-  host.on(nic.port->name()).tune(*nic.port->mtu >= wanted, concat(wanted), concat(*nic.port->mtu));
+  host.on(nic.port->name()).tune(*nic.port->mtu >= wanted, fmt::to_string(wanted), fmt::to_string(*nic.port->mtu));
 }
 
 }  // namespace

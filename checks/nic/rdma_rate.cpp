@@ -8,7 +8,7 @@ namespace {
 
 void judge_rdma_rate(const Cluster& cluster, Findings& findings) {
   const auto kind_of = [](const RdmaPort& port) {
-    return concat(port.model, ' ', port.board, ' ', name_of(port.layer));
+    return fmt::format("{} {} {}", port.model, port.board, name_of(port.layer));
   };
   const auto is_rated = [](const RdmaPort& port) { return port.state == LinkState::up && port.rate; };
   Norm<Speed> norm;

@@ -32,8 +32,8 @@ void judge_roce_dcqcn(const Cluster& cluster, Findings& findings) {
     for (const auto& [name, value] : dcqcn->parameters) {
       const auto usual = norm.usual(nic.port->model + name);
       if (usual == value) continue;
-      expected.push_back(concat(name, ' ', usual.value_or("the same on all")));
-      observed.push_back(concat(name, ' ', value));
+      expected.push_back(fmt::format("{} {}", name, usual.value_or("the same on all")));
+      observed.push_back(fmt::format("{} {}", name, value));
     }
     if (all.size() == 1) findings.on(host, nic.interface).skip("there is no other to compare with");
     if (all.size() > 1)

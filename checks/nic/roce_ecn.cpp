@@ -27,7 +27,7 @@ void judge_roce_ecn(const Host& host, const Nic& nic) {
   const bool on = covers(dcqcn.notifying) && covers(dcqcn.reacting);
   host.on(nic.interface)
       .tune(on, lossless.empty() ? "on" : "on for priority " + listed(lossless),
-            on ? "on" : concat("notifies on ", listed(dcqcn.notifying), "; reacts on ", listed(dcqcn.reacting)));
+            on ? "on" : fmt::format("notifies on {}; reacts on {}", listed(dcqcn.notifying), listed(dcqcn.reacting)));
 }
 
 }  // namespace

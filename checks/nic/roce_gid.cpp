@@ -17,8 +17,8 @@ void judge_roce_gid(const Host& host, Baseline& baseline) {
     } else if (const Count index = port.preferred_gid()) {
       const bool as_wanted = std::any_of(port.gids->begin(), port.gids->end(),
                                          [&](const Gid& gid) { return gid.index == wanted && gid.routable(); });
-      baseline.add(host, {concat("index ", as_wanted ? wanted.value_or(0) : *index),
-                          wanted ? Patterns{concat("index ", *wanted)} : Patterns{}, port.name()});
+      baseline.add(host, {fmt::format("index {}", as_wanted ? wanted.value_or(0) : *index),
+                          wanted ? Patterns{fmt::format("index {}", *wanted)} : Patterns{}, port.name()});
     } else if (nic.planned || wanted) {
       host.on(port.name()).fail("a routable RoCEv2 GID", "only link-local or RoCEv1 GIDs");
     } else {

@@ -10,7 +10,7 @@ void judge_cpu_governor(const Host& host) {
   if (host.facts.governors->empty()) host.on().skip("the kernel does not set the CPUs' frequency");
   for (const auto& [governor, policies] : *host.facts.governors)
     host.on().tune(matches_any(governor, wanted), either_of(wanted),
-                   concat(governor, " on ", counted(policies, "CPU")));
+                   fmt::format("{} on {}", governor, counted(policies, "CPU")));
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ void judge_memory_errors(const Host& host) {
     if (uncorrected > 0) {
       host.on(name).fail("no uncorrected error", counted(uncorrected, "uncorrected error"));
     } else {
-      host.on(name).advise(!most || corrected <= *most, concat("at most ", most.value_or(0)),
+      host.on(name).advise(!most || corrected <= *most, fmt::format("at most {}", most.value_or(0)),
                            counted(corrected, "corrected error"));
     }
   }

@@ -57,7 +57,7 @@ void judge_numa_gpu_nic(const Host& host) {
       host.on(gpu).mistuned(std::string(kWords.at(index_of(wanted))), observed);
     } else {
       host.on(gpu).advise(nearness == Nearness::pcie_switch || on_switch * 2 <= nearest.size(),
-                          concat(kWords[0], ", as most GPUs have"), observed);
+                          fmt::format("{}, as most GPUs have", kWords[0]), observed);
     }
   }
 }

@@ -15,7 +15,7 @@ void judge_numa_interrupts(const Host& host) {
       host.on(device).pass("on its own node");
     } else {
       host.on(device).warn("on its own node",
-                           concat(remote, " of ", counted(local + remote, "interrupt"), " only on other nodes"));
+                           fmt::format("{} of {} only on other nodes", remote, counted(local + remote, "interrupt")));
     }
   }
 }

@@ -22,7 +22,7 @@ void judge_memory(const Host& host, const std::vector<Bytes>& siblings) {
   for (const NumaNode& node : host.facts.topology->nodes) {
     if (node.cpus == 0) continue;
     sizes.push_back(node.memory);
-    observed += concat(observed.empty() ? "" : " + ", to_string(node.memory));
+    observed += fmt::format("{}{}", observed.empty() ? "" : " + ", to_string(node.memory));
   }
   std::sort(sizes.begin(), sizes.end());
   const Bytes median = siblings[(siblings.size() - 1) / 2];

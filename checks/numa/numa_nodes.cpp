@@ -7,11 +7,12 @@ namespace {
 void judge_numa_nodes(const Host& host, Baseline& baseline) {
   if (!host.has(host.facts.topology)) return;
   const auto& cpu = host.profile.cpu;
-  const auto wanted = concat(cpu.numa_nodes ? counted(*cpu.numa_nodes, "NUMA node") : "*", " with ",
-                             cpu.cpus ? counted(*cpu.cpus, "CPU") : "*");
+  const auto wanted = fmt::format("{} with {}", cpu.numa_nodes ? counted(*cpu.numa_nodes, "NUMA node") : "*",
+                                  cpu.cpus ? counted(*cpu.cpus, "CPU") : "*");
   const MachineTopology& machine = *host.facts.topology;
-  baseline.add(host, {concat(counted(machine.nodes_with_cpus(), "NUMA node"), " with ", counted(machine.cpus(), "CPU")),
-                      cpu.numa_nodes || cpu.cpus ? Patterns{wanted} : Patterns{}});
+  baseline.add(
+      host, {fmt::format("{} with {}", counted(machine.nodes_with_cpus(), "NUMA node"), counted(machine.cpus(), "CPU")),
+             cpu.numa_nodes || cpu.cpus ? Patterns{wanted} : Patterns{}});
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ void judge_nvlink_errors(const Host& host) {
     bool condemns = false;
     for (const auto& [counter, count] : gpu.errors) {
       if (count <= most) continue;
-      over.push_back(concat(counter, ": ", count));
+      over.push_back(fmt::format("{}: {}", counter, count));
       condemns |= count > host.profile.nvlink.fatal_errors.value_or(UINT64_MAX) ||
                   contains(counter, "recovery failed") || contains(counter, "Recovery Errors");
     }
@@ -31,9 +31,9 @@ void judge_nvlink_errors(const Host& host) {
     if (!gpu.has_counters) {
       std::move(subject).skip("no NVLink has counters");
     } else if (condemns) {
-      std::move(subject).fail(concat("at most ", most), observed);
+      std::move(subject).fail(fmt::format("at most {}", most), observed);
     } else {
-      std::move(subject).advise(over.empty(), concat("at most ", most),
+      std::move(subject).advise(over.empty(), fmt::format("at most {}", most),
                                 over.empty() ? "no errors to speak of" : observed);
     }
   }

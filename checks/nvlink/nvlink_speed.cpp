@@ -21,7 +21,7 @@ void judge_nvlink_speed(const Host& host) {
     const Speed wanted = std::max(fastest[gpu.model], host.profile.nvlink.speed.value_or(Speed{}));
     host.on(gpu_at(host, gpu.index))
         .require(speed >= wanted, in_bytes(wanted),
-                 speed >= wanted ? in_bytes(speed) : concat("link ", link, " at ", in_bytes(speed)));
+                 speed >= wanted ? in_bytes(speed) : fmt::format("link {} at {}", link, in_bytes(speed)));
   }
 }
 

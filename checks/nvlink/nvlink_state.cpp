@@ -11,7 +11,8 @@ void judge_gpu_links(const Host& host, const GpuLinks& gpu, std::size_t most) {
   const std::size_t up = gpu.active.size();
   const std::string down =
       gpu.inactive.empty() ? "" : "; inactive: " + listed({gpu.inactive.begin(), gpu.inactive.end()});
-  const std::string observed = gpu.all_inactive ? "all links are inactive" : concat(counted(up, "link"), " up", down);
+  const std::string observed =
+      gpu.all_inactive ? "all links are inactive" : fmt::format("{} up{}", counted(up, "link"), down);
   const auto& report = host.facts.gpus;
   const bool in_mig = report && static_cast<std::size_t>(gpu.index) < report->gpus.size() &&
                       report->gpus[gpu.index].mig_enabled == true;

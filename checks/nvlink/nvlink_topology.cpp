@@ -29,14 +29,14 @@ void judge_nvlink_topology(const Host& host) {
   if (std::any_of(gpus.begin(), gpus.end(), [](const Gpu& gpu) { return gpu.mig_enabled == true; }))
     return host.on().skip("MIG turns NVLink off");
   const bool switched = nvlink.links && (nvlink.switches > 0U || (!gpus.empty() && gpus.front().fabric));
-  const std::string wanted = switched ? concat("NV", *nvlink.links) : usual_nvlink_cell(matrix);
+  const std::string wanted = switched ? fmt::format("NV{}", *nvlink.links) : usual_nvlink_cell(matrix);
   if (size < 2 || wanted.empty()) return host.on().skip(size < 2 ? "one GPU" : "the GPUs are not all joined by NVLink");
   std::vector<std::vector<std::string>> odd(size);
   std::size_t worst = 0;
   for (std::size_t row = 0; row < size; ++row) {
     for (std::size_t column = 0; column < size; ++column) {
       if (row != column && matrix.rows[row][column] != wanted)
-        odd[row].push_back(concat(matrix.rows[row][column], " to GPU", column));
+        odd[row].push_back(fmt::format("{} to GPU{}", matrix.rows[row][column], column));
     }
     worst = std::max(worst, odd[row].size());
   }

@@ -9,7 +9,7 @@ void judge_nvswitch_count(const Host& host, Baseline& baseline) {
   const std::size_t count = host.facts.pci->count(PciKind::nvswitch);
   const Count wanted = host.profile.nvlink.switches;
   if (count == 0 && (!wanted || host.facts.is_virtual_machine)) return host.on().skip("no NVSwitch");
-  baseline.add(host, {concat(count), wanted ? Patterns{concat(*wanted)} : Patterns{}});
+  baseline.add(host, {fmt::to_string(count), wanted ? Patterns{fmt::to_string(*wanted)} : Patterns{}});
 }
 
 }  // namespace

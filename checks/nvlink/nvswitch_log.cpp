@@ -12,8 +12,8 @@ void judge_nvswitch_log(const Host& host) {
   for (const auto& [address, code, fatal, old] : log.switch_errors) ++counts[{address, code, fatal, old}];
   for (const auto& [error, count] : counts) {
     const auto& [address, code, fatal, old] = error;
-    const std::string observed = concat(fatal ? "fatal" : "non-fatal", " SXid ", code, " in ", counted(count, "line"),
-                                        old ? ", before the manager last started" : "");
+    const std::string observed = fmt::format("{} SXid {} in {}{}", fatal ? "fatal" : "non-fatal", code,
+                                             counted(count, "line"), old ? ", before the manager last started" : "");
     if (fatal && !old) host.on(address).fail("no error", observed);
     if (!fatal || old) host.on(address).warn("no error", observed);
   }
@@ -21,8 +21,8 @@ void judge_nvswitch_log(const Host& host) {
   if (host.cluster.context.pasted && log.ends_in_error && !log.other_errors.empty())
     return host.on().fail("no error", "the log ends with: " + log.other_errors.back());
   if (!log.other_errors.empty())
-    host.on().warn("no error",
-                   concat(counted(log.other_errors.size(), "error"), ", the first: ", log.other_errors.front()));
+    host.on().warn("no error", fmt::format("{}, the first: {}", counted(log.other_errors.size(), "error"),
+                                           log.other_errors.front()));
   if (counts.empty() && log.other_errors.empty()) host.on().pass("no error");
 }
 

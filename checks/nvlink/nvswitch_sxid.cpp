@@ -8,7 +8,7 @@ void judge_nvswitch_sxid(const Host& host) {
   const auto events = kernel_events(host, KernelEventKind::sxid);
   if (!events) return;
   for (const KernelEvent* event : *events) {
-    const std::string observed = concat("SXid ", event->code, ": ", describe(*event));
+    const std::string observed = fmt::format("SXid {}: {}", event->code, describe(*event));
     const bool condemns = event->fatal && !event->is_older_than(host.profile.system.event_age);
     if (condemns) host.on(event->part).fail("no SXid", observed);
     if (!condemns) host.on(event->part).warn("no SXid", observed);

@@ -11,7 +11,7 @@ void expect_every_gpu(const Host& host, const std::vector<GpuLinks>& listed_gpus
   if (shown > 1) expected = std::max(expected, host.profile.gpu.count.value_or(0));
   if (!host.cluster.context.pasted) expected = host.facts.gpus->attached;
   if (shown < expected && expected < 1000)
-    host.on().error({concat("`nvidia-smi nvlink` lists ", shown, " of ", counted(expected, "GPU")),
+    host.on().error({fmt::format("`nvidia-smi nvlink` lists {} of {}", shown, counted(expected, "GPU")),
                      "See whether `nvidia-smi -L` lists them all."});
 }
 

@@ -29,7 +29,7 @@ void judge_redirecting_ports(const Host& host) {
     if (!port.redirects || below == above_traffic.end()) continue;
     clear = false;
     const std::string observed =
-        concat("ACS redirects, above ", name_of(below->second->kind), ' ', below->second->address);
+        fmt::format("ACS redirects, above {} {}", name_of(below->second->kind), below->second->address);
     if (host.facts.pci->count(PciKind::gpu) > 0 && !port.is_root_port) {
       host.on(port.address).fail("ACS off", observed);
     } else {
@@ -39,7 +39,7 @@ void judge_redirecting_ports(const Host& host) {
   // A pasted listing may not show what is below them.
   if (!elsewhere.empty() && host.cluster.context.pasted)
     host.on().warn("ACS off",
-                   concat("ACS redirects on ", join(elsewhere, ", "), ", with no GPU or RDMA adapter listed below"));
+                   fmt::format("ACS redirects on {}, with no GPU or RDMA adapter listed below", join(elsewhere, ", ")));
   if (clear) host.on().pass("no redirection above a GPU or RDMA adapter");
 }
 

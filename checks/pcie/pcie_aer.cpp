@@ -11,7 +11,7 @@ void judge_error_counts(const Host& host, const std::string& part, const AerCoun
   } else if (counts.non_fatal > 0) {
     host.on(part).warn("no uncorrected error", counted(counts.non_fatal, "uncorrected error"));
   } else if (most && counts.corrected > *most) {
-    host.on(part).warn(concat("at most ", *most), counted(counts.corrected, "corrected error"));
+    host.on(part).warn(fmt::format("at most {}", *most), counted(counts.corrected, "corrected error"));
   } else {
     host.on(part).pass("no uncorrected error, and few corrected");
   }

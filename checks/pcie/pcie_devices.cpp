@@ -13,15 +13,16 @@ void judge_pcie_devices(const Host& host, Baseline& baseline) {
   bool all_answer = true;
   for (const PciDevice& device : bus.devices) {
     if (!device.answers)
-      host.on(device.address).fail("a device that answers", concat("the ", name_of(device.kind), " has left the bus"));
+      host.on(device.address)
+          .fail("a device that answers", fmt::format("the {} has left the bus", name_of(device.kind)));
     all_answer = all_answer && device.answers;
     if (device.is_rdma_adapter && !device.is_virtual_function)
       cards.insert(device.address.substr(0, device.address.find('.')));
   }
   const Count drives = host.profile.pcie.nvme_drives;
   if (host.cluster.context.pasted && all_answer) host.on().pass("every device answers");
-  baseline.add(host, {concat(counted(bus.count(PciKind::nvme), "NVMe drive")), pinned_count(drives, "NVMe drive"), "",
-                      "drives"});
+  baseline.add(host, {fmt::to_string(counted(bus.count(PciKind::nvme), "NVMe drive")),
+                      pinned_count(drives, "NVMe drive"), "", "drives"});
   baseline.add(host, {counted(cards.size(), "RDMA adapter"), {}, "", "adapters"});
 }
 

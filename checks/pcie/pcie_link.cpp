@@ -37,10 +37,10 @@ void note_narrow_hops(const PciDevice& device, const std::vector<const PciDevice
     // AMD's GPUs have a switch inside, whose link dozes with them.
     const bool slow = lower.current.gigatransfers < possible.gigatransfers && lower.vendor != PciVendor::amd;
     if (lower.current.lanes == 0 || (lower.current.lanes >= possible.lanes && !slow)) continue;
-    const NarrowHop hop{possible,
-                        concat(to_string(lower.current), " between ", path[i + 1]->address, " and ", lower.address)};
+    const NarrowHop hop{
+        possible, fmt::format("{} between {} and {}", to_string(lower.current), path[i + 1]->address, lower.address)};
     hops.try_emplace(lower.address, hop)
-        .first->second.behind.push_back(concat(name_of(device.kind), ' ', device.address));
+        .first->second.behind.push_back(fmt::format("{} {}", name_of(device.kind), device.address));
   }
 }
 
@@ -124,7 +124,7 @@ void judge_pcie_link(const Host& host) {
   for (const PciDevice& device : devices) judge_linked_device(host, device, hops);
   // The hop is at fault, and not the devices that it slows.
   for (const auto& [port, hop] : hops)
-    host.on(port).fail(to_string(hop.possible), concat(hop.observed, ", above ", join(hop.behind, ", ")));
+    host.on(port).fail(to_string(hop.possible), fmt::format("{}, above {}", hop.observed, join(hop.behind, ", ")));
 }
 
 }  // namespace

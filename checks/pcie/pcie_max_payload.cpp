@@ -12,11 +12,11 @@ void judge_pcie_max_payload(const Host& host, const PciDevice& device, const Pci
   const PciSettings* above = bridge != nullptr ? settings_of(host, *bridge) : nullptr;
   const std::uint64_t least =
       std::min(host.profile.pcie.min_payload.value_or(0), settings.payload_capability.value_or(UINT64_MAX));
-  const std::string observed = concat(*settings.max_payload, " bytes");
+  const std::string observed = fmt::format("{} bytes", *settings.max_payload);
   if (above != nullptr && above->max_payload && *above->max_payload < *settings.max_payload) {
-    host.on(device.address).fail(concat("at most its bridge's ", *above->max_payload, " bytes"), observed);
+    host.on(device.address).fail(fmt::format("at most its bridge's {} bytes", *above->max_payload), observed);
   } else {
-    host.on(device.address).tune(*settings.max_payload >= least, concat("at least ", least, " bytes"), observed);
+    host.on(device.address).tune(*settings.max_payload >= least, fmt::format("at least {} bytes", least), observed);
   }
 }
 

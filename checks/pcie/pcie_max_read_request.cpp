@@ -17,8 +17,8 @@ void judge_pcie_max_read_request(const Host& host, const PciDevice& device, cons
     return host.on(device.address).skip("it is no RDMA adapter in use");
   if (!settings.max_read_request) return host.on(device.address).error({"lspci shows no MaxReadReq"});
   host.on(device.address)
-      .tune(*settings.max_read_request >= *wanted, concat(*wanted, " bytes"),
-            concat(*settings.max_read_request, " bytes"));
+      .tune(*settings.max_read_request >= *wanted, fmt::format("{} bytes", *wanted),
+            fmt::format("{} bytes", *settings.max_read_request));
 }
 
 }  // namespace

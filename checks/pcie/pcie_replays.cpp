@@ -9,7 +9,7 @@ void judge_pcie_replays(const Host& host, const Gpu& gpu) {
   if (!gpu.replays) return unreported(host, gpu, "replays", false);
   const bool few = !most || *gpu.replays <= *most;
   host.on(gpu.address)
-      .advise(few, concat("at most ", most.value_or(0)), few ? "few replays" : counted(*gpu.replays, "replay"));
+      .advise(few, fmt::format("at most {}", most.value_or(0)), few ? "few replays" : counted(*gpu.replays, "replay"));
 }
 
 }  // namespace

@@ -19,14 +19,15 @@ void judge_plan_addresses(const Cluster& cluster, Findings& findings) {
       const PortId holder = holders[index_of(cable.plane)].try_emplace(address->ip.bits, port).first->second;
       if (const auto& far = inventory[peer_of(port)].address;
           far && port < peer_of(port) && address->prefix == 31 && (far->ip.bits ^ address->ip.bits) > 1)
-        findings.on(port).warn("both ends in one /31", concat(inventory.place_of(cable_of(port)), ": ",
-                                                              to_string(address->ip), " faces ", to_string(far->ip)));
+        findings.on(port).warn("both ends in one /31",
+                               fmt::format("{}: {} faces {}", inventory.place_of(cable_of(port)),
+                                           to_string(address->ip), to_string(far->ip)));
       // One device may well answer with one address on several ports.
       if (inventory[holder].device == device) continue;
       all_own = false;
       findings.on(port).fail("one device an address",
-                             concat(inventory.place_of(cable_of(port)), ": ", to_string(address->ip),
-                                    " is also given to ", inventory.target_of(holder)));
+                             fmt::format("{}: {} is also given to {}", inventory.place_of(cable_of(port)),
+                                         to_string(address->ip), inventory.target_of(holder)));
     }
     if (!has_any) findings.on(device).skip("the sheets give it no address");
     if (has_any && all_own) findings.on(device).pass("its addresses are its own");

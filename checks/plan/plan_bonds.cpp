@@ -16,9 +16,10 @@ void judge_bond(const Inventory& inventory, DeviceId host, const std::string& bo
           .fail("a cable for each leg", "no sheet has a cable at " + leg, "Add the cable, or correct the leg's name.");
     const auto [other, is_new] = leg_at.try_emplace(inventory[peer_of(*port)].device, leg);
     if (!is_new)
-      return findings.on(*port).fail("each leg of a bond on a leaf of its own",
-                                     concat(inventory.place_of(cable_of(*port)), ": ", other->second, " and ", leg,
-                                            " of ", bond, " are both on ", inventory[other->first].name));
+      return findings.on(*port).fail(
+          "each leg of a bond on a leaf of its own",
+          fmt::format("{}: {} and {} of {} are both on {}", inventory.place_of(cable_of(*port)), other->second, leg,
+                      bond, inventory[other->first].name));
   }
 }
 

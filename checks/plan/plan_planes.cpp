@@ -26,9 +26,10 @@ void judge_plan_planes(const Cluster& cluster, Findings& findings) {
     for (const auto& [plane, own] : ports) {
       if (plane == home) continue;
       findings.on(own.front())
-          .fail("cables of one plane", concat(inventory.place_of(cable_of(own.front())), ": ", inventory[id].name,
-                                              " of plane ", inventory[home].name, " has ", counted(own.size(), "cable"),
-                                              " of plane ", inventory[plane].name));
+          .fail("cables of one plane",
+                fmt::format("{}: {} of plane {} has {} of plane {}", inventory.place_of(cable_of(own.front())),
+                            inventory[id].name, inventory[home].name, counted(own.size(), "cable"),
+                            inventory[plane].name));
     }
   }
 }

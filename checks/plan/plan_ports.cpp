@@ -24,10 +24,10 @@ void judge_plan_ports(const Cluster& cluster, Findings& findings) {
       const auto [earlier, is_new] = used.emplace(key_of(inventory[device].local_name(inventory[port].name)), port);
       if (inventory[peer_of(port)].device == device && port < peer_of(port))
         findings.on(port).warn("a cable between two devices",
-                               concat(place(port), ": both ends are on ", inventory[device].name));
+                               fmt::format("{}: both ends are on {}", place(port), inventory[device].name));
       if (is_new) continue;
-      findings.on(port).fail("one cable a port", concat(place(port), ": ", inventory.target_of(port),
-                                                        " is already used at ", place(earlier->second)));
+      findings.on(port).fail("one cable a port", fmt::format("{}: {} is already used at {}", place(port),
+                                                             inventory.target_of(port), place(earlier->second)));
     }
     if (used.size() == inventory.ports_of(device).size()) findings.on(device).pass("no port is used twice");
   }

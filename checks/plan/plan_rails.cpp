@@ -41,9 +41,9 @@ void judge_plan_rails(const Cluster& cluster, Findings& findings) {
         continue;
       is_pure = false;
       findings.on(peer_of(port))
-          .fail(concat("only ", rail.value_or(""), " on ", inventory[leaf].name),
-                concat(inventory.place_of(cable_of(port)), ": ", nic.name, " is cabled to a leaf of ",
-                       rail.value_or("")));
+          .fail(fmt::format("only {} on {}", rail.value_or(""), inventory[leaf].name),
+                fmt::format("{}: {} is cabled to a leaf of {}", inventory.place_of(cable_of(port)), nic.name,
+                            rail.value_or("")));
     }
     if (!rail) findings.on(leaf).skip("it serves no single rail");
     if (rail && is_pure) findings.on(leaf).pass("it serves one rail");

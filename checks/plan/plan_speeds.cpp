@@ -33,7 +33,7 @@ void judge_plan_speeds(const Cluster& cluster, Findings& findings) {
                           })->first;
       if (usual != speed)
         opinion = bad(to_string(usual) + ", like the cables beside it",
-                      concat(inventory.place_of(cable), ": ", to_string(*speed)));
+                      fmt::format("{}: {}", inventory.place_of(cable), to_string(*speed)));
     }
     opinions.add(ends_of(cable)[0], std::move(opinion));
   }

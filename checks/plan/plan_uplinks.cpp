@@ -29,9 +29,9 @@ std::size_t total_of(const UplinkSpread& spread) {
 
 std::string spread_text(const UplinkSpread& spread) {
   if (spread.empty()) return "no uplink";
-  return concat(
-      counted(total_of(spread), "uplink"), " to ", counted(spread.size(), "switch", "switches"),
-      spread.front() == spread.back() ? "" : concat(", from ", spread.back(), " to ", spread.front(), " each"));
+  return fmt::format(
+      "{} to {}{}", counted(total_of(spread), "uplink"), counted(spread.size(), "switch", "switches"),
+      spread.front() == spread.back() ? "" : fmt::format(", from {} to {} each", spread.back(), spread.front()));
 }
 
 void judge_plan_uplinks(const Cluster& cluster, Findings& findings) {

@@ -24,14 +24,15 @@ void judge_port_mtu(const Cluster& cluster, Findings& findings) {
     } else if (!interface->mtu) {
       findings.on(port).error({"the port's MTU is unreadable"});
     } else if (!wanted && is_host) {
-      findings.on(port).warn("the same MTU on every host", concat(*interface->mtu));
+      findings.on(port).warn("the same MTU on every host", fmt::to_string(*interface->mtu));
     } else if (!wanted || (!planned && is_host && hosts.size(plane) == 1)) {
       findings.on(port).skip("no MTU is planned, and there is none to compare");
     } else if (is_host ? *interface->mtu == *wanted : *interface->mtu >= *wanted) {
-      findings.on(port).pass(concat(*interface->mtu));
+      findings.on(port).pass(fmt::to_string(*interface->mtu));
     } else {
-      findings.on(port).fail(concat(is_host ? "" : "at least ", *wanted, planned ? "" : ", as on most hosts"),
-                             concat(*interface->mtu));
+      findings.on(port).fail(
+          fmt::format("{}{}{}", is_host ? "" : "at least ", *wanted, planned ? "" : ", as on most hosts"),
+          fmt::to_string(*interface->mtu));
     }
   }
 }

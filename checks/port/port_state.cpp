@@ -11,7 +11,7 @@ std::string absence_of(const Cluster& cluster, PortId port) {
   std::vector<std::string> present;
   for (const Interface& interface : *cluster.facts[plan.device].interfaces) present.push_back(interface.name);
   const std::string& wanted = cluster.inventory.owner(port).local_name(plan.name);
-  return concat("no single interface answers to '", wanted, "'", did_you_mean(wanted, present));
+  return fmt::format("no single interface answers to '{}'{}", wanted, did_you_mean(wanted, present));
 }
 
 void judge_port_state(const Cluster& cluster, Findings& findings) {

@@ -8,10 +8,10 @@ namespace {
 Opinion dscp_of_port(const RocePort& port) {
   if (!port.qos.dscp) return port.unread_setting("DSCP map");
   const auto priority = port.qos.dscp->at(port.dscp);
-  const std::string expected = concat("DSCP ", port.dscp, " in priority ", port.priority);
+  const std::string expected = fmt::format("DSCP {} in priority {}", port.dscp, port.priority);
   if (priority == port.priority) return fine(expected);
-  return bad(expected, priority ? concat("DSCP ", port.dscp, " in priority ", *priority)
-                                : concat("DSCP ", port.dscp, " is not mapped"));
+  return bad(expected, priority ? fmt::format("DSCP {} in priority {}", port.dscp, *priority)
+                                : fmt::format("DSCP {} is not mapped", port.dscp));
 }
 
 }  // namespace

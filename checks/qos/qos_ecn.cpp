@@ -6,14 +6,15 @@ namespace starctl::checks {
 namespace {
 
 std::string thresholds_text(const EcnThresholds& thresholds) {
-  return concat("marks from ", to_string(thresholds.least), " to ", to_string(thresholds.most));
+  return fmt::format("marks from {} to {}", to_string(thresholds.least), to_string(thresholds.most));
 }
 
 Opinion ecn_of_port(const RocePort& port) {
   if (!port.qos.ecn)
     return port.is_host() ? moot("its driver does not show ECN; roce.ecn covers hosts")
                           : port.unread_setting("ECN settings");
-  if (!port.qos.ecn->contains(port.priority)) return bad(concat("ECN on priority ", port.priority), "ECN is off there");
+  if (!port.qos.ecn->contains(port.priority))
+    return bad(fmt::format("ECN on priority {}", port.priority), "ECN is off there");
   if (port.is_host()) return fine("it notifies and reacts");
   const EcnThresholds& own = port.qos.ecn->at(port.priority);
   if (own.least > own.most || own.most.count == 0)

@@ -17,10 +17,10 @@ Opinion pfc_of_port(const RocePort& port) {
                ? fine(observed)
                : bad("PFC off, as the plane is lossy", observed, "Turn PFC off, or declare the plane lossless.");
   if (std::count(own.begin(), own.end(), port.priority) == 0)
-    return bad(concat("PFC on priority ", port.priority), observed);
+    return bad(fmt::format("PFC on priority {}", port.priority), observed);
   const auto far = port.far != nullptr ? port.far->pfc : std::nullopt;
   if (far && own.size() >= far->size() && own != *far && std::count(far->begin(), far->end(), port.priority) > 0)
-    return doubtful(concat("PFC on ", listed(*far), ", as at the other end"), observed,
+    return doubtful(fmt::format("PFC on {}, as at the other end", listed(*far)), observed,
                     "Use the same priorities at both ends.");
   return fine(observed);
 }

@@ -71,9 +71,9 @@ void judge_plane(const Cluster& cluster, const Plane& plane, const PlaneQos& por
 Opinion RocePort::unread_setting(std::string_view what) const {
   const Device& device = cluster.inventory.owner(id);
   if (device.is_host())
-    return untold({concat("`dcb` does not give its ", what),
+    return untold({fmt::format("`dcb` does not give its {}", what),
                    "Install iproute2 5.11 or later; or read it with the vendor's tool, and waive this."});
-  return untold({concat("starctl cannot read the ", what, " of this switch (os: ", name_of(device.os), ')'),
+  return untold({fmt::format("starctl cannot read the {} of this switch (os: {})", what, name_of(device.os)),
                  "Check it on the switch, and waive this."});
 }
 

@@ -34,7 +34,7 @@ void judge_ecmp_seeds(const Cluster& cluster, Findings& findings) {
       if (other != seeds.end() && other->second == seed && inventory[other->first].role < inventory[id].role)
         below.insert(inventory[other->first].name);
     }
-    const std::string observed = concat("seed ", seed, ", as on ", fold_host_set({below.begin(), below.end()}));
+    const std::string observed = fmt::format("seed {}, as on {}", seed, fold_host_set({below.begin(), below.end()}));
     const std::string expected = "another seed than the tier below";
     report(
         below.empty() ? fine(expected) : (chooses_among_cables(inventory, id) ? bad : doubtful)(expected, observed, ""),

@@ -12,7 +12,7 @@ void judge_managers(const Subnet& subnet, Findings::Subject subject) {
   std::map<ManagerState, std::vector<std::string>> managers;
   for (const auto& [guid, node] : subnet.nodes) {
     for (const auto& [number, port] : node.ports) {
-      if (port.manager) managers[*port.manager].push_back(concat(node.description, " (", to_string(guid), ')'));
+      if (port.manager) managers[*port.manager].push_back(fmt::format("{} ({})", node.description, to_string(guid)));
     }
   }
   const auto& masters = managers[ManagerState::master];
@@ -26,8 +26,8 @@ void judge_managers(const Subnet& subnet, Findings::Subject subject) {
                   std::move(subject));
   std::move(subject).require(!masters.empty(), "one master",
                              masters.empty() ? "no master"
-                                             : concat("one master, on ", masters.front(), "; ",
-                                                      managers[ManagerState::standby].size(), " standing by"));
+                                             : fmt::format("one master, on {}; {} standing by", masters.front(),
+                                                           managers[ManagerState::standby].size()));
 }
 
 void judge_subnet_manager(const Cluster& cluster, Findings& findings) {

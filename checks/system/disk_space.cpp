@@ -14,10 +14,10 @@ void judge_disk(const Host& host, const Filesystem& disk) {
   const Ratio least = host.profile.system.min_free_disk.value_or(Ratio{});
   const Ratio bytes{static_cast<double>(disk.available.count) / static_cast<double>(disk.size.count)};
   const Ratio inodes{disk.inodes == 0 ? 1 : static_cast<double>(disk.free_inodes) / static_cast<double>(disk.inodes)};
-  const std::string expected = concat("at least ", to_string(least), " free");
+  const std::string expected = fmt::format("at least {} free", to_string(least));
   const std::string observed = inodes < bytes
                                    ? counted(disk.free_inodes, "inode") + " free"
-                                   : concat(to_string(disk.available), " of ", to_string(disk.size), " free");
+                                   : fmt::format("{} of {} free", to_string(disk.available), to_string(disk.size));
   if (disk.available < kFull || inodes.value == 0) return host.on(disk.path).fail(expected, observed);
   const bool roomy = std::min(bytes, inodes) >= least;
   host.on(disk.path).advise(roomy, expected, roomy ? expected : observed);

@@ -7,7 +7,7 @@ namespace {
 
 void judge_host_profile(const Host& host) {
   const Profile* suggested = suggest_profile(host.facts);
-  const std::string advice = suggested != nullptr ? concat("its hardware fits `profile: ", suggested->name, '`')
+  const std::string advice = suggested != nullptr ? fmt::format("its hardware fits `profile: {}`", suggested->name)
                                                   : "`starctl profile capture HOST` writes one";
   if (host.profile.is_named()) {
     host.on().pass(host.profile.name);

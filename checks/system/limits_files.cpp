@@ -8,8 +8,8 @@ void judge_limits_files(const Host& host) {
   const Count wanted = host.profile.system.open_files;
   if (!host.pins(wanted) || !host.has(host.facts.limits)) return;
   const auto& [owner, memlock, open_files] = *host.facts.limits;
-  host.on().tune(!open_files || open_files >= wanted, concat("at least ", wanted.value_or(0)),
-                 concat(open_files ? concat(*open_files) : "unlimited", " for ", owner));
+  host.on().tune(!open_files || open_files >= wanted, fmt::format("at least {}", wanted.value_or(0)),
+                 fmt::format("{} for {}", open_files ? fmt::to_string(*open_files) : "unlimited", owner));
 }
 
 }  // namespace

@@ -8,7 +8,7 @@ void judge_limits_memlock(const Host& host) {
   if (host.profile.system.unlimited_memlock != true) return host.on().skip("the profile allows any");
   if (!host.has(host.facts.limits)) return;
   const auto& [owner, memlock, open_files] = *host.facts.limits;
-  host.on().tune(!memlock, "unlimited", concat(memlock ? to_string(*memlock) : "unlimited", " for ", owner));
+  host.on().tune(!memlock, "unlimited", fmt::format("{} for {}", memlock ? to_string(*memlock) : "unlimited", owner));
 }
 
 }  // namespace

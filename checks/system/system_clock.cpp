@@ -18,8 +18,8 @@ void judge_clock(const Host& host, Micros of_controller) {
   const Micros offset = proven_offset(shifted);
   const std::string within = "within " + to_string(limit);
   if (abs(offset) > limit) {
-    host.on().mistuned(within, concat(to_string(std::chrono::duration_cast<Millis>(abs(offset))),
-                                      offset.count() > 0 ? " ahead" : " behind"));
+    host.on().mistuned(within, fmt::format("{}{}", to_string(std::chrono::duration_cast<Millis>(abs(offset))),
+                                           offset.count() > 0 ? " ahead" : " behind"));
   } else if (clock.kernel_error && *clock.kernel_error <= limit) {
     host.on().pass(within + ", by its time daemon");
   } else if (!host.cluster.context.local && abs(shifted.least_offset) <= limit && abs(shifted.most_offset) <= limit) {

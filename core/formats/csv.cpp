@@ -56,7 +56,7 @@ bool check_header(std::string_view file, const Header& header, const std::vector
     if (header.places[i]) others[*header.places[i]].clear();
   }
   if (header.required_found <= 0) {
-    mistakes.add(file, 1, concat("no header row with the columns ", join(required, ",")));
+    mistakes.add(file, 1, fmt::format("no header row with the columns {}", join(required, ",")));
     return false;
   }
   bool usable = true;
@@ -64,11 +64,11 @@ bool check_header(std::string_view file, const Header& header, const std::vector
     const auto name = columns[i].name;
     if (columns[i].required && !header.places[i]) {
       const std::string hint = replace_all(did_you_mean(name, others), "did you mean", "is it misspelt as");
-      mistakes.add(file, header.row.line, concat("the header has no column '", name, "'", hint));
+      mistakes.add(file, header.row.line, fmt::format("the header has no column '{}'{}", name, hint));
       usable = false;
     } else if (std::any_of(others.begin(), others.end(),
                            [&](const auto& other) { return comparable(other) == comparable(name); })) {
-      mistakes.add(file, header.row.line, concat("the header has two columns '", name, "'"));
+      mistakes.add(file, header.row.line, fmt::format("the header has two columns '{}'", name));
       usable = false;
     }
   }
@@ -144,7 +144,7 @@ std::string csv_row(const std::vector<std::string>& cells) {
   for (std::string cell : cells) {
     if (!cell.empty() && contains(kFormulaStarts, cell.substr(0, 1))) cell.insert(0, 1, '\'');
     const bool plain = cell.find_first_of(",;\t\"\r\n#") == std::string::npos;
-    written.push_back(plain ? cell : concat('"', replace_all(cell, "\"", "\"\""), '"'));
+    written.push_back(plain ? cell : fmt::format("\"{}\"", replace_all(cell, "\"", "\"\"")));
   }
   return join(written, ",") + "\n";
 }

@@ -10,7 +10,8 @@ namespace {
 
 Result<std::string> convert(std::string_view bytes, const char* encoding) {
   iconv_t converter = iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) return Error{concat("this system cannot read ", encoding)};
+  if (reinterpret_cast<std::intptr_t>(converter) == -1)
+    return Error{fmt::format("this system cannot read {}", encoding)};
   std::string input(bytes);
   std::string output(input.size() * 3, '\0');
   char* from = input.data();
@@ -19,7 +20,7 @@ Result<std::string> convert(std::string_view bytes, const char* encoding) {
   std::size_t to_left = output.size();
   iconv(converter, &from, &from_left, &to, &to_left);
   iconv_close(converter);
-  if (from_left > 0) return Error{concat("byte ", input.size() - from_left, " is not text; save the file as UTF-8")};
+  if (from_left > 0) return Error{fmt::format("byte {} is not text; save the file as UTF-8", input.size() - from_left)};
   output.resize(output.size() - to_left);
   return output;
 }

@@ -17,8 +17,8 @@ class TreeBuilder final : public Json::json_sax_t {
 
   bool null() override { return put(Shape::nothing, ""); }
   bool boolean(bool value) override { return put(Shape::literal, value ? "true" : "false"); }
-  bool number_integer(number_integer_t value) override { return put(Shape::literal, concat(value)); }
-  bool number_unsigned(number_unsigned_t value) override { return put(Shape::literal, concat(value)); }
+  bool number_integer(number_integer_t value) override { return put(Shape::literal, fmt::to_string(value)); }
+  bool number_unsigned(number_unsigned_t value) override { return put(Shape::literal, fmt::to_string(value)); }
   bool number_float(number_float_t /*value*/, const string_t& text) override { return put(Shape::literal, text); }
   bool string(string_t& text) override { return put(Shape::text, text); }
   bool binary(binary_t& /*bytes*/) override { return false; }
@@ -31,7 +31,7 @@ class TreeBuilder final : public Json::json_sax_t {
     return true;
   }
   bool parse_error(std::size_t byte, const std::string& /*token*/, const Json::exception& /*error*/) override {
-    mistake = concat("its JSON breaks off, or is damaged, at byte ", byte);
+    mistake = fmt::format("its JSON breaks off, or is damaged, at byte {}", byte);
     return false;
   }
 

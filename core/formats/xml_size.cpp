@@ -12,7 +12,7 @@ Outcome check_xml_size(std::string_view text, std::size_t most_items) {
     last = letter;
   }
   if (items <= most_items) return Done{};
-  return Error{concat("its XML is over the limit of ", with_separators(most_items), " elements and attributes")};
+  return Error{fmt::format("its XML is over the limit of {} elements and attributes", with_separators(most_items))};
 }
 
 }  // namespace starctl

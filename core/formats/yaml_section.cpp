@@ -10,8 +10,8 @@ YamlSection::YamlSection(std::string_view file, const YamlNode& node, std::strin
                          const std::vector<std::string>& keys, Mistakes& mistakes)
     : file_(file), node_(node), what_(what), mistakes_(mistakes) {
   if (node.kind != Kind::map) {
-    complain(node, concat(what, " must be a map of 'key: value' lines",
-                          keys.empty() ? "" : concat(", such as '", keys[0], ": ...'")));
+    complain(node, fmt::format("{} must be a map of 'key: value' lines{}", what,
+                               keys.empty() ? "" : fmt::format(", such as '{}: ...'", keys[0])));
     return;
   }
   for (const YamlNode& entry : node.children) {
@@ -19,8 +19,8 @@ YamlSection::YamlSection(std::string_view file, const YamlNode& node, std::strin
     if (keys.empty() || entry.key.starts_with("x-") || std::find(keys.begin(), keys.end(), entry.key) != keys.end())
       continue;
     const std::string hint = did_you_mean(entry.key, keys);
-    complain(entry,
-             concat(what, " has no key '", entry.key, "'", hint.empty() ? "; its keys are " + join(keys, ", ") : hint));
+    complain(entry, fmt::format("{} has no key '{}'{}", what, entry.key,
+                                hint.empty() ? "; its keys are " + join(keys, ", ") : hint));
   }
 }
 
@@ -33,7 +33,7 @@ const YamlNode* YamlSection::find(std::string_view key) const {
 }
 
 bool YamlSection::require(std::string_view key) const {
-  if (find(key) == nullptr && node_.kind == Kind::map) complain(node_, concat(what_, " needs '", key, "'"));
+  if (find(key) == nullptr && node_.kind == Kind::map) complain(node_, fmt::format("{} needs '{}'", what_, key));
   return find(key) != nullptr;
 }
 
@@ -45,14 +45,15 @@ void YamlSection::complain(std::string_view key, std::string_view cause) const {
 void YamlSection::refuse_blanks() const {
   for (const YamlNode& entry : node_.children) {
     if (entry.kind == Kind::nothing || (entry.kind == Kind::scalar && trim(entry.text).empty()))
-      complain(entry, concat("'", entry.key, "' is empty"));
+      complain(entry, fmt::format("'{}' is empty", entry.key));
   }
 }
 
 void YamlSection::expect_version(int supported) const {
   const auto version = require("version") ? number("version", 1, 1'000'000) : std::nullopt;
   if (version && *version > supported) {
-    complain("version", concat("version ", *version, " needs a newer starctl; this one reads version ", supported));
+    complain("version",
+             fmt::format("version {} needs a newer starctl; this one reads version {}", *version, supported));
   }
 }
 
@@ -60,7 +61,7 @@ std::optional<std::string> YamlSection::text(std::string_view key) const {
   const YamlNode* entry = find(key);
   if (entry == nullptr) return std::nullopt;
   if (entry->kind == Kind::scalar) return std::string(trim(entry->text));
-  complain(*entry, concat("'", key, "' must be a single value"));
+  complain(*entry, fmt::format("'{}' must be a single value", key));
   return std::nullopt;
 }
 
@@ -72,7 +73,7 @@ std::vector<std::string> YamlSection::texts(std::string_view key) const {
     if (item.kind == Kind::scalar) {
       values.emplace_back(trim(item.text));
     } else {
-      complain(item, concat("'", key, "' must be a value or a list of values"));
+      complain(item, fmt::format("'{}' must be a value or a list of values", key));
     }
   }
   return values;
@@ -82,8 +83,9 @@ std::span<const YamlNode> YamlSection::children(std::string_view key, Kind kind)
   const YamlNode* entry = find(key);
   if (entry == nullptr) return {};
   if (entry->kind == kind) return entry->children;
-  complain(*entry, concat("'", key, "' must be ",
-                          kind == Kind::list ? "a list, each item starting with '- '" : "a map of 'key: value' lines"));
+  complain(*entry,
+           fmt::format("'{}' must be {}", key,
+                       kind == Kind::list ? "a list, each item starting with '- '" : "a map of 'key: value' lines"));
   return {};
 }
 
@@ -91,7 +93,8 @@ std::optional<std::string> YamlSection::one_of(std::string_view key, const std::
   const auto given = text(key);
   if (!given) return std::nullopt;
   if (std::find(allowed.begin(), allowed.end(), lowercase(*given)) != allowed.end()) return lowercase(*given);
-  complain(key, concat(key, ": '", *given, "' is not one of ", join(allowed, ", "), did_you_mean(*given, allowed)));
+  complain(key,
+           fmt::format("{}: '{}' is not one of {}{}", key, *given, join(allowed, ", "), did_you_mean(*given, allowed)));
   return std::nullopt;
 }
 

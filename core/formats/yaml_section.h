@@ -38,7 +38,7 @@ class YamlSection {
     if (!given) return std::nullopt;
     auto value = parse(*given);
     if (value) return std::move(*value);
-    complain(key, concat(key, ": ", value.error().message));
+    complain(key, fmt::format("{}: {}", key, value.error().message));
     return std::nullopt;
   }
 
@@ -47,7 +47,7 @@ class YamlSection {
     const auto given = text(key);
     if (!given) return std::nullopt;
     if (const auto value = parse_number<T>(*given); value && *value >= least && *value <= most) return value;
-    complain(key, concat(key, ": '", *given, "' is not a whole number from ", least, " to ", most));
+    complain(key, fmt::format("{}: '{}' is not a whole number from {} to {}", key, *given, least, most));
     return std::nullopt;
   }
 

@@ -103,7 +103,7 @@ class YamlTreeBuilder : public YAML::EventHandler {
     } else {
       if (node.kind != Kind::scalar) throw YAML::ParserException(mark, "a key must be plain text");
       if (!parent.keys.insert(node.text).second)
-        throw YAML::ParserException(mark, concat("'", node.text, "' is given twice"));
+        throw YAML::ParserException(mark, fmt::format("'{}' is given twice", node.text));
       parent.node.children.push_back({Kind::nothing, node.line, std::move(node.text)});
     }
   }
@@ -112,11 +112,11 @@ class YamlTreeBuilder : public YAML::EventHandler {
     constexpr std::size_t kBytesPerValue = 64;
     values_ += 1 + (node.text.size() + node.key.size()) / kBytesPerValue;
     if (values_ > kMaxYamlValues) {
-      throw YAML::ParserException(mark, concat("with its aliases expanded, the file passes the limit of ",
-                                               with_separators(kMaxYamlValues), " values"));
+      throw YAML::ParserException(mark, fmt::format("with its aliases expanded, the file passes the limit of {} values",
+                                                    with_separators(kMaxYamlValues)));
     }
     if (depth > kMaxYamlDepth)
-      throw YAML::ParserException(mark, concat("nesting passes the limit of ", kMaxYamlDepth, " levels"));
+      throw YAML::ParserException(mark, fmt::format("nesting passes the limit of {} levels", kMaxYamlDepth));
     for (const YamlNode& child : node.children) charge_for(child, mark, depth + 1);
   }
 
@@ -134,9 +134,10 @@ std::string hint_for(std::string_view line, std::string_view complaint) {
 }  // namespace
 
 Result<YamlNode> parse_yaml(std::string_view file, std::string_view bytes) {
-  if (bytes.size() > kMaxYamlBytes) return Error{concat(file, ": over the limit of ", to_string(Bytes{kMaxYamlBytes}))};
+  if (bytes.size() > kMaxYamlBytes)
+    return Error{fmt::format("{}: over the limit of {}", file, to_string(Bytes{kMaxYamlBytes}))};
   const auto text = decode_text(bytes);
-  if (!text) return Error{concat(file, ": ", text.error().message)};
+  if (!text) return Error{fmt::format("{}: {}", file, text.error().message)};
   std::istringstream stream(*text);
   YamlTreeBuilder builder;
   try {
@@ -146,10 +147,10 @@ Result<YamlNode> parse_yaml(std::string_view file, std::string_view bytes) {
   } catch (const YAML::Exception& failure) {
     const auto lines = split_lines(*text);
     const std::size_t line = std::clamp<std::size_t>(failure.mark.line + 1, 1, std::max<std::size_t>(lines.size(), 1));
-    return Error{
-        concat(file, ':', line, ": ", failure.msg, lines.empty() ? "" : hint_for(lines[line - 1], failure.msg))};
+    return Error{fmt::format("{}:{}: {}{}", file, line, failure.msg,
+                             lines.empty() ? "" : hint_for(lines[line - 1], failure.msg))};
   }
-  if (builder.root.kind == Kind::nothing) return Error{concat(file, ": the file is empty")};
+  if (builder.root.kind == Kind::nothing) return Error{fmt::format("{}: the file is empty", file)};
   return std::move(builder.root);
 }
 
@@ -160,7 +161,8 @@ std::string yaml_scalar(std::string_view text) {
   std::string quoted = "\"";
   for (const char letter : text) {
     if (letter == '"' || letter == '\\') quoted += '\\';
-    quoted += static_cast<unsigned char>(letter) < ' ' ? concat("\\x", to_hex({&letter, 1})) : std::string(1, letter);
+    quoted +=
+        static_cast<unsigned char>(letter) < ' ' ? fmt::format("\\x{}", to_hex({&letter, 1})) : std::string(1, letter);
   }
   return quoted + '"';
 }

@@ -67,7 +67,7 @@ Result<ChildProcess> spawn_child(const std::vector<std::string>& arguments, cons
              : spawn(child.pid, arguments, options.extra_environment,
                      {socket >= 0 ? socket : input.get(), socket >= 0 ? socket : output.get(), errors.get()});
   if (error == 0) return child;
-  Error failure{concat("cannot run ", arguments.front(), ": ", errno_text(error))};
+  Error failure{fmt::format("cannot run {}: {}", arguments.front(), errno_text(error))};
   errno = error;
   return failure;
 }

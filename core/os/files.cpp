@@ -25,9 +25,9 @@ Result<std::string> read_file(const std::string& path, Bytes limit) {
     if (size < 0 && errno == EINTR) continue;
     if (size < 0) break;
     content.append(buffer.data(), static_cast<std::size_t>(size));
-    if (content.size() > limit.count) return Error{concat(path, " is over the limit of ", to_string(limit))};
+    if (content.size() > limit.count) return Error{fmt::format("{} is over the limit of {}", path, to_string(limit))};
   }
-  return Error{concat("cannot read ", path, ": ", errno_text(errno))};
+  return Error{fmt::format("cannot read {}: {}", path, errno_text(errno))};
 }
 
 Outcome write_file(const std::string& path, std::string_view content, IfExists policy) {
@@ -38,7 +38,7 @@ Outcome write_file(const std::string& path, std::string_view content, IfExists p
   Fd file(open(path.c_str(), flags, 0600));
   // NFS reports a full disk only on close.
   if (file && write_all(file.get(), content) && close(file.release()) == 0) return Done{};
-  return Error{concat("cannot write ", path, ": ", errno_text(errno))};
+  return Error{fmt::format("cannot write {}: {}", path, errno_text(errno))};
 }
 
 std::vector<std::string> matching_paths(const std::string& glob_pattern) {

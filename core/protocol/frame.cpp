@@ -147,8 +147,8 @@ Result<std::optional<Frame>> FrameDecoder::next() {
   if (waiting.size() < kLengthBytes) return std::optional<Frame>();
   const std::size_t length = Reader(waiting).next<std::uint32_t>();
   if (length > kMaxFrameBytes) {
-    return Error{
-        concat("a frame of ", to_string(Bytes{length}), " is over the limit of ", to_string(Bytes{kMaxFrameBytes}))};
+    return Error{fmt::format("a frame of {} is over the limit of {}", to_string(Bytes{length}),
+                             to_string(Bytes{kMaxFrameBytes}))};
   }
   if (waiting.size() < kLengthBytes + length) return std::optional<Frame>();
   consumed_ += kLengthBytes + length;
@@ -160,7 +160,7 @@ Result<std::optional<Frame>> FrameDecoder::next() {
   const auto type = reader.next<std::uint16_t>();
   if (!read_message(reader, type, frame.message, std::make_index_sequence<std::variant_size_v<Message>>()) ||
       !reader.read_exactly_all()) {
-    return Error{concat("a frame of type ", type, " is malformed")};
+    return Error{fmt::format("a frame of type {} is malformed", type)};
   }
   return std::optional(std::move(frame));
 }

@@ -6,7 +6,7 @@ namespace starctl {
 
 std::string encode_relay_lines(std::string_view tag, RelayVerb verb, ChannelId channel, std::string_view bytes) {
   constexpr std::size_t kLongestLine = 900;
-  const std::string head = concat(tag, ' ', name_of(verb), ' ', static_cast<std::uint64_t>(channel), ' ');
+  const std::string head = fmt::format("{} {} {} ", tag, name_of(verb), static_cast<std::uint64_t>(channel));
   std::string lines = head;
   std::size_t start = 0;
   for (const char byte : bytes) {
@@ -40,7 +40,7 @@ std::optional<RelayLine> decode_relay_line(std::string_view tag, std::string_vie
 
 // The first byte is the length.
 std::string encrypt_block(std::string_view secret, std::string_view pad) {
-  std::string block = concat(static_cast<char>(secret.size()), secret);
+  std::string block = fmt::format("{}{}", static_cast<char>(secret.size()), secret);
   block.resize(pad.size());
   for (std::size_t i = 0; i < block.size(); ++i) block[i] = static_cast<char>(block[i] ^ pad[i]);
   return block;

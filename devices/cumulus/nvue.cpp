@@ -15,7 +15,7 @@ constexpr const char* kNvueInterfaces = "interface";
 constexpr const char* kNvueRoce = "qos/roce";
 constexpr const char* kNvueBgp = "vrf/default/router/bgp/neighbor";
 
-std::string phy_resource(const std::string& port) { return concat("interface/", port, "/link/phy-detail"); }
+std::string phy_resource(const std::string& port) { return fmt::format("interface/{}/link/phy-detail", port); }
 std::string module_resource(const std::string& port) { return "platform/transceiver/" + port; }
 
 std::optional<LinkState> nvue_state(const FactTree& link) {
@@ -68,12 +68,12 @@ void add_nvue_phy(const FactTree& phy, LinkPort& port) {
   if (const auto rate = ber_in(phy["effective-ber"])) port.effective_ber = rate;
   port.count(LinkCounter::uncorrectable, count_in(phy["effective-errors"]));
   for (int lane = 0; lane < lanes_of(port); ++lane) {
-    if (const auto rate = number_in(phy[concat("raw-ber-lane", lane)]))
+    if (const auto rate = number_in(phy[fmt::format("raw-ber-lane{}", lane)]))
       port.raw_ber = std::max(port.raw_ber.value_or(Ber{}), Ber{*rate});
   }
-  for (int lane = 0; lane < 8 && count_in(phy[concat("phy-raw-errors-lane", lane)]) && lane < port.lanes.value_or(8);
-       ++lane)
-    port.lane_errors.push_back({count_in(phy[concat("phy-raw-errors-lane", lane)]).value_or(0)});
+  for (int lane = 0;
+       lane < 8 && count_in(phy[fmt::format("phy-raw-errors-lane{}", lane)]) && lane < port.lanes.value_or(8); ++lane)
+    port.lane_errors.push_back({count_in(phy[fmt::format("phy-raw-errors-lane{}", lane)]).value_or(0)});
 }
 
 // A power is "1.2589 mW / 1.00 dBm"; no light at all is "-inf dBm".
@@ -124,7 +124,7 @@ std::map<std::string, std::string> vrf_resources(const FactTree& interfaces) {
   for (const FactTree& interface : interfaces.children) {
     const std::string& vrf = interface["type"].text == "vrf" ? interface.key : interface["ip"]["vrf"].text;
     if (!vrf.empty() && vrf != "default" && vrf != "mgmt")
-      resources[vrf] = concat("vrf/", percent_encode(vrf), "/router/bgp/neighbor");
+      resources[vrf] = fmt::format("vrf/{}/router/bgp/neighbor", percent_encode(vrf));
   }
   return resources;
 }
@@ -142,7 +142,7 @@ Result<std::vector<BgpSession>> nvue_sessions(const std::vector<Captured>& items
     const auto neighbours = json_of(items, resource);
     if (!neighbours) return neighbours.error();
     for (const FactTree& neighbour : neighbours->children)
-      sessions.push_back({concat(vrf, vrf.empty() ? "" : "/", neighbour.key), neighbour["state"].text});
+      sessions.push_back({fmt::format("{}{}{}", vrf, vrf.empty() ? "" : "/", neighbour.key), neighbour["state"].text});
   }
   return sessions;
 }

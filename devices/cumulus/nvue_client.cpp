@@ -61,7 +61,7 @@ bool is_in_ranges(std::string_view port, std::string_view ranges) {
     if (!piece.empty() && is_digit(piece.front()))
       inherited =
           contains(piece, "s") ? previous.find_first_of(kDecimalDigits) : previous.find_last_not_of("0123456789-") + 1;
-    previous = concat(previous.substr(0, inherited), piece);
+    previous = fmt::format("{}{}", previous.substr(0, inherited), piece);
     if (is_in_range(port, previous)) return true;
   }
   return false;
@@ -120,13 +120,13 @@ std::string NvueConfiguration::patch_to_move(const std::vector<Lever>& levers, P
   if (!levers.front().shuts_a_port()) {
     const auto [on, off] =
         has_newer_words(applied_["router"]["bgp"]) ? std::pair("enabled", "disabled") : std::pair("on", "off");
-    return concat(R"({"router":{"bgp":{"graceful-shutdown":")", out ? on : off, R"("}}})");
+    return fmt::format(R"({{"router":{{"bgp":{{"graceful-shutdown":"{}"}}}}}})", out ? on : off);
   }
   std::vector<std::string> ports;
   ports.reserve(levers.size());
   for (const Lever& lever : levers)
-    ports.push_back(concat('"', lever.subject, R"(":{"link":{"state":{")", out ? "down" : "up", R"(":{}}}})"));
-  return concat(R"({"interface":{)", join(ports, ","), "}}");
+    ports.push_back(fmt::format(R"("{}":{{"link":{{"state":{{"{}":{{}}}}}}}})", lever.subject, out ? "down" : "up"));
+  return fmt::format(R"({{"interface":{{{}}}}})", join(ports, ","));
 }
 
 Result<NvueApply> apply_nvue_revision(HttpsClient& api, const std::string& patch, Millis patience) {
@@ -144,7 +144,7 @@ Result<NvueApply> apply_nvue_revision(HttpsClient& api, const std::string& patch
     if (state == "ays_fail") return NvueApply::declined;
     const bool has_failed =
         is_one_of(state, {"", "invalid", "verify_error", "ready_error", "apply_error", "apply_fail", "confirm_fail"});
-    if (has_failed || Clock::now() > deadline) return Error{concat("NVUE left revision ", name, " as '", state, "'")};
+    if (has_failed || Clock::now() > deadline) return Error{fmt::format("NVUE left revision {} as '{}'", name, state)};
     std::this_thread::sleep_for(kBetweenRevisionReadings);
   }
   return answer.error();
@@ -152,7 +152,7 @@ Result<NvueApply> apply_nvue_revision(HttpsClient& api, const std::string& patch
 
 std::vector<std::string> nvue_requests_for(const std::string& patch) {
   return {"POST /nvue_v1/revision", "PATCH /nvue_v1/?rev=ID " + patch,
-          concat("PATCH /nvue_v1/revision/ID ", kApplyRevision)};
+          fmt::format("PATCH /nvue_v1/revision/ID {}", kApplyRevision)};
 }
 
 }  // namespace starctl

@@ -36,8 +36,8 @@ void add_eos_interface(const FactTree& interface, LinkPort& port) {
                                     {queue_drops, "outDiscards"}})
     port.count(which, count_in(interface["interfaceCounters"][name]));
   for (const FactTree& entry : interface["interfaceAddress"].children) {
-    const auto address =
-        parse_interface_address(concat(entry["primaryIp"]["address"].text, '/', entry["primaryIp"]["maskLen"].text));
+    const auto address = parse_interface_address(
+        fmt::format("{}/{}", entry["primaryIp"]["address"].text, entry["primaryIp"]["maskLen"].text));
     if (address && address->ip != Ipv4{}) port.addresses.push_back(*address);
   }
 }
@@ -108,7 +108,7 @@ Outcome add_eos_command(const std::vector<Captured>& items, const char* command,
   const auto json = json_of(items, command);
   if (!json) return json.error();
   if ((*json)["result"].children.empty())
-    return Error{concat('`', command, "` failed: ", (*json)["error"]["message"].text)};
+    return Error{fmt::format("`{}` failed: {}", command, (*json)["error"]["message"].text)};
   add_eos_reply((*json)["result"].children.front(), table);
   return Done{};
 }
@@ -130,8 +130,10 @@ std::vector<std::string> eapi_commands(Look look) {
 }
 
 std::string eapi_request(const std::vector<std::string>& commands) {
-  return concat(R"({"jsonrpc":"2.0","method":"runCmds","params":{"version":1,"cmds":[")", join(commands, R"(",")"),
-                R"("],"format":"json"},"id":"starctl"})");
+  return fmt::format(
+      "{{\"jsonrpc\":\"2.0\",\"method\":\"runCmds\",\"params\":{{\"version\":1,\"cmds\":[\"{}\"],\"format\":\"json\"}},"
+      "\"id\":\"starctl\"}}",
+      join(commands, R"(",")"));
 }
 
 Result<PortTable> eapi_ports(const std::vector<Captured>& items) {

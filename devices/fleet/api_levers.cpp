@@ -43,7 +43,7 @@ Result<LeverReading> maintenance_through(HttpsClient& api) {
 Result<FactTree> api_answer_in(const Result<HttpsReply>& reply) {
   if (!reply) return reply.error();
   if (reply->status / 100 != 2)
-    return Error{concat("its API answered HTTP ", reply->status, ": ", reply->body.substr(0, 200))};
+    return Error{fmt::format("its API answered HTTP {}: {}", reply->status, reply->body.substr(0, 200))};
   auto answer = parse_json_tree(reply->body);
   if (answer && (*answer)["error"].exists()) return Error{"its API refused: " + (*answer)["error"]["message"].text};
   return answer;

@@ -48,12 +48,12 @@ void run_in_one_script(Pool& pool, const Device& device, const std::vector<Devic
   const Passwords& passwords = pool.options().passwords;
   std::string body;
   for (const std::size_t place : places)
-    body += concat("step ", place, " root sh -c ",
-                   shell_quote("PATH=$PATH:/usr/local/bin; exec </dev/null; " + commands[place].line), '\n');
+    body += fmt::format("step {} root sh -c {}\n", place,
+                        shell_quote("PATH=$PATH:/usr/local/bin; exec </dev/null; " + commands[place].line));
   pool.run(target_for(device), steps_command(body, places.size()), [&, places](const CommandResult& result) {
     const auto items = steps_in(result.out);
     for (const std::size_t place : places) {
-      const Captured* item = find_item(items, concat(place));
+      const Captured* item = find_item(items, fmt::to_string(place));
       outputs[place] = item != nullptr ? output_from(*item, commands[place].line, passwords)
                                        : result.failure.value_or(Error{"its login gives no shell"});
     }
@@ -103,8 +103,9 @@ std::vector<Result<std::string>> run_scripts_as_root(Fleet& fleet, const Invento
                                                      const std::string& what) {
   // An argument is limited to 128 KB, and sudo may need the input for its password.
   for (DeviceCommand& script : scripts)
-    script.line = concat("script=$(mktemp) || exit\ntrap 'rm -f \"$script\"' EXIT HUP PIPE\n",
-                         write_command("\"$script\"", script.line), "step script root sh \"$script\"\n");
+    script.line = fmt::format(
+        "script=$(mktemp) || exit\ntrap 'rm -f \"$script\"' EXIT HUP PIPE\n{}step script root sh \"$script\"\n",
+        write_command("\"$script\"", script.line));
   Outputs outputs;
   for (const auto& items : run_steps(fleet, inventory, scripts, timeouts, what)) {
     const auto output = items && !items->empty()
@@ -118,7 +119,7 @@ std::vector<Result<std::string>> run_scripts_as_root(Fleet& fleet, const Invento
 std::string write_command(const std::string& file, std::string_view text) {
   std::string mark = "END";
   while (contains(text, mark)) mark += '_';
-  return concat("cat >", file, " <<'", mark, "'\n", text, text.ends_with('\n') ? "" : "\n", mark, '\n');
+  return fmt::format("cat >{} <<'{}'\n{}{}{}\n", file, mark, text, text.ends_with('\n') ? "" : "\n", mark);
 }
 
 }  // namespace starctl

@@ -53,7 +53,8 @@ std::vector<LeverGroup> grouped(const std::vector<Lever>& levers) {
 }
 
 Error at_runner(const Lever& lever, const Error& error) {
-  return {lever.runner.empty() ? error.message : concat(lever.runner, ": ", error.message), error.remedy, error.kind};
+  return {lever.runner.empty() ? error.message : fmt::format("{}: {}", lever.runner, error.message), error.remedy,
+          error.kind};
 }
 
 std::vector<Result<LeverReading>> read_nodes(Scheduler& scheduler, const std::vector<Lever>& levers) {

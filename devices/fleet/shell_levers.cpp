@@ -14,9 +14,9 @@ namespace {
 std::string in_band(std::string_view program, const Lever& lever, std::string_view query = "") {
   const auto adapter = split(lever.adapter, '/');
   const std::string through = lever.adapter.empty() ? ""
-                                                    : concat("-C ", shell_quote(adapter[0]), " -P ",
-                                                             shell_quote(adapter.size() > 1 ? adapter[1] : "1"), ' ');
-  return concat(program, ' ', through, "-G ", query, shell_quote(lever.guid), ' ', shell_quote(lever.subject));
+                                                    : fmt::format("-C {} -P {} ", shell_quote(adapter[0]),
+                                                                  shell_quote(adapter.size() > 1 ? adapter[1] : "1"));
+  return fmt::format("{} {}-G {}{} {}", program, through, query, shell_quote(lever.guid), shell_quote(lever.subject));
 }
 
 std::optional<bool> is_out_in(const Lever& lever, std::string_view output) {
@@ -40,7 +40,7 @@ std::optional<bool> is_out_in(const Lever& lever, std::string_view output) {
     }
     default: {
       const auto flags = text_between(output, "<", ">");
-      return flags.empty() ? std::nullopt : std::optional(!contains(concat(',', flags, ','), ",UP,"));
+      return flags.empty() ? std::nullopt : std::optional(!contains(fmt::format(",{},", flags), ",UP,"));
     }
   }
 }
@@ -48,10 +48,11 @@ std::optional<bool> is_out_in(const Lever& lever, std::string_view output) {
 // A `config save` while the port was out would shut it again at the next reboot. Saving anew would also save other
 // people's changes, so only this one value is put right.
 std::string raise_in_saved_config(const std::string& quoted_port) {
-  return concat("f=/etc/sonic/config_db.json && p=", quoted_port,
-                R"sh( && if jq -e --arg p "$p" '.PORT[$p].admin_status == "down"' $f >/dev/null 2>&1; then )sh",
-                R"sh(cp -p $f $f.new && jq --indent 4 --arg p "$p" '.PORT[$p].admin_status = "up"' $f >$f.new && )sh",
-                "sync $f.new && mv $f.new $f; fi");
+  return fmt::format(
+      "f=/etc/sonic/config_db.json && p={} && if jq -e --arg p \"$p\" '.PORT[$p].admin_status == \"down\"' $f "
+      ">/dev/null 2>&1; then cp -p $f $f.new && jq --indent 4 --arg p \"$p\" '.PORT[$p].admin_status = \"up\"' $f "
+      ">$f.new && sync $f.new && mv $f.new $f; fi",
+      quoted_port);
 }
 
 }  // namespace
@@ -76,18 +77,18 @@ std::string command_to_move(const Lever& lever, Position to) {
   const std::string port = shell_quote(lever.subject);
   switch (lever.kind) {
     case LeverKind::frr_traffic:
-      return concat("vtysh -c 'configure terminal' -c '", out ? "" : "no ", "bgp graceful-shutdown'");
+      return fmt::format("vtysh -c 'configure terminal' -c '{}bgp graceful-shutdown'", out ? "" : "no ");
     case LeverKind::sonic_traffic:
       return out ? "TSA" : "TSB";
     case LeverKind::sonic_port:
       return out ? "config interface shutdown " + port
-                 : concat("config interface startup ", port, " && ", raise_in_saved_config(port));
+                 : fmt::format("config interface startup {} && {}", port, raise_in_saved_config(port));
     case LeverKind::infiniband_port:
       return in_band("ibportstate", lever) + (out ? " disable" : " enable");
     default: {
-      std::string line = concat("ip link set dev ", port, out ? " down" : " up");
+      std::string line = fmt::format("ip link set dev {}{}", port, out ? " down" : " up");
       for (const auto& route : out ? std::vector<std::string>() : lever.routes)
-        line += concat(" && ip route replace ", route, " dev ", port);
+        line += fmt::format(" && ip route replace {} dev {}", route, port);
       return line;
     }
   }
@@ -105,17 +106,18 @@ std::string command_to_read(const Lever& lever) {
     case LeverKind::infiniband_port:
       // The switch may be out of reach until the subnet's manager has routed round the port. ibportstate would ask the
       // far end too.
-      return concat("n=0; until ", in_band("smpquery", lever, "portinfo "),
-                    "; do [ $((n += 1)) -lt 15 ] || exit 1; sleep 1; done");
+      return fmt::format("n=0; until {}; do [ $((n += 1)) -lt 15 ] || exit 1; sleep 1; done",
+                         in_band("smpquery", lever, "portinfo "));
     default:
-      return concat("ip -o link show dev ", port, " && ip -4 -o route show table all dev ", port);
+      return fmt::format("ip -o link show dev {} && ip -4 -o route show table all dev {}", port, port);
   }
 }
 
 Result<LeverReading> reading_in(const Lever& lever, std::string_view output) {
   const auto is_out = is_out_in(lever, output);
   if (!is_out)
-    return Error{concat('`', command_to_read(lever), "` did not show the state: ", last_line(output).substr(0, 200))};
+    return Error{
+        fmt::format("`{}` did not show the state: {}", command_to_read(lever), last_line(output).substr(0, 200))};
   const bool is_of_linux = lever.kind == LeverKind::linux_port || lever.kind == LeverKind::nvue_port;
   return LeverReading{*is_out ? Position::out : Position::in_service, false,
                       is_of_linux ? static_routes_in(text_after(output, "\n")) : std::vector<std::string>()};

@@ -58,14 +58,16 @@ class ApiDriver : public SwitchDriver {
       auto reply = send(client, wanted[i]);
       if (!reply) return reply.error();
       if (i == 0 && (reply->status == 401 || reply->status == 403))
-        return Error{concat("its API refused ", options.user, " (HTTP ", reply->status, ')'),
+        return Error{fmt::format("its API refused {} (HTTP {})", options.user, reply->status),
                      "Check the password. A factory password must be changed before the API takes it.",
                      ErrorKind::login_refused};
       Captured& item =
           items.emplace_back(Captured{.name = wanted[i], .command = wanted[i], .out = std::move(reply->body)});
       if (reply->status != 200)
-        item = {
-            .name = wanted[i], .end = CaptureEnd::failed, .command = wanted[i], .err = concat("HTTP ", reply->status)};
+        item = {.name = wanted[i],
+                .end = CaptureEnd::failed,
+                .command = wanted[i],
+                .err = fmt::format("HTTP {}", reply->status)};
       if (i > 0) continue;
       const auto more = further_requests(look, item.out);
       wanted.insert(wanted.end(), more.begin(), more.end());
@@ -97,15 +99,15 @@ class EapiDriver : public ApiDriver {
 
 Result<HttpsOptions> api_options_for(Pool& pool, const Device& device) {
   Target target = target_for(device);
-  target.port = concat(device.api.port.value_or(device.os == Os::eos ? kEapiPort : kNvuePort));
+  target.port = fmt::to_string(device.api.port.value_or(device.os == Os::eos ? kEapiPort : kNvuePort));
   const auto& password = pool.options().passwords.for_login_to(target);
   if (!password)
     return Error{"its API needs a password", "Give it with --ask-switch-password.", ErrorKind::login_refused};
   const auto service = pool.service_of(target);
   if (!service) return service.error();
   const std::string host =
-      contains(service->host_name, ":") ? concat('[', service->host_name, ']') : service->host_name;
-  return HttpsOptions{concat("https://", host, ':', target.port),
+      contains(service->host_name, ":") ? fmt::format("[{}]", service->host_name) : service->host_name;
+  return HttpsOptions{fmt::format("https://{}:{}", host, target.port),
                       service->user,
                       *password,
                       device.api.tls,

@@ -22,10 +22,10 @@ bool has_gpu_on_bus(const DeviceFacts& facts, PciVendor vendor) {
 
 Result<GpuResponse> response_of(const std::vector<Captured>& items, std::string_view tool, const DeviceFacts& facts) {
   const Captured* item = find_item(items, tool);
-  if (item != nullptr && item->end == CaptureEnd::timed_out) return GpuResponse{concat(tool, " hangs")};
+  if (item != nullptr && item->end == CaptureEnd::timed_out) return GpuResponse{fmt::format("{} hangs", tool)};
   for (const Captured& other : items) {
-    if (other.end == CaptureEnd::timed_out && other.command.starts_with(concat(tool, ' ')))
-      return GpuResponse{concat('`', other.command, "` hangs")};
+    if (other.end == CaptureEnd::timed_out && other.command.starts_with(fmt::format("{} ", tool)))
+      return GpuResponse{fmt::format("`{}` hangs", other.command)};
   }
   const auto complaint = item == nullptr ? std::nullopt : read_nvidia_smi_complaint(item->out + item->err);
   // nvidia-smi's manual gives these, and it may print a whole report beside them.
@@ -34,7 +34,7 @@ Result<GpuResponse> response_of(const std::vector<Captured>& items, std::string_
                                                   {14, "an infoROM is corrupted"},
                                                   {15, "a GPU has fallen off the bus"}};
   if (!complaint && item != nullptr && tool == "nvidia-smi" && faults.contains(item->exit_status))
-    return GpuResponse{concat("nvidia-smi exits with ", item->exit_status, ": ", faults.at(item->exit_status))};
+    return GpuResponse{fmt::format("nvidia-smi exits with {}: {}", item->exit_status, faults.at(item->exit_status))};
   if (!complaint) return whole_item(items, tool) ? Result<GpuResponse>(GpuResponse{}) : whole_item(items, tool).error();
   // A login node often has the tool and no GPU.
   const bool no_driver = !contains(complaint->value.complaint, "device handle") && complaint->value.address.empty();

@@ -99,7 +99,7 @@ CaptureItem dump_item(const std::string& path, std::uint32_t pid) {
           Source::command,
           {"sh", "-c",
            R"sh([ -z "$(find "$0" -maxdepth 0 -type f -mmin -1 -uid "$(stat -c %u "/proc/$1")")" ] || gzip -1 <"$0")sh",
-           path, concat(pid)},
+           path, fmt::to_string(pid)},
           Privilege::root_if_refused};
 }
 

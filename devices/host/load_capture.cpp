@@ -18,7 +18,7 @@ void add_sysfs_counters(const Captured& item, HostSample& sample) {
     const auto parts = split(file.path, '/');
     const auto value = leading_count(file.content);
     if (value && parts.size() > 7)
-      sample.counters[parts[6] == "1" ? std::string(parts[4]) : concat(parts[4], '/', parts[6])]
+      sample.counters[parts[6] == "1" ? std::string(parts[4]) : fmt::format("{}/{}", parts[4], parts[6])]
                      [std::string(parts.back())] = *value;
   }
 }
@@ -55,7 +55,9 @@ bool add_gpu_sample(std::string_view line, SoakFacts& facts) {
   return true;
 }
 
-std::string whole_seconds(Millis duration) { return concat(std::chrono::ceil<std::chrono::seconds>(duration).count()); }
+std::string whole_seconds(Millis duration) {
+  return fmt::to_string(std::chrono::ceil<std::chrono::seconds>(duration).count());
+}
 
 }  // namespace
 
@@ -97,7 +99,7 @@ std::vector<std::string> site_load_command(const std::string& line, Millis durat
                                            const std::vector<std::string>& hosts) {
   return {"env",
           "PYTHONUNBUFFERED=1",
-          concat("STARCTL_RANK=", rank),
+          fmt::format("STARCTL_RANK={}", rank),
           "STARCTL_HOSTS=" + join(hosts, ","),
           "STARCTL_SECONDS=" + whole_seconds(duration),
           "sh",
@@ -126,7 +128,8 @@ void add_soak_output(Captured output, SoakFacts& facts) {
   const auto text = output_of(items, kSoakSampleItem);
   if (!text) facts.sample_failure = text.error();
   for (const auto line : split_lines(text ? trim(*text) : "")) {
-    if (!add_gpu_sample(line, facts)) facts.sample_failure = Error{concat("nvidia-smi said: ", line.substr(0, 200))};
+    if (!add_gpu_sample(line, facts))
+      facts.sample_failure = Error{fmt::format("nvidia-smi said: {}", line.substr(0, 200))};
   }
 }
 
@@ -138,8 +141,8 @@ Result<SiteLoadResult> read_site_load(const Captured& output) {
                          : split_words(trim(std::string_view(output.out).substr(mark + kExitMark.size())));
   const auto status = words.size() == 2 ? parse_number<int>(words[0]) : std::nullopt;
   if (!status)
-    return Error{concat("the command did not end (", name_of(output.end), ')', output.err.empty() ? "" : ": ",
-                        last_line(output.err))};
+    return Error{fmt::format("the command did not end ({}){}{}", name_of(output.end), output.err.empty() ? "" : ": ",
+                             last_line(output.err))};
   return SiteLoadResult{*status, *status == kTimedOut, std::chrono::seconds(parse_number<int>(words[1]).value_or(0)),
                         std::string_view(output.out).substr(0, mark)};
 }

@@ -42,7 +42,7 @@ class SubnetReader {
     }
     for (const auto& [guid, node] : subnet().nodes) {
       if (current_ != nullptr && !node.is_listed)
-        reading_.cut_short = concat(to_string(guid), " is a neighbour, but has no record of its own");
+        reading_.cut_short = fmt::format("{} is a neighbour, but has no record of its own", to_string(guid));
     }
     return std::move(reading_);
   }
@@ -50,7 +50,7 @@ class SubnetReader {
  private:
   Subnet& subnet() { return reading_.value; }
   static re2::StringPiece piece(std::string_view text) { return {text.data(), text.size()}; }
-  void unreadable() { reading_.cut_short = concat("line ", line_number_, " breaks off"); }
+  void unreadable() { reading_.cut_short = fmt::format("line {} breaks off", line_number_); }
 
   SubnetNode& node(std::string_view guid, bool is_switch, const std::string& description) {
     SubnetNode& found = subnet().node(parse_guid(guid).value_or(Guid{}));
@@ -151,20 +151,20 @@ std::optional<Reading<PortTable>> read_ibnetdiscover(std::string_view text) {
         .set("type", node.is_switch ? "switch" : "adapter")
         .set("description", node.description);
     for (const auto& [number, port] : node.ports) {
-      if (!port.peer) unconnected.add("").set("guid", to_string(guid)).set("port", concat(number));
+      if (!port.peer) unconnected.add("").set("guid", to_string(guid)).set("port", fmt::to_string(number));
       if (!port.peer || *port.peer < std::pair(guid, number)) continue;
       const SubnetNode& far = subnet.value.nodes.at(port.peer->first);
       links.add("")
           .set("guid", to_string(guid))
           .set("description", node.description)
-          .set("port", concat(number))
+          .set("port", fmt::to_string(number))
           .set("peer_guid", to_string(far.guid))
           .set("peer_description", far.description)
-          .set("peer_port", concat(port.peer->second))
-          .set("lanes", concat(port.link.lanes.value_or(0)))
+          .set("peer_port", fmt::to_string(port.peer->second))
+          .set("lanes", fmt::to_string(port.link.lanes.value_or(0)))
           .set("speed", to_string(port.link.speed.value_or(Speed{})));
       const std::string name =
-          concat(node.description, '[', number, "] to ", far.description, '[', port.peer->second, ']');
+          fmt::format("{}[{}] to {}[{}]", node.description, number, far.description, port.peer->second);
       (reading.value.port(name) = port.link).name = name;
     }
   }

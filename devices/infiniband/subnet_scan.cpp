@@ -125,7 +125,7 @@ std::optional<Reading<PortTable>> read_perfquery(std::string_view text) {
       blocks.add("")
           .set("title", trim(text_between(line, "#", ":")))
           .set("lid", text_between(line, "Lid ", " "))
-          .set("port", concat(leading_count(text_after(line, " port ")).value_or(0)));
+          .set("port", fmt::to_string(leading_count(text_after(line, " port ")).value_or(0)));
     }
     if (!contains(line, ":.") || line.starts_with('#')) continue;
     if (blocks.children.empty()) blocks.add("");
@@ -134,7 +134,7 @@ std::optional<Reading<PortTable>> read_perfquery(std::string_view text) {
     const auto value = line.substr(line.rfind('.') + 1);
     block.set(name, value);
     LinkPort& port = reading.value.port(
-        block["lid"].exists() ? concat("lid ", block["lid"].text, " port ", block["port"].text) : "");
+        block["lid"].exists() ? fmt::format("lid {} port {}", block["lid"].text, block["port"].text) : "");
     const auto count = parse_number<std::uint64_t>(value);
     for (const PortCounter& counter : kPortCounters) {
       if (count && counter.name == name) add_port_counter(counter, *count, port);

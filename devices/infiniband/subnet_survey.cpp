@@ -42,28 +42,28 @@ NodeNaming naming_of(const SubnetNode& node, const NodeNames& node_names) {
   const std::string name(text_between(text, ";", ":"));
   const std::string place(text_after(text_after(text, ":"), "/"));
   if (matches_wildcard(name, "switch-??????")) return {};
-  return contains(place, "/") ? NodeNaming{concat(name, '/', place), name, place} : NodeNaming{name};
+  return contains(place, "/") ? NodeNaming{fmt::format("{}/{}", name, place), name, place} : NodeNaming{name};
 }
 
 SeenPort switch_port(const SubnetNode& node, const NodeNaming& naming, int number) {
-  SeenPort port{.name = concat(number)};
+  SeenPort port{.name = fmt::to_string(number)};
   const bool has_twin_cages = node.has_twin_cages() && node.has_known_faceplate();
   port.is_labelled = has_twin_cages || !naming.part.empty();
   if (!naming.part.empty()) {
-    port.aliases = {concat(naming.part, '/', number)};
+    port.aliases = {fmt::format("{}/{}", naming.part, number)};
   } else if (has_twin_cages) {
     const std::string label = twin_cage_label(number);
     port.aliases = {label, "1/" + label, "sw" + replace_all(label, "/", "p")};
   } else {
-    port.aliases = {concat("1/", number), concat('p', number)};
+    port.aliases = {fmt::format("1/{}", number), fmt::format("p{}", number)};
   }
   return port;
 }
 
 SeenPort adapter_port(const std::string& adapter, int number) {
-  if (adapter.empty()) return {.name = concat(number)};
-  return {.name = number == 1 ? adapter : concat(adapter, '/', number),
-          .aliases = {concat(adapter, '/', number), concat(adapter, ':', number)}};
+  if (adapter.empty()) return {.name = fmt::to_string(number)};
+  return {.name = number == 1 ? adapter : fmt::format("{}/{}", adapter, number),
+          .aliases = {fmt::format("{}/{}", adapter, number), fmt::format("{}:{}", adapter, number)}};
 }
 
 // The subnet knows the link and its errors; the host knows the FEC and the light.
@@ -107,8 +107,8 @@ class SubnetSurveyor {
  private:
   std::string key_of(const SubnetNode& node) const {
     const NodeNaming naming = naming_of(node, node_names_);
-    return lowercase(concat(naming.name, ' ', naming.part, ' ',
-                            node.is_switch || node.ports.empty() ? 0 : node.ports.begin()->first));
+    return lowercase(fmt::format("{} {} {}", naming.name, naming.part,
+                                 node.is_switch || node.ports.empty() ? 0 : node.ports.begin()->first));
   }
 
   void add_node(const SubnetNode& node) {

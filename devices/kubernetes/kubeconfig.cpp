@@ -30,10 +30,11 @@ struct KubeEntry {
 std::vector<std::string> plugin_of(const KubeEntry& user) {
   const KubeEntry plugin{child_of(user.node, "exec"), user.folder};
   if (plugin.text("command").empty()) return {};
-  std::vector<std::string> words = {"env", concat(R"(KUBERNETES_EXEC_INFO={"kind":"ExecCredential","apiVersion":")",
-                                                  plugin.text("apiVersion"), R"(","spec":{"interactive":false}})")};
+  std::vector<std::string> words = {"env", fmt::format("KUBERNETES_EXEC_INFO={{\"kind\":\"ExecCredential\","
+                                                       "\"apiVersion\":\"{}\",\"spec\":{{\"interactive\":false}}}}",
+                                                       plugin.text("apiVersion"))};
   for (const YamlNode& setting : child_of(plugin.node, "env").children)
-    words.push_back(concat(child_of(setting, "name").text, '=', child_of(setting, "value").text));
+    words.push_back(fmt::format("{}={}", child_of(setting, "name").text, child_of(setting, "value").text));
   words.push_back(contains(plugin.text("command"), "/") ? plugin.path("command") : plugin.text("command"));
   for (const YamlNode& argument : child_of(plugin.node, "args").children) words.push_back(argument.text);
   return words;
@@ -55,7 +56,7 @@ Result<KubeAccess> read_kubeconfig(const std::vector<KubeconfigFile>& files, std
     }
   }
   const auto lacks = [&](std::string_view kind, const std::string& name) {
-    return Error{concat(join(paths, ", "), ": there is no ", kind, " '", name, "'")};
+    return Error{fmt::format("{}: there is no {} '{}'", join(paths, ", "), kind, name)};
   };
   if (context.empty())
     return Error{join(paths, ", ") + ": there is no current-context", "Name one with `context` in the inventory."};

@@ -107,7 +107,7 @@ class Kubernetes : public Scheduler {
           for_each_item("/api/v1/pods?limit=200&fieldSelector=spec.nodeName%3D" + *node, [&](const FactTree& pod) {
             if (is_a_job(pod))
               state.jobs.push_back(
-                  {concat("pod ", pod["metadata"]["namespace"].text, '/', pod["metadata"]["name"].text), {*node}});
+                  {fmt::format("pod {}/{}", pod["metadata"]["namespace"].text, pod["metadata"]["name"].text), {*node}});
           });
       if (!seen) return seen.error();
     }
@@ -123,7 +123,7 @@ class Kubernetes : public Scheduler {
                                   [&](const FactTree& now) { patch = node_patch(now, to, reason); });
       if (!listed) return listed;
       if (patch.empty()) return Error{"Kubernetes has no node " + node};
-      const auto reply = send(concat("/api/v1/nodes/", node, "?fieldManager=starctl"), patch);
+      const auto reply = send(fmt::format("/api/v1/nodes/{}?fieldManager=starctl", node), patch);
       if (reply && reply->status == kChangedMeanwhile && tries < kTriesOfAPatch) continue;
       const auto answer = answer_of(reply);
       return answer ? Outcome(Done{}) : answer.error();
@@ -132,9 +132,9 @@ class Kubernetes : public Scheduler {
 
   ShownCommand command_for(const std::string& node, Position to, const std::string& reason) const override {
     const bool is_out = to == Position::out;
-    return {"Kubernetes",
-            concat("PATCH /api/v1/nodes/", node, is_out ? ": add" : ": remove", " the taint ", kOwnTaint,
-                   ":NoSchedule and the annotation ", kReasonAnnotation, is_out ? "=" + shell_quote(reason) : "")};
+    return {"Kubernetes", fmt::format("PATCH /api/v1/nodes/{}{} the taint {}:NoSchedule and the annotation {}{}", node,
+                                      is_out ? ": add" : ": remove", kOwnTaint, kReasonAnnotation,
+                                      is_out ? "=" + shell_quote(reason) : "")};
   }
 
  private:
@@ -146,8 +146,8 @@ class Kubernetes : public Scheduler {
     pool_.finish();
     const auto credential = parse_json_tree(result.out);
     if (result.failure || result.exit_status != 0 || !credential)
-      return Error{concat("the kubeconfig's credential plugin failed: ",
-                          result.failure ? result.failure->message : last_line(result.err))};
+      return Error{fmt::format("the kubeconfig's credential plugin failed: {}",
+                               result.failure ? result.failure->message : last_line(result.err))};
     const FactTree& status = (*credential)["status"];
     if (status["token"].exists()) options.authorization = "Bearer " + status["token"].text;
     options.certificate_pem = status["clientCertificateData"].text;
@@ -173,7 +173,7 @@ class Kubernetes : public Scheduler {
       if (const auto loaded = load_secret(secret, *into); !loaded) return loaded.error();
     }
     if (token.empty()) token = access->token;
-    if (!token.empty()) options.authorization = concat("Bearer ", trim(token));
+    if (!token.empty()) options.authorization = fmt::format("Bearer {}", trim(token));
     if (const auto ran = access->plugin.empty() ? Done{} : run_plugin(access->plugin, options); !ran)
       return ran.error();
     return options;
@@ -192,13 +192,14 @@ class Kubernetes : public Scheduler {
     if (!reply) return reply.error();
     auto answer = parse_json_tree(reply->body);
     if (reply->status == 200 && answer) return answer;
-    return Error{concat("Kubernetes answered HTTP ", reply->status, answer ? ": " + (*answer)["message"].text : ""),
-                 "The account must list nodes and pods, and patch nodes."};
+    return Error{
+        fmt::format("Kubernetes answered HTTP {}{}", reply->status, answer ? ": " + (*answer)["message"].text : ""),
+        "The account must list nodes and pods, and patch nodes."};
   }
 
   Outcome for_each_item(const std::string& list, const std::function<void(const FactTree&)>& use) {
     for (std::string more;;) {
-      const auto page = answer_of(send(more.empty() ? list : concat(list, "&continue=", more)));
+      const auto page = answer_of(send(more.empty() ? list : fmt::format("{}&continue={}", list, more)));
       if (!page) return page.error();
       if (!(*page)["kind"].text.ends_with("List")) return Error{"Kubernetes gave no list for " + list};
       for (const FactTree& item : (*page)["items"].children) use(item);

@@ -96,7 +96,7 @@ std::map<std::uint64_t, EcnThresholds> marking_in(const FactTree& qdiscs) {
 void add_measurements(const std::vector<Captured>& items, LinkPort& port) {
   if (const auto text = output_of(items, "ethtool -S " + port.name)) add_ethtool_counters(*text, port);
   if (const auto text = output_of(items, "ethtool --show-fec " + port.name))
-    port.fec = fec_named(text_between(concat(*text, '\n'), "Active FEC encoding:", "\n"));
+    port.fec = fec_named(text_between(fmt::format("{}\n", *text), "Active FEC encoding:", "\n"));
   // Where mlxlink is absent or the card another maker's, ethtool's answers stand.
   if (const auto json = json_of(items, "mlxlink " + port.name)) static_cast<void>(add_mlxlink(*json, port));
   add_module(items, port);
@@ -125,7 +125,7 @@ void add_linux_details(const std::vector<Captured>& items, PortTable& table) {
   auto files = port_files_in(items);
   table.hostname = files[kHostnameFile];
   for (LinkPort& port : table.ports) {
-    const std::string folder = concat("/sys/class/net/", port.name, '/');
+    const std::string folder = fmt::format("/sys/class/net/{}/", port.name);
     port.mac = mac_in(files[folder + "address"]);
     for (const auto& [which, file] : {std::pair(flaps, "carrier_changes"),
                                       {errors, "statistics/rx_errors"},
@@ -159,7 +159,7 @@ Result<std::vector<BgpSession>> frr_sessions(const std::vector<Captured>& items)
   for (const FactTree& vrf : json->children) {
     for (const FactTree& family : vrf.children) {
       for (const FactTree& peer : family["peers"].children)
-        states[vrf.key == "default" ? peer.key : concat(vrf.key, '/', peer.key)] = peer["state"].text;
+        states[vrf.key == "default" ? peer.key : fmt::format("{}/{}", vrf.key, peer.key)] = peer["state"].text;
     }
   }
   for (const auto& [peer, state] : states) {
@@ -196,7 +196,7 @@ std::vector<CaptureItem> host_port_items(Look look, const std::vector<const Inte
                      Privilege::root});
     for (const std::string flag : {"-S", "--show-fec", "-m"}) {
       if (!port->is_rdma_device)
-        items.push_back({concat("ethtool ", flag, ' ', port->name),
+        items.push_back({fmt::format("ethtool {} {}", flag, port->name),
                          Source::command,
                          {"ethtool", flag, port->name},
                          flag == "-m" ? Privilege::root : Privilege::user});
@@ -220,7 +220,7 @@ Result<PortTable> host_ports(const std::vector<Captured>& items) {
             .is_virtual = interface.pci_address.empty()};
     if (!interface.is_rdma_device) continue;
     const CapturedFile* guid =
-        file_of(*find_item(items, "infiniband"), concat("/sys/class/infiniband/", interface.name, "/node_guid"));
+        file_of(*find_item(items, "infiniband"), fmt::format("/sys/class/infiniband/{}/node_guid", interface.name));
     port.guid = parse_guid(guid != nullptr ? guid->content : "").value_or(Guid{});
   }
   add_linux_details(items, table);
@@ -229,13 +229,13 @@ Result<PortTable> host_ports(const std::vector<Captured>& items) {
 
 std::string linux_switch_steps(Look look, bool has_own_driver) {
   std::string steps =
-      concat("step clock date +%s%6N\nstep '", kIpAddresses, "' ip -json -details address\nstep '", kPortFiles,
-             "' grep -sH . ", join(port_file_globs(reads_counters(look) && !has_own_driver), " "), '\n');
+      fmt::format("step clock date +%s%6N\nstep '{}' ip -json -details address\nstep '{}' grep -sH . {}\n",
+                  kIpAddresses, kPortFiles, join(port_file_globs(reads_counters(look) && !has_own_driver), " "));
   if (has_own_driver) return steps;
-  if (reads_neighbours(look)) steps += concat("step ", kLldpctl, " try_root lldpctl -f json\n");
+  if (reads_neighbours(look)) steps += fmt::format("step {} try_root lldpctl -f json\n", kLldpctl);
   if (look == Look::health)
-    steps += concat("step ", kBgpSummary, " try_root vtysh -c 'show bgp vrf all summary json'\n");
-  if (look == Look::traffic) return steps + concat("step '", kQueueCounters, "' tc -json -stats qdisc show\n");
+    steps += fmt::format("step {} try_root vtysh -c 'show bgp vrf all summary json'\n", kBgpSummary);
+  if (look == Look::traffic) return steps + fmt::format("step '{}' tc -json -stats qdisc show\n", kQueueCounters);
   if (!reads_counters(look)) return steps;
   return steps + R"sh(for folder in /sys/class/net/*; do
   port=${folder##*/}
@@ -264,9 +264,10 @@ Result<PortTable> linux_switch_ports(const std::vector<Captured>& items, bool ha
     port.mtu = parse_number<std::uint32_t>(link["mtu"].text);
     port.is_virtual = link["linkinfo"]["info_kind"].text == "veth";
     // Under a driver of its own an interface is a tap on the switching chip, and its speed is not the port's.
-    if (!has_own_driver) port.speed = parse_sysfs_speed(files[concat("/sys/class/net/", port.name, "/speed")]);
+    if (!has_own_driver) port.speed = parse_sysfs_speed(files[fmt::format("/sys/class/net/{}/speed", port.name)]);
     for (const FactTree& entry : link["addr_info"].children) {
-      if (const auto address = parse_interface_address(concat(entry["local"].text, '/', entry["prefixlen"].text)))
+      if (const auto address =
+              parse_interface_address(fmt::format("{}/{}", entry["local"].text, entry["prefixlen"].text)))
         port.addresses.push_back(*address);
       if (const auto address = parse_routable_ipv6(entry["local"].text)) port.ipv6_addresses.push_back(*address);
     }

@@ -16,7 +16,7 @@ namespace {
 constexpr const char* kNextHops = "ip route get";
 constexpr std::array<const char*, 2> kRouteFamilies = {"-4", "-6"};
 
-std::string route_item_name(const char* family) { return concat("ip ", family, " route"); }
+std::string route_item_name(const char* family) { return fmt::format("ip {} route", family); }
 
 std::optional<RouteRange> route_range_in(std::string_view line, bool is_ipv6) {
   const auto words = split_words(line);
@@ -50,7 +50,7 @@ std::optional<RouteRange> route_range_in(std::string_view line, bool is_ipv6) {
 std::string route_table_steps() {
   std::string steps(embedded::route_tables_script());
   for (const char* family : kRouteFamilies)
-    steps += concat("step '", route_item_name(family), "' route_tables ", family, '\n');
+    steps += fmt::format("step '{}' route_tables {}\n", route_item_name(family), family);
   return steps;
 }
 
@@ -60,7 +60,7 @@ std::vector<CaptureItem> route_table_items() {
   for (const char* family : kRouteFamilies)
     items.push_back({route_item_name(family),
                      Source::command,
-                     {"sh", "-c", concat(embedded::route_tables_script(), "route_tables ", family)}});
+                     {"sh", "-c", fmt::format("{}route_tables {}", embedded::route_tables_script(), family)}});
   return items;
 }
 
@@ -82,11 +82,11 @@ std::optional<std::vector<RouteRange>> read_route_tables(const std::vector<Captu
 std::string next_hop_steps(const std::vector<RouteQuery>& queries) {
   std::string steps = "next_hops() {\nip -oneline -force -batch - <<'END'\n";
   for (const RouteQuery& query : queries) {
-    steps += concat("route get ", to_string(query.destination), " from ", to_string(query.source), " iif ",
-                    is_shell_safe(query.interface) ? query.interface : "-", " ipproto ", query.is_tcp ? 6 : 17,
-                    " sport ", query.source_port, " dport ", query.destination_port, '\n');
+    steps += fmt::format("route get {} from {} iif {} ipproto {} sport {} dport {}\n", to_string(query.destination),
+                         to_string(query.source), is_shell_safe(query.interface) ? query.interface : "-",
+                         query.is_tcp ? 6 : 17, query.source_port, query.destination_port);
   }
-  return concat(steps, "END\n}\nstep '", kNextHops, "' next_hops\n");
+  return fmt::format("{}END\n}}\nstep '{}' next_hops\n", steps, kNextHops);
 }
 
 // `ip` prints a line for each answer, and says on its error stream which lines had none.

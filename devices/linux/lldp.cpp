@@ -42,7 +42,7 @@ std::string identifier_in(std::string_view value, char mac_subtype) {
   if (value.size() != 7 || value.front() != mac_subtype)
     return std::string(value.substr(std::min<std::size_t>(value.size(), 1)));
   const std::string hex = to_hex(value.substr(1));
-  return mac_in(concat(hex.substr(0, 4), '.', hex.substr(4, 4), '.', hex.substr(8)));
+  return mac_in(fmt::format("{}.{}.{}", hex.substr(0, 4), hex.substr(4, 4), hex.substr(8)));
 }
 
 }  // namespace
@@ -79,10 +79,10 @@ std::optional<Reading<PortTable>> read_lldpctl_keyvalue(std::string_view text) {
     }
     if (entries.children.empty()) continue;
     FactTree& entry = entries.children.back();
-    const std::string prefix = concat("lldp.", interface, '.');
+    const std::string prefix = fmt::format("lldp.{}.", interface);
     if (key.starts_with(prefix)) entry.set(key.substr(prefix.size()), text_after(line, "="));
     if (!line.starts_with("lldp.") && entry.children.back().key.ends_with("descr"))
-      entry.children.back().text += concat('\n', line);
+      entry.children.back().text += fmt::format("\n{}", line);
   }
   for (const FactTree& entry : entries.children) {
     const Neighbour neighbour{entry["chassis.name"].text,
@@ -90,7 +90,7 @@ std::optional<Reading<PortTable>> read_lldpctl_keyvalue(std::string_view text) {
                               entry["port.descr"].text, entry["chassis.mac"].text, entry["chassis.descr"].text};
     reading.value.port(entry["interface"].text).neighbours.push_back(neighbour);
     if (neighbour.port.empty())
-      reading.cut_short = concat("the neighbour of ", entry["interface"].text, " stops before its port");
+      reading.cut_short = fmt::format("the neighbour of {} stops before its port", entry["interface"].text);
   }
   return entries.children.empty() ? std::nullopt : std::optional(std::move(reading));
 }

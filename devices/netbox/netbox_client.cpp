@@ -19,20 +19,20 @@ std::string after_origin(const std::string& url) {
 Outcome fetch_list(HttpsClient& client, const std::string& path, std::string query, bool is_needed, NetboxPages& into) {
   std::set<std::string> asked;
   while (asked.insert(query).second) {
-    const auto reply = client.get(concat(path, '?', query));
+    const auto reply = client.get(fmt::format("{}?{}", path, query));
     if (!reply) return reply.error();
     const bool is_refused = reply->status == 401 || reply->status == 403;
     if (!is_needed && asked.size() == 1 && (is_refused || reply->status == 404)) return Done{};
     if (reply->status != 200)
       return Error{
-          concat("NetBox answered ", path, " with HTTP ", reply->status, ": ", trim(reply->body.substr(0, 120))),
+          fmt::format("NetBox answered {} with HTTP {}: {}", path, reply->status, trim(reply->body.substr(0, 120))),
           is_refused ? "Give a token with --token-file, or in NETBOX_TOKEN." : "Check the URL and the filters."};
     const auto next = into.add(reply->body);
-    if (!next) return Error{concat(path, ": ", next.error().message)};
+    if (!next) return Error{fmt::format("{}: {}", path, next.error().message)};
     if (next->empty()) return Done{};
     query = next->substr(next->find('?') + 1);
   }
-  return Error{concat(path, ": its pages lead in a circle")};
+  return Error{fmt::format("{}: its pages lead in a circle", path)};
 }
 
 }  // namespace
@@ -50,7 +50,8 @@ Outcome fetch_netbox(const std::string& url, const NetboxAccess& access, NetboxP
 
   HttpsOptions options{.origin = origin, .ca_file = access.ca_file, .timeout = access.timeout, .key = ""};
   if (access.token)
-    options.authorization = concat(access.token->starts_with("nbt_") ? "Bearer " : "Token ", trim(*access.token));
+    options.authorization =
+        fmt::format("{}{}", access.token->starts_with("nbt_") ? "Bearer " : "Token ", trim(*access.token));
   HttpsClient client(options);
   Outcome fetched = fetch_list(client, prefix + "cables/", query, true, into);
   if (fetched) fetched = fetch_list(client, prefix + "interfaces/", query + "&cabled=true", false, into);

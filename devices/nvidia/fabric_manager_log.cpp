@@ -25,7 +25,7 @@ std::string sortable_time_of(std::string_view line) {
   const auto words = split_words(text_between(line, "[", "]").substr(0, 40));
   if (words.size() != 4) return "";
   const auto month = std::string_view("JanFebMarAprMayJunJulAugSepOctNovDec").find(words[0]);
-  return concat(words[2], 100 + month % 100, words[1], words[3]);
+  return fmt::format("{}{}{}{}", words[2], 100 + month % 100, words[1], words[3]);
 }
 
 }  // namespace
@@ -66,14 +66,14 @@ std::optional<Reading<FabricManagerLog>> read_fabric_manager_log(std::string_vie
     if (const auto code = leading_count(text_after(message, "fatal error ")); code && contains(message, "NVSwitch")) {
       const auto address = parse_pci_address(text_between(message, "pci bus id ", " ")).value_or("");
       reading.value.switch_errors.push_back({address, *code, !contains(message, "non-fatal")});
-      row.set("sxid", concat(*code)).set("nvswitch", address).set("port", text_between(message, " port ", " "));
+      row.set("sxid", fmt::to_string(*code)).set("nvswitch", address).set("port", text_between(message, " port ", " "));
     } else {
       reading.value.other_errors.emplace_back(message.substr(0, 200));
     }
   }
   if (levels.empty()) return std::nullopt;
   FactTree& counts = reading.tree.add("lines");
-  for (const auto& [level, count] : levels) counts.set(level, concat(count));
+  for (const auto& [level, count] : levels) counts.set(level, fmt::to_string(count));
   reading.tree.children.push_back(std::move(errors));
   return reading;
 }

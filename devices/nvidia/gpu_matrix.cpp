@@ -55,7 +55,7 @@ std::optional<Reading<GpuMatrix>> read_matrix(std::string_view printed, bool top
     }
   }
   if (columns.empty() || (has_affinity ? !topology : rows == 0)) return std::nullopt;
-  if (rows < columns.size()) reading.cut_short = concat("it has ", rows, " of ", counted(columns.size(), "row"));
+  if (rows < columns.size()) reading.cut_short = fmt::format("it has {} of {}", rows, counted(columns.size(), "row"));
   if (lost_affinity && rows == columns.size() && !contains(text, "Legend"))
     reading.cut_short = "its last row is not whole";
   return reading;

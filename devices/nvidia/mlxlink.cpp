@@ -31,7 +31,7 @@ std::optional<OpticalModule> mlxlink_module(const FactTree& info) {
   const FactTree& received = info["Rx Power Current [dBm]"];
   const std::string& temperature = info["Temperature [C]"].text;
   OpticalModule module{
-      .part = std::string(trim(concat(info["Vendor Name"].text, ' ', info["Vendor Part Number"].text))),
+      .part = std::string(trim(fmt::format("{} {}", info["Vendor Name"].text, info["Vendor Part Number"].text))),
       .serial = std::string(trim(info["Vendor Serial Number"].text)),
       .temperature = leading_celsius(temperature),
       .received_dbm = powers_in(received),
@@ -62,7 +62,7 @@ Result<std::vector<LaneCount>> mlxlink_lanes(std::string_view text) {
   std::vector<LaneCount> lanes;
   for (std::size_t i = 0; i < errors.size(); ++i) {
     const auto count = parse_number<std::uint64_t>(errors[i]);
-    if (!count) return Error{concat("mlxlink counts '", errors[i], "' errors")};
+    if (!count) return Error{fmt::format("mlxlink counts '{}' errors", errors[i])};
     lanes.push_back({lowercase(locks[std::min(i, locks.size() - 1)]) == "locked", *count});
   }
   return lanes;
@@ -127,7 +127,7 @@ Result<std::vector<LaneCount>> read_prbs_output(std::string_view text) {
     const auto words = split_words(line);
     if (words.size() != 3 || (words[1] != "locked" && words[1] != "unlocked")) continue;
     const auto errors = parse_number<std::uint64_t>(words[2]);
-    if (!errors) return Error{concat("'", words[2], "' is not a count of errors")};
+    if (!errors) return Error{fmt::format("'{}' is not a count of errors", words[2])};
     lanes.push_back({words[1] == "locked", *errors});
   }
   if (lanes.empty()) return Error{"the `read` command printed no line such as \"1 locked 0\"", "Correct the template."};

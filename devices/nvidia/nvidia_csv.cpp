@@ -94,7 +94,7 @@ class QueryRow {
     for (const auto& [name, value] : values_) {
       if (contains(value, "Unknown Error") || contains(value, "GPU is lost") || contains(value, "GPU requires reset") ||
           contains(value, "ERR!"))
-        failed.push_back(concat(name, ": ", value));
+        failed.push_back(fmt::format("{}: {}", name, value));
     }
     return failed;
   }
@@ -134,8 +134,8 @@ PcieLink queried_link(Count generation, Count width) {
 Gpu queried_gpu(const QueryRow& row, std::size_t place) {
   const auto index = row.count({"index"});
   const auto action = row.text({"gpu_recovery_action"});
-  Gpu gpu{.address =
-              parse_pci_address(row.text({"pci.bus_id", "gpu_bus_id"})).value_or(concat("GPU", index.value_or(place))),
+  Gpu gpu{.address = parse_pci_address(row.text({"pci.bus_id", "gpu_bus_id"}))
+                         .value_or(fmt::format("GPU{}", index.value_or(place))),
           .model = std::string(row.text({"name", "gpu_name"})),
           .vbios = std::string(row.text({"vbios_version"})),
           .serial = std::string(row.text({"serial", "gpu_serial"})),

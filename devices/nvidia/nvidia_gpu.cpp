@@ -96,13 +96,13 @@ std::optional<GpuFabric> fabric_in(Outline fields) {
   const auto state = fabric[{"state", "State"}];
   const auto status = fabric[{"status", "Status"}];
   if (state.empty() || state == "N/A" || state == "Not Supported") return std::nullopt;
-  const std::string said = concat(state, ", ", status);
+  const std::string said = fmt::format("{}, {}", state, status);
   if (state != "Completed") return GpuFabric{FabricJoin::waiting, said};
   if (status != "Success") return GpuFabric{FabricJoin::failed, said};
   for (const OutlineLine& line : fields.after({"fabric", "Fabric"}).under({"health", "Health"})) {
-    if (line.value == "Unhealthy") return GpuFabric{FabricJoin::failed, concat(said, "; unhealthy")};
+    if (line.value == "Unhealthy") return GpuFabric{FabricJoin::failed, fmt::format("{}; unhealthy", said)};
     if (line.value == "Degraded" || line.value == "True" || line.value == "Limited Capacity")
-      return GpuFabric{FabricJoin::degraded, concat(said, "; ", line.key, ": ", line.value)};
+      return GpuFabric{FabricJoin::degraded, fmt::format("{}; {}: {}", said, line.key, line.value)};
   }
   return GpuFabric{FabricJoin::joined, said};
 }
@@ -122,7 +122,7 @@ std::vector<std::string> unreadable_in(Outline fields) {
   std::vector<std::string> unreadable;
   for (const OutlineLine& line : fields) {
     if (std::any_of(kFailures.begin(), kFailures.end(), [&](auto failure) { return contains(line.value, failure); }))
-      unreadable.push_back(concat(line.key, ": ", line.value));
+      unreadable.push_back(fmt::format("{}: {}", line.key, line.value));
   }
   return unreadable;
 }

@@ -42,7 +42,7 @@ Reading<GpuReport> report_from(Outline all) {
   report.attached = leading_count(all[{"attached_gpus", "Attached GPUs"}]).value_or(0);
   reading.tree.set("driver_version", report.driver)
       .set("cuda_version", all[{"cuda_version", "CUDA Version"}])
-      .set("attached_gpus", concat(report.attached));
+      .set("attached_gpus", fmt::to_string(report.attached));
   FactTree& listed = reading.tree.list("gpus");
   for (const Outline section : all.sections(starts_gpu)) {
     const auto address = address_in_heading(section.front());
@@ -50,10 +50,10 @@ Reading<GpuReport> report_from(Outline all) {
     FactTree& tree =
         listed.add("").set("pci_address", report.gpus.back().address).set("model", report.gpus.back().model);
     section.after({section.front().key}).add_to(tree);
-    if (!report.gpus.back().processes) reading.cut_short = concat("it stops inside GPU ", address);
+    if (!report.gpus.back().processes) reading.cut_short = fmt::format("it stops inside GPU {}", address);
   }
   if (reading.cut_short.empty() && (report.gpus.size() < report.attached || report.gpus.empty()))
-    reading.cut_short = concat("it shows ", report.gpus.size(), " of ", counted(report.attached, "attached GPU"));
+    reading.cut_short = fmt::format("it shows {} of {}", report.gpus.size(), counted(report.attached, "attached GPU"));
   return reading;
 }
 

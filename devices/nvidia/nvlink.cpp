@@ -37,17 +37,17 @@ void read_link_line(const OutlineLine& line, bool counters, GpuLinks& gpu, FactT
     const auto count = leading_count(line.value.substr(colon + 2));
     gpu.has_counters |= count && is_link_error(name);
     if (count.value_or(0) > 0 && is_link_error(name))
-      gpu.errors[concat("link ", number, ' ', name)] = count.value_or(0);
+      gpu.errors[fmt::format("link {} {}", number, name)] = count.value_or(0);
     tree.list("counters")
         .add("")
-        .set("link", concat(number))
+        .set("link", fmt::to_string(number))
         .set("name", name)
         .set("value", line.value.substr(colon + 2));
   } else if (line.value.ends_with("GB/s") || contains(line.value, "inactive>")) {
     const double gigabytes = std::clamp(leading_number(line.value).value_or(0), 0.0, 1e6);
     if (gigabytes > 0) gpu.active[number] = from_gigabytes(gigabytes);
     if (gigabytes == 0) gpu.inactive.push_back(number);
-    tree.list("links").add("").set("link", concat(number)).set("speed", line.value);
+    tree.list("links").add("").set("link", fmt::to_string(number)).set("speed", line.value);
   } else {
     damaged = true;
   }
@@ -65,7 +65,7 @@ std::string nvlink_cut(const std::vector<GpuLinks>& gpus, const FactTree& listed
     whole_counts = {18, 36};
   const bool fewer = gpus.size() > 1 ? gpus.front().model == last.model && shown < rows(listed.children.front())
                                      : !counters && !whole_counts.contains(shown);
-  return fewer ? concat("it stops after ", counted(shown, "line"), " of GPU ", last.index) : "";
+  return fewer ? fmt::format("it stops after {} of GPU {}", counted(shown, "line"), last.index) : "";
 }
 
 std::optional<LinkReading> read_links(std::string_view text, bool counters) {
@@ -80,7 +80,7 @@ std::optional<LinkReading> read_links(std::string_view text, bool counters) {
     GpuLinks& gpu =
         reading.value.emplace_back(GpuLinks{static_cast<int>(leading_count(title.key.substr(4)).value_or(0) % 1000),
                                             std::string(trim(title.value.substr(0, title.value.find("(UUID:"))))});
-    FactTree& tree = listed.add("").set("index", concat(gpu.index)).set("model", gpu.model);
+    FactTree& tree = listed.add("").set("index", fmt::to_string(gpu.index)).set("model", gpu.model);
     tree.set("uuid", text_between(title.value, "(UUID: ", ")"));
     for (const OutlineLine& line : section) {
       if (is_of_a_link(line)) read_link_line(line, counters, gpu, tree, damaged);

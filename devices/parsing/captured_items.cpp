@@ -10,28 +10,29 @@ namespace starctl {
 namespace {
 
 Result<const Captured*> if_whole(const Captured& item) {
-  const std::string what = item.command.empty() ? concat("reading ", item.name) : concat('`', item.command, '`');
+  const std::string what =
+      item.command.empty() ? fmt::format("reading {}", item.name) : fmt::format("`{}`", item.command);
   const std::string said(last_line(item.err.empty() ? item.out : item.err).substr(0, 200));
   switch (item.end) {
     case CaptureEnd::complete:
       if (item.exit_status == 0) return &item;
-      return Error{concat(what, " exited with ", item.exit_status, said.empty() ? "" : ": ", said)};
+      return Error{fmt::format("{} exited with {}{}{}", what, item.exit_status, said.empty() ? "" : ": ", said)};
     case CaptureEnd::not_installed:
-      return Error{concat(what, " is not installed"), "Install it on the host.", ErrorKind::not_installed};
+      return Error{fmt::format("{} is not installed", what), "Install it on the host.", ErrorKind::not_installed};
     case CaptureEnd::needs_root:
-      return Error{concat(what, " needs root (", said, ")"),
+      return Error{fmt::format("{} needs root ({})", what, said),
                    "Log in as root, allow sudo for this user, or give its password with --ask-sudo-password.",
                    ErrorKind::needs_root};
     case CaptureEnd::timed_out:
-      return Error{concat(what, " did not finish in time"), "Look for a hung device or mount, or raise --timeout.",
-                   ErrorKind::timed_out};
+      return Error{fmt::format("{} did not finish in time", what),
+                   "Look for a hung device or mount, or raise --timeout.", ErrorKind::timed_out};
     case CaptureEnd::too_large:
-      return Error{concat(what, " gave more than ", to_string(Bytes{kMaxCapturedBytes})), "",
+      return Error{fmt::format("{} gave more than {}", what, to_string(Bytes{kMaxCapturedBytes})), "",
                    ErrorKind::too_much_output};
     case CaptureEnd::failed:
       break;
   }
-  return Error{concat(what, " failed: ", said)};
+  return Error{fmt::format("{} failed: {}", what, said)};
 }
 
 }  // namespace
@@ -65,7 +66,7 @@ Result<std::string_view> output_of(const Captured& item) {
 
 std::vector<std::string> under(std::string_view folder, std::initializer_list<std::string_view> files) {
   std::vector<std::string> globs;
-  for (const auto file : files) globs.push_back(concat(folder, file));
+  for (const auto file : files) globs.push_back(fmt::format("{}{}", folder, file));
   return globs;
 }
 
@@ -79,7 +80,7 @@ Result<FactTree> json_of(const std::vector<Captured>& items, std::string_view na
   const auto text = output_of(items, name);
   if (!text) return text.error();
   auto tree = parse_json_tree(*text);
-  if (!tree) return Error{concat("the answer to `", name, "` was not understood: ", tree.error().message)};
+  if (!tree) return Error{fmt::format("the answer to `{}` was not understood: {}", name, tree.error().message)};
   return tree;
 }
 

@@ -185,7 +185,7 @@ void find_named(std::string_view text, SecretPlaces& places) {
 // Each alternative has one group, which is the credential.
 std::string shapes_expression() {
   const std::string gap = R"(['", ]+)";  // between a command's words, also in a Python list
-  const std::string words = concat("(?:", gap, R"([^\s'",]+){0,10}?)", gap);
+  const std::string words = fmt::format(R"((?:{}[^\s'",]+){{0,10}}?{})", gap, gap);
   const std::string word = R"(([^\s'"]+))";
   return join(
       {R"(://[^\s/:@"']*:((?:[^\s"/]|/[^\s"/])+)@)", R"(://([\w.~%-]{16,})@)",
@@ -199,16 +199,15 @@ std::string shapes_expression() {
        R"(\b((?:hf_|api_org_|sk-|gsk_|xai-|xapp-)[\w-]{0,40}[A-Za-z0-9]{16}[\w-]*))",
        R"(\b((?:AKIA|ASIA)[A-Z0-9]{12,}|LTAI[A-Za-z0-9]{12,}|(?:npm_|r8_|dapi)[A-Za-z0-9]{30,}|SG\.[\w-]{16,}\.[\w-]+))",
        R"(\b(eyJ[\w-]{8,}(?:\.[\w-]*){1,4}))",
-       concat(R"((?:\s|')(?:-u|--user|--proxy-user)['", =]+[^\s'":\d][^\s'":]*:)", word),
-       concat(R"(\bsshpass)", gap, R"(-p['", ]*)", word), concat(R"(\b(?:mysql\w*|mariadb))", words, "-p", word),
-       concat(R"(\b(?:login|mongosh|racadm))", words, "-p", gap, word), concat(R"(\bipmitool)", words, "-P", gap, word),
-       concat(R"(\bredis-cli)", words, "-a", gap, word),
-       concat(R"(\bwandb)", gap, "login", gap, "(?:--\\w+", gap, R"()*([\w-]{16,}))"),
-       concat(R"(\b(?:login|neighbor) \S+ password )", word), concat(R"(\bsnmp-server community )", word),
-       concat(R"(\bsnmp(?:bulk)?(?:walk|get|set))", words, "-[cAX]", gap, word),
-       concat(R"(\bconfigure)", gap, "set", gap, R"([\w.]*(?:secret|token)\w*)", gap, word),
-       concat(R"(\balias)", gap, "set", gap, R"([^\s'",]+)", gap, R"(https?:[^\s'",]+)", gap, R"([^\s'",]+)", gap,
-              word),
+       fmt::format(R"((?:\s|')(?:-u|--user|--proxy-user)['", =]+[^\s'":\d][^\s'":]*:{})", word),
+       fmt::format(R"(\bsshpass{}-p['", ]*{})", gap, word), fmt::format(R"(\b(?:mysql\w*|mariadb){}-p{})", words, word),
+       fmt::format(R"(\b(?:login|mongosh|racadm){}-p{}{})", words, gap, word),
+       fmt::format(R"(\bipmitool{}-P{}{})", words, gap, word), fmt::format(R"(\bredis-cli{}-a{}{})", words, gap, word),
+       fmt::format(R"(\bwandb{}login{}(?:--\w+{})*([\w-]{{16,}}))", gap, gap, gap),
+       fmt::format(R"(\b(?:login|neighbor) \S+ password {})", word), fmt::format(R"(\bsnmp-server community {})", word),
+       fmt::format(R"(\bsnmp(?:bulk)?(?:walk|get|set){}-[cAX]{}{})", words, gap, word),
+       fmt::format(R"(\bconfigure{}set{}[\w.]*(?:secret|token)\w*{}{})", gap, gap, gap, word),
+       fmt::format(R"(\balias{}set{}[^\s'",]+{}https?:[^\s'",]+{}[^\s'",]+{}{})", gap, gap, gap, gap, gap, word),
        R"(\b(?:auth ?= ?|\w+Auth)\(['"][^'"\n]*['"], ?['"]([^'"\n]+))",
        R"(\becho ['"]?([^\s'"|]+)['"]? ?\| ?(?:sudo -S|[^|\n]{0,200}--password-stdin))"},
       "|");
@@ -277,7 +276,8 @@ std::string with_places_hidden(std::string_view text, const SecretPlaces& places
   for (const SecretPlace& place : places) {
     if (place.to <= done || place.from >= to) continue;
     if (place.from >= done) out += text.substr(done, place.from - done);
-    if (!out.ends_with(kRedacted)) out += place.needs_quotes ? concat('"', kRedacted, '"') : std::string(kRedacted);
+    if (!out.ends_with(kRedacted))
+      out += place.needs_quotes ? fmt::format("\"{}\"", kRedacted) : std::string(kRedacted);
     done = place.to;
   }
   if (done < to) out += text.substr(done, to - done);

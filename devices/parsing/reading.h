@@ -25,8 +25,9 @@ template <class T>
 Result<T> read_whole(const Result<std::string_view>& text, Reader<T> read, std::string_view what) {
   if (!text) return text.error();
   auto reading = read(*text);
-  if (!reading) return Error{concat("the output of ", what, " was not understood: ", trim(*text).substr(0, 100))};
-  if (!reading->cut_short.empty()) return Error{concat("the output of ", what, " is incomplete: ", reading->cut_short)};
+  if (!reading) return Error{fmt::format("the output of {} was not understood: {}", what, trim(*text).substr(0, 100))};
+  if (!reading->cut_short.empty())
+    return Error{fmt::format("the output of {} is incomplete: {}", what, reading->cut_short)};
   return std::move(reading->value);
 }
 

@@ -47,7 +47,7 @@ CaptureEnd step_end(const Captured& item) {
 
 }  // namespace
 
-std::string steps_script(std::string_view body) { return concat(kStepFunctions, body, '\n'); }
+std::string steps_script(std::string_view body) { return fmt::format("{}{}\n", kStepFunctions, body); }
 
 std::vector<Captured> steps_in(std::string_view output) {
   std::vector<Captured> items;

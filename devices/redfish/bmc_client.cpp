@@ -18,10 +18,10 @@ constexpr Millis kFirstPause{250};
 Result<std::string> origin_of(std::string address) {
   if (address.starts_with("https://")) address.erase(0, 8);
   if (contains(address, "://"))
-    return Error{concat("the BMC '", address, "' is not reached by HTTPS"), "Give its address, or an https:// URL."};
+    return Error{fmt::format("the BMC '{}' is not reached by HTTPS", address), "Give its address, or an https:// URL."};
   address = address.substr(0, address.find('/'));
   const bool is_bare_ipv6 = std::count(address.begin(), address.end(), ':') > 1 && !address.starts_with('[');
-  return is_bare_ipv6 ? concat("https://[", address, ']') : "https://" + address;
+  return is_bare_ipv6 ? fmt::format("https://[{}]", address) : "https://" + address;
 }
 
 // A busy BMC is asked again for as long as one timeout lasts.
@@ -33,8 +33,8 @@ Result<HttpsReply> get_patiently(HttpsClient& client, const std::string& path, M
     if (!reply || (reply->status != 503 && reply->status != 429)) return reply;
     const auto again = Clock::now() + reply->retry_after.value_or(pause);
     if (again >= deadline || stop)
-      return Error{concat("the BMC stays busy (HTTP ", reply->status, ") at ", path), "Run again, or restart the BMC.",
-                   ErrorKind::timed_out};
+      return Error{fmt::format("the BMC stays busy (HTTP {}) at {}", reply->status, path),
+                   "Run again, or restart the BMC.", ErrorKind::timed_out};
     while (!stop && Clock::now() < again) std::this_thread::sleep_for(Millis(20));
   }
 }
@@ -53,7 +53,7 @@ class Walk {
       auto reply = get_patiently(client_, path, options_.timeout, stop_);
       if (!reply) return reply.error();
       if (reply->status == 401)
-        return Error{concat("the BMC refused the login of '", options_.user, "' (HTTP 401)"),
+        return Error{fmt::format("the BMC refused the login of '{}' (HTTP 401)", options_.user),
                      "Check the BMC's user and password.", ErrorKind::login_refused};
       if (reply->status == 200) {
         for (const auto& link : redfish_links(reply->body)) {
@@ -62,7 +62,7 @@ class Walk {
         }
         resources.push_back({path, std::move(reply->body)});
       } else if (reply->status / 100 != 3 || !want(reply->location)) {
-        resources.push_back({path, "", concat("HTTP ", reply->status)});
+        resources.push_back({path, "", fmt::format("HTTP {}", reply->status)});
       }
     }
     return std::nullopt;

@@ -21,8 +21,8 @@ BmcPart part_from(const FactTree& item, Keys reading = {""}, std::string_view li
           std::max(health_named(status["Health"].text), health_named(status["HealthRollup"].text)),
           status["State"].text,
           leading_number(item.first_of(reading).text),
-          leading_number(item[concat(limits, "ThresholdNonCritical")].text),
-          leading_number(item[concat(limits, "ThresholdCritical")].text)};
+          leading_number(item[fmt::format("{}ThresholdNonCritical", limits)].text),
+          leading_number(item[fmt::format("{}ThresholdCritical", limits)].text)};
 }
 
 template <class T>
@@ -46,7 +46,7 @@ void add_system(const FactTree& system, BmcFacts& facts) {
   opened(facts.systems).push_back(whole);
   for (const char* summary : {"ProcessorSummary", "MemorySummary"}) {
     BmcPart part = part_from(system[summary]);
-    part.name = concat(whole.name, ' ', summary);
+    part.name = fmt::format("{} {}", whole.name, summary);
     if (part.health != Health::unknown) opened(facts.systems).push_back(part);
   }
   if (!facts.bios && !system["BiosVersion"].text.empty()) facts.bios = system["BiosVersion"].text;
@@ -124,7 +124,7 @@ std::optional<Reading<BmcFacts>> read_redfish(std::string_view text) {
   const std::size_t shown = members.size() - std::count_if(members.begin(), members.end(), is_only_a_link);
   const auto promised = leading_count((*json)["Members@odata.count"].text).value_or(0);
   if (type_of(*json) == "LogEntryCollection" && (shown < promised || (*json)["Members@odata.nextLink"].exists()))
-    reading.cut_short = concat("it is one page of the log, with ", counted(shown, "entry", "entries"));
+    reading.cut_short = fmt::format("it is one page of the log, with {}", counted(shown, "entry", "entries"));
   reading.tree = std::move(*json);
   return reading;
 }
@@ -163,7 +163,7 @@ BmcFacts read_bmc_capture(const BmcCapture& capture) {
     if (json) add_resource(*json, facts);
     if (!json)
       (contains(file.path, "/LogServices") ? facts.log_gap : facts.gap) =
-          Error{concat(file.path, ": ", json.error().message)};
+          Error{fmt::format("{}: {}", file.path, json.error().message)};
   }
   if (!facts.systems && !facts.gap) facts.gap = Error{"the BMC lists no system"};
   for (auto* parts : {&facts.systems, &facts.fans, &facts.supplies, &facts.temperatures}) opened(*parts);

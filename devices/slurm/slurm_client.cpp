@@ -20,9 +20,9 @@ class Slurm : public Scheduler {
 
   Result<SchedulerState> read(const std::vector<std::string>& /*hosts*/) override {
     // A user's own defaults would hide jobs.
-    const auto items =
-        ask(concat("unset SQUEUE_USERS SQUEUE_ACCOUNT SQUEUE_PARTITION SQUEUE_NAMES SQUEUE_QOS\nstep scontrol ",
-                   kSlurmNodesCommand, "\nstep squeue ", kSlurmJobsCommand));
+    const auto items = ask(fmt::format(
+        "unset SQUEUE_USERS SQUEUE_ACCOUNT SQUEUE_PARTITION SQUEUE_NAMES SQUEUE_QOS\nstep scontrol {}\nstep squeue {}",
+        kSlurmNodesCommand, kSlurmJobsCommand));
     const auto nodes = items ? output_of(*items, "scontrol") : items.error();
     const auto jobs = nodes ? output_of(*items, "squeue") : nodes.error();
     if (!jobs)
@@ -44,8 +44,9 @@ class Slurm : public Scheduler {
 
   // RESUME would also clear a DOWN, which starctl never sets.
   ShownCommand command_for(const std::string& node, Position to, const std::string& reason) const override {
-    return {host_, concat("scontrol update ", shell_quote("NodeName=" + node),
-                          to == Position::out ? " State=DRAIN " + shell_quote("Reason=" + reason) : " State=UNDRAIN")};
+    return {host_,
+            fmt::format("scontrol update {}{}", shell_quote("NodeName=" + node),
+                        to == Position::out ? " State=DRAIN " + shell_quote("Reason=" + reason) : " State=UNDRAIN")};
   }
 
  private:

@@ -56,9 +56,11 @@ SlurmState state_named(std::string_view name, std::string_view exit_code) {
 
 Result<std::string> slurm_query(const std::string& id) {
   if (id.empty() || id.find_first_not_of("0123456789_+") != std::string::npos)
-    return Error{concat("--job: '", id, "' is not a Slurm job's number")};
-  return concat("export SLURM_TIME_FORMAT=standard\nscontrol show job ", id, " || sacct -nPX -j ", id,
-                " -o JobIDRaw,State,NodeList,Start,End,WorkDir,JobName\n");
+    return Error{fmt::format("--job: '{}' is not a Slurm job's number", id)};
+  return fmt::format(
+      "export SLURM_TIME_FORMAT=standard\nscontrol show job {} || sacct -nPX -j {} -o "
+      "JobIDRaw,State,NodeList,Start,End,WorkDir,JobName\n",
+      id, id);
 }
 
 Result<SlurmJob> read_slurm_job(const SlurmAnswer& answer) {
@@ -66,14 +68,15 @@ Result<SlurmJob> read_slurm_job(const SlurmAnswer& answer) {
   SlurmFields fields =
       contains(text, "JobId=") ? fields_of_scontrol(text.substr(text.find("JobId="))) : fields_of_sacct(text);
   if (fields["JobState"].empty())
-    return Error{concat("Slurm knows no job ", answer.id), "Give its log with --log, and its hosts with --hosts."};
+    return Error{fmt::format("Slurm knows no job {}", answer.id),
+                 "Give its log with --log, and its hosts with --hosts."};
   SlurmJob job{std::string(fields["JobId"]), std::string(fields["JobName"]),
                std::string(fields["JobState"].substr(0, fields["JobState"].find(' ')))};
   job.state = state_named(job.state_name, fields["ExitCode"]);
   const auto nodes = fields["NodeList"];
   auto hosts = nodes.empty() || nodes == "(null)" || nodes == "None assigned" ? Error{"it has no hosts"}
                                                                               : expand_host_set(nodes);
-  if (!hosts) return Error{concat("job ", answer.id, " is ", job.state_name, ", and ", hosts.error().message)};
+  if (!hosts) return Error{fmt::format("job {} is {}, and {}", answer.id, job.state_name, hosts.error().message)};
   job.hosts = std::move(*hosts);
   job.started = parse_time(fields["StartTime"]);
   if (job.state != SlurmState::running) job.ended = parse_time(fields["EndTime"]);
@@ -83,7 +86,7 @@ Result<SlurmJob> read_slurm_job(const SlurmAnswer& answer) {
       job.logs.push_back(whole);
   }
   if (fields["StdOut"].empty() && !fields["WorkDir"].empty())
-    job.logs.push_back(concat(fields["WorkDir"], "/slurm-", job.id, ".out"));
+    job.logs.push_back(fmt::format("{}/slurm-{}.out", fields["WorkDir"], job.id));
   return job;
 }
 

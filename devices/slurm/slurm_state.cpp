@@ -42,11 +42,11 @@ Result<SchedulerState> read_slurm_state(std::string_view nodes, std::string_view
   for (const auto line : split_lines(jobs)) {
     if (trim(line).empty()) continue;
     const auto cells = split(line, '|');
-    if (cells.size() < 4) return Error{concat("squeue printed '", line.substr(0, 200), "'")};
+    if (cells.size() < 4) return Error{fmt::format("squeue printed '{}'", line.substr(0, 200))};
     auto hosts = cells[1].empty() ? std::vector<std::string>() : expand_host_set(cells[1]);
-    if (!hosts) return Error{concat("squeue's nodes of job ", cells[0], ": ", hosts.error().message)};
+    if (!hosts) return Error{fmt::format("squeue's nodes of job {}: {}", cells[0], hosts.error().message)};
     for (const auto& host : *hosts) allocated.erase(host);
-    state.jobs.push_back({concat("job ", cells[0], " (", cells[3], ", of ", cells[2], ')'), std::move(*hosts)});
+    state.jobs.push_back({fmt::format("job {} ({}, of {})", cells[0], cells[3], cells[2]), std::move(*hosts)});
   }
   // Under PrivateData, squeue shows only one's own.
   for (const auto& host : allocated) state.jobs.push_back({"a job that squeue does not show", {host}});

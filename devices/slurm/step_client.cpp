@@ -12,18 +12,16 @@ namespace {
 // The step shares its nodes with the allocation's other steps, and outlives any of its tasks.
 std::string step_script(const std::string& tag, const std::string& agent_folder) {
   const std::string task =
-      concat("echo ", tag, " node $SLURMD_NODENAME; STARCTL_OWN_JOB=$SLURM_JOB_ID ", kRelayVariable, '=', tag, ' ',
-             bootstrap_command(agent_folder), " 2>&1; echo; echo ", tag, " gone");
-  return concat(
+      fmt::format("echo {} node $SLURMD_NODENAME; STARCTL_OWN_JOB=$SLURM_JOB_ID {}={} {} 2>&1; echo; echo {} gone", tag,
+                  kRelayVariable, tag, bootstrap_command(agent_folder), tag);
+  return fmt::format(
       "set -f; job=$(squeue --noheader --jobs=\"$SLURM_JOB_ID\" --states=running --format='%D %N') || exit; set -- "
-      "$job\n",
-      "[ $# = 2 ] || { echo \"job $SLURM_JOB_ID is not running\" >&2; exit 1; }\n", "echo \"-: ", tag,
-      " allocation $2\"\nunset SLURM_NTASKS SLURM_NPROCS SLURM_NTASKS_PER_NODE SLURM_UNBUFFEREDIO\n",
-      "exec srun --jobid=\"$SLURM_JOB_ID\" --job-name=starctl --nodes=$1 --ntasks=$1 --ntasks-per-node=1 --overlap "
-      "--whole "
+      "$job\n[ $# = 2 ] || {{ echo \"job $SLURM_JOB_ID is not running\" >&2; exit 1; }}\necho \"-: {} allocation "
+      "$2\"\nunset SLURM_NTASKS SLURM_NPROCS SLURM_NTASKS_PER_NODE SLURM_UNBUFFEREDIO\nexec srun "
+      "--jobid=\"$SLURM_JOB_ID\" --job-name=starctl --nodes=$1 --ntasks=$1 --ntasks-per-node=1 --overlap --whole "
       "--cpu-bind=none --mpi=none --no-kill --kill-on-bad-exit=0 --wait=0 --input=all --label --chdir=/ "
-      "--propagate=NONE sh -c ",
-      shell_quote(task));
+      "--propagate=NONE sh -c {}",
+      tag, shell_quote(task));
 }
 
 }  // namespace
@@ -55,8 +53,8 @@ class SlurmStep::Channel : public Stream {
     if (is_open_) step_->send(RelayVerb::close_input, id_);
   }
   Error stalled(Millis waited) const override {
-    return {concat("its task did not start within ", to_string(waited), step_->errors_.empty() ? "" : ": ",
-                   last_line(step_->errors_)),
+    return {fmt::format("its task did not start within {}{}{}", to_string(waited), step_->errors_.empty() ? "" : ": ",
+                        last_line(step_->errors_)),
             "Check that `srun --overlap hostname` works in the allocation.", ErrorKind::timed_out};
   }
 
@@ -67,8 +65,9 @@ class SlurmStep::Channel : public Stream {
                        ErrorKind::login_refused});
     if (name != nullptr && step_->nodes_->at(*name).failure) return end(*step_->nodes_->at(*name).failure);
     if (step_->has_ended_)
-      return end(Error{concat("Slurm's step ended", step_->errors_.empty() ? "" : ": ", last_line(step_->errors_)),
-                       "Check that `srun --overlap hostname` works in the allocation.", ErrorKind::login_refused});
+      return end(
+          Error{fmt::format("Slurm's step ended{}{}", step_->errors_.empty() ? "" : ": ", last_line(step_->errors_)),
+                "Check that `srun --overlap hostname` works in the allocation.", ErrorKind::login_refused});
     if (name == nullptr || !step_->nodes_->at(*name).is_ready || std::exchange(is_open_, true)) return;
     node_ = *name;
     step_->send(RelayVerb::open, id_, node_);
@@ -122,7 +121,7 @@ SlurmStep::SlurmStep(EventLoop& loop, const AgentImage& image, const std::string
     : tag_("@" + to_hex(random_bytes(4))),
       soon_(loop),
       srun_(loop, {"sh", "-c", step_script(tag_, agent_folder)}, {}, *this) {
-  srun_.write(concat(image.sha256, ' ', image.bytes.size(), '\n', image.bytes, '\n'));
+  srun_.write(fmt::format("{} {}\n{}\n", image.sha256, image.bytes.size(), image.bytes));
 }
 
 std::unique_ptr<Stream> SlurmStep::open(const std::string& host, const std::string& command,

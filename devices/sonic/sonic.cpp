@@ -43,7 +43,7 @@ const std::vector<SonicDump> kSonicDumps = {
     {"CONFIG_DB", "BGP_NEIGHBOR|*", is_health_look},
 };
 
-std::string step_name(const SonicDump& dump) { return concat("sonic-db-dump ", dump.database, ' ', dump.keys); }
+std::string step_name(const SonicDump& dump) { return fmt::format("sonic-db-dump {} {}", dump.database, dump.keys); }
 
 // Every database's keys together. Their separators keep APPL_DB's PORT_TABLE apart from STATE_DB's.
 class SonicKeys {
@@ -54,7 +54,7 @@ class SonicKeys {
                             !entry.children.empty() && entry.children.front().shape == FactTree::Shape::map;
       if (!is_table) keys_[entry.key] = entry["type"].exists() && entry["value"].exists() ? &entry["value"] : &entry;
       for (std::size_t i = 0; is_table && i < entry.children.size(); ++i)
-        keys_[concat(entry.key, '|', entry.children[i].key)] = &entry.children[i];
+        keys_[fmt::format("{}|{}", entry.key, entry.children[i].key)] = &entry.children[i];
     }
   }
 
@@ -74,7 +74,7 @@ class SonicKeys {
   // A reference is "AZURE", or in older releases "[DSCP_TO_TC_MAP|AZURE]".
   const FactTree& referred(std::string_view table, const FactTree& reference) const {
     return (*this)[reference.text.starts_with('[') ? std::string(text_between(reference.text, "[", "]"))
-                                                   : concat(table, '|', reference.text)];
+                                                   : fmt::format("{}|{}", table, reference.text)];
   }
 
  private:
@@ -119,7 +119,7 @@ void add_sonic_counters(const SonicKeys& keys, PortTable& table) {
       if (port.counter(corrected_bits) != nullptr && port.counter(corrected_bits)->total > 0) break;
       count(corrected_bits, name);
     }
-    for (int priority = 0; priority < 8; ++priority) count(pauses, concat("PFC_", priority, "_RX_PKTS"));
+    for (int priority = 0; priority < 8; ++priority) count(pauses, fmt::format("PFC_{}_RX_PKTS", priority));
   }
   for (const FactTree& entry : keys["COUNTERS_QUEUE_NAME_MAP"].children) {
     const FactTree& queue = keys["COUNTERS:" + entry.text];
@@ -132,16 +132,18 @@ void add_sonic_counters(const SonicKeys& keys, PortTable& table) {
 
 // Copper has a row too, with no light and no voltage.
 std::optional<OpticalModule> sonic_module(const FactTree& info, const FactTree& sensors, const FactTree& limits) {
-  OpticalModule module{.part = std::string(trim(concat(trim(info["manufacturer"].text), ' ', info["model"].text))),
-                       .serial = std::string(trim(info["serial"].text)),
-                       .low_alarm_dbm = number_in(limits["rxpowerlowalarm"]),
-                       .high_alarm_dbm = number_in(limits["rxpowerhighalarm"])};
+  OpticalModule module{
+      .part = std::string(trim(fmt::format("{} {}", trim(info["manufacturer"].text), info["model"].text))),
+      .serial = std::string(trim(info["serial"].text)),
+      .low_alarm_dbm = number_in(limits["rxpowerlowalarm"]),
+      .high_alarm_dbm = number_in(limits["rxpowerhighalarm"])};
   if (const auto degrees = number_in(sensors["temperature"])) module.temperature = Celsius{*degrees};
   if (const auto degrees = number_in(limits["temphighalarm"]); degrees > 0.0)
     module.high_alarm_temperature = Celsius{degrees.value_or(0)};
   for (int lane = 1; lane <= 8; ++lane) {
     for (const auto& [way, powers] : {std::pair("rx", &module.received_dbm), {"tx", &module.sent_dbm}}) {
-      if (const auto dbm = parse_number<double>(sensors[concat(way, lane, "power")].text); dbm && !std::isnan(*dbm))
+      if (const auto dbm = parse_number<double>(sensors[fmt::format("{}{}power", way, lane)].text);
+          dbm && !std::isnan(*dbm))
         powers->push_back(std::max(*dbm, kNoLight));
     }
   }
@@ -159,12 +161,12 @@ PortQos sonic_qos(const SonicKeys& keys, const std::string& port) {
   }
   const FactTree& queue_of = keys.referred("TC_TO_QUEUE_MAP", maps["tc_to_queue_map"]);
   std::map<std::uint64_t, EcnThresholds> marking;
-  for (const auto& [queues, fields] : keys.under(concat("QUEUE|", port, '|'))) {
+  for (const auto& [queues, fields] : keys.under(fmt::format("QUEUE|{}|", port))) {
     const FactTree& wred = keys.referred("WRED_PROFILE", (*fields)["wred_profile"]);
     if (wred["ecn"].text != "ecn_all" && !contains(wred["ecn"].text, "green")) continue;
     const auto listed = numbers_listed(queues);
     for (std::uint64_t priority = 0; priority < 8; ++priority) {
-      if (std::count(listed.begin(), listed.end(), count_in(queue_of[concat(priority)]).value_or(priority)) > 0)
+      if (std::count(listed.begin(), listed.end(), count_in(queue_of[fmt::to_string(priority)]).value_or(priority)) > 0)
         marking[priority] = {{count_in(wred["green_min_threshold"]).value_or(0)},
                              {count_in(wred["green_max_threshold"]).value_or(0)}};
     }
@@ -194,7 +196,7 @@ void add_sonic_tables(const SonicKeys& keys, PortTable& table) {
   }
   for (const auto& [name, fields] : keys.under("LLDP_ENTRY_TABLE:")) {
     const auto field = [&from = *fields](const char* key) {
-      return std::string(trim(from[concat("lldp_rem_", key)].text));
+      return std::string(trim(from[fmt::format("lldp_rem_{}", key)].text));
     };
     table.port(name).neighbours.push_back(
         {field("sys_name"), field("port_id"), field("port_desc"), field("chassis_id"), field("sys_desc")});
@@ -219,8 +221,8 @@ std::string sonic_steps(Look look) {
   std::string steps;
   for (const SonicDump& dump : kSonicDumps) {
     if (dump.is_for(look))
-      steps += concat("step ", shell_quote(step_name(dump)), " try_root sonic-db-dump -n ", dump.database, " -y -k ",
-                      shell_quote(dump.keys), '\n');
+      steps += fmt::format("step {} try_root sonic-db-dump -n {} -y -k {}\n", shell_quote(step_name(dump)),
+                           dump.database, shell_quote(dump.keys));
   }
   return steps;
 }
@@ -249,8 +251,8 @@ Outcome add_sonic(const std::vector<Captured>& items, Look look, PortTable& tabl
   table.bgp = sonic_sessions(keys);
   const FactTree& settings = keys["SWITCH_TABLE:switch"];
   const std::uint64_t offset = count_in(settings["ecmp_hash_offset"]).value_or(0);
-  table.hash_seed =
-      concat(count_in(settings["ecmp_hash_seed"]).value_or(0), offset > 0 ? concat(" with offset ", offset) : "");
+  table.hash_seed = fmt::format("{}{}", count_in(settings["ecmp_hash_seed"]).value_or(0),
+                                offset > 0 ? fmt::format(" with offset {}", offset) : "");
   return Done{};
 }
 

@@ -21,8 +21,8 @@ constexpr std::string_view kHostKeys =
 
 std::vector<std::string> modified(std::string_view defaults, std::string_view wish) {
   std::string list(wish.empty() || wish.starts_with('-') ? defaults : wish);
-  if (wish.starts_with('+')) list = concat(defaults, ',', wish.substr(1));
-  if (wish.starts_with('^')) list = concat(wish.substr(1), ',', defaults);
+  if (wish.starts_with('+')) list = fmt::format("{},{}", defaults, wish.substr(1));
+  if (wish.starts_with('^')) list = fmt::format("{},{}", wish.substr(1), defaults);
   std::vector<std::string> names;
   for (const auto name : split(list, ',')) {
     // libssh would offer a host certificate's algorithm, and then fail on the certificate.

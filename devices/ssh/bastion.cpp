@@ -28,7 +28,7 @@ class Bastion::Request : public Dial {
 
   Error stalled(Millis waited) const override {
     if (!bastion_.session_.logged_in()) return bastion_.about_bastion(bastion_.session_.stalled(waited));
-    return {concat("no answer, from ", bastion_.route_->settings.alias, ", within ", to_string(waited)), "",
+    return {fmt::format("no answer, from {}, within {}", bastion_.route_->settings.alias, to_string(waited)), "",
             ErrorKind::unreachable};
   }
 
@@ -46,7 +46,7 @@ Bastion::~Bastion() = default;
 
 // The hosts behind a bastion that fails are unknown, not unreachable.
 Error Bastion::about_bastion(const Error& error) const {
-  return {concat("bastion ", route_->settings.alias, ": ", error.message),
+  return {fmt::format("bastion {}: {}", route_->settings.alias, error.message),
           error.remedy.empty() ? "Check the bastion." : error.remedy};
 }
 
@@ -91,8 +91,8 @@ bool Bastion::open(ssh_session session, TunnelId id, Tunnel& tunnel) {
     const bool unreachable = contains(said, "(2)") && !contains(lowercase(reason), "name");
     (*requester)(
         unreachable
-            ? Error{concat("cannot connect to port ", tunnel.port, " from ", route_->settings.alias, ": ", reason), "",
-                    ErrorKind::unreachable}
+            ? Error{fmt::format("cannot connect to port {} from {}: {}", tunnel.port, route_->settings.alias, reason),
+                    "", ErrorKind::unreachable}
             : about_bastion({"it did not forward the connection: " + reason,
                              "Check its AllowTcpForwarding, and that it can resolve the host's name."}));
     return false;

@@ -53,7 +53,7 @@ class CommandStream : public Stream, private Session::Owner {
       running_ = channel;
       listener_.on_started();
     } else if (progress != SSH_AGAIN && ssh_is_connected(session) != 0) {
-      finish(Error{concat("the server would not run a command: ", ssh_get_error(session))});
+      finish(Error{fmt::format("the server would not run a command: {}", ssh_get_error(session))});
     }
     return running_ != nullptr;
   }

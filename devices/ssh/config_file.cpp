@@ -38,10 +38,10 @@ Result<Lines> read_lines(const std::string& path, const std::string& base, int d
 
 Outcome read_included(Config::Line& line, const std::string& base, int depth) {
   if (depth >= kMaxIncludeDepth)
-    return Error{concat(line.place, ": Include nests deeper than ", kMaxIncludeDepth, " files")};
+    return Error{fmt::format("{}: Include nests deeper than {} files", line.place, kMaxIncludeDepth)};
   for (std::string pattern : line.arguments) {
     if (pattern.starts_with("~/")) pattern.replace(0, 1, local_user().home);
-    for (const auto& path : matching_paths(pattern.starts_with('/') ? pattern : concat(base, '/', pattern))) {
+    for (const auto& path : matching_paths(pattern.starts_with('/') ? pattern : fmt::format("{}/{}", base, pattern))) {
       auto lines = read_lines(path, base, depth + 1);
       if (!lines) return lines.error();
       line.included.push_back(std::move(*lines));
@@ -54,7 +54,7 @@ Result<Lines> read_lines(const std::string& path, const std::string& base, int d
   const auto bytes = read_file(path, kMaxConfigFile);
   if (!bytes) return bytes.error();
   const auto text = decode_text(*bytes);
-  if (!text) return Error{concat(path, ": ", text.error().message)};
+  if (!text) return Error{fmt::format("{}: {}", path, text.error().message)};
   Lines lines;
   int number = 0;
   for (auto rest : split_lines(*text)) {
@@ -64,10 +64,10 @@ Result<Lines> read_lines(const std::string& path, const std::string& base, int d
     const auto keyword = rest.substr(0, rest.find_first_of(" \t="));
     rest = trim(rest.substr(keyword.size()));
     if (rest.starts_with('=')) rest = trim(rest.substr(1));
-    const std::string place = concat(path, ':', number);
+    const std::string place = fmt::format("{}:{}", path, number);
     auto arguments = split_arguments(rest);
-    if (!arguments) return Error{concat(place, ": ", arguments.error().message)};
-    if (arguments->empty()) return Error{concat(place, ": ", keyword, " has no value")};
+    if (!arguments) return Error{fmt::format("{}: {}", place, arguments.error().message)};
+    if (arguments->empty()) return Error{fmt::format("{}: {} has no value", place, keyword)};
     lines.push_back({lowercase(keyword), std::move(*arguments), std::string(rest), place});
     if (lines.back().keyword != "include") continue;
     if (const auto read = read_included(lines.back(), base, depth); !read) return read.error();

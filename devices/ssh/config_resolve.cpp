@@ -64,7 +64,7 @@ class Resolver {
         wants_final_pass_ = wants_final_pass_ || criterion == "final";
         holds = final_pass_;
       } else if (criterion != "all") {
-        if (++word == line.arguments.end()) return refuse(line, concat("Match ", criterion, " has no value"));
+        if (++word == line.arguments.end()) return refuse(line, fmt::format("Match {} has no value", criterion));
         holds = all_hold && criterion_holds(line, criterion, *word);
       }
       all_hold = all_hold && holds != negated;
@@ -77,17 +77,19 @@ class Resolver {
     if (criterion == "originalhost") return matches_patterns(lowercase(alias_), split(lowercase(value), ','));
     if (criterion == "user") return matches_patterns(user(), split(value, ','));
     if (criterion == "localuser") return matches_patterns(local_user().name, split(value, ','));
-    if (criterion != "exec") return refuse(line, concat("starctl does not know 'Match ", criterion, "'"));
+    if (criterion != "exec") return refuse(line, fmt::format("starctl does not know 'Match {}'", criterion));
     const std::string command = expand(line, value, true);
     if (error_) return false;
     // Its output goes nowhere, and its time is bounded like any other step's.
-    auto child = spawn_child({"timeout", "10", "sh", "-c", concat("exec </dev/null >/dev/null 2>&1; ", command)});
+    auto child =
+        spawn_child({"timeout", "10", "sh", "-c", fmt::format("exec </dev/null >/dev/null 2>&1; {}", command)});
     int status = 1;
     return child && waitpid(child->pid, &status, 0) > 0 && status == 0;
   }
 
   bool refuse(const Line& line, std::string_view cause) {
-    if (!error_) error_ = Error{concat(line.place, ": ", cause), "Correct the SSH configuration, or use --via ssh."};
+    if (!error_)
+      error_ = Error{fmt::format("{}: {}", line.place, cause), "Correct the SSH configuration, or use --via ssh."};
     return false;
   }
 
@@ -119,7 +121,7 @@ class Resolver {
       case 'h':
         return host_name();
       case 'i':
-        return concat(getuid());
+        return fmt::to_string(getuid());
       case 'k':
         return value("hostkeyalias", alias_);
       case 'l':
@@ -149,11 +151,11 @@ class Resolver {
       } else if (text[i] != '%' || i + 1 == text.size()) {
         out += text[i];
       } else if (const auto filled = token(text[++i]); !filled) {
-        refuse(line, concat("starctl does not know the token %", text[i]));
+        refuse(line, fmt::format("starctl does not know the token %{}", text[i]));
       } else if (for_shell && contains("hknr", text.substr(i, 1)) &&
                  (!is_shell_safe(*filled) || filled->starts_with('-'))) {
         // Quoting cannot help: the token may stand inside the user's own quotes.
-        refuse(line, concat("'", *filled, "' is not safe to put into this shell command"));
+        refuse(line, fmt::format("'{}' is not safe to put into this shell command", *filled));
       } else {
         out += *filled;
       }
@@ -182,7 +184,7 @@ class Resolver {
     settings.identity_files_are_defaults = identities_.empty();
     if (identities_.empty()) {
       for (const char* name : {"id_ed25519", "id_ecdsa", "id_rsa"})
-        settings.identity_files.push_back(concat(local_user().home, "/.ssh/", name));
+        settings.identity_files.push_back(fmt::format("{}/.ssh/{}", local_user().home, name));
     }
     settings.identities_only = is_on("identitiesonly", false);
     const std::string agent = value("identityagent", "SSH_AUTH_SOCK");
@@ -197,7 +199,8 @@ class Resolver {
     Settings settings{.alias = alias_, .host_name = lowercase(host_name()), .user = user()};
     settings.port = parse_number<std::uint16_t>(port()).value_or(0);
     if (settings.port == 0)
-      refuse(find("port") != nullptr ? *find("port") : Line{.place = alias_}, concat("'", port(), "' is not a port"));
+      refuse(find("port") != nullptr ? *find("port") : Line{.place = alias_},
+             fmt::format("'{}' is not a port", port()));
     add_identities(settings);
     const std::string own = local_user().home + "/.ssh/known_hosts";
     settings.user_known_hosts = paths("userknownhostsfile", {own, own + "2"});

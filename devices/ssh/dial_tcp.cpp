@@ -51,9 +51,9 @@ using Addresses = std::shared_ptr<addrinfo>;
 Result<Addresses> look_up(const Settings& settings, int flags) {
   const addrinfo hints{.ai_flags = flags, .ai_family = settings.address_family, .ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
-  const int error = getaddrinfo(settings.host_name.c_str(), concat(settings.port).c_str(), &hints, &found);
+  const int error = getaddrinfo(settings.host_name.c_str(), fmt::to_string(settings.port).c_str(), &hints, &found);
   if (error == 0) return Addresses(found, freeaddrinfo);
-  return Error{concat("its name does not resolve: ", gai_strerror(error)),
+  return Error{fmt::format("its name does not resolve: {}", gai_strerror(error)),
                "Give it an `address` in the inventory, or a HostName in the SSH configuration."};
 }
 
@@ -88,7 +88,7 @@ class TcpDial : public Dial {
 
   Error stalled(Millis waited) const override {
     if (!addresses_) return {"its name was not resolved within " + to_string(waited), "Check this machine's DNS."};
-    return {concat("no answer on port ", port_, " within ", to_string(waited)), "", ErrorKind::unreachable};
+    return {fmt::format("no answer on port {} within {}", port_, to_string(waited)), "", ErrorKind::unreachable};
   }
 
  private:
@@ -113,7 +113,7 @@ class TcpDial : public Dial {
     if (next_ == nullptr) {
       const bool own_fault =
           last_error == EMFILE || last_error == ENFILE || last_error == EADDRNOTAVAIL || last_error == ENOBUFS;
-      connected_(Error{concat("cannot connect to port ", port_, ": ", errno_text(last_error)),
+      connected_(Error{fmt::format("cannot connect to port {}: {}", port_, errno_text(last_error)),
                        own_fault ? "This machine is out of sockets: raise `ulimit -Hn`, or choose fewer hosts." : "",
                        own_fault ? ErrorKind::other : ErrorKind::unreachable});
       return;

@@ -7,7 +7,7 @@ namespace {
 
 std::string known_name(const Settings& settings) {
   if (!settings.host_key_alias.empty()) return settings.host_key_alias;
-  return settings.port == 22 ? settings.host_name : concat('[', settings.host_name, "]:", settings.port);
+  return settings.port == 22 ? settings.host_name : fmt::format("[{}]:{}", settings.host_name, settings.port);
 }
 
 }  // namespace
@@ -36,7 +36,7 @@ Outcome check_host_key(const Route& route, const HostKey& key) {
   if (known.vouches_for(name, key)) return Done{};
   if (const auto others = known.entries_for(name, true); !others.empty()) {
     Error changed = changed_host_key();
-    changed.message = concat("its host key has changed: ", others.front().file, " has another");
+    changed.message = fmt::format("its host key has changed: {} has another", others.front().file);
     return changed;
   }
   // ssh takes the key of port 22 for the host's other ports.

@@ -17,7 +17,7 @@ constexpr Bytes kMaxFile{std::uint64_t{256} << 20U};
 constexpr std::size_t kSaltBytes = 20;
 
 std::string hashed_name(std::string_view salt, const std::string& name) {
-  return concat("|1|", to_base64(salt), '|', to_base64(hmac_sha1(salt, name)));
+  return fmt::format("|1|{}|{}", to_base64(salt), to_base64(hmac_sha1(salt, name)));
 }
 
 bool names_match(const std::string& names, const std::string& name) {
@@ -106,7 +106,7 @@ Outcome KnownHosts::remember(const std::string& file, const std::string& name, c
   if (file.empty() || file == "/dev/null") return Done{};
   mkdir(file.substr(0, file.rfind('/')).c_str(), 0700);
   const std::string line =
-      concat(hashed ? hashed_name(random_bytes(kSaltBytes), name) : name, ' ', key.type, ' ', key.base64, '\n');
+      fmt::format("{} {} {}\n", hashed ? hashed_name(random_bytes(kSaltBytes), name) : name, key.type, key.base64);
   // A file that was edited by hand may lack its last newline.
   if (!std::exchange(has_appended_, true)) {
     const auto text = read_file(file, kMaxFile);

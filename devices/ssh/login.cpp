@@ -81,9 +81,9 @@ int Login::answer_questions(const std::string& password) {
 Error Login::refusal() const {
   auto sources = tried_;
   sources.erase(std::unique(sources.begin(), sources.end()), sources.end());
-  std::string message =
-      sources.empty() ? "there is no key or password to log in with"
-                      : concat("the login as ", route_.settings.user, " was refused (tried ", join(sources, ", "), ")");
+  std::string message = sources.empty() ? "there is no key or password to log in with"
+                                        : fmt::format("the login as {} was refused (tried {})", route_.settings.user,
+                                                      join(sources, ", "));
   for (const auto& reason : route_.credentials.unusable) message += "; " + reason;
   return login_refused(message);
 }

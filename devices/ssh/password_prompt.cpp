@@ -7,12 +7,13 @@
 namespace starctl {
 
 PasswordPrompt::PasswordPrompt(std::string password)
-    : password_(std::move(password)), question_(concat("@starctl-password-", to_hex(random_bytes(8)), '\n')) {}
+    : password_(std::move(password)), question_(fmt::format("@starctl-password-{}\n", to_hex(random_bytes(8)))) {}
 
 // The shell has read the whole command before it runs any of it, so the next thing on its input is the answer.
 std::string PasswordPrompt::command_for(std::string_view script) const {
-  return concat("(ask_password() { printf %s ", shell_quote(question_), " >&8 && IFS= read -r password <&7; }; eval ",
-                shell_quote(script), ") 7<&0 8>&1 </dev/null");
+  return fmt::format(
+      "(ask_password() {{ printf %s {} >&8 && IFS= read -r password <&7; }}; eval {}) 7<&0 8>&1 </dev/null",
+      shell_quote(question_), shell_quote(script));
 }
 
 void PasswordPrompt::answer(std::string& output, Stream& stream) const {

@@ -71,8 +71,8 @@ std::string key_on_line(std::string_view line) {
   const std::string_view fields = reader.rest();
   for (int i = 0; i < fields_of_type.at(type); ++i) reader.string();
   if (reader.is_broken() || reader.rest().empty() == is_certificate) return "";
-  return concat(std::string(3, '\0'), static_cast<char>(type.size()), type,
-                fields.substr(0, fields.size() - reader.rest().size()));
+  return fmt::format("{}{}{}{}", std::string(3, '\0'), static_cast<char>(type.size()), type,
+                     fields.substr(0, fields.size() - reader.rest().size()));
 }
 
 // A `size` of 0 allows any.
@@ -92,7 +92,7 @@ Error revoked_host_key() {
 }
 
 Error unreadable_revoked_keys(std::string_view cause) {
-  return {concat("no host key is trusted while RevokedHostKeys cannot be read: ", cause),
+  return {fmt::format("no host key is trusted while RevokedHostKeys cannot be read: {}", cause),
           "Repair that file, or correct RevokedHostKeys in the SSH configuration.", ErrorKind::host_key};
 }
 
@@ -102,7 +102,7 @@ RevokedKeys::RevokedKeys(const std::vector<std::string>& files) {
     if (!bytes) {
       failure_ = unreadable_revoked_keys(bytes.error().message);
     } else if (const auto read = bytes->starts_with(kKrlMagic) ? read_krl(*bytes) : read_list(*bytes); !read) {
-      failure_ = unreadable_revoked_keys(concat(file, ": ", read.error().message));
+      failure_ = unreadable_revoked_keys(fmt::format("{}: {}", file, read.error().message));
     }
   }
 }
@@ -113,7 +113,7 @@ Outcome RevokedKeys::read_list(std::string_view text) {
     ++number;
     if (trim(line).empty() || trim(line).starts_with('#')) continue;
     std::string key = key_on_line(line);
-    if (key.empty()) return Error{concat("line ", number, " is not a public key")};
+    if (key.empty()) return Error{fmt::format("line {} is not a public key", number)};
     keys_.insert(std::move(key));
   }
   return Done{};

@@ -52,7 +52,7 @@ Result<std::shared_ptr<const Route>> Router::complete(Settings settings, const s
 Result<std::shared_ptr<const Route>> Router::bastion_for(const std::string& jumps, int depth) {
   if (bastions_.contains(jumps)) return bastions_.at(jumps);
   if (depth > kMaxJumps)
-    return Error{concat("ProxyJump ", jumps, " leads back to itself"),
+    return Error{fmt::format("ProxyJump {} leads back to itself", jumps),
                  "Give the bastion 'ProxyJump none' in the SSH configuration."};
   const auto comma = jumps.rfind(',');
   const auto [alias, overrides] = parse_jump(std::string_view(jumps).substr(comma + 1));

@@ -74,7 +74,8 @@ Outcome Session::configure(int fd) {
       set(SSH_OPTIONS_CIPHERS_S_C, algorithms.ciphers.c_str()) && set(SSH_OPTIONS_HMAC_C_S, algorithms.macs.c_str()) &&
       set(SSH_OPTIONS_HMAC_S_C, algorithms.macs.c_str());
   if (!accepted)
-    return Error{concat("libssh cannot follow the SSH configuration: ", ssh_get_error(session_)), "Use --via ssh."};
+    return Error{fmt::format("libssh cannot follow the SSH configuration: {}", ssh_get_error(session_)),
+                 "Use --via ssh."};
   ssh_set_blocking(session_, 0);
   ssh_set_counters(session_, &traffic_, nullptr);
   return Done{};
@@ -207,7 +208,7 @@ Error Session::stalled(Millis waited) const {
   std::string_view step = "start the command";
   if (phase_ == Phase::handshake) step = "finish the SSH handshake";
   if (phase_ == Phase::login) step = "finish the login";
-  return {concat("it accepted the connection but did not ", step, " within ", to_string(waited)),
+  return {fmt::format("it accepted the connection but did not {} within {}", step, to_string(waited)),
           "Look for a hung file system or directory service on it, or raise --timeout.", ErrorKind::timed_out};
 }
 

@@ -70,7 +70,7 @@ Result<SshInvocation> system_ssh_invocation(const PoolOptions& options, const Ta
   const std::string& destination = is_shell_safe(target.name) || target.address.empty() ? target.name : target.address;
   for (const auto* word : {&destination, &target.address, &target.user}) {
     if (!word->empty() && (!is_shell_safe(*word) || word->starts_with('-'))) {
-      return Error{concat("'", *word, "' is not safe to hand to ssh"),
+      return Error{fmt::format("'{}' is not safe to hand to ssh", *word),
                    "Give the device a plain `address` and `user` in the inventory."};
     }
   }
@@ -86,8 +86,8 @@ Result<SshInvocation> system_ssh_invocation(const PoolOptions& options, const Ta
   if (const auto& password = options.passwords.for_login_to(target)) {
     add("-o", "BatchMode=no");
     add("-o", "NumberOfPasswordPrompts=1");
-    ssh.options.extra_environment = {concat("SSH_ASKPASS=/proc/", getpid(), "/exe"), "SSH_ASKPASS_REQUIRE=force",
-                                     concat(kAskpassVariable, '=', *password)};
+    ssh.options.extra_environment = {fmt::format("SSH_ASKPASS=/proc/{}/exe", getpid()), "SSH_ASKPASS_REQUIRE=force",
+                                     fmt::format("{}={}", kAskpassVariable, *password)};
   } else {
     add("-o", "BatchMode=yes");
   }

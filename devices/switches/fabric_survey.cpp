@@ -35,7 +35,7 @@ void add_subnets(const Inventory& inventory, const ClusterFacts& facts, Look loo
   static const std::vector<ScannedSubnet> none;
   for (const ScannedSubnet& scan : facts.subnets.contains(look) ? facts.subnets.at(look) : none) {
     if (!scan.subnet && scan.plane)
-      failures[*scan.plane] = {concat(inventory[scan.from].name, ": ", scan.subnet.error().message),
+      failures[*scan.plane] = {fmt::format("{}: {}", inventory[scan.from].name, scan.subnet.error().message),
                                scan.subnet.error().remedy};
     if (!scan.subnet) continue;
     if (scan.plane) scanned.insert(*scan.plane);
@@ -79,7 +79,8 @@ void explain_silences(const Inventory& inventory, const ClusterFacts& facts, Loo
       std::optional<Error> gap = inventory.owner(end).is_host() ? std::nullopt : own.looks.at(look)->neighbours_gap;
       if (own.heard.contains(port->name) && !own.heard.at(port->name)) gap = own.heard.at(port->name).error();
       if (gap)
-        doubt.why.message += concat("; on the ", inventory.owner(end).is_host() ? "host, " : "switch, ", gap->message);
+        doubt.why.message +=
+            fmt::format("; on the {}{}", inventory.owner(end).is_host() ? "host, " : "switch, ", gap->message);
     }
   }
 }

@@ -135,7 +135,7 @@ class LldpSurveyor {
     if (const auto node = node_with_mac(neighbour.chassis)) return *node;
     const bool has_name = namesakes.empty() && !is_factory_hostname(neighbour.system);
     const auto [stranger, is_new] =
-        strangers_.try_emplace(has_name ? lowercase(neighbour.system) : concat(index_of(claim.from), ' '));
+        strangers_.try_emplace(has_name ? lowercase(neighbour.system) : fmt::format("{} ", index_of(claim.from)));
     const auto os = os_described(neighbour.description);
     if (is_new)
       stranger->second =

@@ -48,7 +48,7 @@ std::string mac_in(std::string_view text) {
   for (const char digit : lowercase(text)) {
     if (digit == ':' || digit == '.') continue;
     if (!contains("0123456789abcdef", {&digit, 1})) return "";
-    mac += concat(mac.size() % 3 == 2 ? ":" : "", digit);
+    mac += fmt::format("{}{}", mac.size() % 3 == 2 ? ":" : "", digit);
   }
   return mac;
 }

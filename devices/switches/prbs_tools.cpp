@@ -13,7 +13,7 @@ namespace {
 std::string mlxlink_rate(Transport transport, Speed speed, int lanes) {
   const std::uint64_t lane_gigabits = speed.megabits / 1000 / lanes;
   if (transport != Transport::infiniband)
-    return concat(to_string(speed), lane_gigabits >= 50 ? concat('_', lanes, 'X') : "");
+    return fmt::format("{}{}", to_string(speed), lane_gigabits >= 50 ? fmt::format("_{}X", lanes) : "");
   const std::map<std::uint64_t, const char*> generations = {{2, "SDR"},  {5, "DDR"},  {10, "QDR"},  {14, "FDR"},
                                                             {25, "EDR"}, {50, "HDR"}, {100, "NDR"}, {200, "XDR"}};
   return generations.contains(lane_gigabits) ? generations.at(lane_gigabits) : "";
@@ -26,25 +26,26 @@ std::string mlxlink_port(const std::string& label) {
   const std::string cage = label.substr(3, label.find_first_not_of("0123456789", 3) - 3);
   const std::string part = label.substr(3 + cage.size());
   if (cage.empty() || part.empty()) return cage;
-  if (matches_wildcard(part, "s?")) return concat(cage, '/', part[1] - '0' + 1);
-  return part.size() == 1 ? concat(cage, '/', part[0] - 'a' + 1) : "";
+  if (matches_wildcard(part, "s?")) return fmt::format("{}/{}", cage, part[1] - '0' + 1);
+  return part.size() == 1 ? fmt::format("{}/{}", cage, part[0] - 'a' + 1) : "";
 }
 
 PrbsCommands through_mlxlink(DeviceId runner, const std::string& place, const std::string& rate,
                              bool is_switch = true) {
   const std::string tool = "mlxlink -d " + place;
-  return {
-      runner,
-      concat(tool, " --test_mode EN --rx_prbs PRBS31 --tx_prbs PRBS31 --rx_rate ", rate, " --tx_rate ", rate, " --yes"),
-      tool + " --test_mode TU", tool + " --pc", tool + " -c --json",
-      // A port that never entered test mode refuses to leave it, and may have been left down.
-      concat(tool, " --test_mode DS || { ", tool, " --port_state UP && shown=$(", tool,
-             R"( --json) && [ "${shown#*Test Mode Info}" = "$shown" ]; })"),
-      is_switch ? tool + " --json" : ""};
+  return {runner,
+          fmt::format("{} --test_mode EN --rx_prbs PRBS31 --tx_prbs PRBS31 --rx_rate {} --tx_rate {} --yes", tool, rate,
+                      rate),
+          tool + " --test_mode TU", tool + " --pc", tool + " -c --json",
+          // A port that never entered test mode refuses to leave it, and may have been left down.
+          fmt::format("{} --test_mode DS || {{ {} --port_state UP && shown=$({} --json) && [ \"${{shown#*Test Mode "
+                      "Info}}\" = \"$shown\" ]; }}",
+                      tool, tool, tool),
+          is_switch ? tool + " --json" : ""};
 }
 
 Result<PrbsCommands> from_template(const Device& device, DeviceId id, const std::string& port) {
-  if (!is_shell_safe(port)) return Error{concat("the name of ", device.name, "'s port is not safe in a command")};
+  if (!is_shell_safe(port)) return Error{fmt::format("the name of {}'s port is not safe in a command", device.name)};
   const auto filled = [&](const std::string& line) { return replace_all(line, "{port}", port); };
   return PrbsCommands{
       id, filled(device.prbs.start), "", filled(device.prbs.clear), filled(device.prbs.read), filled(device.prbs.stop)};
@@ -67,24 +68,25 @@ Result<PrbsCommands> prbs_commands(const Inventory& inventory, const FabricView&
   const std::string rate = mlxlink_rate(inventory.plane_of(port).transport, speed, lanes);
   if (rate.empty()) return none;
   if (device.is_host()) {
-    if (!seen->has_mlxlink) return Error{concat("mlxlink does not answer for ", device.name, "'s port")};
+    if (!seen->has_mlxlink) return Error{fmt::format("mlxlink does not answer for {}'s port", device.name)};
     return through_mlxlink(id, shell_quote(seen->pci_address), rate, false);
   }
   const bool is_nvidia =
       device.prbs.tool == PrbsTool::mlxlink || device.os == Os::cumulus || device.os == Os::infiniband;
   // mlxlink goes by the faceplate, and a wrong guess would take down a port that no guard has looked at.
   if (in_band != nullptr && (!in_band->node->has_known_faceplate() || label.starts_with('L')))
-    return Error{concat("it is not known how mlxlink numbers ", device.name, "'s ports")};
+    return Error{fmt::format("it is not known how mlxlink numbers {}'s ports", device.name)};
   const std::string number = mlxlink_port(label);
   if (!is_nvidia || number.empty()) return none;
   if (in_band == nullptr)
     return device.has_shell() ? Result(through_mlxlink(id, "/dev/mst/*_pciconf0 -p " + number, rate)) : none;
   const ScannedSubnet& scan = *in_band->scan;
-  const std::string through =
-      scan.adapter == "-" ? ""
-                          : concat(',', replace_all(scan.adapter, "/", ","), contains(scan.adapter, "/") ? "" : ",1");
-  return through_mlxlink(scan.from, concat(shell_quote(concat("lid-", in_band->port->lid, through)), " -p ", number),
-                         rate);
+  const std::string through = scan.adapter == "-" ? ""
+                                                  : fmt::format(",{}{}", replace_all(scan.adapter, "/", ","),
+                                                                contains(scan.adapter, "/") ? "" : ",1");
+  return through_mlxlink(
+      scan.from, fmt::format("{} -p {}", shell_quote(fmt::format("lid-{}{}", in_band->port->lid, through)), number),
+      rate);
 }
 
 }  // namespace starctl

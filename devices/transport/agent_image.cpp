@@ -28,7 +28,7 @@ Result<AgentImage> describe(std::string bytes, const std::string& origin) {
     Elf64_Ehdr header{};
     if (bytes.size() < sizeof header || !bytes.starts_with(ELFMAG)) return Error{origin + " is not a Linux program"};
     std::memcpy(&header, bytes.data(), sizeof header);
-    machine = concat("ELF machine ", header.e_machine);
+    machine = fmt::format("ELF machine {}", header.e_machine);
     if (header.e_machine == EM_X86_64) machine = "x86_64";
     if (header.e_machine == EM_AARCH64) machine = "aarch64";
     if (header.e_machine == EM_PPC64) machine = "ppc64le";
@@ -66,14 +66,14 @@ std::string needs_of_the_agent() {
     std::from_chars(bytes.data() + at + kVersion.size(), bytes.data() + bytes.size(), minor);
     newest = std::max(newest, minor);
   }
-  return concat(images->back().machine, " Linux with glibc 2.", newest, " or later");
+  return fmt::format("{} Linux with glibc 2.{} or later", images->back().machine, newest);
 }
 
 Result<Fd> hold_in_memory(const AgentImage& image) {
   const Fd writable(memfd_create("starctl-agent", MFD_CLOEXEC));
   if (writable && write_all(writable.get(), image.bytes)) {
     // A file that is open for writing cannot be run.
-    Fd readable(open(concat("/proc/self/fd/", writable.get()).c_str(), O_RDONLY | O_CLOEXEC));
+    Fd readable(open(fmt::format("/proc/self/fd/{}", writable.get()).c_str(), O_RDONLY | O_CLOEXEC));
     if (readable) return readable;
   }
   return Error{"cannot prepare the agent: " + errno_text(errno), "Check that /proc is mounted.", ErrorKind::agent};

@@ -25,9 +25,10 @@ AgentJob::AgentJob(EventLoop& loop, const StreamOpener& opener, const std::vecto
 
 void AgentJob::on_started() {
   deadline_.after(timeout_, [this] {
-    end(Error{concat(bootstrap_.has_spoken() ? "the agent did not start" : "the login gave no shell", " within ",
-                     to_string(timeout_)),
-              "Look for a hung login script, file system or disk on it, or raise --timeout.", ErrorKind::timed_out});
+    end(Error{
+        fmt::format("{} within {}", bootstrap_.has_spoken() ? "the agent did not start" : "the login gave no shell",
+                    to_string(timeout_)),
+        "Look for a hung login script, file system or disk on it, or raise --timeout.", ErrorKind::timed_out});
   });
 }
 
@@ -73,8 +74,8 @@ void AgentJob::on_frame(Frame frame) {
   }
   const auto* hello = std::get_if<Hello>(&frame.message);
   if (hello == nullptr || hello->version != kProtocolVersion) {
-    end(Error{concat("its agent speaks protocol ", hello != nullptr ? hello->version : 0, ", and this starctl speaks ",
-                     kProtocolVersion),
+    end(Error{fmt::format("its agent speaks protocol {}, and this starctl speaks {}",
+                          hello != nullptr ? hello->version : 0, kProtocolVersion),
               "Give --agent a build of the same version as starctl.", ErrorKind::agent});
     return;
   }
@@ -90,7 +91,7 @@ Millis AgentJob::heartbeat_interval() const { return std::clamp<Millis>(silence_
 
 void AgentJob::beat() {
   if (Clock::now() - last_heard_ > silence_) {
-    end(Error{concat("it fell silent for ", to_string(silence_)),
+    end(Error{fmt::format("it fell silent for {}", to_string(silence_)),
               "Check whether the host froze or its management link dropped.", ErrorKind::connection_lost});
     return;
   }
@@ -117,8 +118,8 @@ void AgentJob::on_end(const Result<int>& outcome) {
   heartbeat_.cancel();
   Error error = outcome ? bootstrap_.failure(*outcome, errors_) : outcome.error();
   if (outcome && greeted_) {
-    error = {concat("its agent ended with status ", *outcome, errors_.empty() ? "" : ": ",
-                    last_line(errors_).substr(0, 200)),
+    error = {fmt::format("its agent ended with status {}{}{}", *outcome, errors_.empty() ? "" : ": ",
+                         last_line(errors_).substr(0, 200)),
              "Check whether the host ran out of memory, or something killed the agent.", ErrorKind::connection_lost};
   }
   events_.ended(error);

@@ -22,11 +22,11 @@ constexpr int kMostCopies = 3;
 std::string bootstrap_command(const std::string& folder) {
   std::string script;
   for (const auto line : split_lines(embedded::bootstrap_script())) {
-    if (!trim(line).starts_with('#')) script += concat(trim(line), ' ');
+    if (!trim(line).starts_with('#')) script += fmt::format("{} ", trim(line));
   }
   // Not the home folder: that is often one NFS mount for all hosts, root-squashed or hung.
-  return concat("sh -c ", shell_quote(script), " starctl ",
-                folder.empty() ? "/var/tmp /tmp /dev/shm" : shell_quote(folder));
+  return fmt::format("sh -c {} starctl {}", shell_quote(script),
+                     folder.empty() ? "/var/tmp /tmp /dev/shm" : shell_quote(folder));
 }
 
 Result<std::optional<std::string>> Bootstrap::feed(std::string_view bytes, Stream& stream) {
@@ -39,7 +39,7 @@ Result<std::optional<std::string>> Bootstrap::feed(std::string_view bytes, Strea
   }
   partial_line_ += bytes;
   if (received_ <= kMostChatter.count) return std::optional<std::string>();
-  return Error{concat("its login printed more than ", to_string(kMostChatter), " before the agent could start"),
+  return Error{fmt::format("its login printed more than {} before the agent could start", to_string(kMostChatter)),
                "Make the login scripts quiet for sessions without a terminal.", ErrorKind::too_much_output};
 }
 
@@ -51,12 +51,12 @@ Outcome Bootstrap::on_line(std::string_view line, Stream& stream) {
     const auto image = std::find_if(images_.begin(), images_.end(),
                                     [&](const auto& each) { return each.machine.empty() || each.machine == *machine; });
     if (image == images_.end()) {
-      return Error{concat("its architecture is ", machine->substr(0, 40), ", and the agent is built for ",
-                          images_.back().machine),
+      return Error{fmt::format("its architecture is {}, and the agent is built for {}", machine->substr(0, 40),
+                               images_.back().machine),
                    "Build starctl-agent for that architecture, and give it with --agent FILE.", ErrorKind::agent};
     }
     image_ = &*image;
-    stream.write(concat(image_->sha256, ' ', image_->bytes.size(), '\n'));
+    stream.write(fmt::format("{} {}\n", image_->sha256, image_->bytes.size()));
   } else if (line == "@starctl send" && image_ != nullptr && ++copies_sent_ <= kMostCopies) {
     stream.write(image_->bytes);
   } else if (const auto obstacle = after("@starctl unusable ")) {
@@ -75,9 +75,9 @@ Error Bootstrap::failure(int exit_status, std::string_view errors) const {
             ErrorKind::agent};
   }
   const std::string said = errors.empty() ? last_foreign_line_ : std::string(last_line(errors).substr(0, 200));
-  return {
-      concat("the login ended with status ", exit_status, " before the agent started", said.empty() ? "" : ": ", said),
-      "The login must give a shell that can run sh.", ErrorKind::agent};
+  return {fmt::format("the login ended with status {} before the agent started{}{}", exit_status,
+                      said.empty() ? "" : ": ", said),
+          "The login must give a shell that can run sh.", ErrorKind::agent};
 }
 
 }  // namespace starctl

@@ -44,8 +44,8 @@ Result<Connection> Connector::for_command(const Target& target, const std::strin
   if (!route) return route.error();
   const ssh::Settings& settings = (*route)->settings;
   if (options_.log)
-    options_.log(concat(target.name, ": connecting to ", settings.user, '@', settings.host_name, ':', settings.port,
-                        settings.proxy_jump.empty() ? "" : " through ", settings.proxy_jump));
+    options_.log(fmt::format("{}: connecting to {}@{}:{}{}{}", target.name, settings.user, settings.host_name,
+                             settings.port, settings.proxy_jump.empty() ? "" : " through ", settings.proxy_jump));
   return Connection{[route = *route, command](ssh::Dialer& dialer, Stream::Listener& listener) {
                       return ssh::open_command(dialer, route, command, listener);
                     },
@@ -70,7 +70,7 @@ Result<Connection> Connector::for_agent(const Target& target, const std::vector<
     if (!held) return held.error();
     local_agent_ = std::move(*held);
   }
-  return local_program({concat("/proc/self/fd/", local_agent_.get())});
+  return local_program({fmt::format("/proc/self/fd/{}", local_agent_.get())});
 }
 
 Result<std::shared_ptr<const ssh::Route>> Connector::route_to(const Target& target) {

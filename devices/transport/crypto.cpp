@@ -38,7 +38,7 @@ Result<std::string> sha256_of_files(const std::vector<std::string>& paths) {
     std::ifstream file(path, std::ios::binary);
     while (file.read(buffer.data(), buffer.size()).gcount() > 0)
       EVP_DigestUpdate(context.get(), buffer.data(), static_cast<std::size_t>(file.gcount()));
-    if (!file.eof() || file.bad()) return Error{concat("cannot read ", path, ": ", errno_text(errno))};
+    if (!file.eof() || file.bad()) return Error{fmt::format("cannot read {}: {}", path, errno_text(errno))};
   }
   std::string digest(SHA256_DIGEST_LENGTH, '\0');
   EVP_DigestFinal(context.get(), space_in(digest), nullptr);

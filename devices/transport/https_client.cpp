@@ -23,20 +23,22 @@ int is_stopped(void* stop, curl_off_t /*down_total*/, curl_off_t /*down*/, curl_
 }
 
 Error failure_of(CURLcode code, std::string_view detail, const HttpsOptions& options) {
-  const std::string said = concat(options.origin, ": ", detail.empty() ? curl_easy_strerror(code) : detail);
+  const std::string said = fmt::format("{}: {}", options.origin, detail.empty() ? curl_easy_strerror(code) : detail);
   switch (code) {
     case CURLE_OPERATION_TIMEDOUT:
-      return {concat(options.origin, " did not answer within ", to_string(options.timeout)),
+      return {fmt::format("{} did not answer within {}", options.origin, to_string(options.timeout)),
               options.key == "bmc" ? "Restart the BMC, or raise --timeout." : "Raise --timeout.", ErrorKind::timed_out};
     case CURLE_PEER_FAILED_VERIFICATION:
     case CURLE_SSL_CACERT_BADFILE:
-      return {said,
-              options.key.empty() ? "Name the certificate's issuer with --ca."
-                                  : concat("Name the certificate's issuer with `", options.key,
-                                           "_ca` in the inventory, or say `", options.key, "_tls: insecure`."),
-              ErrorKind::host_key};
+      return {
+          said,
+          options.key.empty()
+              ? "Name the certificate's issuer with --ca."
+              : fmt::format("Name the certificate's issuer with `{}_ca` in the inventory, or say `{}_tls: insecure`.",
+                            options.key, options.key),
+          ErrorKind::host_key};
     case CURLE_WRITE_ERROR:
-      return {concat(options.origin, " sent more than ", to_string(Bytes{kMaxBodyBytes})),
+      return {fmt::format("{} sent more than {}", options.origin, to_string(Bytes{kMaxBodyBytes})),
               options.key == "bmc" ? "Clear the BMC's log." : "", ErrorKind::too_much_output};
     case CURLE_ABORTED_BY_CALLBACK:
       return {"the run was interrupted", "Run again.", ErrorKind::cancelled};

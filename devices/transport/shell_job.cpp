@@ -11,7 +11,7 @@ ShellJob::ShellJob(EventLoop& loop, const StreamOpener& opener, Millis timeout,
                    const std::optional<std::string>& sudo_password, Events events)
     : Job(loop, timeout),
       events_(std::move(events)),
-      end_mark_(concat("@starctl-end-", to_hex(random_bytes(8)), '\n')) {
+      end_mark_(fmt::format("@starctl-end-{}\n", to_hex(random_bytes(8)))) {
   if (sudo_password) prompt_.emplace(*sudo_password);
   open(opener);
 }
@@ -25,8 +25,8 @@ void ShellJob::run(const Command& command, std::function<void(CommandResult)> do
   done_ = std::move(done);
   max_output_ = command.max_output;
   const std::string script =
-      prompt_ ? prompt_->command_for(command.input) : concat("printf %s ", shell_quote(command.input), " | sh");
-  stream_->write(concat(script, "; echo ", end_mark_));
+      prompt_ ? prompt_->command_for(command.input) : fmt::format("printf %s {} | sh", shell_quote(command.input));
+  stream_->write(fmt::format("{}; echo {}", script, end_mark_));
   const Millis limit = timeout_ * command.steps;
   deadline_.after(limit, [this, limit] { end(command_timed_out(limit)); });
 }

@@ -57,7 +57,7 @@ class CauseFinder {
   void place(const Event& event, std::string_view why_not) {
     if (why_not.empty()) return (event->is(LineRole::cause) ? causes_.stated : causes_.symptoms).push_back(event);
     if (causes_.set_aside.size() < kMostSetAside && noted_.emplace(event->signature, event.host).second)
-      causes_.set_aside.push_back(concat("Not the cause, as ", why_not, ": ", event->quote()));
+      causes_.set_aside.push_back(fmt::format("Not the cause, as {}: {}", why_not, event->quote()));
   }
 
   std::string_view why_not_of_job(const Event& event) const {

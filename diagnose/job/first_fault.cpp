@@ -89,7 +89,7 @@ std::optional<Lead> repeat_offender(const Story& story, const Events& on_its_hos
     return Lead{VerdictClass::host,
                 Basis::symptom,
                 {gpu},
-                concat("the ", describe(gpu), " has faulted under ", programs.size(), " different programs"),
+                fmt::format("the {} has faulted under {} different programs", describe(gpu), programs.size()),
                 "Drain the host, and test the GPU with `dcgmi diag -r 3`."};
   }
   return std::nullopt;
@@ -106,14 +106,14 @@ Lead shared_fault(const Event& first, const Events& alike, const std::set<std::s
     return {VerdictClass::network,
             Basis::inferred,
             {culprit},
-            concat("links of ", where, " went down together, which points at a switch that they share"),
+            fmt::format("links of {} went down together, which points at a switch that they share", where),
             "Read the log of the switch that these ports are cabled to."};
   const bool is_a_program = culprit.kind == CulpritKind::process;
   return {class_of(first),
           basis,
           {culprit},
-          concat(is_a_program ? "a rank on each of " : "each of ", where, ' ', charge_of(first),
-                 ", so the fault is in what they share"),
+          fmt::format("{}{} {}, so the fault is in what they share", is_a_program ? "a rank on each of " : "each of ",
+                      where, charge_of(first)),
           first->signature->remedy};
 }
 
@@ -152,8 +152,9 @@ std::optional<Lead> first_fault(const Story& story, const Causes& causes, Basis 
     add_witnesses(story, here, host, lead.culprits.emplace_back(culprit_of(story, own, here, lead.basis)));
   }
   const Culprit& named = lead.culprits.front();
-  lead.sentence = concat(named.kind == CulpritKind::process ? "" : "the ", describe(named), ' ', charge_of(first),
-                         hosts.size() > 1 ? concat(", as did ", counted(hosts.size() - 1, "other")) : "");
+  lead.sentence =
+      fmt::format("{}{} {}{}", named.kind == CulpritKind::process ? "" : "the ", describe(named), charge_of(first),
+                  hosts.size() > 1 ? fmt::format(", as did {}", counted(hosts.size() - 1, "other")) : "");
   return lead;
 }
 
@@ -174,9 +175,8 @@ std::optional<Lead> odd_transport(const Story& story) {
   }
   if (!usual || lead.culprits.empty() || !story.steps.empty()) return std::nullopt;
   const auto hosts = lead.hosts();
-  lead.sentence = concat(fold_host_set({hosts.begin(), hosts.end()}),
-                         " found no working RDMA port and fell back to sockets, while the other hosts use ",
-                         (**usual)[Slot::detail]);
+  lead.sentence = fmt::format("{} found no working RDMA port and fell back to sockets, while the other hosts use {}",
+                              fold_host_set({hosts.begin(), hosts.end()}), (**usual)[Slot::detail]);
   quote_into(lead.culprits.front(), {*usual});
   return lead;
 }

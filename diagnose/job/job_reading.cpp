@@ -138,7 +138,7 @@ std::vector<JobRank> ranks_without_dump(const JobEvidence& evidence, const JobOn
 void describe_job(const Story& story, const JobEvidence& evidence, const JobOnHosts& live, JobReading& reading) {
   if (const auto& job = story.slurm)
     reading.about.push_back(
-        concat("Job ", job->id, " (", job->name, ") is ", job->state_name, " on ", fold_host_set(job->hosts), '.'));
+        fmt::format("Job {} ({}) is {} on {}.", job->id, job->name, job->state_name, fold_host_set(job->hosts)));
   if (!story.about_its_end.empty()) reading.about.push_back(story.about_its_end);
   const Events ends = story.with({LineRole::stopped});
   if (!ends.empty()) reading.about.push_back(ends.back()->quote());
@@ -149,11 +149,10 @@ void describe_job(const Story& story, const JobEvidence& evidence, const JobOnHo
   const bool has_ras = std::any_of(evidence.logs.begin(), evidence.logs.end(),
                                    [](const JobLog& log) { return log.path.ends_with(":ras"); });
   reading.about.push_back(describe_activity(live));
-  reading.about.push_back(concat("Kept: each process's state and kernel stack, ",
-                                 has_ras ? "NCCL's RAS status" : "no RAS status (NCCL did not answer)", " and ",
-                                 evidence.dumps.empty() ? "no flight-recorder dump (no rank gave one)"
-                                                        : counted(evidence.dumps.size(), "flight-recorder dump"),
-                                 '.'));
+  reading.about.push_back(fmt::format("Kept: each process's state and kernel stack, {} and {}.",
+                                      has_ras ? "NCCL's RAS status" : "no RAS status (NCCL did not answer)",
+                                      evidence.dumps.empty() ? "no flight-recorder dump (no rank gave one)"
+                                                             : counted(evidence.dumps.size(), "flight-recorder dump")));
   reading.without_dump = ranks_without_dump(evidence, live);
   reading.is_safe_to_cancel =
       std::any_of(live.begin(), live.end(), [](const auto& host) { return !host.second.processes.or_empty().empty(); });
@@ -163,8 +162,8 @@ void describe_job(const Story& story, const JobEvidence& evidence, const JobOnHo
     const auto own = live.find(host);
     if (own != live.end() && own->second.processes) continue;
     reading.is_safe_to_cancel = false;
-    reading.unread.push_back(concat(host, ": the job's processes were not read",
-                                    own == live.end() ? "" : ": " + own->second.processes.error().message));
+    reading.unread.push_back(fmt::format("{}: the job's processes were not read{}", host,
+                                         own == live.end() ? "" : ": " + own->second.processes.error().message));
   }
 }
 
@@ -196,7 +195,7 @@ JobReading read_job(const JobEvidence& evidence, const HostAliases& aliases, Log
   reading.has_network_victims = !story.with({LineRole::unanswered}).empty();
   reading.lead = best_lead(story, evidence, live, reading);
   for (const JobLog& log : evidence.logs) {
-    if (!log.problem.empty()) reading.unread.push_back(concat(log.path, ": ", log.problem));
+    if (!log.problem.empty()) reading.unread.push_back(fmt::format("{}: {}", log.path, log.problem));
   }
   describe_job(story, evidence, live, reading);
   if (reading.lead.kind == VerdictClass::healthy && !reading.unread.empty())

@@ -29,12 +29,12 @@ std::string describe_ranks(const std::vector<Culprit>& processes) {
   std::vector<std::string> ranks;
   std::set<std::string> hosts;
   for (const Culprit& each : processes) {
-    if (each.rank) ranks.push_back(concat(*each.rank));
+    if (each.rank) ranks.push_back(fmt::to_string(*each.rank));
     if (!each.device.empty()) hosts.insert(each.device);
   }
   const std::string which = ranks.size() == processes.size() && ranks.size() <= 8 ? "ranks " + join(ranks, ", ")
                                                                                   : counted(processes.size(), "rank");
-  return hosts.empty() ? which : concat(which, " on ", fold_host_set({hosts.begin(), hosts.end()}));
+  return hosts.empty() ? which : fmt::format("{} on {}", which, fold_host_set({hosts.begin(), hosts.end()}));
 }
 
 void quote_into(Culprit& culprit, const Events& events, std::size_t most) {

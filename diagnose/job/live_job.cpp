@@ -27,9 +27,9 @@ std::string describe_process(const RankProcess& process) {
   for (const auto& frame : process.stack) {
     if (frame != "0" && frames.size() < 4 && (frames.empty() || frames.back() != frame)) frames.push_back(frame);
   }
-  return concat(rank_or_task(process) ? concat("Rank ", *rank_or_task(process)) : "A process of the job", " (",
-                process.name, ", pid ", process.pid, ") is in state ", process.state,
-                frames.empty() ? "" : ", in " + join(frames, " < "), '.');
+  return fmt::format("{} ({}, pid {}) is in state {}{}.",
+                     rank_or_task(process) ? fmt::format("Rank {}", *rank_or_task(process)) : "A process of the job",
+                     process.name, process.pid, process.state, frames.empty() ? "" : ", in " + join(frames, " < "));
 }
 
 // Of several that are stalled, one that the process has open.
@@ -53,13 +53,13 @@ std::optional<Lead> idle_gpus(const JobOnHosts& hosts) {
       if (use > kMostIdleUse) continue;
       lead.culprits.push_back(culprit_at(CulpritKind::process, name, {}, Basis::place));
       lead.culprits.back().evidence = {
-          concat("Its GPU ", address, " is ", use, "% busy; a GPU that waits in a collective is fully busy.")};
+          fmt::format("Its GPU {} is {}% busy; a GPU that waits in a collective is fully busy.", address, use)};
     }
   }
   if (lead.culprits.empty() || lead.culprits.size() + spinning < all || lead.culprits.size() * 3 > spinning)
     return std::nullopt;
   lead.sentence =
-      concat(describe_ranks(lead.culprits), " left the GPU idle while ", counted(spinning, "other"), " spin");
+      fmt::format("{} left the GPU idle while {} spin", describe_ranks(lead.culprits), counted(spinning, "other"));
   return lead;
 }
 
@@ -81,14 +81,14 @@ std::optional<Lead> stalled_mount(const JobOnHosts& hosts, bool is_running, cons
     Culprit& culprit = lead.culprits.emplace_back(
         culprit_at(CulpritKind::host, name, {}, stuck != processes.end() ? Basis::stated : Basis::symptom));
     culprit.component = stuck != processes.end() ? mount_of(*stuck, stalled) : join(stalled, ", ");
-    culprit.evidence = {concat(culprit.component, " gave no answer in 3 s.")};
+    culprit.evidence = {fmt::format("{} gave no answer in 3 s.", culprit.component)};
     if (stuck != processes.end()) culprit.evidence.push_back(describe_process(*stuck));
   }
   if (lead.culprits.empty()) return std::nullopt;
   const auto names = lead.hosts();
-  lead.sentence = concat("the mount ", lead.culprits.front().component, " has stalled on ",
-                         fold_host_set({names.begin(), names.end()}),
-                         lead.culprits.front().evidence.size() > 1 ? ", and the job is stuck on it" : "");
+  lead.sentence = fmt::format("the mount {} has stalled on {}{}", lead.culprits.front().component,
+                              fold_host_set({names.begin(), names.end()}),
+                              lead.culprits.front().evidence.size() > 1 ? ", and the job is stuck on it" : "");
   return lead;
 }
 
@@ -122,12 +122,12 @@ std::string describe_activity(const JobOnHosts& hosts) {
                           [](const auto& gpu) { return gpu.second > kMostIdleUse; });
     if (!host.moving_ports.empty()) moving.push_back(name);
   }
-  std::string traffic = moving.empty() ? concat("none of ", counted(ports, "port"), " sends")
+  std::string traffic = moving.empty() ? fmt::format("none of {} sends", counted(ports, "port"))
                                        : "ports still send on " + fold_host_set(moving);
   if (ports == 0) traffic = "no port's counters were found";
-  return concat(counted(processes, "process", "processes"), " on ", counted(hosts.size(), "host"),
-                empty.empty() ? "" : ", none on " + fold_host_set(empty),
-                gpus > 0 ? concat("; ", busy, " of ", counted(gpus, "GPU"), " busy") : "", "; ", traffic, '.');
+  return fmt::format("{} on {}{}{}; {}.", counted(processes, "process", "processes"), counted(hosts.size(), "host"),
+                     empty.empty() ? "" : ", none on " + fold_host_set(empty),
+                     gpus > 0 ? fmt::format("; {} of {} busy", busy, counted(gpus, "GPU")) : "", traffic);
 }
 
 }  // namespace starctl

@@ -132,7 +132,7 @@ class Complaints {
           VerdictClass::network,
           Basis::inferred,
           {link},
-          concat("the ", describe(link), " carried nothing between it and several peers, while its ranks still ran"),
+          fmt::format("the {} carried nothing between it and several peers, while its ranks still ran", describe(link)),
           std::string(kProbeIt)};
     }
     if (all.size() == 1) {
@@ -144,8 +144,8 @@ class Complaints {
       return {VerdictClass::network,
               Basis::inferred,
               {link},
-              concat("the path between ", first.host, " and ", first.peer,
-                     " carried nothing; either end or a switch may be at fault"),
+              fmt::format("the path between {} and {} carried nothing; either end or a switch may be at fault",
+                          first.host, first.peer),
               std::string(kProbeIt)};
     }
     Culprit shared = culprit_at(CulpritKind::network_switch, "", {}, Basis::inferred);
@@ -166,12 +166,12 @@ class Complaints {
     Culprit culprit = culprit_at(ranks.size() == 1 ? CulpritKind::process : CulpritKind::host, host,
                                  ranks.empty() ? std::nullopt : std::optional(ranks.front()), Basis::place);
     quote_into(culprit, those(complaints, [&](const Event& each) { return each.peer == host; }));
-    return {
-        VerdictClass::undetermined,
-        Basis::place,
-        {culprit},
-        concat("its peers lost ", host, ", and nothing from there says whether a process, the host or its link failed"),
-        "Give that host's kernel log (`dmesg -T`) as well, and its own output if that is missing."};
+    return {VerdictClass::undetermined,
+            Basis::place,
+            {culprit},
+            fmt::format("its peers lost {}, and nothing from there says whether a process, the host or its link failed",
+                        host),
+            "Give that host's kernel log (`dmesg -T`) as well, and its own output if that is missing."};
   }
 
   const Story& story_;

@@ -96,8 +96,8 @@ class EndingFinder {
     if (!doubt) doubt = doubt_from_other_logs(claim);
     if (!doubt && (accepted_ == nullptr || !gives_a_status(*accepted_))) accepted_ = &claim;
     if (!doubt) return;
-    rejected_ = concat("Not taken for the job's end, as ", doubt->reason, ": ", claim.quote(),
-                       doubt->line == &claim ? "" : "; see " + doubt->line->quote());
+    rejected_ = fmt::format("Not taken for the job's end, as {}: {}{}", doubt->reason, claim.quote(),
+                            doubt->line == &claim ? "" : "; see " + doubt->line->quote());
   }
 
   bool is_backed_up(const Clue& claim) const {

@@ -65,8 +65,8 @@ std::optional<Lead> ras_status(const Story& story) {
                                            : kLookAtTheRank)};
     for (auto& [process, culprit] : named) lead.culprits.push_back(std::move(culprit));
     if (lead.culprits.empty()) continue;
-    lead.sentence = concat("by NCCL's own status, ", describe_ranks(lead.culprits),
-                           absent ? " stopped answering" : " launched fewer collectives than the others");
+    lead.sentence = fmt::format("by NCCL's own status, {}{}", describe_ranks(lead.culprits),
+                                absent ? " stopped answering" : " launched fewer collectives than the others");
     return lead;
   }
   return std::nullopt;

@@ -20,12 +20,13 @@ struct RecordedGroup {
 };
 
 std::string name_group(const GroupPosition& group) {
-  return concat("group ", group.name,
-                group.description.empty() || group.description == "undefined" ? "" : " (" + group.description + ")");
+  return fmt::format(
+      "group {}{}", group.name,
+      group.description.empty() || group.description == "undefined" ? "" : " (" + group.description + ")");
 }
 
 std::string describe_wait(const GroupPosition& group) {
-  return concat(group.waiting_in, ' ', group.completed + 1, " of ", name_group(group));
+  return fmt::format("{} {} of {}", group.waiting_in, group.completed + 1, name_group(group));
 }
 
 class RecordedWaits {
@@ -81,13 +82,13 @@ class RecordedWaits {
         if (position->waiting_in.empty() || group.has_sends) continue;
         waiting[position->completed + 1].push_back(
             {process(rank, Basis::stated,
-                     concat(dumps_.at(rank)->path, ": waits in ", describe_wait(*position), ", with sizes ",
-                            position->sizes)),
+                     fmt::format("{}: waits in {}, with sizes {}", dumps_.at(rank)->path, describe_wait(*position),
+                                 position->sizes)),
              position->waiting_in, position->sizes});
       }
       for (const auto& [number, participants] : waiting) {
         if (auto lead = mismatch_among(
-                participants, concat("collective ", number, " of ", name_group(*group.positions.begin()->second))))
+                participants, fmt::format("collective {} of {}", number, name_group(*group.positions.begin()->second))))
           return lead;
       }
     }
@@ -97,14 +98,15 @@ class RecordedWaits {
   // A member that waits for nothing has kept the others waiting, unless it has done this collective already.
   void find_absent(const FlightDump& waiter, const GroupPosition& wait) {
     const RecordedGroup& group = group_of(wait);
-    const std::string waits = concat(waiter.path, " waits in ", describe_wait(wait));
+    const std::string waits = fmt::format("{} waits in {}", waiter.path, describe_wait(wait));
     for (const JobRank member : group.members) {
       if (!dumps_.contains(member)) {
         missing_.try_emplace(member, process(member, Basis::place, "It left no dump, and " + waits));
       } else if (dumps_.at(member)->first_wait() == nullptr &&
                  (group.has_sends ? group.members.size() == 2 : completed_by(member, wait) <= wait.completed)) {
-        absent_.try_emplace(member, process(member, Basis::place,
-                                            concat(dumps_.at(member)->path, ": it waits for nothing, while ", waits)));
+        absent_.try_emplace(member,
+                            process(member, Basis::place,
+                                    fmt::format("{}: it waits for nothing, while {}", dumps_.at(member)->path, waits)));
       }
     }
   }
@@ -130,8 +132,8 @@ class RecordedWaits {
       furthest = std::max(furthest, {completed_by(member, wait).value_or(0), member});
     if (furthest.first <= wait.completed) return;
     overtaken_.try_emplace(dump.rank, process(dump.rank, Basis::place,
-                                              concat(dump.path, ": it never completed ", describe_wait(wait),
-                                                     ", although rank ", furthest.second, " did")));
+                                              fmt::format("{}: it never completed {}, although rank {} did", dump.path,
+                                                          describe_wait(wait), furthest.second)));
   }
 
   Lead where_it_began() {
@@ -143,7 +145,7 @@ class RecordedWaits {
     std::string_view what = " held up the others";
     if (are_all_absent) what = " never arrived at the collective that the others wait in";
     if (are_all_overtaken) what = " stopped on the GPU, and never arrived at the collective that the others wait in";
-    lead.sentence = concat("by the flight recorder, ", describe_ranks(lead.culprits), what);
+    lead.sentence = fmt::format("by the flight recorder, {}{}", describe_ranks(lead.culprits), what);
     return lead;
   }
 
@@ -154,7 +156,7 @@ class RecordedWaits {
       const GroupPosition* wait = dump->first_wait();
       if (wait == nullptr || group_of(*wait).has_sends) return std::nullopt;
       waiting[&group_of(*wait)].push_back(
-          process(rank, Basis::inferred, concat(dump->path, ": waits in ", describe_wait(*wait))));
+          process(rank, Basis::inferred, fmt::format("{}: waits in {}", dump->path, describe_wait(*wait))));
     }
     const auto is_full = [](const auto& each) { return each.second.size() >= each.first->members.size(); };
     if (waiting.size() < 2 || std::any_of(waiting.begin(), waiting.end(), is_full)) return std::nullopt;
@@ -162,8 +164,8 @@ class RecordedWaits {
       return std::pair(a.second.size(), a.second.front().rank) < std::pair(b.second.size(), b.second.front().rank);
     });
     return Lead{VerdictClass::application, Basis::inferred, fewest->second,
-                concat("by the flight recorder, ", describe_ranks(fewest->second),
-                       " and the other ranks wait for each other in different groups"),
+                fmt::format("by the flight recorder, {} and the other ranks wait for each other in different groups",
+                            describe_ranks(fewest->second)),
                 "Make every rank call the collectives of different groups in the same order."};
   }
 

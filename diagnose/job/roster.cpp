@@ -203,7 +203,7 @@ std::string Roster::gpu_of(JobRank rank) const {
   const std::string bus(bus_of_rank_.contains(rank) ? bus_of_rank_.at(rank) : "");
   if (bus.empty() || bus.size() > 9) return "";
   const std::string padded = std::string(9 - bus.size(), '0') + bus;
-  return concat(padded.substr(0, 4), ':', padded.substr(4, 2), ':', padded.substr(6, 2), '.', padded.back());
+  return fmt::format("{}:{}:{}.{}", padded.substr(0, 4), padded.substr(4, 2), padded.substr(6, 2), padded.back());
 }
 
 std::optional<JobRank> Roster::rank_of(std::string_view host, std::uint32_t pid) const {

@@ -52,16 +52,16 @@ std::optional<Lead> mismatch_among(const std::vector<Participant>& participants,
   std::map<std::string, std::vector<Culprit>> calls;
   for (const auto& [process, operation, size] : participants) {
     if (is_point_to_point(operation)) return std::nullopt;
-    calls[has_equal_sizes(operation) && !size.empty() ? concat(operation, " of size ", size) : operation].push_back(
-        process);
+    calls[has_equal_sizes(operation) && !size.empty() ? fmt::format("{} of size {}", operation, size) : operation]
+        .push_back(process);
   }
   if (calls.size() < 2) return std::nullopt;
   const auto by_size = [](const auto& a, const auto& b) { return a.second.size() < b.second.size(); };
   const auto usual = calls.extract(std::max_element(calls.begin(), calls.end(), by_size));
   const auto& [odd_call, odd] = *std::min_element(calls.begin(), calls.end(), by_size);
   Lead lead{VerdictClass::application, Basis::stated, odd,
-            concat("at ", collective, ", ", describe_ranks(odd), " called ", odd_call, " while ",
-                   counted(usual.mapped().size(), "other"), " called ", usual.key()),
+            fmt::format("at {}, {} called {} while {} called {}", collective, describe_ranks(odd), odd_call,
+                        counted(usual.mapped().size(), "other"), usual.key()),
             "Make every rank call the same collectives, in the same order and with the same sizes."};
   Culprit& first = lead.culprits.front();
   first.evidence.push_back(usual.mapped().front().evidence.front());
@@ -84,8 +84,9 @@ std::optional<Lead> mismatched_collectives(const Story& story) {
                               std::string((*event)[Slot::operation]), std::string((*event)[Slot::size])});
       quote_into(participants.back().process, {event});
     }
-    if (auto lead = are_of_one_group(waits) ? mismatch_among(participants, concat("collective ", collective.second))
-                                            : std::nullopt)
+    if (auto lead = are_of_one_group(waits)
+                        ? mismatch_among(participants, fmt::format("collective {}", collective.second))
+                        : std::nullopt)
       return lead;
   }
   return std::nullopt;
@@ -109,7 +110,7 @@ std::optional<Lead> late_ranks(const Story& story) {
     quote_into(lead.culprits.emplace_back(culprit_at(CulpritKind::process, event.host, event.rank, Basis::place)),
                {event, wait->second});
     lead.sentence =
-        concat(" never entered collective ", (*wait->second)[Slot::sequence], ", which the others waited in");
+        fmt::format(" never entered collective {}, which the others waited in", (*wait->second)[Slot::sequence]);
   }
   if (lead.culprits.empty()) return std::nullopt;
   lead.sentence = describe_ranks(lead.culprits) + lead.sentence;
@@ -133,8 +134,8 @@ std::optional<Lead> silent_ranks(const Story& story) {
   if (silent.empty() || (silent.size() * 4 > world && (lead.hosts().size() > 1 || silent.size() * 2 > world)))
     return std::nullopt;
   for (Culprit& culprit : lead.culprits)
-    culprit.evidence = {concat("It printed no error, while ", counted(world - silent.size(), "rank"), " did, such as ",
-                               timeouts.front()->quote())};
+    culprit.evidence = {fmt::format("It printed no error, while {} did, such as {}",
+                                    counted(world - silent.size(), "rank"), timeouts.front()->quote())};
   lead.sentence = describe_ranks(lead.culprits) + " stayed silent while the others timed out";
   for (const Event& success : story.with({LineRole::success})) {
     if (!success.rank || !silent.contains(*success.rank)) continue;

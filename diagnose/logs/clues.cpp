@@ -73,9 +73,9 @@ std::string Clue::quote() const {
   auto text = trim(speaker.body);
   if (const auto warning = text_after(text, "NCCL WARN "); !warning.empty()) text = warning;
   if (text.starts_with('[') && contains(text.substr(0, 60), ".cpp:")) text = text_after(text, "] ");
-  return concat(log->path, ':', line->number, ": ",
-                speaker.pid && !speaker.host.empty() ? concat('[', speaker.host, "] ") : "",
-                text.substr(0, kLongestQuote), text.size() > kLongestQuote ? "..." : "");
+  return fmt::format("{}:{}: {}{}{}", log->path, line->number,
+                     speaker.pid && !speaker.host.empty() ? fmt::format("[{}] ", speaker.host) : "",
+                     text.substr(0, kLongestQuote), text.size() > kLongestQuote ? "..." : "");
 }
 
 std::deque<Clue> read_clues(const std::vector<JobLog>& logs, const Signatures& signatures, LogTime today) {

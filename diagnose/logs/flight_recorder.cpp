@@ -59,7 +59,7 @@ void add_entry(const DumpJson& dump, const DumpJson& entry, std::size_t place, s
   group.enqueued = count_of(member_of(entry, entry.contains("seq_id") ? "seq_id" : "collective_seq_id"));
   if (!group.waiting_in.empty()) return;
   group.completed = group.enqueued;
-  const DumpJson& status = member_of(member_of(dump, "pg_status"), concat(group.local_id));
+  const DumpJson& status = member_of(member_of(dump, "pg_status"), fmt::to_string(group.local_id));
   // An entry is also retired when it times out.
   const bool is_counted_done =
       is_send || status.is_null() || count_of(member_of(status, "last_completed_collective")) >= group.enqueued;

@@ -26,7 +26,7 @@ class Unpickler {
   nlohmann::json read() {
     for (char code = take(1)[0]; code != '.'; code = take(1)[0]) {
       if (!read_scalar(code) && !read_container(code) && !read_bookkeeping(code))
-        throw std::invalid_argument(concat("it holds more than plain data (opcode 0x", to_hex({&code, 1}), ')'));
+        throw std::invalid_argument(fmt::format("it holds more than plain data (opcode 0x{})", to_hex({&code, 1})));
     }
     return unfold(pop(), 0);
   }
@@ -212,7 +212,7 @@ Result<nlohmann::json> read_pickle(std::string_view bytes, std::string_view skip
   try {
     return Result<nlohmann::json>(reader.read());
   } catch (const std::invalid_argument& failure) {
-    return Error{concat("the pickle is refused at byte ", reader.place(), ": ", failure.what())};
+    return Error{fmt::format("the pickle is refused at byte {}: {}", reader.place(), failure.what())};
   }
 }
 

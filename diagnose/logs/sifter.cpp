@@ -37,8 +37,8 @@ std::string excerpt_of(std::string_view line, std::size_t mark) {
   if (mark < kLongestExcerpt - kLongestPrefix)
     return without_colours(cut_without_credentials(line, 0, kLongestExcerpt));
   return without_colours(
-      concat(cut_without_credentials(line, 0, kLongestPrefix), " ... ",
-             cut_without_credentials(line, mark - kLongestPrefix / 2, kLongestExcerpt - kLongestPrefix)));
+      fmt::format("{} ... {}", cut_without_credentials(line, 0, kLongestPrefix),
+                  cut_without_credentials(line, mark - kLongestPrefix / 2, kLongestExcerpt - kLongestPrefix)));
 }
 
 // "json.decoder.JSONDecodeError: ...", or the name alone.
@@ -271,7 +271,7 @@ void Sifter::finish(JobLog& log) {
       kept_.end());
   for (Kept& kept : kept_) log.excerpts.push_back(std::move(kept.line));
   if (dropped_ > 0 && log.problem.empty())
-    log.problem = concat(counted(dropped_, "line"), " that may matter did not fit in memory");
+    log.problem = fmt::format("{} that may matter did not fit in memory", counted(dropped_, "line"));
 }
 
 }  // namespace starctl

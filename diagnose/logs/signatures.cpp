@@ -36,14 +36,14 @@ void read_pattern(const YamlSection& entry, Signature& signature) {
   const auto pattern = compile_pattern(*written);
   if (!pattern->ok() || pattern->NumberOfCapturingGroups() > kMostGroups)
     return entry.complain(
-        "pattern", "pattern: " + (pattern->ok() ? concat("more than ", kMostGroups, " groups") : pattern->error()));
+        "pattern", "pattern: " + (pattern->ok() ? fmt::format("more than {} groups", kMostGroups) : pattern->error()));
   signature.slots.resize(static_cast<std::size_t>(pattern->NumberOfCapturingGroups()));
   for (const auto& [name, place] : pattern->NamedCapturingGroups()) {
     // RE2 lets a name stand once, so the same slot in another branch takes a digit after it.
     const auto slot = parse_enum<Slot>(std::string_view(name).substr(0, name.find_first_of("0123456789")));
     if (!slot)
       entry.complain("pattern",
-                     concat("pattern: there is no group '", name, "'", did_you_mean(name, all_names<Slot>())));
+                     fmt::format("pattern: there is no group '{}'{}", name, did_you_mean(name, all_names<Slot>())));
     signature.slots.at(static_cast<std::size_t>(place - 1)) = slot;
   }
   signature.pattern = pattern;
@@ -70,7 +70,7 @@ Signature read_signature(const YamlSection& entry) {
     entry.complain("text", "a signature needs a `text` to look for");
   for (const auto& text : signature.texts) {
     if (text.size() < (signature.role == LineRole::progress ? 1 : MarkFinder::kShortestMark))
-      entry.complain("text", concat("text: '", text, "' is shorter than ", MarkFinder::kShortestMark, " characters"));
+      entry.complain("text", fmt::format("text: '{}' is shorter than {} characters", text, MarkFinder::kShortestMark));
   }
   read_pattern(entry, signature);
   read_exclusions(entry, signature);

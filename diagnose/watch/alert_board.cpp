@@ -57,8 +57,8 @@ std::optional<Signal> LatencyBaseline::judge(const std::string& host, Micros rou
     const Micros margin = std::max(*at / 2, kSoftwareJitter);
     signal = {AlertKind::latency, host,
               static_cast<double>((round_trip - *at).count()) / static_cast<double>(margin.count()),
-              concat("a round trip takes ", with_separators(round_trip.count()), " us; 99% took up to ",
-                     with_separators(at->count()))};
+              fmt::format("a round trip takes {} us; 99% took up to {}", with_separators(round_trip.count()),
+                          with_separators(at->count()))};
   }
   // A lasting delay must not become what is usual.
   late_in_a_row_ = signal && signal->share_of_limit > 1 ? late_in_a_row_ + 1 : 0;

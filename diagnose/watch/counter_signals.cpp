@@ -31,15 +31,15 @@ void CounterSignals::add_port(PortId id, const LinkPort& port, CounterReadings& 
   }
   // One change is a link that went down, or came back.
   if (const auto flaps = port.rise_of(LinkCounter::flaps))
-    readings.signals.push_back(
-        {AlertKind::flaps, target, static_cast<double>(*flaps), concat("its link changed state ", *flaps, " times")});
+    readings.signals.push_back({AlertKind::flaps, target, static_cast<double>(*flaps),
+                                fmt::format("its link changed state {} times", *flaps)});
   if (const auto ber = sampled_raw_ber(port)) {
     gauge(GaugeKind::port_raw_ber, ber->value);
     const double usual = usual_ber_.try_emplace(id, ber->value).first->second;
     const double limit = std::clamp(usual * kRiseOfBer, kLeastBerWorthARise, LinkLimits().max_raw_ber.value);
     readings.signals.push_back(
         {AlertKind::bit_errors, target, ber->value / limit,
-         concat("its raw bit error rate is ", to_string(*ber), ", from ", to_string(Ber{usual}), " at the start")});
+         fmt::format("its raw bit error rate is {}, from {} at the start", to_string(*ber), to_string(Ber{usual}))});
   }
   if (port.is_stormed || port.rise_of(LinkCounter::pauses) || port.rise_of(LinkCounter::storms))
     readings.signals.push_back({AlertKind::pauses, target,
@@ -57,7 +57,7 @@ void CounterSignals::add_ports(const FabricView& view, const Scope& scope, const
       continue;
     readings.signals.push_back({AlertKind::down, inventory_.target_of(ends[0]),
                                 when(!view.is_up(cable) && !isolated.contains(cable)),
-                                concat("the cable to ", inventory_.target_of(ends[1]), " is down")});
+                                fmt::format("the cable to {} is down", inventory_.target_of(ends[1]))});
     for (const PortId end : ends) {
       if (view.at(end) != nullptr) add_port(end, *view.at(end), readings);
     }
@@ -82,7 +82,7 @@ void CounterSignals::add_rdma(DeviceId host, std::map<std::string, NamedCounters
     const double ratio = static_cast<double>(*again) / static_cast<double>(std::max(*packets, kFewestPacketsForARatio));
     readings.gauges.push_back({GaugeKind::retransmissions, inventory_[host].name, entry.first, ratio});
     readings.signals.push_back(
-        {AlertKind::retransmissions, concat(percent_encode(inventory_[host].name), ':', entry.first),
+        {AlertKind::retransmissions, fmt::format("{}:{}", percent_encode(inventory_[host].name), entry.first),
          ratio / kMostRetransmissions, to_string(Ratio{ratio}) + " of its packets are sent again"});
   }
   earlier = std::move(counters);
@@ -92,14 +92,14 @@ void CounterSignals::add_gpus(DeviceId host, const SoakFacts& sample, CounterRea
   const std::string& name = inventory_[host].name;
   for (const auto& [address, gpu] : sample.gpus) gpus_seen_[host].insert(address);
   for (const auto& address : gpus_seen_[host]) {
-    Signal& signal = readings.signals.emplace_back(
-        Signal{AlertKind::gpu, concat(percent_encode(name), ':', address), when(true), "the GPU no longer answers"});
+    Signal& signal = readings.signals.emplace_back(Signal{
+        AlertKind::gpu, fmt::format("{}:{}", percent_encode(name), address), when(true), "the GPU no longer answers"});
     if (!sample.gpus.contains(address)) continue;
     const GpuUnderLoad& gpu = sample.gpus.at(address);
     const Slowdowns& slowed = gpu.slowdowns;
     signal.share_of_limit =
         when(slowed.hardware || slowed.hardware_thermal || slowed.power_brake || slowed.software_thermal);
-    signal.text = concat("the GPU is slowed by heat or power, at ", to_string(gpu.temperature));
+    signal.text = fmt::format("the GPU is slowed by heat or power, at {}", to_string(gpu.temperature));
     readings.gauges.push_back({GaugeKind::gpu_temperature, name, address, gpu.temperature.degrees});
     readings.gauges.push_back({GaugeKind::gpu_power, name, address, gpu.watts});
   }

@@ -37,8 +37,8 @@ class Comparison {
     for (const SeenNodeId node : see_.placement.by_neighbours) keep_if_confirmed(node);
     for (const bool trunks : {false, true}) {
       if (const std::size_t count = passed_over_.at(trunks ? 1 : 0); count > 0)
-        diff_.not_compared.push_back(concat(counted(count, "cable"), trunks ? " between switches" : " to hosts",
-                                            ": the plan has none of that kind"));
+        diff_.not_compared.push_back(fmt::format("{}{}: the plan has none of that kind", counted(count, "cable"),
+                                                 trunks ? " between switches" : " to hosts"));
     }
     return std::move(diff_);
   }
@@ -87,8 +87,8 @@ class Comparison {
         strangers.push_back(survey_.nodes[i].name);
     }
     if (nameless > 0)
-      return {concat("no switch has its name, and ", counted(nameless, "nameless switch", "nameless switches"),
-                     " could not be placed"),
+      return {fmt::format("no switch has its name, and {} could not be placed",
+                          counted(nameless, "nameless switch", "nameless switches")),
               "Name them by their GUIDs with --node-name-map, or give starctl logins to the hosts on them."};
     return {"the fabric has no such switch" + did_you_mean(plan_[device].name, strangers),
             "Check its power and its name. If it is on a plane that was not read, choose planes with --plane."};
@@ -110,8 +110,9 @@ class Comparison {
     CableEnd at = see_.end_of(plan_.ports_of(device).front());
     diff_.doubts.push_back(
         {std::move(at),
-         {concat("the cables below ", to_string(guid),
-                 " say that it is this switch, and none of its uplinks agrees: either set may be the wrong one"),
+         {fmt::format("the cables below {} say that it is this switch, and none of its uplinks agrees: either set may "
+                      "be the wrong one",
+                      to_string(guid)),
           "Read its GUID from its label before you move a cable, and give it in the node-name map."}});
     for (Difference& each : diff_.differences) {
       if (each.at.known == device) each.cost = Cost::performance;
@@ -215,7 +216,7 @@ class Comparison {
               "the switch."};
     if (survey_.unread.contains(plan_[port].device)) return survey_.unread.at(plan_[port].device);
     if (!see_.is_seen(plan_[port].device)) return {"neither end was read", "Give one end a login."};
-    return {concat("there is no port '", owner.local_name(plan_[port].name), "'"),
+    return {fmt::format("there is no port '{}'", owner.local_name(plan_[port].name)),
             "Correct the port's name in the sheet, or map it under `ports:`."};
   }
 
@@ -231,7 +232,7 @@ class Comparison {
     for (const PortId end : {a, b}) {
       if (!slips_.contains(plan_[end].device)) continue;
       Difference difference = missing_cable(see_, cable);
-      difference.detail = concat(plan_.owner(end).name, ": ", slips_.at(plan_[end].device));
+      difference.detail = fmt::format("{}: {}", plan_.owner(end).name, slips_.at(plan_[end].device));
       return add(std::move(difference));
     }
     if (is_gone(a) || is_gone(b)) return;
@@ -283,11 +284,11 @@ class Comparison {
       Difference difference = missing_cable(see_, cable);
       difference.kind = DifferenceKind::degraded;
       difference.observed = difference.expected;
-      difference.detail =
-          is_slow ? concat("it runs at ", to_string(*link.speed), ", not ", to_string(*wanted)) : "it runs on one lane";
-      difference.remedy = concat("Clean and reseat the cable from ", describe(difference.at), " to ",
-                                 describe(see_.end_of(ends_of(cable)[1])), ": ", difference.detail,
-                                 ". If both ports are set right, replace it.");
+      difference.detail = is_slow ? fmt::format("it runs at {}, not {}", to_string(*link.speed), to_string(*wanted))
+                                  : "it runs on one lane";
+      difference.remedy =
+          fmt::format("Clean and reseat the cable from {} to {}: {}. If both ports are set right, replace it.",
+                      describe(difference.at), describe(see_.end_of(ends_of(cable)[1])), difference.detail);
       add(std::move(difference));
     }
   }

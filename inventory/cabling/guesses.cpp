@@ -129,7 +129,8 @@ void apply_patterns(Listing& listing, const std::vector<std::string>& patterns, 
       device.is_switch = is_switch;
       if (is_switch == (device.role == Role::host)) device.role.reset();
     }
-    if (!found) listing.mistakes.add(is_switch ? "--switches" : "--hosts", 0, concat("no device is named ", pattern));
+    if (!found)
+      listing.mistakes.add(is_switch ? "--switches" : "--hosts", 0, fmt::format("no device is named {}", pattern));
   }
 }
 

@@ -22,7 +22,7 @@ void rename_devices(Listing& listing, const ImportOptions& options) {
     }
     if (!found)
       listing.mistakes.add("--map", 0,
-                           concat("'", from, "' is neither a column such as a_device nor a device of the sheet"));
+                           fmt::format("'{}' is neither a column such as a_device nor a device of the sheet", from));
   }
 }
 
@@ -62,8 +62,8 @@ void merge_spellings(Listing& listing) {
     const auto same = index.candidates(device.name);
     if (same.size() > 1 && !listing.mistakes.full()) {
       refuse_at_first_use(listing, id_at<DeviceId>(place),
-                          concat("'", device.name, "' may be '", longest[same[0]], "' or '", longest[same[1]],
-                                 "'; say which with --map ", device.name, '=', longest[same[0]]));
+                          fmt::format("'{}' may be '{}' or '{}'; say which with --map {}={}", device.name,
+                                      longest[same[0]], longest[same[1]], device.name, longest[same[0]]));
     }
     merged_id[place] = id_at<DeviceId>(same.empty() ? merged.size() : same.front());
     if (!same.empty()) {
@@ -80,13 +80,15 @@ void merge_spellings(Listing& listing) {
   listing.devices = std::move(merged);
 }
 
-std::string end_text(Listing& listing, const Port& end) { return concat(listing[end.device].name, ':', end.name); }
+std::string end_text(Listing& listing, const Port& end) {
+  return fmt::format("{}:{}", listing[end.device].name, end.name);
+}
 
 void absorb(Listing& listing, ListedCable& into, const ListedCable& again, bool reversed) {
   if (into.speed && again.speed && into.speed != again.speed) {
     listing.mistakes.add(listing.sources[again.source], again.line,
-                         concat("the cable is ", to_string(*again.speed), " here, and ", to_string(*into.speed), " at ",
-                                listing.place(into.source, into.line)));
+                         fmt::format("the cable is {} here, and {} at {}", to_string(*again.speed),
+                                     to_string(*into.speed), listing.place(into.source, into.line)));
   }
   if (!into.speed) into.speed = again.speed;
   if (into.label.empty()) into.label = again.label;
@@ -139,16 +141,17 @@ void merge_repeats(Listing& listing) {
       if (use / 2 == i) continue;
       listing.reuses_ports = true;
       cable.ends.at(end).name = earlier.ends.at(use % 2).name;
-      listing.notes.push_back(concat(listing.place(cable.source, cable.line), ": ",
-                                     end_text(listing, cable.ends.at(end)), " already has another cable at ",
-                                     listing.place(earlier.source, earlier.line), "; both are kept"));
+      listing.notes.push_back(
+          fmt::format("{}: {} already has another cable at {}; both are kept", listing.place(cable.source, cable.line),
+                      end_text(listing, cable.ends.at(end)), listing.place(earlier.source, earlier.line)));
     }
   }
   std::size_t place = 0;
   const std::size_t repeats =
       std::erase_if(listing.cables, [&](const ListedCable& /*cable*/) { return is_repeat[place++]; });
   if (repeats > 0)
-    listing.notes.push_back(concat(counted(repeats, "row repeats", "rows repeat"), " a cable that is listed earlier"));
+    listing.notes.push_back(
+        fmt::format("{} a cable that is listed earlier", counted(repeats, "row repeats", "rows repeat")));
 }
 
 // Each plane takes the speed that most of its cables have, unless some have none.
@@ -217,7 +220,7 @@ Result<Inventory> inventory_from(Listing& listing, const ImportOptions& options)
   }
   // Merging spellings takes much memory, and cannot bring so many names down to the limit.
   if (listing.devices.size() > 4 * kMaxSetSize)
-    return Error{concat(listing.sources.back(), ": there are more than ", counted(kMaxSetSize, "device"))};
+    return Error{fmt::format("{}: there are more than {}", listing.sources.back(), counted(kMaxSetSize, "device"))};
   rename_devices(listing, options);
   merge_spellings(listing);
   merge_repeats(listing);

@@ -50,10 +50,12 @@ class Listing {
   DeviceId device(const std::string& name);
   ListedDevice& operator[](DeviceId id) { return devices[index_of(id)]; }
   ListedCable& add(Port a, Port b, int line);
-  void note(int line, std::string_view text) { notes.push_back(concat(place(sources.size() - 1, line), ": ", text)); }
+  void note(int line, std::string_view text) {
+    notes.push_back(fmt::format("{}: {}", place(sources.size() - 1, line), text));
+  }
   void refuse(int line, std::string_view cause) { mistakes.add(sources.back(), line, cause); }
   std::string place(std::size_t source, int line) const {
-    return line > 0 ? concat(sources[source], ':', line) : sources[source];
+    return line > 0 ? fmt::format("{}:{}", sources[source], line) : sources[source];
   }
 
  private:

@@ -59,7 +59,7 @@ CableEnd Sightings::end_of(SeenPortId port) const {
 
 std::string describe(const CableEnd& end) {
   const std::string plain = lowercase(end.faceplate);
-  return concat(end.device, contains(plain, "port") ? " " : " port ", end.faceplate);
+  return fmt::format("{}{}{}", end.device, contains(plain, "port") ? " " : " port ", end.faceplate);
 }
 
 }  // namespace starctl

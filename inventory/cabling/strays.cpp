@@ -109,7 +109,7 @@ class StrayExplainer {
     for (std::size_t i = first; is_ring && chain.size() > 4 && i < found_.size(); ++i)
       found_[i].remedy = replace_all(
           found_[i].remedy, kOnceFreed,
-          concat(". ", chain.size() / 2, " cables have each other's places: unplug all of those ends first."));
+          fmt::format(". {} cables have each other's places: unplug all of those ends first.", chain.size() / 2));
     if (chain.size() % 2 == 0) return;
     const ChainPart& odd = chain[turn];
     found_.push_back(odd.cable ? missing_cable(see_, *odd.cable) : unexpected_link(odd.link));
@@ -137,13 +137,13 @@ class StrayExplainer {
       difference.cost = Cost::tidiness;
       difference.detail = "it reaches the right switch, at another port";
     }
-    difference.remedy = same_device ? concat("At ", to.device, ", move the cable from port ", bare_label(from),
-                                             " to port ", bare_label(to))
-                                    : concat("Move the end at ", describe(from), " to ", describe(to));
+    difference.remedy = same_device ? fmt::format("At {}, move the cable from port {} to port {}", to.device,
+                                                  bare_label(from), bare_label(to))
+                                    : fmt::format("Move the end at {} to {}", describe(from), describe(to));
     difference.remedy += stray_at_.contains(wanted) ? kOnceFreed : ".";
     if (!from.known)
       difference.remedy =
-          concat("Cable ", describe(difference.at), " to ", describe(to), ", in place of ", describe(from), '.');
+          fmt::format("Cable {} to {}, in place of {}.", describe(difference.at), describe(to), describe(from));
     difference.label = see_.plan[cable_of(kept)].label;
     difference.work_at = from.known ? from : difference.at;
     found_.push_back(std::move(difference));
@@ -156,9 +156,9 @@ class StrayExplainer {
       std::swap(a, b);
     one.remedy = other.remedy =
         a.device == b.device
-            ? concat("These two are swapped at ", a.device, ": exchange ports ", bare_label(a), " and ", bare_label(b),
-                     '.')
-            : concat("These two are swapped: exchange the ends at ", describe(a), " and ", describe(b), '.');
+            ? fmt::format("These two are swapped at {}: exchange ports {} and {}.", a.device, bare_label(a),
+                          bare_label(b))
+            : fmt::format("These two are swapped: exchange the ends at {} and {}.", describe(a), describe(b));
     one.work_at = other.work_at = a;
   }
 
@@ -175,7 +175,7 @@ class StrayExplainer {
     difference.detail =
         joins_switches ? "it gives traffic a path that the design does not have" : "the plan does not have it";
     difference.remedy =
-        concat("Remove the cable from ", describe(difference.at), " to ", describe(far), ", or add it to the plan.");
+        fmt::format("Remove the cable from {} to {}, or add it to the plan.", describe(difference.at), describe(far));
     difference.work_at = difference.at;
     return difference;
   }
@@ -197,8 +197,9 @@ Difference missing_cable(const Sightings& sightings, CableId cable) {
   const CableEnd far = sightings.end_of(b);
   Difference difference{DifferenceKind::missing, sightings.end_of(a), far};
   difference.detail = "there is no link";
-  difference.remedy = concat("Connect ", describe(difference.at), " to ", describe(far),
-                             ". If the cable is there, see that both ports are on, then reseat it.");
+  difference.remedy =
+      fmt::format("Connect {} to {}. If the cable is there, see that both ports are on, then reseat it.",
+                  describe(difference.at), describe(far));
   difference.label = sightings.plan[cable].label;
   difference.work_at = difference.at;
   return difference;

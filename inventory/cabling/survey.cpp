@@ -9,7 +9,7 @@ namespace starctl {
 std::string SeenNode::shown_name() const {
   if (!name.empty()) return name;
   if (guids.empty()) return description.empty() ? "an unnamed device" : description;
-  return concat(is_switch == true ? "switch-" : "adapter-", to_string(guids.front()).substr(2));
+  return fmt::format("{}{}", is_switch == true ? "switch-" : "adapter-", to_string(guids.front()).substr(2));
 }
 
 SeenNodeId Survey::add(SeenNode node) {
@@ -75,7 +75,7 @@ void add_to_listing(const Survey& survey, Listing& listing) {
     if (is_unusable(near) || is_unusable(far)) {
       const SeenPort& known = is_unusable(near) ? far : near;
       listing.notes.push_back(
-          concat(survey[known.node].shown_name(), ':', known.name, " is left out: its neighbour gives no name"));
+          fmt::format("{}:{} is left out: its neighbour gives no name", survey[known.node].shown_name(), known.name));
       listing.is_partial = true;
       continue;
     }
@@ -85,7 +85,7 @@ void add_to_listing(const Survey& survey, Listing& listing) {
 
 Result<NodeNames> parse_node_names(const std::string& file, std::string_view bytes) {
   const auto text = decode_text(bytes);
-  if (!text) return Error{concat(file, ": ", text.error().message)};
+  if (!text) return Error{fmt::format("{}: {}", file, text.error().message)};
   NodeNames names;
   Mistakes mistakes;
   int number = 0;
@@ -107,7 +107,7 @@ Result<NodeNames> parse_node_names(const std::string& file, std::string_view byt
 
 std::string write_node_names(const NodeNames& names) {
   std::string text;
-  for (const auto& [guid, name] : names) text += concat(to_string(guid), " \"", name, "\"\n");
+  for (const auto& [guid, name] : names) text += fmt::format("{} \"{}\"\n", to_string(guid), name);
   return text;
 }
 

@@ -56,7 +56,7 @@ struct SeenPort {
 };
 
 // Where a cage holds two ports, port 21 is the first of cage 11.
-inline std::string twin_cage_label(int number) { return concat((number + 1) / 2, '/', 2 - number % 2); }
+inline std::string twin_cage_label(int number) { return fmt::format("{}/{}", (number + 1) / 2, 2 - number % 2); }
 
 // The fabric as it is, in its own names.
 struct Survey {

@@ -44,16 +44,17 @@ Outcome count_leaves(const PlaneDesign& design, int servers, ClosCounts& counts)
   while (design.servers_per_leaf == 0 && counts.per_leaf > 1 && cages_for(counts.per_leaf) > design.radix)
     --counts.per_leaf;
   if (cages_for(counts.per_leaf) > design.radix)
-    return Error{concat("a leaf would need ", cages_for(counts.per_leaf), " ports, and the radix is ", design.radix)};
+    return Error{
+        fmt::format("a leaf would need {} ports, and the radix is {}", cages_for(counts.per_leaf), design.radix)};
   counts.server_cages = ceiling_of(counts.per_leaf, parts);
   counts.uplinks = uplinks_for(counts.per_leaf);
   const int needed = ceiling_of(servers, counts.per_leaf) * design.rails;
   counts.leaves = design.leaves > 0 ? design.leaves : needed;
   if (counts.leaves < needed)
-    return Error{
-        concat(counted(servers, "server"), " need ", counted(needed, "leaf", "leaves"), ", not ", counts.leaves)};
+    return Error{fmt::format("{} need {}, not {}", counted(servers, "server"), counted(needed, "leaf", "leaves"),
+                             counts.leaves)};
   if (design.tiers == 1 && servers > counts.per_leaf)
-    return Error{concat("one tier holds ", counted(counts.per_leaf, "server"), " at most")};
+    return Error{fmt::format("one tier holds {} at most", counted(counts.per_leaf, "server"))};
   return Done{};
 }
 
@@ -70,21 +71,21 @@ Outcome count_spines(const PlaneDesign& design, ClosCounts& counts) {
   }
   counts.spines = design.spines > 0 ? design.spines : fewest_sharing(counts.uplinks, counts.group_leaves, ports);
   if (counts.spines > 0 && counts.uplinks % counts.spines != 0)
-    return Error{
-        concat(counted(counts.uplinks, "uplink"), " do not spread evenly over ", counted(counts.spines, "spine"))};
+    return Error{fmt::format("{} do not spread evenly over {}", counted(counts.uplinks, "uplink"),
+                             counted(counts.spines, "spine"))};
   if (counts.spines == 0 || std::int64_t{counts.group_leaves} * (counts.uplinks / counts.spines) > ports)
-    return Error{concat("a spine has ", counted(ports, "port"), " for ", counted(counts.group_leaves, "leaf", "leaves"),
-                        ", which is too few"),
+    return Error{fmt::format("a spine has {} for {}, which is too few", counted(ports, "port"),
+                             counted(counts.group_leaves, "leaf", "leaves")),
                  "Raise the radix, or the number of spines or tiers."};
   counts.spine_links = counts.group_leaves * (counts.uplinks / counts.spines);
   if (!under_cores) return Done{};
   counts.cores =
       design.cores > 0 ? design.cores / counts.spines : fewest_sharing(counts.spine_links, counts.groups, design.radix);
   if (design.cores % counts.spines != 0 || (counts.cores > 0 && counts.spine_links % counts.cores != 0))
-    return Error{concat("the spines' uplinks do not spread evenly over ", counted(design.cores, "core"))};
+    return Error{fmt::format("the spines' uplinks do not spread evenly over {}", counted(design.cores, "core"))};
   if (counts.cores == 0 || std::int64_t{counts.groups} * (counts.spine_links / counts.cores) > design.radix)
-    return Error{concat("a core has ", counted(design.radix, "port"), " for ", counted(counts.groups, "spine"),
-                        ", which is too few"),
+    return Error{fmt::format("a core has {} for {}, which is too few", counted(design.radix, "port"),
+                             counted(counts.groups, "spine")),
                  "Raise the radix, or the number of cores."};
   return Done{};
 }
@@ -156,7 +157,7 @@ Result<Inventory> generate_clos(const Design& design) {
   std::int64_t cables = 0;
   for (const PlaneDesign& plane : design.planes) {
     if (const auto laid = lay_plane(floor, plane, design.servers, cables); !laid)
-      return Error{concat("plane ", plane.plane.name, ": ", laid.error().message), laid.error().remedy};
+      return Error{fmt::format("plane {}: {}", plane.plane.name, laid.error().message), laid.error().remedy};
   }
   return std::move(floor).finish();
 }

@@ -56,20 +56,20 @@ Result<double> parse_oversubscription(std::string_view text) {
   const double down = parse_number<double>(trim(parts.front())).value_or(0);
   const double ratio = down / (parts.size() == 1 ? 1 : parse_number<double>(trim(parts.back())).value_or(0));
   if (parts.size() > 2 || !(ratio >= 0.25 && ratio <= 64))
-    return Error{concat("'", text, "' is not a ratio such as 3:1")};
+    return Error{fmt::format("'{}' is not a ratio such as 3:1", text)};
   return ratio;
 }
 
 Result<InterfaceAddress> parse_network(std::string_view text) {
   const auto network = parse_interface_address(text);
   if (!network || network->prefix < 1 || network->prefix > 30 || (network->ip.bits << network->prefix) != 0)
-    return Error{concat("'", text, "' is not a network such as 10.16.0.0/12")};
+    return Error{fmt::format("'{}' is not a network such as 10.16.0.0/12", text)};
   return *network;
 }
 
 Result<bool> parse_yes_or_no(std::string_view text) {
   if (text == "true" || text == "false") return text == "true";
-  return Error{concat("'", text, "' is not true or false")};
+  return Error{fmt::format("'{}' is not true or false", text)};
 }
 
 void put_scalar(YamlNode& map, const std::string& key, const std::string& value) {
@@ -89,10 +89,11 @@ Outcome apply_overrides(const DesignOverrides& overrides, YamlNode& root) {
   }
   if (!overrides.contains("planes")) return Done{};
   const int copies = parse_number<int>(overrides.at("planes")).value_or(0);
-  if (copies < 1 || copies > kMostPlanes) return Error{concat("--planes takes a number from 1 to ", kMostPlanes)};
+  if (copies < 1 || copies > kMostPlanes)
+    return Error{fmt::format("--planes takes a number from 1 to {}", kMostPlanes)};
   for (int i = 2; i <= copies; ++i) {
     YamlNode copy = planes()->children.front();
-    copy.key += concat(i);
+    copy.key += fmt::to_string(i);
     std::erase_if(copy.children, [](const auto& child) { return child.key == "ports" || child.key == "network"; });
     planes()->children.push_back(std::move(copy));
   }
@@ -105,9 +106,10 @@ std::vector<std::string> default_ports(const PlaneDesign& design, bool is_first,
   const std::string stem = design.plane.name.substr(0, 10);
   for (int rail = 0; rail < design.rails; ++rail) {
     if (design.plane.transport == Transport::infiniband) {
-      ports.push_back(concat("mlx5_", adapters + rail));
+      ports.push_back(fmt::format("mlx5_{}", adapters + rail));
     } else {
-      ports.push_back(is_first ? concat("rail", rail) : concat(stem, std::isdigit(stem.back()) != 0 ? "r" : "", rail));
+      ports.push_back(is_first ? fmt::format("rail{}", rail)
+                               : fmt::format("{}{}{}", stem, std::isdigit(stem.back()) != 0 ? "r" : "", rail));
     }
   }
   return ports;
@@ -141,8 +143,8 @@ PlaneDesign read_plane_design(const YamlSection& entry, const std::string& name,
     *count = entry.number(key, 1, kMostSwitches).value_or(0);
   design.ports = entry.parsed("ports", expand_host_set).value_or(design.ports);
   if (!design.ports.empty() && std::ssize(design.ports) != design.rails)
-    entry.complain(
-        "ports", concat("'ports' has ", counted(design.ports.size(), "name"), " for ", counted(design.rails, "rail")));
+    entry.complain("ports", fmt::format("'ports' has {} for {}", counted(design.ports.size(), "name"),
+                                        counted(design.rails, "rail")));
   design.network =
       entry.parsed("network", parse_network).value_or(InterfaceAddress{{0x0A000000U + ((place + 1) << 20U)}, 12});
   return design;
@@ -181,7 +183,7 @@ Result<Design> parse_design(const std::string& file, std::string_view text, cons
     design.planes.push_back(std::move(plane));
   }
   if (design.planes.empty() || design.planes.size() > kMostPlanes)
-    top.complain("planes", concat("a design has from 1 to ", kMostPlanes, " planes"));
+    top.complain("planes", fmt::format("a design has from 1 to {} planes", kMostPlanes));
   if (!mistakes.empty()) return mistakes.to_error();
   return design;
 }

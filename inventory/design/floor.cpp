@@ -14,7 +14,7 @@ constexpr int kSwitchesPerRack = 16;
 constexpr int kLanesPerCage = 4;
 
 std::string numbered(std::string_view stem, int number, int most) {
-  return fmt::format("{}{:0{}}", stem, number, concat(most).size());
+  return fmt::format("{}{:0{}}", stem, number, fmt::to_string(most).size());
 }
 
 }  // namespace
@@ -29,8 +29,8 @@ int ports_per_cage(const PlaneDesign& design) {
 
 std::string leg_name(const PlaneDesign& design, int rail, int half) {
   if (!design.dual) return design.ports[rail];
-  return design.plane.transport == Transport::infiniband ? concat(design.ports[rail], '/', half + 1)
-                                                         : concat(design.ports[rail], 'p', half);
+  return design.plane.transport == Transport::infiniband ? fmt::format("{}/{}", design.ports[rail], half + 1)
+                                                         : fmt::format("{}p{}", design.ports[rail], half);
 }
 
 Floor::Floor(const Design& design) {
@@ -59,10 +59,10 @@ std::vector<DeviceId> Floor::add_switches(Role role, int count, std::string_view
   std::vector<DeviceId> added;
   for (int i = 0; i < count; ++i) {
     if (i % kSwitchesPerRack == 0) ++network_racks_;
-    const std::string name = numbered(concat(prefix, stem.empty() ? name_of(role) : stem), i + 1, count);
+    const std::string name = numbered(fmt::format("{}{}", prefix, stem.empty() ? name_of(role) : stem), i + 1, count);
     const auto id = inventory_.add_device(
         {.name = name, .role = role, .os = design_->os, .rack = numbered("N", network_racks_, 100)});
-    if (!id) failure_ = Error{concat("two switches would be named ", name)};
+    if (!id) failure_ = Error{fmt::format("two switches would be named {}", name)};
     added.push_back(id.value_or(DeviceId{}));
   }
   return added;
@@ -70,10 +70,10 @@ std::vector<DeviceId> Floor::add_switches(Role role, int count, std::string_view
 
 std::string Floor::port_name(int cage, int part, int parts) const {
   const int lane = part * kLanesPerCage / parts;
-  if (design_->plane.transport == Transport::infiniband) return concat(cage + 1);
-  if (design_->os == Os::sonic) return concat("Ethernet", cage * kLanesPerCage + lane);
-  if (design_->os == Os::eos) return concat("Ethernet", cage + 1, '/', lane + 1);
-  return parts == 1 ? concat("swp", cage + 1) : concat("swp", cage + 1, 's', part);
+  if (design_->plane.transport == Transport::infiniband) return fmt::to_string(cage + 1);
+  if (design_->os == Os::sonic) return fmt::format("Ethernet{}", cage * kLanesPerCage + lane);
+  if (design_->os == Os::eos) return fmt::format("Ethernet{}/{}", cage + 1, lane + 1);
+  return parts == 1 ? fmt::format("swp{}", cage + 1) : fmt::format("swp{}s{}", cage + 1, part);
 }
 
 void Floor::connect_server(int index, const std::string& port, DeviceId to, int place) {
@@ -90,13 +90,14 @@ void Floor::connect(Port near, Port far, std::optional<Speed> speed) {
   if (design_->plane.transport != Transport::infiniband) {
     const InterfaceAddress network = design_->network;
     if (addresses_used_ >= 1U << (32U - network.prefix))
-      failure_ = Error{concat("plane ", design_->plane.name, " has more cables than ", to_string(network), " has /31s"),
-                       "Give it a larger `network`."};
+      failure_ =
+          Error{fmt::format("plane {} has more cables than {} has /31s", design_->plane.name, to_string(network)),
+                "Give it a larger `network`."};
     far.address = {{network.ip.bits + addresses_used_++}, 31};
     near.address = {{network.ip.bits + addresses_used_++}, 31};
   }
   const std::string& rack = inventory_[near.device].rack;
-  const std::string bundle = concat(rack, '-', inventory_[far.device].rack);
+  const std::string bundle = fmt::format("{}-{}", rack, inventory_[far.device].rack);
   inventory_.add_cable({id_at<PlaneId>(inventory_.planes().size() - 1),
                         {std::move(near), std::move(far)},
                         speed,

@@ -29,11 +29,11 @@ Result<Inventory> generate_zcube(const Design& design, int n, int k) {
   std::vector<DeviceId> below;
   for (int level = 0, tops = 1; level < k; ++level, tops *= n) {
     const Role role = std::array{Role::leaf, Role::spine, Role::core}.at(std::min(level, 2));
-    const auto switches = floor.add_switches(role, gpus / n, level > 2 ? concat("core", level, '-') : "");
+    const auto switches = floor.add_switches(role, gpus / n, level > 2 ? fmt::format("core{}-", level) : "");
     for (int gpu = 0; gpu < gpus; ++gpu) {
       const std::string port = plane.plane.transport == Transport::infiniband
-                                   ? concat("mlx5_", gpu % kGpusPerServer * k + level)
-                                   : concat("nic", gpu % kGpusPerServer, 'p', level);
+                                   ? fmt::format("mlx5_{}", gpu % kGpusPerServer * k + level)
+                                   : fmt::format("nic{}p{}", gpu % kGpusPerServer, level);
       floor.connect_server(gpu / kGpusPerServer, port, switches[gpu / (tops * n) * tops + gpu % tops], gpu / tops % n);
     }
     for (int lower = 0; lower < std::ssize(below); ++lower) {

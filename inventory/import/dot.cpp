@@ -47,13 +47,14 @@ DeviceId device_of_node(Agnode_t* node, Listing& listing) {
 
 void add_graph(Agraph_t* graph, Listing& listing) {
   for (Agnode_t* node = agfstnode(graph); node != nullptr; node = agnxtnode(graph, node)) {
-    if (agfstedge(graph, node) == nullptr) listing.note(0, concat(agnameof(node), " has no cable, and is left out"));
+    if (agfstedge(graph, node) == nullptr)
+      listing.note(0, fmt::format("{} has no cable, and is left out", agnameof(node)));
     for (Agedge_t* edge = agfstout(graph, node); edge != nullptr; edge = agnxtout(graph, edge)) {
       const std::string near = attribute_of(edge, "tailport");
       const std::string far = attribute_of(edge, "headport");
       if (near.empty() || far.empty()) {
-        listing.refuse(0, concat("the edge from ", agnameof(agtail(edge)), " to ", agnameof(aghead(edge)),
-                                 " lacks a port, as in \"leaf1\":\"swp1\""));
+        listing.refuse(0, fmt::format(R"(the edge from {} to {} lacks a port, as in "leaf1":"swp1")",
+                                      agnameof(agtail(edge)), agnameof(aghead(edge))));
         continue;
       }
       listing.add({device_of_node(agtail(edge), listing), near}, {device_of_node(aghead(edge), listing), far}, 0)
@@ -93,9 +94,9 @@ Outcome check_graph_size(std::string_view text) {
     depth += (word == "{" ? 1 : 0) - (word == "}" ? 1 : 0);
     if (++tokens > kMostTokens || attributes.size() > kMostAttributes || subgraphs > kMostSubgraphs ||
         depth > kDeepestSubgraph + 1)
-      return Error{concat("the graph is over the limit of ", with_separators(kMostTokens), " words and signs, ",
-                          kMostAttributes, " kinds of attribute, or ", with_separators(kMostSubgraphs), " subgraphs ",
-                          kDeepestSubgraph, " deep")};
+      return Error{fmt::format(
+          "the graph is over the limit of {} words and signs, {} kinds of attribute, or {} subgraphs {} deep",
+          with_separators(kMostTokens), kMostAttributes, with_separators(kMostSubgraphs), kDeepestSubgraph)};
     last = word;
   }
   return Done{};

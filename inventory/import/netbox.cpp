@@ -16,9 +16,9 @@ Patch::End netbox_end(const FactTree& port, std::string_view type) {
 
 std::vector<Patch::End> terminations_of(const FactTree& cable, char side) {
   std::vector<Patch::End> ends;
-  for (const FactTree& each : cable[concat(side, "_terminations")].children)
+  for (const FactTree& each : cable[fmt::format("{}_terminations", side)].children)
     ends.push_back(netbox_end(each["object"], each["object_type"].text));
-  const std::string old = concat("termination_", side);
+  const std::string old = fmt::format("termination_{}", side);
   if (cable[old].exists()) ends.push_back(netbox_end(cable[old], cable[old + "_type"].text));
   return ends;
 }
@@ -58,7 +58,7 @@ Result<std::string> NetboxPages::add(std::string_view json) {
       return Error{"it lists neither cables, interfaces nor devices"};
     List& list = lists_[is_cable ? "cables" : (is_interface ? "interfaces" : "devices")];
     list.promised = std::max(list.promised, parse_number<std::size_t>((*page)["count"].text).value_or(0));
-    if (!list.ids.insert(item["id"].exists() ? item["id"].text : concat('#', list.ids.size())).second) continue;
+    if (!list.ids.insert(item["id"].exists() ? item["id"].text : fmt::format("#{}", list.ids.size())).second) continue;
     if (is_cable) add_cable(item);
     if (is_interface) add_interface(item);
     if (!is_cable && !is_interface) devices_[item["name"].text] = netbox_device(item);
@@ -74,21 +74,21 @@ void NetboxPages::add_cable(const FactTree& cable) {
   if (is_other(near) || is_other(far) || cable["status"]["value"].text == "decommissioning")
     return notes_.push_back(name + " is passed over, as it is no network cable in service");
   if (near.empty() || near.size() != far.size())
-    return gaps_.push_back(concat(name, " is left out: it has ", counted(near.size(), "port"), " at one end and ",
-                                  far.size(), " at the other"));
+    return gaps_.push_back(fmt::format("{} is left out: it has {} at one end and {} at the other", name,
+                                       counted(near.size(), "port"), far.size()));
   for (std::size_t i = 0; i < near.size(); ++i) cables_.push_back({{near[i], far[i]}, cable["label"].text});
 }
 
 void NetboxPages::add_interface(const FactTree& interface) {
   const Patch::End near = netbox_end(interface, "");
-  const std::string name = concat(near.device, ':', near.port);
+  const std::string name = fmt::format("{}:{}", near.device, near.port);
   if (interface["mgmt_only"].text == "true") management_ports_.emplace(near.device, near.port);
   is_infiniband_ = is_infiniband_ || interface["type"]["value"].text.starts_with("infiniband");
   const auto& listed = interface["connected_endpoints"].children;
   const FactTree& far =
       listed.empty() ? interface.first_of({"connected_endpoint", "connected_interface"}) : listed.front();
   if (listed.size() > 1)
-    return gaps_.push_back(concat(name, " is left out: it leads to ", counted(listed.size(), "port")));
+    return gaps_.push_back(fmt::format("{} is left out: it leads to {}", name, counted(listed.size(), "port")));
   if (far["device"].exists())
     return traced_.push_back(
         {{{near, netbox_end(far, "")}, interface["cable"]["label"].text}, netbox_speed(interface)});
@@ -106,8 +106,8 @@ void NetboxPages::add_to(Listing& listing) const {
     linked.insert({a, b});
     if (a.first.empty() || b.first.empty() || management_ports_.contains(a) || management_ports_.contains(b)) {
       if (is_new)
-        listing.note(0, concat(a.first, ':', a.second, " to ", b.first, ':', b.second,
-                               " is passed over: an end has no name, or is for management only"));
+        listing.note(0, fmt::format("{}:{} to {}:{} is passed over: an end has no name, or is for management only",
+                                    a.first, a.second, b.first, b.second));
       return;
     }
     if (is_new) listing.add({listing.device(a.first), a.second}, {listing.device(b.first), b.second}, 0);
@@ -127,7 +127,7 @@ void NetboxPages::add_to(Listing& listing) const {
   for (std::size_t place = 0; !traced_.empty() && place < patches.size() * 2; ++place) {
     const Patch::End& end = patches[place / 2].ends.at(place % 2);
     if (end.kind == Termination::interface && !linked.contains({end.device, end.port}))
-      gaps.push_back(concat(end.device, ':', end.port, " is left out: its path ends at a patch panel"));
+      gaps.push_back(fmt::format("{}:{} is left out: its path ends at a patch panel", end.device, end.port));
   }
   describe(listing, std::move(gaps));
 }
@@ -135,7 +135,7 @@ void NetboxPages::add_to(Listing& listing) const {
 void NetboxPages::describe(Listing& listing, std::vector<std::string> gaps) const {
   for (const auto& [kind, list] : lists_) {
     if (list.ids.size() < list.promised)
-      gaps.push_back(concat("the pages hold ", list.ids.size(), " of ", list.promised, ' ', kind));
+      gaps.push_back(fmt::format("the pages hold {} of {} {}", list.ids.size(), list.promised, kind));
   }
   for (ListedDevice& device : listing.devices) {
     if (devices_.contains(device.name)) device = devices_.at(device.name);

@@ -38,9 +38,10 @@ class PanelTracer {
       }
       const auto& other_side = at_front ? rears : fronts;
       if (other_side.count(number) != 1 || hops > patches_.size())
-        return Error{concat(
-            "the path from ", end_at(from).device, ':', end_at(from).port, " is lost at ", end.device, ':', end.port,
-            ", and is left out; patch it through, or import NetBox's interfaces, which know the panel's inside")};
+        return Error{
+            fmt::format("the path from {}:{} is lost at {}:{}, and is left out; patch it through, or import NetBox's "
+                        "interfaces, which know the panel's inside",
+                        end_at(from).device, end_at(from).port, end.device, end.port)};
       at = other_side.find(number)->second ^ 1U;
     }
     return at;
@@ -91,8 +92,8 @@ void add_through_panels(const std::vector<Patch>& patches, Listing& listing) {
     ++joined;
   }
   if (!patches.empty())
-    listing.note(0, concat(counted(patches.size(), "patch cable"), " became ", counted(joined, "link"),
-                           ", taking each panel's ports to run straight through"));
+    listing.note(0, fmt::format("{} became {}, taking each panel's ports to run straight through",
+                                counted(patches.size(), "patch cable"), counted(joined, "link")));
 }
 
 }  // namespace starctl

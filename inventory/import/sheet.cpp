@@ -29,7 +29,7 @@ bool is_a_date(const std::string& port) {
   const std::string plain = lowercase(port);
   const auto months = {"jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"};
   const auto has_month = [&](const char* month) {
-    return plain.ends_with(concat('-', month)) || plain.starts_with(concat(month, '-'));
+    return plain.ends_with(fmt::format("-{}", month)) || plain.starts_with(fmt::format("{}-", month));
   };
   const auto serial = parse_number<int>(port).value_or(0);
   return (serial > 30'000 && serial < 60'000) ||
@@ -117,9 +117,9 @@ class SheetRows {
     for (const auto& [line, text] : lone_cells_) {
       const bool is_device = devices.contains(lowercase(text)) && !options_.skip_incomplete;
       if (is_device)
-        listing_.refuse(line,
-                        concat("the row names ", text, " and nothing else; --skip-incomplete passes over such rows"));
-      if (!is_device) listing_.note(line, concat("passed over, as it holds no cable: ", text.substr(0, 80)));
+        listing_.refuse(
+            line, fmt::format("the row names {} and nothing else; --skip-incomplete passes over such rows", text));
+      if (!is_device) listing_.note(line, fmt::format("passed over, as it holds no cable: {}", text.substr(0, 80)));
     }
   }
 
@@ -187,9 +187,10 @@ class SheetRows {
         return false;
       }
       if (is_a_date(ends.at(end).port))
-        listing_.refuse(row_->line,
-                        concat("port '", ends.at(end).port,
-                               "' has been turned into a date; format its column as text, and type it again"));
+        listing_.refuse(
+            row_->line,
+            fmt::format("port '{}' has been turned into a date; format its column as text, and type it again",
+                        ends.at(end).port));
     }
     if (lacking.size() >= 3) {
       const std::string own = ends[0].device + ends[0].port + ends[1].device + ends[1].port;
@@ -198,7 +199,7 @@ class SheetRows {
       listing_.note(row_->line, "passed over, as it has no " + join(lacking, " or "));
     } else if (!lacking.empty()) {
       listing_.refuse(row_->line,
-                      concat("the row has no ", join(lacking, " or "), "; --skip-incomplete passes over such rows"));
+                      fmt::format("the row has no {}; --skip-incomplete passes over such rows", join(lacking, " or ")));
     }
     return lacking.empty();
   }
@@ -208,7 +209,7 @@ class SheetRows {
     Port port{listing_.device(end.device), std::move(end.port),
               address.empty() ? std::nullopt : parse_interface_address(address)};
     if (!address.empty() && !port.address)
-      listing_.note(row_->line, concat("'", address, "' is not an IPv4 address, and is left out"));
+      listing_.note(row_->line, fmt::format("'{}' is not an IPv4 address, and is left out", address));
     if (const std::string& rack = cell(of_end(SheetField::a_rack, side));
         !rack.empty() && listing_[port.device].rack.empty())
       listing_[port.device].rack = rack;
@@ -221,7 +222,7 @@ class SheetRows {
     const auto [known, is_new] = speeds_.try_emplace(text);
     if (is_new) known->second = sheet_speed(text);
     if (is_new && !known->second)
-      listing_.note(row_->line, concat("'", text, "' is not a speed, and is left out here and below"));
+      listing_.note(row_->line, fmt::format("'{}' is not a speed, and is left out here and below", text));
     if (is_new && !listing_.transport && matches_wildcard(lowercase(text), "*dr*") &&
         !contains(lowercase(text), "dr4") && !contains(lowercase(text), "dr8"))
       listing_.transport = Transport::infiniband;

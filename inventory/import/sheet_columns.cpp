@@ -34,7 +34,7 @@ std::vector<std::string> words_of_heading(std::string_view heading) {
   }
   spaced = replace_all(replace_all(lowercase(spaced), "hostname", " device "), "transport", "");
   for (const std::string_view word : {"device", "port", "interface", "location", "switch", "address", "name"})
-    spaced = replace_all(spaced, word, concat(' ', word, ' '));
+    spaced = replace_all(spaced, word, fmt::format(" {} ", word));
   const auto words = split_words(spaced);
   return {words.begin(), words.end()};
 }
@@ -142,11 +142,11 @@ class HeaderReader {
     if (named.empty() && number && *number >= 1 && *number <= texts_.size()) named = {*number - 1};
     if (named.size() == 1) columns_[field] = named.front();
     if (named.empty())
-      mistake_ = Error{
-          concat("--map ", name_of(field), ": the header has no column '", choice, "'", did_you_mean(choice, texts_))};
+      mistake_ = Error{fmt::format("--map {}: the header has no column '{}'{}", name_of(field), choice,
+                                   did_you_mean(choice, texts_))};
     if (named.size() > 1)
-      mistake_ = Error{concat("--map ", name_of(field), ": two columns are headed '", choice,
-                              "'; give its number, such as ", named.front() + 1)};
+      mistake_ = Error{fmt::format("--map {}: two columns are headed '{}'; give its number, such as {}", name_of(field),
+                                   choice, named.front() + 1)};
   }
 
   std::vector<Heading> holding(Holds holds) const {
@@ -194,10 +194,11 @@ class HeaderReader {
     std::vector<std::string> quoted;
     quoted.reserve(candidates.size());
     for (const Heading& heading : candidates)
-      quoted.push_back(concat("'", texts_[heading.column], "' (column ", heading.column + 1, ')'));
-    return {concat(quoted.size() > 1 ? concat(name_of(field), " may be ", join(quoted, " or "))
-                                     : concat("no column is clearly ", name_of(field)),
-                   "; say which with --map ", name_of(field), "=HEADING")};
+      quoted.push_back(fmt::format("'{}' (column {})", texts_[heading.column], heading.column + 1));
+    return {fmt::format("{}; say which with --map {}=HEADING",
+                        quoted.size() > 1 ? fmt::format("{} may be {}", name_of(field), join(quoted, " or "))
+                                          : fmt::format("no column is clearly {}", name_of(field)),
+                        name_of(field))};
   }
 
   const std::vector<std::string>& texts_;

@@ -75,7 +75,7 @@ class Workbook {
   Outcome load(const std::string& path, std::size_t most_items, pugi::xml_document& into) const {
     const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(
         archive_ ? zip_fopen(archive_.get(), path.c_str(), ZIP_FL_NOCASE) : nullptr, zip_fclose);
-    const Error damaged{concat("its part ", path, " is missing or damaged")};
+    const Error damaged{fmt::format("its part {} is missing or damaged", path)};
     std::string text;
     std::string block(1 << 16, '\0');
     for (zip_int64_t size = 1; size > 0;) {
@@ -83,7 +83,7 @@ class Workbook {
       if (size < 0) return damaged;
       text.append(block.data(), static_cast<std::size_t>(size));
       if (text.size() > kMaxInputFile.count)
-        return Error{concat("its part ", path, " unpacks to more than the limit of ", to_string(kMaxInputFile))};
+        return Error{fmt::format("its part {} unpacks to more than the limit of {}", path, to_string(kMaxInputFile))};
     }
     if (const auto within = check_xml_size(text, most_items); !within) return within;
     if (!into.load_buffer(text.data(), text.size(), pugi::parse_default | pugi::parse_ws_pcdata_single)) return damaged;
@@ -185,7 +185,7 @@ void read_workbook(std::string_view bytes, const SheetOptions& options, Listing&
     const std::string& title = titles.emplace_back(sheet.attribute("name").value());
     const bool is_chosen = lowercase(title) == lowercase(options.worksheet);
     if (!options.worksheet.empty() && !is_chosen) continue;
-    listing.sources.push_back(concat(file, '[', title.substr(0, 100), ']'));
+    listing.sources.push_back(fmt::format("{}[{}]", file, title.substr(0, 100)));
     const auto read = workbook.read_worksheet(path_of_worksheet(sheet, relations.document_element()));
     if (!read) return listing.refuse(0, read.error().message);
     const auto& rows = *read;
@@ -199,13 +199,13 @@ void read_workbook(std::string_view bytes, const SheetOptions& options, Listing&
     if (is_chosen || sheets.size() == 1 || (header.reading.likeness > 2 && !is_hidden)) {
       read_sheet(each_row(), header, options, listing);
     } else if (!rows.empty()) {
-      listing.note(0, concat("passed over, as it ", is_hidden ? "is hidden" : "has no header of cables",
-                             "; --sheet reads it, and --map names its columns"));
+      listing.note(0, fmt::format("passed over, as it {}; --sheet reads it, and --map names its columns",
+                                  is_hidden ? "is hidden" : "has no header of cables"));
       listing.is_partial = listing.is_partial || (!is_hidden && header.reading.likeness > 0);
     }
   }
   if (listing.sources.back() == file)
-    listing.refuse(0, concat("there is no worksheet '", options.worksheet, "'; it has ", join(titles, ", ")));
+    listing.refuse(0, fmt::format("there is no worksheet '{}'; it has {}", options.worksheet, join(titles, ", ")));
 }
 
 }  // namespace starctl

@@ -33,11 +33,11 @@ void read_member(const YamlSection& section, std::string_view key, std::vector<T
   member.clear();
   const auto keep = [&](const Result<T>& value) {
     if (value) member.push_back(*value);
-    if (!value) section.complain(key, concat(key, ": ", value.error().message));
+    if (!value) section.complain(key, fmt::format("{}: {}", key, value.error().message));
   };
   if (unpins(section, key)) return;
   if (section.find(key)->kind != YamlNode::Kind::scalar && section.find(key)->children.empty())
-    section.complain(key, concat("'", key, "' is empty; say 'any' to leave it open"));
+    section.complain(key, fmt::format("'{}' is empty; say 'any' to leave it open", key));
   if constexpr (MapEntry<T>) {
     for (const YamlNode& entry : section.entries(key)) keep(read_entry(entry.key, trim(entry.text), T{}));
   } else {
@@ -56,7 +56,7 @@ std::string spell_member(const std::vector<T>& member) {
   each.reserve(member.size());
   for (const T& value : member) each.push_back(spell(value));
   if (each.empty()) return std::string(kUnpinned);
-  return MapEntry<T> ? concat('{', join(each, ", "), '}') : concat('[', join(each, ", "), ']');
+  return MapEntry<T> ? fmt::format("{{{}}}", join(each, ", ")) : fmt::format("[{}]", join(each, ", "));
 }
 
 const std::map<std::string, std::vector<std::string>>& keys_by_section() {
@@ -93,8 +93,8 @@ std::string sections_of(const Profile& profile, const Profile* base, std::string
   Profile::fields(
       [&](const char* section, const char* key, const auto& member, const auto& inherited) {
         if (base != nullptr && member == inherited) return;
-        if (std::exchange(open, section) != section) text += concat(indent, section, ":\n");
-        text += concat(indent, "  ", key, ": ", spell_member(member), '\n');
+        if (std::exchange(open, section) != section) text += fmt::format("{}{}:\n", indent, section);
+        text += fmt::format("{}  {}: {}\n", indent, key, spell_member(member));
       },
       profile, base != nullptr ? *base : profile);
   return text;
@@ -127,18 +127,18 @@ const Profiles& built_in() {
 Result<Profile> load_link(const std::string& reference, const std::string& named_in, const FileReader& read,
                           std::size_t depth) {
   if (built_in().contains(reference)) return built_in().at(reference);
-  if (depth > kLongestChain) return Error{concat(named_in, ": the profiles extend each other in a circle")};
+  if (depth > kLongestChain) return Error{fmt::format("{}: the profiles extend each other in a circle", named_in)};
   const std::string folder = reference.starts_with('/') ? "" : folder_part(named_in);
   const bool is_file = contains(reference, "/") || reference.ends_with(".yaml") || reference.ends_with(".yml");
   const std::string file =
-      is_file ? folder + reference : concat(folder, depth == 0 ? "profiles/" : "", reference, ".yaml");
+      is_file ? folder + reference : fmt::format("{}{}{}.yaml", folder, depth == 0 ? "profiles/" : "", reference);
   const auto text = read(file);
   if (!text) {
     std::vector<std::string> known;
     for (const Profile& each : built_in_profiles()) known.push_back(each.name);
-    return Error{concat(named_in, named_in.empty() ? "" : ": ", "there is no profile '", reference, "' (",
-                        text.error().message, ')', did_you_mean(reference, known)),
-                 concat("Name a profile's file, or one of ", join(known, ", "), '.')};
+    return Error{fmt::format("{}{}there is no profile '{}' ({}){}", named_in, named_in.empty() ? "" : ": ", reference,
+                             text.error().message, did_you_mean(reference, known)),
+                 fmt::format("Name a profile's file, or one of {}.", join(known, ", "))};
   }
   const auto tree = parse_yaml(file, *text);
   if (!tree) return tree.error();
@@ -174,9 +174,9 @@ Result<Profile> load_profile(const std::string& reference, const std::string& na
 }
 
 std::string write_profile(const Profile& profile, const Profile* base) {
-  return concat("version: ", kProfileVersion, "\nname: ", yaml_scalar(profile.name), '\n',
-                base != nullptr && base->is_named() ? concat("extends: ", yaml_scalar(base->name), '\n') : "",
-                sections_of(profile, base, ""));
+  return fmt::format("version: {}\nname: {}\n{}{}", kProfileVersion, yaml_scalar(profile.name),
+                     base != nullptr && base->is_named() ? fmt::format("extends: {}\n", yaml_scalar(base->name)) : "",
+                     sections_of(profile, base, ""));
 }
 
 Result<Profiles> load_profiles(const Inventory& inventory, const std::string& inventory_file, const FileReader& read) {
@@ -191,10 +191,10 @@ Result<Profiles> load_profiles(const Inventory& inventory, const std::string& in
 }
 
 std::string write_profiles(const Profiles& profiles) {
-  std::string text = concat("version: ", kProfileVersion, "\nprofiles:\n");
+  std::string text = fmt::format("version: {}\nprofiles:\n", kProfileVersion);
   for (const auto& [reference, profile] : profiles) {
-    text += concat("  - reference: ", yaml_scalar(reference), "\n    name: ", yaml_scalar(profile.name), '\n',
-                   sections_of(profile, nullptr, "    "));
+    text += fmt::format("  - reference: {}\n    name: {}\n{}", yaml_scalar(reference), yaml_scalar(profile.name),
+                        sections_of(profile, nullptr, "    "));
   }
   return text;
 }

@@ -14,18 +14,18 @@ Result<bool> read_value(std::string_view text) {
   const std::string word = lowercase(text);
   if (word == "on" || word == "true" || word == "yes") return true;
   if (word == "off" || word == "false" || word == "no") return false;
-  return Error{concat("'", text, "' is not on or off")};
+  return Error{fmt::format("'{}' is not on or off", text)};
 }
 
 template <>
 Result<std::uint64_t> read_value(std::string_view text) {
   if (const auto number = parse_number<std::uint64_t>(text)) return *number;
-  return Error{concat("'", text, "' is not a whole number")};
+  return Error{fmt::format("'{}' is not a whole number", text)};
 }
 
 template <>
 Result<Bytes> read_value(std::string_view text) {
-  if (parse_number<double>(text)) return Error{concat("'", text, "' needs its unit, as in 2 TiB")};
+  if (parse_number<double>(text)) return Error{fmt::format("'{}' needs its unit, as in 2 TiB", text)};
   return parse_bytes(text);
 }
 
@@ -56,7 +56,7 @@ template <>
 Result<Celsius> read_value(std::string_view text) {
   const auto degrees = parse_number<double>(trim(replace_all(replace_all(text, "°", ""), "C", "")));
   if (degrees && *degrees > 0 && *degrees < 1000) return Celsius{*degrees};
-  return Error{concat("'", text, "' is not a temperature such as 85 C")};
+  return Error{fmt::format("'{}' is not a temperature such as 85 C", text)};
 }
 
 template <>
@@ -66,43 +66,44 @@ Result<PcieLink> read_value(std::string_view text) {
   const auto speed = parse_number<double>(plain.substr(0, unit));
   const auto lanes = unit == std::string::npos ? std::nullopt : parse_number<int>(plain.substr(unit + 5));
   if (speed && lanes && *speed > 0 && *speed < 1000 && *lanes > 0) return PcieLink{*speed, *lanes};
-  return Error{concat("'", text, "' is not a link such as 32 GT/s x16")};
+  return Error{fmt::format("'{}' is not a link such as 32 GT/s x16", text)};
 }
 
 Result<CounterLimit> read_entry(const std::string& key, std::string_view text, const CounterLimit& /*tag*/) {
   if (text == "0") return CounterLimit{key, 0};
   const auto parts = split(text, '/');
   const auto count = parse_number<double>(trim(parts.front()));
-  const auto period = parse_duration(concat('1', trim(parts.back())));
+  const auto period = parse_duration(fmt::format("1{}", trim(parts.back())));
   if (parts.size() != 2 || !count || !period || !(*count >= 0 && *count < 1e12))
-    return Error{concat("'", text, "' is not a rate such as 10/s, 5/min or 120/h")};
+    return Error{fmt::format("'{}' is not a rate such as 10/s, 5/min or 120/h", text)};
   return CounterLimit{key, *count * 3600e3 / static_cast<double>(period->count())};
 }
 
 Result<NamedSlot> read_entry(const std::string& key, std::string_view text, const NamedSlot& /*tag*/) {
   const auto address = parse_pci_address(text);
-  if (!address) return Error{concat("'", text, "' is not a PCI address such as 0000:1a:00.0")};
+  if (!address) return Error{fmt::format("'{}' is not a PCI address such as 0000:1a:00.0", text)};
   return NamedSlot{key, *address};
 }
 
 std::string spell(const std::string& text) { return yaml_scalar(text); }
 std::string spell(bool on) { return on ? "on" : "off"; }
-std::string spell(std::uint64_t number) { return concat(number); }
+std::string spell(std::uint64_t number) { return fmt::to_string(number); }
 std::string spell(Bytes size) {
-  return size.count % (1U << 30U) == 0 ? concat(size.count >> 30U, " GiB") : concat(size.count, " B");
+  return size.count % (1U << 30U) == 0 ? fmt::format("{} GiB", size.count >> 30U) : fmt::format("{} B", size.count);
 }
 std::string spell(Speed speed) { return to_string(speed); }
 std::string spell(Ratio ratio) { return decimal(ratio.value * 100, 9) + "%"; }
 std::string spell(Celsius temperature) { return to_string(temperature); }
 std::string spell(PcieLink link) { return to_string(link); }
 std::string spell(const CounterLimit& limit) {
-  return concat(spell(limit.counter), ": ", decimal(limit.per_hour, 6), "/h");
+  return fmt::format("{}: {}/h", spell(limit.counter), decimal(limit.per_hour, 6));
 }
-std::string spell(const NamedSlot& slot) { return concat(spell(slot.name), ": '", slot.pci_address, "'"); }
+std::string spell(const NamedSlot& slot) { return fmt::format("{}: '{}'", spell(slot.name), slot.pci_address); }
 
 std::string spell(Millis duration) {
   constexpr std::int64_t kHour = 3'600'000;
-  return duration.count() % kHour == 0 ? concat(duration.count() / kHour, 'h') : concat(duration.count(), "ms");
+  return duration.count() % kHour == 0 ? fmt::format("{}h", duration.count() / kHour)
+                                       : fmt::format("{}ms", duration.count());
 }
 
 }  // namespace starctl

@@ -15,7 +15,7 @@ Result<T> read_value(std::string_view text);
 template <NamedEnum E>
 Result<E> read_value(std::string_view text) {
   if (const auto value = parse_enum<E>(lowercase(text))) return *value;
-  return Error{concat("'", text, "' is not one of ", join(all_names<E>(), ", "))};
+  return Error{fmt::format("'{}' is not one of {}", text, join(all_names<E>(), ", "))};
 }
 
 template <>

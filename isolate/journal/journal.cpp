@@ -24,7 +24,7 @@ constexpr mode_t kOwnerAndGroup = 0660;
 struct JournalFiles {
   JournalFiles(const std::string& state_folder, const std::string& cluster)
       : folder(state_folder + "/journal"),
-        stem(concat(folder, '/', replace_all(percent_encode(cluster), "/", "%2F"))) {}
+        stem(fmt::format("{}/{}", folder, replace_all(percent_encode(cluster), "/", "%2F"))) {}
 
   std::string folder;
   std::string stem;
@@ -47,9 +47,10 @@ Fd open_shared(const std::string& path) {
 }
 
 Error unwritable(const std::string& path, const std::string& why) {
-  return {concat("cannot write the journal ", path, ": ", why),
-          concat("Make the folder for the operators' group, as in `sudo install -d -m 2770 -g GROUP ", kSharedState,
-                 "`, or name another with --state-dir.")};
+  return {fmt::format("cannot write the journal {}: {}", path, why),
+          fmt::format("Make the folder for the operators' group, as in `sudo install -d -m 2770 -g GROUP {}`, or name "
+                      "another with --state-dir.",
+                      kSharedState)};
 }
 
 Outcome prepare_folder(const std::string& state_folder, const JournalFiles& files) {
@@ -61,13 +62,13 @@ Outcome prepare_folder(const std::string& state_folder, const JournalFiles& file
   struct stat status {};
   if (stat(files.folder.c_str(), &status) != 0 || (status.st_mode & S_IWOTH) != 0 ||
       (stat(state_folder.c_str(), &status) == 0 && (status.st_mode & S_IWOTH) != 0))
-    return Error{concat("anyone may write to ", state_folder, ", so its journal cannot be trusted"),
+    return Error{fmt::format("anyone may write to {}, so its journal cannot be trusted", state_folder),
                  "Name a folder that only operators can write, with --state-dir."};
   return Done{};
 }
 
 Error damaged(const std::string& path, const std::string& why) {
-  return {concat("cannot read the journal ", path, ": ", why),
+  return {fmt::format("cannot read the journal {}: {}", path, why),
           "If it is damaged, put a copy back; or move it away, and bring back by hand what it held."};
 }
 
@@ -119,7 +120,7 @@ Result<std::vector<T>> peek_at(const std::string& path, const std::function<Resu
   if (!may_be_there(path)) return std::vector<T>();
   auto database = Database::open(path);
   if (!database)
-    return Error{concat("cannot read the journal ", path, ": ", database.error().message),
+    return Error{fmt::format("cannot read the journal {}: {}", path, database.error().message),
                  "Join the operators' group."};
   return read(*database);
 }
@@ -167,7 +168,7 @@ Result<Journal> Journal::open(const std::string& state_folder, const std::string
   if (!lock) return unwritable(files.database, errno_text(errno));
   for (const auto deadline = Clock::now() + patience; flock(lock.get(), LOCK_EX | LOCK_NB) != 0;) {
     if (Clock::now() >= deadline)
-      return Error{concat("another starctl is changing ", cluster), "Wait for it to end.", ErrorKind::timed_out};
+      return Error{fmt::format("another starctl is changing {}", cluster), "Wait for it to end.", ErrorKind::timed_out};
     std::this_thread::sleep_for(Millis(20));
   }
   if (const auto created = is_there(files.database) ? Done{} : create_journal(files.database); !created)
@@ -192,7 +193,7 @@ Outcome Journal::load(const std::string& older_file) {
     unfinished_ = unfinished_changes(database_);
   });
   std::error_code ignored;
-  if (loaded) fs::rename(older_file, concat(older_file, '.', wall_time().time_since_epoch().count()), ignored);
+  if (loaded) fs::rename(older_file, fmt::format("{}.{}", older_file, wall_time().time_since_epoch().count()), ignored);
   return loaded;
 }
 

@@ -32,7 +32,7 @@ CREATE TABLE settings (rollout INTEGER, edit INTEGER, place INTEGER, name TEXT, 
 std::string operator_name() {
   const std::string person = environment_value("SUDO_USER");
   const std::string account = ssh::local_user().name;
-  return person.empty() || person == account ? account : concat(person, " as ", account);
+  return person.empty() || person == account ? account : fmt::format("{} as {}", person, account);
 }
 
 std::int64_t unix_seconds(WallTime time) { return time.time_since_epoch().count(); }
@@ -43,7 +43,7 @@ WallTime time_in(const std::string& cell) {
 // A name that this starctl lacks cannot be guessed at.
 template <NamedEnum E>
 E named(std::string_view cell, std::string& unknown) {
-  if (!parse_enum<E>(cell)) unknown = concat('\'', cell, '\'');
+  if (!parse_enum<E>(cell)) unknown = fmt::format("'{}'", cell);
   return parse_enum<E>(cell).value_or(E{});
 }
 
@@ -103,21 +103,22 @@ int version_of(Database& database) {
 
 void upgrade_tables(Database& database) {
   if (const int version = version_of(database); version < kJournalVersion)
-    database.run_script(concat(version == 0 ? kTables : "", kRolloutTables, "PRAGMA user_version = ", kJournalVersion));
+    database.run_script(
+        fmt::format("{}{}PRAGMA user_version = {}", version == 0 ? kTables : "", kRolloutTables, kJournalVersion));
 }
 
 Outcome check_tables(Database& database) {
   if (version_of(database) <= 0) return Error{"it is empty, so what is isolated is not known"};
   for (const char* table : {"changes", "isolations", "levers"}) {
-    const auto rows = database.run(concat("PRAGMA quick_check(", table, ')'));
-    if (!rows.empty() && rows[0][0] != "ok") return Error{concat("its table '", table, "' is corrupt")};
+    const auto rows = database.run(fmt::format("PRAGMA quick_check({})", table));
+    if (!rows.empty() && rows[0][0] != "ok") return Error{fmt::format("its table '{}' is corrupt", table)};
   }
   return Done{};
 }
 
 FabricChanges count_fabric_changes(Database& database) {
   const auto count = [&](const char* rows) {
-    const auto counted = database.run(concat("SELECT count(*) FROM ", rows));
+    const auto counted = database.run(fmt::format("SELECT count(*) FROM {}", rows));
     return counted.empty() ? 0 : parse_number<std::int64_t>(counted[0][0]).value_or(0);
   };
   return {count("events WHERE isolation IN (SELECT id FROM isolations WHERE kind != 'host')"), count("changes"),
@@ -181,7 +182,7 @@ Result<std::vector<Isolation>> stored_isolations(Database& database, WallTime cl
                    row[5] == "1", overrides, named<IsolationState>(row[7], unknown), row[8],
                    parse_number<std::uint32_t>(row[9]).value_or(0), id, row[10], time_in(row[11]), time_in(row[12])});
   }
-  if (!unknown.empty()) return Error{concat("it holds ", unknown, ", and so needs a newer starctl")};
+  if (!unknown.empty()) return Error{fmt::format("it holds {}, and so needs a newer starctl", unknown)};
   return all;
 }
 
@@ -221,7 +222,7 @@ Result<std::vector<Rollout>> stored_rollouts(Database& database) {
     all.push_back({{}, edits_of(database, id, unknown), false, id, row[1], time_in(row[2])});
     for (const auto word : split_words(row[3])) all.back().overrides.insert(named<Guard>(word, unknown));
   }
-  if (!unknown.empty()) return Error{concat("it holds ", unknown, ", and so needs a newer starctl")};
+  if (!unknown.empty()) return Error{fmt::format("it holds {}, and so needs a newer starctl", unknown)};
   return all;
 }
 

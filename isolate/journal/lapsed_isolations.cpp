@@ -20,8 +20,10 @@ std::vector<Isolation> isolations_held(const std::string& state_folder, const In
 
 std::string describe(const LapsedIsolation& lapsed) {
   const std::string target = shell_quote(lapsed.target);
-  return concat(lapsed.target, " has come back in service, though starctl had isolated it. Run `starctl isolate ",
-                target, " --apply`, or `starctl restore ", target, " --apply` if it has been repaired.");
+  return fmt::format(
+      "{} has come back in service, though starctl had isolated it. Run `starctl isolate {} --apply`, or `starctl "
+      "restore {} --apply` if it has been repaired.",
+      lapsed.target, target, target);
 }
 
 IsolationStates read_isolation_states(Levers& levers, const Inventory& inventory, const std::string& state_folder,

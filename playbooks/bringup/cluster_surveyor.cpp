@@ -19,7 +19,7 @@ void add_scheduled_jobs(const LiveState& live, std::vector<Objection>& objection
   if (!live.scheduler)
     return objections.push_back({Guard::jobs, "the scheduler cannot be read: " + live.scheduler.error().message});
   for (const RunningJob& job : live.scheduler->jobs)
-    objections.push_back({Guard::jobs, concat(job.name, " is running on ", fold_host_set(job.hosts)),
+    objections.push_back({Guard::jobs, fmt::format("{} is running on {}", job.name, fold_host_set(job.hosts)),
                           "Let it end, or name other devices with --hosts."});
 }
 
@@ -145,7 +145,7 @@ std::vector<Objection> ClusterSurveyor::jobs_on(const std::vector<DeviceId>& hos
   std::vector<Objection> objections;
   objections.reserve(busy.size());
   for (const auto& [why, names] : busy)
-    objections.push_back({Guard::jobs, concat(fold_host_set(names), ": ", why.first), why.second});
+    objections.push_back({Guard::jobs, fmt::format("{}: {}", fold_host_set(names), why.first), why.second});
   LiveState live;
   session_.add_scheduler(hosts, false, live);
   add_scheduled_jobs(live, objections);

@@ -15,7 +15,7 @@ fi
 exec sudo -n -- "$@"
 )sh";
   // The command's own input is emptied, so that it never sees a password which sudo did not read.
-  command.input = concat("set -- sh -c ", shell_quote("exec </dev/null; " + command.line), kThroughSudo);
+  command.input = fmt::format("set -- sh -c {}{}", shell_quote("exec </dev/null; " + command.line), kThroughSudo);
   command.line = "sh";
   return command;
 }

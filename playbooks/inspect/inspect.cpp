@@ -56,7 +56,7 @@ DeviceFacts facts_of(const PastedHost& host, const std::vector<const PastedOutpu
   for (const PastedOutput* output : outputs) {
     output->add_to(facts);
     if (!output->cut_short.empty())
-      facts.lost = Error{concat("the output of ", output->kind, " is not whole: ", output->cut_short), remedy};
+      facts.lost = Error{fmt::format("the output of {} is not whole: {}", output->kind, output->cut_short), remedy};
   }
   return facts;
 }
@@ -71,7 +71,7 @@ bool is_unfounded(const Finding& finding, const DeviceFacts& facts) {
 
 void add_label(const std::string& label, Finding& finding) {
   if (label.empty() || contains(finding.component, label)) return;
-  if (!finding.component.empty()) finding.observed += concat(" (under ", label, ')');
+  if (!finding.component.empty()) finding.observed += fmt::format(" (under {})", label);
   if (finding.component.empty()) finding.component = label;
 }
 
@@ -169,16 +169,17 @@ Result<InspectedFile> inspect_file(const std::string& path, std::string_view byt
   // A log that was being written when its host lost power holds a run of NULs.
   if (!text) text = decode_text(replace_all(bytes, std::string_view("\0", 1), ""));
   auto paste = text ? read_paste(*text) : Paste();
-  if (!paste) return Error{concat(path, ": ", paste.error().message), paste.error().remedy};
+  if (!paste) return Error{fmt::format("{}: {}", path, paste.error().message), paste.error().remedy};
   auto& hosts = paste->hosts;
   if (hosts.empty()) {
     const std::string why = !text                 ? text.error().message
                             : trim(*text).empty() ? "it is empty"
                                                   : "it is no output that starctl knows";
-    return Error{concat(path, ": ", why), concat("The kinds that it reads: ", join(paste_kinds(), ", "), '.')};
+    return Error{fmt::format("{}: {}", path, why),
+                 fmt::format("The kinds that it reads: {}.", join(paste_kinds(), ", "))};
   }
   auto findings = judge_paste(*paste, profile);
-  if (!findings) return Error{concat(path, ": ", findings.error().message), findings.error().remedy};
+  if (!findings) return Error{fmt::format("{}: {}", path, findings.error().message), findings.error().remedy};
   InspectedFile file{
       .path = path, .kind = kind_of(hosts), .findings = std::move(*findings), .unread = std::move(paste->unread)};
   if (hosts.size() == 1) {

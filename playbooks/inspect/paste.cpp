@@ -155,8 +155,8 @@ class PasteReader {
   Result<Paste> read(std::string_view text) {
     for_each_section(text, [this](const PasteSection& section) { read_section(section); });
     if (is_over_the_limit())
-      return Error{concat("it is over the limit of ", with_separators(kMostPastedOutputs), " outputs and ",
-                          with_separators(kMostPastedFacts), " values"),
+      return Error{fmt::format("it is over the limit of {} outputs and {} values", with_separators(kMostPastedOutputs),
+                               with_separators(kMostPastedFacts)),
                    "Split it into several files."};
     Paste paste;
     if (std::none_of(hosts_.begin(), hosts_.end(), has_outputs)) return paste;
@@ -228,7 +228,7 @@ class PasteReader {
   void read_lines_of(const PasteSection& section, std::string_view text, PastedHost& host) {
     if (trim(text).empty()) return;
     const TextsByHost logs = texts_by_syslog_host(text, kMostPastedOutputs);
-    if (logs.hosts.empty()) return read_output(concat(section.columns, text), section.label, host);
+    if (logs.hosts.empty()) return read_output(fmt::format("{}{}", section.columns, text), section.label, host);
     read_output(logs.rest, section.label, host);
     for (const auto& [name, own] : logs.hosts) read_output(own, "", host_named(name, true));
   }

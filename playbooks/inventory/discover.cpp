@@ -51,7 +51,7 @@ void name_planes(const Inventory& known, const ClusterFacts& facts, Listing& lis
     const auto rank = std::count_if(sizes.begin(), sizes.end(), [&](const auto& other) {
       return std::pair(other.second, other.first) > std::pair(sizes.at(kind), kind);
     });
-    cable.plane = rank == 0 ? "compute" : concat("plane", rank + 1);
+    cable.plane = rank == 0 ? "compute" : fmt::format("plane{}", rank + 1);
     listing.transport_of[cable.plane] = kind.first;
   }
 }
@@ -174,7 +174,7 @@ class Discoverer {
 
   void note_gaps(Listing& listing) const {
     const auto gap = [&](DeviceId id, const std::string& why) {
-      listing.notes.push_back(concat(reached_[id].name, ": ", why));
+      listing.notes.push_back(fmt::format("{}: {}", reached_[id].name, why));
       listing.is_partial = true;
     };
     const FabricView view = view_fabric(reached_, everything(), facts_, Look::cabling);
@@ -185,15 +185,15 @@ class Discoverer {
     for (const auto& [look, scans] : facts_.subnets) {
       for (const ScannedSubnet& scan : scans) {
         if (!scan.subnet)
-          gap(scan.from, concat("the subnet at ", scan.adapter, " was not read: ", scan.subnet.error().message));
+          gap(scan.from, fmt::format("the subnet at {} was not read: {}", scan.adapter, scan.subnet.error().message));
       }
     }
     for (std::size_t i = 0; i < view.survey.ports.size(); ++i) {
       const SeenPort& port = view.survey.ports[i];
       const auto device = view.survey[port.node].device;
       if (device && port.up == true && !port.peer && is_fabric_port(*device, port.name))
-        gap(*device, concat(port.name, " is up and is left out, as ",
-                            port.is_disputed ? "its neighbour names another port" : "it hears no neighbour"));
+        gap(*device, fmt::format("{} is up and is left out, as {}", port.name,
+                                 port.is_disputed ? "its neighbour names another port" : "it hears no neighbour"));
     }
     for (const DeviceId id : tried_) {
       const bool is_listed = std::any_of(listing.devices.begin(), listing.devices.end(),

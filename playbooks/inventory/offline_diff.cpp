@@ -42,12 +42,14 @@ class ObservedFiles {
     if (text && is_ibnetdiscover(*text)) {
       auto subnet = parse_ibnetdiscover(without_escapes(*text));
       if (!subnet.cut_short.empty())
-        return Error{concat(argument, ": the output is not whole: ", subnet.cut_short), "Save all of it again."};
+        return Error{fmt::format("{}: the output is not whole: {}", argument, subnet.cut_short),
+                     "Save all of it again."};
       subnets_.push_back(std::move(subnet.value));
       return Done{};
     }
     if (contains(bytes->substr(0, 4096), "lldp") && !(text && is_dot(*text)))
-      return Error{argument + " holds one device's neighbours", concat("Say whose: --observed DEVICE=", argument)};
+      return Error{argument + " holds one device's neighbours",
+                   fmt::format("Say whose: --observed DEVICE={}", argument)};
     if (text) sources_.add_text(argument, *text);
     if (!text) sources_.add(argument, *bytes);
     has_sheets_ = true;
@@ -84,7 +86,8 @@ class ObservedFiles {
   Outcome add_device(const std::string& name, const std::string& file) {
     const auto device = plan_.find_device(name);
     if (!device)
-      return Error{concat("--observed: there is no device '", name, "'", did_you_mean(name, plan_.device_names()))};
+      return Error{
+          fmt::format("--observed: there is no device '{}'{}", name, did_you_mean(name, plan_.device_names()))};
     const auto bytes = read_input_file(file);
     const auto text = bytes ? decode_text(*bytes) : bytes;
     if (!text) return text.error();
@@ -92,10 +95,11 @@ class ObservedFiles {
                           {Error{"no file was given for it", "Give one with --observed DEVICE=FILE."}});
     DeviceFacts& facts = facts_.devices[index_of(*device)];
     const auto paste = read_paste(*text);
-    if (!paste) return Error{concat(file, ": ", paste.error().message)};
+    if (!paste) return Error{fmt::format("{}: {}", file, paste.error().message)};
     for (const PastedHost& host : paste->hosts) {
       for (const PastedOutput& output : host.outputs) {
-        if (!output.cut_short.empty()) return Error{concat(file, ": the output is not whole: ", output.cut_short)};
+        if (!output.cut_short.empty())
+          return Error{fmt::format("{}: the output is not whole: {}", file, output.cut_short)};
         output.add_to(facts);
       }
     }
@@ -148,7 +152,7 @@ Result<RunResult> diff_against_files(const Inventory& plan, Selection selection,
   }
   result.overall = overall_of(result.findings);
   if (selection.plane != asked_plane)
-    view->cabling.not_compared.push_back(concat("every plane but ", selection.plane, ": the subnet is that one"));
+    view->cabling.not_compared.push_back(fmt::format("every plane but {}: the subnet is that one", selection.plane));
   result.cabling = std::move(view->cabling);
   return result;
 }

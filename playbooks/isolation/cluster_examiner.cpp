@@ -79,7 +79,7 @@ std::string gap_in(const Inventory& inventory, const RunResult& result, const Pa
                                        : finding.check == "fabric.loss" || finding.check == "fabric.coverage";
     is_cleared = is_cleared || (finding.status == Status::pass && (is_a_host || finding.check == "fabric.loss"));
     if (gap.empty() && is_its_test && finding.status >= Status::error && finding.cause != ErrorKind::not_installed)
-      gap = concat(finding.check, ": ", finding.observed);
+      gap = fmt::format("{}: {}", finding.check, finding.observed);
   }
   return is_cleared || !gap.empty() ? gap : "no probe crossed it";
 }
@@ -106,7 +106,7 @@ Symptoms sweep_for_symptoms(Lookout& lookout, const TelemetrySample& sample) {
   symptoms.is_blind = !has_cleared_any;
   for (const Finding& finding : result.findings) {
     if (finding.check == "fabric.loss" && finding.status == Status::error)
-      symptoms.gap = concat(finding.device, ' ', finding.component, ": ", finding.observed);
+      symptoms.gap = fmt::format("{} {}: {}", finding.device, finding.component, finding.observed);
   }
   if (!has_cleared_any)
     symptoms.gap = result.verdict && !result.verdict->unmeasured.empty() ? result.verdict->unmeasured.front()

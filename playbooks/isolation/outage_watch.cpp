@@ -127,7 +127,8 @@ std::optional<std::string> OutageWatch::run(Millis time, Millis time_to_reroute)
       // One burst alone is never enough, however long it took.
       const auto [since, is_first] = silent_since.try_emplace(&pair, sent_at);
       if (!is_first && Clock::now() - since->second >= time_to_reroute)
-        return concat("without it no probe from ", inventory_[pair.from].name, " reached ", inventory_[pair.to].name);
+        return fmt::format("without it no probe from {} reached {}", inventory_[pair.from].name,
+                           inventory_[pair.to].name);
     }
   }
   return std::nullopt;

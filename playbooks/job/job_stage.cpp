@@ -50,7 +50,7 @@ class JobCapturer {
     for (const auto& path : slurm_ ? slurm_->logs : std::vector<std::string>()) {
       if (access(path.c_str(), R_OK) == 0) continue;
       items.push_back(
-          {concat(kRemoteLogItem, path),
+          {fmt::format("{}{}", kRemoteLogItem, path),
            Source::command,
            {"sh", "-c",
             R"sh([ -r "$0" ] && [ ! -L "$0" ] || ! ls "$0" >&2 || exit 1; [ -f "$0" ] && if [ "$(wc -c <"$0")" -le 20000000 ]; then cat "$0"; else head -c 8000000 "$0"; echo; tail -c 12000000 "$0"; fi | gzip -1)sh",
@@ -75,7 +75,7 @@ class JobCapturer {
     for (const Captured& item : capture.items) {
       if (item.name.starts_with(kRemoteLogItem))
         read_item(capture, item.name,
-                  {concat(capture.device, ':', item.name.substr(std::string_view(kRemoteLogItem).size()))});
+                  {fmt::format("{}:{}", capture.device, item.name.substr(std::string_view(kRemoteLogItem).size()))});
     }
     for (const RankProcess& process : seen.processes.or_empty()) {
       for (const auto& path : process.dumps) awaited_[host][process.pid].push_back(path);
@@ -114,14 +114,15 @@ class JobCapturer {
   void keep_dump(const std::string& host, const Captured& item) {
     const std::string name = base_name(item.name);
     if (item.end == CaptureEnd::too_large)
-      found_.logs.push_back(
-          {.path = concat(host, ':', name), .problem = "the dump is too large to fetch, and stays on the host"});
+      found_.logs.push_back({.path = fmt::format("{}:{}", host, name),
+                             .problem = "the dump is too large to fetch, and stays on the host"});
     if (item.end != CaptureEnd::complete || item.out.empty() || !kept_.insert(name).second) return;
-    reader_.read_bytes({.path = concat(host, ':', name), .host = host}, item.out);
+    reader_.read_bytes({.path = fmt::format("{}:{}", host, name), .host = host}, item.out);
     std::error_code ignored;
     std::filesystem::create_directory(folder_ + "/dumps", ignored);
-    if (const auto written = write_file(concat(folder_, "/dumps/", name, ".gz"), item.out, IfExists::refuse); !written)
-      found_.logs.push_back({.path = concat(host, ':', name), .problem = written.error().message});
+    if (const auto written = write_file(fmt::format("{}/dumps/{}.gz", folder_, name), item.out, IfExists::refuse);
+        !written)
+      found_.logs.push_back({.path = fmt::format("{}:{}", host, name), .problem = written.error().message});
   }
 
   Fleet& fleet_;
@@ -149,7 +150,7 @@ Result<SlurmAnswer> ask_slurm(Pool& pool, const std::string& id, const std::stri
       "Run where scontrol works, or name such a host with --slurm-host; or give the job's log with --log.";
   if (result.failure) return Error{"cannot ask Slurm: " + result.failure->message, remedy};
   if (trim(result.out).empty() && !trim(result.err).empty())
-    return Error{concat("Slurm tells nothing of job ", id, ": ", split_lines(trim(result.err)).front()), remedy};
+    return Error{fmt::format("Slurm tells nothing of job {}: {}", id, split_lines(trim(result.err)).front()), remedy};
   remove_credentials(result.out, TextKind::data);  // it has the job's command line
   return SlurmAnswer{id, result.out};
 }

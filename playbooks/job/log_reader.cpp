@@ -35,7 +35,7 @@ std::string why_unreadable(std::string_view start) {
                                      "xz"},
                                     {"BZh9", "bzip2"},
                                     {"PK\x03\x04", "zip"}}) {
-    if (start.starts_with(magic)) return concat("it is packed with ", name, "; unpack it, or pipe it to --log -");
+    if (start.starts_with(magic)) return fmt::format("it is packed with {}; unpack it, or pipe it to --log -", name);
   }
   return "";
 }
@@ -64,8 +64,8 @@ Outcome LogReader::read_path(const std::string& path) {
       files.push_back(each->path());
     }
   }
-  if (error) return Error{concat("cannot read the folder ", path, ": ", error.message())};
-  if (files.empty()) return Error{concat("the folder ", path, " holds no log")};
+  if (error) return Error{fmt::format("cannot read the folder {}: {}", path, error.message())};
+  if (files.empty()) return Error{fmt::format("the folder {} holds no log", path)};
   std::sort(files.begin(), files.end(), natural_less);
   for (const auto& file : files) {
     if (const auto read = read_file(file, Found::in_a_folder); !read)
@@ -76,7 +76,7 @@ Outcome LogReader::read_path(const std::string& path) {
 
 Outcome LogReader::read_file(const std::string& path, Found found) {
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return Error{concat("cannot read ", path, ": ", errno_text(errno))};
+  if (descriptor < 0) return Error{fmt::format("cannot read {}: {}", path, errno_text(errno))};
   std::error_code error;
   const std::string real = std::filesystem::canonical(path, error);
   if (error || read_.insert(real).second) {
@@ -116,7 +116,7 @@ void LogReader::read_stream(int descriptor, JobLog log, Found found) {
   int code = Z_OK;
   const std::string said = stream ? gzerror(stream.get(), &code) : "it could not be opened";
   if (!stream || code != Z_OK)
-    log.problem = concat("it was read only to byte ", log.bytes, ": ", trim(said.substr(said.rfind(':') + 1)));
+    log.problem = fmt::format("it was read only to byte {}: {}", log.bytes, trim(said.substr(said.rfind(':') + 1)));
   XXH128_canonical_t digest{};
   XXH128_canonicalFromHash(&digest, XXH3_128bits_digest(hash.get()));
   log.xxh128 = to_hex({reinterpret_cast<const char*>(digest.digest), sizeof digest.digest});

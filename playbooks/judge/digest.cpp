@@ -112,13 +112,13 @@ class Digester {
   requires requires(SweepRecord record, SweepEvidence sweep) { digest_sweep(Inventory(), record, sweep); }
   Outcome operator()(SweepRecord& record) {
     if (digest_sweep(inventory_, std::move(record), facts_.sweep)) return Done{};
-    return Error{
-        concat("a record of type '", SweepRecord::kType, "' names a port or flow that the inventory or the run lacks")};
+    return Error{fmt::format("a record of type '{}' names a port or flow that the inventory or the run lacks",
+                             SweepRecord::kType)};
   }
 
   Outcome operator()(CountRecord& record) {
     if (!facts_.sweep.flows.contains(record.flow) || record.received > record.sent) {
-      return Error{concat("the count of flow ", index_of(record.flow), " has no trace, or more received than sent")};
+      return Error{fmt::format("the count of flow {} has no trace, or more received than sent", index_of(record.flow))};
     }
     facts_.sweep.counts.push_back(std::move(record));
     return Done{};
@@ -137,7 +137,7 @@ class Digester {
   requires requires(LoadRecord record, LoadEvidence load) { digest_load(Inventory(), record, load); }
   Outcome operator()(LoadRecord& record) {
     if (digest_load(inventory_, std::move(record), facts_.load)) return Done{};
-    return Error{concat("a record of type '", LoadRecord::kType, "' does not fit the inventory")};
+    return Error{fmt::format("a record of type '{}' does not fit the inventory", LoadRecord::kType)};
   }
 
  private:
@@ -148,7 +148,7 @@ class Digester {
   }
 
   static Error unknown(const std::string& name) {
-    return Error{concat("a record names ", name, ", which the inventory lacks")};
+    return Error{fmt::format("a record names {}, which the inventory lacks", name)};
   }
 
   Outcome with_device(const std::string& name, const std::function<void(DeviceId, DeviceFacts&)>& use) {
@@ -160,7 +160,7 @@ class Digester {
 
   Outcome with_port(const PortName& name, const std::function<void(PortId)>& use) const {
     const auto port = find_named_port(inventory_, name);
-    if (!port) return unknown(concat(name.device, ':', name.port));
+    if (!port) return unknown(fmt::format("{}:{}", name.device, name.port));
     use(*port);
     return Done{};
   }

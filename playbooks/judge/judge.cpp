@@ -135,8 +135,8 @@ void Judge::leave_out_blocked(const std::vector<Finding>& findings, bool stages_
     const CheckSpec& spec = check->spec;
     // An unknown port may yet work; without a login nothing can.
     if (spec.weight != Weight::blocking || (finding.status == Status::error && spec.needs != Needs::login)) continue;
-    reasons.try_emplace(finding.device, concat("did not pass ", finding.check, finding.component.empty() ? "" : " on ",
-                                               finding.component));
+    reasons.try_emplace(finding.device, fmt::format("did not pass {}{}{}", finding.check,
+                                                    finding.component.empty() ? "" : " on ", finding.component));
   }
   std::erase_if(hosts_, [&](DeviceId host) {
     const auto reason = reasons.find(plan_.inventory[host].name);
@@ -163,10 +163,10 @@ RunResult Judge::conclude(std::vector<Finding> findings) {
     result_.measurements.flows = flow_rows(plan_.inventory, facts_);
   if (plan_.playbook.stages.back().ping.table) result_.measurements.flows = path_table(result_.measurements.flows);
   for (const auto& stage : plan_.manifest.skipped_stages)
-    result_.untested.push_back({plan_.inventory.name, concat("the stage '", stage, "' was skipped")});
+    result_.untested.push_back({plan_.inventory.name, fmt::format("the stage '{}' was skipped", stage)});
   if (!plan_.manifest.repeats.empty())
     result_.untested.push_back(
-        {plan_.inventory.name, concat("what passed in ", plan_.manifest.repeats, " was not repeated")});
+        {plan_.inventory.name, fmt::format("what passed in {} was not repeated", plan_.manifest.repeats)});
   if (!facts_.load.busy.empty() && result_.overall != Overall::fail) result_.overall = Overall::refused;
   // Once links have been taken down, "refused" would say that nothing was touched.
   const bool is_untouched_test = plan_.manifest.command == "probe-prbs" && facts_.prbs.ends.empty();

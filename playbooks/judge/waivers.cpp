@@ -18,7 +18,7 @@ bool is_unwaivable(std::string_view check) {
 
 Result<std::chrono::sys_days> read_day(std::string_view text) {
   if (const auto day = parse_date(text)) return *day;
-  return Error{concat("'", text, "' is not a date such as 2027-01-31")};
+  return Error{fmt::format("'{}' is not a date such as 2027-01-31", text)};
 }
 
 Waiver waiver_from(const YamlSection& entry, const std::vector<std::string>& ids) {
@@ -33,7 +33,7 @@ Waiver waiver_from(const YamlSection& entry, const std::vector<std::string>& ids
   if (is_unwaivable(waiver.check))
     entry.complain("check", waiver.check + " cannot be waived; leave the host out with --hosts");
   if (std::none_of(ids.begin(), ids.end(), [&](const auto& id) { return matches_wildcard(id, waiver.check); }))
-    entry.complain("check", concat("'", waiver.check, "' matches no check", did_you_mean(waiver.check, ids)));
+    entry.complain("check", fmt::format("'{}' matches no check{}", waiver.check, did_you_mean(waiver.check, ids)));
   if (entry.find("hosts") == nullptr) return waiver;
   const auto devices = expand_host_set(waiver.hosts);
   if (devices) waiver.devices = {devices->begin(), devices->end()};
@@ -88,10 +88,10 @@ Result<std::vector<Waiver>> parse_waiver_file(const std::string& file, std::stri
 std::string write_waivers(const std::vector<Waiver>& waivers) {
   std::string text = waivers.empty() ? "" : "waivers:\n";
   for (const Waiver& waiver : waivers) {
-    text += concat("  - check: ", yaml_scalar(waiver.check), '\n');
-    if (!waiver.hosts.empty()) text += concat("    hosts: ", yaml_scalar(waiver.hosts), '\n');
-    if (!waiver.component.empty()) text += concat("    component: ", yaml_scalar(waiver.component), '\n');
-    text += concat("    reason: ", yaml_scalar(waiver.reason), "\n    expires: ", to_string(waiver.expires), '\n');
+    text += fmt::format("  - check: {}\n", yaml_scalar(waiver.check));
+    if (!waiver.hosts.empty()) text += fmt::format("    hosts: {}\n", yaml_scalar(waiver.hosts));
+    if (!waiver.component.empty()) text += fmt::format("    component: {}\n", yaml_scalar(waiver.component));
+    text += fmt::format("    reason: {}\n    expires: {}\n", yaml_scalar(waiver.reason), to_string(waiver.expires));
   }
   return text;
 }
@@ -108,9 +108,9 @@ void apply_waivers(const std::vector<Waiver>& waivers, const Inventory& inventor
     if (latest == nullptr) {
       const auto stray = std::ranges::find_if(strays, [&](const Waiver& each) { return covers(each, finding); });
       if (stray != strays.end())
-        finding.remedy += concat(" A waiver of this check names ", stray->hosts, ", which the inventory lacks.");
+        finding.remedy += fmt::format(" A waiver of this check names {}, which the inventory lacks.", stray->hosts);
     } else if (latest->expires < today) {
-      finding.remedy += concat(" Its waiver (", latest->reason, ") expired on ", to_string(latest->expires), '.');
+      finding.remedy += fmt::format(" Its waiver ({}) expired on {}.", latest->reason, to_string(latest->expires));
     } else {
       finding.waived = {std::exchange(finding.status, Status::warn), latest->reason, to_string(latest->expires)};
     }

@@ -39,10 +39,10 @@ std::string why_not_traceable(const ClusterFacts& facts, const Topology& topolog
   for (const PortId end : {flow.from, flow.to}) {
     const auto& login = facts[topology.inventory().device_at(end)].login;
     const auto port = facts.sweep.ports.find(end);
-    if (!login) return concat(topology.inventory().owner(end).name, ": ", login.error().message);
+    if (!login) return fmt::format("{}: {}", topology.inventory().owner(end).name, login.error().message);
     if (port == facts.sweep.ports.end() || !port->second.empty())
-      return concat(topology.inventory().target_of(end), ": ",
-                    port == facts.sweep.ports.end() ? "it did not answer" : port->second);
+      return fmt::format("{}: {}", topology.inventory().target_of(end),
+                         port == facts.sweep.ports.end() ? "it did not answer" : port->second);
   }
   return topology.switches_between(flow.from, flow.to) ? "" : "the fabric has no path between their ports";
 }

@@ -39,16 +39,16 @@ CapturedProfile profile_from_run(RunPlan plan, const ClusterFacts& facts, const 
     const bool falls_short =
         finding.status == Status::fail || (finding.status == Status::error && finding.check == "roce.ecn");
     if (falls_short && kKeyOfCheck.contains(finding.check))
-      loosened.emplace(kKeyOfCheck.at(finding.check), concat(finding.check, " found ", finding.observed));
+      loosened.emplace(kKeyOfCheck.at(finding.check), fmt::format("{} found {}", finding.check, finding.observed));
   }
   Profile::fields(
       [&](const char* section, const char* key, auto& member) {
-        if (loosened.contains(concat(section, '.', key))) member = {};
+        if (loosened.contains(fmt::format("{}.{}", section, key))) member = {};
       },
       profile);
   const Profile* base = suggest_profile(facts[host]);
   CapturedProfile captured{write_profile(profile, base != nullptr ? base : &default_limits()), {}};
-  for (const auto& [key, why] : loosened) captured.left_open.push_back(concat(key, ": any, because ", why));
+  for (const auto& [key, why] : loosened) captured.left_open.push_back(fmt::format("{}: any, because {}", key, why));
   return captured;
 }
 

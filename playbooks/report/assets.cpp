@@ -6,7 +6,7 @@ namespace starctl {
 namespace {
 
 std::string with_more(const std::string& main, std::string_view label, const std::string& more) {
-  return more.empty() ? main : concat(main, main.empty() ? "" : ", ", label, ' ', more);
+  return more.empty() ? main : fmt::format("{}{}{} {}", main, main.empty() ? "" : ", ", label, more);
 }
 
 void add_host_assets(DeviceId id, const DeviceFacts& facts, std::vector<Asset>& assets) {
@@ -48,8 +48,8 @@ std::vector<Asset> assets_in(const RunPlan& plan, const ClusterFacts& facts) {
     if (device.is_host()) {
       add_host_assets(id, facts[id], assets);
     } else {
-      assets.push_back(
-          {id, AssetKind::network_switch, "", concat(name_of(device.role), ", ", name_of(device.os)), device.guid});
+      assets.push_back({id, AssetKind::network_switch, "",
+                        fmt::format("{}, {}", name_of(device.role), name_of(device.os)), device.guid});
     }
     add_modules(id, facts[id], assets);
   }

@@ -84,14 +84,14 @@ Result<RunsToRead> readings_for(const ReportRequest& request) {
     all[i].has_a_true_date = !is_misdated(all[i], all);
     if (all[i].is_compared_with && !all[i].has_a_true_date)
       return Error{
-          concat("--compare: ", all[i].folder, " is dated in the future, so it is not known to be the older run")};
+          fmt::format("--compare: {} is dated in the future, so it is not known to be the older run", all[i].folder)};
     (stands_beside[i] ? readings.beside : readings.newest_first).insert(all[i]);
   }
   if (request.runs.empty()) return Error{"a run folder is needed", "Each run prints its folder on its last line."};
   if (readings.newest_first.size() == (request.compared_with.empty() ? 0U : 1U))
     readings.newest_first.insert(readings.beside.extract(readings.beside.begin()));
   if (readings.newest_first.begin()->is_compared_with)
-    return Error{concat("--compare: ", request.compared_with, " is not older than the newest run")};
+    return Error{fmt::format("--compare: {} is not older than the newest run", request.compared_with)};
   return readings;
 }
 
@@ -153,7 +153,7 @@ Result<Rejudged> rejudge(const RunToRead& chosen, const std::string& waivers, Pr
 
 Outcome finish_run_folder(const RunPlan& plan, const RunResult& result, std::vector<Asset> assets,
                           std::string_view result_json) {
-  const Outcome stored = write_or_remove(concat(result.folder, '/', kResultFile), result_json);
+  const Outcome stored = write_or_remove(fmt::format("{}/{}", result.folder, kResultFile), result_json);
   const Outcome sealed = stored ? seal_run(result.folder) : stored;
   const auto hashes = sealed ? hashes_of(result.folder) : sealed.error();
   if (!hashes) return hashes.error();
@@ -162,7 +162,7 @@ Outcome finish_run_folder(const RunPlan& plan, const RunResult& result, std::vec
   summary.integrity = Integrity::intact;
   RunMerger merger(plan.inventory);
   merger.add({std::move(summary), plan.inventory, plan.scope, result, std::move(assets)}, false);
-  return write_or_remove(concat(result.folder, '/', kReportFile), report_as_html(dated(merger)));
+  return write_or_remove(fmt::format("{}/{}", result.folder, kReportFile), report_as_html(dated(merger)));
 }
 
 Result<RunReport> report_stored_runs(const ReportRequest& request) {
@@ -178,9 +178,9 @@ Result<RunReport> report_stored_runs(const ReportRequest& request) {
     const Inventory& inventory = run->plan.inventory;
     if (!merger) cluster = inventory.name;
     if (inventory.name != cluster)
-      return Error{
-          concat(each.folder, " is a run on '", inventory.name, "', and ", runs.begin()->folder, " on '", cluster, "'"),
-          "A report is of one cluster."};
+      return Error{fmt::format("{} is a run on '{}', and {} on '{}'", each.folder, inventory.name, runs.begin()->folder,
+                               cluster),
+                   "A report is of one cluster."};
     if (!merger) merger = std::make_unique<RunMerger>(inventory);
     if (each.is_compared_with) {
       merger->compare_with(run->taken());

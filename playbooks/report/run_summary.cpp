@@ -17,8 +17,8 @@ void add_stage_limits(const Stage& stage, std::vector<Limit>& limits) {
                                  {"Optical loss", "at most " + to_string(stage.limits.max_optical_loss)}});
   }
   if (stage.kind == StageKind::sweep)
-    limits.push_back({"Packet loss", concat("at most ", to_string(stage.sweep.max_loss), " of ",
-                                            with_separators(stage.sweep.packets), " packets each way")});
+    limits.push_back({"Packet loss", fmt::format("at most {} of {} packets each way", to_string(stage.sweep.max_loss),
+                                                 with_separators(stage.sweep.packets))});
 }
 
 void add_profile_limits(const Profile& profile, bool applies_load, std::vector<Limit>& limits) {
@@ -26,12 +26,12 @@ void add_profile_limits(const Profile& profile, bool applies_load, std::vector<L
   limits.push_back(
       {"Profile", profile.name.empty()
                       ? "none, so hosts are held to each other"
-                      : concat(profile.name, " (", to_hex(sha256(write_profile(profile))).substr(0, 8), ')')});
+                      : fmt::format("{} ({})", profile.name, to_hex(sha256(write_profile(profile))).substr(0, 8))});
   const auto& load = profile.load;
   if (applies_load && load.min_link_share && load.min_fleet_share)
-    limits.push_back({concat("Bandwidth", profile.name.empty() ? "" : ", " + profile.name),
-                      concat("at least ", to_string(*load.min_link_share), " of the link and ",
-                             to_string(*load.min_fleet_share), " of the fleet's median")});
+    limits.push_back({fmt::format("Bandwidth{}", profile.name.empty() ? "" : ", " + profile.name),
+                      fmt::format("at least {} of the link and {} of the fleet's median",
+                                  to_string(*load.min_link_share), to_string(*load.min_fleet_share))});
 }
 
 }  // namespace
@@ -56,12 +56,12 @@ RunSummary summary_of(const RunPlan& plan, const RunResult& result) {
     const Profile& profile = plan.profiles.at(reference);
     add_profile_limits(profile, applies_load, summary.limits);
     summary.all_limits +=
-        concat("# ", profile.name.empty() ? "no profile" : profile.name, '\n', write_profile(profile));
+        fmt::format("# {}\n{}", profile.name.empty() ? "no profile" : profile.name, write_profile(profile));
   }
   for (const Stage& stage : plan.playbook.stages) {
     add_stage_limits(stage, summary.limits);
     if (const auto settings = stage_settings_text(stage); !settings.empty())
-      summary.all_limits += concat("# stage ", stage.name, '\n', settings);
+      summary.all_limits += fmt::format("# stage {}\n{}", stage.name, settings);
   }
   return summary;
 }

@@ -19,13 +19,14 @@ constexpr Bytes kLargestReport{std::uint64_t{2} << 30U};
 std::vector<std::string> existing(const std::string& folder, const std::vector<std::string>& names) {
   auto found = names;
   std::error_code ignored;
-  std::erase_if(
-      found, [&](const auto& name) { return !std::filesystem::is_regular_file(concat(folder, '/', name), ignored); });
+  std::erase_if(found, [&](const auto& name) {
+    return !std::filesystem::is_regular_file(fmt::format("{}/{}", folder, name), ignored);
+  });
   return found;
 }
 
 std::vector<std::string> inventory_files() {
-  return {concat(kInventoryFolder, '/', kClusterFile), concat(kInventoryFolder, '/', kCablesFile)};
+  return {fmt::format("{}/{}", kInventoryFolder, kClusterFile), fmt::format("{}/{}", kInventoryFolder, kCablesFile)};
 }
 
 // Not the report, which can be written again, nor what someone has put beside them.
@@ -42,7 +43,7 @@ std::vector<std::string> files_to_seal(const std::string& folder) {
 
 Result<std::string> hash_of_files(const std::string& folder, const std::vector<std::string>& names) {
   auto paths = existing(folder, names);
-  for (auto& path : paths) path = concat(folder, '/', path);
+  for (auto& path : paths) path = fmt::format("{}/{}", folder, path);
   const auto digest = paths.empty() ? std::string() : sha256_of_files(paths);
   return digest ? Result<std::string>(to_hex(*digest)) : digest.error();
 }
@@ -54,18 +55,18 @@ Outcome seal_run(const std::string& folder) {
   for (const auto& name : files_to_seal(folder)) {
     const auto hash = hash_of_files(folder, {name});
     if (!hash) return hash.error();
-    list += concat(*hash, "  ", name, '\n');
+    list += fmt::format("{}  {}\n", *hash, name);
   }
-  const std::string file = concat(folder, '/', kSealFile);
+  const std::string file = fmt::format("{}/{}", folder, kSealFile);
   auto written = write_file(file, list, IfExists::replace);
   if (!written) unlink(file.c_str());  // half a list would pass for tampering
   return written;
 }
 
 SealCheck check_seal(const std::string& folder) {
-  const auto list = read_file(concat(folder, '/', kSealFile), Bytes{std::uint64_t{16} << 20U});
+  const auto list = read_file(fmt::format("{}/{}", folder, kSealFile), Bytes{std::uint64_t{16} << 20U});
   if (!list)
-    return {Integrity::unsealed, {concat("it has no ", kSealFile, ": it did not end, or an older starctl made it")}};
+    return {Integrity::unsealed, {fmt::format("it has no {}: it did not end, or an older starctl made it", kSealFile)}};
   std::map<std::string, std::string_view> sealed;
   for (const auto line : split_lines(*list)) {
     if (line.size() > kHashDigits + 2)

@@ -22,8 +22,8 @@ void add_new(const std::vector<FlowName>& more, std::vector<FlowName>& flows) {
 }  // namespace
 
 std::string failed_flows_file(const std::string& state_folder, const std::string& cluster) {
-  return concat(own_state_folder(state_folder), "/failed-flows/", replace_all(percent_encode(cluster), "/", "%2F"),
-                ".json");
+  return fmt::format("{}/failed-flows/{}.json", own_state_folder(state_folder),
+                     replace_all(percent_encode(cluster), "/", "%2F"));
 }
 
 std::vector<FlowName> read_failed_flows(const std::string& file) {

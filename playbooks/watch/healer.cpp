@@ -49,7 +49,7 @@ ChangeReport Healer::change(const std::string& target, const TelemetrySample& sa
   sample_ = &sample;
   const auto failed = [&](const Error& why) {
     return ChangeReport{PartKind::link, target, ChangeEnd::failed,
-                        concat(target, " was not isolated: ", why.message, '.')};
+                        fmt::format("{} was not isolated: {}.", target, why.message)};
   };
   std::optional<Journal> journal;
   auto history = applies_ ? std::vector<Isolation>() : Journal::peek(state_folder_, plan_.name);
@@ -95,7 +95,7 @@ Result<LiveState> Healer::look(const Part& part) {
   LiveState live = sample_->live;
   for (const DeviceId id : switches) {
     if (const auto& lost = session.facts[id].lost)
-      return Error{concat(plan_[id].name, " cannot be read: ", lost->message)};
+      return Error{fmt::format("{} cannot be read: {}", plan_[id].name, lost->message)};
     for (const PortId port : plan_.ports_of(id)) {
       const Interface* interface = find_interface(plan_, port, session.facts[id]);
       if (interface != nullptr && interface->state != LinkState::up) live.up[index_of(cable_of(port))] = false;

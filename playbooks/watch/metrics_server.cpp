@@ -19,7 +19,8 @@ Result<std::unique_ptr<MetricsServer>> MetricsServer::start(const std::string& w
   std::string address = colon == std::string::npos ? "127.0.0.1" : where.substr(0, colon);
   if (address.starts_with('[') && address.ends_with(']')) address = address.substr(1, address.size() - 2);
   const auto port = parse_number<std::uint16_t>(std::string_view(where).substr(colon + 1));
-  if (address.empty() || port.value_or(0) == 0) return Error{concat("'", where, "' is neither PORT nor ADDRESS:PORT")};
+  if (address.empty() || port.value_or(0) == 0)
+    return Error{fmt::format("'{}' is neither PORT nor ADDRESS:PORT", where)};
   auto made = std::make_unique<MetricsServer>();
   httplib::Server& server = *made->server_;
   server.new_task_queue = [] { return new httplib::ThreadPool(4); };
@@ -34,7 +35,7 @@ Result<std::unique_ptr<MetricsServer>> MetricsServer::start(const std::string& w
                response.set_content(render(), "text/plain; version=0.0.4; charset=utf-8");
              });
   if (!server.bind_to_port(address, *port))
-    return Error{concat("cannot listen on ", address, ':', *port), "Choose another port, or say `off`."};
+    return Error{fmt::format("cannot listen on {}:{}", address, *port), "Choose another port, or say `off`."};
   made->listener_ = std::thread([&server] { server.listen_after_bind(); });
   while (!server.is_running()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
   return made;

@@ -141,8 +141,8 @@ class Watch {
     }
     publish();
     if (before != std::pair(state_.cables_probed, state_.cables_owed) || state_.rounds == 0)
-      tell({.text = concat(state_.cables_probed, " of ", counted(state_.cables_owed, "cable"), " from ",
-                           counted(state_.hosts_connected, "host"))});
+      tell({.text = fmt::format("{} of {} from {}", state_.cables_probed, counted(state_.cables_owed, "cable"),
+                                counted(state_.hosts_connected, "host"))});
   }
 
   void patrol() {
@@ -179,8 +179,8 @@ class Watch {
       const auto part = find_part(inventory_, target);
       if (!part || !loses_packets(result, culprit)) continue;
       std::string text =
-          found.empty() ? result.verdict->summary : concat(describe(culprit), ": ", culprit.evidence.front());
-      for (const Culprit& other : culprit.alternatives) text += concat(" It may be the ", describe(other), '.');
+          found.empty() ? result.verdict->summary : fmt::format("{}: {}", describe(culprit), culprit.evidence.front());
+      for (const Culprit& other : culprit.alternatives) text += fmt::format(" It may be the {}.", describe(other));
       const auto [fault, is_first] = faults_.try_emplace(target, KnownFault{*part, culprit, text, folder});
       fault->second.culprit = culprit;
       fault->second.last_loss = Clock::now();

@@ -55,7 +55,8 @@ void Webhook::deliver_all() {
       continue;
     }
     if (!is_delivered)
-      on_failure_({"the webhook misses an event: " + (reply ? concat("HTTP ", reply->status) : reply.error().message)});
+      on_failure_(
+          {"the webhook misses an event: " + (reply ? fmt::format("HTTP {}", reply->status) : reply.error().message)});
     tries = 0;
     queue_.pop_front();
     changed_.notify_all();

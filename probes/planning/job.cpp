@@ -11,7 +11,7 @@ namespace {
 Result<PlaneId> plane_for(const Inventory& inventory, const std::string& name, const std::vector<DeviceId>& hosts) {
   if (const auto named = inventory.find_plane(name)) return *named;
   if (!name.empty())
-    return Error{concat("--plane: there is no plane '", name, "'", did_you_mean(name, inventory.plane_names()))};
+    return Error{fmt::format("--plane: there is no plane '{}'{}", name, did_you_mean(name, inventory.plane_names()))};
   if (inventory.cables().empty()) return Error{"the inventory has no cables"};
   std::vector<std::pair<bool, std::size_t>> merits(inventory.planes().size());
   for (const DeviceId host : hosts) {
@@ -103,7 +103,7 @@ Result<Job> choose_job(const Inventory& inventory, const Selection& selection, c
   const auto isolated = isolated_hosts(inventory, history);
   Job job{*plane, {}, {cables.begin(), cables.end()}};
   for (const DeviceId host : *chosen) {
-    if (!inventory[host].is_host()) return Error{concat("--hosts: ", inventory[host].name, " is a switch")};
+    if (!inventory[host].is_host()) return Error{fmt::format("--hosts: {} is a switch", inventory[host].name)};
     if (const auto why = absence_of(inventory, job, isolated, host)) {
       job.left_out.push_back({host, *why});
     } else {
@@ -112,7 +112,7 @@ Result<Job> choose_job(const Inventory& inventory, const Selection& selection, c
   }
   if (lost_rails == LostRails::leave_out && !cables.empty()) leave_out_the_crippled(inventory, job);
   if (job.hosts.empty())
-    return Error{concat("none of those hosts is in service and cabled to the plane '", inventory[*plane].name, "'")};
+    return Error{fmt::format("none of those hosts is in service and cabled to the plane '{}'", inventory[*plane].name)};
   return job;
 }
 

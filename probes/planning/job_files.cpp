@@ -14,7 +14,8 @@ bool is_plain(char letter) {
 
 Result<std::string> node_name(const Device& host) {
   if (std::all_of(host.name.begin(), host.name.end(), is_plain)) return host.name;
-  return Error{concat("'", host.name, "' is no name that a launcher or Slurm can take"), "Leave it out with --hosts."};
+  return Error{fmt::format("'{}' is no name that a launcher or Slurm can take", host.name),
+               "Leave it out with --hosts."};
 }
 
 class SwitchNames {
@@ -24,7 +25,7 @@ class SwitchNames {
         name.begin(), name.end(), [](char letter) { return !is_plain(letter); }, '_');
     name.resize(std::min(name.size(), kLongestSwitchName));
     std::string unique = name;
-    for (int number = 2; !taken_.insert(unique).second; ++number) unique = concat(name, '-', number);
+    for (int number = 2; !taken_.insert(unique).second; ++number) unique = fmt::format("{}-{}", name, number);
     return unique;
   }
 
@@ -41,10 +42,10 @@ Result<std::string> hostfile(const Inventory& inventory, const std::vector<Devic
     const auto name = node_name(inventory[hosts[rank]]);
     if (!name) return name.error();
     for (std::size_t slot = 0; launcher == Launcher::srun && slot < slots; ++slot) text += *name + "\n";
-    if (launcher == Launcher::mpirun) text += concat(*name, " slots=", slots, '\n');
+    if (launcher == Launcher::mpirun) text += fmt::format("{} slots={}\n", *name, slots);
     if (launcher == Launcher::torchrun)
-      text += concat(*name, " --nnodes=", hosts.size(), " --node-rank=", rank, " --nproc-per-node=", slots,
-                     " --master-addr=", inventory[hosts.front()].name, '\n');
+      text += fmt::format("{} --nnodes={} --node-rank={} --nproc-per-node={} --master-addr={}\n", *name, hosts.size(),
+                          rank, slots, inventory[hosts.front()].name);
   }
   return text;
 }
@@ -54,11 +55,11 @@ Result<std::string> slurm_topology(const Inventory& inventory, const Job& job, c
   for (const HostPlace& place : places) tree[place.island][place.pod][place.unit].push_back(place.host);
   SwitchNames names;
   std::string text =
-      concat("# The plane '", printable(inventory[job.plane].name), "', for TopologyPlugin=topology/tree.\n");
+      fmt::format("# The plane '{}', for TopologyPlugin=topology/tree.\n", printable(inventory[job.plane].name));
   const auto join_under = [&](const std::string& name, const std::vector<std::string>& children) {
     if (children.size() == 1) return children.front();
     std::string unique = names.after(name);
-    text += concat("SwitchName=", unique, " Switches=", fold_host_set(children), '\n');
+    text += fmt::format("SwitchName={} Switches={}\n", unique, fold_host_set(children));
     return unique;
   };
   for (const auto& [island, pods] : tree) {
@@ -74,9 +75,9 @@ Result<std::string> slurm_topology(const Inventory& inventory, const Job& job, c
         }
         leaves.push_back(
             names.after(inventory.owner(peer_of(Job{job.plane}.ports_of(inventory, hosts.front()).front())).name));
-        text += concat("SwitchName=", leaves.back(), " Nodes=", fold_host_set(nodes), '\n');
+        text += fmt::format("SwitchName={} Nodes={}\n", leaves.back(), fold_host_set(nodes));
       }
-      tops.push_back(join_under(concat("pod", pod + 1), leaves));
+      tops.push_back(join_under(fmt::format("pod{}", pod + 1), leaves));
     }
     join_under("core", tops);
   }

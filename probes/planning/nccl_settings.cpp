@@ -15,17 +15,17 @@ struct PciNode {
 std::string pci_element(const PciNode& node, const std::string& indent) {
   const PciDevice& device = *node.device;
   const char* kind = device.kind == PciKind::gpu ? "0x030200" : "0x020000";
-  std::string text = concat(indent, "<pci busid=\"", parse_pci_address(device.address).value_or(""), "\" class=\"",
-                            node.below.empty() ? kind : "0x060400", '"');
+  std::string text =
+      fmt::format(R"({}<pci busid="{}" class="{}")", indent, parse_pci_address(device.address).value_or(""),
+                  node.below.empty() ? kind : "0x060400");
   // A GPU slows its link while it idles.
   if (device.capable.gigatransfers > 0 && device.current.lanes > 0)
-    text +=
-        concat(" link_speed=\"", decimal(device.capable.gigatransfers, 1), device.capable.gigatransfers > 3 ? ".0" : "",
-               " GT/s PCIe\" link_width=\"", device.current.lanes, '"');
+    text += fmt::format(R"( link_speed="{}{} GT/s PCIe" link_width="{}")", decimal(device.capable.gigatransfers, 1),
+                        device.capable.gigatransfers > 3 ? ".0" : "", device.current.lanes);
   if (node.below.empty()) return text + "/>\n";
   text += ">\n";
   for (const auto& [address, child] : node.below) text += pci_element(child, indent + "  ");
-  return concat(text, indent, "</pci>\n");
+  return fmt::format("{}{}</pci>\n", text, indent);
 }
 
 // One index serves all of a host's adapters, so it is set only where one fits them all.
@@ -42,7 +42,7 @@ void add_gid_index(const std::vector<const RdmaPort*>& adapters, const Profile& 
     settings.notes.emplace_back("no one GID index fits its adapters, so NCCL 2.21 or later must choose");
     return;
   }
-  settings.environment["NCCL_IB_GID_INDEX"] = concat(index.value_or(0));
+  settings.environment["NCCL_IB_GID_INDEX"] = fmt::to_string(index.value_or(0));
 }
 
 void add_adapters(const Inventory& inventory, const std::vector<PortId>& ports, const ClusterFacts& cluster,
@@ -58,16 +58,16 @@ void add_adapters(const Inventory& inventory, const std::vector<PortId>& ports, 
                               (adapter == nullptr ? " has no RDMA device" : " is down, and is left out"));
     } else if (std::count(adapters.begin(), adapters.end(), adapter) == 0) {
       adapters.push_back(adapter);
-      names.push_back(concat(adapter->device, ':', adapter->number));
+      names.push_back(fmt::format("{}:{}", adapter->device, adapter->number));
     }
   }
   if (adapters.empty()) return;
   settings.environment["NCCL_IB_HCA"] = "=" + join(names, ",");
-  if (plane.service_level) settings.environment["NCCL_IB_SL"] = concat(*plane.service_level);
+  if (plane.service_level) settings.environment["NCCL_IB_SL"] = fmt::to_string(*plane.service_level);
   if (plane.transport != Transport::roce) return;
   add_gid_index(adapters, profile, settings);
   settings.environment["NCCL_IB_TC"] =
-      concat(traffic_class_of(inventory, cluster, inventory[cable_of(ports.front())].plane));
+      fmt::to_string(traffic_class_of(inventory, cluster, inventory[cable_of(ports.front())].plane));
 }
 
 // Those of the names that have an address, or else the bonds that they belong to.
@@ -99,7 +99,7 @@ std::string nccl_topology(const PciBus& bus) {
   }
   std::string text = "<system version=\"1\">\n";
   for (const auto& [number, processor] : processors) {
-    text += concat("  <cpu numaid=\"", number, "\">\n");
+    text += fmt::format("  <cpu numaid=\"{}\">\n", number);
     for (const auto& [address, node] : processor.below) text += pci_element(node, "    ");
     text += "  </cpu>\n";
   }

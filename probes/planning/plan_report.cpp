@@ -22,7 +22,7 @@ Json job_json(const Inventory& inventory, const planner::Job& job, PlanOutput& o
   });
   for (const auto& [why, names] : absent)
     output.notes.push_back(
-        concat("Left out, as ", kAbsences.at(static_cast<std::size_t>(why)), ": ", fold_host_set(names)));
+        fmt::format("Left out, as {}: {}", kAbsences.at(static_cast<std::size_t>(why)), fold_host_set(names)));
   return json;
 }
 
@@ -42,12 +42,13 @@ std::vector<std::string> route_names(const Inventory& inventory, const planner::
 
 std::string polarisation_text(const Inventory& inventory, const planner::Polarisation& found) {
   const std::string extent =
-      concat(found.used, " of its ", found.cables, " equal cables, in ", counted(found.traces, "trace"));
+      fmt::format("{} of its {} equal cables, in {}", found.used, found.cables, counted(found.traces, "trace"));
   if (!found.behind)
-    return concat(inventory[found.at].name, " uses only ", extent,
-                  ": the others carry no route, or it does not hash ports.");
-  return concat("Polarised: ", inventory[found.at].name, " sends what comes from ", inventory[*found.behind].name,
-                " over ", extent, ". If all of them carry routes, give the two different hash seeds.");
+    return fmt::format("{} uses only {}: the others carry no route, or it does not hash ports.",
+                       inventory[found.at].name, extent);
+  return fmt::format(
+      "Polarised: {} sends what comes from {} over {}. If all of them carry routes, give the two different hash seeds.",
+      inventory[found.at].name, inventory[*found.behind].name, extent);
 }
 
 std::string paths_text(const Inventory& inventory, const planner::PathPlan& plan,
@@ -55,14 +56,14 @@ std::string paths_text(const Inventory& inventory, const planner::PathPlan& plan
   TextRows rows = {{"from", "to", "source port", "path"}};
   for (std::size_t i = 0; i < (verbose ? routed.size() : std::min(routed.size(), kMostFlowsShown)); ++i)
     rows.push_back({inventory.target_of(routed[i]->from), inventory.target_of(routed[i]->to),
-                    concat(routed[i]->routes[routed[i]->chosen].source_port),
+                    fmt::to_string(routed[i]->routes[routed[i]->chosen].source_port),
                     join(route_names(inventory, *routed[i]), " ")});
-  std::string text =
-      concat(name_of(plan.collective), " over ", name_of(plan.carrier), " on ", counted(plan.hosts.size(), "host"),
-             ": ", counted(plan.flows.size(), "flow"), ", of which ", with_separators(routed.size()),
-             " leave their leaf and have a source port.\n", routed.empty() ? "" : "\n" + aligned(rows));
+  std::string text = fmt::format("{} over {} on {}: {}, of which {} leave their leaf and have a source port.\n{}",
+                                 name_of(plan.collective), name_of(plan.carrier), counted(plan.hosts.size(), "host"),
+                                 counted(plan.flows.size(), "flow"), with_separators(routed.size()),
+                                 routed.empty() ? "" : "\n" + aligned(rows));
   if (rows.size() <= routed.size())
-    text += concat("  and ", routed.size() + 1 - rows.size(), " more (-v, or --json)\n");
+    text += fmt::format("  and {} more (-v, or --json)\n", routed.size() + 1 - rows.size());
   const auto row = [](const char* name, const planner::LoadFigures& figures) {
     return std::vector<std::string>{name, decimal(figures.uplink_stddev, 2), decimal(figures.slowdown, 2)};
   };
@@ -70,11 +71,11 @@ std::string paths_text(const Inventory& inventory, const planner::PathPlan& plan
       {"", "uplink load: stddev/mean", "slowdown"}, row("by chance", plan.by_chance), row("planned", plan.planned)};
   if (plan.measured_stddev) loads.push_back({"measured now", decimal(*plan.measured_stddev, 2), "-"});
   text += "\n" + aligned(loads) + "\n";
-  if (plan.moved) text += concat(counted(*plan.moved, "flow"), " moved since the earlier plan.\n");
+  if (plan.moved) text += fmt::format("{} moved since the earlier plan.\n", counted(*plan.moved, "flow"));
   for (const auto& found : plan.polarisation) text += printable(polarisation_text(inventory, found)) + "\n";
   if (plan.polarisation.empty() && !routed.empty()) text += "The traces show no hash polarisation.\n";
   for (const auto& [why, count] : plan.untraced)
-    text += concat("No source port for ", counted(count, "flow"), ": ", printable(why), ".\n");
+    text += fmt::format("No source port for {}: {}.\n", counted(count, "flow"), printable(why));
   return text;
 }
 
@@ -83,7 +84,7 @@ std::string paths_text(const Inventory& inventory, const planner::PathPlan& plan
 std::string environment_file(const planner::NcclSettings& settings) {
   std::string text;
   for (const auto& [name, value] : settings.environment)
-    text += concat("export ", name, '=', shell_quote(printable(value)), '\n');
+    text += fmt::format("export {}={}\n", name, shell_quote(printable(value)));
   return text;
 }
 
@@ -98,13 +99,12 @@ PlanOutput ranks_output(const Inventory& inventory, const planner::Job& job, con
                {"share_under_one_leaf_at_random", ring.under_one_leaf_at_random.value},
                {"hosts", inventory.names_of(ring.hosts)}});
   output.json = dump(json) + "\n";
-  output.notes.push_back(concat(counted(ring.hosts.size(), "host"), " in ", counted(ring.pods, "pod"), ". ",
-                                percent_of(ring.under_one_leaf),
-                                " of a ring's traffic stays under one leaf; in a random order, ",
-                                percent_of(ring.under_one_leaf_at_random), '.'));
+  output.notes.push_back(fmt::format("{} in {}. {} of a ring's traffic stays under one leaf; in a random order, {}.",
+                                     counted(ring.hosts.size(), "host"), counted(ring.pods, "pod"),
+                                     percent_of(ring.under_one_leaf), percent_of(ring.under_one_leaf_at_random)));
   if (ring.islands > 1)
     output.notes.push_back(
-        concat("These hosts lie in ", ring.islands, " parts that no cable joins, so one job cannot use them all."));
+        fmt::format("These hosts lie in {} parts that no cable joins, so one job cannot use them all.", ring.islands));
   return output;
 }
 
@@ -137,8 +137,9 @@ PlanOutput nccl_output(const Inventory& inventory, const planner::Job& job,
   });
   output.json = dump(json) + "\n";
   for (const auto& [file, names] : files)
-    output.text += concat(output.text.empty() ? "# " : "\n# ", printable(fold_host_set(names)), '\n', file);
-  for (const auto& [remark, names] : remarks) output.notes.push_back(concat(fold_host_set(names), ": ", remark));
+    output.text += fmt::format("{}{}\n{}", output.text.empty() ? "# " : "\n# ", printable(fold_host_set(names)), file);
+  for (const auto& [remark, names] : remarks)
+    output.notes.push_back(fmt::format("{}: {}", fold_host_set(names), remark));
   return output;
 }
 
@@ -198,7 +199,7 @@ PlanOutput designs_output(const std::vector<planner::DesignFigures>& designs, Co
                     gets(each.planned)});
     if (each.unreachable_flows > 0)
       output.notes.push_back(
-          concat(each.name, ": ", counted(each.unreachable_flows, "flow"), " without a path, and not counted"));
+          fmt::format("{}: {} without a path, and not counted", each.name, counted(each.unreachable_flows, "flow")));
     return Json{{"name", each.name},
                 {"hosts", each.hosts},
                 {"switches", each.switches},
@@ -210,8 +211,8 @@ PlanOutput designs_output(const std::vector<planner::DesignFigures>& designs, Co
                 {"planned", load_json(each.planned)}};
   });
   output.json = dump(json) + "\n";
-  output.text = concat(name_of(collective), " on ", counted(designs.front().hosts, "host"),
-                       ", calculated and not measured:\n\n", aligned(rows));
+  output.text = fmt::format("{} on {}, calculated and not measured:\n\n{}", name_of(collective),
+                            counted(designs.front().hosts, "host"), aligned(rows));
   return output;
 }
 

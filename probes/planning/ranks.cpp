@@ -106,8 +106,8 @@ Result<std::vector<HostPlace>> best_hosts(const std::vector<HostPlace>& places, 
   std::size_t most = 0;
   for (const Places& island : groups_by(places, &HostPlace::island)) most = std::max(most, island.size());
   if (count > most)
-    return Error{concat("--count: only ", counted(most, "host"), " of those ", most == 1 ? "is" : "are", " in service",
-                        most < places.size() ? " and joined by the fabric" : "")};
+    return Error{fmt::format("--count: only {} of those {} in service{}", counted(most, "host"),
+                             most == 1 ? "is" : "are", most < places.size() ? " and joined by the fabric" : "")};
   constexpr std::array kLevels = {&HostPlace::island, &HostPlace::pod, &HostPlace::unit};
   return choose(places, count, kLevels);
 }

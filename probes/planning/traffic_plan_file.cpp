@@ -13,7 +13,7 @@ Outcome add_plan_host(const Inventory& inventory, const std::string& name, std::
                       TrafficPlan& plan) {
   const auto host = inventory.find_device(name);
   if (!host || !inventory[*host].is_host())
-    return Error{concat("the inventory has no host '", name, "'", did_you_mean(name, inventory.device_names()))};
+    return Error{fmt::format("the inventory has no host '{}'{}", name, did_you_mean(name, inventory.device_names()))};
   if (seen.insert(name).second) plan.hosts.push_back(name);
   return Done{};
 }
@@ -24,10 +24,10 @@ Result<PlannedFlow> planned_flow_in(const FactTree& entry, const Inventory& inve
                          parse_number<std::uint16_t>(entry["flow"].text).value_or(0)};
   for (const PortName& end : {flow.from, flow.to}) {
     if (!find_named_port(inventory, end))
-      return Error{concat("the inventory has no port '", end.device, ':', end.port, "'")};
+      return Error{fmt::format("the inventory has no port '{}:{}'", end.device, end.port)};
   }
   if (flow.source_port <= kFirstRoceSourcePort)
-    return Error{concat("'flow' must be a port above ", kFirstRoceSourcePort)};
+    return Error{fmt::format("'flow' must be a port above {}", kFirstRoceSourcePort)};
   return flow;
 }
 
@@ -45,9 +45,9 @@ Result<TrafficPlan> plan_in_json(std::string_view text, const Inventory& invento
   std::set<std::array<std::string, 2>> pairs;
   for (const FactTree& entry : (*json)["flows"].children) {
     auto flow = planned_flow_in(entry, inventory);
-    if (flow && !pairs.insert({concat(flow->from.device, ':', flow->from.port), flow->to.device}).second)
+    if (flow && !pairs.insert({fmt::format("{}:{}", flow->from.device, flow->from.port), flow->to.device}).second)
       flow = Error{"an earlier one joins the same ends"};
-    if (!flow) return Error{concat("flow ", plan.flows.size() + 1, ": ", flow.error().message)};
+    if (!flow) return Error{fmt::format("flow {}: {}", plan.flows.size() + 1, flow.error().message)};
     plan.flows.push_back(*flow);
   }
   if (!plan.flows.empty() &&
@@ -60,10 +60,10 @@ Result<TrafficPlan> plan_in_json(std::string_view text, const Inventory& invento
 
 Result<TrafficPlan> read_traffic_plan(const std::string& file, std::string_view bytes, const Inventory& inventory) {
   const auto text = decode_text(bytes);
-  if (!text) return Error{concat(file, ": ", text.error().message)};
+  if (!text) return Error{fmt::format("{}: {}", file, text.error().message)};
   const bool is_json = trim(*text).starts_with('{');
   auto plan = is_json ? plan_in_json(*text, inventory) : TrafficPlan();
-  if (!plan) return Error{concat(file, ": ", plan.error().message)};
+  if (!plan) return Error{fmt::format("{}: {}", file, plan.error().message)};
   std::set<std::string> seen;
   int number = 0;
   for (const auto line : is_json ? std::vector<std::string_view>() : split_lines(*text)) {
@@ -71,7 +71,7 @@ Result<TrafficPlan> read_traffic_plan(const std::string& file, std::string_view 
     const auto words = split_words(line);
     if (words.empty() || words.front().starts_with('#')) continue;
     if (const auto added = add_plan_host(inventory, std::string(words.front()), seen, *plan); !added)
-      return Error{concat(file, ':', number, ": ", added.error().message)};
+      return Error{fmt::format("{}:{}: {}", file, number, added.error().message)};
   }
   return plan->hosts.empty() ? Error{file + " names no host"} : plan;
 }

@@ -25,7 +25,7 @@ struct TestSuite {
                          finding.status == Status::fail ? "failure" : "error", said, markup_text(finding.expected),
                          markup_text(finding.remedy));
     cases += fmt::format(R"(    <testcase classname="{}" name="{}"{})", markup_text(finding.check), markup_text(name),
-                         body.empty() ? "/>\n" : concat('>', body, "</testcase>\n"));
+                         body.empty() ? "/>\n" : fmt::format(">{}</testcase>\n", body));
   }
 };
 
@@ -60,8 +60,8 @@ std::string report_as_junit(const RunReport& report) {
       fmt::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<!-- {} -->\n<testsuites name=\"{}\" {}>\n",
                   fingerprint_of(report.hashes), markup_text(title_of(report)), junit_counts(all));
   for (const auto& [name, suite] : suites)
-    xml += concat("  <testsuite name=\"", markup_text(name), "\" ", junit_counts(suite.tally), ">\n", suite.cases,
-                  "  </testsuite>\n");
+    xml += fmt::format("  <testsuite name=\"{}\" {}>\n{}  </testsuite>\n", markup_text(name), junit_counts(suite.tally),
+                       suite.cases);
   return xml + "</testsuites>\n";
 }
 

@@ -30,9 +30,10 @@ std::vector<std::string> never_tested(const RunReport& report) {
     std::vector<std::string> what;
     if (!hosts.empty()) what.push_back(folded_names(inventory, hosts));
     if (!cables.empty())
-      what.push_back(concat(counted(cables.size(), "cable"), cables.size() == 1 ? ", " : ", such as ",
-                            inventory.describe(cables.front())));
-    lines.push_back(concat(stages.size() == 1 ? "Stage " : "Stages ", join(stages, ", "), ": ", join(what, "; ")));
+      what.push_back(fmt::format("{}{}{}", counted(cables.size(), "cable"), cables.size() == 1 ? ", " : ", such as ",
+                                 inventory.describe(cables.front())));
+    lines.push_back(
+        fmt::format("{}{}: {}", stages.size() == 1 ? "Stage " : "Stages ", join(stages, ", "), join(what, "; ")));
   }
   std::map<std::string_view, std::vector<DeviceId>> absent;
   for (std::size_t i = 0; i < inventory.devices().size(); ++i) {
@@ -41,7 +42,8 @@ std::vector<std::string> never_tested(const RunReport& report) {
       absent[device.is_planned() ? "Planned, and no part of this report" : "Never contacted (os: none)"].push_back(
           id_at<DeviceId>(i));
   }
-  for (const auto& [why, devices] : absent) lines.push_back(concat(why, ": ", folded_names(inventory, devices)));
+  for (const auto& [why, devices] : absent)
+    lines.push_back(fmt::format("{}: {}", why, folded_names(inventory, devices)));
   return lines;
 }
 
@@ -59,7 +61,7 @@ std::vector<std::string> skipped_checks(const RunReport& report) {
   std::vector<std::string> lines;
   lines.reserve(by_reason.size());
   for (const auto& [reason, checks] : by_reason)
-    lines.push_back(concat(first_few({checks.begin(), checks.end()}, kMostNamedInALine), ": ", reason.second));
+    lines.push_back(fmt::format("{}: {}", first_few({checks.begin(), checks.end()}, kMostNamedInALine), reason.second));
   return lines;
 }
 
@@ -73,8 +75,8 @@ std::vector<std::string> waived_findings(const RunReport& report) {
   std::vector<std::string> lines;
   for (const auto& [waiver, names] : devices) {
     const auto& [check, reason, expires] = waiver;
-    lines.push_back(concat(check, ", until ", expires, expires < today ? " (since expired)" : "", ": ", reason, " (on ",
-                           fold_host_set({names.begin(), names.end()}), ')'));
+    lines.push_back(fmt::format("{}, until {}{}: {} (on {})", check, expires, expires < today ? " (since expired)" : "",
+                                reason, fold_host_set({names.begin(), names.end()})));
   }
   return lines;
 }
@@ -87,15 +89,15 @@ std::string utc_text(std::chrono::sys_seconds time) {
 
 std::string age_text(std::chrono::seconds age) {
   using std::chrono::floor;
-  if (age < std::chrono::hours(2)) return concat(floor<std::chrono::minutes>(age).count(), " min");
-  if (age < std::chrono::days(2)) return concat(floor<std::chrono::hours>(age).count(), " h");
-  return concat(floor<std::chrono::days>(age).count(), " days");
+  if (age < std::chrono::hours(2)) return fmt::format("{} min", floor<std::chrono::minutes>(age).count());
+  if (age < std::chrono::days(2)) return fmt::format("{} h", floor<std::chrono::hours>(age).count());
+  return fmt::format("{} days", floor<std::chrono::days>(age).count());
 }
 
 std::string first_few(std::vector<std::string> items, std::size_t most) {
   const std::size_t more = items.size() - std::min(items.size(), most);
   items.resize(items.size() - more);
-  return join(items, ", ") + (more > 0 ? concat(" and ", with_separators(more), " more") : "");
+  return join(items, ", ") + (more > 0 ? fmt::format(" and {} more", with_separators(more)) : "");
 }
 
 std::string headline_of(const RunReport& report) {
@@ -107,22 +109,22 @@ Status mood_of(const RunReport& report) {
 }
 
 std::string title_of(const RunReport& report) {
-  return concat(report.verdict ? "Incident report" : "Acceptance report", report.inventory.name.empty() ? "" : ": ",
-                report.inventory.name);
+  return fmt::format("{}{}{}", report.verdict ? "Incident report" : "Acceptance report",
+                     report.inventory.name.empty() ? "" : ": ", report.inventory.name);
 }
 
 std::string extent_of(const RunReport& report) {
   const auto& devices = report.inventory.devices();
   const auto hosts = static_cast<std::size_t>(std::ranges::count_if(devices, &Device::is_host));
   const std::string newest = utc_text(report.runs.front().started);
-  return concat(devices.empty()
-                    ? "Logs alone"
-                    : concat(counted(hosts, "host"), ", ", counted(devices.size() - hosts, "switch", "switches"),
-                             " and ", counted(report.inventory.cables().size(), "cable")),
-                "; ",
-                report.runs.size() == 1
-                    ? "one run, of " + newest
-                    : concat(report.runs.size(), " runs, from ", utc_text(report.runs.back().started), " to ", newest));
+  return fmt::format("{}; {}",
+                     devices.empty() ? "Logs alone"
+                                     : fmt::format("{}, {} and {}", counted(hosts, "host"),
+                                                   counted(devices.size() - hosts, "switch", "switches"),
+                                                   counted(report.inventory.cables().size(), "cable")),
+                     report.runs.size() == 1 ? "one run, of " + newest
+                                             : fmt::format("{} runs, from {} to {}", report.runs.size(),
+                                                           utc_text(report.runs.back().started), newest));
 }
 
 std::string selection_text(const Selection& selection) {
@@ -136,8 +138,8 @@ std::string selection_text(const Selection& selection) {
 
 std::string location_of(const Finding& finding) {
   if (finding.peer_device.empty())
-    return concat(finding.device, finding.component.empty() ? "" : " ", finding.component);
-  return concat(finding.device, ':', finding.component, " <-> ", finding.peer_device, ':', finding.peer_port);
+    return fmt::format("{}{}{}", finding.device, finding.component.empty() ? "" : " ", finding.component);
+  return fmt::format("{}:{} <-> {}:{}", finding.device, finding.component, finding.peer_device, finding.peer_port);
 }
 
 std::string rack_of(const Inventory& inventory, const Finding& finding) {
@@ -176,7 +178,7 @@ TitledLines evidence_against(const Culprit& culprit, const Verdict& verdict) {
                                describe(culprit), culprit.confidence * 100),
                    culprit.evidence};
   for (const Culprit& other : culprit.alternatives)
-    part.lines.push_back(concat("Cannot be told from the ", describe(other), '.'));
+    part.lines.push_back(fmt::format("Cannot be told from the {}.", describe(other)));
   return part;
 }
 
@@ -197,7 +199,7 @@ std::vector<TitledLines> argument_of(const Verdict& verdict) {
   for (const Action& action : verdict.actions) {
     const char* lead = is_done_by_its_command(action) ? " Run: " : " Then: ";
     next.lines.push_back(
-        concat(action.target, ": ", action.advice, action.command.empty() ? "" : lead, action.command));
+        fmt::format("{}: {}{}{}", action.target, action.advice, action.command.empty() ? "" : lead, action.command));
   }
   parts.insert(parts.end(),
                {faults_beside(verdict), {"Ruled out", verdict.ruled_out}, {"Not settled", verdict.unmeasured}, next});
@@ -218,12 +220,12 @@ std::vector<Limit> limits_of(const RunReport& report) {
 std::vector<Limit> provenance_of(const RunReport& report) {
   std::set<std::string> versions;
   for (const RunSummary& run : report.runs) versions.insert(run.starctl_version);
-  std::vector<Limit> lines = {
-      {"Versions", concat("measured by starctl ", join({versions.begin(), versions.end()}, ", "), "; judged by ",
-                          report.starctl_version, " on ", utc_text(report.written))},
-      {"Inventory SHA-256", report.hashes.inventory},
-      {"Settings SHA-256", report.hashes.settings},
-      {"Evidence SHA-256", report.hashes.evidence}};
+  std::vector<Limit> lines = {{"Versions", fmt::format("measured by starctl {}; judged by {} on {}",
+                                                       join({versions.begin(), versions.end()}, ", "),
+                                                       report.starctl_version, utc_text(report.written))},
+                              {"Inventory SHA-256", report.hashes.inventory},
+                              {"Settings SHA-256", report.hashes.settings},
+                              {"Evidence SHA-256", report.hashes.evidence}};
   std::erase_if(lines, [](const Limit& line) { return line.value.empty(); });
   return lines;
 }
@@ -232,20 +234,21 @@ std::string comparison_text(const Comparison& comparison) {
   const auto count = [&](Trend trend) {
     return with_separators(static_cast<std::size_t>(std::ranges::count(comparison.shifts, trend, &Shift::trend)));
   };
-  return concat("Since ", utc_text(comparison.old.started), ": ", count(Trend::fixed), " fixed, ", count(Trend::worse),
-                " new or worse, ", count(Trend::unchanged), " still standing, ", count(Trend::not_retested),
-                " not tested again.");
+  return fmt::format("Since {}: {} fixed, {} new or worse, {} still standing, {} not tested again.",
+                     utc_text(comparison.old.started), count(Trend::fixed), count(Trend::worse),
+                     count(Trend::unchanged), count(Trend::not_retested));
 }
 
 std::string shift_text(const Shift& shift) {
   if (shift.trend == Trend::fixed || shift.trend == Trend::not_retested)
-    return concat(shift.trend == Trend::fixed ? "fixed; was " : "not tested again; was ",
-                  name_of(shift.was.value_or(Status::fail)));
+    return fmt::format("{}{}", shift.trend == Trend::fixed ? "fixed; was " : "not tested again; was ",
+                       name_of(shift.was.value_or(Status::fail)));
   const Finding& now = shift.finding;
   const std::string status =
-      now.waived ? concat("waived ", name_of(now.waived->was)) : std::string(name_of(now.status));
+      now.waived ? fmt::format("waived {}", name_of(now.waived->was)) : std::string(name_of(now.status));
   if (!shift.was) return "new: " + status;
-  return concat(shift.trend == Trend::worse ? "worse: " : "standing: ", status, "; was ", name_of(*shift.was));
+  return fmt::format("{}{}; was {}", shift.trend == Trend::worse ? "worse: " : "standing: ", status,
+                     name_of(*shift.was));
 }
 
 std::vector<PunchItem> punch_list(const RunReport& report) {

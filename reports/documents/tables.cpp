@@ -30,7 +30,7 @@ TextRows punch_rows(const RunReport& report) {
   TextRows rows = {{"Rack", "Status", "Check", "Where", "Observed", "Expected", "Remedy", "Age"}};
   for (const auto& [rack, finding, where, label] : punch_list(report))
     rows.push_back({rack.empty() ? "-" : rack, std::string(name_of(finding.status)), finding.check,
-                    label.empty() ? where : concat(where, " (labelled ", label, ')'), finding.observed,
+                    label.empty() ? where : fmt::format("{} (labelled {})", where, label), finding.observed,
                     finding.expected, finding.remedy, age_text(report.age_of(finding.run))});
   return rows;
 }

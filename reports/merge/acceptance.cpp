@@ -25,18 +25,19 @@ std::string findings_that(const RunReport& report, Status status) {
     checks.insert(finding.check);
   }
   return count == 0 ? ""
-                    : concat(counted(count, "finding"), " on ", counted(devices.size(), "device"), " (",
-                             first_few({checks.begin(), checks.end()}, kMostChecksNamed), ')');
+                    : fmt::format("{} on {} ({})", counted(count, "finding"), counted(devices.size(), "device"),
+                                  first_few({checks.begin(), checks.end()}, kMostChecksNamed));
 }
 
 // Why the run cannot be taken at its word; empty if it can.
 std::string doubt_about(const RunSummary& run) {
   if (run.integrity == Integrity::altered)
-    return concat("The run of ", utc_text(run.started), " was changed after it ended: its hashes do not match.");
+    return fmt::format("The run of {} was changed after it ended: its hashes do not match.", utc_text(run.started));
   if (run.is_misdated)
-    return concat(
-        "The run of ", utc_text(run.started),
-        " is dated in the future, so it is not known which runs came after it. Correct the clock, and repeat it.");
+    return fmt::format(
+        "The run of {} is dated in the future, so it is not known which runs came after it. Correct the clock, and "
+        "repeat it.",
+        utc_text(run.started));
   return "";
 }
 
@@ -44,7 +45,7 @@ std::string doubt_about(const RunSummary& run) {
 std::vector<std::string> loose_ends(const RunReport& report) {
   std::vector<std::string> ends;
   if (const auto untold = findings_that(report, Status::error); !untold.empty())
-    ends.push_back(concat("Could not be told: ", untold, '.'));
+    ends.push_back(fmt::format("Could not be told: {}.", untold));
   std::set<DeviceId> hosts;
   std::set<CableId> cables;
   for (const Gap& gap : report.gaps) {
@@ -53,9 +54,9 @@ std::vector<std::string> loose_ends(const RunReport& report) {
     cables.insert(gap.cables.begin(), gap.cables.end());
   }
   if (!hosts.empty() || !cables.empty())
-    ends.push_back(concat("Not tested in every stage: ", hosts.empty() ? "" : counted(hosts.size(), "host"),
-                          hosts.empty() || cables.empty() ? "" : " and ",
-                          cables.empty() ? "" : counted(cables.size(), "cable"), '.'));
+    ends.push_back(fmt::format("Not tested in every stage: {}{}{}.", hosts.empty() ? "" : counted(hosts.size(), "host"),
+                               hosts.empty() || cables.empty() ? "" : " and ",
+                               cables.empty() ? "" : counted(cables.size(), "cable")));
   const auto& runs = report.runs;
   const auto lacks_its_first = [&](const RunSummary& repeat) {
     return repeat.is_repeat && std::ranges::none_of(runs, [&](const RunSummary& run) {
@@ -74,13 +75,13 @@ std::vector<std::string> loose_ends(const RunReport& report) {
 std::vector<std::string> shortfalls(const RunReport& report) {
   std::vector<std::string> reasons;
   if (report.hosts_without_acceptance > 0)
-    reasons.push_back(concat("No acceptance (a validation whose playbook requires profiles) held ",
-                             counted(report.hosts_without_acceptance, "host"), " to a profile."));
+    reasons.push_back(fmt::format("No acceptance (a validation whose playbook requires profiles) held {} to a profile.",
+                                  counted(report.hosts_without_acceptance, "host")));
   std::vector<std::string> skipped;
   for (const Gap& gap : report.gaps) {
     if (gap.was_skipped) skipped.push_back(gap.stage);
   }
-  if (!skipped.empty()) reasons.push_back(concat("Left out with --skip: ", join(skipped, ", "), '.'));
+  if (!skipped.empty()) reasons.push_back(fmt::format("Left out with --skip: {}.", join(skipped, ", ")));
   return reasons;
 }
 
@@ -90,18 +91,18 @@ std::vector<std::string> caveats(const RunReport& report) {
   if (std::ranges::count(report.runs, Integrity::unsealed, &RunSummary::integrity) > 0)
     notes.emplace_back("A run has no list of hashes, so a change of its files would not show.");
   if (report.retired_findings > 0)
-    notes.push_back(
-        concat("Dropped: ", counted(report.retired_findings, "objection"), " to parts that have since left the plan."));
+    notes.push_back(fmt::format("Dropped: {} to parts that have since left the plan.",
+                                counted(report.retired_findings, "objection")));
   if (!report.replaced_hosts.empty())
-    notes.push_back(concat("Another serial number than in an older run, whose passes there do not count: ",
-                           first_few(report.inventory.names_of(report.replaced_hosts), kMostHostsNamed), '.'));
+    notes.push_back(fmt::format("Another serial number than in an older run, whose passes there do not count: {}.",
+                                first_few(report.inventory.names_of(report.replaced_hosts), kMostHostsNamed)));
   std::set<std::string> unapplied;
   for (const Finding& finding : report.findings) {
     if (waits_for_apply(finding)) unapplied.insert(finding.check);
   }
   if (!unapplied.empty())
-    notes.push_back(concat(
-        "Not run, for lack of --apply: ", first_few({unapplied.begin(), unapplied.end()}, kMostChecksNamed), '.'));
+    notes.push_back(fmt::format("Not run, for lack of --apply: {}.",
+                                first_few({unapplied.begin(), unapplied.end()}, kMostChecksNamed)));
   std::map<std::string_view, std::set<std::set<std::string_view>>> choices;
   for (const RunSummary& run : report.runs) {
     std::map<std::string_view, std::set<std::string_view>> values;
@@ -113,7 +114,7 @@ std::vector<std::string> caveats(const RunReport& report) {
     if (own.size() > 1) differing.emplace_back(name);
   }
   if (!differing.empty())
-    notes.push_back(concat("The runs' limits differ: ", first_few(differing, kMostChecksNamed), '.'));
+    notes.push_back(fmt::format("The runs' limits differ: {}.", first_few(differing, kMostChecksNamed)));
   if (report.comparison && report.comparison->old.integrity == Integrity::altered)
     notes.emplace_back("The run that it is compared with was changed after it ended.");
   std::size_t largest = 0;
@@ -122,7 +123,7 @@ std::vector<std::string> caveats(const RunReport& report) {
       report.inventory.devices(), [](const Device& each) { return each.is_host() && each.has_login(); }));
   if (largest > 0 && largest < hosts)
     notes.push_back(
-        concat("The largest collective had ", with_separators(largest), " of ", counted(hosts, "host"), '.'));
+        fmt::format("The largest collective had {} of {}.", with_separators(largest), counted(hosts, "host")));
   return notes;
 }
 
@@ -150,7 +151,7 @@ void decide_acceptance(RunReport& report) {
   if (!failed.empty()) {
     report.overall = Overall::fail;
     report.acceptance = Acceptance::rejected;
-    report.reasons = {concat("Failed: ", failed, '.')};
+    report.reasons = {fmt::format("Failed: {}.", failed)};
   } else if (open.empty()) {
     report.reasons = {
         "No finding failed or was left untold, beyond those waived, and no host or cable missed a stage that ran."};
@@ -165,9 +166,9 @@ void add_beside(const RunSummary& run, const RunResult& diagnosis, RunReport& re
   const bool is_altered = run.integrity == Integrity::altered;
   const Overall own =
       !doubt_about(run).empty() && diagnosis.overall == Overall::pass ? Overall::incomplete : diagnosis.overall;
-  const std::string reason = concat(
-      "A diagnosis of logs or recorded probes, ", run.folder, is_altered ? ", was changed after it ended" : "",
-      run.is_misdated ? ", is dated in the future" : "",
+  const std::string reason = fmt::format(
+      "A diagnosis of logs or recorded probes, {}{}{}{}{}", run.folder,
+      is_altered ? ", was changed after it ended" : "", run.is_misdated ? ", is dated in the future" : "",
       is_altered || run.is_misdated ? ", and says: " : ", says: ", diagnosis.verdict.value_or(Verdict{}).summary);
   if (own == Overall::pass) return report.reasons.push_back(reason);
   if (report.acceptance == Acceptance::accepted) report.acceptance = Acceptance::incomplete;

@@ -25,10 +25,10 @@ std::string with_each_match(std::string_view text, const RE2& shape,
   std::size_t done = 0;
   while (shape.Match({text.data(), text.size()}, done, text.size(), RE2::UNANCHORED, match.data(), match.size())) {
     const auto start = static_cast<std::size_t>(match[1].data() - text.data());
-    out += concat(text.substr(done, start - done), change(text.substr(start, match[1].size())));
+    out += fmt::format("{}{}", text.substr(done, start - done), change(text.substr(start, match[1].size())));
     done = start + match[1].size();
   }
-  return concat(out, text.substr(done));
+  return fmt::format("{}{}", out, text.substr(done));
 }
 
 }  // namespace

@@ -65,7 +65,8 @@ void RunMerger::add_assets(JudgedRun& run, const Renumbering& in_newest) {
   for (Asset& asset : run.assets) {
     const auto device = in_newest(asset.device);
     if (!device) continue;
-    std::pair key(*device, concat(name_of(asset.kind), asset.kind == AssetKind::module ? asset.component : ""));
+    std::pair key(*device,
+                  fmt::format("{}{}", name_of(asset.kind), asset.kind == AssetKind::module ? asset.component : ""));
     if (listed_assets_.contains(key)) continue;
     listed_here.insert(std::move(key));
     asset.device = *device;

@@ -20,7 +20,7 @@ constexpr const char* kPciAddress = R"((?:[\da-f]{4,8}:)?[\da-f]{2}:[\da-f]{2}\.
 
 // Dots and dashes within a word belong to it, so that a domain name is judged as a whole.
 std::vector<std::string_view> words_in_text(std::string_view text) {
-  static const RE2 word(concat(R"(((?i:)", kPciAddress, R"()\b|[\w\x80-\xFF]+(?:[.@+-]+[\w\x80-\xFF]+)*))"),
+  static const RE2 word(fmt::format(R"(((?i:{})\b|[\w\x80-\xFF]+(?:[.@+-]+[\w\x80-\xFF]+)*))", kPciAddress),
                         RE2::Latin1);
   std::vector<std::string_view> words;
   re2::StringPiece rest(text.data(), text.size());
@@ -52,18 +52,18 @@ class OwnPhrases {
 
  private:
   static std::string pair_of(std::string_view first, std::string_view second) {
-    return concat(plain_form(first), ' ', plain_form(second));
+    return fmt::format("{} {}", plain_form(first), plain_form(second));
   }
 
   std::unordered_set<std::string> known_;
 };
 
 bool is_alias_or_hardware(std::string_view word) {
-  static const RE2 shape(
-      concat(R"((?:host|leaf|spine|core|cluster|run|rack|label|serial|name|address|path)\d{4,6}|(?i:)", kPciAddress,
-             R"()|(?:mlx[45]_(?:bond_)?|bnxt_re|rxe|eth|ib|bond|swp|Ethernet|GPU|NIC|NV|CPU|mc)\d{1,3}|)",
-             R"((?:en|ib)(?:[a-z]{1,2}\d{1,3}){1,4}|[SDQFEHNX]DR)"),
-      RE2::Latin1);
+  static const RE2 shape(fmt::format("(?:host|leaf|spine|core|cluster|run|rack|label|serial|name|address|path)\\d{{4,6}"
+                                     "}|(?i:{})|(?:mlx[45]_(?:bond_)?|bnxt_re|rxe|eth|ib|bond|swp|Ethernet|GPU|NIC|NV|"
+                                     "CPU|mc)\\d{{1,3}}|(?:en|ib)(?:[a-z]{{1,2}}\\d{{1,3}}){{1,4}}|[SDQFEHNX]DR",
+                                     kPciAddress),
+                         RE2::Latin1);
   return RE2::FullMatch({word.data(), word.size()}, shape);
 }
 

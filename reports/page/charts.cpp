@@ -53,8 +53,9 @@ Html bus_chart(const BusCurve& curve) {
         R"(<text class="label middle" x="{0}" y="{1}">{2}</text><text class="label middle" x="{0}" y="{3}">{4}</text>)",
         x, kPlotBottom + 14, to_string(size), kPlotBottom + 27, rate);
   }
-  return chart(concat(name_of(curve.collective), " over ", name_of(curve.carrier), ", ", counted(curve.hosts, "host")),
-               html(R"(<polyline class="curve" points="{}"/>)", line) + drawn);
+  return chart(
+      fmt::format("{} over {}, {}", name_of(curve.collective), name_of(curve.carrier), counted(curve.hosts, "host")),
+      html(R"(<polyline class="curve" points="{}"/>)", line) + drawn);
 }
 
 // A bar for each power of ten. The first holds the ports that saw no error, or next to none.
@@ -73,7 +74,8 @@ Html ber_chart(BerBasis basis, Ber limit, const std::vector<Ber>& rates) {
     drawn += html(
         R"(<g class="node {}"><rect x="{}" y="{}" width="{}" height="{}"/><text class="figure" x="{}" y="{}">{}{}</text></g>)",
         is_over ? "fail" : "pass", x_of(decade) + 1, kPlotBottom - height, pitch - 2, height, x_of(decade + 0.5),
-        kPlotBottom - height - 4, is_over ? "✕" : "", count < 1000 ? concat(count) : concat(count / 1000, 'k'));
+        kPlotBottom - height - 4, is_over ? "✕" : "",
+        count < 1000 ? fmt::to_string(count) : fmt::format("{}k", count / 1000));
   }
   for (int decade = kLeastDecade + 1; decade < 0; decade += 3)
     drawn += html(R"(<text class="label middle" x="{}" y="{}">{}1e{}</text>)", x_of(decade), kPlotBottom + 14,
@@ -81,7 +83,7 @@ Html ber_chart(BerBasis basis, Ber limit, const std::vector<Ber>& rates) {
   const double at = x_of(std::clamp<double>(std::log10(limit.value), kLeastDecade, 0));
   const auto over = static_cast<std::size_t>(std::ranges::count_if(rates, [&](Ber rate) { return rate > limit; }));
   return chart(
-      concat(name_of(basis), ": ", with_separators(over), " of ", counted(rates.size(), "port"), " over the limit"),
+      fmt::format("{}: {} of {} over the limit", name_of(basis), with_separators(over), counted(rates.size(), "port")),
       drawn +
           html(R"(<path class="limit" d="M{0} {1}V{2}"/><text class="label middle" x="{0}" y="{3}">limit {4}</text>)",
                at, kPlotTop, kPlotBottom, kPlotBottom + 28, to_string(limit)));

@@ -15,7 +15,7 @@ DeviceGroups::DeviceGroups(const Inventory& inventory, std::vector<DeviceId> dev
 
 std::string DeviceGroups::name(std::size_t group) const {
   const std::string& last = inventory_[devices_[std::min(devices_.size(), (group + 1) * each_) - 1]].name;
-  return last == first_name(group) ? last : concat(first_name(group), " to ", last);
+  return last == first_name(group) ? last : fmt::format("{} to {}", first_name(group), last);
 }
 
 std::vector<DeviceId> devices_in_role(const Inventory& inventory, Role role) {

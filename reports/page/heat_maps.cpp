@@ -90,11 +90,12 @@ Html heat_svg(const HeatMap& map) {
 
 std::string heat_caption(std::string_view what, const HeatMap& map, const DeviceGroups& hosts) {
   const double median = median_value(map);
-  return concat(what,
-                median > 0 ? concat(" The median cell has ", map.text_of(median),
-                                    "; darker is worse, and ▼ is at least a fifth slower.")
-                           : "",
-                hosts.each() > 1 ? concat(" A cell is the worst of ", hosts.each(), " neighbouring hosts.") : "");
+  return fmt::format(
+      "{}{}{}", what,
+      median > 0 ? fmt::format(" The median cell has {}; darker is worse, and ▼ is at least a fifth slower.",
+                               map.text_of(median))
+                 : "",
+      hosts.each() > 1 ? fmt::format(" A cell is the worst of {} neighbouring hosts.", hosts.each()) : "");
 }
 
 template <class Value>
@@ -145,10 +146,11 @@ Html rails_picture(const RunReport& report, const PartHealth& health) {
   return html_figure(
       "Hosts by rail", heat_svg(map),
       heat_caption(
-          concat(best[0].empty()
-                     ? "Each port's findings; no RDMA bandwidth was measured."
-                     : "Each port's best RDMA bandwidth in its slower direction, and the sign of its findings.",
-                 is_cut ? concat(" Only the first ", kMostRailsDrawn, " names of ports are drawn.") : ""),
+          fmt::format("{}{}",
+                      best[0].empty()
+                          ? "Each port's findings; no RDMA bandwidth was measured."
+                          : "Each port's best RDMA bandwidth in its slower direction, and the sign of its findings.",
+                      is_cut ? fmt::format(" Only the first {} names of ports are drawn.", kMostRailsDrawn) : ""),
           map, hosts));
 }
 

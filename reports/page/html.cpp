@@ -20,7 +20,7 @@ Html status_badge(Status status) {
 std::string shortened(std::string_view text, std::size_t longest) {
   if (text.size() <= longest) return std::string(text);
   while (longest > 0 && (static_cast<unsigned char>(text[longest]) & 0xC0U) == 0x80) --longest;
-  return concat(text.substr(0, longest), "…");
+  return fmt::format("{}…", text.substr(0, longest));
 }
 
 Html html_table(const TextRows& rows, std::string_view kind, std::size_t most, std::string_view rest) {

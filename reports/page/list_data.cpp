@@ -35,9 +35,9 @@ class ListRows {
 
   std::string json() const {
     const auto list = [](std::string_view items) {
-      return concat('[', items.substr(0, items.empty() ? 0 : items.size() - 1), ']');
+      return fmt::format("[{}]", items.substr(0, items.empty() ? 0 : items.size() - 1));
     };
-    return concat(R"({"left_out":)", left_out_, R"(,"texts":)", list(texts_), R"(,"rows":)", list(rows_), '}');
+    return fmt::format(R"({{"left_out":{},"texts":{},"rows":{}}})", left_out_, list(texts_), list(rows_));
   }
 
  private:
@@ -61,11 +61,12 @@ void add_folded_row(const RunReport& report, const std::vector<const DatedFindin
   for (std::size_t i = 0; i < is_member.size(); ++i) {
     if (is_member[i] != (stretches.size() % 2 == 1)) stretches.push_back(is_member[i] ? i : i - 1);
   }
-  rows.add({rows.shared(name_of(first.status)), rows.shared(first.check), "",
-            concat(counted(group.size(), "finding"), " on ",
+  rows.add(
+      {rows.shared(name_of(first.status)), rows.shared(first.check), "",
+       fmt::format("{} on {}", counted(group.size(), "finding"),
                    counted(static_cast<std::size_t>(std::count(is_member.begin(), is_member.end(), true)), "device")),
-            rows.shared(is_alike ? first.observed : "such as: " + first.observed), "", "",
-            rows.shared(age_text(report.age_of(first.run))), stretches});
+       rows.shared(is_alike ? first.observed : "such as: " + first.observed), "", "",
+       rows.shared(age_text(report.age_of(first.run))), stretches});
 }
 
 std::string finding_rows(const RunReport& report) {
@@ -81,11 +82,12 @@ std::string finding_rows(const RunReport& report) {
   for (const Status status : {Status::fail, Status::error, Status::warn, Status::skip, Status::pass}) {
     for (const DatedFinding* each : by_status.at(static_cast<std::size_t>(status))) {
       if (!rows.has_room()) continue;
-      rows.add(
-          {rows.shared(name_of(status)), rows.shared(each->check), rows.shared(rack_of(report.inventory, *each)),
-           rows.shared(location_of(*each)),
-           rows.shared(each->waived ? concat(each->observed, " (waived: ", each->waived->reason, ')') : each->observed),
-           rows.shared(each->expected), rows.shared(each->remedy), rows.shared(age_text(report.age_of(each->run)))});
+      rows.add({rows.shared(name_of(status)), rows.shared(each->check), rows.shared(rack_of(report.inventory, *each)),
+                rows.shared(location_of(*each)),
+                rows.shared(each->waived ? fmt::format("{} (waived: {})", each->observed, each->waived->reason)
+                                         : each->observed),
+                rows.shared(each->expected), rows.shared(each->remedy),
+                rows.shared(age_text(report.age_of(each->run)))});
     }
   }
   for (const auto& [key, group] : folded) {
@@ -112,9 +114,9 @@ std::string asset_rows(const RunReport& report) {
 }  // namespace
 
 Html list_data(const RunReport& report) {
-  return {concat(R"(<script type="application/json" id="data">{"devices":)",
-                 script_safe(report.inventory.device_names()), R"(,"findings":)", finding_rows(report), R"(,"assets":)",
-                 asset_rows(report), "}</script>\n")};
+  return {fmt::format(
+      "<script type=\"application/json\" id=\"data\">{{\"devices\":{},\"findings\":{},\"assets\":{}}}</script>\n",
+      script_safe(report.inventory.device_names()), finding_rows(report), asset_rows(report))};
 }
 
 }  // namespace starctl

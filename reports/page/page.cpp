@@ -50,7 +50,7 @@ Html page_one(const RunReport& report, const std::vector<TitledLines>& exception
     page += html(R"(<div class="aside"><h3>{}</h3>{}</div>)", title,
                  html_list(lines, kMostLinesOnPageOne, kLongestLineOnPageOne, "see Exceptions"));
   std::vector<std::string> limits;
-  for (const auto& [name, value] : limits_of(report)) limits.push_back(concat(name, ": ", value, '.'));
+  for (const auto& [name, value] : limits_of(report)) limits.push_back(fmt::format("{}: {}.", name, value));
   page += html(R"(<div class="aside"><h3>Limits</h3><p>{}</p></div>)",
                limits.empty() ? "None apply." : shortened(join(limits, " "), 480));
   return html(R"(<section class="first">{}{}{}</section>)", page, definitions(provenance_of(report), "hashes"),
@@ -110,7 +110,7 @@ Html acceptance_body(const RunReport& report) {
                searchable_list("assets", all_names<AssetKind>(),
                                {"Kind", "Rack", "Device", "Part", "Model", "Serial or GUID", "Firmware"}));
   return body + appendix(report, exceptions) + list_data(report) +
-         Html{concat("<script>", embedded::report_script(), "</script>")};
+         Html{fmt::format("<script>{}</script>", embedded::report_script())};
 }
 
 // Its sections share the page's lines, and of many culprits only the first have theirs.

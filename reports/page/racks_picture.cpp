@@ -57,10 +57,12 @@ Html racks_picture(const RunReport& report, const PartHealth& health) {
                       : html(R"(<div class="{}"><b>{} {}</b>{}</div>)", name_of(tile.worst), sign_of(tile.worst),
                              tile.name, has_racks ? detail : "");
   }
-  return html_figure("Racks by health", html(R"(<div class="racks">{}</div>)", drawn),
-                     concat(has_racks ? "Each rack shows the worst of its devices and their cables."
-                                      : "The plan names no racks, so each tile is a device with its cables.",
-                            is_dense && !failing.empty() ? concat(" Failing: ", first_few(failing, 24), '.') : ""));
+  return html_figure(
+      "Racks by health", html(R"(<div class="racks">{}</div>)", drawn),
+      fmt::format("{}{}",
+                  has_racks ? "Each rack shows the worst of its devices and their cables."
+                            : "The plan names no racks, so each tile is a device with its cables.",
+                  is_dense && !failing.empty() ? fmt::format(" Failing: {}.", first_few(failing, 24)) : ""));
 }
 
 }  // namespace starctl

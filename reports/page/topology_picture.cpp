@@ -125,9 +125,9 @@ Html topology_picture(const RunReport& report, const PartHealth& health) {
   const TopologyDrawing drawing(report.inventory, health);
   return html_figure(
       "Topology", drawing.svg(),
-      concat("✓ passed, ! warning, ✕ failed, ? untold or never tested, – not judged. Cables that failed, or are "
-             "untold, are dashed.",
-             drawing.is_grouped() ? " A box stands for several neighbours, and shows the worst of them." : ""));
+      fmt::format("✓ passed, ! warning, ✕ failed, ? untold or never tested, – not judged. Cables that failed, or are "
+                  "untold, are dashed.{}",
+                  drawing.is_grouped() ? " A box stands for several neighbours, and shows the worst of them." : ""));
 }
 
 }  // namespace starctl

@@ -31,18 +31,18 @@ std::string bash_completion(const CommandReference& program) {
     std::string flags;
     for (const CommandReference& below : command->commands) commands += below.name() + " ";
     for_each_spelling(*command,
-                      [&](std::string_view name, const FlagReference& /*flag*/) { flags += concat(name, ' '); });
-    cases += concat("    ", shell_quote(command->path), ") commands='", commands, "' flags='", flags, "' ;;\n");
+                      [&](std::string_view name, const FlagReference& /*flag*/) { flags += fmt::format("{} ", name); });
+    cases += fmt::format("    {}) commands='{}' flags='{}' ;;\n", shell_quote(command->path), commands, flags);
   }
-  return concat(R"sh(_starctl() {
+  return fmt::format("{}{}{}{}{}", R"sh(_starctl() {
   local command=starctl word commands flags typed=${COMP_WORDS[COMP_CWORD]}
   for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
     case "$command $word" in )sh",
-                command_paths(program), R"sh() command+=" $word" ;; *) break ;; esac
+                     command_paths(program), R"sh() command+=" $word" ;; *) break ;; esac
   done
   case $command in
 )sh",
-                cases, R"sh(  esac
+                     cases, R"sh(  esac
   if [[ $typed == -* ]]; then commands=$flags; fi
   mapfile -t COMPREPLY < <(compgen -W "$commands" -- "$typed")
 }
@@ -53,25 +53,25 @@ complete -o default -F _starctl starctl
 std::string zsh_completion(const CommandReference& program) {
   std::string cases;
   for (const CommandReference* command : program.all()) {
-    cases += concat("  ", shell_quote(command->path), ")\n    commands=(");
+    cases += fmt::format("  {})\n    commands=(", shell_quote(command->path));
     for (const CommandReference& below : command->commands)
-      cases += concat("\n      ", shell_quote(concat(below.name(), ':', below.description)));
+      cases += fmt::format("\n      {}", shell_quote(fmt::format("{}:{}", below.name(), below.description)));
     cases += ")\n    flags=(";
     for_each_spelling(*command, [&](std::string_view name, const FlagReference& flag) {
-      cases += concat("\n      ", shell_quote(concat(name, ':', flag.help)));
+      cases += fmt::format("\n      {}", shell_quote(fmt::format("{}:{}", name, flag.help)));
     });
     cases += ") ;;\n";
   }
-  return concat(R"sh(#compdef starctl
+  return fmt::format("{}{}{}{}{}", R"sh(#compdef starctl
 local command=starctl word
 local -a commands flags
 for word in "${(@)words[2,CURRENT-1]}"; do
   case "$command $word" in )sh",
-                command_paths(program), R"sh() command+=" $word" ;; *) break ;; esac
+                     command_paths(program), R"sh() command+=" $word" ;; *) break ;; esac
 done
 case $command in
 )sh",
-                cases, R"sh(esac
+                     cases, R"sh(esac
 if [[ $words[CURRENT] == -* ]]; then
   _describe option flags
 elif (( $#commands )); then

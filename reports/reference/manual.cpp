@@ -48,7 +48,8 @@ struct ManualOutline {
 };
 
 std::string usage_of(const FlagReference& flag) {
-  return concat(replace_all(flag.names, ",", ", "), flag.placeholder.empty() ? "" : " ", flag.placeholder);
+  return fmt::format("{}{}{}", replace_all(flag.names, ",", ", "), flag.placeholder.empty() ? "" : " ",
+                     flag.placeholder);
 }
 
 std::string roff(std::string_view text) {
@@ -59,14 +60,14 @@ std::string roff(std::string_view text) {
 std::string roff_flags(const std::vector<FlagReference>& flags) {
   std::string text;
   for (const FlagReference& flag : flags)
-    text += concat(".TP\n\\fB", roff(usage_of(flag)), "\\fR\n", roff(flag.help), '\n');
+    text += fmt::format(".TP\n\\fB{}\\fR\n{}\n", roff(usage_of(flag)), roff(flag.help));
   return text;
 }
 
 std::string markdown_flags(const std::vector<FlagReference>& flags) {
   std::string text = flags.empty() ? "" : "\n| Argument | Meaning |\n|---|---|\n";
   for (const FlagReference& flag : flags)
-    text += concat("| `", replace_all(usage_of(flag), "|", "\\|"), "` | ", replace_all(flag.help, "|", "\\|"), " |\n");
+    text += fmt::format("| `{}` | {} |\n", replace_all(usage_of(flag), "|", "\\|"), replace_all(flag.help, "|", "\\|"));
   return text;
 }
 
@@ -74,22 +75,22 @@ std::string markdown_flags(const std::vector<FlagReference>& flags) {
 
 std::string reference_as_man_page(const CommandReference& program, const std::string& version) {
   const ManualOutline outline(program);
-  std::string text =
-      concat(".TH STARCTL 1 \"\" \"starctl ", version, "\"\n.nh\n.ad l\n.SH NAME\nstarctl \\- ", program.description,
-             "\n.SH SYNOPSIS\n\\fBstarctl\\fR \\fICOMMAND\\fR [\\fIOPTIONS\\fR]\n.SH COMMANDS\n");
+  std::string text = fmt::format(
+      ".TH STARCTL 1 \"\" \"starctl {}\"\n.nh\n.ad l\n.SH NAME\nstarctl \\- {}\n.SH SYNOPSIS\n\\fBstarctl\\fR "
+      "\\fICOMMAND\\fR [\\fIOPTIONS\\fR]\n.SH COMMANDS\n",
+      version, program.description);
   for (const auto& [command, own, common] : outline.entries) {
-    text += concat(".SS ", command->path, '\n', roff(command->description), ".\n.IP\n", roff(command->example), '\n',
-                   roff_flags(own));
-    if (!common.empty()) text += concat(".PP\nCommon options: ", roff(join(common, " ")), '\n');
+    text += fmt::format(".SS {}\n{}.\n.IP\n{}\n{}", command->path, roff(command->description), roff(command->example),
+                        roff_flags(own));
+    if (!common.empty()) text += fmt::format(".PP\nCommon options: {}\n", roff(join(common, " ")));
   }
-  return concat(
-      text, ".SH COMMON OPTIONS\n", roff_flags(outline.common), ".SH EXIT STATUS\n",
+  return fmt::format(
+      "{}.SH COMMON OPTIONS\n{}.SH EXIT STATUS\n{}.SH FILES\n{}", text, roff_flags(outline.common),
       roff_flags({{"0", "", "Passed or healthy, warnings included; an allowed dry run."},
                   {"1", "", "A fault was found."},
                   {"2", "", "Bad usage or input."},
                   {"3", "", "No fault was found, but the answer is incomplete."},
                   {"4", "", "A guard refused."}}),
-      ".SH FILES\n",
       roff_flags({{"~/.local/state/starctl/runs", "", "A folder for each run, with its evidence and its report."},
                   {"/var/lib/starctl", "", "The journal of changes, which all operators share."},
                   {"/usr/share/doc/starctl", "", "The whole manual; start at README.md."}}));
@@ -100,11 +101,11 @@ std::string reference_as_markdown(const CommandReference& program) {
   std::string text =
       "# Reference\n\nWritten by `starctl manual markdown`. [Commands](commands.md) has exit statuses and JSON.\n";
   for (const auto& [command, own, common] : outline.entries) {
-    text += concat("\n## ", command->path.substr(program.path.size() + 1), "\n\n", command->description, ".\n\n    ",
-                   command->example, '\n', markdown_flags(own));
-    if (!common.empty()) text += concat("\n[Common flags](#common-flags): `", join(common, " "), "`\n");
+    text += fmt::format("\n## {}\n\n{}.\n\n    {}\n{}", command->path.substr(program.path.size() + 1),
+                        command->description, command->example, markdown_flags(own));
+    if (!common.empty()) text += fmt::format("\n[Common flags](#common-flags): `{}`\n", join(common, " "));
   }
-  return concat(text, "\n## Common flags\n", markdown_flags(outline.common));
+  return fmt::format("{}\n## Common flags\n{}", text, markdown_flags(outline.common));
 }
 
 }  // namespace starctl

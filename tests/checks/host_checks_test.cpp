@@ -88,7 +88,7 @@ TEST(HostChecks, ASheetsNameIsMappedToAnInterfaceAPciAddressOrASlot) {
   fleet.first.set("/sys/bus/pci/slots/7/address", "0000:2d:00").set("/sys/class/net/rail1/mtu", "1400");
   fleet.cables = replace_all(fleet.cables, "rail1", "NIC2");
   for (const char* local : {"rail1", "'0000:2d:00.0'", "'2d:00.0'", "slot 7"}) {
-    fleet.cluster = replace_all(kPlannedCluster, "switches:", concat("    ports: {NIC2: ", local, "}\nswitches:"));
+    fleet.cluster = replace_all(kPlannedCluster, "switches:", fmt::format("    ports: {{NIC2: {}}}\nswitches:", local));
     EXPECT_EQ(worst_on_h1(fleet.judged(), "port.mtu").observed, "1400") << local;
   }
 }

@@ -23,7 +23,7 @@ using testing::HasSubstr;
 class InventedLoad {
  public:
   explicit InventedLoad(const std::string& stage, TestFleet fleet = {}) {
-    fleet.playbook = concat("version: 1\nstages: [{run: login}, {", stage, "}]\n");
+    fleet.playbook = fmt::format("version: 1\nstages: [{{run: login}}, {{{}}}]\n", stage);
     plan_.emplace(fleet.plan());
     facts_ = fleet.facts(*plan_);
     for (const Stage& each : plan_->playbook.stages) add(StageMark{each.name, true});
@@ -38,7 +38,7 @@ class InventedLoad {
     std::vector<std::string> parts;
     for (const Finding& finding : judged().findings) {
       if (finding.check == check && finding.status > Status::warn)
-        parts.push_back(concat(finding.device, ':', finding.component));
+        parts.push_back(fmt::format("{}:{}", finding.device, finding.component));
     }
     return join(parts, " ");
   }
@@ -82,7 +82,7 @@ class InventedLoad {
              const std::string& kernel_log = "") {
     Captured files{"counters"};
     for (const auto& [name, value] : counters)
-      files.files.push_back({"/sys/class/infiniband/mlx5_0/ports/1/hw_counters/" + name, concat(value)});
+      files.files.push_back({"/sys/class/infiniband/mlx5_0/ports/1/hw_counters/" + name, fmt::to_string(value)});
     add(LoadCapture{
         host, occasion, {files, {.name = "kernel.log", .out = "[    0.000000] Linux version 6.1\n" + kernel_log}}});
   }
@@ -102,7 +102,7 @@ TEST(RdmaChecks, AFleetAtItsRatePassesAndOneThatWasNotMeasuredDoesNot) {
 TEST(RdmaChecks, ASlowPairThatWasNotTriedAgainIsNoPass) {
   InventedLoad load("run: rdma");
   for (const auto& [from, to] : {std::pair("h1", "h3"), {"h3", "h2"}, {"h2", "h3"}, {"h3", "h1"}})
-    load.transfer(load.port(concat(from, ":rail0")), load.port(concat(to, ":rail0")), 390);
+    load.transfer(load.port(fmt::format("{}:rail0", from)), load.port(fmt::format("{}:rail0", to)), 390);
   load.transfer(load.port("h1:rail0"), load.port("h2:rail0"), 100);
   EXPECT_EQ(load.on_h1("rdma.bandwidth").status, Status::error);
 }
@@ -221,7 +221,7 @@ InventedLoad with_matrix(const std::function<int(Rank, Rank)>& micros, std::uint
                       .computed = to == 0 ? first_computed : Millis(40)};
     for (const Rank from : {(to + 1) % 3, (to + 2) % 3})
       report.cells.push_back({0, from, Micros(micros(from, to)), Micros(micros(from, to))});
-    record.ranks.push_back({concat('h', to + 1), {"rail0"}, 0, report});
+    record.ranks.push_back({fmt::format("h{}", to + 1), {"rail0"}, 0, report});
   }
   load.add(record);
   return load;
@@ -278,7 +278,7 @@ TEST(SoakChecks, WrongValuesAShortRunASaggingPaceAndRisingCountersAreEachFound) 
 
 TEST(StorageChecks, AHostFarBehindItsSiblingsOrTheProfileFails) {
   const auto failing = [](const std::string& more, Millis first_reads) {
-    InventedLoad load("run: storage", {.profile = concat("load: {folders: /data", more, "}\n")});
+    InventedLoad load("run: storage", {.profile = fmt::format("load: {{folders: /data{}}}\n", more)});
     for (const std::string host : {"h1", "h2", "h3"}) {
       for (const bool together : {true, false})
         load.add(

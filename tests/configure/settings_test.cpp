@@ -15,8 +15,9 @@ class InventedDevices {
  public:
   InventedDevices(const std::string& host, const std::string& leaf, const std::string& plane, const std::string& cables)
       : inventory_(
-            must(load_text(concat("version: 1\nhosts: [{names: h", host, "}]\nswitches: [{names: leaf, role: leaf",
-                                  leaf, "}]\nplanes: {compute: {transport: roce, cables: cables.csv", plane, "}}\n"),
+            must(load_text(fmt::format("version: 1\nhosts: [{{names: h{}}}]\nswitches: [{{names: leaf, role: "
+                                       "leaf{}}}]\nplanes: {{compute: {{transport: roce, cables: cables.csv{}}}}}\n",
+                                       host, leaf, plane),
                            "a_device,a_port,b_device,b_port,a_address\n" + cables))),
         facts_{std::vector<DeviceFacts>(2, {Done{}})} {}
 
@@ -149,7 +150,7 @@ TEST(Settings, SonicsTablesFollowItsReleaseAndLeaveTheSitesMapsAlone) {
   const auto planned_on = [&](const std::string& release, const std::string& metadata) {
     return devices.of_leaf(
         {{"Ethernet0"}},
-        {{"version", concat("release: '", release, "'\n")},
+        {{"version", fmt::format("release: '{}'\n", release)},
          {"DEVICE_METADATA", R"({"DEVICE_METADATA|localhost": {"value": {)" + metadata + "}}}"},
          {"PORT_QOS_MAP", R"({"PORT_QOS_MAP|global": {"value": {"dscp_to_tc_map": "[DSCP_TO_TC_MAP|AZURE]"}}})"},
          {"*_TO_*_MAP", R"({"DSCP_TO_TC_MAP|AZURE": {"value": {"46": "5"}}})"}});
@@ -262,7 +263,7 @@ TEST(Rollout, GoesDownTheTiersWithACanaryFirst) {
   for (std::size_t i = 0; i < inventory.devices().size(); ++i) all.push_back(id_at<DeviceId>(i));
   std::string waves;
   for (const Wave& wave : waves_of(inventory, all))
-    waves += concat(wave.size(), ' ', name_of(inventory[wave.back()].role), ", ");
+    waves += fmt::format("{} {}, ", wave.size(), name_of(inventory[wave.back()].role));
   EXPECT_EQ(waves, "1 spine, 3 spine, 1 leaf, 3 leaf, 1 host, 4 host, 16 host, 3 host, ");
   EXPECT_EQ(hosts_behind(inventory, {inventory.find_device("leaf1").value_or(DeviceId{})}).size(), 12U);
 }

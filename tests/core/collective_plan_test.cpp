@@ -100,7 +100,7 @@ TEST(CollectivePlan, BothAllToAllsAmongRailsDeliverEveryShare) {
 }
 
 void expect_right_outputs(Collective collective, Algorithm algorithm, Rank ranks) {
-  SCOPED_TRACE(concat(name_of(collective), " by ", name_of(algorithm), " on ", ranks));
+  SCOPED_TRACE(fmt::format("{} by {} on {}", name_of(collective), name_of(algorithm), ranks));
   PlannedRanks all(collective, algorithm, ranks, floats_for(500, ranks));
   ASSERT_TRUE(all.run());
   for (Rank rank = 0; rank < ranks; ++rank)

@@ -47,11 +47,12 @@ TEST(HostSet, Folds) {
 
 TEST(HostSet, AnyFoldedSetExpandsToItself) {
   std::mt19937 random(1);
-  const auto number = [&] { return concat(std::string(random() % 3, '0'), random() % 14); };
+  const auto number = [&] { return fmt::format("{}{}", std::string(random() % 3, '0'), random() % 14); };
   for (int round = 0; round < 300; ++round) {
     std::set<std::string> names;
     for (auto left = random() % 60 + 1; left > 0; --left)
-      names.insert(concat(random() % 2 == 0 ? "r" + number() : "", 'n', number(), random() % 4 == 0 ? "x" : ""));
+      names.insert(
+          fmt::format("{}n{}{}", random() % 2 == 0 ? "r" + number() : "", number(), random() % 4 == 0 ? "x" : ""));
     const auto again = must(expand_host_set(fold_host_set({names.begin(), names.end()})));
     ASSERT_EQ(std::set(again.begin(), again.end()), names);
   }

@@ -83,7 +83,8 @@ TEST_F(Agent, OneHungItemCostsOnlyItself) {
   EXPECT_TRUE(is_gone(by_name.at("slow").out));
   EXPECT_EQ(by_name.at("flood").end, CaptureEnd::too_large);
   EXPECT_EQ(by_name.at("absent").end, CaptureEnd::not_installed);
-  EXPECT_EQ(concat(by_name.at("quick").out, by_name.at("quick").err, by_name.at("quick").exit_status), "out\nerr\n3");
+  EXPECT_EQ(fmt::format("{}{}{}", by_name.at("quick").out, by_name.at("quick").err, by_name.at("quick").exit_status),
+            "out\nerr\n3");
 }
 
 TEST_F(Agent, ServesRequestsAtOnceAndCancelsOne) {
@@ -99,8 +100,8 @@ TEST_F(Agent, ServesRequestsAtOnceAndCancelsOne) {
 TEST_F(Agent, TakesItsCommandsWithItWhenTheControllerGoes) {
   std::atomic<bool> stop = false;
   must(start({.interrupted = [&] { return stop.load(); }}));
-  submit(CaptureRequest{{shell("slow", concat("echo $$ >", scratch_ / "new", "; mv ", scratch_ / "new", ' ',
-                                              scratch_ / "pid", "; exec sleep 60"))},
+  submit(CaptureRequest{{shell("slow", fmt::format("echo $$ >{}; mv {} {}; exec sleep 60", scratch_ / "new",
+                                                   scratch_ / "new", scratch_ / "pid"))},
                         Millis(60'000)});
   EXPECT_FALSE(pool_->wait([&] { stop = std::filesystem::exists(scratch_ / "pid"); }));
   pool_.reset();
@@ -171,18 +172,19 @@ TEST_F(Agent, NeverSendsFasterThanItsRate) {
 
 TEST_F(Agent, AnotherVersionOrGarbageIsRefusedInWords) {
   const std::string newer =
-      scratch_.write("hello", concat(kAgentGreeting, encode_frame({{}, Hello{kProtocolVersion + 1}})));
+      scratch_.write("hello", fmt::format("{}{}", kAgentGreeting, encode_frame({{}, Hello{kProtocolVersion + 1}})));
   const auto start_with = [&](const std::string& body) {
     return error_of(start({.agent_files = {script(body)}, .agent_folder = scratch_ / "cache"}));
   };
-  EXPECT_THAT(start_with("cat " + newer + "; sleep 5"), HasSubstr(concat("speaks protocol ", kProtocolVersion + 1)));
+  EXPECT_THAT(start_with("cat " + newer + "; sleep 5"),
+              HasSubstr(fmt::format("speaks protocol {}", kProtocolVersion + 1)));
   EXPECT_THAT(start_with("echo @starctl-agent; yes"), HasSubstr("garbled"));
   EXPECT_THAT(start_with("echo 'out of luck' >&2; exit 9"),
               HasSubstr("status 9 before the agent started: out of luck"));
 }
 
 TEST_F(Agent, IsNotKeptInAFolderThatOthersCanWrite) {
-  const std::string folder = scratch_ / concat("starctl-", getuid());
+  const std::string folder = scratch_ / fmt::format("starctl-{}", getuid());
   std::filesystem::create_directory(folder);
   std::filesystem::permissions(folder, std::filesystem::perms::all);
   EXPECT_THAT(error_of(start({.agent_folder = scratch_ / ""})), HasSubstr("others can write to"));

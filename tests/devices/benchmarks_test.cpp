@@ -18,13 +18,15 @@ using testing::ElementsAre;
 const std::string kRule(80, '-');
 
 std::string perftest_output(const std::string& title, const std::string& table) {
-  return concat(kRule, "\n     ", title, "\n Dual-port       : OFF\t\tDevice         : mlx5_3\n", kRule, '\n', table);
+  return fmt::format("{}\n     {}\n Dual-port       : OFF\t\tDevice         : mlx5_3\n{}\n{}", kRule, title, kRule,
+                     table);
 }
 
-const std::string kWriteBandwidth = perftest_output(
-    "RDMA_Write BW Test", concat(" #bytes     #iterations    BW peak[Gb/sec]    BW average[Gb/sec]   MsgRate[Mpps]\n "
-                                 "65536      5000             201.50             196.25 \t\t   0.374317\n",
-                                 kRule, '\n'));
+const std::string kWriteBandwidth =
+    perftest_output("RDMA_Write BW Test",
+                    fmt::format(" #bytes     #iterations    BW peak[Gb/sec]    BW average[Gb/sec]   MsgRate[Mpps]\n "
+                                "65536      5000             201.50             196.25 \t\t   0.374317\n{}\n",
+                                kRule));
 
 const std::string kAllReduce =
     "# nThread 1 nGpus 2 minBytes 1024 maxBytes 1024 step: 2(factor) warmup iters: 5 iters: 20 validation: 1\n"
@@ -51,19 +53,20 @@ TEST(Benchmarks, PerftestIsHeldToTheProfileAndItsFailuresAndCutsAreFound) {
 
 TEST(Benchmarks, PerftestsLatencyIsItsPercentile) {
   const InspectedFile file = inspected(perftest_output(
-      "RDMA_Read Latency Test", concat(" #bytes #iterations    t_min[usec]    t_max[usec]  t_typical[usec]    "
-                                       "t_avg[usec]    t_stdev[usec]   99% percentile[usec]   99.9% percentile[usec] \n"
-                                       " 2       1000          3.10           9.00         3.25     \t       3.30      "
-                                       "  \t0.10   \t\t3.75    \t\t9.00\n",
-                                       kRule, '\n')));
+      "RDMA_Read Latency Test",
+      fmt::format(" #bytes #iterations    t_min[usec]    t_max[usec]  t_typical[usec]    t_avg[usec]    t_stdev[usec]  "
+                  " 99% percentile[usec]   99.9% percentile[usec] \n 2       1000          3.10           9.00         "
+                  "3.25     \t       3.30        \t0.10   \t\t3.75    \t\t9.00\n{}\n",
+                  kRule)));
   EXPECT_THAT(file.findings.at(0).observed, testing::HasSubstr("3.75 us"));
 }
 
 TEST(Benchmarks, NcclTestsWrongValuesFailuresAndCutsAreFound) {
   const std::string good = replace_all(kAllReduce, "WRONG", "0");
   EXPECT_EQ(objections_in(inspected(good).findings), "");
-  EXPECT_EQ(objections_in(inspected(concat("0: ", replace_all(good, "\n", "\n0: "), "\n1: noise\n")).findings), "");
-  EXPECT_EQ(inspected(concat("# all_reduce_perf\n", good, "#\n# ib_write_bw\n", kWriteBandwidth)).findings.size(), 2U);
+  EXPECT_EQ(objections_in(inspected(fmt::format("0: {}\n1: noise\n", replace_all(good, "\n", "\n0: "))).findings), "");
+  EXPECT_EQ(inspected(fmt::format("# all_reduce_perf\n{}#\n# ib_write_bw\n{}", good, kWriteBandwidth)).findings.size(),
+            2U);
   EXPECT_EQ(objections_in(inspected(replace_all(kAllReduce, "WRONG", "7")).findings), "fail nccl_tests.result x1");
   EXPECT_EQ(objections_in(inspected(good.substr(0, good.find("# Out"))).findings), "error input.complete x1");
   EXPECT_EQ(objections_in(inspected(good.substr(0, good.find("  1024  256")) +
@@ -90,7 +93,7 @@ TEST(Benchmarks, EachPerftestRunIsHeldToTheProfile) {
   EXPECT_EQ(failed_components(kWriteBandwidth + absent + slow, profile), "[][mlx5_4]");
   std::string side_by_side;
   for (std::size_t i = 0; i < split_lines(slow).size(); ++i)
-    side_by_side += concat(split_lines(kWriteBandwidth)[i], '\n', split_lines(slow)[i], '\n');
+    side_by_side += fmt::format("{}\n{}\n", split_lines(kWriteBandwidth)[i], split_lines(slow)[i]);
   EXPECT_EQ(failed_components(side_by_side, profile), "[]");
 }
 

@@ -35,7 +35,7 @@ void expect_fact(const FactTree& facts, const std::string& claim) {
 std::string judgement_of(const InspectedFile& file) {
   std::string text = file.kind;
   for (const Finding& finding : file.findings)
-    text += concat('\n', name_of(finding.status), ' ', finding.check, ' ', finding.component);
+    text += fmt::format("\n{} {} {}", name_of(finding.status), finding.check, finding.component);
   return text;
 }
 
@@ -90,12 +90,12 @@ TEST_F(Corpus, NoFileOfTheseKindsIsLeftOutAndNoOtherIsMistakenForOne) {
 
 TEST_F(Corpus, TerminalDebrisChangesNothing) {
   const std::map<std::string, std::string (*)(std::string_view)> of_lines = {
-      {"CRLF", [](std::string_view line) { return concat(line, "\r\n"); }},
-      {"colour", [](std::string_view line) { return concat("\x1B[1;32m", line, "\x1B[0m\x1B[K\n"); }},
+      {"CRLF", [](std::string_view line) { return fmt::format("{}\r\n", line); }},
+      {"colour", [](std::string_view line) { return fmt::format("{}{}{}", "\x1B[1;32m", line, "\x1B[0m\x1B[K\n"); }},
       {"lost tabs", [](std::string_view line) { return replace_all(line, "\t", " ") + "\n"; }},
-      {"lost indentation", [](std::string_view line) { return concat(trim(line), '\n'); }},
-      {"quoted", [](std::string_view line) { return concat("> > ", line, '\n'); }},
-      {"pdsh", [](std::string_view line) { return concat("gpu-07.example: ", line, '\n'); }},
+      {"lost indentation", [](std::string_view line) { return fmt::format("{}\n", trim(line)); }},
+      {"quoted", [](std::string_view line) { return fmt::format("> > {}\n", line); }},
+      {"pdsh", [](std::string_view line) { return fmt::format("gpu-07.example: {}\n", line); }},
   };
   for (const CorpusFile& file : corpus_files()) {
     const std::string clean = contents_of(kCorpus + file.path);
@@ -104,7 +104,7 @@ TEST_F(Corpus, TerminalDebrisChangesNothing) {
     for (const auto& [name, change] : of_lines)
       EXPECT_EQ(judgement_of(inspected(each_line(clean, change))), wanted) << name << ' ' << file.path;
     const std::string prompted =
-        concat("```\n(venv) ops@gpu07:~$ sudo some-tool -x\n", clean, "\n[root@gpu07 ~]# \n```\n");
+        fmt::format("```\n(venv) ops@gpu07:~$ sudo some-tool -x\n{}\n[root@gpu07 ~]# \n```\n", clean);
     EXPECT_EQ(judgement_of(inspected(prompted)), wanted) << "prompts " << file.path;
   }
 }

@@ -50,7 +50,7 @@ TEST(Credentials, AreKnownByTheirPlaceOrShape) {
            "ghp_" + tail,
            "sk-proj-" + tail,
            "nvapi-" + tail,
-           concat("AKIA", "PLUM0123PLUM0123"),
+           fmt::format("AKIAPLUM0123PLUM0123"),
            "eyJhbGciOiJ9.plum.plum",
            "$6$salt$" + tail,
            "https://hooks.slack.com/services/T0/B0/plum",
@@ -75,7 +75,7 @@ TEST(Credentials, AreKnownByTheirPlaceOrShape) {
            "token='cut short plum",
            "pass=plum",
            "password=it's-a-plum",
-           concat("-----BEGIN RSA ", "PRIVATE KEY-----\nplum\nplum\n-----END RSA PRIVATE KEY-----")})
+           fmt::format("-----BEGIN RSA PRIVATE KEY-----\nplum\nplum\n-----END RSA PRIVATE KEY-----")})
     EXPECT_THAT(lowercase(stripped(text)), AllOf(HasSubstr(kRedacted), Not(HasSubstr("plum")))) << text;
 }
 

@@ -16,9 +16,10 @@ namespace {
 struct ScannedPair {
   ScannedPair(const std::string& of_host, const std::string& of_switch) {
     facts.devices.resize(plan.devices().size(), {Done{}});
-    const std::string scan =
-        concat("N 00000000000000a1 1 4129 gpu01 mlx5_0\nP 1 2 4 5 2 4 8 5 00000000000000b1 1\n", of_host,
-               "N 00000000000000b1 2 54002 leaf1\nP 1 1 4 5 2 4 8 5 00000000000000a1 1\n", of_switch, "end\n");
+    const std::string scan = fmt::format(
+        "N 00000000000000a1 1 4129 gpu01 mlx5_0\nP 1 2 4 5 2 4 8 5 00000000000000b1 1\n{}N 00000000000000b1 2 54002 "
+        "leaf1\nP 1 1 4 5 2 4 8 5 00000000000000a1 1\n{}end\n",
+        of_host, of_switch);
     facts.subnets[Look::health].push_back(
         {DeviceId{}, "-", PlaneId{}, read_subnet_scan({.name = "subnet", .out = scan})});
   }
@@ -59,8 +60,8 @@ TEST(SubnetScan, ASubnetNeedsExactlyOneMaster) {
 
 TEST(SubnetScan, AFecCounterThatIsFullShowsNoRate) {
   const auto with_corrected = [](const std::string& count) {
-    const std::string counters = concat(" 0 0 0 0 0 0 0 ", count, " 0\n");
-    return ScannedPair("", concat("1 1 0", counters, "2 1 5000000", counters)).worst_of("link.ber").status;
+    const std::string counters = fmt::format(" 0 0 0 0 0 0 0 {} 0\n", count);
+    return ScannedPair("", fmt::format("1 1 0{}2 1 5000000{}", counters, counters)).worst_of("link.ber").status;
   };
   EXPECT_EQ(with_corrected("900"), Status::pass);
   EXPECT_EQ(with_corrected("4294967295"), Status::error);

@@ -38,7 +38,7 @@ TEST(NvueLevers, NothingIsReadWhileARevisionIsBeingApplied) {
   const ApiServer server("/nvue_v1/", [](const auto& /*path*/) {
     return lab::HttpsAnswer{200, R"({"7": {"state": "reloading"}})"};
   });
-  HttpsClient api({.origin = concat("https://127.0.0.1:", server.port()),
+  HttpsClient api({.origin = fmt::format("https://127.0.0.1:{}", server.port()),
                    .user = ApiServer::kUser,
                    .password = ApiServer::kPassword,
                    .ca_file = server.certificate(),

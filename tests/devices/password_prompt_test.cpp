@@ -20,7 +20,7 @@ case $* in
 esac
 )sh");
   run({"chmod", "+x", scratch / "id", scratch / "sudo"});
-  const std::string script = steps_script(concat("PATH=", scratch / "", R"sh(:$PATH
+  const std::string script = steps_script(fmt::format("PATH={}{}", scratch / "", R"sh(:$PATH
 free() { root echo free; echo "[$password]"; }
 step first free
 step second root true

@@ -12,13 +12,13 @@ namespace {
 
 // The script runs over what `ip` prints for these tables.
 std::vector<std::string> ranges_in(const std::string& ipv4, const std::string& ipv6) {
-  const std::string ip = concat("ip() { if [ \"$1\" = -4 ]; then printf %s ", shell_quote(ipv4), "; else printf %s ",
-                                shell_quote(ipv6), "; fi; }\n");
+  const std::string ip = fmt::format("ip() {{ if [ \"$1\" = -4 ]; then printf %s {}; else printf %s {}; fi; }}\n",
+                                     shell_quote(ipv4), shell_quote(ipv6));
   const auto ranges = read_route_tables(steps_in(run({"sh", "-c", steps_script(ip + route_table_steps())}).out));
   std::vector<std::string> lines;
   for (const RouteRange& each : ranges.value())
-    lines.push_back(concat(each.table, each.forwards ? " " : " drops ", to_string(each.first), '-',
-                           to_string(each.last), ' ', each.interface));
+    lines.push_back(fmt::format("{}{}{}-{} {}", each.table, each.forwards ? " " : " drops ", to_string(each.first),
+                                to_string(each.last), each.interface));
   return lines;
 }
 
@@ -27,10 +27,12 @@ TEST(RouteTables, AdjacentPrefixesAreMergedAndAGapIsKept) {
       " proto bgp metric 20 \\\tnexthop via 198.19.0.65 dev swp1 weight 1 \\\tnexthop via 198.19.0.67 dev swp2 weight "
       "1 \n";
   EXPECT_THAT(
-      ranges_in(concat("default via 198.18.0.1 dev eth0 table mgmt \n", "198.19.0.0/31", hops, "198.19.0.2/31", hops,
-                       "198.19.0.6/31", hops, "blackhole 198.19.0.7 metric 1 \n",
-                       "local 198.19.0.64 dev swp1 table local proto kernel scope host \n"),
-                "2001:2:0:a::/63 via fe80::1 dev swp1 proto bgp metric 20 pref medium\n"),
+      ranges_in(
+          fmt::format(
+              "default via 198.18.0.1 dev eth0 table mgmt \n198.19.0.0/31{}198.19.0.2/31{}198.19.0.6/31{}blackhole "
+              "198.19.0.7 metric 1 \nlocal 198.19.0.64 dev swp1 table local proto kernel scope host \n",
+              hops, hops, hops),
+          "2001:2:0:a::/63 via fe80::1 dev swp1 proto bgp metric 20 pref medium\n"),
       ElementsAre("mgmt 0.0.0.0-255.255.255.255 eth0", "main 198.19.0.0-198.19.0.3 ", "main 198.19.0.6-198.19.0.7 ",
                   "main drops 198.19.0.7-198.19.0.7 ", "main 2001:2:0:a::-2001:2:0:b:ffff:ffff:ffff:ffff swp1"));
 }
@@ -56,7 +58,7 @@ TEST(NextHops, AQueryThatFailsShiftsNoOtherAnswer) {
 std::string addressed_interface_with(const std::vector<CapturedFile>& links, const std::string& addresses) {
   std::vector<CapturedFile> files;
   for (const char* name : {"rail0", "rail0.100", "bond0", "bond0.7", "rail0v0"})
-    files.push_back({concat("/sys/class/net/", name, "/operstate"), "up"});
+    files.push_back({fmt::format("/sys/class/net/{}/operstate", name), "up"});
   DeviceFacts facts;
   facts.interfaces = read_interfaces({{.name = "net", .files = files},
                                       {.name = "net.links", .files = links},

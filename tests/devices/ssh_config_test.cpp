@@ -15,10 +15,10 @@ namespace {
 TEST(SshConfig, AgreesWithOpenSsh) {
   const Scratch scratch;
   scratch.write("conf.d/a.conf", "Port 2201\nHost gpu02\n  User included\n");
-  const std::string file = scratch.write("config", concat(R"(# comment
+  const std::string file = scratch.write("config", fmt::format("{}{}{}", R"(# comment
 Host gpu0? !gpu03
     Include )",
-                                                          scratch / "conf.d/*.conf", R"(
+                                                               scratch / "conf.d/*.conf", R"(
     HostName %h.Compute.example
 	IdentityFile "/keys/with space"
 Host leaf* "spine1"
@@ -52,7 +52,7 @@ Host *
     SCOPED_TRACE(alias);
     EXPECT_EQ(ours.host_name, their("hostname"));
     EXPECT_EQ(ours.user, their("user"));
-    EXPECT_EQ(concat(ours.port), their("port"));
+    EXPECT_EQ(fmt::to_string(ours.port), their("port"));
     EXPECT_EQ(ours.identity_files, theirs["identityfile"]);
     EXPECT_EQ(join(ours.user_known_hosts, " "), their("userknownhostsfile"));
     EXPECT_EQ(ours.host_key_alias, their("hostkeyalias"));
@@ -65,7 +65,7 @@ Host *
 
 TEST(SshConfig, NoNameReachesAShellThroughAToken) {
   const Scratch scratch;
-  const std::string name = concat("x$(touch ", scratch / "owned", ")");
+  const std::string name = fmt::format("x$(touch {})", scratch / "owned");
   for (const char* line : {"ProxyCommand nc \"%h\" %p", "Match exec \"test %n = y\""}) {
     EXPECT_THAT(error_of(must(Config::load(scratch.write("config", line))).resolve(name)),
                 HasSubstr("is not safe to put into this shell command"));
@@ -98,8 +98,9 @@ TEST(KnownHosts, ReadsAndWritesWhatSshKeygenDoes) {
   run({"ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", scratch / "key"});
   const std::string public_key = contents_of(scratch / "key.pub");
   const HostKey key{"ssh-ed25519", std::string(split_words(public_key)[1])};
-  const std::string file = scratch.write("known", concat("one,[two]:2222 ", public_key, "*.rack,!bad.rack ", public_key,
-                                                         "@cert-authority *.ca ", public_key));
+  const std::string file = scratch.write(
+      "known",
+      fmt::format("one,[two]:2222 {}*.rack,!bad.rack {}@cert-authority *.ca {}", public_key, public_key, public_key));
   run({"ssh-keygen", "-q", "-H", "-f", file});
   ASSERT_THAT(contents_of(file), HasSubstr("|1|"));
 

@@ -12,9 +12,10 @@ class CachedCounters : public testing::Test {
   CachedCounters() { plan_.add_device({.name = "leaf", .role = Role::leaf, .os = Os::sonic}); }
 
   const LinkPort& read_at(int second, int bytes_sent) {
-    const std::string dump = concat(
-        R"({"PORT_TABLE:Ethernet0":{"oper_status":"up"},"COUNTERS_PORT_NAME_MAP":{"Ethernet0":"oid:1"},)",
-        R"("COUNTERS:oid:1":{"SAI_PORT_STAT_IF_IN_ERRORS":"0","SAI_PORT_STAT_IF_OUT_OCTETS":")", bytes_sent, "\"}}");
+    const std::string dump = fmt::format(
+        "{{\"PORT_TABLE:Ethernet0\":{{\"oper_status\":\"up\"}},\"COUNTERS_PORT_NAME_MAP\":{{\"Ethernet0\":\"oid:1\"}},"
+        "\"COUNTERS:oid:1\":{{\"SAI_PORT_STAT_IF_IN_ERRORS\":\"0\",\"SAI_PORT_STAT_IF_OUT_OCTETS\":\"{}\"}}}}",
+        bytes_sent);
     PortCapture capture{
         "leaf", Look::fec, {{.name = "ip -json address", .out = "[]"}}, {}, std::chrono::seconds(second)};
     const std::string steps = sonic_steps(Look::fec);

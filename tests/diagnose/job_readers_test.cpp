@@ -23,7 +23,7 @@ const std::string kPickle =
 TEST(Pickle, ReadsPlainDataAndRefusesAllElse) {
   EXPECT_EQ(must(read_pickle(kPickle, "frames")).dump(), R"({"entries":[[1,-2,"a"],[1,-2,"a"]]})");
   for (const char code : {'c', 'R', 'b', 'i', 'o', 'P', 'Q', '\x81', '\x82', '\x92', '\x93'})
-    EXPECT_THAT(error_of(read_pickle(concat("\x80\x02}", code, '.'), "")), HasSubstr("more than plain data"));
+    EXPECT_THAT(error_of(read_pickle(fmt::format("{}{}.", "\x80\x02}", code), "")), HasSubstr("more than plain data"));
   EXPECT_THAT(error_of(read_pickle("\x80\x02]q\x01h\x01"s + "a.", "")), HasSubstr("nested too deeply"));
 }
 
@@ -48,7 +48,8 @@ std::vector<std::string> sifted(const Signatures& signatures, std::string_view t
   JobLog log;
   sifter.finish(log);
   std::vector<std::string> lines;
-  for (const LogLine& line : log.excerpts) lines.push_back(concat(line.number, ' ', line.text, line.raised_at));
+  for (const LogLine& line : log.excerpts)
+    lines.push_back(fmt::format("{} {}{}", line.number, line.text, line.raised_at));
   return lines;
 }
 
@@ -73,7 +74,8 @@ TEST(Sifter, AFloodKeepsItsFirstLinesAndItsLast) {
 
 TEST(Slurm, AJobInItsEpilogHasFailedOnlyIfItsExitCodeSaysSo) {
   const auto state_with = [](const char* code) {
-    return must(read_slurm_job({"7", concat("JobId=7 JobState=COMPLETING ExitCode=", code, " NodeList=gpu01")})).state;
+    return must(read_slurm_job({"7", fmt::format("JobId=7 JobState=COMPLETING ExitCode={} NodeList=gpu01", code)}))
+        .state;
   };
   EXPECT_EQ(state_with("0:0"), SlurmState::unsettled);
   for (const char* code : {"1:0", "0:11"}) EXPECT_EQ(state_with(code), SlurmState::failed) << code;

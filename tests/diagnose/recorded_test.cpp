@@ -47,8 +47,8 @@ TEST(RecordedProbes, TwoDeadFlowsToOneLeafAreNoNoise) {
     if (plan.owner(port).is_host() && arena.topology.has(cable_of(port))) ports.push_back(port);
   }
   const auto add_dead_flow = [&](PortId from, int flow) {
-    records += concat(plan.owner(from).name, ',', plan[from].name, ',', plan.owner(ports.back()).name, ',',
-                      plan[ports.back()].name, ',', flow, ",64,100,100,,\n");
+    records += fmt::format("{},{},{},{},{},64,100,100,,\n", plan.owner(from).name, plan[from].name,
+                           plan.owner(ports.back()).name, plan[ports.back()].name, flow);
   };
   add_dead_flow(ports[0], 1);
   EXPECT_EQ(verdict_on_records(plan, records).kind, VerdictClass::healthy);
@@ -61,10 +61,10 @@ TEST(RecordedProbes, TheSameFlowsAgainMakeABlackHoleNoSurer) {
   for (int flow = 0; flow < 16; ++flow) {
     const char* lost = flow % 4 == 0 ? "100" : "0";
     const int host = flow / 4;
-    rows += concat('h', 1 + host, ",rail0,h", 5 + host, ",rail", host % 2, ',', 50000 + flow, ",64,100,", lost,
-                   ",,leaf1 spine2 leaf", 3 + host % 2, '\n');
-    rows += concat('h', 1 + host, ",rail0,h", 5 + host, ",rail0,", 51000 + flow, ",64,100,0,,leaf1 spine1 leaf3\n");
-    if (flow < 4) rows += concat("h1,rail1,h5,rail0,", 52000 + flow, ",64,100,0,,leaf2 spine2 leaf3\n");
+    rows += fmt::format("h{},rail0,h{},rail{},{},64,100,{},,leaf1 spine2 leaf{}\n", 1 + host, 5 + host, host % 2,
+                        50000 + flow, lost, 3 + host % 2);
+    rows += fmt::format("h{},rail0,h{},rail0,{},64,100,0,,leaf1 spine1 leaf3\n", 1 + host, 5 + host, 51000 + flow);
+    if (flow < 4) rows += fmt::format("h1,rail1,h5,rail0,{},64,100,0,,leaf2 spine2 leaf3\n", 52000 + flow);
   }
   const Verdict twice = verdict_on_records(clos(), kProbeHeader + rows + rows);
   const Verdict four_times = verdict_on_records(clos(), kProbeHeader + rows + rows + rows + rows);
@@ -110,13 +110,14 @@ TEST(RecordedProbes, EachMistakeHasItsLine) {
 
 TEST(RecordedProbes, AFileCutIntoPartsKeepsEveryRowAndItsLine) {
   std::string csv = "n\n";
-  for (int i = 2; i < 1000; ++i) csv += concat(i, '\n');
+  for (int i = 2; i < 1000; ++i) csv += fmt::format("{}\n", i);
   std::array<Mistakes, 3> mistakes;
   std::array<int, 3> right{};
   std::vector<std::pair<Mistakes*, CsvRowHandler>> parts;
   for (std::size_t i = 0; i < 3; ++i)
-    parts.emplace_back(&mistakes.at(i),
-                       [&right, i](int line, const auto& cells) { right.at(i) += cells[0] == concat(line) ? 1 : 0; });
+    parts.emplace_back(&mistakes.at(i), [&right, i](int line, const auto& cells) {
+      right.at(i) += cells[0] == fmt::to_string(line) ? 1 : 0;
+    });
   read_csv("n.csv", csv, {{"n", true}}, parts);
   EXPECT_EQ(right[0] + right[1] + right[2], 998);
   EXPECT_THAT(right, testing::Each(testing::Gt(300)));

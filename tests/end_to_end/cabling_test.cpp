@@ -107,7 +107,8 @@ TEST_F(Sonic, TheScanFindsEachFaultAndPrbsFallsBackOnFecCounters) {
   const Report report = perform("probe links");
   std::set<std::string> objections;
   for (const Finding& each : report.findings("*")) {
-    if (each.status >= Status::warn) objections.insert(concat(each.check, ' ', each.device, ' ', each.component));
+    if (each.status >= Status::warn)
+      objections.insert(fmt::format("{} {} {}", each.check, each.device, each.component));
   }
   EXPECT_THAT(objections,
               ElementsAre("bgp.sessions leaf2 198.19.0.99", "ecmp.seeds spine2 ", "link.ber spine1 Ethernet4",

@@ -29,13 +29,13 @@ TEST_P(FabricInChaos, AKilledAFrozenAndACutOffHostAreReportedAndNoOtherIsBlamed)
   const auto& [stage, settings] = GetParam();
   // The last stage meets a host that was lost just as the one before it ended.
   const std::string playbook =
-      scratch_.write("chaos.yaml", concat("version: 1\nstages: [{run: login}, ",
-                                          stage == "login" ? "" : concat("{run: ", stage, settings, "}, "),
-                                          "{name: last, run: ", stage == "links" ? "sweep" : "links", "}]\n"));
+      scratch_.write("chaos.yaml", fmt::format("version: 1\nstages: [{{run: login}}, {}{{name: last, run: {}}}]\n",
+                                               stage == "login" ? "" : fmt::format("{{run: {}{}}}, ", stage, settings),
+                                               stage == "links" ? "sweep" : "links"));
   if (stage == "login") strike();
   Running running(command("validate", {"--playbook", playbook, "--timeout", "8s", "--sample", "1s"}));
   if (stage != "login") {
-    running.await_output(concat('\n', stage, ' '));
+    running.await_output(fmt::format("\n{} ", stage));
     strike();
   }
   const Report report(running.finish());

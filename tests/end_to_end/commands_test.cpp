@@ -20,7 +20,7 @@ TEST(Commands, LocalChecksThisMachineAndStoresAPrivateRun) {
   EXPECT_NE(report.status(), 2);
   EXPECT_THAT(report.findings("kernel.version").at(0).observed, HasSubstr(trim(run({"uname", "-r"}).out)));
   EXPECT_THAT(report.findings("numa.nodes").at(0).observed,
-              HasSubstr(concat(" with ", trim(run({"getconf", "_NPROCESSORS_ONLN"}).out), " CPU")));
+              HasSubstr(fmt::format(" with {} CPU", trim(run({"getconf", "_NPROCESSORS_ONLN"}).out))));
   EXPECT_EQ(std::filesystem::status(scratch / "run").permissions(), std::filesystem::perms::owner_all);
   EXPECT_EQ(starctl_json({"validate", "--from", scratch / "run"}).at("/findings"), report.at("/findings"));
   EXPECT_THAT(starctl_json({"validate", "--local", "--out", scratch / "run"}).at("/error/message"),
@@ -180,7 +180,7 @@ TEST(Commands, EachHelpHasAnExample) {
     if (!line.starts_with("## ") || line == "## Common flags") continue;
     const auto words = split_words(line.substr(3));
     const std::string help = run(Words{kStarctl} + Words(words.begin(), words.end()) + Words{"--help"}).out;
-    EXPECT_THAT(help, testing::ContainsRegex(concat("Example:.*starctl ", line.substr(3))));
+    EXPECT_THAT(help, testing::ContainsRegex(fmt::format("Example:.*starctl {}", line.substr(3))));
     ++commands;
   }
   EXPECT_GT(commands, 30U);

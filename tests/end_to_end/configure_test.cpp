@@ -15,8 +15,8 @@ class ConfigureTest : public LabTest {
   static std::vector<std::string> changes_in(const Report& report) {
     std::vector<std::string> changes;
     for (std::size_t i = 0; i < report.size("/changes"); ++i) {
-      const auto member = [&](const char* name) { return report.at(concat("/changes/", i, '/', name)); };
-      changes.push_back(concat(member("device"), ' ', member("setting"), ' ', member("from"), '>', member("to")));
+      const auto member = [&](const char* name) { return report.at(fmt::format("/changes/{}/{}", i, name)); };
+      changes.push_back(fmt::format("{} {} {}>{}", member("device"), member("setting"), member("from"), member("to")));
     }
     return changes;
   }
@@ -24,7 +24,7 @@ class ConfigureTest : public LabTest {
     return changes_in(perform("configure plan", more));
   }
   std::string mtu_of(const std::string& node, const std::string& port) const {
-    return on(node, concat("cat /sys/class/net/", port, "/mtu"));
+    return on(node, fmt::format("cat /sys/class/net/{}/mtu", port));
   }
   void succeed(const std::string& name, const Words& more = kApply) const {
     const Report report = perform(name, more);
@@ -96,7 +96,7 @@ TEST_F(SonicBlank, AnApplyCanBeRepeatedAfterARollbackWhichSparesLaterChanges) {
   EXPECT_EQ(undone.status(), 3) << undone;
   std::vector<std::string> left_alone;
   for (std::size_t i = 0; i < undone.size("/changes"); ++i) {
-    const auto member = [&](const char* name) { return undone.at(concat("/changes/", i, '/', name)); };
+    const auto member = [&](const char* name) { return undone.at(fmt::format("/changes/{}/{}", i, name)); };
     if (member("obstacle").starts_with("left alone")) left_alone.push_back(member("device") + ' ' + member("setting"));
   }
   EXPECT_THAT(left_alone, testing::UnorderedElementsAre("gpu1 rail0.address", "gpu1 rail0.state", "leaf1 Ethernet8.mtu",
@@ -136,8 +136,8 @@ TEST_F(SonicBlank, AnUnknownReleaseIsRefusedAndASitesOwnToolsCanUseTheFiles) {
               AllOf(HasSubstr(R"("Ethernet0|198.19.0.1/31": {})"), HasSubstr(R"("pfc_enable": "3")"),
                     HasSubstr(R"("fec": "rs")")));
   const auto deploy = [&](const std::string& node, const std::string& file, const std::string& program) {
-    on_controller(
-        concat("ssh -F ", kLabSshConfig, ' ', node, ' ', program, " <", scratch_ / concat("files/", node, '/', file)));
+    on_controller(fmt::format("ssh -F {} {} {} <{}", kLabSshConfig, node, program,
+                              scratch_ / fmt::format("files/{}/{}", node, file)));
   };
   deploy("gpu2", "boot.sh", "sh");
   deploy("leaf2", "boot.sh", "sh");
@@ -165,7 +165,7 @@ TEST_F(FabricConfigured, AnMtuAloneChangesOnlyMtusAndAFailedWaveStopsTheRest) {
   const auto planned = differences();
   EXPECT_THAT(planned, ElementsAre("gpu1 rail1.mtu 1500>9000", "gpu2 rail1.mtu 1500>9000", "gpu3 rail1.mtu 1500>9000",
                                    "leaf2 Ethernet0.mtu 1500>9000"));
-  EXPECT_THAT(on_controller(concat(kStarctl, " configure plan -i ", inventory_, " -F ", ssh_config_)),
+  EXPECT_THAT(on_controller(fmt::format("{} configure plan -i {} -F {}", kStarctl, inventory_, ssh_config_)),
               HasSubstr("gpu[1-3]\n  rail1.mtu  1500 -> 9000\n"));
   succeed("configure apply", {});
   EXPECT_EQ(differences(), planned);
@@ -212,7 +212,7 @@ TEST_F(FabricConfigured, ALimitIsWrittenOnceAndThenWaitsForANewLogin) {
   const std::string profile = scratch_.write(
       "limits.yaml",
       "version: 1\nname: limits\nextends: /run/starlab/profile.yaml\nsystem: {open_files: 2000000000}\n");
-  edit_plan(concat("s|profile: .*|profile: ", profile, '|'));
+  edit_plan(fmt::format("s|profile: .*|profile: {}|", profile));
   const Words one_host = {"--apply", "--hosts", "gpu1"};
   const Report applied = perform("configure apply", one_host);
   EXPECT_EQ(applied.at("/outcome") + applied.at("/result"), "doneincomplete") << applied;
@@ -251,8 +251,8 @@ TEST_F(FabricConfigured, AfterAKillAtAnyStepARollbackRestoresTheEarlierValue) {
   edit_plan("/profile:/d; s/mtu: 9000/mtu: 4200/");
   const Words one_host = {"--apply", "--hosts", "gpu1"};
   const auto killed_at = [&](int sync, const std::string& name, const Words& more) {
-    const Ran ran =
-        run(command(name, more, {"LD_PRELOAD=" BUILD_FOLDER "/lab/libdie_at_sync.so", concat("DIE_AT_SYNC=", sync)}));
+    const Ran ran = run(command(
+        name, more, {"LD_PRELOAD=" BUILD_FOLDER "/lab/libdie_at_sync.so", fmt::format("DIE_AT_SYNC={}", sync)}));
     EXPECT_TRUE(ran.status == 0 || ran.status == 128 + SIGKILL) << ran.out << ran.err;
     return ran.status != 0;
   };
@@ -260,7 +260,7 @@ TEST_F(FabricConfigured, AfterAKillAtAnyStepARollbackRestoresTheEarlierValue) {
     std::set<std::string> seen;
     bool was_killed = true;
     for (int sync = 1; was_killed; ++sync) {
-      SCOPED_TRACE(concat(name, " killed at ", sync));
+      SCOPED_TRACE(fmt::format("{} killed at {}", name, sync));
       if (name == "configure rollback") succeed("configure apply", one_host);
       was_killed = killed_at(sync, name, name == "configure apply" ? one_host : kApply);
       seen.insert(mtu_of("gpu1", "rail1"));
@@ -275,7 +275,7 @@ TEST_F(FabricConfigured, AfterAKillAtAnyStepARollbackRestoresTheEarlierValue) {
      "/usr/local/bin/ip");
   Running applying(command("configure apply", one_host, {"sh", "-c", R"(echo $$ >"$0"; exec "$@")", scratch_ / "pid"}));
   ASSERT_TRUE(becomes_true(Millis(20'000), [&] { return mtu_of("gpu1", "rail0") == "4200"; }));
-  on_controller(concat("kill -9 $(cat ", scratch_ / "pid", ")"));
+  on_controller(fmt::format("kill -9 $(cat {})", scratch_ / "pid"));
   applying.finish();
   succeed("configure rollback");
   EXPECT_EQ(mtu_of("gpu1", "rail0") + mtu_of("gpu1", "rail1"), "90009000");

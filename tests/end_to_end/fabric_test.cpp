@@ -21,7 +21,7 @@ class Fabric : public LabTest {
     EXPECT_THAT(report.at("/verdict/unmeasured"), HasSubstr(reason)) << report;
   }
   void on_every_switch(const std::string& fault, const std::string& tier) const {
-    for (int i = 1; i <= (tier == "leaf" ? 4 : 2); ++i) inject({fault, concat(tier, i)});
+    for (int i = 1; i <= (tier == "leaf" ? 4 : 2); ++i) inject({fault, fmt::format("{}{}", tier, i)});
   }
 };
 
@@ -255,10 +255,9 @@ class FabricOfAnyShape : public Fabric {
     std::string cables = "plane,a_device,a_port,b_device,b_port\n";
     for (int i = 1; i <= 4; ++i) {
       const int pod = (i + 1) / 2;
-      cables +=
-          concat("compute,n", i, ",NIC 1,\"leaf: ", pod, "\",Eth1/", i, "\nstorage,n", i, ",st0,store,p", i, '\n');
-      cables += concat("compute,\"leaf: ", pod, "\",up", i, ",spine", pod, ",down", i, "\ncompute,spine", pod, ",up", i,
-                       ",core", i % 2 + 1, ",down", pod, '\n');
+      cables += fmt::format("compute,n{},NIC 1,\"leaf: {}\",Eth1/{}\nstorage,n{},st0,store,p{}\n", i, pod, i, i, i);
+      cables += fmt::format("compute,\"leaf: {}\",up{},spine{},down{}\ncompute,spine{},up{},core{},down{}\n", pod, i,
+                            pod, i, pod, i, i % 2 + 1, pod);
     }
     scratch_.write("cables.csv", cables + "compute,later,NIC 1,leaf: 1,Eth1/9\nstorage,nas,e0,store,p9\n");
     return {"-i", scratch_.write("cluster.yaml", R"(version: 1

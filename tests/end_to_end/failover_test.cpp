@@ -8,7 +8,7 @@ namespace {
 class FabricSteered : public LabTest {
  protected:
   std::uint64_t bytes_sent(const std::string& node, const std::string& port) const {
-    return std::stoull(on(node, concat("cat /sys/class/net/", port, "/statistics/tx_bytes")));
+    return std::stoull(on(node, fmt::format("cat /sys/class/net/{}/statistics/tx_bytes", port)));
   }
 
   // Once data flows from gpu01 to gpu09, the uplink of leaf1 that carries it.
@@ -31,8 +31,8 @@ TEST_F(FabricSteered, TheTableHoldsASourcePortForEachUplink) {
   EXPECT_EQ(report.status(), 0) << report;
   std::map<std::string, std::multiset<std::string>> spines;
   for (std::size_t i = 0; i < report.size("/flows"); ++i) {
-    const auto at = [&](const char* member) { return report.at(concat("/flows/", i, '/', member)); };
-    spines[concat(at("src"), at("src_port"), at("dst"))].insert(at("path/1"));
+    const auto at = [&](const char* member) { return report.at(fmt::format("/flows/{}/{}", i, member)); };
+    spines[fmt::format("{}{}{}", at("src"), at("src_port"), at("dst"))].insert(at("path/1"));
   }
   EXPECT_EQ(spines.size(), 12U);
   EXPECT_THAT(spines["gpu09rail1gpu02"],
@@ -65,7 +65,7 @@ TEST_F(FabricSteered, CollectivesStayRightOnTheSecondLeg) {
   EXPECT_EQ(report.devices("collective.results", Status::fail), "gpu[01,09]") << report;
   EXPECT_EQ(report.at("/detours/0/left").substr(0, 5) + report.at("/detours/0/taken").substr(0, 5), "rail0rail1");
   ASSERT_EQ(report.size("/collectives"), 4U);
-  for (int i = 0; i < 4; ++i) EXPECT_EQ(report.at(concat("/collectives/", i, "/wrong")), "0");
+  for (int i = 0; i < 4; ++i) EXPECT_EQ(report.at(fmt::format("/collectives/{}/wrong", i)), "0");
 
   const Report healthy = perform(
       "probe collective", builtin + Words{"--carrier", "steered", "--hosts", "gpu[07-11]", "--duration", "200ms"});

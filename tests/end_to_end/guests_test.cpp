@@ -14,7 +14,7 @@ class LoadedGuests : public LabTest {
   Words lab_arguments() override { return {"--rdma", "-i", SOURCE_FOLDER "/tests/lab/rdma"}; }
 
   std::string in_guest(const std::string& host, const std::string& script) const {
-    return on_controller(concat("ssh -n -F ", kLabSshConfig, ' ', host, ' ', shell_quote(script)));
+    return on_controller(fmt::format("ssh -n -F {} {} {}", kLabSshConfig, host, shell_quote(script)));
   }
   // With the flags of `usual` that `more` does not give.
   Report rdma(Words more, const std::map<std::string, std::string>& usual = {{"--duration", "400ms"}}) const {
@@ -31,7 +31,7 @@ class LoadedGuests : public LabTest {
   static std::string said(const Report& report, const std::string& check, Status status = Status::fail) {
     std::string text;
     for (const Finding& finding : report.findings(check, status))
-      text += concat(finding.device, ':', finding.component, ": ", finding.observed, '\n');
+      text += fmt::format("{}:{}: {}\n", finding.device, finding.component, finding.observed);
     return text;
   }
 };
@@ -42,7 +42,7 @@ TEST_F(LoadedGuests, EveryOperationAndPatternPassesAndReplays) {
   EXPECT_EQ(all.devices("rdma.transfer", Status::pass), "gpu[1-4]") << all;
   std::set<std::string> measured;
   for (std::size_t i = 0; i < all.size("/transfers"); ++i) {
-    const auto of_row = [&](const char* member) { return all.at(concat("/transfers/", i, '/', member)); };
+    const auto of_row = [&](const char* member) { return all.at(fmt::format("/transfers/{}/{}", i, member)); };
     EXPECT_EQ(of_row("error") + of_row("gid_index"), "1");
     EXPECT_GT(std::stod(of_row(of_row("measure") == "latency" ? "latency_us/p99" : "messages_per_second")), 0);
     measured.insert(of_row("operation") + of_row("measure"));
@@ -56,7 +56,7 @@ TEST_F(LoadedGuests, EveryOperationAndPatternPassesAndReplays) {
   EXPECT_EQ(swept.devices("rdma.transfer", Status::pass), "gpu[1-4]") << swept;
   EXPECT_GE(swept.size("/transfers"), 12U);
   const Report pairs = rdma({"--pattern", "all-pairs", "--measure", "latency"});
-  EXPECT_EQ(concat(pairs.size("/transfers"), " in ", pairs.at("/transfers/5/round")), "6 in 3") << pairs;
+  EXPECT_EQ(fmt::format("{} in {}", pairs.size("/transfers"), pairs.at("/transfers/5/round")), "6 in 3") << pairs;
 
   const Report usual = rdma({});
   EXPECT_EQ(usual.status(), 0) << usual;
@@ -67,7 +67,7 @@ TEST_F(LoadedGuests, EveryOperationAndPatternPassesAndReplays) {
   const Report collectives = perform("probe collective", {"--size", "4K,600K", "--algorithm", "ring,halving-doubling",
                                                           "--duration", "100ms", "--hosts", "gpu[1-3]"});
   EXPECT_EQ(collectives.status(), 0) << collectives;
-  EXPECT_EQ(concat(collectives.size("/collectives"), " over ", collectives.at("/collectives/0/carrier")),
+  EXPECT_EQ(fmt::format("{} over {}", collectives.size("/collectives"), collectives.at("/collectives/0/carrier")),
             "14 over verbs");
   const Report soaked = perform("probe soak", {"--time", "4s", "--model", "moe"});
   EXPECT_EQ(soaked.devices("soak.traffic", Status::pass), "gpu[1-4]") << soaked;
@@ -129,7 +129,7 @@ TEST_F(LoadedGuests, AThrottledCableIsNamedByTransfersAndByCollectives) {
   const Report across = rail_writes({"--pattern", "rail,spines"});
   const auto named = across.findings("rdma.*", Status::fail);
   ASSERT_EQ(named.size(), 1U) << across;
-  EXPECT_EQ(concat(named[0].device, ':', named[0].component), "leaf2:Ethernet72") << named[0];
+  EXPECT_EQ(fmt::format("{}:{}", named[0].device, named[0].component), "leaf2:Ethernet72") << named[0];
   EXPECT_THAT(named[0].observed, testing::Not(HasSubstr("leaf1:Ethernet72")));
 }
 
@@ -142,9 +142,10 @@ TEST_F(LoadedGuests, TheSweepSendsDatagramsOnTheTracedPathsAndCatchesAFilterOnRo
   ASSERT_EQ(pinged.status(), 0) << pinged;
   const std::string seen = on("leaf1", "nft list set ip seen ports");
   for (std::size_t i = 0; i < 6; ++i) {
-    EXPECT_EQ(concat(pinged.at(concat("/flows/", i, "/carrier")), pinged.size(concat("/flows/", i, "/path"))),
+    EXPECT_EQ(fmt::format("{}{}", pinged.at(fmt::format("/flows/{}/carrier", i)),
+                          pinged.size(fmt::format("/flows/{}/path", i))),
               "verbs3");
-    EXPECT_THAT(seen, HasSubstr(pinged.at(concat("/flows/", i, "/flow")) + " . af31"));
+    EXPECT_THAT(seen, HasSubstr(pinged.at(fmt::format("/flows/{}/flow", i)) + " . af31"));
   }
 
   const Words quick = {
@@ -162,8 +163,8 @@ TEST_F(LoadedGuests, TheSweepSendsDatagramsOnTheTracedPathsAndCatchesAFilterOnRo
 
   // The stand-in's memory is the host's, so this shows the way to peermem and not a GPU.
   mend();
-  on_controller(
-      concat("ssh -F ", kLabSshConfig, " gpu1 'cat >/root/libcuda.so.1' <" BUILD_FOLDER "/lab/libstand_in_gpus.so"));
+  on_controller(fmt::format("ssh -F {}{}", kLabSshConfig,
+                            " gpu1 'cat >/root/libcuda.so.1' <" BUILD_FOLDER "/lab/libstand_in_gpus.so"));
   in_guest("gpu1", "echo SetEnv LD_LIBRARY_PATH=/root >>/etc/ssh/sshd_config; kill -HUP $(cat /run/sshd.pid); sleep 3");
   const Report from_gpu = rail_writes({"--hosts", "gpu1", "--pattern", "loopback", "--memory", "gpu"});
   EXPECT_EQ(from_gpu.at("/transfers/0/memory"), "gpu") << from_gpu;

@@ -11,7 +11,8 @@ class Hosts : public LabTest {
   Words lab_arguments() override { return plain_hosts("h[1-4]"); }
   std::string observed(const Report& report, const std::string& check, const std::string& host) const {
     for (const Finding& finding : report.findings(check)) {
-      if (finding.device == host) return concat(name_of(finding.status), ": ", finding.observed, " | ", finding.remedy);
+      if (finding.device == host)
+        return fmt::format("{}: {} | {}", name_of(finding.status), finding.observed, finding.remedy);
     }
     return "(no finding)";
   }
@@ -82,7 +83,7 @@ TEST_F(Hosts, AnAgentThatTurnsToGarbageOrACommandWithoutEndHarmsNoOtherHost) {
   const auto findings_of_h4 = [](const Report& report) {
     std::vector<std::string> lines;
     for (const Finding& finding : report.findings("*")) {
-      if (finding.device == "h4") lines.push_back(concat(finding.check, ' ', name_of(finding.status)));
+      if (finding.device == "h4") lines.push_back(fmt::format("{} {}", finding.check, name_of(finding.status)));
     }
     return lines;
   };
@@ -171,7 +172,7 @@ TEST_F(Hosts, OnlyAHostWhoseSudoAsksIsSentThePassword) {
   run({"chmod", "+x", scratch_ / "bin/ssh"});
   const Words environment{"STARCTL_SUDO_PASSWORD=" + password(), "PATH=" + scratch_ / "bin" + ":/usr/bin:/bin"};
   const auto receivers = [&] {
-    return on_controller(concat("cd ", scratch_ / "bin", "; grep -lF -e ", password(), " ssh.h[124]; rm ssh.h[124]"));
+    return on_controller(fmt::format("cd {}; grep -lF -e {} ssh.h[124]; rm ssh.h[124]", scratch_ / "bin", password()));
   };
   const Report checked = validate({"--via", "ssh", "--hosts", "h[1-2,4]"}, environment);
   EXPECT_EQ(checked.devices("kernel.log", Status::pass), "h[1-2,4]") << checked;

@@ -18,7 +18,7 @@ class OnIbsim : public LabTest {
   static std::string switch_at(int place) { return "S-" + to_string(Guid{0x0002C90300000000U + place}).substr(2); }
 
   void tell_ibsim(const std::string& commands) const {
-    on_controller(concat("printf '%s\\n' '", replace_all(commands, "\n", "' '"), "' >/run/starlab/wires/console"));
+    on_controller(fmt::format("printf '%s\\n' '{}' >/run/starlab/wires/console", replace_all(commands, "\n", "' '")));
   }
 };
 
@@ -40,8 +40,8 @@ TEST_F(Infiniband, ForwardingTablesGiveThePathOfIbtracertAndCountersTheirRise) {
     for (DeviceFacts& device : stored.facts.devices) {
       if (device.looks.contains(Look::health)) device.looks[look] = device.looks.at(Look::health);
     }
-    const std::string text =
-        on_controller(concat("ssh -n -F ", kLabSshConfig, " gpu01 /run/wires/agent --scan-subnet 1 mlx5_0 ", extra));
+    const std::string text = on_controller(
+        fmt::format("ssh -n -F {} gpu01 /run/wires/agent --scan-subnet 1 mlx5_0 {}", kLabSshConfig, extra));
     must(
         digest(plan, SubnetCapture{"gpu01", "mlx5_0", "compute", look, {.name = "subnet", .out = text}}, stored.facts));
   };
@@ -51,17 +51,17 @@ TEST_F(Infiniband, ForwardingTablesGiveThePathOfIbtracertAndCountersTheirRise) {
   for (const PortId to : plan.ports_of(*plan.find_device("gpu04"))) {
     std::vector<std::string> entries;
     for (const PortId entry : forwarded_path(plan, view, from, to))
-      entries.push_back(
-          concat('{', to_string(view.in_band_at(entry)->node->guid), "}[", view.in_band_at(entry)->port->number, ']'));
+      entries.push_back(fmt::format("{{{}}}[{}]", to_string(view.in_band_at(entry)->node->guid),
+                                    view.in_band_at(entry)->port->number));
     EXPECT_EQ(entries.size(), 3U);
-    EXPECT_EQ(join(entries, "\n"),
-              on_controller(concat("ssh -n -F ", kLabSshConfig, " gpu01 /usr/sbin/ibtracert ",
-                                   view.in_band_at(from)->port->lid, ' ', view.in_band_at(to)->port->lid,
-                                   " | awk '$3 == \"switch\" {print $5}'")));
+    EXPECT_EQ(
+        join(entries, "\n"),
+        on_controller(fmt::format("ssh -n -F {} gpu01 /usr/sbin/ibtracert {} {} | awk '$3 == \"switch\" {{print $5}}'",
+                                  kLabSshConfig, view.in_band_at(from)->port->lid, view.in_band_at(to)->port->lid)));
   }
 
   scan(Look::sweep_start, "traffic");
-  tell_ibsim(concat("PerformanceSet \"", switch_at(4), "\"[3] PortCountersExtended.PortXmitData=1000000"));
+  tell_ibsim(fmt::format("PerformanceSet \"{}\"[3] PortCountersExtended.PortXmitData=1000000", switch_at(4)));
   scan(Look::sweep_end, "traffic");
   std::uint64_t most = 0;
   for (const auto& [port, rises] :
@@ -78,9 +78,9 @@ TEST_F(Infiniband, SwitchesWithOneNameArePlacedOnceAndThenKnownByGuid) {
 
   // Half of the leaves now have their uplinks crossed, so only the saved map can tell the spines apart.
   for (const int leaf : {0, 1}) {
-    const std::string own = concat('"', switch_at(4 + leaf), '"');
-    tell_ibsim(concat("Unlink ", own, "[3]\nUnlink ", own, "[4]\nLink ", own, "[3] \"", switch_at(9), "\"[", leaf + 1,
-                      "]\nLink ", own, "[4] \"", switch_at(8), "\"[", leaf + 1, ']'));
+    const std::string own = fmt::format("\"{}\"", switch_at(4 + leaf));
+    tell_ibsim(fmt::format("Unlink {}[3]\nUnlink {}[4]\nLink {}[3] \"{}\"[{}]\nLink {}[4] \"{}\"[{}]", own, own, own,
+                           switch_at(9), leaf + 1, own, switch_at(8), leaf + 1));
   }
   const Report swapped = perform("inventory diff");
   EXPECT_EQ(swapped.size("/differences"), 4U) << swapped;
@@ -104,7 +104,7 @@ TEST_F(Infiniband, TheScanFindsErrorsAPulledCableAndTheManager) {
   EXPECT_EQ(perform("probe links").status(), 0);
 
   const auto set_errors = [&](int place, int count) {
-    tell_ibsim(concat("PerformanceSet \"", switch_at(place), "\"[2] PortCounters.SymbolErrorCounter=", count));
+    tell_ibsim(fmt::format("PerformanceSet \"{}\"[2] PortCounters.SymbolErrorCounter={}", switch_at(place), count));
   };
   set_errors(8, 500);
   set_errors(9, 500);
@@ -121,8 +121,8 @@ TEST_F(Infiniband, TheScanFindsErrorsAPulledCableAndTheManager) {
 
 TEST_F(Infiniband, APortIsDisabledInBandButNeverTheManagersOwn) {
   const auto state_at_spine = [&] {
-    return on_controller(concat("ssh -n -F ", kLabSshConfig,
-                                " gpu01 /usr/sbin/smpquery -G portinfo 0x0002c90300000008 2 | grep PhysLinkState"));
+    return on_controller(fmt::format(
+        "ssh -n -F {} gpu01 /usr/sbin/smpquery -G portinfo 0x0002c90300000008 2 | grep PhysLinkState", kLabSshConfig));
   };
   EXPECT_EQ(change("isolate", {"gpu01:mlx5_0"}), "refused own-path");
   EXPECT_EQ(change("isolate", {"leaf2:3"}), "done");
@@ -166,7 +166,7 @@ TEST_F(InfinibandSuperpod, All320SwitchesAreReadAndOnlyTheWrongCablesReported) {
   EXPECT_THAT(diff.at("/work_order"), AllOf(HasSubstr("swapped at gpu200: exchange ports mlx5_3 and mlx5_4"),
                                             HasSubstr("to core17 port 11/1")));
 
-  tell_ibsim(concat("PerformanceSet \"", switch_at(512 + 300), "\"[64] PortCounters.PortRcvErrors=9"));
+  tell_ibsim(fmt::format("PerformanceSet \"{}\"[64] PortCounters.PortRcvErrors=9", switch_at(512 + 300)));
   const Report links = perform("probe links");
   EXPECT_EQ(links.devices("link.errors", Status::warn), "core45");
   EXPECT_EQ(links.findings("link.state", Status::fail).size(), 1U);

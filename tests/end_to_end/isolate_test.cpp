@@ -97,7 +97,7 @@ class SonicInService : public LabTest {
   // Whether the journal and the switch agree, once the next run has been.
   void expect_settled(const std::string& port) const {
     perform("inventory diff", {"--no-save"});
-    EXPECT_EQ(isolated(), is_shut("leaf1", port) ? concat("leaf1:", port, " out") : "");
+    EXPECT_EQ(isolated(), is_shut("leaf1", port) ? fmt::format("leaf1:{} out", port) : "");
   }
   std::string uplink() const {
     return on_controller("awk -F, '$1 == \"leaf1\" && $3 == \"spine1\" {print $2}' /run/starlab/cables.csv");
@@ -110,9 +110,10 @@ TEST_F(SonicInService, AKillAtEveryWriteToTheJournalIsSettledByTheNextRun) {
   for (const std::string name : {"isolate", "restore"}) {
     std::set<bool> seen;
     for (int sync = 1;; ++sync) {
-      SCOPED_TRACE(concat(name, " killed at ", sync));
-      const Ran ran = run(command(name, target + Words{"--apply"},
-                                  {"LD_PRELOAD=" BUILD_FOLDER "/lab/libdie_at_sync.so", concat("DIE_AT_SYNC=", sync)}));
+      SCOPED_TRACE(fmt::format("{} killed at {}", name, sync));
+      const Ran ran =
+          run(command(name, target + Words{"--apply"},
+                      {"LD_PRELOAD=" BUILD_FOLDER "/lab/libdie_at_sync.so", fmt::format("DIE_AT_SYNC={}", sync)}));
       if (ran.status == 0) break;
       ASSERT_EQ(ran.status, 128 + SIGKILL) << ran.out << ran.err;
       seen.insert(is_shut("leaf1", port));
@@ -137,18 +138,20 @@ TEST_F(SonicInService, APortThatCameBackIsShutAgainAndSoIsOneWhoseTestIsInterrup
   restore.signal(SIGINT);
   EXPECT_EQ(restore.finish().status, 3);
   EXPECT_TRUE(is_shut("leaf1", port));
-  EXPECT_EQ(isolated(), concat("leaf1:", port, " out"));
+  EXPECT_EQ(isolated(), fmt::format("leaf1:{} out", port));
 }
 
 TEST_F(SonicInService, APortThatWasSavedAsShutStaysUpAfterItsRestoreAndAReboot) {
   const std::string port = uplink();
   const Words target = kUnprobed + Words{"leaf1:" + port};
   const auto saved_with = [&](const char* status) {
-    return concat(R"({"PORT":{"Ethernet999":{"admin_status":"down"},")", port, R"(":{"admin_status":")", status,
-                  R"(","mtu":"9100"}}})");
+    return fmt::format(
+        "{{\"PORT\":{{\"Ethernet999\":{{\"admin_status\":\"down\"}},\"{}\":{{\"admin_status\":\"{}\",\"mtu\":\"9100\"}}"
+        "}}}}",
+        port, status);
   };
   EXPECT_EQ(change("isolate", target), "done");
-  on("leaf1", concat("mkdir -p /etc/sonic; echo '", saved_with("down"), "' >/etc/sonic/config_db.json"));
+  on("leaf1", fmt::format("mkdir -p /etc/sonic; echo '{}' >/etc/sonic/config_db.json", saved_with("down")));
   EXPECT_EQ(change("restore", target), "done");
   EXPECT_EQ(on("leaf1", "jq -c . /etc/sonic/config_db.json"), saved_with("up"));
 }

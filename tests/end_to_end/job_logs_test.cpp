@@ -37,12 +37,13 @@ std::string gist_of(const Report& report) {
 }
 
 std::string xid(const std::string& time, int code, const std::string& rest = "") {
-  return concat("[Sat Mar  1 ", time, " 2025] NVRM: Xid (PCI:0000:28:00): ", code, ", ", rest, "detail\n");
+  return fmt::format("[Sat Mar  1 {} 2025] NVRM: Xid (PCI:0000:28:00): {}, {}detail\n", time, code, rest);
 }
 
 std::string with_prefix(const std::string& prefix, const std::string& text) {
   std::string prefixed;
-  for (const auto line : split_lines(text)) prefixed += concat(prefix, replace_all(line, "[rank5]: ", ""), '\n');
+  for (const auto line : split_lines(text))
+    prefixed += fmt::format("{}{}\n", prefix, replace_all(line, "[rank5]: ", ""));
   return prefixed;
 }
 
@@ -73,7 +74,8 @@ TEST_F(SharedJobs, TheFlightRecorderAndRasNameTheRanks) {
   for (const auto& [name, ranks] :
        LogFiles{{"gpu_error_1st", "12 14"}, {"gpu_error_2nd", "9 14"}, {"lock_gil_1st", "9 14"}}) {
     Words logs = {"--log"};
-    for (int rank = 0; rank < 16; ++rank) logs.push_back(concat(kCorpus, "flight-recorder/", name, "/_dump_", rank));
+    for (int rank = 0; rank < 16; ++rank)
+      logs.push_back(fmt::format("{}flight-recorder/{}/_dump_{}", kCorpus, name, rank));
     const Report report = diagnose_logs(scratch_, logs);
     ASSERT_EQ(report.size("/verdict/culprits"), 2U) << report;
     EXPECT_EQ(report.at("/verdict/culprits/0/rank") + " " + report.at("/verdict/culprits/1/rank"), ranks);
@@ -161,7 +163,7 @@ TEST(JobLogs, ALineOfSuccessCountsOnlyIfTheLogEndsWithIt) {
   const std::string done = "Training finished\n";
   const std::string benchmark = "# Out of bounds values : 0 OK\n# Avg bus bandwidth    : 91.5\n#\n";
   std::string chatter;
-  for (int i = 0; i < 300; ++i) chatter += concat("shard ", i, '\n');
+  for (int i = 0; i < 300; ++i) chatter += fmt::format("shard {}\n", i);
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"application", "Copy job completed successfully\n" + script + "41 Segmentation fault      python fit.py\n"},
       {"application", steps() + done + script + "41 Segmentation fault      (core dumped) python fit.py\n"},
@@ -243,7 +245,7 @@ TEST(JobLogs, DumpsInJsonAndRasCountsNameTheRankThatNeverArrived) {
   const auto dumps = [](const std::string& of_rank_six) {
     LogFiles files{{"job.log", start_up()}};
     for (int rank = 0; rank < 8; ++rank)
-      files[concat("trace_", rank, ".json")] = flight_dump(41, rank == 6 ? of_rank_six : "all_reduce");
+      files[fmt::format("trace_{}.json", rank)] = flight_dump(41, rank == 6 ? of_rank_six : "all_reduce");
     return files;
   };
   EXPECT_EQ(gist_of(diagnose_files(dumps(""))), "undetermined gpu04 6");
@@ -260,13 +262,14 @@ TEST(JobLogs, DumpsInJsonAndRasCountsNameTheRankThatNeverArrived) {
 
 TEST(JobLogs, GzipStdinAndAwkwardBytesReadTheSameAndReplayWithoutTheLog) {
   const Scratch scratch;
-  const std::string junk = concat(std::string(3000, '\0'), "\xff\xc3\x28", std::string(3'000'000, 'x'), '\n');
+  const std::string junk =
+      fmt::format("{}{}{}\n", std::string(3000, '\0'), "\xff\xc3\x28", std::string(3'000'000, 'x'));
   const std::string log =
       scratch.write("job.log", "export HF_TOKEN=hunter22\n" + junk + start_up() + traceback(5, "KeyError: 1"));
   const Report plain = diagnose_logs(scratch, {"--log", log, "--out", scratch / "run"});
   EXPECT_EQ(gist_of(plain), "application gpu03 5");
   const std::string piped =
-      concat("gzip -c ", log, " | ", kStarctl, " diagnose --json --log - --state-dir ", scratch / "state");
+      fmt::format("gzip -c {} | {} diagnose --json --log - --state-dir {}", log, kStarctl, scratch / "state");
   EXPECT_EQ(gist_of(Report(run({"sh", "-c", piped}))), "application gpu03 5");
   std::filesystem::remove(log);
   EXPECT_EQ(run({kStarctl, "diagnose", "--json", "--from", scratch / "run"}).out, plain.ran().out);
@@ -276,8 +279,8 @@ TEST(JobLogs, GzipStdinAndAwkwardBytesReadTheSameAndReplayWithoutTheLog) {
 
 TEST(JobLogs, AJsonFileIsPassedOverOnlyAsADocumentInAFolder) {
   const Scratch scratch;
-  const std::string line = concat(
-      R"({"log":")", trim(nccl_warning(6, "NET/IB : mlx5_0:1 Got non-fatal async event: port error(10)")), "\"}\r\n");
+  const std::string line = fmt::format(
+      "{{\"log\":\"{}\"}}\r\n", trim(nccl_warning(6, "NET/IB : mlx5_0:1 Got non-fatal async event: port error(10)")));
   const auto is_read = [&](const std::string& text, const char* given) {
     scratch.write("job/rank.json", text);
     const Report report = diagnose_logs(scratch, {"--log", scratch.write("job/job.log", start_up()), scratch / given});
@@ -291,11 +294,11 @@ TEST(JobLogs, AJsonFileIsPassedOverOnlyAsADocumentInAFolder) {
 TEST(JobLogs, WhatCannotBeReadIsSaidAndNeverHealthy) {
   const Scratch scratch;
   EXPECT_THAT(diagnose_logs(scratch, {"--log", scratch / "absent"}).at("/error/message"), HasSubstr("cannot read"));
-  const std::string hostile = scratch.write("dump_0", concat("\x80\x02", "cos\nsystem\n."));
+  const std::string hostile = scratch.write("dump_0", fmt::format("{}cos\nsystem\n.", "\x80\x02"));
   EXPECT_THAT(diagnose_logs(scratch, {"--log", hostile}).at("/error/message"), HasSubstr("more than plain data"));
   const std::string good = scratch.write("job.log", start_up() + steps() + "training finished\n");
   EXPECT_EQ(diagnose_logs(scratch, {"--log", good}).status(), 0);
-  run({"sh", "-c", concat("gzip -c ", good, " | head -c -6 >", good, ".gz")});
+  run({"sh", "-c", fmt::format("gzip -c {} | head -c -6 >{}.gz", good, good)});
   const Report cut = diagnose_logs(scratch, {"--log", good + ".gz"});
   EXPECT_EQ(cut.status(), 3);
   EXPECT_THAT(cut.at("/verdict/unmeasured"), HasSubstr("read only to byte"));

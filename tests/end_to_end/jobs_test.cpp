@@ -25,7 +25,7 @@ TEST_F(FabricUnderAJob, ACrashWhoseVictimsLogRetryExceededClearsTheNetworkAndDra
   EXPECT_THAT(report.culprits(), ElementsAre("process gpu03"));
   EXPECT_THAT(report.at("/verdict/ruled_out/0"), AllOf(HasSubstr("47 of 48 cables"), HasSubstr("excludes loss above")));
   EXPECT_EQ(report.at("/verdict/beside/0/device"), "gpu12");
-  EXPECT_EQ(concat(report.size("/verdict/actions"), report.at("/verdict/actions/0/do")), "1fix");
+  EXPECT_EQ(fmt::format("{}{}", report.size("/verdict/actions"), report.at("/verdict/actions/0/do")), "1fix");
   EXPECT_EQ(run({kStarctl, "diagnose", "--json", "--from", report.at("/run")}).out, report.ran().out);
 }
 
@@ -79,7 +79,7 @@ TEST_F(FabricUnderSlurm, AFailedJobsHostsAndLogComeFromSlurm) {
   EXPECT_EQ(report.at("/verdict/job/0"), "Job 1 (wrap) is FAILED on gpu[01-02].");
   // Slurm is asked in a login of its own, and the password must last beyond it.
   ssh_config_ =
-      scratch_.write("ssh_config", concat("User admin\n", on_controller("grep -v Identit " + kLabSshConfig), '\n'));
+      scratch_.write("ssh_config", fmt::format("User admin\n{}\n", on_controller("grep -v Identit " + kLabSshConfig)));
   const Report by_password(run(command("diagnose", job, {"STARCTL_PASSWORD=" + password()})));
   EXPECT_EQ(by_password.devices("host.reachable", Status::pass), "gpu[01-16]") << by_password;
   ssh_config_ = kLabSshConfig;
@@ -90,7 +90,7 @@ TEST_F(FabricUnderSlurm, AHungJobIsCapturedBeforeItIsCalledSafeToCancel) {
   for (const char* host : {"gpu01", "gpu02"}) {
     const std::string dump = replace_all(invented::flight_dump(41, host == std::string("gpu01") ? "all_reduce" : ""),
                                          ", 2, 3, 4, 5, 6, 7", "");
-    on(host, concat("printf %s ", shell_quote(dump), " >/tmp/prepared"));
+    on(host, fmt::format("printf %s {} >/tmp/prepared", shell_quote(dump)));
   }
   on("gpu01", "printf 'Job summary\\n' >/tmp/status; setsid nc -N -l 127.0.0.1 28028 </tmp/status >/dev/null 2>&1 &");
   const Words job = submit(

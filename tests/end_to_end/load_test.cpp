@@ -13,7 +13,7 @@ class LoadedHosts : public LabTest {
   Words lab_arguments() override {
     std::string cables = "a_device,a_port,b_device,b_port\n";
     for (int host = 1; host <= 5; ++host)
-      cables += concat('h', host, ",rail0,leaf1,p", host, "\nh", host, ",rail1,leaf2,p", host, '\n');
+      cables += fmt::format("h{},rail0,leaf1,p{}\nh{},rail1,leaf2,p{}\n", host, host, host, host);
     scratch_.write("lab/cables.csv", cables);
     return {"--speed", "1G", "-i",
             scratch_.write(
@@ -29,8 +29,10 @@ class LoadedHosts : public LabTest {
     return {"--profile", scratch_.write("profile.yaml", "version: 1\nname: test\nextends: hgx-h100\n" + lines)};
   }
   void install(const std::string& host, const std::string& program, const std::string& script) const {
-    on(host, concat("rm -f /usr/local/bin/", program, "; printf '#!/bin/sh\\n%s\\n' ", shell_quote(script),
-                    " >/usr/local/bin/", program, "; chmod 755 /usr/local/bin/", program));
+    on(host,
+       fmt::format(
+           "rm -f /usr/local/bin/{}; printf '#!/bin/sh\\n%s\\n' {} >/usr/local/bin/{}; chmod 755 /usr/local/bin/{}",
+           program, shell_quote(script), program, program));
   }
 
   Report nccl(const Words& more = {}) const {
@@ -41,7 +43,7 @@ class LoadedHosts : public LabTest {
                                            profile("load: {min_fleet_share: 40%}\n") + more);
   }
   void spoil_gpus(const std::string& host, const std::string& fault) const {
-    on(host, concat("echo ", fault, " >/etc/stand-in-gpus"));
+    on(host, fmt::format("echo {} >/etc/stand-in-gpus", fault));
   }
 };
 
@@ -54,7 +56,7 @@ TEST_F(LoadedHosts, CollectivesOverTcpAreRightForAnyRankCountOnAllRails) {
       EXPECT_LT(finding.status, Status::error) << finding;
     }
     EXPECT_EQ(report.devices("collective.results", Status::pass), hosts);
-    EXPECT_EQ(concat(report.size("/collectives"), " on ", report.at("/collectives/0/rails")), "21 on 2");
+    EXPECT_EQ(fmt::format("{} on {}", report.size("/collectives"), report.at("/collectives/0/rails")), "21 on 2");
   }
   const Report one = builtin({"--collective", "all-reduce", "--size", "1M", "--algorithm", "ring"});
   EXPECT_NEAR(std::stod(one.at("/collectives/0/busbw")) / std::stod(one.at("/collectives/0/algbw")), 1.6, 1e-9);
@@ -69,18 +71,17 @@ TEST_F(LoadedHosts, TheMatrixTellsASlowLinkFromASlowNicAndALateRank) {
     const Report report = builtin({"--collective", "all-reduce", "--size", "4K"});
     std::string text;
     for (const Finding& finding : report.findings("*", Status::fail))
-      text += concat(finding.device, ' ', finding.component, ' ', finding.observed.substr(0, 30), '\n');
+      text += fmt::format("{} {} {}\n", finding.device, finding.component, finding.observed.substr(0, 30));
     return text;
   };
   inject({"throttle", "h2:rail1", "--speed", "100M", "--one-way"});
   EXPECT_EQ(failures(), "h2 rail1 slow NIC or cable: it receives\n");
   on("leaf2", "tc qdisc del dev p2 root");
 
-  on("h4", concat("tc qdisc replace dev rail0 root handle 1: htb; tc class add dev rail0 parent 1: classid 1:1 htb "
-                  "rate 100mbit quantum 9000; "
-                  "nft 'add table ip slow; add chain ip slow out { type filter hook output priority 0; }; add rule ip "
-                  "slow out ip daddr ",
-                  on("h1", "ip -o -4 address show rail0 | awk -F'[ /]+' '{print $4}'"), " meta priority set 1:1'"));
+  on("h4", fmt::format("tc qdisc replace dev rail0 root handle 1: htb; tc class add dev rail0 parent 1: classid 1:1 "
+                       "htb rate 100mbit quantum 9000; nft 'add table ip slow; add chain ip slow out {{ type filter "
+                       "hook output priority 0; }}; add rule ip slow out ip daddr {} meta priority set 1:1'",
+                       on("h1", "ip -o -4 address show rail0 | awk -F'[ /]+' '{print $4}'")));
   EXPECT_EQ(failures(), "h4 rail0 slow link: it reaches h1 rail0\n");
   on("h4", "tc qdisc del dev rail0 root");
 

@@ -37,15 +37,16 @@ class Manual : public LabTest {
     scratch_.write("home/dmesg/gpu01.log", "[    0.000000] Linux version 6.1.0\n");
     // Stand-ins for the tools that the examples pipe from or run under.
     for (const auto& [name, script] : std::map<std::string, std::string>{
-             {"scontrol", concat("echo JobId=4242 JobName=train JobState=FAILED NodeList=gpu[01-04]; echo StdOut=",
-                                 scratch_ / "home/slurm-4242.out")},
+             {"scontrol",
+              fmt::format("echo JobId=4242 JobName=train JobState=FAILED NodeList=gpu[01-04]; echo StdOut={}",
+                          scratch_ / "home/slurm-4242.out")},
              {"journalctl", "cat ticket.txt"},
              {"nvidia-smi", "cat ticket.txt"},
              {"pdsh", "sed 's/^/gpu01: /' ticket.txt"},
              {"salloc", "shift 2; SLURM_JOB_ID=1 exec \"$@\""},
              {"srun", "exit 1"},
-             {"starctl", concat("exec ${LIMIT:+timeout --preserve-status -s INT $LIMIT} ", kStarctl, " \"$@\"")}})
-      scratch_.write("bin/" + name, concat("#!/bin/sh\n", script, '\n'));
+             {"starctl", fmt::format("exec ${{LIMIT:+timeout --preserve-status -s INT $LIMIT}} {} \"$@\"", kStarctl)}})
+      scratch_.write("bin/" + name, fmt::format("#!/bin/sh\n{}\n", script));
     const Ran prepared = type(R"sh(set -e; chmod +x ../bin/*; mkdir plan
 cp -r /run/starlab/cluster.yaml /run/starlab/cables.csv /run/starlab/*profile* plan; cp -r plan/* .; cp cables.csv cabling.csv
 echo '[  100.0] NVRM: Xid (PCI:0000:1b:00): 79, pid=1, GPU has fallen off the bus.' >ticket.txt)sh");
@@ -56,15 +57,15 @@ echo '[  100.0] NVRM: Xid (PCI:0000:1b:00): 79, pid=1, GPU has fallen off the bu
   Ran type(const std::string& line, const std::string& limit = "") const {
     return run(inside({"env", "-C", scratch_ / "home", "-u", "SSH_AUTH_SOCK", "LIMIT=" + limit,
                        "XDG_STATE_HOME=" + scratch_ / "state", "STARCTL_STATE_DIR=" + scratch_ / "state",
-                       concat("PATH=", scratch_ / "bin", ':', environment_value("PATH")), "unshare", "-m", "bash", "-c",
-                       concat("mount --bind ", kLabSshConfig, " /etc/ssh/ssh_config && ", line)}));
+                       fmt::format("PATH={}:{}", scratch_ / "bin", environment_value("PATH")), "unshare", "-m", "bash",
+                       "-c", fmt::format("mount --bind {} /etc/ssh/ssh_config && {}", kLabSshConfig, line)}));
   }
 
   std::string follow(const std::string& page) const {
     std::string story;
-    for (const auto& command : commands_in(concat(SOURCE_FOLDER, "/docs/", page))) {
+    for (const auto& command : commands_in(fmt::format("{}/docs/{}", SOURCE_FOLDER, page))) {
       const Ran ran = type(command);
-      story += concat("$ ", command, '\n', ran.out, ran.status == 2 ? ran.err : "", "exit ", ran.status, '\n');
+      story += fmt::format("$ {}\n{}{}exit {}\n", command, ran.out, ran.status == 2 ? ran.err : "", ran.status);
     }
     return story;
   }
@@ -80,9 +81,9 @@ for design in clos dual-plane zcube; do cp -r plan $design; done; cp -a . ../pri
     for (const auto& file : files) {
       for (const auto& command : commands_in(file)) {
         if (!tried.insert(command).second) continue;
-        const Ran ran = type(
-            concat("rm -rf ./*; cp -a ../pristine/. .; ", contains(command, "-o plan") ? "rm -r plan; " : "", command),
-            "2");
+        const Ran ran = type(fmt::format("rm -rf ./*; cp -a ../pristine/. .; {}{}",
+                                         contains(command, "-o plan") ? "rm -r plan; " : "", command),
+                             "2");
         // Ctrl-C ends a command at once where it has nothing to undo.
         EXPECT_THAT(ran.status, testing::AnyOf(0, 1, 3, 4, 130)) << file << ": " << command << '\n' << ran.err;
         EXPECT_THAT(ran.err, Not(HasSubstr("internal error"))) << command;

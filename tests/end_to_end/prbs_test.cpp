@@ -30,7 +30,7 @@ class Prbs : public LabTest {
  protected:
   int in_test_mode() const { return std::stoi(on_controller("ls /run/starlab/wires | grep -c '[.]test$' || true")); }
   std::string carrier_of(const std::string& node, const std::string& port) const {
-    return on(node, concat("cat /sys/class/net/", port, "/carrier 2>/dev/null || echo 0"));
+    return on(node, fmt::format("cat /sys/class/net/{}/carrier 2>/dev/null || echo 0", port));
   }
 };
 
@@ -65,7 +65,7 @@ TEST_F(Prbs, GradesEachLaneInWavesAndSparesItsOwnLogin) {
   EXPECT_EQ(report.at("/prbs/1/why"), "it carries starctl's own login, or a mounted file system");
   EXPECT_EQ(report.at("/prbs/2/ends/1/lanes/0/grade"), "Excellent");
   std::set<std::string> waves;
-  for (int cable = 2; cable < 6; ++cable) waves.insert(report.at(concat("/prbs/", cable, "/wave")));
+  for (int cable = 2; cable < 6; ++cable) waves.insert(report.at(fmt::format("/prbs/{}/wave", cable)));
   EXPECT_EQ(waves.size(), 4U);
   EXPECT_EQ(in_test_mode(), 0);
   EXPECT_EQ(Report(run({kStarctl, "probe", "prbs", "--json", "--from", report.at("/run")})).at("/prbs"),

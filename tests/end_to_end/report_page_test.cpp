@@ -37,7 +37,7 @@ class ReportPage : public testing::Test {
 
   std::string seen_after(const std::string& page, const std::string& steps) const {
     const std::string dom =
-        browse(concat(page, kReader, "document.body.textContent = ", steps, "</script>"), "--dump-dom").out;
+        browse(fmt::format("{}{}document.body.textContent = {}</script>", page, kReader, steps), "--dump-dom").out;
     return dom.substr(std::min(dom.find("<body>"), dom.size()), 8000);
   }
 
@@ -50,7 +50,7 @@ class ReportPage : public testing::Test {
 
   // To be looked at by eye.
   static std::string kept_as(const std::string& name, std::string page) {
-    must(write_file(concat(BUILD_FOLDER, "/tests/", name), page, IfExists::replace));
+    must(write_file(fmt::format("{}/tests/{}", BUILD_FOLDER, name), page, IfExists::replace));
     return page;
   }
 
@@ -77,15 +77,15 @@ TEST_F(ReportPage, EightThousandHostsFitInTwentyMegabytesAndOnePageOne) {
   InventedRun& run = runs.front();
   const auto& hosts = run.scope.hosts();
   for (std::size_t i = 0; i < 40'000; ++i) {
-    run.result.findings.push_back({.check = concat("site.check", i % 9),
+    run.result.findings.push_back({.check = fmt::format("site.check{}", i % 9),
                                    .status = i % 7 == 0 ? Status::fail : Status::warn,
                                    .device = run.inventory[hosts[i % 2000]].name,
-                                   .observed = concat("reading ", i)});
+                                   .observed = fmt::format("reading {}", i)});
     if (i % 7 == 1) run.result.findings.back().waived = Waived{Status::fail, std::string(300, 'w'), "2027-01-01"};
   }
   const std::string page = kept_as("report-8192.html", report_as_html(merged(runs)));
   EXPECT_LT(page.size(), 20'000'000U);
-  EXPECT_THAT(seen_after(page, concat("lookFor('findings', '", run.inventory[hosts[7000]].name, " link.state')")),
+  EXPECT_THAT(seen_after(page, fmt::format("lookFor('findings', '{} link.state')", run.inventory[hosts[7000]].name)),
               HasSubstr("[1 shown of 1 that match"));
   const auto pages = printed(page);
   ASSERT_GT(pages.size(), 3U);

@@ -35,8 +35,9 @@ TEST_F(FabricHandover, RunsOfSeveralDaysBecomeOneAcceptanceThatCanBeVerified) {
   const std::string second = accepted_run("second", {"--hosts", "gpu[08-15]"});
   EXPECT_THAT(contents_of(first + "/report.html"), AllOf(HasSubstr("REJECTED"), HasSubstr("gpu[10-16]")));
   const Report rejected = report_of({second, first, "-o", scratch_ / "punch.csv", "--list", "punch"});
-  EXPECT_EQ(concat(rejected.status(), ' ', rejected.at("/acceptance"), ' ', rejected.at("/never_tested/0/hosts")),
-            R"(1 rejected ["gpu16"])");
+  EXPECT_EQ(
+      fmt::format("{} {} {}", rejected.status(), rejected.at("/acceptance"), rejected.at("/never_tested/0/hosts")),
+      R"(1 rejected ["gpu16"])");
   EXPECT_THAT(contents_of(scratch_ / "punch.csv"), HasSubstr("port.mtu,fail"));
   const std::string waivers =
       scratch_.write("waivers.yaml", "version: 1\nwaivers: [{check: '*.mtu', reason: agreed, expires: 2999-01-01}]\n");
@@ -45,13 +46,14 @@ TEST_F(FabricHandover, RunsOfSeveralDaysBecomeOneAcceptanceThatCanBeVerified) {
   run(lab("mend"));
   const std::string repair = accepted_run("repair", {"--rerun-failed", first});
   const Report nearly = report_of({first, second, repair, "--compare", first});
-  EXPECT_EQ(concat(nearly.status(), ' ', nearly.at("/acceptance")), "3 incomplete") << nearly.at("/reasons");
+  EXPECT_EQ(fmt::format("{} {}", nearly.status(), nearly.at("/acceptance")), "3 incomplete") << nearly.at("/reasons");
   EXPECT_THAT(nearly.at("/comparison/fixed"), HasSubstr("port.mtu"));
   expect_fits_the_schema(nearly);
 
   const Words runs = {first, second, repair, accepted_run("last", {"--hosts", "gpu01,gpu16"})};
   const Report accepted = report_of(runs + Words{"-o", scratch_ / "handover.html", "-o", scratch_ / "junit.xml"});
-  EXPECT_EQ(concat(accepted.status(), ' ', accepted.at("/acceptance")), "0 accepted") << accepted.at("/reasons");
+  EXPECT_EQ(fmt::format("{} {}", accepted.status(), accepted.at("/acceptance")), "0 accepted")
+      << accepted.at("/reasons");
   EXPECT_EQ(
       run({"xmllint", "--xpath", "count(//testcase) = /testsuites/@tests and not(//failure)", scratch_ / "junit.xml"})
           .out,
@@ -82,7 +84,7 @@ TEST_F(FabricHandover, RunsOfSeveralDaysBecomeOneAcceptanceThatCanBeVerified) {
   validate({"--hosts", "gpu02", "--out", scratch_ / "replaced", "--playbook",
             scratch_.write("hosts.yaml", "version: 1\nstages: [{run: login}, {run: checks}]\n")});
   const Report replaced = report_of(runs + Words{scratch_ / "replaced"});
-  EXPECT_EQ(concat(replaced.status(), ' ', replaced.at("/never_tested/0/hosts")), R"(3 ["gpu02"])")
+  EXPECT_EQ(fmt::format("{} {}", replaced.status(), replaced.at("/never_tested/0/hosts")), R"(3 ["gpu02"])")
       << replaced.at("/reasons");
 }
 
@@ -106,9 +108,9 @@ TEST_F(SealedRun, AnyChangeOfItsFilesShows) {
                                         {"rm result.json", "result.json is missing"},
                                         {"truncate -s -1 evidence.jsonl.zst", "evidence.jsonl.zst was changed"},
                                         {"touch probes.csv", "probes.csv was added"}}) {
-    run({"env", "-C", scratch_ / "", "sh", "-c", concat("rm -rf copy; cp -r run copy; cd copy; ", change)});
+    run({"env", "-C", scratch_ / "", "sh", "-c", fmt::format("rm -rf copy; cp -r run copy; cd copy; {}", change)});
     const Report verified = report_of({"--verify", scratch_ / "copy"});
-    EXPECT_EQ(concat(verified.status(), ' ', verified.at("/runs/0/problems/0")), concat("1 ", problem));
+    EXPECT_EQ(fmt::format("{} {}", verified.status(), verified.at("/runs/0/problems/0")), fmt::format("1 {}", problem));
   }
   // Whoever seals it again still cannot match the report that was signed.
   run({"env", "-C", folder_, "sh", "-c",
@@ -134,8 +136,9 @@ TEST_F(SealedRun, ARunFromTheFutureIsNotTheNewestEvenOnceItsTimeHasCome) {
   run({kStarctl, "diagnose", "--out", other, "--log", scratch_.write("other.log", invented::start_up())});
   const auto date = [&](const std::string& folder, const std::string& started, const std::string& written) {
     run({"env", "-C", folder, "sh", "-c",
-         concat(R"(sed -i 's/"started": "[^"]*"/"started": ")", started, R"(T00:00:00Z"/' run.json; touch -d )",
-                written, " run.json; sha256sum run.json result.json evidence.jsonl.zst >SHA256SUMS")});
+         fmt::format("sed -i 's/\"started\": \"[^\"]*\"/\"started\": \"{}T00:00:00Z\"/' run.json; touch -d {} "
+                     "run.json; sha256sum run.json result.json evidence.jsonl.zst >SHA256SUMS",
+                     started, written)});
   };
   date(folder_, "2020-01-02", "2020-01-02");
   for (const char* started : {"2200-01-01", "2020-01-05"}) {
@@ -152,10 +155,10 @@ TEST(LogWithSecrets, NoneIsStoredAndItsFreeTextIsNotShared) {
   const Scratch scratch;
   const std::string log = scratch.write(
       "job.log",
-      concat(invented::start_up(),
-             "Traceback (most recent call last):\n  File \"train.py\", line 9, in load_bluebird\n",
-             "ValueError: bluebird 4111 1111 at vault.acme.example refused {'password': 'plum1'} s3://ann:plum2@store "
-             "AWS_SECRET_ACCESS_KEY=plum3 hf_plum4plumplumplumplum\n"));
+      fmt::format("{}Traceback (most recent call last):\n  File \"train.py\", line 9, in load_bluebird\nValueError: "
+                  "bluebird 4111 1111 at vault.acme.example refused {{'password': 'plum1'}} s3://ann:plum2@store "
+                  "AWS_SECRET_ACCESS_KEY=plum3 hf_plum4plumplumplumplum\n",
+                  invented::start_up()));
   run({kStarctl, "diagnose", "--log", log, "--out", scratch / "run"});
   EXPECT_THAT(run({"env", "-C", scratch / "run", "sh", "-c", "zstdcat -f *"}).out,
               AllOf(HasSubstr("bluebird"), Not(HasSubstr("plum"))));
@@ -209,7 +212,7 @@ TEST(StoredRuns, AReportThatWasSignedStillVerifies) {
 
 TEST(StoredRuns, EveryFormatIsReportedAndOneWithoutASealIsNotCalledIntact) {
   for (int format = 1; format <= 5; ++format) {
-    const std::string folder = concat(SOURCE_FOLDER, "/tests/fixtures/run-format-", format);
+    const std::string folder = fmt::format("{}/tests/fixtures/run-format-{}", SOURCE_FOLDER, format);
     const Report report = report_of({folder});
     EXPECT_GT(report.size("/findings"), 0U) << report.ran().err;
     EXPECT_EQ(report.at("/runs/0/seal"), "unsealed");

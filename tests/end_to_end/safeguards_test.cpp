@@ -15,15 +15,15 @@ class FabricSafeguards : public LabTest {
 
  protected:
   std::string address_of(const std::string& node, const std::string& port) const {
-    return on(node, concat("ip -j -4 address show dev ", port, " | jq -r '.[0].addr_info[0].local'"));
+    return on(node, fmt::format("ip -j -4 address show dev {} | jq -r '.[0].addr_info[0].local'", port));
   }
   void await_uplinks_of_leaf1(int count) const {
     const std::string uplinks =
-        concat("ip route show match ", address_of("gpu03", "rail0"), " | grep -o 'dev swp.' | sort -u | wc -l");
-    ASSERT_TRUE(becomes_true(Millis(30'000), [&] { return on("leaf1", uplinks) == concat(count); }));
+        fmt::format("ip route show match {} | grep -o 'dev swp.' | sort -u | wc -l", address_of("gpu03", "rail0"));
+    ASSERT_TRUE(becomes_true(Millis(30'000), [&] { return on("leaf1", uplinks) == fmt::to_string(count); }));
   }
   std::string times_shut(const std::string& port) const {
-    return on("leaf1", concat("ip -s -s -j link show dev ", port, " | jq '.[0].stats64.tx.carrier_changes'"));
+    return on("leaf1", fmt::format("ip -s -s -j link show dev {} | jq '.[0].stats64.tx.carrier_changes'", port));
   }
 };
 
@@ -41,9 +41,9 @@ TEST_F(FabricSafeguards, UplinksThatAreUpButCarryNothingDoNotCount) {
 
   // Their sessions stay up, and traffic still comes in through them.
   for (const char* spine : {"spine2", "spine3", "spine4"})
-    on("leaf1",
-       concat("vtysh -c 'configure terminal' -c 'route-map NONE deny 10' -c 'router bgp' ",
-              "-c 'address-family ipv4 unicast' -c 'neighbor ", address_of(spine, "swp1"), " route-map NONE in'"));
+    on("leaf1", fmt::format("vtysh -c 'configure terminal' -c 'route-map NONE deny 10' -c 'router bgp' -c "
+                            "'address-family ipv4 unicast' -c 'neighbor {} route-map NONE in'",
+                            address_of(spine, "swp1")));
   await_uplinks_of_leaf1(1);
   EXPECT_EQ(change("isolate", {"leaf1:swp3", "--override", "uplinks,symptom"}), "refused connectivity");
   EXPECT_EQ(perform("isolate", {"spine1"}).at("/changes/0/refusals/0/guard"), "connectivity");
@@ -51,8 +51,8 @@ TEST_F(FabricSafeguards, UplinksThatAreUpButCarryNothingDoNotCount) {
 
   // Sessions that are shut down are found without a probe.
   for (const char* spine : {"spine2", "spine3", "spine4"})
-    on("leaf2",
-       concat("vtysh -c 'configure terminal' -c 'router bgp' -c 'neighbor ", address_of(spine, "swp2"), " shutdown'"));
+    on("leaf2", fmt::format("vtysh -c 'configure terminal' -c 'router bgp' -c 'neighbor {} shutdown'",
+                            address_of(spine, "swp2")));
   const Report refused = perform("isolate", {"leaf2:swp3"});
   EXPECT_EQ(refused.at("/changes/0/refusals/0/guard"), "connectivity") << refused;
   EXPECT_THAT(refused.ran().err, Not(HasSubstr("started")));
@@ -62,8 +62,8 @@ TEST_F(FabricSafeguards, AnOutageThatNoGuardForesawIsUndoneBeforeAnySweep) {
   // Every uplink forwards, but only the first leads to the hosts of leaf3.
   for (const char* host : {"gpu05", "gpu06"}) {
     const std::string address = address_of(host, "rail0");
-    on("leaf1", concat("ip route add ", address, " via ", address_of("spine1", "swp1"),
-                       " metric 1; ip route add blackhole ", address, " metric 2"));
+    on("leaf1", fmt::format("ip route add {} via {} metric 1; ip route add blackhole {} metric 2", address,
+                            address_of("spine1", "swp1"), address));
   }
   const Report report = perform("isolate", {"leaf1:swp3", "--apply", "--override", "symptom"});
   EXPECT_EQ(report.at("/changes/0/outcome"), "reversed") << report;
@@ -113,7 +113,7 @@ TEST_F(FabricSafeguards, ACableThatIsIsolatedDuringARunIsNotBlamedByIt) {
   Running links(command("probe links", {"--sample", "3s"}));
   links.await_output("\nlinks ");
   const auto signal_it = [&](const char* name) {
-    on_controller(concat("kill -", name, " $(pgrep -xf '", kStarctl, " probe links .*')"));
+    on_controller(fmt::format("kill -{} $(pgrep -xf '{} probe links .*')", name, kStarctl));
   };
   signal_it("STOP");
   EXPECT_EQ(change("isolate", {"leaf1:swp3", "--override", "symptom"}), "done");

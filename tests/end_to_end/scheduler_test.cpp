@@ -29,7 +29,7 @@ TEST_F(FabricAndSlurm, AHostIsDrainedUnderItsJobAndItsRailOnlyAfterIt) {
   EXPECT_EQ(on("gpu01", "squeue -ho %T"), "RUNNING");
   EXPECT_EQ(change("isolate", {"gpu01"}), "refused hosts");
 
-  on("gpu01", concat("scancel ", job, "; while squeue -h | grep -q .; do sleep 0.1; done"));
+  on("gpu01", fmt::format("scancel {}; while squeue -h | grep -q .; do sleep 0.1; done", job));
   EXPECT_EQ(change("isolate", {"gpu02:rail1"}), "done");
   EXPECT_EQ(change("restore", {"gpu02"}), "refused state");
   EXPECT_EQ(change("restore", {"gpu02:rail1"}), "done");
@@ -140,11 +140,11 @@ class Kubernetes : public LabTest {
   static constexpr const char* kPrograms = BUILD_FOLDER "/kubernetes/bin";
 
   void SetUp() override {
-    if (!std::filesystem::exists(concat(kPrograms, "/kube-apiserver")))
+    if (!std::filesystem::exists(fmt::format("{}/kube-apiserver", kPrograms)))
       return lacks("kube-apiserver and etcd, from conda-forge");
     LabTest::SetUp();
     if (IsSkipped() || HasFatalFailure()) return;
-    on_controller(concat("mkdir /run/starlab/kube; cd /run/starlab/kube; PATH=", kPrograms, R"(:$PATH
+    on_controller(fmt::format("mkdir /run/starlab/kube; cd /run/starlab/kube; PATH={}{}", kPrograms, R"(:$PATH
       echo secret,admin,1,system:masters >tokens; openssl genrsa -out key 2048 2>/dev/null
       setsid etcd --data-dir data --listen-client-urls http://127.0.0.1:2379 --advertise-client-urls http://127.0.0.1:2379 >etcd.log 2>&1 </dev/null &
       setsid kube-apiserver --etcd-servers http://127.0.0.1:2379 --cert-dir certs --token-auth-file tokens --bind-address 127.0.0.1 \
@@ -154,17 +154,17 @@ class Kubernetes : public LabTest {
         'clusters: [{name: k, cluster: {server: "https://127.0.0.1:6443", certificate-authority: certs/apiserver.crt}}]' >config)"));
     ASSERT_TRUE(becomes_true(Millis(120'000), [&] { return contains(ask("namespaces/default"), "Active"); }));
     for (const char* node : {"gpu01", "gpu02"})
-      ask("nodes", concat(R"({"metadata":{"labels":{"kubernetes.io/os":"linux"},"name":")", node, R"("}})"));
+      ask("nodes", fmt::format(R"({{"metadata":{{"labels":{{"kubernetes.io/os":"linux"}},"name":"{}"}}}})", node));
     inventory_ =
-        scratch_.write("cluster.yaml", on_controller(concat("grep -v profile ", kLabInventory)) +
+        scratch_.write("cluster.yaml", on_controller(fmt::format("grep -v profile {}", kLabInventory)) +
                                            "\nscheduler: {type: kubernetes, kubeconfig: /run/starlab/kube/config}\n");
   }
 
   std::string ask(const std::string& path, const std::string& body = "", const std::string& more = "") const {
-    return on_controller(concat("curl -sk --noproxy '*' -H 'Authorization: Bearer secret' ",
-                                more.empty() ? "-H 'Content-Type: application/json'" : more,
-                                body.empty() ? "" : " -d " + shell_quote(body), " https://127.0.0.1:6443/api/v1/", path,
-                                " || true"));
+    return on_controller(fmt::format(
+        "curl -sk --noproxy '*' -H 'Authorization: Bearer secret' {}{} https://127.0.0.1:6443/api/v1/{} || true",
+        more.empty() ? "-H 'Content-Type: application/json'" : more, body.empty() ? "" : " -d " + shell_quote(body),
+        path));
   }
 };
 
@@ -173,7 +173,7 @@ TEST_F(Kubernetes, ANodeIsTaintedWithItsReasonAndAnothersCordonAndTaintsStay) {
     ask("nodes/" + node, body, "-X PATCH -H 'Content-Type: application/merge-patch+json'");
   };
   const auto cordon = [&](const std::string& node, const std::string& wanted) {
-    patch(node, concat(R"({"spec":{"unschedulable":)", wanted, "}}"));
+    patch(node, fmt::format(R"({{"spec":{{"unschedulable":{}}}}})", wanted));
   };
   const auto is_cordoned = HasSubstr(R"("unschedulable": true)");
   const auto is_tainted = HasSubstr(R"("key": "starctl/isolated")");

@@ -25,7 +25,7 @@ class Servers : public LabTest {
   // starctl on the host itself, as Slurm would run it. The node's /home and /root are its own, so the program goes in.
   Ran on_host(const std::string& host, const std::string& line) const {
     on_controller(
-        concat("ssh -F ", kLabSshConfig, ' ', host, " 'cat >/root/starctl; chmod +x /root/starctl' <", kStarctl));
+        fmt::format("ssh -F {} {} 'cat >/root/starctl; chmod +x /root/starctl' <{}", kLabSshConfig, host, kStarctl));
     return run(lab("exec") +
                Words{"--node", host, "--", "env", "HOME=/root", "XDG_STATE_HOME=", "sh", "-c", "cd /root; " + line});
   }
@@ -71,8 +71,9 @@ TEST_F(Servers, EachFamilyOfFaultIsFoundOnItsHostAndMended) {
 TEST_F(Servers, AVersionQueryIsNotTakenForTheFabricManager) {
   for (const auto& [host, flag] : {std::pair("h1", "--config"), {"h2", "--version"}}) {
     inject({"fabric-manager", host});
-    on(host, concat("cd /tmp; cp /bin/sh nv-fabricmanager; setsid ./nv-fabricmanager -c ': >began; sleep 600; :' ",
-                    flag, " >/dev/null 2>&1 & until [ -e began ]; do sleep 0.05; done"));
+    on(host, fmt::format("cd /tmp; cp /bin/sh nv-fabricmanager; setsid ./nv-fabricmanager -c ': >began; sleep 600; :' "
+                         "{} >/dev/null 2>&1 & until [ -e began ]; do sleep 0.05; done",
+                         flag));
   }
   const Report report = check_hosts();
   EXPECT_EQ(report.devices("nvswitch.manager", Status::fail), "h2") << report;

@@ -13,12 +13,12 @@ class Ssh : public LabTest, public testing::WithParamInterface<const char*> {
     return LabTest::exec(hosts, line, more + Words{"--via", GetParam()}, environment);
   }
   static std::string failure_of(const Report& report, const std::string& host, const std::string& member) {
-    return report.at(concat(report.group_of(host), "/error/", member));
+    return report.at(fmt::format("{}/error/{}", report.group_of(host), member));
   }
   // A configuration that knows the lab's hosts but not its key.
   void configure_without_key(const std::string& lines) {
     ssh_config_ =
-        scratch_.write("ssh_config", concat(lines, '\n', on_controller("grep -v Identit " + kLabSshConfig), '\n'));
+        scratch_.write("ssh_config", fmt::format("{}\n{}\n", lines, on_controller("grep -v Identit " + kLabSshConfig)));
   }
   void reconfigure_sshd(const std::string& host, const std::string& script) const {
     on(host, script +
@@ -48,7 +48,8 @@ TEST_P(Ssh, LargeOutputOnBothStreamsArrivesWhole) {
 TEST_P(Ssh, FanoutBoundsHowManyRunAtOnce) {
   const Report report = exec("h[1-4]", "date +%s%N; sleep 0.3; date +%s%N", {"--fanout", "1"});
   std::vector<std::string> spans;
-  for (std::size_t i = 0; i < report.size("/groups"); ++i) spans.push_back(report.at(concat("/groups/", i, "/stdout")));
+  for (std::size_t i = 0; i < report.size("/groups"); ++i)
+    spans.push_back(report.at(fmt::format("/groups/{}/stdout", i)));
   std::sort(spans.begin(), spans.end());
   ASSERT_EQ(spans.size(), 4U);
   const std::string joined = join(spans, "");
@@ -105,14 +106,14 @@ TEST_P(Ssh, AHashedKeyOfAnotherTypeIsFoundAndARevokedOneRefused) {
   run({"ssh-keygen", "-q", "-H", "-f", scratch_.write("known", "198.18.0.2 " + key)});
   configure_ssh("UpdateHostKeys no\nUserKnownHostsFile " + scratch_ / "known");
   EXPECT_EQ(exec("h1", "true").status(), 0);
-  configure_ssh(
-      concat("UpdateHostKeys no\nUserKnownHostsFile ", scratch_ / "known", "\nRevokedHostKeys ", scratch_ / "krl"));
+  configure_ssh(fmt::format("UpdateHostKeys no\nUserKnownHostsFile {}\nRevokedHostKeys {}", scratch_ / "known",
+                            scratch_ / "krl"));
   EXPECT_THAT(failure_of(exec("h1", "true"), "h1", "message"), HasSubstr("RevokedHostKeys cannot be read"));
   run({"ssh-keygen", "-q", "-k", "-f", scratch_ / "krl", scratch_.write("stolen.pub", key)});
   EXPECT_THAT(failure_of(exec("h1", "true"), "h1", "message"), HasSubstr("revoked by RevokedHostKeys"));
   scratch_.write("krl", "");
   EXPECT_EQ(exec("h1", "true").status(), 0);
-  scratch_.write("known", concat("198.18.0.2 ", key, "@revoked * ", key));
+  scratch_.write("known", fmt::format("198.18.0.2 {}@revoked * {}", key, key));
   EXPECT_EQ(failure_of(exec("h1", "true"), "h1", "kind"), "host_key");
 }
 
@@ -163,11 +164,12 @@ TEST_P(Ssh, ManyHostsDoNotTripABastionsDefaultMaxStartups) {
 }
 
 TEST_P(Ssh, AHostileNameRunsNothing) {
-  const std::string trap = concat("$(touch ", scratch_ / "owned", " /tmp/owned)");
+  const std::string trap = fmt::format("$(touch {} /tmp/owned)", scratch_ / "owned");
   configure_ssh("Host x*\n  ProxyCommand nc %h %p");
-  inventory_ = scratch_.write("plan.yaml",
-                              concat("version: 1\nhosts:\n  - name: 'x", trap, "'\n  - name: '-oProxyCommand=touch ",
-                                     scratch_ / "owned", "'\n  - {name: 'y ", trap, "', address: 198.18.0.2}\n"));
+  inventory_ =
+      scratch_.write("plan.yaml", fmt::format("version: 1\nhosts:\n  - name: 'x{}'\n  - name: '-oProxyCommand=touch "
+                                              "{}'\n  - {{name: 'y {}', address: 198.18.0.2}}\n",
+                                              trap, scratch_ / "owned", trap));
   const Report report = validate({"--via", GetParam(), "--timeout", "5s"});
   EXPECT_EQ(report.devices("host.reachable", Status::pass), "y " + trap) << report;
   EXPECT_EQ(on("h1", "ls /tmp") + on_controller("ls " + scratch_ / "owned" + " 2>/dev/null || true"), "");
@@ -179,26 +181,26 @@ class SshClients : public LabTest {
 };
 
 TEST_F(SshClients, TheSystemsClientTakesCertificatesAndTheBuiltInOneSaysSo) {
-  on_controller(concat("cd ", scratch_ / "",
-                       "; ssh-keygen -q -t ed25519 -N '' -f ca; ssh-keygen -q -t ed25519 -N '' -f key; ssh-keygen -q "
-                       "-s ca -I test -n root key.pub"));
-  on("h1", concat("echo 'cert-authority ", trim(contents_of(scratch_ / "ca.pub")), "' >/etc/ssh/authorized_keys"));
+  on_controller(
+      fmt::format("cd {}; ssh-keygen -q -t ed25519 -N '' -f ca; ssh-keygen -q -t ed25519 -N '' -f key; ssh-keygen -q "
+                  "-s ca -I test -n root key.pub",
+                  scratch_ / ""));
+  on("h1", fmt::format("echo 'cert-authority {}' >/etc/ssh/authorized_keys", trim(contents_of(scratch_ / "ca.pub"))));
   configure_ssh("IdentityFile " + scratch_ / "key");
   EXPECT_THAT(exec("h1", "true").at("/groups/0/error/remedy"), HasSubstr("--via ssh"));
   EXPECT_EQ(exec("h1", "true", {"--via", "ssh"}).status(), 0);
 }
 
 TEST_F(SshClients, PromptsOnceForAPassphraseOrAPasswordWithoutEcho) {
-  on_controller(concat("cp /run/starlab/id_ed25519 ", scratch_ / "key", "; ssh-keygen -q -p -N 'open sesame' -f ",
-                       scratch_ / "key"));
+  on_controller(fmt::format("cp /run/starlab/id_ed25519 {}; ssh-keygen -q -p -N 'open sesame' -f {}", scratch_ / "key",
+                            scratch_ / "key"));
   const std::string hosts = on_controller("grep -v Identit " + kLabSshConfig);
   const std::vector<std::array<std::string, 4>> cases = {
       {"IdentityFile " + scratch_ / "key", "", "passphrase for", "open sesame"},
       {"User admin", " --ask-password", "password: ", password()}};
   for (const auto& [setting, flag, prompt, secret] : cases) {
-    const std::string line =
-        concat(kStarctl, " exec -q -F ", scratch_.write("ssh_config", concat(setting, '\n', hosts)), flag,
-               " --hosts h1,h2 -- echo in");
+    const std::string line = fmt::format("{} exec -q -F {}{} --hosts h1,h2 -- echo in", kStarctl,
+                                         scratch_.write("ssh_config", fmt::format("{}\n{}", setting, hosts)), flag);
     Running session(inside({"env", "-u", "SSH_AUTH_SOCK", "script", "-qec", line, "/dev/null"}));
     session.await_output(prompt);
     session.type(secret + "\n");

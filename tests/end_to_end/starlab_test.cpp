@@ -35,13 +35,13 @@ TEST_F(Starlab, HasRealBgpEcmpAndLldpAndNoWayOut) {
 }
 
 TEST_F(Starlab, ALoginCannotChangeTheRealMachine) {
-  const std::string mark = concat("starlab-test-", getpid());
+  const std::string mark = fmt::format("starlab-test-{}", getpid());
   const Report report =
-      exec("gpu01", concat("touch /etc/", mark, " /var/", mark, " /tmp/", mark, " || echo own folders are read-only; ",
-                           "touch /usr/", mark, " && echo wrote usr; mount -o remount,bind,rw / && echo remounted; ",
-                           "for f in /proc/sys/vm/swappiness /sys/kernel/mm/transparent_hugepage/enabled; do [ -w $f ] "
-                           "&& echo $f; done; ",
-                           "find /dev -type b; ls -d /run/starlab"));
+      exec("gpu01", fmt::format("touch /etc/{} /var/{} /tmp/{} || echo own folders are read-only; touch /usr/{} && "
+                                "echo wrote usr; mount -o remount,bind,rw / && echo remounted; for f in "
+                                "/proc/sys/vm/swappiness /sys/kernel/mm/transparent_hugepage/enabled; do [ -w $f ] && "
+                                "echo $f; done; find /dev -type b; ls -d /run/starlab",
+                                mark, mark, mark, mark));
   EXPECT_EQ(report.at("/groups/0/stdout"), "") << report;
   for (const char* folder : {"/etc/", "/var/", "/tmp/", "/usr/"}) EXPECT_FALSE(std::filesystem::exists(folder + mark));
   EXPECT_EQ(on("gpu02", "ls /etc /tmp | grep -c starlab-test || true"), "0");
@@ -57,7 +57,7 @@ TEST_F(Starlab, LeavesNothingBehindWhenStoppedOrWhenItsOwnerIsKilled) {
   EXPECT_THAT(run(inside({"true"})).err, HasSubstr("starlab up"));
 
   Running owner({"sleep", "300"});
-  ASSERT_EQ(run(lab("up") + Words{"--owner", concat(owner.pid()), "--loopback", "2"}).status, 0);
+  ASSERT_EQ(run(lab("up") + Words{"--owner", fmt::to_string(owner.pid()), "--loopback", "2"}).status, 0);
   const std::string second = on_controller("readlink /proc/self/ns/user");
   owner.signal(SIGKILL);
   EXPECT_TRUE(becomes_true(Millis(5000), [&] { return processes_in(second) == 0; }));
@@ -79,10 +79,13 @@ class StarlabWithFaultyLldpd : public LabTest {
   // On each node, so many starts of lldpd see no port.
   Ran up_after_blind_starts(int starts) {
     const std::string faulty =
-        scratch_.write("lldpd", concat("#!/bin/sh\necho >>/run/starts\n[ $(wc -l </run/starts) -gt ", starts,
-                                       " ] || set -- \"$1\" \"$2\" -I none\nexec /mnt/lldpd \"$@\"\n"));
-    on_controller(concat("mount -t tmpfs -o mode=755 own /mnt; cp /usr/sbin/lldpd /mnt; install ", shell_quote(faulty),
-                         " /mnt/faulty; mount --bind /mnt/faulty /usr/sbin/lldpd"));
+        scratch_.write("lldpd", fmt::format("#!/bin/sh\necho >>/run/starts\n[ $(wc -l </run/starts) -gt {} ] || set -- "
+                                            "\"$1\" \"$2\" -I none\nexec /mnt/lldpd \"$@\"\n",
+                                            starts));
+    on_controller(
+        fmt::format("mount -t tmpfs -o mode=755 own /mnt; cp /usr/sbin/lldpd /mnt; install {} /mnt/faulty; mount "
+                    "--bind /mnt/faulty /usr/sbin/lldpd",
+                    shell_quote(faulty)));
     scratch_.write("cables.csv", "a_device,a_port,b_device,b_port\nh1,rail0,leaf,swp1\nh1,rail1,leaf,swp2\n");
     const std::string plan =
         scratch_.write("lab.yaml",

@@ -33,7 +33,7 @@ mount --bind /tmp/slow.lua /usr/local/bin/sonic-sync.lua)sh");
   std::vector<std::string> errors;
   for (const Finding& finding : report.findings("*", Status::error)) {
     errors.push_back(finding.check);
-    EXPECT_EQ(concat(finding.component, ": ", finding.observed),
+    EXPECT_EQ(fmt::format("{}: {}", finding.component, finding.observed),
               "Ethernet0: its counters stood still while probes crossed it");
   }
   EXPECT_THAT(errors, testing::UnorderedElementsAre("link.ber", "link.errors", "link.discards", "pfc.storm"));

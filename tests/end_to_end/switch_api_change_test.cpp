@@ -18,27 +18,26 @@ class SwitchApiChange : public testing::Test {
     if (is_a_change && !refuses_) return {200, R"({"result":[{},{},{},{}]})"};
     if (!contains(request, R"(["show interfaces"])"))
       return {200, R"({"error":{"code":1002,"message":"invalid command"}})"};
-    return {
-        200,
-        concat(
-            R"({"result":[{"interfaces":{"Ethernet2":{"interfaceStatus":"connected"},"Ethernet1":{"interfaceStatus":")",
-            is_shut_ ? "disabled" : "connected", R"("}}}]})")};
+    return {200, fmt::format("{{\"result\":[{{\"interfaces\":{{\"Ethernet2\":{{\"interfaceStatus\":\"connected\"}},"
+                             "\"Ethernet1\":{{\"interfaceStatus\":\"{}\"}}}}}}]}}",
+                             is_shut_ ? "disabled" : "connected")};
   }
 
   void write_plan(const std::string& os, const std::string& port, const ApiServer& server) {
-    scratch_.write("cables.csv", concat("a_device,a_port,b_device,b_port\nleaf1,", port, "1,spine1,p1\nleaf1,", port,
-                                        "2,spine1,p2\n"));
-    scratch_.write("cluster.yaml", concat("version: 1\nswitches:\n  - {names: leaf1, role: leaf, os: ", os,
-                                          ", address: 127.0.0.1, user: admin, api_port: ", server.port(),
-                                          ", api_ca: ", server.certificate(),
-                                          "}\n  - {names: spine1, role: spine, os: none}\nplanes:\n  p: "
-                                          "{transport: ethernet, cables: cables.csv}\n"));
+    scratch_.write(
+        "cables.csv",
+        fmt::format("a_device,a_port,b_device,b_port\nleaf1,{}1,spine1,p1\nleaf1,{}2,spine1,p2\n", port, port));
+    scratch_.write("cluster.yaml",
+                   fmt::format("version: 1\nswitches:\n  - {{names: leaf1, role: leaf, os: {}, address: 127.0.0.1, "
+                               "user: admin, api_port: {}, api_ca: {}}}\n  - {{names: spine1, role: spine, os: "
+                               "none}}\nplanes:\n  p: {{transport: ethernet, cables: cables.csv}}\n",
+                               os, server.port(), server.certificate()));
   }
 
   std::string summary_of(const std::string& name, const std::string& target = "spine1:p1") const {
     const Report report(run({"env",
-                             concat("STARCTL_SWITCH_PASSWORD=", ApiServer::kPassword),
-                             concat("PATH=", cumulus_.program_folder(), ':', environment_value("PATH")),
+                             fmt::format("STARCTL_SWITCH_PASSWORD={}", ApiServer::kPassword),
+                             fmt::format("PATH={}:{}", cumulus_.program_folder(), environment_value("PATH")),
                              kStarctl,
                              name,
                              "--via",
@@ -122,8 +121,9 @@ TEST_F(SwitchApiChange, EapiConfiguresTheInterface) {
   EXPECT_TRUE(is_shut_);
   EXPECT_THAT(summary_of("restore"), HasSubstr("is back in service"));
   EXPECT_FALSE(is_shut_);
-  const Report whole(run({"env", concat("STARCTL_SWITCH_PASSWORD=", ApiServer::kPassword), kStarctl, "isolate", "leaf1",
-                          "--json", "-i", scratch_ / "cluster.yaml", "-F", "none", "--state-dir", scratch_ / "state"}));
+  const Report whole(
+      run({"env", fmt::format("STARCTL_SWITCH_PASSWORD={}", ApiServer::kPassword), kStarctl, "isolate", "leaf1",
+           "--json", "-i", scratch_ / "cluster.yaml", "-F", "none", "--state-dir", scratch_ / "state"}));
   EXPECT_THAT(whole.at("/changes/0/refusals"), HasSubstr("its Management port"));
 }
 

@@ -27,9 +27,11 @@ lab::HttpsAnswer nvue_answer(const std::string& path) {
 lab::HttpsAnswer eapi_answer(const std::string& request, std::atomic<int>& readings) {
   const std::map<std::string, std::string> replies = {
       {"show interfaces",
-       concat(
-           R"({"interfaces":{"Ethernet1/1":{"interfaceStatus":"connected","bandwidth":400000000000,"mtu":9216,"interfaceCounters":{"totalInErrors":)",
-           ++readings, R"(,"inDiscards":0,"outDiscards":0,"linkStatusChanges":1}}}})")},
+       fmt::format(
+           "{{\"interfaces\":{{\"Ethernet1/"
+           "1\":{{\"interfaceStatus\":\"connected\",\"bandwidth\":400000000000,\"mtu\":9216,\"interfaceCounters\":{{"
+           "\"totalInErrors\":{},\"inDiscards\":0,\"outDiscards\":0,\"linkStatusChanges\":1}}}}}}}}",
+           ++readings)},
       {"show lldp neighbors detail",
        R"({"lldpNeighbors":{"Ethernet1/1":{"lldpNeighborInfo":[{"systemName":"leaf1","neighborInterfaceInfo":{"interfaceId":"\"swp1\""}}]}}})"},
       {"show interfaces phy detail",
@@ -38,8 +40,8 @@ lab::HttpsAnswer eapi_answer(const std::string& request, std::atomic<int>& readi
        R"({"interfaces":{"Ethernet1/1":{"parameters":{"rxPower":{"channels":{"1":-1.5},"threshold":{"lowAlarm":-9}},"txPower":{"channels":{"1":1}}}}}})"},
       {"show ip bgp summary vrf all", R"({"vrfs":{"default":{"peers":{"198.18.0.1":{"peerState":"Established"}}}}})"}};
   for (const auto& [command, reply] : replies) {
-    if (contains(request, concat("[\"", command, "\"]")))
-      return {200, concat(R"({"jsonrpc":"2.0","result":[)", reply, "]}")};
+    if (contains(request, fmt::format("[\"{}\"]", command)))
+      return {200, fmt::format(R"({{"jsonrpc":"2.0","result":[{}]}})", reply)};
   }
   return {200, R"({"jsonrpc":"2.0","error":{"code":1002,"message":"invalid command"}})"};
 }
@@ -48,15 +50,15 @@ class SwitchApi : public testing::Test {
  protected:
   Report perform(const Words& command, const std::string& password = ApiServer::kPassword, bool trusts = true) {
     const auto entry = [&](const char* name, const char* role, const char* os, const ApiServer& server) {
-      return concat("  - {names: ", name, ", role: ", role, ", os: ", os,
-                    ", address: 127.0.0.1, user: admin, api_port: ", server.port(),
-                    trusts ? ", api_ca: " + server.certificate() : "", "}\n");
+      return fmt::format("  - {{names: {}, role: {}, os: {}, address: 127.0.0.1, user: admin, api_port: {}{}}}\n", name,
+                         role, os, server.port(), trusts ? ", api_ca: " + server.certificate() : "");
     };
     scratch_.write("cables.csv", "a_device,a_port,b_device,b_port\nleaf1,swp1,spine1,Eth1/1\n");
     const std::string plan = scratch_.write(
-        "cluster.yaml", concat("version: 1\nswitches:\n", entry("leaf1", "leaf", "cumulus", cumulus_),
-                               entry("spine1", "spine", "eos", arista_),
-                               "planes:\n  p: {transport: ethernet, cables: cables.csv, speed: 400G}\n"));
+        "cluster.yaml",
+        fmt::format(
+            "version: 1\nswitches:\n{}{}planes:\n  p: {{transport: ethernet, cables: cables.csv, speed: 400G}}\n",
+            entry("leaf1", "leaf", "cumulus", cumulus_), entry("spine1", "spine", "eos", arista_)));
     return Report(run(Words{"env", "STARCTL_SWITCH_PASSWORD=" + password, kStarctl} + command +
                       Words{"--json", "-i", plan, "-F", "none", "--state-dir", scratch_ / "state"}));
   }
@@ -95,12 +97,11 @@ class SwitchApiLab : public LabTest {
 
 // openssl's server closes the connection after each reply, so each request needs a tunnel of its own.
 TEST_F(SwitchApiLab, IsReachedThroughTheBastion) {
-  on("leaf1", concat("cd /tmp; mkdir nvue_v1; echo '", kNvueInterfaces, "' >nvue_v1/interface; ",
-                     lab::certificate_script("/tmp", {"127.0.0.1"}),
-                     " 2>/dev/null; nft 'add table ip t; add chain ip t in { type filter hook input priority 0; }; add "
-                     "rule ip t in ip saddr 198.18.0.1 drop'; ",
-                     "setsid openssl s_server -quiet -WWW -accept 8765 -cert bmc.pem -key bmc-key.pem </dev/null "
-                     ">/dev/null 2>&1 & until ss -ltn | grep -q 8765; do sleep 0.05; done"));
+  on("leaf1", fmt::format("cd /tmp; mkdir nvue_v1; echo '{}' >nvue_v1/interface; {} 2>/dev/null; nft 'add table ip t; "
+                          "add chain ip t in {{ type filter hook input priority 0; }}; add rule ip t in ip saddr "
+                          "198.18.0.1 drop'; setsid openssl s_server -quiet -WWW -accept 8765 -cert bmc.pem -key "
+                          "bmc-key.pem </dev/null >/dev/null 2>&1 & until ss -ltn | grep -q 8765; do sleep 0.05; done",
+                          kNvueInterfaces, lab::certificate_script("/tmp", {"127.0.0.1"})));
   configure_ssh("Host leaf1\n  ProxyJump jump");
   scratch_.write("cables.csv", "a_device,a_port,b_device,b_port\nleaf1,swp1,spine1,Ethernet1/1\n");
   inventory_ = scratch_.write("cluster.yaml",

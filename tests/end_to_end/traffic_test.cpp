@@ -81,7 +81,7 @@ TEST_F(FabricPlanned, ARingAvoidsTheUplinksThatOtherTrafficLoads) {
   ASSERT_EQ(around.size("/flows"), 4U);
   for (std::size_t i = 0; i < 4; ++i) {
     for (const char* hop : {"/path/1", "/path/2"})
-      EXPECT_NE(around.at(concat("/flows/", i, hop)), others.at(concat("/flows/", i, hop)));
+      EXPECT_NE(around.at(fmt::format("/flows/{}{}", i, hop)), others.at(fmt::format("/flows/{}{}", i, hop)));
   }
 }
 
@@ -114,7 +114,7 @@ TEST_F(FabricPlanned, NcclGetsTheAdaptersThatAreInServiceAndRanksLeaveOutACrippl
   EXPECT_EQ(change("isolate", {"gpu02:rail0", "--override", "symptom,jobs"}), "done");
   const Report nccl = perform("plan nccl", {"-o", scratch_ / "nccl"});
   EXPECT_EQ(nccl.status(), 0) << nccl;
-  EXPECT_EQ(on_controller(concat(". ", scratch_ / "nccl/gpu01.env", "; env | grep ^NCCL_[IS] | sort | xargs")),
+  EXPECT_EQ(on_controller(fmt::format(". {}; env | grep ^NCCL_[IS] | sort | xargs", scratch_ / "nccl/gpu01.env")),
             "NCCL_IB_GID_INDEX=3 NCCL_IB_HCA==mlx5_0:1,mlx5_1:1 NCCL_IB_TC=106 NCCL_SOCKET_IFNAME==labmgmt0");
   EXPECT_EQ(nccl.at("/hosts/1/environment/NCCL_IB_HCA"), "=mlx5_1:1");
   EXPECT_EQ(on_controller("grep -c 0x030200 " + nccl.at("/hosts/0/environment/NCCL_TOPO_FILE")), "8");
@@ -128,17 +128,17 @@ class FabricForSlurm : public SlurmLabTest {
 };
 
 TEST_F(FabricForSlurm, TheRealControllerTakesTheTopologyAndSrunTheHostfile) {
-  const std::string plan = concat(kStarctl, " plan slurm -q -i ", inventory_);
-  on("gpu01", concat("printf %s ", shell_quote(on_controller(plan) + "\n"),
-                     " >/etc/slurm/topology.conf; "
-                     "echo TopologyPlugin=topology/tree >>/etc/slurm/slurm.conf; scontrol shutdown slurmctld; "
-                     "while pgrep -x slurmctld; do sleep 0.1; done; slurmctld"));
+  const std::string plan = fmt::format("{} plan slurm -q -i {}", kStarctl, inventory_);
+  on("gpu01",
+     fmt::format("printf %s {} >/etc/slurm/topology.conf; echo TopologyPlugin=topology/tree >>/etc/slurm/slurm.conf; "
+                 "scontrol shutdown slurmctld; while pgrep -x slurmctld; do sleep 0.1; done; slurmctld",
+                 shell_quote(on_controller(plan) + "\n")));
   EXPECT_THAT(on("gpu01", "scontrol show topology"),
               AllOf(HasSubstr("Nodes=gpu02"), HasSubstr("Level=1 LinkSpeed=1 Nodes=gpu[01-02] Switches=leaf[1-2]")));
-  const std::string hosts = on_controller(concat(kStarctl, " plan ranks -q --slots 2 -i ", inventory_));
-  EXPECT_EQ(on("gpu01", concat("cd /tmp; echo ", shell_quote(hosts),
-                               " >hosts; SLURM_HOSTFILE=hosts timeout 60 srun -O -l "
-                               "--distribution=arbitrary hostname | sort | xargs")),
+  const std::string hosts = on_controller(fmt::format("{} plan ranks -q --slots 2 -i {}", kStarctl, inventory_));
+  EXPECT_EQ(on("gpu01", fmt::format("cd /tmp; echo {} >hosts; SLURM_HOSTFILE=hosts timeout 60 srun -O -l "
+                                    "--distribution=arbitrary hostname | sort | xargs",
+                                    shell_quote(hosts))),
             "0: gpu01 1: gpu01 2: gpu02 3: gpu02");
 }
 

@@ -11,7 +11,7 @@ namespace {
 class FabricWatched : public SlurmLabTest {
  protected:
   std::string fetch(const std::string& place, const std::string& more = "") const {
-    return on_controller(concat("curl -s --noproxy '*' ", more, " http://127.0.0.1:", place, " || true"));
+    return on_controller(fmt::format("curl -s --noproxy '*' {} http://127.0.0.1:{} || true", more, place));
   }
   bool comes_to_show(const std::string& metric) const {
     return becomes_true(Millis(60'000), [&] { return contains(fetch("9470/metrics"), metric); });
@@ -53,7 +53,7 @@ TEST_F(FabricWatched, LossIsLocatedSavedPostedAndScrapedAndAgentsComeBack) {
   for (const auto expression : split_lines(panels)) {
     EXPECT_THAT(query(replace_all(expression, "$cluster", "lab")), HasSubstr(R"("status":"success")"));
     const auto name = expression.substr(expression.find("starctl_"));
-    EXPECT_THAT(fetch("9470/metrics"), HasSubstr(concat("# TYPE ", name.substr(0, name.find('{')), ' ')));
+    EXPECT_THAT(fetch("9470/metrics"), HasSubstr(fmt::format("# TYPE {} ", name.substr(0, name.find('{')))));
   }
 
   run(lab("mend"));
@@ -66,8 +66,8 @@ TEST_F(FabricWatched, LossIsLocatedSavedPostedAndScrapedAndAgentsComeBack) {
   const Report report = stop(watch);
   std::string incident;
   for (std::size_t i = 0; i < report.size("/events"); ++i) {
-    if (incident.empty() && report.at(concat("/events/", i, "/event")) == "incident")
-      incident = report.at(concat("/events/", i, "/run"));
+    if (incident.empty() && report.at(fmt::format("/events/{}/event", i)) == "incident")
+      incident = report.at(fmt::format("/events/{}/run", i));
   }
   EXPECT_THAT(Report(run({kStarctl, "diagnose", "--json", "--from", incident})).culprits(),
               ElementsAre("link leaf2:Ethernet80 spine2:Ethernet16"));

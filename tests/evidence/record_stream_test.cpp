@@ -67,7 +67,8 @@ TEST(RecordJson, RefusesWhatItCannotUnderstand) {
   EXPECT_THAT(error_of(record_from_json(R"({"type": "count", "sent": "many"})")), HasSubstr("damaged"));
   EXPECT_THAT(error_of(record_from_json(R"({"type": "capture", "asked_us": 1e27})")), HasSubstr("out of range"));
   for (const char* member : {R"("bytes": 65536)", R"("round": -1)", R"("flow": 4294967296)"})
-    EXPECT_THAT(error_of(record_from_json(concat(R"({"type": "count", )", member, '}'))), HasSubstr("out of range"));
+    EXPECT_THAT(error_of(record_from_json(fmt::format(R"({{"type": "count", {}}})", member))),
+                HasSubstr("out of range"));
   EXPECT_TRUE(record_from_json(R"({"type": "count", "bytes": 65535, "flow": 4294967295})"));
   EXPECT_THAT(error_of(manifest_from_json(R"({"format": 99})")), HasSubstr("run format 99 needs a newer starctl"));
 }

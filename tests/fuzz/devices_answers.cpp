@@ -31,7 +31,8 @@ void wire(std::string_view bytes) {
   // Once as it is, and once behind a length that is right.
   const auto size = static_cast<std::uint32_t>(bytes.size());
   for (const auto& stream :
-       {std::string(bytes), concat(std::string_view(reinterpret_cast<const char*>(&size), sizeof size), bytes)}) {
+       {std::string(bytes),
+        fmt::format("{}{}", std::string_view(reinterpret_cast<const char*>(&size), sizeof size), bytes)}) {
     FrameDecoder decoder;
     decoder.feed(stream);
     for (auto frame = decoder.next(); frame && *frame; frame = decoder.next()) {

@@ -71,7 +71,7 @@ void ssh(std::string_view bytes) {
   if (contains(lowercase(bytes), "exec") || contains(lowercase(bytes), "include")) return;
   const Fd file(memfd_create("ssh", 0));
   require(write_all(file.get(), bytes), "the input can be stored");
-  const std::string path = concat("/proc/self/fd/", file.get());
+  const std::string path = fmt::format("/proc/self/fd/{}", file.get());
   // Quotes could spell the first of them.
   const bool has_match = contains(lowercase(bytes), "match") && bytes.find_first_of("\"'\\") != std::string_view::npos;
   if (const auto config = starctl::ssh::Config::load(path); config && !has_match) ignore(config->resolve("gpu01"));

@@ -98,7 +98,7 @@ TEST(CablingDiff, CrossedRailsAndAddressedPortsCostPerformanceAndTheOrderGoesByR
   std::vector<std::string> lines;
   for (const WorkStep& step : work_order(compared_with(plan, survey).differences))
     lines.push_back(
-        concat(step.rack, ' ', name_of(step.cost), ' ', step.labels.size(), ' ', step.action.substr(0, 62)));
+        fmt::format("{} {} {} {}", step.rack, name_of(step.cost), step.labels.size(), step.action.substr(0, 62)));
   EXPECT_THAT(
       lines,
       ElementsAre("N001 performance 2 These two are swapped at leaf2: exchange ports swp3 and swp4.",
@@ -126,7 +126,7 @@ TEST(CablingDiff, ADeadSwitchIsOneErrorAndNoMissingCables) {
   const Inventory plan = generated("clos", {{"servers", "8"}, {"rails", "2"}});
   std::string sheet;
   const std::string whole = write_cable_sheet(plan);
-  for (const auto line : split_lines(whole)) sheet += contains(line, "leaf2,") ? "" : concat(line, '\n');
+  for (const auto line : split_lines(whole)) sheet += contains(line, "leaf2,") ? "" : fmt::format("{}\n", line);
   const CablingDiff diff = compared_with(plan, survey_of(must(imported(sheet))));
   EXPECT_THAT(differences_in(diff), IsEmpty());
   EXPECT_EQ(diff.count(CableState::unverified), 16U);

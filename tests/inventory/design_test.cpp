@@ -26,7 +26,7 @@ std::string sizes_of(const Inventory& inventory) {
       switches.insert(cable.ends[1].device);
       if (!inventory[cable.ends[0].device].is_host()) switches.insert(cable.ends[0].device);
     }
-    sizes.push_back(concat(switches.size(), '/', cables));
+    sizes.push_back(fmt::format("{}/{}", switches.size(), cables));
   }
   return join(sizes, " ");
 }
@@ -85,7 +85,7 @@ TEST(Designs, AnyClosThatFitsIsSoundAndReadsBackTheSame) {
   const auto pick = [&](const std::vector<std::string>& values) { return values[random() % values.size()]; };
   int built = 0;
   for (int round = 0; round < 60; ++round) {
-    const DesignOverrides flags = {{"servers", concat(1 + random() % 24)},
+    const DesignOverrides flags = {{"servers", fmt::to_string(1 + random() % 24)},
                                    {"tiers", pick({"2", "3"})},
                                    {"radix", pick({"8", "16", "32"})},
                                    {"rails", pick({"1", "2", "4"})},

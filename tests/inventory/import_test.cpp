@@ -117,7 +117,7 @@ TEST(Import, NoRowIsDroppedInSilence) {
 TEST(Import, AWorkbookWithSharedStringsMergedCellsAndACoverSheet) {
   const Scratch scratch;
   const auto text = [](const char* place, const char* value) {
-    return concat("<c r='", place, "' t='inlineStr'><is><t>", value, "</t></is></c>");
+    return fmt::format("<c r='{}' t='inlineStr'><is><t>{}</t></is></c>", place, value);
   };
   scratch.write(
       "x/xl/workbook.xml",
@@ -127,14 +127,15 @@ TEST(Import, AWorkbookWithSharedStringsMergedCellsAndACoverSheet) {
                 "Target='/xl/s2.xml'/></Relationships>");
   scratch.write("x/xl/sharedStrings.xml", "<sst><si><r><t>le</t></r><r><t>af1</t></r></si></sst>");
   scratch.write("x/xl/s1.xml",
-                concat("<worksheet><sheetData><row r='1'>", text("A1", "Hall 3"), "</row></sheetData></worksheet>"));
+                fmt::format("<worksheet><sheetData><row r='1'>{}</row></sheetData></worksheet>", text("A1", "Hall 3")));
   scratch.write(
       "x/xl/s2.xml",
-      concat("<worksheet><sheetData><row r='3'>", text("B3", "Switch"), text("C3", "Switch port"), text("E3", "Host"),
-             text("F3", "HCA"), "</row><row r='4'><c r='B4' t='s'><v>0</v></c><c r='C4'><v>17</v></c>",
-             text("E4", "gpu01"), text("F4", "mlx5_0"), "</row><row r='5'><c r='C5'><v>18.0</v></c>",
-             text("E5", "gpu02"), text("F5", "mlx5_0"),
-             "</row></sheetData><mergeCells><mergeCell ref='B4:B5'/></mergeCells></worksheet>"));
+      fmt::format(
+          "<worksheet><sheetData><row r='3'>{}{}{}{}</row><row r='4'><c r='B4' t='s'><v>0</v></c><c "
+          "r='C4'><v>17</v></c>{}{}</row><row r='5'><c "
+          "r='C5'><v>18.0</v></c>{}{}</row></sheetData><mergeCells><mergeCell ref='B4:B5'/></mergeCells></worksheet>",
+          text("B3", "Switch"), text("C3", "Switch port"), text("E3", "Host"), text("F3", "HCA"), text("E4", "gpu01"),
+          text("F4", "mlx5_0"), text("E5", "gpu02"), text("F5", "mlx5_0")));
   if (run({"sh", "-c", "cd \"$0\" && zip -qr ../plan.xlsx .", scratch / "x"}).status != 0) return lacks("zip");
   const std::string workbook = contents_of(scratch / "plan.xlsx");
   std::vector<std::string> notes;
@@ -151,8 +152,8 @@ TEST(Import, AWorkbookThatUnfoldsBeyondTheLimitIsRefused) {
   for (int row = 0; row < 300; ++row) rows += "<row><c t='s'><v>0</v></c></row>";
   scratch.write("x/xl/workbook.xml", "<workbook xmlns:r='r'><sheets><sheet name='A' r:id='a'/></sheets></workbook>");
   scratch.write("x/xl/_rels/workbook.xml.rels", "<Relationships><Relationship Id='a' Target='s.xml'/></Relationships>");
-  scratch.write("x/xl/sharedStrings.xml", concat("<sst><si><t>", std::string(1 << 20, 'x'), "</t></si></sst>"));
-  scratch.write("x/xl/s.xml", concat("<worksheet><sheetData>", rows, "</sheetData></worksheet>"));
+  scratch.write("x/xl/sharedStrings.xml", fmt::format("<sst><si><t>{}</t></si></sst>", std::string(1 << 20, 'x')));
+  scratch.write("x/xl/s.xml", fmt::format("<worksheet><sheetData>{}</sheetData></worksheet>", rows));
   if (run({"sh", "-c", "cd \"$0\" && zip -qr ../plan.xlsx .", scratch / "x"}).status != 0) return lacks("zip");
   EXPECT_THAT(error_of(imported(contents_of(scratch / "plan.xlsx"))), HasSubstr("cells unfold to more than the limit"));
 }
@@ -164,7 +165,7 @@ TEST(Import, TextThatWouldFillTheMemoryIsRefusedOrPassedOver) {
   CsvRows(commas, ',').next(row);
   EXPECT_EQ(row.cells.size(), 16384U);
   for (const char* edge : {"{a b} -- {c d}", "a:p, b:p -- c:p, d:p"})
-    EXPECT_THAT(error_of(imported(concat("graph g { ", edge, " }"))), HasSubstr("starts at several nodes"));
+    EXPECT_THAT(error_of(imported(fmt::format("graph g {{ {} }}", edge))), HasSubstr("starts at several nodes"));
   EXPECT_EQ(must(imported("graph g { a:p1 -- b:p1 [x=1, y=\"} --\"] a:p2 -- b:p2 // } --\n}")).cables().size(), 2U);
 }
 
@@ -189,23 +190,24 @@ TEST(Import, NetboxsCsvIsTracedThroughPatchPanels) {
 
 TEST(Import, NetboxsApiIsReadPageByPageAndItsTokenGoesNowhereElse) {
   const auto port = [](const char* device, const char* name) {
-    return concat(R"("device":{"name":")", device, R"("},"name":")", name, '"');
+    return fmt::format(R"("device":{{"name":"{}"}},"name":"{}")", device, name);
   };
   const auto interface = [&](int id, const char* device, const char* name, const char* far, const char* far_name) {
-    return concat(R"({"id":)", id, ',', port(device, name), R"(,"speed":400000000,"cable":{"label":"L)", id,
-                  R"("},"connected_endpoints":[{)", port(far, far_name), "}]}");
+    return fmt::format(
+        "{{\"id\":{},{},\"speed\":400000000,\"cable\":{{\"label\":\"L{}\"}},\"connected_endpoints\":[{{{}}}]}}", id,
+        port(device, name), id, port(far, far_name));
   };
   const std::map<std::string, std::string> pages = {
       {"cables/?limit=1000&site=a%20b",
-       concat(
-           R"({"count":1,"next":null,"results":[{"id":1,"a_terminations":[{"object_type":"dcim.interface","object":{)",
-           port("n1", "p0"), R"(}}],"b_terminations":[{"object_type":"dcim.frontport","object":{)", port("panel", "1"),
-           "}}]}]}")},
+       fmt::format("{{\"count\":1,\"next\":null,\"results\":[{{\"id\":1,\"a_terminations\":[{{\"object_type\":\"dcim."
+                   "interface\",\"object\":{{{}}}}}],\"b_terminations\":[{{\"object_type\":\"dcim.frontport\","
+                   "\"object\":{{{}}}}}]}}]}}",
+                   port("n1", "p0"), port("panel", "1"))},
       {"interfaces/?limit=1000&site=a%20b&cabled=true",
-       concat(R"({"count":2,"next":"https://198.18.0.9/api/dcim/interfaces/?offset=1","results":[)",
-              interface(1, "n1", "p0", "x1", "p7"), "]}")},
+       fmt::format(R"({{"count":2,"next":"https://198.18.0.9/api/dcim/interfaces/?offset=1","results":[{}]}})",
+                   interface(1, "n1", "p0", "x1", "p7"))},
       {"interfaces/?offset=1",
-       concat(R"({"count":2,"next":null,"results":[)", interface(2, "x1", "p7", "n1", "p0"), "]}")},
+       fmt::format(R"({{"count":2,"next":null,"results":[{}]}})", interface(2, "x1", "p7", "n1", "p0"))},
       {"devices/?limit=1000&site=a%20b",
        R"({"count":1,"results":[{"id":1,"name":"x1","role":{"slug":"leaf-switch"},"platform":{"slug":"sonic"},"rack":{"name":"R7"}}]})"}};
   const ApiServer server(
@@ -214,7 +216,7 @@ TEST(Import, NetboxsApiIsReadPageByPageAndItsTokenGoesNowhereElse) {
         return pages.contains(path) ? lab::HttpsAnswer{200, pages.at(path)} : lab::HttpsAnswer{};
       },
       "Token t0ken");
-  const std::string url = concat("https://127.0.0.1:", server.port(), "/api/");
+  const std::string url = fmt::format("https://127.0.0.1:{}/api/", server.port());
   NetboxPages read;
   must(fetch_netbox(url, {"t0ken", {"site=a b"}, server.certificate(), Millis(5000)}, read));
   Listing listing;

@@ -90,9 +90,9 @@ TEST(Loader, ReadsFilesAsPeopleSaveThem) {
       as_utf16(replace_all(kCables, ",", "\t")),
       replace_all(kCables, "\n", "\r"),
       "sep=;\nHall 2 cabling \x96 rev. B;;;\n;;;\n" + replace_all(kCables, ",", ";") + ";;;\n",
-      concat("Note, B Port ,B-Device,A Port,A Device\n",
-             "\"long, \"\"blue\"\"\ncable\",Ethernet0, leaf1 ,rail0,\"gpu01\"\n", "# row 2\n",
-             ",Ethernet8,leaf1\xC2\xA0,rail0,gpu02"),
+      fmt::format("Note, B Port ,B-Device,A Port,A Device\n\"long, \"\"blue\"\"\ncable\",Ethernet0, leaf1 "
+                  ",rail0,\"gpu01\"\n# row 2\n{}",
+                  ",Ethernet8,leaf1\xC2\xA0,rail0,gpu02"),
       kHeader + "gpu01,rail0,leaf1,Ethernet0\n\n" + kHeader + "gpu02,rail0,leaf1,Ethernet8,,\n",
   };
   for (const auto& sheet : sheets) EXPECT_EQ(written(must(load_text(kCluster, sheet))), clean) << sheet;
@@ -113,7 +113,7 @@ TEST(Loader, FollowsAliasesAndMerges) {
 TEST(Loader, RefusesWhatWouldExhaustIt) {
   std::string bomb = "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n";
   for (int i = 1; i < 12; ++i)
-    bomb += concat('a', i, ": &a", i, " [", join(std::vector(10, concat("*a", i - 1)), ", "), "]\n");
+    bomb += fmt::format("a{}: &a{} [{}]\n", i, i, join(std::vector(10, fmt::format("*a{}", i - 1)), ", "));
   EXPECT_THAT(error_of(load_text(bomb)), HasSubstr("limit of 1,000,000 values"));
   EXPECT_THAT(error_of(load_text("a: &a [*a]")),
               HasSubstr("cluster.yaml:1: an alias refers to the value that holds it"));
@@ -134,7 +134,8 @@ TEST(Writer, AwkwardNamesComeBackAsTheyWentAndAreNoFormulas) {
   const DeviceId hub = *inventory.add_device(
       {.name = "hub", .role = Role::core, .os = Os::none, .state = DeviceState::planned, .address = "198.18.0.1"});
   for (std::size_t i = 0; i < names.size(); ++i)
-    inventory.add_cable({.ends = {Port{id_at<DeviceId>(i), names[i]}, Port{hub, concat(i)}}, .label = names[i]});
+    inventory.add_cable(
+        {.ends = {Port{id_at<DeviceId>(i), names[i]}, Port{hub, fmt::to_string(i)}}, .label = names[i]});
 
   const Inventory again = must(load_text(write_cluster_file(inventory), write_cable_sheet(inventory)));
   EXPECT_EQ(again.devices(), inventory.devices());

@@ -33,8 +33,8 @@ class PlanCorpus : public CorpusTest {
 std::string census_of(const Inventory& plan) {
   const auto hosts = std::count_if(plan.devices().begin(), plan.devices().end(),
                                    [](const Device& device) { return device.is_host(); });
-  return concat(hosts, " hosts, ", std::ssize(plan.devices()) - hosts, " switches, ", plan.cables().size(), ' ',
-                name_of(plan.planes().front().transport));
+  return fmt::format("{} hosts, {} switches, {} {}", hosts, std::ssize(plan.devices()) - hosts, plan.cables().size(),
+                     name_of(plan.planes().front().transport));
 }
 
 TEST_F(PlanCorpus, EachPlanHasItsDevicesAndCables) {

@@ -77,7 +77,7 @@ TEST(Journal, OfVersionThreeKeepsItsRollouts) {
   EXPECT_EQ(rollouts[0].edits.at(0).state, EditState::changing);
   EXPECT_THAT(rollouts[1].overrides, ElementsAre(Guard::jobs));
   const Setting& setting = rollouts[1].edits.at(0).settings.at(0);
-  EXPECT_EQ(concat(setting.name, ' ', setting.from.value_or("none"), ' ', setting.undo), "bgp.asn none off");
+  EXPECT_EQ(fmt::format("{} {} {}", setting.name, setting.from.value_or("none"), setting.undo), "bgp.asn none off");
   EXPECT_EQ(setting.keeper, Keeper::frr);
 }
 

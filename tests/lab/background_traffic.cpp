@@ -58,7 +58,7 @@ std::optional<std::pair<PortId, PortId>> hosts_across(const Inventory& inventory
 
 std::uint64_t packets_sent_by(const Inventory& inventory, PortId port) {
   constexpr std::size_t kSentPacketsColumn = 10;
-  const auto table = read_file(concat("/proc/", pid_of(inventory.device_at(port)), "/net/dev"), Bytes{1 << 20});
+  const auto table = read_file(fmt::format("/proc/{}/net/dev", pid_of(inventory.device_at(port))), Bytes{1 << 20});
   for (const auto line : split_lines(table ? std::string_view(*table) : "")) {
     const auto words = split_words(line);
     if (words.size() > kSentPacketsColumn && words[0] == interface_of(inventory, port) + ":")
@@ -89,10 +89,10 @@ Result<pid_t> start_background_traffic(const Inventory& inventory, PortId egress
   if (!ends) return Error{"no traffic between two hosts leaves a switch by " + inventory.target_of(egress)};
   const Fd own_network(open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC));
   const Fd hosts_network(
-      open(concat("/proc/", pid_of(inventory.device_at(ends->first)), "/ns/net").c_str(), O_RDONLY | O_CLOEXEC));
+      open(fmt::format("/proc/{}/ns/net", pid_of(inventory.device_at(ends->first))).c_str(), O_RDONLY | O_CLOEXEC));
   const AddressList to = resolve(ends->second, kDiscardPort);
   for (int port = kFirstPortTried; port < kFirstPortTried + kMostPortsTried; ++port) {
-    const AddressList from = resolve(ends->first, concat(port));
+    const AddressList from = resolve(ends->first, fmt::to_string(port));
     if (setns(hosts_network.get(), CLONE_NEWNET) != 0) return Error{"cannot enter the host: " + errno_text(errno)};
     const Fd sender(socket(from->ai_family, SOCK_DGRAM, 0));
     setns(own_network.get(), CLONE_NEWNET);

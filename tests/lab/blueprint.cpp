@@ -56,9 +56,9 @@ Device device_as_built(const Inventory& plan, DeviceId id, const LabOptions& opt
   for (const PortId port : plan.ports_of(id)) {
     const std::string& local = wanted.local_name(plan[port].name);
     const auto place = std::find(ports.begin(), ports.end(), port) - ports.begin();
-    std::string name = is_interface_name(local) ? local : concat("port", index_of(port));
-    if (in_simulator) name = parse_number<std::uint8_t>(port_key(local)) ? local : concat(place + 1);
-    if (wanted.is_host() && is_simulated(plan, port)) name = wanted.has_login() ? concat("mlx5_", place) : local;
+    std::string name = is_interface_name(local) ? local : fmt::format("port{}", index_of(port));
+    if (in_simulator) name = parse_number<std::uint8_t>(port_key(local)) ? local : fmt::to_string(place + 1);
+    if (wanted.is_host() && is_simulated(plan, port)) name = wanted.has_login() ? fmt::format("mlx5_{}", place) : local;
     if (name != plan[port].name) device.port_map[plan[port].name] = name;
   }
   return device;
@@ -75,7 +75,7 @@ Result<Inventory> default_inventory() {
 Result<Inventory> as_built(const Inventory& plan, const LabOptions& options) {
   if (nodes_of(plan).size() > kMostDevices || plan.cables().size() > kMostCables) {
     return Error{
-        concat("a lab holds at most ", counted(kMostDevices, "device"), " and ", counted(kMostCables, "cable"))};
+        fmt::format("a lab holds at most {} and {}", counted(kMostDevices, "device"), counted(kMostCables, "cable"))};
   }
   Inventory built;
   built.name = plan.name == kLoopbackName ? "lab" : plan.name;
@@ -116,10 +116,10 @@ Result<Inventory> as_built(const Inventory& plan, const LabOptions& options) {
 Inventory loopback_inventory(std::size_t hosts) {
   Inventory inventory;
   inventory.name = kLoopbackName;
-  const std::size_t width = concat(hosts).size();
+  const std::size_t width = fmt::to_string(hosts).size();
   for (std::size_t i = 1; i <= hosts; ++i)
-    inventory.add_device(
-        {.name = concat("node", std::string(width - concat(i).size(), '0'), i), .profile = kLabProfile});
+    inventory.add_device({.name = fmt::format("node{}{}", std::string(width - fmt::to_string(i).size(), '0'), i),
+                          .profile = kLabProfile});
   return inventory;
 }
 
@@ -140,7 +140,7 @@ std::vector<DeviceId> nodes_of(const Inventory& inventory) {
   return nodes;
 }
 
-std::string folder_of(DeviceId node) { return concat(kLabFolder, "/nodes/", index_of(node)); }
+std::string folder_of(DeviceId node) { return fmt::format("{}/nodes/{}", kLabFolder, index_of(node)); }
 
 Ipv4 management_address(const Inventory& inventory, DeviceId device) {
   return {(is_loopback(inventory) ? kLoopbackHostBase : kManagementBase) + 2 + number_of(device)};

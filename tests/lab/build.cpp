@@ -39,13 +39,14 @@ Outcome check_programs(const Inventory& inventory, const LabOptions& options) {
     return std::any_of(inventory.devices().begin(), inventory.devices().end(),
                        [&](const Device& device) { return device.os == os; });
   };
-  const std::string needs = concat(
-      "ip:iproute2 nft:nftables sshd:openssh-server ssh-keygen:openssh-client lldpd:lldpd bgpd:frr nsenter:util-linux",
+  const std::string needs = fmt::format(
+      "ip:iproute2 nft:nftables sshd:openssh-server ssh-keygen:openssh-client lldpd:lldpd bgpd:frr "
+      "nsenter:util-linux{}{}{}",
       has(Os::sonic) ? " redis-server:redis-server" : "",
       has(Os::infiniband) ? " ibsim:ibsim-utils opensm:opensm ibnetdiscover:infiniband-diags" : "",
       options.guests ? " qemu-system-x86_64:qemu-system-x86 busybox:busybox-static ibv_devices:ibverbs-utils" : "");
-  const auto missing = run_scripts(
-      {{concat("for need in ", needs, "; do command -v ${need%:*} >/dev/null || printf ' %s' ${need#*:}; done")}});
+  const auto missing = run_scripts({{fmt::format(
+      "for need in {}; do command -v ${{need%:*}} >/dev/null || printf ' %s' ${{need#*:}}; done", needs)}});
   if (!missing) return missing.error();
   if (missing->front().empty()) return options.guests ? check_needs_of_guests() : Done{};
   return Error{"the lab needs these packages:" + missing->front(), "Install them, or use `./run demo`, which does."};
@@ -57,8 +58,10 @@ Outcome build_lab(const Inventory& inventory, const LabOptions& options) {
   if (step) step = store_fabric_style(options.fabric);
   if (step) step = prepare_wires();
   if (step && options.guests) step = prepare_guests();
-  if (step) step = write_file(concat(kLabFolder, '/', kClusterFile), write_cluster_file(inventory), IfExists::refuse);
-  if (step) step = write_file(concat(kLabFolder, '/', kCablesFile), write_cable_sheet(inventory), IfExists::refuse);
+  if (step)
+    step = write_file(fmt::format("{}/{}", kLabFolder, kClusterFile), write_cluster_file(inventory), IfExists::refuse);
+  if (step)
+    step = write_file(fmt::format("{}/{}", kLabFolder, kCablesFile), write_cable_sheet(inventory), IfExists::refuse);
   if (step) step = write_file(kLabProfile, embedded::lab_profile(), IfExists::refuse);
   for (const DeviceId node : nodes_of(inventory)) {
     if (step && inventory[node].is_host() && !options.guests) step = install_server(inventory, node);

@@ -11,9 +11,8 @@ namespace {
 const std::string kStyleFile = kLabFolder + "/fabric";
 
 std::string ipv6_network_of(CableId cable) {
-  return concat(
-      "2001:2:0:", to_hex(std::string{static_cast<char>(index_of(cable) >> 8U), static_cast<char>(index_of(cable))}),
-      "::");
+  return fmt::format("2001:2:0:{}::",
+                     to_hex(std::string{static_cast<char>(index_of(cable) >> 8U), static_cast<char>(index_of(cable))}));
 }
 
 }  // namespace
@@ -24,7 +23,7 @@ Result<FabricStyle> parse_fabric_style(std::string_view text) {
   for (const auto name : split(text, ',')) {
     const auto option = parse_enum<FabricOption>(name);
     if (!option && !name.empty())
-      return Error{concat("--fabric: there is no option '", name, "'"), "`starlab up --help` lists them."};
+      return Error{fmt::format("--fabric: there is no option '{}'", name), "`starlab up --help` lists them."};
     if (option) style.insert(*option);
   }
   if (style.contains(ipv6) && (style.contains(evpn) || style.contains(unnumbered)))
@@ -48,7 +47,7 @@ bool fabric_has(FabricOption option) {
 
 IpAddress fabric_address_of(PortId port) {
   if (!fabric_has(FabricOption::ipv6)) return address_of(port).ip;
-  return *parse_ip_address(concat(ipv6_network_of(cable_of(port)), 1 + index_of(port) % 2));
+  return *parse_ip_address(fmt::format("{}{}", ipv6_network_of(cable_of(port)), 1 + index_of(port) % 2));
 }
 
 std::string fabric_prefix_of(PortId port) {

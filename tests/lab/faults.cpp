@@ -158,9 +158,10 @@ Error not_built(const Device& device) { return {device.name + " is only planned,
 std::string drop_rule(const FaultKind& kind, const FaultRequest& request) {
   const long below = std::max(std::lround(request.rate.value * 1e6) - 1, 0L);
   if (kind.name == "swallow")
-    return concat("udp dport { 4789, 4791 } jhash udp sport mod 1000000 seed ", request.seed, " <= ", below, " drop");
-  return concat("meta l4proto { udp, icmp } meta length > ", request.larger_than,
-                " numgen random mod 1000000 <= ", below, " drop");
+    return fmt::format("udp dport {{ 4789, 4791 }} jhash udp sport mod 1000000 seed {} <= {} drop", request.seed,
+                       below);
+  return fmt::format("meta l4proto {{ udp, icmp }} meta length > {} numgen random mod 1000000 <= {} drop",
+                     request.larger_than, below);
 }
 
 // At this speed, 100 us is just more than one jumbo frame.
@@ -171,14 +172,14 @@ std::string queue_command(const Inventory& inventory, const FaultKind& kind, con
   if (kind.name != "congest") return std::string(trim(limit_command(name, request.speed.value_or(Speed{4}))));
   const std::uint64_t frame = mtu_of(inventory, port) + 100;
   const std::uint64_t depth = congested_speed(request).megabits * request.queue.count() / 8;
-  return concat("tc qdisc replace dev ", name, " root tbf rate ", congested_speed(request).megabits, "mbit burst ",
-                2 * frame, " limit ", std::max(depth, frame));
+  return fmt::format("tc qdisc replace dev {} root tbf rate {}mbit burst {} limit {}", name,
+                     congested_speed(request).megabits, 2 * frame, std::max(depth, frame));
 }
 
 Outcome congest(const Inventory& inventory, const FaultRequest& request, PortId port) {
   const auto sender =
       start_background_traffic(inventory, port, Speed{congested_speed(request).megabits * 5 / 4}, request.in_bursts);
-  return sender ? write_file(kUndoFile, concat("- kill ", *sender, '\n'), IfExists::append) : sender.error();
+  return sender ? write_file(kUndoFile, fmt::format("- kill {}\n", *sender), IfExists::append) : sender.error();
 }
 
 Outcome apply_at(const Inventory& inventory, const FaultKind& kind, const FaultRequest& request, DeviceId node,
@@ -187,34 +188,34 @@ Outcome apply_at(const Inventory& inventory, const FaultKind& kind, const FaultR
   const bool on_node = has_node(inventory, node);
   const bool is_about_the_wire = contains(kind.inject, "WIRE");
   if ((!on_node || (port && is_simulated(inventory, *port))) && !is_about_the_wire)
-    return Error{concat("in ibsim there is no fault '", kind.name, "'")};
+    return Error{fmt::format("in ibsim there is no fault '{}'", kind.name)};
   if (kind.name == "unplug" && !is_simulated(inventory, port.value_or(PortId{})))
     return Error{"that is no InfiniBand port; use `down`"};
   const auto destination = kind.name == "no-route" ? find_target_port(inventory, request.destination) : PortId{};
   if (!destination) return Error{"--to: " + destination.error().message};
   const std::string drop = drop_rule(kind, request);
-  const std::string variables =
-      concat("PORT=", port ? shell_quote(interface_of(inventory, *port)) : "",
-             " MTU=", port ? mtu_of(inventory, *port) : 0, " LOOPBACK=", to_string(loopback_address(node)), " DROP='",
-             drop, "' WIRE=", on_node ? "/run/wires" : kWiresFolder, '/', index_of(port.value_or(PortId{})),
-             " LIMIT=", port ? shell_quote(queue_command(inventory, kind, request, *port)) : "",
-             " QUEUE=", port ? shell_quote(usual_queue_command(inventory, *port)) : "",
-             " PEER=", port ? to_string(fabric_address_of(peer_of(*port))) : "",
-             " DESTINATION=", to_string(fabric_address_of(*destination)),
-             " FAMILY=", fabric_has(FabricOption::ipv6) ? "-6" : "-4", " SIMULATED='",
-             port ? simulated_port(inventory, *port) : "",
-             R"sh('; sonic() { redis-cli -s /run/redis/redis.sock -n "$@"; }; )sh");
-  const auto injected = run_script({concat(variables, kind.inject), on_node ? std::optional(node) : std::nullopt});
-  return injected
-             ? write_file(kUndoFile, concat(on_node ? concat(index_of(node)) : "-", ' ', variables, kind.undo, '\n'),
-                          IfExists::append)
-             : injected;
+  const std::string variables = fmt::format(
+      "PORT={} MTU={} LOOPBACK={} DROP='{}' WIRE={}/{} LIMIT={} QUEUE={} PEER={} DESTINATION={} FAMILY={} "
+      "SIMULATED='{}'; sonic() {{ redis-cli -s /run/redis/redis.sock -n \"$@\"; }}; ",
+      port ? shell_quote(interface_of(inventory, *port)) : "", port ? mtu_of(inventory, *port) : 0,
+      to_string(loopback_address(node)), drop, on_node ? "/run/wires" : kWiresFolder, index_of(port.value_or(PortId{})),
+      port ? shell_quote(queue_command(inventory, kind, request, *port)) : "",
+      port ? shell_quote(usual_queue_command(inventory, *port)) : "",
+      port ? to_string(fabric_address_of(peer_of(*port))) : "", to_string(fabric_address_of(*destination)),
+      fabric_has(FabricOption::ipv6) ? "-6" : "-4", port ? simulated_port(inventory, *port) : "");
+  const auto injected =
+      run_script({fmt::format("{}{}", variables, kind.inject), on_node ? std::optional(node) : std::nullopt});
+  return injected ? write_file(
+                        kUndoFile,
+                        fmt::format("{} {}{}\n", on_node ? fmt::to_string(index_of(node)) : "-", variables, kind.undo),
+                        IfExists::append)
+                  : injected;
 }
 
 std::string describe(const FaultKind& kind, const FaultRequest& request) {
   if (kind.name != "loss") return std::string(kind.effect);
-  return concat("drops ", to_string(request.rate), " of packets",
-                request.larger_than > 0 ? concat(" over ", request.larger_than, " bytes") : "");
+  return fmt::format("drops {} of packets{}", to_string(request.rate),
+                     request.larger_than > 0 ? fmt::format(" over {} bytes", request.larger_than) : "");
 }
 
 Result<std::string> inject_at_port(const Inventory& inventory, const FaultKind& kind, const FaultRequest& request) {
@@ -230,8 +231,8 @@ Result<std::string> inject_at_port(const Inventory& inventory, const FaultKind& 
     applied = apply_at(inventory, kind, request, inventory[peer_of(*port)].device, peer_of(*port));
   if (applied && kind.name == "congest") applied = congest(inventory, request, *port);
   if (!applied) return applied.error();
-  return concat(inventory.describe(cable_of(*port)), ": ", describe(kind, request),
-                (is_loss || is_throttle) && request.one_way ? " towards " + inventory.owner(*port).name : "");
+  return fmt::format("{}: {}{}", inventory.describe(cable_of(*port)), describe(kind, request),
+                     (is_loss || is_throttle) && request.one_way ? " towards " + inventory.owner(*port).name : "");
 }
 
 }  // namespace
@@ -241,19 +242,19 @@ Result<std::string> inject(const Inventory& inventory, const FaultRequest& reque
       std::find_if(kKinds.begin(), kKinds.end(), [&](const FaultKind& each) { return each.name == request.kind; });
   const ServerFault* of_server = find_server_fault(request.kind);
   if (kind == kKinds.end() && of_server == nullptr)
-    return Error{concat("there is no fault '", request.kind, "'"), "`starlab break --help` lists them."};
+    return Error{fmt::format("there is no fault '{}'", request.kind), "`starlab break --help` lists them."};
   const auto device = inventory.find_device(request.target);
   if (of_server != nullptr || kind->site == Site::device || (kind->site == Site::either && device)) {
     if (!device)
-      return Error{
-          concat("there is no device '", request.target, "'", did_you_mean(request.target, inventory.device_names()))};
+      return Error{fmt::format("there is no device '{}'{}", request.target,
+                               did_you_mean(request.target, inventory.device_names()))};
     const DeviceId node = is_loopback(inventory) ? DeviceId{} : *device;
     if (inventory[node].is_planned()) return not_built(inventory[node]);
     const auto applied = of_server != nullptr ? break_server(inventory, node, *of_server)
                                               : apply_at(inventory, *kind, request, node, std::nullopt);
     if (!applied) return applied.error();
-    return concat(request.target, ": ",
-                  of_server != nullptr ? std::string(of_server->effect) : describe(*kind, request));
+    return fmt::format("{}: {}", request.target,
+                       of_server != nullptr ? std::string(of_server->effect) : describe(*kind, request));
   }
 
   return inject_at_port(inventory, *kind, request);
@@ -283,14 +284,14 @@ std::string fault_kinds_help() {
   std::string text = "Faults:";
   for (const FaultKind& kind : kKinds) {
     const std::array<std::string_view, 3> targets = {"PORT", "DEVICE", "PORT|SWITCH"};
-    std::string usage = concat(kind.name, ' ', targets.at(static_cast<std::size_t>(kind.site)));
+    std::string usage = fmt::format("{} {}", kind.name, targets.at(static_cast<std::size_t>(kind.site)));
     usage.resize(24, ' ');
-    text += concat("\n  ", usage, kind.effect);
+    text += fmt::format("\n  {}{}", usage, kind.effect);
   }
   for (const ServerFault& fault : server_faults()) {
-    std::string usage = concat(fault.name, " HOST");
+    std::string usage = fmt::format("{} HOST", fault.name);
     usage.resize(24, ' ');
-    text += concat("\n  ", usage, fault.effect);
+    text += fmt::format("\n  {}{}", usage, fault.effect);
   }
   return text + "\nA PORT is DEVICE:PORT, or `random` for a cable between two switches.";
 }

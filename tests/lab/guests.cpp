@@ -16,7 +16,7 @@ std::string_view guest_init();
 namespace starctl::lab {
 namespace {
 
-const std::string kGuestFiles = concat(kWiresFolder, "/guest");
+const std::string kGuestFiles = fmt::format("{}/guest", kWiresFolder);
 
 std::string guest_kernel_folder() {
   std::error_code ignored;
@@ -62,20 +62,22 @@ std::string guest_setup(const std::string& name, const std::vector<GuestPort>& p
   std::string devices;
   for (std::size_t i = 0; i < ports.size(); ++i) {
     const GuestPort& port = ports[i];
-    network += concat("link set eth", i, " name booting", i, '\n');
-    if (i > 0) devices += concat("/usr/bin/rdma link add rxe", i - 1, " type rxe netdev ", port.name, '\n');
+    network += fmt::format("link set eth{} name booting{}\n", i, i);
+    if (i > 0) devices += fmt::format("/usr/bin/rdma link add rxe{} type rxe netdev {}\n", i - 1, port.name);
   }
   for (std::size_t i = 0; i < ports.size(); ++i) {
     const GuestPort& port = ports[i];
-    network += concat("link set booting", i, " name ", port.name, " mtu ", port.mtu, " up\naddress add ", port.address,
-                      " dev ", port.name, '\n');
+    network += fmt::format("link set booting{} name {} mtu {} up\naddress add {} dev {}\n", i, port.name, port.mtu,
+                           port.address, port.name);
     if (i == 0) continue;
-    network += concat("rule add from ", split(port.address, '/').front(), " table ", 1000 + i, "\nroute add ",
-                      kFabricNetwork, " via ", port.gateway, " dev ", port.name, " table ", 1000 + i, '\n');
+    network +=
+        fmt::format("rule add from {} table {}\nroute add {} via {} dev {} table {}\n",
+                    split(port.address, '/').front(), 1000 + i, kFabricNetwork, port.gateway, port.name, 1000 + i);
   }
-  return concat("echo ", shell_quote(name), " >/proc/sys/kernel/hostname\n",
-                "echo 1 >/proc/sys/net/ipv4/conf/all/arp_ignore\necho 2 >/proc/sys/net/ipv4/conf/all/arp_announce\n",
-                "printf %s ", shell_quote(network), " | /usr/bin/ip -batch -\n", devices);
+  return fmt::format(
+      "echo {} >/proc/sys/kernel/hostname\necho 1 >/proc/sys/net/ipv4/conf/all/arp_ignore\necho 2 "
+      ">/proc/sys/net/ipv4/conf/all/arp_announce\nprintf %s {} | /usr/bin/ip -batch -\n{}",
+      shell_quote(name), shell_quote(network), devices);
 }
 
 }  // namespace
@@ -92,8 +94,8 @@ Outcome check_needs_of_guests() {
 Outcome prepare_guests() {
   const std::string kernel = shell_quote(guest_kernel_folder());
   return run_script(
-      {concat("mkdir -p ", kGuestFiles, "/root\ncd ", kGuestFiles, "/root\ncp ", kernel, "/vmlinuz ..\ncp -r ", kernel,
-              "/modules .\n", piped(std::string(embedded::guest_init()), "cat >init"), kDiskScript)});
+      {fmt::format("mkdir -p {}/root\ncd {}/root\ncp {}/vmlinuz ..\ncp -r {}/modules .\n{}{}", kGuestFiles, kGuestFiles,
+                   kernel, kernel, piped(std::string(embedded::guest_init()), "cat >init"), kDiskScript)});
 }
 
 bool is_guest(const Inventory& inventory, DeviceId node) {
@@ -106,31 +108,33 @@ Script guest_script(const Inventory& inventory, DeviceId host) {
   std::string raise;
   std::string cards;
   for (std::size_t i = 0; i < ports.size(); ++i) {
-    bridges += concat("tuntap add tap", i, " mode tap vnet_hdr\nlink add bridge", i, " up type bridge\nlink set tap", i,
-                      " mtu ", ports[i].mtu, " txqueuelen 10000 master bridge", i, " up\nlink set ", ports[i].name,
-                      " master bridge", i, '\n');
-    raise += concat("link set dev ", ports[i].name, " up\n");
+    bridges += fmt::format(
+        "tuntap add tap{} mode tap vnet_hdr\nlink add bridge{} up type bridge\nlink set tap{} mtu {} txqueuelen 10000 "
+        "master bridge{} up\nlink set {} master bridge{}\n",
+        i, i, i, ports[i].mtu, i, ports[i].name, i);
+    raise += fmt::format("link set dev {} up\n", ports[i].name);
     const auto byte = [](std::size_t value) { return to_hex(std::string(1, static_cast<char>(value))); };
-    cards +=
-        concat(" -netdev tap,id=n", i, ",ifname=tap", i, ",script=no,downscript=no -device virtio-net-pci,netdev=n", i,
-               ",romfile=,rx_queue_size=1024,speed=10000,duplex=full,mac=52:54:00:", byte(index_of(host) >> 8U), ':',
-               byte(index_of(host)), ':', byte(i));
+    cards += fmt::format(
+        " -netdev tap,id=n{},ifname=tap{},script=no,downscript=no -device "
+        "virtio-net-pci,netdev=n{},romfile=,rx_queue_size=1024,speed=10000,duplex=full,mac=52:54:00:{}:{}:{}",
+        i, i, i, byte(index_of(host) >> 8U), byte(index_of(host)), byte(i));
   }
-  return {concat(piped(bridges, "ip -batch -"), piped(raise, "cat >/etc/starlab-ports"),
-                 "ip -batch /etc/starlab-ports\nmkdir /run/guest\ncd /run/guest\n",
-                 piped(guest_setup(inventory[host].name, ports), "cat >setup"),
-                 piped("HostKey /etc/ssh/ssh_host_ed25519_key\nAuthorizedKeysFile /etc/ssh/authorized_keys\nUsePAM "
-                       "no\nStrictModes no\n"
-                       "KexAlgorithms curve25519-sha256\n",
-                       "cat >sshd_config"),
-                 "ssh-keygen -q -t ed25519 -N '' -C '' -f ssh_host_ed25519_key\n"
-                 "qemu-system-x86_64 -accel tcg -m 512 -nodefaults -display none -no-reboot -daemonize -pidfile pid"
-                 " -serial file:/var/log/console.log -kernel /run/wires/guest/vmlinuz -initrd /run/wires/guest/initrd"
-                 " -append 'console=ttyS0 quiet panic=-1 mitigations=off tsc=reliable cryptomgr.notests'"
-                 " -virtfs local,path=/usr,mount_tag=usr,security_model=none,readonly=on,multidevs=remap"
-                 " -virtfs local,path=/run/guest,mount_tag=own,security_model=none",
-                 cards, '\n'),
-          host};
+  return {
+      fmt::format(
+          "{}{}ip -batch /etc/starlab-ports\nmkdir /run/guest\ncd /run/guest\n{}{}ssh-keygen -q -t ed25519 -N '' -C '' "
+          "-f ssh_host_ed25519_key\nqemu-system-x86_64 -accel tcg -m 512 -nodefaults -display none -no-reboot "
+          "-daemonize -pidfile pid -serial file:/var/log/console.log -kernel /run/wires/guest/vmlinuz -initrd "
+          "/run/wires/guest/initrd -append 'console=ttyS0 quiet panic=-1 mitigations=off tsc=reliable "
+          "cryptomgr.notests' -virtfs local,path=/usr,mount_tag=usr,security_model=none,readonly=on,multidevs=remap "
+          "-virtfs local,path=/run/guest,mount_tag=own,security_model=none{}\n",
+          piped(bridges, "ip -batch -"), piped(raise, "cat >/etc/starlab-ports"),
+          piped(guest_setup(inventory[host].name, ports), "cat >setup"),
+          piped("HostKey /etc/ssh/ssh_host_ed25519_key\nAuthorizedKeysFile /etc/ssh/authorized_keys\nUsePAM "
+                "no\nStrictModes no\n"
+                "KexAlgorithms curve25519-sha256\n",
+                "cat >sshd_config"),
+          cards),
+      host};
 }
 
 Script await_guest_script(DeviceId host) { return {std::string(kAwaitScript), host}; }

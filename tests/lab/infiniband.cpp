@@ -25,7 +25,8 @@ int number_at(const Inventory& inventory, PortId port) {
 }
 
 std::string node_at(const Inventory& inventory, PortId port) {
-  return concat(inventory.owner(port).is_host() ? "H-" : "S-", to_string(guid_at(inventory, port)).substr(2));
+  return fmt::format("{}{}", inventory.owner(port).is_host() ? "H-" : "S-",
+                     to_string(guid_at(inventory, port)).substr(2));
 }
 
 std::size_t lid_at(const Inventory& inventory, PortId port) {
@@ -34,9 +35,9 @@ std::size_t lid_at(const Inventory& inventory, PortId port) {
 }
 
 std::string link_line(const Inventory& inventory, PortId port) {
-  const std::string own = inventory.owner(port).is_host() ? concat("lid ", lid_at(inventory, port), " lmc 0 ") : "";
-  return concat('[', number_at(inventory, port), "] ", simulated_port(inventory, peer_of(port)), " # ", own,
-                "\"\" lid ", lid_at(inventory, peer_of(port)), " 4xHDR\n");
+  const std::string own = inventory.owner(port).is_host() ? fmt::format("lid {} lmc 0 ", lid_at(inventory, port)) : "";
+  return fmt::format("[{}] {} # {}\"\" lid {} 4xHDR\n", number_at(inventory, port),
+                     simulated_port(inventory, peer_of(port)), own, lid_at(inventory, peer_of(port)));
 }
 
 std::vector<PortId> simulated_ports(const Inventory& inventory, DeviceId device) {
@@ -59,13 +60,14 @@ void add_switch(const Inventory& inventory, const std::vector<PortId>& ports, Si
     const int number = number_at(inventory, port);
     size = std::max(size, number + 1);
     links += link_line(inventory, port);
-    simulation.in_band += concat("lid-", lid_at(inventory, port), '/', (number + 1) / 2, '/', 2 - number % 2, ' ',
-                                 index_of(port), " - 4 200 ", simulated_port(inventory, port), '\n');
+    simulation.in_band += fmt::format("lid-{}/{}/{} {} - 4 200 {}\n", lid_at(inventory, port), (number + 1) / 2,
+                                      2 - number % 2, index_of(port), simulated_port(inventory, port));
   }
   simulation.ports += size + 1;
-  simulation.network += concat("switchguid=", to_string(guid_at(inventory, ports.front())), "\nSwitch ", size, " \"",
-                               node_at(inventory, ports.front()), "\" # \"", kSwitchName, "\" base port 0 lid ",
-                               lid_at(inventory, ports.front()), " lmc 0\n", links, '\n');
+  simulation.network +=
+      fmt::format("switchguid={}\nSwitch {} \"{}\" # \"{}\" base port 0 lid {} lmc 0\n{}\n",
+                  to_string(guid_at(inventory, ports.front())), size, node_at(inventory, ports.front()), kSwitchName,
+                  lid_at(inventory, ports.front()), links);
 }
 
 Simulation simulation_of(const Inventory& inventory) {
@@ -76,9 +78,9 @@ Simulation simulation_of(const Inventory& inventory) {
     if (!device.is_host() && !ports.empty()) add_switch(inventory, ports, simulation);
     for (const PortId port : device.is_host() ? ports : std::vector<PortId>()) {
       const std::string name =
-          device.has_login() ? kAdapterName : concat(device.name, ' ', interface_of(inventory, port));
-      simulation.network += concat("caguid=", to_string(guid_at(inventory, port)), "\nCa 1 \"",
-                                   node_at(inventory, port), "\" # \"", name, "\"\n", link_line(inventory, port), '\n');
+          device.has_login() ? kAdapterName : fmt::format("{} {}", device.name, interface_of(inventory, port));
+      simulation.network += fmt::format("caguid={}\nCa 1 \"{}\" # \"{}\"\n{}\n", to_string(guid_at(inventory, port)),
+                                        node_at(inventory, port), name, link_line(inventory, port));
       simulation.managers.try_emplace(inventory[cable_of(port)].plane, port);
       simulation.ports += 2;
     }
@@ -94,7 +96,7 @@ Guid guid_at(const Inventory& inventory, PortId port) {
 }
 
 std::string simulated_port(const Inventory& inventory, PortId port) {
-  return concat('"', node_at(inventory, port), "\"[", number_at(inventory, port), ']');
+  return fmt::format("\"{}\"[{}]", node_at(inventory, port), number_at(inventory, port));
 }
 
 Outcome start_infiniband(const Inventory& inventory) {
@@ -103,21 +105,22 @@ Outcome start_infiniband(const Inventory& inventory) {
   for (const auto& [name, content] : {std::pair<std::string, std::string_view>("network", simulation.network),
                                       {"in-band", simulation.in_band},
                                       {"gate.so", embedded::ibsim_gate()}}) {
-    if (const auto written = write_file(concat(kWiresFolder, '/', name), content, IfExists::refuse); !written)
+    if (const auto written = write_file(fmt::format("{}/{}", kWiresFolder, name), content, IfExists::refuse); !written)
       return written;
   }
-  std::string script = concat(
-      "cd ", kWiresFolder, "\nchmod a+r *\ncp /usr/lib/*/umad2sim/libumad2sim.so .\nmkfifo console\n",
-      R"sh(await() { tries=0; until grep -qs "$1" "$2"; do [ $((tries += 1)) -lt 2400 ] || { tail "$2"; exit 1; }; sleep 0.05; done; })sh",
-      '\n', "setsid stdbuf -oL ibsim -r -s -N ", simulation.ports, " -S ", inventory.devices().size(), " -P ",
-      simulation.ports, " network <>console >ibsim.log 2>&1 &\n", "await 'simulator ready' ibsim.log\n");
+  std::string script = fmt::format(
+      "cd {}\nchmod a+r *\ncp /usr/lib/*/umad2sim/libumad2sim.so .\nmkfifo console\nawait() {{ tries=0; until grep -qs "
+      "\"$1\" \"$2\"; do [ $((tries += 1)) -lt 2400 ] || {{ tail \"$2\"; exit 1; }}; sleep 0.05; done; }}\nsetsid "
+      "stdbuf -oL ibsim -r -s -N {} -S {} -P {} network <>console >ibsim.log 2>&1 &\nawait 'simulator ready' "
+      "ibsim.log\n",
+      kWiresFolder, simulation.ports, inventory.devices().size(), simulation.ports);
   for (const auto& [plane, port] : simulation.managers) {
-    const std::string folder = concat("opensm", index_of(plane));
-    script += concat(
-        "mkdir ", folder, "\n(cd ", folder,
-        " && OSM_CACHE_DIR=. OSM_TMP_DIR=. IBSIM_SERVER_NAME=127.0.0.1 SIM_HOST=", node_at(inventory, port),
-        " LD_PRELOAD=$PWD/../libumad2sim.so exec setsid opensm -d 2 -s 0 -f log >out 2>&1) &\nawait 'SUBNET UP' ",
-        folder, "/log\n");
+    const std::string folder = fmt::format("opensm{}", index_of(plane));
+    script += fmt::format(
+        "mkdir {}\n(cd {} && OSM_CACHE_DIR=. OSM_TMP_DIR=. IBSIM_SERVER_NAME=127.0.0.1 SIM_HOST={} "
+        "LD_PRELOAD=$PWD/../libumad2sim.so exec setsid opensm -d 2 -s 0 -f log >out 2>&1) &\nawait 'SUBNET UP' "
+        "{}/log\n",
+        folder, folder, node_at(inventory, port), folder);
   }
   return run_script({script});
 }
@@ -125,10 +128,10 @@ Outcome start_infiniband(const Inventory& inventory) {
 Script adapters_script(const Inventory& inventory, DeviceId node) {
   const auto ports = simulated_ports(inventory, node);
   if (ports.empty()) return {"", node};
-  std::string script = concat("mkdir /etc/starlab-adapters\ncd /etc/starlab-adapters\necho ",
-                              node_at(inventory, ports.front()), " >./-\n");
+  std::string script = fmt::format("mkdir /etc/starlab-adapters\ncd /etc/starlab-adapters\necho {} >./-\n",
+                                   node_at(inventory, ports.front()));
   for (const PortId port : ports)
-    script += concat("echo ", node_at(inventory, port), " >", interface_of(inventory, port), '\n');
+    script += fmt::format("echo {} >{}\n", node_at(inventory, port), interface_of(inventory, port));
   return {script + "echo /run/wires/gate.so >/etc/ld.so.preload\n", node};
 }
 

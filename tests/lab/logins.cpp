@@ -81,19 +81,20 @@ Outcome prepare_accounts() {
   const std::string password = to_hex(random_bytes(12));
   const auto scratch = std::make_unique<crypt_data>();
   const char* hash = crypt_r(password.c_str(), ("$6$" + to_hex(random_bytes(8))).c_str(), scratch.get());
-  return run_script({concat("mkdir ", kLabFolder, "\ncd ", kLabFolder, "\necho ", password,
-                            " >password\nPASSWORD_HASH=", shell_quote(hash), kAccountsScript, kOwnSudoScript)});
+  return run_script({fmt::format("mkdir {}\ncd {}\necho {} >password\nPASSWORD_HASH={}{}{}", kLabFolder, kLabFolder,
+                                 password, shell_quote(hash), kAccountsScript, kOwnSudoScript)});
 }
 
 Script sshd_script(const Inventory& inventory, DeviceId node) {
   if (is_guest(inventory, node)) return await_guest_script(node);
   // Everything else, MaxStartups included, is sshd's default; but one sshd that plays a whole fleet needs a fleet's.
-  const std::string config =
-      concat("HostKey /etc/ssh/ssh_host_ed25519_key\nAuthorizedKeysFile /etc/ssh/authorized_keys\n",
-             "UsePAM no\nStrictModes no\nAddressFamily inet\n", is_loopback(inventory) ? "MaxStartups 10000\n" : "");
-  return {concat(piped(config, "cat >/etc/ssh/sshd_config"),
-                 piped(std::string(embedded::dmesg_standin()), "cat >/usr/local/bin/dmesg"),
-                 replace_all(kSshdScript, "$without_powers", kWithoutPowers)),
+  const std::string config = fmt::format(
+      "HostKey /etc/ssh/ssh_host_ed25519_key\nAuthorizedKeysFile /etc/ssh/authorized_keys\nUsePAM no\nStrictModes "
+      "no\nAddressFamily inet\n{}",
+      is_loopback(inventory) ? "MaxStartups 10000\n" : "");
+  return {fmt::format("{}{}{}", piped(config, "cat >/etc/ssh/sshd_config"),
+                      piped(std::string(embedded::dmesg_standin()), "cat >/usr/local/bin/dmesg"),
+                      replace_all(kSshdScript, "$without_powers", kWithoutPowers)),
           node};
 }
 
@@ -105,12 +106,13 @@ Outcome write_client_files(const Inventory& inventory, const std::vector<std::st
     const DeviceId device = is_loopback(inventory) ? id_at<DeviceId>(i) : nodes[i];
     const std::string address = to_string(management_address(inventory, device));
     if (inventory[device].address.empty())
-      config += concat("Host ", inventory[device].name, "\n  HostName ", address, '\n');
-    known_hosts += concat(address, ' ', last_line(host_keys[std::min(i, host_keys.size() - 1)]), '\n');
+      config += fmt::format("Host {}\n  HostName {}\n", inventory[device].name, address);
+    known_hosts += fmt::format("{} {}\n", address, last_line(host_keys[std::min(i, host_keys.size() - 1)]));
   }
-  config += concat("Host *\n  User root\n  IdentityFile ", kLabFolder,
-                   "/id_ed25519\n  IdentitiesOnly yes\n  UserKnownHostsFile ", kLabFolder,
-                   "/known_hosts\n  GlobalKnownHostsFile /dev/null\n");
+  config += fmt::format(
+      "Host *\n  User root\n  IdentityFile {}/id_ed25519\n  IdentitiesOnly yes\n  UserKnownHostsFile {}/known_hosts\n  "
+      "GlobalKnownHostsFile /dev/null\n",
+      kLabFolder, kLabFolder);
   const auto written = write_file(kLabFolder + "/ssh_config", config, IfExists::refuse);
   return written ? write_file(kLabFolder + "/known_hosts", known_hosts, IfExists::refuse) : written;
 }

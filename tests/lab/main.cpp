@@ -64,7 +64,7 @@ Result<std::optional<Speed>> speed_for(const Flags& flags) {
 
 Result<Exit> up(const Flags& flags) {
   const auto owner = parse_number<pid_t>(flags.owner);
-  if (!flags.owner.empty() && !owner) return Error{concat("--owner: '", flags.owner, "' is not a process id")};
+  if (!flags.owner.empty() && !owner) return Error{fmt::format("--owner: '{}' is not a process id", flags.owner)};
   const auto speed = speed_for(flags);
   if (!speed) return speed.error();
   if (flags.rdma && flags.inventory.empty()) return Error{"--rdma needs a small plan, such as -i tests/lab/rdma"};
@@ -85,11 +85,12 @@ Result<Exit> up(const Flags& flags) {
   Outcome started = check_programs(*inventory, options);
   if (started) started = start_sandbox(flags.name, owner, [&] { return build_lab(*inventory, options); });
   if (!started) return started.error();
-  return print(concat("The lab is up: ", counted(inventory->devices().size(), "device"), " and ",
-                      counted(inventory->cables().size(), "cable"), ". Reach it with\n  starlab exec",
-                      flags.name == "default" ? "" : " --name " + flags.name, " -- starctl validate -i ", kLabFolder,
-                      " -F ", kLabFolder, "/ssh_config\n"),
-               Exit::passed);
+  return print(
+      fmt::format(
+          "The lab is up: {} and {}. Reach it with\n  starlab exec{} -- starctl validate -i {} -F {}/ssh_config\n",
+          counted(inventory->devices().size(), "device"), counted(inventory->cables().size(), "cable"),
+          flags.name == "default" ? "" : " --name " + flags.name, kLabFolder, kLabFolder),
+      Exit::passed);
 }
 
 Result<Exit> down(const Flags& flags) {
@@ -99,7 +100,7 @@ Result<Exit> down(const Flags& flags) {
 
 Result<Exit> with_lab(const Flags& flags, const std::function<Result<Exit>(const Inventory&)>& work) {
   const auto status = inside_sandbox(flags.name, [&] {
-    const auto inventory = load_inventory_file(concat(kLabFolder, '/', kClusterFile));
+    const auto inventory = load_inventory_file(fmt::format("{}/{}", kLabFolder, kClusterFile));
     return status_of(inventory ? work(*inventory) : inventory.error());
   });
   return status ? Result<Exit>(static_cast<Exit>(*status)) : status.error();
@@ -135,7 +136,7 @@ Result<Exit> exec(const Flags& flags) {
   return with_lab(flags, [&](const Inventory& inventory) -> Result<Exit> {
     if (flags.node.empty()) return replace_process(flags.words);
     const auto node = inventory.find_device(flags.node);
-    if (!node || !has_node(inventory, *node)) return Error{concat("the lab has no node '", flags.node, "'")};
+    if (!node || !has_node(inventory, *node)) return Error{fmt::format("the lab has no node '{}'", flags.node)};
     auto command = entering(is_loopback(inventory) ? DeviceId{} : *node);
     command.insert(command.end(), {"env", "PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"});
     command.insert(command.end(), flags.words.begin(), flags.words.end());

@@ -32,26 +32,25 @@ until heard=$(lldpctl -f keyvalue | grep -o '^[^=]*[.]via=' | sort -u | wc -l); 
 done
 )sh";
 
-std::string name_variable(const Device& device) { return concat("name=", shell_quote(device.name), '\n'); }
+std::string name_variable(const Device& device) { return fmt::format("name={}\n", shell_quote(device.name)); }
 
 }  // namespace
 
 Script lldpd_script(const Inventory& inventory, DeviceId node) {
   if (is_loopback(inventory) || is_guest(inventory, node)) return {"", node};
-  const std::string settings = concat("configure lldp portidsubtype ifname\nconfigure lldp tx-interval 5\n",
-                                      inventory[node].os == Os::sonic ? sonic_lldp_config(inventory, node) : "");
+  const std::string settings = fmt::format("configure lldp portidsubtype ifname\nconfigure lldp tx-interval 5\n{}",
+                                           inventory[node].os == Os::sonic ? sonic_lldp_config(inventory, node) : "");
   const std::size_t raised = starts_blank(inventory, node) ? 0 : live_ports(inventory, node).size();
-  return {
-      concat(piped(settings, "cat >/etc/lldpd.conf"),
-             "echo \"configure system hostname \\\"$(cat /proc/sys/kernel/hostname)\\\"\" >>/etc/lldpd.conf\n",
-             "[ ! -e /run/wires/lldpcli ] || for name in lldpcli lldpctl; do ln -s /run/wires/lldpcli "
-             "/usr/local/bin/$name; done\n",
-             name_variable(inventory[node]), "management=", kManagementPort, "\nraised=", raised, '\n', kStartLldpd),
-      node};
+  return {fmt::format("{}echo \"configure system hostname \\\"$(cat /proc/sys/kernel/hostname)\\\"\" "
+                      ">>/etc/lldpd.conf\n[ ! -e /run/wires/lldpcli ] || for name in lldpcli lldpctl; do ln -s "
+                      "/run/wires/lldpcli /usr/local/bin/$name; done\n{}management={}\nraised={}\n{}",
+                      piped(settings, "cat >/etc/lldpd.conf"), name_variable(inventory[node]), kManagementPort, raised,
+                      kStartLldpd),
+          node};
 }
 
 Outcome await_neighbours(const Inventory& inventory) {
-  if (!run_script({concat("[ -r /usr/sbin/lldpcli ] || [ -e ", kWiresFolder, "/lldpcli ]")})) return Done{};
+  if (!run_script({fmt::format("[ -r /usr/sbin/lldpcli ] || [ -e {}/lldpcli ]", kWiresFolder)})) return Done{};
   std::vector<Script> announcements;
   std::vector<Script> waits;
   for (const DeviceId node : nodes_of(inventory)) {
@@ -64,7 +63,7 @@ Outcome await_neighbours(const Inventory& inventory) {
       announcements.push_back(
           {"tries=0; until lldpcli update; do [ $((tries += 1)) -lt 200 ]; sleep 0.05; done", node});
     if (ports > 0 && !inventory[node].is_host())
-      waits.push_back({concat(name_variable(inventory[node]), "ports=", ports, '\n', kAwaitNeighbours), node});
+      waits.push_back({fmt::format("{}ports={}\n{}", name_variable(inventory[node]), ports, kAwaitNeighbours), node});
   }
   const auto announced = run_scripts(announcements);
   const auto heard = announced ? run_scripts(waits) : announced;

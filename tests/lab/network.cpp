@@ -27,16 +27,17 @@ PortSetup port_setup(const Inventory& inventory, DeviceId node) {
   for (const PortId port : live_ports(inventory, node)) {
     const std::string& own = interface_of(inventory, port);
     const std::string name = addressed_interface_of(inventory, port);
-    setup.again += concat("link set dev ", own, " up\n");
+    setup.again += fmt::format("link set dev {} up\n", own);
     // The lab's kernel may have no 802.1Q. A macvlan is stacked on its port in the same way, but tags nothing.
-    if (name != own) setup.once += concat("link add link ", own, " name ", name, " type macvlan mode bridge\n");
-    if (name != own) setup.again += concat("link set dev ", name, " up\n");
+    if (name != own) setup.once += fmt::format("link add link {} name {} type macvlan mode bridge\n", own, name);
+    if (name != own) setup.again += fmt::format("link set dev {} up\n", name);
     if (!fabric_has(FabricOption::unnumbered) || !inventory.is_trunk(cable_of(port)))
-      setup.once += concat("address add ", fabric_prefix_of(port), " dev ", name, '\n');
+      setup.once += fmt::format("address add {} dev {}\n", fabric_prefix_of(port), name);
     if (!inventory[node].is_host()) continue;
-    setup.rules += concat("rule add from ", to_string(fabric_address_of(port)), " table ", ++table, '\n');
-    setup.again += concat("route replace ", fabric_has(FabricOption::ipv6) ? kIpv6FabricNetwork : kFabricNetwork,
-                          " via ", to_string(fabric_address_of(peer_of(port))), " dev ", name, " table ", table, '\n');
+    setup.rules += fmt::format("rule add from {} table {}\n", to_string(fabric_address_of(port)), ++table);
+    setup.again += fmt::format("route replace {} via {} dev {} table {}\n",
+                               fabric_has(FabricOption::ipv6) ? kIpv6FabricNetwork : kFabricNetwork,
+                               to_string(fabric_address_of(peer_of(port))), name, table);
   }
   return setup;
 }
@@ -46,20 +47,20 @@ PortSetup port_setup(const Inventory& inventory, DeviceId node) {
 Script cabling_script(const Inventory& inventory) {
   std::string batch = "link set lo up\n";
   if (is_loopback(inventory)) return {piped(batch, "ip -batch -")};
-  batch += concat("link add name management up type bridge\naddress add ", kControllerAddress, " dev management\n");
+  batch += fmt::format("link add name management up type bridge\naddress add {} dev management\n", kControllerAddress);
   for (const DeviceId node : nodes_of(inventory)) {
-    batch += concat("link add name node", index_of(node), " up master management type veth peer name ", kManagementPort,
-                    " netns ", pid_of(node), '\n');
+    batch += fmt::format("link add name node{} up master management type veth peer name {} netns {}\n", index_of(node),
+                         kManagementPort, pid_of(node));
   }
   const auto end = [&](PortId port) {
     const bool is_wrong = inventory.plane_of(port).mtu && inventory.owner(port).has_login() && inventory[port].address;
-    return concat("name ", interface_of(inventory, port), " mtu ", is_wrong ? kWrongMtu : mtu_of(inventory, port),
-                  " netns ", pid_of(inventory[port].device));
+    return fmt::format("name {} mtu {} netns {}", interface_of(inventory, port),
+                       is_wrong ? kWrongMtu : mtu_of(inventory, port), pid_of(inventory[port].device));
   };
   for (std::size_t i = 0; i < inventory.cables().size(); ++i) {
     const auto [a, b] = ends_of(id_at<CableId>(i));
     if (!inventory.touches_planned_device(cable_of(a)) && !is_simulated(inventory, a))
-      batch += concat("link add ", end(a), " type veth peer ", end(b), '\n');
+      batch += fmt::format("link add {} type veth peer {}\n", end(a), end(b));
   }
   return {piped(batch, "ip -batch -")};
 }
@@ -69,24 +70,25 @@ Script node_network_script(const Inventory& inventory, DeviceId node) {
   if (is_guest(inventory, node)) return guest_script(inventory, node);
   const bool is_blank = starts_blank(inventory, node);
   const PortSetup ports = is_blank ? PortSetup() : port_setup(inventory, node);
-  const std::string management = concat("link set lo up\naddress add ", to_string(management_address(inventory, node)),
-                                        "/17 dev ", kManagementPort, '\n');
+  const std::string management = fmt::format("link set lo up\naddress add {}/17 dev {}\n",
+                                             to_string(management_address(inventory, node)), kManagementPort);
   const bool uses_ipv6 = fabric_has(FabricOption::ipv6) || fabric_has(FabricOption::unnumbered);
   const bool is_sonic = inventory[node].os == Os::sonic;
-  return {concat("for setting in /proc/sys/net/ipv4/conf/*/rp_filter; do echo ",
-                 is_blank && inventory[node].is_host() ? 1 : 0, " >$setting; done\n",
-                 uses_ipv6 ? "for each in /proc/sys/net/ipv6/conf/*; do echo 0 >$each/accept_dad; echo 1 "
-                             ">$each/keep_addr_on_down; done\n"
-                           : "",
-                 is_blank ? "" : sysctls({{"ipv4/conf/all/arp_ignore", "1"}, {"ipv4/conf/all/arp_announce", "2"}}),
-                 piped(management + ports.once, "ip -batch -"),
-                 ports.rules.empty()
-                     ? ""
-                     : piped(ports.rules, fabric_has(FabricOption::ipv6) ? "ip -6 -batch -" : "ip -batch -"),
-                 piped(concat("link set dev ", kManagementPort, " up\n", ports.again), "cat >/etc/starlab-ports"),
-                 kRaisePorts, '\n', inventory[node].is_host() ? "" : switch_script(inventory, node),
-                 is_sonic ? sonic_script(inventory, node) : ""),
-          node};
+  return {
+      fmt::format("for setting in /proc/sys/net/ipv4/conf/*/rp_filter; do echo {} >$setting; done\n{}{}{}{}{}{}\n{}{}",
+                  is_blank && inventory[node].is_host() ? 1 : 0,
+                  uses_ipv6 ? "for each in /proc/sys/net/ipv6/conf/*; do echo 0 >$each/accept_dad; echo 1 "
+                              ">$each/keep_addr_on_down; done\n"
+                            : "",
+                  is_blank ? "" : sysctls({{"ipv4/conf/all/arp_ignore", "1"}, {"ipv4/conf/all/arp_announce", "2"}}),
+                  piped(management + ports.once, "ip -batch -"),
+                  ports.rules.empty()
+                      ? ""
+                      : piped(ports.rules, fabric_has(FabricOption::ipv6) ? "ip -6 -batch -" : "ip -batch -"),
+                  piped(fmt::format("link set dev {} up\n{}", kManagementPort, ports.again), "cat >/etc/starlab-ports"),
+                  kRaisePorts, inventory[node].is_host() ? "" : switch_script(inventory, node),
+                  is_sonic ? sonic_script(inventory, node) : ""),
+      node};
 }
 
 Outcome await_ports(const Inventory& inventory) {
@@ -103,7 +105,7 @@ Outcome await_ports(const Inventory& inventory) {
 }
 
 std::string limit_command(const std::string& interface, Speed speed) {
-  return concat("tc qdisc replace dev ", interface, " root tbf rate ", speed.megabits, "mbit burst 32k limit 8m\n");
+  return fmt::format("tc qdisc replace dev {} root tbf rate {}mbit burst 32k limit 8m\n", interface, speed.megabits);
 }
 
 Outcome limit_cables(const Inventory& inventory, Speed speed) {

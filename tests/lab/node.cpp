@@ -34,25 +34,25 @@ void set_writable(const char* path, bool writable) {
   mount_attr change{};
   (writable ? change.attr_clr : change.attr_set) = MOUNT_ATTR_RDONLY;
   check(mount_setattr(AT_FDCWD, path, writable ? 0 : AT_RECURSIVE, &change, sizeof change),
-        concat("protecting ", path));
+        fmt::format("protecting {}", path));
 }
 
 // Root could write to the machine's disks through the real /dev, read-only or not.
 void prepare_devices(const std::string& dev) {
   for (const char* name : {"null", "zero", "full", "random", "urandom", "tty"}) {
-    check(write_file(concat(dev, '/', name), "", IfExists::refuse) ? 0 : -1, name);
-    bind_mount(concat("/dev/", name), concat(dev, '/', name));
+    check(write_file(fmt::format("{}/{}", dev, name), "", IfExists::refuse) ? 0 : -1, name);
+    bind_mount(fmt::format("/dev/{}", name), fmt::format("{}/{}", dev, name));
   }
   fs::create_directories(dev + "/net");
   for (const char* name : {"net/tun", "fuse"}) {
-    if (!fs::exists(concat("/dev/", name))) continue;
-    check(write_file(concat(dev, '/', name), "", IfExists::refuse) ? 0 : -1, name);
-    bind_mount(concat("/dev/", name), concat(dev, '/', name));
+    if (!fs::exists(fmt::format("/dev/{}", name))) continue;
+    check(write_file(fmt::format("{}/{}", dev, name), "", IfExists::refuse) ? 0 : -1, name);
+    bind_mount(fmt::format("/dev/{}", name), fmt::format("{}/{}", dev, name));
   }
   check(mount("devpts", (dev + "/pts").c_str(), "devpts", 0, "newinstance,ptmxmode=0666"), "mounting /dev/pts");
   const std::initializer_list<std::pair<const char*, const char*>> links = {
       {"ptmx", "pts/ptmx"}, {"fd", "/proc/self/fd"}, {"stdin", "fd/0"}, {"stdout", "fd/1"}, {"stderr", "fd/2"}};
-  for (const auto& [name, target] : links) fs::create_symlink(target, concat(dev, '/', name));
+  for (const auto& [name, target] : links) fs::create_symlink(target, fmt::format("{}/{}", dev, name));
 }
 
 void mount_stand_in_server(const std::string& own) {
@@ -65,10 +65,10 @@ void mount_stand_in_server(const std::string& own) {
 
 void mount_own_view(const std::string& own) {
   for (const char* name : {"etc", "work", "run/wires", "root", "home", "bin", "dev/pts", "var/log"})
-    fs::create_directories(concat(own, '/', name));
+    fs::create_directories(fmt::format("{}/{}", own, name));
   for (const char* name : {"tmp", "var/tmp", "dev/shm"}) {
-    fs::create_directories(concat(own, '/', name));
-    fs::permissions(concat(own, '/', name), fs::perms::all | fs::perms::sticky_bit);
+    fs::create_directories(fmt::format("{}/{}", own, name));
+    fs::permissions(fmt::format("{}/{}", own, name), fs::perms::all | fs::perms::sticky_bit);
   }
   fs::create_symlink("/run", own + "/var/run");
 
@@ -79,7 +79,7 @@ void mount_own_view(const std::string& own) {
   set_writable("/proc/sys/net", true);
   set_writable("/run", true);
 
-  const std::string layers = concat("lowerdir=", kLabFolder, "/etc,upperdir=", own, "/etc,workdir=", own, "/work");
+  const std::string layers = fmt::format("lowerdir={}/etc,upperdir={}/etc,workdir={}/work", kLabFolder, own, own);
   check(mount("overlay", "/etc", "overlay", 0, layers.c_str()), "mounting /etc");
   prepare_devices(own + "/dev");
   if (fs::exists(own + "/sys")) mount_stand_in_server(own);
@@ -117,7 +117,7 @@ Outcome start_node(const Inventory& inventory, DeviceId node) {
   to_keeper = Fd();
   std::array<char, 512> complaint{};
   if (read(from_node.get(), complaint.data(), complaint.size() - 1) > 0) return not_allowed(complaint.data());
-  return write_file(folder_of(node) + "/pid", concat(pid), IfExists::refuse);
+  return write_file(folder_of(node) + "/pid", fmt::to_string(pid), IfExists::refuse);
 }
 
 }  // namespace starctl::lab

@@ -30,17 +30,17 @@ bool is_tunnel_end(const Inventory& inventory, DeviceId node) {
 // Linux caches one underlay path for all packets of traffic class 0, so the tunnel inherits the jobs' class.
 std::string overlay_script(const Inventory& inventory, DeviceId node) {
   const Mtu mtu = inventory.plane_of(live_ports(inventory, node).front()).mtu.value_or(1500);
-  std::string batch =
-      concat("link add name overlay mtu ", mtu, " type bridge\nlink add name vxlan100 mtu ", mtu,
-             " master overlay type vxlan id 100 dstport 4789 nolearning tos inherit local ",
-             to_string(loopback_address(node)), "\nlink set dev vxlan100 type bridge_slave learning off\naddress add ",
-             overlay_address(node), "/20 dev overlay\nlink set dev vxlan100 up\nlink set dev overlay up\n");
+  std::string batch = fmt::format(
+      "link add name overlay mtu {} type bridge\nlink add name vxlan100 mtu {} master overlay type vxlan id 100 "
+      "dstport 4789 nolearning tos inherit local {}\nlink set dev vxlan100 type bridge_slave learning off\naddress add "
+      "{}/20 dev overlay\nlink set dev vxlan100 up\nlink set dev overlay up\n",
+      mtu, mtu, to_string(loopback_address(node)), overlay_address(node));
   for (const DeviceId other : nodes_of(inventory)) {
     for (const PortId port :
          other != node && has_hosts(inventory, other) ? live_ports(inventory, other) : std::vector<PortId>()) {
       if (inventory.owner(peer_of(port)).is_host())
-        batch += concat("route add ", fabric_network_of(cable_of(port)), " via ", overlay_address(other),
-                        " dev overlay metric 20\n");
+        batch += fmt::format("route add {} via {} dev overlay metric 20\n", fabric_network_of(cable_of(port)),
+                             overlay_address(other));
     }
   }
   return piped(batch, "ip -batch -");

@@ -29,10 +29,11 @@ std::string queue_pair_rules(const Inventory& inventory, DeviceId node) {
   for (const auto& [ports, networks] : networks_behind) {
     std::vector<std::string> marks;
     marks.reserve(ports.size());
-    for (const PortId port : ports) marks.push_back(concat(marks.size(), " : ", table_of(port)));
-    rules += concat("add rule ip hashing choose udp dport 4791 ip daddr { ", join(networks, ", "),
-                    " } fib daddr oif exists meta mark set jhash ip saddr . ip daddr . udp sport . @th,112,16 mod ",
-                    ports.size(), " seed ", hash_seed_of(node), " map { ", join(marks, ", "), " }\n");
+    for (const PortId port : ports) marks.push_back(fmt::format("{} : {}", marks.size(), table_of(port)));
+    rules += fmt::format(
+        "add rule ip hashing choose udp dport 4791 ip daddr {{ {} }} fib daddr oif exists meta mark set jhash ip saddr "
+        ". ip daddr . udp sport . @th,112,16 mod {} seed {} map {{ {} }}\n",
+        join(networks, ", "), ports.size(), hash_seed_of(node), join(marks, ", "));
   }
   return rules;
 }
@@ -41,8 +42,8 @@ std::string tables_of_marks(const Inventory& inventory, DeviceId node) {
   std::string batch;
   for (const PortId port : live_ports(inventory, node)) {
     if (!inventory.is_trunk(cable_of(port))) continue;
-    batch += concat("route add default via ", to_string(fabric_address_of(peer_of(port))), " table ", table_of(port),
-                    "\nrule add fwmark ", table_of(port), " table ", table_of(port), '\n');
+    batch += fmt::format("route add default via {} table {}\nrule add fwmark {} table {}\n",
+                         to_string(fabric_address_of(peer_of(port))), table_of(port), table_of(port), table_of(port));
   }
   return piped(batch, "ip -batch -");
 }

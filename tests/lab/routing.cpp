@@ -27,29 +27,28 @@ std::string bgp_config(const Inventory& inventory, DeviceId node) {
   std::string neighbours;
   std::string activations;
   std::string networks =
-      is_tunnel_end(inventory, node) ? concat("  network ", to_string(loopback_address(node)), "/32\n") : "";
+      is_tunnel_end(inventory, node) ? fmt::format("  network {}/32\n", to_string(loopback_address(node))) : "";
   for (const PortId port : live_ports(inventory, node)) {
     const PortId peer = peer_of(port);
     if (inventory.owner(peer).is_host()) {
-      if (!fabric_has(FabricOption::evpn)) networks += concat("  network ", fabric_network_of(cable_of(port)), '\n');
+      if (!fabric_has(FabricOption::evpn)) networks += fmt::format("  network {}\n", fabric_network_of(cable_of(port)));
       continue;
     }
     const std::string name = is_unnumbered ? interface_of(inventory, port) : to_string(fabric_address_of(peer));
-    neighbours += concat(" neighbor ", name, is_unnumbered ? " interface" : "", " remote-as ",
-                         asn_of(inventory[peer].device), "\n neighbor ", name, " timers connect 1\n");
-    activations += concat("  neighbor ", name, " activate\n");
+    neighbours += fmt::format(" neighbor {}{} remote-as {}\n neighbor {} timers connect 1\n", name,
+                              is_unnumbered ? " interface" : "", asn_of(inventory[peer].device), name);
+    activations += fmt::format("  neighbor {} activate\n", name);
   }
-  std::string config = concat(
-      "frr defaults datacenter\nrouter bgp ", asn_of(node), "\n bgp router-id ", to_string(loopback_address(node)),
-      "\n no bgp ebgp-requires-policy\n bgp bestpath as-path multipath-relax\n timers bgp 20 60\n coalesce-time 50\n",
-      neighbours,
+  std::string config = fmt::format(
+      "frr defaults datacenter\nrouter bgp {}\n bgp router-id {}\n no bgp ebgp-requires-policy\n bgp bestpath as-path "
+      "multipath-relax\n timers bgp 20 60\n coalesce-time 50\n{}{}  maximum-paths 64\n{} exit-address-family\n",
+      asn_of(node), to_string(loopback_address(node)), neighbours,
       fabric_has(FabricOption::ipv6) ? " address-family ipv6 unicast\n" + activations
                                      : " address-family ipv4 unicast\n",
-      "  maximum-paths 64\n", networks, " exit-address-family\n");
+      networks);
   if (fabric_has(FabricOption::evpn))
-    config += concat(" address-family l2vpn evpn\n", activations,
-                     is_tunnel_end(inventory, node) ? "  advertise-all-vni\n  advertise-svi-ip\n" : "",
-                     " exit-address-family\n");
+    config += fmt::format(" address-family l2vpn evpn\n{}{} exit-address-family\n", activations,
+                          is_tunnel_end(inventory, node) ? "  advertise-all-vni\n  advertise-svi-ip\n" : "");
   return config;
 }
 
@@ -67,16 +66,16 @@ constexpr std::string_view kPolicer = R"(table inet copp {
 // A SONiC switch forwards in its chip, whatever its configuration.
 std::string forwarding_script(DeviceId node) {
   // Policy 3 hashes the packet's own five-tuple; policy 1 would take a hash left on it by the sending socket.
-  return concat(sysctls({{"ipv4/ip_forward", "1"},
-                         {"ipv4/fib_multipath_hash_policy", "3"},
-                         {"ipv4/fib_multipath_hash_fields", "0x37"}}),
-                fabric_has(FabricOption::ipv6) || fabric_has(FabricOption::unnumbered)
-                    ? sysctls({{"ipv6/conf/all/forwarding", "1"},
-                               {"ipv6/fib_multipath_hash_policy", "3"},
-                               {"ipv6/fib_multipath_hash_fields", "0x37"}})
-                    : "",
-                "seed=/proc/sys/net/ipv4/fib_multipath_hash_seed\n[ ! -e $seed ] || echo ", hash_seed_of(node),
-                " >$seed\n");
+  return fmt::format("{}{}seed=/proc/sys/net/ipv4/fib_multipath_hash_seed\n[ ! -e $seed ] || echo {} >$seed\n",
+                     sysctls({{"ipv4/ip_forward", "1"},
+                              {"ipv4/fib_multipath_hash_policy", "3"},
+                              {"ipv4/fib_multipath_hash_fields", "0x37"}}),
+                     fabric_has(FabricOption::ipv6) || fabric_has(FabricOption::unnumbered)
+                         ? sysctls({{"ipv6/conf/all/forwarding", "1"},
+                                    {"ipv6/fib_multipath_hash_policy", "3"},
+                                    {"ipv6/fib_multipath_hash_fields", "0x37"}})
+                         : "",
+                     hash_seed_of(node));
 }
 
 // With the kernel's next-hop groups, FRR 8 does not restore a path after its port has flapped.
@@ -110,14 +109,14 @@ std::size_t expected_entries(const Inventory& inventory, const std::vector<Topol
 
 std::string sysctls(std::initializer_list<std::pair<std::string_view, std::string_view>> settings) {
   std::string script;
-  for (const auto& [name, value] : settings) script += concat("echo ", value, " >/proc/sys/net/", name, '\n');
+  for (const auto& [name, value] : settings) script += fmt::format("echo {} >/proc/sys/net/{}\n", value, name);
   return script;
 }
 
 std::string usual_queue_command(const Inventory& inventory, PortId port) {
   const std::string& name = interface_of(inventory, port);
-  if (inventory.owner(port).is_host()) return concat("tc qdisc del dev ", name, " root 2>/dev/null || true");
-  return concat("tc qdisc del dev ", name, " root 2>/dev/null; tc qdisc add dev ", name, kShallowQueue);
+  if (inventory.owner(port).is_host()) return fmt::format("tc qdisc del dev {} root 2>/dev/null || true", name);
+  return fmt::format("tc qdisc del dev {} root 2>/dev/null; tc qdisc add dev {}{}", name, name, kShallowQueue);
 }
 
 std::string switch_script(const Inventory& inventory, DeviceId node) {
@@ -125,21 +124,23 @@ std::string switch_script(const Inventory& inventory, DeviceId node) {
   const bool routes = !is_blank || inventory[node].os == Os::sonic;
   std::string queues;
   for (const PortId port : live_ports(inventory, node))
-    queues += concat("qdisc add dev ", interface_of(inventory, port), kShallowQueue, '\n');
-  return concat(
+    queues += fmt::format("qdisc add dev {}{}\n", interface_of(inventory, port), kShallowQueue);
+  return fmt::format(
+      "{}{}{}nft -f /etc/starlab-rules\n{}{}{}{}{}{}echo bgpd={} >/etc/frr/daemons\n{}{}",
       fabric_has(FabricOption::helpful_icmp)
           ? sysctls({{"ipv4/icmp_errors_use_inbound_ifaddr", "1"}, {"ipv4/icmp_ratemask", "0"}})
           : "",
       routes ? forwarding_script(node) : sysctls({{"ipv4/ip_forward", "0"}, {"ipv4/fib_multipath_hash_policy", "0"}}),
-      piped(concat(kPolicer, fabric_has(FabricOption::queue_pair_hash) ? queue_pair_rules(inventory, node) : ""),
+      piped(fmt::format("{}{}", kPolicer,
+                        fabric_has(FabricOption::queue_pair_hash) ? queue_pair_rules(inventory, node) : ""),
             "cat >/etc/starlab-rules"),
-      "nft -f /etc/starlab-rules\n", piped(queues, "tc -batch -"),
-      is_blank ? "" : concat("ip address add ", to_string(loopback_address(node)), "/32 dev lo\n"),
+      piped(queues, "tc -batch -"),
+      is_blank ? "" : fmt::format("ip address add {}/32 dev lo\n", to_string(loopback_address(node))),
       fabric_has(FabricOption::queue_pair_hash) ? tables_of_marks(inventory, node) : "",
       is_tunnel_end(inventory, node) ? overlay_script(inventory, node) : "",
       piped(is_blank ? "frr defaults datacenter\n" : bgp_config(inventory, node), "cat >/etc/frr/bgpd.conf"),
-      piped(std::string(embedded::switch_systemctl_standin()), "cat >/usr/local/bin/systemctl"),
-      "echo bgpd=", routes ? "yes" : "no", " >/etc/frr/daemons\n", kStartFrr, is_blank ? kStartBgpdOnRequest : "");
+      piped(std::string(embedded::switch_systemctl_standin()), "cat >/usr/local/bin/systemctl"), routes ? "yes" : "no",
+      kStartFrr, is_blank ? kStartBgpdOnRequest : "");
 }
 
 Outcome await_routes(const Inventory& inventory) {
@@ -150,10 +151,11 @@ Outcome await_routes(const Inventory& inventory) {
   std::vector<std::size_t> expected;
   for (const DeviceId node : nodes_of(inventory)) {
     if (inventory[node].is_host()) continue;
-    counts.push_back({concat("{ ip ", fabric_has(FabricOption::ipv6) ? "-6" : "-4", " route show proto bgp; ",
-                             is_tunnel_end(inventory, node) ? "bridge fdb show dev vxlan100; " : "",
-                             "} | grep -v linkdown | grep -c ' via \\| dst ' || true"),
-                      node});
+    counts.push_back(
+        {fmt::format("{{ ip {} route show proto bgp; {}}} | grep -v linkdown | grep -c ' via \\| dst ' || true",
+                     fabric_has(FabricOption::ipv6) ? "-6" : "-4",
+                     is_tunnel_end(inventory, node) ? "bridge fdb show dev vxlan100; " : ""),
+         node});
     expected.push_back(expected_entries(inventory, planes, node));
   }
   // Twice in a row, because a detour counts like a path until the path replaces it.

@@ -28,7 +28,7 @@ Fd open_process(pid_t pid) { return Fd(static_cast<int>(syscall(SYS_pidfd_open, 
 template <class Call>
 Fd at_rendezvous(const std::string& name, Call call) {
   sockaddr_un address{.sun_family = AF_UNIX};
-  concat("starlab/", geteuid(), '/', name).copy(&address.sun_path[1], sizeof address.sun_path - 1);
+  fmt::format("starlab/{}/{}", geteuid(), name).copy(&address.sun_path[1], sizeof address.sun_path - 1);
   Fd socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   return call(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 ? std::move(socket)
                                                                                               : Fd();
@@ -75,7 +75,8 @@ void detach_from_caller(const std::vector<int>& keep) {
   Outcome built = seal();
   if (built) built = build();
   const std::string report =
-      built ? std::string(kFine) : concat(built.error().message.substr(0, 8000), '\0', built.error().remedy);
+      built ? std::string(kFine)
+            : fmt::format("{}{}{}", built.error().message.substr(0, 8000), '\0', built.error().remedy);
   if (!write_all(channel.get(), report) || !built) _exit(1);
 
   std::signal(SIGCHLD, SIG_IGN);
@@ -102,10 +103,10 @@ pid_t forwarded_to = 0;
 Outcome start_sandbox(const std::string& name, std::optional<pid_t> owner, const std::function<Outcome()>& build) {
   const Fd rendezvous = at_rendezvous(name, bind);
   if (!rendezvous)
-    return Error{concat("a lab named '", name, "' is already up"),
+    return Error{fmt::format("a lab named '{}' is already up", name),
                  "Stop it with `starlab down`, or choose another --name."};
   const Fd owner_handle = owner ? open_process(*owner) : Fd();
-  if (owner && !owner_handle) return Error{concat("--owner: there is no process ", *owner)};
+  if (owner && !owner_handle) return Error{fmt::format("--owner: there is no process {}", *owner)};
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) return Error{errno_text(errno)};
   Fd ours(ends[0]);
@@ -138,7 +139,7 @@ Result<bool> stop_sandbox(const std::string& name) {
 Result<int> inside_sandbox(const std::string& name, const std::function<int()>& work) {
   const Fd keeper = find_sandbox(name);
   if (!keeper)
-    return Error{concat("no lab named '", name, "' is up"), "Start one with `starlab up`, as this same user."};
+    return Error{fmt::format("no lab named '{}' is up", name), "Start one with `starlab up`, as this same user."};
   std::error_code ignored;
   const auto folder = std::filesystem::current_path(ignored);
   if (setns(keeper.get(), kNamespaces) != 0) return Error{"cannot enter the lab: " + errno_text(errno)};
@@ -167,7 +168,7 @@ Error replace_process(std::vector<std::string> arguments) {
   for (std::size_t i = 0; i < arguments.size(); ++i) pointers[i] = arguments[i].data();
   std::signal(SIGPIPE, SIG_DFL);
   execvp(pointers[0], pointers.data());
-  return {concat("cannot run ", arguments.front(), ": ", errno_text(errno))};
+  return {fmt::format("cannot run {}: {}", arguments.front(), errno_text(errno))};
 }
 
 }  // namespace starctl::lab

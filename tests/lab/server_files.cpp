@@ -26,7 +26,8 @@ std::string faults_file(DeviceId host) { return folder_of(host) + "/server-fault
 void link_to_real_interface(Server& server, const std::string& name) {
   for (const char* file :
        {"operstate", "carrier", "flags", "speed", "mtu", "duplex", "address", "statistics", "carrier_changes"})
-    server.links[concat("/sys/class/net/", name, '/', file)] = concat(kRealSysfs, "/class/net/", name, '/', file);
+    server.links[fmt::format("/sys/class/net/{}/{}", name, file)] =
+        fmt::format("{}/class/net/{}/{}", kRealSysfs, name, file);
 }
 
 Server whole_server(const Inventory& inventory, DeviceId host) {
@@ -43,7 +44,7 @@ Server whole_server(const Inventory& inventory, DeviceId host) {
     const std::string upper = addressed_interface_of(inventory, port);
     link_to_real_interface(server, own);
     link_to_real_interface(server, upper);
-    if (upper != own) server.links[concat("/sys/class/net/", upper, "/lower_", own)] = "/sys/class/net/" + own;
+    if (upper != own) server.links[fmt::format("/sys/class/net/{}/lower_{}", upper, own)] = "/sys/class/net/" + own;
   }
   return server;
 }
@@ -89,7 +90,8 @@ void install_commands(const std::string& root, const Server& server) {
   for (const char* setter : {"/bin/setpci", "/bin/modprobe"}) fs::create_symlink("vendor-command", root + setter);
   for (const auto& [path, content] : server.files) {
     if (!path.starts_with(output_file(""))) continue;
-    const std::string program = concat(root, "/bin/", split_words(path.substr(output_file("").size())).front());
+    const std::string program =
+        fmt::format("{}/bin/{}", root, split_words(path.substr(output_file("").size())).front());
     if (!fs::exists(program)) fs::create_symlink("vendor-command", program);
   }
 }
@@ -124,7 +126,7 @@ Outcome break_server(const Inventory& inventory, DeviceId host, const ServerFaul
     fault.apply(after);
     write_changes(folder_of(host), before, after);
   });
-  return broken ? write_file(faults_file(host), concat(fault.name, '\n'), IfExists::append) : broken;
+  return broken ? write_file(faults_file(host), fmt::format("{}\n", fault.name), IfExists::append) : broken;
 }
 
 Outcome mend_servers(const Inventory& inventory) {

@@ -20,7 +20,8 @@ Result<ChildProcess> start(const Script& script) {
                    {"env", "-i", "PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/usr/lib/frr", "sh", "-e"});
   auto child = spawn_child(arguments);
   // The braces make the shell read all of it before anything else can read its input.
-  if (child) write_all(std::exchange(child->input, Fd()).get(), concat("{\n:\n", script.text, "\n} </dev/null 2>&1\n"));
+  if (child)
+    write_all(std::exchange(child->input, Fd()).get(), fmt::format("{{\n:\n{}\n}} </dev/null 2>&1\n", script.text));
   return child;
 }
 
@@ -33,7 +34,8 @@ Result<std::string> finish(const ChildProcess& child) {
   }
   int status = 0;
   waitpid(child.pid, &status, 0);
-  if (status != 0) return Error{concat("a step failed with status ", shell_exit_status(status), ": ", trim(output))};
+  if (status != 0)
+    return Error{fmt::format("a step failed with status {}: {}", shell_exit_status(status), trim(output))};
   return output;
 }
 
@@ -62,7 +64,7 @@ Outcome run_script(const Script& script) {
 }
 
 std::string piped(const std::string& text, const std::string& program) {
-  return concat(program, " <<'END_OF_TEXT'\n", text, text.ends_with('\n') ? "" : "\n", "END_OF_TEXT\n");
+  return fmt::format("{} <<'END_OF_TEXT'\n{}{}END_OF_TEXT\n", program, text, text.ends_with('\n') ? "" : "\n");
 }
 
 std::string pid_of(DeviceId node) {

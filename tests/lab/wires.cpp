@@ -18,9 +18,9 @@ namespace starctl::lab {
 Outcome prepare_wires() {
   std::error_code ignored;
   const std::string spare = std::filesystem::read_symlink("/proc/self/exe", ignored).replace_filename("lldpcli");
-  return run_script({concat("mkdir ", kWiresFolder, "\ncd ", kWiresFolder, "\ndate +%s.%N >started\n",
-                            "[ -r /usr/sbin/lldpcli ] || [ ! -e ", shell_quote(spare), " ] || install ",
-                            shell_quote(spare), " lldpcli")});
+  return run_script({fmt::format(
+      "mkdir {}\ncd {}\ndate +%s.%N >started\n[ -r /usr/sbin/lldpcli ] || [ ! -e {} ] || install {} lldpcli",
+      kWiresFolder, kWiresFolder, shell_quote(spare), shell_quote(spare))});
 }
 
 int cage_of(const Inventory& inventory, PortId port) {
@@ -36,14 +36,14 @@ Script wires_script(const Inventory& inventory, DeviceId node) {
   for (const PortId port : powered_ports(inventory, node)) {
     const std::string& name = interface_of(inventory, port);
     const std::string rest =
-        concat(' ', index_of(port), ' ',
-               is_simulated(inventory, port) ? "- 4 200 " + simulated_port(inventory, port) : name + " 1 10 -", '\n');
-    table +=
-        inventory[node].is_host() ? nic_address(adapter++) + rest : concat(cage_of(inventory, port), rest, name, rest);
+        fmt::format(" {} {}\n", index_of(port),
+                    is_simulated(inventory, port) ? "- 4 200 " + simulated_port(inventory, port) : name + " 1 10 -");
+    table += inventory[node].is_host() ? nic_address(adapter++) + rest
+                                       : fmt::format("{}{}{}{}", cage_of(inventory, port), rest, name, rest);
   }
   if (table.empty()) return {"", node};
-  return {concat(piped(table, "cat >/etc/starlab-wires"),
-                 piped(std::string(embedded::mlxlink_standin()), "cat >/usr/local/bin/mlxlink")),
+  return {fmt::format("{}{}", piped(table, "cat >/etc/starlab-wires"),
+                      piped(std::string(embedded::mlxlink_standin()), "cat >/usr/local/bin/mlxlink")),
           node};
 }
 

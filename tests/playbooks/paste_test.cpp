@@ -14,9 +14,10 @@ std::string printed_by(const TestHost& host, const std::string& command) {
 }
 
 std::string adapter(const std::string& name, const std::string& firmware, const std::string& state = "Active") {
-  return concat("CA '", name, "'\n\tCA type: MT4129\n\tNumber of ports: 1\n\tFirmware version: ", firmware,
-                "\n\tPort 1:\n\t\tState: ", state,
-                "\n\t\tPhysical state: LinkUp\n\t\tRate: 400\n\t\tLink layer: InfiniBand\n");
+  return fmt::format(
+      "CA '{}'\n\tCA type: MT4129\n\tNumber of ports: 1\n\tFirmware version: {}\n\tPort 1:\n\t\tState: "
+      "{}\n\t\tPhysical state: LinkUp\n\t\tRate: 400\n\t\tLink layer: InfiniBand\n",
+      name, firmware, state);
 }
 
 TEST(Paste, EachKindOfTheStandInIsRecognisedAndItsFaultFound) {
@@ -31,7 +32,7 @@ TEST(Paste, EachKindOfTheStandInIsRecognisedAndItsFaultFound) {
     EXPECT_EQ(objections_in(inspected(printed_by(TestHost(), command)).findings), "") << command;
     const std::string spoilt = printed_by(TestHost().with(fault), command);
     EXPECT_EQ(objections_in(inspected(spoilt).findings), objection) << command;
-    all += concat("root@gpu01:~# ", command, '\n', spoilt, '\n');
+    all += fmt::format("root@gpu01:~# {}\n{}\n", command, spoilt);
   }
   const InspectedFile bundle = inspected(all);
   EXPECT_EQ(bundle.kind, "bundle");
@@ -44,14 +45,14 @@ TEST(Paste, InterleavedHostsAreToldApartAndCompared) {
                                               adapter("mlx5_0", "28.43")};
   for (std::size_t line = 0; line < split_lines(outputs[0]).size(); ++line) {
     for (std::size_t host = 0; host < outputs.size(); ++host)
-      text += concat("gpu", host, ": ", split_lines(outputs.at(host))[line], '\n');
+      text += fmt::format("gpu{}: {}\n", host, split_lines(outputs.at(host))[line]);
   }
   const InspectedFile file = inspected(text + "pdsh@head: gpu9: ssh exited with exit code 255\n");
   EXPECT_EQ(objections_in(file.findings), "error input.complete x1, warn nic.firmware x1");
   EXPECT_THAT(values_at(file.facts, "hosts/gpu1/adapters/0/Firmware version"), ElementsAre("28.39"));
   const std::string rule = "---------------\n";
-  const InspectedFile folded = inspected(concat(rule, "gpu[1-3] (3)\n", rule, outputs[0], rule, "gpu4\n", rule,
-                                                adapter("mlx5_0", "28.43", "Initializing")));
+  const InspectedFile folded = inspected(fmt::format("{}gpu[1-3] (3)\n{}{}{}gpu4\n{}{}", rule, rule, outputs[0], rule,
+                                                     rule, adapter("mlx5_0", "28.43", "Initializing")));
   for (const Finding& finding : folded.findings)
     EXPECT_EQ(finding.status == Status::fail, finding.device == "gpu4" && finding.check == "rdma.state");
 }
@@ -69,8 +70,10 @@ TEST(Paste, ALaterHealthyOutputDoesNotHideAnEarlierFault) {
 
 TEST(Paste, AFaultInTheSecondOutputOfALoopIsFound) {
   const auto summary = [](const char* errors) {
-    return concat("| NVIDIA-SMI 570.1  Driver Version: 570.1 |\n|  0  NVIDIA H200  On | 00000000:83:00.0 Off | ",
-                  errors, " |\n| Processes: |\n");
+    return fmt::format(
+        "| NVIDIA-SMI 570.1  Driver Version: 570.1 |\n|  0  NVIDIA H200  On | 00000000:83:00.0 Off | {} |\n| "
+        "Processes: |\n",
+        errors);
   };
   std::vector<std::array<std::string, 3>> cases = {{summary("0"), summary("2"), "fail gpu.ecc_errors x1"}};
   for (const auto& [command, fault, objection] :
@@ -83,7 +86,7 @@ TEST(Paste, AFaultInTheSecondOutputOfALoopIsFound) {
   const std::string link = "\nSettings for a:\n\tLink detected: yes\n";
   for (const auto& [healthy, spoilt, objection] : cases) {
     EXPECT_EQ(objections_in(inspected(healthy + spoilt).findings), objection);
-    EXPECT_EQ(objections_in(inspected(concat(healthy, link, spoilt, link)).findings), objection);
+    EXPECT_EQ(objections_in(inspected(fmt::format("{}{}{}{}", healthy, link, spoilt, link)).findings), objection);
     EXPECT_EQ(objections_in(inspected(healthy + healthy).findings), "") << objection;
   }
 }
@@ -159,7 +162,7 @@ std::string failed_places(const InspectedFile& file) {
 
 TEST(Paste, OnlyTheKernelsFirstLineIsABoot) {
   const auto events_after = [](const char* start) {
-    const std::string log = concat("[ 9.0] NVRM: Xid (PCI:0000:5b:00): 79, gone\n", start, "Linux version 5.15.0\n");
+    const std::string log = fmt::format("[ 9.0] NVRM: Xid (PCI:0000:5b:00): 79, gone\n{}Linux version 5.15.0\n", start);
     // In a paste, a boot that names no host may be another host's.
     EXPECT_EQ(objections_in(inspected(log).findings), "fail gpu.xid x1") << start;
     return must(parse_kernel_log(log, std::nullopt)).events.size();
@@ -179,8 +182,8 @@ TEST(Paste, EveryKindOfHeadingNamesItsHost) {
         "HOST", "HOST:", "Host: HOST", "::::::::::::::\nHOST.log\n::::::::::::::", "HOST | CHANGED | rc=0 >>",
         "[1] 09:00:00 [SUCCESS] HOST", "root@HOST:~# dmesg", "ops@login1:~$ ssh -p 22 root@HOST dmesg",
         "=== HOST ===\n$ dmesg"}) {
-    const InspectedFile file = inspected(concat(replace_all(heading, "HOST", "gpu01"), '\n', kBadLog,
-                                                replace_all(heading, "HOST", "gpu02"), '\n', kGoodLog));
+    const InspectedFile file = inspected(fmt::format("{}\n{}{}\n{}", replace_all(heading, "HOST", "gpu01"), kBadLog,
+                                                     replace_all(heading, "HOST", "gpu02"), kGoodLog));
     EXPECT_EQ(failed_places(file), "gpu01/0000:5b:00.0") << heading;
     EXPECT_EQ(objections_in(file.findings), "fail gpu.xid x1") << heading;
     EXPECT_THAT(values_at(file.facts, "hosts/gpu02/lines"), ElementsAre("2")) << heading;
@@ -194,14 +197,15 @@ TEST(Paste, EveryKindOfPrefixNamesItsHost) {
   for (const std::string prefix : {"HOST: ", "HOST\t", "[HOST] ", "logs/HOST/dmesg.txt:", "HOST.log:"}) {
     std::string text;
     for (const auto& [host, log] : {std::pair("gpu01", kBadLog), {"gpu02", kGoodLog}}) {
-      for (const auto line : split_lines(log)) text += concat(replace_all(prefix, "HOST", host), line, '\n');
+      for (const auto line : split_lines(log)) text += fmt::format("{}{}\n", replace_all(prefix, "HOST", host), line);
     }
     EXPECT_EQ(failed_places(inspected(text)), "gpu01/0000:5b:00.0") << prefix;
     EXPECT_EQ(failed_places(inspected(text + adapter("mlx5_0", "1", "Down"))), "gpu01/0000:5b:00.0 /mlx5_0") << prefix;
   }
   const std::string xid = " kernel: NVRM: Xid (PCI:0000:5b:00): 79, gone\n";
-  EXPECT_EQ(failed_places(inspected(concat("Jun 01 10:00:00 gpu01", xid, "Jun 01 10:00:01 gpu02", xid,
-                                           "Jun 01 11:00:00 gpu01 kernel: Linux version 6.1.0\n"))),
+  EXPECT_EQ(failed_places(inspected(fmt::format(
+                "Jun 01 10:00:00 gpu01{}Jun 01 10:00:01 gpu02{}Jun 01 11:00:00 gpu01 kernel: Linux version 6.1.0\n",
+                xid, xid))),
             "gpu02/0000:5b:00.0");
 }
 
@@ -223,7 +227,7 @@ TEST(Paste, QueriedFieldsAreJudgedForEachGpu) {
   const std::string fields = "index, ecc.errors.uncorrected.volatile.total, remapped_rows.failure\n";
   const std::string rows = "0, 0, No\n1, 3, No\n2, [GPU is lost], [GPU is lost]\n3, 0, Yes\n4, [N/A], [N/A]\n";
   const std::string command = "$ nvidia-smi --format=csv,noheader --query-gpu=" + replace_all(fields, ", ", ",");
-  for (const auto& text : {fields + rows, command + rows, concat(kGoodLog, fields, rows)}) {
+  for (const auto& text : {fields + rows, command + rows, fmt::format("{}{}{}", kGoodLog, fields, rows)}) {
     EXPECT_EQ(objections_in(inspected(text).findings),
               "fail gpu.ecc_errors x1, fail gpu.responds x1, fail gpu.row_remap x1");
     EXPECT_EQ(failed_places(inspected(text)), "/GPU2 /GPU1 /GPU3");
@@ -235,7 +239,7 @@ TEST(Paste, QueriedFieldsAreJudgedForEachGpu) {
 TEST(Paste, WhatIsNotReadIsListedAndAFaultInItLeavesTheAnswerIncomplete) {
   const InspectedFile file = inspected("$ dmesg\n" + kGoodLog + "$ free\ntotal used\n100 20\n");
   ASSERT_EQ(file.unread.size(), 1U);
-  EXPECT_EQ(concat(file.unread[0].lines, ' ', file.unread[0].quote), "2 total used");
+  EXPECT_EQ(fmt::format("{} {}", file.unread[0].lines, file.unread[0].quote), "2 total used");
   EXPECT_THAT(inspection_as_text({{file}}, {}), HasSubstr("Not read: 2 lines: total used"));
   EXPECT_EQ(objections_in(file.findings), "");
   for (const char* more :
@@ -247,7 +251,7 @@ TEST(Paste, UnknownOutputThatIsJoinedWithoutAPromptIsNotPassedOver) {
   const std::string log = kGoodLog + "[    3.000000] pci 0000:00:02.0: enabled\n";
   const InspectedFile harmless = inspected(log + "total used\n100 20\n");
   ASSERT_EQ(harmless.unread.size(), 1U);
-  EXPECT_EQ(concat(harmless.unread[0].lines, ' ', harmless.unread[0].quote), "2 total used");
+  EXPECT_EQ(fmt::format("{} {}", harmless.unread[0].lines, harmless.unread[0].quote), "2 total used");
   EXPECT_EQ(objections_in(harmless.findings), "");
   const std::string burn = "Tested 8 GPUs\nGPU 3 is FAULTY\n";
   const std::string links = printed_by(TestHost(), "nvidia-smi nvlink -s");
@@ -262,8 +266,8 @@ TEST(Paste, UnknownOutputThatIsJoinedWithoutAPromptIsNotPassedOver) {
 TEST(Paste, AHostThatIsSilentWhereOthersAnswerLeavesTheAnswerIncomplete) {
   const auto on_three_hosts = [](const std::string& command) {
     const std::string answer = adapter("mlx5_0", "28.43");
-    return concat("root@gpu01:~# ", command, '\n', answer, "root@gpu02:~# ", command, "\nroot@gpu03:~# ", command, '\n',
-                  answer);
+    return fmt::format("root@gpu01:~# {}\n{}root@gpu02:~# {}\nroot@gpu03:~# {}\n{}", command, answer, command, command,
+                       answer);
   };
   EXPECT_EQ(objections_in(inspected(on_three_hosts("ibstat")).findings), "error input.complete x1");
   EXPECT_EQ(objections_in(inspected(on_three_hosts("ibstat | grep -A9 mlx5_0")).findings), "");
@@ -287,7 +291,7 @@ TEST(Paste, TextOverALimitIsRefusedOrIncomplete) {
               HasSubstr("100,000 outputs"));
   const auto nested = [&](std::size_t levels) {
     return read_hwloc_xml(
-               concat("<topology>", repeated("<object>", levels), repeated("</object>", levels), "</topology>"))
+               fmt::format("<topology>{}{}</topology>", repeated("<object>", levels), repeated("</object>", levels)))
         ->cut_short;
   };
   EXPECT_EQ(nested(64), "");

@@ -25,7 +25,7 @@ TEST(Conviction, AMissingRouteNamesItsSwitchAndDestination) {
     const std::string lacking = std::array{"spine2", "leaf1", "leaf3"}.at(seed % 3);
     fabric.missing_routes.emplace(fabric.device(lacking), fabric.port("h11:rail0"));
     const RunResult result = fabric.diagnose();
-    EXPECT_EQ(result.verdict->summary, concat("The switch ", lacking, " has no route to h11:rail0.")) << seed;
+    EXPECT_EQ(result.verdict->summary, fmt::format("The switch {} has no route to h11:rail0.", lacking)) << seed;
     EXPECT_GT(confidence_of(result), 0.9);
     EXPECT_THAT(with(result, "fabric.loss", Status::fail), IsEmpty());
     // Nothing gets into a port whose own leaf lacks the route.
@@ -142,7 +142,8 @@ TEST(Conviction, EachMemberOfAHostsBondIsCoveredAndCanBeNamed) {
   for (const bool leaves_answer : {true, false}) {
     SimulatedFabric fabric(clos(), 1);
     fabric.hosts_are_bonded = true;
-    for (int leaf = 1; leaf <= 4 && !leaves_answer; ++leaf) fabric.silent.insert(fabric.device(concat("leaf", leaf)));
+    for (int leaf = 1; leaf <= 4 && !leaves_answer; ++leaf)
+      fabric.silent.insert(fabric.device(fmt::format("leaf{}", leaf)));
     fabric.lose_both_ways(cable_of(fabric.port("h3:rail1")), {0.02});
     const RunResult result = fabric.diagnose();
     EXPECT_THAT(named(result), ElementsAre(cable_at(fabric, "h3:rail1"))) << result.verdict->summary;
@@ -156,7 +157,7 @@ TEST(Conviction, ACableThatDuplicatesIsFoundByCountersThatCountTheCopies) {
     fabric.duplicating.insert(fabric.port("spine1:p1"));
     if (seed % 2 == 1) fabric.silent = {fabric.device("spine1"), fabric.device("spine2")};
     EXPECT_EQ(fabric.diagnose().verdict->summary,
-              concat("The ", cable_at(fabric, "spine1:p1"), " duplicates 100% of packets."))
+              fmt::format("The {} duplicates 100% of packets.", cable_at(fabric, "spine1:p1")))
         << seed;
   }
 }
@@ -193,8 +194,9 @@ TEST(Conviction, WhatALeafNeverSendsIsNotLostOnItsHostsCable) {
     SimulatedFabric fabric(clos(kBundled), seed);
     fabric.losses[fabric.port("h11:rail0")] = {.rate = 1, .is_unsent = true};
     const RunResult result = fabric.diagnose();
-    EXPECT_EQ(result.verdict->summary, concat("The switch leaf3 drops the flows for h11:rail0, unless it is the ",
-                                              cable_at(fabric, "h11:rail0"), '.'))
+    EXPECT_EQ(result.verdict->summary,
+              fmt::format("The switch leaf3 drops the flows for h11:rail0, unless it is the {}.",
+                          cable_at(fabric, "h11:rail0")))
         << seed;
     EXPECT_LT(confidence_of(result), 0.9) << seed;
   }

@@ -35,7 +35,7 @@ TEST(Sweep, NamesAnyOneBadCable) {
     const RunResult result = fabric.diagnose();
     const std::string truth = "cable " + fabric.inventory().describe(cable_of(port));
     SCOPED_TRACE(
-        concat("seed ", seed, ", ", truth, " at ", to_string(Ratio{loss.rate}), ": ", result.verdict->summary));
+        fmt::format("seed {}, {} at {}: {}", seed, truth, to_string(Ratio{loss.rate}), result.verdict->summary));
     ASSERT_EQ(result.verdict->culprits.size(), 1U);
     const Culprit& culprit = result.verdict->culprits.front();
     // Between only two leaves, a spine's two cables always go together.
@@ -207,8 +207,8 @@ TEST(Sweep, UnderAdaptiveRoutingCountersClearTheTrunksOrNameOne) {
   for (std::uint32_t seed = 0; seed < 4; ++seed) {
     SimulatedFabric fabric(clos({.routing = Routing::adaptive}), seed);
     fabric.counts_errors = true;
-    const CableId trunk =
-        cable_of(fabric.inventory().ports_of(*fabric.inventory().find_device(concat("spine", 1 + seed % 4)))[seed / 2]);
+    const CableId trunk = cable_of(
+        fabric.inventory().ports_of(*fabric.inventory().find_device(fmt::format("spine{}", 1 + seed % 4)))[seed / 2]);
     if (seed > 0) fabric.lose_both_ways(trunk, {0.02});
     const RunResult result = fabric.diagnose();
     EXPECT_EQ(named(result),

@@ -11,7 +11,8 @@ namespace {
 std::string standing_in(const RunReport& report) {
   std::vector<std::string> places;
   for (const Finding& finding : report.findings) {
-    if (finding.status >= Status::error) places.push_back(concat(name_of(finding.status), ' ', finding.device));
+    if (finding.status >= Status::error)
+      places.push_back(fmt::format("{} {}", name_of(finding.status), finding.device));
   }
   std::sort(places.begin(), places.end());
   return join(places, ", ");
@@ -188,7 +189,7 @@ TEST(Merge, EachHostEndsAsItsNewestRunLeftIt) {
     std::map<std::string, bool> is_failing;
     for (int i = 0; i < 4; ++i) {
       const auto first = 1 + random() % 8;
-      InventedRun& run = runs.emplace_front(clos(), concat("h[", first, '-', first + random() % (9 - first), ']'));
+      InventedRun& run = runs.emplace_front(clos(), fmt::format("h[{}-{}]", first, first + random() % (9 - first)));
       for (const DeviceId host : run.scope.hosts()) {
         const std::string& name = run.inventory[host].name;
         is_failing[name] = random() % 4 == 0;
@@ -214,7 +215,7 @@ TEST(Compare, TellsFixedFromWorseWaivedAndNotTestedAgain) {
   now.finds("gpu.xid", Status::warn, "h3").result.findings.back().waived = Waived{};
   std::vector<std::string> shifts;
   for (const Shift& shift : merged({now}, &old).comparison.value_or(Comparison{}).shifts)
-    shifts.push_back(concat(shift.finding.device, ' ', shift_text(shift)));
+    shifts.push_back(fmt::format("{} {}", shift.finding.device, shift_text(shift)));
   EXPECT_THAT(shifts, ElementsAre("h1 fixed; was fail", "h4 worse: fail; was warn", "h5 new: fail",
                                   "h2 standing: fail; was fail", "h3 standing: waived fail; was fail",
                                   "h8 not tested again; was fail"));

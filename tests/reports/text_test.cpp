@@ -24,7 +24,8 @@ TEST(FindingsText, EqualFindingsFoldByHostAndPort) {
 TEST(FindingsText, SaysWhenItCutsAListShort) {
   std::vector<Finding> findings;
   findings.reserve(20);
-  for (int i = 0; i < 20; ++i) findings.push_back({"port.mtu", Status::fail, concat('h', i), "", "9000", concat(i)});
+  for (int i = 0; i < 20; ++i)
+    findings.push_back({"port.mtu", Status::fail, fmt::format("h{}", i), "", "9000", fmt::to_string(i)});
   EXPECT_THAT(problem_list(findings, {}), HasSubstr("and 12 more findings"));
   EXPECT_THAT(problem_list(findings, {.verbose = true}), HasSubstr("h19"));
 }

@@ -35,7 +35,7 @@ echo "vtysh $*" >>"$top/changes")sh"}};
 
 CumulusSwitch::CumulusSwitch() : api_("/nvue_v1/", [this](const std::string& request) { return answer(request); }) {
   for (const auto& [name, body] : kCumulusPrograms)
-    std::filesystem::permissions(scratch_.write("bin/" + name, concat("#!/bin/sh\ntop=${0%/bin/*}\n", body, '\n')),
+    std::filesystem::permissions(scratch_.write("bin/" + name, fmt::format("#!/bin/sh\ntop=${{0%/bin/*}}\n{}\n", body)),
                                  std::filesystem::perms::owner_all);
   std::filesystem::create_directory(scratch_ / "out");
   scratch_.write("changes", "");
@@ -79,12 +79,14 @@ std::string CumulusSwitch::applied_revision() const {
   std::string ports;
   if (is_managed_) ports = R"(,"swp1-2":{"type":"swp"})";
   for (const char* port : {"swp1", "swp2"}) {
-    if (is_out(port)) ports += concat(",\"", port, R"(":{"link":{"state":{"down":{}}}})");
+    if (is_out(port)) ports += fmt::format(R"(,"{}":{{"link":{{"state":{{"down":{{}}}}}}}})", port);
   }
   const std::string bgp =
-      concat(R"("router":{"bgp":{"enable":"on")", is_out("bgp") ? R"(,"graceful-shutdown":"on")" : "", "}},");
-  return concat('{', is_managed_ ? bgp : "", R"("system":{"config":{"auto-save":{"enable":"on"}}},)",
-                R"("interface":{"eth0":{"type":"eth"})", ports, "}}");
+      fmt::format(R"("router":{{"bgp":{{"enable":"on"{}}}}},)", is_out("bgp") ? R"(,"graceful-shutdown":"on")" : "");
+  return fmt::format(
+      "{{{}\"system\":{{\"config\":{{\"auto-save\":{{\"enable\":\"on\"}}}}}},\"interface\":{{\"eth0\":{{\"type\":"
+      "\"eth\"}}{}}}}}",
+      is_managed_ ? bgp : "", ports);
 }
 
 // Returns the state in which the revision ends. A question that gets no answer times out.
@@ -95,7 +97,7 @@ std::string CumulusSwitch::apply(const std::string& request) {
   has_own_files_ = false;
   ++revisions_applied_;
   for (const char* port : {"swp1", "swp2"}) {
-    const std::string start = concat('"', port, R"(":{"link":{"state":{")");
+    const std::string start = fmt::format(R"("{}":{{"link":{{"state":{{")", port);
     if (contains(patch_, start)) out_in_nvue_[port] = contains(patch_, start + "down");
   }
   if (contains(patch_, "graceful-shutdown")) out_in_nvue_["bgp"] = contains(patch_, R"("graceful-shutdown":"on")");
@@ -118,17 +120,17 @@ lab::HttpsAnswer CumulusSwitch::answer(const std::string& request) {
     patch_ = request;
     return {200, request};
   }
-  if (request == "revision") return {200, concat(R"({"4":{"state":")", state_, R"("}})")};
-  if (request == "revision/4") return {200, concat(R"({"state":")", state_, R"("})")};
+  if (request == "revision") return {200, fmt::format(R"({{"4":{{"state":"{}"}}}})", state_)};
+  if (request == "revision/4") return {200, fmt::format(R"({{"state":"{}"}})", state_)};
   if (request == "?rev=applied&filled=false") return {200, applied_revision()};
   if (request == "vrf/default/router/bgp/neighbor") return {200, R"({"swp2":{"state":"established"}})"};
   if (request != "interface") return {};
   const auto port = [&](const char* name) {
     const char* state = is_shut(name) ? "down" : "up";
-    return concat('"', name, R"(":{"type":"swp","link":{"admin-status":")", state, R"(","oper-status":")", state,
-                  R"("}})");
+    return fmt::format(R"("{}":{{"type":"swp","link":{{"admin-status":"{}","oper-status":"{}"}}}})", name, state,
+                       state);
   };
-  return {200, concat('{', port("swp1"), ',', port("swp2"), '}')};
+  return {200, fmt::format("{{{},{}}}", port("swp1"), port("swp2"))};
 }
 
 }  // namespace starctl

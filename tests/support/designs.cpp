@@ -39,11 +39,14 @@ CablingDiff compared_with(const Inventory& plan, const Survey& survey) {
 }
 
 std::vector<std::string> differences_in(const CablingDiff& diff) {
-  const auto text = [](const std::optional<CableEnd>& end) { return end ? concat(end->device, ':', end->port) : "-"; };
+  const auto text = [](const std::optional<CableEnd>& end) {
+    return end ? fmt::format("{}:{}", end->device, end->port) : "-";
+  };
   std::vector<std::string> lines;
   lines.reserve(diff.differences.size());
   for (const Difference& each : diff.differences)
-    lines.push_back(concat(name_of(each.kind), ' ', text(each.at), ' ', text(each.expected), '>', text(each.observed)));
+    lines.push_back(
+        fmt::format("{} {} {}>{}", name_of(each.kind), text(each.at), text(each.expected), text(each.observed)));
   std::sort(lines.begin(), lines.end());
   return lines;
 }

@@ -17,7 +17,8 @@ std::vector<std::string> values_at(const FactTree& facts, std::string_view path)
   std::vector<std::string> values;
   for (std::size_t i = 0; i < facts.children.size(); ++i) {
     const FactTree& child = facts.children[i];
-    if (!matches_wildcard(child.key, step) && !(facts.shape == FactTree::Shape::list && step == concat(i))) continue;
+    if (!matches_wildcard(child.key, step) && !(facts.shape == FactTree::Shape::list && step == fmt::to_string(i)))
+      continue;
     const auto below = values_at(child, path.substr(std::min(step.size() + 1, path.size())));
     values.insert(values.end(), below.begin(), below.end());
   }
@@ -27,10 +28,10 @@ std::vector<std::string> values_at(const FactTree& facts, std::string_view path)
 std::string objections_in(const std::vector<Finding>& findings) {
   std::map<std::string, int> counts;
   for (const Finding& finding : findings) {
-    if (finding.status >= Status::warn) ++counts[concat(name_of(finding.status), ' ', finding.check)];
+    if (finding.status >= Status::warn) ++counts[fmt::format("{} {}", name_of(finding.status), finding.check)];
   }
   std::string text;
-  for (const auto& [what, count] : counts) text += concat(text.empty() ? "" : ", ", what, " x", count);
+  for (const auto& [what, count] : counts) text += fmt::format("{}{} x{}", text.empty() ? "" : ", ", what, count);
   return text;
 }
 

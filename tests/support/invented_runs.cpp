@@ -22,17 +22,18 @@ void invent_host_figures(std::size_t place, InventedRun& run) {
   const Inventory& plan = run.inventory;
   const auto& hosts = run.scope.hosts();
   const DeviceId host = hosts[place];
-  run.assets.push_back({host, AssetKind::host, "", "Invented HGX", concat("SRV", 7'000'000 + place), "BIOS 2.1"});
+  run.assets.push_back(
+      {host, AssetKind::host, "", "Invented HGX", fmt::format("SRV{}", 7'000'000 + place), "BIOS 2.1"});
   for (std::size_t gpu = 0; gpu < 8; ++gpu)
-    run.assets.push_back({host, AssetKind::gpu, concat("0000:", 18 + gpu, ":00.0"), "H100",
-                          concat(1'650'000'000'000 + place * 8 + gpu), "96.00.CF.00.01"});
+    run.assets.push_back({host, AssetKind::gpu, fmt::format("0000:{}:00.0", 18 + gpu), "H100",
+                          fmt::to_string(1'650'000'000'000 + place * 8 + gpu), "96.00.CF.00.01"});
   const auto ports = plan.ports_of(host);
   for (std::size_t rail = 0; rail < ports.size(); ++rail) {
     const std::size_t number = index_of(ports[rail]);
-    run.assets.push_back({host, AssetKind::nic, concat("mlx5_", rail), "MT4129",
-                          concat("a088:c203:", 10'000'000 + number), "28.43.2026"});
-    run.assets.push_back(
-        {host, AssetKind::module, plan[ports[rail]].name, "Invented 400G", concat("MOD", 1'000'000'000 + number)});
+    run.assets.push_back({host, AssetKind::nic, fmt::format("mlx5_{}", rail), "MT4129",
+                          fmt::format("a088:c203:{}", 10'000'000 + number), "28.43.2026"});
+    run.assets.push_back({host, AssetKind::module, plan[ports[rail]].name, "Invented 400G",
+                          fmt::format("MOD{}", 1'000'000'000 + number)});
     for (const std::size_t distance : {std::size_t{1}, hosts.size() / 2}) {
       const std::size_t other = (place + distance) % hosts.size();
       const PortId to = plan.ports_of(hosts[other])[rail];

@@ -27,7 +27,7 @@ Captured run_stand_in(const TestHost& host, const std::string& line) {
   std::string file = lab::output_file(line);
   if (line == "dmesg") file = "/var/log/kernel";
   if (line.starts_with("tail ") || line.starts_with("cat ")) file = split_words(line).back();
-  if (host.files.contains(lab::output_file(concat(split_words(line).front(), ".hang"))))
+  if (host.files.contains(lab::output_file(fmt::format("{}.hang", split_words(line).front()))))
     return {.end = CaptureEnd::timed_out, .command = line};
   if (!host.files.contains(file)) return {.end = CaptureEnd::not_installed, .command = line};
   const auto status = host.files.find(file + ".status");
@@ -63,11 +63,11 @@ Captured answer(const TestHost& host, const CaptureItem& item) {
 // The lab's hosts have hwloc read these same files.
 std::string hwloc_xml_of(const TestHost& host) {
   std::string xml = R"(<topology version="2.0"><object type="Machine">)";
-  for (int node = 0; host.files.contains(concat("/sys/devices/system/node/node", node, "/cpumap")); ++node) {
-    const std::string folder = concat("/sys/devices/system/node/node", node);
-    xml += concat(R"(<object type="NUMANode" os_index=")", node, R"(" cpuset="0x)",
-                  trim(host.files.at(folder + "/cpumap")), R"(" local_memory=")",
-                  std::stoll(std::string(split_words(host.files.at(folder + "/meminfo")).at(3))) * 1024, R"("/>)");
+  for (int node = 0; host.files.contains(fmt::format("/sys/devices/system/node/node{}/cpumap", node)); ++node) {
+    const std::string folder = fmt::format("/sys/devices/system/node/node{}", node);
+    xml += fmt::format(R"(<object type="NUMANode" os_index="{}" cpuset="0x{}" local_memory="{}"/>)", node,
+                       trim(host.files.at(folder + "/cpumap")),
+                       std::stoll(std::string(split_words(host.files.at(folder + "/meminfo")).at(3))) * 1024);
   }
   return xml + "</object></topology>";
 }
@@ -82,10 +82,11 @@ void add_network(TestHost& host) {
         .set(folder + "/speed", "400000")
         .set(folder + "/mtu", "9000");
     host.set("/proc/sys/net/ipv4/conf/" + name + "/rp_filter", "0");
-    host.answers["net.addresses"].out += concat(name, ' ', to_string(address), "/24\n");
-    rules += concat(R"(,{"src":")", to_string(address), R"(","table":"of-)", name, R"("})");
-    routes += concat(R"(,{"dst":"default","dev":")", name, R"(","table":"of-)", name,
-                     R"("},{"dst":"198.19.0.0/24","dev":")", name, R"("})");
+    host.answers["net.addresses"].out += fmt::format("{} {}/24\n", name, to_string(address));
+    rules += fmt::format(R"(,{{"src":"{}","table":"of-{}"}})", to_string(address), name);
+    routes += fmt::format(
+        ",{{\"dst\":\"default\",\"dev\":\"{}\",\"table\":\"of-{}\"}},{{\"dst\":\"198.19.0.0/24\",\"dev\":\"{}\"}}",
+        name, name, name);
   }
   host.set(lab::output_file("ip -json -4 rule"), rules + "]")
       .set(lab::output_file("ip -json -4 route show table all"), routes + "]");
@@ -105,8 +106,8 @@ TestHost::TestHost(std::vector<lab::Rail> its_rails) : Server(lab::stand_in_serv
       .set("/proc/uptime", "200000.00 1.00");
   set("/proc/self/mounts", "/dev/md0 / ext4 rw 0 0\nstore:/data /data nfs4 rw 0 0");
   answers["clock"].out = "5000 2000";
-  answers["container"].out = concat(
-      kLimits, "\ndevice nvidia0\ndevice uverbs0\ndevice rdma_cm\nlayer Ethernet\ngid ::ffff:198.19.0.9 RoCE v2\n");
+  answers["container"].out = fmt::format(
+      "{}\ndevice nvidia0\ndevice uverbs0\ndevice rdma_cm\nlayer Ethernet\ngid ::ffff:198.19.0.9 RoCE v2\n", kLimits);
   redfish = {
       {"/System",
        R"({"@odata.type":"#ComputerSystem.v1_0_0.ComputerSystem","Id":"1","BiosVersion":"2.1","Status":{"Health":"OK"}})"},
@@ -124,12 +125,12 @@ TestHost& TestHost::with(std::string_view fault) {
 }
 
 TestHost& TestHost::logs(const std::string& line) {
-  files["/var/log/kernel"] += concat("[199940.000000] ", line, '\n');
+  files["/var/log/kernel"] += fmt::format("[199940.000000] {}\n", line);
   return *this;
 }
 
 TestHost& TestHost::gpu_field(std::string_view element, std::string_view from, std::string_view to) {
-  edit(lab::output_file("nvidia-smi -q -x"), concat('<', element, '>', from), concat('<', element, '>', to),
+  edit(lab::output_file("nvidia-smi -q -x"), fmt::format("<{}>{}", element, from), fmt::format("<{}>{}", element, to),
        lab::gpu_address(3));
   return *this;
 }
@@ -146,7 +147,7 @@ Capture TestHost::capture(const std::string& name, const CapturePlan& plan) cons
 }
 
 RunPlan TestFleet::plan() const {
-  const std::string names = concat("h[1-3]\n    bmc: bmc[1-3]", profile ? "\n    profile: site" : "");
+  const std::string names = fmt::format("h[1-3]\n    bmc: bmc[1-3]{}", profile ? "\n    profile: site" : "");
   Inventory inventory = must(load_text(replace_all(cluster, "h[1-3]", names), cables));
   auto profiles =
       must(load_profiles(inventory, "cluster.yaml", [&](const std::string& /*path*/) -> Result<std::string> {

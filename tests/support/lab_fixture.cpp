@@ -12,15 +12,15 @@ namespace {
 std::string output_of(const Words& command) {
   const Ran ran = run(command);
   if (ran.status != 0)
-    throw std::runtime_error(concat(join(command, " "), " ended with ", ran.status, ": ", ran.out, ran.err));
+    throw std::runtime_error(fmt::format("{} ended with {}: {}{}", join(command, " "), ran.status, ran.out, ran.err));
   return std::string(trim(ran.out));
 }
 
 }  // namespace
 
 void LabTest::SetUp() {
-  name_ = concat("test-", getpid());
-  const Ran up = run(lab("up") + Words{"--owner", concat(getpid())} + lab_arguments());
+  name_ = fmt::format("test-{}", getpid());
+  const Ran up = run(lab("up") + Words{"--owner", fmt::to_string(getpid())} + lab_arguments());
   if (contains(up.err, "does not allow") || contains(up.err, "needs these packages")) {
     lacks(up.err);
     return;
@@ -31,7 +31,7 @@ void LabTest::SetUp() {
 void LabTest::TearDown() { run(lab("down")); }
 
 Words LabTest::plain_hosts(const std::string& set) {
-  return {"-i", scratch_.write("lab.yaml", concat("version: 1\nhosts:\n  - names: ", set, '\n'))};
+  return {"-i", scratch_.write("lab.yaml", fmt::format("version: 1\nhosts:\n  - names: {}\n", set))};
 }
 
 void LabTest::inject(const Words& fault) const { output_of(lab("break") + fault); }
@@ -43,14 +43,14 @@ std::string LabTest::on(const std::string& node, const std::string& script) cons
 std::string LabTest::on_controller(const std::string& script) const { return output_of(inside({"sh", "-ec", script})); }
 
 void LabTest::configure_ssh(const std::string& lines) {
-  ssh_config_ = scratch_.write("ssh_config", concat(lines, "\nHost *\nInclude ", kLabSshConfig, '\n'));
+  ssh_config_ = scratch_.write("ssh_config", fmt::format("{}\nHost *\nInclude {}\n", lines, kLabSshConfig));
 }
 
 void LabTest::edit_plan(const std::string& cluster_edit, const std::string& cables_edit) {
-  inventory_ =
-      scratch_.write("plan/cluster.yaml", on_controller(concat("sed ", shell_quote(cluster_edit), ' ', kLabInventory)));
+  inventory_ = scratch_.write("plan/cluster.yaml",
+                              on_controller(fmt::format("sed {} {}", shell_quote(cluster_edit), kLabInventory)));
   scratch_.write("plan/cables.csv",
-                 on_controller(concat("sed ", shell_quote(cables_edit), " /run/starlab/cables.csv")));
+                 on_controller(fmt::format("sed {} /run/starlab/cables.csv", shell_quote(cables_edit))));
 }
 
 Words LabTest::command(const std::string& name, const Words& more, const Words& environment) const {
@@ -80,15 +80,15 @@ std::string LabTest::change(const std::string& name, const Words& more) const {
   const Report report = perform(name, more + Words{"--apply"});
   std::cout << report.at("/changes/0/summary") << report.ran().err << '\n';
   const std::string outcome = report.at("/changes/0/outcome");
-  return outcome == "refused" ? concat(outcome, ' ', report.at("/changes/0/refusals/0/guard")) : outcome;
+  return outcome == "refused" ? fmt::format("{} {}", outcome, report.at("/changes/0/refusals/0/guard")) : outcome;
 }
 
 std::string LabTest::isolated() const {
   const Report list = perform("isolate list");
   std::vector<std::string> all;
   for (std::size_t i = 0; i < list.size("/isolations"); ++i)
-    all.push_back(
-        concat(list.at(concat("/isolations/", i, "/target")), ' ', list.at(concat("/isolations/", i, "/state"))));
+    all.push_back(fmt::format("{} {}", list.at(fmt::format("/isolations/{}/target", i)),
+                              list.at(fmt::format("/isolations/{}/state", i))));
   return join(all, ",");
 }
 

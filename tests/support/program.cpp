@@ -42,7 +42,8 @@ bool Running::read_more() {
 
 void Running::await_output(const std::string& text) {
   while (!contains(ran_.out, text) && !contains(ran_.err, text)) {
-    if (!read_more()) throw std::runtime_error(concat("it ended without printing '", text, "':\n", ran_.out, ran_.err));
+    if (!read_more())
+      throw std::runtime_error(fmt::format("it ended without printing '{}':\n{}{}", text, ran_.out, ran_.err));
   }
 }
 

@@ -22,6 +22,6 @@ RedfishServer::RedfishServer(const Behaviour& behaviour) {
       lab::HttpsService::Settings{scratch_ / ".", "127.0.0.1", 0, kUser, kPassword, answer});
 }
 
-std::string RedfishServer::address() const { return concat("127.0.0.1:", service_->port()); }
+std::string RedfishServer::address() const { return fmt::format("127.0.0.1:{}", service_->port()); }
 
 }  // namespace starctl

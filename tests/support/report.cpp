@@ -33,7 +33,7 @@ const Json& parsed(const std::string& text) {
 Report::Report(Ran ran) : ran_(std::move(ran)) {
   if (!Json::accept(ran_.out))
     throw std::runtime_error(
-        concat("stdout is not one JSON document (status ", ran_.status, "):\n", ran_.out, ran_.err));
+        fmt::format("stdout is not one JSON document (status {}):\n{}{}", ran_.status, ran_.out, ran_.err));
 }
 
 std::string Report::at(const std::string& pointer) const {
@@ -71,9 +71,9 @@ std::vector<std::string> Report::culprits() const {
   const Json& json = parsed(ran_.out);
   for (const Json& each : json.at("verdict").at("culprits")) {
     const auto member = [&](const char* name) { return text_of(each.at(name)); };
-    all.push_back(concat(member("kind"), ' ', member("device")));
+    all.push_back(fmt::format("{} {}", member("kind"), member("device")));
     if (member("kind") == "link")
-      all.back() += concat(':', member("port"), ' ', member("peer_device"), ':', member("peer_port"));
+      all.back() += fmt::format(":{} {}:{}", member("port"), member("peer_device"), member("peer_port"));
   }
   return all;
 }
@@ -82,7 +82,7 @@ std::string Report::group_of(const std::string& host) const {
   const Json& groups = parsed(ran_.out).at("groups");
   for (std::size_t i = 0; i < groups.size(); ++i) {
     const Json& hosts = groups[i].at("hosts");
-    if (std::find(hosts.begin(), hosts.end(), host) != hosts.end()) return concat("/groups/", i);
+    if (std::find(hosts.begin(), hosts.end(), host) != hosts.end()) return fmt::format("/groups/{}", i);
   }
   return "/none";
 }

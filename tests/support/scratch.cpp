@@ -19,7 +19,7 @@ Scratch::~Scratch() {
   fs::remove_all(path_, ignored);
 }
 
-std::string Scratch::operator/(std::string_view name) const { return concat(path_, '/', name); }
+std::string Scratch::operator/(std::string_view name) const { return fmt::format("{}/{}", path_, name); }
 
 std::string Scratch::write(std::string_view name, std::string_view content) const {
   std::string path = *this / name;

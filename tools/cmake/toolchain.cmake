@@ -29,7 +29,7 @@ if(STARCTL_PRECOMPILE)
   file(CONFIGURE OUTPUT standard_headers.cpp CONTENT "")
   add_library(standard_headers OBJECT ${PROJECT_BINARY_DIR}/standard_headers.cpp)
   target_link_libraries(standard_headers PRIVATE sanitizers)
-  foreach(header algorithm array atomic charconv chrono cmath deque filesystem functional list map memory mutex optional
+  foreach(header fmt/format.h algorithm array atomic charconv chrono cmath deque filesystem functional list map memory mutex optional
                  random set span string thread unordered_map variant vector)
     target_precompile_headers(standard_headers PRIVATE <${header}>)
   endforeach()

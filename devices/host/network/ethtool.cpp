@@ -33,7 +33,7 @@ std::optional<Reading<Interface>> read_ethtool_settings(std::string_view text) {
   interface.half_duplex = all[{"Duplex"}] == "Half";
   reading.tree.set("interface", interface.name);
   for (const OutlineLine& line : all.after({all.front().key})) {
-    if (line.is_heading) reading.tree.children.back().text += concat(' ', line.key);
+    if (line.is_heading) reading.tree.children.back().text += fmt::format(" {}", line.key);
     if (!line.is_heading) reading.tree.set(line.key, line.value);
     if (line.key == "Link detected") break;
   }
@@ -64,7 +64,7 @@ std::optional<Reading<OpticalModule>> read_ethtool_module(std::string_view text)
   if (!all[{"Identifier"}].starts_with("0x")) return std::nullopt;
   Reading<OpticalModule> reading;
   OpticalModule& module = reading.value;
-  module.part = trim(concat(all[{"Vendor name"}], ' ', all[{"Vendor PN"}]));
+  module.part = trim(fmt::format("{} {}", all[{"Vendor name"}], all[{"Vendor PN"}]));
   module.serial = all[{"Vendor SN"}];
   module.temperature = leading_celsius(all[{"Module temperature"}]);
   module.low_alarm_dbm = dbm_in(all[{"Laser rx power low alarm threshold"}]);

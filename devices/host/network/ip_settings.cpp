@@ -53,7 +53,8 @@ Result<RoutingTables> routing_in(const std::vector<Captured>& items) {
   if (!rules || !routes) return (rules ? routes : rules).error();
   RoutingTables tables;
   for (const FactTree& rule : rules->children) {
-    const auto source = concat(rule["src"].text, rule["srclen"].exists() ? "/" : "", rule["srclen"].text);
+    const auto source =
+        fmt::format("{}{}{}", rule["src"].text, rule["srclen"].exists() ? "/" : "", rule["srclen"].text);
     tables.rules.push_back({parse_interface_address(source), rule["oif"].text, rule["table"].text});
   }
   for (const FactTree& route : routes->children) {

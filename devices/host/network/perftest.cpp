@@ -77,7 +77,7 @@ std::optional<bool> add_perftest_row(std::string_view line, const std::vector<Pe
       std::any_of(columns.begin(), columns.end(), [](const auto& column) { return column.name.starts_with("99% "); });
   FactTree& row = reading.tree.list("rows").add("");
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    row.add(columns[i].unit.empty() ? columns[i].name : concat(columns[i].name, '[', columns[i].unit, ']'),
+    row.add(columns[i].unit.empty() ? columns[i].name : fmt::format("{}[{}]", columns[i].name, columns[i].unit),
             FactTree::Shape::literal)
         .text = decimal(*parse_number<double>(cells[i]), 6);
     // Without percentiles the typical latency comes first, and the mean adds nothing to it.
@@ -151,7 +151,8 @@ std::optional<Reading<PerftestResults>> read_perftest(std::string_view text) {
       rows.insert(line);
       is_closed = false;
     } else if (RE2::PartialMatch({line.data(), line.size()}, complaint)) {
-      if (results.failure.size() < 300) results.failure += concat(results.failure.empty() ? "" : "; ", line);
+      if (results.failure.size() < 300)
+        results.failure += fmt::format("{}{}", results.failure.empty() ? "" : "; ", line);
     } else {
       add_perftest_settings(line, reading.tree);
     }

@@ -21,7 +21,7 @@ constexpr const char* kListLaterGids = R"sh(for port in /sys/class/infiniband/*/
 done)sh";
 
 RdmaPort port_in_sysfs(std::string_view device, int number, const Attributes& files) {
-  const auto of_port = [&](std::string_view name) { return files[concat("ports/", number, '/', name)]; };
+  const auto of_port = [&](std::string_view name) { return files[fmt::format("ports/{}/{}", number, name)]; };
   RdmaPort port{.device = std::string(device),
                 .number = number,
                 .model = std::string(files["hca_type"]),
@@ -38,7 +38,7 @@ RdmaPort port_in_sysfs(std::string_view device, int number, const Attributes& fi
   port.card = port.pci_address.substr(0, port.pci_address.find('.'));
   if (!of_port("gids/0").empty()) port.gids.emplace();
   for (std::uint64_t i = 0; port.gids && i < kGidsRead; ++i) {
-    if (const auto gid = gid_of(i, of_port(concat("gids/", i)), of_port(concat("gid_attrs/types/", i))))
+    if (const auto gid = gid_of(i, of_port(fmt::format("gids/{}", i)), of_port(fmt::format("gid_attrs/types/{}", i))))
       port.gids->push_back(*gid);
   }
   return port;
@@ -48,7 +48,7 @@ RdmaPort port_in_sysfs(std::string_view device, int number, const Attributes& fi
 void add_later_gids(const std::vector<Captured>& items, RdmaPort& port) {
   const auto listed = output_of(items, kLaterGidsItem);
   if (!listed || !port.gids) return;
-  const std::string own = concat(kRdmaFolder, port.device, "/ports/", port.number, ' ');
+  const std::string own = fmt::format("{}{}/ports/{} ", kRdmaFolder, port.device, port.number);
   for (const auto line : split_lines(*listed)) {
     const auto words = line.starts_with(own) ? split_words(line) : std::vector<std::string_view>();
     const auto gid =
@@ -79,7 +79,7 @@ Result<std::vector<RdmaPort>> ports_in_sysfs(const std::vector<Captured>& items,
   std::vector<RdmaPort> ports;
   for (const auto& [device, files] : entries_under(kRdmaFolder, {*item, *links})) {
     for (int number = 1; number <= kMostPorts; ++number) {
-      if (number == 1 || files.has(concat("ports/", number, "/state")))
+      if (number == 1 || files.has(fmt::format("ports/{}/state", number)))
         ports.push_back(port_in_sysfs(device, number, files));
     }
   }
@@ -92,7 +92,7 @@ Result<std::vector<RdmaPort>> ports_in_sysfs(const std::vector<Captured>& items,
 std::string counted_port_in(std::string_view path) {
   const auto parts = split(path, '/');
   if (parts.size() < 6) return "";
-  return parts.size() > 7 && parts[6] != "1" ? concat(parts[4], '/', parts[6]) : std::string(parts[4]);
+  return parts.size() > 7 && parts[6] != "1" ? fmt::format("{}/{}", parts[4], parts[6]) : std::string(parts[4]);
 }
 
 Result<NicCounters> counters_in_sysfs(const std::vector<Captured>& items) {
@@ -115,7 +115,7 @@ Result<NicCounters> counters_in_sysfs(const std::vector<Captured>& items) {
 }  // namespace
 
 void add_rdma_items(const CapturePlan& plan, std::vector<CaptureItem>& items) {
-  const std::vector<std::string> adapters = {concat(kRdmaFolder, '*')};
+  const std::vector<std::string> adapters = {fmt::format("{}*", kRdmaFolder)};
   auto files =
       under("/sys/class/infiniband/*/ports/[1-4]/", {"state", "phys_state", "rate", "link_layer", "gids/?", "gids/1?",
                                                      "gid_attrs/types/?", "gid_attrs/types/1?", "gid_attrs/ndevs/0"});
@@ -133,7 +133,7 @@ void add_rdma_items(const CapturePlan& plan, std::vector<CaptureItem>& items) {
   if (!plan.wants(Costly::counters)) return;
   auto counters = under("/sys/class/net/*/", {"statistics/rx_crc_errors", "carrier_down_count"});
   for (const auto& name : plan.counters)
-    counters.push_back(concat("/sys/class/infiniband/*/ports/[1-4]/*counters/", name));
+    counters.push_back(fmt::format("/sys/class/infiniband/*/ports/[1-4]/*counters/{}", name));
   items.push_back({"nic.counters", Source::counters, counters, Privilege::user, adapters, plan.counter_interval});
 }
 

@@ -39,10 +39,10 @@ std::optional<PortReading> read_adapters(std::string_view text, const AdapterFor
       const auto layer = port[{"Link layer", "link_layer"}];
       if (read.state) reading.value.push_back(read);
       if (!read.state || (read.layer == LinkLayer::other && layer != "Unspecified" && layer != "Unknown"))
-        reading.cut_short = concat("it stops inside ", read.name());
+        reading.cut_short = fmt::format("it stops inside {}", read.name());
     }
     if (ports.size() < leading_count(adapter[{"Number of ports", "phys_port_cnt"}]).value_or(1))
-      reading.cut_short = concat("it stops inside ", name);
+      reading.cut_short = fmt::format("it stops inside {}", name);
   }
   return reading;
 }
@@ -69,7 +69,7 @@ RdmaPort port_in_ibstatus(Outline /*adapter*/, Outline port) {
 RdmaPort port_in_devinfo(Outline adapter, Outline port) {
   RdmaPort read{.device = std::string(adapter.front().value),
                 .number = port_number_in(port[{"port"}]),
-                .model = concat("MT", adapter[{"vendor_part_id"}]),
+                .model = fmt::format("MT{}", adapter[{"vendor_part_id"}]),
                 .board = std::string(adapter[{"board_id"}]),
                 .firmware = std::string(adapter[{"fw_ver"}]),
                 .card = std::string(adapter[{"sys_image_guid"}]),

@@ -40,7 +40,7 @@ class HwlocWalker : public pugi::xml_tree_walker {
   bool for_each(pugi::xml_node& node) override {
     constexpr int kDeepest = 64;
     if (depth() >= kDeepest) {
-      reading.cut_short = concat("its XML is nested beyond the limit of ", kDeepest, " levels");
+      reading.cut_short = fmt::format("its XML is nested beyond the limit of {} levels", kDeepest);
       return false;
     }
     const std::string_view element = node.name();
@@ -69,9 +69,9 @@ class HwlocWalker : public pugi::xml_tree_walker {
     reading.value.machine.nodes.push_back(node);
     reading.tree.list("numa_nodes")
         .add("")
-        .set("index", concat(node.index))
-        .set("bytes", concat(node.memory.count))
-        .set("cpus", concat(node.cpus));
+        .set("index", fmt::to_string(node.index))
+        .set("bytes", fmt::to_string(node.memory.count))
+        .set("cpus", fmt::to_string(node.cpus));
   }
 
   void add_device(const pugi::xml_node& object) {
@@ -90,7 +90,7 @@ class HwlocWalker : public pugi::xml_tree_walker {
     tree.set("kind", name_of(device.kind))
         .set("parent", device.parent)
         .set("link_gigabytes", object.attribute("pci_link_speed").value());
-    if (device.numa_node) tree.set("numa_node", concat(*device.numa_node));
+    if (device.numa_node) tree.set("numa_node", fmt::to_string(*device.numa_node));
     add_infos(object, tree);
     for (const auto& child : object.children("object")) {
       if (std::string_view(child.attribute("type").value()) == "OSDev")
@@ -115,8 +115,9 @@ std::optional<Reading<HwlocTopology>> read_hwloc_xml(std::string_view text) {
   add_infos(document.child("topology"), walker.reading.tree);  // since format 3
   document.child("topology").traverse(walker);
   FactTree& counts = walker.reading.tree.add("counts");
-  for (const auto& [type, count] : walker.counts) counts.set(type, concat(count));
-  if (!parsed) walker.reading.cut_short = concat("its XML breaks off, or is damaged, at byte ", start + parsed.offset);
+  for (const auto& [type, count] : walker.counts) counts.set(type, fmt::to_string(count));
+  if (!parsed)
+    walker.reading.cut_short = fmt::format("its XML breaks off, or is damaged, at byte {}", start + parsed.offset);
   return std::move(walker.reading);
 }
 

@@ -139,7 +139,7 @@ void describe_device(const PciEntry& listed, const PciDevice& device, FactTree& 
 // "0000:1b", of the bus below a bridge.
 std::string bus_below(const PciEntry& listed) {
   const auto bus = text_between(listed.line("Bus: primary"), "secondary=", ",");
-  return bus.empty() ? "" : concat(listed.address.substr(0, listed.address.find(':') + 1), bus);
+  return bus.empty() ? "" : fmt::format("{}{}", listed.address.substr(0, listed.address.find(':') + 1), bus);
 }
 
 // A card's entry ends with its driver, or failing that with a blank line.
@@ -161,7 +161,7 @@ std::string lspci_cut(const std::vector<PciEntry>& devices, std::string_view tex
     lost_rest |= other.title == last.title && other.lines.size() > 40 && last.lines.size() * 4 < other.lines.size() * 3;
     // The whole bus was listed, and a bridge has a live link to a part of it that never comes.
     if (devices.size() > 8 && bus_below(other) > last.address && contains(other.line("LnkSta:", 1), "DLActive+"))
-      return concat("nothing is listed behind bridge ", other.address);
+      return fmt::format("nothing is listed behind bridge {}", other.address);
   }
   // ACS is among the extended capabilities, which come last and which every switch port has.
   const bool lost_extended = !last.line("DevCap2:").empty() && !last.holding("Downstream Port").empty() &&
@@ -170,7 +170,7 @@ std::string lspci_cut(const std::vector<PciEntry>& devices, std::string_view tex
   const bool has_capabilities = contains(last.line("Status:"), "Cap+");
   const bool lost_capabilities = has_capabilities && last.line("Capabilities:").empty();
   return lost_link || lost_rest || lost_express || lost_capabilities || lacks_its_end(devices, text)
-             ? concat("it stops inside device ", last.address)
+             ? fmt::format("it stops inside device {}", last.address)
              : "";
 }
 
@@ -207,8 +207,8 @@ std::optional<Reading<PciListing>> read_lspci(std::string_view text) {
   FactTree& counts = reading.tree.add("counts");
   for (const PciKind kind : {PciKind::gpu, PciKind::nic, PciKind::nvme, PciKind::nvswitch}) {
     const auto& all = listing.bus.devices;
-    counts.set(name_of(kind),
-               concat(std::count_if(all.begin(), all.end(), [&](const auto& each) { return each.kind == kind; })));
+    counts.set(name_of(kind), fmt::to_string(std::count_if(all.begin(), all.end(),
+                                                           [&](const auto& each) { return each.kind == kind; })));
   }
   reading.cut_short =
       listing.denied ? "lspci was run without root, so it shows no link or setting" : lspci_cut(listed, text);

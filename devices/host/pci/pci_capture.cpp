@@ -72,7 +72,7 @@ Result<PciBus> bus_in_sysfs(const std::vector<Captured>& items) {
 
   PciBus bus;
   for (const auto& [address, files] : entries_under("/sys/bus/pci/devices/", {*pci, *links})) {
-    if (!files.has("class")) return Error{concat("the class of PCI device ", address, " is unreadable")};
+    if (!files.has("class")) return Error{fmt::format("the class of PCI device {} is unreadable", address)};
     bus.devices.push_back(device_in_sysfs(address, files));
   }
   keep_devices_of_note(bus);

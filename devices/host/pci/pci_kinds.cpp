@@ -26,7 +26,7 @@ std::string four_digits(std::uint32_t id) {
 PciDevice pci_device_of(std::string address, PciIds ids) {
   PciDevice device{.address = std::move(address), .vendor = static_cast<PciVendor>(ids.vendor)};
   device.kind = pci_kind_of(ids.class_code, device.vendor);
-  device.model = concat(four_digits(ids.vendor), ':', four_digits(ids.device));
+  device.model = fmt::format("{}:{}", four_digits(ids.vendor), four_digits(ids.device));
   const bool is_efa = device.vendor == PciVendor::amazon && ids.device >> 4U == 0xEFA;
   device.is_rdma_adapter =
       device.kind == PciKind::nic && (device.vendor == PciVendor::mellanox || ids.class_code == 0x0207 || is_efa);

@@ -46,7 +46,8 @@ Origin origin_of(std::string_view line) {
   const auto words = split_words(line.substr(0, line.find(" kernel: ")));
   if (words.size() < 4) return {std::string(words.back()), std::string(words.front())};
   const auto month = std::string_view("JanFebMarAprMayJunJulAugSepOctNovDec").find(words[0]);
-  return {std::string(words.back()), concat(100 + month % 100, words[1].size() == 1 ? "0" : "", words[1], words[2])};
+  return {std::string(words.back()),
+          fmt::format("{}{}{}{}", 100 + month % 100, words[1].size() == 1 ? "0" : "", words[1], words[2])};
 }
 
 // The same words stand in /proc/version and in people's prose, without a stamp, and within drivers' messages.
@@ -178,12 +179,12 @@ std::optional<Reading<KernelLog>> read_kernel_log(std::string_view text) {
   const auto stamped = static_cast<std::size_t>(
       std::count_if(lines.begin(), lines.end(), [](auto line) { return has_kernel_stamp(trim(line)); }));
   if (log.events.empty() && log.before_boot == 0 && stamped * 2 <= log.lines) return std::nullopt;
-  reading.tree.set("lines", concat(log.lines)).set("events_before_last_boot", concat(log.before_boot));
+  reading.tree.set("lines", fmt::to_string(log.lines)).set("events_before_last_boot", fmt::to_string(log.before_boot));
   FactTree& events = reading.tree.list("events");
   for (const KernelEvent& event : log.events) {
-    FactTree& row = events.add("").set("kind", name_of(event.kind)).set("count", concat(event.count));
+    FactTree& row = events.add("").set("kind", name_of(event.kind)).set("count", fmt::to_string(event.count));
     if (!event.part.empty()) row.set("pci_address", event.part);
-    if (event.code != 0) row.set("code", concat(event.code));
+    if (event.code != 0) row.set("code", fmt::to_string(event.code));
     row.set("first_line", event.first_line);
   }
   if (std::any_of(lines.begin(), lines.end(),

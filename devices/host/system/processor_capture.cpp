@@ -26,7 +26,8 @@ Result<std::vector<MemoryController>> controllers_in(const std::vector<Captured>
   for (const auto& [name, files] : entries_under("/sys/devices/system/edac/mc/", {*item})) {
     const auto corrected = leading_count(files["ce_count"]);
     const auto uncorrected = leading_count(files["ue_count"]);
-    if (!corrected || !uncorrected) return Error{concat("the counters of memory controller ", name, " are unreadable")};
+    if (!corrected || !uncorrected)
+      return Error{fmt::format("the counters of memory controller {} are unreadable", name)};
     MemoryController& controller =
         controllers.emplace_back(MemoryController{std::string(name), *corrected, *uncorrected});
     for (const auto& [file, content] : files) {
@@ -94,18 +95,19 @@ bool is_guest(const std::vector<Captured>& items) {
 MachineIdentity identity_in(const std::vector<Captured>& items) {
   const Captured* firmware = find_item(items, "firmware");
   const auto value = [&](const char* name) {
-    const CapturedFile* file = firmware != nullptr ? file_of(*firmware, concat(kDmiFolder, name)) : nullptr;
+    const CapturedFile* file =
+        firmware != nullptr ? file_of(*firmware, fmt::format("{}{}", kDmiFolder, name)) : nullptr;
     return file != nullptr ? trim(file->content) : "";
   };
   const auto serial = output_of(items, "serial");
-  return {std::string(trim(concat(value("sys_vendor"), ' ', value("product_name")))),
+  return {std::string(trim(fmt::format("{} {}", value("sys_vendor"), value("product_name")))),
           std::string(serial ? trim(*serial) : ""), std::string(value("bios_version"))};
 }
 
 }  // namespace
 
 void add_processor_items(std::vector<CaptureItem>& items) {
-  const std::string serial = concat(kDmiFolder, "product_serial");  // only root may read it
+  const std::string serial = fmt::format("{}product_serial", kDmiFolder);  // only root may read it
   const std::vector<CaptureItem> own = {
       {"topology", Source::topology},
       {"edac", Source::files,

@@ -42,7 +42,7 @@ std::string overwritten_lines(std::string_view journal, std::string_view ring) {
   if (!first_kept && !trim(ring).empty()) return lines;
   for (const auto line : split_lines(journal)) {
     if (const auto stamp = stamp_of(line); stamp && (!first_kept || stamp < first_kept))
-      lines += concat(line.substr(0, line.find(']') + 1), ' ', text_after(line, " kernel: "), '\n');
+      lines += fmt::format("{} {}\n", line.substr(0, line.find(']') + 1), text_after(line, " kernel: "));
   }
   return lines;
 }
@@ -54,7 +54,7 @@ Result<KernelLog> kernel_log_in(const std::vector<Captured>& items) {
   const auto seconds = uptime ? leading_count(*uptime) : std::nullopt;
   const auto journal = output_of(items, "kernel.journal");
   return parse_kernel_log(
-      concat(journal ? overwritten_lines(*journal, *text) : "", *text),
+      fmt::format("{}{}", journal ? overwritten_lines(*journal, *text) : "", *text),
       seconds ? std::optional<Millis>(std::chrono::seconds(*seconds % (1ULL << 40U))) : std::nullopt);
 }
 
@@ -83,7 +83,7 @@ Result<HostClock> clock_in(const Capture& capture) {
 
 Result<Filesystem> filesystem_in(const CapturedFile& file) {
   const auto words = split_words(file.content);
-  if (words.size() != 5) return Error{concat(file.path, ": ", file.error)};
+  if (words.size() != 5) return Error{fmt::format("{}: {}", file.path, file.error)};
   const auto number = [&](std::size_t i) { return leading_count(words[i]).value_or(0); };
   return Filesystem{file.path, {number(0)}, {number(1)}, number(2), number(3), words[4] == "ro"};
 }
@@ -115,7 +115,7 @@ Result<std::vector<Mount>> mounts_in(const std::vector<Captured>& items) {
 Result<ProcessLimits> parse_limits(std::string owner, std::string_view text, bool hard) {
   const auto memory = split_words(text_between(text, "Max locked memory", "\n"));
   const auto files = split_words(text_between(text, "Max open files", "\n"));
-  if (memory.size() < 2 || files.size() < 2) return Error{concat("the limits of ", owner, " are unreadable")};
+  if (memory.size() < 2 || files.size() < 2) return Error{fmt::format("the limits of {} are unreadable", owner)};
   const auto bytes = leading_count(memory[hard ? 1 : 0]);
   // Any program may raise its own limit of files, and NCCL does.
   return ProcessLimits{std::move(owner), bytes ? std::optional(Bytes{*bytes}) : std::nullopt, leading_count(files[1])};
@@ -137,7 +137,8 @@ void add_system_items(const CapturePlan& plan, std::vector<CaptureItem>& items) 
       {"mounts", Source::files, {"/proc/self/mounts"}},
   };
   items.insert(items.end(), own.begin(), own.end());
-  for (const auto& path : plan.mounts) items.push_back({concat(kMountItem, path), Source::filesystems, {path}});
+  for (const auto& path : plan.mounts)
+    items.push_back({fmt::format("{}{}", kMountItem, path), Source::filesystems, {path}});
 }
 
 void read_system_capture(const Capture& capture, DeviceFacts& facts) {

@@ -95,10 +95,10 @@ class NcclStage {
     std::vector<std::string> devices;
     for (const PortId port : rails_.contains(host) ? rails_.at(host) : std::vector<PortId>()) {
       const RailUse use = rail_use_of(cluster_, port);
-      if (!use.device.empty()) devices.push_back(concat(use.device, ':', use.port));
-      if (use.traffic_class != 0) values["NCCL_IB_TC"] = concat(use.traffic_class);
-      if (use.service_level != 0) values["NCCL_IB_SL"] = concat(use.service_level);
-      if (use.gid_index) values["NCCL_IB_GID_INDEX"] = concat(*use.gid_index);
+      if (!use.device.empty()) devices.push_back(fmt::format("{}:{}", use.device, use.port));
+      if (use.traffic_class != 0) values["NCCL_IB_TC"] = fmt::to_string(use.traffic_class);
+      if (use.service_level != 0) values["NCCL_IB_SL"] = fmt::to_string(use.service_level);
+      if (use.gid_index) values["NCCL_IB_GID_INDEX"] = fmt::to_string(*use.gid_index);
     }
     if (!devices.empty()) values["NCCL_IB_HCA"] = "=" + join(devices, ",");
     if (across_hosts) values["NCCL_ALGO"] = "Ring";
@@ -108,7 +108,7 @@ class NcclStage {
       values[setting.substr(0, setting.find('='))] = setting.substr(setting.find('=') + 1);
     std::vector<std::string> environment;
     for (const auto& [name, value] : values) {
-      if (!value.empty()) environment.push_back(concat(name, '=', value));
+      if (!value.empty()) environment.push_back(fmt::format("{}={}", name, value));
     }
     return environment;
   }

@@ -220,8 +220,9 @@ class RdmaStage {
       if (transfers.empty()) continue;
       Round round(fleet_);
       for (Transfer& transfer : transfers) seat_pair(transfer, round);
-      if (!round.run(concat("round ", ++rounds_, is_retry ? ", retrying" : concat(", ", name_of(pattern)), ": ",
-                            describe(transfers.front().record.spec))))
+      if (!round.run(fmt::format("round {}{}: {}", ++rounds_,
+                                 is_retry ? ", retrying" : fmt::format(", {}", name_of(pattern)),
+                                 describe(transfers.front().record.spec))))
         return false;
       for (Transfer& transfer : transfers) record(std::move(transfer), pattern, is_retry);
     }

@@ -105,7 +105,8 @@ class SoakStage {
         round.ask(seat, request_for(group, seat, names), left_ + 5 * seat.patience,
                   [this, member = &group.members[seat.rank]](Message reply) { hear(*member, std::move(reply)); });
     }
-    if (!round.run(concat("soaking for ", to_string(std::chrono::ceil<std::chrono::seconds>(left_))))) return false;
+    if (!round.run(fmt::format("soaking for {}", to_string(std::chrono::ceil<std::chrono::seconds>(left_)))))
+      return false;
     // Only the time of laps counts, and so not that of finding out that a host has gone.
     const bool is_whole =
         std::all_of(runs.begin(), runs.end(), [](const CollectiveRun& run) { return run.is_whole(); });

@@ -35,7 +35,8 @@ std::optional<std::set<DeviceId>> time_mount(Fleet& fleet, const Cluster& cluste
       if (auto* report = std::get_if<StorageReport>(&reply)) record.report = std::move(*report);
     });
   }
-  if (!round.run(concat(mount, together ? " from all hosts" : " from " + cluster.inventory[hosts.front()].name)))
+  if (!round.run(
+          fmt::format("{}{}", mount, together ? " from all hosts" : " from " + cluster.inventory[hosts.front()].name)))
     return std::nullopt;
   std::set<DeviceId> troubled;
   for (auto& [host, record] : records) {

@@ -70,7 +70,7 @@ ProbeRow probe_row_in(const Hypotheses& hypotheses, std::string_view line) {
   const auto cells = split(line, ',');
   const auto source = port_called(inventory, cells.at(0), cells.at(1));
   const auto destination = port_called(inventory, cells.at(2), cells.at(3));
-  if (!source || !destination) throw std::invalid_argument(concat("the plan lacks a port of: ", line));
+  if (!source || !destination) throw std::invalid_argument(fmt::format("the plan lacks a port of: {}", line));
   const auto count = [&](std::size_t column) {
     return static_cast<double>(parse_number<std::uint32_t>(cells.at(column)).value_or(0));
   };

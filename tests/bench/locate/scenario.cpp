@@ -230,9 +230,8 @@ void Scenario::add_flow(PortId from, PortId to, std::string& csv) {
   const auto there = route(from, to);
   const auto back = route(to, from);
   InventedFlow& flow = flows.emplace_back(InventedFlow{{}, there.size()});
-  const std::string start =
-      concat(inventory_.owner(from).name, ',', inventory_[from].name, ',', inventory_.owner(to).name, ',',
-             inventory_[to].name, ',', 49152 + random_() % 16384, ',');
+  const std::string start = fmt::format("{},{},{},{},{},", inventory_.owner(from).name, inventory_[from].name,
+                                        inventory_.owner(to).name, inventory_[to].name, 49152 + random_() % 16384);
   const std::string path = path_text(there, flow);
   const double lot = std::uniform_real_distribution(0.0, 1.0)(random_);
   const int ways = kind_ == FaultKind::adaptive ? 50 : 1;
@@ -248,8 +247,8 @@ void Scenario::add_flow(PortId from, PortId to, std::string& csv) {
         fate.micros + std::lognormal_distribution(1.0, 0.2)(random_) + (happens(0.005) ? between(5, 500) : 0);
     lost = std::min(lost, kPacketsOfARow);
     flow.has_lost = flow.has_lost || lost > 0;
-    csv += concat(start, bytes, ',', kPacketsOfARow, ',', lost, ',', lost == kPacketsOfARow ? "" : decimal(micros, 1),
-                  ',', path, '\n');
+    csv += fmt::format("{}{},{},{},{},{}\n", start, bytes, kPacketsOfARow, lost,
+                       lost == kPacketsOfARow ? "" : decimal(micros, 1), path);
   }
 }
 

@@ -17,10 +17,10 @@ std::string key_in(const std::string& folder) { return folder + "/bmc-key.pem"; 
 std::string certificate_in(const std::string& folder) { return folder + "/bmc.pem"; }
 
 std::string certificate_script(const std::string& folder, const std::vector<std::string>& addresses) {
-  return concat(
+  return fmt::format(
       "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 365 -subj /CN=stand-in -addext "
-      "subjectAltName=IP:",
-      join(addresses, ",IP:"), " -keyout ", shell_quote(key_in(folder)), " -out ", shell_quote(certificate_in(folder)));
+      "subjectAltName=IP:{} -keyout {} -out {}",
+      join(addresses, ",IP:"), shell_quote(key_in(folder)), shell_quote(certificate_in(folder)));
 }
 
 HttpsService::HttpsService(Settings settings)

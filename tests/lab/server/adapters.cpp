@@ -18,16 +18,16 @@ constexpr const char* kModule = R"(	Identifier                                : 
 std::string gid_of(const IpAddress& address) {
   const std::string digits = to_hex(std::string(address.bytes.begin(), address.bytes.end()));
   std::string gid;
-  for (std::size_t i = 0; i < digits.size(); i += 4) gid += concat(i == 0 ? "" : ":", digits.substr(i, 4));
+  for (std::size_t i = 0; i < digits.size(); i += 4) gid += fmt::format("{}{}", i == 0 ? "" : ":", digits.substr(i, 4));
   return gid;
 }
 
 void add_roce(Server& server, int nic, const Rail& rail) {
   const std::string port = adapter_folder(nic) + "/ports/1/";
   for (int index = 0; index < 4; ++index) {
-    server.set(concat(port, "gids/", index),
+    server.set(fmt::format("{}gids/{}", port, index),
                index < 2 ? "fe80:0000:0000:0000:0200:00ff:fe00:0001" : gid_of(rail.address));
-    server.set(concat(port, "gid_attrs/types/", index), index % 2 == 0 ? "IB/RoCE v1" : "RoCE v2");
+    server.set(fmt::format("{}gid_attrs/types/{}", port, index), index % 2 == 0 ? "IB/RoCE v1" : "RoCE v2");
   }
   server.set(port + "gid_attrs/ndevs/0", rail.interface);
   const std::string net = "/sys/class/net/" + rail.interface;
@@ -42,8 +42,8 @@ void add_roce(Server& server, int nic, const Rail& rail) {
 
 }  // namespace
 
-std::string adapter_folder(int nic) { return concat("/sys/class/infiniband/mlx5_", nic); }
-std::string interrupt_of(int nic) { return concat(200 + nic); }
+std::string adapter_folder(int nic) { return fmt::format("/sys/class/infiniband/mlx5_{}", nic); }
+std::string interrupt_of(int nic) { return fmt::to_string(200 + nic); }
 
 void add_adapters(Server& server) {
   for (int nic = 0; nic < adapters_in(server); ++nic) {
@@ -59,8 +59,8 @@ void add_adapters(Server& server) {
         .set(folder + "/hca_type", "MT4129")
         .set(folder + "/board_id", "MT_0000000838");
     server.set(folder + "/device/local_cpulist", cpus)
-        .set(concat(folder, "/device/msi_irqs/", interrupt_of(nic)), "msix");
-    server.set(concat("/proc/irq/", interrupt_of(nic), "/smp_affinity_list"), cpus)
+        .set(fmt::format("{}/device/msi_irqs/{}", folder, interrupt_of(nic)), "msix");
+    server.set(fmt::format("/proc/irq/{}/smp_affinity_list", interrupt_of(nic)), cpus)
         .set(pci_folder(nic_address(nic)) + "/sriov_numvfs", "0");
     server.set(port + "state", "4: ACTIVE")
         .set(port + "phys_state", "5: LinkUp")
@@ -68,10 +68,10 @@ void add_adapters(Server& server) {
     server.set(port + "link_layer", layer).set(port + "gids/0", "fe80:0000:0000:0000:0200:0000:0000:0001");
     for (const char* counter : {"counters/link_downed", "counters/symbol_error", "hw_counters/local_ack_timeout_err"})
       server.set(port + counter, "0");
-    server.files[output_file("ibv_devinfo")] += concat("hca_id:\tmlx5_", nic,
-                                                       "\n\tphys_port_cnt:\t1\n\t\tport:\t1\n\t\t\tstate:\tPORT_ACTIVE "
-                                                       "(4)\n\t\t\tactive_mtu:\t4096 (5)\n\t\t\tlink_layer:\t",
-                                                       layer, "\n\n");
+    server.files[output_file("ibv_devinfo")] += fmt::format(
+        "hca_id:\tmlx5_{}\n\tphys_port_cnt:\t1\n\t\tport:\t1\n\t\t\tstate:\tPORT_ACTIVE (4)\n\t\t\tactive_mtu:\t4096 "
+        "(5)\n\t\t\tlink_layer:\t{}\n\n",
+        nic, layer);
     if (has_rail) add_roce(server, nic, rail);
   }
   server.set(output_file("rdma system show"), "netns shared copy-on-fork on");

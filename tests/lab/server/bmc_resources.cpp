@@ -6,20 +6,21 @@ namespace starctl::lab {
 namespace {
 
 std::string resource(std::string_view type, std::string_view members) {
-  return concat(R"({"@odata.type":"#)", type, ".v1_0_0.", type, "\",", members, '}');
+  return fmt::format(R"({{"@odata.type":"#{}.v1_0_0.{}",{}}})", type, type, members);
 }
-std::string link(std::string_view path) { return concat(R"({"@odata.id":"/redfish/v1/)", path, "\"}"); }
+std::string link(std::string_view path) { return fmt::format(R"({{"@odata.id":"/redfish/v1/{}"}})", path); }
 std::string collection(std::string_view type, std::string_view members) {
-  return resource(type, concat("\"Members\":[", members, ']'));
+  return resource(type, fmt::format("\"Members\":[{}]", members));
 }
 
 std::string log_page(int number, std::string_view severity, bool last) {
   return resource(
       "LogEntryCollection",
-      concat(R"("Members":[{"Id":")", number, R"(","Severity":")", severity, R"(","Message":"entry )", number, "\"}]",
-             last ? ""
-                  : concat(R"(,"Members@odata.nextLink":"/redfish/v1/Managers/1/LogServices/SEL/Entries?$skip=)",
-                           number, '"')));
+      fmt::format(
+          R"("Members":[{{"Id":"{}","Severity":"{}","Message":"entry {}"}}]{})", number, severity, number,
+          last ? ""
+               : fmt::format(R"(,"Members@odata.nextLink":"/redfish/v1/Managers/1/LogServices/SEL/Entries?$skip={}")",
+                             number)));
 }
 
 // One chassis of the older schema, and one of the newer.
@@ -27,8 +28,8 @@ std::map<std::string, std::string> usual_resources() {
   const std::string healthy = R"("Status":{"Health":"OK","State":"Enabled"})";
   const std::string log = "Managers/1/LogServices/SEL";
   return {
-      {"", resource("ServiceRoot", concat("\"Systems\":", link("Systems"), ",\"Chassis\":", link("Chassis"),
-                                          ",\"Managers\":", link("Managers")))},
+      {"", resource("ServiceRoot", fmt::format(R"("Systems":{},"Chassis":{},"Managers":{})", link("Systems"),
+                                               link("Chassis"), link("Managers")))},
       {"Systems", collection("ComputerSystemCollection", link("Systems/1"))},
       {"Systems/1", resource("ComputerSystem", R"("Id":"1","BiosVersion":"2.1",)" + healthy)},
       {"Chassis", collection("ChassisCollection", link("Chassis/1") + "," + link("Chassis/2"))},
@@ -37,8 +38,8 @@ std::map<std::string, std::string> usual_resources() {
        resource(
            "Thermal",
            R"("Fans":[{"Name":"Fan 1","Reading":9000,"LowerThresholdCritical":600}],"Temperatures":[{"Name":"Inlet","ReadingCelsius":21,"UpperThresholdCritical":42}])")},
-      {"Chassis/2", resource("Chassis", concat("\"PowerSubsystem\":", link("Chassis/2/PowerSubsystem"),
-                                               ",\"ThermalSubsystem\":", link("Chassis/2/Cooling")))},
+      {"Chassis/2", resource("Chassis", fmt::format(R"("PowerSubsystem":{},"ThermalSubsystem":{})",
+                                                    link("Chassis/2/PowerSubsystem"), link("Chassis/2/Cooling")))},
       {"Chassis/2/Cooling", resource("ThermalSubsystem", "\"ThermalMetrics\":" + link("Chassis/2/Metrics"))},
       {"Chassis/2/Metrics",
        resource("ThermalMetrics",
@@ -64,7 +65,7 @@ std::map<std::string, std::string> usual_resources() {
 }  // namespace
 
 std::string redfish_file(std::string_view path) {
-  return concat("/bmc/_", percent_encode(replace_all(path, "/", "_")));
+  return fmt::format("/bmc/_{}", percent_encode(replace_all(path, "/", "_")));
 }
 
 void add_bmc(Server& server) {

@@ -42,20 +42,22 @@ constexpr const char* kGpuFields = R"(
 constexpr int kLinks = 18;
 
 std::string report() {
-  std::string xml = concat("<?xml version=\"1.0\" ?>\n<nvidia_smi_log>\n<driver_version>", kDriver,
-                           "</driver_version>\n<attached_gpus>", kGpus, "</attached_gpus>\n");
+  std::string xml = fmt::format(
+      "<?xml version=\"1.0\" "
+      "?>\n<nvidia_smi_log>\n<driver_version>{}</driver_version>\n<attached_gpus>{}</attached_gpus>\n",
+      kDriver, kGpus);
   for (int gpu = 0; gpu < kGpus; ++gpu)
     xml +=
-        concat("<gpu id=\"0000", gpu_address(gpu), "\"><serial>165000000000", gpu, "</serial>", kGpuFields, "</gpu>\n");
+        fmt::format("<gpu id=\"0000{}\"><serial>165000000000{}</serial>{}</gpu>\n", gpu_address(gpu), gpu, kGpuFields);
   return xml + "</nvidia_smi_log>";
 }
 
 std::string links(std::initializer_list<std::string_view> lines_of_each) {
   std::string text;
   for (int gpu = 0; gpu < kGpus; ++gpu) {
-    text += concat("GPU ", gpu, ": NVIDIA H100 80GB HBM3 (UUID: GPU-stand-in-", gpu, ")\n");
+    text += fmt::format("GPU {}: NVIDIA H100 80GB HBM3 (UUID: GPU-stand-in-{})\n", gpu, gpu);
     for (int link = 0; link < kLinks; ++link) {
-      for (const auto line : lines_of_each) text += concat("\t Link ", link, ": ", line, '\n');
+      for (const auto line : lines_of_each) text += fmt::format("\t Link {}: {}\n", link, line);
     }
   }
   return text;
@@ -63,12 +65,12 @@ std::string links(std::initializer_list<std::string_view> lines_of_each) {
 
 std::string matrix(std::string_view cell, bool with_affinity) {
   std::string text;
-  for (int gpu = 0; gpu < kGpus; ++gpu) text += concat(gpu == 0 ? "\t\x1B[4m" : "\t", "GPU", gpu);
+  for (int gpu = 0; gpu < kGpus; ++gpu) text += fmt::format("{}GPU{}", gpu == 0 ? "\t\x1B[4m" : "\t", gpu);
   text += with_affinity ? "\tCPU Affinity\tNUMA Affinity\x1B[0m\n" : "\x1B[0m\n";
   for (int row = 0; row < kGpus; ++row) {
-    text += concat("GPU", row);
-    for (int column = 0; column < kGpus; ++column) text += concat('\t', row == column ? " X " : cell);
-    text += with_affinity ? concat('\t', row < 4 ? "0-3" : "4-7", '\t', row / 4, '\n') : "\n";
+    text += fmt::format("GPU{}", row);
+    for (int column = 0; column < kGpus; ++column) text += fmt::format("\t{}", row == column ? " X " : cell);
+    text += with_affinity ? fmt::format("\t{}\t{}\n", row < 4 ? "0-3" : "4-7", row / 4) : "\n";
   }
   return text;
 }
@@ -91,11 +93,11 @@ void add_gpus(Server& server) {
              R"({"name": "Targeted Power", "results": [{"gpu_ids": "3", "status": "Pass"}]}]}]}})");
   for (int gpu = 0; gpu < kGpus; ++gpu)
     server.files[output_file(kSampleGpus)] +=
-        concat("0000", gpu_address(gpu), ", 690.12, 71, 0x000000000000000", gpu == 3 ? 4 : 0, '\n');
+        fmt::format("0000{}, 690.12, 71, 0x000000000000000{}\n", gpu_address(gpu), gpu == 3 ? 4 : 0);
   server.set(output_file("systemctl is-active nvidia-fabricmanager"), "active");
-  server.set(output_file("nv-fabricmanager --version"), concat("Fabric Manager version is : ", kDriver));
+  server.set(output_file("nv-fabricmanager --version"), fmt::format("Fabric Manager version is : {}", kDriver));
   server.set("/var/log/fabricmanager.log",
-             concat("[Jan 05 2026 08:00:00] [INFO] [tid 900] Fabric Manager version ", kDriver, " is running"));
+             fmt::format("[Jan 05 2026 08:00:00] [INFO] [tid 900] Fabric Manager version {} is running", kDriver));
 }
 
 }  // namespace starctl::lab

@@ -25,38 +25,42 @@ constexpr Model kDrive{"Non-Volatile memory controller", "0108", "144d", "a826",
 constexpr Model kNvSwitch{"Bridge", "0680", "10de", "22a3", "Endpoint", 2};
 
 std::string hex_byte(int value) { return to_hex(std::string(1, static_cast<char>(value))); }
-std::string address_at(int bus, int device = 0) { return concat("0000:", hex_byte(bus), ':', hex_byte(device), ".0"); }
+std::string address_at(int bus, int device = 0) { return fmt::format("0000:{}:{}.0", hex_byte(bus), hex_byte(device)); }
 int first_bus_of(int gpu) { return 0x10 + 0x18 * gpu; }
 
 std::string listing_of(const std::string& address, const Model& model, int bus_below) {
-  const std::string link = concat("Speed 32GT/s, Width x", model.lanes);
-  return concat(
-      address, ' ', model.title, " [", model.class_code, "]: Device [", model.vendor, ':', model.device, "]\n",
+  const std::string link = fmt::format("Speed 32GT/s, Width x{}", model.lanes);
+  return fmt::format(
+      "{} {} [{}]: Device [{}:{}]\n{}\tCapabilities: [60] Express (v2) {}, MSI 00\n\t\tDevCap:\tMaxPayload 512 bytes, "
+      "PhantFunc 0\n\t\tDevCtl:\tCorrErr+ NonFatalErr+ FatalErr+ UnsupReq-\n\t\t\tMaxPayload 256 bytes, MaxReadReq "
+      "4096 bytes\n\t\tDevSta:\tCorrErr- NonFatalErr- FatalErr-\n\t\tLnkCap:\tPort #0, {}\n\t\tLnkSta:\t{}\n{}\n",
+      address, model.title, model.class_code, model.vendor, model.device,
       bus_below > 0
-          ? concat("\tBus: primary=", address.substr(5, 2), ", secondary=", hex_byte(bus_below), ", sec-latency=0\n")
+          ? fmt::format("\tBus: primary={}, secondary={}, sec-latency=0\n", address.substr(5, 2), hex_byte(bus_below))
           : "",
-      "\tCapabilities: [60] Express (v2) ", model.role, ", MSI 00\n\t\tDevCap:\tMaxPayload 512 bytes, PhantFunc 0\n",
-      "\t\tDevCtl:\tCorrErr+ NonFatalErr+ FatalErr+ UnsupReq-\n\t\t\tMaxPayload 256 bytes, MaxReadReq 4096 bytes\n",
-      "\t\tDevSta:\tCorrErr- NonFatalErr- FatalErr-\n\t\tLnkCap:\tPort #0, ", link, "\n\t\tLnkSta:\t", link, '\n',
-      bus_below > 0 ? "\t\tACSCtl:\tSrcValid- TransBlk- ReqRedir- CmpltRedir- UpstreamFwd-\n" : "", '\n');
+      model.role, link, link,
+      bus_below > 0 ? "\t\tACSCtl:\tSrcValid- TransBlk- ReqRedir- CmpltRedir- UpstreamFwd-\n" : "");
 }
 
 // Returns its folder under /sys/devices.
 std::string add_device(Server& server, const std::string& above, const std::string& address, const Model& model,
                        int node, int bus_below = 0) {
   const std::string folder = pci_folder(address);
-  server.set(folder + "/class", concat("0x", model.class_code, "00")).set(folder + "/numa_node", concat(node));
-  server.set(folder + "/vendor", concat("0x", model.vendor)).set(folder + "/device", concat("0x", model.device));
+  server.set(folder + "/class", fmt::format("0x{}00", model.class_code))
+      .set(folder + "/numa_node", fmt::to_string(node));
+  server.set(folder + "/vendor", fmt::format("0x{}", model.vendor))
+      .set(folder + "/device", fmt::format("0x{}", model.device));
   for (const char* which : {"/current", "/max"})
     server.set(folder + which + "_link_speed", "32.0 GT/s PCIe")
-        .set(folder + which + "_link_width", concat(model.lanes));
+        .set(folder + which + "_link_width", fmt::to_string(model.lanes));
   if (bus_below == 0) {
     server.set(folder + "/aer_dev_correctable", "RxErr 0\nTOTAL_ERR_COR 0")
         .set(folder + "/aer_dev_nonfatal", "TOTAL_ERR_NONFATAL 0");
     server.set(folder + "/aer_dev_fatal", "TOTAL_ERR_FATAL 0");
   }
   server.files[output_file("lspci -D -nn -vv")] += listing_of(address, model, bus_below);
-  return server.links[folder] = concat(above.empty() ? "/sys/devices/pci" + address.substr(0, 7) : above, '/', address);
+  return server.links[folder] =
+             fmt::format("{}/{}", above.empty() ? "/sys/devices/pci" + address.substr(0, 7) : above, address);
 }
 
 }  // namespace

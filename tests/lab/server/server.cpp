@@ -22,12 +22,12 @@ Server& Server::edit(const std::string& path, std::string_view from, std::string
   const auto file = files.find(path);
   const auto at = file == files.end() ? std::string::npos : file->second.find(from, file->second.find(after));
   if (at == std::string::npos)
-    throw std::invalid_argument(concat("the stand-in's ", path, " has no '", from, "' to change"));
+    throw std::invalid_argument(fmt::format("the stand-in's {} has no '{}' to change", path, from));
   file->second.replace(at, from.size(), to);
   return *this;
 }
 
-std::string output_file(std::string_view command_line) { return concat("/run/vendor/", command_line); }
+std::string output_file(std::string_view command_line) { return fmt::format("/run/vendor/{}", command_line); }
 
 Server stand_in_server(std::vector<Rail> rails) {
   Server server{.rails = std::move(rails)};
@@ -42,22 +42,23 @@ Server stand_in_server(std::vector<Rail> rails) {
 void add_processors(Server& server) {
   constexpr int kCpus = 8;
   for (const char* list : {"online", "possible", "present"})
-    server.set(concat("/sys/devices/system/cpu/", list), "0-7");
+    server.set(fmt::format("/sys/devices/system/cpu/{}", list), "0-7");
   server.set("/sys/devices/system/node/online", "0-1");
   for (int cpu = 0; cpu < kCpus; ++cpu) {
-    const std::string topology = concat("/sys/devices/system/cpu/cpu", cpu, "/topology/");
-    server.set(topology + "core_cpus", concat(1 << (cpu % 4), cpu < 4 ? "" : "0"))
-        .set(topology + "core_id", concat(cpu % 4));
-    server.set(topology + "package_cpus", cpu < 4 ? "0f" : "f0").set(topology + "physical_package_id", concat(cpu / 4));
-    server.set(concat("/sys/devices/system/cpu/cpufreq/policy", cpu, "/scaling_governor"), "performance");
+    const std::string topology = fmt::format("/sys/devices/system/cpu/cpu{}/topology/", cpu);
+    server.set(topology + "core_cpus", fmt::format("{}{}", 1 << (cpu % 4), cpu < 4 ? "" : "0"))
+        .set(topology + "core_id", fmt::to_string(cpu % 4));
+    server.set(topology + "package_cpus", cpu < 4 ? "0f" : "f0")
+        .set(topology + "physical_package_id", fmt::to_string(cpu / 4));
+    server.set(fmt::format("/sys/devices/system/cpu/cpufreq/policy{}/scaling_governor", cpu), "performance");
   }
   for (int node = 0; node < 2; ++node) {
-    const std::string folder = concat("/sys/devices/system/node/node", node);
+    const std::string folder = fmt::format("/sys/devices/system/node/node{}", node);
     server.set(folder + "/cpumap", node == 0 ? "0f" : "f0")
-        .set(folder + "/meminfo", concat("Node ", node, " MemTotal: 1073741824 kB"));
-    const std::string controller = concat("/sys/devices/system/edac/mc/mc", node);
+        .set(folder + "/meminfo", fmt::format("Node {} MemTotal: 1073741824 kB", node));
+    const std::string controller = fmt::format("/sys/devices/system/edac/mc/mc{}", node);
     server.set(controller + "/ce_count", "0").set(controller + "/ue_count", "0");
-    for (int dimm = 0; dimm < 8; ++dimm) server.set(concat(controller, "/dimm", dimm, "/size"), "131072");
+    for (int dimm = 0; dimm < 8; ++dimm) server.set(fmt::format("{}/dimm{}/size", controller, dimm), "131072");
   }
   server.set("/proc/sys/kernel/numa_balancing", "0").set("/sys/class/dmi/id/sys_vendor", "starlab");
   server.set("/sys/class/dmi/id/product_name", "stand-in HGX").set("/sys/class/dmi/id/bios_version", "2.1");

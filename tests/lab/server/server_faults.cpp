@@ -15,12 +15,12 @@ const std::string kListing = output_file("lspci -D -nn -vv");
 const std::string kPort = adapter_folder(0) + "/ports/1/";
 
 void set_gpu_field(Server& server, std::string_view element, std::string_view from, std::string_view to) {
-  server.edit(kReport, concat(element, '>', from), concat(element, '>', to), kGpuAddress);
+  server.edit(kReport, fmt::format("{}>{}", element, from), fmt::format("{}>{}", element, to), kGpuAddress);
 }
 
 // A stamp ahead of any uptime keeps the line recent, however long the machine has been up.
 void log(Server& server, std::string_view line) {
-  server.files["/var/log/kernel"] += concat("[999999999.000000] ", line, '\n');
+  server.files["/var/log/kernel"] += fmt::format("[999999999.000000] {}\n", line);
 }
 
 const std::string& first_rail(const Server& server) {
@@ -65,7 +65,8 @@ void translate_dma(Server& server) {
 }
 
 void flap(Server& server) {
-  for (int i = 0; i < 6; ++i) log(server, concat("mlx5_core ", nic_address(0), ' ', first_rail(server), ": Link down"));
+  for (int i = 0; i < 6; ++i)
+    log(server, fmt::format("mlx5_core {} {}: Link down", nic_address(0), first_rail(server)));
 }
 
 }  // namespace
@@ -80,7 +81,7 @@ const std::vector<ServerFault>& server_faults() {
       {"governor", "a CPU has the powersave governor",
        [](Server& s) { s.set("/sys/devices/system/cpu/cpufreq/policy2/scaling_governor", "powersave"); }},
       {"interrupts", "an adapter's interrupts run on the far socket",
-       [](Server& s) { s.set(concat("/proc/irq/", interrupt_of(0), "/smp_affinity_list"), "4-7"); }},
+       [](Server& s) { s.set(fmt::format("/proc/irq/{}/smp_affinity_list", interrupt_of(0)), "4-7"); }},
       {"pcie-width", "a GPU's link is x8", [](Server& s) { narrow(s, kGpuAddress); }},
       {"pcie-uplink", "a PCIe switch's own link is x8", [](Server& s) { narrow(s, switch_address(kVictim)); }},
       {"pcie-errors", "a GPU counts a fatal PCIe error",
@@ -107,11 +108,11 @@ const std::vector<ServerFault>& server_faults() {
        [](Server& s) { set_gpu_field(s, "vbios_version", "96.00.CF", "96.00.74"); }},
       {"xid", "a GPU logs Xid 79",
        [](Server& s) {
-         log(s, concat("NVRM: Xid (PCI:", kGpuAddress.substr(0, 10), "): 79, GPU has fallen off the bus."));
+         log(s, fmt::format("NVRM: Xid (PCI:{}): 79, GPU has fallen off the bus.", kGpuAddress.substr(0, 10)));
        }},
       {"xid-application", "a job's bad pointer logs Xid 13",
        [](Server& s) {
-         log(s, concat("NVRM: Xid (PCI:", kGpuAddress.substr(0, 10), "): 13, Graphics SM Warp Exception"));
+         log(s, fmt::format("NVRM: Xid (PCI:{}): 13, Graphics SM Warp Exception", kGpuAddress.substr(0, 10)));
        }},
       {"dcgm", "a test of dcgmi fails",
        [](Server& s) {
@@ -129,7 +130,7 @@ const std::vector<ServerFault>& server_faults() {
       {"pfc", "a RoCE port has PFC on priority 4",
        [](Server& s) { s.edit(output_file("dcb pfc show dev " + first_rail(s)), "3:on 4:off", "3:off 4:on"); }},
       {"ecn", "a RoCE port ignores congestion",
-       [](Server& s) { s.set(concat("/sys/class/net/", first_rail(s), "/ecn/roce_rp/enable/3"), "0"); }},
+       [](Server& s) { s.set(fmt::format("/sys/class/net/{}/ecn/roce_rp/enable/3", first_rail(s)), "0"); }},
       {"optics", "a module receives too little light",
        [](Server& s) { s.edit(output_file("ethtool -m " + first_rail(s)), "1.2589 mW / 1.00", "0.0501 mW / -13.00"); }},
       {"flaps", "a link has dropped six times", flap},
