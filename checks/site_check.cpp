@@ -89,7 +89,7 @@ std::string SiteCheck::unmet_by(const CommandOutput& output) const {
 void SiteCheck::judge(const Cluster& cluster, Findings& findings) const {
   const auto output_on = [&](DeviceId host) {
     const auto& all = cluster.facts[host].site_checks;
-    return all.contains(command_.id) ? all.at(command_.id) : Error{kNotCollected};
+    return all.contains(command_.id) ? all.at(command_.id) : not_collected();
   };
   Norm<std::string> norm;
   for (const DeviceId host : cluster.hosts) {

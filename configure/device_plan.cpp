@@ -33,7 +33,7 @@ std::optional<Error> why_unread(const Subject& subject) {
   if (facts.lost) return facts.lost;
   if (!facts.interfaces) return facts.interfaces.error();
   if (subject.device().is_host() || port_table_of(facts) != nullptr) return std::nullopt;
-  return facts.looks.contains(Look::health) ? facts.looks.at(Look::health).error() : Error{kNotCollected};
+  return facts.looks.contains(Look::health) ? facts.looks.at(Look::health).error() : not_collected();
 }
 
 void add_other_system(const Subject& subject, DevicePlan& plan) {

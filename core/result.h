@@ -21,11 +21,16 @@ enum class ErrorKind : std::uint8_t {
   too_much_output,
   cancelled,
   not_installed,
-  needs_root
+  needs_root,
+  needs_apply,  // a disruptive step was skipped, because the run had no --apply
+  job_running,
+  not_collected,
+  unsupported
 };
 constexpr auto enum_names(ErrorKind /*tag*/) {
   return names("other", "unreachable", "timed_out", "host_key", "login_refused", "agent", "connection_lost",
-               "too_much_output", "cancelled", "not_installed", "needs_root");
+               "too_much_output", "cancelled", "not_installed", "needs_root", "needs_apply", "job_running",
+               "not_collected", "unsupported");
 }
 
 struct Error {

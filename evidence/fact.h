@@ -4,20 +4,20 @@
 
 namespace starctl {
 
-constexpr const char* kNotCollected = "it was not collected";
+inline Error not_collected() { return {"it was not collected", "", ErrorKind::not_collected}; }
 
 // A fact, or why it is not known.
 template <class T>
 struct Fact : Result<T> {
   using Result<T>::Result;
-  Fact() : Result<T>(Error{kNotCollected}) {}
+  Fact() : Result<T>(not_collected()) {}
   Fact(Result<T> result) : Result<T>(std::move(result)) {}
 
   const T& or_empty() const {
     static const T nothing{};
     return *this ? **this : nothing;
   }
-  bool was_collected() const { return *this || this->error().message != kNotCollected; }
+  bool was_collected() const { return *this || this->error().kind != ErrorKind::not_collected; }
 };
 
 }  // namespace starctl

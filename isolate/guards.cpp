@@ -54,10 +54,12 @@ std::optional<Error> job_in(const std::vector<Captured>& items) {
   const auto slurm = output_of(items, "slurm");
   const auto amd = output_of(items, "amdgpu");
   if (slurm && !trim(*slurm).empty())
-    return Error{fmt::format("Slurm job {} is running", text_after(last_line(*slurm), "[")), remedy};
+    return Error{fmt::format("Slurm job {} is running", text_after(last_line(*slurm), "[")), remedy,
+                 ErrorKind::job_running};
   if (gpus && !trim(*gpus).empty())
-    return Error{fmt::format("a process is using its GPUs: {}", last_line(*gpus)), remedy};
-  if (amd && !trim(*amd).empty()) return Error{fmt::format("process {} is using its GPUs", last_line(*amd)), remedy};
+    return Error{fmt::format("a process is using its GPUs: {}", last_line(*gpus)), remedy, ErrorKind::job_running};
+  if (amd && !trim(*amd).empty())
+    return Error{fmt::format("process {} is using its GPUs", last_line(*amd)), remedy, ErrorKind::job_running};
   if (slurm && (gpus || is_not_installed(items, "nvidia-smi"))) return std::nullopt;
   return Error{"it cannot show that it runs no job: " + (slurm ? gpus : slurm).error().message};
 }

@@ -101,7 +101,7 @@ LiveState live_state_of(const Inventory& inventory, const ClusterFacts& facts, c
     }
   }
   for (const auto& [host, why] : occupancy.busy)
-    (why.remedy.empty() ? live.jobs_unknown : live.jobs_seen)[host] = why.message;
+    (why.kind == ErrorKind::job_running ? live.jobs_seen : live.jobs_unknown)[host] = why.message;
   return live;
 }
 

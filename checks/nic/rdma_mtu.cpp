@@ -13,8 +13,9 @@ void judge_rdma_mtu(const Host& host, const Nic& nic) {
   if (wanted == 0) return host.on(nic.port->name()).skip("the profile allows any");
   if (!nic.port->mtu)
     return host.on(nic.port->name())
-        .error({host.cluster.context.pasted ? kNotCollected : "ibv_devinfo did not tell the MTU",
-                "Install ibverbs-utils.", ErrorKind::not_installed});
+        .error(host.cluster.context.pasted
+                   ? not_collected()
+                   : Error{"ibv_devinfo did not tell the MTU", "Install ibverbs-utils.", ErrorKind::not_installed});
   host.on(nic.port->name()).tune(*nic.port->mtu >= wanted, fmt::to_string(wanted), fmt::to_string(*nic.port->mtu));
 }
 

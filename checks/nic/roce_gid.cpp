@@ -13,7 +13,7 @@ void judge_roce_gid(const Host& host, Baseline& baseline) {
     if (port.state != LinkState::up) {
       host.on(port.name()).skip("the port is not up");
     } else if (!port.gids) {
-      host.on(port.name()).error({host.cluster.context.pasted ? kNotCollected : "the GID table is unreadable"});
+      host.on(port.name()).error(host.cluster.context.pasted ? not_collected() : Error{"the GID table is unreadable"});
     } else if (const Count index = port.preferred_gid()) {
       const bool as_wanted = std::any_of(port.gids->begin(), port.gids->end(),
                                          [&](const Gid& gid) { return gid.index == wanted && gid.routable(); });

@@ -28,7 +28,7 @@ void judge_memory(const Host& host, const std::vector<Bytes>& siblings) {
   const Bytes median = siblings[(siblings.size() - 1) / 2];
   const auto wanted = host.profile.cpu.memory;
   if (total.count == 0) {
-    host.on().error({host.cluster.context.pasted ? kNotCollected : "hwloc reports no memory"});
+    host.on().error(host.cluster.context.pasted ? not_collected() : Error{"hwloc reports no memory"});
   } else if (wanted && is_under(total, kLeastShareOfProfile, *wanted)) {
     host.on().fail(to_string(*wanted) + " in all", observed);
   } else if (!wanted && is_under(total, kLeastShareOfSiblings, median)) {

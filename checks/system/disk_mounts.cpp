@@ -14,7 +14,7 @@ void judge_required_mount(const Host& host, const std::string& path) {
   const bool mounted = std::any_of(mounts.begin(), mounts.end(),
                                    [&](const Mount& mount) { return mount.path == path || mount.path + "/" == path; });
   if (!mounted) return host.on(path).fail("mounted", "not mounted");
-  if (answer == host.facts.required_mounts.end()) return host.on(path).error({kNotCollected});
+  if (answer == host.facts.required_mounts.end()) return host.on(path).error(not_collected());
   host.on(path).require(static_cast<bool>(answer->second), "a mount that answers",
                         answer->second ? "it answers" : answer->second.error().message);
 }

@@ -72,7 +72,7 @@ std::vector<std::string> under(std::string_view folder, std::initializer_list<st
 
 Result<const Captured*> whole_item(const std::vector<Captured>& items, std::string_view name) {
   const Captured* item = find_item(items, name);
-  if (item == nullptr) return Error{kNotCollected};
+  if (item == nullptr) return not_collected();
   return if_whole(*item);
 }
 

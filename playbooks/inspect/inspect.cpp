@@ -63,7 +63,7 @@ DeviceFacts facts_of(const PastedHost& host, const std::vector<const PastedOutpu
 
 // From output that is not whole, only a fault that it shows counts: never a pass, nor a count of what it lists.
 bool is_unfounded(const Finding& finding, const DeviceFacts& facts) {
-  if (finding.status == Status::skip || finding.observed == kNotCollected) return true;
+  if (finding.status == Status::skip || finding.cause == ErrorKind::not_collected) return true;
   if (!facts.lost || finding.check == "input.complete") return false;
   return finding.status == Status::pass || finding.status == Status::error ||
          (finding.component.empty() && (facts.pci || facts.rdma));

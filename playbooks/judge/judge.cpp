@@ -119,7 +119,8 @@ void Judge::prepare_link_stage(const Stage& stage, std::optional<FabricView>& vi
 
 void Judge::explain_gaps(std::vector<Finding>& findings) const {
   for (Finding& finding : findings) {
-    const auto device = finding.observed == kNotCollected ? plan_.inventory.find_device(finding.device) : std::nullopt;
+    const auto device =
+        finding.cause == ErrorKind::not_collected ? plan_.inventory.find_device(finding.device) : std::nullopt;
     if (!device) continue;
     const Error why = facts_[*device].lost.value_or(Error{"the run ended before this was read", "Run again."});
     finding.observed = why.message;
