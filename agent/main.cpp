@@ -20,8 +20,7 @@ void prepare_environment() {
   const std::string path = starctl::environment_value("PATH");
   // An ordinary user's PATH lacks the sbin folders, where many of the tools are.
   setenv("PATH",
-         starctl::fmt::format("{}:/usr/local/sbin:/usr/sbin:/sbin:/opt/rocm/bin", path.empty() ? "/usr/bin:/bin" : path)
-             .c_str(),
+         fmt::format("{}:/usr/local/sbin:/usr/sbin:/sbin:/opt/rocm/bin", path.empty() ? "/usr/bin:/bin" : path).c_str(),
          1);
   setenv("LC_ALL", "C", 1);
   setenv("HWLOC_PLUGINS_PATH", "", 1);  // the host's plugins belong to the host's hwloc

@@ -37,13 +37,7 @@ class Digester {
   }
 
   Outcome operator()(const Capture& capture) {
-    return with_device(capture.device, [&](DeviceId id, DeviceFacts& facts) {
-      if (inventory_[id].is_host()) {
-        read_host_capture(capture, facts);
-      } else {
-        read_port_capture(inventory_, id, {capture.device, Look::login, steps_of_old_capture(capture.items)}, facts);
-      }
-    });
+    return with_device(capture.device, [&](DeviceId /*id*/, DeviceFacts& facts) { read_host_capture(capture, facts); });
   }
 
   Outcome operator()(const BmcCapture& capture) {

@@ -47,8 +47,8 @@ function(starctl_batch target)
   if(NOT STARCTL_UNITS STREQUAL file)
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   endif()
-  # The agent has no sanitizers, and the precompiled headers do.
-  if(TARGET standard_headers AND NOT (STARCTL_SANITIZERS AND target STREQUAL starctl-agent))
+  # The agent has no sanitizers and its own copy of fmt, so the precompiled headers do not fit it.
+  if(TARGET standard_headers AND NOT target STREQUAL starctl-agent)
     target_precompile_headers(${target} REUSE_FROM standard_headers)
   endif()
 endfunction()
