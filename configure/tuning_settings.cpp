@@ -11,6 +11,9 @@ namespace {
 
 constexpr std::string_view kGovernors = "/sys/devices/system/cpu/cpufreq/policy*/scaling_governor";
 
+// The systemd services whose limits a job inherits. Any other owner of the limits is a login.
+constexpr std::array kJobDaemons = {"slurmd", "containerd", "crio"};
+
 // Parts that pass alike share a finding, which names none of them.
 using Cure = void (*)(const Subject&, const Finding&, Setting&);
 
@@ -60,6 +63,15 @@ void cure_acs(const Subject& subject, const Finding& finding, Setting& setting) 
   if (before.size() == 4) setting.undo = control + shell_quote(before);
 }
 
+Count read_request_of(const Subject& subject, std::string_view address) {
+  for (const PciSettings& each : subject.facts().pci_settings.or_empty()) {
+    if (each.address == address) return each.max_read_request;
+  }
+  return std::nullopt;
+}
+
+std::string bytes_text(std::uint64_t bytes) { return fmt::format("{} bytes", bytes); }
+
 void cure_read_request(const Subject& subject, const Finding& finding, Setting& setting) {
   const auto set = [&](std::uint64_t bytes) {
     const int code = std::clamp(static_cast<int>(std::bit_width(bytes - 1)) - 7, 0, 5);
@@ -70,8 +82,13 @@ void cure_read_request(const Subject& subject, const Finding& finding, Setting& 
         "exit; done)",
         value);
   };
-  setting.command = set(subject.profile().pcie.max_read_request.value_or(0));
-  if (const auto before = leading_count(finding.observed)) setting.undo = set(*before);
+  const std::uint64_t wanted = subject.profile().pcie.max_read_request.value_or(0);
+  setting.command = set(wanted);
+  if (!setting.holds) setting.to = bytes_text(wanted);
+  if (const auto before = read_request_of(subject, finding.component)) {
+    setting.from = bytes_text(*before);
+    setting.undo = set(*before);
+  }
 }
 
 void cure_persistence(const Subject& subject, const Finding& finding, Setting& setting) {
@@ -82,13 +99,15 @@ void cure_persistence(const Subject& subject, const Finding& finding, Setting& s
   setting.undo = set + (on ? "0" : "1");
 }
 
-void cure_peer_memory(const Subject& /*subject*/, const Finding& finding, Setting& setting) {
+void cure_peer_memory(const Subject& subject, const Finding& /*finding*/, Setting& setting) {
+  const bool uses_dma_buf = setting.holds && !subject.facts().gpu_direct.or_empty().peer_memory;
   setting.to = "nvidia-peermem";
-  setting.command = contains(finding.observed, "dma-buf") ? "true" : "modprobe nvidia-peermem";
+  setting.command = uses_dma_buf ? "true" : "modprobe nvidia-peermem";
   setting.undo = "modprobe -r nvidia-peermem";
 }
 
-void cure_fabric_manager(const Subject& /*subject*/, const Finding& /*finding*/, Setting& setting) {
+void cure_fabric_manager(const Subject& subject, const Finding& /*finding*/, Setting& setting) {
+  if (!setting.holds) setting.from = subject.facts().fabric_manager.or_empty().said;
   setting.command = "systemctl start nvidia-fabricmanager";
   setting.undo = "systemctl stop nvidia-fabricmanager";
 }
@@ -99,7 +118,7 @@ void cure_limit(const Subject& subject, const Finding& finding, Setting& setting
   const std::string name = is_memlock ? "memlock" : "nofile";
   const std::string owner = subject.facts().limits.or_empty().owner;
   const std::string value = is_memlock ? "unlimited" : fmt::to_string(subject.profile().system.open_files.value_or(0));
-  const bool is_login = contains(owner, " ");
+  const bool is_login = std::ranges::count(kJobDaemons, owner) == 0;
   const std::string folder =
       is_login ? "/etc/security/limits.d" : fmt::format("/etc/systemd/system/{}.service.d", owner);
   const std::string path = fmt::format("{}/90-starctl-{}.conf", folder, name);
@@ -172,13 +191,26 @@ PresentValue present_limit(const Subject& subject, const Setting& made) {
   return text.empty() ? PresentValue{made.from} : PresentValue{"an edited " + path, true};
 }
 
-// These two checks pass other values than the one that was set.
-bool is_as_applied(const Subject& subject, const Tuning& tuning, const Finding& finding, const Setting& made) {
-  if (tuning.cure == cure_read_request) return leading_count(finding.observed) == leading_count(made.to.value_or(""));
-  if (tuning.cure != cure_governor) return finding.status < tuning.from;
-  return std::all_of(subject.files.begin(), subject.files.end(), [&](const auto& file) {
+PresentValue present_value(const Subject& subject, const Tuning& tuning, const Finding& finding, const Setting& made) {
+  if (tuning.cure == cure_limit) return present_limit(subject, made);
+  // The checks of the read request and of the governor also pass values other than the one that was applied.
+  if (tuning.cure == cure_read_request) {
+    const auto bytes = read_request_of(subject, text_after(made.name, fmt::format("{}.", tuning.check)));
+    return PresentValue::of(made, bytes ? bytes_text(*bytes) : finding.observed);
+  }
+  const auto has_applied_governor = [&](const auto& file) {
     return !matches_wildcard(file.first, kGovernors) || file.second == made.to;
-  });
+  };
+  if (tuning.cure == cure_governor ? std::ranges::all_of(subject.files, has_applied_governor)
+                                   : finding.status < tuning.from)
+    return {made.to};
+  if (tuning.cure == cure_fabric_manager) return PresentValue::of(made, subject.facts().fabric_manager.or_empty().said);
+  // An undo command restores the state that it was built from, so equal commands mean equal states.
+  Setting now;
+  if (tuning.cure != nullptr) tuning.cure(subject, finding, now);
+  if (now.undo == made.command) return {made.to};
+  if (now.undo == made.undo) return {made.from};
+  return {.value = finding.observed, .is_changed = true};
 }
 
 }  // namespace
@@ -195,8 +227,7 @@ std::optional<PresentValue> present_tuning(const Subject& subject, const Setting
     if (worst == nullptr || finding.status != Status::pass) worst = &finding;
   }
   if (worst == nullptr) return std::nullopt;
-  if (tuning->cure == cure_limit) return present_limit(subject, made);
-  return PresentValue::of(made, is_as_applied(subject, *tuning, *worst, made) ? made.to : worst->observed);
+  return present_value(subject, *tuning, *worst, made);
 }
 
 std::vector<std::string> tuning_check_ids() {

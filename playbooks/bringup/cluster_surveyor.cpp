@@ -137,7 +137,7 @@ std::vector<Objection> ClusterSurveyor::jobs_on(const std::vector<DeviceId>& hos
   if (!occupancy) return {{Guard::state, "it was interrupted"}};
   std::map<std::pair<std::string, std::string>, std::vector<std::string>> busy;
   for (const auto& [host, why] : occupancy->busy) {
-    const bool is_seen = !why.remedy.empty();
+    const bool is_seen = why.kind == ErrorKind::job_running;
     if (is_seen || !assumed_idle_.contains(inventory[host].name))
       busy[{why.message, is_seen ? why.remedy : "If it is idle, say so with --assume-idle."}].push_back(
           inventory[host].name);
