@@ -1,7 +1,6 @@
 #include "core/formats/csv.h"
 
 #include <algorithm>
-#include <cstring>
 #include <future>
 #include <optional>
 
@@ -75,17 +74,6 @@ bool check_header(std::string_view file, const Header& header, const std::vector
   return usable;
 }
 
-// Such a file needs no decoding, and so no copy.
-bool is_plain_ascii(std::string_view bytes) {
-  std::uint64_t bits = 0;
-  std::size_t at = 0;
-  for (std::uint64_t word = 0; at + sizeof word <= bytes.size(); at += sizeof word, bits |= word)
-    std::memcpy(&word, bytes.data() + at, sizeof word);
-  for (const char letter : bytes.substr(at)) bits |= static_cast<unsigned char>(letter);
-  return (bits & 0x8080808080808080) == 0 && !contains(bytes, "\r") && !contains(bytes, {"\0", 1}) &&
-         !bytes.ends_with('\x1A') && !bytes.starts_with("PK");
-}
-
 void read_rows(std::string_view file, const Header& header, CsvRows rows, Mistakes& mistakes,
                const CsvRowHandler& handle) {
   std::vector<std::string> cells(header.places.size());
@@ -116,13 +104,11 @@ void read_csv(std::string_view file, std::string_view bytes, const std::vector<C
 void read_csv(std::string_view file, std::string_view bytes, const std::vector<CsvColumn>& columns,
               const std::vector<std::pair<Mistakes*, CsvRowHandler>>& parts) {
   Mistakes& mistakes = *parts.front().first;
-  const bool is_plain = is_plain_ascii(bytes);
-  const auto decoded = is_plain ? std::string() : decode_text(bytes, {Bytes{UINT64_MAX}, SIZE_MAX});
-  const std::string_view text = is_plain || !decoded ? bytes : *decoded;
-  if (!decoded || trim(text).empty()) {
-    mistakes.add(file, 0, decoded ? "the file is empty" : decoded.error().message);
-    return;
-  }
+  std::string storage;
+  const auto decoded = decode_text_view(bytes, storage, {.size = Bytes{UINT64_MAX}, .lines = SIZE_MAX});
+  if (!decoded) return mistakes.add(file, 0, decoded.error().message);
+  const std::string_view text = *decoded;
+  if (trim(text).empty()) return mistakes.add(file, 0, "the file is empty");
   Header header = find_header(text, columns);
   header.places.resize(columns.size());
   if (!check_header(file, header, columns, mistakes)) return;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unicode/ucnv.h>
+
 #include <string>
 #include <string_view>
 
@@ -8,16 +10,33 @@
 
 namespace starctl {
 
-// Readers need many times a file's size in memory, and most of all for each line.
+// Converts a stream of bytes to UTF-8, piece by piece.
+class TextDecoder {
+ public:
+  // ICU detects UTF-8 and UTF-16 in `sample`. If it detects neither, the encoding is `default_encoding`.
+  TextDecoder(std::string_view sample, const char* default_encoding);
+
+  bool is_utf8() const { return ucnv_getType(converter_.getAlias()) == UCNV_UTF8; }
+  // A piece may end in the middle of a character. Invalid bytes become U+FFFD.
+  std::string decode(std::string_view piece);
+
+ private:
+  icu::LocalUConverterPointer converter_;
+};
+
+// Parsers need many times a file's size in memory, mostly for each line.
 struct TextLimits {
   Bytes size{std::uint64_t{128} << 20U};  // as UTF-8
   std::size_t lines = 2'000'000;
+  bool ignore_nuls = false;  // otherwise a file with NUL bytes is refused
 };
 
 Outcome check_text_limits(std::string_view text, const TextLimits& limits = {});
 
-// A text file as editors and spreadsheets save it, turned into UTF-8 with "\n" line ends. It may come in UTF-8 or
-// UTF-16, with or without a byte-order mark, or in Windows-1252. No-break spaces become spaces.
+// Converts a file in UTF-8, UTF-16 or Windows-1252 to UTF-8 with "\n" line ends. Byte-order marks are removed, and
+// no-break spaces become spaces.
 Result<std::string> decode_text(std::string_view bytes, const TextLimits& limits = {});
+// The same for large files. The result points into `bytes` if nothing had to change, and otherwise into `storage`.
+Result<std::string_view> decode_text_view(std::string_view bytes, std::string& storage, const TextLimits& limits);
 
 }  // namespace starctl

@@ -55,23 +55,20 @@ bool is_exception(std::string_view body, bool follows_a_frame) {
 
 }  // namespace
 
-// UTF-16 is narrowed to its ASCII letters, which are all that a signature looks for.
+// Returns the piece as UTF-8, without no-break spaces. Invalid bytes in a UTF-8 log are kept as they are.
 std::string_view Sifter::as_plain_text(std::string_view bytes) {
-  if (bytes_in_a_letter_ == 0) {
-    const bool has_mark = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
-    const bool is_wide = has_mark || (bytes.size() > 8 && std::count(bytes.begin(), bytes.begin() + 8, '\0') == 4);
-    bytes_in_a_letter_ = is_wide ? 2 : 1;
-    if (has_mark) bytes.remove_prefix(2);
-    if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
-    has_only_returns_ = !contains(bytes, "\n") && contains(bytes, "\r");
-  }
-  const bool has_hard_spaces = contains(bytes, "\xC2\xA0");
-  has_only_returns_ = has_only_returns_ && !contains(bytes, "\n");
-  if (bytes_in_a_letter_ == 1 && !has_only_returns_ && !has_hard_spaces) return bytes;
-  converted_ = replace_all(bytes, "\xC2\xA0", " ");
-  if (bytes_in_a_letter_ == 2) std::erase(converted_, '\0');
-  if (has_only_returns_) std::replace(converted_.begin(), converted_.end(), '\r', '\n');
-  return converted_;
+  constexpr std::size_t kSampleBytes = 64;  // enough for ICU to detect UTF-16
+  constexpr std::string_view kByteOrderMark = "\uFEFF";
+  const bool is_first = !decoder_;
+  if (is_first) decoder_.emplace(bytes.substr(0, kSampleBytes), "UTF-8");
+  std::string_view text = bytes;
+  if (!decoder_->is_utf8()) text = converted_ = decoder_->decode(bytes);
+  if (offset_ == 0 && text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  if (contains(text, "\u00A0")) text = converted_ = replace_all(text, "\u00A0", " ");
+  if (is_first) has_only_returns_ = contains(text, "\r");
+  has_only_returns_ = has_only_returns_ && !contains(text, "\n");
+  if (has_only_returns_) text = converted_ = replace_all(text, "\r", "\n");
+  return text;
 }
 
 void Sifter::feed(std::string_view bytes) {

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/formats/decode_text.h"
 #include "diagnose/logs/signatures.h"
 #include "diagnose/logs/speaker.h"
 
@@ -65,7 +66,7 @@ class Sifter {
   ExcerptBudget& budget_;
   std::string unfinished_;  // line
   std::string converted_;
-  std::size_t bytes_in_a_letter_ = 0;  // 0 before the first piece
+  std::optional<TextDecoder> decoder_;  // made from the first piece
   bool has_only_returns_ = false;
   std::uint64_t offset_ = 0;  // of the piece in hand
   std::size_t counted_to_ = 0;

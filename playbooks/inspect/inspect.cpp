@@ -165,9 +165,8 @@ std::string kind_of(const std::vector<PastedHost>& hosts) {
 }  // namespace
 
 Result<InspectedFile> inspect_file(const std::string& path, std::string_view bytes, const Profile& profile) {
-  auto text = decode_text(bytes);
-  // A log that was being written when its host lost power holds a run of NULs.
-  if (!text) text = decode_text(replace_all(bytes, std::string_view("\0", 1), ""));
+  // A log that was being written when its host lost power contains a run of NULs.
+  const auto text = decode_text(bytes, {.ignore_nuls = true});
   auto paste = text ? read_paste(*text) : Paste();
   if (!paste) return Error{fmt::format("{}: {}", path, paste.error().message), paste.error().remedy};
   auto& hosts = paste->hosts;
