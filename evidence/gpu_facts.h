@@ -45,7 +45,7 @@ struct GpuFabric {
 // A member is empty where the tool did not give it.
 struct Gpu {
   std::string address;
-  PciVendor vendor = PciVendor::nvidia;
+  PciVendor vendor = PciVendor::unknown;
   std::string model{};
   std::string vbios{};
   std::string serial{};

@@ -16,6 +16,11 @@ std::size_t PciBus::count(PciKind kind) const {
   });
 }
 
+bool PciBus::has_gpu_of(PciVendor vendor) const {
+  return std::ranges::any_of(devices,
+                             [&](const auto& each) { return each.kind == PciKind::gpu && each.vendor == vendor; });
+}
+
 std::vector<const PciDevice*> PciBus::path_above(const PciDevice& device) const {
   constexpr std::size_t kDeepest = 32;  // a damaged listing may hold a circle
   std::vector<const PciDevice*> path;

@@ -45,6 +45,7 @@ struct PciBus {
 
   const PciDevice* find(std::string_view address) const;
   std::size_t count(PciKind kind) const;  // of physical functions, but for a guest's GPUs and drives
+  bool has_gpu_of(PciVendor vendor) const;
   // The bridges above a device, nearest first.
   std::vector<const PciDevice*> path_above(const PciDevice& device) const;
 };

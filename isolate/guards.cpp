@@ -5,6 +5,7 @@
 
 #include "core/escape.h"
 #include "core/text.h"
+#include "devices/host/gpu_capture.h"
 #include "devices/parsing/captured_items.h"
 #include "devices/parsing/shell_steps.h"
 #include "devices/parsing/value_text.h"
@@ -24,17 +25,13 @@ step mounts sh -c 'for server in $(grep -oE "[0-9]+(\.[0-9]+){3}" /proc/mounts |
 // A step's daemon is "slurmstepd: [JOB.STEP]"; the one that Slurm always keeps has no brackets. The allocation that
 // starctl itself runs in is no job.
 std::vector<CaptureItem> job_items() {
-  return {
-      {"nvidia-smi", Source::command, {"nvidia-smi", "--query-compute-apps=pid,process_name", "--format=csv,noheader"}},
+  auto items = gpu_process_items();
+  items.push_back(
       {"slurm",
        Source::command,
        {"sh", "-c",
-        R"(grep -ashoE "^slurmstepd: \[[0-9]+" /proc/[0-9]*/cmdline | grep -v "\[$STARCTL_OWN_JOB$"; test -r /proc/1/cmdline)"}},
-      {"amdgpu",
-       Source::command,
-       {"sh", "-c", "ls /sys/class/kfd/kfd/proc 2>/dev/null; true"},
-       Privilege::user,
-       {"/sys/class/kfd"}}};
+        R"(grep -ashoE "^slurmstepd: \[[0-9]+" /proc/[0-9]*/cmdline | grep -v "\[$STARCTL_OWN_JOB$"; test -r /proc/1/cmdline)"}});
+  return items;
 }
 
 // The same, for a shell.
@@ -48,20 +45,18 @@ std::string job_steps() {
   return steps;
 }
 
+Error jobs_unknown(const Error& why) { return {"it cannot show that it runs no job: " + why.message}; }
+
 std::optional<Error> job_in(const std::vector<Captured>& items) {
   const std::string remedy = "Drain the host and let its job end.";
-  const auto gpus = output_of(items, "nvidia-smi");
   const auto slurm = output_of(items, "slurm");
-  const auto amd = output_of(items, "amdgpu");
   if (slurm && !trim(*slurm).empty())
     return Error{fmt::format("Slurm job {} is running", text_after(last_line(*slurm), "[")), remedy,
                  ErrorKind::job_running};
-  if (gpus && !trim(*gpus).empty())
-    return Error{fmt::format("a process is using its GPUs: {}", last_line(*gpus)), remedy, ErrorKind::job_running};
-  if (amd && !trim(*amd).empty())
-    return Error{fmt::format("process {} is using its GPUs", last_line(*amd)), remedy, ErrorKind::job_running};
-  if (slurm && (gpus || is_not_installed(items, "nvidia-smi"))) return std::nullopt;
-  return Error{"it cannot show that it runs no job: " + (slurm ? gpus : slurm).error().message};
+  const auto gpus = find_gpu_process(items);
+  if (gpus && gpus->kind == ErrorKind::job_running) return Error{gpus->message, remedy, ErrorKind::job_running};
+  if (!slurm) return jobs_unknown(slurm.error());
+  return gpus ? std::optional(jobs_unknown(*gpus)) : std::nullopt;
 }
 
 // With the ports below them: a bond's legs, a bridge's members and a VLAN's parent.
@@ -118,20 +113,20 @@ std::optional<Occupancy> read_occupancy(Fleet& fleet, const Inventory& inventory
   for (const DeviceId id : devices) {
     const bool is_host = inventory[id].is_host();
     if (!inventory[id].has_login() || !inventory[id].has_shell()) continue;
-    fleet.pool().run(
-        target_for(inventory[id]), {"sh", steps_script(fmt::format("{}{}", kAccessSteps, is_host ? job_steps() : ""))},
-        [occupancy, id, is_host](const CommandResult& result) {
-          const auto items = steps_in(result.out);
-          if (const auto names = access_in(items)) occupancy->access[id] = *names;
-          const auto address = output_of(items, "address");
-          if (const auto words = split_words(address ? *address : ""); words.size() > 1)
-            occupancy->login_interfaces[id].emplace(words[1]);
-          const auto client = output_of(items, "client");
-          if (const auto own = client ? parse_ipv4(trim(*client)) : std::nullopt) occupancy->controller.insert(*own);
-          const auto job =
-              result.failure ? Error{"it cannot show that it runs no job: " + result.failure->message} : job_in(items);
-          if (is_host && job) occupancy->busy[id] = *job;
-        });
+    fleet.pool().run(target_for(inventory[id]),
+                     {"sh", steps_script(fmt::format("{}{}", kAccessSteps, is_host ? job_steps() : ""))},
+                     [occupancy, id, is_host](const CommandResult& result) {
+                       const auto items = steps_in(result.out);
+                       if (const auto names = access_in(items)) occupancy->access[id] = *names;
+                       const auto address = output_of(items, "address");
+                       if (const auto words = split_words(address ? *address : ""); words.size() > 1)
+                         occupancy->login_interfaces[id].emplace(words[1]);
+                       const auto client = output_of(items, "client");
+                       if (const auto own = client ? parse_ipv4(trim(*client)) : std::nullopt)
+                         occupancy->controller.insert(*own);
+                       const auto job = result.failure ? jobs_unknown(*result.failure) : job_in(items);
+                       if (is_host && job) occupancy->busy[id] = *job;
+                     });
   }
   return fleet.wait("looking for jobs") ? std::optional(*occupancy) : std::nullopt;
 }

@@ -1,12 +1,21 @@
 #pragma once
 
-#include "devices/host/capture_plan.h"
+#include "devices/host/gpu_vendor.h"
 
 namespace starctl {
 
-void add_gpu_items(const CapturePlan& plan, std::vector<CaptureItem>& items);
+// Reads the GPUs with their vendor's reader. Call it after the PCI bus is read: the bus shows whether a host lacks
+// GPUs or only their tools.
+void read_gpu_capture(const std::vector<Captured>& items, DeviceFacts& facts, GpuVendors vendors = gpu_vendors());
 
-// After the PCI bus, which tells a host without GPUs from one without the tools.
-void read_gpu_capture(const std::vector<Captured>& items, DeviceFacts& facts);
+// For a vendor's reader: whether the item that runs `tool` got an answer. The item has the tool's name.
+Result<GpuResponse> gpu_tool_response(const std::vector<Captured>& items, std::string_view tool);
+
+// Returns the items that ask every vendor whether a process uses the host's GPUs.
+std::vector<CaptureItem> gpu_process_items(GpuVendors vendors = gpu_vendors());
+
+// Returns nothing if the GPUs are idle. The error's kind is job_running if a process uses them. Any other kind means
+// that it could not be determined.
+std::optional<Error> find_gpu_process(const std::vector<Captured>& items, GpuVendors vendors = gpu_vendors());
 
 }  // namespace starctl

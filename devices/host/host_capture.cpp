@@ -38,9 +38,8 @@ std::vector<CaptureItem> host_capture_items(const CapturePlan& plan) {
   add_rdma_items(plan, items);
   add_pci_items(plan, items);
   add_nic_setting_items(plan, items);
-  if (plan.ports_only) return items;
-  if (plan.network_only) return items;
-  add_gpu_items(plan, items);
+  if (plan.ports_only || plan.network_only) return items;
+  for (const GpuVendor& vendor : gpu_vendors()) vendor.add_capture_items(plan, items);
   add_ip_items(items);
   add_processor_items(items);
   add_system_items(plan, items);

@@ -2,6 +2,7 @@
 
 #include "core/dates.h"
 #include "core/text.h"
+#include "devices/host/gpu_vendor.h"
 #include "devices/parsing/captured_items.h"
 #include "devices/parsing/value_text.h"
 
@@ -17,15 +18,12 @@ namespace {
 // NCCL answers on loopback, where each of its processes may listen.
 constexpr const char* kAskRas =
     R"(exec 3<>/dev/tcp/127.0.0.1/28028 && printf 'timeout 5\nverbose status\n' >&3 && timeout 15 cat <&3)";
-constexpr const char* kAskGpuUse =
-    "nvidia-smi --query-compute-apps=gpu_bus_id --format=csv,noheader && nvidia-smi "
-    "--query-gpu=pci.bus_id,utilization.gpu --format=csv,noheader,nounits";
 constexpr const char* kCountTwice =
     "count() { grep -sH . /sys/class/infiniband/*/ports/*/counters/port_xmit_data "
     "/sys/class/net/*/device/net/*/statistics/tx_bytes; }; count; sleep 1; count; true";
 constexpr std::uint64_t kMostIdleCount = 100'000;  // keep-alives and starctl's own traffic
 
-Fact<std::vector<RankProcess>> processes_in(const std::vector<Captured>& items) {
+Fact<std::vector<RankProcess>> rank_processes_in(const std::vector<Captured>& items) {
   const auto as_root = output_of(items, "job.processes");
   const auto text = as_root ? as_root : output_of(items, "job.own_processes");
   if (!text) return as_root.error();
@@ -48,17 +46,6 @@ Fact<std::vector<RankProcess>> processes_in(const std::vector<Captured>& items) 
     if (key == "dump") process.dumps.push_back(value);
   }
   return processes;
-}
-
-void add_gpu_use(std::string_view text, JobOnHost& host) {
-  for (const auto line : split_lines(text)) {
-    const auto cells = split(line, ',');
-    const auto address = parse_pci_address(trim(cells.front()));
-    if (address && cells.size() == 1) host.gpu_use[*address] = -1;
-    if (address && cells.size() == 2 && host.gpu_use.contains(*address))
-      host.gpu_use[*address] = parse_number<int>(trim(cells[1])).value_or(-1);
-  }
-  std::erase_if(host.gpu_use, [](const auto& entry) { return entry.second < 0; });
 }
 
 void add_moving_ports(std::string_view text, JobOnHost& host) {
@@ -88,7 +75,9 @@ std::vector<CaptureItem> job_capture_items(const std::optional<std::string>& run
                    Source::command,
                    {"sh", "-c", R"([ $(id -u) = 0 ] || sudo -n true 2>/dev/null || exec "$@")", "sh"}});
   items.back().arguments.insert(items.back().arguments.end(), script.begin(), script.end());
-  items.push_back({"job.gpus", Source::command, {"sh", "-c", kAskGpuUse}});
+  for (const GpuVendor& vendor : gpu_vendors()) {
+    if (vendor.use) items.push_back(vendor.use->item);
+  }
   items.push_back({"job.traffic", Source::command, {"sh", "-c", kCountTwice}});
   if (with_ras) items.push_back({kJobRasItem, Source::command, {"bash", "-c", kAskRas}});
   return items;
@@ -104,14 +93,17 @@ CaptureItem dump_item(const std::string& path, std::uint32_t pid) {
 }
 
 JobOnHost read_job_capture(const std::vector<Captured>& items) {
-  JobOnHost host{processes_in(items)};
+  JobOnHost host{rank_processes_in(items)};
   if (const auto mounts = output_of(items, "job.mounts")) {
     const auto lines = trim(*mounts).empty() ? std::vector<std::string_view>() : split_lines(trim(*mounts));
     host.stalled_mounts = std::vector<std::string>(lines.begin(), lines.end());
   } else {
     host.stalled_mounts = mounts.error();
   }
-  if (const auto gpus = output_of(items, "job.gpus")) add_gpu_use(*gpus, host);
+  for (const GpuVendor& vendor : gpu_vendors()) {
+    if (!vendor.use) continue;
+    if (const auto text = output_of(items, vendor.use->item.name)) host.gpu_use.merge(vendor.use->read(*text));
+  }
   if (const auto traffic = output_of(items, "job.traffic")) add_moving_ports(*traffic, host);
   if (const auto clock = output_of(items, "job.clock")) {
     const auto now = parse_time(clock->substr(0, 19));

@@ -1,9 +1,9 @@
 #include "devices/host/load_capture.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "core/text.h"
+#include "devices/host/gpu_vendor.h"
 #include "devices/host/system/kernel_log.h"
 #include "devices/parsing/captured_items.h"
 #include "devices/parsing/value_text.h"
@@ -33,30 +33,20 @@ void add_pause_counters(const Captured& item, HostSample& sample) {
   }
 }
 
-// The reasons' bits are NVML's.
-bool add_gpu_sample(std::string_view line, SoakFacts& facts) {
-  const auto cells = split(line, ',');
-  if (cells.size() != 4 || !parse_pci_address(trim(cells[0]))) return false;
-  const auto watts = parse_number<double>(trim(cells[1]));
-  const auto degrees = parse_number<double>(trim(cells[2]));
-  if (!watts || !degrees) return false;
-  const auto mask = trim(cells[3]);
-  std::uint64_t reasons = 0;
-  if (!mask.starts_with("0x") ||
-      std::from_chars(mask.data() + 2, mask.data() + mask.size(), reasons, 16).ec != std::errc{})
-    return false;
-  GpuUnderLoad& gpu = facts.gpus[*parse_pci_address(trim(cells[0]))];
-  gpu.watts = std::max(gpu.watts, *watts);
-  gpu.temperature = std::max(gpu.temperature, Celsius{*degrees});
-  gpu.slowdowns.hardware |= (reasons & 0x8U) != 0;
-  gpu.slowdowns.software_thermal |= (reasons & 0x20U) != 0;
-  gpu.slowdowns.hardware_thermal |= (reasons & 0x40U) != 0;
-  gpu.slowdowns.power_brake |= (reasons & 0x80U) != 0;
-  return true;
+std::optional<GpuSample> read_gpu_sample(std::string_view line) {
+  for (const GpuVendor& vendor : gpu_vendors()) {
+    if (auto sample = vendor.sampler ? vendor.sampler->read(line) : std::nullopt) return sample;
+  }
+  return std::nullopt;
 }
 
-std::string whole_seconds(Millis duration) {
-  return fmt::to_string(std::chrono::ceil<std::chrono::seconds>(duration).count());
+void keep_worst(const GpuUnderLoad& sample, GpuUnderLoad& worst) {
+  worst.watts = std::max(worst.watts, sample.watts);
+  worst.temperature = std::max(worst.temperature, sample.temperature);
+  worst.slowdowns.hardware |= sample.slowdowns.hardware;
+  worst.slowdowns.software_thermal |= sample.slowdowns.software_thermal;
+  worst.slowdowns.hardware_thermal |= sample.slowdowns.hardware_thermal;
+  worst.slowdowns.power_brake |= sample.slowdowns.power_brake;
 }
 
 }  // namespace
@@ -84,14 +74,18 @@ HostSample read_load_capture(const LoadCapture& capture) {
   return sample;
 }
 
-std::vector<std::string> gpu_sampler_command() {
-  return {"nvidia-smi", "--query-gpu=pci.bus_id,power.draw,temperature.gpu,clocks_throttle_reasons.active",
-          "--format=csv,noheader,nounits"};
+std::vector<CaptureItem> gpu_sampler_items() {
+  std::vector<CaptureItem> items;
+  for (const GpuVendor& vendor : gpu_vendors()) {
+    if (vendor.sampler) items.push_back({kSoakSampleItem, Source::command, vendor.sampler->command});
+  }
+  return items;
 }
 
+std::vector<std::string> gpu_sampler_command() { return find_gpu_vendor(PciVendor::nvidia)->sampler->command; }
+
 std::vector<std::string> gpu_load_command(Millis duration) {
-  return {"dcgmi", "diag", "-r", "targeted_power", "-p", "targeted_power.test_duration=" + whole_seconds(duration),
-          "-j"};
+  return find_gpu_vendor(PciVendor::nvidia)->load->command(std::chrono::ceil<std::chrono::seconds>(duration));
 }
 
 // With --foreground it stays in the process group that the agent ends, whatever it has started.
@@ -101,7 +95,7 @@ std::vector<std::string> site_load_command(const std::string& line, Millis durat
           "PYTHONUNBUFFERED=1",
           fmt::format("STARCTL_RANK={}", rank),
           "STARCTL_HOSTS=" + join(hosts, ","),
-          "STARCTL_SECONDS=" + whole_seconds(duration),
+          fmt::format("STARCTL_SECONDS={}", std::chrono::ceil<std::chrono::seconds>(duration).count()),
           "sh",
           "-c",
           R"(log=$(mktemp) && exec 3>"$log" 4<"$log" && rm "$log" || exit
@@ -124,12 +118,14 @@ void add_soak_output(Captured output, SoakFacts& facts) {
     facts.commands.push_back(std::move(output));
     return;
   }
-  const std::vector<Captured> items{std::move(output)};
-  const auto text = output_of(items, kSoakSampleItem);
+  const auto text = output_of(output);
   if (!text) facts.sample_failure = text.error();
   for (const auto line : split_lines(text ? trim(*text) : "")) {
-    if (!add_gpu_sample(line, facts))
-      facts.sample_failure = Error{fmt::format("nvidia-smi said: {}", line.substr(0, 200))};
+    if (const auto sample = read_gpu_sample(line)) {
+      keep_worst(sample->values, facts.gpus[sample->address]);
+    } else {
+      facts.sample_failure = Error{fmt::format("a GPU sample was not understood: {}", line.substr(0, 200))};
+    }
   }
 }
 

@@ -11,6 +11,8 @@ namespace starctl {
 std::vector<CaptureItem> load_capture_items(Occasion occasion);
 HostSample read_load_capture(const LoadCapture& capture);
 
+// Returns every vendor's sampler, for a host whose GPUs were not read. Pass each answer to add_soak_output.
+std::vector<CaptureItem> gpu_sampler_items();
 std::vector<std::string> gpu_sampler_command();
 std::vector<std::string> gpu_load_command(Millis duration);
 // Runs a site's command until it ends or the time is up, keeping the end of what it prints.

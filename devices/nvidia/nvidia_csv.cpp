@@ -136,6 +136,7 @@ Gpu queried_gpu(const QueryRow& row, std::size_t place) {
   const auto action = row.text({"gpu_recovery_action"});
   Gpu gpu{.address = parse_pci_address(row.text({"pci.bus_id", "gpu_bus_id"}))
                          .value_or(fmt::format("GPU{}", index.value_or(place))),
+          .vendor = PciVendor::nvidia,
           .model = std::string(row.text({"name", "gpu_name"})),
           .vbios = std::string(row.text({"vbios_version"})),
           .serial = std::string(row.text({"serial", "gpu_serial"})),

@@ -107,7 +107,7 @@ std::optional<GpuFabric> fabric_in(Outline fields) {
   return GpuFabric{FabricJoin::joined, said};
 }
 
-std::optional<std::vector<GpuProcess>> processes_in(Outline fields) {
+std::optional<std::vector<GpuProcess>> gpu_processes_in(Outline fields) {
   if (!fields.has({"processes", "Processes"})) return std::nullopt;
   std::vector<GpuProcess> processes;
   for (const OutlineLine& line : fields.after({"processes", "Processes"}).before({"accounted_processes"})) {
@@ -135,6 +135,7 @@ Gpu read_nvidia_gpu(std::string address, Outline fields) {
   const auto power_state = fields[{"performance_state", "Performance State"}];
   return {
       .address = std::move(address),
+      .vendor = PciVendor::nvidia,
       .model = std::string(fields[{"product_name", "Product Name"}]),
       .vbios = std::string(fields[{"vbios_version", "VBIOS Version"}]),
       .serial = std::string(fields[{"serial", "Serial Number"}]),
@@ -159,7 +160,7 @@ Gpu read_nvidia_gpu(std::string address, Outline fields) {
 
       .recovery = recovery_in(fields),
       .fabric = fabric_in(fields),
-      .processes = processes_in(fields),
+      .processes = gpu_processes_in(fields),
       .unreadable = unreadable_in(fields),
   };
 }

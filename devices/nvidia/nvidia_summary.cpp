@@ -13,7 +13,7 @@ std::optional<Gpu> gpu_in_row(std::string_view row) {
   const auto middle = split_words(cells[2]);
   const auto address = middle.empty() ? std::nullopt : parse_pci_address(middle.front());
   if (!address || left.size() < 3) return std::nullopt;
-  Gpu gpu{.address = *address, .model = join({left.begin() + 1, left.end() - 1}, " ")};
+  Gpu gpu{.address = *address, .vendor = PciVendor::nvidia, .model = join({left.begin() + 1, left.end() - 1}, " ")};
   if (left.back() == "On" || left.back() == "Off") gpu.persistent = left.back() == "On";
   if (trim(cells[3]) == "Off") gpu.ecc_enabled = false;
   if (const auto errors = leading_count(cells[3])) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "devices/host/gpu_vendor.h"
 #include "devices/host/pci/pci_kinds.h"
 #include "devices/parsing/outline.h"
 #include "devices/parsing/value_text.h"
@@ -68,11 +69,10 @@ PciIds ids_in_title(std::string_view title) {
     if (word.starts_with('[')) word = text_between(word, "[", "]");
     if (matches_wildcard(word, "????:????")) return {ids.class_code, hex_number(word), hex_number(word.substr(5))};
   }
-  for (const auto& [start, vendor] : {std::pair("NVIDIA", PciVendor::nvidia),
-                                      {"Mellanox", PciVendor::mellanox},
-                                      {"Advanced Micro Devices, Inc. [AMD/ATI]", PciVendor::amd},
-                                      {"Amazon", PciVendor::amazon}}) {
-    if (name.starts_with(start)) ids.vendor = static_cast<std::uint32_t>(vendor);
+  if (name.starts_with("Mellanox")) ids.vendor = static_cast<std::uint32_t>(PciVendor::mellanox);
+  if (name.starts_with("Amazon")) ids.vendor = static_cast<std::uint32_t>(PciVendor::amazon);
+  for (const GpuVendor& vendor : gpu_vendors()) {
+    if (name.starts_with(vendor.lspci_name)) ids.vendor = static_cast<std::uint32_t>(vendor.pci_vendor);
   }
   ids.device = contains(name, "Elastic Fabric Adapter") ? 0xEFA0 : hex_number(text_after(name, "Device "));
   return ids;

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "devices/host/gpu_vendor.h"
 #include "devices/host/pci/lspci.h"
 #include "devices/host/pci/pci_kinds.h"
 #include "devices/parsing/captured_items.h"
@@ -96,11 +97,10 @@ void add_pci_items(const CapturePlan& plan, std::vector<CaptureItem>& items) {
   items.push_back(
       {"pci.links", Source::links, under("/sys/bus/pci/devices/", {"*", "*/physfn", "*/iommu_group", "*/infiniband"})});
   if (!plan.wants(Costly::pci_settings)) return;
-  items.push_back({"lspci",
-                   Source::command,
-                   {"lspci", "-D", "-nn", "-vv"},
-                   Privilege::root,
-                   {"/sys/module/nvidia", "/sys/module/amdgpu", "/sys/class/infiniband/*"}});
+  std::vector<std::string> drivers;
+  for (const GpuVendor& vendor : gpu_vendors()) drivers.push_back(fmt::format("/sys/module/{}", vendor.kernel_module));
+  drivers.emplace_back("/sys/class/infiniband/*");
+  items.push_back({"lspci", Source::command, {"lspci", "-D", "-nn", "-vv"}, Privilege::root, drivers});
 }
 
 void read_pci_capture(const std::vector<Captured>& items, DeviceFacts& facts) {

@@ -1,7 +1,7 @@
 #include "devices/host/pci/pci_kinds.h"
 
-#include "core/escape.h"
 #include "core/text.h"
+#include "devices/host/gpu_vendor.h"
 #include "devices/parsing/value_text.h"
 
 namespace starctl {
@@ -9,16 +9,13 @@ namespace {
 
 PciKind pci_kind_of(std::uint32_t code, PciVendor vendor) {
   const std::uint32_t base = code >> 8U;
-  // The display class also holds the BMC's video chip; AMD's Instinct parts are "processing accelerators".
-  if ((base == 0x03 || base == 0x12) && (vendor == PciVendor::nvidia || vendor == PciVendor::amd)) return PciKind::gpu;
+  const GpuVendor* maker = find_gpu_vendor(vendor);
+  // A GPU is a display controller or a processing accelerator. The BMC's video chip is a display controller too.
+  if (maker != nullptr && (base == 0x03 || base == 0x12)) return PciKind::gpu;
   if (base == 0x02 || code == 0x0C06) return PciKind::nic;
   if (code == 0x0108) return PciKind::nvme;
-  if (code == 0x0680 && vendor == PciVendor::nvidia) return PciKind::nvswitch;
+  if (maker != nullptr && maker->switch_class == code) return PciKind::nvswitch;
   return code == 0x0604 ? PciKind::bridge : PciKind::other;
-}
-
-std::string four_digits(std::uint32_t id) {
-  return to_hex(std::string{static_cast<char>(id >> 8U), static_cast<char>(id)});
 }
 
 }  // namespace
@@ -26,7 +23,7 @@ std::string four_digits(std::uint32_t id) {
 PciDevice pci_device_of(std::string address, PciIds ids) {
   PciDevice device{.address = std::move(address), .vendor = static_cast<PciVendor>(ids.vendor)};
   device.kind = pci_kind_of(ids.class_code, device.vendor);
-  device.model = fmt::format("{}:{}", four_digits(ids.vendor), four_digits(ids.device));
+  device.model = fmt::format("{:04x}:{:04x}", ids.vendor & 0xFFFFU, ids.device & 0xFFFFU);
   const bool is_efa = device.vendor == PciVendor::amazon && ids.device >> 4U == 0xEFA;
   device.is_rdma_adapter =
       device.kind == PciKind::nic && (device.vendor == PciVendor::mellanox || ids.class_code == 0x0207 || is_efa);

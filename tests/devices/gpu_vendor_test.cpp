@@ -1,0 +1,134 @@
+#include <gmock/gmock.h>
+
+#include "core/text.h"
+#include "devices/host/gpu_capture.h"
+#include "devices/host/load_capture.h"
+#include "devices/host/pci/pci_kinds.h"
+#include "devices/parsing/captured_items.h"
+
+namespace starctl {
+
+namespace {
+
+constexpr PciVendor kAcmeId{0xAC3E};
+
+// A vendor whose tool prints one GPU address on each line. Its only optional capability is a soak load.
+GpuVendor acme_vendor() {
+  const auto read_gpus = [](const std::vector<Captured>& items, DeviceFacts& facts) {
+    facts.gpu_response = gpu_tool_response(items, "acme-smi");
+    const auto text = output_of(items, "acme-smi");
+    if (!text) return;
+    facts.gpus = GpuReport{};
+    for (const auto line : split_lines(trim(*text))) facts.gpus->gpus.push_back({std::string(line), kAcmeId});
+  };
+  const auto burn = [](std::chrono::seconds time) {
+    return std::vector<std::string>{"acme-burn", fmt::to_string(time.count())};
+  };
+  return {.name = "Acme",
+          .pci_vendor = kAcmeId,
+          .tool = "acme-smi",
+          .is_in_capture = [](const auto&, const auto&) { return false; },
+          .read_gpus = read_gpus,
+          .load = GpuLoad{"acme-burn", burn}};
+}
+
+std::vector<GpuVendor> vendors_with_acme() {
+  std::vector<GpuVendor> vendors(gpu_vendors().begin(), gpu_vendors().end());
+  vendors.push_back(acme_vendor());
+  return vendors;
+}
+
+DeviceFacts host_with_two_gpus(PciVendor vendor) {
+  DeviceFacts facts;
+  facts.pci = PciBus{{{"0000:1b:00.0", PciKind::gpu, vendor}, {"0000:2b:00.0", PciKind::gpu, vendor}}};
+  facts.gpus = GpuReport{.gpus = {{"0000:1b:00.0", vendor}, {"0000:2b:00.0", vendor}}};
+  return facts;
+}
+
+// Answers every vendor's process query with no output, except for the one answer that is given.
+std::optional<Error> gpu_process_given(const Captured& answer, GpuVendors vendors = gpu_vendors()) {
+  std::vector<Captured> items;
+  for (const CaptureItem& item : gpu_process_items(vendors))
+    items.push_back(item.name == answer.name ? answer : Captured{item.name});
+  return find_gpu_process(items, vendors);
+}
+
+TEST(GpuVendors, AMissingCapabilityIsUnsupported) {
+  const DeviceFacts amd = host_with_two_gpus(PciVendor::amd);
+  const auto load = gpu_capability(amd, &GpuVendor::load);
+  ASSERT_FALSE(load);
+  EXPECT_EQ(load.error().kind, ErrorKind::unsupported);
+  EXPECT_EQ(load.error().message, "starctl has no soak load for AMD GPUs");
+  EXPECT_EQ(gpu_capability(amd, &GpuVendor::sampler).error().kind, ErrorKind::unsupported);
+  EXPECT_EQ(gpus_testable_by(CollectiveLibrary::nccl, amd), 0);
+  EXPECT_EQ(gpus_testable_by(CollectiveLibrary::nccl, host_with_two_gpus(PciVendor::nvidia)), 2);
+  EXPECT_EQ(gpu_capability(host_with_two_gpus(kAcmeId), &GpuVendor::load).error().kind, ErrorKind::unsupported);
+}
+
+TEST(GpuVendors, AHostWithoutGpusIsNotCalledUnsupported) {
+  DeviceFacts facts;
+  EXPECT_EQ(gpu_vendor_of(facts).error().kind, ErrorKind::not_collected);
+  facts.gpus = GpuReport{};
+  EXPECT_EQ(gpu_capability(facts, &GpuVendor::load).error().kind, ErrorKind::not_installed);
+}
+
+TEST(GpuVendors, ANewVendorWorksThroughTheInterface) {
+  const auto vendors = vendors_with_acme();
+  DeviceFacts facts = host_with_two_gpus(kAcmeId);
+  read_gpu_capture({{.name = "acme-smi", .out = "0000:1b:00.0\n"}}, facts, vendors);
+  ASSERT_TRUE(facts.gpus);
+  EXPECT_EQ(facts.gpus->gpus.size(), 1);
+  EXPECT_THAT(gpu_capability(facts, &GpuVendor::load, vendors)->command(std::chrono::seconds(9)),
+              testing::ElementsAre("acme-burn", "9"));
+  EXPECT_EQ(gpus_testable_by(CollectiveLibrary::nccl, facts, vendors), 0);
+  EXPECT_THAT(gpu_support_matrix(vendors), testing::StartsWith("| Capability | NVIDIA | AMD | Acme |\n| --- | --- |"));
+  EXPECT_THAT(gpu_support_matrix(vendors),
+              testing::HasSubstr("| soak load | dcgmi diag | unsupported | acme-burn |\n"));
+
+  facts.gpus = {};
+  read_gpu_capture({{.name = "acme-smi", .end = CaptureEnd::timed_out}}, facts, vendors);
+  EXPECT_EQ(facts.gpus.error().message, "the GPUs could not be read: acme-smi hangs");
+}
+
+TEST(GpuVendors, EveryVendorIsAskedForItsProcesses) {
+  EXPECT_FALSE(gpu_process_given({.name = "nvidia-smi"}));
+  EXPECT_FALSE(gpu_process_given({.name = "nvidia-smi", .end = CaptureEnd::not_installed}));
+  for (const CaptureItem& item : gpu_process_items()) {
+    EXPECT_EQ(gpu_process_given({.name = item.name, .out = "4242\n"}).value().kind, ErrorKind::job_running);
+    EXPECT_EQ(gpu_process_given({.name = item.name, .end = CaptureEnd::timed_out}).value().kind, ErrorKind::timed_out);
+  }
+}
+
+TEST(GpuVendors, AGpuWhoseProcessesCannotBeListedIsNotIdle) {
+  const auto vendors = vendors_with_acme();
+  const CaptureItem item = gpu_process_items(vendors).back();
+  EXPECT_THAT(item.arguments.back(), testing::HasSubstr("pci:v0000AC3E"));
+  EXPECT_FALSE(gpu_process_given({.name = item.name}, vendors));
+  const Captured has_gpu{.name = item.name, .out = "/sys/bus/pci/devices/0000:1b:00.0/modalias\n"};
+  EXPECT_EQ(gpu_process_given(has_gpu, vendors).value().kind, ErrorKind::unsupported);
+}
+
+TEST(GpuVendors, TheCatalogueDecidesWhichPciDevicesAreGpus) {
+  EXPECT_EQ(pci_device_of("", {0x0302, 0x10DE}).kind, PciKind::gpu);
+  EXPECT_EQ(pci_device_of("", {0x1200, 0x1002}).kind, PciKind::gpu);
+  EXPECT_EQ(pci_device_of("", {0x0680, 0x10DE}).kind, PciKind::nvswitch);
+  EXPECT_EQ(pci_device_of("", {0x0680, 0x1002}).kind, PciKind::other);
+  EXPECT_EQ(pci_device_of("", {0x0300, 0x1A03}).kind, PciKind::other);  // a BMC's video chip
+}
+
+TEST(GpuVendors, ASoakKeepsTheWorstSampleOfEachGpu) {
+  SoakFacts soak;
+  add_soak_output({.name = kSoakSampleItem, .out = "00000000:1B:00.0, 690.5, 60, 0x0000000000000080\n"}, soak);
+  add_soak_output({.name = kSoakSampleItem, .out = "00000000:1B:00.0, 400.0, 81, 0x0000000000000000\n"}, soak);
+  const GpuUnderLoad& gpu = soak.gpus.at("0000:1b:00.0");
+  EXPECT_EQ(gpu.watts, 690.5);
+  EXPECT_EQ(gpu.temperature, Celsius{81});
+  EXPECT_TRUE(gpu.slowdowns.power_brake);
+  EXPECT_FALSE(soak.sample_failure);
+  add_soak_output({.name = kSoakSampleItem, .out = "00000000:1B:00.0, [N/A], 81, 0x0\n"}, soak);
+  EXPECT_TRUE(soak.sample_failure);
+}
+
+}  // namespace
+
+}  // namespace starctl
