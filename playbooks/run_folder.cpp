@@ -19,6 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr int kOldestRunFormat = 5;
 constexpr const char* kElsewhere = "Free some space, or name another folder with --out.";
 
 Outcome make_private_folder(const fs::path& path) {
@@ -52,12 +53,7 @@ Outcome write_plan(const fs::path& folder, const RunPlan& plan) {
   return Done{};
 }
 
-// Format 1 had no profiles: its hosts were held to none, whatever they named.
-Result<Profiles> stored_profiles(const fs::path& folder, const Manifest& manifest, Inventory& inventory) {
-  if (manifest.format == 1) {
-    for (std::size_t i = 0; i < inventory.devices().size(); ++i) inventory.set_profile(id_at<DeviceId>(i), "");
-    return Profiles{{"", default_limits()}};
-  }
+Result<Profiles> stored_profiles(const fs::path& folder, const Inventory& inventory) {
   const std::string file = folder / kProfilesFile;
   const auto text = read_input_file(file);
   auto profiles = text ? parse_profiles(file, *text) : text.error();
@@ -141,6 +137,10 @@ Result<Manifest> read_manifest(const std::string& folder) {
   if (!text) return Error{fmt::format("{} is not a run folder: {}", folder, text.error().message)};
   auto manifest = manifest_from_json(*text);
   if (!manifest) return Error{fmt::format("{}: {}", (path / kManifestFile).string(), manifest.error().message)};
+  if (manifest->format < kOldestRunFormat)
+    return Error{fmt::format("{} has run format {}, which was never released; starctl reads formats {} to {}", folder,
+                             manifest->format, kOldestRunFormat, kRunFormatVersion),
+                 "Repeat the run with this starctl."};
   return manifest;
 }
 
@@ -154,7 +154,7 @@ Result<StoredRun> read_run(const std::string& folder) {
   if (!inventory) return inventory.error();
   auto playbook = manifest->offline ? Playbook() : load_playbook(path / kPlaybookFile, PlaybookOrigin::run);
   if (!playbook) return playbook.error();
-  auto profiles = manifest->offline ? Profiles() : stored_profiles(path, *manifest, *inventory);
+  auto profiles = manifest->offline ? Profiles() : stored_profiles(path, *inventory);
   if (!profiles) return profiles.error();
   auto scope = Scope::of(*inventory, manifest->selection);
   if (!scope) return scope.error();

@@ -29,8 +29,8 @@ struct JournalFiles {
   std::string folder;
   std::string stem;
   std::string database = stem + ".db";
-  std::string lines = stem + ".jsonl";  // of version 1
-  std::string lock = lines + ".lock";   // the same in every version, so that they take turns too
+  std::string unreleased = stem + ".jsonl";  // a journal of version 1, which is refused
+  std::string lock = stem + ".jsonl.lock";   // released versions lock this name too
 };
 
 bool is_there(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
@@ -81,48 +81,42 @@ Outcome create_journal(const std::string& path) {
   if (!open_shared(draft)) return unwritable(path, errno_text(errno));
   {
     auto database = Database::open(draft);
-    const auto made = database ? database->transaction([&] { upgrade_tables(*database); }) : database.error();
+    const auto made = database ? database->transaction([&] { create_tables(*database); }) : database.error();
     if (!made) return unwritable(path, made.error().message);
   }
   fs::rename(draft, path, error);
   return error ? Outcome(unwritable(path, error.message())) : Done{};
 }
 
-// `since` is the version that brought the tables.
+// Checks the tables and reads them, in one transaction.
 template <class T>
-Result<std::vector<T>> read_tables(Database& database, const std::string& path, int since,
-                                   const std::function<Result<std::vector<T>>()>& stored) {
-  Result<std::vector<T>> rows = std::vector<T>();
-  const auto read = database.transaction([&] {
-    const int version = version_of(database);
-    if (version > kJournalVersion) {
-      rows = Error{"it needs a newer starctl"};
-    } else if (const auto whole = check_tables(database); !whole) {
-      rows = whole.error();
-    } else if (version >= since) {
-      rows = stored();
-    }
+Result<T> read_tables(Database& database, const std::string& path, const std::function<Result<T>(Database&)>& read) {
+  Result<T> rows = T();
+  const auto ended = database.transaction([&] {
+    const Outcome checked = check_tables(database);
+    rows = checked ? read(database) : checked.error();
   });
-  if (read && rows) return rows;
-  return damaged(path, (read ? rows.error() : read.error()).message);
+  if (ended && rows) return rows;
+  return damaged(path, (ended ? rows.error() : ended.error()).message);
 }
 
-Result<std::vector<Isolation>> read_isolations(Database& database, const std::string& path, WallTime closed_since) {
-  return read_tables<Isolation>(database, path, 2, [&] { return stored_isolations(database, closed_since); });
+// Ignoring such a file would hide the changes that it lists.
+Outcome refuse_unreleased(const JournalFiles& files) {
+  if (!is_there(files.unreleased)) return Done{};
+  return Error{fmt::format("cannot read the journal {}: it has version 1, which was never released", files.unreleased),
+               "Undo the changes that it lists by hand, then move it away."};
 }
 
-Result<std::vector<Rollout>> read_rollouts(Database& database, const std::string& path) {
-  return read_tables<Rollout>(database, path, 3, [&] { return stored_rollouts(database); });
-}
-
+// Reads without the lock. A cluster that has no journal has no rows.
 template <class T>
-Result<std::vector<T>> peek_at(const std::string& path, const std::function<Result<std::vector<T>>(Database&)>& read) {
-  if (!may_be_there(path)) return std::vector<T>();
-  auto database = Database::open(path);
+Result<T> peek_at(const JournalFiles& files, const std::function<Result<T>(Database&)>& read) {
+  if (const auto released = refuse_unreleased(files); !released) return released.error();
+  if (!may_be_there(files.database)) return T();
+  auto database = Database::open(files.database);
   if (!database)
-    return Error{fmt::format("cannot read the journal {}: {}", path, database.error().message),
+    return Error{fmt::format("cannot read the journal {}: {}", files.database, database.error().message),
                  "Join the operators' group."};
-  return read(*database);
+  return read_tables(*database, files.database, read);
 }
 
 }  // namespace
@@ -136,34 +130,31 @@ std::string shared_state_folder() {
 
 bool Journal::exists(const std::string& state_folder, const std::string& cluster) {
   const JournalFiles files(state_folder, cluster);
-  return may_be_there(files.database) || may_be_there(files.lines);
+  return may_be_there(files.database) || may_be_there(files.unreleased);
 }
 
 Result<std::vector<Isolation>> Journal::peek(const std::string& state_folder, const std::string& cluster,
                                              WallTime closed_since) {
-  const std::string path = JournalFiles(state_folder, cluster).database;
-  return peek_at<Isolation>(path, [&](Database& database) { return read_isolations(database, path, closed_since); });
+  return peek_at<std::vector<Isolation>>({state_folder, cluster},
+                                         [&](Database& database) { return stored_isolations(database, closed_since); });
 }
 
 Result<std::vector<Rollout>> Journal::peek_rollouts(const std::string& state_folder, const std::string& cluster) {
-  const std::string path = JournalFiles(state_folder, cluster).database;
-  return peek_at<Rollout>(path, [&](Database& database) { return read_rollouts(database, path); });
+  return peek_at<std::vector<Rollout>>({state_folder, cluster}, stored_rollouts);
 }
 
 Result<FabricChanges> Journal::peek_fabric_changes(const std::string& state_folder, const std::string& cluster) {
-  const std::string path = JournalFiles(state_folder, cluster).database;
-  const auto counts = peek_at<FabricChanges>(path, [&](Database& database) {
-    return read_tables<FabricChanges>(database, path, 2, [&] { return std::vector{count_fabric_changes(database)}; });
-  });
-  if (!counts) return counts.error();
-  return counts->empty() ? FabricChanges{} : counts->front();
+  return peek_at<FabricChanges>({state_folder, cluster}, count_fabric_changes);
 }
 
-Result<std::vector<Rollout>> Journal::rollouts() { return read_rollouts(database_, path_); }
+Result<std::vector<Rollout>> Journal::rollouts() {
+  return read_tables<std::vector<Rollout>>(database_, path_, stored_rollouts);
+}
 
 Result<Journal> Journal::open(const std::string& state_folder, const std::string& cluster, Millis patience) {
   const JournalFiles files(state_folder, cluster);
   if (const auto prepared = prepare_folder(state_folder, files); !prepared) return prepared.error();
+  if (const auto released = refuse_unreleased(files); !released) return released.error();
   Fd lock = open_shared(files.lock);
   if (!lock) return unwritable(files.database, errno_text(errno));
   for (const auto deadline = Clock::now() + patience; flock(lock.get(), LOCK_EX | LOCK_NB) != 0;) {
@@ -176,25 +167,18 @@ Result<Journal> Journal::open(const std::string& state_folder, const std::string
   auto database = Database::open(files.database);
   if (!database) return unwritable(files.database, database.error().message);
   Journal journal(files.database, std::move(lock), std::move(*database));
-  if (const auto loaded = journal.load(files.lines); !loaded) return loaded.error();
+  if (const auto loaded = journal.load(); !loaded) return loaded.error();
   return journal;
 }
 
-Outcome Journal::load(const std::string& older_file) {
-  auto isolations = read_isolations(database_, path_, wall_time() - kRememberedFor);
+Outcome Journal::load() {
+  auto isolations = read_tables<std::vector<Isolation>>(database_, path_, [&](Database& database) {
+    unfinished_ = unfinished_changes(database);
+    return stored_isolations(database, wall_time() - kRememberedFor);
+  });
   if (!isolations) return isolations.error();
   isolations_ = std::move(*isolations);
-  const auto text = is_there(older_file) ? read_file(older_file, Bytes{std::uint64_t{1} << 30U}) : std::string();
-  const auto older = text ? read_journal_lines(older_file, *text) : text.error();
-  if (!older) return older.error();
-  auto loaded = write([&] {
-    upgrade_tables(database_);
-    for (const Change& change : *older) insert_change(database_, change);
-    unfinished_ = unfinished_changes(database_);
-  });
-  std::error_code ignored;
-  if (loaded) fs::rename(older_file, fmt::format("{}.{}", older_file, wall_time().time_since_epoch().count()), ignored);
-  return loaded;
+  return Done{};
 }
 
 Outcome Journal::write(const std::function<void()>& work) {

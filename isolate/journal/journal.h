@@ -67,7 +67,7 @@ class Journal {
   Journal(std::string path, Fd lock, Database database)
       : path_(std::move(path)), lock_(std::move(lock)), database_(std::move(database)) {}
 
-  Outcome load(const std::string& older_file);
+  Outcome load();
   Outcome write(const std::function<void()>& work);
 
   std::string path_;

@@ -1,7 +1,5 @@
 #include "isolate/journal/journal_tables.h"
 
-#include <nlohmann/json.hpp>
-
 #include "core/os/files.h"
 #include "core/text.h"
 #include "devices/ssh/config.h"
@@ -17,9 +15,6 @@ CREATE TABLE isolations (id INTEGER PRIMARY KEY, kind TEXT, target TEXT, reason 
 CREATE TABLE levers (isolation INTEGER, place INTEGER, kind TEXT, runner TEXT, subject TEXT, guid TEXT, adapter TEXT,
   was_out INTEGER, routes TEXT, PRIMARY KEY (isolation, place));
 CREATE TABLE events (isolation INTEGER, time INTEGER, user TEXT, state TEXT, note TEXT, overrides TEXT);
-)";
-
-constexpr const char* kRolloutTables = R"(
 CREATE TABLE rollouts (id INTEGER PRIMARY KEY, user TEXT, began INTEGER, overrides TEXT, rolled_back INTEGER,
   rolled_back_by TEXT);
 CREATE TABLE edits (rollout INTEGER, place INTEGER, device TEXT, token TEXT, wave INTEGER, attempt TEXT, state TEXT,
@@ -27,6 +22,11 @@ CREATE TABLE edits (rollout INTEGER, place INTEGER, device TEXT, token TEXT, wav
 CREATE TABLE settings (rollout INTEGER, edit INTEGER, place INTEGER, name TEXT, before TEXT, after TEXT, command TEXT,
   undo TEXT, keeper TEXT, PRIMARY KEY (rollout, edit, place));
 )";
+
+int version_of(Database& database) {
+  const auto rows = database.run("PRAGMA user_version");
+  return rows.empty() ? 0 : parse_number<int>(rows[0][0]).value_or(0);
+}
 
 // Under sudo, the person.
 std::string operator_name() {
@@ -96,19 +96,15 @@ std::vector<Lever> levers_of(Database& database, std::int64_t isolation, std::st
 
 }  // namespace
 
-int version_of(Database& database) {
-  const auto rows = database.run("PRAGMA user_version");
-  return rows.empty() ? 0 : parse_number<int>(rows[0][0]).value_or(0);
-}
-
-void upgrade_tables(Database& database) {
-  if (const int version = version_of(database); version < kJournalVersion)
-    database.run_script(
-        fmt::format("{}{}PRAGMA user_version = {}", version == 0 ? kTables : "", kRolloutTables, kJournalVersion));
+void create_tables(Database& database) {
+  database.run_script(fmt::format("{}PRAGMA user_version = {}", kTables, kJournalVersion));
 }
 
 Outcome check_tables(Database& database) {
-  if (version_of(database) <= 0) return Error{"it is empty, so what is isolated is not known"};
+  const int version = version_of(database);
+  if (version <= 0) return Error{"it is empty, so what is isolated is not known"};
+  if (version > kJournalVersion) return Error{"it needs a newer starctl"};
+  if (version < kJournalVersion) return Error{fmt::format("it has version {}, which was never released", version)};
   for (const char* table : {"changes", "isolations", "levers"}) {
     const auto rows = database.run(fmt::format("PRAGMA quick_check({})", table));
     if (!rows.empty() && rows[0][0] != "ok") return Error{fmt::format("its table '{}' is corrupt", table)};
@@ -122,7 +118,7 @@ FabricChanges count_fabric_changes(Database& database) {
     return counted.empty() ? 0 : parse_number<std::int64_t>(counted[0][0]).value_or(0);
   };
   return {count("events WHERE isolation IN (SELECT id FROM isolations WHERE kind != 'host')"), count("changes"),
-          version_of(database) < 3 ? 0 : count("edits") + count("edits WHERE state IN ('restoring', 'restored')")};
+          count("edits") + count("edits WHERE state IN ('restoring', 'restored')")};
 }
 
 void insert_change(Database& database, const Change& change) {
@@ -224,25 +220,6 @@ Result<std::vector<Rollout>> stored_rollouts(Database& database) {
   }
   if (!unknown.empty()) return Error{fmt::format("it holds {}, and so needs a newer starctl", unknown)};
   return all;
-}
-
-Result<std::vector<Change>> read_journal_lines(const std::string& path, std::string_view text) {
-  std::vector<Change> changes;
-  for (const auto line : split_lines(text)) {
-    // A line that was cut short never reached the disk whole, so its change was never made.
-    const auto entry = nlohmann::json::parse(line, nullptr, false);
-    if (!entry.is_object()) continue;
-    const auto member = [&](const char* name) {
-      return entry.contains(name) && entry[name].is_string() ? entry[name].get<std::string>() : "";
-    };
-    if (!entry.contains("version") || entry["version"] != 1) return Error{path + " needs a newer starctl"};
-    if (member("event") == "begin")
-      changes.push_back(
-          {member("kind"), member("target"), member("runner"), member("command"), member("undo"), member("id")});
-    if (member("event") == "undone")
-      std::erase_if(changes, [&](const Change& each) { return each.id == member("id"); });
-  }
-  return changes;
 }
 
 }  // namespace starctl

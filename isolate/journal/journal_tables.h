@@ -6,10 +6,8 @@
 // The journal's tables. Each of these runs within a transaction.
 namespace starctl {
 
-// 0 for a new file.
-int version_of(Database& database);
-void upgrade_tables(Database& database);
-// Fails for a file without tables, or with damage in those that say what is out of service.
+void create_tables(Database& database);
+// Fails if the file is empty or has another version, or if a table that says what is out of service is corrupt.
 Outcome check_tables(Database& database);
 FabricChanges count_fabric_changes(Database& database);
 
@@ -24,8 +22,5 @@ Result<std::vector<Isolation>> stored_isolations(Database& database, WallTime cl
 // Gives a new one its id. An edit's settings are written once.
 void store_rollout(Database& database, Rollout& rollout, const std::vector<std::size_t>& places);
 Result<std::vector<Rollout>> stored_rollouts(Database& database);
-
-// The unfinished changes in a journal of version 1, which was a file of JSON lines.
-Result<std::vector<Change>> read_journal_lines(const std::string& path, std::string_view text);
 
 }  // namespace starctl

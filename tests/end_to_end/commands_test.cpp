@@ -10,7 +10,7 @@ namespace starctl {
 namespace {
 
 const std::string kExample = SOURCE_FOLDER "/tests/lab/default/cluster.yaml";
-const std::string kStoredRun = SOURCE_FOLDER "/tests/fixtures/run-format-1";
+const std::string kStoredRun = SOURCE_FOLDER "/tests/fixtures/run-format-5";
 
 Report starctl_json(const Words& arguments) { return Report(run(Words{kStarctl} + arguments + Words{"--json"})); }
 
@@ -45,43 +45,6 @@ TEST(Commands, InspectReadsFilesAndStandardInputAndExitsByTheWorst) {
               AllOf(HasSubstr("Xid 79"), Not(HasSubstr("\a"))));
 }
 
-TEST(Commands, ARunOfFormatOneOpensWhole) {
-  const Report report = starctl_json({"diagnose", "--from", kStoredRun});
-  EXPECT_EQ(report.status(), 1);
-  EXPECT_THAT(report.culprits(), ElementsAre("link leaf1:Ethernet72 spine2:Ethernet0"));
-  EXPECT_EQ(report.devices("host.reachable", Status::error), "gpu16");
-  EXPECT_EQ(report.devices("kernel.log", Status::pass), "gpu[01-15]");
-  EXPECT_EQ(report.findings("fabric.loss", Status::pass).size(), 45U);
-}
-
-TEST(Commands, ARunOfFormatTwoOpensWhole) {
-  const Report report = starctl_json({"validate", "--from", SOURCE_FOLDER "/tests/fixtures/run-format-2"});
-  EXPECT_EQ(report.status(), 1);
-  EXPECT_EQ(report.devices("gpu.ecc_errors", Status::fail), "h1");
-  EXPECT_EQ(report.devices("bmc.power", Status::fail), "h2");
-  EXPECT_EQ(report.devices("site.release", Status::pass), "h[1-2]");
-  EXPECT_EQ(report.devices("pcie.link", Status::warn), "h2");
-  EXPECT_THAT(report.findings("*", Status::error), IsEmpty());
-}
-
-TEST(Commands, ARunOfFormatThreeOpensWhole) {
-  const Report report = starctl_json({"validate", "--from", SOURCE_FOLDER "/tests/fixtures/run-format-3"});
-  EXPECT_EQ(report.status(), 1);
-  EXPECT_EQ(report.devices("cabling.plan", Status::fail), "gpu2");
-  EXPECT_EQ(report.devices("subnet.manager", Status::pass), "gpu1");
-  EXPECT_EQ(report.devices("link.loss", Status::fail), "gpu1");
-  EXPECT_THAT(report.findings("link.prbs", Status::fail),
-              ElementsAre(testing::Field(&Finding::observed, HasSubstr("Fail by PRBS31: lane 1 into ib1"))));
-}
-
-TEST(Commands, ARunOfFormatFourOpensWhole) {
-  const Report report = starctl_json({"validate", "--from", SOURCE_FOLDER "/tests/fixtures/run-format-4"});
-  EXPECT_EQ(report.status(), 0);
-  EXPECT_EQ(report.devices("rdma.loopback", Status::pass), "gpu[1-4]");
-  EXPECT_EQ(report.findings("rdma.trunks", Status::pass).size(), 4U);
-  EXPECT_EQ(report.size("/transfers"), 21U);
-}
-
 TEST(Commands, ARunOfFormatFiveOpensWhole) {
   const Report report = starctl_json({"diagnose", "--from", SOURCE_FOLDER "/tests/fixtures/run-format-5"});
   EXPECT_EQ(report.at("/verdict/class") + " " + report.at("/verdict/culprits/0/rank"), "application 1");
@@ -96,8 +59,9 @@ TEST(Commands, ARunOfFormatSixOpensWhole) {
 
 TEST(Commands, ADamagedRunIsRefusedOrIncompleteButNeverPasses) {
   const Scratch scratch;
-  std::filesystem::copy(kStoredRun, scratch / "run", std::filesystem::copy_options::recursive);
-  const std::string evidence = contents_of(kStoredRun + "/evidence.jsonl.zst");
+  const std::string passing = SOURCE_FOLDER "/tests/fixtures/run-format-6-load";
+  std::filesystem::copy(passing, scratch / "run", std::filesystem::copy_options::recursive);
+  const std::string evidence = contents_of(passing + "/evidence.jsonl.zst");
   scratch.write("run/evidence.jsonl.zst", evidence.substr(0, evidence.size() / 3));
   EXPECT_EQ(starctl_json({"diagnose", "--from", scratch / "run"}).status(), 3);
   scratch.write("run/evidence.jsonl.zst", "not zstd at all");

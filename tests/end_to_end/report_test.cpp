@@ -173,7 +173,7 @@ TEST_F(SealedRun, ItsFaultIsNotLostBesideOtherRuns) {
   const std::string sound = scratch_ / "sound";
   run({kStarctl, "diagnose", "--out", sound, "--log",
        scratch_.write("good.log", invented::start_up() + "training finished\n")});
-  for (const std::string& other : {std::string(SOURCE_FOLDER "/tests/fixtures/run-format-4"), sound}) {
+  for (const std::string& other : {std::string(SOURCE_FOLDER "/tests/fixtures/run-format-6-load"), sound}) {
     EXPECT_NE(report_of({other}).status(), 1);
     const Report both = report_of({folder_, other, "-o", scratch_ / "both.html"});
     EXPECT_EQ(both.status(), 1) << both.at("/reasons");
@@ -211,7 +211,7 @@ TEST(StoredRuns, AReportThatWasSignedStillVerifies) {
 }
 
 TEST(StoredRuns, EveryFormatIsReportedAndOneWithoutASealIsNotCalledIntact) {
-  for (int format = 1; format <= 5; ++format) {
+  for (int format = 5; format <= 6; ++format) {
     const std::string folder = fmt::format("{}/tests/fixtures/run-format-{}", SOURCE_FOLDER, format);
     const Report report = report_of({folder});
     EXPECT_GT(report.size("/findings"), 0U) << report.ran().err;

@@ -21,8 +21,6 @@ TEST(Journal, GivesTheNextRunWhatThisOneLeftAndOnlyToOneAtATime) {
     EXPECT_THAT(error_of(Journal::open(state, "hall/1")), HasSubstr("another starctl is changing"));
     EXPECT_THAT(must(Journal::open(state, "hall2")).unfinished(), IsEmpty());
   }
-  must(
-      write_file(state + "/journal/hall%2F1.jsonl", R"({"version":1,"event":"begin","id":"cut sho)", IfExists::append));
   {
     Journal journal = must(Journal::open(state, "hall/1"));
     ASSERT_EQ(journal.unfinished().size(), 1U);
@@ -51,46 +49,101 @@ TEST(Journal, ThatIsEmptyOrCorruptIsAnErrorAndIsLeftAsItIs) {
   EXPECT_EQ(must(Journal::peek(state, "lab")).size(), 1U);
 }
 
-TEST(Journal, OfVersionTwoOpensWhole) {
-  const Scratch scratch;
-  Database database = must(Database::open(scratch.write("state/journal/lab.db", "")));
-  must(database.transaction([&] { database.run_script(contents_of(SOURCE_FOLDER "/tests/fixtures/journal-2.sql")); }));
-  const Journal journal = must(Journal::open(scratch / "state", "lab"));
-  EXPECT_EQ(journal.unfinished().at(0).undo, "off");
-  const Isolation& isolation = journal.isolations().at(0);
-  EXPECT_EQ(isolation.target + " " + isolation.user + " " + isolation.levers.at(1).routes.at(1), "gpu02:rail1 ops b");
-  EXPECT_THAT(isolation.overrides, ElementsAre(Guard::jobs, Guard::symptom));
-  EXPECT_TRUE(isolation.levers.at(0).was_out);
+// The released journal, as text with every field of every row.
+class ReleasedJournal : public testing::Test {
+ protected:
+  void SetUp() override { run_sql(contents_of(SOURCE_FOLDER "/tests/fixtures/journal-3.sql")); }
 
-  EXPECT_THAT(must(Journal::peek_rollouts(scratch / "state", "lab")), IsEmpty());
+  void run_sql(const std::string& script) {
+    must(database_.transaction([&] { database_.run_script(script); }));
+  }
 
-  must(database.transaction([&] { database.run_script("PRAGMA user_version = 4"); }));
-  EXPECT_THAT(error_of(Journal::peek(scratch / "state", "lab")), HasSubstr("needs a newer starctl"));
+  static std::string guards_of(const std::set<Guard>& guards) {
+    std::string text;
+    for (const Guard guard : guards) text += fmt::format("+{}", name_of(guard));
+    return text;
+  }
+
+  static std::vector<std::string> rows_of(const std::vector<Isolation>& isolations) {
+    std::vector<std::string> rows;
+    for (const Isolation& each : isolations) {
+      rows.push_back(fmt::format("{}|{}|{}|{}|{}|{}|{}|{}|{}|{}|{}|{}|{}", each.id, name_of(each.kind), each.target,
+                                 each.reason, each.run, each.automatic, guards_of(each.overrides), name_of(each.state),
+                                 each.note, each.failed_tests, each.user, each.began.time_since_epoch().count(),
+                                 each.changed.time_since_epoch().count()));
+      for (const Lever& lever : each.levers)
+        rows.push_back(fmt::format("  {}|{}|{}|{}|{}|{}|{}", name_of(lever.kind), lever.runner, lever.subject,
+                                   lever.guid, lever.adapter, lever.was_out, join(lever.routes, ",")));
+    }
+    return rows;
+  }
+
+  static std::vector<std::string> rows_of(const std::vector<Rollout>& rollouts) {
+    std::vector<std::string> rows;
+    for (const Rollout& each : rollouts) {
+      rows.push_back(fmt::format("{}|{}|{}|{}|{}", each.id, each.user, each.began.time_since_epoch().count(),
+                                 guards_of(each.overrides), each.is_rolled_back));
+      for (const Edit& edit : each.edits) {
+        rows.push_back(fmt::format("  {}|{}|{}|{}|{}|{}", edit.device, edit.token, edit.attempt, edit.wave,
+                                   name_of(edit.state), edit.note));
+        for (const Setting& setting : edit.settings)
+          rows.push_back(fmt::format("    {}|{}|{}|{}|{}|{}", setting.name, setting.from.value_or("none"),
+                                     setting.to.value_or("none"), setting.command, setting.undo,
+                                     name_of(setting.keeper)));
+      }
+    }
+    return rows;
+  }
+
+  Scratch scratch_;
+  std::string state_ = scratch_ / "state";
+  Database database_ = must(Database::open(scratch_.write("state/journal/lab.db", "")));
+};
+
+TEST_F(ReleasedJournal, OpensWithEveryFieldOfEveryRow) {
+  Journal journal = must(Journal::open(state_, "lab"));
+  ASSERT_EQ(journal.unfinished().size(), 1U);
+  const Change& change = journal.unfinished().front();
+  EXPECT_EQ(join({change.id, change.kind, change.target, change.runner, change.command, change.undo}, "|"),
+            "1f|prbs|gpu01:rail0|gpu01|on|off");
+
+  std::vector<std::string> isolations = {
+      "1|nic|gpu02:rail1|loss||false|+jobs+symptom|out||0|ops|1798207389|1798207390", "  slurm_node||gpu02|||true|",
+      "  linux_port|gpu02|rail1|||false|a,b",
+      "2|link|ib1:7|errors|/runs/a|true||restoring|test failed|2|ann as root|1798207400|1798207500",
+      "  infiniband_port|gpu01|7|0x1c34|mlx5_0|false|"};
+  EXPECT_EQ(rows_of(journal.isolations()), isolations);
+  isolations.insert(isolations.end(), {"3|switch|spine1|upgrade||false|+uplinks|restored|done|0|ops|1000|2000",
+                                       "  frr_traffic|spine1||||false|"});
+  EXPECT_EQ(rows_of(must(Journal::peek(state_, "lab", WallTime()))), isolations);
+
+  const std::vector<std::string> rollouts = {
+      "1|ops|1798540000||false",      "  gpu01|1-a|1-b|1|changing|",      "    rail0.mtu|1500|9000|on|off|boot_script",
+      "2|ops|1798540100|+jobs|false", "  leaf1|2-a|2-b|1|kept|confirmed", "    bgp.asn|none|65001|on|off|frr"};
+  EXPECT_EQ(rows_of(must(journal.rollouts())), rollouts);
+  EXPECT_EQ(rows_of(must(Journal::peek_rollouts(state_, "lab"))), rollouts);
+
+  const FabricChanges counts = must(Journal::peek_fabric_changes(state_, "lab"));
+  EXPECT_THAT((std::array{counts.isolation_steps, counts.ports_tested, counts.devices_configured}),
+              ElementsAre(1, 2, 4));
 }
 
-TEST(Journal, OfVersionThreeKeepsItsRollouts) {
-  const Scratch scratch;
-  Database database = must(Database::open(scratch.write("state/journal/lab.db", "")));
-  must(database.transaction([&] { database.run_script(contents_of(SOURCE_FOLDER "/tests/fixtures/journal-3.sql")); }));
-  const auto rollouts = must(must(Journal::open(scratch / "state", "lab")).rollouts());
-  ASSERT_EQ(rollouts.size(), 2U);
-  EXPECT_EQ(rollouts[0].edits.at(0).state, EditState::changing);
-  EXPECT_THAT(rollouts[1].overrides, ElementsAre(Guard::jobs));
-  const Setting& setting = rollouts[1].edits.at(0).settings.at(0);
-  EXPECT_EQ(fmt::format("{} {} {}", setting.name, setting.from.value_or("none"), setting.undo), "bgp.asn none off");
-  EXPECT_EQ(setting.keeper, Keeper::frr);
+TEST_F(ReleasedJournal, AnyOtherVersionIsRefused) {
+  for (const auto& [version, message] :
+       {std::pair(2, "version 2, which was never released"), {4, "needs a newer starctl"}}) {
+    run_sql(fmt::format("PRAGMA user_version = {}", version));
+    EXPECT_THAT(error_of(Journal::peek(state_, "lab")), HasSubstr(message));
+    EXPECT_THAT(error_of(Journal::open(state_, "lab")), HasSubstr(message));
+  }
+  scratch_.write("state/journal/old.jsonl", R"({"version":1,"event":"begin","id":"1f"})");
+  EXPECT_TRUE(Journal::exists(state_, "old"));
+  EXPECT_THAT(error_of(Journal::peek(state_, "old")), HasSubstr("version 1, which was never released"));
+  EXPECT_THAT(error_of(Journal::open(state_, "old")), HasSubstr("version 1, which was never released"));
 }
 
-TEST(Journal, OfVersionOneOpensAndANewerOrUntrustedOneIsRefused) {
-  const Scratch scratch;
-  const std::string line =
-      R"({"version":1,"event":"begin","id":"1f","time":1798207389,"user":"ops","kind":"prbs","target":"gpu01:rail0","runner":"gpu01","command":"on","undo":"off"})";
-  scratch.write("state/journal/old.jsonl", line);
-  scratch.write("state/journal/new.jsonl", replace_all(line, ":1,", ":2,"));
-  EXPECT_EQ(must(Journal::open(scratch / "state", "old")).unfinished().at(0).target, "gpu01:rail0");
-  EXPECT_THAT(error_of(Journal::open(scratch / "state", "new")), HasSubstr("needs a newer starctl"));
-  std::filesystem::permissions(scratch / "state", std::filesystem::perms::all);
-  EXPECT_THAT(error_of(Journal::open(scratch / "state", "old")), HasSubstr("anyone may write"));
+TEST_F(ReleasedJournal, IsNotTrustedWhereAnyoneMayWrite) {
+  std::filesystem::permissions(state_, std::filesystem::perms::all);
+  EXPECT_THAT(error_of(Journal::open(state_, "lab")), HasSubstr("anyone may write"));
 }
 
 }  // namespace
