@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "isolate/journal/journal.h"
 #include "playbooks/inventory/discover.h"
+#include "playbooks/inventory/new_plan.h"
 #include "playbooks/run_plan.h"
 #include "reports/json.h"
 
@@ -55,15 +56,10 @@ Result<DiscoveryOptions> discovery_options(const DiscoverFlags& flags) {
 
 Result<Exit> discover_plan(const DiscoverFlags& flags) {
   const auto known = known_devices(flags);
-  auto start = known ? select_devices(*known, flags.selection) : known.error();
+  const auto start = known ? discovery_start(*known, flags.selection) : known.error();
   const auto options = start ? discovery_options(flags) : start.error();
   auto access = options ? flags.access.pool_options(flags.output) : options.error();
   if (!access) return access.error();
-  for (std::size_t i = 0; i < known->devices().size() && flags.selection.hosts.empty() && flags.selection.racks.empty();
-       ++i) {
-    if (!known->devices()[i].is_host()) start->push_back(id_at<DeviceId>(i));
-  }
-  std::erase_if(*start, [&](DeviceId id) { return !(*known)[id].has_login(); });
   Pool pool(std::move(*access));
   if (const auto checked = check_pool(pool, flags.local); !checked) return checked.error();
   ProgressDisplay progress(flags.output);

@@ -3,8 +3,7 @@
 #include "cli/commands.h"
 #include "cli/new_inventory.h"
 #include "core/text.h"
-#include "inventory/design/design.h"
-#include "playbooks/run_plan.h"
+#include "playbooks/inventory/new_plan.h"
 #include "reports/json.h"
 
 namespace starctl {
@@ -12,45 +11,11 @@ namespace {
 
 struct GenerateFlags {
   std::vector<std::string> designs;
-  DesignOverrides overrides;
-  bool dual = false;
+  DesignChoices choices;
   bool print_design = false;
-  std::string n;
-  std::string k;
   DestinationFlags destination;
   OutputFlags output;
 };
-
-Result<std::string> design_text(const std::string& name) {
-  if (const auto preset = preset_text(name == "zcube" ? "clos" : name)) return std::string(*preset);
-  auto text = read_input_file(name);
-  if (text) return text;
-  auto known = preset_names();
-  known.emplace_back("zcube");
-  return Error{fmt::format("there is no design '{}'{}", name, did_you_mean(name, known)),
-               fmt::format("Give a design's file, or one of {}.", join(known, ", "))};
-}
-
-Result<Inventory> generated(const GenerateFlags& flags, const std::string& name, const std::string& text) {
-  DesignOverrides overrides = flags.overrides;
-  std::erase_if(overrides, [](const auto& entry) { return entry.second.empty(); });
-  if (flags.dual) overrides["dual"] = "true";
-  if (name != "zcube") {
-    if (!flags.n.empty() || !flags.k.empty()) return Error{"only zcube takes --n and --k"};
-    const auto design = parse_design(name, text, overrides);
-    return design ? generate_clos(*design) : design.error();
-  }
-  const int n = parse_number<int>(flags.n).value_or(0);
-  const int k = parse_number<int>(flags.k).value_or(0);
-  if (n < 2 || n > 1024 || k < 1 || k > 16) return Error{"zcube needs --n, from 2 to 1024, and --k, from 1 to 16"};
-  for (const auto& [key, value] : overrides) {
-    if (key != "name" && key != "transport" && key != "os" && key != "speed" && key != "mtu" && key != "profile")
-      return Error{fmt::format("--n and --k give a zcube its shape, so it takes no --{}", replace_all(key, "_", "-"))};
-  }
-  overrides.try_emplace("name", fmt::format("zcube-{}-{}", n, k));
-  const auto design = parse_design(name, text, overrides);
-  return design ? generate_zcube(*design, n, k) : design.error();
-}
 
 Result<Exit> generate(const GenerateFlags& flags) {
   if (flags.designs.size() != 1)
@@ -60,7 +25,7 @@ Result<Exit> generate(const GenerateFlags& flags) {
   if (!text) return text.error();
   if (flags.print_design) return print(flags.output.json ? text_as_json(*text) : *text, Exit::passed);
   if (const auto given = flags.destination.require(); !given) return given.error();
-  const auto inventory = generated(flags, flags.designs.front(), *text);
+  const auto inventory = generate_plan(flags.choices, flags.designs.front(), *text);
   return inventory ? deliver(*inventory, {}, flags.destination, flags.output) : inventory.error();
 }
 
@@ -75,7 +40,7 @@ void add_generate(CommandLine& parent) {
   flags->destination.add_to(command);
   command.flag("--print-design", flags->print_design, "Print its parameter file, to copy and change");
   const auto setting = [&](const std::string& key, const char* placeholder, const char* help) {
-    command.option("--" + replace_all(key, "_", "-"), placeholder, flags->overrides[key], help);
+    command.option("--" + replace_all(key, "_", "-"), placeholder, flags->choices.overrides[key], help);
   };
   command.group("Of any design, and its first plane");
   setting("name", "NAME", "Of the cluster");
@@ -94,10 +59,10 @@ void add_generate(CommandLine& parent) {
   setting("servers_per_leaf", "N", "In place of as many as fit");
   setting("spines", "N", "In place of as few as do");
   setting("planes", "N", "Copies of the plane");
-  command.flag("--dual", flags->dual, "Each NIC has two ports, into two separate halves");
+  command.flag("--dual", flags->choices.dual, "Each NIC has two ports, into two separate halves");
   command.group("Of a zcube");
-  command.option("--n", "N", flags->n, "GPUs of each switch");
-  command.option("--k", "K", flags->k, "Levels");
+  command.option("--n", "N", flags->choices.n, "GPUs of each switch");
+  command.option("--k", "K", flags->choices.k, "Levels");
   flags->output.add_to(command);
   command.on_run([flags] { return generate(*flags); });
 }

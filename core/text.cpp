@@ -162,19 +162,24 @@ bool matches_wildcard(std::string_view text, std::string_view pattern) {
   return pattern.find_first_not_of('*', p) == std::string_view::npos;
 }
 
-std::string did_you_mean(std::string_view given, const std::vector<std::string>& candidates) {
+std::optional<std::string> nearest_name(std::string_view given, const std::vector<std::string>& candidates) {
   const std::string wanted = without_case_or_padding(given);
   std::size_t best = std::clamp<std::size_t>(wanted.size() / 3, 1, 3) + 1;
-  const std::string* nearest = nullptr;
+  std::optional<std::string> nearest;
   for (const auto& candidate : candidates) {
     const std::string plain = without_case_or_padding(candidate);
     if (std::max(plain.size(), wanted.size()) - std::min(plain.size(), wanted.size()) >= best) continue;
     if (const auto distance = edit_distance(wanted, plain); distance < best) {
       best = distance;
-      nearest = &candidate;
+      nearest = candidate;
     }
   }
-  return nearest == nullptr ? std::string() : fmt::format("; did you mean '{}'?", *nearest);
+  return nearest;
+}
+
+std::string did_you_mean(std::string_view given, const std::vector<std::string>& candidates) {
+  const auto nearest = nearest_name(given, candidates);
+  return nearest ? fmt::format("; did you mean '{}'?", *nearest) : "";
 }
 
 std::string errno_text(int number) { return std::generic_category().message(number); }

@@ -35,7 +35,8 @@ std::string with_separators(std::size_t number);
 // Shell-style `*` and `?`.
 bool matches_wildcard(std::string_view text, std::string_view pattern);
 
-// "; did you mean 'x'?" for the nearest candidate, or nothing where none is near.
+// Finds the candidate that `given` is probably a misspelling of. did_you_mean returns "; did you mean 'x'?", or "".
+std::optional<std::string> nearest_name(std::string_view given, const std::vector<std::string>& candidates);
 std::string did_you_mean(std::string_view given, const std::vector<std::string>& candidates);
 
 // Ethernet8 before Ethernet12.

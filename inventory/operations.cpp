@@ -1,6 +1,7 @@
 #include "inventory/operations.h"
 
 #include "core/formats/yaml_section.h"
+#include "core/formats/yaml_writer.h"
 
 namespace starctl {
 namespace {
@@ -41,23 +42,23 @@ GuardLimits guards_in(const YamlSection& top) {
 
 Operations read_operations(const YamlSection& top) { return {scheduler_in(top), guards_in(top)}; }
 
-std::string write_operations(const Operations& operations) {
-  std::string text;
+void emit_operations(YAML::Emitter& out, const Operations& operations) {
   if (const auto& scheduler = operations.scheduler) {
-    text = fmt::format("scheduler:\n  type: {}\n", name_of(scheduler->kind));
-    for (const auto& [key, value] :
-         {std::pair("host", scheduler->host), {"kubeconfig", scheduler->kubeconfig}, {"context", scheduler->context}}) {
-      if (!value.empty()) text += fmt::format("  {}: {}\n", key, yaml_scalar(value));
-    }
+    out << "scheduler" << YAML::BeginMap;
+    emit_entry(out, "type", name_of(scheduler->kind));
+    if (!scheduler->host.empty()) emit_entry(out, "host", scheduler->host);
+    if (!scheduler->kubeconfig.empty()) emit_entry(out, "kubeconfig", scheduler->kubeconfig);
+    if (!scheduler->context.empty()) emit_entry(out, "context", scheduler->context);
+    out << YAML::EndMap;
   }
   const GuardLimits& guards = operations.guards;
-  if (guards == GuardLimits{}) return text;
+  if (guards == GuardLimits{}) return;
   const auto percent = [](Ratio share) { return decimal(share.value * 100, 6) + "%"; };
-  return fmt::format(
-      "{}guards:\n  max_uplinks: {}\n  max_hosts: {}\n  actions_per_hour: {}\n  min_confidence: {}\n  max_run_age: "
-      "{}ms\n  max_faults: {}\n",
-      text, percent(guards.max_uplinks), percent(guards.max_hosts), guards.actions_per_hour,
-      percent(guards.min_confidence), guards.max_run_age.count(), guards.max_faults);
+  out << "guards" << YAML::BeginMap;
+  out << "max_uplinks" << percent(guards.max_uplinks) << "max_hosts" << percent(guards.max_hosts);
+  out << "actions_per_hour" << guards.actions_per_hour << "min_confidence" << percent(guards.min_confidence);
+  out << "max_run_age" << fmt::format("{}ms", guards.max_run_age.count()) << "max_faults" << guards.max_faults;
+  out << YAML::EndMap;
 }
 
 }  // namespace starctl

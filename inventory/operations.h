@@ -7,7 +7,11 @@
 #include "core/enum_names.h"
 #include "core/units.h"
 
-// What an inventory says about taking parts out of service.
+namespace YAML {
+class Emitter;
+}
+
+// The inventory's settings for taking links and hosts out of service.
 namespace starctl {
 
 enum class SchedulerKind : std::uint8_t { slurm, kubernetes };
@@ -39,6 +43,6 @@ class YamlSection;
 
 // From an inventory's `scheduler` and `guards`, and back.
 Operations read_operations(const YamlSection& top);
-std::string write_operations(const Operations& operations);
+void emit_operations(YAML::Emitter& out, const Operations& operations);
 
 }  // namespace starctl

@@ -62,7 +62,8 @@ bool check_header(std::string_view file, const Header& header, const std::vector
   for (std::size_t i = 0; i < columns.size(); ++i) {
     const auto name = columns[i].name;
     if (columns[i].required && !header.places[i]) {
-      const std::string hint = replace_all(did_you_mean(name, others), "did you mean", "is it misspelt as");
+      const auto nearest = nearest_name(name, others);
+      const std::string hint = nearest ? fmt::format("; is it misspelt as '{}'?", *nearest) : "";
       mistakes.add(file, header.row.line, fmt::format("the header has no column '{}'{}", name, hint));
       usable = false;
     } else if (std::any_of(others.begin(), others.end(),

@@ -7,8 +7,6 @@
 namespace starctl {
 namespace {
 
-constexpr const char* kOnceFreed = ", once another step has freed that.";
-
 // Planned cables and stray links alternate along a chain, each sharing a port with the next.
 struct ChainPart {
   std::optional<CableId> cable{};
@@ -102,14 +100,10 @@ class StrayExplainer {
     if (!is_ring && chain.size() % 2 == 0) turn = chain.size();
     const std::size_t first = found_.size();
     for (std::size_t i = 0; i < chain.size(); ++i) {
-      if (const auto joint = chain[i].joint; joint && i % 2 == (i < turn ? 0 : 1)) add_miswired(*joint);
+      if (const auto joint = chain[i].joint; joint && i % 2 == (i < turn ? 0 : 1))
+        add_miswired(*joint, is_ring ? chain.size() / 2 : 0);
     }
     if (is_ring && chain.size() == 4) word_as_swap(found_[first], found_[first + 1]);
-    // In a ring every step waits for another.
-    for (std::size_t i = first; is_ring && chain.size() > 4 && i < found_.size(); ++i)
-      found_[i].remedy = replace_all(
-          found_[i].remedy, kOnceFreed,
-          fmt::format(". {} cables have each other's places: unplug all of those ends first.", chain.size() / 2));
     if (chain.size() % 2 == 0) return;
     const ChainPart& odd = chain[turn];
     found_.push_back(odd.cable ? missing_cable(see_, *odd.cable) : unexpected_link(odd.link));
@@ -120,7 +114,8 @@ class StrayExplainer {
     return see_.plan[port].address || (seen && see_.survey[*seen].is_addressed);
   }
 
-  void add_miswired(PortId kept) {
+  // `cables_in_ring` is 0 if the chain is open. In a ring, every move waits for another one.
+  void add_miswired(PortId kept, std::size_t cables_in_ring) {
     const PortId wanted = peer_of(kept);
     const CableEnd to = see_.end_of(wanted);
     const CableEnd from = see_.end_of(stray_end_from(kept));
@@ -140,7 +135,12 @@ class StrayExplainer {
     difference.remedy = same_device ? fmt::format("At {}, move the cable from port {} to port {}", to.device,
                                                   bare_label(from), bare_label(to))
                                     : fmt::format("Move the end at {} to {}", describe(from), describe(to));
-    difference.remedy += stray_at_.contains(wanted) ? kOnceFreed : ".";
+    if (cables_in_ring > 2) {
+      difference.remedy +=
+          fmt::format(". {} cables are in each other's ports: unplug all of those ends first.", cables_in_ring);
+    } else {
+      difference.remedy += stray_at_.contains(wanted) ? ", after another step has freed that port." : ".";
+    }
     if (!from.known)
       difference.remedy =
           fmt::format("Cable {} to {}, in place of {}.", describe(difference.at), describe(to), describe(from));

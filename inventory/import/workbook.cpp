@@ -191,7 +191,9 @@ void read_workbook(std::string_view bytes, const SheetOptions& options, Listing&
     const auto& rows = *read;
     const auto each_row = [&rows]() -> NextRow {
       return [&rows, next = std::size_t{0}](TableRow& row) mutable {
-        return next < rows.size() && (row = rows[next++], true);
+        if (next == rows.size()) return false;
+        row = rows[next++];
+        return true;
       };
     };
     const SheetHeader header = find_sheet_header(each_row(), options);

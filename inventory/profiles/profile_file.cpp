@@ -1,6 +1,7 @@
 #include "inventory/profiles/profile_file.h"
 
 #include "core/formats/yaml_section.h"
+#include "core/formats/yaml_writer.h"
 #include "inventory/profiles/profile_values.h"
 
 namespace starctl {
@@ -11,7 +12,7 @@ std::string_view built_in_profiles();
 
 namespace {
 
-constexpr std::string_view kUnpinned = "any";
+constexpr const char* kUnpinned = "any";
 constexpr std::size_t kLongestChain = 16;
 
 template <class T>
@@ -45,18 +46,27 @@ void read_member(const YamlSection& section, std::string_view key, std::vector<T
   }
 }
 
-template <class T>
-std::string spell_member(const std::optional<T>& member) {
-  return member ? spell(*member) : std::string(kUnpinned);
+void emit_value(YAML::Emitter& out, const auto& value) { out << spell(value); }
+void emit_value(YAML::Emitter& out, const std::string& text) { emit_text(out, text); }
+void emit_value(YAML::Emitter& out, const CounterLimit& limit) {
+  emit_entry(out, limit.counter, decimal(limit.per_hour, 6) + "/h");
+}
+void emit_value(YAML::Emitter& out, const NamedSlot& slot) {
+  emit_text(out, slot.name);
+  out << YAML::SingleQuoted << slot.pci_address;
 }
 
 template <class T>
-std::string spell_member(const std::vector<T>& member) {
-  std::vector<std::string> each;
-  each.reserve(member.size());
-  for (const T& value : member) each.push_back(spell(value));
-  if (each.empty()) return std::string(kUnpinned);
-  return MapEntry<T> ? fmt::format("{{{}}}", join(each, ", ")) : fmt::format("[{}]", join(each, ", "));
+void emit_member(YAML::Emitter& out, const std::optional<T>& member) {
+  out << (member ? spell(*member) : kUnpinned);
+}
+
+template <class T>
+void emit_member(YAML::Emitter& out, const std::vector<T>& member) {
+  if (member.empty()) return emit_text(out, kUnpinned);
+  out << YAML::Flow << (MapEntry<T> ? YAML::BeginMap : YAML::BeginSeq);
+  for (const T& value : member) emit_value(out, value);
+  out << (MapEntry<T> ? YAML::EndMap : YAML::EndSeq);
 }
 
 const std::map<std::string, std::vector<std::string>>& keys_by_section() {
@@ -87,17 +97,18 @@ Profile overlaid(Profile profile, const YamlSection& top) {
   return profile;
 }
 
-std::string sections_of(const Profile& profile, const Profile* base, std::string_view indent) {
-  std::string text;
+// With a `base`, only the keys that differ from it are emitted.
+void emit_sections(YAML::Emitter& out, const Profile& profile, const Profile* base) {
   std::string_view open;
   Profile::fields(
       [&](const char* section, const char* key, const auto& member, const auto& inherited) {
         if (base != nullptr && member == inherited) return;
-        if (std::exchange(open, section) != section) text += fmt::format("{}{}:\n", indent, section);
-        text += fmt::format("{}  {}: {}\n", indent, key, spell_member(member));
+        if (open != section && !open.empty()) out << YAML::EndMap;
+        if (std::exchange(open, section) != section) out << section << YAML::BeginMap;
+        emit_member(out << key, member);
       },
       profile, base != nullptr ? *base : profile);
-  return text;
+  if (!open.empty()) out << YAML::EndMap;
 }
 
 // An entry may extend one above it.
@@ -174,9 +185,12 @@ Result<Profile> load_profile(const std::string& reference, const std::string& na
 }
 
 std::string write_profile(const Profile& profile, const Profile* base) {
-  return fmt::format("version: {}\nname: {}\n{}{}", kProfileVersion, yaml_scalar(profile.name),
-                     base != nullptr && base->is_named() ? fmt::format("extends: {}\n", yaml_scalar(base->name)) : "",
-                     sections_of(profile, base, ""));
+  YAML::Emitter out;
+  out << YAML::BeginMap << "version" << kProfileVersion;
+  emit_entry(out, "name", profile.name);
+  if (base != nullptr && base->is_named()) emit_entry(out, "extends", base->name);
+  emit_sections(out, profile, base);
+  return yaml_document(out << YAML::EndMap);
 }
 
 Result<Profiles> load_profiles(const Inventory& inventory, const std::string& inventory_file, const FileReader& read) {
@@ -191,12 +205,15 @@ Result<Profiles> load_profiles(const Inventory& inventory, const std::string& in
 }
 
 std::string write_profiles(const Profiles& profiles) {
-  std::string text = fmt::format("version: {}\nprofiles:\n", kProfileVersion);
+  YAML::Emitter out;
+  out << YAML::BeginMap << "version" << kProfileVersion << "profiles" << YAML::BeginSeq;
   for (const auto& [reference, profile] : profiles) {
-    text += fmt::format("  - reference: {}\n    name: {}\n{}", yaml_scalar(reference), yaml_scalar(profile.name),
-                        sections_of(profile, nullptr, "    "));
+    emit_entry(out << YAML::BeginMap, "reference", reference);
+    emit_entry(out, "name", profile.name);
+    emit_sections(out, profile, nullptr);
+    out << YAML::EndMap;
   }
-  return text;
+  return yaml_document(out << YAML::EndSeq << YAML::EndMap);
 }
 
 Result<Profiles> parse_profiles(const std::string& file, std::string_view text) {

@@ -1,7 +1,5 @@
 #include "inventory/profiles/profile_values.h"
 
-#include "core/formats/yaml_tree.h"
-
 namespace starctl {
 
 template <>
@@ -85,7 +83,6 @@ Result<NamedSlot> read_entry(const std::string& key, std::string_view text, cons
   return NamedSlot{key, *address};
 }
 
-std::string spell(const std::string& text) { return yaml_scalar(text); }
 std::string spell(bool on) { return on ? "on" : "off"; }
 std::string spell(std::uint64_t number) { return fmt::to_string(number); }
 std::string spell(Bytes size) {
@@ -95,10 +92,6 @@ std::string spell(Speed speed) { return to_string(speed); }
 std::string spell(Ratio ratio) { return decimal(ratio.value * 100, 9) + "%"; }
 std::string spell(Celsius temperature) { return to_string(temperature); }
 std::string spell(PcieLink link) { return to_string(link); }
-std::string spell(const CounterLimit& limit) {
-  return fmt::format("{}: {}/h", spell(limit.counter), decimal(limit.per_hour, 6));
-}
-std::string spell(const NamedSlot& slot) { return fmt::format("{}: '{}'", spell(slot.name), slot.pci_address); }
 
 std::string spell(Millis duration) {
   constexpr std::int64_t kHour = 3'600'000;

@@ -40,7 +40,6 @@ Result<PcieLink> read_value(std::string_view text);
 Result<CounterLimit> read_entry(const std::string& key, std::string_view text, const CounterLimit& /*tag*/);
 Result<NamedSlot> read_entry(const std::string& key, std::string_view text, const NamedSlot& /*tag*/);
 
-std::string spell(const std::string& text);
 std::string spell(bool on);
 std::string spell(std::uint64_t number);
 std::string spell(Bytes size);
@@ -49,8 +48,6 @@ std::string spell(Ratio ratio);
 std::string spell(Millis duration);
 std::string spell(Celsius temperature);
 std::string spell(PcieLink link);
-std::string spell(const CounterLimit& limit);
-std::string spell(const NamedSlot& slot);
 template <NamedEnum E>
 std::string spell(E value) {
   return std::string(name_of(value));

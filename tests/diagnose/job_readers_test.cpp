@@ -64,6 +64,14 @@ TEST(Sifter, KeepsTheSameLinesHoweverTheLogIsCutOrSaved) {
   for (const char* end : {"\r\n", "\r"}) EXPECT_EQ(sifted(signatures, replace_all(log, "\n", end), 4096), whole);
 }
 
+TEST(Sifter, NonAsciiTextSurvivesInUtf16AndBesideInvalidBytes) {
+  const Signatures signatures = must(Signatures::with({}));
+  const std::u16string_view wide = u"\uFEFFloading /données/机房\r\nstep Ā\r\n";
+  const std::string_view bytes(reinterpret_cast<const char*>(wide.data()), wide.size() * 2);
+  EXPECT_THAT(sifted(signatures, bytes, 7), testing::ElementsAre("1 loading /données/机房", "2 step Ā"));
+  EXPECT_THAT(sifted(signatures, "\xFF\xC3 the /données\n", 4096), testing::ElementsAre("1 \xFF\xC3 the /données"));
+}
+
 TEST(Sifter, AFloodKeepsItsFirstLinesAndItsLast) {
   std::string log;
   for (int i = 0; i < 5000; ++i) log += invented::retry_exceeded(0, 2);

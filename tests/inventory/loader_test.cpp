@@ -125,8 +125,9 @@ TEST(Loader, RefusesWhatWouldExhaustIt) {
 }
 
 TEST(Writer, AwkwardNamesComeBackAsTheyWentAndAreNoFormulas) {
-  const std::vector<std::string> names = {"null",  "a,b",    "x[1-2]",   "say \"hi\"", "=cmd|x",      "'quoted",
-                                          "-dash", "# hash", "MF0;sw:1", "010",        "back\\slash", "é"};
+  const std::vector<std::string> names = {"null",   "a,b",      "x[1-2]", "say \"hi\"",  "=cmd|x", "'quoted", "-dash",
+                                          "# hash", "MF0;sw:1", "010",    "back\\slash", "é",      "no",      "1e3",
+                                          "0123",   "a: b",     "~",      "x:",          "---"};
   Inventory inventory;
   inventory.name = "a: b";
   inventory.add_plane({.name = "p 1", .speed = Speed{2500}, .mtu = 4200, .routing = Routing::fixed});
