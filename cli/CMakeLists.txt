@@ -1,3 +1,3 @@
-starctl_library(cli LIBRARIES CLI11::CLI11 spdlog::spdlog)
+starctl_library(cli LIBRARIES CLI11::CLI11)
 add_executable(starctl main.cpp)
 target_link_libraries(starctl PRIVATE starctl_cli)

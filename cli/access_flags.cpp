@@ -4,7 +4,6 @@
 #include <mutex>
 
 #include "cli/interrupt.h"
-#include "cli/log.h"
 #include "core/escape.h"
 #include "core/os/files.h"
 
@@ -45,7 +44,7 @@ void AccessFlags::add_to(CommandLine& command, bool uses_agent) {
   command.option("--agent", "FILE", agent_files, "Another build of the agent; repeat it for each architecture");
 }
 
-Result<PoolOptions> AccessFlags::pool_options(const OutputFlags& output) const {
+Result<PoolOptions> AccessFlags::pool_options(const OutputFlags& /*output*/) const {
   const auto client = choice_in_flag<Via>("--via", via);
   if (!client) return client.error();
   if (*client == Via::slurm && environment_value("SLURM_JOB_ID").empty())
@@ -66,7 +65,6 @@ Result<PoolOptions> AccessFlags::pool_options(const OutputFlags& output) const {
   }
   static const auto ask_passphrase = remembering_prompt();
   options.ask_passphrase = ask_passphrase;
-  if (output.verbose) options.log = log_detail;
   catch_interrupts();
   options.interrupted = was_interrupted;
   return options;

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "core/text.h"
+#include "devices/transport/log.h"
 
 namespace starctl {
 namespace {
@@ -129,6 +130,8 @@ Result<Exit> CommandLine::run(std::vector<std::string> arguments) {
   }
   if (!shared_->actions.contains(app))
     return usage_error(*app, "a command is needed: " + join(commands_of(*app), ", "));
+  const CLI::Option* verbose = app->get_option_no_throw("--verbose");
+  set_log_verbosity(verbose != nullptr ? verbose->count() : 0);
   return shared_->actions[app]();
 }
 

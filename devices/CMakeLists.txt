@@ -3,6 +3,7 @@ set(io "^devices/(fleet|ssh|transport)/|_client\\.")
 starctl_library(devices EXCEPT "${io}" LIBRARIES nlohmann_json::nlohmann_json pugixml::pugixml PkgConfig::re2)
 starctl_library(devices_io ONLY "${io}" LIBRARIES CURL::libcurl OpenSSL::Crypto PkgConfig::libssh Threads::Threads
                 nlohmann_json::nlohmann_json)
+target_link_libraries(starctl_devices_io PUBLIC spdlog::spdlog)
 starctl_embed(starctl_devices container_script host/system/container_view.sh)
 starctl_embed(starctl_devices running_job_script host/running_job.sh)
 starctl_embed(starctl_devices stalled_mounts_script host/stalled_mounts.sh)

@@ -1,5 +1,7 @@
 #include "isolate/executor.h"
 
+#include <spdlog/spdlog.h>
+
 #include <set>
 #include <thread>
 
@@ -19,8 +21,12 @@ Result<std::vector<Outcome>> Executor::apply(std::vector<Change> changes) {
   }
   if (const auto written = journal_.begin(changes); !written) return written.error();
   std::vector<Outcome> outcomes;
-  for (const auto& output : run_as_root(fleet_, inventory_, commands, "changing"))
+  for (const auto& output : run_as_root(fleet_, inventory_, commands, "changing")) {
+    const Change& change = changes[outcomes.size()];
+    spdlog::log(output ? spdlog::level::info : spdlog::level::warn, "{}: change {} {}", change.target, change.id,
+                output ? "applied" : "failed: " + output.error().message);
     outcomes.push_back(output ? Outcome(Done{}) : output.error());
+  }
   return outcomes;
 }
 
@@ -30,16 +36,19 @@ std::map<std::string, Error> Executor::try_undoing() {
   std::vector<DeviceCommand> commands;
   for (const Change& change : journal_.unfinished()) {
     const auto runner = inventory_.find_device(change.runner);
-    if (!runner)
+    if (!runner) {
       remaining[change.target] = {
           fmt::format("{} was left changed, and this inventory has no {}", change.target, change.runner)};
-    if (!runner) continue;
+      continue;
+    }
     tried.push_back(change);
     commands.push_back({*runner, change.undo});
   }
   const auto outputs = run_as_root(fleet_, inventory_, commands, "undoing");
   std::set<std::string> undone;
   for (std::size_t i = 0; i < tried.size(); ++i) {
+    spdlog::log(outputs[i] ? spdlog::level::info : spdlog::level::warn, "{}: change {} {}", tried[i].target,
+                tried[i].id, outputs[i] ? "undone" : "could not be undone: " + outputs[i].error().message);
     if (outputs[i]) undone.insert(tried[i].id);
     if (!outputs[i])
       remaining[tried[i].target] = {

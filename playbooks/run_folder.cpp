@@ -1,6 +1,7 @@
 #include "playbooks/run_folder.h"
 
 #include <fcntl.h>
+#include <spdlog/spdlog.h>
 
 #include <filesystem>
 #include <fstream>
@@ -9,6 +10,7 @@
 #include "core/os/files.h"
 #include "core/os/random.h"
 #include "devices/ssh/config.h"
+#include "devices/transport/log.h"
 #include "inventory/cable_sheet.h"
 #include "inventory/loader.h"
 #include "inventory/writer.h"
@@ -70,7 +72,7 @@ Result<RunWriter> RunWriter::create(const std::string& folder, const RunPlan& pl
   std::error_code ignored;
   const fs::path path = fs::absolute(folder, ignored).lexically_normal();
   for (const char* name : {kManifestFile, kPlaybookFile, kProfilesFile, kEvidenceFile, kInventoryFolder, kResultFile,
-                           kProbesFile, kReportFile, kSealFile}) {
+                           kProbesFile, kReportFile, kLogFile, kSealFile}) {
     if (fs::exists(path / name, ignored))
       return Error{fmt::format("{} already holds {}, and a run never overwrites", folder, name),
                    "Name a new folder with --out."};
@@ -78,10 +80,15 @@ Result<RunWriter> RunWriter::create(const std::string& folder, const RunPlan& pl
   Outcome prepared = make_private_folder(path);
   if (prepared) prepared = write_plan(path, plan);
   if (!prepared) return Error{prepared.error().message, kElsewhere};
-  return RunWriter(path, Fd(open((path / kEvidenceFile).c_str(), O_WRONLY | O_APPEND | O_CLOEXEC)));
+  RunWriter writer(path, Fd(open((path / kEvidenceFile).c_str(), O_WRONLY | O_APPEND | O_CLOEXEC)));
+  writer.log_ = keep_log_in(path / kLogFile);
+  spdlog::debug("starctl {} {}: storing the run in {}", plan.manifest.starctl_version, plan.manifest.command,
+                path.string());
+  return writer;
 }
 
 void RunWriter::discard() {
+  log_.reset();
   std::error_code ignored;
   if (!folder_.empty()) fs::remove_all(std::exchange(folder_, ""), ignored);
 }
@@ -99,6 +106,7 @@ void RunWriter::add_probes(std::string_view csv) {
 }
 
 void RunWriter::flush() {
+  spdlog::default_logger_raw()->flush();
   if (std::exchange(unflushed_, false)) write(encoder_.flush());
 }
 

@@ -18,6 +18,7 @@ constexpr const char* kProbesFile = "probes.csv";
 constexpr const char* kInventoryFolder = "inventory";
 constexpr const char* kResultFile = "result.json";
 constexpr const char* kReportFile = "report.html";
+constexpr const char* kLogFile = "starctl.log";
 constexpr const char* kSealFile = "SHA256SUMS";
 constexpr Bytes kLargestProbeFile{std::uint64_t{4} << 30U};
 
@@ -45,6 +46,7 @@ class RunWriter {
 
   std::string folder_;
   Fd evidence_;
+  std::shared_ptr<void> log_;  // the log goes to the directory while this exists
   RecordEncoder encoder_;
   bool unflushed_ = false;
   std::optional<Error> failure_;

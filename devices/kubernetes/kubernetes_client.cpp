@@ -141,7 +141,7 @@ class Kubernetes : public Scheduler {
   Outcome run_plugin(std::vector<std::string> words, HttpsOptions& options) {
     for (std::string& word : words) word = shell_quote(word);
     CommandResult result;
-    pool_.run({.name = "localhost", .is_this_machine = true}, {join(words, " ")},
+    pool_.run({.name = "localhost", .is_this_machine = true}, {.line = join(words, " "), .is_secret = true},
               [&](CommandResult answer) { result = std::move(answer); });
     pool_.finish();
     const auto credential = parse_json_tree(result.out);

@@ -1,7 +1,6 @@
 #include <pwd.h>
 #include <unistd.h>
 
-#include "core/formats/decode_text.h"
 #include "core/os/files.h"
 #include "core/text.h"
 #include "devices/ssh/config.h"
@@ -51,10 +50,8 @@ Outcome read_included(Config::Line& line, const std::string& base, int depth) {
 }
 
 Result<Lines> read_lines(const std::string& path, const std::string& base, int depth) {
-  const auto bytes = read_file(path, kMaxConfigFile);
-  if (!bytes) return bytes.error();
-  const auto text = decode_text(*bytes);
-  if (!text) return Error{fmt::format("{}: {}", path, text.error().message)};
+  const auto text = read_file(path, kMaxConfigFile);
+  if (!text) return text.error();
   Lines lines;
   int number = 0;
   for (auto rest : split_lines(*text)) {
@@ -65,6 +62,10 @@ Result<Lines> read_lines(const std::string& path, const std::string& base, int d
     rest = trim(rest.substr(keyword.size()));
     if (rest.starts_with('=')) rest = trim(rest.substr(1));
     const std::string place = fmt::format("{}:{}", path, number);
+    // Unknown keywords are skipped. Skipping a Host line that has a byte order mark would apply its settings to all
+    // hosts.
+    if (std::ranges::any_of(keyword, [](unsigned char byte) { return byte < ' ' || byte > '~'; }))
+      return Error{place + ": the keyword is not ASCII; save the file as UTF-8 without a byte order mark"};
     auto arguments = split_arguments(rest);
     if (!arguments) return Error{fmt::format("{}: {}", place, arguments.error().message)};
     if (arguments->empty()) return Error{fmt::format("{}: {} has no value", place, keyword)};

@@ -1,5 +1,6 @@
 #include "devices/ssh/session.h"
 
+#include <spdlog/spdlog.h>
 #include <sys/epoll.h>
 
 #include <algorithm>
@@ -157,6 +158,7 @@ void Session::log_in() {
   if (!done) {
     fail(done.error());
   } else if (*done) {
+    spdlog::info("{}: logged in", route_->settings.alias);
     login_.reset();
     // Never shared: a call on one session polls all that share its event, and fails with any of them.
     event_ = ssh_event_new();
@@ -176,6 +178,7 @@ void Session::serve() {
 }
 
 void Session::redial(Millis delay) {
+  spdlog::debug("{}: connecting again in {}", route_->settings.alias, to_string(delay));
   watch_.reset();
   phase_ = Phase::dialling;
   timer_.after(delay, [this] { dial(); });

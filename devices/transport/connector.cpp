@@ -1,5 +1,7 @@
 #include "devices/transport/connector.h"
 
+#include <spdlog/spdlog.h>
+
 #include "core/text.h"
 #include "devices/slurm/step_client.h"
 #include "devices/ssh/command_stream.h"
@@ -34,6 +36,7 @@ Result<Connection> Connector::for_command(const Target& target, const std::strin
   if (options_.via == Via::ssh) {
     auto invocation = system_ssh_invocation(options_, target, command);
     if (!invocation) return invocation.error();
+    spdlog::info("{}: connecting with the system's ssh", target.name);
     const auto settings = config_->resolve(target.name, {target.address, target.user});
     return Connection{[invocation = *invocation](ssh::Dialer& dialer, Stream::Listener& listener) {
                         return open_system_ssh(dialer.loop(), invocation, listener);
@@ -43,9 +46,9 @@ Result<Connection> Connector::for_command(const Target& target, const std::strin
   const auto route = router_->route_to(target);
   if (!route) return route.error();
   const ssh::Settings& settings = (*route)->settings;
-  if (options_.log)
-    options_.log(fmt::format("{}: connecting to {}@{}:{}{}{}", target.name, settings.user, settings.host_name,
-                             settings.port, settings.proxy_jump.empty() ? "" : " through ", settings.proxy_jump));
+  const std::string proxy = settings.proxy_command.empty() ? settings.proxy_jump : "its ProxyCommand";
+  spdlog::info("{}: connecting to {}@{}:{}{}{}", target.name, settings.user, settings.host_name, settings.port,
+               proxy.empty() ? "" : " through ", proxy);
   return Connection{[route = *route, command](ssh::Dialer& dialer, Stream::Listener& listener) {
                       return ssh::open_command(dialer, route, command, listener);
                     },
@@ -53,6 +56,7 @@ Result<Connection> Connector::for_command(const Target& target, const std::strin
 }
 
 Connection Connector::through_step(const Target& target, const std::string& command, const AgentImage& image) {
+  spdlog::info("{}: connecting through the Slurm step", target.name);
   return {[this, host = target.name, command, &image](ssh::Dialer& dialer, Stream::Listener& listener) {
     auto step = step_.lock();
     if (!step || step->has_ended())

@@ -1,10 +1,12 @@
 #include "devices/transport/https_client.h"
 
 #include <curl/curl.h>
+#include <spdlog/spdlog.h>
 
 #include <mutex>
 
 #include "core/text.h"
+#include "devices/transport/log.h"
 #include "devices/transport/loopback_relay.h"
 
 namespace starctl {
@@ -65,6 +67,7 @@ HttpsClient::HttpsClient(HttpsOptions options, const std::atomic<bool>& stop) : 
   set(CURLOPT_NOSIGNAL, 1L);
   set(CURLOPT_HTTPHEADER, headers_.get());
   if (!options_.user.empty()) {
+    hide_from_log(options_.password);
     set(CURLOPT_USERNAME, options_.user.c_str());
     set(CURLOPT_PASSWORD, options_.password.c_str());
   }
@@ -108,40 +111,32 @@ void HttpsClient::use_own_sockets() {
   curl_easy_setopt(handle_.get(), CURLOPT_SOCKOPTFUNCTION, connected);
 }
 
-Result<HttpsReply> HttpsClient::get(const std::string& path) {
-  curl_easy_setopt(handle_.get(), CURLOPT_HTTPGET, 1L);
-  return request(path);
-}
-
-Result<HttpsReply> HttpsClient::post(const std::string& path, const std::string& json) {
-  curl_easy_setopt(handle_.get(), CURLOPT_COPYPOSTFIELDS, json.c_str());
-  return request(path);
-}
-
-Result<HttpsReply> HttpsClient::patch(const std::string& path, const std::string& json) {
-  curl_easy_setopt(handle_.get(), CURLOPT_CUSTOMREQUEST, "PATCH");
-  auto reply = post(path, json);
-  curl_easy_setopt(handle_.get(), CURLOPT_CUSTOMREQUEST, static_cast<const char*>(nullptr));
-  return reply;
-}
-
-Result<HttpsReply> HttpsClient::request(const std::string& path) {
+Result<HttpsReply> HttpsClient::request(const char* method, const std::string& path, const std::string* json) {
+  const auto start = Clock::now();
   CURL* handle = handle_.get();
   HttpsReply reply;
   std::array<char, CURL_ERROR_SIZE> detail{};
+  curl_easy_setopt(handle, CURLOPT_HTTPGET, 1L);
+  if (json != nullptr) curl_easy_setopt(handle, CURLOPT_COPYPOSTFIELDS, json->c_str());
+  curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, method);
   curl_easy_setopt(handle, CURLOPT_URL, (options_.origin + replace_all(path, " ", "%20")).c_str());
   curl_easy_setopt(handle, CURLOPT_WRITEDATA, &reply.body);
   curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, detail.data());
   const CURLcode code = curl_easy_perform(handle);
   curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, nullptr);
-  if (code != CURLE_OK)
-    return std::exchange(connect_failure_, std::nullopt).value_or(failure_of(code, detail.data(), options_));
-
+  const std::string took = to_string(std::chrono::ceil<Millis>(Clock::now() - start));
+  if (code != CURLE_OK) {
+    Error failure = std::exchange(connect_failure_, std::nullopt).value_or(failure_of(code, detail.data(), options_));
+    spdlog::warn("{} {}{} failed after {}: {}", method, options_.origin, path, took, failure.message);
+    return failure;
+  }
   curl_off_t seconds = 0;
   char* location = nullptr;
   curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &reply.status);
   curl_easy_getinfo(handle, CURLINFO_RETRY_AFTER, &seconds);
   curl_easy_getinfo(handle, CURLINFO_REDIRECT_URL, &location);
+  spdlog::debug("{} {}{}{} returned HTTP {} after {}", method, options_.origin, path,
+                json != nullptr ? " " + *json : "", reply.status, took);
   if (seconds > 0) reply.retry_after = std::chrono::seconds(std::min<curl_off_t>(seconds, 86400));
   if (location != nullptr) reply.location = location;
   return reply;

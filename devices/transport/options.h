@@ -27,7 +27,8 @@ struct Command {
   std::string line;  // for the device's shell
   std::string input{};
   Bytes max_output{1 << 20};
-  std::size_t steps = 1;  // each has the pool's timeout
+  std::size_t steps = 1;   // each has the pool's timeout
+  bool is_secret = false;  // keeps the command out of the log
 
   bool is_a_script() const { return line == "sh" && !input.empty(); }
 };
@@ -55,9 +56,8 @@ struct PoolOptions {
   std::vector<std::string> agent_files{};
   std::string agent_folder{};
 
-  // All are called on the thread that uses the pool.
+  // Both are called on the thread that uses the pool.
   std::function<std::optional<std::string>(const std::string& key_file)> ask_passphrase{};
-  std::function<void(const std::string&)> log{};
   std::function<bool()> interrupted{};
 
   std::optional<Millis> silence{};  // after which an agent is given up, if sooner than `timeout`

@@ -1,5 +1,7 @@
 #include "devices/transport/pool.h"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
 #include <condition_variable>
 #include <deque>
@@ -8,9 +10,11 @@
 #include <thread>
 
 #include "core/os/files.h"
+#include "devices/parsing/shell_steps.h"
 #include "devices/transport/agent_job.h"
 #include "devices/transport/command_job.h"
 #include "devices/transport/connector.h"
+#include "devices/transport/log.h"
 #include "devices/transport/shell_job.h"
 
 namespace starctl {
@@ -22,6 +26,28 @@ constexpr std::size_t kMostLoginsToBastion = 8;
 constexpr Millis kTick{50};
 
 using JobId = std::uint64_t;
+
+std::string time_since(Clock::time_point start) { return to_string(std::chrono::ceil<Millis>(Clock::now() - start)); }
+
+// A script is logged without the functions that all step scripts start with.
+std::string command_for_log(const Command& command) {
+  if (command.is_secret) return std::string(kRedacted);
+  return command.is_a_script() ? std::string(trim(replace_all(command.input, trim(steps_script("")), "")))
+                               : command.line;
+}
+
+// Requests that repeat for every burst of probes, or between the ranks of a test, have no name in the log.
+std::optional<std::string_view> request_name(const Message& message) {
+  if (std::holds_alternative<CaptureRequest>(message)) return "capture";
+  if (std::holds_alternative<ListenRequest>(message)) return "listen";
+  if (std::holds_alternative<TraceRequest>(message)) return "trace";
+  if (std::holds_alternative<TransferRequest>(message)) return "RDMA transfer";
+  if (std::holds_alternative<CollectiveRequest>(message)) return "collective";
+  if (std::holds_alternative<NcclRequest>(message)) return "NCCL";
+  if (std::holds_alternative<SoakRequest>(message)) return "soak";
+  if (std::holds_alternative<StorageRequest>(message)) return "storage";
+  return std::nullopt;
+}
 
 // All but `loop.post` belongs to the worker's own thread.
 struct Worker {
@@ -60,6 +86,8 @@ struct Worker {
 class Pool::State {
  public:
   explicit State(PoolOptions given) : options(std::move(given)), connector(options), limit_(options.fanout) {
+    for (const auto* password : {&options.passwords.login, &options.passwords.switch_login, &options.passwords.sudo})
+      hide_from_log(password->value_or(""));
     raise_open_file_limit();
     const auto resolver = ssh::make_name_resolver();
     for (unsigned i = std::clamp(std::thread::hardware_concurrency(), 1U, options.via == Via::slurm ? 1U : kMostLoops);
@@ -80,17 +108,20 @@ class Pool::State {
   }
 
   void run(const Target& target, const Command& command, const std::function<void(CommandResult)>& done) {
-    const auto finish = [this, done](CommandResult result) {
+    const JobId id = new_id();
+    spdlog::debug("{}: command {}: {}", target.name, id, command_for_log(command));
+    const auto finish = [this, done, id, name = target.name, start = Clock::now()](CommandResult result) {
+      if (result.failure) {
+        spdlog::warn("{}: command {} failed after {}: {}", name, id, time_since(start), result.failure->message);
+      } else {
+        spdlog::debug("{}: command {} exited with status {} after {}", name, id, result.exit_status, time_since(start));
+      }
       done(std::move(result));
       end_work(true);
     };
     if (command.is_a_script() && run_in_kept_shell(target.name, command, finish)) return;
     const auto connection = connect(for_command(target, command.line));
-    if (!connection) {
-      finish({.failure = connection.error()});
-      return;
-    }
-    const JobId id = new_id();
+    if (!connection) return finish({.failure = connection.error()});
     on_worker(id, [=, this](Worker& worker) {
       worker.jobs[id] = std::make_unique<CommandJob>(
           worker.loop, worker.opener_for(*connection), command, options.timeout * command.steps,
@@ -102,13 +133,15 @@ class Pool::State {
   }
 
   void keep_shell(const Target& target) {
-    const auto connection = shells_.contains(target.name) ? Error{} : connector.for_command(target, "sh");
+    if (shells_.contains(target.name)) return;
+    const auto connection = connector.for_command(target, "sh");
     if (!connection) return;
     const JobId id = new_id();
     shells_[target.name] = {id};
     on_worker(id, [=, this, name = target.name](Worker& worker) {
       ShellJob::Events events{[=, this] { deliver([=, this] { shells_.at(name).is_idle = true; }); },
                               [=, this, &worker] {
+                                spdlog::info("{}: its open shell ended", name);
                                 deliver([=, this] { shells_.erase(name); });
                                 worker.retire(id);
                               }};
@@ -118,6 +151,7 @@ class Pool::State {
   }
 
   struct Agent {
+    std::string host;
     std::function<void(const Outcome&)> started;  // empty once called
     std::function<void(const Error&)> lost;
     std::optional<Error> failure{};
@@ -126,10 +160,7 @@ class Pool::State {
   void start_agent(JobId id, const Target& target) {
     const Outcome loaded = load_images();
     const auto connection = connect(loaded ? connector.for_agent(target, images_) : loaded.error());
-    if (!connection) {
-      on_agent_state(id, connection.error());
-      return;
-    }
+    if (!connection) return on_agent_state(id, connection.error());
     on_worker(id, [=, this](Worker& worker) {
       AgentJob::Events events{[=, this] { deliver([=, this] { on_agent_state(id, Done{}); }); },
                               [this](RequestId request, Message message) {
@@ -150,6 +181,14 @@ class Pool::State {
 
   void send(JobId agent, RequestId id) {
     AgentRequest& request = requests.at(id);
+    request.on_finished = [then = std::move(request.on_finished), host = agents.at(agent).host,
+                           name = request_name(request.message), start = Clock::now()](const Outcome& outcome) {
+      if (!outcome)
+        spdlog::warn("{}: {} request failed after {}: {}", host, name.value_or("probe"), time_since(start),
+                     outcome.error().message);
+      if (outcome && name) spdlog::debug("{}: {} request finished after {}", host, *name, time_since(start));
+      then(outcome);
+    };
     on_worker(agent, [=, this, message = std::move(request.message), limit = request.limit](Worker& worker) {
       if (AgentJob* job = worker.live_agent(agent)) {
         job->send(id, message, limit);
@@ -284,7 +323,13 @@ class Pool::State {
 
   void on_agent_state(JobId id, const Outcome& state) {
     Agent& agent = agents.at(id);
-    if (!state) agent.failure = state.error();
+    if (state) {
+      spdlog::info("{}: the agent is running", agent.host);
+    } else {
+      spdlog::warn("{}: {}: {}", agent.host, agent.started ? "cannot start the agent" : "lost the agent",
+                   state.error().message);
+      agent.failure = state.error();
+    }
     if (const auto started = std::exchange(agent.started, nullptr)) {
       started(state);
       end_work(true);
@@ -341,7 +386,7 @@ void Pool::keep_shell(const Target& target) { state_->keep_shell(target); }
 AgentId Pool::start_agent(const Target& target, std::function<void(const Outcome&)> started,
                           std::function<void(const Error&)> lost) {
   const JobId id = state_->new_id();
-  state_->agents[id] = {std::move(started), std::move(lost)};
+  state_->agents[id] = {target.name, std::move(started), std::move(lost)};
   state_->add_work(true, [this, id, target] { state_->start_agent(id, target); });
   return AgentId{id};
 }

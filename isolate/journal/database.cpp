@@ -41,7 +41,7 @@ std::vector<Database::Row> Database::run(const std::string& statement, const std
     Row& row = rows.emplace_back();
     for (int column = 0; column < sqlite3_column_count(prepared); ++column) {
       const unsigned char* text = sqlite3_column_text(prepared, column);
-      row.emplace_back(text, text + sqlite3_column_bytes(prepared, column));
+      row.cells[sqlite3_column_name(prepared, column)].assign(text, text + sqlite3_column_bytes(prepared, column));
     }
   }
   if (status != SQLITE_DONE) fail();
@@ -52,7 +52,11 @@ std::int64_t Database::last_id() const { return sqlite3_last_insert_rowid(handle
 
 Outcome Database::transaction(const std::function<void()>& work) {
   run_script("BEGIN");
-  work();
+  try {
+    work();
+  } catch (const std::out_of_range&) {  // from Row::text
+    failure_ = "a table lacks a column";
+  }
   run_script("COMMIT");
   if (failure_.empty()) return Done{};
   sqlite3_exec(handle_.get(), "ROLLBACK", nullptr, nullptr, nullptr);

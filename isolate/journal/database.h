@@ -2,12 +2,14 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "core/result.h"
+#include "core/text.h"
 
 struct sqlite3;
 
@@ -17,7 +19,12 @@ namespace starctl {
 class Database {
  public:
   using Value = std::variant<std::int64_t, std::string>;
-  using Row = std::vector<std::string>;
+  struct Row {
+    std::map<std::string, std::string> cells;  // by column name
+
+    const std::string& text(const char* column) const { return cells.at(column); }
+    std::int64_t number(const char* column) const { return parse_number<std::int64_t>(text(column)).value_or(0); }
+  };
 
   static Result<Database> open(const std::string& path);
 

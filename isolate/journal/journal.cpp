@@ -1,6 +1,7 @@
 #include "isolate/journal/journal.h"
 
 #include <fcntl.h>
+#include <spdlog/spdlog.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
@@ -191,7 +192,11 @@ Outcome Journal::begin(std::vector<Change>& changes) {
   auto written = write([&] {
     for (const Change& change : changes) insert_change(database_, change);
   });
-  if (written) unfinished_.insert(unfinished_.end(), changes.begin(), changes.end());
+  if (!written) return written;
+  for (const Change& change : changes) {
+    spdlog::info("{}: change {} journalled: {} runs `{}`", change.target, change.id, change.runner, change.command);
+    unfinished_.push_back(change);
+  }
   return written;
 }
 
@@ -203,7 +208,14 @@ Outcome Journal::finish(const std::set<std::string>& ids) {
 }
 
 Outcome Journal::store(Rollout& rollout, const std::vector<std::size_t>& places) {
-  return write([&] { store_rollout(database_, rollout, places); });
+  auto written = write([&] { store_rollout(database_, rollout, places); });
+  if (!written) return written;
+  for (const std::size_t place : places) {
+    const Edit& edit = rollout.edits[place];
+    spdlog::info("{}: rollout {} journalled as {}{}{}", edit.device, rollout.id, name_of(edit.state),
+                 edit.note.empty() ? "" : ": ", edit.note);
+  }
+  return written;
 }
 
 Outcome Journal::store(Isolation& isolation, std::vector<Isolation> heirs) {
@@ -214,8 +226,9 @@ Outcome Journal::store(Isolation& isolation, std::vector<Isolation> heirs) {
   if (!written) return written;
   isolation = heirs.front();
   for (const Isolation& each : heirs) {
-    const auto known =
-        std::find_if(isolations_.begin(), isolations_.end(), [&](const Isolation& old) { return old.id == each.id; });
+    spdlog::info("{}: isolation {} journalled as {}{}{}", each.target, each.id, name_of(each.state),
+                 each.note.empty() ? "" : ": ", each.note);
+    const auto known = std::ranges::find(isolations_, each.id, &Isolation::id);
     (known == isolations_.end() ? isolations_.emplace_back() : *known) = each;
   }
   return written;

@@ -23,9 +23,9 @@ CREATE TABLE settings (rollout INTEGER, edit INTEGER, place INTEGER, name TEXT, 
   undo TEXT, keeper TEXT, PRIMARY KEY (rollout, edit, place));
 )";
 
-int version_of(Database& database) {
+std::int64_t version_of(Database& database) {
   const auto rows = database.run("PRAGMA user_version");
-  return rows.empty() ? 0 : parse_number<int>(rows[0][0]).value_or(0);
+  return rows.empty() ? 0 : rows[0].number("user_version");
 }
 
 // Under sudo, the person.
@@ -36,9 +36,7 @@ std::string operator_name() {
 }
 
 std::int64_t unix_seconds(WallTime time) { return time.time_since_epoch().count(); }
-WallTime time_in(const std::string& cell) {
-  return WallTime(std::chrono::seconds(parse_number<std::int64_t>(cell).value_or(0)));
-}
+WallTime time_at(std::int64_t seconds) { return WallTime(std::chrono::seconds(seconds)); }
 
 // A name that this starctl lacks cannot be guessed at.
 template <NamedEnum E>
@@ -54,42 +52,45 @@ std::string guard_names(const std::set<Guard>& guards) {
   return join(spelt, " ");
 }
 
+std::set<Guard> guards_named(std::string_view names, std::string& unknown) {
+  std::set<Guard> guards;
+  for (const auto name : split_words(names)) guards.insert(named<Guard>(name, unknown));
+  return guards;
+}
+
 std::vector<Edit> edits_of(Database& database, std::int64_t rollout, std::string& unknown) {
+  const auto value = [](const std::string& cell) { return cell.empty() ? std::nullopt : std::optional(cell); };
   std::vector<Edit> edits;
-  for (const auto& row : database.run(
-           "SELECT device, token, attempt, wave, state, note, place FROM edits WHERE rollout = ? ORDER BY place",
-           {rollout})) {
-    Edit edit{
-        row[0], row[1], row[2], parse_number<std::uint32_t>(row[3]).value_or(0), {}, named<EditState>(row[4], unknown),
-        row[5]};
-    const auto value = [](const std::string& cell) { return cell.empty() ? std::nullopt : std::optional(cell); };
-    for (const auto& cells : database.run("SELECT name, before, after, command, undo, keeper FROM settings WHERE "
-                                          "rollout = ? AND edit = ? ORDER BY place",
-                                          {rollout, parse_number<std::int64_t>(row[6]).value_or(0)}))
-      edit.settings.push_back({.name = cells[0],
-                               .from = value(cells[1]),
-                               .to = value(cells[2]),
-                               .command = cells[3],
-                               .undo = cells[4],
-                               .keeper = named<Keeper>(cells[5], unknown)});
-    edits.push_back(std::move(edit));
+  for (const auto& row : database.run("SELECT * FROM edits WHERE rollout = ? ORDER BY place", {rollout})) {
+    edits.push_back({.device = row.text("device"),
+                     .token = row.text("token"),
+                     .attempt = row.text("attempt"),
+                     .wave = static_cast<std::uint32_t>(row.number("wave")),
+                     .state = named<EditState>(row.text("state"), unknown),
+                     .note = row.text("note")});
+    for (const auto& setting : database.run("SELECT * FROM settings WHERE rollout = ? AND edit = ? ORDER BY place",
+                                            {rollout, row.number("place")}))
+      edits.back().settings.push_back({.name = setting.text("name"),
+                                       .from = value(setting.text("before")),
+                                       .to = value(setting.text("after")),
+                                       .command = setting.text("command"),
+                                       .undo = setting.text("undo"),
+                                       .keeper = named<Keeper>(setting.text("keeper"), unknown)});
   }
   return edits;
 }
 
 std::vector<Lever> levers_of(Database& database, std::int64_t isolation, std::string& unknown) {
   std::vector<Lever> levers;
-  for (const auto& row : database.run("SELECT kind, runner, subject, guid, adapter, was_out, routes FROM levers WHERE "
-                                      "isolation = ? ORDER BY place",
-                                      {isolation})) {
-    const auto routes = row[6].empty() ? std::vector<std::string_view>() : split_lines(row[6]);
-    levers.push_back({named<LeverKind>(row[0], unknown),
-                      row[1],
-                      row[2],
-                      row[3],
-                      row[4],
-                      row[5] == "1",
-                      {routes.begin(), routes.end()}});
+  for (const auto& row : database.run("SELECT * FROM levers WHERE isolation = ? ORDER BY place", {isolation})) {
+    const auto routes = row.text("routes").empty() ? std::vector<std::string_view>() : split_lines(row.text("routes"));
+    levers.push_back({.kind = named<LeverKind>(row.text("kind"), unknown),
+                      .runner = row.text("runner"),
+                      .subject = row.text("subject"),
+                      .guid = row.text("guid"),
+                      .adapter = row.text("adapter"),
+                      .was_out = row.number("was_out") == 1,
+                      .routes = {routes.begin(), routes.end()}});
   }
   return levers;
 }
@@ -101,21 +102,22 @@ void create_tables(Database& database) {
 }
 
 Outcome check_tables(Database& database) {
-  const int version = version_of(database);
+  const std::int64_t version = version_of(database);
   if (version <= 0) return Error{"it is empty, so what is isolated is not known"};
   if (version > kJournalVersion) return Error{"it needs a newer starctl"};
   if (version < kJournalVersion) return Error{fmt::format("it has version {}, which was never released", version)};
   for (const char* table : {"changes", "isolations", "levers"}) {
     const auto rows = database.run(fmt::format("PRAGMA quick_check({})", table));
-    if (!rows.empty() && rows[0][0] != "ok") return Error{fmt::format("its table '{}' is corrupt", table)};
+    if (!rows.empty() && rows[0].text("quick_check") != "ok")
+      return Error{fmt::format("its table '{}' is corrupt", table)};
   }
   return Done{};
 }
 
 FabricChanges count_fabric_changes(Database& database) {
   const auto count = [&](const char* rows) {
-    const auto counted = database.run(fmt::format("SELECT count(*) FROM {}", rows));
-    return counted.empty() ? 0 : parse_number<std::int64_t>(counted[0][0]).value_or(0);
+    const auto counted = database.run(fmt::format("SELECT count(*) AS total FROM {}", rows));
+    return counted.empty() ? 0 : counted[0].number("total");
   };
   return {count("events WHERE isolation IN (SELECT id FROM isolations WHERE kind != 'host')"), count("changes"),
           count("edits") + count("edits WHERE state IN ('restoring', 'restored')")};
@@ -133,9 +135,13 @@ void mark_undone(Database& database, const std::string& id) {
 
 std::vector<Change> unfinished_changes(Database& database) {
   std::vector<Change> changes;
-  for (const auto& row :
-       database.run("SELECT kind, target, runner, command, undo, id FROM changes WHERE undone IS NULL"))
-    changes.push_back({row[0], row[1], row[2], row[3], row[4], row[5]});
+  for (const auto& row : database.run("SELECT * FROM changes WHERE undone IS NULL"))
+    changes.push_back({.kind = row.text("kind"),
+                       .target = row.text("target"),
+                       .runner = row.text("runner"),
+                       .command = row.text("command"),
+                       .undo = row.text("undo"),
+                       .id = row.text("id")});
   return changes;
 }
 
@@ -167,18 +173,23 @@ Result<std::vector<Isolation>> stored_isolations(Database& database, WallTime cl
   std::vector<Isolation> all;
   std::string unknown;
   for (const auto& row :
-       database.run("SELECT id, kind, target, reason, run, automatic, overrides, state, note, failed_tests, user, "
-                    "began, changed "
-                    "FROM isolations WHERE state NOT IN ('restored', 'undone') OR changed >= ? ORDER BY id",
-                    {unix_seconds(closed_since)})) {
-    const auto id = parse_number<std::int64_t>(row[0]).value_or(0);
-    std::set<Guard> overrides;
-    for (const auto word : split_words(row[6])) overrides.insert(named<Guard>(word, unknown));
-    all.push_back({named<PartKind>(row[1], unknown), row[2], levers_of(database, id, unknown), row[3], row[4],
-                   row[5] == "1", overrides, named<IsolationState>(row[7], unknown), row[8],
-                   parse_number<std::uint32_t>(row[9]).value_or(0), id, row[10], time_in(row[11]), time_in(row[12])});
-  }
-  if (!unknown.empty()) return Error{fmt::format("it holds {}, and so needs a newer starctl", unknown)};
+       database.run("SELECT * FROM isolations WHERE state NOT IN ('restored', 'undone') OR changed >= ? ORDER BY id",
+                    {unix_seconds(closed_since)}))
+    all.push_back({.kind = named<PartKind>(row.text("kind"), unknown),
+                   .target = row.text("target"),
+                   .levers = levers_of(database, row.number("id"), unknown),
+                   .reason = row.text("reason"),
+                   .run = row.text("run"),
+                   .automatic = row.number("automatic") == 1,
+                   .overrides = guards_named(row.text("overrides"), unknown),
+                   .state = named<IsolationState>(row.text("state"), unknown),
+                   .note = row.text("note"),
+                   .failed_tests = static_cast<std::uint32_t>(row.number("failed_tests")),
+                   .id = row.number("id"),
+                   .user = row.text("user"),
+                   .began = time_at(row.number("began")),
+                   .changed = time_at(row.number("changed"))});
+  if (!unknown.empty()) return Error{fmt::format("it contains {}, and so needs a newer starctl", unknown)};
   return all;
 }
 
@@ -213,12 +224,13 @@ Result<std::vector<Rollout>> stored_rollouts(Database& database) {
   for (const auto& row : database.run(
            "SELECT id, user, began, overrides FROM rollouts WHERE id = (SELECT max(id) FROM rollouts WHERE "
            "rolled_back IS NULL) OR id IN (SELECT rollout FROM edits WHERE state IN ('changing', 'restoring')) "
-           "AND rolled_back IS NULL ORDER BY id")) {
-    const auto id = parse_number<std::int64_t>(row[0]).value_or(0);
-    all.push_back({{}, edits_of(database, id, unknown), false, id, row[1], time_in(row[2])});
-    for (const auto word : split_words(row[3])) all.back().overrides.insert(named<Guard>(word, unknown));
-  }
-  if (!unknown.empty()) return Error{fmt::format("it holds {}, and so needs a newer starctl", unknown)};
+           "AND rolled_back IS NULL ORDER BY id"))
+    all.push_back({.overrides = guards_named(row.text("overrides"), unknown),
+                   .edits = edits_of(database, row.number("id"), unknown),
+                   .id = row.number("id"),
+                   .user = row.text("user"),
+                   .began = time_at(row.number("began"))});
+  if (!unknown.empty()) return Error{fmt::format("it contains {}, and so needs a newer starctl", unknown)};
   return all;
 }
 

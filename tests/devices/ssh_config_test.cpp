@@ -11,6 +11,20 @@
 namespace starctl::ssh {
 namespace {
 
+TEST(SshConfig, IsReadAsBytesLikeOpenSsh) {
+  const Scratch scratch;
+  for (const std::string& text : {std::string("\xEF\xBB\xBFHost a\nUser b\n"), std::string("\xFF\xFEP\0o\0r\0t\0 \0"
+                                                                                           "7\0\n\0",
+                                                                                           16)}) {
+    const std::string file = scratch.write("config", text);
+    EXPECT_NE(run({"ssh", "-G", "-F", file, "a"}).status, 0);
+    EXPECT_THAT(error_of(Config::load(file)), HasSubstr("config:1: the keyword is not ASCII"));
+  }
+  const std::string file = scratch.write("config", "# caf\xE9\r\nIdentityFile /keys/caf\xE9\r\n");
+  EXPECT_THAT(run({"ssh", "-G", "-F", file, "a"}).out, HasSubstr("identityfile /keys/caf\xE9\n"));
+  EXPECT_THAT(must(must(Config::load(file)).resolve("a")).identity_files, ElementsAre("/keys/caf\xE9"));
+}
+
 // The real client is the reference. `ssh -G` contacts nothing.
 TEST(SshConfig, AgreesWithOpenSsh) {
   const Scratch scratch;

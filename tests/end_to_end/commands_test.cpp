@@ -27,6 +27,28 @@ TEST(Commands, LocalChecksThisMachineAndStoresAPrivateRun) {
               HasSubstr("never overwrites"));
 }
 
+TEST(Commands, VerboseFlagsChooseTheLogLevelAndTheRunKeepsTheWholeLog) {
+  const Scratch scratch;
+  const auto validate = [&](const std::string& name, const Words& more) {
+    return run(Words{kStarctl, "validate", "--local", "--json", "--out", scratch / name} + more).err;
+  };
+  const auto has_info = HasSubstr("the agent is running");
+  const auto has_debug = HasSubstr("capture request finished after");
+  EXPECT_THAT(validate("run", {}), AllOf(Not(has_info), Not(has_debug)));
+  EXPECT_THAT(validate("info", {"-v"}), AllOf(has_info, Not(has_debug)));
+  EXPECT_THAT(validate("debug", {"-vv"}), AllOf(has_info, has_debug));
+  const std::string log = contents_of(scratch / "run/starctl.log");
+  EXPECT_THAT(log, AllOf(has_info, has_debug));
+
+  run({kStarctl, "validate", "-vv", "--from", scratch / "run"});
+  EXPECT_THAT(run({kStarctl, "report", "--redact", "--json", scratch / "run"}).out,
+              AllOf(HasSubstr("findings"), Not(has_debug)));
+  EXPECT_EQ(contents_of(scratch / "run/starctl.log"), log);
+  EXPECT_EQ(run({kStarctl, "report", "--verify", scratch / "run"}).status, 0);
+  std::filesystem::remove(scratch / "run/starctl.log");
+  EXPECT_EQ(run({kStarctl, "report", "--verify", scratch / "run"}).status, 0);
+}
+
 TEST(Commands, InspectReadsFilesAndStandardInputAndExitsByTheWorst) {
   const Scratch scratch;
   const std::string fine = scratch.write("fine", "Settings for eth0:\n\tSpeed: 400000Mb/s\n\tLink detected: yes\n");

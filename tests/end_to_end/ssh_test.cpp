@@ -129,9 +129,12 @@ TEST_P(Ssh, TakesAPasswordFromAFileOrTheEnvironmentAndNeverShowsIt) {
   configure_without_key("User admin");
   const std::string secret = password();
   const Report from_file =
-      exec("h[1-2]", "whoami", {"-v", "--password-file", scratch_.write("secret", secret + "\r\n")});
+      exec("h[1-2]", "whoami", {"-vv", "--password-file", scratch_.write("secret", secret + "\r\n")});
   EXPECT_EQ(from_file.at("/groups/0/stdout"), "admin\n") << from_file;
   EXPECT_THAT(from_file.ran().out + from_file.ran().err, Not(HasSubstr(secret)));
+  EXPECT_THAT(from_file.ran().err, AllOf(HasSubstr("h1: connecting"), HasSubstr("exited with status 0")));
+  EXPECT_THAT(exec("h1", "true " + secret, {"-vv"}, {"STARCTL_PASSWORD=" + secret}).ran().err,
+              AllOf(HasSubstr("true [redacted]"), Not(HasSubstr(secret))));
   EXPECT_EQ(exec("h1", "true", {}, {"STARCTL_PASSWORD=" + secret}).status(), 0);
   EXPECT_EQ(failure_of(exec("h1", "true", {}, {"STARCTL_PASSWORD=wrong"}), "h1", "kind"), "login_refused");
 }
