@@ -1,12 +1,12 @@
 #pragma once
 
 #include <chrono>
-#include <map>
-#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "devices/action.h"
+#include "devices/scheduler_state.h"
 #include "evidence/fabric_facts.h"
 
 // Parts that starctl has taken out of service.
@@ -14,44 +14,6 @@ namespace starctl {
 
 using WallTime = std::chrono::sys_seconds;
 std::string to_string(WallTime time);
-
-// The names are stored in the journal.
-enum class LeverKind : std::uint8_t {
-  slurm_node,
-  kubernetes_node,
-  frr_traffic,
-  sonic_traffic,
-  eapi_traffic,
-  linux_port,
-  sonic_port,
-  nvue_port,
-  eapi_port,
-  infiniband_port
-};
-constexpr auto enum_names(LeverKind /*tag*/) {
-  return names("slurm_node", "kubernetes_node", "frr_traffic", "sonic_traffic", "eapi_traffic", "linux_port",
-               "sonic_port", "nvue_port", "eapi_port", "infiniband_port");
-}
-
-enum class Position : std::uint8_t { in_service, out };
-
-// One setting that puts something out of service.
-struct Lever {
-  LeverKind kind = LeverKind::linux_port;
-  std::string runner;                 // the device that is told; blank for the scheduler
-  std::string subject{};              // the port as that device calls it, or the host
-  std::string guid{};                 // of an InfiniBand switch
-  std::string adapter{};              // by which the runner reaches it
-  bool was_out = false;               // by another's doing, so it is never moved
-  std::vector<std::string> routes{};  // static ones, which Linux drops with the port
-
-  bool drains_a_host() const { return kind <= LeverKind::kubernetes_node; }
-  bool shuts_a_port() const { return kind >= LeverKind::linux_port; }
-  bool is_same(const Lever& other) const {
-    return kind == other.kind && subject == other.subject && guid == other.guid &&
-           (runner == other.runner || !guid.empty());
-  }
-};
 
 enum class Guard : std::uint8_t {
   connectivity,
@@ -73,7 +35,9 @@ constexpr auto enum_names(Guard /*tag*/) {
   return names("connectivity", "own-path", "state", "cabling", "uplinks", "hosts", "jobs", "rate", "confidence",
                "ambiguity", "stale", "many-faults", "repeat", "symptom");
 }
-constexpr bool can_be_overridden(Guard guard) { return guard > Guard::state; }
+constexpr bool can_be_overridden(Guard guard) {
+  return guard != Guard::connectivity && guard != Guard::own_path && guard != Guard::state;
+}
 
 struct Objection {
   Guard guard = Guard::state;
@@ -107,8 +71,10 @@ struct Isolation {
   WallTime began{};
   WallTime changed{};
 
-  bool is_open() const { return state <= IsolationState::out; }
-  bool is_under_way() const { return state < IsolationState::out; }
+  bool is_open() const { return is_under_way() || state == IsolationState::out; }
+  bool is_under_way() const {
+    return state == IsolationState::isolating || state == IsolationState::undoing || state == IsolationState::restoring;
+  }
 };
 
 // Reads DEVICE or DEVICE:PORT.
@@ -120,29 +86,6 @@ std::vector<CableId> cables_lost_with(const Inventory& inventory, const Part& pa
 
 // Of open isolations, as far as the inventory still has their parts.
 std::set<CableId> isolated_cables(const Inventory& inventory, const std::vector<Isolation>& history);
-
-struct NodeState {
-  bool is_drained = false;
-  std::string reason{};
-  bool is_down = false;
-
-  static constexpr std::string_view kOwnMark = "starctl: ";
-  bool is_by_starctl() const { return reason.starts_with(kOwnMark); }
-};
-
-struct RunningJob {
-  std::string name;
-  std::vector<std::string> hosts;
-};
-
-// By the scheduler's own names of hosts.
-struct SchedulerState {
-  std::map<std::string, NodeState> nodes{};
-  std::vector<RunningJob> jobs{};
-
-  // Either name may have a domain.
-  std::optional<std::string> node_named(const std::string& host) const;
-};
 
 struct ShownCommand {
   std::string device;  // blank for this machine

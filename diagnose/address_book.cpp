@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "devices/switches/switch_os.h"
+
 namespace starctl {
 namespace {
 
@@ -92,10 +94,10 @@ bool AddressBook::is_ingress_credible(PortId port, const IpAddress& answered_fro
   const auto setting = facts_[device].answers_from_ingress;
   if (names_only_itself_.contains(device)) return false;
   if (setting.has_value()) return !answered_from.is_ipv6();
-  const auto ports = inventory_.ports_of(device);
-  return inventory_[device].os == Os::eos || std::none_of(ports.begin(), ports.end(), [&](PortId other) {
-           return other != port && inventory_.device_at(peer_of(other)) == inventory_.device_at(peer_of(port));
-         });
+  if (switch_os(inventory_[device].os).always_answers_from_ingress) return true;
+  return std::ranges::none_of(inventory_.ports_of(device), [&](PortId other) {
+    return other != port && inventory_.device_at(peer_of(other)) == inventory_.device_at(peer_of(port));
+  });
 }
 
 // A lookup or a counter tells only the port that a flow leaves by. Where that port's /31 is shared with another port

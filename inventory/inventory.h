@@ -13,6 +13,7 @@
 #include "core/ipv4.h"
 #include "core/units.h"
 #include "inventory/operations.h"
+#include "inventory/switch_systems.h"
 
 namespace starctl {
 
@@ -38,9 +39,6 @@ constexpr std::array<PortId, 2> ends_of(CableId cable) {
 
 enum class Role : std::uint8_t { host, leaf, spine, core };
 constexpr auto enum_names(Role /*tag*/) { return names("host", "leaf", "spine", "core"); }
-
-enum class Os : std::uint8_t { linux, sonic, cumulus, eos, infiniband, none };
-constexpr auto enum_names(Os /*tag*/) { return names("linux", "sonic", "cumulus", "eos", "infiniband", "none"); }
 
 enum class DeviceState : std::uint8_t { active, planned };
 constexpr auto enum_names(DeviceState /*tag*/) { return names("active", "planned"); }
@@ -113,8 +111,8 @@ struct Device {
 
   bool is_host() const { return role == Role::host; }
   bool is_planned() const { return state == DeviceState::planned; }
-  bool has_shell() const { return os == Os::linux || os == Os::sonic || os == Os::cumulus; }
-  bool has_login() const { return !is_planned() && os != Os::none && os != Os::infiniband; }
+  bool has_shell() const { return traits_of(os).access == OsAccess::shell; }
+  bool has_login() const { return !is_planned() && (has_shell() || traits_of(os).access == OsAccess::api); }
   // What the device itself is told to call a port of the sheet.
   const std::string& local_name(const std::string& port) const {
     const auto mapped = port_map.find(port);

@@ -58,7 +58,7 @@ class IsolationPlanner {
 
   IsolationPlan plan(WallTime now) {
     add_drains();
-    if (leaving_ && live_.drains.contains(*leaving_)) plan_.levers.push_back(live_.drains.at(*leaving_));
+    if (leaving_ && live_.drains.contains(*leaving_)) add_traffic_drain(live_.drains.at(*leaving_));
     for (const CableId cable : cables_) add_port(cable);
     if (leaving_ && live_.perhaps_in_band.contains(*leaving_))
       object(Guard::own_path, "its API may be reached through the ports that would be shut",
@@ -125,8 +125,33 @@ class IsolationPlanner {
     return own ? topology.distance(topology.far_device(*own), inventory_.device_at(end)) : 0;
   }
 
-  // A switch's end is chosen before a host's, which would lose its routes. Of an InfiniBand switch that leaves, the
-  // neighbours' ends: its own could not be reached again.
+  void add_traffic_drain(const Result<Lever>& drain) {
+    if (drain) return plan_.levers.push_back(*drain);
+    plan_.notes.push_back(fmt::format("Its ports are shut without a drain: {}.", drain.error().message));
+  }
+
+  // The drawbacks of shutting one end of a cable, most serious first. The end that compares lower is shut.
+  struct EndCost {
+    bool cannot_be_shut;
+    bool is_on_host;  // a host would lose its routes
+    bool is_on_wrong_switch;
+    int distance_in_band;
+    Role tier;  // a leaf before a spine, and a spine before a core switch
+    auto operator<=>(const EndCost&) const = default;
+  };
+
+  // An Ethernet switch that leaves is shut at its own ports. An InfiniBand switch is shut at its neighbours' ports,
+  // because it could not be reached again to enable its own.
+  EndCost cost_of_shutting(PortId end) {
+    const bool is_leaving = inventory_.device_at(end) == leaving_;
+    const bool is_infiniband = inventory_.plane_of(end).transport == Transport::infiniband;
+    return {.cannot_be_shut = !live_.ports.contains(end),
+            .is_on_host = inventory_.owner(end).is_host(),
+            .is_on_wrong_switch = is_infiniband ? is_leaving : !is_leaving,
+            .distance_in_band = distance_in_band(end),
+            .tier = inventory_.owner(end).role};
+  }
+
   void add_port(CableId cable) {
     if (live_.own_paths.contains(cable))
       object(Guard::own_path, fmt::format("{}: {}", inventory_.describe(cable), live_.own_paths.at(cable)),
@@ -135,13 +160,7 @@ class IsolationPlanner {
       object(Guard::cabling, inventory_.describe(cable) + " is not cabled as planned, so what it carries is not known",
              "See `starctl inventory diff`.");
     auto ends = ends_of(cable);
-    const auto rank = [&](PortId end) {
-      const bool is_own = inventory_.device_at(end) == leaving_;
-      const bool is_in_band = inventory_.plane_of(end).transport == Transport::infiniband;
-      return std::tuple(!live_.ports.contains(end), inventory_.owner(end).is_host(), is_own == is_in_band,
-                        distance_in_band(end), inventory_.owner(end).role);
-    };
-    if (rank(ends[1]) < rank(ends[0])) std::swap(ends[0], ends[1]);
+    if (cost_of_shutting(ends[1]) < cost_of_shutting(ends[0])) std::swap(ends[0], ends[1]);
     const bool is_stranded =
         inventory_.device_at(ends[0]) == leaving_ && inventory_.plane_of(ends[0]).transport == Transport::infiniband;
     if (live_.ports.contains(ends[0]) && !is_stranded) plan_.levers.push_back(live_.ports.at(ends[0]));
@@ -150,12 +169,12 @@ class IsolationPlanner {
         plan_.nccl_ib_hca = "^=" + live_.rdma_names.at(end);
     }
     if (live_.ports.contains(ends[0]) || (leaving_ && !before_[index_of(cable)])) return;
-    const auto unread = live_.unread.find(
-        inventory_.device_at(live_.unread.contains(inventory_.device_at(ends[0])) ? ends[0] : ends[1]));
-    object(Guard::state,
-           fmt::format("neither end of {} can be shut{}", inventory_.describe(cable),
-                       unread == live_.unread.end() ? "" : ": " + unread->second.message),
-           unread == live_.unread.end() ? "Check its ports' names, and the devices' `os`." : unread->second.remedy);
+    const std::string message = fmt::format("neither end of {} can be shut", inventory_.describe(cable));
+    for (const PortId end : ends) {
+      if (const auto why = live_.cannot_shut.find(inventory_.device_at(end)); why != live_.cannot_shut.end())
+        return object(Guard::state, fmt::format("{}: {}", message, why->second.message), why->second.remedy);
+    }
+    object(Guard::state, message, "Check its ports' names, and the devices' `os`.");
   }
 
   bool is_uplink(PortId port) const {

@@ -28,52 +28,57 @@ bool is_unrouted(const DeviceFacts& facts, const LinkPort& port) {
   });
 }
 
-std::optional<Lever> port_lever(const Inventory& inventory, const FabricView& view, const PoolOptions& options,
-                                PortId port) {
+void add_port_action(const Inventory& inventory, const FabricView& view, bool has_password, PortId port,
+                     LiveState& live) {
   const Device& device = inventory.owner(port);
   const LinkPort* seen = view.at(port);
-  if (const InBand* in_band = view.in_band_at(port);
-      in_band != nullptr && in_band->node->is_switch && device.os != Os::none) {
+  const InBand* in_band = view.in_band_at(port);
+  const bool is_in_band = in_band != nullptr && in_band->node->is_switch && device.os != Os::none;
+  if (!is_in_band && (seen == nullptr || !device.has_login() || !is_shell_safe(seen->name) ||
+                      inventory.plane_of(port).transport == Transport::infiniband))
+    return;
+  const auto kind =
+      switch_os(is_in_band ? Os::infiniband : device.os).action_kind(ActionEffect::shuts_port, has_password);
+  if (!kind) {
+    live.cannot_shut[inventory.device_at(port)] = kind.error();
+  } else if (is_in_band) {
     const ScannedSubnet& scan = *in_band->scan;
-    return Lever{LeverKind::infiniband_port, inventory[scan.from].name, fmt::to_string(in_band->port->number),
-                 to_string(in_band->node->guid), scan.adapter == "-" ? "" : scan.adapter};
+    live.ports[port] = {.kind = *kind,
+                        .runner = inventory[scan.from].name,
+                        .subject = fmt::to_string(in_band->port->number),
+                        .guid = to_string(in_band->node->guid),
+                        .adapter = scan.adapter == "-" ? "" : scan.adapter};
+  } else {
+    live.ports[port] = {*kind, device.name, seen->name};
   }
-  if (seen == nullptr || !device.has_login() || !is_shell_safe(seen->name) ||
-      inventory.plane_of(port).transport == Transport::infiniband)
-    return std::nullopt;
-  LeverKind kind = LeverKind::linux_port;
-  if (device.os == Os::sonic) kind = LeverKind::sonic_port;
-  if (device.os == Os::eos) kind = LeverKind::eapi_port;
-  if (speaks_nvue(device, options)) kind = LeverKind::nvue_port;
-  return Lever{kind, device.name, seen->name};
 }
 
 bool is_reached_by_its_management_port(const Device& device, const DeviceFacts& facts) {
+  const std::string_view prefix = switch_os(device.os).management_port;
   const auto look = facts.looks.find(Look::cabling);
-  if (look == facts.looks.end() || !look->second) return false;
-  return std::any_of(look->second->ports.begin(), look->second->ports.end(), [&](const LinkPort& port) {
-    return port.name.starts_with("Management") &&
-           std::any_of(port.addresses.begin(), port.addresses.end(),
-                       [&](const InterfaceAddress& own) { return own.ip == parse_ipv4(device.address); });
+  if (prefix.empty() || look == facts.looks.end() || !look->second) return false;
+  return std::ranges::any_of(look->second->ports, [&](const LinkPort& port) {
+    return port.name.starts_with(prefix) && std::ranges::any_of(port.addresses, [&](const InterfaceAddress& own) {
+             return own.ip == parse_ipv4(device.address);
+           });
   });
 }
 
-void add_end(const Inventory& inventory, const ClusterFacts& facts, const FabricView& view, PortId end,
-             LiveState& live) {
+void add_end(const Inventory& inventory, const ClusterFacts& facts, const FabricView& view, bool has_password,
+             PortId end, LiveState& live) {
   const DeviceId id = inventory.device_at(end);
   const Device& device = inventory[id];
-  if (view.survey.unread.contains(id)) live.unread[id] = view.survey.unread.at(id);
+  add_port_action(inventory, view, has_password, end, live);
+  if (view.survey.unread.contains(id)) live.cannot_shut[id] = view.survey.unread.at(id);
   if (const auto plane = inventory[cable_of(end)].plane; view.survey.unread_planes.contains(plane))
-    live.unread[id] = view.survey.unread_planes.at(plane);
+    live.cannot_shut[id] = view.survey.unread_planes.at(plane);
   if (const RdmaPort* rdma = device.is_host() ? find_rdma_port(inventory, end, facts[id]) : nullptr)
     live.rdma_names[end] = fmt::format("{}:{}", rdma->device, rdma->number);
   if (device.has_login() && !device.has_shell() && !is_reached_by_its_management_port(device, facts[id]))
     live.perhaps_in_band.insert(id);
   if (sessions_of(facts[id]).empty()) return;
-  LeverKind kind = LeverKind::frr_traffic;
-  if (device.os == Os::sonic) kind = LeverKind::sonic_traffic;
-  if (device.os == Os::eos) kind = LeverKind::eapi_traffic;
-  live.drains.try_emplace(id, Lever{kind, device.name});
+  const auto kind = switch_os(device.os).action_kind(ActionEffect::drains_traffic, has_password);
+  live.drains.try_emplace(id, kind ? Result(Lever{*kind, device.name}) : kind.error());
 }
 
 }  // namespace
@@ -95,10 +100,7 @@ LiveState live_state_of(const Inventory& inventory, const ClusterFacts& facts, c
   for (const CableId cable : cables) {
     if (auto why = own_path_through(inventory, facts, view, occupancy, cable); !why.empty())
       live.own_paths[cable] = std::move(why);
-    for (const PortId end : ends_of(cable)) {
-      if (const auto lever = port_lever(inventory, view, options, end)) live.ports[end] = *lever;
-      add_end(inventory, facts, view, end, live);
-    }
+    for (const PortId end : ends_of(cable)) add_end(inventory, facts, view, has_switch_password(options), end, live);
   }
   for (const auto& [host, why] : occupancy.busy)
     (why.kind == ErrorKind::job_running ? live.jobs_seen : live.jobs_unknown)[host] = why.message;

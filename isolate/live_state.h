@@ -25,10 +25,10 @@ struct LiveState {
   std::set<CableId> miswired{};
   std::map<CableId, std::string> own_paths{};  // why each must stay up
   std::map<PortId, Lever> ports{};             // the ends that can be shut
-  std::map<DeviceId, Lever> drains{};          // the switches whose traffic can be drained
+  std::map<DeviceId, Result<Lever>> drains{};  // for each switch that has BGP sessions
   std::set<DeviceId> perhaps_in_band{};        // switches that have no shell to say how they are reached
   std::map<PortId, std::string> rdma_names{};
-  std::map<DeviceId, Error> unread{};
+  std::map<DeviceId, Error> cannot_shut{};         // why: the device was not read, or its OS has no port control
   std::map<DeviceId, std::string> jobs_seen{};     // on the hosts themselves
   std::map<DeviceId, std::string> jobs_unknown{};  // why a host could not tell
   std::optional<SchedulerKind> scheduler_kind{};

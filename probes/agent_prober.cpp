@@ -172,23 +172,24 @@ class AgentProber : public Prober {
         fleet_.read_host(id, route_table_items(), [&fleet = fleet_](Capture capture) {
           fleet.record(RouteCapture{std::move(capture.device), std::move(capture.items)});
         });
-      } else if (!device.is_host() && has_a_shell(id)) {
-        fleet_.run_steps(id, route_table_steps(), [&fleet = fleet_, name = device.name](std::vector<Captured> items) {
-          fleet.record(RouteCapture{name, std::move(items)});
-        });
+      } else if (!device.is_host() && has_a_shell(id) && os_of(id).has(SwitchCapability::route_tables)) {
+        fleet_.run_steps(id, os_of(id).route_table_steps(),
+                         [&fleet = fleet_, name = device.name](std::vector<Captured> items) {
+                           fleet.record(RouteCapture{name, std::move(items)});
+                         });
       }
     }
     return fleet_.wait("reading routing tables");
   }
 
-  // Under SONiC and Cumulus the kernel has the routes, but the chip does the hashing.
+  // A switch whose OS has no path query gives no answer.
   std::optional<std::vector<std::optional<PortId>>> look_up(const std::vector<Lookup>& lookups) override {
     std::map<DeviceId, std::pair<std::vector<RouteQuery>, std::vector<std::size_t>>> by_switch;
     for (std::size_t i = 0; i < lookups.size(); ++i) {
       const auto [id, ingress] = lookups[i];
       const DeviceId device = inventory_.device_at(ingress);
       const Interface* interface = find_interface(inventory_, ingress, facts_[device]);
-      if (inventory_[device].os != Os::linux || !has_a_shell(device) || interface == nullptr) continue;
+      if (!os_of(device).has(SwitchCapability::path_query) || !has_a_shell(device) || interface == nullptr) continue;
       const auto& [flow, spec] = flows_[index_of(id)];
       by_switch[device].first.push_back({spec.from.address, spec.destination,
                                          facts_.sweep.flows.at(id).trace.real_source_port, spec.destination_port,
@@ -199,14 +200,14 @@ class AgentProber : public Prober {
     const auto answers = std::make_shared<std::map<DeviceId, std::vector<Captured>>>();
     for (const auto& entry : by_switch) {
       fleet_.run_steps(
-          entry.first, next_hop_steps(entry.second.first),
+          entry.first, os_of(entry.first).path_query->steps(entry.second.first),
           [answers, device = entry.first](std::vector<Captured> items) { (*answers)[device] = std::move(items); });
     }
     if (!fleet_.wait("asking the switches for next hops")) return std::nullopt;
     for (const auto& [device, asked] : by_switch) {
       if ((*answers)[device].empty()) silent_.insert(device);
       const auto ports = ports_by_interface(device);
-      const auto interfaces = read_next_hops(asked.first, (*answers)[device]);
+      const auto interfaces = os_of(device).path_query->parse(asked.first, (*answers)[device]);
       for (std::size_t i = 0; i < interfaces.size(); ++i) {
         if (ports.contains(interfaces[i])) egresses[asked.second[i]] = ports.at(interfaces[i]);
       }
@@ -216,6 +217,8 @@ class AgentProber : public Prober {
 
  private:
   Millis patience() const { return kSettle + std::chrono::ceil<Millis>(slowest_answer_); }
+
+  const SwitchOs& os_of(DeviceId id) const { return switch_os(inventory_[id].os); }
 
   bool is_flow_of(DeviceId host, FlowId id) const {
     return index_of(id) < flows_.size() && inventory_.device_at(flows_[index_of(id)].first.from) == host;

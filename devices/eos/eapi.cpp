@@ -129,13 +129,6 @@ std::vector<std::string> eapi_commands(Look look) {
   return commands;
 }
 
-std::string eapi_request(const std::vector<std::string>& commands) {
-  return fmt::format(
-      "{{\"jsonrpc\":\"2.0\",\"method\":\"runCmds\",\"params\":{{\"version\":1,\"cmds\":[\"{}\"],\"format\":\"json\"}},"
-      "\"id\":\"starctl\"}}",
-      join(commands, R"(",")"));
-}
-
 Result<PortTable> eapi_ports(const std::vector<Captured>& items) {
   PortTable table;
   if (const auto listed = add_eos_command(items, kEosInterfaces, table); !listed) return listed.error();

@@ -12,9 +12,6 @@ namespace starctl {
 // The commands that a look needs. Only the first must succeed.
 std::vector<std::string> eapi_commands(Look look);
 
-// The JSON-RPC request for these commands, which hold no quotes.
-std::string eapi_request(const std::vector<std::string>& commands);
-
 Result<PortTable> eapi_ports(const std::vector<Captured>& items);
 
 // A reply, with or without its JSON-RPC wrapper.

@@ -5,17 +5,10 @@
 
 #include "devices/fleet/fleet.h"
 #include "devices/fleet/scheduler.h"
+#include "devices/fleet/switch_driver.h"
 #include "devices/isolation.h"
-#include "devices/transport/https_client.h"
 
 namespace starctl {
-
-struct LeverReading {
-  Position position = Position::in_service;
-  bool is_anothers = false;  // a scheduler shows who drained a host; a port does not
-  std::vector<std::string> routes{};
-  bool is_down = false;  // the scheduler has given the host up
-};
 
 // Reads and moves the levers of every kind of device. An interruption does not stop a call.
 class Levers {
@@ -36,18 +29,12 @@ class Levers {
 
  private:
   Result<DeviceId> runner_of(const Lever& lever) const;
-  Result<HttpsOptions> api_of(const Lever& lever) const;
-  std::vector<Result<LeverReading>> read_by_api(const std::vector<Lever>& levers);
-  Outcome move_by_api(const std::vector<Lever>& levers, Position to);
-
-  // On Cumulus, NVUE moves the levers that it manages, and a shell moves the others.
-  bool may_use_nvue(const Lever& lever) const;
-  void add_nvue_readings(const std::vector<Lever>& levers, const std::vector<std::size_t>& places,
-                         std::vector<Result<LeverReading>>& readings);
-  // These return the levers that are left for the shell.
-  Result<std::vector<Lever>> move_by_nvue(const std::vector<Lever>& levers, Position to);
-  std::vector<Lever> add_nvue_requests(const std::vector<Lever>& levers, Position to,
-                                       std::vector<ShownCommand>& commands);
+  // The method for a port or traffic action.
+  const ActionMethod& method_for(const Lever& lever) const;
+  HttpsSwitchApi api_for(const Lever& lever, const ApiControl& control) const;
+  void read_by_shell(const std::vector<Lever>& levers, std::vector<Result<LeverReading>>& readings);
+  // Returns the actions that are left for the shell.
+  Result<std::vector<Lever>> move_by_api(const std::vector<Lever>& levers, Position to);
 
   Fleet& fleet_;
   const Inventory& inventory_;

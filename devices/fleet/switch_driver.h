@@ -3,30 +3,54 @@
 #include <functional>
 #include <vector>
 
+#include "devices/switches/switch_os.h"
 #include "devices/transport/https_client.h"
 #include "devices/transport/pool.h"
-#include "evidence/link_facts.h"
 
 namespace starctl {
 
-// Fetches what one kind of switch says of its ports, raw. devices/switches/port_capture.h reads it.
-class SwitchDriver {
- public:
+// Fetches the raw state of a switch's ports, as its OS describes. devices/switches/port_capture.h parses it.
+struct SwitchDriver {
   using Finished = std::function<void(Result<std::vector<Captured>>)>;
 
-  virtual ~SwitchDriver() = default;
+  const SwitchOs& os;
+  bool uses_api = false;
 
   // Queues the work on the pool.
-  virtual void read(Pool& pool, const Device& device, Look look, Finished done) const = 0;
+  void read(Pool& pool, const Device& device, Look look, Finished done) const;
 };
 
-// NVUE takes only a password, so without one Cumulus is read as the Linux that it is.
+inline bool has_switch_password(const PoolOptions& options) { return options.passwords.switch_login.has_value(); }
 inline bool speaks_nvue(const Device& device, const PoolOptions& options) {
-  return device.os == Os::cumulus && options.passwords.switch_login;
+  return switch_os(device.os).uses_api(has_switch_password(options));
 }
-const SwitchDriver& driver_for(const Device& device, const PoolOptions& options);
+inline SwitchDriver driver_for(const Device& device, const PoolOptions& options) {
+  return {switch_os(device.os), speaks_nvue(device, options)};
+}
 
-// Of NVUE or eAPI, by the way that SSH takes to the switch.
-Result<HttpsOptions> api_options_for(Pool& pool, const Device& device);
+// The API is reached by the same route as SSH to the switch.
+Result<HttpsOptions> api_options_for(Pool& pool, const Device& device, std::uint16_t default_port);
+
+// Asks for its options, and connects, only at the first request.
+class HttpsSwitchApi : public SwitchApi {
+ public:
+  HttpsSwitchApi(std::function<Result<HttpsOptions>()> options, Millis timeout, const std::atomic<bool>* stop = nullptr)
+      : options_(std::move(options)), timeout_(timeout), stop_(stop) {}
+
+  Result<ApiReply> get(const std::string& path) override;
+  Result<ApiReply> post(const std::string& path, const std::string& json) override;
+  Result<ApiReply> patch(const std::string& path, const std::string& json) override;
+  Millis timeout() const override { return timeout_; }
+  Clock::time_point now() const override { return Clock::now(); }
+  void pause(Millis time) override;
+
+ private:
+  Result<ApiReply> send(const std::function<Result<HttpsReply>(HttpsClient&)>& request);
+
+  std::function<Result<HttpsOptions>()> options_;
+  Millis timeout_;
+  const std::atomic<bool>* stop_;
+  std::optional<HttpsClient> client_;
+};
 
 }  // namespace starctl

@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "devices/parsing/value_text.h"
+#include "devices/switches/switch_os.h"
 
 namespace starctl {
 namespace {
@@ -155,7 +156,8 @@ class SubnetSurveyor {
 bool is_factory_hostname(std::string_view name) {
   const std::string first = lowercase(name.substr(0, name.find('.')));
   return first.empty() || first == "localhost" || first == "ubuntu" || first == "debian" || first == "(none)" ||
-         first == "sonic" || first == "cumulus";
+         std::ranges::any_of(kOsTraits,
+                             [&](const OsTraits& each) { return switch_os(each.os).factory_hostname == first; });
 }
 
 std::size_t add_subnet(const Subnet& subnet, const NodeNames& node_names, FabricView& view,

@@ -227,11 +227,13 @@ Result<PortTable> host_ports(const std::vector<Captured>& items) {
   return table;
 }
 
-std::string linux_switch_steps(Look look, bool has_own_driver) {
-  std::string steps =
-      fmt::format("step clock date +%s%6N\nstep '{}' ip -json -details address\nstep '{}' grep -sH . {}\n",
-                  kIpAddresses, kPortFiles, join(port_file_globs(reads_counters(look) && !has_own_driver), " "));
-  if (has_own_driver) return steps;
+std::string linux_interface_steps(bool with_counters) {
+  return fmt::format("step clock date +%s%6N\nstep '{}' ip -json -details address\nstep '{}' grep -sH . {}\n",
+                     kIpAddresses, kPortFiles, join(port_file_globs(with_counters), " "));
+}
+
+std::string linux_switch_steps(Look look) {
+  std::string steps = linux_interface_steps(reads_counters(look));
   if (reads_neighbours(look)) steps += fmt::format("step {} try_root lldpctl -f json\n", kLldpctl);
   if (look == Look::health)
     steps += fmt::format("step {} try_root vtysh -c 'show bgp vrf all summary json'\n", kBgpSummary);
@@ -251,20 +253,17 @@ done
 )sh";
 }
 
-Result<PortTable> linux_switch_ports(const std::vector<Captured>& items, bool has_own_driver) {
+Result<PortTable> linux_interfaces(const std::vector<Captured>& items) {
   const auto links = json_of(items, kIpAddresses);
   if (!links || links->shape != FactTree::Shape::list)
     return Error{"`ip -json address` gave no list of interfaces",
                  "Check that the switch's `os` is right and that its login gives a shell."};
   PortTable table;
-  auto files = port_files_in(items);
   for (const FactTree& link : links->children) {
     LinkPort& port = table.port(link["ifname"].text);
     port.state = state_from_flags(link["flags"]);
     port.mtu = parse_number<std::uint32_t>(link["mtu"].text);
     port.is_virtual = link["linkinfo"]["info_kind"].text == "veth";
-    // Under a driver of its own an interface is a tap on the switching chip, and its speed is not the port's.
-    if (!has_own_driver) port.speed = parse_sysfs_speed(files[fmt::format("/sys/class/net/{}/speed", port.name)]);
     for (const FactTree& entry : link["addr_info"].children) {
       if (const auto address =
               parse_interface_address(fmt::format("{}/{}", entry["local"].text, entry["prefixlen"].text)))
@@ -272,24 +271,25 @@ Result<PortTable> linux_switch_ports(const std::vector<Captured>& items, bool ha
       if (const auto address = parse_routable_ipv6(entry["local"].text)) port.ipv6_addresses.push_back(*address);
     }
   }
-  table.hostname = files[kHostnameFile];
-  if (has_own_driver) return table;
-  add_linux_details(items, table);
-  table.bgp = frr_sessions(items);
-  table.hash_seed = files[kSeedFile] == "0" ? "" : files[kSeedFile];
+  table.hostname = port_files_in(items)[kHostnameFile];
+  return table;
+}
+
+Result<PortTable> linux_switch_ports(const std::vector<Captured>& items, Look /*look*/) {
+  auto table = linux_interfaces(items);
+  if (!table) return table;
+  auto files = port_files_in(items);
+  for (LinkPort& port : table->ports)
+    port.speed = parse_sysfs_speed(files[fmt::format("/sys/class/net/{}/speed", port.name)]);
+  add_linux_details(items, *table);
+  table->bgp = frr_sessions(items);
+  table->hash_seed = files[kSeedFile] == "0" ? "" : files[kSeedFile];
   return table;
 }
 
 std::optional<bool> answers_from_ingress(const std::vector<Captured>& items) {
   const auto files = port_files_in(items);
   return files.contains(kIngressFile) ? std::optional(files.at(kIngressFile) == "1") : std::nullopt;
-}
-
-std::vector<Captured> steps_of_old_capture(const std::vector<Captured>& items) {
-  const auto output = output_of(items, "switch.ports");
-  if (!output) return {};
-  return {{.name = kIpAddresses, .out = std::string(text_between(*output, "@links\n", "@files\n"))},
-          {.name = kPortFiles, .out = std::string(text_between(*output, "@files\n", "@end"))}};
 }
 
 }  // namespace starctl

@@ -15,14 +15,16 @@ namespace starctl {
 std::vector<CaptureItem> host_port_items(Look look, const std::vector<const Interface*>& measured);
 Result<PortTable> host_ports(const std::vector<Captured>& items);
 
-// For devices/parsing/shell_steps.h. With `has_own_driver`, only what a driver for the switching chip does not tell.
-std::string linux_switch_steps(Look look, bool has_own_driver);
-Result<PortTable> linux_switch_ports(const std::vector<Captured>& items, bool has_own_driver);
+// The state, MTU and addresses of a switch's interfaces. This is all that the kernel knows where the interfaces are
+// only taps on a switching chip that has its own driver.
+std::string linux_interface_steps(bool with_counters);
+Result<PortTable> linux_interfaces(const std::vector<Captured>& items);
+
+// The same, and also speeds, counters, neighbours, optics and BGP sessions.
+std::string linux_switch_steps(Look look);
+Result<PortTable> linux_switch_ports(const std::vector<Captured>& items, Look look);
 
 // Whether the switch's ICMP errors come from the port where the packet came in.
 std::optional<bool> answers_from_ingress(const std::vector<Captured>& items);
-
-// Run formats 1 and 2 held a switch's reading as one item.
-std::vector<Captured> steps_of_old_capture(const std::vector<Captured>& items);
 
 }  // namespace starctl

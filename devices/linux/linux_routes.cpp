@@ -47,6 +47,21 @@ std::optional<RouteRange> route_range_in(std::string_view line, bool is_ipv6) {
 
 }  // namespace
 
+std::vector<std::string> static_routes_in(std::string_view output) {
+  std::vector<std::string> routes;
+  for (const auto line : split_lines(output)) {
+    auto words = split_words(line);
+    std::erase(words, "linkdown");
+    const bool is_static = !contains(line, " proto ") || contains(line, " proto static");
+    const bool is_plain = !contains(line, "nexthop") && (contains(line, " via ") || contains(line, " scope link"));
+    if (is_static && is_plain && std::all_of(words.begin(), words.end(), is_shell_safe))
+      routes.push_back(join({words.begin(), words.end()}, " "));
+  }
+  // A gateway must be reachable before a route can name it.
+  std::stable_partition(routes.begin(), routes.end(), [](const auto& route) { return !contains(route, " via "); });
+  return routes;
+}
+
 std::string route_table_steps() {
   std::string steps(embedded::route_tables_script());
   for (const char* family : kRouteFamilies)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "devices/switches/switch_os.h"
 #include "evidence/sweep_evidence.h"
 
 namespace starctl {
@@ -12,15 +13,9 @@ std::vector<CaptureItem> route_table_items();
 // Empty unless the tables were read to their end.
 std::optional<std::vector<RouteRange>> read_route_tables(const std::vector<Captured>& items);
 
-// A packet as it comes into a switch.
-struct RouteQuery {
-  IpAddress source;
-  IpAddress destination;
-  UdpPort source_port = 0;
-  UdpPort destination_port = 0;
-  bool is_tcp = false;
-  std::string interface;
-};
+// The routes in the output of `ip -o route show dev PORT` that must be added again after the port was down. The kernel
+// and routing daemons restore their own routes, and a route over several ports is not dropped.
+std::vector<std::string> static_routes_in(std::string_view output);
 
 std::string next_hop_steps(const std::vector<RouteQuery>& queries);
 // For each query, the interface that it leaves by; blank where the kernel names none.

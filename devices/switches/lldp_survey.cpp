@@ -8,22 +8,19 @@
 #include "core/text.h"
 #include "devices/infiniband/subnet_survey.h"
 #include "devices/switches/port_values.h"
+#include "devices/switches/switch_os.h"
 #include "inventory/spelling.h"
 
 namespace starctl {
 namespace {
 
 std::optional<Os> os_described(std::string_view description) {
-  for (const auto& [word, os] : {std::pair("SONiC", Os::sonic),
-                                 {"Cumulus", Os::cumulus},
-                                 {"Arista", Os::eos},
-                                 {"Cisco", Os::none},
-                                 {"Juniper", Os::none},
-                                 {"Comware", Os::none},
-                                 {"Huawei", Os::none},
-                                 {"OS10", Os::none},
-                                 {"Onyx", Os::none}}) {
-    if (contains(description, word)) return os;
+  for (const OsTraits& each : kOsTraits) {
+    if (!each.lldp_word.empty() && contains(description, each.lldp_word)) return each.os;
+  }
+  // These are switches too, but starctl has no driver for them.
+  for (const char* word : {"Cisco", "Juniper", "Comware", "Huawei", "OS10", "Onyx"}) {
+    if (contains(description, word)) return Os::none;
   }
   return std::nullopt;
 }
@@ -171,7 +168,7 @@ class LldpSurveyor {
       } else if (by_mac != by_mac_.end() && by_mac->second.size() == 1) {
         claim.to = by_mac->second.front();
       } else {
-        const bool has_unknown_aliases = device && inventory_[*device].os == Os::sonic;
+        const bool has_unknown_aliases = device && switch_os(inventory_[*device].os).advertises_aliases;
         const std::string name = own.empty() && !has_unknown_aliases ? advertised_port(*claim.neighbour) : "";
         if (name.empty() || !made.contains(name)) made[name] = view_.add({.node = node, .name = name}, nullptr);
         claim.to = made.at(name);

@@ -3,13 +3,11 @@
 #include <algorithm>
 
 #include "core/text.h"
-#include "devices/cumulus/nvue.h"
-#include "devices/eos/eapi.h"
 #include "devices/linux/linux_ports.h"
 #include "devices/linux/lldp.h"
 #include "devices/parsing/captured_items.h"
 #include "devices/parsing/value_text.h"
-#include "devices/sonic/sonic.h"
+#include "devices/switches/switch_os.h"
 #include "inventory/spelling.h"
 
 namespace starctl {
@@ -18,18 +16,11 @@ namespace {
 Result<PortTable> ports_captured(const Device& device, const PortCapture& capture) {
   if (capture.error) return *capture.error;
   if (device.is_host()) return host_ports(capture.items);
-  if (device.os == Os::eos) return eapi_ports(capture.items);
-  if (find_item(capture.items, nvue_resources(capture.look).front()) != nullptr) return nvue_ports(capture.items);
-  auto table = linux_switch_ports(capture.items, device.os == Os::sonic);
-  // Cumulus sets ECN in switchd, where tc does not see it.
-  for (std::size_t i = 0; table && device.os == Os::cumulus && i < table->ports.size(); ++i) {
-    if (auto& marking = table->ports[i].qos.ecn; marking && marking->empty()) marking.reset();
-  }
-  if (!table || device.os != Os::sonic) return table;
-  // A sweep needs only what Linux says, and must not wait for a database that is down.
-  const auto overlaid = add_sonic(capture.items, capture.look, *table);
-  if (!overlaid && capture.look != Look::login) return overlaid.error();
-  return table;
+  const SwitchOs& os = switch_os(device.os);
+  // The capture does not say which reader took it, but its items are named after the reader's requests.
+  if (os.api && (!os.shell || find_item(capture.items, os.api->requests(capture.look).front()) != nullptr))
+    return os.api->parse(capture.items);
+  return os.shell ? os.shell->parse(capture.items, capture.look) : os.unsupported(SwitchCapability::port_reading);
 }
 
 Micros time_of(const PortCapture& capture) {
@@ -37,12 +28,6 @@ Micros time_of(const PortCapture& capture) {
   const auto micros = clock ? leading_count(*clock) : std::nullopt;
   // A `date` that knows no fractions prints seconds.
   return micros > 1'000'000'000'000'000U ? Micros(micros.value_or(0)) : capture.answered;
-}
-
-// SONiC and Linux's own drivers fetch a chip's counters each second, and Cumulus and EOS every two.
-Millis counter_lag_of(const Device& device, const LinkPort& port) {
-  if (device.os == Os::linux && port.is_virtual) return {};
-  return device.os == Os::linux || device.os == Os::sonic ? Millis(1100) : Millis(2100);
 }
 
 void list_interfaces(const Inventory& inventory, DeviceId device, const PortTable& table, DeviceFacts& facts) {
@@ -112,12 +97,13 @@ std::optional<TrafficReading> read_traffic_capture(const Inventory& inventory, D
                                                    const PortCapture& capture, const DeviceFacts& facts) {
   const auto table = ports_captured(inventory[device], capture);
   if (!table) return std::nullopt;
+  const SwitchOs& os = switch_os(inventory[device].os);
   TrafficReading reading{capture.rounds_sent, time_of(capture)};
   for (const PortId id : inventory.ports_of(device)) {
     const Interface* interface = find_interface(inventory, id, facts);
     const LinkPort* port = interface != nullptr ? table->find(interface->name) : nullptr;
     if (port == nullptr) continue;
-    reading.lag = std::max(reading.lag, counter_lag_of(inventory[device], *port));
+    if (!port->is_virtual || !os.has_instant_virtual_ports) reading.lag = std::max(reading.lag, os.counter_lag);
     for (const auto& [which, counter] : port->counters) reading.ports[id].at(index_of(which)) = counter.total;
   }
   return reading;

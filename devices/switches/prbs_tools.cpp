@@ -4,6 +4,7 @@
 
 #include "core/escape.h"
 #include "core/text.h"
+#include "devices/switches/switch_os.h"
 
 namespace starctl {
 namespace {
@@ -51,35 +52,44 @@ Result<PrbsCommands> from_template(const Device& device, DeviceId id, const std:
       id, filled(device.prbs.start), "", filled(device.prbs.clear), filled(device.prbs.read), filled(device.prbs.stop)};
 }
 
+Error no_prbs(const Device& device) { return {device.name + " has no PRBS"}; }
+
 }  // namespace
 
 Result<PrbsCommands> prbs_commands(const Inventory& inventory, const FabricView& view, PortId port, Speed speed,
                                    int lanes) {
-  const DeviceId id = inventory[port].device;
-  const Device& device = inventory[id];
-  const LinkPort* seen = view.at(port);
-  const InBand* in_band = view.in_band_at(port);
-  const Error none{device.name + " has no PRBS"};
-  if (device.prbs.tool == PrbsTool::none || device.os == Os::none) return none;
-  if (seen == nullptr) return Error{"an end was not read"};
-  const std::string label = view.survey[view.placement.seen_of[index_of(port)].value_or(SeenPortId{})].label();
-  if (device.prbs.tool == PrbsTool::commands) return device.has_login() ? from_template(device, id, seen->name) : none;
+  const Device& device = inventory.owner(port);
+  if (device.prbs.tool == PrbsTool::none || device.os == Os::none) return no_prbs(device);
+  if (view.at(port) == nullptr) return Error{"an end was not read"};
+  if (device.prbs.tool == PrbsTool::commands)
+    return device.has_login() ? from_template(device, inventory.device_at(port), view.at(port)->name) : no_prbs(device);
+  const PrbsPort tested{inventory, view, port, speed, lanes};
+  if (device.is_host() || device.prbs.tool == PrbsTool::mlxlink) return mlxlink_prbs(tested);
+  const SwitchOs& os = switch_os(device.os);
+  if (os.has(SwitchCapability::prbs)) return os.prbs(tested);
+  return Error{no_prbs(device).message,
+               os.unsupported(SwitchCapability::prbs).message + ". Name a tool with `prbs` in the inventory.",
+               ErrorKind::unsupported};
+}
 
-  const std::string rate = mlxlink_rate(inventory.plane_of(port).transport, speed, lanes);
-  if (rate.empty()) return none;
+Result<PrbsCommands> mlxlink_prbs(const PrbsPort& port) {
+  const DeviceId id = port.inventory.device_at(port.id);
+  const Device& device = port.inventory[id];
+  const FabricView& view = port.view;
+  const std::string rate = mlxlink_rate(port.inventory.plane_of(port.id).transport, port.speed, port.lanes);
+  if (rate.empty()) return no_prbs(device);
   if (device.is_host()) {
-    if (!seen->has_mlxlink) return Error{fmt::format("mlxlink does not answer for {}'s port", device.name)};
-    return through_mlxlink(id, shell_quote(seen->pci_address), rate, false);
+    if (!view.at(port.id)->has_mlxlink) return Error{fmt::format("mlxlink does not answer for {}'s port", device.name)};
+    return through_mlxlink(id, shell_quote(view.at(port.id)->pci_address), rate, false);
   }
-  const bool is_nvidia =
-      device.prbs.tool == PrbsTool::mlxlink || device.os == Os::cumulus || device.os == Os::infiniband;
+  const InBand* in_band = view.in_band_at(port.id);
+  const std::string label = view.survey[view.placement.seen_of[index_of(port.id)].value_or(SeenPortId{})].label();
   // mlxlink goes by the faceplate, and a wrong guess would take down a port that no guard has looked at.
   if (in_band != nullptr && (!in_band->node->has_known_faceplate() || label.starts_with('L')))
     return Error{fmt::format("it is not known how mlxlink numbers {}'s ports", device.name)};
   const std::string number = mlxlink_port(label);
-  if (!is_nvidia || number.empty()) return none;
-  if (in_band == nullptr)
-    return device.has_shell() ? Result(through_mlxlink(id, "/dev/mst/*_pciconf0 -p " + number, rate)) : none;
+  if (number.empty() || (in_band == nullptr && !device.has_shell())) return no_prbs(device);
+  if (in_band == nullptr) return through_mlxlink(id, "/dev/mst/*_pciconf0 -p " + number, rate);
   const ScannedSubnet& scan = *in_band->scan;
   const std::string through = scan.adapter == "-" ? ""
                                                   : fmt::format(",{}{}", replace_all(scan.adapter, "/", ","),

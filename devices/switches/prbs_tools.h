@@ -17,7 +17,19 @@ struct PrbsCommands {
   std::string trial{};  // changes nothing, and shows that the tool reaches the port; blank where that is known
 };
 
-// The error says why the port has none.
+// A port that was read, and that is to be tested.
+struct PrbsPort {
+  const Inventory& inventory;
+  const FabricView& view;
+  PortId id;
+  Speed speed;
+  int lanes;
+};
+
+// For NVIDIA's adapters and switches.
+Result<PrbsCommands> mlxlink_prbs(const PrbsPort& port);
+
+// Uses the tool that the inventory names, or else that of the switch's OS. The error says why the port has no PRBS.
 Result<PrbsCommands> prbs_commands(const Inventory& inventory, const FabricView& view, PortId port, Speed speed,
                                    int lanes);
 

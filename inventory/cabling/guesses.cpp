@@ -16,9 +16,9 @@ enum class PortStyle : std::uint8_t {
   infiniband_host,
   numbered,
   director,
-  sonic,
-  cumulus,
-  eos,
+  switch_lane,  // Ethernet8
+  swp,
+  cage_and_lane,  // Ethernet3/1
   other_switch
 };
 
@@ -30,8 +30,9 @@ PortStyle style_of(std::string_view port) {
   };
   if (matches_wildcard(key, "l*/u*/*")) return PortStyle::director;
   if (letters.empty()) return PortStyle::numbered;
-  if (letters == "swp") return PortStyle::cumulus;
-  if (letters == "etp" || letters == "et") return contains(key, "/") ? PortStyle::eos : PortStyle::sonic;
+  if (letters == "swp") return PortStyle::swp;
+  if (letters == "etp" || letters == "et")
+    return contains(key, "/") ? PortStyle::cage_and_lane : PortStyle::switch_lane;
   if (starts_with_any({"mlx", "ib", "hca", "qib", "hfi"})) return PortStyle::infiniband_host;
   if (starts_with_any({"rail", "en", "nic", "bond", "rdma", "gpu", "slot", "roce"})) return PortStyle::host;
   return contains(key, "/") ? PortStyle::other_switch : PortStyle::unknown;
@@ -40,7 +41,7 @@ PortStyle style_of(std::string_view port) {
 struct DeviceClues {
   std::map<PortStyle, std::size_t> styles{};
   std::vector<std::size_t> neighbours{};
-  bool has_port_zero = false;  // EOS counts from 1
+  bool has_port_zero = false;
 
   std::size_t count(std::initializer_list<PortStyle> wanted) const {
     std::size_t total = 0;
@@ -70,19 +71,28 @@ bool looks_like_switch(const ListedDevice& device, const DeviceClues& clues) {
   using enum PortStyle;
   constexpr std::size_t kMostPortsOfAHost = 18;
   const std::size_t of_host = clues.count({host, infiniband_host});
-  const std::size_t of_switch = clues.count({director, sonic, cumulus, eos, other_switch});
+  const std::size_t of_switch = clues.count({director, switch_lane, swp, cage_and_lane, other_switch});
   if (of_host != of_switch) return of_switch > of_host;
   if (const auto role = role_in(device.name)) return role != Role::host;
   const std::string name = lowercase(device.name);
   return contains(name, "sw") || clues.neighbours.size() > kMostPortsOfAHost || clues.count({numbered}) > 0;
 }
 
+// The first vendor's OS in the catalogue that names its ports in this style.
+Os os_with_style(PortStyle style) {
+  for (const OsTraits& each : kOsTraits) {
+    if (!each.lldp_word.empty() && style_of(switch_port_name(each.os, 0)) == style) return each.os;
+  }
+  return Os::none;
+}
+
 Os os_from(const DeviceClues& clues, Transport transport, bool any_port_zero) {
   using enum PortStyle;
   if (transport == Transport::infiniband) return Os::infiniband;
-  if (clues.count({cumulus}) > 0) return Os::cumulus;
-  if (clues.count({eos}) > 0) return Os::eos;
-  if (clues.count({sonic}) > 0) return clues.has_port_zero || any_port_zero ? Os::sonic : Os::eos;
+  if (clues.count({swp}) > 0) return os_with_style(swp);
+  if (clues.count({cage_and_lane}) > 0) return os_with_style(cage_and_lane);
+  // An OS that numbers cages from 1 leaves out the lane of a cage that cannot be split, but it has no port 0.
+  if (clues.count({switch_lane}) > 0) return os_with_style(any_port_zero ? switch_lane : cage_and_lane);
   return clues.count({other_switch}) > 0 ? Os::none : Os::linux;
 }
 
@@ -164,7 +174,7 @@ Transport guess_transport(const Listing& listing) {
   for (std::size_t i = 0; i < listing.cables.size(); i += 1 + listing.cables.size() / kEnough) {
     for (const Port& end : listing.cables[i].ends) ++all.styles[style_of(end.name)];
   }
-  const bool has_ethernet_names = all.count({sonic, cumulus, eos, other_switch}) > 0;
+  const bool has_ethernet_names = all.count({switch_lane, swp, cage_and_lane, other_switch}) > 0;
   return !has_ethernet_names && all.count({infiniband_host, director}) > 0 ? Transport::infiniband : Transport::roce;
 }
 

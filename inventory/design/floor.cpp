@@ -11,7 +11,6 @@ namespace starctl {
 namespace {
 
 constexpr int kSwitchesPerRack = 16;
-constexpr int kLanesPerCage = 4;
 
 std::string numbered(std::string_view stem, int number, int most) {
   return fmt::format("{}{:0{}}", stem, number, fmt::to_string(most).size());
@@ -69,11 +68,8 @@ std::vector<DeviceId> Floor::add_switches(Role role, int count, std::string_view
 }
 
 std::string Floor::port_name(int cage, int part, int parts) const {
-  const int lane = part * kLanesPerCage / parts;
-  if (design_->plane.transport == Transport::infiniband) return fmt::to_string(cage + 1);
-  if (design_->os == Os::sonic) return fmt::format("Ethernet{}", cage * kLanesPerCage + lane);
-  if (design_->os == Os::eos) return fmt::format("Ethernet{}/{}", cage + 1, lane + 1);
-  return parts == 1 ? fmt::format("swp{}", cage + 1) : fmt::format("swp{}s{}", cage + 1, part);
+  const bool is_infiniband = design_->plane.transport == Transport::infiniband;
+  return switch_port_name(is_infiniband ? Os::infiniband : design_->os, cage, part, parts);
 }
 
 void Floor::connect_server(int index, const std::string& port, DeviceId to, int place) {

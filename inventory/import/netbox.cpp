@@ -38,8 +38,8 @@ ListedDevice netbox_device(const FactTree& device) {
   ListedDevice listed{.name = device["name"].text, .role = role_in(role), .rack = device["rack"]["name"].text};
   if (contains(role, "switch") || contains(role, "router")) listed.is_switch = true;
   if (listed.is_switch && listed.role == Role::host) listed.role.reset();
-  for (const Os os : {Os::sonic, Os::cumulus, Os::eos}) {
-    if (contains(platform, name_of(os))) listed.os = os;
+  for (const OsTraits& each : kOsTraits) {
+    if (!each.lldp_word.empty() && contains(platform, name_of(each.os))) listed.os = each.os;
   }
   return listed;
 }

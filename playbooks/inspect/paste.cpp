@@ -6,8 +6,6 @@
 
 #include "core/host_set.h"
 #include "devices/amd/rocm_smi.h"
-#include "devices/cumulus/nvue.h"
-#include "devices/eos/eapi.h"
 #include "devices/host/network/ethtool.h"
 #include "devices/host/network/perftest.h"
 #include "devices/host/network/rdma_tools.h"
@@ -28,7 +26,7 @@
 #include "devices/nvidia/nvlink.h"
 #include "devices/parsing/terminal_text.h"
 #include "devices/redfish/redfish.h"
-#include "devices/sonic/sonic.h"
+#include "devices/switches/switch_os.h"
 #include "playbooks/inspect/gaps.h"
 #include "playbooks/inspect/host_labels.h"
 #include "playbooks/inspect/repeats.h"
@@ -94,10 +92,10 @@ void store_module(const OpticalModule& module, DeviceFacts& facts) {
   facts.optics = PerInterface<std::optional<OpticalModule>>{{"", std::optional(module)}};
 }
 
-const std::vector<PasteKind>& kinds() {
+std::vector<PasteKind> list_paste_kinds() {
   using enum PasteSubject;
   using Facts = DeviceFacts;
-  static const std::vector<PasteKind> all = {
+  std::vector<PasteKind> all = {
       kind("nvidia-smi-xml", gpus, read_nvidia_smi_xml, store_gpus),
       kind("nvidia-smi-q", gpus, read_nvidia_smi_query, store_gpus),
       kind("nvidia-smi", gpus, read_nvidia_smi_summary, store_gpus),
@@ -123,15 +121,21 @@ const std::vector<PasteKind>& kinds() {
       kind("redfish", bmc, read_redfish, &Facts::bmc),
       kind("lldpctl-json", ports, read_lldpctl_json, &Facts::pasted_ports),
       kind("lldpctl-keyvalue", ports, read_lldpctl_keyvalue, &Facts::pasted_ports),
-      kind("sonic-db", ports, read_sonic_database, &Facts::pasted_ports),
-      kind("cumulus-nvue", ports, read_nvue_interfaces, &Facts::pasted_ports),
-      kind("arista-eapi", ports, read_eapi_reply, &Facts::pasted_ports),
-      kind("mlxlink-json", ports, read_mlxlink, &Facts::pasted_ports),
-      kind("perfquery", ports, read_perfquery, &Facts::pasted_ports),
-      kind("ibnetdiscover", ports, read_ibnetdiscover, &Facts::pasted_ports),
-      kind("perftest", benchmark, read_perftest, &Facts::pasted_perftest),
-      kind("nccl-tests", benchmark, read_nccl_tests, &Facts::pasted_nccl_tests),
   };
+  for (const OsTraits& each : kOsTraits) {
+    if (const auto& format = switch_os(each.os).paste)
+      all.push_back(kind(format->name, ports, format->read, &Facts::pasted_ports));
+  }
+  all.insert(all.end(), {kind("mlxlink-json", ports, read_mlxlink, &Facts::pasted_ports),
+                         kind("perfquery", ports, read_perfquery, &Facts::pasted_ports),
+                         kind("ibnetdiscover", ports, read_ibnetdiscover, &Facts::pasted_ports),
+                         kind("perftest", benchmark, read_perftest, &Facts::pasted_perftest),
+                         kind("nccl-tests", benchmark, read_nccl_tests, &Facts::pasted_nccl_tests)});
+  return all;
+}
+
+const std::vector<PasteKind>& kinds() {
+  static const std::vector<PasteKind> all = list_paste_kinds();
   return all;
 }
 

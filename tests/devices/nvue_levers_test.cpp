@@ -1,18 +1,21 @@
 #include "core/formats/json_tree.h"
 #include "core/text.h"
-#include "devices/cumulus/nvue_client.h"
+#include "devices/cumulus/nvue_actions.h"
+#include "devices/fleet/switch_driver.h"
 #include "tests/support/api_server.h"
 #include "tests/support/results.h"
 
 namespace starctl {
 namespace {
 
+LeverKind kind_named(const char* name) { return parse_enum<LeverKind>(name).value(); }
+
 NvueConfiguration nvue_with(const std::string& json) { return NvueConfiguration(must(parse_json_tree(json))); }
 
 TEST(NvueLevers, APortIsManagedOnlyIfTheAppliedRevisionListsIt) {
   const auto applied = nvue_with(R"({"interface": {"bond1,swp1-3,10": {}, "swp20s0-1,3,21s0": {}}})");
   const auto manages = [&](const char* port) {
-    return applied.position_of({LeverKind::nvue_port, "leaf", port}).has_value();
+    return applied.position_of({kind_named("nvue_port"), "leaf", port}).has_value();
   };
   for (const char* port : {"swp1", "swp3", "swp10", "swp20s1", "swp20s3", "swp21s0"})
     EXPECT_TRUE(manages(port)) << port;
@@ -22,12 +25,12 @@ TEST(NvueLevers, APortIsManagedOnlyIfTheAppliedRevisionListsIt) {
 TEST(NvueLevers, WhatIsInAFileThatNvueIgnoresIsNotManaged) {
   const auto applied = nvue_with(R"({"interface": {"swp1": {}}, "router": {"bgp": {"enable": "on"}},
     "system": {"config": {"apply": {"ignore": {"/etc/frr/frr.conf": {}}}}}})");
-  EXPECT_TRUE(applied.can_move({LeverKind::nvue_port, "leaf", "swp1"}, Position::out));
-  EXPECT_FALSE(applied.can_move({LeverKind::frr_traffic, "leaf"}, Position::out));
+  EXPECT_TRUE(applied.can_move({kind_named("nvue_port"), "leaf", "swp1"}, Position::out));
+  EXPECT_FALSE(applied.can_move({kind_named("frr_traffic"), "leaf"}, Position::out));
 }
 
 TEST(NvueLevers, ADrainIsSpeltAsTheReleaseSpellsIt) {
-  const std::vector<Lever> drain = {{LeverKind::frr_traffic, "leaf"}};
+  const std::vector<Lever> drain = {{kind_named("frr_traffic"), "leaf"}};
   EXPECT_THAT(nvue_with(R"({"router": {"bgp": {"enable": "on"}}})").patch_to_move(drain, Position::out),
               HasSubstr(R"("graceful-shutdown":"on")"));
   EXPECT_THAT(nvue_with(R"({"router": {"bgp": {"state": "enabled"}}})").patch_to_move(drain, Position::in_service),
@@ -38,11 +41,12 @@ TEST(NvueLevers, NothingIsReadWhileARevisionIsBeingApplied) {
   const ApiServer server("/nvue_v1/", [](const auto& /*path*/) {
     return lab::HttpsAnswer{200, R"({"7": {"state": "reloading"}})"};
   });
-  HttpsClient api({.origin = fmt::format("https://127.0.0.1:{}", server.port()),
-                   .user = ApiServer::kUser,
-                   .password = ApiServer::kPassword,
-                   .ca_file = server.certificate(),
-                   .timeout = Millis(30'000)});
+  const HttpsOptions options{.origin = fmt::format("https://127.0.0.1:{}", server.port()),
+                             .user = ApiServer::kUser,
+                             .password = ApiServer::kPassword,
+                             .ca_file = server.certificate(),
+                             .timeout = Millis(30'000)};
+  HttpsSwitchApi api([&] { return options; }, options.timeout);
   EXPECT_THAT(error_of(NvueConfiguration::read(api, Millis())), HasSubstr("still applying revision 7"));
 }
 

@@ -1,7 +1,7 @@
 #include "core/formats/json_tree.h"
 #include "devices/fleet/redact.h"
 #include "devices/host/pci/hwloc_xml.h"
-#include "devices/linux/linux_ports.h"
+#include "devices/parsing/shell_steps.h"
 #include "devices/switches/port_capture.h"
 #include "tests/support/results.h"
 
@@ -9,21 +9,21 @@ namespace starctl {
 namespace {
 
 const std::string kSwitchOutput = R"(Welcome to leaf1
-@links
+@starctl-step ip -json address
 [{"ifname":"swp1","flags":["UP","LOWER_UP"],"mtu":9216,"addr_info":[{"local":"fe80::1","prefixlen":64},{"local":"198.18.0.1","prefixlen":31}]},
  {"ifname":"swp2","flags":["NO-CARRIER","UP"],"mtu":9216},{"ifname":"swp3","flags":[],"mtu":1500}]
-@files
+@starctl-status 0
+@starctl-step port files
 /sys/class/net/swp1/speed:400000
 /proc/sys/net/ipv4/icmp_errors_use_inbound_ifaddr:0
-@end
+@starctl-status 0
 )";
 
 DeviceFacts switch_facts(const std::string& output, Os os) {
   DeviceFacts facts;
   Inventory inventory;
   const auto id = inventory.add_device({.name = "leaf1", .role = Role::leaf, .os = os});
-  read_port_capture(inventory, id.value_or(DeviceId{}),
-                    {"leaf1", Look::login, steps_of_old_capture({{.name = "switch.ports", .out = output}})}, facts);
+  read_port_capture(inventory, id.value_or(DeviceId{}), {"leaf1", Look::login, steps_in(output)}, facts);
   return facts;
 }
 

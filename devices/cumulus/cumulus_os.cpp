@@ -1,0 +1,46 @@
+#include "devices/cumulus/nvue.h"
+#include "devices/cumulus/nvue_actions.h"
+#include "devices/linux/linux_ports.h"
+#include "devices/linux/linux_routes.h"
+#include "devices/switches/prbs_tools.h"
+
+namespace starctl {
+
+namespace {
+
+// Cumulus sets ECN in switchd, where tc does not see it. So no marking in tc means that the setting is unknown.
+Result<PortTable> cumulus_shell_ports(const std::vector<Captured>& items, Look look) {
+  auto table = linux_switch_ports(items, look);
+  if (!table) return table;
+  for (LinkPort& port : table->ports) {
+    if (port.qos.ecn && port.qos.ecn->empty()) port.qos.ecn.reset();
+  }
+  return table;
+}
+
+std::vector<std::string> further_nvue_resources(Look look, std::string_view interfaces_json) {
+  if (!reads_counters(look) || look == Look::traffic) return {};
+  return nvue_port_resources(interfaces_json);
+}
+
+}  // namespace
+
+// NVUE accepts only a password. Without one, Cumulus is read and changed as Linux is. With one, NVUE changes what it
+// manages, and Linux's commands change the rest. There is no path query, because the chip does the ECMP hashing.
+SwitchOs cumulus_os() {
+  const SwitchControls as_linux = linux_os().shell_controls;
+  const auto with_nvue = [](std::string_view name, const std::optional<ActionMethod>& method) {
+    return ActionMethod{name, method ? method->shell : std::nullopt, nvue_control()};
+  };
+  return {.shell = ShellReader{linux_switch_steps, cumulus_shell_ports},
+          .api = ApiReader{kNvuePort, nvue_resources, get_nvue_resource, nvue_ports, further_nvue_resources},
+          .shell_controls = as_linux,
+          .api_controls = {.port = with_nvue("nvue_port", as_linux.port),
+                           .traffic = with_nvue("frr_traffic", as_linux.traffic)},
+          .prbs = mlxlink_prbs,
+          .route_table_steps = route_table_steps,
+          .paste = PasteFormat{"cumulus-nvue", read_nvue_interfaces},
+          .factory_hostname = "cumulus"};
+}
+
+}  // namespace starctl

@@ -1,0 +1,220 @@
+#include "devices/cumulus/nvue_actions.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "devices/cumulus/nvue.h"
+
+namespace starctl {
+namespace {
+
+// NVUE asks `ays` ("are you sure?") before it overwrites a file that it did not write, and `ignore_fail` when a service
+// did not take the change.
+constexpr const char* kApplyRevision =
+    R"({"state":"apply","auto-prompt":{"ays":"ays_no","ignore_fail":"ignore_fail_no"}})";
+constexpr Millis kLeastTimeForARevision = std::chrono::minutes(5);
+constexpr Millis kBetweenRevisionReadings{200};
+constexpr std::string_view kDecimalDigits = "0123456789";
+
+bool is_one_of(std::string_view state, std::initializer_list<std::string_view> states) {
+  return std::find(states.begin(), states.end(), state) != states.end();
+}
+
+bool is_being_applied(std::string_view state) {
+  return is_one_of(state, {"apply", "verifying", "verified", "checking", "checked", "readying", "ready", "ays_yes",
+                           "reloading", "reloaded"});
+}
+
+std::optional<unsigned> take_number(std::string_view& text) {
+  const auto digits = text.substr(0, text.find_first_not_of(kDecimalDigits));
+  text.remove_prefix(digits.size());
+  return parse_number<unsigned>(digits);
+}
+
+// Such as swp1-4 or swp9s0-3.
+bool is_in_range(std::string_view port, std::string_view range) {
+  while (!port.empty() && !range.empty()) {
+    if (!is_digit(range.front())) {
+      if (port.front() != range.front()) return false;
+      port.remove_prefix(1);
+      range.remove_prefix(1);
+      continue;
+    }
+    const auto first = take_number(range);
+    auto last = first;
+    if (range.size() > 1 && range[0] == '-' && is_digit(range[1])) {
+      range.remove_prefix(1);
+      last = take_number(range);
+    }
+    const auto number = take_number(port);
+    if (!number || number < first || number > last) return false;
+  }
+  return port.empty() && range.empty();
+}
+
+// NVUE may fold interfaces that are set alike into one key, such as bond1,swp1-2,5-6.
+bool is_in_ranges(std::string_view port, std::string_view ranges) {
+  std::string previous;
+  for (const auto piece : split(ranges, ',')) {
+    std::size_t inherited = 0;
+    if (!piece.empty() && is_digit(piece.front()))
+      inherited =
+          contains(piece, "s") ? previous.find_first_of(kDecimalDigits) : previous.find_last_not_of("0123456789-") + 1;
+    previous = fmt::format("{}{}", previous.substr(0, inherited), piece);
+    if (is_in_range(port, previous)) return true;
+  }
+  return false;
+}
+
+// Cumulus Linux 5.15 renamed `enable: on` to `state: enabled`, and every other `on` and `off` likewise.
+bool has_newer_words(const FactTree& bgp) { return bgp["state"].exists(); }
+bool is_switched_on(const FactTree& value) { return is_one_of(value.text, {"on", "enabled"}); }
+
+Outcome await_other_revisions(SwitchApi& api, Millis timeout) {
+  for (const auto deadline = api.now() + timeout;; api.pause(kBetweenRevisionReadings)) {
+    const auto revisions = api_answer_in(api.get("/nvue_v1/revision"));
+    if (!revisions) return revisions.error();
+    const auto busy = std::find_if(revisions->children.begin(), revisions->children.end(),
+                                   [](const FactTree& each) { return is_being_applied(each["state"].text); });
+    if (busy == revisions->children.end()) return Done{};
+    if (api.now() > deadline)
+      return Error{"NVUE is still applying revision " + busy->key,
+                   "Try again when `nv config revision` shows its end."};
+  }
+}
+
+enum class NvueApply : std::uint8_t { applied, declined };  // declined: NVUE gave a warning, and nothing changed
+
+Result<NvueApply> apply_nvue_revision(SwitchApi& api, const std::string& patch) {
+  const auto made = api_answer_in(api.post("/nvue_v1/revision", "{}"));
+  if (!made || made->children.empty()) return made ? Error{"NVUE made no revision"} : made.error();
+  const std::string& name = made->children.front().key;
+  const std::string id = replace_all(name, "/", "%2F");
+  auto answer = api_answer_in(api.patch("/nvue_v1/?rev=" + id, patch));
+  if (answer) answer = api_answer_in(api.patch("/nvue_v1/revision/" + id, kApplyRevision));
+  const auto deadline = api.now() + std::max(api.timeout(), kLeastTimeForARevision);
+  for (; answer; answer = api_answer_in(api.get("/nvue_v1/revision/" + id))) {
+    // NVIDIA's manual shows the revision both alone and under its name.
+    const std::string& state = ((*answer)[name].exists() ? (*answer)[name] : *answer)["state"].text;
+    if (is_one_of(state, {"applied", "auto_save", "auto_saving", "applied_and_saved"})) return NvueApply::applied;
+    if (state == "ays_fail") return NvueApply::declined;
+    const bool has_failed =
+        is_one_of(state, {"", "invalid", "verify_error", "ready_error", "apply_error", "apply_fail", "confirm_fail"});
+    if (has_failed || api.now() > deadline) return Error{fmt::format("NVUE left revision {} as '{}'", name, state)};
+    api.pause(kBetweenRevisionReadings);
+  }
+  return answer.error();
+}
+
+// An action that NVUE manages is out of service if either NVUE or the shell says so. Reading it needs no root.
+void read_by_nvue(SwitchApi& api, const std::vector<Lever>& levers, std::vector<Result<LeverReading>>& readings) {
+  const auto applied = NvueConfiguration::read(api, api.timeout());
+  if (!applied) return readings.assign(levers.size(), applied.error());
+  std::vector<Result<LeverReading>> ports;
+  if (levers.front().shuts_a_port()) {
+    const std::string resource = nvue_resources(Look::login).front();
+    const auto reply = get_nvue_resource(api, resource);
+    const auto answer = api_answer_in(reply);
+    ports = port_readings_in(answer ? nvue_ports({{.name = resource, .out = reply->body}}) : answer.error(), levers);
+  }
+  for (std::size_t i = 0; i < levers.size(); ++i) {
+    const auto position = applied->position_of(levers[i]);
+    if (!position) continue;
+    const auto by_nvue = ports.empty() ? Result<LeverReading>(LeverReading{*position}) : ports[i];
+    if (!readings[i] || (by_nvue && by_nvue->position == Position::out)) readings[i] = by_nvue;
+  }
+}
+
+struct NvueShare {
+  std::vector<Lever> by_nvue;
+  std::vector<Lever> by_shell;
+};
+
+NvueShare share_out(const NvueConfiguration& applied, const std::vector<Lever>& levers, Position to) {
+  NvueShare share;
+  std::ranges::partition_copy(levers, std::back_inserter(share.by_nvue), std::back_inserter(share.by_shell),
+                              [&](const Lever& lever) { return applied.can_move(lever, to); });
+  return share;
+}
+
+Result<std::vector<Lever>> move_by_nvue(SwitchApi& api, const std::vector<Lever>& levers, Position to,
+                                        const ApiControl::IsMoved& is_moved) {
+  const auto applied = NvueConfiguration::read(api, api.timeout());
+  if (!applied) return applied.error();
+  NvueShare share = share_out(*applied, levers, to);
+  // A switch that NVUE manages may not allow root, so its shell gets only the commands that are needed.
+  std::erase_if(share.by_shell, [&](const Lever& lever) { return applied->position_of(lever) && is_moved(lever); });
+  if (share.by_nvue.empty()) return std::move(share.by_shell);
+  const auto end = apply_nvue_revision(api, applied->patch_to_move(share.by_nvue, to));
+  if (!end) return end.error();
+  if (*end == NvueApply::applied) return std::move(share.by_shell);
+  if (to == Position::out) return levers;
+  // The shell could restore it, but NVUE would take it out again at its next apply or at a reboot.
+  return Error{"NVUE holds it out of service, and warns before an apply, as when its files were edited by hand",
+               "Put it back in service with `nv set` on the switch, and read the warning of `nv config apply`."};
+}
+
+std::vector<Lever> describe_nvue_move(SwitchApi& api, const std::vector<Lever>& levers, Position to,
+                                      std::vector<std::string>& requests) {
+  const auto applied = NvueConfiguration::read(api, api.timeout());
+  if (!applied) return {};  // a move would fail before its first command
+  NvueShare share = share_out(*applied, levers, to);
+  if (!share.by_nvue.empty())
+    requests.insert(requests.end(),
+                    {"POST /nvue_v1/revision", "PATCH /nvue_v1/?rev=ID " + applied->patch_to_move(share.by_nvue, to),
+                     fmt::format("PATCH /nvue_v1/revision/ID {}", kApplyRevision)});
+  return std::move(share.by_shell);
+}
+
+}  // namespace
+
+Result<NvueConfiguration> NvueConfiguration::read(SwitchApi& api, Millis timeout) {
+  if (const auto idle = await_other_revisions(api, timeout); !idle) return idle.error();
+  auto applied = api_answer_in(api.get("/nvue_v1/?rev=applied&filled=false"));
+  if (!applied) return applied.error();
+  return NvueConfiguration(std::move(*applied));
+}
+
+std::optional<Position> NvueConfiguration::position_of(const Lever& lever) const {
+  const char* file = lever.shuts_a_port() ? "/etc/network/interfaces" : "/etc/frr/frr.conf";
+  if (applied_["system"]["config"]["apply"]["ignore"][file].exists()) return std::nullopt;
+  if (!lever.shuts_a_port()) {
+    const FactTree& bgp = applied_["router"]["bgp"];
+    if (!is_switched_on(bgp.first_of({"state", "enable"}))) return std::nullopt;
+    return is_switched_on(bgp["graceful-shutdown"]) ? Position::out : Position::in_service;
+  }
+  std::optional<Position> position;
+  for (const FactTree& interface : applied_["interface"].children) {
+    if (!is_in_ranges(lever.subject, interface.key)) continue;
+    if (interface["link"]["state"]["down"].exists()) return Position::out;
+    position = Position::in_service;
+  }
+  return position;
+}
+
+bool NvueConfiguration::can_move(const Lever& lever, Position to) const {
+  const auto position = position_of(lever);
+  return position && position != to;
+}
+
+std::string NvueConfiguration::patch_to_move(const std::vector<Lever>& levers, Position to) const {
+  const bool out = to == Position::out;
+  if (!levers.front().shuts_a_port()) {
+    const auto [on, off] =
+        has_newer_words(applied_["router"]["bgp"]) ? std::pair("enabled", "disabled") : std::pair("on", "off");
+    return fmt::format(R"({{"router":{{"bgp":{{"graceful-shutdown":"{}"}}}}}})", out ? on : off);
+  }
+  std::vector<std::string> ports;
+  ports.reserve(levers.size());
+  for (const Lever& lever : levers)
+    ports.push_back(fmt::format(R"("{}":{{"link":{{"state":{{"{}":{{}}}}}}}})", lever.subject, out ? "down" : "up"));
+  return fmt::format(R"({{"interface":{{{}}}}})", join(ports, ","));
+}
+
+Result<ApiReply> get_nvue_resource(SwitchApi& api, const std::string& resource) {
+  return api.get("/nvue_v1/" + resource);
+}
+
+ApiControl nvue_control() { return {kNvuePort, read_by_nvue, move_by_nvue, describe_nvue_move}; }
+
+}  // namespace starctl

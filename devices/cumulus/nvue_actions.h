@@ -1,0 +1,34 @@
+#pragma once
+
+#include "devices/switches/switch_os.h"
+
+namespace starctl {
+
+// A Cumulus switch is configured either through NVUE or through its files. NVUE's API answers in both cases, but
+// applying a revision rewrites those files from NVUE's own model. So starctl uses NVUE only for settings that are in
+// its applied revision, and answers no when NVUE asks whether to overwrite a file.
+
+constexpr std::uint16_t kNvuePort = 8765;
+
+Result<ApiReply> get_nvue_resource(SwitchApi& api, const std::string& resource);
+ApiControl nvue_control();
+
+// The revision that NVUE applied last.
+class NvueConfiguration {
+ public:
+  // First waits for any revision that is being applied. It may be from a run that timed out or was killed.
+  static Result<NvueConfiguration> read(SwitchApi& api, Millis timeout);
+
+  explicit NvueConfiguration(FactTree applied) : applied_(std::move(applied)) {}
+
+  // The position of the port or the drain in NVUE. Empty if NVUE does not manage it.
+  std::optional<Position> position_of(const Lever& lever) const;
+  // False for a port that was shut over SSH, so that it is restored the same way.
+  bool can_move(const Lever& lever, Position to) const;
+  std::string patch_to_move(const std::vector<Lever>& levers, Position to) const;
+
+ private:
+  FactTree applied_;
+};
+
+}  // namespace starctl

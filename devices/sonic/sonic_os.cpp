@@ -1,0 +1,73 @@
+#include "core/escape.h"
+#include "core/formats/json_tree.h"
+#include "devices/linux/linux_ports.h"
+#include "devices/linux/linux_routes.h"
+#include "devices/sonic/sonic.h"
+
+namespace starctl {
+
+namespace {
+
+std::string sonic_switch_steps(Look look) { return linux_interface_steps(false) + sonic_steps(look); }
+
+Result<PortTable> sonic_switch_ports(const std::vector<Captured>& items, Look look) {
+  auto table = linux_interfaces(items);
+  if (!table) return table;
+  // A sweep needs only the kernel's view, so it must not fail because a database is down.
+  const auto overlaid = add_sonic(items, look, *table);
+  if (!overlaid && look != Look::login) return overlaid.error();
+  return table;
+}
+
+std::string sonic_port_read_command(const Lever& /*lever*/) { return "sonic-db-dump -n APPL_DB -y -k 'PORT_TABLE:*'"; }
+
+std::optional<LeverReading> parse_sonic_port(const Lever& lever, std::string_view output) {
+  const auto dump = parse_json_tree(output);
+  const std::string status = dump ? (*dump)["PORT_TABLE:" + lever.subject]["value"]["admin_status"].text : "";
+  if (status.empty()) return std::nullopt;
+  return out_of_service_if(status == "down");
+}
+
+// If someone ran `config save` while the port was shut, the next reboot would shut it again. Saving once more would
+// also save other people's changes, so only this one value is corrected in the saved file.
+std::string raise_in_saved_config(const std::string& quoted_port) {
+  return fmt::format(
+      "f=/etc/sonic/config_db.json && p={} && if jq -e --arg p \"$p\" '.PORT[$p].admin_status == \"down\"' $f "
+      ">/dev/null 2>&1; then cp -p $f $f.new && jq --indent 4 --arg p \"$p\" '.PORT[$p].admin_status = \"up\"' $f "
+      ">$f.new && sync $f.new && mv $f.new $f; fi",
+      quoted_port);
+}
+
+std::string sonic_port_move_command(const Lever& lever, Position to) {
+  const std::string port = shell_quote(lever.subject);
+  if (to == Position::out) return "config interface shutdown " + port;
+  return fmt::format("config interface startup {} && {}", port, raise_in_saved_config(port));
+}
+
+// TSA (traffic shift away) drains the switch, TSB brings the traffic back, and TSC shows the state.
+std::string traffic_shift_read_command(const Lever& /*lever*/) { return "TSC"; }
+std::string traffic_shift_command(const Lever& /*lever*/, Position to) { return to == Position::out ? "TSA" : "TSB"; }
+
+std::optional<LeverReading> parse_traffic_shift(const Lever& /*lever*/, std::string_view output) {
+  const bool is_out = contains(output, "System Mode: Maintenance");
+  if (!is_out && !contains(output, "System Mode: Normal")) return std::nullopt;
+  return out_of_service_if(is_out);
+}
+
+}  // namespace
+
+// The kernel has the routes, but the chip does the ECMP hashing. So there is no path query.
+SwitchOs sonic_os() {
+  const ShellControl port{sonic_port_read_command, parse_sonic_port, sonic_port_move_command};
+  const ShellControl traffic{traffic_shift_read_command, parse_traffic_shift, traffic_shift_command};
+  return {
+      .shell = ShellReader{sonic_switch_steps, sonic_switch_ports},
+      .shell_controls = {.port = ActionMethod{"sonic_port", port}, .traffic = ActionMethod{"sonic_traffic", traffic}},
+      .route_table_steps = route_table_steps,
+      .paste = PasteFormat{"sonic-db", read_sonic_database},
+      .counter_lag = Millis(1100),
+      .advertises_aliases = true,
+      .factory_hostname = "sonic"};
+}
+
+}  // namespace starctl

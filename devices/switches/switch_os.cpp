@@ -1,0 +1,119 @@
+#include "devices/switches/switch_os.h"
+
+#include <algorithm>
+
+namespace starctl {
+
+namespace {
+
+struct KnownKind {
+  std::string_view name;
+  ActionEffect effect;
+  const ActionMethod* method = nullptr;
+};
+
+// Indexed by LeverKind. Linux comes first, because `linux_port` is a named value.
+const std::vector<KnownKind>& known_kinds() {
+  static const std::vector<KnownKind> all = [] {
+    std::vector<KnownKind> kinds = {{"slurm_node", ActionEffect::drains_host},
+                                    {"kubernetes_node", ActionEffect::drains_host}};
+    const auto add = [&](const std::optional<ActionMethod>& method, ActionEffect effect) {
+      if (method && std::ranges::count(kinds, method->name, &KnownKind::name) == 0)
+        kinds.push_back({method->name, effect, &*method});
+    };
+    const auto add_controls = [&](const SwitchControls& controls) {
+      add(controls.port, ActionEffect::shuts_port);
+      add(controls.traffic, ActionEffect::drains_traffic);
+    };
+    add_controls(switch_os(Os::linux).shell_controls);
+    for (const OsTraits& each : kOsTraits) add_controls(switch_os(each.os).shell_controls);
+    for (const OsTraits& each : kOsTraits) add_controls(switch_os(each.os).api_controls);
+    return kinds;
+  }();
+  return all;
+}
+
+const std::optional<ActionMethod>& own_method(const SwitchOs& os, ActionEffect effect, bool has_password) {
+  const SwitchControls& controls = os.uses_api(has_password) ? os.api_controls : os.shell_controls;
+  return effect == ActionEffect::shuts_port ? controls.port : controls.traffic;
+}
+
+SwitchOs with_os_name(SwitchOs system, Os os) {
+  system.name = name_of(os);
+  return system;
+}
+
+}  // namespace
+
+SwitchOs none_os() { return {}; }
+
+const SwitchOs& switch_os(Os os) {
+  static const std::array all = {
+#define SWITCH_OS(name, ...) with_os_name(name##_os(), Os::name),
+#include "inventory/switch_systems.inc"
+#undef SWITCH_OS
+  };
+  return all.at(index_of(os));
+}
+
+bool SwitchOs::has(SwitchCapability capability) const {
+  switch (capability) {
+    case SwitchCapability::port_reading:
+      return shell || api || is_read_in_band;
+    case SwitchCapability::port_control:
+      return shell_controls.port || api_controls.port;
+    case SwitchCapability::traffic_drain:
+      return shell_controls.traffic || api_controls.traffic;
+    case SwitchCapability::prbs:
+      return prbs != nullptr;
+    case SwitchCapability::route_tables:
+      return route_table_steps != nullptr;
+    case SwitchCapability::path_query:
+      return path_query.has_value();
+  }
+  return false;
+}
+
+Error SwitchOs::unsupported(SwitchCapability capability) const {
+  return {.message = fmt::format("starctl does not support {} for `os: {}`", name_of(capability), name),
+          .kind = ErrorKind::unsupported};
+}
+
+Outcome SwitchOs::require(SwitchCapability capability) const {
+  return has(capability) ? Outcome(Done{}) : unsupported(capability);
+}
+
+Result<LeverKind> SwitchOs::action_kind(ActionEffect effect, bool has_password) const {
+  const auto& method = own_method(*this, effect, has_password);
+  if (const auto kind = method ? parse_enum<LeverKind>(method->name) : std::nullopt) return *kind;
+  return unsupported(effect == ActionEffect::shuts_port ? SwitchCapability::port_control
+                                                        : SwitchCapability::traffic_drain);
+}
+
+std::vector<std::string_view> enum_names(LeverKind /*tag*/) {
+  std::vector<std::string_view> spellings(known_kinds().size());
+  std::ranges::transform(known_kinds(), spellings.begin(), &KnownKind::name);
+  return spellings;
+}
+
+ActionEffect effect_of(LeverKind kind) { return known_kinds().at(index_of(kind)).effect; }
+
+const ActionMethod& method_of(LeverKind kind, Os runner_os, bool has_password) {
+  const KnownKind& known = known_kinds().at(index_of(kind));
+  const auto& own = own_method(switch_os(runner_os), known.effect, has_password);
+  return own && own->name == known.name ? *own : *known.method;
+}
+
+std::string switch_support_matrix() {
+  const auto columns = all_names<SwitchCapability>();
+  std::string table = fmt::format("| `os` | {} |\n|---|", join(columns, " | "));
+  for (std::size_t i = 0; i < columns.size(); ++i) table += "---|";
+  for (const OsTraits& each : kOsTraits) {
+    table += fmt::format("\n| `{}` |", name_of(each.os));
+    for (std::size_t i = 0; i < columns.size(); ++i)
+      table += switch_os(each.os).has(id_at<SwitchCapability>(i)) ? " yes |" : " no |";
+  }
+  return table + "\n";
+}
+
+}  // namespace starctl
