@@ -15,8 +15,8 @@ constexpr double kCountedFault = 0.95;
 
 std::optional<CountedTraffic> counted_towards(const PortRises& rises, PortId arrival) {
   const auto rise = [&](PortId port, LinkCounter which) {
-    return rises.contains(port) && rises.at(port).contains(which) ? std::optional(rises.at(port).at(which))
-                                                                  : std::nullopt;
+    const bool was_read = rises.contains(port) && rises.at(port).contains(which);
+    return was_read ? std::optional(rises.at(port).at(which)) : std::nullopt;
   };
   const auto bytes = rise(peer_of(arrival), LinkCounter::sent_bytes);
   const auto errors = rise(arrival, LinkCounter::errors);
@@ -25,9 +25,8 @@ std::optional<CountedTraffic> counted_towards(const PortRises& rises, PortId arr
 }
 
 bool is_within_switches(const Inventory& inventory, const Part& part, const std::set<PlaneId>& planes) {
-  if (const auto* cable = std::get_if<CableId>(&part))
-    return inventory.is_trunk(*cable) && planes.contains(inventory[*cable].plane);
-  if (inventory[std::get<DeviceId>(part)].is_host()) return false;
+  if (!is_in_switch_fabric(inventory, part)) return false;
+  if (const auto* cable = std::get_if<CableId>(&part)) return planes.contains(inventory[*cable].plane);
   const auto ports = inventory.ports_of(std::get<DeviceId>(part));
   return !ports.empty() && planes.contains(inventory[cable_of(ports.front())].plane);
 }
@@ -40,10 +39,8 @@ void add_port_counts(const SweepGround& ground, const ClusterFacts& facts, const
   const PortRises rises = port_rises(inventory, ground.scope(), facts, Look::sweep_start, Look::sweep_end);
   if (rises.empty()) return;
   auto of_hosts = fabric.faults;
-  std::erase_if(of_hosts, [&](const LocatedFault& fault) {
-    const auto* cable = std::get_if<CableId>(&fault.suspect.part);
-    return cable == nullptr ? !inventory[std::get<DeviceId>(fault.suspect.part)].is_host() : inventory.is_trunk(*cable);
-  });
+  std::erase_if(of_hosts,
+                [&](const LocatedFault& fault) { return is_in_switch_fabric(inventory, fault.suspect.part); });
   std::map<PortId, PacketTally> maybe_across;
   for (const Observation& seen : observations) {
     if (crosses_fault(inventory, *seen.path, of_hosts)) continue;

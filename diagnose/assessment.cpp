@@ -63,12 +63,9 @@ std::vector<Observation> observations_in(const SweepEvidence& sweep, const Route
   for (const CountRecord& count : sweep.counts) {
     const auto path = routes.paths.find(count.flow);
     if (path == routes.paths.end() || !speaks_of_cables(count) || !has_known_path(count, sweep)) continue;
-    observations.push_back({count.flow,
-                            &path->second,
-                            count.ip_bytes > kSmallProbeBytes,
-                            count.round,
-                            {count.sent, count.sent - count.received},
-                            &count.pattern});
+    const bool large = count.ip_bytes > kSmallProbeBytes;
+    const PacketTally packets{count.sent, count.sent - count.received};
+    observations.push_back({count.flow, &path->second, large, count.round, packets, &count.pattern});
   }
   return observations;
 }
@@ -105,14 +102,14 @@ void tally_cables(const Inventory& inventory, const std::vector<Observation>& ob
       CableMeasurement& cable = fabric.cables[index_of(cable_of(crossing.arrival))];
       of_size(cable.all.at(index_of(crossing.arrival) % 2), seen) += seen.packets;
       if (is_clear) of_size(cable.clear.at(index_of(crossing.arrival) % 2), seen) += seen.packets;
-      if (is_clear && !seen.large && seen.packets.lost == seen.packets.sent)
+      if (is_clear && !seen.large && seen.lost_all())
         fabric.unexplained_dead_flows[cable_of(crossing.arrival)].push_back(seen.flow);
     }
   }
 }
 
 bool have_flows_moved_in_last_round(const SweepEvidence& sweep) {
-  return !sweep.counts.empty() && std::any_of(sweep.flows.begin(), sweep.flows.end(), [&](const auto& flow) {
+  return !sweep.counts.empty() && std::ranges::any_of(sweep.flows, [&](const auto& flow) {
     return flow.second.moved_in == sweep.counts.back().round;
   });
 }
@@ -151,11 +148,8 @@ Error obstacle_for(CableId cable, const SweepGround& ground, const ClusterFacts&
     if (routes.screening.obstacles.contains(end)) return routes.screening.obstacles.at(end);
   }
   const auto& ports = ground.host_ports();
-  if (ports.empty() || std::all_of(ports.begin(), ports.end(), [&](PortId port) {
-        return inventory[port].device == inventory[ports.front()].device;
-      })) {
+  if (std::ranges::all_of(ports, [&](PortId port) { return inventory[port].device == inventory[ports[0]].device; }))
     return {"there is no second host to probe with", "Choose two or more working hosts."};
-  }
   if (!is_trunk)
     return {"too few probes passed between it and another host along planned paths",
             "See fabric.path, and check that the plan joins it to a working host."};
@@ -201,8 +195,8 @@ Routes read_routes(const SweepGround& ground, const ClusterFacts& facts) {
 }
 
 bool crosses_fault(const Inventory& inventory, const Path& path, const std::vector<LocatedFault>& faults) {
-  return std::any_of(faults.begin(), faults.end(), [&](const auto& fault) {
-    const PortId to = path.crossings.front().arrival;
+  return std::ranges::any_of(faults, [&](const auto& fault) {
+    const PortId to = path.destination();
     const bool is_for_it =
         !fault.only_to ||
         (fault.only_to_port.value_or(to) == to &&
@@ -215,12 +209,10 @@ FabricFacts assess_fabric(const SweepGround& ground, const ClusterFacts& facts, 
   const Inventory& inventory = ground.inventory();
   const Routes routes = read_routes(ground, facts);
   auto observations = observations_in(facts.sweep, routes);
-  FabricFacts fabric{settings,
-                     std::vector<CableMeasurement>(inventory.cables().size()),
-                     {},
-                     routes.miswirings,
-                     routes.strays,
-                     routes.screening.rails_joined};
+  FabricFacts fabric{settings, std::vector<CableMeasurement>(inventory.cables().size())};
+  fabric.miswirings = routes.miswirings;
+  fabric.strays = routes.strays;
+  fabric.rails_joined = routes.screening.rails_joined;
   // What has a known cause is taken out first, so that it is not pinned on a cable.
   set_aside_missing_routes(ground, facts.sweep, routes, observations, fabric);
   set_aside_congestion(ground, facts, observations, fabric);
@@ -229,7 +221,7 @@ FabricFacts assess_fabric(const SweepGround& ground, const ClusterFacts& facts, 
   fabric.delays = find_delays(inventory, round_trips_of(facts.sweep, routes), Proof::repeated).delays;
   // A queue that stays full adds the same to every round trip, as a slow part does.
   std::erase_if(fabric.delays, [&](const LocatedDelay& delay) {
-    return std::any_of(fabric.congestion.begin(), fabric.congestion.end(), [&](const Congestion& queue) {
+    return std::ranges::any_of(fabric.congestion, [&](const Congestion& queue) {
       return delay.suspect.part == Part(cable_of(queue.port)) ||
              delay.suspect.part == Part(inventory.device_at(queue.port));
     });

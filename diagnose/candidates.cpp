@@ -30,7 +30,7 @@ void mark_repeats(const std::vector<Observation>& observations, std::vector<Touc
     for (Touch& touch : touches) {
       const Observation& seen = observations[touch.observation];
       if (seen.large != large || (touch.is_adaptive && !touch.certain())) continue;
-      const bool lost_all = seen.packets.lost == seen.packets.sent;
+      const bool lost_all = seen.lost_all();
       const auto [first, is_new] = first_lost_all.try_emplace(seen.flow, lost_all);
       if (!is_new && first->second == lost_all) touch.repeat = lost_all ? Repeat::of_total_loss : Repeat::of_arrival;
     }
@@ -62,11 +62,10 @@ Candidates::Candidates(const Inventory& inventory, const std::vector<Observation
   }
   for (std::size_t i = 0; i < inventory.devices().size(); ++i) {
     const auto ports = inventory.ports_of(id_at<DeviceId>(i));
+    const auto is_used = [&](PortId port) { return load_[number_of(cable_of(port))] > 0; };
     is_host_.push_back(inventory.devices()[i].is_host());
     hosts_ += is_host_.back() ? 1 : 0;
-    can_fail_whole_.push_back(!is_host_.back() || std::count_if(ports.begin(), ports.end(), [&](PortId port) {
-                                                    return load_[number_of(cable_of(port))] > 0;
-                                                  }) > 1);
+    can_fail_whole_.push_back(!is_host_.back() || std::ranges::count_if(ports, is_used) > 1);
     if (is_host_.back()) load_[number_of(id_at<DeviceId>(i))] *= 2;
   }
 }
@@ -97,7 +96,7 @@ void Candidates::for_each_site(const Observation& seen, const Visit& visit) cons
     const DeviceId device = inventory_.device_at(crossing.arrival);
     if (can_fail_whole_[index_of(device)]) visit(Part(device), crossing.share);
   }
-  const DeviceId source = inventory_.device_at(peer_of(seen.path->crossings.back().arrival));
+  const DeviceId source = inventory_.device_at(seen.path->source());
   if (can_fail_whole_[index_of(source)]) visit(Part(source), 1.0F);
 }
 
@@ -106,9 +105,9 @@ void Candidates::for_each_site(const Observation& seen, const Visit& visit) cons
 std::vector<Site> Candidates::routes_of(const Observation& seen) const {
   std::vector<Site> routes;
   const auto& crossings = seen.path->crossings;
-  if (seen.packets.lost < seen.packets.sent || seen.packets.sent < 2) return routes;
+  if (!seen.lost_all() || seen.packets.sent < 2) return routes;
   const DeviceId host = inventory_.device_at(crossings.front().arrival);
-  const DeviceId leaf = inventory_.device_at(peer_of(crossings.front().arrival));
+  const DeviceId leaf = last_leaf_of(inventory_, *seen.path);
   for (const Crossing& crossing : crossings) {
     const DeviceId device = inventory_.device_at(crossing.arrival);
     if (!crossing.certain() || device == host || device == leaf) continue;
@@ -117,11 +116,9 @@ std::vector<Site> Candidates::routes_of(const Observation& seen) const {
     const auto leads_to_leaf = [&](const Crossing& each) {
       return inventory_.device_at(each.arrival) == leaf && inventory_.device_at(peer_of(each.arrival)) == device;
     };
-    const auto ports = inventory_.ports_of(leaf);
-    const bool has_bundle = std::count_if(ports.begin(), ports.end(), [&](PortId port) {
-                              return inventory_.device_at(peer_of(port)) == device;
-                            }) > 1;
-    if (has_bundle || std::none_of(crossings.begin(), crossings.end(), leads_to_leaf)) routes.push_back({device, leaf});
+    const auto leads_to_device = [&](PortId port) { return inventory_.device_at(peer_of(port)) == device; };
+    const bool has_bundle = std::ranges::count_if(inventory_.ports_of(leaf), leads_to_device) > 1;
+    if (has_bundle || std::ranges::none_of(crossings, leads_to_leaf)) routes.push_back({device, leaf});
   }
   return routes;
 }
@@ -159,8 +156,7 @@ const std::vector<Touch>& Candidates::touches_of(const Site& site) {
       if (is_host(site)) add_touches_at(peer_of(port), 0, all);
     }
   }
-  std::stable_sort(all.begin(), all.end(),
-                   [](const Touch& a, const Touch& b) { return a.observation < b.observation; });
+  std::ranges::stable_sort(all, {}, &Touch::observation);
   std::vector<Touch>& merged = found->second;
   for (const Touch& touch : all) {
     const bool is_again = !merged.empty() && merged.back().observation == touch.observation;
@@ -191,8 +187,8 @@ std::map<Site, double> Candidates::screen(const LossModel& model) {
       surprises[number_of(part)].first += static_cast<float>(surprise);
       surprises[number_of(part)].second += static_cast<float>(surprise) * share;
     });
-    for (const Site& route : surprise > 1 ? routes_of(observations_[i]) : std::vector<Site>())
-      routes[route] += surprise;
+    if (surprise <= 1) continue;
+    for (const Site& route : routes_of(observations_[i])) routes[route] += surprise;
   }
   const auto count = static_cast<double>(observations_.size());
   // In a small fabric a fault is itself much of what is usual.

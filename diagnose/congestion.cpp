@@ -21,7 +21,7 @@ using Passage = std::pair<PortId, std::uint32_t>;
 std::set<std::pair<FlowId, std::uint32_t>> dead_flows_in(const std::vector<Observation>& observations) {
   std::set<std::pair<FlowId, std::uint32_t>> dead;
   for (const Observation& seen : observations) {
-    if (!seen.large && seen.packets.lost == seen.packets.sent) dead.emplace(seen.flow, seen.round);
+    if (!seen.large && seen.lost_all()) dead.emplace(seen.flow, seen.round);
   }
   return dead;
 }
@@ -161,7 +161,7 @@ LossAtFault loss_at(const Inventory& inventory, const std::vector<Observation>& 
   LossAtFault loss;
   for (const Observation& seen : observations) {
     if (seen.packets.lost == 0 || dead.contains({seen.flow, seen.round}) ||
-        !std::binary_search(fault.failed_flows.begin(), fault.failed_flows.end(), seen.flow))
+        !std::ranges::binary_search(fault.failed_flows, seen.flow))
       continue;
     loss.packets += seen.packets;
     loss.gaps += seen.pattern->gaps;
@@ -203,7 +203,7 @@ void set_aside_congestion(const SweepGround& ground, const ClusterFacts& facts, 
   const auto dead = dead_flows_in(observations);
   std::erase_if(observations, [&](const Observation& seen) {
     return !dead.contains({seen.flow, seen.round}) &&
-           std::any_of(seen.path->crossings.begin(), seen.path->crossings.end(), [&](const Crossing& each) {
+           std::ranges::any_of(seen.path->crossings, [&](const Crossing& each) {
              return explained.contains({each.arrival, seen.round});
            });
   });
@@ -213,8 +213,8 @@ void set_aside_congestion(const SweepGround& ground, const ClusterFacts& facts, 
   const auto harm = [](const Congestion& each) {
     return std::tuple(each.probes.lost, each.drops, each.use, each.ecn_marks);
   };
-  std::stable_sort(found.begin(), found.end(), [&](const auto& a, const auto& b) { return harm(a) > harm(b); });
-  const auto harmful = std::count_if(found.begin(), found.end(), [](const auto& each) { return each.probes.lost > 0; });
+  std::ranges::stable_sort(found, std::greater(), harm);
+  const auto harmful = std::ranges::count_if(found, [](const auto& each) { return each.probes.lost > 0; });
   found.resize(std::min(found.size(), harmful + kMostHarmlessQueues));
   for (Congestion& each : found)
     each.senders = senders_across(ground, facts, {peer_of(each.port), last_rounds.at(peer_of(each.port))});

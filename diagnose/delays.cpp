@@ -50,9 +50,8 @@ class Norms {
 
  private:
   std::size_t key_of(const RoundTrip& trip) const {
-    const std::size_t plane = inventory_.planes().size() == 1
-                                  ? 0
-                                  : index_of(inventory_[cable_of(trip.path->crossings.front().arrival)].plane);
+    const std::size_t plane =
+        inventory_.planes().size() == 1 ? 0 : index_of(inventory_[cable_of(trip.path->destination())].plane);
     return (plane * 64 + std::bit_width(trip.bytes)) * 256 + static_cast<std::size_t>(trip.path->length);
   }
 
@@ -106,8 +105,8 @@ std::optional<LocatedDelay> delay_at(const Inventory& inventory, const Located& 
   const bool has_a_path = !located.touches.front().is_adaptive || std::holds_alternative<CableId>(delay.suspect.part);
   delay.is_steady = delay.is_steady && has_a_path && (device == nullptr || !inventory[*device].is_host());
   delay.reprobed = rounds.size() > 1;
-  const auto repeats = std::count_if(late_by_round.begin(), late_by_round.end(),
-                                     [](const auto& round) { return round.second >= kFewestLateFlows; });
+  const auto repeats =
+      std::ranges::count_if(late_by_round, [](const auto& round) { return round.second >= kFewestLateFlows; });
   delay.confirmed = delay.is_steady && (proof == Proof::recorded || repeats > 1);
   return delay;
 }

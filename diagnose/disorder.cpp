@@ -22,8 +22,7 @@ std::vector<Observation> disordered_as_lost(const Inventory& inventory, const st
   for (const Observation& seen : observations) {
     const std::uint64_t arrived = seen.packets.sent - seen.packets.lost;
     // Adaptive routing reorders by design.
-    if (arrived == 0 ||
-        (kind == Disorder::reordering && inventory.plane_of(seen.path->crossings.front().arrival).is_adaptive()))
+    if (arrived == 0 || (kind == Disorder::reordering && inventory.plane_of(seen.path->destination()).is_adaptive()))
       continue;
     const std::uint64_t affected = count_of(kind, *seen.pattern);
     all.emplace_back(seen).packets = {arrived, std::min(affected, arrived)};

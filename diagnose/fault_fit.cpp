@@ -29,6 +29,8 @@ const std::vector<Severity>& severities() {
   return grid;
 }
 
+const std::vector<Severity> kTotalLoss = {{1, 1, 1}};
+
 // Which packets a fault harms.
 struct Manner {
   std::optional<std::uint8_t> side;
@@ -84,14 +86,14 @@ Fit fit_fault(const Site& site, Candidates& candidates, const LossModel& model,
   const auto touches = fold_touches(candidates.touches_of(site), model, observations);
   const bool has_sides = std::holds_alternative<CableId>(site.part) || candidates.is_host(site);
   const std::vector<Manner>& of_a_switch = site.only_to ? kRouteManners : kSwitchManners;
-  const bool may_be_sprayed = std::any_of(
-      touches.begin(), touches.end(), [](const auto& each) { return each.first.is_adaptive && !each.first.certain(); });
+  const bool may_be_sprayed =
+      std::ranges::any_of(touches, [](const auto& each) { return each.first.is_adaptive && !each.first.certain(); });
   const double log_prior = candidates.log_prior_of(site) - (may_be_sprayed ? std::log(2) : 0);
   Fit result{site};
   double best = -HUGE_VAL;
   for (int sprayed = 0; sprayed <= (may_be_sprayed ? 1 : 0); ++sprayed) {
     bool is_past_the_peak = false;
-    for (const auto& [rate, share_of_flows, prior] : site.only_to ? std::vector<Severity>{{1, 1, 1}} : severities()) {
+    for (const auto& [rate, share_of_flows, prior] : site.only_to ? kTotalLoss : severities()) {
       if (is_past_the_peak && share_of_flows == 1) continue;
       const Fit tried{.site = site,
                       .log_prior = log_prior + std::log(prior),
@@ -105,9 +107,8 @@ Fit fit_fault(const Site& site, Candidates& candidates, const LossModel& model,
       weigh_manners(tried, has_sides ? kCableManners : of_a_switch, gains, best, result);
       // Where a rate is too high for every kind of packet, so are all above it.
       is_past_the_peak =
-          rate < 1 && *std::max_element(gains.begin(), gains.end()) <= 0 &&
-          *std::min_element(gains.begin(), gains.end()) < kHopeless &&
-          std::none_of(touches.begin(), touches.end(), [&](const auto& each) {
+          rate < 1 && *std::ranges::max_element(gains) <= 0 && *std::ranges::min_element(gains) < kHopeless &&
+          std::ranges::none_of(touches, [&](const auto& each) {
             return observations[each.first.observation].packets.loss().value > tried.effect_on(each.first, 0).rate;
           });
     }

@@ -34,8 +34,7 @@ std::vector<Accusation> flapped_cables(const Inventory& inventory, const FabricV
     flapped.push_back({culprit, VerdictClass::network, "has flapped, and is up now",
                        std::string(find_check("link.flaps")->spec.remedy), "", cable});
   }
-  std::stable_sort(flapped.begin(), flapped.end(),
-                   [](const auto& a, const auto& b) { return a.culprit.confidence > b.culprit.confidence; });
+  std::ranges::stable_sort(flapped, std::greater(), [](const auto& each) { return each.culprit.confidence; });
   return flapped;
 }
 

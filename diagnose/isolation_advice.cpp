@@ -12,9 +12,9 @@ std::string isolation_target(const Verdict& verdict, const Culprit& culprit) {
   if ((verdict.kind != VerdictClass::network && verdict.kind != VerdictClass::host) || culprit.device.empty() ||
       culprit.kind == CulpritKind::process)
     return "";
-  if (culprit.kind != CulpritKind::link) return percent_encode(culprit.device);
+
   // A log gives only the host's end, and a cable that the plan lacks has only one port.
-  if (culprit.peer_device.empty()) return percent_encode(culprit.device);
+  if (culprit.kind != CulpritKind::link || culprit.peer_device.empty()) return percent_encode(culprit.device);
   return culprit.port.empty() || culprit.peer_port.empty() ? "" : target_of(culprit);
 }
 
@@ -27,7 +27,7 @@ std::vector<Objection> doubts_about(const Verdict& verdict, const Culprit& culpr
                                   to_string(limits.min_confidence)),
                       by_hand});
   // A NIC goes out with its cable.
-  const auto other = std::find_if(culprit.alternatives.begin(), culprit.alternatives.end(), [&](const Culprit& each) {
+  const auto other = std::ranges::find_if(culprit.alternatives, [&](const Culprit& each) {
     return each.kind != CulpritKind::nic || (each.device != culprit.device && each.device != culprit.peer_device);
   });
   if (other != culprit.alternatives.end())

@@ -20,8 +20,8 @@ HostAliases aliases_in(const Inventory& inventory, const ClusterFacts* facts) {
     if (!is_an_address(host.name)) add(host.name.substr(0, host.name.find('.')));
     for (const PortId port : inventory.ports_of(id_at<DeviceId>(i)))
       add(inventory[port].address ? to_string(inventory[port].address->ip) : "");
-    for (const Interface& interface :
-         facts != nullptr ? facts->devices[i].interfaces.or_empty() : std::vector<Interface>()) {
+    if (facts == nullptr) continue;
+    for (const Interface& interface : facts->devices[i].interfaces.or_empty()) {
       for (const InterfaceAddress& address : interface.addresses) add(to_string(address.ip));
     }
   }
@@ -31,7 +31,7 @@ HostAliases aliases_in(const Inventory& inventory, const ClusterFacts* facts) {
 
 std::vector<std::string> planned_hosts_of(const Inventory& inventory, const JobReading& job) {
   std::vector<std::string> names;
-  std::copy_if(job.hosts.begin(), job.hosts.end(), std::back_inserter(names), [&](const std::string& name) {
+  std::ranges::copy_if(job.hosts, std::back_inserter(names), [&](const std::string& name) {
     const auto device = inventory.find_device(name);
     return device && inventory[*device].is_host();
   });
@@ -50,8 +50,8 @@ std::string hosts_to_examine(const Inventory& inventory, const JobReading& job, 
   for (std::size_t i = 0; i < inventory.devices().size(); ++i) {
     const Device& host = inventory.devices()[i];
     const auto ports = inventory.ports_of(id_at<DeviceId>(i));
-    const bool is_near = std::any_of(ports.begin(), ports.end(),
-                                     [&](PortId port) { return leaves.contains(inventory.device_at(peer_of(port))); });
+    const bool is_near =
+        std::ranges::any_of(ports, [&](PortId port) { return leaves.contains(inventory.device_at(peer_of(port))); });
     if (host.is_host() && host.has_login() && !job.hosts.contains(host.name))
       (is_near ? near : others).push_back(host.name);
   }

@@ -15,21 +15,69 @@ constexpr double kTrustInAFaultThatLogsDoNotName = 0.85;
 constexpr double kMostTrustInAFaultThatHasGone = 0.6;
 constexpr std::size_t kMostFlappedSuspects = 3;
 
-// It keeps a host's name as it is.
-std::string as_sentence(std::string text) {
-  for (const std::string_view word :
-       {"the ", "rank", "a ", "at ", "by ", "its ", "no ", "one ", "each ", "links ", "hosts "}) {
-    if (text.starts_with(word)) text[0] = static_cast<char>(std::toupper(text[0]));
-  }
-  return text + ".";
-}
+// A fault that the cluster's checks or probes found, and what the job's logs say.
+struct Comparison {
+  const Accusation& fault;
+  const JobReading& job;
+  const Lead& logs;
+  bool is_on_job_paths;
+  bool is_on_named_host;  // the logs name the fault's host, or the host at one end of its cable
+};
+
+struct CauseRule {
+  std::string_view name;
+  bool (*applies)(const Comparison&);
+  bool (*may_be_the_cause)(const Comparison&);
+};
+
+// Decides whether a fault in the cluster may have caused the job's failure. The first rule that applies decides.
+constexpr std::initializer_list<CauseRule> kCauseRules = {
+    // A part that the job did not use cannot affect it, whatever the logs say.
+    {"unused part", [](const auto& it) { return !it.is_on_job_paths; }, [](const auto&) { return false; }},
+    // The kernel messages from the job's time were already weighed with the job's own lines, and were not chosen.
+    {"old kernel message",
+     [](const auto& it) { return it.fault.is_only_logged && it.job.is_dated && !it.is_on_named_host; },
+     [](const auto&) { return false; }},
+    // The remaining rules go by the class that the logs give. A job can succeed despite a fault that is still there.
+    {"job succeeded", [](const auto& it) { return it.logs.kind == VerdictClass::healthy; },
+     [](const auto& it) { return !it.fault.is_only_logged; }},
+    // An application error stands, unless a GPU that is faulty now, on the same host, could cause the same error.
+    {"application error", [](const auto& it) { return it.logs.kind == VerdictClass::application; },
+     [](const auto& it) {
+       return it.logs.basis == Basis::symptom && it.is_on_named_host && it.fault.culprit.kind == CulpritKind::gpu &&
+              !it.fault.is_only_logged;
+     }},
+    // The logs say where but not why, so any fault there fits, except a network message from another time.
+    {"no cause, same host",
+     [](const auto& it) { return it.logs.kind == VerdictClass::undetermined && it.is_on_named_host; },
+     [](const auto& it) {
+       return !(it.fault.is_only_logged && it.job.is_dated && it.fault.blames == VerdictClass::network);
+     }},
+    // A fault elsewhere fits if the logs name nothing, or if it is in the network and ranks had network errors.
+    {"no cause, other host", [](const auto& it) { return it.logs.kind == VerdictClass::undetermined; },
+     [](const auto& it) {
+       return it.logs.culprits.empty() || (it.fault.blames == VerdictClass::network && it.job.has_network_victims);
+     }},
+    // From here on the logs blame a host or the network. A fault of the other class can only overrule an inference.
+    {"other class", [](const auto& it) { return it.fault.blames != it.logs.kind; },
+     [](const auto& it) { return it.logs.basis == Basis::inferred && it.is_on_named_host; }},
+    // If a log line states the fault and its host, only a fault of the same part is the same fault.
+    {"stated fault", [](const auto& it) { return it.logs.basis == Basis::stated && !it.logs.hosts().empty(); },
+     [](const auto& it) {
+       const CulpritKind part = it.logs.culprits.front().kind;
+       return it.is_on_named_host && it.fault.culprit.kind == part && part != CulpritKind::host;
+     }},
+    // Otherwise the logs give only the class, and the fault is of that class.
+    {"same class", [](const auto&) { return true; }, [](const auto&) { return true; }}};
 
 class JobJudge {
  public:
   JobJudge(const Inventory& inventory, const ClusterFacts& facts, const JobReading& job, const std::string& rerun)
       : inventory_(inventory), facts_(facts), job_(job), lead_(job.lead), rerun_(rerun) {
     const auto hosts = planned_hosts_of(inventory, job);
-    if (auto scope = hosts.empty() ? Error{} : Scope::of(inventory, {fold_host_set(hosts)})) paths_ = std::move(*scope);
+    if (!hosts.empty()) {
+      if (auto scope = Scope::of(inventory, {fold_host_set(hosts)})) paths_ = std::move(*scope);
+    }
     for (Culprit& culprit : lead_.culprits) name_cable(culprit);
   }
 
@@ -46,9 +94,8 @@ class JobJudge {
     if (causes.empty()) follow_the_logs(cluster, verdict);
     if (!causes.empty() && job_.outcome == JobOutcome::succeeded) verdict.summary += " The job itself ran to its end.";
     for (const Accusation& each : beside) {
-      verdict.beside.push_back(each.culprit);
-      verdict.beside.back().evidence.insert(verdict.beside.back().evidence.begin(),
-                                            fmt::format("The {} {}.", describe(each.culprit), each.charge));
+      auto& evidence = verdict.beside.emplace_back(each.culprit).evidence;
+      evidence.insert(evidence.begin(), fmt::format("The {} {}.", describe(each.culprit), each.charge));
     }
     verdict.job = job_.about;
     verdict.set_aside = job_.set_aside;
@@ -73,7 +120,8 @@ class JobJudge {
   // A log names a port by its interface or by its RDMA device.
   void name_cable(Culprit& culprit) const {
     const auto host = culprit.kind == CulpritKind::link ? inventory_.find_device(culprit.device) : std::nullopt;
-    for (const PortId port : host ? inventory_.ports_of(*host) : std::span<const PortId>()) {
+    if (!host) return;
+    for (const PortId port : inventory_.ports_of(*host)) {
       const RdmaPort* rdma = find_rdma_port(inventory_, port, facts_[*host]);
       if (inventory_[*host].local_name(inventory_[port].name) != culprit.port &&
           (rdma == nullptr || rdma->device != culprit.port))
@@ -99,23 +147,9 @@ class JobJudge {
   }
 
   bool may_be_the_cause(const Accusation& accusation) const {
-    if (!is_on_its_paths(accusation)) return false;
-    const bool is_there = is_where_logs_point(accusation);
-    // What the kernel logged at the job's time has been weighed with the job's own lines.
-    if (accusation.is_only_logged && job_.is_dated && !is_there) return false;
-    if (lead_.kind == VerdictClass::healthy) return !accusation.is_only_logged;
-    if (lead_.kind == VerdictClass::application)
-      return lead_.basis == Basis::symptom && is_there && accusation.culprit.kind == CulpritKind::gpu &&
-             !accusation.is_only_logged;
-    if (lead_.kind == VerdictClass::undetermined)
-      return is_there
-                 ? !(accusation.is_only_logged && job_.is_dated && accusation.blames == VerdictClass::network)
-                 : lead_.culprits.empty() || (accusation.blames == VerdictClass::network && job_.has_network_victims);
-    const bool is_open = lead_.basis != Basis::stated || lead_.hosts().empty();
-    const bool is_same_part =
-        lead_.culprits.front().kind == accusation.culprit.kind && lead_.culprits.front().kind != CulpritKind::host;
-    return accusation.blames == lead_.kind ? is_open || (is_there && is_same_part)
-                                           : lead_.basis == Basis::inferred && is_there;
+    const Comparison comparison{accusation, job_, lead_, is_on_its_paths(accusation), is_where_logs_point(accusation)};
+    const auto applies = [&](const CauseRule& rule) { return rule.applies(comparison); };
+    return std::ranges::find_if(kCauseRules, applies)->may_be_the_cause(comparison);
   }
 
   // A counter of flaps has no time, so it convicts only where the job's failure fits and few cables compete.
@@ -150,21 +184,20 @@ class JobJudge {
     const bool is_whole = verdict.unmeasured.empty();
     verdict.kind = lead_.kind == VerdictClass::healthy && !is_whole ? VerdictClass::undetermined : lead_.kind;
     verdict.culprits = lead_.culprits;
-    verdict.summary = as_sentence(lead_.sentence + cleared(cluster, is_whole));
+    verdict.summary =
+        uppercase(lead_.sentence.substr(0, 1)) + lead_.sentence.substr(1) + cleared(cluster, is_whole) + ".";
+    const bool has_been_probed =
+        cluster.has_cleared_cables && lead_.basis == Basis::inferred && lead_.kind == VerdictClass::network;
     for (Culprit& culprit : verdict.culprits) {
-      if (lead_.kind == VerdictClass::network && lead_.basis == Basis::inferred && cluster.has_cleared_cables)
-        culprit.confidence = std::min(culprit.confidence, kMostTrustInAFaultThatHasGone);
+      if (has_been_probed) culprit.confidence = std::min(culprit.confidence, kMostTrustInAFaultThatHasGone);
     }
     if (lead_.advice.empty()) return;
     ActionKind kind = lead_.kind == VerdictClass::application ? ActionKind::fix : ActionKind::repair;
     if (lead_.kind == VerdictClass::undetermined) kind = ActionKind::measure;
     const auto hosts = lead_.hosts();
-    std::string part =
-        hosts.size() == 1 ? target_of(lead_.culprits.front()) : fold_host_set({hosts.begin(), hosts.end()});
+    std::string part = hosts.size() == 1 ? target_of(lead_.culprits.front()) : lead_.folded_hosts();
     if (hosts.empty()) part = lead_.kind == VerdictClass::network ? "the fabric" : "the job's hosts";
     const bool is_the_jobs = kind == ActionKind::fix || (kind == ActionKind::measure && hosts.empty());
-    const bool has_been_probed =
-        cluster.has_cleared_cables && lead_.basis == Basis::inferred && lead_.kind == VerdictClass::network;
     verdict.actions.insert(
         verdict.actions.begin(),
         {kind, is_the_jobs ? "the job" : part,

@@ -45,9 +45,8 @@ class Locator {
     for (const auto& [site, ids] : by_site) {
       if (auto fault = weigh(ids)) location.faults.push_back(std::move(*fault));
     }
-    std::stable_sort(location.faults.begin(), location.faults.end(), [](const auto& a, const auto& b) {
-      return a.fault.suspect.probability > b.fault.suspect.probability;
-    });
+    std::ranges::stable_sort(location.faults, std::greater(),
+                             [](const auto& it) { return it.fault.suspect.probability; });
     for (std::size_t i = 0; i < observations_.size(); ++i)
       location.freaks += observations_[i].packets.loss().value >= 0.1 && model_.is_freak(i) ? 1 : 0;
     return location;
@@ -76,6 +75,12 @@ class Locator {
     return fault;
   }
 
+  std::vector<Fit> withdraw_all(const FaultIds& ids) {
+    std::vector<Fit> fits;
+    std::ranges::transform(ids, std::back_inserter(fits), [&](std::size_t id) { return withdraw(id); });
+    return fits;
+  }
+
   // A fault mostly lowers the others' odds, so only the one in front needs looking at again.
   FaultIds add_faults(const std::map<Site, double>& bounds) {
     std::priority_queue<std::pair<double, Site>> queue;
@@ -100,8 +105,7 @@ class Locator {
   std::vector<Fit> rivals_of(const Site& site) {
     std::vector<Fit> rivals;
     for (const Site& rival : candidates_.rivals_of(site, model_)) rivals.push_back(fit(rival));
-    std::stable_sort(rivals.begin(), rivals.end(),
-                     [](const Fit& a, const Fit& b) { return a.log_odds > b.log_odds + 1e-6; });
+    std::ranges::stable_sort(rivals, [](const Fit& a, const Fit& b) { return a.log_odds > b.log_odds + 1e-6; });
     return rivals;
   }
 
@@ -120,9 +124,7 @@ class Locator {
   // Keeps whichever explanation is the likelier, and notes by how much.
   bool try_instead(const FaultIds& ids, const std::vector<Site>& first, const std::vector<Site>& then) {
     const double before = score();
-    std::vector<Fit> old;
-    old.reserve(ids.size());
-    for (const std::size_t id : ids) old.push_back(withdraw(id));
+    const auto old = withdraw_all(ids);
     FaultIds added;
     for (const auto* sites : {&first, &then}) {
       std::map<Site, double> bounds;
@@ -132,7 +134,7 @@ class Locator {
     const double gain = score() - before;
     const bool is_better = gain > kLeastImprovement;
     const auto is_kept = [&](const Fit& fault) {
-      return std::any_of(added.begin(), added.end(), [&](std::size_t id) { return faults_.at(id).site == fault.site; });
+      return std::ranges::any_of(added, [&](std::size_t id) { return faults_.at(id).site == fault.site; });
     };
     for (const Fit& fault : old) {
       // One part against one other is weighed among the rivals.
@@ -162,8 +164,7 @@ class Locator {
       bool is_whole = false;
       for (const auto& [id, fault] : faults_) {
         is_whole = is_whole || fault.site.part == Part(device);
-        if (fault.site.part == Part(device) || std::count(cables.begin(), cables.end(), fault.site) > 0)
-          ids.push_back(id);
+        if (fault.site.part == Part(device) || std::ranges::count(cables, fault.site) > 0) ids.push_back(id);
       }
       if (is_whole) changed |= try_instead(ids, cables, {});
       if (!is_whole && ids.size() > 1) changed |= try_instead(ids, {{device}}, cables);
@@ -175,8 +176,7 @@ class Locator {
     const double against_several = margins_.contains(site) ? 1 / (1 + std::exp(-margins_.at(site))) : 1;
     std::vector<Suspect> suspects;
     for (const Fit& rival : rivals) {
-      auto same = std::find_if(suspects.begin(), suspects.end(),
-                               [&](const Suspect& each) { return each.part == rival.site.part; });
+      auto same = std::ranges::find(suspects, rival.site.part, &Suspect::part);
       if (same == suspects.end()) same = suspects.insert(same, {rival.site.part});
       same->probability =
           std::min(same->probability + std::exp(rival.log_odds - total) * against_several, kMostConfidence);
@@ -195,17 +195,15 @@ class Locator {
     std::set<PortId> ports;
     for (const Touch& touch : candidates_.touches_of(route)) {
       const Observation& seen = observations_[touch.observation];
-      if (seen.packets.lost == seen.packets.sent) ports.insert(seen.path->crossings.front().arrival);
+      if (seen.lost_all()) ports.insert(seen.path->destination());
     }
     return ports.size() == 1 && inventory_[*route.only_to].is_host() ? std::optional(*ports.begin()) : std::nullopt;
   }
 
   // A site appears twice where its two directions or sizes lose at different rates.
   std::optional<Located> weigh(const FaultIds& ids) {
-    std::vector<Fit> own;
-    own.reserve(ids.size());
-    for (const std::size_t id : ids) own.push_back(withdraw(id));
-    const Fit first = own.front();
+    const auto own = withdraw_all(ids);
+    const Fit& first = own.front();
     const auto rivals = rivals_of(first.site);
     for (std::size_t i = 0; i < ids.size(); ++i) assume(ids[i], own[i]);
 
@@ -216,11 +214,11 @@ class Locator {
         .suspect = {first.site.part}, .only_to = first.site.only_to, .only_to_port = first.site.only_to_port};
     if (fault.only_to && !fault.only_to_port) fault.only_to_port = only_port_with_loss(first.site);
     add_suspects(first.site, rivals, total, fault);
-    fault.only_large = std::all_of(own.begin(), own.end(), [](const Fit& each) { return each.only_large; });
-    fault.is_selective = std::all_of(own.begin(), own.end(), [](const Fit& each) { return each.share_of_flows < 1; });
+    fault.only_large = std::ranges::all_of(own, &Fit::only_large);
+    fault.is_selective = std::ranges::all_of(own, [](const Fit& each) { return each.share_of_flows < 1; });
     const auto* cable = std::get_if<CableId>(&first.site.part);
     if (cable != nullptr && first.side &&
-        std::all_of(own.begin(), own.end(), [&](const Fit& each) { return each.side == first.side; }))
+        std::ranges::all_of(own, [&](const Fit& each) { return each.side == first.side; }))
       fault.only_towards = ends_of(*cable).at(*first.side);
     return Located{fault, own, candidates_.touches_of(first.site)};
   }
@@ -238,8 +236,7 @@ class Locator {
 
 Location locate_loss(const Inventory& inventory, const std::vector<Observation>& observations) {
   constexpr std::size_t kMostCablesOfASmallFabric = 200;
-  if (std::none_of(observations.begin(), observations.end(), [](const auto& seen) { return seen.packets.lost > 0; }))
-    return {};
+  if (std::ranges::none_of(observations, [](const auto& seen) { return seen.packets.lost > 0; })) return {};
   Candidates candidates(inventory, observations);
   Locator usual(inventory, observations, candidates);
   const double score = usual.search();
@@ -250,16 +247,6 @@ Location locate_loss(const Inventory& inventory, const std::vector<Observation>&
   Locator strict(inventory, observations, candidates);
   strict.model().assume_no_noise();
   return strict.search() > score ? strict.report() : usual.report();
-}
-
-double share_through(const Inventory& inventory, const Path& path, const Part& part) {
-  double share = 0;
-  for (const Crossing& crossing : path.crossings) {
-    if (part == Part(cable_of(crossing.arrival)) || part == Part(inventory.device_at(crossing.arrival)))
-      share += crossing.share;
-  }
-  if (part == Part(inventory.device_at(peer_of(path.crossings.back().arrival)))) return 1;
-  return std::min(share, 1.0);
 }
 
 }  // namespace starctl

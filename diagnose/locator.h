@@ -13,7 +13,11 @@ struct Located {
   std::vector<Touch> touches;
 
   bool harms(const Touch& touch, const Observation& seen) const {
-    return std::any_of(fits.begin(), fits.end(), [&](const Fit& fit) { return fit.harms(touch, seen); });
+    return std::ranges::any_of(fits, [&](const Fit& fit) { return fit.harms(touch, seen); });
+  }
+  // A fault that hits only some flows hits them hard, so light loss is not attributed to it.
+  bool shows_in(const Observation& seen) const {
+    return seen.packets.lost > 0 && (!fault.is_selective || seen.packets.loss().value > fits.front().rate / 3);
   }
 };
 
@@ -25,8 +29,5 @@ struct Location {
 
 // The fewest cables, switches, routes and hosts that explain the loss beyond the noise.
 Location locate_loss(const Inventory& inventory, const std::vector<Observation>& observations);
-
-// The probability that a path crosses the part.
-double share_through(const Inventory& inventory, const Path& path, const Part& part);
 
 }  // namespace starctl

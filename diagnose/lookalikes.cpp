@@ -12,23 +12,7 @@ constexpr std::uint64_t kFewestPacketsThatCountersShow = 20;
 constexpr std::size_t kFewestFlowsOfALeaf = 8;
 constexpr std::size_t kFewestFaultsWithOneCause = 3;
 
-DeviceId first_leaf_of(const Inventory& inventory, const Path& path) {
-  return inventory.device_at(path.crossings.back().arrival);
-}
-
-DeviceId last_leaf_of(const Inventory& inventory, const Path& path) {
-  return inventory.device_at(peer_of(path.crossings.front().arrival));
-}
-
-bool has_failed(const LocatedFault& fault, FlowId flow) {
-  return std::binary_search(fault.failed_flows.begin(), fault.failed_flows.end(), flow);
-}
-
-void admit_alternative(const Part& part, LocatedFault& fault) {
-  limit_confidence(kMostWhileUntested, fault);
-  if (std::ranges::count(fault.alternatives, part, &Suspect::part) == 0)
-    fault.alternatives.push_back({part, 1 - kMostWhileUntested});
-}
+bool has_failed(const LocatedFault& fault, FlowId flow) { return std::ranges::binary_search(fault.failed_flows, flow); }
 
 // A cable cannot lose what the switch never sent into it.
 void weigh_unsent_packets(const Inventory& inventory, const SweepEvidence& sweep,
@@ -38,7 +22,7 @@ void weigh_unsent_packets(const Inventory& inventory, const SweepEvidence& sweep
   const DeviceId leaf = inventory.device_at(peer_of(to));
   std::map<std::uint32_t, PacketTally> rounds;
   for (const Observation& seen : observations) {
-    if (seen.path->crossings.front().arrival == to) rounds[seen.round] += seen.packets;
+    if (seen.path->destination() == to) rounds[seen.round] += seen.packets;
   }
   const bool is_unsent = std::ranges::any_of(rounds, [&](const auto& round) {
     const auto [sent, lost] = round.second;
@@ -135,11 +119,8 @@ void weigh_whole_leaves(const Inventory& inventory, const std::vector<Observatio
     const auto is_apart = [&](const LocatedFault& fault) {
       const auto own =
           std::ranges::count_if(fault.failed_flows, [&](FlowId flow) { return entry.second.contains(flow); });
-      const auto* cable = std::get_if<CableId>(&fault.suspect.part);
-      const bool is_beyond_the_hosts =
-          cable != nullptr ? inventory.is_trunk(*cable) : !inventory[std::get<DeviceId>(fault.suspect.part)].is_host();
-      return !is_beyond_the_hosts || fault.suspect.part == Part(leaf) || fault.is_queued ||
-             10 * own <= 9 * std::ssize(fault.failed_flows);
+      return !is_in_switch_fabric(inventory, fault.suspect.part) || fault.suspect.part == Part(leaf) ||
+             fault.is_queued || 10 * own <= 9 * std::ssize(fault.failed_flows);
     };
     const auto first = std::stable_partition(faults.begin(), faults.end(), is_apart);
     std::vector<LocatedFault> shared(first, faults.end());

@@ -119,9 +119,8 @@ void LossModel::change(std::size_t observation, const std::function<void(std::ve
 
 void LossModel::add(std::size_t observation, const Effect& effect) {
   change(observation, [&](std::vector<Effect>& effects) {
-    effects.insert(
-        std::find_if(effects.begin(), effects.end(), [&](const Effect& other) { return other.share < effect.share; }),
-        effect);
+    effects.insert(std::ranges::find_if(effects, [&](const Effect& other) { return other.share < effect.share; }),
+                   effect);
   });
 }
 

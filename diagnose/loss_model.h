@@ -18,6 +18,8 @@ struct Observation {
   std::uint32_t round = 0;
   PacketTally packets;
   const ArrivalPattern* pattern = nullptr;  // only in a live sweep
+
+  bool lost_all() const { return packets.lost == packets.sent; }
 };
 
 // A fault as one observation meets it: with probability `share` the flow crosses it, and then loses at `rate`.

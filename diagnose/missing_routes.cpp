@@ -17,8 +17,7 @@ class RouteGaps {
       if (!routes.screening.arrived.contains(id) || sweep.flows.at(id).moved_in) continue;
       for (const Crossing& crossing : path.crossings) {
         const DeviceId device = inventory_.device_at(crossing.arrival);
-        if (lacks(device, sweep.flows.at(id).to) && share_through(inventory_, path, device) > kCertainShare)
-          gaps_.erase(device);
+        if (lacks(device, sweep.flows.at(id).to) && surely_crosses(inventory_, path, device)) gaps_.erase(device);
       }
     }
     std::erase_if(gaps_, [&](const auto& entry) {
@@ -38,8 +37,8 @@ class RouteGaps {
     std::optional<DeviceId> first;
     for (auto crossing = path.crossings.rbegin(); crossing != path.crossings.rend(); ++crossing) {
       const DeviceId device = inventory_.device_at(crossing->arrival);
-      if (!lacks(device, path.crossings.front().arrival)) continue;
-      if (share_through(inventory_, path, device) > kCertainShare) return device;
+      if (!lacks(device, path.destination())) continue;
+      if (surely_crosses(inventory_, path, device)) return device;
       if (!first) first = device;
     }
     return first;
@@ -50,7 +49,7 @@ class RouteGaps {
     const Topology& topology = ground_.topology_of(destination);
     const DeviceId leaf = topology.far_device(destination);
     const auto all_lack = [&](const std::set<DeviceId>& devices) {
-      return std::all_of(devices.begin(), devices.end(), [&](DeviceId each) { return lacks(each, destination); });
+      return std::ranges::all_of(devices, [&](DeviceId each) { return lacks(each, destination); });
     };
     const auto neighbours_of = [&](DeviceId from, int distance) {
       std::set<DeviceId> neighbours;
@@ -76,7 +75,7 @@ class RouteGaps {
 };
 
 void add_destination(PortId destination, MissingRoute& missing) {
-  const auto place = std::lower_bound(missing.destinations.begin(), missing.destinations.end(), destination);
+  const auto place = std::ranges::lower_bound(missing.destinations, destination);
   if (place == missing.destinations.end() || *place != destination) missing.destinations.insert(place, destination);
 }
 
@@ -98,7 +97,7 @@ void add_hosts(const Inventory& inventory, const SweepEvidence& sweep, const Rou
 bool serves_rail_of(const SweepGround& ground, const SweepEvidence& sweep, const RouteGaps& gaps, DeviceId device,
                     PortId destination) {
   const Inventory& inventory = ground.inventory();
-  return std::any_of(sweep.addresses.begin(), sweep.addresses.end(), [&](const auto& other) {
+  return std::ranges::any_of(sweep.addresses, [&](const auto& other) {
     return ground.must_measure(cable_of(other.first)) && same_rail(inventory, other.first, destination) &&
            inventory[cable_of(other.first)].plane == inventory[cable_of(destination)].plane &&
            !gaps.lacks(device, other.first);
@@ -126,9 +125,9 @@ void set_aside_missing_routes(const SweepGround& ground, const SweepEvidence& sw
   const auto add_if_unrouted = [&](FlowId flow, const Path& path) {
     const auto where = routes.screening.arrived.contains(flow) ? std::nullopt : gaps.first_on(path);
     if (!where || !dead.insert(flow).second) return;
-    MissingRoute& missing = entry_for(*where, path.crossings.front().arrival);
+    MissingRoute& missing = entry_for(*where, path.destination());
     ++missing.dead_flows;
-    missing.surely_through += share_through(inventory, path, *where) > kCertainShare ? 1 : 0;
+    missing.surely_through += surely_crosses(inventory, path, *where) ? 1 : 0;
     missing.failed_flows.push_back(flow);
   };
   for (const Observation& seen : observations) add_if_unrouted(seen.flow, *seen.path);
@@ -163,10 +162,7 @@ void weigh_missing_route(const Inventory& inventory, const FabricFacts& fabric, 
       inventory.plane_of(*fault.only_towards).transport == Transport::infiniband)
     return;
   fault.may_be_a_route = true;
-  limit_confidence(kMostWhileUntested, fault);
-  if (std::none_of(fault.alternatives.begin(), fault.alternatives.end(),
-                   [&](const Suspect& each) { return each.part == Part(sender); }))
-    fault.alternatives.push_back({sender, 1 - kMostWhileUntested});
+  admit_alternative(sender, fault);
 }
 
 }  // namespace starctl

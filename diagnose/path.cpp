@@ -99,6 +99,25 @@ std::optional<Path> fit_path(const Topology& topology, PortId from, PortId to, c
   return path;
 }
 
+double share_through(const Inventory& inventory, const Path& path, const Part& part) {
+  double share = 0;
+  for (const Crossing& crossing : path.crossings) {
+    if (part == Part(cable_of(crossing.arrival)) || part == Part(inventory.device_at(crossing.arrival)))
+      share += crossing.share;
+  }
+  if (part == Part(inventory.device_at(path.source()))) return 1;
+  return std::min(share, 1.0);
+}
+
+bool surely_crosses(const Inventory& inventory, const Path& path, const Part& part) {
+  return share_through(inventory, path, part) > kCertainShare;
+}
+
+bool is_in_switch_fabric(const Inventory& inventory, const Part& part) {
+  const auto* cable = std::get_if<CableId>(&part);
+  return cable != nullptr ? inventory.is_trunk(*cable) : !inventory[std::get<DeviceId>(part)].is_host();
+}
+
 std::optional<Miswiring> find_miswiring(const Topology& topology, PortId from, PortId to,
                                         const std::vector<Hop>& hops) {
   if (hops.empty()) return std::nullopt;

@@ -28,7 +28,23 @@ struct Crossing {
 struct Path {
   std::vector<Crossing> crossings;  // from the destination back to the source
   int length = 0;                   // in cables
+
+  PortId source() const { return peer_of(crossings.back().arrival); }
+  PortId destination() const { return crossings.front().arrival; }
 };
+
+inline DeviceId first_leaf_of(const Inventory& inventory, const Path& path) {
+  return inventory.device_at(peer_of(path.source()));
+}
+inline DeviceId last_leaf_of(const Inventory& inventory, const Path& path) {
+  return inventory.device_at(peer_of(path.destination()));
+}
+
+// The probability that a path crosses the part.
+double share_through(const Inventory& inventory, const Path& path, const Part& part);
+bool surely_crosses(const Inventory& inventory, const Path& path, const Part& part);
+// True for a switch or a link between switches, and false for a host or its cable.
+bool is_in_switch_fabric(const Inventory& inventory, const Part& part);
 
 // The cables that a flow may have crossed; empty where no path of the plan fits the hops. The plan fills in silent
 // hops where it leaves no choice.

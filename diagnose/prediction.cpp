@@ -28,19 +28,13 @@ std::map<FlowId, FlowAcross> flows_across(const std::vector<Observation>& observ
     FlowAcross& flow = flows[seen.flow];
     flow.path = seen.path;
     flow.packets += seen.packets;
-    const bool is_harmed = !located.fault.is_selective || seen.packets.loss().value > located.fits.front().rate / 3;
-    if (seen.packets.lost > 0 && is_harmed)
-      flow.first_loss = std::min(seen.round, flow.first_loss.value_or(seen.round));
+    if (located.shows_in(seen)) flow.first_loss = std::min(seen.round, flow.first_loss.value_or(seen.round));
   }
   return flows;
 }
 
-bool surely_crosses(const Inventory& inventory, const Path& path, const Part& part) {
-  return share_through(inventory, path, part) > kCertainShare;
-}
-
 bool names_every_switch(const Inventory& inventory, const Path& path) {
-  return std::all_of(path.crossings.begin(), path.crossings.end(), [&](const Crossing& each) {
+  return std::ranges::all_of(path.crossings, [&](const Crossing& each) {
     return each.certain() || surely_crosses(inventory, path, inventory.device_at(each.arrival));
   });
 }
@@ -53,15 +47,13 @@ struct Companion {
 
 std::optional<Companion> find_companion(const Inventory& inventory, const std::map<FlowId, FlowAcross>& flows,
                                         const std::vector<const Path*>& lossy, const LocatedFault& fault) {
-  std::set<Part> parts{inventory.device_at(peer_of(lossy.front()->crossings.back().arrival))};
+  std::set<Part> parts{inventory.device_at(lossy.front()->source())};
   for (const Crossing& crossing : lossy.front()->crossings)
     parts.insert({cable_of(crossing.arrival), inventory.device_at(crossing.arrival)});
   std::optional<Companion> least_likely;
   for (const Part& part : parts) {
-    if (part == fault.suspect.part || !std::all_of(lossy.begin(), lossy.end(), [&](const Path* path) {
-          return surely_crosses(inventory, *path, part);
-        }))
-      continue;
+    const auto crosses = [&](const Path* path) { return surely_crosses(inventory, *path, part); };
+    if (part == fault.suspect.part || !std::ranges::all_of(lossy, crosses)) continue;
     double with = 0;
     double without = 0;
     for (const auto& [id, flow] : flows) {
@@ -83,6 +75,12 @@ void limit_confidence(double most, LocatedFault& fault) {
   fault.suspect.probability = most;
 }
 
+void admit_alternative(const Part& part, LocatedFault& fault) {
+  limit_confidence(kMostWhileUntested, fault);
+  if (std::ranges::count(fault.alternatives, part, &Suspect::part) == 0)
+    fault.alternatives.push_back({part, 1 - kMostWhileUntested});
+}
+
 void test_prediction(const Inventory& inventory, const std::vector<Observation>& observations,
                      const std::vector<Touch>& witnesses, Proof proof, Located& located) {
   LocatedFault& fault = located.fault;
@@ -100,9 +98,8 @@ void test_prediction(const Inventory& inventory, const std::vector<Observation>&
 
   const auto companion = find_companion(inventory, flows, lossy, fault);
   // Which flows a fault spares can be told from a missing route elsewhere only by the switches that they pass.
-  const bool knows_enough = !fault.is_selective || std::count_if(lossy.begin(), lossy.end(), [&](const Path* path) {
-                                                     return names_every_switch(inventory, *path);
-                                                   }) > 1;
+  const auto is_traced = [&](const Path* path) { return names_every_switch(inventory, *path); };
+  const bool knows_enough = !fault.is_selective || std::ranges::count_if(lossy, is_traced) > 1;
   const bool spares_flows_beside = fault.beside.sent > 0 && fault.beside.loss().value < fault.affected.loss().value / 2;
   if (companion && companion->chance < kTooRareForChance) {
     fault.prediction = Prediction::failed;

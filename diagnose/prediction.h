@@ -16,5 +16,7 @@ void test_prediction(const Inventory& inventory, const std::vector<Observation>&
                      const std::vector<Touch>& witnesses, Proof proof, Located& located);
 
 void limit_confidence(double most, LocatedFault& fault);
+// Adds a part that would explain the same loss, and limits the suspect's confidence to kMostWhileUntested.
+void admit_alternative(const Part& part, LocatedFault& fault);
 
 }  // namespace starctl

@@ -185,7 +185,7 @@ Outcome read_probe_rows(const Inventory& inventory, std::string_view file, std::
       if (const ProbeRow* row = reader.read(line, cells)) handlers[i](*row);
     });
   read_csv(file, bytes, kProbeColumns, parts);
-  const auto wrong = std::find_if(mistakes.begin(), mistakes.end(), [](const Mistakes& each) { return !each.empty(); });
+  const auto wrong = std::ranges::find_if(mistakes, [](const Mistakes& each) { return !each.empty(); });
   return wrong == mistakes.end() ? Outcome(Done{}) : wrong->to_error();
 }
 
@@ -200,12 +200,11 @@ std::string write_probe_rows(const Inventory& inventory, const ClusterFacts& fac
     if (screening.set_aside.contains(count.flow) || !speaks_of_cables(count) || !has_known_path(count, facts.sweep))
       continue;
     const TracedFlow& flow = facts.sweep.flows.at(count.flow);
-    text +=
-        csv_row({inventory.owner(flow.from).name, inventory[flow.from].name, inventory.owner(flow.to).name,
-                 inventory[flow.to].name,
-                 fmt::to_string(flow.trace.real_source_port != 0 ? flow.trace.real_source_port : index_of(count.flow)),
-                 fmt::to_string(count.ip_bytes), fmt::to_string(count.sent),
-                 fmt::to_string(count.sent - count.received), "", path_text(inventory, book, flow)});
+    const std::size_t number = flow.trace.real_source_port != 0 ? flow.trace.real_source_port : index_of(count.flow);
+    text += csv_row({inventory.owner(flow.from).name, inventory[flow.from].name, inventory.owner(flow.to).name,
+                     inventory[flow.to].name, fmt::to_string(number), fmt::to_string(count.ip_bytes),
+                     fmt::to_string(count.sent), fmt::to_string(count.sent - count.received), "",
+                     path_text(inventory, book, flow)});
   }
   return text;
 }

@@ -50,22 +50,15 @@ class RecordedProbes {
  public:
   RecordedProbes(const Inventory& inventory, const Scope& scope, std::string_view file, RecordedRows& rows,
                  std::vector<Finding>& findings)
-      : inventory_(inventory),
-        scope_(scope),
-        file_(file),
-        findings_(findings),
-        paths_(rows.paths),
-        observations_(rows.observations),
-        trips_(rows.trips),
-        rows_(rows.count) {}
+      : inventory_(inventory), scope_(scope), file_(file), findings_(findings), rows_(rows) {}
 
   Result<ClusterCase> assess() {
-    if (rows_ == 0) return Error{fmt::format("{}: no row has sent packets between the chosen hosts", file_)};
+    if (rows_.count == 0) return Error{fmt::format("{}: no row has sent packets between the chosen hosts", file_)};
     tell_sizes();
-    auto timing = std::async(std::launch::async, [&] { return find_delays(inventory_, trips_, Proof::recorded); });
-    Location location = locate_loss(inventory_, observations_);
+    auto timing = std::async(std::launch::async, [&] { return find_delays(inventory_, rows_.trips, Proof::recorded); });
+    Location location = locate_loss(inventory_, rows_.observations);
     const DelayEvidence delays = timing.get();
-    LossEvidence loss = gather_evidence(inventory_, observations_, std::move(location), delays.lateness,
+    LossEvidence loss = gather_evidence(inventory_, rows_.observations, std::move(location), delays.lateness,
                                         fabric_.settings.max_loss, Proof::recorded);
     fabric_.faults = std::move(loss.faults);
     fabric_.delays = delays.delays;
@@ -73,9 +66,10 @@ class RecordedProbes {
     for (const LocatedFault& fault : fabric_.faults)
       checks::report_loss(inventory_, fault, fabric_.settings.max_loss, of("fabric.loss"));
     for (const LocatedDelay& delay : fabric_.delays) checks::report_delay(inventory_, delay, of("fabric.delay"));
-    for (const auto& [cable, wrong] : paths_.miswirings) checks::report_miswiring(inventory_, wrong, of("fabric.path"));
+    for (const auto& [cable, wrong] : rows_.paths.miswirings)
+      checks::report_miswiring(inventory_, wrong, of("fabric.path"));
     ClusterCase result{accuse(inventory_, nullptr, &fabric_, findings_)};
-    for (const auto& [place, line] : paths_.off_plan) report_off_plan(place, line, result);
+    for (const auto& [place, line] : rows_.paths.off_plan) report_off_plan(place, line, result);
     const bool is_quiet = judge_noise(loss);
     judge_coverage(is_quiet, result);
     return result;
@@ -87,14 +81,13 @@ class RecordedProbes {
   }
 
   void tell_sizes() {
-    if (trips_.empty()) return;
-    const auto [least, most] = std::minmax_element(trips_.begin(), trips_.end(),
-                                                   [](const auto& a, const auto& b) { return a.bytes < b.bytes; });
+    if (rows_.trips.empty()) return;
+    const auto [least, most] = std::ranges::minmax_element(rows_.trips, {}, &RoundTrip::bytes);
     const bool spans_the_usual_mtu = least->bytes <= kLargestUnfragmented && most->bytes > kLargestUnfragmented;
     const std::uint32_t largest_small =
         spans_the_usual_mtu ? kLargestUnfragmented : least->bytes + (most->bytes - least->bytes) / 2;
-    for (std::size_t i = 0; i < trips_.size(); ++i)
-      observations_[i].large = trips_[i].large = trips_[i].bytes > largest_small;
+    for (std::size_t i = 0; i < rows_.trips.size(); ++i)
+      rows_.observations[i].large = rows_.trips[i].large = rows_.trips[i].bytes > largest_small;
   }
 
   // A full queue is as steady as a longer way, and only its drops give it away. A slow link may drop too.
@@ -102,12 +95,10 @@ class RecordedProbes {
     for (LocatedDelay& delay : fabric_.delays) {
       const auto is_its_queue = [&](const LocatedFault& fault) {
         return fault.is_queued && (fault.suspect.part == delay.suspect.part ||
-                                   std::any_of(delay.alternatives.begin(), delay.alternatives.end(),
-                                               [&](const Suspect& other) { return other.part == fault.suspect.part; }));
+                                   std::ranges::count(delay.alternatives, fault.suspect.part, &Suspect::part) > 0);
       };
       if (delay.confirmed && delay.grows_with_size) std::erase_if(fabric_.faults, is_its_queue);
-      if (std::any_of(fabric_.faults.begin(), fabric_.faults.end(), is_its_queue))
-        delay.confirmed = delay.is_steady = false;
+      if (std::ranges::any_of(fabric_.faults, is_its_queue)) delay.confirmed = delay.is_steady = false;
     }
   }
 
@@ -124,46 +115,45 @@ class RecordedProbes {
         fmt::format("flows{} come in{} by a cable that the plan does not have", from.empty() ? "" : " from " + from,
                     place.port.empty() ? "" : " at " + place.port);
     of("fabric.path").on(place.device, place.port).fail("only planned cables", observed);
-    Culprit link{CulpritKind::link, name, place.port, from, "", "", 0.9, {fmt::format("{}: {}.", where, observed)}};
+    Culprit link{.device = name, .port = place.port, .peer_device = from, .confidence = 0.9};
+    link.evidence = {fmt::format("{}: {}.", where, observed)};
     result.accusations.push_back(
         {link, VerdictClass::network, "is not in the plan", findings_.back().remedy, "", place.device});
   }
 
   // One dead flow may be a prober that restarted. Several to one leaf are too few to name a part, but are no noise.
-  std::string dead_flows_to_one_leaf() const {
+  std::optional<std::string> dead_flows_to_one_leaf() const {
     constexpr std::uint64_t kFewestPacketsOfADeadFlow = 20;
     std::map<FlowId, DeviceId> dead;
-    for (const Observation& seen : observations_) {
-      if (seen.packets.lost == seen.packets.sent && seen.packets.sent >= kFewestPacketsOfADeadFlow)
-        dead[seen.flow] = inventory_.device_at(peer_of(seen.path->crossings.front().arrival));
+    for (const Observation& seen : rows_.observations) {
+      if (seen.lost_all() && seen.packets.sent >= kFewestPacketsOfADeadFlow)
+        dead[seen.flow] = last_leaf_of(inventory_, *seen.path);
     }
-    for (const Observation& seen : observations_) {
-      if (seen.packets.lost < seen.packets.sent) dead.erase(seen.flow);
+    for (const Observation& seen : rows_.observations) {
+      if (!seen.lost_all()) dead.erase(seen.flow);
     }
     std::map<DeviceId, std::size_t> by_leaf;
     for (const auto& [flow, leaf] : dead) ++by_leaf[leaf];
     const auto most = std::ranges::max_element(by_leaf, {}, [](const auto& each) { return each.second; });
-    if (most == by_leaf.end() || most->second < 2) return "";
+    if (most == by_leaf.end() || most->second < 2) return std::nullopt;
     return fmt::format("{} to hosts of {} lose every packet, and no cable or switch explains them",
                        counted(most->second, "flow"), inventory_[most->first].name);
   }
 
   bool judge_noise(const LossEvidence& loss) {
-    std::string observed = fabric_.faults.empty() ? dead_flows_to_one_leaf() : "";
-    if (static_cast<double>(loss.freaks) > 1 + kMostShareOfFreaks * static_cast<double>(rows_))
+    auto observed = fabric_.faults.empty() ? dead_flows_to_one_leaf() : std::nullopt;
+    if (static_cast<double>(loss.freaks) > 1 + kMostShareOfFreaks * static_cast<double>(rows_.count))
       observed =
           fmt::format("{} lose a tenth or more, and no cable or switch explains them", counted(loss.freaks, "row"));
     if (loss.background > fabric_.settings.max_loss)
       observed = fmt::format("every cable loses about {}, which singles out no part", to_string(loss.background));
     const CheckSpec& spec = find_check("fabric.background")->spec;
-    findings_.push_back({std::string(spec.id), observed.empty() ? Status::pass : Status::fail, inventory_.name, "",
+    const Ratio usual{loss.background.value < 1e-6 ? 0 : loss.background.value};
+    findings_.push_back({std::string(spec.id), observed ? Status::fail : Status::pass, inventory_.name, "",
                          "loss of at most " + to_string(fabric_.settings.max_loss),
-                         observed.empty()
-                             ? fmt::format("each cable loses about {}",
-                                           to_string(Ratio{loss.background.value < 1e-6 ? 0 : loss.background.value}))
-                             : observed,
-                         observed.empty() ? "" : std::string(spec.remedy)});
-    return observed.empty();
+                         observed.value_or("each cable loses about " + to_string(usual)),
+                         observed ? std::string(spec.remedy) : ""});
+    return !observed;
   }
 
   std::vector<bool> suspected_cables() const {
@@ -178,14 +168,14 @@ class RecordedProbes {
       for (const Suspect& other : fault.alternatives) suspect(other);
     }
     for (const LocatedDelay& delay : fabric_.delays) suspect(delay.suspect);
-    for (const auto& [cable, wrong] : paths_.miswirings) suspect({cable});
+    for (const auto& [cable, wrong] : rows_.paths.miswirings) suspect({cable});
     return suspected;
   }
 
   // One finding for each device, of the cables that start at it: a large plan has too many for one each.
   void judge_coverage(bool is_quiet, ClusterCase& result) {
     std::vector<float> packets(inventory_.cables().size());
-    for (const Observation& seen : observations_) {
+    for (const Observation& seen : rows_.observations) {
       for (const Crossing& crossing : seen.path->crossings)
         packets[index_of(cable_of(crossing.arrival))] += static_cast<float>(seen.packets.sent) * crossing.share;
     }
@@ -207,20 +197,22 @@ class RecordedProbes {
       if (!suspected[i] && packets[i] >= kFewestPacketsThatCover) cleared.push_back(packets[i]);
     }
     for (const auto& [device, ports] : uncovered) {
-      if (ports.empty()) of("fabric.coverage").on(device).pass("records cross its cables");
-      if (!ports.empty())
-        of("fabric.coverage")
-            .on(device, join(ports, ","))
-            .error({"too few records cross some of the cables",
-                    "Record flows across them, or choose the hosts with --hosts."});
+      Findings& coverage = of("fabric.coverage");
+      if (ports.empty()) {
+        coverage.on(device).pass("records cross its cables");
+        continue;
+      }
+      coverage.on(device, join(ports, ","))
+          .error({"too few records cross some of the cables",
+                  "Record flows across them, or choose the hosts with --hosts."});
     }
     if (cleared.empty() || !is_quiet) return;
-    const auto fewest = static_cast<std::size_t>(*std::min_element(cleared.begin(), cleared.end()));
+    const auto fewest = static_cast<std::size_t>(*std::ranges::min_element(cleared));
     // The model names a part at about this many losses.
     const Ratio excluded{std::min(1.0, fabric_.settings.max_loss.value + 8.0 / static_cast<double>(fewest))};
     result.ruled_out.push_back(
         fmt::format("{} of {}, by {}: each carried {} or more packets, which excludes loss above about {}.",
-                    with_separators(cleared.size()), counted(in_scope, "cable"), counted(rows_, "record"),
+                    with_separators(cleared.size()), counted(in_scope, "cable"), counted(rows_.count, "record"),
                     with_separators(fewest), to_string(excluded)));
     result.has_cleared_cables = true;
   }
@@ -230,10 +222,7 @@ class RecordedProbes {
   std::string_view file_;
   std::vector<Finding>& findings_;
   std::map<std::string_view, Findings> outlets_;
-  const RecordedPaths& paths_;
-  std::vector<Observation>& observations_;
-  std::vector<RoundTrip>& trips_;
-  std::size_t rows_;
+  RecordedRows& rows_;
   FabricFacts fabric_{};
 };
 

@@ -60,9 +60,8 @@ const Path* RecordedPaths::path_of(const ProbeRow& row) {
         row.line);
     return nullptr;
   }
-  const bool is_traced =
-      !inventory_[plane].is_adaptive() &&
-      std::any_of(row.hops.begin(), row.hops.end(), [](const Hop& hop) { return hop.device.has_value(); });
+  const bool is_traced = !inventory_[plane].is_adaptive() &&
+                         std::ranges::any_of(row.hops, [](const Hop& hop) { return hop.device.has_value(); });
   auto path = is_traced ? fit_path(topology, row.from, row.to, row.hops) : std::nullopt;
   const auto planned = path ? std::nullopt : topology.switches_between(row.from, row.to);
   if (planned && !is_traced) path = unknown_path(topology, row, static_cast<std::size_t>(*planned));

@@ -15,7 +15,7 @@ std::map<PlaneId, Destinations> destinations_in(const SweepGround& ground, const
     if (ground.must_measure(cable_of(port)))
       planes[ground.inventory()[cable_of(port)].plane].emplace_back(own.address, port);
   }
-  for (auto& [plane, destinations] : planes) std::sort(destinations.begin(), destinations.end());
+  for (auto& [plane, destinations] : planes) std::ranges::sort(destinations);
   return planes;
 }
 
@@ -26,14 +26,13 @@ std::map<std::string_view, std::vector<Fate>> fates_in(const std::vector<RouteRa
   std::vector<const RouteRange*> weakest_first;
   weakest_first.reserve(ranges.size());
   for (auto range = ranges.rbegin(); range != ranges.rend(); ++range) weakest_first.push_back(&*range);
-  std::stable_sort(weakest_first.begin(), weakest_first.end(),
-                   [](const auto* a, const auto* b) { return a->length < b->length; });
+  std::ranges::stable_sort(weakest_first, {}, &RouteRange::length);
   std::map<std::string_view, std::vector<Fate>> tables;
   for (const RouteRange* range : weakest_first) {
     // Every VRF ends in a default route that drops, which says no more than no route does.
     if (range->forwards ? !is_usable(*range) : range->length == 0) continue;
     auto& fates = tables.try_emplace(range->table, destinations.size()).first->second;
-    for (auto each = std::lower_bound(destinations.begin(), destinations.end(), std::pair(range->first, PortId{}));
+    for (auto each = std::ranges::lower_bound(destinations, std::pair(range->first, PortId{}));
          each != destinations.end() && each->first <= range->last; ++each) {
       if (each->first.is_ipv6() == range->first.is_ipv6())
         fates[each - destinations.begin()] = range->forwards ? Fate::forwarded : Fate::dropped;
@@ -43,8 +42,7 @@ std::map<std::string_view, std::vector<Fate>> fates_in(const std::vector<RouteRa
 }
 
 bool any_table_has(const std::map<std::string_view, std::vector<Fate>>& tables, std::size_t destination, Fate fate) {
-  return std::any_of(tables.begin(), tables.end(),
-                     [&](const auto& table) { return table.second[destination] == fate; });
+  return std::ranges::any_of(tables, [&](const auto& table) { return table.second[destination] == fate; });
 }
 
 }  // namespace

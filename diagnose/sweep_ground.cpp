@@ -4,11 +4,21 @@ namespace starctl {
 namespace {
 
 bool is_down(const Inventory& inventory, const ClusterFacts& facts, CableId cable) {
-  for (const PortId end : ends_of(cable)) {
+  return std::ranges::any_of(ends_of(cable), [&](PortId end) {
     const Interface* interface = find_interface(inventory, end, facts[inventory[end].device]);
-    if (interface != nullptr && interface->state && interface->state != LinkState::up) return true;
+    return interface != nullptr && interface->state && interface->state != LinkState::up;
+  });
+}
+
+std::optional<std::string> reason_to_skip(const Inventory& inventory, CableId cable, const ClusterFacts& facts,
+                                          const std::vector<bool>& takes_part) {
+  if (inventory.touches_planned_device(cable)) return "one end is only planned";
+  for (const PortId end : ends_of(cable)) {
+    if (!inventory.owner(end).is_host()) continue;
+    if (!inventory.owner(end).has_login()) return "its host has no login to probe from";
+    if (!takes_part[index_of(inventory[end].device)]) return "its host was left out of this stage";
   }
-  return false;
+  return is_down(inventory, facts, cable) ? std::optional("it is down") : std::nullopt;
 }
 
 }  // namespace
@@ -22,24 +32,14 @@ SweepGround::SweepGround(const Inventory& inventory, const Scope& scope, const C
   for (std::size_t i = 0; i < inventory.cables().size(); ++i) {
     const auto cable = id_at<CableId>(i);
     if (is_down(inventory, facts, cable)) down.push_back(cable);
-    untested_.push_back(scope.has(cable) ? reason_to_skip(cable, facts, takes_part) : "it is outside the selection");
+    untested_.push_back(scope.has(cable) ? reason_to_skip(inventory, cable, facts, takes_part)
+                                         : "it is outside the selection");
     for (const PortId end : ends_of(cable)) {
       if (must_measure(cable) && inventory.owner(end).is_host()) host_ports_.push_back(end);
     }
   }
   topologies_.reserve(inventory.planes().size());
   for (std::size_t plane = 0; plane < inventory.planes().size(); ++plane) add_plane(id_at<PlaneId>(plane), down);
-}
-
-std::string SweepGround::reason_to_skip(CableId cable, const ClusterFacts& facts,
-                                        const std::vector<bool>& takes_part) const {
-  if (inventory_.touches_planned_device(cable)) return "one end is only planned";
-  for (const PortId end : ends_of(cable)) {
-    if (!inventory_.owner(end).is_host()) continue;
-    if (!inventory_.owner(end).has_login()) return "its host has no login to probe from";
-    if (!takes_part[index_of(inventory_[end].device)]) return "its host was left out of this stage";
-  }
-  return is_down(inventory_, facts, cable) ? "it is down" : "";
 }
 
 // A trunk that only absent hosts would use is excused. One that no host would ever use is not: it stays uncovered.

@@ -21,19 +21,18 @@ class SweepGround {
   const Topology& topology_of(PortId port) const { return topologies_[index_of(inventory_[cable_of(port)].plane)]; }
   const std::vector<PortId>& host_ports() const { return host_ports_; }
 
-  bool must_measure(CableId cable) const { return untested_[index_of(cable)].empty(); }
-  const std::string& why_untested(CableId cable) const { return untested_[index_of(cable)]; }
+  bool must_measure(CableId cable) const { return !untested_[index_of(cable)]; }
+  std::string why_untested(CableId cable) const { return untested_[index_of(cable)].value_or(""); }
   bool lies_between_hosts(CableId cable) const { return between_[index_of(cable)]; }
 
  private:
-  std::string reason_to_skip(CableId cable, const ClusterFacts& facts, const std::vector<bool>& takes_part) const;
   void add_plane(PlaneId plane, const std::vector<CableId>& down);
 
   const Inventory& inventory_;
   const Scope& scope_;
   std::vector<Topology> topologies_;
   std::vector<PortId> host_ports_;
-  std::vector<std::string> untested_;
+  std::vector<std::optional<std::string>> untested_;
   std::vector<bool> between_;
 };
 

@@ -54,12 +54,10 @@ class Witnesses {
       for (const Crossing& crossing : seen.path->crossings)
         shared[index_of(crossing.arrival)] = shared[index_of(crossing.arrival)] || seen.packets.lost > 0;
     }
+    const auto is_shared = [&](const Crossing& each) { return each.certain() && shared[index_of(each.arrival)]; };
     PacketTally packets;
     for (std::size_t i = 0; i < observations_.size() && packets.sent < kEnoughPackets; ++i) {
-      const auto& crossings = observations_[i].path->crossings;
-      if (is_clear_[i] && std::any_of(crossings.begin(), crossings.end(), [&](const auto& each) {
-            return each.certain() && shared[index_of(each.arrival)];
-          }))
+      if (is_clear_[i] && std::ranges::any_of(observations_[i].path->crossings, is_shared))
         packets += observations_[i].packets;
     }
     return packets;
@@ -91,13 +89,12 @@ bool tally_packets(const std::vector<Observation>& observations, const std::vect
     if (!is_harmed) continue;
     rounds[seen.round] += seen.packets;
     flows.insert(seen.flow);
-    if (seen.packets.lost > 0 && (!fault.is_selective || seen.packets.loss().value > located.fits.front().rate / 3))
-      lossy_flows.insert(seen.flow);
+    if (located.shows_in(seen)) lossy_flows.insert(seen.flow);
   }
   fault.flows = flows.size();
   fault.lossy_flows = lossy_flows.size();
   const auto is_lossy = [](const auto& round) { return round.second.lost > 0; };
-  fault.reprobed = std::distance(std::find_if(rounds.begin(), rounds.end(), is_lossy), rounds.end()) > 1;
+  fault.reprobed = std::distance(std::ranges::find_if(rounds, is_lossy), rounds.end()) > 1;
   PacketTally worst;
   for (const auto& [round, packets] : rounds) worst = packets.loss() > worst.loss() ? packets : worst;
   const PacketTally rest{fault.affected.sent - worst.sent, fault.affected.lost - worst.lost};
@@ -130,8 +127,7 @@ LossEvidence gather_evidence(const Inventory& inventory, const std::vector<Obser
     LocatedFault& fault = located.fault;
     const auto witnesses = all.of(located);
     const bool has_repeated = tally_packets(observations, witnesses, max_loss, located);
-    const Fit& worst = *std::max_element(located.fits.begin(), located.fits.end(),
-                                         [](const Fit& a, const Fit& b) { return a.rate < b.rate; });
+    const Fit& worst = *std::ranges::max_element(located.fits, {}, &Fit::rate);
     if (worst.rate <= max_loss.value || fault.lossy_flows == 0 ||
         (fault.affected.loss() <= max_loss && !worst.is_sprayed && !fault.is_selective))
       continue;

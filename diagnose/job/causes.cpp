@@ -20,6 +20,9 @@ bool is_whole_hours_from(LogTime time, LogTime onset) {
          std::chrono::abs(gap - std::chrono::round<std::chrono::hours>(gap)) <= kSameMoment;
 }
 
+// Why a line is not the cause; empty if it may be.
+using Exclusion = std::optional<std::string_view>;
+
 class CauseFinder {
  public:
   CauseFinder(const Story& story, const std::set<std::string>& located)
@@ -54,42 +57,42 @@ class CauseFinder {
   }
 
  private:
-  void place(const Event& event, std::string_view why_not) {
-    if (why_not.empty()) return (event->is(LineRole::cause) ? causes_.stated : causes_.symptoms).push_back(event);
+  void place(const Event& event, Exclusion why_not) {
+    if (!why_not) return (event->is(LineRole::cause) ? causes_.stated : causes_.symptoms).push_back(event);
     if (causes_.set_aside.size() < kMostSetAside && noted_.emplace(event->signature, event.host).second)
-      causes_.set_aside.push_back(fmt::format("Not the cause, as {}: {}", why_not, event->quote()));
+      causes_.set_aside.push_back(fmt::format("Not the cause, as {}: {}", *why_not, event->quote()));
   }
 
-  std::string_view why_not_of_job(const Event& event) const {
+  Exclusion why_not_of_job(const Event& event) const {
     if (story_.outcome == JobOutcome::succeeded)
-      return event->signature->effect == LineEffect::lasting ? "" : "the job succeeded";
+      return event->signature->effect == LineEffect::lasting ? Exclusion() : "the job succeeded";
     const Event* victim = nullptr;
     if (event.rank && first_of_rank_.contains(*event.rank)) victim = &first_of_rank_.at(*event.rank);
     if (!event.rank && !event.host.empty() && first_of_host_.contains(event.host))
       victim = &first_of_host_.at(event.host);
     const bool is_hardware = event->is(LineRole::cause) && event->signature->blames != VerdictClass::application;
     if (!is_hardware && victim != nullptr && precedes(*victim, event) &&
-        (event.rank || event->is(LineRole::symptom) || !event->line->raised_at.empty()))
+        (event.rank || event->is(LineRole::symptom) || event.has_traceback()))
       return "its process had already failed as a victim";
     const bool is_late = event->time && story_.latest && event->time > *story_.latest + kSameMoment;
     if (is_late || (event->is(LineRole::symptom) && first_timeout_ && precedes(*first_timeout_, event)))
       return "it came after the job had failed";
     const bool lived_on =
         event.rank && last_wait_of_rank_.contains(*event.rank) && precedes(event, last_wait_of_rank_.at(*event.rank));
-    return event->signature->source == LineSource::traceback && lived_on ? "its rank went on after it" : "";
+    return event->signature->source == LineSource::traceback && lived_on ? "its rank went on after it" : Exclusion();
   }
 
   bool is_of_another_gpu(const Event& event) const {
     const auto address = parse_pci_address((*event)[Slot::device]);
     const auto ranks = story_.roster.ranks_on(event.host);
     return event->signature->part == CulpritKind::gpu && address && story_.roster.knows_every_rank() &&
-           std::none_of(ranks.begin(), ranks.end(), [&](JobRank rank) {
+           std::ranges::none_of(ranks, [&](JobRank rank) {
              return story_.roster.gpu_of(rank).empty() || story_.roster.gpu_of(rank) == address;
            });
   }
 
-  std::string_view why_not_of_kernel(const Event& event) const {
-    if (!story_.is_about_a_job()) return "";
+  Exclusion why_not_of_kernel(const Event& event) const {
+    if (!story_.is_about_a_job()) return std::nullopt;
     if (story_.outcome == JobOutcome::succeeded) return "the job succeeded";
     const bool is_the_jobs_own = event.rank.has_value();
     const bool is_located = is_the_jobs_own || (!event.host.empty() && located_.contains(event.host));
@@ -101,12 +104,12 @@ class CauseFinder {
     if (!is_located && is_of_a_program && event.pid && story_.roster.knows_processes_of(event.host))
       return "it is another process's";
     if (!event->time || (!story_.earliest && !story_.latest))
-      return is_located ? "" : "it cannot be dated (`dmesg -T` can), and nothing else points at its host";
+      return is_located ? Exclusion() : "it cannot be dated (`dmesg -T` can), and nothing else points at its host";
     return why_not_in_time(event, is_located, is_of_a_program && event->is(LineRole::symptom));
   }
 
   // Aborting a job makes its kernels fault, so those faults count only when it stalled.
-  std::string_view why_not_in_time(const Event& event, bool is_located, bool may_follow_an_abort) const {
+  Exclusion why_not_in_time(const Event& event, bool is_located, bool may_follow_an_abort) const {
     auto latest = story_.latest;
     if (may_follow_an_abort && story_.onset) latest = std::min(*latest, *story_.onset + kSameMoment);
     const bool is_early = story_.earliest && event->time < story_.earliest;
@@ -114,7 +117,7 @@ class CauseFinder {
     const bool is_another_zone = is_located && story_.onset && is_whole_hours_from(*event->time, *story_.onset) &&
                                  (event.rank || event->is_time_reckoned ||
                                   std::chrono::abs(*event->time - *story_.onset) > std::chrono::minutes(30));
-    if ((!is_early && !is_late) || is_another_zone) return "";
+    if ((!is_early && !is_late) || is_another_zone) return std::nullopt;
     return is_early ? "it came too long before the failure" : "it came after the job had failed";
   }
 

@@ -35,8 +35,17 @@ Event choose_between(const Event& hardware, const Event& program, const std::set
   return points_at_hardware && !precedes(program, hardware) ? hardware : program;
 }
 
+// These built-in signatures report the same fault as another one does, from a different log.
+std::string_view fault_id_of(const Signature& signature) {
+  static const std::map<std::string_view, std::string_view> same_as = {{"nccl.port_error", "kernel.link_down"},
+                                                                       {"nccl.nic_failed", "kernel.nic_failed"},
+                                                                       {"slurm.oom", "kernel.oom"},
+                                                                       {"shell.killed", "process.killed"}};
+  return same_as.contains(signature.id) ? same_as.at(signature.id) : std::string_view(signature.id);
+}
+
 bool is_same_fault(const Event& a, const Event& b) {
-  return a->signature->says == b->signature->says && class_of(a) == class_of(b) &&
+  return fault_id_of(*a->signature) == fault_id_of(*b->signature) && class_of(a) == class_of(b) &&
          (a->is_of_kernel() || (*a)[Slot::detail] == (*b)[Slot::detail]);
 }
 
@@ -108,13 +117,10 @@ Lead shared_fault(const Event& first, const Events& alike, const std::set<std::s
             {culprit},
             fmt::format("links of {} went down together, which points at a switch that they share", where),
             "Read the log of the switch that these ports are cabled to."};
-  const bool is_a_program = culprit.kind == CulpritKind::process;
-  return {class_of(first),
-          basis,
-          {culprit},
-          fmt::format("{}{} {}, so the fault is in what they share", is_a_program ? "a rank on each of " : "each of ",
-                      where, charge_of(first)),
-          first->signature->remedy};
+  const std::string sentence =
+      fmt::format("{}each of {} {}, so the fault is in something that they share",
+                  culprit.kind == CulpritKind::process ? "a rank on " : "", where, charge_of(first));
+  return {class_of(first), basis, {culprit}, sentence, first->signature->remedy};
 }
 
 }  // namespace
@@ -161,22 +167,22 @@ std::optional<Lead> first_fault(const Story& story, const Causes& causes, Basis 
 std::optional<Lead> odd_transport(const Story& story) {
   std::map<std::string_view, Event> last_of_host;
   for (const Event& event : story.with({LineRole::transport})) last_of_host[event.host] = event;
-  Lead lead{VerdictClass::network,
-            Basis::stated,
-            {},
-            "",
-            "Check its RDMA ports with ibstat, and that the job can see /dev/infiniband."};
+  Lead lead{.kind = VerdictClass::network,
+            .basis = Basis::stated,
+            .advice = "Check its RDMA ports with ibstat, and that the job can see /dev/infiniband."};
   std::optional<Event> usual;
   for (const auto& [host, event] : last_of_host) {
-    if ((*event)[Slot::detail] != "Socket") usual = event;
-    if ((*event)[Slot::detail] == "Socket")
-      add_witnesses(story, {event}, host,
-                    lead.culprits.emplace_back(culprit_at(CulpritKind::nic, host, {}, Basis::stated)));
+    if ((*event)[Slot::detail] != "Socket") {
+      usual = event;
+      continue;
+    }
+    lead.culprits.push_back(culprit_at(CulpritKind::nic, host, {}, Basis::stated));
+    add_witnesses(story, {event}, host, lead.culprits.back());
   }
   if (!usual || lead.culprits.empty() || !story.steps.empty()) return std::nullopt;
-  const auto hosts = lead.hosts();
-  lead.sentence = fmt::format("{} found no working RDMA port and fell back to sockets, while the other hosts use {}",
-                              fold_host_set({hosts.begin(), hosts.end()}), (**usual)[Slot::detail]);
+  lead.sentence =
+      fmt::format("no working RDMA port was found on {}, so NCCL fell back to sockets there; the other hosts use {}",
+                  lead.folded_hosts(), (**usual)[Slot::detail]);
   quote_into(lead.culprits.front(), {*usual});
   return lead;
 }

@@ -13,7 +13,16 @@ std::set<std::string> Lead::hosts() const {
   return names;
 }
 
-double confidence_of(Basis basis) { return std::array{0.6, 0.8, 0.75, 0.95}.at(static_cast<std::size_t>(basis)); }
+std::string Lead::folded_hosts() const {
+  const auto names = hosts();
+  return fold_host_set({names.begin(), names.end()});
+}
+
+double confidence_of(Basis basis) {
+  if (basis == Basis::stated) return 0.95;
+  if (basis == Basis::inferred) return 0.8;
+  return basis == Basis::symptom ? 0.75 : 0.6;
+}
 
 Culprit culprit_at(CulpritKind kind, std::string_view host, std::optional<JobRank> rank, Basis basis) {
   const bool is_named = !is_an_address(host);
@@ -32,8 +41,8 @@ std::string describe_ranks(const std::vector<Culprit>& processes) {
     if (each.rank) ranks.push_back(fmt::to_string(*each.rank));
     if (!each.device.empty()) hosts.insert(each.device);
   }
-  const std::string which = ranks.size() == processes.size() && ranks.size() <= 8 ? "ranks " + join(ranks, ", ")
-                                                                                  : counted(processes.size(), "rank");
+  const bool can_list = ranks.size() == processes.size() && ranks.size() <= 8;
+  const std::string which = can_list ? "ranks " + join(ranks, ", ") : counted(processes.size(), "rank");
   return hosts.empty() ? which : fmt::format("{} on {}", which, fold_host_set({hosts.begin(), hosts.end()}));
 }
 
@@ -42,11 +51,10 @@ void quote_into(Culprit& culprit, const Events& events, std::size_t most) {
   for (const Event& event : events) {
     if (quoted.size() >= most) return;
     const std::string quote = event->quote();
-    if (std::count(culprit.evidence.begin(), culprit.evidence.end(), quote) > 0 ||
-        !quoted.emplace(event.host, event->signature).second)
+    if (std::ranges::count(culprit.evidence, quote) > 0 || !quoted.emplace(event.host, event->signature).second)
       continue;
     culprit.evidence.push_back(quote);
-    if (!event->line->raised_at.empty() && !event->is(LineRole::victim))
+    if (event.has_traceback() && !event->is(LineRole::victim))
       culprit.evidence.push_back("It was raised at " + event->line->raised_at + ".");
   }
 }

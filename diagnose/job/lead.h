@@ -23,10 +23,11 @@ struct Lead {
   VerdictClass kind = VerdictClass::undetermined;
   Basis basis = Basis::place;
   std::vector<Culprit> culprits{};
-  std::string sentence{};  // without its full stop
+  std::string sentence{};  // without a capital or a full stop, so it must not start with a name
   std::string advice{};
 
   std::set<std::string> hosts() const;
+  std::string folded_hosts() const;  // "gpu[01-04]"
 };
 
 double confidence_of(Basis basis);

@@ -15,9 +15,9 @@ bool waits_for_a_file_system(const RankProcess& process) {
   const auto is_of_one = [](const std::string& frame) {
     const std::initializer_list<std::string_view> marks = {"nfs",    "rpc_wait", "fuse", "request_wait_answer",
                                                            "ptlrpc", "lustre",   "ceph", "cxi"};
-    return std::any_of(marks.begin(), marks.end(), [&](auto mark) { return contains(frame, mark); });
+    return std::ranges::any_of(marks, [&](auto mark) { return contains(frame, mark); });
   };
-  return process.state == 'D' || std::any_of(process.stack.begin(), process.stack.end(), is_of_one);
+  return process.state == 'D' || std::ranges::any_of(process.stack, is_of_one);
 }
 
 std::optional<JobRank> rank_or_task(const RankProcess& process) { return process.rank ? process.rank : process.task; }
@@ -35,10 +35,10 @@ std::string describe_process(const RankProcess& process) {
 // Of several that are stalled, one that the process has open.
 std::string mount_of(const RankProcess& process, const std::vector<std::string>& stalled) {
   const auto is_open = [&](const std::string& mount) {
-    return std::any_of(process.files.begin(), process.files.end(),
-                       [&](const std::string& file) { return (file + "/").starts_with(mount + "/"); });
+    return std::ranges::any_of(process.files,
+                               [&](const std::string& file) { return (file + "/").starts_with(mount + "/"); });
   };
-  const auto open = std::find_if(stalled.begin(), stalled.end(), is_open);
+  const auto open = std::ranges::find_if(stalled, is_open);
   return open != stalled.end() ? *open : join(stalled, ", ");
 }
 
@@ -66,29 +66,28 @@ std::optional<Lead> idle_gpus(const JobOnHosts& hosts) {
 }  // namespace
 
 std::optional<Lead> stalled_mount(const JobOnHosts& hosts, bool is_running, const std::set<std::string>& located) {
-  Lead lead{VerdictClass::host,
-            is_running ? Basis::stated : Basis::symptom,
-            {},
-            "",
-            "Check the file server, and the host's way to it."};
+  Lead lead{.kind = VerdictClass::host,
+            .basis = is_running ? Basis::stated : Basis::symptom,
+            .advice = "Check the file server, and the host's way to it."};
+  bool is_first_stuck = false;
   for (const auto& [name, host] : hosts) {
     const auto& stalled = host.stalled_mounts.or_empty();
     const auto& processes = host.processes.or_empty();
-    const auto stuck = std::find_if(processes.begin(), processes.end(), waits_for_a_file_system);
+    const auto stuck = std::ranges::find_if(processes, waits_for_a_file_system);
     const bool matters =
         is_running && host.processes ? stuck != processes.end() : located.empty() || located.contains(name);
     if (stalled.empty() || !matters) continue;
-    Culprit& culprit = lead.culprits.emplace_back(
-        culprit_at(CulpritKind::host, name, {}, stuck != processes.end() ? Basis::stated : Basis::symptom));
-    culprit.component = stuck != processes.end() ? mount_of(*stuck, stalled) : join(stalled, ", ");
+    const bool is_stuck = stuck != processes.end();
+    if (lead.culprits.empty()) is_first_stuck = is_stuck;
+    Culprit& culprit =
+        lead.culprits.emplace_back(culprit_at(CulpritKind::host, name, {}, is_stuck ? Basis::stated : Basis::symptom));
+    culprit.component = is_stuck ? mount_of(*stuck, stalled) : join(stalled, ", ");
     culprit.evidence = {fmt::format("{} gave no answer in 3 s.", culprit.component)};
-    if (stuck != processes.end()) culprit.evidence.push_back(describe_process(*stuck));
+    if (is_stuck) culprit.evidence.push_back(describe_process(*stuck));
   }
   if (lead.culprits.empty()) return std::nullopt;
-  const auto names = lead.hosts();
-  lead.sentence = fmt::format("the mount {} has stalled on {}{}", lead.culprits.front().component,
-                              fold_host_set({names.begin(), names.end()}),
-                              lead.culprits.front().evidence.size() > 1 ? ", and the job is stuck on it" : "");
+  lead.sentence = fmt::format("the mount {} has stalled on {}{}", lead.culprits.front().component, lead.folded_hosts(),
+                              is_first_stuck ? ", and the job is stuck on it" : "");
   return lead;
 }
 
@@ -118,8 +117,7 @@ std::string describe_activity(const JobOnHosts& hosts) {
     if (host.processes && host.processes->empty()) empty.push_back(name);
     ports += host.ports;
     gpus += host.gpu_use.size();
-    busy += std::count_if(host.gpu_use.begin(), host.gpu_use.end(),
-                          [](const auto& gpu) { return gpu.second > kMostIdleUse; });
+    busy += std::ranges::count_if(host.gpu_use, [](const auto& gpu) { return gpu.second > kMostIdleUse; });
     if (!host.moving_ports.empty()) moving.push_back(name);
   }
   std::string traffic = moving.empty() ? fmt::format("none of {} sends", counted(ports, "port"))

@@ -8,7 +8,9 @@ namespace {
 
 using HostPair = std::pair<std::string_view, std::string_view>;
 
-constexpr std::string_view kProbeIt = "Probe the path, to name the cable or switch.";
+bool names_both_ends(const Event& event) {
+  return !event.peer.empty() && !event.host.empty() && event.host != event.peer;
+}
 
 class Complaints {
  public:
@@ -33,35 +35,28 @@ class Complaints {
   }
 
   std::optional<Lead> lead() const {
-    Events all = unanswered_;
-    all.insert(all.end(), left_.begin(), left_.end());
-    const bool blames_the_path = std::any_of(unanswered_.begin(), unanswered_.end(), [](const Event& each) {
-      return each->signature->blames == VerdictClass::network;
-    });
+    const bool blames_the_path = std::ranges::any_of(
+        unanswered_, [](const Event& each) { return each->signature->blames == VerdictClass::network; });
     if (blames_the_path || is_hub_cut_off()) return network_fault();
     const auto gone = gone_among(unanswered_.empty() ? left_ : unanswered_);
-    if (gone.size() == 1) return left_first(*gone.begin(), all);
-    const bool are_named =
-        std::any_of(unanswered_.begin(), unanswered_.end(), [](const Event& each) { return !each.peer.empty(); });
+    if (gone.size() == 1) return left_first(*gone.begin());
+    const bool are_named = std::ranges::any_of(unanswered_, [](const Event& each) { return !each.peer.empty(); });
     if (!unanswered_.empty() && (gone.empty() || hub()) && (are_named || all_hosts_spoke())) return network_fault();
     return std::nullopt;
   }
 
  private:
   bool all_hosts_spoke() const {
-    const auto& hosts = story_.roster.hosts();
     return story_.roster.knows_every_rank() &&
-           std::all_of(hosts.begin(), hosts.end(), [&](auto host) { return has_lived(host); });
+           std::ranges::all_of(story_.roster.hosts(), [&](auto host) { return has_lived(host); });
   }
 
   // One rank that died in silence is enough to leave its peers unanswered.
   bool has_lived(std::string_view host) const {
     const auto ranks = story_.roster.ranks_on(host);
-    const bool all_spoke = !ranks.empty() && std::all_of(ranks.begin(), ranks.end(), [&](JobRank rank) {
-      return ranks_that_spoke_.contains(rank);
-    });
-    return all_spoke ||
-           std::any_of(unanswered_.begin(), unanswered_.end(), [&](const Event& each) { return each.host == host; });
+    const auto has_spoken = [&](JobRank rank) { return ranks_that_spoke_.contains(rank); };
+    return (!ranks.empty() && std::ranges::all_of(ranks, has_spoken)) ||
+           std::ranges::count(unanswered_, host, &Event::host) > 0;
   }
 
   std::set<std::string_view> gone_among(const Events& complaints) const {
@@ -76,8 +71,7 @@ class Complaints {
   std::set<HostPair> pairs() const {
     std::set<HostPair> found;
     for (const Event& each : unanswered_) {
-      if (!each.peer.empty() && !each.host.empty() && each.host != each.peer)
-        found.insert(std::minmax(each.host, each.peer));
+      if (names_both_ends(each)) found.insert(std::minmax(each.host, each.peer));
     }
     return found;
   }
@@ -90,10 +84,9 @@ class Complaints {
       ++paths[a];
       ++paths[b];
     }
-    const auto most =
-        std::max_element(paths.begin(), paths.end(), [](const auto& a, const auto& b) { return a.second < b.second; });
+    const auto most = std::ranges::max_element(paths, {}, [](const auto& each) { return each.second; });
     if (all.size() < 2 || most->second * 3 < all.size() * 2 ||
-        std::count_if(paths.begin(), paths.end(), [&](const auto& each) { return each.second == most->second; }) > 1)
+        std::ranges::count_if(paths, [&](const auto& each) { return each.second == most->second; }) > 1)
       return std::nullopt;
     const bool blames_the_path = unanswered_.front()->signature->blames == VerdictClass::network;
     return has_lived(most->first) || blames_the_path ? std::optional(most->first) : std::nullopt;
@@ -102,7 +95,7 @@ class Complaints {
   // A host that failed only towards a silent one may be that one's first victim, and the others its own.
   bool is_hub_cut_off() const {
     const auto host = hub();
-    return host && std::any_of(unanswered_.begin(), unanswered_.end(), [&](const Event& each) {
+    return host && std::ranges::any_of(unanswered_, [&](const Event& each) {
              return each.host == *host && !each.peer.empty() && has_lived(each.peer);
            });
   }
@@ -110,14 +103,9 @@ class Complaints {
   Culprit link_of(std::string_view host, double confidence) const {
     Culprit link = culprit_at(CulpritKind::link, host, {}, Basis::inferred);
     link.confidence = confidence;
-    Events own;
-    Events towards;
-    for (const Event& each : unanswered_) {
-      if (each.host == host) own.push_back(each);
-      if (each.peer == host) towards.push_back(each);
-    }
+    const Events own = those(unanswered_, [&](const Event& each) { return each.host == host; });
     if (!own.empty()) link.port = (*own.front())[Slot::device];
-    quote_into(link, towards);
+    quote_into(link, those(unanswered_, [&](const Event& each) { return each.peer == host; }));
     quote_into(link, own, 1);
     link.alternatives.push_back(
         {.kind = CulpritKind::nic, .device = link.device, .component = link.port, .confidence = confidence});
@@ -125,53 +113,44 @@ class Complaints {
   }
 
   Lead network_fault() const {
-    const auto all = pairs();
+    Lead lead{.kind = VerdictClass::network,
+              .basis = Basis::inferred,
+              .advice = "Probe the path to find the faulty cable or switch."};
     if (const auto host = hub()) {
-      const Culprit link = link_of(*host, confidence_of(Basis::inferred));
-      return {
-          VerdictClass::network,
-          Basis::inferred,
-          {link},
-          fmt::format("the {} carried nothing between it and several peers, while its ranks still ran", describe(link)),
-          std::string(kProbeIt)};
+      lead.culprits = {link_of(*host, confidence_of(Basis::inferred))};
+      lead.sentence =
+          fmt::format("the {} carried no traffic to or from several peers, while the host's ranks still ran",
+                      describe(lead.culprits.front()));
+    } else if (pairs().size() == 1) {
+      const Event& first = *std::ranges::find_if(unanswered_, names_both_ends);
+      lead.culprits.emplace_back(link_of(first.peer, 0.4)).alternatives.push_back(link_of(first.host, 0.4));
+      lead.sentence =
+          fmt::format("the path between {} and {} carried no traffic; either end or a switch may be at fault",
+                      first.host, first.peer);
+    } else {
+      lead.culprits = {culprit_at(CulpritKind::network_switch, "", {}, Basis::place)};
+      quote_into(lead.culprits.front(), unanswered_, 3);
+      lead.sentence =
+          story_.steps.empty()
+              ? "hosts could not reach each other over RDMA from the start; the GID may be wrong, or routes may be "
+                "missing"
+              : "RDMA failed between several hosts that still ran, which points at a switch or an inter-switch link";
     }
-    if (all.size() == 1) {
-      const Event& first = *std::find_if(unanswered_.begin(), unanswered_.end(), [](const Event& each) {
-        return !each.peer.empty() && !each.host.empty() && each.host != each.peer;
-      });
-      Culprit link = link_of(first.peer, 0.4);
-      link.alternatives.push_back(link_of(first.host, 0.4));
-      return {VerdictClass::network,
-              Basis::inferred,
-              {link},
-              fmt::format("the path between {} and {} carried nothing; either end or a switch may be at fault",
-                          first.host, first.peer),
-              std::string(kProbeIt)};
-    }
-    Culprit shared = culprit_at(CulpritKind::network_switch, "", {}, Basis::inferred);
-    shared.confidence = confidence_of(Basis::place);
-    quote_into(shared, unanswered_, 3);
-    return {VerdictClass::network,
-            Basis::inferred,
-            {shared},
-            story_.steps.empty()
-                ? "hosts could not reach each other over RDMA from the start, as with a wrong GID or missing routes"
-                : "RDMA failed between several hosts that still ran, which points at a switch or a trunk",
-            std::string(kProbeIt)};
+    return lead;
   }
 
-  Lead left_first(std::string_view host, const Events& complaints) const {
+  Lead left_first(std::string_view host) const {
+    Events complaints = unanswered_;
+    complaints.insert(complaints.end(), left_.begin(), left_.end());
     auto ranks = story_.roster.ranks_on(host);
     std::erase_if(ranks, [&](JobRank rank) { return ranks_that_spoke_.contains(rank); });
     Culprit culprit = culprit_at(ranks.size() == 1 ? CulpritKind::process : CulpritKind::host, host,
                                  ranks.empty() ? std::nullopt : std::optional(ranks.front()), Basis::place);
     quote_into(culprit, those(complaints, [&](const Event& each) { return each.peer == host; }));
-    return {VerdictClass::undetermined,
-            Basis::place,
-            {culprit},
-            fmt::format("its peers lost {}, and nothing from there says whether a process, the host or its link failed",
-                        host),
-            "Give that host's kernel log (`dmesg -T`) as well, and its own output if that is missing."};
+    return {.culprits = {culprit},
+            .sentence = fmt::format(
+                "its peers lost {}, and nothing from there says whether a process, the host or its link failed", host),
+            .advice = "Give that host's kernel log (`dmesg -T`) as well, and its own output if that is missing."};
   }
 
   const Story& story_;

@@ -27,8 +27,8 @@ ClosingLine kind_of_line(const Clue& clue) {
   const ClosingLine kind = classify_closing_line(clue.speaker.body);
   if (clue.is(LineRole::progress)) return kind == ClosingLine::pass_done ? kind : ClosingLine::new_work;
   const bool is_excused = clue.is(LineRole::harmless) || clue.is(LineRole::peer_left);
-  return is_excused && kind != ClosingLine::new_work && kind != ClosingLine::exception_ignored ? ClosingLine::teardown
-                                                                                               : kind;
+  if (!is_excused || kind == ClosingLine::new_work || kind == ClosingLine::exception_ignored) return kind;
+  return ClosingLine::teardown;
 }
 
 bool is_trouble(const Clue& clue) {
@@ -77,7 +77,7 @@ class EndingFinder {
 
   // A job's output and its errors may go to different files, so these hold for all of its logs.
   void read_last_lines(const LogClues& log) {
-    const bool has_a_claim = std::any_of(log.begin(), log.end(), [](const Clue* each) { return is_a_claim(*each); });
+    const bool has_a_claim = std::ranges::any_of(log, [](const Clue* each) { return is_a_claim(*each); });
     for (const Clue* clue : log) {
       if (!is_near_the_end(*clue) || has_a_later_step(*clue)) continue;
       const ClosingLine kind = kind_of_line(*clue);
@@ -152,7 +152,7 @@ class EndingFinder {
     for (const Event& event : story_.events) {
       if (event->is(LineRole::success) && !gives_a_status(*event)) has_succeeded[event->log] = true;
       if (event->signature->effect == LineEffect::fatal) return true;
-      if (event->line->raised_at.empty()) continue;
+      if (!event.has_traceback()) continue;
       if (!exited_well || (is_near_the_end(*event) && !has_a_later_step(*event) && !has_succeeded[event->log]))
         return true;
     }
@@ -160,24 +160,21 @@ class EndingFinder {
   }
 
   JobOutcome decide() const {
-    const auto slurm_says = [&](SlurmState state) { return story_.slurm && story_.slurm->state == state; };
-    if (slurm_says(SlurmState::running)) return JobOutcome::running;
-    const bool has_completed = slurm_says(SlurmState::completed) && shell_error_ == nullptr;
+    if (story_.slurm_says(SlurmState::running)) return JobOutcome::running;
+    const bool has_completed = story_.slurm_says(SlurmState::completed) && shell_error_ == nullptr;
     const bool exited_well = has_completed || (accepted_ != nullptr && gives_a_status(*accepted_));
-    const bool was_stopped = !story_.with({LineRole::stopped}).empty() || slurm_says(SlurmState::stopped);
-    const bool exited_badly =
-        !story_.with({LineRole::exit}).empty() || (story_.slurm && story_.slurm->state >= SlurmState::failed);
-    if (!story_.with({LineRole::timeout, LineRole::unanswered}).empty()) return JobOutcome::failed;
+    const bool was_stopped = story_.has({LineRole::stopped}) || story_.slurm_says(SlurmState::stopped);
+    const bool exited_badly = story_.has({LineRole::exit}) || story_.slurm_says(SlurmState::failed) ||
+                              story_.slurm_says(SlurmState::out_of_memory) ||
+                              story_.slurm_says(SlurmState::node_failed);
+    if (story_.has({LineRole::timeout, LineRole::unanswered})) return JobOutcome::failed;
     if (was_stopped) return has_raised_a_cause() && !exited_well ? JobOutcome::failed : JobOutcome::stopped;
     if (exited_badly || has_crashed(exited_well)) return JobOutcome::failed;
     if (has_completed || accepted_ != nullptr) return JobOutcome::succeeded;
     return story_.victims().empty() ? JobOutcome::unknown : JobOutcome::failed;
   }
 
-  bool has_raised_a_cause() const {
-    const Events causes = story_.with({LineRole::cause});
-    return std::any_of(causes.begin(), causes.end(), [](const Event& each) { return !each->line->raised_at.empty(); });
-  }
+  bool has_raised_a_cause() const { return std::ranges::any_of(story_.with({LineRole::cause}), &Event::has_traceback); }
 
   const Story& story_;
   std::vector<LogClues> logs_;

@@ -42,8 +42,8 @@ auto processes_named(const Story& story, const std::vector<RasSection>& sections
   std::map<std::pair<std::string_view, std::uint32_t>, Culprit> named;
   for (const RasSection& section : sections) {
     for (const auto& [event, launched] : section.ranks) {
-      if (absent ? !section.lists_the_absent() : !section.compares_counts() || launched == section.most_launched)
-        continue;
+      const bool is_behind = section.compares_counts() && launched != section.most_launched;
+      if (absent ? !section.lists_the_absent() : !is_behind) continue;
       const Culprit first =
           culprit_at(CulpritKind::process, event.peer, story.roster.rank_of(event.peer, *event.pid), Basis::place);
       Culprit& culprit = named.try_emplace({event.peer, *event.pid}, first).first->second;

@@ -20,9 +20,8 @@ struct RecordedGroup {
 };
 
 std::string name_group(const GroupPosition& group) {
-  return fmt::format(
-      "group {}{}", group.name,
-      group.description.empty() || group.description == "undefined" ? "" : " (" + group.description + ")");
+  const bool is_described = !group.description.empty() && group.description != "undefined";
+  return is_described ? fmt::format("group {} ({})", group.name, group.description) : "group " + group.name;
 }
 
 std::string describe_wait(const GroupPosition& group) {
@@ -80,16 +79,15 @@ class RecordedWaits {
       std::map<std::uint64_t, std::vector<Participant>> waiting;
       for (const auto& [rank, position] : group.positions) {
         if (position->waiting_in.empty() || group.has_sends) continue;
+        const std::string evidence = fmt::format("{}: waits in {}, with sizes {}", dumps_.at(rank)->path,
+                                                 describe_wait(*position), position->sizes);
         waiting[position->completed + 1].push_back(
-            {process(rank, Basis::stated,
-                     fmt::format("{}: waits in {}, with sizes {}", dumps_.at(rank)->path, describe_wait(*position),
-                                 position->sizes)),
-             position->waiting_in, position->sizes});
+            {process(rank, Basis::stated, evidence), position->waiting_in, position->sizes});
       }
       for (const auto& [number, participants] : waiting) {
-        if (auto lead = mismatch_among(
-                participants, fmt::format("collective {} of {}", number, name_group(*group.positions.begin()->second))))
-          return lead;
+        const std::string name =
+            fmt::format("collective {} of {}", number, name_group(*group.positions.begin()->second));
+        if (auto lead = mismatch_among(participants, name)) return lead;
       }
     }
     return std::nullopt;
@@ -104,9 +102,8 @@ class RecordedWaits {
         missing_.try_emplace(member, process(member, Basis::place, "It left no dump, and " + waits));
       } else if (dumps_.at(member)->first_wait() == nullptr &&
                  (group.has_sends ? group.members.size() == 2 : completed_by(member, wait) <= wait.completed)) {
-        absent_.try_emplace(member,
-                            process(member, Basis::place,
-                                    fmt::format("{}: it waits for nothing, while {}", dumps_.at(member)->path, waits)));
+        const std::string evidence = fmt::format("{}: it waits for nothing, while {}", dumps_.at(member)->path, waits);
+        absent_.try_emplace(member, process(member, Basis::place, evidence));
       }
     }
   }
@@ -114,8 +111,8 @@ class RecordedWaits {
   std::optional<std::uint64_t> completed_by(JobRank member, const GroupPosition& wait) const {
     const RecordedGroup& group = group_of(wait);
     if (group.positions.contains(member)) return group.positions.at(member)->completed;
-    for (const GroupCounters& counters :
-         dumps_.contains(member) ? dumps_.at(member)->counters : std::vector<GroupCounters>()) {
+    if (!dumps_.contains(member)) return std::nullopt;
+    for (const GroupCounters& counters : dumps_.at(member)->counters) {
       if (counters.local_id == wait.local_id && counters.completed < wait.completed + kNearestCounter)
         return counters.completed;
     }
@@ -126,10 +123,10 @@ class RecordedWaits {
   void find_overtaken(const FlightDump& dump, const GroupPosition& wait) {
     const RecordedGroup& group = group_of(wait);
     auto furthest = group.furthest;
-    for (const JobRank member : group.positions.size() < group.members.size() && group.members.size() <= 64
-                                    ? group.members
-                                    : std::vector<JobRank>())
-      furthest = std::max(furthest, {completed_by(member, wait).value_or(0), member});
+    if (group.positions.size() < group.members.size() && group.members.size() <= 64) {
+      for (const JobRank member : group.members)
+        furthest = std::max(furthest, {completed_by(member, wait).value_or(0), member});
+    }
     if (furthest.first <= wait.completed) return;
     overtaken_.try_emplace(dump.rank, process(dump.rank, Basis::place,
                                               fmt::format("{}: it never completed {}, although rank {} did", dump.path,
@@ -159,10 +156,9 @@ class RecordedWaits {
           process(rank, Basis::inferred, fmt::format("{}: waits in {}", dump->path, describe_wait(*wait))));
     }
     const auto is_full = [](const auto& each) { return each.second.size() >= each.first->members.size(); };
-    if (waiting.size() < 2 || std::any_of(waiting.begin(), waiting.end(), is_full)) return std::nullopt;
-    const auto fewest = std::min_element(waiting.begin(), waiting.end(), [](const auto& a, const auto& b) {
-      return std::pair(a.second.size(), a.second.front().rank) < std::pair(b.second.size(), b.second.front().rank);
-    });
+    if (waiting.size() < 2 || std::ranges::any_of(waiting, is_full)) return std::nullopt;
+    const auto fewest = std::ranges::min_element(
+        waiting, {}, [](const auto& each) { return std::pair(each.second.size(), each.second.front().rank); });
     return Lead{VerdictClass::application, Basis::inferred, fewest->second,
                 fmt::format("by the flight recorder, {} and the other ranks wait for each other in different groups",
                             describe_ranks(fewest->second)),

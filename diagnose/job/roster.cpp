@@ -144,7 +144,7 @@ void Roster::learn_nccl_ranks(const std::deque<Clue>& clues) {
     gpus.emplace(own_host(clue), clue[Slot::device]);
   }
   const auto is_beyond = [&](const Clue& clue) { return clue.speaker.rank >= world_size_; };
-  if (gpus.size() > world_size_ || std::any_of(clues.begin(), clues.end(), is_beyond)) world_size_ = 0;
+  if (gpus.size() > world_size_ || std::ranges::any_of(clues, is_beyond)) world_size_ = 0;
   for (const Clue& clue : clues) {
     if (!starts_a_communicator(clue) || clue.number(Slot::ranks) != world_size_ || !clue.speaker.pid) continue;
     const JobRank rank = *clue.number(Slot::rank);

@@ -21,6 +21,7 @@ struct Event {
   std::optional<std::uint32_t> pid{};
   std::string_view peer{};
 
+  bool has_traceback() const { return !clue->line->raised_at.empty(); }
   const Clue* operator->() const { return clue; }
   const Clue& operator*() const { return *clue; }
 };

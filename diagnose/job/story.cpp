@@ -51,9 +51,7 @@ Story::Story(const std::deque<Clue>& clues, const HostAliases& aliases, const st
 }
 
 Events Story::with(std::initializer_list<LineRole> roles) const {
-  return those(events, [&](const Event& event) {
-    return std::any_of(roles.begin(), roles.end(), [&](LineRole role) { return event->is(role); });
-  });
+  return those(events, [&](const Event& event) { return std::ranges::count(roles, event->signature->role) > 0; });
 }
 
 Events Story::victims() const { return those(events, is_a_victim); }
@@ -76,11 +74,10 @@ void Story::split_at_last_steps(const Events& all) {
     if (is_an_error_exit(event) && event.rank) died.insert(*event.rank);
   }
   for (const Event& event : events) {
-    if (event.rank && !event->line->raised_at.empty()) died.erase(*event.rank);
+    if (event.rank && event.has_traceback()) died.erase(*event.rank);
   }
   for (auto each = survived.rbegin(); each != survived.rend(); ++each) {
-    if (each->rank && !(*each)->line->raised_at.empty() && died.erase(*each->rank) > 0)
-      events.insert(events.begin(), *each);
+    if (each->rank && each->has_traceback() && died.erase(*each->rank) > 0) events.insert(events.begin(), *each);
   }
 }
 
@@ -110,8 +107,7 @@ void Story::name_who_raised() {
         (next_exit == nullptr || named.contains(each->host) || !named.contains(next_exit->host)))
       next_exit = &*each;
     const Event* exit = each->host.empty() ? next_exit : next_exit_on[each->host];
-    if (each->rank || (*each)->line->raised_at.empty() || is_a_victim(*each) || exit == nullptr ||
-        (*exit)->log != (*each)->log)
+    if (each->rank || !each->has_traceback() || is_a_victim(*each) || exit == nullptr || (*exit)->log != (*each)->log)
       continue;
     each->host = exit->host;
     each->rank = exit->rank;
@@ -120,9 +116,8 @@ void Story::name_who_raised() {
 
 void Story::drop_successes_before_steps() {
   std::erase_if(events, [&](const Event& event) {
-    return event->is(LineRole::success) && std::any_of(steps.begin(), steps.end(), [&](const Event& step) {
-             return step->log == event->log && precedes(event, step);
-           });
+    const auto follows = [&](const Event& step) { return step->log == event->log && precedes(event, step); };
+    return event->is(LineRole::success) && std::ranges::any_of(steps, follows);
   });
 }
 

@@ -18,7 +18,7 @@ using Events = std::vector<Event>;
 template <class Predicate>
 Events those(const Events& events, const Predicate& is_wanted) {
   Events found;
-  std::copy_if(events.begin(), events.end(), std::back_inserter(found), is_wanted);
+  std::ranges::copy_if(events, std::back_inserter(found), is_wanted);
   return found;
 }
 
@@ -41,8 +41,10 @@ struct Story {
   std::optional<LogTime> onset;  // the best guess
 
   Events with(std::initializer_list<LineRole> roles) const;
+  bool has(std::initializer_list<LineRole> roles) const { return !with(roles).empty(); }
   Events victims() const;
   std::size_t host_count() const { return slurm ? slurm->hosts.size() : roster.hosts().size(); }
+  bool slurm_says(SlurmState state) const { return slurm && slurm->state == state; }
   bool is_about_a_job() const { return slurm || !events.empty() || !steps.empty(); }
 
  private:

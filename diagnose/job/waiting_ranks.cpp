@@ -33,7 +33,7 @@ bool is_point_to_point(std::string_view operation) {
 // Lines of different groups can look alike. In one group no place is taken twice.
 bool are_of_one_group(const std::vector<Wait>& waits) {
   std::set<std::string_view> places;
-  return std::all_of(waits.begin(), waits.end(), [&](const Wait& wait) {
+  return std::ranges::all_of(waits, [&](const Wait& wait) {
     return places.insert((*wait.timeout)[Slot::group_rank]).second &&
            (!wait.group.empty() || wait.timeout->number(Slot::group_rank) == wait.timeout.rank);
   });
@@ -57,8 +57,8 @@ std::optional<Lead> mismatch_among(const std::vector<Participant>& participants,
   }
   if (calls.size() < 2) return std::nullopt;
   const auto by_size = [](const auto& a, const auto& b) { return a.second.size() < b.second.size(); };
-  const auto usual = calls.extract(std::max_element(calls.begin(), calls.end(), by_size));
-  const auto& [odd_call, odd] = *std::min_element(calls.begin(), calls.end(), by_size);
+  const auto usual = calls.extract(std::ranges::max_element(calls, by_size));
+  const auto& [odd_call, odd] = *std::ranges::min_element(calls, by_size);
   Lead lead{VerdictClass::application, Basis::stated, odd,
             fmt::format("at {}, {} called {} while {} called {}", collective, describe_ranks(odd), odd_call,
                         counted(usual.mapped().size(), "other"), usual.key()),
@@ -77,6 +77,7 @@ std::optional<Lead> mismatched_collectives(const Story& story) {
   for (const auto& [rank, wait] : waits_in(story))
     collectives[{wait.group.empty() ? "0" : wait.group, (*wait.timeout)[Slot::sequence]}].push_back(wait);
   for (const auto& [collective, waits] : collectives) {
+    if (!are_of_one_group(waits)) continue;
     std::vector<Participant> participants;
     for (const Wait& wait : waits) {
       const Event& event = wait.timeout;
@@ -84,10 +85,7 @@ std::optional<Lead> mismatched_collectives(const Story& story) {
                               std::string((*event)[Slot::operation]), std::string((*event)[Slot::size])});
       quote_into(participants.back().process, {event});
     }
-    if (auto lead = are_of_one_group(waits)
-                        ? mismatch_among(participants, fmt::format("collective {}", collective.second))
-                        : std::nullopt)
-      return lead;
+    if (auto lead = mismatch_among(participants, fmt::format("collective {}", collective.second))) return lead;
   }
   return std::nullopt;
 }

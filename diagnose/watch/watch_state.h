@@ -30,8 +30,11 @@ constexpr auto enum_names(AlertKind /*tag*/) {
                "latency", "gpu", "unreachable", "journal");
 }
 constexpr AlertLevel level_of(AlertKind kind) {
-  if (kind < AlertKind::loss) return AlertLevel::port;
-  return kind < AlertKind::latency ? AlertLevel::transport : AlertLevel::service;
+  using enum AlertKind;
+  if (kind == down || kind == errors || kind == flaps || kind == bit_errors || kind == came_back)
+    return AlertLevel::port;
+  const bool is_transport = kind == loss || kind == route || kind == retransmissions || kind == pauses;
+  return is_transport ? AlertLevel::transport : AlertLevel::service;
 }
 
 // One reading of something that can alert.
