@@ -1,22 +1,30 @@
+// Turns a sweep's traces and packet counts into a result for each cable. The order matters: loss that has a known cause
+// is removed before the rest is blamed on a part.
+// 1. Drop the flows that fail because of a host, such as its firewall (flow_screening.cpp).
+// 2. Fit each trace to the planned cabling. This gives the flow's path, a miswiring, or a path that is not in the plan.
+// 3. Remove the loss that missing routes and full queues explain (missing_routes.cpp, congestion.cpp).
+// 4. Locate the remaining loss (locator.cpp), and test each suspect (prediction.cpp).
+// 5. Locate reordering, duplicates and delay with the same locator.
+// 6. Count the packets that crossed each cable. Use port counters where paths are not known (port_counters.cpp).
+// 7. For each cable that carried too few probes, say why and what to do.
 #include "diagnose/assessment.h"
 
 #include <algorithm>
 
 #include "core/text.h"
-#include "diagnose/adaptive.h"
 #include "diagnose/address_book.h"
+#include "diagnose/ambiguous_faults.h"
 #include "diagnose/bundles.h"
 #include "diagnose/congestion.h"
 #include "diagnose/disorder.h"
+#include "diagnose/fault_evidence.h"
 #include "diagnose/locator.h"
-#include "diagnose/lookalikes.h"
 #include "diagnose/missing_routes.h"
-#include "diagnose/witnesses.h"
 
 namespace starctl {
 namespace {
 
-// False if the flow strayed: neither the plan nor a miswiring explains its trace.
+// Returns false if neither the plan nor a miswiring explains the flow's trace.
 bool add_route(const SweepGround& ground, FlowId id, const TracedFlow& flow, std::vector<Hop> hops, Routes& routes) {
   const Topology& topology = ground.topology_of(flow.from);
   const auto planned = static_cast<std::size_t>(topology.switches_between(flow.from, flow.to).value_or(0));
@@ -26,7 +34,7 @@ bool add_route(const SweepGround& ground, FlowId id, const TracedFlow& flow, std
     routes.paths[id] = std::move(*path);
     return true;
   }
-  // Switches that bridge do not show in a trace, and under adaptive routing one packet says nothing of the next.
+  // A trace does not show switches that bridge. Under adaptive routing, the next packet may take another path.
   if (adaptive || hops.size() < planned) {
     if (auto path = fit_path(topology, flow.from, flow.to, std::vector<Hop>(planned)))
       routes.paths[id] = std::move(*path);
@@ -35,7 +43,7 @@ bool add_route(const SweepGround& ground, FlowId id, const TracedFlow& flow, std
   std::vector<std::string> names;
   names.reserve(hops.size());
   for (const Hop& hop : hops) names.push_back(hop.device ? ground.inventory()[*hop.device].name : "*");
-  // A flow that never arrived may have been on a detour, which makes its last hop no evidence.
+  // A flow that never arrived may have been on a detour, so its last hop does not prove a miswiring.
   if (!flow.trace.round_trip) hops.emplace_back();
   if (const auto wrong = find_miswiring(topology, flow.from, flow.to, hops)) {
     note_miswiring(*wrong, routes.miswirings);
@@ -70,7 +78,7 @@ std::vector<Observation> observations_in(const SweepEvidence& sweep, const Route
   return observations;
 }
 
-// A fault that comes and goes would drown in the rounds between its spells.
+// Keeps only the rounds with loss, because the clean rounds would hide an intermittent fault.
 std::vector<Observation> of_lossy_rounds(std::vector<Observation> observations) {
   std::set<std::uint32_t> lossy;
   for (const Observation& seen : observations) {
@@ -90,7 +98,7 @@ std::vector<LocatedFault> faults_in(const Inventory& inventory, const SweepEvide
     weigh_congestion(inventory, sweep, observations, fault);
     weigh_missing_route(inventory, fabric, fault);
   }
-  weigh_lookalikes(inventory, sweep, observations, faults);
+  weigh_ambiguous_faults(inventory, sweep, observations, faults);
   return faults;
 }
 
@@ -118,14 +126,14 @@ std::optional<Error> disturbance_of(CableId cable, const Inventory& inventory, c
                                     const FabricFacts& fabric, bool do_flows_move) {
   for (const Congestion& queue : fabric.congestion) {
     if (cable_of(queue.port) == cable && queue.probes.lost > 0)
-      return Error{fmt::format("the queue of {} is full, and that drops the probes, not a bad cable",
+      return Error{fmt::format("the probes are dropped by the full queue of {}, not by a bad cable",
                                inventory.target_of(queue.port)),
-                   "See fabric.congestion for the hosts that send, and probe again when it is quiet."};
+                   "See fabric.congestion for the hosts that send, and probe again under less load."};
   }
   if (do_flows_move)
-    return Error{"flows kept moving to other paths while they were probed, or took a path that the plan does not have",
-                 "Look for routes that flap, a hash seed that changes, or a cable that the sheet lacks. If the plane "
-                 "balances its load adaptively, give it `routing: adaptive`."};
+    return Error{"flows changed path while they were probed, or took a path that is not in the plan",
+                 "Look for flapping routes, a changing hash seed, or a cable that is missing from the sheet. If the "
+                 "plane uses adaptive routing, set `routing: adaptive`."};
   for (const PortId end : ends_of(cable)) {
     if (bond_members_of(inventory, facts.sweep, end).size() > 1)
       return Error{
@@ -152,16 +160,14 @@ Error obstacle_for(CableId cable, const SweepGround& ground, const ClusterFacts&
     return {"there is no second host to probe with", "Choose two or more working hosts."};
   if (!is_trunk)
     return {"too few probes passed between it and another host along planned paths",
-            "See fabric.path, and check that the plan joins it to a working host."};
+            "See fabric.path, and check that the plan connects it to a working host."};
   if (!ground.lies_between_hosts(cable))
     return {"it lies on no shortest path between two hosts", "Test it from the switches, or correct the sheet."};
   if (plane.is_adaptive())
-    return {
-        "under adaptive routing only its ports' counters can show its traffic, and they were not read or show too "
-        "little",
-        "See that `starctl probe links` reads both ends, or raise the sweep's `packets`."};
+    return {"adaptive routing hides flow paths, and its port counters were not read or show too little traffic",
+            "Check that `starctl probe links` reads both ends, or raise the sweep's `packets`."};
   if (plane.transport == Transport::infiniband)
-    return {"the forwarding tables, as far as they were read, lead no flow across it",
+    return {"the forwarding tables that were read route no flow across it",
             "Check the subnet manager's routing engine, and that the subnet can be scanned."};
   if (routes.planes_that_hide_hops.contains(inventory[cable].plane))
     return {"a tunnel or bridging hides it from traces, and its ports' counters showed no flow across it",
@@ -186,7 +192,7 @@ Routes read_routes(const SweepGround& ground, const ClusterFacts& facts) {
     if (!add_route(ground, id, flow, book.hops_of(flow), routes) && !flow.trace.round_trip)
       misrouted_leaves.insert(leaf_of(flow));
   }
-  // Where one flow to a leaf was seen to die on a detour, so may those whose traces show too little to tell.
+  // If one flow to a leaf died on a detour, its other dead flows may have too, even if their traces do not show it.
   std::erase_if(routes.paths, [&](const auto& each) {
     const TracedFlow& flow = facts.sweep.flows.at(each.first);
     return !flow.trace.round_trip && misrouted_leaves.contains(leaf_of(flow));
@@ -213,13 +219,12 @@ FabricFacts assess_fabric(const SweepGround& ground, const ClusterFacts& facts, 
   fabric.miswirings = routes.miswirings;
   fabric.strays = routes.strays;
   fabric.rails_joined = routes.screening.rails_joined;
-  // What has a known cause is taken out first, so that it is not pinned on a cable.
   set_aside_missing_routes(ground, facts.sweep, routes, observations, fabric);
   set_aside_congestion(ground, facts, observations, fabric);
   fabric.faults = faults_in(inventory, facts.sweep, observations, fabric);
   fabric.disorders = find_disorders(inventory, observations);
   fabric.delays = find_delays(inventory, round_trips_of(facts.sweep, routes), Proof::repeated).delays;
-  // A queue that stays full adds the same to every round trip, as a slow part does.
+  // A queue that stays full adds a constant delay, just as a slow part does.
   std::erase_if(fabric.delays, [&](const LocatedDelay& delay) {
     return std::ranges::any_of(fabric.congestion, [&](const Congestion& queue) {
       return delay.suspect.part == Part(cable_of(queue.port)) ||

@@ -8,10 +8,10 @@
 
 namespace starctl {
 
-// The traces, read against the plan.
+// The result of fitting the traces to the planned cabling.
 struct Routes {
   Screening screening;
-  std::map<FlowId, Path> paths;  // of the flows whose packets say something about cables
+  std::map<FlowId, Path> paths;  // only of the flows that are evidence about cables
   std::map<CableId, Miswiring> miswirings;
   std::map<PortId, std::string> strays;  // by source: the hops of a flow that neither the plan nor a miswiring explains
   std::set<PlaneId> planes_that_hide_hops;
@@ -19,7 +19,7 @@ struct Routes {
 
 Routes read_routes(const SweepGround& ground, const ClusterFacts& facts);
 
-// Everything that the sweep's evidence so far says. The live sweep calls it after each round, and a replay once.
+// Assesses the evidence collected so far. A live sweep calls this after each round, and a replay calls it once.
 FabricFacts assess_fabric(const SweepGround& ground, const ClusterFacts& facts, const SweepSettings& settings);
 
 bool crosses_fault(const Inventory& inventory, const Path& path, const std::vector<LocatedFault>& faults);

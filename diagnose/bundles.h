@@ -5,13 +5,19 @@
 
 namespace starctl {
 
-// Beside a job's traffic, counters cannot tell which member of a bundle a flow takes. A member is then covered where so
-// many flows crossed the bundle that it has surely had its share, and its own counters show it in use. It is blamed
-// where it alone of the suspects counted errors.
+// Under adaptive routing no flow has a known path, so an inter-switch link is covered, or blamed, by what its ports
+// counted during the sweep. A link that counters name replaces the switches and links that flows suggested in its
+// plane.
+void add_port_counts(const SweepGround& ground, const ClusterFacts& facts, const std::vector<Observation>& observations,
+                     FabricFacts& fabric);
+
+// A bundle is a set of parallel links between two switches. While a job runs, counters cannot show which member a probe
+// takes. A member is then covered if many flows crossed the bundle and its own counters show traffic. It is blamed if
+// it is the only suspect that counted errors.
 void add_bundle_counts(const SweepGround& ground, const SweepEvidence& sweep,
                        const std::vector<Observation>& observations, FabricFacts& fabric);
 
-// With this many flows expected across a member, it gets none once in 3,000 sweeps.
+// If this many flows are expected to cross a member, it gets none in only one of 3,000 sweeps.
 constexpr double kFlowsThatReachAMember = 8;
 
 }  // namespace starctl

@@ -23,7 +23,7 @@ constexpr std::size_t kFewestLossyToCompare = 400;
 constexpr double kLeastShareOfARival = 0.4;
 constexpr std::size_t kMostRivals = 48;
 
-// Large packets come first, because every kind of fault harms those.
+// Large packets come first, because every kind of fault affects them.
 void mark_repeats(const std::vector<Observation>& observations, std::vector<Touch>& touches) {
   std::unordered_map<FlowId, bool> first_lost_all;
   for (const bool large : {true, false}) {
@@ -100,8 +100,8 @@ void Candidates::for_each_site(const Observation& seen, const Visit& visit) cons
   if (can_fail_whole_[index_of(source)]) visit(Part(source), 1.0F);
 }
 
-// A missing route loses everything. One to the next device cannot be told from the cable that leads there,
-// unless there are several.
+// The missing routes that could explain a total loss. A missing route to the next device looks the same as a dead cable
+// to it, so it is a candidate only if several cables lead there.
 std::vector<Site> Candidates::routes_of(const Observation& seen) const {
   std::vector<Site> routes;
   const auto& crossings = seen.path->crossings;
@@ -168,14 +168,14 @@ const std::vector<Touch>& Candidates::touches_of(const Site& site) {
   return merged;
 }
 
-// Among many lossy flows every large part has some, so it must have more than its share.
+// When many flows lose packets, every busy part carries some of them. A candidate must carry more than its share.
 bool Candidates::stands_out(double surprise, double touches) const {
   return surprise > kLeastSurprise &&
          surprise > usual_surprise_ * touches + kSpreadsThatStandOut * spread_of_surprise_ * std::sqrt(touches);
 }
 
 std::map<Site, double> Candidates::screen(const LossModel& model) {
-  std::vector<std::pair<float, float>> surprises(load_.size());  // of all that may cross, and by their shares
+  std::vector<std::pair<float, float>> surprises(load_.size());  // unweighted, and weighted by share
   std::map<Site, double> routes;
   double sum = 0;
   double squares = 0;
@@ -191,7 +191,7 @@ std::map<Site, double> Candidates::screen(const LossModel& model) {
     for (const Site& route : routes_of(observations_[i])) routes[route] += surprise;
   }
   const auto count = static_cast<double>(observations_.size());
-  // In a small fabric a fault is itself much of what is usual.
+  // In a small fabric one fault would dominate the average, so parts are not compared with it.
   const bool compares = lossy_.size() >= kFewestLossyToCompare && inventory_.cables().size() >= 32;
   usual_surprise_ = compares ? sum / count : 0;
   spread_of_surprise_ = compares ? std::sqrt(std::max(squares / count - usual_surprise_ * usual_surprise_, 0.0)) : 0;

@@ -8,10 +8,10 @@
 
 namespace starctl {
 
-// Whether an observation only repeats another of its flow across the same part.
+// Whether an earlier observation of the same flow across the same part had the same result.
 enum class Repeat : std::uint8_t { none, of_arrival, of_total_loss };
 
-// An observation that a part may have carried.
+// An observation whose flow crosses a part with probability `share`.
 struct Touch {
   std::uint32_t observation = 0;
   float share = 0;
@@ -39,12 +39,12 @@ class Candidates {
   double log_prior_of(const Site& site) const;
   bool is_host(const Site& site) const;
 
-  // Those under which more is lost than the model expects, each with the most that a fault there could gain.
+  // The sites whose flows lose more than the model expects, each with an upper bound on the gain of a fault there.
   std::map<Site, double> screen(const LossModel& model);
-  // The same for one, after the model has changed; 0 if it no longer stands out.
+  // That bound for one site, after the model has changed. It is 0 if the site no longer stands out.
   double bound_of(const Site& site, const LossModel& model);
 
-  // The sites that lie on much of what is unexplained under this one, itself included.
+  // This site, and the others that are crossed by much of its unexplained loss.
   std::vector<Site> rivals_of(const Site& site, const LossModel& model);
 
  private:
@@ -62,7 +62,7 @@ class Candidates {
   std::vector<std::uint32_t> first_at_port_;
   std::vector<std::pair<std::uint32_t, float>> arrivals_;  // observations and their shares, by port
   std::vector<bool> is_host_;
-  std::vector<bool> can_fail_whole_;  // a host with one port in use cannot be told from its cable
+  std::vector<bool> can_fail_whole_;  // false for a host with one port in use, which looks like its cable
   std::vector<float> load_;           // by part: how many observations cross it
   std::size_t hosts_ = 0;
   double usual_surprise_ = 0;

@@ -1,3 +1,14 @@
+// Separates congestion from bad cables. Both drop probes, but a switch counts what its queues drop, and a bad cable
+// shows as errors at the receiving port. The sweep reads the switches' counters before and after each round.
+//
+// Before faults are located, each egress queue is checked for each round. The queue explains the loss if it counted at
+// least half as many drops as probes were lost. A busy port (80% of its speed, ECN marks or PFC pauses) also explains
+// it if it has no drop counter, or if the switch counted enough discards on any port. Receive errors at the far end
+// overrule both. All observations that crossed such a queue in that round are removed. A flow that lost all of its
+// small packets is kept, because even a full queue lets some through.
+//
+// After faults are located, each is checked again. If its queue could not be read, the pattern of the loss decides: ECN
+// marks and bursts point at congestion, and isolated random losses point at the cable.
 #include "diagnose/congestion.h"
 
 #include <algorithm>
@@ -11,13 +22,12 @@ namespace {
 constexpr double kBusyUse = 0.8;
 constexpr double kShareOfASender = 0.15;
 constexpr std::size_t kMostSenders = 5;
-constexpr std::size_t kMostHarmlessQueues = 8;  // a cluster at work has many
+constexpr std::size_t kMostHarmlessQueues = 8;  // to report; a busy cluster has many
 constexpr std::uint64_t kFewestLossesForAShape = 20;
 
-// One direction of a cable, by the port where it arrives, in one round.
-using Passage = std::pair<PortId, std::uint32_t>;
+// One direction of a cable in one round. The port is the receiving end.
+using LinkRound = std::pair<PortId, std::uint32_t>;
 
-// However full a queue is, it lets some small packets through.
 std::set<std::pair<FlowId, std::uint32_t>> dead_flows_in(const std::vector<Observation>& observations) {
   std::set<std::pair<FlowId, std::uint32_t>> dead;
   for (const Observation& seen : observations) {
@@ -28,11 +38,11 @@ std::set<std::pair<FlowId, std::uint32_t>> dead_flows_in(const std::vector<Obser
 
 class QueueCounters {
  public:
-  QueueCounters(const Inventory& inventory, const ClusterFacts& facts, Passage passage)
+  QueueCounters(const Inventory& inventory, const ClusterFacts& facts, LinkRound link)
       : inventory_(inventory),
         facts_(facts),
-        port_(peer_of(passage.first)),
-        round_(passage.second),
+        port_(peer_of(link.first)),
+        round_(link.second),
         window_(traffic_around(facts.sweep, inventory.device_at(port_), round_)) {}
 
   std::optional<std::uint64_t> rise(LinkCounter which) const {
@@ -68,9 +78,9 @@ class QueueCounters {
   }
 
   static std::optional<std::uint64_t> errors_at_far_end(const SweepEvidence& sweep, const Inventory& inventory,
-                                                        Passage passage) {
-    const auto window = traffic_around(sweep, inventory.device_at(passage.first), passage.second);
-    return window ? window->rise(passage.first, LinkCounter::errors) : std::nullopt;
+                                                        LinkRound link) {
+    const auto window = traffic_around(sweep, inventory.device_at(link.first), link.second);
+    return window ? window->rise(link.first, LinkCounter::errors) : std::nullopt;
   }
 
  private:
@@ -90,12 +100,12 @@ class QueueCounters {
   std::optional<TrafficWindow> window_;
 };
 
-// The hosts that can send across the port, and whose leaves received a good part of what it sent.
-std::vector<PortId> senders_across(const SweepGround& ground, const ClusterFacts& facts, Passage passage) {
+// The hosts that are upstream of the port and sent a large part of its traffic, as their leaves counted it.
+std::vector<PortId> senders_across(const SweepGround& ground, const ClusterFacts& facts, LinkRound link) {
   const Inventory& inventory = ground.inventory();
-  const auto [arrival, round] = passage;
+  const auto [arrival, round] = link;
   const Topology& topology = ground.topology_of(arrival);
-  const double rate = QueueCounters(inventory, facts, passage).rate().bits_a_second();
+  const double rate = QueueCounters(inventory, facts, link).rate().bits_a_second();
   std::multimap<double, PortId, std::greater<>> by_rate;
   for (std::size_t i = 0; i < inventory.port_count(); ++i) {
     const auto port = id_at<PortId>(i);
@@ -125,31 +135,31 @@ void add_round(const QueueCounters& queue, Congestion& congestion) {
   congestion.use = std::max(congestion.use, queue.use());
 }
 
-// Of the flows that may have taken each passage: all of their packets, and the losses that are likely to be its own.
-struct PassageTally {
+// All packets of the flows that may have crossed a link in a round, and the expected number lost on that link.
+struct LinkRoundTally {
   PacketTally packets;
   double likely_lost = 0;
 };
 
-std::map<Passage, PassageTally> tally_passages(const Inventory& inventory,
-                                               const std::vector<Observation>& observations) {
+std::map<LinkRound, LinkRoundTally> tally_link_rounds(const Inventory& inventory,
+                                                      const std::vector<Observation>& observations) {
   const auto dead = dead_flows_in(observations);
-  std::map<Passage, PassageTally> passages;
+  std::map<LinkRound, LinkRoundTally> links;
   for (const Observation& seen : observations) {
     if (dead.contains({seen.flow, seen.round})) continue;
     for (const Crossing& crossing : seen.path->crossings) {
       if (inventory.owner(peer_of(crossing.arrival)).is_host()) continue;
-      PassageTally& tally = passages[{crossing.arrival, seen.round}];
+      LinkRoundTally& tally = links[{crossing.arrival, seen.round}];
       tally.packets += seen.packets;
       tally.likely_lost += crossing.share * static_cast<double>(seen.packets.lost);
     }
   }
-  return passages;
+  return links;
 }
 
-// What a fault's flows lost on the way out of switches, and in what shape.
+// What a fault's flows lost at the egress ports of switches, and the pattern of that loss.
 struct LossAtFault {
-  std::map<Passage, std::uint64_t> lost;
+  std::map<LinkRound, std::uint64_t> lost;
   PacketTally packets;
   std::uint64_t gaps = 0;
   std::uint64_t marked = 0;
@@ -186,20 +196,20 @@ void set_aside_congestion(const SweepGround& ground, const ClusterFacts& facts, 
   if (facts.sweep.traffic.empty()) return;
   std::map<PortId, Congestion> queues;
   std::map<PortId, std::uint32_t> last_rounds;
-  std::set<Passage> explained;
-  for (const auto& [passage, tally] : tally_passages(inventory, observations)) {
-    const QueueCounters queue(inventory, facts, passage);
+  std::set<LinkRound> explained;
+  for (const auto& [link, tally] : tally_link_rounds(inventory, observations)) {
+    const QueueCounters queue(inventory, facts, link);
     fabric.busiest_port = std::max(fabric.busiest_port, queue.use());
     if (queue.rise(LinkCounter::queue_drops).value_or(0) == 0 && !queue.is_loaded()) continue;
-    Congestion& congestion = queues.try_emplace(passage.first, Congestion{peer_of(passage.first)}).first->second;
+    Congestion& congestion = queues.try_emplace(link.first, Congestion{peer_of(link.first)}).first->second;
     add_round(queue, congestion);
-    last_rounds[passage.first] = passage.second;
+    last_rounds[link.first] = link.second;
     if (!queue.explains(static_cast<std::uint64_t>(std::ceil(tally.likely_lost)))) continue;
-    explained.insert(passage);
+    explained.insert(link);
     congestion.probes += tally.packets;
     ++congestion.lossy_rounds;
   }
-  // The clean counts of such a round go too: keeping only those would flatter the cable.
+  // The clean observations of such a round are removed too. Keeping only those would make the cable look too good.
   const auto dead = dead_flows_in(observations);
   std::erase_if(observations, [&](const Observation& seen) {
     return !dead.contains({seen.flow, seen.round}) &&
@@ -210,12 +220,12 @@ void set_aside_congestion(const SweepGround& ground, const ClusterFacts& facts, 
 
   auto& found = fabric.congestion;
   for (const auto& [arrival, congestion] : queues) found.push_back(congestion);
-  const auto harm = [](const Congestion& each) {
+  const auto severity = [](const Congestion& each) {
     return std::tuple(each.probes.lost, each.drops, each.use, each.ecn_marks);
   };
-  std::ranges::stable_sort(found, std::greater(), harm);
-  const auto harmful = std::ranges::count_if(found, [](const auto& each) { return each.probes.lost > 0; });
-  found.resize(std::min(found.size(), harmful + kMostHarmlessQueues));
+  std::ranges::stable_sort(found, std::greater(), severity);
+  const auto lossy = std::ranges::count_if(found, [](const auto& each) { return each.probes.lost > 0; });
+  found.resize(std::min(found.size(), lossy + kMostHarmlessQueues));
   for (Congestion& each : found)
     each.senders = senders_across(ground, facts, {peer_of(each.port), last_rounds.at(peer_of(each.port))});
 }
@@ -225,23 +235,23 @@ void weigh_congestion(const Inventory& inventory, const SweepEvidence& sweep,
   const LossAtFault loss = loss_at(inventory, observations, fault);
   std::uint64_t dropped = 0;
   std::uint64_t unread = 0;
-  for (const auto& [passage, lost] : loss.lost) {
-    if (2 * QueueCounters::errors_at_far_end(sweep, inventory, passage).value_or(0) >= lost) continue;
-    const auto window = traffic_around(sweep, inventory.device_at(peer_of(passage.first)), passage.second);
-    const auto drops = window ? window->rise(peer_of(passage.first), LinkCounter::queue_drops) : std::nullopt;
+  for (const auto& [link, lost] : loss.lost) {
+    if (2 * QueueCounters::errors_at_far_end(sweep, inventory, link).value_or(0) >= lost) continue;
+    const auto window = traffic_around(sweep, inventory.device_at(peer_of(link.first)), link.second);
+    const auto drops = window ? window->rise(peer_of(link.first), LinkCounter::queue_drops) : std::nullopt;
     dropped += std::min(drops.value_or(0), lost);
     unread += drops ? 0 : lost;
   }
   const std::uint64_t lost = loss.packets.lost;
   const bool is_unread = 2 * unread > lost;
   fault.is_queued = 2 * dropped > lost || (is_unread && loss.marked > 0);
-  // Losses that strike at random seldom come in a row.
+  // Random losses are seldom consecutive, so few gaps mean bursts.
   const double gaps_if_random = static_cast<double>(lost) * (1 - loss.packets.loss().value);
   if (is_unread && lost >= kFewestLossesForAShape && loss.gaps > 0 &&
       static_cast<double>(loss.gaps) < gaps_if_random / 2)
     fault.uneven = true;
   fault.confirmed = fault.confirmed && !fault.is_queued && !fault.uneven;
-  // A queue serves one direction, and only one cable.
+  // A queue can only explain loss in one direction of one cable.
   fault.may_be_a_queue = is_unread && fault.only_towards;
   if (fault.may_be_a_queue) limit_confidence(kMostWhileUntested, fault);
 }

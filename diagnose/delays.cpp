@@ -23,16 +23,16 @@ float quantile_of(std::vector<float>& values, double share) {
   return *at;
 }
 
-// From the faster trips, since a fault may hold up most.
-struct Norm {
+// The normal round-trip time. It is taken from the faster trips, because a fault may delay most of them.
+struct UsualRtt {
   std::vector<float> trips;
   float usual = 0;
   float spread = 0;
 };
 
-class Norms {
+class UsualRtts {
  public:
-  Norms(const Inventory& inventory, const std::vector<RoundTrip>& trips) : inventory_(inventory) {
+  UsualRtts(const Inventory& inventory, const std::vector<RoundTrip>& trips) : inventory_(inventory) {
     for (const RoundTrip& trip : trips) {
       if (trip.micros > 0) norms_[key_of(trip)].trips.push_back(trip.micros);
     }
@@ -43,7 +43,7 @@ class Norms {
     }
   }
 
-  const Norm* of(const RoundTrip& trip) const {
+  const UsualRtt* of(const RoundTrip& trip) const {
     const auto found = trip.micros > 0 ? norms_.find(key_of(trip)) : norms_.end();
     return found == norms_.end() ? nullptr : &found->second;
   }
@@ -56,7 +56,7 @@ class Norms {
   }
 
   const Inventory& inventory_;
-  std::map<std::size_t, Norm> norms_;
+  std::map<std::size_t, UsualRtt> norms_;
 };
 
 struct Excesses {
@@ -64,7 +64,7 @@ struct Excesses {
   float spread = 0;
 };
 
-// A longer or slower way adds the same to every trip. A queue adds anything from nothing up.
+// A longer path or a slower link adds a constant delay. A queue adds a delay that varies from zero upwards.
 void describe_delay(std::array<Excesses, 2>& by_size, LocatedDelay& delay) {
   auto& [small, large] = by_size;
   Excesses& most = large.micros.size() >= kFewestLateFlows || small.micros.empty() ? large : small;
@@ -76,7 +76,8 @@ void describe_delay(std::array<Excesses, 2>& by_size, LocatedDelay& delay) {
 
 std::optional<LocatedDelay> delay_at(const Inventory& inventory, const Located& located,
                                      const std::vector<const RoundTrip*>& timed,
-                                     const std::vector<Observation>& observations, const Norms& norms, Proof proof) {
+                                     const std::vector<Observation>& observations, const UsualRtts& norms,
+                                     Proof proof) {
   LocatedDelay delay{located.fault.suspect, located.fault.alternatives};
   std::array<Excesses, 2> by_size;
   std::map<std::uint32_t, std::size_t> late_by_round;
@@ -84,18 +85,18 @@ std::optional<LocatedDelay> delay_at(const Inventory& inventory, const Located& 
   for (const Touch& touch : located.touches) {
     const Observation& seen = observations[touch.observation];
     const RoundTrip& trip = *timed[touch.observation];
-    const bool is_harmed = located.harms(touch, seen);
-    if ((!touch.certain() && seen.packets.lost == 0) || (!is_harmed && (seen.large || !located.fault.only_large)))
+    const bool is_affected = located.affects(touch, seen);
+    if ((!touch.certain() && seen.packets.lost == 0) || (!is_affected && (seen.large || !located.fault.only_large)))
       continue;
     by_size.at(seen.large ? 1 : 0).micros.push_back(trip.micros - norms.of(trip)->usual);
     by_size.at(seen.large ? 1 : 0).spread = norms.of(trip)->spread;
-    if (!is_harmed) continue;
+    if (!is_affected) continue;
     ++delay.flows;
     rounds.insert(seen.round);
     delay.late_flows += seen.packets.lost;
     late_by_round[seen.round] += seen.packets.lost;
   }
-  // Answers come back by other paths, so a few late flows lie all around a slow part.
+  // Replies return by other paths, so a slow part also makes a few flows late that do not cross it.
   const Fit& fit = located.fits.front();
   if (delay.late_flows < kFewestLateFlows || fit.rate * fit.share_of_flows < kLeastShareOfLateFlows ||
       static_cast<double>(delay.late_flows) < kLeastShareOfLateFlows * static_cast<double>(delay.flows))
@@ -111,8 +112,9 @@ std::optional<LocatedDelay> delay_at(const Inventory& inventory, const Located& 
   return delay;
 }
 
-// A first round times too few flows on a cable for the model, so one whose every flow is late asks for more.
-void add_doubts(const std::vector<Observation>& observations, std::vector<LocatedDelay>& delays) {
+// The first round times too few flows per cable for the model. A cable whose flows are all late is reported as
+// unconfirmed, so that the sweep probes it again.
+void add_unconfirmed_delays(const std::vector<Observation>& observations, std::vector<LocatedDelay>& delays) {
   constexpr std::size_t kMostDoubts = 8;
   std::map<CableId, LocatedDelay> cables;
   for (const Observation& seen : observations) {
@@ -135,13 +137,13 @@ void add_doubts(const std::vector<Observation>& observations, std::vector<Locate
 }  // namespace
 
 DelayEvidence find_delays(const Inventory& inventory, const std::vector<RoundTrip>& trips, Proof proof) {
-  const Norms norms(inventory, trips);
+  const UsualRtts norms(inventory, trips);
   DelayEvidence evidence;
   std::vector<Observation> observations;
   std::vector<const RoundTrip*> timed;
   observations.reserve(trips.size());
   for (const RoundTrip& trip : trips) {
-    const Norm* norm = norms.of(trip);
+    const UsualRtt* norm = norms.of(trip);
     evidence.lateness.push_back(Lateness::unknown);
     if (norm == nullptr) continue;
     const float least = std::max({kSpreadsThatAreLate * norm->spread, kLeastShareThatIsLate * norm->usual,
@@ -155,7 +157,7 @@ DelayEvidence find_delays(const Inventory& inventory, const std::vector<RoundTri
     const auto delay = delay_at(inventory, located, timed, observations, norms, proof);
     if (delay && (proof == Proof::recorded || delay->is_steady)) evidence.delays.push_back(*delay);
   }
-  if (proof == Proof::repeated && evidence.delays.empty()) add_doubts(observations, evidence.delays);
+  if (proof == Proof::repeated && evidence.delays.empty()) add_unconfirmed_delays(observations, evidence.delays);
   return evidence;
 }
 

@@ -6,7 +6,7 @@
 
 namespace starctl {
 
-// What convicts a part: in a live sweep, that the fault shows again when it is probed again.
+// What confirms a fault. In a live sweep it must be `repeated` in a later round. Recorded probes cannot be repeated.
 enum class Proof : std::uint8_t { repeated, recorded };
 
 enum class Lateness : std::uint8_t { unknown, usual, late };
@@ -25,7 +25,7 @@ struct DelayEvidence {
   std::vector<Lateness> lateness{};  // by round trip
 };
 
-// Round trips that are late beside others of their size and length, located as loss is.
+// Finds the round trips that are slower than others of their size and hop count, and locates them as if they were lost.
 DelayEvidence find_delays(const Inventory& inventory, const std::vector<RoundTrip>& trips, Proof proof);
 
 }  // namespace starctl

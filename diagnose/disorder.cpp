@@ -7,7 +7,7 @@
 namespace starctl {
 namespace {
 
-// A host that moves a process between cores swaps a packet now and then.
+// A healthy host reorders a packet now and then, when it moves a process between cores.
 constexpr double kLeastShareDisordered = 0.005;
 constexpr std::uint64_t kFewestDisordered = 10;
 
@@ -41,7 +41,7 @@ DisorderTally tally_disorder(const Located& located, const std::vector<Observati
   DisorderTally tally;
   for (const Touch& touch : located.touches) {
     const Observation& seen = counted[touch.observation];
-    if (!located.harms(touch, seen) || (!touch.certain() && seen.packets.lost == 0)) continue;
+    if (!located.affects(touch, seen) || (!touch.certain() && seen.packets.lost == 0)) continue;
     tally.packets += seen.packets;
     tally.rounds.insert(seen.round);
     if (seen.packets.lost == 0) continue;
@@ -51,7 +51,7 @@ DisorderTally tally_disorder(const Located& located, const std::vector<Observati
   return tally;
 }
 
-// Disorder on every path fits the busiest switches best, though they are no worse than the rest.
+// If every path reorders packets, the model blames the busiest switches, although they are no worse than the rest.
 bool is_as_common_elsewhere(const Located& located, const std::vector<Observation>& counted, Ratio share) {
   std::vector<bool> crosses(counted.size());
   for (const Touch& touch : located.touches) crosses[touch.observation] = true;
@@ -76,9 +76,9 @@ std::vector<LocatedDisorder> find_disorders(const Inventory& inventory, const st
       if (packets.lost < kFewestDisordered || packets.loss().value < kLeastShareDisordered || flows.size() < 2 ||
           (kind != Disorder::lateness && is_as_common_elsewhere(located, counted, packets.loss())))
         continue;
-      // A packet that is overtaken is late too, and what was late only once was a bad moment.
-      const bool is_told = !disorders.empty() && disorders.front().suspect.part == located.fault.suspect.part;
-      if (kind == Disorder::lateness && (is_told || (rounds.size() > 1 && affected_rounds.size() < 2))) continue;
+      // Do not report lateness if it only repeats a reordering, or if it was seen in just one of several rounds.
+      const bool is_reported = !disorders.empty() && disorders.front().suspect.part == located.fault.suspect.part;
+      if (kind == Disorder::lateness && (is_reported || (rounds.size() > 1 && affected_rounds.size() < 2))) continue;
       limit_confidence(kMostWhileUntested, located.fault);
       disorders.push_back(
           {kind, located.fault.suspect, located.fault.alternatives, packets.sent, packets.lost, rounds.size() > 1});

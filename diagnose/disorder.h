@@ -4,7 +4,7 @@
 
 namespace starctl {
 
-// Where packets are reordered, duplicated or held back, located as loss is.
+// Locates reordered, duplicated and late packets, by treating them as if they were lost.
 std::vector<LocatedDisorder> find_disorders(const Inventory& inventory, const std::vector<Observation>& observations);
 
 }  // namespace starctl

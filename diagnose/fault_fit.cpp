@@ -15,7 +15,7 @@ struct Severity {
   double prior;
 };
 
-// Rates evenly spaced in log-odds from 0.03% to 99.9%; all; and heavy loss on some of the flows.
+// The loss rates to try: 100%; 0.03% to 99.9%, evenly spaced in log-odds; and heavy loss on only some flows.
 const std::vector<Severity>& severities() {
   static const std::vector<Severity> grid = [] {
     std::vector<Severity> all = {{1, 1, 0.15}};
@@ -31,18 +31,18 @@ const std::vector<Severity>& severities() {
 
 const std::vector<Severity> kTotalLoss = {{1, 1, 1}};
 
-// Which packets a fault harms.
-struct Manner {
+// The direction and size of the packets that a fault affects.
+struct FaultMode {
   std::optional<std::uint8_t> side;
   bool only_large;
   double prior;
 };
-const std::vector<Manner> kCableManners = {{{}, false, 0.35}, {0, false, 0.2}, {1, false, 0.2},
-                                           {{}, true, 0.11},  {0, true, 0.07}, {1, true, 0.07}};
-const std::vector<Manner> kSwitchManners = {{{}, false, 0.8}, {{}, true, 0.2}};
-const std::vector<Manner> kRouteManners = {{{}, false, 1}};
+const std::vector<FaultMode> kCableModes = {{{}, false, 0.35}, {0, false, 0.2}, {1, false, 0.2},
+                                            {{}, true, 0.11},  {0, true, 0.07}, {1, true, 0.07}};
+const std::vector<FaultMode> kSwitchModes = {{{}, false, 0.8}, {{}, true, 0.2}};
+const std::vector<FaultMode> kRouteModes = {{{}, false, 1}};
 
-// Clean observations that are alike gain alike, and they are most of a large part's.
+// Groups identical observations, with a count, so that each gain is computed once. Most clean ones are identical.
 std::vector<std::pair<Touch, double>> fold_touches(const std::vector<Touch>& touches, const LossModel& model,
                                                    const std::vector<Observation>& observations) {
   std::map<std::tuple<std::uint64_t, std::uint64_t, int, bool, float, std::uint8_t, Repeat, double>, std::size_t>
@@ -60,16 +60,16 @@ std::vector<std::pair<Touch, double>> fold_touches(const std::vector<Touch>& tou
   return folded;
 }
 
-void weigh_manners(Fit tried, const std::vector<Manner>& manners, const std::array<double, 4>& gains, double& best,
-                   Fit& result) {
+void weigh_modes(Fit tried, const std::vector<FaultMode>& modes, const std::array<double, 4>& gains, double& best,
+                 Fit& result) {
   const double log_prior = tried.log_prior;
-  for (const Manner& manner : manners) {
-    tried.side = manner.side;
-    tried.only_large = manner.only_large;
-    tried.log_prior = log_prior + std::log(manner.prior);
+  for (const FaultMode& mode : modes) {
+    tried.side = mode.side;
+    tried.only_large = mode.only_large;
+    tried.log_prior = log_prior + std::log(mode.prior);
     double score = tried.log_prior;
     for (std::size_t kind = 0; kind < gains.size(); ++kind)
-      score += (!manner.side || manner.side == kind / 2) && (kind % 2 == 1 || !manner.only_large) ? gains.at(kind) : 0;
+      score += (!mode.side || mode.side == kind / 2) && (kind % 2 == 1 || !mode.only_large) ? gains.at(kind) : 0;
     tried.log_odds = result.log_odds = log_sum(result.log_odds, score);
     if (score <= best) continue;
     best = score;
@@ -85,7 +85,7 @@ Fit fit_fault(const Site& site, Candidates& candidates, const LossModel& model,
               const std::vector<Observation>& observations) {
   const auto touches = fold_touches(candidates.touches_of(site), model, observations);
   const bool has_sides = std::holds_alternative<CableId>(site.part) || candidates.is_host(site);
-  const std::vector<Manner>& of_a_switch = site.only_to ? kRouteManners : kSwitchManners;
+  const std::vector<FaultMode>& of_a_switch = site.only_to ? kRouteModes : kSwitchModes;
   const bool may_be_sprayed =
       std::ranges::any_of(touches, [](const auto& each) { return each.first.is_adaptive && !each.first.certain(); });
   const double log_prior = candidates.log_prior_of(site) - (may_be_sprayed ? std::log(2) : 0);
@@ -104,8 +104,8 @@ Fit fit_fault(const Site& site, Candidates& candidates, const LossModel& model,
       for (const auto& [touch, count] : touches)
         gains.at(touch.side * 2 + (observations[touch.observation].large ? 1 : 0)) +=
             count * model.gain(touch.observation, tried.effect_on(touch, 0));
-      weigh_manners(tried, has_sides ? kCableManners : of_a_switch, gains, best, result);
-      // Where a rate is too high for every kind of packet, so are all above it.
+      weigh_modes(tried, has_sides ? kCableModes : of_a_switch, gains, best, result);
+      // If a rate is too high for every kind of packet, all higher rates are too.
       is_past_the_peak =
           rate < 1 && *std::ranges::max_element(gains) <= 0 && *std::ranges::min_element(gains) < kHopeless &&
           std::ranges::none_of(touches, [&](const auto& each) {

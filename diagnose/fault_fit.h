@@ -6,22 +6,22 @@
 
 namespace starctl {
 
-// One site as a fault, in the way that fits it best.
+// A fault at one site, with the rate, direction and packet size that fit the observations best.
 struct Fit {
   Site site;
   double log_odds = -HUGE_VAL;  // that it is faulty in any way, given the other faults in the model
-  double log_prior = 0;         // of this way
+  double log_prior = 0;         // of this rate, direction and size
   std::optional<std::uint8_t> side{};
   bool only_large = false;
   double rate = 0;
   double share_of_flows = 1;
   bool is_sprayed = false;  // adaptive routing spreads each flow's packets over its paths
 
-  bool harms(const Touch& touch, const Observation& seen) const {
+  bool affects(const Touch& touch, const Observation& seen) const {
     return (!side || side == touch.side) && (seen.large || !only_large);
   }
   Effect effect_on(const Touch& touch, std::size_t fault) const {
-    // Whether a flow meets the fault is drawn once, so a flow that fares the same again says nothing new of that.
+    // ECMP fixes a flow's path, so the same result again is no new evidence that the flow crosses the fault.
     if (rate == 1 && share_of_flows * touch.share < 1 && touch.repeat != Repeat::none)
       return {fault, touch.repeat == Repeat::of_total_loss ? 1.0 : 0.0, rate};
     return is_sprayed && touch.is_adaptive ? Effect{fault, share_of_flows, rate * touch.share}
@@ -29,7 +29,7 @@ struct Fit {
   }
 };
 
-// It averages over the ways, so that a site earns nothing for having more of them.
+// The odds are averaged over all rates and modes, so a site gains nothing from having more modes.
 Fit fit_fault(const Site& site, Candidates& candidates, const LossModel& model,
               const std::vector<Observation>& observations);
 

@@ -12,7 +12,7 @@ std::vector<Accusation> flapped_cables(const Inventory& inventory, const FabricV
     const Sampled* flaps = view.at(port) != nullptr ? view.at(port)->counter(LinkCounter::flaps) : nullptr;
     return flaps != nullptr ? std::optional(flaps->total) : std::nullopt;
   };
-  // Ports of one device have been up as long, and count alike.
+  // A port is compared with the median of its device, whose ports have the same uptime and count in the same way.
   std::map<CableId, std::pair<std::uint64_t, PortId>> beyond;
   for (std::size_t i = 0; i < inventory.devices().size(); ++i) {
     std::multimap<std::uint64_t, PortId> ports;
@@ -28,9 +28,9 @@ std::vector<Accusation> flapped_cables(const Inventory& inventory, const FabricV
     const auto [more, port] = most;
     if (!view.is_up(cable)) continue;
     Culprit culprit = culprit_for(inventory, cable, more >= 3 * kChangesOfADrop ? kOftenFlapped : kOnceFlapped);
-    culprit.evidence = {
-        fmt::format("{} has changed state {} times more than that device's other ports; its counter does not say when.",
-                    inventory.target_of(port), more)};
+    culprit.evidence = {fmt::format(
+        "{} has changed state {} times more than that device's other ports. The counter does not show when.",
+        inventory.target_of(port), more)};
     flapped.push_back({culprit, VerdictClass::network, "has flapped, and is up now",
                        std::string(find_check("link.flaps")->spec.remedy), "", cable});
   }

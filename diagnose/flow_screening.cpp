@@ -5,7 +5,7 @@
 namespace starctl {
 namespace {
 
-// Many sites route each rail alone, on purpose.
+// Many sites have no routes between rails, on purpose.
 void screen_rails(const Inventory& inventory, const SweepEvidence& sweep, Screening& screening) {
   std::set<PlaneId> working_within_rails;
   for (const auto& [id, flow] : sweep.flows) {
@@ -26,10 +26,11 @@ void screen_rails(const Inventory& inventory, const SweepEvidence& sweep, Screen
   }
 }
 
-// A host's firewall looks like a cable that is dead one way, except that answers to the host's own traces come in.
-void screen_deaf_ports(const Inventory& inventory, const SweepEvidence& sweep, Screening& screening) {
+// Finds the ports that receive no probes. A host's firewall looks like a cable that is dead in one direction, except
+// that the replies to the host's own traces still arrive.
+void screen_blocked_ports(const Inventory& inventory, const SweepEvidence& sweep, Screening& screening) {
   std::set<PortId> tried;
-  std::set<PortId> heard;
+  std::set<PortId> reached;
   std::set<PortId> answered;
   std::set<PlaneId> working;
   std::set<PortId> sent_far;
@@ -39,29 +40,30 @@ void screen_deaf_ports(const Inventory& inventory, const SweepEvidence& sweep, S
   for (const auto& [id, flow] : sweep.flows) {
     if (screening.set_aside.contains(id)) continue;
     tried.insert(flow.to);
-    // A port that hears ordinary UDP is not deaf: what stops RoCE is on the way.
+    // If ordinary UDP reaches the port, then RoCE is dropped in the network and not by the host.
     if (screening.arrived.contains(id) || flow.trace.plain_udp_passed) {
-      heard.insert(flow.to);
+      reached.insert(flow.to);
       working.insert(inventory[cable_of(flow.to)].plane);
     }
     const auto& hops = flow.trace.hops;
-    // The leaf's own answer does not show that it forwards, so it counts only where there is no further switch.
+    // A reply from the leaf does not prove that it forwards, so it counts only if no trace from this port got further.
     const bool last_hop_answered =
         !hops.empty() && hops.back().has_value() && (hops.size() > 1 || !sent_far.contains(flow.from));
     if (flow.trace.round_trip || last_hop_answered) answered.insert(flow.from);
   }
-  std::set<PortId> deaf;
+  std::set<PortId> blocked;
   for (const PortId port : tried) {
-    if (heard.contains(port) || (!answered.contains(port) && working.contains(inventory[cable_of(port)].plane)))
+    if (reached.contains(port) || (!answered.contains(port) && working.contains(inventory[cable_of(port)].plane)))
       continue;
-    deaf.insert(port);
-    screening.obstacles[port] = {
-        answered.contains(port) ? "no probe gets into the host's port, although answers to its own traces do"
-                                : "no probe arrived anywhere in the plane",
-        "Check the host's firewall and rp_filter, and the routes to it. --probe-port fixes the UDP port to allow."};
+    blocked.insert(port);
+    screening.obstacles[port] = {answered.contains(port)
+                                     ? "no probe reaches the host's port, although replies to its own traces do"
+                                     : "no probe arrived anywhere in the plane",
+                                 "Check the host's firewall and rp_filter, and the routes to it. Use --probe-port to "
+                                 "probe on one allowed UDP port."};
   }
   for (const auto& [id, flow] : sweep.flows) {
-    if (deaf.contains(flow.to)) screening.set_aside.insert(id);
+    if (blocked.contains(flow.to)) screening.set_aside.insert(id);
   }
 }
 
@@ -92,7 +94,7 @@ Screening screen_flows(const Inventory& inventory, const SweepEvidence& sweep) {
     screening.obstacles[flow.from] = {
         flow.trace.error, "Give each rail a routing table and a rule for its source address, and let UDP out."};
   }
-  screen_deaf_ports(inventory, sweep, screening);
+  screen_blocked_ports(inventory, sweep, screening);
   for (const auto& [id, flow] : sweep.flows) {
     if (flow.has_unknown_member) screening.set_aside.insert(id);
   }
@@ -102,7 +104,8 @@ Screening screen_flows(const Inventory& inventory, const SweepEvidence& sweep) {
   return screening;
 }
 
-// After a receiver's own drops its clean counts go as well: keeping only those would flatter the cable.
+// A count is ignored if the receiver dropped packets, even if it shows no loss. This avoids a bias towards clean
+// counts.
 bool speaks_of_cables(const CountRecord& count) {
   return count.sent > 0 && count.receiver_drops == 0 && count.on_other_interface == 0;
 }

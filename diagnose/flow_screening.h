@@ -7,11 +7,11 @@
 
 namespace starctl {
 
-// Some flows fail for reasons that are no cable's fault. Counting them would convict a healthy one.
+// The flows that fail because of a host or the routing design. Counting them would blame a healthy cable.
 struct Screening {
   std::set<FlowId> set_aside;
   std::set<FlowId> arrived;
-  std::set<FlowId> without_route;  // at their own host
+  std::set<FlowId> without_route;  // the sending host has no route
 
   std::map<PlaneId, bool> rails_joined;
   std::map<PortId, Error> obstacles;
@@ -23,7 +23,7 @@ bool speaks_of_cables(const CountRecord& count);
 // False from the round in which the flow moved.
 bool has_known_path(const CountRecord& count, const SweepEvidence& sweep);
 
-// A rail is the ports of one name.
+// Host ports with the same name are on the same rail.
 inline bool same_rail(const Inventory& inventory, PortId a, PortId b) { return inventory[a].name == inventory[b].name; }
 
 }  // namespace starctl

@@ -13,7 +13,7 @@ std::string isolation_target(const Verdict& verdict, const Culprit& culprit) {
       culprit.kind == CulpritKind::process)
     return "";
 
-  // A log gives only the host's end, and a cable that the plan lacks has only one port.
+  // A log names only the host's end of a link, and a cable that is not in the plan has only one known port.
   if (culprit.kind != CulpritKind::link || culprit.peer_device.empty()) return percent_encode(culprit.device);
   return culprit.port.empty() || culprit.peer_port.empty() ? "" : target_of(culprit);
 }
@@ -23,19 +23,19 @@ std::vector<Objection> doubts_about(const Verdict& verdict, const Culprit& culpr
   std::vector<Objection> doubts;
   if (culprit.confidence < limits.min_confidence.value)
     doubts.push_back({Guard::confidence,
-                      fmt::format("the verdict is {} sure, and {} is needed", to_string(Ratio{culprit.confidence}),
-                                  to_string(limits.min_confidence)),
+                      fmt::format("the verdict's confidence is {}, and {} is needed",
+                                  to_string(Ratio{culprit.confidence}), to_string(limits.min_confidence)),
                       by_hand});
-  // A NIC goes out with its cable.
+  // Isolating a cable isolates its NIC too, so that NIC does not count as an alternative.
   const auto other = std::ranges::find_if(culprit.alternatives, [&](const Culprit& each) {
     return each.kind != CulpritKind::nic || (each.device != culprit.device && each.device != culprit.peer_device);
   });
   if (other != culprit.alternatives.end())
-    doubts.push_back({Guard::ambiguity, "it may as well be the " + describe(*other), by_hand});
+    doubts.push_back({Guard::ambiguity, "the fault could also be in the " + describe(*other), by_hand});
   if (verdict.culprits.size() > limits.max_faults)
     doubts.push_back({Guard::many_faults,
                       fmt::format("{} at fault at once", counted(verdict.culprits.size(), "part is", "parts are")),
-                      "A person should look for what they share."});
+                      "Look for a common cause before isolating any of them."});
   return doubts;
 }
 
@@ -45,9 +45,10 @@ void add_isolations(const GuardLimits& limits, const std::string& flags, Verdict
   for (const Culprit& culprit : verdict.culprits) {
     const std::string target = isolation_target(verdict, culprit);
     if (target.empty() || culprit.lacks_a_route || !targets.insert(target).second) continue;
-    // A leading dash would make it an option. `--` before it would make a word of an --apply added at the end.
+    // Encode a leading dash, which would be read as an option. `--` would stop the user from appending --apply.
     const std::string word = target.starts_with('-') ? "%2D" + target.substr(1) : target;
-    actions.push_back({ActionKind::isolate, target, "Take it out of service; without --apply this shows how.",
+    actions.push_back({ActionKind::isolate, target,
+                       "Take it out of service. Without --apply, this command only shows the plan.",
                        fmt::format("starctl isolate {} {}", shell_quote(word), flags),
                        doubts_about(verdict, culprit, limits).empty()});
   }

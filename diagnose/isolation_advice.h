@@ -5,10 +5,10 @@
 
 namespace starctl {
 
-// What takes the culprit out of service, as a TARGET; blank where nothing should or can.
+// The TARGET for `starctl isolate`. It is empty if the culprit cannot or should not be isolated.
 std::string isolation_target(const Verdict& verdict, const Culprit& culprit);
 
-// Why a person must decide, as far as the verdict itself shows.
+// The reasons in the verdict why the culprit must not be isolated automatically.
 std::vector<Objection> doubts_about(const Verdict& verdict, const Culprit& culprit, const GuardLimits& limits);
 
 // Puts an `isolate` for each culprit before the other actions. `flags` name the inventory and the access.

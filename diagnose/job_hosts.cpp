@@ -38,7 +38,7 @@ std::vector<std::string> planned_hosts_of(const Inventory& inventory, const JobR
   return job.knows_all_hosts && names.size() == job.hosts.size() ? names : std::vector<std::string>();
 }
 
-std::string hosts_to_examine(const Inventory& inventory, const JobReading& job, std::size_t witnesses) {
+std::string hosts_to_examine(const Inventory& inventory, const JobReading& job, std::size_t extra_hosts) {
   auto names = planned_hosts_of(inventory, job);
   std::set<DeviceId> leaves;
   for (const auto& name : names) {
@@ -55,9 +55,9 @@ std::string hosts_to_examine(const Inventory& inventory, const JobReading& job, 
     if (host.is_host() && host.has_login() && !job.hosts.contains(host.name))
       (is_near ? near : others).push_back(host.name);
   }
-  if (names.empty() || near.size() + others.size() <= witnesses) return "";
+  if (names.empty() || near.size() + others.size() <= extra_hosts) return "";
   near.insert(near.end(), others.begin(), others.end());
-  names.insert(names.end(), near.begin(), near.begin() + static_cast<std::ptrdiff_t>(witnesses));
+  names.insert(names.end(), near.begin(), near.begin() + static_cast<std::ptrdiff_t>(extra_hosts));
   return fold_host_set(names);
 }
 

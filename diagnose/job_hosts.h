@@ -7,14 +7,14 @@
 // Finds a job's hosts in the plan.
 namespace starctl {
 
-// With `facts`, also the addresses that the hosts have told.
+// With `facts`, the aliases include the addresses that were read from the hosts.
 HostAliases aliases_in(const Inventory& inventory, const ClusterFacts* facts);
 
-// Empty unless all of them are known, and hosts of the plan.
+// Empty unless all of the job's hosts are known and are in the plan.
 std::vector<std::string> planned_hosts_of(const Inventory& inventory, const JobReading& job);
 
-// The job's hosts and up to `witnesses` others, nearest first, which tell a host's fault from its leaf's. Blank for
-// all.
-std::string hosts_to_examine(const Inventory& inventory, const JobReading& job, std::size_t witnesses);
+// The job's hosts and up to `extra_hosts` nearby ones, which help to separate a host's fault from its leaf's. An empty
+// result means all hosts.
+std::string hosts_to_examine(const Inventory& inventory, const JobReading& job, std::size_t extra_hosts);
 
 }  // namespace starctl

@@ -11,15 +11,15 @@ namespace starctl {
 
 namespace {
 
-constexpr double kTrustInAFaultThatLogsDoNotName = 0.85;
-constexpr double kMostTrustInAFaultThatHasGone = 0.6;
+constexpr double kConfidenceFactorIfLogsDisagree = 0.85;
+constexpr double kMaxConfidenceIfCleanNow = 0.6;
 constexpr std::size_t kMostFlappedSuspects = 3;
 
 // A fault that the cluster's checks or probes found, and what the job's logs say.
 struct Comparison {
   const Accusation& fault;
   const JobReading& job;
-  const Lead& logs;
+  const Hypothesis& logs;
   bool is_on_job_paths;
   bool is_on_named_host;  // the logs name the fault's host, or the host at one end of its cable
 };
@@ -56,7 +56,7 @@ constexpr std::initializer_list<CauseRule> kCauseRules = {
     // A fault elsewhere fits if the logs name nothing, or if it is in the network and ranks had network errors.
     {"no cause, other host", [](const auto& it) { return it.logs.kind == VerdictClass::undetermined; },
      [](const auto& it) {
-       return it.logs.culprits.empty() || (it.fault.blames == VerdictClass::network && it.job.has_network_victims);
+       return it.logs.culprits.empty() || (it.fault.blames == VerdictClass::network && it.job.has_network_errors);
      }},
     // From here on the logs blame a host or the network. A fault of the other class can only overrule an inference.
     {"other class", [](const auto& it) { return it.fault.blames != it.logs.kind; },
@@ -73,12 +73,12 @@ constexpr std::initializer_list<CauseRule> kCauseRules = {
 class JobJudge {
  public:
   JobJudge(const Inventory& inventory, const ClusterFacts& facts, const JobReading& job, const std::string& rerun)
-      : inventory_(inventory), facts_(facts), job_(job), lead_(job.lead), rerun_(rerun) {
+      : inventory_(inventory), facts_(facts), job_(job), logs_(job.hypothesis), rerun_(rerun) {
     const auto hosts = planned_hosts_of(inventory, job);
     if (!hosts.empty()) {
       if (auto scope = Scope::of(inventory, {fold_host_set(hosts)})) paths_ = std::move(*scope);
     }
-    for (Culprit& culprit : lead_.culprits) name_cable(culprit);
+    for (Culprit& culprit : logs_.culprits) name_cable(culprit);
   }
 
   Verdict judge(ClusterCase cluster, const std::vector<Finding>& findings) {
@@ -107,13 +107,13 @@ class JobJudge {
 
  private:
   std::string cancelling_advice() const {
-    if (job_.without_dump.empty()) return "It is safe to cancel: what that destroys is kept in the run folder.";
+    if (job_.without_dump.empty()) return "It is safe to cancel the job. Its state is saved in the run directory.";
     std::vector<std::string> ranks;
     ranks.reserve(job_.without_dump.size());
     for (const JobRank rank : job_.without_dump) ranks.push_back(fmt::to_string(rank));
     return fmt::format(
-        "Cancelling loses the flight recorder of {}{}, which gave no dump when asked. All else is kept in the run "
-        "folder.",
+        "Cancelling loses the flight recorder of {}{}, which wrote no dump when asked. Everything else is saved in the "
+        "run directory.",
         ranks.size() == 1 ? "rank " : "ranks ", fold_host_set(ranks));
   }
 
@@ -133,95 +133,94 @@ class JobJudge {
     }
   }
 
-  bool is_on_its_paths(const Accusation& accusation) const {
+  bool is_on_its_paths(const Accusation& suspect) const {
     if (!paths_) return true;
-    const auto* device = std::get_if<DeviceId>(&accusation.part);
+    const auto* device = std::get_if<DeviceId>(&suspect.part);
     const bool is_of_a_host = device != nullptr && inventory_[*device].is_host();
-    return std::visit([&](auto part) { return paths_->has(part); }, accusation.part) &&
+    return std::visit([&](auto part) { return paths_->has(part); }, suspect.part) &&
            (is_of_a_host || paths_->hosts().size() > 1);
   }
 
-  bool is_where_logs_point(const Accusation& accusation) const {
-    const auto hosts = lead_.hosts();
-    return hosts.contains(accusation.culprit.device) || hosts.contains(accusation.culprit.peer_device);
+  bool is_where_logs_point(const Accusation& suspect) const {
+    const auto hosts = logs_.hosts();
+    return hosts.contains(suspect.culprit.device) || hosts.contains(suspect.culprit.peer_device);
   }
 
-  bool may_be_the_cause(const Accusation& accusation) const {
-    const Comparison comparison{accusation, job_, lead_, is_on_its_paths(accusation), is_where_logs_point(accusation)};
+  bool may_be_the_cause(const Accusation& suspect) const {
+    const Comparison comparison{suspect, job_, logs_, is_on_its_paths(suspect), is_where_logs_point(suspect)};
     const auto applies = [&](const CauseRule& rule) { return rule.applies(comparison); };
     return std::ranges::find_if(kCauseRules, applies)->may_be_the_cause(comparison);
   }
 
-  // A counter of flaps has no time, so it convicts only where the job's failure fits and few cables compete.
+  // A flap counter has no timestamp. So a cable is blamed only if the job's failure fits, and few cables have flapped.
   void add_flapped(std::vector<Accusation> flapped, std::vector<Accusation>& causes,
                    std::vector<Accusation>& beside) const {
     std::erase_if(flapped, [&](const Accusation& each) { return !is_on_its_paths(each); });
     const bool fits = causes.empty() && job_.outcome != JobOutcome::succeeded && flapped.size() <= kMostFlappedSuspects;
     for (Accusation& each : flapped) {
-      const bool is_network = lead_.kind == VerdictClass::network || job_.has_network_victims;
+      const bool is_network = logs_.kind == VerdictClass::network || job_.has_network_errors;
       const bool is_unexplained =
-          lead_.kind == VerdictClass::undetermined && lead_.culprits.empty() && job_.outcome == JobOutcome::failed;
-      const bool convicts = fits && may_be_the_cause(each) &&
-                            (is_network || (is_unexplained && each.culprit.confidence >= kOftenFlapped));
-      if (convicts) each.culprit.confidence /= static_cast<double>(flapped.size());
-      if (convicts || (beside.size() < 2 * kMostFlappedSuspects && job_.outcome != JobOutcome::succeeded))
-        (convicts ? causes : beside).push_back(std::move(each));
+          logs_.kind == VerdictClass::undetermined && logs_.culprits.empty() && job_.outcome == JobOutcome::failed;
+      const bool is_blamed = fits && may_be_the_cause(each) &&
+                             (is_network || (is_unexplained && each.culprit.confidence >= kOftenFlapped));
+      if (is_blamed) each.culprit.confidence /= static_cast<double>(flapped.size());
+      if (is_blamed || (beside.size() < 2 * kMostFlappedSuspects && job_.outcome != JobOutcome::succeeded))
+        (is_blamed ? causes : beside).push_back(std::move(each));
     }
   }
 
-  void corroborate(Accusation& accusation) const {
-    Culprit& culprit = accusation.culprit;
-    const bool agrees = is_where_logs_point(accusation) || lead_.kind == accusation.blames;
-    if (!agrees && job_.outcome != JobOutcome::succeeded) culprit.confidence *= kTrustInAFaultThatLogsDoNotName;
-    if (!agrees || lead_.culprits.empty()) return;
-    const Culprit& logged = lead_.culprits.front();
-    if (is_where_logs_point(accusation) && lead_.kind == accusation.blames)
+  void corroborate(Accusation& suspect) const {
+    Culprit& culprit = suspect.culprit;
+    const bool agrees = is_where_logs_point(suspect) || logs_.kind == suspect.blames;
+    if (!agrees && job_.outcome != JobOutcome::succeeded) culprit.confidence *= kConfidenceFactorIfLogsDisagree;
+    if (!agrees || logs_.culprits.empty()) return;
+    const Culprit& logged = logs_.culprits.front();
+    if (is_where_logs_point(suspect) && logs_.kind == suspect.blames)
       culprit.confidence = std::max(culprit.confidence, logged.confidence);
     culprit.evidence.insert(culprit.evidence.end(), logged.evidence.begin(), logged.evidence.end());
   }
 
   void follow_the_logs(const ClusterCase& cluster, Verdict& verdict) {
     const bool is_whole = verdict.unmeasured.empty();
-    verdict.kind = lead_.kind == VerdictClass::healthy && !is_whole ? VerdictClass::undetermined : lead_.kind;
-    verdict.culprits = lead_.culprits;
+    verdict.kind = logs_.kind == VerdictClass::healthy && !is_whole ? VerdictClass::undetermined : logs_.kind;
+    verdict.culprits = logs_.culprits;
     verdict.summary =
-        uppercase(lead_.sentence.substr(0, 1)) + lead_.sentence.substr(1) + cleared(cluster, is_whole) + ".";
+        uppercase(logs_.sentence.substr(0, 1)) + logs_.sentence.substr(1) + cleared(cluster, is_whole) + ".";
     const bool has_been_probed =
-        cluster.has_cleared_cables && lead_.basis == Basis::inferred && lead_.kind == VerdictClass::network;
+        cluster.has_cleared_cables && logs_.basis == Basis::inferred && logs_.kind == VerdictClass::network;
     for (Culprit& culprit : verdict.culprits) {
-      if (has_been_probed) culprit.confidence = std::min(culprit.confidence, kMostTrustInAFaultThatHasGone);
+      if (has_been_probed) culprit.confidence = std::min(culprit.confidence, kMaxConfidenceIfCleanNow);
     }
-    if (lead_.advice.empty()) return;
-    ActionKind kind = lead_.kind == VerdictClass::application ? ActionKind::fix : ActionKind::repair;
-    if (lead_.kind == VerdictClass::undetermined) kind = ActionKind::measure;
-    const auto hosts = lead_.hosts();
-    std::string part = hosts.size() == 1 ? target_of(lead_.culprits.front()) : lead_.folded_hosts();
-    if (hosts.empty()) part = lead_.kind == VerdictClass::network ? "the fabric" : "the job's hosts";
+    if (logs_.advice.empty()) return;
+    ActionKind kind = logs_.kind == VerdictClass::application ? ActionKind::fix : ActionKind::repair;
+    if (logs_.kind == VerdictClass::undetermined) kind = ActionKind::measure;
+    const auto hosts = logs_.hosts();
+    std::string part = hosts.size() == 1 ? target_of(logs_.culprits.front()) : logs_.folded_hosts();
+    if (hosts.empty()) part = logs_.kind == VerdictClass::network ? "the fabric" : "the job's hosts";
     const bool is_the_jobs = kind == ActionKind::fix || (kind == ActionKind::measure && hosts.empty());
     verdict.actions.insert(
         verdict.actions.begin(),
         {kind, is_the_jobs ? "the job" : part,
-         has_been_probed ? "Read the switches' logs from that time, and run the job again." : lead_.advice,
+         has_been_probed ? "Read the switches' logs from that time, and run the job again." : logs_.advice,
          kind == ActionKind::fix ? "" : next_command()});
   }
 
-  // Without an inventory, the next step is to give one.
   std::string next_command() const { return inventory_.devices().empty() ? rerun_ + " -i INVENTORY" : rerun_; }
 
   std::string cleared(const ClusterCase& cluster, bool is_whole) const {
-    if (lead_.kind == VerdictClass::network)
+    if (logs_.kind == VerdictClass::network)
       return cluster.has_cleared_cables ? "; the cables that were probed are clean now" : "";
-    if (lead_.kind == VerdictClass::host || (!cluster.has_cleared_cables && !cluster.has_cleared_hosts)) return "";
+    if (logs_.kind == VerdictClass::host || (!cluster.has_cleared_cables && !cluster.has_cleared_hosts)) return "";
     std::string what = cluster.has_cleared_cables ? "the network" : "the hosts";
     if (cluster.has_cleared_cables && cluster.has_cleared_hosts) what += " and the hosts";
     return fmt::format("; no fault that could cause it was found in {}{}", what,
-                       is_whole ? "" : ", as far as that could be measured");
+                       is_whole ? "" : ", but some measurements are missing");
   }
 
   const Inventory& inventory_;
   const ClusterFacts& facts_;
   const JobReading& job_;
-  Lead lead_;
+  Hypothesis logs_;
   const std::string& rerun_;
   std::optional<Scope> paths_;  // empty where the job's hosts are not all known
 };

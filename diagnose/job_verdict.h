@@ -5,7 +5,7 @@
 
 namespace starctl {
 
-// Joins what the job says with what the cluster shows.
+// Combines the job's own evidence with the faults that were found in the cluster.
 Verdict reach_job_verdict(const Inventory& inventory, const ClusterFacts& facts, ClusterCase cluster,
                           const std::vector<Finding>& findings, const JobReading& job, const std::string& rerun);
 

@@ -1,3 +1,14 @@
+// Finds the parts that explain packet loss, given each flow's path and its sent and lost counts.
+//
+// ECMP spreads flows over many paths. A bad part makes the flows that cross it lose packets, and spares the others. The
+// loss model (loss_model.h) gives the probability of all the counts for any set of faults. Each fault has a low prior
+// probability, so it must explain a lot to be worth adding. The search looks for the most probable set:
+// 1. Shortlist the cables, switches, hosts and routes whose flows lose more than expected (candidates.cpp).
+// 2. Fit a loss rate, direction and packet size to each (fault_fit.cpp). Add the best while its odds are above 1.
+// 3. Estimate the background loss again. Remove each fault in turn, and put back the best of its rivals.
+// 4. Try a whole device in place of several of its cables, and the reverse. Repeat from step 1 until nothing changes.
+//
+// A fault's confidence is its share of the odds among its rivals. Rivals that fit almost as well are its alternatives.
 #include "diagnose/locator.h"
 
 #include <algorithm>
@@ -27,7 +38,6 @@ class Locator {
 
   // Returns the log-posterior of the explanation that it settles on.
   double search() {
-    // Each fault is chosen given the earlier ones, so later passes give those a second look.
     bool is_settled = false;
     for (int pass = 0; pass < kMostPasses; ++pass) {
       if (add_faults(candidates_.screen(model_)).empty() && is_settled) break;
@@ -48,7 +58,7 @@ class Locator {
     std::ranges::stable_sort(location.faults, std::greater(),
                              [](const auto& it) { return it.fault.suspect.probability; });
     for (std::size_t i = 0; i < observations_.size(); ++i)
-      location.freaks += observations_[i].packets.loss().value >= 0.1 && model_.is_freak(i) ? 1 : 0;
+      location.outliers += observations_[i].packets.loss().value >= 0.1 && model_.is_outlier(i) ? 1 : 0;
     return location;
   }
 
@@ -64,7 +74,7 @@ class Locator {
   void assume(std::size_t id, const Fit& fault) {
     faults_[id] = fault;
     for (const Touch& touch : candidates_.touches_of(fault.site)) {
-      if (fault.harms(touch, observations_[touch.observation]))
+      if (fault.affects(touch, observations_[touch.observation]))
         model_.add(touch.observation, fault.effect_on(touch, id));
     }
   }
@@ -81,7 +91,7 @@ class Locator {
     return fits;
   }
 
-  // A fault mostly lowers the others' odds, so only the one in front needs looking at again.
+  // Adding a fault mostly lowers the odds of the others, so only the best site in the queue needs to be fitted again.
   FaultIds add_faults(const std::map<Site, double>& bounds) {
     std::priority_queue<std::pair<double, Site>> queue;
     for (const auto& [site, bound] : bounds) queue.emplace(bound + candidates_.log_prior_of(site), site);
@@ -109,7 +119,7 @@ class Locator {
     return rivals;
   }
 
-  // A site that two faults share may be better explained by one.
+  // Replaces each fault with its best rival. One site that two faults share may explain both.
   bool reconsider_faults() {
     bool changed = false;
     for (const auto& [id, old] : std::map(faults_)) {
@@ -121,7 +131,7 @@ class Locator {
     return changed;
   }
 
-  // Keeps whichever explanation is the likelier, and notes by how much.
+  // Tries faults at other sites in place of `ids`. Keeps the more likely explanation, and records its margin.
   bool try_instead(const FaultIds& ids, const std::vector<Site>& first, const std::vector<Site>& then) {
     const double before = score();
     const auto old = withdraw_all(ids);
@@ -137,7 +147,7 @@ class Locator {
       return std::ranges::any_of(added, [&](std::size_t id) { return faults_.at(id).site == fault.site; });
     };
     for (const Fit& fault : old) {
-      // One part against one other is weighed among the rivals.
+      // The margin of one part over a single other part is already counted among the rivals.
       if (!is_better && !is_kept(fault) && added.size() + old.size() > 2) margins_[fault.site] = -gain;
     }
     if (is_better) return true;
@@ -146,7 +156,7 @@ class Locator {
     return false;
   }
 
-  // A whole device against several of its cables, which no swap of one for one can tell.
+  // Compares a whole device with several of its cables, which swapping one fault at a time cannot do.
   bool regroup_faults() {
     margins_.clear();
     std::set<DeviceId> devices;
@@ -190,7 +200,7 @@ class Locator {
     }
   }
 
-  // A route to a host fits as well as one to its port, if no flow tried its other ports that way.
+  // If only one of a host's ports lost flows, the missing route may be to that port alone.
   std::optional<PortId> only_port_with_loss(const Site& route) {
     std::set<PortId> ports;
     for (const Touch& touch : candidates_.touches_of(route)) {
@@ -243,7 +253,7 @@ Location locate_loss(const Inventory& inventory, const std::vector<Observation>&
   if (!usual.model().is_noisy() ||
       (inventory.cables().size() > kMostCablesOfASmallFabric && observations.size() > 2000))
     return usual.report();
-  // Where most flows cross one fault, as in a small fabric, the noise takes its place before it can be chosen.
+  // If most flows cross one fault, as in a small fabric, it can be mistaken for background loss. Try again without any.
   Locator strict(inventory, observations, candidates);
   strict.model().assume_no_noise();
   return strict.search() > score ? strict.report() : usual.report();

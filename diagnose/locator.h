@@ -12,8 +12,8 @@ struct Located {
   std::vector<Fit> fits;
   std::vector<Touch> touches;
 
-  bool harms(const Touch& touch, const Observation& seen) const {
-    return std::ranges::any_of(fits, [&](const Fit& fit) { return fit.harms(touch, seen); });
+  bool affects(const Touch& touch, const Observation& seen) const {
+    return std::ranges::any_of(fits, [&](const Fit& fit) { return fit.affects(touch, seen); });
   }
   // A fault that hits only some flows hits them hard, so light loss is not attributed to it.
   bool shows_in(const Observation& seen) const {
@@ -24,10 +24,10 @@ struct Located {
 struct Location {
   std::vector<Located> faults{};  // most certain first
   Ratio background{};             // on each cable
-  std::size_t freaks = 0;         // observations with heavy loss that nothing explains
+  std::size_t outliers = 0;       // observations with heavy loss that nothing explains
 };
 
-// The fewest cables, switches, routes and hosts that explain the loss beyond the noise.
+// Finds the smallest set of cables, switches, routes and hosts that explains the loss above the background.
 Location locate_loss(const Inventory& inventory, const std::vector<Observation>& observations);
 
 }  // namespace starctl

@@ -9,19 +9,17 @@ namespace starctl {
 
 namespace {
 
-// Any one observation may be a freak (a full queue, a route that moved). This caps what one flow can prove, so a
-// conviction takes several.
-constexpr double kFewestFreaks = 1e-4;
-constexpr int kFreakSteps = 6;  // two a decade, up to 3%
+constexpr double kFewestOutliers = 1e-4;
+constexpr int kOutlierSteps = 6;  // two steps for each factor of ten, up to 3%
 constexpr double kShareOfTotalLosses = 0.1;
 constexpr double kLeastBackground = 1e-7;
 constexpr double kSuspiciousBackground = 2e-4;
 constexpr int kBackgroundSteps = 15;  // up to 4%
 constexpr int kBackgroundRefinements = 6;
 
-// That every cable loses 0.1% or more is less likely than one bad part, and more likely than two.
-double log_prior_of_noise(double background, double freaks) {
-  return -16 * std::min(background / 1e-3, 1.0) - std::log(freaks / kFewestFreaks);
+// A loss of 0.1% or more on every cable is taken to be less likely than one bad part, and more likely than two.
+double log_prior_of_noise(double background, double outliers) {
+  return -16 * std::min(background / 1e-3, 1.0) - std::log(outliers / kFewestOutliers);
 }
 
 double log_factorial(double number) {
@@ -29,8 +27,8 @@ double log_factorial(double number) {
   return lgamma_r(number + 1, &sign);
 }
 
-// Small bursts are the likelier, and so is losing all.
-double density_of_freak(double sent, double lost) {
+// An outlier most likely loses a small burst, or everything.
+double density_of_outlier(double sent, double lost) {
   if (lost == 0) return 0;
   return (1 - kShareOfTotalLosses) / (lost * (std::log(sent) + 1)) + (lost == sent ? kShareOfTotalLosses : 0);
 }
@@ -49,19 +47,19 @@ LossModel::LossModel(const std::vector<Observation>& observations) : place_of_(o
       const auto lost = static_cast<double>(each.packets.lost);
       Kind& made = kinds_.emplace_back(Kind{sent, lost, each.path->length,
                                             log_factorial(sent) - log_factorial(lost) - log_factorial(sent - lost),
-                                            density_of_freak(sent, lost)});
-      made.best = log_likelihood(made, kFewestFreaks, 1 - lost / sent, {});
+                                            density_of_outlier(sent, lost)});
+      made.best = log_likelihood(made, kFewestOutliers, 1 - lost / sent, {});
     }
     kind_of_.push_back(kind->second);
     ++kinds_[kind->second].untouched;
   }
-  noise_.freaks = kFewestFreaks;
+  noise_.outliers = kFewestOutliers;
   refit_noise();
 }
 
-// Faults that a flow may or may not cross are taken to lie on the same paths as far as their shares allow. Taking them
-// as independent would reward a second fault on the very path that the first already explains.
-double LossModel::log_likelihood(const Kind& kind, double freaks, double survival, const std::vector<Effect>& effects,
+// If a flow's path is uncertain, its possible faults are assumed to lie on the same paths, as far as their shares
+// allow. Treating them as independent would reward a second fault on a path that the first already explains.
+double LossModel::log_likelihood(const Kind& kind, double outliers, double survival, const std::vector<Effect>& effects,
                                  const Effect& extra) {
   double likelihood = 0;
   double share_left = 1;
@@ -83,7 +81,8 @@ double LossModel::log_likelihood(const Kind& kind, double freaks, double surviva
   if (!met_extra) meet(extra);
   meet({});
   // A flow may also escape a fault, as when its route has moved.
-  return std::log((1 - freaks) * likelihood + (kind.lost == 0 ? kFewestFreaks / 10 : freaks * kind.freak_density));
+  return std::log((1 - outliers) * likelihood +
+                  (kind.lost == 0 ? kFewestOutliers / 10 : outliers * kind.outlier_density));
 }
 
 double LossModel::current(std::size_t observation) const {
@@ -93,14 +92,14 @@ double LossModel::current(std::size_t observation) const {
 
 double LossModel::gain(std::size_t observation, const Effect& extra) const {
   const Kind& kind = kinds_[kind_of_[observation]];
-  return log_likelihood(kind, noise_.freaks, kind.survival, touched_[place_of_[observation]].effects, extra) -
+  return log_likelihood(kind, noise_.outliers, kind.survival, touched_[place_of_[observation]].effects, extra) -
          current(observation);
 }
 
-bool LossModel::is_freak(std::size_t observation) const {
+bool LossModel::is_outlier(std::size_t observation) const {
   const Kind& kind = kinds_[kind_of_[observation]];
   return kind.lost > 0 && touched_[place_of_[observation]].effects.empty() &&
-         std::exp(current(observation)) < 1.01 * noise_.freaks * kind.freak_density;
+         std::exp(current(observation)) < 1.01 * noise_.outliers * kind.outlier_density;
 }
 
 void LossModel::change(std::size_t observation, const std::function<void(std::vector<Effect>&)>& edit) {
@@ -114,7 +113,7 @@ void LossModel::change(std::size_t observation, const std::function<void(std::ve
   }
   Touched& own = touched_[place_of_[observation]];
   edit(own.effects);
-  total_ += own.log_likelihood = log_likelihood(kind, noise_.freaks, kind.survival, own.effects);
+  total_ += own.log_likelihood = log_likelihood(kind, noise_.outliers, kind.survival, own.effects);
 }
 
 void LossModel::add(std::size_t observation, const Effect& effect) {
@@ -130,29 +129,29 @@ void LossModel::remove(std::size_t observation, std::size_t fault) {
   });
 }
 
-// It also makes that noise the present one.
+// Also sets the model's noise.
 double LossModel::log_posterior_under(Noise noise) {
   noise_ = noise;
-  total_ = log_prior_of_noise(noise.background, noise.freaks);
+  total_ = log_prior_of_noise(noise.background, noise.outliers);
   for (Kind& kind : kinds_) {
     kind.survival = std::pow(1 - noise.background, kind.length);
-    kind.log_likelihood = log_likelihood(kind, noise.freaks, kind.survival, {});
+    kind.log_likelihood = log_likelihood(kind, noise.outliers, kind.survival, {});
     total_ += static_cast<double>(kind.untouched) * kind.log_likelihood;
   }
   for (std::size_t place = 1; place < touched_.size(); ++place) {
     const Kind& kind = kinds_[kind_of_[owners_[place]]];
     Touched& own = touched_[place];
     total_ += own.log_likelihood =
-        own.effects.empty() ? kind.log_likelihood : log_likelihood(kind, noise.freaks, kind.survival, own.effects);
+        own.effects.empty() ? kind.log_likelihood : log_likelihood(kind, noise.outliers, kind.survival, own.effects);
   }
   return total_;
 }
 
 bool LossModel::is_noisy() const {
-  return noise_.background >= kSuspiciousBackground || noise_.freaks > 30 * kFewestFreaks;
+  return noise_.background >= kSuspiciousBackground || noise_.outliers > 30 * kFewestOutliers;
 }
 
-void LossModel::assume_no_noise() { log_posterior_under({kLeastBackground, kFewestFreaks}); }
+void LossModel::assume_no_noise() { log_posterior_under({kLeastBackground, kFewestOutliers}); }
 
 void LossModel::refit_noise() {
   Noise best = noise_;
@@ -162,15 +161,16 @@ void LossModel::refit_noise() {
     best_score = total_;
     best = noise;
   };
-  const auto consider_freaks = [&] {
-    for (int i = 0; i < kFreakSteps; ++i) consider({best.background, kFewestFreaks * std::pow(10, i / 2.0)});
+  const auto consider_outliers = [&] {
+    for (int i = 0; i < kOutlierSteps; ++i) consider({best.background, kFewestOutliers * std::pow(10, i / 2.0)});
   };
   double step = std::pow(10, 0.4);
-  for (int i = 0; i < kBackgroundSteps; ++i) consider({kLeastBackground * std::pow(step, i), best.freaks});
-  consider_freaks();
-  // Whatever a coarse rate left over would be pinned on the switches, which together cover every flow.
+  for (int i = 0; i < kBackgroundSteps; ++i) consider({kLeastBackground * std::pow(step, i), best.outliers});
+  consider_outliers();
+  // Refine the rate. Any loss that it left unexplained would be blamed on the switches, which together carry every
+  // flow.
   for (int i = 0; i <= kBackgroundRefinements; ++i, step = std::sqrt(step)) {
-    for (const double rate : {best.background * step, best.background / step}) consider({rate, best.freaks});
+    for (const double rate : {best.background * step, best.background / step}) consider({rate, best.outliers});
   }
   log_posterior_under(best);
 }

@@ -22,24 +22,27 @@ struct Observation {
   bool lost_all() const { return packets.lost == packets.sent; }
 };
 
-// A fault as one observation meets it: with probability `share` the flow crosses it, and then loses at `rate`.
+// A fault's effect on one observation: the flow crosses it with probability `share`, and then loses at `rate`.
 struct Effect {
   std::size_t fault = 0;
   double share = 0;
   double rate = 0;
 };
 
-// How well a set of faults and the noise explain the observations; docs/location.md has the model.
+// The probability of the observed counts, given a set of faults. A packet is lost independently on each cable at the
+// background rate, and at each fault on its path at that fault's rate, so a flow's loss is binomial. An uncertain path
+// is a mixture of the paths that fit its trace. Any observation may also be an outlier with arbitrary loss, as after a
+// burst or a route change. That limits what one flow can prove, so it takes several flows to blame a part.
 class LossModel {
  public:
   explicit LossModel(const std::vector<Observation>& observations);
 
   // The change in one observation's log-likelihood if it met this effect too.
   double gain(std::size_t observation, const Effect& extra) const;
-  // The most that any effect could gain.
+  // An upper bound on `gain`: how badly the model explains this observation.
   double surprise(std::size_t observation) const { return kinds_[kind_of_[observation]].best - current(observation); }
   // Whether its loss is far beyond the background, and no fault explains it.
-  bool is_freak(std::size_t observation) const;
+  bool is_outlier(std::size_t observation) const;
 
   void add(std::size_t observation, const Effect& effect);
   void remove(std::size_t observation, std::size_t fault);
@@ -48,21 +51,21 @@ class LossModel {
 
   double background() const { return noise_.background; }
   bool is_noisy() const;
-  // Of all observations, times the noise's prior.
+  // The log-likelihood of all observations, plus the log-prior of the noise.
   double log_posterior() const { return total_; }
 
  private:
   struct Noise {
     double background = 0;  // on each cable
-    double freaks = 0;      // the share of observations with any loss at all
+    double outliers = 0;    // the share of observations that are outliers
   };
-  // Most observations are alike in their counts and length, and meet no fault.
+  // Observations with the same counts and path length share one entry. Most of them cross no fault.
   struct Kind {
     double sent = 0;
     double lost = 0;
     int length = 0;
     double log_choose = 0;
-    double freak_density = 0;
+    double outlier_density = 0;
     double best = 0;
     std::size_t untouched = 0;
     double survival = 0;  // these two are under the present noise
@@ -73,7 +76,7 @@ class LossModel {
     double log_likelihood = 0;
   };
 
-  static double log_likelihood(const Kind& kind, double freaks, double survival, const std::vector<Effect>& effects,
+  static double log_likelihood(const Kind& kind, double outliers, double survival, const std::vector<Effect>& effects,
                                const Effect& extra = {});
   double current(std::size_t observation) const;
   double log_posterior_under(Noise noise);
@@ -81,7 +84,7 @@ class LossModel {
 
   std::vector<Kind> kinds_;
   std::vector<std::uint32_t> kind_of_;
-  std::vector<std::uint32_t> place_of_;  // among the touched; 0 for none
+  std::vector<std::uint32_t> place_of_;  // an index into touched_, or 0 if no fault was ever added
   std::vector<Touched> touched_{1};
   std::vector<std::size_t> owners_{0};
   Noise noise_;

@@ -1,3 +1,13 @@
+// Finds the hosts and switches that have no route to a destination, so that their loss is not blamed on a cable.
+//
+// A host reports a missing route itself, when it tries to send. For a switch, each probed address is looked up in its
+// routing tables (route_tables.cpp). A gap there is only a suspicion, because a tunnel or a bridge forwards without
+// such routes: if any flow arrived through a gap, that switch's tables are ignored. A flow that never arrived is
+// attributed to the first switch on its path that has a gap, and its observations are removed.
+//
+// Routes spread outwards from the destination's leaf, so one fault leaves gaps on many switches. The blame therefore
+// moves towards the destination while all next hops lack the route too. If all of that leaf's neighbours lack it, the
+// leaf is not announcing it. A gap that traffic avoids is also reported, unless the switch does not serve that rail.
 #include "diagnose/missing_routes.h"
 
 #include <algorithm>
@@ -12,7 +22,6 @@ class RouteGaps {
  public:
   RouteGaps(const SweepGround& ground, const SweepEvidence& sweep, const Routes& routes)
       : ground_(ground), inventory_(ground.inventory()), gaps_(gaps_of_switches(ground, sweep)) {
-    // A switch that forwards what its tables lack does so by other means, and its tables say nothing.
     for (const auto& [id, path] : routes.paths) {
       if (!routes.screening.arrived.contains(id) || sweep.flows.at(id).moved_in) continue;
       for (const Crossing& crossing : path.crossings) {
@@ -44,7 +53,7 @@ class RouteGaps {
     return first;
   }
 
-  // A switch cannot learn a route that all of its next hops lack, so the blame moves towards the destination.
+  // The switch where the gap starts. A switch cannot learn a route that all of its next hops lack.
   DeviceId origin_of(DeviceId device, PortId destination) const {
     const Topology& topology = ground_.topology_of(destination);
     const DeviceId leaf = topology.far_device(destination);
@@ -93,7 +102,7 @@ void add_hosts(const Inventory& inventory, const SweepEvidence& sweep, const Rou
   for (auto& [source, missing] : by_source) fabric.missing_routes.push_back(std::move(missing));
 }
 
-// Rails may be routed apart on purpose, so a gap counts only beside a route to the same rail under another leaf.
+// Rails may be routed separately on purpose, so a gap counts only if the switch has another route to the same rail.
 bool serves_rail_of(const SweepGround& ground, const SweepEvidence& sweep, const RouteGaps& gaps, DeviceId device,
                     PortId destination) {
   const Inventory& inventory = ground.inventory();
@@ -131,7 +140,7 @@ void set_aside_missing_routes(const SweepGround& ground, const SweepEvidence& sw
     missing.failed_flows.push_back(flow);
   };
   for (const Observation& seen : observations) add_if_unrouted(seen.flow, *seen.path);
-  // A port that nothing reaches was taken to have a firewall, and its flows were never counted.
+  // Screening assumed that a port which nothing reaches has a firewall, so its flows are not among the observations.
   for (const FlowId id : routes.screening.set_aside) {
     const TracedFlow& flow = sweep.flows.at(id);
     if (!flow.trace.error.empty() || !routes.screening.obstacles.contains(flow.to) ||

@@ -5,11 +5,11 @@
 
 namespace starctl {
 
-// Names the hosts and switches that lack routes, and takes out of `observations` the flows that died of that.
+// Reports the hosts and switches that lack routes, and removes the flows that this killed from `observations`.
 void set_aside_missing_routes(const SweepGround& ground, const SweepEvidence& sweep, const Routes& routes,
                               std::vector<Observation>& observations, FabricFacts& fabric);
 
-// A missing route to the next device loses just what a cable that is dead one way does. Only the table tells.
+// A missing route looks like a cable that is dead one way, so a sender whose table was not read is an alternative.
 void weigh_missing_route(const Inventory& inventory, const FabricFacts& fabric, LocatedFault& fault);
 
 }  // namespace starctl

@@ -11,7 +11,7 @@ bool fits(const Inventory& inventory, const Hop& hop, PortId arrival) {
   return (!hop.ingress || hop.ingress == arrival) && (!hop.device || hop.device == inventory.device_at(arrival));
 }
 
-// The trunks by which a packet can go on from `reached` to a switch that fits the hop.
+// The ports at which a packet from `reached` can arrive on a switch that fits the hop.
 std::vector<PortId> arrivals_at(const Topology& topology, const Ways& reached, const Hop& hop, DeviceId last,
                                 int hops_left) {
   std::vector<PortId> arrivals;
@@ -32,7 +32,7 @@ std::vector<PortId> arrivals_at(const Topology& topology, const Ways& reached, c
   return arrivals;
 }
 
-// Nearly every trace names each switch, or the port after a silent one, and needs no search. Empty where it does.
+// The fast path, for a trace that names each switch or the port after a silent one. Empty if a search is needed.
 std::optional<Path> fit_named_hops(const Topology& topology, PortId from, PortId to, const std::vector<Hop>& hops) {
   const Inventory& inventory = topology.inventory();
   Path path{{}, static_cast<int>(hops.size() + 1)};

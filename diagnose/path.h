@@ -9,18 +9,18 @@
 
 namespace starctl {
 
-// One switch on a flow's way, as far as it is known.
+// One switch on a flow's path, as far as it is known.
 struct Hop {
   std::optional<DeviceId> device{};
   std::optional<PortId> ingress{};
 };
 
-// Shares are sums of floats, so all may come to a little under 1.
+// Shares are sums of floats, so a certain crossing may come to slightly less than 1.
 constexpr float kCertainShare = 0.9999F;
 
 struct Crossing {
   PortId arrival{};
-  float share = 1;  // of the paths that fit the trace, how many cross here
+  float share = 1;  // the fraction of the paths that fit the trace which cross here
 
   bool certain() const { return share > kCertainShare; }
 };
@@ -50,7 +50,7 @@ bool is_in_switch_fabric(const Inventory& inventory, const Part& part);
 // hops where it leaves no choice.
 std::optional<Path> fit_path(const Topology& topology, PortId from, PortId to, const std::vector<Hop>& hops);
 
-// The first place where the hops contradict the plan, if that pins down a port.
+// The first place where the hops contradict the plan, if that identifies a port.
 std::optional<Miswiring> find_miswiring(const Topology& topology, PortId from, PortId to, const std::vector<Hop>& hops);
 
 // Keeps one for each cable, and prefers one that names the port at the other end.

@@ -17,7 +17,7 @@ const std::vector<CsvColumn> kProbeColumns = {
     {"src", true},   {"src_port", true}, {"dst", true},  {"dst_port", true}, {"flow", true},
     {"bytes", true}, {"sent", true},     {"lost", true}, {"rtt_us"},         {"path"}};
 
-// A million rows name seven million ports, so each is found by one look at a small table of hashes.
+// A million rows name seven million ports, so each port is found by one lookup in a compact hash table.
 class PortFinder {
  public:
   explicit PortFinder(const Inventory& inventory) : slots_(std::bit_ceil(inventory.port_count() * 5 / 4 + 2)) {
@@ -53,7 +53,7 @@ class PortFinder {
     return slot;
   }
 
-  std::vector<std::uint64_t> slots_;  // a key's high bits, and below them its port's number from 1
+  std::vector<std::uint64_t> slots_;  // a key's high bits, with the port's index + 1 in the low bits
   std::unordered_map<std::uint64_t, PortId> by_local_name_;  // where `ports:` maps the sheet's name
 };
 
@@ -97,7 +97,7 @@ class RowReader {
     is_good_ = false;
   }
 
-  // A spreadsheet may write a comma for the point.
+  // A spreadsheet may use a decimal comma.
   static float decimal_in(const std::string& cell) {
     const auto plain = parse_number<float>(cell);
     return plain ? *plain : parse_number<float>(replace_all(cell, ",", ".")).value_or(-1);

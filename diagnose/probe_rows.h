@@ -24,11 +24,11 @@ struct ProbeRow {
   std::optional<std::pair<std::size_t, std::string>> unplanned_port{};  // a hop whose port the plan lacks
 };
 
-// Each handler gets a run of the rows, on a thread of its own.
+// Each handler gets a consecutive part of the rows, on its own thread.
 Outcome read_probe_rows(const Inventory& inventory, std::string_view file, std::string_view bytes,
                         const std::vector<std::function<void(const ProbeRow&)>>& handlers);
 
-// A sweep's counts. Its round trips are left out, as they are not those packets'.
+// Writes a sweep's counts. Round-trip times are left out, because they were measured with other packets.
 std::string write_probe_rows(const Inventory& inventory, const ClusterFacts& facts);
 
 }  // namespace starctl

@@ -6,8 +6,8 @@
 
 #include "checks/catalogue.h"
 #include "checks/fabric/swept_cables.h"
+#include "diagnose/fault_evidence.h"
 #include "diagnose/recorded_paths.h"
-#include "diagnose/witnesses.h"
 
 namespace starctl {
 
@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::uint32_t kLargestUnfragmented = 1500;
 constexpr float kFewestPacketsThatCover = 50;
-constexpr double kMostShareOfFreaks = 3e-4;
+constexpr double kMostShareOfOutliers = 3e-4;
 
 // What one thread has read.
 struct RecordedRows {
@@ -36,7 +36,7 @@ struct RecordedRows {
     trips.push_back({flow, path, false, 0, row.bytes, row.packets.lost < row.packets.sent ? row.round_trip_micros : 0});
   }
 
-  // The other's paths must outlive this.
+  // `other` must outlive this object, because it owns the paths.
   void take(RecordedRows& other) {
     observations.insert(observations.end(), other.observations.begin(), other.observations.end());
     trips.insert(trips.end(), other.trips.begin(), other.trips.end());
@@ -54,7 +54,7 @@ class RecordedProbes {
 
   Result<ClusterCase> assess() {
     if (rows_.count == 0) return Error{fmt::format("{}: no row has sent packets between the chosen hosts", file_)};
-    tell_sizes();
+    classify_sizes();
     auto timing = std::async(std::launch::async, [&] { return find_delays(inventory_, rows_.trips, Proof::recorded); });
     Location location = locate_loss(inventory_, rows_.observations);
     const DelayEvidence delays = timing.get();
@@ -62,7 +62,7 @@ class RecordedProbes {
                                         fabric_.settings.max_loss, Proof::recorded);
     fabric_.faults = std::move(loss.faults);
     fabric_.delays = delays.delays;
-    tell_queues_from_slow_links();
+    separate_queues_from_slow_links();
     for (const LocatedFault& fault : fabric_.faults)
       checks::report_loss(inventory_, fault, fabric_.settings.max_loss, of("fabric.loss"));
     for (const LocatedDelay& delay : fabric_.delays) checks::report_delay(inventory_, delay, of("fabric.delay"));
@@ -77,10 +77,10 @@ class RecordedProbes {
 
  private:
   Findings& of(std::string_view check) {
-    return outlets_.try_emplace(check, find_check(check)->spec, inventory_, findings_).first->second;
+    return findings_by_check_.try_emplace(check, find_check(check)->spec, inventory_, findings_).first->second;
   }
 
-  void tell_sizes() {
+  void classify_sizes() {
     if (rows_.trips.empty()) return;
     const auto [least, most] = std::ranges::minmax_element(rows_.trips, {}, &RoundTrip::bytes);
     const bool spans_the_usual_mtu = least->bytes <= kLargestUnfragmented && most->bytes > kLargestUnfragmented;
@@ -90,8 +90,8 @@ class RecordedProbes {
       rows_.observations[i].large = rows_.trips[i].large = rows_.trips[i].bytes > largest_small;
   }
 
-  // A full queue is as steady as a longer way, and only its drops give it away. A slow link may drop too.
-  void tell_queues_from_slow_links() {
+  // A full queue adds a constant delay like a long path, but also drops packets. A slow link's delay grows with size.
+  void separate_queues_from_slow_links() {
     for (LocatedDelay& delay : fabric_.delays) {
       const auto is_its_queue = [&](const LocatedFault& fault) {
         return fault.is_queued && (fault.suspect.part == delay.suspect.part ||
@@ -109,7 +109,7 @@ class RecordedProbes {
       return of("fabric.path")
           .on(place.device)
           .error({fmt::format("a flow took a path that the plan does not have ({})", where),
-                  "Look there for a routing loop, or a cable that the sheet lacks."});
+                  "Look there for a routing loop, or a cable that is missing from the sheet."});
     const std::string from = place.from ? inventory_[*place.from].name : "";
     const std::string observed =
         fmt::format("flows{} come in{} by a cable that the plan does not have", from.empty() ? "" : " from " + from,
@@ -121,7 +121,7 @@ class RecordedProbes {
         {link, VerdictClass::network, "is not in the plan", findings_.back().remedy, "", place.device});
   }
 
-  // One dead flow may be a prober that restarted. Several to one leaf are too few to name a part, but are no noise.
+  // One dead flow may be a prober that restarted. Several to one leaf are a fault, even if no part can be named.
   std::optional<std::string> dead_flows_to_one_leaf() const {
     constexpr std::uint64_t kFewestPacketsOfADeadFlow = 20;
     std::map<FlowId, DeviceId> dead;
@@ -142,11 +142,11 @@ class RecordedProbes {
 
   bool judge_noise(const LossEvidence& loss) {
     auto observed = fabric_.faults.empty() ? dead_flows_to_one_leaf() : std::nullopt;
-    if (static_cast<double>(loss.freaks) > 1 + kMostShareOfFreaks * static_cast<double>(rows_.count))
+    if (static_cast<double>(loss.outliers) > 1 + kMostShareOfOutliers * static_cast<double>(rows_.count))
       observed =
-          fmt::format("{} lose a tenth or more, and no cable or switch explains them", counted(loss.freaks, "row"));
+          fmt::format("{} lose 10% or more, and no cable or switch explains them", counted(loss.outliers, "row"));
     if (loss.background > fabric_.settings.max_loss)
-      observed = fmt::format("every cable loses about {}, which singles out no part", to_string(loss.background));
+      observed = fmt::format("every cable loses about {}, so no single part can be blamed", to_string(loss.background));
     const CheckSpec& spec = find_check("fabric.background")->spec;
     const Ratio usual{loss.background.value < 1e-6 ? 0 : loss.background.value};
     findings_.push_back({std::string(spec.id), observed ? Status::fail : Status::pass, inventory_.name, "",
@@ -172,7 +172,7 @@ class RecordedProbes {
     return suspected;
   }
 
-  // One finding for each device, of the cables that start at it: a large plan has too many for one each.
+  // Reports one finding for each device, because a large plan has too many cables for one each.
   void judge_coverage(bool is_quiet, ClusterCase& result) {
     std::vector<float> packets(inventory_.cables().size());
     for (const Observation& seen : rows_.observations) {
@@ -208,7 +208,7 @@ class RecordedProbes {
     }
     if (cleared.empty() || !is_quiet) return;
     const auto fewest = static_cast<std::size_t>(*std::ranges::min_element(cleared));
-    // The model names a part at about this many losses.
+    // The locator needs about 8 lost packets to name a part.
     const Ratio excluded{std::min(1.0, fabric_.settings.max_loss.value + 8.0 / static_cast<double>(fewest))};
     result.ruled_out.push_back(
         fmt::format("{} of {}, by {}: each carried {} or more packets, which excludes loss above about {}.",
@@ -221,7 +221,7 @@ class RecordedProbes {
   const Scope& scope_;
   std::string_view file_;
   std::vector<Finding>& findings_;
-  std::map<std::string_view, Findings> outlets_;
+  std::map<std::string_view, Findings> findings_by_check_;
   RecordedRows& rows_;
   FabricFacts fabric_{};
 };

@@ -6,7 +6,7 @@ namespace starctl {
 
 namespace {
 
-// Beyond so many, a flow without a path speaks only of its two ends.
+// This limits memory. Beyond it, a flow without a path is evidence only about its two host cables.
 constexpr std::size_t kMostGuessedCrossings = 20'000'000;
 
 }  // namespace

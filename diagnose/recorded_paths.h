@@ -8,18 +8,18 @@
 
 namespace starctl {
 
-// Recorded hops that no cable of the plan joins, where no planned port is pinned down.
+// A recorded hop that no planned cable explains, and that cannot be traced to a planned port.
 struct OffPlan {
   DeviceId device{};
-  std::string port{};  // which the plan lacks; blank where it is not known
+  std::string port{};  // a port that is not in the plan; empty if it is not known
   std::optional<DeviceId> from{};
   auto operator<=>(const OffPlan&) const = default;
 };
 
-// Reads each row's hops against the plan.
+// Fits each row's hops to the planned cabling.
 class RecordedPaths {
  public:
-  // So many share the memory that guessed paths may take.
+  // `readers` is the number of objects that share the memory limit for guessed paths.
   RecordedPaths(const Inventory& inventory, std::size_t readers);
 
   // Null where the row contradicts the plan. The path lives as long as this object.

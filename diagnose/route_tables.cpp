@@ -7,7 +7,7 @@ namespace {
 
 using Destinations = std::vector<std::pair<IpAddress, PortId>>;  // in order
 
-enum class Fate : std::uint8_t { unrouted, forwarded, dropped };
+enum class RouteAction : std::uint8_t { unrouted, forwarded, dropped };
 
 std::map<PlaneId, Destinations> destinations_in(const SweepGround& ground, const SweepEvidence& sweep) {
   std::map<PlaneId, Destinations> planes;
@@ -21,28 +21,30 @@ std::map<PlaneId, Destinations> destinations_in(const SweepGround& ground, const
 
 // For each table, what the longest matching prefix does with each destination. Of equal prefixes, the first counts.
 template <class IsUsable>
-std::map<std::string_view, std::vector<Fate>> fates_in(const std::vector<RouteRange>& ranges,
-                                                       const Destinations& destinations, const IsUsable& is_usable) {
+std::map<std::string_view, std::vector<RouteAction>> actions_in(const std::vector<RouteRange>& ranges,
+                                                                const Destinations& destinations,
+                                                                const IsUsable& is_usable) {
   std::vector<const RouteRange*> weakest_first;
   weakest_first.reserve(ranges.size());
   for (auto range = ranges.rbegin(); range != ranges.rend(); ++range) weakest_first.push_back(&*range);
   std::ranges::stable_sort(weakest_first, {}, &RouteRange::length);
-  std::map<std::string_view, std::vector<Fate>> tables;
+  std::map<std::string_view, std::vector<RouteAction>> tables;
   for (const RouteRange* range : weakest_first) {
-    // Every VRF ends in a default route that drops, which says no more than no route does.
+    // Every VRF ends in a default route that drops, which is the same as having no route.
     if (range->forwards ? !is_usable(*range) : range->length == 0) continue;
-    auto& fates = tables.try_emplace(range->table, destinations.size()).first->second;
+    auto& actions = tables.try_emplace(range->table, destinations.size()).first->second;
     for (auto each = std::ranges::lower_bound(destinations, std::pair(range->first, PortId{}));
          each != destinations.end() && each->first <= range->last; ++each) {
       if (each->first.is_ipv6() == range->first.is_ipv6())
-        fates[each - destinations.begin()] = range->forwards ? Fate::forwarded : Fate::dropped;
+        actions[each - destinations.begin()] = range->forwards ? RouteAction::forwarded : RouteAction::dropped;
     }
   }
   return tables;
 }
 
-bool any_table_has(const std::map<std::string_view, std::vector<Fate>>& tables, std::size_t destination, Fate fate) {
-  return std::ranges::any_of(tables, [&](const auto& table) { return table.second[destination] == fate; });
+bool any_table_has(const std::map<std::string_view, std::vector<RouteAction>>& tables, std::size_t destination,
+                   RouteAction action) {
+  return std::ranges::any_of(tables, [&](const auto& table) { return table.second[destination] == action; });
 }
 
 }  // namespace
@@ -50,18 +52,18 @@ bool any_table_has(const std::map<std::string_view, std::vector<Fate>>& tables, 
 std::map<DeviceId, std::set<PortId>> gaps_of_switches(const SweepGround& ground, const SweepEvidence& sweep) {
   const Inventory& inventory = ground.inventory();
   const auto planes = destinations_in(ground, sweep);
-  // It is the management port on SONiC and Cumulus.
+  // A default route through eth0 does not count: that is the management port on SONiC and Cumulus.
   const auto is_into_fabric = [](const RouteRange& range) { return range.length > 0 || range.interface != "eth0"; };
   std::map<DeviceId, std::set<PortId>> gaps;
   for (const auto& [device, ranges] : sweep.route_tables) {
     if (inventory[device].is_host()) continue;
     std::set<PortId>& own = gaps[device];
     for (const auto& [plane, destinations] : planes) {
-      const auto tables = fates_in(ranges, destinations, is_into_fabric);
+      const auto tables = actions_in(ranges, destinations, is_into_fabric);
       for (std::size_t i = 0; i < destinations.size(); ++i) {
         const PortId port = destinations[i].second;
         const Topology& topology = ground.topology_of(port);
-        if (!any_table_has(tables, i, Fate::forwarded) &&
+        if (!any_table_has(tables, i, RouteAction::forwarded) &&
             topology.distance(topology.far_device(port), device) != Topology::kUnreachable)
           own.insert(port);
       }
@@ -78,13 +80,13 @@ std::map<PortId, std::set<PortId>> gaps_of_hosts(const SweepGround& ground, cons
     const auto ranges = sweep.route_tables.find(inventory.device_at(source));
     if (ranges == sweep.route_tables.end() || !ground.must_measure(cable_of(source))) continue;
     const Destinations& destinations = planes.at(inventory[cable_of(source)].plane);
-    const auto tables = fates_in(ranges->second, destinations, [name = own.interface](const RouteRange& range) {
+    const auto tables = actions_in(ranges->second, destinations, [name = own.interface](const RouteRange& range) {
       return range.interface.empty() || range.interface == name;
     });
     for (std::size_t i = 0; i < destinations.size(); ++i) {
       const PortId port = destinations[i].second;
       if (inventory.device_at(port) != inventory.device_at(source) &&
-          (!any_table_has(tables, i, Fate::forwarded) || any_table_has(tables, i, Fate::dropped)))
+          (!any_table_has(tables, i, RouteAction::forwarded) || any_table_has(tables, i, RouteAction::dropped)))
         gaps[source].insert(port);
     }
   }

@@ -42,7 +42,7 @@ SweepGround::SweepGround(const Inventory& inventory, const Scope& scope, const C
   for (std::size_t plane = 0; plane < inventory.planes().size(); ++plane) add_plane(id_at<PlaneId>(plane), down);
 }
 
-// A trunk that only absent hosts would use is excused. One that no host would ever use is not: it stays uncovered.
+// An inter-switch link is skipped if only absent hosts would use it. If no host would ever use it, it stays uncovered.
 void SweepGround::add_plane(PlaneId plane, const std::vector<CableId>& down) {
   const Topology& topology = topologies_.emplace_back(inventory_, plane, down);
   const auto leaves = topology.leaves_of(host_ports_);
@@ -65,7 +65,7 @@ void SweepGround::add_plane(PlaneId plane, const std::vector<CableId>& down) {
     if (!topology.has(cable) || !must_measure(cable)) continue;
     between_[i] = used_now[i] || !inventory_.is_trunk(cable);
     if (!between_[i] && (used_ever[i] || partly_planned))
-      untested_[i] = "only hosts that take no part would send across it";
+      untested_[i] = "only hosts that are not being probed would send across it";
   }
 }
 

@@ -9,7 +9,7 @@
 
 namespace starctl {
 
-// What is settled before the first probe: which cables a sweep owes an answer for, and over which graph.
+// The cables that a sweep must measure, and the topology of each plane. Both are fixed before the first probe.
 class SweepGround {
  public:
   // `hosts` are those that take part: in scope, and not left out by an earlier stage.

@@ -26,9 +26,9 @@ struct Culprit {
   std::string component{};
   double confidence = 0;
   std::vector<std::string> evidence{};
-  std::vector<Culprit> alternatives{};  // the evidence cannot tell these from this one
+  std::vector<Culprit> alternatives{};  // other parts that fit the evidence too
   std::optional<std::uint32_t> rank{};
-  bool lacks_a_route = false;  // which a person should add; taking it out of service is no cure
+  bool lacks_a_route = false;  // the fix is to add the route, not to isolate the device
 };
 
 // "cable leaf1:Ethernet64 <-> spine2:Ethernet0", "NIC gpu01 rail0".

@@ -11,7 +11,7 @@ namespace {
 constexpr std::chrono::seconds kSameMoment{90};
 constexpr std::size_t kMostSetAside = 12;
 
-bool is_an_accusation(const Event& event) { return event->is(LineRole::cause) || event->is(LineRole::symptom); }
+bool is_cause_or_symptom(const Event& event) { return event->is(LineRole::cause) || event->is(LineRole::symptom); }
 
 // The kernel's clock and the job's may be in different zones.
 bool is_whole_hours_from(LogTime time, LogTime onset) {
@@ -25,9 +25,9 @@ using Exclusion = std::optional<std::string_view>;
 
 class CauseFinder {
  public:
-  CauseFinder(const Story& story, const std::set<std::string>& located)
-      : story_(story), located_(located.begin(), located.end()) {
-    for (const Event& victim : story.victims()) {
+  CauseFinder(const JobTimeline& timeline, const std::set<std::string>& located)
+      : timeline_(timeline), located_(located.begin(), located.end()) {
+    for (const Event& victim : timeline.secondary_errors()) {
       if (victim.rank) first_of_rank_.try_emplace(*victim.rank, victim);
       if (victim.rank && (victim->is(LineRole::timeout) || victim->is(LineRole::unanswered)))
         last_wait_of_rank_[*victim.rank] = victim;
@@ -35,23 +35,23 @@ class CauseFinder {
       if (victim->is(LineRole::timeout) && (!first_timeout_ || precedes(victim, *first_timeout_)))
         first_timeout_ = victim;
     }
-    for (const Event& exit : story.with({LineRole::exit})) {
+    for (const Event& exit : timeline.with({LineRole::exit})) {
       if (exit.rank && exit->number<int>(Slot::status) == 1) last_wait_of_rank_.erase(*exit.rank);
     }
   }
 
   Causes find() {
-    for (const Event& event : story_.events) {
-      if (is_an_accusation(event)) place(event, why_not_of_job(event));
+    for (const Event& event : timeline_.events) {
+      if (is_cause_or_symptom(event)) place(event, why_not_of_job(event));
     }
     for (const Events* own : {&causes_.stated, &causes_.symptoms}) {
       for (const Event& event : *own) located_.insert(event.host);
     }
-    for (const Event& event : story_.kernel) {
-      if (is_an_accusation(event)) place(event, why_not_of_kernel(event));
+    for (const Event& event : timeline_.kernel) {
+      if (is_cause_or_symptom(event)) place(event, why_not_of_kernel(event));
     }
-    for (const Event& event : story_.survived) {
-      if (is_an_accusation(event)) place(event, "the job went on after it");
+    for (const Event& event : timeline_.survived) {
+      if (is_cause_or_symptom(event)) place(event, "the job continued after it");
     }
     return std::move(causes_);
   }
@@ -64,7 +64,7 @@ class CauseFinder {
   }
 
   Exclusion why_not_of_job(const Event& event) const {
-    if (story_.outcome == JobOutcome::succeeded)
+    if (timeline_.outcome == JobOutcome::succeeded)
       return event->signature->effect == LineEffect::lasting ? Exclusion() : "the job succeeded";
     const Event* victim = nullptr;
     if (event.rank && first_of_rank_.contains(*event.rank)) victim = &first_of_rank_.at(*event.rank);
@@ -73,55 +73,55 @@ class CauseFinder {
     const bool is_hardware = event->is(LineRole::cause) && event->signature->blames != VerdictClass::application;
     if (!is_hardware && victim != nullptr && precedes(*victim, event) &&
         (event.rank || event->is(LineRole::symptom) || event.has_traceback()))
-      return "its process had already failed as a victim";
-    const bool is_late = event->time && story_.latest && event->time > *story_.latest + kSameMoment;
+      return "its process had already failed because of another rank";
+    const bool is_late = event->time && timeline_.latest && event->time > *timeline_.latest + kSameMoment;
     if (is_late || (event->is(LineRole::symptom) && first_timeout_ && precedes(*first_timeout_, event)))
       return "it came after the job had failed";
     const bool lived_on =
         event.rank && last_wait_of_rank_.contains(*event.rank) && precedes(event, last_wait_of_rank_.at(*event.rank));
-    return event->signature->source == LineSource::traceback && lived_on ? "its rank went on after it" : Exclusion();
+    return event->signature->source == LineSource::traceback && lived_on ? "its rank continued after it" : Exclusion();
   }
 
   bool is_of_another_gpu(const Event& event) const {
     const auto address = parse_pci_address((*event)[Slot::device]);
-    const auto ranks = story_.roster.ranks_on(event.host);
-    return event->signature->part == CulpritKind::gpu && address && story_.roster.knows_every_rank() &&
+    const auto ranks = timeline_.rank_map.ranks_on(event.host);
+    return event->signature->part == CulpritKind::gpu && address && timeline_.rank_map.knows_every_rank() &&
            std::ranges::none_of(ranks, [&](JobRank rank) {
-             return story_.roster.gpu_of(rank).empty() || story_.roster.gpu_of(rank) == address;
+             return timeline_.rank_map.gpu_of(rank).empty() || timeline_.rank_map.gpu_of(rank) == address;
            });
   }
 
   Exclusion why_not_of_kernel(const Event& event) const {
-    if (!story_.is_about_a_job()) return std::nullopt;
-    if (story_.outcome == JobOutcome::succeeded) return "the job succeeded";
+    if (!timeline_.is_about_a_job()) return std::nullopt;
+    if (timeline_.outcome == JobOutcome::succeeded) return "the job succeeded";
     const bool is_the_jobs_own = event.rank.has_value();
     const bool is_located = is_the_jobs_own || (!event.host.empty() && located_.contains(event.host));
     const bool is_of_a_program = event->signature->blames == VerdictClass::application;
-    if (!is_located && story_.roster.knows_every_rank() && !event.host.empty() &&
-        !story_.roster.hosts().contains(event.host))
+    if (!is_located && timeline_.rank_map.knows_every_rank() && !event.host.empty() &&
+        !timeline_.rank_map.hosts().contains(event.host))
       return "the job did not run on its host";
     if (!is_located && is_of_another_gpu(event)) return "the job did not use that GPU";
-    if (!is_located && is_of_a_program && event.pid && story_.roster.knows_processes_of(event.host))
-      return "it is another process's";
-    if (!event->time || (!story_.earliest && !story_.latest))
-      return is_located ? Exclusion() : "it cannot be dated (`dmesg -T` can), and nothing else points at its host";
+    if (!is_located && is_of_a_program && event.pid && timeline_.rank_map.knows_processes_of(event.host))
+      return "it is about a process outside the job";
+    if (!event->time || (!timeline_.earliest && !timeline_.latest))
+      return is_located ? Exclusion() : "it has no date (use `dmesg -T`), and nothing else points at its host";
     return why_not_in_time(event, is_located, is_of_a_program && event->is(LineRole::symptom));
   }
 
-  // Aborting a job makes its kernels fault, so those faults count only when it stalled.
+  // Aborting a job can itself cause GPU faults, so such a fault counts only if it happened when the job stalled.
   Exclusion why_not_in_time(const Event& event, bool is_located, bool may_follow_an_abort) const {
-    auto latest = story_.latest;
-    if (may_follow_an_abort && story_.onset) latest = std::min(*latest, *story_.onset + kSameMoment);
-    const bool is_early = story_.earliest && event->time < story_.earliest;
+    auto latest = timeline_.latest;
+    if (may_follow_an_abort && timeline_.onset) latest = std::min(*latest, *timeline_.onset + kSameMoment);
+    const bool is_early = timeline_.earliest && event->time < timeline_.earliest;
     const bool is_late = latest && event->time > latest;
-    const bool is_another_zone = is_located && story_.onset && is_whole_hours_from(*event->time, *story_.onset) &&
+    const bool is_another_zone = is_located && timeline_.onset && is_whole_hours_from(*event->time, *timeline_.onset) &&
                                  (event.rank || event->is_time_reckoned ||
-                                  std::chrono::abs(*event->time - *story_.onset) > std::chrono::minutes(30));
+                                  std::chrono::abs(*event->time - *timeline_.onset) > std::chrono::minutes(30));
     if ((!is_early && !is_late) || is_another_zone) return std::nullopt;
     return is_early ? "it came too long before the failure" : "it came after the job had failed";
   }
 
-  const Story& story_;
+  const JobTimeline& timeline_;
   std::set<std::string_view> located_;
   std::map<JobRank, Event> first_of_rank_;
   std::map<JobRank, Event> last_wait_of_rank_;
@@ -133,8 +133,8 @@ class CauseFinder {
 
 }  // namespace
 
-Causes find_causes(const Story& story, const std::set<std::string>& located) {
-  return CauseFinder(story, located).find();
+Causes find_causes(const JobTimeline& timeline, const std::set<std::string>& located) {
+  return CauseFinder(timeline, located).find();
 }
 
 }  // namespace starctl

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "diagnose/job/lead.h"
+#include "diagnose/job/hypothesis.h"
 
 namespace starctl {
 
@@ -8,17 +8,17 @@ namespace starctl {
 struct Causes {
   Events stated;
   Events symptoms;
-  std::vector<std::string> set_aside;  // what looks like one, and why it is not
+  std::vector<std::string> set_aside;  // lines that look like a cause, each with the reason why it is not
 };
 
-// `located` are the hosts where the victims say that the failure began.
-Causes find_causes(const Story& story, const std::set<std::string>& located);
+// `located` are the hosts where the failure began, according to the other ranks' errors.
+Causes find_causes(const JobTimeline& timeline, const std::set<std::string>& located);
 
-// The first of these faults, with all that it struck.
-std::optional<Lead> first_fault(const Story& story, const Causes& causes, Basis basis,
-                                const std::set<std::string>& located);
+// The earliest fault among the stated causes or the symptoms, as `basis` selects, with every host that had it.
+std::optional<Hypothesis> first_fault(const JobTimeline& timeline, const Causes& causes, Basis basis,
+                                      const std::set<std::string>& located);
 
-// A host that found no RDMA device cannot talk to those that did.
-std::optional<Lead> odd_transport(const Story& story);
+// A host that found no RDMA device falls back to sockets, and cannot talk to the hosts that use RDMA.
+std::optional<Hypothesis> socket_fallback(const JobTimeline& timeline);
 
 }  // namespace starctl

@@ -9,11 +9,11 @@ namespace starctl {
 
 namespace {
 
-constexpr std::size_t kProgramsThatAccuseAGpu = 3;
+constexpr std::size_t kProgramsToBlameAGpu = 3;
 
 VerdictClass class_of(const Event& event) { return event->signature->blames; }
 
-// Where times do not decide, a host's fault explains more than a link's, and either more than a bare symptom.
+// On one host, a host fault is preferred to a link fault, and both to an unclassified symptom. Otherwise time decides.
 std::optional<Event> earliest_of(const Events& events) {
   const auto weight = [](const Event& event) {
     return std::pair(class_of(event) != VerdictClass::undetermined, class_of(event) == VerdictClass::host);
@@ -27,7 +27,7 @@ std::optional<Event> earliest_of(const Events& events) {
   return first;
 }
 
-// A broken part can make a program on its host fail in any way. From another host it can only make it wait.
+// Broken hardware can make a program on the same host fail in any way. It can only make other hosts' programs wait.
 Event choose_between(const Event& hardware, const Event& program, const std::set<std::string>& located) {
   if (hardware.host == program.host && class_of(hardware) == VerdictClass::host) return hardware;
   const bool points_at_hardware = hardware.host != program.host && located.contains(std::string(hardware.host)) &&
@@ -49,9 +49,11 @@ bool is_same_fault(const Event& a, const Event& b) {
          (a->is_of_kernel() || (*a)[Slot::detail] == (*b)[Slot::detail]);
 }
 
-std::string charge_of(const Event& event) { return replace_all(event->signature->says, "{}", (*event)[Slot::detail]); }
+std::string description_of(const Event& event) {
+  return replace_all(event->signature->says, "{}", (*event)[Slot::detail]);
+}
 
-Culprit culprit_of(const Story& story, const Event& event, const Events& on_its_host, Basis basis) {
+Culprit culprit_of(const JobTimeline& timeline, const Event& event, const Events& on_its_host, Basis basis) {
   Culprit culprit = culprit_at(event->signature->part, event.host, event.rank, basis);
   std::string device((*event)[Slot::device]);
   for (const Event& other : on_its_host) {
@@ -61,7 +63,7 @@ Culprit culprit_of(const Story& story, const Event& event, const Events& on_its_
       device = (*other)[Slot::device];
     if (culprit.kind == CulpritKind::process && !culprit.rank) culprit.rank = other.rank;
   }
-  if (culprit.kind == CulpritKind::gpu && device.empty() && event.rank) device = story.roster.gpu_of(*event.rank);
+  if (culprit.kind == CulpritKind::gpu && device.empty() && event.rank) device = timeline.rank_map.gpu_of(*event.rank);
   if (culprit.kind == CulpritKind::link) {
     culprit.port = device;
     culprit.alternatives.push_back(
@@ -72,40 +74,41 @@ Culprit culprit_of(const Story& story, const Event& event, const Events& on_its_
   return culprit;
 }
 
-void add_witnesses(const Story& story, const Events& on_its_host, std::string_view host, Culprit& culprit) {
+void add_evidence(const JobTimeline& timeline, const Events& on_its_host, std::string_view host, Culprit& culprit) {
   quote_into(culprit, on_its_host, 3);
   if (host.empty()) return;
-  const auto is_a_remark = [&](const Event& each) { return each->is(LineRole::context) && each.host == host; };
-  quote_into(culprit, those(story.events, is_a_remark), 1);
-  quote_into(culprit, those(story.kernel, is_a_remark), 1);
-  const Events naming = those(story.events, [&](const Event& each) { return each.peer == host && each.host != host; });
-  if (!naming.empty()) culprit.evidence.push_back("Its peers then failed towards it: " + naming.front()->quote());
+  const auto is_context = [&](const Event& each) { return each->is(LineRole::context) && each.host == host; };
+  quote_into(culprit, filtered(timeline.events, is_context), 1);
+  quote_into(culprit, filtered(timeline.kernel, is_context), 1);
+  const Events naming =
+      filtered(timeline.events, [&](const Event& each) { return each.peer == host && each.host != host; });
+  if (!naming.empty()) culprit.evidence.push_back("Its peers then failed to reach it: " + naming.front()->quote());
 }
 
-// One GPU that faults under several programs is no program's doing.
-std::optional<Lead> repeat_offender(const Story& story, const Events& on_its_host) {
+// If one GPU faults under several different programs, the GPU is to blame and not the programs.
+std::optional<Hypothesis> repeatedly_faulting_gpu(const JobTimeline& timeline, const Events& on_its_host) {
   for (const Event& event : on_its_host) {
-    const Events alike = those(story.kernel, [&](const Event& each) {
+    const Events alike = filtered(timeline.kernel, [&](const Event& each) {
       return each->signature == event->signature && each.host == event.host &&
              (*each)[Slot::device] == (*event)[Slot::device] && !(*each)[Slot::program].empty();
     });
     std::set<std::string_view> programs;
     for (const Event& each : alike) programs.insert((*each)[Slot::program]);
-    if (programs.size() < kProgramsThatAccuseAGpu) continue;
+    if (programs.size() < kProgramsToBlameAGpu) continue;
     Culprit gpu = culprit_at(CulpritKind::gpu, event.host, {}, Basis::symptom);
     gpu.component = parse_pci_address((*event)[Slot::device]).value_or("");
     gpu.evidence = {alike.front()->quote(), alike.back()->quote()};
-    return Lead{VerdictClass::host,
-                Basis::symptom,
-                {gpu},
-                fmt::format("the {} has faulted under {} different programs", describe(gpu), programs.size()),
-                "Drain the host, and test the GPU with `dcgmi diag -r 3`."};
+    return Hypothesis{VerdictClass::host,
+                      Basis::symptom,
+                      {gpu},
+                      fmt::format("the {} has faulted under {} different programs", describe(gpu), programs.size()),
+                      "Drain the host, and test the GPU with `dcgmi diag -r 3`."};
   }
   return std::nullopt;
 }
 
-// The same fault on many hosts is in what they share.
-Lead shared_fault(const Event& first, const Events& alike, const std::set<std::string_view>& hosts, Basis basis) {
+// The same fault on many hosts points at something that they share.
+Hypothesis shared_fault(const Event& first, const Events& alike, const std::set<std::string_view>& hosts, Basis basis) {
   const std::string where = fold_host_set({hosts.begin(), hosts.end()});
   const bool are_links = first->signature->part == CulpritKind::link;
   Culprit culprit = culprit_at(are_links ? CulpritKind::network_switch : first->signature->part, "", {},
@@ -119,72 +122,72 @@ Lead shared_fault(const Event& first, const Events& alike, const std::set<std::s
             "Read the log of the switch that these ports are cabled to."};
   const std::string sentence =
       fmt::format("{}each of {} {}, so the fault is in something that they share",
-                  culprit.kind == CulpritKind::process ? "a rank on " : "", where, charge_of(first));
+                  culprit.kind == CulpritKind::process ? "a rank on " : "", where, description_of(first));
   return {class_of(first), basis, {culprit}, sentence, first->signature->remedy};
 }
 
 }  // namespace
 
-std::optional<Lead> first_fault(const Story& story, const Causes& causes, Basis basis,
-                                const std::set<std::string>& located) {
+std::optional<Hypothesis> first_fault(const JobTimeline& timeline, const Causes& causes, Basis basis,
+                                      const std::set<std::string>& located) {
   const Events& candidates = basis == Basis::stated ? causes.stated : causes.symptoms;
   const auto is_of_a_program = [](const Event& each) { return class_of(each) == VerdictClass::application; };
-  const auto program = earliest_of(those(candidates, is_of_a_program));
-  const auto hardware = earliest_of(those(candidates, std::not_fn(is_of_a_program)));
+  const auto program = earliest_of(filtered(candidates, is_of_a_program));
+  const auto hardware = earliest_of(filtered(candidates, std::not_fn(is_of_a_program)));
   if (!program && !hardware) return std::nullopt;
   const Event first =
       program && hardware ? choose_between(*hardware, *program, located) : program.value_or(hardware.value_or(Event{}));
 
-  const Events alike = those(candidates, [&](const Event& each) { return is_same_fault(each, first); });
+  const Events alike = filtered(candidates, [&](const Event& each) { return is_same_fault(each, first); });
   std::set<std::string_view> hosts;
   for (const Event& each : alike) hosts.insert(each.host);
   hosts.erase("");
-  const bool are_few = class_of(first) == VerdictClass::host && hosts.size() * 2 < story.host_count();
+  const bool are_few = class_of(first) == VerdictClass::host && hosts.size() * 2 < timeline.host_count();
   if (hosts.size() > 1 && !are_few) return shared_fault(first, alike, hosts, basis);
 
-  Lead lead{class_of(first),
-            class_of(first) == VerdictClass::undetermined ? Basis::place : basis,
-            {},
-            "",
-            first->signature->remedy};
+  Hypothesis result{class_of(first),
+                    class_of(first) == VerdictClass::undetermined ? Basis::location : basis,
+                    {},
+                    "",
+                    first->signature->remedy};
   if (hosts.empty()) hosts.insert("");
   for (const auto host : hosts) {
     const auto is_here = [&](const Event& each) { return each.host == host; };
-    Events here = those(alike, is_here);
+    Events here = filtered(alike, is_here);
     const Event own = here.front();
     for (const Events* others : {&causes.stated, &causes.symptoms})
       std::copy_if(others->begin(), others->end(), std::back_inserter(here), is_here);
-    if (auto gpu = basis == Basis::symptom ? repeat_offender(story, here) : std::nullopt) return gpu;
-    add_witnesses(story, here, host, lead.culprits.emplace_back(culprit_of(story, own, here, lead.basis)));
+    if (auto gpu = basis == Basis::symptom ? repeatedly_faulting_gpu(timeline, here) : std::nullopt) return gpu;
+    add_evidence(timeline, here, host, result.culprits.emplace_back(culprit_of(timeline, own, here, result.basis)));
   }
-  const Culprit& named = lead.culprits.front();
-  lead.sentence =
-      fmt::format("{}{} {}{}", named.kind == CulpritKind::process ? "" : "the ", describe(named), charge_of(first),
+  const Culprit& named = result.culprits.front();
+  result.sentence =
+      fmt::format("{}{} {}{}", named.kind == CulpritKind::process ? "" : "the ", describe(named), description_of(first),
                   hosts.size() > 1 ? fmt::format(", as did {}", counted(hosts.size() - 1, "other")) : "");
-  return lead;
+  return result;
 }
 
-std::optional<Lead> odd_transport(const Story& story) {
+std::optional<Hypothesis> socket_fallback(const JobTimeline& timeline) {
   std::map<std::string_view, Event> last_of_host;
-  for (const Event& event : story.with({LineRole::transport})) last_of_host[event.host] = event;
-  Lead lead{.kind = VerdictClass::network,
-            .basis = Basis::stated,
-            .advice = "Check its RDMA ports with ibstat, and that the job can see /dev/infiniband."};
+  for (const Event& event : timeline.with({LineRole::transport})) last_of_host[event.host] = event;
+  Hypothesis result{.kind = VerdictClass::network,
+                    .basis = Basis::stated,
+                    .advice = "Check its RDMA ports with ibstat, and that the job can see /dev/infiniband."};
   std::optional<Event> usual;
   for (const auto& [host, event] : last_of_host) {
     if ((*event)[Slot::detail] != "Socket") {
       usual = event;
       continue;
     }
-    lead.culprits.push_back(culprit_at(CulpritKind::nic, host, {}, Basis::stated));
-    add_witnesses(story, {event}, host, lead.culprits.back());
+    result.culprits.push_back(culprit_at(CulpritKind::nic, host, {}, Basis::stated));
+    add_evidence(timeline, {event}, host, result.culprits.back());
   }
-  if (!usual || lead.culprits.empty() || !story.steps.empty()) return std::nullopt;
-  lead.sentence =
+  if (!usual || result.culprits.empty() || !timeline.steps.empty()) return std::nullopt;
+  result.sentence =
       fmt::format("no working RDMA port was found on {}, so NCCL fell back to sockets there; the other hosts use {}",
-                  lead.folded_hosts(), (**usual)[Slot::detail]);
-  quote_into(lead.culprits.front(), {*usual});
-  return lead;
+                  result.folded_hosts(), (**usual)[Slot::detail]);
+  quote_into(result.culprits.front(), {*usual});
+  return result;
 }
 
 }  // namespace starctl

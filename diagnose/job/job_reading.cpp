@@ -1,3 +1,14 @@
+// Finds out why a job failed, from its logs, flight recorder dumps, Slurm record and live processes.
+//
+// When one rank fails, all the others soon fail too: they time out in a collective, exhaust their RDMA retries (error
+// 12) or lose a connection. Nearly every error in the logs is such a secondary error, so the task is to find the first.
+// 1. Match log lines with known signatures (logs/), and find the host and rank of each line (rank_map.cpp).
+// 2. Drop the errors that the job survived. Find how and when it ended (job_timeline.cpp, outcome.cpp).
+// 3. Use the secondary errors to find where the failure began: the rank that the others wait for or fail to reach.
+// 4. Keep the lines that could be the cause, given that place and time (causes.cpp).
+// 5. Choose one explanation. The two tables in best_hypothesis give the order of precedence.
+//
+// job_verdict.cpp then compares that explanation with the faults that checks and probes found in the cluster.
 #include "diagnose/job/job_reading.h"
 
 #include <algorithm>
@@ -5,7 +16,7 @@
 #include "core/host_set.h"
 #include "diagnose/job/causes.h"
 #include "diagnose/job/live_job.h"
-#include "diagnose/job/victims.h"
+#include "diagnose/job/secondary_errors.h"
 
 namespace starctl {
 
@@ -13,74 +24,79 @@ namespace {
 
 constexpr std::chrono::seconds kLongestPauseBetweenSteps{180};
 
-using MaybeLead = std::optional<Lead>;
+using MaybeHypothesis = std::optional<Hypothesis>;
 
 // One way to explain a failure, and what it found in this job.
 struct Rule {
   std::string_view name;
-  MaybeLead found;
+  MaybeHypothesis found;
 };
 
-MaybeLead first_match(std::initializer_list<Rule> rules) {
+MaybeHypothesis first_match(std::initializer_list<Rule> rules) {
   const auto* first = std::ranges::find_if(rules, [](const Rule& rule) { return rule.found.has_value(); });
   return first != rules.end() ? first->found : std::nullopt;
 }
 
-MaybeLead if_firm(const MaybeLead& lead) { return lead && lead->basis != Basis::place ? lead : std::nullopt; }
-
-MaybeLead slurms_word(const Story& story) {
-  const bool is_memory = story.slurm_says(SlurmState::out_of_memory);
-  if (!is_memory && !story.slurm_says(SlurmState::node_failed)) return std::nullopt;
-  Culprit culprit = culprit_at(is_memory ? CulpritKind::process : CulpritKind::host, "", {}, Basis::symptom);
-  culprit.evidence = {"Slurm's state for the job is " + story.slurm->state_name + "."};
-  Lead lead{VerdictClass::host, Basis::symptom, {culprit}};
-  if (is_memory) lead = {VerdictClass::application, Basis::stated, {culprit}};
-  lead.sentence =
-      is_memory ? "the job ran out of memory and was killed" : "one of the job's hosts stopped answering Slurm";
-  lead.advice = is_memory ? "Ask for more memory, or use less." : "Run `sinfo -R` to see which host.";
-  return lead;
+MaybeHypothesis if_it_names_a_cause(const MaybeHypothesis& result) {
+  return result && result->basis != Basis::location ? result : std::nullopt;
 }
 
-bool made_steps_to_the_end(const Story& story) {
-  return story.latest && std::ranges::any_of(story.steps, [&](const Event& step) {
-           return step->time && *step->time + kLongestPauseBetweenSteps >= story.latest;
+MaybeHypothesis from_slurm_state(const JobTimeline& timeline) {
+  const bool is_memory = timeline.slurm_says(SlurmState::out_of_memory);
+  if (!is_memory && !timeline.slurm_says(SlurmState::node_failed)) return std::nullopt;
+  Culprit culprit = culprit_at(is_memory ? CulpritKind::process : CulpritKind::host, "", {}, Basis::symptom);
+  culprit.evidence = {"Slurm's state for the job is " + timeline.slurm->state_name + "."};
+  Hypothesis result{VerdictClass::host, Basis::symptom, {culprit}};
+  if (is_memory) result = {VerdictClass::application, Basis::stated, {culprit}};
+  result.sentence =
+      is_memory ? "the job ran out of memory and was killed" : "one of the job's hosts stopped answering Slurm";
+  result.advice = is_memory ? "Ask for more memory, or use less." : "Run `sinfo -R` to see which host.";
+  return result;
+}
+
+bool made_steps_to_the_end(const JobTimeline& timeline) {
+  return timeline.latest && std::ranges::any_of(timeline.steps, [&](const Event& step) {
+           return step->time && *step->time + kLongestPauseBetweenSteps >= timeline.latest;
          });
 }
 
-Lead without_a_cause(const Story& story, const JobEvidence& evidence) {
-  if (story.outcome == JobOutcome::succeeded)
+Hypothesis without_a_cause(const JobTimeline& timeline, const JobEvidence& evidence) {
+  if (timeline.outcome == JobOutcome::succeeded)
     return {VerdictClass::healthy, Basis::stated, {}, "the job ran to its end"};
-  if (story.outcome == JobOutcome::stopped && made_steps_to_the_end(story))
-    return {.sentence = "Slurm stopped the job while it was making steps, which proves no fault",
+  if (timeline.outcome == JobOutcome::stopped && made_steps_to_the_end(timeline))
+    return {.sentence = "Slurm stopped the job while it was making progress, which is not evidence of a fault",
             .advice = "Give it more time, or resume it from its checkpoint."};
   std::string sentence = "the logs show neither an end nor a failure";
-  if (!story.is_about_a_job())
-    sentence = evidence.dumps.empty() ? "the logs hold no line of a job, and no fault"
+  if (!timeline.is_about_a_job())
+    sentence = evidence.dumps.empty() ? "the logs contain no job output and no fault"
                                       : "no rank lags behind the others in the flight recorder";
-  if (story.outcome == JobOutcome::stopped)
-    sentence = "Slurm stopped the job, which proves no fault, and nothing shows that it was still making steps";
-  if (story.outcome == JobOutcome::running) sentence = "the job still runs, and no rank stands out";
-  if (story.outcome == JobOutcome::failed)
-    sentence = story.has({LineRole::timeout}) ? "ranks timed out waiting for each other, and their logs hold no cause"
-                                              : "the job failed, and its logs hold no cause";
+  if (timeline.outcome == JobOutcome::stopped)
+    sentence = "Slurm stopped the job, and the logs show neither a fault nor that it was still making progress";
+  if (timeline.outcome == JobOutcome::running)
+    sentence = "the job is still running, and no rank differs from the others";
+  if (timeline.outcome == JobOutcome::failed)
+    sentence = timeline.has({LineRole::timeout})
+                   ? "ranks timed out waiting for each other, and their logs show no cause"
+                   : "the job failed, and its logs show no cause";
   return {
       .sentence = sentence,
       .advice = "Add each host's kernel log (`dmesg -T`). Run the job with NCCL_DEBUG=INFO and the flight recorder."};
 }
 
-// A job that ran to its end may have gone round a part that is still broken.
-MaybeLead lasting_fault(const Story& story) {
-  const Events lasting = those(story.with({LineRole::cause, LineRole::symptom}),
-                               [](const Event& each) { return each->signature->effect == LineEffect::lasting; });
-  MaybeLead lead = first_fault(story, {{}, lasting, {}}, Basis::symptom, {});
-  if (lead) lead->sentence += "; the job itself ran to its end";
-  return lead;
+// A job can succeed by avoiding a part that is still broken, such as a failed NIC.
+MaybeHypothesis lasting_fault(const JobTimeline& timeline) {
+  const Events lasting = filtered(timeline.with({LineRole::cause, LineRole::symptom}),
+                                  [](const Event& each) { return each->signature->effect == LineEffect::lasting; });
+  MaybeHypothesis result = first_fault(timeline, {{}, lasting, {}}, Basis::symptom, {});
+  if (result) result->sentence += "; the job itself ran to its end";
+  return result;
 }
 
-// A kernel's complaint on one host does not outweigh what the job shows of another.
-bool is_contradicted(const Lead& cause, const Causes& causes, const MaybeLead& mismatch, const MaybeLead& peer) {
+// A kernel message on one host does not outweigh the job's own evidence about another host.
+bool is_contradicted(const Hypothesis& cause, const Causes& causes, const MaybeHypothesis& mismatch,
+                     const MaybeHypothesis& peer) {
   if (cause.kind == VerdictClass::application) return false;
-  const auto shares_a_host = [&](const Lead& other) {
+  const auto shares_a_host = [&](const Hypothesis& other) {
     return std::ranges::any_of(cause.hosts(), [&](const std::string& host) { return other.hosts().contains(host); });
   };
   if (mismatch) return cause.kind == VerdictClass::network || !shares_a_host(*mismatch);
@@ -90,45 +106,47 @@ bool is_contradicted(const Lead& cause, const Causes& causes, const MaybeLead& m
          peer->culprits.front().confidence >= confidence_of(Basis::inferred) && !shares_a_host(*peer);
 }
 
-Lead best_lead(const Story& story, const JobEvidence& evidence, const JobOnHosts& live, JobReading& reading) {
-  const MaybeLead recorded = flight_recorder(evidence.dumps, story.roster);
-  const MaybeLead peer = named_peer(story);
-  const MaybeLead silent = silent_ranks(story);
+Hypothesis best_hypothesis(const JobTimeline& timeline, const JobEvidence& evidence, const JobOnHosts& live,
+                           JobReading& reading) {
+  const MaybeHypothesis recorded = flight_recorder(evidence.dumps, timeline.rank_map);
+  const MaybeHypothesis peer = named_peer(timeline);
+  const MaybeHypothesis silent = silent_ranks(timeline);
   // Where the failure began. The most direct evidence comes first.
-  const MaybeLead place = first_match({
+  const MaybeHypothesis place = first_match({
       // A dump records every collective of its rank, so it shows who waits for whom across all groups.
       {"flight recorder", recorded},
       // NCCL counts each rank's operations itself, but only within each communicator.
-      {"NCCL RAS status", ras_status(story)},
+      {"NCCL RAS status", ras_status(timeline)},
       // A rank reports its own position, but only when another rank times out.
-      {"late ranks", late_ranks(story)},
+      {"late ranks", late_ranks(timeline)},
       // A stopped process or an idle GPU is one sample, which may have been taken long after the failure began.
-      {"blocked processes", odd_ranks(live)},
+      {"blocked processes", blocked_ranks(live)},
       // An error names a peer, but that peer may itself have failed because of another.
       {"peer named in errors", peer},
       // Silence is the weakest evidence, because output may have been lost.
       {"silent ranks", silent},
   });
   std::set<std::string> located;
-  for (const MaybeLead& lead : {place, peer}) {
-    if (lead) located.merge(lead->hosts());
+  for (const MaybeHypothesis& result : {place, peer}) {
+    if (result) located.merge(result->hosts());
   }
-  const Causes causes = find_causes(story, located);
+  const Causes causes = find_causes(timeline, located);
   reading.set_aside = causes.set_aside;
-  if (story.outcome == JobOutcome::succeeded) return lasting_fault(story).value_or(without_a_cause(story, evidence));
+  if (timeline.outcome == JobOutcome::succeeded)
+    return lasting_fault(timeline).value_or(without_a_cause(timeline, evidence));
 
-  const bool is_running = story.outcome == JobOutcome::running;
-  const MaybeLead mount = stalled_mount(live, is_running, located);
-  MaybeLead mismatch = mismatched_collectives(story);
-  if (!mismatch) mismatch = if_firm(recorded);
-  MaybeLead cause = first_fault(story, causes, Basis::stated, located);
+  const bool is_running = timeline.outcome == JobOutcome::running;
+  const MaybeHypothesis mount = stalled_mount(live, is_running, located);
+  MaybeHypothesis mismatch = mismatched_collectives(timeline);
+  if (!mismatch) mismatch = if_it_names_a_cause(recorded);
+  MaybeHypothesis cause = first_fault(timeline, causes, Basis::stated, located);
   if (cause && is_contradicted(*cause, causes, mismatch, peer)) {
     reading.set_aside.push_back("Not the cause, as the job's own lines point elsewhere: " +
                                 cause->culprits.front().evidence.front());
     cause.reset();
   }
   // Why the job failed. A direct observation comes before a symptom, and a symptom comes before an inference.
-  const MaybeLead lead = first_match({
+  const MaybeHypothesis result = first_match({
       // A job that hangs on a mount right now is stuck there, whatever it logged earlier.
       {"running job stuck on a mount", is_running ? mount : std::nullopt},
       // A log line that describes the fault itself explains the timeouts and errors of all other ranks.
@@ -136,21 +154,21 @@ Lead best_lead(const Story& story, const JobEvidence& evidence, const JobOnHosts
       // Ranks that call different collectives hang on any hardware. A stated cause may be why they differ.
       {"mismatched collectives", mismatch},
       // A host on sockets cannot reach hosts on RDMA, which explains the connection errors that follow.
-      {"socket fallback", odd_transport(story)},
+      {"socket fallback", socket_fallback(timeline)},
       // Slurm knows of an OOM kill or a failed node, but does not name the host as a log line would.
-      {"Slurm's job state", slurms_word(story)},
+      {"Slurm's job state", from_slurm_state(timeline)},
       // A line such as a CUDA error names its host, but any of the faults above could cause it.
-      {"symptom", first_fault(story, causes, Basis::symptom, located)},
+      {"symptom", first_fault(timeline, causes, Basis::symptom, located)},
       // RDMA errors between live hosts point at the network only if no host reported a fault of its own.
-      {"network errors between peers", if_firm(peer)},
+      {"network errors between peers", if_it_names_a_cause(peer)},
       // After the job has ended, a stalled mount may have nothing to do with it.
       {"stalled mount", mount},
       // That a rank finished early is inferred from its silence, so all other evidence comes first.
-      {"rank finished early", if_firm(silent)},
+      {"rank finished early", if_it_names_a_cause(silent)},
       // Without any cause, say where the failure began.
       {"location only", place},
   });
-  return lead ? *lead : without_a_cause(story, evidence);
+  return result ? *result : without_a_cause(timeline, evidence);
 }
 
 std::vector<JobRank> ranks_without_dump(const JobEvidence& evidence, const JobOnHosts& live) {
@@ -164,28 +182,30 @@ std::vector<JobRank> ranks_without_dump(const JobEvidence& evidence, const JobOn
   return {ranks.begin(), ranks.end()};
 }
 
-void describe_job(const Story& story, const JobEvidence& evidence, const JobOnHosts& live, JobReading& reading) {
-  if (const auto& job = story.slurm)
+void describe_job(const JobTimeline& timeline, const JobEvidence& evidence, const JobOnHosts& live,
+                  JobReading& reading) {
+  if (const auto& job = timeline.slurm)
     reading.about.push_back(
         fmt::format("Job {} ({}) is {} on {}.", job->id, job->name, job->state_name, fold_host_set(job->hosts)));
-  if (!story.about_its_end.empty()) reading.about.push_back(story.about_its_end);
-  const Events ends = story.with({LineRole::stopped});
+  if (!timeline.outcome_evidence.empty()) reading.about.push_back(timeline.outcome_evidence);
+  const Events ends = timeline.with({LineRole::stopped});
   if (!ends.empty()) reading.about.push_back(ends.back()->quote());
-  const Events victims = story.victims();
-  if (!victims.empty() && reading.lead.culprits.empty() && story.outcome != JobOutcome::succeeded)
-    reading.about.push_back("Its first error: " + victims.front()->quote());
-  if (story.outcome != JobOutcome::running || live.empty()) return;
+  const Events secondary_errors = timeline.secondary_errors();
+  if (!secondary_errors.empty() && reading.hypothesis.culprits.empty() && timeline.outcome != JobOutcome::succeeded)
+    reading.about.push_back("Its first error: " + secondary_errors.front()->quote());
+  if (timeline.outcome != JobOutcome::running || live.empty()) return;
   const bool has_ras = std::ranges::any_of(evidence.logs, [](const JobLog& log) { return log.path.ends_with(":ras"); });
   reading.about.push_back(describe_activity(live));
   reading.about.push_back(fmt::format("Kept: each process's state and kernel stack, {} and {}.",
                                       has_ras ? "NCCL's RAS status" : "no RAS status (NCCL did not answer)",
-                                      evidence.dumps.empty() ? "no flight-recorder dump (no rank gave one)"
+                                      evidence.dumps.empty() ? "no flight-recorder dump (no rank wrote one)"
                                                              : counted(evidence.dumps.size(), "flight-recorder dump")));
   reading.without_dump = ranks_without_dump(evidence, live);
   reading.is_safe_to_cancel =
       std::ranges::any_of(live, [](const auto& host) { return !host.second.processes.or_empty().empty(); });
   if (!reading.is_safe_to_cancel)
-    reading.unread.emplace_back("no process with the job's SLURM_JOB_ID was found, so nothing of its ranks is kept");
+    reading.unread.emplace_back(
+        "no process with the job's SLURM_JOB_ID was found, so the state of its ranks was not saved");
   for (const auto& host : reading.hosts) {
     const auto own = live.find(host);
     if (own != live.end() && own->second.processes) continue;
@@ -201,7 +221,7 @@ JobReading read_job(const JobEvidence& evidence, const HostAliases& aliases, Log
   JobReading reading;
   const auto signatures = Signatures::with(evidence.signatures);
   if (!signatures) {
-    reading.lead.sentence = "the signatures cannot be used: " + signatures.error().message;
+    reading.hypothesis.sentence = "the signatures cannot be used: " + signatures.error().message;
     return reading;
   }
   std::optional<SlurmJob> slurm;
@@ -209,28 +229,28 @@ JobReading read_job(const JobEvidence& evidence, const HostAliases& aliases, Log
     if (const auto job = read_slurm_job(*evidence.slurm)) slurm = *job;
   }
   const auto clues = read_clues(evidence.logs, *signatures, slurm && slurm->started ? *slurm->started : today);
-  const Story story(clues, aliases, slurm);
+  const JobTimeline timeline(clues, aliases, slurm);
   JobOnHosts live;
   for (const JobCapture& capture : evidence.captures) live[capture.device] = read_job_capture(capture.items);
 
-  reading.outcome = story.outcome;
-  reading.hosts = {story.roster.hosts().begin(), story.roster.hosts().end()};
+  reading.outcome = timeline.outcome;
+  reading.hosts = {timeline.rank_map.hosts().begin(), timeline.rank_map.hosts().end()};
   if (slurm) {
     reading.id = slurm->id;
     reading.hosts.clear();
-    for (const auto& host : slurm->hosts) reading.hosts.emplace(story.roster.resolve(host));
+    for (const auto& host : slurm->hosts) reading.hosts.emplace(timeline.rank_map.resolve(host));
   }
-  reading.knows_all_hosts = slurm || story.roster.knows_every_rank();
-  reading.is_dated = story.earliest || story.latest;
-  reading.has_network_victims = story.has({LineRole::unanswered});
-  reading.lead = best_lead(story, evidence, live, reading);
+  reading.knows_all_hosts = slurm || timeline.rank_map.knows_every_rank();
+  reading.is_dated = timeline.earliest || timeline.latest;
+  reading.has_network_errors = timeline.has({LineRole::unanswered});
+  reading.hypothesis = best_hypothesis(timeline, evidence, live, reading);
   for (const JobLog& log : evidence.logs) {
     if (!log.problem.empty()) reading.unread.push_back(fmt::format("{}: {}", log.path, log.problem));
   }
-  describe_job(story, evidence, live, reading);
-  if (reading.lead.kind == VerdictClass::healthy && !reading.unread.empty())
-    reading.lead = {.sentence = reading.lead.sentence + " as far as its logs were read",
-                    .advice = "Give the logs whole."};
+  describe_job(timeline, evidence, live, reading);
+  if (reading.hypothesis.kind == VerdictClass::healthy && !reading.unread.empty())
+    reading.hypothesis = {.sentence = reading.hypothesis.sentence + ", but its logs could not be read in full",
+                          .advice = "Run again with the complete logs."};
   return reading;
 }
 

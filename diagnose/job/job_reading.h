@@ -1,19 +1,19 @@
 #pragma once
 
-#include "diagnose/job/lead.h"
+#include "diagnose/job/hypothesis.h"
 
 namespace starctl {
 
-// All that the evidence about a job says by itself, without the cluster's checks and probes.
+// What the job's own evidence shows, without the cluster's checks and probes.
 struct JobReading {
   JobOutcome outcome = JobOutcome::unknown;
-  Lead lead{};
+  Hypothesis hypothesis{};
   std::set<std::string> hosts{};
   bool knows_all_hosts = false;
-  bool is_dated = false;  // so that kernels' logs have been held to its time
-  bool has_network_victims = false;
+  bool is_dated = false;  // the failure's time is known, so kernel messages were checked against it
+  bool has_network_errors = false;
   bool is_safe_to_cancel = false;
-  std::vector<JobRank> without_dump{};  // asked for one, and gave none that was kept
+  std::vector<JobRank> without_dump{};  // ranks that were asked for a flight recorder dump, but none was saved
   std::string id{};
   std::vector<std::string> about{};
   std::vector<std::string> set_aside{};

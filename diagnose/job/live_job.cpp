@@ -32,7 +32,7 @@ std::string describe_process(const RankProcess& process) {
                      process.name, process.pid, process.state, frames.empty() ? "" : ", in " + join(frames, " < "));
 }
 
-// Of several that are stalled, one that the process has open.
+// If several mounts are stalled, prefers one on which the process has a file open.
 std::string mount_of(const RankProcess& process, const std::vector<std::string>& stalled) {
   const auto is_open = [&](const std::string& mount) {
     return std::ranges::any_of(process.files,
@@ -42,8 +42,9 @@ std::string mount_of(const RankProcess& process, const std::vector<std::string>&
   return open != stalled.end() ? *open : join(stalled, ", ");
 }
 
-std::optional<Lead> idle_gpus(const JobOnHosts& hosts) {
-  Lead lead{.advice = "Find what holds up the rank on that GPU: its Python stack (py-spy), or its storage."};
+std::optional<Hypothesis> idle_gpus(const JobOnHosts& hosts) {
+  Hypothesis result{.advice =
+                        "Find what blocks the rank on that GPU. Check its Python stack (py-spy) and its storage."};
   std::size_t spinning = 0;
   std::size_t all = 0;
   for (const auto& [name, host] : hosts) {
@@ -51,24 +52,25 @@ std::optional<Lead> idle_gpus(const JobOnHosts& hosts) {
       ++all;
       spinning += use >= kLeastSpinningUse ? 1 : 0;
       if (use > kMostIdleUse) continue;
-      lead.culprits.push_back(culprit_at(CulpritKind::process, name, {}, Basis::place));
-      lead.culprits.back().evidence = {
+      result.culprits.push_back(culprit_at(CulpritKind::process, name, {}, Basis::location));
+      result.culprits.back().evidence = {
           fmt::format("Its GPU {} is {}% busy; a GPU that waits in a collective is fully busy.", address, use)};
     }
   }
-  if (lead.culprits.empty() || lead.culprits.size() + spinning < all || lead.culprits.size() * 3 > spinning)
+  if (result.culprits.empty() || result.culprits.size() + spinning < all || result.culprits.size() * 3 > spinning)
     return std::nullopt;
-  lead.sentence =
-      fmt::format("{} left the GPU idle while {} spin", describe_ranks(lead.culprits), counted(spinning, "other"));
-  return lead;
+  result.sentence = fmt::format("{} left the GPU idle while {} wait in a collective", describe_ranks(result.culprits),
+                                counted(spinning, "other GPU"));
+  return result;
 }
 
 }  // namespace
 
-std::optional<Lead> stalled_mount(const JobOnHosts& hosts, bool is_running, const std::set<std::string>& located) {
-  Lead lead{.kind = VerdictClass::host,
-            .basis = is_running ? Basis::stated : Basis::symptom,
-            .advice = "Check the file server, and the host's way to it."};
+std::optional<Hypothesis> stalled_mount(const JobOnHosts& hosts, bool is_running,
+                                        const std::set<std::string>& located) {
+  Hypothesis result{.kind = VerdictClass::host,
+                    .basis = is_running ? Basis::stated : Basis::symptom,
+                    .advice = "Check the file server, and the host's network path to it."};
   bool is_first_stuck = false;
   for (const auto& [name, host] : hosts) {
     const auto& stalled = host.stalled_mounts.or_empty();
@@ -78,31 +80,31 @@ std::optional<Lead> stalled_mount(const JobOnHosts& hosts, bool is_running, cons
         is_running && host.processes ? stuck != processes.end() : located.empty() || located.contains(name);
     if (stalled.empty() || !matters) continue;
     const bool is_stuck = stuck != processes.end();
-    if (lead.culprits.empty()) is_first_stuck = is_stuck;
-    Culprit& culprit =
-        lead.culprits.emplace_back(culprit_at(CulpritKind::host, name, {}, is_stuck ? Basis::stated : Basis::symptom));
+    if (result.culprits.empty()) is_first_stuck = is_stuck;
+    Culprit& culprit = result.culprits.emplace_back(
+        culprit_at(CulpritKind::host, name, {}, is_stuck ? Basis::stated : Basis::symptom));
     culprit.component = is_stuck ? mount_of(*stuck, stalled) : join(stalled, ", ");
-    culprit.evidence = {fmt::format("{} gave no answer in 3 s.", culprit.component)};
+    culprit.evidence = {fmt::format("{} did not respond within 3 s.", culprit.component)};
     if (is_stuck) culprit.evidence.push_back(describe_process(*stuck));
   }
-  if (lead.culprits.empty()) return std::nullopt;
-  lead.sentence = fmt::format("the mount {} has stalled on {}{}", lead.culprits.front().component, lead.folded_hosts(),
-                              is_first_stuck ? ", and the job is stuck on it" : "");
-  return lead;
+  if (result.culprits.empty()) return std::nullopt;
+  result.sentence = fmt::format("the mount {} has stalled on {}{}", result.culprits.front().component,
+                                result.folded_hosts(), is_first_stuck ? ", and the job is stuck on it" : "");
+  return result;
 }
 
-std::optional<Lead> odd_ranks(const JobOnHosts& hosts) {
-  Lead lead{.advice = "See what it waits for, or who stopped it, before cancelling."};
+std::optional<Hypothesis> blocked_ranks(const JobOnHosts& hosts) {
+  Hypothesis result{.advice = "Before you cancel the job, find out what the process waits for, or who stopped it."};
   for (const auto& [name, host] : hosts) {
     for (const RankProcess& process : host.processes.or_empty()) {
       if (process.state != 'T' && process.state != 't' && process.state != 'D') continue;
-      lead.culprits.push_back(culprit_at(CulpritKind::process, name, rank_or_task(process), Basis::place));
-      lead.culprits.back().evidence = {describe_process(process)};
+      result.culprits.push_back(culprit_at(CulpritKind::process, name, rank_or_task(process), Basis::location));
+      result.culprits.back().evidence = {describe_process(process)};
     }
   }
-  if (lead.culprits.empty()) return idle_gpus(hosts);
-  lead.sentence = describe_ranks(lead.culprits) + " cannot run: stopped by a signal, or waiting in the kernel";
-  return lead;
+  if (result.culprits.empty()) return idle_gpus(hosts);
+  result.sentence = describe_ranks(result.culprits) + " cannot run: stopped by a signal, or waiting in the kernel";
+  return result;
 }
 
 std::string describe_activity(const JobOnHosts& hosts) {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "diagnose/job/victims.h"
+#include "diagnose/job/secondary_errors.h"
 
 namespace starctl {
 
@@ -12,58 +12,59 @@ bool names_both_ends(const Event& event) {
   return !event.peer.empty() && !event.host.empty() && event.host != event.peer;
 }
 
-class Complaints {
+class PeerErrors {
  public:
-  explicit Complaints(const Story& story) : story_(story) {
+  explicit PeerErrors(const JobTimeline& timeline) : timeline_(timeline) {
     std::map<std::string_view, Event> first_end;
-    for (const Event& event : story.events) {
+    for (const Event& event : timeline.events) {
       const bool ends_it = event->is(LineRole::timeout) || (event->is(LineRole::exit) && event.pid);
       if (ends_it && !event.host.empty()) first_end.try_emplace(event.host, event);
     }
-    for (const Event& victim : story.victims()) {
-      if (victim.rank) ranks_that_spoke_.insert(*victim.rank);
+    for (const Event& victim : timeline.secondary_errors()) {
+      if (victim.rank) ranks_with_errors_.insert(*victim.rank);
 
-      // Failing towards a process that has already given up is no news.
+      // An error about a peer that had already failed says nothing about the network.
       const auto ended = first_end.find(victim.peer);
       if (ended != first_end.end() && precedes(ended->second, victim) &&
-          (ended->second->is(LineRole::timeout) || complainers_.contains(victim.peer)))
+          (ended->second->is(LineRole::timeout) || hosts_with_errors_.contains(victim.peer)))
         continue;
       if (victim->is(LineRole::unanswered)) unanswered_.push_back(victim);
       if (victim->is(LineRole::peer_left) && !victim.peer.empty()) left_.push_back(victim);
-      if (victim->is(LineRole::unanswered) || victim->is(LineRole::peer_left)) complainers_.insert(victim.host);
+      if (victim->is(LineRole::unanswered) || victim->is(LineRole::peer_left)) hosts_with_errors_.insert(victim.host);
     }
   }
 
-  std::optional<Lead> lead() const {
+  std::optional<Hypothesis> explain() const {
     const bool blames_the_path = std::ranges::any_of(
         unanswered_, [](const Event& each) { return each->signature->blames == VerdictClass::network; });
     if (blames_the_path || is_hub_cut_off()) return network_fault();
     const auto gone = gone_among(unanswered_.empty() ? left_ : unanswered_);
     if (gone.size() == 1) return left_first(*gone.begin());
     const bool are_named = std::ranges::any_of(unanswered_, [](const Event& each) { return !each.peer.empty(); });
-    if (!unanswered_.empty() && (gone.empty() || hub()) && (are_named || all_hosts_spoke())) return network_fault();
+    if (!unanswered_.empty() && (gone.empty() || hub()) && (are_named || all_hosts_were_alive()))
+      return network_fault();
     return std::nullopt;
   }
 
  private:
-  bool all_hosts_spoke() const {
-    return story_.roster.knows_every_rank() &&
-           std::ranges::all_of(story_.roster.hosts(), [&](auto host) { return has_lived(host); });
+  bool all_hosts_were_alive() const {
+    return timeline_.rank_map.knows_every_rank() &&
+           std::ranges::all_of(timeline_.rank_map.hosts(), [&](auto host) { return was_alive(host); });
   }
 
-  // One rank that died in silence is enough to leave its peers unanswered.
-  bool has_lived(std::string_view host) const {
-    const auto ranks = story_.roster.ranks_on(host);
-    const auto has_spoken = [&](JobRank rank) { return ranks_that_spoke_.contains(rank); };
-    return (!ranks.empty() && std::ranges::all_of(ranks, has_spoken)) ||
+  // Whether the host was still running. Every rank must have logged an error, as one dead rank leaves peers unanswered.
+  bool was_alive(std::string_view host) const {
+    const auto ranks = timeline_.rank_map.ranks_on(host);
+    const auto has_error = [&](JobRank rank) { return ranks_with_errors_.contains(rank); };
+    return (!ranks.empty() && std::ranges::all_of(ranks, has_error)) ||
            std::ranges::count(unanswered_, host, &Event::host) > 0;
   }
 
-  std::set<std::string_view> gone_among(const Events& complaints) const {
+  std::set<std::string_view> gone_among(const Events& errors) const {
     std::set<std::string_view> named;
-    for (const Event& each : complaints) named.insert(each.peer);
+    for (const Event& each : errors) named.insert(each.peer);
     std::erase_if(named, [&](auto host) {
-      return host.empty() || has_lived(host) || (unanswered_.empty() && complainers_.contains(host));
+      return host.empty() || was_alive(host) || (unanswered_.empty() && hosts_with_errors_.contains(host));
     });
     return named;
   }
@@ -89,80 +90,81 @@ class Complaints {
         std::ranges::count_if(paths, [&](const auto& each) { return each.second == most->second; }) > 1)
       return std::nullopt;
     const bool blames_the_path = unanswered_.front()->signature->blames == VerdictClass::network;
-    return has_lived(most->first) || blames_the_path ? std::optional(most->first) : std::nullopt;
+    return was_alive(most->first) || blames_the_path ? std::optional(most->first) : std::nullopt;
   }
 
-  // A host that failed only towards a silent one may be that one's first victim, and the others its own.
+  // The hub is cut off only if it failed to reach a live peer. Otherwise it may just be the first to notice a dead one.
   bool is_hub_cut_off() const {
     const auto host = hub();
     return host && std::ranges::any_of(unanswered_, [&](const Event& each) {
-             return each.host == *host && !each.peer.empty() && has_lived(each.peer);
+             return each.host == *host && !each.peer.empty() && was_alive(each.peer);
            });
   }
 
   Culprit link_of(std::string_view host, double confidence) const {
     Culprit link = culprit_at(CulpritKind::link, host, {}, Basis::inferred);
     link.confidence = confidence;
-    const Events own = those(unanswered_, [&](const Event& each) { return each.host == host; });
+    const Events own = filtered(unanswered_, [&](const Event& each) { return each.host == host; });
     if (!own.empty()) link.port = (*own.front())[Slot::device];
-    quote_into(link, those(unanswered_, [&](const Event& each) { return each.peer == host; }));
+    quote_into(link, filtered(unanswered_, [&](const Event& each) { return each.peer == host; }));
     quote_into(link, own, 1);
     link.alternatives.push_back(
         {.kind = CulpritKind::nic, .device = link.device, .component = link.port, .confidence = confidence});
     return link;
   }
 
-  Lead network_fault() const {
-    Lead lead{.kind = VerdictClass::network,
-              .basis = Basis::inferred,
-              .advice = "Probe the path to find the faulty cable or switch."};
+  Hypothesis network_fault() const {
+    Hypothesis result{.kind = VerdictClass::network,
+                      .basis = Basis::inferred,
+                      .advice = "Probe the path to find the faulty cable or switch."};
     if (const auto host = hub()) {
-      lead.culprits = {link_of(*host, confidence_of(Basis::inferred))};
-      lead.sentence =
+      result.culprits = {link_of(*host, confidence_of(Basis::inferred))};
+      result.sentence =
           fmt::format("the {} carried no traffic to or from several peers, while the host's ranks still ran",
-                      describe(lead.culprits.front()));
+                      describe(result.culprits.front()));
     } else if (pairs().size() == 1) {
       const Event& first = *std::ranges::find_if(unanswered_, names_both_ends);
-      lead.culprits.emplace_back(link_of(first.peer, 0.4)).alternatives.push_back(link_of(first.host, 0.4));
-      lead.sentence =
+      result.culprits.emplace_back(link_of(first.peer, 0.4)).alternatives.push_back(link_of(first.host, 0.4));
+      result.sentence =
           fmt::format("the path between {} and {} carried no traffic; either end or a switch may be at fault",
                       first.host, first.peer);
     } else {
-      lead.culprits = {culprit_at(CulpritKind::network_switch, "", {}, Basis::place)};
-      quote_into(lead.culprits.front(), unanswered_, 3);
-      lead.sentence =
-          story_.steps.empty()
+      result.culprits = {culprit_at(CulpritKind::network_switch, "", {}, Basis::location)};
+      quote_into(result.culprits.front(), unanswered_, 3);
+      result.sentence =
+          timeline_.steps.empty()
               ? "hosts could not reach each other over RDMA from the start; the GID may be wrong, or routes may be "
                 "missing"
               : "RDMA failed between several hosts that still ran, which points at a switch or an inter-switch link";
     }
-    return lead;
+    return result;
   }
 
-  Lead left_first(std::string_view host) const {
-    Events complaints = unanswered_;
-    complaints.insert(complaints.end(), left_.begin(), left_.end());
-    auto ranks = story_.roster.ranks_on(host);
-    std::erase_if(ranks, [&](JobRank rank) { return ranks_that_spoke_.contains(rank); });
+  Hypothesis left_first(std::string_view host) const {
+    Events errors = unanswered_;
+    errors.insert(errors.end(), left_.begin(), left_.end());
+    auto ranks = timeline_.rank_map.ranks_on(host);
+    std::erase_if(ranks, [&](JobRank rank) { return ranks_with_errors_.contains(rank); });
     Culprit culprit = culprit_at(ranks.size() == 1 ? CulpritKind::process : CulpritKind::host, host,
-                                 ranks.empty() ? std::nullopt : std::optional(ranks.front()), Basis::place);
-    quote_into(culprit, those(complaints, [&](const Event& each) { return each.peer == host; }));
+                                 ranks.empty() ? std::nullopt : std::optional(ranks.front()), Basis::location);
+    quote_into(culprit, filtered(errors, [&](const Event& each) { return each.peer == host; }));
     return {.culprits = {culprit},
             .sentence = fmt::format(
-                "its peers lost {}, and nothing from there says whether a process, the host or its link failed", host),
-            .advice = "Give that host's kernel log (`dmesg -T`) as well, and its own output if that is missing."};
+                "its peers lost contact with {}; the logs do not show whether a process, the host or its link failed",
+                host),
+            .advice = "Add that host's kernel log (`dmesg -T`), and its job output if that is missing."};
   }
 
-  const Story& story_;
+  const JobTimeline& timeline_;
   Events unanswered_;
   Events left_;
-  std::set<std::string_view> complainers_;
+  std::set<std::string_view> hosts_with_errors_;
 
-  std::set<JobRank> ranks_that_spoke_;
+  std::set<JobRank> ranks_with_errors_;
 };
 
 }  // namespace
 
-std::optional<Lead> named_peer(const Story& story) { return Complaints(story).lead(); }
+std::optional<Hypothesis> named_peer(const JobTimeline& timeline) { return PeerErrors(timeline).explain(); }
 
 }  // namespace starctl

@@ -1,7 +1,7 @@
-// Scripts print "finished" whatever happened, and the steps before the real work print it too. So a line of success is
-// only a claim. A crash anywhere outweighs it, unless the job made steps afterwards. Otherwise the last claim of a log
-// counts if the log ends with it: no error stands close to it, and only teardown follows it. Lines that say nothing
-// either way may follow a claim that the job's steps or an exit status back up.
+// Decides whether a job succeeded. Scripts print "finished" whatever happened, and so do set-up steps, so a success
+// message is only a claim. A crash anywhere overrules it, unless the job made more training steps afterwards. Otherwise
+// a log's last claim counts if no error is near it and only teardown follows it. Unrecognised lines may follow the
+// claim only if training steps or an exit status support it.
 #include "diagnose/job/outcome.h"
 
 #include <map>
@@ -31,7 +31,7 @@ ClosingLine kind_of_line(const Clue& clue) {
   return ClosingLine::teardown;
 }
 
-bool is_trouble(const Clue& clue) {
+bool is_error_line(const Clue& clue) {
   if (clue.is_of_kernel() || (clue.signature != nullptr && clue.signature->effect == LineEffect::lasting)) return false;
   if (clue.is(LineRole::cause) || clue.is(LineRole::symptom) || clue.is(LineRole::victim)) return true;
   const ClosingLine kind = kind_of_line(clue);
@@ -46,7 +46,7 @@ struct Doubt {
 
 class EndingFinder {
  public:
-  EndingFinder(const Story& story, const std::deque<Clue>& clues) : story_(story) {
+  EndingFinder(const JobTimeline& timeline, const std::deque<Clue>& clues) : timeline_(timeline) {
     for (const Clue& clue : clues) {
       if (logs_.empty() || logs_.back().front()->log != clue.log) logs_.emplace_back();
       logs_.back().push_back(&clue);
@@ -75,7 +75,7 @@ class EndingFinder {
     return step != last_step_of_.end() && clue.line < step->second->line;
   }
 
-  // A job's output and its errors may go to different files, so these hold for all of its logs.
+  // A job's stdout and stderr may be in different files, so what this finds applies to all of its logs.
   void read_last_lines(const LogClues& log) {
     const bool has_a_claim = std::ranges::any_of(log, [](const Clue* each) { return is_a_claim(*each); });
     for (const Clue* clue : log) {
@@ -96,7 +96,7 @@ class EndingFinder {
     if (!doubt) doubt = doubt_from_other_logs(claim);
     if (!doubt && (accepted_ == nullptr || !gives_a_status(*accepted_))) accepted_ = &claim;
     if (!doubt) return;
-    rejected_ = fmt::format("Not taken for the job's end, as {}: {}{}", doubt->reason, claim.quote(),
+    rejected_ = fmt::format("Not accepted as proof of success, as {}: {}{}", doubt->reason, claim.quote(),
                             doubt->line == &claim ? "" : "; see " + doubt->line->quote());
   }
 
@@ -112,26 +112,27 @@ class EndingFinder {
       is_ignoring = is_ignoring || kind == ClosingLine::exception_ignored;
       if (is_ignoring && kind == ClosingLine::exception) continue;
       const bool is_unexplained = clue->signature == nullptr && !clue->is_of_kernel() && !is_ignoring;
-      if (is_trouble(*clue) || (is_unexplained && speaks_of_a_failure(clue->speaker.body)))
+      if (is_error_line(*clue) || (is_unexplained && speaks_of_a_failure(clue->speaker.body)))
         return Doubt{"an error follows it", clue};
       const bool is_far = clue->line->number > claim.line->number + kLongestUnknownEnding;
       const bool is_a_pass = kind == ClosingLine::last_pass || kind == ClosingLine::pass_done;
       if (kind == ClosingLine::new_work || (kind == ClosingLine::unknown && (is_far || !is_backed_up(claim))) ||
           (is_a_pass && claim.is(LineRole::benchmark)))
-        return Doubt{"the job went on after it", clue};
+        return Doubt{"the job continued after it", clue};
       if (is_a_pass) unfinished = kind == ClosingLine::last_pass ? clue : nullptr;
     }
-    return unfinished != nullptr ? std::optional(Doubt{"the job went on after it", unfinished}) : std::nullopt;
+    return unfinished != nullptr ? std::optional(Doubt{"the job continued after it", unfinished}) : std::nullopt;
   }
 
   std::optional<Doubt> doubt_from_earlier_lines(const Clue& claim, std::span<const Clue* const> before) const {
-    if (!claim[Slot::detail].empty() && story_.steps.empty())
-      return Doubt{"it may speak of a step before the job's real work", &claim};
+    if (!claim[Slot::detail].empty() && timeline_.steps.empty())
+      return Doubt{"it may refer to a step before the job's real work", &claim};
     for (const Clue* clue : before) {
       if (claim.is(LineRole::benchmark) && mentions_a_preflight(clue->speaker.body))
         return Doubt{"it ends a test before the job's real work", clue};
       const bool is_near = clue->line->number + kLinesNearAClaim >= claim.line->number;
-      if (is_near && !has_a_later_step(*clue) && is_trouble(*clue)) return Doubt{"an error comes just before it", clue};
+      if (is_near && !has_a_later_step(*clue) && is_error_line(*clue))
+        return Doubt{"an error comes just before it", clue};
     }
     return std::nullopt;
   }
@@ -139,17 +140,17 @@ class EndingFinder {
   std::optional<Doubt> doubt_from_other_logs(const Clue& claim) const {
     if (shell_error_ != nullptr) return Doubt{"a command failed at the end", shell_error_};
     if (latest_step_ != nullptr && claim.time && latest_step_->time > *claim.time + kClockSkew)
-      return Doubt{"the job went on after it", latest_step_};
+      return Doubt{"the job continued after it", latest_step_};
     if (claim.is(LineRole::benchmark) && other_work_ != nullptr)
       return Doubt{"the job did more than this benchmark", other_work_};
     return std::nullopt;
   }
 
-  // A program may log an exception that it has handled, and exit with 0. But so does a script whose program has just
-  // died, if it goes on to one more command.
+  // A program may log an exception that it handled, and exit with 0. But a script also exits with 0 if it runs one more
+  // command after its program crashed.
   bool has_crashed(bool exited_well) const {
     std::map<const JobLog*, bool> has_succeeded;
-    for (const Event& event : story_.events) {
+    for (const Event& event : timeline_.events) {
       if (event->is(LineRole::success) && !gives_a_status(*event)) has_succeeded[event->log] = true;
       if (event->signature->effect == LineEffect::fatal) return true;
       if (!event.has_traceback()) continue;
@@ -160,23 +161,25 @@ class EndingFinder {
   }
 
   JobOutcome decide() const {
-    if (story_.slurm_says(SlurmState::running)) return JobOutcome::running;
-    const bool has_completed = story_.slurm_says(SlurmState::completed) && shell_error_ == nullptr;
+    if (timeline_.slurm_says(SlurmState::running)) return JobOutcome::running;
+    const bool has_completed = timeline_.slurm_says(SlurmState::completed) && shell_error_ == nullptr;
     const bool exited_well = has_completed || (accepted_ != nullptr && gives_a_status(*accepted_));
-    const bool was_stopped = story_.has({LineRole::stopped}) || story_.slurm_says(SlurmState::stopped);
-    const bool exited_badly = story_.has({LineRole::exit}) || story_.slurm_says(SlurmState::failed) ||
-                              story_.slurm_says(SlurmState::out_of_memory) ||
-                              story_.slurm_says(SlurmState::node_failed);
-    if (story_.has({LineRole::timeout, LineRole::unanswered})) return JobOutcome::failed;
+    const bool was_stopped = timeline_.has({LineRole::stopped}) || timeline_.slurm_says(SlurmState::stopped);
+    const bool exited_badly = timeline_.has({LineRole::exit}) || timeline_.slurm_says(SlurmState::failed) ||
+                              timeline_.slurm_says(SlurmState::out_of_memory) ||
+                              timeline_.slurm_says(SlurmState::node_failed);
+    if (timeline_.has({LineRole::timeout, LineRole::unanswered})) return JobOutcome::failed;
     if (was_stopped) return has_raised_a_cause() && !exited_well ? JobOutcome::failed : JobOutcome::stopped;
     if (exited_badly || has_crashed(exited_well)) return JobOutcome::failed;
     if (has_completed || accepted_ != nullptr) return JobOutcome::succeeded;
-    return story_.victims().empty() ? JobOutcome::unknown : JobOutcome::failed;
+    return timeline_.secondary_errors().empty() ? JobOutcome::unknown : JobOutcome::failed;
   }
 
-  bool has_raised_a_cause() const { return std::ranges::any_of(story_.with({LineRole::cause}), &Event::has_traceback); }
+  bool has_raised_a_cause() const {
+    return std::ranges::any_of(timeline_.with({LineRole::cause}), &Event::has_traceback);
+  }
 
-  const Story& story_;
+  const JobTimeline& timeline_;
   std::vector<LogClues> logs_;
   std::map<const JobLog*, std::uint64_t> last_line_of_;
   std::map<const JobLog*, const Clue*> last_step_of_;
@@ -189,6 +192,8 @@ class EndingFinder {
 
 }  // namespace
 
-Ending find_ending(const Story& story, const std::deque<Clue>& clues) { return EndingFinder(story, clues).find(); }
+Ending find_ending(const JobTimeline& timeline, const std::deque<Clue>& clues) {
+  return EndingFinder(timeline, clues).find();
+}
 
 }  // namespace starctl

@@ -3,16 +3,16 @@
 #include <deque>
 #include <string>
 
-#include "diagnose/job/story.h"
+#include "diagnose/job/job_timeline.h"
 
 namespace starctl {
 
 struct Ending {
   JobOutcome outcome = JobOutcome::unknown;
-  std::string explanation{};  // the line of success, or why it does not count
+  std::string explanation{};  // the success message, or why it does not count
 };
 
-// How the job ended. The story's events must be sorted out already; `clues` are all the lines that were kept.
-Ending find_ending(const Story& story, const std::deque<Clue>& clues);
+// The timeline's events must already be filtered. The second argument has all the log lines that were kept.
+Ending find_ending(const JobTimeline& timeline, const std::deque<Clue>& clues);
 
 }  // namespace starctl

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "diagnose/job/victims.h"
+#include "diagnose/job/secondary_errors.h"
 
 namespace starctl {
 
@@ -23,10 +23,10 @@ struct RasSection {
   }
 };
 
-std::vector<RasSection> sections_of(const Story& story) {
+std::vector<RasSection> sections_of(const JobTimeline& timeline) {
   std::vector<RasSection> sections;
   std::uint64_t launched = 0;
-  for (const Event& event : story.with({LineRole::status})) {
+  for (const Event& event : timeline.with({LineRole::status})) {
     if (!(*event)[Slot::detail].empty()) sections.push_back({event});
     if (sections.empty()) continue;
     if (!(*event)[Slot::enqueued].empty() || !(*event)[Slot::status].empty())
@@ -38,14 +38,14 @@ std::vector<RasSection> sections_of(const Story& story) {
   return sections;
 }
 
-auto processes_named(const Story& story, const std::vector<RasSection>& sections, bool absent) {
+auto processes_named(const JobTimeline& timeline, const std::vector<RasSection>& sections, bool absent) {
   std::map<std::pair<std::string_view, std::uint32_t>, Culprit> named;
   for (const RasSection& section : sections) {
     for (const auto& [event, launched] : section.ranks) {
       const bool is_behind = section.compares_counts() && launched != section.most_launched;
       if (absent ? !section.lists_the_absent() : !is_behind) continue;
-      const Culprit first =
-          culprit_at(CulpritKind::process, event.peer, story.roster.rank_of(event.peer, *event.pid), Basis::place);
+      const Culprit first = culprit_at(CulpritKind::process, event.peer,
+                                       timeline.rank_map.rank_of(event.peer, *event.pid), Basis::location);
       Culprit& culprit = named.try_emplace({event.peer, *event.pid}, first).first->second;
       if (!culprit.rank) culprit.rank = event->number(Slot::group_rank);
       if (culprit.evidence.size() < 4) quote_into(culprit, {section.topic, event});
@@ -56,18 +56,19 @@ auto processes_named(const Story& story, const std::vector<RasSection>& sections
 
 }  // namespace
 
-// A rank that is behind in one communicator may only be waiting in another, so those that do not answer come first.
-std::optional<Lead> ras_status(const Story& story) {
-  const auto sections = sections_of(story);
+// Ranks that do not answer come first. A rank that is behind in one communicator may only be waiting in another.
+std::optional<Hypothesis> ras_status(const JobTimeline& timeline) {
+  const auto sections = sections_of(timeline);
   for (const bool absent : {true, false}) {
-    auto named = processes_named(story, sections, absent);
-    Lead lead{.advice = std::string(absent ? "See whether its process still runs, and read its host's kernel log."
-                                           : kLookAtTheRank)};
-    for (auto& [process, culprit] : named) lead.culprits.push_back(std::move(culprit));
-    if (lead.culprits.empty()) continue;
-    lead.sentence = fmt::format("by NCCL's own status, {}{}", describe_ranks(lead.culprits),
-                                absent ? " stopped answering" : " launched fewer collectives than the others");
-    return lead;
+    auto named = processes_named(timeline, sections, absent);
+    Hypothesis result{.advice =
+                          std::string(absent ? "Check whether its process still runs, and read its host's kernel log."
+                                             : kInspectTheRank)};
+    for (auto& [process, culprit] : named) result.culprits.push_back(std::move(culprit));
+    if (result.culprits.empty()) continue;
+    result.sentence = fmt::format("NCCL's RAS status shows that {}{}", describe_ranks(result.culprits),
+                                  absent ? " stopped answering" : " launched fewer collectives than the others");
+    return result;
   }
   return std::nullopt;
 }

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "diagnose/job/victims.h"
+#include "diagnose/job/secondary_errors.h"
 
 namespace starctl {
 
@@ -11,10 +11,10 @@ struct Wait {
   std::string_view group{};  // blank where no line gives it
 };
 
-// A timeout's group stands on the line that follows it.
-std::map<JobRank, Wait> waits_in(const Story& story) {
+// PyTorch logs the group of a timeout on the next line.
+std::map<JobRank, Wait> waits_in(const JobTimeline& timeline) {
   std::map<JobRank, Wait> waits;
-  for (const Event& event : story.with({LineRole::timeout, LineRole::position})) {
+  for (const Event& event : timeline.with({LineRole::timeout, LineRole::position})) {
     if (!event.rank || (*event)[Slot::sequence].empty()) continue;
     if (event->is(LineRole::timeout)) waits.try_emplace(*event.rank, Wait{event});
     const auto wait = waits.find(*event.rank);
@@ -30,7 +30,7 @@ bool is_point_to_point(std::string_view operation) {
   return contains(plain, "send") || contains(plain, "recv") || plain == "coalesced";
 }
 
-// Lines of different groups can look alike. In one group no place is taken twice.
+// Lines from different groups can look the same. Within one group, no group rank appears twice.
 bool are_of_one_group(const std::vector<Wait>& waits) {
   std::set<std::string_view> places;
   return std::ranges::all_of(waits, [&](const Wait& wait) {
@@ -48,7 +48,7 @@ bool has_equal_sizes(std::string_view operation) {
 
 }  // namespace
 
-std::optional<Lead> mismatch_among(const std::vector<Participant>& participants, std::string_view collective) {
+std::optional<Hypothesis> mismatch_among(const std::vector<Participant>& participants, std::string_view collective) {
   std::map<std::string, std::vector<Culprit>> calls;
   for (const auto& [process, operation, size] : participants) {
     if (is_point_to_point(operation)) return std::nullopt;
@@ -59,22 +59,22 @@ std::optional<Lead> mismatch_among(const std::vector<Participant>& participants,
   const auto by_size = [](const auto& a, const auto& b) { return a.second.size() < b.second.size(); };
   const auto usual = calls.extract(std::ranges::max_element(calls, by_size));
   const auto& [odd_call, odd] = *std::ranges::min_element(calls, by_size);
-  Lead lead{VerdictClass::application, Basis::stated, odd,
-            fmt::format("at {}, {} called {} while {} called {}", collective, describe_ranks(odd), odd_call,
-                        counted(usual.mapped().size(), "other"), usual.key()),
-            "Make every rank call the same collectives, in the same order and with the same sizes."};
-  Culprit& first = lead.culprits.front();
+  Hypothesis result{VerdictClass::application, Basis::stated, odd,
+                    fmt::format("at {}, {} called {} while {} called {}", collective, describe_ranks(odd), odd_call,
+                                counted(usual.mapped().size(), "other"), usual.key()),
+                    "Make every rank call the same collectives, in the same order and with the same sizes."};
+  Culprit& first = result.culprits.front();
   first.evidence.push_back(usual.mapped().front().evidence.front());
   if (odd.size() == usual.mapped().size()) {
     first.alternatives = {usual.mapped().front()};
-    for (Culprit& culprit : lead.culprits) culprit.confidence = 0.5;
+    for (Culprit& culprit : result.culprits) culprit.confidence = 0.5;
   }
-  return lead;
+  return result;
 }
 
-std::optional<Lead> mismatched_collectives(const Story& story) {
+std::optional<Hypothesis> mismatched_collectives(const JobTimeline& timeline) {
   std::map<std::pair<std::string_view, std::string_view>, std::vector<Wait>> collectives;
-  for (const auto& [rank, wait] : waits_in(story))
+  for (const auto& [rank, wait] : waits_in(timeline))
     collectives[{wait.group.empty() ? "0" : wait.group, (*wait.timeout)[Slot::sequence]}].push_back(wait);
   for (const auto& [collective, waits] : collectives) {
     if (!are_of_one_group(waits)) continue;
@@ -85,64 +85,64 @@ std::optional<Lead> mismatched_collectives(const Story& story) {
                               std::string((*event)[Slot::operation]), std::string((*event)[Slot::size])});
       quote_into(participants.back().process, {event});
     }
-    if (auto lead = mismatch_among(participants, fmt::format("collective {}", collective.second))) return lead;
+    if (auto result = mismatch_among(participants, fmt::format("collective {}", collective.second))) return result;
   }
   return std::nullopt;
 }
 
-std::optional<Lead> late_ranks(const Story& story) {
-  const auto waits = waits_in(story);
+std::optional<Hypothesis> late_ranks(const JobTimeline& timeline) {
+  const auto waits = waits_in(timeline);
   std::map<std::string_view, Event> awaited;
   for (const auto& [rank, wait] : waits) {
     if (!is_point_to_point((*wait.timeout)[Slot::operation]))
       awaited.try_emplace(wait.group.empty() ? "0" : wait.group, wait.timeout);
   }
-  Lead lead{.advice = std::string(kLookAtTheRank)};
+  Hypothesis result{.advice = std::string(kInspectTheRank)};
   std::set<JobRank> named;
-  for (const Event& event : story.with({LineRole::position})) {
+  for (const Event& event : timeline.with({LineRole::position})) {
     const auto wait = awaited.find((*event)[Slot::group].empty() ? "0" : (*event)[Slot::group]);
     if (!event.rank || waits.contains(*event.rank) || wait == awaited.end() ||
         event->number<std::int64_t>(Slot::enqueued) >= wait->second->number<std::int64_t>(Slot::sequence) ||
         !named.insert(*event.rank).second)
       continue;
-    quote_into(lead.culprits.emplace_back(culprit_at(CulpritKind::process, event.host, event.rank, Basis::place)),
+    quote_into(result.culprits.emplace_back(culprit_at(CulpritKind::process, event.host, event.rank, Basis::location)),
                {event, wait->second});
-    lead.sentence =
+    result.sentence =
         fmt::format(" never entered collective {}, which the others waited in", (*wait->second)[Slot::sequence]);
   }
-  if (lead.culprits.empty()) return std::nullopt;
-  lead.sentence = describe_ranks(lead.culprits) + lead.sentence;
-  return lead;
+  if (result.culprits.empty()) return std::nullopt;
+  result.sentence = describe_ranks(result.culprits) + result.sentence;
+  return result;
 }
 
-// Silence means something only where every rank's output is at hand, and nearly all spoke.
-std::optional<Lead> silent_ranks(const Story& story) {
-  const Events timeouts = story.with({LineRole::timeout});
-  if (timeouts.empty() || !story.roster.knows_every_rank()) return std::nullopt;
+// A rank's silence is evidence only if every rank's output is available, and most of the others logged an error.
+std::optional<Hypothesis> silent_ranks(const JobTimeline& timeline) {
+  const Events timeouts = timeline.with({LineRole::timeout});
+  if (timeouts.empty() || !timeline.rank_map.knows_every_rank()) return std::nullopt;
   std::set<JobRank> silent;
-  for (JobRank rank = 0; rank < story.roster.world_size(); ++rank) silent.insert(rank);
-  for (const Event& victim : story.victims()) {
+  for (JobRank rank = 0; rank < timeline.rank_map.world_size(); ++rank) silent.insert(rank);
+  for (const Event& victim : timeline.secondary_errors()) {
     if (contains(victim->line->text, "x across cluster]")) return std::nullopt;  // Ray folds equal lines
     if (victim.rank) silent.erase(*victim.rank);
   }
-  Lead lead{.advice = std::string(kLookAtTheRank)};
+  Hypothesis result{.advice = std::string(kInspectTheRank)};
   for (const JobRank rank : silent)
-    lead.culprits.push_back(culprit_at(CulpritKind::process, story.roster.host_of(rank), rank, Basis::place));
-  const std::size_t world = story.roster.world_size();
-  if (silent.empty() || (silent.size() * 4 > world && (lead.hosts().size() > 1 || silent.size() * 2 > world)))
+    result.culprits.push_back(culprit_at(CulpritKind::process, timeline.rank_map.host_of(rank), rank, Basis::location));
+  const std::size_t world = timeline.rank_map.world_size();
+  if (silent.empty() || (silent.size() * 4 > world && (result.hosts().size() > 1 || silent.size() * 2 > world)))
     return std::nullopt;
-  for (Culprit& culprit : lead.culprits)
+  for (Culprit& culprit : result.culprits)
     culprit.evidence = {fmt::format("It printed no error, while {} did, such as {}",
                                     counted(world - silent.size(), "rank"), timeouts.front()->quote())};
-  lead.sentence = describe_ranks(lead.culprits) + " stayed silent while the others timed out";
-  for (const Event& success : story.with({LineRole::success})) {
+  result.sentence = describe_ranks(result.culprits) + " stayed silent while the others timed out";
+  for (const Event& success : timeline.with({LineRole::success})) {
     if (!success.rank || !silent.contains(*success.rank)) continue;
-    quote_into(lead.culprits.front(), {success});
-    return Lead{VerdictClass::application, Basis::inferred, lead.culprits,
-                describe_ranks(lead.culprits) + " finished while the others still waited in a collective",
-                "Give every rank the same number of steps."};
+    quote_into(result.culprits.front(), {success});
+    return Hypothesis{VerdictClass::application, Basis::inferred, result.culprits,
+                      describe_ranks(result.culprits) + " finished while the others still waited in a collective",
+                      "Give every rank the same number of steps."};
   }
-  return lead;
+  return result;
 }
 
 }  // namespace starctl

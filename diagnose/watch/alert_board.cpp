@@ -16,7 +16,7 @@ int readings_that_raise(AlertKind kind) {
   return kind == AlertKind::bit_errors || kind == AlertKind::retransmissions || kind == AlertKind::unreachable ? 2 : 1;
 }
 
-// Routes are read seldom, and do not hover at a limit.
+// One reading clears a route alert, because routes are read seldom and do not hover around a limit.
 int readings_that_clear(AlertKind kind) { return kind == AlertKind::route ? 1 : 3; }
 
 }  // namespace
@@ -57,10 +57,10 @@ std::optional<Signal> LatencyBaseline::judge(const std::string& host, Micros rou
     const Micros margin = std::max(*at / 2, kSoftwareJitter);
     signal = {AlertKind::latency, host,
               static_cast<double>((round_trip - *at).count()) / static_cast<double>(margin.count()),
-              fmt::format("a round trip takes {} us; 99% took up to {}", with_separators(round_trip.count()),
-                          with_separators(at->count()))};
+              fmt::format("a round trip takes {} us; the usual 99th percentile is {} us",
+                          with_separators(round_trip.count()), with_separators(at->count()))};
   }
-  // A lasting delay must not become what is usual.
+  // A lasting delay must not become the baseline.
   late_in_a_row_ = signal && signal->share_of_limit > 1 ? late_in_a_row_ + 1 : 0;
   if (late_in_a_row_ < 2) usual_.push_back(round_trip);
   if (usual_.size() > kMostOfABaseline) usual_.pop_front();

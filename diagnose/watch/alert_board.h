@@ -6,8 +6,8 @@
 
 namespace starctl {
 
-// An alert is raised by readings in a row above its limit, and cleared by three below half of it. What is not read
-// stays as it was.
+// Consecutive readings above the limit raise an alert, and three below half of the limit clear it. Without a reading,
+// an alert keeps its state.
 class AlertBoard {
  public:
   std::optional<WatchEvent> observe(const Signal& signal, WallTime now);
@@ -16,15 +16,15 @@ class AlertBoard {
  private:
   struct Entry {
     std::optional<Alert> alert{};
-    int streak = 0;  // of readings that speak for the other state
+    int streak = 0;  // consecutive readings that would change the state
   };
   std::map<std::pair<AlertKind, std::string>, Entry> entries_;
 };
 
-// A host's round trips, each held against the 99th percentile of its earlier ones.
+// Compares each of a host's round-trip times with the 99th percentile of its earlier ones.
 class LatencyBaseline {
  public:
-  // Empty until there are enough.
+  // Empty until there are enough samples for a baseline.
   std::optional<Signal> judge(const std::string& host, Micros round_trip);
 
  private:

@@ -29,7 +29,7 @@ void CounterSignals::add_port(PortId id, const LinkPort& port, CounterReadings& 
     readings.signals.push_back(
         {AlertKind::errors, target, rate / kMostErrorsASecond, decimal(rate, 0) + " errors a second"});
   }
-  // One change is a link that went down, or came back.
+  // The limit is 1, because a single change is a link that went down or came back, and not a flap.
   if (const auto flaps = port.rise_of(LinkCounter::flaps))
     readings.signals.push_back({AlertKind::flaps, target, static_cast<double>(*flaps),
                                 fmt::format("its link changed state {} times", *flaps)});
@@ -39,12 +39,12 @@ void CounterSignals::add_port(PortId id, const LinkPort& port, CounterReadings& 
     const double limit = std::clamp(usual * kRiseOfBer, kLeastBerWorthARise, LinkLimits().max_raw_ber.value);
     readings.signals.push_back(
         {AlertKind::bit_errors, target, ber->value / limit,
-         fmt::format("its raw bit error rate is {}, from {} at the start", to_string(*ber), to_string(Ber{usual}))});
+         fmt::format("its raw bit error rate is {}, and was {} at the start", to_string(*ber), to_string(Ber{usual}))});
   }
   if (port.is_stormed || port.rise_of(LinkCounter::pauses) || port.rise_of(LinkCounter::storms))
     readings.signals.push_back({AlertKind::pauses, target,
                                 when(is_held_by_pauses(port) || port.rise_of(LinkCounter::storms) > 0U),
-                                "a pause storm holds it"});
+                                "it is blocked by a PFC pause storm"});
 }
 
 void CounterSignals::add_ports(const FabricView& view, const Scope& scope, const std::set<CableId>& isolated,
@@ -83,7 +83,7 @@ void CounterSignals::add_rdma(DeviceId host, std::map<std::string, NamedCounters
     readings.gauges.push_back({GaugeKind::retransmissions, inventory_[host].name, entry.first, ratio});
     readings.signals.push_back(
         {AlertKind::retransmissions, fmt::format("{}:{}", percent_encode(inventory_[host].name), entry.first),
-         ratio / kMostRetransmissions, to_string(Ratio{ratio}) + " of its packets are sent again"});
+         ratio / kMostRetransmissions, to_string(Ratio{ratio}) + " of its packets are retransmitted"});
   }
   earlier = std::move(counters);
 }
@@ -99,7 +99,7 @@ void CounterSignals::add_gpus(DeviceId host, const SoakFacts& sample, CounterRea
     const Slowdowns& slowed = gpu.slowdowns;
     signal.share_of_limit =
         when(slowed.hardware || slowed.hardware_thermal || slowed.power_brake || slowed.software_thermal);
-    signal.text = fmt::format("the GPU is slowed by heat or power, at {}", to_string(gpu.temperature));
+    signal.text = fmt::format("the GPU is throttled by heat or power, at {}", to_string(gpu.temperature));
     readings.gauges.push_back({GaugeKind::gpu_temperature, name, address, gpu.temperature.degrees});
     readings.gauges.push_back({GaugeKind::gpu_power, name, address, gpu.watts});
   }

@@ -11,7 +11,7 @@ struct CounterReadings {
   std::vector<Gauge> gauges{};
 };
 
-// Turns one sample of counters after another into signals. A counter that was not read gives none.
+// Turns successive samples of counters into signals. A counter that was not read produces no signal.
 class CounterSignals {
  public:
   explicit CounterSignals(const Inventory& inventory) : inventory_(inventory) {}

@@ -4,7 +4,7 @@
 
 #include "devices/isolation.h"
 
-// What `watch` knows. The names are those of its metrics and events.
+// The state of `watch`. The enum names appear in its metrics and events.
 namespace starctl {
 
 enum class AlertLevel : std::uint8_t { port, transport, service };

@@ -61,7 +61,7 @@ void print_accuracy(std::uint32_t first, std::uint32_t count) {
   Score with_alternatives;
   std::map<double, Bin> bins;
   for (std::uint32_t seed = first; seed < first + count; ++seed) {
-    // Healthy runs are a fifth, so that a rate of 1% can be told.
+    // A fifth of the runs are healthy, so that a false alarm rate of 1% can be measured.
     const FaultKind kind = seed % 5 == 0 ? FaultKind::healthy : id_at<FaultKind>(1 + (seed - seed / 5) % (kinds - 1));
     const Arena& arena = arena_for(kind, static_cast<std::uint32_t>(std::mt19937(seed)()));
     Scenario scenario(arena.inventory, arena.topology, kind, seed);

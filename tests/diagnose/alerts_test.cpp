@@ -23,7 +23,7 @@ TEST(Alerts, AValueNearItsLimitRaisesOnceAndClearsOnlyWellBelowIt) {
   EXPECT_EQ(events_of(AlertKind::retransmissions, {2, 0, 2, 2}), "...r");
 }
 
-TEST(Alerts, LatencyIsHeldToItsOwnPastWhichALastingDelayDoesNotJoin) {
+TEST(Alerts, LatencyIsComparedWithABaselineThatIgnoresALastingDelay) {
   LatencyBaseline baseline;
   for (int i = 0; i < 60; ++i) EXPECT_FALSE(baseline.judge("h1", Micros(2000 + i)));
   EXPECT_LT(baseline.judge("h1", Micros(2500)).value_or(Signal{.share_of_limit = 2}).share_of_limit, 1);

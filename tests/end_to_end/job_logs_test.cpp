@@ -277,7 +277,7 @@ TEST(JobLogs, GzipStdinAndAwkwardBytesReadTheSameAndReplayWithoutTheLog) {
               AllOf(HasSubstr("KeyError"), Not(HasSubstr("hunter22"))));
 }
 
-TEST(JobLogs, AJsonFileIsPassedOverOnlyAsADocumentInAFolder) {
+TEST(JobLogs, AJsonFileIsPassedOverOnlyAsADocumentInADirectory) {
   const Scratch scratch;
   const std::string line = fmt::format(
       "{{\"log\":\"{}\"}}\r\n", trim(nccl_warning(6, "NET/IB : mlx5_0:1 Got non-fatal async event: port error(10)")));

@@ -19,7 +19,7 @@ struct LikelyPart {
   double gain = 0;  // in log-likelihood
 };
 
-// In the order found, until no hypothesis gains so much.
+// The parts in the order found. The search stops when no hypothesis reaches the given gain.
 std::vector<LikelyPart> search_likelihood(const Inventory& inventory, std::string_view records, double least_gain);
 
 // What the search would have named with a higher threshold.

@@ -63,42 +63,42 @@ double Scenario::between(double least, double most) {
   return std::exp(std::uniform_real_distribution(std::log(least), std::log(most))(random_));
 }
 
-CableId Scenario::break_cable(const Harm& harm, bool only_trunks, bool one_way) {
+CableId Scenario::break_cable(const InjectedFault& fault, bool only_trunks, bool one_way) {
   while (true) {
     const auto port = id_at<PortId>(random_() % inventory_.port_count());
     if (!topology_.has(cable_of(port)) || (only_trunks && !inventory_.is_trunk(cable_of(port))) ||
-        harms_.contains(port) || harms_.contains(peer_of(port)))
+        faults_.contains(port) || faults_.contains(peer_of(port)))
       continue;
-    harms_[port] = harm;
-    if (!one_way) harms_[peer_of(port)] = harm;
+    faults_[port] = fault;
+    if (!one_way) faults_[peer_of(port)] = fault;
     truth.emplace_back(cable_of(port));
     return cable_of(port);
   }
 }
 
-void Scenario::break_switch(const Harm& harm) {
+void Scenario::break_switch(const InjectedFault& fault) {
   DeviceId device = inventory_.device_at(id_at<PortId>(random_() % inventory_.port_count()));
   while (inventory_[device].is_host())
     device = inventory_.device_at(id_at<PortId>(random_() % inventory_.port_count()));
-  for (const PortId port : inventory_.ports_of(device)) harms_[port] = harm;
+  for (const PortId port : inventory_.ports_of(device)) faults_[port] = fault;
   truth.emplace_back(device);
 }
 
 void Scenario::break_links_of_a_switch() {
-  const Harm harm{between(0.005, 0.2)};
-  const PortId first = ends_of(break_cable(harm, true)).at(random_() % 2);
+  const InjectedFault fault{between(0.005, 0.2)};
+  const PortId first = ends_of(break_cable(fault, true)).at(random_() % 2);
   const auto all = inventory_.ports_of(inventory_.device_at(first));
   std::vector<PortId> others;
   std::copy_if(all.begin(), all.end(), std::back_inserter(others), [&](PortId port) { return port != first; });
   std::shuffle(others.begin(), others.end(), random_);
   others.resize(1 + random_() % 2);
   for (const PortId port : others) {
-    harms_[port] = harms_[peer_of(port)] = harm;
+    faults_[port] = faults_[peer_of(port)] = fault;
     truth.emplace_back(cable_of(port));
   }
 }
 
-// Two trunks from different switches have changed places at a third.
+// Two links from different switches are swapped at a third switch.
 void Scenario::swap_cables() {
   const PortId first = ends_of(break_cable({}, true))[1];
   for (const PortId other : topology_.trunks_of(inventory_.device_at(first))) {
@@ -165,7 +165,7 @@ void Scenario::break_something() {
       break;
     case busy_host:
       for (const PortId port : inventory_.ports_of(inventory_.device_at(host_ports_[random_() % host_ports_.size()])))
-        harms_[port] = {.loss = 0.03, .queue = 3000};
+        faults_[port] = {.loss = 0.03, .queue = 3000};
       break;
     case congestion:
       break_cable({.loss = happens(0.5) ? between(0.002, 0.03) : 0, .queue = between(50, 1000)}, false, true);
@@ -178,7 +178,7 @@ void Scenario::break_route() {
   const PortId to = host_ports_[random_() % host_ports_.size()];
   DeviceId leaf = topology_.far_device(to);
   while (leaf == topology_.far_device(to)) leaf = topology_.far_device(host_ports_[random_() % host_ports_.size()]);
-  for (const PortId port : inventory_.ports_of(leaf)) harms_[port] = {.loss = 1, .only_to = topology_.far_device(to)};
+  for (const PortId port : inventory_.ports_of(leaf)) faults_[port] = {.loss = 1, .only_to = topology_.far_device(to)};
   truth.emplace_back(leaf);
 }
 
@@ -196,18 +196,19 @@ std::vector<PortId> Scenario::route(PortId from, PortId to) {
   return arrivals;
 }
 
-void Scenario::meet(const std::vector<PortId>& arrivals, std::uint32_t bytes, double lot, Fate& fate) {
+void Scenario::apply_faults(const std::vector<PortId>& arrivals, std::uint32_t bytes, double flow_hash,
+                            Delivery& delivery) {
   for (const PortId arrival : arrivals) {
-    fate.survival *= 1 - background_[index_of(arrival)];
-    fate.micros += kMicrosForACable + bytes * 2e-5;
-    const auto found = harms_.find(arrival);
-    if (found == harms_.end()) continue;
-    const Harm& harm = found->second;
-    if ((bytes > 1500 || !harm.only_large) && lot <= harm.share_of_flows &&
-        (!harm.only_to || harm.only_to == topology_.far_device(arrivals.back())))
-      fate.survival *= 1 - harm.loss;
-    fate.micros +=
-        harm.delay + harm.delay_for_a_byte * bytes + harm.queue * std::uniform_real_distribution(0.1, 1.0)(random_);
+    delivery.survival *= 1 - background_[index_of(arrival)];
+    delivery.micros += kMicrosForACable + bytes * 2e-5;
+    const auto found = faults_.find(arrival);
+    if (found == faults_.end()) continue;
+    const InjectedFault& fault = found->second;
+    if ((bytes > 1500 || !fault.only_large) && flow_hash <= fault.share_of_flows &&
+        (!fault.only_to || fault.only_to == topology_.far_device(arrivals.back())))
+      delivery.survival *= 1 - fault.loss;
+    delivery.micros +=
+        fault.delay + fault.delay_for_a_byte * bytes + fault.queue * std::uniform_real_distribution(0.1, 1.0)(random_);
   }
 }
 
@@ -225,7 +226,7 @@ std::string Scenario::path_text(const std::vector<PortId>& arrivals, InventedFlo
   return text;
 }
 
-// The answer that times a flow comes back by a path of its own.
+// The reply that times a flow returns by its own path.
 void Scenario::add_flow(PortId from, PortId to, std::string& csv) {
   const auto there = route(from, to);
   const auto back = route(to, from);
@@ -233,18 +234,18 @@ void Scenario::add_flow(PortId from, PortId to, std::string& csv) {
   const std::string start = fmt::format("{},{},{},{},{},", inventory_.owner(from).name, inventory_[from].name,
                                         inventory_.owner(to).name, inventory_[to].name, 49152 + random_() % 16384);
   const std::string path = path_text(there, flow);
-  const double lot = std::uniform_real_distribution(0.0, 1.0)(random_);
+  const double flow_hash = std::uniform_real_distribution(0.0, 1.0)(random_);
   const int ways = kind_ == FaultKind::adaptive ? 50 : 1;
   for (const std::uint32_t bytes : {64U, 4096U}) {
-    Fate fate;
+    Delivery delivery;
     std::uint32_t lost = happens(kShareOfBursts) ? 1 + random_() % 4 : 0;
     for (int way = 0; way < ways; ++way) {
-      meet(way == 0 ? there : route(from, to), bytes, lot, fate = {});
-      lost += std::binomial_distribution(kPacketsOfARow / ways, 1 - fate.survival)(random_);
+      apply_faults(way == 0 ? there : route(from, to), bytes, flow_hash, delivery = {});
+      lost += std::binomial_distribution(kPacketsOfARow / ways, 1 - delivery.survival)(random_);
     }
-    meet(back, 64, lot, fate);
+    apply_faults(back, 64, flow_hash, delivery);
     const double micros =
-        fate.micros + std::lognormal_distribution(1.0, 0.2)(random_) + (happens(0.005) ? between(5, 500) : 0);
+        delivery.micros + std::lognormal_distribution(1.0, 0.2)(random_) + (happens(0.005) ? between(5, 500) : 0);
     lost = std::min(lost, kPacketsOfARow);
     flow.has_lost = flow.has_lost || lost > 0;
     csv += fmt::format("{}{},{},{},{},{}\n", start, bytes, kPacketsOfARow, lost,

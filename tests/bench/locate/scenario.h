@@ -49,14 +49,14 @@ class Scenario {
  public:
   Scenario(const Inventory& inventory, const Topology& topology, FaultKind kind, std::uint32_t seed);
 
-  // Each host's port starts so many flows, each recorded in two sizes.
+  // Each host port starts this many flows, and each flow is recorded in two packet sizes.
   std::string records(std::size_t flows_from_a_port, std::size_t most_rows = SIZE_MAX);
 
   std::vector<Part> truth;  // what a verdict should name
   std::vector<InventedFlow> flows;
 
  private:
-  struct Harm {
+  struct InjectedFault {
     double loss = 0;
     bool only_large = false;
     double share_of_flows = 1;
@@ -65,22 +65,22 @@ class Scenario {
     double delay_for_a_byte = 0;
     double queue = 0;  // the longest wait in it
   };
-  struct Fate {
+  struct Delivery {
     double survival = 1;
     double micros = 0;
   };
 
   void break_something();
-  void break_switch(const Harm& harm);
+  void break_switch(const InjectedFault& fault);
   void break_links_of_a_switch();
   void swap_cables();
   void break_route();
-  CableId break_cable(const Harm& harm, bool only_trunks = false, bool one_way = false);
-  double between(double least, double most);  // evenly in the logarithm
+  CableId break_cable(const InjectedFault& fault, bool only_trunks = false, bool one_way = false);
+  double between(double least, double most);  // log-uniform
   bool happens(double chance) { return std::bernoulli_distribution(chance)(random_); }
 
   std::vector<PortId> route(PortId from, PortId to);
-  void meet(const std::vector<PortId>& arrivals, std::uint32_t bytes, double lot, Fate& fate);
+  void apply_faults(const std::vector<PortId>& arrivals, std::uint32_t bytes, double flow_hash, Delivery& delivery);
   std::string path_text(const std::vector<PortId>& arrivals, InventedFlow& flow);
   void add_flow(PortId from, PortId to, std::string& csv);
 
@@ -90,7 +90,7 @@ class Scenario {
   std::mt19937 random_;
   std::vector<PortId> host_ports_;
   std::vector<double> background_;
-  std::map<PortId, Harm> harms_;  // by the port where packets arrive
+  std::map<PortId, InjectedFault> faults_;  // by the port where packets arrive
   std::map<PortId, PortId> moved_;
 };
 

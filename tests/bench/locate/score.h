@@ -23,7 +23,7 @@ struct Score {
 Verdict verdict_on_records(const Inventory& inventory, std::string_view csv);
 // A culprit is right if it is a true part. Its alternatives earn nothing.
 Score score_first_named(const Inventory& inventory, const Verdict& verdict, const std::vector<Part>& truth);
-// A culprit that is no likelier than not is also right if one of its alternatives is a true part.
+// A culprit with at most 50% confidence is also right if one of its alternatives is a true part.
 Score score_verdict(const Inventory& inventory, const Verdict& verdict, const std::vector<Part>& truth);
 Score score_parts(const std::vector<Part>& named, const std::vector<Part>& truth);
 // Voting knows only cables, so any cable of a bad switch counts for the switch.

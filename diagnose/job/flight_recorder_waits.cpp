@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "diagnose/job/victims.h"
+#include "diagnose/job/secondary_errors.h"
 
 namespace starctl {
 
@@ -8,8 +8,7 @@ namespace {
 
 using GroupKey = std::pair<std::string, JobRank>;
 
-// A rank numbers its groups by itself. Where another's counter is this near, the number is taken to mean the same
-// group.
+// Group ids are local to a rank. Two ranks' ids are taken to be the same group if their counters are this close.
 constexpr std::uint64_t kNearestCounter = 256;
 
 struct RecordedGroup {
@@ -30,7 +29,7 @@ std::string describe_wait(const GroupPosition& group) {
 
 class RecordedWaits {
  public:
-  RecordedWaits(const std::vector<FlightDump>& dumps, const Roster& roster) : roster_(roster) {
+  RecordedWaits(const std::vector<FlightDump>& dumps, const RankMap& rank_map) : rank_map_(rank_map) {
     for (const FlightDump& dump : dumps) dumps_[dump.rank] = &dump;
     for (const FlightDump& dump : dumps) {
       for (const GroupPosition& position : dump.groups) {
@@ -47,7 +46,7 @@ class RecordedWaits {
     }
   }
 
-  std::optional<Lead> lead() {
+  std::optional<Hypothesis> explain() {
     if (auto mismatch = find_mismatch()) return mismatch;
     std::set<const RecordedGroup*> searched;
     for (const auto& [rank, dump] : dumps_) {
@@ -69,12 +68,12 @@ class RecordedWaits {
   Culprit process(JobRank rank, Basis basis, std::string evidence) const {
     const bool has_host = dumps_.contains(rank) && !dumps_.at(rank)->host.empty();
     Culprit culprit =
-        culprit_at(CulpritKind::process, has_host ? dumps_.at(rank)->host : roster_.host_of(rank), rank, basis);
+        culprit_at(CulpritKind::process, has_host ? dumps_.at(rank)->host : rank_map_.host_of(rank), rank, basis);
     culprit.evidence = {std::move(evidence)};
     return culprit;
   }
 
-  std::optional<Lead> find_mismatch() const {
+  std::optional<Hypothesis> find_mismatch() const {
     for (const auto& [key, group] : groups_) {
       std::map<std::uint64_t, std::vector<Participant>> waiting;
       for (const auto& [rank, position] : group.positions) {
@@ -87,23 +86,24 @@ class RecordedWaits {
       for (const auto& [number, participants] : waiting) {
         const std::string name =
             fmt::format("collective {} of {}", number, name_group(*group.positions.begin()->second));
-        if (auto lead = mismatch_among(participants, name)) return lead;
+        if (auto result = mismatch_among(participants, name)) return result;
       }
     }
     return std::nullopt;
   }
 
-  // A member that waits for nothing has kept the others waiting, unless it has done this collective already.
+  // A member that is in no collective keeps the others waiting, unless it has already completed this one.
   void find_absent(const FlightDump& waiter, const GroupPosition& wait) {
     const RecordedGroup& group = group_of(wait);
     const std::string waits = fmt::format("{} waits in {}", waiter.path, describe_wait(wait));
     for (const JobRank member : group.members) {
       if (!dumps_.contains(member)) {
-        missing_.try_emplace(member, process(member, Basis::place, "It left no dump, and " + waits));
+        missing_.try_emplace(member, process(member, Basis::location, "It left no dump, and " + waits));
       } else if (dumps_.at(member)->first_wait() == nullptr &&
                  (group.has_sends ? group.members.size() == 2 : completed_by(member, wait) <= wait.completed)) {
-        const std::string evidence = fmt::format("{}: it waits for nothing, while {}", dumps_.at(member)->path, waits);
-        absent_.try_emplace(member, process(member, Basis::place, evidence));
+        const std::string evidence =
+            fmt::format("{}: it is in no collective, while {}", dumps_.at(member)->path, waits);
+        absent_.try_emplace(member, process(member, Basis::location, evidence));
       }
     }
   }
@@ -119,7 +119,7 @@ class RecordedWaits {
     return std::nullopt;
   }
 
-  // If a peer has completed what this rank still waits in, it was not waiting for that peer: its own GPU stopped.
+  // If a peer has completed the collective that this rank still waits in, then this rank's own GPU has stopped.
   void find_overtaken(const FlightDump& dump, const GroupPosition& wait) {
     const RecordedGroup& group = group_of(wait);
     auto furthest = group.furthest;
@@ -128,26 +128,26 @@ class RecordedWaits {
         furthest = std::max(furthest, {completed_by(member, wait).value_or(0), member});
     }
     if (furthest.first <= wait.completed) return;
-    overtaken_.try_emplace(dump.rank, process(dump.rank, Basis::place,
+    overtaken_.try_emplace(dump.rank, process(dump.rank, Basis::location,
                                               fmt::format("{}: it never completed {}, although rank {} did", dump.path,
                                                           describe_wait(wait), furthest.second)));
   }
 
-  Lead where_it_began() {
+  Hypothesis where_it_began() {
     const bool are_all_absent = overtaken_.empty();
     const bool are_all_overtaken = absent_.empty();
     absent_.merge(overtaken_);
-    Lead lead{.advice = std::string(kLookAtTheRank)};
-    for (auto& [rank, culprit] : absent_) lead.culprits.push_back(std::move(culprit));
-    std::string_view what = " held up the others";
+    Hypothesis result{.advice = std::string(kInspectTheRank)};
+    for (auto& [rank, culprit] : absent_) result.culprits.push_back(std::move(culprit));
+    std::string_view what = " blocked the others";
     if (are_all_absent) what = " never arrived at the collective that the others wait in";
     if (are_all_overtaken) what = " stopped on the GPU, and never arrived at the collective that the others wait in";
-    lead.sentence = fmt::format("by the flight recorder, {}{}", describe_ranks(lead.culprits), what);
-    return lead;
+    result.sentence = fmt::format("the flight recorder shows that {}{}", describe_ranks(result.culprits), what);
+    return result;
   }
 
-  // Every rank waits for one that has not even enqueued that collective, as it waits in another.
-  std::optional<Lead> find_deadlock() const {
+  // In a deadlock, every rank waits for a peer that is itself waiting in a different group.
+  std::optional<Hypothesis> find_deadlock() const {
     std::map<const RecordedGroup*, std::vector<Culprit>> waiting;
     for (const auto& [rank, dump] : dumps_) {
       const GroupPosition* wait = dump->first_wait();
@@ -159,13 +159,14 @@ class RecordedWaits {
     if (waiting.size() < 2 || std::ranges::any_of(waiting, is_full)) return std::nullopt;
     const auto fewest = std::ranges::min_element(
         waiting, {}, [](const auto& each) { return std::pair(each.second.size(), each.second.front().rank); });
-    return Lead{VerdictClass::application, Basis::inferred, fewest->second,
-                fmt::format("by the flight recorder, {} and the other ranks wait for each other in different groups",
-                            describe_ranks(fewest->second)),
-                "Make every rank call the collectives of different groups in the same order."};
+    return Hypothesis{
+        VerdictClass::application, Basis::inferred, fewest->second,
+        fmt::format("the flight recorder shows that {} and the other ranks wait for each other in different groups",
+                    describe_ranks(fewest->second)),
+        "Make every rank call the collectives of different groups in the same order."};
   }
 
-  const Roster& roster_;
+  const RankMap& rank_map_;
   std::map<JobRank, const FlightDump*> dumps_;
   std::map<GroupKey, RecordedGroup> groups_;
   std::map<JobRank, Culprit> absent_;
@@ -175,8 +176,8 @@ class RecordedWaits {
 
 }  // namespace
 
-std::optional<Lead> flight_recorder(const std::vector<FlightDump>& dumps, const Roster& roster) {
-  return RecordedWaits(dumps, roster).lead();
+std::optional<Hypothesis> flight_recorder(const std::vector<FlightDump>& dumps, const RankMap& rank_map) {
+  return RecordedWaits(dumps, rank_map).explain();
 }
 
 }  // namespace starctl

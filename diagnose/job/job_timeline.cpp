@@ -1,4 +1,4 @@
-#include "diagnose/job/story.h"
+#include "diagnose/job/job_timeline.h"
 
 #include <algorithm>
 
@@ -14,7 +14,7 @@ constexpr seconds kClockDrift{30};
 constexpr seconds kLongestRetries{300};  // of RDMA, before a fault shows as an error
 constexpr seconds kTeardownDelay{10};
 
-bool is_a_victim(const Event& event) {
+bool is_secondary_error(const Event& event) {
   return event->is(LineRole::unanswered) || event->is(LineRole::peer_left) || event->is(LineRole::timeout) ||
          event->is(LineRole::position) || event->is(LineRole::victim);
 }
@@ -32,33 +32,33 @@ bool precedes(const Event& a, const Event& b) {
   return a->no_later_than && b->no_later_than && a->no_later_than < b->no_later_than;
 }
 
-Story::Story(const std::deque<Clue>& clues, const HostAliases& aliases, const std::optional<SlurmJob>& job)
-    : roster(clues, aliases), slurm(job) {
+JobTimeline::JobTimeline(const std::deque<Clue>& clues, const HostAliases& aliases, const std::optional<SlurmJob>& job)
+    : rank_map(clues, aliases), slurm(job) {
   Events all;
   for (const Clue& clue : clues) {
     if (clue.signature == nullptr || clue.is(LineRole::identity) || clue.is(LineRole::harmless)) continue;
-    (clue.is_of_kernel() ? kernel : all).push_back(roster.identify(clue));
+    (clue.is_of_kernel() ? kernel : all).push_back(rank_map.identify(clue));
   }
   split_at_last_steps(all);
   drop_what_stopping_caused();
-  name_who_raised();
+  attribute_tracebacks();
   drop_successes_before_steps();
   const Ending ending = find_ending(*this, clues);
   outcome = ending.outcome;
-  about_its_end = ending.explanation;
+  outcome_evidence = ending.explanation;
   find_window(clues);
   drop_earlier_boots();
 }
 
-Events Story::with(std::initializer_list<LineRole> roles) const {
-  return those(events, [&](const Event& event) { return std::ranges::count(roles, event->signature->role) > 0; });
+Events JobTimeline::with(std::initializer_list<LineRole> roles) const {
+  return filtered(events, [&](const Event& event) { return std::ranges::count(roles, event->signature->role) > 0; });
 }
 
-Events Story::victims() const { return those(events, is_a_victim); }
+Events JobTimeline::secondary_errors() const { return filtered(events, is_secondary_error); }
 
-// What two further steps follow did not stop the job. But a dying process flushes its steps after its traceback, so
-// the last words of one that exits with an error are kept.
-void Story::split_at_last_steps(const Events& all) {
+// If the job completed two more training steps after an error, that error did not stop it. But a dying process may
+// flush its steps after its traceback, so the last traceback of a rank that exited with an error is kept.
+void JobTimeline::split_at_last_steps(const Events& all) {
   std::map<const JobLog*, Events> steps_of;
   for (const Event& event : all) {
     if (event->is(LineRole::progress)) steps_of[event->log].push_back(steps.emplace_back(event));
@@ -81,21 +81,21 @@ void Story::split_at_last_steps(const Events& all) {
   }
 }
 
-// Once Slurm has begun to kill the job, its ranks complain of each other.
-void Story::drop_what_stopping_caused() {
+// Errors that are logged after Slurm began to kill the job are caused by the kill.
+void JobTimeline::drop_what_stopping_caused() {
   const Events stops = with({LineRole::stopped});
   if (stops.empty()) return;
   const Event& stop = stops.back();
   std::erase_if(events, [&](const Event& event) {
     const bool is_later =
         event->time && stop->time ? event->time > stop->time : event->log == stop->log && precedes(stop, event);
-    return is_later && (is_a_victim(event) || event->is(LineRole::cause) || event->is(LineRole::symptom));
+    return is_later && (is_secondary_error(event) || event->is(LineRole::cause) || event->is(LineRole::symptom));
   });
 }
 
-// A traceback without a prefix belongs to a process that then exits with an error: on the host that the victims name,
-// or else the first.
-void Story::name_who_raised() {
+// A traceback without a rank prefix is attributed to a process that later exits with an error. A process on a host that
+// other ranks' errors name is preferred; otherwise it is the first to exit.
+void JobTimeline::attribute_tracebacks() {
   std::set<std::string_view> named;
   for (const Event& event : events) named.insert(event.peer);
   named.erase("");
@@ -107,26 +107,27 @@ void Story::name_who_raised() {
         (next_exit == nullptr || named.contains(each->host) || !named.contains(next_exit->host)))
       next_exit = &*each;
     const Event* exit = each->host.empty() ? next_exit : next_exit_on[each->host];
-    if (each->rank || !each->has_traceback() || is_a_victim(*each) || exit == nullptr || (*exit)->log != (*each)->log)
+    if (each->rank || !each->has_traceback() || is_secondary_error(*each) || exit == nullptr ||
+        (*exit)->log != (*each)->log)
       continue;
     each->host = exit->host;
     each->rank = exit->rank;
   }
 }
 
-void Story::drop_successes_before_steps() {
+void JobTimeline::drop_successes_before_steps() {
   std::erase_if(events, [&](const Event& event) {
     const auto follows = [&](const Event& step) { return step->log == event->log && precedes(event, step); };
     return event->is(LineRole::success) && std::ranges::any_of(steps, follows);
   });
 }
 
-void Story::find_window(const std::deque<Clue>& clues) {
+void JobTimeline::find_window(const std::deque<Clue>& clues) {
   std::optional<LogTime> stalled;
   std::set<const JobLog*> of_the_job;
   for (const Event& event : events) {
     if (!event->is(LineRole::context)) of_the_job.insert(event->log);
-    if (!is_a_victim(event) && !event->is(LineRole::exit) && !event->is(LineRole::stopped)) continue;
+    if (!is_secondary_error(event) && !event->is(LineRole::exit) && !event->is(LineRole::stopped)) continue;
     keep_earlier(latest, event->no_later_than);
     const auto waited = event->number<std::uint32_t>(Slot::timeout);
     if (event->no_later_than && (waited || event->is(LineRole::unanswered)))
@@ -149,8 +150,8 @@ void Story::find_window(const std::deque<Clue>& clues) {
   if (latest) *latest += kTeardownDelay;
 }
 
-// A boot after the failure clears nothing: it may be how the failure ended.
-void Story::drop_earlier_boots() {
+// Drops the kernel messages from before a reboot. A reboot after the failure drops nothing, as it may be the result.
+void JobTimeline::drop_earlier_boots() {
   std::map<std::pair<const JobLog*, std::string_view>, const Event*> boots;
   for (const Event& event : kernel) {
     if (event->is(LineRole::boot) && !(event->time && earliest && event->time > earliest))

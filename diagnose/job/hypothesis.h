@@ -5,23 +5,23 @@
 #include <string>
 #include <vector>
 
-#include "diagnose/job/story.h"
+#include "diagnose/job/job_timeline.h"
 #include "diagnose/verdict.h"
 
 namespace starctl {
 
-// What a lead rests on, which sets its confidence.
+// The kind of evidence behind a hypothesis, which sets its confidence.
 enum class Basis : std::uint8_t {
-  place,     // where the failure began, and not why
-  inferred,  // from the pattern of the victims
-  symptom,   // from a line that another fault could also cause
-  stated,    // by a line that describes the fault itself
+  location,  // shows where the failure began, but not why
+  inferred,  // the pattern of the other ranks' errors
+  symptom,   // a line that another fault could also cause
+  stated,    // a line that describes the fault itself
 };
 
-// One answer to why a job failed.
-struct Lead {
+// One possible explanation of why a job failed.
+struct Hypothesis {
   VerdictClass kind = VerdictClass::undetermined;
-  Basis basis = Basis::place;
+  Basis basis = Basis::location;
   std::vector<Culprit> culprits{};
   std::string sentence{};  // without a capital or a full stop, so it must not start with a name
   std::string advice{};
@@ -32,13 +32,13 @@ struct Lead {
 
 double confidence_of(Basis basis);
 
-// It has no device where only an address is known.
+// If `host` is only an address, it becomes the culprit's component, and the device is empty.
 Culprit culprit_at(CulpritKind kind, std::string_view host, std::optional<JobRank> rank, Basis basis);
 
 // "rank 3 on gpu02", "ranks 6, 7 on gpu04", "12 ranks on gpu[04-05]".
 std::string describe_ranks(const std::vector<Culprit>& processes);
 
-// The first few, each quoted with its file and line.
+// Adds the first few distinct events to the culprit's evidence, each with its file and line.
 void quote_into(Culprit& culprit, const Events& events, std::size_t most = 2);
 
 }  // namespace starctl

@@ -7,14 +7,14 @@
 
 namespace starctl {
 
-// The loss that the observations locate, with the evidence for each fault.
+// The located faults, each with the packet counts that support it.
 struct LossEvidence {
   std::vector<LocatedFault> faults;
   Ratio background;
-  std::size_t freaks = 0;
+  std::size_t outliers = 0;
 };
 
-// `lateness` is by observation, or empty. It is given only where round trips were taken with the same packets.
+// `lateness` has an entry for each observation. It is empty unless the same packets were counted and timed.
 LossEvidence gather_evidence(const Inventory& inventory, const std::vector<Observation>& observations,
                              Location location, const std::vector<Lateness>& lateness, Ratio max_loss, Proof proof);
 

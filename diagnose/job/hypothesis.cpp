@@ -1,4 +1,4 @@
-#include "diagnose/job/lead.h"
+#include "diagnose/job/hypothesis.h"
 
 #include <algorithm>
 
@@ -6,14 +6,14 @@
 
 namespace starctl {
 
-std::set<std::string> Lead::hosts() const {
+std::set<std::string> Hypothesis::hosts() const {
   std::set<std::string> names;
   for (const Culprit& culprit : culprits) names.insert(culprit.device);
   names.erase("");
   return names;
 }
 
-std::string Lead::folded_hosts() const {
+std::string Hypothesis::folded_hosts() const {
   const auto names = hosts();
   return fold_host_set({names.begin(), names.end()});
 }

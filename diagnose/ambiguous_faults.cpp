@@ -1,4 +1,4 @@
-#include "diagnose/lookalikes.h"
+#include "diagnose/ambiguous_faults.h"
 
 #include <algorithm>
 #include <map>
@@ -14,7 +14,7 @@ constexpr std::size_t kFewestFaultsWithOneCause = 3;
 
 bool has_failed(const LocatedFault& fault, FlowId flow) { return std::ranges::binary_search(fault.failed_flows, flow); }
 
-// A cable cannot lose what the switch never sent into it.
+// If the leaf's counters show that it never sent the packets, the leaf lost them and not the host's cable.
 void weigh_unsent_packets(const Inventory& inventory, const SweepEvidence& sweep,
                           const std::vector<Observation>& observations, LocatedFault& fault) {
   if (!fault.only_towards || !inventory.owner(*fault.only_towards).is_host() || fault.is_queued) return;
@@ -40,7 +40,7 @@ void weigh_unsent_packets(const Inventory& inventory, const SweepEvidence& sweep
   fault.has_a_lookalike = true;
 }
 
-// A leaf that drops its flows for another leaf looks like that other one dropping what comes from it.
+// If leaf A drops traffic to leaf B, that looks the same as B dropping traffic from A.
 void weigh_filter_on_source(const Inventory& inventory, const std::vector<Observation>& observations,
                             LocatedFault& fault) {
   if (!fault.only_to || inventory[*fault.only_to].is_host()) return;
@@ -52,7 +52,7 @@ void weigh_filter_on_source(const Inventory& inventory, const std::vector<Observ
   fault.has_a_lookalike = true;
 }
 
-// Only flows between a leaf's own hosts tell it from the one or two uplinks that it has in use.
+// A leaf looks the same as its one or two uplinks, unless flows between its own hosts also lose packets.
 void weigh_few_uplinks(const Inventory& inventory, const std::vector<Observation>& observations, LocatedFault& fault) {
   const auto* leaf = std::get_if<DeviceId>(&fault.suspect.part);
   if (leaf == nullptr || fault.only_to || inventory[*leaf].role != Role::leaf) return;
@@ -70,7 +70,7 @@ void weigh_few_uplinks(const Inventory& inventory, const std::vector<Observation
   for (const CableId uplink : uplinks) admit_alternative(uplink, fault);
 }
 
-// By leaf: the flows that come from other leaves, or those that go to them, where nearly all of those lose packets.
+// For each leaf, its incoming or outgoing flows, if at least 90% of them lose packets.
 std::map<DeviceId, std::set<FlowId>> flows_lost_on_every_uplink(const Inventory& inventory,
                                                                 const std::vector<Observation>& observations) {
   std::map<std::pair<DeviceId, bool>, std::map<FlowId, bool>> has_lost;
@@ -111,7 +111,7 @@ LocatedFault as_one_fault_of(DeviceId leaf, const std::vector<LocatedFault>& par
   return whole;
 }
 
-// Two uplinks may well go bad together, but not three or more that are all that a leaf has.
+// Two uplinks may fail together. If three or more faults cover all of a leaf's flows, the leaf is more likely.
 void weigh_whole_leaves(const Inventory& inventory, const std::vector<Observation>& observations,
                         std::vector<LocatedFault>& faults) {
   for (const auto& entry : flows_lost_on_every_uplink(inventory, observations)) {
@@ -138,8 +138,8 @@ void weigh_whole_leaves(const Inventory& inventory, const std::vector<Observatio
 
 }  // namespace
 
-void weigh_lookalikes(const Inventory& inventory, const SweepEvidence& sweep,
-                      const std::vector<Observation>& observations, std::vector<LocatedFault>& faults) {
+void weigh_ambiguous_faults(const Inventory& inventory, const SweepEvidence& sweep,
+                            const std::vector<Observation>& observations, std::vector<LocatedFault>& faults) {
   for (LocatedFault& fault : faults) {
     weigh_few_uplinks(inventory, observations, fault);
     weigh_filter_on_source(inventory, observations, fault);

@@ -13,7 +13,7 @@ namespace starctl {
 // The inventory's name for each name or address that a log may use.
 using HostAliases = std::map<std::string, std::string, std::less<>>;
 
-// A clue, and whom it is about.
+// A recognised log line, with the host, rank and process that it is about.
 struct Event {
   const Clue* clue = nullptr;
   std::string_view host{};  // an address where no name is known
@@ -27,9 +27,9 @@ struct Event {
 };
 
 // Which rank, process, task, pod and address belongs to which host.
-class Roster {
+class RankMap {
  public:
-  Roster(const std::deque<Clue>& clues, const HostAliases& aliases);
+  RankMap(const std::deque<Clue>& clues, const HostAliases& aliases);
 
   Event identify(const Clue& clue) const;
   std::string_view resolve(std::string_view name) const;
@@ -39,7 +39,7 @@ class Roster {
   std::vector<JobRank> ranks_on(std::string_view host) const;
   bool knows_processes_of(std::string_view host) const;
 
-  std::uint32_t world_size() const { return world_size_; }  // 0 where no line tells it
+  std::uint32_t world_size() const { return world_size_; }  // 0 if it is not known
   bool knows_every_rank() const { return world_size_ > 0 && host_of_rank_.size() == world_size_; }
   const std::set<std::string_view>& hosts() const { return hosts_; }
 

@@ -1,4 +1,4 @@
-#include "diagnose/job/roster.h"
+#include "diagnose/job/rank_map.h"
 
 #include <algorithm>
 #include <cctype>
@@ -9,7 +9,7 @@ namespace {
 
 constexpr int kLongestChainOfNames = 5;
 
-bool stands_in(std::string_view path, std::string_view name) {
+bool appears_in(std::string_view path, std::string_view name) {
   const auto is_apart = [&](std::size_t at) {
     return at >= path.size() || std::isalnum(static_cast<unsigned char>(path[at])) == 0;
   };
@@ -43,7 +43,7 @@ bool is_an_address(std::string_view name) {
          (contains(name, ".") && name.find_first_not_of("0123456789.") == std::string_view::npos);
 }
 
-Roster::Roster(const std::deque<Clue>& clues, const HostAliases& aliases) : aliases_(aliases) {
+RankMap::RankMap(const std::deque<Clue>& clues, const HostAliases& aliases) : aliases_(aliases) {
   for (const Clue& clue : clues) learn_names(clue);
   learn_tasks(clues);
   learn_logs(clues);
@@ -53,13 +53,13 @@ Roster::Roster(const std::deque<Clue>& clues, const HostAliases& aliases) : alia
   std::erase_if(hosts_, is_an_address);
 }
 
-void Roster::note_same(std::string_view name, std::string_view host) {
+void RankMap::note_same(std::string_view name, std::string_view host) {
   if (name.empty() || host.empty() || name == host) return;
   const auto [known, is_new] = same_as_.try_emplace(name, host);
   if (!is_new && known->second != host) known->second = {};
 }
 
-void Roster::learn_names(const Clue& clue) {
+void RankMap::learn_names(const Clue& clue) {
   note_same(clue.speaker.pod, clue.speaker.host);
   note_same(clue.speaker.address, clue.speaker.host);
   if (!clue.is(LineRole::identity)) return;
@@ -69,7 +69,7 @@ void Roster::learn_names(const Clue& clue) {
   same_as_[clue[Slot::pod]] = clue[Slot::host];
 }
 
-std::string_view Roster::resolve(std::string_view name) const {
+std::string_view RankMap::resolve(std::string_view name) const {
   for (int step = 0; step < kLongestChainOfNames && !name.empty(); ++step) {
     if (const auto alias = aliases_.find(name); alias != aliases_.end()) return alias->second;
     const auto same = same_as_.find(name);
@@ -81,8 +81,8 @@ std::string_view Roster::resolve(std::string_view name) const {
   return name;
 }
 
-// As far as the line itself, its task or its file says.
-std::string_view Roster::own_host(const Clue& clue) const {
+// The host according to the line itself, its Slurm task or its file.
+std::string_view RankMap::own_host(const Clue& clue) const {
   const Speaker& speaker = clue.speaker;
   for (const auto name : {clue[Slot::host], clue[Slot::pod], speaker.host, speaker.pod, speaker.address}) {
     if (!name.empty()) return resolve(name);
@@ -91,7 +91,7 @@ std::string_view Roster::own_host(const Clue& clue) const {
   return host_of_log_.contains(clue.log) ? host_of_log_.at(clue.log) : "";
 }
 
-void Roster::learn_tasks(const std::deque<Clue>& clues) {
+void RankMap::learn_tasks(const std::deque<Clue>& clues) {
   for (const Clue& clue : clues) {
     const auto task = clue.number(Slot::task) ? clue.number(Slot::task) : clue.speaker.task;
     const bool is_sure = clue.is(LineRole::identity) || clue.speaker.pid;
@@ -103,40 +103,40 @@ void Roster::learn_tasks(const std::deque<Clue>& clues) {
   }
 }
 
-std::string_view Roster::host_in_path(const JobLog& log, bool is_a_kernel_log) const {
+std::string_view RankMap::host_in_path(const JobLog& log, bool is_a_kernel_log) const {
   if (!log.host.empty()) return log.host;
   std::string_view longest;
   for (const auto host : hosts_) {
-    if (host.size() > longest.size() && stands_in(log.path, host)) longest = host;
+    if (host.size() > longest.size() && appears_in(log.path, host)) longest = host;
   }
   return longest.empty() && is_a_kernel_log ? resolve(name_before_extension(log.path)) : longest;
 }
 
-// One host's warnings in a whole job's log do not make it that host's log; its start-up lines do.
-void Roster::learn_logs(const std::deque<Clue>& clues) {
-  struct Voices {
+// Finds the logs that belong to one host. Start-up lines prove that, but warnings from only one host do not.
+void RankMap::learn_logs(const std::deque<Clue>& clues) {
+  struct LogWriters {
     std::set<std::string_view> hosts;
     bool has_start_up = false;
     bool has_kernel_lines = false;
   };
-  std::map<const JobLog*, Voices> logs;
+  std::map<const JobLog*, LogWriters> logs;
   for (const Clue& clue : clues) {
-    Voices& voices = logs[clue.log];
-    if (clue.speaker.pid || clue.speaker.task || clue.is(LineRole::identity)) voices.hosts.insert(own_host(clue));
-    voices.has_start_up = voices.has_start_up || (clue.speaker.pid && starts_a_communicator(clue));
-    voices.has_kernel_lines = voices.has_kernel_lines || clue.is_of_kernel();
+    LogWriters& writers = logs[clue.log];
+    if (clue.speaker.pid || clue.speaker.task || clue.is(LineRole::identity)) writers.hosts.insert(own_host(clue));
+    writers.has_start_up = writers.has_start_up || (clue.speaker.pid && starts_a_communicator(clue));
+    writers.has_kernel_lines = writers.has_kernel_lines || clue.is_of_kernel();
   }
-  for (auto& [log, voices] : logs) {
-    voices.hosts.erase("");
-    if (voices.hosts.size() > 1) continue;
-    const bool is_its_own = voices.has_start_up && logs.size() > 1 && hosts_.size() > 1 && !voices.hosts.empty();
-    const auto host = is_its_own ? *voices.hosts.begin() : host_in_path(*log, voices.has_kernel_lines);
+  for (auto& [log, writers] : logs) {
+    writers.hosts.erase("");
+    if (writers.hosts.size() > 1) continue;
+    const bool is_its_own = writers.has_start_up && logs.size() > 1 && hosts_.size() > 1 && !writers.hosts.empty();
+    const auto host = is_its_own ? *writers.hosts.begin() : host_in_path(*log, writers.has_kernel_lines);
     if (!host.empty()) host_of_log_[log] = host;
   }
 }
 
-// A rank in the largest communicator is the job's own, unless there are more GPUs than that one holds.
-void Roster::learn_nccl_ranks(const std::deque<Clue>& clues) {
+// Ranks in the largest communicator are global ranks, unless the job has more GPUs than that communicator.
+void RankMap::learn_nccl_ranks(const std::deque<Clue>& clues) {
   std::set<std::pair<std::string_view, std::string_view>> gpus;
   for (const Clue& clue : clues) {
     if (!starts_a_communicator(clue)) continue;
@@ -155,7 +155,7 @@ void Roster::learn_nccl_ranks(const std::deque<Clue>& clues) {
 }
 
 // torchrun's summary gives a host, a rank and a process on three lines.
-void Roster::learn_launchers_ranks(const std::deque<Clue>& clues) {
+void RankMap::learn_launchers_ranks(const std::deque<Clue>& clues) {
   std::map<std::pair<const JobLog*, std::size_t>, std::pair<std::string_view, std::optional<JobRank>>> summaries;
   for (const Clue& clue : clues) {
     if (const auto host = own_host(clue); clue.speaker.rank && !host.empty() && !clue.is(LineRole::exit)) {
@@ -179,13 +179,13 @@ void Roster::learn_launchers_ranks(const std::deque<Clue>& clues) {
   }
 }
 
-Event Roster::identify(const Clue& clue) const {
+Event RankMap::identify(const Clue& clue) const {
   Event event{&clue, own_host(clue), clue.number(Slot::rank) ? clue.number(Slot::rank) : clue.speaker.rank,
               clue.number(Slot::pid) ? clue.number(Slot::pid) : clue.speaker.pid, resolve(clue[Slot::peer])};
   if (event.host.empty() && event.pid && hosts_of_pid_.contains(*event.pid) && hosts_of_pid_.at(*event.pid).size() == 1)
     event.host = *hosts_of_pid_.at(*event.pid).begin();
   if (event.pid && rank_of(event.host, *event.pid)) event.rank = rank_of(event.host, *event.pid);
-  // Older releases of PyTorch give only the rank within the group, which is the job's own in the default group.
+  // Older releases of PyTorch log only the rank within the group. In the default group, that is the global rank.
   const bool is_default_group = clue[Slot::group].empty() || clue[Slot::group] == "0";
   if (!event.rank && is_default_group && !clue.is(LineRole::status)) event.rank = clue.number(Slot::group_rank);
   if (const auto local = clue.speaker.local_rank; !event.rank && local && *local < ranks_on(event.host).size())
@@ -194,29 +194,29 @@ Event Roster::identify(const Clue& clue) const {
   return event;
 }
 
-std::string_view Roster::host_of(JobRank rank) const {
+std::string_view RankMap::host_of(JobRank rank) const {
   return host_of_rank_.contains(rank) ? host_of_rank_.at(rank) : "";
 }
 
 // NCCL writes 0000:18:00.0 as 18000.
-std::string Roster::gpu_of(JobRank rank) const {
+std::string RankMap::gpu_of(JobRank rank) const {
   const std::string bus(bus_of_rank_.contains(rank) ? bus_of_rank_.at(rank) : "");
   if (bus.empty() || bus.size() > 9) return "";
   const std::string padded = std::string(9 - bus.size(), '0') + bus;
   return fmt::format("{}:{}:{}.{}", padded.substr(0, 4), padded.substr(4, 2), padded.substr(6, 2), padded.back());
 }
 
-std::optional<JobRank> Roster::rank_of(std::string_view host, std::uint32_t pid) const {
+std::optional<JobRank> RankMap::rank_of(std::string_view host, std::uint32_t pid) const {
   const auto found = rank_of_process_.find({host, pid});
   return found == rank_of_process_.end() ? std::nullopt : std::optional(found->second);
 }
 
-bool Roster::knows_processes_of(std::string_view host) const {
+bool RankMap::knows_processes_of(std::string_view host) const {
   const auto found = rank_of_process_.lower_bound({host, 0});
   return found != rank_of_process_.end() && found->first.first == host;
 }
 
-std::vector<JobRank> Roster::ranks_on(std::string_view host) const {
+std::vector<JobRank> RankMap::ranks_on(std::string_view host) const {
   std::vector<JobRank> ranks;
   for (const auto& [rank, its_host] : host_of_rank_) {
     if (its_host == host) ranks.push_back(rank);
