@@ -1,7 +1,6 @@
 #pragma once
 
 #include "diagnose/loss_model.h"
-#include "evidence/fabric_facts.h"
 #include "evidence/sweep_evidence.h"
 
 namespace starctl {

@@ -91,9 +91,9 @@ std::vector<Observation> of_lossy_rounds(std::vector<Observation> observations) 
 std::vector<LocatedFault> faults_in(const Inventory& inventory, const SweepEvidence& sweep,
                                     const std::vector<Observation>& all, const FabricFacts& fabric) {
   const auto observations = fabric.settings.probe_for ? of_lossy_rounds(all) : all;
-  auto faults = gather_evidence(inventory, observations, locate_loss(inventory, observations), {},
-                                fabric.settings.max_loss, Proof::repeated)
-                    .faults;
+  const Location location = locate_loss(inventory, observations);
+  auto faults =
+      gather_evidence(inventory, observations, location, {}, fabric.settings.max_loss, Proof::repeated).faults;
   for (LocatedFault& fault : faults) {
     weigh_congestion(inventory, sweep, observations, fault);
     weigh_missing_route(inventory, fabric, fault);
@@ -131,7 +131,7 @@ std::optional<Error> disturbance_of(CableId cable, const Inventory& inventory, c
                    "See fabric.congestion for the hosts that send, and probe again under less load."};
   }
   if (do_flows_move)
-    return Error{"flows changed path while they were probed, or took a path that is not in the plan",
+    return Error{"flows kept moving to other paths while they were probed, or took a path that is not in the plan",
                  "Look for flapping routes, a changing hash seed, or a cable that is missing from the sheet. If the "
                  "plane uses adaptive routing, set `routing: adaptive`."};
   for (const PortId end : ends_of(cable)) {
@@ -146,10 +146,8 @@ std::optional<Error> disturbance_of(CableId cable, const Inventory& inventory, c
 Error obstacle_for(CableId cable, const SweepGround& ground, const ClusterFacts& facts, const Routes& routes) {
   const Inventory& inventory = ground.inventory();
   const Plane& plane = inventory[inventory[cable].plane];
-  bool is_trunk = true;
   for (const PortId end : ends_of(cable)) {
     if (!inventory.owner(end).is_host()) continue;
-    is_trunk = false;
     const auto opened = facts.sweep.ports.find(end);
     if (const auto& lost = facts[inventory[end].device].lost) return *lost;
     if (opened != facts.sweep.ports.end() && !opened->second.empty()) return {opened->second};
@@ -158,7 +156,7 @@ Error obstacle_for(CableId cable, const SweepGround& ground, const ClusterFacts&
   const auto& ports = ground.host_ports();
   if (std::ranges::all_of(ports, [&](PortId port) { return inventory[port].device == inventory[ports[0]].device; }))
     return {"there is no second host to probe with", "Choose two or more working hosts."};
-  if (!is_trunk)
+  if (!inventory.is_trunk(cable))
     return {"too few probes passed between it and another host along planned paths",
             "See fabric.path, and check that the plan connects it to a working host."};
   if (!ground.lies_between_hosts(cable))

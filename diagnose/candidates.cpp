@@ -5,8 +5,6 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "diagnose/locator.h"
-
 namespace starctl {
 
 namespace {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "diagnose/locator.h"
 #include "diagnose/prediction.h"
 
 namespace starctl {

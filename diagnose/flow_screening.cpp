@@ -57,7 +57,7 @@ void screen_blocked_ports(const Inventory& inventory, const SweepEvidence& sweep
       continue;
     blocked.insert(port);
     screening.obstacles[port] = {answered.contains(port)
-                                     ? "no probe reaches the host's port, although replies to its own traces do"
+                                     ? "no probe gets into the host's port, although replies to its own traces do"
                                      : "no probe arrived anywhere in the plane",
                                  "Check the host's firewall and rp_filter, and the routes to it. Use --probe-port to "
                                  "probe on one allowed UDP port."};

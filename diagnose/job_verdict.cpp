@@ -1,7 +1,6 @@
 #include "diagnose/job_verdict.h"
 
 #include <algorithm>
-#include <cctype>
 
 #include "core/host_set.h"
 #include "diagnose/job_hosts.h"
@@ -31,7 +30,7 @@ struct CauseRule {
 };
 
 // Decides whether a fault in the cluster may have caused the job's failure. The first rule that applies decides.
-constexpr std::initializer_list<CauseRule> kCauseRules = {
+const std::vector<CauseRule> kCauseRules = {
     // A part that the job did not use cannot affect it, whatever the logs say.
     {"unused part", [](const auto& it) { return !it.is_on_job_paths; }, [](const auto&) { return false; }},
     // The kernel messages from the job's time were already weighed with the job's own lines, and were not chosen.

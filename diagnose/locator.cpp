@@ -11,7 +11,6 @@
 // A fault's confidence is its share of the odds among its rivals. Rivals that fit almost as well are its alternatives.
 #include "diagnose/locator.h"
 
-#include <algorithm>
 #include <cmath>
 #include <map>
 #include <queue>
@@ -142,15 +141,14 @@ class Locator {
       for (const std::size_t id : add_faults(bounds)) added.push_back(id);
     }
     const double gain = score() - before;
-    const bool is_better = gain > kLeastImprovement;
+    if (gain > kLeastImprovement) return true;
     const auto is_kept = [&](const Fit& fault) {
       return std::ranges::any_of(added, [&](std::size_t id) { return faults_.at(id).site == fault.site; });
     };
     for (const Fit& fault : old) {
       // The margin of one part over a single other part is already counted among the rivals.
-      if (!is_better && !is_kept(fault) && added.size() + old.size() > 2) margins_[fault.site] = -gain;
+      if (!is_kept(fault) && added.size() + old.size() > 2) margins_[fault.site] = -gain;
     }
-    if (is_better) return true;
     for (const std::size_t id : added) withdraw(id);
     for (std::size_t i = 0; i < ids.size(); ++i) assume(ids[i], old[i]);
     return false;

@@ -1,7 +1,5 @@
 #include "diagnose/path.h"
 
-#include <map>
-
 namespace starctl {
 namespace {
 

@@ -20,9 +20,8 @@ std::optional<Event> earliest_of(const Events& events) {
   };
   std::optional<Event> first;
   for (const Event& event : events) {
-    const bool explains_it = first && event.host == first->host && weight(event) > weight(*first);
-    const bool is_explained = first && event.host == first->host && weight(event) < weight(*first);
-    if (!first || explains_it || (!is_explained && precedes(event, *first))) first = event;
+    const bool goes_by_weight = first && event.host == first->host && weight(event) != weight(*first);
+    if (!first || (goes_by_weight ? weight(event) > weight(*first) : precedes(event, *first))) first = event;
   }
   return first;
 }
@@ -98,11 +97,10 @@ std::optional<Hypothesis> repeatedly_faulting_gpu(const JobTimeline& timeline, c
     Culprit gpu = culprit_at(CulpritKind::gpu, event.host, {}, Basis::symptom);
     gpu.component = parse_pci_address((*event)[Slot::device]).value_or("");
     gpu.evidence = {alike.front()->quote(), alike.back()->quote()};
-    return Hypothesis{VerdictClass::host,
-                      Basis::symptom,
-                      {gpu},
-                      fmt::format("the {} has faulted under {} different programs", describe(gpu), programs.size()),
-                      "Drain the host, and test the GPU with `dcgmi diag -r 3`."};
+    const std::string sentence =
+        fmt::format("the {} has faulted under {} different programs", describe(gpu), programs.size());
+    const std::string advice = "Drain the host, and test the GPU with `dcgmi diag -r 3`.";
+    return Hypothesis{VerdictClass::host, Basis::symptom, {gpu}, sentence, advice};
   }
   return std::nullopt;
 }
@@ -111,15 +109,14 @@ std::optional<Hypothesis> repeatedly_faulting_gpu(const JobTimeline& timeline, c
 Hypothesis shared_fault(const Event& first, const Events& alike, const std::set<std::string_view>& hosts, Basis basis) {
   const std::string where = fold_host_set({hosts.begin(), hosts.end()});
   const bool are_links = first->signature->part == CulpritKind::link;
-  Culprit culprit = culprit_at(are_links ? CulpritKind::network_switch : first->signature->part, "", {},
-                               are_links ? Basis::inferred : basis);
+  Culprit culprit = are_links ? culprit_at(CulpritKind::network_switch, "", {}, Basis::inferred)
+                              : culprit_at(first->signature->part, "", {}, basis);
   quote_into(culprit, alike, 3);
-  if (are_links)
-    return {VerdictClass::network,
-            Basis::inferred,
-            {culprit},
-            fmt::format("links of {} went down together, which points at a switch that they share", where),
-            "Read the log of the switch that these ports are cabled to."};
+  if (are_links) {
+    const std::string sentence = "links of " + where + " went down together, which points at a switch that they share";
+    const std::string advice = "Read the log of the switch that these ports are cabled to.";
+    return {VerdictClass::network, Basis::inferred, {culprit}, sentence, advice};
+  }
   const std::string sentence =
       fmt::format("{}each of {} {}, so the fault is in something that they share",
                   culprit.kind == CulpritKind::process ? "a rank on " : "", where, description_of(first));
@@ -145,11 +142,8 @@ std::optional<Hypothesis> first_fault(const JobTimeline& timeline, const Causes&
   const bool are_few = class_of(first) == VerdictClass::host && hosts.size() * 2 < timeline.host_count();
   if (hosts.size() > 1 && !are_few) return shared_fault(first, alike, hosts, basis);
 
-  Hypothesis result{class_of(first),
-                    class_of(first) == VerdictClass::undetermined ? Basis::location : basis,
-                    {},
-                    "",
-                    first->signature->remedy};
+  Hypothesis result{.kind = class_of(first), .basis = basis, .advice = first->signature->remedy};
+  if (result.kind == VerdictClass::undetermined) result.basis = Basis::location;
   if (hosts.empty()) hosts.insert("");
   for (const auto host : hosts) {
     const auto is_here = [&](const Event& each) { return each.host == host; };

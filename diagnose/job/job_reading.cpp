@@ -151,7 +151,7 @@ Hypothesis best_hypothesis(const JobTimeline& timeline, const JobEvidence& evide
       {"running job stuck on a mount", is_running ? mount : std::nullopt},
       // A log line that describes the fault itself explains the timeouts and errors of all other ranks.
       {"stated cause", cause},
-      // Ranks that call different collectives hang on any hardware. A stated cause may be why they differ.
+      // Ranks that call different collectives hang on any hardware. A stated cause may explain why they differ.
       {"mismatched collectives", mismatch},
       // A host on sockets cannot reach hosts on RDMA, which explains the connection errors that follow.
       {"socket fallback", socket_fallback(timeline)},
@@ -196,7 +196,7 @@ void describe_job(const JobTimeline& timeline, const JobEvidence& evidence, cons
   if (timeline.outcome != JobOutcome::running || live.empty()) return;
   const bool has_ras = std::ranges::any_of(evidence.logs, [](const JobLog& log) { return log.path.ends_with(":ras"); });
   reading.about.push_back(describe_activity(live));
-  reading.about.push_back(fmt::format("Kept: each process's state and kernel stack, {} and {}.",
+  reading.about.push_back(fmt::format("Saved: each process's state and kernel stack, {} and {}.",
                                       has_ras ? "NCCL's RAS status" : "no RAS status (NCCL did not answer)",
                                       evidence.dumps.empty() ? "no flight-recorder dump (no rank wrote one)"
                                                              : counted(evidence.dumps.size(), "flight-recorder dump")));

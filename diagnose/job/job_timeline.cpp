@@ -1,7 +1,5 @@
 #include "diagnose/job/job_timeline.h"
 
-#include <algorithm>
-
 #include "diagnose/job/outcome.h"
 
 namespace starctl {
