@@ -11,7 +11,7 @@ namespace starctl {
 
 namespace {
 
-// A command may use several pools, on several threads.
+// Asks for each key's passphrase only once, even if a command uses several pools on several threads.
 std::function<std::optional<std::string>(const std::string&)> remembering_prompt() {
   struct Answers {
     std::optional<std::string> given = take_from_environment("STARCTL_KEY_PASSPHRASE");
@@ -54,7 +54,13 @@ Result<PoolOptions> AccessFlags::pool_options(const OutputFlags& /*output*/) con
   const auto limit = parse_duration(timeout);
   if (!limit) return Error{"--timeout: " + limit.error().message};
 
-  PoolOptions options{ssh_config, *client, *width, *limit, accept_new_host_keys, {}, agent_files, agent_folder};
+  PoolOptions options{.ssh_config = ssh_config,
+                      .via = *client,
+                      .fanout = *width,
+                      .timeout = *limit,
+                      .accept_new_host_keys = accept_new_host_keys,
+                      .agent_files = agent_files,
+                      .agent_folder = agent_folder};
   Passwords& passwords = options.passwords;
   for (const auto& [flags, value] : {std::pair(&password, &passwords.login),
                                      {&switch_password, &passwords.switch_login},

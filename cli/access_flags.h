@@ -24,7 +24,7 @@ struct AccessFlags {
   // Prompts for passwords, and from then on catches Ctrl-C.
   Result<PoolOptions> pool_options(const OutputFlags& output) const;
 
-  // Those that a suggested command must repeat, quoted for a shell.
+  // The flags that a suggested command must repeat, quoted for a shell.
   std::string to_repeat() const;
 };
 

@@ -2,7 +2,6 @@
 
 #include <CLI/CLI.hpp>
 
-#include "core/text.h"
 #include "devices/transport/log.h"
 
 namespace starctl {
@@ -14,7 +13,7 @@ std::string full_name(const CLI::App& app) {
 }
 
 Error usage_error(const CLI::App& app, std::string message) {
-  return {std::move(message), fmt::format("`{} --help` lists what it takes.", full_name(app))};
+  return {std::move(message), fmt::format("`{} --help` lists its options.", full_name(app))};
 }
 
 std::vector<std::string> commands_of(const CLI::App& app) {
@@ -101,7 +100,7 @@ const CommandReference& CommandLine::reference() const { return shared_->referen
 void CommandLine::on_run(Action action) { shared_->actions[app_] = std::move(action); }
 
 Result<Exit> CommandLine::run(std::vector<std::string> arguments) {
-  // Kept from CLI11, which would read "[a,b]" as a list of two.
+  // The words after "--" bypass CLI11, which would read "[a,b]" as a list of two.
   const auto dashes = std::find(arguments.begin(), arguments.end(), "--");
   const std::vector<std::string> verbatim(dashes == arguments.end() ? dashes : dashes + 1, arguments.end());
   arguments.erase(dashes, arguments.end());

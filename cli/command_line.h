@@ -23,8 +23,8 @@ Result<E> choice_in_flag(std::string_view flag, std::string_view text) {
   return Error{fmt::format("{}: '{}' is not one of {}", flag, text, join(all_names<E>(), ", "))};
 }
 
-// A thin face on CLI11, whose header is too slow to compile once for each command. Values stay text here, and
-// become typed where they are used, with this project's own messages.
+// A thin wrapper for CLI11, whose header is too slow to compile once for each command. Values stay text here. The code
+// that uses a value parses it and words its own errors.
 class CommandLine {
  public:
   using Action = std::function<Result<Exit>()>;
@@ -37,14 +37,14 @@ class CommandLine {
   void option(const std::string& names, const std::string& placeholder, std::string& value, const std::string& help);
   void option(const std::string& names, const std::string& placeholder, std::vector<std::string>& values,
               const std::string& help);
-  // It takes every word up to the next flag, as a shell's pattern gives them.
+  // An option that takes every word up to the next flag, such as the files of a shell glob.
   void list(const std::string& names, const std::string& placeholder, std::vector<std::string>& values,
             const std::string& help);
   void words(const std::string& name, std::vector<std::string>& values,
              const std::string& help);  // also all after "--"
   void on_run(Action action);
 
-  // Of the whole program, and whole once every command has been added.
+  // Describes the whole program. It is complete once every command has been added.
   const CommandReference& reference() const;
 
   // Parses, and runs the chosen command; or prints the help or the version.

@@ -5,13 +5,13 @@
 #include "cli/interrupt.h"
 #include "cli/output.h"
 #include "devices/ssh/system_ssh.h"
-#include "devices/transport/agent_needs.h"
+#include "devices/transport/agent_image.h"
 #include "reports/json.h"
 
 namespace starctl {
 namespace {
 
-// Looked for by hand, since the arguments may not have parsed.
+// This searches the raw arguments, because they may have failed to parse.
 bool has_flag(const std::vector<std::string>& arguments, std::string_view flag) {
   const auto end = std::find(arguments.begin(), arguments.end(), "--");
   return std::find(arguments.begin(), end, flag) != end;
@@ -51,8 +51,9 @@ int main(int argc, char** argv) {
   if (const auto answered = starctl::serve_as_askpass(argc == 2 ? argv[1] : "")) return *answered;
   const std::vector<std::string> arguments(argv + 1, argv + argc);
   const starctl::Exit status = starctl::run(arguments);
-  // Slurm drains a node on any other status, so a typing mistake in a profile would drain them all.
-  const bool forgiven =
+  // With --fail-only, only a fault gives a non-zero status. Slurm drains a node on any non-zero status, so a typing
+  // mistake in a profile would drain every node.
+  const bool ignores_status =
       starctl::has_flag(arguments, "--fail-only") && arguments.front() == "validate" && status != starctl::Exit::fault;
-  return forgiven ? 0 : static_cast<int>(status);
+  return ignores_status ? 0 : static_cast<int>(status);
 }

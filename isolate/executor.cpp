@@ -52,10 +52,10 @@ std::map<std::string, Error> Executor::try_undoing() {
     if (outputs[i]) undone.insert(tried[i].id);
     if (!outputs[i])
       remaining[tried[i].target] = {
-          fmt::format("{} could not be brought back: {}", tried[i].target, outputs[i].error().message),
+          fmt::format("{} could not be restored: {}", tried[i].target, outputs[i].error().message),
           fmt::format("The next run tries again. By hand, on {}: {}", tried[i].runner, tried[i].undo)};
   }
-  // If this is not written, the next run only undoes them once more.
+  // If this write fails, the next run repeats the undo commands, which is harmless.
   static_cast<void>(journal_.finish(undone));
   return remaining;
 }
@@ -84,9 +84,9 @@ void record_isolated(Fleet& fleet, const Inventory& inventory, const std::vector
 }  // namespace
 
 std::vector<std::string> recover(Fleet& fleet, const Inventory& inventory, const std::string& state_folder) {
-  constexpr Millis kAnotherRunsGlance{500};
+  constexpr Millis kLockTimeout{500};
   if (!Journal::exists(state_folder, inventory.name)) return {};
-  auto journal = Journal::open(state_folder, inventory.name, kAnotherRunsGlance);
+  auto journal = Journal::open(state_folder, inventory.name, kLockTimeout);
   if (!journal && journal.error().kind == ErrorKind::timed_out)
     fleet.record(Interference{{"another starctl is taking links down", "Run again when it has ended."}});
   if (!journal) {
@@ -96,23 +96,23 @@ std::vector<std::string> recover(Fleet& fleet, const Inventory& inventory, const
   }
   Executor executor(fleet, inventory, std::move(*journal));
   Levers levers(fleet, inventory);
-  auto news = Isolations(levers, executor.journal()).settle_all();
+  auto messages = Isolations(levers, executor.journal()).settle_all();
   record_isolated(fleet, inventory, executor.journal().isolations());
   const std::size_t left = executor.unfinished();
-  if (left == 0) return news;
+  if (left == 0) return messages;
   const auto remaining = executor.undo_all();
-  news.push_back(fmt::format("an earlier run left {} behind; {} now undone", counted(left, "change"),
-                             left - executor.unfinished()));
-  Interference held{
-      {"an earlier run left its link in test mode", "Bring the port back, as this run said at its start."}};
+  messages.push_back(fmt::format("an earlier run left {} behind; {} now undone", counted(left, "change"),
+                                 left - executor.unfinished()));
+  Interference held{{"an earlier run left its link in test mode",
+                     "Restore the port with the command that this run printed at its start."}};
   for (const auto& [target, why] : remaining) {
-    news.push_back(fmt::format("{}. {}", why.message, why.remedy));
+    messages.push_back(fmt::format("{}. {}", why.message, why.remedy));
     const auto colon = std::min(target.find(':'), target.size());
     held.ports.push_back(
         {percent_decode(target.substr(0, colon)), percent_decode(target.substr(std::min(colon + 1, target.size())))});
   }
   if (!held.ports.empty()) fleet.record(held);
-  return news;
+  return messages;
 }
 
 }  // namespace starctl

@@ -9,16 +9,17 @@
 
 namespace starctl {
 
-// The one way by which starctl changes a device: into the journal first, and always with a way back.
+// Makes temporary changes to devices. Each change is written to the journal first, with the command that undoes it.
 class Executor {
  public:
   Executor(Fleet& fleet, const Inventory& inventory, Journal journal)
       : fleet_(fleet), inventory_(inventory), journal_(std::move(journal)) {}
 
-  // Nothing is done unless all are in the journal. One that failed may be half made, and is undone like the others.
+  // Runs nothing unless every change is in the journal. A failed change may be half made, so it is undone like the
+  // others.
   Result<std::vector<Outcome>> apply(std::vector<Change> changes);
 
-  // Undoes all that the journal holds as unfinished, whichever run made it. Returns those that remain, by target.
+  // Undoes every unfinished change in the journal, whichever run made it. Returns the failures, by target.
   std::map<std::string, Error> undo_all();
 
   std::size_t unfinished() const { return journal_.unfinished().size(); }
@@ -32,8 +33,8 @@ class Executor {
   Journal journal_;
 };
 
-// For the start of every run: settles what a run that died left behind, and records what is isolated.
-// Returns what there is to tell the user.
+// Called at the start of every run. It cleans up after a run that died, and records which parts are isolated. Returns
+// messages for the user.
 std::vector<std::string> recover(Fleet& fleet, const Inventory& inventory, const std::string& state_folder);
 
 }  // namespace starctl

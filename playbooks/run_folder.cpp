@@ -22,12 +22,12 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kOldestRunFormat = 5;
-constexpr const char* kElsewhere = "Free some space, or name another folder with --out.";
+constexpr const char* kNoSpaceRemedy = "Free some space, or name another directory with --out.";
 
 Outcome make_private_folder(const fs::path& path) {
   std::error_code error;
   if (fs::create_directories(path, error)) fs::permissions(path, fs::perms::owner_all, error);
-  if (error) return Error{fmt::format("cannot make the run folder {}: {}", path.string(), error.message())};
+  if (error) return Error{fmt::format("cannot create the run directory {}: {}", path.string(), error.message())};
   return Done{};
 }
 
@@ -42,7 +42,7 @@ Outcome write_plan(const fs::path& folder, const RunPlan& plan) {
   if (!plan.manifest.offline)
     files.insert(files.end(), {{folder / kPlaybookFile, write_playbook(plan.playbook)},
                                {folder / kProfilesFile, write_profiles(plan.profiles)}});
-  // The manifest comes last: a folder that has one has the rest.
+  // The manifest is written last, so a directory that has one is complete.
   files.insert(files.end(), {{folder / kEvidenceFile, ""}, {folder / kManifestFile, manifest_to_json(plan.manifest)}});
   for (const auto& [path, content] : files) {
     const auto written = write_file(path, content, IfExists::refuse);
@@ -74,12 +74,12 @@ Result<RunWriter> RunWriter::create(const std::string& folder, const RunPlan& pl
   for (const char* name : {kManifestFile, kPlaybookFile, kProfilesFile, kEvidenceFile, kInventoryFolder, kResultFile,
                            kProbesFile, kReportFile, kLogFile, kSealFile}) {
     if (fs::exists(path / name, ignored))
-      return Error{fmt::format("{} already holds {}, and a run never overwrites", folder, name),
-                   "Name a new folder with --out."};
+      return Error{fmt::format("{} already contains {}, and a run never overwrites", folder, name),
+                   "Name a new directory with --out."};
   }
   Outcome prepared = make_private_folder(path);
   if (prepared) prepared = write_plan(path, plan);
-  if (!prepared) return Error{prepared.error().message, kElsewhere};
+  if (!prepared) return Error{prepared.error().message, kNoSpaceRemedy};
   RunWriter writer(path, Fd(open((path / kEvidenceFile).c_str(), O_WRONLY | O_APPEND | O_CLOEXEC)));
   writer.log_ = keep_log_in(path / kLogFile);
   spdlog::debug("starctl {} {}: storing the run in {}", plan.manifest.starctl_version, plan.manifest.command,
@@ -102,7 +102,7 @@ void RunWriter::append(const Record& record) {
 void RunWriter::add_probes(std::string_view csv) {
   if (failure_ || !evidence_) return;
   if (const auto written = write_file(fs::path(folder_) / kProbesFile, csv, IfExists::refuse); !written)
-    failure_ = Error{written.error().message, kElsewhere};
+    failure_ = Error{written.error().message, kNoSpaceRemedy};
 }
 
 void RunWriter::flush() {
@@ -121,17 +121,14 @@ void RunWriter::write(std::string_view bytes) {
 }
 
 void RunWriter::note_failure() {
-  failure_ = Error{fmt::format("the evidence in {} is incomplete: {}", folder_, errno_text(errno)), kElsewhere};
+  failure_ = Error{fmt::format("the evidence in {} is incomplete: {}", folder_, errno_text(errno)), kNoSpaceRemedy};
 }
 
 std::string own_state_folder(const std::string& state_folder) {
-  fs::path state = state_folder;
-  if (state.empty()) {
-    const std::string home = environment_value("HOME").empty() ? ssh::local_user().home : environment_value("HOME");
-    const std::string chosen = environment_value("XDG_STATE_HOME");
-    state = fs::path(chosen.empty() ? home + "/.local/state" : chosen) / "starctl";
-  }
-  return state;
+  if (!state_folder.empty()) return state_folder;
+  const std::string home = environment_value("HOME").empty() ? ssh::local_user().home : environment_value("HOME");
+  const std::string chosen = environment_value("XDG_STATE_HOME");
+  return fs::path(chosen.empty() ? home + "/.local/state" : chosen) / "starctl";
 }
 
 std::string default_run_folder(const std::string& state_folder, const Manifest& manifest) {
@@ -142,7 +139,7 @@ std::string default_run_folder(const std::string& state_folder, const Manifest& 
 Result<Manifest> read_manifest(const std::string& folder) {
   const fs::path path(folder);
   const auto text = read_file(path / kManifestFile, kMaxInputFile);
-  if (!text) return Error{fmt::format("{} is not a run folder: {}", folder, text.error().message)};
+  if (!text) return Error{fmt::format("{} is not a run directory: {}", folder, text.error().message)};
   auto manifest = manifest_from_json(*text);
   if (!manifest) return Error{fmt::format("{}: {}", (path / kManifestFile).string(), manifest.error().message)};
   if (manifest->format < kOldestRunFormat)
@@ -180,8 +177,7 @@ Result<StoredRun> read_run(const std::string& folder) {
       decode_records(evidence, [&](Record record) { return digest(run.plan.inventory, std::move(record), run.facts); });
   if (!end) return Error{fmt::format("{}: {}", file, end.error().message)};
   // Only the end of the stream carries its checksum.
-  if (*end == StreamEnd::cut_short)
-    run.facts.storage_failure = Error{"the stored evidence stops short of its end", "Run again."};
+  if (*end == StreamEnd::cut_short) run.facts.storage_failure = Error{"the stored evidence is truncated", "Run again."};
   return run;
 }
 

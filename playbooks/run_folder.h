@@ -22,13 +22,13 @@ constexpr const char* kLogFile = "starctl.log";
 constexpr const char* kSealFile = "SHA256SUMS";
 constexpr Bytes kLargestProbeFile{std::uint64_t{4} << 30U};
 
-// Once a write has failed nothing more is written, so that what is there stays a readable beginning.
+// Writes a run directory. It stops at the first failed write, so the evidence that is already there stays readable.
 class RunWriter {
  public:
-  // The folder is made if need be. One that already holds a run is refused.
+  // Creates the directory if necessary, and refuses one that already contains a run.
   static Result<RunWriter> create(const std::string& folder, const RunPlan& plan);
 
-  static RunWriter discarding() { return {"", Fd()}; }  // for a run that has no folder
+  static RunWriter discarding() { return {"", Fd()}; }  // for a run that is not stored
 
   const std::string& folder() const { return folder_; }
   const std::optional<Error>& failure() const { return failure_; }
@@ -37,7 +37,7 @@ class RunWriter {
   void add_probes(std::string_view csv);
   void flush();
   void finish();
-  void discard();  // removes the folder
+  void discard();  // removes the directory
 
  private:
   RunWriter(std::string folder, Fd evidence) : folder_(std::move(folder)), evidence_(std::move(evidence)) {}
@@ -52,7 +52,7 @@ class RunWriter {
   std::optional<Error> failure_;
 };
 
-// A new folder's path under STATE/runs; an empty `state_folder` means the user's own.
+// Returns the path for a new run under STATE/runs. An empty `state_folder` means the user's own state directory.
 std::string default_run_folder(const std::string& state_folder, const Manifest& manifest);
 
 struct StoredRun {
@@ -60,7 +60,7 @@ struct StoredRun {
   ClusterFacts facts;
 };
 
-// The one that was given, or else the user's own.
+// Returns the given directory, or the user's own state directory if none was given.
 std::string own_state_folder(const std::string& state_folder);
 
 Result<Manifest> read_manifest(const std::string& folder);

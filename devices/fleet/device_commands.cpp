@@ -55,7 +55,7 @@ void run_in_one_script(Pool& pool, const Device& device, const std::vector<Devic
     for (const std::size_t place : places) {
       const Captured* item = find_item(items, fmt::to_string(place));
       outputs[place] = item != nullptr ? output_from(*item, commands[place].line, passwords)
-                                       : result.failure.value_or(Error{"its login gives no shell"});
+                                       : result.failure.value_or(Error{"its login does not start a shell"});
     }
   });
 }
@@ -108,9 +108,8 @@ std::vector<Result<std::string>> run_scripts_as_root(Fleet& fleet, const Invento
         write_command("\"$script\"", script.line));
   Outputs outputs;
   for (const auto& items : run_steps(fleet, inventory, scripts, timeouts, what)) {
-    const auto output = items && !items->empty()
-                            ? output_of(*items, "script")
-                            : (items ? Error{"it has no shell, or no room in /tmp"} : items.error());
+    auto output = items ? output_of(*items, "script") : items.error();
+    if (items && items->empty()) output = Error{"it has no shell, or no space in /tmp"};
     outputs.push_back(output ? Result<std::string>(std::string(*output)) : output.error());
   }
   return outputs;

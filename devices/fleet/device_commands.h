@@ -13,17 +13,18 @@ struct DeviceCommand {
   std::string line;
 };
 
-// Runs each as root, a device's own one after another over one login. An interruption does not stop it: a command
-// that changes a device must be known to have ended. Returns what each printed.
+// Runs each command as root and returns its output. A device's commands run in order over one login. Ctrl-C does not
+// stop this, because starctl must know that a command which changes a device has ended.
 std::vector<Result<std::string>> run_as_root(Fleet& fleet, const Inventory& inventory,
                                              const std::vector<DeviceCommand>& commands, const std::string& what);
 
-// Runs each `line` as a body for `steps_script`, one a device. Each may take so many of the pool's timeouts.
+// Runs each `line` as the body of a `steps_script`, one for each device. Each may take `timeouts` times the pool's
+// timeout.
 std::vector<Result<std::vector<Captured>>> run_steps(Fleet& fleet, const Inventory& inventory,
                                                      const std::vector<DeviceCommand>& bodies, std::size_t timeouts,
                                                      const std::string& what);
 
-// The same for scripts that root is to run, of any length. Returns what each printed.
+// Runs scripts of any length as root, and returns the output of each.
 std::vector<Result<std::string>> run_scripts_as_root(Fleet& fleet, const Inventory& inventory,
                                                      std::vector<DeviceCommand> scripts, std::size_t timeouts,
                                                      const std::string& what);

@@ -13,7 +13,7 @@
 namespace starctl {
 namespace {
 
-// The agent enforces a step's timeout itself; this is for its report to arrive.
+// The agent enforces a step's timeout itself. This is the extra time for its reply to arrive.
 constexpr Millis kAnswerMargin{2000};
 
 Micros wall_clock() { return std::chrono::duration_cast<Micros>(std::chrono::system_clock::now().time_since_epoch()); }
@@ -40,7 +40,7 @@ bool Fleet::log_in(const std::vector<DeviceId>& hosts, const std::vector<DeviceI
       if (!outcome) lost_.insert(host);
       record(outcome ? Contact{inventory_[host].name} : failed_contact(inventory_[host].name, outcome.error()));
     };
-    // An agent that was given up may end after its successor has started.
+    // An abandoned agent may end after its replacement has started.
     const auto own = std::make_shared<AgentId>();
     if (agents_.contains(host)) pool_.forget(agents_.at(host));
     agents_[host] = *own = pool_.start_agent(target, started, [this, host, own](const Error& error) {
@@ -114,11 +114,11 @@ AgentRequest Fleet::capture_request(DeviceId host, std::vector<CaptureItem> item
     redact(*item, pool_.options().passwords);
     gathered->items.push_back(std::move(*item));
   };
-  // Listening only waits, and all hosts must do it at once to be done in one period of LLDP.
-  const bool waits_its_turn = items.front().source != Source::lldp;
+  // LLDP captures ignore the fan-out limit: they only wait, and all hosts must finish within one LLDP interval.
+  const bool counts_against_fanout = items.front().source != Source::lldp;
   return {CaptureRequest{std::move(items), timeout}, timeout + longest + kAnswerMargin, keep,
           [gathered, done = std::move(done)](const Outcome& /*outcome*/) { done(std::move(*gathered)); },
-          waits_its_turn};
+          counts_against_fanout};
 }
 
 bool Fleet::pause(Millis time, const std::string& what) {
@@ -145,10 +145,10 @@ void Fleet::start_capture(const std::vector<DeviceId>& hosts, const std::functio
   for (const DeviceId host : hosts) {
     if (has_lost(host)) continue;
     AgentRequest request = capture_request(host, host_capture_items(plan_of(host)), [this](Capture capture) {
-      // What the first reading told of a host that is lost since must not be forgotten.
+      // If the host was lost meanwhile, this partial capture must not replace its first one.
       if (!has_lost(*inventory_.find_device(capture.device))) record(std::move(capture));
     });
-    request.waits_its_turn = false;
+    request.counts_against_fanout = false;
     request.is_background = true;
     submit(host, std::move(request));
   }
@@ -187,12 +187,15 @@ bool Fleet::read_bmcs(const std::vector<DeviceId>& hosts, const BmcAccess& acces
 
 void Fleet::ask(DeviceId host, Message request, Millis expected_time, std::function<void(Message)> on_reply,
                 std::function<void()> on_end) {
-  if (lost_.contains(host)) return on_end ? on_end() : void();
   const auto finished = [on_end = std::move(on_end)](const Outcome& /*outcome*/) {
     if (on_end) on_end();
   };
-  submit(host, {std::move(request), expected_time + pool_.options().timeout + kAnswerMargin, std::move(on_reply),
-                finished, false});
+  if (has_lost(host)) return finished(Done{});
+  submit(host, {.message = std::move(request),
+                .limit = expected_time + pool_.options().timeout + kAnswerMargin,
+                .on_reply = std::move(on_reply),
+                .on_finished = finished,
+                .counts_against_fanout = false});
 }
 
 void Fleet::submit(DeviceId host, AgentRequest request) {

@@ -20,8 +20,8 @@ struct Activity {
   std::size_t total = 0;
 };
 
-// A cluster's devices, reached through one pool. Whatever they answer, or fail to, becomes a record.
-// The methods that return a bool wait for every device, and return false if interrupted.
+// Reaches a cluster's devices through one pool. Every answer and every failure becomes a record. The methods that
+// return a bool wait for every device, and return false if interrupted.
 class Fleet {
  public:
   struct Hooks {
@@ -32,16 +32,16 @@ class Fleet {
   Fleet(Pool& pool, const Inventory& inventory, bool local, Hooks hooks)
       : pool_(pool), inventory_(inventory), local_(local), hooks_(std::move(hooks)) {}
 
-  // Starts the hosts' agents, also anew on hosts that were lost.
-  // A switch has none, and is read in the same round trip as its login.
+  // Starts the hosts' agents, including on hosts that were lost. A switch has no agent, and is read in the same round
+  // trip as its login.
   bool log_in(const std::vector<DeviceId>& hosts, const std::vector<DeviceId>& switches);
 
-  // The same, for new facts: agents that run are kept, and each host may be captured again.
+  // Like `log_in`, but keeps the agents that are running and allows each host to be captured again.
   bool log_in_again(const std::vector<DeviceId>& hosts, const std::vector<DeviceId>& switches);
 
   // Reads each host once, however often it is asked to.
   bool capture(const std::vector<DeviceId>& hosts, const std::function<CapturePlan(DeviceId)>& plan_of);
-  // Reads the hosts again, beside whatever is asked of them next. The second waits for that.
+  // Reads the hosts again in the background. `finish_capture` waits for that.
   void start_capture(const std::vector<DeviceId>& hosts, const std::function<CapturePlan(DeviceId)>& plan_of);
   bool finish_capture();
   bool read_bmcs(const std::vector<DeviceId>& hosts, const BmcAccess& access);
@@ -50,13 +50,13 @@ class Fleet {
   // `on_end` is called either way.
   void ask(DeviceId host, Message request, Millis expected_time, std::function<void(Message)> on_reply,
            std::function<void()> on_end = {});
-  // These two queue their reading as well.
+  // These two only queue the reading; `wait` runs it.
   void read_host(DeviceId host, std::vector<CaptureItem> items, std::function<void(Capture)> done);
   void read_switch(DeviceId id, Look look, std::uint32_t rounds_sent = 0);
   // Queues steps (devices/parsing/shell_steps.h) for a switch's shell. `done` gets none if the switch cannot be
   // reached.
   void run_steps(DeviceId id, const std::string& steps, std::function<void(std::vector<Captured>)> done);
-  // Stays logged in to these switches, where they are few, so that asking them takes no new login.
+  // Keeps a shell open on each switch, unless there are too many, so that later commands need no new login.
   void keep_shells(const std::vector<DeviceId>& switches);
 
   bool wait(std::string what);

@@ -70,14 +70,14 @@ Result<KubeAccess> read_kubeconfig(const std::vector<KubeconfigFile>& files, std
   std::string server = cluster.text("server");
   if (!server.starts_with("https://")) return lacks("https:// server for the cluster", chosen.text("cluster"));
   if (server.ends_with('/')) server.pop_back();
-  return KubeAccess{server,
-                    cluster.secret("certificate-authority"),
-                    cluster.text("insecure-skip-tls-verify") == "true",
-                    user.secret("client-certificate"),
-                    user.secret("client-key"),
-                    user.text("token"),
-                    user.path("tokenFile"),
-                    plugin_of(user)};
+  return KubeAccess{.server = server,
+                    .authority = cluster.secret("certificate-authority"),
+                    .is_insecure = cluster.text("insecure-skip-tls-verify") == "true",
+                    .certificate = user.secret("client-certificate"),
+                    .key = user.secret("client-key"),
+                    .token = user.text("token"),
+                    .token_file = user.path("tokenFile"),
+                    .plugin = plugin_of(user)};
 }
 
 }  // namespace starctl

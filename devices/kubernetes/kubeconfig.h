@@ -7,7 +7,7 @@
 
 namespace starctl {
 
-// One of the two, or neither.
+// A kubeconfig gives a certificate or key as a file, as inline data, or not at all.
 struct FileOrData {
   std::string file{};
   std::string base64{};

@@ -20,14 +20,15 @@ constexpr Bytes kLargestCredential{std::uint64_t{8} << 20U};
 Result<std::vector<KubeconfigFile>> kubeconfig_files(const std::string& named) {
   const std::string listed = named.empty() ? environment_value("KUBECONFIG") : named;
   const std::string paths = listed.empty() ? environment_value("HOME") + "/.kube/config" : listed;
+  const auto candidates = named.empty() ? split(paths, ':') : std::vector<std::string_view>{paths};
   std::vector<KubeconfigFile> files;
-  Error missing;
-  for (const auto path : named.empty() ? split(paths, ':') : std::vector<std::string_view>{paths}) {
+  std::string failure;
+  for (const auto path : candidates) {
     auto text = read_file(std::string(path), kLargestCredential);
     if (text) files.push_back({std::string(path), std::move(*text)});
-    if (!text) missing = {text.error().message, "Name the file as the scheduler's `kubeconfig`."};
+    if (!text) failure = text.error().message;
   }
-  if (files.empty()) return missing;
+  if (files.empty()) return Error{failure, "Name the file as the scheduler's `kubeconfig`."};
   return files;
 }
 
@@ -49,8 +50,8 @@ bool is_a_job(const FactTree& pod) {
          });
 }
 
-// Isolations in the journal from before starctl used a taint hold their nodes by a cordon. It is starctl's only while
-// no one else has written that field.
+// An isolation in an older journal may have cordoned its node instead of tainting it. The cordon is starctl's only if
+// nobody else has written that field.
 bool has_own_cordon(const FactTree& node) {
   std::set<std::string> writers;
   for (const FactTree& writer : node["metadata"]["managedFields"].children) {
@@ -87,8 +88,8 @@ std::string node_patch(const FactTree& node, Position to, const std::string& rea
   return patch.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-// A node is held by a taint of starctl's own. A cordon would not do: it is one flag that everybody shares, and an
-// administrator who cordons a node that is already cordoned leaves no trace.
+// starctl isolates a node with its own taint. A cordon is one flag that everybody shares, so starctl could not see that
+// an administrator had cordoned the node as well.
 class Kubernetes : public Scheduler {
  public:
   Kubernetes(Pool& pool, const Inventory& inventory)
@@ -155,7 +156,7 @@ class Kubernetes : public Scheduler {
     return Done{};
   }
 
-  // Read anew each time, since tokens expire.
+  // The kubeconfig is read for every request, because tokens expire.
   Result<HttpsOptions> options() {
     const auto files = kubeconfig_files(setup_.kubeconfig);
     const auto access = files ? read_kubeconfig(*files, setup_.context) : files.error();
@@ -201,7 +202,7 @@ class Kubernetes : public Scheduler {
     for (std::string more;;) {
       const auto page = answer_of(send(more.empty() ? list : fmt::format("{}&continue={}", list, more)));
       if (!page) return page.error();
-      if (!(*page)["kind"].text.ends_with("List")) return Error{"Kubernetes gave no list for " + list};
+      if (!(*page)["kind"].text.ends_with("List")) return Error{"Kubernetes returned no list for " + list};
       for (const FactTree& item : (*page)["items"].children) use(item);
       more = (*page)["metadata"]["continue"].text;
       if (more.empty()) return Done{};

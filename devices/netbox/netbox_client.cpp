@@ -14,8 +14,8 @@ std::string after_origin(const std::string& url) {
   return url.substr(std::min(url.find('/', url.find("://") + 3), url.size()));
 }
 
-// A list's `next` names the host as NetBox sees itself, which behind a proxy is another. Only its query is followed,
-// so the token goes nowhere else.
+// Behind a proxy, the `next` link of a page names another host. Only the link's query is used, so the token is never
+// sent elsewhere.
 Outcome fetch_list(HttpsClient& client, const std::string& path, std::string query, bool is_needed, NetboxPages& into) {
   std::set<std::string> asked;
   while (asked.insert(query).second) {
@@ -32,7 +32,7 @@ Outcome fetch_list(HttpsClient& client, const std::string& path, std::string que
     if (next->empty()) return Done{};
     query = next->substr(next->find('?') + 1);
   }
-  return Error{fmt::format("{}: its pages lead in a circle", path)};
+  return Error{fmt::format("{}: its page links form a loop", path)};
 }
 
 }  // namespace
@@ -41,7 +41,7 @@ Outcome fetch_netbox(const std::string& url, const NetboxAccess& access, NetboxP
   const std::string bare = url.substr(0, url.find('?'));
   const std::string origin = bare.substr(0, bare.size() - after_origin(bare).size());
   if (contains(origin, "@"))
-    return Error{"the URL may not hold a login", "Give a token with --token-file, or in NETBOX_TOKEN."};
+    return Error{"the URL must not contain a user or password", "Give a token with --token-file, or in NETBOX_TOKEN."};
   std::string prefix = after_origin(bare) + "/";
   prefix = replace_all(prefix.substr(0, prefix.find("/api/")) + "/api/dcim/", "//", "/");
   std::string query = "limit=1000" + (bare.size() < url.size() ? "&" + url.substr(bare.size() + 1) : "");

@@ -16,7 +16,7 @@ struct NetboxAccess {
   Millis timeout{};
 };
 
-// Every page of its cables, interfaces and devices.
+// Fetches every page of NetBox's cables, interfaces and devices.
 Outcome fetch_netbox(const std::string& url, const NetboxAccess& access, NetboxPages& into);
 
 }  // namespace starctl

@@ -24,9 +24,9 @@ Result<std::string> origin_of(std::string address) {
   return is_bare_ipv6 ? fmt::format("https://[{}]", address) : "https://" + address;
 }
 
-// A busy BMC is asked again for as long as one timeout lasts.
-Result<HttpsReply> get_patiently(HttpsClient& client, const std::string& path, Millis timeout,
-                                 const std::atomic<bool>& stop) {
+// Retries a busy BMC until the timeout has passed.
+Result<HttpsReply> get_with_retries(HttpsClient& client, const std::string& path, Millis timeout,
+                                    const std::atomic<bool>& stop) {
   const auto deadline = Clock::now() + timeout;
   for (Millis pause = kFirstPause;; pause *= 2) {
     auto reply = client.get(path);
@@ -39,18 +39,19 @@ Result<HttpsReply> get_patiently(HttpsClient& client, const std::string& path, M
   }
 }
 
-class Walk {
+class RedfishWalk {
  public:
-  Walk(const HttpsOptions& options, const std::atomic<bool>& stop)
+  RedfishWalk(const HttpsOptions& options, const std::atomic<bool>& stop)
       : options_(options), stop_(stop), client_(options, stop) {}
 
   std::optional<Error> read_into(std::vector<CapturedFile>& resources) {
     const auto deadline = Clock::now() + kTimeoutsForAll * options_.timeout;
     for (want(kRedfishRoot); !waiting_.empty(); waiting_.pop_front()) {
       if (resources.size() >= kMostResources || Clock::now() > deadline)
-        return Error{"the BMC had more to tell than starctl waits for", "Clear its logs, or raise --timeout."};
+        return Error{"the BMC has more data than starctl can read within its limits",
+                     "Clear its logs, or raise --timeout."};
       const std::string path = waiting_.front();
-      auto reply = get_patiently(client_, path, options_.timeout, stop_);
+      auto reply = get_with_retries(client_, path, options_.timeout, stop_);
       if (!reply) return reply.error();
       if (reply->status == 401)
         return Error{fmt::format("the BMC refused the login of '{}' (HTTP 401)", options_.user),
@@ -99,8 +100,14 @@ BmcCapture read_bmc(const Device& host, const BmcAccess& access, Millis timeout,
     capture.error = Error{"no login was given for the BMC",
                           "Give --bmc-user, and --ask-bmc-password or --bmc-password-file.", ErrorKind::not_installed};
   } else {
-    const HttpsOptions options{*origin, user, *access.password, host.bmc_tls, host.bmc_ca, access.proxy, timeout};
-    capture.error = Walk(options, stop).read_into(capture.resources);
+    const HttpsOptions options{.origin = *origin,
+                               .user = user,
+                               .password = *access.password,
+                               .tls = host.bmc_tls,
+                               .ca_file = host.bmc_ca,
+                               .proxy = access.proxy,
+                               .timeout = timeout};
+    capture.error = RedfishWalk(options, stop).read_into(capture.resources);
   }
   return capture;
 }

@@ -10,7 +10,7 @@
 namespace starctl {
 namespace {
 
-// "Thermal", of "#Thermal.v1_4_0.Thermal".
+// Returns "Thermal" for "#Thermal.v1_4_0.Thermal".
 std::string_view type_of(const FactTree& resource) { return text_between(resource["@odata.type"].text, "#", "."); }
 
 Health health_named(const std::string& word) { return parse_enum<Health>(word).value_or(Health::unknown); }
@@ -67,12 +67,12 @@ BmcPart sensor_from(const FactTree& sensor) {
   return part;
 }
 
-// A part that has been pulled is merely absent; it is its group that says so.
+// A fan or power supply that was removed is only reported as absent. The fault shows in its redundancy group.
 void add_redundancy(const FactTree& resource, BmcFacts& facts) {
   for (const FactTree& group : resource.first_of({"Redundancy", "FanRedundancy", "PowerSupplyRedundancy"}).children) {
     BmcPart part = part_from(group);
     if (part.name.empty()) part.name = "redundancy";
-    if (part.health < Health::warning || part.state == "Disabled") continue;
+    if ((part.health != Health::warning && part.health != Health::critical) || part.state == "Disabled") continue;
     if (type_of(resource).starts_with("Thermal")) opened(facts.fans).push_back(part);
     if (type_of(resource).starts_with("Power")) opened(facts.supplies).push_back(part);
   }
@@ -105,7 +105,7 @@ void add_resource(const FactTree& resource, BmcFacts& facts) {
   }
 }
 
-// The rest are dumps, audit trails and boot codes, of which there may be tens of thousands.
+// Other logs contain dumps, audit trails and boot codes, and may have tens of thousands of entries.
 bool is_event_log(std::string_view path) {
   const std::string name = lowercase(split(path.substr(0, path.find_last_not_of('/') + 1), '/').back());
   return name == "sel" || name == "eventlog" || name == "iml" || name == "log1" || name == "log" ||
@@ -148,7 +148,7 @@ std::vector<std::string> redfish_links(std::string_view text) {
     const std::string& path = member["@odata.id"].text;
     if (is_only_a_link(member) && (type != "LogServiceCollection" || is_event_log(path))) paths.push_back(path);
   }
-  // These give a reading alone; its limits are with its sensor.
+  // These entries have only a reading. The thresholds are in the linked sensor.
   for (const FactTree& reading : (*json)["TemperatureReadingsCelsius"].children)
     paths.push_back(reading["DataSourceUri"].text);
   paths.push_back(json->first_of({"Members@odata.nextLink", "@odata.nextLink"}).text);
@@ -160,16 +160,15 @@ BmcFacts read_bmc_capture(const BmcCapture& capture) {
   BmcFacts facts{.gap = capture.error, .log_gap = capture.error};
   for (const CapturedFile& file : capture.resources) {
     const auto json = file.error.empty() ? parse_json_tree(file.content) : Error{file.error};
+    auto& gap = contains(file.path, "/LogServices") ? facts.log_gap : facts.gap;
     if (json) add_resource(*json, facts);
-    if (!json)
-      (contains(file.path, "/LogServices") ? facts.log_gap : facts.gap) =
-          Error{fmt::format("{}: {}", file.path, json.error().message)};
+    if (!json) gap = Error{fmt::format("{}: {}", file.path, json.error().message)};
   }
   if (!facts.systems && !facts.gap) facts.gap = Error{"the BMC lists no system"};
   for (auto* parts : {&facts.systems, &facts.fans, &facts.supplies, &facts.temperatures}) opened(*parts);
   if (!facts.events)
     facts.events = facts.log_gap.value_or(Error{"the BMC offers no event log that starctl knows", "Waive bmc.events."});
-  if (!facts.bios) facts.bios = facts.gap.value_or(Error{"the BMC tells no BIOS version"});
+  if (!facts.bios) facts.bios = facts.gap.value_or(Error{"the BMC reports no BIOS version"});
   return facts;
 }
 

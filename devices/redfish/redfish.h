@@ -11,7 +11,7 @@ constexpr const char* kRedfishRoot = "/redfish/v1/";
 // One resource, or one page of a collection.
 std::optional<Reading<BmcFacts>> read_redfish(std::string_view text);
 
-// The paths that a resource leads on to, of those that the checks need.
+// The links in a resource that lead to data which the checks need.
 std::vector<std::string> redfish_links(std::string_view text);
 
 BmcFacts read_bmc_capture(const BmcCapture& capture);

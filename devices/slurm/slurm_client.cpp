@@ -19,7 +19,7 @@ class Slurm : public Scheduler {
   }
 
   Result<SchedulerState> read(const std::vector<std::string>& /*hosts*/) override {
-    // A user's own defaults would hide jobs.
+    // The user's SQUEUE_* defaults would hide jobs.
     const auto items = ask(fmt::format(
         "unset SQUEUE_USERS SQUEUE_ACCOUNT SQUEUE_PARTITION SQUEUE_NAMES SQUEUE_QOS\nstep scontrol {}\nstep squeue {}",
         kSlurmNodesCommand, kSlurmJobsCommand));
@@ -31,7 +31,7 @@ class Slurm : public Scheduler {
     return read_slurm_state(*nodes, *jobs);
   }
 
-  // One of Slurm's operators needs no root.
+  // A Slurm operator does not need root, so root is only tried after a refusal.
   Outcome move(const std::string& node, Position to, const std::string& reason) override {
     const std::string line = command_for(node, to, reason).line;
     auto items = ask("step scontrol " + line);

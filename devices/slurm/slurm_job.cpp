@@ -12,13 +12,14 @@ namespace {
 
 using SlurmFields = std::map<std::string_view, std::string_view>;
 
-// The first job's. A path has its line to itself, and may hold spaces.
+// Reads the fields of the first job. A path is alone on its line and may contain spaces.
 SlurmFields fields_of_scontrol(std::string_view text) {
   SlurmFields fields;
   for (const auto whole : split_lines(text.substr(0, text.find("\nJobId=")))) {
     const auto line = trim(whole);
     const bool is_a_path = line.starts_with("Std") || line.starts_with("WorkDir=");
-    for (const auto word : is_a_path ? std::vector{line} : split_words(line)) {
+    const auto words = is_a_path ? std::vector{line} : split_words(line);
+    for (const auto word : words) {
       if (const auto equals = word.find('='); equals != std::string_view::npos)
         fields.try_emplace(word.substr(0, equals), word.substr(equals + 1));
     }
@@ -48,7 +49,7 @@ SlurmState state_named(std::string_view name, std::string_view exit_code) {
                                                          {"RESIZING", running},      {"SIGNALING", running},
                                                          {"STOPPED", running}};
   if (states.contains(name)) return states.at(name);
-  // The two signals are those of a cancellation.
+  // Signals 15 and 9 are what a cancellation sends.
   return exit_code.empty() || exit_code == "0:0" || exit_code == "0:15" || exit_code == "0:9" ? unsettled : failed;
 }
 

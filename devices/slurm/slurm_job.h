@@ -35,7 +35,7 @@ struct SlurmJob {
   std::vector<std::string> logs{};
 };
 
-// A script for `sh` that asks scontrol, and then the accounts for a job that it has forgotten.
+// A script for `sh` that asks scontrol, and then sacct if scontrol no longer knows the job.
 Result<std::string> slurm_query(const std::string& id);
 Result<SlurmJob> read_slurm_job(const SlurmAnswer& answer);
 

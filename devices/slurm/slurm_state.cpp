@@ -48,7 +48,7 @@ Result<SchedulerState> read_slurm_state(std::string_view nodes, std::string_view
     for (const auto& host : *hosts) allocated.erase(host);
     state.jobs.push_back({fmt::format("job {} ({}, of {})", cells[0], cells[3], cells[2]), std::move(*hosts)});
   }
-  // Under PrivateData, squeue shows only one's own.
+  // With PrivateData set, squeue shows only the user's own jobs.
   for (const auto& host : allocated) state.jobs.push_back({"a job that squeue does not show", {host}});
   return state;
 }

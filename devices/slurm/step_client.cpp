@@ -9,7 +9,7 @@
 namespace starctl {
 namespace {
 
-// The step shares its nodes with the allocation's other steps, and outlives any of its tasks.
+// The step shares its nodes with the allocation's other steps, and keeps running if one of its tasks ends.
 std::string step_script(const std::string& tag, const std::string& agent_folder) {
   const std::string task =
       fmt::format("echo {} node $SLURMD_NODENAME; STARCTL_OWN_JOB=$SLURM_JOB_ID {}={} {} 2>&1; echo; echo {} gone", tag,
@@ -78,8 +78,8 @@ class SlurmStep::Channel : public Stream {
     listener_.on_started();
   }
 
-  // A node speaks only for its own channels.
-  void hear(const std::string& node, const RelayLine& line) {
+  // Lines from any node other than this channel's are ignored.
+  void on_relay_line(const std::string& node, const RelayLine& line) {
     if (node != node_) return;
     if (line.verb == RelayVerb::exit) return end(parse_number<int>(line.bytes).value_or(255));
     if (line.verb == RelayVerb::pad) return take_pad(line.bytes);
@@ -87,7 +87,7 @@ class SlurmStep::Channel : public Stream {
   }
 
  private:
-  // The blocks go together, so that no other write comes between them.
+  // The blocks are sent only when all pads have arrived, so that no other write comes between them.
   void take_pad(const std::string& pad) {
     if (pad.size() != kPadBytes) return;
     pads_.push_back(pad);
@@ -116,7 +116,7 @@ class SlurmStep::Channel : public Stream {
   bool is_open_ = false;
 };
 
-// Every node is sent the agent unasked. One that has it already skips it, as lines that are not the step's.
+// The agent is sent to every node. A node that has it cached skips those bytes, because they lack the step's tag.
 SlurmStep::SlurmStep(EventLoop& loop, const AgentImage& image, const std::string& agent_folder)
     : tag_("@" + to_hex(random_bytes(4))),
       soon_(loop),
@@ -134,7 +134,7 @@ void SlurmStep::send(RelayVerb verb, ChannelId channel, std::string_view bytes) 
   if (!has_ended_) srun_.write(encode_relay_lines(tag_, verb, channel, bytes));
 }
 
-// Either name may have a domain.
+// Finds Slurm's name for a host. Either name may include a domain.
 const std::string* SlurmStep::node_for(const std::string& host) const {
   if (!nodes_) return nullptr;
   for (const std::string& name : {host, host.substr(0, host.find('.'))}) {
@@ -160,7 +160,7 @@ void SlurmStep::on_output(Pipe pipe, std::string_view bytes) {
   partial_ = std::string(rest);
 }
 
-// srun puts "TASK: " before each.
+// srun puts "TASK: " before each line.
 void SlurmStep::on_line(std::string_view line) {
   const auto colon = line.find(": ");
   if (colon == std::string_view::npos) return;
@@ -169,12 +169,12 @@ void SlurmStep::on_line(std::string_view line) {
   const auto node = node_of_task_.find(task);
   if (const auto decoded = decode_relay_line(tag_, line); decoded && node != node_of_task_.end())
     return on_relay_line(node->second, *decoded);
-  if (line.starts_with(tag_)) return on_news(task, split_words(line));
+  if (line.starts_with(tag_)) return on_event(task, split_words(line));
   if (node != node_of_task_.end() && !line.empty())
     nodes_->at(node->second).said = replace_all(line.substr(0, 300), "@starctl ", "");
 }
 
-void SlurmStep::on_news(const std::string& task, const std::vector<std::string_view>& words) {
+void SlurmStep::on_event(const std::string& task, const std::vector<std::string_view>& words) {
   if (words.size() == 3 && words[1] == "allocation" && !nodes_) {
     nodes_.emplace();
     if (const auto names = expand_host_set(words[2])) {
@@ -185,10 +185,11 @@ void SlurmStep::on_news(const std::string& task, const std::vector<std::string_v
     node_of_task_.try_emplace(task, words[2]);
   if (words.size() == 2 && words[1] == "gone" && node_of_task_.contains(task)) {
     Node& node = nodes_->at(node_of_task_.at(task));
-    node.failure = node.is_ready ? Error{"its task in Slurm's step ended", "Check whether the host ran out of memory.",
-                                         ErrorKind::connection_lost}
-                                 : Error{"the agent cannot run there: " + node.said,
-                                         "Name a folder that allows programs with --agent-dir.", ErrorKind::agent};
+    node.failure = node.is_ready
+                       ? Error{"its task in Slurm's step ended", "Check whether the host ran out of memory.",
+                               ErrorKind::connection_lost}
+                       : Error{"the agent cannot run there: " + node.said,
+                               "Use --agent-dir to name a directory that is not mounted noexec.", ErrorKind::agent};
   }
   advance_soon();
 }
@@ -198,7 +199,7 @@ void SlurmStep::on_relay_line(const std::string& node, const RelayLine& line) {
     nodes_->at(node).is_ready = true;
     advance_soon();
   } else if (channels_.contains(line.channel)) {
-    channels_.at(line.channel)->hear(node, line);
+    channels_.at(line.channel)->on_relay_line(node, line);
   }
 }
 

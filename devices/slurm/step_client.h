@@ -2,7 +2,6 @@
 
 #include <map>
 #include <memory>
-#include <set>
 
 #include "core/protocol/relay_lines.h"
 #include "devices/transport/agent_image.h"
@@ -16,7 +15,7 @@ class SlurmStep : public std::enable_shared_from_this<SlurmStep>, private Stream
  public:
   SlurmStep(EventLoop& loop, const AgentImage& image, const std::string& agent_folder);
 
-  // A blank command is the agent.
+  // An empty command starts the agent.
   std::unique_ptr<Stream> open(const std::string& host, const std::string& command, Stream::Listener& listener);
   bool has_ended() const { return has_ended_; }
 
@@ -25,14 +24,14 @@ class SlurmStep : public std::enable_shared_from_this<SlurmStep>, private Stream
   struct Node {
     bool is_ready = false;
     std::optional<Error> failure{};
-    std::string said{};  // by its bootstrap
+    std::string said{};  // the last line that its bootstrap script printed
   };
 
   void on_started() override {}
   void on_output(Pipe pipe, std::string_view bytes) override;
   void on_closed(const Result<int>& exit_status) override;
   void on_line(std::string_view line);
-  void on_news(const std::string& task, const std::vector<std::string_view>& words);
+  void on_event(const std::string& task, const std::vector<std::string_view>& words);
   void on_relay_line(const std::string& node, const RelayLine& line);
   const std::string* node_for(const std::string& host) const;
   void advance();

@@ -19,14 +19,15 @@ constexpr std::string_view kMacs =
 constexpr std::string_view kHostKeys =
     "ssh-ed25519,ecdsa-sha2-nistp256,ecdsa-sha2-nistp384,ecdsa-sha2-nistp521,rsa-sha2-512,rsa-sha2-256";
 
-std::vector<std::string> modified(std::string_view defaults, std::string_view wish) {
-  std::string list(wish.empty() || wish.starts_with('-') ? defaults : wish);
-  if (wish.starts_with('+')) list = fmt::format("{},{}", defaults, wish.substr(1));
-  if (wish.starts_with('^')) list = fmt::format("{},{}", wish.substr(1), defaults);
+std::vector<std::string> modified(std::string_view defaults, std::string_view configured) {
+  std::string list(configured.empty() || configured.starts_with('-') ? defaults : configured);
+  if (configured.starts_with('+')) list = fmt::format("{},{}", defaults, configured.substr(1));
+  if (configured.starts_with('^')) list = fmt::format("{},{}", configured.substr(1), defaults);
   std::vector<std::string> names;
   for (const auto name : split(list, ',')) {
     // libssh would offer a host certificate's algorithm, and then fail on the certificate.
-    if (contains(name, "-cert-") || (wish.starts_with('-') && matches_patterns(name, split(wish.substr(1), ','))))
+    if (contains(name, "-cert-") ||
+        (configured.starts_with('-') && matches_patterns(name, split(configured.substr(1), ','))))
       continue;
     if (std::find(names.begin(), names.end(), name) == names.end()) names.emplace_back(name);
   }

@@ -10,8 +10,8 @@
 namespace starctl::ssh {
 
 struct Bastion::Tunnel {
-  Tunnel(const Settings& destination, std::function<void()> on_news)
-      : host(destination.host_name), port(destination.port), channel(std::move(on_news)) {}
+  Tunnel(const Settings& destination, std::function<void()> on_event)
+      : host(destination.host_name), port(destination.port), channel(std::move(on_event)) {}
 
   std::string host;
   std::uint16_t port;
@@ -60,11 +60,11 @@ std::unique_ptr<Dial> Bastion::dial(const Settings& destination, Dial::Connected
   tunnels_[id] = std::make_unique<Tunnel>(destination, [this, id] { busy_.insert(id); });
   tunnels_[id]->requester = request->callback;
   busy_.insert(id);
-  session_.poke();
+  session_.wake();
   return request;
 }
 
-void Bastion::on_turn(ssh_session session) {
+void Bastion::on_activity(ssh_session session) {
   was_logged_in_ = true;
   for (const TunnelId id : std::exchange(busy_, {})) {
     const auto found = tunnels_.find(id);
@@ -74,7 +74,7 @@ void Bastion::on_turn(ssh_session session) {
   }
 }
 
-// Both return whether the tunnel lives on.
+// `open` and `relay` return whether the tunnel stays open.
 bool Bastion::open(ssh_session session, TunnelId id, Tunnel& tunnel) {
   const int progress =
       ssh_channel_open_forward(tunnel.channel.in(session), tunnel.host.c_str(), tunnel.port, "127.0.0.1", 0);
@@ -104,13 +104,13 @@ bool Bastion::open(ssh_session session, TunnelId id, Tunnel& tunnel) {
   tunnel.socket = Fd(ends[0]);
   tunnel.watch.emplace(loop_, ends[0], EPOLLIN, [this, id] {
     busy_.insert(id);
-    session_.poke();
+    session_.wake();
   });
   (*requester)(Fd(ends[1]));
   return relay(id, tunnel);
 }
 
-// Neither buffer grows far: the session inside has a window of its own.
+// The buffers stay small, because the tunnelled SSH session has its own flow control.
 bool Bastion::relay(TunnelId id, Tunnel& tunnel) {
   Channel& channel = tunnel.channel;
   std::array<char, 65536> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init): read fills it

@@ -7,8 +7,8 @@
 
 namespace starctl::ssh {
 
-// One login to a jump host, carrying any number of connections as direct-tcpip channels. Each is handed over as one
-// end of a socket pair, so that the session inside knows nothing of it.
+// One login to a jump host, which carries any number of connections as direct-tcpip channels. Each connection is handed
+// over as one end of a socket pair, so the session that uses it does not know about the bastion.
 class Bastion : private Session::Owner {
  public:
   Bastion(Dialer& dialer, const std::shared_ptr<const Route>& route);
@@ -16,7 +16,7 @@ class Bastion : private Session::Owner {
   Bastion& operator=(const Bastion&) = delete;
   ~Bastion() override;
 
-  // One whose login failed goes on serving that failure, so that it is not tried again for every host.
+  // A bastion whose login failed keeps returning that failure, so the login is not repeated for every host.
   bool serves(const std::shared_ptr<const Route>& route) const {
     return route == route_ && !(failure_ && was_logged_in_);
   }
@@ -27,7 +27,7 @@ class Bastion : private Session::Owner {
   class Request;
   enum class TunnelId : std::uint64_t {};
 
-  void on_turn(ssh_session session) override;
+  void on_activity(ssh_session session) override;
   void on_failure(const Error& error) override;
   bool open(ssh_session session, TunnelId id, Tunnel& tunnel);
   bool relay(TunnelId id, Tunnel& tunnel);
@@ -39,7 +39,7 @@ class Bastion : private Session::Owner {
   bool was_logged_in_ = false;
   std::optional<Error> failure_;
   std::uint64_t tunnels_made_ = 0;
-  std::set<TunnelId> busy_;  // with thousands open, a turn visits only those with something to do
+  std::set<TunnelId> busy_;  // the tunnels with work to do; thousands may be idle
   std::map<TunnelId, std::unique_ptr<Tunnel>> tunnels_;
 };
 

@@ -7,7 +7,7 @@
 namespace starctl::ssh {
 namespace {
 
-// As a shell reports it. The protocol names only these signals.
+// Returns the exit status that a shell would report. The SSH protocol names only these signals.
 int status_for_signal(const std::string& name) {
   static const std::map<std::string, int> numbers = {
       {"ABRT", SIGABRT}, {"ALRM", SIGALRM}, {"FPE", SIGFPE},   {"HUP", SIGHUP},   {"ILL", SIGILL},
@@ -26,29 +26,29 @@ Channel::~Channel() {
 
 ssh_channel Channel::in(ssh_session session) {
   if (channel_ != nullptr) return channel_;
-  static constexpr auto news_for = [](void* self) -> Channel& {
+  static constexpr auto notify = [](void* self) -> Channel& {
     auto& channel = *static_cast<Channel*>(self);
-    if (channel.on_news_) channel.on_news_();
+    if (channel.on_event_) channel.on_event_();
     return channel;
   };
   callbacks_.userdata = this;
   callbacks_.channel_data_function = [](ssh_session, ssh_channel, void* data, std::uint32_t size, int is_stderr,
                                         void* self) {
-    Channel& channel = news_for(self);
+    Channel& channel = notify(self);
     (is_stderr != 0 ? channel.err : channel.out).append(static_cast<const char*>(data), size);
     return static_cast<int>(size);
   };
-  callbacks_.channel_eof_function = [](ssh_session, ssh_channel, void* self) { news_for(self).peer_finished = true; };
+  callbacks_.channel_eof_function = [](ssh_session, ssh_channel, void* self) { notify(self).peer_finished = true; };
   callbacks_.channel_close_function = [](ssh_session, ssh_channel, void* self) {
-    Channel& channel = news_for(self);
+    Channel& channel = notify(self);
     channel.peer_finished = channel.closed = true;
   };
   callbacks_.channel_exit_status_function = [](ssh_session, ssh_channel, int status, void* self) {
-    news_for(self).exit_status = status;
+    notify(self).exit_status = status;
   };
   callbacks_.channel_exit_signal_function = [](ssh_session, ssh_channel, const char* name, int, const char*,
                                                const char*,
-                                               void* self) { news_for(self).exit_status = status_for_signal(name); };
+                                               void* self) { notify(self).exit_status = status_for_signal(name); };
   ssh_callbacks_init(&callbacks_);
   channel_ = ssh_channel_new(session);
   ssh_set_channel_callbacks(channel_, &callbacks_);

@@ -8,11 +8,11 @@
 
 namespace starctl::ssh {
 
-// A libssh channel's traffic, buffered both ways. libssh's callbacks only take notes, because they fire inside
-// whichever call happens to read the socket. It must be destroyed before its session.
+// Buffers a libssh channel's traffic in both directions. The callbacks only store data, because they fire inside any
+// libssh call that reads the socket. A channel must be destroyed before its session.
 class Channel {
  public:
-  explicit Channel(std::function<void()> on_news = {}) : on_news_(std::move(on_news)) {}
+  explicit Channel(std::function<void()> on_event = {}) : on_event_(std::move(on_event)) {}
   Channel(const Channel&) = delete;
   Channel& operator=(const Channel&) = delete;
   ~Channel();
@@ -28,7 +28,7 @@ class Channel {
   bool closed = false;
 
  private:
-  std::function<void()> on_news_;
+  std::function<void()> on_event_;
   ssh_channel channel_ = nullptr;
   ssh_channel_callbacks_struct callbacks_{};
 };

@@ -14,23 +14,23 @@ class CommandStream : public Stream, private Session::Owner {
   CommandStream(const CommandStream&) = delete;
   CommandStream& operator=(const CommandStream&) = delete;
   ~CommandStream() override {
-    // Without a terminal, hanging up does not stop a command. Not every server obeys this.
+    // Without a terminal, disconnecting does not stop a command, so it is signalled. Some servers ignore signals.
     if (running_ != nullptr && !channel_.closed && session_.logged_in())
       ssh_channel_request_send_signal(running_, "TERM");
   }
 
   void write(std::string_view bytes) override {
     channel_.unsent += bytes;
-    session_.poke();
+    session_.wake();
   }
   void close_input() override {
     input_ends_ = true;
-    session_.poke();
+    session_.wake();
   }
   Error stalled(Millis waited) const override { return session_.stalled(waited); }
 
  private:
-  void on_turn(ssh_session session) override {
+  void on_activity(ssh_session session) override {
     if (running_ == nullptr && !start(session)) return;
     channel_.send_unsent();
     if (input_ends_ && channel_.unsent.empty() && !std::exchange(sent_eof_, true) && !channel_.closed)
@@ -48,7 +48,7 @@ class CommandStream : public Stream, private Session::Owner {
     int progress = opened_ ? SSH_OK : ssh_channel_open_session(channel);
     opened_ = progress == SSH_OK;
     if (opened_) progress = ssh_channel_request_exec(channel, command_.c_str());
-    // A quick command may have come and gone before its request is seen to succeed.
+    // A quick command may exit before libssh reports that its request succeeded.
     if (progress == SSH_OK || channel_.exit_status) {
       running_ = channel;
       listener_.on_started();

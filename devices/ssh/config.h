@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -46,8 +44,8 @@ struct Overrides {
   std::string port{};
 };
 
-// ssh_config(5), read once. libssh's own reader parses the files again for each session, hides ProxyJump and
-// drops several keywords; `ssh -G` costs a process for each host. Tests hold this one to `ssh -G`.
+// ssh_config(5), read once. libssh's own reader parses the files again for each session, hides ProxyJump and drops
+// several keywords; `ssh -G` costs a process for each host. Tests compare this reader with `ssh -G`.
 class Config {
  public:
   // With an empty path, the user's and the system's files; "none" reads nothing.

@@ -93,7 +93,7 @@ Result<Config> Config::load(const std::string& path) {
   return config;
 }
 
-// Like ssh, from the password database and not from $HOME.
+// Like ssh, this reads the password database and not $HOME.
 const LocalUser& local_user() {
   static const LocalUser user = [] {
     passwd entry{};

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <map>
 
 #include "core/escape.h"
 #include "core/os/child_process.h"
@@ -48,31 +49,31 @@ class Resolver {
       } else if (line.keyword == "identityfile") {
         if (std::find(identities_.begin(), identities_.end(), &line) == identities_.end()) identities_.push_back(&line);
       } else {
-        // ProxyJump and ProxyCommand compete for one place.
+        // Only the first of ProxyJump and ProxyCommand applies.
         values_.try_emplace(line.keyword == "proxyjump" ? "proxycommand" : line.keyword, &line);
       }
     }
   }
 
   bool matches(const Line& line) {
-    bool all_hold = true;
+    bool all_match = true;
     for (auto word = line.arguments.begin(); word != line.arguments.end(); ++word) {
       const bool negated = word->starts_with('!');
       const std::string criterion = lowercase(word->substr(negated ? 1 : 0));
-      bool holds = true;
+      bool is_match = true;
       if (criterion == "final" || criterion == "canonical") {
         wants_final_pass_ = wants_final_pass_ || criterion == "final";
-        holds = final_pass_;
+        is_match = final_pass_;
       } else if (criterion != "all") {
         if (++word == line.arguments.end()) return refuse(line, fmt::format("Match {} has no value", criterion));
-        holds = all_hold && criterion_holds(line, criterion, *word);
+        is_match = all_match && criterion_matches(line, criterion, *word);
       }
-      all_hold = all_hold && holds != negated;
+      all_match = all_match && is_match != negated;
     }
-    return all_hold;
+    return all_match;
   }
 
-  bool criterion_holds(const Line& line, const std::string& criterion, const std::string& value) {
+  bool criterion_matches(const Line& line, const std::string& criterion, const std::string& value) {
     if (criterion == "host") return matches_patterns(lowercase(host_name()), split(lowercase(value), ','));
     if (criterion == "originalhost") return matches_patterns(lowercase(alias_), split(lowercase(value), ','));
     if (criterion == "user") return matches_patterns(user(), split(value, ','));
@@ -80,7 +81,7 @@ class Resolver {
     if (criterion != "exec") return refuse(line, fmt::format("starctl does not know 'Match {}'", criterion));
     const std::string command = expand(line, value, true);
     if (error_) return false;
-    // Its output goes nowhere, and its time is bounded like any other step's.
+    // The command's output is discarded, and it has 10 seconds.
     auto child =
         spawn_child({"timeout", "10", "sh", "-c", fmt::format("exec </dev/null >/dev/null 2>&1; {}", command)});
     int status = 1;
@@ -112,33 +113,19 @@ class Resolver {
 
   std::optional<std::string> token(char letter) const {
     std::array<char, HOST_NAME_MAX + 1> machine{};
-    if (letter == 'l' || letter == 'L') gethostname(machine.data(), HOST_NAME_MAX);
-    switch (letter) {
-      case '%':
-        return "%";
-      case 'd':
-        return local_user().home;
-      case 'h':
-        return host_name();
-      case 'i':
-        return fmt::to_string(getuid());
-      case 'k':
-        return value("hostkeyalias", alias_);
-      case 'l':
-        return machine.data();
-      case 'L':
-        return std::string(split(machine.data(), '.').front());
-      case 'n':
-        return alias_;
-      case 'p':
-        return port();
-      case 'r':
-        return user();
-      case 'u':
-        return local_user().name;
-      default:
-        return std::nullopt;
-    }
+    gethostname(machine.data(), HOST_NAME_MAX);
+    const std::map<char, std::string> tokens = {{'%', "%"},
+                                                {'d', local_user().home},
+                                                {'h', host_name()},
+                                                {'i', fmt::to_string(getuid())},
+                                                {'k', value("hostkeyalias", alias_)},
+                                                {'l', machine.data()},
+                                                {'L', std::string(split(machine.data(), '.').front())},
+                                                {'n', alias_},
+                                                {'p', port()},
+                                                {'r', user()},
+                                                {'u', local_user().name}};
+    return tokens.contains(letter) ? std::optional(tokens.at(letter)) : std::nullopt;
   }
 
   std::string expand(const Line& line, std::string_view text, bool for_shell) {

@@ -8,7 +8,7 @@
 
 namespace starctl::ssh {
 
-// Getting a socket to a server. It must outlive the socket's use; destroying it early gives up.
+// An attempt to connect to a server. It must live as long as the socket is used. Destroying it cancels the attempt.
 class Dial {
  public:
   // Called once, from the loop. It may not destroy the Dial.
@@ -17,8 +17,8 @@ class Dial {
   virtual ~Dial() = default;
   // What to report if the time runs out before the socket is there.
   virtual Error stalled(Millis waited) const = 0;
-  // What a helper program has said about a connection that then failed.
-  virtual std::string complaint() const { return ""; }
+  // The last error line of a ProxyCommand whose connection failed.
+  virtual std::string last_error_line() const { return ""; }
 };
 
 // Looks names up on a few threads of its own, because getaddrinfo blocks.

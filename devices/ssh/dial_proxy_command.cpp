@@ -20,7 +20,7 @@ class ProxyCommandDial : public Dial, private Stream::Listener {
   }
 
   Error stalled(Millis waited) const override { return process_->stalled(waited); }
-  std::string complaint() const override { return std::string(last_line(errors_)); }
+  std::string last_error_line() const override { return std::string(last_line(errors_)); }
 
  private:
   void on_started() override {

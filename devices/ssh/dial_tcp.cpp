@@ -13,7 +13,7 @@ namespace starctl::ssh {
 
 class NameResolver : public std::enable_shared_from_this<NameResolver> {
  public:
-  // Threads are detached, and end when there is no work: one that waits for a dead DNS server must not delay the exit.
+  // The threads are detached, so one that waits for a dead DNS server does not delay the exit. Idle threads end.
   void run(std::function<void()> lookup) {
     const std::lock_guard lock(mutex_);
     waiting_.push_back(std::move(lookup));
@@ -62,7 +62,7 @@ class TcpDial : public Dial {
   TcpDial(EventLoop& loop, NameResolver& resolver, const Settings& settings, Connected connected)
       : loop_(loop),
         port_(settings.port),
-        patience_(settings.connect_timeout_seconds),
+        connect_timeout_(settings.connect_timeout_seconds),
         connected_(std::move(connected)),
         timer_(loop) {
     if (auto numeric = look_up(settings, AI_NUMERICHOST)) {
@@ -111,11 +111,12 @@ class TcpDial : public Dial {
     watch_.reset();
     timer_.cancel();
     if (next_ == nullptr) {
-      const bool own_fault =
+      const bool is_local_failure =
           last_error == EMFILE || last_error == ENFILE || last_error == EADDRNOTAVAIL || last_error == ENOBUFS;
-      connected_(Error{fmt::format("cannot connect to port {}: {}", port_, errno_text(last_error)),
-                       own_fault ? "This machine is out of sockets: raise `ulimit -Hn`, or choose fewer hosts." : "",
-                       own_fault ? ErrorKind::other : ErrorKind::unreachable});
+      connected_(
+          Error{fmt::format("cannot connect to port {}: {}", port_, errno_text(last_error)),
+                is_local_failure ? "This machine is out of sockets: raise `ulimit -Hn`, or choose fewer hosts." : "",
+                is_local_failure ? ErrorKind::other : ErrorKind::unreachable});
       return;
     }
     const addrinfo& address = *std::exchange(next_, next_->ai_next);
@@ -127,8 +128,9 @@ class TcpDial : public Dial {
     watch_.emplace(loop_, socket_.get(), EPOLLOUT, [this] { on_writable(); });
     // A silent IPv6 address must leave time for the IPv4 one.
     constexpr std::chrono::seconds kBeforeNextAddress{3};
-    if (patience_.count() > 0 || next_ != nullptr)
-      timer_.after(patience_.count() > 0 ? patience_ : kBeforeNextAddress, [this] { try_next(ETIMEDOUT); });
+    if (connect_timeout_.count() > 0 || next_ != nullptr)
+      timer_.after(connect_timeout_.count() > 0 ? connect_timeout_ : kBeforeNextAddress,
+                   [this] { try_next(ETIMEDOUT); });
   }
 
   void on_writable() {
@@ -148,7 +150,7 @@ class TcpDial : public Dial {
 
   EventLoop& loop_;
   std::uint16_t port_;
-  std::chrono::seconds patience_;
+  std::chrono::seconds connect_timeout_;
   Connected connected_;
   std::shared_ptr<Owner> owner_ = std::make_shared<Owner>();
   Addresses addresses_;

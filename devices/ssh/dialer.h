@@ -10,8 +10,8 @@ namespace starctl::ssh {
 
 class Bastion;
 
-// Dials for the sessions of one event loop. All that go through one bastion share one connection to it, so a
-// bastion sees as many logins as there are loops, whatever the fan-out.
+// Opens connections for the sessions of one event loop. Connections through the same bastion share one login to it, so
+// a bastion sees one login for each loop, whatever the fan-out.
 class Dialer {
  public:
   Dialer(EventLoop& loop, std::shared_ptr<NameResolver> resolver);

@@ -12,17 +12,18 @@ std::string known_name(const Settings& settings) {
 
 }  // namespace
 
-// Messages leave the host's name out, so that equal failures fold.
+// These messages leave out the host's name, so that equal failures are grouped.
 Error unknown_host_key() {
-  return {"its host key is not in known_hosts",
-          "Add the keys to known_hosts, or run once with --accept-new-host-keys to trust what the hosts show.",
-          ErrorKind::host_key};
+  return {
+      "its host key is not in known_hosts",
+      "Add the keys to known_hosts, or run once with --accept-new-host-keys to trust the keys that the hosts present.",
+      ErrorKind::host_key};
 }
 
-Error changed_host_key() {
-  return {"its host key has changed: known_hosts has another",
-          "If the host was reinstalled, remove the old key with `ssh-keygen -R HOST`. Otherwise someone may be in the "
-          "middle.",
+Error changed_host_key(std::string_view file) {
+  return {fmt::format("its host key has changed: {} has another", file),
+          "If the host was reinstalled, remove the old key with `ssh-keygen -R HOST`. Otherwise the connection may be "
+          "intercepted.",
           ErrorKind::host_key};
 }
 
@@ -34,18 +35,14 @@ Outcome check_host_key(const Route& route, const HostKey& key) {
   if (known.is_revoked(key))
     return Error{"its host key is marked @revoked in known_hosts", "Give the host a new key.", ErrorKind::host_key};
   if (known.vouches_for(name, key)) return Done{};
-  if (const auto others = known.entries_for(name, true); !others.empty()) {
-    Error changed = changed_host_key();
-    changed.message = fmt::format("its host key has changed: {} has another", others.front().file);
-    return changed;
-  }
+  if (const auto others = known.entries_for(name, true); !others.empty()) return changed_host_key(others.front().file);
   // ssh takes the key of port 22 for the host's other ports.
   if (settings.host_key_alias.empty() && known.vouches_for(settings.host_name, key)) return Done{};
   if (known.has_authority_for(name)) {
     return Error{"known_hosts trusts it by certificate, which the built-in client cannot check", "Use --via ssh.",
                  ErrorKind::host_key};
   }
-  // What that command prints may pin another key, or revoke this one.
+  // KnownHostsCommand might pin another key, or revoke this one.
   if (settings.has_known_hosts_command) {
     return Error{"its host key is not in known_hosts, and the built-in client does not run KnownHostsCommand",
                  "Use --via ssh.", ErrorKind::host_key};

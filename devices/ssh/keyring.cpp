@@ -27,7 +27,7 @@ int supply_passphrase(const char* /*prompt*/, char* buffer, std::size_t size, in
   return 0;
 }
 
-// libssh waits for an agent without a deadline, so one that hangs (a stale forwarded socket) is found out first.
+// libssh waits for ssh-agent without a timeout, so this first detects one that hangs, such as a stale forwarded socket.
 Outcome ask_for_identities(const std::string& socket) {
   constexpr std::string_view kRequestIdentities("\0\0\0\1\x0B", 5);
   const Fd agent = connect_to_agent(socket);
@@ -39,7 +39,7 @@ Outcome ask_for_identities(const std::string& socket) {
       recv(agent.get(), answer.data(), answer.size(), MSG_WAITALL) != std::ssize(answer)) {
     return Error{"it does not answer"};
   }
-  if (answer.find_first_not_of('\0', 5) == std::string::npos) return Error{"it holds no key"};
+  if (answer.find_first_not_of('\0', 5) == std::string::npos) return Error{"it has no key"};
   return Done{};
 }
 
@@ -65,42 +65,38 @@ const Outcome& Keyring::check_agent(const std::string& socket) {
   return agents_.at(socket);
 }
 
-const Result<std::shared_ptr<const Identity>>& Keyring::load(const std::string& file, bool may_ask) {
-  if (files_.contains(file)) return files_.at(file);
+Result<std::shared_ptr<const Identity>> Keyring::load(const std::string& file, bool may_ask) const {
   const auto text = read_file(file, kMaxKeyFile);
-  if (!text) return files_.emplace(file, Error{text.error().message, "", ErrorKind::not_installed}).first->second;
+  if (!text) return Error{text.error().message, "", ErrorKind::not_installed};
   const std::function<std::optional<std::string>()> ask = [&] {
     return may_ask && options_.ask_passphrase ? options_.ask_passphrase(file) : std::nullopt;
   };
   PassphraseRequest request{ask};
   ssh_key key = nullptr;
-  if (ssh_pki_import_privkey_base64(text->c_str(), nullptr, supply_passphrase, &request, &key) != SSH_OK) {
-    return files_
-        .emplace(file, Error{file + (request.was_needed ? " needs its passphrase"
-                                                        : " is not a private key that libssh reads")})
-        .first->second;
-  }
-  return files_.emplace(file, std::make_shared<const Identity>(Key(key, ssh_key_free))).first->second;
+  if (ssh_pki_import_privkey_base64(text->c_str(), nullptr, supply_passphrase, &request, &key) != SSH_OK)
+    return Error{file + (request.was_needed ? " needs its passphrase" : " is not a private key that libssh reads")};
+  return std::make_shared<const Identity>(Key(key, ssh_key_free));
 }
 
-// Servers allow six attempts, so what the configuration names comes before the agent's many keys.
+// Servers allow six attempts, so the configured keys are tried before ssh-agent's many keys.
 Credentials Keyring::for_login(const Settings& settings, const std::optional<std::string>& password) {
   Credentials credentials;
   if (settings.uses_keys) {
     const bool has_agent = !settings.agent_socket.empty() && check_agent(settings.agent_socket);
     if (!settings.agent_socket.empty() && !has_agent)
       credentials.unusable.push_back("ssh-agent: " + check_agent(settings.agent_socket).error().message);
-    bool agent_may_hold_one = false;
+    bool agent_may_have_key = false;
     for (const auto& file : settings.identity_files) {
-      const auto& identity = load(file, !has_agent && !settings.batch_mode);
+      if (!files_.contains(file)) files_.emplace(file, load(file, !has_agent && !settings.batch_mode));
+      const auto& identity = files_.at(file);
       if (identity) {
         credentials.in_order.push_back({Credential::Kind::key, file, *identity});
       } else if (identity.error().kind != ErrorKind::not_installed || !settings.identity_files_are_defaults) {
         credentials.unusable.push_back(identity.error().message);
-        agent_may_hold_one = true;
+        agent_may_have_key = true;
       }
     }
-    if (has_agent && (!settings.identities_only || agent_may_hold_one)) {
+    if (has_agent && (!settings.identities_only || agent_may_have_key)) {
       auto& order = credentials.in_order;
       order.insert(settings.identity_files_are_defaults ? order.begin() : order.end(),
                    {Credential::Kind::agent, "ssh-agent"});

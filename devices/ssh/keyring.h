@@ -46,7 +46,7 @@ class Keyring {
   Credentials for_login(const Settings& settings, const std::optional<std::string>& password);
 
  private:
-  const Result<std::shared_ptr<const Identity>>& load(const std::string& file, bool may_ask);
+  Result<std::shared_ptr<const Identity>> load(const std::string& file, bool may_ask) const;
   const Outcome& check_agent(const std::string& socket);
 
   const PoolOptions& options_;

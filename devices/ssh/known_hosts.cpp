@@ -66,7 +66,8 @@ bool KnownHosts::vouches_for(const std::string& name, const HostKey& key) const 
   const std::lock_guard lock(mutex_);
   const auto found = by_key_.find(key.base64);
   if (found == by_key_.end()) return false;
-  // Hosts cloned from one image share a key. They mostly come in the file's order, so the search starts near the last.
+  // Hosts cloned from one image share a key. They mostly connect in the file's order, so the search starts near the
+  // last match.
   constexpr std::size_t kLookBack = 64;
   const auto& lines = found->second;
   const std::size_t start = last_hit_ - std::min(last_hit_, kLookBack);

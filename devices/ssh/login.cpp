@@ -29,16 +29,15 @@ Result<bool> Login::advance() {
   return refusal();
 }
 
-// A wrong password is not sent twice: accounts lock.
+// A wrong password is not sent twice, because that can lock the account.
 bool Login::is_worth_trying(const Credential& credential) const {
-  if (std::find(tried_.begin(), tried_.end(), credential.source) != tried_.end() &&
-      credential.kind == Credential::Kind::keyboard &&
-      (ssh_userauth_list(session_, nullptr) & SSH_AUTH_METHOD_PASSWORD) != 0) {
-    return false;
-  }
   const auto offered = static_cast<unsigned>(ssh_userauth_list(session_, nullptr));
+  const bool offers_password = (offered & SSH_AUTH_METHOD_PASSWORD) != 0;
+  if (credential.kind == Credential::Kind::keyboard && offers_password &&
+      std::ranges::count(tried_, credential.source) > 0)
+    return false;
   if (offered == 0) return true;  // the server has not said yet
-  if (credential.kind == Credential::Kind::password) return (offered & SSH_AUTH_METHOD_PASSWORD) != 0;
+  if (credential.kind == Credential::Kind::password) return offers_password;
   if (credential.kind == Credential::Kind::keyboard) return (offered & SSH_AUTH_METHOD_INTERACTIVE) != 0;
   return (offered & SSH_AUTH_METHOD_PUBLICKEY) != 0;
 }
@@ -69,7 +68,7 @@ int Login::answer_questions(const std::string& password) {
   while (answer == SSH_AUTH_INFO && ++question_rounds_ <= kMostRounds) {
     for (int i = 0; i < ssh_userauth_kbdint_getnprompts(session_); ++i) {
       const std::string prompt = lowercase(ssh_userauth_kbdint_getprompt(session_, i, nullptr));
-      // A one-time code or a new password is not ours to give.
+      // Prompts for a one-time code or a new password get an empty answer.
       const bool wanted = contains(prompt, "password") && !contains(prompt, "new ");
       ssh_userauth_kbdint_setanswer(session_, i, wanted ? password.c_str() : "");
     }

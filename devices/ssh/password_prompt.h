@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -8,7 +7,7 @@
 
 namespace starctl {
 
-// Lets a script ask for sudo's password, so that a device whose sudo wants none is never sent it.
+// Lets a script ask for the sudo password, so that the password is only sent to a device whose sudo needs it.
 class PasswordPrompt {
  public:
   explicit PasswordPrompt(std::string password);
@@ -21,7 +20,7 @@ class PasswordPrompt {
 
  private:
   std::string password_;
-  std::string question_;  // random, so that nothing which a command prints can pass for it
+  std::string question_;  // random, so that a command's output cannot imitate it
 };
 
 }  // namespace starctl

@@ -48,7 +48,7 @@ class WireReader {
   bool is_broken_ = false;
 };
 
-// The key itself, where a line of a list holds a key or a certificate; empty if it holds neither.
+// Returns the public key of the key or certificate on this line, or an empty string if there is none.
 std::string key_on_line(std::string_view line) {
   constexpr std::string_view kCertificate = "-cert-v01@openssh.com";
   static const std::map<std::string, int, std::less<>> fields_of_type = {{"ssh-ed25519", 1},
@@ -128,21 +128,21 @@ Outcome RevokedKeys::read_krl(std::string_view bytes) {
   krl.take(kVersionDateAndFlags);
   krl.string();  // reserved
   krl.string();  // the comment
-  bool is_whole = true;
-  while (is_whole && !krl.rest().empty()) {
+  bool is_valid = true;
+  while (is_valid && !krl.rest().empty()) {
     const auto type = static_cast<KrlSection>(krl.number(1));
     WireReader section(krl.string());
     switch (type) {
       case KrlSection::certificates:  // the built-in client asks hosts for plain keys only
         break;
       case KrlSection::keys:
-        is_whole = read_strings(section, 0, keys_);
+        is_valid = read_strings(section, 0, keys_);
         break;
       case KrlSection::sha1_fingerprints:
-        is_whole = read_strings(section, kSha1Bytes, fingerprints_);
+        is_valid = read_strings(section, kSha1Bytes, fingerprints_);
         break;
       case KrlSection::sha256_fingerprints:
-        is_whole = read_strings(section, kSha256Bytes, fingerprints_);
+        is_valid = read_strings(section, kSha256Bytes, fingerprints_);
         break;
       case KrlSection::signature:  // OpenSSH skips it too
         krl.string();
@@ -150,13 +150,13 @@ Outcome RevokedKeys::read_krl(std::string_view bytes) {
       case KrlSection::extension:
         section.string();  // its name
         if (section.number(1) != 0) return Error{"the KRL has a critical extension that starctl does not know"};
-        is_whole = !section.is_broken();
+        is_valid = !section.is_broken();
         break;
       default:
         return Error{"the KRL has a section that starctl does not know"};
     }
   }
-  if (!is_whole || krl.is_broken()) return Error{"the KRL is damaged or cut short"};
+  if (!is_valid || krl.is_broken()) return Error{"the KRL is damaged or truncated"};
   return Done{};
 }
 

@@ -9,7 +9,7 @@
 
 namespace starctl::ssh {
 
-// All that is needed to log in to one machine. It is made on the pool's own thread and then only read.
+// Everything needed to log in to one machine. It is built on the pool's thread and is read-only after that.
 struct Route {
   Settings settings;
   Credentials credentials{};

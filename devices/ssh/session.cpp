@@ -15,7 +15,7 @@ namespace starctl::ssh {
 namespace {
 
 constexpr int kMostRedials = 4;
-constexpr int kMostStepsInATurn = 32;  // so that one flood does not starve the other sessions
+constexpr int kMostStepsPerWakeup = 32;  // so that one flood does not starve the other sessions
 
 std::optional<HostKey> server_key(ssh_session session) {
   ssh_key raw = nullptr;
@@ -82,17 +82,17 @@ Outcome Session::configure(int fd) {
   return Done{};
 }
 
-void Session::poke() {
+void Session::wake() {
   if (phase_ == Phase::ready) timer_.after({}, [this] { pump(); });
 }
 
-// Any libssh call may take in packets meant for another step, so steps repeat until nothing more has come.
+// Any libssh call may read packets that belong to another step, so the steps repeat until no more data arrives.
 void Session::pump() {
   bool moved = true;
-  for (int step = 0; moved && watch_ && step < kMostStepsInATurn; ++step) {
+  for (int step = 0; moved && watch_ && step < kMostStepsPerWakeup; ++step) {
     const auto before = std::pair(phase_, traffic_.in_bytes);
     if (phase_ == Phase::handshake) {
-      shake_hands();
+      advance_handshake();
     } else if (phase_ == Phase::login) {
       log_in();
     } else {
@@ -106,7 +106,7 @@ void Session::pump() {
   if (moved) timer_.after({}, [this] { pump(); });
 }
 
-void Session::shake_hands() {
+void Session::advance_handshake() {
   const int progress = ssh_connect(session_);
   if (progress == SSH_AGAIN) return;
   const auto key = progress == SSH_OK ? server_key(session_) : std::nullopt;
@@ -135,20 +135,20 @@ void Session::on_broken_handshake() {
   const std::string reason(last_line(ssh_get_error(session_)));
   const bool greeted = ssh_get_serverbanner(session_) != nullptr && contains(ssh_get_serverbanner(session_), "SSH-");
   if (!route_->settings.proxy_command.empty() && !greeted) {
-    // The helper's last words may still be on their way.
+    // The ProxyCommand's error message may not have arrived yet.
     watch_.reset();
     timer_.after(Millis(50), [this] {
-      fail({"ProxyCommand ended: " + dial_->complaint(), "Try the same host with ssh -v."});
+      fail({"ProxyCommand ended: " + dial_->last_error_line(), "Try the same host with ssh -v."});
     });
   } else if (!greeted && redials_ < kMostRedials) {
-    // This is how an sshd that is past its MaxStartups sheds connections.
+    // An sshd that is over its MaxStartups limit drops connections like this.
     const int jitter = static_cast<unsigned char>(random_bytes(1)[0]) / 2;
     redial(Millis((50 + jitter) << redials_++));
   } else if (contains(reason, "kex error")) {
     fail({"no algorithm in common: " + reason.substr(0, 200),
           "Allow one of the server's in the SSH configuration, or use --via ssh."});
   } else {
-    fail({"the server hung up during the SSH handshake: " + reason.substr(0, 200),
+    fail({"the server disconnected during the SSH handshake: " + reason.substr(0, 200),
           "Read its sshd's log; with MaxStartups there, lower --fanout.", ErrorKind::connection_lost});
   }
 }
@@ -160,7 +160,7 @@ void Session::log_in() {
   } else if (*done) {
     spdlog::info("{}: logged in", route_->settings.alias);
     login_.reset();
-    // Never shared: a call on one session polls all that share its event, and fails with any of them.
+    // Each session has its own event: a call on one session polls all that share an event, and fails if any fails.
     event_ = ssh_event_new();
     ssh_event_add_session(event_, session_);
     phase_ = Phase::ready;
@@ -169,7 +169,7 @@ void Session::log_in() {
 
 void Session::serve() {
   ssh_event_dopoll(event_, 0);
-  owner_.on_turn(session_);
+  owner_.on_activity(session_);
   if (phase_ == Phase::ready &&
       (ssh_is_connected(session_) == 0 || (ssh_get_status(session_) & (SSH_CLOSED | SSH_CLOSED_ERROR)) != 0)) {
     fail({"the connection was lost", "Check whether the host rebooted or its management link dropped.",

@@ -17,8 +17,8 @@ class Session {
   class Owner {
    public:
     virtual ~Owner() = default;
-    // After the login, whenever packets have come or `poke` was called. Only here may the owner use libssh.
-    virtual void on_turn(ssh_session session) = 0;
+    // Called after the login, whenever packets arrive or `wake` was called. The owner may use libssh only here.
+    virtual void on_activity(ssh_session session) = 0;
     virtual void on_failure(const Error& error) = 0;
   };
 
@@ -27,8 +27,8 @@ class Session {
   Session& operator=(const Session&) = delete;
   ~Session() { reset(); }
 
-  void poke();
-  void stop();  // the owner is called no more
+  void wake();
+  void stop();  // the owner gets no further calls
   bool logged_in() const { return phase_ == Phase::ready; }
   Error stalled(Millis waited) const;
 
@@ -39,7 +39,7 @@ class Session {
   void on_connected(Result<Fd> socket);
   Outcome configure(int fd);
   void pump();
-  void shake_hands();
+  void advance_handshake();
   void log_in();
   void serve();
   void on_broken_handshake();

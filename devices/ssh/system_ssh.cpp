@@ -13,7 +13,7 @@ namespace {
 constexpr const char* kAskpassVariable = "STARCTL_ASKPASS_ANSWER";
 constexpr int kSshFailed = 255;
 
-// ssh exits with 255 for its own failures, but so may a command. Only its words tell them apart.
+// ssh exits with 255 when it fails, but so may the command. Only ssh's message shows which happened.
 std::optional<Error> ssh_failure_in(std::string_view errors) {
   const std::string line(last_line(errors));
   if (contains(errors, "HOST IDENTIFICATION HAS CHANGED")) return ssh::changed_host_key();

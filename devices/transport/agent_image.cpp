@@ -9,7 +9,6 @@
 #include "core/escape.h"
 #include "core/os/files.h"
 #include "core/text.h"
-#include "devices/transport/agent_needs.h"
 #include "devices/transport/crypto.h"
 
 namespace starctl {
@@ -58,7 +57,7 @@ std::string needs_of_the_agent() {
   const auto images = load_agent_images({});
   if (!images) return images.error().message;
   const std::string_view bytes = images->back().bytes;
-  // Its table of needed versions is the only place that holds these words.
+  // These strings appear only in the ELF table of required symbol versions.
   constexpr std::string_view kVersion = "GLIBC_2.";
   int newest = 0;
   for (auto at = bytes.find(kVersion); at != std::string_view::npos; at = bytes.find(kVersion, at + 1)) {

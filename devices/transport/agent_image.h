@@ -14,8 +14,11 @@ struct AgentImage {
   std::string sha256;
 };
 
-// Those of --agent first, then the one inside starctl.
+// Returns the images given with --agent, followed by the built-in one.
 Result<std::vector<AgentImage>> load_agent_images(const std::vector<std::string>& files);
+
+// What a host needs to run the built-in agent: "x86_64 Linux with glibc 2.28 or later".
+std::string needs_of_the_agent();
 
 // An anonymous file with the image, for running it on this machine without touching a disk.
 Result<Fd> hold_in_memory(const AgentImage& image);

@@ -25,10 +25,10 @@ AgentJob::AgentJob(EventLoop& loop, const StreamOpener& opener, const std::vecto
 
 void AgentJob::on_started() {
   deadline_.after(timeout_, [this] {
-    end(Error{
-        fmt::format("{} within {}", bootstrap_.has_spoken() ? "the agent did not start" : "the login gave no shell",
-                    to_string(timeout_)),
-        "Look for a hung login script, file system or disk on it, or raise --timeout.", ErrorKind::timed_out});
+    end(Error{fmt::format("{} within {}",
+                          bootstrap_.has_started() ? "the agent did not start" : "the login did not start a shell",
+                          to_string(timeout_)),
+              "Look for a hung login script, file system or disk on it, or raise --timeout.", ErrorKind::timed_out});
   });
 }
 
@@ -91,7 +91,7 @@ Millis AgentJob::heartbeat_interval() const { return std::clamp<Millis>(silence_
 
 void AgentJob::beat() {
   if (Clock::now() - last_heard_ > silence_) {
-    end(Error{fmt::format("it fell silent for {}", to_string(silence_)),
+    end(Error{fmt::format("it sent nothing for {}", to_string(silence_)),
               "Check whether the host froze or its management link dropped.", ErrorKind::connection_lost});
     return;
   }

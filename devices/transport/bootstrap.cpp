@@ -14,7 +14,7 @@ std::string_view bootstrap_script();
 
 namespace {
 
-constexpr Bytes kMostChatter{1 << 20};
+constexpr Bytes kMostLoginOutput{1 << 20};
 constexpr int kMostCopies = 3;
 
 }  // namespace
@@ -24,7 +24,7 @@ std::string bootstrap_command(const std::string& folder) {
   for (const auto line : split_lines(embedded::bootstrap_script())) {
     if (!trim(line).starts_with('#')) script += fmt::format("{} ", trim(line));
   }
-  // Not the home folder: that is often one NFS mount for all hosts, root-squashed or hung.
+  // The home directory is avoided: it is often one NFS mount for all hosts, and may be root-squashed or hung.
   return fmt::format("sh -c {} starctl {}", shell_quote(script),
                      folder.empty() ? "/var/tmp /tmp /dev/shm" : shell_quote(folder));
 }
@@ -38,8 +38,8 @@ Result<std::optional<std::string>> Bootstrap::feed(std::string_view bytes, Strea
     if (const auto handled = on_line(trim(line), stream); !handled) return handled.error();
   }
   partial_line_ += bytes;
-  if (received_ <= kMostChatter.count) return std::optional<std::string>();
-  return Error{fmt::format("its login printed more than {} before the agent could start", to_string(kMostChatter)),
+  if (received_ <= kMostLoginOutput.count) return std::optional<std::string>();
+  return Error{fmt::format("its login printed more than {} before the agent could start", to_string(kMostLoginOutput)),
                "Make the login scripts quiet for sessions without a terminal.", ErrorKind::too_much_output};
 }
 
@@ -59,25 +59,25 @@ Outcome Bootstrap::on_line(std::string_view line, Stream& stream) {
     stream.write(fmt::format("{} {}\n", image_->sha256, image_->bytes.size()));
   } else if (line == "@starctl send" && image_ != nullptr && ++copies_sent_ <= kMostCopies) {
     stream.write(image_->bytes);
-  } else if (const auto obstacle = after("@starctl unusable ")) {
-    obstacles_.emplace_back(obstacle->substr(0, 300));
+  } else if (const auto reason = after("@starctl unusable ")) {
+    unusable_directories_.emplace_back(reason->substr(0, 300));
   } else if (!line.empty()) {
-    last_foreign_line_ = line.substr(0, 200);
+    last_login_line_ = line.substr(0, 200);
   }
   return Done{};
 }
 
 Error Bootstrap::failure(int exit_status, std::string_view errors) const {
-  if (!obstacles_.empty()) {
-    return {"the agent cannot run there: " + join(obstacles_, "; "),
-            "Name a folder on a local disk that has space and allows programs with --agent-dir, or give an agent built "
+  if (!unusable_directories_.empty()) {
+    return {"the agent cannot run there: " + join(unusable_directories_, "; "),
+            "Use --agent-dir to name a local directory that has space and is not noexec, or give an agent built  "
             "for the host with --agent FILE.",
             ErrorKind::agent};
   }
-  const std::string said = errors.empty() ? last_foreign_line_ : std::string(last_line(errors).substr(0, 200));
+  const std::string said = errors.empty() ? last_login_line_ : std::string(last_line(errors).substr(0, 200));
   return {fmt::format("the login ended with status {} before the agent started{}{}", exit_status,
                       said.empty() ? "" : ": ", said),
-          "The login must give a shell that can run sh.", ErrorKind::agent};
+          "The login must start a shell that can run sh.", ErrorKind::agent};
 }
 
 }  // namespace starctl

@@ -9,10 +9,10 @@
 
 namespace starctl {
 
-// bootstrap.sh as a command for any login shell. An empty folder means the usual ones.
+// Returns bootstrap.sh as a command for any login shell. An empty directory means the default ones.
 std::string bootstrap_command(const std::string& folder);
 
-// The controller's side of bootstrap.sh, up to the agent's greeting. Other lines are a login script's, and are ignored.
+// The controller's side of bootstrap.sh, up to the agent's greeting. Lines printed by login scripts are ignored.
 class Bootstrap {
  public:
   explicit Bootstrap(const std::vector<AgentImage>& images) : images_(images) {}
@@ -22,7 +22,7 @@ class Bootstrap {
 
   // Why the stream may have ended without an agent.
   Error failure(int exit_status, std::string_view errors) const;
-  bool has_spoken() const { return image_ != nullptr; }
+  bool has_started() const { return image_ != nullptr; }
 
  private:
   Outcome on_line(std::string_view line, Stream& stream);
@@ -30,10 +30,10 @@ class Bootstrap {
   const std::vector<AgentImage>& images_;
   const AgentImage* image_ = nullptr;
   std::string partial_line_;
-  std::string last_foreign_line_;
+  std::string last_login_line_;
   std::size_t received_ = 0;
   int copies_sent_ = 0;
-  std::vector<std::string> obstacles_;
+  std::vector<std::string> unusable_directories_;
 };
 
 }  // namespace starctl

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Starts the agent on a host, receiving it first unless it is cached. The arguments are the folders to try.
+# Starts the agent on a host, receiving it first unless it is cached. The arguments are the directories to try.
 # It is sent as one line, which csh and fish can pass on too: so comments stand on lines of their own, every
 # statement ends in a semicolon, and there is no backslash, single quote or exclamation mark.
 say() { echo; echo "@starctl $*"; };
@@ -11,7 +11,7 @@ receive() {
   chmod 700 "$part";
   [ -x "$part" ] || { said="it is mounted noexec"; return 1; };
   say send;
-  # What cannot be stored is still read, or the next folder would get the rest of this copy.
+  # What cannot be stored is still read, or the next directory would get the rest of this copy.
   said=$(head -c "$size" | { cat >"$part" || cat >/dev/null; } 2>&1);
   has_size "$part" && has_hash "$part" && mv -f "$part" "$agent" && return 0;
   said=${said:-the copy arrived damaged};

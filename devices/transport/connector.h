@@ -11,7 +11,7 @@ namespace starctl {
 
 class SlurmStep;
 
-// How one command will be reached, settled on the pool's own thread and carried out on a loop.
+// How to start one command. It is decided on the pool's thread and carried out on an event loop.
 struct Connection {
   std::function<std::unique_ptr<Stream>(ssh::Dialer&, Stream::Listener&)> open;
   bool logs_in_to_bastion = false;  // by itself, not over a shared connection
@@ -29,7 +29,7 @@ class Connector {
   Result<std::shared_ptr<const ssh::Route>> route_to(const Target& target);
   Result<Connection> for_agent(const Target& target, const std::vector<AgentImage>& images);
 
-  // With --via slurm, hosts. All their streams must be opened on one loop.
+  // Whether the target is reached through the Slurm step. All such streams must be opened on one event loop.
   bool is_in_step(const Target& target) const {
     return options_.via == Via::slurm && !target.is_switch && !target.is_this_machine;
   }

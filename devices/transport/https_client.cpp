@@ -81,7 +81,7 @@ HttpsClient::HttpsClient(HttpsOptions options, const std::atomic<bool>& stop) : 
     curl_blob blob{pem->data(), pem->size(), CURL_BLOB_COPY};
     if (!pem->empty()) set(option, &blob);
   }
-  // A proxy in the environment is for the internet, and a cluster is never there.
+  // Proxies set in the environment are ignored. They lead to the internet, not to the cluster.
   set(CURLOPT_PROXY, options_.proxy.c_str());
   set(CURLOPT_NOPROXY, "");
   set(CURLOPT_TIMEOUT_MS, static_cast<long>(options_.timeout.count()));
@@ -103,7 +103,7 @@ void HttpsClient::use_own_sockets() {
   const curl_sockopt_callback connected = [](void* /*self*/, curl_socket_t /*socket*/, curlsocktype /*purpose*/) {
     return CURL_SOCKOPT_ALREADY_CONNECTED;
   };
-  // Only a bastion may know the name, so curl gets an address that needs no look-up, and that it never dials.
+  // The name may resolve only on a bastion. curl gets a placeholder address, which it never looks up or connects to.
   static curl_slist* const anywhere = curl_slist_append(nullptr, "::127.0.0.1:");
   curl_easy_setopt(handle_.get(), CURLOPT_CONNECT_TO, anywhere);
   curl_easy_setopt(handle_.get(), CURLOPT_OPENSOCKETFUNCTION, open);

@@ -22,9 +22,9 @@ struct HttpsOptions {
   TlsCheck tls = TlsCheck::verify;
   std::string ca_file{};
   std::string proxy{};
-  Millis timeout{};              // of one request
-  std::string_view key = "bmc";  // the inventory's keys for the certificate start so; blank where flags give it
-  std::string authorization{};   // a header's value, in place of the user and password
+  Millis timeout{};                       // of one request
+  std::string_view key = "bmc";           // the prefix of the inventory's certificate keys; empty if flags give them
+  std::string authorization{};            // a header's value, in place of the user and password
   std::function<Result<Fd>()> connect{};  // in place of curl's own connecting
   std::string ca_pem{};                   // in place of `ca_file`
   std::string certificate_pem{};

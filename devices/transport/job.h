@@ -1,13 +1,11 @@
 #pragma once
 
-#include <functional>
-
 #include "devices/transport/event_loop.h"
 #include "devices/transport/stream.h"
 
 namespace starctl {
 
-// Work on one stream, under a deadline. It lives on the stream's loop, and ends once.
+// Work on one stream, with a deadline. It lives on the stream's event loop, and ends exactly once.
 class Job : protected Stream::Listener {
  protected:
   Job(EventLoop& loop, Millis timeout) : timeout_(timeout), deadline_(loop) {}

@@ -20,7 +20,7 @@ struct Target {
   std::string user{};
   bool is_switch = false;
   bool is_this_machine = false;
-  std::string port{};  // of another service than SSH
+  std::string port{};  // for a service other than SSH
 };
 
 struct Command {
@@ -35,7 +35,7 @@ struct Command {
 
 struct Passwords {
   std::optional<std::string> login{};
-  std::optional<std::string> switch_login{};  // `login` serves where this is not given
+  std::optional<std::string> switch_login{};  // defaults to `login`
   std::optional<std::string> sudo{};
 
   const std::optional<std::string>& for_login_to(const Target& target) const {
@@ -60,7 +60,7 @@ struct PoolOptions {
   std::function<std::optional<std::string>(const std::string& key_file)> ask_passphrase{};
   std::function<bool()> interrupted{};
 
-  std::optional<Millis> silence{};  // after which an agent is given up, if sooner than `timeout`
+  std::optional<Millis> silence{};  // an agent that is silent this long is lost; at most `timeout`
 };
 
 }  // namespace starctl

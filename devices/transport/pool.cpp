@@ -49,7 +49,7 @@ std::optional<std::string_view> request_name(const Message& message) {
   return std::nullopt;
 }
 
-// All but `loop.post` belongs to the worker's own thread.
+// Only the worker's thread may use its members, except for `loop.post`.
 struct Worker {
   explicit Worker(const std::shared_ptr<ssh::NameResolver>& resolver) : dialer(loop, resolver) {}
   Worker(const Worker&) = delete;
@@ -69,9 +69,9 @@ struct Worker {
   void retire(JobId id) {
     loop.post([this, id] { jobs.erase(id); });
   }
-  AgentJob* live_agent(JobId id) {
-    auto* agent = jobs.contains(id) ? dynamic_cast<AgentJob*>(jobs.at(id).get()) : nullptr;
-    return agent != nullptr && !agent->has_ended() ? agent : nullptr;
+  template <class Kind>
+  Kind* live_job(JobId id) {
+    return jobs.contains(id) && !jobs.at(id)->has_ended() ? dynamic_cast<Kind*>(jobs.at(id).get()) : nullptr;
   }
 
   EventLoop loop;
@@ -190,7 +190,7 @@ class Pool::State {
       then(outcome);
     };
     on_worker(agent, [=, this, message = std::move(request.message), limit = request.limit](Worker& worker) {
-      if (AgentJob* job = worker.live_agent(agent)) {
+      if (AgentJob* job = worker.live_job<AgentJob>(agent)) {
         job->send(id, message, limit);
       } else {
         deliver([=, this] {
@@ -207,9 +207,9 @@ class Pool::State {
 
   JobId new_id() { return ++last_id_; }
 
-  void add_work(bool waits_its_turn, std::function<void()> start) {
+  void add_work(bool counts_against_fanout, std::function<void()> start) {
     ++unfinished_;
-    if (waits_its_turn) {
+    if (counts_against_fanout) {
       queue_.push_back(std::move(start));
     } else {
       start();
@@ -218,7 +218,7 @@ class Pool::State {
 
   Service service_at(const std::shared_ptr<const ssh::Route>& route) {
     const JobId id = new_id();
-    // A socket through a bastion lasts as long as its dial.
+    // A socket through a bastion stays open only while its Dial exists.
     const std::shared_ptr<void> lease(nullptr, [this, id](void* /*nothing*/) {
       if (!stopping_) on_worker(id, [id](Worker& worker) { worker.dials.erase(id); });
     });
@@ -236,8 +236,8 @@ class Pool::State {
     }));
   }
 
-  bool wait(const std::function<void()>& tick, bool heeds_interruption, bool awaits_background = false) {
-    while (!heeds_interruption || !options.interrupted || !options.interrupted()) {
+  bool wait(const std::function<void()>& tick, bool is_interruptible, bool awaits_background = false) {
+    while (!is_interruptible || !options.interrupted || !options.interrupted()) {
       while (running_ < limit_ && !queue_.empty()) {
         ++running_;
         const auto start = std::move(queue_.front());
@@ -247,9 +247,9 @@ class Pool::State {
       std::unique_lock lock(mutex_);
       if (unfinished_ == (awaits_background ? 0 : in_background) && mailbox_.empty()) return true;
       arrived_.wait_for(lock, kTick, [&] { return !mailbox_.empty(); });
-      const auto letters = std::exchange(mailbox_, {});
+      const auto callbacks = std::exchange(mailbox_, {});
       lock.unlock();
-      for (const auto& letter : letters) letter();
+      for (const auto& callback : callbacks) callback();
       if (tick) tick();
     }
     return false;
@@ -278,8 +278,7 @@ class Pool::State {
       });
     };
     on_worker(id, [=](Worker& worker) {
-      auto* shell = worker.jobs.contains(id) ? dynamic_cast<ShellJob*>(worker.jobs.at(id).get()) : nullptr;
-      if (shell != nullptr && !shell->has_ended()) return shell->run(command, answered);
+      if (auto* shell = worker.live_job<ShellJob>(id)) return shell->run(command, answered);
       answered({.failure = Error{"its connection was lost", "", ErrorKind::connection_lost}});
     });
     return true;
@@ -310,15 +309,15 @@ class Pool::State {
     return Error{"no connection within " + to_string(options.timeout), "", ErrorKind::timed_out};
   }
 
-  void deliver(std::function<void()> letter) {
+  void deliver(std::function<void()> callback) {
     const std::lock_guard lock(mutex_);
-    mailbox_.push_back(std::move(letter));
+    mailbox_.push_back(std::move(callback));
     arrived_.notify_one();
   }
 
-  void end_work(bool had_a_turn) {
+  void end_work(bool counted_against_fanout) {
     --unfinished_;
-    if (had_a_turn) --running_;
+    if (counted_against_fanout) --running_;
   }
 
   void on_agent_state(JobId id, const Outcome& state) {
@@ -347,7 +346,7 @@ class Pool::State {
     const AgentRequest request = std::move(requests.extract(id).mapped());
     request.on_finished(finished->error ? Outcome(*finished->error) : Done{});
     in_background -= request.is_background ? 1 : 0;
-    end_work(request.waits_its_turn);
+    end_work(request.counts_against_fanout);
   }
 
   std::atomic<bool> stopping_{false};
@@ -363,7 +362,7 @@ class Pool::State {
   std::condition_variable arrived_;
   std::vector<std::function<void()>> mailbox_;
 
-  // Last, so that their threads end before what they use.
+  // These come last, so that their threads end before the members that they use are destroyed.
   std::deque<Worker> workers_;
   std::list<std::future<void>> helpers_;
 };
@@ -398,16 +397,16 @@ void Pool::forget(AgentId agent) {
 
 RequestId Pool::request(AgentId agent, AgentRequest request) {
   const auto id = static_cast<RequestId>(state_->new_id());
-  const bool waits_its_turn = request.waits_its_turn;
+  const bool counts_against_fanout = request.counts_against_fanout;
   state_->in_background += request.is_background ? 1 : 0;
   state_->requests.emplace(id, std::move(request));
-  state_->add_work(waits_its_turn, [this, agent, id] { state_->send(static_cast<JobId>(agent), id); });
+  state_->add_work(counts_against_fanout, [this, agent, id] { state_->send(static_cast<JobId>(agent), id); });
   return id;
 }
 
 void Pool::cancel(AgentId agent, RequestId request) {
   state_->on_worker(static_cast<JobId>(agent), [=](Worker& worker) {
-    if (AgentJob* job = worker.live_agent(static_cast<JobId>(agent))) job->cancel(request);
+    if (AgentJob* job = worker.live_job<AgentJob>(static_cast<JobId>(agent))) job->cancel(request);
   });
 }
 

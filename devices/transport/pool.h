@@ -18,11 +18,11 @@ struct AgentRequest {
   Millis limit;
   std::function<void(Message)> on_reply;
   std::function<void(const Outcome&)> on_finished;
-  bool waits_its_turn = true;  // counts against the fan-out; probes do not, since all hosts send at once
-  bool is_background = false;  // `wait` serves it, but does not wait for it
+  bool counts_against_fanout = true;  // counts against the fan-out; probes do not, since all hosts send at once
+  bool is_background = false;         // `wait` runs its callbacks, but does not wait for it
 };
 
-// A TCP port of a machine, reached as its SSH is: by the same address, and through the same bastion.
+// A TCP port of a machine, reached at the same address and through the same bastion as its SSH server.
 struct Service {
   std::string host_name;
   std::string user;
@@ -48,20 +48,21 @@ class Pool {
   // A script for `sh` may call `ask_password`, which exists if there is a password for sudo on that target.
   void run(const Target& target, Command command, std::function<void(CommandResult)> done);
 
-  // Logs in now, in the background, so that scripts for `sh` need not wait for a login. Asking again renews a lost one.
+  // Opens a shell in the background, so that scripts for `sh` need not wait for a login. Calling it again reopens a
+  // lost shell.
   void keep_shell(const Target& target);
 
   // `lost` is called if the connection ends after `started` reported success.
   AgentId start_agent(const Target& target, std::function<void(const Outcome&)> started,
                       std::function<void(const Error&)> lost);
-  void forget(AgentId agent);  // if it has ended; it is then asked nothing more
+  void forget(AgentId agent);  // frees an agent that has ended; send it no more requests
   RequestId request(AgentId agent, AgentRequest request);
   void cancel(AgentId agent, RequestId request);
 
   // Returns true when no work is left, or false once interrupted. `tick` is called several times a second.
   bool wait(const std::function<void()>& tick = {});
   bool wait_for_background(const std::function<void()>& tick = {});
-  // The same, deaf to interruption: for work that must not be left half done.
+  // Like `wait`, but ignores interruption. It is for work that must not be left half done.
   void finish(const std::function<void()>& tick = {});
 
   Result<Service> service_of(const Target& target);

@@ -8,7 +8,7 @@
 namespace starctl {
 namespace {
 
-// A loop cannot wait for a child that it has just told to stop, so each such call collects the earlier ones.
+// An event loop cannot block until a signalled child exits, so each call reaps the children of earlier calls.
 void abandon(pid_t child) {
   thread_local std::vector<pid_t> abandoned;
   kill(-child, SIGTERM);

@@ -7,7 +7,7 @@
 
 namespace starctl {
 
-// A shell that stays logged in, and runs one script after another. One that overruns ends it.
+// A shell that stays logged in and runs one script after another. A script that times out ends the shell.
 class ShellJob : public Job {
  public:
   struct Events {

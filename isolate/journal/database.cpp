@@ -7,13 +7,13 @@
 namespace starctl {
 
 Result<Database> Database::open(const std::string& path) {
-  constexpr int kPatienceInMillis = 10'000;
+  constexpr int kBusyTimeoutMillis = 10'000;
   sqlite3* opened = nullptr;
-  // It falls back to reading where the file may not be written.
+  // SQLite opens the file read-only if it may not write to it.
   const int status = sqlite3_open_v2(path.c_str(), &opened, SQLITE_OPEN_READWRITE, nullptr);
   Database database(std::shared_ptr<sqlite3>(opened, sqlite3_close_v2));
   if (status != SQLITE_OK) return Error{sqlite3_errmsg(opened)};
-  sqlite3_busy_timeout(opened, kPatienceInMillis);
+  sqlite3_busy_timeout(opened, kBusyTimeoutMillis);
   database.run_script("PRAGMA synchronous = EXTRA");
   return database;
 }

@@ -15,7 +15,7 @@ struct sqlite3;
 
 namespace starctl {
 
-// A thin face on SQLite. After a failure it does nothing more until `transaction` has reported it.
+// A thin wrapper for SQLite. After a failure it does nothing more until `transaction` has reported it.
 class Database {
  public:
   using Value = std::variant<std::int64_t, std::string>;
@@ -32,7 +32,7 @@ class Database {
   std::vector<Row> run(const std::string& statement, const std::vector<Value>& values = {});
   std::int64_t last_id() const;
 
-  // All of the work, on disk, or none of it.
+  // Writes all of the work to disk, or none of it.
   Outcome transaction(const std::function<void()>& work);
 
  private:

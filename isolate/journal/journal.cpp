@@ -34,11 +34,11 @@ struct JournalFiles {
   std::string lock = stem + ".jsonl.lock";   // released versions lock this name too
 };
 
-bool is_there(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
-// A user outside the operators' group cannot look into the folder.
-bool may_be_there(const std::string& path) { return is_there(path) || errno == EACCES; }
+bool file_exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+// A user outside the operators' group cannot see whether the file exists.
+bool file_may_exist(const std::string& path) { return file_exists(path) || errno == EACCES; }
 
-// The next operator must be able to write it too, whatever this one's umask.
+// Other operators must be able to write the file, whatever this user's umask is.
 Fd open_shared(const std::string& path) {
   Fd file(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, kOwnerAndGroup));
   const int failure = errno;
@@ -48,10 +48,11 @@ Fd open_shared(const std::string& path) {
 }
 
 Error unwritable(const std::string& path, const std::string& why) {
-  return {fmt::format("cannot write the journal {}: {}", path, why),
-          fmt::format("Make the folder for the operators' group, as in `sudo install -d -m 2770 -g GROUP {}`, or name "
-                      "another with --state-dir.",
-                      kSharedState)};
+  return {
+      fmt::format("cannot write the journal {}: {}", path, why),
+      fmt::format("Create the directory for the operators' group, as in `sudo install -d -m 2770 -g GROUP {}`, or name "
+                  "another with --state-dir.",
+                  kSharedState)};
 }
 
 Outcome prepare_folder(const std::string& state_folder, const JournalFiles& files) {
@@ -59,25 +60,25 @@ Outcome prepare_folder(const std::string& state_folder, const JournalFiles& file
   if (fs::create_directories(files.folder, error))
     fs::permissions(files.folder, fs::perms::owner_all | fs::perms::group_all | fs::perms::set_gid, error);
   if (error) return unwritable(files.database, error.message());
-  // Its commands are run as root on the cluster.
+  // The journal's commands are run as root on the cluster.
   struct stat status {};
   if (stat(files.folder.c_str(), &status) != 0 || (status.st_mode & S_IWOTH) != 0 ||
       (stat(state_folder.c_str(), &status) == 0 && (status.st_mode & S_IWOTH) != 0))
     return Error{fmt::format("anyone may write to {}, so its journal cannot be trusted", state_folder),
-                 "Name a folder that only operators can write, with --state-dir."};
+                 "Name a directory that only operators can write, with --state-dir."};
   return Done{};
 }
 
 Error damaged(const std::string& path, const std::string& why) {
   return {fmt::format("cannot read the journal {}: {}", path, why),
-          "If it is damaged, put a copy back; or move it away, and bring back by hand what it held."};
+          "If it is damaged, restore it from a backup. Otherwise move it away, and undo its changes by hand."};
 }
 
-// A new journal gets its name only once it has its tables, so one without them has been damaged.
+// A new journal is renamed into place only after its tables exist. So a journal without tables is damaged.
 Outcome create_journal(const std::string& path) {
   const std::string draft = path + ".new";
   std::error_code error;
-  // SQLite would play back the rollback file of an earlier file of either name.
+  // SQLite would apply a rollback file left by an earlier database of either name.
   for (const auto& leftover : {draft, draft + "-journal", path + "-journal"}) fs::remove(leftover, error);
   if (!open_shared(draft)) return unwritable(path, errno_text(errno));
   {
@@ -103,7 +104,7 @@ Result<T> read_tables(Database& database, const std::string& path, const std::fu
 
 // Ignoring such a file would hide the changes that it lists.
 Outcome refuse_unreleased(const JournalFiles& files) {
-  if (!is_there(files.unreleased)) return Done{};
+  if (!file_exists(files.unreleased)) return Done{};
   return Error{fmt::format("cannot read the journal {}: it has version 1, which was never released", files.unreleased),
                "Undo the changes that it lists by hand, then move it away."};
 }
@@ -112,7 +113,7 @@ Outcome refuse_unreleased(const JournalFiles& files) {
 template <class T>
 Result<T> peek_at(const JournalFiles& files, const std::function<Result<T>(Database&)>& read) {
   if (const auto released = refuse_unreleased(files); !released) return released.error();
-  if (!may_be_there(files.database)) return T();
+  if (!file_may_exist(files.database)) return T();
   auto database = Database::open(files.database);
   if (!database)
     return Error{fmt::format("cannot read the journal {}: {}", files.database, database.error().message),
@@ -131,7 +132,7 @@ std::string shared_state_folder() {
 
 bool Journal::exists(const std::string& state_folder, const std::string& cluster) {
   const JournalFiles files(state_folder, cluster);
-  return may_be_there(files.database) || may_be_there(files.unreleased);
+  return file_may_exist(files.database) || file_may_exist(files.unreleased);
 }
 
 Result<std::vector<Isolation>> Journal::peek(const std::string& state_folder, const std::string& cluster,
@@ -163,7 +164,7 @@ Result<Journal> Journal::open(const std::string& state_folder, const std::string
       return Error{fmt::format("another starctl is changing {}", cluster), "Wait for it to end.", ErrorKind::timed_out};
     std::this_thread::sleep_for(Millis(20));
   }
-  if (const auto created = is_there(files.database) ? Done{} : create_journal(files.database); !created)
+  if (const auto created = file_exists(files.database) ? Done{} : create_journal(files.database); !created)
     return created.error();
   auto database = Database::open(files.database);
   if (!database) return unwritable(files.database, database.error().message);
@@ -175,7 +176,7 @@ Result<Journal> Journal::open(const std::string& state_folder, const std::string
 Outcome Journal::load() {
   auto isolations = read_tables<std::vector<Isolation>>(database_, path_, [&](Database& database) {
     unfinished_ = unfinished_changes(database);
-    return stored_isolations(database, wall_time() - kRememberedFor);
+    return stored_isolations(database, wall_time() - kRecentHistory);
   });
   if (!isolations) return isolations.error();
   isolations_ = std::move(*isolations);
@@ -218,14 +219,14 @@ Outcome Journal::store(Rollout& rollout, const std::vector<std::size_t>& places)
   return written;
 }
 
-Outcome Journal::store(Isolation& isolation, std::vector<Isolation> heirs) {
-  heirs.insert(heirs.begin(), isolation);
+Outcome Journal::store(Isolation& isolation, std::vector<Isolation> successors) {
+  successors.insert(successors.begin(), isolation);
   auto written = write([&] {
-    for (Isolation& each : heirs) store_isolation(database_, each);
+    for (Isolation& each : successors) store_isolation(database_, each);
   });
   if (!written) return written;
-  isolation = heirs.front();
-  for (const Isolation& each : heirs) {
+  isolation = successors.front();
+  for (const Isolation& each : successors) {
     spdlog::info("{}: isolation {} journalled as {}{}{}", each.target, each.id, name_of(each.state),
                  each.note.empty() ? "" : ": ", each.note);
     const auto known = std::ranges::find(isolations_, each.id, &Isolation::id);

@@ -11,9 +11,9 @@
 namespace starctl {
 
 constexpr int kJournalVersion = 3;
-constexpr std::chrono::days kRememberedFor{7};
+constexpr std::chrono::days kRecentHistory{7};
 
-// One thing done to a device for a while, and the command that takes it back.
+// A temporary change to a device, and the command that undoes it.
 struct Change {
   std::string kind;
   std::string target;  // DEVICE:PORT
@@ -32,22 +32,23 @@ struct FabricChanges {
 
 WallTime wall_time();
 
-// STARCTL_STATE_DIR, or else the one place that a controller's operators share.
+// Returns STARCTL_STATE_DIR, or else the default directory that all operators of this machine share.
 std::string shared_state_folder();
 
-// A cluster's changes, each written before it is made. Whoever holds the journal is the only one who may change that
-// cluster, so what it finds under way was left by a run that died. docs/journal.md has the format.
+// Records each change to a cluster before it is made. Only the process that has the journal open may change the
+// cluster, so a change that it finds in progress was left by a run that died. docs/journal.md has the format.
 class Journal {
  public:
   static bool exists(const std::string& state_folder, const std::string& cluster);
 
-  // It waits so long for another holder.
+  // Waits this long for another starctl to release the journal's lock.
   static Result<Journal> open(const std::string& state_folder, const std::string& cluster, Millis patience = {});
-  // The open ones and the lately closed, oldest first. It needs no turn, and makes no file.
+  // Returns the open isolations and the recently closed ones, oldest first. The `peek` functions take no lock and
+  // create no file.
   static Result<std::vector<Isolation>> peek(const std::string& state_folder, const std::string& cluster,
-                                             WallTime closed_since = wall_time() - kRememberedFor);
+                                             WallTime closed_since = wall_time() - kRecentHistory);
 
-  // The last that is not rolled back, and any with an edit under way; oldest first. It needs no turn either.
+  // Returns the last rollout that is not rolled back, and any that has an edit in progress, oldest first.
   static Result<std::vector<Rollout>> peek_rollouts(const std::string& state_folder, const std::string& cluster);
   Result<std::vector<Rollout>> rollouts();
   static Result<FabricChanges> peek_fabric_changes(const std::string& state_folder, const std::string& cluster);
@@ -55,12 +56,12 @@ class Journal {
   const std::vector<Change>& unfinished() const { return unfinished_; }
   const std::vector<Isolation>& isolations() const { return isolations_; }
 
-  // These return once it is on disk.
+  // These return once the data is on disk.
   Outcome begin(std::vector<Change>& changes);
   Outcome finish(const std::set<std::string>& ids);
-  // Together with those that take over from it.
-  Outcome store(Isolation& isolation, std::vector<Isolation> heirs = {});
-  // With its edits at these places.
+  // Stores the isolation and those that take over from it, in one transaction.
+  Outcome store(Isolation& isolation, std::vector<Isolation> successors = {});
+  // Stores the rollout and its edits at these indices.
   Outcome store(Rollout& rollout, const std::vector<std::size_t>& places);
 
  private:

@@ -1,13 +1,11 @@
 #include "isolate/journal/journal_review.h"
 
-#include <algorithm>
-
 #include "isolate/journal/lapsed_isolations.h"
 
 namespace starctl {
 namespace {
 
-// On InfiniBand, only a scan of the subnet tells a port that is disabled from one without a link.
+// On InfiniBand, only a subnet scan can distinguish a disabled port from one that has no link.
 bool may_be_shut(const Inventory& inventory, const ClusterFacts& facts, PortId port) {
   const Interface* interface = find_interface(inventory, port, facts[inventory.device_at(port)]);
   if (inventory.plane_of(port).transport == Transport::infiniband)
@@ -15,7 +13,7 @@ bool may_be_shut(const Inventory& inventory, const ClusterFacts& facts, PortId p
   return interface != nullptr && interface->state == LinkState::disabled;
 }
 
-// Both ends of each such cable, by every name that a finding may give them.
+// Returns both ends of each cable that may be disabled, under every name that a finding may use.
 std::vector<PortName> ports_that_may_be_shut(const Inventory& inventory, const ClusterFacts& facts) {
   std::vector<PortName> names;
   for (std::size_t i = 0; i < inventory.port_count(); ++i) {
@@ -51,18 +49,18 @@ std::vector<std::string> JournalReview::conclude(const ClusterFacts& facts) cons
     if (!shut.ports.empty() && !facts.interference) fleet_.record(std::move(shut));
     return {};
   }
-  std::vector<std::string> news;
+  std::vector<std::string> messages;
   if (now->isolation_steps != at_start_->isolation_steps || now->devices_configured != at_start_->devices_configured ||
       (!tests_ports_ && now->ports_tested != at_start_->ports_tested)) {
-    news.emplace_back("another starctl changed the fabric during this run");
-    fleet_.record(Interference{{news.back(), "Run again."}});
+    messages.emplace_back("another starctl changed the fabric during this run");
+    fleet_.record(Interference{{messages.back(), "Run again."}});
   }
-  if (fleet_.is_interrupted()) return news;
+  if (fleet_.is_interrupted()) return messages;
   Levers levers(fleet_, inventory_);
   const auto states = read_isolation_states(levers, inventory_, state_folder_,
                                             [&](DeviceId id) { return facts[id].login && !facts[id].lost; });
-  for (const LapsedIsolation& lapsed : states.lapsed) news.push_back(describe(lapsed));
-  return news;
+  for (const LapsedIsolation& lapsed : states.lapsed) messages.push_back(describe(lapsed));
+  return messages;
 }
 
 }  // namespace starctl

@@ -6,15 +6,16 @@
 
 namespace starctl {
 
-// Holds a run against the journal, so that it does not blame the cluster for what starctl did. Make it after `recover`.
+// Checks a run against the journal, so that the cluster is not blamed for starctl's own changes. Create it after
+// `recover`.
 class JournalReview {
  public:
-  // A blank folder means that there is no journal to review. A run that `tests_ports` writes to the journal itself.
+  // An empty directory name means that there is no journal. A run that `tests_ports` writes to the journal itself.
   JournalReview(Fleet& fleet, const Inventory& inventory, std::string state_folder, bool tests_ports);
 
-  // For the end of the run. It records the links that may be down by starctl's doing: any, if another starctl changed
-  // the fabric meanwhile, and those that are shut, if the journal cannot be read. It returns what there is to tell
-  // the user, such as an isolated part that has come back.
+  // Called at the end of the run. It records the links that starctl may have taken down: all links if another starctl
+  // changed the fabric meanwhile, and the disabled links if the journal cannot be read. It returns messages for the
+  // user, such as an isolated part that is back in service.
   std::vector<std::string> conclude(const ClusterFacts& facts) const;
 
  private:

@@ -28,7 +28,7 @@ std::int64_t version_of(Database& database) {
   return rows.empty() ? 0 : rows[0].number("user_version");
 }
 
-// Under sudo, the person.
+// Under sudo, this includes the user who ran sudo.
 std::string operator_name() {
   const std::string person = environment_value("SUDO_USER");
   const std::string account = ssh::local_user().name;
@@ -38,7 +38,7 @@ std::string operator_name() {
 std::int64_t unix_seconds(WallTime time) { return time.time_since_epoch().count(); }
 WallTime time_at(std::int64_t seconds) { return WallTime(std::chrono::seconds(seconds)); }
 
-// A name that this starctl lacks cannot be guessed at.
+// Puts a name that this version does not know into `unknown`, so that the caller refuses the journal.
 template <NamedEnum E>
 E named(std::string_view cell, std::string& unknown) {
   if (!parse_enum<E>(cell)) unknown = fmt::format("'{}'", cell);

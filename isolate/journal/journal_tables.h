@@ -15,11 +15,11 @@ void insert_change(Database& database, const Change& change);
 void mark_undone(Database& database, const std::string& id);
 std::vector<Change> unfinished_changes(Database& database);
 
-// Gives a new one its id, and stamps it.
+// Assigns an id to a new isolation, and sets its times and user.
 void store_isolation(Database& database, Isolation& isolation);
 Result<std::vector<Isolation>> stored_isolations(Database& database, WallTime closed_since);
 
-// Gives a new one its id. An edit's settings are written once.
+// Assigns an id to a new rollout. An edit's settings are written only once.
 void store_rollout(Database& database, Rollout& rollout, const std::vector<std::size_t>& places);
 Result<std::vector<Rollout>> stored_rollouts(Database& database);
 

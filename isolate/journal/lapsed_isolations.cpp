@@ -9,9 +9,9 @@
 namespace starctl {
 namespace {
 
-std::vector<Isolation> isolations_held(const std::string& state_folder, const Inventory& inventory) {
+std::vector<Isolation> isolations_out(const std::string& state_folder, const Inventory& inventory) {
   auto open = Journal::peek(state_folder, inventory.name, WallTime::max());
-  if (!open) return {};  // the callers have read it before, and said so
+  if (!open) return {};  // the callers have already reported this error
   std::erase_if(*open, [](const Isolation& each) { return each.state != IsolationState::out; });
   return std::move(*open);
 }
@@ -29,7 +29,7 @@ std::string describe(const LapsedIsolation& lapsed) {
 IsolationStates read_isolation_states(Levers& levers, const Inventory& inventory, const std::string& state_folder,
                                       const std::function<bool(DeviceId)>& may_ask) {
   IsolationStates states;
-  const auto held = isolations_held(state_folder, inventory);
+  const auto held = isolations_out(state_folder, inventory);
   std::vector<Lever> asked;
   std::vector<const Isolation*> owners;
   for (const Isolation& isolation : held) {
@@ -46,13 +46,12 @@ IsolationStates read_isolation_states(Levers& levers, const Inventory& inventory
   if (asked.empty()) return states;
   const auto readings = levers.read(asked);
   // A restore may have started while the devices were being read.
-  const auto still_held = isolations_held(state_folder, inventory);
+  const auto still_out = isolations_out(state_folder, inventory);
   for (std::size_t i = 0; i < asked.size(); ++i) {
     const Isolation& owner = *owners[i];
     if (!readings[i]) states.unread[owner.target] = readings[i].error();
-    const bool is_unchanged = std::any_of(still_held.begin(), still_held.end(), [&](const Isolation& each) {
-      return each.id == owner.id && each.changed == owner.changed;
-    });
+    const bool is_unchanged = std::ranges::any_of(
+        still_out, [&](const Isolation& each) { return each.id == owner.id && each.changed == owner.changed; });
     if (!readings[i] || readings[i]->position == Position::out || !is_unchanged) continue;
     if (states.lapsed.empty() || states.lapsed.back().target != owner.target) states.lapsed.push_back({owner.target});
     if (!asked[i].drains_a_host()) states.lapsed.back().is_in_the_fabric = true;

@@ -5,17 +5,17 @@
 
 #include "devices/fleet/levers.h"
 
-// starctl saves no switch's configuration, since that would also save what others have left unsaved. So a reboot brings
-// an isolated port back up, while the journal still holds it as out.
+// An isolated part that is back in service. starctl never saves a switch's configuration, because that would also save
+// other people's unsaved changes. So a reboot brings an isolated port back up, while the journal still lists it as out.
 namespace starctl {
 
 struct LapsedIsolation {
   std::string target;
-  // A port or a switch's traffic is back. A scheduler keeps a drain over reboots, so only a person can have lifted one.
+  // True if a port or a switch is back. A drained host is different: a drain survives reboots, so a person lifted it.
   bool is_in_the_fabric = false;
 };
 
-// With what to do about it.
+// Says what happened and what to do about it.
 std::string describe(const LapsedIsolation& lapsed);
 
 struct IsolationStates {
@@ -23,8 +23,8 @@ struct IsolationStates {
   std::map<std::string, Error> unread{};  // by target
 };
 
-// Asks the devices whether what the journal holds as out still is. It changes nothing, and needs no turn at the
-// journal. Devices that fail `may_ask` are left alone, so that a dead one costs no second timeout.
+// Asks the devices whether the parts that the journal lists as out still are. It changes nothing and takes no lock.
+// Devices for which `may_ask` is false are skipped, so that a dead device does not cost a second timeout.
 IsolationStates read_isolation_states(Levers& levers, const Inventory& inventory, const std::string& state_folder,
                                       const std::function<bool(DeviceId)>& may_ask = {});
 

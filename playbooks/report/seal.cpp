@@ -29,7 +29,8 @@ std::vector<std::string> inventory_files() {
   return {fmt::format("{}/{}", kInventoryFolder, kClusterFile), fmt::format("{}/{}", kInventoryFolder, kCablesFile)};
 }
 
-// Not the report, which can be written again, nor what someone has put beside them.
+// The seal leaves out the report, which can be written again, the log, which is still being written, and any files that
+// a user has added.
 std::vector<std::string> files_to_seal(const std::string& folder) {
   auto names = inventory_files();
   names.insert(names.end(), {kManifestFile, kPlaybookFile, kProfilesFile, kEvidenceFile, kProbesFile, kResultFile});
@@ -59,14 +60,15 @@ Outcome seal_run(const std::string& folder) {
   }
   const std::string file = fmt::format("{}/{}", folder, kSealFile);
   auto written = write_file(file, list, IfExists::replace);
-  if (!written) unlink(file.c_str());  // half a list would pass for tampering
+  if (!written) unlink(file.c_str());  // a partial list would look like tampering
   return written;
 }
 
 SealCheck check_seal(const std::string& folder) {
   const auto list = read_file(fmt::format("{}/{}", folder, kSealFile), Bytes{std::uint64_t{16} << 20U});
   if (!list)
-    return {Integrity::unsealed, {fmt::format("it has no {}: it did not end, or an older starctl made it", kSealFile)}};
+    return {Integrity::unsealed,
+            {fmt::format("it has no {}: the run did not finish, or an older starctl made it", kSealFile)}};
   std::map<std::string, std::string_view> sealed;
   for (const auto line : split_lines(*list)) {
     if (line.size() > kHashDigits + 2)
@@ -89,7 +91,7 @@ Result<RunHashes> hashes_of(const std::string& folder) {
   if (!manifest) return manifest.error();
   const auto inventory = hash_of_files(folder, inventory_files());
   const auto settings = hash_of_files(folder, {kManifestFile, kPlaybookFile, kProfilesFile});
-  // A sweep's own probe records are only a copy of its evidence.
+  // Probe records count as evidence only if they were imported. A sweep's own are a copy of its evidence.
   const auto evidence = hash_of_files(folder, {kEvidenceFile, manifest->probes.empty() ? "" : kProbesFile});
   for (const auto* hash : {&inventory, &settings, &evidence}) {
     if (!*hash) return hash->error();

@@ -12,11 +12,11 @@ namespace starctl {
 Outcome seal_run(const std::string& folder);
 SealCheck check_seal(const std::string& folder);
 
-// The three that a report prints.
+// The three hashes that a report prints.
 Result<RunHashes> hashes_of(const std::string& folder);
 RunHashes hashes_over(const std::vector<RunSummary>& runs);
 
-// Holds the runs to their seals, and the reports to the runs.
+// Checks the runs against their seals, and the reports against the runs.
 Result<Verification> verify_runs(const std::vector<std::string>& folders, const std::vector<std::string>& reports);
 
 }  // namespace starctl

@@ -115,7 +115,7 @@ TEST_F(Agent, HeartbeatsTellASlowAgentFromAFrozenOne) {
   kill(std::stoi(pid), SIGSTOP);
   ask<Arrivals>(CountRequest{});
   kill(std::stoi(pid), SIGKILL);
-  EXPECT_EQ(lost_, "it fell silent for 1 s");
+  EXPECT_EQ(lost_, "it sent nothing for 1 s");
   EXPECT_EQ(endings_.back(), lost_);
 }
 

@@ -90,7 +90,7 @@ TEST(Commands, ADamagedRunIsRefusedOrIncompleteButNeverPasses) {
   EXPECT_THAT(starctl_json({"diagnose", "--from", scratch / "run"}).at("/error/message"),
               HasSubstr("evidence.jsonl.zst: it is damaged"));
   EXPECT_THAT(starctl_json({"validate", "--from", scratch / "none"}).at("/error/message"),
-              HasSubstr("is not a run folder"));
+              HasSubstr("is not a run directory"));
 }
 
 TEST(Commands, InventoryShowAndCheck) {
