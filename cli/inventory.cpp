@@ -42,13 +42,13 @@ void add_report(CommandLine& parent, const std::string& name, const std::string&
 }  // namespace
 
 void add_inventory(CommandLine& program) {
-  CommandLine command = program.command("inventory", "Make a cabling plan, check it, and hold the fabric to it",
+  CommandLine command = program.command("inventory", "Make a cabling plan, check it, and compare the fabric with it",
                                         "starctl inventory check -i cluster.yaml");
   add_generate(command);
   add_import(command);
   add_discover(command);
-  add_report(command, "check", "Find the plan's mistakes", check);
-  add_report(command, "show", "Summarise the plan, and what its worst failure costs", show);
+  add_report(command, "check", "Check the plan for mistakes", check);
+  add_report(command, "show", "Summarise the plan, and the impact of its worst single failure", show);
   add_diff(command);
 }
 

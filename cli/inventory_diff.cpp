@@ -24,7 +24,7 @@ struct DiffFlags {
 Result<RunResult> offline_result(const DiffFlags& flags) {
   const RunFlags& run = flags.run;
   if (!run.from.empty() || !run.out.empty() || !run.waivers.empty())
-    return Error{"--observed makes no run, so it takes no --from, --out or --waivers"};
+    return Error{"--observed does not create a run, so it takes no --from, --out or --waivers"};
   const auto plan = required_inventory(run.inventory);
   if (!plan) return plan.error();
   if (plan->cables().empty()) return Error{"the inventory has no cables"};
@@ -33,16 +33,17 @@ Result<RunResult> offline_result(const DiffFlags& flags) {
   return node_names ? diff_against_files(*plan, run.selection, flags.observed, *node_names) : node_names.error();
 }
 
-// Once saved, a switch is known by its GUID, and moving all of its cables can no longer pass for another switch.
+// Saves the GUIDs of switches that were identified by their neighbours. Otherwise a switch with all its cables moved
+// would be mistaken for another switch.
 void save_bindings(const NodeNames& bindings, const RunFlags& flags) {
   const std::string file = node_name_map_of(flags.node_name_map, flags.inventory);
   if (bindings.empty() || file.empty()) return;
   const auto saved =
       write_file(file, "\n# Placed by their neighbours.\n" + write_node_names(bindings), IfExists::append);
-  print_error("starctl", saved ? Error{fmt::format(
-                                     "{} placed by their neighbours, and saved in {}",
-                                     counted(bindings.size(), "nameless switch was", "nameless switches were"), file)}
-                               : saved.error());
+  print_error("starctl",
+              saved ? Error{fmt::format("{} identified by their neighbours, and saved in {}",
+                                        counted(bindings.size(), "unnamed switch was", "unnamed switches were"), file)}
+                    : saved.error());
 }
 
 Result<Exit> diff(const DiffFlags& flags) {
@@ -69,11 +70,12 @@ void add_diff(CommandLine& parent) {
                                        "starctl inventory diff -i cluster.yaml --work-order fix.csv");
   const auto flags = std::make_shared<DiffFlags>();
   flags->run.add_run_to(command);
-  command.option("--observed", "[DEVICE=]FILE", flags->observed,
-                 "Compare with this, and contact nothing: ibnetdiscover, a sheet, an inventory, or a device's LLDP");
-  command.option("--work-order", "FILE", flags->work_order, "Also write it as CSV");
+  command.option(
+      "--observed", "[DEVICE=]FILE", flags->observed,
+      "Compare with a file instead of the devices: ibnetdiscover, a sheet, an inventory, or a device's LLDP");
+  command.option("--work-order", "FILE", flags->work_order, "Also write the work order as CSV");
   command.flag("--no-save", flags->no_save,
-               "Do not add switches that were placed by their neighbours to the node-name map");
+               "Do not add switches that were identified by their neighbours to the node-name map");
   flags->run.add_listen_to(command);
   flags->run.access.add_to(command, true);
   flags->run.output.add_to(command);

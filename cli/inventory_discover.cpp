@@ -75,7 +75,7 @@ Result<Exit> discover_plan(const DiscoverFlags& flags) {
 }  // namespace
 
 void add_discover(CommandLine& parent) {
-  CommandLine command = parent.command("discover", "Write the plan from the fabric as it is, by LLDP or the subnet",
+  CommandLine command = parent.command("discover", "Write the plan from the live fabric, using LLDP or a subnet scan",
                                        "starctl inventory discover --hosts 'gpu[01-16]' -o plan");
   const auto flags = std::make_shared<DiscoverFlags>();
   add_inventory_flag(command, flags->inventory);

@@ -33,7 +33,7 @@ Result<Exit> generate(const GenerateFlags& flags) {
 
 void add_generate(CommandLine& parent) {
   CommandLine command =
-      parent.command("generate", "Write the plan of a known design, with addresses, labels and a bill",
+      parent.command("generate", "Write the plan of a known design, with addresses, labels and a parts list",
                      "starctl inventory generate clos --servers 128 --rails 8 -o plan");
   const auto flags = std::make_shared<GenerateFlags>();
   command.words("DESIGN", flags->designs, fmt::format("{}, zcube, or a file", join(preset_names(), ", ")));
@@ -42,26 +42,26 @@ void add_generate(CommandLine& parent) {
   const auto setting = [&](const std::string& key, const char* placeholder, const char* help) {
     command.option("--" + replace_all(key, "_", "-"), placeholder, flags->choices.overrides[key], help);
   };
-  command.group("Of any design, and its first plane");
-  setting("name", "NAME", "Of the cluster");
-  setting("profile", "NAME", "Of its servers");
+  command.group("Options for any design (they apply to its first plane)");
+  setting("name", "NAME", "The cluster's name");
+  setting("profile", "NAME", "The servers' profile");
   setting("transport", "KIND", "roce, infiniband or ethernet");
-  setting("os", "OS", "Of the switches");
-  setting("speed", "SPEED", "Of the servers' ports, such as 400G");
+  setting("os", "OS", "The switches' OS");
+  setting("speed", "SPEED", "The speed of the servers' ports, such as 400G");
   setting("mtu", "N", "The hosts' IP MTU");
-  command.group("Of a Clos");
-  setting("servers", "N", "How many");
+  command.group("Options for a Clos");
+  setting("servers", "N", "The number of servers");
   setting("tiers", "N", "1, 2 or 3");
-  setting("radix", "N", "Ports of a switch");
-  setting("rails", "N", "NICs of a server");
+  setting("radix", "N", "Ports per switch");
+  setting("rails", "N", "NICs per server");
   setting("oversubscription", "RATIO", "At the leaves, such as 3:1");
-  setting("trunk_speed", "SPEED", "Between switches");
-  setting("servers_per_leaf", "N", "In place of as many as fit");
-  setting("spines", "N", "In place of as few as do");
+  setting("trunk_speed", "SPEED", "The speed of inter-switch links");
+  setting("servers_per_leaf", "N", "Servers per leaf (default: as many as fit)");
+  setting("spines", "N", "The number of spines (default: as few as possible)");
   setting("planes", "N", "Copies of the plane");
   command.flag("--dual", flags->choices.dual, "Each NIC has two ports, into two separate halves");
-  command.group("Of a zcube");
-  command.option("--n", "N", flags->choices.n, "GPUs of each switch");
+  command.group("Options for a zcube");
+  command.option("--n", "N", flags->choices.n, "GPUs per switch");
   command.option("--k", "K", flags->choices.k, "Levels");
   flags->output.add_to(command);
   command.on_run([flags] { return generate(*flags); });

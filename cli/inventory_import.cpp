@@ -47,7 +47,7 @@ Outcome read_set(std::string_view flag, const std::string& text, std::vector<std
   return Done{};
 }
 
-// One --map may hold several, with commas between. A comma that no KEY= follows is part of a heading.
+// One --map may contain several comma-separated pairs. A comma that is not followed by KEY= is part of a heading.
 Outcome read_maps(const std::vector<std::string>& maps, ColumnChoices& columns, ImportOptions& options) {
   for (const auto& map : maps) {
     std::vector<std::string> pairs;
@@ -120,19 +120,20 @@ void add_import(CommandLine& parent) {
   command.option("--map", "KEY=VALUE", flags->maps,
                  "A column's heading or number, as a_port=NIC; or a device's true name, as gpu1=gpu01");
   command.option("--sheet", "NAME", flags->sheet.worksheet, "Only this worksheet");
-  command.flag("--skip-incomplete", flags->sheet.skip_incomplete, "Pass over rows that lack an end, with a note");
-  command.option("--name", "NAME", flags->name, "Of the cluster (default cluster)");
-  command.option("--plane", "NAME", flags->plane, "For cables that name none (default compute)");
-  command.option("--transport", "KIND", flags->transport, "roce, infiniband or ethernet, in place of a guess");
-  command.option("--os", "OS", flags->os, "Of the switches, in place of a guess");
+  command.flag("--skip-incomplete", flags->sheet.skip_incomplete, "Skip rows that lack a cable end, with a note");
+  command.option("--name", "NAME", flags->name, "The cluster's name (default cluster)");
+  command.option("--plane", "NAME", flags->plane, "The plane for cables that name none (default compute)");
+  command.option("--transport", "KIND", flags->transport, "roce, infiniband or ethernet (default: guessed)");
+  command.option("--os", "OS", flags->os, "The switches' OS (default: guessed)");
   command.option("--hosts", "SET", flags->hosts, "These are hosts; * and ? may be used");
   command.option("--switches", "SET", flags->switches, "These are switches");
   command.option("--node-name-map", "FILE", flags->node_name_map, "InfiniBand nodes' names by GUID");
   command.group("NetBox");
-  command.option("--token-file", "FILE", flags->token_file, "Holds the API token (default: NETBOX_TOKEN)");
+  command.option("--token-file", "FILE", flags->token_file,
+                 "A file that contains the API token (default: NETBOX_TOKEN)");
   command.option("--filter", "KEY=VALUE", flags->netbox.filters, "Such as site=ams1");
   command.option("--ca", "FILE", flags->netbox.ca_file, "Certificates to trust in place of the system's");
-  command.option("--timeout", "TIME", flags->timeout, "For one page (default 30s)");
+  command.option("--timeout", "TIME", flags->timeout, "The timeout for each page (default 30s)");
   flags->output.add_to(command);
   command.on_run([flags] { return import_plan(*flags); });
 }

@@ -12,12 +12,12 @@
 namespace starctl {
 
 void DestinationFlags::add_to(CommandLine& command) {
-  command.option("-o,--out", "DIR", folder, "The folder for cluster.yaml and cables.csv");
-  command.flag("--force", force, "Replace those files if they are there");
+  command.option("-o,--out", "DIR", folder, "The directory for cluster.yaml and cables.csv");
+  command.flag("--force", force, "Replace those files if they exist");
 }
 
 Outcome DestinationFlags::require() const {
-  return folder.empty() ? Outcome(Error{"a folder is needed", "Give one with -o DIR."}) : Done{};
+  return folder.empty() ? Outcome(Error{"an output directory is needed", "Give one with -o DIR."}) : Done{};
 }
 
 Result<Exit> deliver(const Inventory& inventory, Production production, const DestinationFlags& destination,

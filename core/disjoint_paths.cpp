@@ -7,9 +7,8 @@ namespace starctl {
 
 std::vector<std::size_t> disjoint_paths(const std::vector<HopNames>& paths) {
   const auto is_unavoidable = [&](std::size_t place, const std::string& hop) {
-    return std::all_of(paths.begin(), paths.end(), [&](const HopNames& path) {
-      return place < path.size() && (path[place] == hop || path[place] == "*");
-    });
+    return std::ranges::all_of(
+        paths, [&](const HopNames& path) { return place < path.size() && (path[place] == hop || path[place] == "*"); });
   };
   std::vector<std::size_t> chosen;
   std::set<std::string> taken;
@@ -17,11 +16,11 @@ std::vector<std::size_t> disjoint_paths(const std::vector<HopNames>& paths) {
     std::set<std::string> own;
     for (std::size_t place = 0; place < paths[i].size(); ++place) {
       const auto is_named = [&](const HopNames& path) { return place < path.size() && path[place] != "*"; };
-      const auto named = std::find_if(paths.begin(), paths.end(), is_named);
+      const auto named = std::ranges::find_if(paths, is_named);
       if (named != paths.end() && !is_unavoidable(place, (*named)[place])) own.insert(paths[i][place]);
     }
     if (own.empty() || own.contains("*") ||
-        std::any_of(own.begin(), own.end(), [&](const auto& hop) { return taken.contains(hop); }))
+        std::ranges::any_of(own, [&](const auto& hop) { return taken.contains(hop); }))
       continue;
     chosen.push_back(i);
     taken.merge(own);

@@ -8,8 +8,8 @@ namespace starctl {
 // A traced path: a name for each hop, such as the port by which it enters a switch. "*" is a hop that did not answer.
 using HopNames = std::vector<std::string>;
 
-// The places of paths that share no hop but those which all of them share, such as the host's own cable. A path with a
-// silent hop is not known to avoid any other there. The first is the first path, unless that has such a hop.
+// Returns the indexes of paths that share no hop, apart from hops that all paths share, such as the host's own cable. A
+// path with a "*" where paths differ is skipped, because it may overlap any other. If no path qualifies, returns {0}.
 std::vector<std::size_t> disjoint_paths(const std::vector<HopNames>& paths);
 
 }  // namespace starctl

@@ -7,7 +7,7 @@
 
 namespace starctl {
 
-// Which of a graph's numbered nodes are connected.
+// Union-find over nodes numbered from 0.
 class DisjointSets {
  public:
   explicit DisjointSets(std::size_t size) : parent_(size) { std::iota(parent_.begin(), parent_.end(), 0); }
@@ -17,7 +17,7 @@ class DisjointSets {
     return node;
   }
 
-  // Whether they were apart.
+  // Returns false if the nodes were already connected.
   bool join(std::size_t a, std::size_t b) {
     const std::size_t root = find(a);
     const std::size_t other = find(b);

@@ -29,7 +29,7 @@ std::size_t sequence_length(std::string_view text) {
 }  // namespace
 
 bool is_shell_safe(std::string_view word) {
-  return !word.empty() && std::all_of(word.begin(), word.end(), [](char c) {
+  return !word.empty() && std::ranges::all_of(word, [](char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
            std::string_view("_-.,:/@%+").find(c) != std::string_view::npos;
   });
@@ -79,15 +79,11 @@ std::string markdown_text(std::string_view text) {
 }
 
 std::string percent_encode(std::string_view name) {
-  constexpr std::string_view kDigits = "0123456789ABCDEF";
   std::string out;
   for (const char letter : name) {
     const auto byte = static_cast<unsigned char>(letter);
-    if (byte <= ' ' || letter == ':' || letter == '%' || letter == '*') {
-      out += fmt::format("%{}{}", kDigits[byte >> 4U], kDigits[byte & 15U]);
-    } else {
-      out += letter;
-    }
+    const bool is_special = byte <= ' ' || letter == ':' || letter == '%' || letter == '*';
+    out += is_special ? fmt::format("%{:02X}", byte) : std::string(1, letter);
   }
   return out;
 }
@@ -100,10 +96,9 @@ std::string file_name_for(std::string_view name) {
 std::string percent_decode(std::string_view text) {
   std::string out;
   for (std::size_t i = 0; i < text.size(); ++i) {
-    unsigned byte = 0;
-    const char* digits = text.data() + i + 1;
-    if (text[i] == '%' && i + 2 < text.size() && std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2) {
-      out += static_cast<char>(byte);
+    const bool is_escape = text[i] == '%' && i + 2 < text.size();
+    if (const auto byte = is_escape ? parse_number<unsigned>(text.substr(i + 1, 2), 16) : std::nullopt) {
+      out += static_cast<char>(*byte);
       i += 2;
     } else {
       out += text[i];

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-// Keeps other people's text as text, wherever it goes next.
+// Escaping of untrusted text for shells, terminals, markup and paths.
 namespace starctl {
 
 bool is_shell_safe(std::string_view word);
@@ -12,15 +12,15 @@ std::string shell_quote(std::string_view word);
 // Shows control characters and invalid UTF-8 as \xNN, so that a host cannot drive the user's terminal.
 std::string printable(std::string_view text);
 
-// Printable, and text in HTML or XML, between tags or in quotes.
+// Like printable(), and also escaped for HTML or XML text and attribute values.
 std::string markup_text(std::string_view text);
 std::string markdown_text(std::string_view text);
 
-// For a name inside DEVICE:PORT or a path.
+// Encodes a name for use in DEVICE:PORT or in a path.
 std::string percent_encode(std::string_view name);
 std::string percent_decode(std::string_view text);
 
-// The same for one part of a path, which is never hidden.
+// Encodes a name as one path component that does not start with a dot.
 std::string file_name_for(std::string_view name);
 
 bool is_utf8(std::string_view text);

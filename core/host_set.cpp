@@ -12,10 +12,7 @@ namespace {
 constexpr std::string_view kDigits = "0123456789";
 constexpr std::size_t kMaxDigits = 18;
 
-std::string padded(std::uint64_t number, std::size_t width) {
-  std::string digits = std::to_string(number);
-  return digits.insert(0, width - std::min(width, digits.size()), '0');
-}
+std::string padded(std::uint64_t number, std::size_t width) { return fmt::format("{:0{}}", number, width); }
 
 struct Range {
   std::uint64_t first = 0;
@@ -89,7 +86,7 @@ Outcome check_size(const std::vector<Term>& terms) {
     total += product;
   }
   if (total <= kMaxSetSize) return Done{};
-  const std::string size = total < 1e18 ? with_separators(static_cast<std::size_t>(total)) : "countless";
+  const std::string size = total < 1e18 ? with_separators(static_cast<std::size_t>(total)) : "too many";
   return Error{fmt::format("it expands to {} names; the limit is {}", size, with_separators(kMaxSetSize))};
 }
 
@@ -109,7 +106,7 @@ std::vector<std::string> expand(const Term& term) {
   return stems;
 }
 
-// Text at even places, numbers at odd ones.
+// A name split into text (even indexes) and numbers (odd indexes).
 using Pieces = std::vector<std::string>;
 
 Pieces pieces_of(std::string_view name) {
@@ -130,8 +127,7 @@ Pieces pieces_of(std::string_view name) {
 }
 
 std::string fold_numbers(std::vector<std::string> numbers) {
-  std::sort(numbers.begin(), numbers.end(),
-            [](const auto& a, const auto& b) { return a.size() != b.size() ? a.size() < b.size() : a < b; });
+  std::ranges::sort(numbers, natural_less);
   numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
   if (numbers.size() == 1) return numbers.front();
   std::vector<std::string> ranges;

@@ -6,7 +6,7 @@
 
 namespace starctl {
 
-// An address of either family. An IPv4 one is held as ::ffff:a.b.c.d, which is also its RoCE GID.
+// An IPv4 or IPv6 address. IPv4 is stored as ::ffff:a.b.c.d, which is also its RoCE GID.
 struct IpAddress {
   IpAddress(Ipv4 address = {});
 

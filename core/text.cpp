@@ -1,5 +1,7 @@
 #include "core/text.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <numeric>
 #include <system_error>
@@ -9,7 +11,7 @@ namespace {
 
 constexpr std::string_view kSpace = " \t\r\n\v\f";
 
-// Edits between two words, where swapping neighbours counts as one.
+// Swapping two adjacent letters counts as one edit.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> before(b.size() + 1);
   std::vector<std::size_t> previous(b.size() + 1);
@@ -27,7 +29,7 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-// gpu1 is nearer to gpu01 than to gpu11.
+// Leading zeros are dropped, so that gpu1 is nearer to gpu01 than to gpu11.
 std::string without_case_or_padding(std::string_view name) {
   std::string out;
   for (std::size_t i = 0; i < name.size(); ++i) {
@@ -41,8 +43,8 @@ std::string without_case_or_padding(std::string_view name) {
 }  // namespace
 
 bool has_control_character(std::string_view text) {
-  return std::any_of(text.begin(), text.end(),
-                     [](char letter) { return static_cast<unsigned char>(letter) < ' ' || letter == '\x7F'; });
+  return std::ranges::any_of(text,
+                             [](char letter) { return static_cast<unsigned char>(letter) < ' ' || letter == '\x7F'; });
 }
 
 std::size_t count_newlines(std::string_view text) {
@@ -60,9 +62,7 @@ std::string_view trim(std::string_view text) {
 
 std::string lowercase(std::string_view text) {
   std::string out(text);
-  for (char& letter : out) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
+  for (char& letter : out) letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
   return out;
 }
 
@@ -111,12 +111,7 @@ std::string base_name(std::string_view path) { return std::string(path.substr(pa
 std::string folder_part(std::string_view path) { return std::string(path.substr(0, path.rfind('/') + 1)); }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string out;
-  for (const auto& part : parts) {
-    if (&part != parts.data()) out += separator;
-    out += part;
-  }
-  return out;
+  return fmt::to_string(fmt::join(parts, separator));
 }
 
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {

@@ -22,7 +22,7 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 std::vector<std::string_view> split_lines(std::string_view text);
 std::vector<std::string_view> split_words(std::string_view text);
 std::string_view last_line(std::string_view text);
-// Of "a/b/c": "c", and "a/b/".
+// For "a/b/c", these return "c" and "a/b/".
 std::string base_name(std::string_view path);
 std::string folder_part(std::string_view path);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
@@ -39,17 +39,17 @@ bool matches_wildcard(std::string_view text, std::string_view pattern);
 std::optional<std::string> nearest_name(std::string_view given, const std::vector<std::string>& candidates);
 std::string did_you_mean(std::string_view given, const std::vector<std::string>& candidates);
 
-// Ethernet8 before Ethernet12.
+// Compares numbers by value: Ethernet8 sorts before Ethernet12.
 bool natural_less(std::string_view a, std::string_view b);
 
 std::string errno_text(int number);
 
-// The whole text must be the number.
+// The whole text must be the number. Integers may be given a base.
 template <class T>
-std::optional<T> parse_number(std::string_view text) {
+std::optional<T> parse_number(std::string_view text, auto... base) {
   T value{};
   const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  const auto [stop, error] = std::from_chars(text.data(), end, value, base...);
   if (error != std::errc{} || stop != end) return std::nullopt;
   return value;
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <initializer_list>
-#include <optional>
 
 #include "core/text.h"
 
@@ -14,6 +13,14 @@ struct Unit {
   std::string_view suffix;
   double factor;
 };
+
+// InfiniBand's generations in Gb/s, at the usual four lanes.
+constexpr std::initializer_list<Unit> kInfinibandRates = {{"sdr", 10},  {"ddr", 20},     {"qdr", 40},  {"fdr", 56},
+                                                          {"edr", 100}, {"hdr100", 100}, {"hdr", 200}, {"ndr200", 200},
+                                                          {"ndr", 400}, {"xdr", 800}};
+constexpr std::initializer_list<Unit> kSizeUnits = {{"", 1},       {"b", 1},        {"k", 0x1p10}, {"kib", 0x1p10},
+                                                    {"m", 0x1p20}, {"mib", 0x1p20}, {"g", 0x1p30}, {"gib", 0x1p30},
+                                                    {"t", 0x1p40}, {"tib", 0x1p40}};
 
 std::optional<double> parse_scaled(std::string_view text, std::initializer_list<Unit> units) {
   text = trim(text);
@@ -29,9 +36,7 @@ std::optional<double> parse_scaled(std::string_view text, std::initializer_list<
 }  // namespace
 
 std::string decimal(double value, int places) {
-  std::array<char, 64> buffer{};
-  std::string text(buffer.data(),
-                   std::to_chars(buffer.begin(), buffer.end(), value, std::chars_format::fixed, places).ptr);
+  std::string text = fmt::format("{:.{}f}", value, places);
   if (contains(text, ".")) text.erase(text.find_last_not_of('0') + 1);
   if (text.ends_with('.')) text.pop_back();
   return text;
@@ -48,17 +53,7 @@ Result<Millis> parse_duration(std::string_view text) {
 
 Result<Speed> parse_speed(std::string_view text) {
   std::string plain = lowercase(trim(text));
-  // InfiniBand's generations, at the usual four lanes.
-  for (const Unit& rate : {Unit{"sdr", 10},
-                           {"ddr", 20},
-                           {"qdr", 40},
-                           {"fdr", 56},
-                           {"edr", 100},
-                           {"hdr100", 100},
-                           {"hdr", 200},
-                           {"ndr200", 200},
-                           {"ndr", 400},
-                           {"xdr", 800}}) {
+  for (const Unit& rate : kInfinibandRates) {
     if (plain == rate.suffix) return Speed{static_cast<std::uint64_t>(rate.factor * 1000)};
   }
   for (const std::string_view tail : {"bit/s", "b/sec", "b/s", "bps", "bit", "be", "b"}) {
@@ -73,16 +68,7 @@ Result<Speed> parse_speed(std::string_view text) {
 }
 
 Result<Bytes> parse_bytes(std::string_view text) {
-  const auto count = parse_scaled(text, {{"", 1},
-                                         {"b", 1},
-                                         {"k", 0x1p10},
-                                         {"kib", 0x1p10},
-                                         {"m", 0x1p20},
-                                         {"mib", 0x1p20},
-                                         {"g", 0x1p30},
-                                         {"gib", 0x1p30},
-                                         {"t", 0x1p40},
-                                         {"tib", 0x1p40}});
+  const auto count = parse_scaled(text, kSizeUnits);
   if (!count) return Error{fmt::format("'{}' is not a size such as 4096, 64K or 1M", text)};
   return Bytes{static_cast<std::uint64_t>(*count)};
 }
@@ -129,8 +115,7 @@ std::optional<std::string> parse_pci_address(std::string_view text) {
   if (matches_wildcard(address, "??:??.?")) address.insert(0, "0000:");
   if (matches_wildcard(address, "????:??:??")) address += ".0";
   if (!matches_wildcard(address, "????*:??:??.?") ||
-      address.find_first_not_of("0123456789abcdef:.") != std::string::npos ||
-      std::count(address.begin(), address.end(), ':') != 2)
+      address.find_first_not_of("0123456789abcdef:.") != std::string::npos || std::ranges::count(address, ':') != 2)
     return std::nullopt;
   while (address.size() > 12 && address.front() == '0') address.erase(0, 1);
   return address;
@@ -152,27 +137,17 @@ Result<Decibels> parse_decibels(std::string_view text) {
 std::optional<Guid> parse_guid(std::string_view text) {
   std::string digits = replace_all(lowercase(trim(text)), ":", "");
   if (digits.starts_with("0x")) digits.erase(0, 2);
-  std::uint64_t value = 0;
-  const char* end = digits.data() + digits.size();
-  const auto [stop, error] = std::from_chars(digits.data(), end, value, 16);
-  return error == std::errc{} && stop == end && value != 0 ? std::optional(Guid{value}) : std::nullopt;
+  const auto value = parse_number<std::uint64_t>(digits, 16).value_or(0);
+  return value != 0 ? std::optional(Guid{value}) : std::nullopt;
 }
 
 std::string to_string(Ber rate) {
   if (rate.value <= 0) return "0";
-  std::array<char, 32> buffer{};
-  const std::string text(buffer.data(),
-                         std::to_chars(buffer.begin(), buffer.end(), rate.value, std::chars_format::scientific, 1).ptr);
-  return replace_all(replace_all(text, ".0e", "e"), "e-0", "e-");
+  return replace_all(replace_all(fmt::format("{:.1e}", rate.value), ".0e", "e"), "e-0", "e-");
 }
 
 std::string to_string(Decibels loss) { return decimal(loss.value, 2) + " dB"; }
 
-std::string to_string(Guid guid) {
-  std::array<char, 16> buffer{};
-  const std::string digits(buffer.data(),
-                           std::to_chars(buffer.begin(), buffer.end(), static_cast<std::uint64_t>(guid), 16).ptr);
-  return fmt::format("0x{}{}", std::string(buffer.size() - digits.size(), '0'), digits);
-}
+std::string to_string(Guid guid) { return fmt::format("{:#018x}", static_cast<std::uint64_t>(guid)); }
 
 }  // namespace starctl

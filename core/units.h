@@ -17,7 +17,7 @@ using Millis = std::chrono::milliseconds;
 using Clock = std::chrono::steady_clock;
 
 struct Speed {
-  std::uint64_t megabits = 0;  // a second
+  std::uint64_t megabits = 0;  // per second
   auto operator<=>(const Speed&) const = default;
 
   double bits_a_second() const { return 1e6 * static_cast<double>(megabits); }
@@ -29,7 +29,7 @@ struct Bytes {
   auto operator<=>(const Bytes&) const = default;
 };
 
-// A share of a whole, from 0 to 1.
+// A fraction from 0 to 1.
 struct Ratio {
   double value = 0;
   auto operator<=>(const Ratio&) const = default;
@@ -40,7 +40,7 @@ struct Celsius {
   auto operator<=>(const Celsius&) const = default;
 };
 
-// Errors for each bit.
+// Bit error rate.
 struct Ber {
   double value = 0;
   auto operator<=>(const Ber&) const = default;
@@ -51,11 +51,10 @@ struct Decibels {
   auto operator<=>(const Decibels&) const = default;
 };
 
-// InfiniBand's identity of a node or a port.
 enum class Guid : std::uint64_t {};
 
 struct PcieLink {
-  double gigatransfers = 0;  // a second, on each lane; 0 where unknown
+  double gigatransfers = 0;  // per second and lane; 0 if unknown
   int lanes = 0;
   bool operator==(const PcieLink&) const = default;
 };
@@ -80,7 +79,7 @@ std::string to_string(Ber rate);
 std::string to_string(Decibels loss);
 std::string to_string(Guid guid);
 
-// Without trailing zeros.
+// Formats with at most `places` decimals, without trailing zeros.
 std::string decimal(double value, int places);
 
 // "1B:00.0", "00000000:1B:00.0" or the kernel log's "0000:1b:00", as "0000:1b:00.0".

@@ -66,7 +66,7 @@ class SheetReader {
   std::optional<PlaneId> plane_from(const std::string& name) {
     if (name.empty() && planes_.size() == 1) return planes_.front();
     const auto named = inventory_.find_plane(name);
-    if (named && std::find(planes_.begin(), planes_.end(), *named) != planes_.end()) return named;
+    if (named && std::ranges::find(planes_, *named) != planes_.end()) return named;
     complain(name.empty() ? "several planes use this sheet, so each row needs its 'plane'"
                           : fmt::format("no plane '{}' uses this sheet{}", name,
                                         named ? "" : did_you_mean(name, inventory_.plane_names())));

@@ -1,5 +1,7 @@
 #include "inventory/inventory.h"
 
+#include <algorithm>
+
 #include "core/escape.h"
 #include "core/text.h"
 
@@ -42,10 +44,8 @@ std::optional<DeviceId> Inventory::find_device(const std::string& wanted) const 
 }
 
 std::optional<PlaneId> Inventory::find_plane(std::string_view wanted) const {
-  for (std::size_t i = 0; i < planes_.size(); ++i) {
-    if (planes_[i].name == wanted) return id_at<PlaneId>(i);
-  }
-  return std::nullopt;
+  const auto found = std::ranges::find(planes_, wanted, &Plane::name);
+  return found == planes_.end() ? std::nullopt : std::optional(id_at<PlaneId>(found - planes_.begin()));
 }
 
 std::optional<PortId> Inventory::find_port(DeviceId device, std::string_view wanted) const {

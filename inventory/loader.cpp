@@ -10,11 +10,8 @@ namespace starctl {
 namespace {
 
 Result<std::uint16_t> parse_partition(std::string_view text) {
-  const std::string digits = lowercase(text);
-  std::uint16_t key = 0;
-  const char* end = digits.data() + digits.size();
-  const auto parsed = std::from_chars(digits.data() + (digits.starts_with("0x") ? 2 : 0), end, key, 16);
-  if (digits.starts_with("0x") && parsed.ec == std::errc{} && parsed.ptr == end && key % 0x8000 != 0) return key;
+  const auto key = lowercase(text).starts_with("0x") ? parse_number<std::uint16_t>(text.substr(2), 16) : std::nullopt;
+  if (key && *key % 0x8000 != 0) return *key;
   return Error{fmt::format("'{}' is not a partition key such as 0x7fff", text)};
 }
 
@@ -73,7 +70,7 @@ class Loader {
     if (mistakes_.empty() && inventory_.devices().empty())
       top.complain("hosts", "the inventory lists no hosts or switches");
     for (const YamlNode& node : top.entries("planes")) add_plane(top, node);
-    // With a group of devices lost to a mistake, each of its cables would be reported as well.
+    // If an error dropped some devices, skip the cables: each of their cables would be reported too.
     if (!devices_lost_) add_cables();
     if (mistakes_.empty()) refuse_empty_planes();
     if (!mistakes_.empty()) return mistakes_.to_error();
@@ -169,7 +166,7 @@ class Loader {
     mapped_ports_ += names.size() * (device.port_map.size() + device.bonds.size() + device.breakout.size());
     over_limit_ = names.size() + inventory_.devices().size() > kMaxSetSize || mapped_ports_ > kMaxMappedPorts;
     if (over_limit_) {
-      entry.complain("names", fmt::format("the inventory passes the limit of {} devices or {} mapped ports",
+      entry.complain("names", fmt::format("the inventory is over the limit of {} devices or {} mapped ports",
                                           with_separators(kMaxSetSize), with_separators(kMaxMappedPorts)));
     }
     if (names.empty() || over_limit_) {
@@ -183,13 +180,13 @@ class Loader {
     const bool shares_asn = given_asns.size() == 1 && parse_number<std::uint64_t>(given_asns.front());
     const auto asns = shares_asn ? std::vector(names.size(), given_asns.front()) : one_each(entry, "asn", names.size());
     const auto loopbacks = one_each(entry, "loopback", names.size());
-    if (std::any_of(bmcs.begin(), bmcs.end(), [](const auto& bmc) { return contains(bmc, "@"); })) {
-      entry.complain("bmc", "'bmc' may not hold a login: inventories are copied into run folders");
+    if (std::ranges::any_of(bmcs, [](const auto& bmc) { return contains(bmc, "@"); })) {
+      entry.complain("bmc", "'bmc' may not contain a login: inventories are copied into run directories");
     }
     std::vector<std::string> repeated;
     for (std::size_t i = 0; i < names.size(); ++i) {
       if (names[i].empty() || has_control_character(names[i]))
-        entry.complain("names", "a name is empty or holds a control character");
+        entry.complain("names", "a name is empty or contains a control character");
       device.name = names[i];
       device.address = addresses[i];
       device.bmc = bmcs[i];
@@ -238,7 +235,7 @@ class Loader {
     }
   }
 
-  // A failed export would otherwise pass with no cable tested.
+  // Otherwise an empty export of the sheet would pass with no cable tested.
   void refuse_empty_planes() {
     std::vector<bool> cabled(inventory_.planes().size());
     for (const Cable& cable : inventory_.cables()) cabled[index_of(cable.plane)] = true;

@@ -46,7 +46,7 @@ Outcome keep_racks(const Inventory& inventory, const std::string& pattern, std::
   return Done{};
 }
 
-// With some hosts chosen, the run is about their own cables and those that lie between them.
+// Returns the selected hosts' own cables, and the inter-switch links on shortest paths between those hosts.
 std::vector<bool> cables_serving(const Inventory& inventory, const std::vector<DeviceId>& hosts) {
   std::vector<bool> serving(inventory.cables().size());
   std::vector<std::vector<PortId>> endpoints(inventory.planes().size());
@@ -101,9 +101,8 @@ Result<Scope> Scope::of(const Inventory& inventory, const Selection& selection) 
     const auto id = id_at<DeviceId>(i);
     const auto ports = inventory.ports_of(id);
     if (!inventory[id].is_host()) {
-      scope.devices_[i] =
-          (all_hosts && selection.plane.empty()) ||
-          std::any_of(ports.begin(), ports.end(), [&](PortId port) { return scope.has(cable_of(port)); });
+      scope.devices_[i] = (all_hosts && selection.plane.empty()) ||
+                          std::ranges::any_of(ports, [&](PortId port) { return scope.has(cable_of(port)); });
     }
     if (scope.devices_[i]) (inventory[id].is_host() ? scope.hosts_ : scope.switches_).push_back(id);
   }

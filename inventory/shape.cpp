@@ -32,7 +32,7 @@ SwitchGraph switch_graph(const Inventory& inventory, PlaneId plane) {
   std::vector<std::size_t> rank(inventory.devices().size());
   for (std::size_t i = 0; i < rank.size(); ++i) {
     const auto ports = inventory.ports_of(id_at<DeviceId>(i));
-    if (inventory.devices()[i].is_host() || std::none_of(ports.begin(), ports.end(), in_plane)) continue;
+    if (inventory.devices()[i].is_host() || std::ranges::none_of(ports, in_plane)) continue;
     rank[i] = graph.size();
     graph.push_back({id_at<DeviceId>(i)});
   }
@@ -78,7 +78,7 @@ void add_paths_from(const SwitchGraph& graph, std::size_t origin, PlaneShape& sh
   }
 }
 
-// Switches with the same neighbours have the same paths, so one of each kind is enough.
+// Switches with the same neighbours have the same paths, so only one of them is searched.
 void add_paths(const SwitchGraph& graph, PlaneShape& shape) {
   std::set<std::vector<std::pair<std::size_t, int>>> kinds;
   for (std::size_t i = 0; i < graph.size(); ++i) {
@@ -88,7 +88,8 @@ void add_paths(const SwitchGraph& graph, PlaneShape& shape) {
   }
 }
 
-// Finds what each switch and cable alone holds together, from a depth-first order and its low points.
+// Finds the single switch and cable whose loss disconnects most host ports. These are the graph's articulation points
+// and bridges, found with Tarjan's depth-first search and low points.
 class Failures {
  public:
   Failures(const Inventory& inventory, const SwitchGraph& graph, PlaneShape& shape)
@@ -119,7 +120,7 @@ class Failures {
   void search_from(std::size_t root) {
     std::vector<std::size_t> path;
     const auto enter = [&](std::size_t node) {
-      visits_[node] = {true, order_.size(), 0, order_.size()};
+      visits_[node] = {.seen = true, .place = order_.size(), .low = order_.size()};
       order_.push_back(node);
       path.push_back(node);
     };
@@ -142,7 +143,8 @@ class Failures {
     }
   }
 
-  // The hosts' ports outside the largest piece. What lies in none of `pieces`, nor in `failed`, is one more piece.
+  // Returns the host ports outside the largest remaining component. The switches that are neither in `pieces` nor
+  // `failed` form one more component.
   std::vector<PortId> stranded(const std::vector<Span>& pieces, std::size_t failed) const {
     std::vector<std::vector<PortId>> ports(pieces.size() + 1);
     std::vector<PortId> lost = failed < graph_.size() ? graph_[failed].host_ports : std::vector<PortId>();
@@ -152,8 +154,7 @@ class Failures {
       const auto& own = graph_[order_[place]].host_ports;
       if (order_[place] != failed) into.insert(into.end(), own.begin(), own.end());
     }
-    ports.erase(
-        std::max_element(ports.begin(), ports.end(), [](const auto& a, const auto& b) { return a.size() < b.size(); }));
+    ports.erase(std::ranges::max_element(ports, {}, std::ranges::size));
     for (const auto& piece : ports) lost.insert(lost.end(), piece.begin(), piece.end());
     return lost;
   }
@@ -169,10 +170,9 @@ class Failures {
         return other && !std::binary_search(lost.begin(), lost.end(), *other);
       };
       const auto carries_on = [&](const auto& bond) {
-        return std::count(bond.second.begin(), bond.second.end(), inventory_[port].name) > 0 &&
-               std::any_of(bond.second.begin(), bond.second.end(), survives);
+        return std::ranges::count(bond.second, inventory_[port].name) > 0 && std::ranges::any_of(bond.second, survives);
       };
-      if (std::any_of(inventory_[host].bonds.begin(), inventory_[host].bonds.end(), carries_on)) continue;
+      if (std::ranges::any_of(inventory_[host].bonds, carries_on)) continue;
       ++cost.host_ports;
       hosts.insert(host);
     }

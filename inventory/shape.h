@@ -10,7 +10,7 @@ namespace starctl {
 // What the loss of one switch or one cable costs.
 struct FailureCost {
   std::string part;
-  std::size_t host_ports = 0;  // that can no longer reach most of the others; a bond with a leg left is not counted
+  std::size_t host_ports = 0;  // ports cut off from most others; a bond with a working member is not counted
   std::size_t hosts = 0;       // that have such a port
   Ratio uplinks{};             // the largest share of its uplinks that a switch loses
 };
@@ -20,10 +20,11 @@ struct PlaneShape {
   int diameter = 0;                          // cables on the longest shortest path between two hosts' ports
   double fewest_paths = 0;                   // shortest paths between two switches with hosts that are farthest apart
   double most_paths = 0;
-  std::size_t parts = 0;  // that no switch joins
+  std::size_t parts = 0;  // connected components
   std::optional<FailureCost> worst_switch{};
   std::optional<FailureCost> worst_cable{};
-  std::optional<FailureCost> worst_for_uplinks{};  // the switch whose loss takes most from one below it
+  std::optional<FailureCost>
+      worst_for_uplinks{};  // the switch whose loss removes the largest share of another's uplinks
 };
 
 // Devices that are only planned count too.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <unordered_map>
 
 #include "core/ipv4.h"
 #include "core/text.h"
@@ -28,7 +27,7 @@ std::string plain_name(std::string_view name) {
 }
 
 // Lower case, without spaces, underscores or a number's leading zeros.
-std::string squeezed(std::string_view port) {
+std::string normalised_port(std::string_view port) {
   std::string key;
   for (std::size_t i = 0; i < port.size(); ++i) {
     const bool pads =
@@ -39,9 +38,23 @@ std::string squeezed(std::string_view port) {
   return key;
 }
 
+// Each short prefix of a port name, and the other ways to write it.
+const std::vector<std::pair<std::string_view, std::vector<std::string_view>>> kPortPrefixes = {
+    {"et", {"ethernet"}},
+    {"", {"port", "port#", "#"}},
+    {"gi", {"gigabitethernet", "gige", "ge"}},
+    {"te", {"tengigabitethernet", "tengige", "xge"}},
+    {"twe", {"twenty-fivegige", "twentyfivegige", "wge"}},
+    {"fo", {"fortygige", "fortygigabitethernet"}},
+    {"hu", {"hundredgige", "hundredgigabitethernet", "hge"}},
+    {"fh", {"fourhundredgige"}},
+    {"ma", {"management"}},
+    {"hca", {"hca-"}},
+    {"nic", {"nic-"}}};
+
 using Matches = std::vector<std::optional<std::size_t>>;
 
-// A key that two ports share means neither.
+// A key that two ports share matches neither.
 template <class Key>
 class KeyedPorts {
  public:
@@ -101,35 +114,15 @@ std::string_view without_device(std::string_view port, std::string_view device) 
 }
 
 std::string port_key(std::string_view port) {
-  static const std::unordered_map<std::string_view, std::string_view> short_forms = {{"ethernet", "et"},
-                                                                                     {"port", ""},
-                                                                                     {"port#", ""},
-                                                                                     {"#", ""},
-                                                                                     {"gigabitethernet", "gi"},
-                                                                                     {"gige", "gi"},
-                                                                                     {"ge", "gi"},
-                                                                                     {"tengigabitethernet", "te"},
-                                                                                     {"tengige", "te"},
-                                                                                     {"xge", "te"},
-                                                                                     {"twenty-fivegige", "twe"},
-                                                                                     {"twentyfivegige", "twe"},
-                                                                                     {"wge", "twe"},
-                                                                                     {"fortygige", "fo"},
-                                                                                     {"fortygigabitethernet", "fo"},
-                                                                                     {"hundredgige", "hu"},
-                                                                                     {"hundredgigabitethernet", "hu"},
-                                                                                     {"hge", "hu"},
-                                                                                     {"fourhundredgige", "fh"},
-                                                                                     {"management", "ma"},
-                                                                                     {"hca-", "hca"},
-                                                                                     {"nic-", "nic"}};
-  std::string key = squeezed(port);
+  std::string key = normalised_port(port);
   // A director's "Blade 16_Port 2/20" is port 20 of chip 2 on leaf board 16.
   if (matches_wildcard(key, "blade*port*/*")) return replace_all(replace_all(key, "blade", "l"), "port", "/u");
   if (matches_wildcard(key, "l*/u*/p*")) return replace_all(key, "/p", "/");
-  const auto letters = std::string_view(key).substr(0, std::find_if(key.begin(), key.end(), is_digit) - key.begin());
-  if (const auto known = short_forms.find(letters); known != short_forms.end() && letters.size() < key.size())
-    return key.replace(0, letters.size(), known->second);
+  const auto letters = std::string_view(key).substr(0, std::ranges::find_if(key, is_digit) - key.begin());
+  for (const auto& [short_form, long_forms] : kPortPrefixes) {
+    if (letters.size() < key.size() && std::ranges::count(long_forms, letters) > 0)
+      return key.replace(0, letters.size(), short_form);
+  }
   if ((letters == "eth" || letters == "ib") && contains(key, "/"))
     return key.replace(0, letters.size(), letters == "eth" ? "et" : "");
   return key;

@@ -8,8 +8,8 @@
 
 namespace starctl {
 
-// One plane as a graph of switches. Traffic is taken to follow shortest paths, and hosts never forward.
-// Cables to devices that are only planned are left out. Not for use from two threads: distances are cached.
+// One plane as a graph of switches. Traffic is assumed to follow shortest paths, and hosts never forward. Cables to
+// devices in the `planned` state are left out. Not thread-safe, because distances are cached.
 class Topology {
  public:
   static constexpr int kUnreachable = 255;
@@ -23,21 +23,21 @@ class Topology {
   // A switch's ports that lead to other switches.
   std::span<const PortId> trunks_of(DeviceId device) const { return trunks_[index_of(device)]; }
 
-  // Cables between two switches. Cached by `origin`, so pass the leaf there.
+  // The number of links between two switches. Results are cached per `origin`, so pass the leaf as `origin`.
   int distance(DeviceId origin, DeviceId other) const;
 
-  // A switch's trunks that lead nearer to `goal`.
+  // A switch's ports on shortest paths to `goal`.
   std::vector<PortId> ways_towards(DeviceId from, DeviceId goal) const;
 
-  // Switches on the way between two hosts' ports; empty where there is no way.
+  // The number of switches between two host ports, or nothing if there is no path.
   std::optional<int> switches_between(PortId from, PortId to) const;
 
-  // Of the given leaves, a pair whose shortest paths can cross a trunk towards `arrival`, as near to it as can
-  // be. `turn` picks among equals.
+  // Picks the nearest pair of leaves with a shortest path that crosses an inter-switch link into the port `arrival`.
+  // `turn` chooses among equally near pairs.
   std::optional<std::pair<DeviceId, DeviceId>> leaves_across(PortId arrival, const std::vector<DeviceId>& leaves,
                                                              std::size_t turn = 0) const;
 
-  // By cable: whether it is a trunk that traffic between two of these leaves can cross.
+  // For each cable, whether it is an inter-switch link on a shortest path between two of these leaves.
   std::vector<bool> cables_between(const std::vector<DeviceId>& leaves) const;
 
   // The switches that these host ports are cabled to, each once.

@@ -15,7 +15,7 @@ constexpr int kHeaderSearchLines = 50;
 
 std::string comparable(std::string_view heading) {
   std::string plain = lowercase(heading);
-  std::erase_if(plain, [](char letter) { return std::string_view(" _-.\t\n").find(letter) != std::string_view::npos; });
+  std::erase_if(plain, [](char letter) { return contains(" _-.\t\n", {&letter, 1}); });
   return plain;
 }
 
@@ -36,7 +36,7 @@ Header find_header(std::string_view text, const std::vector<CsvColumn>& columns)
       tried.places.clear();
       tried.required_found = 0;
       for (const CsvColumn& column : columns) {
-        const auto at = std::find(headings.begin(), headings.end(), comparable(column.name));
+        const auto at = std::ranges::find(headings, comparable(column.name));
         tried.places.push_back(at == headings.end() ? std::nullopt : std::optional<std::size_t>(at - headings.begin()));
         if (column.required && at != headings.end()) ++tried.required_found;
       }
@@ -66,8 +66,7 @@ bool check_header(std::string_view file, const Header& header, const std::vector
       const std::string hint = nearest ? fmt::format("; is it misspelt as '{}'?", *nearest) : "";
       mistakes.add(file, header.row.line, fmt::format("the header has no column '{}'{}", name, hint));
       usable = false;
-    } else if (std::any_of(others.begin(), others.end(),
-                           [&](const auto& other) { return comparable(other) == comparable(name); })) {
+    } else if (std::ranges::any_of(others, [&](const auto& other) { return comparable(other) == comparable(name); })) {
       mistakes.add(file, header.row.line, fmt::format("the header has two columns '{}'", name));
       usable = false;
     }
@@ -89,8 +88,7 @@ void read_rows(std::string_view file, const Header& header, CsvRows rows, Mistak
       cells[i].clear();
       if (place && *place < row.cells.size()) cells[i].swap(row.cells[*place]);
     }
-    if (std::any_of(cells.begin(), cells.end(), [](const auto& cell) { return !cell.empty(); }))
-      handle(row.line, cells);
+    if (std::ranges::any_of(cells, [](const auto& cell) { return !cell.empty(); })) handle(row.line, cells);
   }
 }
 
@@ -115,8 +113,9 @@ void read_csv(std::string_view file, std::string_view bytes, const std::vector<C
   if (!check_header(file, header, columns, mistakes)) return;
 
   CsvRows rows = header.rows;
+  const bool can_split = parts.size() > 1 && !contains(text, "\"");
   std::vector<std::future<void>> others;
-  for (std::size_t i = parts.size() > 1 && !contains(text, "\"") ? parts.size() - 1 : 0; i > 0; --i)
+  for (std::size_t i = parts.size() - 1; can_split && i > 0; --i)
     others.push_back(std::async(std::launch::async,
                                 [&, i, own = rows.split_off(static_cast<double>(i) / static_cast<double>(i + 1))] {
                                   read_rows(file, header, own, *parts[i].first, parts[i].second);

@@ -14,7 +14,7 @@ bool CsvRows::next(TableRow& row) {
   if (rest_.empty()) return false;
   row.line = line_;
   row.unclosed_quote = false;
-  constexpr std::size_t kMostColumns = 16384;  // of a spreadsheet; cells beyond them are passed over
+  constexpr std::size_t kMostColumns = 16384;  // a spreadsheet's limit; further cells are ignored
   std::string beyond;
   std::size_t count = 0;
   do {
@@ -39,7 +39,7 @@ void CsvRows::read_cell(std::string& into, TableRow& row) {
   while (rest_.starts_with('"')) {
     rest_.remove_prefix(1);
     const auto quoted = take_until('"', '"');
-    line_ += static_cast<int>(std::count(quoted.begin(), quoted.end(), '\n'));
+    line_ += static_cast<int>(std::ranges::count(quoted, '\n'));
     joined += quoted;
     row.unclosed_quote = rest_.empty();
     if (!rest_.empty()) rest_.remove_prefix(1);
@@ -60,12 +60,11 @@ bool CsvRows::end_cell() {
 }
 
 std::string_view CsvRows::take_until(char stop, char other_stop) {
-  // Most cells are short, and a call costs more than looking at them.
+  // Most cells are short, and for those a loop is faster than memchr.
   constexpr std::size_t kLongestShortCell = 16;
   const auto head = rest_.substr(0, kLongestShortCell);
   auto size = static_cast<std::size_t>(
-      std::find_if(head.begin(), head.end(), [&](char letter) { return letter == stop || letter == other_stop; }) -
-      head.begin());
+      std::ranges::find_if(head, [&](char letter) { return letter == stop || letter == other_stop; }) - head.begin());
   if (size == kLongestShortCell) {
     const auto up_to_other = rest_.substr(0, rest_.find(other_stop, size));
     size = std::min(up_to_other.find(stop, size), up_to_other.size());

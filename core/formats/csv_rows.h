@@ -15,18 +15,18 @@ struct TableRow {
   bool unclosed_quote = false;
 };
 
-// Splits decoded text into rows of trimmed cells. Lines that start with "# " are passed over.
+// Splits decoded text into rows of trimmed cells. Lines that start with "# " are skipped.
 class CsvRows {
  public:
   CsvRows(std::string_view text, char separator) : rest_(text), separator_(separator) {}
 
   bool next(TableRow& row);
-  // Gives the rows from about this share of what is left to another reader. No cell may span lines.
+  // Keeps about this fraction of the remaining text, and returns a reader for the rest. No cell may span lines.
   CsvRows split_off(double share);
 
  private:
   void read_cell(std::string& into, TableRow& row);
-  bool end_cell();  // whether the row goes on
+  bool end_cell();  // returns whether the row has another cell
   std::string_view take_until(char stop, char other_stop);
 
   std::string_view rest_;

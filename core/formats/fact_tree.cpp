@@ -1,13 +1,13 @@
 #include "core/formats/fact_tree.h"
 
+#include <algorithm>
+
 namespace starctl {
 
 const FactTree& FactTree::operator[](std::string_view wanted) const {
   static const FactTree nothing;
-  for (const FactTree& child : children) {
-    if (child.key == wanted) return child;
-  }
-  return nothing;
+  const auto found = std::ranges::find(children, wanted, &FactTree::key);
+  return found == children.end() ? nothing : *found;
 }
 
 const FactTree& FactTree::first_of(std::initializer_list<std::string_view> keys) const {

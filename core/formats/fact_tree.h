@@ -8,7 +8,7 @@
 
 namespace starctl {
 
-// All that a vendor's output says, in its own words and order. Looking up what is absent gives an empty tree.
+// A vendor tool's parsed output, with its own keys and order. Looking up a missing key returns an empty tree.
 struct FactTree {
   enum class Shape : std::uint8_t { nothing, text, literal, map, list };  // a literal is a JSON number or boolean
 
@@ -21,7 +21,7 @@ struct FactTree {
   const FactTree& operator[](std::string_view wanted) const;
   const FactTree& first_of(std::initializer_list<std::string_view> keys) const;
 
-  // The references last until this tree gets another child.
+  // The returned references are valid until another child is added to this tree.
   FactTree& add(std::string_view child_key, Shape child_shape = Shape::map);
   FactTree& list(std::string_view child_key);                         // made on first use
   FactTree& set(std::string_view child_key, std::string_view value);  // returns this tree

@@ -31,7 +31,7 @@ class TreeBuilder final : public Json::json_sax_t {
     return true;
   }
   bool parse_error(std::size_t byte, const std::string& /*token*/, const Json::exception& /*error*/) override {
-    mistake = fmt::format("its JSON breaks off, or is damaged, at byte {}", byte);
+    mistake = fmt::format("its JSON is truncated or damaged at byte {}", byte);
     return false;
   }
 

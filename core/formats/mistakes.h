@@ -8,12 +8,12 @@
 
 namespace starctl {
 
-// Gathers the mistakes in a user's files, so that one run shows them all.
+// Collects the errors in a user's files, so that one run shows them all.
 class Mistakes {
  public:
   void add(std::string_view file, int line, std::string_view cause);  // line 0 is the file as a whole
   bool empty() const { return count_ == 0; }
-  // Later mistakes are only counted, so costly hints for them can be left out.
+  // Once this is true, errors are only counted, so callers can skip expensive hints.
   bool full() const { return shown_.size() >= kMostShown; }
   Error to_error() const;
 

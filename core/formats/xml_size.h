@@ -8,7 +8,7 @@ namespace starctl {
 
 constexpr std::size_t kMostXmlItemsOfATool = 2'000'000;
 
-// An element or attribute of four letters takes a hundred bytes or more once parsed, so they are counted first.
+// Call this before parsing: a four-byte element or attribute takes over a hundred bytes once parsed.
 Outcome check_xml_size(std::string_view text, std::size_t most_items);
 
 }  // namespace starctl

@@ -15,9 +15,8 @@ YamlSection::YamlSection(std::string_view file, const YamlNode& node, std::strin
     return;
   }
   for (const YamlNode& entry : node.children) {
-    // x- keys are the user's own, and a home for anchors.
-    if (keys.empty() || entry.key.starts_with("x-") || std::find(keys.begin(), keys.end(), entry.key) != keys.end())
-      continue;
+    // Keys that start with x- belong to the user, for example to define anchors.
+    if (keys.empty() || entry.key.starts_with("x-") || std::ranges::count(keys, entry.key) > 0) continue;
     const std::string hint = did_you_mean(entry.key, keys);
     complain(entry, fmt::format("{} has no key '{}'{}", what, entry.key,
                                 hint.empty() ? "; its keys are " + join(keys, ", ") : hint));
@@ -26,10 +25,8 @@ YamlSection::YamlSection(std::string_view file, const YamlNode& node, std::strin
 
 const YamlNode* YamlSection::find(std::string_view key) const {
   if (node_.kind != Kind::map) return nullptr;
-  for (const YamlNode& entry : node_.children) {
-    if (entry.key == key) return entry.kind == Kind::nothing ? nullptr : &entry;
-  }
-  return nullptr;
+  const auto entry = std::ranges::find(node_.children, key, &YamlNode::key);
+  return entry == node_.children.end() || entry->kind == Kind::nothing ? nullptr : &*entry;
 }
 
 bool YamlSection::require(std::string_view key) const {
@@ -92,7 +89,7 @@ std::span<const YamlNode> YamlSection::children(std::string_view key, Kind kind)
 std::optional<std::string> YamlSection::one_of(std::string_view key, const std::vector<std::string>& allowed) const {
   const auto given = text(key);
   if (!given) return std::nullopt;
-  if (std::find(allowed.begin(), allowed.end(), lowercase(*given)) != allowed.end()) return lowercase(*given);
+  if (std::ranges::find(allowed, lowercase(*given)) != allowed.end()) return lowercase(*given);
   complain(key,
            fmt::format("{}: '{}' is not one of {}{}", key, *given, join(allowed, ", "), did_you_mean(*given, allowed)));
   return std::nullopt;

@@ -9,7 +9,7 @@
 
 namespace starctl {
 
-// Reads one YAML map into typed values. Whatever is wrong goes to `mistakes`, and the value is then absent.
+// Reads one YAML map into typed values. An invalid value is reported to `mistakes` and returned as absent.
 class YamlSection {
  public:
   // `what` names the map in messages, such as "a host". With no `keys`, any key is allowed.
@@ -25,7 +25,7 @@ class YamlSection {
   void complain(const YamlNode& at, std::string_view cause) const { mistakes_.add(file_, at.line, cause); }
   void complain(std::string_view key, std::string_view cause) const;
   void expect_version(int supported) const;
-  void refuse_blanks() const;  // where a key without a value would silently mean something wider
+  void refuse_blanks() const;  // use this if an empty value would silently mean "all"
 
   std::optional<std::string> text(std::string_view key) const;
   std::vector<std::string> texts(std::string_view key) const;  // one value or a list of them

@@ -19,8 +19,8 @@ namespace {
 
 using Kind = YamlNode::Kind;
 
-// yaml-cpp's own tree shares aliased nodes, which makes walking it exponential or endless. This one copies them,
-// against a budget. Throwing is the only way to stop yaml-cpp's parser.
+// yaml-cpp's own tree shares aliased nodes, so walking it can take exponential time or never end. This builder copies
+// aliased nodes, up to a limit. Throwing is the only way to stop yaml-cpp's parser.
 class YamlTreeBuilder : public YAML::EventHandler {
  public:
   YamlNode root;
@@ -36,7 +36,7 @@ class YamlTreeBuilder : public YAML::EventHandler {
   }
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto found = anchored_.find(anchor);
-    if (found == anchored_.end()) throw YAML::ParserException(mark, "an alias refers to the value that holds it");
+    if (found == anchored_.end()) throw YAML::ParserException(mark, "an alias refers to the value that contains it");
     charge_for(found->second, mark, open_.size());
     add(found->second, YAML::NullAnchor, mark);
   }
@@ -74,7 +74,7 @@ class YamlTreeBuilder : public YAML::EventHandler {
 
   static void merge(Open& map) {
     auto& entries = map.node.children;
-    const auto at = std::find_if(entries.begin(), entries.end(), [](const auto& entry) { return entry.key == "<<"; });
+    const auto at = std::ranges::find_if(entries, [](const auto& entry) { return entry.key == "<<"; });
     std::vector<YamlNode> sources = at->kind == Kind::list ? std::move(at->children) : std::vector{std::move(*at)};
     entries.erase(at);
     for (YamlNode& source : sources) {
@@ -112,11 +112,12 @@ class YamlTreeBuilder : public YAML::EventHandler {
     constexpr std::size_t kBytesPerValue = 64;
     values_ += 1 + (node.text.size() + node.key.size()) / kBytesPerValue;
     if (values_ > kMaxYamlValues) {
-      throw YAML::ParserException(mark, fmt::format("with its aliases expanded, the file passes the limit of {} values",
-                                                    with_separators(kMaxYamlValues)));
+      throw YAML::ParserException(mark,
+                                  fmt::format("with its aliases expanded, the file is over the limit of {} values",
+                                              with_separators(kMaxYamlValues)));
     }
     if (depth > kMaxYamlDepth)
-      throw YAML::ParserException(mark, fmt::format("nesting passes the limit of {} levels", kMaxYamlDepth));
+      throw YAML::ParserException(mark, fmt::format("nesting is over the limit of {} levels", kMaxYamlDepth));
     for (const YamlNode& child : node.children) charge_for(child, mark, depth + 1);
   }
 

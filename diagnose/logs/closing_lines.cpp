@@ -19,7 +19,7 @@ struct ClosingRule {
 
 ClosingLine classify_closing_line(std::string_view body) {
   using enum ClosingLine;
-  // The first that fits is taken.
+  // The first rule that matches is used.
   static const std::array<ClosingRule, 19> rules = {{
       {unknown, R"(^(?:<\d>)?\[ *\d+\.\d+\]|^\[\w{3} \w{3} [ \d]\d [\d:]{8} \d{4}\]| kernel: )"},
       {new_work, R"(^\++ (?:\S*/)?(?:srun|torchrun|python|mpirun|mpiexec|deepspeed|accelerate))"},

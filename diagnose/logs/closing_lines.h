@@ -12,17 +12,17 @@ enum class ClosingLine : std::uint8_t {
   new_work,           // something starts
   last_pass,          // an evaluation or a progress bar that is under way
   pass_done,          // its end
-  error,              // the program's own complaint
+  error,              // an error message from the program
   exception,          // the last line of a traceback, behind any prefix
-  exception_ignored,  // Python announces one that it passes over as it exits
+  exception_ignored,  // Python's "Exception ignored" message during exit
   shell_error,        // the shell could not run a command, or saw it die
 };
 
 // `body` is the line without its launcher's prefix.
 ClosingLine classify_closing_line(std::string_view body);
 
-// Whether the line has a word of failure that is neither denied nor a warning. Programs die in too many ways to list,
-// and this is enough to doubt a line of success that came before.
+// Returns whether the line mentions a failure that is not negated and is not a warning. Programs fail in too many ways
+// to list, but such a line is enough to doubt an earlier success message.
 bool speaks_of_a_failure(std::string_view body);
 
 // Whether the line announces a test that runs before the job's real work.

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "devices/parsing/value_text.h"
-#include "diagnose/logs/sifter.h"
+#include "diagnose/logs/log_filter.h"
 
 namespace starctl {
 
@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t kLongestQuote = 240;
 
-// Whatever says who is who is read beside the first signature of another kind.
+// A line yields every identity signature that matches, up to and including the first match of another role.
 void add_clues(const Clue& plain, const Signatures& signatures, std::deque<Clue>& clues) {
   const std::size_t before = clues.size();
   for (const Signature* signature : signatures.candidates_for(plain.speaker.body, !plain.line->raised_at.empty())) {
@@ -25,14 +25,18 @@ void add_clues(const Clue& plain, const Signatures& signatures, std::deque<Clue>
   if (clues.size() == before) clues.push_back(plain);
 }
 
-Speaker speaker_in(const JobLog& log, std::string_view text) {
+Speaker source_in(const JobLog& log, std::string_view text) {
   Speaker speaker = speaker_of(text);
-  // A progress bar leaves no line end, so NCCL's prefix may stand in the middle.
+  // A progress bar prints no newline, so NCCL's prefix may be in the middle of a line.
   if (const auto nccl = speaker.body.find(" NCCL WARN "); nccl != std::string_view::npos && !speaker.pid) {
     const auto before = speaker.body.substr(0, speaker.body.rfind(" [", nccl));
     const Speaker inner = speaker_of(speaker.body.substr(before.find_last_of(" ])|") + 1));
-    if (inner.pid)
-      speaker = {inner.host, speaker.pod, speaker.address, speaker.task, speaker.rank, {}, inner.pid, inner.body};
+    if (inner.pid) {
+      speaker.host = inner.host;
+      speaker.local_rank.reset();
+      speaker.pid = inner.pid;
+      speaker.body = inner.body;
+    }
   }
   if (const auto kernel = text.find(" kernel: "); kernel != std::string_view::npos)
     speaker.host = text.substr(0, kernel).substr(text.substr(0, kernel).rfind(' ') + 1);
@@ -40,7 +44,7 @@ Speaker speaker_in(const JobLog& log, std::string_view text) {
   return speaker;
 }
 
-// The job's own lines are the better guide to the year.
+// Returns a time from which to take the year for timestamps that lack one. The job's own lines are preferred.
 LogTime reference_time(const std::deque<Clue>& clues, const std::vector<std::optional<Stamp>>& stamps, LogTime today) {
   std::optional<std::pair<bool, LogTime>> best;
   for (std::size_t i = 0; i < clues.size(); ++i) {
@@ -83,11 +87,11 @@ std::deque<Clue> read_clues(const std::vector<JobLog>& logs, const Signatures& s
   std::vector<std::optional<Stamp>> stamps;
   for (const JobLog& log : logs) {
     for (const LogLine& line : log.excerpts) {
-      add_clues({&log, &line, nullptr, speaker_in(log, line.text)}, signatures, clues);
-      // What was kept only as one of the last lines may be any text, so it names no host and no time.
+      add_clues({&log, &line, nullptr, source_in(log, line.text)}, signatures, clues);
+      // A line that was kept only for being near the end may be any text, so its prefix and timestamp are not trusted.
       Clue& last = clues.back();
       const bool is_any_text =
-          last.signature == nullptr && line.number > kFirstLinesKept && !signatures.marks().find(line.text, 0);
+          last.signature == nullptr && line.number > kFirstLinesKept && !signatures.keywords().find(line.text, 0);
       if (is_any_text) last.speaker = {.body = last.speaker.body};
       stamps.resize(clues.size(), is_any_text ? std::nullopt : stamp_in(line.text));
     }

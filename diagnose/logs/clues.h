@@ -9,16 +9,16 @@
 
 namespace starctl {
 
-// A line of a log, understood. Its views point into the stored excerpts.
+// A parsed log line. Its views point into the stored excerpts.
 struct Clue {
   const JobLog* log = nullptr;
   const LogLine* line = nullptr;
-  const Signature* signature = nullptr;  // null for a line that only tells its time or its speaker
+  const Signature* signature = nullptr;  // null if no signature matched
   Speaker speaker{};
   Slots slots{};
   std::optional<LogTime> time{};
   std::optional<LogTime> no_later_than{};  // its own time, or that of the next line that has one
-  bool is_time_reckoned = false;           // from its uptime and another line's clock, which is in UTC
+  bool is_time_reckoned = false;           // computed from its uptime and another line's clock, so in UTC
 
   bool is(LineRole role) const { return signature != nullptr && signature->role == role; }
   bool is_of_kernel() const { return signature != nullptr && signature->source == LineSource::kernel; }
@@ -30,7 +30,7 @@ struct Clue {
   std::string quote() const;  // FILE:LINE: TEXT
 };
 
-// By log, and within each by line. `today` gives a year to stamps where no line has one.
+// Returns events ordered by log and line. `today` supplies the year if no line has one.
 std::deque<Clue> read_clues(const std::vector<JobLog>& logs, const Signatures& signatures, LogTime today);
 
 }  // namespace starctl

@@ -29,9 +29,9 @@ std::uint64_t count_of(const DumpJson& value) { return parse_number<std::uint64_
 
 std::vector<JobRank> members_in(const DumpJson& config) {
   const std::string written = text_of(member_of(config, "ranks"));
+  if (written.size() <= 2) return {};
   std::vector<JobRank> members;
-  for (const auto word :
-       split(written.size() > 2 ? std::string_view(written).substr(1, written.size() - 2) : "", ',')) {
+  for (const auto word : split(std::string_view(written).substr(1, written.size() - 2), ',')) {
     if (const auto rank = parse_number<JobRank>(trim(word))) members.push_back(*rank);
   }
   return members;
@@ -71,7 +71,7 @@ void add_entry(const DumpJson& dump, const DumpJson& entry, std::size_t place, s
 }
 
 std::optional<JobRank> rank_in_name(std::string_view path) {
-  const auto name = path.substr(path.rfind('/') + 1);
+  const std::string name = base_name(path);
   const auto last = name.find_last_of("0123456789");
   if (last == std::string_view::npos) return std::nullopt;
   const auto first = name.find_last_not_of("0123456789", last) + 1;
@@ -101,7 +101,7 @@ Result<FlightDump> read_flight_dump(const std::string& path, std::string_view by
   const auto json = parse_dump(bytes);
   if (!json) return json.error();
   if (member_of(*json, "pg_config").is_null() && !member_of(*json, "entries").is_array())
-    return Error{"it is no dump of PyTorch's flight recorder"};
+    return Error{"it is not a dump of PyTorch's flight recorder"};
   const auto rank = rank_in_name(path);
   if (!rank) return Error{"a dump's name must end in its rank"};
   FlightDump dump{.path = path, .rank = *rank};

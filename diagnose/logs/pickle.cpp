@@ -18,7 +18,7 @@ constexpr int kDeepestPickle = 32;
 constexpr std::size_t kMostPickledValues = 4'000'000;
 constexpr std::size_t kMostUnfoldedBytes = std::size_t{128} << 20U;
 
-// Values are numbered, as the memo lets one stand in many places.
+// Values are referred to by index, because pickle's memo lets one value appear in many places.
 class Unpickler {
  public:
   Unpickler(std::string_view bytes, std::string_view skipped) : whole_(bytes), rest_(bytes), skipped_(skipped) {}
@@ -26,7 +26,7 @@ class Unpickler {
   nlohmann::json read() {
     for (char code = take(1)[0]; code != '.'; code = take(1)[0]) {
       if (!read_scalar(code) && !read_container(code) && !read_bookkeeping(code))
-        throw std::invalid_argument(fmt::format("it holds more than plain data (opcode 0x{})", to_hex({&code, 1})));
+        throw std::invalid_argument(fmt::format("it contains more than plain data (opcode 0x{})", to_hex({&code, 1})));
     }
     return unfold(pop(), 0);
   }
@@ -62,7 +62,7 @@ class Unpickler {
   }
 
   bool push(Value value) {
-    if (values_.size() >= kMostPickledValues) throw std::invalid_argument("it holds too many values");
+    if (values_.size() >= kMostPickledValues) throw std::invalid_argument("it contains too many values");
     stack_.push_back(values_.size());
     values_.push_back(std::move(value));
     return true;
@@ -96,9 +96,8 @@ class Unpickler {
       case 'N':
         return push_scalar(nullptr);
       case '\x88':
-        return push_scalar(true);
       case '\x89':
-        return push_scalar(false);
+        return push_scalar(code == '\x88');
       case 'K':
         return push_scalar(take_number(1));
       case 'M':
@@ -137,11 +136,9 @@ class Unpickler {
       case 'd':
         return push({Shape::map, {}, pop_to_mark()});
       case '\x85':
-        return push({Shape::list, {}, pop_last(1)});
       case '\x86':
-        return push({Shape::list, {}, pop_last(2)});
-      case '\x87':
-        return push({Shape::list, {}, pop_last(3)});
+      case '\x87':  // tuples of one, two and three items
+        return push({Shape::list, {}, pop_last(code - '\x84')});
       case 'a':
         return extend(pop_last(1));
       case 's':

@@ -18,7 +18,7 @@ namespace {
 constexpr int kMostGroups = 15;
 
 std::shared_ptr<const RE2> compile_pattern(const std::string& written) {
-  RE2::Options options(RE2::Latin1);  // so that a log's invalid bytes hide nothing
+  RE2::Options options(RE2::Latin1);  // so that invalid UTF-8 cannot prevent a match
   options.set_log_errors(false);
   return std::make_shared<const RE2>(written, options);
 }
@@ -39,7 +39,7 @@ void read_pattern(const YamlSection& entry, Signature& signature) {
         "pattern", "pattern: " + (pattern->ok() ? fmt::format("more than {} groups", kMostGroups) : pattern->error()));
   signature.slots.resize(static_cast<std::size_t>(pattern->NumberOfCapturingGroups()));
   for (const auto& [name, place] : pattern->NamedCapturingGroups()) {
-    // RE2 lets a name stand once, so the same slot in another branch takes a digit after it.
+    // RE2 allows each group name once, so a repeated name has a digit after it.
     const auto slot = parse_enum<Slot>(std::string_view(name).substr(0, name.find_first_of("0123456789")));
     if (!slot)
       entry.complain("pattern",
@@ -53,9 +53,9 @@ Signature read_signature(const YamlSection& entry) {
   entry.require("id");
   Signature signature{entry.text("id").value_or(""), entry.choice<LineRole>("role").value_or(LineRole::cause),
                       entry.choice<LineSource>("source").value_or(LineSource::job)};
-  const bool accuses = signature.role <= LineRole::symptom;
-  if (accuses) entry.require("class");
-  if (accuses) entry.require("says");
+  const bool names_a_fault = signature.role == LineRole::cause || signature.role == LineRole::symptom;
+  if (names_a_fault) entry.require("class");
+  if (names_a_fault) entry.require("says");
   signature.blames = entry.choice<VerdictClass>("class", {"network", "host", "application", "undetermined"})
                          .value_or(VerdictClass::undetermined);
   CulpritKind usual = CulpritKind::process;
@@ -69,8 +69,9 @@ Signature read_signature(const YamlSection& entry) {
   if (signature.texts.empty() && signature.source != LineSource::traceback)
     entry.complain("text", "a signature needs a `text` to look for");
   for (const auto& text : signature.texts) {
-    if (text.size() < (signature.role == LineRole::progress ? 1 : MarkFinder::kShortestMark))
-      entry.complain("text", fmt::format("text: '{}' is shorter than {} characters", text, MarkFinder::kShortestMark));
+    if (text.size() < (signature.role == LineRole::progress ? 1 : KeywordFinder::kShortestKeyword))
+      entry.complain("text",
+                     fmt::format("text: '{}' is shorter than {} characters", text, KeywordFinder::kShortestKeyword));
   }
   read_pattern(entry, signature);
   read_exclusions(entry, signature);
@@ -119,23 +120,23 @@ Result<Signatures> Signatures::with(const std::vector<SiteSignatures>& own) {
   }
   for (std::size_t i = 0; i < made.all_.size(); ++i) {
     if (made.all_[i].role == LineRole::progress || made.all_[i].texts.empty()) {
-      made.unmarked_.push_back(i);
+      made.without_keyword_.push_back(i);
       continue;
     }
-    for (const auto& text : made.all_[i].texts) made.by_mark_.emplace(made.marks_.add(text), i);
+    for (const auto& text : made.all_[i].texts) made.by_keyword_.emplace(made.keywords_.add(text), i);
   }
   return made;
 }
 
-bool Signatures::may_claim_success(std::size_t mark) const {
-  const auto [first, end] = by_mark_.equal_range(mark);
+bool Signatures::may_claim_success(std::size_t keyword) const {
+  const auto [first, end] = by_keyword_.equal_range(keyword);
   return std::any_of(first, end, [&](const auto& each) { return all_[each.second].role == LineRole::success; });
 }
 
 std::vector<const Signature*> Signatures::candidates_for(std::string_view body, bool ends_a_traceback) const {
-  std::set<std::size_t> places(unmarked_.begin(), unmarked_.end());
-  for (const std::size_t mark : marks_.all_in(body)) {
-    for (auto [each, end] = by_mark_.equal_range(mark); each != end; ++each) places.insert(each->second);
+  std::set<std::size_t> places(without_keyword_.begin(), without_keyword_.end());
+  for (const std::size_t keyword : keywords_.all_in(body)) {
+    for (auto [each, end] = by_keyword_.equal_range(keyword); each != end; ++each) places.insert(each->second);
   }
   std::vector<const Signature*> candidates;
   for (const std::size_t place : places) {

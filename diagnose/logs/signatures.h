@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "diagnose/logs/mark_finder.h"
+#include "diagnose/logs/keyword_finder.h"
 #include "diagnose/verdict.h"
 #include "evidence/job_records.h"
 
@@ -19,7 +19,7 @@ namespace starctl {
 
 constexpr int kSignaturesVersion = 1;
 
-// What a line is to the reasoning; docs/job-logs.md explains each.
+// How the diagnosis uses a line. docs/job-logs.md explains each role.
 enum class LineRole : std::uint8_t {
   cause,
   symptom,
@@ -104,7 +104,7 @@ struct Signature {
   std::vector<std::optional<Slot>> slots{};  // by the pattern's groups
   std::vector<std::shared_ptr<const re2::RE2>> exclusions{};
 
-  // Whether its pattern fits a line that holds one of its texts.
+  // Matches the pattern against a line that contains one of `texts`, and returns the captured groups.
   std::optional<Slots> match(std::string_view body) const;
 };
 
@@ -114,16 +114,16 @@ class Signatures {
   static Result<Signatures> with(const std::vector<SiteSignatures>& own);
 
   const std::vector<Signature>& all() const { return all_; }
-  const MarkFinder& marks() const { return marks_; }
-  bool may_claim_success(std::size_t mark) const;
-  // Those worth trying on a line, in their order.
+  const KeywordFinder& keywords() const { return keywords_; }
+  bool may_claim_success(std::size_t keyword) const;
+  // Returns the signatures that could match the line, in order of precedence.
   std::vector<const Signature*> candidates_for(std::string_view body, bool ends_a_traceback) const;
 
  private:
   std::vector<Signature> all_;
-  MarkFinder marks_;
-  std::multimap<std::size_t, std::size_t> by_mark_;
-  std::vector<std::size_t> unmarked_;
+  KeywordFinder keywords_;
+  std::multimap<std::size_t, std::size_t> by_keyword_;
+  std::vector<std::size_t> without_keyword_;
 };
 
 }  // namespace starctl

@@ -1,7 +1,7 @@
-# What lines of a job's log mean; docs/job-logs.md has the keys. Of all but the identities, the first that fits is taken.
+# What lines of a job's log mean; docs/job-logs.md has the keys. The first match is used, plus any identity matches before it.
 version: 1
 signatures:
-  # Who is who.
+  # Lines that identify hosts, ranks and addresses.
   - id: nccl.address
     role: identity
     text: ['Bootstrap : Using', 'Bootstrap: Using', 'NET/IB : Using', 'NET/IB: Using']
@@ -43,7 +43,7 @@ signatures:
     text: ['Using network ']
     pattern: 'NCCL INFO Using network (?P<detail>\S+)'
 
-  # What looks worse than it is.
+  # Harmless lines that look like errors.
   - id: python.traceback
     role: harmless
     text: ['Traceback (most recent', 'Exception ignored ']
@@ -150,7 +150,7 @@ signatures:
     text: ['Link down', 'Link is Down', 'Link DOWN']
     pattern: '(?:mlx5_core|bnxt_en|ionic|ice) [0-9a-f:.]+:? (?:(?P<device>[\w.-]+): )?.*Link (?:is )?(?:[dD]own|DOWN)'
     says: went down
-    remedy: &reseat Clean and reseat both ends of the cable; if it goes on, replace it or its transceivers.
+    remedy: &reseat Clean and reseat both ends of the cable; if the fault returns, replace the cable or its transceivers.
   - id: kernel.nic_failed
     source: kernel
     class: network
@@ -184,7 +184,7 @@ signatures:
     text: ['not responding', 'was lost; in progress operations']
     pattern: 'nfs: server (?P<detail>\S+) not responding|Lustre.*Connection to (?P<detail2>\S+) '
     says: lost its file server {}
-    remedy: &storage Check the file server and the host's way to it.
+    remedy: &storage Check the file server and the host's network path to it.
   - id: kernel.read_only
     source: kernel
     class: host
@@ -197,13 +197,13 @@ signatures:
     text: ['ut of memory: Kill']
     pattern: 'ut of memory: Kill(?:ed)? process (?P<pid>\d+) \((?:python|pt_|ray|torch|train|deepspeed|main)'
     says: &oom used up its host's memory and was killed
-    remedy: &less_memory Ask for more memory, or use less, as with fewer data-loader workers.
+    remedy: &less_memory Request more memory, or use less, for example with fewer data-loader workers.
   - id: kernel.remark
     role: context
     source: kernel
     text: ['Default domain type: Translated', 'ut of memory: Kill', ' blocked for more than ', ': Link up']
 
-  # Causes in the job's own output: each describes the one who prints it.
+  # Causes in the job's own output: each describes the process that prints it.
   - id: cuda.ecc
     class: host
     part: gpu
@@ -221,7 +221,7 @@ signatures:
     text: ['system not yet initialized', 'nvls.cc:']
     pattern: 'system not yet initialized|nvls\.cc:\d+ .*NCCL WARN'
     says: cannot use its NVSwitches
-    remedy: Restart nvidia-fabricmanager, and check that its version is the driver's.
+    remedy: Restart nvidia-fabricmanager, and check that its version matches the driver's.
   - id: cuda.driver
     class: host
     text: ['Driver/library version mismatch', 'GPU is lost', 'unsupported display driver', 'GPU requires reset']
@@ -256,7 +256,7 @@ signatures:
     text: ['Call to ibv_', 'Call to mlx5dv_']
     pattern: '(?:reg_\w*mr\w*|create_cq|create_qp) failed(?:.*Cannot allocate memory|\s*$)'
     says: cannot lock memory for RDMA
-    remedy: Set memlock to unlimited for its jobs, as with LimitMEMLOCK=infinity in slurmd's unit.
+    remedy: Set memlock to unlimited for its jobs, for example with LimitMEMLOCK=infinity in slurmd's unit.
   - id: nccl.gpudirect
     class: host
     text: ['Call to ibv_']
@@ -267,7 +267,7 @@ signatures:
     class: host
     text: ['Got completion']
     pattern: '(?:with error |status=(?:\w+\()?)4\b'
-    says: had a local protection error in RDMA, as when ACS or the IOMMU blocks GPUDirect
+    says: had a local protection error in RDMA, which can happen when ACS or the IOMMU blocks GPUDirect
     remedy: *acs
   - id: nccl.link_local
     class: network
@@ -299,11 +299,11 @@ signatures:
     class: host
     text: ['creating shared memory segment', 'failed to extend /dev/shm', 'out of shared memory', 'insufficient shared memory']
     says: has too little shared memory for the job
-    remedy: Enlarge /dev/shm, as with the container's --shm-size.
+    remedy: Enlarge /dev/shm, for example with the container's --shm-size.
   - id: host.open_files
     class: host
     text: ['Too many open files']
-    says: lets the job open too few files
+    says: has too low a limit on open files for the job
     remedy: Raise the nofile limit of its jobs.
   - id: host.storage
     class: host
@@ -338,7 +338,7 @@ signatures:
     says: could not open {}
     remedy: *environment
 
-  # Signs of a fault, which yield to a cause.
+  # Symptoms. A cause takes precedence over them.
   - id: cuda.illegal_access
     role: symptom
     class: application
@@ -366,7 +366,7 @@ signatures:
     class: host
     text: ['(exitcode: -7)', 'exitcode  : -7 (', 'Bus error', 'return code = -7']
     pattern: *dead_process
-    says: gave a process a bus error, as a full /dev/shm or bad memory does
+    says: had a process crash with a bus error, which a full /dev/shm or bad memory can cause
     remedy: Check the size of /dev/shm, and the kernel's log.
   - id: process.killed
     role: symptom
@@ -374,16 +374,16 @@ signatures:
     class: undetermined
     text: ['(exitcode: -9)', 'exitcode  : -9 (', 'signal 9 (Killed)', 'return code = -9', 'by signal: Killed', 'with signal SIGKILL']
     pattern: *dead_process
-    says: was killed, and nothing says by whom
-    remedy: Give the host's kernel log (`dmesg -T`) as well; it shows a kill for memory.
+    says: was killed, and the logs do not show why
+    remedy: Give the host's kernel log (`dmesg -T`) as well; it shows out-of-memory kills.
   - id: shell.killed
     role: symptom
     effect: fatal
     class: undetermined
     text: *shell_killed
     pattern: ':\s+(?P<pid>\d+) Killed '
-    says: was killed, and nothing says by whom
-    remedy: Give the host's kernel log (`dmesg -T`) as well; it shows a kill for memory.
+    says: was killed, and the logs do not show why
+    remedy: Give the host's kernel log (`dmesg -T`) as well; it shows out-of-memory kills.
   - id: nccl_tests.wrong_values
     role: symptom
     effect: fatal
@@ -405,8 +405,8 @@ signatures:
     class: network
     text: ['Got completion']
     pattern: '(?:with error |status=(?:\w+\()?)[19]\b(?:.* hca (?P<device>\w+))?'
-    says: had a request refused for its length, as when MTUs differ
-    remedy: Compare the ports' MTUs; `starctl validate --playbook quick` does.
+    says: had a request refused for its length, which can happen when MTUs differ
+    remedy: Compare the ports' MTUs with `starctl validate --playbook quick`.
   - id: job.remark
     role: context
     text: ['State: Down', 'Physical state: Polling', 'memlock=', 'max locked memory', 'No device found', 'NCCL_IB_GID_INDEX set', 'port active']
@@ -504,14 +504,14 @@ signatures:
     text: *exit_status
     pattern: '(?i)(?:^|\b(?:job|training|srun|torchrun|mpirun|script|run)\b.*)\s*(?:exit(?:ed)?(?: with)?|return)[ _]?(?:code|status)?[ :=]+(?P<status>0)(?::0)?(?:[^:\d]|$)'
     unless: &no_claim
-      # A command that is shown, and not run.
+      # A command that is printed, not run.
       - '^\++ |\b(?:echo|printf|trap|grep) |\bprint\(|\.info\('
-      # Denied, awaited or in doubt.
+      # Success that is negated, still awaited or in doubt.
       - '(?i)(?:\b(?:not|never|no|cannot|unable|until|when|once|if|unless|whether|wait|waiting|will|would|should|expect\w*|almost|nearly|partially|previous|last)\b|n.t\b)[^.,;!]{0,40}(?:finished|complete|done|\bexit)'
       - '(?i)\b(?:after|before) (?:the )?(?:training|tuning|job)\b'
       - '(?i)(?:finished|completed?|done|successfully)\W{0,4}(?:\?|false\b|no$|none$|failed|unsuccessful|abnormal|premature|with (?:\d+ )?(?:errors?|fail|an? e)|(?:with )?(?:status|state)\W+(?:fail|error|abort|cancel|time|[1-9])|\d\d?(?:\.\d+)? ?%|(?:step|iter\w*|batch) \d)'
       - '(?i)\bdiverg|\bloss\W{1,4}nan\b'
-      # Of one part of the job, or of a step beside it.
+      # Success of only one part of the job, or of a preparation step.
       - '(?i)\b(?:epoch|stage|phase|round|fold|trial|warm-?up)\b'
       - '(?i)\b(?:download\w*|upload\w*|tokeni[sz]\w*|vocab\w*|bpe|sentencepiece|pre-?flight|pre-?process\w*|prep\w*|data(?:set)?|set-?up|install\w*|build|compil\w*|captur\w*|conver\w*|copy|r?sync|staging|health\w*|check|sanity|smoke|dry|benchmark|prolog\w*|link)\b[^./,;!]{0,30}(?:\b(?:job|training|script|run)\b|\bexit)'
       - '(?i)(?:finished|completed?|successfully|training):? (?:of |for |the |a )*(?:tokeni[sz]|vocab|bpe|sentencepiece|data|set-?up|init|config|prep|download|loading)'
@@ -523,7 +523,7 @@ signatures:
     role: success
     text: ['exits successfully', 'successfully finished', 'train_runtime', '` reached.']
     pattern: '[Pp]rocess \d+ exits successfully|worker group successfully finished|train_runtime\W{0,2} *[:=] *\d|Trainer.fit` stopped'
-  # `detail` is a word that may make it another training or job than the job itself.
+  # `detail` is a word that may show that the line is about some other training or job.
   - id: job.finished
     role: success
     text: ['ing finished', 'ing complete', 'ing Complete', 'ing is done', 'ing Finished', 'inished training', 'inished Training', 'inished successfully', 'ompleted successfully']
@@ -534,7 +534,7 @@ signatures:
     source: traceback
     pattern: '^(?P<detail>[\w.]+)'
     says: raised {}
-    remedy: Mend the code, or the data that it read, where the traceback points.
+    remedy: Fix the code, or the data that it read, where the traceback points.
   - id: job.step
     role: progress
     text: ['oss', 'tep']

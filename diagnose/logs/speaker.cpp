@@ -16,7 +16,7 @@ std::optional<std::uint32_t> id_in(std::string_view text) { return parse_number<
 
 std::size_t length_of_name(std::string_view text) {
   const auto is_of_name = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '.' || c == '_'; };
-  return static_cast<std::size_t>(std::find_if_not(text.begin(), text.end(), is_of_name) - text.begin());
+  return static_cast<std::size_t>(std::ranges::find_if_not(text, is_of_name) - text.begin());
 }
 
 class PrefixReader {
@@ -122,14 +122,14 @@ class PrefixReader {
     return contains(name, ".") && name.find_first_not_of("0123456789.") == std::string_view::npos;
   }
 
-  // Programs and exceptions also put their names before a colon.
+  // Program and exception names also appear before a colon, and must not be mistaken for hosts.
   static bool is_host_name(std::string_view name) {
     const bool is_program = name.starts_with("mlx5") || name.starts_with("python") || name.starts_with("nvidia-") ||
                             name.ends_with(".py") || name.ends_with(".cc") || name.ends_with(".cpp") ||
                             name.ends_with(".sh");
     return !is_program && name.find_first_of(kDigits) != std::string_view::npos &&
            (is_dotted(name) || std::islower(static_cast<unsigned char>(name.front())) != 0) &&
-           std::none_of(name.begin(), name.end(), [](unsigned char c) { return std::isupper(c) != 0; });
+           std::ranges::none_of(name, [](unsigned char c) { return std::isupper(c) != 0; });
   }
 
   // DeepSpeed's and pdsh's "HOST: ", and "slurmstepd-HOST: ".
@@ -161,7 +161,7 @@ std::size_t Speaker::hash() const {
 
 Speaker speaker_of(std::string_view line) { return PrefixReader(line).read(); }
 
-std::string without_colours(std::string_view line) {
+std::string strip_colours(std::string_view line) {
   std::string plain;
   for (auto at = line.find("\x1b["); at != std::string_view::npos; at = line.find("\x1b[")) {
     plain += line.substr(0, at);

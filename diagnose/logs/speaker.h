@@ -8,12 +8,12 @@
 
 namespace starctl {
 
-// Who printed a line, as far as the launchers' and libraries' prefixes say. The views point into the line.
+// The process that printed a line, as far as launcher and library prefixes identify it. The views point into the line.
 struct Speaker {
   std::string_view host{};
   std::string_view pod{};
   std::string_view address{};
-  std::optional<std::uint32_t> task{};  // srun's, which under torchrun is a node
+  std::optional<std::uint32_t> task{};  // srun's task, which is a whole node under torchrun
   std::optional<JobRank> rank{};
   std::optional<std::uint32_t> local_rank{};
   std::optional<std::uint32_t> pid{};
@@ -27,6 +27,6 @@ struct Speaker {
 Speaker speaker_of(std::string_view line);
 
 // Without colours and other terminal codes.
-std::string without_colours(std::string_view line);
+std::string strip_colours(std::string_view line);
 
 }  // namespace starctl

@@ -13,7 +13,7 @@ namespace {
 class Comparison {
  public:
   Comparison(const Sightings& sightings, const Scope& scope)
-      : see_(sightings),
+      : observed_(sightings),
         plan_(sightings.plan),
         survey_(sightings.survey),
         scope_(scope),
@@ -21,22 +21,21 @@ class Comparison {
         planned_kinds_(plan_.planes().size()) {
     for (std::size_t i = 0; i < plan_.cables().size(); ++i)
       planned_kinds_[index_of(plan_.cables()[i].plane)].at(plan_.is_trunk(id_at<CableId>(i)) ? 1 : 0) = true;
-    const auto& devices = plan_.devices();
-    has_all_hosts_ = std::ssize(scope.hosts()) ==
-                     std::count_if(devices.begin(), devices.end(), [](const auto& each) { return each.is_host(); });
+
+    has_all_hosts_ = std::ssize(scope.hosts()) == std::ranges::count_if(plan_.devices(), &Device::is_host);
   }
 
   CablingDiff run() && {
     find_unseen_switches();
-    for (Difference& difference : explain_strays(see_, find_strays())) add(std::move(difference));
+    for (Difference& difference : explain_strays(observed_, find_strays())) add(std::move(difference));
     for (std::size_t i = 0; i < plan_.cables().size(); ++i) {
       const auto cable = id_at<CableId>(i);
-      if (is_wanted(cable) && diff_.states[i] == CableState::left_out) judge(cable);
+      if (is_compared(cable) && diff_.states[i] == CableState::left_out) judge(cable);
     }
     find_degraded();
-    for (const SeenNodeId node : see_.placement.by_neighbours) keep_if_confirmed(node);
+    for (const SeenNodeId node : observed_.placement.by_neighbours) keep_if_confirmed(node);
     for (const bool trunks : {false, true}) {
-      if (const std::size_t count = passed_over_.at(trunks ? 1 : 0); count > 0)
+      if (const std::size_t count = skipped_.at(trunks ? 1 : 0); count > 0)
         diff_.not_compared.push_back(fmt::format("{}{}: the plan has none of that kind", counted(count, "cable"),
                                                  trunks ? " between switches" : " to hosts"));
     }
@@ -44,13 +43,14 @@ class Comparison {
   }
 
  private:
-  bool is_wanted(CableId cable) const { return scope_.has(cable) && !plan_.touches_planned_device(cable); }
+  bool is_compared(CableId cable) const { return scope_.has(cable) && !plan_.touches_planned_device(cable); }
 
   void add(Difference difference) {
     if (difference.kind != DifferenceKind::unexpected) {
       const CableId cable = cable_of(difference.at.planned.value_or(PortId{}));
-      if (!is_wanted(cable)) return;
-      // The planned switch is nowhere and a stranger is in its place: more likely one wrong name than wrong cables.
+      if (!is_compared(cable)) return;
+      // If the planned switch was not found and an unknown one is in its place, one wrong name is more likely than many
+      // wrong cables.
       if (difference.kind == DifferenceKind::miswired && difference.expected && difference.observed &&
           !difference.observed->known && diff_.unseen.contains(difference.expected->known.value_or(DeviceId{})))
         return;
@@ -68,38 +68,38 @@ class Comparison {
     return scope_.has(*near) || scope_.has(*far);
   }
 
-  Error absence_of(DeviceId device) const {
+  Error why_not_found(DeviceId device) const {
     std::vector<std::string> rivals;
-    for (const Tie& tie : see_.placement.ties) {
-      if (std::count(tie.candidates.begin(), tie.candidates.end(), device) > 0)
-        rivals.push_back(to_string(survey_[tie.node].guids.front()));
+    for (const Tie& tie : observed_.placement.ties) {
+      if (std::ranges::count(tie.candidates, device) > 0) rivals.push_back(to_string(survey_[tie.node].guids.front()));
     }
     if (!rivals.empty())
-      return {"its neighbours do not tell which nameless switch it is; they tie on " + join(rivals, " and "),
+      return {"its neighbours do not identify this switch; they fit the unnamed switches " + join(rivals, " and "),
               "Read its GUID from its label, and give it as `guid` or in the node-name map."};
     constexpr std::size_t kMostSuggestions = 20;
-    std::vector<std::string> strangers;
+    std::vector<std::string> unknown_names;
     std::size_t nameless = 0;
     for (std::size_t i = 0; i < survey_.nodes.size(); ++i) {
-      if (see_.placement.device_of[i] || survey_.nodes[i].is_switch != true) continue;
+      if (observed_.placement.device_of[i] || survey_.nodes[i].is_switch != true) continue;
       if (survey_.nodes[i].name.empty()) ++nameless;
       if (!survey_.nodes[i].name.empty() && diff_.unseen.size() < kMostSuggestions)
-        strangers.push_back(survey_.nodes[i].name);
+        unknown_names.push_back(survey_.nodes[i].name);
     }
     if (nameless > 0)
-      return {fmt::format("no switch has its name, and {} could not be placed",
-                          counted(nameless, "nameless switch", "nameless switches")),
+      return {fmt::format("no switch has its name, and {} could not be identified",
+                          counted(nameless, "unnamed switch", "unnamed switches")),
               "Name them by their GUIDs with --node-name-map, or give starctl logins to the hosts on them."};
-    return {"the fabric has no such switch" + did_you_mean(plan_[device].name, strangers),
+    return {"the fabric has no such switch" + did_you_mean(plan_[device].name, unknown_names),
             "Check its power and its name. If it is on a plane that was not read, choose planes with --plane."};
   }
 
-  // Two switches that have all of each other's hosts look like two whose uplinks are exchanged.
+  // Accepts a switch that was identified by its neighbours, unless all of its uplinks look miswired. Two switches with
+  // all their hosts swapped look the same as two switches with their uplinks swapped.
   void keep_if_confirmed(SeenNodeId node) {
-    const DeviceId device = see_.placement.device_of[index_of(node)].value_or(DeviceId{});
+    const DeviceId device = observed_.placement.device_of[index_of(node)].value_or(DeviceId{});
     std::map<CableState, int> uplinks;
     for (const PortId port : plan_.ports_of(device)) {
-      if (plan_.owner(peer_of(port)).role <= plan_[device].role || !see_.far_end(port)) continue;
+      if (plan_.owner(peer_of(port)).role <= plan_[device].role || !observed_.far_end(port)) continue;
       ++uplinks[diff_.states[index_of(cable_of(port))]];
     }
     const Guid guid = survey_[node].guids.front();
@@ -107,11 +107,11 @@ class Comparison {
       diff_.placed_by_neighbours[guid] = plan_[device].name;
       return;
     }
-    CableEnd at = see_.end_of(plan_.ports_of(device).front());
+    CableEnd at = observed_.end_of(plan_.ports_of(device).front());
     diff_.doubts.push_back(
         {std::move(at),
-         {fmt::format("the cables below {} say that it is this switch, and none of its uplinks agrees: either set may "
-                      "be the wrong one",
+         {fmt::format("the downlinks of {} match this switch, but none of its uplinks do; either set may "
+                      "be miswired",
                       to_string(guid)),
           "Read its GUID from its label before you move a cable, and give it in the node-name map."}});
     for (Difference& each : diff_.differences) {
@@ -119,12 +119,11 @@ class Comparison {
     }
   }
 
-  // A switch with no uplink, and far fewer cables than the others, is more likely a slip in the sheet than a dead
-  // switch.
-  bool is_a_slip(DeviceId device, std::size_t usual_cables) const {
+  // A switch with no uplink and far fewer cables than the others is more likely a typo in the sheet than a dead switch.
+  bool is_likely_typo(DeviceId device, std::size_t usual_cables) const {
     const auto ports = plan_.ports_of(device);
     return ports.size() * 4 < usual_cables &&
-           std::none_of(ports.begin(), ports.end(), [&](PortId port) { return plan_.is_trunk(cable_of(port)); });
+           std::ranges::none_of(ports, [&](PortId port) { return plan_.is_trunk(cable_of(port)); });
   }
 
   void find_unseen_switches() {
@@ -138,28 +137,28 @@ class Comparison {
       const auto ports = plan_.ports_of(id);
       if (plan_[id].is_planned() || ports.empty()) continue;
       const PlaneId plane = plan_[cable_of(ports.front())].plane;
-      if (see_.is_seen(id)) continue;
+      if (observed_.is_seen(id)) continue;
       if (survey_.unread_planes.contains(plane)) {
         diff_.unseen.emplace(id, survey_.unread_planes.at(plane));
       } else if (survey_.exhaustive.contains(plan_[plane].transport)) {
-        const Error why = absence_of(id);
+        const Error why = why_not_found(id);
         diff_.unseen.emplace(id, why);
-        if (is_a_slip(id, cables[cables.size() / 2])) slips_.emplace(id, why.message);
+        if (is_likely_typo(id, cables[cables.size() / 2])) likely_typos_.emplace(id, why.message);
       }
     }
   }
 
   bool is_switch_at(SeenPortId port) const {
-    const auto device = see_.device_at(port);
+    const auto device = observed_.device_at(port);
     return device ? !plan_[*device].is_host() : survey_[survey_[port].node].is_switch == true;
   }
 
-  // For a link with no planned port at either end.
-  bool belongs_elsewhere(const StrayLink& link) {
-    const auto near = see_.device_at(link[0]);
-    const auto far = see_.device_at(link[1]);
+  // Returns whether a link with no planned port at either end is outside what the plan covers.
+  bool is_outside_plan(const StrayLink& link) {
+    const auto near = observed_.device_at(link[0]);
+    const auto far = observed_.device_at(link[1]);
     if (near == far && (!near || survey_[link[0]].node != survey_[link[1]].node))
-      return true;  // strangers, or a director's inside
+      return true;  // two unknown devices, or a link inside a director switch
     const auto manages = [&](SeenPortId end) { return is_switch_at(end) && is_management_port(survey_[end].name); };
     if (manages(link[0]) || manages(link[1])) return true;
     const auto known_switch = near && !plan_[*near].is_host() ? near : far;
@@ -168,7 +167,7 @@ class Comparison {
     if (ports.empty()) return false;
     const std::size_t kind = is_switch_at(link[0]) && is_switch_at(link[1]) ? 1 : 0;
     if (planned_kinds_[index_of(plan_[cable_of(ports.front())].plane)].at(kind)) return false;
-    ++passed_over_.at(kind);
+    ++skipped_.at(kind);
     return true;
   }
 
@@ -178,44 +177,47 @@ class Comparison {
       const auto peer = survey_.ports[i].peer;
       if (!peer || index_of(*peer) <= i) continue;
       const StrayLink link{id_at<SeenPortId>(i), *peer};
-      const auto near = see_.planned(link[0]);
-      const auto far = see_.planned(link[1]);
-      if ((near && peer_of(*near) == far) || (!near && !far && belongs_elsewhere(link))) continue;
-      const bool knows_near = see_.is_identified(link[0]);
-      const bool knows_far = see_.is_identified(link[1]);
+      const auto near = observed_.planned(link[0]);
+      const auto far = observed_.planned(link[1]);
+      if ((near && peer_of(*near) == far) || (!near && !far && is_outside_plan(link))) continue;
+      const bool knows_near = observed_.is_identified(link[0]);
+      const bool knows_far = observed_.is_identified(link[1]);
       if (knows_near && knows_far) {
         strays.push_back(link);
       } else if (const SeenPortId known = link[knows_near ? 0 : 1]; !near && !far && (knows_near || knows_far)) {
-        if (is_in_scope(see_.device_at(known), std::nullopt) && !see_.device_at(link[knows_near ? 1 : 0]))
-          diff_.doubts.push_back({see_.end_of(known),
-                                  {"the plan has no cable here, and the neighbour gives no name",
-                                   "See what it is, then add it to the plan or remove it."}});
+        if (is_in_scope(observed_.device_at(known), std::nullopt) && !observed_.device_at(link[knows_near ? 1 : 0]))
+          diff_.doubts.push_back({observed_.end_of(known),
+                                  {"the plan has no cable here, and the neighbour reports no name",
+                                   "Identify the neighbour, then add it to the plan or remove it."}});
       }
     }
     return strays;
   }
 
-  Error doubt_of(PortId port) const {
+  Error why_unverified(PortId port) const {
+    const PlaneId plane = plan_[cable_of(port)].plane;
+    if (survey_.unread_planes.contains(plane)) return survey_.unread_planes.at(plane);
     const Device& owner = plan_.owner(port);
     const DeviceId other = plan_[peer_of(port)].device;
-    const auto own = see_.seen(port);
-    if (const auto far = see_.far_end(port)) {
-      if (!see_.device_at(*far))
-        return {"its neighbour gives no name", "Give starctl a login to that host, or name it in the node-name map."};
+    const auto own = observed_.seen(port);
+    if (const auto far = observed_.far_end(port)) {
+      if (!observed_.device_at(*far))
+        return {"its neighbour reports no name", "Give starctl a login to that host, or name it in the node-name map."};
       if (survey_[*far].name.empty())
-        return {"its neighbour gives no name for its port", "Give starctl a login to that host."};
-      return {"its neighbour's ports go by other names than in the plan", "Map the sheet's names under `ports:`."};
+        return {"its neighbour reports no port name", "Give starctl a login to that host."};
+      return {"its neighbour's port names differ from the plan's", "Map the sheet's names under `ports:`."};
     }
     if (own && survey_[*own].is_disputed)
       return {"its neighbour names another port as its own neighbour",
               "Wait for stale LLDP entries to expire, and run again."};
     if (survey_.unread.contains(other)) return survey_.unread.at(other);
     if (own)
-      return {"the port is up, but nothing tells where it leads",
-              "Turn LLDP on at either end, or give starctl root on the host and a --listen of 35s, so that it can hear "
-              "the switch."};
+      return {
+          "the port is up, but its neighbour could not be determined",
+          "Turn LLDP on at either end, or give starctl root on the host and a --listen of 35s, so that it can receive "
+          "the switch's LLDP frames."};
     if (survey_.unread.contains(plan_[port].device)) return survey_.unread.at(plan_[port].device);
-    if (!see_.is_seen(plan_[port].device)) return {"neither end was read", "Give one end a login."};
+    if (!observed_.is_seen(plan_[port].device)) return {"neither end was read", "Give one end a login."};
     return {fmt::format("there is no port '{}'", owner.local_name(plan_[port].name)),
             "Correct the port's name in the sheet, or map it under `ports:`."};
   }
@@ -223,29 +225,26 @@ class Comparison {
   void judge(CableId cable) {
     const auto [a, b] = ends_of(cable);
     CableState& state = diff_.states[index_of(cable)];
-    if (see_.seen(b) && see_.far_end(a) == see_.seen(b)) {
+    if (observed_.seen(b) && observed_.far_end(a) == observed_.seen(b)) {
       state = CableState::as_planned;
       return;
     }
     state = CableState::unverified;
     const auto is_gone = [&](PortId end) { return diff_.unseen.contains(plan_[end].device); };
     for (const PortId end : {a, b}) {
-      if (!slips_.contains(plan_[end].device)) continue;
-      Difference difference = missing_cable(see_, cable);
-      difference.detail = fmt::format("{}: {}", plan_.owner(end).name, slips_.at(plan_[end].device));
+      if (!likely_typos_.contains(plan_[end].device)) continue;
+      Difference difference = missing_cable(observed_, cable);
+      difference.detail = fmt::format("{}: {}", plan_.owner(end).name, likely_typos_.at(plan_[end].device));
       return add(std::move(difference));
     }
     if (is_gone(a) || is_gone(b)) return;
-    if (see_.has_no_link(a) || see_.has_no_link(b)) return add(missing_cable(see_, cable));
+    if (observed_.has_no_link(a) || observed_.has_no_link(b)) return add(missing_cable(observed_, cable));
     const auto weight = [&](PortId end) {
-      return std::tuple(see_.far_end(end).has_value(), see_.is_seen(plan_[end].device) && !see_.seen(end),
-                        see_.seen(end).has_value());
+      return std::tuple(observed_.far_end(end).has_value(),
+                        observed_.is_seen(plan_[end].device) && !observed_.seen(end), observed_.seen(end).has_value());
     };
-    const PortId telling = weight(b) > weight(a) ? b : a;
-    const PlaneId plane = plan_[cable].plane;
-    diff_.doubts.push_back({see_.end_of(telling), survey_.unread_planes.contains(plane)
-                                                      ? survey_.unread_planes.at(plane)
-                                                      : doubt_of(telling)});
+    const PortId best_known = weight(b) > weight(a) ? b : a;
+    diff_.doubts.push_back({observed_.end_of(best_known), why_unverified(best_known)});
   }
 
   struct SeenLink {
@@ -256,14 +255,14 @@ class Comparison {
   SeenLink link_of(CableId cable) const {
     SeenLink link;
     for (const PortId end : ends_of(cable)) {
-      const SeenPort& port = survey_[see_.seen(end).value_or(SeenPortId{})];
+      const SeenPort& port = survey_[observed_.seen(end).value_or(SeenPortId{})];
       if (port.speed && (!link.speed || port.speed < link.speed)) link.speed = port.speed;
       link.is_narrow = link.is_narrow || port.is_narrow;
     }
     return link;
   }
 
-  // Without a planned speed, a cable is held to most of those that do the same job.
+  // A cable without a planned speed is checked against the median of the cables that have the same job.
   void find_degraded() {
     std::map<CableJob, std::vector<Speed>> speeds;
     for (std::size_t i = 0; i < diff_.states.size(); ++i) {
@@ -277,30 +276,32 @@ class Comparison {
       const auto cable = id_at<CableId>(i);
       const SeenLink link = link_of(cable);
       auto wanted = plan_.planned_speed(cable);
-      if (!wanted && link.speed)
-        wanted = speeds.at(plan_.job_of(cable))[(speeds.at(plan_.job_of(cable)).size() - 1) / 2];
+      if (!wanted && link.speed) {
+        const auto& peers = speeds.at(plan_.job_of(cable));
+        wanted = peers[(peers.size() - 1) / 2];
+      }
       const bool is_slow = link.speed && wanted && *link.speed < *wanted;
       if (!is_slow && !link.is_narrow) continue;
-      Difference difference = missing_cable(see_, cable);
+      Difference difference = missing_cable(observed_, cable);
       difference.kind = DifferenceKind::degraded;
       difference.observed = difference.expected;
       difference.detail = is_slow ? fmt::format("it runs at {}, not {}", to_string(*link.speed), to_string(*wanted))
                                   : "it runs on one lane";
-      difference.remedy =
-          fmt::format("Clean and reseat the cable from {} to {}: {}. If both ports are set right, replace it.",
-                      describe(difference.at), describe(see_.end_of(ends_of(cable)[1])), difference.detail);
+      difference.remedy = fmt::format(
+          "Clean and reseat the cable from {} to {}: {}. If both ports are configured correctly, replace it.",
+          describe(difference.at), describe(observed_.end_of(ends_of(cable)[1])), difference.detail);
       add(std::move(difference));
     }
   }
 
-  const Sightings& see_;
+  const Sightings& observed_;
   const Inventory& plan_;
   const Survey& survey_;
   const Scope& scope_;
   CablingDiff diff_;
-  std::vector<std::array<bool, 2>> planned_kinds_;  // by plane: whether it has hosts' cables, and trunks
-  std::array<std::size_t, 2> passed_over_{};
-  std::map<DeviceId, std::string> slips_;
+  std::vector<std::array<bool, 2>> planned_kinds_;  // by plane: has host cables, has inter-switch links
+  std::array<std::size_t, 2> skipped_{};
+  std::map<DeviceId, std::string> likely_typos_;
   bool has_all_hosts_ = false;
 };
 
@@ -320,10 +321,10 @@ std::vector<WorkStep> work_order(const std::vector<Difference>& differences) {
     if (is_new)
       steps.push_back({each.work_at.rack, each.work_at.device, each.work_at.faceplate, each.cost, each.remedy});
     WorkStep& step = steps[place->second];
-    step.cost = std::min(step.cost, each.cost);
+    if (each.cost == Cost::performance) step.cost = each.cost;
     if (!each.label.empty()) step.labels.push_back(each.label);
   }
-  std::stable_sort(steps.begin(), steps.end(), [](const WorkStep& a, const WorkStep& b) {
+  std::ranges::stable_sort(steps, [](const WorkStep& a, const WorkStep& b) {
     if (a.rack != b.rack) return b.rack.empty() || (!a.rack.empty() && natural_less(a.rack, b.rack));
     return a.device != b.device ? natural_less(a.device, b.device) : natural_less(a.port, b.port);
   });

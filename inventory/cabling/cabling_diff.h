@@ -18,7 +18,7 @@ constexpr auto enum_names(DifferenceKind /*tag*/) { return names("miswired", "mi
 enum class Cost : std::uint8_t { performance, tidiness };
 constexpr auto enum_names(Cost /*tag*/) { return names("performance", "tidiness"); }
 
-// A port, in the plan's words where the plan has it.
+// A port, with the plan's names if the plan has it.
 struct CableEnd {
   std::string device;
   std::string port;
@@ -35,7 +35,7 @@ struct Difference {
   std::optional<CableEnd> observed{};
   Cost cost = Cost::performance;
   std::string detail{};
-  std::string remedy{};  // two cables that are swapped have the same
+  std::string remedy{};  // identical for two swapped cables
   std::string label{};   // of the planned cable
   CableEnd work_at{};
 };
@@ -62,17 +62,17 @@ struct CablingDiff {
   std::vector<CableState> states;  // by CableId
   std::vector<Difference> differences{};
   std::vector<Doubt> doubts{};
-  std::map<DeviceId, Error> unseen{};  // devices whose cables are unverified for one cause
+  std::map<DeviceId, Error> unseen{};  // devices that were not seen, so their cables are unverified
   std::vector<std::string> not_compared{};
   NodeNames placed_by_neighbours{};
 
-  std::size_t count(CableState state) const { return std::count(states.begin(), states.end(), state); }
+  std::size_t count(CableState state) const { return std::ranges::count(states, state); }
 };
 
 CablingDiff compare_cabling(const Inventory& plan, const Scope& scope, const Survey& survey,
                             const Placement& placement);
 
-// By rack, device and port.
+// Returns one step per remedy, sorted by rack, device and port.
 std::vector<WorkStep> work_order(const std::vector<Difference>& differences);
 
 }  // namespace starctl

@@ -33,8 +33,8 @@ void refuse_at_first_use(Listing& listing, DeviceId device, std::string_view cau
   }
 }
 
-void absorb(ListedDevice& into, const ListedDevice& other) {
-  // The shortest spelling, then the commonest, then the one in lower case.
+void merge_into(ListedDevice& into, const ListedDevice& other) {
+  // Prefer the shortest spelling, then the most frequent, then the one in lower case.
   if (std::tuple(into.name.size(), other.mentions, other.name) >
       std::tuple(other.name.size(), into.mentions, into.name)) {
     into.name = other.name;
@@ -47,12 +47,12 @@ void absorb(ListedDevice& into, const ListedDevice& other) {
   if (into.guid.empty()) into.guid = other.guid;
 }
 
-// The longest names come first, so that a short one meets every name that it could stand for.
+// The longest names are indexed first, so that a short name is compared with every name that it could abbreviate.
 void merge_spellings(Listing& listing) {
   std::vector<std::size_t> order(listing.devices.size());
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](auto a, auto b) { return listing.devices[a].name.size() > listing.devices[b].name.size(); });
+  std::ranges::stable_sort(
+      order, [&](auto a, auto b) { return listing.devices[a].name.size() > listing.devices[b].name.size(); });
   NameIndex index;
   std::vector<ListedDevice> merged;
   std::vector<std::string> longest;
@@ -67,7 +67,7 @@ void merge_spellings(Listing& listing) {
     }
     merged_id[place] = id_at<DeviceId>(same.empty() ? merged.size() : same.front());
     if (!same.empty()) {
-      absorb(merged[same.front()], device);
+      merge_into(merged[same.front()], device);
       continue;
     }
     index.add(device.name, merged.size());
@@ -84,7 +84,7 @@ std::string end_text(Listing& listing, const Port& end) {
   return fmt::format("{}:{}", listing[end.device].name, end.name);
 }
 
-void absorb(Listing& listing, ListedCable& into, const ListedCable& again, bool reversed) {
+void merge_into(Listing& listing, ListedCable& into, const ListedCable& again, bool reversed) {
   if (into.speed && again.speed && into.speed != again.speed) {
     listing.mistakes.add(listing.sources[again.source], again.line,
                          fmt::format("the cable is {} here, and {} at {}", to_string(*again.speed),
@@ -97,13 +97,13 @@ void absorb(Listing& listing, ListedCable& into, const ListedCable& again, bool 
   }
 }
 
-// By the place of each end in the listing: the first end that is the same port.
+// For each cable end (index 2 * cable + side), returns the index of the first end that uses the same port.
 std::vector<std::size_t> first_uses(const Listing& listing) {
   std::vector<std::vector<std::size_t>> ends_at(listing.devices.size());
   std::vector<std::size_t> first(listing.cables.size() * 2);
   const auto end_at = [&](std::size_t place) -> const Port& { return listing.cables[place / 2].ends.at(place % 2); };
   for (std::size_t place = 0; place < first.size(); ++place) ends_at[index_of(end_at(place).device)].push_back(place);
-  // A fabric has few names of ports, each on many devices.
+  // A fabric has few distinct port names, so each name's key is computed once.
   std::unordered_map<std::string_view, std::size_t> key_of_name;
   std::unordered_map<std::string, std::size_t> keys;
   std::vector<std::optional<std::size_t>> use_of_key;
@@ -134,7 +134,7 @@ void merge_repeats(Listing& listing) {
                            "both ends are " + end_text(listing, cable.ends[0]));
     const std::size_t same = a / 2 == b / 2 ? a / 2 : rivals.try_emplace(std::minmax(a, b), i).first->second;
     is_repeat[i] = same != i;
-    if (is_repeat[i]) absorb(listing, listing.cables[same], cable, first[2 * same] != a);
+    if (is_repeat[i]) merge_into(listing, listing.cables[same], cable, first[2 * same] != a);
     for (std::size_t end = 0; end < 2 && !is_repeat[i]; ++end) {
       const std::size_t use = first[2 * i + end];
       const ListedCable& earlier = listing.cables[use / 2];
@@ -154,14 +154,14 @@ void merge_repeats(Listing& listing) {
         fmt::format("{} a cable that is listed earlier", counted(repeats, "row repeats", "rows repeat")));
 }
 
-// Each plane takes the speed that most of its cables have, unless some have none.
+// A plane gets the most common speed of its cables, unless some cable has no speed.
 void add_planes_and_cables(Listing& listing, const ImportOptions& options, Transport usual,
                            const std::vector<DeviceId>& ids, Inventory& inventory) {
   std::vector<std::string> names;
   std::vector<std::map<std::optional<Speed>, std::size_t>> speeds;
   const auto plane_of = [&](const ListedCable& cable) {
     const std::string& name = cable.plane.empty() ? options.plane : cable.plane;
-    const auto place = static_cast<std::size_t>(std::find(names.begin(), names.end(), name) - names.begin());
+    const auto place = static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
     if (place == names.size()) names.push_back(name);
     speeds.resize(names.size());
     return place;
@@ -171,8 +171,8 @@ void add_planes_and_cables(Listing& listing, const ImportOptions& options, Trans
     ++speeds[plane][cable.speed];
   }
   for (std::size_t i = 0; i < names.size(); ++i) {
-    const auto most = std::max_element(speeds[i].begin(), speeds[i].end(),
-                                       [](const auto& a, const auto& b) { return a.second < b.second; });
+    const auto most =
+        std::ranges::max_element(speeds[i], [](const auto& a, const auto& b) { return a.second < b.second; });
     inventory.add_plane(
         {.name = names[i],
          .transport = listing.transport_of.contains(names[i]) ? listing.transport_of.at(names[i]) : usual,
@@ -206,7 +206,7 @@ ListedCable& Listing::add(Port a, Port b, int line) {
     const std::string& name = (*this)[end->device].name;
     if (const auto own = without_device(end->name, name); own.size() < end->name.size()) end->name = std::string(own);
     if (name.size() > kMaxNameLength || has_control_character(name) || has_control_character(end->name))
-      refuse(line, "a name is too long, or holds a line break or another control character");
+      refuse(line, "a name is too long, or contains a line break or another control character");
   }
   return cables.emplace_back(
       ListedCable{.ends = {std::move(a), std::move(b)}, .source = sources.size() - 1, .line = line});
@@ -218,7 +218,7 @@ Result<Inventory> inventory_from(Listing& listing, const ImportOptions& options)
     listing.notes.push_back(join(listing.sources, ", ") + ": there is no cable between two network ports");
     return Error{join(listing.notes, "\n")};
   }
-  // Merging spellings takes much memory, and cannot bring so many names down to the limit.
+  // Refuse early: merging spellings needs much memory, and cannot reduce this many names to the limit.
   if (listing.devices.size() > 4 * kMaxSetSize)
     return Error{fmt::format("{}: there are more than {}", listing.sources.back(), counted(kMaxSetSize, "device"))};
   rename_devices(listing, options);
@@ -232,7 +232,7 @@ Result<Inventory> inventory_from(Listing& listing, const ImportOptions& options)
 
   std::vector<std::size_t> order(listing.devices.size());
   std::iota(order.begin(), order.end(), 0);
-  std::sort(order.begin(), order.end(), [&](auto a, auto b) {
+  std::ranges::sort(order, [&](auto a, auto b) {
     const ListedDevice& left = listing.devices[a];
     const ListedDevice& right = listing.devices[b];
     return left.role == right.role ? natural_less(left.name, right.name) : left.role < right.role;

@@ -16,7 +16,7 @@ namespace starctl {
 
 struct ListedDevice {
   std::string name;
-  std::optional<bool> is_switch{};  // each of these only where the source says
+  std::optional<bool> is_switch{};  // this and the following are set only if the source states them
   std::optional<Role> role{};
   std::optional<Os> os{};
   std::string rack{};
@@ -25,7 +25,7 @@ struct ListedDevice {
 };
 
 struct ListedCable {
-  std::array<Port, 2> ends;  // their devices are places in the listing
+  std::array<Port, 2> ends;  // the device ids index Listing::devices
   std::optional<Speed> speed{};
   std::string plane{};
   std::string label{};
@@ -34,18 +34,18 @@ struct ListedCable {
   int line = 0;
 };
 
-// Cables as some source lists them: a device may be spelt in several ways, and a cable be there twice.
+// Cables as read from import sources. A device may be spelt in several ways, and a cable may be listed twice.
 class Listing {
  public:
   std::vector<ListedDevice> devices;
   std::vector<ListedCable> cables;
   std::vector<std::string> sources;  // the last is the one being read
-  std::vector<std::string> notes;    // what was passed over or assumed
+  std::vector<std::string> notes;    // what was skipped or assumed
   Mistakes mistakes;
   std::optional<Transport> transport;
   std::map<std::string, Transport> transport_of;  // by plane, where they differ
   bool reuses_ports = false;
-  bool is_partial = false;  // the source shows that it lacks some of its cables
+  bool is_partial = false;  // some of the source's cables are known to be missing
 
   DeviceId device(const std::string& name);
   ListedDevice& operator[](DeviceId id) { return devices[index_of(id)]; }
@@ -67,12 +67,12 @@ struct ImportOptions {
   std::string plane = "compute";
   std::optional<Transport> transport{};
   std::optional<Os> os{};
-  std::vector<std::string> hosts{};  // names or patterns, for what would be taken for a switch
+  std::vector<std::string> hosts{};  // names or patterns that override the guess of host or switch
   std::vector<std::string> switches{};
   std::map<std::string, std::string> renames{};
 };
 
-// One device for all its spellings, one cable for all its rows, and a role and OS for each switch. Adds to the notes.
+// Merges the spellings of each device and repeated cables, and guesses each switch's role and OS. Adds to the notes.
 Result<Inventory> inventory_from(Listing& listing, const ImportOptions& options);
 
 }  // namespace starctl

@@ -62,7 +62,7 @@ class Placer {
       const auto whole = find(node.name);
       const auto device = whole ? whole : find(node.chassis);
       if (placed_.device_of[i] || !device) continue;
-      // A switch that its GUID has placed leaves no room for a namesake.
+      // If a switch was matched by its GUID, another switch with the same name is a different device.
       const auto& others = placed_.nodes_of[index_of(*device)];
       if (whole && !node.guids.empty() && node.is_switch == true && !others.empty() &&
           !survey_[others.front()].guids.empty())
@@ -90,7 +90,7 @@ class Placer {
     }
     const Device& owner = plan_[device];
     const auto planned = plan_.ports_of(device);
-    // Another sheet may use this one's names. A live device's own names count only through `ports:`.
+    // Another sheet may use the plan's port names directly. A live device's names match only through `ports:`.
     const bool is_sheet = !seen.empty() && survey_[survey_[seen.front()].node].sight == Sight::linked_ports &&
                           survey_[survey_[seen.front()].node].guids.empty();
     for (const bool mapped : {true, false}) {
@@ -105,11 +105,10 @@ class Placer {
       }
     }
     placed_.names_differ[index_of(device)] =
-        !seen.empty() &&
-        std::none_of(seen.begin(), seen.end(), [&](SeenPortId id) { return is_spelt_as_planned(device, id); });
+        !seen.empty() && std::ranges::none_of(seen, [&](SeenPortId id) { return is_spelt_as_planned(device, id); });
   }
 
-  // A cable that moved to a spare port leaves a name like the plan's others: swp7 beside swp1.
+  // Also true for an unplanned port that is named like the planned ones, such as swp7 beside swp1.
   bool is_spelt_as_planned(DeviceId device, SeenPortId id) const {
     if (placed_.planned_of[index_of(id)]) return true;
     const auto letters_of = [](std::string_view name) {
@@ -119,8 +118,8 @@ class Placer {
     };
     const auto planned = plan_.ports_of(device);
     const std::string letters = letters_of(survey_[id].name);
-    return std::any_of(planned.begin(), planned.end(),
-                       [&](PortId port) { return letters_of(plan_[device].local_name(plan_[port].name)) == letters; });
+    return std::ranges::any_of(
+        planned, [&](PortId port) { return letters_of(plan_[device].local_name(plan_[port].name)) == letters; });
   }
 
   struct Bid {
@@ -147,7 +146,8 @@ class Placer {
     return bid;
   }
 
-  // Only the best-supported bids are taken in a round, so that one stray cable places nothing while more are to come.
+  // Each round accepts only the bids with the most votes, so that one miswired cable cannot decide a match before more
+  // neighbours are known.
   bool bind_by_neighbours() {
     std::vector<Bid> bids;
     std::map<DeviceId, std::vector<std::size_t>> votes_for;
@@ -160,7 +160,7 @@ class Placer {
     const auto is_clear = [&](const Bid& bid) {
       if (bid.best.size() != 1) return false;
       const auto& rivals = votes_for.at(bid.best.front());
-      return std::count_if(rivals.begin(), rivals.end(), [&](std::size_t votes) { return votes >= bid.votes; }) == 1;
+      return std::ranges::count_if(rivals, [&](std::size_t votes) { return votes >= bid.votes; }) == 1;
     };
     std::size_t most = 0;
     placed_.ties.clear();

@@ -22,11 +22,11 @@ bool Sightings::has_no_link(PortId port) const {
   if (const auto own = seen(port)) return survey[*own].up == false;
   const DeviceId device = plan[port].device;
   const auto& nodes = placement.nodes_of[index_of(device)];
-  // A host's adapter that is not listed under its name may be one of the nameless.
+  // A host's InfiniBand adapter may be in the survey without a name, so its absence proves nothing.
   const auto lists_its_links = [&](SeenNodeId node) {
     return survey[node].sight == Sight::linked_ports && (survey[node].is_switch == true || survey[node].guids.empty());
   };
-  return !placement.names_differ[index_of(device)] && std::any_of(nodes.begin(), nodes.end(), lists_its_links);
+  return !placement.names_differ[index_of(device)] && std::ranges::any_of(nodes, lists_its_links);
 }
 
 CableEnd Sightings::end_of(PortId port) const {
@@ -38,12 +38,13 @@ CableEnd Sightings::end_of(PortId port) const {
   if (!own && !nodes.empty() && survey[nodes.front()].has_twin_cages) {
     if (const auto number = parse_number<int>(port_key(label))) label = twin_cage_label(*number);
   }
-  return {owner.name,
-          plan[port].name,
-          label,
-          owner.rack.empty() ? plan[cable_of(port)].rack : owner.rack,
-          plan[port].device,
-          port};
+  const std::string& rack = owner.rack.empty() ? plan[cable_of(port)].rack : owner.rack;
+  return {.device = owner.name,
+          .port = plan[port].name,
+          .faceplate = label,
+          .rack = rack,
+          .known = plan[port].device,
+          .planned = port};
 }
 
 CableEnd Sightings::end_of(SeenPortId port) const {

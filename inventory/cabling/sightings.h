@@ -9,7 +9,7 @@
 
 namespace starctl {
 
-// What a survey says about the plan's ports.
+// Looks up what a survey observed at the plan's ports.
 class Sightings {
  public:
   Sightings(const Inventory& inventory, const Survey& seen, const Placement& placed)
@@ -26,7 +26,7 @@ class Sightings {
 
   // Where the port's cable really leads.
   std::optional<SeenPortId> far_end(PortId port) const;
-  // Whether it is certain which port this is, or at least that it is none of the plan's.
+  // Returns whether the port is known to be a specific planned port, or known to be unplanned.
   bool is_identified(SeenPortId port) const;
   bool has_no_link(PortId port) const;
 
@@ -37,8 +37,8 @@ class Sightings {
 // A link that the plan does not have.
 using StrayLink = std::array<SeenPortId, 2>;
 
-// Explains each stray link as a planned cable with one end in the wrong place, where it can be. Those left over are
-// unexpected, and the cables left over are missing.
+// Explains each stray link as a planned cable with one end in the wrong port, if possible. The remaining links are
+// unexpected, and the remaining cables are missing.
 std::vector<Difference> explain_strays(const Sightings& sightings, const std::vector<StrayLink>& strays);
 
 Difference missing_cable(const Sightings& sightings, CableId cable);

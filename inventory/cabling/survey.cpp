@@ -1,7 +1,6 @@
 #include "inventory/cabling/survey.h"
 
 #include "core/formats/decode_text.h"
-#include "core/text.h"
 #include "inventory/spelling.h"
 
 namespace starctl {
@@ -75,7 +74,7 @@ void add_to_listing(const Survey& survey, Listing& listing) {
     if (is_unusable(near) || is_unusable(far)) {
       const SeenPort& known = is_unusable(near) ? far : near;
       listing.notes.push_back(
-          fmt::format("{}:{} is left out: its neighbour gives no name", survey[known.node].shown_name(), known.name));
+          fmt::format("{}:{} is left out: its neighbour reports no name", survey[known.node].shown_name(), known.name));
       listing.is_partial = true;
       continue;
     }

@@ -25,14 +25,14 @@ enum class Sight : std::uint8_t {
 
 // A device, one chip of a director, or one InfiniBand adapter.
 struct SeenNode {
-  std::string name{};  // blank where it has only a factory's name
+  std::string name{};  // empty if it only has its factory name
   std::string chassis{};
   std::string description{};
-  std::vector<Guid> guids{};  // its own first
+  std::vector<Guid> guids{};  // the node's own GUID is first
   std::optional<bool> is_switch{};
   std::optional<Os> os{};
   Sight sight = Sight::heard_of;
-  std::optional<DeviceId> device{};  // where starctl logged in to it
+  std::optional<DeviceId> device{};  // set if starctl logged in to it
   bool has_twin_cages = false;
   std::vector<SeenPortId> ports{};
 
@@ -43,28 +43,28 @@ struct SeenPort {
   SeenNodeId node{};
   std::string name;                    // blank where only its MAC address is known
   std::vector<std::string> aliases{};  // the one on the faceplate first
-  bool is_labelled = false;            // whether it has such an alias
+  bool is_labelled = false;            // whether the first alias is the faceplate label
   bool is_narrow = false;
   bool is_addressed = false;
   bool is_disputed = false;  // its neighbour names another port as its own
   std::optional<bool> up{};
   std::optional<Speed> speed{};
   std::optional<SeenPortId> peer{};
-  std::optional<PortId> planned{};  // where its own host says so
+  std::optional<PortId> planned{};  // set if the host itself identified the port
 
   const std::string& label() const { return is_labelled ? aliases.front() : name; }
 };
 
-// Where a cage holds two ports, port 21 is the first of cage 11.
+// With two ports per cage, port 21 is the first port of cage 11.
 inline std::string twin_cage_label(int number) { return fmt::format("{}/{}", (number + 1) / 2, 2 - number % 2); }
 
-// The fabric as it is, in its own names.
+// The observed fabric, with the names that its devices report.
 struct Survey {
   std::vector<SeenNode> nodes;
   std::vector<SeenPort> ports;
   std::map<DeviceId, Error> unread;  // devices that should have been read
   std::map<PlaneId, Error> unread_planes;
-  std::set<Transport> exhaustive;  // on these, a device that is not here has no link to the rest
+  std::set<Transport> exhaustive;  // with these transports, every connected device is in the survey
 
   const SeenNode& operator[](SeenNodeId id) const { return nodes[index_of(id)]; }
   const SeenPort& operator[](SeenPortId id) const { return ports[index_of(id)]; }
@@ -75,7 +75,7 @@ struct Survey {
   void link(SeenPortId a, SeenPortId b);
 };
 
-// Takes an inventory for an account of every cable that exists.
+// Treats an inventory as a complete list of the cables that exist.
 Survey survey_of(const Inventory& observed);
 
 // Nameless nodes are named by their GUIDs. Links to a switch's management port are left out.

@@ -10,7 +10,8 @@ namespace {
 
 int ceiling_of(int count, int each) { return (count + each - 1) / each; }
 
-// The fewest switches that share `links` evenly, from each of `below` switches, within `ports` each; 0 if none do.
+// Returns the fewest upper switches with `ports` ports that can evenly share `links` uplinks from each of `below`
+// switches, or 0 if there is no such number.
 int fewest_sharing(int links, int below, int ports) {
   for (int count = 1; count <= links; ++count) {
     if (links % count == 0 && std::int64_t{below} * (links / count) <= ports) return count;
@@ -18,7 +19,7 @@ int fewest_sharing(int links, int below, int ports) {
   return 0;
 }
 
-// The counts of one half of a plane.
+// Switch and port counts of a plane, or of each half of a dual plane.
 struct ClosCounts {
   int per_leaf = 0;
   int server_cages = 0;
@@ -28,7 +29,7 @@ struct ClosCounts {
   int groups = 1;
   int spines = 0;       // of a group
   int spine_links = 0;  // a spine's cables down, and as many up
-  int cores = 0;        // above each place in a group
+  int cores = 0;        // per spine position in a group
 };
 
 Outcome count_leaves(const PlaneDesign& design, int servers, ClosCounts& counts) {
@@ -54,7 +55,7 @@ Outcome count_leaves(const PlaneDesign& design, int servers, ClosCounts& counts)
     return Error{fmt::format("{} need {}, not {}", counted(servers, "server"), counted(needed, "leaf", "leaves"),
                              counts.leaves)};
   if (design.tiers == 1 && servers > counts.per_leaf)
-    return Error{fmt::format("one tier holds {} at most", counted(counts.per_leaf, "server"))};
+    return Error{fmt::format("one tier supports at most {}", counted(counts.per_leaf, "server"))};
   return Done{};
 }
 
@@ -97,7 +98,8 @@ struct ClosHalf {
 };
 
 // Each upper switch gets a run of adjacent ports, so that its cables form one bundle.
-void fan_up(Floor& floor, DeviceId lower, int first_cage, int links, std::span<const DeviceId> uppers, int place) {
+void connect_uplinks(Floor& floor, DeviceId lower, int first_cage, int links, std::span<const DeviceId> uppers,
+                     int place) {
   const int each = links / static_cast<int>(uppers.size());
   for (int link = 0; link < links; ++link)
     floor.connect_switches(lower, first_cage + link, uppers[link / each], place * each + link % each);
@@ -109,17 +111,17 @@ void lay_trunks(Floor& floor, const PlaneDesign& design, const ClosCounts& count
     const int place = by_rail ? leaf / design.rails : leaf;
     const int pod = place / counts.group_leaves;
     const int group = by_rail ? pod * design.rails + leaf % design.rails : pod;
-    fan_up(floor, half.leaves[leaf], counts.server_cages, counts.uplinks,
-           half.spines.subspan(group * counts.spines, counts.spines), place % counts.group_leaves);
+    connect_uplinks(floor, half.leaves[leaf], counts.server_cages, counts.uplinks,
+                    half.spines.subspan(group * counts.spines, counts.spines), place % counts.group_leaves);
   }
   for (int spine = 0; design.tiers == 3 && spine < std::ssize(half.spines); ++spine) {
-    fan_up(floor, half.spines[spine], design.radix / 2, counts.spine_links,
-           half.cores.subspan(spine % counts.spines * counts.cores, counts.cores), spine / counts.spines);
+    connect_uplinks(floor, half.spines[spine], design.radix / 2, counts.spine_links,
+                    half.cores.subspan(spine % counts.spines * counts.cores, counts.cores), spine / counts.spines);
   }
 }
 
 // `cables` counts those of all planes so far.
-Outcome lay_plane(Floor& floor, const PlaneDesign& design, int servers, std::int64_t& cables) {
+Outcome build_plane(Floor& floor, const PlaneDesign& design, int servers, std::int64_t& cables) {
   ClosCounts counts;
   Outcome counted_up = count_leaves(design, servers, counts);
   if (counted_up && design.tiers > 1) counted_up = count_spines(design, counts);
@@ -156,8 +158,8 @@ Result<Inventory> generate_clos(const Design& design) {
   Floor floor(design);
   std::int64_t cables = 0;
   for (const PlaneDesign& plane : design.planes) {
-    if (const auto laid = lay_plane(floor, plane, design.servers, cables); !laid)
-      return Error{fmt::format("plane {}: {}", plane.plane.name, laid.error().message), laid.error().remedy};
+    if (const auto built = build_plane(floor, plane, design.servers, cables); !built)
+      return Error{fmt::format("plane {}: {}", plane.plane.name, built.error().message), built.error().remedy};
   }
   return std::move(floor).finish();
 }

@@ -78,13 +78,10 @@ void put_scalar(YamlNode& map, const std::string& key, const std::string& value)
 }
 
 Outcome apply_overrides(const DesignOverrides& overrides, YamlNode& root) {
-  const auto planes = [&] {
-    return std::find_if(root.children.begin(), root.children.end(),
-                        [](const auto& child) { return child.key == "planes"; });
-  };
+  const auto planes = [&] { return std::ranges::find(root.children, "planes", &YamlNode::key); };
   if (planes() == root.children.end() || planes()->children.empty()) return Done{};
   for (const auto& [key, value] : overrides) {
-    const bool is_top = std::find(kDesignKeys.begin(), kDesignKeys.end(), key) != kDesignKeys.end();
+    const bool is_top = std::ranges::find(kDesignKeys, key) != kDesignKeys.end();
     if (key != "planes") put_scalar(is_top ? root : planes()->children.front(), key, value);
   }
   if (!overrides.contains("planes")) return Done{};

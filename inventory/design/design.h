@@ -28,8 +28,8 @@ struct PlaneDesign {
   bool dual = false;  // each NIC has two ports, in two halves that no switch joins
   int servers_per_leaf = 0;
   int uplinks = 0;
-  int leaves = 0;  // with spare ones, for endpoints that the design does not hold
-  int spines = 0;  // of a half, or of a group under cores
+  int leaves = 0;  // may include spare leaves for endpoints outside the design
+  int spines = 0;  // per half, or per group if there are cores
   int cores = 0;
   int units_per_pod = 0;
   SpineGroup spine_group = SpineGroup::pod;
@@ -45,7 +45,7 @@ struct Design {
   std::vector<PlaneDesign> planes{};
 };
 
-// Flags, by the key that each stands for. They override a file's values, in its first plane.
+// Command-line values by design key. They override the file's top level and its first plane.
 using DesignOverrides = std::map<std::string, std::string>;
 
 std::vector<std::string> preset_names();
@@ -54,7 +54,7 @@ std::optional<std::string_view> preset_text(std::string_view name);
 Result<Design> parse_design(const std::string& file, std::string_view text, const DesignOverrides& overrides);
 
 Result<Inventory> generate_clos(const Design& design);
-// Takes all but the shape from the design's first plane.
+// `n` and `k` set the topology. Everything else comes from the design's first plane.
 Result<Inventory> generate_zcube(const Design& design, int n, int k);
 
 }  // namespace starctl

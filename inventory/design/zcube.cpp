@@ -12,7 +12,7 @@ constexpr int kGpusPerServer = 8;
 
 }  // namespace
 
-// Level L has n^(k-1) switches. They fall into copies of ZCube(n, L+1), each with n^L of them on top.
+// Each level L has n^(k-1) switches. They form copies of ZCube(n, L+1), each with n^L switches at its top.
 Result<Inventory> generate_zcube(const Design& design, int n, int k) {
   if (std::pow(n, k) * (2 * k - 1) > kMostGeneratedCables)
     return Error{"the design has more than " + counted(kMostGeneratedCables, "cable")};

@@ -14,7 +14,7 @@
 namespace starctl {
 namespace {
 
-// Where the first word that is not in a comment starts.
+// Returns the offset of the first word outside comments.
 std::size_t first_word_of(std::string_view text) {
   std::size_t at = 0;
   while ((at = text.find_first_not_of(" \t\n", at)) != std::string_view::npos) {
@@ -31,7 +31,7 @@ std::string attribute_of(void* object, std::string name) {
   return value != nullptr ? value : "";
 }
 
-std::string& dot_complaints() {
+std::string& dot_errors() {
   static std::string said;
   return said;
 }
@@ -63,9 +63,8 @@ void add_graph(Agraph_t* graph, Listing& listing) {
   }
 }
 
-// Graphviz's library ends the program when it runs out of memory, and a short graph can unfold to any size: a list at
-// each end of an edge gives every pair, and each node has room for every attribute and stands in every subgraph above
-// it.
+// Graphviz exits the program when it runs out of memory, and a short file can expand to any size. An edge between two
+// node lists creates every pair, and each node stores every attribute and belongs to every enclosing subgraph.
 Outcome check_graph_size(std::string_view text) {
   constexpr Bytes kLargestGraph{std::uint64_t{16} << 20U};
   constexpr std::size_t kMostAttributes = 64;
@@ -95,7 +94,7 @@ Outcome check_graph_size(std::string_view text) {
     if (++tokens > kMostTokens || attributes.size() > kMostAttributes || subgraphs > kMostSubgraphs ||
         depth > kDeepestSubgraph + 1)
       return Error{fmt::format(
-          "the graph is over the limit of {} words and signs, {} kinds of attribute, or {} subgraphs {} deep",
+          "the graph is over the limit of {} tokens, {} kinds of attribute, or {} subgraphs {} deep",
           with_separators(kMostTokens), kMostAttributes, with_separators(kMostSubgraphs), kDeepestSubgraph)};
     last = word;
   }
@@ -115,18 +114,18 @@ void read_dot(std::string_view text, Listing& listing) {
   std::string source(text);
   // A strict graph would keep only one of the cables between two switches.
   if (const auto at = first_word_of(text); lowercase(text.substr(at, 6)) == "strict") source.replace(at, 6, 6, ' ');
-  dot_complaints().clear();
+  dot_errors().clear();
   agseterrf([](char* message) {  // NOLINT(readability-non-const-parameter): cgraph's signature
-    dot_complaints() += message;
+    dot_errors() += message;
     return 0;
   });
   agreadline(1);
   const std::unique_ptr<FILE, int (*)(FILE*)> file(fmemopen(source.data(), source.size(), "r"), fclose);
   std::vector<std::unique_ptr<Agraph_t, int (*)(Agraph_t*)>> graphs;
   while (Agraph_t* graph = file ? agread(file.get(), nullptr) : nullptr) graphs.emplace_back(graph, agclose);
-  if (graphs.empty() || contains(dot_complaints(), "Error"))
-    return listing.refuse(0, replace_all(trim(replace_all(dot_complaints(), "Error: ", "")), "\n", "; "));
-  if (!dot_complaints().empty()) listing.note(0, replace_all(trim(dot_complaints()), "\n", "; "));
+  if (graphs.empty() || contains(dot_errors(), "Error"))
+    return listing.refuse(0, replace_all(trim(replace_all(dot_errors(), "Error: ", "")), "\n", "; "));
+  if (!dot_errors().empty()) listing.note(0, replace_all(trim(dot_errors()), "\n", "; "));
   for (const auto& graph : graphs) add_graph(graph.get(), listing);
 }
 

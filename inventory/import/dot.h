@@ -6,7 +6,7 @@
 
 namespace starctl {
 
-// A Graphviz file as PTM takes it: "leaf1":"swp1" -- "spine1":"swp2".
+// Reads Graphviz files in the form that Cumulus PTM uses: "leaf1":"swp1" -- "spine1":"swp2".
 bool is_dot(std::string_view text);
 void read_dot(std::string_view text, Listing& listing);
 

@@ -20,7 +20,7 @@ class PanelTracer {
 
   const Patch::End& end_at(std::size_t place) const { return patches_[place / 2].ends.at(place % 2); }
 
-  // From an interface to the one at the other end.
+  // Follows the patch cables from an interface to the interface at the far end.
   Result<std::size_t> trace(std::size_t from) const {
     std::vector<std::string> positions;
     std::size_t at = from ^ 1U;
@@ -29,10 +29,10 @@ class PanelTracer {
       const bool at_front = end.kind == Termination::front_port;
       const auto& rears = side_of(end.device, Termination::rear_port);
       const auto& fronts = side_of(end.device, Termination::front_port);
-      const bool is_trunk = rears.size() == 1 && (at_front ? fronts.size() > 1 : !positions.empty());
+      const bool shares_rear_port = rears.size() == 1 && (at_front ? fronts.size() > 1 : !positions.empty());
       std::string number = number_in(end.port);
-      if (is_trunk && at_front) positions.push_back(std::exchange(number, rears.begin()->first));
-      if (is_trunk && !at_front) {
+      if (shares_rear_port && at_front) positions.push_back(std::exchange(number, rears.begin()->first));
+      if (shares_rear_port && !at_front) {
         number = positions.back();
         positions.pop_back();
       }
@@ -40,7 +40,7 @@ class PanelTracer {
       if (other_side.count(number) != 1 || hops > patches_.size())
         return Error{
             fmt::format("the path from {}:{} is lost at {}:{}, and is left out; patch it through, or import NetBox's "
-                        "interfaces, which know the panel's inside",
+                        "interfaces, which include the panel's internal mapping",
                         end_at(from).device, end_at(from).port, end.device, end.port)};
       at = other_side.find(number)->second ^ 1U;
     }
@@ -92,7 +92,7 @@ void add_through_panels(const std::vector<Patch>& patches, Listing& listing) {
     ++joined;
   }
   if (!patches.empty())
-    listing.note(0, fmt::format("{} became {}, taking each panel's ports to run straight through",
+    listing.note(0, fmt::format("{} became {}, assuming that each panel's ports run straight through",
                                 counted(patches.size(), "patch cable"), counted(joined, "link")));
 }
 

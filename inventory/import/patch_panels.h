@@ -27,8 +27,8 @@ struct Patch {
   int line = 0;
 };
 
-// Adds one cable for each run of patches between two interfaces. A panel's front port N is taken to lead to its rear
-// port N, or to position N of its only rear port.
+// Adds one cable for each chain of patch cables between two interfaces. A panel's front port N is assumed to lead to
+// its rear port N, or to position N of its only rear port.
 void add_through_panels(const std::vector<Patch>& patches, Listing& listing);
 
 }  // namespace starctl

@@ -13,7 +13,7 @@ namespace {
 
 constexpr int kMostTitleRows = 50;
 
-// 200000 is in megabits, and 200 in gigabits. "200G HDR" goes by its first word.
+// 200000 means Mb/s and 200 means Gb/s. In "200G HDR", the first word is used.
 std::optional<Speed> sheet_speed(std::string_view cell) {
   if (const auto number = parse_number<double>(cell); number && *number > 0 && *number < 1e7)
     return Speed{static_cast<std::uint64_t>(*number < 1000 || *number == 1600 ? *number * 1000 : *number)};
@@ -32,12 +32,11 @@ bool is_a_date(const std::string& port) {
     return plain.ends_with(fmt::format("-{}", month)) || plain.starts_with(fmt::format("{}-", month));
   };
   const auto serial = parse_number<int>(port).value_or(0);
-  return (serial > 30'000 && serial < 60'000) ||
-         (contains(plain, "-") && std::any_of(months.begin(), months.end(), has_month)) ||
+  return (serial > 30'000 && serial < 60'000) || (contains(plain, "-") && std::ranges::any_of(months, has_month)) ||
          matches_wildcard(plain, "*/*/20??") || matches_wildcard(plain, "20?\?-?\?-??");
 }
 
-bool says_nothing(const std::string& cell) {
+bool is_placeholder(const std::string& cell) {
   if (cell.size() > 6) return false;
   const std::string plain = lowercase(cell);
   return plain.empty() || plain == "-" || plain == "\u2014" || plain == "n/a" || plain == "#n/a" || plain == "#ref!" ||
@@ -46,19 +45,17 @@ bool says_nothing(const std::string& cell) {
 
 bool has_digit(const std::string& cell) { return cell.find_first_of("0123456789") != std::string::npos; }
 
-// A ditto mark or an inch sign opens a quoted cell, which runs on to the next one.
-bool holds_other_rows(const TableRow& row) {
+// Detects a stray quote, such as a ditto mark or an inch sign, that made one cell swallow the following rows.
+bool swallows_other_rows(const TableRow& row) {
   const auto least = std::max<std::ptrdiff_t>(std::ssize(row.cells) - 2, 3);
-  return std::any_of(row.cells.begin(), row.cells.end(), [&](const std::string& cell) {
+  return std::ranges::any_of(row.cells, [&](const std::string& cell) {
     const auto rest = std::string_view(cell).substr(std::min(cell.find('\n'), cell.size()));
     const auto separators = {',', ';', '\t', '|'};
-    // Trimming takes the break off a cell that starts with one, and leaves a whole row.
-    const auto text = rest.empty() && cell.size() > 12 && !contains(cell, ", ") && !contains(cell, "; ") &&
-                              cell.find_last_of(",;|") == cell.size() - 1
-                          ? cell
-                          : rest;
-    return std::any_of(separators.begin(), separators.end(),
-                       [&](char each) { return std::count(text.begin(), text.end(), each) >= least; });
+    // If the cell started with the line break, trimming removed it, and the cell is exactly one row.
+    const bool is_one_row = rest.empty() && cell.size() > 12 && !contains(cell, ", ") && !contains(cell, "; ") &&
+                            cell.find_last_of(",;|") == cell.size() - 1;
+    const std::string_view text = is_one_row ? cell : rest;
+    return std::ranges::any_of(separators, [&](char each) { return std::ranges::count(text, each) >= least; });
   });
 }
 
@@ -67,9 +64,9 @@ void note_unread_table(const SheetHeader& header, Listing& listing) {
   for (const auto& [field, column] : *header.reading.columns) {
     if (column < others.size()) others[column].clear();
   }
-  if (read_header(others, {}).likeness < 4) return;
+  if (read_header(others, {}).header_score < 4) return;
   listing.note(header.row.line,
-               "other columns hold a second table of cables, which is left out; move it below the first");
+               "other columns contain a second table of cables, which is left out; move it below the first");
   listing.is_partial = true;
 }
 
@@ -83,23 +80,23 @@ class SheetRows {
   void add(const TableRow& row) {
     row_ = &row;
     if (row.unclosed_quote) return listing_.refuse(row.line, "a quote opens in this row and never closes");
-    if (holds_other_rows(row))
+    if (swallows_other_rows(row))
       return listing_.refuse(row.line,
-                             "a quote opens in this row and takes in the rows below; remove it, or double it");
-    if (std::all_of(row.cells.begin(), row.cells.end(), [](const auto& each) { return each.empty(); }) ||
-        repeats_header() || starts_another_table())
+                             "a quote opens in this row and swallows the rows below; remove it, or double it");
+    if (std::ranges::all_of(row.cells, [](const auto& each) { return each.empty(); }) || repeats_header() ||
+        starts_another_table())
       return;
     std::array<Patch::End, 2> ends = {end_in(0), end_in(1)};
     if (row.line < header_.row.line) {
       if (!is_blank(ends[0]) && !ends[0].port.empty() && !ends[1].port.empty())
-        listing_.note(row.line, "it is above the header, and was passed over");
+        listing_.note(row.line, "it is above the header, and was skipped");
       return;
     }
-    if (ends[0].device.starts_with('#') && !says_nothing(ends[0].device))
-      return listing_.note(row.line, "passed over, as it is commented out");
+    if (ends[0].device.starts_with('#') && !is_placeholder(ends[0].device))
+      return listing_.note(row.line, "skipped, because it is commented out");
     if (!is_complete(ends)) return;
     if (ends[0].kind == Termination::other || ends[1].kind == Termination::other || is_out_of_service())
-      return listing_.note(row.line, "passed over, as it is no network cable in service");
+      return listing_.note(row.line, "skipped, because it is not a network cable in service");
     if (ends[0].kind != Termination::interface || ends[1].kind != Termination::interface)
       return patches_.push_back({std::move(ends), cell(SheetField::label), row.line});
     ListedCable& cable = listing_.add(port_from(ends[0], 0), port_from(ends[1], 1), row.line);
@@ -117,9 +114,9 @@ class SheetRows {
     for (const auto& [line, text] : lone_cells_) {
       const bool is_device = devices.contains(lowercase(text)) && !options_.skip_incomplete;
       if (is_device)
-        listing_.refuse(
-            line, fmt::format("the row names {} and nothing else; --skip-incomplete passes over such rows", text));
-      if (!is_device) listing_.note(line, fmt::format("passed over, as it holds no cable: {}", text.substr(0, 80)));
+        listing_.refuse(line,
+                        fmt::format("the row names {} and nothing else; --skip-incomplete skips such rows", text));
+      if (!is_device) listing_.note(line, fmt::format("skipped, because it contains no cable: {}", text.substr(0, 80)));
     }
   }
 
@@ -142,10 +139,10 @@ class SheetRows {
            status.starts_with("cancel") || medium == "power" || medium == "console";
   }
 
-  // A cable's row has a number in a port; a header seldom has.
+  // A cable's row has a digit in its port cells, and a header rarely does.
   bool starts_another_table() {
     if (row_->line <= header_.row.line || has_digit(cell(SheetField::a_port)) || has_digit(cell(SheetField::b_port)) ||
-        read_header(row_->cells, {}).likeness < 4)
+        read_header(row_->cells, {}).header_score < 4)
       return false;
     const auto columns = read_header(row_->cells, options_.columns).columns;
     if (columns) use_columns(*columns);
@@ -178,11 +175,11 @@ class SheetRows {
   static bool is_blank(const Patch::End& end) { return end.device.empty() && end.port.empty(); }
 
   bool is_complete(const std::array<Patch::End, 2>& ends) {
-    std::vector<std::string> lacking;
+    std::vector<std::string> missing_fields;
     for (std::size_t end = 0; end < 2; ++end) {
-      if (says_nothing(ends.at(end).device)) lacking.emplace_back(name_of(of_end(SheetField::a_device, end)));
-      if (says_nothing(ends.at(end).port)) lacking.emplace_back(name_of(of_end(SheetField::a_port, end)));
-      if (ends.at(end).device == kUnworkedFormula || ends.at(end).port == kUnworkedFormula) {
+      if (is_placeholder(ends.at(end).device)) missing_fields.emplace_back(name_of(of_end(SheetField::a_device, end)));
+      if (is_placeholder(ends.at(end).port)) missing_fields.emplace_back(name_of(of_end(SheetField::a_port, end)));
+      if (ends.at(end).device == kFormulaWithoutValue || ends.at(end).port == kFormulaWithoutValue) {
         listing_.refuse(row_->line, "a formula has no value; open the workbook in a spreadsheet, and save it again");
         return false;
       }
@@ -192,16 +189,16 @@ class SheetRows {
             fmt::format("port '{}' has been turned into a date; format its column as text, and type it again",
                         ends.at(end).port));
     }
-    if (lacking.size() >= 3) {
+    if (missing_fields.size() >= 3) {
       const std::string own = ends[0].device + ends[0].port + ends[1].device + ends[1].port;
       lone_cells_.emplace_back(row_->line, own.empty() ? std::string(trim(join(row_->cells, " "))) : own);
-    } else if (!lacking.empty() && options_.skip_incomplete) {
-      listing_.note(row_->line, "passed over, as it has no " + join(lacking, " or "));
-    } else if (!lacking.empty()) {
-      listing_.refuse(row_->line,
-                      fmt::format("the row has no {}; --skip-incomplete passes over such rows", join(lacking, " or ")));
+    } else if (!missing_fields.empty() && options_.skip_incomplete) {
+      listing_.note(row_->line, "skipped, because it has no " + join(missing_fields, " or "));
+    } else if (!missing_fields.empty()) {
+      listing_.refuse(row_->line, fmt::format("the row has no {}; --skip-incomplete skips such rows",
+                                              join(missing_fields, " or ")));
     }
-    return lacking.empty();
+    return missing_fields.empty();
   }
 
   Port port_from(Patch::End& end, std::size_t side) {
@@ -242,23 +239,23 @@ class SheetRows {
 }  // namespace
 
 SheetHeader find_sheet_header(const NextRow& next, const SheetOptions& options) {
-  constexpr int kLeastLikeness = 2;
+  constexpr int kMinHeaderScore = 2;
   SheetHeader best;
-  const auto worth = [](const HeaderReading& reading) { return reading.likeness * 2 + (reading.columns ? 1 : 0); };
+  const auto worth = [](const HeaderReading& reading) { return reading.header_score * 2 + (reading.columns ? 1 : 0); };
   TableRow row;
   for (int count = 0; count < kMostTitleRows && next(row); ++count) {
     HeaderReading reading = read_header(row.cells, options.columns);
     // "leaf1" and "spine1" would pass for headings.
-    const bool is_a_cable = reading.likeness < 3 && std::count_if(row.cells.begin(), row.cells.end(), has_digit) >= 4;
-    if (is_a_cable || reading.likeness < kLeastLikeness || worth(reading) <= worth(best.reading)) continue;
+    const bool is_a_cable = reading.header_score < 3 && std::ranges::count_if(row.cells, has_digit) >= 4;
+    if (is_a_cable || reading.header_score < kMinHeaderScore || worth(reading) <= worth(best.reading)) continue;
     best = {row, std::move(reading)};
   }
-  // Where columns are chosen by number alone, the first row may be a cable: headings have no numbers in their ports.
+  // If --map gave only column numbers, there may be no header. A digit in the port column means the row is a cable.
   const auto is_number = [](const auto& choice) { return parse_number<int>(choice.second).has_value(); };
   if (best.reading.columns && options.columns.contains(SheetField::a_port) &&
-      std::all_of(options.columns.begin(), options.columns.end(), is_number) &&
+      std::ranges::all_of(options.columns, is_number) &&
       has_digit(best.row.cells[best.reading.columns->at(SheetField::a_port)]) &&
-      read_header(best.row.cells, {}).likeness < 4)
+      read_header(best.row.cells, {}).header_score < 4)
     best.row = {};
   return best;
 }
@@ -279,7 +276,7 @@ void read_csv_sheet(std::string_view text, const SheetOptions& options, Listing&
   char chosen = ',';
   for (const char separator : {',', ';', '\t', '|'}) {
     SheetHeader header = find_sheet_header(rows_of(separator), options);
-    if (header.reading.likeness <= best.reading.likeness) continue;
+    if (header.reading.header_score <= best.reading.header_score) continue;
     best = std::move(header);
     chosen = separator;
   }

@@ -12,25 +12,25 @@ namespace starctl {
 
 struct SheetOptions {
   ColumnChoices columns{};
-  std::string worksheet{};  // of a workbook; otherwise all that have a header
+  std::string worksheet{};  // if empty, every worksheet with a header is read
   bool skip_incomplete = false;
 };
 
-// Stands for a formula that was saved without its value.
-constexpr std::string_view kUnworkedFormula = "#FORMULA";
+// The value of a formula cell that was saved without its result.
+constexpr std::string_view kFormulaWithoutValue = "#FORMULA";
 
 using NextRow = std::function<bool(TableRow&)>;
 
 struct SheetHeader {
   TableRow row{};  // its line is 0 where the sheet has none
-  HeaderReading reading{0, Error{"no row names two devices' and two ports' columns; name them with --map "
+  HeaderReading reading{0, Error{"no header row has two device columns and two port columns; name them with --map "
                                  "a_device=HEADING, and a_port, b_device and b_port"}};
 };
 
-// The row among the first that is most like a header.
+// Finds the row near the top that looks most like a header.
 SheetHeader find_sheet_header(const NextRow& next, const SheetOptions& options);
 
-// Every row becomes a cable, a note or a mistake; only blank ones and repeated headers are passed over.
+// Every row becomes a cable, a note or an error. Only blank rows and repeated headers are skipped silently.
 void read_sheet(const NextRow& next, const SheetHeader& header, const SheetOptions& options, Listing& listing);
 
 void read_csv_sheet(std::string_view text, const SheetOptions& options, Listing& listing);

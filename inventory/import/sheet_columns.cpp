@@ -6,22 +6,38 @@
 
 #include "core/text.h"
 
+// Recognises the columns of a site's own cable sheet. Each heading is split into words, which say what the column
+// contains and which end of the cable it describes. A heading with an unknown word is ignored. Columns that name no end
+// are assigned from left to right. If a required column is ambiguous, the error asks for --map.
 namespace starctl {
 namespace {
 
 using WordList = std::initializer_list<std::string_view>;
 
-enum class Holds : std::uint8_t { device, port, rack, address, type, name, speed, label, plane, status, medium, other };
+enum class Content : std::uint8_t {
+  device,
+  port,
+  rack,
+  address,
+  type,
+  name,
+  speed,
+  label,
+  plane,
+  status,
+  medium,
+  other
+};
 
 struct Heading {
   std::size_t column = 0;
-  Holds holds = Holds::other;
+  Content content = Content::other;
   std::optional<std::size_t> end{};
   std::string kind{};  // such as "leaf" in "Leaf port"
   bool is_of_a_host = false;
 };
 
-// "#Fields:StartDevice" gives start and device; "DEVICEA" and "srcport" come apart too.
+// Splits "#Fields:StartDevice" into fields, start and device. "DEVICEA" and "srcport" are split too.
 std::vector<std::string> words_of_heading(std::string_view heading) {
   std::string spaced;
   for (std::size_t i = 0; i < heading.size(); ++i) {
@@ -39,20 +55,19 @@ std::vector<std::string> words_of_heading(std::string_view heading) {
   return {words.begin(), words.end()};
 }
 
-void take_cable_trait(std::vector<std::string>& words, Holds& holds) {
-  for (const auto& [word, trait] : {std::pair("label", Holds::label),
-                                    {"plane", Holds::plane},
-                                    {"status", Holds::status},
-                                    {"type", Holds::medium}}) {
-    if (std::erase(words, word) > 0) holds = trait;
+void take_cable_trait(std::vector<std::string>& words, Content& content) {
+  for (const auto& [word, trait] : {std::pair("label", Content::label),
+                                    {"plane", Content::plane},
+                                    {"status", Content::status},
+                                    {"type", Content::medium}}) {
+    if (std::erase(words, word) > 0) content = trait;
   }
 }
 
 Heading classify(std::size_t column, std::string_view text) {
   auto words = words_of_heading(text);
   const auto take = [&](WordList wanted) {
-    return std::erase_if(words, [&](const auto& word) { return std::count(wanted.begin(), wanted.end(), word) > 0; }) >
-           0;
+    return std::erase_if(words, [&](std::string_view word) { return std::ranges::count(wanted, word) > 0; }) > 0;
   };
   Heading heading{column};
   const bool numbered = take({"id", "no", "num", "number"});
@@ -72,20 +87,20 @@ Heading classify(std::size_t column, std::string_view text) {
       take({"port", "interface", "intf", "iface", "if", "int", "termination", "uplink", "downlink"}) ||
       heading.is_of_a_host;
   const bool says_cable = take({"cable", "link"});
-  if (take({"speed", "bandwidth", "band", "rate"})) return {column, Holds::speed};
-  if (take({"rack", "location", "cabinet"})) heading.holds = Holds::rack;
-  if (take({"ip", "address"})) heading.holds = Holds::address;
-  if (heading.end && !says_device && take({"type"})) heading.holds = Holds::type;
+  if (take({"speed", "bandwidth", "band", "rate"})) return {column, Content::speed};
+  if (take({"rack", "location", "cabinet"})) heading.content = Content::rack;
+  if (take({"ip", "address"})) heading.content = Content::address;
+  if (heading.end && !says_device && take({"type"})) heading.content = Content::type;
   if (!heading.end && !says_port && !says_device && heading.kind.empty()) {
-    if (says_cable && words.empty() && heading.holds == Holds::other) heading.holds = Holds::label;
-    take_cable_trait(words, heading.holds);
+    if (says_cable && words.empty() && heading.content == Content::other) heading.content = Content::label;
+    take_cable_trait(words, heading.content);
   }
   if (!words.empty()) return {column};
-  if (heading.holds != Holds::other) return heading;
+  if (heading.content != Content::other) return heading;
   if (says_port) {
-    heading.holds = Holds::port;
+    heading.content = Content::port;
   } else if (!numbered && (says_device || !heading.kind.empty() || heading.end)) {
-    heading.holds = named && !says_device && heading.kind.empty() ? Holds::name : Holds::device;
+    heading.content = named && !says_device && heading.kind.empty() ? Content::name : Content::device;
   }
   return heading;
 }
@@ -95,41 +110,41 @@ class HeaderReader {
   HeaderReader(const std::vector<std::string>& headings, const ColumnChoices& choices) : texts_(headings) {
     for (const auto& [field, choice] : choices) choose(field, choice);
     for (std::size_t i = 0; i < headings.size(); ++i) {
-      const bool is_chosen =
-          std::any_of(columns_.begin(), columns_.end(), [&](const auto& entry) { return entry.second == i; });
+      const bool is_chosen = std::ranges::any_of(columns_, [&](const auto& entry) { return entry.second == i; });
       if (!is_chosen && !headings[i].empty()) headings_.push_back(classify(i, headings[i]));
     }
-    // NetBox's side_a_name is the port; without a device beside it, it is the device.
-    const bool has_devices = !holding(Holds::device).empty() || columns_.contains(SheetField::a_device);
+    // NetBox's side_a_name is the port if there is a device column, and otherwise the device.
+    const bool has_devices = !columns_with(Content::device).empty() || columns_.contains(SheetField::a_device);
     for (Heading& heading : headings_) {
-      if (heading.holds == Holds::name) heading.holds = has_devices ? Holds::port : Holds::device;
+      if (heading.content == Content::name) heading.content = has_devices ? Content::port : Content::device;
     }
   }
 
   HeaderReading read() && {
-    const auto found = [&](Holds holds, SheetField field) {
-      return static_cast<int>(
-          std::min<std::size_t>(holding(holds).size() + columns_.count(field) + columns_.count(of_end(field, 1)), 2));
+    const auto found = [&](Content content, SheetField field) {
+      return static_cast<int>(std::min<std::size_t>(
+          columns_with(content).size() + columns_.count(field) + columns_.count(of_end(field, 1)), 2));
     };
-    const int ports = found(Holds::port, SheetField::a_port);
-    const int likeness = found(Holds::device, SheetField::a_device) + ports;
-    if (!mistake_) assign(Holds::device, SheetField::a_device, true);
-    if (!mistake_ && ports > 0) assign(Holds::port, SheetField::a_port, true);
-    if (mistake_) return {likeness, *mistake_};
-    assign(Holds::rack, SheetField::a_rack, false);
-    assign(Holds::address, SheetField::a_address, false);
-    assign(Holds::type, SheetField::a_type, false);
-    for (const auto& [holds, field] : {std::pair(Holds::speed, SheetField::speed),
-                                       {Holds::label, SheetField::label},
-                                       {Holds::plane, SheetField::plane},
-                                       {Holds::status, SheetField::status},
-                                       {Holds::medium, SheetField::medium},
-                                       {Holds::rack, SheetField::rack}}) {
-      for (const Heading& heading : holding(holds)) {
-        if (holds != Holds::rack || (!heading.end && heading.kind.empty())) columns_.try_emplace(field, heading.column);
+    const int ports = found(Content::port, SheetField::a_port);
+    const int header_score = found(Content::device, SheetField::a_device) + ports;
+    if (!mistake_) assign(Content::device, SheetField::a_device, true);
+    if (!mistake_ && ports > 0) assign(Content::port, SheetField::a_port, true);
+    if (mistake_) return {header_score, *mistake_};
+    assign(Content::rack, SheetField::a_rack, false);
+    assign(Content::address, SheetField::a_address, false);
+    assign(Content::type, SheetField::a_type, false);
+    for (const auto& [content, field] : {std::pair(Content::speed, SheetField::speed),
+                                         {Content::label, SheetField::label},
+                                         {Content::plane, SheetField::plane},
+                                         {Content::status, SheetField::status},
+                                         {Content::medium, SheetField::medium},
+                                         {Content::rack, SheetField::rack}}) {
+      for (const Heading& heading : columns_with(content)) {
+        if (content != Content::rack || (!heading.end && heading.kind.empty()))
+          columns_.try_emplace(field, heading.column);
       }
     }
-    return {likeness, std::move(columns_)};
+    return {header_score, std::move(columns_)};
   }
 
  private:
@@ -149,13 +164,13 @@ class HeaderReader {
                                    choice, named.front() + 1)};
   }
 
-  std::vector<Heading> holding(Holds holds) const {
+  std::vector<Heading> columns_with(Content content) const {
     auto found = headings_;
-    std::erase_if(found, [&](const Heading& heading) { return heading.holds != holds; });
+    std::erase_if(found, [&](const Heading& heading) { return heading.content != content; });
     return found;
   }
 
-  // By its own words, then by the kind of device that it shares with a device's column.
+  // Finds a column's cable end from its own words, or else from a device kind ("leaf") shared with a device column.
   std::optional<std::size_t> end_of(const Heading& heading) const {
     const auto is_host = [&](std::size_t end) {
       return kinds_.at(end) == "host" || kinds_.at(end) == "server" || kinds_.at(end) == "node";
@@ -166,10 +181,10 @@ class HeaderReader {
     return heading.kind == kinds_[0] ? 0 : 1;
   }
 
-  void assign(Holds holds, SheetField field, bool needed) {
+  void assign(Content content, SheetField field, bool needed) {
     std::array<std::vector<Heading>, 2> by_end;
     std::vector<Heading> plain;
-    for (const Heading& heading : holding(holds)) {
+    for (const Heading& heading : columns_with(content)) {
       const auto end = end_of(heading);
       (end ? by_end.at(*end) : plain).push_back(heading);
     }
@@ -184,7 +199,7 @@ class HeaderReader {
       const auto& candidates = by_end.at(end);
       if (columns_.contains(of_end(field, end))) continue;
       if (candidates.size() == 1) columns_[of_end(field, end)] = candidates.front().column;
-      if (candidates.size() == 1 && holds == Holds::device) kinds_.at(end) = candidates.front().kind;
+      if (candidates.size() == 1 && content == Content::device) kinds_.at(end) = candidates.front().kind;
       if (candidates.size() != 1 && needed && !mistake_)
         mistake_ = unclear(of_end(field, end), candidates.empty() ? plain : candidates);
     }

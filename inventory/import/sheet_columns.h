@@ -10,7 +10,7 @@
 
 namespace starctl {
 
-// What a column of a site's own sheet holds. Those of end B follow those of end A.
+// What a column of a site's own sheet contains. Each b_ field must directly follow its a_ field.
 enum class SheetField : std::uint8_t {
   a_device,
   b_device,
@@ -44,11 +44,11 @@ using ColumnChoices = std::map<SheetField, std::string>;
 using SheetColumns = std::map<SheetField, std::size_t>;
 
 struct HeaderReading {
-  int likeness = 0;  // to a header: how many of the four needed columns it seems to have
+  int header_score = 0;  // how many of the four required columns the row seems to name
   Result<SheetColumns> columns;
 };
 
-// Without port columns, the devices' cells must hold DEVICE:PORT.
+// If there are no port columns, the device cells must contain DEVICE:PORT.
 HeaderReading read_header(const std::vector<std::string>& headings, const ColumnChoices& choices);
 
 }  // namespace starctl

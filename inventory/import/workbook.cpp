@@ -15,11 +15,11 @@ namespace {
 constexpr std::size_t kMostSheetColumns = 256;
 constexpr std::size_t kMostXmlItemsOfASheet = 12'000'000;
 constexpr std::size_t kMostXmlItemsOfAnIndex = 100'000;
-// One shared string or merged cell may stand in any number of rows, so a small workbook can unfold to any size.
-constexpr Bytes kMostUnfoldedCells{std::uint64_t{256} << 20U};
+// A shared string or merged cell can appear in any number of rows, so a small workbook can expand to any size.
+constexpr Bytes kMaxExpandedCells{std::uint64_t{256} << 20U};
 constexpr std::size_t kBytesOfARow = 128;
 
-// Some writers give every element a prefix.
+// Ignores namespace prefixes, which some programs put on every element.
 std::vector<pugi::xml_node> elements(pugi::xml_node parent, std::string_view name) {
   std::vector<pugi::xml_node> found;
   for (const pugi::xml_node child : parent) {
@@ -114,11 +114,11 @@ class Workbook {
 
  private:
   static Error too_many_cells() {
-    return Error{"the workbook's cells unfold to more than the limit of " + to_string(kMostUnfoldedCells)};
+    return Error{"the workbook's cells expand to more than the limit of " + to_string(kMaxExpandedCells)};
   }
 
   // `charge`, `put` and `fill_down` return whether the workbook is still within that limit.
-  bool charge(std::size_t bytes) { return (unfolded_ += bytes) <= kMostUnfoldedCells.count; }
+  bool charge(std::size_t bytes) { return (expanded_ += bytes) <= kMaxExpandedCells.count; }
 
   bool put(std::string_view value, std::size_t column, TableRow& row) {
     if (value.empty()) return true;
@@ -131,7 +131,7 @@ class Workbook {
   std::string value_of(pugi::xml_node cell) const {
     const std::string_view type = cell.attribute("t").value();
     const std::string_view value = element(cell, "v").child_value();
-    if (value.empty() && type != "str" && !element(cell, "f").empty()) return std::string(kUnworkedFormula);
+    if (value.empty() && type != "str" && !element(cell, "f").empty()) return std::string(kFormulaWithoutValue);
     if (type == "inlineStr") return rich_text(element(cell, "is"));
     if (type != "s")
       return std::string(type != "str" && value.ends_with(".0") ? value.substr(0, value.size() - 2) : value);
@@ -139,7 +139,7 @@ class Workbook {
     return index && *index < strings_.size() ? strings_[*index] : "#REF!";
   }
 
-  // A switch's name, merged over all of its rows, is stored in the first alone.
+  // A merged cell, such as a switch's name beside all its ports, is stored only in its first row.
   bool fill_down(std::string_view range, std::vector<TableRow>& rows) {
     const CellPlace first = place_named(split(range, ':').front());
     const CellPlace last = place_named(split(range, ':').back());
@@ -156,7 +156,7 @@ class Workbook {
 
   std::unique_ptr<zip_t, void (*)(zip_t*)> archive_{nullptr, zip_discard};
   std::vector<std::string> strings_;
-  std::size_t unfolded_ = 0;
+  std::size_t expanded_ = 0;
 };
 
 std::string path_of_worksheet(pugi::xml_node sheet, pugi::xml_node relations) {
@@ -198,12 +198,12 @@ void read_workbook(std::string_view bytes, const SheetOptions& options, Listing&
     };
     const SheetHeader header = find_sheet_header(each_row(), options);
     const bool is_hidden = contains(lowercase(sheet.attribute("state").value()), "hidden");
-    if (is_chosen || sheets.size() == 1 || (header.reading.likeness > 2 && !is_hidden)) {
+    if (is_chosen || sheets.size() == 1 || (header.reading.header_score > 2 && !is_hidden)) {
       read_sheet(each_row(), header, options, listing);
     } else if (!rows.empty()) {
-      listing.note(0, fmt::format("passed over, as it {}; --sheet reads it, and --map names its columns",
-                                  is_hidden ? "is hidden" : "has no header of cables"));
-      listing.is_partial = listing.is_partial || (!is_hidden && header.reading.likeness > 0);
+      listing.note(0, fmt::format("skipped, because it {}; --sheet reads it, and --map names its columns",
+                                  is_hidden ? "is hidden" : "has no header row for cables"));
+      listing.is_partial = listing.is_partial || (!is_hidden && header.reading.header_score > 0);
     }
   }
   if (listing.sources.back() == file)

@@ -8,8 +8,8 @@
 #include "core/enum_names.h"
 #include "core/units.h"
 
-// What a kind of host must be. A member that is empty is not pinned: hosts are then compared with each other, or the
-// setting is left unjudged. docs/profiles.md describes each.
+// The expected configuration of a kind of host. For an empty member, hosts are compared with each other, or the setting
+// is not checked. docs/profiles.md describes each member.
 namespace starctl {
 
 using Count = std::optional<std::uint64_t>;

@@ -138,7 +138,7 @@ const Profiles& built_in() {
 Result<Profile> load_link(const std::string& reference, const std::string& named_in, const FileReader& read,
                           std::size_t depth) {
   if (built_in().contains(reference)) return built_in().at(reference);
-  if (depth > kLongestChain) return Error{fmt::format("{}: the profiles extend each other in a circle", named_in)};
+  if (depth > kLongestChain) return Error{fmt::format("{}: the profiles extend each other in a cycle", named_in)};
   const std::string folder = reference.starts_with('/') ? "" : folder_part(named_in);
   const bool is_file = contains(reference, "/") || reference.ends_with(".yaml") || reference.ends_with(".yml");
   const std::string file =

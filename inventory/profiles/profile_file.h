@@ -14,11 +14,12 @@ constexpr int kProfileVersion = 1;
 const Profile& default_limits();
 const std::vector<Profile>& built_in_profiles();
 
-// `reference` is a built-in profile's name, a site's profile in profiles/NAME.yaml, or a file; the last two are looked
-// for beside `named_in`, the file that holds the reference.
+// `reference` is a built-in profile's name, a site's profile in profiles/NAME.yaml, or a file. Paths are relative to
+// `named_in`, the file that contains the reference.
 Result<Profile> load_profile(const std::string& reference, const std::string& named_in, const FileReader& read);
 
-// Every key, so that it means the same whatever the built-in profiles become; or only where it differs from `base`.
+// Writes every key, so that later changes to built-in profiles do not affect it. With `base`, writes only the
+// differences.
 std::string write_profile(const Profile& profile, const Profile* base = nullptr);
 
 // The profiles of a run, by the reference that its hosts use. Hosts that name none have the empty reference.

@@ -29,14 +29,11 @@ Result<Bytes> read_value(std::string_view text) {
 
 template <>
 Result<Speed> read_value(std::string_view text) {
-  // nvidia-smi counts NVLink in bytes. So do nccl-tests, and storage.
-  if (const auto megabytes =
-          text.ends_with("MB/s") ? parse_number<std::uint32_t>(trim(text.substr(0, text.size() - 4))) : std::nullopt;
-      megabytes > 0U)
-    return Speed{8 * std::uint64_t{*megabytes}};
-
-  const auto gigabytes =
-      text.ends_with("GB/s") ? parse_number<double>(trim(text.substr(0, text.size() - 4))) : std::nullopt;
+  // nvidia-smi's NVLink speeds, nccl-tests and storage use bytes per second.
+  const auto number = trim(text.substr(0, text.size() - 4));
+  const auto megabytes = text.ends_with("MB/s") ? parse_number<std::uint32_t>(number) : std::nullopt;
+  if (megabytes > 0U) return Speed{8 * std::uint64_t{*megabytes}};
+  const auto gigabytes = text.ends_with("GB/s") ? parse_number<double>(number) : std::nullopt;
   return gigabytes && *gigabytes > 0 && *gigabytes < 1e6 ? from_gigabytes(*gigabytes) : parse_speed(text);
 }
 

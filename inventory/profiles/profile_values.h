@@ -6,7 +6,7 @@
 #include "core/text.h"
 #include "inventory/profiles/profile.h"
 
-// How each type of a profile's values is spelt. `read_value` and `spell` are each other's inverse.
+// The text form of each type of profile value. `read_value` and `spell` are inverses.
 namespace starctl {
 
 template <class T>

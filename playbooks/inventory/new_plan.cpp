@@ -76,7 +76,7 @@ Result<std::vector<std::string>> save_plan(const Inventory& inventory, const std
   for (const auto& [path, content] : files) {
     if (force || !std::filesystem::exists(path, error)) continue;
     if (const auto old = read_input_file(path); !old || *old != content)
-      return Error{path + " is already there, and differs", "Name another directory, or replace it with --force."};
+      return Error{path + " already exists and is different", "Name another directory, or replace it with --force."};
   }
   std::filesystem::create_directories(directory, error);
   if (error) return Error{fmt::format("cannot make {}: {}", directory.string(), error.message())};

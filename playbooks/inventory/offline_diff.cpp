@@ -42,14 +42,14 @@ class ObservedFiles {
     if (text && is_ibnetdiscover(*text)) {
       auto subnet = parse_ibnetdiscover(without_escapes(*text));
       if (!subnet.cut_short.empty())
-        return Error{fmt::format("{}: the output is not whole: {}", argument, subnet.cut_short),
+        return Error{fmt::format("{}: the output is incomplete: {}", argument, subnet.cut_short),
                      "Save all of it again."};
       subnets_.push_back(std::move(subnet.value));
       return Done{};
     }
     if (contains(bytes->substr(0, 4096), "lldp") && !(text && is_dot(*text)))
-      return Error{argument + " holds one device's neighbours",
-                   fmt::format("Say whose: --observed DEVICE={}", argument)};
+      return Error{argument + " contains one device's neighbours",
+                   fmt::format("Name the device: --observed DEVICE={}", argument)};
     if (text) sources_.add_text(argument, *text);
     if (!text) sources_.add(argument, *bytes);
     has_sheets_ = true;
@@ -64,7 +64,7 @@ class ObservedFiles {
       auto inventory = inventory_from(listing, {});
       if (!inventory) return inventory.error();
       if (listing.is_partial || listing.reuses_ports)
-        return Error{join(listing.notes, "\n"), "An account of the fabric must be whole, with one cable at a port."};
+        return Error{join(listing.notes, "\n"), "The observed cabling must be complete, with one cable per port."};
       inventories_.push_back(std::move(*inventory));
     }
     FabricView seen;
@@ -99,7 +99,7 @@ class ObservedFiles {
     for (const PastedHost& host : paste->hosts) {
       for (const PastedOutput& output : host.outputs) {
         if (!output.cut_short.empty())
-          return Error{fmt::format("{}: the output is not whole: {}", file, output.cut_short)};
+          return Error{fmt::format("{}: the output is incomplete: {}", file, output.cut_short)};
         output.add_to(facts);
       }
     }
@@ -110,7 +110,7 @@ class ObservedFiles {
     return Done{};
   }
 
-  // A subnet is one plane, and says nothing of the others.
+  // A subnet covers only one plane. Returns that plane's name, or "" if no plane needs to be selected.
   std::string only_plane_in(const Survey& survey) const {
     if (plan_.planes().size() == 1) return "";
     const Placement placed = place(plan_, survey);

@@ -26,7 +26,7 @@ void PlanSources::add_text(const std::string& file, std::string_view text) {
   if (trim(text).empty()) return listing_.refuse(0, "the file is empty");
   if (is_ibnetdiscover(text)) {
     const auto subnet = parse_ibnetdiscover(without_escapes(text));
-    if (!subnet.cut_short.empty()) listing_.note(0, "the output is not whole: " + subnet.cut_short);
+    if (!subnet.cut_short.empty()) listing_.note(0, "the output is incomplete: " + subnet.cut_short);
     listing_.is_partial = listing_.is_partial || !subnet.cut_short.empty();
     listing_.transport = Transport::infiniband;
     FabricView view;
@@ -51,7 +51,7 @@ NetboxPages& PlanSources::netbox(const std::string& source) {
 Listing PlanSources::finish() && {
   if (!netbox_sources_.empty()) {
     std::erase_if(listing_.sources, [&](const auto& source) {
-      return listing_.cables.empty() && std::count(netbox_sources_.begin(), netbox_sources_.end(), source) > 0;
+      return listing_.cables.empty() && std::ranges::count(netbox_sources_, source) > 0;
     });
     listing_.sources.push_back(join(netbox_sources_, ", "));
     netbox_.add_to(listing_);

@@ -10,7 +10,7 @@
 
 namespace starctl {
 
-// Gathers the cables of files of any kind that starctl imports, telling each by its content.
+// Collects cables from files in any supported format. The format is detected from the content.
 class PlanSources {
  public:
   PlanSources(SheetOptions options, NodeNames node_names)

@@ -20,7 +20,7 @@ namespace {
 
 constexpr unsigned kLogPieceBytes = 1U << 19U;
 
-// A job's folder also holds its code, settings and checkpoints, whose words are not what happened.
+// A job's directory also contains code, settings and checkpoints. Error messages in those are not events.
 bool may_be_a_log(const std::filesystem::path& file) {
   static const std::set<std::string> others = {
       ".py",  ".pyc", ".sh",   ".sbatch",      ".slurm",  ".md",  ".yaml", ".yml",     ".toml",  ".ipynb", ".so", ".pt",
@@ -29,18 +29,15 @@ bool may_be_a_log(const std::filesystem::path& file) {
 }
 
 std::string why_unreadable(std::string_view start) {
-  for (const auto& [magic, name] : {std::pair("\x28\xB5\x2F\xFD", "zstd"),
-                                    {"\xFD"
-                                     "7zXZ",
-                                     "xz"},
-                                    {"BZh9", "bzip2"},
-                                    {"PK\x03\x04", "zip"}}) {
-    if (start.starts_with(magic)) return fmt::format("it is packed with {}; unpack it, or pipe it to --log -", name);
+  for (const auto& [magic, name] :
+       {std::pair("\x28\xB5\x2F\xFD", "zstd"), {"\3757zXZ", "xz"}, {"BZh9", "bzip2"}, {"PK\x03\x04", "zip"}}) {
+    if (start.starts_with(magic))
+      return fmt::format("it is compressed with {}; decompress it, or pipe it to --log -", name);
   }
   return "";
 }
 
-// It is some program's data. A log in JSON has an object on each line.
+// A single JSON document is a program's data. A JSON log has one object per line.
 bool is_a_json_document(const std::string& path, std::string_view start) {
   return path.ends_with(".json") && !contains(start, "}\n{") && !contains(start, "}\r\n{");
 }
@@ -64,9 +61,9 @@ Outcome LogReader::read_path(const std::string& path) {
       files.push_back(each->path());
     }
   }
-  if (error) return Error{fmt::format("cannot read the folder {}: {}", path, error.message())};
-  if (files.empty()) return Error{fmt::format("the folder {} holds no log", path)};
-  std::sort(files.begin(), files.end(), natural_less);
+  if (error) return Error{fmt::format("cannot read the directory {}: {}", path, error.message())};
+  if (files.empty()) return Error{fmt::format("the directory {} contains no log", path)};
+  std::ranges::sort(files, natural_less);
   for (const auto& file : files) {
     if (const auto read = read_file(file, Found::in_a_folder); !read)
       evidence_.logs.push_back({.path = file, .problem = read.error().message});
@@ -94,11 +91,11 @@ void LogReader::read_bytes(JobLog log, std::string_view bytes) {
   read_stream(memory.release(), std::move(log));
 }
 
-// It closes the descriptor.
+// Takes ownership of the descriptor.
 void LogReader::read_stream(int descriptor, JobLog log, Found found) {
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> stream(gzdopen(descriptor, "rb"), gzclose);
-  Sifter sifter(signatures_, budget_);
-  // SHA-256 would take a third of the time, and the hash only tells one file from another.
+  LogFilter filter(signatures_, budget_);
+  // SHA-256 would take a third of the run time, and the hash is only used to identify files.
   const std::unique_ptr<XXH3_state_t, XXH_errorcode (*)(XXH3_state_t*)> hash(XXH3_createState(), XXH3_freeState);
   XXH3_128bits_reset(hash.get());
   std::string piece(kLogPieceBytes, '\0');
@@ -111,7 +108,7 @@ void LogReader::read_stream(int descriptor, JobLog log, Found found) {
     log.bytes += bytes.size();
     XXH3_128bits_update(hash.get(), bytes.data(), bytes.size());
     if (dump && dump->size() <= kLargestFlightDump) *dump += bytes;
-    if (!dump) sifter.feed(bytes);
+    if (!dump) filter.feed(bytes);
   }
   int code = Z_OK;
   const std::string said = stream ? gzerror(stream.get(), &code) : "it could not be opened";
@@ -121,7 +118,7 @@ void LogReader::read_stream(int descriptor, JobLog log, Found found) {
   XXH128_canonicalFromHash(&digest, XXH3_128bits_digest(hash.get()));
   log.xxh128 = to_hex({reinterpret_cast<const char*>(digest.digest), sizeof digest.digest});
   if (dump) return add_dump(std::move(log), *dump);
-  sifter.finish(log);
+  filter.finish(log);
   for (LogLine& line : log.excerpts) {
     remove_credentials(line.text, TextKind::log);
     remove_credentials(line.raised_at, TextKind::log);

@@ -2,9 +2,8 @@
 
 #include <set>
 #include <string>
-#include <vector>
 
-#include "diagnose/logs/sifter.h"
+#include "diagnose/logs/log_filter.h"
 #include "evidence/job_records.h"
 
 namespace starctl {
@@ -14,10 +13,10 @@ class LogReader {
  public:
   LogReader(const Signatures& signatures, JobEvidence& into) : signatures_(signatures), evidence_(into) {}
 
-  // A file, a folder, or "-" for the standard input. Only a path that cannot be opened is an error; what goes wrong
-  // later is noted with the log.
+  // Reads a file, a directory, or "-" for standard input. Only a path that cannot be opened is an error. Later problems
+  // are recorded with the log.
   Outcome read_path(const std::string& path);
-  // What a host printed.
+  // Reads a log that was collected from a host.
   void read_bytes(JobLog log, std::string_view bytes);
 
  private:

@@ -5,8 +5,8 @@
 #include "core/text.h"
 #include "devices/slurm/slurm_job.h"
 #include "diagnose/logs/flight_recorder.h"
+#include "diagnose/logs/log_filter.h"
 #include "diagnose/logs/pickle.h"
-#include "diagnose/logs/sifter.h"
 #include "tests/support/invented_job.h"
 #include "tests/support/results.h"
 
@@ -41,41 +41,41 @@ TEST(Pickle, DamageGivesDataOrAnError) {
   EXPECT_GT(refused, 1000U);
 }
 
-std::vector<std::string> sifted(const Signatures& signatures, std::string_view text, std::size_t piece) {
+std::vector<std::string> filtered(const Signatures& signatures, std::string_view text, std::size_t piece) {
   ExcerptBudget budget;
-  Sifter sifter(signatures, budget);
-  for (std::size_t at = 0; at < text.size(); at += piece) sifter.feed(text.substr(at, piece));
+  LogFilter filter(signatures, budget);
+  for (std::size_t at = 0; at < text.size(); at += piece) filter.feed(text.substr(at, piece));
   JobLog log;
-  sifter.finish(log);
+  filter.finish(log);
   std::vector<std::string> lines;
   for (const LogLine& line : log.excerpts)
     lines.push_back(fmt::format("{} {}{}", line.number, line.text, line.raised_at));
   return lines;
 }
 
-TEST(Sifter, KeepsTheSameLinesHoweverTheLogIsCutOrSaved) {
+TEST(LogFilter, KeepsTheSameLinesHoweverTheLogIsCutOrSaved) {
   const Signatures signatures = must(Signatures::with({}));
   const std::string log = invented::start_up() + "noise\n" + invented::steps() + invented::traceback(3, "KeyError: 1") +
                           invented::timeouts_but(3);
-  const auto whole = sifted(signatures, log, log.size());
+  const auto whole = filtered(signatures, log, log.size());
   EXPECT_THAT(
       whole, AllOf(Contains(HasSubstr("24 [rank3]: KeyError: 1\"/job/train.py\"")), Not(Contains(HasSubstr("noise")))));
-  for (const std::size_t piece : {1, 7, 64, 1001}) EXPECT_EQ(sifted(signatures, log, piece), whole) << piece;
-  for (const char* end : {"\r\n", "\r"}) EXPECT_EQ(sifted(signatures, replace_all(log, "\n", end), 4096), whole);
+  for (const std::size_t piece : {1, 7, 64, 1001}) EXPECT_EQ(filtered(signatures, log, piece), whole) << piece;
+  for (const char* end : {"\r\n", "\r"}) EXPECT_EQ(filtered(signatures, replace_all(log, "\n", end), 4096), whole);
 }
 
-TEST(Sifter, NonAsciiTextSurvivesInUtf16AndBesideInvalidBytes) {
+TEST(LogFilter, NonAsciiTextSurvivesInUtf16AndBesideInvalidBytes) {
   const Signatures signatures = must(Signatures::with({}));
   const std::u16string_view wide = u"\uFEFFloading /données/机房\r\nstep Ā\r\n";
   const std::string_view bytes(reinterpret_cast<const char*>(wide.data()), wide.size() * 2);
-  EXPECT_THAT(sifted(signatures, bytes, 7), testing::ElementsAre("1 loading /données/机房", "2 step Ā"));
-  EXPECT_THAT(sifted(signatures, "\xFF\xC3 the /données\n", 4096), testing::ElementsAre("1 \xFF\xC3 the /données"));
+  EXPECT_THAT(filtered(signatures, bytes, 7), testing::ElementsAre("1 loading /données/机房", "2 step Ā"));
+  EXPECT_THAT(filtered(signatures, "\xFF\xC3 the /données\n", 4096), testing::ElementsAre("1 \xFF\xC3 the /données"));
 }
 
-TEST(Sifter, AFloodKeepsItsFirstLinesAndItsLast) {
+TEST(LogFilter, AFloodKeepsItsFirstLinesAndItsLast) {
   std::string log;
   for (int i = 0; i < 5000; ++i) log += invented::retry_exceeded(0, 2);
-  const auto lines = sifted(must(Signatures::with({})), log, 65536);
+  const auto lines = filtered(must(Signatures::with({})), log, 65536);
   EXPECT_LT(lines.size(), 20U);
   EXPECT_THAT(lines.back(), testing::StartsWith("5000 "));
 }

@@ -106,10 +106,10 @@ TEST(Import, NoRowIsDroppedInSilence) {
       kCleanHeader + kCleanRows + "Second hall\ngpu03,rail0,,\ngpu04,rail0,leaf1,eth2/1\n# gpu05,rail0,leaf1,x\n",
       {.skip_incomplete = true}, {}, &notes);
   EXPECT_EQ(must(plan).cables().size(), 4U);
-  EXPECT_THAT(notes, testing::UnorderedElementsAre(
-                         HasSubstr("sheet:5: passed over"), HasSubstr("sheet:6: passed over"),
-                         HasSubstr("1 line starts with '# '"),
-                         "sheet:7: leaf1:Ethernet2/1 already has another cable at sheet:3; both are kept"));
+  EXPECT_THAT(notes,
+              testing::UnorderedElementsAre(
+                  HasSubstr("sheet:5: skipped"), HasSubstr("sheet:6: skipped"), HasSubstr("1 line starts with '# '"),
+                  "sheet:7: leaf1:Ethernet2/1 already has another cable at sheet:3; both are kept"));
   EXPECT_THAT(error_of(imported("graph g { a:p1 -- b }")), HasSubstr("the edge from a to b lacks a port"));
   EXPECT_THAT(error_of(imported("graph g {\n a:p1 -- b:p1\n a -- -- }")), HasSubstr("line 3"));
 }
@@ -141,7 +141,7 @@ TEST(Import, AWorkbookWithSharedStringsMergedCellsAndACoverSheet) {
   std::vector<std::string> notes;
   EXPECT_EQ(written(must(imported(workbook, {}, {}, &notes))),
             written(must(imported(kCleanHeader + "gpu01,mlx5_0,leaf1,17\ngpu02,mlx5_0,leaf1,18\n"))));
-  EXPECT_THAT(notes, ElementsAre(HasSubstr("sheet[Cover]: passed over")));
+  EXPECT_THAT(notes, ElementsAre(HasSubstr("sheet[Cover]: skipped")));
   EXPECT_THAT(error_of(imported(workbook, {.worksheet = "Cables"})), HasSubstr("it has Cover, Links"));
   EXPECT_THAT(error_of(imported(workbook.substr(0, workbook.size() / 2))), HasSubstr("damaged workbook"));
 }
@@ -155,7 +155,7 @@ TEST(Import, AWorkbookThatUnfoldsBeyondTheLimitIsRefused) {
   scratch.write("x/xl/sharedStrings.xml", fmt::format("<sst><si><t>{}</t></si></sst>", std::string(1 << 20, 'x')));
   scratch.write("x/xl/s.xml", fmt::format("<worksheet><sheetData>{}</sheetData></worksheet>", rows));
   if (run({"sh", "-c", "cd \"$0\" && zip -qr ../plan.xlsx .", scratch / "x"}).status != 0) return lacks("zip");
-  EXPECT_THAT(error_of(imported(contents_of(scratch / "plan.xlsx"))), HasSubstr("cells unfold to more than the limit"));
+  EXPECT_THAT(error_of(imported(contents_of(scratch / "plan.xlsx"))), HasSubstr("cells expand to more than the limit"));
 }
 
 TEST(Import, TextThatWouldFillTheMemoryIsRefusedOrPassedOver) {

@@ -50,7 +50,7 @@ TEST(Loader, GivesFileLineAndCauseOfEachMistakeInTheClusterFile) {
       {"  - names: gpu[01-02]", "  names: gpu[01-02]", "cluster.yaml:3: 'hosts' must be a list"},
       {"gpu[01-02]", "[gpu[01-02]]", "put a host set in quotes"},
       {"gpu[01-02]", "gpu[01-02]\n    address: 198.18.0.1", "cluster.yaml:5: 'address' has 1 value for 2 names"},
-      {"os: sonic", "os: sonic\n    bmc: https://root:calvin@bmc1", "cluster.yaml:9: 'bmc' may not hold a login"},
+      {"os: sonic", "os: sonic\n    bmc: https://root:calvin@bmc1", "cluster.yaml:9: 'bmc' may not contain a login"},
       {"mtu: 9000\n", "mtu: 9000\n---\nversion: 1\n", "a second document"},
   };
   for (const auto& [from, to, message] : cases)
@@ -116,10 +116,10 @@ TEST(Loader, RefusesWhatWouldExhaustIt) {
     bomb += fmt::format("a{}: &a{} [{}]\n", i, i, join(std::vector(10, fmt::format("*a{}", i - 1)), ", "));
   EXPECT_THAT(error_of(load_text(bomb)), HasSubstr("limit of 1,000,000 values"));
   EXPECT_THAT(error_of(load_text("a: &a [*a]")),
-              HasSubstr("cluster.yaml:1: an alias refers to the value that holds it"));
+              HasSubstr("cluster.yaml:1: an alias refers to the value that contains it"));
   EXPECT_THAT(error_of(load_text(std::string(5000, '['))), HasSubstr("limit of 32 levels"));
   EXPECT_THAT(error_of(load_text("version: 1\nhosts:\n  - names: a[1-60000]\n  - names: b[1-60000]\n")),
-              HasSubstr("cluster.yaml:4: the inventory passes the limit of 100,000 devices"));
+              HasSubstr("cluster.yaml:4: the inventory is over the limit of 100,000 devices"));
   EXPECT_THAT(error_of(load_text("# nothing\n")), HasSubstr("the file is empty"));
   EXPECT_THAT(error_of(load_text("version: 1\n")), HasSubstr("lists no hosts or switches"));
 }

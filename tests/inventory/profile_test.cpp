@@ -48,7 +48,7 @@ TEST(Profile, NamesEachMistake) {
       {"nic: {rate: 400}", "not a speed with its unit"},
       {"cpu: {memory: 2048}", "needs its unit"},
       {"gpu: {driver: []}", "say 'any'"},
-      {"extends: p.yaml", "in a circle"},
+      {"extends: p.yaml", "in a cycle"},
       {"extends: hgx-h10", "did you mean 'hgx-"},
   };
   for (const auto& [text, message] : cases)

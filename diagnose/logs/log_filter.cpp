@@ -1,4 +1,4 @@
-#include "diagnose/logs/sifter.h"
+#include "diagnose/logs/log_filter.h"
 
 #include <algorithm>
 #include <cctype>
@@ -31,24 +31,24 @@ std::pair<std::size_t, std::size_t> line_around(std::string_view text, std::size
   return {start, end};
 }
 
-// Of a long line, its prefix and what surrounds the mark.
-std::string excerpt_of(std::string_view line, std::size_t mark) {
-  if (line.size() <= kLongestExcerpt) return without_colours(line);
-  if (mark < kLongestExcerpt - kLongestPrefix)
-    return without_colours(cut_without_credentials(line, 0, kLongestExcerpt));
-  return without_colours(
+// Shortens a long line to its prefix and the text around the keyword.
+std::string excerpt_of(std::string_view line, std::size_t keyword) {
+  if (line.size() <= kLongestExcerpt) return strip_colours(line);
+  if (keyword < kLongestExcerpt - kLongestPrefix)
+    return strip_colours(cut_without_credentials(line, 0, kLongestExcerpt));
+  return strip_colours(
       fmt::format("{} ... {}", cut_without_credentials(line, 0, kLongestPrefix),
-                  cut_without_credentials(line, mark - kLongestPrefix / 2, kLongestExcerpt - kLongestPrefix)));
+                  cut_without_credentials(line, keyword - kLongestPrefix / 2, kLongestExcerpt - kLongestPrefix)));
 }
 
 // "json.decoder.JSONDecodeError: ...", or the name alone.
 bool is_exception(std::string_view body, bool follows_a_frame) {
   const auto name = body.substr(0, body.find_first_of(":("));
   const auto is_of_name = [](unsigned char c) { return std::isalnum(c) != 0 || c == '.' || c == '_'; };
-  if (name.empty() || !std::all_of(name.begin(), name.end(), is_of_name) || name.ends_with("Warning")) return false;
+  if (name.empty() || !std::ranges::all_of(name, is_of_name) || name.ends_with("Warning")) return false;
   const auto last = name.substr(name.rfind('.') + 1);
   const bool is_a_class = last.size() > 1 && std::isupper(static_cast<unsigned char>(last[0])) != 0 &&
-                          std::any_of(last.begin(), last.end(), [](unsigned char c) { return std::islower(c) != 0; });
+                          std::ranges::any_of(last, [](unsigned char c) { return std::islower(c) != 0; });
   return name.ends_with("Error") || name.ends_with("Exception") ||
          (follows_a_frame && (is_a_class || name == "socket.timeout"));
 }
@@ -56,7 +56,7 @@ bool is_exception(std::string_view body, bool follows_a_frame) {
 }  // namespace
 
 // Returns the piece as UTF-8, without no-break spaces. Invalid bytes in a UTF-8 log are kept as they are.
-std::string_view Sifter::as_plain_text(std::string_view bytes) {
+std::string_view LogFilter::as_plain_text(std::string_view bytes) {
   constexpr std::size_t kSampleBytes = 64;  // enough for ICU to detect UTF-16
   constexpr std::string_view kByteOrderMark = "\uFEFF";
   const bool is_first = !decoder_;
@@ -71,40 +71,40 @@ std::string_view Sifter::as_plain_text(std::string_view bytes) {
   return text;
 }
 
-void Sifter::feed(std::string_view bytes) {
+void LogFilter::feed(std::string_view bytes) {
   std::string_view text = as_plain_text(bytes);
   const auto first_end = text.find('\n');
   if (first_end != std::string_view::npos) {
     const auto last_end = text.rfind('\n');
-    sift(unfinished_.append(text.substr(0, first_end + 1)));
-    sift(text.substr(first_end + 1, last_end - first_end));
+    filter_text(unfinished_.append(text.substr(0, first_end + 1)));
+    filter_text(text.substr(first_end + 1, last_end - first_end));
     unfinished_.clear();
     text.remove_prefix(last_end + 1);
   }
   unfinished_ += text;
   if (unfinished_.size() <= kLongestWholeLine) return;
-  // Its end is read again with the next piece, so that no mark is cut in two.
-  sift(unfinished_);
+  // The end of a very long line is read again with the next piece, so that no keyword is split.
+  filter_text(unfinished_);
   unfinished_.erase(0, unfinished_.size() - kLongestExcerpt);
 }
 
-std::uint64_t Sifter::number_at(std::string_view text, std::size_t at) {
+std::uint64_t LogFilter::number_at(std::string_view text, std::size_t at) {
   number_ += count_newlines(text.substr(counted_to_, at - counted_to_));
   counted_to_ = at;
   return number_;
 }
 
-void Sifter::sift(std::string_view text) {
+void LogFilter::filter_text(std::string_view text) {
   find_last_steps(text);
   for (std::size_t at = 0; at < text.size();) {
     if (tracebacks_.empty() && (offset_ > kLongestWholeLine || number_at(text, at) > kFirstLinesKept)) {
-      const auto hit = signatures_.marks().find(text, at);
+      const auto hit = signatures_.keywords().find(text, at);
       if (!hit) break;
-      at = take_line(text, hit->at, hit->mark);
+      at = take_line(text, hit->at, hit->keyword);
       continue;
     }
-    const auto hit = signatures_.marks().find(text.substr(0, line_around(text, at).second), at);
-    at = take_line(text, hit ? hit->at : at, hit ? std::optional(hit->mark) : std::nullopt);
+    const auto hit = signatures_.keywords().find(text.substr(0, line_around(text, at).second), at);
+    at = take_line(text, hit ? hit->at : at, hit ? std::optional(hit->keyword) : std::nullopt);
   }
   number_at(text, text.size());
   add_last_lines(text, last_lines_);
@@ -112,13 +112,13 @@ void Sifter::sift(std::string_view text) {
   offset_ += text.size();
 }
 
-// Returns where to go on.
-std::size_t Sifter::take_line(std::string_view text, std::size_t within, std::optional<std::size_t> mark) {
+// Returns the offset of the next line.
+std::size_t LogFilter::take_line(std::string_view text, std::size_t within, std::optional<std::size_t> keyword) {
   const auto [start, end] = line_around(text, within);
   Kept kept{offset_ + start, {number_at(text, start)}};
   if (kept.line.number > follow_until_ || tracebacks_.size() > kMostOpenTracebacks) tracebacks_.clear();
   if (start == end) return end + 1;
-  if (mark && signatures_.may_claim_success(*mark)) {
+  if (keyword && signatures_.may_claim_success(*keyword)) {
     before_success_ = last_lines_;
     add_last_lines(text.substr(0, start), before_success_);
   }
@@ -126,15 +126,15 @@ std::size_t Sifter::take_line(std::string_view text, std::size_t within, std::op
   const Speaker speaker = speaker_of(kept.line.text);
   const auto frame = follow_traceback(speaker);
   kept.line.raised_at = frame.value_or("");
-  if (frame || mark || (kept.line.number <= kFirstLinesKept && kept_.size() < kFirstLinesKept)) {
-    const std::size_t series = speaker.hash() * 31 + (frame ? 0 : 1 + mark.value_or(SIZE_MAX / 2));
+  if (frame || keyword || (kept.line.number <= kFirstLinesKept && kept_.size() < kFirstLinesKept)) {
+    const std::size_t series = speaker.hash() * 31 + (frame ? 0 : 1 + keyword.value_or(SIZE_MAX / 2));
     keep(series, speaker, std::move(kept));
   }
   return end + 1;
 }
 
-// Returns where it was raised, if the line is the exception that ends a traceback.
-std::optional<std::string> Sifter::follow_traceback(const Speaker& speaker) {
+// If the line is the exception that ends a traceback, returns the place where it was raised.
+std::optional<std::string> LogFilter::follow_traceback(const Speaker& speaker) {
   const std::string_view body = speaker.body;
   if (body.starts_with("Traceback (most recent") || body.starts_with("Exception ignored ")) {
     Traceback& traceback = tracebacks_[speaker.hash()];
@@ -160,7 +160,7 @@ std::optional<std::string> Sifter::follow_traceback(const Speaker& speaker) {
   return frame;
 }
 
-void Sifter::keep(std::size_t series_id, const Speaker& speaker, Kept kept) {
+void LogFilter::keep(std::size_t series_id, const Speaker& speaker, Kept kept) {
   std::size_t most = 16384;
   if (speaker.is_known()) most = speaker.is_a_process() ? 12 : 96;
   if (budget_.left < kScarceBudget) most = 2;
@@ -180,18 +180,18 @@ void Sifter::keep(std::size_t series_id, const Speaker& speaker, Kept kept) {
   kept_.push_back(std::move(kept));
 }
 
-// Most of a log may be steps, and only the last two matter, so they are looked for from the end of each piece.
-void Sifter::find_steps_of(const Signature& signature, std::string_view text, std::string_view mark,
-                           std::vector<Step>& steps) const {
+// Most lines may be training steps. Only the last two matter, so each piece is searched from its end.
+void LogFilter::find_steps_of(const Signature& signature, std::string_view text, std::string_view keyword,
+                              std::vector<Step>& steps) const {
   int tries = 0;
   for (std::size_t end = text.size(); end > 0 && tries < kMostTriesForAStep && steps.size() < kStepsKept;) {
     const std::size_t start = end - std::min(end, kBlockForSteps);
-    const auto block = text.substr(start, end - start + mark.size() - 1);
-    if (memmem(block.data(), block.size(), mark.data(), mark.size()) == nullptr) {
+    const auto block = text.substr(start, end - start + keyword.size() - 1);
+    if (memmem(block.data(), block.size(), keyword.data(), keyword.size()) == nullptr) {
       end = start;
       continue;
     }
-    const std::size_t within = start + block.rfind(mark);
+    const std::size_t within = start + block.rfind(keyword);
     const auto [from, to] = line_around(text, within);
     std::string line = excerpt_of(text.substr(from, to - from), within - from);
     const auto slots = signature.match(speaker_of(line).body);
@@ -203,12 +203,12 @@ void Sifter::find_steps_of(const Signature& signature, std::string_view text, st
   }
 }
 
-void Sifter::find_last_steps(std::string_view text) {
+void LogFilter::find_last_steps(std::string_view text) {
   std::vector<Step> found;
   for (const Signature& signature : signatures_.all()) {
     if (signature.role != LineRole::progress) continue;
-    for (const auto& mark : signature.texts) {
-      if (found.empty()) find_steps_of(signature, text, mark, found);
+    for (const auto& keyword : signature.texts) {
+      if (found.empty()) find_steps_of(signature, text, keyword, found);
     }
   }
   for (; !found.empty(); found.pop_back()) {
@@ -222,7 +222,7 @@ void Sifter::find_last_steps(std::string_view text) {
 }
 
 // The text's lines must have been counted up to its end, as these are numbered backwards.
-void Sifter::add_last_lines(std::string_view text, std::deque<Kept>& lines) const {
+void LogFilter::add_last_lines(std::string_view text, std::deque<Kept>& lines) const {
   std::vector<Kept> found;
   std::uint64_t number = number_;
   for (std::size_t end = text.size(); end > 0 && found.size() < kLastLinesKept;) {
@@ -239,15 +239,15 @@ void Sifter::add_last_lines(std::string_view text, std::deque<Kept>& lines) cons
   while (lines.size() > kLastLinesKept) lines.pop_front();
 }
 
-// Steps and lines with a mark are kept by their own rules.
-void Sifter::keep_last_lines(std::deque<Kept>& lines) {
+// Skips steps and lines with a keyword, which are kept by their own rules.
+void LogFilter::keep_last_lines(std::deque<Kept>& lines) {
   for (auto each = lines.rbegin(); each != lines.rend(); ++each) {
     const std::string_view body = speaker_of(each->line.text).body;
     const auto candidates = signatures_.candidates_for(body, false);
-    if (std::any_of(candidates.begin(), candidates.end(), [&](const Signature* signature) {
+    if (std::ranges::any_of(candidates, [&](const Signature* signature) {
           if (signature->role != LineRole::progress) return true;
           const auto is_there = [&](const std::string& text) { return contains(body, text); };
-          return std::any_of(signature->texts.begin(), signature->texts.end(), is_there) && signature->match(body);
+          return std::ranges::any_of(signature->texts, is_there) && signature->match(body);
         }))
       continue;
     const std::size_t cost = each->line.text.size() + 2 * sizeof(Kept);
@@ -257,18 +257,18 @@ void Sifter::keep_last_lines(std::deque<Kept>& lines) {
   }
 }
 
-void Sifter::finish(JobLog& log) {
-  sift(unfinished_);
+void LogFilter::finish(JobLog& log) {
+  filter_text(unfinished_);
   keep_last_lines(last_lines_);
   keep_last_lines(before_success_);
   for (Step& step : steps_) kept_.push_back(std::move(step.kept));
-  std::stable_sort(kept_.begin(), kept_.end(), [](const Kept& a, const Kept& b) { return a.offset < b.offset; });
+  std::ranges::stable_sort(kept_, [](const Kept& a, const Kept& b) { return a.offset < b.offset; });
   kept_.erase(
       std::unique(kept_.begin(), kept_.end(), [](const Kept& a, const Kept& b) { return a.offset == b.offset; }),
       kept_.end());
   for (Kept& kept : kept_) log.excerpts.push_back(std::move(kept.line));
   if (dropped_ > 0 && log.problem.empty())
-    log.problem = fmt::format("{} that may matter did not fit in memory", counted(dropped_, "line"));
+    log.problem = fmt::format("{} that may be relevant did not fit in memory", counted(dropped_, "line"));
 }
 
 }  // namespace starctl

@@ -11,19 +11,23 @@
 
 namespace starctl {
 
-constexpr std::uint64_t kFirstLinesKept = 4;  // they tell when the job started
-constexpr std::size_t kLastLinesKept = 16;    // they tell how it ended
+constexpr std::uint64_t kFirstLinesKept = 4;  // they show when the job started
+constexpr std::size_t kLastLinesKept = 16;    // they show how it ended
 
-// How much the logs of one run may keep between them.
+// The bytes that all logs of one run may keep together.
 struct ExcerptBudget {
   std::size_t left = std::size_t{40} << 20U;
   std::size_t left_for_last_lines = std::size_t{8} << 20U;  // then each log keeps only its very last
 };
 
-// Picks the lines that matter out of a log of any size, which is fed to it in pieces.
-class Sifter {
+// Keeps the relevant lines of a log of any size, which is fed to it in pieces.
+//
+// It keeps the first and last lines, the last two training steps, the last line of each Python traceback, and lines
+// that contain a signature's keyword. Only the keyword search reads the whole log, except while a traceback is open. If
+// one source repeats a keyword, only its first few lines and its last line are kept.
+class LogFilter {
  public:
-  Sifter(const Signatures& signatures, ExcerptBudget& budget) : signatures_(signatures), budget_(budget) {}
+  LogFilter(const Signatures& signatures, ExcerptBudget& budget) : signatures_(signatures), budget_(budget) {}
 
   void feed(std::string_view bytes);
   void finish(JobLog& log);
@@ -33,10 +37,10 @@ class Sifter {
     std::uint64_t offset = 0;
     LogLine line{};
   };
-  // Lines of one speaker with one mark. The first few are kept, and the last.
+  // The lines from one source that contain one keyword.
   struct Series {
     std::size_t count = 0;
-    std::size_t last = 0;  // its place among the kept
+    std::size_t last = 0;  // index into kept_
   };
   struct Traceback {
     int open = 0;  // ranks without a prefix share one
@@ -51,14 +55,14 @@ class Sifter {
   };
 
   std::string_view as_plain_text(std::string_view bytes);
-  void sift(std::string_view text);
-  std::size_t take_line(std::string_view text, std::size_t within, std::optional<std::size_t> mark);
+  void filter_text(std::string_view text);
+  std::size_t take_line(std::string_view text, std::size_t within, std::optional<std::size_t> keyword);
   std::optional<std::string> follow_traceback(const Speaker& speaker);
   void keep(std::size_t series, const Speaker& speaker, Kept kept);
   void add_last_lines(std::string_view text, std::deque<Kept>& lines) const;
   void keep_last_lines(std::deque<Kept>& lines);
   void find_last_steps(std::string_view text);
-  void find_steps_of(const Signature& signature, std::string_view text, std::string_view mark,
+  void find_steps_of(const Signature& signature, std::string_view text, std::string_view keyword,
                      std::vector<Step>& steps) const;
   std::uint64_t number_at(std::string_view text, std::size_t at);
 
