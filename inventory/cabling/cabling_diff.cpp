@@ -4,7 +4,7 @@
 #include <tuple>
 
 #include "core/text.h"
-#include "inventory/cabling/sightings.h"
+#include "inventory/cabling/survey_view.h"
 #include "inventory/spelling.h"
 
 namespace starctl {
@@ -12,10 +12,10 @@ namespace {
 
 class Comparison {
  public:
-  Comparison(const Sightings& sightings, const Scope& scope)
-      : observed_(sightings),
-        plan_(sightings.plan),
-        survey_(sightings.survey),
+  Comparison(const SurveyView& observed, const Scope& scope)
+      : observed_(observed),
+        plan_(observed.plan),
+        survey_(observed.survey),
         scope_(scope),
         diff_{std::vector<CableState>(plan_.cables().size())},
         planned_kinds_(plan_.planes().size()) {
@@ -294,7 +294,7 @@ class Comparison {
     }
   }
 
-  const Sightings& observed_;
+  const SurveyView& observed_;
   const Inventory& plan_;
   const Survey& survey_;
   const Scope& scope_;
@@ -309,8 +309,8 @@ class Comparison {
 
 CablingDiff compare_cabling(const Inventory& plan, const Scope& scope, const Survey& survey,
                             const Placement& placement) {
-  const Sightings sightings(plan, survey, placement);
-  return Comparison(sightings, scope).run();
+  const SurveyView observed(plan, survey, placement);
+  return Comparison(observed, scope).run();
 }
 
 std::vector<WorkStep> work_order(const std::vector<Difference>& differences) {

@@ -2,7 +2,7 @@
 #include <tuple>
 
 #include "core/text.h"
-#include "inventory/cabling/sightings.h"
+#include "inventory/cabling/survey_view.h"
 
 namespace starctl {
 namespace {
@@ -27,8 +27,8 @@ std::string bare_label(const CableEnd& end) {
 
 class StrayExplainer {
  public:
-  StrayExplainer(const Sightings& sightings, const std::vector<StrayLink>& strays)
-      : observed_(sightings), strays_(strays) {
+  StrayExplainer(const SurveyView& observed, const std::vector<StrayLink>& strays)
+      : observed_(observed), strays_(strays) {
     for (std::size_t i = 0; i < strays.size(); ++i) {
       for (const SeenPortId end : strays[i]) {
         if (const auto port = observed_.planned(end)) stray_at_[*port] = i;
@@ -186,7 +186,7 @@ class StrayExplainer {
     return difference;
   }
 
-  const Sightings& observed_;
+  const SurveyView& observed_;
   const std::vector<StrayLink>& strays_;
   std::map<PortId, std::size_t> stray_at_;
   std::vector<Difference> found_;
@@ -194,19 +194,19 @@ class StrayExplainer {
 
 }  // namespace
 
-std::vector<Difference> explain_strays(const Sightings& sightings, const std::vector<StrayLink>& strays) {
-  return StrayExplainer(sightings, strays).run();
+std::vector<Difference> explain_strays(const SurveyView& observed, const std::vector<StrayLink>& strays) {
+  return StrayExplainer(observed, strays).run();
 }
 
-Difference missing_cable(const Sightings& sightings, CableId cable) {
+Difference missing_cable(const SurveyView& observed, CableId cable) {
   const auto [a, b] = ends_of(cable);
-  const CableEnd far = sightings.end_of(b);
-  Difference difference{DifferenceKind::missing, sightings.end_of(a), far};
+  const CableEnd far = observed.end_of(b);
+  Difference difference{DifferenceKind::missing, observed.end_of(a), far};
   difference.detail = "there is no link";
   difference.remedy =
       fmt::format("Connect {} to {}. If the cable is there, check that both ports are enabled, then reseat it.",
                   describe(difference.at), describe(far));
-  difference.label = sightings.plan[cable].label;
+  difference.label = observed.plan[cable].label;
   difference.work_at = difference.at;
   return difference;
 }

@@ -10,9 +10,9 @@
 namespace starctl {
 
 // Looks up what a survey observed at the plan's ports.
-class Sightings {
+class SurveyView {
  public:
-  Sightings(const Inventory& inventory, const Survey& seen, const Placement& placed)
+  SurveyView(const Inventory& inventory, const Survey& seen, const Placement& placed)
       : plan(inventory), survey(seen), placement(placed) {}
 
   const Inventory& plan;
@@ -39,9 +39,9 @@ using StrayLink = std::array<SeenPortId, 2>;
 
 // Explains each stray link as a planned cable with one end in the wrong port, if possible. The remaining links are
 // unexpected, and the remaining cables are missing.
-std::vector<Difference> explain_strays(const Sightings& sightings, const std::vector<StrayLink>& strays);
+std::vector<Difference> explain_strays(const SurveyView& observed, const std::vector<StrayLink>& strays);
 
-Difference missing_cable(const Sightings& sightings, CableId cable);
+Difference missing_cable(const SurveyView& observed, CableId cable);
 
 // "leaf3 port 17"
 std::string describe(const CableEnd& end);

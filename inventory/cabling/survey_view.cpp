@@ -1,4 +1,4 @@
-#include "inventory/cabling/sightings.h"
+#include "inventory/cabling/survey_view.h"
 
 #include <algorithm>
 
@@ -7,18 +7,18 @@
 
 namespace starctl {
 
-std::optional<SeenPortId> Sightings::far_end(PortId port) const {
+std::optional<SeenPortId> SurveyView::far_end(PortId port) const {
   const auto own = seen(port);
   return own ? survey[*own].peer : std::nullopt;
 }
 
-bool Sightings::is_identified(SeenPortId port) const {
+bool SurveyView::is_identified(SeenPortId port) const {
   const auto device = device_at(port);
   if (!device) return !survey[survey[port].node].name.empty();
   return planned(port) || (!placement.names_differ[index_of(*device)] && !survey[port].name.empty());
 }
 
-bool Sightings::has_no_link(PortId port) const {
+bool SurveyView::has_no_link(PortId port) const {
   if (const auto own = seen(port)) return survey[*own].up == false;
   const DeviceId device = plan[port].device;
   const auto& nodes = placement.nodes_of[index_of(device)];
@@ -29,7 +29,7 @@ bool Sightings::has_no_link(PortId port) const {
   return !placement.names_differ[index_of(device)] && std::ranges::any_of(nodes, lists_its_links);
 }
 
-CableEnd Sightings::end_of(PortId port) const {
+CableEnd SurveyView::end_of(PortId port) const {
   const Device& owner = plan.owner(port);
   const auto own = seen(port);
   const auto& nodes = placement.nodes_of[index_of(plan[port].device)];
@@ -47,7 +47,7 @@ CableEnd Sightings::end_of(PortId port) const {
           .planned = port};
 }
 
-CableEnd Sightings::end_of(SeenPortId port) const {
+CableEnd SurveyView::end_of(SeenPortId port) const {
   if (const auto own = planned(port)) return end_of(*own);
   const SeenPort& seen_port = survey[port];
   const SeenNode& node = survey[seen_port.node];
