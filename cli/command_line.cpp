@@ -101,10 +101,10 @@ void CommandLine::on_run(Action action) { shared_->actions[app_] = std::move(act
 
 Result<Exit> CommandLine::run(std::vector<std::string> arguments) {
   // The words after "--" bypass CLI11, which would read "[a,b]" as a list of two.
-  const auto dashes = std::find(arguments.begin(), arguments.end(), "--");
+  const auto dashes = std::ranges::find(arguments, "--");
   const std::vector<std::string> verbatim(dashes == arguments.end() ? dashes : dashes + 1, arguments.end());
   arguments.erase(dashes, arguments.end());
-  std::reverse(arguments.begin(), arguments.end());
+  std::ranges::reverse(arguments);
   const auto chosen = [this] {
     const CLI::App* app = app_;
     while (!app->get_subcommands().empty()) app = app->get_subcommands().front();

@@ -13,7 +13,7 @@ namespace {
 
 // This searches the raw arguments, because they may have failed to parse.
 bool has_flag(const std::vector<std::string>& arguments, std::string_view flag) {
-  const auto end = std::find(arguments.begin(), arguments.end(), "--");
+  const auto end = std::ranges::find(arguments, "--");
   return std::find(arguments.begin(), end, flag) != end;
 }
 

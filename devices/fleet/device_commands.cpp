@@ -64,7 +64,7 @@ void run_in_one_script(Pool& pool, const Device& device, const std::vector<Devic
 
 std::vector<Result<std::string>> run_as_root(Fleet& fleet, const Inventory& inventory,
                                              const std::vector<DeviceCommand>& commands, const std::string& what) {
-  Outputs outputs(commands.size(), Error{});
+  Outputs outputs(commands.size(), Error{"it did not run", "", ErrorKind::not_collected});
   std::map<DeviceId, std::vector<std::size_t>> places;
   for (std::size_t i = 0; i < commands.size(); ++i) places[commands[i].device].push_back(i);
   for (const auto& [id, own] : places) {
@@ -72,8 +72,8 @@ std::vector<Result<std::string>> run_as_root(Fleet& fleet, const Inventory& inve
     if (!inventory[id].has_shell()) run_one_by_one(fleet.pool(), inventory[id], commands, own, outputs);
   }
   fleet.pool().finish([&] {
-    const auto ended = std::count_if(outputs.begin(), outputs.end(),
-                                     [](const auto& output) { return output || !output.error().message.empty(); });
+    const auto ended = std::ranges::count_if(
+        outputs, [](const auto& output) { return output || output.error().kind != ErrorKind::not_collected; });
     fleet.tick({what, static_cast<std::size_t>(ended), outputs.size()});
   });
   return outputs;

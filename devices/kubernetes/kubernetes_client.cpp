@@ -45,7 +45,7 @@ Outcome load_secret(const FileOrData& secret, std::string& into) {
 bool is_a_job(const FactTree& pod) {
   const auto& owners = pod["metadata"]["ownerReferences"].children;
   return pod["status"]["phase"].text != "Succeeded" && pod["status"]["phase"].text != "Failed" &&
-         std::none_of(owners.begin(), owners.end(), [](const FactTree& owner) {
+         std::ranges::none_of(owners, [](const FactTree& owner) {
            return owner["kind"].text == "DaemonSet" || owner["kind"].text == "Node";
          });
 }
@@ -63,7 +63,7 @@ bool has_own_cordon(const FactTree& node) {
 NodeState state_of_node(const FactTree& node) {
   const auto& taints = node["spec"]["taints"].children;
   const bool has_own_taint =
-      std::any_of(taints.begin(), taints.end(), [](const FactTree& taint) { return taint["key"].text == kOwnTaint; });
+      std::ranges::any_of(taints, [](const FactTree& taint) { return taint["key"].text == kOwnTaint; });
   if (!has_own_taint && !has_own_cordon(node)) return {node["spec"]["unschedulable"].text == "true"};
   const NodeState held{true, node["metadata"]["annotations"][kReasonAnnotation].text};
   return held.is_by_starctl() ? held : NodeState{true, std::string(NodeState::kOwnMark)};

@@ -20,7 +20,7 @@ Result<std::string> origin_of(std::string address) {
   if (contains(address, "://"))
     return Error{fmt::format("the BMC '{}' is not reached by HTTPS", address), "Give its address, or an https:// URL."};
   address = address.substr(0, address.find('/'));
-  const bool is_bare_ipv6 = std::count(address.begin(), address.end(), ':') > 1 && !address.starts_with('[');
+  const bool is_bare_ipv6 = std::ranges::count(address, ':') > 1 && !address.starts_with('[');
   return is_bare_ipv6 ? fmt::format("https://[{}]", address) : "https://" + address;
 }
 

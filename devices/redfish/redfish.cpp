@@ -121,7 +121,7 @@ std::optional<Reading<BmcFacts>> read_redfish(std::string_view text) {
   Reading<BmcFacts> reading;
   add_resource(*json, reading.value);
   const auto& members = (*json)["Members"].children;
-  const std::size_t shown = members.size() - std::count_if(members.begin(), members.end(), is_only_a_link);
+  const std::size_t shown = members.size() - std::ranges::count_if(members, is_only_a_link);
   const auto promised = leading_count((*json)["Members@odata.count"].text).value_or(0);
   if (type_of(*json) == "LogEntryCollection" && (shown < promised || (*json)["Members@odata.nextLink"].exists()))
     reading.cut_short = fmt::format("it is one page of the log, with {}", counted(shown, "entry", "entries"));

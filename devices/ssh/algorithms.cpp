@@ -29,7 +29,7 @@ std::vector<std::string> modified(std::string_view defaults, std::string_view co
     if (contains(name, "-cert-") ||
         (configured.starts_with('-') && matches_patterns(name, split(configured.substr(1), ','))))
       continue;
-    if (std::find(names.begin(), names.end(), name) == names.end()) names.emplace_back(name);
+    if (std::ranges::find(names, name) == names.end()) names.emplace_back(name);
   }
   return names;
 }
@@ -40,7 +40,7 @@ Algorithms choose_algorithms(const Settings& settings, const std::vector<std::st
   auto host_keys = modified(kHostKeys, settings.host_key_algorithms);
   std::stable_partition(host_keys.begin(), host_keys.end(), [&](const std::string& algorithm) {
     const std::string type = algorithm.starts_with("rsa-") ? "ssh-rsa" : algorithm;
-    return std::find(known_key_types.begin(), known_key_types.end(), type) != known_key_types.end();
+    return std::ranges::find(known_key_types, type) != known_key_types.end();
   });
   return {join(modified(kKeyExchanges, settings.key_exchanges), ","), join(modified(kCiphers, settings.ciphers), ","),
           join(modified(kMacs, settings.macs), ","), join(host_keys, ",")};

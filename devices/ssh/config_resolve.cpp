@@ -47,7 +47,7 @@ class Resolver {
       } else if (line.keyword == "include") {
         for (const auto& file : line.included) walk(file);
       } else if (line.keyword == "identityfile") {
-        if (std::find(identities_.begin(), identities_.end(), &line) == identities_.end()) identities_.push_back(&line);
+        if (std::ranges::find(identities_, &line) == identities_.end()) identities_.push_back(&line);
       } else {
         // Only the first of ProxyJump and ProxyCommand applies.
         values_.try_emplace(line.keyword == "proxyjump" ? "proxycommand" : line.keyword, &line);

@@ -27,6 +27,5 @@ std::shared_ptr<NameResolver> make_name_resolver();
 
 std::unique_ptr<Dial> dial_tcp(EventLoop& loop, NameResolver& resolver, const Settings& settings,
                                Dial::Connected connected);
-std::unique_ptr<Dial> dial_proxy_command(EventLoop& loop, const std::string& command, Dial::Connected connected);
 
 }  // namespace starctl::ssh

@@ -98,10 +98,7 @@ class TcpDial : public Dial {
   };
 
   void on_resolved(const Result<Addresses>& found) {
-    if (!found) {
-      connected_(found.error());
-      return;
-    }
+    if (!found) return connected_(found.error());
     addresses_ = *found;
     next_ = addresses_.get();
     try_next(0);
@@ -121,10 +118,8 @@ class TcpDial : public Dial {
     }
     const addrinfo& address = *std::exchange(next_, next_->ai_next);
     socket_ = Fd(socket(address.ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-    if (!socket_ || (connect(socket_.get(), address.ai_addr, address.ai_addrlen) != 0 && errno != EINPROGRESS)) {
-      try_next(errno);
-      return;
-    }
+    if (!socket_ || (connect(socket_.get(), address.ai_addr, address.ai_addrlen) != 0 && errno != EINPROGRESS))
+      return try_next(errno);
     watch_.emplace(loop_, socket_.get(), EPOLLOUT, [this] { on_writable(); });
     // A silent IPv6 address must leave time for the IPv4 one.
     constexpr std::chrono::seconds kBeforeNextAddress{3};
@@ -137,10 +132,7 @@ class TcpDial : public Dial {
     int error = 0;
     socklen_t size = sizeof error;
     getsockopt(socket_.get(), SOL_SOCKET, SO_ERROR, &error, &size);
-    if (error != 0) {
-      try_next(error);
-      return;
-    }
+    if (error != 0) return try_next(error);
     watch_.reset();
     timer_.cancel();
     const int on = 1;

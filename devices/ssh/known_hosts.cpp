@@ -61,8 +61,7 @@ void KnownHosts::add(Entry entry) {
 
 bool KnownHosts::vouches_for(const std::string& name, const HostKey& key) const {
   const auto plain = entries_for(name, false);
-  if (std::any_of(plain.begin(), plain.end(), [&](const Entry& entry) { return entry.key.base64 == key.base64; }))
-    return true;
+  if (std::ranges::any_of(plain, [&](const Entry& entry) { return entry.key.base64 == key.base64; })) return true;
   const std::lock_guard lock(mutex_);
   const auto found = by_key_.find(key.base64);
   if (found == by_key_.end()) return false;
@@ -83,8 +82,7 @@ bool KnownHosts::vouches_for(const std::string& name, const HostKey& key) const 
 bool KnownHosts::is_revoked(const HostKey& key) const { return revoked_.contains(key.base64); }
 
 bool KnownHosts::has_authority_for(const std::string& name) const {
-  return std::any_of(authorities_.begin(), authorities_.end(),
-                     [&](const Entry& entry) { return names_match(entry.names, name); });
+  return std::ranges::any_of(authorities_, [&](const Entry& entry) { return names_match(entry.names, name); });
 }
 
 std::vector<KnownHosts::Entry> KnownHosts::entries_for(const std::string& name, bool thorough) const {

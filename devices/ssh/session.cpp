@@ -47,10 +47,7 @@ void Session::dial() {
 void Session::on_connected(Result<Fd> socket) {
   if (phase_ == Phase::over) return;
   const Outcome configured = socket ? configure(socket->get()) : socket.error();
-  if (!configured) {
-    fail(configured.error());
-    return;
-  }
+  if (!configured) return fail(configured.error());
   const int fd = socket->release();  // libssh closes it
   phase_ = Phase::handshake;
   watch_.emplace(dialer_.loop(), fd, EPOLLIN, [this] { pump(); });
@@ -110,14 +107,11 @@ void Session::advance_handshake() {
   const int progress = ssh_connect(session_);
   if (progress == SSH_AGAIN) return;
   const auto key = progress == SSH_OK ? server_key(session_) : std::nullopt;
-  if (!key) {
-    on_broken_handshake();
-    return;
-  }
+  if (!key) return on_broken_handshake();
   if (const auto trusted = check_host_key(*route_, *key); !trusted) {
     // A hashed line may hold a key of another type, which the host would show if asked.
     auto types = known_key_types(*route_, true);
-    if (types == key_types_ || std::find(types.begin(), types.end(), key->type) != types.end()) {
+    if (types == key_types_ || std::ranges::find(types, key->type) != types.end()) {
       fail(trusted.error());
     } else {
       key_types_ = std::move(types);

@@ -48,9 +48,8 @@ void AgentJob::on_output(Pipe pipe, std::string_view bytes) {
     greeted_ = true;
     decoder_.feed(**rest);
   }
-  if ((bytes_since_request_ += bytes.size()) > kMostForARequest.count) {
+  if ((bytes_since_request_ += bytes.size()) > kMostForARequest.count)
     end(Error{"its agent sent more than " + to_string(kMostForARequest), "", ErrorKind::too_much_output});
-  }
   while (!ended_) {
     auto frame = decoder_.next();
     if (!frame)

@@ -48,8 +48,8 @@ Outcome Bootstrap::on_line(std::string_view line, Stream& stream) {
     return line.starts_with(prefix) ? std::optional(line.substr(prefix.size())) : std::nullopt;
   };
   if (const auto machine = after("@starctl machine "); machine && image_ == nullptr) {
-    const auto image = std::find_if(images_.begin(), images_.end(),
-                                    [&](const auto& each) { return each.machine.empty() || each.machine == *machine; });
+    const auto image = std::ranges::find_if(
+        images_, [&](const auto& each) { return each.machine.empty() || each.machine == *machine; });
     if (image == images_.end()) {
       return Error{fmt::format("its architecture is {}, and the agent is built for {}", machine->substr(0, 40),
                                images_.back().machine),

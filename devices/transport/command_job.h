@@ -23,7 +23,30 @@ class CommandJob : public Job {
   std::optional<PasswordPrompt> prompt_;
 };
 
-Error command_timed_out(Millis limit);
-Error command_printed_too_much(Bytes limit);
+// A shell that stays logged in and runs one script after another. A script that times out ends the shell.
+class ShellJob : public Job {
+ public:
+  struct Events {
+    std::function<void()> ready;
+    std::function<void()> ended;
+  };
+
+  ShellJob(EventLoop& loop, const StreamOpener& opener, Millis timeout, const std::optional<std::string>& sudo_password,
+           Events events);
+
+  void run(const Command& command, std::function<void(CommandResult)> done);
+
+ private:
+  void on_started() override;
+  void on_output(Pipe pipe, std::string_view bytes) override;
+  void on_end(const Result<int>& outcome) override;
+
+  Events events_;
+  std::string end_mark_;
+  Bytes max_output_{};
+  std::function<void(CommandResult)> done_;
+  CommandResult result_;
+  std::optional<PasswordPrompt> prompt_;
+};
 
 }  // namespace starctl

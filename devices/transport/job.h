@@ -7,6 +7,13 @@ namespace starctl {
 
 // Work on one stream, with a deadline. It lives on the stream's event loop, and ends exactly once.
 class Job : protected Stream::Listener {
+ public:
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+  ~Job() override = default;
+
+  bool has_ended() const { return ended_; }
+
  protected:
   Job(EventLoop& loop, Millis timeout) : timeout_(timeout), deadline_(loop) {}
 
@@ -28,13 +35,6 @@ class Job : protected Stream::Listener {
   EventLoop::Timer deadline_;
   std::unique_ptr<Stream> stream_;
   bool ended_ = false;
-
- public:
-  Job(const Job&) = delete;
-  Job& operator=(const Job&) = delete;
-  ~Job() override = default;
-
-  bool has_ended() const { return ended_; }
 };
 
 }  // namespace starctl

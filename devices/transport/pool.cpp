@@ -15,7 +15,6 @@
 #include "devices/transport/command_job.h"
 #include "devices/transport/connector.h"
 #include "devices/transport/log.h"
-#include "devices/transport/shell_job.h"
 
 namespace starctl {
 namespace {
@@ -209,11 +208,8 @@ class Pool::State {
 
   void add_work(bool counts_against_fanout, std::function<void()> start) {
     ++unfinished_;
-    if (counts_against_fanout) {
-      queue_.push_back(std::move(start));
-    } else {
-      start();
-    }
+    if (!counts_against_fanout) return start();
+    queue_.push_back(std::move(start));
   }
 
   Service service_at(const std::shared_ptr<const ssh::Route>& route) {
@@ -339,10 +335,7 @@ class Pool::State {
 
   void on_message(RequestId id, Message message) {
     const auto* finished = std::get_if<Finished>(&message);
-    if (finished == nullptr) {
-      requests.at(id).on_reply(std::move(message));
-      return;
-    }
+    if (finished == nullptr) return requests.at(id).on_reply(std::move(message));
     const AgentRequest request = std::move(requests.extract(id).mapped());
     request.on_finished(finished->error ? Outcome(*finished->error) : Done{});
     in_background -= request.is_background ? 1 : 0;
