@@ -18,12 +18,12 @@ namespace {
 void prepare_environment() {
   // NOLINTBEGIN(concurrency-mt-unsafe)
   const std::string path = starctl::environment_value("PATH");
-  // An ordinary user's PATH lacks the sbin folders, where many of the tools are.
+  // An ordinary user's PATH lacks the sbin directories and ROCm's, where many of the tools are.
   setenv("PATH",
          fmt::format("{}:/usr/local/sbin:/usr/sbin:/sbin:/opt/rocm/bin", path.empty() ? "/usr/bin:/bin" : path).c_str(),
          1);
   setenv("LC_ALL", "C", 1);
-  setenv("HWLOC_PLUGINS_PATH", "", 1);  // the host's plugins belong to the host's hwloc
+  setenv("HWLOC_PLUGINS_PATH", "", 1);  // the host's plugins do not match the hwloc that is linked in
   // NOLINTEND(concurrency-mt-unsafe)
   std::signal(SIGPIPE, SIG_IGN);
 }

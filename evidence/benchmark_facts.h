@@ -14,7 +14,7 @@ namespace starctl {
 struct PerftestResults {
   std::string test{};
   std::optional<double> best_bits_per_second{};  // of the rows large enough to fill a link
-  std::optional<Nanos> least_p99{};              // of a latency test; its typical latency where it gives none
+  std::optional<Nanos> least_p99{};              // of a latency test; the typical latency if it prints no p99
   std::size_t rows = 0;
   bool both_ways = false;
   std::string failure{};

@@ -49,8 +49,8 @@ struct BmcFacts {
   Fact<std::vector<BmcEvent>> events{};
   Fact<std::string> bios{};
   Fact<std::vector<BmcErrorCounts>> processors{};
-  std::optional<Error> gap{};      // why the parts may not be all
-  std::optional<Error> log_gap{};  // and the events
+  std::optional<Error> gap{};      // why some parts may be missing
+  std::optional<Error> log_gap{};  // why some events may be missing
 };
 
 }  // namespace starctl

@@ -7,10 +7,10 @@
 namespace starctl {
 namespace {
 
-// "0000:1b:00.0", "1b:00.0", "slot 3" or "3", as the start of a full PCI address.
+// Converts "0000:1b:00.0", "1b:00.0", "slot 3" or "3" to the start of a full PCI address.
 std::string pci_prefix(const std::string& local_name, const DeviceFacts& facts) {
   const std::string name = lowercase(local_name);
-  const auto colons = std::count(name.begin(), name.end(), ':');
+  const auto colons = std::ranges::count(name, ':');
   if (colons > 0) return colons == 1 ? "0000:" + name : name;
   const auto slot = facts.slots.find(std::string(trim(name.starts_with("slot") ? name.substr(4) : name)));
   return slot == facts.slots.end() ? "" : slot->second;
@@ -20,20 +20,20 @@ std::string pci_prefix(const std::string& local_name, const DeviceFacts& facts) 
 
 const Interface* find_interface(const Inventory& inventory, PortId port, const DeviceFacts& facts) {
   if (!facts.interfaces) return nullptr;
-  const auto respelt = facts.interface_of.find(inventory[port].name);
+  const auto renamed = facts.interface_of.find(inventory[port].name);
   const std::string& name =
-      respelt != facts.interface_of.end() ? respelt->second : inventory.owner(port).local_name(inventory[port].name);
+      renamed != facts.interface_of.end() ? renamed->second : inventory.owner(port).local_name(inventory[port].name);
   const bool wants_rdma_device = inventory.plane_of(port).transport == Transport::infiniband;
   const std::string prefix =
       inventory.owner(port).port_map.contains(inventory[port].name) ? pci_prefix(name, facts) : "";
-  std::vector<const Interface*> in_that_place;
+  std::vector<const Interface*> at_that_address;
   for (const Interface& interface : *facts.interfaces) {
     if (interface.is_rdma_device != wants_rdma_device) continue;
     if (interface.name == name) return &interface;
-    if (!prefix.empty() && interface.pci_address.starts_with(prefix)) in_that_place.push_back(&interface);
+    if (!prefix.empty() && interface.pci_address.starts_with(prefix)) at_that_address.push_back(&interface);
   }
-  // A slot that holds a card with two ports names neither.
-  return in_that_place.size() == 1 ? in_that_place.front() : nullptr;
+  // A slot is ambiguous if its card has two ports.
+  return at_that_address.size() == 1 ? at_that_address.front() : nullptr;
 }
 
 const Interface* find_addressed_interface(const Inventory& inventory, PortId port, const DeviceFacts& facts) {
@@ -42,10 +42,10 @@ const Interface* find_addressed_interface(const Inventory& inventory, PortId por
   if (own == nullptr) return nullptr;
   const auto planned = inventory[port].address;
   const auto has_planned_address = [&](const Interface& each) {
-    return planned && std::any_of(each.addresses.begin(), each.addresses.end(),
-                                  [&](const InterfaceAddress& address) { return address.ip == planned->ip; });
+    return planned && std::ranges::any_of(each.addresses,
+                                          [&](const InterfaceAddress& address) { return address.ip == planned->ip; });
   };
-  // Nearest to the port first.
+  // Search breadth first, starting at the port.
   std::vector<const Interface*> stack{own};
   const Interface* first = nullptr;
   for (std::size_t i = 0; i < std::min(stack.size(), kMostStacked); ++i) {
@@ -84,8 +84,8 @@ const PortTable* port_table_of(const DeviceFacts& facts) {
 
 std::size_t nvidia_gpus_of(const DeviceFacts& facts) {
   if (!facts.gpus) return 0;
-  return static_cast<std::size_t>(std::count_if(facts.gpus->gpus.begin(), facts.gpus->gpus.end(),
-                                                [](const Gpu& gpu) { return gpu.vendor == PciVendor::nvidia; }));
+  return static_cast<std::size_t>(
+      std::ranges::count_if(facts.gpus->gpus, [](const Gpu& gpu) { return gpu.vendor == PciVendor::nvidia; }));
 }
 
 }  // namespace starctl

@@ -13,7 +13,7 @@
 #include "evidence/system_facts.h"
 #include "inventory/inventory.h"
 
-// What a device's raw evidence says, in no vendor's words.
+// The facts that are parsed from a device's raw evidence, in a form that does not depend on the vendor.
 namespace starctl {
 
 struct CommandOutput {
@@ -36,7 +36,7 @@ struct DeviceFacts {
 
   Fact<PciBus> pci{};
   Fact<std::vector<PciSettings>> pci_settings{};
-  std::map<std::string, std::string> slots{};  // a slot's name to its PCI address, less the function
+  std::map<std::string, std::string> slots{};  // from a slot's name to its PCI address, without the function
 
   Fact<GpuResponse> gpu_response{};
   Fact<GpuReport> gpus{};
@@ -77,7 +77,7 @@ struct DeviceFacts {
 
   std::map<Look, Fact<PortTable>> looks{};
   std::map<std::string, Result<Neighbour>> heard{};   // by interface, from listening for LLDP
-  std::map<std::string, std::string> interface_of{};  // of a switch, by the plan's name where that is spelt otherwise
+  std::map<std::string, std::string> interface_of{};  // a switch's name for a port, if the plan spells it differently
   Fact<PortTable> pasted_ports{};
   Fact<PerftestResults> pasted_perftest{};
   Fact<NcclTestResults> pasted_nccl_tests{};
@@ -86,17 +86,17 @@ struct DeviceFacts {
   std::optional<bool> answers_from_ingress{};
 };
 
-// A switch's ports and sessions; null where it was not read.
+// Returns a switch's ports and BGP sessions, or null if they were not read.
 const PortTable* port_table_of(const DeviceFacts& facts);
 
-// The interface that a port of the plan stands for, through the device's `ports:` map; null where there is none.
+// Returns the interface for a port of the plan, using the device's `ports:` map. Returns null if there is none.
 const Interface* find_interface(const Inventory& inventory, PortId port, const DeviceFacts& facts);
 
-// The interface whose address the port's traffic has: its own, its bond, or a VLAN or virtual function on either. It is
-// the port's own where none has an address.
+// Returns the interface that has the address of the port's traffic: the port's own, its bond, or a VLAN or virtual
+// function on either. Returns the port's own interface if none has an address.
 const Interface* find_addressed_interface(const Inventory& inventory, PortId port, const DeviceFacts& facts);
 
-// Likewise its RDMA port, which may be that of its bond, or of the virtual function that has its address.
+// Returns the port's RDMA port. That may belong to its bond, or to the virtual function that has its address.
 const RdmaPort* find_rdma_port(const Inventory& inventory, PortId port, const DeviceFacts& facts);
 std::size_t nvidia_gpus_of(const DeviceFacts& facts);
 

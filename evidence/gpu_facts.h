@@ -11,7 +11,7 @@ namespace starctl {
 
 struct EccErrors {
   std::uint64_t corrected = 0;    // since the driver loaded
-  std::uint64_t uncorrected = 0;  // likewise
+  std::uint64_t uncorrected = 0;  // since the driver loaded
   std::uint64_t sram_uncorrected_ever = 0;
   bool sram_threshold_exceeded = false;
 };
@@ -24,7 +24,7 @@ struct MemoryRepairs {
 };
 
 struct Slowdowns {
-  bool hardware = false;  // for heat, the power brake or a cause that is not told
+  bool hardware = false;  // because of heat, the power brake or an unreported cause
   bool hardware_thermal = false;
   bool power_brake = false;
   bool software_thermal = false;
@@ -42,7 +42,7 @@ struct GpuFabric {
   std::string said;
 };
 
-// A member is empty where the tool did not give it.
+// A member is empty if the tool did not report it.
 struct Gpu {
   std::string address;
   PciVendor vendor = PciVendor::unknown;
@@ -65,21 +65,21 @@ struct Gpu {
   std::optional<Celsius> memory_temperature{};
   Count power_limit_watts{};
 
-  std::optional<std::string> recovery{};  // what the driver asks for; blank for nothing
+  std::optional<std::string> recovery{};  // the action that the driver requests; empty text for none
   std::optional<GpuFabric> fabric{};
   std::optional<std::vector<GpuProcess>> processes{};
-  std::vector<std::string> unreadable{};  // "FIELD: what stood in place of its value"
+  std::vector<std::string> unreadable{};  // "FIELD: the error that was printed in place of its value"
 };
 
 struct GpuReport {
   std::string driver{};
   std::vector<Gpu> gpus{};
-  std::size_t attached = 0;  // the tool's own count, which a query of some GPUs exceeds
+  std::size_t attached = 0;  // the tool's own count, which is more than gpus.size() if only some were queried
 };
 
 // Whether the GPU tool got an answer from the driver.
 struct GpuResponse {
-  std::string complaint{};  // blank where it did
+  std::string complaint{};  // empty if it did
   std::string address{};    // of the GPU that the complaint names
 };
 
@@ -110,12 +110,12 @@ struct SwitchError {
   std::string address;
   std::uint64_t code = 0;
   bool fatal = false;
-  bool before_restart = false;  // of the manager, which usually means of the host
+  bool before_restart = false;  // of Fabric Manager, which usually means that the host rebooted
 };
 
 struct FabricManagerLog {
   std::size_t lines = 0;
-  bool ends_in_error = false;  // one that is no switch's, as when the manager gives up
+  bool ends_in_error = false;  // not an NVSwitch error; for example, Fabric Manager gave up
   std::vector<SwitchError> switch_errors{};
   std::vector<std::string> other_errors{};  // since the manager last started
 };
@@ -134,7 +134,7 @@ struct GpuDirect {
   bool open_driver = false;  // which dma-buf needs
 };
 
-// Whether the model sits on a baseboard with NVLink wired in, as against a card that may lack its bridge.
+// Whether the model is on a baseboard with built-in NVLink. A PCIe card may have no NVLink bridge.
 bool is_baseboard_gpu(std::string_view model);
 
 }  // namespace starctl

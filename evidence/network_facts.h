@@ -26,7 +26,7 @@ struct Interface {
   std::string master{};  // the bond or VRF that it belongs to
   bool half_duplex = false;
   std::vector<IpAddress> ipv6_addresses{};  // without the link-local ones
-  std::string parent{};  // of a VLAN, a virtual function or the like: the interface that carries its packets
+  std::string parent{};                     // for a VLAN or virtual function: the interface that carries its packets
 
   bool has_address() const { return !addresses.empty() || !ipv6_addresses.empty(); }
 };
@@ -59,7 +59,7 @@ struct RdmaPort {
   std::optional<Speed> rate{};
   Count mtu{};
   std::optional<std::vector<Gid>> gids{};
-  bool is_software = false;  // Soft-RoCE, whose speed is its processor's
+  bool is_software = false;  // Soft-RoCE, whose speed depends on the CPU
 
   Count preferred_gid() const;  // as NCCL chooses: the first routable one, IPv4 before IPv6
   std::string name() const { return number == 1 ? device : device + "/" + std::to_string(number); }
@@ -106,7 +106,7 @@ struct Dcqcn {
   std::map<std::string, std::string> parameters{};
 };
 
-// What a command said of each interface.
+// A command's result for each interface.
 template <class T>
 using PerInterface = std::map<std::string, Result<T>>;
 

@@ -5,13 +5,12 @@
 namespace starctl {
 
 const PciDevice* PciBus::find(std::string_view address) const {
-  const auto found =
-      std::find_if(devices.begin(), devices.end(), [&](const auto& each) { return each.address == address; });
+  const auto found = std::ranges::find(devices, address, &PciDevice::address);
   return found == devices.end() ? nullptr : &*found;
 }
 
 std::size_t PciBus::count(PciKind kind) const {
-  return std::count_if(devices.begin(), devices.end(), [&](const PciDevice& each) {
+  return std::ranges::count_if(devices, [&](const PciDevice& each) {
     return each.kind == kind && (kind != PciKind::nic || !each.is_virtual_function);
   });
 }
@@ -22,7 +21,7 @@ bool PciBus::has_gpu_of(PciVendor vendor) const {
 }
 
 std::vector<const PciDevice*> PciBus::path_above(const PciDevice& device) const {
-  constexpr std::size_t kDeepest = 32;  // a damaged listing may hold a circle
+  constexpr std::size_t kDeepest = 32;  // a damaged listing may contain a cycle
   std::vector<const PciDevice*> path;
   for (const PciDevice* above = find(device.parent); above != nullptr && path.size() < kDeepest;
        above = find(above->parent))

@@ -28,14 +28,14 @@ struct PciDevice {
   std::string parent{};  // the bridge above it
   PcieLink current{};
   PcieLink capable{};
-  double gigabytes = 0;  // a second, where the link is known only by its bandwidth
+  double gigabytes = 0;  // GB/s, if only the bandwidth of the link is known
   bool is_virtual_function = false;
   bool is_rdma_adapter = false;
   bool answers = true;  // its configuration space reads as something other than all ones
   std::optional<int> numa_node{};
   std::optional<IommuMode> iommu{};
   std::optional<AerCounts> aer{};
-  Count virtual_functions{};  // that are enabled, where it can have any
+  Count virtual_functions{};  // how many are enabled; empty without SR-IOV
 
   bool carries_gpu_traffic() const { return kind == PciKind::gpu || is_rdma_adapter; }
 };
@@ -44,13 +44,13 @@ struct PciBus {
   std::vector<PciDevice> devices{};
 
   const PciDevice* find(std::string_view address) const;
-  std::size_t count(PciKind kind) const;  // of physical functions, but for a guest's GPUs and drives
+  std::size_t count(PciKind kind) const;  // does not count a NIC's virtual functions
   bool has_gpu_of(PciVendor vendor) const;
   // The bridges above a device, nearest first.
   std::vector<const PciDevice*> path_above(const PciDevice& device) const;
 };
 
-// What only root can read of one device.
+// The settings of one device that only root can read.
 struct PciSettings {
   std::string address;
   bool is_root_port = false;

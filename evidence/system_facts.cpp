@@ -5,7 +5,7 @@
 namespace starctl {
 
 std::size_t MachineTopology::nodes_with_cpus() const {
-  return std::count_if(nodes.begin(), nodes.end(), [](const NumaNode& node) { return node.cpus > 0; });
+  return std::ranges::count_if(nodes, [](const NumaNode& node) { return node.cpus > 0; });
 }
 
 std::size_t MachineTopology::cpus() const {
@@ -29,7 +29,7 @@ std::size_t dimms_in(const std::vector<MemoryController>& controllers) {
 bool Mount::is_shared_storage() const {
   constexpr std::array<std::string_view, 9> kTypes = {"nfs",    "nfs4", "lustre", "gpfs", "wekafs",
                                                       "beegfs", "ceph", "cifs",   "panfs"};
-  // Homes and pods' volumes come and go with their users.
+  // Home directories and pod volumes are mounted on demand, so they differ between hosts.
   return std::find(kTypes.begin(), kTypes.end(), type) != kTypes.end() && !path.starts_with("/home/") &&
          !path.starts_with("/var/lib/");
 }

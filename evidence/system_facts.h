@@ -9,7 +9,7 @@
 
 namespace starctl {
 
-// As its firmware's tables give them; blank where they do not.
+// From the firmware's DMI tables. A member is empty if they do not have it.
 struct MachineIdentity {
   std::string model{};
   std::string serial{};
@@ -25,7 +25,7 @@ struct NumaNode {
 struct MachineTopology {
   std::vector<NumaNode> nodes;
 
-  // Nodes without CPUs hold the memory of GPUs and expanders, and are left out.
+  // These leave out nodes without CPUs, which contain the memory of GPUs and memory expanders.
   std::size_t nodes_with_cpus() const;
   std::size_t cpus() const;
   Bytes memory() const;
@@ -43,7 +43,7 @@ std::size_t dimms_in(const std::vector<MemoryController>& controllers);
 struct ProcessLimits {
   std::string owner;             // "this login", or a daemon that starts jobs
   std::optional<Bytes> memlock;  // empty is unlimited
-  Count open_files;              // likewise
+  Count open_files;              // empty is unlimited
 };
 
 enum class KernelEventKind : std::uint8_t {
@@ -64,12 +64,12 @@ constexpr auto enum_names(KernelEventKind /*tag*/) {
                "read_only_remount", "link_down", "device_trouble", "panic");
 }
 
-// Lines that say the same of the same part.
+// All the log lines that report the same event on the same part.
 struct KernelEvent {
   KernelEventKind kind = KernelEventKind::uncorrected_error;
   std::string part{};  // a PCI address or an interface
   std::uint64_t code = 0;
-  bool fatal = false;  // by the line's own word
+  bool fatal = false;  // the line itself says so
   std::size_t count = 0;
   std::string first_line{};
   std::vector<Millis> ages{};  // of the latest few, oldest first; empty where the log's clock is unknown
@@ -100,10 +100,10 @@ struct Mount {
 };
 
 struct HostClock {
-  // The host's time less the controller's lies between these; the round trip keeps them apart.
+  // The host's time minus the controller's lies between these. They differ by the round-trip time.
   Micros least_offset{};
   Micros most_offset{};
-  std::optional<Micros> kernel_error{};  // the bound that a time daemon vouches for
+  std::optional<Micros> kernel_error{};  // the maximum error that the time daemon reports
 };
 
 struct ContainerView {

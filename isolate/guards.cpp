@@ -22,8 +22,8 @@ step mounts sh -c 'for server in $(grep -oE "[0-9]+(\.[0-9]+){3}" /proc/mounts |
 
 )sh";
 
-// A step's daemon is "slurmstepd: [JOB.STEP]"; the one that Slurm always keeps has no brackets. The allocation that
-// starctl itself runs in is no job.
+// A job step's daemon is named "slurmstepd: [JOB.STEP]". The one that Slurm always keeps running has no brackets.
+// The allocation that starctl itself runs in does not count as a job.
 std::vector<CaptureItem> job_items() {
   auto items = gpu_process_items();
   items.push_back(
@@ -34,7 +34,7 @@ std::vector<CaptureItem> job_items() {
   return items;
 }
 
-// The same, for a shell.
+// Returns the same items as steps for a shell.
 std::string job_steps() {
   std::string steps;
   for (const CaptureItem& item : job_items()) {
@@ -45,9 +45,9 @@ std::string job_steps() {
   return steps;
 }
 
-Error jobs_unknown(const Error& why) { return {"it cannot show that it runs no job: " + why.message}; }
+Error jobs_unknown(const Error& why) { return {"could not determine whether it runs a job: " + why.message}; }
 
-std::optional<Error> job_in(const std::vector<Captured>& items) {
+std::optional<Error> find_job(const std::vector<Captured>& items) {
   const std::string remedy = "Drain the host and let its job end.";
   const auto slurm = output_of(items, "slurm");
   if (slurm && !trim(*slurm).empty())
@@ -59,14 +59,14 @@ std::optional<Error> job_in(const std::vector<Captured>& items) {
   return gpus ? std::optional(jobs_unknown(*gpus)) : std::nullopt;
 }
 
-// With the ports below them: a bond's legs, a bridge's members and a VLAN's parent.
-std::optional<std::set<std::string>> access_in(const std::vector<Captured>& items) {
+// Returns the interfaces that the login uses, and the ports below them: bond and bridge members, and a VLAN's parent.
+std::optional<std::set<std::string>> login_path_interfaces(const std::vector<Captured>& items) {
   const auto route = output_of(items, "route");
   const auto address = output_of(items, "address");
   const auto links = output_of(items, "links");
   if (!route || !address || !links) return std::nullopt;
   std::set<std::string> names = {std::string(text_between(*route, " dev ", " "))};
-  // A login may hang without its home folder, and with it the command that brings the port back.
+  // A login may hang if its home directory is unreachable. The command that restores the port would then hang too.
   const auto mounts = output_of(items, "mounts");
   for (const auto line : split_lines(mounts ? *mounts : "")) names.emplace(text_between(line, " dev ", " "));
   for (const auto line : split_lines(*address)) {
@@ -85,24 +85,23 @@ std::optional<std::set<std::string>> access_in(const std::vector<Captured>& item
   return names;
 }
 
-// A trunk that is up but has no session is no way round for the others.
+// An inter-switch link that is up but has no BGP session cannot take over traffic from the others.
 bool has_unrouted_trunk(const Inventory& inventory, const DeviceFacts& facts, const FabricView& view, DeviceId device) {
   const PortTable* table = port_table_of(facts);
   if (table == nullptr) return false;
   const auto& sessions = table->bgp.or_empty();
   const auto ports = inventory.ports_of(device);
-  return std::count_if(sessions.begin(), sessions.end(), [](const BgpSession& each) { return each.is_down(); }) >
-         std::count_if(ports.begin(), ports.end(),
-                       [&](PortId port) { return inventory.is_trunk(cable_of(port)) && !view.is_up(cable_of(port)); });
+  return std::ranges::count_if(sessions, [](const BgpSession& each) { return each.is_down(); }) >
+         std::ranges::count_if(
+             ports, [&](PortId port) { return inventory.is_trunk(cable_of(port)) && !view.is_up(cable_of(port)); });
 }
 
-bool carries_access(const DeviceFacts& facts, const std::set<std::string>& names, const LinkPort& port) {
+bool carries_login(const DeviceFacts& facts, const std::set<std::string>& names, const LinkPort& port) {
   // IP over InfiniBand has its own name for the adapter.
   const auto shares_the_card = [&](const Interface& each) {
     return !port.pci_address.empty() && each.pci_address == port.pci_address && names.contains(each.name);
   };
-  return names.contains(port.name) ||
-         std::any_of(facts.interfaces.or_empty().begin(), facts.interfaces.or_empty().end(), shares_the_card);
+  return names.contains(port.name) || std::ranges::any_of(facts.interfaces.or_empty(), shares_the_card);
 }
 
 }  // namespace
@@ -117,14 +116,14 @@ std::optional<Occupancy> read_occupancy(Fleet& fleet, const Inventory& inventory
                      {"sh", steps_script(fmt::format("{}{}", kAccessSteps, is_host ? job_steps() : ""))},
                      [occupancy, id, is_host](const CommandResult& result) {
                        const auto items = steps_in(result.out);
-                       if (const auto names = access_in(items)) occupancy->access[id] = *names;
+                       if (const auto names = login_path_interfaces(items)) occupancy->access[id] = *names;
                        const auto address = output_of(items, "address");
                        if (const auto words = split_words(address ? *address : ""); words.size() > 1)
                          occupancy->login_interfaces[id].emplace(words[1]);
                        const auto client = output_of(items, "client");
                        if (const auto own = client ? parse_ipv4(trim(*client)) : std::nullopt)
                          occupancy->controller.insert(*own);
-                       const auto job = result.failure ? jobs_unknown(*result.failure) : job_in(items);
+                       const auto job = result.failure ? jobs_unknown(*result.failure) : find_job(items);
                        if (is_host && job) occupancy->busy[id] = *job;
                      });
   }
@@ -150,8 +149,8 @@ std::string own_path_through(const Inventory& inventory, const ClusterFacts& fac
     const auto is_controller = [&](const InterfaceAddress& address) {
       return occupancy.controller.contains(address.ip);
     };
-    if ((inventory[id].has_shell() && carries_access(facts[id], occupancy.access.at(id), *port)) ||
-        std::any_of(port->addresses.begin(), port->addresses.end(), is_controller))
+    if ((inventory[id].has_shell() && carries_login(facts[id], occupancy.access.at(id), *port)) ||
+        std::ranges::any_of(port->addresses, is_controller))
       return "it carries starctl's own login, or a mounted file system";
   }
   return "";
@@ -162,7 +161,8 @@ std::string reason_to_keep_up(const Inventory& inventory, const ClusterFacts& fa
   for (const PortId end : ends_of(cable)) {
     const DeviceId id = inventory[end].device;
     if (inventory.is_trunk(cable) && has_unrouted_trunk(inventory, facts[id], view, id))
-      return fmt::format("{} has a BGP session down, so its other trunks may not stand in", inventory[id].name);
+      return fmt::format("{} has a BGP session down, so its other inter-switch links may not take over",
+                         inventory[id].name);
   }
   return own_path_through(inventory, facts, view, occupancy, cable);
 }
@@ -171,7 +171,7 @@ std::optional<std::map<DeviceId, Error>> find_jobs(Fleet& fleet, const std::vect
   const auto jobs = std::make_shared<std::map<DeviceId, Error>>();
   for (const DeviceId host : hosts) {
     fleet.read_host(host, job_items(), [jobs, host](const Capture& capture) {
-      if (const auto job = job_in(capture.items)) (*jobs)[host] = *job;
+      if (const auto job = find_job(capture.items)) (*jobs)[host] = *job;
     });
   }
   return fleet.wait("looking for jobs") ? std::optional(*jobs) : std::nullopt;

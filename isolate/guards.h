@@ -12,25 +12,25 @@
 
 namespace starctl {
 
-// What must be known of the devices before a link is taken down.
+// What the guards must know about the devices before a link is taken down.
 struct Occupancy {
-  std::map<DeviceId, Error> busy{};                    // hosts that run a job, or cannot show that they run none
-  std::map<DeviceId, std::set<std::string>> access{};  // the interfaces that carry starctl's own login
-  std::map<DeviceId, std::set<std::string>> login_interfaces{};  // of those, the ones with its address
-  std::set<Ipv4> controller{};                                   // its addresses, as the devices see them
+  std::map<DeviceId, Error> busy{};                              // hosts that run a job (job_running), or may run one
+  std::map<DeviceId, std::set<std::string>> access{};            // the interfaces that carry starctl's own login
+  std::map<DeviceId, std::set<std::string>> login_interfaces{};  // those that have the address logged in to
+  std::set<Ipv4> controller{};                                   // the controller's addresses, as devices see them
 };
 
-// Empty if interrupted.
+// Returns nothing if interrupted.
 std::optional<Occupancy> read_occupancy(Fleet& fleet, const Inventory& inventory, const std::vector<DeviceId>& devices);
 
-// The hosts that run a job, or cannot show that they run none, asked through their agents. Empty if interrupted.
+// Asks the hosts' agents, and returns the hosts that run a job or may run one. Returns nothing if interrupted.
 std::optional<std::map<DeviceId, Error>> find_jobs(Fleet& fleet, const std::vector<DeviceId>& hosts);
 
-// Why the cable must stay up for starctl or the subnet's manager to keep their reach; blank where it need not.
+// Returns why starctl or the subnet manager needs this cable to reach the devices, or an empty text if neither does.
 std::string own_path_through(const Inventory& inventory, const ClusterFacts& facts, const FabricView& view,
                              const Occupancy& occupancy, CableId cable);
 
-// The same, or that the trunks beside it may not be routed.
+// Like own_path_through, but also objects if the parallel inter-switch links may not be routed.
 std::string reason_to_keep_up(const Inventory& inventory, const ClusterFacts& facts, const FabricView& view,
                               const Occupancy& occupancy, CableId cable);
 

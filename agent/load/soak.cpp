@@ -44,7 +44,7 @@ void pause_until(Clock::time_point end, const std::function<bool()>& is_over) {
   while (!is_over() && Clock::now() < end) std::this_thread::sleep_until(std::min(end, Clock::now() + kCancelLatency));
 }
 
-// Filling and verifying the buffers stands for part of the compute, and a pause for the rest.
+// Simulates training. Filling and verifying the buffers takes part of the compute time, and a pause takes the rest.
 std::vector<Detour> train(const SoakRequest& request, Party& party, LapTimer& timer) {
   HostRank host(request.setup, request.iteration, {}, party);
   const auto end = Clock::now() + request.duration;

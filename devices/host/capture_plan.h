@@ -10,7 +10,7 @@
 
 namespace starctl {
 
-constexpr std::string_view kSitePrefix = "site.";  // of the id of every check that a playbook defines
+constexpr std::string_view kSitePrefix = "site.";  // starts the id of every check that a playbook defines
 
 struct SiteCommand {
   std::string id;
@@ -18,7 +18,7 @@ struct SiteCommand {
   Privilege privilege = Privilege::user;
 };
 
-// What one host is asked for, beyond what every run reads.
+// What to read from one host, in addition to what every run reads.
 struct CapturePlan {
   std::set<Costly> costly{};
   Millis counter_interval{1000};
@@ -27,7 +27,7 @@ struct CapturePlan {
   std::string container{};
   std::vector<SiteCommand> site_commands{};
   bool network_only = false;
-  bool ports_only = false;  // less still: no more than a probe needs
+  bool ports_only = false;  // less than network_only: just what a probe needs
   bool tells_traffic_class = false;
 
   bool wants(Costly evidence) const { return costly.contains(evidence); }

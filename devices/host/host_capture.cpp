@@ -20,7 +20,7 @@ Result<CommandOutput> site_output(const std::vector<Captured>& items, const Capt
   const bool ran =
       item.end == CaptureEnd::complete && item.exit_status != kCannotRun && item.exit_status != kCannotRun + 1;
   if (!ran) return whole_item(items, item.name).error();
-  // In a pipeline, the status is the last program's.
+  // A pipeline's status is that of its last program, so a missing earlier program shows only on stderr.
   for (const auto line : split_lines(item.err)) {
     if (line.starts_with("sh: ") && line.ends_with("not found"))
       return Error{std::string(line), "Install it, or correct the check's command."};
@@ -31,8 +31,8 @@ Result<CommandOutput> site_output(const std::vector<Captured>& items, const Capt
 }  // namespace
 
 std::vector<CaptureItem> host_capture_items(const CapturePlan& plan) {
-  // Items are read side by side, so that a driver that hangs in one costs only that one. The clock comes first, as
-  // the time that its answer takes blurs it.
+  // Items are read in parallel, so a hung driver costs only the item that it hangs in. The clock is first, because any
+  // delay in its answer makes the measured offset less precise.
   std::vector<CaptureItem> items = {{kClockItem, Source::clock}};
   add_interface_items(items);
   add_rdma_items(plan, items);

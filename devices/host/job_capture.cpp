@@ -15,13 +15,13 @@ namespace starctl {
 
 namespace {
 
-// NCCL answers on loopback, where each of its processes may listen.
+// NCCL's RAS service listens on loopback. Any of the job's processes may be the one that answers.
 constexpr const char* kAskRas =
     R"(exec 3<>/dev/tcp/127.0.0.1/28028 && printf 'timeout 5\nverbose status\n' >&3 && timeout 15 cat <&3)";
 constexpr const char* kCountTwice =
     "count() { grep -sH . /sys/class/infiniband/*/ports/*/counters/port_xmit_data "
     "/sys/class/net/*/device/net/*/statistics/tx_bytes; }; count; sleep 1; count; true";
-constexpr std::uint64_t kMostIdleCount = 100'000;  // keep-alives and starctl's own traffic
+constexpr std::uint64_t kMaxIdleRise = 100'000;  // keep-alives and starctl's own traffic
 
 Fact<std::vector<RankProcess>> rank_processes_in(const std::vector<Captured>& items) {
   const auto as_root = output_of(items, "job.processes");
@@ -56,7 +56,7 @@ void add_moving_ports(std::string_view text, JobOnHost& host) {
     const auto parts = split(path, '/');
     if (!count || parts.size() < 8) continue;
     const auto [before, is_new] = first.try_emplace(path, *count);
-    if (!is_new && *count > before->second + kMostIdleCount) host.moving_ports.emplace_back(parts[4]);
+    if (!is_new && *count > before->second + kMaxIdleRise) host.moving_ports.emplace_back(parts[4]);
   }
   host.ports = first.size();
 }
@@ -95,7 +95,7 @@ CaptureItem dump_item(const std::string& path, std::uint32_t pid) {
 JobOnHost read_job_capture(const std::vector<Captured>& items) {
   JobOnHost host{rank_processes_in(items)};
   if (const auto mounts = output_of(items, "job.mounts")) {
-    const auto lines = trim(*mounts).empty() ? std::vector<std::string_view>() : split_lines(trim(*mounts));
+    const auto lines = split_lines(trim(*mounts));
     host.stalled_mounts = std::vector<std::string>(lines.begin(), lines.end());
   } else {
     host.stalled_mounts = mounts.error();

@@ -13,10 +13,11 @@ namespace starctl {
 constexpr const char* kJobKernelItem = "job.kernel";
 constexpr const char* kJobRasItem = "job.ras";
 
-// What a job's host is asked. With the number of a job that still runs, also all that cancelling would destroy.
+// Returns what to read from a job's host. If `running` has the id of a running job, this includes all the evidence that
+// cancelling the job would destroy.
 std::vector<CaptureItem> job_capture_items(const std::optional<std::string>& running, bool with_ras);
 
-// Prints a dump that the rank has just written, and nothing where there is none.
+// The item prints a flight recorder dump that the rank has just written, or nothing if there is none.
 CaptureItem dump_item(const std::string& path, std::uint32_t pid);
 
 struct RankProcess {
@@ -33,7 +34,7 @@ struct RankProcess {
 struct JobOnHost {
   Fact<std::vector<RankProcess>> processes{};
   Fact<std::vector<std::string>> stalled_mounts{};
-  std::map<std::string, int> gpu_use{};  // per cent, by PCI address, of GPUs that hold a process
+  std::map<std::string, int> gpu_use{};  // per cent, by PCI address, for GPUs that run a process
   std::vector<std::string> moving_ports{};
   std::size_t ports = 0;
   std::optional<std::chrono::seconds> booted{};

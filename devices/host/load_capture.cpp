@@ -88,7 +88,7 @@ std::vector<std::string> gpu_load_command(Millis duration) {
   return find_gpu_vendor(PciVendor::nvidia)->load->command(std::chrono::ceil<std::chrono::seconds>(duration));
 }
 
-// With --foreground it stays in the process group that the agent ends, whatever it has started.
+// With --foreground, `timeout` and all that it starts stay in the process group that the agent kills.
 std::vector<std::string> site_load_command(const std::string& line, Millis duration, std::size_t rank,
                                            const std::vector<std::string>& hosts) {
   return {"env",
@@ -132,9 +132,8 @@ void add_soak_output(Captured output, SoakFacts& facts) {
 Result<SiteLoadResult> read_site_load(const Captured& output) {
   constexpr int kTimedOut = 124;
   const auto mark = output.out.rfind(kExitMark);
-  const auto words = mark == std::string::npos
-                         ? std::vector<std::string_view>()
-                         : split_words(trim(std::string_view(output.out).substr(mark + kExitMark.size())));
+  const auto words =
+      split_words(trim(text_after(std::string_view(output.out).substr(std::min(mark, output.out.size())), kExitMark)));
   const auto status = words.size() == 2 ? parse_number<int>(words[0]) : std::nullopt;
   if (!status)
     return Error{fmt::format("the command did not end ({}){}{}", name_of(output.end), output.err.empty() ? "" : ": ",

@@ -15,15 +15,15 @@ HostSample read_load_capture(const LoadCapture& capture);
 std::vector<CaptureItem> gpu_sampler_items();
 std::vector<std::string> gpu_sampler_command();
 std::vector<std::string> gpu_load_command(Millis duration);
-// Runs a site's command until it ends or the time is up, keeping the end of what it prints.
+// Wraps a site's command so that it runs until it ends or the time is up. The end of its output is kept.
 std::vector<std::string> site_load_command(const std::string& line, Millis duration, std::size_t rank,
                                            const std::vector<std::string>& hosts);
 void add_soak_output(Captured output, SoakFacts& facts);
 
 struct SiteLoadResult {
   int exit_status = 0;
-  bool outlasted = false;  // and was stopped
-  Millis silent_for{};     // at its end
+  bool outlasted = false;  // it ran for the whole duration, and was stopped
+  Millis silent_for{};     // the time from its last output to its end
   std::string_view printed;
 };
 Result<SiteLoadResult> read_site_load(const Captured& output);

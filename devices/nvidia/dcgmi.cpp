@@ -16,7 +16,7 @@ DiagnosticEnd end_named(std::string_view status) {
   return word.starts_with("fail") ? DiagnosticEnd::failed : DiagnosticEnd::unknown;
 }
 
-// A string, or a list of objects that each hold one.
+// "warnings" is either a string, or a list of objects that each contain one.
 std::string warnings_in(const FactTree& result) {
   const FactTree& warnings = result["warnings"];
   std::vector<std::string> texts;
@@ -68,7 +68,7 @@ DiagnosticReading diagnostics_from_table(std::string_view text) {
         end != DiagnosticEnd::unknown && (!name.empty() || !reading.value.empty())) {
       const auto gpus = result.starts_with("GPU") ? text_between(result, "GPU", ":") : text_after(result, ": ");
       reading.value.push_back({name.empty() ? reading.value.back().test : std::string(name), end, std::string(gpus)});
-    } else if (!reading.value.empty() && (name.empty() || name.starts_with("Error") || name.starts_with("Warning"))) {
+    } else if (!reading.value.empty() && (name.empty() || starts_with_any(name, {"Error", "Warning"}))) {
       reading.value.back().said += result;
     }
   }
@@ -82,7 +82,7 @@ std::optional<DiagnosticReading> read_dcgmi_diag(std::string_view text) {
   const bool is_json = contains(text, "\"DCGM GPU Diagnostic\"") || contains(text, "\"DCGM Diagnostic\"");
   if (!is_json && !(contains(text, "| Diagnostic ") && contains(text, "| Result "))) return std::nullopt;
   auto reading = is_json ? diagnostics_from_json(text) : diagnostics_from_table(text);
-  if (reading.value.empty() && reading.cut_short.empty()) reading.cut_short = "it holds no result";
+  if (reading.value.empty() && reading.cut_short.empty()) reading.cut_short = "it contains no result";
   return reading;
 }
 

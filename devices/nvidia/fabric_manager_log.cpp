@@ -7,7 +7,7 @@
 namespace starctl {
 namespace {
 
-// It lists its NVSwitches and GPUs as it starts.
+// Fabric Manager lists its NVSwitches and GPUs when it starts.
 void add_listed_device(std::string_view line, FactTree& tree) {
   const auto word_after = [&](std::string_view key) {
     const auto words = split_words(text_after(text_after(line, key), ":"));
@@ -20,7 +20,7 @@ void add_listed_device(std::string_view line, FactTree& tree) {
       .set("uuid", word_after("UUID"));
 }
 
-// "[Jan 05 2026 08:00:00] ...", in a form that sorts by time.
+// Converts "[Jan 05 2026 08:00:00] ..." to a text that sorts by time.
 std::string sortable_time_of(std::string_view line) {
   const auto words = split_words(text_between(line, "[", "]").substr(0, 40));
   if (words.size() != 4) return "";

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "devices/parsing/outline.h"
 #include "devices/parsing/terminal_text.h"
+#include "devices/parsing/value_text.h"
 
 namespace starctl {
 namespace {
@@ -11,9 +11,8 @@ namespace {
 bool is_gpu_label(std::string_view word) { return word.starts_with("GPU") && parse_number<int>(word.substr(3)); }
 
 bool is_matrix_cell(std::string_view word, bool topology) {
-  const auto among = [&](Keys cells) { return std::find(cells.begin(), cells.end(), word) != cells.end(); };
-  if (!topology) return among({"X", "OK", "CNS", "GNS", "TNS", "NS", "U", "DR"});
-  return among({"X", "SYS", "NODE", "PHB", "PXB", "PIX", "SOC", "C2C"}) ||
+  if (!topology) return equals_any(word, {"X", "OK", "CNS", "GNS", "TNS", "NS", "U", "DR"});
+  return equals_any(word, {"X", "SYS", "NODE", "PHB", "PXB", "PIX", "SOC", "C2C"}) ||
          (word.starts_with("NV") && parse_number<int>(word.substr(2)));
 }
 
@@ -28,10 +27,10 @@ void add_matrix_row(const std::vector<std::string_view>& words, Reading<GpuMatri
   if (is_gpu_label(words[0])) reading.value.rows.emplace_back(words.begin() + 1, words.begin() + 1 + columns.size());
 }
 
-// Words and not tabs part the cells, since a paste loses tabs.
+// Cells are split at any white space, because pasting loses tabs.
 std::optional<Reading<GpuMatrix>> read_matrix(std::string_view printed, bool topology) {
   if (!contains(printed, "GPU0")) return std::nullopt;
-  const std::string text = without_escapes(printed);  // nvidia-smi underlines the heading, into a pipe too
+  const std::string text = without_escapes(printed);  // nvidia-smi underlines the heading, even in a pipe
   Reading<GpuMatrix> reading;
   auto& columns = reading.value.columns;
   std::size_t rows = 0;
@@ -57,7 +56,7 @@ std::optional<Reading<GpuMatrix>> read_matrix(std::string_view printed, bool top
   if (columns.empty() || (has_affinity ? !topology : rows == 0)) return std::nullopt;
   if (rows < columns.size()) reading.cut_short = fmt::format("it has {} of {}", rows, counted(columns.size(), "row"));
   if (lost_affinity && rows == columns.size() && !contains(text, "Legend"))
-    reading.cut_short = "its last row is not whole";
+    reading.cut_short = "its last row is incomplete";
   return reading;
 }
 

@@ -41,7 +41,7 @@ std::optional<OpticalModule> mlxlink_module(const FactTree& info) {
       .high_alarm_temperature = leading_celsius(text_between(temperature, "..", "]"))};
   for (const char* flag : {"Tx Fault [per lane]", "Rx LOS [per lane]"}) {
     const auto lanes = lanes_in(info[flag]);
-    if (std::count(lanes.begin(), lanes.end(), "1") > 0) module.warnings.emplace_back(flag);
+    if (std::ranges::count(lanes, "1") > 0) module.warnings.emplace_back(flag);
   }
   return module.received_dbm.empty() ? std::nullopt : std::optional(module);
 }
@@ -76,12 +76,11 @@ Outcome add_mlxlink(const FactTree& json, LinkPort& port) {
   const FactTree& link = (**output)["Operational Info"];
   const FactTree& physical = (**output)["Physical Counters and BER Info"];
   const std::string state = lowercase(link["State"].text);
-  if (state.empty()) return Error{"mlxlink gave no state"};
+  if (state.empty()) return Error{"mlxlink reported no link state"};
   port.has_mlxlink = true;
   port.is_virtual = false;
-  if (!port.state)
-    port.state =
-        state == "active" ? LinkState::up : (contains(state, "disable") ? LinkState::disabled : LinkState::no_link);
+  const LinkState inactive = contains(state, "disable") ? LinkState::disabled : LinkState::no_link;
+  if (!port.state) port.state = state == "active" ? LinkState::up : inactive;
   if (const auto speed = parse_speed(replace_all(link["Speed"].text, "IB-", "")); speed && !port.speed)
     port.speed = *speed;
   if (const auto lanes = leading_count(link["Width"].text); lanes && *lanes > 0 && *lanes <= 16)
@@ -90,7 +89,7 @@ Outcome add_mlxlink(const FactTree& json, LinkPort& port) {
   port.raw_ber = ber_in(physical["Raw Physical BER"]);
   for (const auto& lane : lanes_in(physical["Raw Physical BER Per Lane"]))
     port.raw_ber = std::max(port.raw_ber, ber_in({.text = lane}));
-  // InfiniBand resends what FEC cannot correct, and counts as symbol errors only what is left after that.
+  // InfiniBand retransmits what FEC cannot correct. Only the errors that remain after that are symbol errors.
   const bool resends = count_in(physical["Symbol Errors"]).has_value();
   port.effective_ber = ber_in(physical[resends ? "Symbol BER" : "Effective Physical BER"]);
   for (const auto& lane : lanes_in(physical["Raw Physical Errors Per Lane"])) {
@@ -108,8 +107,7 @@ Outcome add_mlxlink(const FactTree& json, LinkPort& port) {
 std::optional<Reading<PortTable>> read_mlxlink(std::string_view text) {
   const bool is_bare_failure =
       contains(text, "\"status\"") && contains(text, "\"code\"") && contains(text, "Failed to open device");
-  if (!contains(text, "\"Operational Info\"") && !contains(text, "\"Module Info\"") && !is_bare_failure)
-    return std::nullopt;
+  if (!contains_any(text, {"\"Operational Info\"", "\"Module Info\""}) && !is_bare_failure) return std::nullopt;
   return read_json_ports(text, [](const FactTree& json, Reading<PortTable>& reading) {
     LinkPort port;
     const auto added = add_mlxlink(json, port);

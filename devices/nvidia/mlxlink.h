@@ -9,12 +9,14 @@
 
 namespace starctl {
 
-// `mlxlink -m -c --json`. A run that failed may still print sections that look healthy, so its status comes first.
+// Reads `mlxlink -m -c --json`. The status is checked first, because a failed run may still print sections that look
+// healthy.
 Outcome add_mlxlink(const FactTree& json, LinkPort& port);
 
 std::optional<Reading<PortTable>> read_mlxlink(std::string_view text);
 
-// mlxlink's JSON in test mode; or, from a template's `read`, a line "LANE locked|unlocked ERRORS" for each lane.
+// Reads either mlxlink's JSON in test mode, or the output of a template's `read` command. That output has one line
+// "LANE locked|unlocked ERRORS" for each lane.
 Result<std::vector<LaneCount>> read_prbs_output(std::string_view text);
 
 }  // namespace starctl

@@ -23,7 +23,11 @@ class NcclTestsReader {
     for (const auto whole : split_lines(text)) {
       std::string line(whole);
       RE2::Replace(&line, label, "");
-      trim(line).starts_with('#') ? read_comment(trim(line)) : read_row(trim(line));
+      if (trim(line).starts_with('#')) {
+        read_comment(trim(line));
+      } else {
+        read_row(trim(line));
+      }
     }
     for (const auto& [key, before] :
          {std::pair("nccl_version", "NCCL version "), {"cuda_driver_version", "cudaDriverVersion "}}) {
@@ -101,7 +105,7 @@ class NcclTestsReader {
     row.set("size", cells[0]).set("count", cells[1]).set("type", cells[2]);
     std::size_t at = 3;
     if (at < cells.size() && !parse_number<double>(cells[at])) row.set("redop", cells[at++]);
-    if (at < cells.size() && std::count(columns_.begin(), columns_.end(), "root") > 0) row.set("root", cells[at++]);
+    if (at < cells.size() && std::ranges::count(columns_, "root") > 0) row.set("root", cells[at++]);
     const std::string measured = join({cells.begin(), cells.begin() + static_cast<std::ptrdiff_t>(at)}, " ");
     double bus = 0;
     for (const char* half : {"out_of_place", "in_place"}) {
@@ -118,9 +122,9 @@ class NcclTestsReader {
     results.largest = std::max(results.largest, Bytes{*parse_number<std::uint64_t>(cells[0])});
   }
 
-  // Early releases give the largest error in place of a count, and judge it themselves.
+  // Early releases print the largest error instead of a count of wrong values, and decide themselves whether it fails.
   void add_half(std::span<const std::string_view> cells, FactTree& half) {
-    const bool counts_wrong = std::count(columns_.begin(), columns_.end(), "#wrong") > 0;
+    const bool counts_wrong = std::ranges::count(columns_, "#wrong") > 0;
     const std::array<const char*, 4> keys = {"time_us", "algbw", "busbw", counts_wrong ? "wrong" : "error"};
     for (std::size_t i = 0; i < keys.size(); ++i) set_number(half, keys.at(i), cells[i]);
     NcclTestResults& results = reading_.value;
@@ -131,7 +135,7 @@ class NcclTestsReader {
 
   Reading<NcclTestResults> reading_;
   std::vector<std::string> columns_;
-  std::map<std::string, double> slowest_of_row_;  // a run that is repeated counts as its slowest
+  std::map<std::string, double> slowest_of_row_;  // the slowest result counts if a run is repeated
   bool is_open_ = false;
 };
 

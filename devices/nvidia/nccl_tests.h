@@ -8,8 +8,8 @@
 
 namespace starctl {
 
-// all_reduce_perf and the rest, of any release, with srun's or mpirun's labels or without; several runs may follow
-// each other.
+// Reads all_reduce_perf and the other nccl-tests of any release, with or without the labels of srun or mpirun. The text
+// may contain several runs.
 std::optional<Reading<NcclTestResults>> read_nccl_tests(std::string_view text);
 
 // Where a run starts that used other hosts or GPUs than the run before it.

@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "devices/parsing/outline.h"
+#include "devices/nvidia/nvidia_gpu.h"
 #include "devices/parsing/value_text.h"
 
 namespace starctl {
@@ -21,33 +21,32 @@ QueryCells cells_of_query(std::string_view line) {
   return cells;
 }
 
-// The fields' names without their units; none where the line is no such header.
+// Returns the field names without their units, or none if the line is not the header of a GPU query.
 QueryCells fields_in_header(std::string_view line) {
   if (!contains(line, ".") && !contains(line, "_")) return {};
-  const Keys of_a_gpu = {"ecc.errors.*",    "ecc.mode.*",         "remapped_rows.*",    "retired_pages.pending",
-                         "temperature.gpu", "temperature.memory", "clocks_*_reasons.*", "pcie.link.*",
-                         "pci.bus_id",      "vbios_version",      "persistence_mode",   "gpu_recovery_action",
-                         "utilization.gpu", "power.draw",         "power.limit",        "memory.used",
-                         "memory.total",    "mig.mode.*"};
+  const Keys gpu_fields = {"ecc.errors.*",    "ecc.mode.*",         "remapped_rows.*",    "retired_pages.pending",
+                           "temperature.gpu", "temperature.memory", "clocks_*_reasons.*", "pcie.link.*",
+                           "pci.bus_id",      "vbios_version",      "persistence_mode",   "gpu_recovery_action",
+                           "utilization.gpu", "power.draw",         "power.limit",        "memory.used",
+                           "memory.total",    "mig.mode.*"};
   QueryCells fields = cells_of_query(line);
-  bool is_of_a_gpu = false;
+  bool has_gpu_field = false;
   for (auto& field : fields) {
     field = field.substr(0, field.find(" ["));
     if (field.empty() || field.find_first_of(" \t\"=:") != std::string_view::npos) return {};
-    is_of_a_gpu = is_of_a_gpu || std::any_of(of_a_gpu.begin(), of_a_gpu.end(),
-                                             [&](auto pattern) { return matches_wildcard(field, pattern); });
+    has_gpu_field |= matches_any_wildcard(field, gpu_fields);
   }
-  return is_of_a_gpu ? fields : QueryCells();
+  return has_gpu_field ? fields : QueryCells();
 }
 
-// A list of fields' names, one on each line, is no table of one column.
+// A list with one field name on each line must not be mistaken for a table with one column.
 bool is_a_query_row(std::string_view line, std::size_t columns) {
   line = trim(line);
   const bool is_a_name = columns == 1 && !line.empty() && std::islower(static_cast<unsigned char>(line.front())) != 0;
   return !line.empty() && !is_a_name && !contains(line, ": ") && cells_of_query(line).size() == columns;
 }
 
-// Where the next table's header is, or the number of lines if there is none.
+// Returns the index of the next table's header, or the number of lines if there is none.
 std::size_t next_query_header(const QueryCells& lines, std::size_t from) {
   for (; from + 1 < lines.size(); ++from) {
     const std::size_t columns = fields_in_header(trim(lines[from])).size();
@@ -74,13 +73,12 @@ class QueryRow {
 
   std::optional<bool> flag(Keys names) const {
     const auto value = text(names);
-    if (value == "Enabled" || value == "Yes" || value == "Active") return true;
-    if (value == "Disabled" || value == "No" || value == "Not Active") return false;
+    if (const auto word = nvidia_flag(value)) return word;
     const auto number = leading_count(value);
     return number ? std::optional(*number > 0) : std::nullopt;
   }
 
-  // The largest of the counters whose names start so, which is their total where that was asked for.
+  // Returns the largest counter whose name has this prefix. That is the total, if the query included the total.
   Count most(std::string_view start) const {
     Count most;
     for (const auto& [name, value] : values_) {
@@ -92,9 +90,7 @@ class QueryRow {
   std::vector<std::string> failures() const {
     std::vector<std::string> failed;
     for (const auto& [name, value] : values_) {
-      if (contains(value, "Unknown Error") || contains(value, "GPU is lost") || contains(value, "GPU requires reset") ||
-          contains(value, "ERR!"))
-        failed.push_back(fmt::format("{}: {}", name, value));
+      if (is_nvidia_failure(value)) failed.push_back(fmt::format("{}: {}", name, value));
     }
     return failed;
   }
@@ -126,16 +122,11 @@ std::optional<Slowdowns> queried_slowdowns(const QueryRow& row) {
   return hardware || shows_one ? std::optional(slowdowns) : std::nullopt;
 }
 
-PcieLink queried_link(Count generation, Count width) {
-  constexpr std::array<double, 8> kRates = {0, 2.5, 5, 8, 16, 32, 64, 128};
-  return {generation < kRates.size() ? kRates.at(generation.value_or(0)) : 0, static_cast<int>(width.value_or(0) % 64)};
-}
-
-Gpu queried_gpu(const QueryRow& row, std::size_t place) {
+Gpu queried_gpu(const QueryRow& row, std::size_t position) {
   const auto index = row.count({"index"});
   const auto action = row.text({"gpu_recovery_action"});
   Gpu gpu{.address = parse_pci_address(row.text({"pci.bus_id", "gpu_bus_id"}))
-                         .value_or(fmt::format("GPU{}", index.value_or(place))),
+                         .value_or(fmt::format("GPU{}", index.value_or(position))),
           .vendor = PciVendor::nvidia,
           .model = std::string(row.text({"name", "gpu_name"})),
           .vbios = std::string(row.text({"vbios_version"})),
@@ -157,9 +148,9 @@ Gpu queried_gpu(const QueryRow& row, std::size_t place) {
   if (!action.empty()) gpu.recovery = action == "None" ? "" : std::string(action);
   if (const auto width = row.count({"pcie.link.width.current"})) {
     const auto generation = row.count({"pcie.link.gen.current", "pcie.link.gen.gpucurrent"});
-    gpu.link = queried_link(generation, width);
+    gpu.link = nvidia_pcie_link(generation, width);
     gpu.possible_link =
-        queried_link(generation ? row.count({"pcie.link.gen.max"}) : Count(), row.count({"pcie.link.width.max"}));
+        nvidia_pcie_link(generation ? row.count({"pcie.link.gen.max"}) : Count(), row.count({"pcie.link.width.max"}));
   }
   return gpu;
 }
@@ -179,7 +170,7 @@ std::optional<Reading<GpuReport>> read_nvidia_smi_csv(std::string_view text) {
     if (!is_a_query_row(lines[at], fields.size())) {
       if (cells.size() > 1 && cells.size() < fields.size() && !contains(lines[at], ": "))
         reading.cut_short = "a row stops short";
-      if (fields.size() == 1) break;  // any other output would pass for its rows
+      if (fields.size() == 1) break;  // any other output would look like a row
       continue;
     }
     if (report.gpus.size() * fields.size() > kMostQueriedValues)

@@ -1,27 +1,12 @@
 #include "devices/nvidia/nvidia_gpu.h"
 
-#include <algorithm>
-
 #include "core/text.h"
 #include "devices/parsing/value_text.h"
 
 namespace starctl {
 namespace {
 
-std::optional<bool> switch_in(std::string_view value) {
-  if (value == "Enabled" || value == "Yes" || value == "Active") return true;
-  if (value == "Disabled" || value == "No" || value == "Not Active") return false;
-  return std::nullopt;
-}
-
-PcieLink link_from(std::string_view generation, std::string_view width) {
-  constexpr std::array<double, 8> kGigatransfers = {0, 2.5, 5, 8, 16, 32, 64, 128};
-  const auto number = leading_count(generation).value_or(0);
-  return {number < kGigatransfers.size() ? kGigatransfers.at(number) : 0,
-          static_cast<int>(leading_count(width).value_or(0) % 64)};
-}
-
-// Empty where no counter whose name holds `word`, and not `but`, has a value.
+// Sums the counters whose name contains `word` and not `but`. Returns nothing if none of them has a value.
 Count sum_of(Outline counters, std::string_view word, std::string_view but = "\n") {
   Count sum;
   for (const OutlineLine& line : counters) {
@@ -48,7 +33,7 @@ std::optional<EccErrors> ecc_errors_in(Outline fields) {
 
 std::optional<MemoryRepairs> remapped_rows_in(Outline fields) {
   const Outline rows = fields.under({"remapped_rows", "Remapped Rows"});
-  const auto pending = switch_in(rows[{"remapped_row_pending", "Pending"}]);
+  const auto pending = nvidia_flag(rows[{"remapped_row_pending", "Pending"}]);
   if (!pending) return std::nullopt;
   return MemoryRepairs{leading_count(rows[{"remapped_row_unc", "Uncorrectable Error"}]).value_or(0), *pending,
                        rows[{"remapped_row_failure", "Remapping Failure Occurred"}] == "Yes"};
@@ -66,7 +51,7 @@ std::optional<MemoryRepairs> retired_pages_in(Outline fields) {
 std::optional<Slowdowns> slowdowns_in(Outline fields) {
   std::optional<Slowdowns> slowdowns;
   for (const OutlineLine& line : fields) {
-    const auto active = line.value.ends_with("Active") ? switch_in(line.value) : std::nullopt;
+    const auto active = line.value.ends_with("Active") ? nvidia_flag(line.value) : std::nullopt;
     if (!active) continue;
     const std::string key = replace_all(lowercase(line.key), "_", " ");
     if (!slowdowns) slowdowns = Slowdowns{};
@@ -80,7 +65,7 @@ std::optional<Slowdowns> slowdowns_in(Outline fields) {
 
 std::optional<std::string> recovery_in(Outline fields) {
   const auto action = fields[{"gpu_recovery_action", "GPU Recovery Action"}];
-  const auto reset = switch_in(fields[{"reset_required", "Reset Required"}]);
+  const auto reset = nvidia_flag(fields[{"reset_required", "Reset Required"}]);
   if (reset.value_or(false)) return "Reset";
   if (fields[{"drain_and_reset_recommended", "Drain and Reset Recommended"}] == "Yes") return "Drain and Reset";
   if (fields[{"channel_repair_pending", "Channel Repair Pending"}] == "Yes" ||
@@ -95,13 +80,13 @@ std::optional<GpuFabric> fabric_in(Outline fields) {
   const Outline fabric = fields.under({"fabric", "Fabric"});
   const auto state = fabric[{"state", "State"}];
   const auto status = fabric[{"status", "Status"}];
-  if (state.empty() || state == "N/A" || state == "Not Supported") return std::nullopt;
+  if (equals_any(state, {"", "N/A", "Not Supported"})) return std::nullopt;
   const std::string said = fmt::format("{}, {}", state, status);
   if (state != "Completed") return GpuFabric{FabricJoin::waiting, said};
   if (status != "Success") return GpuFabric{FabricJoin::failed, said};
   for (const OutlineLine& line : fields.after({"fabric", "Fabric"}).under({"health", "Health"})) {
     if (line.value == "Unhealthy") return GpuFabric{FabricJoin::failed, fmt::format("{}; unhealthy", said)};
-    if (line.value == "Degraded" || line.value == "True" || line.value == "Limited Capacity")
+    if (equals_any(line.value, {"Degraded", "True", "Limited Capacity"}))
       return GpuFabric{FabricJoin::degraded, fmt::format("{}; {}: {}", said, line.key, line.value)};
   }
   return GpuFabric{FabricJoin::joined, said};
@@ -118,20 +103,35 @@ std::optional<std::vector<GpuProcess>> gpu_processes_in(Outline fields) {
 }
 
 std::vector<std::string> unreadable_in(Outline fields) {
-  constexpr std::array<std::string_view, 4> kFailures = {"Unknown Error", "GPU is lost", "GPU requires reset", "ERR!"};
   std::vector<std::string> unreadable;
   for (const OutlineLine& line : fields) {
-    if (std::any_of(kFailures.begin(), kFailures.end(), [&](auto failure) { return contains(line.value, failure); }))
-      unreadable.push_back(fmt::format("{}: {}", line.key, line.value));
+    if (is_nvidia_failure(line.value)) unreadable.push_back(fmt::format("{}: {}", line.key, line.value));
   }
   return unreadable;
 }
 
 }  // namespace
 
+std::optional<bool> nvidia_flag(std::string_view value) {
+  if (equals_any(value, {"Enabled", "Yes", "Active"})) return true;
+  if (equals_any(value, {"Disabled", "No", "Not Active"})) return false;
+  return std::nullopt;
+}
+
+PcieLink nvidia_pcie_link(Count generation, Count width) {
+  constexpr std::array<double, 8> kRates = {0, 2.5, 5, 8, 16, 32, 64, 128};  // GT/s, by generation
+  return {generation < kRates.size() ? kRates.at(generation.value_or(0)) : 0, static_cast<int>(width.value_or(0) % 64)};
+}
+
+bool is_nvidia_failure(std::string_view value) {
+  return contains_any(value, {"Unknown Error", "GPU is lost", "GPU requires reset", "ERR!"});
+}
+
 Gpu read_nvidia_gpu(std::string address, Outline fields) {
-  const Outline generation = fields.under({"pcie_gen", "PCIe Generation"});
-  const Outline width = fields.under({"link_widths", "Link Width"});
+  const auto link = [&](Keys generation, Keys width) {
+    return nvidia_pcie_link(leading_count(fields.under({"pcie_gen", "PCIe Generation"})[generation]),
+                            leading_count(fields.under({"link_widths", "Link Width"})[width]));
+  };
   const auto power_state = fields[{"performance_state", "Performance State"}];
   return {
       .address = std::move(address),
@@ -139,16 +139,16 @@ Gpu read_nvidia_gpu(std::string address, Outline fields) {
       .model = std::string(fields[{"product_name", "Product Name"}]),
       .vbios = std::string(fields[{"vbios_version", "VBIOS Version"}]),
       .serial = std::string(fields[{"serial", "Serial Number"}]),
-      .link = link_from(generation[{"current_link_gen", "Current"}], width[{"current_link_width", "Current"}]),
-      .possible_link = link_from(generation[{"max_link_gen", "Max"}], width[{"max_link_width", "Max"}]),
+      .link = link({"current_link_gen", "Current"}, {"current_link_width", "Current"}),
+      .possible_link = link({"max_link_gen", "Max"}, {"max_link_width", "Max"}),
       .dozing = leading_count(text_after(power_state, "P")).value_or(0) >= 5,
       .working =
           power_state == "P0" &&
           leading_count(fields.under({"utilization", "Utilization"})[{"gpu_util", "Gpu", "GPU"}]).value_or(0) >= 50,
       .replays = leading_count(fields[{"replay_counter", "Replays Since Reset"}]),
-      .persistent = switch_in(fields[{"persistence_mode", "Persistence Mode"}]),
-      .ecc_enabled = switch_in(fields.under({"ecc_mode", "ECC Mode", "Ecc Mode"})[{"current_ecc", "Current"}]),
-      .mig_enabled = switch_in(fields.under({"mig_mode", "MIG Mode"})[{"current_mig", "Current"}]),
+      .persistent = nvidia_flag(fields[{"persistence_mode", "Persistence Mode"}]),
+      .ecc_enabled = nvidia_flag(fields.under({"ecc_mode", "ECC Mode", "Ecc Mode"})[{"current_ecc", "Current"}]),
+      .mig_enabled = nvidia_flag(fields.under({"mig_mode", "MIG Mode"})[{"current_mig", "Current"}]),
       .ecc = ecc_errors_in(fields),
       .remapped_rows = remapped_rows_in(fields),
       .retired_pages = retired_pages_in(fields),

@@ -2,8 +2,6 @@
 
 #include <pugixml.hpp>
 
-#include <algorithm>
-
 #include "core/formats/xml_size.h"
 #include "devices/nvidia/nvidia_gpu.h"
 #include "devices/parsing/value_text.h"
@@ -17,7 +15,7 @@ class XmlOutliner : public pugi::xml_tree_walker {
 
   bool for_each(pugi::xml_node& node) override {
     const std::string_view name = node.name();
-    // Hundreds of clock pairs, which say nothing of this GPU's health.
+    // The supported_* elements list hundreds of clock pairs, which say nothing about the GPU's health.
     if (node.type() != pugi::node_element || name.starts_with("supported_") ||
         std::string_view(node.parent().name()).starts_with("supported_"))
       return true;
@@ -75,8 +73,7 @@ std::optional<Reading<GpuReport>> read_nvidia_smi_xml(std::string_view text) {
 }
 
 std::optional<Reading<GpuReport>> read_nvidia_smi_query(std::string_view text) {
-  if (!contains(text, "NVSMI LOG") && !contains(text, "Attached GPUs") && !contains(text, "Product Name"))
-    return std::nullopt;
+  if (!contains_any(text, {"NVSMI LOG", "Attached GPUs", "Product Name"})) return std::nullopt;
   const auto lines = outline_of(text);
   const Outline all(lines);
   if (!all.has({"Attached GPUs", "==============NVSMI LOG=============="}) && all.sections(starts_gpu).empty())
@@ -85,13 +82,11 @@ std::optional<Reading<GpuReport>> read_nvidia_smi_query(std::string_view text) {
 }
 
 std::optional<Reading<GpuResponse>> read_nvidia_smi_complaint(std::string_view text) {
-  constexpr std::array<std::string_view, 5> kComplaints = {
-      "WARNING: infoROM is corrupted", "Unable to determine the device handle", "NVIDIA-SMI has failed",
-      "No devices were found", "Failed to initialize NVML"};
+  const Keys complaints = {"WARNING: infoROM is corrupted", "Unable to determine the device handle",
+                           "NVIDIA-SMI has failed", "No devices were found", "Failed to initialize NVML"};
   for (const auto whole : split_lines(text)) {
     const auto line = trim(whole);
-    if (std::none_of(kComplaints.begin(), kComplaints.end(), [&](auto start) { return line.starts_with(start); }))
-      continue;
+    if (!starts_with_any(line, complaints)) continue;
     Reading<GpuResponse> reading{{std::string(line.substr(0, 200))}};
     const std::string spaced = replace_all(replace_all(line, "GPU", " "), ": ", " ");
     for (const auto word : split_words(spaced))

@@ -47,16 +47,16 @@ void read_nvidia_gpus(const std::vector<Captured>& items, DeviceFacts& facts) {
   facts.gpus = read_whole(report_in(items, "nvidia-smi", "</nvidia_smi_log>"), read_nvidia_smi_xml, "nvidia-smi");
 }
 
-Result<std::vector<GpuLinks>> links_of(const std::vector<Captured>& items, std::string_view name,
-                                       Reader<std::vector<GpuLinks>> read) {
+Result<std::vector<GpuLinks>> read_nvlink_item(const std::vector<Captured>& items, std::string_view name,
+                                               Reader<std::vector<GpuLinks>> read) {
   const auto text = output_of(items, name);
-  // GPUs without NVLink print nothing, or their names alone.
+  // For GPUs without NVLink, nvidia-smi prints nothing or only their names.
   if (text && !contains(*text, "Link") && !contains(*text, "<")) return std::vector<GpuLinks>();
   if (text && !read(*text) && contains(*text, "NVLink")) return std::vector<GpuLinks>();
   return read_whole(text, read, name);
 }
 
-Result<FabricManager> manager_of(const std::vector<Captured>& items) {
+Result<FabricManager> read_fabric_manager_state(const std::vector<Captured>& items) {
   const auto processes = whole_item(items, "processes");
   if (processes && file_of(**processes, "nv-fabricmanager") != nullptr) return FabricManager{true, "running"};
   const Captured* unit = find_item(items, "fabric-manager.unit");
@@ -66,21 +66,21 @@ Result<FabricManager> manager_of(const std::vector<Captured>& items) {
   return FabricManager{false, state.empty() ? "no nv-fabricmanager process" : "nvidia-fabricmanager is " + state};
 }
 
-Result<std::string> manager_version_of(const std::vector<Captured>& items) {
+Result<std::string> read_fabric_manager_version(const std::vector<Captured>& items) {
   const auto text = output_of(items, "fabric-manager.version");
   if (!text) return text.error();
   const auto words = split_words(text_after(*text, ":"));
-  if (words.empty()) return Error{"nv-fabricmanager did not tell its version"};
+  if (words.empty()) return Error{"nv-fabricmanager did not print its version"};
   return std::string(words.front());
 }
 
-Result<GpuDirect> direct_of(const std::vector<Captured>& items) {
+Result<GpuDirect> read_gpu_direct(const std::vector<Captured>& items) {
   const auto item = whole_item(items, "gpu.direct");
   if (!item) return item.error();
   GpuDirect direct;
   for (const CapturedFile& file : (*item)->files) {
     direct.peer_memory |= contains(file.path, "peer");
-    // The open modules carry no P, for proprietary, among their taints.
+    // The open kernel modules do not have the taint flag P (proprietary).
     direct.open_driver |= file.path.ends_with("/taint") && file.error.empty() && !contains(file.content, "P");
   }
   return direct;
@@ -115,24 +115,23 @@ void add_nvidia_items(const CapturePlan& plan, std::vector<CaptureItem>& items) 
 }
 
 void read_nvidia_platform(const std::vector<Captured>& items, DeviceFacts& facts) {
-  facts.gpu_direct = direct_of(items);
-  facts.nvlinks = links_of(items, "nvlink.status", read_nvlink_status);
-  facts.nvlink_errors = links_of(items, "nvlink.errors", read_nvlink_errors);
+  facts.gpu_direct = read_gpu_direct(items);
+  facts.nvlinks = read_nvlink_item(items, "nvlink.status", read_nvlink_status);
+  facts.nvlink_errors = read_nvlink_item(items, "nvlink.errors", read_nvlink_errors);
   facts.gpu_topology = read_whole(output_of(items, "gpu.topology"), read_gpu_topology, "nvidia-smi topo -m");
   facts.peer_access = read_whole(output_of(items, "gpu.peers"), read_peer_access, "nvidia-smi topo -p2p");
-  facts.fabric_manager = manager_of(items);
-  facts.fabric_manager_version = manager_version_of(items);
+  facts.fabric_manager = read_fabric_manager_state(items);
+  facts.fabric_manager_version = read_fabric_manager_version(items);
 
   facts.dcgm = read_whole(report_in(items, "dcgmi", "Diagnostic"), read_dcgmi_diag, "dcgmi diag");
   const Captured* dcgmi = find_item(items, "dcgmi");
   if (!facts.dcgm && dcgmi != nullptr && contains(lowercase(dcgmi->out + dcgmi->err), "connect"))
     facts.dcgm = Error{"dcgmi cannot reach its host engine", "Start nvidia-dcgm, or skip gpu.dcgm in the playbook."};
 
-  if (const auto log = output_of(items, "fabric-manager.log")) {
-    facts.fabric_manager_log = read_fabric_manager_log(*log).value_or(Reading<FabricManagerLog>{}).value;
-  } else {
-    facts.fabric_manager_log = log.error();
-  }
+  const auto log = output_of(items, "fabric-manager.log");
+  facts.fabric_manager_log =
+      log ? Fact<FabricManagerLog>(read_fabric_manager_log(*log).value_or(Reading<FabricManagerLog>{}).value)
+          : log.error();
 }
 
 // The first query prints the address of each GPU that runs a process. The second prints "ADDRESS, PERCENT" for all.

@@ -15,16 +15,16 @@ bool starts_linked_gpu(const OutlineLine& line) {
   return line.key.starts_with("GPU ") && contains(line.value, "(UUID:");
 }
 
-// Not ethtool's "Link detected" or ibstat's "Link layer", which may follow in a paste.
-bool is_of_a_link(const OutlineLine& line) {
+// This excludes ethtool's "Link detected" and ibstat's "Link layer", which may follow in a paste.
+bool is_nvlink_line(const OutlineLine& line) {
   return line.key.starts_with("Link ") && leading_count(line.key.substr(5));
 }
 
-// Corrected bits and traffic are counted beside these, and are large on a sound link.
+// The other counters count corrected bits and traffic, and are large even on a healthy link.
 bool is_link_error(std::string_view counter) {
   const std::string name = lowercase(counter);
-  return name.starts_with("link recovery failed") || (name.ends_with(" errors") && !name.starts_with("raw") &&
-                                                      !name.starts_with("fec") && !name.starts_with("ecc"));
+  return name.starts_with("link recovery failed") ||
+         (name.ends_with(" errors") && !starts_with_any(name, {"raw", "fec", "ecc"}));
 }
 
 void read_link_line(const OutlineLine& line, bool counters, GpuLinks& gpu, FactTree& tree, bool& damaged) {
@@ -53,18 +53,18 @@ void read_link_line(const OutlineLine& line, bool counters, GpuLinks& gpu, FactT
   }
 }
 
-std::string nvlink_cut(const std::vector<GpuLinks>& gpus, const FactTree& listed, bool counters) {
+std::string nvlink_truncation(const std::vector<GpuLinks>& gpus, const FactTree& listed, bool counters) {
   const auto rows = [&](const FactTree& gpu) { return gpu[counters ? "counters" : "links"].children.size(); };
   const GpuLinks& last = gpus.back();
   const std::size_t shown = rows(listed.children.back());
   if (last.all_inactive) return "";
-  // Those of the A800 and H800 are fused down to 8.
-  std::set<std::size_t> whole_counts = {1, 2, 4, 6, 8, 12, 18, 36};
-  if (contains(last.model, "A100-SXM")) whole_counts = {12};
+  // The A800 and H800 have only 8 links enabled.
+  std::set<std::size_t> valid_counts = {1, 2, 4, 6, 8, 12, 18, 36};
+  if (contains(last.model, "A100-SXM")) valid_counts = {12};
   if (is_baseboard_gpu(last.model) && !contains(last.model, "-SXM") && !contains(last.model, "800"))
-    whole_counts = {18, 36};
+    valid_counts = {18, 36};
   const bool fewer = gpus.size() > 1 ? gpus.front().model == last.model && shown < rows(listed.children.front())
-                                     : !counters && !whole_counts.contains(shown);
+                                     : !counters && !valid_counts.contains(shown);
   return fewer ? fmt::format("it stops after {} of GPU {}", counted(shown, "line"), last.index) : "";
 }
 
@@ -83,15 +83,15 @@ std::optional<LinkReading> read_links(std::string_view text, bool counters) {
     FactTree& tree = listed.add("").set("index", fmt::to_string(gpu.index)).set("model", gpu.model);
     tree.set("uuid", text_between(title.value, "(UUID: ", ")"));
     for (const OutlineLine& line : section) {
-      if (is_of_a_link(line)) read_link_line(line, counters, gpu, tree, damaged);
+      if (is_nvlink_line(line)) read_link_line(line, counters, gpu, tree, damaged);
       gpu.all_inactive |= !counters && contains(lowercase(line.value), "all links are inactive");
     }
     if (gpu.all_inactive) tree.set("state", "all links are inactive");
     recognised = recognised || gpu.has_nvlink() || gpu.has_counters;
   }
   if (!recognised) return std::nullopt;
-  reading.cut_short = damaged ? "a link's line is not whole" : nvlink_cut(reading.value, listed, counters);
-  if (!reading.cut_short.empty()) reading.value.pop_back();  // its missing links are not down
+  reading.cut_short = damaged ? "a link's line is incomplete" : nvlink_truncation(reading.value, listed, counters);
+  if (!reading.cut_short.empty()) reading.value.pop_back();  // the last GPU's missing links must not count as down
   return reading;
 }
 

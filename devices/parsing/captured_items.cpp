@@ -9,42 +9,42 @@
 namespace starctl {
 namespace {
 
-Result<const Captured*> if_whole(const Captured& item) {
+Result<const Captured*> if_complete(const Captured& item) {
   const std::string what =
       item.command.empty() ? fmt::format("reading {}", item.name) : fmt::format("`{}`", item.command);
-  const std::string said(last_line(item.err.empty() ? item.out : item.err).substr(0, 200));
+  const std::string last_printed(last_line(item.err.empty() ? item.out : item.err).substr(0, 200));
   switch (item.end) {
     case CaptureEnd::complete:
       if (item.exit_status == 0) return &item;
-      return Error{fmt::format("{} exited with {}{}{}", what, item.exit_status, said.empty() ? "" : ": ", said)};
+      return Error{
+          fmt::format("{} exited with {}{}{}", what, item.exit_status, last_printed.empty() ? "" : ": ", last_printed)};
     case CaptureEnd::not_installed:
       return Error{fmt::format("{} is not installed", what), "Install it on the host.", ErrorKind::not_installed};
     case CaptureEnd::needs_root:
-      return Error{fmt::format("{} needs root ({})", what, said),
+      return Error{fmt::format("{} needs root ({})", what, last_printed),
                    "Log in as root, allow sudo for this user, or give its password with --ask-sudo-password.",
                    ErrorKind::needs_root};
     case CaptureEnd::timed_out:
       return Error{fmt::format("{} did not finish in time", what),
                    "Look for a hung device or mount, or raise --timeout.", ErrorKind::timed_out};
     case CaptureEnd::too_large:
-      return Error{fmt::format("{} gave more than {}", what, to_string(Bytes{kMaxCapturedBytes})), "",
+      return Error{fmt::format("{} printed more than {}", what, to_string(Bytes{kMaxCapturedBytes})), "",
                    ErrorKind::too_much_output};
     case CaptureEnd::failed:
       break;
   }
-  return Error{fmt::format("{} failed: {}", what, said)};
+  return Error{fmt::format("{} failed: {}", what, last_printed)};
 }
 
 }  // namespace
 
 const Captured* find_item(const std::vector<Captured>& items, std::string_view name) {
-  const auto item = std::find_if(items.begin(), items.end(), [&](const Captured& each) { return each.name == name; });
+  const auto item = std::ranges::find(items, name, &Captured::name);
   return item == items.end() ? nullptr : &*item;
 }
 
 const CapturedFile* file_of(const Captured& item, std::string_view path) {
-  const auto file =
-      std::find_if(item.files.begin(), item.files.end(), [&](const auto& each) { return each.path == path; });
+  const auto file = std::ranges::find(item.files, path, &CapturedFile::path);
   return file == item.files.end() ? nullptr : &*file;
 }
 
@@ -54,13 +54,12 @@ bool is_not_installed(const std::vector<Captured>& items, std::string_view name)
 }
 
 Result<std::string_view> output_of(const std::vector<Captured>& items, std::string_view name) {
-  const auto item = whole_item(items, name);
-  if (!item) return item.error();
-  return std::string_view((*item)->out);
+  const Captured* item = find_item(items, name);
+  return item == nullptr ? not_collected() : output_of(*item);
 }
 
 Result<std::string_view> output_of(const Captured& item) {
-  if (const auto whole = if_whole(item); !whole) return whole.error();
+  if (const auto whole = if_complete(item); !whole) return whole.error();
   return std::string_view(item.out);
 }
 
@@ -72,8 +71,7 @@ std::vector<std::string> under(std::string_view folder, std::initializer_list<st
 
 Result<const Captured*> whole_item(const std::vector<Captured>& items, std::string_view name) {
   const Captured* item = find_item(items, name);
-  if (item == nullptr) return not_collected();
-  return if_whole(*item);
+  return item == nullptr ? not_collected() : if_complete(*item);
 }
 
 Result<FactTree> json_of(const std::vector<Captured>& items, std::string_view name) {

@@ -10,17 +10,17 @@
 
 namespace starctl {
 
-// The named item if it was read whole, or why not, in words for a finding.
+// Returns the named item if it was read completely. Otherwise the error explains why not, for use in a finding.
 Result<const Captured*> whole_item(const std::vector<Captured>& items, std::string_view name);
 
 const Captured* find_item(const std::vector<Captured>& items, std::string_view name);
 const CapturedFile* file_of(const Captured& item, std::string_view path);
 bool is_not_installed(const std::vector<Captured>& items, std::string_view name);
-Result<std::string_view> output_of(const std::vector<Captured>& items, std::string_view name);  // of a whole item
+Result<std::string_view> output_of(const std::vector<Captured>& items, std::string_view name);  // if complete
 Result<std::string_view> output_of(const Captured& item);
 Result<FactTree> json_of(const std::vector<Captured>& items, std::string_view name);
 
-// Globs for files in one folder.
+// Returns a glob for each of the files in one directory.
 std::vector<std::string> under(std::string_view folder, std::initializer_list<std::string_view> files);
 
 // The readable files of one sysfs entry, by their path below it, trimmed.
@@ -39,7 +39,7 @@ class Attributes {
   std::map<std::string_view, std::string_view> values_;
 };
 
-// Groups the files below a folder such as "/sys/class/net/" by the entry that holds them. An entry's own link has
+// Groups the files below a directory such as "/sys/class/net/" by the entry that contains them. An entry's own link has
 // the name "". The views point into the items.
 std::map<std::string_view, Attributes> entries_under(std::string_view folder,
                                                      std::initializer_list<const Captured*> items);

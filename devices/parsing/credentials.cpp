@@ -11,38 +11,38 @@
 
 #include "core/text.h"
 #include "devices/parsing/credential_names.h"
+#include "devices/parsing/value_text.h"
 
-// Three searches each give the places of credentials:
-// - `find_named` takes the value that follows a name such as password, in any of the usual syntaxes;
-// - `find_shaped` takes what services' tokens look like, and the places that URLs and common commands have for a
-// password;
-// - `find_random`, for logs, takes long strings that no person would have written.
-// The first two skip ahead with one automaton each, so text without credentials costs little.
+// Three searches find the ranges of text that contain credentials:
+// - `find_named` finds the value after a name such as "password", in any of the usual syntaxes.
+// - `find_shaped` finds tokens in the formats of known services, and passwords in URLs and common commands.
+// - `find_random` finds long strings that look random. It is used only for logs.
+// The first two each use one regular expression to skip ahead, so text without credentials costs little.
 namespace starctl {
 namespace {
 
 constexpr std::size_t kNowhere = std::string_view::npos;
 
-struct SecretPlace {
+struct SecretRange {
   std::size_t from = 0;
   std::size_t to = 0;
   bool needs_quotes = false;  // it was a number in JSON
 };
-using SecretPlaces = std::vector<SecretPlace>;
+using SecretRanges = std::vector<SecretRange>;
 
 bool is_letter_or_digit(char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0; }
 bool is_one_of(char letter, std::string_view letters) { return letters.find(letter) != kNowhere; }
-bool is_of_a_name(char letter) { return is_letter_or_digit(letter) || is_one_of(letter, "_-."); }
+bool is_name_character(char letter) { return is_letter_or_digit(letter) || is_one_of(letter, "_-."); }
 
 bool mixes_letters_and_digits(std::string_view value, std::size_t least) {
   return value.size() >= least && std::ranges::any_of(value, is_digit) &&
          std::ranges::any_of(value, [](unsigned char letter) { return std::isalpha(letter) != 0; });
 }
 
-// What stands between a name and its value.
-enum class Joint : std::uint8_t { equals, colon, element, flag, prose };
+// The syntax between a name and its value.
+enum class Separator : std::uint8_t { equals, colon, element, flag, prose };
 
-// Reads on from the end of a name to the end of its value.
+// Parses the text from the end of a name to the end of its value.
 class NamedValue {
  public:
   NamedValue(std::string_view text, std::size_t name_start, std::size_t name_end)
@@ -51,22 +51,22 @@ class NamedValue {
         before_(text.substr(0, name_start)),
         at_(name_end) {}
 
-  std::optional<SecretPlace> find() {
+  std::optional<SecretRange> find() {
     const Secrecy secrecy = secrecy_of(name_);
-    const auto joint = secrecy == Secrecy::none ? std::nullopt : read_joint();
-    if (!joint) return std::nullopt;
+    const auto separator = secrecy == Secrecy::none ? std::nullopt : read_separator();
+    if (!separator) return std::nullopt;
     skip(" \t");
-    const auto quoted = *joint == Joint::element ? std::nullopt : read_quoted();
-    // Its start is enough to judge by, and "key=key=key=..." must not be read to its end each time.
+    const auto quoted = *separator == Separator::element ? std::nullopt : read_quoted();
+    // The start of the value is enough to decide. Otherwise "key=key=key=..." would take quadratic time.
     constexpr std::size_t kJudgedLength = 128;
-    const SecretPlace place =
-        quoted ? *quoted : read_bare(secrecy, *joint, std::min(at_ + kJudgedLength, text_.size()));
-    const auto value = text_.substr(place.from, place.to - place.from);
+    const SecretRange range =
+        quoted ? *quoted : read_bare(secrecy, *separator, std::min(at_ + kJudgedLength, text_.size()));
+    const auto value = text_.substr(range.from, range.to - range.from);
     if (value.empty() || value.starts_with(kRedacted.substr(0, kRedacted.size() - 1))) return std::nullopt;
-    if (!quoted && !may_be_bare(value, *joint)) return std::nullopt;
-    const bool is_prose = *joint == Joint::prose && !quoted;
-    if (!fits(value, secrecy, *joint, is_prose)) return std::nullopt;
-    return quoted ? place : read_bare(secrecy, *joint, text_.size());
+    if (!quoted && !may_be_bare(value, *separator)) return std::nullopt;
+    const bool is_prose = *separator == Separator::prose && !quoted;
+    if (!looks_secret(value, secrecy, *separator, is_prose)) return std::nullopt;
+    return quoted ? range : read_bare(secrecy, *separator, text_.size());
   }
 
  private:
@@ -81,43 +81,43 @@ class NamedValue {
     return at_ - from;
   }
 
-  std::optional<Joint> read_joint() {
-    if (before_.ends_with('<') && take(">")) return Joint::element;
+  std::optional<Separator> read_separator() {
+    if (before_.ends_with('<') && take(">")) return Separator::element;
     has_json_name_ = take("\"");
     const bool is_closed = has_json_name_ || take("'") || take("\\\"");
     take("]");
     const bool has_space = skip(" \t") > 0;
-    if (take(":=") || take("=>") || take("==") || take("=") || take("%3D") || take("%3d")) return Joint::equals;
-    // "/etc/passwd: Permission denied" and "Secret::load" name no value.
-    if (take(":")) return before_.ends_with('/') || take(":") ? std::nullopt : std::optional(Joint::colon);
+    if (take(":=") || take("=>") || take("==") || take("=") || take("%3D") || take("%3d")) return Separator::equals;
+    // In "/etc/passwd: Permission denied" and "Secret::load", no value follows the colon.
+    if (take(":")) return before_.ends_with('/') || take(":") ? std::nullopt : std::optional(Separator::colon);
     // ['--token', 'x'], and Kubernetes' {"name": "TOKEN", "value": "x"}.
     if (take(",")) {
       skip(" ");
-      if (take("\"value\":") || take("'value':") || take("value:")) return Joint::colon;
+      if (take("\"value\":") || take("'value':") || take("value:")) return Separator::colon;
       const bool is_listed = is_closed && (name_.starts_with('-') || before_.ends_with("('"));
-      return is_listed ? std::optional(Joint::flag) : std::nullopt;
+      return is_listed ? std::optional(Separator::flag) : std::nullopt;
     }
     if (!has_space || is_closed) return std::nullopt;
-    // Megatron's list of arguments.
-    if (rest().starts_with("...") && skip(".") > 0) return Joint::colon;
-    if (name_.starts_with('-')) return Joint::flag;
-    if (take("is: ") || take("was: ")) return Joint::colon;
-    static_cast<void>(take("is ") || take("was "));
-    return Joint::prose;
+    // Megatron prints its arguments as "name ....... value".
+    if (rest().starts_with("...") && skip(".") > 0) return Separator::colon;
+    if (name_.starts_with('-')) return Separator::flag;
+    if (take("is: ") || take("was: ")) return Separator::colon;
+    if (!take("is ")) take("was ");
+    return Separator::prose;
   }
 
-  std::optional<SecretPlace> read_quoted() {
+  std::optional<SecretRange> read_quoted() {
     if (rest().starts_with("b'")) ++at_;
     const std::string_view quote = rest().substr(0, rest().starts_with("\\\"") ? 2 : 1);
     if (quote != "\"" && quote != "'" && quote != "\\\"") return std::nullopt;
     const std::size_t from = at_ + quote.size();
-    // The quote may also be the end of a JSON string that holds the name.
+    // The quote may instead close a JSON string that contains the name.
     if (quote == "\"" && !has_json_name_ && from < text_.size() && is_one_of(text_[from], ",}]\r\n"))
-      return SecretPlace{from, from};
+      return SecretRange{from, from};
     std::size_t to = from;
     while (to < text_.size() && text_[to] != '\n' && !text_.substr(to).starts_with(quote))
       to += text_[to] == '\\' && to + 1 < text_.size() ? 2 : 1;
-    return SecretPlace{from, to};
+    return SecretRange{from, to};
   }
 
   bool starts_its_line() const {
@@ -125,13 +125,13 @@ class NamedValue {
     return last == kNowhere || before_[last] == '\n';
   }
 
-  SecretPlace read_bare(Secrecy secrecy, Joint joint, std::size_t limit) const {
-    if (joint == Joint::element) return {at_, std::min(text_.find_first_of("<\n", at_), text_.size())};
-    const bool is_assigned = joint == Joint::equals || joint == Joint::colon;
-    const bool may_hold_spaces =
+  SecretRange read_bare(Secrecy secrecy, Separator separator, std::size_t limit) const {
+    if (separator == Separator::element) return {at_, std::min(text_.find_first_of("<\n", at_), text_.size())};
+    const bool is_assigned = separator == Separator::equals || separator == Separator::colon;
+    const bool may_contain_spaces =
         is_assigned && (secrecy == Secrecy::header || (secrecy == Secrecy::password && starts_its_line()));
     std::size_t to = at_;
-    for (; to < limit && !is_one_of(text_[to], may_hold_spaces ? "\r\n" : "\r\n \t"); ++to) {
+    for (; to < limit && !is_one_of(text_[to], may_contain_spaces ? "\r\n" : "\r\n \t"); ++to) {
       const char next = to + 1 < text_.size() ? text_[to + 1] : ' ';
       const bool closes = text_[to] == '"' || (text_[to] == '\'' && !is_letter_or_digit(next));
       if (closes || (text_[to] == '\\' && next == '"')) break;
@@ -141,18 +141,17 @@ class NamedValue {
     return {at_, to, has_json_name_};
   }
 
-  bool may_be_bare(std::string_view value, Joint joint) const {
-    const std::string plain = lowercase(value);
-    if (plain == "null" || plain == "none" || plain == "true" || plain == "false") return false;
-    if (joint == Joint::colon && is_one_of(value.front(), "{[")) return false;
-    if (joint == Joint::flag && value.starts_with('-')) return false;
+  bool may_be_bare(std::string_view value, Separator separator) const {
+    if (equals_any(lowercase(value), {"null", "none", "true", "false"})) return false;
+    if (separator == Separator::colon && is_one_of(value.front(), "{[")) return false;
+    if (separator == Separator::flag && value.starts_with('-')) return false;
     return !(name_ == "PWD" && value.starts_with('/'));
   }
 
-  bool fits(std::string_view value, Secrecy secrecy, Joint joint, bool is_prose) const {
+  bool looks_secret(std::string_view value, Secrecy secrecy, Separator separator, bool is_prose) const {
     constexpr std::size_t kShortestOpaque = 12;
     constexpr std::size_t kShortestInProse = 6;
-    if (secrecy == Secrecy::possible && joint != Joint::colon && joint != Joint::prose &&
+    if (secrecy == Secrecy::possible && separator != Separator::colon && separator != Separator::prose &&
         lowercase(name_).ends_with("pass"))
       return true;
     if (secrecy == Secrecy::password) return !is_prose || mixes_letters_and_digits(value, kShortestInProse);
@@ -168,17 +167,17 @@ class NamedValue {
   bool has_json_name_ = false;
 };
 
-void find_named(std::string_view text, SecretPlaces& places) {
+void find_named(std::string_view text, SecretRanges& ranges) {
   static const RE2 stems(kSecretNameStems, RE2::Latin1);
   re2::StringPiece stem;
   for (std::size_t at = 0; stems.Match({text.data(), text.size()}, at, text.size(), RE2::UNANCHORED, &stem, 1);) {
     auto start = static_cast<std::size_t>(stem.data() - text.data());
     std::size_t end = start + stem.size();
-    while (start > at && is_of_a_name(text[start - 1])) --start;
-    while (end < text.size() && is_of_a_name(text[end])) ++end;
-    const auto place = NamedValue(text, start, end).find();
-    if (place) places.push_back(*place);
-    at = place ? place->to : end;
+    while (start > at && is_name_character(text[start - 1])) --start;
+    while (end < text.size() && is_name_character(text[end])) ++end;
+    const auto range = NamedValue(text, start, end).find();
+    if (range) ranges.push_back(*range);
+    at = range ? range->to : end;
   }
 }
 
@@ -195,7 +194,7 @@ std::string shapes_expression() {
        R"((\$(?:[156y]|2[aby]|argon2i?d?)\$[\w./$=,+]{16,}))",
        (R"(\b((?:gh[pousr]_|github_pat_|gl(?:pat|dt|rt)-|xox[a-z]-|nvapi-|wandb_v1_|dckr_pat_|pypi-Ag|)"
         R"([sr]k_(?:live|test)_|sk-(?:proj|ant)-|tskey-|AIza|GOCSPX-|hv[sb]\.|ya29\.)[\w-]{16,}))"),
-       // Names of hosts and files start with these too.
+       // Host names and file names can also start with these, so 16 letters or digits in a row are required.
        R"(\b((?:hf_|api_org_|sk-|gsk_|xai-|xapp-)[\w-]{0,40}[A-Za-z0-9]{16}[\w-]*))",
        R"(\b((?:AKIA|ASIA)[A-Z0-9]{12,}|LTAI[A-Za-z0-9]{12,}|(?:npm_|r8_|dapi)[A-Za-z0-9]{30,}|SG\.[\w-]{16,}\.[\w-]+))",
        R"(\b(eyJ[\w-]{8,}(?:\.[\w-]*){1,4}))",
@@ -213,7 +212,7 @@ std::string shapes_expression() {
       "|");
 }
 
-void find_shaped(std::string_view text, SecretPlaces& places) {
+void find_shaped(std::string_view text, SecretRanges& ranges) {
   constexpr std::size_t kGroups = 32;
   static const RE2 shapes(shapes_expression(), RE2::Latin1);
   std::array<re2::StringPiece, kGroups> groups;
@@ -222,14 +221,15 @@ void find_shaped(std::string_view text, SecretPlaces& places) {
     const auto& found = *std::find_if(groups.begin() + 1, groups.end(), [](const auto& each) { return !each.empty(); });
     const auto from = static_cast<std::size_t>(found.data() - text.data());
     at = from + found.size();
-    if (text.substr(from, found.size()) != kRedacted) places.push_back({from, at});
+    if (text.substr(from, found.size()) != kRedacted) ranges.push_back({from, at});
   }
 }
 
-// Base64 changes between capitals, small letters and digits at six places in ten; names and paths do so far less.
+// Base64 switches between capitals, small letters and digits at about 60% of its characters. Names and paths switch far
+// less often.
 bool looks_random(std::string_view word) {
   constexpr std::size_t kShortest = 24;
-  constexpr std::size_t kHexKeyDigits = 40;  // as Weights & Biases has them
+  constexpr std::size_t kHexKeyDigits = 40;  // the length of a Weights & Biases key
   if (word.size() < kShortest || word.starts_with("_Z")) return false;
   if (word.size() == kHexKeyDigits && word.find_first_not_of("0123456789abcdef") == kNowhere) return true;
   enum Class : std::uint8_t { capital, small, digit, none };
@@ -249,36 +249,36 @@ bool looks_random(std::string_view word) {
          std::min(counts[capital], counts[small]) * 5 >= word.size();
 }
 
-// In each longest run of letters, digits and these signs.
-void find_random(std::string_view text, std::string_view signs, SecretPlaces& places) {
+// Tests each longest run of letters, digits and `signs`.
+void find_random(std::string_view text, std::string_view signs, SecretRanges& ranges) {
   for (std::size_t from = 0, to = 0; from < text.size(); from = ++to) {
     while (to < text.size() && (is_letter_or_digit(text[to]) || is_one_of(text[to], signs))) ++to;
-    if (looks_random(text.substr(from, to - from))) places.push_back({from, to});
+    if (looks_random(text.substr(from, to - from))) ranges.push_back({from, to});
   }
 }
 
-// In order. They may overlap.
-SecretPlaces places_of_credentials(std::string_view text, TextKind kind) {
-  SecretPlaces places;
-  find_named(text, places);
-  find_shaped(text, places);
+// The ranges are sorted by their start, and may overlap.
+SecretRanges find_credentials(std::string_view text, TextKind kind) {
+  SecretRanges ranges;
+  find_named(text, ranges);
+  find_shaped(text, ranges);
   if (kind == TextKind::log) {
-    find_random(text, "_", places);
-    find_random(text, "_-+/", places);
+    find_random(text, "_", ranges);
+    find_random(text, "_-+/", ranges);
   }
-  std::ranges::stable_sort(places, {}, &SecretPlace::from);
-  return places;
+  std::ranges::stable_sort(ranges, {}, &SecretRange::from);
+  return ranges;
 }
 
-std::string with_places_hidden(std::string_view text, const SecretPlaces& places, std::size_t from, std::size_t to) {
+std::string with_ranges_redacted(std::string_view text, const SecretRanges& ranges, std::size_t from, std::size_t to) {
   std::string out;
   std::size_t done = from;
-  for (const SecretPlace& place : places) {
-    if (place.to <= done || place.from >= to) continue;
-    if (place.from >= done) out += text.substr(done, place.from - done);
+  for (const SecretRange& range : ranges) {
+    if (range.to <= done || range.from >= to) continue;
+    if (range.from >= done) out += text.substr(done, range.from - done);
     if (!out.ends_with(kRedacted))
-      out += place.needs_quotes ? fmt::format("\"{}\"", kRedacted) : std::string(kRedacted);
-    done = place.to;
+      out += range.needs_quotes ? fmt::format("\"{}\"", kRedacted) : std::string(kRedacted);
+    done = range.to;
   }
   if (done < to) out += text.substr(done, to - done);
   return out;
@@ -287,16 +287,16 @@ std::string with_places_hidden(std::string_view text, const SecretPlaces& places
 }  // namespace
 
 void remove_credentials(std::string& text, TextKind kind) {
-  const SecretPlaces places = places_of_credentials(text, kind);
-  if (!places.empty()) text = with_places_hidden(text, places, 0, text.size());
+  const SecretRanges ranges = find_credentials(text, kind);
+  if (!ranges.empty()) text = with_ranges_redacted(text, ranges, 0, text.size());
 }
 
 std::string cut_without_credentials(std::string_view line, std::size_t from, std::size_t length) {
   constexpr std::size_t kMargin = 256;
   const std::size_t before = std::min(from, kMargin);
   const auto text = line.substr(from - before, before + length + kMargin);
-  return with_places_hidden(text, places_of_credentials(text, TextKind::log), before,
-                            std::min(before + length, text.size()));
+  return with_ranges_redacted(text, find_credentials(text, TextKind::log), before,
+                              std::min(before + length, text.size()));
 }
 
 }  // namespace starctl

@@ -12,10 +12,11 @@ namespace starctl {
 
 namespace {
 
-constexpr std::size_t kFarthestStamp = 130;
+constexpr std::size_t kMaxTimestampOffset = 130;
 constexpr int kAnyLeapYear = 2000;
 
-std::optional<Stamp> stamp_at(std::optional<int> year, unsigned month, unsigned day, const std::array<int, 3>& clock) {
+std::optional<Stamp> make_timestamp(std::optional<int> year, unsigned month, unsigned day,
+                                    const std::array<int, 3>& clock) {
   const std::chrono::year_month_day date{std::chrono::year(year.value_or(kAnyLeapYear)), std::chrono::month(month),
                                          std::chrono::day(day)};
   if (!date.ok()) return std::nullopt;
@@ -45,7 +46,7 @@ std::optional<Stamp> stamp_in(std::string_view line) {
   static const RE2 glog(R"(\b[EWIF](\d\d?)(\d\d) (\d\d):(\d\d):(\d\d)\.)", RE2::Latin1);
   static const RE2 named(R"(\b([A-Z][a-z][a-z]) +(\d\d?) (\d\d):(\d\d):(\d\d)(?:(?: [A-Z]+)? (20\d\d)\b)?)",
                          RE2::Latin1);
-  const re2::StringPiece start(line.data(), std::min(line.size(), kFarthestStamp));
+  const re2::StringPiece start(line.data(), std::min(line.size(), kMaxTimestampOffset));
   if (!RE2::PartialMatch(start, any)) return std::nullopt;
   int year = 0;
   unsigned month = 0;
@@ -53,13 +54,14 @@ std::optional<Stamp> stamp_in(std::string_view line) {
   std::array<int, 3> clock{};
   auto& [hour, minute, second] = clock;
   if (RE2::PartialMatch(start, iso, &year, &month, &day, &hour, &minute, &second))
-    return stamp_at(year, month, day, clock);
-  if (RE2::PartialMatch(start, glog, &month, &day, &hour, &minute, &second)) return stamp_at({}, month, day, clock);
+    return make_timestamp(year, month, day, clock);
+  if (RE2::PartialMatch(start, glog, &month, &day, &hour, &minute, &second))
+    return make_timestamp({}, month, day, clock);
   std::string month_name;
   std::string year_text;
   if (!RE2::PartialMatch(start, named, &month_name, &day, &hour, &minute, &second, &year_text)) return std::nullopt;
   const auto place = std::string_view("JanFebMarAprMayJunJulAugSepOctNovDec").find(month_name);
-  return place < 36 ? stamp_at(parse_number<int>(year_text), static_cast<unsigned>(place / 3 + 1), day, clock)
+  return place < 36 ? make_timestamp(parse_number<int>(year_text), static_cast<unsigned>(place / 3 + 1), day, clock)
                     : std::nullopt;
 }
 

@@ -6,21 +6,21 @@
 
 namespace starctl {
 
-// As a host's wall clock showed it. Zones are ignored, since most lines of a job's log have none.
+// A time on a host's wall clock. Time zones are ignored, because most lines of a job's log have none.
 using LogTime = std::chrono::sys_seconds;
 
 struct Stamp {
   LogTime time{};
   bool has_year = true;
 
-  // In the year that puts it nearest, where it has none.
+  // If the timestamp has no year, this uses the year that puts it nearest to `reference`.
   LogTime near(LogTime reference) const;
 };
 
-// ISO's, syslog's, `dmesg -T`'s and PyTorch's.
+// Finds a timestamp in the format of ISO 8601, syslog, `dmesg -T` or PyTorch.
 std::optional<Stamp> stamp_in(std::string_view line);
 
-// Plain dmesg's "[12345.678901]".
+// Reads the seconds since boot from a timestamp of plain dmesg, such as "[12345.678901]".
 std::optional<std::chrono::seconds> uptime_in(std::string_view body);
 
 }  // namespace starctl

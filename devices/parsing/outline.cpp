@@ -6,27 +6,24 @@
 
 namespace starctl {
 
-std::size_t Outline::place_of(Keys keys) const {
-  const auto is_wanted = [&](const OutlineLine& line) {
-    return std::find(keys.begin(), keys.end(), line.key) != keys.end();
-  };
-  return std::find_if(begin(), end(), is_wanted) - begin();
+std::size_t Outline::index_of(Keys keys) const {
+  return std::find_if(begin(), end(), [&](const OutlineLine& line) { return equals_any(line.key, keys); }) - begin();
 }
 
-bool Outline::has(Keys keys) const { return place_of(keys) < lines_.size(); }
+bool Outline::has(Keys keys) const { return index_of(keys) < lines_.size(); }
 
 std::string_view Outline::operator[](Keys keys) const {
-  const std::size_t place = place_of(keys);
-  return place < lines_.size() ? lines_[place].value : "";
+  const std::size_t index = index_of(keys);
+  return index < lines_.size() ? lines_[index].value : "";
 }
 
-Outline Outline::after(Keys keys) const { return lines_.subspan(std::min(place_of(keys) + 1, lines_.size())); }
-Outline Outline::before(Keys keys) const { return lines_.first(place_of(keys)); }
+Outline Outline::after(Keys keys) const { return lines_.subspan(std::min(index_of(keys) + 1, lines_.size())); }
+Outline Outline::before(Keys keys) const { return lines_.first(index_of(keys)); }
 
 Outline Outline::under(Keys headings) const {
-  const std::size_t place = place_of(headings);
-  if (place == lines_.size() || !lines_[place].is_heading) return {};
-  const auto rest = lines_.subspan(place + 1);
+  const std::size_t index = index_of(headings);
+  if (index == lines_.size() || !lines_[index].is_heading) return {};
+  const auto rest = lines_.subspan(index + 1);
   return rest.first(std::find_if(rest.begin(), rest.end(), [](const auto& line) { return line.is_heading; }) -
                     rest.begin());
 }

@@ -6,8 +6,10 @@
 #include <vector>
 
 #include "core/formats/fact_tree.h"
+#include "devices/parsing/value_text.h"
 
-// Output made of headings and "key: value" lines. Lookups go by order alone, as pasting often spoils indentation.
+// An outline is output that consists of headings and "key: value" lines. Lookups use only the order of the lines,
+// because pasting often breaks the indentation.
 namespace starctl {
 
 struct OutlineLine {
@@ -16,8 +18,6 @@ struct OutlineLine {
   std::string_view value{};
   bool is_heading = false;
 };
-
-using Keys = std::initializer_list<std::string_view>;
 
 class Outline {
  public:
@@ -29,7 +29,7 @@ class Outline {
   const OutlineLine& front() const { return lines_.front(); }
 
   bool has(Keys keys) const;
-  std::string_view operator[](Keys keys) const;  // the first such value; blank where there is none
+  std::string_view operator[](Keys keys) const;  // the first value with one of the keys, or an empty text
   Outline after(Keys keys) const;
   Outline before(Keys keys) const;
   Outline under(Keys headings) const;  // up to the next heading
@@ -40,7 +40,7 @@ class Outline {
   void add_to(FactTree& tree) const;  // nested by depth
 
  private:
-  std::size_t place_of(Keys keys) const;
+  std::size_t index_of(Keys keys) const;
 
   std::span<const OutlineLine> lines_;
 };

@@ -9,18 +9,18 @@
 
 namespace starctl {
 
-// What a reader made of a vendor's output. A reader gives nothing for output that is not of its kind.
+// The result of parsing a vendor's output. A Reader returns nothing for output of another kind.
 template <class T>
 struct Reading {
   T value{};
   FactTree tree{FactTree::Shape::map};
-  std::string cut_short{};  // how it shows that the output is not whole
+  std::string cut_short{};  // why the output looks truncated; empty if it is complete
 };
 
 template <class T>
 using Reader = std::optional<Reading<T>> (*)(std::string_view text);
 
-// For a live host, where only whole output counts.
+// Parses the output of a live host. Truncated output is an error there.
 template <class T>
 Result<T> read_whole(const Result<std::string_view>& text, Reader<T> read, std::string_view what) {
   if (!text) return text.error();

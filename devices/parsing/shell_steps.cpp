@@ -1,6 +1,7 @@
 #include "devices/parsing/shell_steps.h"
 
 #include "core/text.h"
+#include "devices/parsing/value_text.h"
 
 namespace starctl {
 namespace {
@@ -39,8 +40,7 @@ step() {
 CaptureEnd step_end(const Captured& item) {
   constexpr int kNotFound = 127;
   if (item.exit_status == 0) return CaptureEnd::complete;
-  if (contains(item.err, "sudo: not found") || contains(item.err, "password is required") ||
-      contains(item.err, "sudoers") || contains(item.err, "incorrect password"))
+  if (contains_any(item.err, {"sudo: not found", "password is required", "sudoers", "incorrect password"}))
     return CaptureEnd::needs_root;
   return item.exit_status == kNotFound ? CaptureEnd::not_installed : CaptureEnd::complete;
 }

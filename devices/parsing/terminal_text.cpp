@@ -26,7 +26,7 @@ std::string without_escapes(std::string_view text) {
     const bool caret = text.starts_with("^[[");  // as `cat -v` shows an escape
     if (text.front() == '\x1B' || caret) {
       text.remove_prefix(caret ? 1 + escape_length(text.substr(1)) : escape_length(text));
-    } else if (text.starts_with("[4mGPU") || text.starts_with("[0m")) {  // the paste dropped the ESC alone
+    } else if (text.starts_with("[4mGPU") || text.starts_with("[0m")) {  // the paste lost only the ESC byte
       text.remove_prefix(3);
     } else if (text.starts_with('>') && starts_line) {  // an e-mail's quotation
       text.remove_prefix(text.starts_with("> ") ? 2 : 1);
@@ -44,13 +44,11 @@ bool is_prompt(std::string_view whole) {
   auto line = trim(whole);
   if (line.starts_with('(') && contains(line, ") ")) line = text_after(line, ") ");  // a Python environment's name
   if (line.starts_with("# Port") && contains(line, ": Lid ")) return false;          // perfquery's title
-  if (line == "$" || line == "#" || line.starts_with("$ ") || line.starts_with("# ") || line.starts_with("❯"))
-    return true;
+  if (line == "$" || line == "#" || starts_with_any(line, {"$ ", "# ", "❯"})) return true;
   const auto end = line.find_first_of("$#%>");
   if (end == std::string_view::npos || (end + 1 < line.size() && line[end + 1] != ' ')) return false;
   const auto first = line.substr(0, std::min(end, line.find(' ')));
-  return (contains(first, "@") && !contains(first, "\"") && !contains(first, "<") &&
-          split_words(line.substr(0, end)).size() <= 2) ||
+  return (contains(first, "@") && !contains_any(first, {"\"", "<"}) && split_words(line.substr(0, end)).size() <= 2) ||
          (first.starts_with("bash-") && first.size() == end);
 }
 

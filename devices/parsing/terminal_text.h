@@ -3,10 +3,9 @@
 #include <string>
 #include <string_view>
 
-// Undoing what a terminal does to a command's output.
 namespace starctl {
 
-// Without colour codes and other escapes, the fences of a ticket's code block, or an e-mail's quoting.
+// Removes colour codes and other terminal escapes, the fences of a Markdown code block, and e-mail quoting.
 std::string without_escapes(std::string_view text);
 
 // Whether the line is a shell's prompt, with or without a command.

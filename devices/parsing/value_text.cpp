@@ -1,5 +1,6 @@
 #include "devices/parsing/value_text.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/text.h"
@@ -30,6 +31,20 @@ std::string_view text_after(std::string_view text, std::string_view marker) {
 std::string_view text_between(std::string_view text, std::string_view open, std::string_view close) {
   const auto rest = text_after(text, open);
   return rest.substr(0, rest.find(close));
+}
+
+bool equals_any(std::string_view text, Keys words) { return std::ranges::find(words, text) != words.end(); }
+
+bool contains_any(std::string_view text, Keys parts) {
+  return std::ranges::any_of(parts, [&](auto part) { return contains(text, part); });
+}
+
+bool starts_with_any(std::string_view text, Keys starts) {
+  return std::ranges::any_of(starts, [&](auto start) { return text.starts_with(start); });
+}
+
+bool matches_any_wildcard(std::string_view text, Keys wildcards) {
+  return std::ranges::any_of(wildcards, [&](auto wildcard) { return matches_wildcard(text, wildcard); });
 }
 
 }  // namespace starctl

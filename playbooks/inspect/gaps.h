@@ -8,7 +8,7 @@ namespace starctl {
 
 using ReadAs = std::optional<PastedOutput> (*)(std::string_view kind, std::string_view text);
 
-// Notes the commands that failed in one output, and the text that nothing read. `read` is what was recognised in it.
+// Records the commands that failed in one output, and the text that no reader used. `read` is what was recognised.
 void note_gaps(std::string_view output, std::span<const PastedOutput> read, ReadAs read_as, PastedHost& host);
 
 }  // namespace starctl

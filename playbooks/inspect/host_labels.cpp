@@ -14,7 +14,7 @@ namespace starctl {
 namespace {
 
 bool is_a_name(std::string_view word) {
-  return !word.empty() && word.size() <= kMaxNameLength && std::all_of(word.begin(), word.end(), [](unsigned char c) {
+  return !word.empty() && word.size() <= kMaxNameLength && std::ranges::all_of(word, [](unsigned char c) {
     return std::isalnum(c) != 0 || c == '-' || c == '.' || c == '_';
   });
 }
@@ -38,11 +38,11 @@ LabelledLine split_prefix(std::string_view line) {
   }
   // grep puts no space after a file's name.
   if (const auto host = host_in_path(label); !host.empty() && host != label) return {host, rest};
-  // The kernel's own, where a paste has lost the timestamps.
-  const bool of_kernel = label == "NVRM" || label == "mce" || label == "kernel" || label.starts_with("nvidia-nvswitch");
+  // These prefixes are the kernel's own. They start a line if the paste has lost the timestamps.
+  const bool is_kernel_prefix = equals_any(label, {"NVRM", "mce", "kernel"}) || label.starts_with("nvidia-nvswitch");
   // srun pads its labels.
   if (parse_number<unsigned>(trim(label))) label = trim(label);
-  return {is_spaced && is_a_name(label) && !of_kernel ? label : "", after_space};
+  return {is_spaced && is_a_name(label) && !is_kernel_prefix ? label : "", after_space};
 }
 
 template <class Split>
@@ -62,10 +62,8 @@ TextsByHost gather_by_host(std::string_view text, std::size_t most_hosts, const 
   return texts;
 }
 
-std::size_t count_filled_lines(std::string_view text) {
-  const auto lines = split_lines(text);
-  return static_cast<std::size_t>(
-      std::count_if(lines.begin(), lines.end(), [](auto line) { return !trim(line).empty(); }));
+std::size_t count_nonblank_lines(std::string_view text) {
+  return std::ranges::count_if(split_lines(text), [](auto line) { return !trim(line).empty(); });
 }
 
 }  // namespace
@@ -99,16 +97,14 @@ TextsByHost texts_by_prefix(std::string_view text, std::size_t most_hosts) {
   TextsByHost texts = gather_by_host(text, most_hosts, [](std::string_view line) {
     return split_prefix(line.starts_with("pdsh@") || line.starts_with("clush: ") ? text_after(line, ": ") : line);
   });
-  const auto count_hosts = [&](const auto& is_wanted) {
-    return static_cast<std::size_t>(std::count_if(texts.hosts.begin(), texts.hosts.end(), is_wanted));
-  };
   // srun labels the lines of one job with its ranks, and only the first prints the settings.
-  if (count_hosts([](const HostText& each) { return contains(each.text, "nThread "); }) == 1 &&
-      count_hosts([](const HostText& each) { return !parse_number<unsigned>(each.host); }) == 0)
+  if (std::ranges::count_if(texts.hosts, [](const HostText& each) { return contains(each.text, "nThread "); }) == 1 &&
+      std::ranges::all_of(texts.hosts,
+                          [](const HostText& each) { return parse_number<unsigned>(each.host).has_value(); }))
     return {};
-  // Among many lines without a prefix, most prefixes are an output's own keys.
-  const std::size_t bare = count_filled_lines(texts.rest);
-  if (bare * 5 <= count_filled_lines(text)) return texts;
+  // If many lines have no prefix, most of the apparent prefixes are keys in the output and not host names.
+  const std::size_t bare = count_nonblank_lines(texts.rest);
+  if (bare * 5 <= count_nonblank_lines(text)) return texts;
   texts = gather_by_host(text, most_hosts, [](std::string_view line) {
     const LabelledLine labelled = split_prefix(line);
     return looks_like_a_host(labelled.host) ? labelled : LabelledLine();

@@ -4,16 +4,16 @@
 #include <string_view>
 #include <vector>
 
-// Telling from a line's own label which host printed it.
+// Works out which host printed a line, from the line's own label.
 namespace starctl {
 
-// "mlx5_0", "eth1" or "GPU3".
+// Whether the word is like "mlx5_0", "eth1" or "GPU3".
 bool names_a_device(std::string_view word);
 
-// For where a word may as well be a title or a key: a host's name then needs a digit.
+// For a word that could also be a title or a key. It counts as a host name only if it contains a digit.
 bool looks_like_a_host(std::string_view word);
 
-// "gpu01" in "logs/gpu01/dmesg.txt" or "gpu01.log"; blank where no part looks like a host.
+// Returns "gpu01" for "logs/gpu01/dmesg.txt" or "gpu01.log", or an empty text if no part looks like a host name.
 std::string_view host_in_path(std::string_view path);
 
 struct HostText {
@@ -26,12 +26,12 @@ struct TextsByHost {
   std::string rest{};             // the lines that name no host
 };
 
-// These stop at one host more than `most_hosts`.
+// These two functions stop once they have found one host more than `most_hosts`.
 
-// By the prefixes of pdsh, clush, `srun -l`, `parallel --tag`, `grep -H` and `kubectl logs --prefix`.
+// Splits by the prefixes of pdsh, clush, `srun -l`, `parallel --tag`, `grep -H` and `kubectl logs --prefix`.
 TextsByHost texts_by_prefix(std::string_view text, std::size_t most_hosts);
 
-// The kernel's lines of a syslog or a journal, if they are from several hosts.
+// Splits the kernel's lines of a syslog or a journal, if they are from several hosts.
 TextsByHost texts_by_syslog_host(std::string_view text, std::size_t most_hosts);
 
 }  // namespace starctl

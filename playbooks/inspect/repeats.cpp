@@ -17,7 +17,7 @@
 namespace starctl {
 namespace {
 
-// Past the bracket that closes the one at `at`.
+// Returns the position after the bracket that closes the one at `at`.
 std::optional<std::size_t> end_of_json(std::string_view text, std::size_t at) {
   int depth = 0;
   for (bool in_string = false; at < text.size(); ++at) {
@@ -38,8 +38,8 @@ std::size_t next_json_object(std::string_view text, std::size_t from) {
   return from;
 }
 
-// The text without its second and later JSON objects, and then each of those. What stands between them stays whole.
-std::vector<std::string> with_json_apart(std::string_view text) {
+// The first part is the text without its second and later JSON objects. Each of those objects is a further part.
+std::vector<std::string> split_json_objects(std::string_view text) {
   std::vector<std::string> parts(1);
   std::size_t kept = 0;
   auto end = trim(text).starts_with('[') ? std::nullopt : end_of_json(text, next_json_object(text, 0));
@@ -66,7 +66,8 @@ using Cuts = std::vector<const char*>;  // where the second and later outputs st
 Cuts later_first_lines(std::string_view start, std::string_view text) {
   Cuts cuts;
   bool has_one = false;
-  for (const auto line : contains(text, start) ? split_lines(text) : std::vector<std::string_view>()) {
+  if (!contains(text, start)) return cuts;
+  for (const auto line : split_lines(text)) {
     if (is_first_line(line, start) && std::exchange(has_one, true)) cuts.push_back(line.data());
   }
   return cuts;
@@ -74,7 +75,7 @@ Cuts later_first_lines(std::string_view start, std::string_view text) {
 
 // The device that a line of ibstat, ibstatus, ibv_devinfo, `nvidia-smi nvlink`, perfquery or lspci introduces.
 std::string_view device_introduced_by(std::string_view line) {
-  if (line.starts_with("CA '") || line.starts_with("Infiniband device '") || line.starts_with("hca_id:")) return line;
+  if (starts_with_any(line, {"CA '", "Infiniband device '", "hca_id:"})) return line;
   if (line.starts_with("GPU ") && contains(line, "(UUID:")) return line.substr(0, line.find(':'));
   if (line.starts_with("# Port") && contains(line, ": Lid ")) return line.substr(0, line.find('('));
   const auto first = line.substr(0, line.find(' '));
@@ -105,7 +106,7 @@ void cut_each(std::vector<std::string_view>& parts, const std::function<Cuts(std
 }  // namespace
 
 std::vector<std::string> repeats_in(std::string_view text) {
-  const auto documents = with_json_apart(text);
+  const auto documents = split_json_objects(text);
   std::vector<std::string_view> parts(documents.begin(), documents.end());
   for (const char* start : {"Settings for ", "NIC statistics:", "Identifier  ", "driver: ", "| NVIDIA-SMI ", "GPU0",
                             "<topology", "| Diagnostic "})

@@ -8,7 +8,7 @@ namespace starctl {
 
 constexpr std::size_t kMostPastedOutputs = 100'000;
 
-// A loop over interfaces or hosts prints one output after another, with no prompt between. These are the outputs.
+// A loop over interfaces or hosts prints one output after another, with no prompt between. This splits them.
 std::vector<std::string> repeats_in(std::string_view text);
 
 }  // namespace starctl

@@ -18,14 +18,14 @@ namespace {
 
 using Lines = std::vector<std::string_view>;
 
-// nccl-tests starts all but its rows with "#", as root's prompt does.
+// nccl-tests starts every line except its rows with "#". These lines must not be mistaken for root's prompt.
 class NcclTestsComments {
  public:
   bool has(std::string_view whole) {
     const auto line = trim(whole);
     if (!line.starts_with('#')) return false;
-    const bool starts = contains(line, "nThread ") || line.starts_with("# nccl-tests version") ||
-                        line.starts_with("# Collective test") || contains(line, "busbw");
+    const bool starts = contains_any(line, {"nThread ", "busbw"}) ||
+                        starts_with_any(line, {"# nccl-tests version", "# Collective test"});
     const bool is_own = starts || is_within_ || (has_run_ && line == "#");
     is_within_ = (is_within_ || (starts && !contains(line, "concluded"))) && !contains(line, "Avg bus bandwidth");
     has_run_ = is_own;
@@ -52,7 +52,7 @@ SectionHeading heading_for(std::string_view word, std::size_t lines) {
   return {std::string(host.empty() ? word : host), !host.empty(), lines};
 }
 
-// As dshbak and `clush -b` print a set of hosts between two rules, and `more` a file's name.
+// dshbak and `clush -b` print a set of hosts between two rules. `more` prints a file's name in the same way.
 std::optional<SectionHeading> heading_between_rules(const Lines& lines, std::size_t at) {
   if (at + 2 >= lines.size() || !is_rule(lines[at]) || lines[at + 2] != lines[at]) return std::nullopt;
   const auto word = trim(lines[at + 1].substr(0, lines[at + 1].find(" (")));
@@ -80,7 +80,7 @@ std::optional<SectionHeading> heading_in(std::string_view line) {
   const auto words = split_words(name);
   for (auto word : words) {
     if (word.ends_with(':')) word.remove_suffix(1);
-    // A title of several words may hold a model's name, as in "## H100 results".
+    // A title of several words may contain a model's name, as in "## H100 results".
     const bool may_be_a_host = words.size() == 1 || (words.size() <= 4 && lowercase(word) == word);
     if (may_be_a_host && !host_in_path(word).empty()) return heading_for(word, 1);
   }
@@ -95,7 +95,8 @@ std::string_view bare_name_in(std::string_view line) {
   return looks_like_a_host(line) || names_a_device(line) ? line : "";
 }
 
-// A name alone on its line may be anything. It is a heading in a list that starts with one, and holds another.
+// A name alone on its line could be anything. It counts as a heading only if a different name follows before the next
+// prompt.
 bool starts_a_list_of_names(const Lines& lines, std::size_t at) {
   const auto first = bare_name_in(lines[at]);
   for (++at; !first.empty() && at < lines.size() && !is_prompt(lines[at]); ++at) {
@@ -104,7 +105,7 @@ bool starts_a_list_of_names(const Lines& lines, std::size_t at) {
   return false;
 }
 
-// The host that ran the prompt's command: the one that it gives to ssh, or else the prompt's own.
+// Returns the host that ran the prompt's command: the target of ssh, or else the host in the prompt.
 std::string host_of_prompt(std::string_view line) {
   static const RE2 remote(
       R"([$#%>] +(?:sudo )?ssh(?: +-[bcFiJlop] *\S+| +-\w+)* +(?:[\w.-]+@)?(\w[\w.-]{0,254})(?: |$))");
@@ -124,7 +125,7 @@ std::string columns_in_prompt(std::string_view line) {
   return fields.empty() ? "" : replace_all(replace_all(replace_all(fields, "\"", ""), "'", ""), ",", ", ") + "\n";
 }
 
-// A filter may rightly print nothing, so a command with one does not count.
+// A filter may correctly print nothing, so a command with a filter is ignored.
 std::string_view plain_command_of(std::string_view prompt) {
   const auto command = trim(prompt.substr(std::min(prompt.find_first_of("$#%>"), prompt.size() - 1) + 1));
   return command.find_first_of("|>") != std::string_view::npos || contains(command, "grep") ? "" : command;
@@ -144,9 +145,9 @@ std::set<std::string_view> answered_commands(const Lines& lines) {
   return answered;
 }
 
-class SectionCutter {
+class SectionSplitter {
  public:
-  SectionCutter(std::string_view text, const std::function<void(const PasteSection&)>& handle)
+  SectionSplitter(std::string_view text, const std::function<void(const PasteSection&)>& handle)
       : lines_(split_lines(text)), answered_(answered_commands(lines_)), handle_(handle) {}
 
   void cut() {
@@ -173,7 +174,7 @@ class SectionCutter {
     in_report_ = in_report_ || starts_report;
     if (line.starts_with("####") || (section_.text.empty() && trim(line).empty())) return 1;
     section_.text.append(line) += '\n';
-    awaits_output_ = false;
+    is_after_heading_ = false;
     return 1;
   }
 
@@ -193,25 +194,25 @@ class SectionCutter {
       section_.is_listed = true;
       handle_(section_);  // so that a host that printed nothing is known too
     }
-    awaits_output_ = true;
+    is_after_heading_ = true;
   }
 
-  // A heading that stands just above a prompt says more than the prompt does.
+  // A heading directly above a prompt takes precedence over the prompt.
   void start_after_prompt(std::string_view line) {
     close();
     in_list_of_names_ = false;
     columns_ = columns_in_prompt(line);
-    if (!awaits_output_) section_.label.clear();
+    if (!is_after_heading_) section_.label.clear();
     const std::string host = host_of_prompt(line);
-    if (host.empty() || (awaits_output_ && section_.is_listed)) return;
+    if (host.empty() || (is_after_heading_ && section_.is_listed)) return;
     section_.host = host;
     section_.is_listed = false;
-    owes_output_ = answered_.contains(plain_command_of(line));
+    expects_output_ = answered_.contains(plain_command_of(line));
   }
 
   void close() {
     in_report_ = false;
-    if (std::exchange(owes_output_, false) && section_.text.empty())
+    if (std::exchange(expects_output_, false) && section_.text.empty())
       handle_({.host = section_.host, .is_listed = true});
     if (section_.text.empty()) return;
     section_.columns = columns_;
@@ -227,14 +228,14 @@ class SectionCutter {
   std::string columns_;
   bool in_report_ = false;
   bool in_list_of_names_ = false;
-  bool awaits_output_ = false;  // a heading has had none yet
-  bool owes_output_ = false;    // the last prompt has a command that printed something elsewhere
+  bool is_after_heading_ = false;  // no output has followed the last heading yet
+  bool expects_output_ = false;    // the last prompt has a command that printed something elsewhere
 };
 
 }  // namespace
 
 void for_each_section(std::string_view text, const std::function<void(const PasteSection&)>& handle) {
-  SectionCutter(text, handle).cut();
+  SectionSplitter(text, handle).cut();
 }
 
 }  // namespace starctl

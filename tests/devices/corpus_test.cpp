@@ -73,12 +73,12 @@ TEST_F(Corpus, NoFileOfTheseKindsIsLeftOutAndNoOtherIsMistakenForOne) {
     folders.insert(file.path.substr(0, file.path.find('/')));
   }
   for (const auto& folder : std::filesystem::directory_iterator(kCorpus)) {
-    // benchmarks_test.cpp has these.
+    // benchmarks_test.cpp covers these.
     if (!folder.is_directory() || folder.path().filename() == "perftest" || folder.path().filename() == "nccl-tests")
       continue;
     for (const auto& entry : std::filesystem::directory_iterator(folder)) {
       if (!entry.is_regular_file() || listed.contains(entry.path()) || folder.path().filename() == "job-logs") continue;
-      // A BMC's whole tree is for serving, and is no output that a user would paste.
+      // A BMC's complete tree is there for the mock server. No user would paste it.
       if (entry.path().extension() == ".zst") continue;
       EXPECT_FALSE(folders.contains(folder.path().filename())) << entry << " has no row in corpus_facts.cpp";
       EXPECT_THAT(error_of(inspect_file("f", contents_of(entry.path()), default_limits())),

@@ -7,7 +7,7 @@
 namespace starctl {
 namespace {
 
-// "0.8183 mW / -0.87 dBm"; no light at all is "-inf dBm".
+// Reads "0.8183 mW / -0.87 dBm". No optical power at all is printed as "-inf dBm".
 std::optional<double> dbm_in(std::string_view value) {
   if (!value.ends_with("dBm")) return std::nullopt;
   return leading_number(text_after(value, "/")).value_or(kNoLight);
@@ -84,10 +84,10 @@ std::optional<Reading<OpticalModule>> read_ethtool_module(std::string_view text)
     if (line.value == "On" && contains(flag, " warning")) module.warnings.push_back(flag);
   }
   const auto flags = all[{"Alarm/warning flags implemented"}];
-  const bool lost_light =
+  const bool lacks_rx_power =
       all.has({"Laser wavelength"}) && all[{"Optical diagnostics support"}] != "No" && module.received_dbm.empty();
-  const bool lost_flags = all[{"Optical diagnostics support"}] == "Yes" && flags != "Yes" && flags != "No";
-  if (!all.has({"Vendor SN"}) || lost_light || lost_flags ||
+  const bool lacks_flags = all[{"Optical diagnostics support"}] == "Yes" && flags != "Yes" && flags != "No";
+  if (!all.has({"Vendor SN"}) || lacks_rx_power || lacks_flags ||
       (flags == "Yes" && !dbm_in(all[{"Laser rx power low warning threshold"}])))
     reading.cut_short = "it stops before the module's last field";
   return reading;
@@ -105,9 +105,9 @@ std::optional<Reading<NicCounters>> read_ethtool_statistics(std::string_view tex
     counters[std::string(line.key)] = {leading_count(line.value).value_or(0)};
     listed.set(line.key, line.value);
   }
-  // mlx5 lists its software's counters first, and the wire's after them.
-  const bool lost_phy = counters.contains("rx_wqe_err") && !counters.contains("link_down_events_phy");
-  if (counters.empty() || lost_phy || (lines.back().is_heading && contains(lines.back().key, "_")))
+  // mlx5 lists its software counters first, and its physical port counters after them.
+  const bool lacks_phy_counters = counters.contains("rx_wqe_err") && !counters.contains("link_down_events_phy");
+  if (counters.empty() || lacks_phy_counters || (lines.back().is_heading && contains(lines.back().key, "_")))
     reading.cut_short = "it stops before its last counter";
   return reading;
 }

@@ -34,12 +34,12 @@ Result<std::vector<Bond>> bonds_in(const std::vector<Captured>& items) {
     if (!file.error.empty()) return Error{file.error};
     Bond& bond = bonds.emplace_back(Bond{base_name(file.path)});
     const auto lines = outline_of(file.content);
-    for (const Outline leg :
+    for (const Outline member :
          Outline(lines).sections([](const OutlineLine& line) { return line.key == "Slave Interface"; })) {
-      const auto megabits = leading_count(leg[{"Speed"}]);
-      bond.legs.push_back({std::string(leg.front().value), leg[{"MII Status"}] == "up",
+      const auto megabits = leading_count(member[{"Speed"}]);
+      bond.legs.push_back({std::string(member.front().value), member[{"MII Status"}] == "up",
                            megabits ? std::optional(Speed{*megabits}) : std::nullopt,
-                           std::string(leg[{"Aggregator ID"}])});
+                           std::string(member[{"Aggregator ID"}])});
     }
   }
   return bonds;

@@ -18,7 +18,7 @@ Result<PerInterface<T>> for_each_answer(const std::vector<Captured>& items, std:
 }
 
 Error dcb_refusal(const CapturedFile& answer) {
-  return {"`dcb` " + answer.error, "Read the setting with the vendor's tool, and waive this.",
+  return {"`dcb` " + answer.error, "Read the setting with the vendor's tool, and waive this finding.",
           contains(answer.error, "not supported") ? ErrorKind::not_installed : ErrorKind::other};
 }
 
@@ -29,7 +29,7 @@ std::optional<unsigned> dscp_named(std::string_view name) {
   return parse_number<unsigned>(name);
 }
 
-// A driver trusts DSCP as soon as it has a mapping from it.
+// A driver trusts DSCP as soon as it has any DSCP-to-priority mapping.
 Result<Trust> trust_in(const CapturedFile& answer) {
   if (!answer.error.empty()) return dcb_refusal(answer);
   return contains(text_between(answer.content, "dscp-prio", "\n"), ":") ? Trust::dscp : Trust::pcp;
@@ -44,8 +44,8 @@ Result<std::map<std::string, Dcqcn>> dcqcn_in(const std::vector<Captured>& items
     if (parts.size() < 8 || !file.error.empty()) continue;
     Dcqcn& dcqcn = all[std::string(parts[4])];
     if (parts.size() == 8) dcqcn.parameters[std::string(parts[7])] = trim(file.content);
-    if (parts.size() == 9 && trim(file.content) == "1")
-      (parts[6] == "roce_np" ? dcqcn.notifying : dcqcn.reacting).push_back(leading_count(parts[8]).value_or(0));
+    Priorities& enabled = parts[6] == "roce_np" ? dcqcn.notifying : dcqcn.reacting;
+    if (parts.size() == 9 && trim(file.content) == "1") enabled.push_back(leading_count(parts[8]).value_or(0));
   }
   return all;
 }

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "core/text.h"
+#include "devices/parsing/value_text.h"
 
 namespace starctl {
 namespace {
@@ -29,7 +30,7 @@ std::vector<PerftestColumn> perftest_columns(std::string_view header) {
   return columns;
 }
 
-// Runs that went side by side print a row each for the same size, and the slowest counts.
+// Runs in parallel each print a row for the same message size. The slowest row counts.
 struct PerftestFigures {
   std::map<double, double> bits_per_second;  // by the messages' size
   std::map<double, Nanos> latencies;
@@ -65,22 +66,22 @@ bool says_perftest_did_not_start(std::string_view text) {
          contains(text, "Unable to open file descriptor for socket connection");
 }
 
-// Empty for a line that is no row, and false for one that stops short.
+// Returns nothing if the line is not a row, and false if the row is truncated.
 std::optional<bool> add_perftest_row(std::string_view line, const std::vector<PerftestColumn>& columns,
                                      PerftestFigures& figures, Reading<PerftestResults>& reading) {
   const auto cells = split_words(line);
   if (columns.empty() || cells.empty() ||
-      !std::all_of(cells.begin(), cells.end(), [](auto cell) { return parse_number<double>(cell).has_value(); }))
+      !std::ranges::all_of(cells, [](auto cell) { return parse_number<double>(cell).has_value(); }))
     return std::nullopt;
   if (cells.size() < columns.size()) return false;
   const bool has_percentiles =
-      std::any_of(columns.begin(), columns.end(), [](const auto& column) { return column.name.starts_with("99% "); });
+      std::ranges::any_of(columns, [](const auto& column) { return column.name.starts_with("99% "); });
   FactTree& row = reading.tree.list("rows").add("");
   for (std::size_t i = 0; i < columns.size(); ++i) {
     row.add(columns[i].unit.empty() ? columns[i].name : fmt::format("{}[{}]", columns[i].name, columns[i].unit),
             FactTree::Shape::literal)
         .text = decimal(*parse_number<double>(cells[i]), 6);
-    // Without percentiles the typical latency comes first, and the mean adds nothing to it.
+    // Without percentiles, use the typical latency. Use the mean only if the typical latency is not printed.
     if (columns[i].name != "t_avg" || columns[i - 1].name != "t_typical")
       figures.add(columns[i], *parse_number<double>(cells[i]), *parse_number<double>(cells[0]), has_percentiles);
   }
@@ -90,7 +91,7 @@ std::optional<bool> add_perftest_row(std::string_view line, const std::vector<Pe
 
 void add_perftest_settings(std::string_view line, FactTree& tree) {
   static const RE2 setting(R"(\s*([A-Za-z][\w.*\- ]*?)\s*: (\S+))");
-  if (line.starts_with("local address") || line.starts_with("remote address") || line.starts_with("GID:")) {
+  if (starts_with_any(line, {"local address", "remote address", "GID:"})) {
     tree.list("addresses").add("", FactTree::Shape::text).text = line;
     return;
   }
@@ -98,8 +99,8 @@ void add_perftest_settings(std::string_view line, FactTree& tree) {
   for (std::string key, value; RE2::Consume(&rest, setting, &key, &value);) {
     if (!tree[key].exists()) tree.set(key, value);
     for (FactTree& each : tree.children) {
-      const auto listed = key == "Device" && each.key == key ? split(each.text, ',') : std::vector<std::string_view>();
-      if (!listed.empty() && std::find(listed.begin(), listed.end(), value) == listed.end()) each.text += "," + value;
+      if (key == "Device" && each.key == key && std::ranges::count(split(each.text, ','), value) == 0)
+        each.text += "," + value;
     }
   }
 }

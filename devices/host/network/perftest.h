@@ -8,7 +8,7 @@
 
 namespace starctl {
 
-// ib_write_bw, ib_read_lat and the rest. The server's and the client's output may be interleaved.
+// Reads ib_write_bw, ib_read_lat and the other perftest tools. The server's and the client's output may be interleaved.
 std::optional<Reading<PerftestResults>> read_perftest(std::string_view text);
 
 // Where the second and later runs start, if several follow each other.

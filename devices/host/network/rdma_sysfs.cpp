@@ -10,9 +10,9 @@
 namespace starctl {
 namespace {
 
-constexpr std::string_view kRdmaFolder = "/sys/class/infiniband/";
+constexpr std::string_view kRdmaClassPath = "/sys/class/infiniband/";
 constexpr int kMostPorts = 4;
-constexpr std::uint64_t kGidsRead = 20;  // as files; most of the 255 are empty, so a script lists the later ones in use
+constexpr std::uint64_t kGidsRead = 20;  // read as files; a script lists the later ones that are in use
 constexpr const char* kLaterGidsItem = "infiniband.gids";
 constexpr const char* kListLaterGids = R"sh(for port in /sys/class/infiniband/*/ports/[1-4]; do
   grep -sHv '0000:0000:0000:0000$' "$port"/gids/[2-9]? "$port"/gids/??? | while IFS=: read -r file gid; do
@@ -48,24 +48,24 @@ RdmaPort port_in_sysfs(std::string_view device, int number, const Attributes& fi
 void add_later_gids(const std::vector<Captured>& items, RdmaPort& port) {
   const auto listed = output_of(items, kLaterGidsItem);
   if (!listed || !port.gids) return;
-  const std::string own = fmt::format("{}{}/ports/{} ", kRdmaFolder, port.device, port.number);
+  const std::string own = fmt::format("{}{}/ports/{} ", kRdmaClassPath, port.device, port.number);
   for (const auto line : split_lines(*listed)) {
-    const auto words = line.starts_with(own) ? split_words(line) : std::vector<std::string_view>();
-    const auto gid =
-        words.size() > 2 ? gid_of(leading_count(words[1]).value_or(0), words[2], words.back()) : std::nullopt;
+    const auto words = split_words(line);
+    if (!line.starts_with(own) || words.size() < 3) continue;
+    const auto gid = gid_of(leading_count(words[1]).value_or(0), words[2], words.back());
     if (gid) port.gids->push_back(*gid);
   }
 }
 
 void add_mtus(const std::vector<Captured>& items, const DeviceFacts& facts, std::vector<RdmaPort>& ports) {
-  const auto told = read_whole(output_of(items, "ibv_devinfo"), read_ibv_devinfo, "ibv_devinfo");
+  const auto devinfo = read_whole(output_of(items, "ibv_devinfo"), read_ibv_devinfo, "ibv_devinfo");
   for (RdmaPort& port : ports) {
     for (const Interface& interface : facts.interfaces.or_empty()) {
       if (port.layer == LinkLayer::ethernet && interface.name == port.interface && interface.mtu)
         port.mtu = roce_mtu_within(*interface.mtu);
     }
-    if (port.mtu || !told) continue;
-    for (const RdmaPort& same : *told) {
+    if (port.mtu || !devinfo) continue;
+    for (const RdmaPort& same : *devinfo) {
       if (same.name() == port.name()) port.mtu = same.mtu;
     }
   }
@@ -77,7 +77,7 @@ Result<std::vector<RdmaPort>> ports_in_sysfs(const std::vector<Captured>& items,
   if (!item || !links) return (item ? links : item).error();
   if (!facts.interfaces) return facts.interfaces.error();
   std::vector<RdmaPort> ports;
-  for (const auto& [device, files] : entries_under(kRdmaFolder, {*item, *links})) {
+  for (const auto& [device, files] : entries_under(kRdmaClassPath, {*item, *links})) {
     for (int number = 1; number <= kMostPorts; ++number) {
       if (number == 1 || files.has(fmt::format("ports/{}/state", number)))
         ports.push_back(port_in_sysfs(device, number, files));
@@ -104,7 +104,7 @@ Result<NicCounters> counters_in_sysfs(const std::vector<Captured>& items) {
     const auto value = leading_count(file.content);
     if (!value) continue;
     const auto [earlier, is_first] = first.try_emplace(file.path, *value);
-    // One that was read only once shows no rise either way, and one that fell was reset.
+    // A counter that was read only once has no known rise. A counter that fell was reset.
     if (!is_first)
       counters.by_port[counted_port_in(file.path)][base_name(file.path)] = {*value,
                                                                             *value - std::min(*value, earlier->second)};
@@ -115,7 +115,7 @@ Result<NicCounters> counters_in_sysfs(const std::vector<Captured>& items) {
 }  // namespace
 
 void add_rdma_items(const CapturePlan& plan, std::vector<CaptureItem>& items) {
-  const std::vector<std::string> adapters = {fmt::format("{}*", kRdmaFolder)};
+  const std::vector<std::string> adapters = {fmt::format("{}*", kRdmaClassPath)};
   auto files =
       under("/sys/class/infiniband/*/ports/[1-4]/", {"state", "phys_state", "rate", "link_layer", "gids/?", "gids/1?",
                                                      "gid_attrs/types/?", "gid_attrs/types/1?", "gid_attrs/ndevs/0"});

@@ -6,7 +6,7 @@ namespace starctl {
 
 void add_rdma_items(const CapturePlan& plan, std::vector<CaptureItem>& items);
 
-// After the interfaces, whose MTU bounds RoCE's.
+// Call this after the interfaces are read, because an interface's MTU limits its RoCE MTU.
 void read_rdma_capture(const std::vector<Captured>& items, DeviceFacts& facts);
 
 }  // namespace starctl

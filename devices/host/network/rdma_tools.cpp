@@ -80,9 +80,8 @@ RdmaPort port_in_devinfo(Outline adapter, Outline port) {
       leading_number(port[{"active_width"}]).value_or(0) * leading_number(port[{"active_speed"}]).value_or(0);
   read.rate = rdma_rate_of(decimal(gigabits, 1));
   for (const OutlineLine& line : port) {
-    if (!line.key.starts_with("GID[")) continue;
-    // Older tools do not tell a GID's type.
-    if (!contains(line.value, "RoCE")) continue;
+    // Older tools do not print a GID's type.
+    if (!line.key.starts_with("GID[") || !contains(line.value, "RoCE")) continue;
     if (!read.gids) read.gids.emplace();
     const auto gid =
         gid_of(leading_count(line.key.substr(4)).value_or(0), line.value.substr(0, line.value.find(',')), line.value);

@@ -9,7 +9,7 @@ std::optional<Reading<std::vector<RdmaPort>>> read_ibstat(std::string_view text)
 std::optional<Reading<std::vector<RdmaPort>>> read_ibstatus(std::string_view text);
 std::optional<Reading<std::vector<RdmaPort>>> read_ibv_devinfo(std::string_view text);
 
-// These take the words of the tools and of sysfs alike: "Active", "4: ACTIVE", "PORT_ACTIVE (4)".
+// These accept the spellings of both the tools and sysfs: "Active", "4: ACTIVE", "PORT_ACTIVE (4)".
 std::optional<LinkState> rdma_state_of(std::string_view state, std::string_view physical_state);
 LinkLayer link_layer_of(std::string_view name);
 std::optional<Speed> rdma_rate_of(std::string_view gigabits);

@@ -17,7 +17,7 @@ std::vector<int> members_of(std::string_view bitmap) {
   std::vector<int> members;
   constexpr std::size_t kLongestBitmap = 65536;  // far more CPUs than Linux can have
   auto words = split(bitmap.substr(0, kLongestBitmap), ',');
-  std::reverse(words.begin(), words.end());
+  std::ranges::reverse(words);
   for (std::size_t word = 0; word < words.size(); ++word) {
     const std::uint32_t bits = hex_number(words[word]);
     for (unsigned bit = 0; bit < 32; ++bit) {
@@ -61,7 +61,7 @@ class HwlocWalker : public pugi::xml_tree_walker {
 
  private:
   void add_node(const pugi::xml_node& object) {
-    // High-bandwidth and GPU memory borrow the CPUs of the node beside them, and carry a subtype.
+    // A node of high-bandwidth or GPU memory has a subtype. Its cpuset lists the CPUs of a neighbouring node.
     const std::string_view subtype = object.attribute("subtype").value();
     const bool own_cpus = subtype.empty() || subtype == "DRAM";
     const NumaNode node{object.attribute("os_index").as_int(), Bytes{object.attribute("local_memory").as_ullong()},

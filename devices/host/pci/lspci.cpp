@@ -5,7 +5,6 @@
 
 #include "devices/host/gpu_vendor.h"
 #include "devices/host/pci/pci_kinds.h"
-#include "devices/parsing/outline.h"
 #include "devices/parsing/value_text.h"
 
 namespace starctl {
@@ -16,14 +15,14 @@ struct PciEntry {
   std::string_view title;
   std::vector<std::string_view> lines{};
 
-  // The first line that starts so, or one `further` below it: lspci wraps a register over two.
+  // Returns the first line with this prefix, or the line `further` below it. lspci wraps a register over two lines.
   std::string_view line(std::string_view start, std::size_t further = 0) const {
     for (std::size_t i = 0; i + further < lines.size(); ++i) {
       if (lines[i].starts_with(start)) return lines[i + further];
     }
     return "";
   }
-  std::string_view holding(std::string_view part) const {
+  std::string_view line_containing(std::string_view part) const {
     const auto found = std::find_if(lines.begin(), lines.end(), [&](auto each) { return contains(each, part); });
     return found == lines.end() ? "" : *found;
   }
@@ -82,7 +81,7 @@ PcieLink link_in_register(std::string_view line) {
   return pcie_link_of(text_after(line, "Speed "), text_after(line, "Width x"));
 }
 
-// A grep for LnkSta loses the capability, but "(downgraded)" still says that it is at least a step higher.
+// A grep for LnkSta drops LnkCap, but "(downgraded)" still shows that the capability is at least one step higher.
 PcieLink least_capability(std::string_view status, PcieLink current) {
   const bool slow = contains(text_between(status, "Speed", ","), "downgraded");
   const bool narrow = contains(text_after(status, "Width"), "downgraded");
@@ -99,7 +98,7 @@ PciDevice device_from(const PciEntry& listed) {
     device.capable = least_capability(listed.line("LnkSta:"), device.current);
   device.is_virtual_function =
       contains(name, "Virtual Function") || contains(listed.line("LnkSta:"), "Speed unknown (downgraded), Width x0");
-  device.answers = !contains(name, "(rev ff)") && listed.holding("Unknown header type 7f").empty();
+  device.answers = !contains(name, "(rev ff)") && listed.line_containing("Unknown header type 7f").empty();
   if (const auto node = leading_count(text_after(listed.line("NUMA node:"), ":")))
     device.numa_node = static_cast<int>(*node % 4096);
   return device;
@@ -107,15 +106,15 @@ PciDevice device_from(const PciEntry& listed) {
 
 PciSettings settings_from(const PciEntry& listed) {
   const auto acs = listed.line("ACSCtl:");
-  const auto control = listed.holding("MaxReadReq");
-  PciSettings settings{listed.address,
-                       !listed.holding(") Root Port").empty(),
-                       contains(acs, "ReqRedir+") || contains(acs, "CmpltRedir+"),
-                       leading_count(text_after(control, "MaxPayload")),
-                       leading_count(text_after(listed.line("DevCap:"), "MaxPayload")),
-                       leading_count(text_after(control, "MaxReadReq"))};
+  const auto control = listed.line_containing("MaxReadReq");
+  PciSettings settings{.address = listed.address,
+                       .is_root_port = !listed.line_containing(") Root Port").empty(),
+                       .redirects = contains_any(acs, {"ReqRedir+", "CmpltRedir+"}),
+                       .max_payload = leading_count(text_after(control, "MaxPayload")),
+                       .payload_capability = leading_count(text_after(listed.line("DevCap:"), "MaxPayload")),
+                       .max_read_request = leading_count(text_after(control, "MaxReadReq"))};
   for (const auto flag : split_words(listed.line("UESta:"))) {
-    // Scanning the bus leaves unsupported requests behind.
+    // A normal bus scan sets the Unsupported Request bit, so that bit is not an error.
     if (flag.ends_with('+') && flag != "UnsupReq+")
       settings.uncorrected_errors.emplace_back(flag.substr(0, flag.size() - 1));
   }
@@ -131,54 +130,54 @@ void describe_device(const PciEntry& listed, const PciDevice& device, FactTree& 
     const auto line = listed.line(key);
     if (!line.empty()) tree.set(line.substr(0, line.find(':')), trim(text_after(line, ":")));
   }
-  if (const auto control = listed.holding("MaxReadReq"); !control.empty()) tree.set("DevCtl", control);
+  if (const auto control = listed.line_containing("MaxReadReq"); !control.empty()) tree.set("DevCtl", control);
   constexpr const char* kSerial = "Device Serial Number";
-  if (const auto line = listed.holding(kSerial); !line.empty()) tree.set(kSerial, trim(text_after(line, kSerial)));
+  if (const auto line = listed.line_containing(kSerial); !line.empty())
+    tree.set(kSerial, trim(text_after(line, kSerial)));
 }
 
-// "0000:1b", of the bus below a bridge.
+// Returns the bus below a bridge, such as "0000:1b".
 std::string bus_below(const PciEntry& listed) {
   const auto bus = text_between(listed.line("Bus: primary"), "secondary=", ",");
   return bus.empty() ? "" : fmt::format("{}{}", listed.address.substr(0, listed.address.find(':') + 1), bus);
 }
 
 // A card's entry ends with its driver, or failing that with a blank line.
-bool lacks_its_end(const std::vector<PciEntry>& devices, std::string_view text) {
+bool is_last_entry_unfinished(const std::vector<PciEntry>& devices, std::string_view text) {
   const PciEntry& last = devices.back();
   const auto has_driver = [](const PciEntry& each) { return !each.line("Kernel ").empty(); };
   const auto tail = text.substr(text.find_last_not_of(" \t\n"));
-  const bool ends_blank = std::count(tail.begin(), tail.end(), '\n') > 1;
+  const bool ends_blank = std::ranges::count(tail, '\n') > 1;
   return !ends_blank && !has_driver(last) && pci_device_of("", ids_in_title(last.title)).kind != PciKind::other &&
-         std::any_of(devices.begin(), devices.end(), has_driver);
+         std::ranges::any_of(devices, has_driver);
 }
 
-std::string lspci_cut(const std::vector<PciEntry>& devices, std::string_view text) {
+std::string lspci_truncation(const std::vector<PciEntry>& devices, std::string_view text) {
   const PciEntry& last = devices.back();
   const bool lost_link = !last.line("LnkCap:").empty() && link_in_register(last.line("LnkSta:")).lanes == 0 &&
                          !contains(last.line("LnkSta:"), "Width x0");
   bool lost_rest = devices.size() > 1 && !devices.front().lines.empty() && last.lines.size() < 2;
   for (const PciEntry& other : devices) {
     lost_rest |= other.title == last.title && other.lines.size() > 40 && last.lines.size() * 4 < other.lines.size() * 3;
-    // The whole bus was listed, and a bridge has a live link to a part of it that never comes.
+    // The listing is of the whole bus, but a bridge has an active link to a bus that comes after its last device.
     if (devices.size() > 8 && bus_below(other) > last.address && contains(other.line("LnkSta:", 1), "DLActive+"))
       return fmt::format("nothing is listed behind bridge {}", other.address);
   }
   // ACS is among the extended capabilities, which come last and which every switch port has.
-  const bool lost_extended = !last.line("DevCap2:").empty() && !last.holding("Downstream Port").empty() &&
+  const bool lost_extended = !last.line("DevCap2:").empty() && !last.line_containing("Downstream Port").empty() &&
                              last.line("Capabilities: [1").empty();
-  const bool lost_express = lost_extended || (!last.holding("] Express").empty() && last.line("DevSta:").empty());
+  const bool lost_express =
+      lost_extended || (!last.line_containing("] Express").empty() && last.line("DevSta:").empty());
   const bool has_capabilities = contains(last.line("Status:"), "Cap+");
   const bool lost_capabilities = has_capabilities && last.line("Capabilities:").empty();
-  return lost_link || lost_rest || lost_express || lost_capabilities || lacks_its_end(devices, text)
+  return lost_link || lost_rest || lost_express || lost_capabilities || is_last_entry_unfinished(devices, text)
              ? fmt::format("it stops inside device {}", last.address)
              : "";
 }
 
 bool is_emulated(std::string_view title) {
-  const auto name = text_after(title, ": ");
-  const Keys makers = {"Red Hat",   "VMware",       "Microsoft Corporation",
-                       "XenSource", "Google, Inc.", "Intel Corporation 440"};
-  return std::any_of(makers.begin(), makers.end(), [&](auto maker) { return name.starts_with(maker); });
+  return starts_with_any(text_after(title, ": "), {"Red Hat", "VMware", "Microsoft Corporation", "XenSource",
+                                                   "Google, Inc.", "Intel Corporation 440"});
 }
 
 }  // namespace
@@ -188,7 +187,7 @@ std::optional<Reading<PciListing>> read_lspci(std::string_view text) {
   const auto has_class = [](const PciEntry& each) {
     return ids_in_title(each.title).class_code != 0 || !each.line("Control:").empty();
   };
-  if (std::none_of(listed.begin(), listed.end(), has_class)) return std::nullopt;
+  if (std::ranges::none_of(listed, has_class)) return std::nullopt;
 
   std::map<std::string, std::string> bridge_of_bus;
   for (const PciEntry& each : listed) bridge_of_bus[bus_below(each)] = each.address;
@@ -199,19 +198,16 @@ std::optional<Reading<PciListing>> read_lspci(std::string_view text) {
     PciDevice& device = listing.bus.devices.emplace_back(device_from(each));
     device.parent = bridge_of_bus[each.address.substr(0, each.address.rfind(':'))];
     if (!each.line("DevCtl:").empty()) listing.settings.push_back(settings_from(each));
-    listing.denied |= !each.holding("<access denied>").empty();
+    listing.denied |= !each.line_containing("<access denied>").empty();
     listing.is_virtual_machine |= is_emulated(each.title);
     describe_device(each, device, tree.add(""));
   }
 
   FactTree& counts = reading.tree.add("counts");
-  for (const PciKind kind : {PciKind::gpu, PciKind::nic, PciKind::nvme, PciKind::nvswitch}) {
-    const auto& all = listing.bus.devices;
-    counts.set(name_of(kind), fmt::to_string(std::count_if(all.begin(), all.end(),
-                                                           [&](const auto& each) { return each.kind == kind; })));
-  }
+  for (const PciKind kind : {PciKind::gpu, PciKind::nic, PciKind::nvme, PciKind::nvswitch})
+    counts.set(name_of(kind), fmt::to_string(std::ranges::count(listing.bus.devices, kind, &PciDevice::kind)));
   reading.cut_short =
-      listing.denied ? "lspci was run without root, so it shows no link or setting" : lspci_cut(listed, text);
+      listing.denied ? "lspci was run without root, so it shows no link or setting" : lspci_truncation(listed, text);
   return reading;
 }
 

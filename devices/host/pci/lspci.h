@@ -12,7 +12,7 @@ struct PciListing {
   bool is_virtual_machine = false;
 };
 
-// With any of -D, -nn, -v to -vvv and -x.
+// Reads lspci with any of -D, -nn, -v to -vvv and -x.
 std::optional<Reading<PciListing>> read_lspci(std::string_view text);
 
 }  // namespace starctl

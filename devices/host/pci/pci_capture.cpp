@@ -51,8 +51,8 @@ PciDevice device_in_sysfs(std::string_view address, const Attributes& files) {
   return device;
 }
 
-// A server has hundreds of its processors' own devices, which no check looks at.
-void keep_devices_of_note(PciBus& bus) {
+// A server's processors have hundreds of PCI devices of their own, which no check uses.
+void keep_checked_devices(PciBus& bus) {
   std::set<std::string> kept;
   for (const PciDevice& device : bus.devices) {
     if (device.kind == PciKind::other || device.kind == PciKind::bridge) continue;
@@ -68,7 +68,7 @@ Result<PciBus> bus_in_sysfs(const std::vector<Captured>& items) {
   if (!pci) return pci.error();
   const auto links = whole_item(items, "pci.links");
   if (!links) return links.error();
-  // An empty bus and an unmounted /sys look alike; every machine has a loopback interface.
+  // An empty bus looks the same as an unmounted /sys. A mounted /sys always lists the loopback interface.
   if (const auto net = whole_item(items, "net"); net && (*net)->files.empty()) return Error{"/sys is not mounted"};
 
   PciBus bus;
@@ -76,7 +76,7 @@ Result<PciBus> bus_in_sysfs(const std::vector<Captured>& items) {
     if (!files.has("class")) return Error{fmt::format("the class of PCI device {} is unreadable", address)};
     bus.devices.push_back(device_in_sysfs(address, files));
   }
-  keep_devices_of_note(bus);
+  keep_checked_devices(bus);
   return bus;
 }
 
@@ -117,8 +117,8 @@ void read_pci_capture(const std::vector<Captured>& items, DeviceFacts& facts) {
     facts.pci_settings = Error{"lspci listed nothing, or no GPU or RDMA driver is loaded", "Load the drivers.",
                                ErrorKind::not_installed};
   } else if (listing->value.denied) {
-    facts.pci_settings =
-        Error{"lspci may not read the devices' settings", "Run as root on the host itself.", ErrorKind::needs_root};
+    facts.pci_settings = Error{"lspci is not allowed to read the devices' settings", "Run as root on the host itself.",
+                               ErrorKind::needs_root};
   } else {
     auto& settings = listing->value.settings;
     std::erase_if(settings,

@@ -7,7 +7,7 @@ namespace starctl {
 void add_pci_items(const CapturePlan& plan, std::vector<CaptureItem>& items);
 void read_pci_capture(const std::vector<Captured>& items, DeviceFacts& facts);
 
-// The address of the deepest PCI device along a path under /sys/devices; blank where there is none.
+// Returns the address of the deepest PCI device in a path under /sys/devices, or an empty text if there is none.
 std::string pci_address_in(std::string_view path);
 
 }  // namespace starctl

@@ -12,10 +12,10 @@ struct PciIds {
   std::uint32_t device = 0;
 };
 
-// With its kind, vendor and whether it is an RDMA adapter.
+// Returns a device with its kind, its vendor and whether it is an RDMA adapter filled in.
 PciDevice pci_device_of(std::string address, PciIds ids);
 
-// With or without "0x"; 0 for anything else.
+// Parses hexadecimal with or without "0x". Returns 0 for any other text.
 std::uint32_t hex_number(std::string_view text);
 
 PcieLink pcie_link_of(std::string_view speed, std::string_view width);

@@ -3,6 +3,7 @@
 #include "devices/host/network/rdma_tools.h"
 #include "devices/host/system/system_capture.h"
 #include "devices/parsing/captured_items.h"
+#include "devices/parsing/value_text.h"
 
 namespace starctl {
 
@@ -23,7 +24,7 @@ Result<ContainerView> read_container_view(const std::vector<Captured>& items) {
   if (!item) {
     const Captured* failed = find_item(items, "container");
     if (failed == nullptr) return item.error();
-    return Error{replace_all(item.error().message, failed->command, "looking into the container"), item.error().remedy,
+    return Error{replace_all(item.error().message, failed->command, "inspecting the container"), item.error().remedy,
                  item.error().kind};
   }
   const std::string_view text = (*item)->out;
@@ -34,7 +35,7 @@ Result<ContainerView> read_container_view(const std::vector<Captured>& items) {
   view.memlock = limits->memlock;
   for (const auto line : split_lines(text)) {
     const auto words = split_words(line);
-    view.gpus += matches_wildcard(line, "device nvidia*") || matches_wildcard(line, "device renderD*") ? 1 : 0;
+    view.gpus += starts_with_any(line, {"device nvidia", "device renderD"}) ? 1 : 0;
     view.verbs_devices += line.starts_with("device uverbs") ? 1 : 0;
     view.has_connection_manager |= line == "device rdma_cm";
     view.infiniband_ports += line == "layer InfiniBand" ? 1 : 0;

@@ -2,7 +2,7 @@
 
 #include "devices/host/capture_plan.h"
 
-// What the container or pod of --container sees.
+// These read what the container or pod named by --container can see.
 namespace starctl {
 
 void add_container_item(const CapturePlan& plan, std::vector<CaptureItem>& items);

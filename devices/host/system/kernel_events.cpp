@@ -11,7 +11,7 @@ using enum KernelEventKind;
 constexpr std::uint64_t kFallenOffTheBus = 79;
 
 struct KernelSignature {
-  std::string_view mark;  // looked for first, as that is quick
+  std::string_view mark;  // a substring, which is tested first because that is fast
   std::string_view pattern;
   KernelEventKind kind;
 };
@@ -59,12 +59,12 @@ std::optional<KernelEvent> driver_event_in(std::string_view line) {
   const auto rest = text_after(line, "Xid (");
   const auto code = leading_count(text_after(rest, "): "));
   if (!code) return std::nullopt;
-  const auto place = rest.substr(0, rest.find_first_of(" )"));
-  const auto address = parse_pci_address(place.starts_with("PCI:") ? place.substr(4) : place).value_or("");
-  const bool of_switch = contains(line, "SXid (");
+  const auto device = rest.substr(0, rest.find_first_of(" )"));
+  const auto address = parse_pci_address(device.starts_with("PCI:") ? device.substr(4) : device).value_or("");
+  const bool is_sxid = contains(line, "SXid (");
   // The lines of detail that follow an SXid repeat its code.
-  if (of_switch && !contains(rest, "atal")) return std::nullopt;
-  return KernelEvent{of_switch ? sxid : xid, address, *code, contains(rest, " Fatal") || rest.ends_with(" Required)")};
+  if (is_sxid && !contains(rest, "atal")) return std::nullopt;
+  return KernelEvent{is_sxid ? sxid : xid, address, *code, contains(rest, " Fatal") || rest.ends_with(" Required)")};
 }
 
 }  // namespace

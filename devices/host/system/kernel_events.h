@@ -4,7 +4,7 @@
 
 namespace starctl {
 
-// What one line of the kernel's log reports, with its kind, part and code; empty for an ordinary line.
+// Returns the event that one line of the kernel's log reports, or nothing for an ordinary line.
 std::optional<KernelEvent> kernel_event_in(std::string_view line);
 
 }  // namespace starctl

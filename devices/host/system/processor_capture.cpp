@@ -1,16 +1,13 @@
 #include "devices/host/system/processor_capture.h"
 
-#include <algorithm>
-
 #include "devices/host/pci/hwloc_xml.h"
 #include "devices/parsing/captured_items.h"
-#include "devices/parsing/outline.h"
 #include "devices/parsing/value_text.h"
 
 namespace starctl {
 namespace {
 
-constexpr const char* kDmiFolder = "/sys/class/dmi/id/";
+constexpr const char* kDmiPath = "/sys/class/dmi/id/";
 
 Result<MachineTopology> topology_in(const std::vector<Captured>& items) {
   const auto topology = read_whole(output_of(items, "topology"), read_hwloc_xml, "hwloc");
@@ -49,7 +46,7 @@ Result<std::map<std::string, std::size_t>> governors_in(const std::vector<Captur
 }
 
 // "0-23,48-71"
-bool cpu_lists_meet(std::string_view one, std::string_view other) {
+bool cpu_lists_overlap(std::string_view one, std::string_view other) {
   const auto bounds = [](std::string_view range) {
     const auto low = leading_count(range).value_or(0);
     return std::pair(low, leading_count(text_after(range, "-")).value_or(low));
@@ -72,7 +69,8 @@ Result<std::vector<InterruptSpread>> interrupts_in(const std::vector<Captured>& 
     for (const auto& [file, content] : files) {
       const auto allowed = affinities[text_after(file, "msi_irqs/")]["smp_affinity_list"];
       if (allowed.empty() || !files.has("device/local_cpulist")) continue;
-      ++(cpu_lists_meet(allowed, files["device/local_cpulist"]) ? spread.local : spread.remote);
+      std::size_t& count = cpu_lists_overlap(allowed, files["device/local_cpulist"]) ? spread.local : spread.remote;
+      ++count;
     }
   }
   return spreads;
@@ -86,17 +84,14 @@ bool is_guest(const std::vector<Captured>& items) {
   if (!firmware) return false;
   std::string names;
   for (const CapturedFile& file : (*firmware)->files) names += file.content;
-  const Keys guests = {"QEMU", "KVM",       "VMware",     "Virtual Machine",      "VirtualBox",
-                       "Xen",  "OpenStack", "Amazon EC2", "Google Compute Engine"};
-  return !contains(names, "metal") &&
-         std::any_of(guests.begin(), guests.end(), [&](auto name) { return contains(names, name); });
+  return !contains(names, "metal") && contains_any(names, {"QEMU", "KVM", "VMware", "Virtual Machine", "VirtualBox",
+                                                           "Xen", "OpenStack", "Amazon EC2", "Google Compute Engine"});
 }
 
 MachineIdentity identity_in(const std::vector<Captured>& items) {
   const Captured* firmware = find_item(items, "firmware");
   const auto value = [&](const char* name) {
-    const CapturedFile* file =
-        firmware != nullptr ? file_of(*firmware, fmt::format("{}{}", kDmiFolder, name)) : nullptr;
+    const CapturedFile* file = firmware != nullptr ? file_of(*firmware, fmt::format("{}{}", kDmiPath, name)) : nullptr;
     return file != nullptr ? trim(file->content) : "";
   };
   const auto serial = output_of(items, "serial");
@@ -107,7 +102,7 @@ MachineIdentity identity_in(const std::vector<Captured>& items) {
 }  // namespace
 
 void add_processor_items(std::vector<CaptureItem>& items) {
-  const std::string serial = fmt::format("{}product_serial", kDmiFolder);  // only root may read it
+  const std::string serial = fmt::format("{}product_serial", kDmiPath);  // only root may read it
   const std::vector<CaptureItem> own = {
       {"topology", Source::topology},
       {"edac", Source::files,
@@ -121,7 +116,7 @@ void add_processor_items(std::vector<CaptureItem>& items) {
        Privilege::user,
        {"/sys/class/infiniband/*"}},
       {"virtualization", Source::command, {"systemd-detect-virt", "--vm"}},
-      {"firmware", Source::files, under(kDmiFolder, {"sys_vendor", "product_name", "bios_version"})},
+      {"firmware", Source::files, under(kDmiPath, {"sys_vendor", "product_name", "bios_version"})},
       {"serial", Source::command, {"cat", serial}, Privilege::root_if_refused, {serial}},
   };
   items.insert(items.end(), own.begin(), own.end());

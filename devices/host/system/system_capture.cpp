@@ -25,23 +25,19 @@ Result<std::string> release_in(const std::vector<Captured>& items) {
   return std::string(*text);
 }
 
-// The kernel's log is a ring. Where it no longer starts with the boot, the journal has the warnings that it lost.
-// Without the right to read the journal, journalctl may succeed and print nothing.
+// The kernel's log is a ring buffer. If its start was overwritten, the journal still has the lost warnings.
+// Without permission to read the journal, journalctl may succeed and print nothing.
 constexpr const char* kReadJournal = R"sh(ring=$(dmesg) || exit
 case $ring in *'] Linux version '*) exit 0 ;; esac
 [ -n "$(journalctl -k -q -n 1)" ] && journalctl -k -q -p warning -n 10000 -o short-monotonic)sh";
 
-std::optional<double> stamp_of(std::string_view line) {
-  return line.starts_with('[') ? parse_number<double>(trim(text_between(line, "[", "]"))) : std::nullopt;
-}
-
-// The journal's lines from before the ring's first, as dmesg would have printed them.
+// Returns the journal's lines that are older than the ring buffer's first line, in dmesg's format.
 std::string overwritten_lines(std::string_view journal, std::string_view ring) {
-  const auto first_kept = stamp_of(ring);
+  const auto first_kept = seconds_since_boot(ring);
   std::string lines;
   if (!first_kept && !trim(ring).empty()) return lines;
   for (const auto line : split_lines(journal)) {
-    if (const auto stamp = stamp_of(line); stamp && (!first_kept || stamp < first_kept))
+    if (const auto stamp = seconds_since_boot(line); stamp && (!first_kept || stamp < first_kept))
       lines += fmt::format("{} {}\n", line.substr(0, line.find(']') + 1), text_after(line, " kernel: "));
   }
   return lines;
@@ -58,7 +54,8 @@ Result<KernelLog> kernel_log_in(const std::vector<Captured>& items) {
       seconds ? std::optional<Millis>(std::chrono::seconds(*seconds % (1ULL << 40U))) : std::nullopt);
 }
 
-// Jobs inherit from the daemon that starts them, where there is one. Slurm raises soft limits up to its hard ones.
+// Jobs inherit their limits from the daemon that starts them, if there is one. Slurm raises the soft limits to its hard
+// limits.
 Result<ProcessLimits> job_limits_in(const std::vector<Captured>& items) {
   const auto processes = whole_item(items, "processes");
   const auto running = [&](const char* name) { return processes ? file_of(**processes, name) : nullptr; };
@@ -75,7 +72,7 @@ Result<HostClock> clock_in(const Capture& capture) {
   const auto text = output_of(capture.items, kClockItem);
   if (!text) return text.error();
   const auto read = parse_number<std::int64_t>(text->substr(0, text->find(' ')));
-  if (!read || *read < 0) return Error{"the host did not tell its time"};
+  if (!read || *read < 0) return Error{"the host did not report its time"};
   HostClock clock{Micros(*read) - capture.clock_answered, Micros(*read) - capture.asked};
   if (const auto error = parse_number<std::int64_t>(trim(text_after(*text, " ")))) clock.kernel_error = Micros(*error);
   return clock;
@@ -85,7 +82,12 @@ Result<Filesystem> filesystem_in(const CapturedFile& file) {
   const auto words = split_words(file.content);
   if (words.size() != 5) return Error{fmt::format("{}: {}", file.path, file.error)};
   const auto number = [&](std::size_t i) { return leading_count(words[i]).value_or(0); };
-  return Filesystem{file.path, {number(0)}, {number(1)}, number(2), number(3), words[4] == "ro"};
+  return Filesystem{.path = file.path,
+                    .available = {number(0)},
+                    .size = {number(1)},
+                    .free_inodes = number(2),
+                    .inodes = number(3),
+                    .read_only = words[4] == "ro"};
 }
 
 Result<std::vector<Filesystem>> local_disks_in(const std::vector<Captured>& items) {
@@ -95,7 +97,7 @@ Result<std::vector<Filesystem>> local_disks_in(const std::vector<Captured>& item
   for (const CapturedFile& file : (*item)->files) {
     if (const auto disk = filesystem_in(file)) disks.push_back(*disk);
   }
-  if (disks.empty()) return Error{"no filesystem told its size"};
+  if (disks.empty()) return Error{"no filesystem reported its size"};
   return disks;
 }
 
@@ -117,7 +119,7 @@ Result<ProcessLimits> parse_limits(std::string owner, std::string_view text, boo
   const auto files = split_words(text_between(text, "Max open files", "\n"));
   if (memory.size() < 2 || files.size() < 2) return Error{fmt::format("the limits of {} are unreadable", owner)};
   const auto bytes = leading_count(memory[hard ? 1 : 0]);
-  // Any program may raise its own limit of files, and NCCL does.
+  // Use the hard limit for open files. Any program may raise its soft limit to that, and NCCL does.
   return ProcessLimits{std::move(owner), bytes ? std::optional(Bytes{*bytes}) : std::nullopt, leading_count(files[1])};
 }
 

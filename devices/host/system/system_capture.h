@@ -11,7 +11,7 @@ constexpr const char* kClockItem = "clock";
 void add_system_items(const CapturePlan& plan, std::vector<CaptureItem>& items);
 void read_system_capture(const Capture& capture, DeviceFacts& facts);
 
-// The soft or the hard limits in a /proc/PID/limits.
+// Parses the soft or the hard limits in a /proc/PID/limits.
 Result<ProcessLimits> parse_limits(std::string owner, std::string_view text, bool hard);
 
 }  // namespace starctl
