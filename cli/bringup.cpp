@@ -1,145 +1,87 @@
-#include <filesystem>
-#include <thread>
+#include "playbooks/bringup/bringup.h"
 
 #include "cli/commands.h"
 #include "cli/configure.h"
 #include "cli/progress_display.h"
 #include "cli/run_planning.h"
 #include "cli/running.h"
-#include "core/escape.h"
-#include "core/os/files.h"
-#include "inventory/cable_sheet.h"
-#include "inventory/writer.h"
-#include "playbooks/rerun/rerun.h"
-#include "reports/change_report.h"
 
 namespace starctl {
 namespace {
 
-constexpr Millis kTimeForNeighbours{45'000};  // most switches send LLDP every 30 s
-constexpr Millis kBetweenLooks{2000};
+Result<RunResult> run_validate(const RunFlags& flags) {
+  auto run = result_of("validate", "", flags);
+  if (!run) return run.error();
+  return std::move(run->result);
+}
 
-class Bringup {
- public:
-  explicit Bringup(const ConfigureFlags& flags) : flags_(flags), progress_(flags.run.output) {}
-
-  Result<Exit> run() {
-    progress_.announce("Step 1 of 4: the ports.");
-    if (auto end = configure(SettingStep::ports)) return *end;
-    progress_.announce("Step 2 of 4: the cabling.");
-    auto cabling = check_cabling();
-    if (!cabling) return cabling.error();
-    if (cabling->result.overall != Overall::pass) return stop_at(*cabling);
-    progress_.announce("Step 3 of 4: the other settings.");
-    if (auto end = configure(SettingStep::tuning)) return *end;
-    progress_.announce("Step 4 of 4: acceptance.");
-    auto accepted = accept();
-    if (!accepted) return accepted.error();
-    return accepted->result.overall == Overall::pass ? print(*accepted, flags_.run.output) : stop_at(*accepted);
-  }
-
- private:
-  // Has a value where the bring-up ends here. What must be mended by hand is left for acceptance to judge.
-  std::optional<Result<Exit>> configure(SettingStep until) {
-    const auto report = configure_cluster(flags_, ConfigureVerb::apply, until);
-    if (!report) return report.error();
-    if (overall_of(report->end) != Overall::pass) return print(*report, flags_.run.output);
-    has_changed_ = has_changed_ || report->end == ChangeEnd::done;
-    progress_.announce(report->summary + (report->is_incomplete ? " `starctl configure plan` lists them." : ""));
-    return std::nullopt;
-  }
-
-  // Ports that were just raised need time to link, and to hear their neighbours.
-  Result<FinishedRun> check_cabling() {
-    RunFlags flags = flags_.run;
-    flags.playbook = "cabling";
-    flags.out = flags.skip = flags.soak = "";
-    const auto listen = parse_duration(flags.settings["listen"]);
-    for (const auto deadline = Clock::now() + (listen ? *listen : kTimeForNeighbours);;
-         std::this_thread::sleep_for(kBetweenLooks)) {
-      auto run = result_of("validate", "", flags);
-      if (!run || run->result.overall == Overall::pass || !has_changed_ || Clock::now() > deadline ||
-          run->result.stages.back().end != StageEnd::finished)
-        return run;
-      std::error_code ignored;
-      std::filesystem::remove_all(run->result.folder, ignored);
+BringupSteps bringup_steps(const ConfigureFlags& flags) {
+  const auto check_cabling = [&] {
+    RunFlags run = flags.run;
+    run.playbook = "cabling";
+    run.out = run.skip = run.soak = "";
+    return run_validate(run);
+  };
+  const auto new_run_directory = [&run = flags.run] {
+    return run.out.empty() ? default_run_folder(run.state_folder, manifest_for("validate", run)) : run.out;
+  };
+  const auto accept = [&](const std::string& directory, const std::optional<std::string>& earlier_run) {
+    RunFlags run = flags.run;
+    run.playbook = "acceptance";
+    run.apply = flags.full;
+    run.out = directory;
+    if (earlier_run) {
+      run.rerun = *earlier_run;
+      run.playbook = run.skip = run.soak = "";
+      run.selection = {};
     }
-  }
+    return run_validate(run);
+  };
+  return {[&](SettingStep until) { return run_configure(flags, ConfigureVerb::apply, until); }, check_cabling,
+          new_run_directory, accept};
+}
 
-  static bool is_of(const StoredRun& stored, const Inventory& inventory, const Profiles& profiles) {
-    return write_cluster_file(stored.plan.inventory) == write_cluster_file(inventory) &&
-           write_cable_sheet(stored.plan.inventory) == write_cable_sheet(inventory) &&
-           write_profiles(stored.plan.profiles) == write_profiles(profiles);
+BringupOptions bringup_options(const RunFlags& run, bool full) {
+  const Selection& chosen = run.selection;
+  BringupOptions options{
+      run.journal_folder(),
+      join({chosen.hosts, chosen.racks, chosen.plane, run.skip, run.soak, full ? "full" : "", run.container}, "|")};
+  for (const auto& [key, value] : run.settings) {
+    if (!value.empty()) options.test_choices += fmt::format("|{}={}", key, value);
+    if (const auto time = parse_duration(value); time && key == "listen") options.lldp_timeout = *time;
   }
-
-  // The bookmark holds the flags that chose what to test, and the last acceptance run.
-  Result<FinishedRun> accept() {
-    RunFlags flags = flags_.run;
-    flags.playbook = "acceptance";
-    flags.apply = flags_.full;
-    auto inventory = required_inventory(flags.inventory);
-    const auto profiles = inventory ? profiles_for(flags, *inventory) : inventory.error();
-    if (!profiles) return profiles.error();
-    const std::string bookmark =
-        fmt::format("{}/journal/{}.bringup", flags.journal_folder(), file_name_for(inventory->name));
-    const Selection& chosen = flags.selection;
-    std::string asked = join(
-        {chosen.hosts, chosen.racks, chosen.plane, flags.skip, flags.soak, flags.apply ? "full" : "", flags.container},
-        "|");
-    for (const auto& [key, value] : flags.settings) asked += value.empty() ? "" : fmt::format("|{}={}", key, value);
-    asked = percent_encode(asked) + "\n";
-    std::error_code ignored;
-    if (flags.out.empty()) flags.out = default_run_folder(flags.state_folder, manifest_for("validate", flags));
-    const auto kept = read_file(bookmark, Bytes{1 << 20});
-    if (kept && kept->starts_with(asked) && !has_changed_) {
-      const std::string last = kept->substr(asked.size());
-      if (const auto stored = read_run(last);
-          stored && is_of(*stored, *inventory, *profiles) && what_failed(*stored).is_needed) {
-        progress_.announce(fmt::format("Only what did not pass in {} is repeated.", last));
-        flags.rerun = last;
-        flags.playbook = flags.skip = flags.soak = "";
-        flags.selection = {};
-      }
-    }
-    std::filesystem::remove(bookmark, ignored);
-    if (const auto marked =
-            write_file(bookmark, asked + std::filesystem::absolute(flags.out, ignored).string(), IfExists::refuse);
-        !marked)
-      return marked.error();
-    return result_of("validate", "", flags);
-  }
-
-  Result<Exit> stop_at(FinishedRun& run) {
-    auto status = print(run, flags_.run.output);
-    progress_.announce("After the repair, the same command goes on from here.");
-    return status;
-  }
-
-  const ConfigureFlags& flags_;
-  ProgressDisplay progress_;
-  bool has_changed_ = false;
-};
+  return options;
+}
 
 }  // namespace
 
 Result<Exit> bring_up(const ConfigureFlags& flags) {
   if (!flags.run.from.empty() || !flags.run.rerun.empty() || flags.run.local)
-    return Error{"bringup takes no --from, --rerun-failed or --local"};
-  // A mistake in the last step's flags must not come after the first has changed the cluster.
+    return Error{"bringup cannot be used with --from, --rerun-failed or --local"};
+  // The last step's flags are checked before the first step changes the cluster.
   RunFlags last = flags.run;
   last.playbook = "acceptance";
-  if (const auto plan = plan_for("validate", "", last); !plan) return plan.error();
-  if (flags.run.apply) return Bringup(flags).run();
-  const auto report = configure_cluster(flags, ConfigureVerb::apply, SettingStep::tuning);
-  return report ? print(*report, flags.run.output) : report.error();
+  const auto acceptance = plan_for("validate", "", last);
+  if (!acceptance) return acceptance.error();
+  if (!flags.run.apply) {
+    const auto report = run_configure(flags, ConfigureVerb::apply, SettingStep::tuning);
+    return report ? print(*report, flags.run.output) : report.error();
+  }
+  ProgressDisplay progress(flags.run.output);
+  const auto end = run_bringup(bringup_steps(flags), *acceptance, bringup_options(flags.run, flags.full), progress);
+  if (!end) return end.error();
+  auto status = std::visit([&](const auto& result) { return print(result, flags.run.output); }, *end);
+  if (const auto* run = std::get_if<RunResult>(&*end); run != nullptr && run->overall != Overall::pass)
+    progress.announce("After the repair, run the same command again. It continues from this step.");
+  return status;
 }
 
 void add_bringup(CommandLine& program) {
   CommandLine command =
-      program.command("bringup", "Raise the ports, check the cabling, configure the rest, and run acceptance",
+      program.command("bringup", "Bring ports up, check the cabling, apply the other settings, and run acceptance",
                       "starctl bringup -i cluster.yaml --apply");
   const auto flags = std::make_shared<ConfigureFlags>();
-  command.flag("--full", flags->full, "Also acceptance's disruptive steps: the bit error test and the soak");
+  command.flag("--full", flags->full, "Include the disruptive acceptance stages: the bit error test and the soak");
   flags->add_guards_to(command);
   flags->run.add_to(command, "");
   command.on_run([flags] { return bring_up(*flags); });

@@ -5,17 +5,12 @@
 #include "cli/commands.h"
 #include "cli/progress_display.h"
 #include "cli/run_planning.h"
-#include "configure/boot_files.h"
-#include "core/escape.h"
-#include "core/os/files.h"
-#include "isolate/executor.h"
-#include "playbooks/bringup/cluster_surveyor.h"
 #include "reports/configure_report.h"
 
 namespace starctl {
 namespace {
 
-constexpr Millis kLeastTimeToConfirm = std::chrono::seconds(3);
+constexpr Millis kMinTimeToConfirm = std::chrono::seconds(3);
 
 Result<configure::RolloutOptions> rollout_options(const ConfigureFlags& flags, ConfigureVerb verb) {
   configure::RolloutOptions options;
@@ -29,77 +24,9 @@ Result<configure::RolloutOptions> rollout_options(const ConfigureFlags& flags, C
   }
   const auto time = flags.revert_after.empty() ? options.revert_after : parse_duration(flags.revert_after);
   if (!time) return Error{"--revert-after: " + time.error().message};
-  if (*time < kLeastTimeToConfirm)
-    return Error{"--revert-after: it must be at least " + to_string(kLeastTimeToConfirm)};
+  if (*time < kMinTimeToConfirm) return Error{"--revert-after: it must be at least " + to_string(kMinTimeToConfirm)};
   options.revert_after = *time;
   return options;
-}
-
-Result<std::vector<DeviceId>> devices_to_configure(const Inventory& inventory, const Selection& selection,
-                                                   bool with_their_switches) {
-  const bool is_named = !with_their_switches && !(selection.hosts.empty() && selection.racks.empty());
-  const auto scope = Scope::of(inventory, is_named ? Selection{.plane = selection.plane} : selection);
-  if (!scope) return scope.error();
-  auto devices = is_named ? select_devices(inventory, selection) : scope->devices();
-  if (devices) std::erase_if(*devices, [&](DeviceId id) { return !inventory[id].has_login(); });
-  if (devices && devices->empty()) return Error{"none of those devices has a login"};
-  return devices;
-}
-
-Outcome write_site_files(const std::string& folder, const Inventory& inventory, ConfigureReport& report) {
-  std::size_t written = 0;
-  for (const DevicePlan& plan : report.devices) {
-    const std::string own = fmt::format("{}/{}", folder, file_name_for(plan.name));
-    for (const auto& [file, text] : configure::site_files(inventory[plan.device], plan)) {
-      std::error_code ignored;
-      std::filesystem::create_directories(own, ignored);
-      if (const auto done = write_file(fmt::format("{}/{}", own, file), text, IfExists::refuse); !done) return done;
-      ++written;
-    }
-  }
-  report.notes.push_back(fmt::format("Wrote {} under {}.", counted(written, "file"), folder));
-  return Done{};
-}
-
-struct Request {
-  const ConfigureFlags& flags;
-  ConfigureVerb verb;
-  std::vector<DeviceId> devices;
-  configure::RolloutOptions rollout;
-  RunOptions run;
-  bool raises_ports = false;
-};
-
-Result<ConfigureReport> serve(const Request& request, Session& session, Progress& progress) {
-  const RunFlags& flags = request.flags.run;
-  const Inventory& inventory = session.plan.inventory;
-  const std::string state = flags.journal_folder();
-  std::optional<Executor> executor;
-  if (flags.apply) {
-    auto journal = Journal::open(state, inventory.name, kPatienceForAnotherOperator);
-    if (!journal) return journal.error();
-    executor.emplace(session.fleet, inventory, std::move(*journal));
-    for (const auto& [target, why] : executor->undo_all()) progress.announce(why.message);
-  }
-  const auto isolations = executor ? executor->journal().isolations() : Journal::peek(state, inventory.name);
-  if (!isolations) return isolations.error();
-  // A rollback raises no port, and must read the isolated ones too.
-  configure::Intent intent(
-      inventory, session.plan.profiles,
-      request.verb == ConfigureVerb::rollback ? std::set<CableId>() : isolated_cables(inventory, *isolations));
-  intent.only_plane = inventory.find_plane(flags.selection.plane);
-  intent.raises_ports = request.raises_ports;
-  ClusterSurveyor surveyor(session, intent, request.run, progress);
-  if (request.verb == ConfigureVerb::plan) return plan_settings(surveyor, request.devices, request.rollout.last_step);
-
-  auto rollouts = executor ? executor->journal().rollouts() : Journal::peek_rollouts(state, inventory.name);
-  if (!rollouts) return rollouts.error();
-  configure::Configurer configurer(session.fleet, inventory, surveyor, executor ? &executor->journal() : nullptr,
-                                   request.rollout);
-  auto report = request.verb == ConfigureVerb::apply ? configurer.apply(request.devices, std::move(*rollouts))
-                                                     : configurer.roll_back(std::move(*rollouts));
-  if (report && !flags.apply && report->end == ChangeEnd::planned) report->summary += " Add --apply to do it.";
-  return report;
 }
 
 void add_verb(CommandLine command, ConfigureVerb verb) {
@@ -112,17 +39,19 @@ void add_verb(CommandLine command, ConfigureVerb verb) {
     command.option("--plane", "NAME", run.selection.plane, "Only this plane's ports and switches, and no tuning");
   }
   if (verb == ConfigureVerb::plan) {
-    command.option("-o,--output", "DIR", flags->files, "Write each device's planned state as files, into a new folder");
+    command.option("-o,--output", "DIR", flags->files,
+                   "Write each device's planned state as files into a new directory");
   } else {
-    command.flag("--apply", run.apply, "Do it; without this it only shows the changes, and asks the guards");
-    command.option("--assume-idle", "SET", run.assume_idle, "Hosts that cannot show that they run no job");
+    command.flag("--apply", run.apply, "Make the changes. Without this, only show them and run the safety checks");
+    command.option("--assume-idle", "SET", run.assume_idle,
+                   "Treat these hosts as idle if their jobs cannot be checked");
     flags->add_guards_to(command);
   }
   add_state_folder_flag(command, run.state_folder);
   run.access.add_to(command, true);
   run.output.add_to(command);
   command.on_run([flags, verb] {
-    const auto report = configure_cluster(*flags, verb);
+    const auto report = run_configure(*flags, verb);
     return report ? print(*report, flags->run.output) : report.error();
   });
 }
@@ -130,18 +59,17 @@ void add_verb(CommandLine command, ConfigureVerb verb) {
 }  // namespace
 
 void ConfigureFlags::add_guards_to(CommandLine& command) {
-  command.option(
-      "--override", "GUARD", overrides,
-      "jobs: go ahead though jobs are running. stale: roll back settings that cannot be read. It is recorded");
+  command.option("--override", "GUARD", overrides,
+                 "jobs: continue while jobs run. stale: roll back unreadable settings. The journal records it");
   command.option("--revert-after", "TIME", revert_after,
-                 "A device undoes a change that is not confirmed by then (default 3m)");
+                 "A device reverts a change that starctl has not confirmed within this time (default 3m)");
 }
 
-Result<ConfigureReport> configure_cluster(const ConfigureFlags& flags, ConfigureVerb verb,
-                                          std::optional<SettingStep> bringup_until) {
+Result<ConfigureReport> run_configure(const ConfigureFlags& flags, ConfigureVerb verb,
+                                      std::optional<SettingStep> bringup_until) {
   std::error_code error;
   if (!flags.files.empty() && !std::filesystem::is_empty(flags.files, error) && !error)
-    return Error{fmt::format("-o: {} is not an empty folder", flags.files)};
+    return Error{fmt::format("-o: {} is not an empty directory", flags.files)};
   auto rollout = rollout_options(flags, verb);
   auto inventory = rollout ? required_inventory(flags.run.inventory) : rollout.error();
   auto devices =
@@ -159,12 +87,19 @@ Result<ConfigureReport> configure_cluster(const ConfigureFlags& flags, Configure
   progress.start("configure");
   Session session(*plan, *pool_options, {}, [&](const Activity& activity) { progress.tick(activity); });
   if (const auto checked = check_pool(session.fleet.pool(), false); !checked) return checked.error();
-  auto report = serve({flags, verb, std::move(*devices), *rollout, *run_options, bringup_until == SettingStep::ports},
-                      session, progress);
+  auto report = configure_cluster({.verb = verb,
+                                   .devices = std::move(*devices),
+                                   .only_plane = plan->inventory.find_plane(flags.run.selection.plane),
+                                   .apply = flags.run.apply,
+                                   .enables_ports = bringup_until == SettingStep::ports,
+                                   .rollout = *rollout,
+                                   .assumed_idle = run_options->assumed_idle,
+                                   .journal_directory = flags.run.journal_folder(),
+                                   .journal_timeout = kPatienceForAnotherOperator,
+                                   .output_directory = flags.files},
+                                  session, progress);
   progress.clear();
-  const auto written =
-      report && !flags.files.empty() ? write_site_files(flags.files, plan->inventory, *report) : Done{};
-  return written ? report : written.error();
+  return report;
 }
 
 Result<Exit> print(const ConfigureReport& report, const OutputFlags& output) {
@@ -173,11 +108,12 @@ Result<Exit> print(const ConfigureReport& report, const OutputFlags& output) {
 }
 
 void add_configure(CommandLine& program) {
-  CommandLine command = program.command("configure", "Bring hosts and switches to the state that the inventory plans",
+  CommandLine command = program.command("configure", "Apply the inventory's settings to hosts and switches",
                                         "starctl configure plan -i cluster.yaml");
-  add_verb(command.command("plan", "Show how they differ from it", "starctl configure plan -i cluster.yaml"),
+  add_verb(command.command("plan", "Show how the devices differ from the inventory",
+                           "starctl configure plan -i cluster.yaml"),
            ConfigureVerb::plan);
-  add_verb(command.command("apply", "Change them, a canary first and then in waves",
+  add_verb(command.command("apply", "Change the devices: a canary first, then in waves",
                            "starctl configure apply -i cluster.yaml --apply"),
            ConfigureVerb::apply);
   add_verb(command.command("rollback", "Undo the last apply", "starctl configure rollback -i cluster.yaml --apply"),

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/run_flags.h"
-#include "reports/model/configuration.h"
+#include "playbooks/bringup/configure_cluster.h"
 
 namespace starctl {
 
@@ -10,17 +10,16 @@ struct ConfigureFlags {
   std::vector<std::string> overrides;
   std::string revert_after;
   std::string files;
-  bool full = false;  // bring-up's acceptance is run as with --apply
+  bool full = false;  // the acceptance step of a bring-up includes the disruptive stages
 
-  // Those of a change, beyond a run's own.
+  // Adds --override and --revert-after.
   void add_guards_to(CommandLine& command);
 };
 
-enum class ConfigureVerb : std::uint8_t { plan, apply, rollback };
-
-// Bring-up raises every planned port, takes the settings in two parts, and reads --hosts as a run does.
-Result<ConfigureReport> configure_cluster(const ConfigureFlags& flags, ConfigureVerb verb,
-                                          std::optional<SettingStep> bringup_until = {});
+// `bringup_until` is the last step that this part of a bring-up applies. In a bring-up, --hosts also selects the hosts'
+// switches.
+Result<ConfigureReport> run_configure(const ConfigureFlags& flags, ConfigureVerb verb,
+                                      std::optional<SettingStep> bringup_until = {});
 
 Result<Exit> print(const ConfigureReport& report, const OutputFlags& output);
 

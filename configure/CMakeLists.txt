@@ -1,1 +1,5 @@
-starctl_library(configure LIBRARIES nlohmann_json::nlohmann_json)
+starctl_library(configure)
+foreach(name boot edit pin_interrupts read_tuning set_read_requests)
+  starctl_embed(starctl_configure ${name}_script scripts/${name}.sh)
+endforeach()
+starctl_embed(starctl_configure boot_unit scripts/starctl-configure.service)

@@ -1,5 +1,4 @@
 #include "configure/configurer.h"
-#include "core/host_set.h"
 #include "core/text.h"
 
 namespace starctl::configure {
@@ -14,17 +13,17 @@ struct Tally {
   void add(const DevicePlan& plan, SettingStep last) {
     const std::size_t own = plan.due(last).size();
     due += own;
-    manual += std::count_if(plan.settings.begin(), plan.settings.end(), [&](const Setting& each) {
-      return !each.holds && !each.obstacle.empty() && each.step <= last;
+    manual += std::ranges::count_if(plan.settings, [&](const Setting& each) {
+      return !each.matches && !each.obstacle.empty() && each.step <= last;
     });
     unread += plan.unread || (!plan.gaps.empty() && last == SettingStep::tuning) ? 1 : 0;
     if (own > 0) changing.push_back(plan.device);
   }
 
   std::string remainder() const {
-    return fmt::format("{}{}",
-                       manual > 0 ? fmt::format(" {} must be mended by hand.", counted(manual, "difference")) : "",
-                       unread > 0 ? fmt::format(" {} could not be read whole.", counted(unread, "device")) : "");
+    std::string text = manual > 0 ? fmt::format(" {} must be fixed by hand.", counted(manual, "difference")) : "";
+    if (unread > 0) text += fmt::format(" {} could not be read completely.", counted(unread, "device"));
+    return text;
   }
 };
 
@@ -35,33 +34,28 @@ Tally tally_of(const DevicePlans& plans, SettingStep last) {
 }
 
 std::vector<Objection> unknown_systems(const std::vector<DevicePlan>& plans) {
-  std::map<std::string, std::vector<std::string>> devices;
+  DevicesByProblem devices;
   for (const DevicePlan& plan : plans) {
     if (!plan.unknown_system.empty()) devices[plan.unknown_system].push_back(plan.name);
   }
-  std::vector<Objection> objections;
-  objections.reserve(devices.size());
-  for (const auto& [why, names] : devices)
-    objections.push_back(
-        {Guard::state, fmt::format("{}: {}", fold_host_set(names), why), "Name the other devices with --hosts."});
-  return objections;
+  return objections_for(Guard::state, devices, "Select the other devices with --hosts.");
 }
 
-// What the first reading could not see, such as the ports of a cage that was yet to be split.
+// Adds the settings that the first reading could not see, such as those of ports that a breakout has created.
 void add_uncovered(const std::vector<Setting>& settings, DevicePlan& shown) {
   std::set<std::string> known;
   for (const Setting& each : shown.settings) {
-    if (!each.holds) known.insert(each.name);
+    if (!each.matches) known.insert(each.name);
   }
-  std::copy_if(settings.begin(), settings.end(), std::back_inserter(shown.settings),
-               [&](const Setting& each) { return !known.contains(each.name); });
+  std::ranges::copy_if(settings, std::back_inserter(shown.settings),
+                       [&](const Setting& each) { return !known.contains(each.name); });
 }
 
 }  // namespace
 
-ConfigureReport plan_settings(Surveyor& surveyor, const std::vector<DeviceId>& devices, SettingStep last_step) {
-  auto plans = surveyor.survey(devices);
-  if (!plans) return {.end = ChangeEnd::failed, .summary = "It was interrupted.", .is_incomplete = true};
+ConfigureReport plan_settings(SettingsReader& reader, const std::vector<DeviceId>& devices, SettingStep last_step) {
+  auto plans = reader.read_plans(devices);
+  if (!plans) return interrupted_report();
   Tally tally;
   for (DevicePlan& plan : *plans) {
     std::erase_if(plan.settings, [&](const Setting& each) { return each.step > last_step; });
@@ -78,54 +72,57 @@ ConfigureReport plan_settings(Surveyor& surveyor, const std::vector<DeviceId>& d
           .is_incomplete = tally.unread > 0};
 }
 
-// Links and sessions need time, but the confirmation must still come before the devices revert.
-bool Configurer::read_back(Rollout& rollout, const Places& places, DevicePlans& latest) {
-  std::map<DeviceId, std::pair<DevicePlan, std::size_t>> doubtful;
-  for (const std::size_t place : places) {
-    const DeviceId id = inventory_.find_device(rollout.edits[place].device).value_or(DeviceId{});
-    doubtful[id] = {latest.at(id), place};
+// Reads the wave's devices until all are healthy. Links and BGP sessions need time to come up, but enough time must
+// remain to confirm the edits before the devices revert them.
+bool Configurer::read_back(Rollout& rollout, const Indexes& indexes, DevicePlans& latest) {
+  std::map<DeviceId, std::pair<DevicePlan, std::size_t>> unverified;
+  for (const std::size_t index : indexes) {
+    const DeviceId id = device_of(rollout.edits[index]);
+    unverified[id] = {latest.at(id), index};
   }
   const auto deadline = Clock::now() + options_.revert_after / 3;
   for (Millis pause(200);; pause = std::min(pause * 2, Millis(5000))) {
     std::vector<DeviceId> devices;
-    devices.reserve(doubtful.size());
-    for (const auto& [id, before] : doubtful) devices.push_back(id);
-    auto plans = surveyor_.survey(devices);
+    devices.reserve(unverified.size());
+    for (const auto& [id, before] : unverified) devices.push_back(id);
+    auto plans = reader_.read_plans(devices);
     if (!plans) return false;
     for (DevicePlan& plan : *plans) latest[plan.device] = std::move(plan);
-    std::erase_if(doubtful, [&](const auto& each) {
+    std::erase_if(unverified, [&](const auto& each) {
       Edit& edit = rollout.edits[each.second.second];
-      edit.note = trouble_after(inventory_, each.second.first, edit, latest);
-      return edit.note.empty();
+      const auto problem = problem_after(inventory_, each.second.first, edit, latest);
+      edit.note = problem.value_or("");
+      return !problem;
     });
-    if (doubtful.empty() || Clock::now() > deadline || !fleet_.pause(pause, "waiting for the settings to take"))
-      return doubtful.empty();
+    if (unverified.empty() || Clock::now() > deadline ||
+        !fleet_.pause(pause, "waiting for the settings to take effect"))
+      return unverified.empty();
   }
 }
 
 Outcome Configurer::apply_wave(const Wave& wave, SettingStep last, DevicePlans& latest, Rollout& rollout,
                                ConfigureReport& report) {
   const std::uint32_t number = rollout.edits.empty() ? 1 : rollout.edits.back().wave + 1;
-  Places places;
+  Indexes indexes;
   for (const DeviceId id : wave) {
-    places.push_back(rollout.edits.size());
-    rollout.edits.push_back({inventory_[id].name, new_token(), "", number, latest.at(id).due(last)});
+    indexes.push_back(rollout.edits.size());
+    rollout.edits.push_back(
+        {.device = inventory_[id].name, .token = new_token(), .wave = number, .settings = latest.at(id).due(last)});
   }
   for (DevicePlan& shown : report.devices) {
-    if (std::count(wave.begin(), wave.end(), shown.device) > 0) add_uncovered(latest.at(shown.device).due(last), shown);
+    if (std::ranges::count(wave, shown.device) > 0) add_uncovered(latest.at(shown.device).due(last), shown);
   }
-  surveyor_.announce(fmt::format("Changing {}.", describe_wave(rollout, places)));
-  const auto answers = begin(rollout, places, Direction::apply);
+  reader_.announce(fmt::format("Changing {}.", describe_wave(rollout, indexes)));
+  const auto answers = begin(rollout, indexes, Direction::apply);
   if (!answers) return answers.error();
-  const bool is_made = std::all_of(answers->begin(), answers->end(),
-                                   [](const auto& each) { return each && each->state == AttemptState::pending; });
-  auto ended = is_made && read_back(rollout, places, latest) ? confirm(rollout, places)
-                                                             : settle(rollout, places, options_.revert_after);
-  if (std::all_of(places.begin(), places.end(),
-                  [&](auto place) { return rollout.edits[place].state == EditState::kept; }))
+  const bool is_made =
+      std::ranges::all_of(*answers, [](const auto& each) { return each && each->state == AttemptState::pending; });
+  auto ended = is_made && read_back(rollout, indexes, latest) ? confirm(rollout, indexes)
+                                                              : settle(rollout, indexes, options_.revert_after);
+  if (std::ranges::all_of(indexes, [&](auto index) { return rollout.edits[index].state == EditState::kept; }))
     return ended;
   report.end = fleet_.is_interrupted() ? ChangeEnd::failed : ChangeEnd::reversed;
-  report.summary = fmt::format("It stopped at {}.", describe_wave(rollout, places));
+  report.summary = fmt::format("Stopped at {}.", describe_wave(rollout, indexes));
   return ended;
 }
 
@@ -133,12 +130,12 @@ Outcome Configurer::apply_waves(DevicePlans& latest, Rollout& rollout, Configure
   for (const SettingStep last : {SettingStep::preparation, options_.last_step}) {
     for (const Wave& wave : waves_of(inventory_, tally_of(latest, last).changing)) {
       // A job may have started since the first wave.
-      const bool asks_again = !rollout.edits.empty() && inventory_[wave.front()].role <= Role::leaf &&
+      const bool asks_again = !rollout.edits.empty() && !is_above_leaves(inventory_[wave.front()].role) &&
                               !options_.overrides.contains(Guard::jobs);
       const bool stops = asks_again && is_refused(wave, {}, report);
       if (fleet_.is_interrupted()) report.end = ChangeEnd::failed;
       if (stops || report.end == ChangeEnd::failed) {
-        report.summary = stops ? "It stopped between two waves." : "It was interrupted.";
+        report.summary = stops ? "Stopped between two waves." : "Interrupted.";
         return Done{};
       }
       if (auto applied = apply_wave(wave, last, latest, rollout, report); !applied || report.end != ChangeEnd::done)
@@ -151,7 +148,7 @@ Outcome Configurer::apply_waves(DevicePlans& latest, Rollout& rollout, Configure
 Result<ConfigureReport> Configurer::apply(const std::vector<DeviceId>& devices, std::vector<Rollout> rollouts) {
   ConfigureReport leftovers;
   if (const auto settled = settle_leftovers(rollouts, leftovers); !settled) return settled.error();
-  ConfigureReport report = plan_settings(surveyor_, devices, options_.last_step);
+  ConfigureReport report = plan_settings(reader_, devices, options_.last_step);
   report.notes = std::move(leftovers.notes);
   DevicePlans latest;
   for (const DevicePlan& plan : report.devices) latest[plan.device] = plan;
@@ -170,26 +167,28 @@ Result<ConfigureReport> Configurer::apply(const std::vector<DeviceId>& devices, 
   std::size_t made = 0;
   std::set<std::string> changed;
   for (const Edit& edit : rollout.edits) {
-    made += edit.state == EditState::kept ? edit.settings.size() : 0;
-    if (edit.state == EditState::kept) changed.insert(edit.device);
+    if (edit.state != EditState::kept) continue;
+    made += edit.settings.size();
+    changed.insert(edit.device);
   }
   const std::string extent =
       fmt::format("{} changed on {}", counted(made, "setting"), counted(changed.size(), "device"));
   if (report.end != ChangeEnd::done) {
     report.summary +=
-        made > 0 ? fmt::format(" {} before that; `configure rollback` restores them.", extent) : " No change is kept.";
+        made > 0 ? fmt::format(" {} before that; `configure rollback` restores them.", extent) : " No change was kept.";
     return report;
   }
-  // A limit that is written may still wait for a restart.
+  // Also show what is still different. For example, a new limit takes effect only after a restart.
   for (DevicePlan& shown : report.devices) {
     const auto& now = latest.at(shown.device).settings;
     std::erase_if(shown.settings, [](const Setting& each) { return !each.is_due(); });
-    std::copy_if(now.begin(), now.end(), std::back_inserter(shown.settings),
-                 [&](const Setting& each) { return !each.holds && !each.is_due() && each.step <= options_.last_step; });
+    std::ranges::copy_if(now, std::back_inserter(shown.settings), [&](const Setting& each) {
+      return !each.matches && !each.is_due() && each.step <= options_.last_step;
+    });
   }
   const Tally after = tally_of(latest, options_.last_step);
-  report.summary =
-      fmt::format("{}.{}{}", extent, after.remainder(), after.due > 0 ? " That uncovered more: apply again." : "");
+  report.summary = fmt::format("{}.{}{}", extent, after.remainder(),
+                               after.due > 0 ? " The changes revealed more differences. Apply again." : "");
   report.is_incomplete = after.due + after.manual + after.unread > 0;
   return report;
 }

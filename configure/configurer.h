@@ -7,16 +7,14 @@
 
 namespace starctl::configure {
 
-using AppliedSettings = std::map<DeviceId, std::vector<Setting>>;  // in the order of applying
+using AppliedSettings = std::map<DeviceId, std::vector<Setting>>;  // in the order they were applied
 
-// Reads the live cluster anew for each question.
-class Surveyor {
+// Reads the live cluster again for every call. The `read_*` functions return nothing if they are interrupted.
+class SettingsReader {
  public:
-  virtual ~Surveyor() = default;
-  // Empty if interrupted.
-  virtual std::optional<std::vector<DevicePlan>> survey(const std::vector<DeviceId>& devices) = 0;
-  // For each device, how to undo these settings of it. Empty if interrupted.
-  virtual std::optional<std::vector<Reversal>> survey_reversals(const AppliedSettings& applied) = 0;
+  virtual ~SettingsReader() = default;
+  virtual std::optional<std::vector<DevicePlan>> read_plans(const std::vector<DeviceId>& devices) = 0;
+  virtual std::optional<std::vector<RollbackPlan>> read_rollbacks(const AppliedSettings& applied) = 0;
   virtual std::vector<Objection> jobs_on(const std::vector<DeviceId>& hosts) = 0;
   virtual void announce(const std::string& news) = 0;
 };
@@ -27,52 +25,58 @@ struct RolloutOptions {
   SettingStep last_step = SettingStep::tuning;
 };
 
-// `configure plan`. It changes nothing.
-ConfigureReport plan_settings(Surveyor& surveyor, const std::vector<DeviceId>& devices, SettingStep last_step);
+// Implements `configure plan`, which changes nothing.
+ConfigureReport plan_settings(SettingsReader& reader, const std::vector<DeviceId>& devices, SettingStep last_step);
 
-// The order of applying and rolling back. Each edit is in the journal before its device is told. Without a journal
-// nothing is changed, and the guards are still asked.
+// Applies and rolls back settings, wave by wave. Each edit is stored in the journal before it is sent to its device.
+// The devices of a wave are then read again, and the edit is confirmed only if they are healthy. Without a journal, the
+// guards are checked and nothing is changed.
 class Configurer {
  public:
-  Configurer(Fleet& fleet, const Inventory& inventory, Surveyor& surveyor, Journal* journal, RolloutOptions options)
-      : fleet_(fleet), inventory_(inventory), surveyor_(surveyor), journal_(journal), options_(std::move(options)) {}
+  Configurer(Fleet& fleet, const Inventory& inventory, SettingsReader& reader, Journal* journal, RolloutOptions options)
+      : fleet_(fleet), inventory_(inventory), reader_(reader), journal_(journal), options_(std::move(options)) {}
 
-  // `rollouts` are the journal's.
+  // `rollouts` come from the journal.
   Result<ConfigureReport> apply(const std::vector<DeviceId>& devices, std::vector<Rollout> rollouts);
   Result<ConfigureReport> roll_back(std::vector<Rollout> rollouts);
 
  private:
-  using Places = std::vector<std::size_t>;  // of edits in a rollout
+  using Indexes = std::vector<std::size_t>;  // into Rollout::edits
   using Answers = std::vector<Result<AttemptAnswer>>;
 
-  Answers tell(const Rollout& rollout, const Places& places, const std::function<std::string(const Edit&)>& script_of,
-               std::size_t timeouts, const std::string& what);
-  Result<Answers> begin(Rollout& rollout, const Places& places, Direction direction);
-  Outcome confirm(Rollout& rollout, const Places& places);
-  Outcome settle(Rollout& rollout, Places places, Millis patience);
+  DeviceId device_of(const Edit& edit) const { return inventory_.find_device(edit.device).value_or(DeviceId{}); }
+  Answers run_scripts(const Rollout& rollout, const Indexes& indexes,
+                      const std::function<std::string(const Edit&)>& script_of, std::size_t timeouts,
+                      const std::string& what);
+  Result<Answers> begin(Rollout& rollout, const Indexes& indexes, Direction direction);
+  Outcome confirm(Rollout& rollout, const Indexes& indexes);
+  Outcome settle(Rollout& rollout, Indexes indexes, Millis patience);
   Outcome settle_leftovers(std::vector<Rollout>& rollouts, ConfigureReport& report);
   bool is_refused(const std::vector<DeviceId>& devices, std::vector<Objection> objections, ConfigureReport& report);
 
-  bool read_back(Rollout& rollout, const Places& places, DevicePlans& latest);
+  bool read_back(Rollout& rollout, const Indexes& indexes, DevicePlans& latest);
   Outcome apply_wave(const Wave& wave, SettingStep last, DevicePlans& latest, Rollout& rollout,
                      ConfigureReport& report);
   Outcome apply_waves(DevicePlans& latest, Rollout& rollout, ConfigureReport& report);
 
   Result<std::set<std::string>> restore_waves(Rollout& rollout, ConfigureReport& report);
-  Outcome restore_wave(Rollout& rollout, const Places& places, ConfigureReport& report);
+  Outcome restore_wave(Rollout& rollout, const Indexes& indexes, ConfigureReport& report);
   void check_restored(const Rollout& rollout, const std::vector<DeviceId>& devices, ConfigureReport& report);
 
   Fleet& fleet_;
   const Inventory& inventory_;
-  Surveyor& surveyor_;
+  SettingsReader& reader_;
   Journal* journal_;
   RolloutOptions options_;
-  std::map<std::string, Reversal> reversals_;  // of the rollback under way, by device
+  std::map<std::string, RollbackPlan> rollbacks_;  // of the running rollback, by device
 };
 
-// For the files of this class.
+// Helpers for the three files that define Configurer.
+using DevicesByProblem = std::map<std::string, std::vector<std::string>>;
+std::vector<Objection> objections_for(Guard guard, const DevicesByProblem& devices, const std::string& remedy);
+ConfigureReport interrupted_report();
 std::string new_token();
 void add_edit_reports(const Rollout& rollout, ConfigureReport& report);
-std::string describe_wave(const Rollout& rollout, const std::vector<std::size_t>& places);
+std::string describe_wave(const Rollout& rollout, const std::vector<std::size_t>& indexes);
 
 }  // namespace starctl::configure

@@ -1,99 +1,107 @@
 #include "configure/edit_scripts.h"
 
-#include "configure/boot_files.h"
 #include "core/escape.h"
 #include "core/text.h"
-#include "devices/fleet/device_commands.h"
+
+namespace starctl::embedded {
+std::string_view boot_script();
+std::string_view boot_unit();
+std::string_view edit_script();
+}  // namespace starctl::embedded
 
 namespace starctl::configure {
 namespace {
 
 constexpr std::string_view kStateMark = "@state ";
 
-// Descriptor 9 is the lock, which no daemon that a command starts may inherit.
-constexpr std::string_view kAttemptFunctions = R"sh(
-PATH=$PATH:/usr/local/bin:/usr/local/sbin:/usr/sbin:/sbin LC_ALL=C
-export PATH LC_ALL
-mkdir -p -m 700 "$folder" && cd "$folder" || exit
-lock() { exec 9>lock && flock 9 || exit; }
-is_own() { [ "$(cat attempt 2>/dev/null)" = "$attempt" ]; }
-is_pending() { [ "$(cat state 2>/dev/null)" = pending ]; }
-end_as() { echo "$1" >state; rm -f forward backward finish guard; }
-take_back() { sh backward >>log 2>&1 9>&-; end_as taken_back; }
-tell() { tail -n 20 log; echo "@state $(cat state)"; }
-)sh";
-
-std::string preamble(const Edit& edit) {
-  return fmt::format("folder=/run/starctl/{}.edit\nattempt={}{}", shell_quote(file_name_for(edit.device)),
-                     shell_quote(edit.attempt), kAttemptFunctions);
+// One line of shell that calls a function. Every value reaches the scripts this way, as a quoted argument.
+std::string call(std::string function, const std::vector<std::string>& arguments) {
+  for (const auto& argument : arguments) function += " " + shell_quote(argument);
+  return function + "\n";
 }
 
-std::int64_t whole_seconds(Millis time) { return std::chrono::ceil<std::chrono::seconds>(time).count(); }
-
-// `finish` runs once the attempt is confirmed.
-std::string begin_script(const Edit& edit, Direction direction, const std::string& finish,
-                         const AttemptLimits& limits) {
-  const bool applies = direction == Direction::apply;
-  const std::size_t count = edit.settings.size();
-  std::string forward;
-  std::string backward = "reached=$(cat reached)\n";
-  for (std::size_t i = 0; i < count; ++i) {
-    // One setting that cannot be restored must not keep the others as they are.
-    const Setting& made = edit.settings[applies ? i : count - 1 - i];
-    forward +=
-        fmt::format("echo {} >reached\n{{ {}; }} >/dev/null || {{ echo {}{}", i + 1, applies ? made.command : made.undo,
-                    shell_quote(made.name + " failed"), applies ? "; exit 1; }\n" : "; }\n");
-    const Setting& unmade = edit.settings[applies ? count - 1 - i : i];
-    backward +=
-        fmt::format("[ $reached -lt {} ] || {{ {}; }} >/dev/null || echo {}\n", count - i,
-                    applies ? unmade.undo : unmade.command, shell_quote(unmade.name + " could not be taken back"));
+// The script with the commands of those settings that have one of these keepers.
+std::string script_of(const std::vector<Setting>& settings, const std::set<Keeper>& keepers) {
+  std::string script(embedded::boot_script());
+  for (const Setting& each : settings) {
+    const bool is_prepared = each.matches && each.step == SettingStep::preparation;
+    if (keepers.contains(each.keeper) && each.obstacle.empty() && each.entries.empty() && !is_prepared)
+      script += call("setting", {each.name, each.command});
   }
-  // It starts with the lock held, so whoever waits for that waits for the commands.
-  const std::string guard = fmt::format(
-      "{}timeout {} sh forward >>log 2>&1 9>&- || take_back\nexec 9>&-\nwaited=0\nwhile is_own && is_pending && [ "
-      "$((waited += 1)) -le {} ]; do sleep 1; done\nlock\nif is_own && is_pending; then echo 'it was not confirmed in "
-      "time' >>log; take_back; fi\n",
-      preamble(edit), whole_seconds(limits.making), whole_seconds(limits.unconfirmed));
-  return fmt::format(
-      "{}for tool in flock setsid timeout; do command -v $tool >/dev/null || {{ echo \"it has no $tool\" >&2; exit 1; "
-      "}}; done\nlock\n[ ! -e \"cancelled.$attempt\" ] || exit\n! is_pending || take_back\nset -e\n{}{}{}{}echo "
-      "\"$attempt\" >attempt\necho 0 >reached\n: >log\necho pending >state\nset +e\nsetsid sh guard </dev/null "
-      ">/dev/null 2>&1 3>&- &\nexec 9>&-\nlock\ntell\n",
-      preamble(edit), write_command("forward", forward), write_command("backward", backward),
-      write_command("finish", finish), write_command("guard", guard));
+  return script + "finish\n";
+}
+
+std::string boot_script_path(const Edit& edit) { return fmt::format("/etc/starctl/boot.d/{}.sh", edit.token); }
+
+std::string save_calls(const Edit& edit, const Device& device) {
+  std::string calls;
+  if (const SwitchConfiguration* configuration = configuration_for(device)) {
+    for (const auto& command : configuration->save_commands(edit.settings)) calls += call("save_with", {command});
+  }
+  return calls;
+}
+
+// The boot script is written even if it has no settings: after a reboot, it shows that the edit was confirmed.
+std::string keep_calls(const Edit& edit, const Device& device) {
+  std::vector arguments = {boot_script_path(edit), std::string(trim(script_of(edit.settings, {Keeper::boot_script})))};
+  const SwitchConfiguration* configuration = configuration_for(device);
+  if (configuration != nullptr && any_kept_by(edit.settings, Keeper::boot_script)) {
+    arguments.insert(arguments.end(), {std::string(trim(embedded::boot_unit())), "multi-user.target"});
+    std::ranges::copy(configuration->services_that_lose_settings(), std::back_inserter(arguments));
+  }
+  return call("keep_boot_script", arguments) + save_calls(edit, device);
+}
+
+std::string edit_script(const std::string& calls) { return fmt::format("{}{}", embedded::edit_script(), calls); }
+
+std::string attempt_script(const Edit& edit, const std::string& calls) {
+  return edit_script(call("open_edit", {file_name_for(edit.device), edit.attempt}) + calls);
+}
+
+std::string seconds_text(Millis time) { return fmt::to_string(std::chrono::ceil<std::chrono::seconds>(time).count()); }
+
+// Runs the settings' commands with the function `run`. The `finish` calls run once the attempt is confirmed.
+std::string begin_script(const Edit& edit, const char* run, const std::string& finish, const AttemptLimits& limits) {
+  std::string forward;
+  std::string backward;
+  for (std::size_t i = 0; i < edit.settings.size(); ++i) {
+    const Setting& setting = edit.settings[i];
+    forward += call(run, {fmt::to_string(i + 1), setting.name, setting.command});
+    backward.insert(0, call("revert_setting", {fmt::to_string(i + 1), setting.name, setting.undo}));
+  }
+  const std::string guard = call("guard_edit", {seconds_text(limits.commands), seconds_text(limits.confirmation)});
+  return attempt_script(edit, call("begin_edit", {edit_script(forward), edit_script(backward), edit_script(finish),
+                                                  attempt_script(edit, guard)}));
 }
 
 }  // namespace
 
-std::string apply_script(const Edit& edit, Os os, const AttemptLimits& limits) {
-  return begin_script(edit, Direction::apply, keep_commands(edit, os), limits);
+std::string apply_script(const Edit& edit, const Device& device, const AttemptLimits& limits) {
+  return begin_script(edit, "apply_setting", keep_calls(edit, device), limits);
 }
 
-std::string undo_script(const Edit& edit, const Reversal& reversal, Os os, const AttemptLimits& limits) {
-  const auto left_alone = reversal.left_alone();
-  Edit undone = edit;
-  std::erase_if(undone.settings, [&](const Setting& each) { return left_alone.contains(each.name); });
-  // What somebody's work depends on must still come back after a reboot.
+std::string undo_script(const Edit& edit, const RollbackPlan& rollback, const Device& device,
+                        const AttemptLimits& limits) {
+  // A rollback is the edit in reverse order, with each command and its undo exchanged.
+  const auto left_alone = rollback.left_alone();
+  Edit inverse = edit;
+  std::erase_if(inverse.settings, [&](const Setting& each) { return left_alone.contains(each.name); });
+  std::ranges::reverse(inverse.settings);
+  for (Setting& each : inverse.settings) std::swap(each.command, each.undo);
+  // A setting that somebody's later change depends on must still survive a reboot.
   Edit needed = edit;
   std::erase_if(needed.settings, [&](const Setting& each) {
-    return each.keeper != Keeper::boot_script || !reversal.still_needed.contains(each.name);
+    return each.keeper != Keeper::boot_script || !rollback.still_needed.contains(each.name);
   });
-  return begin_script(undone, Direction::roll_back,
-                      forget_commands(undone) + (needed.settings.empty() ? "" : keep_commands(needed, os)), limits);
+  std::string finish = call("remove_boot_script", {boot_script_path(edit)}) + save_calls(inverse, device);
+  if (!needed.settings.empty()) finish += keep_calls(needed, device);
+  return begin_script(inverse, "undo_setting", finish, limits);
 }
 
-std::string confirm_script(const Edit& edit) {
-  return fmt::format(
-      "{}lock\nis_own || {{ echo '@state unknown'; exit; }}\nif is_pending; then : >log; sh finish >log 2>/dev/null "
-      "9>&-; end_as confirmed; fi\ntell\n",
-      preamble(edit));
-}
+std::string confirm_script(const Edit& edit) { return attempt_script(edit, call("confirm_edit", {})); }
 
 std::string settle_script(const Edit& edit) {
-  return fmt::format(
-      "{}lock\nif is_own; then ! is_pending || take_back; tell; exit; fi\n: >\"cancelled.$attempt\"\nif [ -e {} ]; "
-      "then echo '@state unknown_but_kept'; else echo '@state unknown'; fi\n",
-      preamble(edit), boot_script_path(edit));
+  return attempt_script(edit, call("settle_edit", {boot_script_path(edit)}));
 }
 
 Result<AttemptAnswer> answer_in(const Result<std::string>& output) {
@@ -101,12 +109,25 @@ Result<AttemptAnswer> answer_in(const Result<std::string>& output) {
   const auto last = last_line(*output);
   const auto state =
       last.starts_with(kStateMark) ? parse_enum<AttemptState>(last.substr(kStateMark.size())) : std::nullopt;
-  if (!state) return Error{fmt::format("its answer was not understood: {}", last.substr(0, 200))};
+  if (!state) return Error{fmt::format("unexpected answer from the device: {}", last.substr(0, 200))};
   AttemptAnswer answer{*state};
   for (const auto line : split_lines(*output)) {
     if (!trim(line).empty() && !line.starts_with(kStateMark)) answer.remarks.emplace_back(trim(line).substr(0, 300));
   }
   return answer;
+}
+
+FilesByName site_files(const Device& device, const std::vector<Setting>& settings) {
+  const SwitchConfiguration* configuration = configuration_for(device);
+  if (configuration == nullptr) return {};
+  FilesByName files = configuration->native_files(device, settings);
+  if (any_kept_by(settings, Keeper::boot_script)) {
+    files["boot.sh"] = script_of(settings, {Keeper::boot_script});
+    files["starctl-configure.service"] = embedded::boot_unit();
+  }
+  if (const auto once = script_of(settings, {Keeper::itself, Keeper::config_db}); once != script_of({}, {}))
+    files["once.sh"] = once;
+  return files;
 }
 
 }  // namespace starctl::configure

@@ -1,10 +1,11 @@
 #pragma once
 
-#include "configure/reversal.h"
+#include "configure/device_plan.h"
+#include "reports/model/configuration.h"
 
-// An edit on its device. It is made by a process of its own, which takes it back unless a new login confirms it in
-// time. A device has one attempt at a time, under a lock.
 namespace starctl::configure {
+
+// The scripts that carry out an edit on its device. scripts/edit.sh explains how an unconfirmed edit is reverted.
 
 enum class Direction : std::uint8_t { apply, roll_back };
 
@@ -19,17 +20,21 @@ struct AttemptAnswer {
 };
 
 struct AttemptLimits {
-  Millis making;
-  Millis unconfirmed;
+  Millis commands;
+  Millis confirmation;
 };
 
-std::string apply_script(const Edit& edit, Os os, const AttemptLimits& limits);
-// It skips the settings that the reversal leaves alone.
-std::string undo_script(const Edit& edit, const Reversal& reversal, Os os, const AttemptLimits& limits);
+std::string apply_script(const Edit& edit, const Device& device, const AttemptLimits& limits);
+// Skips the settings that the rollback leaves alone.
+std::string undo_script(const Edit& edit, const RollbackPlan& rollback, const Device& device,
+                        const AttemptLimits& limits);
 std::string confirm_script(const Edit& edit);
-// Takes it back if it is pending, and keeps it from beginning if it has not.
+// Reverts the attempt if it is pending, and cancels it if it has not started.
 std::string settle_script(const Edit& edit);
 
 Result<AttemptAnswer> answer_in(const Result<std::string>& output);
+
+// The device's whole planned state, for a site that deploys with its own tools.
+FilesByName site_files(const Device& device, const std::vector<Setting>& settings);
 
 }  // namespace starctl::configure

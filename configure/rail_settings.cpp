@@ -1,7 +1,5 @@
-#include "configure/rail_settings.h"
-
 #include "checks/nic/rails.h"
-#include "configure/bond_settings.h"
+#include "configure/host_settings.h"
 #include "core/escape.h"
 #include "core/text.h"
 #include "devices/host/network/ip_settings.h"
@@ -13,27 +11,27 @@ constexpr int kFirstTable = 1001;
 
 struct PlannedRail {
   ManagedPort port;
-  Interface interface;  // with the address that it is to have
+  Interface interface;  // with its planned address
   std::optional<Ipv4> gateway{};
-  bool is_new = false;  // it lacks that address now
+  bool is_new = false;  // it does not have that address yet
 };
 
-// Without an address in the sheet, only a named profile makes the port's routing starctl's business.
-std::optional<PlannedRail> rail_at(const Subject& subject, ManagedPort port) {
-  const Inventory& inventory = subject.inventory();
+// If the cable sheet has no address for the port, starctl manages its routing only if the host names a profile.
+std::optional<PlannedRail> rail_at(const Snapshot& snapshot, ManagedPort port) {
+  const Inventory& inventory = snapshot.inventory();
   auto address = inventory[port.id].address;
-  const Interface* own = find_interface(inventory, port.id, subject.facts());
-  const std::string* bond = bond_of(subject, port);
+  const Interface* own = find_interface(inventory, port.id, snapshot.facts());
+  const std::string* bond = bond_of(snapshot, port);
   if (bond != nullptr) {
-    address = address_of_bond(subject, *bond);
+    address = address_of_bond(snapshot, *bond);
     port.name = *bond;
-    port.now = interface_named(subject, *bond);
+    port.now = interface_named(snapshot, *bond);
   }
   if (!address && port.now.state == LinkState::disabled) return std::nullopt;
   const auto& now = port.now.addresses;
-  const auto present = std::find_if(now.begin(), now.end(), [&](const InterfaceAddress& each) {
+  const auto present = std::ranges::find_if(now, [&](const InterfaceAddress& each) {
     return address ? each == *address || (address->prefix == 32 && each.ip == address->ip)
-                   : subject.profile().is_named();
+                   : snapshot.profile().is_named();
   });
   const bool is_new = present == now.end();
   if (!is_new) address = *present;
@@ -48,8 +46,8 @@ std::optional<PlannedRail> rail_at(const Subject& subject, ManagedPort port) {
 Setting routes_of(const PlannedRail& rail, const std::vector<const Interface*>& rails, const RoutingTables& tables,
                   std::set<std::string>& used_tables) {
   const InterfaceAddress address = rail.interface.addresses.front();
-  const auto rule = std::find_if(tables.rules.begin(), tables.rules.end(),
-                                 [&](const RoutingRule& each) { return checks::rule_takes(each, rail.interface); });
+  const auto rule = std::ranges::find_if(
+      tables.rules, [&](const RoutingRule& each) { return checks::rule_takes(each, rail.interface); });
   const bool has_rule = rule != tables.rules.end();
   int number = kFirstTable;
   while (!has_rule && !used_tables.insert(fmt::to_string(number)).second) ++number;
@@ -60,7 +58,7 @@ Setting routes_of(const PlannedRail& rail, const std::vector<const Interface*>& 
 
   Setting setting{.name = "routes", .to = "a table of its own", .step = SettingStep::routing};
   const std::string wrong = checks::misrouting_of(tables, rail.interface, rails);
-  setting.holds = wrong.empty() && !rail.is_new;
+  setting.matches = wrong.empty() && !rail.is_new;
   if (!rail.is_new) setting.from = wrong.empty() ? "a route of its own" : wrong;
   setting.command = fmt::format("ip route replace {}{}", to_string(network_of(address)), where);
   if (rail.gateway)
@@ -68,38 +66,36 @@ Setting routes_of(const PlannedRail& rail, const std::vector<const Interface*>& 
   setting.command += fmt::format(" && {{ {} || ip rule add {}; }}", is_ruled, selector);
   setting.undo = fmt::format("{{ ip route flush{} 2>/dev/null || true; }}", where);
   if (!has_rule) setting.undo += fmt::format(" && {{ ! {} || ip rule del {}; }}", is_ruled, selector);
-  const bool is_shared = std::any_of(tables.routes.begin(), tables.routes.end(), [&](const Route& route) {
+  const bool is_shared = std::ranges::any_of(tables.routes, [&](const Route& route) {
     return route.table == table && route.interface != rail.interface.name;
   });
   if (is_shared) setting.obstacle = fmt::format("its rule leads to table {}, which other interfaces use", table);
   return setting;
 }
 
-void add_filters(const Subject& subject, const PlannedRail& rail, const std::vector<const Interface*>& rails,
+void add_filters(const Snapshot& snapshot, const PlannedRail& rail, const std::vector<const Interface*>& rails,
                  std::vector<Setting>& settings) {
   const auto path = [](const std::string& interface, const char* key) {
     return fmt::format("/proc/sys/net/ipv4/conf/{}/{}", interface, key);
   };
   const auto applied = [&](const char* key) {
     const auto number = [&](const std::string& interface) {
-      return parse_number<int>(subject.file(path(interface, key)).value_or("")).value_or(0);
+      return parse_number<int>(snapshot.file(path(interface, key)).value_or("")).value_or(0);
     };
     return std::max(number("all"), number(rail.interface.name));
   };
   const Ipv4Settings now{applied("rp_filter"), applied("arp_ignore"), applied("arp_announce"), applied("arp_filter")};
-  const bool is_arp_sound =
+  const bool is_arp_correct =
       checks::answers_for_its_own(now) || (!rail.is_new && !checks::shares_subnet(rail.interface, rails));
-  for (const auto& [key, value, is_sound] : {std::tuple("rp_filter", "2", now.rp_filter != 1),
-                                             {"arp_ignore", "1", is_arp_sound || now.arp_ignore == 2},
-                                             {"arp_announce", "2", is_arp_sound}}) {
+  for (const auto& [key, value, is_correct] : {std::tuple("rp_filter", "2", now.rp_filter != 1),
+                                               {"arp_ignore", "1", is_arp_correct || now.arp_ignore == 2},
+                                               {"arp_announce", "2", is_arp_correct}}) {
     const std::string file = path(rail.interface.name, key);
-    // A bond that is yet to be made will start from the defaults.
-    Subject known{subject.intent, subject.cluster, subject.id};
-    known.files[file] = subject.file(file).value_or(subject.file(path("default", key)).value_or("0"));
-    if (auto setting = file_setting(known, key, file, value, SettingStep::routing)) {
-      setting->holds = setting->holds || is_sound;
-      add_on(rail.port, std::move(*setting), settings);
-    }
+    // A bond that does not exist yet will start with the default values.
+    const std::string value_now = snapshot.file(file).value_or(snapshot.file(path("default", key)).value_or("0"));
+    Setting setting = file_setting(key, file, value_now, value, SettingStep::routing);
+    setting.matches = setting.matches || is_correct;
+    add_to_port(rail.port, std::move(setting), settings);
   }
 }
 
@@ -107,16 +103,16 @@ void add_filters(const Subject& subject, const PlannedRail& rail, const std::vec
 
 std::string rail_steps() { return "step ip.rules ip -json -4 rule\nstep ip.routes ip -json -4 route show table all\n"; }
 
-void add_rails(const Subject& subject, DevicePlan& plan) {
-  if (subject.profile().nic.rail_routing != true) return;
+void add_rails(const Snapshot& snapshot, DevicePlan& plan) {
+  if (snapshot.profile().nic.rail_routing != true) return;
   std::map<PlaneId, std::map<std::string, PlannedRail>> planes;
-  for (const ManagedPort& port : managed_ports(subject)) {
-    if (auto rail = rail_at(subject, port))
-      planes[subject.inventory()[cable_of(port.id)].plane].try_emplace(rail->port.name, *rail);
+  for (const ManagedPort& port : managed_ports(snapshot)) {
+    if (auto rail = rail_at(snapshot, port))
+      planes[snapshot.inventory()[cable_of(port.id)].plane].try_emplace(rail->port.name, *rail);
   }
   if (planes.empty()) return;
-  const auto tables = routing_in(subject.answers);
-  if (!tables) return plan.gaps.push_back("its routes: " + tables.error().message);
+  const auto tables = routing_in(snapshot.answers);
+  if (!tables) return plan.gaps.push_back("routing tables: " + tables.error().message);
   std::set<std::string> used_tables;
   for (const RoutingRule& rule : tables->rules) used_tables.insert(rule.table);
   for (const Route& route : tables->routes) used_tables.insert(route.table);
@@ -124,9 +120,9 @@ void add_rails(const Subject& subject, DevicePlan& plan) {
     std::vector<const Interface*> interfaces;
     for (const auto& [name, rail] : rails) interfaces.push_back(&rail.interface);
     for (const auto& [name, rail] : rails) {
-      if (rails.size() > 1 || (rail.gateway && subject.inventory()[rail.port.id].address))
-        add_on(rail.port, routes_of(rail, interfaces, *tables, used_tables), plan.settings);
-      if (rails.size() > 1) add_filters(subject, rail, interfaces, plan.settings);
+      if (rails.size() > 1 || (rail.gateway && snapshot.inventory()[rail.port.id].address))
+        add_to_port(rail.port, routes_of(rail, interfaces, *tables, used_tables), plan.settings);
+      if (rails.size() > 1) add_filters(snapshot, rail, interfaces, plan.settings);
     }
   }
 }

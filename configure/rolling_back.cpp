@@ -1,15 +1,14 @@
 #include "configure/configurer.h"
-#include "core/host_set.h"
 #include "core/text.h"
 
 namespace starctl::configure {
 namespace {
 
-constexpr int kReadingsOfARollback = 4;  // SONiC applies a setting after its command has returned
+constexpr int kRollbackReadings = 4;  // a switch may apply a setting after its command returns
 
 bool is_in_effect(const Edit& edit) { return edit.is_under_way() || edit.state == EditState::kept; }
 
-// A device that has left the inventory is out of reach, and is let go.
+// A device that is no longer in the inventory cannot be reached, so it is skipped.
 AppliedSettings settings_in_effect(const Inventory& inventory, const Rollout& rollout,
                                    std::vector<std::string>& notes) {
   AppliedSettings applied;
@@ -18,36 +17,30 @@ AppliedSettings settings_in_effect(const Inventory& inventory, const Rollout& ro
     if (const auto id = inventory.find_device(edit.device)) {
       applied[*id].insert(applied[*id].end(), edit.settings.begin(), edit.settings.end());
     } else {
-      notes.push_back(edit.device + " is not in the inventory, and keeps its settings.");
+      notes.push_back(edit.device + " is not in the inventory, so its settings were not rolled back.");
     }
   }
   return applied;
 }
 
-std::vector<Objection> unseen_settings(const std::vector<Reversal>& reversals) {
-  std::map<std::string, std::vector<std::string>> devices;
-  for (const Reversal& each : reversals) {
-    const std::size_t count = each.unseen.size();
-    if (count > 0)
-      devices[fmt::format("{}{}", each.unseen.front(), count > 1 ? fmt::format(" and {} more", count - 1) : "")]
-          .push_back(each.plan.name);
+std::vector<Objection> unreadable_settings(const std::vector<RollbackPlan>& rollbacks) {
+  DevicesByProblem devices;
+  for (const RollbackPlan& each : rollbacks) {
+    if (each.unreadable.empty()) continue;
+    const std::string more = each.unreadable.size() > 1 ? fmt::format(" and {} more", each.unreadable.size() - 1) : "";
+    devices[each.unreadable.front() + more + " could not be read, so an undo might overwrite somebody's later change"]
+        .push_back(each.plan.name);
   }
-  std::vector<Objection> objections;
-  objections.reserve(devices.size());
-  for (const auto& [settings, names] : devices)
-    objections.push_back({Guard::stale,
-                          fmt::format("{}: {} could not be read, so an undo might overwrite somebody's later change",
-                                      fold_host_set(names), settings),
-                          "Roll back with the inventory and profiles that the apply used, or add --override stale."});
-  return objections;
+  return objections_for(Guard::stale, devices,
+                        "Roll back with the inventory and profiles that the apply used, or add --override stale.");
 }
 
-std::vector<std::string> unrestored_in(const Rollout& rollout, const std::map<std::string, Reversal>& reversals,
+std::vector<std::string> unrestored_in(const Rollout& rollout, const std::map<std::string, RollbackPlan>& rollbacks,
                                        const std::vector<DevicePlan>& plans) {
   std::map<std::pair<std::string_view, std::string_view>, const Setting*> before;
   for (const Edit& edit : rollout.edits) {
-    if (edit.state != EditState::restored || !reversals.contains(edit.device)) continue;
-    const auto left_alone = reversals.at(edit.device).left_alone();
+    if (edit.state != EditState::restored || !rollbacks.contains(edit.device)) continue;
+    const auto left_alone = rollbacks.at(edit.device).left_alone();
     for (const Setting& each : edit.settings) {
       if (!left_alone.contains(each.name)) before.try_emplace({edit.device, each.name}, &each);
     }
@@ -58,7 +51,7 @@ std::vector<std::string> unrestored_in(const Rollout& rollout, const std::map<st
       complaints.push_back(fmt::format("{} could not be read again: {}.", plan.name, plan.unread->message));
     for (const Setting& now : plan.settings) {
       const auto old = before.find({plan.name, now.name});
-      if (old != before.end() && now.holds && old->second->from && now.from != old->second->from)
+      if (old != before.end() && now.matches && old->second->from && now.from != old->second->from)
         complaints.push_back(fmt::format("{}: {} is still {}.", plan.name, now.name, now.from.value_or("unset")));
     }
   }
@@ -67,16 +60,16 @@ std::vector<std::string> unrestored_in(const Rollout& rollout, const std::map<st
 
 }  // namespace
 
-Outcome Configurer::restore_wave(Rollout& rollout, const Places& places, ConfigureReport& report) {
-  surveyor_.announce(fmt::format("Restoring {}.", describe_wave(rollout, places)));
-  const auto answers = begin(rollout, places, Direction::roll_back);
+Outcome Configurer::restore_wave(Rollout& rollout, const Indexes& indexes, ConfigureReport& report) {
+  reader_.announce(fmt::format("Restoring {}.", describe_wave(rollout, indexes)));
+  const auto answers = begin(rollout, indexes, Direction::roll_back);
   if (!answers) return answers.error();
-  Places made;
-  Places failed;
+  Indexes made;
+  Indexes failed;
   bool is_cut_off = false;
-  for (std::size_t i = 0; i < places.size(); ++i) {
+  for (std::size_t i = 0; i < indexes.size(); ++i) {
     const auto& answer = (*answers)[i];
-    (answer && answer->state == AttemptState::pending ? made : failed).push_back(places[i]);
+    (answer && answer->state == AttemptState::pending ? made : failed).push_back(indexes[i]);
     if (answer && !answer->remarks.empty()) report.is_incomplete = true;
     is_cut_off = is_cut_off || (!answer && answer.error().kind != ErrorKind::unreachable);
   }
@@ -86,55 +79,54 @@ Outcome Configurer::restore_wave(Rollout& rollout, const Places& places, Configu
 
 void Configurer::check_restored(const Rollout& rollout, const std::vector<DeviceId>& devices, ConfigureReport& report) {
   std::vector<std::string> complaints;
-  for (int reading = 0; reading < kReadingsOfARollback; ++reading) {
-    if (reading > 0 && !fleet_.pause(std::chrono::seconds(1), "waiting for the settings to take")) break;
-    const auto plans = surveyor_.survey(devices);
-    complaints = plans ? unrestored_in(rollout, reversals_, *plans) : std::vector<std::string>{"It was interrupted."};
-    if (complaints.empty() || std::any_of(rollout.edits.begin(), rollout.edits.end(), is_in_effect)) break;
+  for (int reading = 0; reading < kRollbackReadings; ++reading) {
+    if (reading > 0 && !fleet_.pause(std::chrono::seconds(1), "waiting for the settings to take effect")) break;
+    const auto plans = reader_.read_plans(devices);
+    complaints = plans ? unrestored_in(rollout, rollbacks_, *plans) : std::vector<std::string>{"Interrupted."};
+    if (complaints.empty() || std::ranges::any_of(rollout.edits, is_in_effect)) break;
   }
   report.is_incomplete = report.is_incomplete || !complaints.empty();
   report.notes.insert(report.notes.end(), complaints.begin(), complaints.end());
 }
 
-// Returns the devices that still have some of the apply.
+// Undoes the waves in reverse order. Returns the devices that still have some of the applied settings.
 Result<std::set<std::string>> Configurer::restore_waves(Rollout& rollout, ConfigureReport& report) {
-  std::map<std::uint32_t, Places, std::greater<>> waves;
+  std::map<std::uint32_t, Indexes, std::greater<>> waves;
   for (std::size_t i = 0; i < rollout.edits.size(); ++i) {
     if (inventory_.find_device(rollout.edits[i].device)) waves[rollout.edits[i].wave].push_back(i);
   }
-  // A device's earlier edit waits for its later one.
+  // A device's earlier edit is undone only if its later edits were undone.
   std::set<std::string> unfinished;
   for (const auto& [number, all] : waves) {
-    Places places = all;
-    std::erase_if(places, [&](std::size_t place) {
-      const Edit& edit = rollout.edits[place];
+    Indexes indexes = all;
+    std::erase_if(indexes, [&](std::size_t index) {
+      const Edit& edit = rollout.edits[index];
       return edit.state != EditState::kept || unfinished.contains(edit.device) ||
-             (reversals_.at(edit.device).plan.unread && !options_.overrides.contains(Guard::stale));
+             (rollbacks_.at(edit.device).plan.unread && !options_.overrides.contains(Guard::stale));
     });
-    const auto restored = places.empty() || fleet_.is_interrupted() ? Done{} : restore_wave(rollout, places, report);
+    const auto restored = indexes.empty() || fleet_.is_interrupted() ? Done{} : restore_wave(rollout, indexes, report);
     if (!restored) return restored.error();
-    for (const std::size_t place : all) {
-      if (is_in_effect(rollout.edits[place])) unfinished.insert(rollout.edits[place].device);
+    for (const std::size_t index : all) {
+      if (is_in_effect(rollout.edits[index])) unfinished.insert(rollout.edits[index].device);
     }
   }
   return unfinished;
 }
 
 Result<ConfigureReport> Configurer::roll_back(std::vector<Rollout> rollouts) {
-  if (rollouts.empty()) return ConfigureReport{ChangeEnd::unchanged, "The journal holds no apply to undo."};
+  if (rollouts.empty()) return ConfigureReport{ChangeEnd::unchanged, "The journal has no apply to undo."};
   Rollout& rollout = rollouts.back();
   ConfigureReport report;
   if (const auto settled = settle_leftovers(rollouts, report); !settled) return settled.error();
-  const auto reversals = surveyor_.survey_reversals(settings_in_effect(inventory_, rollout, report.notes));
-  if (!reversals)
-    return ConfigureReport{.end = ChangeEnd::failed, .summary = "It was interrupted.", .is_incomplete = true};
+  const auto rollbacks = reader_.read_rollbacks(settings_in_effect(inventory_, rollout, report.notes));
+  if (!rollbacks) return interrupted_report();
   std::vector<DeviceId> devices;
-  devices.reserve(reversals->size());
+  devices.reserve(rollbacks->size());
   std::size_t left_alone = 0;
-  for (const Reversal& each : *reversals) {
+  for (const RollbackPlan& each : *rollbacks) {
     devices.push_back(each.plan.device);
     report.devices.push_back(each.plan);
-    reversals_.insert_or_assign(each.plan.name, each);
+    rollbacks_.insert_or_assign(each.plan.name, each);
     left_alone += each.left_alone().size();
     if (each.plan.unread) report.is_incomplete = true;
   }
@@ -142,8 +134,8 @@ Result<ConfigureReport> Configurer::roll_back(std::vector<Rollout> rollouts) {
   const std::string extent = fmt::format(
       "{}, on {}{}", which, counted(devices.size(), "device"),
       left_alone > 0 ? fmt::format(", except for {} with later changes.", counted(left_alone, "setting")) : ".");
-  report.summary = "It would undo " + extent;
-  if (is_refused(devices, unseen_settings(*reversals), report) || journal_ == nullptr) return report;
+  report.summary = "This would undo " + extent;
+  if (is_refused(devices, unreadable_settings(*rollbacks), report) || journal_ == nullptr) return report;
   for (const Objection& each : report.overridden) rollout.overrides.insert(each.guard);
 
   const auto unfinished = restore_waves(rollout, report);

@@ -8,18 +8,17 @@ namespace {
 constexpr std::size_t kGrowth = 4;
 constexpr std::size_t kLargestWave = 256;
 
-// Of the device at the cable's other end.
+// Whether the device at the cable's other end still has a change due, up to the step `last`, that affects this cable.
 bool awaits_far_end(const Inventory& inventory, const DevicePlans& latest, PortId port, SettingStep last) {
   const auto far = latest.find(inventory.device_at(peer_of(port)));
-  return far != latest.end() &&
-         std::any_of(far->second.settings.begin(), far->second.settings.end(), [&](const Setting& each) {
+  return far != latest.end() && std::ranges::any_of(far->second.settings, [&](const Setting& each) {
            return each.is_due() && each.step <= last && each.port.value_or(peer_of(port)) == peer_of(port);
          });
 }
 
-// One miswired cable must not stop a rollout, so of new sessions it is enough that some come up.
-std::string session_trouble(const Inventory& inventory, const DevicePlan& before, const DevicePlan& after,
-                            const DevicePlans& latest) {
+// One miswired cable must not stop a rollout, so it is enough that some of the new sessions come up.
+std::optional<std::string> session_problem(const Inventory& inventory, const DevicePlan& before,
+                                           const DevicePlan& after, const DevicePlans& latest) {
   std::size_t expected = 0;
   std::size_t established = 0;
   for (const auto& [port, is_up] : after.sessions) {
@@ -32,8 +31,8 @@ std::string session_trouble(const Inventory& inventory, const DevicePlan& before
     ++expected;
     established += is_up ? 1 : 0;
   }
-  return expected > 0 && established == 0 ? fmt::format("none of its {} came up", counted(expected, "new BGP session"))
-                                          : "";
+  if (expected == 0 || established > 0) return std::nullopt;
+  return fmt::format("none of its {} came up", counted(expected, "new BGP session"));
 }
 
 }  // namespace
@@ -61,14 +60,14 @@ std::vector<Wave> waves_of(const Inventory& inventory, const std::vector<DeviceI
   return waves;
 }
 
-std::vector<DeviceId> hosts_behind(const Inventory& inventory, const std::vector<DeviceId>& devices) {
+std::vector<DeviceId> affected_hosts(const Inventory& inventory, const std::vector<DeviceId>& devices) {
   const std::set<DeviceId> changed(devices.begin(), devices.end());
   std::set<PlaneId> whole_planes;
   std::set<DeviceId> hosts;
   for (const DeviceId id : devices) {
     if (inventory[id].is_host()) hosts.insert(id);
-    for (const PortId port : inventory[id].role > Role::leaf ? inventory.ports_of(id) : std::span<const PortId>())
-      whole_planes.insert(inventory[cable_of(port)].plane);
+    if (!is_above_leaves(inventory[id].role)) continue;
+    for (const PortId port : inventory.ports_of(id)) whole_planes.insert(inventory[cable_of(port)].plane);
   }
   for (std::size_t i = 0; i < inventory.port_count(); ++i) {
     const auto port = id_at<PortId>(i);
@@ -81,8 +80,8 @@ std::vector<DeviceId> hosts_behind(const Inventory& inventory, const std::vector
   return {hosts.begin(), hosts.end()};
 }
 
-std::string trouble_after(const Inventory& inventory, const DevicePlan& before, const Edit& edit,
-                          const DevicePlans& latest) {
+std::optional<std::string> problem_after(const Inventory& inventory, const DevicePlan& before, const Edit& edit,
+                                         const DevicePlans& latest) {
   const DevicePlan& after = latest.at(before.device);
   if (after.unread) return "it could not be read again: " + after.unread->message;
   std::map<std::string_view, const Setting*> now;
@@ -95,13 +94,13 @@ std::string trouble_after(const Inventory& inventory, const DevicePlan& before, 
     if (found == now.end() && !after.gaps.empty() && after.gaps != before.gaps)
       return fmt::format("{} could not be read again: {}", made.name, after.gaps.back());
   }
-  // A new breakout takes its cage's links down, and the next pass raises them.
-  if (edit.settings.front().step == SettingStep::preparation) return "";
+  // A new breakout mode takes its ports down. The second pass brings them up again.
+  if (edit.settings.front().step == SettingStep::preparation) return std::nullopt;
   for (const PortId port : before.linked) {
     if (!after.linked.contains(port) && !awaits_far_end(inventory, latest, port, SettingStep::addresses))
       return fmt::format("{} lost its link", inventory[port].name);
   }
-  return session_trouble(inventory, before, after, latest);
+  return session_problem(inventory, before, after, latest);
 }
 
 }  // namespace starctl::configure

@@ -2,21 +2,23 @@
 
 #include "reports/model/configuration.h"
 
-// In what order devices are changed, and whether a wave went well. Pure.
+// Decides in which order devices are changed, and whether a wave succeeded.
 namespace starctl::configure {
 
 using Wave = std::vector<DeviceId>;
 using DevicePlans = std::map<DeviceId, DevicePlan>;
 
-// From the top tier down. Each tier starts with one device of each system and profile, and its waves then grow.
+constexpr bool is_above_leaves(Role role) { return role == Role::spine || role == Role::core; }
+
+// Goes from the top tier down. Each tier starts with one canary for each OS and profile, and then its waves grow.
 std::vector<Wave> waves_of(const Inventory& inventory, const std::vector<DeviceId>& devices);
 
-// Those whose jobs a change to these devices could break.
-std::vector<DeviceId> hosts_behind(const Inventory& inventory, const std::vector<DeviceId>& devices);
+// The hosts whose jobs could be broken by a change to these devices.
+std::vector<DeviceId> affected_hosts(const Inventory& inventory, const std::vector<DeviceId>& devices);
 
-// What is wrong with a device after its edit; blank if nothing. `latest` has each device that was read, as last seen,
-// which tells the cables whose far end is still to change.
-std::string trouble_after(const Inventory& inventory, const DevicePlan& before, const Edit& edit,
-                          const DevicePlans& latest);
+// What is wrong with a device after its edit, if anything. `latest` has the newest reading of every device. A link or
+// BGP session may be down while the device at its far end still waits for its own change.
+std::optional<std::string> problem_after(const Inventory& inventory, const DevicePlan& before, const Edit& edit,
+                                         const DevicePlans& latest);
 
 }  // namespace starctl::configure

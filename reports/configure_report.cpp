@@ -15,7 +15,7 @@ constexpr std::size_t kMostRowsShown = 16;
 using NamesBy = std::map<std::string, std::vector<std::string>>;
 
 struct SettingLine {
-  std::string port;  // with the rest, its name
+  std::string port;  // `port` + `rest` is the setting's name
   std::string rest;
   std::string change;
   auto operator<=>(const SettingLine&) const = default;
@@ -29,7 +29,7 @@ SettingLine line_of(const Setting& setting) {
                       setting.obstacle.empty() ? "" : fmt::format("  ({})", setting.obstacle))};
 }
 
-// Ports that change alike share a row.
+// Ports with the same change share a row.
 std::string rows_of(const std::vector<SettingLine>& lines, const TextStyle& style) {
   std::map<std::pair<std::string, std::string>, std::vector<std::string>> ports;
   for (const SettingLine& line : lines) ports[{line.rest, line.change}].push_back(line.port);
@@ -37,7 +37,7 @@ std::string rows_of(const std::vector<SettingLine>& lines, const TextStyle& styl
   for (const auto& [what, names] : ports)
     rows.push_back(
         {printable((names.front().empty() ? "" : fold_host_set(names)) + what.first), printable(what.second)});
-  std::stable_sort(rows.begin(), rows.end(), [](const auto& a, const auto& b) { return natural_less(a[0], b[0]); });
+  std::ranges::stable_sort(rows, [](const auto& a, const auto& b) { return natural_less(a[0], b[0]); });
   const std::size_t hidden = style.verbose ? 0 : rows.size() - std::min(rows.size(), kMostRowsShown);
   rows.resize(rows.size() - hidden);
   return aligned(rows) + (hidden > 0 ? fmt::format("  and {} more (-v)\n", hidden) : "");
@@ -47,7 +47,7 @@ std::string differences_text(const ConfigureReport& report, bool due, const Text
   std::map<SettingLine, std::vector<std::string>> devices;
   for (const DevicePlan& plan : report.devices) {
     for (const Setting& each : plan.settings) {
-      if (!each.holds && each.is_due() == due) devices[line_of(each)].push_back(plan.name);
+      if (!each.matches && each.is_due() == due) devices[line_of(each)].push_back(plan.name);
     }
   }
   std::map<std::vector<std::string>, std::vector<SettingLine>> groups;
@@ -55,8 +55,7 @@ std::string differences_text(const ConfigureReport& report, bool due, const Text
   std::vector<const decltype(groups)::value_type*> order;
   order.reserve(groups.size());
   for (const auto& group : groups) order.push_back(&group);
-  std::stable_sort(order.begin(), order.end(),
-                   [](const auto* a, const auto* b) { return a->first.size() > b->first.size(); });
+  std::ranges::stable_sort(order, [](const auto* a, const auto* b) { return a->first.size() > b->first.size(); });
   const std::size_t shown = style.verbose ? order.size() : std::min(order.size(), kMostGroupsShown);
   std::string text;
   for (std::size_t i = 0; i < shown; ++i)
@@ -126,7 +125,7 @@ std::string configure_as_json(const ConfigureReport& report) {
   for (const DevicePlan& plan : report.devices) {
     for (const auto& why : unread_of(plan)) json["unread"].push_back({{"device", plan.name}, {"reason", why}});
     for (const Setting& each : plan.settings) {
-      if (!each.holds) changes.emplace_back(&plan, &each);
+      if (!each.matches) changes.emplace_back(&plan, &each);
     }
   }
   std::string text = dump(json);

@@ -1,5 +1,4 @@
 #include "configure/device_plan.h"
-#include "configure/later_changes.h"
 #include "configure/waves.h"
 #include "core/escape.h"
 #include "core/text.h"
@@ -10,7 +9,7 @@
 namespace starctl::configure {
 namespace {
 
-// Settings that the lab's kernel or stand-ins cannot play, planned from invented answers.
+// Plans settings from invented command output, for cases that the lab's kernel and mocks cannot produce.
 class InventedDevices {
  public:
   InventedDevices(const std::string& host, const std::string& leaf, const std::string& plane, const std::string& cables)
@@ -40,11 +39,11 @@ class InventedDevices {
   }
 
   // For the device that was planned last, with these answers.
-  Reversal reversal(const std::vector<Setting>& applied, const std::map<std::string, std::string>& answers) const {
+  RollbackPlan rollback(const std::vector<Setting>& applied, const std::map<std::string, std::string>& answers) const {
     const Intent intent(inventory_, profiles_, isolated);
-    Subject subject{intent, facts_, last_, login_ports};
-    subject.applied = applied;
-    return plan_reversal(subject, answered(subject, answers));
+    Snapshot snapshot{intent, facts_, last_, login_ports};
+    snapshot.applied = applied;
+    return plan_rollback(snapshot, plan_device(snapshot, answered(snapshot, answers)));
   }
 
   const Inventory& inventory() const { return inventory_; }
@@ -57,13 +56,13 @@ class InventedDevices {
   DevicePlan plan(DeviceId id, const std::map<std::string, std::string>& answers) {
     last_ = id;
     const Intent intent(inventory_, profiles_, isolated);
-    const Subject subject{intent, facts_, id, login_ports};
-    return plan_device(subject, answered(subject, answers));
+    Snapshot snapshot{intent, facts_, id, login_ports};
+    return plan_device(snapshot, answered(snapshot, answers));
   }
 
   // A step that is given no answer prints an empty JSON object.
-  static std::vector<Captured> answered(const Subject& subject, std::map<std::string, std::string> answers) {
-    const std::string steps = state_steps(subject);
+  static std::vector<Captured> answered(const Snapshot& snapshot, std::map<std::string, std::string> answers) {
+    const std::string steps = state_steps(snapshot);
     for (const auto line : split_lines(steps)) {
       if (line.starts_with("step "))
         answers.try_emplace(std::string(line[5] == '\'' ? split(line, '\'')[1] : split_words(line)[1]), "{}");
@@ -81,8 +80,7 @@ class InventedDevices {
 };
 
 const Setting& setting_named(const DevicePlan& plan, const std::string& name) {
-  const auto found =
-      std::find_if(plan.settings.begin(), plan.settings.end(), [&](const Setting& each) { return each.name == name; });
+  const auto found = std::ranges::find_if(plan.settings, [&](const Setting& each) { return each.name == name; });
   if (found == plan.settings.end()) throw std::runtime_error("no setting " + name);
   return *found;
 }
@@ -94,15 +92,15 @@ std::vector<std::string> due_names(const DevicePlan& plan) {
 }
 
 TEST(Settings, LegsWithOneAddressAreBondedAndThoseWithTheirOwnAreRouted) {
-  const std::vector<Interface> legs = {{"a", LinkState::up, {}, 9000}, {"b", LinkState::up, {}, 9000}};
+  const std::vector<Interface> members = {{"a", LinkState::up, {}, 9000}, {"b", LinkState::up, {}, 9000}};
   InventedDevices bonded(", bonds: {bond0: [a, b]}", ", os: none", ", mtu: 9000",
                          "h,a,leaf,1,10.0.0.1/31\nh,b,leaf,2,\n");
-  const DevicePlan plan = bonded.of_host(legs);
+  const DevicePlan plan = bonded.of_host(members);
   EXPECT_THAT(due_names(plan), ElementsAre("bond0.legs", "bond0.mtu", "bond0.address", "bond0.routes"));
   EXPECT_THAT(setting_named(plan, "bond0.legs").undo, HasSubstr("ip link del dev bond0"));
   InventedDevices routed(", bonds: {bond0: [a, b]}", ", os: none", "",
                          "h,a,leaf,1,10.0.0.1/31\nh,b,leaf,2,10.0.0.3/31\n");
-  EXPECT_THAT(due_names(routed.of_host(legs)), AllOf(Contains("b.address"), Not(Contains("bond0.legs"))));
+  EXPECT_THAT(due_names(routed.of_host(members)), AllOf(Contains("b.address"), Not(Contains("bond0.legs"))));
 }
 
 TEST(Settings, ALinuxSwitchsCageIsSplitAndItsPortsSetWithAWayBack) {
@@ -141,7 +139,7 @@ TEST(Settings, ACageIsNotSplitUnderALoginOrAnIsolatedPort) {
 TEST(Settings, AnotherSystemsDifferencesAreListedAndNotApplied) {
   const DevicePlan plan = InventedDevices("", ", os: eos", ", mtu: 9000", "h,a,leaf,Ethernet1,\n")
                               .of_leaf({{.name = "Ethernet1", .mtu = 1500}});
-  EXPECT_FALSE(setting_named(plan, "Ethernet1.mtu").holds);
+  EXPECT_FALSE(setting_named(plan, "Ethernet1.mtu").matches);
   EXPECT_EQ(setting_named(plan, "Ethernet1.mtu").obstacle, "starctl cannot apply settings to eos");
 }
 
@@ -191,18 +189,18 @@ TEST(Rollback, ReadsBackTheWordsThatWereQuoted) {
 TEST(Rollback, KeepsTheBgpInstanceForAnyLineThatItDidNotWrite) {
   InventedDevices devices("", ", os: linux, asn: 65001", "", "h,a,leaf,swp1,\n");
   const auto applied = devices.of_leaf({{"swp1"}}, {{"frr daemons file", "bgpd=no"}}).due();
-  const auto reversal_with = [&](const std::string& more) {
-    return devices.reversal(applied, {{"frr daemons", "zebra bgpd"},
+  const auto rollback_with = [&](const std::string& more) {
+    return devices.rollback(applied, {{"frr daemons", "zebra bgpd"},
                                       {"frr config",
                                        "router bgp 65001\n no bgp ebgp-requires-policy\n"
                                        " bgp bestpath as-path multipath-relax\n" +
                                            more + "exit\n!\n"}});
   };
-  EXPECT_THAT(due_names(reversal_with("").plan), ElementsAre("bgp.multipath", "bgp.asn", "bgp.daemon"));
-  EXPECT_THAT(reversal_with(" !\n address-family l2vpn evpn\n  advertise-all-vni\n exit-address-family\n").left_alone(),
+  EXPECT_THAT(due_names(rollback_with("").plan), ElementsAre("bgp.multipath", "bgp.asn", "bgp.daemon"));
+  EXPECT_THAT(rollback_with(" !\n address-family l2vpn evpn\n  advertise-all-vni\n exit-address-family\n").left_alone(),
               ElementsAre("bgp.asn", "bgp.daemon"));
-  EXPECT_THAT(reversal_with("exit\nrouter bgp 65001 vrf red\n").left_alone(), Contains("bgp.daemon"));
-  EXPECT_THAT(setting_named(reversal_with(" neighbor 10.9.9.9 password hunter2\n").plan, "bgp.asn").obstacle,
+  EXPECT_THAT(rollback_with("exit\nrouter bgp 65001 vrf red\n").left_alone(), Contains("bgp.daemon"));
+  EXPECT_THAT(setting_named(rollback_with(" neighbor 10.9.9.9 password hunter2\n").plan, "bgp.asn").obstacle,
               AllOf(HasSubstr("neighbor 10.9.9.9"), Not(HasSubstr("hunter2"))));
 }
 
@@ -214,21 +212,21 @@ TEST(Rollback, KeepsTheAddressThroughWhichALaterNeighbourIsReached) {
         .name = name, .mtu = 1500, .addresses = {parse_interface_address(address).value_or(InterfaceAddress{})}};
   };
   devices.of_leaf({port("swp1", "10.0.0.1/31"), port("swp2", "10.0.0.3/31")});
-  const Reversal reversal = devices.reversal(
+  const RollbackPlan rollback = devices.rollback(
       applied,
       {{"frr daemons", "zebra bgpd"}, {"frr config", "router bgp 65001\n neighbor 10.0.0.2 remote-as 65002\n"}});
-  EXPECT_THAT(reversal.left_alone(), ElementsAre("bgp.asn", "bgp.daemon", "swp2.address"));
+  EXPECT_THAT(rollback.left_alone(), ElementsAre("bgp.asn", "bgp.daemon", "swp2.address"));
 }
 
 TEST(Rollback, KeepsABondThatAVlanWasPutOn) {
   InventedDevices devices(", bonds: {bond0: [a, b]}", ", os: none", "", "h,a,leaf,1,\nh,b,leaf,2,\n");
   std::vector<Interface> interfaces = {{"a", LinkState::up, {}, 9000}, {"b", LinkState::up, {}, 9000}};
   const auto applied = devices.of_host(interfaces).due();
-  for (Interface& leg : interfaces) leg.master = "bond0";
+  for (Interface& member : interfaces) member.master = "bond0";
   interfaces.push_back({"bond0", LinkState::up, {}, 9000});
   EXPECT_THAT(devices.of_host(interfaces).due(), IsEmpty());
-  EXPECT_THAT(due_names(devices.reversal(applied, {}).plan), ElementsAre("bond0.legs"));
-  const Reversal kept = devices.reversal(applied, {{"links", R"([{"ifname": "bond0.7", "link": "bond0"}])"}});
+  EXPECT_THAT(due_names(devices.rollback(applied, {}).plan), ElementsAre("bond0.legs"));
+  const RollbackPlan kept = devices.rollback(applied, {{"links", R"([{"ifname": "bond0.7", "link": "bond0"}])"}});
   EXPECT_THAT(setting_named(kept.plan, "bond0.legs").obstacle, HasSubstr("the interface bond0.7"));
   EXPECT_THAT(kept.still_needed, ElementsAre("bond0.legs"));
 }
@@ -237,11 +235,11 @@ TEST(Rollback, KeepsASonicMapThatAnotherPortHasComeToUse) {
   InventedDevices devices("", ", os: sonic", ", qos: lossy", "h,a,leaf,Ethernet0,\n");
   std::map<std::string, std::string> answers = {{"version", "release: '202405'\n"}};
   const auto applied = devices.of_leaf({{"Ethernet0"}}, answers).due();
-  EXPECT_THAT(devices.reversal(applied, answers).left_alone(), IsEmpty());
+  EXPECT_THAT(devices.rollback(applied, answers).left_alone(), IsEmpty());
   answers["QUEUE"] = R"({"QUEUE|Ethernet8|3": {"value": {"wred_profile": "STARCTL"}}})";
-  EXPECT_THAT(devices.reversal(applied, answers).left_alone(), Contains("qos.wred_profile.STARCTL"));
+  EXPECT_THAT(devices.rollback(applied, answers).left_alone(), Contains("qos.wred_profile.STARCTL"));
   answers["QUEUE"] = R"({"QUEUE|Ethernet0|3": {"value": {"wred_profile": "SITE"}}})";
-  const Reversal changed = devices.reversal(applied, answers);
+  const RollbackPlan changed = devices.rollback(applied, answers);
   EXPECT_THAT(changed.left_alone(), ElementsAre("Ethernet0.ecn"));
   EXPECT_EQ(setting_named(changed.plan, "Ethernet0.ecn").from, "wred_profile SITE");
 }
@@ -265,7 +263,7 @@ TEST(Rollout, GoesDownTheTiersWithACanaryFirst) {
   for (const Wave& wave : waves_of(inventory, all))
     waves += fmt::format("{} {}, ", wave.size(), name_of(inventory[wave.back()].role));
   EXPECT_EQ(waves, "1 spine, 3 spine, 1 leaf, 3 leaf, 1 host, 4 host, 16 host, 3 host, ");
-  EXPECT_EQ(hosts_behind(inventory, {inventory.find_device("leaf1").value_or(DeviceId{})}).size(), 12U);
+  EXPECT_EQ(affected_hosts(inventory, {inventory.find_device("leaf1").value_or(DeviceId{})}).size(), 12U);
 }
 
 TEST(Rollout, ALostLinkOrSessionFailsAWaveUnlessItsFarEndIsStillToChange) {
@@ -276,13 +274,13 @@ TEST(Rollout, ALostLinkOrSessionFailsAWaveUnlessItsFarEndIsStillToChange) {
   const DevicePlan before{.device = own, .name = "h1", .linked = {port}, .sessions = {{port, true}}};
   const Edit edit{.device = "h1", .token = "", .attempt = "", .settings = {{"rail0.mtu"}}};
   DevicePlans latest = {{own, {own, "h1"}}, {far, {far, "leaf1"}}};
-  EXPECT_EQ(trouble_after(inventory, before, edit, latest), "rail0 lost its link");
+  EXPECT_EQ(problem_after(inventory, before, edit, latest), "rail0 lost its link");
   latest[own] = before;
   latest[own].sessions[port] = false;
-  EXPECT_EQ(trouble_after(inventory, before, edit, latest), "the BGP session on rail0 went down");
+  EXPECT_EQ(problem_after(inventory, before, edit, latest), "the BGP session on rail0 went down");
   latest[own].linked.clear();
   latest[far].settings = {{.name = "fec", .port = peer_of(port)}};
-  EXPECT_EQ(trouble_after(inventory, before, edit, latest), "");
+  EXPECT_EQ(problem_after(inventory, before, edit, latest), std::nullopt);
 }
 
 }  // namespace

@@ -1,0 +1,247 @@
+#include "devices/linux/frr_settings.h"
+
+#include "core/escape.h"
+#include "core/text.h"
+#include "devices/parsing/captured_items.h"
+#include "devices/parsing/value_text.h"
+
+namespace starctl::embedded {
+std::string_view wait_for_frr_script();
+}  // namespace starctl::embedded
+
+namespace starctl::configure {
+namespace {
+
+constexpr std::string_view kOwnDescription = " description starctl ";
+constexpr const char* kUnicast = "address-family ipv4 unicast";
+constexpr const char* kShowConfig = "vtysh -c 'show running-config'";
+constexpr const char* kRelax = "bgp bestpath as-path multipath-relax";
+
+std::string vtysh(const std::vector<std::string>& lines) {
+  std::string command = "vtysh -c 'configure terminal'";
+  for (const auto& line : lines) command += " -c " + shell_quote(line);
+  return command;
+}
+
+std::string wait_for_frr(std::string_view query, std::string_view pattern) {
+  return join({script_command(embedded::wait_for_frr_script()), shell_quote(query), shell_quote(pattern)}, " ");
+}
+
+std::string router_line(const Snapshot& snapshot) {
+  return fmt::format("router bgp {}", snapshot.device().asn.value_or(0));
+}
+
+std::string in_instance(const Snapshot& snapshot, std::vector<std::string> lines) {
+  lines.insert(lines.begin(), router_line(snapshot));
+  return vtysh(lines);
+}
+
+// Runs the command only if the configuration contains the text, because vtysh fails to remove what does not exist.
+std::string if_configured(const std::string& text, const std::string& command) {
+  return fmt::format("{{ ! {} | grep -qF {} || {}; }}", kShowConfig, shell_quote(text), command);
+}
+
+Setting by_vtysh(const Snapshot& snapshot, Setting setting, std::vector<std::string> lines, std::string undo) {
+  setting.step = SettingStep::routing;
+  setting.keeper = Keeper::frr;
+  setting.command = in_instance(snapshot, lines);
+  setting.undo = std::move(undo);
+  setting.frr_lines = std::move(lines);
+  return setting;
+}
+
+Setting instance_setting(const Snapshot& snapshot, const BgpInstance& now) {
+  std::vector<std::string> lines = {"no bgp ebgp-requires-policy"};
+  if (const auto loopback = snapshot.device().loopback) lines.push_back("bgp router-id " + to_string(*loopback));
+  return by_vtysh(snapshot,
+                  {"bgp.asn", now.asn ? std::optional(fmt::to_string(*now.asn)) : std::nullopt,
+                   fmt::to_string(snapshot.device().asn.value_or(0)), now.asn == snapshot.device().asn},
+                  lines, if_configured(router_line(snapshot), vtysh({"no " + router_line(snapshot)})));
+}
+
+void add_multipath(const Snapshot& snapshot, const BgpInstance& now, std::vector<Setting>& settings) {
+  const bool is_relaxed = now.after(kRelax).has_value();
+  settings.push_back(by_vtysh(snapshot, {"bgp.multipath", is_relaxed ? "on" : "off", "on", is_relaxed}, {kRelax},
+                              if_configured(kRelax, in_instance(snapshot, {fmt::format("no {}", kRelax)}))));
+  // Without a limit, FRR uses the maximum number of paths that it was built with.
+  const auto limit = now.after("maximum-paths ");
+  if (limit &&
+      parse_number<std::size_t>(*limit).value_or(SIZE_MAX) < std::min<std::size_t>(planned_peers(snapshot).size(), 64))
+    settings.push_back(by_vtysh(snapshot, {"bgp.maximum_paths", limit, "64"}, {kUnicast, "maximum-paths 64"},
+                                in_instance(snapshot, {kUnicast, "maximum-paths " + *limit})));
+}
+
+void add_neighbour(const Snapshot& snapshot, const BgpInstance& now, const PlannedPeer& peer,
+                   std::vector<Setting>& settings) {
+  const std::string neighbour = "neighbor " + to_string(peer.address);
+  const std::string wanted = peer.asn ? fmt::to_string(*peer.asn) : "external";
+  const auto before = now.after(neighbour + " remote-as ");
+  const bool is_known_otherwise = (!before && now.after(neighbour + " peer-group ")) ||
+                                  now.after(fmt::format("neighbor {} interface", peer.port.now.name));
+  const auto text = [&](const std::string& as) { return fmt::format("{} AS {}", to_string(peer.address), as); };
+  std::vector<std::string> lines = {fmt::format("{} remote-as {}", neighbour, wanted)};
+  if (!before) lines.push_back(fmt::format("{}{}{}", neighbour, kOwnDescription, percent_encode(printable(peer.name))));
+  add_to_port(peer.port,
+              by_vtysh(snapshot,
+                       {"bgp_peer", before ? std::optional(text(*before)) : std::nullopt, text(wanted),
+                        is_known_otherwise || before == wanted || before == "external" || (before && !peer.asn)},
+                       lines,
+                       before ? in_instance(snapshot, {fmt::format("{} remote-as {}", neighbour, *before)})
+                              : if_configured(neighbour + " ", in_instance(snapshot, {"no " + neighbour}))),
+              settings);
+}
+
+// Whether the plan still has this peer on any plane, even behind an isolated cable.
+bool is_planned_peer(const Snapshot& snapshot, const std::string& address) {
+  const auto ports = snapshot.inventory().ports_of(snapshot.id);
+  return std::ranges::any_of(ports, [&](PortId port) {
+    const auto& far = snapshot.inventory()[peer_of(port)].address;
+    return far && far->ip == parse_ipv4(address);
+  });
+}
+
+// Removes the neighbours that starctl added for a cable whose addresses have changed since.
+void add_stale_neighbours(const Snapshot& snapshot, const BgpInstance& now, std::vector<Setting>& settings) {
+  for (const auto& line : now.lines) {
+    const std::string address(text_between(line, "neighbor ", kOwnDescription));
+    const auto as = now.after(fmt::format("neighbor {} remote-as ", address));
+    if (!contains(line, kOwnDescription) || !as || is_planned_peer(snapshot, address)) continue;
+    const std::string neighbour = "neighbor " + address;
+    Setting& setting =
+        settings.emplace_back(by_vtysh(snapshot, {"bgp.peer." + address, "AS " + *as}, {},
+                                       in_instance(snapshot, {fmt::format("{} remote-as {}", neighbour, *as), line})));
+    setting.command = if_configured(neighbour + " ", in_instance(snapshot, {"no " + neighbour}));
+  }
+}
+
+}  // namespace
+
+std::optional<std::string> BgpInstance::after(const std::string& start) const {
+  const auto found = std::ranges::find_if(lines, [&](const auto& line) { return line.starts_with(start); });
+  return found == lines.end() ? std::nullopt : std::optional(found->substr(start.size()));
+}
+
+std::set<std::string> BgpInstance::neighbours() const {
+  std::set<std::string> found;
+  for (const auto& line : lines) {
+    const auto words = split_words(line);
+    // A peer group can have a `remote-as` too.
+    const bool is_peer = words.size() > 2 && words[0] == "neighbor" &&
+                         (parse_ipv4(words[1]) || contains(words[1], ":") || words[2] == "interface");
+    if (is_peer) found.emplace(words[1]);
+  }
+  return found;
+}
+
+BgpInstance instance_in(const Snapshot& snapshot) {
+  BgpInstance instance;
+  bool is_inside = false;
+  bool is_unicast = true;
+  const std::string config = snapshot.answer("frr config");
+  for (const auto line : split_lines(config)) {
+    const auto words = split_words(line);
+    if (!line.starts_with(' ')) is_inside = words.size() == 3 && line.starts_with("router bgp ");
+    if (!is_inside || words.empty()) continue;
+    if (words[0] == "router") instance.asn = parse_number<Asn>(words.back());
+    const bool is_family = contains(words[0], "address-family");
+    if (is_family) is_unicast = words.size() == 1 || trim(line) == kUnicast;
+    if (is_unicast) instance.lines.emplace_back(trim(line));
+    if (!is_family && words[0] != "router" && words[0] != "!") instance.statements.emplace_back(trim(line));
+  }
+  return instance;
+}
+
+std::string frr_steps(const Snapshot& snapshot) {
+  const auto needs_frr = [](const Setting& each) { return is_frr_setting(each) || each.name == "bgp.asn"; };
+  if (!snapshot.device().asn && std::ranges::none_of(snapshot.applied, needs_frr)) return "";
+  return R"(step 'frr config' try_root vtysh -c 'show running-config'
+step 'frr daemons' try_root vtysh -c 'show daemons'
+step 'frr daemons file' try_root grep ^bgpd= /etc/frr/daemons
+)";
+}
+
+void add_announcements(const Snapshot& snapshot, Keeper keeper, std::vector<Setting>& settings) {
+  const BgpInstance now = instance_in(snapshot);
+  std::set<InterfaceAddress> networks;
+  const auto announce = [&](InterfaceAddress network) {
+    const std::string line = "network " + to_string(network);
+    const bool matches = now.after(line) || now.after("redistribute connected");
+    Setting setting = by_vtysh(
+        snapshot,
+        {"bgp_network", matches ? std::optional(to_string(network)) : std::nullopt, to_string(network), matches},
+        {kUnicast, line}, if_configured(line, in_instance(snapshot, {kUnicast, "no " + line})));
+    setting.keeper = keeper;
+    if (keeper == Keeper::boot_script)
+      setting.command = fmt::format("{} && {}", wait_for_frr("show running-config", "^router bgp"), setting.command);
+    return setting;
+  };
+  for (const ManagedPort& port : managed_ports(snapshot)) {
+    const auto& address = snapshot.inventory()[port.id].address;
+    if (address && !snapshot.inventory().is_trunk(cable_of(port.id)) && networks.insert(network_of(*address)).second)
+      add_to_port(port, announce(network_of(*address)), settings);
+  }
+  if (const auto loopback = snapshot.device().loopback; loopback && keeper == Keeper::frr)
+    settings.emplace_back(announce({*loopback})).name = "loopback.bgp_network";
+}
+
+Setting daemon_setting(const Snapshot& snapshot) {
+  const bool runs = contains(snapshot.answer("frr daemons"), "bgpd");
+  const auto restart = [](const std::string& wanted) {
+    return fmt::format("sed -i 's/^bgpd=.*/bgpd={}/' /etc/frr/daemons && systemctl restart frr", wanted);
+  };
+  const std::string listed = snapshot.answer("frr daemons file");
+  const char* stop = contains(snapshot.answer("frr daemons"), "zebra") ? "true" : "systemctl stop frr";
+  Setting setting{"bgp.daemon",
+                  runs ? "running" : "stopped",
+                  "running",
+                  runs,
+                  SettingStep::preparation,
+                  fmt::format("{} && {}", restart("yes"), wait_for_frr("show daemons", "bgpd")),
+                  contains(listed, "yes") ? stop : restart("no"),
+                  Keeper::itself};
+  if (listed.empty()) setting.obstacle = "FRR is not installed, or /etc/frr/daemons does not list bgpd";
+  return setting;
+}
+
+void add_frr(const Snapshot& snapshot, const std::optional<Setting>& daemon, std::vector<Setting>& settings) {
+  const BgpInstance now = instance_in(snapshot);
+  std::vector<Setting> own;
+  if (daemon) own.push_back(*daemon);
+  std::string obstacle = bgp_obstacle(snapshot);
+  if (daemon && !daemon->matches && obstacle.empty()) obstacle = daemon->obstacle;
+  if (const auto config = output_of(snapshot.answers, "frr config"); !config && (!daemon || daemon->matches))
+    obstacle = config.error().message;
+  if (now.asn && now.asn != snapshot.device().asn)
+    obstacle =
+        fmt::format("it runs AS {}, and changing that would drop settings that starctl does not manage", *now.asn);
+  own.push_back(instance_setting(snapshot, now));
+  add_multipath(snapshot, now, own);
+  add_stale_neighbours(snapshot, now, own);
+  for (const PlannedPeer& peer : planned_peers(snapshot)) add_neighbour(snapshot, now, peer, own);
+  add_announcements(snapshot, Keeper::frr, own);
+  for (Setting& setting : own) {
+    if (!obstacle.empty()) setting.obstacle = obstacle;
+    settings.push_back(std::move(setting));
+  }
+}
+
+std::vector<std::string> frr_save_commands(const std::vector<Setting>& settings) {
+  if (!any_kept_by(settings, Keeper::frr)) return {};
+  return {"vtysh -c 'write memory'"};
+}
+
+FilesByName frr_files(const Device& device, const std::vector<Setting>& settings) {
+  if (!any_kept_by(settings, Keeper::frr)) return {};
+  std::string general;
+  std::string unicast;
+  for (const Setting& each : settings) {
+    if (each.frr_lines.empty() || each.keeper != Keeper::frr) continue;
+    const bool is_unicast = each.frr_lines.front().starts_with("address-family");
+    for (std::size_t i = is_unicast ? 1 : 0; i < each.frr_lines.size(); ++i)
+      (is_unicast ? unicast : general) += fmt::format("{}{}\n", is_unicast ? "  " : " ", each.frr_lines[i]);
+  }
+  return {{"frr.conf", fmt::format("router bgp {}\n{} address-family ipv4 unicast\n{} exit-address-family\nexit\n",
+                                   device.asn.value_or(0), general, unicast)}};
+}
+
+}  // namespace starctl::configure

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "devices/settings/planned_settings.h"
+#include "devices/switches/switch_configuration.h"
+
+namespace starctl::configure {
+
+// BGP through FRR's vtysh. Linux switches and SONiC both use it.
+
+// The steps that read FRR. Empty unless the switch has an `asn`, or BGP settings to roll back.
+std::string frr_steps(const Snapshot& snapshot);
+
+// The default VRF's BGP instance in FRR's running configuration.
+struct BgpInstance {
+  std::optional<Asn> asn{};
+  std::vector<std::string> lines{};       // without the address families other than IPv4 unicast
+  std::vector<std::string> statements{};  // of all address families, without the lines that open or close a section
+
+  std::optional<std::string> after(const std::string& start) const;  // the rest of the first line that starts so
+  std::set<std::string> neighbours() const;                          // addresses and interfaces
+};
+BgpInstance instance_in(const Snapshot& snapshot);
+
+// Adds all BGP settings. `daemon` is the setting that starts bgpd, where the operating system does not do so itself.
+void add_frr(const Snapshot& snapshot, const std::optional<Setting>& daemon, std::vector<Setting>& settings);
+Setting daemon_setting(const Snapshot& snapshot);
+// Adds only the `network` lines for the hosts' subnets, which SONiC's CONFIG_DB has no table for.
+void add_announcements(const Snapshot& snapshot, Keeper keeper, std::vector<Setting>& settings);
+
+bool is_frr_setting(const Setting& setting);
+// Reads FRR's settings itself, and the rest with `other`, or else from the present plan.
+PresentValueReader with_frr_values(PresentValueReader other);
+
+std::vector<std::string> frr_save_commands(const std::vector<Setting>& settings);
+FilesByName frr_files(const Device& device, const std::vector<Setting>& settings);
+
+}  // namespace starctl::configure

@@ -1,0 +1,173 @@
+#include "devices/settings/planned_settings.h"
+
+#include <fmt/ranges.h>
+
+#include "core/escape.h"
+#include "core/text.h"
+
+namespace starctl::configure {
+
+namespace {
+
+constexpr std::size_t kLongestDescription = 200;
+
+template <class T, class Text>
+std::optional<std::string> text_of(const std::optional<T>& value, const Text& text) {
+  return value ? std::optional(std::string(text(*value))) : std::nullopt;
+}
+
+void add_speed_and_fec(const Snapshot& snapshot, const ManagedPort& port, PortSettings& wants) {
+  const LinkPort& now = port.now;
+  // A port without a link may not report its speed or FEC. They are then set only during a bring-up.
+  const bool may_stay_unknown = !snapshot.intent.enables_ports || now.state == LinkState::up;
+  if (const auto speed = snapshot.inventory().planned_speed(cable_of(port.id)))
+    wants.speed = {"speed", text_of(now.speed, [](Speed each) { return to_string(each); }), to_string(*speed),
+                   now.speed ? now.speed == speed : may_stay_unknown};
+  if (const auto fec = snapshot.inventory().plane_of(port.id).fec)
+    wants.fec = {"fec", text_of(now.fec, [](Fec each) { return name_of(each); }), std::string(name_of(*fec)),
+                 now.fec ? now.fec == fec : may_stay_unknown};
+}
+
+Setting switch_on(const char* name, std::optional<bool> is_on) {
+  return {name, is_on ? std::optional(*is_on ? "on" : "off") : std::nullopt, "on", is_on.value_or(false),
+          SettingStep::queues};
+}
+
+Setting pfc_setting(const Plane& plane, const Priorities& stated, const std::optional<Priorities>& now,
+                    QueueSettings& wants) {
+  std::set<std::uint64_t> paused(stated.begin(), stated.end());
+  if (stated.empty() && now) paused.insert(now->begin(), now->end());
+  paused.insert(wants.priority);
+  if (plane.is_lossless()) wants.paused = {paused.begin(), paused.end()};
+  const auto text = [](const Priorities& list) { return list.empty() ? "off" : priority_list(list); };
+  return {"pfc", now ? std::optional(text(*now)) : std::nullopt, text(wants.paused), now == wants.paused,
+          SettingStep::queues};
+}
+
+std::vector<Setting> settings_among(std::initializer_list<const std::optional<Setting>*> candidates) {
+  std::vector<Setting> settings;
+  for (const auto* each : candidates) {
+    if (each->has_value()) settings.push_back(each->value());
+  }
+  return settings;
+}
+
+}  // namespace
+
+std::vector<Setting> PortSettings::all() const {
+  return settings_among({&speed, &fec, &mtu, &description, &state, &address});
+}
+
+Setting address_setting(InterfaceAddress wanted, const std::vector<InterfaceAddress>& now) {
+  const bool has_prefix = wanted.prefix < 32;
+  const auto is_wanted = [&](InterfaceAddress each) { return has_prefix ? each == wanted : each.ip == wanted.ip; };
+  Setting setting{"address", addresses_text(now), to_string(wanted), std::ranges::any_of(now, is_wanted),
+                  SettingStep::addresses};
+  if (!has_prefix) setting.obstacle = "the cable sheet has no prefix length for the address";
+  return setting;
+}
+
+PortSettings port_settings_of(const Snapshot& snapshot, const ManagedPort& port,
+                              const std::optional<std::string>& description) {
+  const Inventory& inventory = snapshot.inventory();
+  const bool is_host = snapshot.device().is_host();
+  const bool is_bonded = bond_of(snapshot, port) != nullptr;
+  const LinkPort& now = port.now;
+  const auto& address = inventory[port.id].address;
+  PortSettings wants;
+  if (!is_host && !now.is_virtual) add_speed_and_fec(snapshot, port, wants);
+  if (const auto mtu = inventory.plane_of(port.id).mtu; mtu && now.mtu)
+    wants.mtu = {"mtu", fmt::to_string(*now.mtu), fmt::to_string(*mtu), is_host ? *now.mtu == *mtu : *now.mtu >= *mtu};
+  if (const std::string& label = inventory[cable_of(port.id)].label; !label.empty() && description) {
+    const std::string text =
+        printable(fmt::format("{} {}", label, inventory.target_of(peer_of(port.id)))).substr(0, kLongestDescription);
+    wants.description = {"description", description->empty() ? std::nullopt : description, text,
+                         description == text || contains(*description, label)};
+  }
+  if (address || is_bonded || snapshot.intent.enables_ports) {
+    const bool is_shut = now.state == LinkState::disabled;
+    wants.state = {"state", is_shut ? "down" : "up", "up", !is_shut};
+  }
+  if (address && !is_bonded) wants.address = address_setting(*address, now.addresses);
+  return wants;
+}
+
+bool add_if_absent(const Snapshot& snapshot, const ManagedPort& port, std::vector<Setting>& settings) {
+  if (!port.now.name.empty()) return false;
+  const bool may_appear = std::ranges::any_of(
+      settings, [](const Setting& each) { return each.name.ends_with(".breakout") && each.is_due(); });
+  ManagedPort unknown = port;
+  unknown.now.mtu = 0;
+  if (!may_appear && !port_settings_of(snapshot, unknown, "").all().empty())
+    settings.push_back({.name = port.name + ".port", .to = "present", .obstacle = "the device has no such port"});
+  return true;
+}
+
+bool has_queues(const Snapshot& snapshot, const ManagedPort& port) {
+  return !port.now.name.empty() && !port.now.is_virtual &&
+         snapshot.inventory().plane_of(port.id).transport == Transport::roce;
+}
+
+std::string priority_list(const Priorities& priorities) { return fmt::to_string(fmt::join(priorities, ",")); }
+
+std::vector<Setting> QueueSettings::all() const { return settings_among({&map, &pfc, &ecn, &watchdog}); }
+
+QueueSettings queue_settings_of(const Snapshot& snapshot, const ManagedPort& port, const PortQos& now) {
+  const PlaneId id = snapshot.inventory()[cable_of(port.id)].plane;
+  const Plane& plane = snapshot.inventory()[id];
+  const bool is_host = snapshot.device().is_host();
+  const Priorities& stated = is_host ? snapshot.profile().nic.pfc_priorities : Priorities();
+  const Trust usual_trust = has_traffic_class(plane) ? Trust::dscp : Trust::pcp;
+  QueueSettings wants{plane.dscp.value_or(Plane::kUsualDscp), snapshot.intent.priority_of(id)};
+  if (!has_queues(snapshot, port)) return wants;
+  // A rollback must also read the settings that are no longer in the inventory.
+  if ((is_host ? snapshot.profile().nic.trust.value_or(usual_trust) : usual_trust) == Trust::dscp ||
+      snapshot.was_applied(fmt::format("{}.dscp.{}", port.name, wants.dscp))) {
+    const auto before = now.dscp.value_or(DscpMap()).at(wants.dscp);
+    wants.map = {fmt::format("dscp.{}", wants.dscp),
+                 before ? std::optional(fmt::format("priority {}", *before)) : std::nullopt,
+                 fmt::format("priority {}", wants.priority), before == wants.priority, SettingStep::queues};
+  }
+  if (plane.qos || !stated.empty() || snapshot.was_applied(port.name + ".pfc"))
+    wants.pfc = pfc_setting(plane, stated, now.pfc, wants);
+  if (plane.qos && !is_host)
+    wants.ecn = switch_on("ecn", now.ecn ? std::optional(now.ecn->contains(wants.priority)) : std::nullopt);
+  if (plane.qos == Qos::lossless && !is_host) wants.watchdog = switch_on("pfc_watchdog", now.watchdog);
+  return wants;
+}
+
+std::vector<PlannedPeer> planned_peers(const Snapshot& snapshot) {
+  const Inventory& inventory = snapshot.inventory();
+  std::vector<PlannedPeer> peers;
+  for (const ManagedPort& port : managed_ports(snapshot)) {
+    const Device& far = inventory.owner(peer_of(port.id));
+    const auto& own = inventory[port.id].address;
+    const auto& address = inventory[peer_of(port.id)].address;
+    // A session to a switch that is not powered yet would fail acceptance.
+    if (own && address && !far.is_host() && !far.is_planned())
+      peers.push_back({port, own->ip, address->ip, far.asn, far.name});
+  }
+  return peers;
+}
+
+std::string bgp_obstacle(const Snapshot& snapshot) {
+  const auto twin = snapshot.intent.duplicate_asns.find(snapshot.id);
+  return twin == snapshot.intent.duplicate_asns.end()
+             ? ""
+             : fmt::format("{} has the same ASN, so the two switches would reject each other's routes",
+                           snapshot.inventory()[twin->second].name);
+}
+
+bool shares_hash_seed(const Snapshot& snapshot) {
+  const auto seed_of = [&](DeviceId id) {
+    const PortTable* table = port_table_of(snapshot.cluster[id]);
+    return table != nullptr ? table->hash_seed.or_empty() : "";
+  };
+  const auto ports = snapshot.inventory().ports_of(snapshot.id);
+  return !seed_of(snapshot.id).empty() && std::ranges::any_of(ports, [&](PortId port) {
+    const DeviceId far = snapshot.inventory().device_at(peer_of(port));
+    return snapshot.inventory()[far].role != snapshot.device().role && seed_of(far) == seed_of(snapshot.id);
+  });
+}
+
+}  // namespace starctl::configure

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "devices/settings/snapshot.h"
+
+namespace starctl::configure {
+
+// These functions compare a device with its plan. The settings that they return have no commands yet: each operating
+// system adds its own.
+
+struct PortSettings {
+  std::optional<Setting> speed{};
+  std::optional<Setting> fec{};
+  std::optional<Setting> mtu{};
+  std::optional<Setting> description{};
+  std::optional<Setting> state{};
+  std::optional<Setting> address{};
+
+  std::vector<Setting> all() const;
+};
+// `description` is the port's present description. Pass nothing to leave it unmanaged.
+PortSettings port_settings_of(const Snapshot& snapshot, const ManagedPort& port,
+                              const std::optional<std::string>& description);
+Setting address_setting(InterfaceAddress wanted, const std::vector<InterfaceAddress>& now);
+
+// Returns whether the device lacks the port, and reports that as a setting unless a breakout may still create it.
+bool add_if_absent(const Snapshot& snapshot, const ManagedPort& port, std::vector<Setting>& settings);
+
+// The QoS settings of a RoCE port, from its plane and its device's profile.
+struct QueueSettings {
+  Dscp dscp = Plane::kUsualDscp;
+  std::uint64_t priority = Plane::kUsualPriority;
+  Priorities paused{};  // the priorities that have PFC once `pfc` is applied
+  std::optional<Setting> map{};
+  std::optional<Setting> pfc{};
+  std::optional<Setting> ecn{};       // on switches only
+  std::optional<Setting> watchdog{};  // on switches only
+
+  std::vector<Setting> all() const;
+};
+QueueSettings queue_settings_of(const Snapshot& snapshot, const ManagedPort& port, const PortQos& now);
+bool has_queues(const Snapshot& snapshot, const ManagedPort& port);
+inline bool has_traffic_class(const Plane& plane) { return plane.qos || plane.dscp; }
+std::string priority_list(const Priorities& priorities);
+
+struct PlannedPeer {
+  ManagedPort port;
+  Ipv4 own;
+  Ipv4 address;
+  std::optional<Asn> asn;
+  std::string name;
+};
+// One BGP peer for each inter-switch link that has an address at both ends in the cable sheet.
+std::vector<PlannedPeer> planned_peers(const Snapshot& snapshot);
+// The `obstacle` of every BGP setting, if BGP cannot work as planned.
+std::string bgp_obstacle(const Snapshot& snapshot);
+// Whether this switch has the same ECMP hash seed as a neighbour in another tier.
+bool shares_hash_seed(const Snapshot& snapshot);
+
+}  // namespace starctl::configure

@@ -1,0 +1,130 @@
+#include "devices/sonic/config_db.h"
+
+#include "core/escape.h"
+#include "core/text.h"
+#include "devices/parsing/captured_items.h"
+#include "devices/parsing/value_text.h"
+
+namespace starctl::configure {
+namespace {
+
+// Only these tables are read, because the whole database contains the switch's secrets.
+constexpr std::array kTables = {
+    "DEVICE_METADATA",    "PORT",         "BREAKOUT_CFG", "INTERFACE",  "LOOPBACK_INTERFACE",        "VLAN_MEMBER",
+    "PORTCHANNEL_MEMBER", "BGP_NEIGHBOR", "PORT_QOS_MAP", "*_TO_*_MAP", "MAP_PFC_PRIORITY_TO_QUEUE", "QUEUE",
+    "WRED_PROFILE",       "PFC_WD",       "BUFFER_POOL"};
+constexpr std::array<std::uint32_t, 11> kReleases = {202012, 202106, 202111, 202205, 202211, 202305,
+                                                     202311, 202405, 202411, 202505, 202511};
+constexpr std::uint32_t kLastWithBrackets = 202106;
+constexpr const char* kMetadata = "DEVICE_METADATA|localhost";
+
+std::string database_command(std::string_view verb, const std::string& key) {
+  return fmt::format("sonic-db-cli CONFIG_DB {} {}", verb, shell_quote(key));
+}
+
+// Redis has no empty hash, so SONiC stores NULL for one.
+std::string set_command(const std::string& key, const ConfigFields& fields) {
+  std::string command = database_command("HSET", key);
+  if (fields.empty()) command += " NULL NULL";
+  for (const auto& [name, value] : fields) command += fmt::format(" {} {}", shell_quote(name), shell_quote(value));
+  return command + " >/dev/null";
+}
+
+std::string version_field(const std::string& text, std::string_view key) {
+  return replace_all(trim(text_between(fmt::format("\n{}\n", text), fmt::format("\n{}:", key), "\n")), "'", "");
+}
+
+}  // namespace
+
+std::string ConfigDb::steps() {
+  std::string steps = "step version cat /etc/sonic/sonic_version.yml\n";
+  for (const char* table : kTables)
+    steps += fmt::format("step {} try_root sonic-db-dump -n CONFIG_DB -y -k '{}|*'\n", shell_quote(table), table);
+  return steps;
+}
+
+Result<ConfigDb> ConfigDb::of(const Snapshot& snapshot) {
+  ConfigDb database;
+  for (const char* table : kTables) {
+    const auto dump = json_of(snapshot.answers, table);
+    if (!dump) return dump.error();
+    for (const FactTree& entry : dump->children) {
+      ConfigFields& fields = database.entries_[entry.key];
+      for (const FactTree& field : entry["value"].children) fields[field.key] = field.text;
+    }
+  }
+  const std::string version = snapshot.answer("version");
+  database.version_ = version_field(version, "build_version");
+  for (const char* key : {"release", "branch"}) {
+    if (database.release_ == 0)
+      database.release_ = parse_number<std::uint32_t>(version_field(version, key)).value_or(0);
+  }
+  return database;
+}
+
+std::optional<std::string> field_in(const ConfigEntries& entries, const std::string& key, const std::string& name) {
+  const auto entry = entries.find(key);
+  return entry != entries.end() && entry->second.contains(name) ? std::optional(entry->second.at(name)) : std::nullopt;
+}
+
+ConfigEntries ConfigDb::under(const std::string& prefix) const {
+  ConfigEntries found;
+  for (auto at = entries_.lower_bound(prefix); at != entries_.end() && at->first.starts_with(prefix); ++at)
+    found.insert(*at);
+  return found;
+}
+
+Setting ConfigDb::write(Setting setting, const ConfigEntries& wanted, const std::vector<std::string>& dropped) const {
+  std::vector<std::string> commands;
+  std::vector<std::string> undo;
+  for (const auto& key : dropped) {
+    commands.push_back(database_command("DEL", key) + " >/dev/null");
+    undo.push_back(set_command(key, entries_.at(key)));
+  }
+  for (const auto& [key, fields] : wanted) {
+    if (has(key) && fields.empty()) continue;
+    commands.push_back(set_command(key, fields));
+    // Redis deletes a key together with its last field. So each of two settings that share a new key undoes only its
+    // own fields.
+    if (fields.empty()) undo.push_back(database_command("DEL", key) + " >/dev/null");
+    ConfigFields before;
+    std::string added;
+    for (const auto& [name, value] : fields) {
+      if (const auto old = field(key, name)) before[name] = *old;
+      if (!before.contains(name)) added += " " + shell_quote(name);
+    }
+    if (!before.empty()) undo.push_back(set_command(key, before));
+    if (!added.empty()) undo.push_back(fmt::format("{}{} >/dev/null", database_command("HDEL", key), added));
+  }
+  std::ranges::reverse(undo);
+  setting.command = commands.empty() ? "true" : join(commands, " && ");
+  setting.undo = undo.empty() ? "true" : join(undo, " && ");
+  setting.keeper = Keeper::config_db;
+  setting.entries = wanted;
+  return setting;
+}
+
+std::string ConfigDb::reference(const std::string& table, const std::string& name) const {
+  return release_ <= kLastWithBrackets ? fmt::format("[{}|{}]", table, name) : name;
+}
+
+std::string ConfigDb::referred_name(const std::string& reference) {
+  return reference.starts_with('[') ? std::string(text_between(reference, "|", "]")) : reference;
+}
+
+std::string ConfigDb::routing_mode() const {
+  return field(kMetadata, "docker_routing_config_mode").value_or("separated");
+}
+
+std::string ConfigDb::why_unknown() const {
+  if (std::ranges::count(kReleases, release_) == 0)
+    return fmt::format("SONiC {} is not supported; the supported releases are {} to {}",
+                       version_.empty() ? "(unknown version)" : version_, kReleases.front(), kReleases.back());
+  if (field(kMetadata, "frr_mgmt_framework_config") == "true")
+    return "SONiC's FRR management framework is enabled, and starctl does not support its BGP tables";
+  const std::set<std::string> modes = {"separated", "unified", "split", "split-unified"};
+  return modes.contains(routing_mode()) ? ""
+                                        : fmt::format("SONiC's routing mode '{}' is not supported", routing_mode());
+}
+
+}  // namespace starctl::configure

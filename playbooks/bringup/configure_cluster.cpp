@@ -1,0 +1,242 @@
+#include "playbooks/bringup/configure_cluster.h"
+
+#include <filesystem>
+
+#include "checks/catalogue.h"
+#include "core/escape.h"
+#include "core/host_set.h"
+#include "core/os/files.h"
+#include "core/text.h"
+#include "devices/fleet/device_commands.h"
+#include "devices/fleet/port_reader.h"
+#include "isolate/executor.h"
+#include "isolate/guards.h"
+
+namespace starctl {
+namespace {
+
+constexpr std::size_t kTimeoutsToReadSettings = 2;
+
+void add_scheduled_jobs(const LiveState& live, std::vector<Objection>& objections) {
+  if (!live.scheduler)
+    return objections.push_back({Guard::jobs, "the scheduler cannot be read: " + live.scheduler.error().message});
+  for (const RunningJob& job : live.scheduler->jobs)
+    objections.push_back({Guard::jobs, fmt::format("{} is running on {}", job.name, fold_host_set(job.hosts)),
+                          "Wait for the job to end, or select other devices with --hosts."});
+}
+
+class ClusterReader : public configure::SettingsReader {
+ public:
+  ClusterReader(Session& session, const configure::Intent& intent, std::set<std::string> assumed_idle,
+                Progress& progress)
+      : session_(session), intent_(intent), assumed_idle_(std::move(assumed_idle)), progress_(progress) {}
+
+  std::optional<std::vector<DevicePlan>> read_plans(const std::vector<DeviceId>& devices) override;
+  std::optional<std::vector<configure::RollbackPlan>> read_rollbacks(
+      const configure::AppliedSettings& applied) override;
+  std::vector<Objection> jobs_on(const std::vector<DeviceId>& hosts) override;
+  void announce(const std::string& news) override { progress_.announce(news); }
+
+ private:
+  struct Reading {
+    configure::Snapshot snapshot;
+    configure::TuningFindings tuning;
+    DevicePlan plan{};
+  };
+
+  std::optional<std::vector<Reading>> read_settings(const std::vector<DeviceId>& devices,
+                                                    const configure::AppliedSettings& applied);
+  bool read(const std::vector<DeviceId>& devices);
+  std::map<DeviceId, std::vector<Finding>> tuning_findings(const std::vector<DeviceId>& devices) const;
+
+  Session& session_;
+  const configure::Intent& intent_;
+  std::set<std::string> assumed_idle_;
+  Progress& progress_;
+  std::map<DeviceId, std::set<std::string>> access_;
+  std::set<DeviceId> unanswered_;  // the last login to these failed
+};
+
+bool ClusterReader::read(const std::vector<DeviceId>& devices) {
+  const Inventory& inventory = intent_.inventory;
+  std::vector<DeviceId> hosts;
+  std::vector<DeviceId> switches;
+  for (const DeviceId id : devices) (inventory[id].is_host() ? hosts : switches).push_back(id);
+  if (!session_.start_afresh(hosts, switches) ||
+      !PortReader(session_.fleet, inventory, session_.plan.scope, session_.facts).look_at(switches, Look::health))
+    return false;
+  std::vector<DeviceId> unasked;
+  for (const DeviceId id : devices) {
+    unanswered_.erase(id);
+    if (!session_.facts[id].login) unanswered_.insert(id);
+    if (!unanswered_.contains(id) && !access_.contains(id)) unasked.push_back(id);
+  }
+  const auto occupancy = read_occupancy(session_.fleet, inventory, unasked);
+  if (occupancy) access_.insert(occupancy->access.begin(), occupancy->access.end());
+  return occupancy.has_value();
+}
+
+std::map<DeviceId, std::vector<Finding>> ClusterReader::tuning_findings(const std::vector<DeviceId>& devices) const {
+  const Inventory& inventory = intent_.inventory;
+  Cluster cluster{inventory, session_.plan.scope, session_.facts};
+  cluster.context.profiles = &intent_.profiles;
+  for (const DeviceId id : devices) {
+    if (inventory[id].is_host() && cluster.profile_of(id).is_named() && !unanswered_.contains(id) &&
+        !intent_.only_plane)
+      cluster.hosts.push_back(id);
+  }
+  std::vector<Finding> findings;
+  for (const Check* check : session_.plan.playbook.stages.back().checks) run_check(*check, cluster, findings);
+  std::map<DeviceId, std::vector<Finding>> by_host;
+  for (Finding& finding : findings) {
+    if (const auto host = inventory.find_device(finding.device); host && finding.status != Status::skip)
+      by_host[*host].push_back(std::move(finding));
+  }
+  return by_host;
+}
+
+std::optional<std::vector<ClusterReader::Reading>> ClusterReader::read_settings(
+    const std::vector<DeviceId>& devices, const configure::AppliedSettings& applied) {
+  if (!read(devices)) return std::nullopt;
+  auto findings = tuning_findings(devices);
+  std::vector<Reading> readings;
+  std::vector<DeviceCommand> questions;
+  for (const DeviceId id : devices) {
+    configure::Snapshot snapshot{intent_, session_.facts, id};
+    if (access_.contains(id)) snapshot.access = access_.at(id);
+    if (applied.contains(id)) snapshot.applied = applied.at(id);
+    if (auto steps = state_steps(snapshot, findings[id]); !steps.empty()) questions.push_back({id, std::move(steps)});
+    readings.push_back({std::move(snapshot), std::move(findings[id])});
+  }
+  auto answers = run_steps(session_.fleet, intent_.inventory, questions, kTimeoutsToReadSettings, "reading settings");
+  std::size_t next = 0;
+  for (auto& [snapshot, tuning, plan] : readings) {
+    const bool was_asked = next < questions.size() && questions[next].device == snapshot.id;
+    plan = plan_device(snapshot, was_asked ? std::move(answers[next++]) : std::vector<Captured>(), tuning);
+  }
+  return readings;
+}
+
+std::optional<std::vector<DevicePlan>> ClusterReader::read_plans(const std::vector<DeviceId>& devices) {
+  auto readings = read_settings(devices, {});
+  if (!readings) return std::nullopt;
+  std::vector<DevicePlan> plans;
+  plans.reserve(readings->size());
+  for (Reading& each : *readings) plans.push_back(std::move(each.plan));
+  return plans;
+}
+
+std::optional<std::vector<configure::RollbackPlan>> ClusterReader::read_rollbacks(
+    const configure::AppliedSettings& applied) {
+  std::vector<DeviceId> devices;
+  devices.reserve(applied.size());
+  for (const auto& [id, settings] : applied) devices.push_back(id);
+  const auto readings = devices.empty() ? std::vector<Reading>() : read_settings(devices, applied);
+  if (!readings) return std::nullopt;
+  std::vector<configure::RollbackPlan> rollbacks;
+  rollbacks.reserve(readings->size());
+  for (const auto& [snapshot, tuning, plan] : *readings) rollbacks.push_back(plan_rollback(snapshot, plan, tuning));
+  return rollbacks;
+}
+
+std::vector<Objection> ClusterReader::jobs_on(const std::vector<DeviceId>& hosts) {
+  if (hosts.empty()) return {};
+  const Inventory& inventory = intent_.inventory;
+  auto reachable = hosts;
+  std::erase_if(reachable, [&](DeviceId id) {
+    return unanswered_.contains(id) && session_.facts[id].login.error().kind == ErrorKind::unreachable;
+  });
+  const auto occupancy = read_occupancy(session_.fleet, inventory, reachable);
+  if (!occupancy) return {{Guard::state, "it was interrupted"}};
+  std::map<std::string, configure::DevicesByProblem> by_remedy;
+  for (const auto& [host, why] : occupancy->busy) {
+    const std::string& name = inventory[host].name;
+    if (why.kind == ErrorKind::job_running) {
+      by_remedy[why.remedy][why.message].push_back(name);
+    } else if (!assumed_idle_.contains(name)) {
+      by_remedy["If the host is idle, name it with --assume-idle."][why.message].push_back(name);
+    }
+  }
+  std::vector<Objection> objections;
+  for (const auto& [remedy, busy] : by_remedy)
+    std::ranges::move(configure::objections_for(Guard::jobs, busy, remedy), std::back_inserter(objections));
+  LiveState live;
+  session_.add_scheduler(hosts, false, live);
+  add_scheduled_jobs(live, objections);
+  return objections;
+}
+
+Outcome write_site_files(const std::string& directory, const Inventory& inventory, ConfigureReport& report) {
+  std::size_t written = 0;
+  for (const DevicePlan& plan : report.devices) {
+    const std::string own = fmt::format("{}/{}", directory, file_name_for(plan.name));
+    for (const auto& [file, text] : configure::site_files(inventory[plan.device], plan.settings)) {
+      std::error_code ignored;
+      std::filesystem::create_directories(own, ignored);
+      if (const auto done = write_file(fmt::format("{}/{}", own, file), text, IfExists::refuse); !done) return done;
+      ++written;
+    }
+  }
+  report.notes.push_back(fmt::format("Wrote {} under {}.", counted(written, "file"), directory));
+  return Done{};
+}
+
+}  // namespace
+
+Result<std::vector<DeviceId>> devices_to_configure(const Inventory& inventory, const Selection& selection,
+                                                   bool with_their_switches) {
+  const bool is_named = !with_their_switches && !(selection.hosts.empty() && selection.racks.empty());
+  const auto scope = Scope::of(inventory, is_named ? Selection{.plane = selection.plane} : selection);
+  if (!scope) return scope.error();
+  auto devices = is_named ? select_devices(inventory, selection) : scope->devices();
+  if (devices) std::erase_if(*devices, [&](DeviceId id) { return !inventory[id].has_login(); });
+  if (devices && devices->empty()) return Error{"none of those devices has a login"};
+  return devices;
+}
+
+Result<RunPlan> settings_plan(Manifest manifest, Inventory inventory, Profiles profiles) {
+  Playbook playbook{"settings", {{"reachability", StageKind::login}}};
+  if (std::ranges::any_of(profiles, [](const auto& each) { return each.second.is_named(); })) {
+    playbook.stages.push_back({.name = "tuning", .sample = {}});
+    for (const auto& id : configure::tuning_check_ids()) playbook.stages.back().checks.push_back(find_check(id));
+  }
+  manifest.selection = {};
+  return make_run_plan(std::move(manifest), std::move(inventory), std::move(playbook), std::move(profiles));
+}
+
+Result<ConfigureReport> configure_cluster(const ConfigureRequest& request, Session& session, Progress& progress) {
+  const Inventory& inventory = session.plan.inventory;
+  std::optional<Executor> executor;
+  if (request.apply) {
+    auto opened = Journal::open(request.journal_directory, inventory.name, request.journal_timeout);
+    if (!opened) return opened.error();
+    executor.emplace(session.fleet, inventory, std::move(*opened));
+    for (const auto& [target, why] : executor->undo_all()) progress.announce(why.message);
+  }
+  Journal* journal = executor ? &executor->journal() : nullptr;
+  const auto isolations = executor ? journal->isolations() : Journal::peek(request.journal_directory, inventory.name);
+  if (!isolations) return isolations.error();
+  configure::Intent intent(inventory, session.plan.profiles);
+  // A rollback brings no port up, and it must read the isolated ports too.
+  if (request.verb != ConfigureVerb::rollback) intent.isolated = isolated_cables(inventory, *isolations);
+  intent.only_plane = request.only_plane;
+  intent.enables_ports = request.enables_ports;
+  ClusterReader reader(session, intent, request.assumed_idle, progress);
+  if (request.verb == ConfigureVerb::plan) {
+    ConfigureReport report = plan_settings(reader, request.devices, request.rollout.last_step);
+    if (request.output_directory.empty()) return report;
+    if (const auto written = write_site_files(request.output_directory, inventory, report); !written)
+      return written.error();
+    return report;
+  }
+
+  auto rollouts = executor ? journal->rollouts() : Journal::peek_rollouts(request.journal_directory, inventory.name);
+  if (!rollouts) return rollouts.error();
+  configure::Configurer configurer(session.fleet, inventory, reader, journal, request.rollout);
+  auto report = request.verb == ConfigureVerb::apply ? configurer.apply(request.devices, std::move(*rollouts))
+                                                     : configurer.roll_back(std::move(*rollouts));
+  if (report && !request.apply && report->end == ChangeEnd::planned) report->summary += " Add --apply to do it.";
+  return report;
+}
+
+}  // namespace starctl
