@@ -22,7 +22,7 @@ void Baseline::judge(Findings& findings) const {
   }
 }
 
-Judgement compared(void (*collect)(const Host&, Baseline&)) {
+Judgement<Cluster> compared(void (*collect)(const Host&, Baseline&)) {
   return [collect](const Cluster& cluster, Findings& findings) {
     Baseline baseline;
     for (const DeviceId id : cluster.hosts) collect(host_in(cluster, id, findings), baseline);

@@ -29,7 +29,7 @@ class Baseline {
 };
 
 // `collect` adds a host's values, or reports why it has none.
-Judgement compared(void (*collect)(const Host&, Baseline&));
+Judgement<Cluster> compared(void (*collect)(const Host&, Baseline&));
 
 // A pinned count as a pattern for `text`, such as "8 GPUs".
 Patterns pinned_count(Count count, std::string_view noun);

@@ -7,12 +7,19 @@
 
 namespace starctl {
 
+// All but the checks that a stage keeps in its own directory, which playbooks/stages/catalogue.h adds.
 const std::vector<Check>& all_checks();
 const Check* find_check(std::string_view id);
-std::vector<std::string> check_ids();
 
-// Runs one judge. A judge that throws, or says nothing of a host that it should have read, yields an error.
-void run_check(const Check& check, const Cluster& cluster, std::vector<Finding>& into);
+// The checks that take this view.
+template <class View>
+std::vector<const Check*> checks_of() {
+  std::vector<const Check*> checks;
+  for (const Check& check : all_checks()) {
+    if (check.takes<View>()) checks.push_back(&check);
+  }
+  return checks;
+}
 
 // The plan's own mistakes, from the checks that need nothing else.
 std::vector<Finding> lint(const Inventory& inventory);

@@ -1,6 +1,60 @@
 #include "checks/check.h"
 
+#include <map>
+#include <set>
+#include <unordered_set>
+
+#include "inventory/cabling/cabling_diff.h"
+
 namespace starctl {
+
+namespace {
+
+// Eight GPUs that pass alike become one finding of their host, which keeps a large run's result small.
+void merge_like_passes(std::vector<Finding>& findings, std::size_t first) {
+  std::set<std::string> troubled;
+  for (std::size_t i = first; i < findings.size(); ++i) {
+    if (findings[i].status >= Status::warn) troubled.insert(findings[i].device);
+  }
+  std::map<std::tuple<std::string, Status, std::string>, std::size_t> places;
+  std::size_t kept = first;
+  for (std::size_t i = first; i < findings.size(); ++i) {
+    Finding& finding = findings[i];
+    if (finding.peer_device.empty() && !troubled.contains(finding.device)) {
+      const auto [place, is_new] = places.try_emplace({finding.device, finding.status, finding.observed}, kept);
+      if (!is_new) {
+        findings[place->second].component.clear();
+        continue;
+      }
+    }
+    if (kept != i) findings[kept] = std::move(finding);
+    ++kept;
+  }
+  findings.resize(kept);
+}
+
+}  // namespace
+
+void Check::run(const Cluster& view, bool is_its_view, std::vector<Finding>& into) const {
+  const std::size_t first = into.size();
+  Findings findings(spec, view.inventory, into);
+  Error silence{"the check gave no result", "Report this to starctl's maintainers, with the run folder."};
+  try {
+    if (!is_its_view) throw std::logic_error("it was run in the wrong kind of stage");
+    judge_(view, findings);
+  } catch (const std::exception& failure) {
+    silence.message = fmt::format("the check failed: {}", failure.what());
+    for (const DeviceId device : view.scope.devices()) findings.on(device).error(silence);
+    return;
+  }
+  if (spec.needs != Needs::host || view.context.pasted) return;
+  merge_like_passes(into, first);
+  std::unordered_set<std::string> judged;
+  for (std::size_t i = first; i < into.size(); ++i) judged.insert(into[i].device);
+  for (const DeviceId host : view.hosts) {
+    if (!judged.contains(view.inventory[host].name)) findings.on(host).error(silence);
+  }
+}
 
 const Profile& Cluster::profile_of(DeviceId host) const {
   return context.profiles != nullptr ? context.profiles->at(inventory[host].profile) : default_limits();
@@ -57,10 +111,15 @@ void Findings::Subject::add(Status status, std::string expected, std::string obs
   owner_.into_.push_back(std::move(finding_));
 }
 
+Finding Findings::finding_on(std::string device, std::string component) const {
+  return {.check = std::string(spec_.id),
+          .device = std::move(device),
+          .component = std::move(component),
+          .spec = spec_.is_from_playbook ? &kSiteCheckSpec : &spec_};
+}
+
 Findings::Subject Findings::on(DeviceId device, std::string component) {
-  return {*this,
-          {.check = std::string(spec_.id), .device = inventory_[device].name, .component = std::move(component)},
-          !inventory_[device].profile.empty()};
+  return {*this, finding_on(inventory_[device].name, std::move(component)), !inventory_[device].profile.empty()};
 }
 
 Findings::Subject Findings::on(PortId port) {
@@ -71,9 +130,7 @@ Findings::Subject Findings::on(PortId port) {
 }
 
 Findings::Subject Findings::on(const CableEnd& end) {
-  return end.planned
-             ? on(*end.planned)
-             : Subject(*this, {.check = std::string(spec_.id), .device = end.device, .component = end.port}, false);
+  return end.planned ? on(*end.planned) : Subject(*this, finding_on(end.device, end.port), false);
 }
 
 }  // namespace starctl

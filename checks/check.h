@@ -3,58 +3,18 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <typeinfo>
 #include <vector>
 
 #include "checks/finding.h"
-#include "checks/link/link_report.h"
 #include "core/text.h"
-#include "devices/host/costly.h"
 #include "evidence/cluster_facts.h"
-#include "evidence/fabric_facts.h"
-#include "evidence/fabric_view.h"
 #include "inventory/profiles/profile_file.h"
 #include "inventory/scope.h"
 
 namespace starctl {
 
-// The evidence that a check judges, and so the kind of stage that runs it.
-enum class Needs : std::uint8_t {
-  plan,
-  login,
-  capture,
-  cabling,
-  links,
-  sweep,
-  ping,
-  rdma,
-  collectives,
-  storage,
-  soak,
-  any_load,
-  whole_run,
-  paste
-};
-
-enum class Weight : std::uint8_t {
-  blocking,  // a host that fails is left out of later stages, and a plan that fails is refused
-  fault,
-  tuning,  // never changes a diagnosis
-};
-
-// What a diagnosis accuses when the check fails on one of a host's components.
-enum class Blames : std::uint8_t { host, gpu, nic };
-
-struct CheckSpec {
-  std::string_view id;
-  Needs needs = Needs::capture;
-  Weight weight = Weight::fault;
-  std::string_view summary;
-  std::string_view reads;
-  std::string_view why;
-  std::string_view remedy;
-  Costly costly = Costly::nothing;
-  Blames blames = Blames::host;
-};
+struct CableEnd;
 
 // What a run was asked to do, as far as judges care.
 struct RunContext {
@@ -67,28 +27,30 @@ struct RunContext {
   bool apply = false;
 };
 
-struct TransferGrades;
-
-// What a judge may look at.
+// What every check may read, and all that a check of a host needs. Each other kind of stage adds its own results in a
+// view that derives from this. A check takes one view as its parameter, and runs in the stage that provides that view.
 struct Cluster {
+  static constexpr Needs kNeeds = Needs::host;
+
   const Inventory& inventory;
   const Scope& scope;
   const ClusterFacts& facts;
   std::vector<DeviceId> hosts{};  // those that this stage is about
   std::vector<DeviceId> switches{};
-  const FabricFacts* fabric = nullptr;  // set for checks that need a sweep
   RunContext context{};
-  const FabricView* view = nullptr;  // these are set for checks of cabling and links
-  LinkLimits limits{};
-  std::span<const GradedCable> grades{};
-  const LoadSettings* load = nullptr;  // these are set for the stages that load the cluster
-  const std::map<DeviceId, Error>* busy = nullptr;
-  const TransferGrades* transfer_grades = nullptr;
-  PortRises rises{};
-  Ratio max_loss{};
 
   const Profile& profile_of(DeviceId host) const;
 };
+
+// A view with nothing added. It only says when its checks run.
+template <Needs needs>
+struct PlainView : Cluster {
+  static constexpr Needs kNeeds = needs;
+};
+using PlanView = PlainView<Needs::plan>;
+using LoginView = PlainView<Needs::login>;
+using WholeRunView = PlainView<Needs::whole_run>;
+using PasteView = PlainView<Needs::paste>;
 
 // Where a judge puts its findings: `findings.on(host).fail(expected, observed)`.
 class Findings {
@@ -138,16 +100,50 @@ class Findings {
   }
 
  private:
+  Finding finding_on(std::string device, std::string component) const;
+
   const CheckSpec& spec_;
   const Inventory& inventory_;
   std::vector<Finding>& into_;
 };
 
-using Judgement = std::function<void(const Cluster&, Findings&)>;
+template <class View>
+using Judgement = std::function<void(const View&, Findings&)>;
 
-struct Check {
+class Check {
+ public:
+  template <class View>
+  Check(const CheckSpec& description, Judgement<View> judge)
+      : spec(description),
+        view_(&typeid(View)),
+        judge_([judge = std::move(judge)](const Cluster& view, Findings& findings) {
+          judge(static_cast<const View&>(view), findings);
+        }) {
+    spec.needs = View::kNeeds;
+  }
+  template <class View>
+  Check(const CheckSpec& description, void (*judge)(const View&, Findings&))
+      : Check(description, Judgement<View>(judge)) {}
+
+  template <class View>
+  bool takes() const {
+    return *view_ == typeid(View);
+  }
+
+  // Adds its findings. A check that throws, is given another view than its own, or says nothing about a host that it
+  // should have read, yields errors.
+  template <class View>
+  void run(const View& view, std::vector<Finding>& into) const {
+    run(view, takes<View>(), into);
+  }
+
   CheckSpec spec;
-  Judgement judge{};
+
+ private:
+  void run(const Cluster& view, bool is_its_view, std::vector<Finding>& into) const;
+
+  const std::type_info* view_;
+  Judgement<Cluster> judge_;
 };
 
 }  // namespace starctl

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "checks/check_spec.h"
 #include "core/result.h"
 
 namespace starctl {
@@ -37,7 +38,8 @@ struct Finding {
   std::string peer_port{};
   ErrorKind cause = ErrorKind::other;
   std::optional<Waived> waived{};
-  bool is_located = true;  // false where the fault may as well lie in another part
+  bool is_located = true;                   // false where the fault may as well lie in another part
+  const CheckSpec* spec = &kSiteCheckSpec;  // of its check; never null
 };
 
 enum class Overall : std::uint8_t { pass, fail, incomplete, refused };

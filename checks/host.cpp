@@ -8,7 +8,7 @@ Host host_in(const Cluster& cluster, DeviceId id, Findings& findings) {
   return {cluster, id, cluster.facts[id], cluster.profile_of(id), findings};
 }
 
-Judgement each_host(std::function<void(const Host&)> judge) {
+Judgement<Cluster> each_host(std::function<void(const Host&)> judge) {
   return [judge = std::move(judge)](const Cluster& cluster, Findings& findings) {
     for (const DeviceId id : cluster.hosts) judge(host_in(cluster, id, findings));
   };

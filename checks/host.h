@@ -29,7 +29,7 @@ struct Host {
 };
 
 Host host_in(const Cluster& cluster, DeviceId id, Findings& findings);
-Judgement each_host(std::function<void(const Host&)> judge);
+Judgement<Cluster> each_host(std::function<void(const Host&)> judge);
 
 // What a command said of one interface; empty where that is not known.
 template <class T>

@@ -13,7 +13,7 @@ void report(Opinion opinion, Findings::Subject subject) {
     case Status::pass:
       return std::move(subject).pass(std::move(opinion.observed));
     case Status::skip:
-      return std::move(subject).skip(std::move(opinion.observed));
+      return std::move(subject).because(opinion.cause).skip(std::move(opinion.observed));
     case Status::warn:
       return std::move(subject).warn(std::move(opinion.expected), std::move(opinion.observed), opinion.remedy);
     case Status::error:
@@ -27,8 +27,8 @@ void report(Opinion opinion, Findings::Subject subject) {
 std::string Opinions::faceplate_labels(CableId cable) const {
   std::vector<std::string> labels;
   for (const PortId end : ends_of(cable)) {
-    if (view_ == nullptr || view_->in_band_at(end) == nullptr) continue;
-    const SeenPort& seen = view_->survey[view_->placement.seen_of[index_of(end)].value_or(SeenPortId{})];
+    if (fabric_ == nullptr || fabric_->in_band_at(end) == nullptr) continue;
+    const SeenPort& seen = fabric_->survey[fabric_->placement.seen_of[index_of(end)].value_or(SeenPortId{})];
     if (seen.is_labelled && seen.label() != inventory_[end].name)
       labels.push_back(fmt::format("{} {}", inventory_.owner(end).name, seen.label()));
   }

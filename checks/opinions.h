@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "checks/check.h"
+#include "checks/link/links_view.h"
 
 namespace starctl::checks {
 
@@ -13,10 +13,14 @@ struct Opinion {
   std::string observed;
   std::string expected{};
   std::string remedy{};
+  ErrorKind cause = ErrorKind::other;
 };
 
 inline Opinion fine(std::string observed) { return {Status::pass, std::move(observed)}; }
 inline Opinion moot(std::string why) { return {Status::skip, std::move(why)}; }
+inline Opinion waits_for_apply(std::string why) {
+  return {.status = Status::skip, .observed = std::move(why), .cause = ErrorKind::needs_apply};
+}
 inline Opinion untold(const Error& why) { return {Status::error, why.message, "", why.remedy}; }
 inline Opinion doubtful(std::string expected, std::string observed, std::string remedy = {}) {
   return {Status::warn, std::move(observed), std::move(expected), std::move(remedy)};
@@ -31,8 +35,11 @@ void report(Opinion opinion, Findings::Subject subject);
 // unread alike become one.
 class Opinions {
  public:
-  Opinions(const Cluster& cluster, Findings& findings)
-      : inventory_(cluster.inventory), view_(cluster.view), findings_(findings), shared_(inventory_.devices().size()) {}
+  template <class View>
+  Opinions(const View& cluster, Findings& findings)
+      : inventory_(cluster.inventory), findings_(findings), shared_(inventory_.devices().size()) {
+    if constexpr (requires { cluster.fabric.in_band; }) fabric_ = &cluster.fabric;
+  }
   Opinions(const Opinions&) = delete;
   Opinions& operator=(const Opinions&) = delete;
   ~Opinions();
@@ -50,7 +57,7 @@ class Opinions {
   std::string faceplate_labels(CableId cable) const;
 
   const Inventory& inventory_;
-  const FabricView* view_;
+  const FabricView* fabric_ = nullptr;  // null where only the plan is judged
   Findings& findings_;
   std::vector<std::vector<Shared>> shared_;  // by DeviceId
 };

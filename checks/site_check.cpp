@@ -19,12 +19,6 @@ Result<double> read_bound(std::string_view text) {
   return Error{fmt::format("'{}' is not a number", text)};
 }
 
-std::string yaml_list(const std::vector<std::string>& texts) {
-  std::string list;
-  for (const auto& text : texts) list += fmt::format("{}{}", list.empty() ? "" : ", ", yaml_scalar(text));
-  return fmt::format("[{}]", list);
-}
-
 }  // namespace
 
 const std::vector<std::string>& SiteCheck::keys() {
@@ -47,8 +41,10 @@ SiteCheck::SiteCheck(const YamlSection& entry) {
   if (const YamlNode* expect = entry.find("expect"))
     read_expectations(entry.section(
         *expect, "'expect'", {"status", "equals", "contains", "lacks", "matches", "at_least", "at_most", "same"}));
-  check_ = {{.id = command_.id, .summary = summary_, .reads = command_.line, .remedy = remedy_},
-            [this](const Cluster& cluster, Findings& findings) { judge(cluster, findings); }};
+  check_.emplace(
+      CheckSpec{
+          .id = command_.id, .summary = summary_, .reads = command_.line, .remedy = remedy_, .is_from_playbook = true},
+      Judgement<Cluster>([this](const Cluster& cluster, Findings& findings) { judge(cluster, findings); }));
 }
 
 SiteCheck::~SiteCheck() = default;
@@ -118,18 +114,23 @@ void SiteCheck::judge(const Cluster& cluster, Findings& findings) const {
   }
 }
 
-std::string SiteCheck::to_yaml() const {
-  std::string text = fmt::format(
-      "  - id: {}\n    command: {}\n    root: {}\n    severity: {}\n    summary: {}\n    remedy: {}\n    expect:\n     "
-      " status: {}\n      contains: {}\n      lacks: {}\n      same: {}\n",
-      command_.id, yaml_scalar(command_.line), spell(command_.privilege == Privilege::root), name_of(severity_),
-      yaml_scalar(summary_), yaml_scalar(remedy_), exit_status_, yaml_list(contains_), yaml_list(lacks_),
-      spell(same_everywhere_));
-  if (equals_) text += fmt::format("      equals: {}\n", yaml_scalar(*equals_));
-  if (matches_) text += fmt::format("      matches: {}\n", yaml_scalar(matches_->pattern()));
-  if (at_least_) text += fmt::format("      at_least: {}\n", decimal(*at_least_, 9));
-  if (at_most_) text += fmt::format("      at_most: {}\n", decimal(*at_most_, 9));
-  return text;
+void SiteCheck::write(YAML::Emitter& out) const {
+  out << YAML::BeginMap;
+  emit_entry(out, "id", command_.id);
+  emit_entry(out, "command", command_.line);
+  emit_entry(out, "root", spell(command_.privilege == Privilege::root));
+  emit_entry(out, "severity", name_of(severity_));
+  emit_entry(out, "summary", summary_);
+  emit_entry(out, "remedy", remedy_);
+  out << "expect" << YAML::BeginMap << "status" << exit_status_;
+  emit_list(out, "contains", contains_);
+  emit_list(out, "lacks", lacks_);
+  emit_entry(out, "same", spell(same_everywhere_));
+  if (equals_) emit_entry(out, "equals", *equals_);
+  if (matches_) emit_entry(out, "matches", matches_->pattern());
+  if (at_least_) emit_entry(out, "at_least", decimal(*at_least_, 9));
+  if (at_most_) emit_entry(out, "at_most", decimal(*at_most_, 9));
+  out << YAML::EndMap << YAML::EndMap;
 }
 
 }  // namespace starctl

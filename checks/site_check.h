@@ -6,6 +6,7 @@
 
 #include "checks/check.h"
 #include "core/formats/yaml_section.h"
+#include "core/formats/yaml_writer.h"
 #include "devices/host/capture_plan.h"
 
 namespace re2 {
@@ -24,9 +25,9 @@ class SiteCheck {
   SiteCheck& operator=(const SiteCheck&) = delete;
   ~SiteCheck();
 
-  const Check& check() const { return check_; }
+  const Check& check() const { return *check_; }
   const SiteCommand& command() const { return command_; }
-  std::string to_yaml() const;  // an item of a playbook's `checks`
+  void write(YAML::Emitter& out) const;  // an item of a playbook's `checks`
 
  private:
   void read_expectations(const YamlSection& expect);
@@ -45,7 +46,7 @@ class SiteCheck {
   std::optional<double> at_least_;
   std::optional<double> at_most_;
   bool same_everywhere_ = false;
-  Check check_;
+  std::optional<Check> check_;
 };
 
 }  // namespace starctl

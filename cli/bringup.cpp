@@ -84,6 +84,7 @@ void add_bringup(CommandLine& program) {
   command.flag("--full", flags->full, "Include the disruptive acceptance stages: the bit error test and the soak");
   flags->add_guards_to(command);
   flags->run.add_to(command, "");
+  flags->run.purpose = kValidation;
   command.on_run([flags] { return bring_up(*flags); });
 }
 

@@ -72,6 +72,7 @@ Result<Exit> diagnose_offline(RunFlags& flags, const JobFlags& job) {
 }
 
 Result<Exit> diagnose(RunFlags& flags, const JobFlags& job) {
+  flags.purpose = kDiagnosis;
   flags.more_to_repeat = job.to_repeat();
   if (!flags.from.empty() && !flags.more_to_repeat.empty())
     return Error{"--from judges a run as it was stored, so it takes no log, job or probes"};

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "checks/catalogue.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "playbooks/stages/catalogue.h"
 #include "reports/json.h"
 #include "reports/text.h"
 
@@ -17,14 +17,15 @@ struct ExplainFlags {
 };
 
 Result<Exit> explain(const ExplainFlags& flags) {
-  if (flags.markdown && !flags.output.json) return print(checks_as_markdown(), Exit::passed);
+  const auto all = all_check_specs();
+  if (flags.markdown && !flags.output.json) return print(checks_as_markdown(all), Exit::passed);
   std::vector<const CheckSpec*> specs;
   for (const auto& id : flags.ids.empty() ? check_ids() : flags.ids) {
-    const Check* check = find_check(id);
-    if (check == nullptr)
+    const auto spec = std::ranges::find(all, id, &CheckSpec::id);
+    if (spec == all.end())
       return Error{fmt::format("there is no check '{}'{}", id, did_you_mean(id, check_ids())),
                    "`starctl explain` lists them all."};
-    specs.push_back(&check->spec);
+    specs.push_back(*spec);
   }
   if (flags.output.json) return print(checks_as_json(specs), Exit::passed);
   std::vector<std::string> parts;

@@ -59,7 +59,7 @@ Result<std::vector<IsolationRequest>> requests_of_run(const std::string& folder,
   auto stored = read_run(folder);
   if (!stored) return stored.error();
   RunPlan& plan = stored->plan;
-  plan.manifest.command = "diagnose";
+  plan.manifest.purpose = kDiagnosis;
   const auto result = judge_stored(plan, stored->facts);
   if (!result) return result.error();
   const bool has_own = !plan.inventory.devices().empty();

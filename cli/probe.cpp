@@ -6,13 +6,15 @@
 namespace starctl {
 namespace {
 
+std::shared_ptr<RunFlags> probe_flags() { return std::make_shared<RunFlags>(RunFlags{.purpose = kMeasurement}); }
+
 void add_probe_ping(CommandLine& parent, bool counts) {
   const std::string name = counts ? "ping" : "trace";
   CommandLine command = parent.command(name,
                                        counts ? "Count probes between two ports; or, without any, across every cable"
                                               : "Show the switches that flows between two ports pass",
                                        fmt::format("starctl probe {} -i cluster.yaml gpu01:rail0 gpu09:rail0", name));
-  const auto flags = std::make_shared<RunFlags>();
+  const auto flags = probe_flags();
   const auto ends = std::make_shared<std::vector<std::string>>();
   command.words("FROM_AND_TO", *ends, "Two hosts, each as HOST or HOST:PORT");
   flags->add_run_to(command);
@@ -41,7 +43,7 @@ void add_probe_ping(CommandLine& parent, bool counts) {
 void add_probe_paths(CommandLine& parent) {
   CommandLine command = parent.command("paths", "For each pair of ports, find source ports that take disjoint paths",
                                        "starctl probe paths -i cluster.yaml --hosts 'gpu[01-16]' --json");
-  const auto flags = std::make_shared<RunFlags>();
+  const auto flags = probe_flags();
   flags->add_run_to(command);
   command.option("--flows", "N", flags->settings["flows"], "Source ports to try for each pair (default 32)");
   flags->add_probe_port_to(command);
@@ -54,7 +56,7 @@ void add_probe_links(CommandLine& parent) {
   CommandLine command =
       parent.command("links", "Read both ends of every cable: state, errors, light and RoCE's settings",
                      "starctl probe links -i cluster.yaml --sample 1m");
-  const auto flags = std::make_shared<RunFlags>();
+  const auto flags = probe_flags();
   flags->add_run_to(command);
   command.option("--sample", "TIME", flags->settings["sample"],
                  "Between the two readings of the counters (default 10s)");
@@ -64,13 +66,14 @@ void add_probe_links(CommandLine& parent) {
   command.option("--max-ber", "RATE", flags->settings["max_ber"], "After FEC (default 1e-12)");
   flags->access.add_to(command, true);
   flags->output.add_to(command);
+  flags->purpose.lists_links = true;
   command.on_run([flags] { return run_or_replay("probe-links", "links", *flags); });
 }
 
 void add_probe_prbs(CommandLine& parent) {
   CommandLine command = parent.command("prbs", "Grade every lane with a test pattern; takes links down, in waves",
                                        "starctl probe prbs -i cluster.yaml --ber 1e-13 --apply");
-  const auto flags = std::make_shared<RunFlags>();
+  const auto flags = probe_flags();
   flags->add_run_to(command);
   flags->add_test_to(command);
   flags->add_listen_to(command);
@@ -79,6 +82,7 @@ void add_probe_prbs(CommandLine& parent) {
   command.option("--max-ber", "RATE", flags->settings["max_ber"], "The same, on a link without (default 1e-12)");
   flags->access.add_to(command, true);
   flags->output.add_to(command);
+  flags->purpose.only_tests_bit_errors = true;
   command.on_run([flags] { return run_or_replay("probe-prbs", "prbs", *flags); });
 }
 

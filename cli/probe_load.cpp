@@ -10,6 +10,7 @@ class LoadCommand {
  public:
   LoadCommand(CommandLine& parent, const std::string& name, const std::string& description, const std::string& example)
       : command_(parent.command(name, description, example)), name_(name) {
+    flags_->purpose = kMeasurement;
     flags_->add_run_to(command_);
     flags_->add_load_to(command_);
     command_.option("--profile", "NAME|FILE", flags_->profile, "Hold every host to this, in place of its own");
@@ -32,7 +33,7 @@ class LoadCommand {
     flags_->output.add_to(command_);
     command_.on_run([flags = flags_, name = name_, playbook] {
       if (flags->both_ways) flags->settings["both_ways"] = "on";
-      if (name == "collective" && flags->settings["carrier"] == "steered" && flags->settings["engines"].empty())
+      if (flags->settings["carrier"] == "steered" && flags->settings["engines"].empty())
         flags->settings["engines"] = "builtin";
       return run_or_replay("probe-" + name, playbook, *flags);
     });

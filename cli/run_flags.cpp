@@ -36,15 +36,15 @@ Manifest manifest_for(const std::string& command, const RunFlags& flags) {
                                     {"--container", flags.container}}) {
     if (!value.empty()) repeated += fmt::format(" {} {}", flag, shell_quote(value));
   }
-  Manifest manifest{kRunFormatVersion,
-                    STARCTL_VERSION,
-                    command,
-                    fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
-                    flags.local,
-                    selection,
-                    flags.local ? "" : std::string(trim(repeated)),
-                    flags.container,
-                    flags.apply};
+  Manifest manifest{.starctl_version = STARCTL_VERSION,
+                    .command = command,
+                    .purpose = flags.purpose,
+                    .started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
+                    .local = flags.local,
+                    .selection = selection,
+                    .access_flags = flags.local ? "" : std::string(trim(repeated)),
+                    .container = flags.container,
+                    .apply = flags.apply};
   if (!flags.inventory.empty())
     manifest.change_flags =
         access + (flags.state_folder.empty() ? "" : " --state-dir " + shell_quote(flags.state_folder));

@@ -17,6 +17,7 @@ constexpr Millis kPatienceForAnotherOperator = std::chrono::minutes(3);
 
 // What the commands that run a playbook, or judge a stored run again, share.
 struct RunFlags {
+  RunPurpose purpose;  // set by the command
   std::string inventory;
   std::string from;
   std::string rerun;

@@ -7,6 +7,8 @@
 #include "diagnose/job_hosts.h"
 #include "playbooks/judge/judge.h"
 #include "playbooks/rerun/rerun.h"
+#include "playbooks/stages/collectives/stage.h"
+#include "playbooks/stages/soak/stage.h"
 #include "playbooks/waiver_file.h"
 
 namespace starctl {
@@ -29,10 +31,7 @@ std::vector<std::string> skipped_stages(const RunFlags& flags) {
   return names;
 }
 
-bool has_soak(const Playbook& playbook) {
-  return std::any_of(playbook.stages.begin(), playbook.stages.end(),
-                     [](const Stage& stage) { return stage.kind == StageKind::soak; });
-}
+bool has_soak(const Playbook& playbook) { return playbook.find<SoakStage>() != nullptr; }
 
 Outcome apply_flags(const RunFlags& flags, Playbook& playbook) {
   auto settings = flags.settings;
@@ -54,7 +53,7 @@ Outcome fit_to_traffic_plan(const RunFlags& flags, const Inventory& inventory, M
   const auto traffic = load_traffic_plan(flags.traffic_plan, inventory);
   if (!traffic) return traffic.error();
   manifest.selection.hosts = fold_host_set(traffic->hosts);
-  Carrier& carrier = playbook.stages.back().load.carrier;
+  Carrier& carrier = playbook.stages.back().as<CollectivesStage>()->carrier;
   if (traffic->flows.empty()) return Done{};
   if (carrier != Carrier::automatic && carrier != traffic->carrier)
     return Error{fmt::format("{} has source ports for {}, not for {}", flags.traffic_plan, name_of(traffic->carrier),
@@ -65,7 +64,7 @@ Outcome fit_to_traffic_plan(const RunFlags& flags, const Inventory& inventory, M
 
 }  // namespace
 
-Result<RunResult> replay(const std::string& command, const RunFlags& flags) {
+Result<RunResult> replay(const RunFlags& flags) {
   if (flags.local || !flags.inventory.empty() || !flags.playbook.empty() || !flags.out.empty() ||
       !flags.selection.is_everything() || !flags.profile.empty() || !flags.container.empty() || !flags.skip.empty() ||
       !flags.soak.empty()) {
@@ -77,8 +76,8 @@ Result<RunResult> replay(const std::string& command, const RunFlags& flags) {
   if (!stored) return stored.error();
   if (const auto added = add_waivers(flags.waivers, stored->plan.playbook); !added) return added.error();
   if (const auto set = override_settings(flags.settings, stored->plan.playbook); !set) return set.error();
-  stored->plan.manifest.command = command;
-  if (stored->plan.manifest.offline && command != "diagnose")
+  stored->plan.manifest.purpose = flags.purpose;
+  if (stored->plan.manifest.offline && !flags.purpose.gives_verdict)
     return Error{flags.from + " holds only logs or recorded probes", "Judge it with `starctl diagnose --from`."};
   auto result = judge_stored(stored->plan, stored->facts);
   if (result) result->folder = flags.from;

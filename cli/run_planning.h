@@ -13,6 +13,6 @@ Result<RunPlan> plan_for(const std::string& command, const std::string& default_
 Result<RunPlan> rerun_plan(const RunFlags& flags);
 
 // Judges the run that --from names.
-Result<RunResult> replay(const std::string& command, const RunFlags& flags);
+Result<RunResult> replay(const RunFlags& flags);
 
 }  // namespace starctl

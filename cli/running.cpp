@@ -58,12 +58,11 @@ Result<FinishedRun> finished(Result<RunResult> result) {
 }
 
 Result<FinishedRun> result_of(const std::string& command, const std::string& default_playbook, const RunFlags& flags) {
-  if (!flags.from.empty() && flags.rerun.empty()) return finished(replay(command, flags));
+  if (!flags.from.empty() && flags.rerun.empty()) return finished(replay(flags));
   const auto plan = flags.rerun.empty() ? plan_for(command, default_playbook, flags) : rerun_plan(flags);
   if (!plan) return plan.error();
-  const std::set<std::string> for_hosts_alone = {"validate", "diagnose", "probe-collective", "probe-storage",
-                                                 "probe-soak"};
-  if (!for_hosts_alone.contains(command) && plan->inventory.cables().empty())
+  const bool is_one_measurement = !flags.purpose.is_validation && !flags.purpose.gives_verdict;
+  if (is_one_measurement && plan->playbook.stages.back().traits().needs_cables && plan->inventory.cables().empty())
     return Error{"the inventory has no cables"};
   auto done = run(*plan, flags);
   if (done && !done->result.folder.empty()) store_result(*plan, *done);

@@ -9,6 +9,7 @@ void add_validate(CommandLine& program) {
                                         "starctl validate -i cluster.yaml --hosts 'gpu[01-08]'");
   const auto all = std::make_shared<ConfigureFlags>();
   RunFlags* flags = &all->run;
+  flags->purpose = kValidation;
   command.flag("--local", flags->local, "Check this machine, with no inventory or SSH");
   command.flag("--fail-only", flags->fail_only,
                "Exit non-zero for a fault alone, as Slurm's health check and prolog need");

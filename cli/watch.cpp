@@ -103,7 +103,8 @@ Result<WatchOptions> watch_options_of(const WatchFlags& flags, std::size_t hosts
   if (!flags.time.empty()) options.time = time;
   options.run.state_folder = flags.run.journal_folder();
   options.new_incident = [&flags] {
-    const Manifest manifest = manifest_for("diagnose", flags.run);
+    Manifest manifest = manifest_for("diagnose", flags.run);
+    manifest.purpose = kDiagnosis;
     return std::pair(manifest, default_run_folder(flags.run.state_folder, manifest));
   };
   return options;

@@ -25,12 +25,13 @@ enum class ErrorKind : std::uint8_t {
   needs_apply,  // a disruptive step was skipped, because the run had no --apply
   job_running,
   not_collected,
-  unsupported
+  unsupported,
+  port_disabled  // somebody shut it
 };
 constexpr auto enum_names(ErrorKind /*tag*/) {
   return names("other", "unreachable", "timed_out", "host_key", "login_refused", "agent", "connection_lost",
                "too_much_output", "cancelled", "not_installed", "needs_root", "needs_apply", "job_running",
-               "not_collected", "unsupported");
+               "not_collected", "unsupported", "port_disabled");
 }
 
 struct Error {

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <set>
 
-#include "checks/catalogue.h"
 #include "core/escape.h"
 #include "core/host_set.h"
 #include "diagnose/culprits.h"
@@ -11,10 +10,7 @@
 namespace starctl {
 namespace {
 
-bool is_tuning(const Finding& finding) {
-  const Check* check = find_check(finding.check);
-  return check != nullptr && check->spec.weight == Weight::tuning;
-}
+bool is_tuning(const Finding& finding) { return finding.spec->weight == Weight::tuning; }
 
 // A gap, or a failure that names no part.
 bool leaves_doubt(const Finding& finding) {
@@ -34,7 +30,7 @@ void add_gaps(const std::vector<Finding>& findings, const std::set<std::string>&
   std::vector<Gap> gaps;
   std::map<std::string, std::size_t> places;
   for (const Finding& finding : findings) {
-    if (!leaves_doubt(finding) || (finding.check.ends_with(".reachable") && accused.contains(finding.device))) continue;
+    if (!leaves_doubt(finding) || (finding.spec->needs == Needs::login && accused.contains(finding.device))) continue;
     const auto [place, is_new] = places.try_emplace(finding.observed, gaps.size());
     if (is_new) gaps.push_back({&finding});
     Gap& gap = gaps[place->second];
@@ -94,10 +90,9 @@ std::string cleared_hosts(const Inventory& inventory, const std::vector<Finding>
   std::map<std::string, bool> sound;
   std::set<std::string> passed;
   for (const Finding& finding : findings) {
-    const Check* check = find_check(finding.check);
     const auto device = inventory.find_device(finding.device);
-    if (!device || !inventory[*device].is_host() || check == nullptr || check->spec.needs != Needs::capture ||
-        is_tuning(finding))
+    if (!device || !inventory[*device].is_host() || finding.spec == &kSiteCheckSpec ||
+        finding.spec->needs != Needs::host || is_tuning(finding))
       continue;
     sound.try_emplace(finding.device, true).first->second &= finding.status < Status::error;
     if (finding.status == Status::pass) passed.insert(finding.check);

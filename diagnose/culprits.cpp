@@ -18,13 +18,6 @@ constexpr double kDarkDevice = 0.97;
 constexpr double kLossOnEveryPort = 0.8;
 constexpr double kMostForADelay = 0.95;  // a standing queue looks the same
 
-// Checks that read the kernel's log, and so tell of the past.
-const std::set<std::string_view> kChecksOfTheLog = {"gpu.xid",           "kernel.log",       "kernel.device_resets",
-                                                    "kernel.hung_tasks", "kernel.oom_kills", "nic.flaps",
-                                                    "nvswitch.sxid"};
-const std::set<std::string_view> kAccusingLinkChecks = {"link.state", "link.errors",  "link.flaps", "link.ber",
-                                                        "pfc.storm",  "pfc.deadlock", "fabric.path"};
-
 class Accuser {
  public:
   Accuser(const Inventory& inventory, const ClusterFacts* facts, const std::vector<Finding>& findings)
@@ -145,21 +138,19 @@ class Accuser {
   }
 
   void add_failed_check(const Finding& finding) {
-    const Check* check = find_check(finding.check);
+    const CheckSpec& spec = *finding.spec;
     const auto device = inventory_.find_device(finding.device);
-    const CheckSpec spec =
-        check != nullptr ? check->spec : CheckSpec{};  // a site's own check is none of the catalogue's
     if (finding.status != Status::fail || !device || spec.weight == Weight::tuning) return;
-    const bool is_under_load = spec.needs >= Needs::ping && spec.needs <= Needs::soak;
-    if (spec.needs != Needs::capture && !is_under_load && !kAccusingLinkChecks.contains(finding.check)) return;
+    const bool is_of_a_host = spec.needs == Needs::host || spec.needs == Needs::ping || spec.needs == Needs::load;
+    if (!is_of_a_host && spec.blames != Blames::cable) return;
     if (names_no_part(finding)) return;
     const auto port = port_of(finding);
     if (port && explained_.contains(cable_of(*port))) return;
     Accusation& accusation =
         port ? entry_for(cable_of(*port), "", kReportedFault) : entry_for(*device, finding.component, kReportedFault);
     accusation.is_only_logged =
-        (accusation.is_only_logged || accusation.culprit.evidence.empty()) && kChecksOfTheLog.contains(finding.check);
-    if (!port && spec.blames != Blames::host && !finding.component.empty())
+        (accusation.is_only_logged || accusation.culprit.evidence.empty()) && spec.reads_kernel_log;
+    if (!port && (spec.blames == Blames::gpu || spec.blames == Blames::nic) && !finding.component.empty())
       accusation.culprit.kind = spec.blames == Blames::gpu ? CulpritKind::gpu : CulpritKind::nic;
     if (!port && spec.blames == Blames::nic) accusation.blames = VerdictClass::network;
     accusation.culprit.evidence.push_back(fmt::format("{} on {}{}{}: {} (expected {}).", finding.check, finding.device,
@@ -168,7 +159,7 @@ class Accuser {
     if (accusation.charge.empty())
       accusation.charge = fmt::format("fails {}: {}, expected {}", finding.check, finding.observed, finding.expected);
     // A setting that is visibly wrong is a better lead than the loss that it causes.
-    if (!accusation.remedy_at.empty() && finding.observed != name_of(LinkState::disabled)) return;
+    if (!accusation.remedy_at.empty() && finding.cause != ErrorKind::port_disabled) return;
     accusation.remedy = finding.remedy;
     if (port) accusation.remedy_at = inventory_.target_of(*port);
   }
@@ -277,17 +268,16 @@ Culprit culprit_for(const Inventory& inventory, const Part& part, double confide
 }
 
 bool is_a_flaw_of_a_link(const Finding& finding) {
-  const Check* check = find_check(finding.check);
-  return finding.status == Status::fail && check != nullptr && !kAccusingLinkChecks.contains(finding.check) &&
-         (check->spec.needs == Needs::links || check->spec.needs == Needs::cabling);
+  const CheckSpec& spec = *finding.spec;
+  return finding.status == Status::fail && spec.blames != Blames::cable &&
+         (spec.needs == Needs::links || spec.needs == Needs::cabling);
 }
 
 bool names_no_part(const Finding& finding) {
-  // A collective or a soak that breaks is reported on whoever noticed, and a cable that the plan lacks on no cable.
-  static const std::set<std::string_view> checks = {"host.reachable", "fabric.background", "fabric.transport",
-                                                    "collective.results", "soak.traffic"};
-  return !finding.is_located || checks.contains(finding.check) ||
-         (finding.check == "fabric.path" && finding.peer_device.empty());
+  // The sweep reports a cable that the plan lacks without a far end.
+  const bool is_unplanned_cable =
+      finding.spec->needs == Needs::sweep && finding.spec->blames == Blames::cable && finding.peer_device.empty();
+  return !finding.is_located || finding.spec->blames == Blames::nothing || is_unplanned_cable;
 }
 
 std::vector<Accusation> accuse(const Inventory& inventory, const ClusterFacts* facts, const FabricFacts* fabric,

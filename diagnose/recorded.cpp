@@ -153,6 +153,7 @@ class RecordedProbes {
                          "loss of at most " + to_string(fabric_.settings.max_loss),
                          observed.value_or("each cable loses about " + to_string(usual)),
                          observed ? std::string(spec.remedy) : ""});
+    findings_.back().spec = &spec;
     return !observed;
   }
 

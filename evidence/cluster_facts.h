@@ -26,6 +26,7 @@ struct ClusterFacts {
   PrbsEvidence prbs{};
   std::optional<Interference> interference{};
   LoadEvidence load{};
+  std::map<std::string, std::vector<std::string>> stage_records{};  // their JSON, by type
   JobEvidence job{};
   std::string recorded_probes{};
   std::vector<PortId> out_of_service{};

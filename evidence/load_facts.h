@@ -85,7 +85,7 @@ struct LoadEvidence {
   std::vector<CollectiveRun> collectives{};
   std::map<std::pair<Occasion, DeviceId>, HostSample> samples{};
   std::map<DeviceId, SoakFacts> soak{};
-  std::map<DeviceId, std::vector<StorageRecord>> storage{};
+
   std::map<std::string, std::map<DeviceId, Error>> busy{};  // by stage
 
   const HostSample* sample(Occasion occasion, DeviceId host) const;

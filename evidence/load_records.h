@@ -5,13 +5,16 @@
 #include <string>
 #include <vector>
 
+#include "core/protocol/load_messages.h"
 #include "core/result.h"
-#include "evidence/load_settings.h"
 #include "evidence/port_name.h"
 
 namespace starctl {
 
 // The records of the stages that load the cluster. A report is empty where its host was lost.
+
+enum class Pattern : std::uint8_t { loopback, rail, all_pairs, spines, incast };
+constexpr auto enum_names(Pattern /*tag*/) { return names("loopback", "rail", "all-pairs", "spines", "incast"); }
 
 struct TransferRecord {
   static constexpr const char* kType = "transfer";
@@ -110,21 +113,6 @@ struct SoakRecord {
     field("lap", self.lap);
     field("output", self.output);
     field("spell", self.spell);
-  }
-};
-
-struct StorageRecord {
-  static constexpr const char* kType = "storage";
-  std::string device;
-  std::string mount{};
-  bool together = false;
-  std::optional<StorageReport> report{};
-
-  static void fields(auto& self, auto&& field) {
-    field("device", self.device);
-    field("mount", self.mount);
-    field("together", self.together);
-    field("report", self.report);
   }
 };
 

@@ -8,11 +8,32 @@ namespace starctl {
 
 constexpr int kRunFormatVersion = 6;
 
+// What a command wants from a run. Any playbook can serve any purpose, and a replay takes that of its own command.
+struct RunPurpose {
+  bool is_validation = false;      // it counts towards acceptance
+  bool gives_verdict = false;      // it ends in a diagnosis
+  bool needs_measurement = false;  // a login alone is not a pass
+  bool lists_links = false;
+  bool only_tests_bit_errors = false;  // a refusal of the test then outranks a failed check
+
+  static void fields(auto& self, auto&& field) {
+    field("is_validation", self.is_validation);
+    field("gives_verdict", self.gives_verdict);
+    field("needs_measurement", self.needs_measurement);
+    field("lists_links", self.lists_links);
+    field("only_tests_bit_errors", self.only_tests_bit_errors);
+  }
+};
+constexpr RunPurpose kValidation{.is_validation = true};
+constexpr RunPurpose kDiagnosis{.gives_verdict = true};
+constexpr RunPurpose kMeasurement{.needs_measurement = true};
+
 // What a run was asked to do: run.json.
 struct Manifest {
   int format = kRunFormatVersion;
   std::string starctl_version{};
-  std::string command{};
+  std::string command{};  // only shown; `purpose` decides
+  RunPurpose purpose{};
   std::string started{};  // RFC 3339, UTC
   bool local = false;
   Selection selection{};
@@ -29,6 +50,7 @@ struct Manifest {
     field("format", self.format);
     field("starctl_version", self.starctl_version);
     field("command", self.command);
+    field("purpose", self.purpose);
     field("started", self.started);
     field("local", self.local);
     field("selection", self.selection);

@@ -269,9 +269,17 @@ struct OutOfService {
   static void fields(auto& self, auto&& field) { field("ports", self.ports); }
 };
 
+// A record of a type that only one stage knows. stage_record.h converts it.
+struct StageRecord {
+  std::string type;
+  std::string json;
+};
+// For each such type, a function that throws if the JSON is not a valid record.
+using StageRecordTypes = std::map<std::string, void (*)(std::string_view json)>;
+
 using Record = std::variant<StageMark, Contact, Capture, ProbePort, TraceRecord, CountRecord, BmcCapture, PortCapture,
                             HeardFrames, SubnetCapture, NodeNameMap, BerPlan, PrbsCapture, Refusal, Interference,
-                            TransferRecord, CollectiveRecord, LoadCapture, SoakRecord, StorageRecord, BusyHost, JobLog,
+                            TransferRecord, CollectiveRecord, LoadCapture, SoakRecord, StageRecord, BusyHost, JobLog,
                             FlightDump, SiteSignatures, SlurmAnswer, JobCapture, OutOfService, PathRecord,
                             BondMembersRecord, MovedFlows, RouteCapture, SweepSummary, EarlierFailures>;
 

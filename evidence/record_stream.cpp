@@ -38,7 +38,8 @@ std::string RecordEncoder::compress(std::string_view text, int directive) {
   return bytes;
 }
 
-Result<StreamEnd> decode_records(std::istream& input, const std::function<Outcome(Record)>& handle) {
+Result<StreamEnd> decode_records(std::istream& input, const std::function<Outcome(Record)>& handle,
+                                 const StageRecordTypes& stage_types) {
   const std::unique_ptr<ZSTD_DCtx, std::size_t (*)(ZSTD_DCtx*)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
   std::string packed(ZSTD_DStreamInSize(), '\0');
   std::string plain(ZSTD_DStreamOutSize(), '\0');
@@ -53,7 +54,7 @@ Result<StreamEnd> decode_records(std::istream& input, const std::function<Outcom
       more = from.pos < from.size || (to.pos == to.size && wanted > 0);
       const auto pieces = split({plain.data(), to.pos}, '\n');
       for (std::size_t i = 0; i + 1 < pieces.size(); ++i) {
-        auto record = record_from_json(line.append(pieces[i]));
+        auto record = record_from_json(line.append(pieces[i]), stage_types);
         if (!record) return record.error();
         if (const auto handled = handle(std::move(*record)); !handled) return handled.error();
         line.clear();

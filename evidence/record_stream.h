@@ -27,6 +27,7 @@ class RecordEncoder {
 
 enum class StreamEnd { whole, cut_short };
 
-Result<StreamEnd> decode_records(std::istream& input, const std::function<Outcome(Record)>& handle);
+Result<StreamEnd> decode_records(std::istream& input, const std::function<Outcome(Record)>& handle,
+                                 const StageRecordTypes& stage_types = {});
 
 }  // namespace starctl

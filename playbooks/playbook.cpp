@@ -6,52 +6,26 @@
 #include "checks/catalogue.h"
 #include "core/formats/yaml_section.h"
 #include "core/os/files.h"
-#include "playbooks/stage_settings.h"
+#include "playbooks/stages/hosts/stage.h"
+#include "playbooks/stages/login/stage.h"
 
 namespace starctl {
 
+// playbooks/CMakeLists.txt lists every file of builtin/ here.
 namespace embedded {
-std::string_view acceptance_playbook();
-std::string_view cabling_playbook();
-std::string_view diagnose_playbook();
-std::string_view links_playbook();
-std::string_view prbs_playbook();
-std::string_view node_playbook();
-std::string_view quick_playbook();
-std::string_view sweep_playbook();
-std::string_view ping_playbook();
-std::string_view trace_playbook();
-std::string_view rdma_playbook();
-std::string_view collectives_playbook();
-std::string_view storage_playbook();
-std::string_view soak_playbook();
-std::string_view job_playbook();
-std::string_view slow_playbook();
-std::string_view trial_playbook();
-std::string_view paths_playbook();
+#define STARCTL_PLAYBOOK(name) std::string_view name##_playbook();
+#include "built_in_playbooks.inc"
+#undef STARCTL_PLAYBOOK
 }  // namespace embedded
 
 namespace {
 
 const std::map<std::string, std::string_view>& built_in_playbooks() {
-  static const std::map<std::string, std::string_view> all = {{"acceptance", embedded::acceptance_playbook()},
-                                                              {"cabling", embedded::cabling_playbook()},
-                                                              {"diagnose", embedded::diagnose_playbook()},
-                                                              {"links", embedded::links_playbook()},
-                                                              {"prbs", embedded::prbs_playbook()},
-                                                              {"node", embedded::node_playbook()},
-                                                              {"quick", embedded::quick_playbook()},
-                                                              {"sweep", embedded::sweep_playbook()},
-                                                              {"ping", embedded::ping_playbook()},
-                                                              {"trace", embedded::trace_playbook()},
-                                                              {"rdma", embedded::rdma_playbook()},
-                                                              {"collectives", embedded::collectives_playbook()},
-                                                              {"storage", embedded::storage_playbook()},
-                                                              {"soak", embedded::soak_playbook()},
-                                                              {"job", embedded::job_playbook()},
-                                                              {"slow", embedded::slow_playbook()},
-                                                              {"trial", embedded::trial_playbook()},
-                                                              {"paths", embedded::paths_playbook()}};
+  static const std::map<std::string, std::string_view> all = {
+#define STARCTL_PLAYBOOK(name) {#name, embedded::name##_playbook()},
+#include "built_in_playbooks.inc"
+#undef STARCTL_PLAYBOOK
+  };
   return all;
 }
 
@@ -61,20 +35,12 @@ std::vector<std::string> built_in_names() {
   return known;
 }
 
-Needs needs_of(StageKind kind) {
-  return std::array{Needs::login, Needs::capture, Needs::cabling,     Needs::links,   Needs::sweep,
-                    Needs::ping,  Needs::rdma,    Needs::collectives, Needs::storage, Needs::soak}
-      .at(static_cast<std::size_t>(kind));
-}
-
-std::vector<const Check*> checks_of(const YamlSection& entry, StageKind kind, const Playbook& playbook) {
-  std::vector<const Check*> checks;
+// The checks of a stage: all that its kind has, narrowed by its `checks` and `skip`.
+std::vector<const Check*> chosen_checks(const YamlSection& entry, const Stage& stage, const Playbook& playbook) {
+  std::vector<const Check*> checks = stage.type->checks;
   std::vector<std::string> ids;
-  for (const Check& check : all_checks()) {
-    if (check.spec.needs == needs_of(kind)) checks.push_back(&check);
-  }
   for (const auto& site : playbook.site_checks) {
-    if (kind == StageKind::checks) checks.push_back(&site->check());
+    if (stage.as<HostChecksStage>() != nullptr) checks.push_back(&site->check());
   }
   ids.reserve(checks.size());
   for (const Check* check : checks) ids.emplace_back(check->spec.id);
@@ -83,7 +49,7 @@ std::vector<const Check*> checks_of(const YamlSection& entry, StageKind kind, co
     const auto patterns = entry.texts(key);
     for (const auto& pattern : patterns) {
       if (std::any_of(ids.begin(), ids.end(), [&](const auto& id) { return matches_wildcard(id, pattern); })) continue;
-      entry.complain(key, fmt::format("'{}' matches no check of a '{}' stage{}", pattern, name_of(kind),
+      entry.complain(key, fmt::format("'{}' matches no check of a '{}' stage{}", pattern, stage.traits().name,
                                       did_you_mean(pattern, ids)));
     }
     std::erase_if(checks, [&](const Check* check) {
@@ -92,26 +58,66 @@ std::vector<const Check*> checks_of(const YamlSection& entry, StageKind kind, co
       return entry.find(key) != nullptr && named != keep;
     });
   }
-  // Without these a stage could pass having measured nothing, or over the loss that it measured.
-  for (const char* id :
-       {"host.reachable", "cabling.plan", "link.state", "fabric.coverage", "fabric.path", "fabric.loss",
-        "ping.delivery", "rdma.transfer", "collective.results", "storage.throughput", "soak.traffic"}) {
-    const Check* essential = find_check(id);
-    if (essential->spec.needs == needs_of(kind) && std::find(checks.begin(), checks.end(), essential) == checks.end()) {
-      entry.complain("run", fmt::format("a '{}' stage cannot leave out {}", name_of(kind), id));
-    }
+  for (const Check* check : stage.type->checks) {
+    if (check->spec.is_essential && std::ranges::count(checks, check) == 0)
+      entry.complain("run", fmt::format("a '{}' stage cannot leave out {}", stage.traits().name, check->spec.id));
   }
   return checks;
 }
 
-Stage stage_from(const YamlSection& entry, const Playbook& playbook) {
+void read_stage_settings(const YamlSection& entry, Stage& stage) {
+  for (const StageSetting& each : stage.type->settings(stage.settings)) each.read(entry);
+  stage.type->validate(stage.settings, entry);
+}
+
+void emit_stage_settings(Stage stage, YAML::Emitter& out) {
+  for (const StageSetting& each : stage.type->settings(stage.settings)) each.write(out);
+}
+
+// For each key that some kind of stage has, the names of those kinds.
+using SettingOwners = std::map<std::string, std::vector<std::string>>;
+
+SettingOwners setting_owners(const StageTypes& types) {
+  SettingOwners owners;
+  for (const StageType* type : types) {
+    std::any defaults = type->defaults();
+    for (const StageSetting& each : type->settings(defaults)) owners[each.key].emplace_back(type->traits.name);
+  }
+  return owners;
+}
+
+// Empty, after a complaint, if the entry names no known kind.
+std::optional<Stage> stage_from(const YamlSection& entry, const StageTypes& types, const Playbook& playbook) {
   entry.require("run");
-  Stage stage{.kind = entry.choice<StageKind>("run").value_or(StageKind::checks)};
-  stage.name = entry.text("name").value_or(std::string(name_of(stage.kind)));
-  stage.checks = checks_of(entry, stage.kind, playbook);
+  const auto run = entry.text("run");
+  if (!run) return std::nullopt;
+  const auto type = std::ranges::find(types, *run, [](const StageType* each) { return each->traits.name; });
+  if (type == types.end()) {
+    std::vector<std::string> known;
+    for (const StageType* each : types) known.emplace_back(each->traits.name);
+    entry.complain("run", fmt::format("run: '{}' is not one of {}", *run, join(known, ", ")));
+    return std::nullopt;
+  }
+  Stage stage{entry.text("name").value_or(*run), *type};
+  stage.checks = chosen_checks(entry, stage, playbook);
   read_stage_settings(entry, stage);
-  refuse_foreign_settings(entry, stage);
+  for (const auto& [key, owners] : setting_owners(types)) {
+    if (entry.find(key) != nullptr && std::ranges::count(owners, *run) == 0)
+      entry.complain(key, fmt::format("only a '{}' stage has '{}'", join(owners, "' or '"), key));
+  }
   return stage;
+}
+
+void refuse_conflicts(const YamlSection& entry, const Stage& earlier, const Stage& stage) {
+  const StageTraits& traits = stage.traits();
+  const Probing before = earlier.traits().probing;
+  if (earlier.name == stage.name) entry.complain("name", fmt::format("there is already a stage '{}'", stage.name));
+  if (earlier.type == stage.type) {
+    if (!traits.may_repeat) entry.complain("run", fmt::format("a playbook has one '{}' stage at most", traits.name));
+  } else if (before != Probing::none && traits.probing != Probing::none &&
+             (before != Probing::sweeps || traits.probing != Probing::follows_sweep)) {
+    entry.complain("run", "a sweep must come before an 'rdma' stage, and a 'ping' stage goes with neither");
+  }
 }
 
 void read_site_checks(const YamlSection& top, Playbook& playbook) {
@@ -126,29 +132,17 @@ void read_site_checks(const YamlSection& top, Playbook& playbook) {
   }
 }
 
-void read_stages(const YamlSection& top, const Mistakes& mistakes, Playbook& playbook) {
+void read_stages(const YamlSection& top, const StageTypes& types, const Mistakes& mistakes, Playbook& playbook) {
   std::vector<std::string> keys = {"run", "name", "checks", "skip"};
-  for (const auto& key : stage_setting_keys()) keys.push_back(key);
+  for (const auto& [key, owners] : setting_owners(types)) keys.push_back(key);
   for (const YamlNode& node : top.list("stages")) {
     const YamlSection entry = top.section(node, "a stage", keys);
-    const Stage stage = stage_from(entry, playbook);
-    const auto probes = [](const Stage& each) {
-      return each.kind == StageKind::sweep || each.kind == StageKind::ping || each.kind == StageKind::rdma;
-    };
-    const auto first_probes = std::find_if(playbook.stages.begin(), playbook.stages.end(), probes);
-    if (probes(stage) && first_probes != playbook.stages.end() && first_probes->kind != stage.kind &&
-        (stage.kind != StageKind::rdma || first_probes->kind != StageKind::sweep))
-      entry.complain("run", "a sweep must come before an 'rdma' stage, and a 'ping' stage goes with neither");
-    if (mistakes.empty() && playbook.stages.empty() != (stage.kind == StageKind::login))
+    auto stage = stage_from(entry, types, playbook);
+    if (!stage) continue;
+    if (mistakes.empty() && playbook.stages.empty() != (stage->as<LoginStage>() != nullptr))
       entry.complain("run", "the first stage, and only that, must be 'run: login'");
-    for (const Stage& earlier : playbook.stages) {
-      if (earlier.name == stage.name) entry.complain("name", fmt::format("there is already a stage '{}'", stage.name));
-      if (earlier.kind == stage.kind && stage.kind != StageKind::checks && stage.kind != StageKind::login)
-        entry.complain("run", stage.kind == StageKind::sweep
-                                  ? "a playbook has one sweep at most"
-                                  : fmt::format("a playbook has one '{}' stage at most", name_of(stage.kind)));
-    }
-    playbook.stages.push_back(stage);
+    for (const Stage& earlier : playbook.stages) refuse_conflicts(entry, earlier, *stage);
+    playbook.stages.push_back(std::move(*stage));
   }
 }
 
@@ -163,7 +157,7 @@ void inherit(const YamlSection& top, const std::string& base, Mistakes& mistakes
   const auto root = parse_yaml(base, built_in_playbooks().at(base));
   const YamlSection inherited(base, *root, "a playbook", {}, mistakes);
   read_settings(inherited, playbook);
-  if (top.find("stages") == nullptr) read_stages(inherited, mistakes, playbook);
+  if (top.find("stages") == nullptr) read_stages(inherited, all_stage_types(), mistakes, playbook);
 }
 
 // What the playbook demands or defines must be run by some stage, or it would pass unchecked.
@@ -177,19 +171,21 @@ void refuse_idle_checks(const YamlSection& top, const Playbook& playbook) {
 
 }  // namespace
 
-std::vector<std::string> Playbook::known_check_ids() const {
+std::vector<std::string> known_check_ids(const Playbook& playbook) {
   auto ids = check_ids();
-  for (const auto& site : site_checks) ids.push_back(site->command().id);
+  for (const auto& site : playbook.site_checks) ids.push_back(site->command().id);
   return ids;
 }
 
-bool Playbook::runs(const Check* check) const {
-  return std::any_of(stages.begin(), stages.end(), [&](const Stage& stage) {
-    return std::count(stage.checks.begin(), stage.checks.end(), check) > 0;
-  });
+StageRecordTypes record_types_of(const Playbook& playbook) {
+  StageRecordTypes types;
+  for (const Stage& stage : playbook.stages)
+    types.insert(stage.type->record_types.begin(), stage.type->record_types.end());
+  return types;
 }
 
-Result<Playbook> parse_playbook(const std::string& file, std::string_view text, PlaybookOrigin origin) {
+Result<Playbook> parse_playbook(const std::string& file, std::string_view text, PlaybookOrigin origin,
+                                const StageTypes& types) {
   const auto root = parse_yaml(file, text);
   if (!root) return root.error();
   Mistakes mistakes;
@@ -200,8 +196,8 @@ Result<Playbook> parse_playbook(const std::string& file, std::string_view text, 
   read_site_checks(top, playbook);
   if (const auto base = top.text("extends")) inherit(top, *base, mistakes, playbook);
   read_settings(top, playbook);
-  read_stages(top, mistakes, playbook);
-  playbook.waivers = read_waivers(top, playbook.known_check_ids());
+  read_stages(top, types, mistakes, playbook);
+  playbook.waivers = read_waivers(top, known_check_ids(playbook));
   if (mistakes.empty() && playbook.stages.empty()) top.complain("stages", "the playbook has no stages");
   if (mistakes.empty() && origin == PlaybookOrigin::user) refuse_idle_checks(top, playbook);
   if (!mistakes.empty()) return mistakes.to_error();
@@ -217,19 +213,37 @@ Result<Playbook> load_playbook(const std::string& name_or_path, PlaybookOrigin o
                "Give a playbook's file, or one of " + join(built_in_names(), ", ") + "."};
 }
 
+std::string write_stage_settings(const Stage& stage) {
+  if (std::any settings = stage.settings; stage.type->settings(settings).empty()) return "";
+  YAML::Emitter out;
+  emit_stage_settings(stage, out << YAML::BeginMap);
+  return yaml_document(out << YAML::EndMap);
+}
+
 std::string write_playbook(const Playbook& playbook) {
-  std::string text = fmt::format("version: {}\nname: {}\nprofiles: {}\nkeep: {}\nstages:\n", kPlaybookVersion,
-                                 yaml_scalar(playbook.name), name_of(playbook.profiles), name_of(playbook.keep));
-  for (const Stage& stage : playbook.stages) {
+  YAML::Emitter out;
+  out << YAML::BeginMap << "version" << kPlaybookVersion;
+  emit_entry(out, "name", playbook.name);
+  emit_entry(out, "profiles", name_of(playbook.profiles));
+  emit_entry(out, "keep", name_of(playbook.keep));
+  const auto emit_all = [&](const char* key, const auto& items, const auto& emit) {
+    if (items.empty()) return;
+    out << key << YAML::BeginSeq;
+    std::ranges::for_each(items, emit);
+    out << YAML::EndSeq;
+  };
+  emit_all("stages", playbook.stages, [&](const Stage& stage) {
     std::vector<std::string> ids;
     for (const Check* check : stage.checks) ids.emplace_back(check->spec.id);
-    text += fmt::format("  - name: {}\n    run: {}\n    checks: [{}]\n", yaml_scalar(stage.name), name_of(stage.kind),
-                        join(ids, ", "));
-    text += stage_settings_text(stage);
-  }
-  if (!playbook.site_checks.empty()) text += "checks:\n";
-  for (const auto& site : playbook.site_checks) text += site->to_yaml();
-  return text + write_waivers(playbook.waivers);
+    emit_entry(out << YAML::BeginMap, "name", stage.name);
+    emit_entry(out, "run", stage.traits().name);
+    emit_list(out, "checks", ids);
+    emit_stage_settings(stage, out);
+    out << YAML::EndMap;
+  });
+  emit_all("checks", playbook.site_checks, [&](const auto& site) { site->write(out); });
+  emit_all("waivers", playbook.waivers, [&](const Waiver& waiver) { write_waiver(waiver, out); });
+  return yaml_document(out << YAML::EndMap);
 }
 
 Outcome override_settings(const std::map<std::string, std::string>& settings, Playbook& playbook) {
@@ -242,11 +256,19 @@ Outcome override_settings(const std::map<std::string, std::string>& settings, Pl
     for (const auto line : split_lines(value))
       entry.children.push_back({YamlNode::Kind::scalar, 0, "", std::string(line)});
   }
+  Mistakes mistakes;
+  const YamlSection flags("the flags", node, "a stage", {}, mistakes);
   for (Stage& stage : playbook.stages) {
-    Mistakes mistakes;
-    read_stage_settings(YamlSection("the flags", node, "a stage", {}, mistakes), stage);
-    if (!mistakes.empty()) return mistakes.to_error();
+    if (mistakes.empty()) read_stage_settings(flags, stage);
   }
+  // A malformed value is refused even if no stage of this playbook has its key.
+  for (const StageType* type : all_stage_types()) {
+    std::any unused = type->defaults();
+    for (const StageSetting& each : type->settings(unused)) {
+      if (mistakes.empty()) each.read(flags);
+    }
+  }
+  if (!mistakes.empty()) return mistakes.to_error();
   return Done{};
 }
 

@@ -173,8 +173,9 @@ Result<StoredRun> read_run(const std::string& folder) {
   const std::string file = path / kEvidenceFile;
   std::ifstream evidence(file, std::ios::binary);
   if (!evidence) return Error{fmt::format("cannot read {}: {}", file, errno_text(errno))};
-  const auto end =
-      decode_records(evidence, [&](Record record) { return digest(run.plan.inventory, std::move(record), run.facts); });
+  const auto end = decode_records(
+      evidence, [&](Record record) { return digest(run.plan.inventory, std::move(record), run.facts); },
+      record_types_of(run.plan.playbook));
   if (!end) return Error{fmt::format("{}: {}", file, end.error().message)};
   // Only the end of the stream carries its checksum.
   if (*end == StreamEnd::cut_short) run.facts.storage_failure = Error{"the stored evidence is truncated", "Run again."};

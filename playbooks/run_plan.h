@@ -5,16 +5,7 @@
 
 namespace starctl {
 
-// What a run sets out to do. With its records, this is all that a judgement depends on.
-struct RunPlan {
-  Manifest manifest;
-  Inventory inventory;
-  Playbook playbook;
-  Scope scope;
-  Profiles profiles;
-
-  CapturePlan capture_plan_of(DeviceId host) const;
-};
+CapturePlan capture_plan_of(const RunPlan& plan, DeviceId host);
 
 // Refuses a selection that the inventory lacks, and an inventory that fails its own checks.
 Result<RunPlan> make_run_plan(Manifest manifest, Inventory inventory, Playbook playbook, Profiles profiles);

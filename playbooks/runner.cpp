@@ -1,47 +1,24 @@
 #include "playbooks/runner.h"
 
-#include <random>
-
 #include "diagnose/probe_rows.h"
 #include "isolate/executor.h"
 #include "isolate/journal/journal_review.h"
 #include "playbooks/job/job_stage.h"
 #include "playbooks/judge/digest.h"
 #include "playbooks/judge/judge.h"
-#include "playbooks/load_stages.h"
-#include "playbooks/stages/links/link_stages.h"
-#include "playbooks/still_counters.h"
-#include "probes/ping.h"
-#include "probes/sweep.h"
+#include "playbooks/stages/hosts/stage.h"
+#include "playbooks/stages/sweep/stage.h"
 
 namespace starctl {
 namespace {
 
 constexpr Millis kFlushInterval{500};
 
-bool perform(const Stage& stage, const RunPlan& plan, const ClusterFacts& facts, const Judge& so_far, Fleet& fleet,
-             const RunOptions& options) {
-  const auto hosts = stage.reads_links() ? so_far.connected_hosts() : so_far.hosts();
-  if (stage.kind == StageKind::login) return fleet.log_in(hosts, plan.scope.switches());
-  if (!fleet.capture(hosts, [&](DeviceId host) { return plan.capture_plan_of(host); })) return false;
-  if (stage.kind == StageKind::cabling) return read_cabling(fleet, plan.inventory, plan.scope, facts, stage.listen);
-  if (stage.kind == StageKind::links) return read_links(fleet, plan, facts, stage, options);
-  if (stage.wants(Costly::bmc)) return fleet.read_bmcs(hosts, options.bmc);
-  if (stage.kind == StageKind::checks) return true;
-  const Cluster cluster = so_far.cluster_for(stage);
-  if (stage.applies_load()) return apply_load(fleet, stage, cluster, options);
-  const auto prober = make_prober(fleet, cluster, options.probe_port);
-  if (stage.kind == StageKind::ping) return ping(cluster, stage.ping, stage.sweep.packets_per_second, *prober);
-  return sweep(SweepGround(plan.inventory, plan.scope, facts, hosts), facts, stage.sweep, *prober,
-               std::random_device()()) &&
-         await_counted_probes(fleet, plan, facts);
-}
-
 // The host checks mostly wait for the vendors' tools, so a sweep that follows them can run meanwhile. In a large
 // cluster it does not, since all hosts would then answer at once.
 bool can_run_beside_sweep(std::span<const Stage> stages, const RunPlan& plan, const Fleet& fleet) {
-  return stages.size() > 1 && stages[0].kind == StageKind::checks && !stages[0].wants(Costly::bmc) &&
-         !stages[0].wants(Costly::dcgm) && stages[1].kind == StageKind::sweep && !plan.inventory.cables().empty() &&
+  return stages.size() > 1 && stages[0].as<HostChecksStage>() != nullptr && !stages[0].wants(Costly::bmc) &&
+         !stages[0].wants(Costly::dcgm) && stages[1].as<SweepStage>() != nullptr && !plan.inventory.cables().empty() &&
          plan.scope.hosts().size() <= 4 * fleet.pool().options().fanout;
 }
 
@@ -53,12 +30,12 @@ bool has_read_hosts(const ClusterFacts& facts, const Judge& so_far) {
 // Reads as much as the sweep needs, and leaves the rest under way.
 bool start_host_checks(const RunPlan& plan, const Judge& so_far, Fleet& fleet) {
   const auto ports_only = [&](DeviceId host) {
-    CapturePlan least = plan.capture_plan_of(host);
+    CapturePlan least = capture_plan_of(plan, host);
     least.network_only = least.ports_only = true;
     return least;
   };
   if (!fleet.capture(so_far.hosts(), ports_only)) return false;
-  fleet.start_capture(so_far.hosts(), [&](DeviceId host) { return plan.capture_plan_of(host); });
+  fleet.start_capture(so_far.hosts(), [&](DeviceId host) { return capture_plan_of(plan, host); });
   return true;
 }
 
@@ -93,6 +70,10 @@ CompletedRun run_playbook(const RunPlan& plan, Pool& pool, const RunOptions& opt
     progress.stage_started(stage);
     record(StageMark{stage.name, false});
   };
+  const auto collect = [&](const Stage& stage) {
+    Collection collection{fleet, plan, stage, options, so_far.cluster_for(stage)};
+    return stage.type->collect(stage.settings, collection);
+  };
   const auto end = [&](const Stage& stage, bool finished) {
     if (finished) record(StageMark{stage.name, true});
     writer.flush();
@@ -107,14 +88,13 @@ CompletedRun run_playbook(const RunPlan& plan, Pool& pool, const RunOptions& opt
       fleet.keep_shells(so_far.cluster_for(stage).switches);
       const bool has_started = start_host_checks(plan, so_far, fleet);
       start(left.front());
-      const bool has_swept = has_started && perform(left.front(), plan, facts, so_far, fleet, options);
+      const bool has_swept = has_started && collect(left.front());
       end(stage, has_started && fleet.finish_capture());
       if (!end(left.front(), has_swept) || fleet.is_interrupted()) break;
       continue;
     }
-    const bool finished =
-        perform(stage, plan, facts, so_far, fleet, options) &&
-        (stage.kind != StageKind::login || facts.job.empty() || capture_job(fleet, plan, facts, writer.folder()));
+    const bool captures_job = &stage == &plan.playbook.stages.front() && !facts.job.empty();
+    const bool finished = collect(stage) && (!captures_job || capture_job(fleet, plan, facts, writer.folder()));
     if (!end(stage, finished)) break;
   }
   for (const auto& news : review.conclude(facts)) progress.announce(news);

@@ -2,6 +2,7 @@
 
 #include "devices/fleet/fleet.h"
 #include "playbooks/run_folder.h"
+#include "playbooks/stages/collection.h"
 #include "probes/planning/traffic_plan.h"
 #include "reports/model/run_result.h"
 
@@ -14,18 +15,6 @@ class Progress {
   virtual void tick(const Activity& activity) = 0;
   virtual void announce(const std::string& news) = 0;
   virtual void stage_ended(const Stage& stage, const std::vector<Finding>& findings) = 0;
-};
-
-struct RunOptions {
-  UdpPort probe_port = 0;
-  BmcAccess bmc{};
-  std::string state_folder{};  // of the journal; without one, nothing is changed or undone
-  std::set<std::string> assumed_idle{};
-  NodeNames node_names{};
-  bool loads_busy_hosts = false;
-  const JobEvidence* job = nullptr;
-  std::vector<FlowName> earlier_failures{};
-  TrafficPlan traffic{};  // for the built-in collectives
 };
 
 struct CompletedRun {

@@ -24,7 +24,7 @@ bool Session::start_afresh(const std::vector<DeviceId>& hosts, const std::vector
   if (!fleet.log_in_again(hosts, switches)) return false;
   auto connected = hosts;
   std::erase_if(connected, [&](DeviceId host) { return !facts[host].login; });
-  return fleet.capture(connected, [&](DeviceId host) { return plan.capture_plan_of(host); });
+  return fleet.capture(connected, [&](DeviceId host) { return capture_plan_of(plan, host); });
 }
 
 void Session::add_scheduler(const std::vector<DeviceId>& hosts, bool is_needed, LiveState& live) {

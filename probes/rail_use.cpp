@@ -21,8 +21,6 @@ RailUse rail_use_of(const Cluster& cluster, PortId port) {
   }
   if (const auto pinned = cluster.profile_of(host).nic.gid_index; pinned && plane.transport == Transport::roce)
     use.gid_index = static_cast<std::uint8_t>(*pinned);
-  if (cluster.load != nullptr && cluster.load->gid_index) use.gid_index = cluster.load->gid_index;
-  if (cluster.load != nullptr) use.traffic_class = cluster.load->traffic_class.value_or(use.traffic_class);
 
   const Interface* interface = find_addressed_interface(inventory, port, facts);
   if (interface == nullptr) return use;

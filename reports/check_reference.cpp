@@ -1,4 +1,3 @@
-#include "checks/catalogue.h"
 #include "reports/text.h"
 
 namespace starctl {
@@ -16,12 +15,13 @@ std::string check_as_text(const CheckSpec& spec, const TextStyle& style) {
                      trim(fmt::format("{} {}", spec.why, effect_of(spec.weight))), spec.remedy);
 }
 
-std::string checks_as_markdown() {
+std::string checks_as_markdown(const std::vector<const CheckSpec*>& specs) {
   const auto escaped = [](std::string_view text) { return replace_all(replace_all(text, "*", "\\*"), "<", "\\<"); };
   std::string text =
       "# Checks\n\nGenerated from the checks' specs by `starctl explain --markdown`. "
       "[validate.md](validate.md) says what each status means.\n";
-  for (const auto& [spec, judge] : all_checks()) {
+  for (const CheckSpec* each : specs) {
+    const CheckSpec& spec = *each;
     text += fmt::format("\n## {}\n\nPasses when {}.\n\n- **Reads:** {}\n- **Why:** {}\n- **Remedy:** {}\n", spec.id,
                         escaped(spec.summary), escaped(spec.reads),
                         escaped(trim(fmt::format("{} {}", spec.why, effect_of(spec.weight)))), escaped(spec.remedy));

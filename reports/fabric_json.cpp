@@ -134,14 +134,15 @@ void add_cabling_members(const RunResult& run, Json& json) {
 }
 
 void append_link_lists(const RunResult& run, std::string& text) {
-  if (!run.links.empty())
-    append_list(text, "links", run.links, [](const LinkRow& row) {
+  if (!run.links.rows.empty())
+    append_list(text, "links", run.links.rows, [](const LinkRow& row) {
       Json json;
       for (const LinkEnd& end : row.ends) json["ends"].push_back(link_end_json(end));
       return json;
     });
-  if (!run.grades.empty())
-    append_list(text, "prbs", run.grades, [&](const GradedCable& cable) { return graded_json(cable, run.is_dry_run); });
+  if (!run.links.grades.empty())
+    append_list(text, "prbs", run.links.grades,
+                [&](const GradedCable& cable) { return graded_json(cable, run.links.is_dry_run); });
 }
 
 std::string inventory_as_json(const Inventory& inventory, const std::optional<Production>& production) {

@@ -78,7 +78,7 @@ std::string plan_of_tests(const RunResult& run, const TextStyle& style) {
     Micros longest{};
   };
   std::map<std::tuple<BerMethod, std::uint32_t, std::string>, Group> groups;
-  for (const GradedCable& cable : run.grades) {
+  for (const GradedCable& cable : run.links.grades) {
     // One line for each device that lacks PRBS would bury the waves.
     const std::string& why = cable.plan.why;
     const bool names_device = why.ends_with("has no PRBS") || why.starts_with("mlxlink");
@@ -99,9 +99,9 @@ std::string plan_of_tests(const RunResult& run, const TextStyle& style) {
           {"counters", counted(group.cables, "cable"), fmt::format("up, with FEC counters for {}: {}", time, why)});
     if (method == BerMethod::none) rows.push_back({"no test", counted(group.cables, "cable"), why});
   }
-  return fmt::format("{}\n{}\n",
-                     style.bold(run.is_dry_run ? "Would test; nothing was changed, and --apply does it" : "Tests"),
-                     aligned(rows));
+  return fmt::format(
+      "{}\n{}\n", style.bold(run.links.is_dry_run ? "Would test; nothing was changed, and --apply does it" : "Tests"),
+      aligned(rows));
 }
 
 void add_grade_rows(const GradedCable& cable, TextRows& rows) {
@@ -158,10 +158,10 @@ std::string work_order_csv(const CablingDiff& diff) {
 }
 
 std::string link_table(const RunResult& run, const TextStyle& style) {
-  const Shortlist shortlist(run, run.links.size(), style);
+  const Shortlist shortlist(run, run.links.rows.size(), style);
   TextRows rows = {{"port", "state", "speed", "FEC", "MTU", "err/s", "drop/s", "flap/s", "raw BER", "BER", "tx dBm",
                     "rx dBm", "loss", "module"}};
-  for (const auto& [ends] : run.links) {
+  for (const auto& [ends] : run.links.rows) {
     if (shortlist.has(ends[0].name, ends[1].name))
       rows.insert(rows.end(), {link_cells(ends[0], ""), link_cells(ends[1], "  ")});
   }
@@ -169,13 +169,14 @@ std::string link_table(const RunResult& run, const TextStyle& style) {
 }
 
 std::string grade_table(const RunResult& run, const TextStyle& style) {
-  if (run.grades.empty()) return "";
-  if (run.is_dry_run || run.overall == Overall::refused) return run.is_dry_run ? plan_of_tests(run, style) : "";
-  const Shortlist shortlist(run, run.grades.size(), style);
+  if (run.links.grades.empty()) return "";
+  if (run.links.is_dry_run || run.overall == Overall::refused)
+    return run.links.is_dry_run ? plan_of_tests(run, style) : "";
+  const Shortlist shortlist(run, run.links.grades.size(), style);
   TextRows rows = {
       {"receiver", "method",
-       fmt::format("each lane's grade, and its BER at {} confidence", to_string(run.grades.front().confidence))}};
-  for (const GradedCable& cable : run.grades) {
+       fmt::format("each lane's grade, and its BER at {} confidence", to_string(run.links.grades.front().confidence))}};
+  for (const GradedCable& cable : run.links.grades) {
     if (cable.plan.method != BerMethod::none && shortlist.has(cable.ends[0].name, cable.ends[1].name))
       add_grade_rows(cable, rows);
   }

@@ -97,18 +97,6 @@ Json delay_json(const DelayRow& row) {
   return json;
 }
 
-Json storage_json(const StorageRecord& record) {
-  Json json{{"host", record.device}, {"mount", record.mount}, {"together", record.together}, {"error", nullptr}};
-  const auto& report = record.report;
-  if (!report || report->trouble) json["error"] = report ? report->trouble->message : "the host was lost";
-  if (report && !report->trouble)
-    json.update({{"bytes", report->bytes},
-                 {"write_us", report->writing.count()},
-                 {"read_us", report->reading.count()},
-                 {"direct", report->bypassed_cache}});
-  return json;
-}
-
 Json detour_json(const Detour& detour) {
   return {{"from", detour.from},
           {"to", detour.to},
@@ -118,17 +106,10 @@ Json detour_json(const Detour& detour) {
           {"at_us", detour.at.count()}};
 }
 
-Json soak_json(const SoakRow& row) {
-  const SoakLap& total = row.total;
-  Json json{{"host", row.host},
-            {"seconds", seconds_in(row.lasted)},
-            {"iterations", total.iterations},
-            {"wrong", total.wrong}};
-  if (total.iterations > 0)
-    json.update({{"iteration_us", micros_in(total.elapsed) / static_cast<double>(total.iterations)},
-                 {"jitter_us", total.deviation.count()},
-                 {"slowest_us", total.slowest.count()},
-                 {"communication_share", seconds_in(total.communicating) / seconds_in(total.elapsed)}});
+Json row_json(const JsonRow& row) {
+  Json json = Json::object();
+  for (const auto& member : row)
+    std::visit([&](const auto& value) { json[std::string(member.first)] = value; }, member.second);
   return json;
 }
 
@@ -142,8 +123,7 @@ void append_measurements(const Measurements& measurements, std::string& text) {
   append("transfers", measurements.transfers, transfer_json);
   append("collectives", measurements.collectives, collective_json);
   append("delays", measurements.delays, delay_json);
-  append("storage", measurements.storage, storage_json);
-  append("soak", measurements.soak, soak_json);
+  for (const ResultTable& table : measurements.tables) append(table.member, table.json, row_json);
   append("detours", measurements.detours, detour_json);
 }
 

@@ -92,39 +92,14 @@ std::string collective_table(std::vector<CollectiveRow> runs, const TextStyle& s
   return titled("Collectives", rows, style, most);
 }
 
-std::string storage_table(const std::vector<StorageRecord>& records, const TextStyle& style) {
-  TextRows rows = {{"HOST", "MOUNT", "WHEN", "WRITES", "READS"}};
-  for (const StorageRecord& record : records) {
-    if (!record.report || record.report->trouble) continue;
-    const auto rate = [&](Micros time) {
-      return as_byte_rate(static_cast<double>(record.report->bytes) / seconds_in(std::max(time, Micros(1))));
-    };
-    rows.push_back({record.device, record.mount, record.together ? "all at once" : "alone",
-                    rate(record.report->writing), rate(record.report->reading)});
-  }
-  return titled("Storage", rows, style, kMostRowsOfHosts);
-}
-
-std::string soak_table(const std::vector<SoakRow>& hosts, const TextStyle& style) {
-  TextRows rows = {{"HOST", "RAN FOR", "ITERATIONS", "EACH", "JITTER", "SLOWEST", "COMMUNICATION", "WRONG"}};
-  for (const SoakRow& host : hosts) {
-    const SoakLap& total = host.total;
-    if (total.iterations == 0) continue;
-    rows.push_back({host.host, as_time(host.lasted), with_separators(total.iterations),
-                    as_time(total.elapsed / total.iterations), as_time(total.deviation), as_time(total.slowest),
-                    to_string(Ratio{seconds_in(total.communicating) / seconds_in(total.elapsed)}),
-                    fmt::to_string(total.wrong)});
-  }
-  return titled("Soak", rows, style, kMostRowsOfHosts);
-}
-
 }  // namespace
 
 std::string measurement_tables(const Measurements& measurements, const TextStyle& style) {
   if (style.quiet) return "";
-  return fmt::format("{}{}{}{}{}", flow_table(measurements.flows, style), transfer_table(measurements.transfers, style),
-                     collective_table(measurements.collectives, style), storage_table(measurements.storage, style),
-                     soak_table(measurements.soak, style));
+  std::string text = flow_table(measurements.flows, style) + transfer_table(measurements.transfers, style) +
+                     collective_table(measurements.collectives, style);
+  for (const ResultTable& table : measurements.tables) text += titled(table.title, table.text, style, kMostRowsOfHosts);
+  return text;
 }
 
 }  // namespace starctl

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "checks/catalogue.h"
 #include "core/escape.h"
 #include "core/host_set.h"
 #include "reports/documents/synopsis.h"
@@ -73,8 +72,8 @@ std::string verdict_text(const RunResult& run, const Verdict& verdict, const Tex
   std::vector<std::string> asides = verdict.set_aside;
   for (const auto& [finding, where, count] : fold_findings(run.findings, Status::warn)) {
     const bool optional = finding->status == Status::error && finding->cause == ErrorKind::not_installed;
-    const Check* check = find_check(finding->check);
-    const bool is_tuning = finding->status > Status::warn && check != nullptr && check->spec.weight == Weight::tuning;
+
+    const bool is_tuning = finding->status > Status::warn && finding->spec->weight == Weight::tuning;
     if (finding->status == Status::warn || optional || is_tuning)
       asides.push_back(fmt::format("{} on {}: {}{}", finding->check, where, finding->observed,
                                    finding->waived ? " (waived: " + finding->waived->reason + ")" : ""));

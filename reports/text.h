@@ -17,7 +17,7 @@ std::string commands_as_text(const FoldedResults& results, const TextStyle& styl
 std::string inventory_as_text(const Inventory& inventory, const TextStyle& style);
 std::string inspection_as_text(const Inspection& inspection, const TextStyle& style);
 std::string check_as_text(const CheckSpec& spec, const TextStyle& style);
-std::string checks_as_markdown();
+std::string checks_as_markdown(const std::vector<const CheckSpec*>& specs);
 
 // Most devices first.
 std::vector<const FoldedResults::value_type*> largest_first(const FoldedResults& results);

@@ -1,9 +1,9 @@
-#include "checks/declarations.h"
+#include "checks/check.h"
 
 namespace starctl::checks {
 namespace {
 
-void judge_host_reachable(const Cluster& cluster, Findings& findings) {
+void judge_host_reachable(const LoginView& cluster, Findings& findings) {
   for (const DeviceId host : cluster.scope.hosts()) {
     const Device& plan = cluster.inventory[host];
     const auto& login = cluster.facts[host].login;
@@ -25,13 +25,15 @@ void judge_host_reachable(const Cluster& cluster, Findings& findings) {
 
 Check host_reachable() {
   return {{.id = "host.reachable",
-           .needs = Needs::login,
            .weight = Weight::blocking,
            .summary = "the host accepts a login and runs the agent",
            .reads = "An SSH login, with the user's SSH configuration.",
            .why = "Nothing else can be learnt of a host without it. A host that does not answer fails; one that "
                   "refuses the login is unknown.",
-           .remedy = "Check the host's power, its management cable and its sshd."},
+           .remedy = "Check the host's power, its management cable and its sshd.",
+           .blames = Blames::nothing,
+           .is_essential = true,
+           .can_be_waived = false},
           judge_host_reachable};
 }
 

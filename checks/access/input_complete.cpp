@@ -1,9 +1,9 @@
-#include "checks/declarations.h"
+#include "checks/check.h"
 
 namespace starctl::checks {
 namespace {
 
-void judge_input_complete(const Cluster& cluster, Findings& findings) {
+void judge_input_complete(const PasteView& cluster, Findings& findings) {
   for (const DeviceId host : cluster.hosts) {
     if (const auto& gap = cluster.facts[host].lost) findings.on(host).error(*gap);
   }
@@ -13,8 +13,6 @@ void judge_input_complete(const Cluster& cluster, Findings& findings) {
 
 Check input_complete() {
   return {{.id = "input.complete",
-           .needs = Needs::paste,
-           .weight = Weight::fault,
            .summary = "the output given to `inspect` is whole",
            .reads = "The counts that the output gives of itself, and how it ends.",
            .why = "The fault may be in the part that is missing, so nothing in such output passes.",

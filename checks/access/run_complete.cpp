@@ -1,9 +1,9 @@
-#include "checks/declarations.h"
+#include "checks/check.h"
 
 namespace starctl::checks {
 namespace {
 
-void judge_run_complete(const Cluster& cluster, Findings& findings) {
+void judge_run_complete(const WholeRunView& cluster, Findings& findings) {
   std::vector<Error> gaps;
   for (const auto& [stage, end] : cluster.facts.stages) {
     if (end == StageEnd::finished) continue;
@@ -26,12 +26,11 @@ void judge_run_complete(const Cluster& cluster, Findings& findings) {
 
 Check run_complete() {
   return {{.id = "run.complete",
-           .needs = Needs::whole_run,
-           .weight = Weight::fault,
            .summary = "every stage finished, no host was lost on the way, and the evidence was stored",
            .reads = "The run's own records.",
            .why = "What an interrupted run did not get to has not passed.",
-           .remedy = "Run again."},
+           .remedy = "Run again.",
+           .can_be_waived = false},
           judge_run_complete};
 }
 

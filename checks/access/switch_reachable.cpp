@@ -1,9 +1,9 @@
-#include "checks/declarations.h"
+#include "checks/check.h"
 
 namespace starctl::checks {
 namespace {
 
-void judge_switch_reachable(const Cluster& cluster, Findings& findings) {
+void judge_switch_reachable(const LoginView& cluster, Findings& findings) {
   for (const DeviceId id : cluster.scope.switches()) {
     const Device& plan = cluster.inventory[id];
     if (plan.is_planned() || plan.os == Os::none) {
@@ -20,8 +20,6 @@ void judge_switch_reachable(const Cluster& cluster, Findings& findings) {
 
 Check switch_reachable() {
   return {{.id = "switch.reachable",
-           .needs = Needs::login,
-           .weight = Weight::fault,
            .summary = "the switch accepts a login",
            .reads = "An SSH login, with the user's SSH configuration; or a request to the switch's HTTPS API.",
            .why = "A switch's ports and addresses are read from it. It may forward well while its management port is "

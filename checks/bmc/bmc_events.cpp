@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "checks/bmc/bmc_parts.h"
-#include "checks/declarations.h"
 
 namespace starctl::checks {
 namespace {

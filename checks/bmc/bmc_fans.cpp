@@ -1,5 +1,4 @@
 #include "checks/bmc/bmc_parts.h"
-#include "checks/declarations.h"
 
 namespace starctl::checks {
 namespace {

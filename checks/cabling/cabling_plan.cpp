@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/opinions.h"
 #include "core/text.h"
 
@@ -9,8 +8,8 @@ std::string end_named(const std::optional<CableEnd>& end) {
   return end ? fmt::format("{}:{}", end->device, end->port) : "no link";
 }
 
-void judge_cabling_plan(const Cluster& cluster, Findings& findings) {
-  const CablingDiff& diff = cluster.view->cabling;
+void judge_cabling_plan(const CablingView& cluster, Findings& findings) {
+  const CablingDiff& diff = cluster.fabric.cabling;
   for (const Difference& each : diff.differences) {
     if (each.kind == DifferenceKind::unexpected) continue;
     findings.on(each.at).fail(end_named(each.expected),
@@ -34,13 +33,12 @@ void judge_cabling_plan(const Cluster& cluster, Findings& findings) {
 Check cabling_plan() {
   return {
       {.id = "cabling.plan",
-       .needs = Needs::cabling,
-       .weight = Weight::fault,
        .summary = "every planned cable joins its two ports, at its speed",
        .reads =
            "LLDP from switches and hosts, or heard by the agent; on InfiniBand, the subnet and the adapters' GUIDs.",
        .why = "A crossed cable has a link, and passes every check of its ends.",
-       .remedy = "Follow the work order."},
+       .remedy = "Follow the work order.",
+       .is_essential = true},
       judge_cabling_plan};
 }
 

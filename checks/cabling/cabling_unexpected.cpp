@@ -1,14 +1,14 @@
 #include <algorithm>
 #include <set>
 
-#include "checks/declarations.h"
+#include "checks/link/links_view.h"
 #include "core/text.h"
 
 namespace starctl::checks {
 namespace {
 
-void judge_cabling_unexpected(const Cluster& cluster, Findings& findings) {
-  const CablingDiff& diff = cluster.view->cabling;
+void judge_cabling_unexpected(const CablingView& cluster, Findings& findings) {
+  const CablingDiff& diff = cluster.fabric.cabling;
   std::set<std::string> troubled;
   for (const Difference& each : diff.differences) {
     if (each.kind != DifferenceKind::unexpected || !each.observed) continue;
@@ -22,9 +22,9 @@ void judge_cabling_unexpected(const Cluster& cluster, Findings& findings) {
     troubled.insert(doubt.at.device);
   }
   for (const DeviceId id : cluster.scope.switches()) {
-    const auto& nodes = cluster.view->placement.nodes_of[index_of(id)];
+    const auto& nodes = cluster.fabric.placement.nodes_of[index_of(id)];
     const bool was_read = std::any_of(nodes.begin(), nodes.end(), [&](SeenNodeId node) {
-      return cluster.view->survey[node].sight != Sight::heard_of;
+      return cluster.fabric.survey[node].sight != Sight::heard_of;
     });
     if (!was_read) findings.on(id).skip("its own ports were not read");
     if (was_read && !troubled.contains(cluster.inventory[id].name))
@@ -36,8 +36,6 @@ void judge_cabling_unexpected(const Cluster& cluster, Findings& findings) {
 
 Check cabling_unexpected() {
   return {{.id = "cabling.unexpected",
-           .needs = Needs::cabling,
-           .weight = Weight::fault,
            .summary = "no switch has a neighbour that the plan lacks",
            .reads = "The same as cabling.plan. Management ports, and hosts' other networks, do not count.",
            .why = "A cable that nobody planned is never tested, and may join two planes or close a loop.",

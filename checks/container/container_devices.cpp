@@ -1,5 +1,4 @@
 #include "checks/container/containers.h"
-#include "checks/declarations.h"
 
 namespace starctl::checks {
 namespace {
@@ -21,7 +20,6 @@ void judge_container_devices(const Host& host, const ContainerView& container) {
 Check container_devices() {
   return {
       {.id = "container.devices",
-       .weight = Weight::fault,
        .summary = "the container of --container sees GPUs and RDMA devices, where its host has them",
        .reads = "/dev inside the container, through /proc/PID/root, as root.",
        .why =

@@ -1,5 +1,4 @@
 #include "checks/container/containers.h"
-#include "checks/declarations.h"
 
 namespace starctl::checks {
 namespace {
@@ -16,7 +15,6 @@ void judge_container_gids(const Host& host, const ContainerView& container) {
 
 Check container_gids() {
   return {{.id = "container.gids",
-           .weight = Weight::fault,
            .summary = "the container of --container has an InfiniBand port or a routable RoCEv2 GID",
            .reads = "/sys/class/infiniband, from inside the container's network namespace.",
            .why = "RoCE's GIDs belong to network interfaces, so a container that has the device and not the interface "

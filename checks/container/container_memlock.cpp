@@ -1,5 +1,4 @@
 #include "checks/container/containers.h"
-#include "checks/declarations.h"
 
 namespace starctl::checks {
 namespace {

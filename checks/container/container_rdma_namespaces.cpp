@@ -1,5 +1,4 @@
 #include "checks/baseline.h"
-#include "checks/declarations.h"
 
 namespace starctl::checks {
 namespace {

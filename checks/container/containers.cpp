@@ -4,7 +4,7 @@
 
 namespace starctl::checks {
 
-Judgement each_container(void (*judge)(const Host&, const ContainerView&)) {
+Judgement<Cluster> each_container(void (*judge)(const Host&, const ContainerView&)) {
   return [judge](const Cluster& cluster, Findings& findings) {
     const std::string& name = cluster.context.container;
     const bool runs_somewhere = std::any_of(cluster.hosts.begin(), cluster.hosts.end(), [&](DeviceId id) {

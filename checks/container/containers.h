@@ -5,6 +5,6 @@
 namespace starctl::checks {
 
 // Calls `judge` for each host that runs the container of --container.
-Judgement each_container(void (*judge)(const Host&, const ContainerView&));
+Judgement<Cluster> each_container(void (*judge)(const Host&, const ContainerView&));
 
 }  // namespace starctl::checks

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/fabric/swept_cables.h"
 
 namespace starctl::checks {
@@ -18,9 +17,9 @@ std::string describe_queue(const Inventory& inventory, const Congestion& queue) 
                      senders.empty() ? "" : "; most was sent by " + join(senders, ", "));
 }
 
-void judge_fabric_congestion(const Cluster& cluster, Findings& findings) {
+void judge_fabric_congestion(const SweepView& cluster, Findings& findings) {
   std::set<DeviceId> congested;
-  for (const Congestion& queue : cluster.fabric->congestion) {
+  for (const Congestion& queue : cluster.fabric.congestion) {
     congested.insert(cluster.inventory.device_at(queue.port));
     findings.on(queue.port).warn("a queue with room", describe_queue(cluster.inventory, queue));
   }
@@ -39,7 +38,6 @@ void judge_fabric_congestion(const Cluster& cluster, Findings& findings) {
 Check fabric_congestion() {
   return {
       {.id = "fabric.congestion",
-       .needs = Needs::sweep,
        .weight = Weight::tuning,
        .summary = "no queue is full while the probes cross it",
        .reads =

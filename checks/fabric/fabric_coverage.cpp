@@ -1,11 +1,10 @@
-#include "checks/declarations.h"
 #include "checks/fabric/swept_cables.h"
 
 namespace starctl::checks {
 namespace {
 
-void judge_fabric_coverage(const Cluster& cluster, Findings& findings) {
-  const FabricFacts& fabric = *cluster.fabric;
+void judge_fabric_coverage(const SweepView& cluster, Findings& findings) {
+  const FabricFacts& fabric = cluster.fabric;
   for (const DeviceId host : cluster.hosts) {
     if (cluster.inventory.planes().empty()) {
       findings.on(host).skip("the inventory has no planes");
@@ -40,12 +39,11 @@ void judge_fabric_coverage(const Cluster& cluster, Findings& findings) {
 
 Check fabric_coverage() {
   return {{.id = "fabric.coverage",
-           .needs = Needs::sweep,
-           .weight = Weight::fault,
            .summary = "enough traced probes crossed the cable in both directions",
            .reads = "The sweep's traces and counts.",
            .why = "A cable that no probe is known to have crossed has not been tested, however clean the rest is.",
-           .remedy = "Remove the obstacle that the finding names."},
+           .remedy = "Remove the obstacle that the finding names.",
+           .is_essential = true},
           judge_fabric_coverage};
 }
 

@@ -1,17 +1,16 @@
-#include "checks/declarations.h"
 #include "checks/fabric/swept_cables.h"
 
 namespace starctl::checks {
 namespace {
 
-void judge_fabric_delay(const Cluster& cluster, Findings& findings) {
-  for (const LocatedDelay& delay : cluster.fabric->delays) {
+void judge_fabric_delay(const SweepView& cluster, Findings& findings) {
+  for (const LocatedDelay& delay : cluster.fabric.delays) {
     if (delay.is_steady) report_delay(cluster.inventory, delay, findings);
   }
   std::map<DeviceId, std::size_t> timed;
   for (const auto& [id, flow] : cluster.facts.sweep.flows)
     timed[cluster.inventory.device_at(flow.from)] += flow.trace.round_trip ? 1 : 0;
-  for (const DeviceId host : cluster.fabric->delays.empty() ? cluster.hosts : std::vector<DeviceId>()) {
+  for (const DeviceId host : cluster.fabric.delays.empty() ? cluster.hosts : std::vector<DeviceId>()) {
     if (timed[host] == 0) findings.on(host).skip("none of its flows was answered");
     if (timed[host] > 0) findings.on(host).pass("no part adds 3 ms to its round trips");
   }
@@ -34,8 +33,6 @@ void report_delay(const Inventory& inventory, const LocatedDelay& delay, Finding
 
 Check fabric_delay() {
   return {{.id = "fabric.delay",
-           .needs = Needs::sweep,
-           .weight = Weight::fault,
            .summary = "no cable or switch adds a steady delay",
            .reads = "Each flow's round trip, beside those of flows as long.",
            .why = "Every step of a collective waits for its slowest path.",

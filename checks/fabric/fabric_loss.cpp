@@ -1,13 +1,12 @@
 #include <set>
 
-#include "checks/declarations.h"
 #include "checks/fabric/swept_cables.h"
 
 namespace starctl::checks {
 namespace {
 
-void judge_counted_trunk(const Cluster& cluster, CableId cable, Findings& findings) {
-  const CableMeasurement& measured = cluster.fabric->cables[index_of(cable)];
+void judge_counted_trunk(const SweepView& cluster, CableId cable, Findings& findings) {
+  const CableMeasurement& measured = cluster.fabric.cables[index_of(cable)];
   const auto& [to_a, to_b] = *measured.counted;
   if (measured.may_have_lost)
     return findings.on(cable).error(
@@ -18,8 +17,8 @@ void judge_counted_trunk(const Cluster& cluster, CableId cable, Findings& findin
                                         to_string(Bytes{to_a.bytes + to_b.bytes})));
 }
 
-void judge_fabric_loss(const Cluster& cluster, Findings& findings) {
-  const FabricFacts& fabric = *cluster.fabric;
+void judge_fabric_loss(const SweepView& cluster, Findings& findings) {
+  const FabricFacts& fabric = cluster.fabric;
   std::set<Part> blamed;
   for (const LocatedFault& fault : fabric.faults) {
     report_loss(cluster.inventory, fault, fabric.settings.max_loss, findings);
@@ -84,12 +83,12 @@ void report_loss(const Inventory& inventory, const LocatedFault& fault, Ratio ma
 
 Check fabric_loss() {
   return {{.id = "fabric.loss",
-           .needs = Needs::sweep,
-           .weight = Weight::fault,
            .summary = "the cable delivers its packets, small and large, in both directions",
            .reads = "The sweep's counts of each flow, and the flow's traced path.",
            .why = "RDMA resends everything after a lost packet, so a cable that drops 1% can stall a whole job.",
-           .remedy = "Clean and reseat both ends; if it goes on, replace the cable or its transceivers."},
+           .remedy = "Clean and reseat both ends; if it goes on, replace the cable or its transceivers.",
+           .is_essential = true,
+           .depends_on_flows = true},
           judge_fabric_loss};
 }
 

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/fabric/swept_cables.h"
 
 namespace starctl::checks {
@@ -13,7 +12,7 @@ struct Disorders {
   std::set<DeviceId> reordered_from;  // the senders of flows with more than a few
 };
 
-std::map<DeviceId, Disorders> disorders_by_receiver(const Cluster& cluster) {
+std::map<DeviceId, Disorders> disorders_by_receiver(const SweepView& cluster) {
   std::map<DeviceId, Disorders> all;
   for (const CountRecord& count : cluster.facts.sweep.counts) {
     const TracedFlow& flow = cluster.facts.sweep.flows.at(count.flow);
@@ -29,7 +28,7 @@ std::map<DeviceId, Disorders> disorders_by_receiver(const Cluster& cluster) {
 }
 
 // A sender that moves between cores reorders its own packets for a moment, but two at once seldom do, and none copies.
-void judge_unlocated_disorder(const Cluster& cluster, Findings& findings) {
+void judge_unlocated_disorder(const SweepView& cluster, Findings& findings) {
   constexpr std::uint64_t kFewestDuplicates = 10;
   auto by_receiver = disorders_by_receiver(cluster);
   for (const DeviceId host : cluster.hosts) {
@@ -55,8 +54,8 @@ void judge_unlocated_disorder(const Cluster& cluster, Findings& findings) {
   }
 }
 
-void judge_fabric_order(const Cluster& cluster, Findings& findings) {
-  for (const LocatedDisorder& disorder : cluster.fabric->disorders) {
+void judge_fabric_order(const SweepView& cluster, Findings& findings) {
+  for (const LocatedDisorder& disorder : cluster.fabric.disorders) {
     std::string observed = "it " + describe(disorder);
     for (const Suspect& other : disorder.alternatives)
       observed += "; or it is " + describe(cluster.inventory, other.part);
@@ -68,7 +67,7 @@ void judge_fabric_order(const Cluster& cluster, Findings& findings) {
       std::move(subject).fail("each packet once, and in order", observed);
     }
   }
-  if (cluster.fabric->disorders.empty()) judge_unlocated_disorder(cluster, findings);
+  if (cluster.fabric.disorders.empty()) judge_unlocated_disorder(cluster, findings);
 }
 
 }  // namespace
@@ -83,8 +82,6 @@ std::string describe(const LocatedDisorder& disorder) {
 
 Check fabric_order() {
   return {{.id = "fabric.order",
-           .needs = Needs::sweep,
-           .weight = Weight::fault,
            .summary = "no cable or switch reorders, duplicates or holds back packets",
            .reads = "The sequence numbers of the sweep's probes, in the order of their arrival.",
            .why = "RoCE takes a packet out of order for a loss, and sends everything after it again.",

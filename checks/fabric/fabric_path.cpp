@@ -1,12 +1,11 @@
-#include "checks/declarations.h"
 #include "checks/fabric/swept_cables.h"
 
 namespace starctl::checks {
 namespace {
 
-void judge_fabric_path(const Cluster& cluster, Findings& findings) {
+void judge_fabric_path(const SweepView& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
-  const FabricFacts& fabric = *cluster.fabric;
+  const FabricFacts& fabric = cluster.fabric;
   for (const CableId cable : swept_cables(cluster, findings)) {
     const auto [a, b] = ends_of(cable);
     if (const auto found = fabric.miswirings.find(cable); found != fabric.miswirings.end()) {
@@ -35,12 +34,12 @@ void report_miswiring(const Inventory& inventory, const Miswiring& wrong, Findin
 
 Check fabric_path() {
   return {{.id = "fabric.path",
-           .needs = Needs::sweep,
-           .weight = Weight::fault,
            .summary = "traced paths agree with the cabling plan",
            .reads = "The addresses that answered the sweep's traces.",
            .why = "Where the plan is wrong, a verdict would send a technician to the wrong cable.",
-           .remedy = "Move the cable to its planned port, or correct the sheet."},
+           .remedy = "Move the cable to its planned port, or correct the sheet.",
+           .blames = Blames::cable,
+           .is_essential = true},
           judge_fabric_path};
 }
 

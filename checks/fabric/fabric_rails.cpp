@@ -1,12 +1,12 @@
 #include <set>
 
-#include "checks/declarations.h"
+#include "checks/fabric/sweep_view.h"
 
 namespace starctl::checks {
 namespace {
 
-void judge_fabric_rails(const Cluster& cluster, Findings& findings) {
-  const auto& rails_joined = cluster.fabric->rails_joined;
+void judge_fabric_rails(const SweepView& cluster, Findings& findings) {
+  const auto& rails_joined = cluster.fabric.rails_joined;
   for (const DeviceId host : cluster.hosts) {
     std::set<PlaneId> planes;
     for (const PortId port : cluster.inventory.ports_of(host)) planes.insert(cluster.inventory[cable_of(port)].plane);
@@ -28,7 +28,6 @@ void judge_fabric_rails(const Cluster& cluster, Findings& findings) {
 
 Check fabric_rails() {
   return {{.id = "fabric.rails",
-           .needs = Needs::sweep,
            .weight = Weight::tuning,
            .summary = "rails that the plan joins can reach each other",
            .reads = "The sweep's flows between ports of different names.",

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/fabric/swept_cables.h"
 #include "core/host_set.h"
 
@@ -15,22 +14,22 @@ std::string fold_ports(const Inventory& inventory, const std::vector<PortId>& po
   return join(folded, " and ");
 }
 
-void judge_switch_routes(const Cluster& cluster, const SweepSummary& summary, DeviceId device, Findings& findings) {
+void judge_switch_routes(const SweepView& cluster, const SweepSummary& summary, DeviceId device, Findings& findings) {
   const auto ports = cluster.inventory.ports_of(device);
   if (std::all_of(ports.begin(), ports.end(),
-                  [&](PortId port) { return !cluster.fabric->cables[index_of(cable_of(port))].untested.empty(); }))
+                  [&](PortId port) { return !cluster.fabric.cables[index_of(cable_of(port))].untested.empty(); }))
     return findings.on(device).skip("no probed cable leads to it");
-  if (cluster.fabric->routes_checked.contains(device))
+  if (cluster.fabric.routes_checked.contains(device))
     return findings.on(device).pass("its routing table has a way to every port that was probed");
   findings.on(device).advise(summary.pairs == summary.possible_pairs, "a route to every host's port",
                              fmt::format("its routing table does not tell, and {} of {} of ports were probed",
                                          with_separators(summary.pairs), counted(summary.possible_pairs, "pair")));
 }
 
-void judge_fabric_routes(const Cluster& cluster, Findings& findings) {
+void judge_fabric_routes(const SweepView& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
   std::set<DeviceId> named;
-  for (const MissingRoute& missing : cluster.fabric->missing_routes) {
+  for (const MissingRoute& missing : cluster.fabric.missing_routes) {
     named.insert(missing.device);
     auto subject = findings.on(missing.device, missing.source ? inventory[*missing.source].name : "");
     const std::string observed = "it " + describe(inventory, missing);
@@ -52,9 +51,8 @@ void judge_fabric_routes(const Cluster& cluster, Findings& findings) {
   }
   for (const DeviceId host : cluster.hosts) {
     const auto ports = inventory.ports_of(host);
-    const bool has_sent = std::any_of(ports.begin(), ports.end(), [&](PortId port) {
-      return cluster.fabric->towards(peer_of(port)).both().sent > 0;
-    });
+    const bool has_sent = std::any_of(
+        ports.begin(), ports.end(), [&](PortId port) { return cluster.fabric.towards(peer_of(port)).both().sent > 0; });
     if (named.contains(host)) continue;
     if (has_surveyed && has_sent) findings.on(host).pass("it has a route to every port that it probed");
     if (!has_surveyed || !has_sent) findings.on(host).skip("it was not surveyed; see fabric.coverage");
@@ -81,12 +79,11 @@ std::string_view remedy_for(const MissingRoute& missing) {
 
 Check fabric_routes() {
   return {{.id = "fabric.routes",
-           .needs = Needs::sweep,
-           .weight = Weight::fault,
            .summary = "every host and switch has a route to every host's port",
            .reads = "The routing tables of switches and hosts, and a survey of short flows between all pairs of ports.",
            .why = "A job stalls on the one pair of hosts that cannot reach each other, although every cable is sound.",
-           .remedy = "Add the route, or remove what filters it."},
+           .remedy = "Add the route, or remove what filters it.",
+           .depends_on_flows = true},
           judge_fabric_routes};
 }
 

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <map>
 
-#include "checks/declarations.h"
 #include "checks/fabric/swept_cables.h"
 
 namespace starctl::checks {
@@ -29,7 +28,7 @@ std::map<PortId, CarrierTally> tally_carriers(const SweepEvidence& sweep) {
   return ports;
 }
 
-void judge_fabric_transport(const Cluster& cluster, Findings& findings) {
+void judge_fabric_transport(const SweepView& cluster, Findings& findings) {
   constexpr std::size_t kFewestFlows = 3;
   const SweepEvidence& sweep = cluster.facts.sweep;
   for (const auto& [port, tally] : tally_carriers(sweep)) {
@@ -55,14 +54,13 @@ void judge_fabric_transport(const Cluster& cluster, Findings& findings) {
 Check fabric_transport() {
   return {
       {.id = "fabric.transport",
-       .needs = Needs::sweep,
-       .weight = Weight::fault,
        .summary = "the port's probes travel as its RDMA traffic does, and get through",
        .reads = "What carried each flow of the sweep, and whether ordinary UDP passed on the same way.",
        .why = "A filter, or a queue that is set up wrongly, can stop RoCE's port 4791 and let every ordinary probe "
               "through.",
        .remedy =
-           "Look for an ACL or a QoS policy on UDP port 4791, on the switches that fabric.loss names and on the host."},
+           "Look for an ACL or a QoS policy on UDP port 4791, on the switches that fabric.loss names and on the host.",
+       .blames = Blames::nothing},
       judge_fabric_transport};
 }
 

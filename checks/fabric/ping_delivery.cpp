@@ -1,11 +1,10 @@
-#include "checks/declarations.h"
 #include "checks/fabric/swept_cables.h"
 #include "core/text.h"
 
 namespace starctl::checks {
 namespace {
 
-void judge_flows(const Cluster& cluster, PortId from, Findings& findings) {
+void judge_flows(const PingView& cluster, PortId from, Findings& findings) {
   const SweepEvidence& sweep = cluster.facts.sweep;
   std::size_t flows = 0;
   std::size_t silent = 0;
@@ -40,7 +39,7 @@ void judge_flows(const Cluster& cluster, PortId from, Findings& findings) {
                             "every flow answers, with loss of at most " + to_string(cluster.max_loss), observed);
 }
 
-void judge_ping_delivery(const Cluster& cluster, Findings& findings) {
+void judge_ping_delivery(const PingView& cluster, Findings& findings) {
   const std::size_t before = findings.count();
   for (const auto& [port, error] : cluster.facts.sweep.ports) {
     const auto& lost = cluster.facts[cluster.inventory[port].device].lost;
@@ -58,12 +57,11 @@ void judge_ping_delivery(const Cluster& cluster, Findings& findings) {
 
 Check ping_delivery() {
   return {{.id = "ping.delivery",
-           .needs = Needs::ping,
-           .weight = Weight::fault,
            .summary = "probes between the two ports arrive",
            .reads = "The traces and counts of `probe ping` or `probe trace`.",
            .why = "It is the quickest way to see whether two ports reach each other, and by which switches.",
-           .remedy = "Run `starctl probe ping` without ports, which locates the loss."},
+           .remedy = "Run `starctl probe ping` without ports, which locates the loss.",
+           .is_essential = true},
           judge_ping_delivery};
 }
 

@@ -2,12 +2,12 @@
 
 namespace starctl::checks {
 
-std::vector<CableId> swept_cables(const Cluster& cluster, Findings& findings) {
+std::vector<CableId> swept_cables(const SweepView& cluster, Findings& findings) {
   std::vector<CableId> cables;
   for (std::size_t i = 0; i < cluster.inventory.cables().size(); ++i) {
     const auto cable = id_at<CableId>(i);
     if (!cluster.scope.has(cable)) continue;
-    if (const auto& why = cluster.fabric->cables[i].untested; !why.empty()) {
+    if (const auto& why = cluster.fabric.cables[i].untested; !why.empty()) {
       findings.on(cable).skip(why);
     } else {
       cables.push_back(cable);

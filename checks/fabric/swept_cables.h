@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "checks/check.h"
+#include "checks/fabric/sweep_view.h"
 
 namespace starctl::checks {
 
@@ -13,7 +13,7 @@ constexpr std::string_view kLossyHostRemedy =
     "Look at its load, firewall, rate limits and drop counters before touching its cables.";
 
 // The cables that the sweep had to measure. The others in scope are skipped here, each with its reason.
-std::vector<CableId> swept_cables(const Cluster& cluster, Findings& findings);
+std::vector<CableId> swept_cables(const SweepView& cluster, Findings& findings);
 
 // The flows whose trace was answered, or of which any packet was counted. A trace alone may be lost while the flow's
 // neighbours are resolved.

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "checks/declarations.h"
 #include "checks/gpu/gpus.h"
 
 namespace starctl::checks {
@@ -61,7 +60,6 @@ void judge_gpu_count(const Cluster& cluster, Findings& findings) {
 
 Check gpu_count() {
   return {{.id = "gpu.count",
-           .weight = Weight::fault,
            .summary = "the driver has every GPU that the PCI bus, the profile or the host's siblings say it should",
            .reads = "`nvidia-smi -q -x` or `rocm-smi --json`, and /sys/bus/pci/devices.",
            .why = "A job that is given eight GPUs and finds seven dies at its start, on every host that it was given.",

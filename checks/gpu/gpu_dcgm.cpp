@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/gpu/gpus.h"
 
 namespace starctl::checks {
@@ -6,7 +5,7 @@ namespace {
 
 void judge_gpu_dcgm(const Host& host) {
   const auto& results = host.facts.dcgm;
-  if (!has_nvidia_gpus(host)) return;
+  if (!has_gpu_platform(host)) return;
   if (!results && results.error().kind == ErrorKind::not_installed) return host.on().skip("DCGM is not installed");
   if (!host.has(results)) return;
   std::size_t passed = 0;
@@ -35,7 +34,6 @@ void judge_gpu_dcgm(const Host& host) {
 
 Check gpu_dcgm() {
   return {{.id = "gpu.dcgm",
-           .weight = Weight::fault,
            .summary = "DCGM's diagnostic passes, where DCGM is installed",
            .reads = "`dcgmi diag -r 1 -j`; any level in pasted output.",
            .why = "It is the test that NVIDIA's support asks for first, and it covers the libraries and the InfoROM.",

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/gpu/gpus.h"
 
 namespace starctl::checks {
@@ -14,7 +13,7 @@ bool kernel_has_dma_buf(std::string_view release) {
 void judge_gpu_direct(const Host& host) {
   const DeviceFacts& facts = host.facts;
   if (host.profile.gpu.direct != true) return host.on().skip("the profile does not ask for it");
-  if (!has_nvidia_gpus(host) || !host.has(facts.rdma)) return;
+  if (!has_gpu_platform(host) || !host.has(facts.rdma)) return;
   if (facts.rdma->empty()) return host.on().skip("no RDMA adapter");
   if (!host.has(facts.gpu_direct) || !host.has(facts.kernel_release)) return;
   if (facts.gpu_direct->peer_memory) return host.on().pass("through nvidia-peermem");
@@ -33,7 +32,8 @@ Check gpu_direct() {
        .reads =
            "/sys/module/nvidia_peermem, /sys/kernel/mm/memory_peers, the driver's licence and the kernel's release.",
        .why = "Without either, NCCL copies every buffer through host memory, and says so only in its debug log.",
-       .remedy = "Load nvidia-peermem, or use NVIDIA's open kernel modules on Linux 5.12 or later."},
+       .remedy = "Load nvidia-peermem, or use NVIDIA's open kernel modules on Linux 5.12 or later.",
+       .profile_key = "gpu.direct"},
       each_host(judge_gpu_direct)};
 }
 

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/gpu/gpus.h"
 
 namespace starctl::checks {
@@ -28,7 +27,6 @@ void judge_gpu_ecc_errors(const Host& host, const Gpu& gpu) {
 Check gpu_ecc_errors() {
   return {
       {.id = "gpu.ecc_errors",
-       .weight = Weight::fault,
        .summary = "no GPU has had an uncorrected memory error since its driver loaded, or too many in its SRAM ever",
        .reads = "`nvidia-smi -q -x`; for AMD, ras/*_err_count under /sys/bus/pci/devices.",
        .why = "An uncorrected error ends the job. A row of DRAM can be remapped afterwards; SRAM cannot be.",

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/gpu/gpus.h"
 
 namespace starctl::checks {
@@ -20,7 +19,8 @@ Check gpu_ecc_mode() {
            .reads = "`nvidia-smi -q -x`.",
            .why = "Without ECC a flipped bit goes into the model's weights unnoticed.",
            .remedy = "Run `nvidia-smi -e 1`, and reboot.",
-           .blames = Blames::gpu},
+           .blames = Blames::gpu,
+           .profile_key = "gpu.ecc"},
           each_gpu(judge_gpu_ecc_mode)};
 }
 

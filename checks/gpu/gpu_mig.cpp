@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/gpu/gpus.h"
 
 namespace starctl::checks {
@@ -24,7 +23,8 @@ Check gpu_mig() {
            .reads = "`nvidia-smi -q -x`.",
            .why = "A GPU that is split into instances has no NVLink, and a training job cannot use it whole.",
            .remedy = "Run `nvidia-smi -mig 0`.",
-           .blames = Blames::gpu},
+           .blames = Blames::gpu,
+           .profile_key = "gpu.mig"},
           compared(judge_gpu_mig)};
 }
 

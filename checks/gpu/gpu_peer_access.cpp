@@ -1,11 +1,10 @@
-#include "checks/declarations.h"
 #include "checks/gpu/gpus.h"
 
 namespace starctl::checks {
 namespace {
 
 void judge_gpu_peer_access(const Host& host) {
-  if (!has_nvidia_gpus(host)) return;
+  if (!has_gpu_platform(host)) return;
   if (host.facts.gpus && host.facts.gpus->attached == 1) return host.on().skip("one GPU");
   if (!host.has(host.facts.peer_access)) return;
   const auto& [columns, rows] = *host.facts.peer_access;

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/gpu/gpus.h"
 
 namespace starctl::checks {
@@ -13,7 +12,6 @@ void judge_gpu_peermem(const Host& host) {
 
 Check gpu_peermem() {
   return {{.id = "gpu.peermem",
-           .weight = Weight::fault,
            .summary = "nvidia-peermem has logged no recent error",
            .reads = "`dmesg`.",
            .why = "These follow a job that was killed with memory still registered. Many of them go with a driver that "

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/gpu/gpus.h"
 
 namespace starctl::checks {
@@ -21,7 +20,8 @@ Check gpu_persistence() {
            .why = "Without it the driver lets go of an idle GPU, so each job waits for it to start and settings are "
                   "lost between jobs.",
            .remedy = "Enable nvidia-persistenced.",
-           .blames = Blames::gpu},
+           .blames = Blames::gpu,
+           .profile_key = "gpu.persistence"},
           each_gpu(judge_gpu_persistence)};
 }
 

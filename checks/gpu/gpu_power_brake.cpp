@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/gpu/gpus.h"
 
 namespace starctl::checks {
@@ -16,7 +15,6 @@ void judge_gpu_power_brake(const Host& host, const Gpu& gpu) {
 Check gpu_power_brake() {
   return {
       {.id = "gpu.power_brake",
-       .weight = Weight::fault,
        .summary = "no GPU has its power brake on",
        .reads = "The clock event reasons in `nvidia-smi -q -x`.",
        .why =

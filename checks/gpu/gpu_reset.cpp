@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/gpu/gpus.h"
 
 namespace starctl::checks {
@@ -15,7 +14,6 @@ void judge_gpu_reset(const Host& host, const Gpu& gpu) {
 
 Check gpu_reset() {
   return {{.id = "gpu.reset",
-           .weight = Weight::fault,
            .summary = "the driver asks for no GPU to be reset",
            .reads = "The recovery action or reset status in `nvidia-smi -q -x`.",
            .why = "A GPU in this state is listed as usual, and refuses or corrupts work.",

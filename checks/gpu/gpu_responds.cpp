@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "checks/declarations.h"
 #include "checks/gpu/gpus.h"
 
 namespace starctl::checks {
@@ -31,7 +30,6 @@ void judge_gpu_responds(const Host& host) {
 
 Check gpu_responds() {
   return {{.id = "gpu.responds",
-           .weight = Weight::fault,
            .summary = "the GPUs' tool answers in time, with a value for every field",
            .reads = "`nvidia-smi -q -x` or `rocm-smi --json`, and how it ended.",
            .why = "When a GPU has fallen off the bus or its firmware has stopped, the tool hangs or prints an error, "

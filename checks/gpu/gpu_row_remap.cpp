@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/gpu/gpus.h"
 
 namespace starctl::checks {
@@ -18,7 +17,6 @@ void judge_gpu_row_remap(const Host& host, const Gpu& gpu) {
 
 Check gpu_row_remap() {
   return {{.id = "gpu.row_remap",
-           .weight = Weight::fault,
            .summary = "no GPU has a memory repair that is pending or has failed, or too many behind it",
            .reads = "Remapped rows in `nvidia-smi -q -x`; retired pages on GPUs before Ampere.",
            .why = "Until the GPU is reset the bad row stays in use, and after a failure there is no spare for it.",

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/gpu/gpus.h"
 
 namespace starctl::checks {
@@ -8,7 +7,8 @@ void judge_gpu_temperature(const Host& host, const Gpu& gpu) {
   if (!gpu.temperature) return unreported(host, gpu, "temperature", true);
   const auto core = host.profile.gpu.max_temperature;
   const auto memory = host.profile.gpu.max_memory_temperature;
-  if (core && *gpu.temperature > *core && gpu.vendor == PciVendor::amd) {
+  const GpuVendor* vendor = find_gpu_vendor(gpu.vendor);
+  if (core && *gpu.temperature > *core && vendor != nullptr && vendor->may_report_hot_spot) {
     // It may be the hottest spot's, which runs well above an edge's.
     host.on(gpu.address).warn("at most " + to_string(*core), to_string(*gpu.temperature));
   } else if (core && *gpu.temperature > *core) {
@@ -25,7 +25,6 @@ void judge_gpu_temperature(const Host& host, const Gpu& gpu) {
 
 Check gpu_temperature() {
   return {{.id = "gpu.temperature",
-           .weight = Weight::fault,
            .summary = "every GPU and its memory are within the profile's temperatures",
            .reads = "`nvidia-smi -q -x` or rocm-smi.",
            .why = "A GPU that is near its limit will slow itself as soon as the load or the room's temperature rises.",

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/gpu/gpus.h"
 
 namespace starctl::checks {
@@ -18,7 +17,6 @@ void judge_gpu_throttling(const Host& host, const Gpu& gpu) {
 
 Check gpu_throttling() {
   return {{.id = "gpu.throttling",
-           .weight = Weight::fault,
            .summary = "no GPU is slowed for heat or by its hardware",
            .reads = "The clock event reasons in `nvidia-smi -q -x`. Idling and the power cap are no faults.",
            .why = "A hardware slowdown halves the clock or worse, and every other rank waits for that one.",

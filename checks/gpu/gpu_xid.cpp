@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "checks/declarations.h"
 #include "checks/gpu/gpus.h"
 
 namespace starctl::checks {
@@ -38,14 +37,14 @@ void judge_gpu_xid(const Host& host) {
 
 Check gpu_xid() {
   return {{.id = "gpu.xid",
-           .weight = Weight::fault,
            .summary = "no GPU has logged an Xid of its hardware since the last boot",
            .reads = "`dmesg`. The profile sorts the codes into fatal and harmless; others warn, and so does a fatal "
                     "one older than `event_age`.",
            .why = "An Xid is the driver's own report of a failure. Some condemn the GPU, while others are an "
                   "application's bad pointer.",
            .remedy = "Drain the host and reset the GPU, or reboot after Xid 79. Have it replaced if the Xid returns.",
-           .blames = Blames::gpu},
+           .blames = Blames::gpu,
+           .reads_kernel_log = true},
           each_host(judge_gpu_xid)};
 }
 

@@ -8,7 +8,7 @@ const std::vector<Gpu>* gpus_of(const Host& host) {
   return host.facts.gpus->gpus.empty() ? nullptr : &host.facts.gpus->gpus;
 }
 
-Judgement each_gpu(void (*judge)(const Host&, const Gpu&)) {
+Judgement<Cluster> each_gpu(void (*judge)(const Host&, const Gpu&)) {
   return each_host([judge](const Host& host) {
     if (gpus_of(host) == nullptr) return;
     for (const Gpu& gpu : host.facts.gpus->gpus) judge(host, gpu);
@@ -17,7 +17,8 @@ Judgement each_gpu(void (*judge)(const Host&, const Gpu&)) {
 
 void unreported(const Host& host, const Gpu& gpu, std::string_view what, bool should_have_it) {
   const std::string absence = fmt::format("the GPU does not report its {}", what);
-  if (should_have_it && gpu.vendor == PciVendor::nvidia && !host.cluster.context.pasted) {
+  const GpuVendor* vendor = find_gpu_vendor(gpu.vendor);
+  if (should_have_it && vendor != nullptr && vendor->reports_every_field && !host.cluster.context.pasted) {
     host.on(gpu.address)
         .error({absence, "Look at `nvidia-smi -q`; reset the GPU if it shows errors in place of values."});
   } else {
@@ -25,11 +26,12 @@ void unreported(const Host& host, const Gpu& gpu, std::string_view what, bool sh
   }
 }
 
-bool has_nvidia_gpus(const Host& host) {
+bool has_gpu_platform(const Host& host) {
   if (host.cluster.context.pasted && !host.facts.gpus) return true;
-  const auto* gpus = gpus_of(host);
-  if (gpus != nullptr && gpus->front().vendor != PciVendor::nvidia) host.on().skip("no NVIDIA GPU");
-  return gpus != nullptr && gpus->front().vendor == PciVendor::nvidia;
+  if (gpus_of(host) == nullptr) return false;
+  const auto platform = gpu_capability(host.facts, &GpuVendor::platform);
+  if (!platform) host.on().skip(platform.error().message);
+  return static_cast<bool>(platform);
 }
 
 std::string gpu_at(const Host& host, std::size_t index) {

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/link/grading.h"
 #include "checks/link/links.h"
 #include "core/text.h"
@@ -47,12 +46,11 @@ Opinion ber_of_port(const LinkPort& port, const LinkLimits& limits) {
 
 Check link_ber() {
   return {{.id = "link.ber",
-           .needs = Needs::links,
-           .weight = Weight::fault,
            .summary = "bit error rates before and after FEC are within their limits",
            .reads = "FEC's counters, read twice, by lane where mlxlink gives them; otherwise the device's own rates.",
            .why = "FEC hides a dirty fibre until it no longer can. The rate before FEC is the margin that is left.",
-           .remedy = "Clean the fibre at both ends, then replace the module or the cable."},
+           .remedy = "Clean the fibre at both ends, then replace the module or the cable.",
+           .blames = Blames::cable},
           each_port(ber_of_port)};
 }
 

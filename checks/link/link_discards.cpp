@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/link/links.h"
 
 namespace starctl::checks {
@@ -17,8 +16,6 @@ Opinion discards_of_port(const LinkPort& port, const LinkLimits& /*limits*/) {
 Check link_discards() {
   return {
       {.id = "link.discards",
-       .needs = Needs::links,
-       .weight = Weight::fault,
        .summary = "no port discards packets",
        .reads = "Input and output discards, read twice.",
        .why = "A lossless fabric discards none. It only warns, since switches also count stray control traffic here.",

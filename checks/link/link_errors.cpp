@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/link/links.h"
 #include "core/text.h"
 
@@ -23,13 +22,12 @@ Opinion errors_of_port(const LinkPort& port, const LinkLimits& /*limits*/) {
 
 Check link_errors() {
   return {{.id = "link.errors",
-           .needs = Needs::links,
-           .weight = Weight::fault,
            .summary = "no port receives damaged packets",
            .reads = "Input errors, read twice; on InfiniBand, symbol, receive, link integrity and overrun errors.",
            .why = "Each damaged packet stalls a collective until it is sent again. The port that counts them is at the "
                   "receiving end.",
-           .remedy = "Clean and reseat the cable at both ends, then replace it."},
+           .remedy = "Clean and reseat the cable at both ends, then replace it.",
+           .blames = Blames::cable},
           each_port(errors_of_port)};
 }
 

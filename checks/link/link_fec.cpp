@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/link/links.h"
 #include "core/text.h"
 
@@ -29,8 +28,6 @@ Opinion fec_of_link(const Link& link) {
 
 Check link_fec() {
   return {{.id = "link.fec",
-           .needs = Needs::links,
-           .weight = Weight::fault,
            .summary = "both ends use the same FEC, and the plane's if it states one",
            .reads = "The switch's driver; mlxlink or `ethtool --show-fec` on hosts.",
            .why = "With different FEC a link stays down or flaps, and with none a fast one drops packets.",

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/link/links.h"
 #include "core/text.h"
 
@@ -21,12 +20,12 @@ Opinion flaps_of_port(const LinkPort& port, const LinkLimits& /*limits*/) {
 
 Check link_flaps() {
   return {{.id = "link.flaps",
-           .needs = Needs::links,
-           .weight = Weight::fault,
            .summary = "no link goes down or retrains during the scan",
            .reads = "Each port's changes of state, read twice.",
            .why = "A link that flaps is up whenever someone looks.",
-           .remedy = "Clean the fibre and reseat the module at both ends, then replace them."},
+           .remedy = "Clean the fibre and reseat the module at both ends, then replace them.",
+           .blames = Blames::cable,
+           .fails_on_down_link = true},
           each_port(flaps_of_port)};
 }
 

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/link/links.h"
 #include "core/text.h"
 
@@ -34,8 +33,6 @@ Opinion loss_of_link(const Link& link) {
 
 Check link_loss() {
   return {{.id = "link.loss",
-           .needs = Needs::links,
-           .weight = Weight::fault,
            .summary = "no fibre loses more light than the limit",
            .reads = "One end's transmitted power less the other's received power, lane by lane.",
            .why = "Strong light can arrive through a dirty connector and still be within the limits of its receiver.",

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/link/links.h"
 #include "core/text.h"
 
@@ -28,8 +27,6 @@ Opinion mtu_of_link(const Link& link) {
 
 Check link_mtu() {
   return {{.id = "link.mtu",
-           .needs = Needs::links,
-           .weight = Weight::fault,
            .summary = "both ends carry the plane's MTU",
            .reads = "Both ends' MTU.",
            .why = "Small packets cross a narrow port, and full-size ones vanish.",

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "checks/declarations.h"
 #include "checks/link/links.h"
 #include "core/text.h"
 
@@ -49,8 +48,6 @@ Opinion optics_of_port(const LinkPort& port, const LinkLimits& limits) {
 
 Check link_optics() {
   return {{.id = "link.optics",
-           .needs = Needs::links,
-           .weight = Weight::fault,
            .summary = "each lane's light, and the module's temperature, are within limits",
            .reads = "The switch's driver; mlxlink or `ethtool -m` on hosts. The limits are the module's own.",
            .why = "One weak lane is enough to make a link err.",

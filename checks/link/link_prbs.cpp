@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/link/links.h"
 #include "core/text.h"
 
@@ -25,10 +24,10 @@ Opinion opinion_of_lane(const GradedCable& cable, const GradedEnd& end, const Gr
   return fine(cable.plan.method == BerMethod::prbs ? "Good or better by PRBS31" : "Good or better by FEC counters");
 }
 
-Opinion opinion_of_test(const Cluster& cluster, const GradedCable& cable) {
+Opinion opinion_of_test(const LinksView& cluster, const GradedCable& cable) {
   const PrbsEvidence& evidence = cluster.facts.prbs;
   if (cable.plan.method == BerMethod::none) return untold({cable.plan.why, "Mend that, and test again."});
-  if (!cluster.context.apply) return moot("it was not tested, without --apply");
+  if (!cluster.context.apply) return waits_for_apply("it was not tested, without --apply");
   Opinion worst = fine("");
   for (std::size_t side = 0; side < 2; ++side) {
     const PortId port = ends_of(cable.cable).at(side);
@@ -47,7 +46,7 @@ Opinion opinion_of_test(const Cluster& cluster, const GradedCable& cable) {
   return worst;
 }
 
-void judge_link_prbs(const Cluster& cluster, Findings& findings) {
+void judge_link_prbs(const LinksView& cluster, Findings& findings) {
   for (const auto& [device, why] : cluster.facts.prbs.refusals) findings.on(device).error(why);
   Opinions opinions(cluster, findings);
   for (const GradedCable& cable : cluster.grades)
@@ -55,7 +54,7 @@ void judge_link_prbs(const Cluster& cluster, Findings& findings) {
   for (const CableId cable : scanned_cables(cluster)) {
     if (cluster.facts.prbs.plans.contains(cable)) continue;
     opinions.add(ends_of(cable)[0], cluster.context.apply ? untold({"the run ended before it was tested", "Run again."})
-                                                          : moot("it takes links down, and needs --apply"));
+                                                          : waits_for_apply("it takes links down, and needs --apply"));
   }
 }
 
@@ -63,8 +62,6 @@ void judge_link_prbs(const Cluster& cluster, Findings& findings) {
 
 Check link_prbs() {
   return {{.id = "link.prbs",
-           .needs = Needs::links,
-           .weight = Weight::fault,
            .summary = "every lane is graded Good or better in a bit error test",
            .reads = "PRBS31 through mlxlink or a device's `prbs` template; FEC's counters where a link has neither, or "
                     "must stay up.",

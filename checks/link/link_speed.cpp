@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/link/links.h"
 #include "checks/norm.h"
 #include "core/text.h"
@@ -18,13 +17,13 @@ Opinion speed_of_link(const Link& link) {
   if (!speeds[0] && !speeds[1]) return untold({"neither end gives its speed"});
   if (speeds[0] && speeds[1] && speeds[0] != speeds[1]) return bad("one speed at both ends", observed);
   if (planned && planned != (speeds[0] ? speeds[0] : speeds[1])) return bad(to_string(*planned), observed);
-  if (link.cluster.view->cabling.states[index_of(link.cable)] == CableState::degraded)
+  if (link.cluster.fabric.cabling.states[index_of(link.cable)] == CableState::degraded)
     return bad("the speed and width of the cables beside it", observed);
   return fine(to_string(speeds[0].value_or(speeds[1].value_or(Speed{}))));
 }
 
 // The links of a subnet's listing are held to most of the others.
-void judge_link_speed(const Cluster& cluster, Findings& findings) {
+void judge_link_speed(const LinksView& cluster, Findings& findings) {
   each_link(speed_of_link)(cluster, findings);
   const PortTable* pasted = pasted_ports(cluster);
   if (pasted == nullptr) return;
@@ -48,8 +47,6 @@ void judge_link_speed(const Cluster& cluster, Findings& findings) {
 
 Check link_speed() {
   return {{.id = "link.speed",
-           .needs = Needs::links,
-           .weight = Weight::fault,
            .summary = "every cable runs at its planned speed and width",
            .reads = "Both ends' speed and lanes. Without a planned speed, cables that do the same job are compared.",
            .why = "A link that trained at half its speed or width still shows as up.",

@@ -4,18 +4,18 @@
 
 namespace starctl::checks {
 
-std::vector<CableId> scanned_cables(const Cluster& cluster) {
+std::vector<CableId> scanned_cables(const LinksView& cluster) {
   std::vector<CableId> cables;
-  for (std::size_t i = 0; cluster.view != nullptr && i < cluster.inventory.cables().size(); ++i) {
-    if (cluster.view->cabling.states[i] != CableState::left_out) cables.push_back(id_at<CableId>(i));
+  for (std::size_t i = 0; i < cluster.inventory.cables().size(); ++i) {
+    if (cluster.fabric.cabling.states[i] != CableState::left_out) cables.push_back(id_at<CableId>(i));
   }
   return cables;
 }
 
-Opinion unread(const Cluster& cluster, PortId port) {
+Opinion unread(const LinksView& cluster, PortId port) {
   const DeviceId id = cluster.inventory[port].device;
   const Device& device = cluster.inventory[id];
-  const FabricView& view = *cluster.view;
+  const FabricView& view = cluster.fabric;
   if (view.cabling.unseen.contains(id) && !device.has_login()) return untold(view.cabling.unseen.at(id));
   if (!device.has_login() && device.os != Os::infiniband) return moot("it is never contacted");
   if (device.has_login() && !cluster.facts[id].login) return moot("it gave no login");
@@ -24,14 +24,14 @@ Opinion unread(const Cluster& cluster, PortId port) {
                  "Correct the port's name in the sheet, or map it under `ports:`."});
 }
 
-const PortTable* pasted_ports(const Cluster& cluster) {
+const PortTable* pasted_ports(const LinksView& cluster) {
   if (!cluster.context.pasted || cluster.hosts.empty()) return nullptr;
   const auto& table = cluster.facts[cluster.hosts.front()].pasted_ports;
   return table ? &*table : nullptr;
 }
 
-Judgement each_port(Opinion (*judge)(const LinkPort&, const LinkLimits&)) {
-  return [judge](const Cluster& cluster, Findings& findings) {
+Judgement<LinksView> each_port(Opinion (*judge)(const LinkPort&, const LinkLimits&)) {
+  return [judge](const LinksView& cluster, Findings& findings) {
     if (const PortTable* pasted = pasted_ports(cluster)) {
       for (const LinkPort& port : pasted->ports) {
         Opinion opinion = judge(port, cluster.limits);
@@ -41,7 +41,7 @@ Judgement each_port(Opinion (*judge)(const LinkPort&, const LinkLimits&)) {
     Opinions opinions(cluster, findings);
     for (const CableId cable : scanned_cables(cluster)) {
       for (const PortId end : ends_of(cable)) {
-        const LinkPort* port = cluster.view->at(end);
+        const LinkPort* port = cluster.fabric.at(end);
         if (port == nullptr) {
           opinions.add(end, unread(cluster, end));
         } else {
@@ -54,24 +54,24 @@ Judgement each_port(Opinion (*judge)(const LinkPort&, const LinkLimits&)) {
   };
 }
 
-Judgement each_link(Opinion (*judge)(const Link&)) {
-  return [judge](const Cluster& cluster, Findings& findings) {
+Judgement<LinksView> each_link(Opinion (*judge)(const Link&)) {
+  return [judge](const LinksView& cluster, Findings& findings) {
     Opinions opinions(cluster, findings);
     for (const CableId cable : scanned_cables(cluster)) {
       const auto [a, b] = ends_of(cable);
       const bool is_usable =
-          cluster.view->is_up(cable) && cluster.view->cabling.states[index_of(cable)] != CableState::wrong;
-      opinions.add(a, is_usable ? judge({cluster, cable, {cluster.view->at(a), cluster.view->at(b)}})
+          cluster.fabric.is_up(cable) && cluster.fabric.cabling.states[index_of(cable)] != CableState::wrong;
+      opinions.add(a, is_usable ? judge({cluster, cable, {cluster.fabric.at(a), cluster.fabric.at(b)}})
                                 : moot("it did not pass link.state"));
     }
   };
 }
 
-void for_each_switch(const Cluster& cluster, Findings& findings,
+void for_each_switch(const LinksView& cluster, Findings& findings,
                      const std::function<void(DeviceId, const PortTable&)>& judge) {
-  for (const DeviceId id : cluster.view != nullptr ? cluster.switches : std::vector<DeviceId>()) {
-    if (cluster.view->survey.unread.contains(id)) {
-      findings.on(id).error(cluster.view->survey.unread.at(id));
+  for (const DeviceId id : cluster.switches) {
+    if (cluster.fabric.survey.unread.contains(id)) {
+      findings.on(id).error(cluster.fabric.survey.unread.at(id));
     } else {
       judge(id, *cluster.facts[id].looks.at(Look::health));
     }

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "checks/link/links_view.h"
 #include "checks/opinions.h"
 #include "core/text.h"
 
@@ -16,16 +17,16 @@ namespace starctl::checks {
 // What the judges of a link scan share.
 
 // In the selection, and between devices that are powered.
-std::vector<CableId> scanned_cables(const Cluster& cluster);
+std::vector<CableId> scanned_cables(const LinksView& cluster);
 
 // For a port that the scan does not hold: a skip where that is by design or reported elsewhere, and otherwise an error.
-Opinion unread(const Cluster& cluster, PortId port);
+Opinion unread(const LinksView& cluster, PortId port);
 
 // Judges each end by itself; or, for `inspect`, each port of the file.
-Judgement each_port(Opinion (*judge)(const LinkPort&, const LinkLimits&));
+Judgement<LinksView> each_port(Opinion (*judge)(const LinkPort&, const LinkLimits&));
 
 struct Link {
-  const Cluster& cluster;
+  const LinksView& cluster;
   CableId cable;
   std::array<const LinkPort*, 2> ends;  // one may be null
 
@@ -45,12 +46,12 @@ struct Link {
 };
 
 // Judges each cable that is up and cabled as planned.
-Judgement each_link(Opinion (*judge)(const Link&));
+Judgement<LinksView> each_link(Opinion (*judge)(const Link&));
 
-const PortTable* pasted_ports(const Cluster& cluster);
+const PortTable* pasted_ports(const LinksView& cluster);
 
 // Judges what a switch says of itself as a whole.
-void for_each_switch(const Cluster& cluster, Findings& findings,
+void for_each_switch(const LinksView& cluster, Findings& findings,
                      const std::function<void(DeviceId, const PortTable&)>& judge);
 
 // "12 in 5 s (2.4 a second)"

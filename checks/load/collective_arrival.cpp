@@ -1,11 +1,11 @@
-#include "checks/declarations.h"
 #include "checks/load/late_ranks.h"
+#include "checks/load/load_views.h"
 #include "core/text.h"
 
 namespace starctl::checks {
 namespace {
 
-void judge_collective_arrival(const Cluster& cluster, Findings& findings) {
+void judge_collective_arrival(const CollectivesView& cluster, Findings& findings) {
   for (const auto& [host, lateness] : lateness_of_hosts(cluster)) {
     findings.on(host).require(
         !lateness.is_late, fmt::format("about {}, as the others", as_time(lateness.usual)),
@@ -18,8 +18,6 @@ void judge_collective_arrival(const Cluster& cluster, Findings& findings) {
 
 Check collective_arrival() {
   return {{.id = "collective.arrival",
-           .needs = Needs::collectives,
-           .weight = Weight::fault,
            .summary = "the host reaches a collective when the others do",
            .reads = "The time that each rank takes for the same sums, and how long the others then wait.",
            .why = "A host that computes slowly looks like a slow network to every other rank.",

@@ -2,7 +2,6 @@
 #include <map>
 #include <set>
 
-#include "checks/declarations.h"
 #include "checks/load/late_ranks.h"
 #include "checks/load/loaded.h"
 #include "checks/load/transfer_grades.h"
@@ -22,7 +21,7 @@ struct Cell {
 // One rail of one run. A row is what a port sends, and a column what it receives.
 class RailMatrix {
  public:
-  RailMatrix(const Cluster& cluster, const CollectiveRun& run, std::size_t rail,
+  RailMatrix(const CollectivesView& cluster, const CollectiveRun& run, std::size_t rail,
              const std::map<DeviceId, Lateness>& lateness)
       : inventory_(cluster.inventory), lateness_(lateness) {
     std::vector<Nanos> times;
@@ -149,8 +148,8 @@ class RailMatrix {
   Nanos limit_{};
 };
 
-void judge_collective_delays(const Cluster& cluster, Findings& findings) {
-  if (!cluster.load->matrix) {
+void judge_collective_delays(const CollectivesView& cluster, Findings& findings) {
+  if (!cluster.settings.matrix) {
     for (const DeviceId host : cluster.hosts) findings.on(host).skip("the delay matrix is turned off");
     return;
   }
@@ -168,8 +167,6 @@ void judge_collective_delays(const Cluster& cluster, Findings& findings) {
 
 Check collective_delays() {
   return {{.id = "collective.delays",
-           .needs = Needs::collectives,
-           .weight = Weight::fault,
            .summary = "no link or NIC holds the collectives back",
            .reads = "The delay matrix: how long one piece takes from each rank to each other, on each rail. Slow cells "
                     "are timed again alone.",

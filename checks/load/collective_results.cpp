@@ -1,6 +1,5 @@
 #include <map>
 
-#include "checks/declarations.h"
 #include "checks/load/loaded.h"
 #include "checks/load/nccl_grades.h"
 #include "core/text.h"
@@ -16,7 +15,7 @@ struct RankHistory {
   std::vector<Detour> detours{};
 };
 
-std::map<DeviceId, std::map<PlaneId, RankHistory>> rank_histories(const Cluster& cluster) {
+std::map<DeviceId, std::map<PlaneId, RankHistory>> rank_histories(const CollectivesView& cluster) {
   std::map<DeviceId, std::map<PlaneId, RankHistory>> histories;
   for (const PortId port : loaded_ports(cluster, false))
     histories[cluster.inventory[port].device][cluster.inventory[cable_of(port)].plane];
@@ -38,10 +37,10 @@ std::map<DeviceId, std::map<PlaneId, RankHistory>> rank_histories(const Cluster&
   return histories;
 }
 
-void judge_collective_results(const Cluster& cluster, Findings& findings) {
-  if (!cluster.load->has(Engine::builtin)) return;
+void judge_collective_results(const CollectivesView& cluster, Findings& findings) {
+  if (!cluster.settings.has(Engine::builtin)) return;
   auto histories = rank_histories(cluster);
-  for (const DeviceId host : loaded_hosts(cluster)) {
+  for (const DeviceId host : cluster.hosts) {
     if (!histories.contains(host)) findings.on(host).skip("it has no cable in the plan");
     for (const auto& [plane, history] : histories[host]) {
       auto subject = findings.on(host, cluster.inventory[plane].name);
@@ -68,12 +67,12 @@ void judge_collective_results(const Cluster& cluster, Findings& findings) {
 
 Check collective_results() {
   return {{.id = "collective.results",
-           .needs = Needs::collectives,
-           .weight = Weight::fault,
            .summary = "the built-in collectives complete, with the right values",
            .reads = "Each rank's report; every value of the output is compared with what it must be.",
            .why = "A wrong sum spoils a model without a word, and a rank that cannot connect stops the whole job.",
-           .remedy = "Take the hosts out of service, and test their memory and NICs."},
+           .remedy = "Take the hosts out of service, and test their memory and NICs.",
+           .blames = Blames::nothing,
+           .is_essential = true},
           judge_collective_results};
 }
 

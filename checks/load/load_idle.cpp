@@ -1,11 +1,10 @@
-#include "checks/declarations.h"
+#include "checks/load/load_views.h"
 
 namespace starctl::checks {
 namespace {
 
-void judge_load_idle(const Cluster& cluster, Findings& findings) {
-  if (cluster.busy == nullptr) return;
-  for (const auto& [host, why] : *cluster.busy)
+void judge_load_idle(const BusyHostsView& cluster, Findings& findings) {
+  for (const auto& [host, why] : cluster.busy)
     findings.on(host).error(
         {"not loaded: " + why.message, "Drain the host and let its job end, or give --even-if-busy."});
 }
@@ -15,8 +14,6 @@ void judge_load_idle(const Cluster& cluster, Findings& findings) {
 Check load_idle() {
   return {
       {.id = "load.idle",
-       .needs = Needs::any_load,
-       .weight = Weight::fault,
        .summary = "the host runs no job that a test under load would disturb",
        .reads = "Slurm's steps, and the processes on its GPUs.",
        .why = "These stages fill links, GPUs and mounts. They would slow a job, and the job would spoil their figures.",

@@ -6,16 +6,10 @@
 
 namespace starctl::checks {
 
-std::vector<DeviceId> loaded_hosts(const Cluster& cluster) {
-  auto hosts = cluster.hosts;
-  std::erase_if(hosts, [&](DeviceId host) { return cluster.busy != nullptr && cluster.busy->contains(host); });
-  return hosts;
-}
-
 std::vector<PortId> loaded_ports(const Cluster& cluster, bool only_rdma) {
   const Inventory& inventory = cluster.inventory;
   std::vector<PortId> ports;
-  for (const DeviceId host : loaded_hosts(cluster)) {
+  for (const DeviceId host : cluster.hosts) {
     std::set<std::string> bonds;
     for (const PortId port : inventory.ports_of(host)) {
       if (!cluster.scope.has(cable_of(port)) || inventory.touches_planned_device(cable_of(port))) continue;
@@ -33,7 +27,7 @@ std::vector<PortId> rdma_ports_to_judge(const Cluster& cluster, Findings& findin
   auto ports = loaded_ports(cluster, true);
   std::set<DeviceId> owners;
   for (const PortId port : ports) owners.insert(cluster.inventory[port].device);
-  for (const DeviceId host : loaded_hosts(cluster)) {
+  for (const DeviceId host : cluster.hosts) {
     if (!owners.contains(host)) findings.on(host).skip("it has no port on an RDMA plane");
   }
   return ports;

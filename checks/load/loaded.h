@@ -3,15 +3,13 @@
 #include <string>
 #include <vector>
 
-#include "checks/check.h"
+#include "checks/load/load_views.h"
 
 namespace starctl::checks {
 
 // What the checks of the stages that load the cluster share.
 
-// The stage's hosts, less those that were busy.
-std::vector<DeviceId> loaded_hosts(const Cluster& cluster);
-// Their ports in the selection. The legs of a bond share one RDMA port, so only the first counts.
+// The ports of the stage's hosts in the selection. The legs of a bond share one RDMA port, so only the first counts.
 std::vector<PortId> loaded_ports(const Cluster& cluster, bool only_rdma);
 // Those of them on RDMA planes; a host that has none gets a skip.
 std::vector<PortId> rdma_ports_to_judge(const Cluster& cluster, Findings& findings);

@@ -1,14 +1,14 @@
 #include <map>
 
-#include "checks/declarations.h"
 #include "checks/load/loaded.h"
 #include "checks/load/nccl_grades.h"
+#include "devices/host/gpu_vendor.h"
 
 namespace starctl::checks {
 namespace {
 
-void judge_nccl_host(const Cluster& cluster, Findings& findings) {
-  if (!cluster.load->has(Engine::nccl)) return;
+void judge_nccl_host(const CollectivesView& cluster, Findings& findings) {
+  if (!cluster.settings.has(Engine::nccl)) return;
   const NcclGrades grades = grade_nccl_hosts(cluster);
   std::map<DeviceId, std::size_t> telling;
   for (std::size_t i = 0; i < grades.runs.size(); ++i) {
@@ -21,7 +21,7 @@ void judge_nccl_host(const Cluster& cluster, Findings& findings) {
     if (run.carrier == Carrier::nccl && run.members.size() == 1)
       troubles[run.members.front().host] = first_trouble_of(run);
   }
-  for (const DeviceId host : loaded_hosts(cluster)) {
+  for (const DeviceId host : cluster.hosts) {
     const DeviceFacts& facts = cluster.facts[host];
     if (telling.contains(host)) {
       const std::size_t i = telling[host];
@@ -31,8 +31,11 @@ void judge_nccl_host(const Cluster& cluster, Findings& findings) {
     } else if (troubles[host] != nullptr) {
       report_trouble(findings.on(host), *troubles[host], "NCCL runs");
     } else if (findings.has(host, facts.gpus)) {
-      nvidia_gpus_of(facts) == 0 ? findings.on(host).skip("it has no NVIDIA GPU")
-                                 : findings.on(host).error(why_unmeasured(cluster, host, "NCCL was not run"));
+      if (const auto library = gpu_capability(facts, &GpuVendor::collectives); !library) {
+        findings.on(host).skip(library.error().message);
+      } else {
+        findings.on(host).error(why_unmeasured(cluster, host, "NCCL was not run"));
+      }
     }
   }
 }
@@ -41,8 +44,6 @@ void judge_nccl_host(const Cluster& cluster, Findings& findings) {
 
 Check nccl_host() {
   return {{.id = "nccl.host",
-           .needs = Needs::collectives,
-           .weight = Weight::fault,
            .summary = "NCCL's collectives among the host's own GPUs are right, and as fast as on its siblings",
            .reads = "NCCL on each host alone, which uses NVLink and NVSwitch and no network.",
            .why = "A lost NVLink or a throttled GPU slows every job on the host, and would otherwise be taken for the "

@@ -2,7 +2,6 @@
 #include <map>
 #include <set>
 
-#include "checks/declarations.h"
 #include "checks/load/loaded.h"
 #include "checks/load/nccl_grades.h"
 #include "core/host_set.h"
@@ -38,7 +37,7 @@ std::map<std::size_t, std::size_t> smallest_bad_groups(const NcclGrades& grades)
   return groups;
 }
 
-void judge_nccl_network(const Cluster& cluster, Findings& findings) {
+void judge_nccl_network(const CollectivesView& cluster, Findings& findings) {
   const NcclGrades grades = grade_nccl_groups(cluster);
   const auto bad_groups = smallest_bad_groups(grades);
   std::map<std::size_t, std::size_t> largest_good;
@@ -77,8 +76,6 @@ void judge_nccl_network(const Cluster& cluster, Findings& findings) {
 
 Check nccl_network() {
   return {{.id = "nccl.network",
-           .needs = Needs::collectives,
-           .weight = Weight::fault,
            .summary = "NCCL's collectives across hosts are right, and no host holds them back",
            .reads = "NCCL on all hosts, on pairs, on the halves of a slow group, and on each suspect with hosts that "
                     "are known to be good.",

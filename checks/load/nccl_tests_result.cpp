@@ -1,10 +1,10 @@
-#include "checks/declarations.h"
+#include "checks/check.h"
 #include "core/text.h"
 
 namespace starctl::checks {
 namespace {
 
-void judge_nccl_tests_result(const Cluster& cluster, Findings& findings) {
+void judge_nccl_tests_result(const PasteView& cluster, Findings& findings) {
   for (const DeviceId host : cluster.hosts) {
     const auto& results = cluster.facts[host].pasted_nccl_tests;
     if (!results) continue;
@@ -31,8 +31,6 @@ void judge_nccl_tests_result(const Cluster& cluster, Findings& findings) {
 
 Check nccl_tests_result() {
   return {{.id = "nccl_tests.result",
-           .needs = Needs::paste,
-           .weight = Weight::fault,
            .summary = "nccl-tests completed with right values, at the bus bandwidth that the profile demands",
            .reads = "The output of all_reduce_perf and the like, given to `inspect`.",
            .why = "A wrong value is one cell in a long table, and a failed run may still print an average.",

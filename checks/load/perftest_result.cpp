@@ -1,12 +1,12 @@
 #include <algorithm>
 
-#include "checks/declarations.h"
+#include "checks/check.h"
 #include "core/text.h"
 
 namespace starctl::checks {
 namespace {
 
-void judge_perftest_result(const Cluster& cluster, Findings& findings) {
+void judge_perftest_result(const PasteView& cluster, Findings& findings) {
   for (const DeviceId host : cluster.hosts) {
     const auto& results = cluster.facts[host].pasted_perftest;
     if (!results) continue;
@@ -35,8 +35,6 @@ void judge_perftest_result(const Cluster& cluster, Findings& findings) {
 
 Check perftest_result() {
   return {{.id = "perftest.result",
-           .needs = Needs::paste,
-           .weight = Weight::fault,
            .summary = "perftest completed, at the speed that the profile demands",
            .reads = "The output of ib_write_bw, ib_read_lat and the like, given to `inspect`.",
            .why = "Its output has figures and no verdict, and its default unit is easily misread.",

@@ -1,10 +1,9 @@
-#include "checks/declarations.h"
 #include "checks/load/transfer_findings.h"
 
 namespace starctl::checks {
 namespace {
 
-void judge_rdma_bandwidth(const Cluster& cluster, Findings& findings) {
+void judge_rdma_bandwidth(const RdmaView& cluster, Findings& findings) {
   judge_speeds(cluster, findings, [](const TransferClass& group) {
     return !group.is_loopback && group.spec.measure == Measure::bandwidth;
   });
@@ -14,8 +13,6 @@ void judge_rdma_bandwidth(const Cluster& cluster, Findings& findings) {
 
 Check rdma_bandwidth() {
   return {{.id = "rdma.bandwidth",
-           .needs = Needs::rdma,
-           .weight = Weight::fault,
            .summary = "the cable carries RDMA at its rate, and as fast as its siblings",
            .reads = "Transfers between hosts, and retries of the slow ones against ports that are known to be good.",
            .why = "A collective runs at the speed of its slowest link.",

@@ -3,7 +3,6 @@
 #include <numeric>
 #include <set>
 
-#include "checks/declarations.h"
 #include "checks/load/loaded.h"
 #include "checks/load/transfer_grades.h"
 #include "core/text.h"
@@ -20,7 +19,7 @@ struct Incast {
 };
 
 // Empty where the port's counters were not read.
-NamedCounters rises_during_incast(const Cluster& cluster, PortId port) {
+NamedCounters rises_during_incast(const RdmaView& cluster, PortId port) {
   const DeviceId host = cluster.inventory[port].device;
   const RdmaPort* rdma = find_rdma_port(cluster.inventory, port, cluster.facts[host]);
   if (rdma == nullptr) return {};
@@ -28,7 +27,7 @@ NamedCounters rises_during_incast(const Cluster& cluster, PortId port) {
 }
 
 // What tells of congestion, by the part of a counter's name.
-std::map<std::string, std::uint64_t> signals_in(const Cluster& cluster, const Incast& incast) {
+std::map<std::string, std::uint64_t> signals_in(const RdmaView& cluster, const Incast& incast) {
   const std::initializer_list<std::pair<const char*, const char*>> kinds = {
       {"np_ecn_marked_roce_packets", "ECN marks"},
       {"np_cnp_sent", "CNPs sent"},
@@ -52,7 +51,7 @@ std::map<std::string, std::uint64_t> signals_in(const Cluster& cluster, const In
   return signals;
 }
 
-void judge_incast(const Cluster& cluster, PortId target, const Incast& incast, Findings& findings) {
+void judge_incast(const RdmaView& cluster, PortId target, const Incast& incast, Findings& findings) {
   if (!incast.is_whole && incast.trouble != nullptr)
     return findings.on(target).error({"a sender did not complete: " + incast.trouble->message, incast.trouble->remedy});
   if (!incast.is_whole) return findings.on(target).error({"a host was lost during the incast"});
@@ -89,7 +88,7 @@ void judge_incast(const Cluster& cluster, PortId target, const Incast& incast, F
   findings.on(target).pass(observed);
 }
 
-void judge_rdma_incast(const Cluster& cluster, Findings& findings) {
+void judge_rdma_incast(const RdmaView& cluster, Findings& findings) {
   std::map<PortId, Incast> incasts;
   for (const Transfer& transfer : cluster.facts.load.transfers) {
     if (transfer.record.pattern != Pattern::incast) continue;
@@ -102,8 +101,8 @@ void judge_rdma_incast(const Cluster& cluster, Findings& findings) {
     if (!transfer.record.starter->latency) incast.rates.push_back(transfer.bits_per_second());
   }
   for (const auto& [target, incast] : incasts) judge_incast(cluster, target, incast, findings);
-  const bool was_asked = cluster.load->has(Pattern::incast);
-  for (const DeviceId host : was_asked&& incasts.empty() ? loaded_hosts(cluster) : std::vector<DeviceId>())
+  const bool was_asked = cluster.settings.has(Pattern::incast);
+  for (const DeviceId host : was_asked&& incasts.empty() ? cluster.hosts : std::vector<DeviceId>())
     findings.on(host).skip("an incast needs three working ports on a rail");
 }
 
@@ -112,8 +111,6 @@ void judge_rdma_incast(const Cluster& cluster, Findings& findings) {
 Check rdma_incast() {
   return {
       {.id = "rdma.incast",
-       .needs = Needs::rdma,
-       .weight = Weight::fault,
        .summary = "many senders share one port fairly, held back by congestion control",
        .reads = "Transfers from several hosts to one port at once, a latency test beside them, and the ECN, CNP, pause "
                 "and retransmission counters that moved.",

@@ -1,10 +1,9 @@
-#include "checks/declarations.h"
 #include "checks/load/transfer_findings.h"
 
 namespace starctl::checks {
 namespace {
 
-void judge_rdma_latency(const Cluster& cluster, Findings& findings) {
+void judge_rdma_latency(const RdmaView& cluster, Findings& findings) {
   judge_speeds(cluster, findings,
                [](const TransferClass& group) { return !group.is_loopback && group.spec.measure == Measure::latency; });
 }
@@ -13,8 +12,6 @@ void judge_rdma_latency(const Cluster& cluster, Findings& findings) {
 
 Check rdma_latency() {
   return {{.id = "rdma.latency",
-           .needs = Needs::rdma,
-           .weight = Weight::fault,
            .summary = "the port answers as promptly as its siblings",
            .reads = "One message at a time between hosts: the median against the fleet's, and p99 against the profile.",
            .why = "Small collectives, and experts' all-to-all, wait on latency and not on bandwidth.",

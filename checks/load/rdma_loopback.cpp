@@ -1,10 +1,9 @@
-#include "checks/declarations.h"
 #include "checks/load/transfer_findings.h"
 
 namespace starctl::checks {
 namespace {
 
-void judge_rdma_loopback(const Cluster& cluster, Findings& findings) {
+void judge_rdma_loopback(const RdmaView& cluster, Findings& findings) {
   judge_speeds(cluster, findings, [](const TransferClass& group) { return group.is_loopback; });
 }
 
@@ -12,8 +11,6 @@ void judge_rdma_loopback(const Cluster& cluster, Findings& findings) {
 
 Check rdma_loopback() {
   return {{.id = "rdma.loopback",
-           .needs = Needs::rdma,
-           .weight = Weight::fault,
            .summary = "the NIC moves data to and from its own host at full speed",
            .reads = "Transfers from each port to itself, which cross its PCIe twice and no cable.",
            .why = "A narrow PCIe link, or ACS that sends GPU traffic through the processor, halves a NIC whose link "

@@ -2,7 +2,6 @@
 #include <map>
 #include <set>
 
-#include "checks/declarations.h"
 #include "checks/load/transfer_findings.h"
 #include "core/text.h"
 
@@ -32,9 +31,9 @@ void add_side(const Inventory& inventory, const Transfer& transfer, bool starts,
                                  port_text(inventory, starts ? transfer.to : transfer.from), other->mtu);
 }
 
-void judge_history(const Cluster& cluster, PortId port, const PortHistory& history, Findings& findings) {
+void judge_history(const RdmaView& cluster, PortId port, const PortHistory& history, Findings& findings) {
   const DeviceId host = cluster.inventory[port].device;
-  const auto& patterns = cluster.load->patterns;
+  const auto& patterns = cluster.settings.patterns;
   const bool needs_partner = std::any_of(patterns.begin(), patterns.end(), [](Pattern each) {
     return each == Pattern::rail || each == Pattern::all_pairs;
   });
@@ -53,7 +52,7 @@ void judge_history(const Cluster& cluster, PortId port, const PortHistory& histo
 }
 
 // No retry makes good data that arrived wrong.
-void report_wrong_data(const Cluster& cluster, Findings& findings, std::set<CableId>& reported) {
+void report_wrong_data(const RdmaView& cluster, Findings& findings, std::set<CableId>& reported) {
   if (std::any_of(reported.begin(), reported.end(), [&](CableId cable) { return cluster.inventory.is_trunk(cable); }))
     return;
   for (const Transfer& transfer : cluster.facts.load.transfers) {
@@ -70,9 +69,9 @@ void report_wrong_data(const Cluster& cluster, Findings& findings, std::set<Cabl
   }
 }
 
-void judge_rdma_transfer(const Cluster& cluster, Findings& findings) {
+void judge_rdma_transfer(const RdmaView& cluster, Findings& findings) {
   std::set<CableId> reported;
-  for (const TransferClass& group : cluster.transfer_grades->classes)
+  for (const TransferClass& group : cluster.grades.classes)
     report_bad_transfers(cluster, group, Symptom::failed, findings, reported);
   report_wrong_data(cluster, findings, reported);
   std::map<PortId, PortHistory> histories;
@@ -89,12 +88,11 @@ void judge_rdma_transfer(const Cluster& cluster, Findings& findings) {
 
 Check rdma_transfer() {
   return {{.id = "rdma.transfer",
-           .needs = Needs::rdma,
-           .weight = Weight::fault,
            .summary = "RDMA transfers to and from the port complete, with the right data",
            .reads = "Every transfer of the stage, and the retries against ports that are known to be good.",
            .why = "A wrong GID, MTU or memlock limit leaves a port up and every job on it dead.",
-           .remedy = "Follow the remedy that the finding gives."},
+           .remedy = "Follow the remedy that the finding gives.",
+           .is_essential = true},
           judge_rdma_transfer};
 }
 

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <set>
 
-#include "checks/declarations.h"
 #include "checks/load/loaded.h"
 #include "checks/load/transfer_grades.h"
 #include "inventory/topology.h"
@@ -9,9 +8,9 @@
 namespace starctl::checks {
 namespace {
 
-void judge_rdma_trunks(const Cluster& cluster, Findings& findings) {
+void judge_rdma_trunks(const RdmaView& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
-  if (!cluster.load->has(Pattern::spines)) return;
+  if (!cluster.settings.has(Pattern::spines)) return;
   std::set<PortId> crossed;
   for (const Transfer& transfer : cluster.facts.load.transfers) {
     if (transfer.trunks && transfer.is_whole()) crossed.insert(transfer.trunks->begin(), transfer.trunks->end());
@@ -46,8 +45,6 @@ void judge_rdma_trunks(const Cluster& cluster, Findings& findings) {
 
 Check rdma_trunks() {
   return {{.id = "rdma.trunks",
-           .needs = Needs::rdma,
-           .weight = Weight::fault,
            .summary = "a transfer of known path crossed the trunk in both directions",
            .reads = "The traced paths of the `spines` pattern.",
            .why = "A trunk that no transfer is known to have crossed may be the slow one.",

@@ -6,12 +6,11 @@
 #include <map>
 #include <numeric>
 
-#include "checks/declarations.h"
 #include "checks/load/blame.h"
 #include "checks/load/soaked.h"
 #include "core/text.h"
+#include "devices/host/gpu_vendor.h"
 #include "devices/host/load_capture.h"
-#include "devices/nvidia/dcgmi.h"
 
 namespace starctl::checks {
 namespace {
@@ -30,24 +29,10 @@ std::vector<double> step_seconds_in(std::string_view printed, const RE2& pattern
   return steps;
 }
 
-void judge_dcgm_load(const Captured& output, Findings::Subject subject) {
-  const auto reading = read_dcgmi_diag(output.out);
-  if (output.end == CaptureEnd::not_installed)
-    return std::move(subject).error(
-        {"the GPUs were not loaded: dcgmi is not installed", "Install DCGM, or give --command."});
-  if (!reading || !reading->cut_short.empty())
-    return std::move(subject).error(
-        {fmt::format("the GPUs were not loaded: dcgmi said: {}", last_line(output.out + output.err).substr(0, 200)),
-         "Start nvidia-dcgm, or give --command."});
-  bool has_loaded = false;
-  for (const Diagnostic& test : reading->value) {
-    if (test.end == DiagnosticEnd::failed)
-      return std::move(subject).fail("dcgmi diag passes", fmt::format("{}: {}", test.test, test.said));
-    has_loaded = has_loaded || (contains(lowercase(test.test), "power") &&
-                                (test.end == DiagnosticEnd::passed || test.end == DiagnosticEnd::warned));
-  }
-  has_loaded ? std::move(subject).pass("dcgmi's power test passed")
-             : std::move(subject).error({"dcgmi skipped its power test", "Give --command."});
+void judge_vendor_load(const GpuLoad& load, const Captured& output, Findings::Subject subject) {
+  const auto result = load.read(output);
+  if (!result) return std::move(subject).error(result.error());
+  std::move(subject).require(result->passed, fmt::format("{} passes", load.tool), result->observed);
 }
 
 std::string as_step_time(double seconds) { return as_time(Nanos(std::llround(std::min(seconds, 1e9) * 1e9))); }
@@ -85,17 +70,17 @@ std::optional<Error> sign_of_hanging(const SiteLoadResult& result, const std::ve
       "Read its output in the run folder."};
 }
 
-void judge_soak_command(const Cluster& cluster, Findings& findings) {
-  const RE2 pattern(cluster.load->step_pattern, RE2::Quiet);
-  const bool is_sites_own = !cluster.load->command.empty();
+void judge_soak_command(const SoakView& cluster, Findings& findings) {
+  const RE2 pattern(cluster.settings.step_pattern, RE2::Quiet);
+  const bool is_sites_own = !cluster.settings.command.empty();
   std::map<DeviceId, std::vector<double>> steps;
   each_soaked_host(cluster, findings, [&](DeviceId host, const SoakFacts& soak) {
-    if (!is_sites_own && nvidia_gpus_of(cluster.facts[host]) == 0)
-      return findings.on(host).skip("it has no NVIDIA GPU");
+    const auto load = gpu_capability(cluster.facts[host], &GpuVendor::load);
+    if (!is_sites_own && !load) return findings.on(host).skip(load.error().message);
     if (soak.commands.empty())
       return findings.on(host).error(why_unmeasured(cluster, host, "the load on its GPUs was cut short"));
     if (!is_sites_own) {
-      for (const Captured& output : soak.commands) judge_dcgm_load(output, findings.on(host));
+      for (const Captured& output : soak.commands) judge_vendor_load(*load, output, findings.on(host));
       return;
     }
     std::vector<double> own;
@@ -122,8 +107,6 @@ void judge_soak_command(const Cluster& cluster, Findings& findings) {
 
 Check soak_command() {
   return {{.id = "soak.command",
-           .needs = Needs::soak,
-           .weight = Weight::fault,
            .summary = "the load on the GPUs ran to its end, at a steady pace",
            .reads = "`dcgmi diag`'s result; or the exit status of the site's own training command, and the step times "
                     "that it prints.",

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/load/soaked.h"
 #include "core/text.h"
 
@@ -6,7 +5,7 @@ namespace starctl::checks {
 namespace {
 
 // A switch's port that faces a sending host has at least acknowledgements to send.
-bool stood_still(const Cluster& cluster, PortId port) {
+bool stood_still(const SoakView& cluster, PortId port) {
   constexpr std::uint64_t kMoreThanIdleBytes = 1'000'000;
   const auto bytes_from = [&](PortId end) {
     const auto found = cluster.rises.find(end);
@@ -20,7 +19,7 @@ bool stood_still(const Cluster& cluster, PortId port) {
          bytes_from(peer_of(port)) > kMoreThanIdleBytes;
 }
 
-void judge_soaked_cable(const Cluster& cluster, CableId cable, Findings& findings) {
+void judge_soaked_cable(const SoakView& cluster, CableId cable, Findings& findings) {
   std::vector<std::string> faults;
   std::vector<std::string> discards;
   bool is_unread = false;
@@ -50,7 +49,7 @@ void judge_soaked_cable(const Cluster& cluster, CableId cable, Findings& finding
   findings.on(cable).pass("no errors");
 }
 
-void judge_soaked_nic(const Cluster& cluster, PortId port, Findings& findings) {
+void judge_soaked_nic(const SoakView& cluster, PortId port, Findings& findings) {
   const DeviceId host = cluster.inventory[port].device;
   const RdmaPort* rdma = find_rdma_port(cluster.inventory, port, cluster.facts[host]);
   if (rdma == nullptr || !cluster.facts.load.soak.contains(host)) return;
@@ -76,7 +75,7 @@ void judge_soaked_nic(const Cluster& cluster, PortId port, Findings& findings) {
               degraded.empty() ? "no counter beyond its limit" : degraded);
 }
 
-void judge_soak_counters(const Cluster& cluster, Findings& findings) {
+void judge_soak_counters(const SoakView& cluster, Findings& findings) {
   each_soaked_host(cluster, findings, [](DeviceId /*host*/, const SoakFacts& /*soak*/) {});
   const auto& soak = cluster.facts.load.soak;
   if (soak.empty()) return;
@@ -98,8 +97,6 @@ void judge_soak_counters(const Cluster& cluster, Findings& findings) {
 Check soak_counters() {
   return {
       {.id = "soak.counters",
-       .needs = Needs::soak,
-       .weight = Weight::fault,
        .summary = "no cable or NIC counted errors under load",
        .reads =
            "Both ends of every cable, and the RDMA ports' counters that the profile limits, before and after the soak.",

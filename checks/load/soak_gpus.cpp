@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "checks/declarations.h"
 #include "checks/load/blame.h"
 #include "checks/load/soaked.h"
 #include "core/text.h"
+#include "devices/host/gpu_vendor.h"
 
 namespace starctl::checks {
 namespace {
@@ -41,17 +41,18 @@ void judge_loaded_gpu(const Profile& profile, const GpuUnderLoad& gpu, double us
                             fmt::format("about {} W, as the host's other GPUs", decimal(usual_watts, 0)), observed);
 }
 
-void judge_soak_gpus(const Cluster& cluster, Findings& findings) {
+void judge_soak_gpus(const SoakView& cluster, Findings& findings) {
   each_soaked_host(cluster, findings, [&](DeviceId host, const SoakFacts& soak) {
     const DeviceFacts& facts = cluster.facts[host];
     if (!findings.has(host, facts.gpus)) return;
-    if (nvidia_gpus_of(facts) == 0) return findings.on(host).skip("it has no NVIDIA GPU");
+    if (const auto sampler = gpu_capability(facts, &GpuVendor::sampler); !sampler)
+      return findings.on(host).skip(sampler.error().message);
     const auto xids = new_xids(cluster.facts.load, host, cluster.profile_of(host));
     if (!xids)
       findings.on(host).error(why_unmeasured(cluster, host, "the kernel's log was not read both before and after"));
     for (const KernelEvent& event : xids.value_or(std::vector<KernelEvent>()))
       findings.on(host, event.part).fail("no new Xid", event.first_line);
-    if (soak.sample_failure || soak.gpus.size() < nvidia_gpus_of(facts))
+    if (soak.sample_failure || soak.gpus.size() < facts.gpus->gpus.size())
       findings.on(host).error(soak.sample_failure.value_or(Error{"not every GPU was sampled"}));
     std::vector<double> watts;
     for (const auto& [address, gpu] : soak.gpus) watts.push_back(gpu.watts);
@@ -69,8 +70,6 @@ void judge_soak_gpus(const Cluster& cluster, Findings& findings) {
 
 Check soak_gpus() {
   return {{.id = "soak.gpus",
-           .needs = Needs::soak,
-           .weight = Weight::fault,
            .summary = "the GPUs hold their clocks under load, and log no Xid",
            .reads = "Power, temperature and the reasons for slowing from `nvidia-smi`, sampled through the soak; the "
                     "kernel's log before and after.",

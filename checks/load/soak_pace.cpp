@@ -2,7 +2,6 @@
 #include <cmath>
 #include <span>
 
-#include "checks/declarations.h"
 #include "checks/load/soaked.h"
 #include "core/text.h"
 
@@ -14,7 +13,7 @@ double mean_iteration(std::span<const SoakLap> laps) {
   return seconds_in(total.elapsed) / static_cast<double>(std::max<std::uint64_t>(total.iterations, 1));
 }
 
-void judge_soak_pace(const Cluster& cluster, Findings& findings) {
+void judge_soak_pace(const SoakView& cluster, Findings& findings) {
   each_soaked_host(cluster, findings, [&](DeviceId host, const SoakFacts& soak) {
     const SoakLap total = soak.total();
     if (total.iterations == 0) return findings.on(host).skip("it had no traffic; see soak.traffic");
@@ -39,8 +38,6 @@ void judge_soak_pace(const Cluster& cluster, Findings& findings) {
 
 Check soak_pace() {
   return {{.id = "soak.pace",
-           .needs = Needs::soak,
-           .weight = Weight::fault,
            .summary = "iterations take a steady time",
            .reads = "The time of each iteration, its standard deviation, communication's share of it, and the last "
                     "third of the soak against the first.",

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/load/soaked.h"
 #include "core/text.h"
 
@@ -12,9 +11,9 @@ bool has_restarted(const LoadEvidence& load, DeviceId host) {
          before->boot != after->boot;
 }
 
-void judge_soaked(const Cluster& cluster, DeviceId host, const SoakFacts& soak, Findings& findings) {
+void judge_soaked(const SoakView& cluster, DeviceId host, const SoakFacts& soak, Findings& findings) {
   const SoakLap total = soak.total();
-  const std::string expected = "iterations for " + to_string(cluster.load->soak) + ", all right";
+  const std::string expected = "iterations for " + to_string(cluster.settings.time) + ", all right";
   if (total.wrong > 0) return findings.on(host).fail(expected, counted(total.wrong, "wrong value"));
   if (has_restarted(cluster.facts.load, host)) return findings.on(host).fail(expected, "the host restarted under load");
   std::vector<const Error*> drops;
@@ -25,9 +24,10 @@ void judge_soaked(const Cluster& cluster, DeviceId host, const SoakFacts& soak, 
     if (spell.dropped) drops.push_back(&*spell.dropped);
     had_traffic = had_traffic || spell.had_traffic;
   }
-  if (cluster.facts[host].lost || soak.lasted() < cluster.load->soak * 0.95 || (had_traffic && total.iterations == 0))
+  if (cluster.facts[host].lost || soak.lasted() < cluster.settings.time * 0.95 ||
+      (had_traffic && total.iterations == 0))
     return findings.on(host).error(why_unmeasured(
-        cluster, host, fmt::format("it ran for {} of {}", as_time(soak.lasted()), to_string(cluster.load->soak))));
+        cluster, host, fmt::format("it ran for {} of {}", as_time(soak.lasted()), to_string(cluster.settings.time))));
   if (!had_traffic) {
     const bool could_have = !cluster.inventory.ports_of(host).empty() && cluster.scope.hosts().size() > 1;
     return could_have ? findings.on(host).error({"it had no host with the same rails to send to",
@@ -45,7 +45,7 @@ void judge_soaked(const Cluster& cluster, DeviceId host, const SoakFacts& soak, 
                          "Check its management link, and its sshd's log.");
 }
 
-void judge_soak_traffic(const Cluster& cluster, Findings& findings) {
+void judge_soak_traffic(const SoakView& cluster, Findings& findings) {
   each_soaked_host(cluster, findings,
                    [&](DeviceId host, const SoakFacts& soak) { judge_soaked(cluster, host, soak, findings); });
 }
@@ -54,12 +54,12 @@ void judge_soak_traffic(const Cluster& cluster, Findings& findings) {
 
 Check soak_traffic() {
   return {{.id = "soak.traffic",
-           .needs = Needs::soak,
-           .weight = Weight::fault,
            .summary = "training-shaped traffic ran for the whole time, and every value was right",
            .reads = "Each host's iterations, its verified outputs, the connections that dropped, and its boot id.",
            .why = "Marginal parts fail after minutes of heat and load, not in a short test.",
-           .remedy = "Take the host out of service, and read its kernel log and its BMC's events."},
+           .remedy = "Take the host out of service, and read its kernel log and its BMC's events.",
+           .blames = Blames::nothing,
+           .is_essential = true},
           judge_soak_traffic};
 }
 

@@ -10,7 +10,7 @@ namespace {
 
 class ClassReport {
  public:
-  ClassReport(const Cluster& cluster, const TransferClass& group, Symptom symptom, Findings& findings,
+  ClassReport(const RdmaView& cluster, const TransferClass& group, Symptom symptom, Findings& findings,
               std::set<CableId>& reported)
       : cluster_(cluster),
         inventory_(cluster.inventory),
@@ -72,7 +72,7 @@ class ClassReport {
   // A loopback crosses the NIC and its PCIe but not the cable. Empty where there was none to tell by.
   std::optional<bool> is_loopback_good(PortId port) const {
     std::optional<bool> good;
-    for (const TransferClass& other : cluster_.transfer_grades->classes) {
+    for (const TransferClass& other : cluster_.grades.classes) {
       if (!other.is_loopback || other.spec.measure != group_.spec.measure || other.spec.bytes != group_.spec.bytes ||
           other.spec.operation != group_.spec.operation)
         continue;
@@ -156,7 +156,7 @@ class ClassReport {
               remedy_for(last));
   }
 
-  const Cluster& cluster_;
+  const RdmaView& cluster_;
   const Inventory& inventory_;
   const TransferClass& group_;
   Symptom symptom_;
@@ -195,7 +195,7 @@ void keep_for_its_parts(const Inventory& inventory, const TransferClass& group, 
   for (const PortId port : {transfer.from, transfer.to}) keep_best(group, transfer, best[port]);
 }
 
-void report_best(const Cluster& cluster, PortId port, const BestTransfer& best, Findings& findings) {
+void report_best(const RdmaView& cluster, PortId port, const BestTransfer& best, Findings& findings) {
   const auto& latency = best.transfer->record.starter->latency;
   const bool is_trunk = cluster.inventory.is_trunk(cable_of(port));
   std::string observed =
@@ -216,16 +216,16 @@ void report_best(const Cluster& cluster, PortId port, const BestTransfer& best, 
 
 }  // namespace
 
-void report_bad_transfers(const Cluster& cluster, const TransferClass& group, Symptom symptom, Findings& findings,
+void report_bad_transfers(const RdmaView& cluster, const TransferClass& group, Symptom symptom, Findings& findings,
                           std::set<CableId>& reported) {
   ClassReport(cluster, group, symptom, findings, reported).write();
 }
 
-void judge_speeds(const Cluster& cluster, Findings& findings,
+void judge_speeds(const RdmaView& cluster, Findings& findings,
                   const std::function<bool(const TransferClass&)>& is_wanted) {
   std::set<CableId> reported;
   std::map<PortId, BestTransfer> best;
-  for (const TransferClass& group : cluster.transfer_grades->classes) {
+  for (const TransferClass& group : cluster.grades.classes) {
     if (!is_wanted(group)) continue;
     report_bad_transfers(cluster, group, Symptom::slow, findings, reported);
     for (std::size_t i = 0; i < group.attempts.size(); ++i) {

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/nic/nics.h"
 #include "checks/nic/rails.h"
 
@@ -33,7 +32,8 @@ Check net_arp() {
            .why = "By default every interface answers for every address, so a peer learns another rail's MAC and RDMA "
                   "connections time out.",
            .remedy = "Set net.ipv4.conf.all.arp_ignore=1 and arp_announce=2.",
-           .blames = Blames::nic},
+           .blames = Blames::nic,
+           .profile_key = "nic.rail_routing"},
           each_host(judge_net_arp)};
 }
 

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "checks/declarations.h"
 #include "checks/nic/nics.h"
 
 namespace starctl::checks {
@@ -51,7 +50,6 @@ void judge_net_bond(const Host& host) {
 
 Check net_bond() {
   return {{.id = "net.bond",
-           .weight = Weight::fault,
            .summary = "every bond has two legs or more, all up, at one speed and in one aggregator",
            .reads = "/proc/net/bonding. A bond that holds no port of the plan only warns.",
            .why = "A bond hides a dead leg: the host works at half its bandwidth until the other leg goes too.",

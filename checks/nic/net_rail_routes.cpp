@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/nic/nics.h"
 #include "checks/nic/rails.h"
 
@@ -25,7 +24,8 @@ Check net_rail_routes() {
            .why = "Linux routes by destination alone, so without a rule for each source, replies and RDMA connections "
                   "take the first rail.",
            .remedy = "Give each rail a table with its own route, and a rule: `ip rule add from ADDRESS table N`.",
-           .blames = Blames::nic},
+           .blames = Blames::nic,
+           .profile_key = "nic.rail_routing"},
           each_host(judge_net_rail_routes)};
 }
 

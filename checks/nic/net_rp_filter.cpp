@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/nic/nics.h"
 
 namespace starctl::checks {
@@ -25,7 +24,8 @@ Check net_rp_filter() {
            .reads = "rp_filter under /proc/sys/net/ipv4/conf: the greater of `all` and the interface's own.",
            .why = "Strict filtering drops, without a word, what arrives on one rail when the way back is by another.",
            .remedy = "Set net.ipv4.conf.all.rp_filter and each rail's to 2 or 0.",
-           .blames = Blames::nic},
+           .blames = Blames::nic,
+           .profile_key = "nic.rail_routing"},
           each_host(judge_net_rp_filter)};
 }
 

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/nic/nics.h"
 
 namespace starctl::checks {
@@ -78,7 +77,6 @@ void judge_nic_errors(const Host& host) {
 
 Check nic_errors() {
   return {{.id = "nic.errors",
-           .weight = Weight::fault,
            .summary = "no error counter of a port in use rises faster than the profile allows",
            .reads = "The counters that the profile names, under /sys/class/infiniband and /sys/class/net, read twice.",
            .why = "Totals hold the cabling work of months ago. Only a rise shows what is wrong now.",

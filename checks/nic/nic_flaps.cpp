@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "checks/declarations.h"
 #include "checks/nic/nics.h"
 
 namespace starctl::checks {
@@ -51,13 +50,14 @@ void judge_nic_flaps(const Host& host) {
 Check nic_flaps() {
   return {
       {.id = "nic.flaps",
-       .weight = Weight::fault,
        .summary = "no port in use has lost its link more often than the profile allows",
        .reads = "`dmesg` for the drops within `event_age`, which fail; the ports' totals since boot, which only warn.",
        .why = "A link that flaps is up whenever someone looks, and each drop ends a job or reroutes it.",
        .remedy = "Clean the fibre and reseat the module at both ends, then replace them.",
        .costly = Costly::counters,
-       .blames = Blames::nic},
+       .blames = Blames::nic,
+       .reads_kernel_log = true,
+       .fails_on_down_link = true},
       each_host(judge_nic_flaps)};
 }
 

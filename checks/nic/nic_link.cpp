@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/nic/nics.h"
 
 namespace starctl::checks {
@@ -29,12 +28,12 @@ void judge_nic_link(const Host& host) {
 
 Check nic_link() {
   return {{.id = "nic.link",
-           .weight = Weight::fault,
            .summary = "no link in use runs at half duplex, and a pasted one is up",
            .reads = "duplex under /sys/class/net, or plain `ethtool`.",
            .why = "Half duplex is what is left when negotiation fails, and it loses packets under any load.",
            .remedy = "Set both ends to negotiate, and reseat the cable.",
-           .blames = Blames::nic},
+           .blames = Blames::nic,
+           .fails_on_down_link = true},
           each_host(judge_nic_link)};
 }
 

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "checks/declarations.h"
 #include "checks/nic/nics.h"
 
 namespace starctl::checks {
@@ -47,7 +46,6 @@ void judge_nic_optics(const Host& host) {
 Check nic_optics() {
   return {
       {.id = "nic.optics",
-       .weight = Weight::fault,
        .summary = "every optical module in use has light to spare, raises no alarm and is cool enough",
        .reads = "`ethtool -m`, as root. InfiniBand ports do not answer it.",
        .why = "A dirty connector first takes the margin, then bits, then the link.",

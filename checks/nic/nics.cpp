@@ -59,7 +59,7 @@ const Interface* addressed(const Host& host, const std::string& name) {
   return nullptr;
 }
 
-Judgement each_nic_of(std::optional<LinkLayer> layer, void (*judge)(const Host&, const Nic&)) {
+Judgement<Cluster> each_nic_of(std::optional<LinkLayer> layer, void (*judge)(const Host&, const Nic&)) {
   return each_host([=](const Host& host) {
     for (const Nic& nic : nics_in_use(host, layer)) judge(host, nic);
   });
@@ -105,8 +105,10 @@ Findings::Subject on_link(const Host& host, const std::string& name) {
   return host.on(name);
 }
 
-Judgement each_nic(void (*judge)(const Host&, const Nic&)) { return each_nic_of(std::nullopt, judge); }
-Judgement each_roce_nic(void (*judge)(const Host&, const Nic&)) { return each_nic_of(LinkLayer::ethernet, judge); }
+Judgement<Cluster> each_nic(void (*judge)(const Host&, const Nic&)) { return each_nic_of(std::nullopt, judge); }
+Judgement<Cluster> each_roce_nic(void (*judge)(const Host&, const Nic&)) {
+  return each_nic_of(LinkLayer::ethernet, judge);
+}
 
 std::vector<const Interface*> rails_of(const Host& host) {
   if (!host.has(host.facts.interfaces)) return {};

@@ -27,8 +27,8 @@ std::vector<Nic> nics_in_use(const Host& host, std::optional<LinkLayer> layer = 
 // an interface or a PCI address) stands for one.
 [[nodiscard]] Findings::Subject on_link(const Host& host, const std::string& name);
 
-Judgement each_nic(void (*judge)(const Host&, const Nic&));
-Judgement each_roce_nic(void (*judge)(const Host&, const Nic&));
+Judgement<Cluster> each_nic(void (*judge)(const Host&, const Nic&));
+Judgement<Cluster> each_roce_nic(void (*judge)(const Host&, const Nic&));
 
 // What a command said of the NIC's interface. Null, after an error, where that is not known.
 template <class T>

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "checks/declarations.h"
 #include "checks/nic/nics.h"
 
 namespace starctl::checks {
@@ -49,7 +48,6 @@ void judge_rdma_devices(const Cluster& cluster, Findings& findings) {
 
 Check rdma_devices() {
   return {{.id = "rdma.devices",
-           .weight = Weight::fault,
            .summary = "every planned RDMA port has an RDMA device, and as many are up at speed as the profile says",
            .reads = "/sys/class/infiniband.",
            .why = "A port whose RDMA driver did not load passes every ping, and NCCL quietly uses the others or TCP.",

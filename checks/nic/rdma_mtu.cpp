@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/nic/nics.h"
 
 namespace starctl::checks {
@@ -28,7 +27,8 @@ Check rdma_mtu() {
            .reads = "The interface's MTU on RoCE; `ibv_devinfo` on InfiniBand.",
            .why = "An IP MTU of 1500 leaves RDMA 1024 bytes a packet, and two ends that differ cannot connect.",
            .remedy = "Raise the interface's MTU to 4200 or more; on InfiniBand, raise the partition's.",
-           .blames = Blames::nic},
+           .blames = Blames::nic,
+           .profile_key = "nic.rdma_mtu"},
           each_nic(judge_rdma_mtu)};
 }
 

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "checks/declarations.h"
 #include "checks/nic/nics.h"
 
 namespace starctl::checks {
@@ -48,7 +47,6 @@ void judge_rdma_rate(const Cluster& cluster, Findings& findings) {
 
 Check rdma_rate() {
   return {{.id = "rdma.rate",
-           .weight = Weight::fault,
            .summary = "every active RDMA port that is not in the plan runs as fast as most of its model",
            .reads = "rate under /sys/class/infiniband. port.speed judges the ports of the plan.",
            .why = "A link that came up on fewer lanes or at a lower speed shows no errors, and slows every collective.",

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/nic/nics.h"
 
 namespace starctl::checks {
@@ -59,13 +58,13 @@ void judge_rdma_state(const Host& host) {
 
 Check rdma_state() {
   return {{.id = "rdma.state",
-           .weight = Weight::fault,
            .summary = "every RDMA port that the host relies on is active",
            .reads = "state and phys_state under /sys/class/infiniband. With no plan, a port that is down fails if "
                     "others of its model are up, and only warns if it may be a spare.",
            .why = "NCCL leaves out a port that is not active, and the host's GPUs then share the rest.",
            .remedy = "For a port in Init, start the subnet manager. Otherwise enable both ends, and reseat the cable.",
-           .blames = Blames::nic},
+           .blames = Blames::nic,
+           .fails_on_down_link = true},
           each_host(judge_rdma_state)};
 }
 

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "checks/declarations.h"
 #include "checks/nic/nics.h"
 
 namespace starctl::checks {
@@ -41,7 +40,8 @@ Check roce_ecn() {
        .why = "Without it nothing slows a sender but PFC, which stops every flow on the link and spreads upstream.",
        .remedy = "Write 1 to both files for the priority.",
        .costly = Costly::qos,
-       .blames = Blames::nic},
+       .blames = Blames::nic,
+       .profile_key = "nic.ecn"},
       each_roce_nic(judge_roce_ecn)};
 }
 

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "checks/declarations.h"
 #include "checks/nic/nics.h"
 
 namespace starctl::checks {
@@ -31,7 +30,6 @@ void judge_roce_gid(const Host& host, Baseline& baseline) {
 
 Check roce_gid() {
   return {{.id = "roce.gid",
-           .weight = Weight::fault,
            .summary = "every RoCE port has a routable RoCEv2 GID, at the profile's index or at the same one everywhere",
            .reads = "gids and gid_attrs/types under /sys/class/infiniband.",
            .why = "Without one a queue pair cannot cross a router. NCCL_IB_GID_INDEX is one number for the whole job.",

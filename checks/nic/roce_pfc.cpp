@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "checks/declarations.h"
 #include "checks/nic/nics.h"
 
 namespace starctl::checks {
@@ -23,7 +22,6 @@ void judge_roce_pfc(const Host& host, Baseline& baseline) {
 
 Check roce_pfc() {
   return {{.id = "roce.pfc",
-           .weight = Weight::fault,
            .summary = "every RoCE port has PFC on the profile's priorities, or on those of most ports",
            .reads = "`dcb pfc show`.",
            .why = "A port that pauses on another priority than its switch drops packets under load, and only then.",

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/nic/nics.h"
 
 namespace starctl::checks {
@@ -17,7 +16,6 @@ void judge_roce_trust(const Host& host, const Nic& nic) {
 
 Check roce_trust() {
   return {{.id = "roce.trust",
-           .weight = Weight::fault,
            .summary = "every RoCE port sorts traffic by DSCP",
            .reads = "`dcb app show`.",
            .why = "A routed packet has no VLAN priority, so a port that trusts PCP puts RoCE in the lossy class.",

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/host.h"
 
 namespace starctl::checks {
@@ -21,7 +20,8 @@ Check cpu_governor() {
            .summary = "every CPU has the performance governor",
            .reads = "scaling_governor under /sys/devices/system/cpu/cpufreq.",
            .why = "NCCL's proxy threads and the data loaders wait for a core that has to speed up first.",
-           .remedy = "Run `cpupower frequency-set -g performance`, and make it last with tuned or a unit."},
+           .remedy = "Run `cpupower frequency-set -g performance`, and make it last with tuned or a unit.",
+           .profile_key = "cpu.governor"},
           each_host(judge_cpu_governor)};
 }
 

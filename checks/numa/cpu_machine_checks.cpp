@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/host.h"
 
 namespace starctl::checks {
@@ -12,7 +11,6 @@ void judge_cpu_machine_checks(const Host& host) {
 
 Check cpu_machine_checks() {
   return {{.id = "cpu.machine_checks",
-           .weight = Weight::fault,
            .summary = "the processors have logged no recent machine check",
            .reads = "`dmesg`.",
            .why = "Corrected errors in a cache, a memory channel or a socket link often come before one that is not.",

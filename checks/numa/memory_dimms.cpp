@@ -1,5 +1,4 @@
 #include "checks/baseline.h"
-#include "checks/declarations.h"
 
 namespace starctl::checks {
 namespace {
@@ -21,7 +20,6 @@ void judge_memory_dimms(const Host& host, Baseline& baseline) {
 Check memory_dimms() {
   return {
       {.id = "memory.dimms",
-       .weight = Weight::fault,
        .summary = "the host has the DIMMs of its profile, or of its siblings",
        .reads =
            "dimm*/size under /sys/devices/system/edac/mc. AMD's driver lists ranks, which are counted in their place.",

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/host.h"
 
 namespace starctl::checks {
@@ -22,7 +21,6 @@ void judge_memory_errors(const Host& host) {
 
 Check memory_errors() {
   return {{.id = "memory.errors",
-           .weight = Weight::fault,
            .summary = "no memory controller has counted an uncorrected error, or many corrected ones",
            .reads = "ce_count and ue_count under /sys/devices/system/edac/mc.",
            .why = "An uncorrected error kills whichever process owns the page, and a stream of corrected ones comes "

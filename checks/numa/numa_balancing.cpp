@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/host.h"
 
 namespace starctl::checks {
@@ -20,7 +19,8 @@ Check numa_balancing() {
        .summary = "automatic NUMA balancing is off",
        .reads = "/proc/sys/kernel/numa_balancing.",
        .why = "The kernel unmaps pages to see who touches them, which stalls ranks at random and so every collective.",
-       .remedy = "Set kernel.numa_balancing=0 with sysctl."},
+       .remedy = "Set kernel.numa_balancing=0 with sysctl.",
+       .profile_key = "cpu.numa_balancing"},
       each_host(judge_numa_balancing)};
 }
 

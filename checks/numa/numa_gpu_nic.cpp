@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "checks/declarations.h"
 #include "checks/gpu/gpus.h"
 #include "checks/host.h"
 
@@ -72,7 +71,8 @@ Check numa_gpu_nic() {
        .reads = "The PCI tree and numa_node under /sys/bus/pci/devices, or the matrix of `nvidia-smi topo -m`.",
        .why = "GPUDirect is at full speed only within a PCIe switch. Across the processor it slows, and across sockets "
               "NCCL turns it off.",
-       .remedy = "Move the card to the slot that the server's manual gives it, or find the adapter that is missing."},
+       .remedy = "Move the card to the slot that the server's manual gives it, or find the adapter that is missing.",
+       .profile_key = "nic.gpu_distance"},
       each_host(judge_numa_gpu_nic)};
 }
 

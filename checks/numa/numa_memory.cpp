@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "checks/declarations.h"
 #include "checks/host.h"
 
 namespace starctl::checks {
@@ -62,7 +61,6 @@ void judge_numa_memory(const Cluster& cluster, Findings& findings) {
 
 Check numa_memory() {
   return {{.id = "numa.memory",
-           .weight = Weight::fault,
            .summary = "memory is spread evenly, and is as large as in the profile or on sibling hosts",
            .reads = "hwloc's topology.",
            .why = "A DIMM that failed training vanishes silently, and takes its channel's bandwidth with it.",

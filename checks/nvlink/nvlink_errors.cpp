@@ -1,13 +1,12 @@
 #include <algorithm>
 
-#include "checks/declarations.h"
 #include "checks/nvlink/nvswitches.h"
 
 namespace starctl::checks {
 namespace {
 
 void judge_nvlink_errors(const Host& host) {
-  if (!has_nvidia_gpus(host) || !host.pins(host.profile.nvlink.max_errors) || !host.has(host.facts.nvlink_errors))
+  if (!has_gpu_platform(host) || !host.pins(host.profile.nvlink.max_errors) || !host.has(host.facts.nvlink_errors))
     return;
   const std::uint64_t most = host.profile.nvlink.max_errors.value_or(0);
   const auto& links = host.facts.nvlinks;
@@ -44,7 +43,6 @@ void judge_nvlink_errors(const Host& host) {
 Check nvlink_errors() {
   return {
       {.id = "nvlink.errors",
-       .weight = Weight::fault,
        .summary = "no NVLink has counted more errors than the profile allows",
        .reads = "`nvidia-smi nvlink -e`. The counts run from the driver's start, so a few only warn; a recovery fails.",
        .why = "Replays and CRC errors cost bandwidth, and come before the link goes down with Xid 74.",

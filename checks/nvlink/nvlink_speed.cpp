@@ -1,13 +1,12 @@
 #include <algorithm>
 
-#include "checks/declarations.h"
 #include "checks/nvlink/nvswitches.h"
 
 namespace starctl::checks {
 namespace {
 
 void judge_nvlink_speed(const Host& host) {
-  if (!has_nvidia_gpus(host) || !host.has(host.facts.nvlinks)) return;
+  if (!has_gpu_platform(host) || !host.has(host.facts.nvlinks)) return;
   std::map<std::string, Speed> fastest;
   for (const GpuLinks& gpu : *host.facts.nvlinks) {
     for (const auto& [link, speed] : gpu.active) fastest[gpu.model] = std::max(fastest[gpu.model], speed);
@@ -30,7 +29,6 @@ void judge_nvlink_speed(const Host& host) {
 Check nvlink_speed() {
   return {
       {.id = "nvlink.speed",
-       .weight = Weight::fault,
        .summary = "every NVLink that is up runs at the profile's speed, and as fast as the host's others",
        .reads = "`nvidia-smi nvlink -s`.",
        .why = "NCCL stripes over all of a GPU's links, so one that trained low slows them all.",

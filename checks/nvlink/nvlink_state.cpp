@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "checks/declarations.h"
 #include "checks/nvlink/nvswitches.h"
 
 namespace starctl::checks {
@@ -45,7 +44,7 @@ void judge_nvlink_state(const Cluster& cluster, Findings& findings) {
   }
   for (const DeviceId id : cluster.hosts) {
     const Host host = host_in(cluster, id, findings);
-    if (!has_nvidia_gpus(host) || !host.has(host.facts.nvlinks)) continue;
+    if (!has_gpu_platform(host) || !host.has(host.facts.nvlinks)) continue;
     const auto& gpus = *host.facts.nvlinks;
     const bool expects_links =
         host.profile.nvlink.links > 0U || (host.facts.gpus && is_baseboard_gpu(host.facts.gpus->gpus.front().model));
@@ -62,7 +61,6 @@ void judge_nvlink_state(const Cluster& cluster, Findings& findings) {
 
 Check nvlink_state() {
   return {{.id = "nvlink.state",
-           .weight = Weight::fault,
            .summary = "every GPU has all its NVLinks up",
            .reads = "`nvidia-smi nvlink -s`.",
            .why = "A GPU with a link down still works, slower than the rest; with all down NCCL goes over PCIe.",

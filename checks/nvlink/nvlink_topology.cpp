@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "checks/declarations.h"
 #include "checks/nvlink/nvswitches.h"
 
 namespace starctl::checks {
@@ -21,7 +20,7 @@ std::string usual_nvlink_cell(const GpuMatrix& matrix) {
 }
 
 void judge_nvlink_topology(const Host& host) {
-  if (!has_nvidia_gpus(host) || !host.has(host.facts.gpu_topology)) return;
+  if (!has_gpu_platform(host) || !host.has(host.facts.gpu_topology)) return;
   const GpuMatrix& matrix = *host.facts.gpu_topology;
   const std::size_t size = matrix.rows.size();
   const auto& nvlink = host.profile.nvlink;
@@ -51,7 +50,6 @@ void judge_nvlink_topology(const Host& host) {
 
 Check nvlink_topology() {
   return {{.id = "nvlink.topology",
-           .weight = Weight::fault,
            .summary = "every pair of GPUs on a baseboard is joined by the same number of NVLinks",
            .reads = "`nvidia-smi topo -m`.",
            .why = "NCCL builds its rings from this matrix, and one thin pair sets the speed of the ring.",

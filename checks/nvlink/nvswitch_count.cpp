@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/nvlink/nvswitches.h"
 
 namespace starctl::checks {
@@ -17,7 +16,6 @@ void judge_nvswitch_count(const Host& host, Baseline& baseline) {
 Check nvswitch_count() {
   return {
       {.id = "nvswitch.count",
-       .weight = Weight::fault,
        .summary = "the baseboard shows all its NVSwitches",
        .reads = "/sys/bus/pci/devices.",
        .why = "Each switch carries its share of every GPU's links, and the fabric manager will not start without it.",

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/nvlink/nvswitches.h"
 
 namespace starctl::checks {
@@ -15,7 +14,6 @@ void judge_nvswitch_fabric(const Host& host, const Gpu& gpu) {
 
 Check nvswitch_fabric() {
   return {{.id = "nvswitch.fabric",
-           .weight = Weight::fault,
            .summary = "every GPU has joined the NVLink fabric",
            .reads = "The fabric's state, status and health in `nvidia-smi -q -x`, from Hopper on.",
            .why = "A GPU that has not registered with the fabric manager looks healthy, and CUDA will not start on it.",

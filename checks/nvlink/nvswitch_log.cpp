@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/nvlink/nvswitches.h"
 
 namespace starctl::checks {
@@ -31,7 +30,6 @@ void judge_nvswitch_log(const Host& host) {
 Check nvswitch_log() {
   return {
       {.id = "nvswitch.log",
-       .weight = Weight::fault,
        .summary = "the fabric manager has logged no error",
        .reads =
            "The last 256 KiB of /var/log/fabricmanager.log. Only a fatal error since the manager last started fails.",

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/nvlink/nvswitches.h"
 
 namespace starctl::checks {
@@ -13,7 +12,6 @@ void judge_nvswitch_manager(const Host& host) {
 
 Check nvswitch_manager() {
   return {{.id = "nvswitch.manager",
-           .weight = Weight::fault,
            .summary = "the fabric manager runs on a host with NVSwitches",
            .reads = "The process list, and `systemctl is-active nvidia-fabricmanager`.",
            .why = "Without it CUDA fails to start with error 802, system not yet initialized.",

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/nvlink/nvswitches.h"
 
 namespace starctl::checks {
@@ -14,7 +13,6 @@ void judge_nvswitch_manager_version(const Host& host) {
 
 Check nvswitch_manager_version() {
   return {{.id = "nvswitch.manager_version",
-           .weight = Weight::fault,
            .summary = "the fabric manager's version is the driver's",
            .reads = "`nv-fabricmanager --version`.",
            .why = "It refuses to start beside another version, so a package upgrade breaks the host at its next boot.",

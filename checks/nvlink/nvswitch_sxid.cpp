@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/nvlink/nvswitches.h"
 
 namespace starctl::checks {
@@ -22,13 +21,13 @@ void judge_nvswitch_sxid(const Host& host) {
 Check nvswitch_sxid() {
   return {
       {.id = "nvswitch.sxid",
-       .weight = Weight::fault,
        .summary = "no NVSwitch has logged an error since the last boot",
        .reads = "`dmesg`.",
        .why =
            "A fatal SXid stops the traffic of every GPU behind that port. Others mark a link or a job worth watching.",
        .remedy =
-           "After a fatal one, reset all GPUs and switches or power-cycle. Have the baseboard replaced if it returns."},
+           "After a fatal one, reset all GPUs and switches or power-cycle. Have the baseboard replaced if it returns.",
+       .reads_kernel_log = true},
       each_host(judge_nvswitch_sxid)};
 }
 

@@ -34,7 +34,7 @@ const PciSettings* settings_of(const Host& host, const PciDevice& device) {
   return nullptr;
 }
 
-Judgement each_configured_device(void (*judge)(const Host&, const PciDevice&, const PciSettings&)) {
+Judgement<Cluster> each_configured_device(void (*judge)(const Host&, const PciDevice&, const PciSettings&)) {
   return each_host([judge](const Host& host) {
     const auto devices = bare_metal_devices(host);
     if (devices.empty() || !host.has(host.facts.pci_settings)) return;

@@ -15,6 +15,6 @@ bool skips_grace(const Host& host);
 const PciSettings* settings_of(const Host& host, const PciDevice& device);
 
 // Calls `judge` for each of `bare_metal_devices` whose settings are known.
-Judgement each_configured_device(void (*judge)(const Host&, const PciDevice&, const PciSettings&));
+Judgement<Cluster> each_configured_device(void (*judge)(const Host&, const PciDevice&, const PciSettings&));
 
 }  // namespace starctl::checks

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/pcie/pci_devices.h"
 
 namespace starctl::checks {
@@ -54,7 +53,6 @@ void judge_pcie_acs(const Host& host) {
 
 Check pcie_acs() {
   return {{.id = "pcie.acs",
-           .weight = Weight::fault,
            .summary = "no PCIe switch port above a GPU or RDMA adapter redirects peer-to-peer traffic",
            .reads = "ACSCtl in `lspci -vv`, as root. Virtual machines need ACS, and are skipped.",
            .why = "With ACS on, traffic between a GPU and its NIC detours through the processor, which slows NCCL "

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/pcie/pci_devices.h"
 
 namespace starctl::checks {
@@ -46,7 +45,6 @@ void judge_pcie_aer(const Host& host) {
 Check pcie_aer() {
   return {
       {.id = "pcie.aer",
-       .weight = Weight::fault,
        .summary = "no PCIe device or bridge has counted a fatal error, or many corrected ones",
        .reads = "aer_dev_* under /sys/bus/pci/devices; in pasted output, UESta of lspci and a Redfish processor's "
                 "PCIeErrors.",

@@ -1,6 +1,5 @@
 #include <set>
 
-#include "checks/declarations.h"
 #include "checks/pcie/pci_devices.h"
 
 namespace starctl::checks {
@@ -30,7 +29,6 @@ void judge_pcie_devices(const Host& host, Baseline& baseline) {
 
 Check pcie_devices() {
   return {{.id = "pcie.devices",
-           .weight = Weight::fault,
            .summary =
                "every PCI device answers, and the host has as many drives and adapters as its profile or its siblings",
            .reads = "/sys/bus/pci/devices.",

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/pcie/pci_devices.h"
 
 namespace starctl::checks {
@@ -28,7 +27,8 @@ Check pcie_iommu() {
        .summary = "the IOMMU is off or passes the GPUs and RDMA adapters through",
        .reads = "iommu_group/type under /sys/bus/pci/devices.",
        .why = "Translation sends peer-to-peer traffic through the processor, and is a known cause of hangs in NCCL.",
-       .remedy = "Boot with iommu=pt, or turn the IOMMU off."},
+       .remedy = "Boot with iommu=pt, or turn the IOMMU off.",
+       .profile_key = "pcie.iommu"},
       each_host(judge_pcie_iommu)};
 }
 

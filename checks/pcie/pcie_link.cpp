@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "checks/declarations.h"
 #include "checks/pcie/pci_devices.h"
+#include "devices/host/gpu_vendor.h"
 
 namespace starctl::checks {
 namespace {
@@ -35,7 +35,9 @@ void note_narrow_hops(const PciDevice& device, const std::vector<const PciDevice
     const PciDevice& lower = *path[i];
     const PcieLink possible = possible_link(lower, path[i + 1]);
     // AMD's GPUs have a switch inside, whose link dozes with them.
-    const bool slow = lower.current.gigatransfers < possible.gigatransfers && lower.vendor != PciVendor::amd;
+    const GpuVendor* vendor = find_gpu_vendor(lower.vendor);
+    const bool slow = lower.current.gigatransfers < possible.gigatransfers &&
+                      (vendor == nullptr || !vendor->has_internal_pcie_switch);
     if (lower.current.lanes == 0 || (lower.current.lanes >= possible.lanes && !slow)) continue;
     const NarrowHop hop{
         possible, fmt::format("{} between {} and {}", to_string(lower.current), path[i + 1]->address, lower.address)};
@@ -132,13 +134,13 @@ void judge_pcie_link(const Host& host) {
 Check pcie_link() {
   return {
       {.id = "pcie.link",
-       .weight = Weight::fault,
        .summary = "each GPU, NIC, NVSwitch and NVMe drive has the PCIe links that its parts allow, all the way to the "
                   "processor",
        .reads = "current_link_* and max_link_* under /sys/bus/pci/devices, of the device and of every bridge above it.",
        .why =
            "A link that trained at half width halves the device's bandwidth, and the slowest rank sets the job's pace.",
-       .remedy = "Reseat the card, riser or cable of that link, then power-cycle the host."},
+       .remedy = "Reseat the card, riser or cable of that link, then power-cycle the host.",
+       .profile_key = "pcie.gpu_link"},
       each_host(judge_pcie_link)};
 }
 

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "checks/declarations.h"
 #include "checks/pcie/pci_devices.h"
 
 namespace starctl::checks {
@@ -31,7 +30,8 @@ Check pcie_max_payload() {
        .why =
            "Small packets spend the link on headers, and one that is too large for the bridge is dropped as malformed.",
        .remedy = "Set the payload size in the BIOS, or boot with pci=pcie_bus_perf.",
-       .costly = Costly::pci_settings},
+       .costly = Costly::pci_settings,
+       .profile_key = "pcie.min_payload"},
       each_configured_device(judge_pcie_max_payload)};
 }
 

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "checks/declarations.h"
 #include "checks/nic/nics.h"
 #include "checks/pcie/pci_devices.h"
 
@@ -30,7 +29,8 @@ Check pcie_max_read_request() {
            .reads = "MaxReadReq in `lspci -vv`, as root.",
            .why = "An adapter that reads GPU memory in small requests falls short of its line rate.",
            .remedy = "Set it with `setpci -s ADDRESS CAP_EXP+8.w=5000:7000` at every boot.",
-           .costly = Costly::pci_settings},
+           .costly = Costly::pci_settings,
+           .profile_key = "pcie.max_read_request"},
           each_configured_device(judge_pcie_max_read_request)};
 }
 

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/gpu/gpus.h"
 
 namespace starctl::checks {
@@ -16,7 +15,6 @@ void judge_pcie_replays(const Host& host, const Gpu& gpu) {
 
 Check pcie_replays() {
   return {{.id = "pcie.replays",
-           .weight = Weight::fault,
            .summary = "no GPU has had to replay many PCIe packets",
            .reads = "The replay counter of `nvidia-smi -q`, or of rocm-smi.",
            .why = "Some replays come with training the link. Thousands mean a poor signal, and cost bandwidth.",

@@ -1,11 +1,11 @@
 #include <unordered_map>
 
-#include "checks/declarations.h"
+#include "checks/check.h"
 
 namespace starctl::checks {
 namespace {
 
-void judge_plan_addresses(const Cluster& cluster, Findings& findings) {
+void judge_plan_addresses(const PlanView& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
   std::vector<std::unordered_map<std::uint32_t, PortId>> holders(inventory.planes().size());
   for (const DeviceId device : cluster.scope.devices()) {
@@ -38,7 +38,6 @@ void judge_plan_addresses(const Cluster& cluster, Findings& findings) {
 
 Check plan_addresses() {
   return {{.id = "plan.addresses",
-           .needs = Needs::plan,
            .weight = Weight::blocking,
            .summary = "no two devices of a plane share an address",
            .reads = "The a_address and b_address columns of the cable sheets.",

@@ -1,6 +1,6 @@
 #include <map>
 
-#include "checks/declarations.h"
+#include "checks/check.h"
 #include "core/text.h"
 
 namespace starctl::checks {
@@ -23,7 +23,7 @@ void judge_bond(const Inventory& inventory, DeviceId host, const std::string& bo
   }
 }
 
-void judge_plan_bonds(const Cluster& cluster, Findings& findings) {
+void judge_plan_bonds(const PlanView& cluster, Findings& findings) {
   for (const DeviceId host : cluster.scope.hosts()) {
     const auto& bonds = cluster.inventory[host].bonds;
     const std::size_t before = findings.count();
@@ -37,8 +37,6 @@ void judge_plan_bonds(const Cluster& cluster, Findings& findings) {
 
 Check plan_bonds() {
   return {{.id = "plan.bonds",
-           .needs = Needs::plan,
-           .weight = Weight::fault,
            .summary = "the legs of a bond go to different leaves",
            .reads = "The hosts' `bonds`, and the cable sheets.",
            .why = "A bond with both legs on one leaf dies with that leaf.",

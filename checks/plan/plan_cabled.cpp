@@ -1,9 +1,9 @@
-#include "checks/declarations.h"
+#include "checks/check.h"
 
 namespace starctl::checks {
 namespace {
 
-void judge_plan_cabled(const Cluster& cluster, Findings& findings) {
+void judge_plan_cabled(const PlanView& cluster, Findings& findings) {
   for (const DeviceId device : cluster.scope.devices()) {
     const std::size_t cables = cluster.inventory.ports_of(device).size();
     if (cluster.inventory.planes().empty()) {
@@ -20,7 +20,6 @@ void judge_plan_cabled(const Cluster& cluster, Findings& findings) {
 
 Check plan_cabled() {
   return {{.id = "plan.cabled",
-           .needs = Needs::plan,
            .weight = Weight::tuning,
            .summary = "every device has a cable",
            .reads = "The inventory and its cable sheets.",

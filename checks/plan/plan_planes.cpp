@@ -1,14 +1,14 @@
 #include <algorithm>
 #include <map>
 
-#include "checks/declarations.h"
+#include "checks/check.h"
 #include "core/text.h"
 #include "inventory/spelling.h"
 
 namespace starctl::checks {
 namespace {
 
-void judge_plan_planes(const Cluster& cluster, Findings& findings) {
+void judge_plan_planes(const PlanView& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
   for (const DeviceId id : cluster.scope.switches()) {
     std::map<PlaneId, std::vector<PortId>> ports;
@@ -39,8 +39,6 @@ void judge_plan_planes(const Cluster& cluster, Findings& findings) {
 Check plan_planes() {
   return {
       {.id = "plan.planes",
-       .needs = Needs::plan,
-       .weight = Weight::fault,
        .summary = "no switch is in two planes",
        .reads = "The cable sheets. A switch's management port does not count.",
        .why =

@@ -1,13 +1,13 @@
 #include <map>
 #include <unordered_map>
 
-#include "checks/declarations.h"
+#include "checks/check.h"
 #include "inventory/spelling.h"
 
 namespace starctl::checks {
 namespace {
 
-void judge_plan_ports(const Cluster& cluster, Findings& findings) {
+void judge_plan_ports(const PlanView& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
   const auto place = [&](PortId port) { return inventory.place_of(cable_of(port)); };
   // A fabric has few names of ports, each on many devices.
@@ -38,7 +38,6 @@ void judge_plan_ports(const Cluster& cluster, Findings& findings) {
 Check plan_ports() {
   return {
       {.id = "plan.ports",
-       .needs = Needs::plan,
        .weight = Weight::blocking,
        .summary = "no port has two cables",
        .reads = "The cable sheets.",

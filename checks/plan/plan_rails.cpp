@@ -2,7 +2,7 @@
 #include <map>
 #include <span>
 
-#include "checks/declarations.h"
+#include "checks/check.h"
 #include "core/text.h"
 
 namespace starctl::checks {
@@ -29,7 +29,7 @@ std::optional<std::string_view> rail_of(const Inventory& inventory, DeviceId lea
   return has_second ? std::nullopt : std::optional(most->first);
 }
 
-void judge_plan_rails(const Cluster& cluster, Findings& findings) {
+void judge_plan_rails(const PlanView& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
   for (const DeviceId leaf : cluster.scope.switches()) {
     const auto rail = rail_of(inventory, leaf);
@@ -54,8 +54,6 @@ void judge_plan_rails(const Cluster& cluster, Findings& findings) {
 
 Check plan_rails() {
   return {{.id = "plan.rails",
-           .needs = Needs::plan,
-           .weight = Weight::fault,
            .summary = "a leaf that serves a rail holds no other NIC",
            .reads = "The cable sheets. A leaf's rail is the port name that two thirds of its hosts' cables share.",
            .why = "A NIC on the wrong rail works, and sends all its traffic over the spines.",

@@ -1,14 +1,13 @@
 #include <algorithm>
 #include <map>
 
-#include "checks/declarations.h"
 #include "checks/opinions.h"
 #include "core/text.h"
 
 namespace starctl::checks {
 namespace {
 
-void judge_plan_speeds(const Cluster& cluster, Findings& findings) {
+void judge_plan_speeds(const PlanView& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
   std::map<CableJob, std::map<Speed, std::size_t>> speeds;
   const bool any_own = std::any_of(inventory.cables().begin(), inventory.cables().end(),
@@ -43,8 +42,6 @@ void judge_plan_speeds(const Cluster& cluster, Findings& findings) {
 
 Check plan_speeds() {
   return {{.id = "plan.speeds",
-           .needs = Needs::plan,
-           .weight = Weight::fault,
            .summary = "cables that do the same job have the same speed",
            .reads = "The planes' and the sheets' speeds. Cables between the same two tiers are compared, and hosts' "
                     "cables by their port's name.",

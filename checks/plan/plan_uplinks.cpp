@@ -3,7 +3,7 @@
 #include <numeric>
 #include <tuple>
 
-#include "checks/declarations.h"
+#include "checks/check.h"
 #include "core/text.h"
 
 namespace starctl::checks {
@@ -34,7 +34,7 @@ std::string spread_text(const UplinkSpread& spread) {
       spread.front() == spread.back() ? "" : fmt::format(", from {} to {} each", spread.back(), spread.front()));
 }
 
-void judge_plan_uplinks(const Cluster& cluster, Findings& findings) {
+void judge_plan_uplinks(const PlanView& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
   std::map<std::pair<PlaneId, Role>, std::map<UplinkSpread, std::vector<DeviceId>>> tiers;
   for (const DeviceId id : cluster.scope.switches()) {
@@ -68,8 +68,6 @@ void judge_plan_uplinks(const Cluster& cluster, Findings& findings) {
 
 Check plan_uplinks() {
   return {{.id = "plan.uplinks",
-           .needs = Needs::plan,
-           .weight = Weight::fault,
            .summary = "the switches of a tier have as many uplinks, spread alike",
            .reads = "The cable sheets.",
            .why = "A leaf with fewer uplinks is the bottleneck of every job that spans it.",

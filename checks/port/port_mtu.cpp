@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/norm.h"
 #include "checks/port/planned_ports.h"
 
@@ -41,8 +40,6 @@ void judge_port_mtu(const Cluster& cluster, Findings& findings) {
 
 Check port_mtu() {
   return {{.id = "port.mtu",
-           .needs = Needs::capture,
-           .weight = Weight::fault,
            .summary = "hosts have the plane's MTU, and switches carry at least that",
            .reads = "/sys/class/net/*/mtu on hosts; `ip -json address` on switches.",
            .why = "Across a narrow port, pings and connection set-up work while full-size packets vanish.",

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/norm.h"
 #include "checks/port/planned_ports.h"
 
@@ -47,8 +46,6 @@ void judge_port_speed(const Cluster& cluster, Findings& findings) {
 Check port_speed() {
   return {
       {.id = "port.speed",
-       .needs = Needs::capture,
-       .weight = Weight::fault,
        .summary = "every port runs at its planned speed, or at that of like ports",
        .reads = "/sys/class/net/*/speed, and an InfiniBand port's rate.",
        .why = "A link that negotiated down carries traffic without errors, and slows every collective that crosses it.",

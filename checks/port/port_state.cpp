@@ -1,6 +1,5 @@
 #include <map>
 
-#include "checks/declarations.h"
 #include "checks/port/planned_ports.h"
 
 namespace starctl::checks {
@@ -36,7 +35,9 @@ void judge_port_state(const Cluster& cluster, Findings& findings) {
     } else if (interface->state == LinkState::up) {
       findings.on(port).pass("up");
     } else if (interface->state == LinkState::disabled) {
-      findings.on(port).fail("up", "disabled", "Find out why the port was shut, then enable it.");
+      findings.on(port)
+          .because(ErrorKind::port_disabled)
+          .fail("up", "disabled", "Find out why the port was shut, then enable it.");
     } else {
       findings.on(port).fail("up", std::string(name_of(*interface->state)));
     }
@@ -47,12 +48,12 @@ void judge_port_state(const Cluster& cluster, Findings& findings) {
 
 Check port_state() {
   return {{.id = "port.state",
-           .needs = Needs::capture,
            .weight = Weight::blocking,
            .summary = "every planned port exists and is up",
            .reads = "/sys/class/net and /sys/class/infiniband on hosts; `ip -json address` on switches.",
            .why = "A job needs every rail of every host, and a dead uplink takes its share of a leaf's bandwidth.",
-           .remedy = "Check that the other end is enabled, then reseat the cable at both ends."},
+           .remedy = "Check that the other end is enabled, then reseat the cable at both ends.",
+           .fails_on_down_link = true},
           judge_port_state};
 }
 

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <set>
 
-#include "checks/declarations.h"
 #include "checks/link/links.h"
 #include "core/host_set.h"
 
@@ -27,14 +26,14 @@ std::set<PortId> ports_in_cycles(const Inventory& inventory, std::set<PortId> he
   return held;
 }
 
-void judge_pfc_deadlock(const Cluster& cluster, Findings& findings) {
+void judge_pfc_deadlock(const LinksView& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
   std::set<PortId> held;
   std::vector<PortId> trunks;
   for (const CableId cable : scanned_cables(cluster)) {
     for (const PortId end : ends_of(cable)) {
       if (inventory.is_trunk(cable)) trunks.push_back(end);
-      if (inventory.is_trunk(cable) && cluster.view->at(end) != nullptr && is_held_by_pauses(*cluster.view->at(end)))
+      if (inventory.is_trunk(cable) && cluster.fabric.at(end) != nullptr && is_held_by_pauses(*cluster.fabric.at(end)))
         held.insert(end);
     }
   }
@@ -45,7 +44,7 @@ void judge_pfc_deadlock(const Cluster& cluster, Findings& findings) {
       "held ports wait on each other around " + fold_host_set({switches.begin(), switches.end()});
   Opinions opinions(cluster, findings);
   for (const PortId end : trunks) {
-    const LinkPort* port = cluster.view->at(end);
+    const LinkPort* port = cluster.fabric.at(end);
     if (port == nullptr || cyclic.contains(end)) {
       opinions.add(end, port == nullptr ? unread(cluster, end) : bad("no cycle of pauses", observed));
     } else {
@@ -58,12 +57,11 @@ void judge_pfc_deadlock(const Cluster& cluster, Findings& findings) {
 
 Check pfc_deadlock() {
   return {{.id = "pfc.deadlock",
-           .needs = Needs::links,
-           .weight = Weight::fault,
            .summary = "no ring of switches has paused itself",
            .reads = "The ports that pfc.storm finds held, followed along the plan.",
            .why = "In a cycle each queue waits for the next to drain, and none ever does.",
-           .remedy = "Shut one port of the cycle to break it. Then look for the route that goes down and up again."},
+           .remedy = "Shut one port of the cycle to break it. Then look for the route that goes down and up again.",
+           .blames = Blames::cable},
           judge_pfc_deadlock};
 }
 

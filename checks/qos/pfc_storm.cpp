@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/link/links.h"
 
 namespace starctl::checks {
@@ -24,12 +23,11 @@ Opinion storm_at_port(const LinkPort& port, const LinkLimits& /*limits*/) {
 
 Check pfc_storm() {
   return {{.id = "pfc.storm",
-           .needs = Needs::links,
-           .weight = Weight::fault,
            .summary = "no port is held by a storm of pauses",
            .reads = "The watchdog's state, pause frames and bytes sent, read twice.",
            .why = "Pauses spread upstream, and stop flows that never go near their cause.",
-           .remedy = "Look at the device at the other end of this port: its NIC or its queue is not draining."},
+           .remedy = "Look at the device at the other end of this port: its NIC or its queue is not draining.",
+           .blames = Blames::cable},
           each_port(storm_at_port)};
 }
 

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/qos/roce_ports.h"
 #include "core/text.h"
 
@@ -18,8 +17,6 @@ Opinion dscp_of_port(const RocePort& port) {
 
 Check qos_dscp() {
   return {{.id = "qos.dscp",
-           .needs = Needs::links,
-           .weight = Weight::fault,
            .summary = "every port puts RoCE's DSCP into the same priority",
            .reads = "Each switch's and host's DSCP map. RoCE's DSCP is the plane's `dscp`, or else the one that most "
                     "ports protect.",

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/qos/roce_ports.h"
 #include "core/text.h"
 
@@ -29,8 +28,6 @@ Opinion ecn_of_port(const RocePort& port) {
 
 Check qos_ecn() {
   return {{.id = "qos.ecn",
-           .needs = Needs::links,
-           .weight = Weight::fault,
            .summary = "ECN is on for RoCE's priority, with the same thresholds on a whole tier",
            .reads = "Each switch's marking thresholds, compared among ports of one role and speed; each host's DCQCN.",
            .why = "Without marks, senders slow down only when PFC stops the whole link, or packets are lost.",

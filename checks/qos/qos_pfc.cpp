@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "checks/declarations.h"
 #include "checks/host.h"
 #include "checks/qos/roce_ports.h"
 #include "core/text.h"
@@ -29,8 +28,6 @@ Opinion pfc_of_port(const RocePort& port) {
 
 Check qos_pfc() {
   return {{.id = "qos.pfc",
-           .needs = Needs::links,
-           .weight = Weight::fault,
            .summary = "PFC protects RoCE's priority at every port, or on a lossy plane is off",
            .reads = "Each switch's and host's PFC priorities.",
            .why = "A fabric is lossless only if every hop is.",

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/qos/roce_ports.h"
 
 namespace starctl::checks {
@@ -15,8 +14,6 @@ Opinion watchdog_of_port(const RocePort& port) {
 
 Check qos_watchdog() {
   return {{.id = "qos.watchdog",
-           .needs = Needs::links,
-           .weight = Weight::fault,
            .summary = "every lossless switch port has a PFC watchdog",
            .reads = "SONiC's PFC_WD table.",
            .why = "Without one, a single NIC that pauses for ever stops the whole fabric.",

@@ -51,11 +51,11 @@ std::pair<Dscp, std::uint64_t> roce_class(const Plane& plane, const PlaneQos& po
   return best;
 }
 
-void judge_plane(const Cluster& cluster, const Plane& plane, const PlaneQos& ports, Opinion (*judge)(const RocePort&),
+void judge_plane(const LinksView& cluster, const Plane& plane, const PlaneQos& ports, Opinion (*judge)(const RocePort&),
                  Opinions& opinions) {
   const auto [dscp, priority] = roce_class(plane, ports);
   const auto tier_of = [&](PortId id) {
-    return std::pair(cluster.inventory.owner(id).role, cluster.view->at(id)->speed);
+    return std::pair(cluster.inventory.owner(id).role, cluster.fabric.at(id)->speed);
   };
   Norm<EcnThresholds, std::pair<Role, std::optional<Speed>>> thresholds;
   for (const auto& [id, qos] : ports) {
@@ -77,14 +77,14 @@ Opinion RocePort::unread_setting(std::string_view what) const {
                  "Check it on the switch, and waive this."});
 }
 
-Judgement each_roce_port(Opinion (*judge)(const RocePort&)) {
-  return [judge](const Cluster& cluster, Findings& findings) {
+Judgement<LinksView> each_roce_port(Opinion (*judge)(const RocePort&)) {
+  return [judge](const LinksView& cluster, Findings& findings) {
     const Inventory& inventory = cluster.inventory;
     Opinions opinions(cluster, findings);
     std::map<PlaneId, PlaneQos> planes;
     for (const CableId cable : scanned_cables(cluster)) {
       for (const PortId end : ends_of(cable)) {
-        const LinkPort* port = cluster.view->at(end);
+        const LinkPort* port = cluster.fabric.at(end);
         if (inventory.plane_of(end).transport != Transport::roce) {
           opinions.add(end, moot("its plane does not carry RoCE"));
         } else if (port == nullptr || port->is_virtual) {

@@ -5,12 +5,13 @@
 #include <string_view>
 
 #include "checks/link/links.h"
+#include "checks/link/links_view.h"
 
 namespace starctl::checks {
 
 // A port of a RoCE plane, with its settings and those that the plane as a whole has.
 struct RocePort {
-  const Cluster& cluster;
+  const LinksView& cluster;
   PortId id{};
   const PortQos& qos;
   const PortQos* far = nullptr;  // of the other end, where that has settings
@@ -23,6 +24,6 @@ struct RocePort {
   Opinion unread_setting(std::string_view what) const;
 };
 
-Judgement each_roce_port(Opinion (*judge)(const RocePort&));
+Judgement<LinksView> each_roce_port(Opinion (*judge)(const RocePort&));
 
 }  // namespace starctl::checks

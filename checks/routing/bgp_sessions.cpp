@@ -1,11 +1,10 @@
-#include "checks/declarations.h"
 #include "checks/link/links.h"
 #include "core/text.h"
 
 namespace starctl::checks {
 namespace {
 
-void judge_bgp_sessions(const Cluster& cluster, Findings& findings) {
+void judge_bgp_sessions(const LinksView& cluster, Findings& findings) {
   const auto judge = [&](DeviceId id, const PortTable& table) {
     if (!findings.has(id, table.bgp)) return;
     const std::size_t before = findings.count();
@@ -29,12 +28,11 @@ void judge_bgp_sessions(const Cluster& cluster, Findings& findings) {
 
 Check bgp_sessions() {
   return {{.id = "bgp.sessions",
-           .needs = Needs::links,
-           .weight = Weight::fault,
            .summary = "every configured BGP session is established",
            .reads = "The switch's driver, or FRR's `show bgp summary`.",
            .why = "A cable without its session is up, and carries nothing.",
-           .remedy = "Check both ends' addresses and AS numbers, and the cabling."},
+           .remedy = "Check both ends' addresses and AS numbers, and the cabling.",
+           .fails_on_down_link = true},
           judge_bgp_sessions};
 }
 

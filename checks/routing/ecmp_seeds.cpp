@@ -1,7 +1,6 @@
 #include <map>
 #include <set>
 
-#include "checks/declarations.h"
 #include "checks/link/links.h"
 #include "core/host_set.h"
 #include "core/text.h"
@@ -20,7 +19,7 @@ bool chooses_among_cables(const Inventory& inventory, DeviceId id) {
   return uplinks > 1;
 }
 
-void judge_ecmp_seeds(const Cluster& cluster, Findings& findings) {
+void judge_ecmp_seeds(const LinksView& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
   std::map<DeviceId, std::string> seeds;
   for_each_switch(cluster, findings, [&](DeviceId id, const PortTable& table) {
@@ -46,8 +45,6 @@ void judge_ecmp_seeds(const Cluster& cluster, Findings& findings) {
 
 Check ecmp_seeds() {
   return {{.id = "ecmp.seeds",
-           .needs = Needs::links,
-           .weight = Weight::fault,
            .summary = "no switch hashes with the seed of a switch below it",
            .reads = "SONiC's SWITCH_TABLE, or Linux's fib_multipath_hash_seed.",
            .why = "With the same seed, the flows that one tier sends a switch all hash alike there too, and use few of "

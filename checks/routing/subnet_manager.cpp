@@ -1,7 +1,6 @@
 #include <map>
 #include <set>
 
-#include "checks/declarations.h"
 #include "checks/link/links.h"
 #include "core/text.h"
 
@@ -30,17 +29,16 @@ void judge_managers(const Subnet& subnet, Findings::Subject subject) {
                                                            managers[ManagerState::standby].size()));
 }
 
-void judge_subnet_manager(const Cluster& cluster, Findings& findings) {
-  if (cluster.view == nullptr) return;
+void judge_subnet_manager(const LinksView& cluster, Findings& findings) {
   std::set<PlaneId> planes;
   std::set<const ScannedSubnet*> scans;
   for (const CableId cable : scanned_cables(cluster)) {
     const PortId end = ends_of(cable)[1];
     const PlaneId plane = cluster.inventory[cable].plane;
-    if (const InBand* seen = cluster.view->in_band_at(end); seen != nullptr && scans.insert(seen->scan).second)
+    if (const InBand* seen = cluster.fabric.in_band_at(end); seen != nullptr && scans.insert(seen->scan).second)
       judge_managers(*seen->scan->subnet, findings.on(seen->scan->from, cluster.inventory[plane].name));
     if (!planes.insert(plane).second) continue;
-    const auto& unread_planes = cluster.view->survey.unread_planes;
+    const auto& unread_planes = cluster.fabric.survey.unread_planes;
     if (unread_planes.contains(plane))
       findings.on(cluster.inventory[end].device, cluster.inventory[plane].name).error(unread_planes.at(plane));
     if (cluster.inventory[plane].transport != Transport::infiniband)
@@ -52,12 +50,11 @@ void judge_subnet_manager(const Cluster& cluster, Findings& findings) {
 
 Check subnet_manager() {
   return {{.id = "subnet.manager",
-           .needs = Needs::links,
-           .weight = Weight::fault,
            .summary = "each InfiniBand subnet has exactly one master subnet manager",
            .reads = "SMInfo of every port that says it runs one.",
            .why = "With none, new links never become active. With two, each undoes the routes of the other.",
-           .remedy = "If dead links have cut the subnet in two, mend those. Otherwise start OpenSM or UFM."},
+           .remedy = "If dead links have cut the subnet in two, mend those. Otherwise start OpenSM or UFM.",
+           .fails_on_down_link = true},
           judge_subnet_manager};
 }
 

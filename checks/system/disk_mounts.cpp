@@ -2,7 +2,6 @@
 #include <set>
 
 #include "checks/baseline.h"
-#include "checks/declarations.h"
 
 namespace starctl::checks {
 namespace {
@@ -39,7 +38,6 @@ void judge_disk_mounts(const Host& host, Baseline& baseline) {
 Check disk_mounts() {
   return {
       {.id = "disk.mounts",
-       .weight = Weight::fault,
        .summary = "the profile's mounts are there and answer, and no filesystem has been made read-only by an error",
        .reads = "/proc/self/mounts, statvfs of each mount in the profile, and `dmesg`. Without any in the profile, "
                 "shared storage is compared between hosts.",

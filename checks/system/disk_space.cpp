@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "checks/declarations.h"
 #include "checks/host.h"
 
 namespace starctl::checks {
@@ -35,7 +34,6 @@ void judge_disk_space(const Host& host) {
 
 Check disk_space() {
   return {{.id = "disk.space",
-           .weight = Weight::fault,
            .summary = "/, /tmp, /var, /dev/shm and the profile's mounts have space and inodes to spare",
            .reads = "statvfs of each. A filesystem that is full fails; one below the profile's share warns.",
            .why = "A full /dev/shm ends NCCL and the data loaders with a bus error, and a full /var stops the "

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/host.h"
 #include "checks/profile_capture.h"
 
@@ -28,7 +27,8 @@ Check host_profile() {
            .reads = "The host's `profile` in the inventory, and its GPUs' model.",
            .why = "Comparing hosts with each other cannot show that all of them are wrong, so `acceptance` is "
                   "incomplete without a profile.",
-           .remedy = "Name a profile in the inventory."},
+           .remedy = "Name a profile in the inventory.",
+           .can_be_waived = false},
           each_host(judge_host_profile)};
 }
 

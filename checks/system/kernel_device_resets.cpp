@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/host.h"
 
 namespace starctl::checks {
@@ -12,11 +11,11 @@ void judge_kernel_device_resets(const Host& host) {
 
 Check kernel_device_resets() {
   return {{.id = "kernel.device_resets",
-           .weight = Weight::fault,
            .summary = "no adapter, NVMe drive or GPU has recently failed to start, or been reset by its driver",
            .reads = "`dmesg`.",
            .why = "The device comes back and looks healthy, but the job that was using it has ended.",
-           .remedy = "Update the device's firmware, and have it replaced if that happens again."},
+           .remedy = "Update the device's firmware, and have it replaced if that happens again.",
+           .reads_kernel_log = true},
           each_host(judge_kernel_device_resets)};
 }
 

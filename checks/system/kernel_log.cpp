@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/host.h"
 
 namespace starctl::checks {
@@ -21,11 +20,11 @@ void judge_kernel_log(const Host& host) {
 
 Check kernel_log() {
   return {{.id = "kernel.log",
-           .weight = Weight::fault,
            .summary = "the kernel's log holds no uncorrected hardware error and no panic",
            .reads = "`dmesg`, through sudo where the kernel restricts it.",
            .why = "An uncorrected memory or PCIe error kills the ranks on that host, and tends to recur.",
-           .remedy = "Have the part that the line names examined, and reboot."},
+           .remedy = "Have the part that the line names examined, and reboot.",
+           .reads_kernel_log = true},
           each_host(judge_kernel_log)};
 }
 

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/host.h"
 
 namespace starctl::checks {
@@ -20,7 +19,8 @@ Check limits_files() {
            .summary = "a job may open as many files as the profile asks",
            .reads = "The hard limit, from the same process as limits.memlock.",
            .why = "NCCL holds sockets for each peer, so a limit that serves a small job ends a large one.",
-           .remedy = "Set LimitNOFILE in that daemon's unit, or nofile in /etc/security/limits.d."},
+           .remedy = "Set LimitNOFILE in that daemon's unit, or nofile in /etc/security/limits.d.",
+           .profile_key = "system.open_files"},
           each_host(judge_limits_files)};
 }
 

@@ -1,4 +1,3 @@
-#include "checks/declarations.h"
 #include "checks/host.h"
 
 namespace starctl::checks {
@@ -21,7 +20,8 @@ Check limits_memlock() {
                     "SSH session.",
            .why = "RDMA pins its buffers. Under a limit, registering them fails, and NCCL reports only a system error.",
            .remedy = "Set LimitMEMLOCK=infinity in that daemon's unit, or put '* - memlock unlimited' in "
-                     "/etc/security/limits.d."},
+                     "/etc/security/limits.d.",
+           .profile_key = "system.unlimited_memlock"},
           each_host(judge_limits_memlock)};
 }
 

@@ -86,7 +86,7 @@ std::map<DeviceId, std::vector<Finding>> ClusterReader::tuning_findings(const st
       cluster.hosts.push_back(id);
   }
   std::vector<Finding> findings;
-  for (const Check* check : session_.plan.playbook.stages.back().checks) run_check(*check, cluster, findings);
+  for (const Check* check : session_.plan.playbook.stages.back().checks) check->run(cluster, findings);
   std::map<DeviceId, std::vector<Finding>> by_host;
   for (Finding& finding : findings) {
     if (const auto host = inventory.find_device(finding.device); host && finding.status != Status::skip)
@@ -195,9 +195,9 @@ Result<std::vector<DeviceId>> devices_to_configure(const Inventory& inventory, c
 }
 
 Result<RunPlan> settings_plan(Manifest manifest, Inventory inventory, Profiles profiles) {
-  Playbook playbook{"settings", {{"reachability", StageKind::login}}};
+  Playbook playbook{"settings", {login_stage()}};
   if (std::ranges::any_of(profiles, [](const auto& each) { return each.second.is_named(); })) {
-    playbook.stages.push_back({.name = "tuning", .sample = {}});
+    playbook.stages.push_back(host_checks_stage("tuning"));
     for (const auto& id : configure::tuning_check_ids()) playbook.stages.back().checks.push_back(find_check(id));
   }
   manifest.selection = {};

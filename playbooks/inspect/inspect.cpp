@@ -4,6 +4,7 @@
 #include <set>
 
 #include "checks/catalogue.h"
+#include "checks/link/links_view.h"
 #include "core/formats/decode_text.h"
 #include "playbooks/inspect/paste.h"
 
@@ -87,13 +88,15 @@ std::vector<Finding> judge_round(const OutputGroups& round, const Profile& profi
   }
   const auto scope = Scope::of(inventory, {});
   const Profiles profiles{{profile.name, profile}};
-  const Cluster cluster{inventory, *scope, facts, scope->hosts(), {}, nullptr, {.profiles = &profiles, .pasted = true}};
+  const Cluster cluster{inventory, *scope, facts, scope->hosts(), {}, {.profiles = &profiles, .pasted = true}};
+  const FabricView no_fabric;
   std::vector<Finding> findings;
   for (const Check& check : all_checks()) {
-    const bool can_be_answered = check.spec.needs == Needs::paste || check.spec.needs == Needs::links ||
-                                 (check.spec.needs == Needs::capture && check.spec.id != "host.profile");
+    if (findings.size() > kMostPastedFindings) break;
     std::vector<Finding> own;
-    if (can_be_answered && findings.size() <= kMostPastedFindings) run_check(check, cluster, own);
+    if (check.takes<PasteView>()) check.run(PasteView{cluster}, own);
+    if (check.takes<LinksView>()) check.run(LinksView{cluster, no_fabric}, own);
+    if (check.takes<Cluster>() && check.spec.id != "host.profile") check.run(cluster, own);
     for (Finding& finding : own) {
       const DeviceId device = inventory.find_device(finding.device).value_or(DeviceId{});
       if (is_unfounded(finding, facts[device])) continue;
@@ -124,7 +127,12 @@ Result<std::vector<Finding>> judge_paste(const Paste& paste, const Profile& prof
   }
   const CheckSpec& whole = find_check("input.complete")->spec;
   const auto add_gap = [&](const std::string& host, const std::string& observed, const char* remedy) {
-    findings.push_back({std::string(whole.id), Status::error, host, "", std::string(whole.summary), observed, remedy});
+    findings.push_back({.check = std::string(whole.id),
+                        .device = host,
+                        .expected = std::string(whole.summary),
+                        .observed = observed,
+                        .remedy = remedy,
+                        .spec = &whole});
   };
   std::set<std::string_view> silent;  // their findings quote them already
   for (const PastedHost& host : paste.hosts) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "checks/catalogue.h"
+#include "checks/link/links_view.h"
 #include "core/formats/decode_text.h"
 #include "core/text.h"
 #include "devices/infiniband/ibnetdiscover.h"
@@ -144,12 +145,9 @@ Result<RunResult> diff_against_files(const Inventory& plan, Selection selection,
   const auto scope = view ? Scope::of(plan, selection) : view.error();
   if (!scope) return scope.error();
   const ClusterFacts nothing;
-  Cluster cluster{plan, *scope, nothing};
-  cluster.view = &*view;
+  const CablingView cabling{{plan, *scope, nothing}, *view};
   RunResult result{plan.name};
-  for (const Check& check : all_checks()) {
-    if (check.spec.needs == Needs::cabling) run_check(check, cluster, result.findings);
-  }
+  for (const Check* check : checks_of<CablingView>()) check->run(cabling, result.findings);
   result.overall = overall_of(result.findings);
   if (selection.plane != asked_plane)
     view->cabling.not_compared.push_back(fmt::format("every plane but {}: the subnet is that one", selection.plane));

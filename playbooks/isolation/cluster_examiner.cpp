@@ -73,9 +73,10 @@ std::string gap_in(const Inventory& inventory, const RunResult& result, const Pa
   bool is_cleared = false;
   std::string gap;
   for (const Finding& finding : result.findings) {
-    const Check* check = find_check(finding.check);
-    if (!is_finding_of(inventory, finding, part) || check == nullptr || check->spec.weight == Weight::tuning) continue;
-    const bool is_its_test = is_a_host ? !finding.check.starts_with("fabric.")
+    if (!is_finding_of(inventory, finding, part) || finding.spec == &kSiteCheckSpec ||
+        finding.spec->weight == Weight::tuning)
+      continue;
+    const bool is_its_test = is_a_host ? finding.spec->needs != Needs::sweep
                                        : finding.check == "fabric.loss" || finding.check == "fabric.coverage";
     is_cleared = is_cleared || (finding.status == Status::pass && (is_a_host || finding.check == "fabric.loss"));
     if (gap.empty() && is_its_test && finding.status >= Status::error && finding.cause != ErrorKind::not_installed)
@@ -89,7 +90,7 @@ std::string gap_in(const Inventory& inventory, const RunResult& result, const Pa
 Result<RunPlan> sweep_plan(Manifest manifest, Inventory inventory, Profiles profiles) {
   auto playbook = load_playbook("sweep");
   if (!playbook) return playbook.error();
-  manifest.command = "diagnose";
+  manifest.purpose = kDiagnosis;
   return make_run_plan(std::move(manifest), std::move(inventory), std::move(*playbook), std::move(profiles));
 }
 

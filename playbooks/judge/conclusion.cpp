@@ -1,5 +1,6 @@
 #include "playbooks/judge/conclusion.h"
 
+#include "checks/catalogue.h"
 #include "core/dates.h"
 #include "diagnose/isolation_advice.h"
 #include "diagnose/job_hosts.h"
@@ -35,7 +36,8 @@ Result<RunResult> judge_offline(const RunPlan& plan, const ClusterFacts& facts) 
                                .status = Status::error,
                                .device = "the run",
                                .observed = failure->message,
-                               .remedy = failure->remedy});
+                               .remedy = failure->remedy,
+                               .spec = &find_check("run.complete")->spec});
   conclude_diagnosis(plan, facts, std::move(*cluster), result);
   return result;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "diagnose/cluster_verdict.h"
-#include "playbooks/run_plan.h"
+#include "playbooks/judge/plan.h"
 #include "reports/model/run_result.h"
 
 namespace starctl {

@@ -118,6 +118,7 @@ class Digester {
     return Done{};
   }
 
+  Outcome operator()(StageRecord& record) { return append(facts_.stage_records[record.type], record.json); }
   Outcome operator()(JobLog& log) { return append(facts_.job.logs, log); }
   Outcome operator()(FlightDump& dump) { return append(facts_.job.dumps, dump); }
   Outcome operator()(SiteSignatures& file) { return append(facts_.job.signatures, file); }

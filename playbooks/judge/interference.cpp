@@ -12,17 +12,12 @@ bool holds_port(const Interference& interference, const std::string& device, con
                      [&](const PortName& held) { return held.device == device && held.port == port; });
 }
 
-bool sees_a_dead_link(std::string_view check) {
-  const auto patterns = {"port.state", "rdma.state",   "nic.link", "nic.flaps",     "link.state",
-                         "link.flaps", "bgp.sessions", "fabric.*", "subnet.manager"};
-  return std::any_of(patterns.begin(), patterns.end(), [&](const char* each) { return matches_wildcard(check, each); });
-}
-
 }  // namespace
 
 void excuse_findings(const Interference& interference, std::vector<Finding>& findings) {
   for (Finding& finding : findings) {
-    if (finding.status != Status::fail || !sees_a_dead_link(finding.check) ||
+    const bool sees_down_link = finding.spec->fails_on_down_link || finding.spec->needs == Needs::sweep;
+    if (finding.status != Status::fail || !sees_down_link ||
         (!holds_port(interference, finding.device, finding.component) &&
          !holds_port(interference, finding.peer_device, finding.peer_port)))
       continue;
@@ -42,7 +37,7 @@ void excuse_isolated_ports(const Inventory& inventory, const ClusterFacts& facts
     if (const RdmaPort* rdma = find_rdma_port(inventory, port, own)) ports.emplace(device, rdma->name());
   }
   for (Finding& finding : findings) {
-    if (finding.status != Status::fail || !sees_a_dead_link(finding.check) || finding.check.starts_with("fabric.") ||
+    if (finding.status != Status::fail || !finding.spec->fails_on_down_link ||
         !ports.contains({finding.device, finding.component}))
       continue;
     finding.status = Status::warn;

@@ -1,12 +1,27 @@
 #pragma once
 
-#include <optional>
-
 #include "diagnose/culprits.h"
-#include "playbooks/run_plan.h"
-#include "reports/model/run_result.h"
+#include "evidence/fabric_view.h"
+#include "playbooks/judge/plan.h"
 
 namespace starctl {
+
+// What earlier stages leave for the diagnosis at the end of a run.
+struct DiagnosisInput {
+  std::optional<FabricFacts> fabric{};
+  std::vector<Accusation> flapped{};
+};
+
+// What a stage's `assess` reads and fills in. It is made anew for each stage.
+struct Assessment {
+  const RunPlan& plan;
+  const Stage& stage;
+  Cluster cluster;
+  RunResult& result;
+  DiagnosisInput& diagnosis;
+  std::vector<Finding>& findings;
+  std::optional<FabricView> fabric{};  // keeps alive what a view refers to
+};
 
 // Judges a playbook's stages in order. It is pure: a live run and its replay get the same findings from it.
 class Judge {
@@ -15,10 +30,6 @@ class Judge {
 
   // The hosts that no stage so far has left out.
   const std::vector<DeviceId>& hosts() const { return hosts_; }
-
-  // Those that gave a login. A host with a port down is just the one whose cables must be read.
-  std::vector<DeviceId> connected_hosts() const;
-
   // What the stage's checks, and its probes, start from.
   Cluster cluster_for(const Stage& stage) const;
   // Returns the stage's own findings, and keeps none: they are most of a large run's memory.
@@ -26,16 +37,14 @@ class Judge {
   RunResult conclude(std::vector<Finding> findings);
 
  private:
-  void prepare_link_stage(const Stage& stage, std::optional<FabricView>& view, Cluster& cluster);
-  void prepare_load_stage(const Stage& stage, TransferGrades& grades, Cluster& cluster, std::vector<Finding>& findings);
   void explain_gaps(std::vector<Finding>& findings) const;
   void leave_out_blocked(const std::vector<Finding>& findings, bool stages_follow);
+  Overall overall_with_run_checks();
 
   const RunPlan& plan_;
   const ClusterFacts& facts_;
   std::vector<DeviceId> hosts_;
-  std::optional<FabricFacts> fabric_;
-  std::vector<Accusation> flapped_;
+  DiagnosisInput diagnosis_;
   RunResult result_;
 };
 

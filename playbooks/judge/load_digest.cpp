@@ -51,12 +51,6 @@ bool digest_load(const Inventory& inventory, SoakRecord record, LoadEvidence& lo
   return true;
 }
 
-bool digest_load(const Inventory& inventory, StorageRecord record, LoadEvidence& load) {
-  const auto host = inventory.find_device(record.device);
-  if (host) load.storage[*host].push_back(std::move(record));
-  return host.has_value();
-}
-
 bool digest_load(const Inventory& inventory, BusyHost record, LoadEvidence& load) {
   const auto host = inventory.find_device(record.device);
   if (host) load.busy[record.stage][*host] = std::move(record.why);

@@ -9,7 +9,7 @@ bool digest_load(const Inventory& inventory, TransferRecord record, LoadEvidence
 bool digest_load(const Inventory& inventory, CollectiveRecord record, LoadEvidence& load);
 bool digest_load(const Inventory& inventory, const LoadCapture& record, LoadEvidence& load);
 bool digest_load(const Inventory& inventory, SoakRecord record, LoadEvidence& load);
-bool digest_load(const Inventory& inventory, StorageRecord record, LoadEvidence& load);
+
 bool digest_load(const Inventory& inventory, BusyHost record, LoadEvidence& load);
 
 }  // namespace starctl

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "checks/catalogue.h"
 #include "core/dates.h"
 #include "core/host_set.h"
 #include "core/units.h"
@@ -10,11 +11,6 @@ namespace starctl {
 namespace {
 
 constexpr int kWaiverFileVersion = 1;
-
-// These say that nothing was measured, which no waiver can make good.
-bool is_unwaivable(std::string_view check) {
-  return check == "host.reachable" || check == "host.profile" || check == "run.complete";
-}
 
 Result<std::chrono::sys_days> read_day(std::string_view text) {
   if (const auto day = parse_date(text)) return *day;
@@ -30,7 +26,7 @@ Waiver waiver_from(const YamlSection& entry, const std::vector<std::string>& ids
                 .expires = entry.parsed("expires", read_day).value_or(std::chrono::sys_days{})};
   entry.refuse_blanks();
   waiver.component = parse_pci_address(waiver.component).value_or(waiver.component);
-  if (is_unwaivable(waiver.check))
+  if (const Check* check = find_check(waiver.check); check != nullptr && !check->spec.can_be_waived)
     entry.complain("check", waiver.check + " cannot be waived; leave the host out with --hosts");
   if (std::none_of(ids.begin(), ids.end(), [&](const auto& id) { return matches_wildcard(id, waiver.check); }))
     entry.complain("check", fmt::format("'{}' matches no check{}", waiver.check, did_you_mean(waiver.check, ids)));
@@ -85,22 +81,21 @@ Result<std::vector<Waiver>> parse_waiver_file(const std::string& file, std::stri
   return waivers;
 }
 
-std::string write_waivers(const std::vector<Waiver>& waivers) {
-  std::string text = waivers.empty() ? "" : "waivers:\n";
-  for (const Waiver& waiver : waivers) {
-    text += fmt::format("  - check: {}\n", yaml_scalar(waiver.check));
-    if (!waiver.hosts.empty()) text += fmt::format("    hosts: {}\n", yaml_scalar(waiver.hosts));
-    if (!waiver.component.empty()) text += fmt::format("    component: {}\n", yaml_scalar(waiver.component));
-    text += fmt::format("    reason: {}\n    expires: {}\n", yaml_scalar(waiver.reason), to_string(waiver.expires));
-  }
-  return text;
+void write_waiver(const Waiver& waiver, YAML::Emitter& out) {
+  out << YAML::BeginMap;
+  emit_entry(out, "check", waiver.check);
+  if (!waiver.hosts.empty()) emit_entry(out, "hosts", waiver.hosts);
+  if (!waiver.component.empty()) emit_entry(out, "component", waiver.component);
+  emit_entry(out, "reason", waiver.reason);
+  emit_entry(out, "expires", to_string(waiver.expires));
+  out << YAML::EndMap;
 }
 
 void apply_waivers(const std::vector<Waiver>& waivers, const Inventory& inventory, std::chrono::sys_days today,
                    std::vector<Finding>& findings) {
   const auto strays = strays_among(waivers, inventory);
   for (Finding& finding : findings) {
-    if (finding.status < Status::warn || is_unwaivable(finding.check)) continue;
+    if (finding.status < Status::warn || !finding.spec->can_be_waived) continue;
     const Waiver* latest = nullptr;
     for (const Waiver& waiver : waivers) {
       if (covers(waiver, finding) && (latest == nullptr || waiver.expires > latest->expires)) latest = &waiver;

@@ -7,6 +7,7 @@
 
 #include "checks/finding.h"
 #include "core/formats/yaml_section.h"
+#include "core/formats/yaml_writer.h"
 #include "inventory/inventory.h"
 
 namespace starctl {
@@ -24,7 +25,7 @@ struct Waiver {
 std::vector<Waiver> read_waivers(const YamlSection& top, const std::vector<std::string>& ids);
 Result<std::vector<Waiver>> parse_waiver_file(const std::string& file, std::string_view text,
                                               const std::vector<std::string>& ids);
-std::string write_waivers(const std::vector<Waiver>& waivers);
+void write_waiver(const Waiver& waiver, YAML::Emitter& out);
 
 // A finding under a waiver that holds becomes a warning that says so. One whose waiver has expired stands, and says
 // that. So does one whose waiver may have missed it by a misspelt name.

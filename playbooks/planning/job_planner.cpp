@@ -155,8 +155,8 @@ std::size_t moved_since(const SourcePorts& earlier, const std::vector<planner::F
 Result<RunPlan> job_plan(Manifest manifest, const Inventory& inventory, Profiles profiles, const planner::Job& job,
                          const std::vector<DeviceId>& hosts, bool reads_pci) {
   manifest.selection = {fold_host_set(inventory.names_of(hosts)), "", inventory[job.plane].name};
-  Playbook playbook{"plan", {{"reachability", StageKind::login}}};
-  if (reads_pci) playbook.stages.push_back({.name = "hosts", .sample = {}});
+  Playbook playbook{"plan", {login_stage()}};
+  if (reads_pci) playbook.stages.push_back(host_checks_stage("hosts"));
   return make_run_plan(std::move(manifest), inventory, std::move(playbook), std::move(profiles));
 }
 

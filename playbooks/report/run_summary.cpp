@@ -5,21 +5,9 @@
 #include "core/dates.h"
 #include "core/escape.h"
 #include "devices/transport/crypto.h"
-#include "playbooks/stage_settings.h"
 
 namespace starctl {
 namespace {
-
-void add_stage_limits(const Stage& stage, std::vector<Limit>& limits) {
-  if (stage.kind == StageKind::links) {
-    limits.insert(limits.end(), {{"BER before FEC", "at most " + to_string(stage.limits.max_raw_ber)},
-                                 {"BER after FEC", "at most " + to_string(stage.limits.max_ber)},
-                                 {"Optical loss", "at most " + to_string(stage.limits.max_optical_loss)}});
-  }
-  if (stage.kind == StageKind::sweep)
-    limits.push_back({"Packet loss", fmt::format("at most {} of {} packets each way", to_string(stage.sweep.max_loss),
-                                                 with_separators(stage.sweep.packets))});
-}
 
 void add_profile_limits(const Profile& profile, bool applies_load, std::vector<Limit>& limits) {
   // The digest tells two profiles of one name apart.
@@ -47,9 +35,11 @@ RunSummary summary_of(const RunPlan& plan, const RunResult& result) {
                      .overall = result.overall,
                      .is_repeat = !manifest.repeats.empty(),
                      .skipped_stages = manifest.skipped_stages};
-  summary.is_acceptance = summary.is_validation() && plan.playbook.profiles == ProfileNeed::required;
+  summary.is_validation = manifest.purpose.is_validation;
+  summary.is_acceptance = summary.is_validation && plan.playbook.profiles == ProfileNeed::required;
   if (manifest.offline) return summary;
-  const bool applies_load = std::ranges::any_of(plan.playbook.stages, &Stage::applies_load);
+  const bool applies_load =
+      std::ranges::any_of(plan.playbook.stages, [](const Stage& stage) { return stage.traits().applies_load; });
   std::set<std::string> used;
   for (const DeviceId host : plan.scope.hosts()) used.insert(plan.inventory[host].profile);
   for (const auto& reference : used) {
@@ -59,8 +49,8 @@ RunSummary summary_of(const RunPlan& plan, const RunResult& result) {
         fmt::format("# {}\n{}", profile.name.empty() ? "no profile" : profile.name, write_profile(profile));
   }
   for (const Stage& stage : plan.playbook.stages) {
-    add_stage_limits(stage, summary.limits);
-    if (const auto settings = stage_settings_text(stage); !settings.empty())
+    std::ranges::move(stage.type->limits(stage.settings), std::back_inserter(summary.limits));
+    if (const auto settings = write_stage_settings(stage); !settings.empty())
       summary.all_limits += fmt::format("# stage {}\n{}", stage.name, settings);
   }
   return summary;

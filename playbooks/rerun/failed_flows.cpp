@@ -35,7 +35,7 @@ std::vector<FlowName> read_failed_flows(const std::string& file) {
 
 std::vector<FlowName> failed_flows_of(const RunResult& result) {
   std::vector<FlowName> flows;
-  for (const HarmedFlows& harmed : result.harmed_flows) add_new(harmed.flows, flows);
+  for (const HarmedFlows& harmed : result.sweep.harmed_flows) add_new(harmed.flows, flows);
   return flows;
 }
 

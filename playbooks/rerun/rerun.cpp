@@ -63,15 +63,14 @@ Rerun what_failed(const StoredRun& run) {
       if (finding.status < Status::error) continue;
       const auto host = host_in_finding(plan.inventory, finding);
       repeats = true;
-      // What a collective measures depends on who takes part.
-      is_whole = is_whole || !host || stage.kind == StageKind::collectives || stage.kind == StageKind::soak;
+
+      is_whole = is_whole || !host || stage.traits().depends_on_all_hosts;
       if (host) failed.insert(*host);
     }
     rerun.is_needed = rerun.is_needed || repeats;
-    const bool is_disruptive =
-        stage.kind == StageKind::links || (stage.kind == StageKind::soak && stage.load.needs_apply);
-    rerun.needs_apply = rerun.needs_apply || (repeats && is_disruptive && plan.manifest.apply);
-    if (!repeats && stage.kind != StageKind::login) rerun.passed_stages.push_back(stage.name);
+    rerun.needs_apply =
+        rerun.needs_apply || (repeats && stage.type->needs_apply(stage.settings) && plan.manifest.apply);
+    if (!repeats && &stage != &plan.playbook.stages.front()) rerun.passed_stages.push_back(stage.name);
   }
   if (is_whole || failed.empty()) return rerun;
   failed.merge(witnesses_for(plan, failed));

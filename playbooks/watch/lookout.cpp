@@ -7,6 +7,7 @@
 #include "playbooks/judge/judge.h"
 #include "playbooks/report/assets.h"
 #include "playbooks/report/reporting.h"
+#include "playbooks/stages/sweep/stage.h"
 #include "probes/sweep.h"
 #include "reports/json.h"
 
@@ -77,7 +78,7 @@ void Lookout::trace_anew(const TelemetrySample& sample) {
 void Lookout::sweep_anew(const TelemetrySample& sample) {
   sweeper_ = start(sample);
   const Stage& stage = plan_.playbook.stages.back();
-  if (!sweep(*ground_, session.facts, stage.sweep, *sweeper_, std::random_device()()))
+  if (!sweep(*ground_, session.facts, stage.as<SweepStage>()->probes, *sweeper_, std::random_device()()))
     session.fleet.record(StageMark{stage.name, false});
 }
 

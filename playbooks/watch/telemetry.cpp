@@ -2,6 +2,7 @@
 
 #include "core/escape.h"
 #include "devices/fleet/port_reader.h"
+#include "devices/host/gpu_vendor.h"
 #include "devices/host/load_capture.h"
 #include "devices/switches/fabric_survey.h"
 #include "isolate/journal/journal.h"
@@ -58,13 +59,13 @@ class Sampler {
     for (auto* devices : {&hosts, &switches}) std::erase_if(*devices, [&](DeviceId id) { return is_connected(id); });
     if (!session_.fleet.log_in_again(hosts, switches)) return false;
     std::erase_if(hosts, [&](DeviceId host) { return !is_connected(host); });
-    return session_.fleet.capture(hosts, [&](DeviceId host) { return plan_.capture_plan_of(host); });
+    return session_.fleet.capture(hosts, [&](DeviceId host) { return capture_plan_of(plan_, host); });
   }
 
   bool read_hosts(CounterReadings& readings) {
     auto items = load_capture_items(Occasion::incast_start);
     items.resize(1);  // the ports' own look has the pauses
-    items.push_back({kSoakSampleItem, Source::command, gpu_sampler_command()});
+    std::ranges::move(gpu_sampler_items(), std::back_inserter(items));
     for (const DeviceId host : plan_.scope.hosts()) {
       if (!is_connected(host)) continue;
       session_.fleet.read_host(host, items, [this, host, &readings](Capture capture) {

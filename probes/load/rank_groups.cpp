@@ -10,7 +10,7 @@
 
 namespace starctl {
 
-std::vector<CollectiveRun> rank_groups(const Cluster& cluster, const std::vector<PortId>& ports) {
+std::vector<CollectiveRun> rank_groups(const Cluster& cluster, Carrier carrier, const std::vector<PortId>& ports) {
   const Inventory& inventory = cluster.inventory;
   const auto rails = rails_among(inventory, ports);
   std::map<std::pair<PlaneId, DeviceId>, std::pair<std::vector<std::size_t>, std::vector<PortId>>> owned;
@@ -24,7 +24,7 @@ std::vector<CollectiveRun> rank_groups(const Cluster& cluster, const std::vector
   std::map<std::vector<std::size_t>, CollectiveRun> groups;
   for (const auto& [owner, own] : owned) {
     CollectiveRun& group = groups[own.first];
-    group.carrier = cluster.load->carrier;
+    group.carrier = carrier;
     if (group.carrier == Carrier::automatic)
       group.carrier = inventory[owner.first].transport == Transport::ethernet ? Carrier::tcp : Carrier::verbs;
     group.members.push_back({owner.second, own.second});
@@ -56,9 +56,17 @@ std::vector<DeviceId> hosts_of(const CollectiveRun& group) {
   return hosts;
 }
 
-RankSetup rank_setup(const Cluster& cluster, const CollectiveRun& group, const Seat& seat) {
+RailUse rail_use_for(const Cluster& cluster, const TrafficSettings& settings, PortId port) {
+  RailUse use = rail_use_of(cluster, port);
+  if (settings.gid_index) use.gid_index = settings.gid_index;
+  use.traffic_class = settings.traffic_class.value_or(use.traffic_class);
+  return use;
+}
+
+RankSetup rank_setup(const Cluster& cluster, const TrafficSettings& settings, const CollectiveRun& group,
+                     const Seat& seat) {
   RankSetup setup{seat, group.carrier};
-  for (const PortId port : group.members[seat.rank].rails) setup.rails.push_back(rail_use_of(cluster, port));
+  for (const PortId port : group.members[seat.rank].rails) setup.rails.push_back(rail_use_for(cluster, settings, port));
   return setup;
 }
 

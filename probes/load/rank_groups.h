@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "checks/check.h"
+#include "checks/load/load_views.h"
 #include "probes/load/round.h"
 
 namespace starctl {
@@ -13,11 +14,14 @@ constexpr std::size_t kMostHostsOfAnAllToAll = 64;
 
 // Hosts of one plane that have the same rails, as runs that are yet to be made. Neighbours in the ring share their
 // leaves.
-std::vector<CollectiveRun> rank_groups(const Cluster& cluster, const std::vector<PortId>& ports);
+std::vector<CollectiveRun> rank_groups(const Cluster& cluster, Carrier carrier, const std::vector<PortId>& ports);
 // Into parts of nearly equal size.
 std::vector<CollectiveRun> split_group(const CollectiveRun& group, std::size_t most);
 std::vector<DeviceId> hosts_of(const CollectiveRun& group);
-RankSetup rank_setup(const Cluster& cluster, const CollectiveRun& group, const Seat& seat);
+// How the port is used, with the stage's settings in place of the plan's where it has them.
+RailUse rail_use_for(const Cluster& cluster, const TrafficSettings& settings, PortId port);
+RankSetup rank_setup(const Cluster& cluster, const TrafficSettings& settings, const CollectiveRun& group,
+                     const Seat& seat);
 bool is_software_group(const Cluster& cluster, const CollectiveRun& group);
 // Keeps a reply in the member's report.
 std::function<void(Message)> keep_report(Member& member);

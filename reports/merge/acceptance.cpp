@@ -141,7 +141,7 @@ void decide_acceptance(RunReport& report) {
   }
   const auto failed = findings_that(report, Status::fail);
   const bool has_examined = std::ranges::any_of(report.findings, [](const Finding& each) {
-    return each.check != "run.complete" && (each.status == Status::pass || each.status == Status::warn);
+    return each.spec->needs != Needs::whole_run && (each.status == Status::pass || each.status == Status::warn);
   });
   if (open.empty() && (!has_examined || (report.runs.size() == 1 && newest != Overall::pass && failed.empty())))
     open.emplace_back(newest == Overall::refused ? "A guard refused a test." : "Nothing was measured.");

@@ -48,7 +48,7 @@ void StageCoverage::add(const JudgedRun& run, const Renumbering& in_newest) {
     for (const auto& check : stage.checks) {
       if (std::ranges::count(known.checks, check) == 0) known.checks.push_back(check);
     }
-    if (run.summary.is_validation()) known.owed_checks.insert(stage.checks.begin(), stage.checks.end());
+    if (run.summary.is_validation) known.owed_checks.insert(stage.checks.begin(), stage.checks.end());
     if (stage.end != StageEnd::finished) continue;
     const Met met = met_in(stage, run, in_newest);
     for (const auto& check : stage.checks) {
@@ -62,7 +62,7 @@ void StageCoverage::add(const JudgedRun& run, const Renumbering& in_newest) {
       in_an_acceptance_.insert(*same);
   }
   for (const auto& name : run.summary.skipped_stages) {
-    if (run.summary.is_validation()) stage_named(name).was_skipped = true;
+    if (run.summary.is_validation) stage_named(name).was_skipped = true;
   }
 }
 

@@ -67,7 +67,7 @@ void add_curves(const JudgedRun& run, Figures& figures) {
 void add_figures(const JudgedRun& run, const Renumbering& in_newest, Figures& figures) {
   add_bandwidths(run, in_newest, figures);
   add_curves(run, figures);
-  for (BitErrorRate rate : run.result.bit_errors) {
+  for (BitErrorRate rate : run.result.links.bit_errors) {
     const auto port = in_newest(rate.port);
     if (!port) continue;
     rate.port = *port;

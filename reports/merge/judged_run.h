@@ -42,7 +42,7 @@ class Renumbering {
 inline Status gravity_of(const Finding& finding) { return finding.waived ? finding.waived->was : finding.status; }
 
 inline bool waits_for_apply(const Finding& finding) {
-  return finding.status == Status::skip && contains(finding.observed, "--apply");
+  return finding.status == Status::skip && finding.cause == ErrorKind::needs_apply;
 }
 
 // Where in a plan a finding was made.

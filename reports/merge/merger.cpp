@@ -10,7 +10,9 @@ namespace starctl {
 namespace {
 
 // The others speak of the run itself, and what it left undone is counted by stage.
-bool is_of_a_stage(const Finding& finding) { return finding.check != "run.complete" && finding.check != "load.idle"; }
+bool is_of_a_stage(const Finding& finding) {
+  return finding.spec->needs != Needs::whole_run && finding.spec->needs != Needs::idle_hosts;
+}
 
 bool is_objection(const Finding& finding) { return finding.status >= Status::warn && is_of_a_stage(finding); }
 

@@ -3,18 +3,11 @@
 #include <algorithm>
 #include <set>
 
-#include "checks/catalogue.h"
-
 namespace starctl {
 namespace {
 
-Needs needs_of(std::string_view id) {
-  const Check* check = find_check(id);
-  return check != nullptr ? check->spec.needs : Needs::capture;
-}
-
-bool heeds_profiles(std::string_view check) {
-  return needs_of(check) == Needs::capture || needs_of(check) >= Needs::rdma;
+bool depends_on_profile(const Finding& finding) {
+  return finding.spec->needs == Needs::host || finding.spec->needs == Needs::load;
 }
 
 bool is_a_verdict(const Finding& finding) {
@@ -57,10 +50,11 @@ void Retests::note(const Standard& standard, const Testimony& testimony, const J
 }
 
 void Retests::add(const JudgedRun& run, const Renumbering& in_newest) {
-  probed_again_.insert(probed_again_.end(), run.result.flows_probed_again.begin(), run.result.flows_probed_again.end());
+  probed_again_.insert(probed_again_.end(), run.result.sweep.flows_probed_again.begin(),
+                       run.result.sweep.flows_probed_again.end());
   std::set<std::string_view> unreached;
   for (const Finding& finding : run.result.findings) {
-    if (finding.status >= Status::warn && needs_of(finding.check) == Needs::login) unreached.insert(finding.device);
+    if (finding.status >= Status::warn && finding.spec->needs == Needs::login) unreached.insert(finding.device);
   }
   const auto is_an_answer = [&](const Finding& finding) {
     return is_a_verdict(finding) ||
@@ -71,20 +65,20 @@ void Retests::add(const JudgedRun& run, const Renumbering& in_newest) {
       const auto testimony = takes_a_skip ? Testimony(run.inventory, findings, is_an_answer)
                                           : Testimony(run.inventory, findings, is_a_verdict);
       note({std::string(check), takes_a_skip, false}, testimony, run, in_newest);
-      if (heeds_profiles(check)) note({std::string(check), takes_a_skip, true}, testimony, run, in_newest);
+      if (std::ranges::any_of(findings, [](const Finding* each) { return depends_on_profile(*each); }))
+        note({std::string(check), takes_a_skip, true}, testimony, run, in_newest);
     }
   }
 }
 
 bool Retests::has_probed_its_flows_again(const Finding& finding, const RunResult& old) const {
-  const bool is_of_flows = finding.check == "fabric.loss" || finding.check == "fabric.routes";
-  if (!is_of_flows || gravity_of(finding) < Status::error) return true;
+  if (!finding.spec->depends_on_flows || gravity_of(finding) < Status::error) return true;
   const auto was_probed = [&](const FlowName& flow) {
     // A flow that the newest plan no longer has cannot be.
     return !find_named_port(newest_, flow.from) || !find_named_port(newest_, flow.to) ||
            std::ranges::count(probed_again_, flow) > 0;
   };
-  return std::ranges::all_of(old.harmed_flows, [&](const HarmedFlows& harmed) {
+  return std::ranges::all_of(old.sweep.harmed_flows, [&](const HarmedFlows& harmed) {
     return harmed.device != finding.device || harmed.component != finding.component ||
            std::ranges::all_of(harmed.flows, was_probed);
   });
@@ -94,7 +88,7 @@ bool Retests::replace(const Finding& finding, const JudgedRun& old, const Renumb
   if (!has_probed_its_flows_again(finding, old.result)) return false;
   const auto [device, port] = whereabouts_of(old.inventory, finding);
   const auto found = met_.find({finding.check, !is_a_verdict(finding),
-                                device && !old.inventory[*device].profile.empty() && heeds_profiles(finding.check)});
+                                device && !old.inventory[*device].profile.empty() && depends_on_profile(finding)});
   if (found == met_.end()) return false;
   const OfCheck& own = found->second;
   if (!device) return own.is_whole;
@@ -104,7 +98,7 @@ bool Retests::replace(const Finding& finding, const JudgedRun& old, const Renumb
   }
   const auto same = in_newest(*device);
   if (!same || !own.devices[index_of(*same)]) return false;
-  if (needs_of(finding.check) == Needs::login) return true;
+  if (finding.spec->needs == Needs::login) return true;
   return std::ranges::all_of(old.inventory.ports_of(*device), [&](PortId each) {
     const auto same_port = old.scope.has(cable_of(each)) ? in_newest(each) : std::nullopt;
     return !same_port || own.reached_ports[index_of(*same_port)];

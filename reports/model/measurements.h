@@ -38,10 +38,15 @@ struct DelayRow {
   DelayCell cell{};
 };
 
-struct SoakRow {
-  std::string host;
-  Micros lasted{};
-  SoakLap total{};
+using JsonValue = std::variant<std::nullptr_t, bool, std::int64_t, std::uint64_t, double, std::string>;
+using JsonRow = std::vector<std::pair<std::string_view, JsonValue>>;
+
+// A stage's own figures, ready to print.
+struct ResultTable {
+  std::string member;  // the name of the list in the JSON
+  std::string title;
+  std::vector<std::vector<std::string>> text;  // the first row is the headings
+  std::vector<JsonRow> json{};
 };
 
 struct Measurements {
@@ -49,8 +54,7 @@ struct Measurements {
   std::vector<Transfer> transfers{};
   std::vector<CollectiveRow> collectives{};
   std::vector<DelayRow> delays{};
-  std::vector<StorageRecord> storage{};
-  std::vector<SoakRow> soak{};
+  std::vector<ResultTable> tables{};
   std::vector<Detour> detours{};
 };
 

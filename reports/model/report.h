@@ -51,7 +51,7 @@ struct RunSummary {
   std::string all_limits{};     // as YAML
   bool is_misdated = false;     // it claims a later start than it can have had, so its place among the runs is unknown
 
-  bool is_validation() const { return command == "validate"; }
+  bool is_validation = false;
 };
 
 enum class AssetKind : std::uint8_t { host, network_switch, gpu, nic, module };

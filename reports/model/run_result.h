@@ -29,6 +29,18 @@ struct Exclusion {
   std::string reason;
 };
 
+struct LinkResults {
+  std::vector<LinkRow> rows{};
+  std::vector<GradedCable> grades{};
+  std::vector<BitErrorRate> bit_errors{};
+  bool is_dry_run = false;  // the grades say only what would be done
+};
+
+struct SweepResults {
+  std::vector<HarmedFlows> harmed_flows{};
+  std::vector<FlowName> flows_probed_again{};
+};
+
 // Everything that a report shows of one run.
 struct RunResult {
   std::string cluster;
@@ -40,13 +52,9 @@ struct RunResult {
   std::vector<Exclusion> untested{};
   std::optional<Verdict> verdict{};
   std::optional<CablingDiff> cabling{};
-  std::vector<LinkRow> links{};
-  std::vector<GradedCable> grades{};
-  std::vector<BitErrorRate> bit_errors{};
-  bool is_dry_run = false;  // the grades hold only what would be done
+  LinkResults links{};
+  SweepResults sweep{};
   Measurements measurements{};
-  std::vector<HarmedFlows> harmed_flows{};
-  std::vector<FlowName> flows_probed_again{};
 };
 
 }  // namespace starctl

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "playbooks/stages/catalogue.h"
 #include "reports/text.h"
 #include "tests/support/judged_fleet.h"
 #include "tests/support/plans.h"
@@ -27,17 +28,33 @@ TEST(Catalogue, AJudgeThatThrowsOrSaysNothingYieldsErrors) {
   const Inventory inventory = clos();
   const Scope scope = must(Scope::of(inventory, {"h1"}));
   std::vector<Finding> findings;
-  run_check({{"broken"}, [](const Cluster&, Findings&) { throw std::runtime_error("oops"); }},
-            {inventory, scope, {}, scope.hosts()}, findings);
-  run_check({{"mute"}, [](const Cluster&, Findings&) {}}, {inventory, scope, {}, scope.hosts()}, findings);
+  const ClusterFacts facts;
+  const Cluster cluster{inventory, scope, facts, scope.hosts()};
+  Check(
+      {"broken"}, +[](const Cluster&, Findings&) { throw std::runtime_error("oops"); })
+      .run(cluster, findings);
+  Check(
+      {"mute"}, +[](const Cluster&, Findings&) {})
+      .run(cluster, findings);
   ASSERT_EQ(findings.size(), scope.devices().size() + 1);
   for (const Finding& finding : findings) EXPECT_EQ(finding.status, Status::error);
+}
+
+TEST(Catalogue, ACheckThatIsGivenAnotherStagesViewYieldsErrors) {
+  const Inventory inventory = clos();
+  const Scope scope = must(Scope::of(inventory, {"h1"}));
+  const ClusterFacts facts;
+  std::vector<Finding> findings;
+  find_check("fabric.loss")->run(Cluster{inventory, scope, facts, scope.hosts()}, findings);
+  ASSERT_EQ(findings.size(), scope.devices().size());
+  EXPECT_THAT(findings[0].observed, testing::HasSubstr("wrong kind of stage"));
+  EXPECT_EQ(overall_of(findings), Overall::incomplete);
 }
 
 TEST(Catalogue, IdsAreUniqueAndTheReferenceIsCurrent) {
   const auto ids = check_ids();
   EXPECT_EQ(std::set(ids.begin(), ids.end()).size(), ids.size());
-  EXPECT_TRUE(contents_of(SOURCE_FOLDER "/docs/checks.md") == checks_as_markdown())
+  EXPECT_TRUE(contents_of(SOURCE_FOLDER "/docs/checks.md") == checks_as_markdown(all_check_specs()))
       << "run: build/starctl explain --markdown > docs/checks.md";
 }
 

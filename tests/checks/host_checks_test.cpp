@@ -10,7 +10,7 @@ namespace {
 std::vector<std::string> host_check_ids() {
   std::vector<std::string> ids;
   for (const Check& check : all_checks()) {
-    if (check.spec.needs == Needs::capture) ids.emplace_back(check.spec.id);
+    if (check.spec.needs == Needs::host) ids.emplace_back(check.spec.id);
   }
   return ids;
 }
@@ -104,7 +104,7 @@ TEST(HostChecks, ADiagnosisNamesThePartAndItsClass) {
       {"governor", VerdictClass::healthy, ""},
       {"oom", VerdictClass::healthy, ""}};
   for (const auto& [fault, kind, culprit] : cases) {
-    TestFleet fleet{.cluster = kCablelessCluster, .profile = "nic: {gid_index: 3}", .command = "diagnose"};
+    TestFleet fleet{.cluster = kCablelessCluster, .profile = "nic: {gid_index: 3}", .purpose = kDiagnosis};
     fleet.first.with(fault);
     const Verdict verdict = fleet.judged().verdict.value_or(Verdict{});
     EXPECT_EQ(verdict.kind, kind) << fault << ": " << verdict.summary;
@@ -113,7 +113,7 @@ TEST(HostChecks, ADiagnosisNamesThePartAndItsClass) {
 }
 
 TEST(HostChecks, WhatANicSeesOfItsLinkAccusesTheCableWithTheNicAsItsAlternative) {
-  TestFleet fleet{.command = "diagnose"};
+  TestFleet fleet{.purpose = kDiagnosis};
   fleet.first.with("optics").with("flaps").set(lab::adapter_folder(0) + "/ports/1/counters/symbol_error.later", "40");
   const Verdict verdict = fleet.judged().verdict.value_or(Verdict{});
   EXPECT_EQ(verdict.kind, VerdictClass::network);

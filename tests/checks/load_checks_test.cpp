@@ -5,9 +5,11 @@
 #include "core/text.h"
 #include "devices/host/load_capture.h"
 #include "diagnose/culprits.h"
+#include "evidence/stage_record.h"
 #include "playbooks/judge/digest.h"
 #include "playbooks/judge/judge.h"
 #include "playbooks/stages/rdma/retries.h"
+#include "playbooks/stages/storage/stage.h"
 #include "probes/load/pairings.h"
 #include "tests/support/judged_fleet.h"
 #include "tests/support/report.h"
@@ -281,9 +283,9 @@ TEST(StorageChecks, AHostFarBehindItsSiblingsOrTheProfileFails) {
     InventedLoad load("run: storage", {.profile = fmt::format("load: {{folders: /data{}}}\n", more)});
     for (const std::string host : {"h1", "h2", "h3"}) {
       for (const bool together : {true, false})
-        load.add(
+        load.add(stage_record(
             StorageRecord{host, "/data", together,
-                          StorageReport{{}, 1'000'000'000, Millis(1000), host == "h1" ? first_reads : Millis(1000)}});
+                          StorageReport{{}, 1'000'000'000, Millis(1000), host == "h1" ? first_reads : Millis(1000)}}));
     }
     return load.failing("storage.throughput");
   };

@@ -14,6 +14,7 @@
 #include "playbooks/inventory/plan_source.h"
 #include "playbooks/job/log_reader.h"
 #include "playbooks/judge/conclusion.h"
+#include "playbooks/stages/catalogue.h"
 #include "probes/planning/traffic_plan_file.h"
 #include "tests/fuzz/targets.h"
 
@@ -55,7 +56,7 @@ void settings(std::string_view bytes) {
 void log(std::string_view bytes) {
   static const auto signatures = Signatures::with({});
   static const auto offline =
-      make_run_plan({.command = "diagnose", .started = "2026-06-01T12:00:00Z", .offline = true}, {}, {}, {});
+      make_run_plan({.purpose = kDiagnosis, .started = "2026-06-01T12:00:00Z", .offline = true}, {}, {}, {});
   ClusterFacts facts;
   LogReader(*signatures, facts.job).read_bytes({.path = "rank_1"}, bytes);
   ignore(judge_offline(*offline, facts), read_slurm_job({"1", std::string(bytes)}));

@@ -1,5 +1,8 @@
 #include "playbooks/playbook.h"
 
+#include "playbooks/stages/collectives/stage.h"
+#include "playbooks/stages/rdma/stage.h"
+#include "playbooks/stages/soak/stage.h"
 #include "tests/support/results.h"
 
 namespace starctl {
@@ -41,10 +44,10 @@ TEST(Playbook, TheSettingsOfLoadStagesAreWrittenAsTheyWereReadAndBadOnesAreNamed
                    "--name \"a: b\" # c'}\n"));
   const Playbook again = must(parse_playbook("p", write_playbook(playbook)));
   EXPECT_EQ(write_playbook(again), write_playbook(playbook));
-  EXPECT_EQ(again.stages[1].load.sizes, (std::vector<Bytes>{{2}, {4}, {8}, {1 << 20}}));
-  EXPECT_EQ(again.stages[2].load.nccl_environment, std::vector<std::string>{"A=1,2"});
-  EXPECT_EQ(again.stages[3].load.command + again.stages[3].load.step_pattern,
-            "train --name \"a: b\" # c" + LoadSettings().step_pattern);
+  EXPECT_EQ(again.stages[1].as<RdmaStage>()->sizes, (std::vector<Bytes>{{2}, {4}, {8}, {1 << 20}}));
+  EXPECT_EQ(again.stages[2].as<CollectivesStage>()->nccl_environment, std::vector<std::string>{"A=1,2"});
+  EXPECT_EQ(again.stages[3].as<SoakStage>()->command + again.stages[3].as<SoakStage>()->step_pattern,
+            "train --name \"a: b\" # c" + SoakSettings().step_pattern);
   for (const auto& [stage, cause] : {std::pair("{run: rdma, sizes: 8..2}", "rising range"),
                                      {"{run: rdma, patterns: mesh}", "not one of loopback"},
                                      {"{run: rdma, model: moe}", "only a 'soak' stage"},

@@ -1,5 +1,6 @@
 #include <random>
 
+#include "checks/catalogue.h"
 #include "core/text.h"
 #include "reports/documents/synopsis.h"
 #include "tests/support/invented_runs.h"
@@ -88,11 +89,15 @@ TEST(Merge, ASkipAnswersAnErrorButClearsNoPortBesideAPass) {
   EXPECT_EQ(standing_in(merged({InventedRun().finds("gpu.xid", Status::skip, "h2"),
                                 InventedRun().finds("gpu.xid", Status::error, "h2")})),
             "");
-  EXPECT_EQ(standing_in(merged({InventedRun().finds("gpu.xid", Status::skip, "h2", "it needs --apply"),
-                                InventedRun().finds("gpu.xid", Status::error, "h2")})),
-            "error h2");
+  InventedRun without_apply;
+  without_apply.finds("gpu.xid", Status::skip, "h2").result.findings.back().cause = ErrorKind::needs_apply;
+  EXPECT_EQ(standing_in(merged({without_apply, InventedRun().finds("gpu.xid", Status::error, "h2")})), "error h2");
   InventedRun partial;
-  partial.result.findings.push_back({"link.errors", Status::skip, "h3", "rail[1-2]"});
+  partial.result.findings.push_back({.check = "link.errors",
+                                     .status = Status::skip,
+                                     .device = "h3",
+                                     .component = "rail[1-2]",
+                                     .spec = &find_check("link.errors")->spec});
   EXPECT_EQ(standing_in(merged({partial, InventedRun().finds("link.errors", Status::fail, "h3:rail1")})), "fail h3");
   EXPECT_EQ(standing_in(merged({partial, InventedRun().finds("link.errors", Status::fail, "h3:rail0")})), "");
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "checks/catalogue.h"
+#include "checks/link/links_view.h"
 #include "core/text.h"
 #include "devices/switches/fabric_survey.h"
 #include "inventory/cable_sheet.h"
@@ -54,16 +55,10 @@ std::vector<std::string> differences_in(const CablingDiff& diff) {
 std::vector<Finding> judge_fabric(const Inventory& plan, const ClusterFacts& facts) {
   const Scope scope = must(Scope::of(plan, {}));
   const FabricView view = view_fabric(plan, scope, facts, Look::health);
-  const Cluster cluster{.inventory = plan,
-                        .scope = scope,
-                        .facts = facts,
-                        .hosts = scope.hosts(),
-                        .switches = scope.switches(),
-                        .view = &view};
+  const Cluster cluster{plan, scope, facts, scope.hosts(), scope.switches()};
   std::vector<Finding> findings;
-  for (const Check& check : all_checks()) {
-    if (check.spec.needs == Needs::links || check.spec.needs == Needs::cabling) run_check(check, cluster, findings);
-  }
+  for (const Check* check : checks_of<CablingView>()) check->run(CablingView{cluster, view}, findings);
+  for (const Check* check : checks_of<LinksView>()) check->run(LinksView{cluster, view}, findings);
   return findings;
 }
 

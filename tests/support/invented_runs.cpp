@@ -3,11 +3,17 @@
 #include <cmath>
 #include <random>
 
+#include "checks/catalogue.h"
 #include "core/text.h"
 #include "tests/support/results.h"
 
 namespace starctl {
 namespace {
+
+const CheckSpec* spec_of(const std::string& id) {
+  const Check* check = find_check(id);
+  return check != nullptr ? &check->spec : &kSiteCheckSpec;
+}
 
 Finding finding_on_port(const Inventory& inventory, const std::string& check, Status status, PortId port) {
   return {.check = check,
@@ -15,7 +21,8 @@ Finding finding_on_port(const Inventory& inventory, const std::string& check, St
           .device = inventory.owner(port).name,
           .component = inventory[port].name,
           .peer_device = inventory.owner(peer_of(port)).name,
-          .peer_port = inventory[peer_of(port)].name};
+          .peer_port = inventory[peer_of(port)].name,
+          .spec = spec_of(check)};
 }
 
 void invent_host_figures(std::size_t place, InventedRun& run) {
@@ -62,6 +69,7 @@ InventedRun::InventedRun(Inventory plan, const std::string& hosts)
               .selection = {hosts},
               .is_acceptance = true,
               .integrity = Integrity::intact} {
+  summary.is_validation = true;
   result.stages = {
       {"hosts", StageEnd::finished, {"gpu.xid"}, scope.hosts()},
       {"links", StageEnd::finished, {"link.state", "link.errors"}, scope.hosts(), true},
@@ -71,7 +79,11 @@ InventedRun::InventedRun(Inventory plan, const std::string& hosts)
     const bool is_host = inventory[id].is_host();
     for (const char* check : {"link.state", "link.errors", is_host ? "gpu.xid" : "", is_host ? "fabric.delay" : ""}) {
       if (*check != '\0')
-        result.findings.push_back({check, Status::pass, inventory[id].name, "", "", "as it should be"});
+        result.findings.push_back({.check = check,
+                                   .status = Status::pass,
+                                   .device = inventory[id].name,
+                                   .observed = "as it should be",
+                                   .spec = spec_of(check)});
     }
   }
   for (std::size_t i = 0; i < inventory.cables().size(); ++i) {
@@ -92,6 +104,7 @@ InventedRun& InventedRun::finds(const std::string& check, Status status, const s
     return each.check == check && ((each.device == found.device && each.component == found.component) ||
                                    (each.peer_device == found.device && each.peer_port == found.component));
   });
+  found.spec = spec_of(check);
   result.findings.push_back(found);
   return *this;
 }
@@ -120,7 +133,7 @@ InventedRun eventful_run(Inventory plan) {
   std::mt19937 random(1);
   for (std::size_t i = 0; i < inventory.port_count(); ++i) {
     const double exponent = i == 5 ? -4.5 : std::uniform_real_distribution(-12.0, -7.0)(random);
-    run.result.bit_errors.push_back({id_at<PortId>(i), BerBasis::before_fec, {std::pow(10, exponent)}, {1e-6}});
+    run.result.links.bit_errors.push_back({id_at<PortId>(i), BerBasis::before_fec, {std::pow(10, exponent)}, {1e-6}});
   }
   const auto rails = inventory.ports_of(hosts.front());
   for (std::uint64_t bytes = 4096; bytes <= 1U << 30U; bytes *= 8) {

@@ -153,7 +153,7 @@ RunPlan TestFleet::plan() const {
       must(load_profiles(inventory, "cluster.yaml", [&](const std::string& /*path*/) -> Result<std::string> {
         return "version: 1\nextends: hgx-h100\n" + profile.value_or("");
       }));
-  return must(make_run_plan({.command = command, .started = "2026-06-01T12:00:00Z", .container = "job"},
+  return must(make_run_plan({.purpose = purpose, .started = "2026-06-01T12:00:00Z", .container = "job"},
                             std::move(inventory), must(parse_playbook("playbook.yaml", playbook)),
                             std::move(profiles)));
 }
@@ -164,7 +164,7 @@ ClusterFacts TestFleet::facts(const RunPlan& plan) const {
     const std::string& name = plan.inventory[id].name;
     const TestHost& host = name == "h1" ? first : others;
     must(digest(plan.inventory, Contact{name}, facts));
-    must(digest(plan.inventory, host.capture(name, plan.capture_plan_of(id)), facts));
+    must(digest(plan.inventory, host.capture(name, capture_plan_of(plan, id)), facts));
     BmcCapture bmc{name};
     for (const auto& [path, json] : host.redfish) bmc.resources.push_back({path, json});
     if (!host.silent) must(digest(plan.inventory, bmc, facts));

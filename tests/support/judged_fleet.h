@@ -40,7 +40,7 @@ struct TestFleet {
       "h1,rail1,leaf,4\nh2,rail1,leaf,5\nh3,rail1,leaf,6\n";
   std::optional<std::string> profile = "";  // what the site's profile adds to hgx-h100
   std::string playbook = "version: 1\nprofiles: required\nstages: [{run: login}, {run: checks}]\n";
-  std::string command = "validate";
+  RunPurpose purpose = kValidation;
 
   RunPlan plan() const;
   ClusterFacts facts(const RunPlan& plan) const;

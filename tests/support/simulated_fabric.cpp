@@ -2,6 +2,7 @@
 
 #include "playbooks/judge/digest.h"
 #include "playbooks/judge/judge.h"
+#include "playbooks/stages/sweep/stage.h"
 #include "probes/sweep.h"
 #include "tests/support/results.h"
 
@@ -18,7 +19,7 @@ std::uint64_t scrambled(std::uint64_t bits) {
 }  // namespace
 
 SimulatedFabric::SimulatedFabric(Inventory inventory, std::uint32_t seed)
-    : plan_(must(make_run_plan({.command = "diagnose"}, std::move(inventory),
+    : plan_(must(make_run_plan({.purpose = kDiagnosis}, std::move(inventory),
                                must(parse_playbook("test", "version: 1\nstages: [run: login, run: sweep]")),
                                {{"", default_limits()}}))),
       facts_(no_facts_yet(plan_)),
@@ -43,7 +44,8 @@ RunResult SimulatedFabric::diagnose() {
     facts_.devices[index_of(id)].answers_from_ingress = false;
   }
   const SweepGround ground(inventory(), plan_.scope, facts_, plan_.scope.hosts());
-  sweep(ground, facts_, plan_.playbook.stages.back().sweep, *this, static_cast<std::uint32_t>(random_()));
+  sweep(ground, facts_, plan_.playbook.stages.back().as<SweepStage>()->probes, *this,
+        static_cast<std::uint32_t>(random_()));
   for (const Stage& stage : plan_.playbook.stages) record(StageMark{stage.name, true});
   return judge_run(plan_, facts_);
 }

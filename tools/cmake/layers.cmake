@@ -1,6 +1,6 @@
 # The libraries of docs/architecture.md, lowest first. Each may use those in the rows before it, and no others.
 # Every pure row comes before every row that does I/O, so the order alone keeps the pure ones pure.
-set(STARCTL_PURE_ROWS core inventory evidence devices checks diagnose reports planning)
+set(STARCTL_PURE_ROWS core inventory evidence devices checks diagnose reports planning judge)
 set(STARCTL_IO_ROWS core_io devices_io isolate probes,configure playbooks cli)
 
 # The libraries in the row just before this one's.

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "checks/check.h"
+#include "evidence/fabric_facts.h"
+
+namespace starctl {
+
+// What the probes across every cable showed, with the faults located.
+struct SweepView : Cluster {
+  static constexpr Needs kNeeds = Needs::sweep;
+
+  const FabricFacts& fabric;
+};
+
+// The probes between chosen ports are in `facts.sweep`.
+struct PingView : Cluster {
+  static constexpr Needs kNeeds = Needs::ping;
+
+  Ratio max_loss{};
+};
+
+}  // namespace starctl

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "devices/fleet/port_reader.h"
+
+namespace starctl {
+
+// These return false if the run was interrupted.
+
+// Listens for LLDP on the hosts' ports that are up but whose neighbour is not known yet.
+bool listen_where_silent(PortReader& reader, const Inventory& inventory, const Scope& scope, const ClusterFacts& facts,
+                         Look look, Millis patience);
+bool read_cabling(Fleet& fleet, const Inventory& inventory, const Scope& scope, const ClusterFacts& facts,
+                  Millis patience);
+
+}  // namespace starctl

@@ -1,0 +1,44 @@
+#include "playbooks/stages/collectives/stage.h"
+
+namespace starctl {
+
+namespace {
+
+void add_collective_rows(const Inventory& inventory, const CollectiveRun& run, Measurements& all) {
+  const auto figures = run.figures();
+  for (std::size_t i = 0; i < figures.size(); ++i) {
+    CollectiveRow& row = all.collectives.emplace_back(
+        CollectiveRow{run.carrier, {}, run.ranks(), run.members.front().rails.size(), figures[i]});
+    row.first_rails = run.members.front().rails;
+    for (const Member& member : run.members) {
+      row.hosts.push_back(inventory[member.host].name);
+      row.waits.push_back(member.report->timings[i].waits);
+    }
+  }
+  for (const Member& member : run.members) {
+    if (!member.report) continue;
+    all.detours.insert(all.detours.end(), member.report->detours.begin(), member.report->detours.end());
+    for (const DelayCell& cell : member.report->cells)
+      all.delays.push_back({name_port(inventory, run.members[cell.from].rails[cell.rail]),
+                            name_port(inventory, member.rails[cell.rail]), cell});
+  }
+}
+
+}  // namespace
+
+void CollectivesStage::validate(const YamlSection& entry) const {
+  if (carrier == Carrier::nccl)
+    entry.complain("carrier", "carrier: it is auto, verbs, tcp or steered; NCCL is an engine");
+  for (const auto& variable : nccl_environment) {
+    if (!contains(variable, "=") || variable.front() == '=')
+      entry.complain("nccl_environment", fmt::format("nccl_environment: '{}' is not NAME=VALUE", variable));
+  }
+}
+
+CollectivesView CollectivesStage::assess(Assessment& run) const {
+  for (const CollectiveRun& each : run.cluster.facts.load.collectives)
+    add_collective_rows(run.cluster.inventory, each, run.result.measurements);
+  return {{run.cluster}, *this};
+}
+
+}  // namespace starctl

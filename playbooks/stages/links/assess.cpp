@@ -1,0 +1,82 @@
+#include "checks/link/grading.h"
+#include "devices/switches/fabric_survey.h"
+#include "diagnose/flapped.h"
+#include "playbooks/judge/still_counters.h"
+#include "playbooks/stages/links/stage.h"
+
+namespace starctl {
+
+namespace {
+
+std::optional<Decibels> exact_loss(const LinkPort& from, const LinkPort& to) {
+  const auto loss = optical_loss(from, to);
+  return loss && loss->least == loss->most ? std::optional(loss->least) : std::nullopt;
+}
+
+std::vector<LinkRow> link_rows(const Inventory& inventory, const FabricView& view) {
+  std::vector<LinkRow> rows;
+  for (std::size_t i = 0; i < inventory.cables().size(); ++i) {
+    const auto end_at = [&](PortId port) {
+      LinkEnd end{{inventory.owner(port).name, inventory[port].name}};
+      if (view.at(port) != nullptr) end.port = *view.at(port);
+      if (end.port && view.at(peer_of(port)) != nullptr && view.cabling.states[i] != CableState::wrong)
+        end.loss = exact_loss(*view.at(peer_of(port)), *end.port);
+      return end;
+    };
+    const auto [a, b] = ends_of(id_at<CableId>(i));
+    if (view.cabling.states[i] != CableState::left_out) rows.push_back({{end_at(a), end_at(b)}});
+  }
+  return rows;
+}
+
+std::vector<BitErrorRate> rates_in_service(const Inventory& inventory, const FabricView& view,
+                                           const LinkLimits& limits) {
+  std::vector<BitErrorRate> rates;
+  for (std::size_t i = 0; i < inventory.port_count(); ++i) {
+    const auto id = id_at<PortId>(i);
+    const LinkPort* port = view.at(id);
+    if (port == nullptr || view.cabling.states[index_of(cable_of(id))] == CableState::left_out ||
+        fec_counter_trouble(*port))
+      continue;
+    const auto sampled = sampled_raw_ber(*port);
+    if (const auto raw = sampled ? sampled : port->raw_ber)
+      rates.push_back({id, BerBasis::before_fec, *raw, limits.max_raw_ber});
+    if (port->effective_ber) rates.push_back({id, BerBasis::after_fec, *port->effective_ber, limits.max_ber});
+  }
+  return rates;
+}
+
+void add_tested_rates(const std::vector<GradedCable>& grades, std::vector<BitErrorRate>& rates) {
+  for (const GradedCable& cable : grades) {
+    for (std::size_t side = 0; side < cable.ends.size(); ++side) {
+      const auto& lanes = cable.ends.at(side).lanes;
+      if (!lanes || lanes->empty()) continue;
+      BitErrorRate worst{ends_of(cable.cable).at(side), BerBasis::tested, {}, lanes->front().limit};
+      for (const GradedLane& lane : *lanes) worst.rate = std::max(worst.rate, lane.locked ? lane.bound : Ber{1});
+      if (worst.rate > Ber{}) rates.push_back(worst);
+    }
+  }
+}
+
+}  // namespace
+
+LinksView LinksStage::assess(Assessment& run) const {
+  const Inventory& inventory = run.cluster.inventory;
+  const ClusterFacts& facts = run.cluster.facts;
+  LinkResults& result = run.result.links;
+  FabricView& fabric = assess_cabling(run, Look::health);
+  mark_still_counters(run.plan, facts, fabric);
+  if (!facts.job.empty()) run.diagnosis.flapped = flapped_cables(inventory, fabric);
+  if (run.plan.manifest.purpose.lists_links) result.rows = link_rows(inventory, fabric);
+  result.bit_errors = rates_in_service(inventory, fabric, pass_marks);
+  if (!facts.prbs.plans.empty()) {
+    FabricView during_test = view_fabric(inventory, run.plan.scope, facts, Look::fec);
+    mark_still_counters(run.plan, facts, during_test);
+    result.grades = grade_cables(inventory, facts.prbs, during_test, pass_marks);
+    result.is_dry_run = !run.plan.manifest.apply;
+    add_tested_rates(result.grades, result.bit_errors);
+  }
+  return {run.cluster, fabric, pass_marks, result.grades};
+}
+
+}  // namespace starctl

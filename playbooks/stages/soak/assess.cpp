@@ -1,0 +1,53 @@
+#include <re2/re2.h>
+
+#include "devices/switches/port_rises.h"
+#include "playbooks/stages/soak/stage.h"
+
+namespace starctl {
+
+namespace {
+
+void add_soak_row(const std::string& host, const SoakFacts& soak, ResultTable& table) {
+  const SoakLap total = soak.total();
+  auto& json = table.json.emplace_back(JsonRow{{"host", host},
+                                               {"seconds", seconds_in(soak.lasted())},
+                                               {"iterations", total.iterations},
+                                               {"wrong", total.wrong}});
+  if (total.iterations == 0) return;
+  const Ratio communicating{seconds_in(total.communicating) / seconds_in(total.elapsed)};
+  json.insert(json.end(),
+              {{"iteration_us", static_cast<double>(total.elapsed.count()) / static_cast<double>(total.iterations)},
+               {"jitter_us", total.deviation.count()},
+               {"slowest_us", total.slowest.count()},
+               {"communication_share", communicating.value}});
+  table.text.push_back({host, as_time(soak.lasted()), with_separators(total.iterations),
+                        as_time(total.elapsed / total.iterations), as_time(total.deviation), as_time(total.slowest),
+                        to_string(communicating), fmt::to_string(total.wrong)});
+}
+
+}  // namespace
+
+void SoakStage::validate(const YamlSection& entry) const {
+  if (carrier == Carrier::nccl)
+    entry.complain("carrier", "carrier: it is auto, verbs, tcp or steered; NCCL is an engine");
+  if (const RE2 pattern(step_pattern, RE2::Quiet); !pattern.ok() || pattern.NumberOfCapturingGroups() < 1)
+    entry.complain("step_pattern",
+                   "step_pattern: " + (pattern.ok() ? "it needs a group, for the time" : pattern.error()));
+}
+
+SoakView SoakStage::assess(Assessment& run) const {
+  const Cluster& cluster = run.cluster;
+  Measurements& measurements = run.result.measurements;
+  ResultTable table{
+      "soak", "Soak", {{"HOST", "RAN FOR", "ITERATIONS", "EACH", "JITTER", "SLOWEST", "COMMUNICATION", "WRONG"}}};
+  for (const auto& [host, soak] : cluster.facts.load.soak) {
+    add_soak_row(cluster.inventory[host].name, soak, table);
+    for (const SoakSpell& spell : soak.spells)
+      std::ranges::copy(spell.detours, std::back_inserter(measurements.detours));
+  }
+  measurements.tables.push_back(std::move(table));
+  return {
+      {cluster}, *this, port_rises(cluster.inventory, cluster.scope, cluster.facts, Look::soak_start, Look::soak_end)};
+}
+
+}  // namespace starctl

@@ -1,0 +1,195 @@
+#include <algorithm>
+#include <csignal>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "checks/load/loaded.h"
+#include "checks/load/nccl_grades.h"
+#include "core/text.h"
+#include "devices/fleet/port_reader.h"
+#include "devices/fleet/redact.h"
+#include "devices/host/gpu_vendor.h"
+#include "devices/host/load_capture.h"
+#include "playbooks/stages/collection.h"
+#include "playbooks/stages/soak/stage.h"
+#include "probes/load/host_samples.h"
+#include "probes/load/rank_groups.h"
+
+namespace starctl {
+namespace {
+
+constexpr int kMostFailedSpells = 3;
+constexpr int kMostSpells = 100;
+constexpr Millis kBetweenLogins{2000};
+constexpr std::uint64_t kStreamBytes = 4096;
+constexpr Millis kStreamPause{2};
+
+// A dense model sends activations down its pipeline and back, and then sums its gradients. One of experts also
+// dispatches and combines its tokens, forwards and backwards.
+std::vector<CollectiveSpec> iteration_of(Model model, std::uint64_t bytes) {
+  const CollectiveSpec pipeline{Collective::send_receive, Algorithm::ring, bytes / 4};
+  const CollectiveSpec experts{Collective::all_to_all, Algorithm::ring, bytes / 2};
+  if (model == Model::dense) return {pipeline, pipeline, {Collective::all_reduce, Algorithm::ring, bytes}};
+  return {experts, experts, pipeline, experts, experts, pipeline, {Collective::all_reduce, Algorithm::ring, bytes / 4}};
+}
+
+// A soak lasts hours, and its result is stored: a terminal that closes is no reason to stop.
+class IgnoredHangups {
+ public:
+  IgnoredHangups() {
+    struct sigaction ignore {};
+    ignore.sa_handler = SIG_IGN;
+    sigaction(SIGHUP, &ignore, &before_);
+  }
+  IgnoredHangups(const IgnoredHangups&) = delete;
+  IgnoredHangups& operator=(const IgnoredHangups&) = delete;
+  ~IgnoredHangups() { sigaction(SIGHUP, &before_, nullptr); }
+
+ private:
+  struct sigaction before_ {};
+};
+
+class SoakTest {
+ public:
+  SoakTest(Fleet& fleet, const SoakView& cluster)
+      : fleet_(fleet), cluster_(cluster), settings_(cluster.settings), hosts_(cluster.hosts) {}
+
+  bool run() {
+    if (hosts_.empty()) return true;
+    const auto all = hosts_;
+    PortReader reader(fleet_, cluster_.inventory, cluster_.scope, cluster_.facts);
+    if (!sample_hosts(fleet_, all, Occasion::soak_start) || !reader.count_everywhere(Look::soak_start)) return false;
+    for (int spell = 0;
+         spell < kMostSpells && left_ > settings_.time / 50 && failures_ < kMostFailedSpells && !hosts_.empty();
+         ++spell) {
+      if (!run_spell() || !reconnect()) return false;
+    }
+    return sample_hosts(fleet_, all, Occasion::soak_end) && reader.count_everywhere(Look::soak_end);
+  }
+
+ private:
+  std::vector<CollectiveRun> groups() const {
+    auto ports = ports_of_job_plane(cluster_);
+    std::set<DeviceId> unseated(hosts_.begin(), hosts_.end());
+    std::erase_if(ports, [&](PortId port) { return !unseated.contains(cluster_.inventory[port].device); });
+    std::vector<CollectiveRun> all;
+    for (const CollectiveRun& group : rank_groups(cluster_, cluster_.settings.carrier, ports)) {
+      if (group.members.size() < 2) continue;
+      for (const Member& member : group.members) unseated.erase(member.host);
+      for (CollectiveRun& part :
+           split_group(group, settings_.model == Model::moe ? kMostHostsOfAnAllToAll : group.members.size()))
+        all.push_back(std::move(part));
+    }
+    for (const DeviceId host : unseated) all.push_back({Carrier::tcp, {{host}}});
+    return all;
+  }
+
+  SoakRequest request_for(const CollectiveRun& group, const Seat& seat, const std::vector<std::string>& names) const {
+    const DeviceId host = group.members[seat.rank].host;
+    const std::uint64_t each_rail = is_software_group(cluster_, group) ? 256 << 10 : 16 << 20;
+    const std::uint64_t bytes =
+        settings_.sizes.empty() ? each_rail * group.members.front().rails.size() : settings_.sizes.front().count;
+    SoakRequest request{rank_setup(cluster_, cluster_.settings, group, seat), iteration_of(settings_.model, bytes),
+                        Millis(50), left_, std::clamp<Millis>(settings_.time / 60, Millis(1000), Millis(60'000))};
+    if (settings_.model == Model::stream) {
+      request.iteration = {{Collective::send_receive, Algorithm::ring,
+                            settings_.sizes.empty() ? kStreamBytes * group.members.front().rails.size() : bytes}};
+      request.compute = kStreamPause;
+    } else {
+      const DeviceFacts& facts = cluster_.facts[host];
+      if (const auto sampler = gpu_capability(facts, &GpuVendor::sampler)) request.sampler = sampler->command;
+      if (const auto load = gpu_capability(facts, &GpuVendor::load))
+        request.command = load->command(std::chrono::ceil<std::chrono::seconds>(left_));
+    }
+    const auto rank = static_cast<std::size_t>(std::find(hosts_.begin(), hosts_.end(), host) - hosts_.begin());
+    if (!settings_.command.empty()) request.command = site_load_command(settings_.command, left_, rank, names);
+    return request;
+  }
+
+  void hear(Member& member, Message reply) {
+    const std::string& name = cluster_.inventory[member.host].name;
+    if (auto* lap = std::get_if<SoakLap>(&reply)) fleet_.record(SoakRecord{.device = name, .lap = *lap});
+    if (auto* output = std::get_if<Captured>(&reply)) {
+      redact(*output, fleet_.pool().options().passwords, TextKind::log);
+      fleet_.record(SoakRecord{.device = name, .output = std::move(*output)});
+    }
+    keep_report(member)(std::move(reply));
+  }
+
+  bool run_spell() {
+    auto runs = groups();
+    const auto names = cluster_.inventory.names_of(hosts_);
+    Round round(fleet_, true);
+    for (CollectiveRun& group : runs) {
+      for (const Seat& seat : round.add_party(hosts_of(group)))
+        round.ask(seat, request_for(group, seat, names), left_ + 5 * seat.patience,
+                  [this, member = &group.members[seat.rank]](Message reply) { hear(*member, std::move(reply)); });
+    }
+    if (!round.run(fmt::format("soaking for {}", to_string(std::chrono::ceil<std::chrono::seconds>(left_)))))
+      return false;
+    // Only the time of laps counts, and so not that of finding out that a host has gone.
+    const bool is_whole =
+        std::all_of(runs.begin(), runs.end(), [](const CollectiveRun& run) { return run.is_whole(); });
+    const Micros lasted = is_whole ? left_ : std::min<Micros>(left_, lapped_since_last());
+    left_ -= std::chrono::floor<Millis>(lasted);
+    bool was_dropped = false;
+    for (const CollectiveRun& group : runs) {
+      for (const Member& member : group.members) {
+        auto trouble = member.report ? member.report->trouble : std::nullopt;
+        // Where a host was lost, its neighbours' complaints are of that.
+        if (trouble && trouble->kind == TroubleKind::path && first_trouble_of(group) == nullptr)
+          trouble->kind = TroubleKind::abandoned;
+        fleet_.record(
+            SoakRecord{.device = cluster_.inventory[member.host].name,
+                       .spell = SoakSpell{lasted, !member.rails.empty(), trouble, cluster_.facts[member.host].lost,
+                                          member.report.value_or(RankReport{}).detours}});
+        was_dropped = was_dropped || !member.report;
+        const bool cannot_go_on =
+            trouble && (trouble->kind == TroubleKind::unavailable || trouble->kind == TroubleKind::unsupported ||
+                        trouble->kind == TroubleKind::own);
+        if (cannot_go_on) std::erase(hosts_, member.host);
+      }
+    }
+    failures_ += is_whole || was_dropped ? 0 : 1;
+    return true;
+  }
+
+  Micros lapped_since_last() {
+    Micros longest{};
+    for (const auto& [host, facts] : cluster_.facts.load.soak) longest = std::max(longest, facts.total().elapsed);
+    return longest - std::exchange(lapped_, longest);
+  }
+
+  // For as long as one step may take. The soak then goes on without a host that has not come back.
+  bool reconnect() {
+    const auto is_lost = [&](DeviceId host) { return fleet_.has_lost(host); };
+    for (const auto deadline = Clock::now() + fleet_.pool().options().timeout;
+         Clock::now() < deadline && std::any_of(hosts_.begin(), hosts_.end(), is_lost);) {
+      std::vector<DeviceId> lost;
+      std::copy_if(hosts_.begin(), hosts_.end(), std::back_inserter(lost), is_lost);
+      if (!fleet_.pause(kBetweenLogins, "waiting to reconnect") || !fleet_.log_in(lost, {})) return false;
+    }
+    std::erase_if(hosts_, is_lost);
+    return true;
+  }
+
+  Fleet& fleet_;
+  const SoakView& cluster_;
+  const SoakSettings& settings_;
+  std::vector<DeviceId> hosts_;
+  Millis left_ = settings_.time;
+  Micros lapped_{};
+  int failures_ = 0;
+};
+
+}  // namespace
+
+bool SoakStage::collect(Collection& run) const {
+  const bool may_run = !only_with_apply || run.cluster.context.apply;
+  if (!run.capture_hosts() || !run.keep_idle_hosts([&](DeviceId /*host*/) { return may_run; })) return false;
+  const IgnoredHangups ignored;
+  return SoakTest(run.fleet, {{run.cluster}, *this}).run();
+}
+
+}  // namespace starctl
