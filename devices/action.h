@@ -38,7 +38,7 @@ struct Lever {
 // The present state of the setting that an action changes.
 struct LeverReading {
   Position position = Position::in_service;
-  bool is_anothers = false;  // someone else drained the host; a port does not show who shut it
+  bool is_drained_by_other = false;  // someone else drained the host; a port does not show who shut it
   std::vector<std::string> routes{};
   bool is_down = false;  // the scheduler has marked the host as down
 };

@@ -1,5 +1,6 @@
 #include "devices/isolation.h"
 
+#include <algorithm>
 #include <ctime>
 
 #include "core/escape.h"
@@ -41,12 +42,19 @@ std::vector<CableId> cables_lost_with(const Inventory& inventory, const Part& pa
   return cables;
 }
 
+std::vector<Part> isolated_parts(const Inventory& inventory, const std::vector<Isolation>& history) {
+  std::vector<Part> parts;
+  for (const Isolation& each : history) {
+    if (!each.is_open()) continue;
+    if (const auto part = find_part(inventory, each.target)) parts.push_back(*part);
+  }
+  return parts;
+}
+
 std::set<CableId> isolated_cables(const Inventory& inventory, const std::vector<Isolation>& history) {
   std::set<CableId> cables;
-  for (const Isolation& each : history) {
-    const auto part = each.is_open() ? find_part(inventory, each.target) : Error{};
-    for (const CableId cable : part ? cables_lost_with(inventory, *part) : std::vector<CableId>()) cables.insert(cable);
-  }
+  for (const Part& part : isolated_parts(inventory, history))
+    std::ranges::copy(cables_lost_with(inventory, part), std::inserter(cables, cables.end()));
   return cables;
 }
 

@@ -9,7 +9,7 @@
 #include "devices/scheduler_state.h"
 #include "evidence/fabric_facts.h"
 
-// Parts that starctl has taken out of service.
+// The records of parts that starctl has taken out of service, and the reports of such changes.
 namespace starctl {
 
 using WallTime = std::chrono::sys_seconds;
@@ -56,16 +56,16 @@ constexpr auto enum_names(IsolationState /*tag*/) {
 struct Isolation {
   PartKind kind = PartKind::link;
   std::string target;
-  std::vector<Lever> levers{};  // in the order of pulling
+  std::vector<Lever> levers{};  // in the order in which they are applied
   std::string reason{};
   std::string run{};
-  bool automatic = false;  // a verdict chose it
+  bool automatic = false;  // a verdict chose the part, and not a person
   std::set<Guard> overrides{};
   IsolationState state = IsolationState::isolating;
-  std::string note{};  // on how it came to that state
+  std::string note{};  // why it is in that state
   std::uint32_t failed_tests = 0;
 
-  // The journal gives these.
+  // The journal fills these in.
   std::int64_t id = 0;
   std::string user{};
   WallTime began{};
@@ -77,18 +77,19 @@ struct Isolation {
   }
 };
 
-// Reads DEVICE or DEVICE:PORT.
+// Parses DEVICE or DEVICE:PORT.
 Result<Part> find_part(const Inventory& inventory, std::string_view target);
 PartKind kind_of(const Inventory& inventory, const Part& part);
 
-// Those that stop carrying traffic. A drained host keeps its own.
+// The cables that stop carrying traffic when the part is isolated. A drained host keeps its cables.
 std::vector<CableId> cables_lost_with(const Inventory& inventory, const Part& part);
 
-// Of open isolations, as far as the inventory still has their parts.
+// The parts of the open isolations, except for those that are no longer in the inventory.
+std::vector<Part> isolated_parts(const Inventory& inventory, const std::vector<Isolation>& history);
 std::set<CableId> isolated_cables(const Inventory& inventory, const std::vector<Isolation>& history);
 
 struct ShownCommand {
-  std::string device;  // blank for this machine
+  std::string device;  // empty for the machine that starctl runs on
   std::string line;
 };
 
@@ -105,7 +106,7 @@ struct ChangeReport {
   std::string summary{};
   std::vector<ShownCommand> commands{};
   std::vector<std::string> capacity{};
-  std::vector<std::string> jobs{};  // that it breaks
+  std::vector<std::string> jobs{};  // the jobs that the change would break
   std::string nccl_ib_hca{};
   std::vector<Objection> refusals{};
   std::vector<Objection> overridden{};

@@ -7,7 +7,7 @@
 namespace starctl {
 namespace {
 
-// What the device says wins over the sheet.
+// The device's own addresses take precedence over the cable sheet's.
 std::vector<InterfaceAddress> addresses_of(const Inventory& inventory, const ClusterFacts& facts, PortId port) {
   const Interface* interface = find_interface(inventory, port, facts[inventory[port].device]);
   if (interface != nullptr && !interface->addresses.empty()) return interface->addresses;
@@ -24,7 +24,8 @@ AddressBook::AddressBook(const Inventory& inventory, const ClusterFacts& facts) 
     for (const auto& address : addresses_of(inventory, facts, port))
       add(inventory[cable_of(port)].plane, address.ip, {inventory[port].device, port});
     const Interface* interface = find_interface(inventory, port, facts[inventory[port].device]);
-    for (const IpAddress& address : interface != nullptr ? interface->ipv6_addresses : std::vector<IpAddress>())
+    if (interface == nullptr) continue;
+    for (const IpAddress& address : interface->ipv6_addresses)
       add(inventory[cable_of(port)].plane, address, {inventory[port].device, port});
   }
   for (const auto& [id, flow] : facts.sweep.flows) {
@@ -39,7 +40,7 @@ AddressBook::AddressBook(const Inventory& inventory, const ClusterFacts& facts) 
   distrust_contradicted_ports(facts);
 }
 
-// An address that several ports share names only their switch; one that several switches share names nothing.
+// An address that several ports share identifies only their switch. One that several switches share identifies nothing.
 void AddressBook::add(PlaneId plane, const IpAddress& address, Hop owner) {
   Hop& known = owners_.try_emplace({plane, address}, owner).first->second;
   if (known.device != owner.device) known = {};
@@ -47,7 +48,8 @@ void AddressBook::add(PlaneId plane, const IpAddress& address, Hop owner) {
 }
 
 void AddressBook::add_switch(DeviceId device, const DeviceFacts& facts) {
-  // Otherwise Linux answers from the port that leads back to the sender, which under ECMP is another one.
+  // Without this setting, Linux answers from the port that leads back to the sender. Under ECMP that may not be the
+  // ingress.
   if (facts.answers_from_ingress == false) names_only_itself_.insert(device);
   if (!facts.interfaces) return;
   std::set<PlaneId> planes;
@@ -60,7 +62,7 @@ void AddressBook::add_switch(DeviceId device, const DeviceFacts& facts) {
   }
 }
 
-// A switch that was not read is still known by the far end of its neighbours' /31s.
+// The addresses of a switch that was not read follow from its neighbours' /31 networks.
 void AddressBook::infer_from_peers(const ClusterFacts& facts) {
   for (std::size_t i = 0; i < inventory_.port_count(); ++i) {
     const auto port = id_at<PortId>(i);
@@ -72,7 +74,8 @@ void AddressBook::infer_from_peers(const ClusterFacts& facts) {
   }
 }
 
-// Of a switch whose setting is unknown, a wrong port is more likely its habit than a wrong cable.
+// If a switch with an unknown ICMP setting answers from the wrong port, the setting is a likelier cause than a wrong
+// cable.
 void AddressBook::distrust_contradicted_ports(const ClusterFacts& facts) {
   for (const auto& [id, flow] : facts.sweep.flows) {
     std::optional<DeviceId> previous = inventory_[flow.from].device;
@@ -87,8 +90,8 @@ void AddressBook::distrust_contradicted_ports(const ClusterFacts& facts) {
   }
 }
 
-// A switch that answers from the port that leads back gives itself away, except within a bundle: there the wrong port
-// leads to the right neighbour. Linux does so over IPv6 whatever its setting, and EOS never.
+// A switch that answers from the return port is caught by distrust_contradicted_ports, except on parallel links, where
+// the wrong port leads to the right neighbour. Over IPv6, Linux answers from the return port whatever its setting.
 bool AddressBook::is_ingress_credible(PortId port, const IpAddress& answered_from) const {
   const DeviceId device = inventory_.device_at(port);
   const auto setting = facts_[device].answers_from_ingress;
@@ -100,8 +103,8 @@ bool AddressBook::is_ingress_credible(PortId port, const IpAddress& answered_fro
   });
 }
 
-// A lookup or a counter tells only the port that a flow leaves by. Where that port's /31 is shared with another port
-// than the planned one, the cable is there.
+// A lookup or a counter shows only the egress port. If the other address of that port's /31 is not on the planned peer,
+// the cable really ends at the port that has the address.
 PortId AddressBook::really_entered(PortId planned) const {
   const PortId sender = peer_of(planned);
   const Interface* interface = find_interface(inventory_, sender, facts_[inventory_.device_at(sender)]);
@@ -118,11 +121,11 @@ std::vector<Hop> AddressBook::hops_of(const TracedFlow& flow) const {
   if (hops.size() != flow.entries.size()) return hops;
   for (std::size_t i = 0; i < hops.size(); ++i) {
     if (!flow.entries[i] || hops[i].ingress) continue;
-    // The switch before is the one whose port was looked up or counted.
+    // The lookup or the counter was read on the previous switch.
     if (i > 0 && !hops[i - 1].device) hops[i - 1].device = inventory_.device_at(peer_of(*flow.entries[i]));
     const PortId entry = really_entered(*flow.entries[i]);
-    // Lookups and counters follow the plan. Past a cable that leads to another switch they speak of the wrong one, and
-    // no flow takes such a cable to its last leaf.
+    // Lookups and counters follow the plan. After a cable that leads to another switch, they describe the wrong switch.
+    // No flow reaches its last leaf over such a cable.
     const bool leads_elsewhere = inventory_.device_at(entry) != inventory_.device_at(*flow.entries[i]);
     if (leads_elsewhere && i + 1 == hops.size()) break;
     if (!hops[i].device || hops[i].device == inventory_.device_at(entry))
@@ -137,11 +140,12 @@ std::vector<Hop> AddressBook::traced_hops_of(const TracedFlow& flow) const {
   for (const auto& address : flow.trace.hops) {
     const auto owner = address ? owners_.find({inventory_[cable_of(flow.from)].plane, *address}) : owners_.end();
     Hop& hop = hops.emplace_back(owner == owners_.end() ? Hop{} : owner->second);
-    // One switch twice in a row is a late answer from one that quotes too little to tell.
+    // The same switch twice in a row is a late ICMP reply that quotes too little of the probe to be matched.
     if (hops.size() > 1 && hop.device && hop.device == hops[hops.size() - 2].device) hop = {};
     if (hop.ingress && !is_ingress_credible(*hop.ingress, *address)) hop.ingress.reset();
   }
-  // Only an answer from the destination says how many switches were hidden, and so which place each of the others has.
+  // Only a reply from the destination shows how many switches were hidden. Without it, the later hops' positions are
+  // unknown.
   if (!flow.trace.round_trip && hops.size() > 1 && hides_hops(inventory_[cable_of(flow.from)].plane)) hops.resize(1);
   return hops;
 }

@@ -13,11 +13,11 @@ class AddressBook {
  public:
   AddressBook(const Inventory& inventory, const ClusterFacts& facts);
 
-  // By the trace alone.
+  // The flow's hops according to its trace alone.
   std::vector<Hop> traced_hops_of(const TracedFlow& flow) const;
-  // With what lookups and counters have added.
+  // The same, completed by route lookups and port counters.
   std::vector<Hop> hops_of(const TracedFlow& flow) const;
-  // Whether a tunnel or bridging keeps some of the plane's switches out of traces.
+  // Whether a tunnel or bridging hides some of the plane's switches from traces.
   bool hides_hops(PlaneId plane) const { return hiding_planes_.contains(plane); }
 
  private:

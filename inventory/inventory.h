@@ -37,6 +37,7 @@ constexpr std::array<PortId, 2> ends_of(CableId cable) {
   return {id_at<PortId>(index_of(cable) * 2), id_at<PortId>(index_of(cable) * 2 + 1)};
 }
 
+// The tiers of a fabric, from the bottom up. Comparing two roles compares their tiers.
 enum class Role : std::uint8_t { host, leaf, spine, core };
 constexpr auto enum_names(Role /*tag*/) { return names("host", "leaf", "spine", "core"); }
 
@@ -62,7 +63,7 @@ using Mtu = std::uint16_t;
 using Dscp = std::uint8_t;
 using Asn = std::uint32_t;
 
-// With the bits that say that the sender heeds ECN.
+// The traffic class also has the bits that mark the packet as ECN-capable.
 constexpr std::uint8_t traffic_class_of(Dscp dscp) { return static_cast<std::uint8_t>(dscp * 4 + 2); }
 
 // A switch's HTTPS interface.
@@ -76,7 +77,7 @@ struct Api {
 enum class PrbsTool : std::uint8_t { automatic, mlxlink, none, commands };
 constexpr auto enum_names(PrbsTool /*tag*/) { return names("auto", "mlxlink", "none", "commands"); }
 
-// How a device's ports are put into test mode. The commands hold {port}.
+// How a device's ports are put into PRBS test mode. The commands contain {port}.
 struct PrbsSetup {
   PrbsTool tool = PrbsTool::automatic;
   std::string start{};
@@ -97,12 +98,12 @@ struct Device {
   std::string bmc{};
   std::string guid{};
   std::string rack{};
-  std::map<std::string, std::string> port_map{};  // the sheet's name to a slot, PCI address or interface
+  std::map<std::string, std::string> port_map{};  // from the cable sheet's name to a slot, PCI address or interface
 
   std::string bmc_user{};
   std::string bmc_ca{};  // a file of certificates to trust in place of the system's
   TlsCheck bmc_tls = TlsCheck::verify;
-  std::map<std::string, std::vector<std::string>> bonds{};  // each with its legs, as the sheet names them
+  std::map<std::string, std::vector<std::string>> bonds{};  // each bond's member ports, by the cable sheet's names
   Api api{};
   PrbsSetup prbs{};
   std::optional<Asn> asn{};
@@ -113,7 +114,7 @@ struct Device {
   bool is_planned() const { return state == DeviceState::planned; }
   bool has_shell() const { return traits_of(os).access == OsAccess::shell; }
   bool has_login() const { return !is_planned() && (has_shell() || traits_of(os).access == OsAccess::api); }
-  // What the device itself is told to call a port of the sheet.
+  // The device's own name for a port of the cable sheet.
   const std::string& local_name(const std::string& port) const {
     const auto mapped = port_map.find(port);
     return mapped == port_map.end() ? port : mapped->second;
@@ -139,7 +140,7 @@ struct Plane {
   std::optional<Fec> fec{};
 
   bool is_lossless() const { return qos != Qos::lossy; }
-  // InfiniBand's is adaptive unless the plan says that it is static.
+  // InfiniBand routing is adaptive unless the plan says that it is static.
   bool is_adaptive() const {
     return transport == Transport::infiniband ? routing != Routing::fixed : routing == Routing::adaptive;
   }
@@ -161,10 +162,10 @@ struct Cable {
   int line = 0;  // in the plane's sheet
 };
 
-// Cables with the same job join the same tiers of a plane, and on hosts are at ports of the same name.
+// Cables have the same job if they join the same tiers of a plane. At hosts, their ports must also have the same name.
 using CableJob = std::tuple<PlaneId, Role, Role, std::string_view>;
 
-// The plan of a cluster. Ids are places in the order of adding.
+// The plan of a cluster. An id is an index, in the order in which things were added.
 class Inventory {
  public:
   std::string name;
@@ -184,7 +185,7 @@ class Inventory {
   const Cable& operator[](CableId id) const { return cables_[index_of(id)]; }
   const Port& operator[](PortId id) const { return cables_[index_of(id) / 2].ends[index_of(id) % 2]; }
   const Device& owner(PortId id) const { return (*this)[(*this)[id].device]; }
-  // The same as the port's own member, from a table small enough to stay in the cache.
+  // The same as Port::device, but from a table that is small enough to stay in the CPU's cache.
   DeviceId device_at(PortId id) const { return owners_[index_of(id)]; }
   const Plane& plane_of(PortId id) const { return (*this)[(*this)[cable_of(id)].plane]; }
   std::span<const PortId> ports_of(DeviceId id) const { return ports_[index_of(id)]; }
@@ -217,7 +218,7 @@ class Inventory {
   std::unordered_map<std::string, DeviceId> by_name_;
 };
 
-// Reads DEVICE:PORT.
+// Parses DEVICE:PORT.
 Result<PortId> find_target_port(const Inventory& inventory, std::string_view target);
 
 }  // namespace starctl

@@ -15,8 +15,8 @@ std::set<std::string> suspects_in(const Culprit& culprit) {
 }
 
 bool is_among(const Culprit& culprit, const std::vector<Culprit>& others) {
-  return std::any_of(others.begin(), others.end(),
-                     [&](const Culprit& other) { return suspects_in(other).contains(describe(culprit)); });
+  return std::ranges::any_of(others,
+                             [&](const Culprit& other) { return suspects_in(other).contains(describe(culprit)); });
 }
 
 bool lies_beside(const Inventory& inventory, const Culprit& culprit, const Part& part) {
@@ -33,27 +33,27 @@ bool lies_beside(const Inventory& inventory, const Culprit& culprit, const Part&
 
 bool involves(const Inventory& inventory, const Culprit& culprit, const Part& part) {
   const auto is_other = [&](const Culprit& other) { return involves(inventory, other, part); };
-  if (std::any_of(culprit.alternatives.begin(), culprit.alternatives.end(), is_other)) return true;
+  if (std::ranges::any_of(culprit.alternatives, is_other)) return true;
   if (const auto* device = std::get_if<DeviceId>(&part))
     return culprit.device == inventory[*device].name || culprit.peer_device == inventory[*device].name;
   const auto ends = ends_of(std::get<CableId>(part));
-  return std::any_of(ends.begin(), ends.end(), [&](PortId end) {
+  return std::ranges::any_of(ends, [&](PortId end) {
     return culprit.device == inventory.owner(end).name && culprit.port == inventory[end].name;
   });
 }
 
 bool shows_loss_at(const Inventory& inventory, const Symptoms& symptoms, const Part& part, double probability) {
   const bool is_a_host = kind_of(inventory, part) == PartKind::host;
-  return std::any_of(symptoms.lossy.begin(), symptoms.lossy.end(), [&](const Suspect& suspect) {
+  return std::ranges::any_of(symptoms.lossy, [&](const Suspect& suspect) {
     return suspect.probability >= probability &&
            (suspect.part == part || (is_a_host && involves(inventory, culprit_for(inventory, suspect.part, 0), part)));
   });
 }
 
-std::optional<std::string> harm_done(const Inventory& inventory, const Part& part, const Symptoms& before,
-                                     const Symptoms& after) {
+std::optional<std::string> new_loss_beside(const Inventory& inventory, const Part& part, const Symptoms& before,
+                                           const Symptoms& after) {
   if (after.is_blind && !before.is_blind) return "without it no cable can be probed: " + after.gap;
-  // A fault far away that only the second look caught is not this one's doing.
+  // A distant fault that only the second measurement found was not caused by the isolation.
   for (const Culprit& culprit : after.culprits) {
     if (!is_among(culprit, before.culprits) && lies_beside(inventory, culprit, part))
       return fmt::format("without it, packets are lost at the {}", describe(culprit));
@@ -63,8 +63,8 @@ std::optional<std::string> harm_done(const Inventory& inventory, const Part& par
 
 std::optional<std::string> loss_remains(const Inventory& inventory, const Part& part, const Symptoms& before,
                                         const Symptoms& after) {
-  if (!before.culprits.empty() && std::all_of(before.culprits.begin(), before.culprits.end(),
-                                              [&](const Culprit& each) { return is_among(each, after.culprits); }))
+  if (!before.culprits.empty() &&
+      std::ranges::all_of(before.culprits, [&](const Culprit& each) { return is_among(each, after.culprits); }))
     return fmt::format("the symptom is unchanged: the {} is still at fault", describe(before.culprits.front()));
   for (const Part& place : after.unexplained) {
     const Culprit culprit = culprit_for(inventory, place, 0);

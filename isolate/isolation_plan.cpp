@@ -17,18 +17,21 @@ std::size_t allowed_of(std::size_t all, Ratio share) {
   return std::max<std::size_t>(1, static_cast<std::size_t>(std::floor(static_cast<double>(all) * share.value + 1e-9)));
 }
 
-bool keeps_a_leg(const Inventory& inventory, PortId port, const std::vector<bool>& up,
-                 const std::vector<CableId>& lost) {
+bool keeps_a_bond_member(const Inventory& inventory, PortId port, const std::vector<bool>& up,
+                         const std::vector<CableId>& lost) {
   for (const auto& [bond, legs] : inventory.owner(port).bonds) {
-    if (std::count(legs.begin(), legs.end(), inventory[port].name) == 0) continue;
-    return std::any_of(legs.begin(), legs.end(), [&](const std::string& leg) {
+    if (std::ranges::count(legs, inventory[port].name) == 0) continue;
+    return std::ranges::any_of(legs, [&](const std::string& leg) {
       const auto other = inventory.find_port(inventory.device_at(port), leg);
-      return other && up[index_of(cable_of(*other))] && std::count(lost.begin(), lost.end(), cable_of(*other)) == 0;
+      return other && up[index_of(cable_of(*other))] && std::ranges::count(lost, cable_of(*other)) == 0;
     });
   }
   return false;
 }
 
+// The planner compares two views of the fabric: the cables that carry traffic now (`before_`), and those that would
+// without the part (`after_`). It lists the actions in the order of applying them: drain the affected hosts, drain the
+// switch's traffic, and shut one end of each cable. Each guard then compares the views, and may add an objection.
 class IsolationPlanner {
  public:
   IsolationPlanner(const Inventory& inventory, const Part& part, const LiveState& live,
@@ -42,13 +45,12 @@ class IsolationPlanner {
         before_(live.up) {
     for (const CableId cable : isolated_cables(inventory, history)) before_[index_of(cable)] = false;
     for (std::size_t i = 0; i < live.forwarding.size(); ++i) {
-      if (live.forwarding[i] == Forwarding::unused &&
-          std::count(cables_.begin(), cables_.end(), id_at<CableId>(i)) == 0)
+      if (live.forwarding[i] == Forwarding::unused && std::ranges::count(cables_, id_at<CableId>(i)) == 0)
         before_[i] = false;
     }
     after_ = before_;
     for (const CableId cable : cables_) {
-      // What is not known to be down may be carrying traffic.
+      // A cable that is not known to be down may be carrying traffic.
       if (!live.is_read[index_of(cable)] || live.miswired.contains(cable)) before_[index_of(cable)] = true;
       after_[index_of(cable)] = false;
     }
@@ -63,9 +65,9 @@ class IsolationPlanner {
     if (leaving_ && live_.perhaps_in_band.contains(*leaving_))
       object(Guard::own_path, "its API may be reached through the ports that would be shut",
              "Give the IPv4 address of its Management port as its `address`.");
-    if (const auto why = cut_off_by(inventory_, before_, after_, leaving_); !why.empty())
-      object(Guard::connectivity, why + note_on_unused_cables(),
-             hosts_.empty() ? "Mend or restore another path first." : "Isolate the host, which only drains it.");
+    if (const auto why = cut_off_by(inventory_, before_, after_, leaving_))
+      object(Guard::connectivity, *why + note_on_unused_cables(),
+             hosts_.empty() ? "Repair or restore another path first." : "Isolate the host, which only drains it.");
     judge_uplinks();
     if (!live_.forwarding.empty()) judge_unseen_cables();
     judge_hosts();
@@ -75,11 +77,11 @@ class IsolationPlanner {
   }
 
  private:
-  // One of each guard is enough.
+  bool has_objected(Guard guard) const { return std::ranges::count(plan_.objections, guard, &Objection::guard) > 0; }
+
+  // Only each guard's first objection is kept.
   void object(Guard guard, std::string message, std::string remedy) {
-    if (std::none_of(plan_.objections.begin(), plan_.objections.end(),
-                     [&](const Objection& each) { return each.guard == guard; }))
-      plan_.objections.push_back({guard, std::move(message), std::move(remedy)});
+    if (!has_objected(guard)) plan_.objections.push_back({guard, std::move(message), std::move(remedy)});
   }
 
   std::optional<std::string> node_of(DeviceId host) const {
@@ -88,13 +90,12 @@ class IsolationPlanner {
 
   void add_drains() {
     const bool is_a_host = kind_of(inventory_, part_) == PartKind::host;
+    const auto drain =
+        live_.scheduler_kind == SchedulerKind::slurm ? LeverKind::slurm_node : LeverKind::kubernetes_node;
     std::vector<std::string> undrained;
     for (const DeviceId host : hosts_) {
       const auto node = node_of(host);
-      if (node)
-        plan_.levers.push_back(
-            {live_.scheduler_kind == SchedulerKind::slurm ? LeverKind::slurm_node : LeverKind::kubernetes_node, "",
-             *node});
+      if (node) plan_.levers.push_back({.kind = drain, .subject = *node});
       if (!node) undrained.push_back(inventory_[host].name);
     }
     if (undrained.empty()) return;
@@ -104,10 +105,11 @@ class IsolationPlanner {
     const std::string said = fmt::format("{} cannot be drained: {}", plan_.undrained, why.message);
     if (is_a_host && live_.scheduler_kind) return object(Guard::state, said, why.remedy);
     plan_.notes.push_back(
-        is_a_host ? said + ", and no Slurm answers here. The journal alone holds it as out of service." : said + ".");
+        is_a_host ? said + ", and no Slurm answers here. Only the journal records it as out of service." : said + ".");
   }
 
-  // An InfiniBand switch that is told through the very cable could not answer, so the nearer end is shut.
+  // An InfiniBand switch cannot answer if its command arrives over the cable that it shuts. So the end that is nearer
+  // to the commanding host is shut.
   int distance_in_band(PortId end) {
     const auto lever = live_.ports.find(end);
     const auto runner = lever != live_.ports.end() && !lever->second.guid.empty()
@@ -183,6 +185,14 @@ class IsolationPlanner {
            !inventory_.touches_planned_device(cable_of(port));
   }
 
+  std::size_t count_uplinks(DeviceId id) const {
+    return std::ranges::count_if(inventory_.ports_of(id), [&](PortId port) { return is_uplink(port); });
+  }
+  std::size_t count_uplinks(DeviceId id, const std::vector<bool>& among) const {
+    return std::ranges::count_if(inventory_.ports_of(id),
+                                 [&](PortId port) { return is_uplink(port) && among[index_of(cable_of(port))]; });
+  }
+
   std::set<DeviceId> switches_losing_uplinks() const {
     std::set<DeviceId> switches;
     for (const CableId cable : cables_) {
@@ -193,11 +203,12 @@ class IsolationPlanner {
     return switches;
   }
 
-  // An operator who sees the links up needs to know why they do not count.
+  // An operator who sees that the links are up needs to know why they do not count.
   std::string note_on_unused_cables() const {
     constexpr std::size_t kMostPortsListed = 4;
+    if (live_.forwarding.empty()) return "";
     std::vector<std::string> unused;
-    for (const DeviceId id : live_.forwarding.empty() ? std::set<DeviceId>() : switches_losing_uplinks()) {
+    for (const DeviceId id : switches_losing_uplinks()) {
       for (const PortId port : inventory_.ports_of(id)) {
         const std::size_t cable = index_of(cable_of(port));
         if (is_uplink(port) && live_.up[cable] && !before_[cable] && live_.forwarding[cable] == Forwarding::unused &&
@@ -211,61 +222,47 @@ class IsolationPlanner {
   // The device that would depend on cables which are up, but which no probe could test.
   std::optional<DeviceId> device_left_with_unseen_cables(const std::vector<bool>& seen) const {
     for (const DeviceId id : switches_losing_uplinks()) {
-      std::size_t all = 0;
-      std::size_t unseen = 0;
-      std::size_t kept = 0;
-      for (const PortId port : inventory_.ports_of(id)) {
-        if (!is_uplink(port)) continue;
-        const std::size_t cable = index_of(cable_of(port));
-        ++all;
-        kept += seen[cable] ? 1 : 0;
-        unseen += after_[cable] && !seen[cable] ? 1 : 0;
-      }
+      const std::size_t all = count_uplinks(id);
+      const std::size_t kept = count_uplinks(id, seen);
+      const std::size_t unseen = count_uplinks(id, after_) - kept;  // `seen` is a subset of `after_`
       const std::size_t allowed = allowed_of(all, limits_.max_uplinks);
       if (unseen > 0 && (kept == 0 || (all - kept > allowed && all - kept - unseen <= allowed))) return id;
     }
     return std::nullopt;
   }
 
-  // The guards above have trusted the link state of cables that probes could not test. Where their answer depends on
-  // that, only a person may accept it.
+  // The other guards trust the link state of cables that probes could not test. If their answer depends on that trust,
+  // a person must accept the risk.
   void judge_unseen_cables() {
-    if (std::none_of(cables_.begin(), cables_.end(), [&](CableId cable) { return before_[index_of(cable)]; })) return;
+    if (std::ranges::none_of(cables_, [&](CableId cable) { return before_[index_of(cable)]; })) return;
     std::vector<bool> seen = after_;
     for (std::size_t i = 0; i < seen.size(); ++i) seen[i] = seen[i] && live_.forwarding[i] == Forwarding::seen;
     std::vector<bool> with_part = seen;
     for (const CableId cable : cables_) with_part[index_of(cable)] = before_[index_of(cable)];
-    std::string why;
+    std::optional<std::string> why;
     if (const auto device = device_left_with_unseen_cables(seen)) {
       why = fmt::format("no probe could show that the other uplinks of {} forward", inventory_[*device].name);
-    } else if (const auto cut = cut_off_by(inventory_, with_part, seen, leaving_); !cut.empty()) {
-      why = "on the cables that probes were seen to cross, " + cut;
+    } else if (const auto cut = cut_off_by(inventory_, with_part, seen, leaving_)) {
+      why = "on the cables that probes were seen to cross, " + *cut;
     }
-    const bool is_refused = std::any_of(plan_.objections.begin(), plan_.objections.end(),
-                                        [](const Objection& each) { return each.guard == Guard::connectivity; });
-    if (!why.empty() && !is_refused)
-      object(Guard::symptom, why, "`starctl diagnose` says why they cannot be probed. Or check their routes yourself.");
+    if (why && !has_objected(Guard::connectivity))
+      object(Guard::symptom, *why,
+             "`starctl diagnose` says why they cannot be probed. Or check their routes yourself.");
   }
 
   void judge_uplinks() {
     std::map<std::pair<std::size_t, std::size_t>, std::vector<std::string>> keeping;
     for (const DeviceId id : switches_losing_uplinks()) {
-      std::size_t all = 0;
-      std::size_t had = 0;
-      std::size_t kept = 0;
-      for (const PortId port : inventory_.ports_of(id)) {
-        if (!is_uplink(port)) continue;
-        ++all;
-        had += before_[index_of(cable_of(port))] ? 1 : 0;
-        kept += after_[index_of(cable_of(port))] ? 1 : 0;
-      }
+      const std::size_t all = count_uplinks(id);
+      const std::size_t had = count_uplinks(id, before_);
+      const std::size_t kept = count_uplinks(id, after_);
       keeping[{kept, all}].push_back(inventory_[id].name);
       const std::size_t allowed = allowed_of(all, limits_.max_uplinks);
       if (kept < had && all - kept > allowed)
         object(Guard::uplinks,
                fmt::format("{} would be without {} of its {} uplinks; the limit is {}{}", inventory_[id].name,
                            all - kept, all, allowed, note_on_unused_cables()),
-               "Mend or restore another first.");
+               "Repair or restore another one first.");
     }
     for (const auto& [counts, names] : keeping) {
       if (plan_.capacity.size() < kMostSwitchesListed)
@@ -274,13 +271,11 @@ class IsolationPlanner {
     }
   }
 
-  // Hosts that others have drained count, but do not keep starctl from its first.
+  // Hosts drained by others count towards the limit. One drain by starctl is always allowed.
   void judge_hosts() {
     std::set<DeviceId> own;
-    for (const Isolation& each : history_) {
-      const auto part = each.is_open() ? find_part(inventory_, each.target) : Error{};
-      for (const DeviceId host : part ? hosts_lost_with(inventory_, *part, before_) : std::vector<DeviceId>())
-        own.insert(host);
+    for (const Part& part : isolated_parts(inventory_, history_)) {
+      for (const DeviceId host : hosts_lost_with(inventory_, part, before_)) own.insert(host);
     }
     std::set<DeviceId> out = own;
     std::size_t all = 0;
@@ -299,39 +294,43 @@ class IsolationPlanner {
     if (out.size() > out_before && out.size() > allowed && own.size() > 1)
       object(Guard::hosts,
              fmt::format("{} of {} hosts would be out of service; the limit is {}", out.size(), all, allowed),
-             "Mend or restore another first.");
+             "Repair or restore another one first.");
+  }
+
+  // Returns whether the scheduler has a job on the node.
+  bool add_scheduled_jobs_on(const std::string& node) {
+    bool has_any = false;
+    for (const RunningJob& job : live_.scheduler->jobs) {
+      if (std::ranges::count(job.hosts, node) == 0) continue;
+      has_any = true;
+      const std::string shown = fmt::format("{} on {}", job.name, fold_host_set(job.hosts));
+      if (std::ranges::count(plan_.jobs, shown) == 0) plan_.jobs.push_back(shown);
+    }
+    return has_any;
   }
 
   void add_jobs_on(DeviceId host) {
     const auto node = node_of(host);
-    bool is_listed = false;
-    for (const RunningJob& job : node ? live_.scheduler->jobs : std::vector<RunningJob>()) {
-      if (std::count(job.hosts.begin(), job.hosts.end(), *node) == 0) continue;
-      is_listed = true;
-      const std::string shown = fmt::format("{} on {}", job.name, fold_host_set(job.hosts));
-      if (std::count(plan_.jobs.begin(), plan_.jobs.end(), shown) == 0) plan_.jobs.push_back(shown);
-    }
+    const bool is_listed = node && add_scheduled_jobs_on(*node);
     const std::string& name = inventory_[host].name;
     if (!is_listed && live_.jobs_seen.contains(host))
       plan_.jobs.push_back(fmt::format("on {}, {}", name, live_.jobs_seen.at(host)));
     if (!node && live_.jobs_unknown.contains(host))
       object(Guard::jobs, fmt::format("{}: {}", name, live_.jobs_unknown.at(host)),
-             "See that it is idle, and then override this guard.");
+             "Check that the host is idle, and then override this guard.");
   }
 
-  // A drain lets jobs finish, and a cable that is already down breaks none.
+  // A drain lets jobs finish, and shutting a cable that is already down breaks no job.
   void judge_jobs() {
     if (cables_.empty()) return;
     if (live_.scheduler_kind && !live_.scheduler)
       return object(Guard::jobs, "the scheduler cannot be read: " + live_.scheduler.error().message,
                     live_.scheduler.error().remedy);
+    const auto goes_down = [&](PortId port) {
+      return before_[index_of(cable_of(port))] && !after_[index_of(cable_of(port))];
+    };
     for (const DeviceId host : hosts_) {
-      const auto ports = inventory_.ports_of(host);
-      if (std::none_of(ports.begin(), ports.end(), [&](PortId port) {
-            return before_[index_of(cable_of(port))] && !after_[index_of(cable_of(port))];
-          }))
-        continue;
-      add_jobs_on(host);
+      if (std::ranges::any_of(inventory_.ports_of(host), goes_down)) add_jobs_on(host);
     }
     if (!plan_.jobs.empty())
       object(Guard::jobs, fmt::format("it would break {}", counted(plan_.jobs.size(), "running job")),
@@ -339,14 +338,14 @@ class IsolationPlanner {
   }
 
   void judge_rate(WallTime now) {
-    const auto recent = std::count_if(history_.begin(), history_.end(), [&](const Isolation& each) {
+    const auto recent = std::ranges::count_if(history_, [&](const Isolation& each) {
       return each.began > now - std::chrono::hours(1) && (each.automatic || each.state != IsolationState::undone);
     });
     if (recent >= limits_.actions_per_hour)
       object(Guard::rate,
              fmt::format("{} isolated in the last hour; the limit is {}", counted(recent, "part was", "parts were"),
                          limits_.actions_per_hour),
-             "A person should look for what they share.");
+             "Look for a cause that they have in common.");
   }
 
   const Inventory& inventory_;
@@ -371,7 +370,7 @@ std::vector<DeviceId> hosts_lost_with(const Inventory& inventory, const Part& pa
   std::set<DeviceId> hosts;
   for (const CableId cable : lost) {
     for (const PortId end : ends_of(cable)) {
-      if (inventory.owner(end).is_host() && !keeps_a_leg(inventory, end, up, lost))
+      if (inventory.owner(end).is_host() && !keeps_a_bond_member(inventory, end, up, lost))
         hosts.insert(inventory.device_at(end));
     }
   }
@@ -388,17 +387,18 @@ bool is_about(const Inventory& inventory, const Isolation& isolation, const Part
   return own && *own == part;
 }
 
-// 5 s after the first offence, and four times as long after each further one.
-WallTime held_until(const Inventory& inventory, const Isolation& isolation, const std::vector<Isolation>& history) {
-  constexpr std::uint32_t kOffencesForADay = 8;
+// The hold-down time is 5 s after the first failure, and four times as long after each further one.
+WallTime hold_down_until(const Inventory& inventory, const Isolation& isolation,
+                         const std::vector<Isolation>& history) {
+  constexpr std::uint32_t kFailuresForADay = 8;
   const auto part = find_part(inventory, isolation.target);
-  std::uint32_t offences = isolation.failed_tests;
+  std::uint32_t failures = isolation.failed_tests;
   for (const Isolation& each : history) {
     if (each.state == IsolationState::restored && part && is_about(inventory, each, *part))
-      offences += each.failed_tests + (isolation.automatic ? 1 : 0);
+      failures += each.failed_tests + (isolation.automatic ? 1 : 0);
   }
-  if (offences == 0) return {};
-  return isolation.changed + std::chrono::seconds(5L << (2 * (std::min(offences, kOffencesForADay) - 1)));
+  if (failures == 0) return {};
+  return isolation.changed + std::chrono::seconds(5L << (2 * (std::min(failures, kFailuresForADay) - 1)));
 }
 
 }  // namespace starctl

@@ -14,31 +14,26 @@ constexpr Millis kBetweenReadings{200};
 constexpr Millis kTimeToDrainASwitch{2000};
 constexpr Millis kTimeToReroute{600};
 
-enum class Phase : std::uint8_t { hosts, traffic, ports };
-
-std::vector<Lever> of_phase(std::vector<Lever> levers, Phase phase) {
-  std::erase_if(levers, [&](const Lever& lever) {
-    return lever.was_out || lever.drains_a_host() != (phase == Phase::hosts) ||
-           lever.shuts_a_port() != (phase == Phase::ports);
-  });
+// The actions with this effect, except for those that someone else had applied.
+std::vector<Lever> with_effect(std::vector<Lever> levers, ActionEffect effect) {
+  std::erase_if(levers, [&](const Lever& lever) { return lever.was_out || effect_of(lever.kind) != effect; });
   return levers;
 }
 
 const Lever* held_by_another(const std::vector<Isolation>& history, const Isolation& isolation, const Lever& lever) {
   for (const Isolation& other : history) {
-    const auto same =
-        std::find_if(other.levers.begin(), other.levers.end(), [&](const Lever& each) { return each.is_same(lever); });
+    const auto same = std::ranges::find_if(other.levers, [&](const Lever& each) { return each.is_same(lever); });
     if (other.is_open() && other.id != isolation.id && same != other.levers.end() && !same->was_out) return &*same;
   }
   return nullptr;
 }
 
-Outcome all_stand_at(const std::vector<Lever>& levers, const std::vector<Result<LeverReading>>& readings,
-                     Position wanted) {
+Outcome check_positions(const std::vector<Lever>& levers, const std::vector<Result<LeverReading>>& readings,
+                        Position wanted) {
   for (std::size_t i = 0; i < levers.size(); ++i) {
     if (!readings[i]) return readings[i].error();
-    // starctl has let go of a host that someone else still holds.
-    if (readings[i]->position != wanted && !(wanted == Position::in_service && readings[i]->is_anothers))
+    // A host that someone else has drained counts as released by starctl.
+    if (readings[i]->position != wanted && !(wanted == Position::in_service && readings[i]->is_drained_by_other))
       return Error{fmt::format("{} is still {}", trim(fmt::format("{} {}", levers[i].runner, levers[i].subject)),
                                wanted == Position::out ? "in service" : "out of service")};
   }
@@ -60,7 +55,7 @@ Outcome read_state_before(Levers& levers, const std::vector<Isolation>& history,
     Lever& lever = isolation.levers[i];
     const bool is_out = readings[i]->position == Position::out;
     const Lever* shared = is_out ? held_by_another(history, isolation, lever) : nullptr;
-    lever.was_out = lever.drains_a_host() ? readings[i]->is_anothers : is_out && shared == nullptr;
+    lever.was_out = lever.drains_a_host() ? readings[i]->is_drained_by_other : is_out && shared == nullptr;
     lever.routes = shared != nullptr ? shared->routes : readings[i]->routes;
   }
   return Done{};
@@ -85,17 +80,17 @@ Outcome Isolations::move(const std::vector<Lever>& levers, Position to, const Is
   Outcome moved = levers_.move(levers, to, drain_reason(isolation));
   for (int reading = 1; moved; ++reading) {
     const auto readings = levers_.read(levers);
-    auto checked = all_stand_at(levers, readings, to);
-    const bool is_unread = std::any_of(readings.begin(), readings.end(), [](const auto& each) { return !each; });
+    auto checked = check_positions(levers, readings, to);
+    const bool is_unread = std::ranges::any_of(readings, [](const auto& each) { return !each; });
     if (checked || is_unread || reading == kReadingsOfAMove) return checked;
     std::this_thread::sleep_for(kBetweenReadings);
   }
   return moved;
 }
 
-// One that is drained already keeps its reason, which may by now be another's.
+// A host that is already drained keeps its reason, which may be someone else's.
 Outcome Isolations::drain_hosts(const Isolation& isolation) {
-  const auto drains = of_phase(isolation.levers, Phase::hosts);
+  const auto drains = with_effect(isolation.levers, ActionEffect::drains_host);
   const auto readings = levers_.read(drains);
   std::vector<Lever> serving;
   for (std::size_t i = 0; i < drains.size(); ++i) {
@@ -105,15 +100,16 @@ Outcome Isolations::drain_hosts(const Isolation& isolation) {
   return move(serving, Position::out, isolation);
 }
 
-// Returns why it must be undone, if it must.
+// Returns the reason if the change must be undone.
 Result<std::optional<std::string>> Isolations::change_fabric(const Isolation& isolation, const Safeguards* safeguards) {
   using Reason = std::optional<std::string>;
   const auto is_interrupted = [&] { return safeguards != nullptr && levers_.is_interrupted(); };
-  for (const auto& [phase, time] : {std::pair(Phase::traffic, kTimeToDrainASwitch), {Phase::ports, kTimeToReroute}}) {
-    const auto levers = of_phase(isolation.levers, phase);
+  for (const auto& [phase, time] :
+       {std::pair(ActionEffect::drains_traffic, kTimeToDrainASwitch), {ActionEffect::shuts_port, kTimeToReroute}}) {
+    const auto levers = with_effect(isolation.levers, phase);
     if (levers.empty() || is_interrupted()) continue;
     if (const auto moved = move(levers, Position::out, isolation); !moved) return moved.error();
-    if (safeguards == nullptr && phase == Phase::traffic) std::this_thread::sleep_for(time);
+    if (safeguards == nullptr && phase == ActionEffect::drains_traffic) std::this_thread::sleep_for(time);
     if (auto outage = safeguards != nullptr ? safeguards->find_outage(time) : std::nullopt) return outage;
   }
   return is_interrupted() ? Reason("it was interrupted") : Reason();
@@ -128,14 +124,14 @@ Outcome Isolations::take_out(Isolation& isolation, const Safeguards* safeguards)
   const auto changed = outcome ? change_fabric(isolation, safeguards) : outcome.error();
   if (changed) return changed->has_value() ? undo(isolation, **changed) : Done{};
   const auto settled = settle(isolation);
-  // The command may have failed only to answer.
+  // The command may have worked, although its answer was lost.
   if (settled && isolation.state == IsolationState::out) {
     const auto outage = safeguards != nullptr ? safeguards->find_outage(kTimeToReroute) : std::nullopt;
     return outage ? undo(isolation, *outage) : Done{};
   }
   return Error{fmt::format("{}{}", changed.error().message,
                            settled ? "; what had been done is undone"
-                                   : "; its state is unknown, and the next run will settle it"),
+                                   : "; its state is unknown, and the next run will resolve it"),
                changed.error().remedy};
 }
 
@@ -145,35 +141,34 @@ Outcome Isolations::keep(Isolation& isolation, const std::string& note) {
 
 Outcome Isolations::release_fabric(const Isolation& isolation) {
   const auto levers = levers_to_release(journal_.isolations(), isolation);
-  const auto raised = move(of_phase(levers, Phase::ports), Position::in_service, isolation);
-  return raised ? move(of_phase(levers, Phase::traffic), Position::in_service, isolation) : raised;
+  const auto raised = move(with_effect(levers, ActionEffect::shuts_port), Position::in_service, isolation);
+  return raised ? move(with_effect(levers, ActionEffect::drains_traffic), Position::in_service, isolation) : raised;
 }
 
 Outcome Isolations::close(Isolation& isolation, IsolationState state, const std::string& note) {
-  const auto drains = of_phase(levers_to_release(journal_.isolations(), isolation), Phase::hosts);
+  const auto drains = with_effect(levers_to_release(journal_.isolations(), isolation), ActionEffect::drains_host);
   const auto readings = levers_.read(drains);
-  std::vector<Isolation> heirs;
+  std::vector<Isolation> host_isolations;
   for (std::size_t i = 0; i < drains.size(); ++i) {
     if (!readings[i]) return readings[i].error();
-    if (readings[i]->position == Position::out && !readings[i]->is_anothers)
-      heirs.push_back({PartKind::host,
-                       percent_encode(levers_.host_of_node(drains[i].subject)),
-                       {drains[i]},
-                       isolation.reason,
-                       isolation.run,
-                       false,
-                       {},
-                       IsolationState::out,
-                       "it was drained for " + isolation.target});
+    if (readings[i]->position == Position::out && !readings[i]->is_drained_by_other)
+      host_isolations.push_back({.kind = PartKind::host,
+                                 .target = percent_encode(levers_.host_of_node(drains[i].subject)),
+                                 .levers = {drains[i]},
+                                 .reason = isolation.reason,
+                                 .run = isolation.run,
+                                 .state = IsolationState::out,
+                                 .note = "it was drained for " + isolation.target});
   }
   isolation.state = state;
   isolation.note = note;
-  return journal_.store(isolation, std::move(heirs));
+  return journal_.store(isolation, std::move(host_isolations));
 }
 
 Outcome Isolations::undo(Isolation& isolation, const std::string& note) {
   const Outcome entered = enter(isolation, IsolationState::undoing, note);
-  // A full disk must not prolong an outage. The journal still holds it as under way, so the next run settles it.
+  // A full disk must not prolong an outage. The journal still shows the isolation as in progress, so the next run
+  // settles it.
   const Outcome released = release_fabric(isolation);
   if (!entered || !released) return released ? entered : released;
   return close(isolation, IsolationState::undone, note);
@@ -185,22 +180,23 @@ Outcome Isolations::bring_back(Isolation& isolation) {
 }
 
 Result<HeldHosts> Isolations::finish_restoring(Isolation& isolation, const std::string& note) {
-  const auto drains = of_phase(levers_to_release(journal_.isolations(), isolation), Phase::hosts);
+  const auto drains = with_effect(levers_to_release(journal_.isolations(), isolation), ActionEffect::drains_host);
   auto readings = levers_.read(drains);
   std::vector<Lever> own;
   for (std::size_t i = 0; i < drains.size(); ++i) {
     if (!readings[i]) return readings[i].error();
-    if (!readings[i]->is_anothers && readings[i]->position == Position::out) own.push_back(drains[i]);
+    if (!readings[i]->is_drained_by_other && readings[i]->position == Position::out) own.push_back(drains[i]);
   }
   Outcome outcome = move(own, Position::in_service, isolation);
   if (outcome) outcome = enter(isolation, IsolationState::restored, note);
   if (!outcome) return outcome.error();
-  // A cordon beside starctl's own taint shows as another's only now.
+  // Someone else's cordon becomes visible only after starctl's own taint is removed.
   if (!own.empty()) readings = levers_.read(drains);
   HeldHosts held;
   for (std::size_t i = 0; i < drains.size(); ++i) {
-    if (readings[i] && (readings[i]->is_anothers || readings[i]->is_down))
-      (readings[i]->is_anothers ? held.drained_by_another : held.down).push_back(drains[i].subject);
+    if (!readings[i]) continue;
+    if (readings[i]->is_drained_by_other) held.drained_by_another.push_back(drains[i].subject);
+    if (!readings[i]->is_drained_by_other && readings[i]->is_down) held.down.push_back(drains[i].subject);
   }
   return held;
 }
@@ -213,7 +209,7 @@ Outcome Isolations::settle(Isolation& isolation) {
   for (const auto& reading : readings) {
     if (!reading) return reading.error();
   }
-  if (isolation.state != IsolationState::undoing && all_stand_at(levers, readings, Position::out))
+  if (isolation.state != IsolationState::undoing && check_positions(levers, readings, Position::out))
     return keep(isolation, note + ", and found out of service");
   if (isolation.state != IsolationState::restoring)
     return undo(isolation, isolation.state == IsolationState::undoing ? isolation.note : note);
@@ -226,9 +222,9 @@ std::vector<std::string> Isolations::settle_all(std::int64_t but) {
   for (Isolation isolation : std::vector(journal_.isolations())) {
     if (!isolation.is_under_way() || isolation.id == but) continue;
     const auto settled = settle(isolation);
-    news.push_back(
-        settled ? fmt::format("{} is now {}: {}", isolation.target, name_of(isolation.state), isolation.note)
-                : fmt::format("{} was left half changed, and stays so: {}", isolation.target, settled.error().message));
+    news.push_back(settled ? fmt::format("{} is now {}: {}", isolation.target, name_of(isolation.state), isolation.note)
+                           : fmt::format("{} was left half changed, and could not be resolved: {}", isolation.target,
+                                         settled.error().message));
   }
   return news;
 }

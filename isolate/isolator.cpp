@@ -9,7 +9,7 @@
 namespace starctl {
 namespace {
 
-// What the journal holds against a verdict.
+// Objections to a verdict that is too old, or that the journal's history contradicts.
 std::vector<Objection> doubts_from_history(const Inventory& inventory, const Part& part, WallTime measured,
                                            const std::vector<Isolation>& history, WallTime now) {
   const Millis limit = inventory.operations.guards.max_run_age;
@@ -25,18 +25,19 @@ std::vector<Objection> doubts_from_history(const Inventory& inventory, const Par
       return {{Guard::stale, "it has been restored since that run", "Diagnose again."}};
     if (each.state == IsolationState::undone && each.automatic && each.changed > now - std::chrono::hours(1))
       return {{Guard::repeat, "isolating it was tried within the hour, and undone: " + each.note,
-               "A person should look at it."}};
+               "Examine the part yourself."}};
   }
   return {};
 }
 
-// A switch is only ever accused by probes. Another part of the network is too, unless a check of its own failed.
+// Only probes can make a switch a suspect. Another network part was also chosen by probes, unless a check of its own
+// failed.
 bool is_chosen_by_probes(const Inventory& inventory, const RunResult& result, const Culprit& culprit,
                          const std::string& target) {
   if (culprit.kind == CulpritKind::network_switch || loses_packets(result, culprit)) return true;
   const auto part = find_part(inventory, target);
   return result.verdict->kind == VerdictClass::network &&
-         std::none_of(result.findings.begin(), result.findings.end(), [&](const Finding& each) {
+         std::ranges::none_of(result.findings, [&](const Finding& each) {
            const auto is_at = [&](const std::string& device, const std::string& port) {
              return part && involves(inventory, {CulpritKind::link, device, port}, *part);
            };
@@ -45,16 +46,22 @@ bool is_chosen_by_probes(const Inventory& inventory, const RunResult& result, co
          });
 }
 
-bool has_refusal(const std::vector<Objection>& objections, const std::set<Guard>& overrides) {
-  return std::any_of(objections.begin(), objections.end(), [&](const Objection& each) {
-    return !overrides.contains(each.guard) || !can_be_overridden(each.guard);
-  });
+bool is_overridden(const Objection& objection, const std::set<Guard>& overrides) {
+  return overrides.contains(objection.guard) && can_be_overridden(objection.guard);
+}
+
+// A report lists its refusals in this order, and its summary names the first.
+auto precedence_of(const Objection& objection) {
+  using enum Guard;
+  static constexpr std::array kOrder{connectivity, own_path,   state,     cabling, uplinks,     hosts,  jobs,
+                                     rate,         confidence, ambiguity, stale,   many_faults, repeat, symptom};
+  return std::ranges::find(kOrder, objection.guard) - kOrder.begin();
 }
 
 }  // namespace
 
 bool loses_packets(const RunResult& result, const Culprit& culprit) {
-  return std::any_of(result.findings.begin(), result.findings.end(), [&](const Finding& each) {
+  return std::ranges::any_of(result.findings, [&](const Finding& each) {
     return each.check == "fabric.loss" && each.status == Status::fail && each.device == culprit.device &&
            (culprit.port.empty() || each.component == culprit.port);
   });
@@ -69,13 +76,11 @@ void end_as(ChangeEnd end, std::string summary, ChangeReport& report) {
   report.summary = std::move(summary) + ".";
 }
 
-bool refuse(std::vector<Objection> objections, const std::set<Guard>& overrides, ChangeReport& report) {
-  for (Objection& each : objections)
-    (overrides.contains(each.guard) && can_be_overridden(each.guard) ? report.overridden : report.refusals)
-        .push_back(std::move(each));
+bool refuse(const std::vector<Objection>& objections, const std::set<Guard>& overrides, ChangeReport& report) {
+  std::ranges::partition_copy(objections, std::back_inserter(report.overridden), std::back_inserter(report.refusals),
+                              [&](const Objection& each) { return is_overridden(each, overrides); });
   if (report.refusals.empty()) return false;
-  std::stable_sort(report.refusals.begin(), report.refusals.end(),
-                   [](const Objection& a, const Objection& b) { return a.guard < b.guard; });
+  std::ranges::stable_sort(report.refusals, {}, precedence_of);
   const Objection& first = report.refusals.front();
   end_as(ChangeEnd::refused,
          fmt::format("The guard '{}' refuses {}: {}", name_of(first.guard), report.target, first.message), report);
@@ -88,19 +93,16 @@ std::vector<IsolationRequest> requests_from(const Inventory& inventory, const Ru
   std::vector<IsolationRequest> requests;
   for (const Culprit& culprit : verdict.culprits) {
     const std::string target = isolation_target(verdict, culprit);
-    if (target.empty() ||
-        std::any_of(requests.begin(), requests.end(), [&](const auto& each) { return each.target == target; }))
-      continue;
+    if (target.empty() || std::ranges::count(requests, target, &IsolationRequest::target) > 0) continue;
     constexpr std::size_t kLongestReason = 200;
     const std::string reason =
         requests.empty() || culprit.evidence.empty() ? verdict.summary : culprit.evidence.front();
-    requests.push_back({target,
-                        reason.substr(0, kLongestReason),
-                        run,
-                        {},
-                        time,
-                        doubts_about(verdict, culprit, inventory.operations.guards),
-                        is_chosen_by_probes(inventory, result, culprit, target)});
+    requests.push_back({.target = target,
+                        .reason = reason.substr(0, kLongestReason),
+                        .run = run,
+                        .verdict_time = time,
+                        .doubts = doubts_about(verdict, culprit, inventory.operations.guards),
+                        .is_for_loss = is_chosen_by_probes(inventory, result, culprit, target)});
   }
   return requests;
 }
@@ -126,7 +128,7 @@ std::vector<Isolation> Isolator::others_than(const Isolation& isolation) const {
   return others;
 }
 
-// A reboot, or a person, may have undone what the journal holds. Where not, the report says all.
+// Returns whether a reboot or a person has put an isolated part back in service. If not, the report is complete.
 bool Isolator::has_come_back(const Isolation& open, const std::string& name, ChangeReport& report) {
   if (open.is_under_way()) {
     end_as(ChangeEnd::failed, fmt::format("{} was left half changed, while {}", name, name_of(open.state)), report);
@@ -142,21 +144,22 @@ bool Isolator::has_come_back(const Isolation& open, const std::string& name, Cha
       end_as(ChangeEnd::failed,
              fmt::format("{} was isolated, but its state is unknown: {}", name, reading.error().message), report);
     if (!reading || reading->position == Position::out) continue;
-    report.notes.emplace_back("The journal holds it as isolated, but it has come back in service since.");
+    report.notes.emplace_back("The journal lists it as isolated, but it has come back in service since.");
     return true;
   }
   return false;
 }
 
-// What the devices say is enough for most refusals, and then nothing is probed. Otherwise the guards are asked again,
-// with the cables that probes have just crossed.
+// The devices' state is enough for most refusals, and then nothing is probed. Otherwise the fabric is probed, and the
+// guards run again with the cables that the probes crossed.
 IsolationPlan Isolator::plan_with_probes(const IsolationRequest& request, const Part& part, const Isolation& isolation,
                                          LiveState live, Symptoms& before) {
   const auto others = others_than(isolation);
   IsolationPlan plan = plan_isolation(inventory_, part, live, others, wall_time());
   const bool needs_its_loss = request.is_for_loss && isolation.id == 0;
-  if (has_refusal(plan.objections, request.overrides) || (isolation.kind == PartKind::host && !needs_its_loss))
-    return plan;
+  const bool is_allowed = std::ranges::all_of(
+      plan.objections, [&](const Objection& each) { return is_overridden(each, request.overrides); });
+  if (!is_allowed || (isolation.kind == PartKind::host && !needs_its_loss)) return plan;
   if (journal_ != nullptr) levers_.log_in_ahead(plan.levers);
   before = examiner_.probe_before(part);
   before.forwarding.resize(inventory_.cables().size(), Forwarding::unknown);
@@ -190,16 +193,19 @@ Result<ChangeReport> Isolator::isolate(const IsolationRequest& request) {
   if (request.verdict_time) {
     auto doubts = doubts_from_history(inventory_, *part, *request.verdict_time, history(), wall_time());
     doubts.insert(doubts.end(), request.doubts.begin(), request.doubts.end());
-    if (refuse(std::move(doubts), request.overrides, report)) return report;
+    if (refuse(doubts, request.overrides, report)) return report;
   }
   const auto live = examiner_.look(*part);
   if (!live) {
     refuse({{Guard::state, live.error().message, live.error().remedy}}, {}, report);
     return report;
   }
-  Isolation isolation =
-      open != nullptr ? *open : Isolation{report.kind,    request.target, {},
-                                          request.reason, request.run,    request.verdict_time.has_value()};
+  Isolation isolation{.kind = report.kind,
+                      .target = request.target,
+                      .reason = request.reason,
+                      .run = request.run,
+                      .automatic = request.verdict_time.has_value()};
+  if (open != nullptr) isolation = *open;
   Symptoms before;
   const IsolationPlan plan = plan_with_probes(request, *part, isolation, *live, before);
   if (levers_.is_interrupted()) {
@@ -221,7 +227,8 @@ Result<ChangeReport> Isolator::isolate(const IsolationRequest& request) {
   if (!report.refusals.empty()) return report;
   for (const Objection& each : report.overridden) isolation.overrides.insert(each.guard);
   if (moved.empty() && !isolation.levers.empty()) {
-    end_as(ChangeEnd::unchanged, name + " has been taken out of service by someone else, and is left to them", report);
+    end_as(ChangeEnd::unchanged, name + " has been taken out of service by someone else, so starctl leaves it alone",
+           report);
   } else if (journal_ == nullptr) {
     isolation.state = IsolationState::out;
     isolation.began = wall_time();

@@ -12,19 +12,19 @@ struct IsolationRequest {
   std::string reason{};
   std::string run{};
   std::set<Guard> overrides{};
-  std::optional<WallTime> verdict_time{};  // where a verdict chose the target
+  std::optional<WallTime> verdict_time{};  // set if a verdict chose the target
   std::vector<Objection> doubts{};         // about that verdict
-  bool is_for_loss = false;                // probes' loss chose it, so the loss must be there before and gone after
+  bool is_for_loss = false;                // chosen for packet loss, which must be seen before and be gone after
 };
 
-// One for each part that the verdict would take out.
+// One request for each part that the verdict would isolate.
 std::vector<IsolationRequest> requests_from(const Inventory& inventory, const RunResult& result, const std::string& run,
                                             WallTime time);
 
-// Whether a sweep's loss accuses it.
+// Whether a sweep found packet loss at the culprit.
 bool loses_packets(const RunResult& result, const Culprit& culprit);
 
-// Takes parts out of service through the guards, and brings them back through a test.
+// Isolates parts if the guards allow it, and restores them if they pass a test.
 class Isolator {
  public:
   // Without a journal it only plans, against `history`.
@@ -32,13 +32,14 @@ class Isolator {
            std::vector<Isolation> history = {})
       : inventory_(inventory), levers_(levers), examiner_(examiner), journal_(journal), planned_(std::move(history)) {}
 
-  // What earlier runs left under way, but for a restore of this target, which may go on. Returns what there is to tell.
+  // Settles the isolations that earlier runs left half applied. A restore of `restoring` is left alone, so that it can
+  // continue. Returns messages for the user.
   std::vector<std::string> settle(const std::string& restoring = "");
 
-  // An error is a mistake in the target.
+  // Returns an error only if the target is invalid.
   Result<ChangeReport> isolate(const IsolationRequest& request);
-  // For a part whose ports have come back up, as after a reboot. It goes through the guards like any other, and does
-  // nothing if the journal no longer holds the part.
+  // Isolates a part again whose ports have come back up, as after a reboot. The guards apply as usual. It does nothing
+  // if the part's isolation has been closed.
   Result<ChangeReport> isolate_again(const std::string& target);
   Result<ChangeReport> restore(const std::string& target, const std::set<Guard>& overrides);
 
@@ -67,8 +68,8 @@ class Isolator {
   std::vector<Isolation> planned_;
 };
 
-// Moves those that are overridden, and returns whether any is left.
-bool refuse(std::vector<Objection> objections, const std::set<Guard>& overrides, ChangeReport& report);
+// Files each objection in the report as overridden or as a refusal. Returns whether there is a refusal.
+bool refuse(const std::vector<Objection>& objections, const std::set<Guard>& overrides, ChangeReport& report);
 void end_as(ChangeEnd end, std::string summary, ChangeReport& report);
 std::string name_part(const Inventory& inventory, const Part& part);
 

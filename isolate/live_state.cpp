@@ -18,13 +18,13 @@ const std::vector<BgpSession>& sessions_of(const DeviceFacts& facts) {
 // A session is named by its interface, or by the address at the other end.
 bool is_unrouted(const DeviceFacts& facts, const LinkPort& port) {
   const auto& sessions = sessions_of(facts);
-  return std::any_of(sessions.begin(), sessions.end(), [&](const BgpSession& session) {
+  return std::ranges::any_of(sessions, [&](const BgpSession& session) {
     const std::string peer = base_name(session.peer);
     const auto is_its_peer = [&](const InterfaceAddress& own) {
       return parse_ipv4(peer) && point_to_point_peer(own) == parse_ipv4(peer);
     };
-    return session.is_down() && (session.peer == port.name || peer == port.name ||
-                                 std::any_of(port.addresses.begin(), port.addresses.end(), is_its_peer));
+    return session.is_down() &&
+           (session.peer == port.name || peer == port.name || std::ranges::any_of(port.addresses, is_its_peer));
   });
 }
 
@@ -88,12 +88,11 @@ LiveState live_state_of(const Inventory& inventory, const ClusterFacts& facts, c
   LiveState live;
   for (std::size_t i = 0; i < inventory.cables().size(); ++i) {
     const auto ends = ends_of(id_at<CableId>(i));
-    // A cable that goes elsewhere is no way to where the plan has it.
+    // A miswired cable does not provide the planned path, so it counts as down.
     const bool is_wrong = view.cabling.states[i] == CableState::wrong && view.is_up(id_at<CableId>(i));
     if (is_wrong) live.miswired.insert(id_at<CableId>(i));
     live.is_read.push_back(view.at(ends[0]) != nullptr || view.at(ends[1]) != nullptr);
-    live.up.push_back(view.is_up(id_at<CableId>(i)) && !is_wrong &&
-                      std::none_of(ends.begin(), ends.end(), [&](PortId end) {
+    live.up.push_back(view.is_up(id_at<CableId>(i)) && !is_wrong && std::ranges::none_of(ends, [&](PortId end) {
                         return view.at(end) != nullptr && is_unrouted(facts[inventory.device_at(end)], *view.at(end));
                       }));
   }

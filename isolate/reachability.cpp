@@ -8,7 +8,7 @@
 namespace starctl {
 namespace {
 
-// One plane's live cables. In a plane of strict tiers traffic goes up and then down, and never up again.
+// One plane's working cables. In a plane with strict tiers, traffic goes up and then down, and never up again.
 class LivePlane {
  public:
   LivePlane(const Inventory& inventory, PlaneId plane, const std::vector<bool>& live)
@@ -54,7 +54,8 @@ class LivePlane {
     return reached;
   }
 
-  // The leaves whose reach may change with a trunk at this switch: those below it, or without tiers any one.
+  // The leaves that an inter-switch link at this switch can affect: those below it. Without tiers, the switch stands
+  // for them.
   std::set<DeviceId> leaves_under(DeviceId device) const {
     if (!has_tiers_ || inventory_[device].role == Role::leaf) return {device};
     std::set<DeviceId> leaves;
@@ -66,14 +67,13 @@ class LivePlane {
 
   bool is_cabled_to(DeviceId host, const std::vector<bool>& devices) const {
     const auto ports = inventory_.ports_of(host);
-    return std::any_of(ports.begin(), ports.end(), [&](PortId port) {
-      return carries(port) && devices[index_of(inventory_.device_at(peer_of(port)))];
-    });
+    return std::ranges::any_of(
+        ports, [&](PortId port) { return carries(port) && devices[index_of(inventory_.device_at(peer_of(port)))]; });
   }
 
   bool has_hosts(DeviceId device) const {
     const auto ports = inventory_.ports_of(device);
-    return std::any_of(ports.begin(), ports.end(), [&](PortId port) {
+    return std::ranges::any_of(ports, [&](PortId port) {
       return inventory_[cable_of(port)].plane == plane_ && inventory_.owner(peer_of(port)).is_host();
     });
   }
@@ -85,8 +85,8 @@ class LivePlane {
   bool has_tiers_ = true;
 };
 
-std::string leaf_cut_off(const Inventory& inventory, const LivePlane& before, const LivePlane& after, DeviceId origin,
-                         std::optional<DeviceId> leaving) {
+std::optional<std::string> leaf_cut_off(const Inventory& inventory, const LivePlane& before, const LivePlane& after,
+                                        DeviceId origin, std::optional<DeviceId> leaving) {
   const auto was = before.reached_from(origin);
   const auto is = after.reached_from(origin);
   std::optional<DeviceId> stays = before.has_hosts(origin) ? std::optional(origin) : std::nullopt;
@@ -97,11 +97,12 @@ std::string leaf_cut_off(const Inventory& inventory, const LivePlane& before, co
     auto& side = is[i] ? stays : lost;
     if (!side) side = other;
   }
-  return stays && lost ? fmt::format("{} could no longer reach {}", inventory[*stays].name, inventory[*lost].name) : "";
+  if (!stays || !lost) return std::nullopt;
+  return fmt::format("{} could no longer reach {}", inventory[*stays].name, inventory[*lost].name);
 }
 
-std::string host_cut_off(const Inventory& inventory, PlaneId plane, const LivePlane& before, const LivePlane& after,
-                         DeviceId host) {
+std::optional<std::string> host_cut_off(const Inventory& inventory, PlaneId plane, const LivePlane& before,
+                                        const LivePlane& after, DeviceId host) {
   if (after.neighbours_of(host).empty())
     return fmt::format("{} would have no cable left in the plane {}", inventory[host].name, inventory[plane].name);
   const auto was = before.reached_from(host);
@@ -112,13 +113,13 @@ std::string host_cut_off(const Inventory& inventory, PlaneId plane, const LivePl
         !after.is_cabled_to(other, is))
       return fmt::format("{} could no longer reach {}", inventory[host].name, inventory[other].name);
   }
-  return "";
+  return std::nullopt;
 }
 
 }  // namespace
 
-std::string cut_off_by(const Inventory& inventory, const std::vector<bool>& before, const std::vector<bool>& after,
-                       std::optional<DeviceId> leaving) {
+std::optional<std::string> cut_off_by(const Inventory& inventory, const std::vector<bool>& before,
+                                      const std::vector<bool>& after, std::optional<DeviceId> leaving) {
   std::map<PlaneId, std::set<DeviceId>> touched;
   for (std::size_t i = 0; i < inventory.port_count(); ++i) {
     const auto port = id_at<PortId>(i);
@@ -132,16 +133,18 @@ std::string cut_off_by(const Inventory& inventory, const std::vector<bool>& befo
     const LivePlane is(inventory, plane, after);
     std::set<DeviceId> origins;
     for (const DeviceId device : devices) {
-      if (!inventory[device].is_host()) origins.merge(was.leaves_under(device));
-      if (auto why = inventory[device].is_host() ? host_cut_off(inventory, plane, was, is, device) : ""; !why.empty())
+      if (!inventory[device].is_host()) {
+        origins.merge(was.leaves_under(device));
+      } else if (auto why = host_cut_off(inventory, plane, was, is, device)) {
         return why;
+      }
     }
+    if (leaving) origins.erase(*leaving);
     for (const DeviceId origin : origins) {
-      if (auto why = origin == leaving ? "" : leaf_cut_off(inventory, was, is, origin, leaving); !why.empty())
-        return why;
+      if (auto why = leaf_cut_off(inventory, was, is, origin, leaving)) return why;
     }
   }
-  return "";
+  return std::nullopt;
 }
 
 }  // namespace starctl

@@ -7,9 +7,9 @@
 
 namespace starctl {
 
-// A host or leaf that could reach the others before, and could not afterwards; blank where there is none. Both lists
-// say by CableId which cables carry traffic. `leaving` is a switch that is meant to be cut off.
-std::string cut_off_by(const Inventory& inventory, const std::vector<bool>& before, const std::vector<bool>& after,
-                       std::optional<DeviceId> leaving);
+// Describes a host or leaf that could reach the others before, but not after. `before` and `after` say by CableId which
+// cables carry traffic. `leaving` is a switch that is meant to be cut off.
+std::optional<std::string> cut_off_by(const Inventory& inventory, const std::vector<bool>& before,
+                                      const std::vector<bool>& after, std::optional<DeviceId> leaving);
 
 }  // namespace starctl

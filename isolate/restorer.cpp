@@ -10,10 +10,13 @@ namespace {
 
 constexpr std::chrono::seconds kLongestWait{20};
 
-// A cable of an isolated switch has no link to be tested by, nor has a host with a rail out.
-std::string first_to_restore(const Inventory& inventory, const Part& part, const std::vector<Isolation>& history) {
+// The isolation that must be restored before this part can be tested. A cable of an isolated switch has no link, and a
+// host cannot be tested while one of its rails is out.
+std::optional<std::string> first_to_restore(const Inventory& inventory, const Part& part,
+                                            const std::vector<Isolation>& history) {
   for (const Isolation& other : history) {
-    const auto own = other.is_open() ? find_part(inventory, other.target) : Error{};
+    if (!other.is_open()) continue;
+    const auto own = find_part(inventory, other.target);
     if (!own || *own == part) continue;
     for (const CableId cable : cables_lost_with(inventory, *own)) {
       const auto [a, b] = ends_of(cable);
@@ -22,23 +25,24 @@ std::string first_to_restore(const Inventory& inventory, const Part& part, const
       if (part == Part(cable) || is_its_host) return other.target;
     }
   }
-  return "";
+  return std::nullopt;
 }
 
 void end_restored(const std::string& name, std::string note, bool is_tested, const HeldHosts& held,
                   ChangeReport& report) {
   ChangeEnd end = is_tested ? ChangeEnd::done : ChangeEnd::untested;
   if (!held.drained_by_another.empty())
-    note += fmt::format("; {} has since been drained by someone else, and stays so",
+    note += fmt::format("; {} has since been drained by someone else, and stays drained",
                         fold_host_set(held.drained_by_another));
   if (!held.down.empty()) {
-    note += fmt::format("; Slurm holds {} as down, until `scontrol update State=RESUME NodeName={}`",
+    note += fmt::format("; Slurm has marked {} as down, until `scontrol update State=RESUME NodeName={}`",
                         fold_host_set(held.down), fold_host_set(held.down));
     end = ChangeEnd::failed;
   }
   const bool takes_no_jobs = report.kind == PartKind::host && held.drained_by_another.size() + held.down.size() > 0;
   end_as(end,
-         fmt::format("{}{}{}", name, takes_no_jobs ? " is no longer held by starctl; " : " is back in service; ", note),
+         fmt::format("{}{}{}", name, takes_no_jobs ? " is no longer isolated by starctl; " : " is back in service; ",
+                     note),
          report);
 }
 
@@ -50,9 +54,8 @@ Result<ChangeReport> Isolator::restore(const std::string& target, const std::set
   if (!found && open == nullptr) return found.error();
   const auto part = found ? std::optional(*found) : std::nullopt;
   ChangeReport report{open != nullptr ? open->kind : kind_of(inventory_, *found), target};
-  const std::string first = part ? first_to_restore(inventory_, *part, history()) : "";
-  if (!first.empty()) {
-    refuse({{Guard::state, fmt::format("it is held out of service with {}", first), "Restore that first."}}, {},
+  if (const auto first = part ? first_to_restore(inventory_, *part, history()) : std::nullopt) {
+    refuse({{Guard::state, fmt::format("it is out of service together with {}", *first), "Restore that first."}}, {},
            report);
     return report;
   }
@@ -63,7 +66,7 @@ Result<ChangeReport> Isolator::restore(const std::string& target, const std::set
   }
   Isolation isolation = *open;
   report.commands = levers_.commands_for(levers_to_release(history(), isolation), Position::in_service, "");
-  const auto wait = held_until(inventory_, isolation, history()) - wall_time();
+  const auto wait = hold_down_until(inventory_, isolation, history()) - wall_time();
   if (wait > kLongestWait &&
       refuse(
           {{Guard::repeat, fmt::format("it keeps failing, and must stay out for another {}", to_string(Millis(wait))),
@@ -75,10 +78,8 @@ Result<ChangeReport> Isolator::restore(const std::string& target, const std::set
            report);
     return report;
   }
-  for (const auto end =
-           Clock::now() +
-           (overrides.contains(Guard::repeat) ? Millis() : Millis(std::max<std::chrono::seconds>(wait, {})));
-       Clock::now() < end && !levers_.is_interrupted();)
+  const auto end = Clock::now() + std::max<std::chrono::seconds>(wait, {});
+  while (!overrides.contains(Guard::repeat) && Clock::now() < end && !levers_.is_interrupted())
     std::this_thread::sleep_for(Millis(50));
   if (levers_.is_interrupted()) {
     end_as(ChangeEnd::failed, target + " stays out of service, since the run was interrupted", report);
@@ -88,18 +89,18 @@ Result<ChangeReport> Isolator::restore(const std::string& target, const std::set
   if (overrides.contains(Guard::symptom)) isolation.overrides.insert(Guard::symptom);
   bring_back(overrides.contains(Guard::symptom) ? std::nullopt : part, isolation, report);
   if (!part && report.end == ChangeEnd::done)
-    end_as(ChangeEnd::untested, target + " is back in service untested, as the inventory lacks it", report);
+    end_as(ChangeEnd::untested, target + " is back in service untested, because it is not in the inventory", report);
   return report;
 }
 
-// Without a part, it is not tested.
+// If `part` is empty, nothing is tested.
 void Isolator::bring_back(const std::optional<Part>& part, Isolation& isolation, ChangeReport& report) {
   const std::string name = part ? name_part(inventory_, *part) : isolation.target;
   Isolations isolations(levers_, *journal_);
   if (const auto back = isolations.bring_back(isolation); !back) {
     const bool is_out = isolations.settle(isolation) && isolation.is_open();
     return end_as(ChangeEnd::failed,
-                  fmt::format("{}{}{}", name, is_out ? " stays out of service: " : " could not be restored in order: ",
+                  fmt::format("{}{}{}", name, is_out ? " stays out of service: " : " could not be restored cleanly: ",
                               back.error().message),
                   report);
   }
@@ -117,8 +118,8 @@ void Isolator::bring_back(const std::optional<Part>& part, Isolation& isolation,
     return;
   }
   if (symptoms.is_unreachable && isolation.kind == PartKind::host) {
-    static_cast<void>(
-        isolations.keep(isolation, "it could not be tested: " + symptoms.gap));  // else it is settled later
+    // If this cannot be stored, the next run settles it.
+    static_cast<void>(isolations.keep(isolation, "it could not be tested: " + symptoms.gap));
     return end_as(ChangeEnd::failed, fmt::format("{} stays drained, since {}", name, isolation.note), report);
   }
   std::string note = symptoms.gap.empty() ? "it passed its test" : "its test is incomplete: " + symptoms.gap;
@@ -128,20 +129,23 @@ void Isolator::bring_back(const std::optional<Part>& part, Isolation& isolation,
   end_restored(name, note, symptoms.gap.empty(), *held, report);
 }
 
-// The other guards allowed it once, and the journal has counted it as out ever since.
+// Only the connectivity guard is asked again. The others allowed the isolation once, and have counted the part as out
+// since.
 void Isolator::take_out_again(const Part& part, const Symptoms& tested, const std::string& note, Isolation& isolation,
                               ChangeReport& report) {
   const std::string name = name_part(inventory_, part);
   Isolations isolations(levers_, *journal_);
-  const auto others = others_than(isolation);
-  auto live = isolation.kind == PartKind::host ? Error{} : examiner_.look(part);
-  if (live && !levers_.is_interrupted()) live->forwarding = tested.forwarding;
-  const auto objections =
-      live ? plan_isolation(inventory_, part, *live, others, wall_time()).objections : std::vector<Objection>();
-  const auto cut = std::find_if(objections.begin(), objections.end(),
-                                [](const Objection& each) { return each.guard == Guard::connectivity; });
+  std::vector<Objection> objections;
+  if (isolation.kind != PartKind::host) {
+    const auto others = others_than(isolation);
+    auto live = examiner_.look(part);
+    if (live && !levers_.is_interrupted()) live->forwarding = tested.forwarding;
+    if (live) objections = plan_isolation(inventory_, part, *live, others, wall_time()).objections;
+  }
+  const auto cut = std::ranges::find(objections, Guard::connectivity, &Objection::guard);
   if (cut != objections.end()) {
-    static_cast<void>(isolations.close(isolation, IsolationState::restored, note));  // else it is settled later
+    static_cast<void>(
+        isolations.close(isolation, IsolationState::restored, note));  // on failure, the next run settles it
     return end_as(ChangeEnd::reversed,
                   fmt::format("{} stays in service though {}; without it {}", name, note, cut->message), report);
   }

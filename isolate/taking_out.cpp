@@ -14,12 +14,11 @@ std::string note_on_effect(const Symptoms& before, const Symptoms& after) {
 
 }  // namespace
 
-// A job may have started since the first look. None can once its hosts are drained.
+// A job may have started since the first reading. No job can start once the hosts are drained, so the guards run again
+// then.
 bool Isolator::refuses_once_drained(const IsolationRequest& request, const Part& part, const Symptoms& before,
                                     const Isolation& isolation, ChangeReport& report) {
-  const bool drains = std::any_of(isolation.levers.begin(), isolation.levers.end(),
-                                  [](const Lever& lever) { return lever.drains_a_host(); });
-  if (!drains || isolation.kind == PartKind::host) return false;
+  if (std::ranges::none_of(isolation.levers, &Lever::drains_a_host) || isolation.kind == PartKind::host) return false;
   auto live = examiner_.look(part);
   if (!live) return refuse({{Guard::state, live.error().message, live.error().remedy}}, {}, report);
   live->forwarding = before.forwarding;
@@ -42,7 +41,7 @@ void Isolator::carry_out(const IsolationRequest& request, const Part& part, cons
                               [&](Millis time) { return outage = examiner_.watch_for_outage(time); }};
   const auto taken = isolations.take_out(isolation, &safeguards);
   if (!report.refusals.empty()) {
-    report.notes.emplace_back("Its hosts had been drained by then, and stay so.");
+    report.notes.emplace_back("Its hosts had been drained by then, and stay drained.");
     return;
   }
   if (outage && taken)
@@ -66,7 +65,7 @@ void Isolator::carry_out(const IsolationRequest& request, const Part& part, cons
          fmt::format("{}{}", name, report.kind == PartKind::host ? " is drained" : " is out of service"), report);
 }
 
-// A part that a person named, or that its own checks accused, stays out unless that does harm.
+// A part that a person named, or that failed its own checks, stays out unless its isolation causes new loss.
 void Isolator::judge_effect(bool is_for_loss, const Symptoms& before, const Part& part, Isolation& isolation,
                             ChangeReport& report) {
   const std::string name = name_part(inventory_, part);
@@ -74,10 +73,10 @@ void Isolator::judge_effect(bool is_for_loss, const Symptoms& before, const Part
   Symptoms after = examiner_.probe_after(part);
   const auto reason_to_undo = [&]() -> std::optional<std::string> {
     if (levers_.is_interrupted()) return "the run was interrupted";
-    auto harm = harm_done(inventory_, part, before, after);
+    auto harm = new_loss_beside(inventory_, part, before, after);
     return harm || !is_for_loss ? harm : loss_remains(inventory_, part, before, after);
   };
-  // The first look may have caught the routes still moving.
+  // The routes may still have been converging during the first measurement.
   if (reason_to_undo() || (!after.gap.empty() && before.gap.empty())) after = examiner_.probe_after(part);
   if (const auto reason = reason_to_undo()) {
     const std::string& why = *reason;

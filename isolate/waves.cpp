@@ -12,7 +12,8 @@
 namespace starctl {
 namespace {
 
-// Tiers of the two ends, and which half of the switches above it leads to. Hosts' cables go by their plane alone.
+// The tiers of a cable's ends, and which half of the upper switches it leads to. Host cables are grouped by plane
+// alone.
 using WaveKind = std::tuple<Role, Role, bool, PlaneId>;
 
 std::array<PortId, 2> lower_then_upper(const Inventory& inventory, CableId cable) {
@@ -34,12 +35,13 @@ class WavePlanner {
       ++live_[lower][0];
       ++live_[upper][1];
     }
-    // Each switch's upper neighbours are split evenly, and each keeps its half for all the switches below it.
+    // Each switch's upper neighbours are split into two halves. An upper switch is in the same half for all switches
+    // below it.
     for (const Role tier : {Role::leaf, Role::spine, Role::core}) {
       for (std::size_t i = 0; i < above.size(); ++i) {
         const auto lower = id_at<DeviceId>(i);
         if (inventory[lower].role != tier) continue;
-        // Losing its only way up is like losing the spine itself.
+        // If a spine has one upper switch, losing that is like losing the spine, so both are in the same half.
         if (above[i].size() == 1 && half_.contains(lower)) half_.try_emplace(*above[i].begin(), half_.at(lower));
         split_evenly(above[i], columns);
       }
@@ -53,7 +55,7 @@ class WavePlanner {
     return {inventory_.owner(lower).role, inventory_.owner(upper).role, half != half_.end() && half->second, PlaneId{}};
   }
 
-  // Those of the candidates, within each switch's share, that the other cables can stand in for.
+  // Takes candidates up to each switch's limit. Those that the fabric needs to stay connected go to `refused` instead.
   std::vector<CableId> next_wave(const std::vector<CableId>& candidates, std::size_t most_cables,
                                  std::vector<CableId>& refused) const {
     std::vector<std::array<int, 2>> taken(live_.size());
@@ -86,7 +88,8 @@ class WavePlanner {
   }
 
  private:
-  // Spines that share their cores form a column. Pods that lost different columns would have no way to each other.
+  // Spines that share their core switches form a column. Two pods that lose different columns cannot reach each other,
+  // so a column stays in one half.
   void split_evenly(const std::set<DeviceId>& uppers, DisjointSets& columns) {
     std::set<std::size_t> distinct;
     for (const DeviceId upper : uppers) distinct.insert(columns.find(index_of(upper)));
@@ -95,7 +98,9 @@ class WavePlanner {
       if (distinct.size() > 1 && column != half_of_column_.end()) half_.try_emplace(upper, column->second);
     }
     int balance = 0;
-    for (const DeviceId upper : uppers) balance += half_.contains(upper) ? (half_.at(upper) ? 1 : -1) : 0;
+    for (const DeviceId upper : uppers) {
+      if (half_.contains(upper)) balance += half_.at(upper) ? 1 : -1;
+    }
     for (const DeviceId upper : uppers) {
       if (half_.try_emplace(upper, balance < 0).second) balance += balance < 0 ? 1 : -1;
       if (distinct.size() > 1) half_of_column_.try_emplace(columns.find(index_of(upper)), half_.at(upper));
@@ -109,7 +114,7 @@ class WavePlanner {
 
   const Inventory& inventory_;
   const std::vector<bool>& up_;
-  std::vector<std::array<int, 2>> live_;  // by device: trunks up, and down
+  std::vector<std::array<int, 2>> live_;  // by device: its working uplinks and downlinks
   std::map<DeviceId, bool> half_;
   std::map<std::size_t, bool> half_of_column_;
 };
@@ -120,16 +125,16 @@ Waves plan_waves(const Inventory& inventory, std::vector<CableId> wanted, const 
                  std::size_t most_cables, std::size_t most_waves) {
   const WavePlanner planner(inventory, up);
   std::map<WaveKind, std::vector<CableId>> by_kind;
-  std::sort(wanted.begin(), wanted.end());
+  std::ranges::sort(wanted);
   for (const CableId cable : wanted) by_kind[planner.kind_of(cable)].push_back(cable);
   Waves planned;
   for (auto& [kind, left] : by_kind) {
     while (!left.empty() && planned.waves.size() < most_waves) {
       std::vector<CableId> refused;
       const auto wave = planner.next_wave(left, most_cables, refused);
-      // When every cable that was tried is needed, none of them has another way round.
+      // If every cable that was tried is needed, none of them has an alternative path.
       const auto& settled = wave.empty() ? refused : wave;
-      std::erase_if(left, [&](CableId cable) { return std::binary_search(settled.begin(), settled.end(), cable); });
+      std::erase_if(left, [&](CableId cable) { return std::ranges::binary_search(settled, cable); });
       if (wave.empty()) planned.never.insert(planned.never.end(), refused.begin(), refused.end());
       if (!wave.empty()) planned.waves.push_back(wave);
     }

@@ -17,9 +17,9 @@ constexpr Millis kLongestTrace{3000};
 constexpr Millis kSettle{40};
 constexpr Millis kSettleOfAFirstTry{5};
 constexpr std::uint32_t kRateOfShortBursts = 10'000;
-// Flows that fail the first try get the second, so that random loss does not pass for a black hole.
+// A flow that fails the first try gets a second, so that random loss is not mistaken for a black hole.
 constexpr std::array<PacketCount, 2> kSurveyPackets = {1, 8};
-// The survey's flows are not kept, and are numbered apart from those that are.
+// The survey's flows are not stored, so they have their own range of ids.
 constexpr std::size_t kFirstSurveyFlow = std::size_t{1} << 31U;
 
 class AgentProber : public Prober {
@@ -125,7 +125,7 @@ class AgentProber : public Prober {
       flow.is_plain_udp = endpoints_.all().at(flow.from).is_software;
       FlowSpec spec = endpoints_.new_flow(id_at<FlowId>(next_survey_flow_++), flow);
       flow.source_port = spec.source_port;
-      // Full size finds a route or a filter that stops only large packets, as well as one that stops all.
+      // A full-size packet also finds a route or a filter that drops only large packets.
       const Mtu size = endpoints_.full_size_of(flow, spec);
       bursts.push_back({flow, {{}, std::move(spec), size}});
     }
@@ -134,7 +134,7 @@ class AgentProber : public Prober {
         each.burst.packets = packets;
         each.count = {};
       }
-      // What comes late at the first try is only sent again.
+      // The first try waits only briefly. A flow whose packet is late just gets the second try.
       const Millis wait = packets == kSurveyPackets.back() ? patience() : kSettleOfAFirstTry;
       auto done = exchange_.run(std::move(bursts), kRateOfShortBursts, wait,
                                 fmt::format("surveying {}", counted(flows.size(), "flow")));
@@ -224,7 +224,7 @@ class AgentProber : public Prober {
     return index_of(id) < flows_.size() && inventory_.device_at(flows_[index_of(id)].first.from) == host;
   }
 
-  // One that is read through NVUE may take no SSH login, and a refused login is not worth a locked account.
+  // A switch that is read through its API may refuse SSH, and refused logins can lock the account.
   bool has_a_shell(DeviceId id) const {
     return facts_[id].login && inventory_[id].has_shell() && !silent_.contains(id) &&
            !speaks_nvue(inventory_[id], fleet_.pool().options());
@@ -252,7 +252,7 @@ class AgentProber : public Prober {
   }
 
   bool read_forwarding_tables() {
-    const bool are_used = std::any_of(endpoints_.all().begin(), endpoints_.all().end(), [&](const auto& entry) {
+    const bool are_used = std::ranges::any_of(endpoints_.all(), [&](const auto& entry) {
       const Plane& plane = inventory_.plane_of(entry.first);
       return plane.transport == Transport::infiniband && !plane.is_adaptive() && entry.second.listening.queue;
     });
@@ -275,7 +275,7 @@ class AgentProber : public Prober {
   std::vector<std::pair<Flow, FlowSpec>> flows_;  // by FlowId
   std::size_t next_survey_flow_ = kFirstSurveyFlow;
   std::uint32_t rounds_sent_ = 0;
-  std::set<DeviceId> silent_;  // switches that failed to answer, and would cost their timeout each time
+  std::set<DeviceId> silent_;  // switches that did not answer; each further try would cost a timeout
   Micros slowest_answer_{};
 };
 

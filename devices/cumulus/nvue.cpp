@@ -71,12 +71,14 @@ void add_nvue_phy(const FactTree& phy, LinkPort& port) {
     if (const auto rate = number_in(phy[fmt::format("raw-ber-lane{}", lane)]))
       port.raw_ber = std::max(port.raw_ber.value_or(Ber{}), Ber{*rate});
   }
-  for (int lane = 0;
-       lane < 8 && count_in(phy[fmt::format("phy-raw-errors-lane{}", lane)]) && lane < port.lanes.value_or(8); ++lane)
-    port.lane_errors.push_back({count_in(phy[fmt::format("phy-raw-errors-lane{}", lane)]).value_or(0)});
+  for (int lane = 0; lane < std::min(8, port.lanes.value_or(8)); ++lane) {
+    const auto errors = count_in(phy[fmt::format("phy-raw-errors-lane{}", lane)]);
+    if (!errors) break;
+    port.lane_errors.push_back({*errors});
+  }
 }
 
-// A power is "1.2589 mW / 1.00 dBm"; no light at all is "-inf dBm".
+// Optical power is written as "1.2589 mW / 1.00 dBm", and no signal as "-inf dBm".
 std::optional<OpticalModule> nvue_module(const FactTree& json) {
   const auto dbm_of = [](const FactTree& power) {
     return contains(power.text, "-inf") ? kNoLight : leading_number(text_after(power.text, "/"));
@@ -118,7 +120,7 @@ PortQos nvue_qos(const FactTree& roce) {
   return qos;
 }
 
-// The BGP neighbours of each VRF besides the default and the management one. A VRF is listed as an interface too.
+// The BGP resource of each VRF, except for the default and management VRFs. NVUE lists a VRF as an interface too.
 std::map<std::string, std::string> vrf_resources(const FactTree& interfaces) {
   std::map<std::string, std::string> resources;
   for (const FactTree& interface : interfaces.children) {
@@ -131,7 +133,7 @@ std::map<std::string, std::string> vrf_resources(const FactTree& interfaces) {
 
 Result<std::vector<BgpSession>> nvue_sessions(const std::vector<Captured>& items, const FactTree& interfaces) {
   auto resources = vrf_resources(interfaces);
-  // A VRF may have no BGP, and older runs did not ask.
+  // A VRF may have no BGP, and a stored run may not have asked for it.
   std::erase_if(resources, [&](const auto& each) {
     const Captured* item = find_item(items, each.second);
     return item == nullptr || item->err == "HTTP 404";
@@ -163,10 +165,9 @@ std::vector<std::string> nvue_port_resources(std::string_view interfaces_json) {
         port.name.find_first_not_of("swp0123456789") == std::string::npos)
       resources.insert(resources.end(), {phy_resource(port.name), module_resource(port.name)});
   }
-  if (const auto interfaces =
-          json_of({{.name = kNvueInterfaces, .out = std::string(interfaces_json)}}, kNvueInterfaces)) {
-    for (const auto& [vrf, resource] : vrf_resources(*interfaces)) resources.push_back(resource);
-  }
+  const auto interfaces = json_of({{.name = kNvueInterfaces, .out = std::string(interfaces_json)}}, kNvueInterfaces);
+  if (!interfaces) return resources;
+  for (const auto& [vrf, resource] : vrf_resources(*interfaces)) resources.push_back(resource);
   return resources;
 }
 

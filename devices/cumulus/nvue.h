@@ -9,15 +9,16 @@
 
 namespace starctl {
 
-// The resources that a look needs, below /nvue_v1. Only the first must be there.
+// The resources below /nvue_v1 that a reading needs. Only the first must exist.
 std::vector<std::string> nvue_resources(Look look);
 
-// Those of one port's physical layer, which the list of interfaces may lack.
+// Further resources, chosen from the list of interfaces: each port's PHY and transceiver, and each VRF's BGP
+// neighbours.
 std::vector<std::string> nvue_port_resources(std::string_view interfaces_json);
 
 Result<PortTable> nvue_ports(const std::vector<Captured>& items);
 
-// GET /nvue_v1/interface, or `nv show interface -o json`.
+// Parses GET /nvue_v1/interface, or `nv show interface -o json`.
 std::optional<Reading<PortTable>> read_nvue_interfaces(std::string_view text);
 
 }  // namespace starctl

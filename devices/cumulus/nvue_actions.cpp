@@ -17,7 +17,7 @@ constexpr Millis kBetweenRevisionReadings{200};
 constexpr std::string_view kDecimalDigits = "0123456789";
 
 bool is_one_of(std::string_view state, std::initializer_list<std::string_view> states) {
-  return std::find(states.begin(), states.end(), state) != states.end();
+  return std::ranges::find(states, state) != states.end();
 }
 
 bool is_being_applied(std::string_view state) {
@@ -31,7 +31,7 @@ std::optional<unsigned> take_number(std::string_view& text) {
   return parse_number<unsigned>(digits);
 }
 
-// Such as swp1-4 or swp9s0-3.
+// A range is written as swp1-4 or swp9s0-3.
 bool is_in_range(std::string_view port, std::string_view range) {
   while (!port.empty() && !range.empty()) {
     if (!is_digit(range.front())) {
@@ -52,7 +52,7 @@ bool is_in_range(std::string_view port, std::string_view range) {
   return port.empty() && range.empty();
 }
 
-// NVUE may fold interfaces that are set alike into one key, such as bond1,swp1-2,5-6.
+// NVUE may merge interfaces with the same settings into one key, such as bond1,swp1-2,5-6.
 bool is_in_ranges(std::string_view port, std::string_view ranges) {
   std::string previous;
   for (const auto piece : split(ranges, ',')) {
@@ -74,8 +74,8 @@ Outcome await_other_revisions(SwitchApi& api, Millis timeout) {
   for (const auto deadline = api.now() + timeout;; api.pause(kBetweenRevisionReadings)) {
     const auto revisions = api_answer_in(api.get("/nvue_v1/revision"));
     if (!revisions) return revisions.error();
-    const auto busy = std::find_if(revisions->children.begin(), revisions->children.end(),
-                                   [](const FactTree& each) { return is_being_applied(each["state"].text); });
+    const auto busy = std::ranges::find_if(revisions->children,
+                                           [](const FactTree& each) { return is_being_applied(each["state"].text); });
     if (busy == revisions->children.end()) return Done{};
     if (api.now() > deadline)
       return Error{"NVUE is still applying revision " + busy->key,
@@ -150,7 +150,7 @@ Result<std::vector<Lever>> move_by_nvue(SwitchApi& api, const std::vector<Lever>
   if (*end == NvueApply::applied) return std::move(share.by_shell);
   if (to == Position::out) return levers;
   // The shell could restore it, but NVUE would take it out again at its next apply or at a reboot.
-  return Error{"NVUE holds it out of service, and warns before an apply, as when its files were edited by hand",
+  return Error{"NVUE keeps it out of service, and warns before an apply. Its files may have been edited by hand",
                "Put it back in service with `nv set` on the switch, and read the warning of `nv config apply`."};
 }
 

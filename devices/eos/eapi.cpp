@@ -18,8 +18,8 @@ constexpr const char* kEosBgp = "show ip bgp summary vrf all";
 void add_eos_interface(const FactTree& interface, LinkPort& port) {
   using enum LinkCounter;
   const std::string& status = interface["interfaceStatus"].text;
-  port.state =
-      status == "connected" ? LinkState::up : (status == "disabled" ? LinkState::disabled : LinkState::no_link);
+  port.state = status == "connected" ? LinkState::up : LinkState::no_link;
+  if (status == "disabled") port.state = LinkState::disabled;
   if (const auto bits = count_in(interface["bandwidth"]).value_or(0); bits >= 1'000'000)
     port.speed = Speed{bits / 1'000'000};
   port.mtu = parse_number<std::uint32_t>(interface["mtu"].text);
@@ -42,7 +42,7 @@ void add_eos_interface(const FactTree& interface, LinkPort& port) {
   }
 }
 
-// By channel with `dom`, and as one number without.
+// `show interfaces transceiver` prints a value for each channel with `dom`, and a single value without it.
 std::optional<OpticalModule> eos_module(const FactTree& entry) {
   const auto values_of = [&](const char* name) {
     std::vector<double> values;
@@ -71,7 +71,7 @@ void add_eos_phy(const FactTree& phy, LinkPort& port) {
   port.count(LinkCounter::uncorrectable, count_in(fec["uncorrectedCodewords"]["value"]));
 }
 
-// Each command's reply is known by its members.
+// The members of a reply show which command it answers. Returns false if none of them is known.
 bool add_eos_reply(const FactTree& reply, PortTable& table) {
   const std::size_t before = table.ports.size();
   for (const FactTree& entry : reply["interfaces"].children) {
@@ -137,7 +137,7 @@ Result<PortTable> eapi_ports(const std::vector<Captured>& items) {
   if (const auto modules = add_eos_command(items, kEosModules, table); !modules) {
     for (LinkPort& port : table.ports) port.optics_gap = modules.error();
   }
-  // What these two leave out, the checks report as not counted.
+  // These two may fail. The checks then report their counters as missing.
   for (const char* command : {kEosPhy, kEosPauses}) static_cast<void>(add_eos_command(items, command, table));
   return table;
 }
@@ -145,8 +145,7 @@ Result<PortTable> eapi_ports(const std::vector<Captured>& items) {
 std::optional<Reading<PortTable>> read_eapi_reply(std::string_view text) {
   const auto signs = {"\"lldpNeighbors\"", "\"interfaceStatus\"", "\"interfacePhyStatuses\"",
                       "\"interfaceErrorCounters\"", "\"rxPower\""};
-  if (std::none_of(signs.begin(), signs.end(), [&](const char* sign) { return contains(text, sign); }))
-    return std::nullopt;
+  if (std::ranges::none_of(signs, [&](const char* sign) { return contains(text, sign); })) return std::nullopt;
   return read_json_ports(text, fill_from_eapi);
 }
 

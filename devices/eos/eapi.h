@@ -9,12 +9,12 @@
 
 namespace starctl {
 
-// The commands that a look needs. Only the first must succeed.
+// The commands that a reading needs. Only the first must succeed.
 std::vector<std::string> eapi_commands(Look look);
 
 Result<PortTable> eapi_ports(const std::vector<Captured>& items);
 
-// A reply, with or without its JSON-RPC wrapper.
+// Parses a reply, with or without its JSON-RPC wrapper.
 std::optional<Reading<PortTable>> read_eapi_reply(std::string_view text);
 
 }  // namespace starctl

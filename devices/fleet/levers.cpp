@@ -6,11 +6,12 @@
 namespace starctl {
 namespace {
 
-// A command outlives a controller that is killed or gives up. Whoever comes next waits for it, and so reads the truth.
-constexpr const char* kInTurn = "exec 9</etc; flock 9 2>/dev/null; ";
-constexpr const char* kUnknownRunner = "this inventory lacks it";
+// A command keeps running if starctl is killed or times out. This lock makes the next run wait for it, so that the next
+// run reads the final state.
+constexpr const char* kDeviceLock = "exec 9</etc; flock 9 2>/dev/null; ";
+constexpr const char* kUnknownRunner = "it is not in this inventory";
 
-// Levers of one kind and runner, and their places in the list.
+// The actions of one kind on one runner, and their indexes in the whole list.
 struct LeverGroup {
   std::vector<Lever> levers;
   std::vector<std::size_t> places;
@@ -52,7 +53,7 @@ std::vector<Result<LeverReading>> read_nodes(Scheduler& scheduler, const std::ve
     }
     const NodeState& node = state->nodes.at(lever.subject);
     readings.emplace_back(LeverReading{.position = node.is_drained ? Position::out : Position::in_service,
-                                       .is_anothers = node.is_drained && !node.is_by_starctl(),
+                                       .is_drained_by_other = node.is_drained && !node.is_by_starctl(),
                                        .is_down = node.is_down});
   }
   return readings;
@@ -61,7 +62,8 @@ std::vector<Result<LeverReading>> read_nodes(Scheduler& scheduler, const std::ve
 }  // namespace
 
 std::unique_ptr<Scheduler> Levers::scheduler_of(LeverKind kind) const {
-  return (kind == LeverKind::slurm_node ? make_slurm : make_kubernetes)(fleet_.pool(), inventory_);
+  if (kind == LeverKind::slurm_node) return make_slurm(fleet_.pool(), inventory_);
+  return make_kubernetes(fleet_.pool(), inventory_);
 }
 
 std::string Levers::host_of_node(const std::string& node) const {
@@ -106,7 +108,7 @@ void Levers::read_by_shell(const std::vector<Lever>& levers, std::vector<Result<
     const auto runner = runner_of(group.first());
     if (group.first().drains_a_host() || !runner || !method_for(group.first()).shell) continue;
     for (const std::size_t place : group.places) {
-      const std::string line = kInTurn + method_for(group.first()).shell->read_command(levers[place]);
+      const std::string line = kDeviceLock + method_for(group.first()).shell->read_command(levers[place]);
       if (commands.empty() || commands.back().line != line || commands.back().device != *runner)
         commands.push_back({*runner, line});
       command_of[place] = commands.size() - 1;
@@ -165,7 +167,7 @@ Outcome Levers::move(const std::vector<Lever>& levers, Position to, const std::s
     note(group.first(), left);
     if (!left) continue;
     for (const Lever& lever : *left) {
-      commands.push_back({*runner, kInTurn + method_for(lever).shell->move_command(lever, to)});
+      commands.push_back({*runner, kDeviceLock + method_for(lever).shell->move_command(lever, to)});
       commanded.push_back(lever);
     }
   }

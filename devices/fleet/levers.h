@@ -10,20 +10,20 @@
 
 namespace starctl {
 
-// Reads and moves the levers of every kind of device. An interruption does not stop a call.
+// Reads and applies actions on every kind of device. An interruption does not stop a call.
 class Levers {
  public:
   Levers(Fleet& fleet, const Inventory& inventory) : fleet_(fleet), inventory_(inventory) {}
 
-  // Opens a shell on their devices now, so that neither a change nor its undoing waits for a login.
+  // Opens a shell on the actions' devices now, so that neither a change nor its undo has to wait for a login.
   void log_in_ahead(const std::vector<Lever>& levers);
   std::vector<Result<LeverReading>> read(const std::vector<Lever>& levers);
-  // All are tried. Moving one to where it is does no harm.
+  // Tries every action, even after one fails. Moving an action to its present position changes nothing.
   Outcome move(const std::vector<Lever>& levers, Position to, const std::string& reason);
   std::vector<ShownCommand> commands_for(const std::vector<Lever>& levers, Position to, const std::string& reason);
 
   std::unique_ptr<Scheduler> scheduler_of(LeverKind kind) const;
-  // The inventory's name of what the scheduler calls so.
+  // The inventory's name for a scheduler's node.
   std::string host_of_node(const std::string& node) const;
   bool is_interrupted() const { return fleet_.is_interrupted(); }
 

@@ -10,7 +10,7 @@
 namespace starctl {
 namespace {
 
-constexpr int kMostFailedScans = 3;  // of one plane
+constexpr int kMostFailedScans = 3;  // for each plane
 constexpr const char* kAnyAdapter = "-";
 
 SubnetExtra extra_for(Look look) {
@@ -34,9 +34,8 @@ bool PortReader::look_at(const std::vector<DeviceId>& devices, Look look) {
     }
     std::vector<const Interface*> measured;
     for (const PortId port : inventory_.ports_of(id)) {
-      if (const Interface* interface =
-              scope_.has(cable_of(port)) ? find_interface(inventory_, port, facts_[id]) : nullptr)
-        measured.push_back(interface);
+      const Interface* interface = find_interface(inventory_, port, facts_[id]);
+      if (interface != nullptr && scope_.has(cable_of(port))) measured.push_back(interface);
     }
     fleet_.read_host(id, host_port_items(look, measured),
                      [&fleet = fleet_, &facts = facts_, id, look](Capture capture) {
@@ -47,9 +46,9 @@ bool PortReader::look_at(const std::vector<DeviceId>& devices, Look look) {
   return fleet_.wait("reading ports");
 }
 
-// A plane's `scan_from` first, and then each adapter with a link.
-std::vector<PortReader::Vantage> PortReader::vantages(Look look) const {
-  std::vector<Vantage> found;
+// The places to scan from: each plane's `scan_from` host first, and then each adapter that has a link.
+std::vector<PortReader::ScanOrigin> PortReader::scan_origins(Look look) const {
+  std::vector<ScanOrigin> found;
   for (const auto& [guid, adapter] : known_adapters(inventory_, facts_, look)) {
     const auto state = adapter.port->state;
     const auto& rdma = facts_[adapter.host].rdma.or_empty();
@@ -58,24 +57,24 @@ std::vector<PortReader::Vantage> PortReader::vantages(Look look) const {
     };
     const auto plane = adapter.planned ? std::optional(inventory_[cable_of(*adapter.planned)].plane) : std::nullopt;
     const bool is_wanted = plane ? scope_.has(*plane) && inventory_[*plane].scan_from.empty()
-                                 : inventory_.planes().empty() && std::any_of(rdma.begin(), rdma.end(), is_infiniband);
+                                 : inventory_.planes().empty() && std::ranges::any_of(rdma, is_infiniband);
     if (is_wanted && (state == LinkState::up || state == LinkState::initialising))
       found.push_back({adapter.host, adapter.port->name, plane, guid});
   }
-  std::sort(found.begin(), found.end(), [](const Vantage& a, const Vantage& b) {
+  std::ranges::sort(found, [](const ScanOrigin& a, const ScanOrigin& b) {
     return std::tie(a.adapter, a.host) < std::tie(b.adapter, b.host);
   });
   for (std::size_t i = 0; i < inventory_.planes().size(); ++i) {
     const auto plane = id_at<PlaneId>(i);
     const auto host = inventory_.find_device(inventory_[plane].scan_from);
     if (!host || !scope_.has(plane)) continue;
-    Vantage vantage{*host, kAnyAdapter, plane};
+    ScanOrigin origin{*host, kAnyAdapter, plane};
     for (const PortId port : inventory_.ports_of(*host)) {
       const Interface* interface = find_interface(inventory_, port, facts_[*host]);
-      if (inventory_[cable_of(port)].plane != plane || vantage.adapter != kAnyAdapter) continue;
-      vantage.adapter = interface != nullptr ? interface->name : inventory_[*host].local_name(inventory_[port].name);
+      if (inventory_[cable_of(port)].plane != plane || origin.adapter != kAnyAdapter) continue;
+      origin.adapter = interface != nullptr ? interface->name : inventory_[*host].local_name(inventory_[port].name);
     }
-    found.insert(found.begin(), vantage);
+    found.insert(found.begin(), origin);
   }
   return found;
 }
@@ -83,21 +82,20 @@ std::vector<PortReader::Vantage> PortReader::vantages(Look look) const {
 bool PortReader::scan_subnets(Look look, Millis interval) {
   std::set<Guid> seen;
   std::map<std::optional<PlaneId>, int> failures;
-  for (const Vantage& vantage : vantages(look)) {
-    if ((vantage.guid && seen.contains(*vantage.guid)) || failures[vantage.plane] >= kMostFailedScans) continue;
-    if (!fleet_.has_tried(vantage.host) && !fleet_.log_in({vantage.host}, {})) return false;
-    if (!is_connected(vantage.host)) continue;
+  for (const ScanOrigin& origin : scan_origins(look)) {
+    if ((origin.guid && seen.contains(*origin.guid)) || failures[origin.plane] >= kMostFailedScans) continue;
+    if (!fleet_.has_tried(origin.host) && !fleet_.log_in({origin.host}, {})) return false;
+    if (!is_connected(origin.host)) continue;
     const CaptureItem item{
-        "subnet", Source::subnet, {vantage.adapter, std::string(name_of(extra_for(look)))}, Privilege::root_if_refused,
+        "subnet", Source::subnet, {origin.adapter, std::string(name_of(extra_for(look)))}, Privilege::root_if_refused,
         {},       interval};
-    fleet_.read_host(vantage.host, {item}, [&fleet = fleet_, &plan = inventory_, vantage, look](Capture capture) {
-      fleet.record(SubnetCapture{plan[vantage.host].name, vantage.adapter,
-                                 vantage.plane ? plan[*vantage.plane].name : "", look,
-                                 only_item_of(std::move(capture), "subnet")});
+    fleet_.read_host(origin.host, {item}, [&fleet = fleet_, &plan = inventory_, origin, look](Capture capture) {
+      fleet.record(SubnetCapture{plan[origin.host].name, origin.adapter, origin.plane ? plan[*origin.plane].name : "",
+                                 look, only_item_of(std::move(capture), "subnet")});
     });
     if (!fleet_.wait("scanning the subnet")) return false;
     const Result<Subnet>& subnet = facts_.subnets.at(look).front().subnet;
-    if (!subnet) ++failures[vantage.plane];
+    if (!subnet) ++failures[origin.plane];
     if (!subnet) continue;
     for (const auto& [guid, node] : subnet->nodes) seen.insert(guid);
   }
@@ -113,7 +111,8 @@ bool PortReader::sample(const std::vector<DeviceId>& devices, Look look, Millis 
 }
 
 bool PortReader::await_cached_counters(std::vector<DeviceId> devices, Look look) {
-  // The switch's own clock says when it has been still for long enough; this only guards against one that stands.
+  // The switch's own clock decides when its counters count as stopped. This deadline is for a clock that has stopped
+  // too.
   const auto deadline = Clock::now() + 2 * kLongestSilence;
   while (Clock::now() < deadline) {
     std::erase_if(devices, [&](DeviceId id) {

@@ -11,30 +11,30 @@
 
 namespace starctl {
 
-// Looks at the fabric's ports: a switch's through its driver, a host's through its agent, and an InfiniBand subnet's
-// from one of its hosts. Each method returns false if interrupted. Its answers may then outlive the reader, so their
-// handlers do not refer to it.
+// Reads the fabric's ports: a switch through its driver, a host through its agent, and an InfiniBand subnet from one of
+// its hosts. Each method returns false if it is interrupted. Replies may then arrive after the reader is gone, so their
+// handlers must not refer to it.
 class PortReader {
  public:
   PortReader(Fleet& fleet, const Inventory& inventory, const Scope& scope, const ClusterFacts& facts)
       : fleet_(fleet), inventory_(inventory), scope_(scope), facts_(facts) {}
 
-  // Of these devices, those that gave a login.
+  // Reads those of the devices that starctl is logged in to.
   bool look_at(const std::vector<DeviceId>& devices, Look look);
 
-  // Every subnet that the selection's adapters are on. With an interval, its counters too.
+  // Scans every subnet that a selected adapter is on. With an interval, it also samples the counters.
   bool scan_subnets(Look look, Millis interval = {});
 
-  // Both of the above, with the two readings `interval` apart.
+  // Reads the devices twice, `interval` apart, and scans the subnets in between.
   bool sample(const std::vector<DeviceId>& devices, Look look, Millis interval);
 
-  // One reading of every port in the selection, with its counters.
+  // Reads every selected port once, with its counters.
   bool count_everywhere(Look look) { return look_at(scope_.devices(), look) && scan_subnets(look, Millis(1)); }
-  // Until each interface has heard a neighbour, or the time is up.
+  // Listens for LLDP until each interface has heard a neighbour, or until the timeout.
   bool listen(const std::map<DeviceId, std::vector<std::string>>& interfaces, Millis patience);
 
  private:
-  struct Vantage {
+  struct ScanOrigin {
     DeviceId host{};
     std::string adapter;
     std::optional<PlaneId> plane{};
@@ -44,7 +44,7 @@ class PortReader {
   bool is_connected(DeviceId device) const { return facts_[device].login && !facts_[device].lost; }
   // Reads a switch again until its cache of counters is refreshed, or is shown to have stopped.
   bool await_cached_counters(std::vector<DeviceId> devices, Look look);
-  std::vector<Vantage> vantages(Look look) const;
+  std::vector<ScanOrigin> scan_origins(Look look) const;
 
   Fleet& fleet_;
   const Inventory& inventory_;

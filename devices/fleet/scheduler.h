@@ -7,14 +7,14 @@
 
 namespace starctl {
 
-// Each call returns once the scheduler has answered, whatever interrupts it.
+// Slurm or Kubernetes. A call waits for the answer, even if the run is interrupted.
 class Scheduler {
  public:
   virtual ~Scheduler() = default;
 
-  // Every node, and at least the jobs on these hosts.
+  // Returns every node, and at least the jobs that run on these hosts.
   virtual Result<SchedulerState> read(const std::vector<std::string>& hosts) = 0;
-  // Running jobs go on.
+  // Drains or resumes the node. Running jobs continue.
   virtual Outcome move(const std::string& node, Position to, const std::string& reason) = 0;
   virtual ShownCommand command_for(const std::string& node, Position to, const std::string& reason) const = 0;
 };

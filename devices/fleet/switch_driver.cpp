@@ -22,7 +22,7 @@ Result<std::vector<Captured>> fetch_from_api(const ApiReader& reader, const Http
     if (!reply) return reply.error();
     if (i == 0 && (reply->status == 401 || reply->status == 403))
       return Error{fmt::format("its API refused {} (HTTP {})", options.user, reply->status),
-                   "Check the password. A factory password must be changed before the API takes it.",
+                   "Check the password. A factory password must be changed before the API accepts it.",
                    ErrorKind::login_refused};
     Captured& item = items.emplace_back(Captured{.name = wanted[i], .command = wanted[i]});
     if (reply->status == 200) {

@@ -15,7 +15,7 @@ std::vector<PortId> forwarded_path(const Inventory& inventory, const FabricView&
       return {};
     const int number = here->node->routes[destination->port->lid];
     const auto ports = inventory.ports_of(inventory[arrival].device);
-    const auto exit = std::find_if(ports.begin(), ports.end(), [&](PortId port) {
+    const auto exit = std::ranges::find_if(ports, [&](PortId port) {
       const InBand* each = view.in_band_at(port);
       return each != nullptr && each->node == here->node && each->port->number == number;
     });

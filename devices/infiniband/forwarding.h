@@ -6,8 +6,8 @@
 
 namespace starctl {
 
-// By the InfiniBand switches' forwarding tables: the port where a packet enters each switch. Empty where a table is
-// missing, or leads off the planned cables, as inside a director.
+// The port where a packet enters each switch, according to the InfiniBand forwarding tables. Empty if a table is
+// missing, or if it leads off the planned cables, as it does inside a director switch.
 std::vector<PortId> forwarded_path(const Inventory& inventory, const FabricView& view, PortId from, PortId to);
 
 }  // namespace starctl

@@ -34,8 +34,7 @@ class SubnetReader {
       const auto line = trim(whole);
       ++line_number_;
       if (line.starts_with("devid=")) model_ = static_cast<std::uint32_t>(parse_guid(line.substr(6)).value_or(Guid{}));
-      if (line.starts_with('[') && line.size() > 1 && std::isdigit(static_cast<unsigned char>(line[1])) != 0)
-        add_link(line);
+      if (line.starts_with('[') && line.size() > 1 && is_digit(line[1])) add_link(line);
       if (line.starts_with("Switch") || line.starts_with("Ca") || line.starts_with("Hca") || line.starts_with("Rt"))
         add_node(line);
       if (line.starts_with("CA ") || line.starts_with("SW ") || line.starts_with("RT ")) add_port_line(line);
@@ -50,7 +49,7 @@ class SubnetReader {
  private:
   Subnet& subnet() { return reading_.value; }
   static re2::StringPiece piece(std::string_view text) { return {text.data(), text.size()}; }
-  void unreadable() { reading_.cut_short = fmt::format("line {} breaks off", line_number_); }
+  void unreadable() { reading_.cut_short = fmt::format("line {} is cut off", line_number_); }
 
   SubnetNode& node(std::string_view guid, bool is_switch, const std::string& description) {
     SubnetNode& found = subnet().node(parse_guid(guid).value_or(Guid{}));
@@ -95,7 +94,7 @@ class SubnetReader {
     connect(*current_, own, node(guid, type == "S", description), theirs, rest);
   }
 
-  // In this form an adapter goes by its port's GUID.
+  // In the output of `ibnetdiscover -p`, an adapter is identified by its port GUID.
   void add_port_line(std::string_view line) {
     std::array<std::string, 2> types;
     std::array<int, 2> numbers{};

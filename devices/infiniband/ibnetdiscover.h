@@ -12,10 +12,10 @@ namespace starctl {
 bool is_ibnetdiscover(std::string_view text);
 Reading<Subnet> parse_ibnetdiscover(std::string_view text);
 
-// For `inspect`: each link is one port.
+// For `starctl inspect`. Each link becomes one port.
 std::optional<Reading<PortTable>> read_ibnetdiscover(std::string_view text);
 
-// Of a link with this many lanes of "HDR" or the like.
+// The speed of a link with this many lanes of a generation such as "HDR".
 std::optional<Speed> infiniband_speed(std::string_view generation, int lanes);
 
 }  // namespace starctl

@@ -17,7 +17,7 @@ namespace {
 struct PortCounter {
   std::string_view name;
   LinkCounter counts;
-  std::uint64_t greatest;  // where it stops, in PortCounters
+  std::uint64_t greatest;  // the value at which it saturates in PortCounters
 };
 
 // In the order of the scan's lines.
@@ -71,7 +71,8 @@ void add_scanned_port(const ScanWords& words, SubnetNode& node) {
 void add_scanned_extra(const ScanWords& words, SubnetNode& node) {
   if (words[0] == "T" && words.size() > 2)
     node.port(field_at(words, 1)).link.count(LinkCounter::sent_bytes, parse_number<std::uint64_t>(words[2]));
-  for (std::size_t at = 0; words[0] == "F" && at + 2 <= words[1].size(); at += 2)
+  if (words[0] != "F") return;
+  for (std::size_t at = 0; at + 2 <= words[1].size(); at += 2)
     std::from_chars(&words[1][at], &words[1][at] + 2, node.routes.emplace_back(), 16);
 }
 
@@ -81,8 +82,7 @@ void add_scanned_counters(const ScanWords& words, LinkPort& port) {
   for (std::size_t i = 0; i < kPortCounters.size() && i + 3 < words.size(); ++i)
     add_port_counter(kPortCounters.at(i), parse_number<std::uint64_t>(words[i + 3]).value_or(0), port);
   if (words[0] == "2") return add_rises(earlier, Micros(parse_number<std::int64_t>(words[2]).value_or(0)), port);
-  if (std::all_of(port.counters.begin(), port.counters.end(),
-                  [](const auto& entry) { return entry.second.total == 0; })) {
+  if (std::ranges::all_of(port.counters, [](const auto& entry) { return entry.second.total == 0; })) {
     for (auto& [which, counter] : port.counters) counter.rise = 0;
   }
 }
@@ -92,7 +92,7 @@ void add_scanned_counters(const ScanWords& words, LinkPort& port) {
 Result<Subnet> read_subnet_scan(const Captured& item) {
   const auto output = output_of(item);
   if (!output) return output.error();
-  if (last_line(*output) != "end") return Error{"the scan of the subnet broke off"};
+  if (last_line(*output) != "end") return Error{"the subnet scan ended early"};
   Subnet subnet;
   SubnetNode* node = nullptr;
   for (const auto line : split_lines(*output)) {
@@ -101,8 +101,11 @@ Result<Subnet> read_subnet_scan(const Captured& item) {
     if (words[0] == "N" || words[0] == "C") node = &subnet.node(parse_guid(words[1]).value_or(Guid{}));
     if (node == nullptr) continue;
     if (words[0] == "N") {
-      *node = {node->guid, field_at(words, 2) == 2, true, static_cast<std::uint32_t>(field_at(words, 3)),
-               words.size() > 4 ? std::string(trim(line.substr(words[4].data() - line.data()))) : ""};
+      *node = {.guid = node->guid,
+               .is_switch = field_at(words, 2) == 2,
+               .is_listed = true,
+               .model = static_cast<std::uint32_t>(field_at(words, 3))};
+      if (words.size() > 4) node->description = trim(line.substr(words[4].data() - line.data()));
     }
     if (words[0] == "P") add_scanned_port(words, *node);
     add_scanned_extra(words, *node);

@@ -9,7 +9,7 @@
 
 namespace starctl {
 
-// What the agent's scan printed; docs/protocol.md has the lines.
+// Parses the output of the agent's subnet scan. docs/protocol.md describes its lines.
 Result<Subnet> read_subnet_scan(const Captured& item);
 
 std::optional<Reading<PortTable>> read_perfquery(std::string_view text);

@@ -11,17 +11,17 @@ namespace starctl {
 namespace {
 
 bool is_factory_description(std::string_view description) {
-  const auto signs = {"*Mellanox Technologies*",
-                      "*ConnectX*",
-                      "QLogic*",
-                      "Intel*Switch*",
-                      "TS-i12k*",
-                      "Infiniscale*",
-                      "SwitchX*",
-                      "SwitchIB*",
-                      "Quantum*",
-                      "*NVIDIA*Switch*"};
-  return std::any_of(signs.begin(), signs.end(), [&](const char* sign) { return matches_wildcard(description, sign); });
+  static constexpr std::array kPatterns{"*Mellanox Technologies*",
+                                        "*ConnectX*",
+                                        "QLogic*",
+                                        "Intel*Switch*",
+                                        "TS-i12k*",
+                                        "Infiniscale*",
+                                        "SwitchX*",
+                                        "SwitchIB*",
+                                        "Quantum*",
+                                        "*NVIDIA*Switch*"};
+  return std::ranges::any_of(kPatterns, [&](const char* pattern) { return matches_wildcard(description, pattern); });
 }
 
 struct NodeNaming {
@@ -30,7 +30,8 @@ struct NodeNaming {
   std::string part{};  // an adapter's own name, or a chip's place in its director
 };
 
-// "gpu01 mlx5_0"; "MF0;leaf01:MQM8700/U1"; and a director's "MF0;spine01:MCS8500/L16/U2".
+// Parses node descriptions such as "gpu01 mlx5_0", "MF0;leaf01:MQM8700/U1" and a director's
+// "MF0;spine01:MCS8500/L16/U2".
 NodeNaming naming_of(const SubnetNode& node, const NodeNames& node_names) {
   const bool is_mapped = node_names.contains(node.guid);
   const std::string& text = is_mapped ? node_names.at(node.guid) : node.description;
@@ -67,7 +68,7 @@ SeenPort adapter_port(const std::string& adapter, int number) {
           .aliases = {fmt::format("{}/{}", adapter, number), fmt::format("{}:{}", adapter, number)}};
 }
 
-// The subnet knows the link and its errors; the host knows the FEC and the light.
+// The subnet scan has the link state and its errors. The host has the FEC and the optical power.
 const LinkPort* merged_port(const LinkPort& in_band, const LinkPort& own, FabricView& view) {
   LinkPort& both = view.merged.emplace_back(own);
   both.state = in_band.state;
@@ -88,7 +89,7 @@ class SubnetSurveyor {
 
   std::size_t add(const Subnet& subnet) {
     for (const auto& [guid, node] : subnet.nodes) {
-      ++namesakes_[key_of(node)];
+      ++name_counts_[key_of(node)];
       if (!node.is_switch && contains(node.description, "Aggregation Node")) inner_.insert(guid);
     }
     for (const auto& [guid, node] : subnet.nodes) {
@@ -113,7 +114,7 @@ class SubnetSurveyor {
   }
 
   void add_node(const SubnetNode& node) {
-    NodeNaming naming = namesakes_.at(key_of(node)) > 1 ? NodeNaming{} : naming_of(node, node_names_);
+    NodeNaming naming = name_counts_.at(key_of(node)) > 1 ? NodeNaming{} : naming_of(node, node_names_);
     const KnownAdapter* known = adapters_.contains(node.guid) ? &adapters_.at(node.guid) : nullptr;
     if (known != nullptr) naming.part = known->port->name;
     const SeenNodeId id = view_.survey.add(
@@ -146,7 +147,7 @@ class SubnetSurveyor {
   FabricView& view_;
   const std::map<Guid, KnownAdapter>& adapters_;
   const ScannedSubnet* scan_;
-  std::map<std::string, int> namesakes_;
+  std::map<std::string, int> name_counts_;
   std::set<Guid> inner_;
   std::map<std::pair<Guid, int>, SeenPortId> ports_;
 };

@@ -19,7 +19,7 @@ struct KnownAdapter {
 std::size_t add_subnet(const Subnet& subnet, const NodeNames& node_names, FabricView& view,
                        const std::map<Guid, KnownAdapter>& adapters = {}, const ScannedSubnet* scan = nullptr);
 
-// A name that a fresh system has before anyone gives it one.
+// Whether this is the default hostname of a newly installed system.
 bool is_factory_hostname(std::string_view name);
 
 }  // namespace starctl

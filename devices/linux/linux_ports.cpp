@@ -35,7 +35,7 @@ std::vector<std::string> port_file_globs(bool with_counters) {
   return globs;
 }
 
-// From the agent's files, or from grep's lines of PATH:CONTENT.
+// Parses the agent's files, or grep's lines of PATH:CONTENT.
 std::map<std::string, std::string> port_files_in(const std::vector<Captured>& items) {
   std::map<std::string, std::string> files;
   const Captured* item = find_item(items, kPortFiles);
@@ -57,7 +57,7 @@ void add_ethtool_counters(std::string_view text, LinkPort& port) {
     if (name == "tx_pause_storm_error_events") port.count(storms, counter.total);
     if (matches_wildcard(name, "rx_prio?_pause") || matches_wildcard(name, "rx_pause_prio_?"))
       port.count(pauses, counter.total);
-    if (name == "tx_bytes_phy") port.counters[sent_bytes] = {counter.total};  // the kernel's own count lacks RDMA
+    if (name == "tx_bytes_phy") port.counters[sent_bytes] = {counter.total};  // the kernel's counter omits RDMA traffic
   }
 }
 
@@ -77,7 +77,7 @@ void add_module(const std::vector<Captured>& items, LinkPort& port) {
   if (!module) port.optics_gap = module.error();
 }
 
-// RED with ECN under a parent such as 1:4, which is band 4 and so, as mlxsw counts, priority 4.
+// Finds RED qdiscs with ECN. One whose parent is 1:N is in band N, which mlxsw maps to priority 8 - N.
 std::map<std::uint64_t, EcnThresholds> marking_in(const FactTree& qdiscs) {
   constexpr std::uint64_t kPriorities = 8;
   std::map<std::uint64_t, EcnThresholds> marking;
@@ -97,7 +97,7 @@ void add_measurements(const std::vector<Captured>& items, LinkPort& port) {
   if (const auto text = output_of(items, "ethtool -S " + port.name)) add_ethtool_counters(*text, port);
   if (const auto text = output_of(items, "ethtool --show-fec " + port.name))
     port.fec = fec_named(text_between(fmt::format("{}\n", *text), "Active FEC encoding:", "\n"));
-  // Where mlxlink is absent or the card another maker's, ethtool's answers stand.
+  // If mlxlink is not installed, or the NIC is from another vendor, ethtool's values remain.
   if (const auto json = json_of(items, "mlxlink " + port.name)) static_cast<void>(add_mlxlink(*json, port));
   add_module(items, port);
   if (const auto answer = answer_of(items, "dcb pfc " + port.name)) {
@@ -112,7 +112,8 @@ void add_measurements(const std::vector<Captured>& items, LinkPort& port) {
 // A root queueing discipline counts its children's drops too.
 void add_queue_counters(const std::vector<Captured>& items, PortTable& table) {
   const auto qdiscs = json_of(items, kQueueCounters);
-  for (const FactTree& qdisc : qdiscs ? qdiscs->children : std::vector<FactTree>()) {
+  if (!qdiscs) return;
+  for (const FactTree& qdisc : qdiscs->children) {
     if (table.find(qdisc["dev"].text) == nullptr) continue;
     LinkPort& port = table.port(qdisc["dev"].text);
     if (qdisc["root"].text == "true") port.count(LinkCounter::queue_drops, count_in(qdisc["drops"]));
@@ -136,7 +137,7 @@ void add_linux_details(const std::vector<Captured>& items, PortTable& table) {
                                       {received_bytes, "statistics/rx_bytes"},
                                       {received_packets, "statistics/rx_packets"}})
       port.count(which, parse_number<std::uint64_t>(files[folder + file]));
-    // A switching chip's driver counts its queues' drops there; a virtual port, what its far end refuses.
+    // On a switching chip, tx_dropped counts queue drops. On a virtual port, it counts what the far end refused.
     if (!port.is_virtual) port.count(queue_drops, parse_number<std::uint64_t>(files[folder + "statistics/tx_dropped"]));
     add_measurements(items, port);
   }
@@ -170,8 +171,7 @@ Result<std::vector<BgpSession>> frr_sessions(const std::vector<Captured>& items)
 
 LinkState state_from_flags(const FactTree& flags) {
   const auto has = [&](const char* flag) {
-    return std::any_of(flags.children.begin(), flags.children.end(),
-                       [&](const auto& each) { return each.text == flag; });
+    return std::ranges::any_of(flags.children, [&](const auto& each) { return each.text == flag; });
   };
   if (!has("UP")) return LinkState::disabled;
   return has("LOWER_UP") ? LinkState::up : LinkState::no_link;
@@ -256,8 +256,8 @@ done
 Result<PortTable> linux_interfaces(const std::vector<Captured>& items) {
   const auto links = json_of(items, kIpAddresses);
   if (!links || links->shape != FactTree::Shape::list)
-    return Error{"`ip -json address` gave no list of interfaces",
-                 "Check that the switch's `os` is right and that its login gives a shell."};
+    return Error{"`ip -json address` did not print a list of interfaces",
+                 "Check that the switch's `os` is correct, and that its login opens a shell."};
   PortTable table;
   for (const FactTree& link : links->children) {
     LinkPort& port = table.port(link["ifname"].text);

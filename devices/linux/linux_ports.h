@@ -11,7 +11,7 @@ namespace starctl {
 
 // Ports that are Linux interfaces: a host's, through its agent, and a switch's, through its shell.
 
-// `measured` are the interfaces whose counters and light are wanted.
+// `measured` are the interfaces whose counters and optical power are wanted.
 std::vector<CaptureItem> host_port_items(Look look, const std::vector<const Interface*>& measured);
 Result<PortTable> host_ports(const std::vector<Captured>& items);
 

@@ -54,7 +54,7 @@ std::vector<std::string> static_routes_in(std::string_view output) {
     std::erase(words, "linkdown");
     const bool is_static = !contains(line, " proto ") || contains(line, " proto static");
     const bool is_plain = !contains(line, "nexthop") && (contains(line, " via ") || contains(line, " scope link"));
-    if (is_static && is_plain && std::all_of(words.begin(), words.end(), is_shell_safe))
+    if (is_static && is_plain && std::ranges::all_of(words, is_shell_safe))
       routes.push_back(join({words.begin(), words.end()}, " "));
   }
   // A gateway must be reachable before a route can name it.
@@ -85,9 +85,9 @@ std::optional<std::vector<RouteRange>> read_route_tables(const std::vector<Captu
     const auto output = output_of(items, route_item_name(family));
     const bool is_ipv6 = family == kRouteFamilies.back();
     const bool is_whole = output && last_line(*output) == "end";
-    // A kernel may have no IPv6 at all.
-    if (!is_whole && !is_ipv6) return std::nullopt;
-    for (const auto line : split_lines(is_whole ? *output : "")) {
+    if (!is_whole && is_ipv6) continue;  // a kernel may have no IPv6 at all
+    if (!is_whole) return std::nullopt;
+    for (const auto line : split_lines(*output)) {
       if (auto range = route_range_in(line, is_ipv6)) ranges.push_back(std::move(*range));
     }
   }
@@ -104,7 +104,7 @@ std::string next_hop_steps(const std::vector<RouteQuery>& queries) {
   return fmt::format("{}END\n}}\nstep '{}' next_hops\n", steps, kNextHops);
 }
 
-// `ip` prints a line for each answer, and says on its error stream which lines had none.
+// `ip` prints a line for each answer. On stderr it lists the line numbers of the queries that failed.
 std::vector<std::string> read_next_hops(const std::vector<RouteQuery>& queries, const std::vector<Captured>& items) {
   constexpr std::string_view kFailed = "Command failed -:";
   std::vector<std::string> interfaces(queries.size());
@@ -120,7 +120,7 @@ std::vector<std::string> read_next_hops(const std::vector<RouteQuery>& queries, 
   for (std::size_t i = 0; i < queries.size() && answer != answers.end(); ++i) {
     if (failed.contains(i + 1)) continue;
     const auto words = split_words(*answer++);
-    const auto device = std::find(words.begin(), words.end(), "dev");
+    const auto device = std::ranges::find(words, "dev");
     if (std::distance(device, words.end()) > 1 && parse_ip_address(words.front()) == queries[i].destination)
       interfaces[i] = *std::next(device);
   }

@@ -5,9 +5,9 @@
 
 namespace starctl {
 
-// Asking a Linux kernel how it routes. SONiC and Cumulus keep their routes there too.
+// Queries of a Linux kernel's routing. SONiC and Cumulus keep their routes in the kernel too.
 
-// The first is for devices/parsing/shell_steps.h, and the second for a host's agent.
+// The steps are for a switch's shell (devices/parsing/shell_steps.h), and the items are for a host's agent.
 std::string route_table_steps();
 std::vector<CaptureItem> route_table_items();
 // Empty unless the tables were read to their end.
@@ -18,7 +18,7 @@ std::optional<std::vector<RouteRange>> read_route_tables(const std::vector<Captu
 std::vector<std::string> static_routes_in(std::string_view output);
 
 std::string next_hop_steps(const std::vector<RouteQuery>& queries);
-// For each query, the interface that it leaves by; blank where the kernel names none.
+// The egress interface for each query. It is empty where the kernel names none.
 std::vector<std::string> read_next_hops(const std::vector<RouteQuery>& queries, const std::vector<Captured>& items);
 
 }  // namespace starctl

@@ -37,7 +37,7 @@ Neighbour lldpctl_neighbour(const FactTree& entry) {
           lldp_value((*chassis)["descr"])};
 }
 
-// Subtypes that hold a MAC address are written as one.
+// The first byte is the subtype. An identifier of `mac_subtype` is formatted as a MAC address.
 std::string identifier_in(std::string_view value, char mac_subtype) {
   if (value.size() != 7 || value.front() != mac_subtype)
     return std::string(value.substr(std::min<std::size_t>(value.size(), 1)));

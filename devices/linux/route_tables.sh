@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Prints every routing table of one IP family (-4 or -6), a line for each run of adjacent prefixes that fare alike:
+# Prints every routing table of one IP family (-4 or -6), a line for each run of adjacent prefixes that are routed alike:
 #   TABLE forward|drop FIRST_PREFIX COUNT INTERFACE
 # INTERFACE is "-" for none or several. Merging on the device keeps the answer small, however large the fabric.
 route_tables() {

@@ -16,13 +16,13 @@ struct SonicDump {
   std::string_view database;
   std::string_view keys;
   bool (*is_for)(Look);
-  bool is_optional = false;  // no check needs it, and older runs lack it
+  bool is_optional = false;  // no check needs it, and a stored run may lack it
 };
 
 bool is_any_look(Look /*look*/) { return true; }
 bool is_health_look(Look look) { return look == Look::health; }
 
-// By table, and never a whole database: CONFIG_DB holds the switch's secrets.
+// Single tables are dumped, and never a whole database, because CONFIG_DB contains the switch's secrets.
 const std::vector<SonicDump> kSonicDumps = {
     {"APPL_DB", "PORT_TABLE:*", is_any_look},
     {"APPL_DB", "LLDP_ENTRY_TABLE:*", reads_neighbours},
@@ -45,7 +45,8 @@ const std::vector<SonicDump> kSonicDumps = {
 
 std::string step_name(const SonicDump& dump) { return fmt::format("sonic-db-dump {} {}", dump.database, dump.keys); }
 
-// Every database's keys together. Their separators keep APPL_DB's PORT_TABLE apart from STATE_DB's.
+// The keys of all databases together. APPL_DB's PORT_TABLE and STATE_DB's differ in their separator, so they do not
+// clash.
 class SonicKeys {
  public:
   void add(const FactTree& dump) {
@@ -63,7 +64,7 @@ class SonicKeys {
     return keys_.contains(key) ? *keys_.at(key) : nothing;
   }
 
-  // The entries whose keys start so, by the rest of their keys.
+  // The entries whose keys start with the prefix, indexed by the rest of the key.
   std::map<std::string, const FactTree*> under(const std::string& prefix) const {
     std::map<std::string, const FactTree*> found;
     for (auto at = keys_.lower_bound(prefix); at != keys_.end() && at->first.starts_with(prefix); ++at)
@@ -114,7 +115,7 @@ void add_sonic_counters(const SonicKeys& keys, PortTable& table) {
                                       {corrected_bits, "IF_IN_FEC_CORRECTED_BITS"},
                                       {uncorrectable, "IF_IN_FEC_NOT_CORRECTABLE_FRAMES"}})
       count(which, name);
-    // At the rates that pass, a corrected symbol or frame seldom holds more than one wrong bit.
+    // At an acceptable error rate, a corrected symbol or frame seldom contains more than one wrong bit.
     for (const char* name : {"IF_IN_FEC_SYMBOL_ERRORS", "IF_IN_FEC_CORRECTABLE_FRAMES"}) {
       if (port.counter(corrected_bits) != nullptr && port.counter(corrected_bits)->total > 0) break;
       count(corrected_bits, name);
@@ -130,7 +131,7 @@ void add_sonic_counters(const SonicKeys& keys, PortTable& table) {
   }
 }
 
-// Copper has a row too, with no light and no voltage.
+// A copper cable has an entry too, but with no optical power and no voltage.
 std::optional<OpticalModule> sonic_module(const FactTree& info, const FactTree& sensors, const FactTree& limits) {
   OpticalModule module{
       .part = std::string(trim(fmt::format("{} {}", trim(info["manufacturer"].text), info["model"].text))),
@@ -166,7 +167,7 @@ PortQos sonic_qos(const SonicKeys& keys, const std::string& port) {
     if (wred["ecn"].text != "ecn_all" && !contains(wred["ecn"].text, "green")) continue;
     const auto listed = numbers_listed(queues);
     for (std::uint64_t priority = 0; priority < 8; ++priority) {
-      if (std::count(listed.begin(), listed.end(), count_in(queue_of[fmt::to_string(priority)]).value_or(priority)) > 0)
+      if (std::ranges::count(listed, count_in(queue_of[fmt::to_string(priority)]).value_or(priority)) > 0)
         marking[priority] = {{count_in(wred["green_min_threshold"]).value_or(0)},
                              {count_in(wred["green_max_threshold"]).value_or(0)}};
     }
@@ -191,7 +192,7 @@ std::vector<BgpSession> sonic_sessions(const SonicKeys& keys) {
 void add_sonic_tables(const SonicKeys& keys, PortTable& table) {
   for (const char* prefix : {"PORT|", "PORT_TABLE:", "PORT_TABLE|"}) {
     for (const auto& [name, fields] : keys.under(prefix)) {
-      if (!name.starts_with("Port")) add_sonic_port(*fields, table.port(name));  // PortInitDone is no port
+      if (!name.starts_with("Port")) add_sonic_port(*fields, table.port(name));  // PortInitDone is not a port
     }
   }
   for (const auto& [name, fields] : keys.under("LLDP_ENTRY_TABLE:")) {
@@ -269,8 +270,7 @@ std::optional<Reading<PortTable>> read_sonic_database(std::string_view text) {
                       "\"TRANSCEIVER_DOM_SENSOR|",
                       "\"NEIGH_STATE_TABLE|",
                       "\"DEVICE_NEIGHBOR"};
-  if (std::none_of(signs.begin(), signs.end(), [&](const char* sign) { return contains(text, sign); }))
-    return std::nullopt;
+  if (std::ranges::none_of(signs, [&](const char* sign) { return contains(text, sign); })) return std::nullopt;
   return read_json_ports(text, fill_from_sonic);
 }
 

@@ -9,13 +9,13 @@
 
 namespace starctl {
 
-// The steps (devices/parsing/shell_steps.h) that dump what a look needs of SONiC's databases.
+// The steps (devices/parsing/shell_steps.h) that dump the tables of SONiC's databases that a reading needs.
 std::string sonic_steps(Look look);
 
-// Lays the databases over what Linux says of the ports.
+// Adds the databases' values to a table that was read from the kernel. The databases take precedence.
 Outcome add_sonic(const std::vector<Captured>& items, Look look, PortTable& table);
 
-// Any one database: a dump with or without its wrappers, or config_db.json.
+// Parses any one database: a dump with or without its wrappers, or config_db.json.
 std::optional<Reading<PortTable>> read_sonic_database(std::string_view text);
 
 }  // namespace starctl

@@ -28,12 +28,13 @@ void add_subnets(const Inventory& inventory, const ClusterFacts& facts, Look loo
   for (std::size_t i = 0; i < inventory.planes().size(); ++i) {
     if (inventory.planes()[i].transport == Transport::infiniband)
       failures[id_at<PlaneId>(i)] = {"no host with a login has a link into this subnet",
-                                     "Name one that has with `scan_from`."};
+                                     "Set `scan_from` to a host that has a link."};
   }
   std::set<Guid> seen;
   std::set<PlaneId> scanned;
   static const std::vector<ScannedSubnet> none;
-  for (const ScannedSubnet& scan : facts.subnets.contains(look) ? facts.subnets.at(look) : none) {
+  const auto& scans = facts.subnets.contains(look) ? facts.subnets.at(look) : none;
+  for (const ScannedSubnet& scan : scans) {
     if (!scan.subnet && scan.plane)
       failures[*scan.plane] = {fmt::format("{}: {}", inventory[scan.from].name, scan.subnet.error().message),
                                scan.subnet.error().remedy};
@@ -49,7 +50,7 @@ void add_subnets(const Inventory& inventory, const ClusterFacts& facts, Look loo
   for (SeenNode& node : view.survey.nodes) {
     if (node.device) node.name = inventory[*node.device].name;
   }
-  // An adapter without a link is on no subnet, and only its host can say so.
+  // An adapter without a link is on no subnet, so only its host reports it.
   for (const auto& [guid, adapter] : adapters) {
     if (seen.contains(guid) || !adapter.planned) continue;
     const SeenNodeId node = view.survey.add(SeenNode{.name = inventory[adapter.host].name,
@@ -66,8 +67,8 @@ void add_subnets(const Inventory& inventory, const ClusterFacts& facts, Look loo
   }
 }
 
-// Why nobody could tell, where a device's own tool is the cause.
-void explain_silences(const Inventory& inventory, const ClusterFacts& facts, Look look, FabricView& view) {
+// Adds the reason to a cable that could not be verified because LLDP failed on one of its devices.
+void explain_missing_lldp(const Inventory& inventory, const ClusterFacts& facts, Look look, FabricView& view) {
   for (Doubt& doubt : view.cabling.doubts) {
     if (!doubt.at.planned) continue;
     for (const PortId end : ends_of(cable_of(*doubt.at.planned))) {
@@ -92,7 +93,7 @@ std::map<Guid, KnownAdapter> known_adapters(const Inventory& inventory, const Cl
   for (std::size_t i = 0; i < facts.devices.size(); ++i) {
     const auto host = id_at<DeviceId>(i);
     const auto& looks = facts[host].looks;
-    // A look at a few hosts still has to tell the others' adapters apart.
+    // A reading of a few hosts must still identify the other hosts' adapters, so any reading of those is used.
     const auto table = looks.contains(look) ? looks.find(look) : looks.begin();
     if (table == looks.end() || !table->second) continue;
     for (const LinkPort& port : table->second->ports) {
@@ -113,7 +114,7 @@ FabricView view_fabric(const Inventory& inventory, const Scope& scope, const Clu
   add_subnets(inventory, facts, look, view);
   add_ethernet(inventory, facts, look, view);
   hold_against_plan(inventory, scope, view);
-  explain_silences(inventory, facts, look, view);
+  explain_missing_lldp(inventory, facts, look, view);
   return view;
 }
 

@@ -10,7 +10,7 @@ namespace starctl {
 // The InfiniBand adapters of the hosts that were read, by GUID.
 std::map<Guid, KnownAdapter> known_adapters(const Inventory& inventory, const ClusterFacts& facts, Look look);
 
-// Everything that one look saw, on Ethernet and InfiniBand, held against the plan.
+// Everything that one reading saw on Ethernet and InfiniBand, checked against the plan.
 FabricView view_fabric(const Inventory& inventory, const Scope& scope, const ClusterFacts& facts, Look look);
 
 void hold_against_plan(const Inventory& inventory, const Scope& scope, FabricView& view);

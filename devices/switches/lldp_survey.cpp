@@ -25,7 +25,7 @@ std::optional<Os> os_described(std::string_view description) {
   return std::nullopt;
 }
 
-// An id that is a MAC address or a bare index says less than a description of one word.
+// If the port id is a MAC address or only a number, a description of one word is the better name.
 std::string advertised_port(const Neighbour& neighbour) {
   const bool is_mac = !mac_in(neighbour.port).empty();
   const bool is_index = parse_number<int>(neighbour.port).has_value();
@@ -34,6 +34,8 @@ std::string advertised_port(const Neighbour& neighbour) {
   return described.ends_with(".0") ? described.substr(0, described.size() - 2) : described;
 }
 
+// Each LLDP neighbour is a claim about the far end of a port. The far device is found by MAC address or by name, and
+// then the far port. Two ports are linked if no firm claim contradicts it; otherwise they are marked as disputed.
 class LldpSurveyor {
  public:
   LldpSurveyor(const Inventory& inventory, FabricView& view)
@@ -63,7 +65,7 @@ class LldpSurveyor {
       const bool is_down = seen.up == false;
       const SeenPortId id = view_.add(std::move(seen), &port);
       if (!port.mac.empty()) by_mac_[port.mac].push_back(id);
-      if (is_down) continue;  // what it heard is stale
+      if (is_down) continue;  // the neighbours of a port that is down are stale
       for (const Neighbour& neighbour : port.neighbours) claims_.push_back({id, &neighbour});
       if (facts.heard.contains(port.name) && facts.heard.at(port.name) && port.neighbours.empty())
         claims_.push_back({id, &*facts.heard.at(port.name)});
@@ -87,8 +89,9 @@ class LldpSurveyor {
       if (agreed) survey_.link(port, other);
       survey_[port].is_disputed = !agreed;
     }
-    // A name that the plan lacks may be only a host's own for itself, so it counts where nothing firmer is known.
-    std::stable_sort(claims_.begin(), claims_.end(), [](const Claim& a, const Claim& b) {
+    // A name that is not in the plan may only be a host's own name for itself. So it is used only where no firm link is
+    // known.
+    std::ranges::stable_sort(claims_, [](const Claim& a, const Claim& b) {
       return !a.neighbour->system.empty() && b.neighbour->system.empty();
     });
     for (const Claim& claim : claims_) {
@@ -117,8 +120,7 @@ class LldpSurveyor {
     const auto ports = by_mac_.find(mac_in(text));
     if (ports == by_mac_.end()) return std::nullopt;
     const SeenNodeId node = survey_[ports->second.front()].node;
-    const bool alone = std::all_of(ports->second.begin(), ports->second.end(),
-                                   [&](SeenPortId port) { return survey_[port].node == node; });
+    const bool alone = std::ranges::all_of(ports->second, [&](SeenPortId port) { return survey_[port].node == node; });
     return alone ? std::optional(node) : std::nullopt;
   }
 
@@ -132,7 +134,7 @@ class LldpSurveyor {
     if (const auto node = node_with_mac(neighbour.chassis)) return *node;
     const bool has_name = namesakes.empty() && !is_factory_hostname(neighbour.system);
     const auto [stranger, is_new] =
-        strangers_.try_emplace(has_name ? lowercase(neighbour.system) : fmt::format("{} ", index_of(claim.from)));
+        unplanned_nodes_.try_emplace(has_name ? lowercase(neighbour.system) : fmt::format("{} ", index_of(claim.from)));
     const auto os = os_described(neighbour.description);
     if (is_new)
       stranger->second =
@@ -183,7 +185,7 @@ class LldpSurveyor {
   NameIndex planned_names_;
   NameIndex hostnames_;
   std::map<DeviceId, SeenNodeId> nodes_;
-  std::map<std::string, SeenNodeId> strangers_;
+  std::map<std::string, SeenNodeId> unplanned_nodes_;
   std::unordered_map<std::string, std::vector<SeenPortId>> by_mac_;
   std::vector<Claim> claims_;
 };

@@ -5,7 +5,7 @@
 
 namespace starctl {
 
-// Adds the Ethernet ports of every device that was read, joined as their neighbours say.
+// Adds the Ethernet ports of every device that was read, and links them according to their LLDP neighbours.
 void add_ethernet(const Inventory& inventory, const ClusterFacts& facts, Look look, FabricView& view);
 
 }  // namespace starctl

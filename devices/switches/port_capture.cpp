@@ -26,7 +26,7 @@ Result<PortTable> ports_captured(const Device& device, const PortCapture& captur
 Micros time_of(const PortCapture& capture) {
   const auto clock = output_of(capture.items, "clock");
   const auto micros = clock ? leading_count(*clock) : std::nullopt;
-  // A `date` that knows no fractions prints seconds.
+  // A `date` without %N prints seconds, which are too coarse.
   return micros > 1'000'000'000'000'000U ? Micros(micros.value_or(0)) : capture.answered;
 }
 
@@ -52,13 +52,14 @@ void list_interfaces(const Inventory& inventory, DeviceId device, const PortTabl
   }
 }
 
-// Flaps are counted apart from the cache.
+// The flap counter is not in the cache, so it does not show that the cache was refreshed.
 bool has_moved(const LinkPort& port) {
   return std::ranges::any_of(
       port.counters, [](const auto& each) { return each.first != LinkCounter::flaps && each.second.rise != 0U; });
 }
 
-// Two readings of a cache that was not refreshed between them are one reading. The sample then goes on from the first.
+// If the counter cache was not refreshed between two readings, they count as one. The sample then continues from the
+// first.
 void add_rises_since(const PortTable& earlier, PortTable& table) {
   const Micros start = earlier.still_since.value_or(earlier.clock);
   for (LinkPort& port : table.ports) {
@@ -111,10 +112,11 @@ std::optional<TrafficReading> read_traffic_capture(const Inventory& inventory, D
 
 void read_heard_frames(const HeardFrames& heard, DeviceFacts& facts) {
   const auto output = output_of(heard.item);
-  for (const auto& interface : heard.interfaces) {
-    if (!output) facts.heard.insert_or_assign(interface, output.error());
+  if (!output) {
+    for (const auto& interface : heard.interfaces) facts.heard.insert_or_assign(interface, output.error());
+    return;
   }
-  for (const auto line : split_lines(output ? *output : "")) {
+  for (const auto line : split_lines(*output)) {
     if (const auto words = split_words(line); words.size() == 2)
       facts.heard.insert_or_assign(std::string(words[0]), neighbour_in_frame(words[1]));
   }

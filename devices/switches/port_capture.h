@@ -6,10 +6,10 @@
 
 namespace starctl {
 
-// Turns a look at a device's ports into its facts, by whichever driver took it.
+// Parses a reading of a device's ports into its facts.
 void read_port_capture(const Inventory& inventory, DeviceId device, const PortCapture& capture, DeviceFacts& facts);
 
-// Of a look at a switch's traffic. Empty where it could not be read.
+// Parses a reading of a switch's traffic counters. Empty if the switch could not be read.
 std::optional<TrafficReading> read_traffic_capture(const Inventory& inventory, DeviceId device,
                                                    const PortCapture& capture, const DeviceFacts& facts);
 

@@ -8,8 +8,7 @@ namespace starctl {
 
 PortRises port_rises(const Inventory& inventory, const Scope& scope, const ClusterFacts& facts, Look before,
                      Look after) {
-  if (std::none_of(facts.devices.begin(), facts.devices.end(),
-                   [&](const DeviceFacts& device) { return device.looks.contains(after); }))
+  if (std::ranges::none_of(facts.devices, [&](const DeviceFacts& device) { return device.looks.contains(after); }))
     return {};
   const FabricView earlier = view_fabric(inventory, scope, facts, before);
   const FabricView later = view_fabric(inventory, scope, facts, after);
@@ -19,7 +18,7 @@ PortRises port_rises(const Inventory& inventory, const Scope& scope, const Clust
     if (earlier.at(port) == nullptr || later.at(port) == nullptr) continue;
     for (const auto& [which, counter] : later.at(port)->counters) {
       const Sampled* first = earlier.at(port)->counter(which);
-      // One that is stuck at its greatest value, or was reset, tells nothing.
+      // A counter that is saturated, or that was reset, shows nothing.
       if (first != nullptr && !first->is_stuck && counter.total >= first->total)
         rises[port][which] = counter.total - first->total;
     }

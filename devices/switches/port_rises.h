@@ -5,7 +5,7 @@
 
 namespace starctl {
 
-// What each planned port counted between two looks. Empty unless both were taken.
+// How much each planned port's counters rose between two readings. Empty unless both were taken.
 PortRises port_rises(const Inventory& inventory, const Scope& scope, const ClusterFacts& facts, Look before,
                      Look after);
 

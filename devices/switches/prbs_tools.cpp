@@ -9,8 +9,8 @@
 namespace starctl {
 namespace {
 
-// mlxlink takes InfiniBand's generation, or Ethernet's speed with its lanes. Without those it means lanes of 25G or
-// 10G.
+// mlxlink takes an InfiniBand generation, or an Ethernet speed and lane count. Without a count it assumes lanes of 25G
+// or 10G.
 std::string mlxlink_rate(Transport transport, Speed speed, int lanes) {
   const std::uint64_t lane_gigabits = speed.megabits / 1000 / lanes;
   if (transport != Transport::infiniband)
@@ -20,7 +20,8 @@ std::string mlxlink_rate(Transport transport, Speed speed, int lanes) {
   return generations.contains(lane_gigabits) ? generations.at(lane_gigabits) : "";
 }
 
-// The number on the faceplate, with the part of a split port from 1: swp17s1 and etp17b are both 17/2.
+// mlxlink uses the front-panel number, and counts the parts of a split port from 1. So swp17s1 and etp17b are both
+// 17/2.
 std::string mlxlink_port(const std::string& label) {
   if (!label.starts_with("swp") && !label.starts_with("etp"))
     return label.find_first_not_of("0123456789/") == std::string::npos ? label : "";
@@ -84,7 +85,7 @@ Result<PrbsCommands> mlxlink_prbs(const PrbsPort& port) {
   }
   const InBand* in_band = view.in_band_at(port.id);
   const std::string label = view.survey[view.placement.seen_of[index_of(port.id)].value_or(SeenPortId{})].label();
-  // mlxlink goes by the faceplate, and a wrong guess would take down a port that no guard has looked at.
+  // mlxlink uses front-panel numbers. A wrong guess would take down a port that no guard has checked.
   if (in_band != nullptr && (!in_band->node->has_known_faceplate() || label.starts_with('L')))
     return Error{fmt::format("it is not known how mlxlink numbers {}'s ports", device.name)};
   const std::string number = mlxlink_port(label);

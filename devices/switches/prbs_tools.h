@@ -8,13 +8,13 @@ namespace starctl {
 
 // How one port is put into test mode, read, and brought back.
 struct PrbsCommands {
-  DeviceId runner{};  // its own device; or, for a switch that is reached in band, the host that scanned
+  DeviceId runner{};  // the port's device, or the scanning host for a switch that is reached in band
   std::string start;
-  std::string tune;  // blank where the tool has no such step
+  std::string tune;  // empty if the tool has no such step
   std::string clear;
   std::string read;
   std::string stop;
-  std::string trial{};  // changes nothing, and shows that the tool reaches the port; blank where that is known
+  std::string trial{};  // checks that the tool reaches the port, and changes nothing; may be empty
 };
 
 // A port that was read, and that is to be tested.

@@ -26,7 +26,7 @@ PortStyle style_of(std::string_view port) {
   const std::string key = port_key(port);
   const std::string letters = key.substr(0, key.find_first_of("0123456789"));
   const auto starts_with_any = [&](std::initializer_list<std::string_view> starts) {
-    return std::any_of(starts.begin(), starts.end(), [&](auto start) { return letters.starts_with(start); });
+    return std::ranges::any_of(starts, [&](auto start) { return letters.starts_with(start); });
   };
   if (matches_wildcard(key, "l*/u*/*")) return PortStyle::director;
   if (letters.empty()) return PortStyle::numbered;
@@ -96,7 +96,8 @@ Os os_from(const DeviceClues& clues, Transport transport, bool any_port_zero) {
   return clues.count({other_switch}) > 0 ? Os::none : Os::linux;
 }
 
-// Leaves are the switches with hosts; in a sheet without hosts, those with fewer cables than any of their neighbours.
+// Leaves are the switches that have hosts. In a sheet without hosts, they are the switches with fewer cables than each
+// of their neighbours. The other tiers follow from the distance to a leaf.
 void assign_tiers(Listing& listing, const std::vector<DeviceClues>& clues) {
   const auto is_host = [&](std::size_t device) { return listing.devices[device].role == Role::host; };
   std::vector<int> tier(clues.size());
@@ -110,12 +111,11 @@ void assign_tiers(Listing& listing, const std::vector<DeviceClues>& clues) {
   };
   seed_where([&](std::size_t i, const auto& near) {
     const auto role = listing.devices[i].role;
-    return role ? role == Role::leaf : std::any_of(near.begin(), near.end(), is_host);
+    return role ? role == Role::leaf : std::ranges::any_of(near, is_host);
   });
   if (queue.empty()) {
     seed_where([&](std::size_t /*i*/, const auto& near) {
-      return std::all_of(near.begin(), near.end(),
-                         [&](std::size_t other) { return clues[other].neighbours.size() > near.size(); });
+      return std::ranges::all_of(near, [&](std::size_t other) { return clues[other].neighbours.size() > near.size(); });
     });
   }
   for (std::size_t next = 0; next < queue.size(); ++next) {
@@ -182,8 +182,7 @@ void guess_devices(Listing& listing, const ImportOptions& options, Transport tra
   apply_patterns(listing, options.hosts, false);
   apply_patterns(listing, options.switches, true);
   const auto clues = clues_in(listing);
-  const bool any_port_zero =
-      std::any_of(clues.begin(), clues.end(), [](const auto& each) { return each.has_port_zero; });
+  const bool any_port_zero = std::ranges::any_of(clues, [](const auto& each) { return each.has_port_zero; });
   for (std::size_t i = 0; i < clues.size(); ++i) {
     ListedDevice& device = listing.devices[i];
     const bool is_switch =

@@ -7,14 +7,14 @@
 
 namespace starctl {
 
-// A sheet rarely says what its devices are. These go by their names, their ports' names and their cables.
+// A cable sheet rarely says what its devices are. These functions guess from device names, port names and cables.
 
 Transport guess_transport(const Listing& listing);
 
-// Gives each device the role and the OS that its source left open.
+// Fills in each device's role and OS, where the source did not state them.
 void guess_devices(Listing& listing, const ImportOptions& options, Transport transport);
 
-// From a name such as r1-spine2, or from a role as NetBox or a DOT file gives it.
+// Guesses from a name such as r1-spine2, or from a role in NetBox or a DOT file.
 std::optional<Role> role_in(std::string_view words);
 
 }  // namespace starctl

@@ -36,7 +36,8 @@ Floor::Floor(const Design& design) {
   inventory_.name = design.name;
   Device host{.profile = design.profile};
   for (const PlaneDesign& plane : design.planes) {
-    for (int rail = 0; plane.dual && plane.plane.transport != Transport::infiniband && rail < plane.rails; ++rail)
+    if (!plane.dual || plane.plane.transport == Transport::infiniband) continue;
+    for (int rail = 0; rail < plane.rails; ++rail)
       host.bonds[plane.ports[rail]] = {leg_name(plane, rail, 0), leg_name(plane, rail, 1)};
   }
   const int racks = (design.servers - 1) / design.servers_per_rack + 1;
@@ -94,12 +95,12 @@ void Floor::connect(Port near, Port far, std::optional<Speed> speed) {
   }
   const std::string& rack = inventory_[near.device].rack;
   const std::string bundle = fmt::format("{}-{}", rack, inventory_[far.device].rack);
-  inventory_.add_cable({id_at<PlaneId>(inventory_.planes().size() - 1),
-                        {std::move(near), std::move(far)},
-                        speed,
-                        fmt::format("{}-{:03}", bundle, ++bundles_[bundle]),
-                        rack,
-                        static_cast<int>(inventory_.cables().size()) + 2});
+  inventory_.add_cable({.plane = id_at<PlaneId>(inventory_.planes().size() - 1),
+                        .ends = {std::move(near), std::move(far)},
+                        .speed = speed,
+                        .label = fmt::format("{}-{:03}", bundle, ++bundles_[bundle]),
+                        .rack = rack,
+                        .line = static_cast<int>(inventory_.cables().size()) + 2});
 }
 
 Result<Inventory> Floor::finish() && {

@@ -13,14 +13,15 @@ namespace starctl {
 
 constexpr std::int64_t kMostGeneratedCables = 500'000;
 
-// Builds a generated inventory: it names, racks, addresses and labels what a design puts on it.
+// Builds a generated inventory. It assigns the names, racks, addresses and labels of the devices and cables of a
+// design.
 class Floor {
  public:
   explicit Floor(const Design& design);
 
   DeviceId server(int index) const { return id_at<DeviceId>(index); }
 
-  // The switches and cables that follow belong to it.
+  // The switches and cables that are added next belong to this plane.
   void start_plane(const PlaneDesign& design);
   std::vector<DeviceId> add_switches(Role role, int count, std::string_view stem = {});
 
@@ -44,7 +45,7 @@ class Floor {
 // How many servers' ports share one of a switch's cages, through a splitter cable.
 int ports_per_cage(const PlaneDesign& design);
 
-// Of a NIC with two ports.
+// The name of one port of a dual-port NIC.
 std::string leg_name(const PlaneDesign& design, int rail, int half);
 
 }  // namespace starctl

@@ -23,7 +23,7 @@ std::vector<Patch::End> terminations_of(const FactTree& cable, char side) {
   return ends;
 }
 
-// Its speed in kilobits, or its type: "400gbase-x-osfp", "infiniband-ndr".
+// Uses the speed in kilobits, or else a type such as "400gbase-x-osfp" or "infiniband-ndr".
 std::optional<Speed> netbox_speed(const FactTree& interface) {
   if (const auto kilobits = parse_number<std::uint64_t>(interface["speed"].text); kilobits && *kilobits >= 1000)
     return Speed{*kilobits / 1000};
@@ -50,13 +50,15 @@ Result<std::string> NetboxPages::add(std::string_view json) {
   const auto page = parse_json_tree(json);
   if (!page) return page.error();
   const FactTree& results = page->shape == FactTree::Shape::list ? *page : (*page)["results"];
-  if (results.shape != FactTree::Shape::list) return Error{"it is JSON, but no page of NetBox's cables or interfaces"};
+  if (results.shape != FactTree::Shape::list)
+    return Error{"it is JSON, but not a page of NetBox's cables or interfaces"};
   for (const FactTree& item : results.children) {
     const bool is_cable = item["a_terminations"].exists() || item["termination_a_type"].exists();
     const bool is_interface = !is_cable && item["device"].exists();
     if (!is_cable && !is_interface && !item["name"].exists() && !item["device_type"].exists())
       return Error{"it lists neither cables, interfaces nor devices"};
-    List& list = lists_[is_cable ? "cables" : (is_interface ? "interfaces" : "devices")];
+    const char* other_kind = is_interface ? "interfaces" : "devices";
+    List& list = lists_[is_cable ? "cables" : other_kind];
     list.promised = std::max(list.promised, parse_number<std::size_t>((*page)["count"].text).value_or(0));
     if (!list.ids.insert(item["id"].exists() ? item["id"].text : fmt::format("#{}", list.ids.size())).second) continue;
     if (is_cable) add_cable(item);
@@ -72,7 +74,7 @@ void NetboxPages::add_cable(const FactTree& cable) {
   const std::string name = "cable " + cable["id"].text;
   const auto is_other = [](const auto& ends) { return !ends.empty() && ends.front().kind == Termination::other; };
   if (is_other(near) || is_other(far) || cable["status"]["value"].text == "decommissioning")
-    return notes_.push_back(name + " is passed over, as it is no network cable in service");
+    return notes_.push_back(name + " is skipped, because it is not a network cable in service");
   if (near.empty() || near.size() != far.size())
     return gaps_.push_back(fmt::format("{} is left out: it has {} at one end and {} at the other", name,
                                        counted(near.size(), "port"), far.size()));
@@ -92,7 +94,7 @@ void NetboxPages::add_interface(const FactTree& interface) {
   if (far["device"].exists())
     return traced_.push_back(
         {{{near, netbox_end(far, "")}, interface["cable"]["label"].text}, netbox_speed(interface)});
-  if (far.exists()) notes_.push_back(name + " is passed over, as it leads to no device");
+  if (far.exists()) notes_.push_back(name + " is skipped, because it leads to no device");
 }
 
 void NetboxPages::add_to(Listing& listing) const {
@@ -106,8 +108,8 @@ void NetboxPages::add_to(Listing& listing) const {
     linked.insert({a, b});
     if (a.first.empty() || b.first.empty() || management_ports_.contains(a) || management_ports_.contains(b)) {
       if (is_new)
-        listing.note(0, fmt::format("{}:{} to {}:{} is passed over: an end has no name, or is for management only",
-                                    a.first, a.second, b.first, b.second));
+        listing.note(0, fmt::format("{}:{} to {}:{} is skipped: an end has no name, or is for management only", a.first,
+                                    a.second, b.first, b.second));
       return;
     }
     if (is_new) listing.add({listing.device(a.first), a.second}, {listing.device(b.first), b.second}, 0);
@@ -135,7 +137,7 @@ void NetboxPages::add_to(Listing& listing) const {
 void NetboxPages::describe(Listing& listing, std::vector<std::string> gaps) const {
   for (const auto& [kind, list] : lists_) {
     if (list.ids.size() < list.promised)
-      gaps.push_back(fmt::format("the pages hold {} of {} {}", list.ids.size(), list.promised, kind));
+      gaps.push_back(fmt::format("the pages contain {} of {} {}", list.ids.size(), list.promised, kind));
   }
   for (ListedDevice& device : listing.devices) {
     if (devices_.contains(device.name)) device = devices_.at(device.name);

@@ -12,7 +12,7 @@
 
 namespace starctl {
 
-// Pages of NetBox's cables, interfaces and devices, in any order and in the shapes of releases 2 to 4.
+// Collects pages of NetBox's cables, interfaces and devices, in any order. It reads the formats of NetBox 2 to 4.
 class NetboxPages {
  public:
   // Returns the URL of the next page, which is blank after the last.
@@ -20,7 +20,7 @@ class NetboxPages {
 
   bool empty() const { return lists_.empty(); }
 
-  // Interfaces, where there are any, carry NetBox's own trace through patch panels.
+  // If there are pages of interfaces, NetBox's own trace through patch panels is used.
   void add_to(Listing& listing) const;
 
  private:
@@ -35,7 +35,7 @@ class NetboxPages {
 
   void add_cable(const FactTree& cable);
   void add_interface(const FactTree& interface);
-  // All but the cables: the devices' roles, and what was passed over or is lacking.
+  // Adds everything except the cables: the devices' roles, and notes on what was skipped or is missing.
   void describe(Listing& listing, std::vector<std::string> gaps) const;
 
   std::map<std::string, List> lists_;

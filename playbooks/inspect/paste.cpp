@@ -40,7 +40,7 @@ struct PasteKind {
   std::function<std::optional<PastedOutput>(std::string_view text)> read;
 };
 
-// What tells an output from others of its kind, where the output itself says.
+// The label that distinguishes an output from others of its kind, if the output contains one.
 template <class T>
 std::string label_of(const Reading<T>& /*reading*/) {
   return "";
@@ -163,19 +163,19 @@ class PasteReader {
                                with_separators(kMostPastedFacts)),
                    "Split it into several files."};
     Paste paste;
-    if (std::none_of(hosts_.begin(), hosts_.end(), has_outputs)) return paste;
-    // The prompts of a single host only say where the text was copied from.
-    const bool is_of_one = std::count_if(hosts_.begin(), hosts_.end(), std::not_fn(is_a_bystander)) == 1;
+    if (std::ranges::none_of(hosts_, has_outputs)) return paste;
+    // With a single host, its prompts only show where the text was copied from, so its name is dropped.
+    const bool is_of_one = std::ranges::count_if(hosts_, std::not_fn(is_incidental)) == 1;
     for (PastedHost& host : hosts_) {
       if (is_of_one && !host.is_listed) host.name.clear();
-      if (is_a_bystander(host)) {
+      if (is_incidental(host)) {
         for (const auto& failure : host.failures) host.unread.push_back({failure, 1, true});
       }
       for (UnreadText& unread : std::exchange(host.unread, {})) {
         unread.host = host.name;
         paste.unread.push_back(std::move(unread));
       }
-      if (!is_a_bystander(host)) paste.hosts.push_back(std::move(host));
+      if (!is_incidental(host)) paste.hosts.push_back(std::move(host));
     }
     return paste;
   }
@@ -199,11 +199,11 @@ class PasteReader {
     auto labelled = texts_by_prefix(section.text, kMostPastedOutputs);
     const bool is_by_prefix = !labelled.hosts.empty() && read_hosts(labelled, section);
     if (!is_by_prefix) return read_lines_of(section, section.text, host_named(section.host, false));
-    // What the parallel shell's own lines and a local command left between them.
+    // The lines without a host prefix come from the parallel shell itself, or from a local command.
     read_lines_of(section, labelled.rest, host_named(section.host, false));
   }
 
-  // False where nothing is recognised: what looked like hosts' names were then the output's own keys.
+  // Returns false if nothing is recognised. The prefixes were then keys in the output, and not host names.
   bool read_hosts(const TextsByHost& labelled, const PasteSection& outer) {
     std::vector<PastedHost> found;
     const std::size_t outputs_before = outputs_;
@@ -215,7 +215,7 @@ class PasteReader {
         read_output(inner.columns + inner.text, inner.label, host);
       });
     }
-    if (std::none_of(found.begin(), found.end(), has_outputs)) {
+    if (std::ranges::none_of(found, has_outputs)) {
       outputs_ = outputs_before;
       return false;
     }
@@ -255,8 +255,8 @@ class PasteReader {
     }
   }
 
-  // A login node's prompt, or the words around the outputs, are no host that failed to answer.
-  static bool is_a_bystander(const PastedHost& host) {
+  // A login node's prompt, or the text around the outputs, must not be reported as a host that failed to answer.
+  static bool is_incidental(const PastedHost& host) {
     return host.outputs.empty() && !host.is_listed && (host.failures.empty() || host.name.empty());
   }
 

@@ -10,7 +10,7 @@
 
 namespace starctl {
 
-// The facts that an output gives. One host's two outputs about the same subject are judged apart.
+// What an output is about. Two outputs of one host about the same subject are judged separately.
 enum class PasteSubject : std::uint8_t {
   gpus,
   nvlinks,
@@ -41,11 +41,11 @@ struct PastedOutput {
 };
 
 struct PastedHost {
-  std::string name;  // blank where the text does not tell
+  std::string name;  // empty if the text does not name the host
   std::vector<PastedOutput> outputs{};
-  std::string last_words{};             // of a host that printed nothing that is recognised
-  std::vector<std::string> failures{};  // what commands that did not run said instead
-  std::vector<UnreadText> unread{};     // until the paste takes them over
+  std::string last_words{};             // the last line, if no output was recognised
+  std::vector<std::string> failures{};  // the error messages of commands that failed
+  std::vector<UnreadText> unread{};     // moved to Paste::unread at the end
   bool is_listed = false;               // a heading or a prefix names it, so it should have printed something
 };
 

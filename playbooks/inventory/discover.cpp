@@ -15,7 +15,7 @@
 namespace starctl {
 namespace {
 
-// Networks that no switch joins are one plane if they are alike, as the rails of a rail-only fabric are.
+// Separate networks form one plane if they have the same transport and speed, as the rails of a rail-only fabric do.
 void name_planes(const Inventory& known, const ClusterFacts& facts, Listing& listing) {
   const auto is_switch = [&](const Port& end) {
     const ListedDevice& device = listing[end.device];
@@ -26,8 +26,8 @@ void name_planes(const Inventory& known, const ClusterFacts& facts, Listing& lis
   };
   const auto has_rdma = [&](const Port& end) {
     const auto host = known.find_device(listing[end.device].name);
-    return host && std::any_of(facts[*host].rdma.or_empty().begin(), facts[*host].rdma.or_empty().end(),
-                               [&](const RdmaPort& port) { return port.interface == end.name; });
+    return host && std::ranges::any_of(facts[*host].rdma.or_empty(),
+                                       [&](const RdmaPort& port) { return port.interface == end.name; });
   };
   DisjointSets networks(listing.devices.size());
   for (const ListedCable& cable : listing.cables) {
@@ -48,7 +48,7 @@ void name_planes(const Inventory& known, const ClusterFacts& facts, Listing& lis
   for (const ListedCable& cable : listing.cables) ++sizes[kinds.at(networks.find(anchor_of(cable)))];
   for (ListedCable& cable : listing.cables) {
     const Kind& kind = kinds.at(networks.find(anchor_of(cable)));
-    const auto rank = std::count_if(sizes.begin(), sizes.end(), [&](const auto& other) {
+    const auto rank = std::ranges::count_if(sizes, [&](const auto& other) {
       return std::pair(other.second, other.first) > std::pair(sizes.at(kind), kind);
     });
     cable.plane = rank == 0 ? "compute" : fmt::format("plane{}", rank + 1);
@@ -83,7 +83,7 @@ class Discoverer {
     listing.notes.insert(listing.notes.begin(), recovered.begin(), recovered.end());
     listing.is_partial = listing.is_partial || facts_.interference;
     note_gaps(listing);
-    // Once to learn which devices are switches, and again with the planes that those form.
+    // The inventory is built twice: first to learn which devices are switches, and then with the planes that they form.
     Listing trial = listing;
     const auto roles = inventory_from(trial, {});
     if (!roles) return Error{roles.error().message, "", ErrorKind::unreachable};
@@ -101,10 +101,11 @@ class Discoverer {
   Scope everything() const { return *Scope::of(reached_, {}); }
 
   bool read(const std::vector<DeviceId>& devices) {
-    std::array<std::vector<DeviceId>, 2> hosts_and_switches;
-    for (const DeviceId id : devices) hosts_and_switches.at(reached_[id].is_host() ? 0 : 1).push_back(id);
+    std::vector<DeviceId> hosts;
+    std::vector<DeviceId> switches;
+    std::ranges::partition_copy(devices, std::back_inserter(hosts), std::back_inserter(switches),
+                                [&](DeviceId id) { return reached_[id].is_host(); });
     tried_.insert(devices.begin(), devices.end());
-    auto& [hosts, switches] = hosts_and_switches;
     if (!fleet_.log_in(hosts, switches)) return false;
     std::erase_if(hosts, [&](DeviceId host) { return !facts_[host].login; });
     const Scope scope = everything();
@@ -122,7 +123,7 @@ class Discoverer {
         continue;
       const auto& ports = looks.at(Look::cabling)->ports;
       const bool has_physical =
-          std::any_of(ports.begin(), ports.end(), [](const LinkPort& port) { return !port.is_virtual && !port.guid; });
+          std::ranges::any_of(ports, [](const LinkPort& port) { return !port.is_virtual && !port.guid; });
       for (const LinkPort& port : ports) {
         if (port.state == LinkState::up && !port.mac.empty() && port.name != "lo" && port.is_virtual != has_physical)
           interfaces[host].push_back(port.name);
@@ -143,16 +144,17 @@ class Discoverer {
 
   std::vector<DeviceId> new_switches() {
     Listing listing = listing_so_far();
-    // A system that names no network OS is plain Linux, whatever its ports are called.
+    // A device whose LLDP description names no network OS is plain Linux, whatever its ports are called.
     for (ListedDevice& device : listing.devices) device.os = device.os.value_or(Os::linux);
     const auto found = inventory_from(listing, {});
+    if (!found) return {};
     std::vector<DeviceId> switches;
-    for (const Device& device : found ? found->devices() : std::vector<Device>()) {
+    for (const Device& device : found->devices()) {
       const auto allows = [&](const std::string& pattern) {
         return matches_wildcard(lowercase(device.name), lowercase(pattern));
       };
       if (device.is_host() || !device.has_login() ||
-          (!options_.follow.empty() && std::none_of(options_.follow.begin(), options_.follow.end(), allows)))
+          (!options_.follow.empty() && std::ranges::none_of(options_.follow, allows)))
         continue;
       const auto earlier = reached_.find_device(device.name);
       const DeviceId id = earlier ? *earlier : reached_.add_device(device).value_or(DeviceId{});
@@ -162,14 +164,13 @@ class Discoverer {
     return switches;
   }
 
-  // Management ports, bridges and the like are often silent, and are no gap.
+  // Management ports, bridges and the like often have no LLDP neighbour. That does not make the discovery partial.
   bool is_fabric_port(DeviceId device, const std::string& name) const {
     if (!reached_[device].is_host())
       return (name.starts_with("swp") || name.starts_with("Ethernet")) && !contains(name, ".");
     const auto& rdma = facts_[device].rdma.or_empty();
-    return std::any_of(rdma.begin(), rdma.end(), [&](const RdmaPort& port) {
-      return port.interface == name && port.layer != LinkLayer::infiniband;
-    });
+    return std::ranges::any_of(
+        rdma, [&](const RdmaPort& port) { return port.interface == name && port.layer != LinkLayer::infiniband; });
   }
 
   void note_gaps(Listing& listing) const {
@@ -193,12 +194,12 @@ class Discoverer {
       const auto device = view.survey[port.node].device;
       if (device && port.up == true && !port.peer && is_fabric_port(*device, port.name))
         gap(*device, fmt::format("{} is up and is left out, as {}", port.name,
-                                 port.is_disputed ? "its neighbour names another port" : "it hears no neighbour"));
+                                 port.is_disputed ? "its neighbour names another port" : "it has no LLDP neighbour"));
     }
     for (const DeviceId id : tried_) {
-      const bool is_listed = std::any_of(listing.devices.begin(), listing.devices.end(),
-                                         [&](const auto& each) { return each.name == reached_[id].name; });
-      if (facts_[id].login && !is_listed) gap(id, "none of its ports has a neighbour that could be heard");
+      const bool is_listed =
+          std::ranges::any_of(listing.devices, [&](const auto& each) { return each.name == reached_[id].name; });
+      if (facts_[id].login && !is_listed) gap(id, "none of its ports has an LLDP neighbour");
     }
   }
 

@@ -24,7 +24,7 @@ struct Discovery {
   bool is_partial = false;
 };
 
-// Reads the cabling outwards from the known devices. A switch that LLDP names is logged in to by that name.
+// Discovers the cabling outwards from the known devices. It logs in to each switch by the name that LLDP reports.
 Result<Discovery> discover(const Inventory& known, const std::vector<DeviceId>& start, Pool& pool,
                            const DiscoveryOptions& options, const std::function<void(const Activity&)>& tick);
 

@@ -11,7 +11,7 @@ namespace {
 
 class SwitchApiChange : public testing::Test {
  protected:
-  // A stand-in for a switch of two ports, of which the first can be shut.
+  // A mock switch with two ports. The first can be shut.
   lab::HttpsAnswer eapi(const std::string& request) {
     const bool is_a_change = contains(request, R"(["enable","configure","interface Ethernet1",")");
     if (is_a_change && !refuses_) is_shut_ = !contains(request, "no shutdown");

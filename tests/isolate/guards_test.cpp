@@ -24,7 +24,7 @@ LiveState all_up(const Inventory& inventory) {
   return live;
 }
 
-// Apart from the code under test: the pairs of hosts that meet at a switch, when each only goes upwards.
+// An independent model: the pairs of hosts that meet at a switch when both only go upwards.
 std::set<std::pair<DeviceId, DeviceId>> pairs_that_meet(const Inventory& inventory, const std::vector<bool>& up) {
   std::map<DeviceId, std::set<DeviceId>> below;
   for (const Role role : {Role::host, Role::leaf, Role::spine}) {
@@ -62,7 +62,7 @@ std::string uplink_of(const Inventory& inventory, const std::string& leaf, std::
   return inventory.target_of(ports[ports.size() - 1 - number]);
 }
 
-// Even with every guard overridden that can be, and with cables that fail by themselves in between.
+// This must be true even if every possible guard is overridden, and cables fail by themselves in between.
 TEST(Guards, NoSequenceOfPermittedActionsPartsTwoHosts) {
   std::size_t permitted = 0;
   std::size_t refused = 0;
@@ -143,7 +143,7 @@ TEST(Guards, LossThatMovesToTheNextUplinkIsNotGone) {
   const Symptoms far_away{.unexplained = {must(find_part(inventory, uplink_of(inventory, "leaf2", 1)))}};
   EXPECT_THAT(loss_remains(inventory, part, before, beside).value_or(""), HasSubstr("the loss is not gone"));
   EXPECT_EQ(loss_remains(inventory, part, before, far_away), std::nullopt);
-  EXPECT_EQ(harm_done(inventory, part, before, beside), std::nullopt);
+  EXPECT_EQ(new_loss_beside(inventory, part, before, beside), std::nullopt);
 }
 
 TEST(Guards, WhatOnlyProbesAccuseMustLosePacketsAgain) {
@@ -203,9 +203,9 @@ TEST(Guards, TheRateCountsTheLastHourAndARepeatOffenderWaitsLonger) {
 
   Isolation again = out_since("h1", kNoon);
   again.automatic = true;
-  EXPECT_LT(held_until(inventory, again, {}), kNoon);
-  EXPECT_EQ(held_until(inventory, again, {past}) - kNoon, std::chrono::seconds(5));
-  EXPECT_EQ(held_until(inventory, again, {past, past, past}) - kNoon, std::chrono::seconds(80));
+  EXPECT_LT(hold_down_until(inventory, again, {}), kNoon);
+  EXPECT_EQ(hold_down_until(inventory, again, {past}) - kNoon, std::chrono::seconds(5));
+  EXPECT_EQ(hold_down_until(inventory, again, {past, past, past}) - kNoon, std::chrono::seconds(80));
 }
 
 TEST(Guards, ADoubtfulVerdictIsNotActedOnAndAnApplicationsNever) {
