@@ -1,3 +1,0 @@
-#pragma once
-
-#include "devices/linux/linux_routes.h"
