@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# What `plan ranks` and `plan paths` are worth, against a random order of hosts with the switches' own hashing: the
-# built-in collectives over TCP, on cables held to 40 Mbit/s. First in the default lab, whose leaves have half as many
-# uplinks as hosts, and then on a fabric with as many.
+# Measures how much faster the built-in collectives run with `plan ranks` and `plan paths`, over TCP on cables of
+# 40 Mbit/s. There are two baselines, both with the switches' own hashing: hosts in name order, as jobs are usually
+# launched, and hosts in a random order. It runs first in the default lab, whose leaves have half as many uplinks as
+# hosts, and then on a non-blocking fabric.
 set -euo pipefail
 source tools/scripts/lab.sh
 seeds=${1:-5}
@@ -26,7 +27,8 @@ uplink_bytes() {
   done | jq -sc .
 }
 
-# Microseconds of each collective, and the unevenness of the uplinks' load, for PLAN, COLLECTIVES, ALGORITHM and SIZE.
+# Usage: measure PLAN COLLECTIVES ALGORITHM SIZE
+# Prints each collective's time in microseconds, and the relative standard deviation of the uplinks' load.
 measure() {
   local before
   before=$(uplink_bytes)
@@ -43,6 +45,7 @@ one_seed() {
   RANDOM=$1
   for host in gpu{01..16}; do echo "$RANDOM $host"; done >"$SCRATCH/draw"
   sort -n "$SCRATCH/draw" | cut -d' ' -f2 >"$SCRATCH/random"
+  printf '%s\n' gpu{01..16} >"$SCRATCH/names"
   for switch in $(lab exec -- grep -oE '(leaf|spine)[0-9]+' /run/starlab/cables.csv | sort -u); do
     lab exec --node "$switch" -- sh -c "f=/proc/sys/net/ipv4/fib_multipath_hash_seed; [ ! -e \$f ] || echo $((RANDOM + 1)) >\$f"
   done
@@ -51,12 +54,18 @@ one_seed() {
   starctl plan paths --carrier tcp --collective all-to-all >"$SCRATCH/pairs"
   jq -nc --argjson ring_random "$(measure random $rings ring 8M)" --argjson ring_planned "$(measure ring $rings ring 8M)" \
     --argjson direct "$(measure random all-to-all direct 16M)" --argjson ordered "$(measure order all-to-all rail-aware 16M)" \
-    --argjson planned "$(measure pairs all-to-all rail-aware 16M)" '
+    --argjson planned "$(measure pairs all-to-all rail-aware 16M)" \
+    --argjson ring_names "$(measure names $rings ring 8M)" --argjson direct_names "$(measure names all-to-all direct 16M)" '
     def gain(name): $ring_random[name] / $ring_planned[name];
+    def gain_over_names(name): $ring_names[name] / $ring_planned[name];
     def share_of_line_rate: 8388608 * 8 * 15 / 16 / .["all-to-all"] / 40;
     {allreduce_gain: gain("all-reduce"), allgather_gain: gain("all-gather"), reducescatter_gain: gain("reduce-scatter"),
      alltoall_gain: ($direct["all-to-all"] / $planned["all-to-all"]),
      alltoall_gain_without_paths: ($direct["all-to-all"] / $ordered["all-to-all"]),
+     allreduce_gain_over_name_order: gain_over_names("all-reduce"), allgather_gain_over_name_order: gain_over_names("all-gather"),
+     reducescatter_gain_over_name_order: gain_over_names("reduce-scatter"),
+     alltoall_gain_over_name_order: ($direct_names["all-to-all"] / $planned["all-to-all"]),
+     name_order_alltoall_line_rate: ($direct_names | share_of_line_rate), name_order_load_stddev: $direct_names.stddev,
      planned_alltoall_line_rate: ($planned | share_of_line_rate), unplanned_alltoall_line_rate: ($direct | share_of_line_rate),
      planned_load_stddev: $planned.stddev, unplanned_load_stddev: $direct.stddev, load_stddev_without_paths: $ordered.stddev,
      ring_planned_load_stddev: $ring_planned.stddev, ring_unplanned_load_stddev: $ring_random.stddev}'
