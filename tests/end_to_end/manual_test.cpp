@@ -1,41 +1,97 @@
+#include <fstream>
 #include <set>
 
 #include "core/os/files.h"
 #include "core/text.h"
+#include "tests/end_to_end/manual_page.h"
 #include "tests/support/invented_job.h"
 #include "tests/support/lab_fixture.h"
 
-// Runs the commands of README.md and docs/, as they are written there, in the default lab.
+// Runs the commands of README.md and docs/ as they are written there, and compares their output with the pages.
+// manual_page.h describes the examples. With UPDATE_DOCS=1, these tests rewrite the output that has changed.
 namespace starctl {
 namespace {
 
 const std::set<std::string> kWalkthroughs = {"first-cluster.md", "on-call.md"};
 
-// Indented lines, and those in a table that have flags.
-std::vector<std::string> commands_in(const std::string& file) {
-  std::vector<std::string> commands;
-  const std::string text = contents_of(file);
-  for (const auto line : split_lines(text)) {
-    auto command = trim(line.substr(0, line.find("  #")));
-    if (line.starts_with("| ") && line.ends_with("` |") && contains(line, "`starctl ") && contains(line, " -o ")) {
-      command = line.substr(line.find("`starctl ") + 1);
-      command = command.substr(0, command.find('`'));
-    } else if (!line.starts_with("    ") || contains(line, "starlab")) {
-      continue;
-    }
-    if (command.starts_with("starctl ") || contains(command, " starctl ")) commands.emplace_back(command);
-  }
-  return commands;
+// A page's setup finds the runs that it replays under $RUNS.
+const std::string kStoredRuns = "RUNS=" SOURCE_FOLDER "/tests/end_to_end/manual_runs";
+
+// The walkthroughs and the reference have tests of their own.
+std::vector<std::string> other_pages() {
+  auto files = matching_paths(SOURCE_FOLDER "/docs/*.md");
+  std::erase_if(files, [](const auto& file) {
+    return kWalkthroughs.contains(base_name(file)) || file.ends_with("/reference.md");
+  });
+  files.emplace_back(SOURCE_FOLDER "/README.md");
+  return files;
 }
+
+bool runs_in_lab(const std::string& file) { return contains(contents_of(file), manual::kRunsInLab); }
+
+// The files that the examples read, apart from the inventory.
+void write_example_inputs(const Scratch& scratch) {
+  scratch.write("home/slurm-4242.out", invented::start_up() + invented::steps() + invented::timeouts_but(3));
+  scratch.write("home/dmesg/gpu01.log", "[    0.000000] Linux version 6.1.0\n");
+  scratch.write("home/ticket.txt", "[  100.0] NVRM: Xid (PCI:0000:1b:00): 79, pid=1, GPU has fallen off the bus.\n");
+}
+
+// Runs one page's examples in order, in the scratch directory's home/.
+struct PageRunner {
+  const Scratch& scratch;
+  std::function<Ran(const std::string&)> shell;
+  std::function<Ran(const std::string&)> starlab;
+  bool runs_plain_commands = false;
+
+  // Returns the commands with their output and exit statuses.
+  std::string follow(const std::string& file) const {
+    std::string transcript;
+    const std::size_t count = manual::examples_in(contents_of(file)).size();
+    for (std::size_t i = 0; i < count; ++i) {
+      // The page is read again because an update moves the lines below it.
+      const manual::Example example = manual::examples_in(contents_of(file)).at(i);
+      if (!example.shows_output && !runs_plain_commands) continue;
+      prepare(example);
+      const Ran ran = shell(example.command);
+      transcript +=
+          fmt::format("$ {}\n{}{}exit {}\n", example.command, ran.out, ran.status == 2 ? ran.err : "", ran.status);
+      if (example.shows_output) compare(file, example, ran);
+    }
+    return transcript;
+  }
+
+  void prepare(const manual::Example& example) const {
+    const auto require = [](const std::string& command, const Ran& ran) {
+      if (ran.status != 0) throw std::runtime_error(fmt::format("{} failed: {}{}", command, ran.out, ran.err));
+    };
+    for (const auto& command : example.lab_commands) require(command, starlab(command));
+    for (const auto& command : example.setup_commands) require(command, shell(command));
+  }
+
+  void compare(const std::string& file, const manual::Example& example, const Ran& ran) const {
+    const std::string where = fmt::format("{}:{}: {}\n", file, example.output_line, example.command);
+    // An update checks this too, so that it never writes an unexpected failure into the manual.
+    ASSERT_EQ(ran.status, example.exit_status) << where << ran.out << ran.err;
+    const std::string output =
+        replace_all(replace_all(ran.out, scratch / "home", "/home/you"), scratch / "state", "/home/you/.local/state");
+    if (manual::shows(example, output)) return;
+    const auto lines = manual::lines_to_show(example, output);
+    ASSERT_EQ(environment_value("UPDATE_DOCS"), "1")
+        << where << "The page shows:\n"
+        << join(example.output, "\n") << "\nThe command printed:\n"
+        << join(lines, "\n") << "\nTo accept this, run: UPDATE_DOCS=1 ./run test -R Manual";
+    const std::string page = manual::with_output(contents_of(file), example, lines);
+    std::ofstream(file) << page;
+  }
+};
 
 class Manual : public LabTest {
  protected:
   void SetUp() override {
     LabTest::SetUp();
     if (IsSkipped() || HasFatalFailure()) return;
-    scratch_.write("home/slurm-4242.out", invented::start_up() + invented::steps() + invented::timeouts_but(3));
-    scratch_.write("home/dmesg/gpu01.log", "[    0.000000] Linux version 6.1.0\n");
-    // Stand-ins for the tools that the examples pipe from or run under.
+    write_example_inputs(scratch_);
+    // Mocks of the tools that the examples pipe from or run under.
     for (const auto& [name, script] : std::map<std::string, std::string>{
              {"scontrol",
               fmt::format("echo JobId=4242 JobName=train JobState=FAILED NodeList=gpu[01-04]; echo StdOut={}",
@@ -48,29 +104,34 @@ class Manual : public LabTest {
              {"starctl", fmt::format("exec ${{LIMIT:+timeout --preserve-status -s INT $LIMIT}} {} \"$@\"", kStarctl)}})
       scratch_.write("bin/" + name, fmt::format("#!/bin/sh\n{}\n", script));
     const Ran prepared = type(R"sh(set -e; chmod +x ../bin/*; mkdir plan
-cp -r /run/starlab/cluster.yaml /run/starlab/cables.csv /run/starlab/*profile* plan; cp -r plan/* .; cp cables.csv cabling.csv
-echo '[  100.0] NVRM: Xid (PCI:0000:1b:00): 79, pid=1, GPU has fallen off the bus.' >ticket.txt)sh");
+cp -r /run/starlab/cluster.yaml /run/starlab/cables.csv /run/starlab/*profile* plan; cp -r plan/* .; cp cables.csv cabling.csv)sh");
     ASSERT_EQ(prepared.status, 0) << prepared.err;
   }
 
   // With the lab's SSH configuration as the system's, so that no command needs -F.
   Ran type(const std::string& line, const std::string& limit = "") const {
     return run(inside({"env", "-C", scratch_ / "home", "-u", "SSH_AUTH_SOCK", "LIMIT=" + limit,
-                       "XDG_STATE_HOME=" + scratch_ / "state", "STARCTL_STATE_DIR=" + scratch_ / "state",
+                       "XDG_STATE_HOME=" + scratch_ / "state", "STARCTL_STATE_DIR=" + scratch_ / "state", kStoredRuns,
                        fmt::format("PATH={}:{}", scratch_ / "bin", environment_value("PATH")), "unshare", "-m", "bash",
                        "-c", fmt::format("mount --bind {} /etc/ssh/ssh_config && {}", kLabSshConfig, line)}));
   }
 
-  std::string follow(const std::string& page) const {
-    std::string story;
-    for (const auto& command : commands_in(fmt::format("{}/docs/{}", SOURCE_FOLDER, page))) {
-      const Ran ran = type(command);
-      story += fmt::format("$ {}\n{}{}exit {}\n", command, ran.out, ran.status == 2 ? ran.err : "", ran.status);
-    }
-    return story;
+  PageRunner page_runner(bool runs_plain_commands) const {
+    const auto starlab = [this](const std::string& line) {
+      const auto words = split_words(line);
+      return run(lab(std::string(words.front())) + Words(words.begin() + 1, words.end()));
+    };
+    return {.scratch = scratch_,
+            .shell = [this](const std::string& line) { return type(line); },
+            .starlab = starlab,
+            .runs_plain_commands = runs_plain_commands};
   }
 
-  // A command that would go on gets a Ctrl-C. None may be refused as bad usage or input.
+  std::string follow(const std::string& page) const {
+    return page_runner(true).follow(fmt::format("{}/docs/{}", SOURCE_FOLDER, page));
+  }
+
+  // Starts each command that is shown without output, and sends Ctrl-C after 2 s. None may be refused as bad usage.
   void expect_all_to_start(const std::vector<std::string>& files) const {
     const Ran prepared = type(R"sh(set -e; mkdir profiles; cp cables.csv cabling.xlsx; cp cables.csv ibnetdiscover.txt
 starctl validate -i plan --playbook quick --out OLD; starctl diagnose -i plan --out runs/first; ln -s runs/first RUN; cp RUN/probes.csv pingmesh.csv
@@ -79,8 +140,9 @@ for design in clos dual-plane zcube; do cp -r plan $design; done; cp -a . ../pri
     ASSERT_EQ(prepared.status, 0) << prepared.out << prepared.err;
     std::set<std::string> tried;
     for (const auto& file : files) {
-      for (const auto& command : commands_in(file)) {
-        if (!tried.insert(command).second) continue;
+      for (const auto& example : manual::examples_in(contents_of(file))) {
+        const std::string& command = example.command;
+        if (example.shows_output || !tried.insert(command).second) continue;
         const Ran ran = type(fmt::format("rm -rf ./*; cp -a ../pristine/. .; {}{}",
                                          contains(command, "-o plan") ? "rm -r plan; " : "", command),
                              "2");
@@ -95,26 +157,73 @@ for design in clos dual-plane zcube; do cp -r plan $design; done; cp -a . ../pri
 
 TEST_F(Manual, AFirstClusterGoesFromASheetToAReport) {
   type("rm -r plan profiles");
-  const std::string story = follow("first-cluster.md");
-  EXPECT_THAT(story, AllOf(HasSubstr("48 cables as planned"), Not(HasSubstr("exit 2")), Not(HasSubstr("exit 1")),
-                           Not(HasSubstr("exit 3"))));
+  const std::string transcript = follow("first-cluster.md");
+  EXPECT_THAT(transcript, AllOf(HasSubstr("48 cables as planned"), Not(HasSubstr("exit 2")), Not(HasSubstr("exit 1")),
+                                Not(HasSubstr("exit 3"))));
   EXPECT_THAT(contents_of(scratch_ / "home/handover.html"), HasSubstr("Acceptance report"));
 }
 
 TEST_F(Manual, TheOnCallPageTakesABadCableOut) {
-  inject({"loss", "leaf1:Ethernet64", "--rate", "5%"});
-  const std::string story = follow("on-call.md");
-  EXPECT_THAT(story, AllOf(HasSubstr("Culprit: cable leaf1:Ethernet64"), Not(HasSubstr("exit 2"))));
-  EXPECT_TRUE(is_shut("leaf1", "Ethernet64") || is_shut("spine1", "Ethernet0")) << story;
+  const std::string transcript = follow("on-call.md");
+  EXPECT_THAT(transcript, AllOf(HasSubstr("Culprit: cable leaf1:Ethernet64"), Not(HasSubstr("exit 2"))));
+  EXPECT_TRUE(is_shut("leaf1", "Ethernet64") || is_shut("spine1", "Ethernet0")) << transcript;
 }
 
-TEST_F(Manual, EveryCommandOfTheOtherPagesStarts) {
-  auto files = matching_paths(SOURCE_FOLDER "/docs/*.md");
-  std::erase_if(files, [](const auto& file) {
-    return kWalkthroughs.contains(base_name(file)) || file.ends_with("/reference.md");
-  });
-  files.emplace_back(SOURCE_FOLDER "/README.md");
-  expect_all_to_start(files);
+TEST_F(Manual, EveryCommandOfTheOtherPagesStarts) { expect_all_to_start(other_pages()); }
+
+TEST_F(Manual, TheOtherPagesShowWhatTheLabPrints) {
+  ASSERT_EQ(type("cp -a . ../pristine").status, 0);
+  std::string transcript;
+  for (const auto& file : other_pages()) {
+    if (!runs_in_lab(file)) continue;
+    transcript += page_runner(false).follow(file);
+    ASSERT_EQ(run(lab("mend")).status, 0);
+    ASSERT_EQ(type("rm -rf ./* ../state; cp -a ../pristine/. .").status, 0);
+  }
+  EXPECT_THAT(transcript, HasSubstr("$ starctl validate"));
+}
+
+TEST(ManualOffline, TheOtherPagesShowWhatTheirCommandsPrint) {
+  std::string transcript;
+  for (const auto& file : other_pages()) {
+    if (runs_in_lab(file)) continue;
+    const Scratch scratch;
+    write_example_inputs(scratch);
+
+    const auto shell = [&](const std::string& line) {
+      return run({"env", "-C", scratch / "home", "XDG_STATE_HOME=" + scratch / "state",
+                  "STARCTL_STATE_DIR=" + scratch / "state", kStoredRuns, "bash", "-c",
+                  fmt::format("starctl() {{ {} \"$@\"; }}; {}", kStarctl, line)});
+    };
+    ASSERT_EQ(shell("cp -r " SOURCE_FOLDER "/tests/lab/default plan").status, 0);
+    transcript += PageRunner{.scratch = scratch, .shell = shell}.follow(file);
+  }
+  EXPECT_THAT(transcript, HasSubstr("$ starctl inspect"));
+}
+
+TEST(ManualOffline, OnlyWhatVariesBetweenRunsIsIgnored) {
+  const std::string block = "```console\n$ starctl x\n2026-01-02T03:04:05Z leaf1 lost 1,200 in 3.5 ms\n```\n";
+  const auto exact = manual::examples_in(block).at(0);
+  EXPECT_TRUE(manual::shows(exact, "2027-11-12T13:14:15Z leaf1 lost 1,200 in 3.5 ms\n"));
+  EXPECT_FALSE(manual::shows(exact, "2026-01-02T03:04:05Z leaf1 lost 7 in 3.5 ms\n"));
+  EXPECT_FALSE(manual::shows(exact, "2026-01-02T03:04:05Z leaf1 lost 1,200 in 3.5 ms\nmore\n"));
+  EXPECT_FALSE(manual::shows(exact, ""));
+
+  const auto measured = manual::examples_in("<!-- measured -->\n" + block).at(0);
+  EXPECT_TRUE(manual::shows(measured, "2026-01-02T03:04:05Z leaf1 lost   7 in 900 us\n"));
+  EXPECT_FALSE(manual::shows(measured, "2026-01-02T03:04:05Z leaf2 lost 1,200 in 3.5 ms\n"));
+  EXPECT_FALSE(manual::shows(measured, "2026-01-02T03:04:05Z leaf1 sent 1,200 in 3.5 ms\n"));
+  EXPECT_THROW(manual::examples_in("<!-- mesured -->\n" + block), std::runtime_error);
+}
+
+TEST(ManualOffline, AnUpdateKeepsTheFirstAndLastLines) {
+  const std::string page = "<!-- keep: 2 1 -->\n```console\n$ starctl x\nold\n```\n\nText.\n";
+  const auto before = manual::examples_in(page).at(0);
+  const std::string updated = manual::with_output(page, before, manual::lines_to_show(before, "a\n\nb\nc\nd\n"));
+  EXPECT_EQ(updated, replace_all(page, "old", "a\n\n...\nd"));
+  const auto after = manual::examples_in(updated).at(0);
+  EXPECT_TRUE(manual::shows(after, "a\n\nother\nd\n"));
+  EXPECT_FALSE(manual::shows(after, "a\n\nb\nc\nother\n"));
 }
 
 TEST_F(Manual, TheReferenceIsCurrentAndEveryHelpsExampleStarts) {
