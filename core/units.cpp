@@ -15,12 +15,12 @@ struct Unit {
 };
 
 // InfiniBand's generations in Gb/s, at the usual four lanes.
-constexpr std::initializer_list<Unit> kInfinibandRates = {{"sdr", 10},  {"ddr", 20},     {"qdr", 40},  {"fdr", 56},
-                                                          {"edr", 100}, {"hdr100", 100}, {"hdr", 200}, {"ndr200", 200},
-                                                          {"ndr", 400}, {"xdr", 800}};
-constexpr std::initializer_list<Unit> kSizeUnits = {{"", 1},       {"b", 1},        {"k", 0x1p10}, {"kib", 0x1p10},
-                                                    {"m", 0x1p20}, {"mib", 0x1p20}, {"g", 0x1p30}, {"gib", 0x1p30},
-                                                    {"t", 0x1p40}, {"tib", 0x1p40}};
+const std::initializer_list<Unit> kInfinibandRates = {{"sdr", 10},  {"ddr", 20},     {"qdr", 40},  {"fdr", 56},
+                                                      {"edr", 100}, {"hdr100", 100}, {"hdr", 200}, {"ndr200", 200},
+                                                      {"ndr", 400}, {"xdr", 800}};
+const std::initializer_list<Unit> kSizeUnits = {{"", 1},       {"b", 1},        {"k", 0x1p10}, {"kib", 0x1p10},
+                                                {"m", 0x1p20}, {"mib", 0x1p20}, {"g", 0x1p30}, {"gib", 0x1p30},
+                                                {"t", 0x1p40}, {"tib", 0x1p40}};
 
 std::optional<double> parse_scaled(std::string_view text, std::initializer_list<Unit> units) {
   text = trim(text);
