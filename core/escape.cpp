@@ -107,10 +107,14 @@ std::string percent_decode(std::string_view text) {
   return out;
 }
 
-bool is_utf8(std::string_view text) {
+bool is_ascii(std::string_view text) {
   unsigned char bits = 0;
   for (const char byte : text) bits |= static_cast<unsigned char>(byte);
-  if (bits < 0x80) return true;
+  return bits < 0x80;
+}
+
+bool is_utf8(std::string_view text) {
+  if (is_ascii(text)) return true;
   while (!text.empty()) {
     const std::size_t length = sequence_length(text);
     if (length == 0) return false;

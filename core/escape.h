@@ -23,6 +23,7 @@ std::string percent_decode(std::string_view text);
 // Encodes a name as one path component that does not start with a dot.
 std::string file_name_for(std::string_view name);
 
+bool is_ascii(std::string_view text);
 bool is_utf8(std::string_view text);
 std::string to_hex(std::string_view bytes);
 std::string from_hex(std::string_view hex);

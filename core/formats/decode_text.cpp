@@ -52,7 +52,8 @@ Result<std::string_view> decode_text_view(std::string_view bytes, std::string& s
   if (bytes.starts_with("PK\x03\x04")) return Error{"this is a workbook or an archive; save the sheet as CSV"};
   std::string_view text = bytes;
   // Text that is already UTF-8 needs no conversion, and so no copy.
-  if (contains(bytes, kNul) || !is_utf8(bytes)) {
+  const bool all_ascii = is_ascii(bytes);
+  if (contains(bytes, kNul) || !(all_ascii || is_utf8(bytes))) {
     constexpr Bytes kLargestConverted{std::uint64_t{512} << 20U};  // ICU's sizes have 32 bits
     if (bytes.size() > kLargestConverted.count)
       return Error{"a file over " + to_string(kLargestConverted) + " must be in UTF-8"};
@@ -62,6 +63,7 @@ Result<std::string_view> decode_text_view(std::string_view bytes, std::string& s
   }
   if (const auto within = check_text_limits(text, limits); !within) return within.error();
   if (text.ends_with('\x1A')) text.remove_suffix(1);
+  if (all_ascii && storage.empty() && !contains(text, "\r")) return text;  // saves six passes over a large file
   const std::initializer_list<std::pair<std::string_view, std::string_view>> replacements = {
       {"\r\r\n", "\n"}, {"\r\n", "\n"}, {"\r", "\n"}, {"\uFEFF", ""}, {"\u200B", ""}, {"\u00A0", " "}};
   for (const auto& [from, to] : replacements) {

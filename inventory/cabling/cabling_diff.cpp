@@ -1,5 +1,6 @@
 #include "inventory/cabling/cabling_diff.h"
 
+#include <algorithm>
 #include <array>
 #include <tuple>
 
