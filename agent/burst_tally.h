@@ -2,11 +2,11 @@
 
 #include <vector>
 
-#include "core/protocol/messages.h"
+#include "core/protocol/probe_messages.h"
 
 namespace starctl::agent {
 
-// The packets of one burst that have come so far.
+// Counts the packets of one burst as they arrive.
 class BurstTally {
  public:
   // Several sockets share a port and are read in any order, so `time` is what orders the packets.
@@ -14,7 +14,7 @@ class BurstTally {
   BurstArrivals arrivals(BurstId burst) const;
 
  private:
-  std::vector<Nanos> times_;  // by sequence; zero for a packet that has not come
+  std::vector<Nanos> times_;  // by sequence number; zero for a packet that has not arrived
   BurstArrivals counts_;
 };
 

@@ -7,7 +7,7 @@
 
 namespace starctl::agent {
 
-// One request in progress. Any thread may reply; long work looks at `cancelled` at least every kCancelLatency.
+// One request in progress. Any thread may reply. Long work checks `cancelled` at least every kCancelLatency.
 struct Call {
   std::function<void(Message)> reply;
   std::atomic<bool> cancelled{false};

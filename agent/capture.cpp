@@ -6,20 +6,17 @@
 #include <mutex>
 #include <thread>
 
-#include "agent/command.h"
-#include "agent/each_interface.h"
 #include "agent/host_readers.h"
-#include "agent/host_state.h"
-#include "agent/tasks.h"
+#include "agent/subprocess.h"
 #include "core/os/files.h"
 
 namespace starctl::agent {
 namespace {
 
-// Lets a command that timed out be killed, and report what it had printed.
+// Extra time in which a command that timed out is killed and its output so far is reported.
 constexpr Millis kGrace{500};
 
-// Outlives the request, because a reader that is stuck in the kernel may come back at any time.
+// This outlives the request, because a reader that is stuck in the kernel may return at any time.
 struct Progress {
   std::mutex mutex;
   std::condition_variable changed;
@@ -29,7 +26,7 @@ struct Progress {
 
 Captured read_item(const CaptureItem& item, const CommandLimits& limits, const PasswordSource& password) {
   const auto exists = [](const std::string& glob) { return !matching_paths(glob).empty(); };
-  if (!item.only_if.empty() && std::none_of(item.only_if.begin(), item.only_if.end(), exists)) return {};
+  if (!item.only_if.empty() && std::ranges::none_of(item.only_if, exists)) return {};
   const CommandRunner run = [&](const auto& arguments) { return run_as(item.privilege, arguments, password, limits); };
   switch (item.source) {
     case Source::counters:
@@ -80,7 +77,7 @@ Outcome capture(const CaptureRequest& request, const PasswordSource& sudo_passwo
 
   std::vector<bool> answered(request.items.size());
   auto give_up = Clock::time_point::max();
-  // An item that waits on purpose has that time on top of the timeout.
+  // An item with an interval gets that time in addition to the timeout.
   const auto is_awaited = [&] {
     for (std::size_t i = 0; i < answered.size(); ++i) {
       if (!answered[i] && Clock::now() < std::min(give_up, deadline + request.items[i].interval + kGrace)) return true;

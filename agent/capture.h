@@ -5,7 +5,7 @@
 
 namespace starctl::agent {
 
-// Reads all items at once. One that hangs is answered as timed out and left behind.
+// Reads all items in parallel. An item that hangs is reported as timed out, and its thread is abandoned.
 Outcome capture(const CaptureRequest& request, const PasswordSource& sudo_password, Call& call);
 
 }  // namespace starctl::agent

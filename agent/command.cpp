@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t kMaxErrorBytes = 65536;
 
-// Reads what is waiting; closes the descriptor at its end.
+// Reads the available bytes, and closes the descriptor at end of file.
 void drain(Fd& from, std::string& into) {
   std::array<char, 16384> buffer{};
   const ssize_t size = read(from.get(), buffer.data(), buffer.size());
@@ -32,11 +32,11 @@ void stop_group(pid_t leader) {
 }
 
 bool sudo_refused(const Captured& attempt) {
-  // sudo grumbles so, and then runs the command.
-  const std::string said = replace_all(attempt.err, "sudo: unable to resolve host", "");
+  // sudo prints this warning and still runs the command.
+  const std::string text = replace_all(attempt.err, "sudo: unable to resolve host", "");
   return attempt.end == CaptureEnd::not_installed ||
          (attempt.exit_status == 1 &&
-          (contains(said, "sudo: ") || contains(said, "sudoers") || contains(said, "is not allowed to")));
+          (contains(text, "sudo: ") || contains(text, "sudoers") || contains(text, "is not allowed to")));
 }
 
 std::vector<std::string> prefixed(std::vector<std::string> prefix, const std::vector<std::string>& rest) {
@@ -87,7 +87,7 @@ Captured run_as(Privilege privilege, const std::vector<std::string>& arguments, 
     if (plain.end != CaptureEnd::complete || plain.exit_status == 0) return plain;
   }
 
-  // Without a password first: where sudo wants none, it would hand ours to the command.
+  // Try without a password first. If sudo needs none, it would pass the password to the command's stdin.
   Captured raised = run_command(prefixed({"sudo", "-n", "--"}, arguments), "", limits);
   const bool asks = raised.exit_status == 1 && (contains(raised.err, "password is required") ||
                                                 contains(raised.err, "authentication is required"));

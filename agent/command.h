@@ -22,7 +22,7 @@ Captured run_command(const std::vector<std::string>& arguments, std::string_view
 // Asks the controller for sudo's password, and waits for it until the deadline.
 using PasswordSource = std::function<std::optional<std::string>(Clock::time_point deadline)>;
 
-// Root is reached through sudo without a password, then with one.
+// Gets root through sudo, first without a password and then with one.
 Captured run_as(Privilege privilege, const std::vector<std::string>& arguments, const PasswordSource& sudo_password,
                 const CommandLimits& limits);
 

@@ -3,7 +3,7 @@
 #include <hwloc.h>
 #include <sys/mman.h>
 
-#include "agent/party.h"
+#include "agent/group.h"
 #include "core/os/files.h"
 #include "core/text.h"
 
@@ -23,8 +23,7 @@ hwloc_topology_t processors() {
 Pages::Pages(std::size_t size) {
   void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED)
-    throw Troubled(TroubleKind::own, fmt::format("there is no room for {} of buffers", to_string(Bytes{size})),
-                   "Choose a smaller size.");
+    throw local_error(fmt::format("cannot allocate {} of buffers", to_string(Bytes{size})), "Choose a smaller size.");
   madvise(start, size, MADV_HUGEPAGE);
   bytes_ = {static_cast<char*>(start), size};
 }

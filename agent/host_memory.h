@@ -6,7 +6,7 @@
 
 namespace starctl::agent {
 
-// Zeroed pages, which the first thread to touch them places.
+// Zeroed pages. The kernel places each on the NUMA node of the first thread that touches it.
 class Pages {
  public:
   explicit Pages(std::size_t size);
@@ -20,7 +20,7 @@ class Pages {
   std::span<char> bytes_;
 };
 
-// Keeps the calling thread, and the memory that it touches, on the NUMA node of the device in that folder of sysfs.
+// Binds the calling thread and its new memory to the NUMA node of the device in this sysfs directory.
 void bind_near(const std::string& sysfs);
 
 }  // namespace starctl::agent

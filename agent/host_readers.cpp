@@ -3,11 +3,18 @@
 #include <arpa/inet.h>
 #include <hwloc.h>
 #include <ifaddrs.h>
+#include <sys/statvfs.h>
+#include <sys/timex.h>
+#include <unistd.h>
 
+#include <algorithm>
+#include <atomic>
 #include <bit>
 #include <climits>
 #include <memory>
+#include <thread>
 
+#include "agent/call.h"
 #include "agent/sockets.h"
 #include "core/ipv4.h"
 #include "core/os/files.h"
@@ -44,6 +51,24 @@ int prefix_length_of(const ifaddrs& entry) {
   int length = 0;
   for (const std::uint8_t byte : mask.bytes) length += std::popcount(byte);
   return length;
+}
+
+// Ignores `DAEMON --version`, which the same capture runs, and a process that is starting or has ended (no arguments).
+bool is_serving(const std::string& arguments_file) {
+  const auto arguments = read_file(arguments_file, Bytes{1 << 20});
+  return arguments && !arguments->empty() && !contains(*arguments, "--version");
+}
+
+constexpr std::size_t kAtOnce = 8;
+
+std::vector<std::string> physical_interfaces() {
+  std::vector<std::string> names;
+  for (const auto& device : matching_paths("/sys/class/net/*/device")) names.emplace_back(split(device, '/').at(4));
+  // A host may have hundreds of virtual functions, and their settings are the physical function's.
+  std::erase_if(names, [](const auto& name) {
+    return access(fmt::format("/sys/class/net/{}/device/physfn", name).c_str(), F_OK) == 0;
+  });
+  return names;
 }
 
 }  // namespace
@@ -91,6 +116,88 @@ Captured read_topology() {
   Captured result{.out = xml};
   hwloc_free_xmlbuffer(topology, xml);
   return result;
+}
+
+Captured sample_counters(const std::vector<std::string>& globs, Millis interval, const std::atomic<bool>& stop) {
+  const auto first = Clock::now();
+  Captured both = read_files(globs);
+  if (both.files.empty() || both.end != CaptureEnd::complete) return both;
+  while (!stop && Clock::now() < first + interval) std::this_thread::sleep_for(std::min(interval, kCancelLatency));
+  both.out = fmt::to_string(std::chrono::duration_cast<Micros>(Clock::now() - first).count());
+  const Captured second = read_files(globs);
+  both.end = second.end;
+  both.files.insert(both.files.end(), second.files.begin(), second.files.end());
+  return both;
+}
+
+Captured read_processes(const std::vector<std::string>& names) {
+  constexpr std::size_t kLongestName = 15;  // the kernel truncates process names
+  if (access("/proc/1/comm", R_OK) != 0)
+    return {.end = CaptureEnd::needs_root, .err = "/proc hides other users' processes"};
+  Captured result;
+  for (const auto& path : matching_paths("/proc/[0-9]*/comm")) {
+    const auto running = read_file(path, Bytes{256});
+    const auto name = std::ranges::find_if(
+        names, [&](const std::string& each) { return running && trim(*running) == each.substr(0, kLongestName); });
+    if (name == names.end() || !is_serving(replace_all(path, "/comm", "/cmdline"))) continue;
+    if (const auto limits = read_file(replace_all(path, "/comm", "/limits"), Bytes{65536}))
+      result.files.push_back({*name, *limits});
+  }
+  return result;
+}
+
+Captured read_filesystems(const std::vector<std::string>& paths) {
+  Captured result;
+  for (const auto& path : paths) {
+    struct statvfs space {};
+    if (statvfs(path.c_str(), &space) != 0) {
+      result.files.push_back({path, "", errno_text(errno)});
+      continue;
+    }
+    result.files.push_back(
+        {path, fmt::format("{} {} {} {}{}", space.f_bavail * space.f_frsize, space.f_blocks * space.f_frsize,
+                           space.f_favail, space.f_files, (space.f_flag & ST_RDONLY) != 0 ? " ro" : " rw")});
+  }
+  return result;
+}
+
+Captured read_clock() {
+  timex kernel{};
+  const int state = adjtimex(&kernel);
+  const auto now = std::chrono::duration_cast<Micros>(std::chrono::system_clock::now().time_since_epoch());
+  const bool disciplined = state >= 0 && state != TIME_ERROR;
+  return {.out = fmt::format("{} {}", now.count(), disciplined ? fmt::to_string(kernel.maxerror) : "-")};
+}
+
+Captured run_for_each_interface(const std::vector<std::string>& arguments, const CommandRunner& run) {
+  const auto names = physical_interfaces();
+  std::vector<Captured> answers(names.size());
+  std::atomic<std::size_t> next{0};
+  std::vector<std::jthread> workers(std::min(kAtOnce, names.size()));
+  for (auto& worker : workers) {
+    worker = std::jthread([&] {
+      for (std::size_t i = next++; i < names.size(); i = next++) {
+        auto own = arguments;
+        std::replace(own.begin(), own.end(), std::string("{}"), names[i]);
+        answers[i] = run(own);
+      }
+    });
+  }
+  workers.clear();
+
+  Captured all{.command = replace_all(join(arguments, " "), "{}", "INTERFACE")};
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    Captured& answer = answers[i];
+    if (answer.end == CaptureEnd::not_installed || answer.end == CaptureEnd::needs_root) {
+      all.end = answer.end;
+      all.err = answer.err;
+    }
+    std::string failure =
+        answer.exit_status == 0 ? "" : fmt::format("exited with {}: {}", answer.exit_status, last_line(answer.err));
+    if (answer.end != CaptureEnd::complete) failure = fmt::format("ended as {}", name_of(answer.end));
+    all.files.push_back({names[i], std::move(answer.out), failure});
+  }
+  return all;
 }
 
 }  // namespace starctl::agent

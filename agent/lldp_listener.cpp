@@ -6,7 +6,7 @@
 
 #include <array>
 
-#include "agent/tasks.h"
+#include "agent/subprocess.h"
 #include "core/escape.h"
 #include "core/os/fd.h"
 #include "core/text.h"
@@ -17,13 +17,13 @@ namespace {
 constexpr std::uint16_t kLldpType = 0x88CC;
 constexpr std::array<unsigned char, 6> kNearestBridge = {0x01, 0x80, 0xC2, 0x00, 0x00, 0x0E};
 
-// The membership ends with the socket, so nothing on the host stays changed.
+// The multicast membership ends with the socket, so the host is left unchanged.
 Result<Fd> lldp_socket(const std::string& interface) {
   Fd listener(socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   const auto index = static_cast<int>(if_nametoindex(interface.c_str()));
   const sockaddr_ll address{.sll_family = AF_PACKET, .sll_protocol = htons(kLldpType), .sll_ifindex = index};
   packet_mreq group{.mr_ifindex = index, .mr_type = PACKET_MR_MULTICAST, .mr_alen = kNearestBridge.size()};
-  std::copy(kNearestBridge.begin(), kNearestBridge.end(), group.mr_address);
+  std::ranges::copy(kNearestBridge, group.mr_address);
   if (!listener || index == 0 ||
       bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
       setsockopt(listener.get(), SOL_PACKET, PACKET_ADD_MEMBERSHIP, &group, sizeof group) != 0)
@@ -33,7 +33,7 @@ Result<Fd> lldp_socket(const std::string& interface) {
 
 }  // namespace
 
-Result<std::string> listen_for_lldp(const std::vector<std::string>& interfaces, Millis patience) {
+Result<std::string> listen_for_lldp(const std::vector<std::string>& interfaces, Millis timeout) {
   std::vector<Fd> sockets;
   std::vector<pollfd> watched;
   for (const auto& interface : interfaces) {
@@ -44,7 +44,7 @@ Result<std::string> listen_for_lldp(const std::vector<std::string>& interfaces, 
   }
   std::string heard;
   std::string frame(2048, '\0');
-  const auto deadline = Clock::now() + patience;
+  const auto deadline = Clock::now() + timeout;
   for (std::size_t left = watched.size(); left > 0 && Clock::now() < deadline;) {
     poll(watched.data(), watched.size(), static_cast<int>(kCancelLatency.count()));
     for (std::size_t i = 0; i < watched.size(); ++i) {

@@ -9,11 +9,11 @@
 #include <string>
 #include <string_view>
 
-#include "core/protocol/messages.h"
+#include "core/protocol/probe_messages.h"
 
 namespace starctl::agent {
 
-enum class PacketKind : std::uint8_t { counted, ping, pong, data, receipt };
+enum class PacketKind : std::uint8_t { counted, ping, pong, data, ack };
 
 // The start of every probe's UDP payload: the run's token, then these fields, little-endian.
 struct ProbePacket {
@@ -25,7 +25,7 @@ struct ProbePacket {
 
 constexpr std::size_t kPacketHeaderBytes = kTokenBytes + 10;
 
-// RoCE's base transport header, and the one that follows it in a datagram.
+// RoCE's base transport header (BTH), and the datagram extended transport header (DETH) that follows it in UD.
 constexpr std::size_t kBthBytes = 12;
 constexpr std::size_t kDethBytes = 8;
 constexpr std::uint32_t kQueueKey = 0x53746172;
@@ -40,8 +40,8 @@ inline std::string network_words(std::initializer_list<std::uint32_t> words) {
   return bytes;
 }
 
-// What starts a flow's UDP payload. Switches may hash the queue pair, so a flow to RoCE's port has one: that of its
-// RDMA datagrams, or else one that follows from its source port.
+// The RoCE headers at the start of a flow's UDP payload. Switches may hash the destination queue pair, so a flow to
+// port 4791 carries one: that of its RDMA datagrams, or else a number derived from its source port.
 inline std::string roce_headers_of(const FlowSpec& flow, std::uint32_t own_queue_pair = 0) {
   constexpr std::uint32_t kDatagramSend = 0x6400'0000;
   constexpr std::uint32_t kReliableSend = 0x0400'0000;

@@ -12,15 +12,15 @@
 namespace starctl::agent {
 namespace {
 
-// An unprivileged socket's buffer holds some 25 jumbo packets, which a busy host overruns. Several sockets on one
-// port, filled at random, hold that many times more.
+// An unprivileged socket buffers about 25 jumbo packets, which is too few on a busy host. So several sockets share one
+// port, and packets are spread over them at random.
 constexpr std::uint32_t kSocketsPerPort = 16;
-// A port's events: its sockets, those on RoCE's port, and its datagrams.
+// The epoll events of a port: its own sockets, its sockets on port 4791, and its RDMA completion channel.
 constexpr std::size_t kEventsPerPort = 2 * kSocketsPerPort + 1;
 constexpr int kWantedBufferBytes = 4 << 20;
-// The same port each time lets a later run repeat a flow exactly. Any other serves where it is taken.
+// A fixed port lets a later run repeat a flow exactly. If it is in use, any free port is taken.
 constexpr UdpPort kUsualProbePort = 24791;
-constexpr int kMostPerDrain = 4096;
+constexpr int kMaxPerDrain = 4096;
 
 void spread_at_random(const Fd& socket) {
   std::array<sock_filter, 3> code{
@@ -89,7 +89,7 @@ Outcome ProbeReceiver::listen(const ListenRequest& request, Call& call) {
   return Done{};
 }
 
-// Without verbs, RoCE's own UDP port is the next best; but wherever the kernel has RDMA, the NIC takes those packets.
+// Without verbs, UDP to port 4791 is the next best. But if the kernel has RDMA loaded, the NIC takes those packets.
 Listening ProbeReceiver::open(const ProbeInterface& interface, UdpPort wanted, Port& port) const {
   Listening listening{interface.name};
   const bool has_ip = !interface.rdma || interface.rdma->address;
@@ -104,7 +104,7 @@ Listening ProbeReceiver::open(const ProbeInterface& interface, UdpPort wanted, P
     listening.queue = port.datagrams->address();
     listening.carrier = ProbeCarrier::verbs;
     return listening;
-  } catch (const Troubled& failure) {
+  } catch (const AgentException& failure) {
     listening.why_not_verbs = failure.trouble;
   }
   if (!has_ip) listening.error = listening.why_not_verbs->message;
@@ -120,7 +120,7 @@ DatagramPort& ProbeReceiver::datagrams_of(const FlowSpec& flow) {
   for (Port& port : ports_) {
     if (port.interface == flow.from.name && port.datagrams) return *port.datagrams;
   }
-  throw Troubled(TroubleKind::own, flow.from.name + " has no queue pair");
+  throw local_error(flow.from.name + " has no queue pair");
 }
 
 DatagramPort::WireIdentity ProbeReceiver::open_flow(const FlowSpec& flow) {
@@ -188,7 +188,7 @@ void ProbeReceiver::drain_datagrams(Port& port) {
 }
 
 void ProbeReceiver::drain(Port& port, const Fd& socket) {
-  for (int i = 0; i < kMostPerDrain; ++i) {
+  for (int i = 0; i < kMaxPerDrain; ++i) {
     const auto datagram = receive_datagram(socket, token_);
     if (!datagram) return;
     if (!datagram->packet) continue;

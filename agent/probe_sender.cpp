@@ -1,11 +1,10 @@
-#include "agent/probe_sender.h"
-
 #include <algorithm>
 #include <map>
 #include <queue>
 #include <random>
 #include <thread>
 
+#include "agent/probe_requests.h"
 #include "agent/udp.h"
 #include "core/text.h"
 
@@ -25,9 +24,9 @@ struct Outgoing {
   double share_done() const { return static_cast<double>(sent.packets) / burst->packets; }
 };
 
-// A full queue on this host is no loss on a cable, so the packet is sent again. The other errors are the news, by ICMP,
-// of an earlier packet.
-bool is_passing(int error) {
+// After these errors the packet is sent again. A full queue on this host is not loss on a cable, and the other errors
+// report an ICMP message about an earlier packet.
+bool is_transient(int error) {
   return error == EAGAIN || error == ENOBUFS || error == EHOSTUNREACH || error == ENETUNREACH ||
          error == ECONNREFUSED || error == EACCES || error == EMSGSIZE;
 }
@@ -53,10 +52,10 @@ class InterfaceQueue {
       if (transmit(outgoing, payload, token)) {
         ++outgoing.sent.packets;
         last_success_ = Clock::now();
-      } else if (!is_passing(errno) || Clock::now() - last_success_ > kStallLimit) {
+      } else if (!is_transient(errno) || Clock::now() - last_success_ > kStallLimit) {
         outgoing.sent.error = fmt::format("cannot send from {}: {}", outgoing.burst->flow.from.name, errno_text(errno));
       }
-    } catch (const Troubled& failure) {
+    } catch (const AgentException& failure) {
       outgoing.sent.error = failure.trouble.message;
     }
   }
@@ -74,18 +73,18 @@ class InterfaceQueue {
     const std::size_t bytes =
         std::max<std::size_t>(burst.ip_bytes - (flow.destination.is_ipv6() ? kIpv6AndUdpBytes : kIpAndUdpBytes),
                               kBthBytes + kPacketHeaderBytes);
-    // What an earlier packet left at the other offset must not be read in place of this one's header.
+    // Clear the previous packet's header, which may be at the other offset, so that the receiver does not read it.
     std::fill_n(payload.begin(), kBthBytes + kPacketHeaderBytes, '\0');
     const std::size_t headers = outgoing.headers.copy(payload.data(), kBthBytes);
     write_packet(std::span(payload).subspan(headers), token, packet);
     const SocketAddress to(flow.destination, flow.destination_port);
     if (send_datagram(*outgoing.socket, {payload.data(), bytes}, to)) return true;
-    // ICMP's news fails one call, and fills the socket's buffer unless it is taken.
+    // A queued ICMP error fails one call, and fills the socket's buffer unless it is read.
     const int error = errno;
-    bool has_news = false;
-    while (receive_datagram(*outgoing.socket, token, MSG_ERRQUEUE)) has_news = true;
+    bool had_icmp_error = false;
+    while (receive_datagram(*outgoing.socket, token, MSG_ERRQUEUE)) had_icmp_error = true;
     errno = error;
-    return has_news && send_datagram(*outgoing.socket, {payload.data(), bytes}, to);
+    return had_icmp_error && send_datagram(*outgoing.socket, {payload.data(), bytes}, to);
   }
 
   struct FurtherAhead {
@@ -96,11 +95,11 @@ class InterfaceQueue {
   Clock::time_point last_success_ = Clock::now();
 };
 
-// Zeros would spare a marginal link the bit patterns that it fails on.
+// The payload is random, because a marginal link may fail only on some bit patterns.
 std::string noisy_payload() {
   std::string payload(65536, '\0');
   std::minstd_rand noise(static_cast<unsigned>(getpid()));
-  std::generate(payload.begin(), payload.end(), [&] { return static_cast<char>(noise() >> 8U); });
+  std::ranges::generate(payload, [&] { return static_cast<char>(noise() >> 8U); });
   return payload;
 }
 
@@ -111,9 +110,8 @@ Outcome send_bursts(const SendRequest& request, ProbeReceiver& ports, Call& call
   std::map<FlowId, Result<Fd>> sockets;
   std::vector<Outgoing> all;
   for (const Burst& burst : request.bursts) {
-    if (burst.ip_bytes < kSmallProbeBytes || burst.packets == 0 || burst.packets > kMaxBurstPackets) {
+    if (burst.ip_bytes < kSmallProbeBytes || burst.packets == 0 || burst.packets > kMaxBurstPackets)
       return Error{"a burst's size is out of range"};
-    }
     if (burst.flow.queue) {
       all.push_back({&burst, nullptr, &ports, {burst.id}});
       continue;

@@ -7,14 +7,9 @@
 #include <thread>
 
 #include "agent/capture.h"
-#include "agent/gpu/nccl.h"
-#include "agent/load/collectives.h"
+#include "agent/group_tests.h"
 #include "agent/load/soak.h"
-#include "agent/load/storage.h"
-#include "agent/probe_sender.h"
-#include "agent/tcp_tracer.h"
-#include "agent/tracer.h"
-#include "agent/verbs/transfer.h"
+#include "agent/probe_requests.h"
 #include "core/os/fd.h"
 #include "core/text.h"
 
@@ -23,7 +18,7 @@ namespace {
 
 constexpr Millis kWindDown{1000};
 
-// Being told to stop takes the same way out as a closed channel, so that commands are stopped too.
+// A termination signal is handled like a closed channel, so that running commands are stopped too.
 Fd watch_termination_signals() {
   sigset_t signals;
   sigemptyset(&signals);
@@ -52,8 +47,8 @@ bool Server::read_until_closed() {
   std::string buffer(65536, '\0');
   while (true) {
     std::array<pollfd, 2> watched{{{input_, POLLIN, 0}, {termination.get(), POLLIN, 0}}};
-    const auto patience = std::min<Millis>(settings().silence_limit, std::chrono::hours(24));
-    const int ready = poll(watched.data(), watched.size(), static_cast<int>(patience.count()));
+    const auto timeout = std::min<Millis>(settings().silence_limit, std::chrono::hours(24));
+    const int ready = poll(watched.data(), watched.size(), static_cast<int>(timeout.count()));
     if (ready < 0 && errno == EINTR) continue;
     if (ready <= 0 || watched[1].revents != 0) return false;
     const ssize_t size = read(input_, buffer.data(), buffer.size());
@@ -108,10 +103,10 @@ void Server::start(RequestId id, Message request) {
 }
 
 Outcome Server::perform(const Message& request, const std::shared_ptr<Call>& call) {
-  // What goes wrong in a party is in its report, and leaves the host in the run.
-  const auto seated = [&](const Seat& seat, auto work, const auto& asked) -> Outcome {
-    Party party(seat, mailroom_, *call);
-    work(asked, party);
+  // A failure in a group test goes into its report, so the host stays in the run.
+  const auto in_group = [&](const Seat& seat, auto work, const auto& asked) -> Outcome {
+    Group group(seat, rendezvous_, *call);
+    work(asked, group);
     return Done{};
   };
   const PasswordSource password = [this](Clock::time_point deadline) { return sudo_password(deadline); };
@@ -123,12 +118,12 @@ Outcome Server::perform(const Message& request, const std::shared_ptr<Call>& cal
                  },
                  [&](const SendRequest& asked) { return send_bursts(asked, receiver_, *call); },
                  [&](const CountRequest& asked) { return receiver_.report(asked, *call); },
-                 [&](const Note& note) { return mailroom_.deliver(note); },
-                 [&](const TransferRequest& asked) { return seated(asked.seat, transfer, asked); },
-                 [&](const CollectiveRequest& asked) { return seated(asked.setup.seat, run_collectives, asked); },
-                 [&](const NcclRequest& asked) { return seated(asked.seat, run_nccl, asked); },
-                 [&](const SoakRequest& asked) { return seated(asked.setup.seat, soak, asked); },
-                 [&](const StorageRequest& asked) { return seated(asked.seat, time_storage, asked); },
+                 [&](const Note& message) { return rendezvous_.deliver(message); },
+                 [&](const TransferRequest& asked) { return in_group(asked.seat, transfer, asked); },
+                 [&](const CollectiveRequest& asked) { return in_group(asked.setup.seat, run_collectives, asked); },
+                 [&](const NcclRequest& asked) { return in_group(asked.seat, run_nccl, asked); },
+                 [&](const SoakRequest& asked) { return in_group(asked.setup.seat, soak, asked); },
+                 [&](const StorageRequest& asked) { return in_group(asked.seat, time_storage, asked); },
                  [](const auto& /*reply*/) -> Outcome { return Error{"that message is not a request"}; }},
       request);
 }
@@ -139,7 +134,7 @@ void Server::send(RequestId id, Message message) {
   write_all(output_, bytes);  // a closed channel is noticed by the reader
 }
 
-// In a thread of its own: a write to a stalled channel must not keep the reader from noticing the silence.
+// This has its own thread, so that a write to a stalled channel cannot keep the reader from timing out.
 void Server::send_heartbeats() {
   while (true) {
     {

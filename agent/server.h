@@ -6,13 +6,13 @@
 #include <mutex>
 
 #include "agent/call.h"
-#include "agent/party.h"
+#include "agent/group.h"
 #include "agent/probe_receiver.h"
 #include "core/protocol/frame.h"
 
 namespace starctl::agent {
 
-// Speaks the protocol on two descriptors, with a thread for each request.
+// Serves the protocol on two descriptors, with a thread for each request.
 class Server {
  public:
   Server(int input, int output) : input_(input), output_(output) {}
@@ -44,7 +44,7 @@ class Server {
   std::optional<PasswordReply> password_;
 
   ProbeReceiver receiver_;
-  Mailroom mailroom_;
+  Rendezvous rendezvous_;
 };
 
 }  // namespace starctl::agent

@@ -2,21 +2,22 @@
 
 #include <dlfcn.h>
 
+#include <optional>
 #include <string>
 
 #include "core/text.h"
 
 namespace starctl::agent {
 
-// One of the host's own libraries, opened at run time: a vendor's OFED and Debian's do not mix.
+// A library of the host, opened at run time, because a vendor's OFED cannot be mixed with the distribution's.
 class SharedLibrary {
  public:
   explicit SharedLibrary(const std::string& name) : name_(name), handle_(dlopen(name.c_str(), RTLD_NOW)) {
     if (handle_ == nullptr) problem_ = dlerror();  // NOLINT(concurrency-mt-unsafe): glibc keeps it for each thread
   }
 
-  // Blank once it is open, with every function that was needed.
-  const std::string& problem() const { return problem_; }
+  // Empty if the library opened and has every function that was needed.
+  const std::optional<std::string>& problem() const { return problem_; }
 
   template <class Function>
   Function* if_present(const char* symbol) const {
@@ -26,14 +27,14 @@ class SharedLibrary {
   template <class Function>
   Function* need(const char* symbol) {
     Function* found = if_present<Function>(symbol);
-    if (found == nullptr && problem_.empty()) problem_ = fmt::format("{} lacks {}", name_, symbol);
+    if (found == nullptr && !problem_) problem_ = fmt::format("{} lacks {}", name_, symbol);
     return found;
   }
 
  private:
   std::string name_;
   void* handle_;
-  std::string problem_;
+  std::optional<std::string> problem_;
 };
 
 }  // namespace starctl::agent

@@ -41,7 +41,7 @@ Fd new_socket(const IpAddress& family_of, int type) {
   const auto open = [&] { return Fd(socket(family_of.is_ipv6() ? AF_INET6 : AF_INET, type | SOCK_CLOEXEC, 0)); };
   Fd opened = open();
   if (opened || errno != EMFILE) return opened;
-  // Raised only on need, so that the limits that checks read are still the login's own.
+  // The limit is raised only when needed, so that the checks still read the login's own limits.
   raise_open_file_limit();
   return open();
 }
@@ -101,7 +101,7 @@ bool lacks_route(const FlowSpec& flow) {
   if (send(netlink.get(), query.data(), query.size(), 0) < 0) return false;
   if (recv(netlink.get(), &answer, sizeof answer, MSG_DONTWAIT) < 0 || answer.header.nlmsg_type != NLMSG_ERROR)
     return false;
-  // The last two are what `prohibit` and `blackhole` routes give.
+  // `prohibit` and `blackhole` routes return the last two errors.
   return answer.error == -EHOSTUNREACH || answer.error == -ENETUNREACH || answer.error == -EACCES ||
          (is_ipv6 && answer.error == -EINVAL);
 }

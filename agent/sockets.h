@@ -3,7 +3,8 @@
 #include <netinet/in.h>
 
 #include "core/os/fd.h"
-#include "core/protocol/messages.h"
+#include "core/protocol/probe_messages.h"
+#include "core/result.h"
 
 namespace starctl::agent {
 
@@ -47,7 +48,7 @@ Outcome bind_to(const Fd& socket, const IpAddress& address, UdpPort port);
 bool bind_to_interface(const Fd& socket, std::string_view name);
 UdpPort port_of(const Fd& socket);
 
-// Whether the host's routing table has no way for the flow by the flow's own interface.
+// Whether the host's routing table has no route for the flow through the flow's own interface.
 bool lacks_route(const FlowSpec& flow);
 
 }  // namespace starctl::agent

@@ -7,7 +7,7 @@
 #include <tuple>
 
 #include "agent/shared_library.h"
-#include "agent/tasks.h"
+#include "agent/subprocess.h"
 #include "core/escape.h"
 #include "core/text.h"
 
@@ -19,7 +19,7 @@ constexpr std::uint32_t kIsManager = 1U << 1U;
 constexpr std::uint32_t kCountsRsFec = 1U << 14U;
 constexpr unsigned kPacketsInFlight = 8;
 constexpr unsigned kAnswerMillis = 200;
-constexpr int kMostSilences = 2;  // of one node, before its other ports are given up
+constexpr int kMaxUnanswered = 2;  // unanswered queries, after which a node's other ports are skipped
 
 struct MadLibraries {
   SharedLibrary library{"libibnetdisc.so.5"};
@@ -32,12 +32,11 @@ struct MadLibraries {
   decltype(pma_query_via)* ask_counters = library.need<decltype(pma_query_via)>("pma_query_via");
 };
 
-// Of ibnd_node_t only the members up to its description are used: the later ones moved between releases.
+// Only the members of ibnd_node_t up to `nodedesc` are used, because the later ones moved between releases.
 class Scanner {
  public:
   Result<std::string> scan(std::string adapter, Millis interval, SubnetExtra extra) {
-    if (!mad_.library.problem().empty())
-      return Error{"libibnetdisc.so.5 is not installed; it comes with infiniband-diags"};
+    if (mad_.library.problem()) return Error{"libibnetdisc.so.5 is not installed; it comes with infiniband-diags"};
     const auto slash = adapter.find('/');
     const int number = slash == std::string::npos ? 0 : parse_number<int>(adapter.substr(slash + 1)).value_or(0);
     adapter = adapter.substr(0, slash);
@@ -77,7 +76,7 @@ class Scanner {
     return text;
   }
 
-  // XDR is in LinkSpeedExtActive2, which older libraries do not know, while the first field goes on saying NDR.
+  // XDR is in LinkSpeedExtActive2, which older libraries cannot read. LinkSpeedExtActive still says NDR.
   std::uint32_t extended_speed_of(ibnd_port_t* port) const {
     constexpr std::uint32_t kXdr = 16;
     return ((port->info[56] >> 5U) & 3U) == 2 ? kXdr : of(port, IB_PORT_LINK_SPEED_EXT_ACTIVE_F);
@@ -143,7 +142,7 @@ class Scanner {
     return ask(port, CLASS_PORT_INFO, answer) && (mad_.field(answer.data(), 0, IB_CPI_CAPMASK_F) & kCountsRsFec) != 0;
   }
 
-  // Blank where the node does not answer.
+  // Returns an empty string if the node does not answer.
   std::string counters_of(ibnd_port_t* port, bool with_fec) const {
     Packet answer{};
     if (!ask(port, IB_GSI_PORT_COUNTERS, answer)) return "";
@@ -158,21 +157,21 @@ class Scanner {
   // A port whose counters are all 0 has had no error since they were cleared, so only the others, and those that count
   // FEC, are read again.
   void sample(Millis interval) {
-    constexpr std::uint32_t kFirstSpeedWithRsFec = 4;  // HDR; earlier ones may use the same bytes otherwise
+    constexpr std::uint32_t kFirstSpeedWithRsFec = 4;  // HDR; earlier speeds may use these bytes for something else
     std::vector<std::tuple<ibnd_port_t*, bool, Clock::time_point>> again;
     for (const auto& [guid, ports] : nodes_) {
       text_ += fmt::format("C {}\n", id_of(ports.front()->node));
       std::optional<bool> knows_fec;
-      int silences = 0;
+      int unanswered = 0;
       for (ibnd_port_t* port : ports) {
-        if (port->portnum == 0 || of(port, IB_PORT_PHYS_STATE_F) != kPhysicalLinkUp || silences >= kMostSilences)
+        if (port->portnum == 0 || of(port, IB_PORT_PHYS_STATE_F) != kPhysicalLinkUp || unanswered >= kMaxUnanswered)
           continue;
         const bool has_fec =
             port->node->type == IB_NODE_SWITCH && of(port, IB_PORT_LINK_SPEED_EXT_ACTIVE_F) >= kFirstSpeedWithRsFec;
         if (has_fec && !knows_fec) knows_fec = counts_rs_fec(port);
         const bool with_fec = has_fec && knows_fec == true;
         const std::string counters = counters_of(port, with_fec);
-        if (counters.empty()) ++silences;
+        if (counters.empty()) ++unanswered;
         if (!counters.empty()) text_ += fmt::format("1 {} 0{}\n", port->portnum, counters);
         if (counters.find_first_not_of(with_fec ? " " : " 0") != std::string::npos)
           again.emplace_back(port, with_fec, Clock::now());

@@ -1,17 +1,16 @@
-#include "agent/tcp_tracer.h"
-
 #include <poll.h>
 
 #include <list>
 
+#include "agent/probe_requests.h"
 #include "agent/udp.h"
 
 namespace starctl::agent {
 namespace {
 
-constexpr Millis kPatienceForARouter{100};
+constexpr Millis kRouterTimeout{100};
 constexpr int kAttemptsAtARouter = 2;
-constexpr std::size_t kMostTcpTraces = 32;  // switches answer from a policed CPU queue
+constexpr std::size_t kMaxTcpTraces = 32;  // switches answer from a policed CPU queue
 
 struct TcpTrace {
   const FlowSpec& flow;
@@ -40,7 +39,7 @@ struct TcpTrace {
 
   void advance(std::string_view token) {
     const auto answer = result.error.empty() ? receive_datagram(socket, token, MSG_ERRQUEUE) : std::nullopt;
-    if (!answer && Clock::now() < asked_at + kPatienceForARouter) return;
+    if (!answer && Clock::now() < asked_at + kRouterTimeout) return;
     if (answer || attempts == kAttemptsAtARouter) {
       result.hops.push_back(answer ? answer->expired_at : std::nullopt);
       attempts = 0;
@@ -58,7 +57,7 @@ Outcome trace_tcp(const TraceRequest& request, Call& call) {
     const auto is_due = [&] {
       return Clock::now() >= started + request.spread * (next - request.flows.begin()) / std::ssize(request.flows);
     };
-    if (next != request.flows.end() && running.size() < kMostTcpTraces && is_due())
+    if (next != request.flows.end() && running.size() < kMaxTcpTraces && is_due())
       running.emplace_back(TcpTrace{*next++}).ask();
     poll(nullptr, 0, 1);
     running.remove_if([&](TcpTrace& trace) {

@@ -1,11 +1,10 @@
-#include "agent/tracer.h"
-
 #include <poll.h>
 
 #include <algorithm>
 #include <list>
 #include <random>
 
+#include "agent/probe_requests.h"
 #include "agent/udp.h"
 #include "core/text.h"
 
@@ -13,35 +12,35 @@ namespace starctl::agent {
 namespace {
 
 constexpr std::uint8_t kFullTtl = 64;
-constexpr std::size_t kPingAttempts = 2;
-constexpr Millis kPatience{100};
-// A router that limits its answers stays silent however long it is waited for.
-constexpr std::array kHopPatience = {Millis(30), Millis(70)};
-constexpr std::array kUrgentPatience = {Millis(15), Millis(25), Millis(50), Millis(110)};
+
+constexpr Millis kPingTimeout{100};
+// These are short, because a router that rate-limits ICMP stays silent however long the wait is.
+constexpr std::array kHopTimeouts = {Millis(30), Millis(70)};
+constexpr std::array kUrgentTimeouts = {Millis(15), Millis(25), Millis(50), Millis(110)};
 constexpr Millis kStagger{1};
-constexpr std::size_t kMostAtOnce = 128;
+constexpr std::size_t kMaxAtOnce = 128;
 constexpr int kSendFlowLabel = 33;  // IPV6_FLOWINFO_SEND, whose header clashes with glibc's
 
-// A ping to the destination comes first: it fills the neighbour tables on the way, and the TTL that it arrives
-// with says how many routers there are. Each is then asked in turn, because many quote too little of a packet to
-// tell two apart.
+// A traceroute of one flow. It first pings the destination. That fills the neighbour tables on the way, and the TTL on
+// arrival gives the number of routers. The routers are then queried one at a time, because many quote too little of a
+// packet for two queries to be told apart.
 //
-// A flow to RoCE's port also pings with ordinary UDP, which tells a filter from a dead cable. Its routers are asked
-// with UDP of its own five-tuple and RoCE headers, even where the flow itself is of RDMA datagrams.
+// A flow to port 4791 also pings with ordinary UDP, to tell a filter from a dead cable. Its routers are queried with
+// UDP that has the flow's five-tuple and RoCE headers, even if the flow itself uses RDMA datagrams.
 class FlowTrace {
  public:
-  // Throws Troubled.
+  // Throws AgentException.
   FlowTrace(FlowSpec flow, const TraceRequest& request, ProbeReceiver& ports)
       : flow_(std::move(flow)), token_(request.token), is_urgent_(request.is_urgent), ports_(ports), result_{flow_.id} {
     const auto wire = flow_.queue ? ports.open_flow(flow_) : DatagramPort::WireIdentity{flow_.source_port};
-    // Over IPv6 a datagram's label is in its header too, and switches may hash it.
+    // Over IPv6 the flow label is also in the IP header, and switches may hash it.
     if (flow_.queue) flow_label_ = flow_.source_port - kFirstRoceSourcePort;
     result_.real_source_port = wire.source_port;
     if (wire.source_port != 0) flow_.source_port = wire.source_port;
     headers_ = roce_headers_of(flow_, wire.queue_pair);
     if (flow_.destination_port != 0) {
       auto socket = open_flow_socket(flow_);
-      if (!socket) throw Troubled(TroubleKind::path, socket.error().message);
+      if (!socket) throw path_error(socket.error().message);
       socket_ = std::move(*socket);
       set_option(socket_, flow_.from.address, kReceiveErrorsOption, 1);
       if (flow_label_ != 0 && flow_.destination.is_ipv6()) set_option(socket_, IPPROTO_IPV6, kSendFlowLabel, 1);
@@ -57,34 +56,30 @@ class FlowTrace {
     while (const auto error = receive_datagram(socket_, token_, MSG_ERRQUEUE)) {
       const std::size_t ttl = error->packet ? error->packet->ttl : ttl_;
       if (!error->expired_at || ttl == 0 || ttl > result_.hops.size()) continue;
-      // A slow router that was asked again answers again, when the next one's turn has come.
+      // A slow router that was queried twice may answer again while the next hop is being queried.
       if (is_urgent_ && !error->packet && std::ranges::count(result_.hops, error->expired_at) > 0) continue;
       result_.hops[ttl - 1] = error->expired_at;
       if (ttl == ttl_) next_hop();
     }
     read_answers();
-    if (done() || Clock::now() < asked_at_ + patience()) return;
-    if (attempts_ < most_attempts()) {
-      ask();
-      return;
-    }
+    if (done() || Clock::now() < asked_at_ + timeout()) return;
+    if (attempts_ < max_attempts()) return ask();
     next_hop();
   }
 
  private:
-  Millis patience() const {
-    if (is_urgent_) return kUrgentPatience.at(attempts_ - 1);
-    return ttl_ == kFullTtl ? kPatience : kHopPatience.at(attempts_ - 1);
+  Millis timeout() const {
+    if (is_urgent_) return kUrgentTimeouts.at(attempts_ - 1);
+    return ttl_ == kFullTtl ? kPingTimeout : kHopTimeouts.at(attempts_ - 1);
   }
 
-  std::size_t most_attempts() const {
-    if (is_urgent_) return ttl_ == kFullTtl ? kUrgentPatience.size() : kHopPatience.size();
-    return ttl_ == kFullTtl ? kPingAttempts : kHopPatience.size();
+  std::size_t max_attempts() const {
+    return is_urgent_ && ttl_ == kFullTtl ? kUrgentTimeouts.size() : kHopTimeouts.size();
   }
 
   bool is_asked(std::uint8_t ttl) const {
-    const bool is_astray = !routers_ || !result_.round_trip || *routers_ > flow_.planned_hops;
-    return is_astray || (flow_.asked_hops >> (ttl - 1U) & 1U) != 0;
+    const bool is_off_path = !routers_ || !result_.round_trip || *routers_ > flow_.planned_hops;
+    return is_off_path || (flow_.asked_hops >> (ttl - 1U) & 1U) != 0;
   }
 
   void read_answers() {
@@ -117,11 +112,10 @@ class FlowTrace {
     write_packet(std::span(payload).subspan(headers_.size()), token_, {PacketKind::ping, ttl_, 0, ttl_});
     set_option(socket_, flow_.from.address, kHopLimitOption, ttl_);
     asked_at_ = Clock::now();
-    if (ttl_ == kFullTtl) pinged_at_ = asked_at_;
     ++attempts_;
-    const bool is_ping = ttl_ == kFullTtl;
-    if (!is_ping) return send_to(flow_.destination_port, payload);
-    // In pairs, because one lost ping would hold up every host's next wave.
+    if (ttl_ != kFullTtl) return send_to(flow_.destination_port, payload);
+    pinged_at_ = asked_at_;
+    // Pings are sent in pairs, because one lost ping would delay every host's next wave.
     for (int copy = 0; copy < 2; ++copy) {
       if (flow_.queue) ping_with_datagram();
       if (!flow_.queue) send_to(flow_.destination_port, payload);
@@ -133,12 +127,12 @@ class FlowTrace {
     try {
       ports_.send(flow_, {PacketKind::ping, 0, static_cast<std::uint32_t>(flow_.id), 0},
                   kSmallProbeBytes - kIpAndUdpBytes);
-    } catch (const Troubled& failure) {
+    } catch (const AgentException& failure) {
       result_.error = failure.trouble.message;
     }
   }
 
-  // Any other failure is an earlier ICMP error surfacing, or a drop: the packet then counts as unanswered.
+  // Any failure except EPERM is an earlier ICMP error or a drop. The packet then counts as unanswered.
   void send_to(UdpPort port, std::span<const char> payload) {
     if (!send_datagram(socket_, payload, SocketAddress(flow_.destination, port, flow_label_)) && errno == EPERM &&
         !flow_.queue)
@@ -165,14 +159,14 @@ class FlowTrace {
 Outcome trace(const TraceRequest& request, ProbeReceiver& ports, Call& call) {
   std::list<FlowTrace> running;
   auto next = request.flows.begin();
-  // The random start keeps many hosts with few flows each from asking at the same instant.
+  // The random start keeps many hosts with few flows each from querying the switches at the same instant.
   const Micros spacing = Micros(request.spread) / std::max<std::int64_t>(std::ssize(request.flows), 1);
   auto next_start = Clock::now() + spacing * (std::random_device()() % 100) / 100;
   while (!call.cancelled && (next != request.flows.end() || !running.empty())) {
-    if (next != request.flows.end() && running.size() < kMostAtOnce && Clock::now() >= next_start) {
+    if (next != request.flows.end() && running.size() < kMaxAtOnce && Clock::now() >= next_start) {
       try {
         running.emplace_back(*next, request, ports);
-      } catch (const Troubled& failure) {
+      } catch (const AgentException& failure) {
         call.reply(Traced{.flow = next->id,
                           .error = failure.trouble.message,
                           .has_no_route = next->destination_port != 0 &&
@@ -185,7 +179,7 @@ Outcome trace(const TraceRequest& request, ProbeReceiver& ports, Call& call) {
     std::vector<pollfd> watched;
     for (const FlowTrace& flow : running) watched.push_back({flow.descriptor(), POLLIN, 0});
     poll(watched.data(), watched.size(),
-         static_cast<int>((next != request.flows.end() ? kStagger : kPatience / 10).count()));
+         static_cast<int>((next != request.flows.end() ? kStagger : kPingTimeout / 10).count()));
     running.remove_if([&](FlowTrace& flow) {
       flow.advance();
       if (flow.done()) call.reply(flow.result());

@@ -49,7 +49,8 @@ Result<Fd> open_flow_socket(const FlowSpec& flow) {
   const IpAddress& own = flow.from.address;
   const std::string& name = flow.from.name;
   if (own.is_ipv6() != flow.destination.is_ipv6())
-    return Error{fmt::format("of {} and its peer, one has only an IPv4 address and the other only an IPv6 one", name)};
+    return Error{
+        fmt::format("{} and its peer have no address of the same family: one is IPv4 and the other IPv6", name)};
   Fd socket = new_udp_socket(own);
   if (const auto bound = bind_to(socket, own, flow.source_port); !bound) return bound.error();
   const unsigned index = if_nametoindex(name.c_str());
@@ -57,16 +58,16 @@ Result<Fd> open_flow_socket(const FlowSpec& flow) {
   // A socket tied to an interface never lacks a route: the kernel takes the destination to be on the link, and the
   // packets vanish as if the cable were dead. So the routing table is asked first.
   if (lacks_route(flow)) return Error{fmt::format("{} has no route to the other hosts' ports", name)};
-  // Before Linux 5.7 the first needs a capability; the second never does.
+  // Before Linux 5.7, SO_BINDTODEVICE needs a capability. IP_UNICAST_IF never does.
   if (!bind_to_interface(socket, name) &&
       !set_option(socket, own, {IP_UNICAST_IF, IPV6_UNICAST_IF}, static_cast<int>(htonl(index)))) {
     return Error{fmt::format("cannot send from {}: {}", name, errno_text(errno))};
   }
-  // A learnt path MTU is ignored: a narrow link is what full-size probes are there to find.
+  // Ignore the cached path MTU, because full-size probes are meant to find a link with a small MTU.
   static_assert(IP_PMTUDISC_PROBE == IPV6_PMTUDISC_PROBE);
   set_option(socket, own, {IP_MTU_DISCOVER, IPV6_MTU_DISCOVER}, IP_PMTUDISC_PROBE);
   set_option(socket, own, kTrafficClassOption, flow.from.traffic_class);
-  // It stays unconnected. A connected socket stamps a random hash on its packets, which Linux routers would follow.
+  // The socket stays unconnected. A connected socket gives its packets a random hash, which Linux routers would use.
   return socket;
 }
 

@@ -26,8 +26,8 @@ struct Datagram {
   std::optional<IpAddress> expired_at;  // from the error queue: the router that dropped it for its TTL
 };
 
-// Empty when nothing is waiting. `flags` may be MSG_ERRQUEUE. With a `body`, what follows the probe's header goes
-// there; without one, the probe's header may follow RoCE's.
+// Returns nothing if no packet is waiting. `flags` may be MSG_ERRQUEUE. If `body` is given, it receives what follows
+// the probe header. Otherwise the probe header may come after RoCE headers.
 std::optional<Datagram> receive_datagram(const Fd& socket, std::string_view token, int flags = 0,
                                          std::span<char> body = {});
 

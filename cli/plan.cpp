@@ -1,10 +1,5 @@
-#include <filesystem>
-
 #include "cli/commands.h"
 #include "cli/plan_flags.h"
-#include "core/escape.h"
-#include "core/os/files.h"
-#include "playbooks/planning/job_planner.h"
 
 namespace starctl {
 namespace {
@@ -36,23 +31,6 @@ struct NcclFlags : PlanFlags {
   std::string folder;
 };
 
-Outcome write_nccl_files(const std::string& folder, std::vector<planner::NcclSettings>& hosts) {
-  std::error_code ignored;
-  std::filesystem::create_directories(folder, ignored);
-  for (planner::NcclSettings& host : hosts) {
-    const std::string stem = std::filesystem::absolute(folder, ignored) / file_name_for(host.host);
-    if (!host.topology.empty()) host.environment["NCCL_TOPO_FILE"] = stem + ".xml";
-    for (const auto& [path, text] :
-         {std::pair(stem + ".xml", host.topology), {stem + ".env", environment_file(host)}}) {
-      if (text.empty()) continue;
-      if (auto written = write_file(path, text, IfExists::replace); !written) return written;
-      // Jobs run as other users.
-      std::filesystem::permissions(path, std::filesystem::perms{0644}, ignored);
-    }
-  }
-  return Done{};
-}
-
 Result<Exit> plan_for_nccl(const NcclFlags& flags) {
   const auto placed = place_job(flags, planner::LostRails::keep);
   if (!placed) return placed.error();
@@ -74,7 +52,8 @@ void add_plan(CommandLine& program) {
   CommandLine ranks = plan.command("ranks", "Order hosts so that a ring crosses leaves and pods least",
                                    "starctl plan ranks -i cluster.yaml --count 16 --slots 8 > hostfile");
   const auto of_ranks = std::make_shared<RanksFlags>();
-  ranks.option("--launcher", "NAME", of_ranks->launcher, "Whose hostfile: srun (the default), mpirun or torchrun");
+  ranks.option("--launcher", "NAME", of_ranks->launcher,
+               "The hostfile's format: srun (the default), mpirun or torchrun");
   ranks.option("--slots", "N", of_ranks->slots, "Ranks on each host (default 1)");
   of_ranks->add_to(ranks, false, true);
   ranks.on_run([of_ranks] { return plan_ranks(*of_ranks); });
@@ -85,7 +64,7 @@ void add_plan(CommandLine& program) {
   of_slurm->add_to(slurm, false, false);
   slurm.on_run([of_slurm] { return plan_slurm(*of_slurm); });
 
-  CommandLine nccl = plan.command("nccl", "Read each host, and give its NCCL environment and topology file",
+  CommandLine nccl = plan.command("nccl", "Read each host, and print its NCCL environment and topology file",
                                   "starctl plan nccl -i cluster.yaml -o nccl");
   const auto of_nccl = std::make_shared<NcclFlags>();
   nccl.option("-o,--output", "DIR", of_nccl->folder, "Write HOST.env and HOST.xml there");

@@ -2,8 +2,6 @@
 
 #include "cli/progress_display.h"
 #include "core/host_set.h"
-#include "isolate/journal/journal.h"
-#include "playbooks/planning/job_planner.h"
 
 namespace starctl {
 
@@ -20,29 +18,18 @@ void PlanFlags::add_to(CommandLine& command, bool is_live, bool chooses_hosts) {
   run.output.add_to(command);
 }
 
-std::vector<DeviceId> PlacedJob::hosts() const {
-  std::vector<DeviceId> ring;
-  ring.reserve(places.size());
-  for (const planner::HostPlace& place : places) ring.push_back(place.host);
-  return ring;
-}
-
-Result<std::size_t> count_in_flag(const char* flag, const std::string& text, std::size_t most, std::size_t otherwise) {
+Result<std::size_t> count_in_flag(const char* flag, const std::string& text, std::size_t max, std::size_t otherwise) {
   const auto number = parse_number<std::size_t>(text).value_or(0);
-  if (text.empty() || (number >= 1 && number <= most)) return text.empty() ? otherwise : number;
-  return Error{fmt::format("{}: '{}' is not a number from 1 to {}", flag, text, most)};
+  if (text.empty()) return otherwise;
+  if (number >= 1 && number <= max) return number;
+  return Error{fmt::format("{}: '{}' is not a number from 1 to {}", flag, text, max)};
 }
 
 Result<PlacedJob> place_job(const PlanFlags& flags, planner::LostRails lost_rails) {
   const auto count = count_in_flag("--count", flags.count, kMaxSetSize, 0);
   auto inventory = count ? required_inventory(flags.run.inventory) : count.error();
-  const auto history = inventory ? Journal::peek(flags.run.journal_folder(), inventory->name) : inventory.error();
-  auto job = history ? planner::choose_job(*inventory, flags.run.selection, *history, lost_rails) : history.error();
-  if (!job) return job.error();
-  auto all = planner::place_hosts(*inventory, *job);
-  auto places = *count == 0 ? std::move(all) : planner::best_hosts(all, *count);
-  if (!places) return places.error();
-  return PlacedJob{std::move(*inventory), std::move(*job), std::move(*places)};
+  if (!inventory) return inventory.error();
+  return place_job(std::move(*inventory), flags.run.selection, flags.run.journal_folder(), *count, lost_rails);
 }
 
 Result<Exit> with_session(const PlanFlags& flags, const PlacedJob& placed, const std::vector<DeviceId>& hosts,
@@ -64,8 +51,8 @@ Result<Exit> with_session(const PlanFlags& flags, const PlacedJob& placed, const
 
 Result<Exit> print(const PlanOutput& plan, const OutputFlags& output) {
   auto status = print(output.json ? plan.json : plan.text, exit_for(plan.overall));
-  for (const auto& note : output.quiet&& plan.overall == Overall::pass ? std::vector<std::string>() : plan.notes)
-    print_error("starctl", {note});
+  if (output.quiet && plan.overall == Overall::pass) return status;
+  for (const auto& note : plan.notes) print_error("starctl", {note});
   return status;
 }
 

@@ -18,8 +18,8 @@ namespace {
 constexpr Millis kShortestTest{1000};
 constexpr Millis kLongestSettling{10'000};
 constexpr Millis kBetweenRechecks{250};
-// One host runs all in-band commands in turn, for seconds each, and Ctrl-C has to wait for them.
-constexpr std::size_t kMostCablesInBand = 16;
+// One host runs all in-band commands one after another. Each takes seconds, and Ctrl-C has to wait for them.
+constexpr std::size_t kMaxCablesInBand = 16;
 
 class BitErrorTest {
  public:
@@ -77,7 +77,7 @@ class BitErrorTest {
     plan.megabits = link.speed->megabits;
     plan.has_fec = link.fec ? link.fec != Fec::none : lane_rate >= 50e9;
     plan.duration = std::max<Micros>(std::chrono::ceil<Millis>(needed), kShortestTest);
-    // A cable that nobody confirmed may lead to a port that nobody put into the journal.
+    // An unverified cable may lead to a different port, whose change would not be in the journal.
     if (view_.cabling.states[index_of(cable)] == CableState::unverified)
       return fall_back(cable, "it is not known to be cabled as planned");
     for (const PortId end : {a, b}) {
@@ -88,9 +88,9 @@ class BitErrorTest {
     }
   }
 
-  std::size_t wave_size() const { return std::min(options_.wave_size, is_in_band_ ? kMostCablesInBand : SIZE_MAX); }
+  std::size_t wave_size() const { return std::min(options_.wave_size, is_in_band_ ? kMaxCablesInBand : SIZE_MAX); }
 
-  // Leaves the cables whose switches' tools answer.
+  // Removes from the wave each cable whose switch does not answer mlxlink.
   void keep_reachable(std::vector<CableId>& wave) {
     std::vector<PortId> ports;
     std::vector<DeviceCommand> trials;
@@ -107,20 +107,24 @@ class BitErrorTest {
       const CableId cable = cable_of(ports[i]);
       fall_back(cable, fmt::format("mlxlink does not answer for {}: {}", inventory_.target_of(ports[i]),
                                    outputs[i].error().message));
-      plans_.at(cable).wave = 0;
-      fleet_.record(plans_.at(cable));
+      record_wave(cable, 0);
       std::erase(wave, cable);
     }
   }
 
-  // Going on would take half of what is left, wave after wave.
-  bool has_left_damage(const Executor& executor, const std::vector<CableId>& wave) const {
-    const auto down = std::count_if(wave.begin(), wave.end(), [&](CableId cable) { return !up_[index_of(cable)]; });
+  // If links stay down, the test must stop. Otherwise each further wave would take down half of the remaining links.
+  bool left_links_down(const Executor& executor, const std::vector<CableId>& wave) const {
+    const auto down = std::ranges::count_if(wave, [&](CableId cable) { return !up_[index_of(cable)]; });
     return executor.unfinished() > 0 || down > std::max<std::ptrdiff_t>(std::ssize(wave) / 10, 1);
   }
 
+  void record_wave(CableId cable, std::uint32_t wave) {
+    plans_.at(cable).wave = wave;
+    fleet_.record(plans_.at(cable));
+  }
+
   void fall_back(CableId cable, const std::string& why) {
-    plans_.at(cable).has_fec = true;  // or there are no counters to grade it by
+    plans_.at(cable).has_fec = true;  // without FEC there would be no counters to grade it by
     plans_.at(cable).method = BerMethod::fec_counters;
     plans_.at(cable).why = why;
   }
@@ -134,7 +138,7 @@ class BitErrorTest {
   }
   std::vector<CableId> by_prbs() const { return cables_by(BerMethod::prbs); }
 
-  // Any host of its plane may send across a trunk, whether it is in the selection or not.
+  // Any host of the plane may send across an inter-switch link, even a host outside the selection.
   std::vector<DeviceId> devices_touched_by(const std::vector<CableId>& cables, bool with_senders) const {
     std::set<DeviceId> devices;
     std::set<PlaneId> planes;
@@ -155,10 +159,10 @@ class BitErrorTest {
     for (const DeviceId id : devices_touched_by(cables, true)) {
       if (!occupancy.busy.contains(id)) continue;
       Error why = occupancy.busy.at(id);
-      const bool is_unknown = why.remedy.empty();
+      const bool is_unknown = why.kind != ErrorKind::job_running;
       if (is_unknown && options_.assumed_idle.contains(inventory_[id].name)) continue;
       if (!scope_.has(id)) why.message += "; it is outside the selection, and may send over the uplinks in it";
-      if (is_unknown) why.remedy = "Mend that; or, if you know that it is idle, name it with --assume-idle.";
+      if (is_unknown) why.remedy = "Fix that. If you know that the host is idle, name it with --assume-idle.";
       fleet_.record(Refusal{inventory_[id].name, why});
       refused = true;
     }
@@ -177,19 +181,15 @@ class BitErrorTest {
            reader_.sample(devices_touched_by(cables, false), Look::fec, longest_of(cables));
   }
 
-  // Each wave is planned afresh, since a cable of the last one may not have come back.
+  // Each wave is planned again, because a link of the previous wave may not have come back up.
   std::vector<CableId> take_wave(std::vector<CableId>& left, std::uint32_t number) {
     const Waves next = plan_waves(inventory_, left, up_, wave_size(), 1);
     auto wave = next.waves.empty() ? std::vector<CableId>() : next.waves.front();
     for (const CableId cable : next.never) fall_back(cable, "a switch would be cut off without it");
-    for (const auto* settled : {&std::as_const(wave), &next.never}) {
-      for (const CableId cable : *settled) {
-        plans_.at(cable).wave = settled == &wave ? number : 0;
-        fleet_.record(plans_.at(cable));
-      }
-    }
+    for (const CableId cable : wave) record_wave(cable, number);
+    for (const CableId cable : next.never) record_wave(cable, 0);
     std::erase_if(left, [&](CableId cable) {
-      return plans_.at(cable).method != BerMethod::prbs || std::binary_search(wave.begin(), wave.end(), cable);
+      return plans_.at(cable).method != BerMethod::prbs || std::ranges::binary_search(wave, cable);
     });
     keep_reachable(wave);
     return wave;
@@ -207,7 +207,7 @@ class BitErrorTest {
     if (!journal->unfinished().empty())
       return refuse(
           {journal->unfinished().front().target + " is still in test mode from an earlier run",
-           "Mend what keeps it there, and run again; docs/journal.md says how to forget a port that is gone."});
+           "Fix what keeps the port in test mode, and run again. docs/journal.md says how to forget a removed port."});
     Executor executor(fleet_, inventory_, std::move(*journal));
     for (std::uint32_t number = 1; !left.empty(); ++number) {
       const auto wave = take_wave(left, number);
@@ -221,9 +221,9 @@ class BitErrorTest {
       if (!captures) return refuse(captures.error());
       const bool went_on = !fleet_.is_interrupted() && await_links(wave, *captures);
       for (const auto& [port, capture] : *captures) fleet_.record(capture);
-      if (went_on && !left.empty() && has_left_damage(executor, wave))
+      if (went_on && !left.empty() && left_links_down(executor, wave))
         return refuse({fmt::format("the test stopped after wave {}, whose links did not all come back", number),
-                       "Bring those back, and test again."});
+                       "Bring those links up, and test again."});
       if (!went_on || (!left.empty() && inventory_.is_trunk(wave.front()) &&
                        !fleet_.pause(std::min(longest_of(wave), kLongestSettling), "letting routes settle")))
         return false;
@@ -232,14 +232,14 @@ class BitErrorTest {
   }
 
   bool await_links(std::vector<CableId> down, std::map<PortId, PrbsCapture>& captures) {
-    const Millis patience = fleet_.pool().options().timeout * 2;
+    const Millis timeout = fleet_.pool().options().timeout * 2;
     std::erase_if(down, [&](CableId cable) {
       const bool is_stuck = captures.at(ends_of(cable)[0]).not_restored || captures.at(ends_of(cable)[1]).not_restored;
       if (is_stuck) up_[index_of(cable)] = false;
       return is_stuck;
     });
-    for (const auto deadline = Clock::now() + patience; !down.empty() && Clock::now() < deadline;) {
-      if (!fleet_.pause(kBetweenRechecks, "awaiting the links") ||
+    for (const auto deadline = Clock::now() + timeout; !down.empty() && Clock::now() < deadline;) {
+      if (!fleet_.pause(kBetweenRechecks, "waiting for the links") ||
           !reader_.look_at(devices_touched_by(down, false), Look::recheck) || !reader_.scan_subnets(Look::recheck))
         return false;
       const FabricView now = view_fabric(inventory_, scope_, facts_, Look::recheck);
@@ -247,7 +247,7 @@ class BitErrorTest {
     }
     for (const CableId cable : down) {
       up_[index_of(cable)] = false;
-      captures.at(ends_of(cable)[0]).not_restored = {"its link did not come back within " + to_string(patience),
+      captures.at(ends_of(cable)[0]).not_restored = {"its link did not come back within " + to_string(timeout),
                                                      "Reseat the cable at both ends."};
     }
     return true;

@@ -10,13 +10,13 @@ namespace starctl {
 struct BitErrorOptions {
   LinkLimits limits{};
   std::size_t wave_size = SIZE_MAX;
-  bool apply = false;  // otherwise it is only planned, and the guards asked
+  bool apply = false;  // if false, the test is only planned and checked against the guards
   std::string state_folder{};
-  std::set<std::string> assumed_idle{};  // hosts that cannot show it
+  std::set<std::string> assumed_idle{};  // hosts to treat as idle although they cannot show it
 };
 
-// Counts every selected cable's bit errors, by PRBS where it can and by FEC's counters where not. It starts from the
-// facts of a look at the links' health. Returns false if interrupted, with every port out of test mode.
+// Counts each selected cable's bit errors, with PRBS if possible and otherwise with FEC counters. `facts` must contain
+// a health reading of the links. Returns false if interrupted, after taking every port out of test mode.
 bool test_bit_errors(Fleet& fleet, const Inventory& inventory, const Scope& scope, const ClusterFacts& facts,
                      const BitErrorOptions& options);
 

@@ -76,7 +76,7 @@ std::set<DeviceId> BurstExchange::receivers_still_short() const {
 }
 
 std::optional<std::vector<ExchangedBurst>> BurstExchange::run(std::vector<ExchangedBurst> bursts,
-                                                              std::uint32_t packets_per_second, Millis patience,
+                                                              std::uint32_t packets_per_second, Millis timeout,
                                                               const std::string& what) {
   bursts_ = std::move(bursts);
   drops_.clear();
@@ -87,12 +87,12 @@ std::optional<std::vector<ExchangedBurst>> BurstExchange::run(std::vector<Exchan
   for (const ExchangedBurst& each : bursts_) receivers.insert(inventory_.device_at(each.flow.to));
   ask_receivers(receivers);
   if (!fleet_.wait("counting arrivals")) return std::nullopt;
-  // A packet that is only late is not lost, so the counting goes on while more come.
+  // A late packet is not lost, so counting continues while more packets arrive.
   const auto deadline = Clock::now() + kLongestWaitForLatePackets;
   for (receivers = receivers_still_short(); !receivers.empty() && Clock::now() < deadline;
        receivers = receivers_still_short()) {
     const std::uint64_t before = received_;
-    if (!fleet_.pause(patience, "waiting for late packets")) return std::nullopt;
+    if (!fleet_.pause(timeout, "waiting for late packets")) return std::nullopt;
     ask_receivers(receivers);
     if (!fleet_.wait("counting arrivals")) return std::nullopt;
     if (received_ == before) break;

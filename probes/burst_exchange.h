@@ -4,29 +4,29 @@
 
 namespace starctl {
 
-// One burst, and what became of it.
+// One burst and its result.
 struct ExchangedBurst {
   Prober::Flow flow;
   Burst burst;
   CountRecord count{};
-  bool is_counted = false;  // the silence of a lost host is no loss of packets
+  bool is_counted = false;  // false if the receiver did not report, which is not packet loss
 };
 
-// Has all hosts send their bursts at once, and then asks the receivers what came.
+// Makes all hosts send their bursts at once, and then asks the receivers what arrived.
 class BurstExchange {
  public:
   BurstExchange(Fleet& fleet, const Inventory& inventory, const ProbeEndpoints& endpoints)
       : fleet_(fleet), inventory_(inventory), endpoints_(endpoints) {}
 
-  // Nothing if interrupted. `patience` is how long a packet may take to follow the one before it.
+  // Returns nothing if interrupted. `timeout` is the longest wait between two late packets.
   std::optional<std::vector<ExchangedBurst>> run(std::vector<ExchangedBurst> bursts, std::uint32_t packets_per_second,
-                                                 Millis patience, const std::string& what);
+                                                 Millis timeout, const std::string& what);
 
  private:
   void ask_senders(std::uint32_t packets_per_second);
   void ask_receivers(const std::set<DeviceId>& hosts);
   std::set<DeviceId> receivers_still_short() const;
-  // A host speaks only for its own end of a burst.
+  // Returns null unless `host` owns that end of the burst, so that a host cannot report for another.
   ExchangedBurst* burst_of(BurstId id, DeviceId host, PortId Prober::Flow::*end);
 
   Fleet& fleet_;
@@ -36,7 +36,7 @@ class BurstExchange {
   std::size_t first_ = 0;
   std::map<PortId, PacketCount> drops_;
   std::uint64_t received_ = 0;
-  bool are_late_ = false;  // the packets that come from now on
+  bool are_late_ = false;  // packets that arrive from now on count as late
 };
 
 }  // namespace starctl

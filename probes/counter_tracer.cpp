@@ -5,18 +5,12 @@
 namespace starctl {
 namespace {
 
-// The first is for counters that are read within milliseconds. The last stands out from a few dozen other packets.
+// The smallest size suits counters that are read within milliseconds. The largest stands out from dozens of packets.
 constexpr std::array kMarkSizes = {MarkSizes{6, 7}, MarkSizes{16, 7}, MarkSizes{96, 5}};
-constexpr std::size_t kMostMarkings = 12;
-constexpr std::size_t kMostFailedMarkings = 3;
+constexpr std::size_t kMaxMarkings = 12;
+constexpr std::size_t kMaxFailedMarkings = 3;
 
-bool is_whole(const std::vector<std::optional<PortId>>& ports) {
-  return std::all_of(ports.begin(), ports.end(), [](const auto& port) { return port.has_value(); });
-}
-
-bool has_any(const std::vector<std::optional<PortId>>& ports) {
-  return std::any_of(ports.begin(), ports.end(), [](const auto& port) { return port.has_value(); });
-}
+bool is_known(const std::optional<PortId>& port) { return port.has_value(); }
 
 }  // namespace
 
@@ -31,10 +25,10 @@ std::vector<DeviceId> CounterTracer::switches_on(const std::vector<MarkedFlow>& 
   return {switches.begin(), switches.end()};
 }
 
-Millis CounterTracer::lag_of(const std::vector<DeviceId>& switches) const {
+Millis counter_lag(const SweepEvidence& sweep, const std::vector<DeviceId>& switches) {
   Millis lag{};
   for (const DeviceId id : switches) {
-    if (facts_.sweep.traffic.contains(id)) lag = std::max(lag, facts_.sweep.traffic.at(id).back().lag);
+    if (sweep.traffic.contains(id)) lag = std::max(lag, sweep.traffic.at(id).back().lag);
   }
   return lag;
 }
@@ -57,7 +51,7 @@ std::optional<CounterTracer::Found> CounterTracer::follow_once(const std::vector
     std::map<PortId, std::uint64_t> counted;
     for (const DeviceId id : switches) {
       for (const PortId port : inventory_.ports_of(id)) {
-        // The sender's count is the better one: it has the packets that the cable then loses.
+        // The Tx counter is preferred, because it includes packets that the cable then loses.
         if (const auto packets = rise(port, LinkCounter::received_packets)) counted.try_emplace(port, *packets);
         if (const auto packets = rise(port, LinkCounter::sent_packets)) counted[peer_of(port)] = *packets;
       }
@@ -68,37 +62,35 @@ std::optional<CounterTracer::Found> CounterTracer::follow_once(const std::vector
   has_seen_copies_ |=
       std::any_of(marks->begin(), marks->end(), [](const auto& each) { return each.second.copies > 0; });
   Found found = read();
-  // Counts that add up for every flow have caught up, however seldom they are fetched.
-  const bool is_current =
-      found.size() == planned.size() &&
-      std::all_of(found.begin(), found.end(), [](const auto& each) { return is_whole(each.second); });
-  if (is_current || lag_of(switches) == Millis()) return found;
-  if (!prober_.pause(lag_of(switches)) || !prober_.read_traffic(switches)) return std::nullopt;
+  // If the counts explain every flow, the counters are up to date and there is no need to wait for them.
+  const bool is_current = found.size() == planned.size() && std::ranges::all_of(found, [](const auto& each) {
+                            return std::ranges::all_of(each.second, is_known);
+                          });
+  if (is_current || counter_lag(facts_.sweep, switches) == Millis()) return found;
+  if (!prober_.pause(counter_lag(facts_.sweep, switches)) || !prober_.read_traffic(switches)) return std::nullopt;
   return read();
 }
 
 std::optional<CounterTracer::Found> CounterTracer::follow(std::vector<MarkedFlow> flows) {
   Found all;
   const auto switches = switches_on(flows);
-  if (switches.empty() || failures_ >= kMostFailedMarkings) return all;
+  if (switches.empty() || failures_ >= kMaxFailedMarkings) return all;
   if (!prober_.read_traffic(switches)) return std::nullopt;
-  if (std::none_of(switches.begin(), switches.end(), [&](DeviceId id) { return facts_.sweep.traffic.contains(id); }))
-    return all;
-  if (lag_of(switches) > Millis()) {
+  if (std::ranges::none_of(switches, [&](DeviceId id) { return facts_.sweep.traffic.contains(id); })) return all;
+  if (counter_lag(facts_.sweep, switches) > Millis()) {
     size_ = std::max<std::size_t>(size_, 1);
-    // What was sent before must have been counted, or it would pass for a burst.
-    if (!prober_.pause(lag_of(switches)) || !prober_.read_traffic(switches)) return std::nullopt;
+    // Wait until earlier traffic has been counted, or it could be mistaken for a burst.
+    if (!prober_.pause(counter_lag(facts_.sweep, switches)) || !prober_.read_traffic(switches)) return std::nullopt;
   }
-  for (std::size_t marking = 0; marking < kMostMarkings && !flows.empty() && failures_ < kMostFailedMarkings;
-       ++marking) {
+  for (std::size_t marking = 0; marking < kMaxMarkings && !flows.empty() && failures_ < kMaxFailedMarkings; ++marking) {
     MarkSizes sizes = kMarkSizes.at(size_);
     sizes.leaves_room_for_copies = has_seen_copies_;
     const auto planned = plan_marks(flows, sizes);
     auto found = follow_once(flows, planned, switches, sizes);
     if (!found) return std::nullopt;
     if (has_seen_copies_ != sizes.leaves_room_for_copies) continue;
-    std::erase_if(*found, [](const auto& each) { return !has_any(each.second); });
-    // One or two flows that die at their first cable say nothing against the method.
+    std::erase_if(*found, [](const auto& each) { return std::ranges::none_of(each.second, is_known); });
+    // Finding nothing for one or two flows is not a failure of the method: they may die at their first cable.
     if (found->empty() && planned.size() > 2) {
       ++failures_;
       size_ = std::min(size_ + 1, kMarkSizes.size() - 1);

@@ -5,7 +5,10 @@
 
 namespace starctl {
 
-// Sends marked bursts, and reads the switches' counters around them.
+// The longest time by which the counters of any of these switches lag behind their ASIC.
+Millis counter_lag(const SweepEvidence& sweep, const std::vector<DeviceId>& switches);
+
+// Finds paths by sending marked bursts (marking.h) and reading the switches' counters before and after.
 class CounterTracer {
  public:
   using Found = std::map<FlowId, std::vector<std::optional<PortId>>>;
@@ -13,15 +16,14 @@ class CounterTracer {
   CounterTracer(const Inventory& inventory, const ClusterFacts& facts, Prober& prober)
       : inventory_(inventory), facts_(facts), prober_(prober) {}
 
-  // For each step of as many flows as it could follow, the port taken. Nothing if interrupted.
+  // Returns the port taken at each hop, for the flows that could be followed. Returns nothing if interrupted.
   std::optional<Found> follow(std::vector<MarkedFlow> flows);
 
-  // Flows that move in the middle of a burst spoil it just as other traffic does.
+  // Call this after routes changed, because a flow that moves during a burst fails just as it does on a busy fabric.
   void forget_failures() { size_ = failures_ = 0; }
 
  private:
   std::vector<DeviceId> switches_on(const std::vector<MarkedFlow>& flows) const;
-  Millis lag_of(const std::vector<DeviceId>& switches) const;
   std::optional<Found> follow_once(const std::vector<MarkedFlow>& flows, const std::map<FlowId, PacketCount>& planned,
                                    const std::vector<DeviceId>& switches, MarkSizes sizes);
 
@@ -29,8 +31,8 @@ class CounterTracer {
   const ClusterFacts& facts_;
   Prober& prober_;
   bool has_seen_copies_ = false;
-  std::size_t size_ = 0;      // of the bursts, which grow when they fail to stand out
-  std::size_t failures_ = 0;  // in a row; after a few, the fabric is too busy
+  std::size_t size_ = 0;      // index of the burst size, which grows when bursts fail to stand out
+  std::size_t failures_ = 0;  // consecutive failures; after a few, the fabric is considered too busy
 };
 
 }  // namespace starctl

@@ -6,14 +6,21 @@ namespace starctl {
 namespace {
 
 constexpr double kSettled = 0.99;
-// Each flow tells little of a fault that spares most, so the odds creep up to the threshold instead of leaping past it.
+// If a fault affects only a few flows, each flow adds little evidence, and the probability stops just above the
+// threshold. So the threshold is higher.
 constexpr double kSettledIfSelective = 0.9985;
 // Two flows rarely share all their other cables, so even the first round tells most cables apart.
 constexpr std::size_t kUsualFlows = 2;
 constexpr std::size_t kFlowsWhenInDoubt = 4;
 constexpr PacketCount kPacketsBesideATiming = 20;
 
-// A switch that harms only some flows looks like any one of its cables, until many flows have crossed the others.
+std::vector<PortId> ports_of_part(const Inventory& inventory, const Part& part) {
+  if (const auto* cable = std::get_if<CableId>(&part)) return {ends_of(*cable)[0], ends_of(*cable)[1]};
+  const auto ports = inventory.ports_of(std::get<DeviceId>(part));
+  return {ports.begin(), ports.end()};
+}
+
+// A switch that drops only some flows looks like one bad cable, until many flows have crossed its other cables.
 std::vector<Part> parts_to_probe(const Inventory& inventory, const LocatedFault& fault, bool unsettled) {
   std::vector<Part> parts{fault.suspect.part};
   for (const Suspect& alternative : fault.alternatives) parts.push_back(alternative.part);
@@ -29,7 +36,7 @@ std::vector<Part> parts_to_probe(const Inventory& inventory, const LocatedFault&
 std::map<CableId, bool> implicated_cables(const Inventory& inventory, const std::vector<LocatedFault>& faults) {
   std::map<CableId, bool> cables;
   for (const LocatedFault& fault : faults) {
-    // Flows for one destination come from the survey; others across the switch would say nothing.
+    // A fault for one destination is tested by the survey. Flows to other destinations would show nothing.
     if (fault.only_to && fault.alternatives.empty()) continue;
     const bool is_capped =
         fault.prediction == Prediction::held && (fault.may_be_a_queue || fault.may_be_a_route || fault.has_a_lookalike);
@@ -37,19 +44,15 @@ std::map<CableId, bool> implicated_cables(const Inventory& inventory, const std:
         !fault.confirmed ||
         (!is_capped && fault.suspect.probability < (fault.is_selective ? kSettledIfSelective : kSettled));
     for (const Part& part : parts_to_probe(inventory, fault, unsettled)) {
-      if (const auto* cable = std::get_if<CableId>(&part)) {
-        cables[*cable] |= unsettled;
-        continue;
-      }
-      for (const PortId port : inventory.ports_of(std::get<DeviceId>(part))) cables[cable_of(port)] |= unsettled;
+      for (const PortId port : ports_of_part(inventory, part)) cables[cable_of(port)] |= unsettled;
     }
   }
   return cables;
 }
 
-// By the port where their packets arrive. A burst is over by the second round; after that, more probes only add to the
-// queue.
-std::set<PortId> lastingly_congested(const FabricFacts& fabric) {
+// The receiving ports of queues that dropped in two or more rounds. A short burst of congestion is over by the second
+// round. After that, more probes only add to the queue.
+std::set<PortId> persistently_congested(const FabricFacts& fabric) {
   std::set<PortId> arrivals;
   for (const Congestion& queue : fabric.congestion) {
     if (queue.lossy_rounds > 1) arrivals.insert(peer_of(queue.port));
@@ -57,15 +60,12 @@ std::set<PortId> lastingly_congested(const FabricFacts& fabric) {
   return arrivals;
 }
 
-// What was slow or out of order once is probed again.
+// A part that delayed or reordered packets once is probed again.
 std::vector<Demand> demands_for_delays_and_disorders(const SweepGround& ground, const FabricFacts& fabric) {
   const Inventory& inventory = ground.inventory();
   std::vector<Demand> demands;
   const auto probe_again = [&](const Part& part, PacketCount packets, bool wants_new_traces) {
-    const auto* cable = std::get_if<CableId>(&part);
-    const auto ends = ends_of(cable != nullptr ? *cable : CableId{});
-    for (const PortId port :
-         cable != nullptr ? std::span<const PortId>(ends) : inventory.ports_of(std::get<DeviceId>(part))) {
+    for (const PortId port : ports_of_part(inventory, part)) {
       if (ground.must_measure(cable_of(port)))
         demands.push_back({port, packets, kFlowsWhenInDoubt, true, wants_new_traces});
     }
@@ -86,7 +86,7 @@ std::vector<Demand> demands_after(const SweepGround& ground, const FabricFacts& 
   const auto implicated = implicated_cables(inventory, fabric.faults);
   const PacketCount each_size = fabric.settings.packets / 2;
   auto demands = demands_for_delays_and_disorders(ground, fabric);
-  const auto congested = lastingly_congested(fabric);
+  const auto congested = persistently_congested(fabric);
   for (std::size_t i = 0; i < inventory.port_count(); ++i) {
     const auto port = id_at<PortId>(i);
     if (!ground.must_measure(cable_of(port)) || !ground.lies_between_hosts(cable_of(port)) || congested.contains(port))

@@ -9,9 +9,9 @@ namespace starctl {
 // Probes that one direction of one cable still needs.
 struct Demand {
   PortId arrival{};
-  PacketCount packets = 0;        // of each size
-  std::size_t flows = 0;          // to spread them over
-  bool suspect = false;           // wants new flows, which may cross located faults; otherwise any that avoid them
+  PacketCount packets = 0;        // of each probe size
+  std::size_t flows = 0;          // how many flows to spread the packets over
+  bool suspect = false;           // needs unused flows, which may cross known faults; otherwise flows must avoid them
   bool wants_new_traces = false;  // a flow is timed only when it is traced
 };
 

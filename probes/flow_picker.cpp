@@ -6,8 +6,8 @@ namespace starctl {
 namespace {
 
 constexpr int kUnfit = 1'000'000;
-constexpr std::size_t kMostCompared = 64;
-// Two leaves may have only the same host under them, on two of its rails.
+constexpr std::size_t kMaxCompared = 64;
+// Several pairs of leaves are tried, because two leaves may have only one host under them, on two of its rails.
 constexpr std::size_t kDrawsOfLeaves = 16;
 
 }  // namespace
@@ -60,13 +60,13 @@ std::optional<PortId> FlowPicker::least_used(const std::vector<PortId>& among, b
   std::optional<PortId> best;
   int best_cost = kUnfit;
   const std::size_t start = random_() % among.size();
-  for (std::size_t step = 0; step < among.size() && (step < kMostCompared || !best); ++step) {
-    // Neighbours in a long list are under the same leaf, so it is sampled first.
-    const PortId port = among[among.size() > kMostCompared && step < kMostCompared ? random_() % among.size()
-                                                                                   : (start + step) % among.size()];
-    const bool troubled = screening_.obstacles.contains(port);
+  for (std::size_t step = 0; step < among.size() && (step < kMaxCompared || !best); ++step) {
+    // A long list is sampled at random first, because neighbours in it are under the same leaf.
+    const PortId port = among[among.size() > kMaxCompared && step < kMaxCompared ? random_() % among.size()
+                                                                                 : (start + step) % among.size()];
+    const bool has_obstacle = screening_.obstacles.contains(port);
     const int cost =
-        penalty(port) + (troubled ? 1000 : 0) + 2 * static_cast<int>(chosen_across(sends ? peer_of(port) : port));
+        penalty(port) + (has_obstacle ? 1000 : 0) + 2 * static_cast<int>(chosen_across(sends ? peer_of(port) : port));
     if (cost < best_cost) {
       best_cost = cost;
       best = port;
@@ -75,19 +75,19 @@ std::optional<PortId> FlowPicker::least_used(const std::vector<PortId>& among, b
   return best;
 }
 
-// A port's flows keep to its rail and leave it by turns: the first kind is how jobs talk, and the second tells an
+// A port's flows alternate between its own rail and other rails. Jobs use the first kind. The second kind separates an
 // uplink from the downlink that always follows it within a rail.
 std::optional<PortPair> FlowPicker::for_host_port(PortId port, bool sends) {
   const Inventory& inventory = ground_.inventory();
   const Topology& topology = ground_.topology_of(port);
   const PlaneId plane = inventory[cable_of(port)].plane;
   const auto& siblings = planes_[plane].under[topology.far_device(port)];
-  if (std::find(siblings.begin(), siblings.end(), port) == siblings.end()) return std::nullopt;
+  if (std::ranges::find(siblings, port) == siblings.end()) return std::nullopt;
 
   const bool wants_own_rail = chosen_across(sends ? peer_of(port) : port) % 2 == 0;
   const auto penalty = [&](PortId other) {
     if (inventory[other].device == inventory[port].device || !topology.switches_between(port, other)) return kUnfit;
-    // Some flows stay under the leaf, where no fault of a trunk can touch them.
+    // Some flows stay under one leaf, where a faulty uplink cannot affect them.
     const bool same_leaf = topology.far_device(other) == topology.far_device(port);
     return (same_leaf ? 1 : 0) + (same_rail(inventory, port, other) && !wants_own_rail ? 1 : 0);
   };
@@ -125,7 +125,8 @@ std::size_t FlowPicker::odds_against(const PortPair& pair, PortId arrival) const
   if (arrival == pair.to || arrival == peer_of(pair.from)) return 1;
   const auto path = fit_path(topology, pair.from, pair.to,
                              std::vector<Hop>(topology.switches_between(pair.from, pair.to).value_or(0)));
-  for (const Crossing& crossing : path ? path->crossings : std::vector<Crossing>()) {
+  if (!path) return 1;
+  for (const Crossing& crossing : path->crossings) {
     if (crossing.arrival == arrival) return static_cast<std::size_t>(std::lround(1 / crossing.share));
   }
   return 1;

@@ -25,7 +25,7 @@ class FlowPicker {
   // Empty where no two working ports can send across it.
   std::optional<PortPair> across(PortId arrival);
 
-  // One in how many flows between the pair should cross that cable.
+  // Returns N, where one in N flows between the pair is expected to cross that cable.
   std::size_t odds_against(const PortPair& pair, PortId arrival) const;
 
   // Flows chosen so far that must cross a host's cable towards `arrival`.

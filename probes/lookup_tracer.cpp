@@ -6,12 +6,14 @@
 namespace starctl {
 namespace {
 
-// Guesses would do as well once in 4,096 sweeps.
+// Random answers would predict this many bits correctly once in 4,096 sweeps.
 constexpr double kBitsThatEarnTrust = 12;
 
 }  // namespace
 
-bool LookupTracer::is_trusted() const { return !is_useless_ && !all_.is_bad() && bits_foretold_ >= kBitsThatEarnTrust; }
+bool LookupTracer::is_trusted() const {
+  return !is_useless_ && !all_.is_bad() && bits_predicted_ >= kBitsThatEarnTrust;
+}
 
 std::optional<std::map<FlowId, LookupTracer::Entries>> LookupTracer::follow(const std::vector<FlowId>& flows) {
   const Inventory& inventory = ground_.inventory();
@@ -37,7 +39,7 @@ std::optional<std::map<FlowId, LookupTracer::Entries>> LookupTracer::follow(cons
       const Topology& topology = ground_.topology_of(to);
       const auto egress = (*egresses)[i];
       const auto hops_left = static_cast<int>(paths[id].size() - 1 - step);
-      // A flow that leaves the shortest paths is left to its trace.
+      // A flow that leaves the shortest paths is not followed further. Only its trace is used.
       if (!egress || !topology.has(cable_of(*egress)) ||
           topology.distance(topology.far_device(to), topology.far_device(*egress)) != hops_left)
         continue;
@@ -53,10 +55,10 @@ std::optional<std::map<FlowId, LookupTracer::Entries>> LookupTracer::follow(cons
 
 std::size_t LookupTracer::choices_at(DeviceId device, const TracedFlow& flow, bool tells_ports) const {
   const Topology& topology = ground_.topology_of(flow.to);
-  const auto ways = topology.ways_towards(device, topology.far_device(flow.to));
+  const auto next_hops = topology.ways_towards(device, topology.far_device(flow.to));
   std::set<DeviceId> next;
-  for (const PortId trunk : ways) next.insert(topology.far_device(trunk));
-  return tells_ports ? ways.size() : next.size();
+  for (const PortId trunk : next_hops) next.insert(topology.far_device(trunk));
+  return tells_ports ? next_hops.size() : next.size();
 }
 
 void LookupTracer::compare_with_traces(std::map<FlowId, Entries>& answers) {
@@ -76,14 +78,14 @@ void LookupTracer::compare_with_traces(std::map<FlowId, Entries>& answers) {
         score->wrong += is_wrong ? 1 : 0;
       }
       if (is_wrong) return true;
-      bits_foretold_ += std::log2(static_cast<double>(choices));
+      bits_predicted_ += std::log2(static_cast<double>(choices));
     }
     return false;
   };
   std::erase_if(answers, [&](const auto& each) { return is_contradicted(each.first, each.second); });
   std::erase_if(answers, [&](const auto& each) {
-    return std::any_of(each.second.begin(), each.second.end(),
-                       [&](const auto& entry) { return entry && scores_[inventory.device_at(*entry)].is_bad(); });
+    return std::ranges::any_of(
+        each.second, [&](const auto& entry) { return entry && scores_[inventory.device_at(*entry)].is_bad(); });
   });
   if (4 * all_.wrong > all_.compared && all_.is_bad()) is_useless_ = true;
 }

@@ -6,18 +6,18 @@
 
 namespace starctl {
 
-// Follows flows by asking each switch for their next hop. A switch may hash more than it is asked about, such as the
-// queue pair, or leave the hashing to its chip. So its answers count only once they have foretold what traces showed.
+// Finds paths by asking each switch for a flow's next hop. The answer can be wrong: the switch may also hash fields
+// such as the queue pair, or its ASIC may hash differently. So answers are used only after they have matched traces.
 class LookupTracer {
  public:
-  using Entries = std::vector<std::optional<PortId>>;  // into each switch on a flow's way
+  using Entries = std::vector<std::optional<PortId>>;  // the ingress port at each switch on a flow's path
 
   LookupTracer(const SweepGround& ground, const ClusterFacts& facts, Prober& prober)
       : ground_(ground), facts_(facts), prober_(prober) {}
 
-  // Nothing if interrupted.
+  // Returns nothing if interrupted.
   std::optional<std::map<FlowId, Entries>> follow(const std::vector<FlowId>& flows);
-  // Holds the answers to the flows' traces, and forgets those that they contradict.
+  // Checks the answers against the flows' traces, and removes the answers that a trace contradicts.
   void compare_with_traces(std::map<FlowId, Entries>& answers);
 
   bool is_trusted() const;
@@ -39,7 +39,7 @@ class LookupTracer {
   Prober& prober_;
   std::map<DeviceId, Score> scores_;
   Score all_;
-  double bits_foretold_ = 0;
+  double bits_predicted_ = 0;
   bool is_useless_ = false;
 };
 

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
 
 namespace starctl {
 namespace {
 
 enum class Presence : std::uint8_t { absent, present, unknown };
 
-// Every way in which the bursts can add up to a port's count. A bit stands for a burst.
+// Searches all subsets of the bursts that add up to a port's count. Each bit of a mask stands for one burst.
 struct Sums {
   std::span<const Prober::Mark> bursts;
   std::uint64_t noise = 0;
@@ -66,7 +67,7 @@ Sightings sight_flows(const std::vector<const MarkedFlow*>& flows, const std::ma
   return sightings;
 }
 
-// A step's ports, by what they show of one flow.
+// The candidate ports of one hop, grouped by whether they carried one flow.
 struct StepSighting {
   std::vector<PortId> present;
   std::vector<PortId> unknown;
@@ -77,7 +78,8 @@ StepSighting sight_step(FlowId flow, const std::vector<PortId>& step, const Sigh
   StepSighting seen;
   for (const PortId port : step) {
     const Presence presence = doubted.contains(port) ? Presence::unknown : sightings.presence.at({flow, port});
-    if (presence != Presence::absent) (presence == Presence::present ? seen.present : seen.unknown).push_back(port);
+    if (presence == Presence::present) seen.present.push_back(port);
+    if (presence == Presence::unknown) seen.unknown.push_back(port);
   }
   return seen;
 }
@@ -113,7 +115,7 @@ std::map<FlowId, std::vector<std::optional<PortId>>> read_marks(const std::vecto
   const Sightings sightings = sight_flows(marked, marks, counted, sizes);
   const auto has_arrived = [&](FlowId id) { return marks.at(id).lost < marks.at(id).sent; };
 
-  // A little other traffic can pass for a burst. It shows as a flow in two places, or as one that arrived by none.
+  // Other traffic can look like a burst. A flow is then seen on two ports, or on none although it arrived.
   std::set<PortId> doubted;
   std::set<FlowId> contradicted;
   for (const MarkedFlow* flow : marked) {
@@ -122,11 +124,12 @@ std::map<FlowId, std::vector<std::optional<PortId>>> read_marks(const std::vecto
       const bool is_nowhere = present.empty() && unknown.empty() && has_arrived(flow->id);
       if (present.size() < 2 && !is_nowhere) continue;
       contradicted.insert(flow->id);
-      doubted.insert((is_nowhere ? step : present).begin(), (is_nowhere ? step : present).end());
+      const std::vector<PortId>& ports = is_nowhere ? step : present;
+      doubted.insert(ports.begin(), ports.end());
     }
   }
   std::map<FlowId, std::vector<std::optional<PortId>>> found;
-  // Where that is common, the counts that do add up may do so by chance.
+  // If many counts are contradictory, the others may add up only by chance, so none is used.
   if (5 * contradicted.size() > marked.size() || 4 * sightings.ports_with_other_traffic > sightings.ports_read)
     return found;
   for (const MarkedFlow* flow : marked) {

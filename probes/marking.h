@@ -1,29 +1,28 @@
 #pragma once
 
 #include <map>
-#include <set>
 
 #include "probes/prober.h"
 
 namespace starctl {
 
-// Finds the cables that flows take from their ports' packet counters.
+// Finds the cables that flows take from the ports' packet counters.
 //
-// Flows that may share a port send bursts of different sizes, each twice the last. A port's count is then the sum of
-// just one set of them, so a single reading tells several flows apart at every port of the fabric. A flow that lost
-// packets adds what it sent, or what arrived, and one that was copied may add the copies too. A port with other traffic
-// tells nothing, but may still be the only one left.
+// Flows that may share a port send bursts of different sizes, each twice the previous one. Only one subset of the
+// bursts then adds up to a port's count, so one reading separates several flows at every port. A flow that lost packets
+// adds either what it sent or what arrived, and a duplicated flow may add its copies. A port with other traffic gives
+// no information, but can still be chosen by elimination.
 
 struct MarkedFlow {
   FlowId id{};
-  // At each step of its way, the ports where it may arrive. It takes exactly one of each.
+  // For each hop, the ports where the flow may arrive. It takes exactly one port of each hop.
   std::vector<std::vector<PortId>> choices;
 };
 
 struct MarkSizes {
   PacketCount smallest = 0;  // half of this may be other traffic, such as BGP's
   unsigned count = 0;
-  bool leaves_room_for_copies = false;  // by using every other size, since a copied burst looks like the next one
+  bool leaves_room_for_copies = false;  // skips every other size, because a duplicated burst looks like the next one
 };
 
 // The bursts for as many of the flows as can be told apart at once.

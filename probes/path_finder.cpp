@@ -2,35 +2,58 @@
 
 #include <algorithm>
 
+// Loss can be blamed on a cable only if each flow's exact path is known, and ECMP hides that. The path finder tries
+// three methods, cheapest first, and each one only for the hops that are still unknown:
+// 1. Traceroute with the flow's own five-tuple. It names the switches if they answer, but often not the member of a set
+//    of parallel links or of a bond, and it sees nothing inside a tunnel.
+// 2. Asking each switch which next hop its hash chooses (lookup_tracer.h). The answers are used only after they have
+//    predicted enough traces. From then on, traces query fewer hops.
+// 3. Sending bursts of distinct sizes and finding them in the port counters (marking.h). This needs a quiet fabric.
+// Routes can change during a sweep. So after each round, `check_paths` follows some flows again, lossy ones first, and
+// compares the port counters with what the paths predict. It records which flows moved, so that their loss is not
+// blamed on their old cables.
+
 namespace starctl {
 namespace {
 
-constexpr std::size_t kMostFlowsFollowedAgain = 8;
+constexpr std::size_t kMaxFlowsFollowedAgain = 8;
 constexpr std::uint64_t kPacketsInFlight = 2;
 
-bool is_certain(const Path& path) {
-  return std::all_of(path.crossings.begin(), path.crossings.end(), [](const Crossing& each) { return each.certain(); });
-}
-
-template <class T>
-bool differ(const std::vector<std::optional<T>>& a, const std::vector<std::optional<T>>& b) {
+bool differ(const LookupTracer::Entries& a, const LookupTracer::Entries& b) {
   for (std::size_t i = 0; i < std::min(a.size(), b.size()); ++i) {
     if (a[i] && b[i] && a[i] != b[i]) return true;
   }
   return false;
 }
 
-std::vector<std::optional<DeviceId>> devices_in(const std::vector<Hop>& hops) {
-  std::vector<std::optional<DeviceId>> devices;
-  devices.reserve(hops.size());
-  for (const Hop& hop : hops) devices.push_back(hop.device);
-  return devices;
+// Ports are compared only between traces of the same length.
+bool traces_differ(const std::vector<Hop>& a, const std::vector<Hop>& b) {
+  for (std::size_t i = 0; i < std::min(a.size(), b.size()); ++i) {
+    if (a[i].device && b[i].device && a[i].device != b[i].device) return true;
+    if (a.size() == b.size() && a[i].ingress && b[i].ingress && a[i].ingress != b[i].ingress) return true;
+  }
+  return false;
 }
 
 }  // namespace
 
-// Linux answers one source six times and then once a second, so no answer is spent on what is known. The two leaves
-// follow from the plan, and are asked once for each host's port to check that.
+FlowId next_flow_id(const SweepEvidence& sweep) {
+  return id_at<FlowId>(sweep.flows.empty() ? 0 : index_of(sweep.flows.rbegin()->first) + 1);
+}
+
+std::vector<FlowId> flows_traced_since(const SweepEvidence& sweep, FlowId first) {
+  std::vector<FlowId> ids;
+  for (auto each = sweep.flows.lower_bound(first); each != sweep.flows.end(); ++each) ids.push_back(each->first);
+  return ids;
+}
+
+std::span<const CountRecord> counts_of_last_round(const SweepEvidence& sweep, std::uint32_t round) {
+  const auto is_of_round = [&](const CountRecord& count) { return count.round == round; };
+  return {std::find_if_not(sweep.counts.rbegin(), sweep.counts.rend(), is_of_round).base(), sweep.counts.end()};
+}
+
+// Linux sends one source six ICMP errors and then one a second, so known hops are not queried. The two leaves follow
+// from the plan, and are queried once for each host port to confirm it.
 HopMask PathFinder::hops_worth_asking(const Prober::Flow& flow) {
   const bool has_bond = bond_members_of(inventory_, facts_.sweep, flow.from).size() > 1 ||
                         bond_members_of(inventory_, facts_.sweep, flow.to).size() > 1;
@@ -46,22 +69,21 @@ HopMask PathFinder::hops_worth_asking(const Prober::Flow& flow) {
 }
 
 bool PathFinder::find(std::vector<Prober::Flow> flows) {
-  const auto& traced = facts_.sweep.flows;
-  const auto last = traced.empty() ? std::nullopt : std::optional(traced.rbegin()->first);
+  const FlowId first = next_flow_id(facts_.sweep);
   for (Prober::Flow& flow : flows) flow.asked_hops = hops_worth_asking(flow);
   if (flows.empty()) return true;
   if (!prober_.trace(flows)) return false;
-  std::vector<FlowId> started;
-  for (auto each = last ? traced.upper_bound(*last) : traced.begin(); each != traced.end(); ++each) {
-    if (each->second.trace.error.empty() && inventory_.plane_of(each->second.from).transport != Transport::infiniband)
-      started.push_back(each->first);
-  }
+  auto started = flows_traced_since(facts_.sweep, first);
+  std::erase_if(started, [&](FlowId id) {
+    const TracedFlow& flow = facts_.sweep.flows.at(id);
+    return !flow.trace.error.empty() || inventory_.plane_of(flow.from).transport == Transport::infiniband;
+  });
   // A TCP flow can only be traced.
   const bool can_mark = flows.front().tcp_port == 0;
   return (!can_mark || find_bond_members(started)) && complete_paths(started, can_mark);
 }
 
-// By the leaves that answered where the members lead to different ones, and else by the counters of the leaves' ports.
+// If a bond's members lead to different leaves, the trace shows the member. Otherwise the leaves' counters are used.
 bool PathFinder::find_bond_members(const std::vector<FlowId>& flows) {
   std::optional<AddressBook> book;
   std::vector<MarkedFlow> unknown;
@@ -76,25 +98,25 @@ bool PathFinder::find_bond_members(const std::vector<FlowId>& flows) {
     const auto members_at = [&](PortId port, std::optional<DeviceId> leaf) {
       auto members = bond_members_of(inventory_, facts_.sweep, port);
       const auto is_elsewhere = [&](PortId member) { return inventory_.device_at(peer_of(member)) != leaf; };
-      if (!std::all_of(members.begin(), members.end(), is_elsewhere)) std::erase_if(members, is_elsewhere);
+      if (!std::ranges::all_of(members, is_elsewhere)) std::erase_if(members, is_elsewhere);
       return members;
     };
     auto from = members_at(flow.from, hops.empty() ? std::nullopt : hops.front().device);
     const auto to = members_at(flow.to, hops.empty() || !flow.trace.round_trip ? std::nullopt : hops.back().device);
-    std::transform(from.begin(), from.end(), from.begin(), peer_of);
+    std::ranges::transform(from, from.begin(), peer_of);
     if (from.size() == 1 && to.size() == 1) {
       record(id, from.front(), to.front());
     } else {
-      // Each flow that may cross a port must be known there, so the members that its trace excludes stay in.
+      // List all members, even those that the trace excludes: marking must know every flow that may cross a port.
       auto into_leaves = bond_members_of(inventory_, facts_.sweep, flow.from);
-      std::transform(into_leaves.begin(), into_leaves.end(), into_leaves.begin(), peer_of);
+      std::ranges::transform(into_leaves, into_leaves.begin(), peer_of);
       unknown.push_back({id, {into_leaves, bond_members_of(inventory_, facts_.sweep, flow.to)}});
     }
   }
-  const auto found = unknown.empty() ? CounterTracer::Found() : counters_.follow(unknown);
+  const auto found = counters_.follow(unknown);
   if (!found) return false;
   for (const auto& [id, ports] : *found) {
-    // A flow that dies on the way never reaches either member, and stays a witness of the cables before.
+    // A flow that dies on the way reaches neither member, but is still evidence about the earlier cables.
     const TracedFlow& flow = facts_.sweep.flows.at(id);
     const auto to = flow.trace.round_trip ? ports[1] : ports[1].value_or(flow.to);
     if (ports[0] && to) record(id, *ports[0], *to);
@@ -102,7 +124,7 @@ bool PathFinder::find_bond_members(const std::vector<FlowId>& flows) {
   return true;
 }
 
-// The steps are the cables between switches, in order.
+// Lists the candidate ports for each inter-switch hop of the path, in order.
 MarkedFlow PathFinder::choices_of(FlowId id, const Path& path) const {
   const TracedFlow& flow = facts_.sweep.flows.at(id);
   const Topology& topology = ground_.topology_of(flow.from);
@@ -129,8 +151,10 @@ bool PathFinder::complete_paths(const std::vector<FlowId>& flows, bool can_mark)
     return routes.paths.contains(id) && !inventory_.plane_of(flow.from).is_adaptive() &&
            ground_.topology_of(flow.from).switches_between(flow.from, flow.to) == routes.paths.at(id).length - 1;
   };
-  const auto is_open = [&](FlowId id) { return is_on_a_shortest_path(id) && !is_certain(routes.paths.at(id)); };
-  if (std::none_of(flows.begin(), flows.end(), is_open)) return true;
+  const auto is_open = [&](FlowId id) {
+    return is_on_a_shortest_path(id) && !std::ranges::all_of(routes.paths.at(id).crossings, &Crossing::certain);
+  };
+  if (std::ranges::none_of(flows, is_open)) return true;
 
   auto asked = flows;
   std::erase_if(asked, [&](FlowId id) {
@@ -148,12 +172,12 @@ bool PathFinder::complete_paths(const std::vector<FlowId>& flows, bool can_mark)
 
   std::vector<MarkedFlow> open;
   for (const FlowId id : flows) {
-    // Where a switch names no next hop for a flow that dies, counters would only say the same.
+    // If a flow dies at a switch that has no next hop for it, counters would add nothing.
     const TracedFlow& flow = facts_.sweep.flows.at(id);
     const bool ends_at_a_switch = flow.method == PathMethod::lookup && !flow.trace.round_trip;
     if (can_mark && is_open(id) && !ends_at_a_switch) open.push_back(choices_of(id, routes.paths.at(id)));
   }
-  auto found = open.empty() ? CounterTracer::Found() : counters_.follow(std::move(open));
+  auto found = counters_.follow(std::move(open));
   if (!found) return false;
   for (auto& [id, entries] : *found) {
     entries.insert(entries.begin(), peer_of(facts_.sweep.flows.at(id).from));
@@ -162,18 +186,17 @@ bool PathFinder::complete_paths(const std::vector<FlowId>& flows, bool can_mark)
   return true;
 }
 
-// A port that sent fewer packets than arrived by it did not carry those flows.
+// If a port sent fewer packets than were delivered along paths through it, those paths are wrong.
 bool PathFinder::counters_contradict(const Routes& routes, std::uint32_t round) const {
   std::map<PortId, std::uint64_t> arrived;
-  for (auto count = facts_.sweep.counts.rbegin(); count != facts_.sweep.counts.rend() && count->round == round;
-       ++count) {
-    if (!routes.paths.contains(count->flow)) continue;
-    for (const Crossing& crossing : routes.paths.at(count->flow).crossings) {
+  for (const CountRecord& count : counts_of_last_round(facts_.sweep, round)) {
+    if (!routes.paths.contains(count.flow)) continue;
+    for (const Crossing& crossing : routes.paths.at(count.flow).crossings) {
       if (crossing.certain() && inventory_.is_trunk(cable_of(crossing.arrival)))
-        arrived[peer_of(crossing.arrival)] += count->received;
+        arrived[peer_of(crossing.arrival)] += count.received;
     }
   }
-  return std::any_of(arrived.begin(), arrived.end(), [&](const auto& each) {
+  return std::ranges::any_of(arrived, [&](const auto& each) {
     const auto window = traffic_around(facts_.sweep, inventory_.device_at(each.first), round);
     const auto sent =
         window && window->after->lag == Millis() ? window->rise(each.first, LinkCounter::sent_packets) : std::nullopt;
@@ -186,7 +209,7 @@ std::optional<std::map<FlowId, bool>> PathFinder::follow_again(const Routes& rou
   std::map<PathMethod, std::vector<FlowId>> by_method;
   for (const FlowId id : flows) {
     auto& own = by_method[known.at(id).method];
-    if (own.size() < kMostFlowsFollowedAgain || known.at(id).method == PathMethod::lookup) own.push_back(id);
+    if (own.size() < kMaxFlowsFollowedAgain || known.at(id).method == PathMethod::lookup) own.push_back(id);
   }
   std::map<FlowId, bool> moved;
   const auto answers = lookups_.follow(by_method[PathMethod::lookup]);
@@ -199,14 +222,7 @@ std::optional<std::map<FlowId, bool>> PathFinder::follow_again(const Routes& rou
   for (const auto& [id, hops] : *traces) {
     TracedFlow again = known.at(id);
     again.trace.hops = hops;
-    const auto before = book.traced_hops_of(known.at(id));
-    const auto after = book.traced_hops_of(again);
-    const auto is_on_other_port = [](const Hop& a, const Hop& b) {
-      return a.ingress && b.ingress && a.ingress != b.ingress;
-    };
-    moved[id] = differ(devices_in(before), devices_in(after)) ||
-                (before.size() == after.size() &&
-                 !std::equal(before.begin(), before.end(), after.begin(), std::not_fn(is_on_other_port)));
+    moved[id] = traces_differ(book.traced_hops_of(known.at(id)), book.traced_hops_of(again));
   }
 
   std::vector<MarkedFlow> marked;
@@ -216,7 +232,7 @@ std::optional<std::map<FlowId, bool>> PathFinder::follow_again(const Routes& rou
         fit_path(ground_.topology_of(flow.from), flow.from, flow.to, std::vector<Hop>(routes.paths.at(id).length - 1));
     if (anyway) marked.push_back(choices_of(id, *anyway));
   }
-  auto found = marked.empty() ? CounterTracer::Found() : counters_.follow(std::move(marked));
+  auto found = counters_.follow(std::move(marked));
   if (!found) return std::nullopt;
   for (auto& [id, entries] : *found) {
     entries.insert(entries.begin(), std::nullopt);
@@ -227,8 +243,9 @@ std::optional<std::map<FlowId, bool>> PathFinder::follow_again(const Routes& rou
 
 bool PathFinder::have_moved(const std::vector<FlowId>& flows) {
   const auto followed = follow_again(read_routes(ground_, facts_), flows);
-  return !followed || std::any_of(flows.begin(), flows.end(), [&](FlowId id) {
-    return followed->contains(id) ? followed->at(id) : facts_.sweep.flows.at(id).method == PathMethod::lookup;
+  return !followed || std::ranges::any_of(flows, [&](FlowId id) {
+    if (followed->contains(id)) return followed->at(id);
+    return facts_.sweep.flows.at(id).method == PathMethod::lookup;
   });
 }
 
@@ -242,17 +259,16 @@ bool PathFinder::check_paths(std::uint32_t round) {
   };
   std::map<FlowId, bool> has_lost;
   bool counts_at_once = true;
-  for (auto count = facts_.sweep.counts.rbegin(); count != facts_.sweep.counts.rend() && count->round == round;
-       ++count) {
-    if (!can_move(count->flow)) continue;
-    has_lost[count->flow] |= count->received < count->sent;
+  for (const CountRecord& count : counts_of_last_round(facts_.sweep, round)) {
+    if (!can_move(count.flow)) continue;
+    has_lost[count.flow] |= count.received < count.sent;
     const auto window =
-        traffic_around(facts_.sweep, inventory_.device_at(peer_of(facts_.sweep.flows.at(count->flow).from)), round);
+        traffic_around(facts_.sweep, inventory_.device_at(peer_of(facts_.sweep.flows.at(count.flow).from)), round);
     counts_at_once = counts_at_once && window && window->after->lag == Millis();
   }
   std::vector<FlowId> flows;
   for (const auto& [id, lost] : has_lost) {
-    // The counters' own test serves for flows that lost nothing.
+    // For a flow that lost nothing, `counters_contradict` is check enough.
     if (lost || !counts_at_once || facts_.sweep.flows.at(id).method == PathMethod::lookup) flows.push_back(id);
   }
   std::stable_partition(flows.begin(), flows.end(), [&](FlowId id) { return has_lost.at(id); });
@@ -265,14 +281,15 @@ bool PathFinder::check_paths(std::uint32_t round) {
     if (has_moved) moved.flows.push_back(id);
   }
   if (is_contradicted && moved.flows.empty()) lookups_.distrust();
-  // Where many have moved, so may any: one that is back on its path may have been elsewhere meanwhile.
+  // If many flows have moved, treat all as moved. A flow that is back on its path may have been elsewhere meanwhile.
   if (is_contradicted || (moved.flows.size() > 1 && 4 * moved.flows.size() >= followed->size())) {
     moved.flows.clear();
     for (const auto& [id, flow] : facts_.sweep.flows) {
       if (can_move(id)) moved.flows.push_back(id);
     }
   }
-  if (moved.flows.empty()) return true;
+  found_moves_ = !moved.flows.empty();
+  if (!found_moves_) return true;
   counters_.forget_failures();
   prober_.record(std::move(moved));
   return true;

@@ -1,14 +1,21 @@
 #pragma once
 
+#include <span>
+
 #include "diagnose/assessment.h"
 #include "probes/counter_tracer.h"
 #include "probes/lookup_tracer.h"
 
 namespace starctl {
 
-// Learns which cables flows take. A trace names the switches, as long as they answer. Where it cannot tell the members
-// of a bundle or bond apart, or a tunnel hides the way, the switches are asked for the next hop; failing that, their
-// counters show where a burst goes. Each method returns false if interrupted.
+// The id that the next traced flow will have at least, and the flows that were traced from such an id on.
+FlowId next_flow_id(const SweepEvidence& sweep);
+std::vector<FlowId> flows_traced_since(const SweepEvidence& sweep, FlowId first);
+
+// The counts of the newest round, or none if `round` is not the newest.
+std::span<const CountRecord> counts_of_last_round(const SweepEvidence& sweep, std::uint32_t round);
+
+// Finds the cables that flows take. Methods return false if interrupted, unless they say otherwise.
 class PathFinder {
  public:
   PathFinder(const SweepGround& ground, const ClusterFacts& facts, Prober& prober)
@@ -21,9 +28,9 @@ class PathFinder {
 
   // Starts these flows, and records their paths.
   bool find(std::vector<Prober::Flow> flows);
-  // Follows flows of that round again, and records those that have moved. The switches' traffic must have been read
-  // since.
+  // Follows flows of that round again, and records those that moved. Read the switches' counters before calling it.
   bool check_paths(std::uint32_t round);
+  bool did_last_check_find_moves() const { return found_moves_; }
 
   // Whether any of these flows has left its path, or no longer has one. It records nothing, and is true if interrupted.
   bool have_moved(const std::vector<FlowId>& flows);
@@ -35,7 +42,7 @@ class PathFinder {
   MarkedFlow choices_of(FlowId id, const Path& path) const;
   void record_path(FlowId id, PathMethod method, const LookupTracer::Entries& entries);
   bool counters_contradict(const Routes& routes, std::uint32_t round) const;
-  // For each that could be followed again, whether it has moved.
+  // For each flow that could be followed again, whether it has moved.
   std::optional<std::map<FlowId, bool>> follow_again(const Routes& routes, const std::vector<FlowId>& flows);
 
   const SweepGround& ground_;
@@ -44,6 +51,7 @@ class PathFinder {
   Prober& prober_;
   LookupTracer lookups_;
   CounterTracer counters_;
+  bool found_moves_ = false;
   std::set<PortId> leaf_was_asked_;  // by host port, as the source of a flow or its destination
 };
 

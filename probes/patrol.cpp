@@ -11,18 +11,18 @@
 namespace starctl {
 namespace {
 
-constexpr std::size_t kFlowsOfALook = 4;    // each way; fewer convict no cable
+constexpr std::size_t kFollowUpFlows = 4;   // each way; fewer flows cannot confirm a faulty cable
 constexpr PacketCount kSteadyPackets = 12;  // each way, of both sizes together
-constexpr PacketCount kPacketsOfALook = 15;
+constexpr PacketCount kFollowUpPackets = 15;
 constexpr std::uint32_t kBurstRate = 4000;
-constexpr int kMostLooks = 3;
+constexpr int kMaxFollowUps = 3;
 constexpr double kSureEnough = 0.99;
 constexpr std::size_t kLossyRoundsWorthASweep = 3;
 
 }  // namespace
 
 void Patrol::find_flows() {
-  if (!trace_cables(ground_, facts_, *prober_, paths_, std::random_device()(), kFlowsOfALook) ||
+  if (!trace_cables(ground_, facts_, *prober_, paths_, std::random_device()(), kFollowUpFlows) ||
       !prober_->read_traffic(ground_.scope().switches()))
     return;
   routes_ = read_routes(ground_, facts_);
@@ -55,8 +55,9 @@ bool Patrol::do_all_routes_work() {
 std::vector<FlowId> Patrol::lossy_flows() const {
   std::vector<FlowId> lossy;
   for (const CountRecord& count : facts_.sweep.counts) {
-    const bool is_news = speaks_of_cables(count) && count.received < count.sent && !expected_.contains(count.flow);
-    if (is_news && (lossy.empty() || lossy.back() != count.flow)) lossy.push_back(count.flow);
+    const bool is_unexpected =
+        speaks_of_cables(count) && count.received < count.sent && !expected_.contains(count.flow);
+    if (is_unexpected && (lossy.empty() || lossy.back() != count.flow)) lossy.push_back(count.flow);
   }
   return lossy;
 }
@@ -64,22 +65,22 @@ std::vector<FlowId> Patrol::lossy_flows() const {
 std::map<FlowId, PacketCount> Patrol::flows_beside(const std::vector<FlowId>& lossy) const {
   std::map<FlowId, PacketCount> packets;
   for (const FlowId flow : lossy) {
-    packets[flow] = kPacketsOfALook;
+    packets[flow] = kFollowUpPackets;
     for (const Crossing& crossing : routes_.paths.at(flow).crossings) {
-      const auto found = across_.find(crossing.arrival);
+      if (!across_.contains(crossing.arrival)) continue;
       std::size_t taken = 0;
-      for (const FlowId other : found != across_.end() ? found->second : std::vector<FlowId>()) {
+      for (const FlowId other : across_.at(crossing.arrival)) {
         // Only a flow that has lost nothing yet can test what a suspect predicts.
-        const bool is_new = std::find(lossy.begin(), lossy.end(), other) == lossy.end();
-        if (is_new && !expected_.contains(other) && ++taken <= kFlowsOfALook + 1) packets[other] = kPacketsOfALook;
+        const bool is_new = std::ranges::find(lossy, other) == lossy.end();
+        if (is_new && !expected_.contains(other) && ++taken <= kFollowUpFlows + 1) packets[other] = kFollowUpPackets;
       }
     }
   }
   return packets;
 }
 
-// Loss too slight for one look shows as the same cable under lossy flows, round after round.
-bool Patrol::has_piled_up(const std::vector<FlowId>& lossy) {
+// Loss that is too slight to locate at once shows as the same cable under lossy flows, round after round.
+bool Patrol::has_repeated_loss(const std::vector<FlowId>& lossy) {
   std::set<CableId> cables;
   for (const FlowId flow : lossy) {
     for (const Crossing& crossing : routes_.paths.at(flow).crossings) cables.insert(cable_of(crossing.arrival));
@@ -94,12 +95,12 @@ Patrol::Sight Patrol::round() {
   if (steady_.empty() || !prober_->send(round_++, steady_, kBurstRate)) return Sight::clear;
   const auto lossy = lossy_flows();
   if (lossy.empty()) return Sight::clear;
-  const Sight sight = look_closer();
-  return sight == Sight::clear && has_piled_up(lossy) ? Sight::unclear : sight;
+  const Sight sight = follow_up();
+  return sight == Sight::clear && has_repeated_loss(lossy) ? Sight::unclear : sight;
 }
 
-Patrol::Sight Patrol::look_closer() {
-  for (int look = 0; look < kMostLooks; ++look) {
+Patrol::Sight Patrol::follow_up() {
+  for (int look = 0; look < kMaxFollowUps; ++look) {
     auto lossy = lossy_flows();
     if (!prober_->send(round_++, flows_beside(lossy), kBurstRate) ||
         !read_queues_after(round_ - 1, routes_, ground_.inventory(), facts_, *prober_))
@@ -109,11 +110,11 @@ Patrol::Sight Patrol::look_closer() {
     lossy = lossy_flows();
     if (faults.empty() && std::ssize(lossy) == seen) return Sight::clear;
     if (faults.size() != 1 || !faults.front().confirmed || faults.front().suspect.probability < kSureEnough) continue;
-    // When routes change, loss on the new paths falls on the cables of the old.
+    // After a route change, loss on the new paths would be blamed on the cables of the old paths.
     if (!paths_.check_paths(round_ - 1)) return Sight::clear;
     const auto& flows = facts_.sweep.flows;
     const bool have_moved =
-        std::any_of(flows.begin(), flows.end(), [](const auto& each) { return each.second.moved_in.has_value(); });
+        std::ranges::any_of(flows, [](const auto& each) { return each.second.moved_in.has_value(); });
     return have_moved ? Sight::moved : Sight::located;
   }
   return Sight::unclear;
@@ -126,7 +127,7 @@ void Patrol::expect_loss_at(const Part& part) {
 }
 
 bool Patrol::has_lost_at(const Part& part) const {
-  return std::any_of(facts_.sweep.counts.begin(), facts_.sweep.counts.end(), [&](const CountRecord& count) {
+  return std::ranges::any_of(facts_.sweep.counts, [&](const CountRecord& count) {
     return count.received < count.sent && speaks_of_cables(count) &&
            share_through(ground_.inventory(), routes_.paths.at(count.flow), part) > 0;
   });
@@ -145,11 +146,11 @@ std::map<DeviceId, Micros> Patrol::time_hosts() {
     if (flow.from != flow.to) flows.push_back(flow);
   }
   std::map<DeviceId, Micros> times;
-  const FlowId last = flows.empty() ? FlowId{} : facts_.sweep.flows.rbegin()->first;
+  const FlowId first = next_flow_id(facts_.sweep);
   if (flows.empty() || !prober_->trace(flows)) return times;
-  for (auto each = facts_.sweep.flows.upper_bound(last); each != facts_.sweep.flows.end(); ++each) {
-    if (const auto time = each->second.trace.round_trip)
-      times[ground_.inventory().device_at(each->second.from)] = *time;
+  for (const FlowId id : flows_traced_since(facts_.sweep, first)) {
+    const TracedFlow& flow = facts_.sweep.flows.at(id);
+    if (flow.trace.round_trip) times[ground_.inventory().device_at(flow.from)] = *flow.trace.round_trip;
   }
   return times;
 }

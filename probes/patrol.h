@@ -7,14 +7,14 @@
 
 namespace starctl {
 
-// A few packets over every cable, again and again on the same flows, and more where any is lost. `facts` must grow with
-// what the prober records, and its counts must be cleared before each round.
+// The probing behind `watch`. Each round sends a few packets over every cable on the same flows, and more where any is
+// lost. `facts` must grow with what the prober records, and its counts must be cleared before each round.
 class Patrol {
  public:
   enum class Sight : std::uint8_t {
     clear,
-    located,  // one fault, which the counts since the round's start prove
-    unclear,  // it takes a whole sweep
+    located,  // the counts of this round confirm exactly one fault
+    unclear,  // there is loss, and a full sweep is needed to locate it
     moved     // flows no longer take the paths that were traced
   };
 
@@ -23,15 +23,15 @@ class Patrol {
 
   void find_flows();
   Sight round();
-  // The steady flows cover the cables, but few of the routes. False if any flow of a survey dies.
+  // The steady flows cover every cable but few routes, so this runs a survey. Returns false if any of its flows fails.
   bool do_all_routes_work();
 
-  // Loss on flows across it is no news from now on.
+  // From now on, loss on flows across this part is ignored.
   void expect_loss_at(const Part& part);
   bool have_moved(const std::vector<FlowId>& flows) { return paths_.have_moved(flows); }
   bool has_lost_at(const Part& part) const;  // in the last round
 
-  // One new flow from each host, to the same peer as long as the patrol lasts.
+  // Measures the round-trip time of one new flow from each host, always to the same peer.
   std::map<DeviceId, Micros> time_hosts();
 
   std::size_t cables_owed() const { return cables_owed_; }
@@ -40,8 +40,8 @@ class Patrol {
  private:
   std::vector<FlowId> lossy_flows() const;
   std::map<FlowId, PacketCount> flows_beside(const std::vector<FlowId>& lossy) const;
-  bool has_piled_up(const std::vector<FlowId>& lossy);
-  Sight look_closer();
+  bool has_repeated_loss(const std::vector<FlowId>& lossy);
+  Sight follow_up();
 
   SweepGround ground_;
   const ClusterFacts& facts_;

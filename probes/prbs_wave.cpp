@@ -8,9 +8,9 @@
 namespace starctl {
 namespace {
 
-constexpr int kMostLooksForLock = 5;
+constexpr int kMaxLockPolls = 5;
 constexpr std::string_view kPrintClock = "date '+clock %s%6N'";
-constexpr Millis kBetweenLooksForLock{1000};
+constexpr Millis kLockPollInterval{1000};
 
 class PrbsWave {
  public:
@@ -28,16 +28,16 @@ class PrbsWave {
 
   void count_for(Millis time) {
     step(&PrbsCommands::tune, "tuning");
-    for (int look = 0; look < kMostLooksForLock; ++look) {
-      step(&PrbsCommands::read, "awaiting lock");
-      if (std::all_of(captures.begin(), captures.end(),
-                      [](const auto& entry) { return entry.second.error || is_locked(entry.second); }))
+    for (int look = 0; look < kMaxLockPolls; ++look) {
+      step(&PrbsCommands::read, "waiting for PRBS lock");
+      if (std::ranges::all_of(captures,
+                              [](const auto& entry) { return entry.second.error || is_locked(entry.second); }))
         break;
-      fleet_.pause(kBetweenLooksForLock, "awaiting lock");
+      fleet_.pause(kLockPollInterval, "waiting for PRBS lock");
     }
     step(&PrbsCommands::clear, "clearing");
     const auto cleared = Clock::now();
-    if (std::any_of(captures.begin(), captures.end(), [](const auto& entry) { return !entry.second.error; }))
+    if (std::ranges::any_of(captures, [](const auto& entry) { return !entry.second.error; }))
       fleet_.pause(time, "sending PRBS31");
     const auto counted_for = std::chrono::duration_cast<Micros>(Clock::now() - cleared);
     step(&PrbsCommands::read, "reading");
@@ -45,14 +45,14 @@ class PrbsWave {
   }
 
  private:
-  // A runner takes its ports one after another, so each counts for longer than the pause.
+  // A device handles its ports one after another, so each port counts for longer than the pause.
   Micros counted_by_own_clock(PortId port) const {
     const auto cleared = cleared_at_.find(port);
     const auto read = read_at_.find(port);
     return cleared != cleared_at_.end() && read != read_at_.end() ? read->second - cleared->second : Micros{};
   }
 
-  // After a clearing and before a reading, so that the time between is never overstated.
+  // The clock is read after clearing and before reading, so that the counting time is never overstated.
   std::string with_clock(const PrbsCommands& own, std::string PrbsCommands::*which) const {
     if (!inventory_[own.runner].has_shell()) return own.*which;
     if (which == &PrbsCommands::clear) return fmt::format("{{ {}\n}} >/dev/null && {}", own.clear, kPrintClock);
@@ -63,7 +63,7 @@ class PrbsWave {
   static std::string take_clock(const std::string& output, PortId port, std::map<PortId, Micros>& into) {
     if (!output.starts_with("clock ")) return output;
     const std::size_t end = std::min(output.find('\n'), output.size());
-    // A `date` that knows no fractions prints seconds.
+    // A `date` without %N prints only seconds, which is ignored.
     if (const auto micros = parse_number<std::int64_t>(output.substr(6, end - 6)); micros > 1'000'000'000'000'000)
       into[port] = Micros(micros.value_or(0));
     return output.substr(end);

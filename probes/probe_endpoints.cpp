@@ -9,8 +9,8 @@
 namespace starctl {
 namespace {
 
-constexpr double kMostShareOfLink = 0.04;
-constexpr double kMostSoftwarePackets = 400;  // a second; Soft-RoCE loses what its processor cannot keep up with
+constexpr double kMaxShareOfLink = 0.04;
+constexpr double kMaxSoftwarePackets = 400;  // a second; Soft-RoCE loses what its processor cannot keep up with
 
 }  // namespace
 
@@ -25,12 +25,12 @@ Result<ProbeEndpoints::Endpoint> ProbeEndpoints::endpoint_at(PortId port) const 
     return Error{"the host's port has no IP address, and neither has a VLAN, bond or virtual function on it"};
   RailUse use = rail_use_of(cluster_, port);
   if (transport == Transport::infiniband) use.address.reset();
-  return Endpoint{{interface->name, use.address.value_or(IpAddress()),
-                   transport == Transport::ethernet ? std::nullopt : std::optional(use), use.traffic_class},
-                  static_cast<Mtu>(std::min<std::uint32_t>(interface->mtu.value_or(0), 65535)),
-                  find_interface(inventory, port, facts)->speed,
-                  is_software_port(cluster_, port),
-                  std::random_device()() % kFlowLabels};
+  const auto rdma = transport == Transport::ethernet ? std::nullopt : std::optional(use);
+  return Endpoint{.interface = {interface->name, use.address.value_or(IpAddress()), rdma, use.traffic_class},
+                  .mtu = static_cast<Mtu>(std::min<std::uint32_t>(interface->mtu.value_or(0), 65535)),
+                  .speed = find_interface(inventory, port, facts)->speed,
+                  .is_software = is_software_port(cluster_, port),
+                  .next_source_port = std::random_device()() % kFlowLabels};
 }
 
 bool ProbeEndpoints::listen(const std::vector<PortId>& ports, UdpPort wanted_port) {
@@ -46,14 +46,14 @@ bool ProbeEndpoints::listen(const std::vector<PortId>& ports, UdpPort wanted_por
     }
     endpoints_[port] = *endpoint;
     auto& interfaces = requests.try_emplace(host, ListenRequest{token_, {}, wanted_port}).first->second.interfaces;
-    if (std::none_of(interfaces.begin(), interfaces.end(),
-                     [&](const auto& each) { return each.name == endpoint->interface.name; }))
+    if (std::ranges::none_of(interfaces, [&](const auto& each) { return each.name == endpoint->interface.name; }))
       interfaces.push_back(endpoint->interface);
   }
   for (auto& entry : requests) {
     fleet_.ask(entry.first, std::move(entry.second), {}, [this, host = entry.first](const Message& reply) {
       const auto* listening = std::get_if<Listening>(&reply);
-      for (const PortId port : listening != nullptr ? ports_with(host, listening->interface) : std::vector<PortId>()) {
+      if (listening == nullptr) return;
+      for (const PortId port : ports_with(host, listening->interface)) {
         Endpoint& endpoint = endpoints_[port];
         endpoint.listening = *listening;
         fleet_.record(ProbePort{name_port(cluster_.inventory, port), listening->error, listening->why_not_verbs,
@@ -114,9 +114,9 @@ std::uint32_t ProbeEndpoints::gentle_rate(const Prober::Flow& flow, double mean_
   for (const PortId port : {flow.from, flow.to}) {
     const Endpoint& endpoint = endpoints_.at(port);
     if (endpoint.is_software) {
-      rate = std::min(rate, kMostSoftwarePackets);
+      rate = std::min(rate, kMaxSoftwarePackets);
     } else if (endpoint.speed) {
-      rate = std::min(rate, std::max(kMostShareOfLink * endpoint.speed->bytes_a_second() / mean_bytes, 100.0));
+      rate = std::min(rate, std::max(kMaxShareOfLink * endpoint.speed->bytes_a_second() / mean_bytes, 100.0));
     }
   }
   return static_cast<std::uint32_t>(rate);

@@ -28,7 +28,7 @@ class ProbeEndpoints {
   ProbeCarrier carrier_of(const Prober::Flow& flow) const;
   FlowSpec new_flow(FlowId id, const Prober::Flow& flow);
   Mtu full_size_of(const Prober::Flow& flow, const FlowSpec& spec) const;
-  // The most packets a second, of that mean size, that disturb neither end.
+  // The highest packet rate, at that mean size, that disturbs neither end.
   std::uint32_t gentle_rate(const Prober::Flow& flow, double mean_bytes) const;
 
  private:

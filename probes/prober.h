@@ -16,13 +16,13 @@ class Prober {
     PortId from{};
     PortId to{};
     int planned_hops = 0;
-    UdpPort tcp_port = 0;     // where a TCP flow goes; it can only be traced, and only among its like
-    UdpPort source_port = 0;  // 0 for the next
+    UdpPort tcp_port = 0;     // a TCP flow's destination port; such flows are only traced, and not with UDP ones
+    UdpPort source_port = 0;  // 0 takes the next unused port
     bool is_plain_udp = false;
     HopMask asked_hops = kEveryHop;
   };
 
-  // A flow of the survey of which no packet arrived, as `trace` needs it to follow the same way.
+  // A survey flow of which no packet arrived, with the values that `trace` needs to take the same path.
   struct Failure {
     Flow flow;
     bool was_sent = true;
@@ -39,12 +39,12 @@ class Prober {
   virtual ~Prober() = default;
   virtual bool listen(const std::vector<PortId>& ports) = 0;
   virtual bool trace(const std::vector<Flow>& flows) = 0;
-  // So many packets of each size on each flow.
+  // Sends that many packets of each size on each flow.
   virtual bool send(std::uint32_t round, const std::map<FlowId, PacketCount>& packets,
                     std::uint32_t packets_per_second) = 0;
-  // Every port's counters.
+  // Reads every port's counters.
   virtual bool read_counters(Look look) = 0;
-  // Of these switches' ports, only what they sent, received and dropped.
+  // Reads only the sent, received and dropped counters of these switches' ports.
   virtual bool read_traffic(const std::vector<DeviceId>& switches) = 0;
   virtual bool read_route_tables(const std::vector<DeviceId>& devices) = 0;
   virtual bool pause(Millis time) = 0;
@@ -52,16 +52,16 @@ class Prober {
 
   // The rest record nothing, and return nothing if interrupted.
   virtual std::optional<std::map<FlowId, Hops>> trace_again(const std::vector<FlowId>& flows) = 0;
-  // A few full-size packets on each of many flows.
+  // Sends a few full-size packets on each of many flows.
   virtual std::optional<std::vector<Failure>> survey(const std::vector<Flow>& flows) = 0;
   struct Mark {
     std::uint64_t sent = 0;
     std::uint64_t lost = 0;
     std::uint64_t copies = 0;
   };
-  // So many small packets on each flow, for the ports' counters to show.
+  // Sends that many small packets on each flow, to be found in the ports' counters.
   virtual std::optional<std::map<FlowId, Mark>> mark(const std::map<FlowId, PacketCount>& packets) = 0;
-  // An answer for each, which is empty where the switch cannot tell or names no planned port.
+  // Returns an egress port for each lookup. It is empty if the switch cannot say, or names an unplanned port.
   virtual std::optional<std::vector<std::optional<PortId>>> look_up(const std::vector<Lookup>& lookups) = 0;
 };
 

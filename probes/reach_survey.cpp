@@ -5,22 +5,53 @@
 
 #include "diagnose/locator.h"
 #include "diagnose/route_tables.h"
-#include "probes/expected_load.h"
 
 namespace starctl {
 namespace {
 
-// With so many across a cable, one that swallows 5% of flows is met 19 times in 20.
+// With this many flows across a cable, a fault that drops 5% of its flows is found 19 times in 20.
 constexpr double kFlowsAcrossACable = 60;
 // Up to this many ports, all pairs are tried. Beyond it, the cost grows with the ports alone.
-constexpr std::size_t kMostPortsForAllPairs = 256;
+constexpr std::size_t kMaxPortsForAllPairs = 256;
 constexpr std::size_t kSampledPeers = 64;
-constexpr std::size_t kMostFlowsOfAPort = 1024;
-constexpr std::size_t kMostGapsAimedAt = 64;
+constexpr std::size_t kMaxFlowsOfAPort = 1024;
+constexpr std::size_t kMaxGapsAimedAt = 64;
 constexpr std::size_t kFlowsForEachWayToAGap = 8;
-constexpr std::size_t kMostFailuresTaken = 24;
-constexpr std::size_t kMostFailuresOfAPort = 6;
+constexpr std::size_t kMaxFailuresTaken = 24;
+constexpr std::size_t kMaxFailuresOfAPort = 6;
 constexpr double kSettledSuspect = 0.99;
+
+// Propagates the flows to one leaf, starting at the farthest switches. Each splits them evenly over its next hops.
+void spread_towards(const Topology& topology, DeviceId leaf, const std::map<DeviceId, double>& sources,
+                    std::vector<double>& load) {
+  std::map<std::pair<int, DeviceId>, double, std::greater<>> waiting;
+  for (const auto& [source, flows] : sources) waiting[{topology.distance(leaf, source), source}] = flows;
+  for (; !waiting.empty(); waiting.erase(waiting.begin())) {
+    const auto [distance, device] = waiting.begin()->first;
+    const auto next = topology.ways_towards(device, leaf);
+    for (const PortId trunk : next) {
+      const double share = waiting.begin()->second / static_cast<double>(next.size());
+      load[index_of(peer_of(trunk))] += share;
+      waiting[{distance - 1, topology.far_device(trunk)}] += share;
+    }
+  }
+}
+
+// Assumes that the flows are hashed evenly over the shortest paths. Returns how many are expected on the least used
+// direction of any cable that they can cross.
+double fewest_flows_across(const Topology& topology, const std::vector<Prober::Flow>& flows) {
+  std::vector<double> load(topology.inventory().port_count());
+  std::map<DeviceId, std::map<DeviceId, double>> by_last_leaf;
+  for (const Prober::Flow& flow : flows) {
+    ++load[index_of(flow.to)];
+    if (peer_of(flow.from) == flow.to) continue;
+    ++load[index_of(peer_of(flow.from))];
+    ++by_last_leaf[topology.far_device(flow.to)][topology.far_device(flow.from)];
+  }
+  for (const auto& [leaf, sources] : by_last_leaf) spread_towards(topology, leaf, sources, load);
+  std::erase(load, 0.0);
+  return load.empty() ? 0 : *std::ranges::min_element(load);
+}
 
 }  // namespace
 
@@ -29,8 +60,9 @@ std::vector<ReachSurvey::Group> ReachSurvey::groups_of(const std::vector<PortId>
   std::map<std::pair<PlaneId, std::string>, Group> groups;
   for (const PortId port : ports) {
     const PlaneId plane = inventory_[cable_of(port)].plane;
-    const bool is_apart = screening.rails_joined.contains(plane) && !screening.rails_joined.at(plane);
-    if (!screening.obstacles.contains(port)) groups[{plane, is_apart ? inventory_[port].name : ""}].push_back(port);
+    const bool has_separate_rails = screening.rails_joined.contains(plane) && !screening.rails_joined.at(plane);
+    if (!screening.obstacles.contains(port))
+      groups[{plane, has_separate_rails ? inventory_[port].name : ""}].push_back(port);
   }
   std::vector<Group> all;
   all.reserve(groups.size());
@@ -38,29 +70,23 @@ std::vector<ReachSurvey::Group> ReachSurvey::groups_of(const std::vector<PortId>
   return all;
 }
 
-bool ReachSurvey::add_flow(PortId from, PortId to, std::vector<Prober::Flow>& flows) const {
-  const auto hops = inventory_.device_at(from) == inventory_.device_at(to)
-                        ? std::nullopt
-                        : ground_.topology_of(from).switches_between(from, to);
-  if (hops) flows.push_back({from, to, *hops});
-  return hops.has_value();
+void ReachSurvey::add_flow(PortId from, PortId to, std::vector<Prober::Flow>& flows) const {
+  if (inventory_.device_at(from) == inventory_.device_at(to)) return;
+  if (const auto hops = ground_.topology_of(from).switches_between(from, to)) flows.push_back({from, to, *hops});
 }
 
-// Each port sends to the ones that follow it in a random ring, so that all send and receive alike.
+// Each port sends to the ports that follow it in a random ring, so that all send and receive equally.
 void ReachSurvey::add_pairs(Group group, std::vector<Prober::Flow>& flows) {
   std::shuffle(group.begin(), group.end(), random_);
-  const std::size_t peers = group.size() > kMostPortsForAllPairs ? kSampledPeers : group.size() - 1;
+  const std::size_t peers = group.size() > kMaxPortsForAllPairs ? kSampledPeers : group.size() - 1;
   std::vector<Prober::Flow> once;
   for (std::size_t from = 0; from < group.size(); ++from) {
     for (std::size_t step = 1; step <= peers; ++step) add_flow(group[from], group[(from + step) % group.size()], once);
   }
   if (once.empty()) return;
-  std::vector<std::pair<PortId, PortId>> ends;
-  ends.reserve(once.size());
-  for (const Prober::Flow& flow : once) ends.emplace_back(flow.from, flow.to);
-  const double fewest = fewest_flows_across(ground_.topology_of(group.front()), ends);
+  const double fewest = fewest_flows_across(ground_.topology_of(group.front()), once);
   const auto repeats =
-      std::min(static_cast<std::size_t>(std::ceil(kFlowsAcrossACable / fewest - 1e-9)), kMostFlowsOfAPort / peers);
+      std::min(static_cast<std::size_t>(std::ceil(kFlowsAcrossACable / fewest - 1e-9)), kMaxFlowsOfAPort / peers);
   for (std::size_t i = 0; i < repeats; ++i) flows.insert(flows.end(), once.begin(), once.end());
   if (times_run_ > 0) return;
 
@@ -69,9 +95,11 @@ void ReachSurvey::add_pairs(Group group, std::vector<Prober::Flow>& flows) {
   summary_.pairs += once.size();
   std::map<DeviceId, std::size_t> ports_of_host;
   for (const PortId port : group) ++ports_of_host[inventory_.device_at(port)];
-  for (const auto& [host, own] : ports_of_host)
-    summary_.possible_pairs += peers == group.size() - 1 ? 0 : own * (group.size() - own);
-  summary_.possible_pairs += peers == group.size() - 1 ? once.size() : 0;
+  if (peers == group.size() - 1) {
+    summary_.possible_pairs += once.size();
+    return;
+  }
+  for (const auto& [host, own] : ports_of_host) summary_.possible_pairs += own * (group.size() - own);
 }
 
 void ReachSurvey::aim_at_gaps(const Group& group, std::vector<Prober::Flow>& flows) {
@@ -85,14 +113,14 @@ void ReachSurvey::aim_at_gaps(const Group& group, std::vector<Prober::Flow>& flo
     return own;
   };
   for (const auto& [from, destinations] : gaps_of_hosts(ground_, facts_.sweep)) {
-    for (const PortId to : members.contains(from) ? some_of(destinations, kMostGapsAimedAt) : Group())
-      add_flow(from, to, flows);
+    if (!members.contains(from)) continue;
+    for (const PortId to : some_of(destinations, kMaxGapsAimedAt)) add_flow(from, to, flows);
   }
   auto gaps = gaps_of_switches(ground_, facts_.sweep);
   std::erase_if(gaps, [](const auto& each) { return each.second.empty(); });
   const Topology& topology = ground_.topology_of(group.front());
   for (const auto& [device, destinations] : gaps) {
-    for (const PortId to : some_of(destinations, std::max<std::size_t>(kMostGapsAimedAt / gaps.size(), 1))) {
+    for (const PortId to : some_of(destinations, std::max<std::size_t>(kMaxGapsAimedAt / gaps.size(), 1))) {
       // The sources nearest to the switch, of those whose shortest paths can pass it.
       const DeviceId last = topology.far_device(to);
       std::map<int, Group> by_distance;
@@ -104,9 +132,9 @@ void ReachSurvey::aim_at_gaps(const Group& group, std::vector<Prober::Flow>& flo
       }
       if (by_distance.empty()) continue;
       const auto& [distance, sources] = *by_distance.begin();
-      const std::size_t ways =
+      const std::size_t next_hops =
           distance == 0 ? 1 : topology.trunks_of(topology.far_device(sources.front())).size() * distance;
-      for (std::size_t i = 0; i < kFlowsForEachWayToAGap * ways; ++i)
+      for (std::size_t i = 0; i < kFlowsForEachWayToAGap * next_hops; ++i)
         add_flow(sources[random_() % sources.size()], to, flows);
     }
   }
@@ -115,11 +143,10 @@ void ReachSurvey::aim_at_gaps(const Group& group, std::vector<Prober::Flow>& flo
 bool ReachSurvey::run(const std::vector<PortId>& ports, const std::vector<DeviceId>& switches) {
   const auto groups = groups_of(ports);
   if (times_run_ == 0) {
-    // Where all pairs are tried, each host asks its own table about every peer anyway.
+    // If all pairs are tried, the hosts' routing tables are not needed: each host looks up every peer anyway.
     std::set<DeviceId> devices(switches.begin(), switches.end());
     for (const Group& group : groups) {
-      if (group.size() <= kMostPortsForAllPairs ||
-          inventory_.plane_of(group.front()).transport == Transport::infiniband)
+      if (group.size() <= kMaxPortsForAllPairs || inventory_.plane_of(group.front()).transport == Transport::infiniband)
         continue;
       for (const PortId port : group) devices.insert(inventory_.device_at(port));
     }
@@ -129,8 +156,8 @@ bool ReachSurvey::run(const std::vector<PortId>& ports, const std::vector<Device
   std::vector<Prober::Flow> flows;
   for (const Group& group : groups) {
     add_pairs(group, flows);
-    // Under a tunnel the spines lack every route, and rightly.
-    if (!has_tunnels || group.size() > kMostPortsForAllPairs) aim_at_gaps(group, flows);
+    // In an overlay network the spines correctly have no routes to the hosts.
+    if (!has_tunnels || group.size() > kMaxPortsForAllPairs) aim_at_gaps(group, flows);
   }
   ++times_run_;
   summary_.survey_flows += flows.size();
@@ -142,22 +169,21 @@ bool ReachSurvey::run(const std::vector<PortId>& ports, const std::vector<Device
 }
 
 bool ReachSurvey::may_be_explained(const Prober::Failure& failure, const FabricFacts& fabric,
-                                   bool only_by_the_settled) const {
+                                   bool only_confirmed) const {
   const Prober::Flow& flow = failure.flow;
   for (const MissingRoute& missing : fabric.missing_routes) {
     if (missing.dead_flows > 0 && missing.source.value_or(flow.from) == flow.from &&
-        failure.was_sent == !missing.source &&
-        std::binary_search(missing.destinations.begin(), missing.destinations.end(), flow.to))
+        failure.was_sent == !missing.source && std::ranges::binary_search(missing.destinations, flow.to))
       return true;
   }
   const auto path = fit_path(ground_.topology_of(flow.from), flow.from, flow.to, std::vector<Hop>(flow.planned_hops));
   if (!path || !failure.was_sent) return false;
   auto faults = fabric.faults;
   std::erase_if(faults, [&](const LocatedFault& fault) {
-    return only_by_the_settled && (!fault.confirmed || fault.suspect.probability < kSettledSuspect);
+    return only_confirmed && (!fault.confirmed || fault.suspect.probability < kSettledSuspect);
   });
   return crosses_fault(inventory_, *path, faults) ||
-         std::any_of(fabric.congestion.begin(), fabric.congestion.end(), [&](const Congestion& queue) {
+         std::ranges::any_of(fabric.congestion, [&](const Congestion& queue) {
            return queue.probes.lost > 0 && share_through(inventory_, *path, cable_of(queue.port)) > 0;
          });
 }
@@ -170,12 +196,12 @@ std::vector<Prober::Flow> ReachSurvey::take_failures(const FabricFacts& fabric) 
   std::erase_if(failures_, [&](const Prober::Failure& failure) {
     const auto [from, to] = std::pair(failure.flow.from, failure.flow.to);
     if (facts_[inventory_.device_at(from)].lost || facts_[inventory_.device_at(to)].lost) return true;
-    // A flow that cannot be sent costs no packets, and names one more route that its host lacks.
+    // Always follow up a flow that could not be sent. It costs no packets, and shows a route that its host lacks.
     if (!failure.was_sent) {
       if (!may_be_explained(failure, fabric, true) && unsent.emplace(from, to).second) taken.push_back(failure.flow);
       return true;
     }
-    if (sent >= kMostFailuresTaken || std::max(of_port[peer_of(from)], of_port[to]) >= kMostFailuresOfAPort ||
+    if (sent >= kMaxFailuresTaken || std::max(of_port[peer_of(from)], of_port[to]) >= kMaxFailuresOfAPort ||
         may_be_explained(failure, fabric, true))
       return false;
     ++sent;

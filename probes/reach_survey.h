@@ -7,18 +7,18 @@
 
 namespace starctl {
 
-// Traced flows cover cables. A missing route, or a fault that swallows a few flows, takes many more flows to meet.
-// These are one packet each and are not traced: between all pairs of ports, or a sample of the pairs beside the routing
-// tables. Only those that fail are followed up.
+// A few traced flows cover every cable, but finding a missing route, or a fault that drops only some flows, takes far
+// more flows. The survey sends short untraced flows between all pairs of ports. In a large fabric it samples the pairs
+// and also reads the routing tables. Only the flows that fail are traced.
 class ReachSurvey {
  public:
   ReachSurvey(const SweepGround& ground, const ClusterFacts& facts, Prober& prober, std::mt19937& random)
       : ground_(ground), inventory_(ground.inventory()), facts_(facts), prober_(prober), random_(random) {}
 
-  // Reads the routing tables too, the first time. False if interrupted.
+  // The first call also reads the routing tables. Returns false if interrupted.
   bool run(const std::vector<PortId>& ports, const std::vector<DeviceId>& switches);
 
-  // Some flows that failed, for the sweep to trace and count: those that no known fault explains, and those that can
+  // Returns some failed flows for the sweep to trace and count: those that no known fault explains, and those that can
   // test a suspect.
   std::vector<Prober::Flow> take_failures(const FabricFacts& fabric);
 
@@ -29,10 +29,10 @@ class ReachSurvey {
   using Group = std::vector<PortId>;  // ports that should all reach each other
 
   std::vector<Group> groups_of(const std::vector<PortId>& ports) const;
-  bool add_flow(PortId from, PortId to, std::vector<Prober::Flow>& flows) const;
+  void add_flow(PortId from, PortId to, std::vector<Prober::Flow>& flows) const;
   void add_pairs(Group group, std::vector<Prober::Flow>& flows);
   void aim_at_gaps(const Group& group, std::vector<Prober::Flow>& flows);
-  bool may_be_explained(const Prober::Failure& failure, const FabricFacts& fabric, bool only_by_the_settled) const;
+  bool may_be_explained(const Prober::Failure& failure, const FabricFacts& fabric, bool only_confirmed) const;
 
   const SweepGround& ground_;
   const Inventory& inventory_;

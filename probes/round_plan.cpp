@@ -8,9 +8,9 @@
 namespace starctl {
 namespace {
 
-// A flow whose ping went unanswered is the best witness of a dead cable, and needs few packets to be one.
+// A flow whose ping was not answered is the best evidence of a dead cable, and needs only a few packets.
 constexpr PacketCount kPacketsForSilentFlow = 50;
-constexpr int kMostSilentFlowsOfAPort = 6;
+constexpr int kMaxSilentFlowsOfAPort = 6;
 
 }  // namespace
 
@@ -19,22 +19,28 @@ RoundPlan::RoundPlan(const Inventory& inventory, const ClusterFacts& facts, cons
     : inventory_(inventory), sweep_(facts.sweep), routes_(routes), used_(used) {
   for (const auto& [id, flow] : sweep_.flows) {
     if (flow.moved_in || facts[inventory[flow.from].device].lost || facts[inventory[flow.to].device].lost)
-      orphaned_.insert(id);
+      unusable_.insert(id);
   }
   std::set<PortId> congested;
   for (const Congestion& queue : fabric.congestion) {
     if (queue.probes.lost > 0) congested.insert(peer_of(queue.port));
   }
-  // Such a flow dies before the cables that it is said to cross.
+  // A flow without a route dies before it reaches the cables of its assumed path.
   for (const MissingRoute& missing : fabric.missing_routes)
-    orphaned_.insert(missing.failed_flows.begin(), missing.failed_flows.end());
+    unusable_.insert(missing.failed_flows.begin(), missing.failed_flows.end());
   for (const auto& [flow, path] : routes.paths) {
-    if (orphaned_.contains(flow)) continue;
+    if (unusable_.contains(flow)) continue;
     if (crosses_fault(inventory, path, fabric.faults)) across_faults_.insert(flow);
+    std::vector<PortId> full_queues;
     for (const Crossing& crossing : path.crossings) {
-      if (congested.contains(crossing.arrival)) through_queues_[flow].push_back(crossing.arrival);
+      if (congested.contains(crossing.arrival)) full_queues.push_back(crossing.arrival);
+    }
+    if (!full_queues.empty()) through_queues_.insert(flow);
+    for (const Crossing& crossing : path.crossings) {
       if (crossing.certain()) {
-        surely_across_[crossing.arrival].push_back(flow);
+        // A full queue elsewhere on the path would hide what this cable does.
+        if (full_queues.empty() || full_queues == std::vector{crossing.arrival})
+          surely_across_[crossing.arrival].push_back(flow);
       } else if (!routes.screening.arrived.contains(flow) || across_faults_.contains(flow)) {
         perhaps_ending_at_[crossing.arrival].push_back(flow);
       } else if (!inventory.plane_of(crossing.arrival).is_adaptive()) {
@@ -44,47 +50,45 @@ RoundPlan::RoundPlan(const Inventory& inventory, const ClusterFacts& facts, cons
   }
 }
 
-std::vector<FlowId> RoundPlan::sound_flows_for(const Demand& demand) const {
-  const auto troubles = [&](PortId end) {
+std::vector<FlowId> RoundPlan::healthy_flows_for(const Demand& demand) const {
+  const auto has_obstacle = [&](PortId end) {
     return cable_of(end) != cable_of(demand.arrival) && routes_.screening.obstacles.contains(end);
   };
   auto flows = any_flows_for(demand);
-  std::erase_if(
-      flows, [&](FlowId flow) { return troubles(sweep_.flows.at(flow).from) || troubles(sweep_.flows.at(flow).to); });
+  std::erase_if(flows, [&](FlowId flow) {
+    return has_obstacle(sweep_.flows.at(flow).from) || has_obstacle(sweep_.flows.at(flow).to);
+  });
   return flows;
 }
 
 std::vector<FlowId> RoundPlan::flows_for(const Demand& demand) const {
-  auto flows = sound_flows_for(demand);
+  auto flows = healthy_flows_for(demand);
   if (flows.empty()) flows = any_flows_for(demand);
-  if (!flows.empty() || !demand.suspect || !perhaps_ending_at_.contains(demand.arrival)) return flows;
-  // No new flow is known to cross it, as when its counters have grown busy. Some of these will.
-  flows = perhaps_ending_at_.at(demand.arrival);
-  std::erase_if(flows, [&](FlowId flow) { return through_queues_.contains(flow) || !is_new_for(demand, flow); });
+  if (!flows.empty() || !demand.suspect) return flows;
+  // Tracing has found no new flow that surely crosses the cable, for example because its counters are too busy.
+  flows = new_flows_in(perhaps_ending_at_, demand);
+  std::erase_if(flows, [&](FlowId flow) { return through_queues_.contains(flow); });
   return flows;
 }
 
-bool RoundPlan::is_new_for(const Demand& demand, FlowId flow) const {
+std::vector<FlowId> RoundPlan::new_flows_in(const FlowsByPort& among, const Demand& demand) const {
   const std::uint32_t round = sweep_.counts.empty() ? 0 : sweep_.counts.back().round + 1;
-  return !used_.contains(flow) && (!demand.wants_new_traces || sweep_.flows.at(flow).round >= round);
+  auto flows = among.contains(demand.arrival) ? among.at(demand.arrival) : std::vector<FlowId>();
+  std::erase_if(flows, [&](FlowId flow) {
+    return used_.contains(flow) || (demand.wants_new_traces && sweep_.flows.at(flow).round < round);
+  });
+  return flows;
 }
 
 std::vector<FlowId> RoundPlan::any_flows_for(const Demand& demand) const {
-  std::vector<FlowId> flows;
-  if (surely_across_.contains(demand.arrival)) flows = surely_across_.at(demand.arrival);
-  std::erase_if(flows, [&](FlowId flow) {
-    return through_queues_.contains(flow) && through_queues_.at(flow) != std::vector{demand.arrival};
-  });
-  if (!demand.suspect) {
-    std::erase_if(flows, [&](FlowId flow) { return across_faults_.contains(flow); });
-    return flows;
-  }
-  if (flows.empty() && perhaps_ending_at_.contains(demand.arrival)) flows = perhaps_ending_at_.at(demand.arrival);
-  std::erase_if(flows, [&](FlowId flow) { return !is_new_for(demand, flow); });
+  const bool has_sure_flows = surely_across_.contains(demand.arrival);
+  if (demand.suspect) return new_flows_in(has_sure_flows ? surely_across_ : perhaps_ending_at_, demand);
+  auto flows = has_sure_flows ? surely_across_.at(demand.arrival) : std::vector<FlowId>();
+  std::erase_if(flows, [&](FlowId flow) { return across_faults_.contains(flow); });
   return flows;
 }
 
-// Hosts' cables go first: their flows cross most of the trunks anyway.
+// Host cables are served first, because their flows cross most inter-switch links anyway.
 std::set<FlowId> RoundPlan::choose(const std::vector<Demand>& demands) const {
   std::vector<const Demand*> order;
   order.reserve(demands.size());
@@ -99,7 +103,7 @@ std::set<FlowId> RoundPlan::choose(const std::vector<Demand>& demands) const {
     const auto cost = [&](FlowId flow) {
       return std::tuple(!chosen.contains(flow), used_.contains(flow), load[sweep_.flows.at(flow).from]);
     };
-    std::stable_sort(flows.begin(), flows.end(), [&](FlowId a, FlowId b) { return cost(a) < cost(b); });
+    std::ranges::stable_sort(flows, [&](FlowId a, FlowId b) { return cost(a) < cost(b); });
     flows.resize(std::min(flows.size(), demand->flows));
     for (const FlowId flow : flows) {
       if (chosen.insert(flow).second) ++load[sweep_.flows.at(flow).from];
@@ -108,7 +112,7 @@ std::set<FlowId> RoundPlan::choose(const std::vector<Demand>& demands) const {
   return chosen;
 }
 
-// Where no flow is known to take a member of a bundle, enough flows across the bundle are sure to.
+// If no flow is known to take a certain member of a bundle, send enough flows that some must take it.
 void RoundPlan::allot_to_bundles(const std::vector<Demand>& demands, std::map<FlowId, PacketCount>& packets) const {
   constexpr double kMargin = 1.25;
   for (const Demand& demand : demands) {
@@ -134,7 +138,7 @@ std::map<FlowId, PacketCount> RoundPlan::allot(const std::vector<Demand>& demand
     std::erase_if(flows, [&](FlowId flow) { return !chosen.contains(flow); });
     // A silent flow would take its share of the packets and cover nothing.
     const auto is_silent = [&](FlowId flow) { return !routes_.screening.arrived.contains(flow); };
-    if (!demand.suspect && !std::all_of(flows.begin(), flows.end(), is_silent)) std::erase_if(flows, is_silent);
+    if (!demand.suspect && !std::ranges::all_of(flows, is_silent)) std::erase_if(flows, is_silent);
     const auto count = static_cast<PacketCount>(flows.size());
     for (const FlowId flow : flows) packets[flow] = std::max(packets[flow], (demand.packets + count - 1) / count);
   }
@@ -143,9 +147,9 @@ std::map<FlowId, PacketCount> RoundPlan::allot(const std::vector<Demand>& demand
   std::map<PortId, int> silent_flows;
   for (const auto& [id, flow] : sweep_.flows) {
     if (flow.trace.round_trip || !flow.trace.error.empty() || used_.contains(id) || packets.contains(id) ||
-        orphaned_.contains(id))
+        unusable_.contains(id))
       continue;
-    if (++silent_flows[flow.from] <= kMostSilentFlowsOfAPort) packets[id] = kPacketsForSilentFlow;
+    if (++silent_flows[flow.from] <= kMaxSilentFlowsOfAPort) packets[id] = kPacketsForSilentFlow;
   }
   return packets;
 }

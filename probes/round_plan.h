@@ -15,15 +15,17 @@ class RoundPlan {
   RoundPlan(const Inventory& inventory, const ClusterFacts& facts, const Routes& routes, const FabricFacts& fabric,
             const std::set<FlowId>& used);
 
-  // Those whose other ends have had no trouble, such as a host too busy to count.
-  std::vector<FlowId> sound_flows_for(const Demand& demand) const;
+  // The usable flows whose end ports have had no problem, such as a host that was too busy to count.
+  std::vector<FlowId> healthy_flows_for(const Demand& demand) const;
 
-  // Packets of each size, for each flow to send on.
+  // Returns how many packets of each size to send on each flow.
   std::map<FlowId, PacketCount> allot(const std::vector<Demand>& demands) const;
 
  private:
+  using FlowsByPort = std::map<PortId, std::vector<FlowId>>;
+
   std::vector<FlowId> any_flows_for(const Demand& demand) const;
-  bool is_new_for(const Demand& demand, FlowId flow) const;
+  std::vector<FlowId> new_flows_in(const FlowsByPort& among, const Demand& demand) const;
   std::vector<FlowId> flows_for(const Demand& demand) const;
   void allot_to_bundles(const std::vector<Demand>& demands, std::map<FlowId, PacketCount>& packets) const;
   std::set<FlowId> choose(const std::vector<Demand>& demands) const;
@@ -31,13 +33,13 @@ class RoundPlan {
   const Inventory& inventory_;
   const SweepEvidence& sweep_;
   const Routes& routes_;
-  std::set<FlowId> orphaned_;  // an end of theirs is lost, or they have moved
+  std::set<FlowId> unusable_;  // flows that moved, have no route, or whose host was lost
   const std::set<FlowId>& used_;
-  std::map<PortId, std::vector<FlowId>> surely_across_;
-  std::map<PortId, std::vector<FlowId>> perhaps_ending_at_;  // flows that did not arrive, and may have died there
-  std::map<PortId, std::vector<std::pair<FlowId, float>>> perhaps_across_;  // a bundle's members, with the chance
+  FlowsByPort surely_across_;
+  FlowsByPort perhaps_ending_at_;  // flows that did not arrive, and may have died there
+  std::map<PortId, std::vector<std::pair<FlowId, float>>> perhaps_across_;  // for bundle members, with the probability
   std::set<FlowId> across_faults_;
-  std::map<FlowId, std::vector<PortId>> through_queues_;  // full ones, by where their packets arrive
+  std::set<FlowId> through_queues_;  // flows that cross a full queue
 };
 
 }  // namespace starctl

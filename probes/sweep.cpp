@@ -6,20 +6,22 @@
 #include "probes/reach_survey.h"
 #include "probes/round_plan.h"
 
+// the number of the next round
+
 namespace starctl {
 namespace {
 
-constexpr std::uint32_t kMostRounds = 6;
-constexpr std::uint32_t kMostRoundsLostToMoves = 4;
+constexpr std::uint32_t kMaxRounds = 6;
+constexpr std::uint32_t kMaxRoundsLostToMoves = 4;
 constexpr PacketCount kPacketsOfAnEarlierFailure = 50;
-constexpr std::size_t kMostSurveys = 4;
+constexpr std::size_t kMaxSurveys = 4;
 constexpr std::uint32_t kPacketsOfAWatchRound = 400;  // each way, so that a round takes a fraction of a second
-constexpr std::size_t kMostWaves = 10;
-constexpr std::uint32_t kMostCountedRounds = 4;
-// Doubled each round: a switch that is not congested may keep a flow on one uplink, so only many flows reach them all.
+constexpr std::size_t kMaxWaves = 10;
+constexpr std::uint32_t kMaxCountedRounds = 4;
+// Doubled each round. An uncongested switch may keep a flow on one uplink, so many flows are needed to reach them all.
 constexpr int kFlowsForAnIdleTrunk = 4;
 // After this many times the expected number of tries, a cable that is in use is missed once in a million sweeps.
-constexpr std::size_t kPatience = 14;
+constexpr std::size_t kTriesFactor = 14;
 
 class Sweep {
  public:
@@ -37,12 +39,12 @@ class Sweep {
 
   bool run() {
     if (!prober_.listen(ground_.host_ports())) return false;
-    const auto ports = working_ports();
+    const auto ports = listening_ports(ground_, facts_);
     const bool counts =
-        std::any_of(ports.begin(), ports.end(), [&](PortId port) { return inventory_.plane_of(port).is_adaptive(); });
+        std::ranges::any_of(ports, [&](PortId port) { return inventory_.plane_of(port).is_adaptive(); });
     const auto started = Clock::now();
     if ((counts && !prober_.read_counters(Look::sweep_start)) || !send_rounds()) return false;
-    if (settings_.probe_for && !keep_looking(started + *settings_.probe_for)) return false;
+    if (settings_.probe_for && !keep_probing(started + *settings_.probe_for)) return false;
     if (counts && !cover_by_counters()) return false;
     SweepSummary summary = survey_.summary(assess_fabric(ground_, facts_, settings_));
     summary.took = std::chrono::duration_cast<Millis>(Clock::now() - started);
@@ -59,9 +61,8 @@ class Sweep {
   }
 
  private:
-  // Each round probes what is not yet covered, and tests each suspect on new flows.
   bool send_rounds() {
-    std::uint32_t rounds_left = kMostRounds;
+    std::uint32_t rounds_left = kMaxRounds;
     std::uint32_t lost_to_moves = 0;
     while (rounds_left-- > 0) {
       const FabricFacts fabric = assess_fabric(ground_, facts_, settings_);
@@ -75,25 +76,25 @@ class Sweep {
         packets[id] = std::max(packets[id], kPacketsOfAnEarlierFailure);
       if (packets.empty() || (demands.empty() && failures->empty())) break;
       if ((round_ == 0 && !prober_.read_traffic(switches())) || !send(packets) || !review_round(routes)) return false;
-      if (!have_flows_moved() || lost_to_moves++ >= kMostRoundsLostToMoves) continue;
+      if (!paths_.did_last_check_find_moves() || lost_to_moves++ >= kMaxRoundsLostToMoves) continue;
       ++rounds_left;
       tries_.clear();
     }
     return true;
   }
 
-  // A fault that spares most flows is tested on the survey's failures, since traced flows would seldom meet it.
+  // A fault that affects few flows is tested on the survey's failed flows, because other flows would seldom hit it.
   std::optional<std::vector<Prober::Flow>> failures_to_follow(const FabricFacts& fabric) {
     auto failures = survey_.take_failures(fabric);
-    const bool needs_more = std::any_of(fabric.faults.begin(), fabric.faults.end(), [](const LocatedFault& fault) {
+    const bool needs_more = std::ranges::any_of(fabric.faults, [](const LocatedFault& fault) {
       return (fault.is_selective || fault.only_to) && !fault.uneven &&
              (!fault.confirmed || fault.prediction != Prediction::held);
     });
     const bool has_unlocated_failures =
         followed_failures_ > 0 && fabric.faults.empty() && fabric.missing_routes.empty() && fabric.congestion.empty();
     if (survey_.times_run() == 0 ||
-        (failures.size() < 4 && (needs_more || has_unlocated_failures) && survey_.times_run() < kMostSurveys)) {
-      if (!survey_.run(working_ports(), switches())) return std::nullopt;
+        (failures.size() < 4 && (needs_more || has_unlocated_failures) && survey_.times_run() < kMaxSurveys)) {
+      if (!survey_.run(listening_ports(ground_, facts_), switches())) return std::nullopt;
       const auto more = survey_.take_failures(fabric);
       failures.insert(failures.end(), more.begin(), more.end());
     }
@@ -102,13 +103,12 @@ class Sweep {
   }
 
   bool trace_earlier_failures() {
-    const auto ports = working_ports();
+    const auto ports = listening_ports(ground_, facts_);
     std::vector<Prober::Flow> flows;
     for (const FlowName& earlier : facts_.sweep.earlier_failures) {
       const auto from = find_named_port(inventory_, earlier.from);
       const auto to = find_named_port(inventory_, earlier.to);
-      if (!from || !to || !std::binary_search(ports.begin(), ports.end(), *from) ||
-          !std::binary_search(ports.begin(), ports.end(), *to) ||
+      if (!from || !to || !std::ranges::binary_search(ports, *from) || !std::ranges::binary_search(ports, *to) ||
           !ground_.topology_of(*from).switches_between(*from, *to))
         continue;
       Prober::Flow& flow = flows.emplace_back(flow_between({*from, *to}));
@@ -118,17 +118,16 @@ class Sweep {
     return follow(flows, [](const Traced& trace) { return trace.error.empty(); });
   }
 
-  // One whose trace is answered failed only at full size. The round's plan takes up the silent ones by itself.
+  // A failed flow whose trace is answered fails only at full size, so it is probed again. RoundPlan adds the others.
   bool follow_failures(const std::vector<Prober::Flow>& flows) {
     return follow(flows, [](const Traced& trace) { return trace.round_trip.has_value(); });
   }
 
   bool follow(const std::vector<Prober::Flow>& flows, bool (*must_be_probed)(const Traced&)) {
-    const auto& traced = facts_.sweep.flows;
-    const std::size_t first = traced.empty() ? 0 : index_of(traced.rbegin()->first) + 1;
+    const FlowId first = next_flow_id(facts_.sweep);
     if (!paths_.find(flows)) return false;
-    for (auto each = traced.lower_bound(id_at<FlowId>(first)); each != traced.end(); ++each) {
-      if (must_be_probed(each->second.trace)) to_probe_again_.push_back(each->first);
+    for (const FlowId id : flows_traced_since(facts_.sweep, first)) {
+      if (must_be_probed(facts_.sweep.flows.at(id).trace)) to_probe_again_.push_back(id);
     }
     return true;
   }
@@ -138,10 +137,9 @@ class Sweep {
     if (!prober_.send(round_++, packets, rate_)) return false;
     for (const auto& [flow, count] : packets) used_.insert(flow);
     const auto counts = std::span(facts_.sweep.counts).subspan(counted_before);
-    if (std::any_of(counts.begin(), counts.end(), [](const auto& count) { return count.receiver_drops > 0; }))
+    if (std::ranges::any_of(counts, [](const auto& count) { return count.receiver_drops > 0; }))
       rate_ = std::max(rate_ / 2, std::max(settings_.packets_per_second / 8, 1U));
-    has_lost_ =
-        std::any_of(counts.begin(), counts.end(), [](const auto& count) { return count.received < count.sent; });
+    has_lost_ = std::ranges::any_of(counts, [](const auto& count) { return count.received < count.sent; });
     return true;
   }
 
@@ -149,18 +147,14 @@ class Sweep {
     return read_queues_after(round_ - 1, routes, inventory_, facts_, prober_) && paths_.check_paths(round_ - 1);
   }
 
-  bool have_flows_moved() const {
-    return std::any_of(facts_.sweep.flows.begin(), facts_.sweep.flows.end(),
-                       [&](const auto& each) { return each.second.moved_in == round_ - 1; });
-  }
-
-  // Short rounds over every cable, until something is convicted or the time is up. A loss is followed up at once, while
-  // its cause may last.
-  bool keep_looking(Clock::time_point until) {
+  // Sends short rounds over every cable until a fault is confirmed or the time is up. Loss is followed up at once,
+  // while its cause is still there.
+  bool keep_probing(Clock::time_point until) {
     while (Clock::now() < until) {
       FabricFacts fabric = assess_fabric(ground_, facts_, settings_);
-      if (std::any_of(fabric.faults.begin(), fabric.faults.end(),
-                      [](const LocatedFault& each) { return each.confirmed && each.prediction == Prediction::held; }))
+      if (std::ranges::any_of(fabric.faults, [](const LocatedFault& each) {
+            return each.confirmed && each.prediction == Prediction::held;
+          }))
         break;
       fabric = {{kPacketsOfAWatchRound}, std::vector<CableMeasurement>(inventory_.cables().size())};
       const auto demands = demands_after(ground_, fabric);
@@ -180,22 +174,21 @@ class Sweep {
     auto all = ground_.scope().switches();
     std::erase_if(all, [&](DeviceId id) {
       const auto ports = inventory_.ports_of(id);
-      return std::none_of(ports.begin(), ports.end(),
-                          [&](PortId port) { return ground_.must_measure(cable_of(port)); });
+      return std::ranges::none_of(ports, [&](PortId port) { return ground_.must_measure(cable_of(port)); });
     });
     return all;
   }
 
-  // Under adaptive routing, more is sent between the leaves on either side of each trunk that has counted too little.
+  // Under adaptive routing, sends more between the leaves on both sides of each link whose counters rose too little.
   bool cover_by_counters() {
     for (std::uint32_t turn = 0; prober_.read_counters(Look::sweep_end); ++turn) {
       const auto flows = flows_for_idle_trunks(kFlowsForAnIdleTrunk << turn);
-      if (flows.empty() || turn == kMostCountedRounds) return true;
-      const std::size_t first = facts_.sweep.flows.empty() ? 0 : index_of(facts_.sweep.flows.rbegin()->first) + 1;
+      if (flows.empty() || turn == kMaxCountedRounds) return true;
+      const FlowId first = next_flow_id(facts_.sweep);
       if (!prober_.trace(flows)) return false;
       std::map<FlowId, PacketCount> packets;
-      for (auto each = facts_.sweep.flows.lower_bound(id_at<FlowId>(first)); each != facts_.sweep.flows.end(); ++each) {
-        if (each->second.trace.round_trip) packets[each->first] = settings_.packets / 4;
+      for (const FlowId id : flows_traced_since(facts_.sweep, first)) {
+        if (facts_.sweep.flows.at(id).trace.round_trip) packets[id] = settings_.packets / 4;
       }
       if (!send(packets) || !read_queues_after(round_ - 1, read_routes(ground_, facts_), inventory_, facts_, prober_))
         return false;
@@ -206,7 +199,7 @@ class Sweep {
   std::vector<Prober::Flow> flows_for_idle_trunks(int each) {
     const FabricFacts fabric = assess_fabric(ground_, facts_, settings_);
     const Routes routes = read_routes(ground_, facts_);
-    FlowPicker picker(ground_, working_ports(), routes.screening, random_);
+    FlowPicker picker(ground_, listening_ports(ground_, facts_), routes.screening, random_);
     std::vector<Prober::Flow> flows;
     for (std::size_t i = 0; i < inventory_.port_count(); ++i) {
       const auto arrival = id_at<PortId>(i);
@@ -225,8 +218,6 @@ class Sweep {
     return {pair.from, pair.to, ground_.topology_of(pair.from).switches_between(pair.from, pair.to).value_or(0)};
   }
 
-  std::vector<PortId> working_ports() const { return listening_ports(ground_, facts_); }
-
   bool is_trunk(PortId port) const { return inventory_.is_trunk(cable_of(port)); }
 
   // Tracing is cheap, so flows are tried in growing waves, and packets go only to those that turn out useful.
@@ -234,17 +225,17 @@ class Sweep {
     for (const Demand& demand : demands) {
       if (demand.suspect) tries_.erase(demand.arrival);
     }
-    for (std::size_t wave = 0; wave < kMostWaves; ++wave) {
+    for (std::size_t wave = 0; wave < kMaxWaves; ++wave) {
       const Routes routes = read_routes(ground_, facts_);
       const RoundPlan plan(inventory_, facts_, routes, fabric, used_);
-      FlowPicker picker(ground_, working_ports(), routes.screening, random_);
+      FlowPicker picker(ground_, listening_ports(ground_, facts_), routes.screening, random_);
       std::vector<Prober::Flow> flows;
-      // Senders first, whose choices serve most receivers; and trunks only once those flows' paths are known.
+      // Choose flows for senders first, since those cover most receivers. Inter-switch links wait for the second wave.
       for (const bool senders : {true, false}) {
         for (const Demand& demand : demands) {
           if (inventory_.owner(peer_of(demand.arrival)).is_host() != senders || (wave == 0 && is_trunk(demand.arrival)))
             continue;
-          add_flows(demand, plan.sound_flows_for(demand).size(), wave, picker, flows);
+          add_flows(demand, plan.healthy_flows_for(demand).size(), wave, picker, flows);
         }
       }
       if (flows.empty() && wave > 0) break;
@@ -256,16 +247,16 @@ class Sweep {
   void add_flows(const Demand& demand, std::size_t found, std::size_t wave, FlowPicker& picker,
                  std::vector<Prober::Flow>& flows) {
     const std::size_t have = found + picker.chosen_across(demand.arrival);
-    // One flow covers a cable; the others are worth only a few waves.
+    // One flow is enough to cover a cable, so further flows are sought only in the first few waves.
     if (have >= demand.flows || (found > 0 && wave > 2)) return;
     if (is_trunk(demand.arrival) && inventory_.plane_of(demand.arrival).is_adaptive()) return;
     Tries& tries = tries_[demand.arrival];
     const std::size_t wanted = (demand.flows - have) << (wave == 0 ? 0 : 2 * wave - 1);
-    for (std::size_t i = 0; i < wanted && tries.made < kPatience * tries.odds.value_or(1); ++i, ++tries.made) {
+    for (std::size_t i = 0; i < wanted && tries.made < kTriesFactor * tries.odds.value_or(1); ++i, ++tries.made) {
       const auto pair = picker.across(demand.arrival);
       if (!pair) return;
-      // Worked out late, because most cables are found before it matters.
-      if (!tries.odds && tries.made + 1 == kPatience) tries.odds = picker.odds_against(*pair, demand.arrival);
+      // The odds are calculated late, because most cables are found before they matter.
+      if (!tries.odds && tries.made + 1 == kTriesFactor) tries.odds = picker.odds_against(*pair, demand.arrival);
       flows.push_back(flow_between(*pair));
     }
   }
@@ -285,7 +276,7 @@ class Sweep {
   ReachSurvey survey_;
   std::uint32_t rate_;
   std::uint32_t round_ = 0;  // the next
-  bool has_lost_ = false;    // in the last
+  bool has_lost_ = false;    // whether the last round lost packets
   std::size_t followed_failures_ = 0;
   std::set<FlowId> used_;
   std::vector<FlowId> to_probe_again_;
@@ -325,21 +316,18 @@ bool read_queues_after(std::uint32_t round, const Routes& routes, const Inventor
                        Prober& prober) {
   std::set<DeviceId> crossed;
   std::set<DeviceId> with_loss;
-  for (auto count = facts.sweep.counts.rbegin(); count != facts.sweep.counts.rend() && count->round == round; ++count) {
-    if (!routes.paths.contains(count->flow)) continue;
-    for (const Crossing& crossing : routes.paths.at(count->flow).crossings) {
+  for (const CountRecord& count : counts_of_last_round(facts.sweep, round)) {
+    if (!routes.paths.contains(count.flow)) continue;
+    for (const Crossing& crossing : routes.paths.at(count.flow).crossings) {
       const DeviceId device = inventory.device_at(crossing.arrival);
       if (inventory[device].is_host()) continue;
       crossed.insert(device);
-      if (count->received < count->sent) with_loss.insert(device);
+      if (count.received < count.sent) with_loss.insert(device);
     }
   }
   // A drop that the switch has not yet fetched from its chip would be pinned on the cable.
-  Millis lag{};
-  for (const DeviceId id : with_loss) {
-    if (facts.sweep.traffic.contains(id)) lag = std::max(lag, facts.sweep.traffic.at(id).back().lag);
-  }
-  return prober.pause(lag) && prober.read_traffic({crossed.begin(), crossed.end()});
+  return prober.pause(counter_lag(facts.sweep, {with_loss.begin(), with_loss.end()})) &&
+         prober.read_traffic({crossed.begin(), crossed.end()});
 }
 
 }  // namespace starctl

@@ -14,7 +14,7 @@ std::vector<PortId> listening_ports(const SweepGround& ground, const ClusterFact
 bool sweep(const SweepGround& ground, const ClusterFacts& facts, const SweepSettings& settings, Prober& prober,
            std::uint32_t seed);
 
-// Only finds flows that cross every cable, so many each way if it can.
+// Only traces, until `flows` flows cross each cable each way, if that is possible.
 bool trace_cables(const SweepGround& ground, const ClusterFacts& facts, Prober& prober, std::uint32_t seed,
                   std::size_t flows = 2);
 bool trace_cables(const SweepGround& ground, const ClusterFacts& facts, Prober& prober, PathFinder& paths,

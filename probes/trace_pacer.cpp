@@ -6,7 +6,7 @@ namespace starctl {
 namespace {
 
 constexpr double kAnswersASecond = 400;
-constexpr Millis kBurstOfAnswers{500};  // as many as it gives in this time, at once
+constexpr Millis kBurstOfAnswers{500};  // a switch allows a burst of this much time's answers
 
 }  // namespace
 

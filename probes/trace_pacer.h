@@ -4,8 +4,8 @@
 
 namespace starctl {
 
-// A switch answers traces from its processor, through a policer that it shares with other protocols: SONiC allows 600
-// packets a second. This keeps the traces of all hosts together below that at each switch.
+// A switch answers traces from its CPU, through a policer (CoPP) that other protocols share. SONiC allows 600 packets a
+// second. This class keeps the traces of all hosts together below that rate at each switch.
 class TracePacer {
  public:
   explicit TracePacer(const Inventory& inventory);
@@ -14,7 +14,7 @@ class TracePacer {
   Millis spread_for(const std::vector<Prober::Flow>& flows, Clock::time_point now);
 
  private:
-  // A leaf, or a plane's tier above the leaves, whose switches share its questions evenly.
+  // A leaf, or a plane's tier above the leaves. The switches of a tier are assumed to share the queries evenly.
   using Asked = std::variant<DeviceId, std::pair<PlaneId, Role>>;
 
   const Inventory& inventory_;

@@ -8,7 +8,7 @@
 namespace starctl::agent {
 namespace {
 
-// An allocation of whole such pages starts at one, which dma-buf needs.
+// dma-buf needs aligned memory, and an allocation that is a multiple of this size is aligned to it.
 constexpr std::size_t kGpuPage = std::size_t{2} << 20U;
 
 const Cuda& loaded_cuda() {
@@ -18,16 +18,16 @@ const Cuda& loaded_cuda() {
 
 }  // namespace
 
-// A driver that is there but fails is no absence of GPUs.
+// A host whose driver is installed but fails counts as having GPUs, so that the failure is reported.
 bool has_gpus() {
-  static const CudaResult started = loaded_cuda().library.problem().empty() ? loaded_cuda().init(0) : kCudaNoDevice;
+  static const CudaResult started = loaded_cuda().library.problem() ? kCudaNoDevice : loaded_cuda().init(0);
   return started != kCudaNoDevice && started != kCudaStubLibrary;
 }
 
 const Cuda& cuda() {
-  if (const std::string& problem = loaded_cuda().library.problem(); !problem.empty())
-    throw Troubled(TroubleKind::unavailable, "CUDA cannot be used: " + problem,
-                   "Install NVIDIA's driver on the host itself.");
+  if (const auto& problem = loaded_cuda().library.problem())
+    throw AgentException(TroubleKind::unavailable, "CUDA cannot be used: " + *problem,
+                         "Install NVIDIA's driver on the host itself.");
   return loaded_cuda();
 }
 
@@ -35,9 +35,8 @@ void check_cuda(CudaResult result, const char* doing) {
   if (result == 0) return;
   const char* text = nullptr;
   cuda().error_text(result, &text);
-  throw Troubled(TroubleKind::own,
-                 fmt::format("CUDA failed in {}: {} ({})", doing, text != nullptr ? text : "unknown error", result),
-                 "See the host's gpu and nvswitch checks, and its kernel log.");
+  throw local_error(fmt::format("CUDA failed in {}: {} ({})", doing, text != nullptr ? text : "unknown error", result),
+                    "See the host's gpu and nvswitch checks, and its kernel log.");
 }
 
 int count_gpus() {
@@ -48,7 +47,7 @@ int count_gpus() {
 }
 
 NearestGpu gpu_nearest(const std::string& sysfs) {
-  constexpr std::ptrdiff_t kFoldersToASwitch = 6;  // as in /sys/devices/ROOT/PORT/SWITCH
+  constexpr std::ptrdiff_t kPathDepthOfASwitch = 6;  // as in /sys/devices/ROOT/PORT/SWITCH
   std::error_code ignored;
   const auto own = std::filesystem::canonical(sysfs, ignored);
   const auto shared_with = [&](const std::filesystem::path& other) {
@@ -63,15 +62,15 @@ NearestGpu gpu_nearest(const std::string& sysfs) {
     by_nearness[shared_with(std::filesystem::canonical("/sys/bus/pci/devices/" + lowercase(address.data()), ignored))]
         .push_back(gpu);
   }
-  if (by_nearness.empty()) throw Troubled(TroubleKind::unavailable, "CUDA sees no GPU");
+  if (by_nearness.empty()) throw AgentException(TroubleKind::unavailable, "CUDA sees no GPU");
   const auto& [nearness, gpus] = *by_nearness.rbegin();
-  // Two NICs on one GPU would share its link, so those behind one switch take its GPUs in turn.
+  // Two NICs on one GPU would share its PCIe link, so the NICs behind one PCIe switch each get a different GPU.
   std::size_t place = 0;
   for (const auto& adapter : std::filesystem::directory_iterator("/sys/class/infiniband", ignored)) {
     const auto other = std::filesystem::canonical(adapter.path() / "device", ignored);
     place += other < own && shared_with(other) >= nearness ? 1 : 0;
   }
-  return {gpus[place % gpus.size()], nearness >= kFoldersToASwitch};
+  return {gpus[place % gpus.size()], nearness >= kPathDepthOfASwitch};
 }
 
 GpuContext::GpuContext(int gpu) {

@@ -4,7 +4,7 @@
 #include <type_traits>
 
 #include "agent/gpu/cuda_api.h"
-#include "agent/party.h"
+#include "agent/group.h"
 #include "agent/shared_library.h"
 #include "core/os/fd.h"
 
@@ -23,12 +23,12 @@ struct NearestGpu {
   bool shares_a_switch = false;
 };
 
-// All but the first throw where there is no CUDA.
+// All of these except has_gpus throw if CUDA is not installed.
 bool has_gpus();
 const Cuda& cuda();
 int count_gpus();
 void check_cuda(CudaResult result, const char* doing);
-// The one that shares most of its way through PCIe with the device in that folder of sysfs.
+// The GPU that shares the longest PCIe path with the device in this sysfs directory.
 NearestGpu gpu_nearest(const std::string& sysfs);
 
 class GpuContext {
@@ -53,7 +53,7 @@ class GpuMemory {
   ~GpuMemory() { cuda().free(address_); }
 
   CudaAddress address() const { return address_; }
-  Fd as_dma_buffer() const;  // none where the driver cannot
+  Fd as_dma_buffer() const;  // invalid if the driver has no dma-buf support
   void clear();
   void write(std::size_t at, const void* from, std::size_t size);
   void read(std::size_t at, void* into, std::size_t size) const;

@@ -6,7 +6,7 @@
 namespace starctl::agent {
 
 // The parts of CUDA's driver API and of NCCL that the agent calls, so that it builds without their headers.
-// tests/declarations/ holds these to the real ones.
+// tests/declarations/ checks them against the real headers.
 
 using CudaResult = int;
 using CudaAddress = unsigned long long;
@@ -18,7 +18,7 @@ constexpr CudaResult kCudaNotReady = 600;
 constexpr int kCudaDmaBufferHandle = 1;
 constexpr int kCudaSyncMemoryOperations = 6;
 
-// Each is its member's name, its symbol and its type.
+// Each entry has the member's name, the symbol and the function's type.
 #define STARCTL_CUDA_FUNCTIONS(EACH)                                                    \
   EACH(init, cuInit, CudaResult(unsigned))                                              \
   EACH(error_text, cuGetErrorString, CudaResult(CudaResult, const char**))              \

@@ -1,5 +1,3 @@
-#include "agent/gpu/nccl.h"
-
 #include <algorithm>
 #include <functional>
 #include <list>
@@ -8,8 +6,9 @@
 #include <span>
 #include <thread>
 
-#include "agent/apart.h"
 #include "agent/gpu/cuda.h"
+#include "agent/group_tests.h"
+#include "agent/subprocess.h"
 #include "core/protocol/collective_data.h"
 #include "core/protocol/collective_plan.h"
 #include "core/text.h"
@@ -17,7 +16,7 @@
 namespace starctl::agent {
 namespace {
 
-constexpr std::uint32_t kMostNcclIterations = 20;  // nccl-tests' default
+constexpr std::uint32_t kMaxNcclIterations = 20;  // nccl-tests' default
 
 struct Nccl {
   SharedLibrary library;
@@ -25,23 +24,22 @@ struct Nccl {
   NcclLastError* last_error = library.if_present<NcclLastError>("ncclGetLastError");
 };
 
-// Nothing is torn down: after a failure that can hang, and the process ends anyway.
+// The communicators are never destroyed, because that can hang after a failure, and the process exits anyway.
 class NcclRanks {
  public:
-  NcclRanks(const NcclRequest& request, Party& party)
+  NcclRanks(const NcclRequest& request, Group& group)
       : nccl_{SharedLibrary(request.library)},
-        party_(party),
+        group_(group),
         duration_(request.duration),
-        first_(std::accumulate(request.gpus.begin(), request.gpus.begin() + party.seat.rank, Rank{0})),
+        first_(std::accumulate(request.gpus.begin(), request.gpus.begin() + group.rank(), Rank{0})),
         ranks_(std::accumulate(request.gpus.begin(), request.gpus.end(), Rank{0})) {
-    const auto wanted = static_cast<int>(request.gpus.at(party.seat.rank));
-    if (!nccl_.library.problem().empty())
-      throw Troubled(TroubleKind::unavailable, "NCCL cannot be used: " + nccl_.library.problem(),
-                     "Install libnccl2, or name a copy with --nccl-library.");
+    const auto wanted = static_cast<int>(request.gpus.at(group.rank()));
+    if (const auto& problem = nccl_.library.problem())
+      throw AgentException(TroubleKind::unavailable, "NCCL cannot be used: " + *problem,
+                           "Install libnccl2, or name a copy with --nccl-library.");
     if (count_gpus() != wanted)
-      throw Troubled(TroubleKind::own,
-                     fmt::format("CUDA sees {}, and nvidia-smi {}", counted(count_gpus(), "GPU"), wanted),
-                     "Check MIG, and CUDA_VISIBLE_DEVICES in the login.");
+      throw local_error(fmt::format("CUDA sees {}, but nvidia-smi lists {}", counted(count_gpus(), "GPU"), wanted),
+                        "Check MIG, and CUDA_VISIBLE_DEVICES in the login's environment.");
     std::uint64_t largest = 0;
     for (const CollectiveSpec& spec : request.specs) largest = std::max(largest, spec.bytes);
     values_.resize(floats_for(largest, ranks_));
@@ -50,11 +48,9 @@ class NcclRanks {
 
   void join() {
     NcclId id{};
-    if (party_.seat.rank == 0) check(nccl_.new_id(&id));
-    for (Rank peer = 1; party_.seat.rank == 0 && peer < party_.seat.size; ++peer)
-      party_.tell(peer, {.bytes = {id.bytes.data(), id.bytes.size()}});
-    if (party_.seat.rank != 0) party_.hear(0, NoteKind::address).bytes.copy(id.bytes.data(), id.bytes.size());
-    party_.meet();
+    if (group_.rank() == 0) check(nccl_.new_id(&id));
+    group_.broadcast(NoteKind::address, {id.bytes.data(), id.bytes.size()}).copy(id.bytes.data(), id.bytes.size());
+    group_.barrier();
     in_group([&](Gpu& gpu) {
       gpu.context.use();
       check(nccl_.join(&gpu.comm, static_cast<int>(ranks_), id, static_cast<int>(gpu.rank)));
@@ -84,13 +80,17 @@ class NcclRanks {
  private:
   struct Gpu {
     Gpu(int number, Rank own, std::size_t bytes)
-        : context(number), input(context, bytes), output(context, bytes), vote(context, 2 * sizeof(float)), rank(own) {
+        : context(number),
+          input(context, bytes),
+          output(context, bytes),
+          scratch(context, 2 * sizeof(float)),
+          rank(own) {
       check_cuda(cuda().create_stream(&stream, 1), "making a stream");
     }
     GpuContext context;
     GpuMemory input;
     GpuMemory output;
-    GpuMemory vote;
+    GpuMemory scratch;
     Rank rank;
     CudaStream stream = nullptr;
     NcclComm comm = nullptr;
@@ -103,8 +103,7 @@ class NcclRanks {
   void check(NcclResult result) const {
     if (result == 0 || result == kNcclInProgress) return;
     const std::string_view detail = nccl_.last_error != nullptr ? trim(nccl_.last_error(nullptr)) : "";
-    throw Troubled(
-        TroubleKind::path,
+    throw path_error(
         fmt::format("NCCL failed: {}{}{}", nccl_.error_text(result), detail.empty() ? "" : "; ", detail),
         "Run again with --nccl-env NCCL_DEBUG=INFO --nccl-env NCCL_DEBUG_FILE=FILE, and read that file on the host.");
   }
@@ -136,16 +135,16 @@ class NcclRanks {
     }
   }
 
-  Nanos run(Collective collective, std::size_t count, std::uint32_t iterations, bool on_votes = false) {
+  Nanos run(Collective collective, std::size_t count, std::uint32_t iterations, bool on_scratch = false) {
     const auto started = Clock::now();
     for (std::uint32_t i = 0; i < iterations; ++i) {
       in_group([&](Gpu& gpu) {
-        enqueue(collective, gpu, floats_at(on_votes ? gpu.vote : gpu.input, 0),
-                on_votes ? floats_at(gpu.vote, 1) : floats_at(gpu.output, 0), count);
+        enqueue(collective, gpu, floats_at(on_scratch ? gpu.scratch : gpu.input, 0),
+                on_scratch ? floats_at(gpu.scratch, 1) : floats_at(gpu.output, 0), count);
       });
     }
     // NCCL makes its connections within the first call.
-    const auto deadline = Clock::now() + 2 * party_.seat.patience + duration_;
+    const auto deadline = Clock::now() + 2 * group_.timeout() + duration_;
     for (const Gpu& gpu : gpus_) await(gpu, deadline);
     return Clock::now() - started;
   }
@@ -157,10 +156,9 @@ class NcclRanks {
       NcclResult failure = 0;
       check(nccl_.async_error(gpu.comm, &failure));
       check(failure);
-      party_.throw_if_over();
+      group_.throw_if_aborted();
       if (Clock::now() > deadline)
-        throw Troubled(TroubleKind::path, "a collective of NCCL's hung",
-                       "Test the hosts' ports with `starctl probe rdma`.");
+        throw path_error("an NCCL collective hung", "Test the hosts' ports with `starctl probe rdma`.");
       std::this_thread::yield();
     }
     check_cuda(state, "running a collective");
@@ -168,15 +166,15 @@ class NcclRanks {
 
   std::uint32_t agree_on_iterations(Nanos one) {
     auto seconds = std::chrono::duration<float>(one).count();
-    for (Gpu& gpu : gpus_) gpu.vote.write(0, &seconds, sizeof seconds);
+    for (Gpu& gpu : gpus_) gpu.scratch.write(0, &seconds, sizeof seconds);
     run(Collective::all_reduce, 1, 1, true);
-    gpus_.front().vote.read(sizeof seconds, &seconds, sizeof seconds);
+    gpus_.front().scratch.read(sizeof seconds, &seconds, sizeof seconds);
     const float fitting = std::chrono::duration<float>(duration_).count() * static_cast<float>(ranks_) / seconds;
-    return fitting >= 2 ? static_cast<std::uint32_t>(std::min<float>(fitting, kMostNcclIterations)) : 2;
+    return fitting >= 2 ? static_cast<std::uint32_t>(std::min<float>(fitting, kMaxNcclIterations)) : 2;
   }
 
   Nccl nccl_;
-  Party& party_;
+  Group& group_;
   Millis duration_;
   Rank first_;
   Rank ranks_;
@@ -186,17 +184,17 @@ class NcclRanks {
 
 }  // namespace
 
-void run_nccl(const NcclRequest& request, Party& party) {
+void run_nccl(const NcclRequest& request, Group& group) {
   RankReport report;
-  report.trouble = party.attempt([&] {
-    if (!is_apart()) return serve_apart(request, request.environment, nccl_time_limit(request), party);
+  report.trouble = group.run_or_abort([&] {
+    if (!is_subprocess()) return run_in_subprocess(request, request.environment, nccl_time_limit(request), group);
     static std::unique_ptr<NcclRanks> ranks;
-    ranks = std::make_unique<NcclRanks>(request, party);
+    ranks = std::make_unique<NcclRanks>(request, group);
     ranks->join();
     for (const CollectiveSpec& spec : request.specs) report.timings.push_back(ranks->time(spec));
-    party.meet();
+    group.barrier();
   });
-  if (is_apart() || report.trouble) party.reply(std::move(report));
+  if (is_subprocess() || report.trouble) group.reply(std::move(report));
 }
 
 }  // namespace starctl::agent

@@ -1,13 +1,12 @@
-#include "agent/load/collectives.h"
-
 #include <algorithm>
 
+#include "agent/group_tests.h"
 #include "agent/load/delay_matrix.h"
 
 namespace starctl::agent {
 namespace {
 
-constexpr float kMostIterations = 2000;
+constexpr float kMaxIterations = 2000;
 
 // Results are verified after the warm-up and after the last iteration, and cleared between the two.
 CollectiveTiming time_collective(HostRank& host, std::size_t spec, Millis duration, Rank ranks) {
@@ -17,12 +16,12 @@ CollectiveTiming time_collective(HostRank& host, std::size_t spec, Millis durati
     host.on_every_rail([&](std::size_t rail, RailRank& rank) { rank.prepare(host.plans(rail)[spec]); });
     host.on_every_rail([&](std::size_t rail, RailRank& rank) {
       const CollectivePlan& plan = host.plans(rail)[spec];
-      rank.vote({0});
+      rank.sum_over_ranks({0});
       const auto started = Clock::now();
       for (std::uint32_t i = 0; i < iterations; ++i) rank.run(plan);
       rails[rail].elapsed = Clock::now() - started;
       waits[rail] = rank.take_waits();
-      rank.vote({0});
+      rank.sum_over_ranks({0});
       rails[rail].wrong += rank.wrong_values(plan);
     });
     CollectiveTiming whole{.iterations = iterations};
@@ -32,9 +31,10 @@ CollectiveTiming time_collective(HostRank& host, std::size_t spec, Millis durati
     }
     return whole;
   };
-  const float all_ranks = host.first_rail().vote({std::chrono::duration<float>(run(1).elapsed).count()}).front();
+  const float all_ranks =
+      host.first_rail().sum_over_ranks({std::chrono::duration<float>(run(1).elapsed).count()}).front();
   const float fitting = std::chrono::duration<float>(duration).count() * static_cast<float>(ranks) / all_ranks;
-  CollectiveTiming timing = run(fitting >= 1 ? static_cast<std::uint32_t>(std::min(fitting, kMostIterations)) : 1);
+  CollectiveTiming timing = run(fitting >= 1 ? static_cast<std::uint32_t>(std::min(fitting, kMaxIterations)) : 1);
   for (Rank peer = 0; peer < ranks; ++peer) {
     Nanos longest{};
     for (const auto& of_rail : waits) longest = std::max(longest, of_rail[peer]);
@@ -43,31 +43,31 @@ CollectiveTiming time_collective(HostRank& host, std::size_t spec, Millis durati
   return timing;
 }
 
-// The matrix comes first: it names a slow part in less time than a large collective takes behind it.
-void measure(const CollectiveRequest& request, Party& party, RankReport& report) {
-  const auto exchanges = matrix_plans(party.seat, request.cell_bytes);
-  HostRank host(request.setup, request.specs, exchanges, party);
+// The delay matrix runs first, because it finds a slow part faster than a large collective can finish over that part.
+void measure(const CollectiveRequest& request, Group& group, RankReport& report) {
+  const auto exchanges = matrix_plans(group.seat, request.cell_bytes);
+  HostRank host(request.setup, request.specs, exchanges, group);
   time_arrival(host.first_rail(), request.compute_passes, report);
   std::vector<std::vector<DelayCell>> cells(host.rails());
-  host.on_every_rail([&](std::size_t rail, RailRank& rank) { cells[rail] = time_cells(rank, party.seat, exchanges); });
+  host.on_every_rail([&](std::size_t rail, RailRank& rank) { cells[rail] = time_cells(rank, group.seat, exchanges); });
   for (std::uint32_t rail = 0; rail < cells.size(); ++rail) {
     for (const DelayCell& cell : cells[rail]) report.cells.emplace_back(cell).rail = rail;
   }
   for (std::size_t i = 0; i < request.specs.size(); ++i) {
-    CollectiveTiming& timing = report.timings.emplace_back(time_collective(host, i, request.duration, party.seat.size));
+    CollectiveTiming& timing = report.timings.emplace_back(time_collective(host, i, request.duration, group.size()));
     timing.spec = request.specs[i];
     timing.spec.bytes = host.plans(0)[i].count * sizeof(float) * host.rails();
   }
-  party.meet();
+  group.barrier();
   report.detours = host.detours();
 }
 
 }  // namespace
 
-void run_collectives(const CollectiveRequest& request, Party& party) {
+void run_collectives(const CollectiveRequest& request, Group& group) {
   RankReport report;
-  report.trouble = party.attempt([&] { measure(request, party, report); });
-  party.reply(std::move(report));
+  report.trouble = group.run_or_abort([&] { measure(request, group, report); });
+  group.reply(std::move(report));
 }
 
 }  // namespace starctl::agent

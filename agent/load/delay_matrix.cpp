@@ -7,12 +7,12 @@
 namespace starctl::agent {
 namespace {
 
-constexpr Rank kMostRanksForWholeMatrix = 16;
+constexpr Rank kMaxRanksForWholeMatrix = 16;
 constexpr int kTimings = 3;
-constexpr std::size_t kMostTimedAlone = 32;
+constexpr std::size_t kMaxTimedAlone = 32;
 constexpr float kWorthTimingAgain = 1.25F;
 
-// The same exchange with one value in place of each piece.
+// The same exchange, but with a single float each way, for use as a signal.
 CollectivePlan signal_along(CollectivePlan plan) {
   Step& step = plan.steps.front();
   step.send.count = std::min<std::size_t>(step.send.count, 1);
@@ -25,8 +25,9 @@ CollectivePlan reversed(CollectivePlan plan) {
   return plan;
 }
 
-// The receiver starts its clock and then asks for the piece. Timed from a barrier, one that left it late would find
-// the piece there already, and a slow link could look fast. The peers meet first, so that nobody waits for a third.
+// The receiver starts its clock and then asks for the data. If it were timed from a barrier, a rank that left the
+// barrier late would find the data already there, and a slow link could look fast. The two peers first synchronise with
+// each other, so that neither waits for a third rank.
 Nanos time_piece(RailRank& rank, const CollectivePlan& plan) {
   const CollectivePlan forth = signal_along(plan);
   const CollectivePlan back = reversed(forth);
@@ -35,30 +36,30 @@ Nanos time_piece(RailRank& rank, const CollectivePlan& plan) {
   const auto started = Clock::now();
   rank.run(back);
   rank.take_waits();
-  rank.wires().discards = true;
+  rank.transport().discards = true;
   const Nanos asking = Clock::now() - started;
   rank.run(plan);
-  rank.wires().discards = false;
+  rank.transport().discards = false;
   return asking + rank.take_waits()[plan.steps.front().receive.peer];
 }
 
-// The least of a few, as whatever else happens only adds time. One is enough where some rank's was very long.
+// Takes the minimum of a few timings, because noise only adds time. Stops early if any rank's timing was very long.
 Nanos least_wait(RailRank& rank, const CollectivePlan& plan) {
   constexpr Millis kLongEnough{400};
   Nanos least = Nanos::max();
-  for (int i = 0; i < kTimings && rank.vote({i > 0 && least > kLongEnough ? 1.0F : 0.0F}).front() == 0; ++i)
+  for (int i = 0; i < kTimings && rank.sum_over_ranks({i > 0 && least > kLongEnough ? 1.0F : 0.0F}).front() == 0; ++i)
     least = std::min(least, time_piece(rank, plan));
   return least;
 }
 
-// Every rank has the same figures, and so makes the same choice.
-std::vector<std::size_t> slowest_places(const std::vector<float>& times) {
+// Every rank has the same timings, so all ranks choose the same cells.
+std::vector<std::size_t> slowest_cells(const std::vector<float>& times) {
   std::vector<std::size_t> places(times.size());
   std::iota(places.begin(), places.end(), 0);
-  std::stable_sort(places.begin(), places.end(), [&](std::size_t a, std::size_t b) { return times[a] > times[b]; });
+  std::ranges::stable_sort(places, [&](std::size_t a, std::size_t b) { return times[a] > times[b]; });
   const float usual = times[places[places.size() - 1 - places.size() / 4]];
   std::erase_if(places, [&](std::size_t place) { return times[place] <= kWorthTimingAgain * usual; });
-  places.resize(std::min(places.size(), kMostTimedAlone));
+  places.resize(std::min(places.size(), kMaxTimedAlone));
   return places;
 }
 
@@ -68,13 +69,11 @@ std::vector<CollectivePlan> matrix_plans(const Seat& seat, std::uint64_t bytes) 
   const std::size_t count = bytes / sizeof(float);
   std::vector<CollectivePlan> plans;
   for (Rank by = 1; count > 0 && by < seat.size; ++by) {
-    if (seat.size > kMostRanksForWholeMatrix && !std::has_single_bit(by) && !std::has_single_bit(seat.size - by))
+    if (seat.size > kMaxRanksForWholeMatrix && !std::has_single_bit(by) && !std::has_single_bit(seat.size - by))
       continue;
-    plans.push_back(
-        {Collective::send_receive,
-         count,
-         {},
-         {{{(seat.rank + by) % seat.size, 0, count}, {(seat.rank + seat.size - by) % seat.size, count, count}}}});
+    const Step step{.send = {(seat.rank + by) % seat.size, 0, count},
+                    .receive = {(seat.rank + seat.size - by) % seat.size, count, count}};
+    plans.push_back({.collective = Collective::send_receive, .count = count, .steps = {step}});
   }
   return plans;
 }
@@ -89,8 +88,8 @@ std::vector<DelayCell> time_cells(RailRank& rank, const Seat& seat, const std::v
     times[seat.rank * plans.size() + cells.size()] = std::chrono::duration<float>(together).count();
     cells.push_back({0, plan.steps.front().receive.peer, together});
   }
-  // Flows that merely collided on a trunk are fast alone.
-  for (const std::size_t place : slowest_places(rank.vote(times))) {
+  // Time the slow cells again, one at a time. A flow that only collided with another on an uplink is then fast.
+  for (const std::size_t place : slowest_cells(rank.sum_over_ranks(times))) {
     const auto receiver = static_cast<Rank>(place / plans.size());
     CollectivePlan alone = plans[place % plans.size()];
     Step& step = alone.steps.front();
@@ -109,15 +108,15 @@ void time_arrival(RailRank& rank, std::uint32_t passes, RankReport& report) {
   std::vector<Micros> computed;
   std::vector<Micros> waited;
   for (int i = 0; i < kArrivals; ++i) {
-    rank.vote({0});
+    rank.sum_over_ranks({0});
     const auto started = Clock::now();
     for (std::uint32_t pass = 0; pass < passes; ++pass) add_floats(ones.data(), sums.data(), sums.data(), sums.size());
     const auto arrived = Clock::now();
-    rank.vote({sums.front()});
+    rank.sum_over_ranks({sums.front()});
     computed.push_back(std::chrono::ceil<Micros>(arrived - started));
     waited.push_back(std::chrono::ceil<Micros>(Clock::now() - arrived));
   }
-  // The median, and not the least: a host that is held up only most of the time is late too.
+  // Use the median, not the minimum, so that a host that is slow only most of the time is also found.
   for (auto* times : {&computed, &waited}) std::sort(times->begin(), times->end());
   report.computed = computed[kArrivals / 2];
   report.waited = waited[kArrivals / 2];

@@ -7,13 +7,13 @@
 
 namespace starctl::agent {
 
-// In a running collective every rank waits alike behind the slowest. So the steps are also timed one by one, each
-// after a barrier, where a wait belongs to one peer alone.
+// In a running collective all ranks wait equally for the slowest, so their timings do not say which one it is. The
+// delay matrix times each exchange by itself, after a barrier, so that each wait is caused by exactly one peer.
 
-// One exchange for each distance round the ring: all of them among few ranks, and the powers of two among many.
+// One exchange for each distance around the ring. With many ranks, only the powers of two are used.
 std::vector<CollectivePlan> matrix_plans(const Seat& seat, std::uint64_t bytes);
 std::vector<DelayCell> time_cells(RailRank& rank, const Seat& seat, const std::vector<CollectivePlan>& plans);
-// Times the same work on every rank, and then the wait for the others.
+// Times the same computation on every rank, and then each rank's wait for the others.
 void time_arrival(RailRank& rank, std::uint32_t passes, RankReport& report);
 
 }  // namespace starctl::agent

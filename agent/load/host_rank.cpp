@@ -9,9 +9,9 @@
 namespace starctl::agent {
 
 HostRank::HostRank(const RankSetup& setup, const std::vector<CollectiveSpec>& specs,
-                   const std::vector<CollectivePlan>& more, Party& party)
-    : setup_(setup), party_(party), rails_(setup.rails.size()) {
-  const Seat& seat = party.seat;
+                   const std::vector<CollectivePlan>& more, Group& group)
+    : setup_(setup), group_(group), rails_(setup.rails.size()) {
+  const Seat& seat = group.seat;
   const auto count = static_cast<Rank>(rails());
   plans_.resize(count);
   for (Rank rail = 0; rail < count; ++rail) {
@@ -22,48 +22,46 @@ HostRank::HostRank(const RankSetup& setup, const std::vector<CollectiveSpec>& sp
                                 floats_for(bytes / count, seat.size * count))
               : plan_collective(collective, algorithm, seat.rank, seat.size, floats_for(bytes / count, seat.size)));
   }
-  // Peers are numbered alike on every rail.
+  // Peers have the same numbers on every rail, so the first rail's plans list them all.
   auto all = more;
   all.insert(all.end(), plans_.front().begin(), plans_.front().end());
-  all.push_back(RailRank::vote_plan(seat, 1));
+  all.push_back(RailRank::sum_plan(seat, 1));
   std::set<Rank> peers;
-  std::size_t most_floats = 0;
+  std::size_t max_floats = 0;
   for (const CollectivePlan& plan : all) {
-    most_floats = std::max(most_floats, plan.count);
+    max_floats = std::max(max_floats, plan.count);
     for (const Step& step : plan.steps) {
       if (step.send.count > 0) peers.insert(step.send.peer);
       if (step.receive.count > 0) peers.insert(step.receive.peer);
     }
   }
   in_threads([&](std::size_t rail) {
-    rails_[rail] = std::make_unique<RailRank>(setup, rail, peers, most_floats, more.size() + 2, party);
-    rails_[rail]->know_rails(rails_);
+    rails_[rail] = std::make_unique<RailRank>(setup, rail, peers, max_floats, more.size() + 2, group);
+    rails_[rail]->set_host_rails(rails_);
   });
   connect(peers);
 }
 
 void HostRank::connect(const std::set<Rank>& peers) {
-  const Seat& seat = party_.seat;
-  const std::string secret = seat.rank == 0 ? random_bytes(kTokenBytes) : party_.hear(0, NoteKind::done).bytes;
-  for (Rank peer = 1; seat.rank == 0 && peer < seat.size; ++peer)
-    party_.tell(peer, {.kind = NoteKind::done, .bytes = secret});
-  // A host's note holds every rail's address for its peer on the same rail, then for that one rail further on, and so
-  // on.
-  std::map<Rank, Note> notes;
+  const Seat& seat = group_.seat;
+  const std::string secret = group_.broadcast(NoteKind::done, random_bytes(kTokenBytes));
+  // The message to a host lists each rail's address for its peer on the same rail, then each rail's address for its
+  // peer one rail further on, and so on.
+  std::map<Rank, Note> messages;
   for (const Rank peer : peers) {
-    for (const auto& rail : rails_) notes[peer % seat.size].rails.push_back(rail->wires().address_for(peer));
+    for (const auto& rail : rails_) messages[peer % seat.size].rails.push_back(rail->transport().address_for(peer));
   }
-  for (const auto& [host, note] : notes) party_.tell(host, note);
-  for (auto& [host, note] : notes) note = party_.hear(host, NoteKind::address);
+  for (const auto& [host, message] : messages) group_.send(host, message);
+  for (auto& [host, message] : messages) message = group_.receive(host, NoteKind::address);
   std::vector<std::map<Rank, RailAddress>> addresses(rails());
   for (const Rank peer : peers) {
     const std::size_t further = peer / seat.size;
     for (std::size_t rail = 0; rail < rails(); ++rail)
       addresses[rail][peer] =
-          notes.at(peer % seat.size).rails.at((rails() - further) % rails() * rails() + (rail + further) % rails());
+          messages.at(peer % seat.size).rails.at((rails() - further) % rails() * rails() + (rail + further) % rails());
   }
-  on_every_rail([&](std::size_t rail, RailRank& rank) { rank.wires().connect(addresses[rail], secret); });
-  party_.meet();
+  on_every_rail([&](std::size_t rail, RailRank& rank) { rank.transport().connect(addresses[rail], secret); });
+  group_.barrier();
 }
 
 void HostRank::on_every_rail(const std::function<void(std::size_t, RailRank&)>& work) {
@@ -72,31 +70,28 @@ void HostRank::on_every_rail(const std::function<void(std::size_t, RailRank&)>& 
 
 std::vector<Detour> HostRank::detours() {
   std::vector<Detour> all;
-  for (const auto& rail : rails_) {
-    const auto own = rail->wires().detours();
-    all.insert(all.end(), own.begin(), own.end());
-  }
+  for (const auto& rail : rails_) std::ranges::move(rail->transport().detours(), std::back_inserter(all));
   return all;
 }
 
 void HostRank::in_threads(const std::function<void(std::size_t)>& work) {
-  std::vector<std::optional<Trouble>> troubles(rails());
+  std::vector<std::optional<Trouble>> errors(rails());
   {
     std::vector<std::jthread> threads;
     for (std::size_t rail = 0; rail < rails(); ++rail) {
       threads.emplace_back([&, rail] {
         const RailUse& use = setup_.rails[rail];
         bind_near(use.device.empty() ? "/sys/class/net/" + use.interface : "/sys/class/infiniband/" + use.device);
-        troubles[rail] = party_.attempt([&] { work(rail); });
+        errors[rail] = group_.run_or_abort([&] { work(rail); });
       });
     }
   }
   std::optional<Trouble> first;
-  for (const auto& trouble : troubles) {
+  for (const auto& trouble : errors) {
     if (trouble && (!first || first->kind == TroubleKind::abandoned)) first = trouble;
   }
 
-  if (first) throw Troubled(*first);
+  if (first) throw AgentException(*first);
 }
 
 }  // namespace starctl::agent

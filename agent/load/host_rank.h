@@ -9,12 +9,12 @@
 
 namespace starctl::agent {
 
-// One host's part in the built-in collectives. Each rail carries an equal share, in a thread beside its NIC.
+// One host's part in the built-in collectives. Each rail carries an equal share, in a thread on its NIC's NUMA node.
 class HostRank {
  public:
-  // Connects to every peer that these collectives, and the `more` steps, exchange with.
+  // Connects to every peer that these collectives, or the plans in `more`, exchange data with.
   HostRank(const RankSetup& setup, const std::vector<CollectiveSpec>& specs, const std::vector<CollectivePlan>& more,
-           Party& party);
+           Group& group);
 
   std::size_t rails() const { return rails_.size(); }
   RailRank& first_rail() { return *rails_.front(); }
@@ -28,7 +28,7 @@ class HostRank {
   void connect(const std::set<Rank>& peers);
 
   const RankSetup& setup_;
-  Party& party_;
+  Group& group_;
   std::vector<std::vector<CollectivePlan>> plans_;
   std::vector<std::unique_ptr<RailRank>> rails_;
 };

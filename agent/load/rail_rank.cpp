@@ -8,18 +8,18 @@
 namespace starctl::agent {
 namespace {
 
-// What is received is summed and passed on in pieces that stay in the processor's cache.
+// Received data is summed and forwarded in pieces that fit in the CPU's cache.
 constexpr std::size_t kLargestRead = 256 << 10;
 constexpr std::size_t kExchangesAtOnce = 4;
 constexpr std::size_t kBlocks = 3;  // input, output and scratch
 
-std::unique_ptr<Wires> wires_for(const RankSetup& setup, std::size_t rail, const std::set<Rank>& peers,
-                                 std::span<char> memory, const Party& party) {
+std::unique_ptr<RailTransport> transport_for(const RankSetup& setup, std::size_t rail, const std::set<Rank>& peers,
+                                             std::span<char> memory, const Group& group) {
   const auto& rails = setup.rails;
-  if (setup.carrier == Carrier::verbs) return make_verbs_wires(setup, rail, peers, memory, party);
+  if (setup.carrier == Carrier::verbs) return make_verbs_transport(setup, rail, peers, memory, group);
   if (setup.carrier == Carrier::steered)
-    return make_steered_wires({rails.at(rail), rails[(rail + 1) % rails.size()]}, peers, party);
-  return make_tcp_wires(setup, rail, party);
+    return make_steered_transport({rails.at(rail), rails[(rail + 1) % rails.size()]}, peers, group);
+  return make_tcp_transport(setup, rail, group);
 }
 
 }  // namespace
@@ -28,27 +28,27 @@ std::unique_ptr<Wires> wires_for(const RankSetup& setup, std::size_t rail, const
 __attribute__((target_clones("avx512f", "avx2", "default")))
 #endif
 void add_floats(const float* a, const float* b, float* sum, std::size_t count) {
-  constexpr std::size_t kLanes = 16;
-  using Lanes __attribute__((vector_size(kLanes * sizeof(float)), aligned(sizeof(float)), may_alias)) = float;
+  constexpr std::size_t kWidth = 16;
+  using Vector __attribute__((vector_size(kWidth * sizeof(float)), aligned(sizeof(float)), may_alias)) = float;
   std::size_t i = 0;
-  for (; i + kLanes <= count; i += kLanes)
-    *reinterpret_cast<Lanes*>(sum + i) =
-        *reinterpret_cast<const Lanes*>(a + i) + *reinterpret_cast<const Lanes*>(b + i);
+  for (; i + kWidth <= count; i += kWidth)
+    *reinterpret_cast<Vector*>(sum + i) =
+        *reinterpret_cast<const Vector*>(a + i) + *reinterpret_cast<const Vector*>(b + i);
   for (; i < count; ++i) sum[i] = a[i] + b[i];
 }
 
-RailRank::RailRank(const RankSetup& setup, std::size_t rail, const std::set<Rank>& peers, std::size_t most_floats,
-                   std::size_t most_votes, const Party& party)
-    : party_(party),
+RailRank::RailRank(const RankSetup& setup, std::size_t rail, const std::set<Rank>& peers, std::size_t max_floats,
+                   std::size_t max_summed, const Group& group)
+    : group_(group),
       rail_(static_cast<Rank>(rail)),
-      vote_floats_(kBlocks * most_votes * party.seat.size),
-      memory_((vote_floats_ + kBlocks * most_floats) * sizeof(float)),
-      votes_(reinterpret_cast<float*>(memory_.bytes().data())),
-      data_(votes_ + vote_floats_),
-      wires_(wires_for(setup, rail, peers, memory_.bytes(), party)),
-      waits_(party.seat.size) {}
+      sum_floats_(kBlocks * max_summed * group.size()),
+      memory_((sum_floats_ + kBlocks * max_floats) * sizeof(float)),
+      sums_(reinterpret_cast<float*>(memory_.bytes().data())),
+      data_(sums_ + sum_floats_),
+      transport_(transport_for(setup, rail, peers, memory_.bytes(), group)),
+      waits_(group.size()) {}
 
-CollectivePlan RailRank::vote_plan(const Seat& seat, std::size_t count) {
+CollectivePlan RailRank::sum_plan(const Seat& seat, std::size_t count) {
   return plan_collective(Collective::all_reduce, Algorithm::halving_doubling, seat.rank, seat.size,
                          (count + seat.size - 1) / seat.size * seat.size);
 }
@@ -59,20 +59,20 @@ void RailRank::prepare(const CollectivePlan& plan) {
 }
 
 std::uint64_t RailRank::wrong_values(const CollectivePlan& plan) const {
-  return count_wrong({data_ + plan.count, plan.count}, plan.collective, rank_in(plan), party_.seat.size * plan.rails);
+  return count_wrong({data_ + plan.count, plan.count}, plan.collective, rank_in(plan), group_.size() * plan.rails);
 }
 
-std::vector<float> RailRank::vote(std::vector<float> values) {
-  const CollectivePlan plan = vote_plan(party_.seat, values.size());
-  std::fill(std::copy(values.begin(), values.end(), votes_), votes_ + plan.count, 0.0F);
-  run(plan, votes_);
-  values.assign(votes_ + plan.count, votes_ + plan.count + values.size());
+std::vector<float> RailRank::sum_over_ranks(std::vector<float> values) {
+  const CollectivePlan plan = sum_plan(group_.seat, values.size());
+  std::fill(std::ranges::copy(values, sums_).out, sums_ + plan.count, 0.0F);
+  run(plan, sums_);
+  values.assign(sums_ + plan.count, sums_ + plan.count + values.size());
   take_waits();
   return values;
 }
 
 void RailRank::run(const CollectivePlan& plan, float* block) {
-  party_.throw_if_over();
+  group_.throw_if_aborted();
   std::memcpy(block + plan.copy.to, block + plan.copy.from, plan.copy.count * sizeof(float));
   for (const auto& [rail, copy] : plan.exchange)
     std::memcpy(block + copy.to, rails_->at(rail)->data_ + copy.from, copy.count * sizeof(float));
@@ -83,14 +83,14 @@ void RailRank::run(const CollectivePlan& plan, float* block) {
     const bool is_receiving = at.receiving < steps.size();
     if ((is_receiving && receive_some(steps[at.receiving], block, !at.is_write_blocked, at)) || has_sent) continue;
     const bool awaits_bytes = is_receiving && at.received < steps[at.receiving].receive.count * sizeof(float);
-    wires_->wait(at.is_write_blocked ? std::optional(steps[at.sending].send.peer) : std::nullopt,
-                 awaits_bytes ? std::optional(steps[at.receiving].receive.peer) : std::nullopt);
+    transport_->wait(at.is_write_blocked ? std::optional(steps[at.sending].send.peer) : std::nullopt,
+                     awaits_bytes ? std::optional(steps[at.receiving].receive.peer) : std::nullopt);
   }
-  while (!wires_->is_drained()) wires_->wait(std::nullopt, std::nullopt);
+  while (!transport_->is_drained()) transport_->wait(std::nullopt, std::nullopt);
 }
 
-// Its steps do not depend on each other, and each has a peer of its own. A few run at once, so that one connection
-// which is slow to start does not leave the port idle.
+// The steps of an all-to-all are independent, and each has a different peer. A few run at once, so that one connection
+// that is slow to start does not leave the port idle.
 void RailRank::exchange_with_all(const std::vector<Step>& steps, float* block) {
   std::vector<std::size_t> sent(steps.size());
   std::vector<std::size_t> received(steps.size());
@@ -104,14 +104,14 @@ void RailRank::exchange_with_all(const std::vector<Step>& steps, float* block) {
     std::size_t moved = 0;
     for (std::size_t i = sending; i < std::min(sending + kExchangesAtOnce, steps.size()); ++i) {
       const auto bytes = rest(steps[i].send, sent[i]);
-      const std::size_t written = bytes.empty() ? 0 : wires_->write(steps[i].send.peer, bytes);
+      const std::size_t written = bytes.empty() ? 0 : transport_->write(steps[i].send.peer, bytes);
       sent[i] += written;
       moved += written;
       if (i == sending && written == bytes.size()) ++sending;
     }
     for (std::size_t i = receiving; i < std::min(receiving + kExchangesAtOnce, steps.size()); ++i) {
       const auto bytes = rest(steps[i].receive, received[i]);
-      const std::size_t read = bytes.empty() ? 0 : wires_->read(steps[i].receive.peer, bytes, false);
+      const std::size_t read = bytes.empty() ? 0 : transport_->read(steps[i].receive.peer, bytes, false);
       received[i] += read;
       moved += read;
       if (i != receiving || read < bytes.size()) continue;
@@ -119,28 +119,30 @@ void RailRank::exchange_with_all(const std::vector<Step>& steps, float* block) {
       waits_[steps[receiving++].receive.peer % waits_.size()] += now - std::exchange(since, now);
     }
     if (moved == 0 && std::min(sending, receiving) < steps.size())
-      wires_->wait(sending < steps.size() ? std::optional(steps[sending].send.peer) : std::nullopt,
-                   receiving < steps.size() ? std::optional(steps[receiving].receive.peer) : std::nullopt);
+      transport_->wait(sending < steps.size() ? std::optional(steps[sending].send.peer) : std::nullopt,
+                       receiving < steps.size() ? std::optional(steps[receiving].receive.peer) : std::nullopt);
   }
-  while (!wires_->is_drained()) wires_->wait(std::nullopt, std::nullopt);
+  while (!transport_->is_drained()) transport_->wait(std::nullopt, std::nullopt);
 }
 
 bool RailRank::send_some(const std::vector<Step>& steps, const float* block, Cursors& at) {
   bool moved = false;
   at.is_write_blocked = false;
-  for (; at.sending < steps.size(); ++at.sending, at.sent = 0, moved = true) {
+  for (; at.sending < steps.size(); ++at.sending) {
     const Step& step = steps[at.sending];
     const bool is_free = at.receiving >= at.sending;
     std::size_t ready = step.send.count * sizeof(float);
     if (!is_free) ready = step.forwards && at.receiving + 1 == at.sending ? at.usable : 0;
     if (at.sent < ready) {
-      const std::size_t written = wires_->write(
+      const std::size_t written = transport_->write(
           step.send.peer, {reinterpret_cast<const char*>(block + step.send.at) + at.sent, ready - at.sent});
       at.sent += written;
       moved = moved || written > 0;
       at.is_write_blocked = at.sent < ready;
     }
     if (!is_free || at.is_write_blocked) break;
+    at.sent = 0;
+    moved = true;
   }
   return moved;
 }
@@ -149,12 +151,12 @@ bool RailRank::receive_some(const Step& step, float* block, bool may_wait, Curso
   const std::size_t whole = step.receive.count * sizeof(float);
   std::size_t read = 0;
   if (at.received < whole)
-    read = wires_->read(
+    read = transport_->read(
         step.receive.peer,
         {reinterpret_cast<char*>(block + step.receive.at) + at.received, std::min(whole - at.received, kLargestRead)},
         may_wait);
   at.received += read;
-  if (step.overwrites_sent && (at.sending <= at.receiving || !wires_->is_drained())) return read > 0;
+  if (step.overwrites_sent && (at.sending <= at.receiving || !transport_->is_drained())) return read > 0;
   const std::size_t first = at.usable / sizeof(float);
   const std::size_t count = at.received / sizeof(float) - first;
   if (step.reduction)

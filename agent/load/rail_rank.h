@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "agent/host_memory.h"
-#include "agent/load/wires.h"
+#include "agent/load/rail_transport.h"
 #include "core/protocol/collective_plan.h"
 
 namespace starctl::agent {
@@ -18,25 +18,26 @@ void add_floats(const float* a, const float* b, float* sum, std::size_t count);
 // One rank's part in collectives on one rail.
 class RailRank {
  public:
-  // Its plans are of at most `most_floats`, and its votes of at most `most_votes` for each rank.
-  RailRank(const RankSetup& setup, std::size_t rail, const std::set<Rank>& peers, std::size_t most_floats,
-           std::size_t most_votes, const Party& party);
+  // Reserves memory for plans of `max_floats`, and for `sum_over_ranks` calls of `max_summed` values for each rank.
+  RailRank(const RankSetup& setup, std::size_t rail, const std::set<Rank>& peers, std::size_t max_floats,
+           std::size_t max_summed, const Group& group);
 
-  static CollectivePlan vote_plan(const Seat& seat, std::size_t count);
-  Wires& wires() { return *wires_; }
+  static CollectivePlan sum_plan(const Seat& seat, std::size_t count);
+  RailTransport& transport() { return *transport_; }
 
-  // The host's rails, this one included. Their inputs are only read while a plan runs.
-  void know_rails(const std::vector<std::unique_ptr<RailRank>>& rails) { rails_ = &rails; }
+  // All rails of this host, including this one. A running plan only reads their inputs.
+  void set_host_rails(const std::vector<std::unique_ptr<RailRank>>& rails) { rails_ = &rails; }
 
   // Fills the input and clears the output.
   void prepare(const CollectivePlan& plan);
   void run(const CollectivePlan& plan) { run(plan, data_); }
   std::uint64_t wrong_values(const CollectivePlan& plan) const;
-  // By rank: how long steps waited for what it sent, since the last call.
+  // For each peer, how long steps waited for its data since the last call.
   std::vector<Nanos> take_waits() { return std::exchange(waits_, std::vector<Nanos>(waits_.size())); }
 
-  // The sums of all ranks' values. No rank gets them before all have given theirs, so it is also a barrier.
-  std::vector<float> vote(std::vector<float> values);
+  // A small all-reduce. No rank gets the sums before all ranks have called it, so it is also a barrier.
+  std::vector<float> sum_over_ranks(std::vector<float> values);
+  std::vector<float> vote(std::vector<float> values) { return sum_over_ranks(std::move(values)); }  // for soak.cpp
 
  private:
   // How far a plan has got, in steps and in bytes of the current one.
@@ -50,20 +51,20 @@ class RailRank {
     Clock::time_point receiving_since = Clock::now();
   };
 
-  Rank rank_in(const CollectivePlan& plan) const { return party_.seat.rank * plan.rails + rail_ % plan.rails; }
+  Rank rank_in(const CollectivePlan& plan) const { return group_.rank() * plan.rails + rail_ % plan.rails; }
   void run(const CollectivePlan& plan, float* block);
   void exchange_with_all(const std::vector<Step>& steps, float* block);
   bool send_some(const std::vector<Step>& steps, const float* block, Cursors& at);
   bool receive_some(const Step& step, float* block, bool may_wait, Cursors& at);
 
-  const Party& party_;
+  const Group& group_;
   Rank rail_;
   const std::vector<std::unique_ptr<RailRank>>* rails_ = nullptr;
-  std::size_t vote_floats_;
+  std::size_t sum_floats_;
   Pages memory_;
-  float* votes_;
+  float* sums_;
   float* data_;
-  std::unique_ptr<Wires> wires_;
+  std::unique_ptr<RailTransport> transport_;
   std::vector<Nanos> waits_;
 };
 

@@ -4,71 +4,69 @@
 #include <deque>
 #include <span>
 
-#include "agent/load/lanes.h"
+#include "agent/load/traced_paths.h"
 
 namespace starctl::agent {
 
-// A reliable byte stream each way between two agents, in UDP. At a gap or a silence the sender sends the first missing
-// packet on its next lane, and stays on the lane that delivers it. Receipts take three lanes at once, so that a
-// silence always speaks of the way out.
+// A reliable byte stream each way between two agents, over UDP, that moves to another path when packets are lost.
 class SteeredStream {
  public:
   SteeredStream(std::string token, std::size_t mtu)
-      : token_(std::move(token)), most_body_(mtu - kIpAndUdpBytes - kPacketHeaderBytes) {}
+      : token_(std::move(token)), max_body_(mtu - kIpAndUdpBytes - kPacketHeaderBytes) {}
 
-  void use(std::vector<Lane> lanes) { lanes_ = std::move(lanes); }
+  void use(std::vector<TracedPath> paths) { paths_ = std::move(paths); }
 
-  bool has_room() const { return unconfirmed_.size() < kWindowBytes / most_body_; }
+  bool has_room() const { return unacked_.size() < kWindowBytes / max_body_; }
   bool has_bytes() const { return !inbox_.empty(); }
   std::size_t write(std::span<const char> bytes);
   std::size_t read(std::span<char> bytes);
 
   void receive(const ProbePacket& packet, std::span<const char> body);
-  // After each batch of packets, and every few milliseconds.
-  void attend();
+  // Sends a pending ack and checks the timeout. Call it after each batch of packets, and every few milliseconds.
+  void service();
 
-  // Without their `from` and `to`. A lane that was only late, and has lost nothing, made none.
+  // The caller fills in `from` and `to`. Leaving a path that lost nothing does not count.
   std::vector<Detour> detours() const;
 
  private:
-  static constexpr std::size_t kWindowBytes = 128 << 10;  // an unprivileged socket holds that much
+  static constexpr std::size_t kWindowBytes = 128 << 10;  // fits in an unprivileged socket's buffer
 
-  struct Receipt {
-    std::array<std::uint32_t, kMostLanes> arrived{};
-    std::uint32_t filled_on = 0;  // the lane of the last packet that was next in order
-    std::uint32_t gap_in = 0;     // the last attempt of which a packet came too early
+  struct Ack {
+    std::array<std::uint32_t, kMaxPaths> arrived{};
+    std::uint32_t filled_on = 0;  // the path of the last packet that arrived in order
+    std::uint32_t gap_in = 0;     // the last attempt in which a packet arrived after a gap
   };
-  struct Unconfirmed {
+  struct Unacked {
     std::string payload;
     Clock::time_point first_sent;
   };
 
   void send_pending();
-  void try_next_lane();
-  void confirm(std::uint32_t next, const Receipt& receipt);
+  void try_next_path();
+  void handle_ack(std::uint32_t next, const Ack& ack);
 
   std::string token_;
-  std::size_t most_body_;
-  std::vector<Lane> lanes_;
+  std::size_t max_body_;
+  std::vector<TracedPath> paths_;
 
-  std::deque<Unconfirmed> unconfirmed_;
-  std::uint32_t first_unconfirmed_ = 0;
+  std::deque<Unacked> unacked_;
+  std::uint32_t first_unacked_ = 0;
   std::size_t in_flight_ = 0;
-  std::uint32_t lane_ = 0;
-  std::uint32_t settled_lane_ = 0;
+  std::uint32_t path_ = 0;
+  std::uint32_t settled_path_ = 0;
   std::uint32_t attempt_ = 1;
-  std::size_t tries_ = 0;  // of the first unconfirmed packet, after its first
+  std::size_t tries_ = 0;  // retransmissions of the first unacknowledged packet
   Clock::time_point waiting_since_;
-  std::array<std::uint32_t, kMostLanes> sent_{};
-  std::array<std::uint32_t, kMostLanes> delivered_{};
-  std::array<std::optional<Detour>, kMostLanes> detours_{};  // the last from each lane
-  std::array<std::uint32_t, kMostLanes> sent_when_left_{};
+  std::array<std::uint32_t, kMaxPaths> sent_{};
+  std::array<std::uint32_t, kMaxPaths> delivered_{};
+  std::array<std::optional<Detour>, kMaxPaths> detours_{};  // the last reroute away from each path
+  std::array<std::uint32_t, kMaxPaths> sent_when_left_{};
 
   std::deque<std::string> inbox_;
-  std::size_t taken_ = 0;  // of its first
+  std::size_t taken_ = 0;  // bytes already read from the first packet in `inbox_`
   std::uint32_t expected_ = 0;
-  Receipt receipt_;
-  bool owes_receipt_ = false;
+  Ack ack_;
+  bool must_ack_ = false;
 };
 
 }  // namespace starctl::agent

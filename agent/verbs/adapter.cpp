@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <map>
 #include <memory>
@@ -18,8 +19,11 @@ namespace starctl::agent {
 namespace {
 
 constexpr std::uint8_t kHopLimit = 64;
-constexpr int kMostGids = 256;
+constexpr int kMaxGids = 256;
 constexpr int kUsualGids = 8;
+// Best first.
+constexpr std::array kGidPreference = {GidKind::ipv4, GidKind::ipv6, GidKind::link_local, GidKind::roce_v1,
+                                       GidKind::infiniband};
 constexpr const char* kMemlockRemedy =
     "Set memlock to unlimited in /etc/security/limits.conf, and UsePAM in sshd_config.";
 
@@ -32,18 +36,17 @@ bool is_gid_of(const OfferedGid& gid, const std::optional<IpAddress>& address) {
 
 Adapter::Adapter(RailUse rail) : rail_(std::move(rail)), device_(&open()) {
   if (verbs().query_port(domain()->context, rail_.port, reinterpret_cast<_compat_ibv_port_attr*>(&port_)) != 0)
-    throw refusal("read its port");
+    throw verb_error("read its port");
   if (port_.state != IBV_PORT_ACTIVE)
-    throw Troubled(TroubleKind::own, rail_.name + " is not active",
-                   "Check its cable, and on InfiniBand the subnet manager.");
+    throw local_error(rail_.name + " is not active", "Check its cable, and on InfiniBand the subnet manager.");
   choose_gids();
   choose_partition();
 }
 
 const Adapter::Device& Adapter::open() const {
-  if (const std::string& problem = verbs().library.problem(); !problem.empty())
-    throw Troubled(TroubleKind::unavailable, "libibverbs cannot be used: " + problem,
-                   "Install rdma-core or the vendor's OFED.");
+  if (const auto& problem = verbs().library.problem())
+    throw AgentException(TroubleKind::unavailable, "libibverbs cannot be used: " + *problem,
+                         "Install rdma-core or the vendor's OFED.");
   static std::mutex mutex;
   static std::map<std::string, Device> opened;
   const std::lock_guard lock(mutex);
@@ -53,17 +56,17 @@ const Adapter::Device& Adapter::open() const {
   const std::unique_ptr<ibv_device*, void (*)(ibv_device**)> list(verbs().get_device_list(&count),
                                                                   verbs().free_device_list);
   const std::span<ibv_device*> devices(list.get(), list ? count : 0);
-  const auto found = std::find_if(devices.begin(), devices.end(),
-                                  [&](ibv_device* each) { return verbs().get_device_name(each) == rail_.device; });
+  const auto found =
+      std::ranges::find_if(devices, [&](ibv_device* each) { return verbs().get_device_name(each) == rail_.device; });
   if (found == devices.end())
-    throw Troubled(TroubleKind::unavailable, "libibverbs does not list the port's device",
-                   "Load ib_uverbs, and install the device's provider (ibverbs-providers).");
+    throw AgentException(TroubleKind::unavailable, "libibverbs does not list the port's device",
+                         "Load ib_uverbs, and install the device's provider (ibverbs-providers).");
   ibv_context* context = verbs().open_device(*found);
-  if (context == nullptr) throw refusal("open its device");
-  // Only Soft-RoCE has a parent.
+  if (context == nullptr) throw verb_error("open its device");
+  // Only a Soft-RoCE device has a `parent` file.
   Device device{.domain = verbs().alloc_pd(context), .is_software = access((sysfs() + "/parent").c_str(), F_OK) == 0};
   if (device.domain == nullptr || verbs().query_device(context, &device.limits) != 0)
-    throw refusal("prepare its device");
+    throw verb_error("prepare its device");
   return opened[rail_.device] = device;
 }
 
@@ -82,22 +85,23 @@ std::optional<OfferedGid> Adapter::gid_at(int index) const {
   return offered;
 }
 
-// One of each kind. Among several addresses, the one that the port was given wins over a container's.
+// Chooses one GID of each kind. The GID of the port's planned address is preferred to, say, a container's.
 void Adapter::choose_gids() {
   std::map<GidKind, OfferedGid> best;
   const int first = rail_.gid_index.value_or(0);
-  const int end = std::min(rail_.gid_index || !is_ethernet() ? first + 1 : kMostGids, port_.gid_tbl_len);
+  const int end = std::min(rail_.gid_index || !is_ethernet() ? first + 1 : kMaxGids, port_.gid_tbl_len);
   for (int index = first; index < end; ++index) {
     if (const auto gid = gid_at(index); gid && (!best.contains(gid->kind) || is_gid_of(*gid, rail_.address)))
       best[gid->kind] = *gid;
     const GidKind own = rail_.address && rail_.address->is_ipv6() ? GidKind::ipv6 : GidKind::ipv4;
     if (index + 1 >= kUsualGids && best.contains(own) && is_gid_of(best[own], rail_.address)) break;
   }
-  for (const auto& [kind, gid] : best) gids_.push_back(gid);
+  for (const GidKind kind : kGidPreference) {
+    if (best.contains(kind)) gids_.push_back(best.at(kind));
+  }
   if (gids_.empty())
-    throw Troubled(TroubleKind::own,
-                   fmt::format("{} has no GID{}", rail_.name, rail_.gid_index ? fmt::format(" {}", first) : ""),
-                   "Give its interface an address, or correct the GID index.");
+    throw local_error(fmt::format("{} has no GID{}", rail_.name, rail_.gid_index ? fmt::format(" {}", first) : ""),
+                      "Give its interface an address, or correct the GID index.");
 }
 
 void Adapter::choose_partition() {
@@ -108,8 +112,7 @@ void Adapter::choose_partition() {
     verbs().query_pkey(domain()->context, rail_.port, partition_index_, &key);
     if ((ntohs(key) & kWithoutMembership) == (*rail_.partition & kWithoutMembership)) return;
   }
-  throw Troubled(TroubleKind::own, rail_.name + " is not in the plane's partition",
-                 "Add it in the subnet manager's partitions.conf.");
+  throw local_error(rail_.name + " is not in the plane's partition", "Add it in the subnet manager's partitions.conf.");
 }
 
 RailAddress Adapter::address() const {
@@ -117,7 +120,7 @@ RailAddress Adapter::address() const {
           .gids = gids_,
           .lid = port_.lid,
           .mtu = mtu(),
-          .most_reads = static_cast<std::uint8_t>(std::clamp(limits().max_qp_rd_atom, 1, 128))};
+          .max_reads = static_cast<std::uint8_t>(std::clamp(limits().max_qp_rd_atom, 1, 128))};
 }
 
 std::pair<OfferedGid, OfferedGid> Adapter::gids_for(const RailAddress& peer) const {
@@ -142,21 +145,20 @@ ibv_ah_attr Adapter::route_to(const RailAddress& peer, std::uint32_t flow_label)
 
 Owned<ibv_cq> Adapter::completion_queue(int entries, ibv_comp_channel* channel) const {
   Owned<ibv_cq> queue(verbs().create_cq(domain()->context, std::min(entries, limits().max_cqe), nullptr, channel, 0));
-  if (!queue) throw refusal("make a completion queue");
+  if (!queue) throw verb_error("create a completion queue");
   return queue;
 }
 
-Troubled Adapter::refusal(const std::string& what) const {
+AgentException Adapter::verb_error(const std::string& what) const {
   const int cause = errno;
-  const std::string said = fmt::format("{} cannot {}: ", rail_.name, what);
+  const std::string text = fmt::format("{} cannot {}: ", rail_.name, what);
   rlimit locked{};
   getrlimit(RLIMIT_MEMLOCK, &locked);
   if ((cause == ENOMEM || cause == EPERM) && locked.rlim_cur != RLIM_INFINITY)
-    return {TroubleKind::own,
-            fmt::format("{}its login may lock only {} of memory (memlock)", said, to_string(Bytes{locked.rlim_cur})),
-            kMemlockRemedy};
-  return {TroubleKind::own, said + errno_text(cause),
-          "Read the host's kernel log, and the permissions of /dev/infiniband."};
+    return local_error(
+        fmt::format("{}its login may lock only {} of memory (memlock)", text, to_string(Bytes{locked.rlim_cur})),
+        kMemlockRemedy);
+  return local_error(text + errno_text(cause), "Read the host's kernel log, and the permissions of /dev/infiniband.");
 }
 
 }  // namespace starctl::agent

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/party.h"
+#include "agent/group.h"
 #include "agent/verbs/library.h"
 
 namespace starctl::agent {
@@ -25,12 +25,12 @@ class Adapter {
   std::string sysfs() const { return "/sys/class/infiniband/" + rail_.device; }
   RailAddress address() const;
 
-  // Its own GID and the peer's: the best of a kind that both have, or else each one's best.
+  // Returns the local GID and the peer's: the best kind that both have, or else each side's best.
   std::pair<OfferedGid, OfferedGid> gids_for(const RailAddress& peer) const;
   ibv_ah_attr route_to(const RailAddress& peer, std::uint32_t flow_label) const;
   Owned<ibv_cq> completion_queue(int entries, ibv_comp_channel* channel = nullptr) const;
-  // For a verb that failed and set errno.
-  Troubled refusal(const std::string& what) const;
+  // The error for a verb that failed and set errno.
+  AgentException verb_error(const std::string& what) const;
 
  private:
   struct Device {

@@ -13,7 +13,7 @@ struct QueueShape {
   std::uint32_t send_depth = 1;
   std::uint32_t receive_depth = 1;
   std::uint32_t inline_bytes = 0;  // wanted; a device may allow less
-  bool is_patient = false;         // it outlasts a pause or a reroute, as a job's does
+  bool has_long_timeout = false;   // survives a PFC pause or a reroute, as a job's connection does
 };
 
 // A reliable connection to one peer.
@@ -24,49 +24,49 @@ class Connection {
   std::uint32_t number() const { return pair_->qp_num; }
   bool inlines(std::size_t bytes) const { return bytes <= inline_bytes_; }
   const RailAddress& peer() const { return peer_; }
-  // `place` is that of its counterpart among the peer's queue pairs.
-  void connect(const RailAddress& peer, std::size_t place, std::uint32_t flow_label);
+  // `index` selects the matching queue pair among the peer's.
+  void connect(const RailAddress& peer, std::size_t index, std::uint32_t flow_label);
 
   void post(ibv_send_wr& first) const {
     ibv_send_wr* refused = nullptr;
-    if (const int cause = ibv_post_send(pair_.get(), &first, &refused); cause != 0) refuse(cause);
+    if (const int cause = ibv_post_send(pair_.get(), &first, &refused); cause != 0) throw_post_error(cause);
   }
   void post(ibv_recv_wr& first) const {
     ibv_recv_wr* refused = nullptr;
-    if (const int cause = ibv_post_recv(pair_.get(), &first, &refused); cause != 0) refuse(cause);
+    if (const int cause = ibv_post_recv(pair_.get(), &first, &refused); cause != 0) throw_post_error(cause);
   }
 
-  // A failed completion in words. `small_passed`: small messages have gone through, and this one was of full packets.
-  Troubled explain(ibv_wc_status status, bool small_passed) const;
-  Troubled too_narrow(const std::string& symptom) const;
+  // Explains a failed completion. `small_passed` means that small messages arrived, and this one had full-size packets.
+  AgentException explain(ibv_wc_status status, bool small_passed) const;
+  AgentException mtu_error(const std::string& symptom) const;
 
  private:
-  [[noreturn]] void refuse(int cause) const;
-  Troubled no_way(const std::string& symptom) const;
+  [[noreturn]] void throw_post_error(int cause) const;
+  AgentException unreachable_error(const std::string& symptom) const;
 
   const Adapter& adapter_;
   Owned<ibv_qp> pair_;
   std::uint32_t inline_bytes_ = 0;
-  bool is_patient_;
+  bool has_long_timeout_;
   RailAddress peer_;
 };
 
-// What a polling loop does when it finds nothing: spin, then let others run, and in the end give up.
-class Idler {
+// Backs off in a polling loop that finds nothing: it spins, then yields or sleeps, and finally times out.
+class PollBackoff {
  public:
-  // One that may nap must have enough queued to keep the device busy meanwhile.
-  Idler(const Party& party, bool may_nap) : party_(party), may_nap_(may_nap) {}
+  // A caller that allows sleeping must have enough work queued to keep the device busy meanwhile.
+  PollBackoff(const Group& group, bool may_sleep) : group_(group), may_sleep_(may_sleep) {}
 
   void progressed() { spins_ = 0; }
-  // False once the party's patience is spent.
+  // Returns false when the group's timeout has passed without progress.
   bool idle() { return ++spins_ % kSpinsBetweenRests != 0 || rest(); }
 
  private:
   static constexpr std::uint64_t kSpinsBetweenRests = 256;
   bool rest();
 
-  const Party& party_;
-  bool may_nap_;
+  const Group& group_;
+  bool may_sleep_;
   std::uint64_t spins_ = 0;
   Clock::time_point idle_since_;
 };

@@ -17,7 +17,7 @@ constexpr std::uint32_t kDatagramsInFlight = 64;
 constexpr std::uint32_t kRouteHeaderBytes = 40;
 constexpr std::uint32_t kProbeHeadBytes = 32;
 constexpr std::uint32_t kLargestDatagram = 4096;
-// Only the head of a probe matters. All tails are sent from one buffer and land in another, so little is locked.
+// Only a probe's header matters. All payloads share one send and one receive buffer, so little memory is locked.
 constexpr std::size_t kSentTail = 0;
 constexpr std::size_t kReceivedTail = kLargestDatagram;
 constexpr std::size_t kHeads = 2 * kLargestDatagram;
@@ -36,7 +36,7 @@ DatagramPort::DatagramPort(const RailUse& rail, std::string token)
       token_(std::move(token)),
       memory_(adapter_, kHeads + kDatagramDepth * kHeadSlot, MemoryKind::host),
       channel_(verbs().create_comp_channel(adapter_.domain()->context)) {
-  if (!channel_) throw adapter_.refusal("make a completion channel");
+  if (!channel_) throw adapter_.verb_error("create a completion channel");
   fcntl(channel_->fd, F_SETFL, O_NONBLOCK);
   memory_.write(kSentTail, random_bytes(kLargestDatagram));
   receives_ = adapter_.completion_queue(kDatagramDepth, channel_.get());
@@ -55,7 +55,7 @@ DatagramPort::Sender& DatagramPort::add_sender(std::uint32_t receive_depth) {
                          .qp_type = IBV_QPT_UD,
                          .sq_sig_all = 1};
   sender.pair.reset(verbs().create_qp(adapter_.domain(), &asked));
-  if (!sender.pair) throw adapter_.refusal("make a queue pair");
+  if (!sender.pair) throw adapter_.verb_error("create a queue pair");
   ibv_qp_attr state{.qkey = kQueueKey, .pkey_index = adapter_.partition_index(), .port_num = adapter_.rail().port};
   for (const auto& [next, members] :
        {std::pair<ibv_qp_state, int>(IBV_QPS_INIT, IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_QKEY),
@@ -63,7 +63,7 @@ DatagramPort::Sender& DatagramPort::add_sender(std::uint32_t receive_depth) {
         {IBV_QPS_RTS, IBV_QP_SQ_PSN}}) {
     state.qp_state = next;
     errno = verbs().modify_qp(sender.pair.get(), &state, IBV_QP_STATE | members);
-    if (errno != 0) throw adapter_.refusal("start a queue pair");
+    if (errno != 0) throw adapter_.verb_error("start a queue pair");
   }
   return sender;
 }
@@ -74,7 +74,7 @@ RailAddress DatagramPort::address() const {
   return own;
 }
 
-// Failing takes a second, in which the host answers no ping, so it is done once for each peer.
+// A failed create_ah blocks for a second, in which the host answers no ping, so it is tried only once for each peer.
 Owned<ibv_ah> DatagramPort::route_to(const RailAddress& peer, std::uint32_t flow_label) {
   ibv_ah_attr route = adapter_.route_to(peer, flow_label);
   Owned<ibv_ah> handle(unreachable_.contains(peer.gids.front().bytes) ? nullptr
@@ -86,7 +86,7 @@ Owned<ibv_ah> DatagramPort::route_to(const RailAddress& peer, std::uint32_t flow
 DatagramPort::WireIdentity DatagramPort::open(const FlowSpec& flow) {
   const RailAddress& peer = flow.queue.value();
   Owned<ibv_ah> handle = route_to(peer, flow.source_port - kFirstRoceSourcePort);
-  if (!handle) throw Troubled(TroubleKind::path, adapter_.rail().name + " finds no way to its peer's GID");
+  if (!handle) throw path_error(adapter_.rail().name + " has no route to its peer's GID");
   // A flow that is traced again keeps its queue pair, and so its path.
   Sender* own = flows_.contains(flow.id) ? flows_.at(flow.id).sender : nullptr;
   if (own == nullptr) own = adapter_.is_software() ? &add_sender(1) : &senders_.front();
@@ -96,7 +96,7 @@ DatagramPort::WireIdentity DatagramPort::open(const FlowSpec& flow) {
   const GidKind kind = adapter_.is_ethernet() ? adapter_.gids_for(peer).first.kind : GidKind::infiniband;
   if (kind != (flow.destination.is_ipv6() ? GidKind::ipv6 : GidKind::ipv4)) return {0, number};
   if (adapter_.is_software()) return {software_source_port(number), number};
-  // Of the hardware, only mlx5 is known to take the port from the label.
+  // Among hardware NICs, only mlx5 is known to derive the UDP source port from the flow label.
   std::error_code ignored;
   const bool is_mlx5 =
       std::filesystem::read_symlink(adapter_.sysfs() + "/device/driver", ignored).filename() == "mlx5_core";
@@ -104,7 +104,7 @@ DatagramPort::WireIdentity DatagramPort::open(const FlowSpec& flow) {
 }
 
 bool DatagramPort::send(FlowId id, const ProbePacket& packet, std::size_t bytes) {
-  if (!flows_.contains(id)) throw Troubled(TroubleKind::path, adapter_.rail().name + " found no way to its peer");
+  if (!flows_.contains(id)) throw path_error(adapter_.rail().name + " has no route to its peer");
   return post(flows_.at(id), packet, bytes);
 }
 
@@ -112,8 +112,7 @@ bool DatagramPort::post(const Flow& flow, const ProbePacket& packet, std::size_t
   Sender& sender = *flow.sender;
   for (ibv_wc done{}; ibv_poll_cq(sender.completions.get(), 1, &done) > 0; ++sender.completed) {
     if (done.status != IBV_WC_SUCCESS)
-      throw Troubled(TroubleKind::own,
-                     fmt::format("{} cannot send: {}", adapter_.rail().name, verbs().wc_status_str(done.status)));
+      throw local_error(fmt::format("{} cannot send: {}", adapter_.rail().name, verbs().wc_status_str(done.status)));
   }
   if (sender.posted - sender.completed == kDatagramsInFlight) return false;
   const std::size_t head = sender.posted % kDatagramsInFlight * kProbeHeadBytes;
@@ -126,7 +125,7 @@ bool DatagramPort::post(const Flow& flow, const ProbePacket& packet, std::size_t
   request.wr.ud = {flow.route.get(), flow.queue_pair, kQueueKey};
   ibv_send_wr* refused = nullptr;
   errno = ibv_post_send(sender.pair.get(), &request, &refused);
-  if (errno != 0) throw adapter_.refusal("send");
+  if (errno != 0) throw adapter_.verb_error("send");
   ++sender.posted;
   return true;
 }
@@ -146,7 +145,7 @@ std::vector<DatagramPort::Arrival> DatagramPort::drain() {
   ibv_req_notify_cq(receives_.get(), 0);
   std::vector<ibv_wc> came;
   for (ibv_wc each{}; ibv_poll_cq(receives_.get(), 1, &each) > 0;) came.push_back(each);
-  // A datagram that finds no buffer is dropped without a word.
+  // The NIC silently drops a datagram if no buffer is posted, so a nearly full queue counts as an overrun.
   if (came.size() > kDatagramDepth * 3 / 4) ++overruns_;
   const auto now = Clock::now();
   std::vector<Arrival> arrivals;
@@ -164,7 +163,7 @@ std::vector<DatagramPort::Arrival> DatagramPort::drain() {
   return arrivals;
 }
 
-// A ping's sequence is the queue pair to answer. RoCEv2 over IPv4 has its IP header at the end of the route header.
+// A ping's `sequence` is the queue pair to answer. For RoCEv2 over IPv4, the IP header is at the end of the GRH.
 void DatagramPort::answer(const ibv_wc& ping, const ProbePacket& packet) {
   const std::string_view header(memory_.in_host() + kHeads + ping.wr_id * kHeadSlot, kRouteHeaderBytes);
   OfferedGid gid = adapter_.address().gids.front();
@@ -173,13 +172,13 @@ void DatagramPort::answer(const ibv_wc& ping, const ProbePacket& packet) {
   } else if ((ping.wc_flags & IBV_WC_GRH) != 0) {
     gid.bytes = header.substr(8, 16);
   }
-  Flow& back = ways_back_[fmt::format("{} {} {}", ping.slid, packet.burst, gid.bytes)];
+  Flow& back = return_routes_[fmt::format("{} {} {}", ping.slid, packet.burst, gid.bytes)];
   const RailAddress sender{.gids = {gid}, .lid = adapter_.is_ethernet() ? std::uint16_t{0} : ping.slid};
   if (!back.route) back = {route_to(sender, 1 + packet.burst % (kFlowLabels - 1)), packet.sequence, &senders_.front()};
   try {
     if (back.route) post(back, {PacketKind::pong, 0, packet.burst, 0}, kSmallProbeBytes - kIpAndUdpBytes);
-  } catch (const Troubled& /*failure*/) {
-    ++overruns_;  // what this port counts is then no evidence against a cable
+  } catch (const AgentException& /*failure*/) {
+    ++overruns_;  // this port's counts are then not used as evidence against a cable
   }
 }
 

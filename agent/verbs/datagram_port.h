@@ -14,7 +14,7 @@
 
 namespace starctl::agent {
 
-// Probes as unreliable datagrams on one RDMA port, which share the job's queue, service level, partition and hash.
+// Sends and receives probes as UD datagrams, which use a job's switch queue, service level, partition and hash.
 class DatagramPort {
  public:
   struct Arrival {
@@ -27,7 +27,7 @@ class DatagramPort {
   RailAddress address() const;
   int descriptor() const { return channel_->fd; }
 
-  // What a flow's packets really carry.
+  // The values that a flow's packets have on the wire.
   struct WireIdentity {
     UdpPort source_port = 0;  // 0 where it is not known
     std::uint32_t queue_pair = 0;
@@ -36,7 +36,7 @@ class DatagramPort {
   bool has_opened(FlowId flow) const { return flows_.contains(flow); }
   // False where the queue is full for now.
   bool send(FlowId id, const ProbePacket& packet, std::size_t bytes);
-  // Answers pings, and returns the other probes that have come.
+  // Answers pings, and returns the other probes that have arrived.
   std::vector<Arrival> drain();
   // How often its buffers ran out since the last call.
   PacketCount take_overruns() { return std::exchange(overruns_, 0); }
@@ -68,8 +68,8 @@ class DatagramPort {
   Owned<ibv_cq> receives_;
   std::list<Sender> senders_;  // the first also receives
   std::map<FlowId, Flow> flows_;
-  std::map<std::string, Flow> ways_back_;  // by the sender's LID and GID, and its flow
-  std::set<std::string> unreachable_;      // GIDs
+  std::map<std::string, Flow> return_routes_;  // by the sender's LID and GID, and its flow
+  std::set<std::string> unreachable_;          // GIDs
   PacketCount overruns_ = 0;
 };
 

@@ -18,7 +18,7 @@ Owned<ibv_mr> register_memory(const Adapter& adapter, std::span<char> bytes) {
     Owned<ibv_mr> region(verbs().reg_mr(adapter.domain(), bytes.data(), bytes.size(), access_for(adapter) | ordering));
     if (region) return region;
   }
-  throw adapter.refusal("register " + to_string(Bytes{bytes.size()}));
+  throw adapter.verb_error("register " + to_string(Bytes{bytes.size()}));
 }
 
 RdmaMemory::RdmaMemory(const Adapter& adapter, std::size_t size, MemoryKind kind) {
@@ -36,10 +36,9 @@ RdmaMemory::RdmaMemory(const Adapter& adapter, std::size_t size, MemoryKind kind
     if (!region_) region_.reset(verbs().reg_mr(adapter.domain(), start, size, access_for(adapter) | ordering));
   }
   if (!region_)
-    throw Troubled(TroubleKind::own,
-                   fmt::format("{} can reach GPU memory through neither dma-buf nor peermem: {}", adapter.rail().name,
-                               errno_text(errno)),
-                   "Load nvidia-peermem, or use NVIDIA's open driver.");
+    throw local_error(fmt::format("{} can reach GPU memory through neither dma-buf nor peermem: {}",
+                                  adapter.rail().name, errno_text(errno)),
+                      "Load nvidia-peermem, or use NVIDIA's open driver.");
 }
 
 void RdmaMemory::write(std::size_t at, std::string_view bytes) {

@@ -14,7 +14,7 @@ namespace starctl::agent {
 
 Owned<ibv_mr> register_memory(const Adapter& adapter, std::span<char> bytes);
 
-// Zeroed memory that the adapter and its peers may use, in the host or in the GPU nearest to the adapter.
+// Zeroed, registered memory, in the host or in the GPU nearest to the adapter.
 class RdmaMemory {
  public:
   RdmaMemory(const Adapter& adapter, std::size_t size, MemoryKind kind);

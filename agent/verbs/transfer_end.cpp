@@ -13,37 +13,44 @@ constexpr std::uint32_t kReceiveDepth = 512;
 constexpr std::uint32_t kReceiveBatch = 16;
 constexpr std::uint32_t kLargestInline = 220;
 
+ibv_wr_opcode opcode_of(RdmaOperation operation) {
+  if (operation == RdmaOperation::fetch_add) return IBV_WR_ATOMIC_FETCH_AND_ADD;
+  if (operation == RdmaOperation::compare_swap) return IBV_WR_ATOMIC_CMP_AND_SWP;
+  if (operation == RdmaOperation::send) return IBV_WR_SEND;
+  return operation == RdmaOperation::read ? IBV_WR_RDMA_READ : IBV_WR_RDMA_WRITE;
+}
+
 std::size_t rounded_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
 
 }  // namespace
 
-TransferEnd::TransferEnd(const Adapter& adapter, const TransferSpec& spec, MemoryKind memory, Party& party)
+TransferEnd::TransferEnd(const Adapter& adapter, const TransferSpec& spec, MemoryKind memory, Group& group)
     : adapter_(adapter),
       spec_(spec),
-      party_(party),
+      group_(group),
       is_in_gpu_(memory == MemoryKind::gpu),
       stride_(rounded_up(spec.bytes, kCacheLine)),
       area_(rounded_up(spec.bytes, kControlBytes)),
       memory_(adapter, source_of(spec.queue_pairs), memory) {
   if (is_atomic(spec.operation) && adapter.limits().atomic_cap == IBV_ATOMIC_NONE)
-    throw Troubled(TroubleKind::unsupported, adapter.rail().name + " has no atomic operations");
+    throw AgentException(TroubleKind::unsupported, adapter.rail().name + " has no atomic operations");
   const std::uint32_t receive_depth = spec.operation == RdmaOperation::send ? kReceiveDepth : 1;
   sends_ = adapter.completion_queue(static_cast<int>(kSendDepth * spec.queue_pairs));
   receives_ = adapter.completion_queue(static_cast<int>(receive_depth * spec.queue_pairs));
   const bool may_inline = !is_in_gpu_ && spec.bytes <= kLargestInline && spec.measure == Measure::latency;
-  lanes_.reserve(spec.queue_pairs);
-  for (std::size_t lane = 0; lane < spec.queue_pairs; ++lane) {
-    lanes_.push_back(
+  qps_.reserve(spec.queue_pairs);
+  for (std::size_t qp = 0; qp < spec.queue_pairs; ++qp) {
+    qps_.push_back(
         {{adapter, {sends_.get(), receives_.get(), kSendDepth, receive_depth, may_inline ? spec.bytes : 0}}});
-    memory_.write(source_of(lane), payload_of(party.seat.rank, lane));
+    memory_.write(source_of(qp), payload_of(group.rank(), qp));
   }
   if (spec.operation == RdmaOperation::send) post_first_receives();
 }
 
-// No byte is zero, so one that was never written shows.
-std::string TransferEnd::payload_of(Rank rank, std::size_t lane) const {
-  std::minstd_rand noise((static_cast<std::uint32_t>(party_.seat.party) * 2 + rank) * 1024 +
-                         static_cast<std::uint32_t>(lane) + 1);
+// No byte of the payload is zero, so a byte that was never written is detected.
+std::string TransferEnd::payload_of(Rank rank, std::size_t qp) const {
+  std::minstd_rand noise((static_cast<std::uint32_t>(group_.seat.party) * 2 + rank) * 1024 +
+                         static_cast<std::uint32_t>(qp) + 1);
   std::string bytes(rounded_up(spec_.bytes, 4), '\0');
   for (std::size_t at = 0; at < bytes.size(); at += 4) {
     const auto word = static_cast<std::uint32_t>(noise()) | 0x01010101U;
@@ -54,75 +61,72 @@ std::string TransferEnd::payload_of(Rank rank, std::size_t lane) const {
 }
 
 void TransferEnd::post_first_receives() {
-  for (std::size_t place = 0; place < lanes_.size(); ++place) {
-    Lane& lane = lanes_[place];
-    lane.landing = {memory_.address() + landing_of(place), spec_.bytes, memory_.keys().lkey};
-    lane.receives.resize(kReceiveBatch, {place, nullptr, &lane.landing, 1});
-    for (std::size_t i = 1; i < kReceiveBatch; ++i) lane.receives[i - 1].next = &lane.receives[i];
+  for (std::size_t index = 0; index < qps_.size(); ++index) {
+    QueuePair& qp = qps_[index];
+    qp.landing = {memory_.address() + landing_of(index), spec_.bytes, memory_.keys().lkey};
+    qp.receives.resize(kReceiveBatch, {index, nullptr, &qp.landing, 1});
+    for (std::size_t i = 1; i < kReceiveBatch; ++i) qp.receives[i - 1].next = &qp.receives[i];
     for (std::size_t posted = 0; posted < kReceiveDepth; posted += kReceiveBatch)
-      lane.connection.post(lane.receives.front());
+      qp.connection.post(qp.receives.front());
   }
 }
 
 void TransferEnd::connect() {
   RailAddress own = adapter_.address();
-  for (const Lane& lane : lanes_) own.queue_pairs.push_back(lane.connection.number());
+  for (const QueuePair& qp : qps_) own.queue_pairs.push_back(qp.connection.number());
   own.memory = memory_.address();
   own.key = memory_.keys().rkey;
-  const Rank other = 1 - party_.seat.rank;
-  party_.tell(other, {.rails = {own}});
-  const RailAddress peer = party_.hear(other, NoteKind::address).rails.at(0);
-  // Further queue pairs take further labels, and so other paths, as NCCL's do.
-  for (std::uint32_t lane = 0; lane < lanes_.size(); ++lane)
-    lanes_[lane].connection.connect(peer, lane, spec_.flow_label == 0 ? 0 : spec_.flow_label + lane);
+  const Rank other = 1 - group_.rank();
+  group_.send(other, {.rails = {own}});
+  const RailAddress peer = group_.receive(other, NoteKind::address).rails.at(0);
+  // Each queue pair gets its own flow label, and so its own path, as in NCCL.
+  for (std::uint32_t qp = 0; qp < qps_.size(); ++qp)
+    qps_[qp].connection.connect(peer, qp, spec_.flow_label == 0 ? 0 : spec_.flow_label + qp);
 }
 
-void TransferEnd::greet() {
-  Idler idler(party_, true);
-  for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
+void TransferEnd::check_path() {
+  PollBackoff backoff(group_, true);
+  for (std::size_t qp = 0; qp < qps_.size(); ++qp) {
     ibv_sge piece{memory_.address(), 1, memory_.keys().lkey};
     ibv_send_wr request{
-        .wr_id = lane, .sg_list = &piece, .num_sge = 1, .opcode = IBV_WR_RDMA_WRITE, .send_flags = IBV_SEND_SIGNALED};
-    request.wr.rdma = {connection(lane).peer().memory + kCacheLine, connection(lane).peer().key};
-    connection(lane).post(request);
-    while (poll_sends().empty()) idle(idler);
+        .wr_id = qp, .sg_list = &piece, .num_sge = 1, .opcode = IBV_WR_RDMA_WRITE, .send_flags = IBV_SEND_SIGNALED};
+    request.wr.rdma = {connection(qp).peer().memory + kCacheLine, connection(qp).peer().key};
+    connection(qp).post(request);
+    while (poll_sends().empty()) idle(backoff);
   }
-  has_greeted_ = true;
+  has_checked_path_ = true;
 }
 
-// Small messages take turns over a page, as perftest's do: PCIe is slow to write one cache line again and again.
-void TransferEnd::describe(std::size_t lane, std::size_t slot, ibv_send_wr& request, ibv_sge& piece) const {
-  constexpr std::array kOpcodes = {IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ, IBV_WR_SEND, IBV_WR_ATOMIC_FETCH_AND_ADD,
-                                   IBV_WR_ATOMIC_CMP_AND_SWP};
-  const RailAddress& peer = connection(lane).peer();
-  const std::size_t landing = landing_of(lane) + slot % (area_ / stride_) * stride_;
+// Small messages rotate over a page, as in perftest, because PCIe is slow to write one cache line repeatedly.
+void TransferEnd::describe(std::size_t qp, std::size_t slot, ibv_send_wr& request, ibv_sge& piece) const {
+  const RailAddress& peer = connection(qp).peer();
+  const std::size_t landing = landing_of(qp) + slot % (area_ / stride_) * stride_;
   const bool reads = spec_.operation == RdmaOperation::read;
-  piece = {memory_.address() + (reads ? landing : source_of(lane)), spec_.bytes, memory_.keys().lkey};
-  request = {
-      .wr_id = lane, .sg_list = &piece, .num_sge = 1, .opcode = kOpcodes.at(static_cast<std::size_t>(spec_.operation))};
+  piece = {memory_.address() + (reads ? landing : source_of(qp)), spec_.bytes, memory_.keys().lkey};
+  request = {.wr_id = qp, .sg_list = &piece, .num_sge = 1, .opcode = opcode_of(spec_.operation)};
   if (is_atomic(spec_.operation)) {
-    request.wr.atomic = {peer.memory + landing_of(lane), 1, 0, peer.key};
+    request.wr.atomic = {peer.memory + landing_of(qp), 1, 0, peer.key};
     return;
   }
-  request.wr.rdma = {peer.memory + (reads ? source_of(lane) : landing), peer.key};
-  if (!reads && connection(lane).inlines(spec_.bytes)) request.send_flags = IBV_SEND_INLINE;
+  request.wr.rdma = {peer.memory + (reads ? source_of(qp) : landing), peer.key};
+  if (!reads && connection(qp).inlines(spec_.bytes)) request.send_flags = IBV_SEND_INLINE;
 }
 
 int TransferEnd::poll_receives() {
   const int count = std::max(ibv_poll_cq(receives_.get(), kPollBatch, completions_.data()), 0);
   for (const ibv_wc& each : std::span(completions_).first(count)) {
     if (each.status != IBV_WC_SUCCESS) {
-      poll_sends();  // which has the cause, where a failed send flushed the receives
+      poll_sends();  // if a failed send flushed the receives, this throws the real cause
       fail(each);
     }
-    Lane& lane = lanes_[each.wr_id];
-    if (++lane.used_receives % kReceiveBatch == 0) lane.connection.post(lane.receives.front());
+    QueuePair& qp = qps_[each.wr_id];
+    if (++qp.used_receives % kReceiveBatch == 0) qp.connection.post(qp.receives.front());
   }
   return count;
 }
 
 bool TransferEnd::has_only_small_passed() const {
-  return has_greeted_ && !has_carried_ && spec_.bytes >= std::min(adapter_.mtu(), connection(0).peer().mtu);
+  return has_checked_path_ && !has_sent_data_ && spec_.bytes >= std::min(adapter_.mtu(), connection(0).peer().mtu);
 }
 
 void TransferEnd::fail(const ibv_wc& completion) const {
@@ -130,33 +134,34 @@ void TransferEnd::fail(const ibv_wc& completion) const {
 }
 
 void TransferEnd::stall() const {
-  // Over a narrow path rxe reports no error at all.
-  if (has_only_small_passed()) throw connection(0).too_narrow("nothing moved for " + to_string(party_.seat.patience));
-  throw Troubled(TroubleKind::path,
-                 fmt::format("nothing moved between {} and {} for {}", adapter_.rail().name, connection(0).peer().name,
-                             to_string(party_.seat.patience)),
-                 "Look for a pause storm or heavy loss with `starctl probe links`.");
+  // If the path's MTU is too small, rxe reports no error at all.
+  if (has_only_small_passed()) throw connection(0).mtu_error("nothing moved for " + to_string(group_.timeout()));
+  throw path_error(fmt::format("nothing moved between {} and {} for {}", adapter_.rail().name,
+                               connection(0).peer().name, to_string(group_.timeout())),
+                   "Look for a pause storm or heavy loss with `starctl probe links`.");
 }
 
 void TransferEnd::verify(std::uint64_t atomics) const {
   const bool reads = spec_.operation == RdmaOperation::read;
   if (!(reads ? starts() : is_target())) return;
-  // The last byte of a timed write holds its number.
+  // In a write latency test the last byte is the message's number.
   const std::size_t compared =
       spec_.bytes - (spec_.operation == RdmaOperation::write && spec_.measure == Measure::latency ? 1 : 0);
   bool is_right = true;
-  std::array<std::uint64_t, 2> sums{};  // in either byte order, which devices differ in
-  for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
-    const std::string landed = memory_.read(landing_of(lane), compared);
+  std::array<std::uint64_t, 2> sums{};  // in both byte orders, because devices differ
+  for (std::size_t qp = 0; qp < qps_.size(); ++qp) {
+    const std::string landed = memory_.read(landing_of(qp), compared);
     std::uint64_t word = 0;
     landed.copy(reinterpret_cast<char*>(&word), sizeof word);
     sums = {sums[0] + word, sums[1] + __builtin_bswap64(word)};
-    is_right = is_right && payload_of(1 - party_.seat.rank, lane).starts_with(landed);
+    is_right = is_right && payload_of(1 - group_.rank(), qp).starts_with(landed);
   }
-  if (is_atomic(spec_.operation) ? sums[0] == atomics || sums[1] == atomics : is_right) return;
-  throw Troubled(TroubleKind::wrong_data,
-                 fmt::format("what {} holds is not what {} sent", adapter_.rail().name, connection(0).peer().name),
-                 "Take both hosts out of service, and test their memory, PCIe and NICs.");
+  if (is_atomic(spec_.operation)) is_right = sums[0] == atomics || sums[1] == atomics;
+  if (is_right) return;
+  throw AgentException(
+      TroubleKind::wrong_data,
+      fmt::format("the data that {} received is not what {} sent", adapter_.rail().name, connection(0).peer().name),
+      "Take both hosts out of service, and test their memory, PCIe and NICs.");
 }
 
 }  // namespace starctl::agent

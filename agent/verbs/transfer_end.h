@@ -17,53 +17,53 @@ class TransferEnd {
  public:
   static constexpr std::uint32_t kSendDepth = 128;
 
-  TransferEnd(const Adapter& adapter, const TransferSpec& spec, MemoryKind memory, Party& party);
+  TransferEnd(const Adapter& adapter, const TransferSpec& spec, MemoryKind memory, Group& group);
 
   const TransferSpec& spec() const { return spec_; }
-  Party& party() const { return party_; }
-  bool starts() const { return party_.seat.rank == 0 || spec_.both_ways; }
-  bool is_target() const { return party_.seat.rank == 1 || spec_.both_ways; }
-  const Connection& connection(std::size_t lane) const { return lanes_[lane].connection; }
+  Group& group() const { return group_; }
+  bool starts() const { return group_.rank() == 0 || spec_.both_ways; }
+  bool is_target() const { return group_.rank() == 1 || spec_.both_ways; }
+  const Connection& connection(std::size_t qp) const { return qps_[qp].connection; }
   // The last bytes of the first message that it sends, and of the first that it receives.
   volatile char* last_sent_byte() const { return memory_.in_host() + source_of(0) + spec_.bytes - 1; }
   volatile char* last_received_byte() const { return memory_.in_host() + landing_of(0) + spec_.bytes - 1; }
 
   void connect();
-  // One small write on each connection, so that a later failure can be told from having no path at all.
-  void greet();
-  // Fills in a request for one message; the last of a chain must then be signalled. Its id is the lane.
-  void describe(std::size_t lane, std::size_t slot, ibv_send_wr& request, ibv_sge& piece) const;
+  // Makes one small write on each queue pair, so that a later failure can be told from having no path at all.
+  void check_path();
+  // Fills in the work request for one message, with `qp` as its id. The caller signals the last request of a chain.
+  void describe(std::size_t qp, std::size_t slot, ibv_send_wr& request, ibv_sge& piece) const;
 
-  // Both throw on a failed completion. The second returns how many messages came, and posts their buffers again.
+  // Both throw on a failed completion. poll_receives returns how many messages arrived, and reposts their buffers.
   std::span<const ibv_wc> poll_sends() {
     const std::span<const ibv_wc> done(completions_.data(),
                                        std::max(ibv_poll_cq(sends_.get(), kPollBatch, completions_.data()), 0));
     for (const ibv_wc& each : done) {
       if (each.status != IBV_WC_SUCCESS) fail(each);
     }
-    has_carried_ |= has_greeted_ && !done.empty();
+    has_sent_data_ |= has_checked_path_ && !done.empty();
     return done;
   }
   int poll_receives();
-  void idle(Idler& idler) const {
-    if (!idler.idle()) stall();
+  void idle(PollBackoff& backoff) const {
+    if (!backoff.idle()) stall();
   }
-  // `atomics` is how many the peer completed.
+  // Throws if the received data is wrong. `atomics` is how many atomic operations the peer completed.
   void verify(std::uint64_t atomics) const;
 
  private:
   static constexpr int kPollBatch = 16;
 
-  struct Lane {
+  struct QueuePair {
     Connection connection;
     ibv_sge landing{};
     std::vector<ibv_recv_wr> receives{};  // a chain
     std::size_t used_receives = 0;
   };
 
-  std::size_t source_of(std::size_t lane) const { return kControlBytes + 2 * lane * area_; }
-  std::size_t landing_of(std::size_t lane) const { return source_of(lane) + area_; }
-  std::string payload_of(Rank rank, std::size_t lane) const;
+  std::size_t source_of(std::size_t qp) const { return kControlBytes + 2 * qp * area_; }
+  std::size_t landing_of(std::size_t qp) const { return source_of(qp) + area_; }
+  std::string payload_of(Rank rank, std::size_t qp) const;
   void post_first_receives();
   bool has_only_small_passed() const;
   [[noreturn]] void fail(const ibv_wc& completion) const;
@@ -72,17 +72,17 @@ class TransferEnd {
   static constexpr std::size_t kControlBytes = 4096;
   const Adapter& adapter_;
   TransferSpec spec_;
-  Party& party_;
+  Group& group_;
   bool is_in_gpu_;
   std::size_t stride_;
   std::size_t area_;
   RdmaMemory memory_;
   Owned<ibv_cq> sends_;
   Owned<ibv_cq> receives_;
-  std::vector<Lane> lanes_;
+  std::vector<QueuePair> qps_;
   std::array<ibv_wc, kPollBatch> completions_{};
-  bool has_greeted_ = false;
-  bool has_carried_ = false;
+  bool has_checked_path_ = false;
+  bool has_sent_data_ = false;
 };
 
 }  // namespace starctl::agent

@@ -62,10 +62,8 @@ Result<ChildProcess> spawn_child(const std::vector<std::string>& arguments, cons
   const int socket = options.input_and_output;
   const bool piped = make_pipe(child.errors, errors) &&
                      (socket >= 0 || (make_pipe(input, child.input) && make_pipe(child.output, output)));
-  const int error =
-      !piped ? errno
-             : spawn(child.pid, arguments, options.extra_environment,
-                     {socket >= 0 ? socket : input.get(), socket >= 0 ? socket : output.get(), errors.get()});
+  const std::array streams = {socket >= 0 ? socket : input.get(), socket >= 0 ? socket : output.get(), errors.get()};
+  const int error = piped ? spawn(child.pid, arguments, options.extra_environment, streams) : errno;
   if (error == 0) return child;
   Error failure{fmt::format("cannot run {}: {}", arguments.front(), errno_text(error))};
   errno = error;

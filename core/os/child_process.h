@@ -8,7 +8,7 @@
 #include "core/os/fd.h"
 #include "core/result.h"
 
-// Starting a program. Like Fd, it is in core/ only because the agent and the controller both need it.
+// Starts child processes, for both the agent and the controller.
 namespace starctl {
 
 struct ChildProcess {

@@ -8,7 +8,7 @@
 
 namespace starctl {
 
-// Owns a file descriptor. It is in core/ because the agent and the controller both need it.
+// Owns a file descriptor.
 class Fd {
  public:
   Fd() = default;

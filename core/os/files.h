@@ -7,7 +7,7 @@
 #include "core/result.h"
 #include "core/units.h"
 
-// Whole files, for the agent and the layers that do I/O. Pure layers are handed text.
+// File access for the agent and the libraries that do I/O. Pure libraries are given text instead.
 namespace starctl {
 
 Result<std::string> read_file(const std::string& path, Bytes limit);
@@ -22,7 +22,7 @@ std::vector<std::string> matching_paths(const std::string& glob_pattern);
 // An environment variable; empty where it is not set.
 std::string environment_value(const char* name);
 
-// To the hard limit.
+// Raises the soft limit to the hard limit.
 void raise_open_file_limit();
 
 }  // namespace starctl

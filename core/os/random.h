@@ -5,7 +5,7 @@
 
 namespace starctl {
 
-// Fit for secrets.
+// The bytes come from the kernel and are safe to use as secrets.
 std::string random_bytes(std::size_t count);
 
 }  // namespace starctl

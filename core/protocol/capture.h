@@ -2,13 +2,14 @@
 
 #include <cstdint>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "core/enum_names.h"
 #include "core/units.h"
 
-// What the controller asks a device to read, and the raw answer. Answers are stored in run folders as they are,
-// so their field names are part of that format.
+// What the controller asks a device to read, and the raw result. Results are stored unchanged in run directories, so
+// their field names are part of that format.
 namespace starctl {
 
 enum class Source : std::uint8_t {
@@ -19,7 +20,7 @@ enum class Source : std::uint8_t {
   addresses,       // a line "INTERFACE ADDRESS/PREFIX" for each address
   counters,        // as `files`, twice, `interval` apart; `out` is the microseconds between the two
   each_interface,  // as `command`, for each physical interface in place of "{}"; a file for each, named by it
-  processes,       // a file for each running process of these names, holding its limits
+  processes,       // a file with the limits of each running process that has one of these names
   filesystems,     // for each path: "BYTES_AVAILABLE BYTES INODES_AVAILABLE INODES ro|rw"
   clock,           // microseconds since 1970, then the kernel's bound on their error, or "-"
   lldp,            // listens on these interfaces for `interval`; a line "INTERFACE HEX" for each one's first frame
@@ -30,14 +31,14 @@ constexpr auto enum_names(Source /*tag*/) {
                "filesystems", "clock", "lldp", "subnet");
 }
 
-// What else a scan of a subnet reads; named by the item's second argument.
+// What a subnet scan reads in addition. The item's second argument names it.
 enum class SubnetExtra : std::uint8_t { nothing, routes, traffic };
 constexpr auto enum_names(SubnetExtra /*tag*/) { return names("nothing", "routes", "traffic"); }
 
 enum class Privilege : std::uint8_t {
   user,
   root_if_refused,  // a command that fails as the login user is run again through sudo
-  root,             // for a command that would succeed with less to say
+  root,             // for a command that prints less without root
 };
 constexpr auto enum_names(Privilege /*tag*/) { return names("user", "root_if_refused", "root"); }
 
@@ -46,17 +47,20 @@ struct CaptureItem {
   Source source = Source::files;
   std::vector<std::string> arguments{};
   Privilege privilege = Privilege::user;
-  std::vector<std::string> only_if{};  // globs; unless one matches, the answer is empty and nothing is run
+  std::vector<std::string> only_if{};  // globs; if none matches, nothing is run and the result is empty
   Millis interval{};
 
-  static void fields(auto& self, auto&& field) {
-    field("name", self.name);
-    field("source", self.source);
-    field("arguments", self.arguments);
-    field("privilege", self.privilege);
-    field("only_if", self.only_if);
-    field("interval", self.interval);
+  static auto on_wire(auto& self) {
+    return std::tie(self.name, self.source, self.arguments, self.privilege, self.only_if, self.interval);
   }
+};
+
+// Answered by one Captured for each item, as each completes.
+struct CaptureRequest {
+  std::vector<CaptureItem> items;
+  Millis timeout{};
+
+  static auto on_wire(auto& self) { return std::tie(self.items, self.timeout); }
 };
 
 struct CapturedFile {

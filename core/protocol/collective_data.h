@@ -7,8 +7,8 @@
 
 namespace starctl {
 
-// Every rank's input, and so the output that each collective must give. The values are small whole numbers, whose sums
-// are exact in any order.
+// Generates each rank's input and verifies each collective's output. The values are small whole numbers, so their
+// floating-point sums are exact in any order.
 
 inline std::uint32_t part_of_place(std::size_t place) {
   return (static_cast<std::uint32_t>(place) * 0x9E3779B1U) >> 25U;

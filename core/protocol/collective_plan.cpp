@@ -3,6 +3,16 @@
 #include <algorithm>
 #include <bit>
 
+// A collective is planned as data: for one rank, a list of steps that each send one piece to a peer and receive one
+// piece, optionally adding it to local values. The agent runs the list over any transport, and tests run it in memory.
+// The buffer is cut into one equal share for each of the N ranks.
+// - Ring: N-1 reduce-scatter steps pass partial sums to the next rank, then N-1 all-gather steps pass the finished
+//   shares on. A step forwards data while it still arrives, as NCCL's ring does. Best for large sizes.
+// - Halving-doubling: partners at distance N/2, N/4, ... exchange and sum half of what is left, then gather in the
+//   reverse order. It moves the same bytes in about 2 log N steps. Best for small sizes.
+// - All-to-all: in step k each rank sends to the rank k ahead and receives from the rank k behind, so there is no
+//   incast. The rail-aware form first regroups data inside the host, like NCCL's PXN, so nothing crosses rails.
+
 namespace starctl {
 namespace {
 
@@ -50,7 +60,7 @@ class Planner {
     return plan_;
   }
 
-  // Ranks beyond a power of two hand their data to a neighbour, which stands in for both.
+  // If the number of ranks is not a power of two, each extra rank hands its data to a neighbour, which acts for both.
   CollectivePlan halving_doubling() {
     const Rank players = std::bit_floor(ranks_);
     spare_ = ranks_ - players;
@@ -81,13 +91,15 @@ class Planner {
   Rank behind(Rank by) const { return (rank_ + ranks_ - by) % ranks_; }
   Rank first_rank_of(Rank player) const { return player + std::min(player, spare_); }
 
-  // The shares of the `span` players that include this one.
+  // The shares of the aligned block of `span` players that contains this player. A player is a rank that exchanges
+  // data.
   Piece block(Rank player, Rank span, Rank peer, std::size_t base = 0) const {
     const Rank first = player / span * span;
     return {peer, base + first_rank_of(first) * share_, (first_rank_of(first + span) - first_rank_of(first)) * share_};
   }
 
-  // An all-reduce swaps its last two blocks whole: the same bytes as halving and doubling them, in one step less.
+  // An all-reduce exchanges its last two blocks whole. That moves the same bytes as halving and doubling, one step
+  // sooner.
   void halve(Rank player, Rank players) {
     for (Rank span = players / 2; span > 0; span /= 2) {
       const Rank partner = first_rank_of(player ^ span);
@@ -100,7 +112,7 @@ class Planner {
     }
   }
 
-  // Sums so far are in the input before the first step, and in the output after it.
+  // The partial sums are in the input before the first step, and in the output after it.
   void add_sum(Piece given, Piece kept) {
     const std::size_t sums = plan_.steps.empty() ? 0 : output_;
     given.at += sums;

@@ -8,8 +8,8 @@
 
 namespace starctl {
 
-// The steps of each collective for one rank. Places and counts are in floats, within one block that holds the input,
-// the output and scratch space, each `count` long.
+// The steps of each collective for one rank. Offsets and counts are in floats, within one buffer that contains the
+// input, the output and scratch space, each `count` long.
 
 struct Piece {
   Rank peer = 0;
@@ -23,12 +23,12 @@ struct Reduction {
   std::size_t result = 0;
 };
 
-// A step sends once the earlier ones have received.
+// A step starts to send when all earlier steps have finished receiving.
 struct Step {
   Piece send{};
   Piece receive{};
   std::optional<Reduction> reduction{};
-  bool forwards = false;  // it sends what the step before receives, and so may start on the first of it
+  bool forwards = false;  // it sends what the previous step receives, and may start when the first bytes arrive
   bool overwrites_sent = false;
 };
 
@@ -38,7 +38,7 @@ struct LocalCopy {
   std::size_t count = 0;
 };
 
-// From the input of another rail of the same host.
+// A copy from the input buffer of another rail of the same host.
 struct RailCopy {
   std::size_t rail = 0;
   LocalCopy copy{};
@@ -50,7 +50,7 @@ struct CollectivePlan {
   LocalCopy copy{};  // before the first step
   std::vector<Step> steps{};
   std::vector<RailCopy> exchange{};  // before the first step too
-  Rank rails = 1;                    // with a rank on each: host * rails + rail
+  Rank rails = 1;                    // if there is a rank on each rail, its number is host * rails + rail
 };
 
 // Rounded down to equal shares, of at least one float.

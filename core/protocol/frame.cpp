@@ -7,10 +7,19 @@
 namespace starctl {
 namespace {
 
+// Visits the members of a message in wire order. A type that is also stored in run directories lists them with their
+// JSON names, in `fields`. A type that only crosses the wire lists them in `on_wire`.
 template <class T>
-concept HasFields = requires(T value) {
-  T::fields(value, [](const char*, auto&) {});
-};
+void for_each_member(T& value, const auto& visit) {
+  if constexpr (requires { T::on_wire(value); }) {
+    std::apply([&](auto&... members) { (visit(members), ...); }, T::on_wire(value));
+  } else if constexpr (!std::is_empty_v<T>) {
+    T::fields(value, [&](const char* /*name*/, auto& member) { visit(member); });
+  }
+}
+
+template <class T>
+concept Struct = std::is_class_v<T>;
 
 class Writer {
  public:
@@ -43,9 +52,9 @@ class Writer {
     put(static_cast<std::uint32_t>(values.size()));
     for (const T& value : values) put(value);
   }
-  template <HasFields T>
+  template <Struct T>
   void put(const T& value) {
-    T::fields(value, [this](const char* /*name*/, const auto& member) { this->put(member); });
+    for_each_member(value, [this](const auto& member) { this->put(member); });
   }
 
   std::string bytes;
@@ -88,9 +97,9 @@ class Reader {
   void get(std::vector<T>& values) {
     for (auto left = next<std::uint32_t>(); left > 0 && !failed_; --left) values.push_back(next<T>());
   }
-  template <HasFields T>
+  template <Struct T>
   void get(T& value) {
-    T::fields(value, [this](const char* /*name*/, auto& member) { this->get(member); });
+    for_each_member(value, [this](auto& member) { this->get(member); });
   }
 
   template <class T>
@@ -113,9 +122,14 @@ class Reader {
   bool failed_ = false;
 };
 
-template <std::size_t... Types>
-bool read_message(Reader& reader, std::size_t type, Message& message, std::index_sequence<Types...> /*all*/) {
-  return ((type == Types && (reader.get(message.emplace<Types>()), true)) || ...);
+// Returns false if Message has no such type.
+template <std::size_t Index = 0>
+bool read_message(Reader& reader, std::size_t type, Message& message) {
+  if constexpr (Index < std::variant_size_v<Message>) {
+    if (type != Index) return read_message<Index + 1>(reader, type, message);
+    reader.get(message.emplace<Index>());
+  }
+  return Index < std::variant_size_v<Message>;
 }
 
 constexpr std::size_t kLengthBytes = sizeof(std::uint32_t);
@@ -141,7 +155,7 @@ void FrameDecoder::feed(std::string_view bytes) {
 Result<std::optional<Frame>> FrameDecoder::next() {
   const auto waiting = std::string_view(buffer_).substr(consumed_);
   if (waiting.empty()) {
-    std::string().swap(buffer_);  // thousands of idle connections must not each keep their largest frame
+    std::string().swap(buffer_);  // or thousands of idle connections would each keep their largest frame
     consumed_ = 0;
   }
   if (waiting.size() < kLengthBytes) return std::optional<Frame>();
@@ -158,8 +172,7 @@ Result<std::optional<Frame>> FrameDecoder::next() {
   reader.get(frame.agent);
   reader.get(frame.request);
   const auto type = reader.next<std::uint16_t>();
-  if (!read_message(reader, type, frame.message, std::make_index_sequence<std::variant_size_v<Message>>()) ||
-      !reader.read_exactly_all()) {
+  if (!read_message(reader, type, frame.message) || !reader.read_exactly_all()) {
     return Error{fmt::format("a frame of type {} is malformed", type)};
   }
   return std::optional(std::move(frame));

@@ -11,7 +11,7 @@
 namespace starctl {
 
 enum class RequestId : std::uint32_t {};  // 0 for messages about the connection itself
-enum class AgentSlot : std::uint32_t {};  // which of a stream's agents; 0 where it carries one
+enum class AgentSlot : std::uint32_t {};  // selects one of a stream's agents; 0 if it has only one
 
 struct Frame {
   RequestId request{};
@@ -23,7 +23,7 @@ constexpr std::size_t kMaxFrameBytes = std::size_t{16} << 20U;
 
 std::string encode_frame(const Frame& frame);
 
-// Turns bytes, cut anywhere, back into frames. After an error the stream is unusable.
+// Decodes frames from bytes that may be split anywhere. After an error the stream is unusable.
 class FrameDecoder {
  public:
   void feed(std::string_view bytes);

@@ -1,157 +1,36 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "core/enum_names.h"
-#include "core/ip_address.h"
+#include "core/protocol/rails.h"
 #include "core/units.h"
 
 namespace starctl {
 
-// How agents name RDMA ports to each other, and transfers between two of them. Reports are stored in run folders as
-// they are, so their field names are part of that format.
-
-constexpr std::uint16_t kRocePort = 4791;
-// RoCEv2's UDP source port is this plus a flow label below kFlowLabels.
-constexpr std::uint32_t kFirstRoceSourcePort = 49152;
-constexpr std::uint32_t kFlowLabels = 16384;
-
-// One of a host's ports, and how its jobs use it.
-struct RailUse {
-  std::string name{};  // for people: "gpu07 mlx5_3"
-  std::string interface {};
-  std::optional<IpAddress> address{};
-  std::string device{};  // blank without RDMA
-  std::uint8_t port = 1;
-  std::optional<std::uint8_t> gid_index{};  // empty to choose one
-  std::uint8_t traffic_class = 0;
-  std::uint8_t service_level = 0;
-  std::optional<std::uint16_t> partition{};
-
-  static void fields(auto& self, auto&& field) {
-    field("name", self.name);
-    field("interface", self.interface);
-    field("address", self.address);
-    field("device", self.device);
-    field("port", self.port);
-    field("gid_index", self.gid_index);
-    field("traffic_class", self.traffic_class);
-    field("service_level", self.service_level);
-    field("partition", self.partition);
-  }
-};
-
-// Best first.
-enum class GidKind : std::uint8_t { ipv4, ipv6, link_local, roce_v1, infiniband };
-constexpr auto enum_names(GidKind /*tag*/) { return names("IPv4", "IPv6", "link-local", "roce_v1", "InfiniBand"); }
-
-struct OfferedGid {
-  std::uint8_t index = 0;
-  GidKind kind = GidKind::ipv4;
-  std::string bytes{};
-
-  static void fields(auto& self, auto&& field) {
-    field("index", self.index);
-    field("kind", self.kind);
-    field("bytes", self.bytes);
-  }
-};
-
-// One uplink of a steered stream.
-struct Leg {
-  IpAddress ip{};
-  std::uint16_t udp_port = 0;
-
-  static void fields(auto& self, auto&& field) {
-    field("ip", self.ip);
-    field("udp_port", self.udp_port);
-  }
-};
-
-// What a peer needs to reach one rail.
-struct RailAddress {
-  std::string name{};
-  IpAddress ip{};
-  std::uint16_t tcp_port = 0;
-  std::vector<OfferedGid> gids{};
-  std::uint16_t lid = 0;
-  std::uint32_t mtu = 0;
-  std::uint8_t most_reads = 0;  // that it serves at once
-  std::vector<std::uint32_t> queue_pairs{};
-  std::uint64_t memory = 0;
-  std::uint32_t key = 0;
-  std::vector<Leg> legs{};
-
-  static void fields(auto& self, auto&& field) {
-    field("name", self.name);
-    field("ip", self.ip);
-    field("tcp_port", self.tcp_port);
-    field("gids", self.gids);
-    field("lid", self.lid);
-    field("mtu", self.mtu);
-    field("most_reads", self.most_reads);
-    field("queue_pairs", self.queue_pairs);
-    field("memory", self.memory);
-    field("key", self.key);
-    field("legs", self.legs);
-  }
-};
-
-enum class TroubleKind : std::uint8_t {
-  unavailable,  // a library or device is absent
-  unsupported,  // the device cannot do what was asked, and need not
-  own,          // this side could not set itself up
-  path,         // something between the two sides
-  wrong_data,
-  abandoned,  // another member failed first
-};
-constexpr auto enum_names(TroubleKind /*tag*/) {
-  return names("unavailable", "unsupported", "own", "path", "wrong_data", "abandoned");
-}
-
-struct Trouble {
-  TroubleKind kind = TroubleKind::own;
-  std::string message{};
-  std::string remedy{};
-
-  static void fields(auto& self, auto&& field) {
-    field("kind", self.kind);
-    field("message", self.message);
-    field("remedy", self.remedy);
-  }
-};
+// Groups of agents, and RDMA transfers between two of them. Reports are stored unchanged in run directories, so their
+// field names are part of that format.
 
 enum class PartyId : std::uint32_t {};
 using Rank = std::uint32_t;
 
-// An agent's place among those that work together.
+// An agent's rank in a group of agents that run one test together.
 struct Seat {
   PartyId party{};
   Rank rank = 0;
   Rank size = 1;
   Millis patience{};  // for a step that makes no progress
 
-  static void fields(auto& self, auto&& field) {
-    field("party", self.party);
-    field("rank", self.rank);
-    field("size", self.size);
-    field("patience", self.patience);
-  }
+  static auto on_wire(auto& self) { return std::tie(self.party, self.rank, self.size, self.patience); }
 };
 
 enum class NoteKind : std::uint8_t {
   address,
-  ready,  // to the controller, which answers `go` once all of the round are
+  ready,  // sent to the controller, which answers `go` when all ranks of the round are ready
   go,
   done,
-  abort,  // to the whole party
+  abort,  // sent to the whole group
 };
 constexpr auto enum_names(NoteKind /*tag*/) { return names("address", "ready", "go", "done", "abort"); }
 
-// From one member to another. It is a reply to the controller, which passes it on as a request.
+// A message from one rank to another. The sender sends it as a reply, and the controller forwards it as a request.
 struct Note {
   PartyId party{};
   Rank from = 0;
@@ -161,20 +40,16 @@ struct Note {
   std::string bytes{};  // a secret, or NCCL's id
   std::uint64_t count = 0;
 
-  static void fields(auto& self, auto&& field) {
-    field("party", self.party);
-    field("from", self.from);
-    field("to", self.to);
-    field("kind", self.kind);
-    field("rails", self.rails);
-    field("bytes", self.bytes);
-    field("count", self.count);
+  static auto on_wire(auto& self) {
+    return std::tie(self.party, self.from, self.to, self.kind, self.rails, self.bytes, self.count);
   }
 };
 
 enum class RdmaOperation : std::uint8_t { write, read, send, fetch_add, compare_swap };
 constexpr auto enum_names(RdmaOperation /*tag*/) { return names("write", "read", "send", "fetch-add", "compare-swap"); }
-constexpr bool is_atomic(RdmaOperation operation) { return operation >= RdmaOperation::fetch_add; }
+constexpr bool is_atomic(RdmaOperation operation) {
+  return operation == RdmaOperation::fetch_add || operation == RdmaOperation::compare_swap;
+}
 
 enum class Measure : std::uint8_t { bandwidth, latency };
 constexpr auto enum_names(Measure /*tag*/) { return names("bandwidth", "latency"); }
@@ -193,7 +68,7 @@ struct TransferSpec {
   std::uint32_t flow_label = 0;
   MemoryKind memory = MemoryKind::automatic;
   Micros duration{};
-  std::uint32_t iterations = 0;  // it ends at this many, if that comes first; 0 for no limit
+  std::uint32_t iterations = 0;  // the transfer also ends after this many; 0 for no limit
 
   static void fields(auto& self, auto&& field) {
     field("operation", self.operation);
@@ -214,11 +89,7 @@ struct TransferRequest {
   RailUse rail;
   TransferSpec spec;
 
-  static void fields(auto& self, auto&& field) {
-    field("seat", self.seat);
-    field("rail", self.rail);
-    field("spec", self.spec);
-  }
+  static auto on_wire(auto& self) { return std::tie(self.seat, self.rail, self.spec); }
 };
 
 struct Latencies {
@@ -239,13 +110,13 @@ struct Latencies {
 
 struct TransferReport {
   std::optional<Trouble> trouble{};
-  std::uint64_t messages = 0;  // that this side started and completed
+  std::uint64_t messages = 0;  // those that this side started and completed
   Nanos elapsed{};
   std::optional<Latencies> latency{};
   std::uint8_t gid_index = 0;
-  std::uint32_t mtu = 0;  // its port's own
+  std::uint32_t mtu = 0;  // the active MTU of this side's port
   MemoryKind memory = MemoryKind::host;
-  std::string why_not_gpu{};  // on a host that has CUDA
+  std::string why_not_gpu{};  // set if the host has CUDA but host memory was used
 
   static void fields(auto& self, auto&& field) {
     field("trouble", self.trouble);

@@ -6,10 +6,11 @@
 
 #include "core/enum_names.h"
 
-// Many commands' streams over one srun, whose input goes to every node, and whose output is mixed line by line.
+// Multiplexes the streams of many commands over one srun. srun copies its input to every node, and mixes the nodes'
+// output line by line.
 namespace starctl {
 
-// Set to the step's tag, it makes the agent a relay.
+// If this environment variable is set to the step's tag, the agent runs as a relay.
 constexpr const char* kRelayVariable = "STARCTL_RELAY";
 
 enum class RelayVerb : std::uint8_t {
@@ -39,14 +40,14 @@ struct RelayLine {
   std::string bytes{};
 };
 
-// As many lines as the bytes need, each short enough for srun to keep it whole.
+// Splits the bytes into lines that are short enough for srun to keep each whole.
 std::string encode_relay_lines(std::string_view tag, RelayVerb verb, ChannelId channel, std::string_view bytes = {});
-// Empty for anybody else's line.
+// Returns nothing for a line that does not have this tag.
 std::optional<RelayLine> decode_relay_line(std::string_view tag, std::string_view line);
 
-// A secret must be readable by one node only, though every node gets the input. A node's output goes to srun alone,
-// so that node sends random bytes, and the secret is encrypted with them as a one-time pad. It goes in blocks of one
-// size, each with a pad and a line of its own, so that its length does not show either.
+// Every node receives srun's input, but only one node may read a secret. A node's output goes only to srun, so that
+// node sends random bytes, which encrypt the secret as a one-time pad. The secret is sent in blocks of a fixed size,
+// each with its own pad and line, which also hides its length.
 constexpr std::size_t kPadBytes = 256;
 constexpr std::size_t kSecretBytesInABlock = kPadBytes - 1;
 std::string encrypt_block(std::string_view secret, std::string_view pad);

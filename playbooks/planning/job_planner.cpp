@@ -1,11 +1,17 @@
 #include "playbooks/planning/job_planner.h"
 
+#include <filesystem>
+
+#include "core/escape.h"
 #include "core/host_set.h"
+#include "core/os/files.h"
 #include "core/text.h"
 #include "devices/fleet/port_reader.h"
 #include "devices/switches/port_rises.h"
 #include "diagnose/address_book.h"
 #include "isolate/guards.h"
+#include "isolate/journal/journal.h"
+#include "probes/load/rank_groups.h"
 #include "probes/path_finder.h"
 
 namespace starctl {
@@ -16,7 +22,8 @@ using SourcePorts = std::map<PortPair, UdpPort>;
 
 SourcePorts source_ports_in(const Inventory& inventory, const PathRequest& request) {
   SourcePorts ports;
-  for (const PlannedFlow& flow : request.earlier ? request.earlier->flows : std::vector<PlannedFlow>())
+  if (!request.earlier) return ports;
+  for (const PlannedFlow& flow : request.earlier->flows)
     ports[{find_named_port(inventory, flow.from).value_or(PortId{}),
            find_named_port(inventory, flow.to).value_or(PortId{})}] = flow.source_port;
   return ports;
@@ -35,7 +42,8 @@ planner::Job without_dead_trunks(const Inventory& inventory, const ClusterFacts&
   return job;
 }
 
-std::string why_not_traceable(const ClusterFacts& facts, const Topology& topology, const planner::Flow& flow) {
+std::optional<std::string> why_not_traceable(const ClusterFacts& facts, const Topology& topology,
+                                             const planner::Flow& flow) {
   for (const PortId end : {flow.from, flow.to}) {
     const auto& login = facts[topology.inventory().device_at(end)].login;
     const auto port = facts.sweep.ports.find(end);
@@ -44,17 +52,18 @@ std::string why_not_traceable(const ClusterFacts& facts, const Topology& topolog
       return fmt::format("{}: {}", topology.inventory().target_of(end),
                          port == facts.sweep.ports.end() ? "it did not answer" : port->second);
   }
-  return topology.switches_between(flow.from, flow.to) ? "" : "the fabric has no path between their ports";
+  if (!topology.switches_between(flow.from, flow.to)) return "the fabric has no path between their ports";
+  return std::nullopt;
 }
 
-// A trace that no switch after the first answered says nothing of the choice.
+// A trace is useless if no switch after the first answered, because it does not show which path was chosen.
 std::optional<planner::Route> route_of(const Topology& topology, const AddressBook& book, const TracedFlow& traced,
                                        bool is_tcp) {
   const auto hops = book.hops_of(traced);
-  const bool has_arrived = is_tcp ? !hops.empty() && hops.back().device : traced.trace.round_trip.has_value();
-  const bool is_telling =
-      std::count_if(hops.begin(), hops.end(), [](const Hop& hop) { return hop.device.has_value(); }) > 1;
-  const auto path = has_arrived && is_telling ? fit_path(topology, traced.from, traced.to, hops) : std::nullopt;
+  const bool has_last_hop = !hops.empty() && hops.back().device;
+  const bool has_arrived = is_tcp ? has_last_hop : traced.trace.round_trip.has_value();
+  const bool shows_choice = std::ranges::count_if(hops, [](const Hop& hop) { return hop.device.has_value(); }) > 1;
+  const auto path = has_arrived && shows_choice ? fit_path(topology, traced.from, traced.to, hops) : std::nullopt;
   if (!path || traced.trace.real_source_port <= kFirstRoceSourcePort) return std::nullopt;
   planner::Route route{traced.trace.real_source_port};
   for (auto crossing = path->crossings.rbegin(); crossing != path->crossings.rend(); ++crossing)
@@ -75,8 +84,8 @@ bool trace_routes(Session& session, const Topology& topology, const PathRequest&
   std::vector<Prober::Flow> traces;
   for (planner::Flow& flow : plan.flows) {
     if (flow.is_local(inventory)) continue;
-    if (const std::string why = why_not_traceable(session.facts, topology, flow); !why.empty()) {
-      ++plan.untraced[why];
+    if (const auto why = why_not_traceable(session.facts, topology, flow)) {
+      ++plan.untraced[*why];
       continue;
     }
     waiting[{flow.from, flow.to}] = &flow;
@@ -93,7 +102,7 @@ bool trace_routes(Session& session, const Topology& topology, const PathRequest&
       waiting.at({traced.from, traced.to})->routes.push_back(std::move(*route));
   }
   for (const auto& [ends, flow] : waiting) {
-    if (flow->routes.empty()) ++plan.untraced["no trace of theirs fits the plan, or the switches do not answer"];
+    if (flow->routes.empty()) ++plan.untraced["their traces do not match the plan, or the switches do not answer"];
   }
   return true;
 }
@@ -109,7 +118,7 @@ void keep_earlier(const SourcePorts& earlier, std::vector<planner::Flow>& flows)
   }
 }
 
-// What left each port, as a share of its speed, by the port where it arrives.
+// Measures each port's Tx rate as a share of its speed. The key is the port at the receiving end.
 Result<planner::Background> measure_load(Session& session, Millis sample) {
   const Inventory& inventory = session.plan.inventory;
   PortReader reader(session.fleet, inventory, session.plan.scope, session.facts);
@@ -128,7 +137,7 @@ Result<planner::Background> measure_load(Session& session, Millis sample) {
   return load;
 }
 
-// A job that runs by the earlier plan is part of what was measured, and must not be made to avoid itself.
+// A job that follows the earlier plan is part of the measured load. Subtract it, so that it does not avoid itself.
 void take_out_own_load(const Inventory& inventory, const std::vector<planner::Flow>& flows, planner::Background& load) {
   std::map<PortId, double> flows_from;
   for (const planner::Flow& flow : flows) ++flows_from[flow.from];
@@ -144,13 +153,65 @@ void take_out_own_load(const Inventory& inventory, const std::vector<planner::Fl
 }
 
 std::size_t moved_since(const SourcePorts& earlier, const std::vector<planner::Flow>& flows) {
-  return std::count_if(flows.begin(), flows.end(), [&](const planner::Flow& flow) {
+  return std::ranges::count_if(flows, [&](const planner::Flow& flow) {
     const auto before = earlier.find({flow.from, flow.to});
     return before != earlier.end() && !flow.routes.empty() && flow.routes[flow.chosen].source_port != before->second;
   });
 }
 
 }  // namespace
+
+std::vector<DeviceId> PlacedJob::hosts() const {
+  std::vector<DeviceId> ring;
+  ring.reserve(places.size());
+  for (const planner::HostPlace& place : places) ring.push_back(place.host);
+  return ring;
+}
+
+Result<PlacedJob> place_job(Inventory inventory, const Selection& selection, const std::string& journal_folder,
+                            std::size_t count, planner::LostRails lost_rails) {
+  const auto history = Journal::peek(journal_folder, inventory.name);
+  auto job = history ? planner::choose_job(inventory, selection, *history, lost_rails) : history.error();
+  if (!job) return job.error();
+  auto all = planner::place_hosts(inventory, *job);
+  auto places = count == 0 ? std::move(all) : planner::best_hosts(all, count);
+  if (!places) return places.error();
+  return PlacedJob{std::move(inventory), std::move(*job), std::move(*places)};
+}
+
+Outcome check_host_count(Collective collective, std::size_t hosts) {
+  if (hosts < 2) return Error{"planning paths needs at least two hosts"};
+  if (collective != Collective::all_to_all || hosts <= kMostHostsOfAnAllToAll) return Done{};
+  return Error{fmt::format("an all-to-all is planned for at most {} hosts", kMostHostsOfAnAllToAll),
+               "Choose fewer hosts with --hosts or --count."};
+}
+
+std::vector<DeviceId> ring_for(const PlacedJob& placed, const std::optional<TrafficPlan>& earlier) {
+  if (!earlier) return placed.hosts();
+  const std::set<DeviceId> usable(placed.job.hosts.begin(), placed.job.hosts.end());
+  std::vector<DeviceId> hosts;
+  for (const auto& name : earlier->hosts) {
+    if (const auto host = placed.inventory.find_device(name); host && usable.contains(*host)) hosts.push_back(*host);
+  }
+  return hosts;
+}
+
+Result<std::vector<planner::DesignFigures>> compare_designs(std::vector<PlacedJob> jobs, Collective collective,
+                                                            std::size_t tries) {
+  std::size_t count = SIZE_MAX;
+  for (const PlacedJob& placed : jobs) count = std::min(count, placed.places.size());
+  if (const auto fits = check_host_count(collective, count); !fits) return fits.error();
+  std::vector<planner::DesignFigures> designs;
+  for (PlacedJob& placed : jobs) {
+    const auto best = planner::best_hosts(placed.places, count);
+    if (!best)
+      return Error{fmt::format("{}: its fabric does not connect {} hosts", placed.inventory.name, count),
+                   "Give a smaller --count."};
+    placed.places = *best;
+    designs.push_back(planner::calculate(placed.inventory, placed.job, placed.hosts(), collective, tries));
+  }
+  return designs;
+}
 
 Result<RunPlan> job_plan(Manifest manifest, const Inventory& inventory, Profiles profiles, const planner::Job& job,
                          const std::vector<DeviceId>& hosts, bool reads_pci) {
@@ -202,6 +263,23 @@ Result<std::vector<planner::NcclSettings>> plan_nccl(Session& session, const pla
                                          session.plan.profiles.at(inventory[host].profile),
                                          occupancy->login_interfaces[host]));
   return all;
+}
+
+Outcome write_nccl_files(const std::string& folder, std::vector<planner::NcclSettings>& hosts) {
+  std::error_code ignored;
+  std::filesystem::create_directories(folder, ignored);
+  for (planner::NcclSettings& host : hosts) {
+    const std::string stem = std::filesystem::absolute(folder, ignored) / file_name_for(host.host);
+    if (!host.topology.empty()) host.environment["NCCL_TOPO_FILE"] = stem + ".xml";
+    for (const auto& [path, text] :
+         {std::pair(stem + ".xml", host.topology), {stem + ".env", environment_file(host)}}) {
+      if (text.empty()) continue;
+      if (auto written = write_file(path, text, IfExists::replace); !written) return written;
+      // Jobs run as other users.
+      std::filesystem::permissions(path, std::filesystem::perms{0644}, ignored);
+    }
+  }
+  return Done{};
 }
 
 }  // namespace starctl

@@ -1,14 +1,35 @@
 #pragma once
 
 #include "playbooks/session.h"
-#include "probes/planning/nccl_settings.h"
-#include "probes/planning/path_plan.h"
+#include "probes/planning/plan_report.h"
 #include "probes/planning/traffic_plan.h"
 
-// The parts of `plan` that read a live cluster.
+// The workflows behind `starctl plan`.
 namespace starctl {
 
-// Of these hosts alone. With `reads_pci` they are read whole, and otherwise only their ports.
+struct PlacedJob {
+  Inventory inventory;
+  planner::Job job;
+  std::vector<planner::HostPlace> places;
+
+  std::vector<DeviceId> hosts() const;
+};
+
+// Chooses `count` hosts, or all if it is 0, and orders them. Reads the journal and contacts no device.
+Result<PlacedJob> place_job(Inventory inventory, const Selection& selection, const std::string& journal_folder,
+                            std::size_t count, planner::LostRails lost_rails);
+
+// Fails if paths cannot be planned for this many hosts.
+Outcome check_host_count(Collective collective, std::size_t hosts);
+
+// The hosts in ring order. An earlier plan keeps its order, without the hosts that are no longer in service.
+std::vector<DeviceId> ring_for(const PlacedJob& placed, const std::optional<TrafficPlan>& earlier);
+
+// Every design is calculated for as many hosts as the smallest has, so that all carry the same traffic.
+Result<std::vector<planner::DesignFigures>> compare_designs(std::vector<PlacedJob> jobs, Collective collective,
+                                                            std::size_t tries);
+
+// A run plan for only these hosts. With `reads_pci` they are read in full, and otherwise only their ports are read.
 Result<RunPlan> job_plan(Manifest manifest, const Inventory& inventory, Profiles profiles, const planner::Job& job,
                          const std::vector<DeviceId>& hosts, bool reads_pci);
 
@@ -25,5 +46,8 @@ Result<planner::PathPlan> plan_paths(Session& session, const planner::Job& plann
                                      const PathRequest& request);
 
 Result<std::vector<planner::NcclSettings>> plan_nccl(Session& session, const planner::Job& job);
+
+// Writes HOST.env and HOST.xml, and adds NCCL_TOPO_FILE to each host's environment.
+Outcome write_nccl_files(const std::string& folder, std::vector<planner::NcclSettings>& hosts);
 
 }  // namespace starctl

@@ -1,6 +1,7 @@
 #include "probes/planning/calculation.h"
 
-#include "probes/planning/hashing.h"
+#include <random>
+#include <set>
 
 namespace starctl::planner {
 namespace {
@@ -11,8 +12,8 @@ Route random_route(const Topology& topology, const Flow& flow, std::mt19937& ran
   Route route{0, {{peer_of(flow.from)}}};
   const DeviceId goal = topology.far_device(flow.to);
   for (DeviceId at = topology.far_device(flow.from); at != goal;) {
-    const auto ways = topology.ways_towards(at, goal);
-    const PortId way = ways[random() % ways.size()];
+    const auto next_hops = topology.ways_towards(at, goal);
+    const PortId way = next_hops[random() % next_hops.size()];
     route.passages.push_back({peer_of(way)});
     at = topology.far_device(way);
   }
@@ -47,7 +48,7 @@ void use_nearest_ports(const Topology& topology, std::vector<Flow>& flows) {
   }
 }
 
-// One draw of the hash could be lucky.
+// Averages several random hashings, because a single one could be lucky.
 LoadFigures mean_by_chance(const Inventory& inventory, const Job& job, std::vector<Flow>& flows) {
   LoadFigures mean{0, 0};
   for (std::size_t draw = 0; draw < kDrawsOfTheHash; ++draw) {

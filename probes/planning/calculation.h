@@ -16,8 +16,7 @@ struct DesignFigures {
   LoadFigures planned{};
 };
 
-// What a design would make of a collective, if every switch hashed fairly among its shortest paths. Nothing is
-// measured.
+// Calculates how a collective would run on a design if every switch hashed evenly. Nothing is measured.
 DesignFigures calculate(const Inventory& inventory, const Job& job, const std::vector<DeviceId>& hosts,
                         Collective collective, std::size_t tries);
 

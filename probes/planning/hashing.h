@@ -5,16 +5,16 @@
 
 namespace starctl::planner {
 
-// A switch that spreads flows over fewer of its equal cables than chance could explain.
+// A switch that uses fewer of its equal-cost links than chance can explain.
 struct Polarisation {
   DeviceId at{};
-  std::optional<DeviceId> behind{};  // the switch whose flows it sends alike; empty where no flow uses the other cables
+  std::optional<DeviceId> behind{};  // the upstream switch that hashes alike; empty if no flow uses the other links
   std::size_t used = 0;
   std::size_t cables = 0;
   std::size_t traces = 0;
 };
 
-// From every traced route, chosen or not.
+// Uses every traced route, whether it was chosen or not.
 std::vector<Polarisation> find_polarisation(const Topology& topology, const std::vector<Flow>& flows);
 
 }  // namespace starctl::planner

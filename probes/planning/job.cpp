@@ -20,10 +20,10 @@ Result<PlaneId> plane_for(const Inventory& inventory, const std::string& name, c
       merit = {inventory.plane_of(port).transport != Transport::ethernet, merit.second + 1};
     }
   }
-  return id_at<PlaneId>(std::max_element(merits.begin(), merits.end()) - merits.begin());
+  return id_at<PlaneId>(std::ranges::max_element(merits) - merits.begin());
 }
 
-// A host is also drained where the isolation of its cable or its leaf asked for that.
+// This includes hosts that were drained because their cable or their leaf was isolated.
 std::set<DeviceId> isolated_hosts(const Inventory& inventory, const std::vector<Isolation>& history) {
   std::set<DeviceId> hosts;
   for (const Isolation& each : history) {
@@ -39,21 +39,20 @@ std::set<DeviceId> isolated_hosts(const Inventory& inventory, const std::vector<
   return hosts;
 }
 
-// The legs of a bond are one rail.
+// The members of a bond count as one rail.
 std::size_t rails_in(const Inventory& inventory, const Device& host, const std::vector<PortId>& ports) {
   std::set<std::string_view> rails;
   for (const PortId port : ports) {
     const std::string& name = inventory[port].name;
-    const auto bond = std::find_if(host.bonds.begin(), host.bonds.end(), [&](const auto& each) {
-      return std::find(each.second.begin(), each.second.end(), name) != each.second.end();
-    });
+    const auto bond = std::ranges::find_if(
+        host.bonds, [&](const auto& each) { return std::ranges::find(each.second, name) != each.second.end(); });
     rails.insert(bond == host.bonds.end() ? name : bond->first);
   }
   return rails.size();
 }
 
-// Where every host has lost as much, as to the one leaf of a rail, none is worse than the others.
-void leave_out_the_crippled(const Inventory& inventory, Job& job) {
+// Leaves out hosts that have lost more rails than others. If all have lost the same number, all stay.
+void leave_out_hosts_missing_rails(const Inventory& inventory, Job& job) {
   const Job whole{job.plane};
   const auto lost = [&](DeviceId host) {
     return rails_in(inventory, inventory[host], whole.ports_of(inventory, host)) -
@@ -81,7 +80,7 @@ std::optional<Absence> absence_of(const Inventory& inventory, const Job& job, co
 
 bool Job::can_use(const Inventory& inventory, CableId cable) const {
   return inventory[cable].plane == plane && !inventory.touches_planned_device(cable) &&
-         !std::binary_search(isolated_cables.begin(), isolated_cables.end(), cable);
+         !std::ranges::binary_search(isolated_cables, cable);
 }
 
 std::vector<PortId> Job::ports_of(const Inventory& inventory, DeviceId host) const {
@@ -110,7 +109,7 @@ Result<Job> choose_job(const Inventory& inventory, const Selection& selection, c
       job.hosts.push_back(host);
     }
   }
-  if (lost_rails == LostRails::leave_out && !cables.empty()) leave_out_the_crippled(inventory, job);
+  if (lost_rails == LostRails::leave_out && !cables.empty()) leave_out_hosts_missing_rails(inventory, job);
   if (job.hosts.empty())
     return Error{fmt::format("none of those hosts is in service and cabled to the plane '{}'", inventory[*plane].name)};
   return job;

@@ -29,7 +29,7 @@ struct Job {
   std::vector<PortId> ports_of(const Inventory& inventory, DeviceId host) const;
 };
 
-// A ring is as slow as its poorest host, but such a host still needs its own settings and its place in the scheduler.
+// A host that lost a rail slows a whole ring, but it still needs NCCL settings and a place in Slurm's topology.
 enum class LostRails : std::uint8_t { leave_out, keep };
 
 // Without --plane it takes the RDMA plane with the most host ports, or else the largest.

@@ -8,21 +8,21 @@ namespace {
 
 constexpr std::size_t kLongestSwitchName = 48;  // Slurm's limit is 64, and a number may follow
 
-bool is_plain(char letter) {
-  return std::isalnum(static_cast<unsigned char>(letter)) != 0 || contains("-_.", {&letter, 1});
+bool is_plain(char character) {
+  return std::isalnum(static_cast<unsigned char>(character)) != 0 || contains("-_.", {&character, 1});
 }
 
 Result<std::string> node_name(const Device& host) {
-  if (std::all_of(host.name.begin(), host.name.end(), is_plain)) return host.name;
-  return Error{fmt::format("'{}' is no name that a launcher or Slurm can take", host.name),
+  if (std::ranges::all_of(host.name, is_plain)) return host.name;
+  return Error{fmt::format("'{}' is not a valid host name for a launcher or Slurm", host.name),
                "Leave it out with --hosts."};
 }
 
 class SwitchNames {
  public:
   std::string after(std::string name) {
-    std::replace_if(
-        name.begin(), name.end(), [](char letter) { return !is_plain(letter); }, '_');
+    std::ranges::replace_if(
+        name, [](char character) { return !is_plain(character); }, '_');
     name.resize(std::min(name.size(), kLongestSwitchName));
     std::string unique = name;
     for (int number = 2; !taken_.insert(unique).second; ++number) unique = fmt::format("{}-{}", name, number);

@@ -18,7 +18,7 @@ std::string pci_element(const PciNode& node, const std::string& indent) {
   std::string text =
       fmt::format(R"({}<pci busid="{}" class="{}")", indent, parse_pci_address(device.address).value_or(""),
                   node.below.empty() ? kind : "0x060400");
-  // A GPU slows its link while it idles.
+  // Use the link's maximum speed, because an idle GPU lowers its current speed.
   if (device.capable.gigatransfers > 0 && device.current.lanes > 0)
     text += fmt::format(R"( link_speed="{}{} GT/s PCIe" link_width="{}")", decimal(device.capable.gigatransfers, 1),
                         device.capable.gigatransfers > 3 ? ".0" : "", device.current.lanes);
@@ -28,18 +28,18 @@ std::string pci_element(const PciNode& node, const std::string& indent) {
   return fmt::format("{}{}</pci>\n", text, indent);
 }
 
-// One index serves all of a host's adapters, so it is set only where one fits them all.
+// NCCL uses one GID index for all of a host's adapters, so it is set only if one index suits them all.
 void add_gid_index(const std::vector<const RdmaPort*>& adapters, const Profile& profile, NcclSettings& settings) {
   const Count index = profile.nic.gid_index ? profile.nic.gid_index : adapters.front()->preferred_gid();
   for (const RdmaPort* adapter : adapters) {
     if (!adapter->preferred_gid()) return settings.gaps.push_back(adapter->name() + " has no routable RoCEv2 GID");
     const auto gids = adapter->gids.value_or(std::vector<Gid>());
-    const bool fits = profile.nic.gid_index
-                          ? std::any_of(gids.begin(), gids.end(),
-                                        [&](const Gid& gid) { return gid.index == index && gid.routable(); })
-                          : adapter->preferred_gid() == index;
+    const bool fits =
+        profile.nic.gid_index
+            ? std::ranges::any_of(gids, [&](const Gid& gid) { return gid.index == index && gid.routable(); })
+            : adapter->preferred_gid() == index;
     if (fits) continue;
-    settings.notes.emplace_back("no one GID index fits its adapters, so NCCL 2.21 or later must choose");
+    settings.notes.emplace_back("no single GID index suits all its adapters, so NCCL 2.21 or later must choose");
     return;
   }
   settings.environment["NCCL_IB_GID_INDEX"] = fmt::to_string(index.value_or(0));
@@ -56,7 +56,7 @@ void add_adapters(const Inventory& inventory, const std::vector<PortId>& ports, 
     if (adapter == nullptr || adapter->state != LinkState::up) {
       settings.gaps.push_back(inventory[port].name +
                               (adapter == nullptr ? " has no RDMA device" : " is down, and is left out"));
-    } else if (std::count(adapters.begin(), adapters.end(), adapter) == 0) {
+    } else if (std::ranges::count(adapters, adapter) == 0) {
       adapters.push_back(adapter);
       names.push_back(fmt::format("{}:{}", adapter->device, adapter->number));
     }
@@ -70,7 +70,7 @@ void add_adapters(const Inventory& inventory, const std::vector<PortId>& ports, 
       fmt::to_string(traffic_class_of(inventory, cluster, inventory[cable_of(ports.front())].plane));
 }
 
-// Those of the names that have an address, or else the bonds that they belong to.
+// Returns the named interfaces that have an address. For one without, its bond is used.
 std::string socket_interfaces(const DeviceFacts& facts, std::set<std::string> names) {
   for (const Interface& each : facts.interfaces.or_empty()) {
     if (names.contains(each.name) && !each.has_address()) names.insert(each.master);

@@ -10,12 +10,12 @@ namespace starctl::planner {
 struct NcclSettings {
   std::string host;
   std::map<std::string, std::string> environment{};
-  std::string topology{};  // for NCCL_TOPO_FILE; blank on a host that shows no GPU
+  std::string topology{};  // for NCCL_TOPO_FILE; empty on a host that shows no GPU
   std::vector<std::string> gaps{};
   std::vector<std::string> notes{};
 };
 
-// `access` holds the interfaces that carry starctl's login.
+// `access` names the interfaces that carry starctl's own login.
 NcclSettings nccl_settings(const Inventory& inventory, const Job& job, DeviceId host, const ClusterFacts& cluster,
                            const Profile& profile, const std::set<std::string>& access);
 

@@ -15,8 +15,8 @@ struct PathPlan {
   LoadFigures planned{};
   std::vector<Polarisation> polarisation{};
   std::optional<double> measured_stddev{};        // of the uplinks' counters, as for LoadFigures
-  std::optional<std::size_t> moved{};             // since the earlier plan
-  std::map<std::string, std::size_t> untraced{};  // how many flows have no source port, by why
+  std::optional<std::size_t> moved{};             // flows that moved since the earlier plan
+  std::map<std::string, std::size_t> untraced{};  // how many flows have no source port, by reason
 };
 
 }  // namespace starctl::planner

@@ -8,9 +8,13 @@
 namespace starctl {
 namespace {
 
-constexpr std::size_t kMostFlowsShown = 24;
-constexpr std::array kAbsences = {"isolated", "short of a rail", "not powered yet", "without a login",
-                                  "not cabled to the plane"};
+constexpr std::size_t kMaxFlowsShown = 24;
+const std::map<planner::Absence, std::string_view> kAbsences = {
+    {planner::Absence::isolated, "isolated"},
+    {planner::Absence::lost_rail, "short of a rail"},
+    {planner::Absence::planned, "not powered yet"},
+    {planner::Absence::no_login, "without a login"},
+    {planner::Absence::not_cabled, "not cabled to the plane"}};
 
 Json job_json(const Inventory& inventory, const planner::Job& job, PlanOutput& output) {
   std::map<planner::Absence, std::vector<std::string>> absent;
@@ -21,8 +25,7 @@ Json job_json(const Inventory& inventory, const planner::Job& job, PlanOutput& o
     return Json{{"device", inventory[each.host].name}, {"reason", name_of(each.why)}};
   });
   for (const auto& [why, names] : absent)
-    output.notes.push_back(
-        fmt::format("Left out, as {}: {}", kAbsences.at(static_cast<std::size_t>(why)), fold_host_set(names)));
+    output.notes.push_back(fmt::format("Left out, as {}: {}", kAbsences.at(why), fold_host_set(names)));
   return json;
 }
 
@@ -54,7 +57,7 @@ std::string polarisation_text(const Inventory& inventory, const planner::Polaris
 std::string paths_text(const Inventory& inventory, const planner::PathPlan& plan,
                        const std::vector<const planner::Flow*>& routed, bool verbose) {
   TextRows rows = {{"from", "to", "source port", "path"}};
-  for (std::size_t i = 0; i < (verbose ? routed.size() : std::min(routed.size(), kMostFlowsShown)); ++i)
+  for (std::size_t i = 0; i < (verbose ? routed.size() : std::min(routed.size(), kMaxFlowsShown)); ++i)
     rows.push_back({inventory.target_of(routed[i]->from), inventory.target_of(routed[i]->to),
                     fmt::to_string(routed[i]->routes[routed[i]->chosen].source_port),
                     join(route_names(inventory, *routed[i]), " ")});
@@ -104,7 +107,7 @@ PlanOutput ranks_output(const Inventory& inventory, const planner::Job& job, con
                                      percent_of(ring.under_one_leaf), percent_of(ring.under_one_leaf_at_random)));
   if (ring.islands > 1)
     output.notes.push_back(
-        fmt::format("These hosts lie in {} parts that no cable joins, so one job cannot use them all.", ring.islands));
+        fmt::format("These hosts are in {} groups that no cable joins, so one job cannot use them all.", ring.islands));
   return output;
 }
 
@@ -118,7 +121,7 @@ PlanOutput slurm_output(const Inventory& inventory, const planner::Job& job, std
 
 PlanOutput nccl_output(const Inventory& inventory, const planner::Job& job,
                        const std::vector<planner::NcclSettings>& hosts) {
-  const bool is_whole = std::all_of(hosts.begin(), hosts.end(), [](const auto& each) { return each.gaps.empty(); });
+  const bool is_whole = std::ranges::all_of(hosts, [](const auto& each) { return each.gaps.empty(); });
   PlanOutput output{is_whole ? Overall::pass : Overall::incomplete};
   Json json = job_json(inventory, job, output);
   std::map<std::string, std::vector<std::string>> files;
@@ -185,8 +188,7 @@ PlanOutput paths_output(const Inventory& inventory, const planner::Job& job, con
 }
 
 PlanOutput designs_output(const std::vector<planner::DesignFigures>& designs, Collective collective) {
-  const bool is_whole =
-      std::all_of(designs.begin(), designs.end(), [](const auto& each) { return each.unreachable_flows == 0; });
+  const bool is_whole = std::ranges::all_of(designs, [](const auto& each) { return each.unreachable_flows == 0; });
   PlanOutput output{is_whole ? Overall::pass : Overall::incomplete};
   TextRows rows = {{"design", "switches", "cables", "switches a path", "a host has", "gets, hashed", "gets, planned"}};
   Json json = document(output.overall);

@@ -9,7 +9,7 @@ namespace {
 
 using Places = std::vector<HostPlace>;
 
-// The places are in order, so each group lies together.
+// The places are sorted, so the hosts of each group are adjacent.
 std::vector<Places> groups_by(const Places& places, std::size_t HostPlace::*level) {
   std::vector<Places> groups;
   for (const HostPlace& place : places) {
@@ -27,7 +27,7 @@ std::pair<std::size_t, std::size_t> spread_of(const Places& places) {
 Places choose(const Places& places, std::size_t count, std::span<std::size_t HostPlace::*const> levels) {
   if (levels.empty()) return {places.begin(), places.begin() + static_cast<std::ptrdiff_t>(count)};
   auto groups = groups_by(places, levels.front());
-  std::stable_sort(groups.begin(), groups.end(), [](const Places& a, const Places& b) { return a.size() > b.size(); });
+  std::ranges::stable_sort(groups, [](const Places& a, const Places& b) { return a.size() > b.size(); });
   Places chosen;
   auto next = groups.begin();
   for (; next->size() < count - chosen.size(); ++next) chosen.insert(chosen.end(), next->begin(), next->end());
@@ -41,8 +41,7 @@ Places choose(const Places& places, std::size_t count, std::span<std::size_t Hos
     best_size = next->size();
   }
   chosen.insert(chosen.end(), best.begin(), best.end());
-  std::stable_sort(chosen.begin(), chosen.end(),
-                   [](const HostPlace& a, const HostPlace& b) { return a.unit < b.unit; });
+  std::ranges::stable_sort(chosen, [](const HostPlace& a, const HostPlace& b) { return a.unit < b.unit; });
   return chosen;
 }
 
@@ -63,7 +62,7 @@ Ratio share_at_random(const Inventory& inventory, const Job& job, const std::vec
 }  // namespace
 
 std::vector<HostPlace> place_hosts(const Inventory& inventory, const Job& job) {
-  // Pods are the plan's own, whatever is isolated; islands are what is left.
+  // Pods follow the plan and ignore isolations. Islands follow the cables that are still in service.
   DisjointSets pods(inventory.devices().size());
   DisjointSets islands(inventory.devices().size());
   for (std::size_t i = 0; i < inventory.cables().size(); ++i) {
@@ -71,12 +70,12 @@ std::vector<HostPlace> place_hosts(const Inventory& inventory, const Job& job) {
     const auto join = [&, a = a, b = b](DisjointSets& sets) {
       sets.join(index_of(inventory.device_at(a)), index_of(inventory.device_at(b)));
     };
-    if (inventory.cables()[i].plane == job.plane &&
-        std::max(inventory.owner(a).role, inventory.owner(b).role) <= Role::spine)
+    if (inventory.cables()[i].plane == job.plane && inventory.owner(a).role != Role::core &&
+        inventory.owner(b).role != Role::core)
       join(pods);
     if (job.can_use(inventory, cable_of(a))) join(islands);
   }
-  // Numbered by their first host, so that the order does not hang on the order of the sheet's rows.
+  // Islands and pods are numbered by their first host, so the order of the sheet's rows does not matter.
   std::map<std::size_t, std::size_t> island_numbers;
   std::map<std::pair<std::size_t, std::size_t>, std::size_t> pod_numbers;
   using Key = std::tuple<std::size_t, std::size_t, std::vector<DeviceId>>;
@@ -118,8 +117,7 @@ RingPlan ring_of(const Inventory& inventory, const Job& job, const std::vector<H
   for (const HostPlace& place : places) ring.hosts.push_back(place.host);
   const auto flows = flows_of(inventory, job, ring.hosts, Collective::all_reduce);
   if (flows.empty()) return ring;
-  const auto local =
-      std::count_if(flows.begin(), flows.end(), [&](const Flow& flow) { return flow.is_local(inventory); });
+  const auto local = std::ranges::count_if(flows, [&](const Flow& flow) { return flow.is_local(inventory); });
   ring.under_one_leaf = {static_cast<double>(local) / static_cast<double>(flows.size())};
   if (pods > 1) ring.within_a_pod = {1 - static_cast<double>(pods) / static_cast<double>(places.size())};
   ring.under_one_leaf_at_random = share_at_random(inventory, job, ring.hosts);

@@ -4,7 +4,7 @@
 
 namespace starctl::planner {
 
-// A unit's hosts share all of their leaves, a pod's their spines, and an island's can reach each other.
+// The hosts of a unit share all their leaves. Those of a pod share spines. Those of an island can reach each other.
 struct HostPlace {
   DeviceId host{};
   std::size_t island = 0;
@@ -12,10 +12,10 @@ struct HostPlace {
   std::size_t unit = 0;
 };
 
-// In the order that crosses leaves and pods least: every unit together, and every pod.
+// Orders the hosts so that a ring crosses leaves and pods least: each unit and each pod is kept together.
 std::vector<HostPlace> place_hosts(const Inventory& inventory, const Job& job);
 
-// In the fewest pods and then the fewest units; and of those in the smallest, which leaves the large ones whole.
+// Chooses hosts in the fewest pods, then the fewest units. Ties go to the smallest group, to keep large ones whole.
 Result<std::vector<HostPlace>> best_hosts(const std::vector<HostPlace>& places, std::size_t count);
 
 struct RingPlan {
@@ -36,7 +36,7 @@ constexpr auto enum_names(Launcher /*tag*/) { return names("srun", "mpirun", "to
 Result<std::string> hostfile(const Inventory& inventory, const std::vector<DeviceId>& hosts, Launcher launcher,
                              std::size_t slots);
 
-// Slurm's tree has one leaf for a node, so each unit stands as one switch, and each pod as another.
+// Slurm allows one leaf switch for each node, so each unit is written as one switch, and each pod as another.
 Result<std::string> slurm_topology(const Inventory& inventory, const Job& job, const std::vector<HostPlace>& places);
 
 }  // namespace starctl::planner

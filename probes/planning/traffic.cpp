@@ -2,15 +2,27 @@
 
 #include <cmath>
 #include <numeric>
+#include <random>
+#include <span>
+
+// ECMP hashes a job's few large flows onto uplinks at random, so some uplinks carry two flows while others are idle.
+// Each flow here has several candidate routes, one for each UDP source port that was traced. `balance` picks one route
+// for each flow by local search:
+// 1. A link's load is the sum of its flows, as a share of its speed, plus any measured background traffic.
+// 2. The cost is the sum of the squares of all loads, within each phase of the collective and averaged over the phases.
+//    It is lowest when the load is even.
+// 3. Each pass takes every flow off its route and puts it on its cheapest one. Ties are broken at random, which lets
+//    two flows swap links. The search ends after 20 passes without a gain.
+// 4. Flows from an earlier plan move last, and only for a real gain, so that a new plan changes few of them.
 
 namespace starctl::planner {
 namespace {
 
 constexpr double kSameCost = 1e-9;
-constexpr int kMostPasses = 200;
+constexpr int kMaxPasses = 200;
 constexpr int kPassesWithoutGain = 20;
 
-// Each as a share of its cable's speed.
+// The load on each direction of each cable, as a share of its speed.
 class Loads {
  public:
   Loads(const Inventory& inventory, const std::vector<Flow>& flows, const Background& background)
@@ -62,7 +74,7 @@ class Loads {
   std::unordered_map<std::uint64_t, double> by_phase_;
 };
 
-// Returns whether the sum of squares fell. A move between equals is what lets two flows trade places.
+// Moves the flow to its cheapest route. Returns whether the cost fell.
 bool move_to_best(Flow& flow, Loads& loads, std::mt19937& random) {
   loads.add(flow, flow.chosen, -1);
   const double before = loads.cost(flow, flow.chosen);
@@ -81,12 +93,17 @@ bool move_to_best(Flow& flow, Loads& loads, std::mt19937& random) {
   return least < before - kSameCost;
 }
 
-// A host's own rail has its name there; failing that, its place among the ports.
+bool is_uplink(const Inventory& inventory, PortId port) {
+  constexpr std::array kTiers = {Role::host, Role::leaf, Role::spine, Role::core};
+  const auto tier = [&](PortId end) { return std::ranges::find(kTiers, inventory.owner(end).role); };
+  return tier(peer_of(port)) > tier(port);
+}
+
+// Finds the other host's port on the same rail: by name, or else by its position among the ports.
 std::optional<PortId> same_rail(const Inventory& inventory, const std::vector<PortId>& own, std::size_t place,
                                 const std::vector<PortId>& others) {
   const auto named = [&](const std::vector<PortId>& ports, PortId like) {
-    return std::find_if(ports.begin(), ports.end(),
-                        [&](PortId port) { return inventory[port].name == inventory[like].name; });
+    return std::ranges::find_if(ports, [&](PortId port) { return inventory[port].name == inventory[like].name; });
   };
   if (const auto found = named(others, own[place]); found != others.end()) return *found;
   return place < others.size() && named(own, others[place]) == own.end() ? std::optional(others[place]) : std::nullopt;
@@ -128,8 +145,11 @@ void balance(const Inventory& inventory, std::vector<Flow>& flows, const Backgro
       std::stable_partition(movable.begin(), movable.end(), [](const Flow* flow) { return !flow->is_kept; });
   std::mt19937 random(movable.size());
   for (const auto end : {kept, movable.end()}) {
-    for (int pass = 0, idle = 0; pass < kMostPasses && idle < kPassesWithoutGain; ++pass, ++idle)
-      std::for_each(movable.begin(), end, [&](Flow* flow) { idle = move_to_best(*flow, loads, random) ? -1 : idle; });
+    int last_gain = -1;
+    for (int pass = 0; pass < kMaxPasses && pass - last_gain <= kPassesWithoutGain; ++pass) {
+      for (Flow* flow : std::span(movable.begin(), end))
+        last_gain = move_to_best(*flow, loads, random) ? pass : last_gain;
+    }
     if (kept == movable.end()) break;
   }
 }
@@ -149,8 +169,7 @@ LoadFigures load_of(const Inventory& inventory, const Job& job, const std::vecto
   double squares = 0;
   for (const DeviceId leaf : leaves) {
     for (const PortId port : inventory.ports_of(leaf)) {
-      if (inventory.owner(peer_of(port)).role <= inventory[leaf].role || !job.can_use(inventory, cable_of(port)))
-        continue;
+      if (!is_uplink(inventory, port) || !job.can_use(inventory, cable_of(port))) continue;
       const double load = loads.mean_at(peer_of(port));
       count += 1;
       sum += load;

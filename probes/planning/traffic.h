@@ -1,7 +1,5 @@
 #pragma once
 
-#include <random>
-
 #include "core/protocol/load_messages.h"
 #include "probes/planning/job.h"
 
@@ -10,7 +8,7 @@ namespace starctl::planner {
 
 struct Passage {
   PortId arrival{};
-  float share = 1;  // below 1 where a trace leaves a choice
+  float share = 1;  // below 1 if the trace leaves several cables possible
 };
 
 struct Route {
@@ -21,8 +19,8 @@ struct Route {
 struct Flow {
   PortId from{};
   PortId to{};
-  std::uint32_t phase = 0;      // those of one phase run at once, each at its port's full speed
-  std::vector<Route> routes{};  // the first stands for what a job gets by chance
+  std::uint32_t phase = 0;      // the flows of one phase run at once, each at its port's full speed
+  std::vector<Route> routes{};  // the first is what a job gets without a plan
   std::size_t chosen = 0;
   bool is_kept = false;  // from an earlier plan, so it moves only for a gain
 
@@ -31,7 +29,7 @@ struct Flow {
   }
 };
 
-// Along each rail: to the next host of the ring, or for an all-to-all to each other in turn.
+// The flows on each rail: to the next host of the ring, or for an all-to-all to every other host in turn.
 std::vector<Flow> flows_of(const Inventory& inventory, const Job& job, const std::vector<DeviceId>& hosts,
                            Collective collective);
 
@@ -42,7 +40,7 @@ using Background = std::map<PortId, double>;
 void balance(const Inventory& inventory, std::vector<Flow>& flows, const Background& background);
 
 struct LoadFigures {
-  double uplink_stddev = 0;  // over its mean, of all the uplinks of the leaves that send
+  double uplink_stddev = 0;  // stddev / mean of the load on the sending leaves' uplinks
   double slowdown = 1;       // each phase lasts as long as its busiest cable needs
 };
 
@@ -50,7 +48,7 @@ enum class Routes : std::uint8_t { by_chance, chosen };
 LoadFigures load_of(const Inventory& inventory, const Job& job, const std::vector<Flow>& flows, Routes routes,
                     const Background& background = {});
 
-// In bits a second. Where the plan states none, all cables are taken to be alike.
+// In bits a second. If the plan gives no speeds, all cables are assumed to be equal.
 double speed_at(const Inventory& inventory, PortId port);
 
 }  // namespace starctl::planner

@@ -11,7 +11,7 @@ struct PlannedFlow {
   std::uint16_t source_port = 0;
 };
 
-// What `plan ranks` or `plan paths` gave, as a job takes it.
+// The output of `plan ranks` or `plan paths`, as read back for a job.
 struct TrafficPlan {
   std::vector<std::string> hosts{};  // in ring order
   Collective collective = Collective::all_reduce;

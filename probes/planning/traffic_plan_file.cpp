@@ -46,7 +46,7 @@ Result<TrafficPlan> plan_in_json(std::string_view text, const Inventory& invento
   for (const FactTree& entry : (*json)["flows"].children) {
     auto flow = planned_flow_in(entry, inventory);
     if (flow && !pairs.insert({fmt::format("{}:{}", flow->from.device, flow->from.port), flow->to.device}).second)
-      flow = Error{"an earlier one joins the same ends"};
+      flow = Error{"an earlier flow has the same source and destination"};
     if (!flow) return Error{fmt::format("flow {}: {}", plan.flows.size() + 1, flow.error().message)};
     plan.flows.push_back(*flow);
   }
@@ -56,23 +56,29 @@ Result<TrafficPlan> plan_in_json(std::string_view text, const Inventory& invento
   return plan;
 }
 
+// An error starts with its line number.
+Result<TrafficPlan> plan_in_hostfile(std::string_view text, const Inventory& inventory) {
+  TrafficPlan plan;
+  std::set<std::string> seen;
+  int number = 0;
+  for (const auto line : split_lines(text)) {
+    ++number;
+    const auto words = split_words(line);
+    if (words.empty() || words.front().starts_with('#')) continue;
+    if (const auto added = add_plan_host(inventory, std::string(words.front()), seen, plan); !added)
+      return Error{fmt::format("{}: {}", number, added.error().message)};
+  }
+  return plan;
+}
+
 }  // namespace
 
 Result<TrafficPlan> read_traffic_plan(const std::string& file, std::string_view bytes, const Inventory& inventory) {
   const auto text = decode_text(bytes);
   if (!text) return Error{fmt::format("{}: {}", file, text.error().message)};
   const bool is_json = trim(*text).starts_with('{');
-  auto plan = is_json ? plan_in_json(*text, inventory) : TrafficPlan();
-  if (!plan) return Error{fmt::format("{}: {}", file, plan.error().message)};
-  std::set<std::string> seen;
-  int number = 0;
-  for (const auto line : is_json ? std::vector<std::string_view>() : split_lines(*text)) {
-    ++number;
-    const auto words = split_words(line);
-    if (words.empty() || words.front().starts_with('#')) continue;
-    if (const auto added = add_plan_host(inventory, std::string(words.front()), seen, *plan); !added)
-      return Error{fmt::format("{}:{}: {}", file, number, added.error().message)};
-  }
+  auto plan = is_json ? plan_in_json(*text, inventory) : plan_in_hostfile(*text, inventory);
+  if (!plan) return Error{fmt::format("{}:{}{}", file, is_json ? " " : "", plan.error().message)};
   return plan->hosts.empty() ? Error{file + " names no host"} : plan;
 }
 

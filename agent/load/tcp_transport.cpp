@@ -9,8 +9,8 @@
 #include <memory>
 #include <span>
 
-#include "agent/load/wires.h"
-#include "agent/udp.h"
+#include "agent/load/rail_transport.h"
+#include "agent/sockets.h"
 #include "core/text.h"
 
 namespace starctl::agent {
@@ -19,40 +19,40 @@ namespace {
 constexpr std::size_t kLargestSpunFor = 8192;
 constexpr int kTurnsBeforeSleep = 50;
 
-class TcpWires : public Wires {
+class TcpTransport : public RailTransport {
  public:
-  TcpWires(const RankSetup& setup, std::size_t rail, const Party& party)
+  TcpTransport(const RankSetup& setup, std::size_t rail, const Group& group)
       : rail_(setup.rails.at(rail)),
-        party_(party),
+        group_(group),
         rails_(static_cast<Rank>(setup.rails.size())),
         listener_(open_socket(setup.tcp_port)),
-        sockets_(std::size_t{party.seat.size} * rails_) {
-    std::copy_if(setup.pinned.begin(), setup.pinned.end(), std::back_inserter(pinned_),
-                 [&](const PinnedFlow& flow) { return flow.rail == rail; });
+        sockets_(std::size_t{group.size()} * rails_) {
+    std::ranges::copy_if(setup.pinned, std::back_inserter(pinned_),
+                         [&](const PinnedFlow& flow) { return flow.rail == rail; });
     if (listen(listener_.get(), SOMAXCONN) != 0) throw own_failure("listen");
   }
 
   RailAddress address_for(Rank /*peer*/) const override { return {rail_.name, *rail_.address, port_of(listener_)}; }
 
-  // The lower rank dials, and says the secret and who it is. The way back of a connection takes a path of its own, so a
-  // pinned flow has a connection to itself.
+  // The lower rank connects, and sends the secret and its rank. The reverse direction of a connection hashes to a
+  // different path, so each pinned flow gets a one-way connection of its own.
   void connect(const std::map<Rank, RailAddress>& peers, const std::string& secret) override {
     peers_ = peers;
-    const Rank own = party_.seat.rank;
-    std::size_t callers = 0;
-    const Rank hosts = party_.seat.size;
+    const Rank own = group_.rank();
+    std::size_t incoming = 0;
+    const Rank hosts = group_.size();
     for (const auto& [peer, address] : peers) {
-      callers += peer % hosts < own ? 1 : 0;
+      incoming += peer % hosts < own ? 1 : 0;
       if (peer % hosts > own)
-        sockets_[peer].both_ways = dial(peer, 0, secret, (rails_ - peer / hosts) % rails_ * hosts + own);
+        sockets_[peer].both_ways = connect_to(peer, 0, secret, (rails_ - peer / hosts) % rails_ * hosts + own);
     }
     for (const PinnedFlow& flow : pinned_) {
-      callers += peers.contains(flow.from) ? 1 : 0;
-      if (peers.contains(flow.to)) sockets_[flow.to].out = dial(flow.to, flow.source_port, secret, own | kOneWay);
+      incoming += peers.contains(flow.from) ? 1 : 0;
+      if (peers.contains(flow.to)) sockets_[flow.to].out = connect_to(flow.to, flow.source_port, secret, own | kOneWay);
     }
-    while (callers > 0) {
+    while (incoming > 0) {
       await({{{listener_.get(), POLLIN, 0}, {-1, 0, 0}}}, std::nullopt);
-      callers -= admit(secret) ? 1 : 0;
+      incoming -= accept_peer(secret) ? 1 : 0;
     }
   }
 
@@ -60,7 +60,7 @@ class TcpWires : public Wires {
     return moved(send(sockets_[peer].sending(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL), peer);
   }
 
-  // Falling asleep and being woken costs more than a small step takes, so it first only lets others run.
+  // Sleeping and waking takes longer than a small step, so a small read first spins with sched_yield.
   std::size_t read(Rank peer, std::span<char> bytes, bool may_wait) override {
     const auto receive = [&](int flags) {
       return moved(recv(sockets_[peer].receiving(), bytes.data(), bytes.size(), flags | (discards ? MSG_TRUNC : 0)),
@@ -93,18 +93,18 @@ class TcpWires : public Wires {
     int receiving() const { return (in ? in : both_ways).get(); }
   };
 
-  Troubled own_failure(const std::string& what) const {
-    return {TroubleKind::own, fmt::format("{} cannot {}: {}", rail_.name, what, errno_text(errno))};
+  AgentException own_failure(const std::string& what) const {
+    return local_error(fmt::format("{} cannot {}: {}", rail_.name, what, errno_text(errno)));
   }
 
-  Troubled lost(Rank peer, const std::string& how) const {
-    return {TroubleKind::path, fmt::format("TCP between {} and {}: {}", rail_.name, peers_.at(peer).name, how),
-            "Check the hosts' firewalls, and the way between the two with `starctl probe ping`."};
+  AgentException lost(Rank peer, const std::string& how) const {
+    return path_error(fmt::format("TCP between {} and {}: {}", rail_.name, peers_.at(peer).name, how),
+                      "Check the hosts' firewalls, and test the path with `starctl probe ping`.");
   }
 
   // An accepted socket inherits these options.
   Fd open_socket(std::uint16_t port) const {
-    if (!rail_.address) throw Troubled(TroubleKind::own, rail_.name + " has no IP address", "Give it one.");
+    if (!rail_.address) throw local_error(rail_.name + " has no IP address", "Give the port an IP address.");
     Fd opened = new_socket(*rail_.address, SOCK_STREAM);
     set_option(opened, *rail_.address, kTrafficClassOption, rail_.traffic_class);
     const timeval wait{0, std::chrono::duration_cast<Micros>(kCancelLatency).count()};
@@ -117,27 +117,27 @@ class TcpWires : public Wires {
     return opened;
   }
 
-  Fd dial(Rank peer, std::uint16_t source_port, const std::string& secret, Rank own) {
-    Fd dialled = open_socket(source_port);
+  Fd connect_to(Rank peer, std::uint16_t source_port, const std::string& secret, Rank own) {
+    Fd connection = open_socket(source_port);
     const SocketAddress to(peers_.at(peer).ip, peers_.at(peer).tcp_port);
-    // With a timeout set, being stopped and continued interrupts the call, but not the connecting.
-    if (::connect(dialled.get(), to.get(), SocketAddress::size()) != 0 && errno != EINPROGRESS && errno != EINTR)
+    // With a socket timeout, SIGSTOP and SIGCONT interrupt the call, but the connection attempt goes on.
+    if (::connect(connection.get(), to.get(), SocketAddress::size()) != 0 && errno != EINPROGRESS && errno != EINTR)
       throw lost(peer, errno_text(errno));
-    await({{{dialled.get(), POLLOUT, 0}, {-1, 0, 0}}}, peer);
+    await({{{connection.get(), POLLOUT, 0}, {-1, 0, 0}}}, peer);
     const std::string greeting = secret + std::string(reinterpret_cast<const char*>(&own), sizeof own);
-    moved(send(dialled.get(), greeting.data(), greeting.size(), MSG_DONTWAIT | MSG_NOSIGNAL), peer);
-    return dialled;
+    moved(send(connection.get(), greeting.data(), greeting.size(), MSG_DONTWAIT | MSG_NOSIGNAL), peer);
+    return connection;
   }
 
-  bool admit(const std::string& secret) {
+  bool accept_peer(const std::string& secret) {
     Fd caller(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
     pollfd speaking{caller.get(), POLLIN, 0};
-    poll(&speaking, 1, static_cast<int>(party_.seat.patience.count() / 4));
+    poll(&speaking, 1, static_cast<int>(group_.timeout().count() / 4));
     Rank rank = 0;
-    std::string said(secret.size() + sizeof rank, '\0');
-    if (recv(caller.get(), said.data(), said.size(), MSG_WAITALL) != std::ssize(said) || !said.starts_with(secret))
+    std::string text(secret.size() + sizeof rank, '\0');
+    if (recv(caller.get(), text.data(), text.size(), MSG_WAITALL) != std::ssize(text) || !text.starts_with(secret))
       return false;
-    std::memcpy(&rank, &said[secret.size()], sizeof rank);
+    std::memcpy(&rank, &text[secret.size()], sizeof rank);
     if (!peers_.contains(rank & ~kOneWay)) return false;
     Fd& place = rank >= kOneWay ? sockets_[rank & ~kOneWay].in : sockets_[rank].both_ways;
     if (place) return false;
@@ -149,23 +149,23 @@ class TcpWires : public Wires {
     if (size > 0) return static_cast<std::size_t>(size);
     if (size < 0 && (errno == EAGAIN || errno == EINTR)) return 0;
     if (size == 0 || errno == ECONNRESET || errno == EPIPE)
-      throw Troubled(TroubleKind::abandoned, peers_.at(peer).name + " closed its connection");
+      throw AgentException(TroubleKind::abandoned, peers_.at(peer).name + " closed its connection");
     throw lost(peer, errno_text(errno));
   }
 
   void await(std::array<pollfd, 2> watched, std::optional<Rank> peer) const {
-    // One that waits to be called gives the caller time to fail first, as that one knows more.
-    const auto deadline = Clock::now() + party_.seat.patience * (peer ? 1 : 2);
+    // The accepting side waits twice as long, so that the connecting side, which knows the cause, fails first.
+    const auto deadline = Clock::now() + group_.timeout() * (peer ? 1 : 2);
     while (poll(watched.data(), watched.size(), static_cast<int>(kCancelLatency.count())) <= 0) {
-      party_.throw_if_over();
+      group_.throw_if_aborted();
       if (Clock::now() < deadline) continue;
-      throw peer ? lost(*peer, "nothing moved for " + to_string(party_.seat.patience))
-                 : Troubled(TroubleKind::abandoned, "a peer never connected");
+      throw peer ? lost(*peer, "nothing moved for " + to_string(group_.timeout()))
+                 : AgentException(TroubleKind::abandoned, "a peer never connected");
     }
   }
 
   RailUse rail_;
-  const Party& party_;
+  const Group& group_;
   Rank rails_;
   std::vector<PinnedFlow> pinned_;
   Fd listener_;
@@ -175,8 +175,8 @@ class TcpWires : public Wires {
 
 }  // namespace
 
-std::unique_ptr<Wires> make_tcp_wires(const RankSetup& setup, std::size_t rail, const Party& party) {
-  return std::make_unique<TcpWires>(setup, rail, party);
+std::unique_ptr<RailTransport> make_tcp_transport(const RankSetup& setup, std::size_t rail, const Group& group) {
+  return std::make_unique<TcpTransport>(setup, rail, group);
 }
 
 }  // namespace starctl::agent

@@ -5,33 +5,33 @@
 #include <condition_variable>
 #include <thread>
 
+#include "agent/load/rail_transport.h"
 #include "agent/load/steered_stream.h"
-#include "agent/load/wires.h"
 #include "core/text.h"
 
 namespace starctl::agent {
 namespace {
 
-constexpr Millis kBetweenAttendances{4};
+constexpr Millis kTickInterval{4};
 constexpr std::uint32_t kLargestSteeredPacket = 9000;
 
-// A thread of its own receives, since the peer must get receipts while the rank computes.
-class SteeredWires : public Wires {
+// A separate thread receives, because the peer must get acks while this rank computes.
+class SteeredTransport : public RailTransport {
  public:
-  SteeredWires(std::vector<RailUse> legs, const std::set<Rank>& peers, const Party& party)
-      : legs_(std::move(legs)), party_(party) {
-    if (!legs_.front().address)
-      throw Troubled(TroubleKind::own, legs_.front().name + " has no IP address", "Give it one.");
-    if (legs_.size() > 1 && (!legs_[1].address || legs_[1].address == legs_[0].address)) legs_.resize(1);
+  SteeredTransport(std::vector<RailUse> uplinks, const std::set<Rank>& peers, const Group& group)
+      : uplinks_(std::move(uplinks)), group_(group) {
+    if (!uplinks_.front().address)
+      throw local_error(uplinks_.front().name + " has no IP address", "Give the port an IP address.");
+    if (uplinks_.size() > 1 && (!uplinks_[1].address || uplinks_[1].address == uplinks_[0].address)) uplinks_.resize(1);
     for (const Rank peer : peers) {
-      for (const RailUse& leg : legs_) peers_[peer].sockets.push_back(open_leg(leg));
+      for (const RailUse& uplink : uplinks_) peers_[peer].sockets.push_back(open_uplink(uplink));
     }
   }
 
   RailAddress address_for(Rank peer) const override {
-    RailAddress own{.name = legs_.front().name, .mtu = mtu_};
-    for (std::size_t leg = 0; leg < legs_.size(); ++leg)
-      own.legs.push_back({*legs_[leg].address, port_of(peers_.at(peer).sockets[leg])});
+    RailAddress own{.name = uplinks_.front().name, .mtu = mtu_};
+    for (std::size_t uplink = 0; uplink < uplinks_.size(); ++uplink)
+      own.uplinks.push_back({*uplinks_[uplink].address, port_of(peers_.at(peer).sockets[uplink])});
     return own;
   }
 
@@ -42,9 +42,9 @@ class SteeredWires : public Wires {
     }
     pump_ = std::jthread([this, secret](const std::stop_token& stop) { pump(stop, secret); });
     for (auto& [rank, peer] : peers_) {
-      auto lanes = find_lanes(legs_, addresses.at(rank), secret, party_);
+      auto paths = find_paths(uplinks_, addresses.at(rank), secret, group_);
       const std::lock_guard lock(mutex_);
-      peer.stream->use(std::move(lanes));
+      peer.stream->use(std::move(paths));
     }
   }
 
@@ -66,15 +66,13 @@ class SteeredWires : public Wires {
              (reading && peers_.at(*reading).stream->has_bytes()) || (!writing && !reading);
     };
     std::unique_lock lock(mutex_);
-    for (const auto deadline = Clock::now() + party_.seat.patience;
-         !changed_.wait_for(lock, kCancelLatency, can_go_on);) {
-      party_.throw_if_over();
+    for (const auto deadline = Clock::now() + group_.timeout(); !changed_.wait_for(lock, kCancelLatency, can_go_on);) {
+      group_.throw_if_aborted();
       if (Clock::now() >= deadline)
-        throw Troubled(
-            TroubleKind::path,
-            fmt::format("nothing moved between {} and {} on any path for {}", legs_.front().name,
-                        peers_.at(reading.value_or(writing.value_or(0))).name, to_string(party_.seat.patience)),
-            "Check the way between the two with `starctl probe ping`.");
+        throw path_error(
+            fmt::format("nothing moved between {} and {} on any path for {}", uplinks_.front().name,
+                        peers_.at(reading.value_or(writing.value_or(0))).name, to_string(group_.timeout())),
+            "Test the path with `starctl probe ping`.");
     }
   }
 
@@ -83,7 +81,7 @@ class SteeredWires : public Wires {
     std::vector<Detour> all;
     for (const auto& [rank, peer] : peers_) {
       for (Detour& detour : peer.stream->detours()) {
-        detour.from = legs_.front().name;
+        detour.from = uplinks_.front().name;
         detour.to = peer.name;
         all.push_back(std::move(detour));
       }
@@ -92,25 +90,25 @@ class SteeredWires : public Wires {
   }
 
  private:
-  // Each has sockets of its own, which its window cannot overrun.
+  // Each peer has its own sockets, so that its window cannot overflow their buffers.
   struct Peer {
     std::vector<Fd> sockets;
     std::string name;
     std::unique_ptr<SteeredStream> stream;
   };
 
-  Fd open_leg(const RailUse& leg) {
-    Fd socket = new_udp_socket(*leg.address);
-    if (const auto bound = bind_to(socket, *leg.address, 0); !bound)
-      throw Troubled(TroubleKind::own, fmt::format("{} {}", leg.name, bound.error().message));
+  Fd open_uplink(const RailUse& uplink) {
+    Fd socket = new_udp_socket(*uplink.address);
+    if (const auto bound = bind_to(socket, *uplink.address, 0); !bound)
+      throw local_error(fmt::format("{} {}", uplink.name, bound.error().message));
     set_option(socket, SOL_SOCKET, SO_RCVBUF, 4 << 20);
-    set_option(socket, *leg.address, kReceiveHopLimitOption, 1);
-    set_option(socket, *leg.address, kTrafficClassOption, leg.traffic_class);
+    set_option(socket, *uplink.address, kReceiveHopLimitOption, 1);
+    set_option(socket, *uplink.address, kTrafficClassOption, uplink.traffic_class);
     ifreq asked{};
-    leg.interface.copy(asked.ifr_name, IFNAMSIZ - 1);
+    uplink.interface.copy(asked.ifr_name, IFNAMSIZ - 1);
     const std::uint32_t mtu = ioctl(socket.get(), SIOCGIFMTU, &asked) == 0 ? asked.ifr_mtu : 1500;
     constexpr auto kLongerHeader = static_cast<std::uint32_t>(kIpv6AndUdpBytes - kIpAndUdpBytes);
-    mtu_ = std::min(mtu_, mtu - (leg.address->is_ipv6() ? kLongerHeader : 0));
+    mtu_ = std::min(mtu_, mtu - (uplink.address->is_ipv6() ? kLongerHeader : 0));
     return socket;
   }
 
@@ -121,7 +119,7 @@ class SteeredWires : public Wires {
     }
     std::vector<char> body(kLargestSteeredPacket);
     while (!stop.stop_requested()) {
-      poll(watched.data(), watched.size(), static_cast<int>(kBetweenAttendances.count()));
+      poll(watched.data(), watched.size(), static_cast<int>(kTickInterval.count()));
       const std::lock_guard lock(mutex_);
       auto polled = watched.begin();
       for (auto& [rank, peer] : peers_) {
@@ -132,14 +130,14 @@ class SteeredWires : public Wires {
             if (datagram->packet) peer.stream->receive(*datagram->packet, std::span(body).first(datagram->body_bytes));
           }
         }
-        peer.stream->attend();
+        peer.stream->service();
       }
       changed_.notify_all();
     }
   }
 
-  std::vector<RailUse> legs_;
-  const Party& party_;
+  std::vector<RailUse> uplinks_;
+  const Group& group_;
   std::uint32_t mtu_ = kLargestSteeredPacket;
   std::map<Rank, Peer> peers_;
   std::mutex mutex_;
@@ -149,8 +147,9 @@ class SteeredWires : public Wires {
 
 }  // namespace
 
-std::unique_ptr<Wires> make_steered_wires(std::vector<RailUse> legs, const std::set<Rank>& peers, const Party& party) {
-  return std::make_unique<SteeredWires>(std::move(legs), peers, party);
+std::unique_ptr<RailTransport> make_steered_transport(std::vector<RailUse> uplinks, const std::set<Rank>& peers,
+                                                      const Group& group) {
+  return std::make_unique<SteeredTransport>(std::move(uplinks), peers, group);
 }
 
 }  // namespace starctl::agent

@@ -6,7 +6,7 @@
 #include <set>
 #include <span>
 
-#include "agent/load/wires.h"
+#include "agent/load/rail_transport.h"
 #include "agent/verbs/connection.h"
 #include "agent/verbs/memory.h"
 #include "core/text.h"
@@ -16,31 +16,31 @@ namespace {
 
 constexpr std::uint32_t kSlots = 8;
 constexpr std::uint32_t kSlotBytes = 128 << 10;
-constexpr std::uint32_t kWireDepth = 64;
-constexpr std::size_t kCreditBytes = 128;  // the peer's count, and in the next cache line our own
+constexpr std::uint32_t kSendQueueDepth = 64;
+constexpr std::size_t kCreditBytes = 128;  // the peer's credit count, and ours in the next cache line
 
-// Sends go straight from the caller's memory into slots that the peer has posted. The peer writes back how many it has
-// emptied, so no send ever finds it unready: that would cost a timeout, and raise the counters that checks watch.
-class VerbsWires : public Wires {
+// RC sends go straight from the caller's memory into receive slots that the peer has posted. The peer returns credits
+// by RDMA write, so no send gets an RNR NAK. That would cost a timeout, and raise counters that the checks watch.
+class VerbsTransport : public RailTransport {
  public:
-  VerbsWires(const RankSetup& setup, std::size_t rail, const std::set<Rank>& peers, std::span<char> memory,
-             const Party& party)
+  VerbsTransport(const RankSetup& setup, std::size_t rail, const std::set<Rank>& peers, std::span<char> memory,
+                 const Group& group)
       : adapter_(setup.rails.at(rail)),
-        party_(party),
-        idler_(party, adapter_.is_software()),
+        group_(group),
+        backoff_(group, adapter_.is_software()),
         sources_(register_memory(adapter_, memory)),
         slots_(adapter_, (peers.size() + 1) * kPeerBytes, MemoryKind::host),
-        completions_(adapter_.completion_queue(static_cast<int>((peers.size() + 1) * (kWireDepth + kSlots)))),
-        links_(party.seat.size * setup.rails.size()) {
+        completions_(adapter_.completion_queue(static_cast<int>((peers.size() + 1) * (kSendQueueDepth + kSlots)))),
+        links_(group.size() * setup.rails.size()) {
     std::size_t at = 0;
     for (const Rank peer : peers) {
       links_[peer] = std::make_unique<Link>(
-          Link{{adapter_, {completions_.get(), completions_.get(), kWireDepth, kSlots, 0, true}}, peer, at});
+          Link{{adapter_, {completions_.get(), completions_.get(), kSendQueueDepth, kSlots, 0, true}}, peer, at});
       for (std::uint32_t slot = 0; slot < kSlots; ++slot) post_slot(*links_[peer], slot);
       at += kPeerBytes;
     }
     for (const PinnedFlow& flow : setup.pinned) {
-      if (flow.rail == rail && flow.from == party.seat.rank && peers.contains(flow.to))
+      if (flow.rail == rail && flow.from == group.rank() && peers.contains(flow.to))
         links_[flow.to]->flow_label = flow.source_port - kFirstRoceSourcePort;
     }
   }
@@ -60,7 +60,7 @@ class VerbsWires : public Wires {
   std::size_t write(Rank peer, std::span<const char> bytes) override {
     Link& link = *links_[peer];
     const std::uint64_t emptied = *reinterpret_cast<const volatile std::uint64_t*>(slots_.in_host() + link.at);
-    if (link.sent - emptied >= kSlots || link.in_flight >= kWireDepth / 2) return 0;
+    if (link.sent - emptied >= kSlots || link.in_flight >= kSendQueueDepth / 2) return 0;
     ibv_sge piece{reinterpret_cast<std::uintptr_t>(bytes.data()),
                   static_cast<std::uint32_t>(std::min<std::size_t>(bytes.size(), kSlotBytes)), sources_->lkey};
     post(link, {.sg_list = &piece, .num_sge = 1, .opcode = IBV_WR_SEND});
@@ -89,12 +89,11 @@ class VerbsWires : public Wires {
   }
 
   void wait(std::optional<Rank> writing, std::optional<Rank> reading) override {
-    if (poll() || idler_.idle()) return;
+    if (poll() || backoff_.idle()) return;
     const auto peer = reading ? reading : writing;
-    throw Troubled(TroubleKind::path,
-                   fmt::format("{} waited {} for {}", adapter_.rail().name, to_string(party_.seat.patience),
-                               peer ? links_[*peer]->connection.peer().name : "its own sends"),
-                   "Test the ports with `starctl probe rdma`.");
+    throw path_error(fmt::format("{} waited {} for {}", adapter_.rail().name, to_string(group_.timeout()),
+                                 peer ? links_[*peer]->connection.peer().name : "its own sends"),
+                     "Test the ports with `starctl probe rdma`.");
   }
 
  private:
@@ -108,7 +107,7 @@ class VerbsWires : public Wires {
     std::uint32_t in_flight = 0;
     std::uint64_t filled = 0;
     std::uint64_t emptied = 0;
-    std::size_t taken = 0;  // of the oldest filled slot
+    std::size_t taken = 0;  // bytes already read from the oldest filled slot
     std::array<std::uint32_t, kSlots> lengths{};
     std::uint32_t flow_label = 0;
   };
@@ -130,7 +129,7 @@ class VerbsWires : public Wires {
   }
 
   void give_credit(Link& link) {
-    while (link.in_flight == kWireDepth) wait(link.peer, std::nullopt);
+    while (link.in_flight == kSendQueueDepth) wait(link.peer, std::nullopt);
     const std::size_t own = link.at + kCreditBytes / 2;
     *reinterpret_cast<volatile std::uint64_t*>(slots_.in_host() + own) = link.emptied;
     ibv_sge piece{slots_.address() + own, sizeof link.emptied, slots_.keys().lkey};
@@ -151,13 +150,13 @@ class VerbsWires : public Wires {
         --in_flight_;
       }
     }
-    if (count > 0) idler_.progressed();
+    if (count > 0) backoff_.progressed();
     return count > 0;
   }
 
   Adapter adapter_;
-  const Party& party_;
-  Idler idler_;
+  const Group& group_;
+  PollBackoff backoff_;
   Owned<ibv_mr> sources_;
   RdmaMemory slots_;
   Owned<ibv_cq> completions_;
@@ -168,9 +167,10 @@ class VerbsWires : public Wires {
 
 }  // namespace
 
-std::unique_ptr<Wires> make_verbs_wires(const RankSetup& setup, std::size_t rail, const std::set<Rank>& peers,
-                                        std::span<char> memory, const Party& party) {
-  return std::make_unique<VerbsWires>(setup, rail, peers, memory, party);
+std::unique_ptr<RailTransport> make_verbs_transport(const RankSetup& setup, std::size_t rail,
+                                                    const std::set<Rank>& peers, std::span<char> memory,
+                                                    const Group& group) {
+  return std::make_unique<VerbsTransport>(setup, rail, peers, memory, group);
 }
 
 }  // namespace starctl::agent
