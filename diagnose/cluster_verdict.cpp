@@ -12,7 +12,7 @@ namespace {
 
 bool is_tuning(const Finding& finding) { return finding.spec->weight == Weight::tuning; }
 
-// A gap, or a failure that names no part.
+// Whether a finding prevents a healthy verdict: something was not measured, or it failed without naming a part.
 bool leaves_doubt(const Finding& finding) {
   if (is_tuning(finding) || finding.cause == ErrorKind::not_installed) return false;
   return finding.status == Status::error || is_a_flaw_of_a_link(finding) ||
@@ -56,7 +56,8 @@ std::string cleared_cables(const FabricFacts& fabric, const std::vector<Finding>
     if (finding.check == "fabric.coverage" && !finding.peer_device.empty()) ++in_scope;
   }
   if (cleared == 0) return "";
-  // A cable passes with up to the allowed loss; three more than that bounds the true rate at about 95%.
+  // A cable passes with up to the allowed number of lost packets. This is the 95% upper bound of its true loss rate
+  // then.
   const double allowed = std::floor(fabric.settings.max_loss.value * fabric.settings.packets);
   const Ratio excluded{(allowed + 3 + 1.3 * std::sqrt(allowed)) / fabric.settings.packets};
   return fmt::format("{} of {}: each carried {} or more packets each way, which excludes loss above {}.",
@@ -64,7 +65,7 @@ std::string cleared_cables(const FabricFacts& fabric, const std::vector<Finding>
                      to_string(excluded));
 }
 
-// A clean sweep speaks only of its own time, flows and load.
+// A clean sweep covers only its own time, flows and load, so the verdict says what those were.
 std::vector<std::string> extent_of_sweep(const SweepEvidence& sweep, const FabricFacts& fabric) {
   if (!sweep.summary) return {};
   const SweepSummary& summary = *sweep.summary;
@@ -75,12 +76,12 @@ std::vector<std::string> extent_of_sweep(const SweepEvidence& sweep, const Fabri
       counted(sweep.flows.size() + summary.survey_flows, "flow"),
       fabric.busiest_port ? fmt::format(", with the busiest port at {} of its speed", to_string(*fabric.busiest_port))
                           : ", at up to 4% of each host's speed")};
-  // Of three flows that are expected to fail, at least one does 19 times in 20.
+  // If three flows are expected to fail, at least one does with a probability of 95%.
   constexpr double kExpectedFailures = 3;
   if (const auto flows = static_cast<double>(summary.fewest_flows_across); flows > kExpectedFailures)
     lines.push_back(
         fmt::format("{} of {} of ports were tried, with about {} flows or more across each cable each way. That finds "
-                    "a cable that swallows {} of flows 19 times in 20.",
+                    "a cable that black-holes {} of flows, with a probability of 95%.",
                     with_separators(summary.pairs), counted(summary.possible_pairs, "pair"),
                     with_separators(summary.fewest_flows_across), to_string(Ratio{kExpectedFailures / flows})));
   return lines;

@@ -7,14 +7,14 @@
 
 namespace starctl {
 
-// What the cluster's own checks and probes hold against its parts, and what they clear.
+// Which parts the cluster's checks and probes point to, and which they rule out.
 struct ClusterCase {
   std::vector<Accusation> accusations{};
   std::vector<std::string> ruled_out{};
   bool has_cleared_cables = false;
   bool has_cleared_hosts = false;
   bool lacks_a_sweep = false;
-  std::vector<Accusation> flapped{};  // cables that are up now, and have changed state more than their like
+  std::vector<Accusation> flapped{};  // cables that are up now, but have flapped more often than similar cables
 };
 
 // `fabric` is null where no sweep ran.

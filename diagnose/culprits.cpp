@@ -11,19 +11,20 @@
 namespace starctl {
 namespace {
 
-// A state that a device reports of itself is certain; that it is what harms the job is a little less so.
+// The confidence that each kind of evidence gives. A fault that a device reports is certain, but it may not be what
+// affects the job.
 constexpr double kReportedFault = 0.95;
-constexpr double kMissingRoute = 0.99;  // the table says so, and flows die there
-constexpr double kDarkDevice = 0.97;
+constexpr double kMissingRoute = 0.99;  // the routing table lacks it, and flows are lost there
+constexpr double kDeviceDown = 0.97;
 constexpr double kLossOnEveryPort = 0.8;
-constexpr double kMostForADelay = 0.95;  // a standing queue looks the same
+constexpr double kMaxForDelay = 0.95;  // a queue that stays full looks the same
 
-class Accuser {
+class SuspectList {
  public:
-  Accuser(const Inventory& inventory, const ClusterFacts* facts, const std::vector<Finding>& findings)
+  SuspectList(const Inventory& inventory, const ClusterFacts* facts, const std::vector<Finding>& findings)
       : inventory_(inventory), facts_(facts), findings_(findings) {}
 
-  // All of a host's cables do not go bad together.
+  // When every port of a host loses packets, the host is more likely at fault than all of its cables.
   void add_lossy_host(DeviceId host, const LocatedFault& fault) {
     Accusation& accusation = entry_for(host, "", std::min(fault.suspect.probability, kLossOnEveryPort));
     accusation.charge = "loses packets on every port";
@@ -35,7 +36,7 @@ class Accuser {
 
   void add_delay(const LocatedDelay& delay) {
     if (!delay.confirmed) return;
-    Accusation& accusation = entry_for(delay.suspect.part, "", std::min(delay.suspect.probability, kMostForADelay));
+    Accusation& accusation = entry_for(delay.suspect.part, "", std::min(delay.suspect.probability, kMaxForDelay));
     if (accusation.charge.empty())
       accusation.charge =
           delay.grows_with_size
@@ -101,7 +102,7 @@ class Accuser {
   }
 
   void add_disorder(const LocatedDisorder& disorder) {
-    if (disorder.kind == Disorder::lateness) return;  // a deep queue does that too
+    if (disorder.kind == Disorder::lateness) return;  // a deep queue also makes packets late
     Accusation& accusation = entry_for(disorder.suspect.part, "", disorder.suspect.probability);
     accusation.blames = VerdictClass::network;
     accusation.culprit.evidence.push_back(fmt::format("It {}.", checks::describe(disorder)));
@@ -111,13 +112,14 @@ class Accuser {
     add_alternatives(disorder.alternatives, accusation.culprit);
   }
 
-  // A device that does not answer, and whose every link is dark from the other side, is off. Silence alone is not.
-  void add_dark_devices() {
-    std::set<PortId> dark;
+  // A device is down if it does not answer and every port that is cabled to it has no link. Not answering is not enough
+  // by itself.
+  void add_down_devices() {
+    std::set<PortId> without_link;
     for (const Finding& finding : findings_) {
       const auto port =
           finding.check == "port.state" && finding.status == Status::fail ? port_of(finding) : std::nullopt;
-      if (port) dark.insert(peer_of(*port));
+      if (port) without_link.insert(peer_of(*port));
     }
     for (std::size_t i = 0; i < inventory_.devices().size(); ++i) {
       const auto device = id_at<DeviceId>(i);
@@ -125,9 +127,10 @@ class Accuser {
       if (login || (login.error().kind != ErrorKind::unreachable && login.error().kind != ErrorKind::timed_out))
         continue;
       const auto ports = inventory_.ports_of(device);
-      if (ports.empty() || !std::all_of(ports.begin(), ports.end(), [&](PortId port) { return dark.contains(port); }))
+      if (ports.empty() ||
+          !std::all_of(ports.begin(), ports.end(), [&](PortId port) { return without_link.contains(port); }))
         continue;
-      Accusation& accusation = entry_for(device, "", kDarkDevice);
+      Accusation& accusation = entry_for(device, "", kDeviceDown);
       accusation.charge = "is down";
       accusation.remedy = "Check its power, and read its console.";
       accusation.culprit.evidence = {
@@ -158,7 +161,7 @@ class Accuser {
                                                       finding.observed, finding.expected));
     if (accusation.charge.empty())
       accusation.charge = fmt::format("fails {}: {}, expected {}", finding.check, finding.observed, finding.expected);
-    // A setting that is visibly wrong is a better lead than the loss that it causes.
+    // The first remedy is kept, unless the port has been shut: that explains every other failure on it.
     if (!accusation.remedy_at.empty() && finding.cause != ErrorKind::port_disabled) return;
     accusation.remedy = finding.remedy;
     if (port) accusation.remedy_at = inventory_.target_of(*port);
@@ -176,7 +179,8 @@ class Accuser {
  private:
   static void add_test(const LocatedFault& fault, Proof proof, std::vector<std::string>& evidence) {
     if (fault.prediction != Prediction::held) {
-      evidence.emplace_back("Too few flows across it and around it could be compared to exclude another cause.");
+      evidence.emplace_back(
+          "Another cause is not excluded: there were too few flows across it and around it to compare.");
     } else if (proof == Proof::repeated) {
       evidence.push_back(fmt::format("As predicted, {} across it lost packets too, whatever else they crossed.",
                                      counted(fault.new_lossy_flows, "new flow")));
@@ -184,7 +188,8 @@ class Accuser {
     if (fault.may_be_a_queue)
       evidence.emplace_back(
           "The counters of the queue that feeds it could not be read, so congestion is not excluded.");
-    if (fault.has_a_lookalike) evidence.emplace_back("A fault of its alternatives would harm just the same flows.");
+    if (fault.has_a_lookalike)
+      evidence.emplace_back("A fault in any of the alternatives would affect exactly the same flows.");
     if (fault.may_be_a_route)
       evidence.emplace_back(
           "The routes of the switch before it could not be read, and a missing one would look the same.");
@@ -199,16 +204,16 @@ class Accuser {
   bool drops_only_roce(const LocatedFault& fault) const {
     if (facts_ == nullptr) return false;
     const auto& flows = facts_->sweep.flows;
-    const auto only_plain = std::count_if(flows.begin(), flows.end(), [](const auto& entry) {
+    const auto only_ordinary_udp = std::count_if(flows.begin(), flows.end(), [](const auto& entry) {
       return entry.second.trace.plain_udp_passed && !entry.second.trace.round_trip;
     });
-    // Ordinary UDP is hashed anew, and so may avoid a dead trunk; but it cannot avoid a leaf or a host's cable.
+    // Ordinary UDP is hashed differently, so it may avoid a dead uplink. It cannot avoid a leaf or a host's cable.
     const auto* cable = std::get_if<CableId>(&fault.suspect.part);
     const bool is_unavoidable = cable != nullptr
                                     ? !inventory_.is_trunk(*cable)
                                     : inventory_[std::get<DeviceId>(fault.suspect.part)].role == Role::leaf;
     return is_unavoidable && fault.affected.lost == fault.affected.sent &&
-           only_plain >= static_cast<std::ptrdiff_t>(fault.flows);
+           only_ordinary_udp >= static_cast<std::ptrdiff_t>(fault.flows);
   }
 
   std::optional<PortId> port_of(const Finding& finding) const {
@@ -282,17 +287,17 @@ bool names_no_part(const Finding& finding) {
 
 std::vector<Accusation> accuse(const Inventory& inventory, const ClusterFacts* facts, const FabricFacts* fabric,
                                const std::vector<Finding>& findings) {
-  Accuser accuser(inventory, facts, findings);
+  SuspectList suspects(inventory, facts, findings);
   if (fabric != nullptr) {
     for (const LocatedFault& fault : fabric->faults)
-      accuser.add_loss(fault, facts != nullptr ? Proof::repeated : Proof::recorded);
-    for (const LocatedDelay& delay : fabric->delays) accuser.add_delay(delay);
-    for (const MissingRoute& missing : fabric->missing_routes) accuser.add_missing_route(missing);
-    for (const LocatedDisorder& disorder : fabric->disorders) accuser.add_disorder(disorder);
+      suspects.add_loss(fault, facts != nullptr ? Proof::repeated : Proof::recorded);
+    for (const LocatedDelay& delay : fabric->delays) suspects.add_delay(delay);
+    for (const MissingRoute& missing : fabric->missing_routes) suspects.add_missing_route(missing);
+    for (const LocatedDisorder& disorder : fabric->disorders) suspects.add_disorder(disorder);
   }
-  if (facts != nullptr) accuser.add_dark_devices();
-  for (const Finding& finding : findings) accuser.add_failed_check(finding);
-  return accuser.take();
+  if (facts != nullptr) suspects.add_down_devices();
+  for (const Finding& finding : findings) suspects.add_failed_check(finding);
+  return suspects.take();
 }
 
 }  // namespace starctl

@@ -9,6 +9,7 @@
 
 namespace starctl {
 
+// A part that the evidence points to, and what to do about it.
 struct Accusation {
   Culprit culprit;
   VerdictClass blames = VerdictClass::network;
@@ -16,22 +17,23 @@ struct Accusation {
   std::string remedy;
   std::string remedy_at{};  // DEVICE:PORT, where only one end of a cable needs it
   Part part{};
-  bool is_only_logged = false;  // by the kernel, at some time since it booted
+  bool is_only_logged = false;  // the only evidence is in the kernel's log, and may be old
 };
 
-// Of a cable whose only evidence is a counter of flaps.
+// The confidence in a cable whose only evidence is its count of link flaps.
 constexpr double kOftenFlapped = 0.6;
 constexpr double kOnceFlapped = 0.5;
 
-// A failure that leaves doubt, and accuses nothing.
+// Whether a failed check shows that something is wrong, without saying which part.
 bool names_no_part(const Finding& finding);
-// Dim light, a wrong setting or a wrong neighbour: too little to accuse the link of harm, and too much to clear it.
+// Whether a link failed a check such as low Rx power, a wrong setting or a wrong neighbour. That does not make it the
+// culprit, but it cannot be called healthy either.
 bool is_a_flaw_of_a_link(const Finding& finding);
 
 Culprit culprit_for(const Inventory& inventory, const Part& part, double confidence);
 
-// The parts that the located faults and failed checks point at, most likely first, each once. `facts` is null where
-// no device was read.
+// Lists the parts that the located faults and the failed checks point to, each once, the most likely first. `facts` is
+// null if no device was read.
 std::vector<Accusation> accuse(const Inventory& inventory, const ClusterFacts* facts, const FabricFacts* fabric,
                                const std::vector<Finding>& findings);
 

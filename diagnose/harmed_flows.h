@@ -5,14 +5,15 @@
 
 namespace starctl {
 
-// Flows that a part harms while it spares others. New flows may all miss such a fault, so only these can clear it.
+// Flows that a faulty part drops while it forwards others. New flows may all miss such a fault, so only these same
+// flows can show that it is fixed.
 struct HarmedFlows {
-  std::string device;  // these two are those of its `fabric.loss` finding
+  std::string device;  // `device` and `component` are those of its `fabric.loss` finding
   std::string component;
   std::vector<FlowName> flows;
 };
 
-// A few of the failed flows of each fault that spares others, and of each cable whose loss fits no part.
+// Returns a few failed flows of each such fault, and of each cable whose loss no located fault explains.
 std::vector<HarmedFlows> harmed_flows_in(const Inventory& inventory, const SweepEvidence& sweep,
                                          const FabricFacts& fabric);
 

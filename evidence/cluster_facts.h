@@ -15,7 +15,7 @@
 
 namespace starctl {
 
-// A run's records, digested. Live and in a replay it is built the same way: one record at a time.
+// Everything that a run's records say. A live run and a replay build it in the same way, one record at a time.
 struct ClusterFacts {
   std::vector<DeviceFacts> devices;  // by DeviceId
   SweepEvidence sweep{};

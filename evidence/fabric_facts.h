@@ -40,7 +40,7 @@ struct SweepSettings {
   std::uint32_t packets = 2000;  // over each direction of each cable, half small and half of full size
   std::uint32_t packets_per_second = 10'000;
   Ratio max_loss{0.001};
-  std::optional<Millis> probe_for{};  // until a fault is found, for one that comes and goes
+  std::optional<Millis> probe_for{};  // keep probing this long, or until an intermittent fault is found
 };
 
 using Part = std::variant<CableId, DeviceId>;
@@ -50,7 +50,7 @@ struct Suspect {
   double probability = 0;
 };
 
-// How a suspect fared in the test of what it predicts.
+// The result of testing a suspect: new flows across it should lose packets, and flows around it should not.
 enum class Prediction : std::uint8_t { untested, held, failed };
 
 struct LocatedFault {
@@ -58,25 +58,25 @@ struct LocatedFault {
   std::vector<Suspect> alternatives{};
   std::optional<PortId> only_towards{};
   std::optional<DeviceId> only_to{};  // a host or a leaf, to which a switch has no working route
-  bool is_selective = false;          // it harms some flows, and spares the rest
+  bool is_selective = false;          // it drops some flows, and forwards the others
   bool only_large = false;
   std::size_t flows = 0;
   std::size_t lossy_flows = 0;
-  PacketTally affected{};                // packets of the direction and size that it harms
-  PacketTally unaffected{};              // its other packets
-  PacketTally beside{};                  // packets that share another cable with its flows but avoid every fault
-  bool reprobed = false;                 // probed again after its first loss
-  bool confirmed = false;                // and lost packets again
-  bool uneven = false;                   // it takes a part of some flows, as bursts of congestion do
-  bool is_queued = false;                // a queue there dropped as much, or the flows that lose are late or marked
-  std::uint64_t counted_errors = 0;      // where its ports' counters name it, and not the flows' paths
+  PacketTally affected{};            // packets of the direction and size that it affects
+  PacketTally unaffected{};          // its other packets
+  PacketTally beside{};              // packets that share another cable with its flows but avoid every fault
+  bool reprobed = false;             // probed again after its first loss
+  bool confirmed = false;            // and lost packets again
+  bool uneven = false;               // it drops only part of some flows, as bursts of congestion do
+  bool is_queued = false;            // a queue there dropped as many, or the lossy flows are also late or ECN-marked
+  std::uint64_t counted_errors = 0;  // set if its ports' error counters located it, and not the flows' paths
   std::optional<PortId> only_to_port{};  // where `only_to` is a host whose other ports are reached
   Prediction prediction = Prediction::untested;
-  std::size_t new_lossy_flows = 0;  // that had lost nothing when it became a suspect
+  std::size_t new_lossy_flows = 0;  // flows that had lost nothing before it became a suspect
   std::optional<Part> only_with{};  // its flows lose only where they cross this too, so it is not the cause alone
   bool may_be_a_queue = false;      // the loss has the shape of congestion, and the queue's counters were not read
   bool may_be_a_route = false;      // it loses all in one direction, and the sender's routes were not read
-  bool has_a_lookalike = false;     // an alternative would harm just the same flows, so more of them cannot settle it
+  bool has_a_lookalike = false;     // an alternative would affect the same flows, so more flows cannot decide
   std::vector<FlowId> failed_flows{};
 };
 
@@ -98,20 +98,20 @@ struct Congestion {
   std::uint64_t drops = 0;
   std::uint64_t ecn_marks = 0;
   std::uint64_t pauses = 0;
-  Speed rate{};                // the most that it sent at
+  Speed rate{};                // its highest sending rate
   std::optional<Ratio> use{};  // of the port's speed
   PacketTally probes{};        // in the rounds whose loss it explains
   std::uint32_t lossy_rounds = 0;
-  std::vector<PortId> senders{};  // hosts' ports that sent much meanwhile, the most first
+  std::vector<PortId> senders{};  // the host ports that sent most meanwhile, the busiest first
 };
 
-// A switch or host that has no way to some hosts' ports.
+// A switch or host that has no route to some host ports.
 struct MissingRoute {
   DeviceId device{};
   std::vector<PortId> destinations{};
   std::optional<PortId> source{};  // on a host
-  bool is_unannounced = false;     // it is their own leaf and has the routes, but its neighbours do not
-  std::size_t dead_flows = 0;      // none where traffic goes round it
+  bool is_unannounced = false;     // their own leaf has the routes, but does not announce them
+  std::size_t dead_flows = 0;      // 0 if traffic goes around the device
   std::size_t surely_through = 0;  // of those, the flows that are known to reach it
   std::vector<FlowId> failed_flows{};
 };
@@ -127,14 +127,14 @@ struct LocatedDisorder {
   bool reprobed = false;
 };
 
-// Traces show a port cabled to something else than the plan says.
+// A port that traces show to be cabled differently from the plan.
 struct Miswiring {
   PortId port{};
   DeviceId observed_device{};
   std::optional<PortId> observed_port{};
 };
 
-// What the two ports of a trunk counted in one direction, where no flow has a known path.
+// What the two ports of an inter-switch link counted in one direction. It is used where no flow has a known path.
 struct CountedTraffic {
   std::uint64_t bytes = 0;
   std::uint64_t errors = 0;
@@ -143,8 +143,8 @@ struct CountedTraffic {
 struct CableMeasurement {
   std::array<DirectionTally, 2> all{};    // by the end where the packets arrive
   std::array<DirectionTally, 2> clear{};  // of flows that cross no located fault
-  std::string untested{};                 // why it is rightly left out
-  Error obstacle{};                       // why it may have gone unmeasured
+  std::string untested{};                 // why the cable need not be tested
+  Error obstacle{};                       // the reason to give if it was not measured
   std::optional<std::array<CountedTraffic, 2>> counted{};
   bool may_have_lost = false;  // flows that may have crossed it lose more than is allowed
 };
@@ -162,7 +162,7 @@ struct FabricFacts {
   std::set<DeviceId> routes_checked{};  // switches whose tables were read, and agree with what was forwarded
   std::vector<LocatedDisorder> disorders{};
   std::map<CableId, std::vector<FlowId>> unexplained_dead_flows{};  // that cross no located fault
-  std::optional<Ratio> busiest_port{};                              // its use, where counters were read
+  std::optional<Ratio> busiest_port{};                              // its utilisation, if counters were read
 
   const DirectionTally& towards(PortId port) const { return cables[index_of(cable_of(port))].all[index_of(port) % 2]; }
   const DirectionTally& clear_towards(PortId port) const {
@@ -171,7 +171,8 @@ struct FabricFacts {
   bool enough(const DirectionTally& tally) const {
     return std::min(tally.small.sent, tally.large.sent) >= settings.packets / 2;
   }
-  // Adaptive routing spreads unevenly, so a trunk needs only as many bytes as that many packets of this size.
+  // Adaptive routing spreads traffic unevenly, so a link counts as covered once it has carried `packets` times this
+  // many bytes.
   static constexpr std::uint64_t kBytesForAPacket = 256;
   bool is_counted(CableId cable) const {
     const auto& counted = cables[index_of(cable)].counted;

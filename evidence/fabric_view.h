@@ -17,10 +17,10 @@ struct InBand {
   const SubnetPort* port = nullptr;
 };
 
-// One look at the whole fabric, held against the plan. It points into the facts that it was made from.
+// One reading of the whole fabric, compared with the plan. It points into the facts that it was made from.
 struct FabricView {
   Survey survey;
-  std::vector<const LinkPort*> details;  // by SeenPortId; null for a port that was only heard of
+  std::vector<const LinkPort*> details;  // by SeenPortId; null for a port that is known only as a neighbour
   std::map<SeenPortId, InBand> in_band;
   std::list<LinkPort> merged;  // adapters' ports, as their subnet and their host see them together
   Placement placement;

@@ -7,7 +7,7 @@
 
 namespace starctl {
 
-// A flow as another run can send it again, and so have it hashed onto the same path.
+// Identifies a flow, so that another run can send it again and have it hashed onto the same path.
 struct FlowName {
   PortName from;
   PortName to;

@@ -14,7 +14,7 @@ using JobRank = std::uint32_t;
 struct LogLine {
   std::uint64_t number = 0;
   std::string text{};
-  std::string raised_at{};  // of an exception that ends a traceback: the innermost frame of the job's own code
+  std::string raised_at{};  // for an exception with a traceback: the innermost frame in the job's own code
 
   static void fields(auto& self, auto&& field) {
     field("number", self.number);
@@ -30,7 +30,7 @@ struct JobLog {
   std::uint64_t bytes = 0;
   std::vector<LogLine> excerpts{};               // in the file's order
   std::string problem{};                         // why some or all of it was not read
-  std::string host{};                            // these two are known of a log that was read on a host
+  std::string host{};                            // this and the next are known only for a log that was read on a host
   std::optional<std::chrono::seconds> booted{};  // since 1970, by its wall clock
 
   static void fields(auto& self, auto&& field) {
@@ -49,7 +49,7 @@ struct GroupPosition {
   std::string name;
   JobRank first_member = 0;
   std::string description{};
-  std::vector<JobRank> members{};  // given once for each group, by any of its ranks
+  std::vector<JobRank> members{};  // listed once for each group, by any of its ranks
   std::uint64_t local_id = 0;
   std::uint64_t enqueued = 0;
   std::uint64_t completed = 0;
@@ -89,7 +89,7 @@ struct FlightDump {
   std::string xxh128{};
   JobRank rank = 0;
   std::string host{};
-  std::vector<GroupPosition> groups{};  // those in which it waits first, the longest wait in front
+  std::vector<GroupPosition> groups{};  // groups in which it is waiting come first, by longest wait
   std::vector<GroupCounters> counters{};
 
   const GroupPosition* first_wait() const {

@@ -16,7 +16,7 @@ const LinkPort* PortTable::find(std::string_view name) const {
 }
 
 void add_rises(const LinkPort& earlier, Micros interval, LinkPort& later) {
-  // A counter that fell was cleared, and what it counted meanwhile is not known.
+  // A counter that went down was cleared, so what it counted meanwhile is not known.
   const auto subtract = [](const Sampled& before, Sampled& after) {
     if (after.total >= before.total) after.rise = after.total - before.total;
   };
@@ -70,7 +70,7 @@ std::optional<Error> fec_counter_trouble(const LinkPort& port) {
   const Sampled* corrected = port.counter(LinkCounter::corrected_bits);
   const Sampled* lost = port.counter(LinkCounter::uncorrectable);
   if ((corrected != nullptr && corrected->is_stuck) || (lost != nullptr && lost->is_stuck))
-    return Error{"a counter of its FEC is stuck at its greatest value", "Clear the port's counters, and run again."};
+    return Error{"one of its FEC counters is saturated", "Clear the port's counters, and run again."};
   if (corrected != nullptr && corrected->total == 0 && needs_fec(port) && port.lane_errors.empty() && !port.raw_ber)
     return Error{"its FEC has never counted a correction, which at this speed means that it is not counting",
                  "Turn the port's counters on."};

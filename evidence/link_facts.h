@@ -19,7 +19,7 @@ namespace starctl {
 enum class Look : std::uint8_t {
   login,        // state, speed and addresses
   cabling,      // and neighbours
-  health,       // and counters, light and settings
+  health,       // and counters, optical power and settings
   fec,          // the same, over the time of a bit error test
   recheck,      // state alone, after a test
   routes,       // InfiniBand's forwarding tables
@@ -51,7 +51,7 @@ enum class LinkCounter : std::uint8_t {
   sent_packets,
   received_bytes,
   received_packets,
-  queue_drops,  // on the way out
+  queue_drops,  // on egress
   ecn_marks,
 };
 constexpr auto enum_names(LinkCounter /*tag*/) {
@@ -65,7 +65,7 @@ using PortRises = std::map<PortId, std::map<LinkCounter, std::uint64_t>>;
 struct Sampled {
   std::uint64_t total = 0;
   std::optional<std::uint64_t> rise{};  // where it was read twice
-  bool is_stuck = false;                // at its greatest value
+  bool is_stuck = false;                // saturated at its maximum
 };
 
 // How a port's counters showed that they are not being updated.
@@ -80,7 +80,7 @@ constexpr Millis kLongestCounterRefresh{12'000};
 // LLDP alone moves a port's counters every 30 s.
 constexpr Millis kLongestSilence = Millis(30'000) + kLongestCounterRefresh;
 
-// As LLDP gives it.
+// The device at the far end of a port, as LLDP reports it.
 struct Neighbour {
   std::string system{};
   std::string port{};
@@ -95,7 +95,7 @@ struct EcnThresholds {
   auto operator<=>(const EcnThresholds&) const = default;
 };
 
-// What is empty was not read.
+// A member that is empty was not read.
 struct PortQos {
   std::optional<Priorities> pfc{};
   std::optional<DscpMap> dscp{};
@@ -123,7 +123,7 @@ struct LinkPort {
   std::optional<Micros> interval{};  // between the two readings, at least
   std::map<LinkCounter, Sampled> counters{};
   std::vector<Sampled> lane_errors{};  // bits, before FEC
-  std::optional<Ber> raw_ber{};        // these two as the device gives them, since it was last cleared
+  std::optional<Ber> raw_ber{};  // this and the next are the device's own figures, since its counters were cleared
   std::optional<Ber> effective_ber{};
   std::optional<OpticalModule> optics{};
   std::optional<Error> optics_gap{};  // why a module that may be there was not read
@@ -143,7 +143,7 @@ struct LinkPort {
 
 struct BgpSession {
   std::string peer;
-  std::string state;  // blank where the switch does not publish it
+  std::string state;  // empty if the switch does not report it
 
   bool is_up() const { return lowercase(state) == "established"; }
   bool is_down() const { return !state.empty() && !is_up(); }
@@ -154,59 +154,59 @@ struct PortTable {
   std::deque<LinkPort> ports{};
   std::optional<Error> neighbours_gap{};
   Fact<std::vector<BgpSession>> bgp{};
-  Fact<std::string> hash_seed{};        // blank where it is random
+  Fact<std::string> hash_seed{};        // empty if it is random
   Micros clock{};                       // when it was read
-  bool counters_are_cached = false;     // by a daemon that can stop while the switch goes on forwarding
-  std::optional<Micros> still_since{};  // the first of the readings in a row in which such a cache was the same
+  bool counters_are_cached = false;     // by a daemon, which can stop while the switch keeps forwarding
+  std::optional<Micros> still_since{};  // when the cached counters were first seen at their present values
 
-  LinkPort& port(std::string_view name);  // made on first use
+  LinkPort& port(std::string_view name);  // created on first use
   const LinkPort* find(std::string_view name) const;
 
  private:
   std::map<std::string, std::size_t, std::less<>> places_;
 };
 
-// Gives `later` the rises since `earlier`.
+// Fills in `later` with how much each counter rose since `earlier`.
 void add_rises(const LinkPort& earlier, Micros interval, LinkPort& later);
 
-// Why its counters' zeros show nothing.
+// If the port's counters are not being updated, says why a count of zero proves nothing.
 std::optional<Error> standstill_of(const LinkPort& port);
 
-// It is told to pause, and has sent next to nothing.
+// Whether the port receives PFC pause frames and has sent almost nothing.
 bool is_held_by_pauses(const LinkPort& port);
 
 // Bits a second on each lane, FEC's own included.
 double lane_bit_rate(Speed speed, int lanes);
-// Where the port does not say, the most that its speed comes in.
+// If the port does not report its lanes, this is the largest number that its speed is made with.
 int lanes_of(const LinkPort& port);
 
-// Over the sample: its worst lane's where the lanes are counted apart.
+// The bit error rate during the sample. If lanes are counted separately, it is that of the worst lane.
 std::optional<Ber> sampled_raw_ber(const LinkPort& port);
 
-// Lanes of 50G or more, which work only through FEC.
+// Whether the port has lanes of 50G or more, which need FEC.
 bool needs_fec(const LinkPort& port);
-// Why its counters of FEC would stand still whatever the errors.
+// If the port's FEC counters cannot move however many errors there are, says why.
 std::optional<Error> fec_counter_trouble(const LinkPort& port);
 
-// Equal where it is known which lane meets which.
+// The two bounds are equal if it is known which transmit lane is connected to which receive lane.
 struct LossBounds {
   Decibels least;
   Decibels most;
 };
-// From one end's transmitter to the other's receiver, on the worst lane.
+// The optical loss from one end's transmitter to the other end's receiver, on the worst lane.
 std::optional<LossBounds> optical_loss(const LinkPort& from, const LinkPort& to);
-// What a module reads with no light at all; some read up to kDark.
+// The Rx power that a module reports when it receives no signal. Some report up to kDark.
 constexpr double kNoLight = -40;
 constexpr double kDark = -30;
-// Its module has lanes of another port too.
+// Whether the port's module also serves another port.
 bool shares_its_module(const LinkPort& port);
 
 struct LinkLimits {
   Decibels max_optical_loss{2.5};
   Ber max_raw_ber{1e-6};  // before FEC
-  Ber max_ber{1e-12};     // after it, or without any
+  Ber max_ber{1e-12};     // after FEC, or on a link without FEC
   Celsius max_module_temperature{75};
-  Ber test_ber{1e-12};  // that an error-free test must show
+  Ber test_ber{1e-12};  // the rate that a test without errors must be long enough to exclude
   Ratio confidence{0.95};
 };
 

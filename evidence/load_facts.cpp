@@ -17,7 +17,7 @@ std::string scaled(double value, std::initializer_list<const char*> units) {
 
 }  // namespace
 
-// An agent's own failure explains its peer's, and wrong data outweighs both.
+// Wrong data matters most. After that, an agent's own failure explains the failure of its peer.
 const Trouble* Transfer::trouble() const {
   const auto weight = [](const Trouble& each) {
     return each.kind == TroubleKind::wrong_data ? -1 : static_cast<int>(each.kind);
@@ -108,7 +108,7 @@ NamedCounters LoadEvidence::rises(Occasion start, DeviceId host, const std::vect
       continue;
     const NamedCounters& earlier = before->counters.at(owner);
     for (const auto& [name, value] : after->counters.at(owner)) {
-      // One that fell was reset.
+      // A counter that went down was reset.
       if (earlier.contains(name)) risen[name] = value >= earlier.at(name) ? value - earlier.at(name) : value;
     }
   }

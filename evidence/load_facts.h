@@ -20,10 +20,10 @@ struct Transfer {
   std::optional<std::vector<PortId>> trunks{};
   TransferRecord record{};
 
-  // The report that explains a failure best; null if neither side had trouble.
+  // The error that best explains a failure; null if neither side had one.
   const Trouble* trouble() const;
   bool is_whole() const { return record.starter && record.target && trouble() == nullptr; }
-  // These are of a whole one, and count both directions where both sent.
+  // These need a complete transfer. They count both directions if both ends sent.
   double bits_per_second() const;
   double messages_per_second() const;
 };
@@ -62,7 +62,7 @@ struct HostSample {
   std::string boot{};
 };
 
-// The most that one GPU showed over all samples.
+// The highest values that one GPU showed over all samples.
 struct GpuUnderLoad {
   double watts = 0;
   Celsius temperature{};
@@ -89,7 +89,7 @@ struct LoadEvidence {
   std::map<std::string, std::map<DeviceId, Error>> busy{};  // by stage
 
   const HostSample* sample(Occasion occasion, DeviceId host) const;
-  // By how much each counter of these RDMA ports or interfaces rose, from an occasion to its end.
+  // How much each counter of these RDMA ports or interfaces rose between the start of a load and its end.
   NamedCounters rises(Occasion start, DeviceId host, const std::vector<std::string>& owners) const;
 };
 

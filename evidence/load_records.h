@@ -23,7 +23,7 @@ struct TransferRecord {
   bool is_retry = false;
   PortName from{};
   PortName to{};
-  std::optional<std::vector<PortName>> trunks{};  // where it arrives on each; empty where its path is not known
+  std::optional<std::vector<PortName>> trunks{};  // its ingress port on each uplink; empty if its path is not known
   TransferSpec spec{};
   std::optional<TransferReport> starter{};
   std::optional<TransferReport> target{};
@@ -83,7 +83,7 @@ struct LoadCapture {
   }
 };
 
-// A stretch of a soak, from its start or a reconnection to its end or the next drop.
+// One uninterrupted part of a soak: from its start or a reconnection, to its end or the next lost connection.
 struct SoakSpell {
   Micros lasted{};
   bool had_traffic = false;
@@ -100,7 +100,7 @@ struct SoakSpell {
   }
 };
 
-// Has one of the three.
+// Exactly one of the three optional members is set.
 struct SoakRecord {
   static constexpr const char* kType = "soak";
   std::string device;

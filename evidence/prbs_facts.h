@@ -29,10 +29,11 @@ struct PrbsEvidence {
 // Bits that must pass without an error to show a rate below `target`.
 double bits_needed(Ber target, Ratio confidence);
 
-// The rate that so many errors in so many bits stay below, at that confidence. Errors are taken as independent.
+// The upper bound of the bit error rate, at that confidence, given so many errors in so many bits. Errors are assumed
+// to be independent.
 Ber upper_bound(std::uint64_t errors, double bits, Ratio confidence);
 
-// To two figures, and never downwards.
+// Two significant figures, rounded up.
 std::string bound_text(Ber bound);
 
 }  // namespace starctl

@@ -26,7 +26,7 @@ struct StageMark {
   }
 };
 
-// A login, or the loss of one. A device's first contact decides whether it was reachable.
+// A login, or the loss of a connection. A device's first contact decides whether it was reachable.
 struct Contact {
   static constexpr const char* kType = "contact";
   std::string device;
@@ -134,14 +134,14 @@ struct CountRecord {
   }
 };
 
-// One look at a device's ports. A second one for the same purpose turns its counters into rates.
+// One reading of a device's ports. A second reading for the same purpose turns its counters into rates.
 struct PortCapture {
   static constexpr const char* kType = "ports";
   std::string device;
   Look look = Look::cabling;
   std::vector<Captured> items{};
   std::optional<Error> error{};
-  Micros answered{};              // by the controller's clock, for a device that does not tell its own
+  Micros answered{};              // by the controller's clock, for a device that does not report its own time
   std::uint32_t rounds_sent = 0;  // by the sweep, before a look at traffic
 
   static void fields(auto& self, auto&& field) {
@@ -201,11 +201,11 @@ struct BerPlan {
   PortName port;
   BerMethod method = BerMethod::none;
   std::uint32_t wave = 0;
-  std::uint32_t lanes = 0;  // 0 where neither end tells
+  std::uint32_t lanes = 0;  // 0 if neither end reports it
   std::uint64_t megabits = 0;
   bool has_fec = false;
   Micros duration{};
-  std::string why{};  // not by PRBS
+  std::string why{};  // why PRBS is not used
 
   static void fields(auto& self, auto&& field) {
     field("port", self.port);
@@ -249,7 +249,7 @@ struct Refusal {
   }
 };
 
-// Links that were down by starctl's own doing when the run started.
+// Links that starctl itself had shut when the run started.
 struct Interference {
   static constexpr const char* kType = "interference";
   Error why;

@@ -4,7 +4,7 @@
 
 namespace starctl {
 
-// Stands in evidence where a credential was, and in a redacted report for what was left out.
+// Replaces a credential in evidence, and whatever a redacted report leaves out.
 constexpr std::string_view kRedacted = "[redacted]";
 
 }  // namespace starctl

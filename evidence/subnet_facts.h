@@ -23,19 +23,19 @@ struct SubnetPort {
 struct SubnetNode {
   Guid guid{};
   bool is_switch = false;
-  bool is_listed = false;  // and not only as another's neighbour
+  bool is_listed = false;  // the scan read it, and did not only see it as a neighbour
   std::uint32_t model = 0;
   std::string description{};
   std::map<int, SubnetPort> ports{};
-  std::vector<std::uint8_t> routes{};  // by LID: the port that it leaves by
+  std::vector<std::uint8_t> routes{};  // the egress port for each LID
 
   SubnetPort& port(int number) { return ports.try_emplace(number, SubnetPort{number}).first->second; }
-  // On an NDR switch a cage holds two ports.
+  // On an NDR switch, each cage has two ports.
   bool has_twin_cages() const {
     constexpr std::uint32_t kQuantum2 = 0xD2F2;
     return model == kQuantum2 || contains(description, "QM97") || contains(description, "Quantum-2");
   }
-  // One that is ready to be split, or of a later generation, has more ports, and numbers them otherwise.
+  // A switch in split-ready mode, or of a later generation, has more ports and numbers them differently.
   bool has_known_faceplate() const { return ports.empty() || ports.rbegin()->first <= (has_twin_cages() ? 65 : 41); }
 };
 

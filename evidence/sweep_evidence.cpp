@@ -49,7 +49,7 @@ std::optional<TrafficWindow> traffic_around(const SweepEvidence& sweep, DeviceId
   };
   const auto next = first_after(round);
   if (next == readings.begin() || next == readings.end()) return std::nullopt;
-  // Of the readings before the next round, the last is the surest to have caught up.
+  // Counters lag, so the last reading before the next round is the most likely to include this round.
   return TrafficWindow{&*std::prev(next), &*std::prev(first_after(next->rounds_sent))};
 }
 

@@ -14,8 +14,8 @@ struct TracedFlow {
   Traced trace;
   ProbeCarrier carrier = ProbeCarrier::udp;
   std::vector<PortId> forwarded{};
-  std::uint32_t round = 0;                       // the first that had not been sent when it was traced
-  std::vector<std::optional<PortId>> entries{};  // into each switch, where more than the trace has told
+  std::uint32_t round = 0;                       // the first round that was sent after it was traced
+  std::vector<std::optional<PortId>> entries{};  // its ingress port at each switch, if lookups or counters showed it
   PathMethod method = PathMethod::trace;
   bool has_unknown_member = false;          // an end is a bond, and `from` or `to` may name the wrong member of it
   std::optional<std::uint32_t> moved_in{};  // the round from which its path is not known
@@ -30,18 +30,18 @@ struct TrafficReading {
 
   std::uint32_t rounds_sent = 0;
   Micros clock{};
-  Millis lag{};  // a switching chip's counters are fetched only so often
+  Millis lag{};  // how old the ASIC's counters can be
   std::map<PortId, Counters> ports{};
 };
 
-// Adjacent prefixes of one length that a routing table treats alike.
+// A run of adjacent prefixes of one length that have the same route.
 struct RouteRange {
   std::string table;
   IpAddress first;
   IpAddress last;
   std::uint8_t length = 0;  // of each prefix; 0 for a default route
   bool forwards = true;
-  std::string interface {};  // blank for several
+  std::string interface {};  // empty if there are several
 };
 
 struct ProbeAddress {
@@ -63,13 +63,13 @@ struct SweepEvidence {
 
 FlowName name_flow(const Inventory& inventory, const TracedFlow& flow);
 
-// Those of the earlier failures whose packets were sent and counted again.
+// Returns the flows that failed in earlier runs and were sent and counted again in this one.
 std::vector<FlowName> flows_probed_again(const Inventory& inventory, const SweepEvidence& sweep);
 
 // The host's ports that send from the same interface as this one, itself included: more than one in a bond.
 std::vector<PortId> bond_members_of(const Inventory& inventory, const SweepEvidence& sweep, PortId port);
 
-// How much a port's counter rose between two readings. Empty where one lacks it, or it was reset.
+// How much a port's counter rose between two readings. Empty if a reading lacks it, or it was reset.
 std::optional<std::uint64_t> rise_between(const TrafficReading& before, const TrafficReading& after, PortId port,
                                           LinkCounter which);
 

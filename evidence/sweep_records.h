@@ -39,7 +39,7 @@ struct BondMembersRecord {
   }
 };
 
-// Flows that were found on other paths after a round. What they lost in it is evidence of no cable.
+// Flows that were found on a different path after a round. Their loss in that round cannot be attributed to a cable.
 struct MovedFlows {
   static constexpr const char* kType = "moved_flows";
   std::uint32_t round = 0;
@@ -71,15 +71,16 @@ struct EarlierFailures {
   static void fields(auto& self, auto&& field) { field("flows", self.flows); }
 };
 
-// How far a sweep looked. Of the reachability survey's many flows, only those that failed are stored one by one.
+// How much a sweep covered. Of the route survey's many flows, only those that failed are stored individually.
 struct SweepSummary {
   static constexpr const char* kType = "sweep_summary";
   Millis took{};
   std::uint64_t survey_flows = 0;
   std::uint64_t pairs = 0;  // of ports, each direction by itself
   std::uint64_t possible_pairs = 0;
-  std::uint64_t fewest_flows_across = 0;  // that one direction of any cable is expected to have carried
-  std::vector<PortName> unexplained{};    // sources of flows that failed, were not traced, and can cross no known fault
+  std::uint64_t fewest_flows_across =
+      0;                                // the fewest flows that any cable is expected to have carried in one direction
+  std::vector<PortName> unexplained{};  // sources of flows that failed, were not traced, and can cross no known fault
 
   static void fields(auto& self, auto&& field) {
     field("took_ms", self.took);

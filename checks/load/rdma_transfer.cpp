@@ -19,7 +19,7 @@ struct PortHistory {
 void add_side(const Inventory& inventory, const Transfer& transfer, bool starts, PortHistory& history) {
   const auto& own = starts ? transfer.record.starter : transfer.record.target;
   const auto& other = starts ? transfer.record.target : transfer.record.starter;
-  if (own && own->trouble && own->trouble->kind <= TroubleKind::own &&
+  if (own && own->trouble && own->trouble->is_local() &&
       (history.own == nullptr || history.own->kind == TroubleKind::unsupported))
     history.own = &*own->trouble;
   if (!transfer.is_whole()) return;

@@ -92,6 +92,11 @@ struct Trouble {
   std::string message{};
   std::string remedy{};
 
+  // Whether this side itself cannot take part, whatever its peer and the network do.
+  bool is_local() const {
+    return kind == TroubleKind::unavailable || kind == TroubleKind::unsupported || kind == TroubleKind::own;
+  }
+
   static void fields(auto& self, auto&& field) {
     field("kind", self.kind);
     field("message", self.message);

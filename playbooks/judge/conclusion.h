@@ -6,10 +6,10 @@
 
 namespace starctl {
 
-// Gives a diagnosis its verdict, on the job where there is one, and its overall result.
+// Sets the verdict and the overall result of a diagnosis. If it has a job, the verdict is about that job.
 void conclude_diagnosis(const RunPlan& plan, const ClusterFacts& facts, ClusterCase cluster, RunResult& result);
 
-// A diagnosis that contacted nothing: of logs, of recorded probes, or of both.
+// Judges a diagnosis that contacted nothing: of logs, of recorded probes, or of both.
 Result<RunResult> judge_offline(const RunPlan& plan, const ClusterFacts& facts);
 
 }  // namespace starctl

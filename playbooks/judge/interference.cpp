@@ -6,10 +6,10 @@
 namespace starctl {
 namespace {
 
-bool holds_port(const Interference& interference, const std::string& device, const std::string& port) {
+bool includes_port(const Interference& interference, const std::string& device, const std::string& port) {
   return interference.ports.empty() ||
          std::any_of(interference.ports.begin(), interference.ports.end(),
-                     [&](const PortName& held) { return held.device == device && held.port == port; });
+                     [&](const PortName& shut) { return shut.device == device && shut.port == port; });
 }
 
 }  // namespace
@@ -18,8 +18,8 @@ void excuse_findings(const Interference& interference, std::vector<Finding>& fin
   for (Finding& finding : findings) {
     const bool sees_down_link = finding.spec->fails_on_down_link || finding.spec->needs == Needs::sweep;
     if (finding.status != Status::fail || !sees_down_link ||
-        (!holds_port(interference, finding.device, finding.component) &&
-         !holds_port(interference, finding.peer_device, finding.peer_port)))
+        (!includes_port(interference, finding.device, finding.component) &&
+         !includes_port(interference, finding.peer_device, finding.peer_port)))
       continue;
     finding.status = Status::error;
     finding.observed += "; " + interference.why.message;
@@ -42,16 +42,16 @@ void excuse_isolated_ports(const Inventory& inventory, const ClusterFacts& facts
       continue;
     finding.status = Status::warn;
     finding.observed = "isolated by starctl";
-    finding.remedy = "Mend it, and run `starctl restore`.";
+    finding.remedy = "Repair it, and run `starctl restore`.";
   }
 }
 
 void excuse_missing_cables(const Interference& interference, CablingDiff& diff) {
   std::erase_if(diff.differences, [&](const Difference& each) {
-    const bool is_held = each.kind == DifferenceKind::missing && each.at.planned && each.expected &&
-                         (holds_port(interference, each.at.device, each.at.port) ||
-                          holds_port(interference, each.expected->device, each.expected->port));
-    if (!is_held) return false;
+    const bool is_shut = each.kind == DifferenceKind::missing && each.at.planned && each.expected &&
+                         (includes_port(interference, each.at.device, each.at.port) ||
+                          includes_port(interference, each.expected->device, each.expected->port));
+    if (!is_shut) return false;
     diff.states[index_of(cable_of(*each.at.planned))] = CableState::unverified;
     diff.doubts.push_back({each.at, interference.why});
     return true;

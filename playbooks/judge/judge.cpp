@@ -80,7 +80,7 @@ void Judge::leave_out_blocked(const std::vector<Finding>& findings, bool stages_
   for (const Finding& finding : findings) {
     if (finding.status < Status::error) continue;
     const CheckSpec& spec = *finding.spec;
-    // An unknown port may yet work; without a login nothing can.
+    // A port that could not be read may still work, so an error blocks a host only if its login failed.
     if (spec.weight != Weight::blocking || (finding.status == Status::error && spec.needs != Needs::login)) continue;
     reasons.try_emplace(finding.device, fmt::format("did not pass {}{}{}", finding.check,
                                                     finding.component.empty() ? "" : " on ", finding.component));

@@ -46,17 +46,17 @@ bool covers(const Waiver& waiver, const Finding& finding) {
          (at(finding.device, finding.component) || at(finding.peer_device, finding.peer_port));
 }
 
-// Each with its unknown names as its hosts, and opened to every device. They are no error, since one file of waivers
-// may serve several plans.
-std::vector<Waiver> strays_among(const std::vector<Waiver>& waivers, const Inventory& inventory) {
-  std::vector<Waiver> strays;
+// Returns the waivers that name hosts which the inventory lacks, with those names as `hosts` and matching every device.
+// Such names are not an error, because one file of waivers may serve several inventories.
+std::vector<Waiver> with_unknown_hosts(const std::vector<Waiver>& waivers, const Inventory& inventory) {
+  std::vector<Waiver> misnamed;
   for (const Waiver& waiver : waivers) {
     std::vector<std::string> unknown;
     std::ranges::copy_if(waiver.devices, std::back_inserter(unknown),
                          [&](const std::string& name) { return !inventory.find_device(name); });
-    if (!unknown.empty()) strays.push_back({waiver.check, fold_host_set(unknown), {}, waiver.component});
+    if (!unknown.empty()) misnamed.push_back({waiver.check, fold_host_set(unknown), {}, waiver.component});
   }
-  return strays;
+  return misnamed;
 }
 
 }  // namespace
@@ -93,7 +93,7 @@ void write_waiver(const Waiver& waiver, YAML::Emitter& out) {
 
 void apply_waivers(const std::vector<Waiver>& waivers, const Inventory& inventory, std::chrono::sys_days today,
                    std::vector<Finding>& findings) {
-  const auto strays = strays_among(waivers, inventory);
+  const auto misnamed = with_unknown_hosts(waivers, inventory);
   for (Finding& finding : findings) {
     if (finding.status < Status::warn || !finding.spec->can_be_waived) continue;
     const Waiver* latest = nullptr;
@@ -101,9 +101,9 @@ void apply_waivers(const std::vector<Waiver>& waivers, const Inventory& inventor
       if (covers(waiver, finding) && (latest == nullptr || waiver.expires > latest->expires)) latest = &waiver;
     }
     if (latest == nullptr) {
-      const auto stray = std::ranges::find_if(strays, [&](const Waiver& each) { return covers(each, finding); });
-      if (stray != strays.end())
-        finding.remedy += fmt::format(" A waiver of this check names {}, which the inventory lacks.", stray->hosts);
+      const auto near_miss = std::ranges::find_if(misnamed, [&](const Waiver& each) { return covers(each, finding); });
+      if (near_miss != misnamed.end())
+        finding.remedy += fmt::format(" A waiver of this check names {}, which the inventory lacks.", near_miss->hosts);
     } else if (latest->expires < today) {
       finding.remedy += fmt::format(" Its waiver ({}) expired on {}.", latest->reason, to_string(latest->expires));
     } else {

@@ -18,7 +18,7 @@ struct Waiver {
   std::set<std::string> devices{};
   std::string component{};  // a pattern; blank for all
   std::string reason{};
-  std::chrono::sys_days expires{};  // the last day on which it holds, in UTC
+  std::chrono::sys_days expires{};  // the last day on which it is valid, in UTC
 };
 
 // The list under `waivers`. `ids` are the checks that it may name.
@@ -27,8 +27,8 @@ Result<std::vector<Waiver>> parse_waiver_file(const std::string& file, std::stri
                                               const std::vector<std::string>& ids);
 void write_waiver(const Waiver& waiver, YAML::Emitter& out);
 
-// A finding under a waiver that holds becomes a warning that says so. One whose waiver has expired stands, and says
-// that. So does one whose waiver may have missed it by a misspelt name.
+// Turns each finding that a valid waiver covers into a warning. If its waiver has expired, or may have missed it
+// through a misspelt host name, the finding stands and its remedy says so.
 void apply_waivers(const std::vector<Waiver>& waivers, const Inventory& inventory, std::chrono::sys_days today,
                    std::vector<Finding>& findings);
 

@@ -41,7 +41,8 @@ std::vector<Pairing> ring_pairings(const Inventory& inventory, const std::vector
   return pairs;
 }
 
-// The last seat stays, and the others move round it. With an odd number it is empty.
+// The round-robin method: the last port stays in place and the others rotate. With an odd number, one port sits out
+// each round.
 std::vector<std::vector<Pairing>> tournament(const std::vector<PortId>& rail) {
   if (rail.size() < 2) return {};
   const std::size_t moving = rail.size() - 1 + rail.size() % 2;

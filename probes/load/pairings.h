@@ -10,10 +10,11 @@ namespace starctl {
 
 using Pairing = std::pair<PortId, PortId>;
 
-// The ports of one plane and name. Names that only one host has on a plane count as one rail.
+// Groups the ports into rails, by plane and port name. The names that only one host has on a plane form one rail
+// together.
 std::vector<std::vector<PortId>> rails_among(const Inventory& inventory, const std::vector<PortId>& ports);
-// Each port with its two neighbours in a ring. The rings stay under one leaf where they can, so that no trunk is
-// shared.
+// Pairs each port with its two neighbours in a ring. A ring stays on one leaf where it can, so that pairs share no
+// uplink.
 std::vector<Pairing> ring_pairings(const Inventory& inventory, const std::vector<PortId>& rail);
 // Every pair once, in n - 1 rounds where each port has one partner; n rounds for an odd number.
 std::vector<std::vector<Pairing>> tournament(const std::vector<PortId>& rail);

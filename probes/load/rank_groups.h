@@ -12,10 +12,9 @@ namespace starctl {
 // An all-to-all connects every rank with every other, so it runs in groups of at most this many hosts.
 constexpr std::size_t kMostHostsOfAnAllToAll = 64;
 
-// Hosts of one plane that have the same rails, as runs that are yet to be made. Neighbours in the ring share their
-// leaves.
+// Groups the hosts that have the same rails on a plane. Hosts on the same leaves are neighbours in the ring.
 std::vector<CollectiveRun> rank_groups(const Cluster& cluster, Carrier carrier, const std::vector<PortId>& ports);
-// Into parts of nearly equal size.
+// Splits a group into parts of nearly equal size, each of at most `most` hosts.
 std::vector<CollectiveRun> split_group(const CollectiveRun& group, std::size_t most);
 std::vector<DeviceId> hosts_of(const CollectiveRun& group);
 // How the port is used, with the stage's settings in place of the plan's where it has them.
@@ -27,7 +26,7 @@ bool is_software_group(const Cluster& cluster, const CollectiveRun& group);
 std::function<void(Message)> keep_report(Member& member);
 void record_run(Fleet& fleet, const Inventory& inventory, const CollectiveRun& run);
 
-// Jobs are taken to use the RDMA plane with the most ports, or else the largest.
+// Jobs are assumed to use the RDMA plane with the most ports, or the largest plane if none has RDMA.
 std::vector<PortId> ports_of_job_plane(const Cluster& cluster);
 
 }  // namespace starctl

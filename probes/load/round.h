@@ -12,22 +12,22 @@
 
 namespace starctl {
 
-// Parties of agents that work at the same time. It carries their notes to each other, lets all start together, and
-// tells a party when one of its hosts is lost.
+// Runs groups of agents at the same time. It relays their messages to each other, makes them all start together, and
+// tells a group when one of its hosts is lost.
 class Round {
  public:
-  // With `stand_together`, the failure of one party ends all of them.
-  explicit Round(Fleet& fleet, bool stand_together = false) : fleet_(fleet), stand_together_(stand_together) {}
+  // With `fail_together`, the failure of one group ends all of them.
+  explicit Round(Fleet& fleet, bool fail_together = false) : fleet_(fleet), fail_together_(fail_together) {}
 
-  // A seat for each, in their order.
-  std::vector<Seat> add_party(const std::vector<DeviceId>& hosts);
-  // `time` is what the work should take, beside the fleet's timeout for each step that can stall.
+  // Returns the rank of each host, in their order.
+  std::vector<Seat> add_group(const std::vector<DeviceId>& hosts);
+  // `time` is how long the work should take. The fleet's timeout is added for each step that can stall.
   void ask(const Seat& seat, Message request, Millis time, std::function<void(Message)> on_reply);
   // Returns false if interrupted.
   bool run(const std::string& what);
 
  private:
-  struct Player {
+  struct Participant {
     DeviceId host{};
     std::optional<Message> request{};
     Millis time{};
@@ -36,26 +36,26 @@ class Round {
     bool has_ended = false;
   };
 
-  void pass_on(Note note);
-  void hear(PartyId party, Rank rank, Message reply);
+  void relay(Note message);
+  void handle_reply(PartyId party, Rank rank, Message reply);
   void end(PartyId party, Rank rank);
   void abort(PartyId party);
   void release_if_all_ready();
 
   Fleet& fleet_;
-  bool stand_together_;
-  std::map<PartyId, std::vector<Player>> parties_;
+  bool fail_together_;
+  std::map<PartyId, std::vector<Participant>> groups_;
   std::set<PartyId> aborted_;
-  std::size_t awaited_ = 0;  // players that are neither ready nor done
+  std::size_t awaited_ = 0;  // ranks that are neither ready nor finished
 };
 
-// Spreads items over as few rounds as it can, so that no two of a round need the same thing.
-template <class Item, class Needs>
-std::vector<std::vector<Item>> pack_rounds(std::vector<Item> items, const Needs& needs_of) {
+// Spreads items over few rounds, so that no two items of a round need the same resource.
+template <class Item, class Resources>
+std::vector<std::vector<Item>> pack_rounds(std::vector<Item> items, const Resources& resources_of) {
   std::vector<std::vector<Item>> rounds;
   std::vector<std::set<std::size_t>> taken;
   for (Item& item : items) {
-    const std::vector<std::size_t> needs = needs_of(item);
+    const std::vector<std::size_t> needs = resources_of(item);
     const auto is_free = [&](const auto& used) {
       return std::none_of(needs.begin(), needs.end(), [&](std::size_t need) { return used.contains(need); });
     };

@@ -242,7 +242,7 @@ TEST(Conviction, ASuspectIsStillTestedWhenCountersCanNoLongerFollowNewFlows) {
 TEST(Conviction, ACleanVerdictSaysHowFarItLooked) {
   const auto ruled_out = join(SimulatedFabric(clos(kBundled), 1).diagnose().verdict->ruled_out, " ");
   EXPECT_THAT(ruled_out, HasSubstr("960 of 960 pairs of ports"));
-  EXPECT_THAT(ruled_out, HasSubstr("swallows 5% of flows 19 times in 20"));
+  EXPECT_THAT(ruled_out, HasSubstr("black-holes 5% of flows, with a probability of 95%"));
   EXPECT_THAT(ruled_out, testing::ContainsRegex("ran for [0-9.]+ s, over [0-9,]+ flows"));
 }
 

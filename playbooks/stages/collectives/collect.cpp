@@ -13,7 +13,7 @@ namespace starctl {
 namespace {
 
 constexpr std::uint64_t kMebibyte = 1 << 20;
-// Below this much for each rank and rail, the number of steps matters more than the pipeline.
+// Below this many bytes for each rank and rail, halving-doubling is faster than a ring, because it takes fewer steps.
 constexpr std::uint64_t kLeastShareForARing = 64 << 10;
 constexpr Millis kTimeForEachCollective{300'000};
 
@@ -25,19 +25,19 @@ std::vector<Algorithm> algorithms_for(Collective collective, std::vector<Algorit
   return asked.empty() ? std::vector{Algorithm::automatic} : asked;
 }
 
-// By rank: the plan's flows that it sends or receives.
+// Returns, for each rank, the flows of the traffic plan that it sends or receives.
 std::vector<std::vector<PinnedFlow>> pinned_flows(const Inventory& inventory, const CollectiveRun& group,
                                                   const TrafficPlan& plan) {
-  std::map<std::optional<PortId>, std::pair<Rank, std::uint32_t>> seats;
+  std::map<std::optional<PortId>, std::pair<Rank, std::uint32_t>> ranks;
   for (Rank rank = 0; rank < group.members.size(); ++rank) {
     for (std::uint32_t rail = 0; rail < group.members[rank].rails.size(); ++rail)
-      seats[group.members[rank].rails[rail]] = {rank, rail};
+      ranks[group.members[rank].rails[rail]] = {rank, rail};
   }
   std::vector<std::vector<PinnedFlow>> pinned(group.members.size());
   for (const PlannedFlow& flow : plan.flows) {
-    const auto from = seats.find(find_named_port(inventory, flow.from));
-    const auto to = seats.find(find_named_port(inventory, flow.to));
-    if (from == seats.end() || to == seats.end() || from->second.second != to->second.second) continue;
+    const auto from = ranks.find(find_named_port(inventory, flow.from));
+    const auto to = ranks.find(find_named_port(inventory, flow.to));
+    if (from == ranks.end() || to == ranks.end() || from->second.second != to->second.second) continue;
     for (const Rank rank : {from->second.first, to->second.first})
       pinned[rank].push_back({from->second.second, from->second.first, to->second.first, flow.source_port});
   }
@@ -53,8 +53,9 @@ std::vector<CollectiveSpec> collective_specs(const CollectivesView& cluster, con
                          : settings.sizes;
   std::vector<CollectiveSpec> specs;
   for (const Collective collective : settings.collectives) {
+    if (!is_wanted(collective)) continue;
     const bool has_choice = collective != Collective::all_to_all && collective != Collective::send_receive;
-    for (const Bytes size : is_wanted(collective) ? sizes : std::vector<Bytes>()) {
+    for (const Bytes size : sizes) {
       const Algorithm suited = size.count / rails / group.members.size() < kLeastShareForARing
                                    ? Algorithm::halving_doubling
                                    : Algorithm::ring;
@@ -65,7 +66,7 @@ std::vector<CollectiveSpec> collective_specs(const CollectivesView& cluster, con
   return specs;
 }
 
-// A piece of the delay matrix takes two milliseconds at the planned speed.
+// Each message of the delay matrix is sized to take 2 ms at the planned speed.
 std::uint64_t cell_bytes_for(const CollectivesView& cluster, const CollectiveRun& group) {
   if (is_software_group(cluster, group)) return kMebibyte / 4;
   const Speed speed = cluster.inventory.planned_speed(cable_of(group.members.front().rails.front()))
@@ -84,7 +85,7 @@ bool run_groups(Fleet& fleet, const CollectivesView& cluster, const TrafficPlan&
     const auto specs = collective_specs(cluster, group, is_wanted);
     const std::uint32_t passes = is_software_group(cluster, group) ? 30 : 4000;
     const auto pinned = pinned_flows(cluster.inventory, group, plan);
-    for (const Seat& seat : round.add_party(hosts_of(group))) {
+    for (const Seat& seat : round.add_group(hosts_of(group))) {
       RankSetup setup = rank_setup(cluster, cluster.settings, group, seat);
       setup.pinned = pinned[seat.rank];
       setup.tcp_port = plan.carrier == Carrier::tcp ? plan.destination_port : 0;
@@ -101,7 +102,8 @@ bool run_groups(Fleet& fleet, const CollectivesView& cluster, const TrafficPlan&
   return true;
 }
 
-// A group that fails runs again without the hosts that were lost or could not start, so that the rest are measured.
+// If a group fails, it runs again without the hosts that were lost or could not start, so that the others are still
+// measured.
 bool measure_group(Fleet& fleet, const CollectivesView& cluster, const TrafficPlan& plan, CollectiveRun group) {
   std::map<std::string_view, std::size_t> places;
   for (const auto& host : plan.hosts) places.try_emplace(host, places.size());
@@ -117,7 +119,7 @@ bool measure_group(Fleet& fleet, const CollectivesView& cluster, const TrafficPl
     if (runs.empty()) return true;
     group = runs.front();
     std::erase_if(group.members, [](const Member& member) {
-      return !member.report || (member.report->trouble && member.report->trouble->kind <= TroubleKind::own);
+      return !member.report || (member.report->trouble && member.report->trouble->is_local());
     });
     if (group.members.empty()) return true;
   }

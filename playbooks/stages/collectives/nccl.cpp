@@ -15,9 +15,9 @@
 namespace starctl {
 namespace {
 
-constexpr Bytes kUsualNcclBytes{std::uint64_t{1} << 30U};
+constexpr Bytes kDefaultNcclBytes{std::uint64_t{1} << 30U};
 constexpr int kMostBisections = 16;
-constexpr Rank kHostsForEachTimeout = 64;  // NCCL takes longer to connect the more there are
+constexpr Rank kHostsForEachTimeout = 64;  // NCCL takes longer to connect more hosts
 
 using HostGroup = std::vector<DeviceId>;
 
@@ -26,11 +26,11 @@ class NcclTest {
   NcclTest(Fleet& fleet, const CollectivesView& cluster) : fleet_(fleet), cluster_(cluster) {
     const auto& sizes = cluster.settings.sizes;
     for (const Collective collective : cluster.settings.collectives) {
-      for (const Bytes size : sizes.empty() ? std::vector{kUsualNcclBytes} : sizes)
+      for (const Bytes size : sizes.empty() ? std::vector{kDefaultNcclBytes} : sizes)
         specs_.push_back({collective, Algorithm::automatic, size.count});
     }
     for (const CollectiveSpec& spec : specs_) {
-      if (spec.collective == specs_.front().collective && spec.bytes > leading_.bytes) leading_ = spec;
+      if (spec.collective == specs_.front().collective && spec.bytes > main_spec_.bytes) main_spec_ = spec;
     }
     for (const PortId port : ports_of_job_plane(cluster)) rails_[cluster.inventory[port].device].push_back(port);
   }
@@ -46,7 +46,7 @@ class NcclTest {
     for (std::size_t i = 0; i < first.runs.size(); ++i) {
       if (!first.attempts[i].is_good && first.scores[i] > 0) again.push_back(hosts_of(*first.runs[i]));
     }
-    if (!run_all(again, {leading_}, "again within slow hosts")) return false;
+    if (!run_all(again, {main_spec_}, "again within slow hosts")) return false;
     std::map<std::pair<std::string, std::size_t>, HostGroup> kinds;
     for (const std::size_t part : grade_nccl_hosts(cluster_).blame.cleared) {
       const auto host = id_at<DeviceId>(part);
@@ -58,19 +58,20 @@ class NcclTest {
   }
 
  private:
-  // The pairs tell what good is, and so whether the whole is slow.
+  // Runs all hosts together, and then in pairs. The pairs show what speed is normal, and so whether the whole group is
+  // slow.
   bool run_across(const HostGroup& hosts) {
     std::vector<HostGroup> pairs;
     for (std::size_t i = 0; hosts.size() > 2 && i < hosts.size(); i += hosts.size() == 3 ? 1 : 2)
       pairs.push_back({hosts[i], hosts[(i + 1) % hosts.size()]});
-    if (!run_all({hosts}, specs_, "across hosts") || !run_all(pairs, {leading_}, "in pairs")) return false;
+    if (!run_all({hosts}, specs_, "across hosts") || !run_all(pairs, {main_spec_}, "in pairs")) return false;
     for (int step = 0; step < kMostBisections; ++step) {
-      if (!run_all(next_groups(hosts), {leading_}, "narrowing down")) return false;
+      if (!run_all(next_groups(hosts), {main_spec_}, "narrowing down")) return false;
     }
     return true;
   }
 
-  // A bad group is halved, and each host of a bad pair meets two that are known to be good.
+  // A bad group is split in two. Each suspect of a small bad group is paired with two hosts that are known to be good.
   std::vector<HostGroup> next_groups(const HostGroup& hosts) const {
     const NcclGrades grades = grade_nccl_groups(cluster_);
     HostGroup good = hosts;
@@ -82,8 +83,8 @@ class NcclTest {
       const HostGroup bad = hosts_of(*grades.runs[i]);
       const auto middle = bad.begin() + std::ssize(bad) / 2;
       if (bad.size() > 3) groups.insert({{bad.begin(), middle}, {middle, bad.end()}});
-      for (const std::size_t suspect :
-           bad.size() > 3 || good.empty() ? std::vector<std::size_t>() : grades.blame.suspects_in(grades.attempts[i])) {
+      if (bad.size() > 3 || good.empty()) continue;
+      for (const std::size_t suspect : grades.blame.suspects_in(grades.attempts[i])) {
         groups.insert({id_at<DeviceId>(suspect), good[turn++ % good.size()]});
         groups.insert({good[turn++ % good.size()], id_at<DeviceId>(suspect)});
       }
@@ -92,11 +93,12 @@ class NcclTest {
     return {groups.begin(), groups.end()};
   }
 
-  // Between two hosts NCCL would choose a tree, which shows NVLink more than the network.
-  std::vector<std::string> environment_for(DeviceId host, bool across_hosts) const {
+  // A ring is forced across hosts. Between two hosts NCCL would choose a tree, which measures NVLink more than the
+  // network.
+  std::vector<std::string> environment_for(DeviceId host, bool across_hosts) {
     std::map<std::string, std::string> values;
     std::vector<std::string> devices;
-    for (const PortId port : rails_.contains(host) ? rails_.at(host) : std::vector<PortId>()) {
+    for (const PortId port : rails_[host]) {
       const RailUse use = rail_use_for(cluster_, cluster_.settings, port);
       if (!use.device.empty()) devices.push_back(fmt::format("{}:{}", use.device, use.port));
       if (use.traffic_class != 0) values["NCCL_IB_TC"] = fmt::to_string(use.traffic_class);
@@ -105,7 +107,7 @@ class NcclTest {
     }
     if (!devices.empty()) values["NCCL_IB_HCA"] = "=" + join(devices, ",");
     if (across_hosts) values["NCCL_ALGO"] = "Ring";
-    // Left to itself, NCCL falls back to TCP without a word where it cannot use RDMA.
+    // Otherwise NCCL silently falls back to TCP when it cannot use RDMA.
     if (across_hosts && !devices.empty()) values["NCCL_NET"] = "IB";
     for (const auto& setting : cluster_.settings.nccl_environment)
       values[setting.substr(0, setting.find('='))] = setting.substr(setting.find('=') + 1);
@@ -116,21 +118,18 @@ class NcclTest {
     return environment;
   }
 
-  void seat_group(CollectiveRun& run, std::vector<CollectiveSpec> specs, Round& round) const {
-    if (run.members.size() > kMostHostsOfAnAllToAll && leading_.collective != Collective::all_to_all)
+  void add_requests(CollectiveRun& run, std::vector<CollectiveSpec> specs, Round& round) {
+    if (run.members.size() > kMostHostsOfAnAllToAll && main_spec_.collective != Collective::all_to_all)
       std::erase_if(specs, [](const CollectiveSpec& spec) { return spec.collective == Collective::all_to_all; });
     std::vector<std::uint32_t> gpus;
     gpus.reserve(run.members.size());
     for (const Member& member : run.members) gpus.push_back(member.gpus);
-    for (Seat seat : round.add_party(hosts_of(run))) {
+    for (Seat seat : round.add_group(hosts_of(run))) {
       seat.patience *= 1 + seat.size / kHostsForEachTimeout;
       Member& member = run.members[seat.rank];
-      const NcclRequest request{seat,
-                                gpus,
-                                specs,
-                                cluster_.settings.duration,
-                                cluster_.settings.nccl_library,
-                                environment_for(member.host, seat.size > 1)};
+      const CollectiveSettings& settings = cluster_.settings;
+      const NcclRequest request{
+          seat, gpus, specs, settings.duration, settings.nccl_library, environment_for(member.host, seat.size > 1)};
       round.ask(seat, request, nccl_time_limit(request), keep_report(member));
     }
   }
@@ -151,7 +150,7 @@ class NcclTest {
         for (const DeviceId host : group)
           run.members.push_back(
               {host, {}, static_cast<std::uint32_t>(gpus_testable_by(CollectiveLibrary::nccl, cluster_.facts[host]))});
-        seat_group(run, specs, round);
+        add_requests(run, specs, round);
       }
       if (!round.run("NCCL " + where)) return false;
       for (const CollectiveRun& run : runs) record_run(fleet_, cluster_.inventory, run);
@@ -162,7 +161,7 @@ class NcclTest {
   Fleet& fleet_;
   const CollectivesView& cluster_;
   std::vector<CollectiveSpec> specs_;
-  CollectiveSpec leading_;
+  CollectiveSpec main_spec_;
   std::map<DeviceId, std::vector<PortId>> rails_;
   std::set<HostGroup> tried_;
 };

@@ -19,9 +19,9 @@
 namespace starctl {
 namespace {
 
-constexpr std::uint32_t kUsualTransferBytes = 65536;
-constexpr std::uint32_t kUsualLatencyBytes = 8;
-constexpr std::uint32_t kUsualPings = 1000;
+constexpr std::uint32_t kDefaultTransferBytes = 65536;
+constexpr std::uint32_t kDefaultLatencyBytes = 8;
+constexpr std::uint32_t kDefaultPings = 1000;
 constexpr std::size_t kMostIncastSenders = 15;
 constexpr int kRetryWaves = 3;
 
@@ -33,11 +33,16 @@ std::vector<TransferSpec> transfer_specs(const RdmaSettings& settings) {
     for (const Measure measure : settings.measures) {
       const bool is_latency = measure == Measure::latency;
       auto sizes = is_atomic(operation) ? std::vector{Bytes{kAtomicBytes}} : settings.sizes;
-      if (sizes.empty()) sizes = {Bytes{is_latency ? kUsualLatencyBytes : kUsualTransferBytes}};
+      if (sizes.empty()) sizes = {Bytes{is_latency ? kDefaultLatencyBytes : kDefaultTransferBytes}};
       for (const Bytes size : sizes) {
-        specs.push_back({operation, measure, static_cast<std::uint32_t>(size.count), settings.both_ways && !is_latency,
-                         is_latency ? 1 : settings.queue_pairs, 0, settings.memory, settings.duration,
-                         settings.iterations.value_or(is_latency ? kUsualPings : 0)});
+        specs.push_back({.operation = operation,
+                         .measure = measure,
+                         .bytes = static_cast<std::uint32_t>(size.count),
+                         .both_ways = settings.both_ways && !is_latency,
+                         .queue_pairs = is_latency ? 1 : settings.queue_pairs,
+                         .memory = settings.memory,
+                         .duration = settings.duration,
+                         .iterations = settings.iterations.value_or(is_latency ? kDefaultPings : 0)});
       }
     }
   }
@@ -65,7 +70,7 @@ class RdmaTest {
     }
     for (int wave = 0; wave < kRetryWaves; ++wave) {
       if (!run_rounds(pack_rounds(plan_retries(cluster_, rails_, traced_),
-                                  [&](const Transfer& each) { return needs_of(each, true); }),
+                                  [&](const Transfer& each) { return resources_of(each, true); }),
                       Pattern::rail, true))
         return false;
     }
@@ -73,8 +78,8 @@ class RdmaTest {
   }
 
  private:
-  // The sweep's flows serve where it has run. A reliable connection takes a flow's path by the label of its source
-  // port.
+  // Finds flows with a known path across the spines: those of an earlier sweep, or else newly traced ones. A queue pair
+  // then takes the same path as a flow if its flow label gives the same UDP source port.
   bool find_paths() {
     const SweepGround ground(inventory_, cluster_.scope, cluster_.facts, cluster_.hosts);
     const SweepEvidence& sweep = cluster_.facts.sweep;
@@ -108,8 +113,9 @@ class RdmaTest {
     return true;
   }
 
-  // A port does one thing at a time. A retry also has its hosts to itself, and its leaves where its path is not known.
-  std::vector<std::size_t> needs_of(const Transfer& transfer, bool alone) const {
+  // Returns what a transfer cannot share with another in the same round: its ports and its uplinks. A retry (`alone`)
+  // also needs its two hosts, and their leaves if its path is not known.
+  std::vector<std::size_t> resources_of(const Transfer& transfer, bool alone) const {
     std::vector<std::size_t> needs;
     for (const PortId trunk : transfer.trunks.value_or(std::vector<PortId>()))
       needs.push_back(index_of(ends_of(cable_of(trunk))[0]));
@@ -168,39 +174,38 @@ class RdmaTest {
     if (pattern == Pattern::all_pairs) return all_pairs(spec);
     std::vector<Pairing> pairs;
     for (const auto& rail : rails_) {
-      const auto own = pattern == Pattern::rail ? ring_pairings(inventory_, rail) : std::vector<Pairing>();
-      pairs.insert(pairs.end(), own.begin(), own.end());
+      if (pattern == Pattern::rail) std::ranges::copy(ring_pairings(inventory_, rail), std::back_inserter(pairs));
       for (const PortId port : rail) {
         if (pattern == Pattern::loopback && spec.measure == Measure::bandwidth) pairs.emplace_back(port, port);
       }
     }
     Transfers transfers = pattern == Pattern::spines ? across_spines(spec) : transfers_for(pairs, spec, false);
-    for (Transfer& back : transfers_for(pattern == Pattern::rail ? pairs : std::vector<Pairing>(), spec, true))
-      transfers.push_back(std::move(back));
-    return pack_rounds(std::move(transfers), [&](const Transfer& each) { return needs_of(each, false); });
+    if (pattern == Pattern::rail) std::ranges::move(transfers_for(pairs, spec, true), std::back_inserter(transfers));
+    return pack_rounds(std::move(transfers), [&](const Transfer& each) { return resources_of(each, false); });
   }
 
-  // On each rail, into its first good port. A known fault would pass for unfairness.
+  // On each rail, several ports send to the first good port at once. Ports with a known fault are left out, because the
+  // fault would look like unfair sharing.
   bool run_incast() {
-    std::set<PortId> troubled;
+    std::set<PortId> faulty;
     for (const TransferClass& group : grade_transfers(cluster_).classes) {
       for (const auto& [part, attempts] : group.blame.convicted)
-        troubled.insert({id_at<PortId>(part), peer_of(id_at<PortId>(part))});
+        faulty.insert({id_at<PortId>(part), peer_of(id_at<PortId>(part))});
     }
-    const TransferSpec load{.bytes = kUsualTransferBytes,
+    const TransferSpec load{.bytes = kDefaultTransferBytes,
                             .queue_pairs = cluster_.settings.queue_pairs,
                             .memory = cluster_.settings.memory,
                             .duration = 2 * cluster_.settings.duration};
     const TransferSpec ping{
-        .measure = Measure::latency, .bytes = kUsualLatencyBytes, .duration = cluster_.settings.duration};
+        .measure = Measure::latency, .bytes = kDefaultLatencyBytes, .duration = cluster_.settings.duration};
     Transfers round;
     std::set<DeviceId> hosts;
     for (auto rail : rails_) {
-      std::erase_if(rail, [&](PortId port) { return troubled.contains(port) || !is_usable(port); });
+      std::erase_if(rail, [&](PortId port) { return faulty.contains(port) || !is_usable(port); });
       if (rail.size() < 3) continue;
       std::stable_partition(rail.begin(), rail.end(),
                             [&, first = rail.front()](PortId port) { return share_a_leaf(inventory_, first, port); });
-      // Senders behind other leaves may be held back by a trunk, and not by the port.
+      // Senders on the same leaf are preferred, because an uplink could limit the others.
       const auto near = std::count_if(rail.begin(), rail.end(),
                                       [&](PortId port) { return share_a_leaf(inventory_, rail.front(), port); });
       rail.resize(std::min<std::size_t>(near >= 3 ? near : rail.size(), kMostIncastSenders + 2));
@@ -221,7 +226,7 @@ class RdmaTest {
     for (Transfers& transfers : rounds) {
       if (transfers.empty()) continue;
       Round round(fleet_);
-      for (Transfer& transfer : transfers) seat_pair(transfer, round);
+      for (Transfer& transfer : transfers) add_pair(transfer, round);
       if (!round.run(fmt::format("round {}{}: {}", ++rounds_,
                                  is_retry ? ", retrying" : fmt::format(", {}", name_of(pattern)),
                                  describe(transfers.front().record.spec))))
@@ -231,10 +236,10 @@ class RdmaTest {
     return true;
   }
 
-  void seat_pair(Transfer& transfer, Round& round) {
-    const auto seats = round.add_party({inventory_[transfer.from].device, inventory_[transfer.to].device});
+  void add_pair(Transfer& transfer, Round& round) {
+    const auto ranks = round.add_group({inventory_[transfer.from].device, inventory_[transfer.to].device});
     const TransferSpec& spec = transfer.record.spec;
-    for (const Seat& seat : seats) {
+    for (const Seat& seat : ranks) {
       auto* report = seat.rank == 0 ? &transfer.record.starter : &transfer.record.target;
       round.ask(
           seat,
@@ -249,7 +254,7 @@ class RdmaTest {
   void record(Transfer transfer, Pattern pattern, bool is_retry) {
     TransferRecord& record = transfer.record;
     for (const auto& [port, report] : {std::pair(transfer.from, &record.starter), {transfer.to, &record.target}}) {
-      if (*report && (*report)->trouble && (*report)->trouble->kind <= TroubleKind::own) unusable_.insert(port);
+      if (*report && (*report)->trouble && (*report)->trouble->is_local()) unusable_.insert(port);
     }
     record.pattern = pattern;
     if (is_retry && transfer.from == transfer.to) record.pattern = Pattern::loopback;
@@ -268,7 +273,7 @@ class RdmaTest {
   std::vector<PortId> ports_;
   std::vector<std::vector<PortId>> rails_;
   Transfers traced_;
-  std::map<PortId, PortId> untraced_;  // under adaptive routing, a partner behind another leaf
+  std::map<PortId, PortId> untraced_;  // under adaptive routing: a partner on another leaf
   std::set<PortId> unusable_;
   std::uint32_t rounds_ = 0;
 };

@@ -6,10 +6,21 @@
 
 #include "probes/load/pairings.h"
 
+// Finds the part that makes an RDMA transfer slow, by choosing which transfers to run next.
+//
+// A transfer crosses several parts: the sender's port, any uplinks, and the receiver's port. One slow transfer cannot
+// say which of them is at fault. The grading in checks/load/ clears every part that a good transfer crossed, and
+// counts the other parts of each bad transfer as suspects. For each suspect, this file picks the two transfers that
+// cross it and as few other suspects as possible, preferring those whose path is known. If such a transfer is slow
+// too, the suspect is the cause. If it is fast, the suspect is cleared.
+//
+// A bad transfer with no suspect left is run once more, because other traffic may have slowed it. A port whose partner
+// failed gets a new partner, so that it is still measured. The stage runs the retries, grades all transfers again, and
+// asks for more, up to three times.
 namespace starctl {
 namespace {
 
-constexpr std::size_t kMostRetriesOfAClass = 256;
+constexpr std::size_t kMaxRetriesPerClass = 256;
 constexpr std::size_t kPartnersConsidered = 8;
 
 class RetryPlan {
@@ -20,21 +31,21 @@ class RetryPlan {
       for (const PortId port : rail) rail_of_[port] = &rail;
     }
     for (const Transfer& transfer : traced) {
-      for (const PortId trunk : *transfer.trunks) across_[cable_of(trunk)].push_back(&transfer);
+      for (const PortId trunk : *transfer.trunks) across_.emplace(cable_of(trunk), &transfer);
     }
-    for (const Transfer& transfer : cluster.facts.load.transfers) note(transfer);
+    for (const Transfer& transfer : cluster.facts.load.transfers) add_result(transfer);
   }
 
   std::vector<Transfer> plan() {
     const TransferGrades grades = grade_transfers(cluster_);
     for (const TransferClass& group : grades.classes) add_class(group);
-    for (const auto& [key, wanted] : let_down_) {
+    for (const auto& [key, wanted] : lost_partner_) {
       const PortId port = key.first;
       const TransferSpec& spec = wanted;
-      if (served_.contains({port, spec.measure}) || !is_usable(port)) continue;
+      if (measured_.contains({port, spec.measure}) || !is_usable(port)) continue;
       auto partners = partners_of(port);
       std::stable_partition(partners.begin(), partners.end(), [&](PortId partner) {
-        return served_.contains({partner, spec.measure});
+        return measured_.contains({partner, spec.measure});
       });
       if (partners.empty()) continue;
       retries_.push_back(plan_transfer(inventory_, port, partners.front(), spec));
@@ -44,16 +55,16 @@ class RetryPlan {
   }
 
  private:
-  void note(const Transfer& transfer) {
+  void add_result(const Transfer& transfer) {
     for (const auto& [port, report] :
          {std::pair(transfer.from, &transfer.record.starter), {transfer.to, &transfer.record.target}}) {
       const auto& trouble = *report ? (*report)->trouble : std::nullopt;
-      if (trouble && trouble->kind <= TroubleKind::own) unusable_.insert(port);
+      if (trouble && trouble->is_local()) unusable_.insert(port);
       if (transfer.from == transfer.to || transfer.record.pattern == Pattern::incast) continue;
-      if (transfer.is_whole()) served_.emplace(port, transfer.record.spec.measure);
+      if (transfer.is_whole()) measured_.emplace(port, transfer.record.spec.measure);
       const bool partner_failed = !transfer.record.starter || !transfer.record.target ||
                                   (transfer.trouble() != nullptr && transfer.trouble()->kind != TroubleKind::path);
-      if (partner_failed) let_down_.try_emplace({port, transfer.record.spec.measure}, transfer.record.spec);
+      if (partner_failed) lost_partner_.try_emplace({port, transfer.record.spec.measure}, transfer.record.spec);
     }
   }
 
@@ -61,7 +72,8 @@ class RetryPlan {
     return !unusable_.contains(port) && !cluster_.facts[inventory_[port].device].lost;
   }
 
-  // Some under its own leaf and some elsewhere, starting beside it so that many suspects do not share the same few.
+  // Returns some partners on the port's own leaf and some on other leaves. The search starts at the port's own place in
+  // the rail, so that different suspects get different partners.
   std::vector<PortId> partners_of(PortId port) const {
     std::vector<PortId> partners;
     if (!rail_of_.contains(port)) return partners;
@@ -79,14 +91,14 @@ class RetryPlan {
   }
 
   void add_class(const TransferClass& group) {
-    // Where nothing is good there is nothing to compare with.
+    // If no transfer was good, a retry has nothing to be compared with.
     if (group.blame.cleared.empty() && !group.is_loopback) return;
     std::set<std::size_t> suspects;
     std::set<std::pair<PortId, PortId>> repeated;
     for (const Transfer* transfer : group.transfers) {
       if (transfer->record.is_retry) repeated.emplace(transfer->from, transfer->to);
     }
-    const std::size_t most = retries_.size() + kMostRetriesOfAClass;
+    const std::size_t most = retries_.size() + kMaxRetriesPerClass;
     for (const std::size_t i : group.blame.open) {
       const Transfer& bad = *group.transfers[i];
       const auto own = group.blame.suspects_in(group.attempts[i]);
@@ -96,13 +108,15 @@ class RetryPlan {
         retries_.push_back({bad.from, bad.to, bad.trunks, {.spec = bad.record.spec}});
     }
     for (const std::size_t part : suspects) {
-      if (retries_.size() < most + kMostRetriesOfAClass) add_suspect(group, part);
+      if (retries_.size() < most + kMaxRetriesPerClass) add_suspect(group, part);
     }
   }
 
   std::vector<Transfer> candidates_across(const TransferClass& group, CableId cable) const {
     std::vector<Transfer> candidates;
-    for (const Transfer* traced : across_.contains(cable) ? across_.at(cable) : std::vector<const Transfer*>()) {
+    const auto [first, last] = across_.equal_range(cable);
+    for (auto entry = first; entry != last; ++entry) {
+      const Transfer* traced = entry->second;
       Transfer& candidate =
           candidates.emplace_back(Transfer{traced->from, traced->to, traced->trunks, {.spec = group.spec}});
       candidate.record.spec.flow_label = traced->record.spec.flow_label;
@@ -125,9 +139,9 @@ class RetryPlan {
       const auto suspects = group.blame.suspects_in({parts_of(candidate, group)});
       const bool is_in_class =
           group.spec.measure == Measure::bandwidth || share_a_leaf(inventory_, candidate.from, candidate.to) == is_near;
-      const bool meets_convict = std::any_of(suspects.begin(), suspects.end(),
-                                             [&](std::size_t each) { return group.blame.convicted.contains(each); });
-      if (is_in_class && !meets_convict && is_usable(candidate.from) && is_usable(candidate.to) &&
+      const bool crosses_known_fault = std::any_of(
+          suspects.begin(), suspects.end(), [&](std::size_t each) { return group.blame.convicted.contains(each); });
+      if (is_in_class && !crosses_known_fault && is_usable(candidate.from) && is_usable(candidate.to) &&
           std::count(suspects.begin(), suspects.end(), part) > 0)
         ranked.emplace(std::pair(suspects.size(), !candidate.trunks), std::move(candidate));
     }
@@ -138,16 +152,16 @@ class RetryPlan {
   const Cluster& cluster_;
   const Inventory& inventory_;
   std::map<PortId, const std::vector<PortId>*> rail_of_;
-  std::map<CableId, std::vector<const Transfer*>> across_;
+  std::multimap<CableId, const Transfer*> across_;
   std::set<PortId> unusable_;
-  std::set<std::pair<PortId, Measure>> served_;
-  std::map<std::pair<PortId, Measure>, TransferSpec> let_down_;
+  std::set<std::pair<PortId, Measure>> measured_;
+  std::map<std::pair<PortId, Measure>, TransferSpec> lost_partner_;
   std::vector<Transfer> retries_;
 };
 
 }  // namespace
 
-// A pair keeps its label, and so its path, whenever it is measured.
+// A pair of ports always gets the same flow label, so it takes the same path whenever it is measured.
 Transfer plan_transfer(const Inventory& inventory, PortId from, PortId to, TransferSpec spec) {
   constexpr std::size_t kLabelsToChooseFrom = kFlowLabels - 1024;
   spec.flow_label =

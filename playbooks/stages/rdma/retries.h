@@ -6,11 +6,11 @@
 
 namespace starctl {
 
-// A transfer that is yet to be made: its ports, trunks and spec.
+// Returns a transfer that has not run yet, with its ports and flow label.
 Transfer plan_transfer(const Inventory& inventory, PortId from, PortId to, TransferSpec spec);
 
-// What would best tell which part holds each bad transfer back, and a partner for each port whose own had trouble.
-// `traced` are transfers of known path to choose from. Empty once nothing is open.
+// Returns the transfers to run next, or none once every bad transfer is explained. `traced` are transfers with a known
+// path to choose from.
 std::vector<Transfer> plan_retries(const Cluster& cluster, const std::vector<std::vector<PortId>>& rails,
                                    const std::vector<Transfer>& traced);
 

@@ -19,14 +19,14 @@
 namespace starctl {
 namespace {
 
-constexpr int kMostFailedSpells = 3;
-constexpr int kMostSpells = 100;
+constexpr int kMaxFailedAttempts = 3;
+constexpr int kMaxAttempts = 100;
 constexpr Millis kBetweenLogins{2000};
 constexpr std::uint64_t kStreamBytes = 4096;
 constexpr Millis kStreamPause{2};
 
-// A dense model sends activations down its pipeline and back, and then sums its gradients. One of experts also
-// dispatches and combines its tokens, forwards and backwards.
+// A dense model sends activations down its pipeline and back, and then sums its gradients. A mixture of experts also
+// dispatches and combines its tokens, in both the forward and the backward pass.
 std::vector<CollectiveSpec> iteration_of(Model model, std::uint64_t bytes) {
   const CollectiveSpec pipeline{Collective::send_receive, Algorithm::ring, bytes / 4};
   const CollectiveSpec experts{Collective::all_to_all, Algorithm::ring, bytes / 2};
@@ -34,7 +34,7 @@ std::vector<CollectiveSpec> iteration_of(Model model, std::uint64_t bytes) {
   return {experts, experts, pipeline, experts, experts, pipeline, {Collective::all_reduce, Algorithm::ring, bytes / 4}};
 }
 
-// A soak lasts hours, and its result is stored: a terminal that closes is no reason to stop.
+// A soak lasts hours and its result is stored, so it goes on when the terminal is closed.
 class IgnoredHangups {
  public:
   IgnoredHangups() {
@@ -60,10 +60,10 @@ class SoakTest {
     const auto all = hosts_;
     PortReader reader(fleet_, cluster_.inventory, cluster_.scope, cluster_.facts);
     if (!sample_hosts(fleet_, all, Occasion::soak_start) || !reader.count_everywhere(Look::soak_start)) return false;
-    for (int spell = 0;
-         spell < kMostSpells && left_ > settings_.time / 50 && failures_ < kMostFailedSpells && !hosts_.empty();
-         ++spell) {
-      if (!run_spell() || !reconnect()) return false;
+    for (int attempt = 0;
+         attempt < kMaxAttempts && left_ > settings_.time / 50 && failures_ < kMaxFailedAttempts && !hosts_.empty();
+         ++attempt) {
+      if (!run_attempt() || !reconnect()) return false;
     }
     return sample_hosts(fleet_, all, Occasion::soak_end) && reader.count_everywhere(Look::soak_end);
   }
@@ -71,17 +71,17 @@ class SoakTest {
  private:
   std::vector<CollectiveRun> groups() const {
     auto ports = ports_of_job_plane(cluster_);
-    std::set<DeviceId> unseated(hosts_.begin(), hosts_.end());
-    std::erase_if(ports, [&](PortId port) { return !unseated.contains(cluster_.inventory[port].device); });
+    std::set<DeviceId> ungrouped(hosts_.begin(), hosts_.end());
+    std::erase_if(ports, [&](PortId port) { return !ungrouped.contains(cluster_.inventory[port].device); });
     std::vector<CollectiveRun> all;
     for (const CollectiveRun& group : rank_groups(cluster_, cluster_.settings.carrier, ports)) {
       if (group.members.size() < 2) continue;
-      for (const Member& member : group.members) unseated.erase(member.host);
+      for (const Member& member : group.members) ungrouped.erase(member.host);
       for (CollectiveRun& part :
            split_group(group, settings_.model == Model::moe ? kMostHostsOfAnAllToAll : group.members.size()))
         all.push_back(std::move(part));
     }
-    for (const DeviceId host : unseated) all.push_back({Carrier::tcp, {{host}}});
+    for (const DeviceId host : ungrouped) all.push_back({Carrier::tcp, {{host}}});
     return all;
   }
 
@@ -107,7 +107,7 @@ class SoakTest {
     return request;
   }
 
-  void hear(Member& member, Message reply) {
+  void handle_reply(Member& member, Message reply) {
     const std::string& name = cluster_.inventory[member.host].name;
     if (auto* lap = std::get_if<SoakLap>(&reply)) fleet_.record(SoakRecord{.device = name, .lap = *lap});
     if (auto* output = std::get_if<Captured>(&reply)) {
@@ -117,27 +117,28 @@ class SoakTest {
     keep_report(member)(std::move(reply));
   }
 
-  bool run_spell() {
+  bool run_attempt() {
     auto runs = groups();
     const auto names = cluster_.inventory.names_of(hosts_);
     Round round(fleet_, true);
     for (CollectiveRun& group : runs) {
-      for (const Seat& seat : round.add_party(hosts_of(group)))
-        round.ask(seat, request_for(group, seat, names), left_ + 5 * seat.patience,
-                  [this, member = &group.members[seat.rank]](Message reply) { hear(*member, std::move(reply)); });
+      for (const Seat& seat : round.add_group(hosts_of(group)))
+        round.ask(
+            seat, request_for(group, seat, names), left_ + 5 * seat.patience,
+            [this, member = &group.members[seat.rank]](Message reply) { handle_reply(*member, std::move(reply)); });
     }
     if (!round.run(fmt::format("soaking for {}", to_string(std::chrono::ceil<std::chrono::seconds>(left_)))))
       return false;
-    // Only the time of laps counts, and so not that of finding out that a host has gone.
+    // Only the time in which traffic ran counts, and not the time that it took to notice a lost host.
     const bool is_whole =
         std::all_of(runs.begin(), runs.end(), [](const CollectiveRun& run) { return run.is_whole(); });
-    const Micros lasted = is_whole ? left_ : std::min<Micros>(left_, lapped_since_last());
+    const Micros lasted = is_whole ? left_ : std::min<Micros>(left_, traffic_time_since_last());
     left_ -= std::chrono::floor<Millis>(lasted);
     bool was_dropped = false;
     for (const CollectiveRun& group : runs) {
       for (const Member& member : group.members) {
         auto trouble = member.report ? member.report->trouble : std::nullopt;
-        // Where a host was lost, its neighbours' complaints are of that.
+        // If a host was lost, the errors of its neighbours are only a consequence.
         if (trouble && trouble->kind == TroubleKind::path && first_trouble_of(group) == nullptr)
           trouble->kind = TroubleKind::abandoned;
         fleet_.record(
@@ -145,23 +146,21 @@ class SoakTest {
                        .spell = SoakSpell{lasted, !member.rails.empty(), trouble, cluster_.facts[member.host].lost,
                                           member.report.value_or(RankReport{}).detours}});
         was_dropped = was_dropped || !member.report;
-        const bool cannot_go_on =
-            trouble && (trouble->kind == TroubleKind::unavailable || trouble->kind == TroubleKind::unsupported ||
-                        trouble->kind == TroubleKind::own);
-        if (cannot_go_on) std::erase(hosts_, member.host);
+        if (trouble && trouble->is_local()) std::erase(hosts_, member.host);
       }
     }
     failures_ += is_whole || was_dropped ? 0 : 1;
     return true;
   }
 
-  Micros lapped_since_last() {
+  Micros traffic_time_since_last() {
     Micros longest{};
     for (const auto& [host, facts] : cluster_.facts.load.soak) longest = std::max(longest, facts.total().elapsed);
-    return longest - std::exchange(lapped_, longest);
+    return longest - std::exchange(traffic_time_, longest);
   }
 
-  // For as long as one step may take. The soak then goes on without a host that has not come back.
+  // Tries to log in to lost hosts again, for at most the timeout. The soak then goes on without those that have not
+  // come back.
   bool reconnect() {
     const auto is_lost = [&](DeviceId host) { return fleet_.has_lost(host); };
     for (const auto deadline = Clock::now() + fleet_.pool().options().timeout;
@@ -179,7 +178,7 @@ class SoakTest {
   const SoakSettings& settings_;
   std::vector<DeviceId> hosts_;
   Millis left_ = settings_.time;
-  Micros lapped_{};
+  Micros traffic_time_{};
   int failures_ = 0;
 };
 

@@ -11,7 +11,7 @@
 namespace starctl {
 namespace {
 
-// Writing below a mount point that has nothing on it would measure, and fill, the system's own disk.
+// If nothing is mounted at the mount point, the test would measure and fill the system disk.
 std::optional<Trouble> why_not_storage(const DeviceFacts& facts, const Profile& profile, const std::string& folder) {
   if (!facts.mounts) return Trouble{TroubleKind::unavailable, facts.mounts.error().message};
   for (const auto& required : profile.system.mounts) {
@@ -24,7 +24,7 @@ std::optional<Trouble> why_not_storage(const DeviceFacts& facts, const Profile& 
   return std::nullopt;
 }
 
-// Returns the hosts that had trouble; empty if interrupted.
+// Returns the hosts on which the test failed, or nothing if the run was interrupted.
 std::optional<std::set<DeviceId>> time_mount(Collection& run, Millis duration, const std::string& mount,
                                              const std::vector<DeviceId>& hosts, bool together) {
   const Cluster& cluster = run.cluster;
@@ -32,7 +32,7 @@ std::optional<std::set<DeviceId>> time_mount(Collection& run, Millis duration, c
   std::map<DeviceId, StorageRecord> records;
   for (const DeviceId host : hosts) {
     StorageRecord& record = records[host] = {cluster.inventory[host].name, mount, together};
-    const Seat seat = round.add_party({host}).front();
+    const Seat seat = round.add_group({host}).front();
     const StorageRequest request{seat, mount, duration, static_cast<std::uint32_t>(hosts.size())};
     round.ask(seat, request, storage_time_limit(request), [&record](Message reply) {
       if (auto* report = std::get_if<StorageReport>(&reply)) record.report = std::move(*report);
@@ -41,17 +41,17 @@ std::optional<std::set<DeviceId>> time_mount(Collection& run, Millis duration, c
   if (!round.run(
           fmt::format("{}{}", mount, together ? " from all hosts" : " from " + cluster.inventory[hosts.front()].name)))
     return std::nullopt;
-  std::set<DeviceId> troubled;
+  std::set<DeviceId> failed;
   for (auto& [host, record] : records) {
-    if (!record.report || record.report->trouble) troubled.insert(host);
+    if (!record.report || record.report->trouble) failed.insert(host);
     run.fleet.record(stage_record(record));
   }
-  return troubled;
+  return failed;
 }
 
 }  // namespace
 
-// All at once comes first: a mount that hangs then costs one timeout, and not one for each host.
+// All hosts are tested together first, so that a hung mount costs one timeout and not one for each host.
 bool StorageStage::collect(Collection& run) const {
   const Cluster& cluster = run.cluster;
   const auto has_mounts = [&](DeviceId host) { return !cluster.profile_of(host).storage_folders().empty(); };
@@ -68,10 +68,10 @@ bool StorageStage::collect(Collection& run) const {
     }
   }
   for (const auto& [mount, hosts] : users) {
-    const auto troubled = time_mount(run, duration, mount, hosts, true);
-    if (!troubled) return false;
+    const auto failed = time_mount(run, duration, mount, hosts, true);
+    if (!failed) return false;
     for (const DeviceId host : hosts) {
-      if (!troubled->contains(host) && !time_mount(run, duration, mount, {host}, false)) return false;
+      if (!failed->contains(host) && !time_mount(run, duration, mount, {host}, false)) return false;
     }
   }
   return true;
