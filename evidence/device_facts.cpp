@@ -82,10 +82,4 @@ const PortTable* port_table_of(const DeviceFacts& facts) {
   return look != facts.looks.end() && look->second ? &*look->second : nullptr;
 }
 
-std::size_t nvidia_gpus_of(const DeviceFacts& facts) {
-  if (!facts.gpus) return 0;
-  return static_cast<std::size_t>(
-      std::ranges::count_if(facts.gpus->gpus, [](const Gpu& gpu) { return gpu.vendor == PciVendor::nvidia; }));
-}
-
 }  // namespace starctl

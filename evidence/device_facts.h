@@ -98,6 +98,5 @@ const Interface* find_addressed_interface(const Inventory& inventory, PortId por
 
 // Returns the port's RDMA port. That may belong to its bond, or to the virtual function that has its address.
 const RdmaPort* find_rdma_port(const Inventory& inventory, PortId port, const DeviceFacts& facts);
-std::size_t nvidia_gpus_of(const DeviceFacts& facts);
 
 }  // namespace starctl

@@ -82,12 +82,6 @@ std::vector<CaptureItem> gpu_sampler_items() {
   return items;
 }
 
-std::vector<std::string> gpu_sampler_command() { return find_gpu_vendor(PciVendor::nvidia)->sampler->command; }
-
-std::vector<std::string> gpu_load_command(Millis duration) {
-  return find_gpu_vendor(PciVendor::nvidia)->load->command(std::chrono::ceil<std::chrono::seconds>(duration));
-}
-
 // With --foreground, `timeout` and all that it starts stay in the process group that the agent kills.
 std::vector<std::string> site_load_command(const std::string& line, Millis duration, std::size_t rank,
                                            const std::vector<std::string>& hosts) {

@@ -13,8 +13,6 @@ HostSample read_load_capture(const LoadCapture& capture);
 
 // Returns every vendor's sampler, for a host whose GPUs were not read. Pass each answer to add_soak_output.
 std::vector<CaptureItem> gpu_sampler_items();
-std::vector<std::string> gpu_sampler_command();
-std::vector<std::string> gpu_load_command(Millis duration);
 // Wraps a site's command so that it runs until it ends or the time is up. The end of its output is kept.
 std::vector<std::string> site_load_command(const std::string& line, Millis duration, std::size_t rank,
                                            const std::vector<std::string>& hosts);
