@@ -1,5 +1,7 @@
 #include "core/escape.h"
 
+#include <unicode/utf8.h>
+
 #include <algorithm>
 #include <array>
 
@@ -12,18 +14,11 @@ unsigned byte_at(std::string_view text, std::size_t at) { return static_cast<uns
 
 // The length of the valid UTF-8 sequence that starts the text, or 0.
 std::size_t sequence_length(std::string_view text) {
-  const unsigned lead = byte_at(text, 0);
-  if (lead < 0x80) return 1;
-  if (lead < 0xC2 || lead > 0xF4) return 0;
-  const std::size_t length = 2 + (lead >= 0xE0 ? 1 : 0) + (lead >= 0xF0 ? 1 : 0);
-  if (text.size() < length) return 0;
-  unsigned point = lead & (0x7FU >> length);
-  for (std::size_t i = 1; i < length; ++i) {
-    if ((byte_at(text, i) & 0xC0U) != 0x80) return 0;
-    point = point << 6U | (byte_at(text, i) & 0x3FU);
-  }
-  const bool overlong = (length == 3 && point < 0x800) || (length == 4 && point < 0x10000);
-  return overlong || point > 0x10FFFF || (point >= 0xD800 && point <= 0xDFFF) ? 0 : length;
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
+  std::size_t length = 0;
+  UChar32 code_point = 0;
+  U8_NEXT(bytes, length, text.size(), code_point);  // a macro, so the agent does not link ICU
+  return code_point < 0 ? 0 : length;
 }
 
 }  // namespace
