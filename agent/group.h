@@ -88,11 +88,6 @@ class Group {
   // Runs the work. If it fails, aborts the group and returns the error.
   std::optional<Trouble> run_or_abort(const std::function<void()>& work) const;
 
-  // soak.cpp still uses these names.
-  std::optional<Trouble> attempt(const std::function<void()>& work) const { return run_or_abort(work); }
-  bool is_over() const { return is_aborted(); }
-  void meet() { barrier(); }
-
  private:
   std::optional<Note> await(const std::function<bool(const Note&)>& wanted, Millis timeout);
 

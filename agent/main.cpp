@@ -7,7 +7,7 @@
 
 #include "agent/relay.h"
 #include "agent/server.h"
-#include "agent/tasks.h"
+#include "agent/subprocess.h"
 #include "core/os/files.h"
 #include "core/protocol/relay_lines.h"
 #include "core/text.h"

@@ -8,7 +8,6 @@
 
 #include "agent/capture.h"
 #include "agent/group_tests.h"
-#include "agent/load/soak.h"
 #include "agent/probe_requests.h"
 #include "core/os/fd.h"
 #include "core/text.h"

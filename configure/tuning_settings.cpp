@@ -3,6 +3,7 @@
 #include "configure/host_settings.h"
 #include "core/escape.h"
 #include "core/text.h"
+#include "devices/nvidia/nvidia_vendor.h"
 #include "devices/parsing/value_text.h"
 
 namespace starctl::embedded {
@@ -95,10 +96,8 @@ void fix_read_request(const Snapshot& snapshot, const Finding& finding, Setting&
 
 void fix_persistence(const Snapshot& snapshot, const Finding& finding, Setting& setting) {
   const bool on = snapshot.profile().gpu.persistence == true;
-  const std::string set =
-      fmt::format("nvidia-smi{} -pm ", finding.component.empty() ? "" : " -i " + shell_quote(finding.component));
-  setting.command = set + (on ? "1" : "0");
-  setting.undo = set + (on ? "0" : "1");
+  setting.command = nvidia_persistence_command(finding.component, on);
+  setting.undo = nvidia_persistence_command(finding.component, !on);
 }
 
 void fix_peer_memory(const Snapshot& snapshot, const Finding& /*finding*/, Setting& setting) {

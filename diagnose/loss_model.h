@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "core/protocol/messages.h"
+#include "core/protocol/probe_messages.h"
 #include "diagnose/path.h"
 
 namespace starctl {

@@ -9,7 +9,7 @@
 #include "diagnose/sweep_ground.h"
 #include "evidence/cluster_facts.h"
 
-// The public format of probe records, which docs/location.md describes.
+// The public format of probe records, which docs/diagnosis.md describes.
 namespace starctl {
 
 struct ProbeRow {

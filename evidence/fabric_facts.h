@@ -9,7 +9,7 @@
 #include <variant>
 #include <vector>
 
-#include "core/protocol/messages.h"
+#include "core/protocol/probe_messages.h"
 #include "inventory/inventory.h"
 
 // What a sweep's traces and counts say about the cables.

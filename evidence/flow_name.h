@@ -2,7 +2,7 @@
 
 #include <tuple>
 
-#include "core/protocol/messages.h"
+#include "core/protocol/probe_messages.h"
 #include "evidence/port_name.h"
 
 namespace starctl {

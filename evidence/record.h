@@ -5,7 +5,9 @@
 #include <variant>
 #include <vector>
 
-#include "core/protocol/messages.h"
+#include "core/protocol/capture.h"
+#include "core/protocol/probe_messages.h"
+#include "core/result.h"
 #include "evidence/job_records.h"
 #include "evidence/link_facts.h"
 #include "evidence/load_records.h"

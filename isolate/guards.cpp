@@ -130,8 +130,8 @@ std::optional<Occupancy> read_occupancy(Fleet& fleet, const Inventory& inventory
   return fleet.wait("looking for jobs") ? std::optional(*occupancy) : std::nullopt;
 }
 
-std::string own_path_through(const Inventory& inventory, const ClusterFacts& facts, const FabricView& view,
-                             const Occupancy& occupancy, CableId cable) {
+std::optional<std::string> own_path_through(const Inventory& inventory, const ClusterFacts& facts,
+                                            const FabricView& view, const Occupancy& occupancy, CableId cable) {
   for (const PortId end : ends_of(cable)) {
     const DeviceId id = inventory[end].device;
     const LinkPort* port = view.at(end);
@@ -153,11 +153,11 @@ std::string own_path_through(const Inventory& inventory, const ClusterFacts& fac
         std::ranges::any_of(port->addresses, is_controller))
       return "it carries starctl's own login, or a mounted file system";
   }
-  return "";
+  return std::nullopt;
 }
 
-std::string reason_to_keep_up(const Inventory& inventory, const ClusterFacts& facts, const FabricView& view,
-                              const Occupancy& occupancy, CableId cable) {
+std::optional<std::string> reason_to_keep_up(const Inventory& inventory, const ClusterFacts& facts,
+                                             const FabricView& view, const Occupancy& occupancy, CableId cable) {
   for (const PortId end : ends_of(cable)) {
     const DeviceId id = inventory[end].device;
     if (inventory.is_trunk(cable) && has_unrouted_trunk(inventory, facts[id], view, id))

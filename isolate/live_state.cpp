@@ -97,8 +97,7 @@ LiveState live_state_of(const Inventory& inventory, const ClusterFacts& facts, c
                       }));
   }
   for (const CableId cable : cables) {
-    if (auto why = own_path_through(inventory, facts, view, occupancy, cable); !why.empty())
-      live.own_paths[cable] = std::move(why);
+    if (auto why = own_path_through(inventory, facts, view, occupancy, cable)) live.own_paths[cable] = std::move(*why);
     for (const PortId end : ends_of(cable)) add_end(inventory, facts, view, has_switch_password(options), end, live);
   }
   for (const auto& [host, why] : occupancy.busy)

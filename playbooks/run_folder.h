@@ -7,7 +7,7 @@
 #include "evidence/record_stream.h"
 #include "playbooks/run_plan.h"
 
-// A run on disk; docs/run-folder.md has the format.
+// A run on disk; docs/run-directory.md has the format.
 namespace starctl {
 
 constexpr const char* kManifestFile = "run.json";

@@ -42,8 +42,7 @@ class BitErrorTest {
     const auto occupancy = read_occupancy(fleet_, inventory_, devices_touched_by(by_prbs(), true));
     if (!occupancy) return false;
     for (const CableId cable : by_prbs()) {
-      if (const auto why = reason_to_keep_up(inventory_, facts_, view_, *occupancy, cable); !why.empty())
-        fall_back(cable, why);
+      if (const auto why = reason_to_keep_up(inventory_, facts_, view_, *occupancy, cable)) fall_back(cable, *why);
     }
     const Waves waves = plan_waves(inventory_, by_prbs(), up_, wave_size());
     for (const CableId cable : waves.never) fall_back(cable, "a switch would be cut off without it");
@@ -205,9 +204,9 @@ class BitErrorTest {
     auto journal = Journal::open(options_.state_folder, inventory_.name);
     if (!journal) return refuse(journal.error());
     if (!journal->unfinished().empty())
-      return refuse(
-          {journal->unfinished().front().target + " is still in test mode from an earlier run",
-           "Fix what keeps the port in test mode, and run again. docs/journal.md says how to forget a removed port."});
+      return refuse({journal->unfinished().front().target + " is still in test mode from an earlier run",
+                     "Fix what keeps the port in test mode, and run again. docs/isolation.md says how to forget a "
+                     "removed port."});
     Executor executor(fleet_, inventory_, std::move(*journal));
     for (std::uint32_t number = 1; !left.empty(); ++number) {
       const auto wave = take_wave(left, number);

@@ -37,7 +37,6 @@ class RailRank {
 
   // A small all-reduce. No rank gets the sums before all ranks have called it, so it is also a barrier.
   std::vector<float> sum_over_ranks(std::vector<float> values);
-  std::vector<float> vote(std::vector<float> values) { return sum_over_ranks(std::move(values)); }  // for soak.cpp
 
  private:
   // How far a plan has got, in steps and in bytes of the current one.

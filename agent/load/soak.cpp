@@ -1,5 +1,3 @@
-#include "agent/load/soak.h"
-
 #include <algorithm>
 #include <atomic>
 #include <cmath>
@@ -8,47 +6,49 @@
 #include <utility>
 
 #include "agent/command.h"
+#include "agent/group_tests.h"
 #include "agent/load/host_rank.h"
 
 namespace starctl::agent {
 namespace {
 
-class LapTimer {
+class IntervalTimer {
  public:
   void add(Micros whole, Micros communicating, std::uint64_t wrong) {
-    ++lap_.iterations;
-    lap_.elapsed += whole;
-    lap_.communicating += communicating;
-    lap_.slowest = std::max(lap_.slowest, whole);
-    lap_.wrong += wrong;
+    ++interval_.iterations;
+    interval_.elapsed += whole;
+    interval_.communicating += communicating;
+    interval_.slowest = std::max(interval_.slowest, whole);
+    interval_.wrong += wrong;
     squares_ += std::pow(static_cast<double>(whole.count()), 2);
   }
 
-  Micros elapsed() const { return lap_.elapsed; }
+  Micros elapsed() const { return interval_.elapsed; }
 
-  void report(const Party& party) {
-    if (lap_.iterations == 0) return;
-    const auto count = static_cast<double>(lap_.iterations);
-    const double mean = static_cast<double>(lap_.elapsed.count()) / count;
-    lap_.deviation = Micros(std::llround(std::sqrt(std::max(squares_ / count - mean * mean, 0.0))));
-    party.reply(std::exchange(lap_, {}));
+  void report(const Group& group) {
+    if (interval_.iterations == 0) return;
+    const auto count = static_cast<double>(interval_.iterations);
+    const double mean = static_cast<double>(interval_.elapsed.count()) / count;
+    interval_.deviation = Micros(std::llround(std::sqrt(std::max(squares_ / count - mean * mean, 0.0))));
+    group.reply(std::exchange(interval_, {}));
     squares_ = 0;
   }
 
  private:
-  SoakLap lap_;
+  SoakLap interval_;
   double squares_ = 0;
 };
 
-void pause_until(Clock::time_point end, const std::function<bool()>& is_over) {
-  while (!is_over() && Clock::now() < end) std::this_thread::sleep_until(std::min(end, Clock::now() + kCancelLatency));
+void pause_until(Clock::time_point end, const std::function<bool()>& is_aborted) {
+  while (!is_aborted() && Clock::now() < end)
+    std::this_thread::sleep_until(std::min(end, Clock::now() + kCancelLatency));
 }
 
-// Simulates training. Filling and verifying the buffers takes part of the compute time, and a pause takes the rest.
-std::vector<Detour> train(const SoakRequest& request, Party& party, LapTimer& timer) {
-  HostRank host(request.setup, request.iteration, {}, party);
+// Imitates a training job. Filling and verifying the buffers is part of its compute time, and a sleep is the rest.
+std::vector<Detour> train(const SoakRequest& request, Group& group, IntervalTimer& timer) {
+  HostRank host(request.setup, request.iteration, {}, group);
   const auto end = Clock::now() + request.duration;
-  for (auto started = Clock::now(); host.first_rail().vote({started < end ? 0.0F : 1.0F}).front() == 0;) {
+  for (auto started = Clock::now(); host.first_rail().sum_over_ranks({started < end ? 0.0F : 1.0F}).front() == 0;) {
     std::vector<Nanos> communicating(host.rails());
     std::atomic<std::uint64_t> wrong{0};
     host.on_every_rail([&](std::size_t rail, RailRank& rank) {
@@ -65,48 +65,48 @@ std::vector<Detour> train(const SoakRequest& request, Party& party, LapTimer& ti
     const auto now = Clock::now();
     timer.add(std::chrono::ceil<Micros>(now - std::exchange(started, now)),
               std::chrono::ceil<Micros>(*std::max_element(communicating.begin(), communicating.end())), wrong);
-    if (timer.elapsed() >= request.lap) timer.report(party);
+    if (timer.elapsed() >= request.lap) timer.report(group);
   }
-  party.meet();
+  group.barrier();
   return host.detours();
 }
 
 void report_command(const char* name, const std::vector<std::string>& command, const CommandLimits& limits,
-                    const Party& party) {
+                    const Group& group) {
   Captured result = run_command(command, "", limits);
   result.name = name;
-  if (!limits.stop) party.reply(std::move(result));
+  if (!limits.stop) group.reply(std::move(result));
 }
 
 }  // namespace
 
-void soak(const SoakRequest& request, Party& party) {
+void soak(const SoakRequest& request, Group& group) {
   const auto end = Clock::now() + request.duration;
   std::atomic<bool> stop{false};
   std::atomic<bool> is_loading{!request.command.empty()};
   RankReport report;
   {
     const std::jthread load([&] {
-      if (is_loading) report_command(kSoakCommandItem, request.command, {end + 4 * party.seat.patience, stop}, party);
+      if (is_loading) report_command(kSoakCommandItem, request.command, {end + 4 * group.timeout(), stop}, group);
       is_loading = false;
     });
     const std::jthread sampler([&] {
       for (auto next = Clock::now() + request.lap / 2; !request.sampler.empty() && !stop && next < end;
            next += request.lap) {
         pause_until(next, [&] { return stop.load(); });
-        report_command(kSoakSampleItem, request.sampler, {Clock::now() + party.seat.patience, stop}, party);
+        report_command(kSoakSampleItem, request.sampler, {Clock::now() + group.timeout(), stop}, group);
       }
     });
-    LapTimer timer;
-    report.trouble = party.attempt([&] {
-      if (!request.setup.rails.empty()) report.detours = train(request, party, timer);
-      pause_until(end, [&] { return party.is_over(); });
+    IntervalTimer timer;
+    report.trouble = group.run_or_abort([&] {
+      if (!request.setup.rails.empty()) report.detours = train(request, group, timer);
+      pause_until(end, [&] { return group.is_aborted(); });
     });
-    timer.report(party);
-    pause_until(Clock::time_point::max(), [&] { return !is_loading || party.is_over(); });
-    stop = party.is_over();
+    timer.report(group);
+    pause_until(Clock::time_point::max(), [&] { return !is_loading || group.is_aborted(); });
+    stop = group.is_aborted();
   }
-  party.reply(std::move(report));
+  group.reply(std::move(report));
 }
 
 }  // namespace starctl::agent

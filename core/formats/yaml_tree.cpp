@@ -155,17 +155,4 @@ Result<YamlNode> parse_yaml(std::string_view file, std::string_view bytes) {
   return std::move(builder.root);
 }
 
-std::string yaml_scalar(std::string_view text) {
-  if (is_shell_safe(text) && std::isalnum(text.front()) != 0 && !text.ends_with(':') && lowercase(text) != "null") {
-    return std::string(text);
-  }
-  std::string quoted = "\"";
-  for (const char letter : text) {
-    if (letter == '"' || letter == '\\') quoted += '\\';
-    quoted +=
-        static_cast<unsigned char>(letter) < ' ' ? fmt::format("\\x{}", to_hex({&letter, 1})) : std::string(1, letter);
-  }
-  return quoted + '"';
-}
-
 }  // namespace starctl

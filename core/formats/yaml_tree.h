@@ -27,7 +27,4 @@ constexpr std::size_t kMaxYamlDepth = 32;
 // Refuses duplicate keys, a second document, and anything beyond the limits above.
 Result<YamlNode> parse_yaml(std::string_view file, std::string_view bytes);
 
-// A scalar that reads back as exactly this text.
-std::string yaml_scalar(std::string_view text);
-
 }  // namespace starctl

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "core/protocol/capture.h"
@@ -10,7 +11,7 @@
 
 namespace starctl {
 
-// Collectives, the soak and storage. Reports are stored in run folders as they are.
+// Messages for collectives, the soak (burn-in) and the storage test. Reports are stored unchanged in run directories.
 
 enum class Collective : std::uint8_t { all_reduce, all_gather, reduce_scatter, all_to_all, send_receive };
 constexpr auto enum_names(Collective /*tag*/) {
@@ -22,7 +23,9 @@ constexpr auto enum_names(Algorithm /*tag*/) {
   return names("auto", "ring", "halving-doubling", "direct", "rail-aware");
 }
 // These two are all-to-alls with a rank on each rail, as a job has one on each GPU.
-constexpr bool has_a_rank_on_each_rail(Algorithm algorithm) { return algorithm >= Algorithm::direct; }
+constexpr bool has_a_rank_on_each_rail(Algorithm algorithm) {
+  return algorithm == Algorithm::direct || algorithm == Algorithm::rail_aware;
+}
 
 enum class Carrier : std::uint8_t { automatic, verbs, tcp, nccl, steered };
 constexpr auto enum_names(Carrier /*tag*/) { return names("auto", "verbs", "tcp", "nccl", "steered"); }
@@ -39,36 +42,25 @@ struct CollectiveSpec {
   }
 };
 
-// A flow that `plan paths` has given its source port.
+// A flow whose source port was chosen by `plan paths`.
 struct PinnedFlow {
   std::uint32_t rail = 0;
   Rank from = 0;
   Rank to = 0;
   std::uint16_t source_port = 0;
 
-  static void fields(auto& self, auto&& field) {
-    field("rail", self.rail);
-    field("from", self.from);
-    field("to", self.to);
-    field("source_port", self.source_port);
-  }
+  static auto on_wire(auto& self) { return std::tie(self.rail, self.from, self.to, self.source_port); }
 };
 
-// The built-in collectives' connections: one rank a host, with every rail at once.
+// The connections of the built-in collectives. Each host is one rank, and uses all of its rails at once.
 struct RankSetup {
   Seat seat;
   Carrier carrier = Carrier::tcp;
   std::vector<RailUse> rails{};
   std::vector<PinnedFlow> pinned{};  // from this rank, and to it
-  std::uint16_t tcp_port = 0;        // that those go to
+  std::uint16_t tcp_port = 0;        // the destination port of pinned TCP flows
 
-  static void fields(auto& self, auto&& field) {
-    field("seat", self.seat);
-    field("carrier", self.carrier);
-    field("rails", self.rails);
-    field("pinned", self.pinned);
-    field("tcp_port", self.tcp_port);
-  }
+  static auto on_wire(auto& self) { return std::tie(self.seat, self.carrier, self.rails, self.pinned, self.tcp_port); }
 };
 
 // This and NcclRequest are answered by one RankReport.
@@ -79,34 +71,25 @@ struct CollectiveRequest {
   std::uint64_t cell_bytes = 0;  // of the delay matrix
   std::uint32_t compute_passes = 0;
 
-  static void fields(auto& self, auto&& field) {
-    field("setup", self.setup);
-    field("specs", self.specs);
-    field("duration", self.duration);
-    field("cell_bytes", self.cell_bytes);
-    field("compute_passes", self.compute_passes);
+  static auto on_wire(auto& self) {
+    return std::tie(self.setup, self.specs, self.duration, self.cell_bytes, self.compute_passes);
   }
 };
 
 struct NcclRequest {
   Seat seat;
-  std::vector<std::uint32_t> gpus{};  // of each member
+  std::vector<std::uint32_t> gpus{};  // the number of GPUs on each host of the group
   std::vector<CollectiveSpec> specs{};
   Millis duration{};
   std::string library{};
   std::vector<std::string> environment{};  // NAME=value
 
-  static void fields(auto& self, auto&& field) {
-    field("seat", self.seat);
-    field("gpus", self.gpus);
-    field("specs", self.specs);
-    field("duration", self.duration);
-    field("library", self.library);
-    field("environment", self.environment);
+  static auto on_wire(auto& self) {
+    return std::tie(self.seat, self.gpus, self.specs, self.duration, self.library, self.environment);
   }
 };
 
-// Starting NCCL on many GPUs takes long.
+// This is generous, because NCCL is slow to start on many GPUs.
 inline Millis nccl_time_limit(const NcclRequest& request) {
   return 4 * request.seat.patience + (request.seat.patience + 2 * request.duration) * request.specs.size();
 }
@@ -125,7 +108,7 @@ struct CollectiveTiming {
   CollectiveSpec spec;  // with the size that was really moved
   std::uint32_t iterations = 0;
   Nanos elapsed{};
-  std::uint64_t wrong = 0;  // values
+  std::uint64_t wrong = 0;  // how many output values were wrong
   std::vector<PeerWait> waits{};
 
   static void fields(auto& self, auto&& field) {
@@ -142,7 +125,7 @@ struct DelayCell {
   std::uint32_t rail = 0;
   Rank from = 0;
   Nanos together{};
-  std::optional<Nanos> alone{};  // the slow ones are timed again, with all else quiet
+  std::optional<Nanos> alone{};  // a slow cell is timed again while all other ranks are idle
 
   static void fields(auto& self, auto&& field) {
     field("rail", self.rail);
@@ -154,12 +137,12 @@ struct DelayCell {
 
 // A steered flow left a path that lost its packets.
 struct Detour {
-  std::string from{};  // for people: "gpu07 rail0"
+  std::string from{};  // for messages: "gpu07 rail0"
   std::string to{};
   std::string left{};  // the path, as its source port and its routers
   std::string taken{};
-  Micros stalled{};  // from sending what was lost to hearing that it had arrived
-  Micros at{};       // that last moment, since 1970
+  Micros stalled{};  // from the first send of the lost packet until its ack
+  Micros at{};       // the time of that ack, since 1970
 
   static void fields(auto& self, auto&& field) {
     field("from", self.from);
@@ -175,8 +158,8 @@ struct RankReport {
   std::optional<Trouble> trouble{};
   std::vector<CollectiveTiming> timings{};
   std::vector<DelayCell> cells{};
-  Micros computed{};  // the same work on every rank
-  Micros waited{};    // after it, for the others
+  Micros computed{};  // the time of a computation that is the same on every rank
+  Micros waited{};    // the wait for the other ranks after that computation
   std::vector<Detour> detours{};
 
   static void fields(auto& self, auto&& field) {
@@ -189,7 +172,7 @@ struct RankReport {
   }
 };
 
-// Answered by a SoakLap now and then, a Captured for each GPU sample and for the command, and a RankReport.
+// Answered by a report for each interval, a Captured for each GPU sample and for the command, and a RankReport.
 struct SoakRequest {
   RankSetup setup;
   std::vector<CollectiveSpec> iteration{};
@@ -197,16 +180,10 @@ struct SoakRequest {
   Millis duration{};
   Millis lap{};
   std::vector<std::string> command{};  // runs beside the traffic
-  std::vector<std::string> sampler{};  // runs once a lap
+  std::vector<std::string> sampler{};  // runs once in each interval
 
-  static void fields(auto& self, auto&& field) {
-    field("setup", self.setup);
-    field("iteration", self.iteration);
-    field("compute", self.compute);
-    field("duration", self.duration);
-    field("lap", self.lap);
-    field("command", self.command);
-    field("sampler", self.sampler);
+  static auto on_wire(auto& self) {
+    return std::tie(self.setup, self.iteration, self.compute, self.duration, self.lap, self.command, self.sampler);
   }
 };
 
@@ -238,12 +215,7 @@ struct StorageRequest {
   Millis duration{};          // of the writing
   std::uint32_t sharers = 1;  // hosts that write there at once
 
-  static void fields(auto& self, auto&& field) {
-    field("seat", self.seat);
-    field("mount", self.mount);
-    field("sharers", self.sharers);
-    field("duration", self.duration);
-  }
+  static auto on_wire(auto& self) { return std::tie(self.seat, self.mount, self.sharers, self.duration); }
 };
 
 inline Millis storage_time_limit(const StorageRequest& request) {

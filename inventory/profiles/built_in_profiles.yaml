@@ -1,4 +1,4 @@
-# docs/profiles.md describes each key, and where these limits come from.
+# docs/hosts.md describes each key, and where these limits come from.
 version: 1
 profiles:
   # Without a name: the limits of hosts that name no profile, which every profile inherits.

@@ -9,7 +9,7 @@
 #include "core/units.h"
 
 // The expected configuration of a kind of host. For an empty member, hosts are compared with each other, or the setting
-// is not checked. docs/profiles.md describes each member.
+// is not checked. docs/hosts.md describes each member.
 namespace starctl {
 
 using Count = std::optional<std::uint64_t>;

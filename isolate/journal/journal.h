@@ -36,7 +36,7 @@ WallTime wall_time();
 std::string shared_state_folder();
 
 // Records each change to a cluster before it is made. Only the process that has the journal open may change the
-// cluster, so a change that it finds in progress was left by a run that died. docs/journal.md has the format.
+// cluster, so a change that it finds in progress was left by a run that died. docs/isolation.md has the format.
 class Journal {
  public:
   static bool exists(const std::string& state_folder, const std::string& cluster);

@@ -67,7 +67,7 @@ std::vector<HostCase> system_cases() {
       {"bmc.health", fail, "1: Critical", AFTER(change(host.redfish["/System"], "OK", "Critical"))},
       {"bmc.health", error, "lists no system", AFTER(host.redfish.erase("/System"))},
       {"bmc.fans", fail, "Fan 1: Critical, reading 0", AFTER(change(host.redfish["/Thermal"], "9000", "0"))},
-      {"bmc.fans", error, "/Thermal: its JSON breaks off", AFTER(host.redfish["/Thermal"].resize(40))},
+      {"bmc.fans", error, "/Thermal: its JSON is truncated", AFTER(host.redfish["/Thermal"].resize(40))},
       {"bmc.power", warn, "PSU 1: Warning", AFTER(change(host.redfish["/Power"], "OK", "Warning"))},
       {"bmc.temperatures", fail, "Inlet: Critical, reading 45", AFTER(change(host.redfish["/Thermal"], ":22", ":45"))},
       {"bmc.events", fail, "1 critical entry", AFTER(change(host.redfish["/LogServices/SEL"], "OK", "Critical"))},

@@ -21,7 +21,7 @@ TEST(PlanCommands, GenerateShowAndDiffKeepToTheInterface) {
                 shown.at("/planes/compute/diameter"),
             "768 32 4");
   EXPECT_EQ(inventory_command(design).status(), 0);
-  EXPECT_THAT(inventory_command(design + Words{"--speed", "200G"}).at("/error/message"), HasSubstr("already there"));
+  EXPECT_THAT(inventory_command(design + Words{"--speed", "200G"}).at("/error/message"), HasSubstr("already exists"));
 
   const std::string sheet = contents_of(scratch / "plan/cables.csv");
   EXPECT_EQ(

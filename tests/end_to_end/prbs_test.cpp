@@ -92,8 +92,8 @@ TEST_F(Prbs, BothEndsLeaveTestModeAfterCtrlCAndAfterKill) {
   EXPECT_EQ(in_test_mode(), 2);
   inject({"stuck", "leaf1:swp1"});
   const Report held = perform("inventory diff");
-  EXPECT_THAT(held.ran().err, AllOf(HasSubstr("left 2 changes behind; 1 now undone"),
-                                    HasSubstr("leaf1:swp1 could not be brought back")));
+  EXPECT_THAT(held.ran().err,
+              AllOf(HasSubstr("left 2 changes behind; 1 now undone"), HasSubstr("leaf1:swp1 could not be restored")));
   EXPECT_EQ(held.status(), 3) << held;
   EXPECT_THAT(held.at("/unverified/0/reason"), HasSubstr("in test mode"));
   on_controller("rm /run/starlab/wires/*.stuck");

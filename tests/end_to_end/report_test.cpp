@@ -185,8 +185,8 @@ TEST_F(SealedRun, ItsFaultIsNotLostBesideOtherRuns) {
 TEST_F(SealedRun, MistakesAreNamedBeforeAnythingIsWritten) {
   const std::string stored = SOURCE_FOLDER "/tests/fixtures/run-format-5";
   for (const auto& [arguments, message] : std::vector<std::pair<Words, std::string>>{
-           {{}, "a run folder is needed"},
-           {{scratch_ / "nothing"}, "is not a run folder"},
+           {{}, "a run directory is needed"},
+           {{scratch_ / "nothing"}, "is not a run directory"},
            {{stored, "--compare", stored}, "is not older"},
            {{folder_, "-o", scratch_ / "r.html", "-o", "r.pdf"}, "the extension picks the format"},
            {{folder_, "-o", folder_ + "/run.json"}, "one of a run's own files"}}) {

@@ -68,7 +68,7 @@ TEST_F(FabricAndSlurm, AJobThatStartsDuringTheProbesKeepsItsRail) {
 
   on("gpu01", "scontrol update NodeName=gpu02 State=DOWN Reason='starctl: as after a reboot'");
   EXPECT_THAT(perform("restore", {"gpu02", "--apply"}).at("/changes/0/summary"),
-              HasSubstr("Slurm holds gpu02 as down"));
+              HasSubstr("Slurm has marked gpu02 as down"));
 }
 
 TEST_F(FabricAndSlurm, OneStepCarriesEveryAgentWithNoLoginToAHost) {

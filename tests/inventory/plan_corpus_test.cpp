@@ -58,14 +58,14 @@ TEST_F(PlanCorpus, EachPlanHasItsDevicesAndCables) {
 
 TEST_F(PlanCorpus, NetboxsOldPagesAreReadAndTheirGapsTold) {
   EXPECT_THAT(error_of(imported(contents_of(kCorpus + "netbox/cables.json"))),
-              AllOf(HasSubstr("cable 3 is passed over"), HasSubstr("there is no cable between two network ports")));
+              AllOf(HasSubstr("cable 3 is skipped"), HasSubstr("there is no cable between two network ports")));
   PlanSources sources({}, {});
   for (const char* page : {"netbox/interfaces-page1.json", "netbox/interfaces-page2.json"})
     sources.add(page, contents_of(kCorpus + page));
   Listing listing = std::move(sources).finish();
   EXPECT_THAT(written(must(inventory_from(listing, {}))), HasSubstr("test1-core1,et-0/0/0,test1-spine1,et-0/1/0"));
   EXPECT_TRUE(listing.is_partial);
-  EXPECT_THAT(listing.notes, Contains(HasSubstr("the pages hold 71 of 221 interfaces")));
+  EXPECT_THAT(listing.notes, Contains(HasSubstr("the pages contain 71 of 221 interfaces")));
 }
 
 // The four managers' cables are real, and in no sheet.

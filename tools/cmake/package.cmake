@@ -9,7 +9,7 @@ find_program(STARCTL_AGENT_COMPILER ${CMAKE_SYSTEM_PROCESSOR}-conda-linux-gnu-g+
 set(released starctl)
 if(STARCTL_AGENT_COMPILER)
   set(portable ${PROJECT_BINARY_DIR}/portable)
-  # Of this machine's headers it may see only those of fmt, ICU, hwloc and rdma-core: with glibc's it would use newer symbols.
+  # It sees only these of this machine's headers. With glibc's, it would use symbols that older hosts lack.
   file(MAKE_DIRECTORY ${portable}/headers/machine)
   foreach(name fmt hwloc.h hwloc infiniband rdma unicode)
     file(CREATE_LINK /usr/include/${name} ${portable}/headers/${name} SYMBOLIC)

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "agent/subprocess.h"  // main.cpp still includes this file
