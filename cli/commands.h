@@ -11,7 +11,6 @@ void add_inspect(CommandLine& program);
 void add_profile(CommandLine& program);
 void add_inventory(CommandLine& program);
 void add_probe(CommandLine& program);
-void add_load_probes(CommandLine& probe);
 void add_isolate(CommandLine& program);
 void add_restore(CommandLine& program);
 void add_watch(CommandLine& program);

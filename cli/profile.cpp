@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include "cli/commands.h"
 #include "cli/progress_display.h"
 #include "cli/run_flags.h"
@@ -10,76 +8,29 @@
 namespace starctl {
 namespace {
 
-struct CaptureFlags {
+struct CaptureFlags : RunFlags {
   std::vector<std::string> hosts;
-  std::string inventory;
   std::string name = "site";
   std::string file;
-  bool local = false;
-  AccessFlags access;
-  BmcFlags bmc;
-  OutputFlags output;
 };
 
-Result<Inventory> inventory_of(const CaptureFlags& flags) {
-  if (flags.local) return inventory_of_this_machine();
-  Device host{flags.hosts.front()};
-  if (!flags.inventory.empty()) {
-    const auto whole = required_inventory(flags.inventory);
-    if (!whole) return whole;
-    const auto id = whole->find_device(host.name);
-    if (!id || !(*whole)[*id].is_host() || !(*whole)[*id].has_login())
-      return Error{fmt::format("the inventory has no host '{}' to log in to{}", host.name,
-                               did_you_mean(host.name, whole->device_names()))};
-    host = (*whole)[*id];
-    host.profile.clear();
-  }
-  Inventory inventory;
-  inventory.name = host.name;
-  inventory.add_device(host);
-  return inventory;
-}
-
-Result<RunPlan> capture_plan_for(const CaptureFlags& flags) {
+Result<Exit> capture(const CaptureFlags& flags) {
   if (flags.hosts.size() != (flags.local ? 0 : 1)) return Error{"profile capture takes one host, or --local"};
   if (!flags.file.empty() && access(flags.file.c_str(), F_OK) == 0)
     return Error{flags.file + " exists, and is not overwritten"};
-  auto inventory = inventory_of(flags);
-  if (!inventory) return inventory.error();
-  auto playbook =
-      parse_playbook("capture", "{version: 1, stages: [{run: login}, {run: checks, skip: [gpu.processes, gpu.dcgm]}]}");
-  return make_run_plan({.local = flags.local}, std::move(*inventory), std::move(*playbook), {{"", default_limits()}});
-}
-
-// A profile from a broken or unread host would make its fault the rule.
-bool is_unfit(const CompletedRun& run) {
-  const DeviceFacts& facts = run.facts.devices.front();
-  return run.result.overall == Overall::fail || !facts.gpus || !facts.pci || !facts.rdma || !facts.topology;
-}
-
-Result<Exit> capture(const CaptureFlags& flags) {
-  const auto plan = capture_plan_for(flags);
-  if (!plan) return plan.error();
-  const auto bmc = flags.bmc.access();
-  auto options = bmc ? flags.access.pool_options(flags.output) : bmc.error();
-  if (!options) return options.error();
-  Pool pool(std::move(*options));
-  if (const auto checked = check_pool(pool, flags.local); !checked) return checked.error();
-  RunWriter writer = RunWriter::discarding();
   ProgressDisplay progress(flags.output);
-  const CompletedRun run = run_playbook(*plan, pool, {.bmc = *bmc}, writer, progress);
-  if (is_unfit(run)) {
-    print_error("starctl",
-                {"no profile was written: the host has a fault, or could not be read", "Mend it, or capture another."});
-    return print(run.result, flags.output);
+  const auto captured = capture_host_profile(flags.local ? "" : flags.hosts.front(), flags.name, flags, progress);
+  if (!captured) return captured.error();
+  if (const auto* failed = std::get_if<RunResult>(&*captured)) {
+    progress.warn({"no profile was written: the host has a fault, or could not be read", "Repair it, or use another."});
+    return print(*failed, flags.output);
   }
-  const CapturedProfile profile = profile_from_run(*plan, run.facts, flags.name);
-  for (const auto& line : profile.left_open) print_error("starctl", {"left open, " + line});
-  if (const auto written = flags.file.empty() ? Done{} : write_file(flags.file, profile.yaml, IfExists::refuse);
-      !written)
-    return written.error();
-  if (flags.output.json) return print(profile_as_json(flags.name, profile.yaml), Exit::passed);
-  return print(flags.file.empty() ? profile.yaml : "", Exit::passed);
+  const auto& [yaml, left_open] = std::get<CapturedProfile>(*captured);
+  for (const auto& line : left_open) progress.warn({"not restricted: " + line});
+  const auto written = flags.file.empty() ? Done{} : write_file(flags.file, yaml, IfExists::refuse);
+  if (!written) return written.error();
+  if (flags.output.json) return print(profile_as_json(flags.name, yaml), Exit::passed);
+  return print(flags.file.empty() ? yaml : "", Exit::passed);
 }
 
 void add_capture(CommandLine& parent) {

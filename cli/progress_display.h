@@ -16,6 +16,7 @@ class ProgressDisplay : public Progress {
   void stage_started(const Stage& stage) override;
   void tick(const Activity& activity) override;
   void announce(const std::string& news) override;
+  void warn(const Error& error) override { print_error("starctl", error); }
   void stage_ended(const Stage& stage, const std::vector<Finding>& findings) override;
 
  private:

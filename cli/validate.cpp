@@ -1,6 +1,5 @@
 #include "cli/commands.h"
 #include "cli/configure.h"
-#include "cli/running.h"
 
 namespace starctl {
 
@@ -11,8 +10,8 @@ void add_validate(CommandLine& program) {
   RunFlags* flags = &all->run;
   flags->purpose = kValidation;
   command.flag("--local", flags->local, "Check this machine, with no inventory or SSH");
-  command.flag("--fail-only", flags->fail_only,
-               "Exit non-zero for a fault alone, as Slurm's health check and prolog need");
+  static bool fail_only = false;  // main reads this flag from the raw arguments
+  command.flag("--fail-only", fail_only, "Exit non-zero for a fault alone, as Slurm's health check and prolog need");
   command.option("--rerun-failed", "RUN", flags->rerun, "After a repair, repeat only what did not pass in this run");
   flags->add_to(command, "acceptance (the default), quick (the default with --local), node, bringup, or a file");
   command.on_run([all, flags] {

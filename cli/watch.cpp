@@ -5,7 +5,6 @@
 #include "cli/commands.h"
 #include "cli/interrupt.h"
 #include "cli/run_flags.h"
-#include "cli/secrets.h"
 #include "isolate/journal/journal.h"
 #include "playbooks/isolation/cluster_examiner.h"
 #include "playbooks/watch/metrics_server.h"
@@ -56,20 +55,15 @@ class WatchDisplay : public WatchListener {
   // Lines are cut at the edge, so that the screen's height is known.
   void on_state(const WatchState& state) override {
     winsize size{};
-    if (is_live_ && ioctl(out_, TIOCGWINSZ, &size) == 0)
-      write_all(out_,
-                fmt::format("{}{}{}", "\x1B[?7l\x1B[H",
-                            replace_all(watch_as_screen(state, events, size.ws_row > 0 ? size.ws_row : 24, style_),
-                                        "\n", "\x1B[K\n"),
-                            "\x1B[J\x1B[?7h"));
+    if (is_live_ && ioctl(out_, TIOCGWINSZ, &size) == 0) {
+      const std::string screen = watch_as_screen(state, events, size.ws_row > 0 ? size.ws_row : 24, style_);
+      write_all(out_, "\x1B[?7l\x1B[H" + replace_all(screen, "\n", "\x1B[K\n") + "\x1B[J\x1B[?7h");
+    }
     const std::lock_guard lock(mutex_);
     state_ = state;
   }
 
-  void stage_started(const Stage& /*stage*/) override {}
-  void tick(const Activity& /*activity*/) override {}
   void announce(const std::string& news) override { print_error("starctl", {news}); }
-  void stage_ended(const Stage& /*stage*/, const std::vector<Finding>& /*findings*/) override {}
 
   std::deque<WatchEvent> events;
   std::unique_ptr<Webhook> webhook;
@@ -86,12 +80,9 @@ Result<WatchOptions> watch_options_of(const WatchFlags& flags, std::size_t hosts
   if (flags.run.apply && !flags.heal) return Error{"--apply needs --heal"};
   const auto run = run_options_for(flags.run);
   if (!run) return run.error();
-  WatchOptions options{std::max(kShortestRound, std::chrono::ceil<Millis>(kRoundForEachHost * static_cast<int>(hosts))),
-                       {},
-                       {},
-                       flags.heal,
-                       flags.run.apply,
-                       *run};
+  const Millis interval = std::chrono::ceil<Millis>(kRoundForEachHost * static_cast<int>(hosts));
+  WatchOptions options{
+      .interval = std::max(kShortestRound, interval), .heals = flags.heal, .applies = flags.run.apply, .run = *run};
   Millis time{};
   for (const auto& [flag, text, value] : {std::tuple("--interval", &flags.interval, &options.interval),
                                           {"--sample", &flags.sample, &options.sample},
@@ -116,9 +107,11 @@ Outcome check_watch(const RunPlan& plan, const WatchOptions& options, const Pool
   const Selection& selection = plan.manifest.selection;
   if (options.heals && !(selection.hosts + selection.racks).empty())
     return Error{"--heal needs to see every cable of a plane, so it takes no --hosts or --racks"};
-  const auto journal = options.applies ? Journal::open(options.run.state_folder, plan.inventory.name)
-                                       : Error{"", "", ErrorKind::timed_out};
-  if (!journal && journal.error().kind != ErrorKind::timed_out) return journal.error();
+  if (options.applies) {
+    // A timeout only means that another process has the journal at the moment.
+    const auto journal = Journal::open(options.run.state_folder, plan.inventory.name);
+    if (!journal && journal.error().kind != ErrorKind::timed_out) return journal.error();
+  }
   const auto history =
       options.heals ? Journal::peek(options.run.state_folder, plan.inventory.name) : std::vector<Isolation>();
   if (!history) return history.error();
@@ -132,14 +125,13 @@ Result<Exit> keep_watch(const WatchFlags& flags) {
   const auto plan = profiles ? sweep_plan(manifest_for("", flags.run), std::move(*inventory), std::move(*profiles))
                              : profiles.error();
   const auto options = plan ? watch_options_of(flags, plan->scope.hosts().size()) : plan.error();
-  const auto access = options ? flags.run.access.pool_options(flags.run.output) : options.error();
+  const auto access = options ? flags.run.pool_options() : options.error();
   if (const auto checked = access ? check_watch(*plan, *options, *access) : access.error(); !checked)
     return checked.error();
 
   WatchDisplay display(plan->inventory.name, flags.run.output);
-  if (const std::string url =
-          flags.webhook.empty() ? take_from_environment("STARCTL_WEBHOOK").value_or("") : flags.webhook;
-      !url.empty()) {
+  const std::string url = flags.webhook.empty() ? take_from_environment("STARCTL_WEBHOOK").value_or("") : flags.webhook;
+  if (!url.empty()) {
     auto webhook = Webhook::to(url, [](const Error& error) { print_error("starctl", error); });
     if (!webhook) return Error{"--webhook: " + webhook.error().message};
     display.webhook = std::move(*webhook);
@@ -173,8 +165,7 @@ void add_watch(CommandLine& program) {
   command.option("--state-dir", "DIR", run.state_folder,
                  "Holds the journal and the incidents (default /var/lib/starctl, and your own runs)");
   run.add_probe_port_to(command);
-  run.access.add_to(command, true);
-  run.output.add_to(command);
+  run.add_access_and_output_to(command);
   command.on_run([flags] { return keep_watch(*flags); });
 }
 

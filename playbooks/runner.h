@@ -11,10 +11,11 @@ namespace starctl {
 class Progress {
  public:
   virtual ~Progress() = default;
-  virtual void stage_started(const Stage& stage) = 0;
-  virtual void tick(const Activity& activity) = 0;
+  virtual void stage_started(const Stage& /*stage*/) {}
+  virtual void tick(const Activity& /*activity*/) {}
   virtual void announce(const std::string& news) = 0;
-  virtual void stage_ended(const Stage& stage, const std::vector<Finding>& findings) = 0;
+  virtual void warn(const Error& error) { announce(error.message); }
+  virtual void stage_ended(const Stage& /*stage*/, const std::vector<Finding>& /*findings*/) {}
 };
 
 struct CompletedRun {
@@ -22,7 +23,7 @@ struct CompletedRun {
   ClusterFacts facts;
 };
 
-// Runs the stages against the real devices, storing evidence as it comes. The pool's agents end with the pool.
+// Runs the stages on the devices, and stores evidence as it arrives. The agents run until the pool is destroyed.
 CompletedRun run_playbook(const RunPlan& plan, Pool& pool, const RunOptions& options, RunWriter& writer,
                           Progress& progress);
 

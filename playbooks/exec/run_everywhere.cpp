@@ -1,9 +1,37 @@
 #include "playbooks/exec/run_everywhere.h"
 
 #include "core/escape.h"
-#include "core/text.h"
+#include "core/host_set.h"
 
 namespace starctl {
+namespace {
+
+Result<std::vector<Target>> exec_targets(const RunRequest& request, Progress& progress) {
+  std::vector<Target> targets;
+  if (request.inventory.empty()) {
+    if (request.selection.hosts.empty() || !request.selection.racks.empty())
+      return Error{"exec needs --hosts SET, or an inventory (-i FILE) for all its hosts or --racks"};
+    const auto names = expand_host_set(request.selection.hosts);
+    if (!names) return Error{"--hosts: " + names.error().message};
+    for (const auto& name : *names) targets.push_back({name});
+    return targets;
+  }
+  const auto inventory = required_inventory(request.inventory);
+  const auto devices = inventory ? select_devices(*inventory, request.selection) : inventory.error();
+  if (!devices) return devices.error();
+  std::vector<std::string> passed_over;
+  for (const DeviceId id : *devices) {
+    const Device& device = (*inventory)[id];
+    if (device.has_login()) targets.push_back(target_for(device));
+    if (!device.has_login()) passed_over.push_back(device.name);
+  }
+  if (targets.empty()) return Error{"every selected device is only planned, or has no login"};
+  if (!passed_over.empty())
+    progress.warn({"skipped, because they are only planned or have no login: " + fold_host_set(passed_over)});
+  return targets;
+}
+
+}  // namespace
 
 Command as_root(Command command) {
   constexpr std::string_view kThroughSudo = R"sh(
@@ -20,8 +48,13 @@ exec sudo -n -- "$@"
   return command;
 }
 
-FoldedResults run_everywhere(Pool& pool, const std::vector<Target>& targets, const Command& command,
-                             const std::function<void(const Activity&)>& tick) {
+Result<FoldedResults> run_everywhere(const Command& command, const RunRequest& request, Progress& progress) {
+  const auto selected = exec_targets(request, progress);
+  const auto options = selected ? request.pool_options() : selected.error();
+  if (!options) return options.error();
+  Pool pool(*options);
+  if (const auto checked = pool.check_ssh_configuration(); !checked) return checked.error();
+  const std::vector<Target>& targets = *selected;
   FoldedResults results;
   std::vector<bool> finished(targets.size());
   Activity activity{"running", 0, targets.size()};
@@ -32,11 +65,10 @@ FoldedResults run_everywhere(Pool& pool, const std::vector<Target>& targets, con
       results[std::move(result)].push_back(targets[i].name);
     });
   }
-  pool.wait([&] { tick(activity); });
+  pool.wait([&] { progress.tick(activity); });
+  const CommandResult interrupted{.failure = Error{"interrupted before it finished", "", ErrorKind::cancelled}};
   for (std::size_t i = 0; i < targets.size(); ++i) {
-    if (!finished[i])
-      results[{.failure = Error{"interrupted before it finished", "", ErrorKind::cancelled}}].push_back(
-          targets[i].name);
+    if (!finished[i]) results[interrupted].push_back(targets[i].name);
   }
   return results;
 }

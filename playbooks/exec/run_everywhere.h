@@ -1,16 +1,14 @@
 #pragma once
 
-#include "checks/finding.h"
-#include "devices/fleet/fleet.h"
+#include "playbooks/run_request.h"
 
 namespace starctl {
 
-// The command, run as root through sudo; the password is sent only where sudo asks for one.
+// Wraps the command in sudo. The password is sent only if sudo asks for one.
 Command as_root(Command command);
 
-// Targets that an interruption left unfinished are in the results too.
-FoldedResults run_everywhere(Pool& pool, const std::vector<Target>& targets, const Command& command,
-                             const std::function<void(const Activity&)>& tick);
+// Runs the command on the selected devices. After an interruption, the results include those that did not finish.
+Result<FoldedResults> run_everywhere(const Command& command, const RunRequest& request, Progress& progress);
 
 // A command that exited with an error is a failure; one that could not be run to its end is incomplete.
 Overall overall_of(const FoldedResults& results);

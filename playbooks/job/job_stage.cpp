@@ -6,7 +6,6 @@
 #include "core/os/files.h"
 #include "devices/host/job_capture.h"
 #include "devices/parsing/captured_items.h"
-#include "devices/parsing/credentials.h"
 #include "diagnose/job_hosts.h"
 #include "playbooks/job/log_reader.h"
 
@@ -138,22 +137,6 @@ class JobCapturer {
 };
 
 }  // namespace
-
-Result<SlurmAnswer> ask_slurm(Pool& pool, const std::string& id, const std::string& host) {
-  const auto script = slurm_query(id);
-  if (!script) return script.error();
-  CommandResult result;
-  pool.run({.name = host.empty() ? "localhost" : host, .is_this_machine = host.empty()}, {"sh", *script},
-           [&](CommandResult answer) { result = std::move(answer); });
-  if (!pool.wait()) return Error{"interrupted"};
-  const std::string remedy =
-      "Run where scontrol works, or name such a host with --slurm-host; or give the job's log with --log.";
-  if (result.failure) return Error{"cannot ask Slurm: " + result.failure->message, remedy};
-  if (trim(result.out).empty() && !trim(result.err).empty())
-    return Error{fmt::format("Slurm tells nothing of job {}: {}", id, split_lines(trim(result.err)).front()), remedy};
-  remove_credentials(result.out, TextKind::data);  // it has the job's command line
-  return SlurmAnswer{id, result.out};
-}
 
 void record_job(const JobEvidence& evidence, const std::function<void(Record)>& record) {
   for (const SiteSignatures& each : evidence.signatures) record(each);

@@ -5,9 +5,6 @@
 
 namespace starctl {
 
-// Asks Slurm on this machine, or on `host` over SSH.
-Result<SlurmAnswer> ask_slurm(Pool& pool, const std::string& id, const std::string& host);
-
 void record_job(const JobEvidence& evidence, const std::function<void(Record)>& record);
 
 // Reads the job's hosts before anything else does: their kernels' logs and mounts, and all that cancelling a job that

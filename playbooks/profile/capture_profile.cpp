@@ -4,6 +4,28 @@
 #include "playbooks/judge/judge.h"
 
 namespace starctl {
+namespace {
+
+Result<Inventory> inventory_of_one_host(const std::string& name, const RunRequest& request) {
+  if (request.local) return inventory_of_this_machine();
+  Device host{name};
+  if (!request.inventory.empty()) {
+    auto whole = required_inventory(request.inventory);
+    if (!whole) return whole;
+    const auto id = whole->find_device(name);
+    if (!id || !(*whole)[*id].is_host() || !(*whole)[*id].has_login())
+      return Error{fmt::format("the inventory has no host '{}' to log in to{}", name,
+                               did_you_mean(name, whole->device_names()))};
+    host = (*whole)[*id];
+    host.profile.clear();
+  }
+  Inventory inventory;
+  inventory.name = host.name;
+  inventory.add_device(host);
+  return inventory;
+}
+
+}  // namespace
 
 CapturedProfile profile_from_run(RunPlan plan, const ClusterFacts& facts, const std::string& name) {
   const DeviceId host = plan.scope.hosts().front();
@@ -25,6 +47,27 @@ CapturedProfile profile_from_run(RunPlan plan, const ClusterFacts& facts, const 
   CapturedProfile captured{write_profile(profile, base != nullptr ? base : &default_limits()), {}};
   for (const auto& [key, why] : loosened) captured.left_open.push_back(fmt::format("{}: any, because {}", key, why));
   return captured;
+}
+
+Result<ProfileOrFailedRun> capture_host_profile(const std::string& host, const std::string& name,
+                                                const RunRequest& request, Progress& progress) {
+  auto inventory = inventory_of_one_host(host, request);
+  if (!inventory) return inventory.error();
+  auto playbook =
+      parse_playbook("capture", "{version: 1, stages: [{run: login}, {run: checks, skip: [gpu.processes, gpu.dcgm]}]}");
+  const auto plan =
+      make_run_plan({.local = request.local}, std::move(*inventory), std::move(*playbook), {{"", default_limits()}});
+  const auto bmc = plan ? request.bmc_access() : plan.error();
+  auto options = bmc ? request.pool_options() : bmc.error();
+  if (!options) return options.error();
+  Pool pool(std::move(*options));
+  if (const auto checked = check_pool(pool, request.local); !checked) return checked.error();
+  RunWriter writer = RunWriter::discarding();
+  CompletedRun run = run_playbook(*plan, pool, {.bmc = *bmc}, writer, progress);
+  const DeviceFacts& facts = run.facts.devices.front();
+  if (run.result.overall == Overall::fail || !facts.gpus || !facts.pci || !facts.rdma || !facts.topology)
+    return ProfileOrFailedRun(std::move(run.result));
+  return ProfileOrFailedRun(profile_from_run(*plan, run.facts, name));
 }
 
 }  // namespace starctl
