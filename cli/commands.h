@@ -22,7 +22,7 @@ void add_exec(CommandLine& program);
 void add_explain(CommandLine& program);
 void add_manual(CommandLine& program);
 
-// Of `inventory`.
+// The subcommands of `inventory`.
 void add_generate(CommandLine& parent);
 void add_import(CommandLine& parent);
 void add_discover(CommandLine& parent);

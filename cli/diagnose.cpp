@@ -7,7 +7,7 @@ namespace starctl {
 
 void add_diagnose(CommandLine& program) {
   CommandLine command = program.command(
-      "diagnose", "Say whether the network, a host or the application is at fault; safe beside a running job",
+      "diagnose", "Find whether the network, a host or the application is at fault; safe while a job runs",
       "starctl diagnose -i cluster.yaml --log slurm-4242.out");
   const auto flags = std::make_shared<RunFlags>();
   const auto job = std::make_shared<JobRequest>();
@@ -21,9 +21,8 @@ void add_diagnose(CommandLine& program) {
   command.flag("--slow", job->slow, "The job is running slowly: also run a short collective on its hosts");
   command.option("--probes", "FILE", job->probes, "Evaluate these recorded probes, and contact no device");
   command.group("Options");
-  command.option("--time", "TIME", flags->settings["probe_for"],
-                 "Keep probing this long, for a fault that comes and goes");
-  flags->add_to(command, "A file to run in place of the built-in one, as for other sweep settings");
+  command.option("--time", "TIME", flags->settings["probe_for"], "Keep probing this long, for an intermittent fault");
+  flags->add_to(command, "Run this playbook instead of the built-in one, such as for other sweep settings");
   command.on_run([flags, job] {
     ProgressDisplay progress(flags->output);
     return print(run_diagnosis(*flags, *job, progress), flags->output);

@@ -33,16 +33,15 @@ Result<Exit> exec(const ExecFlags& flags) {
 }  // namespace
 
 void add_exec(CommandLine& program) {
-  CommandLine command = program.command("exec", "Run a command on many hosts, with equal outputs folded",
+  CommandLine command = program.command("exec", "Run a command on many hosts, and group identical output",
                                         "starctl exec --hosts 'gpu[01-16]' -- uname -r");
   const auto flags = std::make_shared<ExecFlags>();
-  command.words("COMMAND", flags->words, "After --. Its words are joined and handed to the remote shell, as by ssh");
+  command.words("COMMAND", flags->words, "Put it after --. As with ssh, the remote shell interprets it");
   command.option("--hosts", "SET", flags->selection.hosts, "Where to run it, such as gpu[001-064,070]");
   add_inventory_flag(command, flags->inventory);
   command.option("--racks", "SET", flags->selection.racks, "Only the inventory's hosts in these racks");
   command.flag("--sudo", flags->sudo, "Run it as root");
-  command.option("--max-output", "SIZE", flags->max_output,
-                 "Stop a host's command after this much output (default 1M)");
+  command.option("--max-output", "SIZE", flags->max_output, "Stop a command after this much output (default 1M)");
   flags->access.add_to(command, false);
   flags->output.add_to(command);
   command.on_run([flags] { return exec(*flags); });

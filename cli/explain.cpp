@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
@@ -40,7 +39,7 @@ Result<Exit> explain(const ExplainFlags& flags) {
 }  // namespace
 
 void add_explain(CommandLine& program) {
-  CommandLine command = program.command("explain", "Say what a check reads, why it matters and how to mend it",
+  CommandLine command = program.command("explain", "Show what a check reads, why it matters and how to fix a failure",
                                         "starctl explain port.mtu");
   const auto flags = std::make_shared<ExplainFlags>();
   command.words("ID", flags->ids, "A check's id; without one, all are listed");

@@ -38,11 +38,11 @@ Result<Exit> inspect(const InspectFlags& flags) {
 }  // namespace
 
 void add_inspect(CommandLine& program) {
-  CommandLine command = program.command("inspect", "Judge a vendor tool's output, as pasted into a ticket",
-                                        "nvidia-smi -q | starctl inspect -");
+  CommandLine command =
+      program.command("inspect", "Check a vendor tool's saved or pasted output", "nvidia-smi -q | starctl inspect -");
   const auto flags = std::make_shared<InspectFlags>();
-  command.words("FILE", flags->files, "Recognised by its content; - is standard input");
-  command.option("--profile", "NAME|FILE", flags->profile, "Hold it to this profile");
+  command.words("FILE", flags->files, "A file, or - for standard input. Its format is detected");
+  command.option("--profile", "NAME|FILE", flags->profile, "Check it against this profile");
   flags->output.add_to(command);
   command.on_run([flags] { return inspect(*flags); });
 }

@@ -2,7 +2,7 @@
 
 namespace starctl {
 
-// From this call on, Ctrl-C, SIGTERM and SIGHUP ask for an orderly stop. A second one ends the program at once.
+// After this call, Ctrl-C, SIGTERM and SIGHUP request a clean stop. A second signal ends the program at once.
 void catch_interrupts();
 bool was_interrupted();
 

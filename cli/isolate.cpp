@@ -10,17 +10,17 @@ struct ServiceFlags : ServiceRequest {
   RunFlags run;
 
   void add_to(CommandLine& command, const std::string& verb) {
-    command.words("TARGET", targets, "DEVICE, or DEVICE:PORT for the cable there");
+    command.words("TARGET", targets, "DEVICE, or DEVICE:PORT for the cable on that port");
     add_inventory_flag(command, run.inventory);
-    command.option("--from", "RUN", run.from, verb + " what this run's verdict names");
-    command.flag("--apply", run.apply, "Do it; without this it only shows the commands");
-    command.option("--override", "GUARD", overrides, "Go ahead though this guard refuses; it is recorded");
+    command.option("--from", "RUN", run.from, verb + " the parts that this run's verdict names");
+    command.flag("--apply", run.apply, "Make the change. Without this, only show the commands");
+    command.option("--override", "GUARD", overrides, "Continue even if this guard refuses. The journal records it");
     add_state_folder_flag(command, run.state_folder);
     run.add_probe_port_to(command);
   }
 };
 
-// Its stages' findings are the isolator's to weigh.
+// Prints no summary after a stage, because the isolator decides what its findings mean.
 class QuietStages : public ProgressDisplay {
  public:
   using ProgressDisplay::ProgressDisplay;
@@ -57,8 +57,8 @@ void add_isolate(CommandLine& program) {
                       "starctl isolate leaf1:Ethernet64 -i cluster.yaml --apply");
   const auto flags = std::make_shared<ServiceFlags>();
   flags->add_to(command, "Isolate");
-  command.option("--reason", "TEXT", flags->reason, "For the journal and the scheduler");
-  command.flag("--all", flags->all, "With `list`: also what is back in service");
+  command.option("--reason", "TEXT", flags->reason, "The reason to record in the journal and the scheduler");
+  command.flag("--all", flags->all, "With `list`: also show the parts that are back in service");
   flags->run.add_access_and_output_to(command);
   command.on_run([flags] {
     if (!flags->targets.empty() && flags->targets.front() == "list") return print_isolations(*flags);

@@ -11,8 +11,8 @@ namespace starctl {
 void OutputFlags::add_to(CommandLine& command) {
   command.group("Output");
   command.flag("--json", json, "Print one JSON document");
-  command.flag("-v,--verbose", verbose, "Show passes too, and log each connection");
-  command.flag("-q,--quiet", quiet, "Show only what is wrong, and no progress");
+  command.flag("-v,--verbose", verbose, "Also show passed checks, and print the log; -vv logs more");
+  command.flag("-q,--quiet", quiet, "Show only problems, and no progress");
 }
 
 TextStyle OutputFlags::style(int fd) const {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string_view>
-
 #include "cli/command_line.h"
 #include "reports/model/run_result.h"
 #include "reports/style.h"
@@ -19,7 +17,7 @@ struct OutputFlags {
 
 bool is_terminal(int fd);
 
-// Results that could not be written, as to a full disk, must not pass for delivered.
+// If the results cannot be written, for example to a full disk, a pass becomes `incomplete`.
 Result<Exit> print(std::string_view results, Exit status);
 Result<Exit> print(const RunResult& run, const OutputFlags& output);
 

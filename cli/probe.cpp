@@ -94,13 +94,13 @@ void add_probe_rdma(CommandLine& parent) {
   rdma.setting("--operation", "LIST", "operations", "write (the default), read, send, fetch-add, compare-swap");
   rdma.setting("--measure", "LIST", "measures", "bandwidth, latency (default both)");
   rdma.setting("--size", "LIST", "sizes", "Such as 4K,1M, or 2..8M for a sweep (default 64K, and 8 for latency)");
-  rdma.setting("--duration", "TIME", "duration", "Of each transfer (default 1s)");
-  rdma.setting("--iterations", "N", "iterations", "End a transfer at so many messages (default 1000 for latency)");
-  rdma.setting("--queue-pairs", "N", "queue_pairs", "For bandwidth (default 1)");
+  rdma.setting("--duration", "TIME", "duration", "Duration of each transfer (default 1s)");
+  rdma.setting("--iterations", "N", "iterations", "Messages in each transfer (default 1000 for latency)");
+  rdma.setting("--queue-pairs", "N", "queue_pairs", "Queue pairs for bandwidth tests (default 1)");
   rdma.command.flag("--both-ways", rdma.flags->both_ways, "Both ends send at once");
-  rdma.setting("--memory", "KIND", "memory", "gpu, host, or auto (the default): the GPU's where there is CUDA");
+  rdma.setting("--memory", "KIND", "memory", "gpu, host, or auto (the default): GPU memory if the host has CUDA");
   rdma.add_verbs_settings();
-  rdma.setting("--flow-label", "N", "flow_label", "In place of each pair's own");
+  rdma.setting("--flow-label", "N", "flow_label", "Use this flow label (default: each pair has its own)");
   rdma.finish("rdma");
 }
 
@@ -111,18 +111,18 @@ void add_probe_collective(CommandLine& parent) {
   collective.setting("--engine", "LIST", "engines", "builtin, nccl (default both; NCCL only on hosts with GPUs)");
   collective.setting("--collective", "LIST", "collectives",
                      "all-reduce, all-gather, reduce-scatter and all-to-all (the default), or send-receive");
-  collective.setting("--size", "LIST", "sizes", "As nccl-tests counts it (default 4K,16M, and 1G for NCCL)");
-  collective.setting("--duration", "TIME", "duration", "Of each collective and size (default 1s)");
+  collective.setting("--size", "LIST", "sizes", "Sizes, as in nccl-tests (default 4K,16M, and 1G for NCCL)");
+  collective.setting("--duration", "TIME", "duration", "Time for each collective and size (default 1s)");
   collective.setting("--algorithm", "LIST", "algorithms",
                      "ring or halving-doubling; for all-to-all, direct or rail-aware; or auto (the default)");
   collective.command.option("--plan", "FILE", collective.flags->traffic_plan,
-                            "Hosts' order and source ports: a hostfile, or JSON from `plan ranks` or `plan paths`");
-  collective.setting("--matrix", "on|off", "matrix", "The delay matrix, which names a slow part (default on)");
+                            "Host order and source ports: a hostfile, or JSON from `plan ranks` or `plan paths`");
+  collective.setting("--matrix", "on|off", "matrix", "Locate slow parts with a delay matrix (default on)");
   collective.add_carrier_setting();
   collective.add_verbs_settings();
-  collective.setting("--nccl-library", "FILE", "nccl_library", "On the hosts (default libnccl.so.2)");
+  collective.setting("--nccl-library", "FILE", "nccl_library", "NCCL's path on the hosts (default libnccl.so.2)");
   collective.command.option("--nccl-env", "NAME=VALUE", collective.flags->nccl_environment,
-                            "Set for NCCL; may be repeated");
+                            "An environment variable for NCCL; may be repeated");
   collective.finish("collectives");
 }
 
@@ -130,22 +130,22 @@ void add_probe_storage(CommandLine& parent) {
   ProbeCommand storage(parent, "storage", "Measure each host's throughput to the profile's mounts",
                        "starctl probe storage -i cluster.yaml");
   storage.add_load_flags();
-  storage.setting("--duration", "TIME", "duration", "Of each host's writing (default 3s)");
+  storage.setting("--duration", "TIME", "duration", "How long each host writes (default 3s)");
   storage.finish("storage");
 }
 
 void add_probe_soak(CommandLine& parent) {
-  ProbeCommand soak(parent, "soak", "Run training-shaped traffic and GPU load, and watch for faults",
+  ProbeCommand soak(parent, "soak", "Simulate a training job's traffic and GPU load, and watch for faults",
                     "starctl probe soak -i cluster.yaml --time 12h --model moe");
   soak.add_load_flags();
-  soak.setting("--time", "TIME", "time", "Default 10m");
+  soak.setting("--time", "TIME", "time", "How long to run (default 10m)");
   soak.setting("--model", "KIND", "model", "dense (the default), moe, or stream: small messages, and no load");
-  soak.setting("--size", "SIZE", "sizes", "Of the gradients (default 16M for each rail)");
+  soak.setting("--size", "SIZE", "sizes", "Size of the gradients (default 16M for each rail)");
   soak.add_carrier_setting();
   soak.add_verbs_settings();
-  soak.setting("--command", "LINE", "command", "The site's own training command, in place of dcgmi diag");
+  soak.setting("--command", "LINE", "command", "Run your own training command instead of dcgmi diag");
   soak.setting("--step-pattern", "REGEX", "step_pattern",
-               "Finds a step's time in its output: the number, and then `ms` or not");
+               "Finds the step time in its output: a number, optionally followed by `ms`");
   soak.finish("soak");
 }
 
@@ -174,8 +174,7 @@ void add_probe_prbs(CommandLine& parent) {
 }  // namespace
 
 void add_probe(CommandLine& program) {
-  CommandLine command =
-      program.command("probe", "Take one measurement by itself", "starctl probe links -i cluster.yaml");
+  CommandLine command = program.command("probe", "Run a single measurement", "starctl probe links -i cluster.yaml");
   add_ping_or_trace(command, true);
   add_ping_or_trace(command, false);
   for (const auto add : {add_probe_paths, add_probe_rdma, add_probe_collective, add_probe_storage, add_probe_soak,

@@ -26,7 +26,7 @@ Result<Exit> capture(const CaptureFlags& flags) {
     return print(*failed, flags.output);
   }
   const auto& [yaml, left_open] = std::get<CapturedProfile>(*captured);
-  for (const auto& line : left_open) progress.warn({"not restricted: " + line});
+  for (const auto& line : left_open) progress.warn({"no limit for " + line});
   const auto written = flags.file.empty() ? Done{} : write_file(flags.file, yaml, IfExists::refuse);
   if (!written) return written.error();
   if (flags.output.json) return print(profile_as_json(flags.name, yaml), Exit::passed);
@@ -37,11 +37,11 @@ void add_capture(CommandLine& parent) {
   CommandLine command = parent.command("capture", "Write a profile from a known-good host",
                                        "starctl profile capture gpu01 -i cluster.yaml -o profiles/site.yaml");
   const auto flags = std::make_shared<CaptureFlags>();
-  command.words("HOST", flags->hosts, "As SSH knows it");
-  command.flag("--local", flags->local, "This machine, in place of HOST");
+  command.words("HOST", flags->hosts, "The host's name, as given to ssh");
+  command.flag("--local", flags->local, "Use this machine instead of HOST");
   add_inventory_flag(command, flags->inventory);
-  command.option("--name", "NAME", flags->name, "Shown in findings (default site)");
-  command.option("-o,--output", "FILE", flags->file, "In place of standard output");
+  command.option("--name", "NAME", flags->name, "The profile's name, shown in findings (default site)");
+  command.option("-o,--output", "FILE", flags->file, "Write to this file instead of standard output");
   flags->access.add_to(command, true);
   flags->bmc.add_to(command);
   flags->output.add_to(command);
@@ -54,9 +54,9 @@ void add_show(CommandLine& parent) {
     OutputFlags output;
   };
   CommandLine command =
-      parent.command("show", "Print a profile with all that it inherits", "starctl profile show hgx-h100");
+      parent.command("show", "Print a profile with its inherited settings", "starctl profile show hgx-h100");
   const auto flags = std::make_shared<Flags>();
-  command.words("NAME|FILE", flags->names, "Without one, the limits of hosts that name no profile");
+  command.words("NAME|FILE", flags->names, "The profile (default: the limits for hosts that have none)");
   flags->output.add_to(command);
   command.on_run([flags]() -> Result<Exit> {
     if (flags->names.size() > 1) return Error{"profile show takes one profile"};
@@ -70,8 +70,8 @@ void add_show(CommandLine& parent) {
 }  // namespace
 
 void add_profile(CommandLine& program) {
-  CommandLine command =
-      program.command("profile", "Work with the limits that hosts are held to", "starctl profile capture gpu01");
+  CommandLine command = program.command("profile", "Capture or show the limits that hosts are checked against",
+                                        "starctl profile capture gpu01");
   add_capture(command);
   add_show(command);
 }

@@ -1,6 +1,5 @@
 #include "cli/progress_display.h"
 
-#include <fmt/core.h>
 #include <sys/ioctl.h>
 
 #include "core/escape.h"

@@ -5,7 +5,7 @@
 
 namespace starctl {
 
-// Progress on stderr: a line that redraws itself on a terminal, and plain lines elsewhere.
+// Shows progress on stderr: one line that is redrawn on a terminal, and plain lines otherwise.
 class ProgressDisplay : public Progress {
  public:
   explicit ProgressDisplay(const OutputFlags& output);

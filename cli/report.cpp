@@ -65,11 +65,11 @@ Result<Exit> verify_hashes(const ReportFlags& flags) {
   std::vector<std::string> folders;
   std::vector<std::string> reports;
   std::error_code ignored;
-  for (const auto& path : flags.request.runs)
-    (std::filesystem::is_regular_file(path, ignored) ? reports : folders).push_back(path);
+  std::ranges::partition_copy(flags.request.runs, std::back_inserter(reports), std::back_inserter(folders),
+                              [&](const auto& path) { return std::filesystem::is_regular_file(path, ignored); });
   if (folders.empty() && !reports.empty())
     folders = {std::filesystem::absolute(reports.front(), ignored).parent_path()};
-  if (folders.empty()) return Error{"a run folder is needed", "Give a report's file too, to hold it to its runs."};
+  if (folders.empty()) return Error{"a run directory is needed", "Add a report's file to check it against its runs."};
   const auto verification = verify_runs(folders, reports);
   if (!verification) return verification.error();
   return print(flags.output.json ? verification_as_json(*verification)
@@ -95,9 +95,8 @@ Result<Exit> write_reports(const ReportFlags& flags) {
   const auto report = report_stored_runs(flags.request);
   if (!report) return report.error();
   for (std::size_t i = 0; i < formats.size(); ++i) {
-    if (const auto written = write_file(flags.files[i], rendered_as(formats[i], *report, *list), IfExists::replace);
-        !written)
-      return written.error();
+    const auto written = write_file(flags.files[i], rendered_as(formats[i], *report, *list), IfExists::replace);
+    if (!written) return written.error();
   }
   return print(flags.output.json ? report_as_json(*report) : report_as_text(*report, flags.output.style(STDOUT_FILENO)),
                exit_for(report->overall));
@@ -106,19 +105,19 @@ Result<Exit> write_reports(const ReportFlags& flags) {
 }  // namespace
 
 void add_report(CommandLine& program) {
-  CommandLine command = program.command("report", "Render stored runs as one report; contacts nothing",
+  CommandLine command = program.command("report", "Write one report from stored runs; contacts no device",
                                         "starctl report runs/* -o handover.html");
   const auto flags = std::make_shared<ReportFlags>();
-  command.words("RUN", flags->request.runs, "Run folders; a newer result replaces an older one");
+  command.words("RUN", flags->request.runs, "Run directories; a newer result replaces an older one");
   command.option("-o,--output", "FILE", flags->files, "Write .html, .xml (JUnit), .csv, .md or .json; may be repeated");
-  command.option("--list", "WHAT", flags->list, "What a .csv holds: findings (the default), punch, assets or changes");
+  command.option("--list", "WHAT", flags->list, "A .csv's rows: findings (the default), punch, assets or changes");
   command.option("--compare", "OLD", flags->request.compared_with,
-                 "Also say what was fixed since this run, and what got worse");
+                 "Also show what was fixed and what got worse since this run");
   command.option("--waivers", "FILE", flags->request.waivers,
-                 "Findings to excuse, each with a reason and an expiry date");
+                 "Findings to waive, each with a reason and an expiry date");
   command.flag("--redact", flags->request.redacts,
-               "Replace names, addresses, serial numbers and free text, as for a vendor's ticket");
-  command.flag("--verify", flags->verify, "Check the runs' hashes, and those in any report's file given with them");
+               "Hide names, addresses, serial numbers and free text, such as for a vendor ticket");
+  command.flag("--verify", flags->verify, "Verify the checksums of the runs, and of any report files given");
   command.flag("--schema", flags->schema, "Print the schema of the JSON report");
   flags->output.add_to(command);
   command.on_run([flags] { return write_reports(*flags); });

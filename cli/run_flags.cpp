@@ -13,25 +13,25 @@ void RunFlags::add_selection_to(CommandLine& command) {
 
 void RunFlags::add_run_to(CommandLine& command) {
   add_selection_to(command);
-  command.option("--waivers", "FILE", waivers, "Findings to excuse, each with a reason and an expiry date");
+  command.option("--waivers", "FILE", waivers, "Findings to waive, each with a reason and an expiry date");
   command.option("--node-name-map", "FILE", node_name_map,
-                 "InfiniBand nodes' names by GUID (default: node-name-map beside the inventory)");
-  command.option("--from", "RUN", from, "Judge a stored run again; contacts nothing");
+                 "InfiniBand node names by GUID (default: node-name-map next to the inventory)");
+  command.option("--from", "RUN", from, "Evaluate a stored run again, and contact no device");
   command.option("--out", "DIR", out,
-                 "The run folder (default: a new one under ~/.local/state/starctl, or under --state-dir)");
+                 "The run directory (default: a new one under ~/.local/state/starctl, or under --state-dir)");
   add_state_folder_flag(command, state_folder);
 }
 
 void RunFlags::add_test_to(CommandLine& command) {
   command.flag("--apply", apply, "Allow changes, such as taking links down for the PRBS test");
-  command.option("--ber", "RATE", settings["test_ber"], "Test long enough to show a rate below this (default 1e-12)");
-  command.option("--confidence", "PERCENT", settings["confidence"], "Of that bound (default 95%)");
-  command.option("--wave-size", "N", settings["wave_size"], "At most so many cables down at once");
-  command.option("--assume-idle", "SET", assume_idle, "Hosts that cannot show that they run no job");
+  command.option("--ber", "RATE", settings["test_ber"], "The bit error rate that the test must prove (default 1e-12)");
+  command.option("--confidence", "PERCENT", settings["confidence"], "Confidence level for --ber (default 95%)");
+  command.option("--wave-size", "N", settings["wave_size"], "Take at most this many cables down at once");
+  command.option("--assume-idle", "SET", assume_idle, "Treat these hosts as idle if their jobs cannot be checked");
 }
 
 void RunFlags::add_load_to(CommandLine& command) {
-  command.flag("--even-if-busy", even_if_busy, "Load hosts that are running jobs");
+  command.flag("--even-if-busy", even_if_busy, "Also put load on hosts that are running jobs");
 }
 
 void RunFlags::add_listen_to(CommandLine& command) {
@@ -57,24 +57,23 @@ void RunFlags::add_to(CommandLine& command, const std::string& playbook_help) {
   add_profile_to(command);
   command.option("--container", "NAME", container, "Also check what this container or pod sees");
   add_probe_port_to(command);
-  command.option("--sample", "TIME", settings["sample"],
-                 "Between two readings of counters, in place of the playbook's");
+  command.option("--sample", "TIME", settings["sample"], "Time between counter readings (default: the playbook's)");
   add_listen_to(command);
   add_test_to(command);
   add_load_to(command);
-  command.option("--soak", "TIME", soak, "Run the soak for this long; without this it needs --apply");
-  command.option("--skip", "STAGES", skip, "Leave these stages out, such as storage,soak");
+  command.option("--soak", "TIME", soak, "Run the soak for this long; without this flag, the soak needs --apply");
+  command.option("--skip", "STAGES", skip, "Skip these stages, such as storage,soak");
   access.add_to(command, true);
   bmc.add_to(command);
   output.add_to(command);
 }
 
 void add_inventory_flag(CommandLine& command, std::string& path) {
-  command.option("-i,--inventory", "FILE", path, "The cluster's plan: cluster.yaml, or its folder");
+  command.option("-i,--inventory", "FILE", path, "The inventory: cluster.yaml, or its directory");
 }
 
 void add_state_folder_flag(CommandLine& command, std::string& folder) {
-  command.option("--state-dir", "DIR", folder, "Holds the journal (default /var/lib/starctl)");
+  command.option("--state-dir", "DIR", folder, "The directory of the journal (default /var/lib/starctl)");
 }
 
 Result<FinishedRun> result_of(const std::string& command, const std::string& default_playbook, const RunFlags& flags) {

@@ -1,10 +1,28 @@
 #pragma once
 
 #include "cli/access_flags.h"
-#include "cli/bmc_flags.h"
 #include "playbooks/running.h"
 
 namespace starctl {
+
+struct BmcFlags {
+  std::string user;
+  std::string proxy;
+  PasswordFlags password{"bmc"};
+
+  void add_to(CommandLine& command) {
+    command.group("BMCs");
+    command.option("--bmc-user", "NAME", user, "The BMC user for hosts that have no `bmc_user`");
+    password.add_to(command, "of the BMCs");
+    command.option("--bmc-proxy", "URL", proxy, "Proxy for the BMCs, such as socks5h://localhost:1080 from `ssh -D`");
+  }
+
+  Result<BmcAccess> access() const {
+    auto secret = password.read();
+    if (!secret) return secret.error();
+    return BmcAccess{user, std::move(*secret), proxy};
+  }
+};
 
 // The flags of the commands that run a playbook or evaluate a stored run.
 struct RunFlags : RunRequest {

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 
-#include <cstdlib>
 #include <cstring>
 #include <map>
 #include <mutex>
@@ -19,7 +18,7 @@ std::string PasswordFlags::variable() const { return "STARCTL_" + uppercase(repl
 void PasswordFlags::add_to(CommandLine& command, const std::string& purpose) {
   command.flag("--ask-" + name_, ask_, "Prompt for the password " + purpose);
   command.option(fmt::format("--{}-file", name_), "FILE", file_,
-                 fmt::format("Read it from a file (or set {})", variable()));
+                 fmt::format("Read that password from a file (or set {})", variable()));
 }
 
 Result<std::optional<std::string>> PasswordFlags::read() const {

@@ -28,7 +28,7 @@ struct WatchFlags {
   std::string webhook;
 };
 
-// A screen that redraws itself on a terminal, and a line for each event elsewhere.
+// Shows a live screen on a terminal. Otherwise it prints one line for each event.
 class WatchDisplay : public WatchListener {
  public:
   WatchDisplay(std::string cluster, const OutputFlags& output)
@@ -52,7 +52,7 @@ class WatchDisplay : public WatchListener {
     if (webhook && event.kind != WatchEventKind::watching) webhook->post(event_as_json(state_.cluster, event));
   }
 
-  // Lines are cut at the edge, so that the screen's height is known.
+  // Line wrapping is turned off while drawing, so that the screen has a known height.
   void on_state(const WatchState& state) override {
     winsize size{};
     if (is_live_ && ioctl(out_, TIOCGWINSZ, &size) == 0) {
@@ -101,7 +101,7 @@ Result<WatchOptions> watch_options_of(const WatchFlags& flags, std::size_t hosts
   return options;
 }
 
-// Whatever would stop a night's work must show at its start.
+// Finds at startup the problems that would otherwise stop an unattended watch hours later.
 Outcome check_watch(const RunPlan& plan, const WatchOptions& options, const PoolOptions& access) {
   if (plan.inventory.cables().empty()) return Error{"the inventory has no cables"};
   const Selection& selection = plan.manifest.selection;
@@ -140,7 +140,7 @@ Result<Exit> keep_watch(const WatchFlags& flags) {
                                              : MetricsServer::start(flags.metrics, [&] { return display.metrics(); });
   if (!server) return Error{"--metrics: " + server.error().message, server.error().remedy};
   const WatchState state = watch_cluster(*plan, *access, *options, display);
-  // Being stopped is how a service ends.
+  // A service normally ends by a signal, so that is not a failure.
   return print(flags.run.output.json ? watch_as_json(state, display.events) : "",
                was_interrupted() ? Exit::passed : exit_for(overall_of(state)));
 }
@@ -149,21 +149,22 @@ Result<Exit> keep_watch(const WatchFlags& flags) {
 
 void add_watch(CommandLine& program) {
   CommandLine command =
-      program.command("watch", "Probe every cable and read the counters without end; alert, and with --heal isolate",
+      program.command("watch", "Monitor every cable continuously and send alerts; with --heal, isolate faults",
                       "starctl watch -i cluster.yaml --heal --apply");
   const auto flags = std::make_shared<WatchFlags>();
   RunFlags& run = flags->run;
   run.add_selection_to(command);
-  command.flag("--heal", flags->heal, "Isolate a lossy trunk or switch, and drain the host of a lossy NIC");
-  command.flag("--apply", run.apply, "Do so; without this --heal only says what it would do");
+  command.flag("--heal", flags->heal, "Isolate a lossy uplink or switch; drain a host with a lossy NIC");
+  command.flag("--apply", run.apply, "Make the changes. Without this, --heal only reports them");
   command.option("--interval", "TIME", flags->interval,
-                 "Between rounds of probes (default 200ms, or 2ms for each host)");
-  command.option("--sample", "TIME", flags->sample, "Between readings of the counters (default 30s)");
-  command.option("--time", "TIME", flags->time, "End after this long");
-  command.option("--metrics", "[ADDRESS:]PORT", flags->metrics, "For Prometheus, or off (default 127.0.0.1:9470)");
-  command.option("--webhook", "URL", flags->webhook, "Post each event here (or set STARCTL_WEBHOOK)");
+                 "Time between probe rounds (default 200ms, or 2ms for each host if that is longer)");
+  command.option("--sample", "TIME", flags->sample, "Time between counter readings (default 30s)");
+  command.option("--time", "TIME", flags->time, "Stop after this long");
+  command.option("--metrics", "[ADDRESS:]PORT", flags->metrics,
+                 "Where to serve Prometheus metrics, or off (default 127.0.0.1:9470)");
+  command.option("--webhook", "URL", flags->webhook, "Post each event to this URL (or set STARCTL_WEBHOOK)");
   command.option("--state-dir", "DIR", run.state_folder,
-                 "Holds the journal and the incidents (default /var/lib/starctl, and your own runs)");
+                 "The directory of the journal and incidents (default /var/lib/starctl and ~/.local/state/starctl)");
   run.add_probe_port_to(command);
   run.add_access_and_output_to(command);
   command.on_run([flags] { return keep_watch(*flags); });

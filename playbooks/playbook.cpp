@@ -35,7 +35,7 @@ std::vector<std::string> built_in_names() {
   return known;
 }
 
-// The checks of a stage: all that its kind has, narrowed by its `checks` and `skip`.
+// Returns the checks of the stage's type, filtered by its `checks` and `skip` keys.
 std::vector<const Check*> chosen_checks(const YamlSection& entry, const Stage& stage, const Playbook& playbook) {
   std::vector<const Check*> checks = stage.type->checks;
   std::vector<std::string> ids;
@@ -48,13 +48,13 @@ std::vector<const Check*> chosen_checks(const YamlSection& entry, const Stage& s
     const std::string_view key = keep ? "checks" : "skip";
     const auto patterns = entry.texts(key);
     for (const auto& pattern : patterns) {
-      if (std::any_of(ids.begin(), ids.end(), [&](const auto& id) { return matches_wildcard(id, pattern); })) continue;
+      if (std::ranges::any_of(ids, [&](const auto& id) { return matches_wildcard(id, pattern); })) continue;
       entry.complain(key, fmt::format("'{}' matches no check of a '{}' stage{}", pattern, stage.traits().name,
                                       did_you_mean(pattern, ids)));
     }
     std::erase_if(checks, [&](const Check* check) {
-      const bool named = std::any_of(patterns.begin(), patterns.end(),
-                                     [&](const auto& pattern) { return matches_wildcard(check->spec.id, pattern); });
+      const bool named =
+          std::ranges::any_of(patterns, [&](const auto& pattern) { return matches_wildcard(check->spec.id, pattern); });
       return entry.find(key) != nullptr && named != keep;
     });
   }
@@ -74,7 +74,7 @@ void emit_stage_settings(Stage stage, YAML::Emitter& out) {
   for (const StageSetting& each : stage.type->settings(stage.settings)) each.write(out);
 }
 
-// For each key that some kind of stage has, the names of those kinds.
+// Maps each setting's key to the names of the stage types that have it.
 using SettingOwners = std::map<std::string, std::vector<std::string>>;
 
 SettingOwners setting_owners(const StageTypes& types) {
@@ -86,7 +86,7 @@ SettingOwners setting_owners(const StageTypes& types) {
   return owners;
 }
 
-// Empty, after a complaint, if the entry names no known kind.
+// Records an error and returns nothing if the entry names no known stage type.
 std::optional<Stage> stage_from(const YamlSection& entry, const StageTypes& types, const Playbook& playbook) {
   entry.require("run");
   const auto run = entry.text("run");
@@ -160,8 +160,8 @@ void inherit(const YamlSection& top, const std::string& base, Mistakes& mistakes
   if (top.find("stages") == nullptr) read_stages(inherited, all_stage_types(), mistakes, playbook);
 }
 
-// What the playbook demands or defines must be run by some stage, or it would pass unchecked.
-void refuse_idle_checks(const YamlSection& top, const Playbook& playbook) {
+// Some stage must run each check that the playbook requires or defines. Otherwise a run would pass without it.
+void refuse_unused_checks(const YamlSection& top, const Playbook& playbook) {
   if (playbook.profiles == ProfileNeed::required && !playbook.runs(find_check("host.profile")))
     top.complain("stages", "with 'profiles: required', some stage must run host.profile");
   for (const auto& site : playbook.site_checks) {
@@ -199,7 +199,7 @@ Result<Playbook> parse_playbook(const std::string& file, std::string_view text, 
   read_stages(top, types, mistakes, playbook);
   playbook.waivers = read_waivers(top, known_check_ids(playbook));
   if (mistakes.empty() && playbook.stages.empty()) top.complain("stages", "the playbook has no stages");
-  if (mistakes.empty() && origin == PlaybookOrigin::user) refuse_idle_checks(top, playbook);
+  if (mistakes.empty() && origin == PlaybookOrigin::user) refuse_unused_checks(top, playbook);
   if (!mistakes.empty()) return mistakes.to_error();
   return playbook;
 }
@@ -276,11 +276,11 @@ Outcome skip_stages(const std::vector<std::string>& names, Playbook& playbook) {
   std::vector<std::string> known;
   for (std::size_t i = 1; i < playbook.stages.size(); ++i) known.push_back(playbook.stages[i].name);
   for (const auto& name : names) {
-    if (std::count(known.begin(), known.end(), name) == 0)
+    if (std::ranges::count(known, name) == 0)
       return Error{fmt::format("--skip: '{}' is not one of {}", name, join(known, ", "))};
     std::erase_if(playbook.stages, [&](const Stage& stage) { return stage.name == name; });
   }
-  // The playbook is stored with its run, and must still read as a valid one.
+  // The playbook is stored with its run, so it must stay valid.
   if (!playbook.runs(find_check("host.profile"))) playbook.profiles = ProfileNeed::optional;
   return Done{};
 }

@@ -5,17 +5,18 @@
 
 namespace starctl {
 
+// Returns what must be read from this host for the playbook's checks.
 CapturePlan capture_plan_of(const RunPlan& plan, DeviceId host);
 
-// Refuses a selection that the inventory lacks, and an inventory that fails its own checks.
+// Fails if the inventory is invalid, or if the selection names something that is not in it.
 Result<RunPlan> make_run_plan(Manifest manifest, Inventory inventory, Playbook playbook, Profiles profiles);
 
-// Before the first record.
+// Returns the facts of a run that has recorded nothing.
 ClusterFacts no_facts_yet(const RunPlan& plan);
 
 Result<std::string> read_input_file(const std::string& path);
 
-// `path` is cluster.yaml or its folder.
+// `path` is cluster.yaml or its directory.
 Result<Inventory> load_inventory_file(const std::string& path);
 Result<Profiles> load_profiles_of(const Inventory& inventory, const std::string& path);
 std::string file_beside_inventory(const std::string& path, const std::string& name);

@@ -14,8 +14,8 @@ namespace {
 
 constexpr Millis kFlushInterval{500};
 
-// The host checks mostly wait for the vendors' tools, so a sweep that follows them can run meanwhile. In a large
-// cluster it does not, since all hosts would then answer at once.
+// The host checks mostly wait for vendor tools, so a sweep that follows them can run at the same time. This is not done
+// in a large cluster, because all hosts would then answer at once.
 bool can_run_beside_sweep(std::span<const Stage> stages, const RunPlan& plan, const Fleet& fleet) {
   return stages.size() > 1 && stages[0].as<HostChecksStage>() != nullptr && !stages[0].wants(Costly::bmc) &&
          !stages[0].wants(Costly::dcgm) && stages[1].as<SweepStage>() != nullptr && !plan.inventory.cables().empty() &&
@@ -23,11 +23,10 @@ bool can_run_beside_sweep(std::span<const Stage> stages, const RunPlan& plan, co
 }
 
 bool has_read_hosts(const ClusterFacts& facts, const Judge& so_far) {
-  return std::any_of(so_far.hosts().begin(), so_far.hosts().end(),
-                     [&](DeviceId host) { return facts[host].interfaces.was_collected(); });
+  return std::ranges::any_of(so_far.hosts(), [&](DeviceId host) { return facts[host].interfaces.was_collected(); });
 }
 
-// Reads as much as the sweep needs, and leaves the rest under way.
+// Reads what the sweep needs from the hosts, then starts the full capture without waiting for it.
 bool start_host_checks(const RunPlan& plan, const Judge& so_far, Fleet& fleet) {
   const auto ports_only = [&](DeviceId host) {
     CapturePlan least = capture_plan_of(plan, host);
@@ -102,7 +101,7 @@ CompletedRun run_playbook(const RunPlan& plan, Pool& pool, const RunOptions& opt
   writer.finish();
   facts.storage_failure = writer.failure();
 
-  // From the start again, exactly as a replay will: a later stage may have lost a host that an earlier one saw.
+  // Evaluate all stages again, exactly as a replay does: a later stage may have lost a host that an earlier one saw.
   RunResult result = judge_run(plan, facts);
   result.folder = writer.folder();
   return {std::move(result), std::move(facts)};

@@ -3,7 +3,7 @@
 #include "playbooks/judge/judge.h"
 #include "playbooks/report/assets.h"
 #include "playbooks/report/reporting.h"
-#include "playbooks/rerun/failed_flows.h"
+#include "playbooks/rerun/rerun.h"
 #include "playbooks/waiver_file.h"
 #include "reports/json.h"
 
@@ -20,8 +20,9 @@ Result<RunResult> replay_run(const RunRequest& request) {
   if (request.local || !request.inventory.empty() || !request.playbook.empty() || !request.out.empty() ||
       !request.selection.is_everything() || !request.profile.empty() || !request.container.empty() ||
       !request.skip.empty() || !request.soak.empty())
-    return Error{"--from takes no inventory, playbook, profile, selection, --skip, --soak or --out",
-                 "It evaluates the run as it was stored."};
+    return Error{
+        "--from evaluates a run as it was stored, so it takes no inventory, playbook, profile, selection, --skip, "
+        "--soak or --out"};
   auto stored = read_run(request.from);
   if (!stored) return stored.error();
   if (const auto added = add_waivers(request.waivers, stored->plan.playbook); !added) return added.error();

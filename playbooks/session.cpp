@@ -30,9 +30,9 @@ bool Session::start_afresh(const std::vector<DeviceId>& hosts, const std::vector
 void Session::add_scheduler(const std::vector<DeviceId>& hosts, bool is_needed, LiveState& live) {
   const auto& named = plan.inventory.operations.scheduler;
   if (!named && !is_needed) return;
-  const auto names = plan.inventory.names_of(hosts);
   const SchedulerKind kind = named ? named->kind : SchedulerKind::slurm;
-  auto state = (kind == SchedulerKind::slurm ? make_slurm : make_kubernetes)(pool_, plan.inventory)->read(names);
+  const auto make_scheduler = kind == SchedulerKind::slurm ? make_slurm : make_kubernetes;
+  auto state = make_scheduler(pool_, plan.inventory)->read(plan.inventory.names_of(hosts));
   if (!named && !state) return;
   live.scheduler_kind = kind;
   live.scheduler = std::move(state);

@@ -5,7 +5,7 @@
 
 namespace starctl {
 
-// Logins to a cluster that outlast one measurement, and what they have told. Nothing is stored.
+// Keeps logins to a cluster open across measurements, with the facts read so far. It writes nothing to disk.
 class Session {
  public:
   using Tick = std::function<void(const Activity&)>;
@@ -14,11 +14,11 @@ class Session {
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
 
-  // Forgets all that was read, and reads these again. Agents that run are kept.
+  // Discards all facts, and reads these devices again. Running agents are kept. Returns false if interrupted.
   bool start_afresh(const std::vector<DeviceId>& hosts, const std::vector<DeviceId>& switches);
 
-  // With the jobs on these hosts. A host is drained by this machine's Slurm where the inventory names no
-  // scheduler.
+  // Adds the scheduler's state of these hosts, and their jobs, to `live`. If the inventory names no scheduler and one
+  // `is_needed`, it tries Slurm on this machine.
   void add_scheduler(const std::vector<DeviceId>& hosts, bool is_needed, LiveState& live);
 
   const RunPlan& plan;

@@ -4,7 +4,7 @@
 
 namespace starctl {
 
-// Those of --waivers; a blank name adds none.
+// Adds the waivers in the file that --waivers names. An empty name adds none.
 Outcome add_waivers(const std::string& file, Playbook& playbook);
 
 }  // namespace starctl

@@ -42,7 +42,7 @@ if command -v sudo >/dev/null && ! sudo -n sh -c : 2>/dev/null && command -v ask
 fi
 exec sudo -n -- "$@"
 )sh";
-  // The command's own input is emptied, so that it never sees a password which sudo did not read.
+  // The command reads from /dev/null, so it never sees a password that sudo did not consume.
   command.input = fmt::format("set -- sh -c {}{}", shell_quote("exec </dev/null; " + command.line), kThroughSudo);
   command.line = "sh";
   return command;

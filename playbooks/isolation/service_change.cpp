@@ -132,7 +132,7 @@ Result<std::vector<ChangeReport>> change_service(ServiceChange change, const Ser
   std::optional<Inventory> inventory;
   const auto requests = isolation_requests(asked, run, inventory);
   if (!requests) return requests.error();
-  // Check all targets before changing any. A single target to restore need not be in the inventory any more.
+  // Check all targets before changing any. A single target to restore is left to the isolator to check.
   for (const IsolationRequest& request : *requests) {
     if (restores && requests->size() == 1) break;
     if (const auto part = find_part(*inventory, request.target); !part) return part.error();

@@ -154,7 +154,7 @@ Result<FinishedRun> run_diagnosis(RunRequest& request, const JobRequest& job, Pr
   request.purpose = kDiagnosis;
   request.more_to_repeat = job_flags_to_repeat(job);
   if (!request.from.empty() && !request.more_to_repeat.empty())
-    return Error{"--from takes no log, job or probes", "It evaluates the run as it was stored."};
+    return Error{"--from evaluates a run as it was stored, so it takes no log, job or probes"};
   if (request.from.empty() && request.inventory.empty() && !job.names_a_job() && job.probes.empty())
     return Error{"an inventory or a log is needed",
                  "Give the cluster with -i FILE, a job's log with --log PATH, or both."};

@@ -1,6 +1,5 @@
 #include "playbooks/job/job_stage.h"
 
-#include <algorithm>
 #include <filesystem>
 
 #include "core/os/files.h"
@@ -13,9 +12,9 @@ namespace starctl {
 
 namespace {
 
-constexpr std::size_t kHostsAskedForRas = 2;  // any one answers for the whole job
+constexpr std::size_t kHostsAskedForRas = 2;  // any one host reports on the whole job
 constexpr Millis kTimeToWriteADump{2000};
-constexpr int kLooksForADump = 4;
+constexpr int kDumpReadAttempts = 4;
 constexpr const char* kRemoteLogItem = "job.log";
 
 class JobCapturer {
@@ -23,7 +22,8 @@ class JobCapturer {
   JobCapturer(Fleet& fleet, const RunPlan& plan, const ClusterFacts& facts, const Signatures& signatures,
               std::string folder)
       : fleet_(fleet), plan_(plan), facts_(facts), reader_(signatures, found_), folder_(std::move(folder)) {
-    if (const auto job = facts.job.slurm ? read_slurm_job(*facts.job.slurm) : Error{}) slurm_ = *job;
+    if (!facts.job.slurm) return;
+    if (const auto job = read_slurm_job(*facts.job.slurm)) slurm_logs_ = job->logs;
   }
 
   bool run() {
@@ -33,7 +33,7 @@ class JobCapturer {
     for (const DeviceId host : plan_.scope.hosts()) {
       if (!facts_[host].login || (job.knows_all_hosts && !job.hosts.contains(plan_.inventory[host].name))) continue;
       auto items = job_capture_items(running, asked < kHostsAskedForRas);
-      if (asked++ == 0) add_logs_not_here(items);
+      if (asked++ == 0) add_remote_logs(items);
       fleet_.read_host(host, std::move(items), [this, host](Capture capture) { take(host, std::move(capture)); });
     }
     const bool is_done = fleet_.wait("reading the job's hosts") && fetch_dumps();
@@ -42,11 +42,11 @@ class JobCapturer {
   }
 
  private:
-  using AwaitedDumps = std::map<std::uint32_t, std::vector<std::string>>;  // where each process may write one
+  using AwaitedDumps = std::map<std::uint32_t, std::vector<std::string>>;  // the possible paths, by process ID
 
-  // The job's first host writes its log, perhaps to a disk that this machine lacks.
-  void add_logs_not_here(std::vector<CaptureItem>& items) const {
-    for (const auto& path : slurm_ ? slurm_->logs : std::vector<std::string>()) {
+  // The job's first host writes its log, perhaps to a disk that is not mounted on this machine.
+  void add_remote_logs(std::vector<CaptureItem>& items) const {
+    for (const auto& path : slurm_logs_) {
       if (access(path.c_str(), R_OK) == 0) continue;
       items.push_back(
           {fmt::format("{}{}", kRemoteLogItem, path),
@@ -87,16 +87,16 @@ class JobCapturer {
   }
 
   bool fetch_dumps() {
-    for (int look = 0; look < kLooksForADump && !awaited_.empty(); ++look) {
+    for (int attempt = 0; attempt < kDumpReadAttempts && !awaited_.empty(); ++attempt) {
       if (!fleet_.pause(kTimeToWriteADump, "waiting for the flight recorder")) return false;
-      for (auto& [host, ranks] : awaited_) look_for_dumps(host, ranks);
+      for (auto& [host, ranks] : awaited_) read_dumps(host, ranks);
       if (!fleet_.wait("reading the flight recorder")) return false;
       std::erase_if(awaited_, [](const auto& host) { return host.second.empty(); });
     }
     return true;
   }
 
-  void look_for_dumps(DeviceId host, AwaitedDumps& ranks) {
+  void read_dumps(DeviceId host, AwaitedDumps& ranks) {
     std::vector<CaptureItem> items;
     for (const auto& [pid, paths] : ranks) {
       for (const auto& path : paths) items.push_back(dump_item(path, pid));
@@ -112,16 +112,15 @@ class JobCapturer {
 
   void keep_dump(const std::string& host, const Captured& item) {
     const std::string name = base_name(item.name);
+    const std::string path = fmt::format("{}:{}", host, name);
     if (item.end == CaptureEnd::too_large)
-      found_.logs.push_back({.path = fmt::format("{}:{}", host, name),
-                             .problem = "the dump is too large to fetch, and stays on the host"});
+      found_.logs.push_back({.path = path, .problem = "the dump is too large to fetch, and stays on the host"});
     if (item.end != CaptureEnd::complete || item.out.empty() || !kept_.insert(name).second) return;
-    reader_.read_bytes({.path = fmt::format("{}:{}", host, name), .host = host}, item.out);
+    reader_.read_bytes({.path = path, .host = host}, item.out);
     std::error_code ignored;
     std::filesystem::create_directory(folder_ + "/dumps", ignored);
-    if (const auto written = write_file(fmt::format("{}/dumps/{}.gz", folder_, name), item.out, IfExists::refuse);
-        !written)
-      found_.logs.push_back({.path = fmt::format("{}:{}", host, name), .problem = written.error().message});
+    const auto written = write_file(fmt::format("{}/dumps/{}.gz", folder_, name), item.out, IfExists::refuse);
+    if (!written) found_.logs.push_back({.path = path, .problem = written.error().message});
   }
 
   Fleet& fleet_;
@@ -130,7 +129,7 @@ class JobCapturer {
   JobEvidence found_;
   LogReader reader_;
   std::string folder_;
-  std::optional<SlurmJob> slurm_;
+  std::vector<std::string> slurm_logs_;
   std::map<DeviceId, AwaitedDumps> awaited_;
   std::set<std::string> kept_;
   bool has_ras_ = false;

@@ -1,14 +1,20 @@
 #include "playbooks/rerun/rerun.h"
 
+#include <filesystem>
+
+#include "core/escape.h"
 #include "core/host_set.h"
+#include "core/os/files.h"
+#include "evidence/record_json.h"
 #include "playbooks/judge/judge.h"
 
 namespace starctl {
 namespace {
 
-constexpr std::size_t kWitnessesOfAKind = 2;
+constexpr std::size_t kComparisonHostsOfEachKind = 2;
+constexpr std::size_t kMaxStoredFlows = 96;
 
-// Empty where the fault is no host's own, as with a trunk.
+// Returns nothing if the finding involves no host, as on an inter-switch link.
 std::optional<DeviceId> host_in_finding(const Inventory& inventory, const Finding& finding) {
   for (const auto& name : {finding.device, finding.peer_device}) {
     if (const auto id = inventory.find_device(name); id && inventory[*id].is_host()) return id;
@@ -16,8 +22,9 @@ std::optional<DeviceId> host_in_finding(const Inventory& inventory, const Findin
   return std::nullopt;
 }
 
-// For each failed host: two under each of its leaves, two under none of them, and two with its profile.
-std::set<DeviceId> witnesses_for(const RunPlan& plan, const std::set<DeviceId>& failed) {
+// Chooses hosts that passed: two on each leaf of a failed host, two on none of those leaves, and two with each failed
+// host's profile.
+std::set<DeviceId> comparison_hosts_for(const RunPlan& plan, const std::set<DeviceId>& failed) {
   const Inventory& inventory = plan.inventory;
   std::map<DeviceId, std::size_t> by_leaf;
   std::map<std::string, std::size_t> by_profile;
@@ -25,23 +32,29 @@ std::set<DeviceId> witnesses_for(const RunPlan& plan, const std::set<DeviceId>& 
     by_profile[inventory[host].profile] = 0;
     for (const PortId port : inventory.ports_of(host)) by_leaf[inventory.device_at(peer_of(port))] = 0;
   }
-  std::set<DeviceId> witnesses;
-  std::size_t afar = 0;
+  std::set<DeviceId> chosen;
+  std::size_t on_other_leaves = 0;
   for (const DeviceId host : plan.scope.hosts()) {
     if (failed.contains(host) || !inventory[host].has_login()) continue;
-    const auto wants = [&](std::size_t& count) {
-      if (count++ < kWitnessesOfAKind) witnesses.insert(host);
+    const auto choose = [&](std::size_t& count) {
+      if (count++ < kComparisonHostsOfEachKind) chosen.insert(host);
     };
-    bool is_near = false;
+    bool shares_a_leaf = false;
     for (const PortId port : inventory.ports_of(host)) {
       const auto leaf = by_leaf.find(inventory.device_at(peer_of(port)));
-      is_near = is_near || leaf != by_leaf.end();
-      if (leaf != by_leaf.end()) wants(leaf->second);
+      shares_a_leaf = shares_a_leaf || leaf != by_leaf.end();
+      if (leaf != by_leaf.end()) choose(leaf->second);
     }
-    if (!is_near) wants(afar);
-    if (by_profile.contains(inventory[host].profile)) wants(by_profile.at(inventory[host].profile));
+    if (!shares_a_leaf) choose(on_other_leaves);
+    if (by_profile.contains(inventory[host].profile)) choose(by_profile.at(inventory[host].profile));
   }
-  return witnesses;
+  return chosen;
+}
+
+void add_new(const std::vector<FlowName>& more, std::vector<FlowName>& flows) {
+  for (const FlowName& flow : more) {
+    if (std::ranges::count(flows, flow) == 0) flows.push_back(flow);
+  }
 }
 
 }  // namespace
@@ -50,21 +63,20 @@ Rerun what_failed(const StoredRun& run) {
   const RunPlan& plan = run.plan;
   Rerun rerun{.selection = plan.manifest.selection};
   Judge judge(plan, run.facts);
-  const std::size_t everyone = judge.hosts().size();
+  const std::size_t host_count = judge.hosts().size();
   std::set<DeviceId> failed;
-  bool is_whole = false;
+  bool needs_all_hosts = false;
   for (const Stage& stage : plan.playbook.stages) {
     const bool is_unfinished =
         run.facts.stages.at(stage.name) != StageEnd::finished || run.facts.load.busy.contains(stage.name);
-    // A host that an earlier stage left out has not been through this one.
-    bool repeats = is_unfinished || judge.hosts().size() < everyone;
-    is_whole = is_whole || is_unfinished;
+    // The stage is also repeated if an earlier stage excluded a host from it.
+    bool repeats = is_unfinished || judge.hosts().size() < host_count;
+    needs_all_hosts = needs_all_hosts || is_unfinished;
     for (const Finding& finding : judge.judge(stage)) {
       if (finding.status < Status::error) continue;
       const auto host = host_in_finding(plan.inventory, finding);
       repeats = true;
-
-      is_whole = is_whole || !host || stage.traits().depends_on_all_hosts;
+      needs_all_hosts = needs_all_hosts || !host || stage.traits().depends_on_all_hosts;
       if (host) failed.insert(*host);
     }
     rerun.is_needed = rerun.is_needed || repeats;
@@ -72,11 +84,41 @@ Rerun what_failed(const StoredRun& run) {
         rerun.needs_apply || (repeats && stage.type->needs_apply(stage.settings) && plan.manifest.apply);
     if (!repeats && &stage != &plan.playbook.stages.front()) rerun.passed_stages.push_back(stage.name);
   }
-  if (is_whole || failed.empty()) return rerun;
-  failed.merge(witnesses_for(plan, failed));
+  if (needs_all_hosts || failed.empty()) return rerun;
+  failed.merge(comparison_hosts_for(plan, failed));
   rerun.selection = {fold_host_set(plan.inventory.names_of({failed.begin(), failed.end()})), "",
                      plan.manifest.selection.plane};
   return rerun;
+}
+
+std::string failed_flows_file(const std::string& state_folder, const std::string& cluster) {
+  return fmt::format("{}/failed-flows/{}.json", own_state_folder(state_folder),
+                     replace_all(percent_encode(cluster), "/", "%2F"));
+}
+
+std::vector<FlowName> read_failed_flows(const std::string& file) {
+  const auto text = read_file(file, Bytes{1 << 20});
+  const auto record = text ? record_from_json(*text) : text.error();
+  const auto* earlier = record ? std::get_if<EarlierFailures>(&*record) : nullptr;
+  return earlier != nullptr ? earlier->flows : std::vector<FlowName>();
+}
+
+std::vector<FlowName> failed_flows_of(const RunResult& result) {
+  std::vector<FlowName> flows;
+  for (const HarmedFlows& harmed : result.sweep.harmed_flows) add_new(harmed.flows, flows);
+  return flows;
+}
+
+void add_failed_flows(const std::string& file, const RunResult& result) {
+  auto flows = failed_flows_of(result);
+  if (flows.empty()) return;
+  const std::size_t most = std::max(flows.size(), kMaxStoredFlows);
+  add_new(read_failed_flows(file), flows);
+  flows.resize(std::min(flows.size(), most));
+  std::error_code ignored;
+  std::filesystem::create_directories(folder_part(file), ignored);
+  static_cast<void>(
+      write_file(file, record_to_json(EarlierFailures{flows}, std::chrono::system_clock::now()), IfExists::replace));
 }
 
 }  // namespace starctl

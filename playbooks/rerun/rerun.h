@@ -1,6 +1,7 @@
 #pragma once
 
 #include "playbooks/run_folder.h"
+#include "reports/model/run_result.h"
 
 namespace starctl {
 
@@ -9,10 +10,17 @@ struct Rerun {
   std::vector<std::string> passed_stages{};
   Selection selection{};
   bool is_needed = false;
-  bool needs_apply = false;  // without it the failed step would be skipped, and so pass
+  bool needs_apply = false;  // without --apply, the failed step would be skipped and the rerun would pass
 };
 
-// Failed hosts come with some that passed, as partners and as the measure of what is usual.
+// Selects the failed hosts, and some that passed to serve as traffic partners and as a baseline.
 Rerun what_failed(const StoredRun& run);
+
+// A cluster's recently failed flows are kept in the state directory, so that later sweeps probe them again. If the file
+// is missing, an earlier loss is reported as not tested again, until `--rerun-failed` names its run.
+std::string failed_flows_file(const std::string& state_folder, const std::string& cluster);
+std::vector<FlowName> read_failed_flows(const std::string& file);
+void add_failed_flows(const std::string& file, const RunResult& result);
+std::vector<FlowName> failed_flows_of(const RunResult& result);
 
 }  // namespace starctl
