@@ -45,7 +45,7 @@ Outcome check_usable(const Inventory& inventory) {
     if (finding.status == Status::fail && failures.size() < kMostShown) failures.push_back(finding.observed);
   }
   if (failures.empty()) return Done{};
-  return Error{join(failures, "\n"), "`starctl inventory check` lists every such mistake."};
+  return Error{join(failures, "\n"), "`starctl inventory check` lists all mistakes in the plan."};
 }
 
 }  // namespace starctl

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "checks/check.h"
 
 namespace starctl {
 
-// All but the checks that a stage keeps in its own directory, which playbooks/stages/catalogue.h adds.
+// Every check except those in a stage's own directory. playbooks/stages/catalogue.h adds those.
 const std::vector<Check>& all_checks();
 const Check* find_check(std::string_view id);
 
@@ -21,10 +20,10 @@ std::vector<const Check*> checks_of() {
   return checks;
 }
 
-// The plan's own mistakes, from the checks that need nothing else.
+// Runs the checks that need only the plan.
 std::vector<Finding> lint(const Inventory& inventory);
 
-// The mistakes that make a plan unfit to run against. Flaws of its design are none of them.
+// Fails if the plan has mistakes that make it unusable. Weaknesses in its design do not count.
 Outcome check_usable(const Inventory& inventory);
 
 }  // namespace starctl

@@ -10,17 +10,17 @@ namespace starctl {
 
 namespace {
 
-// Eight GPUs that pass alike become one finding of their host, which keeps a large run's result small.
-void merge_like_passes(std::vector<Finding>& findings, std::size_t first) {
-  std::set<std::string> troubled;
+// Merges identical passes and skips, such as those of eight GPUs, into one finding of the host to keep results small.
+void merge_identical_results(std::vector<Finding>& findings, std::size_t first) {
+  std::set<std::string> with_faults;
   for (std::size_t i = first; i < findings.size(); ++i) {
-    if (findings[i].status >= Status::warn) troubled.insert(findings[i].device);
+    if (findings[i].status >= Status::warn) with_faults.insert(findings[i].device);
   }
   std::map<std::tuple<std::string, Status, std::string>, std::size_t> places;
   std::size_t kept = first;
   for (std::size_t i = first; i < findings.size(); ++i) {
     Finding& finding = findings[i];
-    if (finding.peer_device.empty() && !troubled.contains(finding.device)) {
+    if (finding.peer_device.empty() && !with_faults.contains(finding.device)) {
       const auto [place, is_new] = places.try_emplace({finding.device, finding.status, finding.observed}, kept);
       if (!is_new) {
         findings[place->second].component.clear();
@@ -38,21 +38,21 @@ void merge_like_passes(std::vector<Finding>& findings, std::size_t first) {
 void Check::run(const Cluster& view, bool is_its_view, std::vector<Finding>& into) const {
   const std::size_t first = into.size();
   Findings findings(spec, view.inventory, into);
-  Error silence{"the check gave no result", "Report this to starctl's maintainers, with the run folder."};
+  Error no_result{"the check produced no result", "Report this to starctl's maintainers, with the run directory."};
   try {
     if (!is_its_view) throw std::logic_error("it was run in the wrong kind of stage");
     judge_(view, findings);
   } catch (const std::exception& failure) {
-    silence.message = fmt::format("the check failed: {}", failure.what());
-    for (const DeviceId device : view.scope.devices()) findings.on(device).error(silence);
+    no_result.message = fmt::format("the check failed: {}", failure.what());
+    for (const DeviceId device : view.scope.devices()) findings.on(device).error(no_result);
     return;
   }
   if (spec.needs != Needs::host || view.context.pasted) return;
-  merge_like_passes(into, first);
+  merge_identical_results(into, first);
   std::unordered_set<std::string> judged;
   for (std::size_t i = first; i < into.size(); ++i) judged.insert(into[i].device);
   for (const DeviceId host : view.hosts) {
-    if (!judged.contains(view.inventory[host].name)) findings.on(host).error(silence);
+    if (!judged.contains(view.inventory[host].name)) findings.on(host).error(no_result);
   }
 }
 
@@ -73,24 +73,24 @@ void Findings::Subject::mistuned(std::string expected, std::string observed) && 
 }
 
 void Findings::Subject::require(bool good, std::string expected, std::string observed) && {
-  return good ? std::move(*this).pass(std::move(observed))
-              : std::move(*this).fail(std::move(expected), std::move(observed));
+  if (good) return std::move(*this).pass(std::move(observed));
+  std::move(*this).fail(std::move(expected), std::move(observed));
 }
 
 void Findings::Subject::advise(bool good, std::string expected, std::string observed) && {
-  return good ? std::move(*this).pass(std::move(observed))
-              : std::move(*this).warn(std::move(expected), std::move(observed));
+  if (good) return std::move(*this).pass(std::move(observed));
+  std::move(*this).warn(std::move(expected), std::move(observed));
 }
 
 void Findings::Subject::tune(bool good, std::string expected, std::string observed) && {
-  return good ? std::move(*this).pass(std::move(observed))
-              : std::move(*this).mistuned(std::move(expected), std::move(observed));
+  if (good) return std::move(*this).pass(std::move(observed));
+  std::move(*this).mistuned(std::move(expected), std::move(observed));
 }
 
 void Findings::Subject::error(const Error& why) && {
   finding_.cause = why.kind;
   add(Status::error, std::string(owner_.spec_.summary), why.message,
-      why.remedy.empty() ? "Mend what kept it from being measured, and run again." : std::string_view(why.remedy));
+      why.remedy.empty() ? "Fix what prevented the measurement, and run again." : std::string_view(why.remedy));
 }
 
 Findings::Subject Findings::Subject::because(ErrorKind cause) && {

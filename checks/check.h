@@ -16,7 +16,7 @@ namespace starctl {
 
 struct CableEnd;
 
-// What a run was asked to do, as far as judges care.
+// The options of the run that affect checks.
 struct RunContext {
   const Profiles* profiles = nullptr;  // without any, every host has the default limits
   bool profile_required = false;
@@ -42,7 +42,7 @@ struct Cluster {
   const Profile& profile_of(DeviceId host) const;
 };
 
-// A view with nothing added. It only says when its checks run.
+// A view that adds no data. It only selects the stage in which a check runs.
 template <Needs needs>
 struct PlainView : Cluster {
   static constexpr Needs kNeeds = needs;
@@ -61,8 +61,7 @@ class Findings {
     void skip(std::string why) && { add(Status::skip, "", std::move(why), ""); }
     void warn(std::string expected, std::string observed, std::string_view remedy = {}) &&;
     void fail(std::string expected, std::string observed, std::string_view remedy = {}) &&;
-    void mistuned(std::string expected,
-                  std::string observed) &&;  // fails a host that has a profile, and warns of others
+    void mistuned(std::string expected, std::string observed) &&;  // fails a host that has a profile; else warns
     // Each passes if `good`; otherwise the first fails, the second warns and the third is `mistuned`.
     void require(bool good, std::string expected, std::string observed) &&;
     void advise(bool good, std::string expected, std::string observed) &&;
@@ -130,8 +129,8 @@ class Check {
     return *view_ == typeid(View);
   }
 
-  // Adds its findings. A check that throws, is given another view than its own, or says nothing about a host that it
-  // should have read, yields errors.
+  // Adds the check's findings. It reports errors if the check throws, is given the wrong view, or says nothing about a
+  // host that it should have judged.
   template <class View>
   void run(const View& view, std::vector<Finding>& into) const {
     run(view, takes<View>(), into);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -14,12 +15,12 @@ enum class Status : std::uint8_t {
   pass,
   skip,  // does not apply
   warn,
-  error,  // applies, but could not be told
+  error,  // applies, but could not be determined
   fail,
 };
 constexpr auto enum_names(Status /*tag*/) { return names("pass", "skip", "warn", "error", "fail"); }
 
-// Why a finding that would have failed the run, or left it incomplete, does not.
+// A waiver, which stops a finding from failing the run or leaving it incomplete.
 struct Waived {
   Status was = Status::fail;
   std::string reason;
@@ -38,7 +39,7 @@ struct Finding {
   std::string peer_port{};
   ErrorKind cause = ErrorKind::other;
   std::optional<Waived> waived{};
-  bool is_located = true;                   // false where the fault may as well lie in another part
+  bool is_located = true;                   // false if the fault could equally be in another part
   const CheckSpec* spec = &kSiteCheckSpec;  // of its check; never null
 };
 
@@ -52,14 +53,10 @@ constexpr Status status_for(Overall overall) {
 
 // A run in which nothing was examined has not passed.
 inline Overall overall_of(const std::vector<Finding>& findings) {
-  bool examined = false;
-  bool unknown = false;
-  for (const Finding& finding : findings) {
-    if (finding.status == Status::fail) return Overall::fail;
-    unknown = unknown || finding.status == Status::error;
-    examined = examined || finding.status == Status::pass || finding.status == Status::warn;
-  }
-  return unknown || !examined ? Overall::incomplete : Overall::pass;
+  const auto has = [&](Status status) { return std::ranges::count(findings, status, &Finding::status) > 0; };
+  if (has(Status::fail)) return Overall::fail;
+  const bool examined = has(Status::pass) || has(Status::warn);
+  return has(Status::error) || !examined ? Overall::incomplete : Overall::pass;
 }
 
 }  // namespace starctl

@@ -3,27 +3,25 @@
 #include <algorithm>
 
 #include "core/host_set.h"
-#include "core/text.h"
-#include "evidence/fabric_view.h"
 
 namespace starctl::checks {
 
-void report(Opinion opinion, Findings::Subject subject) {
-  switch (opinion.status) {
+void report(Opinion result, Findings::Subject subject) {
+  switch (result.status) {
     case Status::pass:
-      return std::move(subject).pass(std::move(opinion.observed));
+      return std::move(subject).pass(std::move(result.observed));
     case Status::skip:
-      return std::move(subject).because(opinion.cause).skip(std::move(opinion.observed));
+      return std::move(subject).because(result.cause).skip(std::move(result.observed));
     case Status::warn:
-      return std::move(subject).warn(std::move(opinion.expected), std::move(opinion.observed), opinion.remedy);
+      return std::move(subject).warn(std::move(result.expected), std::move(result.observed), result.remedy);
     case Status::error:
-      return std::move(subject).error({opinion.observed, opinion.remedy});
+      return std::move(subject).error({result.observed, result.remedy});
     case Status::fail:
-      return std::move(subject).fail(std::move(opinion.expected), std::move(opinion.observed), opinion.remedy);
+      return std::move(subject).fail(std::move(result.expected), std::move(result.observed), result.remedy);
   }
 }
 
-// On InfiniBand a port's number is also another cage's, and whoever goes by it pulls the wrong cable.
+// On InfiniBand, a port's number can be the label of a different cage, so a technician could pull the wrong cable.
 std::string Opinions::faceplate_labels(CableId cable) const {
   std::vector<std::string> labels;
   for (const PortId end : ends_of(cable)) {
@@ -35,31 +33,31 @@ std::string Opinions::faceplate_labels(CableId cable) const {
   return labels.empty() ? "" : fmt::format(" (on the faceplate: {})", join(labels, ", "));
 }
 
-void Opinions::add(PortId port, Opinion opinion) {
-  if (opinion.status == Status::warn || opinion.status == Status::fail) {
-    opinion.observed += faceplate_labels(cable_of(port));
-    return report(std::move(opinion), findings_.on(port));
+void Opinions::add(PortId port, Opinion result) {
+  if (result.status == Status::warn || result.status == Status::fail) {
+    result.observed += faceplate_labels(cable_of(port));
+    return report(std::move(result), findings_.on(port));
   }
   auto& own = shared_[index_of(inventory_[port].device)];
-  const auto same = std::find_if(own.begin(), own.end(),
-                                 [&](const Shared& each) { return each.opinion.observed == opinion.observed; });
-  Shared& shared = same != own.end() ? *same : own.emplace_back(Shared{std::move(opinion), port});
+  const auto same =
+      std::ranges::find_if(own, [&](const Shared& each) { return each.result.observed == result.observed; });
+  Shared& shared = same != own.end() ? *same : own.emplace_back(Shared{std::move(result), port});
   ++shared.ports;
-  if (shared.opinion.status == Status::skip) shared.skipped.push_back(inventory_[port].name);
+  if (shared.result.status == Status::skip) shared.skipped_ports.push_back(inventory_[port].name);
 }
 
 Opinions::~Opinions() {
   for (auto& own : shared_) {
-    // Beside a pass, a skip names its ports, or the pass would seem to speak for them.
+    // If other ports of the device passed, a skip names its ports, so that they do not seem to have passed too.
     const bool has_pass =
-        std::ranges::any_of(own, [](const Shared& each) { return each.opinion.status == Status::pass; });
-    for (auto& [opinion, first, ports, skipped] : own) {
-      const bool names_port = opinion.status == Status::error && ports == 1;
-      if (!names_port && opinion.status != Status::skip)
-        opinion.observed = fmt::format("{}: {}", counted(ports, "port"), opinion.observed);
-      report(std::move(opinion), names_port
-                                     ? findings_.on(first)
-                                     : findings_.on(inventory_[first].device, has_pass ? fold_host_set(skipped) : ""));
+        std::ranges::any_of(own, [](const Shared& each) { return each.result.status == Status::pass; });
+    for (auto& [result, first, ports, skipped_ports] : own) {
+      const bool names_port = result.status == Status::error && ports == 1;
+      if (!names_port && result.status != Status::skip)
+        result.observed = fmt::format("{}: {}", counted(ports, "port"), result.observed);
+      report(std::move(result),
+             names_port ? findings_.on(first)
+                        : findings_.on(inventory_[first].device, has_pass ? fold_host_set(skipped_ports) : ""));
     }
   }
 }

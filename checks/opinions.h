@@ -7,7 +7,7 @@
 
 namespace starctl::checks {
 
-// What a judge makes of one port or cable.
+// The result of one check on one port or cable.
 struct Opinion {
   Status status = Status::error;
   std::string observed;
@@ -16,23 +16,29 @@ struct Opinion {
   ErrorKind cause = ErrorKind::other;
 };
 
-inline Opinion fine(std::string observed) { return {Status::pass, std::move(observed)}; }
-inline Opinion moot(std::string why) { return {Status::skip, std::move(why)}; }
+inline Opinion passed(std::string observed) { return {Status::pass, std::move(observed)}; }
+inline Opinion skipped(std::string why) { return {Status::skip, std::move(why)}; }
 inline Opinion waits_for_apply(std::string why) {
   return {.status = Status::skip, .observed = std::move(why), .cause = ErrorKind::needs_apply};
 }
-inline Opinion untold(const Error& why) { return {Status::error, why.message, "", why.remedy}; }
-inline Opinion doubtful(std::string expected, std::string observed, std::string remedy = {}) {
+inline Opinion undetermined(const Error& why) { return {Status::error, why.message, "", why.remedy}; }
+inline Opinion warned(std::string expected, std::string observed, std::string remedy = {}) {
   return {Status::warn, std::move(observed), std::move(expected), std::move(remedy)};
 }
-inline Opinion bad(std::string expected, std::string observed, std::string remedy = {}) {
+inline Opinion failed(std::string expected, std::string observed, std::string remedy = {}) {
   return {Status::fail, std::move(observed), std::move(expected), std::move(remedy)};
 }
 
-void report(Opinion opinion, Findings::Subject subject);
+// The names that checks/plan/plan_speeds.cpp calls.
+inline constexpr auto fine = passed, moot = skipped;
+inline Opinion bad(std::string expected, std::string observed) {
+  return failed(std::move(expected), std::move(observed));
+}
 
-// A fabric has hundreds of thousands of ports. Each fault stays one finding; a device's ports that pass, skip or go
-// unread alike become one.
+void report(Opinion result, Findings::Subject subject);
+
+// Collects the results of one check on many ports. A fabric has hundreds of thousands of ports, so a device's ports
+// with the same pass, skip or error become one finding. Each warning or failure stays a finding of its own.
 class Opinions {
  public:
   template <class View>
@@ -44,14 +50,14 @@ class Opinions {
   Opinions& operator=(const Opinions&) = delete;
   ~Opinions();
 
-  void add(PortId port, Opinion opinion);
+  void add(PortId port, Opinion result);
 
  private:
   struct Shared {
-    Opinion opinion;
+    Opinion result;
     PortId first{};
     std::size_t ports = 0;
-    std::vector<std::string> skipped{};
+    std::vector<std::string> skipped_ports{};
   };
 
   std::string faceplate_labels(CableId cable) const;

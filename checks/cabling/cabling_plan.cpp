@@ -1,5 +1,4 @@
 #include "checks/opinions.h"
-#include "core/text.h"
 
 namespace starctl::checks {
 namespace {
@@ -22,24 +21,22 @@ void judge_cabling_plan(const CablingView& cluster, Findings& findings) {
   for (const Doubt& doubt : diff.doubts) {
     if (doubt.at.planned) findings.on(doubt.at).error(doubt.why);
   }
-  Opinions opinions(cluster, findings);
+  Opinions results(cluster, findings);
   for (std::size_t i = 0; i < diff.states.size(); ++i) {
-    if (diff.states[i] == CableState::as_planned) opinions.add(ends_of(id_at<CableId>(i))[0], fine("as planned"));
+    if (diff.states[i] == CableState::as_planned) results.add(ends_of(id_at<CableId>(i))[0], passed("as planned"));
   }
 }
 
 }  // namespace
 
 Check cabling_plan() {
-  return {
-      {.id = "cabling.plan",
-       .summary = "every planned cable joins its two ports, at its speed",
-       .reads =
-           "LLDP from switches and hosts, or heard by the agent; on InfiniBand, the subnet and the adapters' GUIDs.",
-       .why = "A crossed cable has a link, and passes every check of its ends.",
-       .remedy = "Follow the work order.",
-       .is_essential = true},
-      judge_cabling_plan};
+  return {{.id = "cabling.plan",
+           .summary = "every planned cable connects its two planned ports at the planned speed",
+           .reads = "LLDP from switches, hosts or the agent. On InfiniBand, the subnet and the adapters' GUIDs.",
+           .why = "A cable in the wrong port still has a link, so it passes every check of its two ports.",
+           .remedy = "Recable as the work order of `starctl inventory diff` says.",
+           .is_essential = true},
+          judge_cabling_plan};
 }
 
 }  // namespace starctl::checks

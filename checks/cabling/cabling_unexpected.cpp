@@ -2,7 +2,6 @@
 #include <set>
 
 #include "checks/link/links_view.h"
-#include "core/text.h"
 
 namespace starctl::checks {
 namespace {
@@ -22,13 +21,11 @@ void judge_cabling_unexpected(const CablingView& cluster, Findings& findings) {
     troubled.insert(doubt.at.device);
   }
   for (const DeviceId id : cluster.scope.switches()) {
-    const auto& nodes = cluster.fabric.placement.nodes_of[index_of(id)];
-    const bool was_read = std::any_of(nodes.begin(), nodes.end(), [&](SeenNodeId node) {
+    const bool was_read = std::ranges::any_of(cluster.fabric.placement.nodes_of[index_of(id)], [&](SeenNodeId node) {
       return cluster.fabric.survey[node].sight != Sight::heard_of;
     });
     if (!was_read) findings.on(id).skip("its own ports were not read");
-    if (was_read && !troubled.contains(cluster.inventory[id].name))
-      findings.on(id).pass("no neighbour beyond the plan");
+    if (was_read && !troubled.contains(cluster.inventory[id].name)) findings.on(id).pass("no unplanned neighbour");
   }
 }
 
@@ -36,10 +33,10 @@ void judge_cabling_unexpected(const CablingView& cluster, Findings& findings) {
 
 Check cabling_unexpected() {
   return {{.id = "cabling.unexpected",
-           .summary = "no switch has a neighbour that the plan lacks",
-           .reads = "The same as cabling.plan. Management ports, and hosts' other networks, do not count.",
-           .why = "A cable that nobody planned is never tested, and may join two planes or close a loop.",
-           .remedy = "Remove it, or add it to the plan."},
+           .summary = "no switch has a neighbour that is missing from the cabling plan",
+           .reads = "The same as cabling.plan. Management ports and the hosts' other networks are ignored.",
+           .why = "An unplanned cable is never tested, and it may connect two planes or create a loop.",
+           .remedy = "Remove the cable, or add it to the cabling plan."},
           judge_cabling_unexpected};
 }
 

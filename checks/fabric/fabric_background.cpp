@@ -27,10 +27,10 @@ void judge_fabric_background(const SweepView& cluster, Findings& findings) {
 
 Check fabric_background() {
   return {{.id = "fabric.background",
-           .summary = "the host's flows lose no more than the limit, apart from located faults",
-           .reads = "The counts of the host's flows that cross no located fault.",
-           .why = "Loss that is everywhere singles out no part, and must not pass for that reason.",
-           .remedy = "Look for congestion, or for a policer or queue setting that every switch shares.",
+           .summary = "the host's packet loss is within the limit on paths that avoid the located faults",
+           .reads = "The packet counts of the host's probe flows that cross no located fault.",
+           .why = "Loss all over the fabric points to no single cable or switch, but it still slows jobs.",
+           .remedy = "Look for congestion, or for a policer or queue setting that all switches share.",
            .blames = Blames::nothing},
           judge_fabric_background};
 }

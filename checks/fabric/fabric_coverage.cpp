@@ -10,7 +10,7 @@ void judge_fabric_coverage(const SweepView& cluster, Findings& findings) {
       findings.on(host).skip("the inventory has no planes");
     } else if (cluster.inventory.ports_of(host).empty()) {
       findings.on(host).warn("at least one cable", "it has no cable in the plan, so its network was not tested",
-                             "Add its cables to the sheet.");
+                             "Add its cables to the cable sheet.");
     }
   }
   for (const CableId cable : swept_cables(cluster, findings)) {
@@ -19,19 +19,16 @@ void judge_fabric_coverage(const SweepView& cluster, Findings& findings) {
     const bool to_b = fabric.enough(fabric.towards(b));
     if (to_a && to_b) {
       findings.on(cable).pass("probed both ways, in both sizes");
-      continue;
-    }
-    if (fabric.is_counted(cable)) {
+    } else if (fabric.is_counted(cable)) {
       findings.on(cable).pass("its ports counted traffic both ways");
-      continue;
-    }
-    if (fabric.convicts(cable)) {
+    } else if (fabric.convicts(cable)) {
       findings.on(cable).skip("traces end at it; see fabric.loss");
-      continue;
+    } else {
+      const Error& obstacle = fabric.cables[index_of(cable)].obstacle;
+      findings.on(cable).error(
+          {fmt::format("not covered{}: {}", to_a || to_b ? " in one direction" : "", obstacle.message),
+           obstacle.remedy});
     }
-    const Error& obstacle = fabric.cables[index_of(cable)].obstacle;
-    findings.on(cable).error(
-        {fmt::format("not covered{}: {}", to_a || to_b ? " in one direction" : "", obstacle.message), obstacle.remedy});
   }
 }
 
@@ -40,9 +37,9 @@ void judge_fabric_coverage(const SweepView& cluster, Findings& findings) {
 Check fabric_coverage() {
   return {{.id = "fabric.coverage",
            .summary = "enough traced probes crossed the cable in both directions",
-           .reads = "The sweep's traces and counts.",
-           .why = "A cable that no probe is known to have crossed has not been tested, however clean the rest is.",
-           .remedy = "Remove the obstacle that the finding names.",
+           .reads = "The traced paths and packet counts of the probes.",
+           .why = "A cable that no probe is known to have crossed is untested, even if all other cables are healthy.",
+           .remedy = "Fix the cause that the finding names, and run again.",
            .is_essential = true},
           judge_fabric_coverage};
 }

@@ -11,7 +11,7 @@ void judge_counted_trunk(const SweepView& cluster, CableId cable, Findings& find
   if (measured.may_have_lost)
     return findings.on(cable).error(
         {"flows that may have crossed it lose packets, and its own counters do not explain that",
-         "Mend the parts that are named, look for drops on the switches, and run again."});
+         "Repair the faulty parts, look for drops on the switches, and run again."});
   findings.on(cable).advise(to_a.errors + to_b.errors == 0, "no errors",
                             fmt::format("its ports counted {} in {}", counted(to_a.errors + to_b.errors, "error"),
                                         to_string(Bytes{to_a.bytes + to_b.bytes})));
@@ -19,13 +19,13 @@ void judge_counted_trunk(const SweepView& cluster, CableId cable, Findings& find
 
 void judge_fabric_loss(const SweepView& cluster, Findings& findings) {
   const FabricFacts& fabric = cluster.fabric;
-  std::set<Part> blamed;
+  std::set<Part> faulty;
   for (const LocatedFault& fault : fabric.faults) {
     report_loss(cluster.inventory, fault, fabric.settings.max_loss, findings);
-    blamed.insert(fault.suspect.part);
+    faulty.insert(fault.suspect.part);
   }
   for (const CableId cable : swept_cables(cluster, findings)) {
-    if (blamed.contains(cable)) continue;
+    if (faulty.contains(cable)) continue;
     const auto [a, b] = ends_of(cable);
     const DirectionTally& to_a = fabric.clear_towards(a);
     const DirectionTally& to_b = fabric.clear_towards(b);
@@ -37,8 +37,8 @@ void judge_fabric_loss(const SweepView& cluster, Findings& findings) {
       findings.on(cable).error(
           {"too few of its probes avoid the faulty parts to judge it", "Run again after the repair."});
     } else if (fabric.too_lossy(to_a) || fabric.too_lossy(to_b)) {
-      findings.on(cable).error({"flows across it lose packets, but the loss fits no one cable or switch",
-                                "Look for congestion, and read the drop counters of the switches on the way."});
+      findings.on(cable).error({"flows across it lose packets, but no single cable or switch explains the loss",
+                                "Look for congestion, and read the drop counters of the switches on the path."});
     } else {
       findings.on(cable).pass(describe(to_a.both() + to_b.both()));
     }
@@ -60,33 +60,32 @@ void report_loss(const Inventory& inventory, const LocatedFault& fault, Ratio ma
         {observed + (is_host ? ", and answers late: it is too busy"
                              : ", and its queue drops or the same flows are late or marked: a congested queue or a "
                                "busy host, not a bad cable"),
-         "Read its load, and its queue, ECN and discard counters; probe again when it is quiet."});
+         "Read its load, and its queue, ECN and discard counters; probe again when it is idle."});
   if (fault.uneven)
     return std::move(subject).error(
-        {"some flows across it lose a part of their packets and others none, as in bursts of congestion",
+        {"some flows across it lose packets and others lose none, which suggests bursts of congestion",
          "Read its discard counters, look for a policer along those flows, and probe again."});
   if (fault.only_with)
     return std::move(subject).error(
         {fmt::format("{}, but only those that also cross the {}, so it is not the cause by itself", observed,
                      describe(inventory, *fault.only_with)),
-         "Look for a route or a filter that concerns just those flows."});
-  if (!fault.confirmed) {
-    std::move(subject).error(
-        {observed + (fault.reprobed ? ", but probing again did not confirm it" : ", which is too little to convict it"),
+         "Look for a route or a filter that affects only those flows."});
+  if (!fault.confirmed)
+    return std::move(subject).error(
+        {observed + (fault.reprobed ? ", but probing again did not confirm it"
+                                    : ", which is too little evidence to confirm a fault"),
          "The loss may come and go, or be congestion. Run `diagnose --time 1m`, and read the ports' error counters."});
-    return;
-  }
   for (const Suspect& other : fault.alternatives) observed += "; or it is " + describe(inventory, other.part);
-  const std::string_view of_a_device = is_host ? kLossyHostRemedy : kLossySwitchRemedy;
-  std::move(subject).fail("loss of at most " + to_string(max_loss), observed, device != nullptr ? of_a_device : "");
+  const std::string_view device_remedy = is_host ? kLossyHostRemedy : kLossySwitchRemedy;
+  std::move(subject).fail("loss of at most " + to_string(max_loss), observed, device != nullptr ? device_remedy : "");
 }
 
 Check fabric_loss() {
   return {{.id = "fabric.loss",
-           .summary = "the cable delivers its packets, small and large, in both directions",
-           .reads = "The sweep's counts of each flow, and the flow's traced path.",
+           .summary = "the cable delivers small and large packets in both directions, with loss within the limit",
+           .reads = "The packets sent and received in each probe flow, and the flow's traced path.",
            .why = "RDMA resends everything after a lost packet, so a cable that drops 1% can stall a whole job.",
-           .remedy = "Clean and reseat both ends; if it goes on, replace the cable or its transceivers.",
+           .remedy = "Clean and reseat both ends. If the loss continues, replace the cable or its transceivers.",
            .is_essential = true,
            .depends_on_flows = true},
           judge_fabric_loss};

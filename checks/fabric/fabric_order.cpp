@@ -9,7 +9,7 @@ struct Disorders {
   std::uint64_t arrived = 0;
   std::uint64_t duplicates = 0;
   std::uint64_t reordered = 0;
-  std::set<DeviceId> reordered_from;  // the senders of flows with more than a few
+  std::set<DeviceId> reordered_from;  // the senders of flows with more than 1% reordered
 };
 
 std::map<DeviceId, Disorders> disorders_by_receiver(const SweepView& cluster) {
@@ -27,29 +27,31 @@ std::map<DeviceId, Disorders> disorders_by_receiver(const SweepView& cluster) {
   return all;
 }
 
-// A sender that moves between cores reorders its own packets for a moment, but two at once seldom do, and none copies.
+// A sender that moves between CPU cores briefly reorders its own packets, so reordering counts only if it affects
+// several senders. A sender never duplicates packets.
 void judge_unlocated_disorder(const SweepView& cluster, Findings& findings) {
-  constexpr std::uint64_t kFewestDuplicates = 10;
+  constexpr std::uint64_t kMinDuplicates = 10;
   auto by_receiver = disorders_by_receiver(cluster);
   for (const DeviceId host : cluster.hosts) {
     const Disorders& seen = by_receiver[host];
-    const auto so_many = [&](std::uint64_t probes) {
+    const auto out_of_arrived = [&](std::uint64_t probes) {
       return fmt::format("{} of {}", with_separators(probes), counted(seen.arrived, "probe"));
     };
     if (seen.arrived == 0) {
       findings.on(host).skip("it received no probe");
-    } else if (seen.duplicates >= kFewestDuplicates) {
-      findings.on(host).error({so_many(seen.duplicates) + " came twice, and the part that copies them was not found",
-                               "Look for a mirror session or a bridging loop, and probe again."});
+    } else if (seen.duplicates >= kMinDuplicates) {
+      findings.on(host).error(
+          {out_of_arrived(seen.duplicates) + " arrived twice, and the part that duplicates them was not found",
+           "Look for a mirror session or a bridging loop, and probe again."});
     } else if (seen.reordered * kOneIn > seen.arrived && seen.reordered_from.size() > 1) {
       findings.on(host).error(
-          {so_many(seen.reordered) + " came out of order, and the part that reorders them was not found",
-           "Look for switches that spread one flow over several links. If that is meant, give the plane `routing: "
+          {out_of_arrived(seen.reordered) + " arrived out of order, and the part that reorders them was not found",
+           "Look for switches that spread a flow over several links. If intended, give the plane `routing: "
            "adaptive`."});
     } else {
       const std::uint64_t affected = seen.duplicates + seen.reordered;
       findings.on(host).advise(affected * kOneIn <= seen.arrived, "each packet once, and in order",
-                               so_many(affected) + " came twice or out of order");
+                               out_of_arrived(affected) + " arrived twice or out of order");
     }
   }
 }
@@ -73,19 +75,17 @@ void judge_fabric_order(const SweepView& cluster, Findings& findings) {
 }  // namespace
 
 std::string describe(const LocatedDisorder& disorder) {
-  if (disorder.kind == Disorder::lateness)
-    return fmt::format("delivers {} of packets over 40 ms late",
-                       to_string(PacketTally{disorder.packets, disorder.affected}.loss()));
-  return fmt::format("{}{} of packets", disorder.kind == Disorder::reordering ? "reorders " : "duplicates ",
-                     to_string(PacketTally{disorder.packets, disorder.affected}.loss()));
+  const std::string share = to_string(PacketTally{disorder.packets, disorder.affected}.loss());
+  if (disorder.kind == Disorder::lateness) return fmt::format("delivers {} of packets over 40 ms late", share);
+  return fmt::format("{} {} of packets", disorder.kind == Disorder::reordering ? "reorders" : "duplicates", share);
 }
 
 Check fabric_order() {
   return {{.id = "fabric.order",
-           .summary = "no cable or switch reorders, duplicates or holds back packets",
-           .reads = "The sequence numbers of the sweep's probes, in the order of their arrival.",
-           .why = "RoCE takes a packet out of order for a loss, and sends everything after it again.",
-           .remedy = "Look there for a flow that is split over queues or links, a mirror session, or a bridging loop."},
+           .summary = "no cable or switch reorders packets, duplicates them or delivers them very late",
+           .reads = "The sequence numbers of the probes, in the order in which they arrived.",
+           .why = "RoCE treats an out-of-order packet as a loss, and retransmits everything after it.",
+           .remedy = "Look for a flow that is split across queues or links, a mirror session, or a bridging loop."},
           judge_fabric_order};
 }
 

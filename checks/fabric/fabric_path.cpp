@@ -14,7 +14,7 @@ void judge_fabric_path(const SweepView& cluster, Findings& findings) {
       const PortId source = fabric.strays.contains(a) ? a : b;
       findings.on(source).error(
           {"a flow took a path that the plan does not have: " + fabric.strays.at(source),
-           "Look there for a routing loop, a cable that the sheet lacks, or a planned switch that is live."});
+           "Look there for a routing loop, a cable missing from the cable sheet, or a planned switch that is live."});
     } else if (fabric.towards(a).both().sent + fabric.towards(b).both().sent > 0) {
       findings.on(cable).pass("no trace contradicts the plan");
     } else {
@@ -34,10 +34,10 @@ void report_miswiring(const Inventory& inventory, const Miswiring& wrong, Findin
 
 Check fabric_path() {
   return {{.id = "fabric.path",
-           .summary = "traced paths agree with the cabling plan",
-           .reads = "The addresses that answered the sweep's traces.",
-           .why = "Where the plan is wrong, a verdict would send a technician to the wrong cable.",
-           .remedy = "Move the cable to its planned port, or correct the sheet.",
+           .summary = "the traced paths of the probes match the cabling plan",
+           .reads = "The address that answered at each hop of the traced probes.",
+           .why = "If the plan is wrong, a diagnosis sends the technician to the wrong cable.",
+           .remedy = "Move the cable to its planned port, or correct the cable sheet.",
            .blames = Blames::cable,
            .is_essential = true},
           judge_fabric_path};

@@ -18,7 +18,7 @@ void judge_fabric_rails(const SweepView& cluster, Findings& findings) {
         std::move(subject).pass("probes pass between the plane's rails");
       } else {
         std::move(subject).warn("a route between rails that the plan joins",
-                                "no probe passed from one rail to another, so each was swept alone");
+                                "no probe passed from one rail to another, so each rail was probed separately");
       }
     }
   }
@@ -29,11 +29,11 @@ void judge_fabric_rails(const SweepView& cluster, Findings& findings) {
 Check fabric_rails() {
   return {{.id = "fabric.rails",
            .weight = Weight::tuning,
-           .summary = "rails that the plan joins can reach each other",
-           .reads = "The sweep's flows between ports of different names.",
-           .why = "NCCL crosses rails unless told not to, and flows that cross them are what tells an uplink from the "
-                  "downlink after it.",
-           .remedy = "Give each rail a route to the others and loosen rp_filter, or set NCCL_CROSS_NIC=0."},
+           .summary = "rails that are connected in the plan can reach each other",
+           .reads = "The probe flows between host ports on different rails.",
+           .why = "NCCL sends across rails by default. Probes across rails are also needed to distinguish a faulty "
+                  "uplink from the downlink after it.",
+           .remedy = "Add routes between the rails and set rp_filter to loose mode, or set NCCL_CROSS_NIC=0."},
           judge_fabric_rails};
 }
 

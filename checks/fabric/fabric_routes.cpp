@@ -15,14 +15,15 @@ std::string fold_ports(const Inventory& inventory, const std::vector<PortId>& po
 }
 
 void judge_switch_routes(const SweepView& cluster, const SweepSummary& summary, DeviceId device, Findings& findings) {
-  const auto ports = cluster.inventory.ports_of(device);
-  if (std::all_of(ports.begin(), ports.end(),
-                  [&](PortId port) { return !cluster.fabric.cables[index_of(cable_of(port))].untested.empty(); }))
+  const auto is_untested = [&](PortId port) {
+    return !cluster.fabric.cables[index_of(cable_of(port))].untested.empty();
+  };
+  if (std::ranges::all_of(cluster.inventory.ports_of(device), is_untested))
     return findings.on(device).skip("no probed cable leads to it");
   if (cluster.fabric.routes_checked.contains(device))
-    return findings.on(device).pass("its routing table has a way to every port that was probed");
+    return findings.on(device).pass("its routing table has a route to every port that was probed");
   findings.on(device).advise(summary.pairs == summary.possible_pairs, "a route to every host's port",
-                             fmt::format("its routing table does not tell, and {} of {} of ports were probed",
+                             fmt::format("its routing table is inconclusive, and {} of {} of ports were probed",
                                          with_separators(summary.pairs), counted(summary.possible_pairs, "pair")));
 }
 
@@ -36,29 +37,28 @@ void judge_fabric_routes(const SweepView& cluster, Findings& findings) {
     if (missing.dead_flows > 0) {
       std::move(subject).fail("a route to every host's port", observed, remedy_for(missing));
     } else {
-      std::move(subject).warn("a route to every host's port", observed + ", and traffic goes round it",
+      std::move(subject).warn("a route to every host's port", observed + ", and traffic takes other paths",
                               remedy_for(missing));
     }
   }
-  const auto& summary = cluster.facts.sweep.summary;
-  const bool has_surveyed = summary && summary->survey_flows > 0;
-  for (const PortName& source : summary ? summary->unexplained : std::vector<PortName>()) {
+  const SweepSummary summary = cluster.facts.sweep.summary.value_or(SweepSummary{});
+  const bool has_surveyed = summary.survey_flows > 0;
+  for (const PortName& source : summary.unexplained) {
     const PortId port = *find_named_port(inventory, source);
     named.insert(inventory.device_at(port));
     findings.on(inventory.device_at(port), inventory[port].name)
         .error({"some of its flows never arrive, and no known fault explains that",
-                "Repair the parts that are named, and run again."});
+                "Repair the faulty parts, and run again."});
   }
+  const auto sent_from = [&](PortId port) { return cluster.fabric.towards(peer_of(port)).both().sent > 0; };
   for (const DeviceId host : cluster.hosts) {
-    const auto ports = inventory.ports_of(host);
-    const bool has_sent = std::any_of(
-        ports.begin(), ports.end(), [&](PortId port) { return cluster.fabric.towards(peer_of(port)).both().sent > 0; });
+    const bool has_sent = std::ranges::any_of(inventory.ports_of(host), sent_from);
     if (named.contains(host)) continue;
     if (has_surveyed && has_sent) findings.on(host).pass("it has a route to every port that it probed");
-    if (!has_surveyed || !has_sent) findings.on(host).skip("it was not surveyed; see fabric.coverage");
+    if (!has_surveyed || !has_sent) findings.on(host).skip("its routes were not probed; see fabric.coverage");
   }
-  for (const DeviceId device : has_surveyed ? cluster.switches : std::vector<DeviceId>()) {
-    if (!named.contains(device)) judge_switch_routes(cluster, *summary, device, findings);
+  for (const DeviceId device : cluster.switches) {
+    if (has_surveyed && !named.contains(device)) judge_switch_routes(cluster, summary, device, findings);
   }
 }
 
@@ -66,7 +66,7 @@ void judge_fabric_routes(const SweepView& cluster, Findings& findings) {
 
 std::string describe(const Inventory& inventory, const MissingRoute& missing) {
   const std::string ports = fold_ports(inventory, missing.destinations);
-  if (missing.is_unannounced) return fmt::format("has given its neighbours no route to {}", ports);
+  if (missing.is_unannounced) return fmt::format("announces no route to {}", ports);
   return fmt::format("has no route{} to {}", missing.source ? " from " + inventory[*missing.source].name : "", ports);
 }
 
@@ -79,10 +79,10 @@ std::string_view remedy_for(const MissingRoute& missing) {
 
 Check fabric_routes() {
   return {{.id = "fabric.routes",
-           .summary = "every host and switch has a route to every host's port",
-           .reads = "The routing tables of switches and hosts, and a survey of short flows between all pairs of ports.",
-           .why = "A job stalls on the one pair of hosts that cannot reach each other, although every cable is sound.",
-           .remedy = "Add the route, or remove what filters it.",
+           .summary = "every host and switch has a route to every host port",
+           .reads = "The routing tables of switches and hosts, and short probe flows between all pairs of ports.",
+           .why = "One pair of hosts that cannot reach each other stalls a job, even if every cable is healthy.",
+           .remedy = "Add the missing route, or remove the filter that blocks it.",
            .depends_on_flows = true},
           judge_fabric_routes};
 }

@@ -36,7 +36,7 @@ void judge_fabric_transport(const SweepView& cluster, Findings& findings) {
     const Trouble why = sweep.without_verbs.contains(port) ? sweep.without_verbs.at(port)
                                                            : Trouble{TroubleKind::unavailable, "no partner has verbs"};
     if (tally.arrived == 0 && tally.only_plain >= kFewestFlows) {
-      findings.on(port).fail("RoCE passes where UDP does", "ordinary UDP passes, and port 4791 never does");
+      findings.on(port).fail("RoCE passes wherever UDP passes", "ordinary UDP passes, and port 4791 never does");
     } else if (tally.best == ProbeCarrier::udp) {
       findings.on(port).error({"it was probed with ordinary UDP only: " + why.message, why.remedy});
     } else if (tally.arrived == 0) {
@@ -52,16 +52,13 @@ void judge_fabric_transport(const SweepView& cluster, Findings& findings) {
 }  // namespace
 
 Check fabric_transport() {
-  return {
-      {.id = "fabric.transport",
-       .summary = "the port's probes travel as its RDMA traffic does, and get through",
-       .reads = "What carried each flow of the sweep, and whether ordinary UDP passed on the same way.",
-       .why = "A filter, or a queue that is set up wrongly, can stop RoCE's port 4791 and let every ordinary probe "
-              "through.",
-       .remedy =
-           "Look for an ACL or a QoS policy on UDP port 4791, on the switches that fabric.loss names and on the host.",
-       .blames = Blames::nothing},
-      judge_fabric_transport};
+  return {{.id = "fabric.transport",
+           .summary = "the port was probed with RDMA packets, and they arrived",
+           .reads = "The transport of each probe flow, and whether ordinary UDP passed on the same path.",
+           .why = "An ACL or a misconfigured queue can block RoCE (UDP port 4791) while ordinary probes still pass.",
+           .remedy = "Look for an ACL or QoS policy on UDP port 4791, on the host and the switches in fabric.loss.",
+           .blames = Blames::nothing},
+          judge_fabric_transport};
 }
 
 }  // namespace starctl::checks

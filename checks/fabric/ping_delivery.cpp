@@ -1,5 +1,4 @@
 #include "checks/fabric/swept_cables.h"
-#include "core/text.h"
 
 namespace starctl::checks {
 namespace {
@@ -16,7 +15,7 @@ void judge_flows(const PingView& cluster, PortId from, Findings& findings) {
       return findings.on(from).fail("probes can be sent", flow.trace.error, "Check the host's routes and firewall.");
     if (flow.carrier == ProbeCarrier::udp && flows == 0 &&
         cluster.inventory.plane_of(from).transport != Transport::ethernet)
-      findings.on(from).error({"an end cannot use verbs, so only ordinary UDP was sent", "See `starctl probe rdma`."});
+      findings.on(from).error({"one end cannot use verbs, so only ordinary UDP was sent", "See `starctl probe rdma`."});
     ++flows;
     const bool is_silent = !arrived.contains(id);
     silent += is_silent ? 1 : 0;
@@ -27,7 +26,7 @@ void judge_flows(const PingView& cluster, PortId from, Findings& findings) {
     if (sweep.flows.at(count.flow).from != from) continue;
     if (count.receiver_drops > 0 || !count.send_error.empty())
       return findings.on(from).error(
-          {count.send_error.empty() ? "the receiver was too busy to count" : count.send_error,
+          {count.send_error.empty() ? "the receiver was too busy to count all packets" : count.send_error,
            "Run again with a lower --rate."});
     packets += {count.sent, count.sent - count.received};
   }
@@ -49,18 +48,18 @@ void judge_ping_delivery(const PingView& cluster, Findings& findings) {
       judge_flows(cluster, port, findings);
     }
   }
-  for (const DeviceId host : findings.count() == before ? cluster.scope.hosts() : std::vector<DeviceId>())
-    findings.on(host).error({"no probe was sent"});
+  if (findings.count() > before) return;
+  for (const DeviceId host : cluster.scope.hosts()) findings.on(host).error({"no probe was sent"});
 }
 
 }  // namespace
 
 Check ping_delivery() {
   return {{.id = "ping.delivery",
-           .summary = "probes between the two ports arrive",
-           .reads = "The traces and counts of `probe ping` or `probe trace`.",
-           .why = "It is the quickest way to see whether two ports reach each other, and by which switches.",
-           .remedy = "Run `starctl probe ping` without ports, which locates the loss.",
+           .summary = "every probe flow between the two ports arrives, with loss within the limit",
+           .reads = "The traced paths and packet counts of `probe ping` or `probe trace`.",
+           .why = "This is the quickest way to see whether two ports reach each other, and through which switches.",
+           .remedy = "Run `starctl probe ping` without naming ports, to locate the loss.",
            .is_essential = true},
           judge_ping_delivery};
 }

@@ -5,7 +5,7 @@
 
 namespace starctl {
 
-// What the probes across every cable showed, with the faults located.
+// The results of probing every cable, with the faults located.
 struct SweepView : Cluster {
   static constexpr Needs kNeeds = Needs::sweep;
 

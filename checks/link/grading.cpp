@@ -10,7 +10,7 @@ namespace {
 using Lanes = std::vector<GradedLane>;
 
 double bits_on_lane(const BerPlan& plan, std::size_t lanes, Micros time) {
-  return lane_bit_rate(Speed{plan.megabits}, static_cast<int>(lanes)) * std::chrono::duration<double>(time).count();
+  return lane_bit_rate(Speed{plan.megabits}, static_cast<int>(lanes)) * seconds_in(time);
 }
 
 Result<Lanes> lanes_in_test_mode(const BerPlan& plan, const PrbsEnd& end) {
@@ -27,8 +27,8 @@ Result<Lanes> lanes_in_test_mode(const BerPlan& plan, const PrbsEnd& end) {
 }
 
 Result<Lanes> lanes_from_counters(const BerPlan& plan, const LinkPort* port) {
-  const Error uncounted{"it counts no errors of FEC",
-                        "Turn FEC and its counters on, or mend what keeps it from PRBS: " + plan.why + "."};
+  const Error uncounted{"it has no FEC error counters",
+                        "Enable FEC and its counters, or fix what prevents a PRBS test: " + plan.why + "."};
   if (port != nullptr && port->counter(LinkCounter::uncorrectable) == nullptr) return uncounted;
   if (port == nullptr || !port->interval) return Error{"its counters were not read twice", "Run again."};
   if (port->state != LinkState::up || port->rise_of(LinkCounter::flaps) > 0U) return Lanes{{.locked = false}};
@@ -42,7 +42,7 @@ Result<Lanes> lanes_from_counters(const BerPlan& plan, const LinkPort* port) {
                        bits_on_lane(plan, port->lane_errors.size(), *port->interval)});
   }
   if (uncorrectable && !lanes.empty() && lanes.size() == port->lane_errors.size()) return lanes;
-  // With no FEC its counters stand still, whatever the errors.
+  // Without FEC, these counters stay at zero even if there are errors.
   if (!corrected || !uncorrectable || port->fec == Fec::none) return uncounted;
   const auto width = static_cast<std::size_t>(lanes_of(*port));
   return Lanes{{std::nullopt, true, *corrected, *uncorrectable,
@@ -57,7 +57,7 @@ GradedLane grade_lane(GradedLane counted, Ber limit, Ratio confidence) {
   if (!counted.locked || counted.bits <= 0) return counted;
   counted.bound = upper_bound(counted.errors, counted.bits, confidence);
   const double seen = static_cast<double>(counted.errors) / counted.bits;
-  // Rounding must not cost a test that ran exactly as long as was needed.
+  // Rounding must not fail a test that ran for exactly the required time.
   const double bound = counted.bound.value * (1 - 1e-6);
   if (counted.grade) return counted;
   if (bound <= limit.value) {

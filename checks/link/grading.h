@@ -8,14 +8,14 @@
 
 namespace starctl {
 
-// How much worse than its limit a rate may be and count as marginal; and how much better it must be to be excellent.
+// A rate up to kMarginalFactor times the limit is marginal. One within kExcellentFactor times it is excellent.
 constexpr double kMarginalFactor = 10;
 constexpr double kExcellentFactor = 1e-3;
 
 // `limit` is the worst rate that is still good.
 GradedLane grade_lane(GradedLane counted, Ber limit, Ratio confidence);
 
-// `counters` is the look over the time of the test, for cables that were not put into test mode.
+// `counters` has the readings over the time of the test, for cables that were not put into test mode.
 std::vector<GradedCable> grade_cables(const Inventory& inventory, const PrbsEvidence& evidence,
                                       const FabricView& counters, const LinkLimits& limits);
 

@@ -1,42 +1,41 @@
 #include "checks/link/links.h"
-#include "core/text.h"
 
 namespace starctl::checks {
 namespace {
 
 Opinion loss_of_link(const Link& link) {
-  if (link.ends[0] == nullptr || link.ends[1] == nullptr) return moot("only one end is read");
+  if (link.ends[0] == nullptr || link.ends[1] == nullptr) return skipped("only one end is read");
   const Decibels limit = link.cluster.limits.max_optical_loss;
-  Opinion opinion = moot("its ends do not both give their light");
-  bool is_open = false;
+  Opinion result = skipped("one or both ends do not report optical power");
+  bool may_exceed_limit = false;
   Decibels worst = limit;
   for (std::size_t to = 0; to < 2; ++to) {
     const auto loss = optical_loss(*link.ends.at(1 - to), *link.ends.at(to));
     if (!loss) continue;
-    is_open = is_open || loss->most > limit;
+    may_exceed_limit = may_exceed_limit || loss->most > limit;
     if (loss->least > worst) {
       worst = loss->least;
-      opinion = bad("at most " + to_string(limit),
-                    fmt::format("{}{} from {} to {}", loss->least == loss->most ? "" : "at least ", to_string(worst),
-                                link.device(1 - to).name, link.device(to).name));
-    } else if (opinion.status != Status::fail) {
-      opinion =
-          is_open
-              ? moot("it is not known which lanes of a split module meet, and the loss may be either side of the limit")
-              : fine("within " + to_string(limit));
+      result = failed("at most " + to_string(limit),
+                      fmt::format("{}{} from {} to {}", loss->least == loss->most ? "" : "at least ", to_string(worst),
+                                  link.device(1 - to).name, link.device(to).name));
+    } else if (result.status != Status::fail) {
+      result =
+          may_exceed_limit
+              ? skipped("the lane mapping of a breakout module is unknown, so the loss may be above or below the limit")
+              : passed("within " + to_string(limit));
     }
   }
-  return opinion;
+  return result;
 }
 
 }  // namespace
 
 Check link_loss() {
   return {{.id = "link.loss",
-           .summary = "no fibre loses more light than the limit",
-           .reads = "One end's transmitted power less the other's received power, lane by lane.",
-           .why = "Strong light can arrive through a dirty connector and still be within the limits of its receiver.",
-           .remedy = "Clean the connectors at both ends and at any panel between; look for a tight bend."},
+           .summary = "the optical loss of every fibre is within the limit",
+           .reads = "The Tx power at one end minus the Rx power at the other end, for each lane.",
+           .why = "A strong transmitter can hide a dirty connector, because the Rx power stays within its limits.",
+           .remedy = "Clean the connectors at both ends and at any patch panel. Check the fibre for tight bends."},
           each_link(loss_of_link)};
 }
 

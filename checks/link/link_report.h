@@ -12,7 +12,7 @@ namespace starctl {
 struct LinkEnd {
   PortName name;
   std::optional<LinkPort> port{};
-  std::optional<Decibels> loss{};  // of what arrives here
+  std::optional<Decibels> loss{};  // optical loss towards this end
 };
 
 struct LinkRow {
@@ -29,7 +29,7 @@ struct GradedLane {
   std::uint64_t uncorrectable = 0;
   double bits = 0;
   Ber bound{};
-  std::optional<Grade> grade{};  // empty where too few bits passed to tell
+  std::optional<Grade> grade{};  // empty if too few bits were tested
   Ber limit{};
 };
 
@@ -41,7 +41,7 @@ struct GradedEnd {
 enum class BerBasis : std::uint8_t { before_fec, after_fec, tested };
 constexpr auto enum_names(BerBasis /*tag*/) { return names("before FEC", "after FEC", "bit error test"); }
 
-// Of one receiver's worst lane. A test gives its upper bound.
+// The rate of one receiver's worst lane. For a bit error test, it is an upper bound.
 struct BitErrorRate {
   PortId port{};
   BerBasis basis = BerBasis::before_fec;

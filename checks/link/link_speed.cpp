@@ -1,6 +1,5 @@
 #include "checks/link/links.h"
 #include "checks/norm.h"
-#include "core/text.h"
 
 namespace starctl::checks {
 namespace {
@@ -13,16 +12,16 @@ Opinion speed_of_link(const Link& link) {
     return fmt::format("{}{}", speeds.at(end) ? to_string(speeds.at(end).value_or(Speed{})) : "not read",
                        lanes.at(end) ? fmt::format(" on {}", counted(lanes.at(end).value_or(0), "lane")) : "");
   };
-  const std::string observed = link.side_by_side(text(0), text(1));
-  if (!speeds[0] && !speeds[1]) return untold({"neither end gives its speed"});
-  if (speeds[0] && speeds[1] && speeds[0] != speeds[1]) return bad("one speed at both ends", observed);
-  if (planned && planned != (speeds[0] ? speeds[0] : speeds[1])) return bad(to_string(*planned), observed);
+  const std::string observed = link.side_by_side(text);
+  if (!speeds[0] && !speeds[1]) return undetermined({"neither end reports its speed"});
+  if (speeds[0] && speeds[1] && speeds[0] != speeds[1]) return failed("the same speed at both ends", observed);
+  if (planned && planned != (speeds[0] ? speeds[0] : speeds[1])) return failed(to_string(*planned), observed);
   if (link.cluster.fabric.cabling.states[index_of(link.cable)] == CableState::degraded)
-    return bad("the speed and width of the cables beside it", observed);
-  return fine(to_string(speeds[0].value_or(speeds[1].value_or(Speed{}))));
+    return failed("the speed and width of similar cables", observed);
+  return passed(to_string(speeds[0].value_or(speeds[1].value_or(Speed{}))));
 }
 
-// The links of a subnet's listing are held to most of the others.
+// For `inspect`, each link in a subnet listing is compared with the most common speed.
 void judge_link_speed(const LinksView& cluster, Findings& findings) {
   each_link(speed_of_link)(cluster, findings);
   const PortTable* pasted = pasted_ports(cluster);
@@ -48,9 +47,9 @@ void judge_link_speed(const LinksView& cluster, Findings& findings) {
 Check link_speed() {
   return {{.id = "link.speed",
            .summary = "every cable runs at its planned speed and width",
-           .reads = "Both ends' speed and lanes. Without a planned speed, cables that do the same job are compared.",
+           .reads = "The speed and lane count at both ends. If no speed is planned, similar cables are compared.",
            .why = "A link that trained at half its speed or width still shows as up.",
-           .remedy = "Check both ports' settings; then clean, reseat or replace the cable."},
+           .remedy = "Check the settings of both ports. Then clean, reseat or replace the cable."},
           judge_link_speed};
 }
 

@@ -16,12 +16,12 @@ Opinion unread(const LinksView& cluster, PortId port) {
   const DeviceId id = cluster.inventory[port].device;
   const Device& device = cluster.inventory[id];
   const FabricView& view = cluster.fabric;
-  if (view.cabling.unseen.contains(id) && !device.has_login()) return untold(view.cabling.unseen.at(id));
-  if (!device.has_login() && device.os != Os::infiniband) return moot("it is never contacted");
-  if (device.has_login() && !cluster.facts[id].login) return moot("it gave no login");
-  if (view.survey.unread.contains(id)) return untold(view.survey.unread.at(id));
-  return untold({fmt::format("there is no port '{}'", device.local_name(cluster.inventory[port].name)),
-                 "Correct the port's name in the sheet, or map it under `ports:`."});
+  if (view.cabling.unseen.contains(id) && !device.has_login()) return undetermined(view.cabling.unseen.at(id));
+  if (!device.has_login() && device.os != Os::infiniband) return skipped("it is never contacted");
+  if (device.has_login() && !cluster.facts[id].login) return skipped("starctl could not log in to it");
+  if (view.survey.unread.contains(id)) return undetermined(view.survey.unread.at(id));
+  return undetermined({fmt::format("there is no port '{}'", device.local_name(cluster.inventory[port].name)),
+                       "Correct the port's name in the cable sheet, or map it under `ports:`."});
 }
 
 const PortTable* pasted_ports(const LinksView& cluster) {
@@ -34,20 +34,20 @@ Judgement<LinksView> each_port(Opinion (*judge)(const LinkPort&, const LinkLimit
   return [judge](const LinksView& cluster, Findings& findings) {
     if (const PortTable* pasted = pasted_ports(cluster)) {
       for (const LinkPort& port : pasted->ports) {
-        Opinion opinion = judge(port, cluster.limits);
-        if (opinion.status != Status::error) report(std::move(opinion), findings.on(cluster.hosts.front(), port.name));
+        Opinion result = judge(port, cluster.limits);
+        if (result.status != Status::error) report(std::move(result), findings.on(cluster.hosts.front(), port.name));
       }
     }
-    Opinions opinions(cluster, findings);
+    Opinions results(cluster, findings);
     for (const CableId cable : scanned_cables(cluster)) {
       for (const PortId end : ends_of(cable)) {
         const LinkPort* port = cluster.fabric.at(end);
         if (port == nullptr) {
-          opinions.add(end, unread(cluster, end));
+          results.add(end, unread(cluster, end));
         } else {
           const bool has_link = port->state != LinkState::no_link && port->state != LinkState::disabled;
-          opinions.add(end, has_link || port->rise_of(LinkCounter::flaps) > 0U ? judge(*port, cluster.limits)
-                                                                               : moot("it has no link"));
+          results.add(end, has_link || port->rise_of(LinkCounter::flaps) > 0U ? judge(*port, cluster.limits)
+                                                                              : skipped("it has no link"));
         }
       }
     }
@@ -56,13 +56,13 @@ Judgement<LinksView> each_port(Opinion (*judge)(const LinkPort&, const LinkLimit
 
 Judgement<LinksView> each_link(Opinion (*judge)(const Link&)) {
   return [judge](const LinksView& cluster, Findings& findings) {
-    Opinions opinions(cluster, findings);
+    Opinions results(cluster, findings);
     for (const CableId cable : scanned_cables(cluster)) {
       const auto [a, b] = ends_of(cable);
       const bool is_usable =
           cluster.fabric.is_up(cable) && cluster.fabric.cabling.states[index_of(cable)] != CableState::wrong;
-      opinions.add(a, is_usable ? judge({cluster, cable, {cluster.fabric.at(a), cluster.fabric.at(b)}})
-                                : moot("it did not pass link.state"));
+      results.add(a, is_usable ? judge({cluster, cable, {cluster.fabric.at(a), cluster.fabric.at(b)}})
+                               : skipped("it did not pass link.state"));
     }
   };
 }
@@ -81,20 +81,21 @@ void for_each_switch(const LinksView& cluster, Findings& findings,
 std::string as_rate(std::uint64_t rise, const LinkPort& port) {
   const auto interval = std::max(std::chrono::duration_cast<Millis>(port.interval.value_or(Micros{})), Millis(1));
   return fmt::format("{} in {} ({} a second)", with_separators(rise), to_string(interval),
-                     decimal(static_cast<double>(rise) / std::chrono::duration<double>(interval).count(), 2));
+                     decimal(static_cast<double>(rise) / seconds_in(interval), 2));
 }
 
 std::optional<Opinion> without_rate(const LinkPort& port, LinkCounter which, std::string_view what) {
-  if (const auto why = standstill_of(port); why && which != LinkCounter::flaps) return untold(*why);
+  if (const auto why = standstill_of(port); why && which != LinkCounter::flaps) return undetermined(*why);
   const Sampled* counter = port.counter(which);
   if (counter == nullptr)
-    return untold({fmt::format("its {} were not counted", what),
-                   "Check that the device answers for its counters; on InfiniBand that needs a subnet manager."});
+    return undetermined({fmt::format("its {} were not counted", what),
+                         "Check that the device reports its counters. On InfiniBand, that needs a subnet manager."});
   if (counter->is_stuck && counter->rise.value_or(0) == 0)
-    return bad("a counter that can still rise", fmt::format("its count of {} is stuck at its greatest value", what),
-               "Clear the port's counters, and scan again.");
+    return failed("a counter that can still rise", fmt::format("its count of {} is stuck at its maximum value", what),
+                  "Clear the port's counters, and scan again.");
   if (!counter->rise)
-    return untold({fmt::format("its {} were read only once, or cleared meanwhile", what), "Scan again."});
+    return undetermined(
+        {fmt::format("its {} were read only once, or cleared between the readings", what), "Scan again."});
   return std::nullopt;
 }
 

@@ -8,21 +8,19 @@
 #include <string_view>
 #include <vector>
 
-#include "checks/link/links_view.h"
 #include "checks/opinions.h"
-#include "core/text.h"
 
 namespace starctl::checks {
 
-// What the judges of a link scan share.
+// Helpers for the checks of a link scan.
 
-// In the selection, and between devices that are powered.
+// The selected cables whose two devices are powered.
 std::vector<CableId> scanned_cables(const LinksView& cluster);
 
-// For a port that the scan does not hold: a skip where that is by design or reported elsewhere, and otherwise an error.
+// The result for a port that was not read: a skip if that is expected or reported elsewhere, otherwise an error.
 Opinion unread(const LinksView& cluster, PortId port);
 
-// Judges each end by itself; or, for `inspect`, each port of the file.
+// Judges each port by itself. For `inspect`, these are the ports in the file.
 Judgement<LinksView> each_port(Opinion (*judge)(const LinkPort&, const LinkLimits&));
 
 struct Link {
@@ -33,15 +31,15 @@ struct Link {
   const Plane& plane() const { return cluster.inventory[cluster.inventory[cable].plane]; }
   const Device& device(std::size_t end) const { return cluster.inventory.owner(ends_of(cable).at(end)); }
 
-  // What each end says, where it does.
+  // The value that each end reports, if any.
   template <class T>
   std::array<std::optional<T>, 2> both(std::optional<T> LinkPort::*member) const {
     return {ends[0] != nullptr ? ends[0]->*member : std::nullopt, ends[1] != nullptr ? ends[1]->*member : std::nullopt};
   }
 
-  // "400G at gpu01, 200G at leaf1"
-  std::string side_by_side(const std::string& a, const std::string& b) const {
-    return fmt::format("{} at {}, {} at {}", a, device(0).name, b, device(1).name);
+  // "400G at gpu01, 200G at leaf1". `text` describes the end that has the given index.
+  std::string side_by_side(const auto& text) const {
+    return fmt::format("{} at {}, {} at {}", text(0), device(0).name, text(1), device(1).name);
   }
 };
 
@@ -50,14 +48,14 @@ Judgement<LinksView> each_link(Opinion (*judge)(const Link&));
 
 const PortTable* pasted_ports(const LinksView& cluster);
 
-// Judges what a switch says of itself as a whole.
+// Judges the switch-wide state of each switch. A switch that was not read gets an error.
 void for_each_switch(const LinksView& cluster, Findings& findings,
                      const std::function<void(DeviceId, const PortTable&)>& judge);
 
 // "12 in 5 s (2.4 a second)"
 std::string as_rate(std::uint64_t rise, const LinkPort& port);
 
-// For a counter that has no rise: the port lacks it, it was cleared meanwhile, or it is stuck.
+// The result for a counter that is missing, was cleared or is stuck. Empty if its increase is known.
 std::optional<Opinion> without_rate(const LinkPort& port, LinkCounter which, std::string_view what);
 
 }  // namespace starctl::checks

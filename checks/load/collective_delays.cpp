@@ -4,8 +4,6 @@
 
 #include "checks/load/late_ranks.h"
 #include "checks/load/loaded.h"
-#include "checks/load/transfer_grades.h"
-#include "core/text.h"
 
 namespace starctl::checks {
 namespace {
@@ -18,7 +16,7 @@ struct Cell {
   bool is_confirmed = false;
 };
 
-// One rail of one run. A row is what a port sends, and a column what it receives.
+// The delay matrix of one rail in one run. A row is what a port sends, and a column is what it receives.
 class RailMatrix {
  public:
   RailMatrix(const CollectivesView& cluster, const CollectiveRun& run, std::size_t rail,
@@ -39,8 +37,8 @@ class RailMatrix {
       }
     }
     if (cells_.empty()) return;
-    // The lower quartile of all like rails: among three ranks, one slow NIC is in four of the six cells.
-    std::sort(times.begin(), times.end());
+    // Use the lower quartile of all rails of this speed: with three ranks, one slow NIC is in four of the six cells.
+    std::ranges::sort(times);
     usual_ = times[times.size() / 4];
     const bool is_hardware = run.carrier == Carrier::verbs && !is_software_port(cluster, cells_.front().from);
     const double factor = is_hardware ? 1.3 : (run.carrier == Carrier::tcp ? 1.6 : 3);
@@ -56,12 +54,12 @@ class RailMatrix {
   void report(Findings& findings) {
     std::set<PortId> slow;
     for (const auto& [port, row] : rows_) {
-      const bool sends_slowly = is_all_slow(row);
-      const bool receives_slowly = is_all_slow(columns_[port]);
+      const bool sends_slowly = is_confirmed_slow(row);
+      const bool receives_slowly = is_confirmed_slow(columns_[port]);
       if (!sends_slowly && !receives_slowly) continue;
       slow.insert(port);
       const auto& line = sends_slowly ? row : columns_[port];
-      if (is_sluggish(port)) {
+      if (has_slow_cpu(port)) {
         findings.on(port).error(either_cause({port_text(inventory_, port)}));
         continue;
       }
@@ -79,41 +77,37 @@ class RailMatrix {
  private:
   using Line = std::vector<const Cell*>;
 
-  static bool is_all_slow(const Line& line) {
-    return line.size() > 1 && std::all_of(line.begin(), line.end(), [](const Cell* cell) { return cell->is_slow; }) &&
-           std::any_of(line.begin(), line.end(), [](const Cell* cell) { return cell->is_confirmed; });
+  static bool is_all_slow(const Line& line) { return line.size() > 1 && std::ranges::all_of(line, &Cell::is_slow); }
+  static bool is_confirmed_slow(const Line& line) {
+    return is_all_slow(line) && std::ranges::any_of(line, &Cell::is_confirmed);
   }
+  static Nanos fastest(const Line& line) { return std::ranges::min(line, {}, &Cell::time)->time; }
 
-  static Nanos fastest(const Line& line) {
-    return (*std::min_element(line.begin(), line.end(), [](const Cell* a, const Cell* b) { return a->time < b->time; }))
-        ->time;
-  }
-
-  bool is_sluggish(PortId port) const {
+  bool has_slow_cpu(PortId port) const {
     const auto found = lateness_.find(inventory_[port].device);
-    return found != lateness_.end() && found->second.is_sluggish;
+    return found != lateness_.end() && found->second.has_slow_cpu;
   }
 
   static Error either_cause(const std::vector<std::string>& ports) {
-    return {fmt::format("pieces are slow at {}, but so is the processor there: either may be the cause",
+    return {fmt::format("chunks are slow at {}, but the CPU there is slow too: either may be the cause",
                         join(ports, " and ")),
             "Look for what else runs on that host, and test the port with `starctl probe rdma`."};
   }
 
   std::string expected() const {
-    return fmt::format("a piece within {}, as most take {}", as_time(limit_), as_time(usual_));
+    return fmt::format("a chunk within {}, as most take {}", as_time(limit_), as_time(usual_));
   }
 
   void report_cells(PortId port, const Line& row, const std::set<PortId>& slow, Findings& findings) const {
     std::vector<std::string> confirmed;
-    std::set<std::string> sluggish;
+    std::set<std::string> slow_cpus;
     bool is_unsettled = false;
     for (const Cell* cell : row) {
       if (!cell->is_slow || slow.contains(cell->to)) continue;
       is_unsettled = true;
       if (!cell->is_confirmed) continue;
-      if (is_sluggish(port) || is_sluggish(cell->to))
-        sluggish.insert(port_text(inventory_, is_sluggish(port) ? port : cell->to));
+      if (has_slow_cpu(port) || has_slow_cpu(cell->to))
+        slow_cpus.insert(port_text(inventory_, has_slow_cpu(port) ? port : cell->to));
       else
         confirmed.push_back(fmt::format("{} in {}", port_text(inventory_, cell->to), as_time(cell->time)));
     }
@@ -122,21 +116,18 @@ class RailMatrix {
       return std::move(subject).fail(
           expected(),
           fmt::format("slow link: it reaches {}{}", join(confirmed, " and "),
-                      row.size() > confirmed.size() && sluggish.empty() ? ", and its other peers in time" : ""),
-          "The way between them is slow; `starctl probe rdma --pattern spines` names the cable.");
-    if (!sluggish.empty()) return std::move(subject).error(either_cause({sluggish.begin(), sluggish.end()}));
-    const auto is_open = [&](const Line& line) {
-      return line.size() > 1 && std::all_of(line.begin(), line.end(), [](const Cell* cell) { return cell->is_slow; });
-    };
-    if (is_open(row) || is_open(columns_.at(port)))
+                      row.size() > confirmed.size() && slow_cpus.empty() ? ", and its other peers in time" : ""),
+          "The path between them is slow. Run `starctl probe rdma --pattern spines` to find the cable.");
+    if (!slow_cpus.empty()) return std::move(subject).error(either_cause({slow_cpus.begin(), slow_cpus.end()}));
+    if (is_all_slow(row) || is_all_slow(columns_.at(port)))
       return std::move(subject).error(
           {"all that it sends or receives is slow, and was not timed alone", "Test it with `starctl probe rdma`."});
     if (is_unsettled)
       return std::move(subject).warn(expected(),
-                                     "some of its pieces were slow beside other flows, and were not timed alone",
-                                     "Mend the other slow parts, and run again.");
+                                     "some of its chunks were slow while other flows ran, and were not timed alone",
+                                     "Repair the other slow parts, and run again.");
     findings.on(port).pass(
-        fmt::format("it sends to {} in {} or so", counted(row.size(), "peer"), as_time(fastest(row))));
+        fmt::format("it sends to {} in about {}", counted(row.size(), "peer"), as_time(fastest(row))));
   }
 
   const Inventory& inventory_;
@@ -158,7 +149,7 @@ void judge_collective_delays(const CollectivesView& cluster, Findings& findings)
     for (std::size_t rail = 0; rail < run.members.front().rails.size(); ++rail) {
       if (run.members.size() > 2) RailMatrix(cluster, run, rail, lateness).report(findings);
       for (std::size_t i = 0; run.members.size() <= 2 && i < run.members.size(); ++i)
-        findings.on(run.members[i].rails[rail]).skip("two ranks have none to be compared with");
+        findings.on(run.members[i].rails[rail]).skip("the comparison needs at least three ranks");
     }
   }
 }
@@ -167,11 +158,11 @@ void judge_collective_delays(const CollectivesView& cluster, Findings& findings)
 
 Check collective_delays() {
   return {{.id = "collective.delays",
-           .summary = "no link or NIC holds the collectives back",
-           .reads = "The delay matrix: how long one piece takes from each rank to each other, on each rail. Slow cells "
-                    "are timed again alone.",
-           .why = "In a collective every rank waits alike behind the slowest, so its bandwidth alone names nobody.",
-           .remedy = "Test the port with `starctl probe rdma`, and read its cable with `starctl probe links`."},
+           .summary = "no link or NIC slows down the collectives",
+           .reads = "The delay matrix: the time to send one chunk from each rank to every other rank, on each rail. "
+                    "Slow pairs are timed again on their own.",
+           .why = "All ranks wait for the slowest one, so a collective's bandwidth does not show which part is slow.",
+           .remedy = "Test the port with `starctl probe rdma`, and check its cable with `starctl probe links`."},
           judge_collective_delays};
 }
 

@@ -2,7 +2,6 @@
 
 #include "checks/load/loaded.h"
 #include "checks/load/nccl_grades.h"
-#include "core/text.h"
 
 namespace starctl::checks {
 namespace {
@@ -24,7 +23,7 @@ std::map<DeviceId, std::map<PlaneId, RankHistory>> rank_histories(const Collecti
       if (!member.report || member.rails.empty()) continue;
       RankHistory& history = histories[member.host][cluster.inventory[cable_of(member.rails.front())].plane];
       const auto& trouble = member.report->trouble;
-      // Where a host was lost, its neighbours' complaints are of that.
+      // When a host is lost, its neighbours report errors that are not their own fault.
       const bool is_echo = trouble && (trouble->kind == TroubleKind::abandoned ||
                                        (trouble->kind == TroubleKind::path && first_trouble_of(run) == nullptr));
       if (trouble && !is_echo && history.trouble == nullptr) history.trouble = &*trouble;
@@ -47,13 +46,13 @@ void judge_collective_results(const CollectivesView& cluster, Findings& findings
       if (history.wrong > 0) {
         std::move(subject).fail("no wrong value", counted(history.wrong, "wrong value"));
       } else if (history.trouble != nullptr) {
-        report_trouble(std::move(subject), *history.trouble,
-                       history.trouble->kind == TroubleKind::path
-                           ? "a working way to its peer; either end may be at fault"
-                           : "it takes part");
+        const bool is_path = history.trouble->kind == TroubleKind::path;
+        report_trouble(
+            std::move(subject), *history.trouble,
+            is_path ? "a working path to its peer; either end may be at fault" : "the host joins the collectives");
       } else if (history.collectives == 0 || history.has_open_gap || cluster.facts[host].lost) {
         std::move(subject).error(why_unmeasured(
-            cluster, host, "its collectives did not complete, for want of working hosts with the same rails"));
+            cluster, host, "its collectives did not complete, because too few working hosts have the same rails"));
       } else if (!history.detours.empty()) {
         report_detours(std::move(subject), counted(history.collectives, "collective") + ", verified", history.detours);
       } else {
@@ -67,9 +66,9 @@ void judge_collective_results(const CollectivesView& cluster, Findings& findings
 
 Check collective_results() {
   return {{.id = "collective.results",
-           .summary = "the built-in collectives complete, with the right values",
-           .reads = "Each rank's report; every value of the output is compared with what it must be.",
-           .why = "A wrong sum spoils a model without a word, and a rank that cannot connect stops the whole job.",
+           .summary = "the built-in collectives complete and every result is correct",
+           .reads = "Each rank's report. Every output value is compared with the expected value.",
+           .why = "A wrong sum silently corrupts a model, and one rank that cannot connect stops the whole job.",
            .remedy = "Take the hosts out of service, and test their memory and NICs.",
            .blames = Blames::nothing,
            .is_essential = true},

@@ -2,14 +2,14 @@
 
 #include <cmath>
 
-#include "checks/load/blame.h"
+#include "checks/load/fault_localization.h"
 
 namespace starctl::checks {
 
-// Processors of two generations differ by less, and the scheduler alone does not add this much in most of five tries.
+// The limits are above the difference between two CPU generations, and above the usual scheduler noise in five tries.
 std::map<DeviceId, Lateness> lateness_of_hosts(const Cluster& cluster) {
   constexpr double kLateFactor = 3;
-  constexpr double kSluggishFactor = 1.6;
+  constexpr double kSlowCpuFactor = 1.6;
   constexpr Millis kLeastLateness{20};
   std::map<DeviceId, Lateness> hosts;
   for (const CollectiveRun& run : cluster.facts.load.collectives) {
@@ -27,7 +27,7 @@ std::map<DeviceId, Lateness> lateness_of_hosts(const Cluster& cluster) {
       const Micros own = member.report->computed;
       const auto exceeds = [&](double factor) { return own > factor * usual && own > usual + kLeastLateness; };
       if (!hosts[member.host].is_late)
-        hosts[member.host] = {own, usual, others_waited, exceeds(kLateFactor), exceeds(kSluggishFactor)};
+        hosts[member.host] = {own, usual, others_waited, exceeds(kLateFactor), exceeds(kSlowCpuFactor)};
     }
   }
   return hosts;

@@ -11,10 +11,10 @@ struct Lateness {
   Micros usual{};
   Micros others_waited{};
   bool is_late = false;
-  bool is_sluggish = false;  // not late for certain, but enough to slow its own pieces
+  bool has_slow_cpu = false;  // not clearly late, but slow enough to delay its own chunks
 };
 
-// Of the hosts that took part in a built-in collective of three or more.
+// Covers the hosts that took part in a built-in collective with three or more ranks.
 std::map<DeviceId, Lateness> lateness_of_hosts(const Cluster& cluster);
 
 }  // namespace starctl::checks

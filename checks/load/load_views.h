@@ -1,6 +1,5 @@
 #pragma once
 
-#include "checks/check.h"
 #include "checks/load/transfer_grades.h"
 #include "evidence/link_facts.h"
 

@@ -2,8 +2,6 @@
 
 #include <set>
 
-#include "core/text.h"
-
 namespace starctl::checks {
 
 std::vector<PortId> loaded_ports(const Cluster& cluster, bool only_rdma) {
@@ -33,12 +31,26 @@ std::vector<PortId> rdma_ports_to_judge(const Cluster& cluster, Findings& findin
   return ports;
 }
 
+void each_soaked_host(const SoakView& cluster, Findings& findings,
+                      const std::function<void(DeviceId, const SoakFacts&)>& judge) {
+  for (const DeviceId host : cluster.hosts) {
+    const auto found = cluster.facts.load.soak.find(host);
+    if (found != cluster.facts.load.soak.end()) {
+      judge(host, found->second);
+    } else if (cluster.settings.only_with_apply && !cluster.context.apply) {
+      findings.on(host).because(ErrorKind::needs_apply).skip("the soak runs only with --apply or --soak TIME");
+    } else {
+      findings.on(host).error(why_unmeasured(cluster, host, "the soak did not start"));
+    }
+  }
+}
+
 std::string port_text(const Inventory& inventory, PortId port) {
   return fmt::format("{} {}", inventory.owner(port).name, inventory[port].name);
 }
 
 Error why_unmeasured(const Cluster& cluster, DeviceId host, const std::string& otherwise) {
-  return cluster.facts[host].lost.value_or(Error{otherwise, "Mend what the other findings name, and run again."});
+  return cluster.facts[host].lost.value_or(Error{otherwise, "Fix the other findings, and run again."});
 }
 
 void report_trouble(Findings::Subject subject, const Trouble& trouble, const std::string& expected) {

@@ -7,12 +7,15 @@
 
 namespace starctl::checks {
 
-// What the checks of the stages that load the cluster share.
+// Helpers for the checks of the load stages.
 
-// The ports of the stage's hosts in the selection. The legs of a bond share one RDMA port, so only the first counts.
+// The selected ports of the stage's hosts. The members of a bond share one RDMA port, so only the first is included.
 std::vector<PortId> loaded_ports(const Cluster& cluster, bool only_rdma);
-// Those of them on RDMA planes; a host that has none gets a skip.
+// The loaded ports on RDMA planes. A host that has none gets a skip.
 std::vector<PortId> rdma_ports_to_judge(const Cluster& cluster, Findings& findings);
+// Judges each host that the soak ran on. The other hosts get a skip or an error.
+void each_soaked_host(const SoakView& cluster, Findings& findings,
+                      const std::function<void(DeviceId, const SoakFacts&)>& judge);
 // "gpu07 rail3".
 std::string port_text(const Inventory& inventory, PortId port);
 // Why a host has no result.
@@ -20,7 +23,7 @@ Error why_unmeasured(const Cluster& cluster, DeviceId host, const std::string& o
 // A failure where the host or its network is at fault, and an error where the measurement could not be made.
 void report_trouble(Findings::Subject subject, const Trouble& trouble, const std::string& expected);
 
-// Right results do not excuse the paths that were left.
+// Fails a host whose traffic had to leave a lossy path, even though its results were correct.
 void report_detours(Findings::Subject subject, const std::string& achieved, const std::vector<Detour>& detours);
 
 }  // namespace starctl::checks

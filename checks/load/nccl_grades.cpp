@@ -3,31 +3,25 @@
 #include <algorithm>
 #include <map>
 
-#include "core/text.h"
-
 namespace starctl {
 namespace {
 
 constexpr double kShareForLargerGroups = 0.7;
 
+// The largest size of the first collective. `figures` must not be empty.
 const CollectiveFigures* leading(const std::vector<CollectiveFigures>& figures) {
-  const CollectiveFigures* largest = nullptr;
-  for (const CollectiveFigures& each : figures) {
-    if (each.spec.collective == figures.front().spec.collective &&
-        (largest == nullptr || each.spec.bytes > largest->spec.bytes))
-      largest = &each;
-  }
-  return largest;
+  return &*std::ranges::max_element(figures, {}, [&](const CollectiveFigures& each) {
+    return std::pair(each.spec.collective == figures.front().spec.collective, each.spec.bytes);
+  });
 }
 
 double nccl_score_of(const CollectiveRun& run) {
   const auto figures = run.figures();
-  if (figures.empty() || std::any_of(figures.begin(), figures.end(), [](const auto& each) { return each.wrong > 0; }))
-    return 0;
+  if (figures.empty() || std::ranges::any_of(figures, [](const auto& each) { return each.wrong > 0; })) return 0;
   return run.ranks() == 1 ? leading(figures)->algorithm_bytes_per_second : leading(figures)->bus_bytes_per_second;
 }
 
-// A ring of many steps is bound by their latency, unless each carries enough.
+// A large ring is limited by latency unless each step carries enough data, so its speed is judged only then.
 double share_for(const CollectiveRun& run) {
   constexpr std::uint64_t kLeastBytesForARank = 4 << 20;
   if (run.members.size() <= 2) return 1;
@@ -46,9 +40,9 @@ NcclGrades grade_nccl(const Cluster& cluster, bool across_hosts) {
   std::map<Kind, std::map<DeviceId, double>> best;
   for (const CollectiveRun& run : cluster.facts.load.collectives) {
     const Trouble* trouble = first_trouble_of(run);
-    const bool speaks = run.is_whole() || (trouble != nullptr && trouble->kind != TroubleKind::unavailable &&
-                                           trouble->kind != TroubleKind::abandoned);
-    if (run.carrier != Carrier::nccl || (run.members.size() > 1) != across_hosts || !speaks) continue;
+    const bool is_evidence = run.is_whole() || (trouble != nullptr && trouble->kind != TroubleKind::unavailable &&
+                                                trouble->kind != TroubleKind::abandoned);
+    if (run.carrier != Carrier::nccl || (run.members.size() > 1) != across_hosts || !is_evidence) continue;
     grades.runs.push_back(&run);
     grades.scores.push_back(nccl_score_of(run));
     for (const Member& member : run.members) {
@@ -66,18 +60,18 @@ NcclGrades grade_nccl(const Cluster& cluster, bool across_hosts) {
     const CollectiveRun& run = *grades.runs[i];
     const auto& limits = cluster.profile_of(run.members.front().host).load;
     const double share = std::min(limits.min_fleet_share.value_or(Ratio{}).value, share_for(run));
-    const Speed demanded = (across_hosts ? limits.min_network_bus : limits.min_host_bus).value_or(Speed{});
-    grades.least.push_back(std::max(share * typical[kind_of(run)], demanded.bytes_a_second()));
+    const Speed required = (across_hosts ? limits.min_network_bus : limits.min_host_bus).value_or(Speed{});
+    grades.least.push_back(std::max(share * typical[kind_of(run)], required.bytes_a_second()));
     Attempt& attempt =
         grades.attempts.emplace_back(Attempt{{}, grades.scores[i] > 0 && grades.scores[i] >= grades.least[i]});
     for (const Member& member : run.members) attempt.parts.push_back(index_of(member.host));
   }
-  // A larger group is held to less than a pair, so it clears nobody.
-  auto telling = grades.attempts;
-  for (Attempt& attempt : telling) {
+  // A larger group has a lower threshold than a pair, so a good result does not clear its hosts.
+  auto evidence = grades.attempts;
+  for (Attempt& attempt : evidence) {
     if (attempt.is_good && attempt.parts.size() > 2) attempt.parts.clear();
   }
-  grades.blame = assign_blame(telling);
+  grades.blame = localize_faults(evidence);
   return grades;
 }
 
@@ -100,7 +94,7 @@ std::string describe_nccl_run(const CollectiveRun& run, double score) {
   if (const Trouble* trouble = first_trouble_of(run)) return trouble->message;
   const auto figures = run.figures();
   for (const CollectiveFigures& each : figures) {
-    if (each.wrong > 0) return fmt::format("{} gave {}", describe(each.spec), counted(each.wrong, "wrong value"));
+    if (each.wrong > 0) return fmt::format("{} produced {}", describe(each.spec), counted(each.wrong, "wrong value"));
   }
   return figures.empty() ? "no collective ran"
                          : fmt::format("{} over {}: {}", describe(leading(figures)->spec), counted(run.ranks(), "GPU"),

@@ -4,23 +4,23 @@
 #include <vector>
 
 #include "checks/check.h"
-#include "checks/load/blame.h"
+#include "checks/load/fault_localization.h"
 
 namespace starctl {
 
-// NCCL's runs on single hosts, or on groups of them. A part is a host.
+// The grades of NCCL runs on single hosts or on groups of hosts. A part is a host.
 struct NcclGrades {
   std::vector<const CollectiveRun*> runs{};
-  std::vector<Attempt> attempts{};  // one for each
-  std::vector<double> scores{};     // the bus bandwidth of each one's first and largest collective; 0 where it failed
-  std::vector<double> least{};      // for it to be good
-  Blame blame{};
+  std::vector<Attempt> attempts{};  // one for each run
+  std::vector<double> scores{};     // each run's bus bandwidth in its first and largest collective; 0 if it failed
+  std::vector<double> least{};      // each run's lowest good score
+  FaultLocalization blame{};
 };
 
 NcclGrades grade_nccl_hosts(const Cluster& cluster);
-// Pairs are held to the median pair. A larger group may fall further behind, as its rings cross more switches.
+// Pairs are compared with the median pair. A larger group may be slower, because its rings cross more switches.
 NcclGrades grade_nccl_groups(const Cluster& cluster);
-// The trouble that tells most of why a run failed; null where a host was lost, or it did not fail.
+// The error that best explains why a run failed. Null if a host was lost or the run did not fail.
 const Trouble* first_trouble_of(const CollectiveRun& run);
 std::string describe_nccl_run(const CollectiveRun& run, double score);
 

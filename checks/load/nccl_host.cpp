@@ -10,10 +10,10 @@ namespace {
 void judge_nccl_host(const CollectivesView& cluster, Findings& findings) {
   if (!cluster.settings.has(Engine::nccl)) return;
   const NcclGrades grades = grade_nccl_hosts(cluster);
-  std::map<DeviceId, std::size_t> telling;
+  std::map<DeviceId, std::size_t> run_to_report;
   for (std::size_t i = 0; i < grades.runs.size(); ++i) {
-    const auto [entry, is_first] = telling.try_emplace(grades.runs[i]->members.front().host, i);
-    // A slow run is forgiven by a fast one; a failed or wrong one is not.
+    const auto [entry, is_first] = run_to_report.try_emplace(grades.runs[i]->members.front().host, i);
+    // A later run replaces a slow run, but not one that failed or produced wrong values.
     if (!is_first && grades.scores[entry->second] > 0) entry->second = i;
   }
   std::map<DeviceId, const Trouble*> troubles;
@@ -23,10 +23,10 @@ void judge_nccl_host(const CollectivesView& cluster, Findings& findings) {
   }
   for (const DeviceId host : cluster.hosts) {
     const DeviceFacts& facts = cluster.facts[host];
-    if (telling.contains(host)) {
-      const std::size_t i = telling[host];
+    if (run_to_report.contains(host)) {
+      const std::size_t i = run_to_report[host];
       findings.on(host).require(grades.attempts[i].is_good,
-                                "right values, at " + as_byte_rate(grades.least[i]) + " or more",
+                                "correct values, at " + as_byte_rate(grades.least[i]) + " or more",
                                 describe_nccl_run(*grades.runs[i], grades.scores[i]));
     } else if (troubles[host] != nullptr) {
       report_trouble(findings.on(host), *troubles[host], "NCCL runs");
@@ -44,11 +44,10 @@ void judge_nccl_host(const CollectivesView& cluster, Findings& findings) {
 
 Check nccl_host() {
   return {{.id = "nccl.host",
-           .summary = "NCCL's collectives among the host's own GPUs are right, and as fast as on its siblings",
-           .reads = "NCCL on each host alone, which uses NVLink and NVSwitch and no network.",
-           .why = "A lost NVLink or a throttled GPU slows every job on the host, and would otherwise be taken for the "
-                  "network.",
-           .remedy = "See the host's nvlink, nvswitch and gpu checks."},
+           .summary = "NCCL collectives among the host's own GPUs are correct and as fast as on similar hosts",
+           .reads = "An NCCL run on each host by itself, which uses NVLink and NVSwitch but not the network.",
+           .why = "A failed NVLink or a throttled GPU slows every job on the host, and looks like a network fault.",
+           .remedy = "See the host's findings from the nvlink, nvswitch and gpu checks."},
           judge_nccl_host};
 }
 

@@ -5,7 +5,6 @@
 #include "checks/load/loaded.h"
 #include "checks/load/nccl_grades.h"
 #include "core/host_set.h"
-#include "core/text.h"
 
 namespace starctl::checks {
 namespace {
@@ -17,7 +16,7 @@ std::string hosts_of(const Inventory& inventory, const CollectiveRun& run) {
   return fold_host_set(names);
 }
 
-// For each host, the smallest group that it was bad in, and that was not good when it ran again.
+// For each host, the smallest bad group that contains it. Slow groups that were good on a retry are ignored.
 std::map<std::size_t, std::size_t> smallest_bad_groups(const NcclGrades& grades) {
   std::set<std::vector<std::size_t>> good;
   for (const Attempt& attempt : grades.attempts) {
@@ -25,13 +24,11 @@ std::map<std::size_t, std::size_t> smallest_bad_groups(const NcclGrades& grades)
   }
   std::vector<std::size_t> open = grades.blame.open;
   std::erase_if(open, [&](std::size_t i) { return grades.scores[i] > 0 && good.contains(grades.attempts[i].parts); });
-  std::stable_sort(open.begin(), open.end(), [&](std::size_t a, std::size_t b) {
-    return grades.attempts[a].parts.size() < grades.attempts[b].parts.size();
-  });
+  std::ranges::stable_sort(open, {}, [&](std::size_t i) { return grades.attempts[i].parts.size(); });
   std::map<std::size_t, std::size_t> groups;
   for (const std::size_t i : open) {
     const auto& parts = grades.attempts[i].parts;
-    if (std::any_of(parts.begin(), parts.end(), [&](std::size_t part) { return groups.contains(part); })) continue;
+    if (std::ranges::any_of(parts, [&](std::size_t part) { return groups.contains(part); })) continue;
     for (const std::size_t part : parts) groups[part] = i;
   }
   return groups;
@@ -42,26 +39,30 @@ void judge_nccl_network(const CollectivesView& cluster, Findings& findings) {
   const auto bad_groups = smallest_bad_groups(grades);
   std::map<std::size_t, std::size_t> largest_good;
   for (std::size_t i = 0; i < grades.attempts.size(); ++i) {
-    for (const std::size_t part : grades.attempts[i].is_good ? grades.attempts[i].parts : std::vector<std::size_t>()) {
+    if (!grades.attempts[i].is_good) continue;
+    for (const std::size_t part : grades.attempts[i].parts) {
       std::size_t& kept = largest_good.try_emplace(part, i).first->second;
       if (grades.attempts[i].parts.size() > grades.attempts[kept].parts.size()) kept = i;
     }
   }
-  const auto told = [&](std::size_t i) {
+  const auto describe_run = [&](std::size_t i) {
     return fmt::format("{} on {}", describe_nccl_run(*grades.runs[i], grades.scores[i]),
                        hosts_of(cluster.inventory, *grades.runs[i]));
   };
-  const auto expected = [&](std::size_t i) { return "right values, at " + as_byte_rate(grades.least[i]) + " or more"; };
-  const auto able = grade_nccl_hosts(cluster).blame.cleared;
-  for (const std::size_t part : able) {
+  const auto expected = [&](std::size_t i) {
+    return "correct values, at " + as_byte_rate(grades.least[i]) + " or more";
+  };
+  const auto healthy_hosts = grade_nccl_hosts(cluster).blame.cleared;
+  for (const std::size_t part : healthy_hosts) {
     const auto host = id_at<DeviceId>(part);
     if (const auto convicted = grades.blame.convicted.find(part); convicted != grades.blame.convicted.end()) {
       const std::size_t i = convicted->second.back();
-      findings.on(host).fail(expected(i), fmt::format("{}; likewise in {} whose other hosts are known to be good",
-                                                      told(i), counted(convicted->second.size(), "group")));
+      findings.on(host).fail(expected(i),
+                             fmt::format("{}; the same happened in {} whose other hosts are known to be good",
+                                         describe_run(i), counted(convicted->second.size(), "group")));
     } else if (bad_groups.contains(part)) {
       findings.on(host).fail(expected(bad_groups.at(part)),
-                             told(bad_groups.at(part)) + "; no smaller group shows which host or link it is");
+                             describe_run(bad_groups.at(part)) + "; no smaller group shows which host or link it is");
     } else if (largest_good.contains(part) && !cluster.facts[host].lost) {
       findings.on(host).pass(describe_nccl_run(*grades.runs[largest_good[part]], grades.scores[largest_good[part]]));
     } else if (cluster.scope.hosts().size() == 1) {
@@ -76,11 +77,10 @@ void judge_nccl_network(const CollectivesView& cluster, Findings& findings) {
 
 Check nccl_network() {
   return {{.id = "nccl.network",
-           .summary = "NCCL's collectives across hosts are right, and no host holds them back",
-           .reads = "NCCL on all hosts, on pairs, on the halves of a slow group, and on each suspect with hosts that "
-                    "are known to be good.",
-           .why = "It is the path that jobs take: GPU, PCIe, NIC and fabric together.",
-           .remedy = "Run `starctl probe rdma` on the hosts that are named, to find the port."},
+           .summary = "NCCL collectives across hosts are correct, and no host slows them down",
+           .reads = "NCCL on all hosts, on pairs, on the halves of a slow group, and on suspects with good hosts.",
+           .why = "This tests the whole path that jobs use: GPU, PCIe, NIC and fabric.",
+           .remedy = "Run `starctl probe rdma` on the named hosts to find the faulty port."},
           judge_nccl_network};
 }
 

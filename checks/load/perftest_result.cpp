@@ -1,7 +1,7 @@
-#include <algorithm>
+
 
 #include "checks/check.h"
-#include "core/text.h"
+#include "checks/load/transfer_grades.h"
 
 namespace starctl::checks {
 namespace {
@@ -11,13 +11,9 @@ void judge_perftest_result(const PasteView& cluster, Findings& findings) {
     const auto& results = cluster.facts[host].pasted_perftest;
     if (!results) continue;
     const Profile& profile = cluster.profile_of(host);
-    const double of_link = static_cast<double>(profile.nic.rate.value_or(Speed{}).megabits) *
-                           profile.load.min_link_share.value_or(Ratio{}).value;
-    const double least = 1e6 *
-                         std::max(of_link, static_cast<double>(profile.load.min_bandwidth.value_or(Speed{}).megabits)) *
-                         (results->both_ways ? 2 : 1);
+    const double least = required_bandwidth(profile, profile.nic.rate) * (results->both_ways ? 2 : 1);
     const auto most = profile.load.max_latency_us;
-    const std::string unjudged = "; no profile says what it should be";
+    const std::string unjudged = "; no profile sets a limit";
     if (!results->failure.empty()) {
       findings.on(host).fail("it completes", results->failure,
                              "Run `starctl probe rdma`, which explains such failures.");
@@ -35,10 +31,10 @@ void judge_perftest_result(const PasteView& cluster, Findings& findings) {
 
 Check perftest_result() {
   return {{.id = "perftest.result",
-           .summary = "perftest completed, at the speed that the profile demands",
-           .reads = "The output of ib_write_bw, ib_read_lat and the like, given to `inspect`.",
-           .why = "Its output has figures and no verdict, and its default unit is easily misread.",
-           .remedy = "Run `starctl probe rdma`, which names the slow part."},
+           .summary = "perftest completed with the bandwidth or latency that the profile requires",
+           .reads = "The output of ib_write_bw, ib_read_lat or another perftest program, passed to `inspect`.",
+           .why = "perftest prints figures but no pass or fail, and its default unit is easy to misread.",
+           .remedy = "Run `starctl probe rdma` to find the slow part."},
           judge_perftest_result};
 }
 

@@ -4,8 +4,6 @@
 #include <set>
 
 #include "checks/load/loaded.h"
-#include "checks/load/transfer_grades.h"
-#include "core/text.h"
 
 namespace starctl::checks {
 namespace {
@@ -26,7 +24,7 @@ NamedCounters rises_during_incast(const RdmaView& cluster, PortId port) {
   return cluster.facts.load.rises(Occasion::incast_start, host, {rdma->name(), rdma->interface});
 }
 
-// What tells of congestion, by the part of a counter's name.
+// Sums the counters that indicate congestion, by kind.
 std::map<std::string, std::uint64_t> signals_in(const RdmaView& cluster, const Incast& incast) {
   const std::initializer_list<std::pair<const char*, const char*>> kinds = {
       {"np_ecn_marked_roce_packets", "ECN marks"},
@@ -61,21 +59,21 @@ void judge_incast(const RdmaView& cluster, PortId target, const Incast& incast, 
   std::string observed = fmt::format("{}: {}, fairness {}", counted(incast.rates.size(), "sender"), as_bit_rate(total),
                                      to_string(fairness));
   if (incast.latency)
-    observed +=
-        fmt::format("; latency beside them {}, p99 {}", as_time(incast.latency->median), as_time(incast.latency->p99));
+    observed += fmt::format("; latency under this load {}, p99 {}", as_time(incast.latency->median),
+                            as_time(incast.latency->p99));
   auto signals = signals_in(cluster, incast);
   for (const auto& [signal, rise] : signals) observed += fmt::format("; {} {}", signal, with_separators(rise));
   if (is_software_port(cluster, target))
     return findings.on(target).skip(observed + "; Soft-RoCE has no congestion control to judge");
 
   const auto is_unread = [&](PortId port) { return rises_during_incast(cluster, port).empty(); };
-  if (std::any_of(incast.ports.begin(), incast.ports.end(), is_unread))
+  if (std::ranges::any_of(incast.ports, is_unread))
     return findings.on(target).error({observed + "; a port's counters were not read"});
   const auto least_fairness = cluster.profile_of(cluster.inventory[target].device).load.min_fairness.value_or(Ratio{});
   const bool is_roce = cluster.inventory.plane_of(target).transport == Transport::roce;
   const bool can_react = signals.contains("CNPs obeyed");
   if (can_react && signals["CNPs sent"] > 0 && signals["CNPs obeyed"] == 0)
-    return findings.on(target).fail("senders that obey congestion notices", observed);
+    return findings.on(target).fail("senders that slow down on CNPs", observed);
   if (fairness < least_fairness)
     return findings.on(target).mistuned("fairness of at least " + to_string(least_fairness), observed);
   if (total < least_bandwidth_of(cluster, target))
@@ -101,23 +99,20 @@ void judge_rdma_incast(const RdmaView& cluster, Findings& findings) {
     if (!transfer.record.starter->latency) incast.rates.push_back(transfer.bits_per_second());
   }
   for (const auto& [target, incast] : incasts) judge_incast(cluster, target, incast, findings);
-  const bool was_asked = cluster.settings.has(Pattern::incast);
-  for (const DeviceId host : was_asked&& incasts.empty() ? cluster.hosts : std::vector<DeviceId>())
-    findings.on(host).skip("an incast needs three working ports on a rail");
+  if (!incasts.empty() || !cluster.settings.has(Pattern::incast)) return;
+  for (const DeviceId host : cluster.hosts) findings.on(host).skip("an incast needs three working ports on a rail");
 }
 
 }  // namespace
 
 Check rdma_incast() {
-  return {
-      {.id = "rdma.incast",
-       .summary = "many senders share one port fairly, held back by congestion control",
-       .reads = "Transfers from several hosts to one port at once, a latency test beside them, and the ECN, CNP, pause "
-                "and retransmission counters that moved.",
-       .why = "Without working congestion control an incast is stopped by pauses that spread, or by loss.",
-       .remedy =
-           "Check ECN marking on the switches (qos.ecn) and congestion control on the NICs (roce.ecn, roce.dcqcn)."},
-      judge_rdma_incast};
+  return {{.id = "rdma.incast",
+           .summary = "congestion control shares one port's bandwidth fairly among several senders",
+           .reads = "Simultaneous transfers from several hosts to one port, the latency during them, and the ECN, CNP, "
+                    "pause and retransmission counters.",
+           .why = "Without working congestion control, an incast causes spreading PFC pauses or packet loss.",
+           .remedy = "Check ECN on the switches (qos.ecn) and congestion control on the NICs (roce.ecn, roce.dcqcn)."},
+          judge_rdma_incast};
 }
 
 }  // namespace starctl::checks

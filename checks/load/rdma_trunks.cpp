@@ -1,8 +1,6 @@
-#include <algorithm>
 #include <set>
 
 #include "checks/load/loaded.h"
-#include "checks/load/transfer_grades.h"
 #include "inventory/topology.h"
 
 namespace starctl::checks {
@@ -12,14 +10,13 @@ void judge_rdma_trunks(const RdmaView& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
   if (!cluster.settings.has(Pattern::spines)) return;
   std::set<PortId> crossed;
-  for (const Transfer& transfer : cluster.facts.load.transfers) {
+  bool has_traceable_transfer = false;
+  const auto& transfers = cluster.facts.load.transfers;
+  for (const Transfer& transfer : transfers) {
+    if (transfer.record.pattern != Pattern::incast && goes_one_way(transfer.record.spec)) has_traceable_transfer = true;
     if (transfer.trunks && transfer.is_whole()) crossed.insert(transfer.trunks->begin(), transfer.trunks->end());
   }
   const auto ports = loaded_ports(cluster, true);
-  const auto& transfers = cluster.facts.load.transfers;
-  const bool could_tell = std::any_of(transfers.begin(), transfers.end(), [](const Transfer& each) {
-    return each.record.pattern != Pattern::incast && goes_one_way(each.record.spec);
-  });
   for (std::size_t plane = 0; plane < inventory.planes().size(); ++plane) {
     const Topology topology(inventory, id_at<PlaneId>(plane));
     const auto used = topology.cables_between(topology.leaves_of(ports));
@@ -28,14 +25,13 @@ void judge_rdma_trunks(const RdmaView& cluster, Findings& findings) {
       if (!used[i]) continue;
       if (inventory.planes()[plane].is_adaptive()) {
         findings.on(cable).skip("under adaptive routing no transfer has a known path");
-      } else if (!could_tell && !transfers.empty()) {
+      } else if (!has_traceable_transfer && !transfers.empty()) {
         findings.on(cable).skip("only the bandwidth of one-way writes and sends has a known path");
       } else if (crossed.contains(ends_of(cable)[0]) && crossed.contains(ends_of(cable)[1])) {
         findings.on(cable).pass("crossed both ways");
       } else {
-        findings.on(cable).error(
-            {"no transfer that completed is known to have crossed it both ways",
-             "Mend what the other findings name; `starctl probe ping` says why no flow crosses a cable."});
+        findings.on(cable).error({"no transfer that completed is known to have crossed it both ways",
+                                  "Fix the other findings. `starctl probe ping` says why no flow crosses a cable."});
       }
     }
   }
@@ -45,10 +41,10 @@ void judge_rdma_trunks(const RdmaView& cluster, Findings& findings) {
 
 Check rdma_trunks() {
   return {{.id = "rdma.trunks",
-           .summary = "a transfer of known path crossed the trunk in both directions",
-           .reads = "The traced paths of the `spines` pattern.",
-           .why = "A trunk that no transfer is known to have crossed may be the slow one.",
-           .remedy = "See fabric.coverage, which says why no flow was traced across it."},
+           .summary = "an RDMA transfer with a traced path crossed the inter-switch link in each direction",
+           .reads = "The traced paths of the transfers in the `spines` pattern.",
+           .why = "An inter-switch link that no transfer is known to have crossed is untested, and may be slow.",
+           .remedy = "See fabric.coverage for why no flow was traced across the link."},
           judge_rdma_trunks};
 }
 

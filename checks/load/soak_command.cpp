@@ -6,9 +6,7 @@
 #include <map>
 #include <numeric>
 
-#include "checks/load/blame.h"
-#include "checks/load/soaked.h"
-#include "core/text.h"
+#include "checks/load/loaded.h"
 #include "devices/host/gpu_vendor.h"
 #include "devices/host/load_capture.h"
 
@@ -41,8 +39,8 @@ void judge_steps(const Profile& profile, const std::vector<double>& steps, doubl
                  Findings::Subject subject) {
   constexpr double kStepShare = 0.9;
   if (steps.empty())
-    return std::move(subject).warn("step times", "it ended well, and printed no step time",
-                                   "Give --step-pattern, whose first group is the time.");
+    return std::move(subject).warn("step times", "it succeeded, but printed no step time",
+                                   "Set --step-pattern to a regular expression whose first group is the time.");
   const double median = median_of(steps);
   double squares = 0;
   for (const double step : steps) squares += (step - median) * (step - median);
@@ -61,13 +59,13 @@ std::optional<Error> sign_of_hanging(const SiteLoadResult& result, const std::ve
   if (!result.outlasted) return std::nullopt;
   if (steps.empty())
     return Error{"the command neither ended nor printed a step time",
-                 "Give --step-pattern, or make it end within STARCTL_SECONDS."};
+                 "Set --step-pattern, or make the command end within STARCTL_SECONDS."};
   const double working = std::accumulate(steps.begin(), steps.end(), 0.0);
   if (seconds_in(result.silent_for) <= 2 + 10 * median_of(steps) + std::min(working, kLongestCheckpoint))
     return std::nullopt;
   return Error{
       fmt::format("the command printed nothing in its last {}, and may have hung", to_string(result.silent_for)),
-      "Read its output in the run folder."};
+      "Read its output in the run directory."};
 }
 
 void judge_soak_command(const SoakView& cluster, Findings& findings) {
@@ -107,11 +105,10 @@ void judge_soak_command(const SoakView& cluster, Findings& findings) {
 
 Check soak_command() {
   return {{.id = "soak.command",
-           .summary = "the load on the GPUs ran to its end, at a steady pace",
-           .reads = "`dcgmi diag`'s result; or the exit status of the site's own training command, and the step times "
-                    "that it prints.",
-           .why = "The site's own job is the test that its users will judge the cluster by.",
-           .remedy = "Read the command's output in the run folder, and see the host's other findings."},
+           .summary = "the GPU workload ran to completion with a steady step time",
+           .reads = "The result of `dcgmi diag`, or the exit status and step times of the site's training command.",
+           .why = "Users judge a cluster by how their own training job runs on it.",
+           .remedy = "Read the command's output in the run directory, and see the host's other findings."},
           judge_soak_command};
 }
 

@@ -1,11 +1,10 @@
-#include "checks/load/soaked.h"
-#include "core/text.h"
+#include "checks/load/loaded.h"
 
 namespace starctl::checks {
 namespace {
 
-// A switch's port that faces a sending host has at least acknowledgements to send.
-bool stood_still(const SoakView& cluster, PortId port) {
+// A switch port that faces a sending host must at least send acknowledgements, so its byte counter must rise.
+bool has_frozen_counters(const SoakView& cluster, PortId port) {
   constexpr std::uint64_t kMoreThanIdleBytes = 1'000'000;
   const auto bytes_from = [&](PortId end) {
     const auto found = cluster.rises.find(end);
@@ -33,17 +32,17 @@ void judge_soaked_cable(const SoakView& cluster, CableId cable, Findings& findin
     for (const auto& [which, rise] : found->second) {
       const bool is_fault = which == LinkCounter::errors || which == LinkCounter::flaps ||
                             which == LinkCounter::uncorrectable || which == LinkCounter::storms;
-      if (rise > 0 && (is_fault || which == LinkCounter::discards))
-        (is_fault ? faults : discards)
-            .push_back(fmt::format("{} {} at {}", with_separators(rise), name_of(which), owner.name));
+      const auto text = fmt::format("{} {} at {}", with_separators(rise), name_of(which), owner.name);
+      if (rise > 0 && is_fault) faults.push_back(text);
+      if (rise > 0 && which == LinkCounter::discards) discards.push_back(text);
     }
   }
   if (!faults.empty()) return findings.on(cable).fail("no errors", join(faults, ", "));
   if (is_unread)
     return findings.on(cable).error(
         {"an end's counters were not read both before and after", "See `starctl probe links`."});
-  if (stood_still(cluster, ends_of(cable)[0]) || stood_still(cluster, ends_of(cable)[1]))
-    return findings.on(cable).error({"the switch's counters stood still under the load", "See `starctl probe links`."});
+  if (has_frozen_counters(cluster, ends_of(cable)[0]) || has_frozen_counters(cluster, ends_of(cable)[1]))
+    return findings.on(cable).error({"the switch's counters did not change under load", "See `starctl probe links`."});
   if (!discards.empty())
     return findings.on(cable).warn("no discards", join(discards, ", "), "Check the port's buffers, PFC and ECN.");
   findings.on(cable).pass("no errors");
@@ -69,10 +68,9 @@ void judge_soaked_nic(const SoakView& cluster, PortId port, Findings& findings) 
   const auto& nic = cluster.profile_of(host).nic;
   if (const auto fatal = beyond(nic.fatal_counters); !fatal.empty())
     return findings.on(host, rdma->name()).fail("counters within the profile's limits", fatal);
-  const auto degraded = beyond(nic.degraded_counters);
-  findings.on(host, rdma->name())
-      .advise(degraded.empty(), "counters within the profile's limits",
-              degraded.empty() ? "no counter beyond its limit" : degraded);
+  if (const auto degraded = beyond(nic.degraded_counters); !degraded.empty())
+    return findings.on(host, rdma->name()).warn("counters within the profile's limits", degraded);
+  findings.on(host, rdma->name()).pass("no counter beyond its limit");
 }
 
 void judge_soak_counters(const SoakView& cluster, Findings& findings) {
@@ -95,14 +93,12 @@ void judge_soak_counters(const SoakView& cluster, Findings& findings) {
 }  // namespace
 
 Check soak_counters() {
-  return {
-      {.id = "soak.counters",
-       .summary = "no cable or NIC counted errors under load",
-       .reads =
-           "Both ends of every cable, and the RDMA ports' counters that the profile limits, before and after the soak.",
-       .why = "A marginal cable is clean while it is idle.",
-       .remedy = "Clean and reseat both ends; if it goes on, replace the cable or its transceivers."},
-      judge_soak_counters};
+  return {{.id = "soak.counters",
+           .summary = "no cable or NIC counted errors during the soak",
+           .reads = "Both ends of each cable, and the profile's RDMA counters, before and after the soak.",
+           .why = "A marginal cable shows no errors while it is idle.",
+           .remedy = "Clean and reseat both ends. If the errors continue, replace the cable or its transceivers."},
+          judge_soak_counters};
 }
 
 }  // namespace starctl::checks

@@ -1,8 +1,6 @@
 #include <algorithm>
 
-#include "checks/load/blame.h"
-#include "checks/load/soaked.h"
-#include "core/text.h"
+#include "checks/load/loaded.h"
 #include "devices/host/gpu_vendor.h"
 
 namespace starctl::checks {
@@ -14,15 +12,13 @@ std::optional<std::vector<KernelEvent>> new_xids(const LoadEvidence& load, Devic
   const HostSample* after = load.sample(Occasion::soak_end, host);
   if (before == nullptr || after == nullptr || !before->kernel_log || !after->kernel_log) return std::nullopt;
   auto events = after->kernel_log->events;
-  const auto& earlier = before->kernel_log->events;
   std::erase_if(events, [&](const KernelEvent& event) {
-    const bool is_harmless =
-        event.kind == KernelEventKind::xid &&
-        std::count(profile.gpu.harmless_xids.begin(), profile.gpu.harmless_xids.end(), event.code) > 0;
-    return (event.kind != KernelEventKind::xid && !(event.kind == KernelEventKind::sxid && event.fatal)) ||
-           is_harmless || std::any_of(earlier.begin(), earlier.end(), [&](const KernelEvent& old) {
-             return old.first_line == event.first_line && old.count == event.count;
-           });
+    const bool is_bad_xid =
+        event.kind == KernelEventKind::xid && std::ranges::count(profile.gpu.harmless_xids, event.code) == 0;
+    if (!is_bad_xid && !(event.kind == KernelEventKind::sxid && event.fatal)) return true;
+    return std::ranges::any_of(before->kernel_log->events, [&](const KernelEvent& old) {
+      return old.first_line == event.first_line && old.count == event.count;
+    });
   });
   return events;
 }
@@ -33,12 +29,12 @@ void judge_loaded_gpu(const Profile& profile, const GpuUnderLoad& gpu, double us
   const Slowdowns& slowed = gpu.slowdowns;
   if (slowed.power_brake) return std::move(subject).fail("full clocks", observed + "; the power brake slowed it");
   if (slowed.hardware_thermal || slowed.software_thermal)
-    return std::move(subject).fail("full clocks", observed + "; it slowed for heat");
-  if (slowed.hardware) return std::move(subject).fail("full clocks", observed + "; its hardware slowed it");
+    return std::move(subject).fail("full clocks", observed + "; it was thermally throttled");
+  if (slowed.hardware) return std::move(subject).fail("full clocks", observed + "; hardware slowdown was active");
   if (profile.gpu.max_temperature && gpu.temperature > *profile.gpu.max_temperature)
     return std::move(subject).fail("at most " + to_string(*profile.gpu.max_temperature), observed);
   std::move(subject).advise(gpu.watts >= kShareOfUsualPower * usual_watts,
-                            fmt::format("about {} W, as the host's other GPUs", decimal(usual_watts, 0)), observed);
+                            fmt::format("about {} W, like the host's other GPUs", decimal(usual_watts, 0)), observed);
 }
 
 void judge_soak_gpus(const SoakView& cluster, Findings& findings) {
@@ -49,7 +45,7 @@ void judge_soak_gpus(const SoakView& cluster, Findings& findings) {
       return findings.on(host).skip(sampler.error().message);
     const auto xids = new_xids(cluster.facts.load, host, cluster.profile_of(host));
     if (!xids)
-      findings.on(host).error(why_unmeasured(cluster, host, "the kernel's log was not read both before and after"));
+      findings.on(host).error(why_unmeasured(cluster, host, "the kernel log was not read both before and after"));
     for (const KernelEvent& event : xids.value_or(std::vector<KernelEvent>()))
       findings.on(host, event.part).fail("no new Xid", event.first_line);
     if (soak.sample_failure || soak.gpus.size() < facts.gpus->gpus.size())
@@ -70,11 +66,10 @@ void judge_soak_gpus(const SoakView& cluster, Findings& findings) {
 
 Check soak_gpus() {
   return {{.id = "soak.gpus",
-           .summary = "the GPUs hold their clocks under load, and log no Xid",
-           .reads = "Power, temperature and the reasons for slowing from `nvidia-smi`, sampled through the soak; the "
-                    "kernel's log before and after.",
-           .why = "Weak cooling and weak power supplies show only at full power.",
-           .remedy = "Check the GPU's cooling and the host's power supplies; for an Xid, see gpu.xid."},
+           .summary = "no GPU throttles, overheats or logs an Xid error during the soak",
+           .reads = "Power, temperature and throttle reasons from `nvidia-smi` during the soak, and the kernel log.",
+           .why = "Weak cooling and weak power supplies cause faults only at full power.",
+           .remedy = "Check the GPU's cooling and the host's power supplies. For an Xid error, see gpu.xid."},
           judge_soak_gpus};
 }
 

@@ -2,8 +2,7 @@
 #include <cmath>
 #include <span>
 
-#include "checks/load/soaked.h"
-#include "core/text.h"
+#include "checks/load/loaded.h"
 
 namespace starctl::checks {
 namespace {
@@ -20,17 +19,15 @@ void judge_soak_pace(const SoakView& cluster, Findings& findings) {
     const double mean = mean_iteration(soak.laps);
     const Ratio jitter{seconds_in(total.deviation) / mean};
     const std::size_t third = soak.laps.size() / 3;
-    const Ratio sag{
-        third == 0
-            ? 0
-            : mean_iteration(std::span(soak.laps).last(third)) / mean_iteration(std::span(soak.laps).first(third)) - 1};
+    const std::span laps(soak.laps);
+    const Ratio slowdown{third == 0 ? 0 : mean_iteration(laps.last(third)) / mean_iteration(laps.first(third)) - 1};
     const auto most = cluster.profile_of(host).load.max_jitter;
-    findings.on(host).advise(!most || (jitter <= *most && sag <= *most),
+    findings.on(host).advise(!most || (jitter <= *most && slowdown <= *most),
                              "jitter and slowing of at most " + to_string(most.value_or(Ratio{})),
                              fmt::format("an iteration takes {}, with jitter of {}; communication is {}{}",
                                          as_time(Nanos(std::llround(mean * 1e9))), to_string(jitter),
                                          to_string(Ratio{seconds_in(total.communicating) / seconds_in(total.elapsed)}),
-                                         most && sag > *most ? "; it slowed by " + to_string(sag) : ""));
+                                         most && slowdown > *most ? "; it slowed by " + to_string(slowdown) : ""));
   });
 }
 
@@ -38,11 +35,11 @@ void judge_soak_pace(const SoakView& cluster, Findings& findings) {
 
 Check soak_pace() {
   return {{.id = "soak.pace",
-           .summary = "iterations take a steady time",
-           .reads = "The time of each iteration, its standard deviation, communication's share of it, and the last "
-                    "third of the soak against the first.",
-           .why = "Jitter, and a pace that sags as parts warm up, cost a synchronous job on every step.",
-           .remedy = "See soak.counters and soak.gpus; `starctl probe collective` names a slow part."},
+           .summary = "the iteration time stays steady throughout the soak",
+           .reads = "The mean and standard deviation of the iteration time, the share spent communicating, and the "
+                    "last third of the soak compared with the first.",
+           .why = "Jitter, or a slowdown as the hardware warms up, delays every step of a synchronous job.",
+           .remedy = "See soak.counters and soak.gpus. Run `starctl probe collective` to find a slow part."},
           judge_soak_pace};
 }
 

@@ -1,5 +1,4 @@
-#include "checks/load/soaked.h"
-#include "core/text.h"
+#include "checks/load/loaded.h"
 
 namespace starctl::checks {
 namespace {
@@ -13,7 +12,7 @@ bool has_restarted(const LoadEvidence& load, DeviceId host) {
 
 void judge_soaked(const SoakView& cluster, DeviceId host, const SoakFacts& soak, Findings& findings) {
   const SoakLap total = soak.total();
-  const std::string expected = "iterations for " + to_string(cluster.settings.time) + ", all right";
+  const std::string expected = "iterations for " + to_string(cluster.settings.time) + ", with correct values";
   if (total.wrong > 0) return findings.on(host).fail(expected, counted(total.wrong, "wrong value"));
   if (has_restarted(cluster.facts.load, host)) return findings.on(host).fail(expected, "the host restarted under load");
   std::vector<const Error*> drops;
@@ -29,10 +28,10 @@ void judge_soaked(const SoakView& cluster, DeviceId host, const SoakFacts& soak,
     return findings.on(host).error(why_unmeasured(
         cluster, host, fmt::format("it ran for {} of {}", as_time(soak.lasted()), to_string(cluster.settings.time))));
   if (!had_traffic) {
-    const bool could_have = !cluster.inventory.ports_of(host).empty() && cluster.scope.hosts().size() > 1;
-    return could_have ? findings.on(host).error({"it had no host with the same rails to send to",
-                                                 "Choose such hosts, or its plane with --plane."})
-                      : findings.on(host).skip("it has nobody to send to");
+    if (cluster.inventory.ports_of(host).empty() || cluster.scope.hosts().size() <= 1)
+      return findings.on(host).skip("it has no other host to send to");
+    return findings.on(host).error({"it had no host with the same rails to send to",
+                                    "Select hosts with the same rails, or select a plane with --plane."});
   }
   const std::string observed = counted(total.iterations, "iteration") + ", verified";
   for (const SoakSpell& spell : soak.spells) {
@@ -54,10 +53,10 @@ void judge_soak_traffic(const SoakView& cluster, Findings& findings) {
 
 Check soak_traffic() {
   return {{.id = "soak.traffic",
-           .summary = "training-shaped traffic ran for the whole time, and every value was right",
-           .reads = "Each host's iterations, its verified outputs, the connections that dropped, and its boot id.",
+           .summary = "simulated training traffic ran for the whole soak and every value was correct",
+           .reads = "Each host's iteration count, verified results, dropped connections and boot ID.",
            .why = "Marginal parts fail after minutes of heat and load, not in a short test.",
-           .remedy = "Take the host out of service, and read its kernel log and its BMC's events.",
+           .remedy = "Take the host out of service, and read its kernel log and BMC event log.",
            .blames = Blames::nothing,
            .is_essential = true},
           judge_soak_traffic};

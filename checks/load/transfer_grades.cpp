@@ -6,13 +6,16 @@
 #include <set>
 #include <tuple>
 
-#include "core/text.h"
+// Grades RDMA transfers. Transfers that should perform alike form a class. A transfer is good if it completes and
+// reaches both a share of its class's median and the bandwidth that the link rate and the profile require. If even the
+// median misses that bandwidth, the class has a shortfall and only the share applies, so that a slow part still stands
+// out. localize_faults then finds the faulty parts from the good and bad transfers.
 
 namespace starctl {
 namespace {
 
 constexpr std::uint32_t kBytesThatFillALink = 65536;
-// Latency and message rate differ with the processor and the path, and Soft-RoCE with whatever else the host does.
+// Latency and message rate vary with the CPU and the path. Soft-RoCE also varies with the host's other work.
 constexpr double kLooseShare = 0.5;
 constexpr double kSoftwareShare = 0.25;
 
@@ -37,24 +40,24 @@ ClassKey class_of(const Inventory& inventory, const Transfer& transfer) {
           spec.measure == Measure::latency ? std::optional<std::size_t>(is_near ? 0 : 1) : std::nullopt};
 }
 
-// A side that could not set itself up, or was lost, says nothing of the way between.
-bool speaks_of_parts(const Transfer& transfer) {
+// A transfer says nothing about the path if one side failed to set up or was lost.
+bool is_path_evidence(const Transfer& transfer) {
   if (transfer.record.pattern == Pattern::incast || !transfer.record.starter || !transfer.record.target) return false;
   return transfer.trouble() == nullptr || transfer.trouble()->kind == TroubleKind::path ||
          transfer.trouble()->kind == TroubleKind::wrong_data;
 }
 
-void set_standard(const Cluster& cluster, std::uint64_t slowest_cable, TransferClass& group) {
+void set_thresholds(const Cluster& cluster, std::uint64_t slowest_cable, TransferClass& group) {
   std::map<PortId, double> best;
   for (const Transfer* transfer : group.transfers) {
     if (!transfer->is_whole()) continue;
     for (const PortId port : {transfer->from, transfer->to}) best[port] = std::max(best[port], score_of(*transfer));
   }
   std::vector<double> scores;
-  std::vector<double> demanded;
+  std::vector<double> required;
   for (const auto& [port, score] : best) {
     scores.push_back(score);
-    demanded.push_back(least_bandwidth_of(cluster, port));
+    required.push_back(least_bandwidth_of(cluster, port));
   }
   const TransferSpec& spec = group.spec;
   const PortId sample = group.transfers.front()->from;
@@ -72,17 +75,17 @@ void set_standard(const Cluster& cluster, std::uint64_t slowest_cable, TransferC
 
   const double of_cable = 1e6 * static_cast<double>(slowest_cable) * limits.min_link_share.value_or(Ratio{1}).value;
   const double floor =
-      fills_link ? std::min(median_of(demanded), of_cable) * (spec.both_ways && !group.is_loopback ? 2 : 1) : 0;
+      fills_link ? std::min(median_of(required), of_cable) * (spec.both_ways && !group.is_loopback ? 2 : 1) : 0;
   if (floor <= group.least) return;
-  const std::string demand =
-      fmt::format("{}{}, by the link's rate and the profile", bound, describe_score(spec, floor));
+  const std::string requirement =
+      fmt::format("{}{}, based on the link rate and the profile", bound, describe_score(spec, floor));
   if (group.typical < floor) {
-    group.shortfall = demand;
+    group.shortfall = requirement;
     group.floor = floor;
     return;
   }
   group.least = floor;
-  group.expected = demand;
+  group.expected = requirement;
 }
 
 }  // namespace
@@ -92,6 +95,14 @@ bool is_software_port(const Cluster& cluster, PortId port) {
   return rdma != nullptr && rdma->is_software;
 }
 
+double required_bandwidth(const Profile& profile, std::optional<Speed> link) {
+  const auto megabits = [](std::optional<Speed> speed) {
+    return static_cast<double>(speed.value_or(Speed{}).megabits);
+  };
+  const double of_link = megabits(link) * profile.load.min_link_share.value_or(Ratio{}).value;
+  return 1e6 * std::max(of_link, megabits(profile.load.min_bandwidth));
+}
+
 double least_bandwidth_of(const Cluster& cluster, PortId port) {
   const DeviceId host = cluster.inventory[port].device;
   const Profile& profile = cluster.profile_of(host);
@@ -99,10 +110,7 @@ double least_bandwidth_of(const Cluster& cluster, PortId port) {
   auto rate = cluster.inventory.planned_speed(cable_of(port));
   if (!rate) rate = profile.nic.rate;
   if (!rate && rdma != nullptr) rate = rdma->rate;
-  const double of_link = is_software_port(cluster, port) ? 0
-                                                         : static_cast<double>(rate.value_or(Speed{}).megabits) *
-                                                               profile.load.min_link_share.value_or(Ratio{}).value;
-  return 1e6 * std::max(of_link, static_cast<double>(profile.load.min_bandwidth.value_or(Speed{}).megabits));
+  return required_bandwidth(profile, is_software_port(cluster, port) ? std::nullopt : rate);
 }
 
 double score_of(const Transfer& transfer) {
@@ -117,19 +125,17 @@ std::string describe_score(const TransferSpec& spec, double score) {
 TransferGrades grade_transfers(const Cluster& cluster) {
   std::map<ClassKey, TransferClass> classes;
   for (const Transfer& transfer : cluster.facts.load.transfers) {
-    if (!speaks_of_parts(transfer)) continue;
-    classes
-        .try_emplace(class_of(cluster.inventory, transfer),
-                     TransferClass{transfer.from == transfer.to, transfer.record.spec})
-        .first->second.transfers.push_back(&transfer);
+    if (!is_path_evidence(transfer)) continue;
+    const TransferClass empty{.is_loopback = transfer.from == transfer.to, .spec = transfer.record.spec};
+    classes.try_emplace(class_of(cluster.inventory, transfer), empty).first->second.transfers.push_back(&transfer);
   }
   TransferGrades grades;
   for (auto& [key, group] : classes) {
-    set_standard(cluster, std::get<std::uint64_t>(key), group);
+    set_thresholds(cluster, std::get<std::uint64_t>(key), group);
     for (const Transfer* transfer : group.transfers)
       group.attempts.push_back({parts_of(*transfer, group), transfer->is_whole() && score_of(*transfer) >= group.least,
                                 transfer->trunks.has_value()});
-    group.blame = assign_blame(group.attempts);
+    group.blame = localize_faults(group.attempts);
     grades.classes.push_back(std::move(group));
   }
   return grades;

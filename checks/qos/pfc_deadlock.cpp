@@ -7,48 +7,49 @@
 namespace starctl::checks {
 namespace {
 
-// A held port waits on the held ports of the switch that it sends to. Those that wait on nothing, or that nothing
-// waits on, are in no cycle.
-std::set<PortId> ports_in_cycles(const Inventory& inventory, std::set<PortId> held) {
+// A paused port waits for the paused ports of the switch that it sends to. Removing the ports that wait for none, or
+// that none waits for, leaves the cycles.
+std::set<PortId> ports_in_cycles(const Inventory& inventory, std::set<PortId> paused) {
   const auto any_at = [&](DeviceId device, const auto& wanted) {
-    const auto ports = inventory.ports_of(device);
-    return std::any_of(ports.begin(), ports.end(), wanted);
+    return std::ranges::any_of(inventory.ports_of(device), wanted);
   };
-  for (std::size_t before = 0; before != held.size();) {
-    before = held.size();
-    const std::set<PortId> now = held;
-    std::erase_if(held, [&](PortId port) {
-      return !any_at(inventory[peer_of(port)].device, [&](PortId next) {
-        return next != peer_of(port) && now.contains(next);
-      }) || !any_at(inventory[port].device, [&](PortId own) { return own != port && now.contains(peer_of(own)); });
+  for (std::size_t before = 0; before != paused.size();) {
+    before = paused.size();
+    const std::set<PortId> now = paused;
+    std::erase_if(paused, [&](PortId port) {
+      const PortId peer = peer_of(port);
+      const auto blocks_it = [&](PortId next) { return next != peer && now.contains(next); };
+      const auto waits_for_it = [&](PortId own) { return own != port && now.contains(peer_of(own)); };
+      return !any_at(inventory[peer].device, blocks_it) || !any_at(inventory[port].device, waits_for_it);
     });
   }
-  return held;
+  return paused;
 }
 
 void judge_pfc_deadlock(const LinksView& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
-  std::set<PortId> held;
+  std::set<PortId> paused;
   std::vector<PortId> trunks;
   for (const CableId cable : scanned_cables(cluster)) {
+    if (!inventory.is_trunk(cable)) continue;
     for (const PortId end : ends_of(cable)) {
-      if (inventory.is_trunk(cable)) trunks.push_back(end);
-      if (inventory.is_trunk(cable) && cluster.fabric.at(end) != nullptr && is_held_by_pauses(*cluster.fabric.at(end)))
-        held.insert(end);
+      trunks.push_back(end);
+      if (cluster.fabric.at(end) != nullptr && is_held_by_pauses(*cluster.fabric.at(end))) paused.insert(end);
     }
   }
-  const auto cyclic = ports_in_cycles(inventory, held);
+  const auto cyclic = ports_in_cycles(inventory, paused);
   std::set<std::string> switches;
   for (const PortId port : cyclic) switches.insert(inventory.owner(port).name);
   const std::string observed =
-      "held ports wait on each other around " + fold_host_set({switches.begin(), switches.end()});
-  Opinions opinions(cluster, findings);
+      "paused ports wait for each other in a cycle through " + fold_host_set({switches.begin(), switches.end()});
+  Opinions results(cluster, findings);
   for (const PortId end : trunks) {
     const LinkPort* port = cluster.fabric.at(end);
     if (port == nullptr || cyclic.contains(end)) {
-      opinions.add(end, port == nullptr ? unread(cluster, end) : bad("no cycle of pauses", observed));
+      results.add(end, port == nullptr ? unread(cluster, end) : failed("no cycle of pauses", observed));
     } else {
-      opinions.add(end, port->rise_of(LinkCounter::pauses) ? fine("in no cycle") : moot("it does not count pauses"));
+      results.add(end,
+                  port->rise_of(LinkCounter::pauses) ? passed("in no cycle") : skipped("it does not count pauses"));
     }
   }
 }
@@ -57,10 +58,10 @@ void judge_pfc_deadlock(const LinksView& cluster, Findings& findings) {
 
 Check pfc_deadlock() {
   return {{.id = "pfc.deadlock",
-           .summary = "no ring of switches has paused itself",
-           .reads = "The ports that pfc.storm finds held, followed along the plan.",
-           .why = "In a cycle each queue waits for the next to drain, and none ever does.",
-           .remedy = "Shut one port of the cycle to break it. Then look for the route that goes down and up again.",
+           .summary = "no cycle of switch ports is blocked by PFC pause frames",
+           .reads = "The ports that pfc.storm finds blocked by pause frames, and how the plan connects them.",
+           .why = "In a cycle, each queue waits for the next one to drain, so traffic stops for good.",
+           .remedy = "Shut down one port of the cycle. Then find the route that goes down a tier and up again.",
            .blames = Blames::cable},
           judge_pfc_deadlock};
 }

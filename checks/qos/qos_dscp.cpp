@@ -1,5 +1,4 @@
 #include "checks/qos/roce_ports.h"
-#include "core/text.h"
 
 namespace starctl::checks {
 namespace {
@@ -8,20 +7,20 @@ Opinion dscp_of_port(const RocePort& port) {
   if (!port.qos.dscp) return port.unread_setting("DSCP map");
   const auto priority = port.qos.dscp->at(port.dscp);
   const std::string expected = fmt::format("DSCP {} in priority {}", port.dscp, port.priority);
-  if (priority == port.priority) return fine(expected);
-  return bad(expected, priority ? fmt::format("DSCP {} in priority {}", port.dscp, *priority)
-                                : fmt::format("DSCP {} is not mapped", port.dscp));
+  if (priority == port.priority) return passed(expected);
+  return failed(expected, priority ? fmt::format("DSCP {} in priority {}", port.dscp, *priority)
+                                   : fmt::format("DSCP {} is not mapped", port.dscp));
 }
 
 }  // namespace
 
 Check qos_dscp() {
   return {{.id = "qos.dscp",
-           .summary = "every port puts RoCE's DSCP into the same priority",
-           .reads = "Each switch's and host's DSCP map. RoCE's DSCP is the plane's `dscp`, or else the one that most "
-                    "ports protect.",
-           .why = "At one hop that maps it elsewhere, RDMA leaves its lossless queue and is dropped under load.",
-           .remedy = "Give the port the plane's DSCP map.",
+           .summary = "every port maps the RoCE DSCP value to the same priority",
+           .reads = "The DSCP map of each switch and host. The RoCE DSCP is the plane's `dscp`, or else the value that "
+                    "most ports map to a protected priority.",
+           .why = "If one hop maps it to another priority, RDMA leaves its lossless queue and is dropped under load.",
+           .remedy = "Configure the port with the same DSCP map as the rest of the plane.",
            .costly = Costly::qos},
           each_roce_port(dscp_of_port)};
 }

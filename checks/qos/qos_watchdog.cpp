@@ -4,20 +4,20 @@ namespace starctl::checks {
 namespace {
 
 Opinion watchdog_of_port(const RocePort& port) {
-  if (port.is_host() || !port.is_lossless())
-    return moot(port.is_host() ? "the watchdog is the switches'" : "the plane is lossy");
+  if (port.is_host()) return skipped("only switches have a PFC watchdog");
+  if (!port.is_lossless()) return skipped("the plane is lossy");
   if (!port.qos.watchdog) return port.unread_setting("PFC watchdog");
-  return *port.qos.watchdog ? fine("the watchdog is on") : bad("a PFC watchdog", "it has none");
+  return *port.qos.watchdog ? passed("the watchdog is on") : failed("a PFC watchdog", "it has none");
 }
 
 }  // namespace
 
 Check qos_watchdog() {
   return {{.id = "qos.watchdog",
-           .summary = "every lossless switch port has a PFC watchdog",
+           .summary = "every lossless switch port has the PFC watchdog enabled",
            .reads = "SONiC's PFC_WD table.",
-           .why = "Without one, a single NIC that pauses for ever stops the whole fabric.",
-           .remedy = "Turn the watchdog on: `pfcwd start_default` on SONiC."},
+           .why = "Without a watchdog, one NIC that never stops sending pause frames can block the whole fabric.",
+           .remedy = "Enable the PFC watchdog. On SONiC, run `pfcwd start_default`."},
           each_roce_port(watchdog_of_port)};
 }
 

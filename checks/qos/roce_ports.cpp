@@ -6,7 +6,6 @@
 
 #include "checks/host.h"
 #include "checks/norm.h"
-#include "core/text.h"
 
 namespace starctl::checks {
 namespace {
@@ -17,7 +16,7 @@ PortQos host_qos(const DeviceFacts& facts, const std::string& interface) {
   if (dcqcn == facts.dcqcn.or_empty().end()) return qos;
   std::map<std::uint64_t, EcnThresholds> marking;
   for (const std::uint64_t priority : dcqcn->second.notifying) {
-    if (std::count(dcqcn->second.reacting.begin(), dcqcn->second.reacting.end(), priority) > 0) marking[priority] = {};
+    if (std::ranges::count(dcqcn->second.reacting, priority) > 0) marking[priority] = {};
   }
   qos.ecn = marking;
   return qos;
@@ -25,18 +24,14 @@ PortQos host_qos(const DeviceFacts& facts, const std::string& interface) {
 
 using PlaneQos = std::map<PortId, PortQos>;
 
-bool has_priority(const std::optional<Priorities>& priorities, std::uint64_t priority) {
-  return priorities && std::count(priorities->begin(), priorities->end(), priority) > 0;
-}
-
-// The plan's DSCP, or else the one that most ports put into the same protected priority.
+// The RoCE DSCP and priority. Without a planned DSCP, it is the one that most ports map to a protected priority.
 std::pair<Dscp, std::uint64_t> roce_class(const Plane& plane, const PlaneQos& ports) {
   std::array<std::array<std::size_t, 8>, 64> votes{};
   for (const auto& [id, qos] : ports) {
     for (std::size_t dscp = 0; qos.dscp && dscp < votes.size(); ++dscp) {
       const std::size_t priority = qos.dscp->at(dscp).value_or(8);
       const bool is_protected = plane.is_lossless()
-                                    ? has_priority(qos.pfc, priority)
+                                    ? qos.pfc && std::ranges::count(*qos.pfc, priority) > 0
                                     : qos.ecn && qos.ecn->contains(priority) && dscp == Plane::kUsualDscp;
       if (priority < 8 && (plane.dscp ? dscp == *plane.dscp : is_protected)) ++votes.at(dscp).at(priority);
     }
@@ -52,7 +47,7 @@ std::pair<Dscp, std::uint64_t> roce_class(const Plane& plane, const PlaneQos& po
 }
 
 void judge_plane(const LinksView& cluster, const Plane& plane, const PlaneQos& ports, Opinion (*judge)(const RocePort&),
-                 Opinions& opinions) {
+                 Opinions& results) {
   const auto [dscp, priority] = roce_class(plane, ports);
   const auto tier_of = [&](PortId id) {
     return std::pair(cluster.inventory.owner(id).role, cluster.fabric.at(id)->speed);
@@ -62,8 +57,8 @@ void judge_plane(const LinksView& cluster, const Plane& plane, const PlaneQos& p
     if (qos.ecn && qos.ecn->contains(priority)) thresholds.add(tier_of(id), qos.ecn->at(priority));
   }
   for (const auto& [id, qos] : ports)
-    opinions.add(id, judge({cluster, id, qos, ports.contains(peer_of(id)) ? &ports.at(peer_of(id)) : nullptr, dscp,
-                            priority, thresholds.usual(tier_of(id))}));
+    results.add(id, judge({cluster, id, qos, ports.contains(peer_of(id)) ? &ports.at(peer_of(id)) : nullptr, dscp,
+                           priority, thresholds.usual(tier_of(id))}));
 }
 
 }  // namespace
@@ -71,31 +66,32 @@ void judge_plane(const LinksView& cluster, const Plane& plane, const PlaneQos& p
 Opinion RocePort::unread_setting(std::string_view what) const {
   const Device& device = cluster.inventory.owner(id);
   if (device.is_host())
-    return untold({fmt::format("`dcb` does not give its {}", what),
-                   "Install iproute2 5.11 or later; or read it with the vendor's tool, and waive this."});
-  return untold({fmt::format("starctl cannot read the {} of this switch (os: {})", what, name_of(device.os)),
-                 "Check it on the switch, and waive this."});
+    return undetermined(
+        {fmt::format("`dcb` does not report its {}", what),
+         "Install iproute2 5.11 or later, or check the setting with the vendor's tool and waive this check."});
+  return undetermined({fmt::format("starctl cannot read the {} of this switch (os: {})", what, name_of(device.os)),
+                       "Check the setting on the switch, and waive this check."});
 }
 
 Judgement<LinksView> each_roce_port(Opinion (*judge)(const RocePort&)) {
   return [judge](const LinksView& cluster, Findings& findings) {
     const Inventory& inventory = cluster.inventory;
-    Opinions opinions(cluster, findings);
+    Opinions results(cluster, findings);
     std::map<PlaneId, PlaneQos> planes;
     for (const CableId cable : scanned_cables(cluster)) {
       for (const PortId end : ends_of(cable)) {
         const LinkPort* port = cluster.fabric.at(end);
         if (inventory.plane_of(end).transport != Transport::roce) {
-          opinions.add(end, moot("its plane does not carry RoCE"));
+          results.add(end, skipped("its plane does not carry RoCE"));
         } else if (port == nullptr || port->is_virtual) {
-          opinions.add(end, port == nullptr ? unread(cluster, end) : moot("a virtual port has no queues"));
+          results.add(end, port == nullptr ? unread(cluster, end) : skipped("a virtual port has no queues"));
         } else {
           planes[inventory[cable].plane][end] =
               inventory.owner(end).is_host() ? host_qos(cluster.facts[inventory[end].device], port->name) : port->qos;
         }
       }
     }
-    for (const auto& [plane, ports] : planes) judge_plane(cluster, inventory[plane], ports, judge, opinions);
+    for (const auto& [plane, ports] : planes) judge_plane(cluster, inventory[plane], ports, judge, results);
   };
 }
 

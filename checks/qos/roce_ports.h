@@ -5,11 +5,10 @@
 #include <string_view>
 
 #include "checks/link/links.h"
-#include "checks/link/links_view.h"
 
 namespace starctl::checks {
 
-// A port of a RoCE plane, with its settings and those that the plane as a whole has.
+// A port of a RoCE plane, with its own QoS settings and those of the plane.
 struct RocePort {
   const LinksView& cluster;
   PortId id{};

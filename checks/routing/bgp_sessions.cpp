@@ -1,5 +1,4 @@
 #include "checks/link/links.h"
-#include "core/text.h"
 
 namespace starctl::checks {
 namespace {
@@ -11,8 +10,8 @@ void judge_bgp_sessions(const LinksView& cluster, Findings& findings) {
     for (const BgpSession& session : *table.bgp) {
       if (session.state.empty()) {
         findings.on(id, session.peer)
-            .error({"it is configured, and the switch publishes no state for it",
-                    "Look with `show bgp vrf all summary`."});
+            .error({"the session is configured, but the switch reports no state for it",
+                    "Check it with `show bgp vrf all summary`."});
       } else if (session.is_down()) {
         findings.on(id, session.peer).fail("Established", session.state);
       }
@@ -29,9 +28,9 @@ void judge_bgp_sessions(const LinksView& cluster, Findings& findings) {
 Check bgp_sessions() {
   return {{.id = "bgp.sessions",
            .summary = "every configured BGP session is established",
-           .reads = "The switch's driver, or FRR's `show bgp summary`.",
-           .why = "A cable without its session is up, and carries nothing.",
-           .remedy = "Check both ends' addresses and AS numbers, and the cabling.",
+           .reads = "The BGP session states from the switch's driver, or from FRR's `show bgp summary`.",
+           .why = "A link whose BGP session is down still shows as up, but it carries no traffic.",
+           .remedy = "Check the addresses and AS numbers at both ends, and check the cabling.",
            .fails_on_down_link = true},
           judge_bgp_sessions};
 }

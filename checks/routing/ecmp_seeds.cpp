@@ -3,12 +3,11 @@
 
 #include "checks/link/links.h"
 #include "core/host_set.h"
-#include "core/text.h"
 
 namespace starctl::checks {
 namespace {
 
-// Its choice matters only if it has one: several ways up, or several cables to one switch below.
+// A seed matters only if the switch has a choice: several uplinks, or several cables to one switch below.
 bool chooses_among_cables(const Inventory& inventory, DeviceId id) {
   std::map<DeviceId, int> cables;
   int uplinks = 0;
@@ -24,7 +23,8 @@ void judge_ecmp_seeds(const LinksView& cluster, Findings& findings) {
   std::map<DeviceId, std::string> seeds;
   for_each_switch(cluster, findings, [&](DeviceId id, const PortTable& table) {
     if (table.hash_seed && !table.hash_seed->empty()) seeds[id] = *table.hash_seed;
-    if (!seeds.contains(id)) findings.on(id).skip(table.hash_seed ? "its seed is random" : "it does not tell its seed");
+    if (!seeds.contains(id))
+      findings.on(id).skip(table.hash_seed ? "its seed is random" : "it does not report its seed");
   });
   for (const auto& [id, seed] : seeds) {
     std::set<std::string> below;
@@ -34,10 +34,9 @@ void judge_ecmp_seeds(const LinksView& cluster, Findings& findings) {
         below.insert(inventory[other->first].name);
     }
     const std::string observed = fmt::format("seed {}, as on {}", seed, fold_host_set({below.begin(), below.end()}));
-    const std::string expected = "another seed than the tier below";
-    report(
-        below.empty() ? fine(expected) : (chooses_among_cables(inventory, id) ? bad : doubtful)(expected, observed, ""),
-        findings.on(id));
+    const std::string expected = "a different seed from the tier below";
+    const auto fault = chooses_among_cables(inventory, id) ? failed : warned;
+    report(below.empty() ? passed(expected) : fault(expected, observed, ""), findings.on(id));
   }
 }
 
@@ -45,11 +44,11 @@ void judge_ecmp_seeds(const LinksView& cluster, Findings& findings) {
 
 Check ecmp_seeds() {
   return {{.id = "ecmp.seeds",
-           .summary = "no switch hashes with the seed of a switch below it",
+           .summary = "no switch uses the same ECMP hash seed as a switch in a tier below it",
            .reads = "SONiC's SWITCH_TABLE, or Linux's fib_multipath_hash_seed.",
-           .why = "With the same seed, the flows that one tier sends a switch all hash alike there too, and use few of "
-                  "its cables.",
-           .remedy = "Give each tier its own seed."},
+           .why = "With the same seed, flows that hashed to one switch hash alike again there, and use only a few of "
+                  "its links (hash polarisation).",
+           .remedy = "Configure a different hash seed on each tier."},
           judge_ecmp_seeds};
 }
 

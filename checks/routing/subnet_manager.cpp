@@ -2,7 +2,6 @@
 #include <set>
 
 #include "checks/link/links.h"
-#include "core/text.h"
 
 namespace starctl::checks {
 namespace {
@@ -16,13 +15,12 @@ void judge_managers(const Subnet& subnet, Findings::Subject subject) {
   }
   const auto& masters = managers[ManagerState::master];
   if (masters.size() > 1)
-    return report(
-        bad("one master", "masters on " + join(masters, " and "), "Give them different priorities, and the same key."),
-        std::move(subject));
+    return std::move(subject).fail("one master", "masters on " + join(masters, " and "),
+                                   "Configure them with different priorities and the same SM key.");
   if (managers.contains(ManagerState::silent))
-    return report(untold({"no answer from the subnet manager on " + join(managers[ManagerState::silent], " and "),
-                          "Check that it runs."}),
-                  std::move(subject));
+    return std::move(subject).error(
+        {"no answer from the subnet manager on " + join(managers[ManagerState::silent], " and "),
+         "Check that the subnet manager is running."});
   std::move(subject).require(!masters.empty(), "one master",
                              masters.empty() ? "no master"
                                              : fmt::format("one master, on {}; {} standing by", masters.front(),
@@ -51,9 +49,9 @@ void judge_subnet_manager(const LinksView& cluster, Findings& findings) {
 Check subnet_manager() {
   return {{.id = "subnet.manager",
            .summary = "each InfiniBand subnet has exactly one master subnet manager",
-           .reads = "SMInfo of every port that says it runs one.",
-           .why = "With none, new links never become active. With two, each undoes the routes of the other.",
-           .remedy = "If dead links have cut the subnet in two, mend those. Otherwise start OpenSM or UFM.",
+           .reads = "The SMInfo attribute of every port that reports a subnet manager.",
+           .why = "Without a master, new links never become active. Two masters overwrite each other's routes.",
+           .remedy = "If links that are down have split the subnet, repair them. Otherwise start OpenSM or UFM.",
            .fails_on_down_link = true},
           judge_subnet_manager};
 }

@@ -16,7 +16,7 @@ namespace {
 
 using enum LinkCounter;
 
-// The facts of a scan of a sound RoCE fabric with two leaves and two spines, to be spoilt.
+// The facts of a scan of a healthy RoCE fabric with two leaves and two spines. Each test adds its own fault.
 struct ScannedFabric {
   explicit ScannedFabric(const DesignOverrides& more = {}) {
     DesignOverrides flags = {
@@ -225,7 +225,7 @@ TEST(LinkChecks, PassASoundFabricAndObjectToEachFaultAlone) {
     EXPECT_EQ(objections_in(fabric.judged()), kSpoiltFabrics[i].first) << "case " << i;
     objections += kSpoiltFabrics[i].first;
   }
-  // The other two are met in a lab.
+  // The other two are tested in a lab.
   for (const Check& check : all_checks()) {
     const bool is_about_links = check.spec.needs == Needs::links || check.spec.needs == Needs::cabling;
     if (is_about_links && check.spec.id != "link.prbs" && check.spec.id != "subnet.manager") {

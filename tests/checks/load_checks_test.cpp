@@ -164,7 +164,7 @@ TEST(RdmaChecks, APairThatIsSlowOnlyTogetherIsTheWayBetween) {
   InventedLoad load("run: rdma");
   load.measure(
       [&](PortId from, PortId to) { return from == load.port("h1:rail0") && to == load.port("h2:rail0") ? 100 : 390; });
-  EXPECT_THAT(load.on_h1("rdma.bandwidth").observed, HasSubstr("the way between them"));
+  EXPECT_THAT(load.on_h1("rdma.bandwidth").observed, HasSubstr("the path between them"));
   EXPECT_TRUE(names_no_part(load.on_h1("rdma.bandwidth")));
 }
 
@@ -206,7 +206,7 @@ TEST(RdmaChecks, AnIncastShowsWhetherCongestionControlWorks) {
   EXPECT_EQ(good.status, Status::pass);
   EXPECT_THAT(good.observed,
               testing::AllOf(HasSubstr("385 Gb/s"), HasSubstr("CNPs obeyed 800"), HasSubstr("ECN marks 900")));
-  EXPECT_THAT(incast_with(190, 195, marked, {{"rp_cnp_handled", 0}}).expected, HasSubstr("obey"));
+  EXPECT_THAT(incast_with(190, 195, marked, {{"rp_cnp_handled", 0}}).expected, HasSubstr("slow down on CNPs"));
   EXPECT_THAT(incast_with(40, 345, marked, {{"rp_cnp_handled", 800}}).expected, HasSubstr("fairness"));
   EXPECT_THAT(incast_with(90, 95, marked, {{"rp_cnp_handled", 800}}).expected, HasSubstr("a total"));
   EXPECT_THAT(incast_with(190, 195, marked, {{"rp_cnp_handled", 8}, {"packet_seq_err", 5}}).expected,

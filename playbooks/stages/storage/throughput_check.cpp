@@ -2,15 +2,13 @@
 #include <array>
 #include <map>
 
-#include "checks/load/blame.h"
 #include "checks/load/loaded.h"
-#include "core/text.h"
 #include "playbooks/stages/storage/stage.h"
 
 namespace starctl::checks {
 namespace {
 
-// Storage is shared, and so varies more than a link does.
+// Storage is shared, so its speed varies more than a link's. A host needs at most this share of the median.
 constexpr double kStorageShare = 0.5;
 
 using Rates = std::array<double, 2>;  // of writing and of reading, in bytes a second
@@ -62,10 +60,10 @@ void judge_mount(const StorageView& cluster, const std::string& mount, const std
   for (const auto& [host, history] : hosts) {
     const auto& limits = cluster.profile_of(host).load;
     const double share = std::min(limits.min_fleet_share.value_or(Ratio{}).value, kStorageShare);
-    const double demanded = limits.min_storage.value_or(Speed{}).bytes_a_second();
-    const Rates least{std::max(share * typical[0], demanded), std::max(share * typical[1], demanded)};
+    const double required = limits.min_storage.value_or(Speed{}).bytes_a_second();
+    const Rates least{std::max(share * typical[0], required), std::max(share * typical[1], required)};
     if (history.trouble != nullptr) {
-      report_trouble(findings.on(host, mount), *history.trouble, "it can be written and read");
+      report_trouble(findings.on(host, mount), *history.trouble, "a mount that can be written and read");
     } else if (!history.alone || !history.together) {
       findings.on(host, mount).error(why_unmeasured(cluster, host, "the mount was not measured"));
     } else {
@@ -73,7 +71,7 @@ void judge_mount(const StorageView& cluster, const std::string& mount, const std
           .require((*history.alone)[0] >= least[0] && (*history.alone)[1] >= least[1],
                    "alone, at least: " + text(least),
                    fmt::format(
-                       "alone it {}; beside the others it {}; the fleet {}{}", text(*history.alone),
+                       "alone it {}; together with the others it {}; the fleet {}{}", text(*history.alone),
                        text(*history.together), text(total),
                        history.is_cached ? "; the mount allows no direct I/O, so reads may come from the cache" : ""));
     }
@@ -93,15 +91,13 @@ void judge_storage_throughput(const StorageView& cluster, Findings& findings) {
 }  // namespace
 
 Check storage_throughput() {
-  return {
-      {.id = "storage.throughput",
-       .summary = "the host writes and reads each mount correctly, and as fast as its siblings",
-       .reads =
-           "Eight files written and read back on each of the profile's mounts: by each host alone, and by all at once.",
-       .why = "Every rank waits for the slowest host's checkpoint.",
-       .remedy = "Check the mount's options, and the host's link to the storage network.",
-       .is_essential = true},
-      judge_storage_throughput};
+  return {{.id = "storage.throughput",
+           .summary = "the host writes and reads each mount correctly, and about as fast as the other hosts",
+           .reads = "Eight files written and read back on each mount in the profile, by each host alone and by all.",
+           .why = "At a checkpoint, every rank waits for the slowest host.",
+           .remedy = "Check the mount options and the host's link to the storage network.",
+           .is_essential = true},
+          judge_storage_throughput};
 }
 
 }  // namespace starctl::checks

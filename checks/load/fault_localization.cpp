@@ -1,17 +1,21 @@
-#include "checks/load/blame.h"
+#include "checks/load/fault_localization.h"
 
 #include <algorithm>
 
+// Finds faulty parts by elimination. A good attempt clears every part in it, and the other parts of a bad attempt are
+// its suspects. A part is faulty if it is the only suspect in two attempts whose path is known, or in any three.
+// The remaining bad attempts stay open, and the caller can retry their suspects with cleared partners.
+
 namespace starctl {
 
-std::vector<std::size_t> Blame::suspects_in(const Attempt& attempt) const {
+std::vector<std::size_t> FaultLocalization::suspects_in(const Attempt& attempt) const {
   auto suspects = attempt.parts;
   std::erase_if(suspects, [&](std::size_t part) { return cleared.contains(part); });
   return suspects;
 }
 
-Blame assign_blame(const std::vector<Attempt>& attempts) {
-  Blame blame;
+FaultLocalization localize_faults(const std::vector<Attempt>& attempts) {
+  FaultLocalization blame;
   for (const Attempt& attempt : attempts) {
     if (attempt.is_good) blame.cleared.insert(attempt.parts.begin(), attempt.parts.end());
   }
@@ -20,14 +24,13 @@ Blame assign_blame(const std::vector<Attempt>& attempts) {
       blame.convicted[suspects.front()].push_back(i);
   }
   std::erase_if(blame.convicted, [&](const auto& entry) {
-    const auto known = std::count_if(entry.second.begin(), entry.second.end(),
-                                     [&](std::size_t i) { return attempts[i].is_path_known; });
+    const auto known = std::ranges::count_if(entry.second, [&](std::size_t i) { return attempts[i].is_path_known; });
     return known < 2 && entry.second.size() < 3;
   });
   for (std::size_t i = 0; i < attempts.size(); ++i) {
     const auto& parts = attempts[i].parts;
     if (!attempts[i].is_good &&
-        std::none_of(parts.begin(), parts.end(), [&](std::size_t part) { return blame.convicted.contains(part); }))
+        std::ranges::none_of(parts, [&](std::size_t part) { return blame.convicted.contains(part); }))
       blame.open.push_back(i);
   }
   return blame;
