@@ -15,9 +15,10 @@ void Baseline::judge(Findings& findings) const {
     if (!value.pinned.empty()) {
       std::move(subject).require(matches_any(value.text, value.pinned), either_of(value.pinned), value.text);
     } else if (norm_.size(group) == 1) {
-      std::move(subject).skip(value.text + "; there is no other to compare with");
+      std::move(subject).skip(value.text + "; nothing to compare it with");
     } else {
-      std::move(subject).advise(usual == value.text, usual ? *usual + ", as on most" : "the same on all", value.text);
+      std::move(subject).advise(usual == value.text, usual ? *usual + ", like the majority" : "one value everywhere",
+                                value.text);
     }
   }
 }
@@ -25,7 +26,7 @@ void Baseline::judge(Findings& findings) const {
 Judgement<Cluster> compared(void (*collect)(const Host&, Baseline&)) {
   return [collect](const Cluster& cluster, Findings& findings) {
     Baseline baseline;
-    for (const DeviceId id : cluster.hosts) collect(host_in(cluster, id, findings), baseline);
+    for (const Host& host : hosts_in(cluster, findings)) collect(host, baseline);
     baseline.judge(findings);
   };
 }

@@ -5,7 +5,7 @@
 
 namespace starctl::checks {
 
-// Holds each value to its profile where that pins it, and otherwise to what most of its kind have.
+// Checks each value against the profile if the profile sets it, and otherwise against the majority of its kind.
 class Baseline {
  public:
   struct Value {
@@ -31,7 +31,7 @@ class Baseline {
 // `collect` adds a host's values, or reports why it has none.
 Judgement<Cluster> compared(void (*collect)(const Host&, Baseline&));
 
-// A pinned count as a pattern for `text`, such as "8 GPUs".
+// A count from the profile as a pattern for `Value::text`, such as "8 GPUs".
 Patterns pinned_count(Count count, std::string_view noun);
 
 }  // namespace starctl::checks

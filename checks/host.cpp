@@ -1,39 +1,37 @@
 #include "checks/host.h"
 
-#include <algorithm>
-
 namespace starctl::checks {
 
-Host host_in(const Cluster& cluster, DeviceId id, Findings& findings) {
-  return {cluster, id, cluster.facts[id], cluster.profile_of(id), findings};
+void Host::fail_or_warn(std::string component, bool is_failure, std::string expected, std::string observed) const {
+  if (is_failure) return on(std::move(component)).fail(std::move(expected), std::move(observed));
+  on(std::move(component)).warn(std::move(expected), std::move(observed));
+}
+
+std::vector<Host> hosts_in(const Cluster& cluster, Findings& findings) {
+  std::vector<Host> hosts;
+  hosts.reserve(cluster.hosts.size());
+  for (const DeviceId id : cluster.hosts)
+    hosts.push_back({cluster, id, cluster.facts[id], cluster.profile_of(id), findings});
+  return hosts;
 }
 
 Judgement<Cluster> each_host(std::function<void(const Host&)> judge) {
   return [judge = std::move(judge)](const Cluster& cluster, Findings& findings) {
-    for (const DeviceId id : cluster.hosts) judge(host_in(cluster, id, findings));
+    for (const Host& host : hosts_in(cluster, findings)) judge(host);
   };
 }
 
 bool matches_any(std::string_view text, const Patterns& patterns) {
-  return std::any_of(patterns.begin(), patterns.end(),
-                     [&](const auto& pattern) { return matches_wildcard(text, pattern); });
+  return std::ranges::any_of(patterns, [&](const auto& pattern) { return matches_wildcard(text, pattern); });
 }
 
-std::string either_of(const Patterns& patterns) { return join(patterns, " or "); }
-std::string on_or_off(bool on) { return on ? "on" : "off"; }
-
 std::string listed(const std::vector<std::uint64_t>& numbers) {
-  std::string text;
-  for (const std::uint64_t number : numbers) text += fmt::format("{}{}", text.empty() ? "" : ", ", number);
-  return text.empty() ? "none" : text;
+  return numbers.empty() ? "none" : fmt::format("{}", fmt::join(numbers, ", "));
 }
 
 std::optional<std::vector<const KernelEvent*>> kernel_events(const Host& host, KernelEventKind kind) {
-  if (!host.has(host.facts.kernel_log)) return std::nullopt;
-  if (host.facts.kernel_log->lines == 0) {
-    host.on().skip("the kernel's log is empty");
-    return std::nullopt;
-  }
+  const auto& log = host.facts.kernel_log;
+  if (!host.has(log) || host.skip_if(log->lines == 0, "the kernel log is empty")) return std::nullopt;
   std::vector<const KernelEvent*> events;
   for (const KernelEvent& event : host.facts.kernel_log->events) {
     if (event.kind == kind) events.push_back(&event);

@@ -1,8 +1,12 @@
 #pragma once
 
+#include <algorithm>  // with <map> and <set>, for all the checks that include this file
+#include <map>
+#include <set>
+
 #include "checks/check.h"
 
-// What the judges of one host at a time share.
+// Helpers for the checks that judge one host at a time.
 namespace starctl::checks {
 
 struct Host {
@@ -14,40 +18,56 @@ struct Host {
 
   [[nodiscard]] Findings::Subject on(std::string component = {}) const { return findings.on(id, std::move(component)); }
 
-  // Reports an error where the fact is missing.
+  bool is_pasted() const { return cluster.context.pasted; }
+  bool has_planned_ports() const { return !cluster.inventory.ports_of(id).empty(); }
+
+  // Reports an error if the fact is missing.
   template <class T>
   bool has(const Fact<T>& fact) const {
     return findings.has(id, fact);
   }
 
-  // Reports a skip where the profile leaves the matter open.
-  template <class T>
-  bool pins(const T& limit) const {
-    if (limit == T{}) on().skip("the profile allows any");
-    return limit != T{};
+  // Reports a skip if `condition` is true, and returns `condition`.
+  bool skip_if(bool condition, std::string_view why) const {
+    if (condition) on().skip(std::string(why));
+    return condition;
   }
+
+  // Reports a skip if the profile does not set this limit.
+  template <class T>
+  bool has_limit(const T& limit) const {
+    return !skip_if(limit == T{}, "the profile allows any value");
+  }
+
+  void fail_or_warn(std::string component, bool is_failure, std::string expected, std::string observed) const;
 };
 
-Host host_in(const Cluster& cluster, DeviceId id, Findings& findings);
+std::vector<Host> hosts_in(const Cluster& cluster, Findings& findings);
 Judgement<Cluster> each_host(std::function<void(const Host&)> judge);
 
-// What a command said of one interface; empty where that is not known.
+// A command's result for one interface, if it is known.
 template <class T>
 std::optional<T> answer_on(const Fact<PerInterface<T>>& answers, const std::string& interface) {
   const auto answer = answers.or_empty().find(interface);
   return answer != answers.or_empty().end() && answer->second ? std::optional(*answer->second) : std::nullopt;
 }
 
+inline bool has_rdma_adapter(const Host& host) {  // false after an error or a skip
+  return host.has(host.facts.rdma) && !host.skip_if(host.facts.rdma->empty(), "no RDMA adapter");
+}
+
 bool matches_any(std::string_view text, const Patterns& patterns);
-std::string either_of(const Patterns& patterns);
-std::string on_or_off(bool on);
+inline std::string either_of(const Patterns& patterns) { return join(patterns, " or "); }
+inline std::string on_or_off(bool on) { return on ? "on" : "off"; }
+inline bool exceeds(std::uint64_t count, Count limit) { return limit && count > *limit; }
+inline std::string at_most(Count most, std::string_view noun) { return "at most " + counted(most.value_or(0), noun); }
 std::string listed(const std::vector<std::uint64_t>& numbers);
 
-// The kernel's events of one kind since boot. Empty, after an error or a skip, where its log says nothing at all.
+// The kernel's events of one kind since boot. Returns nothing, after an error or a skip, if the log is unusable.
 std::optional<std::vector<const KernelEvent*>> kernel_events(const Host& host, KernelEventKind kind);
 std::string describe(const KernelEvent& event);
 
-// Warns of events of a kind within the profile's `event_age`, and passes a host that has none.
+// Warns of each such event within the profile's `event_age`. A host without one passes, with `none` as its result.
 void warn_of_recent(const Host& host, KernelEventKind kind, const std::string& none);
 
 }  // namespace starctl::checks

@@ -6,14 +6,13 @@
 
 namespace starctl {
 
-// What is usual within each group of like things: the fleet as its own baseline.
+// Finds the majority value in each group of comparable things, so that the fleet is its own baseline.
 template <class Value, class Group = std::string>
 class Norm {
  public:
   void add(const Group& group, const Value& value) {
-    Votes& votes = groups_[group];
-    ++votes.total;
-    ++votes.counts[value];
+    ++groups_[group].total;
+    ++groups_[group].counts[value];
   }
 
   std::size_t size(const Group& group) const { return groups_.contains(group) ? groups_.at(group).total : 0; }
@@ -21,9 +20,8 @@ class Norm {
   // The value of more than half of the group.
   std::optional<Value> usual(const Group& group) const {
     if (!groups_.contains(group)) return std::nullopt;
-    const Votes& votes = groups_.at(group);
-    for (const auto& [value, count] : votes.counts) {
-      if (count * 2 > votes.total) return value;
+    for (const auto& [value, count] : groups_.at(group).counts) {
+      if (count * 2 > size(group)) return value;
     }
     return std::nullopt;
   }

@@ -1,10 +1,6 @@
 #include "checks/profile_capture.h"
 
-#include <algorithm>
-#include <set>
-
 #include "checks/host.h"
-#include "inventory/profiles/profile_file.h"
 
 namespace starctl {
 namespace {
@@ -46,7 +42,7 @@ void capture_gpus(const DeviceFacts& facts, Profile& profile) {
   profile.nvlink.speed = facts.nvlinks->front().active.begin()->second;
 }
 
-// The fastest ports are taken for the compute fabric's.
+// The fastest ports are assumed to belong to the compute fabric.
 void capture_nics(const DeviceFacts& facts, Profile& profile) {
   if (!facts.rdma) return;
   for (const RdmaPort& port : *facts.rdma) {
@@ -79,7 +75,7 @@ void capture_nics(const DeviceFacts& facts, Profile& profile) {
 const Profile* suggest_profile(const DeviceFacts& facts) {
   if (!facts.gpus || facts.gpus->gpus.empty()) return nullptr;
   for (const Profile& profile : built_in_profiles()) {
-    // A board that has lost a GPU is still that board.
+    // A baseboard that has lost a GPU still matches its profile.
     if (checks::matches_any(facts.gpus->gpus.front().model, profile.gpu.model) &&
         facts.gpus->attached * 2 > profile.gpu.count.value_or(0))
       return &profile;

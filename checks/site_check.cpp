@@ -31,12 +31,12 @@ SiteCheck::SiteCheck(const YamlSection& entry) {
   entry.require("command");
   command_ = {entry.text("id").value_or(fmt::format("{}unnamed", kSitePrefix)), entry.text("command").value_or("true"),
               entry.parsed<bool>("root", read_value<bool>).value_or(false) ? Privilege::root : Privilege::user};
-  // The prefix keeps a site's ids clear of those that a later starctl adds.
+  // The prefix prevents a clash with check ids that a later version of starctl adds.
   if (!re2::RE2::FullMatch(command_.id, R"(site\.[\w.-]+)"))
     entry.complain("id", fmt::format("'{}' must be 'site.' and then letters, digits, '_', '-' or '.'", command_.id));
   if (command_.line.empty()) entry.complain("command", "the command is empty");
-  summary_ = entry.text("summary").value_or("its command gives what the playbook expects");
-  remedy_ = entry.text("remedy").value_or("Run the check's command on the host, to see what it says.");
+  summary_ = entry.text("summary").value_or("the command's result is what the playbook expects");
+  remedy_ = entry.text("remedy").value_or("Run the check's command on the host, and read its output.");
   severity_ = entry.choice<Status>("severity", {"fail", "warn"}).value_or(Status::fail);
   if (const YamlNode* expect = entry.find("expect"))
     read_expectations(entry.section(
@@ -63,7 +63,7 @@ void SiteCheck::read_expectations(const YamlSection& expect) {
   }
 }
 
-std::string SiteCheck::unmet_by(const CommandOutput& output) const {
+std::string SiteCheck::first_unmet_expectation(const CommandOutput& output) const {
   const std::string& text = output.text;
   if (output.exit_status != exit_status_) return fmt::format("exit status {}", exit_status_);
   if (equals_ && text != *equals_) return fmt::format("exactly '{}'", *equals_);
@@ -75,7 +75,7 @@ std::string SiteCheck::unmet_by(const CommandOutput& output) const {
   }
   if (matches_ && !re2::RE2::PartialMatch(text, *matches_))
     return fmt::format("output that matches {}", matches_->pattern());
-  // "1,500" is not 1.
+  // Do not read "1,500" or "1e3" as 1.
   const auto number = re2::RE2::PartialMatch(text, R"(^[-\d.]+[,eE][-+]?\d)") ? std::nullopt : leading_number(text);
   if (at_least_ && !(number && *number >= *at_least_)) return "at least " + decimal(*at_least_, 9);
   if (at_most_ && !(number && *number <= *at_most_)) return "at most " + decimal(*at_most_, 9);
@@ -97,13 +97,13 @@ void SiteCheck::judge(const Cluster& cluster, Findings& findings) const {
       findings.on(host).error(output.error());
       continue;
     }
-    std::string expected = unmet_by(*output);
+    std::string expected = first_unmet_expectation(*output);
     const auto usual = norm.usual(cluster.inventory[host].profile);
     if (expected.empty() && same_everywhere_ && usual != output->text)
       expected = usual ? usual->substr(0, kLongestQuote) + ", as on most hosts" : "the same on every host";
     if (expected.empty() && (same_everywhere_ || !lacks_.empty()) && contains(output->text, kRedacted)) {
-      findings.on(host).error({"its output held a credential, which was removed before it could be compared",
-                               "Have the command print a hash, or test the value itself and give an exit status."});
+      findings.on(host).error({"its output contained a credential, which was removed before it could be compared",
+                               "Have the command print a hash, or test the value itself and set its exit status."});
       continue;
     }
     const std::string observed =

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
-#include <string>
 
 #include "checks/check.h"
 #include "core/formats/yaml_section.h"
@@ -31,7 +29,7 @@ class SiteCheck {
 
  private:
   void read_expectations(const YamlSection& expect);
-  std::string unmet_by(const CommandOutput& output) const;  // blank where all are met
+  std::string first_unmet_expectation(const CommandOutput& output) const;  // empty if all are met
   void judge(const Cluster& cluster, Findings& findings) const;
 
   SiteCommand command_;

@@ -13,10 +13,10 @@ void judge_input_complete(const PasteView& cluster, Findings& findings) {
 
 Check input_complete() {
   return {{.id = "input.complete",
-           .summary = "the output given to `inspect` is whole",
-           .reads = "The counts that the output gives of itself, and how it ends.",
-           .why = "The fault may be in the part that is missing, so nothing in such output passes.",
-           .remedy = "Capture the whole output, as by redirecting it to a file."},
+           .summary = "the output given to `inspect` is complete",
+           .reads = "The item counts that the output states, and how the output ends.",
+           .why = "The fault may be in the missing part, so no check passes on truncated output.",
+           .remedy = "Capture the complete output, for example by redirecting it to a file."},
           judge_input_complete};
 }
 

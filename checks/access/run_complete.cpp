@@ -7,9 +7,8 @@ void judge_run_complete(const WholeRunView& cluster, Findings& findings) {
   std::vector<Error> gaps;
   for (const auto& [stage, end] : cluster.facts.stages) {
     if (end == StageEnd::finished) continue;
-    gaps.push_back(
-        {fmt::format("the stage '{}{}", stage, end == StageEnd::interrupted ? "' was cut short" : "' never started"),
-         "Run again."});
+    const char* what = end == StageEnd::interrupted ? "was interrupted" : "never started";
+    gaps.push_back({fmt::format("the stage '{}' {}", stage, what), "Run again."});
   }
   if (cluster.facts.storage_failure) gaps.push_back(*cluster.facts.storage_failure);
 
@@ -26,9 +25,9 @@ void judge_run_complete(const WholeRunView& cluster, Findings& findings) {
 
 Check run_complete() {
   return {{.id = "run.complete",
-           .summary = "every stage finished, no host was lost on the way, and the evidence was stored",
+           .summary = "every stage finished, no host was lost during the run, and the evidence was stored",
            .reads = "The run's own records.",
-           .why = "What an interrupted run did not get to has not passed.",
+           .why = "A check that an interrupted run did not reach has not passed.",
            .remedy = "Run again.",
            .can_be_waived = false},
           judge_run_complete};

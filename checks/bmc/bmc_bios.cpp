@@ -13,9 +13,9 @@ void judge_bmc_bios(const Host& host, Baseline& baseline) {
 Check bmc_bios() {
   return {{.id = "bmc.bios",
            .weight = Weight::tuning,
-           .summary = "the BIOS version is the profile's, or that of the host's siblings",
+           .summary = "the BIOS version matches the profile, or else most other hosts",
            .reads = "BiosVersion of the ComputerSystem, over Redfish.",
-           .why = "The BIOS sets ACS, the IOMMU and the NUMA layout, and a replaced board arrives with other defaults.",
+           .why = "The BIOS sets ACS, the IOMMU and the NUMA layout. A replacement board may have other defaults.",
            .remedy = "Update the BIOS to the fleet's version, and apply the fleet's settings.",
            .costly = Costly::bmc},
           compared(judge_bmc_bios)};

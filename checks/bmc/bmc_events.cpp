@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "checks/bmc/bmc_parts.h"
 
 namespace starctl::checks {
@@ -13,26 +11,23 @@ void judge_bmc_events(const Host& host) {
   std::vector<const BmcEvent*> lesser;
   for (const BmcEvent& event : *host.facts.bmc.events) {
     const bool old = now && window && event.created && *now - *event.created > *window;
-    if (event.resolved || event.severity < (old ? Health::critical : Health::warning)) continue;
-    (event.severity == Health::critical && !old ? critical : lesser).push_back(&event);
+    if (event.resolved) continue;
+    if (event.severity == Health::critical && !old) critical.push_back(&event);
+    if (event.severity == (old ? Health::critical : Health::warning)) lesser.push_back(&event);
   }
   const auto summary = [](std::vector<const BmcEvent*> events, std::string_view noun, std::string_view plural) {
     constexpr std::size_t kMostQuoted = 5;
-    std::stable_sort(events.begin(), events.end(),
-                     [](const auto* a, const auto* b) { return a->created > b->created; });
+    std::ranges::stable_sort(events, [](const auto* a, const auto* b) { return a->created > b->created; });
     std::string text = counted(events.size(), noun, plural) + ", latest first:";
     for (std::size_t i = 0; i < std::min(events.size(), kMostQuoted); ++i)
       text += fmt::format(" [{}] {}", events[i]->id, events[i]->message);
     return text;
   };
-  if (!critical.empty()) host.on().fail("no open entry", summary(critical, "critical entry", "critical entries"));
+  if (!critical.empty()) host.on().fail("no unresolved entry", summary(critical, "critical entry", "critical entries"));
   if (!lesser.empty())
-    host.on().warn("no open entry", summary(lesser, "lesser or older entry", "lesser or older entries"));
-  if (const auto& gap = host.facts.bmc.log_gap) {
-    host.on().error(*gap);
-  } else if (critical.empty() && lesser.empty()) {
-    host.on().pass("no open entry");
-  }
+    host.on().warn("no unresolved entry", summary(lesser, "minor or older entry", "minor or older entries"));
+  if (const auto& gap = host.facts.bmc.log_gap) return host.on().error(*gap);
+  if (critical.empty() && lesser.empty()) host.on().pass("no unresolved entry");
 }
 
 }  // namespace
@@ -40,11 +35,10 @@ void judge_bmc_events(const Host& host) {
 Check bmc_events() {
   return {{.id = "bmc.events",
            .weight = Weight::tuning,
-           .summary = "the BMC's event log holds no open critical entry",
-           .reads = "Every page of each system's and manager's event log, over Redfish. A critical entry older than "
-                    "`event_age` only warns.",
-           .why = "It is the only record of a fault that reset the host, or that came and went.",
-           .remedy = "Have the part that the entry names examined, then mark the entry resolved or clear the log.",
+           .summary = "the BMC's event log has no unresolved warning or critical entry",
+           .reads = "The system and manager event logs, over Redfish. Only critical entries within `event_age` fail.",
+           .why = "This log may be the only record of an intermittent fault, or of one that reset the host.",
+           .remedy = "Inspect the part that the entry names, then mark the entry resolved or clear the log.",
            .costly = Costly::bmc},
           each_host(judge_bmc_events)};
 }

@@ -1,21 +1,16 @@
 #include "checks/bmc/bmc_parts.h"
 
 namespace starctl::checks {
-namespace {
-
-void judge_bmc_health(const Host& host) { judge_bmc_parts(host, host.facts.bmc.systems, "system", true); }
-
-}  // namespace
 
 Check bmc_health() {
   return {{.id = "bmc.health",
            .weight = Weight::tuning,
-           .summary = "the BMC calls the system, its processors and its memory healthy",
+           .summary = "the BMC reports the system, its processors and its memory as healthy",
            .reads = "Status of each ComputerSystem, over Redfish.",
-           .why = "The BMC sees faults that the operating system does not, and the vendor's support goes by its word.",
-           .remedy = "Open the BMC's event log for the part that it means.",
+           .why = "The BMC detects faults that the operating system cannot, and vendor support relies on it.",
+           .remedy = "Read the BMC's event log to find the faulty part.",
            .costly = Costly::bmc},
-          each_host(judge_bmc_health)};
+          each_host([](const Host& host) { judge_bmc_parts(host, host.facts.bmc.systems, "system"); })};
 }
 
 }  // namespace starctl::checks

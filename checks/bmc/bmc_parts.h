@@ -4,10 +4,12 @@
 
 namespace starctl::checks {
 
-// False, after a skip, for a host with no BMC in the inventory.
+// Reports a skip and returns false if the inventory names no BMC for the host.
 bool has_bmc(const Host& host);
 
-// `upper` tells whether the parts' limits lie above their readings.
-void judge_bmc_parts(const Host& host, const Fact<std::vector<BmcPart>>& parts, std::string_view noun, bool upper);
+// Whether a reading must stay below its thresholds (upper) or above them (lower).
+enum class Limits : std::uint8_t { upper, lower };
+void judge_bmc_parts(const Host& host, const Fact<std::vector<BmcPart>>& parts, std::string_view noun,
+                     Limits limits = Limits::upper);
 
 }  // namespace starctl::checks

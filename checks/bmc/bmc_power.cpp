@@ -1,21 +1,16 @@
 #include "checks/bmc/bmc_parts.h"
 
 namespace starctl::checks {
-namespace {
-
-void judge_bmc_power(const Host& host) { judge_bmc_parts(host, host.facts.bmc.supplies, "power supply", true); }
-
-}  // namespace
 
 Check bmc_power() {
   return {{.id = "bmc.power",
            .weight = Weight::tuning,
-           .summary = "every power supply that is fitted is healthy",
+           .summary = "every installed power supply is healthy",
            .reads = "Power or PowerSubsystem of each chassis, over Redfish.",
-           .why = "With a supply gone the host has no redundancy, and many pull the GPUs' power brake.",
-           .remedy = "Check the supply's cord and feed, then replace it.",
+           .why = "A failed supply removes redundancy, and many servers then apply the GPU power brake.",
+           .remedy = "Check the supply's cord and power feed. Replace the supply if both are good.",
            .costly = Costly::bmc},
-          each_host(judge_bmc_power)};
+          each_host([](const Host& host) { judge_bmc_parts(host, host.facts.bmc.supplies, "power supply"); })};
 }
 
 }  // namespace starctl::checks

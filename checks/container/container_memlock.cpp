@@ -4,7 +4,7 @@ namespace starctl::checks {
 namespace {
 
 void judge_container_memlock(const Host& host, const ContainerView& container) {
-  if (host.profile.system.unlimited_memlock != true) return host.on().skip("the profile allows any");
+  if (host.profile.system.unlimited_memlock != true) return host.on().skip("the profile allows any value");
   host.on().tune(!container.memlock, "unlimited", container.memlock ? to_string(*container.memlock) : "unlimited");
 }
 
@@ -13,11 +13,10 @@ void judge_container_memlock(const Host& host, const ContainerView& container) {
 Check container_memlock() {
   return {{.id = "container.memlock",
            .weight = Weight::tuning,
-           .summary = "the container of --container may lock as much memory as it needs",
-           .reads = "/proc/PID/limits of its first process.",
-           .why = "A container inherits its runtime's limit, whatever the host's logins have, and registering RDMA "
-                  "buffers then fails.",
-           .remedy = "Start it with `--ulimit memlock=-1`, or set LimitMEMLOCK=infinity in containerd's unit."},
+           .summary = "the container named by --container has no limit on locked memory",
+           .reads = "/proc/PID/limits of the container's first process.",
+           .why = "A container inherits its runtime's limit, not a login's. A low limit fails RDMA registration.",
+           .remedy = "Start the container with `--ulimit memlock=-1`, or set LimitMEMLOCK=infinity for containerd."},
           each_container(judge_container_memlock)};
 }
 

@@ -1,19 +1,14 @@
 #include "checks/container/containers.h"
 
-#include <algorithm>
-
 namespace starctl::checks {
 
 Judgement<Cluster> each_container(void (*judge)(const Host&, const ContainerView&)) {
   return [judge](const Cluster& cluster, Findings& findings) {
     const std::string& name = cluster.context.container;
-    const bool runs_somewhere = std::any_of(cluster.hosts.begin(), cluster.hosts.end(), [&](DeviceId id) {
-      return cluster.facts[id].container && cluster.facts[id].container->found;
-    });
-    for (const DeviceId id : cluster.hosts) {
-      const Host host = host_in(cluster, id, findings);
-      if (name.empty()) host.on().skip("no --container was named");
-      if (name.empty() || !host.has(host.facts.container)) continue;
+    const bool runs_somewhere = std::ranges::any_of(
+        cluster.hosts, [&](DeviceId id) { return cluster.facts[id].container && cluster.facts[id].container->found; });
+    for (const Host& host : hosts_in(cluster, findings)) {
+      if (host.skip_if(name.empty(), "--container was not given") || !host.has(host.facts.container)) continue;
       if (host.facts.container->found) {
         judge(host, *host.facts.container);
       } else if (runs_somewhere) {

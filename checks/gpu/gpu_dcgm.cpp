@@ -12,18 +12,16 @@ void judge_gpu_dcgm(const Host& host) {
   bool clean = true;
   for (const auto& [test, end, gpus, said] : *results) {
     const auto index = parse_number<std::size_t>(gpus);
-    auto subject = host.on(index ? gpu_at(host, *index) : "");
-    const std::string observed = fmt::format("{}{}{}{}", test, end == DiagnosticEnd::failed ? " failed" : " warns",
-                                             said.empty() ? "" : ": ", said);
-    if (end == DiagnosticEnd::failed) {
-      std::move(subject).fail(test + " passes", observed);
-    } else if (end == DiagnosticEnd::warned) {
-      std::move(subject).warn(test + " passes", observed);
+    const std::string gpu = index ? gpu_at(host, *index) : "";
+    const bool failed = end == DiagnosticEnd::failed;
+    if (failed || end == DiagnosticEnd::warned) {
+      host.fail_or_warn(gpu, failed, test + " passes",
+                        fmt::format("{} {}{}{}", test, failed ? "failed" : "warns", said.empty() ? "" : ": ", said));
     } else if (end == DiagnosticEnd::unknown) {
-      std::move(subject).error({fmt::format("the result of {} is not one that starctl knows", test)});
+      host.on(gpu).error({fmt::format("starctl does not recognise the result of {}", test)});
     }
     passed += end == DiagnosticEnd::passed ? 1 : 0;
-    clean = clean && end <= DiagnosticEnd::skipped;
+    clean = clean && (end == DiagnosticEnd::passed || end == DiagnosticEnd::skipped);
   }
   if (clean && passed == 0) host.on().error({"DCGM skipped every test"});
   if (clean && passed > 0)
@@ -34,10 +32,10 @@ void judge_gpu_dcgm(const Host& host) {
 
 Check gpu_dcgm() {
   return {{.id = "gpu.dcgm",
-           .summary = "DCGM's diagnostic passes, where DCGM is installed",
-           .reads = "`dcgmi diag -r 1 -j`; any level in pasted output.",
-           .why = "It is the test that NVIDIA's support asks for first, and it covers the libraries and the InfoROM.",
-           .remedy = "Do as DCGM's message says.",
+           .summary = "the DCGM diagnostic passes, on hosts that have DCGM installed",
+           .reads = "`dcgmi diag -r 1 -j`. Pasted output may be from any run level.",
+           .why = "NVIDIA support asks for this test first. It also covers the libraries and the InfoROM.",
+           .remedy = "Follow the advice in DCGM's message.",
            .costly = Costly::dcgm,
            .blames = Blames::gpu},
           each_host(judge_gpu_dcgm)};

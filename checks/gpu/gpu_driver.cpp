@@ -4,11 +4,10 @@ namespace starctl::checks {
 namespace {
 
 void judge_gpu_driver(const Host& host, Baseline& baseline) {
-  const auto* gpus = gpus_of(host);
-  if (gpus == nullptr) return;
-  if (host.facts.gpus->driver.empty()) return unreported(host, gpus->front(), "driver's version", true);
-  baseline.add(host,
-               {host.facts.gpus->driver, host.profile.gpu.driver, "", fmt::to_string(index_of(gpus->front().vendor))});
+  const auto& gpus = gpus_of(host);
+  if (gpus.empty()) return;
+  if (host.facts.gpus->driver.empty()) return report_missing(host, gpus.front(), "driver version", true);
+  baseline.add(host, {host.facts.gpus->driver, host.profile.gpu.driver, "", fmt::to_string(index_of(gpus[0].vendor))});
 }
 
 }  // namespace
@@ -16,10 +15,9 @@ void judge_gpu_driver(const Host& host, Baseline& baseline) {
 Check gpu_driver() {
   return {{.id = "gpu.driver",
            .weight = Weight::tuning,
-           .summary = "the GPU driver's version is the profile's, or that of the host's siblings",
+           .summary = "the GPU driver version matches the profile, or else most other hosts",
            .reads = "`nvidia-smi -q -x` or rocm-smi.",
-           .why = "Ranks on different drivers meet different bugs, and a container that needs a newer one fails on the "
-                  "odd host alone.",
+           .why = "Driver versions have different bugs, and a container that needs a newer one fails on that host.",
            .remedy = "Install the fleet's driver, and reboot."},
           compared(judge_gpu_driver)};
 }

@@ -4,35 +4,32 @@ namespace starctl::checks {
 namespace {
 
 void judge_gpu_ecc_errors(const Host& host, const Gpu& gpu) {
-  if (!gpu.ecc) return unreported(host, gpu, "ECC errors", gpu.ecc_enabled == true && gpu.mig_enabled != true);
+  if (!gpu.ecc) return report_missing(host, gpu, "ECC errors", gpu.ecc_enabled == true && gpu.mig_enabled != true);
   const auto& limits = host.profile.gpu;
+  const auto& ecc = *gpu.ecc;
   auto subject = host.on(gpu.address);
-  if (gpu.ecc->uncorrected > 0) {
-    std::move(subject).fail("no uncorrected error",
-                            counted(gpu.ecc->uncorrected, "uncorrected error") + " since the driver loaded");
-  } else if (gpu.ecc->sram_threshold_exceeded ||
-             gpu.ecc->sram_uncorrected_ever > limits.max_sram_uncorrected.value_or(UINT64_MAX)) {
-    std::move(subject).fail("SRAM errors under the threshold",
-                            counted(gpu.ecc->sram_uncorrected_ever, "uncorrected SRAM error") + " in its life");
-  } else if (gpu.ecc->corrected > limits.max_corrected_ecc.value_or(UINT64_MAX)) {
-    std::move(subject).warn(fmt::format("at most {}", limits.max_corrected_ecc.value_or(0)),
-                            counted(gpu.ecc->corrected, "corrected error"));
-  } else {
-    std::move(subject).pass("no uncorrected error");
-  }
+  if (ecc.uncorrected > 0)
+    return std::move(subject).fail("no uncorrected error",
+                                   counted(ecc.uncorrected, "uncorrected error") + " since the driver loaded");
+  if (ecc.sram_threshold_exceeded || exceeds(ecc.sram_uncorrected_ever, limits.max_sram_uncorrected))
+    return std::move(subject).fail("SRAM errors below the threshold",
+                                   counted(ecc.sram_uncorrected_ever, "uncorrected SRAM error") + " in its lifetime");
+  if (exceeds(ecc.corrected, limits.max_corrected_ecc))
+    return std::move(subject).warn(at_most(limits.max_corrected_ecc, "error"),
+                                   counted(ecc.corrected, "corrected error"));
+  std::move(subject).pass("no uncorrected error");
 }
 
 }  // namespace
 
 Check gpu_ecc_errors() {
-  return {
-      {.id = "gpu.ecc_errors",
-       .summary = "no GPU has had an uncorrected memory error since its driver loaded, or too many in its SRAM ever",
-       .reads = "`nvidia-smi -q -x`; for AMD, ras/*_err_count under /sys/bus/pci/devices.",
-       .why = "An uncorrected error ends the job. A row of DRAM can be remapped afterwards; SRAM cannot be.",
-       .remedy = "Reset the GPU. Have it replaced if its SRAM is over the limit, or errors return.",
-       .blames = Blames::gpu},
-      each_gpu(judge_gpu_ecc_errors)};
+  return {{.id = "gpu.ecc_errors",
+           .summary = "no GPU has an uncorrected ECC error since the driver loaded, or too many lifetime SRAM errors",
+           .reads = "`nvidia-smi -q -x`; for AMD, ras/*_err_count under /sys/bus/pci/devices.",
+           .why = "An uncorrected error ends the job. A bad DRAM row can be remapped, but bad SRAM cannot.",
+           .remedy = "Reset the GPU. Replace it if its SRAM errors exceed the limit, or if errors return.",
+           .blames = Blames::gpu},
+          each_gpu(judge_gpu_ecc_errors)};
 }
 
 }  // namespace starctl::checks

@@ -4,13 +4,10 @@ namespace starctl::checks {
 namespace {
 
 void judge_gpu_mig(const Host& host, Baseline& baseline) {
-  if (gpus_of(host) == nullptr) return;
-  const auto wanted = host.profile.gpu.mig;
-  for (const Gpu& gpu : host.facts.gpus->gpus) {
-    if (gpu.mig_enabled)
-      baseline.add(host, {on_or_off(*gpu.mig_enabled), wanted ? Patterns{on_or_off(*wanted)} : Patterns{}, gpu.address,
-                          gpu.model});
-    if (!gpu.mig_enabled) unreported(host, gpu, "MIG mode", false);
+  const Patterns wanted = host.profile.gpu.mig ? Patterns{on_or_off(*host.profile.gpu.mig)} : Patterns{};
+  for (const Gpu& gpu : gpus_of(host)) {
+    if (gpu.mig_enabled) baseline.add(host, {on_or_off(*gpu.mig_enabled), wanted, gpu.address, gpu.model});
+    if (!gpu.mig_enabled) report_missing(host, gpu, "MIG mode", false);
   }
 }
 
@@ -19,9 +16,9 @@ void judge_gpu_mig(const Host& host, Baseline& baseline) {
 Check gpu_mig() {
   return {{.id = "gpu.mig",
            .weight = Weight::tuning,
-           .summary = "MIG is set as in the profile, or as on most GPUs of the model",
+           .summary = "every GPU's MIG mode matches the profile, or else most GPUs of its model",
            .reads = "`nvidia-smi -q -x`.",
-           .why = "A GPU that is split into instances has no NVLink, and a training job cannot use it whole.",
+           .why = "A GPU that is split into MIG instances has no NVLink, and a training job cannot use all of it.",
            .remedy = "Run `nvidia-smi -mig 0`.",
            .blames = Blames::gpu,
            .profile_key = "gpu.mig"},

@@ -4,9 +4,8 @@ namespace starctl::checks {
 namespace {
 
 void judge_gpu_model(const Host& host, Baseline& baseline) {
-  if (gpus_of(host) == nullptr) return;
-  for (const Gpu& gpu : host.facts.gpus->gpus) {
-    if (gpu.model.empty()) unreported(host, gpu, "model", true);
+  for (const Gpu& gpu : gpus_of(host)) {
+    if (gpu.model.empty()) report_missing(host, gpu, "model", true);
     if (!gpu.model.empty()) baseline.add(host, {gpu.model, host.profile.gpu.model, gpu.address});
   }
 }
@@ -16,10 +15,10 @@ void judge_gpu_model(const Host& host, Baseline& baseline) {
 Check gpu_model() {
   return {{.id = "gpu.model",
            .weight = Weight::tuning,
-           .summary = "every GPU is of the profile's model, or of its siblings'",
+           .summary = "every GPU's model matches the profile, or else most other GPUs",
            .reads = "The product name from `nvidia-smi -q -x` or rocm-smi.",
-           .why = "A spare part of another model has other memory and clocks, and the job runs at its pace.",
-           .remedy = "Fit the right model, or give the host its own profile.",
+           .why = "A replacement of another model has different memory and clocks. The slowest GPU limits the job.",
+           .remedy = "Install the correct model, or give the host its own profile.",
            .blames = Blames::gpu},
           compared(judge_gpu_model)};
 }

@@ -5,7 +5,7 @@ namespace {
 
 void judge_gpu_peermem(const Host& host) {
   if (host.facts.gpus && host.facts.gpus->gpus.empty()) return host.on().skip("no GPU");
-  warn_of_recent(host, KernelEventKind::peer_memory, "no error of nvidia-peermem");
+  warn_of_recent(host, KernelEventKind::peer_memory, "no nvidia-peermem error");
 }
 
 }  // namespace
@@ -14,9 +14,8 @@ Check gpu_peermem() {
   return {{.id = "gpu.peermem",
            .summary = "nvidia-peermem has logged no recent error",
            .reads = "`dmesg`.",
-           .why = "These follow a job that was killed with memory still registered. Many of them go with a driver that "
-                  "leaks or hangs.",
-           .remedy = "Update the GPU driver if they go on between jobs."},
+           .why = "One can follow a job killed with memory still registered. Many suggest a driver leak or hang.",
+           .remedy = "Update the GPU driver if the errors continue between jobs."},
           each_host(judge_gpu_peermem)};
 }
 

@@ -4,7 +4,7 @@ namespace starctl::checks {
 namespace {
 
 void judge_gpu_processes(const Host& host, const Gpu& gpu) {
-  if (!gpu.processes) return unreported(host, gpu, "processes", true);
+  if (!gpu.processes) return report_missing(host, gpu, "processes", true);
   std::vector<std::string> strays;
   for (const auto& [pid, name] : *gpu.processes) {
     if (!matches_any(name, host.profile.gpu.allowed_processes)) strays.push_back(fmt::format("{} ({})", name, pid));
@@ -17,10 +17,10 @@ void judge_gpu_processes(const Host& host, const Gpu& gpu) {
 Check gpu_processes() {
   return {{.id = "gpu.processes",
            .weight = Weight::tuning,
-           .summary = "no process but those that the profile allows is using a GPU",
-           .reads = "`nvidia-smi -q -x`. The playbooks that run beside jobs leave this out.",
-           .why = "What an earlier job left behind holds memory that the next one needs, and spoils every measurement.",
-           .remedy = "End the process, or reset the GPU if it will not die.",
+           .summary = "no process is using a GPU, except those that the profile allows",
+           .reads = "`nvidia-smi -q -x`. Playbooks that run alongside jobs omit this check.",
+           .why = "A process left by an earlier job uses memory that the next job needs, and distorts measurements.",
+           .remedy = "Stop the process. Reset the GPU if the process does not exit.",
            .blames = Blames::gpu},
           each_gpu(judge_gpu_processes)};
 }

@@ -5,17 +5,17 @@
 
 namespace starctl::checks {
 
-// Null, after an error or a skip, where the host's GPUs are unknown or it has none.
-const std::vector<Gpu>* gpus_of(const Host& host);
+// Empty, after reporting an error or a skip, if the host's GPUs are unknown or it has none.
+const std::vector<Gpu>& gpus_of(const Host& host);
 Judgement<Cluster> each_gpu(void (*judge)(const Host&, const Gpu&));
 
-// For a value that the tool left out: a skip where the GPU may well lack it, and otherwise an error.
-void unreported(const Host& host, const Gpu& gpu, std::string_view what, bool should_have_it);
+// For a value that the tool left out. Reports an error if the GPU should have it, and otherwise a skip.
+void report_missing(const Host& host, const Gpu& gpu, std::string_view what, bool should_have_it);
 
-// False, after an error or a skip, where starctl cannot read the links and services around the host's GPUs.
+// False, after reporting an error or a skip, if starctl cannot read this GPU vendor's links and services.
 bool has_gpu_platform(const Host& host);
 
-// The PCI address of nvidia-smi's GPU of that number, where it is known.
+// The PCI address of the GPU with this nvidia-smi index, or "GPU<index>" if the address is unknown.
 std::string gpu_at(const Host& host, std::size_t index);
 
 }  // namespace starctl::checks

@@ -15,7 +15,7 @@ void judge_nic_firmware(const Host& host, Baseline& baseline) {
     baseline.add(host, {port.firmware, wanted, port.device, fmt::format("{} {}", port.model, port.board)});
     any = true;
   }
-  if (!any) host.on().skip("no RDMA adapter tells its firmware");
+  if (!any) host.on().skip("no RDMA adapter reports its firmware version");
 }
 
 }  // namespace
@@ -23,10 +23,9 @@ void judge_nic_firmware(const Host& host, Baseline& baseline) {
 Check nic_firmware() {
   return {{.id = "nic.firmware",
            .weight = Weight::tuning,
-           .summary = "every RDMA adapter has the profile's firmware, or that of most of its model",
+           .summary = "every RDMA adapter's firmware matches the profile, or else most adapters of its model",
            .reads = "fw_ver and board_id under /sys/class/infiniband.",
-           .why = "Congestion control and link training differ between releases, and a replaced card arrives with "
-                  "whatever it was built with.",
+           .why = "Congestion control and link training differ between releases. Replacement cards often differ.",
            .remedy = "Flash the fleet's firmware with mlxfwmanager, then reset the adapter.",
            .blames = Blames::nic},
           compared(judge_nic_firmware)};

@@ -5,7 +5,7 @@ namespace {
 
 void judge_nic_names(const Host& host, Baseline& baseline) {
   if (!host.has(host.facts.rdma)) return;
-  if (host.cluster.context.pasted) return baseline.add(host, {counted(host.facts.rdma->size(), "RDMA port")});
+  if (host.is_pasted()) return baseline.add(host, {counted(host.facts.rdma->size(), "RDMA port")});
   std::map<std::string, std::string> places;
   for (const RdmaPort& port : *host.facts.rdma) {
     if (!port.pci_address.empty() && !port.is_virtual_function) places[port.device] = port.pci_address;
@@ -21,16 +21,14 @@ void judge_nic_names(const Host& host, Baseline& baseline) {
 }  // namespace
 
 Check nic_names() {
-  return {
-      {.id = "nic.names",
-       .weight = Weight::tuning,
-       .summary = "every RDMA device has the name that its slot has in the profile, or on most hosts",
-       .reads = "The PCI address behind each entry of /sys/class/infiniband.",
-       .why =
-           "NCCL_IB_HCA and the cabling plan go by name, so a shifted name sends a rank's traffic down another rail.",
-       .remedy = "Find the adapter that is missing or extra, or pin the names to slots with udev rules.",
-       .blames = Blames::nic},
-      compared(judge_nic_names)};
+  return {{.id = "nic.names",
+           .weight = Weight::tuning,
+           .summary = "every RDMA device name has the PCI address given in the profile, or else seen on most hosts",
+           .reads = "The PCI address behind each entry of /sys/class/infiniband.",
+           .why = "NCCL_IB_HCA and the cabling plan use these names. A shifted name puts traffic on the wrong rail.",
+           .remedy = "Find the adapter that is missing or extra, or pin the names to slots with udev rules.",
+           .blames = Blames::nic},
+          compared(judge_nic_names)};
 }
 
 }  // namespace starctl::checks

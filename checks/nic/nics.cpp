@@ -1,8 +1,5 @@
 #include "checks/nic/nics.h"
 
-#include <algorithm>
-#include <set>
-
 namespace starctl::checks {
 namespace {
 
@@ -17,14 +14,11 @@ std::vector<PortId> live_planned_ports(const Host& host) {
 
 std::vector<Nic> unplanned_nics(const Host& host) {
   const auto& ports = *host.facts.rdma;
-  const bool has_physical =
-      std::any_of(ports.begin(), ports.end(), [](const auto& port) { return !port.is_virtual_function; });
-  // Unless the profile says, slower ports are taken for storage's and management's. rdma.rate finds one that fell
-  // behind.
+  const bool has_physical = !std::ranges::all_of(ports, &RdmaPort::is_virtual_function);
+  // If the profile sets no rate, slower ports are assumed to be for storage or management. rdma.rate checks them.
   auto least = host.profile.nic.rate;
   for (const RdmaPort& port : ports) {
-    if (!host.profile.nic.rate && !host.cluster.context.pasted && port.state == LinkState::up)
-      least = std::max(least, port.rate);
+    if (!host.profile.nic.rate && !host.is_pasted() && port.state == LinkState::up) least = std::max(least, port.rate);
   }
   std::vector<Nic> nics;
   for (const RdmaPort& port : ports) {
@@ -34,7 +28,7 @@ std::vector<Nic> unplanned_nics(const Host& host) {
   return nics;
 }
 
-// Optics, QoS and the wire's counters belong to a bond's legs.
+// Replaces each bond with its members, because optics, QoS and link counters belong to the members.
 std::vector<Nic> with_bonds_split(const Host& host, const std::vector<Nic>& nics) {
   std::vector<Nic> legs;
   for (const Nic& nic : nics) {
@@ -47,7 +41,7 @@ std::vector<Nic> with_bonds_split(const Host& host, const std::vector<Nic>& nics
   return legs;
 }
 
-// The interface that holds a port's address: its own, its bond, or a VLAN on it.
+// The interface that has a port's address: the port itself, its bond, or a VLAN on it.
 const Interface* addressed(const Host& host, const std::string& name) {
   for (const Interface& each : *host.facts.interfaces) {
     if (each.name != name || each.is_rdma_device || each.state != LinkState::up) continue;
@@ -57,12 +51,6 @@ const Interface* addressed(const Host& host, const std::string& name) {
     }
   }
   return nullptr;
-}
-
-Judgement<Cluster> each_nic_of(std::optional<LinkLayer> layer, void (*judge)(const Host&, const Nic&)) {
-  return each_host([=](const Host& host) {
-    for (const Nic& nic : nics_in_use(host, layer)) judge(host, nic);
-  });
 }
 
 }  // namespace
@@ -76,7 +64,7 @@ std::vector<PortId> planned_rdma_ports(const Host& host) {
 
 std::vector<Nic> known_nics_in_use(const Host& host) {
   if (!host.facts.rdma) return {};
-  std::vector<Nic> nics = host.cluster.inventory.ports_of(host.id).empty() ? unplanned_nics(host) : std::vector<Nic>();
+  std::vector<Nic> nics = !host.has_planned_ports() ? unplanned_nics(host) : std::vector<Nic>();
   for (const PortId id : planned_rdma_ports(host)) {
     const RdmaPort* port = rdma_port_behind(host, id);
     if (port == nullptr) continue;
@@ -87,10 +75,10 @@ std::vector<Nic> known_nics_in_use(const Host& host) {
 }
 
 std::vector<Nic> nics_in_use(const Host& host, std::optional<LinkLayer> layer) {
-  const bool may_have_some = host.cluster.inventory.ports_of(host.id).empty() || !planned_rdma_ports(host).empty();
+  const bool may_have_some = !host.has_planned_ports() || !planned_rdma_ports(host).empty();
   if (may_have_some && !host.has(host.facts.rdma)) return {};
   auto nics = known_nics_in_use(host);
-  // EFA has none of the settings and counters that are judged.
+  // EFA has none of the settings and counters that these checks read.
   std::erase_if(
       nics, [&](const Nic& nic) { return layer ? nic.port->layer != *layer : nic.port->layer == LinkLayer::other; });
   if (nics.empty()) host.on().skip(layer ? "no RoCE port in use" : "no RoCE or InfiniBand port in use");
@@ -105,15 +93,17 @@ Findings::Subject on_link(const Host& host, const std::string& name) {
   return host.on(name);
 }
 
-Judgement<Cluster> each_nic(void (*judge)(const Host&, const Nic&)) { return each_nic_of(std::nullopt, judge); }
-Judgement<Cluster> each_roce_nic(void (*judge)(const Host&, const Nic&)) {
-  return each_nic_of(LinkLayer::ethernet, judge);
+Judgement<Cluster> each_nic(void (*judge)(const Host&, const Nic&), std::optional<LinkLayer> layer) {
+  return each_host([=](const Host& host) {
+    for (const Nic& nic : nics_in_use(host, layer)) judge(host, nic);
+  });
 }
 
 std::vector<const Interface*> rails_of(const Host& host) {
+  if (host.skip_if(host.profile.nic.rail_routing != true, "the profile does not require it")) return {};
   if (!host.has(host.facts.interfaces)) return {};
   const Inventory& inventory = host.cluster.inventory;
-  // Interfaces lie in one list, so a set of them keeps its order.
+  // The interfaces are in one vector, so a set of pointers keeps their order.
   std::map<PlaneId, std::set<const Interface*>> by_plane;
   for (const PortId port : live_planned_ports(host)) {
     const Interface* interface = find_interface(inventory, port, host.facts);
@@ -127,29 +117,26 @@ std::vector<const Interface*> rails_of(const Host& host) {
     own.erase(nullptr);
     if (own.size() > 1) rails.insert(rails.end(), own.begin(), own.end());
   }
-  if (rails.empty()) host.on().skip("no two rails with addresses");
+  if (rails.empty()) host.on().skip("fewer than two rails have addresses");
   return rails;
 }
 
 std::map<std::string, const std::map<std::string, Counter>*> counters_in_use(const Host& host) {
   std::map<std::string, const std::map<std::string, Counter>*> counters;
   const auto& all = host.facts.counters;
-  if (host.cluster.context.pasted) {
+  if (host.is_pasted()) {
     if (all) counters[""] = &all->by_port.begin()->second;
     return counters;
   }
   const auto nics = nics_in_use(host);
   if (nics.empty() || !host.has(all)) return counters;
   for (const Nic& nic : nics) {
-    bool any = false;
     for (const auto& name : {nic.port->name(), nic.interface}) {
-      if (!all->by_port.contains(name)) continue;
-      counters[name] = &all->by_port.at(name);
-      any = true;
+      if (all->by_port.contains(name)) counters[name] = &all->by_port.at(name);
     }
-    if (!any)
+    if (!counters.contains(nic.port->name()) && !counters.contains(nic.interface))
       host.on(nic.port->name())
-          .error({"the port has no counters", "Waive this for a driver that has none.", ErrorKind::not_installed});
+          .error({"the port has no counters", "Waive this check if the driver has none.", ErrorKind::not_installed});
   }
   return counters;
 }

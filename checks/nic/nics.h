@@ -17,34 +17,34 @@ inline const RdmaPort* rdma_port_behind(const Host& host, PortId port) {
   return find_rdma_port(host.cluster.inventory, port, host.facts);
 }
 
-// Those of the plan; or, on a host that has no cables in the plan, those up at the profile's rate or else its fastest.
+// The planned NICs. For a host with no planned cables: the ports that are up at the profile's rate, or its fastest.
 std::vector<Nic> known_nics_in_use(const Host& host);
 
-// The same; or none, after an error or a skip, where there are none to judge.
+// Like `known_nics_in_use`, but reports an error or a skip if there is no NIC to check.
 std::vector<Nic> nics_in_use(const Host& host, std::optional<LinkLayer> layer = {});
 
-// For what a NIC sees of its link, and either end or the cable may cause: the plan's port, where `name` (an RDMA port,
-// an interface or a PCI address) stands for one.
+// The subject for a link fault, which either end or the cable may cause. It is the planned port, if `name` (an RDMA
+// port, an interface or a PCI address) belongs to one.
 [[nodiscard]] Findings::Subject on_link(const Host& host, const std::string& name);
 
-Judgement<Cluster> each_nic(void (*judge)(const Host&, const Nic&));
-Judgement<Cluster> each_roce_nic(void (*judge)(const Host&, const Nic&));
+Judgement<Cluster> each_nic(void (*judge)(const Host&, const Nic&), std::optional<LinkLayer> layer = {});
 
-// What a command said of the NIC's interface. Null, after an error, where that is not known.
+// A command's result for the NIC's interface. Null, after reporting an error, if it is not known.
 template <class T>
 const T* answer_for(const Host& host, const Nic& nic, const Fact<PerInterface<T>>& answers) {
   const bool asked = answers && answers->contains(nic.interface);
   if (asked && answers->at(nic.interface)) return &*answers->at(nic.interface);
-  const Error unasked{"it is no physical interface", "Read the setting on its physical function, and waive this.",
-                      ErrorKind::not_installed};
-  host.on(nic.interface).error(asked ? answers->at(nic.interface).error() : (answers ? unasked : answers.error()));
+  const Error unasked{"it is not a physical interface",
+                      "Read the setting on its physical function, and waive this check.", ErrorKind::not_installed};
+  const Error& otherwise = answers ? unasked : answers.error();
+  host.on(nic.interface).error(asked ? answers->at(nic.interface).error() : otherwise);
   return nullptr;
 }
 
-// The addressed interfaces of a host that has several on one plane. None, after an error or a skip, on other hosts.
+// The interfaces with addresses, on planes where the host has several. Otherwise reports an error or a skip.
 std::vector<const Interface*> rails_of(const Host& host);
 
-// The counters of the NICs in use, by port or interface; or all that a pasted file has.
+// The counters of the NICs in use, by port or interface. For pasted output, all of its counters.
 std::map<std::string, const std::map<std::string, Counter>*> counters_in_use(const Host& host);
 
 }  // namespace starctl::checks

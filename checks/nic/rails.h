@@ -2,12 +2,12 @@
 
 #include "evidence/network_facts.h"
 
-// What a rail's routing must be, for the checks that judge it and for `configure`. Each rail has an address.
+// The routing rules for rails, shared by the checks and `configure`. Every rail passed in must have an address.
 namespace starctl::checks {
 
 bool rule_takes(const RoutingRule& rule, const Interface& rail);
 
-// Empty where all is well.
+// Describes what is wrong with the rail's routing. Empty if the routing is correct.
 std::string misrouting_of(const RoutingTables& tables, const Interface& rail,
                           const std::vector<const Interface*>& rails);
 

@@ -3,53 +3,47 @@
 namespace starctl::checks {
 namespace {
 
-// With no plan to say so, a port that is down is needed where its like are up. A card with two ports often has one
-// cable.
+// Without a plan, a down port counts as needed if others of its model are up. Dual-port cards often have one cable.
 bool seems_needed(const RdmaPort& port, const std::vector<RdmaPort>& all) {
-  std::size_t like = 0;
-  std::size_t like_up = 0;
+  std::size_t peers = 0;
+  std::size_t peers_up = 0;
   bool any_up = false;
   bool card_up = false;
   for (const RdmaPort& other : all) {
-    const bool is_like = other.model == port.model && other.layer == port.layer && !other.is_virtual_function;
+    const bool is_peer = other.model == port.model && other.layer == port.layer && !other.is_virtual_function;
     const bool is_up = other.state == LinkState::up;
-    like += is_like ? 1 : 0;
-    like_up += is_like && is_up ? 1 : 0;
+    peers += is_peer ? 1 : 0;
+    peers_up += is_peer && is_up ? 1 : 0;
     any_up = any_up || is_up;
     card_up = card_up || (is_up && other.card == port.card);
   }
   if (port.state == LinkState::initialising || !any_up) return true;
-  return !port.is_virtual_function && (card_up ? like_up * 4 >= like * 3 : like_up >= 2);
+  return !port.is_virtual_function && (card_up ? peers_up * 4 >= peers * 3 : peers_up >= 2);
 }
 
 void judge_unplanned_port(const Host& host, const RdmaPort& port) {
   const std::string observed(name_of(port.state.value_or(LinkState::no_link)));
   const bool is_needed = seems_needed(port, *host.facts.rdma);
-  if (!port.state) {
-    host.on(port.name()).error({"the port's state is unreadable"});
-  } else if (port.state == LinkState::up || (is_needed && !host.profile.nic.count)) {
-    host.on(port.name()).require(port.state == LinkState::up, "up", observed);
-  } else if (host.profile.nic.count) {
-    host.on(port.name()).skip(observed + "; rdma.devices counts the ports that are up");
-  } else {
-    host.on(port.name()).warn("up, unless it has no cable", observed);
-  }
+  if (!port.state) return host.on(port.name()).error({"the port's state is unreadable"});
+  if (port.state == LinkState::up || (is_needed && !host.profile.nic.count))
+    return host.on(port.name()).require(port.state == LinkState::up, "up", observed);
+  if (host.profile.nic.count)
+    return host.on(port.name()).skip(observed + "; rdma.devices counts the ports that are up");
+  host.on(port.name()).warn("up, unless it has no cable", observed);
 }
 
 void judge_rdma_state(const Host& host) {
-  if (host.cluster.inventory.ports_of(host.id).empty()) {
-    if (!host.has(host.facts.rdma)) return;
-    if (host.facts.rdma->empty()) host.on().skip("no RDMA adapter");
+  if (!host.has_planned_ports()) {
+    if (!has_rdma_adapter(host)) return;
     for (const RdmaPort& port : *host.facts.rdma) judge_unplanned_port(host, port);
     return;
   }
   for (const Nic& nic : nics_in_use(host)) {
+    const LinkState state = nic.port->state.value_or(LinkState::no_link);
     if (!nic.planned || find_interface(host.cluster.inventory, *nic.planned, host.facts)->state != LinkState::up) {
       host.on(nic.port->name()).skip("its link is down; see port.state");
     } else {
-      host.on(nic.port->name())
-          .require(nic.port->state == LinkState::up, "up",
-                   std::string(name_of(nic.port->state.value_or(LinkState::no_link))));
+      host.on(nic.port->name()).require(state == LinkState::up, "up", std::string(name_of(state)));
     }
   }
 }
@@ -59,9 +53,9 @@ void judge_rdma_state(const Host& host) {
 Check rdma_state() {
   return {{.id = "rdma.state",
            .summary = "every RDMA port that the host relies on is active",
-           .reads = "state and phys_state under /sys/class/infiniband. With no plan, a port that is down fails if "
-                    "others of its model are up, and only warns if it may be a spare.",
-           .why = "NCCL leaves out a port that is not active, and the host's GPUs then share the rest.",
+           .reads = "state and phys_state under /sys/class/infiniband. Without a plan, a down port fails if others of "
+                    "its model are up, and only warns if it may be a spare.",
+           .why = "NCCL does not use an inactive port, so the host's GPUs must share the remaining ports.",
            .remedy = "For a port in Init, start the subnet manager. Otherwise enable both ends, and reseat the cable.",
            .blames = Blames::nic,
            .fails_on_down_link = true},

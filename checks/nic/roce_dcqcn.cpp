@@ -11,8 +11,7 @@ void judge_roce_dcqcn(const Cluster& cluster, Findings& findings) {
   };
   std::vector<Tuned> all;
   Norm<std::string> norm;
-  for (const DeviceId id : cluster.hosts) {
-    const Host host = host_in(cluster, id, findings);
+  for (const Host& host : hosts_in(cluster, findings)) {
     const auto nics = nics_in_use(host, LinkLayer::ethernet);
     if (nics.empty() || !host.has(host.facts.dcqcn)) continue;
     for (const Nic& nic : nics) {
@@ -21,7 +20,7 @@ void judge_roce_dcqcn(const Cluster& cluster, Findings& findings) {
         host.on(nic.interface).skip("this driver does not show its DCQCN parameters");
         continue;
       }
-      all.push_back({id, nic, &found->second});
+      all.push_back({host.id, nic, &found->second});
       for (const auto& [name, value] : found->second.parameters) norm.add(nic.port->model + name, value);
     }
   }
@@ -31,13 +30,12 @@ void judge_roce_dcqcn(const Cluster& cluster, Findings& findings) {
     for (const auto& [name, value] : dcqcn->parameters) {
       const auto usual = norm.usual(nic.port->model + name);
       if (usual == value) continue;
-      expected.push_back(fmt::format("{} {}", name, usual.value_or("the same on all")));
+      expected.push_back(fmt::format("{} {}", name, usual.value_or("equal on all ports")));
       observed.push_back(fmt::format("{} {}", name, value));
     }
-    if (all.size() == 1) findings.on(host, nic.interface).skip("there is no other to compare with");
-    if (all.size() > 1)
-      findings.on(host, nic.interface)
-          .advise(observed.empty(), join(expected, ", "), observed.empty() ? "as on most" : join(observed, ", "));
+    const std::string found = observed.empty() ? "as on most ports" : join(observed, ", ");
+    if (all.size() == 1) return findings.on(host, nic.interface).skip("no other port to compare it with");
+    findings.on(host, nic.interface).advise(observed.empty(), join(expected, ", "), found);
   }
 }
 
@@ -46,11 +44,10 @@ void judge_roce_dcqcn(const Cluster& cluster, Findings& findings) {
 Check roce_dcqcn() {
   return {{.id = "roce.dcqcn",
            .weight = Weight::tuning,
-           .summary = "every RoCE port has the DCQCN parameters of most ports of its model",
+           .summary = "every RoCE port has the same DCQCN parameters as most ports of its model",
            .reads = "The files in ecn/roce_np and ecn/roce_rp under /sys/class/net.",
-           .why = "A sender that backs off less than the others takes their bandwidth; one that backs off more is a "
-                  "straggler.",
-           .remedy = "Write the fleet's value to that file, and to whatever sets it at boot.",
+           .why = "A sender that backs off less takes bandwidth from others. One that backs off more is a straggler.",
+           .remedy = "Write the fleet's value to that file, and correct the script that sets it at boot.",
            .costly = Costly::qos,
            .blames = Blames::nic},
           judge_roce_dcqcn};

@@ -1,12 +1,10 @@
-#include <algorithm>
-
 #include "checks/nic/nics.h"
 
 namespace starctl::checks {
 namespace {
 
 void judge_roce_ecn(const Host& host, const Nic& nic) {
-  if (host.profile.nic.ecn != true) return host.on(nic.interface).skip("the profile does not ask for it");
+  if (host.profile.nic.ecn != true) return host.on(nic.interface).skip("the profile does not require it");
   if (!host.has(host.facts.dcqcn)) return;
   const auto found = host.facts.dcqcn->find(nic.interface);
   if (found == host.facts.dcqcn->end()) {
@@ -19,9 +17,8 @@ void judge_roce_ecn(const Host& host, const Nic& nic) {
   Priorities lossless = host.profile.nic.pfc_priorities;
   if (lossless.empty()) lossless = answer_on(host.facts.pfc, nic.interface).value_or(Priorities{});
   const auto covers = [&](const Priorities& enabled) {
-    return !enabled.empty() && std::all_of(lossless.begin(), lossless.end(), [&](auto priority) {
-      return std::count(enabled.begin(), enabled.end(), priority) > 0;
-    });
+    return !enabled.empty() &&
+           std::ranges::all_of(lossless, [&](auto each) { return std::ranges::count(enabled, each) > 0; });
   };
   const bool on = covers(dcqcn.notifying) && covers(dcqcn.reacting);
   host.on(nic.interface)
@@ -32,17 +29,16 @@ void judge_roce_ecn(const Host& host, const Nic& nic) {
 }  // namespace
 
 Check roce_ecn() {
-  return {
-      {.id = "roce.ecn",
-       .weight = Weight::tuning,
-       .summary = "every RoCE port answers ECN marks and slows down for them, on each lossless priority",
-       .reads = "ecn/roce_np/enable and ecn/roce_rp/enable under /sys/class/net, which only NVIDIA's own driver has.",
-       .why = "Without it nothing slows a sender but PFC, which stops every flow on the link and spreads upstream.",
-       .remedy = "Write 1 to both files for the priority.",
-       .costly = Costly::qos,
-       .blames = Blames::nic,
-       .profile_key = "nic.ecn"},
-      each_roce_nic(judge_roce_ecn)};
+  return {{.id = "roce.ecn",
+           .weight = Weight::tuning,
+           .summary = "every RoCE port sends and reacts to congestion notifications on each lossless priority",
+           .reads = "ecn/roce_np/enable and ecn/roce_rp/enable under /sys/class/net (NVIDIA's own driver only).",
+           .why = "Without ECN, only PFC slows a sender. PFC pauses every flow on the link and spreads upstream.",
+           .remedy = "Write 1 to roce_np/enable/PRIORITY and roce_rp/enable/PRIORITY.",
+           .costly = Costly::qos,
+           .blames = Blames::nic,
+           .profile_key = "nic.ecn"},
+          each_nic(judge_roce_ecn, LinkLayer::ethernet)};
 }
 
 }  // namespace starctl::checks

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "checks/nic/nics.h"
 
 namespace starctl::checks {
@@ -12,10 +10,10 @@ void judge_roce_gid(const Host& host, Baseline& baseline) {
     if (port.state != LinkState::up) {
       host.on(port.name()).skip("the port is not up");
     } else if (!port.gids) {
-      host.on(port.name()).error(host.cluster.context.pasted ? not_collected() : Error{"the GID table is unreadable"});
+      host.on(port.name()).error(host.is_pasted() ? not_collected() : Error{"the GID table is unreadable"});
     } else if (const Count index = port.preferred_gid()) {
-      const bool as_wanted = std::any_of(port.gids->begin(), port.gids->end(),
-                                         [&](const Gid& gid) { return gid.index == wanted && gid.routable(); });
+      const bool as_wanted =
+          std::ranges::any_of(*port.gids, [&](const Gid& gid) { return gid.index == wanted && gid.routable(); });
       baseline.add(host, {fmt::format("index {}", as_wanted ? wanted.value_or(0) : *index),
                           wanted ? Patterns{fmt::format("index {}", *wanted)} : Patterns{}, port.name()});
     } else if (nic.planned || wanted) {
@@ -30,11 +28,10 @@ void judge_roce_gid(const Host& host, Baseline& baseline) {
 
 Check roce_gid() {
   return {{.id = "roce.gid",
-           .summary = "every RoCE port has a routable RoCEv2 GID, at the profile's index or at the same one everywhere",
+           .summary = "every RoCE port has a routable RoCEv2 GID at the profile's index, or else at a common index",
            .reads = "gids and gid_attrs/types under /sys/class/infiniband.",
-           .why = "Without one a queue pair cannot cross a router. NCCL_IB_GID_INDEX is one number for the whole job.",
-           .remedy =
-               "Give the interface its address. To close a gap in the table, remove the addresses and add them again.",
+           .why = "RDMA cannot cross a router without one. NCCL_IB_GID_INDEX sets one index for the whole job.",
+           .remedy = "Assign the interface's address. To close a gap in the GID table, remove and re-add addresses.",
            .blames = Blames::nic},
           compared(judge_roce_gid)};
 }

@@ -16,13 +16,13 @@ void judge_roce_trust(const Host& host, const Nic& nic) {
 
 Check roce_trust() {
   return {{.id = "roce.trust",
-           .summary = "every RoCE port sorts traffic by DSCP",
+           .summary = "every RoCE port classifies traffic by DSCP, or has the trust mode that the profile sets",
            .reads = "`dcb app show`.",
            .why = "A routed packet has no VLAN priority, so a port that trusts PCP puts RoCE in the lossy class.",
            .remedy = "Run `mlnx_qos -i INTERFACE --trust dscp`, or add a dscp-prio entry with `dcb app`.",
            .costly = Costly::qos,
            .blames = Blames::nic},
-          each_roce_nic(judge_roce_trust)};
+          each_nic(judge_roce_trust, LinkLayer::ethernet)};
 }
 
 }  // namespace starctl::checks

@@ -11,8 +11,7 @@ void judge_memory_errors(const Host& host) {
     if (uncorrected > 0) {
       host.on(name).fail("no uncorrected error", counted(uncorrected, "uncorrected error"));
     } else {
-      host.on(name).advise(!most || corrected <= *most, fmt::format("at most {}", most.value_or(0)),
-                           counted(corrected, "corrected error"));
+      host.on(name).advise(!exceeds(corrected, most), at_most(most, "error"), counted(corrected, "corrected error"));
     }
   }
 }
@@ -21,10 +20,9 @@ void judge_memory_errors(const Host& host) {
 
 Check memory_errors() {
   return {{.id = "memory.errors",
-           .summary = "no memory controller has counted an uncorrected error, or many corrected ones",
+           .summary = "no memory controller has an uncorrected error, or more corrected ones than the profile allows",
            .reads = "ce_count and ue_count under /sys/devices/system/edac/mc.",
-           .why = "An uncorrected error kills whichever process owns the page, and a stream of corrected ones comes "
-                  "before it.",
+           .why = "An uncorrected error kills the process that owns the page. Corrected errors often come first.",
            .remedy = "Find the DIMM with `ras-mc-ctl --errors` or in the BMC's log, and replace it."},
           each_host(judge_memory_errors)};
 }

@@ -1,11 +1,9 @@
-#include <algorithm>
-
 #include "checks/host.h"
 
 namespace starctl::checks {
 namespace {
 
-// Firmware and the crash kernel take a little from one node; a missing DIMM takes a sixteenth or more of it.
+// Firmware and the crash kernel reserve a little of one node's memory. A missing DIMM removes 1/16 or more.
 constexpr double kLeastShareOfLargestNode = 0.95;
 constexpr double kLeastShareOfSiblings = 0.98;
 constexpr double kLeastShareOfProfile = 0.975;
@@ -23,26 +21,23 @@ void judge_memory(const Host& host, const std::vector<Bytes>& siblings) {
     sizes.push_back(node.memory);
     observed += fmt::format("{}{}", observed.empty() ? "" : " + ", to_string(node.memory));
   }
-  std::sort(sizes.begin(), sizes.end());
+  std::ranges::sort(sizes);
   const Bytes median = siblings[(siblings.size() - 1) / 2];
   const auto wanted = host.profile.cpu.memory;
-  if (total.count == 0) {
-    host.on().error(host.cluster.context.pasted ? not_collected() : Error{"hwloc reports no memory"});
-  } else if (wanted && is_under(total, kLeastShareOfProfile, *wanted)) {
-    host.on().fail(to_string(*wanted) + " in all", observed);
-  } else if (!wanted && is_under(total, kLeastShareOfSiblings, median)) {
-    host.on().fail(to_string(median) + " in all, as on most hosts", observed);
-  } else if (is_under(sizes.front(), kLeastShareOfLargestNode, sizes.back())) {
-    host.on().warn("the same memory on every NUMA node", observed);
-  } else if (!wanted && siblings.size() == 1 && sizes.size() == 1) {
-    host.on().skip(observed + "; there is no other host or node to compare with");
-  } else {
-    host.on().pass(observed);
-  }
+  if (total.count == 0) return host.on().error(host.is_pasted() ? not_collected() : Error{"hwloc reports no memory"});
+  if (wanted && is_under(total, kLeastShareOfProfile, *wanted))
+    return host.on().fail(to_string(*wanted) + " in all", observed);
+  if (!wanted && is_under(total, kLeastShareOfSiblings, median))
+    return host.on().fail(to_string(median) + " in all, as on most hosts", observed);
+  if (is_under(sizes.front(), kLeastShareOfLargestNode, sizes.back()))
+    return host.on().warn("the same memory on every NUMA node", observed);
+  if (!wanted && siblings.size() == 1 && sizes.size() == 1)
+    return host.on().skip(observed + "; there is no other host or node to compare with");
+  host.on().pass(observed);
 }
 
 void judge_numa_memory(const Cluster& cluster, Findings& findings) {
-  // Hosts with other processors are other models, whatever the inventory says.
+  // Hosts with different CPU counts are different models, even if they share a profile.
   const auto model_of = [&](DeviceId id) {
     return std::pair(cluster.inventory[id].profile, cluster.facts[id].topology->cpus());
   };
@@ -50,10 +45,9 @@ void judge_numa_memory(const Cluster& cluster, Findings& findings) {
   for (const DeviceId id : cluster.hosts) {
     if (cluster.facts[id].topology) totals[model_of(id)].push_back(cluster.facts[id].topology->memory());
   }
-  for (auto& [model, sizes] : totals) std::sort(sizes.begin(), sizes.end());
-  for (const DeviceId id : cluster.hosts) {
-    if (findings.has(id, cluster.facts[id].topology))
-      judge_memory(host_in(cluster, id, findings), totals[model_of(id)]);
+  for (auto& [model, sizes] : totals) std::ranges::sort(sizes);
+  for (const Host& host : hosts_in(cluster, findings)) {
+    if (host.has(host.facts.topology)) judge_memory(host, totals[model_of(host.id)]);
   }
 }
 
@@ -61,9 +55,9 @@ void judge_numa_memory(const Cluster& cluster, Findings& findings) {
 
 Check numa_memory() {
   return {{.id = "numa.memory",
-           .summary = "memory is spread evenly, and is as large as in the profile or on sibling hosts",
+           .summary = "memory is even across NUMA nodes, and its total reaches the profile, or else most hosts",
            .reads = "hwloc's topology.",
-           .why = "A DIMM that failed training vanishes silently, and takes its channel's bandwidth with it.",
+           .why = "A DIMM that fails training is disabled without a message, and its channel's bandwidth is lost.",
            .remedy = "Look in the BMC's memory inventory for a missing or disabled DIMM, and reseat or replace it."},
           judge_numa_memory};
 }

@@ -9,9 +9,8 @@ void judge_numa_nodes(const Host& host, Baseline& baseline) {
   const auto wanted = fmt::format("{} with {}", cpu.numa_nodes ? counted(*cpu.numa_nodes, "NUMA node") : "*",
                                   cpu.cpus ? counted(*cpu.cpus, "CPU") : "*");
   const MachineTopology& machine = *host.facts.topology;
-  baseline.add(
-      host, {fmt::format("{} with {}", counted(machine.nodes_with_cpus(), "NUMA node"), counted(machine.cpus(), "CPU")),
-             cpu.numa_nodes || cpu.cpus ? Patterns{wanted} : Patterns{}});
+  const auto found = counted(machine.nodes_with_cpus(), "NUMA node") + " with " + counted(machine.cpus(), "CPU");
+  baseline.add(host, {found, cpu.numa_nodes || cpu.cpus ? Patterns{wanted} : Patterns{}});
 }
 
 }  // namespace
@@ -19,11 +18,10 @@ void judge_numa_nodes(const Host& host, Baseline& baseline) {
 Check numa_nodes() {
   return {{.id = "numa.nodes",
            .weight = Weight::tuning,
-           .summary = "the host has the NUMA nodes and CPUs of its profile, or of its siblings",
+           .summary = "the numbers of NUMA nodes and CPUs match the profile, or else most other hosts",
            .reads = "hwloc's topology.",
-           .why = "Launchers bind ranks by node and core number, so a host that is laid out differently runs them in "
-                  "the wrong place.",
-           .remedy = "Compare the BIOS settings (sub-NUMA clustering, nodes per socket, SMT) with a sibling's."},
+           .why = "Launchers bind ranks by node and core number. A different layout puts ranks on the wrong cores.",
+           .remedy = "Compare the BIOS settings (sub-NUMA clustering, nodes per socket, SMT) with a good host."},
           compared(judge_numa_nodes)};
 }
 

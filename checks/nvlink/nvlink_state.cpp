@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "checks/nvlink/nvswitches.h"
 
 namespace starctl::checks {
@@ -18,32 +16,25 @@ void judge_gpu_links(const Host& host, const GpuLinks& gpu, std::size_t most) {
   // The A800 and H800 have links fused off.
   const bool fully_wired = is_baseboard_gpu(gpu.model) && !contains(gpu.model, "800");
   auto subject = host.on(gpu_at(host, gpu.index));
-  if (in_mig) {
-    std::move(subject).skip("MIG turns NVLink off");
-  } else if (pinned) {
-    std::move(subject).require(up >= *pinned, counted(*pinned, "link") + " up", observed);
-  } else if (up < most && (up > 0 || is_baseboard_gpu(gpu.model))) {
-    std::move(subject).fail(counted(most, "link") + " up, as on its siblings", observed);
-  } else if ((fully_wired && !gpu.inactive.empty()) || (up == 0 && is_baseboard_gpu(gpu.model))) {
-    std::move(subject).fail("every link up", observed);
-  } else if (up == 0) {
-    std::move(subject).skip("the card has no NVLink bridge");
-  } else {
-    std::move(subject).pass(observed);
-  }
+  if (in_mig) return std::move(subject).skip("MIG turns NVLink off");
+  if (pinned) return std::move(subject).require(up >= *pinned, counted(*pinned, "link") + " up", observed);
+  if (up < most && (up > 0 || is_baseboard_gpu(gpu.model)))
+    return std::move(subject).fail(counted(most, "link") + " up, as on the other GPUs", observed);
+  if ((fully_wired && !gpu.inactive.empty()) || (up == 0 && is_baseboard_gpu(gpu.model)))
+    return std::move(subject).fail("every link up", observed);
+  if (up == 0) return std::move(subject).skip("the card has no NVLink bridge");
+  std::move(subject).pass(observed);
 }
 
 void judge_nvlink_state(const Cluster& cluster, Findings& findings) {
   std::map<std::string, std::size_t> most_on_baseboards;
   for (const DeviceId id : cluster.hosts) {
-    if (!cluster.facts[id].nvlinks) continue;
-    for (const GpuLinks& gpu : *cluster.facts[id].nvlinks) {
+    for (const GpuLinks& gpu : cluster.facts[id].nvlinks.or_empty()) {
       if (is_baseboard_gpu(gpu.model))
         most_on_baseboards[gpu.model] = std::max(most_on_baseboards[gpu.model], gpu.active.size());
     }
   }
-  for (const DeviceId id : cluster.hosts) {
-    const Host host = host_in(cluster, id, findings);
+  for (const Host& host : hosts_in(cluster, findings)) {
     if (!has_gpu_platform(host) || !host.has(host.facts.nvlinks)) continue;
     const auto& gpus = *host.facts.nvlinks;
     const bool expects_links =
@@ -63,8 +54,8 @@ Check nvlink_state() {
   return {{.id = "nvlink.state",
            .summary = "every GPU has all its NVLinks up",
            .reads = "`nvidia-smi nvlink -s`.",
-           .why = "A GPU with a link down still works, slower than the rest; with all down NCCL goes over PCIe.",
-           .remedy = "Reset the GPUs and restart the fabric manager, or power-cycle. Have the baseboard replaced if "
+           .why = "A GPU with one link down works, but more slowly. With all links down, NCCL uses PCIe.",
+           .remedy = "Reset the GPUs and restart the fabric manager, or power-cycle the host. Replace the baseboard if "
                      "the link stays down.",
            .blames = Blames::gpu},
           judge_nvlink_state};

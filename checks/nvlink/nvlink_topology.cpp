@@ -1,11 +1,9 @@
-#include <algorithm>
-
 #include "checks/nvlink/nvswitches.h"
 
 namespace starctl::checks {
 namespace {
 
-// What joins at least half of the pairs, if that is NVLink. Bridged cards and cube meshes have no such rule.
+// The NVLink matrix entry that at least half of the GPU pairs have. Empty for bridged cards and cube meshes.
 std::string usual_nvlink_cell(const GpuMatrix& matrix) {
   std::map<std::string, std::size_t> counts;
   const std::size_t size = matrix.rows.size();
@@ -25,11 +23,11 @@ void judge_nvlink_topology(const Host& host) {
   const std::size_t size = matrix.rows.size();
   const auto& nvlink = host.profile.nvlink;
   const auto& gpus = host.facts.gpus.or_empty().gpus;
-  if (std::any_of(gpus.begin(), gpus.end(), [](const Gpu& gpu) { return gpu.mig_enabled == true; }))
+  if (std::ranges::any_of(gpus, [](const Gpu& gpu) { return gpu.mig_enabled == true; }))
     return host.on().skip("MIG turns NVLink off");
   const bool switched = nvlink.links && (nvlink.switches > 0U || (!gpus.empty() && gpus.front().fabric));
   const std::string wanted = switched ? fmt::format("NV{}", *nvlink.links) : usual_nvlink_cell(matrix);
-  if (size < 2 || wanted.empty()) return host.on().skip(size < 2 ? "one GPU" : "the GPUs are not all joined by NVLink");
+  if (size < 2 || wanted.empty()) return host.on().skip(size < 2 ? "one GPU" : "not all GPUs are connected by NVLink");
   std::vector<std::vector<std::string>> odd(size);
   std::size_t worst = 0;
   for (std::size_t row = 0; row < size; ++row) {
@@ -39,8 +37,8 @@ void judge_nvlink_topology(const Host& host) {
     }
     worst = std::max(worst, odd[row].size());
   }
-  if (worst == 0) return host.on().pass(wanted + " between all");
-  // A GPU that lost a link shows in every other's row as well.
+  if (worst == 0) return host.on().pass(wanted + " between all GPUs");
+  // A GPU that lost a link also shows in every other GPU's row, so only the worst rows are reported.
   for (std::size_t row = 0; row < size; ++row) {
     if (odd[row].size() == worst) host.on(gpu_at(host, row)).fail(wanted + " to every GPU", join(odd[row], ", "));
   }
@@ -50,9 +48,9 @@ void judge_nvlink_topology(const Host& host) {
 
 Check nvlink_topology() {
   return {{.id = "nvlink.topology",
-           .summary = "every pair of GPUs on a baseboard is joined by the same number of NVLinks",
+           .summary = "every pair of GPUs on a baseboard is connected by the same number of NVLinks",
            .reads = "`nvidia-smi topo -m`.",
-           .why = "NCCL builds its rings from this matrix, and one thin pair sets the speed of the ring.",
+           .why = "NCCL builds its rings from this matrix, so one pair with fewer links slows the whole ring.",
            .remedy = "See nvlink.state for the link that is down, and check the fabric manager.",
            .blames = Blames::gpu},
           each_host(judge_nvlink_topology)};

@@ -14,13 +14,12 @@ void judge_nvswitch_count(const Host& host, Baseline& baseline) {
 }  // namespace
 
 Check nvswitch_count() {
-  return {
-      {.id = "nvswitch.count",
-       .summary = "the baseboard shows all its NVSwitches",
-       .reads = "/sys/bus/pci/devices.",
-       .why = "Each switch carries its share of every GPU's links, and the fabric manager will not start without it.",
-       .remedy = "Power-cycle the host; if the switch stays away, have the baseboard replaced."},
-      compared(judge_nvswitch_count)};
+  return {{.id = "nvswitch.count",
+           .summary = "the number of NVSwitches matches the profile, or else most other hosts",
+           .reads = "/sys/bus/pci/devices.",
+           .why = "Each NVSwitch carries links of every GPU. The fabric manager does not start if one is missing.",
+           .remedy = "Power-cycle the host. If the NVSwitch is still missing, replace the baseboard."},
+          compared(judge_nvswitch_count)};
 }
 
 }  // namespace starctl::checks

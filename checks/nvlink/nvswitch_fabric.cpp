@@ -5,7 +5,7 @@ namespace {
 
 void judge_nvswitch_fabric(const Host& host, const Gpu& gpu) {
   const bool registers = host.facts.pci && host.facts.pci->count(PciKind::nvswitch) > 0 && contains(gpu.model, " H");
-  if (!gpu.fabric) return unreported(host, gpu, "fabric state", registers);
+  if (!gpu.fabric) return report_missing(host, gpu, "fabric state", registers);
   if (gpu.fabric->join == FabricJoin::degraded) return host.on(gpu.address).warn("a healthy fabric", gpu.fabric->said);
   host.on(gpu.address).require(gpu.fabric->join == FabricJoin::joined, "Completed, Success", gpu.fabric->said);
 }
@@ -15,9 +15,9 @@ void judge_nvswitch_fabric(const Host& host, const Gpu& gpu) {
 Check nvswitch_fabric() {
   return {{.id = "nvswitch.fabric",
            .summary = "every GPU has joined the NVLink fabric",
-           .reads = "The fabric's state, status and health in `nvidia-smi -q -x`, from Hopper on.",
-           .why = "A GPU that has not registered with the fabric manager looks healthy, and CUDA will not start on it.",
-           .remedy = "Stop the fabric manager, reset the GPUs and start it again; or power-cycle the host.",
+           .reads = "The fabric state, status and health in `nvidia-smi -q -x` (Hopper and later).",
+           .why = "A GPU that has not registered with the fabric manager looks healthy, but CUDA cannot use it.",
+           .remedy = "Stop the fabric manager, reset the GPUs and start it again. Or power-cycle the host.",
            .blames = Blames::gpu},
           each_gpu(judge_nvswitch_fabric)};
 }

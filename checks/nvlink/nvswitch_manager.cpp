@@ -12,7 +12,7 @@ void judge_nvswitch_manager(const Host& host) {
 
 Check nvswitch_manager() {
   return {{.id = "nvswitch.manager",
-           .summary = "the fabric manager runs on a host with NVSwitches",
+           .summary = "the fabric manager is running, on hosts that have NVSwitches",
            .reads = "The process list, and `systemctl is-active nvidia-fabricmanager`.",
            .why = "Without it CUDA fails to start with error 802, system not yet initialized.",
            .remedy = "Start nvidia-fabricmanager, and read /var/log/fabricmanager.log if it stops again."},

@@ -1,7 +1,5 @@
 #include "checks/pcie/pci_devices.h"
 
-#include <algorithm>
-
 namespace starctl::checks {
 
 std::vector<const PciDevice*> bare_metal_devices(const Host& host) {
@@ -16,19 +14,16 @@ std::vector<const PciDevice*> bare_metal_devices(const Host& host) {
   return devices;
 }
 
-bool skips_grace(const Host& host) {
+bool skip_if_grace(const Host& host) {
   const auto is_its_port = [](const PciDevice& each) {
     return each.kind == PciKind::bridge && each.vendor == PciVendor::nvidia && each.parent.empty();
   };
-  const bool is_grace =
-      host.facts.pci && std::any_of(host.facts.pci->devices.begin(), host.facts.pci->devices.end(), is_its_port);
-  if (is_grace) host.on().skip("a Grace processor, whose manual sets this");
-  return is_grace;
+  const bool is_grace = std::ranges::any_of(host.facts.pci.or_empty().devices, is_its_port);
+  return host.skip_if(is_grace, "a Grace processor, which has its own required settings");
 }
 
 const PciSettings* settings_of(const Host& host, const PciDevice& device) {
-  if (!host.facts.pci_settings) return nullptr;
-  for (const PciSettings& settings : *host.facts.pci_settings) {
+  for (const PciSettings& settings : host.facts.pci_settings.or_empty()) {
     if (settings.address == device.address) return &settings;
   }
   return nullptr;
@@ -41,7 +36,7 @@ Judgement<Cluster> each_configured_device(void (*judge)(const Host&, const PciDe
     for (const PciDevice* device : devices) {
       const PciSettings* settings = settings_of(host, *device);
       if (settings != nullptr) judge(host, *device, *settings);
-      if (settings == nullptr) host.on(device->address).error({"lspci shows no settings of this device"});
+      if (settings == nullptr) host.on(device->address).error({"lspci shows no settings for this device"});
     }
   });
 }

@@ -4,12 +4,12 @@
 
 namespace starctl::checks {
 
-// The GPUs and RDMA adapters. None, after an error or a skip, where there are none or the host is a guest, whose
-// hypervisor owns these settings.
+// The GPUs and RDMA adapters. Empty, after reporting an error or a skip, if there are none or the host is a virtual
+// machine, whose hypervisor controls these settings.
 std::vector<const PciDevice*> bare_metal_devices(const Host& host);
 
-// Grace's own manual sets ACS and the SMMU, and differently from every other processor's. True after a skip.
-bool skips_grace(const Host& host);
+// Reports a skip and returns true on a Grace processor, whose manual requires different ACS and SMMU settings.
+bool skip_if_grace(const Host& host);
 
 // Null where lspci did not show the device.
 const PciSettings* settings_of(const Host& host, const PciDevice& device);

@@ -1,12 +1,10 @@
-#include <algorithm>
-
 #include "checks/pcie/pci_devices.h"
 #include "devices/host/gpu_vendor.h"
 
 namespace starctl::checks {
 namespace {
 
-// A hypervisor's bridge may claim less than the device below it really has.
+// The best link that both ends support. A virtual bridge may report less than the link really has.
 PcieLink possible_link(const PciDevice& lower, const PciDevice* upper) {
   if (upper == nullptr || upper->capable.lanes < std::max(lower.current.lanes, 1) ||
       upper->capable.gigatransfers < lower.current.gigatransfers)
@@ -16,9 +14,8 @@ PcieLink possible_link(const PciDevice& lower, const PciDevice* upper) {
 }
 
 const Gpu* gpu_with_address(const Host& host, const std::string& address) {
-  if (!host.facts.gpus) return nullptr;
-  const auto& gpus = host.facts.gpus->gpus;
-  const auto found = std::find_if(gpus.begin(), gpus.end(), [&](const Gpu& gpu) { return gpu.address == address; });
+  const auto& gpus = host.facts.gpus.or_empty().gpus;
+  const auto found = std::ranges::find(gpus, address, &Gpu::address);
   return found == gpus.end() ? nullptr : &*found;
 }
 
@@ -34,7 +31,7 @@ void note_narrow_hops(const PciDevice& device, const std::vector<const PciDevice
   for (std::size_t i = 1; i + 1 < path.size(); i += 2) {
     const PciDevice& lower = *path[i];
     const PcieLink possible = possible_link(lower, path[i + 1]);
-    // AMD's GPUs have a switch inside, whose link dozes with them.
+    // AMD GPUs contain a PCIe switch, whose link slows down when the GPU is idle.
     const GpuVendor* vendor = find_gpu_vendor(lower.vendor);
     const bool slow = lower.current.gigatransfers < possible.gigatransfers &&
                       (vendor == nullptr || !vendor->has_internal_pcie_switch);
@@ -46,36 +43,36 @@ void note_narrow_hops(const PciDevice& device, const std::vector<const PciDevice
   }
 }
 
-std::optional<PcieLink> pinned_link(const Host& host, const PciDevice& device) {
+std::optional<PcieLink> required_link(const Host& host, const PciDevice& device) {
   if (device.kind == PciKind::gpu) return host.profile.pcie.gpu_link;
   const auto link = host.profile.pcie.nic_link;
-  // A server has lesser adapters too, for storage and management.
+  // The profile's link does not apply to slower adapters, which serve storage and management.
   return device.is_rdma_adapter && link && device.capable.gigatransfers >= link->gigatransfers ? link : std::nullopt;
 }
 
 void judge_own_link(const Host& host, const PciDevice& device, const PciDevice* bridge) {
   const PcieLink possible = possible_link(device, bridge);
-  const auto pinned = pinned_link(host, device);
+  const auto pinned = required_link(host, device);
   const Gpu* gpu = gpu_with_address(host, device.address);
   const std::string observed = to_string(device.current);
   const bool narrow = device.current.lanes < possible.lanes;
   const bool slow = device.current.gigatransfers < possible.gigatransfers;
-  const bool may_doze = device.kind == PciKind::gpu && (gpu == nullptr || !gpu->working);
+  const bool may_be_idle = device.kind == PciKind::gpu && (gpu == nullptr || !gpu->working);
   auto subject = host.on(device.address);
   if (pinned && (device.current.lanes < pinned->lanes || possible.gigatransfers < pinned->gigatransfers)) {
     std::move(subject).fail(to_string(*pinned), observed);
   } else if (narrow && bridge == nullptr && gpu != nullptr && gpu->dozing) {
     std::move(subject).warn(to_string(possible), observed + " while idle, in a slot of unknown width",
-                            "Look again under load.");
+                            "Check again under load.");
   } else if ((narrow || slow) && bridge == nullptr && !device.carries_gpu_traffic()) {
     std::move(subject).warn(to_string(possible), observed + ", in a slot that may offer no more");
-  } else if (narrow || (slow && !may_doze && !host.facts.is_virtual_machine)) {
+  } else if (narrow || (slow && !may_be_idle && !host.facts.is_virtual_machine)) {
     std::move(subject).fail(to_string(possible), observed);
-  } else if (slow && !may_doze) {
+  } else if (slow && !may_be_idle) {
     std::move(subject).warn(to_string(possible), observed + ", in a guest that cannot see its slot");
   } else if (slow && gpu != nullptr && !gpu->dozing && gpu->link.gigatransfers < gpu->possible_link.gigatransfers) {
-    std::move(subject).warn(to_string(possible), observed + ", though the GPU is in no low power state",
-                            "Look again under load.");
+    std::move(subject).warn(to_string(possible), observed + ", though the GPU is not in a low power state",
+                            "Check again under load.");
   } else if (possible.lanes < device.capable.lanes && device.carries_gpu_traffic()) {
     std::move(subject).warn(to_string(device.capable), observed + ", all that its slot offers",
                             "Move the card to a wider slot.");
@@ -84,30 +81,25 @@ void judge_own_link(const Host& host, const PciDevice& device, const PciDevice* 
   }
 }
 
-// hwloc gives a link's bandwidth alone, so all that can be told is whether its like have more.
+// hwloc reports only a link's bandwidth, so the device is compared with others of its model.
 void judge_bandwidth(const Host& host, const PciDevice& device) {
   double most = 0;
   for (const PciDevice& other : host.facts.pci->devices)
     most = std::max(most, other.model == device.model ? other.gigabytes : 0);
   host.on(device.address)
-      .advise(device.gigabytes >= most, decimal(most, 1) + " GB/s, as its like have",
+      .advise(device.gigabytes >= most, decimal(most, 1) + " GB/s, as on the same model",
               decimal(device.gigabytes, 1) + " GB/s");
 }
 
 void judge_linked_device(const Host& host, const PciDevice& device, NarrowHops& hops) {
   const auto path = host.facts.pci ? host.facts.pci->path_above(device) : std::vector<const PciDevice*>();
-  if (device.gigabytes > 0) {
-    judge_bandwidth(host, device);
-  } else if (device.is_virtual_function || device.capable.lanes == 0) {
-    host.on(device.address)
-        .skip(device.is_virtual_function ? "a virtual function has no link of its own" : "it has no PCIe link");
-  } else if (device.current.lanes == 0) {
-    host.on(device.address)
-        .error({"the link's state is unreadable", "The device may be asleep or off the bus: look at lspci -vv."});
-  } else {
-    if (!host.facts.is_virtual_machine) note_narrow_hops(device, path, hops);
-    judge_own_link(host, device, path.empty() || host.facts.is_virtual_machine ? nullptr : path.front());
-  }
+  if (device.gigabytes > 0) return judge_bandwidth(host, device);
+  if (device.is_virtual_function) return host.on(device.address).skip("a virtual function has no link of its own");
+  if (device.capable.lanes == 0) return host.on(device.address).skip("it has no PCIe link");
+  const Error unreadable{"the link's state is unreadable", "The device may be asleep or off the bus. Run `lspci -vv`."};
+  if (device.current.lanes == 0) return host.on(device.address).error(unreadable);
+  if (!host.facts.is_virtual_machine) note_narrow_hops(device, path, hops);
+  judge_own_link(host, device, path.empty() || host.facts.is_virtual_machine ? nullptr : path.front());
 }
 
 void judge_pcie_link(const Host& host) {
@@ -124,7 +116,7 @@ void judge_pcie_link(const Host& host) {
   if (devices.empty() && bus) host.on().skip("no GPU, NIC or NVMe drive on PCI");
   NarrowHops hops;
   for (const PciDevice& device : devices) judge_linked_device(host, device, hops);
-  // The hop is at fault, and not the devices that it slows.
+  // The finding names the degraded hop, not the devices that it slows.
   for (const auto& [port, hop] : hops)
     host.on(port).fail(to_string(hop.possible), fmt::format("{}, above {}", hop.observed, join(hop.behind, ", ")));
 }
@@ -132,16 +124,13 @@ void judge_pcie_link(const Host& host) {
 }  // namespace
 
 Check pcie_link() {
-  return {
-      {.id = "pcie.link",
-       .summary = "each GPU, NIC, NVSwitch and NVMe drive has the PCIe links that its parts allow, all the way to the "
-                  "processor",
-       .reads = "current_link_* and max_link_* under /sys/bus/pci/devices, of the device and of every bridge above it.",
-       .why =
-           "A link that trained at half width halves the device's bandwidth, and the slowest rank sets the job's pace.",
-       .remedy = "Reseat the card, riser or cable of that link, then power-cycle the host.",
-       .profile_key = "pcie.gpu_link"},
-      each_host(judge_pcie_link)};
+  return {{.id = "pcie.link",
+           .summary = "every PCIe link from a GPU, NIC, NVSwitch or NVMe drive to the CPU has full speed and width",
+           .reads = "current_link_* and max_link_* under /sys/bus/pci/devices, for the device and each bridge above.",
+           .why = "A link at half width halves the device's bandwidth, and the slowest rank limits the whole job.",
+           .remedy = "Reseat the card, riser or cable of that link, then power-cycle the host.",
+           .profile_key = "pcie.gpu_link"},
+          each_host(judge_pcie_link)};
 }
 
 }  // namespace starctl::checks

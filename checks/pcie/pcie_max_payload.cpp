@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "checks/pcie/pci_devices.h"
 
 namespace starctl::checks {
@@ -12,27 +10,23 @@ void judge_pcie_max_payload(const Host& host, const PciDevice& device, const Pci
   const std::uint64_t least =
       std::min(host.profile.pcie.min_payload.value_or(0), settings.payload_capability.value_or(UINT64_MAX));
   const std::string observed = fmt::format("{} bytes", *settings.max_payload);
-  if (above != nullptr && above->max_payload && *above->max_payload < *settings.max_payload) {
-    host.on(device.address).fail(fmt::format("at most its bridge's {} bytes", *above->max_payload), observed);
-  } else {
-    host.on(device.address).tune(*settings.max_payload >= least, fmt::format("at least {} bytes", least), observed);
-  }
+  if (above != nullptr && above->max_payload && *above->max_payload < *settings.max_payload)
+    return host.on(device.address).fail(fmt::format("at most its bridge's {} bytes", *above->max_payload), observed);
+  host.on(device.address).tune(*settings.max_payload >= least, fmt::format("at least {} bytes", least), observed);
 }
 
 }  // namespace
 
 Check pcie_max_payload() {
-  return {
-      {.id = "pcie.max_payload",
-       .weight = Weight::tuning,
-       .summary = "each GPU and RDMA adapter has a large payload size, and none larger than its bridge's",
-       .reads = "MaxPayload in `lspci -vv`, as root.",
-       .why =
-           "Small packets spend the link on headers, and one that is too large for the bridge is dropped as malformed.",
-       .remedy = "Set the payload size in the BIOS, or boot with pci=pcie_bus_perf.",
-       .costly = Costly::pci_settings,
-       .profile_key = "pcie.min_payload"},
-      each_configured_device(judge_pcie_max_payload)};
+  return {{.id = "pcie.max_payload",
+           .weight = Weight::tuning,
+           .summary = "every GPU's and RDMA adapter's MaxPayload reaches the profile's, and is within its bridge's",
+           .reads = "MaxPayload in `lspci -vv`, as root.",
+           .why = "Small payloads waste bandwidth on headers. A bridge drops a payload that is too large for it.",
+           .remedy = "Set the payload size in the BIOS, or boot with pci=pcie_bus_perf.",
+           .costly = Costly::pci_settings,
+           .profile_key = "pcie.min_payload"},
+          each_configured_device(judge_pcie_max_payload)};
 }
 
 }  // namespace starctl::checks

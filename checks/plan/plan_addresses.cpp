@@ -22,15 +22,15 @@ void judge_plan_addresses(const PlanView& cluster, Findings& findings) {
         findings.on(port).warn("both ends in one /31",
                                fmt::format("{}: {} faces {}", inventory.place_of(cable_of(port)),
                                            to_string(address->ip), to_string(far->ip)));
-      // One device may well answer with one address on several ports.
+      // One device may use the same address on several ports.
       if (inventory[holder].device == device) continue;
       all_own = false;
-      findings.on(port).fail("one device an address",
+      findings.on(port).fail("one device per address",
                              fmt::format("{}: {} is also given to {}", inventory.place_of(cable_of(port)),
                                          to_string(address->ip), inventory.target_of(holder)));
     }
-    if (!has_any) findings.on(device).skip("the sheets give it no address");
-    if (has_any && all_own) findings.on(device).pass("its addresses are its own");
+    if (!has_any) findings.on(device).skip("no address in the cable sheets");
+    if (has_any && all_own) findings.on(device).pass("its addresses are unique");
   }
 }
 
@@ -41,7 +41,7 @@ Check plan_addresses() {
            .weight = Weight::blocking,
            .summary = "no two devices of a plane share an address",
            .reads = "The a_address and b_address columns of the cable sheets.",
-           .why = "Traced hops are recognised by their addresses.",
+           .why = "starctl identifies each traced hop by its address, so a shared address makes paths ambiguous.",
            .remedy = "Give each port its own address."},
           judge_plan_addresses};
 }

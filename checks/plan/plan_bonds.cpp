@@ -1,7 +1,6 @@
 #include <map>
 
 #include "checks/check.h"
-#include "core/text.h"
 
 namespace starctl::checks {
 namespace {
@@ -13,11 +12,12 @@ void judge_bond(const Inventory& inventory, DeviceId host, const std::string& bo
     const auto port = inventory.find_port(host, leg);
     if (!port)
       return findings.on(host, bond)
-          .fail("a cable for each leg", "no sheet has a cable at " + leg, "Add the cable, or correct the leg's name.");
+          .fail("a cable for each member", "no sheet has a cable at " + leg,
+                "Add the cable, or correct the member's name.");
     const auto [other, is_new] = leg_at.try_emplace(inventory[peer_of(*port)].device, leg);
     if (!is_new)
       return findings.on(*port).fail(
-          "each leg of a bond on a leaf of its own",
+          "each bond member on a different leaf",
           fmt::format("{}: {} and {} of {} are both on {}", inventory.place_of(cable_of(*port)), other->second, leg,
                       bond, inventory[other->first].name));
   }
@@ -29,7 +29,7 @@ void judge_plan_bonds(const PlanView& cluster, Findings& findings) {
     const std::size_t before = findings.count();
     for (const auto& [bond, legs] : bonds) judge_bond(cluster.inventory, host, bond, legs, findings);
     if (bonds.empty()) findings.on(host).skip("it has no bonds in the plan");
-    if (findings.count() == before) findings.on(host).pass("each leg has its own leaf");
+    if (findings.count() == before) findings.on(host).pass("each bond member has its own leaf");
   }
 }
 
@@ -37,10 +37,10 @@ void judge_plan_bonds(const PlanView& cluster, Findings& findings) {
 
 Check plan_bonds() {
   return {{.id = "plan.bonds",
-           .summary = "the legs of a bond go to different leaves",
+           .summary = "the members of each bond are cabled to different leaf switches",
            .reads = "The hosts' `bonds`, and the cable sheets.",
-           .why = "A bond with both legs on one leaf dies with that leaf.",
-           .remedy = "Move one leg to the other leaf."},
+           .why = "A bond with both members on one leaf goes down when that leaf does.",
+           .remedy = "Move one member to the other leaf."},
           judge_plan_bonds};
 }
 

@@ -21,7 +21,7 @@ void judge_plan_cabled(const PlanView& cluster, Findings& findings) {
 Check plan_cabled() {
   return {{.id = "plan.cabled",
            .weight = Weight::tuning,
-           .summary = "every device has a cable",
+           .summary = "every device has at least one cable in the plan",
            .reads = "The inventory and its cable sheets.",
            .why = "A cable that is not in the plan is never tested.",
            .remedy = "Add the device's cables to a sheet, or remove the device."},

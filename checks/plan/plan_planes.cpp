@@ -2,7 +2,6 @@
 #include <map>
 
 #include "checks/check.h"
-#include "core/text.h"
 #include "inventory/spelling.h"
 
 namespace starctl::checks {
@@ -20,9 +19,7 @@ void judge_plan_planes(const PlanView& cluster, Findings& findings) {
       findings.on(id).pass("it is in one plane");
       continue;
     }
-    const auto home = std::max_element(ports.begin(), ports.end(), [](const auto& a, const auto& b) {
-                        return a.second.size() < b.second.size();
-                      })->first;
+    const auto home = std::ranges::max_element(ports, {}, [](const auto& each) { return each.second.size(); })->first;
     for (const auto& [plane, own] : ports) {
       if (plane == home) continue;
       findings.on(own.front())
@@ -37,14 +34,12 @@ void judge_plan_planes(const PlanView& cluster, Findings& findings) {
 }  // namespace
 
 Check plan_planes() {
-  return {
-      {.id = "plan.planes",
-       .summary = "no switch is in two planes",
-       .reads = "The cable sheets. A switch's management port does not count.",
-       .why =
-           "Where two planes touch, they share their faults and their congestion; two InfiniBand subnets become one.",
-       .remedy = "Correct the row's plane, or its switch."},
-      judge_plan_planes};
+  return {{.id = "plan.planes",
+           .summary = "no switch has cables in more than one plane",
+           .reads = "The cable sheets. A switch's management port does not count.",
+           .why = "Planes that share a switch share its faults and congestion. Two InfiniBand subnets would merge.",
+           .remedy = "Correct the plane or the switch in that row of the cable sheet."},
+          judge_plan_planes};
 }
 
 }  // namespace starctl::checks

@@ -10,7 +10,7 @@ namespace {
 void judge_plan_ports(const PlanView& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
   const auto place = [&](PortId port) { return inventory.place_of(cable_of(port)); };
-  // A fabric has few names of ports, each on many devices.
+  // The keys are cached, because a fabric repeats a few port names on many devices.
   std::unordered_map<std::string_view, std::string> keys;
   const auto key_of = [&](std::string_view name) -> std::string_view {
     const auto [known, is_new] = keys.try_emplace(name);
@@ -26,8 +26,8 @@ void judge_plan_ports(const PlanView& cluster, Findings& findings) {
         findings.on(port).warn("a cable between two devices",
                                fmt::format("{}: both ends are on {}", place(port), inventory[device].name));
       if (is_new) continue;
-      findings.on(port).fail("one cable a port", fmt::format("{}: {} is already used at {}", place(port),
-                                                             inventory.target_of(port), place(earlier->second)));
+      findings.on(port).fail("one cable per port", fmt::format("{}: {} is already used at {}", place(port),
+                                                               inventory.target_of(port), place(earlier->second)));
     }
     if (used.size() == inventory.ports_of(device).size()) findings.on(device).pass("no port is used twice");
   }
@@ -36,14 +36,13 @@ void judge_plan_ports(const PlanView& cluster, Findings& findings) {
 }  // namespace
 
 Check plan_ports() {
-  return {
-      {.id = "plan.ports",
-       .weight = Weight::blocking,
-       .summary = "no port has two cables",
-       .reads = "The cable sheets.",
-       .why = "A port that is listed twice hides a cable that is not listed at all, and makes traced paths ambiguous.",
-       .remedy = "Correct or remove one of the two rows."},
-      judge_plan_ports};
+  return {{.id = "plan.ports",
+           .weight = Weight::blocking,
+           .summary = "no port appears in more than one row of the cable sheets",
+           .reads = "The cable sheets.",
+           .why = "A port listed twice usually hides a missing cable, and makes traced paths ambiguous.",
+           .remedy = "Correct or remove one of the two rows."},
+          judge_plan_ports};
 }
 
 }  // namespace starctl::checks

@@ -1,9 +1,7 @@
 #include <algorithm>
 #include <map>
-#include <span>
 
 #include "checks/check.h"
-#include "core/text.h"
 
 namespace starctl::checks {
 namespace {
@@ -19,13 +17,11 @@ std::optional<std::string_view> rail_of(const Inventory& inventory, DeviceId lea
     ++counts[inventory[peer_of(port)].name];
     ++total;
   }
-  const auto most =
-      std::max_element(counts.begin(), counts.end(), [](const auto& a, const auto& b) { return a.second < b.second; });
+  const auto most = std::ranges::max_element(counts, {}, &RailCounts::value_type::second);
   if (total < 3 || most->second * 3 < total * 2) return std::nullopt;
-  // A leaf that serves two rails has many of the second.
-  const bool has_second = std::any_of(counts.begin(), counts.end(), [&](const auto& each) {
-    return each != *most && each.second > 2 && each.second * 3 > most->second;
-  });
+  // A second name with many ports means that the leaf serves two rails.
+  const bool has_second = std::ranges::any_of(
+      counts, [&](const auto& each) { return each != *most && each.second > 2 && each.second * 3 > most->second; });
   return has_second ? std::nullopt : std::optional(most->first);
 }
 
@@ -33,20 +29,21 @@ void judge_plan_rails(const PlanView& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
   for (const DeviceId leaf : cluster.scope.switches()) {
     const auto rail = rail_of(inventory, leaf);
+    if (!rail) {
+      findings.on(leaf).skip("it does not serve one rail");
+      continue;
+    }
     bool is_pure = true;
-    for (const PortId port : rail ? inventory.ports_of(leaf) : std::span<const PortId>()) {
+    for (const PortId port : inventory.ports_of(leaf)) {
       const Port& nic = inventory[peer_of(port)];
-      // A host without that rail has another kind of server's names.
-      if (!inventory[nic.device].is_host() || nic.name == rail || !inventory.find_port(nic.device, rail.value_or("")))
-        continue;
+      // A host without a port of that name is another server model, with its own port names.
+      if (!inventory[nic.device].is_host() || nic.name == rail || !inventory.find_port(nic.device, *rail)) continue;
       is_pure = false;
       findings.on(peer_of(port))
-          .fail(fmt::format("only {} on {}", rail.value_or(""), inventory[leaf].name),
-                fmt::format("{}: {} is cabled to a leaf of {}", inventory.place_of(cable_of(port)), nic.name,
-                            rail.value_or("")));
+          .fail(fmt::format("only {} on {}", *rail, inventory[leaf].name),
+                fmt::format("{}: {} is cabled to a leaf of {}", inventory.place_of(cable_of(port)), nic.name, *rail));
     }
-    if (!rail) findings.on(leaf).skip("it serves no single rail");
-    if (rail && is_pure) findings.on(leaf).pass("it serves one rail");
+    if (is_pure) findings.on(leaf).pass("it serves one rail");
   }
 }
 
@@ -54,10 +51,10 @@ void judge_plan_rails(const PlanView& cluster, Findings& findings) {
 
 Check plan_rails() {
   return {{.id = "plan.rails",
-           .summary = "a leaf that serves a rail holds no other NIC",
-           .reads = "The cable sheets. A leaf's rail is the port name that two thirds of its hosts' cables share.",
-           .why = "A NIC on the wrong rail works, and sends all its traffic over the spines.",
-           .remedy = "Exchange the host's two rows, or correct the port's name."},
+           .summary = "each rail's leaf switch is cabled only to NICs of that rail",
+           .reads = "The cable sheets. A leaf's rail is the host port name that two thirds of its host cables share.",
+           .why = "A NIC on the wrong rail still works, but all its traffic must cross the spines.",
+           .remedy = "Swap the host's two rows in the cable sheet, or correct the port's name."},
           judge_plan_rails};
 }
 

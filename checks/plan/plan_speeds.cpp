@@ -2,7 +2,6 @@
 #include <map>
 
 #include "checks/opinions.h"
-#include "core/text.h"
 
 namespace starctl::checks {
 namespace {
@@ -10,8 +9,8 @@ namespace {
 void judge_plan_speeds(const PlanView& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
   std::map<CableJob, std::map<Speed, std::size_t>> speeds;
-  const bool any_own = std::any_of(inventory.cables().begin(), inventory.cables().end(),
-                                   [](const Cable& cable) { return cable.speed.has_value(); });
+  const bool any_own =
+      std::ranges::any_of(inventory.cables(), [](const Cable& cable) { return cable.speed.has_value(); });
   for (std::size_t i = 0; any_own && i < inventory.cables().size(); ++i) {
     if (const auto speed = inventory.planned_speed(id_at<CableId>(i)))
       ++speeds[inventory.job_of(id_at<CableId>(i))][*speed];
@@ -27,11 +26,9 @@ void judge_plan_speeds(const PlanView& cluster, Findings& findings) {
       const auto weight = [&](const auto& each) {
         return std::pair(each.second, each.first == inventory[inventory[cable].plane].speed);
       };
-      const Speed usual = std::max_element(job->second.begin(), job->second.end(), [&](const auto& a, const auto& b) {
-                            return weight(a) < weight(b);
-                          })->first;
+      const Speed usual = std::ranges::max_element(job->second, {}, weight)->first;
       if (usual != speed)
-        opinion = bad(to_string(usual) + ", like the cables beside it",
+        opinion = bad(to_string(usual) + ", like comparable cables",
                       fmt::format("{}: {}", inventory.place_of(cable), to_string(*speed)));
     }
     opinions.add(ends_of(cable)[0], std::move(opinion));
@@ -42,11 +39,10 @@ void judge_plan_speeds(const PlanView& cluster, Findings& findings) {
 
 Check plan_speeds() {
   return {{.id = "plan.speeds",
-           .summary = "cables that do the same job have the same speed",
-           .reads = "The planes' and the sheets' speeds. Cables between the same two tiers are compared, and hosts' "
-                    "cables by their port's name.",
+           .summary = "comparable cables have the same planned speed",
+           .reads = "The planned speeds. Switch cables are compared by their two tiers, and host cables by port name.",
            .why = "Routing gives a slow cable the same share of traffic as a fast one.",
-           .remedy = "Correct the row's speed."},
+           .remedy = "Correct the speed in that row of the cable sheet."},
           judge_plan_speeds};
 }
 

@@ -4,7 +4,6 @@
 #include <tuple>
 
 #include "checks/check.h"
-#include "core/text.h"
 
 namespace starctl::checks {
 namespace {
@@ -46,17 +45,15 @@ void judge_plan_uplinks(const PlanView& cluster, Findings& findings) {
     const auto weight = [](const auto& each) {
       return std::tuple(each.second.size(), total_of(each.first), each.first.size());
     };
-    const UplinkSpread& usual = std::max_element(spreads.begin(), spreads.end(), [&](const auto& a, const auto& b) {
-                                  return weight(a) < weight(b);
-                                })->first;
+    const UplinkSpread& usual = std::ranges::max_element(spreads, {}, weight)->first;
     for (const auto& [spread, switches] : spreads) {
       for (const DeviceId id : switches) {
         if (spread != usual) {
           findings.on(id).fail(spread_text(usual) + ", like the others of its tier", spread_text(spread));
         } else if (spread.empty()) {
-          findings.on(id).skip("its tier is the top one");
+          findings.on(id).skip("the switch is in the top tier");
         } else {
-          findings.on(id).advise(spread.front() == spread.back(), "as many cables to each switch above",
+          findings.on(id).advise(spread.front() == spread.back(), "equal uplinks to each switch above",
                                  spread_text(spread));
         }
       }
@@ -68,7 +65,7 @@ void judge_plan_uplinks(const PlanView& cluster, Findings& findings) {
 
 Check plan_uplinks() {
   return {{.id = "plan.uplinks",
-           .summary = "the switches of a tier have as many uplinks, spread alike",
+           .summary = "all switches of a tier have the same number of uplinks, spread evenly over the tier above",
            .reads = "The cable sheets.",
            .why = "A leaf with fewer uplinks is the bottleneck of every job that spans it.",
            .remedy = "Add the missing rows, or correct the switch's role."},

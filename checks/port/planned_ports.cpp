@@ -14,7 +14,7 @@ std::vector<PlannedPort> planned_ports(const Cluster& cluster, Findings& finding
       if (own.empty() || !findings.has(device, cluster.facts[device].interfaces)) continue;
       for (const PortId port : own) {
         if (cluster.inventory.touches_planned_device(cable_of(port))) {
-          findings.on(port).skip("its other end is only planned");
+          findings.on(port).skip("the device at the other end is only planned");
         } else {
           ports.push_back({port, find_interface(cluster.inventory, port, cluster.facts[device])});
         }

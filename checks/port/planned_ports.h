@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "checks/check.h"
 
 namespace starctl::checks {
@@ -11,8 +9,8 @@ struct PlannedPort {
   const Interface* interface;  // null where the device has no such interface
 };
 
-// The planned ports of the hosts and switches that were read. Those with nothing to judge get their finding here:
-// a device whose ports are unknown, a host without any, a port that faces a planned device.
+// The planned ports of the hosts and switches that were read. Reports a skip or an error for a device whose ports are
+// unknown, a device without planned ports, and a port that is cabled to a planned device.
 std::vector<PlannedPort> planned_ports(const Cluster& cluster, Findings& findings);
 
 }  // namespace starctl::checks

@@ -19,19 +19,19 @@ void judge_port_mtu(const Cluster& cluster, Findings& findings) {
     const auto wanted = planned ? std::optional<std::uint32_t>(*planned) : hosts.usual(plane);
     const bool is_host = inventory.owner(port).is_host();
     if (interface == nullptr || interface->is_rdma_device) {
-      findings.on(port).skip(interface == nullptr ? "there is no such port" : "an InfiniBand port has no IP MTU");
+      findings.on(port).skip(interface == nullptr ? "the port does not exist" : "an InfiniBand port has no IP MTU");
     } else if (!interface->mtu) {
       findings.on(port).error({"the port's MTU is unreadable"});
     } else if (!wanted && is_host) {
       findings.on(port).warn("the same MTU on every host", fmt::to_string(*interface->mtu));
     } else if (!wanted || (!planned && is_host && hosts.size(plane) == 1)) {
-      findings.on(port).skip("no MTU is planned, and there is none to compare");
+      findings.on(port).skip("no planned MTU, and no other port to compare with");
     } else if (is_host ? *interface->mtu == *wanted : *interface->mtu >= *wanted) {
       findings.on(port).pass(fmt::to_string(*interface->mtu));
     } else {
-      findings.on(port).fail(
-          fmt::format("{}{}{}", is_host ? "" : "at least ", *wanted, planned ? "" : ", as on most hosts"),
-          fmt::to_string(*interface->mtu));
+      const auto expected =
+          fmt::format("{}{}{}", is_host ? "" : "at least ", *wanted, planned ? "" : ", as on most hosts");
+      findings.on(port).fail(expected, fmt::to_string(*interface->mtu));
     }
   }
 }
@@ -40,10 +40,10 @@ void judge_port_mtu(const Cluster& cluster, Findings& findings) {
 
 Check port_mtu() {
   return {{.id = "port.mtu",
-           .summary = "hosts have the plane's MTU, and switches carry at least that",
+           .summary = "host ports have the plane's MTU, and switch ports have at least that MTU",
            .reads = "/sys/class/net/*/mtu on hosts; `ip -json address` on switches.",
-           .why = "Across a narrow port, pings and connection set-up work while full-size packets vanish.",
-           .remedy = "Set the port's MTU to the plane's."},
+           .why = "If one port's MTU is too small, pings and connection setup work but full-size packets are lost.",
+           .remedy = "Set the port's MTU to the plane's MTU."},
           judge_port_mtu};
 }
 

@@ -9,7 +9,7 @@ bool is_up(const Interface* interface) { return interface != nullptr && interfac
 void judge_port_speed(const Cluster& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
   const auto ports = planned_ports(cluster, findings);
-  // Cables of one plane that join the same two tiers are alike.
+  // Cables are comparable if they are in the same plane and connect the same two tiers.
   using Tier = std::tuple<PlaneId, Role, Role>;
   const auto tier_of = [&](PortId port) {
     return Tier(inventory[cable_of(port)].plane, inventory.owner(port).role, inventory.owner(peer_of(port)).role);
@@ -27,12 +27,12 @@ void judge_port_speed(const Cluster& cluster, Findings& findings) {
     } else if (!interface->speed && planned) {
       findings.on(port).error({"the port does not report its speed", "Read the speed on the device itself."});
     } else if (!interface->speed || (!planned && norm.size(tier_of(port)) == 1)) {
-      findings.on(port).skip("no speed is planned, and there is none to compare");
+      findings.on(port).skip("no planned speed, and no other port to compare with");
     } else if (!planned && !usual) {
-      findings.on(port).warn("the same speed on like ports", to_string(*interface->speed));
+      findings.on(port).warn("the same speed on comparable ports", to_string(*interface->speed));
     } else {
       const Speed wanted = planned ? *planned : *usual;
-      const std::string expected = to_string(wanted) + (planned ? "" : ", as on most like ports");
+      const std::string expected = to_string(wanted) + (planned ? "" : ", as on most comparable ports");
       if (*interface->speed < wanted) findings.on(port).fail(expected, to_string(*interface->speed));
       if (*interface->speed > wanted)
         findings.on(port).warn(expected, to_string(*interface->speed), "Correct the plan, or the port's setting.");
@@ -44,13 +44,12 @@ void judge_port_speed(const Cluster& cluster, Findings& findings) {
 }  // namespace
 
 Check port_speed() {
-  return {
-      {.id = "port.speed",
-       .summary = "every port runs at its planned speed, or at that of like ports",
-       .reads = "/sys/class/net/*/speed, and an InfiniBand port's rate.",
-       .why = "A link that negotiated down carries traffic without errors, and slows every collective that crosses it.",
-       .remedy = "Check the speed set at both ends, then reseat or replace the cable."},
-      judge_port_speed};
+  return {{.id = "port.speed",
+           .summary = "every port runs at its planned speed, or else at the speed of most comparable ports",
+           .reads = "/sys/class/net/*/speed, and an InfiniBand port's rate.",
+           .why = "A link that negotiated a lower speed shows no errors, but slows every collective that uses it.",
+           .remedy = "Check the speed set at both ends, then reseat or replace the cable."},
+          judge_port_speed};
 }
 
 }  // namespace starctl::checks

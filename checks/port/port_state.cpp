@@ -5,7 +5,7 @@
 namespace starctl::checks {
 namespace {
 
-std::string absence_of(const Cluster& cluster, PortId port) {
+std::string missing_port_text(const Cluster& cluster, PortId port) {
   const Port& plan = cluster.inventory[port];
   std::vector<std::string> present;
   for (const Interface& interface : *cluster.facts[plan.device].interfaces) present.push_back(interface.name);
@@ -16,7 +16,7 @@ std::string absence_of(const Cluster& cluster, PortId port) {
 void judge_port_state(const Cluster& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
   const auto ports = planned_ports(cluster, findings);
-  // A name that no such device knows is the plan's mistake, not a NIC missing from every host at once.
+  // If no device has a port of this name, the plan is wrong. A NIC is unlikely to be missing from every host.
   std::map<std::pair<bool, std::string_view>, bool> exists_somewhere;
   const auto kind_of = [&](PortId port) {
     return std::pair(inventory.owner(port).is_host(), std::string_view(inventory[port].name));
@@ -26,10 +26,11 @@ void judge_port_state(const Cluster& cluster, Findings& findings) {
   for (const auto& [port, interface] : ports) {
     if (interface == nullptr && !exists_somewhere[kind_of(port)]) {
       findings.on(port).error(
-          {absence_of(cluster, port), "Correct the port's name in the sheet, or map it under `ports:`."});
+          {missing_port_text(cluster, port), "Correct the port's name in the sheet, or map it under `ports:`."});
     } else if (interface == nullptr) {
-      findings.on(port).fail("up", absence_of(cluster, port),
-                             "Check that the card is seated and its driver loaded, and the port's name in the sheet.");
+      findings.on(port).fail(
+          "up", missing_port_text(cluster, port),
+          "Check that the card is seated and its driver is loaded. Check the port's name in the sheet.");
     } else if (!interface->state) {
       findings.on(port).error({"the port's state is unreadable"});
     } else if (interface->state == LinkState::up) {
@@ -37,7 +38,7 @@ void judge_port_state(const Cluster& cluster, Findings& findings) {
     } else if (interface->state == LinkState::disabled) {
       findings.on(port)
           .because(ErrorKind::port_disabled)
-          .fail("up", "disabled", "Find out why the port was shut, then enable it.");
+          .fail("up", "disabled", "Find out why the port was disabled, then enable it.");
     } else {
       findings.on(port).fail("up", std::string(name_of(*interface->state)));
     }
@@ -51,7 +52,7 @@ Check port_state() {
            .weight = Weight::blocking,
            .summary = "every planned port exists and is up",
            .reads = "/sys/class/net and /sys/class/infiniband on hosts; `ip -json address` on switches.",
-           .why = "A job needs every rail of every host, and a dead uplink takes its share of a leaf's bandwidth.",
+           .why = "A job needs every rail of every host, and a down uplink reduces its leaf's bandwidth.",
            .remedy = "Check that the other end is enabled, then reseat the cable at both ends.",
            .fails_on_down_link = true},
           judge_port_state};

@@ -1,21 +1,17 @@
-#include <algorithm>
-#include <set>
-
 #include "checks/baseline.h"
 
 namespace starctl::checks {
 namespace {
 
 void judge_required_mount(const Host& host, const std::string& path) {
-  const auto& mounts = *host.facts.mounts;
   const auto answer = host.facts.required_mounts.find(path);
-  // An automounter's mount appears only once it has been asked for.
-  const bool mounted = std::any_of(mounts.begin(), mounts.end(),
-                                   [&](const Mount& mount) { return mount.path == path || mount.path + "/" == path; });
+  // An automounted filesystem appears only after it has been accessed.
+  const bool mounted = std::ranges::any_of(
+      *host.facts.mounts, [&](const Mount& mount) { return mount.path == path || mount.path + "/" == path; });
   if (!mounted) return host.on(path).fail("mounted", "not mounted");
   if (answer == host.facts.required_mounts.end()) return host.on(path).error(not_collected());
-  host.on(path).require(static_cast<bool>(answer->second), "a mount that answers",
-                        answer->second ? "it answers" : answer->second.error().message);
+  host.on(path).require(static_cast<bool>(answer->second), "a mount that responds",
+                        answer->second ? "it responds" : answer->second.error().message);
 }
 
 void judge_disk_mounts(const Host& host, Baseline& baseline) {
@@ -36,15 +32,13 @@ void judge_disk_mounts(const Host& host, Baseline& baseline) {
 }  // namespace
 
 Check disk_mounts() {
-  return {
-      {.id = "disk.mounts",
-       .summary = "the profile's mounts are there and answer, and no filesystem has been made read-only by an error",
-       .reads = "/proc/self/mounts, statvfs of each mount in the profile, and `dmesg`. Without any in the profile, "
-                "shared storage is compared between hosts.",
-       .why = "A job that finds an empty mount point writes to the root disk, and one that meets a hung mount never "
-              "returns.",
-       .remedy = "Mount it again, or check its server. After a read-only remount, have the disk examined."},
-      compared(judge_disk_mounts)};
+  return {{.id = "disk.mounts",
+           .summary = "the profile's mounts are present and respond, and no error has made a filesystem read-only",
+           .reads = "/proc/self/mounts, statvfs of each mount in the profile, and `dmesg`. If the profile lists no "
+                    "mounts, shared storage is compared between hosts.",
+           .why = "If a mount is missing, the job writes to the root disk. If a mount hangs, so does the job.",
+           .remedy = "Mount the filesystem again, or check its server. After a read-only remount, check the disk."},
+          compared(judge_disk_mounts)};
 }
 
 }  // namespace starctl::checks

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "checks/host.h"
 
 namespace starctl::checks {
@@ -18,8 +16,8 @@ void judge_disk(const Host& host, const Filesystem& disk) {
                                    ? counted(disk.free_inodes, "inode") + " free"
                                    : fmt::format("{} of {} free", to_string(disk.available), to_string(disk.size));
   if (disk.available < kFull || inodes.value == 0) return host.on(disk.path).fail(expected, observed);
-  const bool roomy = std::min(bytes, inodes) >= least;
-  host.on(disk.path).advise(roomy, expected, roomy ? expected : observed);
+  const bool has_space = std::min(bytes, inodes) >= least;
+  host.on(disk.path).advise(has_space, expected, has_space ? expected : observed);
 }
 
 void judge_disk_space(const Host& host) {
@@ -34,11 +32,10 @@ void judge_disk_space(const Host& host) {
 
 Check disk_space() {
   return {{.id = "disk.space",
-           .summary = "/, /tmp, /var, /dev/shm and the profile's mounts have space and inodes to spare",
-           .reads = "statvfs of each. A filesystem that is full fails; one below the profile's share warns.",
-           .why = "A full /dev/shm ends NCCL and the data loaders with a bus error, and a full /var stops the "
-                  "scheduler's daemon.",
-           .remedy = "Remove what earlier jobs left there, or enlarge the filesystem."},
+           .summary = "/, /tmp, /var, /dev/shm and the profile's mounts have enough free space and inodes",
+           .reads = "statvfs of each. A full filesystem fails. One with less free than `min_free_disk` warns.",
+           .why = "A full /dev/shm crashes NCCL and data loaders. A full /var stops the scheduler's daemon.",
+           .remedy = "Remove files left by earlier jobs, or enlarge the filesystem."},
           each_host(judge_disk_space)};
 }
 

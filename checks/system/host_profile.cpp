@@ -8,14 +8,11 @@ void judge_host_profile(const Host& host) {
   const Profile* suggested = suggest_profile(host.facts);
   const std::string advice = suggested != nullptr ? fmt::format("its hardware fits `profile: {}`", suggested->name)
                                                   : "`starctl profile capture HOST` writes one";
-  if (host.profile.is_named()) {
-    host.on().pass(host.profile.name);
-  } else if (host.cluster.context.profile_required) {
-    host.on().error({"no profile, so it was only compared with other hosts; " + advice,
-                     "Name a built-in profile in the inventory, or one captured from a known-good host."});
-  } else {
-    host.on().skip("no profile; " + advice);
-  }
+  if (host.profile.is_named()) return host.on().pass(host.profile.name);
+  if (host.cluster.context.profile_required)
+    return host.on().error({"no profile, so it was only compared with other hosts; " + advice,
+                            "Name a built-in profile in the inventory, or one captured from a known-good host."});
+  host.on().skip("no profile; " + advice);
 }
 
 }  // namespace
@@ -23,10 +20,9 @@ void judge_host_profile(const Host& host) {
 Check host_profile() {
   return {{.id = "host.profile",
            .weight = Weight::tuning,
-           .summary = "the host was held to a profile",
-           .reads = "The host's `profile` in the inventory, and its GPUs' model.",
-           .why = "Comparing hosts with each other cannot show that all of them are wrong, so `acceptance` is "
-                  "incomplete without a profile.",
+           .summary = "the host was checked against a hardware profile",
+           .reads = "The host's `profile` in the inventory, and its GPU model.",
+           .why = "Comparing hosts cannot find a fault that they all share, so `acceptance` requires a profile.",
            .remedy = "Name a profile in the inventory.",
            .can_be_waived = false},
           each_host(judge_host_profile)};

@@ -20,10 +20,10 @@ void judge_kernel_log(const Host& host) {
 
 Check kernel_log() {
   return {{.id = "kernel.log",
-           .summary = "the kernel's log holds no uncorrected hardware error and no panic",
+           .summary = "the kernel log contains no uncorrected hardware error and no panic",
            .reads = "`dmesg`, through sudo where the kernel restricts it.",
            .why = "An uncorrected memory or PCIe error kills the ranks on that host, and tends to recur.",
-           .remedy = "Have the part that the line names examined, and reboot.",
+           .remedy = "Inspect the part that the log line names, and reboot.",
            .reads_kernel_log = true},
           each_host(judge_kernel_log)};
 }

@@ -12,9 +12,9 @@ void judge_kernel_version(const Host& host, Baseline& baseline) {
 Check kernel_version() {
   return {{.id = "kernel.version",
            .weight = Weight::tuning,
-           .summary = "the host runs the profile's kernel, or that of its siblings",
+           .summary = "the kernel version matches the profile, or else most other hosts",
            .reads = "/proc/sys/kernel/osrelease.",
-           .why = "The GPU and RDMA drivers are built for each kernel, so an odd kernel means odd drivers.",
+           .why = "GPU and RDMA drivers are built for each kernel, so a different kernel means different drivers.",
            .remedy = "Install the fleet's kernel and reboot."},
           compared(judge_kernel_version)};
 }

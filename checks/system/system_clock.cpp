@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "checks/host.h"
 
 namespace starctl::checks {
@@ -16,16 +14,14 @@ void judge_clock(const Host& host, Micros of_controller) {
   const HostClock shifted{clock.least_offset - of_controller, clock.most_offset - of_controller};
   const Micros offset = proven_offset(shifted);
   const std::string within = "within " + to_string(limit);
-  if (abs(offset) > limit) {
-    host.on().mistuned(within, fmt::format("{}{}", to_string(std::chrono::duration_cast<Millis>(abs(offset))),
-                                           offset.count() > 0 ? " ahead" : " behind"));
-  } else if (clock.kernel_error && *clock.kernel_error <= limit) {
-    host.on().pass(within + ", by its time daemon");
-  } else if (!host.cluster.context.local && abs(shifted.least_offset) <= limit && abs(shifted.most_offset) <= limit) {
-    host.on().pass(within + " of the others");
-  } else {
-    host.on().warn(within, "no time daemon vouches for it, and it could not be measured that closely");
-  }
+  if (abs(offset) > limit)
+    return host.on().mistuned(within, fmt::format("{}{}", to_string(std::chrono::duration_cast<Millis>(abs(offset))),
+                                                  offset.count() > 0 ? " ahead" : " behind"));
+  if (clock.kernel_error && *clock.kernel_error <= limit)
+    return host.on().pass(within + ", according to its time daemon");
+  if (!host.cluster.context.local && abs(shifted.least_offset) <= limit && abs(shifted.most_offset) <= limit)
+    return host.on().pass(within + " of the other hosts");
+  host.on().warn(within, "no time daemon confirms the offset, and it could not be measured that precisely");
 }
 
 void judge_system_clock(const Cluster& cluster, Findings& findings) {
@@ -33,27 +29,25 @@ void judge_system_clock(const Cluster& cluster, Findings& findings) {
   for (const DeviceId id : cluster.hosts) {
     if (cluster.facts[id].clock) offsets.push_back(proven_offset(*cluster.facts[id].clock));
   }
-  std::sort(offsets.begin(), offsets.end());
+  std::ranges::sort(offsets);
   // When most hosts are off by the same amount, it is the controller's clock that is wrong.
   const Micros of_controller = offsets.size() > 2 ? offsets[offsets.size() / 2] : Micros{};
-  for (const DeviceId id : cluster.hosts) {
-    const Host host = host_in(cluster, id, findings);
-    if (host.pins(host.profile.system.max_clock_offset) && host.has(host.facts.clock)) judge_clock(host, of_controller);
+  for (const Host& host : hosts_in(cluster, findings)) {
+    if (host.has_limit(host.profile.system.max_clock_offset) && host.has(host.facts.clock))
+      judge_clock(host, of_controller);
   }
 }
 
 }  // namespace
 
 Check system_clock() {
-  return {
-      {.id = "system.clock",
-       .weight = Weight::tuning,
-       .summary = "the host's clock is within the profile's offset",
-       .reads =
-           "The host's time against the controller's, and the error that its time daemon tells the kernel (adjtimex).",
-       .why = "Munge and Kerberos refuse a host whose clock is off, and logs cannot be put in order without it.",
-       .remedy = "Start chronyd or the site's time daemon, and check that it reaches its servers."},
-      judge_system_clock};
+  return {{.id = "system.clock",
+           .weight = Weight::tuning,
+           .summary = "the host's clock offset is within the profile's limit",
+           .reads = "The host's time compared with the controller's, and the kernel's error estimate (adjtimex).",
+           .why = "Munge and Kerberos reject a host with a wrong clock, and its logs cannot be put in order.",
+           .remedy = "Start chronyd or the site's time daemon, and check that it reaches its servers."},
+          judge_system_clock};
 }
 
 }  // namespace starctl::checks

@@ -76,7 +76,7 @@ std::vector<HostCase> pcie_cases() {
        AFTER(host.set(kNic + "/current_link_width", "0").links[kNic + "/physfn"] = "/sys/devices/x")},
       {"pcie.link", pass, "", AFTER(become_guest(host.with("pcie-uplink")))},
       {"pcie.link", fail, "32 GT/s x16", AFTER(fleet.profile = "pcie: {gpu_link: 64 GT/s x16}")},
-      {"pcie.link", warn, "no low power state",
+      {"pcie.link", warn, "not in a low power state",
        AFTER(host.gpu_field("current_link_gen", "5", "1").set(kGpu + "/current_link_speed", "2.5 GT/s"))},
       {"pcie.acs", skip, "Grace", AFTER(host.with("acs").set(lab::pci_folder("0000:10:01.0") + "/vendor", "0x10de"))},
       {"pcie.max_read_request", pass, "",
