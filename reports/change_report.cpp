@@ -2,6 +2,7 @@
 
 #include "core/escape.h"
 #include "reports/json_values.h"
+#include "reports/table.h"
 
 namespace starctl {
 namespace {
@@ -10,9 +11,10 @@ std::vector<std::string> objection_lines(const std::vector<Objection>& objection
   std::vector<std::string> lines;
   for (const auto& [guard, message, remedy] : objections) {
     lines.push_back(fmt::format("{}: {}.", name_of(guard), message));
-    const std::string way = can_be_overridden(guard)
-                                ? fmt::format("--override {} goes ahead, and is recorded.", name_of(guard))
-                                : "This guard cannot be overridden.";
+    const std::string way =
+        can_be_overridden(guard)
+            ? fmt::format("To continue anyway, add --override {}. The override is recorded.", name_of(guard))
+            : "This guard cannot be overridden.";
     if (with_remedy) lines.push_back(fmt::format("  {}{}{}", remedy, remedy.empty() ? "" : " ", way));
   }
   return lines;
@@ -28,11 +30,11 @@ std::string change_text(const ChangeReport& report, const TextStyle& style) {
   auto notes = report.notes;
   if (!report.nccl_ib_hca.empty())
     notes.push_back(
-        fmt::format("Jobs on that host avoid the NIC with NCCL_IB_HCA={}", shell_quote(report.nccl_ib_hca)));
+        fmt::format("To avoid this NIC, jobs on its host can set NCCL_IB_HCA={}", shell_quote(report.nccl_ib_hca)));
   if (report.end == ChangeEnd::planned) notes.emplace_back("Add --apply to do it.");
   return text + objections_as_text(report.refusals, report.overridden, style) +
-         titled_lines("Jobs that it breaks", report.jobs, style) + titled_lines("Commands", commands, style) +
-         titled_lines("Left in service without it", report.capacity, style) + titled_lines("Notes", notes, style);
+         titled_lines("Jobs that this change breaks", report.jobs, style) + titled_lines("Commands", commands, style) +
+         titled_lines("Remaining capacity", report.capacity, style) + titled_lines("Notes", notes, style);
 }
 
 Json change_json(const ChangeReport& report) {
@@ -63,13 +65,8 @@ std::vector<std::string> override_names(const Isolation& isolation) {
 Overall overall_of(ChangeEnd end) {
   if (end == ChangeEnd::refused) return Overall::refused;
   if (end == ChangeEnd::reversed) return Overall::fail;
-  return end >= ChangeEnd::untested ? Overall::incomplete : Overall::pass;
-}
-
-std::string titled_lines(std::string_view title, const std::vector<std::string>& lines, const TextStyle& style) {
-  std::string text = lines.empty() ? "" : fmt::format("\n{}\n", style.bold(title));
-  for (const auto& line : lines) text += fmt::format("  {}\n", printable(line));
-  return text;
+  const bool is_incomplete = end == ChangeEnd::untested || end == ChangeEnd::recorded || end == ChangeEnd::failed;
+  return is_incomplete ? Overall::incomplete : Overall::pass;
 }
 
 Json objection_json(const Objection& objection) {
@@ -77,9 +74,8 @@ Json objection_json(const Objection& objection) {
 }
 
 std::string headline_of(ChangeEnd end, Overall overall, const std::string& summary, const TextStyle& style) {
-  constexpr std::array kStatuses = {Status::pass, Status::fail, Status::error, Status::warn};
-  const std::string word = uppercase(name_of(end));
-  return fmt::format("{}  {}\n", style.as(kStatuses.at(static_cast<std::size_t>(overall)), word), printable(summary));
+  const Status status = overall == Overall::refused ? Status::warn : status_for(overall);
+  return fmt::format("{}  {}\n", style.as(status, uppercase(name_of(end))), printable(summary));
 }
 
 std::string objections_as_text(const std::vector<Objection>& refusals, const std::vector<Objection>& overridden,
@@ -90,49 +86,43 @@ std::string objections_as_text(const std::vector<Objection>& refusals, const std
 
 Overall overall_of(const std::vector<ChangeReport>& reports) {
   for (const Overall worst : {Overall::fail, Overall::incomplete, Overall::refused}) {
-    if (std::any_of(reports.begin(), reports.end(),
-                    [&](const ChangeReport& each) { return overall_of(each.end) == worst; }))
-      return worst;
+    if (std::ranges::any_of(reports, [&](const auto& each) { return overall_of(each.end) == worst; })) return worst;
   }
   return Overall::pass;
 }
 
 std::string changes_as_text(const std::vector<ChangeReport>& reports, const TextStyle& style) {
-  std::vector<std::string> texts;
-  texts.reserve(reports.size());
-  for (const ChangeReport& report : reports) texts.push_back(change_text(report, style));
-  return texts.empty() ? "The verdict names nothing to isolate.\n" : join(texts, "\n");
+  std::string text;
+  for (const ChangeReport& report : reports) text += (text.empty() ? "" : "\n") + change_text(report, style);
+  return text.empty() ? "The diagnosis found nothing to isolate.\n" : text;
 }
 
 std::string changes_as_json(const std::vector<ChangeReport>& reports) {
-  Json json = document(overall_of(reports));
-  json["changes"] = list_of(reports, change_json);
-  return dump(json) + "\n";
+  return document_text(overall_of(reports), {{"changes", list_of(reports, change_json)}});
 }
 
 std::string isolations_as_text(const std::vector<ListedIsolation>& isolations, const TextStyle& style) {
   std::string text = isolations.empty() ? "Nothing is isolated.\n" : "";
   for (const auto& [each, has_come_back, unread] : isolations) {
     text += fmt::format("{}  {}, {}{}\n  {} by {}{}: {}\n", style.bold(printable(each.target)), name_of(each.kind),
-                        name_of(each.state), each.is_under_way() ? " (under way, or interrupted)" : "",
+                        name_of(each.state), each.is_under_way() ? " (in progress or interrupted)" : "",
                         to_string(each.began), printable(each.user), each.automatic ? ", from a verdict" : "",
                         printable(each.reason));
     for (const auto& [label, value] : {std::pair("Run", each.run),
                                        {"Overridden", join(override_names(each), ", ")},
                                        {"Note", each.note},
-                                       {"Its present state could not be read", unread}}) {
+                                       {"Its current state could not be read", unread}}) {
       if (!value.empty()) text += fmt::format("  {}: {}\n", label, printable(value));
     }
     if (has_come_back)
       text += fmt::format("  {} Run `starctl isolate` on it again, or `starctl restore` if it has been repaired.\n",
-                          style.as(Status::warn, "It has come back in service."));
+                          style.as(Status::warn, "It is back in service."));
   }
   return text;
 }
 
 std::string isolations_as_json(const std::vector<ListedIsolation>& isolations) {
-  Json json = document(Overall::pass);
-  json["isolations"] = list_of(isolations, [](const ListedIsolation& listed) {
+  const Json list = list_of(isolations, [](const ListedIsolation& listed) {
     const Isolation& each = listed.isolation;
     return Json{{"target", each.target},
                 {"kind", name_of(each.kind)},
@@ -148,7 +138,7 @@ std::string isolations_as_json(const std::vector<ListedIsolation>& isolations) {
                 {"note", each.note},
                 {"came_back", listed.unread.empty() ? Json(listed.has_come_back) : Json()}};
   });
-  return dump(json) + "\n";
+  return document_text(Overall::pass, {{"isolations", list}});
 }
 
 }  // namespace starctl

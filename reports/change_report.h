@@ -5,17 +5,17 @@
 
 namespace starctl {
 
-// A refusal counts only where nothing else went wrong.
+// The result is `refused` only if no other change failed or is incomplete.
 Overall overall_of(const std::vector<ChangeReport>& reports);
 
 std::string changes_as_text(const std::vector<ChangeReport>& reports, const TextStyle& style);
 std::string changes_as_json(const std::vector<ChangeReport>& reports);
 
-// With what its devices say now.
+// An isolation from the journal, with its current state on the devices.
 struct ListedIsolation {
   Isolation isolation;
   bool has_come_back = false;
-  std::string unread{};  // why they could not be asked
+  std::string unread{};  // why the devices could not be read
 };
 
 std::string isolations_as_text(const std::vector<ListedIsolation>& isolations, const TextStyle& style);
@@ -24,7 +24,6 @@ std::string isolations_as_json(const std::vector<ListedIsolation>& isolations);
 // Shared with the report of `configure`.
 Overall overall_of(ChangeEnd end);
 std::string headline_of(ChangeEnd end, Overall overall, const std::string& summary, const TextStyle& style);
-std::string titled_lines(std::string_view title, const std::vector<std::string>& lines, const TextStyle& style);
 std::string objections_as_text(const std::vector<Objection>& refusals, const std::vector<Objection>& overridden,
                                const TextStyle& style);
 

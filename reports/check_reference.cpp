@@ -3,16 +3,17 @@
 namespace starctl {
 namespace {
 
-std::string_view effect_of(Weight weight) {
-  if (weight == Weight::blocking) return "A host that fails is left out of later stages.";
-  return weight == Weight::tuning ? "It never changes a diagnosis." : "";
+std::string rationale_of(const CheckSpec& spec) {
+  if (spec.weight == Weight::blocking)
+    return fmt::format("{} A host that fails is left out of later stages.", spec.why);
+  return fmt::format("{}{}", spec.why, spec.weight == Weight::tuning ? " It never changes a diagnosis." : "");
 }
 
 }  // namespace
 
 std::string check_as_text(const CheckSpec& spec, const TextStyle& style) {
   return fmt::format("{}: {}\n\nReads   {}\nWhy     {}\nRemedy  {}\n", style.bold(spec.id), spec.summary, spec.reads,
-                     trim(fmt::format("{} {}", spec.why, effect_of(spec.weight))), spec.remedy);
+                     rationale_of(spec), spec.remedy);
 }
 
 std::string checks_as_markdown(const std::vector<const CheckSpec*>& specs) {
@@ -23,8 +24,7 @@ std::string checks_as_markdown(const std::vector<const CheckSpec*>& specs) {
   for (const CheckSpec* each : specs) {
     const CheckSpec& spec = *each;
     text += fmt::format("\n## {}\n\nPasses when {}.\n\n- **Reads:** {}\n- **Why:** {}\n- **Remedy:** {}\n", spec.id,
-                        escaped(spec.summary), escaped(spec.reads),
-                        escaped(trim(fmt::format("{} {}", spec.why, effect_of(spec.weight)))), escaped(spec.remedy));
+                        escaped(spec.summary), escaped(spec.reads), escaped(rationale_of(spec)), escaped(spec.remedy));
   }
   return text;
 }

@@ -7,11 +7,6 @@
 namespace starctl {
 namespace {
 
-template <class T, class Convert>
-Json optional_json(const std::optional<T>& value, const Convert& convert) {
-  return value ? Json(convert(*value)) : Json();
-}
-
 Json end_json(const CableEnd& end) { return {{"device", end.device}, {"port", end.port}}; }
 
 Json difference_json(const Difference& difference) {
@@ -26,27 +21,7 @@ Json difference_json(const Difference& difference) {
           {"label", or_null(difference.label)}};
 }
 
-void add_cabling(const CablingDiff& diff, Json& json) {
-  json["cables"] = {{"as_planned", diff.count(CableState::as_planned)},
-                    {"degraded", diff.count(CableState::degraded)},
-                    {"wrong", diff.count(CableState::wrong)},
-                    {"unverified", diff.count(CableState::unverified)}};
-  json["differences"] = list_of(diff.differences, difference_json);
-  json["unverified"] = list_of(diff.doubts, [](const Doubt& doubt) {
-    return Json{{"device", doubt.at.device}, {"port", doubt.at.port}, {"reason", doubt.why.message}};
-  });
-  json["not_compared"] = diff.not_compared;
-  json["work_order"] = list_of(work_order(diff.differences), [](const WorkStep& step) {
-    return Json{{"rack", or_null(step.rack)}, {"device", step.device}, {"port", step.port},
-                {"cost", name_of(step.cost)}, {"action", step.action}, {"labels", step.labels}};
-  });
-  json["bindings"] = Json::array();
-  for (const auto& [guid, name] : diff.placed_by_neighbours)
-    json["bindings"].push_back({{"device", name}, {"guid", to_string(guid)}});
-}
-
 Json link_end_json(const LinkEnd& end) {
-  const auto same = [](auto value) { return value; };
   const auto named = [](auto value) { return name_of(value); };
   const auto value_of = [](auto quantity) { return quantity.value; };
   static const LinkPort unread;
@@ -57,9 +32,9 @@ Json link_end_json(const LinkEnd& end) {
             {"port", end.name.port},
             {"state", optional_json(port.state, named)},
             {"speed", optional_json(port.speed, [](Speed speed) { return to_string(speed); })},
-            {"lanes", optional_json(port.lanes, same)},
+            {"lanes", optional_json(port.lanes)},
             {"fec", optional_json(port.fec, named)},
-            {"mtu", optional_json(port.mtu, same)},
+            {"mtu", optional_json(port.mtu)},
             {"raw_ber", optional_json(sampled ? sampled : port.raw_ber, value_of)},
             {"effective_ber", optional_json(port.effective_ber, value_of)},
             {"rx_dbm", module.received_dbm},
@@ -78,7 +53,7 @@ Json link_end_json(const LinkEnd& end) {
 }
 
 Json lane_json(const GradedLane& lane) {
-  return {{"lane", optional_json(lane.lane, [](int number) { return number; })},
+  return {{"lane", optional_json(lane.lane)},
           {"grade", optional_json(lane.grade, [](Grade grade) { return name_of(grade); })},
           {"locked", lane.locked},
           {"errors", lane.errors},
@@ -129,8 +104,23 @@ Json plane_json(const PlaneSummary& summary) {
 
 }  // namespace
 
-void add_cabling_members(const RunResult& run, Json& json) {
-  if (run.cabling) add_cabling(*run.cabling, json);
+void add_cabling(const CablingDiff& diff, Json& json) {
+  json["cables"] = {{"as_planned", diff.count(CableState::as_planned)},
+                    {"degraded", diff.count(CableState::degraded)},
+                    {"wrong", diff.count(CableState::wrong)},
+                    {"unverified", diff.count(CableState::unverified)}};
+  json["differences"] = list_of(diff.differences, difference_json);
+  json["unverified"] = list_of(diff.doubts, [](const Doubt& doubt) {
+    return Json{{"device", doubt.at.device}, {"port", doubt.at.port}, {"reason", doubt.why.message}};
+  });
+  json["not_compared"] = diff.not_compared;
+  json["work_order"] = list_of(work_order(diff.differences), [](const WorkStep& step) {
+    return Json{{"rack", or_null(step.rack)}, {"device", step.device}, {"port", step.port},
+                {"cost", name_of(step.cost)}, {"action", step.action}, {"labels", step.labels}};
+  });
+  json["bindings"] = Json::array();
+  for (const auto& [guid, name] : diff.placed_by_neighbours)
+    json["bindings"].push_back({{"device", name}, {"guid", to_string(guid)}});
 }
 
 void append_link_lists(const RunResult& run, std::string& text) {

@@ -1,7 +1,5 @@
 #include "reports/fabric_text.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <map>
 #include <set>
@@ -17,24 +15,25 @@ namespace starctl {
 namespace {
 
 constexpr std::size_t kMostCablesListed = 64;
+constexpr std::size_t kMostReasonsListed = 8;
 
-// Tells whether a cable gets rows of its own.
+// Decides which cables are listed. A large fabric lists only those with a warning or worse.
 class Shortlist {
  public:
   Shortlist(const RunResult& run, std::size_t cables, const TextStyle& style)
       : shows_all_(style.verbose || (cables <= kMostCablesListed && !style.quiet)) {
     for (const Finding& finding : run.findings) {
-      if (finding.status >= Status::warn) troubled_.emplace(finding.device, finding.component);
+      if (finding.status >= Status::warn) with_findings_.emplace(finding.device, finding.component);
     }
   }
 
   bool has(const PortName& a, const PortName& b) const {
-    return shows_all_ || troubled_.contains({a.device, a.port}) || troubled_.contains({b.device, b.port});
+    return shows_all_ || with_findings_.contains({a.device, a.port}) || with_findings_.contains({b.device, b.port});
   }
 
  private:
   bool shows_all_;
-  std::set<std::pair<std::string, std::string>> troubled_;
+  std::set<std::pair<std::string, std::string>> with_findings_;
 };
 
 std::string range_text(const std::vector<double>& values) {
@@ -78,12 +77,16 @@ std::string plan_of_tests(const RunResult& run, const TextStyle& style) {
     Micros longest{};
   };
   std::map<std::tuple<BerMethod, std::uint32_t, std::string>, Group> groups;
+  std::set<std::string_view> reasons;
+  for (const GradedCable& cable : run.links.grades) reasons.insert(cable.plan.why);
+  const bool is_long = reasons.size() > kMostReasonsListed && !style.verbose;
   for (const GradedCable& cable : run.links.grades) {
-    // One line for each device that lacks PRBS would bury the waves.
+    // Reasons that name a device share one line, because a line for each device would hide the waves.
     const std::string& why = cable.plan.why;
-    const bool names_device = why.ends_with("has no PRBS") || why.starts_with("mlxlink");
+    const bool is_folded =
+        is_long && (contains(why, cable.ends[0].name.device) || contains(why, cable.ends[1].name.device));
     Group& group =
-        groups[{cable.plan.method, cable.plan.wave, names_device && !style.verbose ? "an end has no PRBS" : why}];
+        groups[{cable.plan.method, cable.plan.wave, is_folded ? "one end cannot run PRBS; -v shows why" : why}];
     ++group.cables;
     group.longest = std::max(group.longest, cable.plan.duration);
   }
@@ -100,7 +103,8 @@ std::string plan_of_tests(const RunResult& run, const TextStyle& style) {
     if (method == BerMethod::none) rows.push_back({"no test", counted(group.cables, "cable"), why});
   }
   return fmt::format(
-      "{}\n{}\n", style.bold(run.links.is_dry_run ? "Would test; nothing was changed, and --apply does it" : "Tests"),
+      "{}\n{}\n",
+      style.bold(run.links.is_dry_run ? "Planned tests (nothing was changed; add --apply to run them)" : "Tests"),
       aligned(rows));
 }
 
@@ -124,8 +128,7 @@ std::string cabling_counts(const CablingDiff& diff) {
   std::map<DifferenceKind, std::size_t> kinds;
   for (const Difference& each : diff.differences) ++kinds[each.kind];
   for (const auto& [kind, count] : kinds) text += fmt::format(", {} {}", with_separators(count), name_of(kind));
-  const auto unplanned =
-      std::count_if(diff.doubts.begin(), diff.doubts.end(), [](const Doubt& doubt) { return !doubt.at.planned; });
+  const auto unplanned = std::ranges::count_if(diff.doubts, [](const Doubt& doubt) { return !doubt.at.planned; });
   if (const std::size_t open = diff.count(CableState::unverified) + unplanned; open > 0)
     text += fmt::format(", {} unverified", with_separators(open));
   return text;
@@ -169,9 +172,8 @@ std::string link_table(const RunResult& run, const TextStyle& style) {
 }
 
 std::string grade_table(const RunResult& run, const TextStyle& style) {
-  if (run.links.grades.empty()) return "";
-  if (run.links.is_dry_run || run.overall == Overall::refused)
-    return run.links.is_dry_run ? plan_of_tests(run, style) : "";
+  if (run.links.grades.empty() || (run.overall == Overall::refused && !run.links.is_dry_run)) return "";
+  if (run.links.is_dry_run) return plan_of_tests(run, style);
   const Shortlist shortlist(run, run.links.grades.size(), style);
   TextRows rows = {
       {"receiver", "method",

@@ -13,7 +13,7 @@ std::string work_order_csv(const CablingDiff& diff);
 // "12,284 cables as planned, 2 wrong, 2 unverified"
 std::string cabling_counts(const CablingDiff& diff);
 
-// Both ends of each cable. Of a large fabric, only those with a finding, unless all are asked for.
+// These list both ends of each cable. For a large fabric they list only cables with a finding, unless verbose.
 std::string link_table(const RunResult& run, const TextStyle& style);
 std::string grade_table(const RunResult& run, const TextStyle& style);
 

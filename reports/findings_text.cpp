@@ -1,7 +1,5 @@
 #include "reports/findings_text.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 
@@ -15,7 +13,7 @@ namespace {
 constexpr std::size_t kMostGroupsOfACheck = 8;
 constexpr std::size_t kLongestPlace = 200;
 
-// Folded, a list of PCI addresses is harder to read than it was.
+// PCI addresses are not folded into ranges, which would make them harder to read.
 std::string fold_components(const std::vector<std::string>& components) {
   const bool has_address =
       std::any_of(components.begin(), components.end(), [](const auto& each) { return parse_pci_address(each); });
@@ -24,9 +22,7 @@ std::string fold_components(const std::vector<std::string>& components) {
 
 std::string place_of(const std::vector<const Finding*>& group) {
   const Finding& first = *group.front();
-  if (group.size() == 1 && !first.peer_device.empty()) {
-    return fmt::format("{}:{} <-> {}:{}", first.device, first.component, first.peer_device, first.peer_port);
-  }
+  if (group.size() == 1 && !first.peer_device.empty()) return location_of(first);
   std::map<std::string, std::vector<std::string>> components_of;
   for (const Finding* finding : group) components_of[finding->device].push_back(finding->component);
   std::map<std::string, std::vector<std::string>> devices_with;
@@ -47,7 +43,54 @@ std::string waiver_of(const Finding& finding) {
   return waived ? fmt::format("{}, until {}: {}", name_of(waived->was), waived->expires, waived->reason) : "";
 }
 
+constexpr std::size_t kLongestUnfoldedTable = 24;
+
+struct Row {
+  std::string name;
+  StatusCounts counts{};
+  Status worst = Status::skip;
+  std::string_view why_skipped{};
+
+  void add(const Finding& finding) {
+    counts.add(finding.status);
+    worst = worse_of(worst, finding.status);
+    if (finding.status != Status::skip) return;
+    why_skipped =
+        why_skipped.empty() || why_skipped == finding.observed ? std::string_view(finding.observed) : "-v shows why";
+  }
+};
+
+template <class Name>
+std::vector<Row> rows_by(const std::vector<Finding>& findings, const Name& name_for) {
+  std::vector<Row> rows;
+  std::map<std::string, std::size_t> places;
+  for (const Finding& finding : findings) {
+    const auto [place, is_new] = places.try_emplace(name_for(finding.check), rows.size());
+    if (is_new) rows.push_back({place->first});
+    rows[place->second].add(finding);
+  }
+  return rows;
+}
+
+// A check with a warning or worse keeps its own line. The other checks of its family share one line.
+std::vector<Row> folded_by_family(const std::vector<Row>& rows, const std::vector<Finding>& findings) {
+  const auto family_of = [](const std::string& check) { return check.substr(0, check.find('.')) + ".*"; };
+  std::map<std::string, std::size_t> quiet_in_family;
+  for (const Row& row : rows) quiet_in_family[family_of(row.name)] += row.worst < Status::warn ? 1 : 0;
+  std::map<std::string, std::string> shown_as;
+  for (const Row& row : rows)
+    shown_as[row.name] =
+        row.worst < Status::warn && quiet_in_family[family_of(row.name)] > 1 ? family_of(row.name) : row.name;
+  return rows_by(findings, [&](const std::string& check) { return shown_as[check]; });
+}
+
 }  // namespace
+
+std::string location_of(const Finding& finding) {
+  if (finding.peer_device.empty())
+    return fmt::format("{}{}{}", finding.device, finding.component.empty() ? "" : " ", finding.component);
+  return fmt::format("{}:{} <-> {}:{}", finding.device, finding.component, finding.peer_device, finding.peer_port);
+}
 
 std::vector<FoldedFinding> fold_findings(const std::vector<Finding>& findings, Status least) {
   using Key = std::tuple<std::string_view, Status, std::string_view, std::string_view, std::string_view, std::string>;
@@ -93,6 +136,44 @@ std::string problem_list(const std::vector<Finding>& findings, const TextStyle& 
   }
   if (hidden > 0) text += fmt::format("... and {}; -v or --json shows all.\n", counted(hidden, "more finding"));
   return text;
+}
+
+std::string status_label(Status status, const TextStyle& style) {
+  const std::string word = status >= Status::warn ? uppercase(name_of(status)) : std::string(name_of(status));
+  return style.as(status, fmt::format("{:<5}", word));
+}
+
+std::string check_table(const std::vector<Finding>& findings, const TextStyle& style) {
+  auto rows = rows_by(findings, [](const std::string& check) { return check; });
+  if (rows.size() > kLongestUnfoldedTable && !style.verbose) rows = folded_by_family(rows, findings);
+  std::size_t width = 0;
+  for (const Row& row : rows) width = std::max(width, row.name.size());
+  std::string text;
+  for (const Row& row : rows) {
+    text += fmt::format("  {}  {:<{}}  {}{}\n", status_label(row.worst, style), printable(row.name), width,
+                        describe(row.counts),
+                        row.why_skipped.empty() ? "" : style.dim(" (" + printable(row.why_skipped) + ")"));
+  }
+  return text;
+}
+
+std::string describe(const StatusCounts& counts) {
+  std::vector<std::string> parts;
+  for (const auto& [status, one, many] : {std::tuple(Status::fail, "failed", "failed"),
+                                          {Status::error, "could not be determined", "could not be determined"},
+                                          {Status::warn, "warning", "warnings"},
+                                          {Status::pass, "passed", "passed"},
+                                          {Status::skip, "skipped", "skipped"}}) {
+    if (counts[status] > 0) parts.push_back(counted(counts[status], one, many));
+  }
+  return parts.empty() ? "nothing was checked" : join(parts, ", ");
+}
+
+std::string status_counts(const std::vector<Finding>& findings) {
+  StatusCounts counts;
+  for (const Finding& finding : findings) counts.add(finding.status);
+  const auto waived = std::ranges::count_if(findings, [](const Finding& each) { return each.waived.has_value(); });
+  return describe(counts) + (waived > 0 ? fmt::format("; {} waived", with_separators(waived)) : "");
 }
 
 }  // namespace starctl

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -8,7 +9,21 @@
 
 namespace starctl {
 
-// Findings that differ only in where they were made.
+class StatusCounts {
+ public:
+  void add(Status status) { ++counts_.at(static_cast<std::size_t>(status)); }
+  std::size_t operator[](Status status) const { return counts_.at(static_cast<std::size_t>(status)); }
+
+ private:
+  std::array<std::size_t, 5> counts_{};
+};
+std::string describe(const StatusCounts& counts);
+
+// A skip ranks below every other status, including a pass.
+constexpr Status worse_of(Status a, Status b) { return a == Status::skip || (b != Status::skip && b > a) ? b : a; }
+std::string location_of(const Finding& finding);
+
+// A group of findings that differ only in their location.
 struct FoldedFinding {
   const Finding* first;
   std::string where;  // "gpu[001-064] rail[0-7]"
@@ -23,7 +38,7 @@ std::string status_label(Status status, const TextStyle& style);
 // One line for each check, with its counts. In a long table, the checks of a family that all pass share a line.
 std::string check_table(const std::vector<Finding>& findings, const TextStyle& style);
 
-// Warnings and worse, folded, with what was expected and what to do. The style widens or narrows that.
+// Lists warnings and worse, with expected values and remedies. Verbose adds passes, and quiet drops warnings.
 std::string problem_list(const std::vector<Finding>& findings, const TextStyle& style);
 
 // "2 failed, 16 warnings, 300 passed".

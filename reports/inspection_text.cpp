@@ -14,7 +14,7 @@ bool is_value(const FactTree& tree) {
   return tree.shape == FactTree::Shape::text || tree.shape == FactTree::Shape::literal;
 }
 
-// One line for a row of a list: its first values.
+// Summarises a list item on one line, with as many of its values as fit.
 std::string row_of(const FactTree& row) {
   std::string line = row.text;
   for (const FactTree& cell : row.children) {
@@ -73,8 +73,7 @@ std::string inspection_as_text(const Inspection& inspection, const TextStyle& st
       text += fmt::format("{}\n{}{}", facts_as_text(file.facts, style), check_table(file.findings, style),
                           file.findings.empty() ? "" : "\n");
     text += problem_list(file.findings, style) + unread_as_text(file.unread, style);
-    text += file.findings.empty() ? "No check can be answered from this output alone.\n"
-                                  : status_counts(file.findings) + "\n";
+    text += file.findings.empty() ? "No check can be run on this output alone.\n" : status_counts(file.findings) + "\n";
   }
   return text;
 }

@@ -1,7 +1,5 @@
 #include "reports/inventory_summary.h"
 
-#include <fmt/core.h>
-
 #include <set>
 
 #include "core/escape.h"
@@ -13,8 +11,7 @@ namespace starctl {
 namespace {
 
 std::vector<BillLine> bill_of(const Inventory& inventory) {
-  std::map<std::tuple<PlaneId, Role, Os>, std::pair<std::size_t, std::size_t>>
-      switches;  // how many, and their most ports
+  std::map<std::tuple<PlaneId, Role, Os>, std::pair<std::size_t, std::size_t>> switches;  // count, most ports
   for (std::size_t i = 0; i < inventory.devices().size(); ++i) {
     const Device& device = inventory.devices()[i];
     const auto ports = inventory.ports_of(id_at<DeviceId>(i));
@@ -46,11 +43,11 @@ std::vector<BillLine> bill_of(const Inventory& inventory) {
 
 std::string failure_text(const FailureCost& cost) {
   if (cost.host_ports > 0)
-    return fmt::format("{} cuts off {} of {}", printable(cost.part), counted(cost.host_ports, "port"),
+    return fmt::format("losing {} disconnects {} on {}", printable(cost.part), counted(cost.host_ports, "port"),
                        counted(cost.hosts, "host"));
-  return fmt::format("{}{}", printable(cost.part),
-                     cost.uplinks.value > 0 ? fmt::format(" takes {} of a switch's uplinks", to_string(cost.uplinks))
-                                            : " cuts nothing off");
+  return fmt::format("losing {}{}", printable(cost.part),
+                     cost.uplinks.value > 0 ? fmt::format(" removes {} of a switch's uplinks", to_string(cost.uplinks))
+                                            : " disconnects nothing");
 }
 
 std::string shape_text(const PlaneShape& shape) {

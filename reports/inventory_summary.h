@@ -34,7 +34,7 @@ struct InventorySummary {
 
 InventorySummary summarise(const Inventory& inventory);
 
-// Of an inventory that a command has just made.
+// Describes an inventory that a command has just generated.
 struct Production {
   std::vector<std::string> files{};
   std::vector<std::string> notes{};

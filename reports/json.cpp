@@ -1,7 +1,5 @@
 #include "reports/json.h"
 
-#include <nlohmann/json.hpp>
-
 #include "core/host_set.h"
 #include "reports/json_values.h"
 #include "reports/text.h"
@@ -15,14 +13,14 @@ Json error_json(const Error& error) {
   return {{"kind", name_of(error.kind)}, {"message", error.message}, {"remedy", error.remedy}};
 }
 
-// Counts become numbers. Anything with a point stays text, since 12.10 may be a version.
+// Integers become JSON numbers. Values with a decimal point stay strings, because 12.10 may be a version.
 Json value_json(const FactTree& value) {
   if (value.shape == FactTree::Shape::literal) return Json::parse(value.text, nullptr, false);
   const auto count = parse_number<std::uint64_t>(value.text);
   return count && fmt::to_string(*count) == value.text && *count < (1ULL << 53U) ? Json(*count) : Json(value.text);
 }
 
-// A key that comes more than once gets a list of its values.
+// A key that occurs more than once gets a list of its values.
 Json facts_json(const FactTree& tree) {
   if (!tree.exists()) return {};
   if (tree.shape == FactTree::Shape::list) return list_of(tree.children, facts_json);
@@ -60,11 +58,25 @@ Json action_json(const Action& action) {
           {"automatic", action.automatic}};
 }
 
+Json check_json(const CheckSpec* spec) {
+  return {{"id", spec->id},
+          {"summary", spec->summary},
+          {"reads", spec->reads},
+          {"why", spec->why},
+          {"remedy", spec->remedy}};
+}
+
 Json exclusion_json(const Exclusion& exclusion) { return {{"device", exclusion.device}, {"reason", exclusion.reason}}; }
 
 }  // namespace
 
 Json document(Overall overall) { return {{"version", kJsonVersion}, {"result", name_of(overall)}}; }
+std::string document_text(Overall overall, const Json& members) {
+  Json json = document(overall);
+  json.update(members);
+  return dump(json) + "\n";
+}
+
 Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 std::string dump(const Json& json, int indent) { return json.dump(indent, ' ', false, Json::error_handler_t::replace); }
 
@@ -97,8 +109,7 @@ Json verdict_json(const Verdict& verdict) {
 
 std::string run_as_json(const RunResult& run) {
   Json json = document(run.overall);
-  json["run"] = or_null(run.folder);
-  json["cluster"] = run.cluster;
+  json.update({{"run", or_null(run.folder)}, {"cluster", run.cluster}});
   if (run.verdict) json["verdict"] = verdict_json(*run.verdict);
   json["stages"] = list_of(run.stages, [](const StageResult& stage) {
     return Json{{"name", stage.name}, {"end", name_of(stage.end)}};
@@ -106,7 +117,7 @@ std::string run_as_json(const RunResult& run) {
   json["left_out"] = list_of(run.left_out, exclusion_json);
   json["untested"] = list_of(run.untested, exclusion_json);
 
-  add_cabling_members(run, json);
+  if (run.cabling) add_cabling(*run.cabling, json);
   std::string text = dump(json);
   text.resize(text.rfind("\n}"));
   append_link_lists(run, text);
@@ -117,8 +128,7 @@ std::string run_as_json(const RunResult& run) {
 }
 
 std::string commands_as_json(const FoldedResults& results, Overall overall) {
-  Json json = document(overall);
-  json["groups"] = list_of(largest_first(results), [](const FoldedResults::value_type* group) {
+  const Json groups = list_of(largest_first(results), [](const FoldedResults::value_type* group) {
     const auto& [result, names] = *group;
     auto sorted = names;
     std::sort(sorted.begin(), sorted.end());
@@ -129,19 +139,11 @@ std::string commands_as_json(const FoldedResults& results, Overall overall) {
                 {"stderr", result.err},
                 {"error", result.failure ? error_json(*result.failure) : Json()}};
   });
-  return dump(json) + "\n";
+  return document_text(overall, {{"groups", groups}});
 }
 
 std::string checks_as_json(const std::vector<const CheckSpec*>& specs) {
-  Json json = document(Overall::pass);
-  json["checks"] = list_of(specs, [](const CheckSpec* spec) {
-    return Json{{"id", spec->id},
-                {"summary", spec->summary},
-                {"reads", spec->reads},
-                {"why", spec->why},
-                {"remedy", spec->remedy}};
-  });
-  return dump(json) + "\n";
+  return document_text(Overall::pass, {{"checks", list_of(specs, check_json)}});
 }
 
 std::string inspection_as_json(const Inspection& inspection) {
@@ -160,21 +162,13 @@ std::string inspection_as_json(const Inspection& inspection) {
 }
 
 std::string profile_as_json(const std::string& name, const std::string& yaml) {
-  Json json = document(Overall::pass);
-  json["profile"] = {{"name", or_null(name)}, {"yaml", yaml}};
-  return dump(json) + "\n";
+  return document_text(Overall::pass, {{"profile", {{"name", or_null(name)}, {"yaml", yaml}}}});
 }
 
-std::string text_as_json(const std::string& text) {
-  Json json = document(Overall::pass);
-  json["text"] = text;
-  return dump(json) + "\n";
-}
+std::string text_as_json(const std::string& text) { return document_text(Overall::pass, {{"text", text}}); }
 
 std::string error_as_json(const Error& error) {
-  Json json = document(Overall::incomplete);
-  json["error"] = error_json(error);
-  return dump(json) + "\n";
+  return document_text(Overall::incomplete, {{"error", error_json(error)}});
 }
 
 }  // namespace starctl

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,15 +13,22 @@
 
 namespace starctl {
 
-// For the files of reports/ that write JSON.
+// Helpers for the files in reports/ that write JSON.
 using Json = nlohmann::ordered_json;
 
 Json document(Overall overall);
+// Returns the text of a complete document that has these members.
+std::string document_text(Overall overall, const Json& members);
 Json finding_json(const Finding& finding);
 Json verdict_json(const Verdict& verdict);
 Json objection_json(const Objection& objection);
 Json or_null(const std::string& text);
 std::string dump(const Json& json, int indent = 2);
+
+template <class T, class Convert = std::identity>
+Json optional_json(const std::optional<T>& value, const Convert& convert = {}) {
+  return value ? Json(convert(*value)) : Json();
+}
 
 template <class T, class Convert>
 Json list_of(const std::vector<T>& items, const Convert& convert) {
@@ -28,8 +37,8 @@ Json list_of(const std::vector<T>& items, const Convert& convert) {
   return list;
 }
 
-// Adds a member to an object that is still open. A large cluster has a million items: they are written one at a
-// time, a line each, never as one tree.
+// Appends a list to the text of an unclosed object. A large cluster has a million items, so they are written one per
+// line and never held as one JSON tree.
 template <class T, class Convert>
 void append_list(std::string& text, std::string_view name, const std::vector<T>& items, const Convert& convert) {
   text += fmt::format(",\n  \"{}\": [", name);
@@ -37,8 +46,8 @@ void append_list(std::string& text, std::string_view name, const std::vector<T>&
   text += "\n  ]";
 }
 
-// Each adds nothing where the run has none.
-void add_cabling_members(const RunResult& run, Json& json);
+void add_cabling(const CablingDiff& diff, Json& json);
+// These two leave out lists that are empty.
 void append_link_lists(const RunResult& run, std::string& text);
 void append_measurements(const Measurements& measurements, std::string& text);
 

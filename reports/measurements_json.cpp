@@ -11,11 +11,13 @@ Json between(const PortName& from, const PortName& to) {
   return {{"src", from.device}, {"src_port", from.port}, {"dst", to.device}, {"dst_port", to.port}};
 }
 
+Json port_json(const PortName& port) { return {{"device", port.device}, {"port", port.port}}; }
+
 Json flow_json(const FlowRow& flow) {
   Json json = between(flow.from, flow.to);
   json.update({{"carrier", name_of(flow.carrier)},
                {"flow", flow.source_port == 0 ? Json() : Json(flow.source_port)},
-               {"rtt_us", flow.round_trip ? Json(micros_in(*flow.round_trip)) : Json()},
+               {"rtt_us", optional_json(flow.round_trip, micros_in)},
                {"path", flow.path},
                {"sent", flow.packets.both().sent},
                {"lost", flow.packets.both().lost},
@@ -36,11 +38,7 @@ Json transfer_json(const Transfer& transfer) {
                {"both_ways", spec.both_ways},
                {"queue_pairs", spec.queue_pairs},
                {"flow_label", spec.flow_label},
-               {"trunks", record.trunks ? list_of(*record.trunks,
-                                                  [](const PortName& port) {
-                                                    return Json{{"device", port.device}, {"port", port.port}};
-                                                  })
-                                        : Json()},
+               {"trunks", record.trunks ? list_of(*record.trunks, port_json) : Json()},
                {"error", nullptr}});
   if (!transfer.is_whole()) {
     json["error"] = record.starter && record.target ? transfer.trouble()->message : "a host was lost";
@@ -92,8 +90,7 @@ Json collective_json(const CollectiveRow& row) {
 
 Json delay_json(const DelayRow& row) {
   Json json = between(row.from, row.to);
-  json.update({{"together_us", micros_in(row.cell.together)},
-               {"alone_us", row.cell.alone ? Json(micros_in(*row.cell.alone)) : Json()}});
+  json.update({{"together_us", micros_in(row.cell.together)}, {"alone_us", optional_json(row.cell.alone, micros_in)}});
   return json;
 }
 

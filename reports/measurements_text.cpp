@@ -74,7 +74,7 @@ std::string transfer_table(const std::vector<Transfer>& transfers, const TextSty
   return titled("RDMA bandwidth", bandwidth, style) + titled("RDMA latency", latency, style);
 }
 
-// Of NCCL's runs on each host and each pair, only a few are shown.
+// NCCL runs on each host and each pair, so only the first of those rows are shown.
 std::string collective_table(std::vector<CollectiveRow> runs, const TextStyle& style) {
   std::stable_sort(runs.begin(), runs.end(), [](const CollectiveRow& a, const CollectiveRow& b) {
     return std::pair(a.carrier, b.hosts.size()) < std::pair(b.carrier, a.hosts.size());

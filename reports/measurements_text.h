@@ -7,7 +7,7 @@
 
 namespace starctl {
 
-// A table for each kind that the run has. Transfers that should go alike share a row, unless all are asked for.
+// Prints a table for each kind of measurement. Transfers of the same kind share a row, unless verbose.
 std::string measurement_tables(const Measurements& measurements, const TextStyle& style);
 
 }  // namespace starctl

@@ -1,14 +1,14 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
 
 #include "core/escape.h"
 #include "core/host_set.h"
-#include "reports/documents/synopsis.h"
+#include "reports/documents/sections.h"
 #include "reports/fabric_text.h"
 #include "reports/findings_text.h"
 #include "reports/measurements_text.h"
+#include "reports/table.h"
 #include "reports/text.h"
 
 namespace starctl {
@@ -18,12 +18,7 @@ constexpr std::size_t kMostLinesOfAList = 10;
 constexpr std::size_t kMostCulpritsShown = 6;
 
 std::string section(std::string_view title, const std::vector<std::string>& lines, const TextStyle& style) {
-  if (lines.empty()) return "";
-  std::string text = fmt::format("\n{}\n", style.bold(title));
-  const std::size_t shown = style.verbose ? lines.size() : std::min(lines.size(), kMostLinesOfAList);
-  for (std::size_t i = 0; i < shown; ++i) text += fmt::format("  {}\n", printable(lines[i]));
-  if (shown < lines.size()) text += fmt::format("  ... and {} more; -v shows all.\n", lines.size() - shown);
-  return text;
+  return titled_lines(title, lines, style, kMostLinesOfAList);
 }
 
 std::vector<std::string> by_reason(const std::vector<Exclusion>& exclusions) {
@@ -56,7 +51,7 @@ std::string verdict_text(const RunResult& run, const Verdict& verdict, const Tex
       style.verbose ? verdict.culprits.size() : std::min(verdict.culprits.size(), kMostCulpritsShown);
   for (std::size_t i = 0; i < shown; ++i) {
     const auto [title, lines] = evidence_against(verdict.culprits[i], verdict);
-    text += section(printable(title), lines, style);
+    text += section(title, lines, style);
   }
   if (shown < verdict.culprits.size())
     text += fmt::format("\n... and {}; -v shows all.\n", counted(verdict.culprits.size() - shown, "more culprit"));
@@ -64,11 +59,11 @@ std::string verdict_text(const RunResult& run, const Verdict& verdict, const Tex
   std::vector<std::string> steps;
   std::string then;
   for (const Action& action : verdict.actions) {
-    const bool is_its_own = is_done_by_its_command(action);
-    steps.push_back(fmt::format("{}: {}{}", action.target, action.advice, is_its_own ? " Run: " + action.command : ""));
-    if (!is_its_own && then.empty()) then = action.command;
+    const bool runs_now = is_done_by_its_command(action);
+    steps.push_back(fmt::format("{}: {}{}", action.target, action.advice, runs_now ? " Run: " + action.command : ""));
+    if (!runs_now && then.empty()) then = action.command;
   }
-  const TitledLines beside = faults_beside(verdict);
+  const TitledLines beside = unrelated_faults(verdict);
   std::vector<std::string> asides = verdict.set_aside;
   for (const auto& [finding, where, count] : fold_findings(run.findings, Status::warn)) {
     const bool optional = finding->status == Status::error && finding->cause == ErrorKind::not_installed;
@@ -79,7 +74,7 @@ std::string verdict_text(const RunResult& run, const Verdict& verdict, const Tex
                                    finding->waived ? " (waived: " + finding->waived->reason + ")" : ""));
   }
   text += section(beside.title, beside.lines, style) + section("Ruled out", verdict.ruled_out, style) +
-          section("Not settled", verdict.unmeasured, style) + exclusions_of(run, style) +
+          section("Not determined", verdict.unmeasured, style) + exclusions_of(run, style) +
           section("Also seen", asides, style) + section("Next", steps, style);
   if (!then.empty()) text += fmt::format("  Then: {}\n", printable(then));
   if (style.verbose) text += "\n" + problem_list(run.findings, style);
@@ -102,7 +97,7 @@ std::string run_as_text(const RunResult& run, const TextStyle& style) {
   return body + folder_line(run, style);
 }
 
-// The work order already holds each difference.
+// Cabling failures are not listed as findings, because the work order already contains them.
 std::string cabling_as_text(const RunResult& run, const TextStyle& style) {
   if (!run.cabling) return run_as_text(run, style);
   auto others = run.findings;

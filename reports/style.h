@@ -11,7 +11,7 @@ namespace starctl {
 struct TextStyle {
   bool colour = false;
   bool verbose = false;  // passes are listed, and nothing is cut short
-  bool quiet = false;    // only what is wrong
+  bool quiet = false;    // only problems are printed
 
   std::string bold(std::string_view text) const { return paint("1", text); }
   std::string dim(std::string_view text) const { return paint("2", text); }

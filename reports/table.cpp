@@ -1,7 +1,5 @@
 #include "reports/table.h"
 
-#include <fmt/format.h>
-
 #include "core/escape.h"
 
 namespace starctl {
@@ -18,6 +16,17 @@ std::string aligned(const TextRows& rows) {
     for (std::size_t i = 0; i < row.size(); ++i) line += fmt::format("  {:<{}}", printable(row[i]), widths[i]);
     text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
   }
+  return text;
+}
+
+std::string titled_lines(std::string_view title, const std::vector<std::string>& lines, const TextStyle& style,
+                         std::size_t most) {
+  if (lines.empty()) return "";
+  std::string text = fmt::format("\n{}\n", style.bold(printable(title)));
+  const std::size_t shown = style.verbose ? lines.size() : std::min(lines.size(), most);
+  for (std::size_t i = 0; i < shown; ++i) text += fmt::format("  {}\n", printable(lines[i]));
+  if (shown < lines.size())
+    text += fmt::format("  ... and {} more; -v shows all.\n", with_separators(lines.size() - shown));
   return text;
 }
 

@@ -8,7 +8,7 @@
 #include "reports/model/run_result.h"
 #include "reports/style.h"
 
-// Results for a terminal. Whatever came from a host or a file passes through printable().
+// Formats results for a terminal. All text from a host or a file goes through printable().
 namespace starctl {
 
 std::string run_as_text(const RunResult& run, const TextStyle& style);

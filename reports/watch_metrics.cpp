@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include "core/escape.h"
 #include "reports/watch_report.h"
@@ -42,9 +41,9 @@ class MetricsText {
 void add_gauges(const WatchState& state, MetricsText& metrics) {
   constexpr std::array kHelp = {"Whether the port has a link.",
                                 "Input errors over the last sample.",
-                                "Bit errors before FEC, for each bit.",
-                                "Retransmissions for each packet sent.",
-                                "One probe's round trip from the host.",
+                                "Bit error rate before FEC.",
+                                "Retransmissions per packet sent.",
+                                "Round-trip time of one probe from the host.",
                                 "The GPU's temperature.",
                                 "The GPU's power draw."};
   for (std::size_t i = 0; i < kHelp.size(); ++i) {
@@ -62,15 +61,15 @@ void add_gauges(const WatchState& state, MetricsText& metrics) {
 
 std::string watch_as_metrics(const WatchState& state) {
   MetricsText metrics(state.cluster);
-  metrics.single("starctl_last_round_timestamp_seconds", "When probes last came back.",
+  metrics.single("starctl_last_round_timestamp_seconds", "When the last round of probes finished.",
                  state.last_round.time_since_epoch().count());
   metrics.single("starctl_probe_packets_total", "Probes sent.", state.packets.sent);
-  metrics.single("starctl_probe_packets_lost_total", "Probes lost on the way.", state.packets.lost);
+  metrics.single("starctl_probe_packets_lost_total", "Probes lost.", state.packets.lost);
   metrics.single("starctl_cables", "Cables that are up and in the selection.", state.cables_owed);
   metrics.single("starctl_cables_probed", "Cables that each round crosses both ways.", state.cables_probed);
   metrics.single("starctl_hosts", "Hosts with a login.", state.hosts);
-  metrics.single("starctl_hosts_connected", "Hosts whose agent runs.", state.hosts_connected);
-  metrics.single("starctl_isolated_parts", "Parts that the journal holds as out of service.", state.isolated);
+  metrics.single("starctl_hosts_connected", "Hosts with a running agent.", state.hosts_connected);
+  metrics.single("starctl_isolated_parts", "Parts that the journal records as isolated.", state.isolated);
   metrics.single("starctl_healing_halted", "Whether too many faults at once have stopped healing.",
                  state.is_halted ? 1 : 0);
   metrics.start("starctl_healings_total", "Attempts to isolate a part, by their outcome.");
@@ -78,7 +77,7 @@ std::string watch_as_metrics(const WatchState& state) {
     const auto found = state.healings.find(*parse_enum<ChangeEnd>(outcome));
     metrics.add(found == state.healings.end() ? 0 : found->second, {{"outcome", outcome}});
   }
-  metrics.start("starctl_alert", "An alert that is raised.");
+  metrics.start("starctl_alert", "An active alert.");
   for (const Alert& alert : state.alerts)
     metrics.add(1, {{"level", name_of(level_of(alert.kind))}, {"kind", name_of(alert.kind)}, {"target", alert.target}});
   add_gauges(state, metrics);

@@ -44,7 +44,7 @@ std::string event_as_text(const WatchEvent& event, const TextStyle& style) {
                      printable(event_sentence(event)));
 }
 
-// Chat services show `text`, in which these three characters would be markup.
+// Chat services display `text`, and would treat &, < and > in it as markup.
 std::string event_as_json(const std::string& cluster, const WatchEvent& event) {
   Json json{{"version", 1}, {"cluster", cluster}};
   json.update(event_json(event));

@@ -13,7 +13,7 @@ std::string watch_as_metrics(const WatchState& state);
 std::string event_as_text(const WatchEvent& event, const TextStyle& style);
 std::string event_as_json(const std::string& cluster, const WatchEvent& event);
 
-// One screen, of at most so many lines.
+// Returns one screen of at most `lines` lines.
 std::string watch_as_screen(const WatchState& state, const std::deque<WatchEvent>& events, std::size_t lines,
                             const TextStyle& style);
 std::string watch_as_json(const WatchState& state, const std::deque<WatchEvent>& events);

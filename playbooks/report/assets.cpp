@@ -43,7 +43,8 @@ void add_modules(DeviceId id, const DeviceFacts& facts, std::vector<Asset>& asse
 
 std::vector<Asset> assets_in(const RunPlan& plan, const ClusterFacts& facts) {
   std::vector<Asset> assets;
-  for (const DeviceId id : plan.manifest.offline ? std::vector<DeviceId>() : plan.scope.devices()) {
+  if (plan.manifest.offline) return assets;
+  for (const DeviceId id : plan.scope.devices()) {
     const Device& device = plan.inventory[id];
     if (device.is_host()) {
       add_host_assets(id, facts[id], assets);

@@ -5,7 +5,7 @@
 
 namespace starctl {
 
-// The parts that the run's devices told of.
+// Lists the parts that the devices reported during the run.
 std::vector<Asset> assets_in(const RunPlan& plan, const ClusterFacts& facts);
 
 }  // namespace starctl

@@ -5,12 +5,13 @@
 #include <set>
 
 #include "core/dates.h"
+#include "core/escape.h"
 #include "core/os/files.h"
 #include "devices/slurm/slurm_job.h"
+#include "devices/transport/crypto.h"
 #include "diagnose/job/job_reading.h"
 #include "playbooks/judge/judge.h"
 #include "playbooks/report/assets.h"
-#include "playbooks/report/run_summary.h"
 #include "playbooks/report/seal.h"
 #include "playbooks/run_folder.h"
 #include "playbooks/waiver_file.h"
@@ -21,6 +22,52 @@
 
 namespace starctl {
 namespace {
+
+void add_profile_limits(const Profile& profile, bool applies_load, std::vector<Limit>& limits) {
+  // The hash distinguishes two profiles that have the same name.
+  limits.push_back(
+      {"Profile", profile.name.empty()
+                      ? "none, so hosts are compared with each other"
+                      : fmt::format("{} ({})", profile.name, to_hex(sha256(write_profile(profile))).substr(0, 8))});
+  const auto& load = profile.load;
+  if (applies_load && load.min_link_share && load.min_fleet_share)
+    limits.push_back({fmt::format("Bandwidth{}", profile.name.empty() ? "" : ", " + profile.name),
+                      fmt::format("at least {} of the link speed and {} of the fleet's median",
+                                  to_string(*load.min_link_share), to_string(*load.min_fleet_share))});
+}
+
+// The caller fills in the hashes.
+RunSummary summary_of(const RunPlan& plan, const RunResult& result) {
+  const Manifest& manifest = plan.manifest;
+  RunSummary summary{.folder = result.folder,
+                     .command = manifest.command,
+                     .playbook = plan.playbook.name,
+                     .starctl_version = manifest.starctl_version,
+                     .started = parse_time(manifest.started).value_or(std::chrono::sys_seconds()),
+                     .selection = manifest.selection,
+                     .overall = result.overall,
+                     .is_repeat = !manifest.repeats.empty(),
+                     .skipped_stages = manifest.skipped_stages};
+  summary.is_validation = manifest.purpose.is_validation;
+  summary.is_acceptance = summary.is_validation && plan.playbook.profiles == ProfileNeed::required;
+  if (manifest.offline) return summary;
+  const bool applies_load =
+      std::ranges::any_of(plan.playbook.stages, [](const Stage& stage) { return stage.traits().applies_load; });
+  std::set<std::string> used;
+  for (const DeviceId host : plan.scope.hosts()) used.insert(plan.inventory[host].profile);
+  for (const auto& reference : used) {
+    const Profile& profile = plan.profiles.at(reference);
+    add_profile_limits(profile, applies_load, summary.limits);
+    summary.all_limits +=
+        fmt::format("# {}\n{}", profile.name.empty() ? "no profile" : profile.name, write_profile(profile));
+  }
+  for (const Stage& stage : plan.playbook.stages) {
+    std::ranges::move(stage.type->limits(stage.settings), std::back_inserter(summary.limits));
+    if (const auto settings = write_stage_settings(stage); !settings.empty())
+      summary.all_limits += fmt::format("# stage {}\n{}", stage.name, settings);
+  }
+  return summary;
+}
 
 RunReport dated(RunMerger& merger) {
   RunReport report = std::move(merger).finish();
@@ -37,7 +84,7 @@ Outcome write_or_remove(const std::string& file, std::string_view content) {
 }
 
 struct RunToRead {
-  bool has_a_true_date = true;  // the others come last
+  bool has_valid_date = true;  // misdated runs sort as the oldest
   std::string started;
   std::filesystem::file_time_type made;  // two runs may start within one second
   bool is_compared_with = false;
@@ -50,8 +97,9 @@ struct RunsToRead {
   std::set<RunToRead, std::greater<>> beside;  // diagnoses of logs or recorded probes, which have no stages to merge
 };
 
-// A run that claims to have started after now is misdated. Once that time has come, its files still show it: they are
-// older than it claims, and older than those of a run that it claims to follow. Copying alone does not do both.
+// A run is misdated if its start time is in the future. After that time has passed, its files still reveal it: they are
+// older than its start time, and older than the files of a run that it claims to follow. Copying runs cannot cause
+// both.
 bool is_misdated(const RunToRead& run, const std::vector<RunToRead>& all) {
   constexpr std::chrono::minutes kClocksDiffer{1};
   constexpr std::chrono::seconds kFileTimesRound{2};
@@ -67,7 +115,7 @@ Result<RunsToRead> readings_for(const ReportRequest& request) {
   RunsToRead readings;
   std::set<fs::path> seen;
   std::vector<RunToRead> all;
-  std::vector<bool> stands_beside;
+  std::vector<bool> is_offline;
   auto folders = request.runs;
   if (!request.compared_with.empty()) folders.push_back(request.compared_with);
   for (std::size_t i = 0; i < folders.size(); ++i) {
@@ -76,18 +124,20 @@ Result<RunsToRead> readings_for(const ReportRequest& request) {
     std::error_code ignored;
     const bool is_compared_with = i == request.runs.size();
     if (!is_compared_with && !seen.insert(fs::canonical(folders[i], ignored)).second) continue;
-    stands_beside.push_back(manifest->offline && !is_compared_with);
-    all.push_back({true, manifest->started, fs::last_write_time(fs::path(folders[i]) / kManifestFile, ignored),
-                   is_compared_with, folders[i]});
+    is_offline.push_back(manifest->offline && !is_compared_with);
+    const auto made = fs::last_write_time(fs::path(folders[i]) / kManifestFile, ignored);
+    all.push_back(
+        {.started = manifest->started, .made = made, .is_compared_with = is_compared_with, .folder = folders[i]});
   }
   for (std::size_t i = 0; i < all.size(); ++i) {
-    all[i].has_a_true_date = !is_misdated(all[i], all);
-    if (all[i].is_compared_with && !all[i].has_a_true_date)
+    all[i].has_valid_date = !is_misdated(all[i], all);
+    if (all[i].is_compared_with && !all[i].has_valid_date)
       return Error{
           fmt::format("--compare: {} is dated in the future, so it is not known to be the older run", all[i].folder)};
-    (stands_beside[i] ? readings.beside : readings.newest_first).insert(all[i]);
+    (is_offline[i] ? readings.beside : readings.newest_first).insert(all[i]);
   }
-  if (request.runs.empty()) return Error{"a run folder is needed", "Each run prints its folder on its last line."};
+  if (request.runs.empty())
+    return Error{"a run directory is needed", "Each run prints its directory on its last line."};
   if (readings.newest_first.size() == (request.compared_with.empty() ? 0U : 1U))
     readings.newest_first.insert(readings.beside.extract(readings.beside.begin()));
   if (readings.newest_first.begin()->is_compared_with)
@@ -112,7 +162,9 @@ void note_private_words(const RunPlan& plan, const ClusterFacts& facts, const Ru
     }
   }
   if (facts.job.empty()) return;
-  if (const auto slurm = facts.job.slurm ? read_slurm_job(*facts.job.slurm) : Error{}) words.others.insert(slurm->name);
+  if (facts.job.slurm) {
+    if (const auto slurm = read_slurm_job(*facts.job.slurm)) words.others.insert(slurm->name);
+  }
   const JobReading job = read_job(facts.job, {}, {});
   words.hosts.insert(job.hosts.begin(), job.hosts.end());
   for (const JobLog& log : facts.job.logs) words.others.insert(log.path);
@@ -144,7 +196,7 @@ Result<Rejudged> rejudge(const RunToRead& chosen, const std::string& waivers, Pr
   run.summary = summary_of(run.plan, run.result);
   run.summary.hashes = *hashes;
   run.summary.integrity = seal.integrity;
-  run.summary.is_misdated = !chosen.has_a_true_date;
+  run.summary.is_misdated = !chosen.has_valid_date;
   run.assets = assets_in(run.plan, stored->facts);
   return run;
 }
@@ -178,9 +230,9 @@ Result<RunReport> report_stored_runs(const ReportRequest& request) {
     const Inventory& inventory = run->plan.inventory;
     if (!merger) cluster = inventory.name;
     if (inventory.name != cluster)
-      return Error{fmt::format("{} is a run on '{}', and {} on '{}'", each.folder, inventory.name, runs.begin()->folder,
-                               cluster),
-                   "A report is of one cluster."};
+      return Error{fmt::format("{} is a run on cluster '{}', but {} is on '{}'", each.folder, inventory.name,
+                               runs.begin()->folder, cluster),
+                   "All runs in a report must be on the same cluster."};
     if (!merger) merger = std::make_unique<RunMerger>(inventory);
     if (each.is_compared_with) {
       merger->compare_with(run->taken());
@@ -193,7 +245,7 @@ Result<RunReport> report_stored_runs(const ReportRequest& request) {
   for (const RunToRead& each : readings->beside) {
     const auto run = rejudge(each, "", request.redacts ? &words : nullptr);
     if (!run) return run.error();
-    add_beside(run->summary, run->result, report);
+    add_offline_diagnosis(run->summary, run->result, report);
     all.push_back(run->summary);
   }
   report.hashes = hashes_over(all);

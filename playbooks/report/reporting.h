@@ -8,7 +8,7 @@
 
 namespace starctl {
 
-// Leaves the result, the seal and the report in a finished run's folder.
+// Writes the result, the hashes and the HTML report into a finished run's directory.
 Outcome finish_run_folder(const RunPlan& plan, const RunResult& result, std::vector<Asset> assets,
                           std::string_view result_json);
 
@@ -19,7 +19,7 @@ struct ReportRequest {
   bool redacts = false;
 };
 
-// Judges each run again from its evidence, one at a time.
+// Evaluates each run again from its evidence. Only one run is in memory at a time.
 Result<RunReport> report_stored_runs(const ReportRequest& request);
 
 }  // namespace starctl

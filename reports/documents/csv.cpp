@@ -2,12 +2,12 @@
 
 #include "core/escape.h"
 #include "reports/documents/documents.h"
-#include "reports/documents/synopsis.h"
+#include "reports/documents/sections.h"
 
 namespace starctl {
 namespace {
 
-// A spreadsheet looks past spaces for the start of a formula.
+// Cells are trimmed, because a spreadsheet ignores leading spaces when it looks for a formula.
 std::string sheet_row(std::vector<std::string> cells) {
   for (auto& cell : cells) cell = printable(trim(cell));
   return csv_row(cells);
@@ -63,9 +63,9 @@ std::string assets_sheet(const RunReport& report) {
 std::string changes_sheet(const RunReport& report) {
   std::string sheet = sheet_row({"change", "check", "where", "detail", "observed"});
   if (!report.comparison) return sheet;
-  for (const Shift& shift : report.comparison->shifts)
-    sheet += sheet_row({std::string(name_of(shift.trend)), shift.finding.check, location_of(shift.finding),
-                        shift_text(shift), shift.finding.observed});
+  for (const FindingChange& change : report.comparison->changes)
+    sheet += sheet_row({std::string(name_of(change.trend)), change.finding.check, location_of(change.finding),
+                        trend_text(change), change.finding.observed});
   return sheet;
 }
 

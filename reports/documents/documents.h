@@ -6,7 +6,7 @@
 #include "reports/model/verification.h"
 #include "reports/style.h"
 
-// A report's formats other than its page.
+// All report formats except HTML.
 namespace starctl {
 
 enum class CsvList : std::uint8_t { findings, punch, assets, changes };

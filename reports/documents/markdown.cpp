@@ -1,7 +1,6 @@
 #include "core/escape.h"
 #include "reports/documents/documents.h"
-#include "reports/documents/synopsis.h"
-#include "reports/documents/tables.h"
+#include "reports/documents/sections.h"
 
 namespace starctl {
 namespace {
@@ -27,9 +26,9 @@ std::string markdown_list(const std::vector<std::string>& lines) {
 
 std::string report_as_markdown(const RunReport& report) {
   std::string text = fmt::format("# {}\n\n**{}** ({})\n\n{}", markdown_text(title_of(report)), headline_of(report),
-                                 markdown_text(extent_of(report)), markdown_list(report.reasons));
+                                 markdown_text(scope_text(report)), markdown_list(report.reasons));
   if (!report.verdict) text += markdown_table("Tested", stage_rows(report));
-  for (const auto& [title, lines] : report.verdict ? argument_of(*report.verdict) : exceptions_of(report)) {
+  for (const auto& [title, lines] : report.verdict ? diagnosis_sections(*report.verdict) : exceptions_of(report)) {
     if (!lines.empty()) text += fmt::format("\n## {}\n\n{}", markdown_text(title), markdown_list(lines));
   }
   if (report.comparison)

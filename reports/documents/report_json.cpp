@@ -1,5 +1,5 @@
 #include "reports/documents/documents.h"
-#include "reports/documents/synopsis.h"
+#include "reports/documents/sections.h"
 #include "reports/json_values.h"
 
 namespace starctl {
@@ -50,10 +50,10 @@ Json gap_json(const Inventory& plan, const Gap& gap) {
 Json comparison_json(const Comparison& comparison) {
   Json json{{"old", run_summary_json(comparison.old)}};
   for (const auto& name : all_names<Trend>()) json[name] = Json::array();
-  for (const Shift& shift : comparison.shifts) {
-    Json finding = finding_json(shift.finding);
-    finding["was"] = shift.was ? Json(name_of(*shift.was)) : Json();
-    json[std::string(name_of(shift.trend))].push_back(std::move(finding));
+  for (const FindingChange& change : comparison.changes) {
+    Json finding = finding_json(change.finding);
+    finding["was"] = change.was ? Json(name_of(*change.was)) : Json();
+    json[std::string(name_of(change.trend))].push_back(std::move(finding));
   }
   return json;
 }
@@ -79,7 +79,7 @@ std::string report_as_json(const RunReport& report) {
   json["stages"] = list_of(stage_tallies(report), [](const StageTally& tally) {
     Json stage{{"name", tally.name}};
     for (const Status status : {Status::pass, Status::warn, Status::fail, Status::error, Status::skip})
-      stage[std::string(name_of(status))] = tally[status];
+      stage[std::string(name_of(status))] = tally.counts[status];
     return stage;
   });
   json["never_tested"] = list_of(report.gaps, [&](const Gap& gap) { return gap_json(plan, gap); });

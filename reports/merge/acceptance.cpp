@@ -4,7 +4,7 @@
 #include <set>
 
 #include "core/text.h"
-#include "reports/documents/synopsis.h"
+#include "reports/documents/sections.h"
 #include "reports/merge/judged_run.h"
 
 namespace starctl {
@@ -13,8 +13,8 @@ namespace {
 constexpr std::size_t kMostChecksNamed = 4;
 constexpr std::size_t kMostHostsNamed = 8;
 
-// "3 findings on 2 devices: gpu.xid, link.ber", or nothing.
-std::string findings_that(const RunReport& report, Status status) {
+// Returns a text such as "3 findings on 2 devices (gpu.xid, link.ber)", if any finding has that status.
+std::optional<std::string> summarise_findings(const RunReport& report, Status status) {
   std::size_t count = 0;
   std::set<std::string_view> devices;
   std::set<std::string> checks;
@@ -24,28 +24,39 @@ std::string findings_that(const RunReport& report, Status status) {
     devices.insert(finding.device);
     checks.insert(finding.check);
   }
-  return count == 0 ? ""
-                    : fmt::format("{} on {} ({})", counted(count, "finding"), counted(devices.size(), "device"),
-                                  first_few({checks.begin(), checks.end()}, kMostChecksNamed));
+  if (count == 0) return std::nullopt;
+  return fmt::format("{} on {} ({})", counted(count, "finding"), counted(devices.size(), "device"),
+                     first_few({checks.begin(), checks.end()}, kMostChecksNamed));
 }
 
-// Why the run cannot be taken at its word; empty if it can.
-std::string doubt_about(const RunSummary& run) {
+std::string acceptance_sentence(const RunReport& report) {
+  StatusCounts counts;
+  for (const Finding& finding : report.findings) counts.add(finding.status);
+  const auto waived =
+      std::ranges::count_if(report.findings, [](const Finding& each) { return each.waived.has_value(); });
+  std::string text = fmt::format("All {} checks passed.", with_separators(counts[Status::pass]));
+  if (counts[Status::skip] > 0)
+    text += " " + counted(counts[Status::skip], "other check was skipped.", "other checks were skipped.");
+  if (counts[Status::warn] > 0)
+    text = fmt::format("No check failed{}: {}.", waived > 0 ? " without a waiver" : "", describe(counts));
+  return text + " No host or cable missed a stage that ran.";
+}
+
+std::optional<std::string> why_untrusted(const RunSummary& run) {
   if (run.integrity == Integrity::altered)
     return fmt::format("The run of {} was changed after it ended: its hashes do not match.", utc_text(run.started));
-  if (run.is_misdated)
-    return fmt::format(
-        "The run of {} is dated in the future, so it is not known which runs came after it. Correct the clock, and "
-        "repeat it.",
-        utc_text(run.started));
-  return "";
+  if (!run.is_misdated) return std::nullopt;
+  return fmt::format(
+      "The run of {} is dated in the future, so the order of the runs is unknown. Correct the clock and repeat that "
+      "run.",
+      utc_text(run.started));
 }
 
-// Why the runs' own tests are unfinished.
-std::vector<std::string> loose_ends(const RunReport& report) {
-  std::vector<std::string> ends;
-  if (const auto untold = findings_that(report, Status::error); !untold.empty())
-    ends.push_back(fmt::format("Could not be told: {}.", untold));
+// Returns the reasons why the testing is incomplete.
+std::vector<std::string> incomplete_reasons(const RunReport& report) {
+  std::vector<std::string> reasons;
+  if (const auto errors = summarise_findings(report, Status::error))
+    reasons.push_back(fmt::format("Could not be determined: {}.", *errors));
   std::set<DeviceId> hosts;
   std::set<CableId> cables;
   for (const Gap& gap : report.gaps) {
@@ -54,54 +65,56 @@ std::vector<std::string> loose_ends(const RunReport& report) {
     cables.insert(gap.cables.begin(), gap.cables.end());
   }
   if (!hosts.empty() || !cables.empty())
-    ends.push_back(fmt::format("Not tested in every stage: {}{}{}.", hosts.empty() ? "" : counted(hosts.size(), "host"),
-                               hosts.empty() || cables.empty() ? "" : " and ",
-                               cables.empty() ? "" : counted(cables.size(), "cable")));
+    reasons.push_back(fmt::format(
+        "Not tested in every stage: {}{}{}.", hosts.empty() ? "" : counted(hosts.size(), "host"),
+        hosts.empty() || cables.empty() ? "" : " and ", cables.empty() ? "" : counted(cables.size(), "cable")));
   const auto& runs = report.runs;
-  const auto lacks_its_first = [&](const RunSummary& repeat) {
+  const auto lacks_original = [&](const RunSummary& repeat) {
     return repeat.is_repeat && std::ranges::none_of(runs, [&](const RunSummary& run) {
              return !run.is_repeat && run.playbook == repeat.playbook && run.started <= repeat.started;
            });
   };
-  if (std::ranges::any_of(runs, lacks_its_first))
-    ends.emplace_back("It repeats only what failed in an earlier run; report the two together.");
+  if (std::ranges::any_of(runs, lacks_original))
+    reasons.emplace_back("A run repeats only what failed in an earlier run. Add that earlier run to the report.");
   for (const RunSummary& run : runs) {
-    if (auto doubt = doubt_about(run); !doubt.empty()) ends.push_back(std::move(doubt));
+    if (auto doubt = why_untrusted(run)) reasons.push_back(std::move(*doubt));
   }
-  return ends;
+  return reasons;
 }
 
-// Why tests that all passed are still no acceptance.
-std::vector<std::string> shortfalls(const RunReport& report) {
+// Returns the reasons why the cluster cannot be accepted even if every test passed.
+std::vector<std::string> unaccepted_reasons(const RunReport& report) {
   std::vector<std::string> reasons;
   if (report.hosts_without_acceptance > 0)
-    reasons.push_back(fmt::format("No acceptance (a validation whose playbook requires profiles) held {} to a profile.",
-                                  counted(report.hosts_without_acceptance, "host")));
+    reasons.push_back(
+        fmt::format("No acceptance run checked {} against a profile. Run `starctl validate` with profiles and a "
+                    "playbook that requires them.",
+                    counted(report.hosts_without_acceptance, "host")));
   std::vector<std::string> skipped;
   for (const Gap& gap : report.gaps) {
     if (gap.was_skipped) skipped.push_back(gap.stage);
   }
-  if (!skipped.empty()) reasons.push_back(fmt::format("Left out with --skip: {}.", join(skipped, ", ")));
+  if (!skipped.empty()) reasons.push_back(fmt::format("Skipped with --skip: {}.", join(skipped, ", ")));
   return reasons;
 }
 
-// What the signatories should know, whatever the result.
+// Returns notes for those who sign the report. They do not affect the result.
 std::vector<std::string> caveats(const RunReport& report) {
   std::vector<std::string> notes;
   if (std::ranges::count(report.runs, Integrity::unsealed, &RunSummary::integrity) > 0)
-    notes.emplace_back("A run has no list of hashes, so a change of its files would not show.");
+    notes.emplace_back("A run has no list of hashes, so changes to its files cannot be detected.");
   if (report.retired_findings > 0)
-    notes.push_back(fmt::format("Dropped: {} to parts that have since left the plan.",
-                                counted(report.retired_findings, "objection")));
+    notes.push_back(fmt::format("Ignored: {} on parts that are no longer in the plan.",
+                                counted(report.retired_findings, "failure or error", "failures or errors")));
   if (!report.replaced_hosts.empty())
-    notes.push_back(fmt::format("Another serial number than in an older run, whose passes there do not count: {}.",
+    notes.push_back(fmt::format("These hosts have a new serial number, so their earlier passes do not count: {}.",
                                 first_few(report.inventory.names_of(report.replaced_hosts), kMostHostsNamed)));
   std::set<std::string> unapplied;
   for (const Finding& finding : report.findings) {
     if (waits_for_apply(finding)) unapplied.insert(finding.check);
   }
   if (!unapplied.empty())
-    notes.push_back(fmt::format("Not run, for lack of --apply: {}.",
+    notes.push_back(fmt::format("Not run, because --apply was not given: {}.",
                                 first_few({unapplied.begin(), unapplied.end()}, kMostChecksNamed)));
   std::map<std::string_view, std::set<std::set<std::string_view>>> choices;
   for (const RunSummary& run : report.runs) {
@@ -114,62 +127,61 @@ std::vector<std::string> caveats(const RunReport& report) {
     if (own.size() > 1) differing.emplace_back(name);
   }
   if (!differing.empty())
-    notes.push_back(fmt::format("The runs' limits differ: {}.", first_few(differing, kMostChecksNamed)));
+    notes.push_back(fmt::format("The runs used different limits: {}.", first_few(differing, kMostChecksNamed)));
   if (report.comparison && report.comparison->old.integrity == Integrity::altered)
-    notes.emplace_back("The run that it is compared with was changed after it ended.");
+    notes.emplace_back("The run given to --compare was changed after it ended.");
   std::size_t largest = 0;
   for (const BusCurve& curve : report.figures.curves) largest = std::max(largest, curve.hosts);
   const auto hosts = static_cast<std::size_t>(std::ranges::count_if(
       report.inventory.devices(), [](const Device& each) { return each.is_host() && each.has_login(); }));
   if (largest > 0 && largest < hosts)
     notes.push_back(
-        fmt::format("The largest collective had {} of {}.", with_separators(largest), counted(hosts, "host")));
+        fmt::format("The largest collective ran on {} of {}.", with_separators(largest), counted(hosts, "host")));
   return notes;
 }
 
 }  // namespace
 
 void decide_acceptance(RunReport& report) {
-  auto open = loose_ends(report);
+  auto open = incomplete_reasons(report);
   const Overall newest = report.runs.front().overall;
   if (report.verdict) {
-    const std::string doubt = doubt_about(report.runs.front());
-    report.overall = !doubt.empty() && newest == Overall::pass ? Overall::incomplete : newest;
+    const auto doubt = why_untrusted(report.runs.front());
+    report.overall = doubt && newest == Overall::pass ? Overall::incomplete : newest;
     report.reasons = {report.verdict->summary};
-    if (!doubt.empty()) report.reasons.push_back(doubt);
+    if (doubt) report.reasons.push_back(*doubt);
     return;
   }
-  const auto failed = findings_that(report, Status::fail);
+  const auto failed = summarise_findings(report, Status::fail);
   const bool has_examined = std::ranges::any_of(report.findings, [](const Finding& each) {
     return each.spec->needs != Needs::whole_run && (each.status == Status::pass || each.status == Status::warn);
   });
-  if (open.empty() && (!has_examined || (report.runs.size() == 1 && newest != Overall::pass && failed.empty())))
+  if (open.empty() && (!has_examined || (report.runs.size() == 1 && newest != Overall::pass && !failed)))
     open.emplace_back(newest == Overall::refused ? "A guard refused a test." : "Nothing was measured.");
   report.overall = open.empty() ? Overall::pass : Overall::incomplete;
-  for (auto& reason : shortfalls(report)) open.push_back(std::move(reason));
+  for (auto& reason : unaccepted_reasons(report)) open.push_back(std::move(reason));
   report.acceptance = open.empty() ? Acceptance::accepted : Acceptance::incomplete;
-  if (!failed.empty()) {
+  if (failed) {
     report.overall = Overall::fail;
     report.acceptance = Acceptance::rejected;
-    report.reasons = {fmt::format("Failed: {}.", failed)};
+    report.reasons = {fmt::format("Failed: {}.", *failed)};
   } else if (open.empty()) {
-    report.reasons = {
-        "No finding failed or was left untold, beyond those waived, and no host or cable missed a stage that ran."};
+    report.reasons = {acceptance_sentence(report)};
   } else if (report.overall == Overall::pass) {
-    report.reasons = {"What was run passed."};
+    report.reasons = {"No check failed, but these runs are not a complete acceptance test."};
   }
   for (const auto& more : {open, caveats(report)})
     report.reasons.insert(report.reasons.end(), more.begin(), more.end());
 }
 
-void add_beside(const RunSummary& run, const RunResult& diagnosis, RunReport& report) {
+void add_offline_diagnosis(const RunSummary& run, const RunResult& diagnosis, RunReport& report) {
   const bool is_altered = run.integrity == Integrity::altered;
   const Overall own =
-      !doubt_about(run).empty() && diagnosis.overall == Overall::pass ? Overall::incomplete : diagnosis.overall;
-  const std::string reason = fmt::format(
-      "A diagnosis of logs or recorded probes, {}{}{}{}{}", run.folder,
-      is_altered ? ", was changed after it ended" : "", run.is_misdated ? ", is dated in the future" : "",
-      is_altered || run.is_misdated ? ", and says: " : ", says: ", diagnosis.verdict.value_or(Verdict{}).summary);
+      why_untrusted(run) && diagnosis.overall == Overall::pass ? Overall::incomplete : diagnosis.overall;
+  const std::string reason =
+      fmt::format("A diagnosis of logs or recorded probes ({}{}{}) found: {}", run.folder,
+                  is_altered ? ", changed after it ended" : "", run.is_misdated ? ", which is dated in the future" : "",
+                  diagnosis.verdict.value_or(Verdict{}).summary);
   if (own == Overall::pass) return report.reasons.push_back(reason);
   if (report.acceptance == Acceptance::accepted) report.acceptance = Acceptance::incomplete;
   if (report.overall == Overall::pass && !report.verdict) report.reasons.front() = "The other runs passed.";

@@ -5,10 +5,10 @@
 
 namespace starctl {
 
-// Gives a merged report its result, its acceptance and the reasons for them.
+// Sets the result and the acceptance of a merged report, with the reasons for them.
 void decide_acceptance(RunReport& report);
 
-// A diagnosis that cannot be merged is quoted, and what it leaves open keeps the report from passing.
-void add_beside(const RunSummary& run, const RunResult& diagnosis, RunReport& report);
+// Quotes a diagnosis that has no stages to merge. If that diagnosis did not pass, the report does not pass.
+void add_offline_diagnosis(const RunSummary& run, const RunResult& diagnosis, RunReport& report);
 
 }  // namespace starctl

@@ -1,6 +1,5 @@
 #include "reports/merge/aliases.h"
 
-#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include <cctype>
@@ -17,7 +16,7 @@ bool is_inside_a_word(std::string_view text, std::size_t at) {
          std::isalnum(static_cast<unsigned char>(text[at])) != 0;
 }
 
-// Only what the one group matched is changed.
+// Replaces the text that the pattern's one capture group matches.
 std::string with_each_match(std::string_view text, const RE2& shape,
                             const std::function<std::string(std::string_view)>& change) {
   std::string out;
@@ -49,7 +48,7 @@ void Aliases::hide(const std::string& kind, std::string_view word) {
   }
 }
 
-// In one pass, so that an alias is never taken for a name.
+// Replaces in a single pass, so that an alias is never mistaken for a real name.
 std::string Aliases::with_known_words(std::string_view text) const {
   const std::string lower = lowercase(text);
   std::string out;
@@ -88,7 +87,7 @@ std::string Aliases::with_host_sets(std::string_view text) const {
 }
 
 std::string Aliases::in(std::string_view text) {
-  // Within double quotes a path may hold spaces.
+  // A path within double quotes may contain spaces.
   static const RE2 quoted_path(R"re("(~?\.{0,2}/[^"]*)")re");
   static const RE2 path(R"re((?:^|[^\w/.])(~?\.{0,2}/[\w.][^\s'"`):,\]}>]*))re");
   static const RE2 domain(R"((?i)\b(?:host|leaf|spine|core)\d{4,}[\w-]*((?:\.[a-z\d][a-z\d-]*)+))");

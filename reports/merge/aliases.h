@@ -9,15 +9,15 @@
 
 namespace starctl {
 
-// Replaces private words in any text, each always by the same alias, so that a reader can still follow the story.
+// Replaces private words in text. A word always gets the same alias, so that a reader can still follow the report.
 class Aliases {
  public:
-  // The first of a kind becomes "host0001".
+  // Returns the word's alias. The first word of the kind "host" becomes "host0001".
   const std::string& of(const std::string& kind, std::string_view word);
-  // The same, and it is also looked for in text.
+  // Assigns an alias, and makes in() replace the word.
   void hide(const std::string& kind, std::string_view word);
 
-  // Also finds addresses, GUIDs, paths and other names' domains by their shapes.
+  // Replaces hidden words, and anything that looks like an address, a GUID, a path or a domain.
   std::string in(std::string_view text);
 
  private:

@@ -14,70 +14,74 @@ void combine(std::vector<bool>& into, const std::vector<bool>& more, const auto&
 }  // namespace
 
 StageCoverage::KnownStage& StageCoverage::stage_named(const std::string& name) {
-  const auto found = std::find_if(stages_.begin(), stages_.end(), [&](const auto& each) { return each.name == name; });
+  const auto found = std::ranges::find(stages_, name, &KnownStage::name);
   return found != stages_.end() ? *found : stages_.emplace_back(KnownStage{{name}});
 }
 
-StageCoverage::Met StageCoverage::met_in(const StageResult& stage, const JudgedRun& run,
-                                         const Renumbering& in_newest) const {
-  Met met{std::vector<bool>(newest_.devices().size()), std::vector<bool>(newest_.cables().size())};
+StageCoverage::TestedParts StageCoverage::tested_in(const StageResult& stage, const JudgedRun& run,
+                                                    const IdMap& in_newest) const {
+  TestedParts tested{std::vector<bool>(newest_.devices().size()), std::vector<bool>(newest_.cables().size())};
   for (const DeviceId host : stage.hosts) {
-    if (const auto same = in_newest(host)) met.hosts[index_of(*same)] = true;
+    if (const auto same = in_newest(host)) tested.hosts[index_of(*same)] = true;
   }
-  // Of the trunks that a selection takes in, a sweep crosses only those between its hosts.
+  // A sweep crosses only the inter-switch links between its hosts, although its selection may include more.
   std::vector<bool> is_within_reach(run.inventory.cables().size(), true);
   if (std::ranges::count(stage.checks, "fabric.coverage") > 0 && !run.summary.selection.is_everything()) {
     for (std::size_t i = 0; i < is_within_reach.size(); ++i)
       is_within_reach[i] = !run.inventory.is_trunk(id_at<CableId>(i));
     for (const Finding& finding : run.result.findings) {
-      const auto port = finding.check == "fabric.coverage" ? whereabouts_of(run.inventory, finding).port : std::nullopt;
+      const auto port = finding.check == "fabric.coverage" ? site_of(run.inventory, finding).port : std::nullopt;
       if (port && finding.status != Status::skip) is_within_reach[index_of(cable_of(*port))] = true;
     }
   }
   for (std::size_t i = 0; i < is_within_reach.size(); ++i) {
     const auto same = in_newest(id_at<CableId>(i));
-    if (same && is_within_reach[i] && run.scope.has(id_at<CableId>(i))) met.cables[index_of(*same)] = true;
+    if (same && is_within_reach[i] && run.scope.has(id_at<CableId>(i))) tested.cables[index_of(*same)] = true;
   }
-  return met;
+  return tested;
 }
 
-void StageCoverage::add(const JudgedRun& run, const Renumbering& in_newest) {
+void StageCoverage::add(const JudgedRun& run, const IdMap& in_newest) {
   for (const StageResult& stage : run.result.stages) {
     KnownStage& known = stage_named(stage.name);
     known.tests_trunks = known.tests_trunks || stage.tests_trunks;
     for (const auto& check : stage.checks) {
       if (std::ranges::count(known.checks, check) == 0) known.checks.push_back(check);
     }
-    if (run.summary.is_validation) known.owed_checks.insert(stage.checks.begin(), stage.checks.end());
+    if (run.summary.is_validation) known.required_checks.insert(stage.checks.begin(), stage.checks.end());
     if (stage.end != StageEnd::finished) continue;
-    const Met met = met_in(stage, run, in_newest);
+    const TestedParts tested = tested_in(stage, run, in_newest);
     for (const auto& check : stage.checks) {
-      combine(checks_[check].hosts, met.hosts, std::logical_or());
-      combine(checks_[check].cables, met.cables, std::logical_or());
+      combine(checks_[check].hosts, tested.hosts, std::logical_or());
+      combine(checks_[check].cables, tested.cables, std::logical_or());
     }
-  }
-  for (const DeviceId host :
-       run.summary.is_acceptance && !run.summary.is_repeat ? run.scope.hosts() : std::vector<DeviceId>()) {
-    if (const auto same = in_newest(host); same && !run.inventory[host].profile.empty())
-      in_an_acceptance_.insert(*same);
   }
   for (const auto& name : run.summary.skipped_stages) {
     if (run.summary.is_validation) stage_named(name).was_skipped = true;
+  }
+  if (!run.summary.is_acceptance || run.summary.is_repeat) return;
+  for (const DeviceId host : run.scope.hosts()) {
+    if (const auto same = in_newest(host); same && !run.inventory[host].profile.empty())
+      in_an_acceptance_.insert(*same);
   }
 }
 
 std::vector<ReportedStage> StageCoverage::stages() const { return {stages_.begin(), stages_.end()}; }
 
 Gap StageCoverage::gap_of(const KnownStage& stage) const {
-  // A stage that every validation skipped may have been made up for by a probe.
-  const auto owed = stage.owed_checks.empty() ? std::set(stage.checks.begin(), stage.checks.end()) : stage.owed_checks;
-  const bool was_run = !owed.empty() && std::ranges::all_of(owed, [&](const auto& id) { return checks_.contains(id); });
-  Met all{std::vector<bool>(newest_.devices().size(), was_run), std::vector<bool>(newest_.cables().size(), was_run)};
-  for (const auto& check : was_run ? owed : std::set<std::string>()) {
+  // If every validation skipped this stage, a `probe` run may still have run its checks.
+  const auto required =
+      stage.required_checks.empty() ? std::set(stage.checks.begin(), stage.checks.end()) : stage.required_checks;
+  const bool was_run =
+      !required.empty() && std::ranges::all_of(required, [&](const auto& id) { return checks_.contains(id); });
+  TestedParts all{std::vector<bool>(newest_.devices().size(), was_run),
+                  std::vector<bool>(newest_.cables().size(), was_run)};
+  for (const auto& check : required) {
+    if (!was_run) break;
     combine(all.hosts, checks_.at(check).hosts, std::logical_and());
     combine(all.cables, checks_.at(check).cables, std::logical_and());
   }
-  Gap gap{.stage = stage.name, .was_skipped = stage.was_skipped && stage.owed_checks.empty()};
+  Gap gap{.stage = stage.name, .was_skipped = stage.was_skipped && stage.required_checks.empty()};
   const auto is_open = [&](CableId cable) {
     return !all.cables[index_of(cable)] && !newest_.touches_planned_device(cable);
   };
@@ -109,7 +113,7 @@ std::size_t StageCoverage::hosts_without_acceptance() const {
 std::vector<Gap> StageCoverage::gaps() const {
   std::vector<Gap> gaps;
   for (const KnownStage& stage : stages_) {
-    if (stage.owed_checks.empty() && !stage.was_skipped) continue;
+    if (stage.required_checks.empty() && !stage.was_skipped) continue;
     if (Gap gap = gap_of(stage); !gap.hosts.empty() || !gap.cables.empty()) gaps.push_back(std::move(gap));
   }
   return gaps;

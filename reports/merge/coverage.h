@@ -9,35 +9,35 @@
 
 namespace starctl {
 
-// Which hosts and cables each check has met in any run. A stage of a validation is owed to the whole plan.
+// Tracks the hosts and cables on which each check has run. Each stage of a validation must cover the whole plan.
 class StageCoverage {
  public:
   explicit StageCoverage(const Inventory& newest) : newest_(newest) {}
 
-  void add(const JudgedRun& run, const Renumbering& in_newest);
+  void add(const JudgedRun& run, const IdMap& in_newest);
 
   std::vector<ReportedStage> stages() const;
   std::vector<Gap> gaps() const;
   std::size_t hosts_without_acceptance() const;
 
  private:
-  struct Met {
+  struct TestedParts {
     std::vector<bool> hosts;
     std::vector<bool> cables;
   };
   struct KnownStage : ReportedStage {
-    std::set<std::string> owed_checks{};
+    std::set<std::string> required_checks{};
     bool tests_trunks = false;
     bool was_skipped = false;
   };
 
   KnownStage& stage_named(const std::string& name);
-  Met met_in(const StageResult& stage, const JudgedRun& run, const Renumbering& in_newest) const;
+  TestedParts tested_in(const StageResult& stage, const JudgedRun& run, const IdMap& in_newest) const;
   Gap gap_of(const KnownStage& stage) const;
 
   const Inventory& newest_;
   std::vector<KnownStage> stages_;
-  std::map<std::string, Met> checks_;
+  std::map<std::string, TestedParts> checks_;
   std::set<DeviceId> in_an_acceptance_;
 };
 

@@ -7,14 +7,14 @@ namespace {
 
 Speed speed_of_bits(double a_second) { return {static_cast<std::uint64_t>(std::max(a_second / 1e6, 1.0))}; }
 
-std::optional<FromTo> same_pair(const Renumbering& in_newest, std::optional<PortId> from, std::optional<PortId> to) {
+std::optional<FromTo> same_pair(const IdMap& in_newest, std::optional<PortId> from, std::optional<PortId> to) {
   const auto a = from ? in_newest(*from) : std::nullopt;
   const auto b = to ? in_newest(*to) : std::nullopt;
   return a && b ? std::optional(FromTo{*a, *b}) : std::nullopt;
 }
 
-// A pair's best, since small messages and a shared trunk say nothing of its ports.
-void add_bandwidths(const JudgedRun& run, const Renumbering& in_newest, Figures& figures) {
+// Keeps each pair's best result, because small messages or a shared uplink can be slow on healthy ports.
+void add_bandwidths(const JudgedRun& run, const IdMap& in_newest, Figures& figures) {
   std::map<FromTo, Speed> best;
   for (const Transfer& transfer : run.result.measurements.transfers) {
     const TransferRecord& record = transfer.record;
@@ -39,7 +39,7 @@ std::optional<Speed> line_rate_of(const Inventory& inventory, const CollectiveRo
   return total.megabits > 0 && row.hosts.size() > 1 ? std::optional(total) : std::nullopt;
 }
 
-// Of each kind, the group with the most hosts.
+// For each transport and collective, keeps the group with the most hosts.
 void add_curves(const JudgedRun& run, Figures& figures) {
   std::map<std::pair<Carrier, Collective>, BusCurve> curves;
   for (const CollectiveRow& row : run.result.measurements.collectives) {
@@ -64,7 +64,7 @@ void add_curves(const JudgedRun& run, Figures& figures) {
 
 }  // namespace
 
-void add_figures(const JudgedRun& run, const Renumbering& in_newest, Figures& figures) {
+void add_figures(const JudgedRun& run, const IdMap& in_newest, Figures& figures) {
   add_bandwidths(run, in_newest, figures);
   add_curves(run, figures);
   for (BitErrorRate rate : run.result.links.bit_errors) {

@@ -4,7 +4,7 @@
 
 namespace starctl {
 
-// Adds what the figures lack, so the newest run goes first.
-void add_figures(const JudgedRun& run, const Renumbering& in_newest, Figures& figures);
+// Adds only the measurements that are still missing, so call it with the newest run first.
+void add_figures(const JudgedRun& run, const IdMap& in_newest, Figures& figures);
 
 }  // namespace starctl

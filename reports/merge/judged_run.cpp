@@ -2,7 +2,7 @@
 
 namespace starctl {
 
-Renumbering::Renumbering(const Inventory& old, const Inventory& newest) : ports_(old.port_count()) {
+IdMap::IdMap(const Inventory& old, const Inventory& newest) : ports_(old.port_count()) {
   for (const Device& device : old.devices()) devices_.push_back(newest.find_device(device.name));
   for (std::size_t i = 0; i < old.cables().size(); ++i) {
     const auto [a, b] = ends_of(id_at<CableId>(i));
@@ -16,7 +16,7 @@ Renumbering::Renumbering(const Inventory& old, const Inventory& newest) : ports_
   }
 }
 
-void Renumbering::forget(const Inventory& old, DeviceId device) {
+void IdMap::forget(const Inventory& old, DeviceId device) {
   devices_[index_of(device)].reset();
   for (const PortId port : old.ports_of(device)) {
     ports_[index_of(port)].reset();
@@ -24,7 +24,7 @@ void Renumbering::forget(const Inventory& old, DeviceId device) {
   }
 }
 
-Whereabouts whereabouts_of(const Inventory& inventory, const Finding& finding) {
+FindingSite site_of(const Inventory& inventory, const Finding& finding) {
   const auto device = inventory.find_device(finding.device);
   return {device,
           device && !finding.peer_device.empty() ? inventory.find_port(*device, finding.component) : std::nullopt};

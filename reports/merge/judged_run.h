@@ -8,7 +8,7 @@
 
 namespace starctl {
 
-// One run as a report takes it. Its ids are those of its own inventory.
+// One evaluated run, as the input of a report. Its ids refer to its own inventory.
 struct JudgedRun {
   RunSummary summary;
   const Inventory& inventory;
@@ -17,13 +17,13 @@ struct JudgedRun {
   std::vector<Asset> assets{};
 };
 
-// A plan is corrected between runs, so the parts of an older one are found in the newest by their names. A cable is
-// the same only if both of its ends are.
-class Renumbering {
+// Maps the ids of an older inventory to those of the newest by name, because a plan may change between runs. A cable
+// matches only if both of its ends match.
+class IdMap {
  public:
-  Renumbering(const Inventory& old, const Inventory& newest);
+  IdMap(const Inventory& old, const Inventory& newest);
 
-  // The device and its cables are then found no more.
+  // Removes the device and its cables from the map.
   void forget(const Inventory& old, DeviceId device);
 
   std::optional<DeviceId> operator()(DeviceId old) const { return devices_[index_of(old)]; }
@@ -38,18 +38,18 @@ class Renumbering {
   std::vector<std::optional<PortId>> ports_;
 };
 
-// A waiver mends nothing.
-inline Status gravity_of(const Finding& finding) { return finding.waived ? finding.waived->was : finding.status; }
+// A waiver does not repair a fault, so comparisons use the original status.
+inline Status unwaived_status(const Finding& finding) { return finding.waived ? finding.waived->was : finding.status; }
 
 inline bool waits_for_apply(const Finding& finding) {
   return finding.status == Status::skip && finding.cause == ErrorKind::needs_apply;
 }
 
-// Where in a plan a finding was made.
-struct Whereabouts {
+// The device and port of a finding, if the inventory contains them.
+struct FindingSite {
   std::optional<DeviceId> device{};
   std::optional<PortId> port{};
 };
-Whereabouts whereabouts_of(const Inventory& inventory, const Finding& finding);
+FindingSite site_of(const Inventory& inventory, const Finding& finding);
 
 }  // namespace starctl

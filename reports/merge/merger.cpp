@@ -9,15 +9,15 @@
 namespace starctl {
 namespace {
 
-// The others speak of the run itself, and what it left undone is counted by stage.
+// Other findings are about the run itself. They are not merged, because coverage is tracked by stage.
 bool is_of_a_stage(const Finding& finding) {
   return finding.spec->needs != Needs::whole_run && finding.spec->needs != Needs::idle_hosts;
 }
 
-bool is_objection(const Finding& finding) { return finding.status >= Status::warn && is_of_a_stage(finding); }
+bool is_problem(const Finding& finding) { return finding.status >= Status::warn && is_of_a_stage(finding); }
 
-// The same for either end of a cable.
-std::vector<std::string> objection_key(const Finding& finding) {
+// The key is the same for both ends of a cable.
+std::vector<std::string> problem_key(const Finding& finding) {
   std::pair here(finding.device, finding.component);
   if (!finding.peer_device.empty()) here = std::min(here, {finding.peer_device, finding.peer_port});
   return {finding.check, here.first, here.second};
@@ -35,11 +35,11 @@ void RunMerger::index_findings() {
   }
 }
 
-void RunMerger::keep_if_current(const Finding& finding, const JudgedRun& run, const Renumbering& in_newest) {
-  // A misdated run may be the newest, so no other run is known to have tested its objections again.
-  const bool may_be_retested = !run.summary.is_misdated || !is_objection(finding);
+void RunMerger::keep_if_current(const Finding& finding, const JudgedRun& run, const IdMap& in_newest) {
+  // A misdated run may really be the newest, so no other run counts as a retest of its problems.
+  const bool may_be_retested = !run.summary.is_misdated || !is_problem(finding);
   if (!is_of_a_stage(finding) || (may_be_retested && retests_.replace(finding, run, in_newest))) return;
-  const auto [device, port] = whereabouts_of(run.inventory, finding);
+  const auto [device, port] = site_of(run.inventory, finding);
   const auto same = device ? in_newest(*device) : std::nullopt;
   const bool is_out_of_reach = same && finding.status == Status::error && run.inventory[*device].has_login() &&
                                !report_.inventory[*same].has_login();
@@ -61,8 +61,8 @@ void RunMerger::keep_if_current(const Finding& finding, const JudgedRun& run, co
   report_.findings.push_back(dated);
 }
 
-void RunMerger::add_assets(JudgedRun& run, const Renumbering& in_newest) {
-  // A newer run that read a device's parts of one kind has the whole list of them; modules go by port.
+void RunMerger::add_assets(JudgedRun& run, const IdMap& in_newest) {
+  // The newest run that lists a device's parts of one kind supplies all of them. Modules are merged by port.
   std::set<std::pair<DeviceId, std::string>> listed_here;
   for (Asset& asset : run.assets) {
     const auto device = in_newest(asset.device);
@@ -77,16 +77,34 @@ void RunMerger::add_assets(JudgedRun& run, const Renumbering& in_newest) {
   listed_assets_.merge(listed_here);
 }
 
+// Removes from the map each host whose serial number has changed since this run, and its cables. A run that read no
+// serial number is assumed to have tested the same machine as the next newer run.
+IdMap RunMerger::same_machines_in(const JudgedRun& run, const IdMap& in_newest) {
+  for (const Asset& asset : run.assets) {
+    const auto host = asset.kind == AssetKind::host && !asset.serial.empty() ? in_newest(asset.device) : std::nullopt;
+    if (host) serials_.try_emplace(*host, Serials{asset.serial}).first->second.oldest = asset.serial;
+  }
+  IdMap same_machines = in_newest;
+  for (const DeviceId old : run.scope.hosts()) {
+    const auto host = in_newest(old);
+    const auto read = host ? serials_.find(*host) : serials_.end();
+    if (read == serials_.end() || read->second.newest == read->second.oldest) continue;
+    replaced_.insert(read->first);
+    same_machines.forget(run.inventory, old);
+  }
+  return same_machines;
+}
+
 void RunMerger::add(JudgedRun run, bool has_older) {
-  const Renumbering in_newest(run.inventory, report_.inventory);
-  const Renumbering same_machines = replaced_.same_machines_in(run, in_newest);
+  const IdMap in_newest(run.inventory, report_.inventory);
+  const IdMap same_machines = same_machines_in(run, in_newest);
   if (report_.runs.empty()) {
     report_.findings.reserve(run.result.findings.size());
     for (const Finding& finding : run.result.findings) report_.findings.push_back({finding});
     report_.verdict = run.result.verdict;
   } else {
     index_findings();
-    // The fault of a replaced host may lie in its cable or its rack, so only its passes leave with it.
+    // A replaced host's fault may be in its cable or rack, so its problems are kept and only its passes are dropped.
     for (const Finding& finding : run.result.findings)
       keep_if_current(finding, run, finding.status >= Status::warn ? in_newest : same_machines);
     report_.verdict.reset();
@@ -99,38 +117,39 @@ void RunMerger::add(JudgedRun run, bool has_older) {
 }
 
 void RunMerger::compare_with(const JudgedRun& old) {
-  const Renumbering in_newest(old.inventory, report_.inventory);
+  const IdMap in_newest(old.inventory, report_.inventory);
   Comparison& comparison = report_.comparison.emplace(Comparison{old.summary});
   newer_runs_ = report_.runs.size();
   for (const Finding& finding : old.result.findings) {
-    if (is_objection(finding))
-      comparison.shifts.push_back({retests_.replace(finding, old, in_newest) ? Trend::fixed : Trend::not_retested,
-                                   finding, gravity_of(finding)});
+    if (is_problem(finding))
+      comparison.changes.push_back({retests_.replace(finding, old, in_newest) ? Trend::fixed : Trend::not_retested,
+                                    finding, unwaived_status(finding)});
   }
 }
 
-// Until now the shifts are the old run's objections.
-void RunMerger::add_todays_objections(std::vector<Shift>& shifts) const {
+// On entry, `changes` contains the problems of the old run.
+void RunMerger::add_current_problems(std::vector<FindingChange>& changes) const {
   std::map<std::vector<std::string>, std::optional<Status>> before;
-  for (const Shift& shift : shifts)
-    before[objection_key(shift.finding)] = std::max(before[objection_key(shift.finding)], shift.was);
-  std::vector<Shift> today;
-  std::set<std::vector<std::string>> standing;
+  for (const FindingChange& change : changes)
+    before[problem_key(change.finding)] = std::max(before[problem_key(change.finding)], change.was);
+  std::vector<FindingChange> current;
+  std::set<std::vector<std::string>> unresolved;
   for (const DatedFinding& finding : report_.findings) {
-    if (!is_objection(finding) || index_of(finding.run) >= newer_runs_) continue;
-    const auto was = before[*standing.insert(objection_key(finding)).first];
-    today.push_back(
-        {was < gravity_of(finding) ? Trend::worse : Trend::unchanged, static_cast<const Finding&>(finding), was});
+    if (!is_problem(finding) || index_of(finding.run) >= newer_runs_) continue;
+    const auto was = before[*unresolved.insert(problem_key(finding)).first];
+    current.push_back(
+        {was < unwaived_status(finding) ? Trend::worse : Trend::unchanged, static_cast<const Finding&>(finding), was});
   }
-  std::erase_if(shifts, [&](const Shift& shift) { return standing.contains(objection_key(shift.finding)); });
-  shifts.insert(shifts.end(), today.begin(), today.end());
-  std::stable_sort(shifts.begin(), shifts.end(), [](const Shift& a, const Shift& b) { return a.trend < b.trend; });
+  std::erase_if(changes, [&](const FindingChange& change) { return unresolved.contains(problem_key(change.finding)); });
+  changes.insert(changes.end(), current.begin(), current.end());
+  std::stable_sort(changes.begin(), changes.end(),
+                   [](const FindingChange& a, const FindingChange& b) { return a.trend < b.trend; });
 }
 
 RunReport RunMerger::finish() && {
-  if (report_.comparison) add_todays_objections(report_.comparison->shifts);
+  if (report_.comparison) add_current_problems(report_.comparison->changes);
   report_.hosts_without_acceptance = coverage_.hosts_without_acceptance();
-  report_.replaced_hosts = replaced_.all();
+  report_.replaced_hosts = {replaced_.begin(), replaced_.end()};
   report_.stages = coverage_.stages();
   report_.gaps = coverage_.gaps();
   std::stable_sort(report_.assets.begin(), report_.assets.end(), [](const Asset& a, const Asset& b) {

@@ -5,38 +5,44 @@
 #include <tuple>
 
 #include "reports/merge/coverage.h"
-#include "reports/merge/replaced_hosts.h"
 #include "reports/merge/retests.h"
 
 namespace starctl {
 
-// Makes one report of runs that are added from the newest to the oldest. No run is needed after it was added.
+// Merges runs into one report. Add them from the newest to the oldest. A run can be freed once it has been added.
 class RunMerger {
  public:
   explicit RunMerger(const Inventory& newest);
   RunMerger(const RunMerger&) = delete;
   RunMerger& operator=(const RunMerger&) = delete;
 
-  // `has_older` spares the last run the work of noting what it replaces.
+  // `has_older` is false for the last run, which then skips recording what it retested.
   void add(JudgedRun run, bool has_older);
-  // In its place among the runs, so that only newer ones can have fixed anything.
+  // Call this at the run's place in the order, so that only newer runs count as having fixed a problem.
   void compare_with(const JudgedRun& old);
   RunReport finish() &&;
 
  private:
   using Subject = std::tuple<std::string, std::string, std::string>;  // the check, the device and the component
 
+  struct Serials {
+    std::string newest;
+    std::string oldest{};
+  };
+
+  IdMap same_machines_in(const JudgedRun& run, const IdMap& in_newest);
   void index_findings();
-  void add_todays_objections(std::vector<Shift>& shifts) const;
-  void keep_if_current(const Finding& finding, const JudgedRun& run, const Renumbering& in_newest);
-  void add_assets(JudgedRun& run, const Renumbering& in_newest);
+  void add_current_problems(std::vector<FindingChange>& changes) const;
+  void keep_if_current(const Finding& finding, const JudgedRun& run, const IdMap& in_newest);
+  void add_assets(JudgedRun& run, const IdMap& in_newest);
 
   RunReport report_;
-  std::size_t newer_runs_ = 0;  // than the one compared with
+  std::size_t newer_runs_ = 0;  // how many runs are newer than the one given to compare_with
   Retests retests_;
   StageCoverage coverage_;
-  ReplacedHosts replaced_;
-  std::multimap<Subject, std::size_t> places_;  // in the report's findings, of the runs before this one
+  std::map<DeviceId, Serials> serials_;
+  std::set<DeviceId> replaced_;
+  std::multimap<Subject, std::size_t> places_;  // indexes of the findings from the runs added so far
   std::set<std::pair<DeviceId, std::string>> listed_assets_;
 };
 

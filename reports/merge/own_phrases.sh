@@ -1,5 +1,5 @@
 #!/bin/sh
-# own_phrases.sh OUTPUT FILE...: starctl's own texts, one a line, for `report --redact` to know them by.
+# own_phrases.sh OUTPUT FILE...: lists starctl's own texts, one per line, so that `report --redact` can keep them.
 # They are the string literals of the C++ files and the lines of the YAML files.
 set -eu
 export LC_ALL=C

@@ -8,22 +8,22 @@
 namespace starctl {
 namespace {
 
-constexpr std::size_t kShortestWordSought = 3;  // a rack named 1 must not spoil every figure
+constexpr std::size_t kShortestHiddenWord = 3;  // otherwise a rack named "1" would hide every number 1
 
 class Redactor {
  public:
   Redactor(const PrivateWords& words, const RunReport& report) {
     for (const Device& device : report.inventory.devices())
       aliases_.hide(std::string(name_of(device.role)), device.name);
-    for (const auto& host : words.hosts) hide_stranger(host, report.inventory);
+    for (const auto& host : words.hosts) hide_unplanned_host(host, report.inventory);
     const auto hide_named = [&](const Finding& finding) {
-      if (!finding.check.starts_with("run.")) hide_stranger(finding.device, report.inventory);
+      if (!finding.check.starts_with("run.")) hide_unplanned_host(finding.device, report.inventory);
     };
     for (const Finding& finding : report.findings) hide_named(finding);
-    for (std::size_t i = 0; report.comparison && i < report.comparison->shifts.size(); ++i)
-      hide_named(report.comparison->shifts[i].finding);
+    for (std::size_t i = 0; report.comparison && i < report.comparison->changes.size(); ++i)
+      hide_named(report.comparison->changes[i].finding);
     for (const Culprit& culprit : report.verdict.value_or(Verdict{}).culprits)
-      hide_stranger(culprit.device, report.inventory);
+      hide_unplanned_host(culprit.device, report.inventory);
     aliases_.hide("cluster", report.inventory.name);
     for (const Device& device : report.inventory.devices()) hide_if_long("rack", device.rack);
     for (const Cable& cable : report.inventory.cables()) hide_if_long("label", cable.label);
@@ -50,7 +50,7 @@ class Redactor {
     each(culprit.evidence, culprit.alternatives);
   }
 
-  // A command holds the operator's own flags.
+  // The command is dropped, because it contains the operator's own flags.
   void operator()(Action& action) {
     each(action.target, action.advice);
     action.command.clear();
@@ -71,7 +71,7 @@ class Redactor {
   }
 
   void operator()(Asset& asset) { asset.serial = aliases_.of("serial", asset.serial); }
-  void operator()(Shift& shift) { each(shift.finding); }
+  void operator()(FindingChange& change) { each(change.finding); }
 
   template <class T>
   void operator()(std::vector<T>& items) {
@@ -80,8 +80,8 @@ class Redactor {
 
   void each(auto&... parts) { ((*this)(parts), ...); }
 
-  // With the same ids.
-  Inventory plan_like(const Inventory& real) {
+  // Returns a redacted copy of the inventory, with the same ids.
+  Inventory redacted_inventory(const Inventory& real) {
     Inventory plan;
     plan.name = aliases_.of("cluster", real.name);
     for (const Device& device : real.devices())
@@ -112,19 +112,19 @@ class Redactor {
     for (const auto name : names) safe_.allow(name);
   }
 
-  // A part whose name is not safe gets an alias, so that it can still be told from the others.
+  // An unsafe name gets an alias instead of "[redacted]", so that different parts stay distinguishable.
   void rename(std::string& name) {
     const std::string real = name;
     (*this)(name);
     if (contains(name, kRedacted)) name = aliases_.of("name", real);
   }
 
-  void hide_stranger(const std::string& name, const Inventory& plan) {
+  void hide_unplanned_host(const std::string& name, const Inventory& plan) {
     if (!plan.find_device(name)) aliases_.hide("host", name);
   }
 
   void hide_if_long(const std::string& kind, const std::string& word) {
-    if (word.size() >= kShortestWordSought) aliases_.hide(kind, word);
+    if (word.size() >= kShortestHiddenWord) aliases_.hide(kind, word);
   }
 
   Aliases aliases_;
@@ -148,8 +148,8 @@ void redact_report(const PrivateWords& words, RunReport& report) {
   Redactor redact(words, report);
   redact.each(report.runs, report.reasons, report.findings, report.assets);
   if (report.verdict) redact(*report.verdict);
-  if (report.comparison) redact.each(report.comparison->old, report.comparison->shifts);
-  report.inventory = redact.plan_like(report.inventory);
+  if (report.comparison) redact.each(report.comparison->old, report.comparison->changes);
+  report.inventory = redact.redacted_inventory(report.inventory);
   report.is_redacted = true;
 }
 

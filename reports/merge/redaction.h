@@ -7,7 +7,7 @@
 
 namespace starctl {
 
-// What the runs know of beyond their report: older plans' names, and a job's.
+// Private names that the report's inventory does not contain, such as those from older plans and from jobs.
 struct PrivateWords {
   std::set<std::string> hosts;
   std::set<std::string> others;
@@ -15,7 +15,7 @@ struct PrivateWords {
   void add(const Inventory& inventory);
 };
 
-// For a vendor's ticket. Models, firmware, ports' names and every figure stay.
+// Prepares a report for a vendor's ticket. Models, firmware versions, port names and measurements are kept.
 void redact_report(const PrivateWords& words, RunReport& report);
 
 }  // namespace starctl

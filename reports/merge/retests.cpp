@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "core/host_set.h"
+
 namespace starctl {
 namespace {
 
@@ -11,7 +13,7 @@ bool depends_on_profile(const Finding& finding) {
 }
 
 bool is_a_verdict(const Finding& finding) {
-  return finding.status != Status::skip && gravity_of(finding) != Status::error;
+  return finding.status != Status::skip && unwaived_status(finding) != Status::error;
 }
 
 std::map<std::string_view, std::vector<const Finding*>> findings_of_finished_stages(const RunResult& result) {
@@ -29,27 +31,76 @@ std::map<std::string_view, std::vector<const Finding*>> findings_of_finished_sta
 
 }  // namespace
 
-void Retests::note(const Standard& standard, const Testimony& testimony, const JudgedRun& run,
-                   const Renumbering& in_newest) {
-  OfCheck& own = met_[standard];
+CheckOutcomes::CheckOutcomes(const Inventory& inventory, const std::vector<const Finding*>& findings,
+                             const std::function<bool(const Finding&)>& is_judgement)
+    : inventory_(inventory),
+      devices_(inventory.devices().size()),
+      cables_(inventory.cables().size()),
+      skipped_ports_(inventory.port_count()) {
+  for (const Finding* finding : findings) {
+    const auto [device, port] = site_of(inventory, *finding);
+    const Mentions mention{true, is_judgement(*finding), unwaived_status(*finding) == Status::error};
+    all_.add(mention);
+    if (!device) continue;
+    DeviceMentions& mentions = devices_[index_of(*device)];
+    (port ? cables_[index_of(cable_of(*port))] : mentions.whole).add(mention);
+    mentions.anywhere.add(mention);
+    if (port) devices_[index_of(inventory.device_at(peer_of(*port)))].anywhere.add(mention);
+    if (!mention.is_judged && !finding->component.empty()) note_skipped_ports(*device, finding->component);
+  }
+}
+
+// If the names cannot be parsed, all of the device's ports count as skipped.
+void CheckOutcomes::note_skipped_ports(DeviceId device, const std::string& names) {
+  const auto skipped = expand_host_set(names);
+  for (const PortId port : inventory_.ports_of(device)) {
+    const std::string& name = inventory_[port].name;
+    if (!skipped || name == names || std::ranges::count(*skipped, name) > 0) skipped_ports_[index_of(port)] = true;
+  }
+}
+
+bool CheckOutcomes::judged(DeviceId device) const {
+  const DeviceMentions& mentions = devices_[index_of(device)];
+  return (mentions.anywhere.is_judged && !mentions.whole.has_error) || passes_implicitly(device);
+}
+
+bool CheckOutcomes::reached(PortId port) const {
+  return !cables_[index_of(cable_of(port))].has_error &&
+         !devices_[index_of(inventory_.device_at(port))].whole.has_error;
+}
+
+bool CheckOutcomes::judged(PortId port) const {
+  if (!reached(port) || skipped_ports_[index_of(port)]) return false;
+  if (const Mentions& own = cables_[index_of(cable_of(port))]; own.is_mentioned) return own.is_judged;
+  const DeviceId device = inventory_.device_at(port);
+  return devices_[index_of(device)].whole.is_judged || passes_implicitly(device);
+}
+
+// Some checks record passes only for hosts, and name a switch or its cable only when it has a problem.
+bool CheckOutcomes::passes_implicitly(DeviceId device) const {
+  return !inventory_[device].is_host() && !devices_[index_of(device)].anywhere.is_mentioned && is_complete();
+}
+
+void Retests::note(const RetestKey& key, const CheckOutcomes& outcomes, const JudgedRun& run, const IdMap& in_newest) {
+  RetestedParts& own = retested_[key];
   own.devices.resize(newest_.devices().size());
   own.ports.resize(newest_.port_count());
   own.reached_ports.resize(newest_.port_count());
-  own.is_whole = own.is_whole || (run.summary.selection.is_everything() && testimony.is_complete());
+  own.is_whole = own.is_whole || (run.summary.selection.is_everything() && outcomes.is_complete());
   for (const DeviceId device : run.scope.devices()) {
     const auto same = in_newest(device);
-    if (!same || (standard.needs_a_profile && run.inventory[device].profile.empty())) continue;
-    if (testimony.judged(device)) own.devices[index_of(*same)] = true;
+    if (!same || (key.needs_a_profile && run.inventory[device].profile.empty())) continue;
+    if (outcomes.judged(device)) own.devices[index_of(*same)] = true;
     for (const PortId port : run.inventory.ports_of(device)) {
       const auto same_port = run.scope.has(cable_of(port)) ? in_newest(port) : std::nullopt;
       if (!same_port) continue;
-      if (testimony.judged(port)) own.ports[index_of(*same_port)] = true;
-      if (testimony.judged(device) && testimony.reached(port)) own.reached_ports[index_of(*same_port)] = true;
+      if (outcomes.judged(port)) own.ports[index_of(*same_port)] = true;
+      if (outcomes.judged(device) && outcomes.reached(port)) own.reached_ports[index_of(*same_port)] = true;
     }
   }
 }
 
-void Retests::add(const JudgedRun& run, const Renumbering& in_newest) {
+void Retests::add(const JudgedRun& run, const IdMap& in_newest) {
   probed_again_.insert(probed_again_.end(), run.result.sweep.flows_probed_again.begin(),
                        run.result.sweep.flows_probed_again.end());
   std::set<std::string_view> unreached;
@@ -61,20 +112,20 @@ void Retests::add(const JudgedRun& run, const Renumbering& in_newest) {
            (finding.status == Status::skip && !unreached.contains(finding.device) && !waits_for_apply(finding));
   };
   for (const auto& [check, findings] : findings_of_finished_stages(run.result)) {
-    for (const bool takes_a_skip : {false, true}) {
-      const auto testimony = takes_a_skip ? Testimony(run.inventory, findings, is_an_answer)
-                                          : Testimony(run.inventory, findings, is_a_verdict);
-      note({std::string(check), takes_a_skip, false}, testimony, run, in_newest);
+    for (const bool accepts_skip : {false, true}) {
+      const auto outcomes = accepts_skip ? CheckOutcomes(run.inventory, findings, is_an_answer)
+                                         : CheckOutcomes(run.inventory, findings, is_a_verdict);
+      note({std::string(check), accepts_skip, false}, outcomes, run, in_newest);
       if (std::ranges::any_of(findings, [](const Finding* each) { return depends_on_profile(*each); }))
-        note({std::string(check), takes_a_skip, true}, testimony, run, in_newest);
+        note({std::string(check), accepts_skip, true}, outcomes, run, in_newest);
     }
   }
 }
 
 bool Retests::has_probed_its_flows_again(const Finding& finding, const RunResult& old) const {
-  if (!finding.spec->depends_on_flows || gravity_of(finding) < Status::error) return true;
+  if (!finding.spec->depends_on_flows || unwaived_status(finding) < Status::error) return true;
   const auto was_probed = [&](const FlowName& flow) {
-    // A flow that the newest plan no longer has cannot be.
+    // A flow that is not in the newest plan cannot be probed again.
     return !find_named_port(newest_, flow.from) || !find_named_port(newest_, flow.to) ||
            std::ranges::count(probed_again_, flow) > 0;
   };
@@ -84,13 +135,13 @@ bool Retests::has_probed_its_flows_again(const Finding& finding, const RunResult
   });
 }
 
-bool Retests::replace(const Finding& finding, const JudgedRun& old, const Renumbering& in_newest) const {
+bool Retests::replace(const Finding& finding, const JudgedRun& old, const IdMap& in_newest) const {
   if (!has_probed_its_flows_again(finding, old.result)) return false;
-  const auto [device, port] = whereabouts_of(old.inventory, finding);
-  const auto found = met_.find({finding.check, !is_a_verdict(finding),
-                                device && !old.inventory[*device].profile.empty() && depends_on_profile(finding)});
-  if (found == met_.end()) return false;
-  const OfCheck& own = found->second;
+  const auto [device, port] = site_of(old.inventory, finding);
+  const auto found = retested_.find({finding.check, !is_a_verdict(finding),
+                                     device && !old.inventory[*device].profile.empty() && depends_on_profile(finding)});
+  if (found == retested_.end()) return false;
+  const RetestedParts& own = found->second;
   if (!device) return own.is_whole;
   if (port) {
     const auto same = in_newest(*port);

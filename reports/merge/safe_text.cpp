@@ -18,7 +18,7 @@ namespace {
 
 constexpr const char* kPciAddress = R"((?:[\da-f]{4,8}:)?[\da-f]{2}:[\da-f]{2}\.\d|[\da-f]{4}:[\da-f]{2}:[\da-f]{2})";
 
-// Dots and dashes within a word belong to it, so that a domain name is judged as a whole.
+// Dots and dashes inside a word are part of it, so that a domain name is kept or redacted as a whole.
 std::vector<std::string_view> words_in_text(std::string_view text) {
   static const RE2 word(fmt::format(R"(((?i:{})\b|[\w\x80-\xFF]+(?:[.@+-]+[\w\x80-\xFF]+)*))", kPciAddress),
                         RE2::Latin1);
@@ -29,12 +29,12 @@ std::vector<std::string_view> words_in_text(std::string_view text) {
   return words;
 }
 
-// Sentences get their capitals, and nouns their plurals, after they were written.
+// Ignores case and a plural "s", because messages are capitalised and pluralised at run time.
 std::string plain_form(std::string_view word) {
   return lowercase(word.substr(0, word.size() - (word.size() > 1 && word.ends_with('s') ? 1 : 0)));
 }
 
-// An ordinary word is starctl's own only beside the neighbour that it has in a phrase, or if it is a phrase by itself.
+// An ordinary word counts as starctl's own only if it has the same neighbour as in a phrase, or is a whole phrase.
 class OwnPhrases {
  public:
   OwnPhrases() {
@@ -67,7 +67,7 @@ bool is_alias_or_hardware(std::string_view word) {
   return RE2::FullMatch({word.data(), word.size()}, shape);
 }
 
-// What a vendor asks for first: the kind of a standard exception, and the fields of a failed RDMA completion.
+// Vendors ask for these first: the names of standard exceptions, and the fields of a failed RDMA completion.
 bool is_a_standard_term(std::string_view word) {
   static const RE2 term(
       "(?:Runtime|Value|Type|Key|Index|Attribute|Assertion|Import|ModuleNotFound|FileNotFound|Permission|OS|Timeout|"
@@ -77,7 +77,7 @@ bool is_a_standard_term(std::string_view word) {
   return RE2::FullMatch({word.data(), word.size()}, term);
 }
 
-// None is long enough for a key or an account's number.
+// Matches only numbers that are too short to be a key or an account number.
 bool is_figure(std::string_view word) {
   static const RE2 shape(
       R"(x?\d{1,7}(?:\.\d{1,6})?(?:e[-+]?\d{1,3}|-\d{1,6})?(?:[KMGT]i?B?|[mnu]?s|[hmdxWXZ]|st|nd|rd|th)?|)"
@@ -86,11 +86,11 @@ bool is_figure(std::string_view word) {
   return RE2::FullMatch({word.data(), word.size()}, shape);
 }
 
-enum class WordStanding : std::uint8_t { safe, lone_word, figure, unknown };
+enum class WordClass : std::uint8_t { safe, lone_word, figure, unknown };
 
-// Free text has figures and common words too, so those go with the unknown words that they follow.
-void spread_the_unknown(std::vector<WordStanding>& words) {
-  using enum WordStanding;
+// Free text also contains numbers and common words, so they are redacted with an adjacent unknown word.
+void extend_unknown_words(std::vector<WordClass>& words) {
+  using enum WordClass;
   for (std::size_t i = 1; i < words.size(); ++i) {
     if (words[i - 1] == unknown && words[i] != safe) words[i] = unknown;
   }
@@ -110,25 +110,25 @@ void SafeText::allow(std::string_view name) {
 }
 
 std::string SafeText::of(std::string_view text) const {
-  using enum WordStanding;
+  using enum WordClass;
   static const OwnPhrases own;
   const auto words = words_in_text(text);
-  const auto standing_of = [&](std::size_t i) {
+  const auto class_of = [&](std::size_t i) {
     if ((i > 0 && own.has(words[i - 1], words[i])) || (i + 1 < words.size() && own.has(words[i], words[i + 1])) ||
         allowed_.contains(words[i]) || is_alias_or_hardware(words[i]) || is_a_standard_term(words[i]))
       return safe;
     if (is_figure(words[i])) return figure;
     return own.has(words[i]) ? lone_word : unknown;
   };
-  std::vector<WordStanding> standings(words.size());
-  for (std::size_t i = 0; i < words.size(); ++i) standings[i] = standing_of(i);
-  spread_the_unknown(standings);
+  std::vector<WordClass> classes(words.size());
+  for (std::size_t i = 0; i < words.size(); ++i) classes[i] = class_of(i);
+  extend_unknown_words(classes);
 
   std::string out;
   const char* done = text.data();
   for (std::size_t i = 0; i < words.size(); ++i) {
-    if (standings[i] != unknown) continue;
-    if (i == 0 || standings[i - 1] != unknown) out.append(done, words[i].data()).append(kRedacted);
+    if (classes[i] != unknown) continue;
+    if (i == 0 || classes[i - 1] != unknown) out.append(done, words[i].data()).append(kRedacted);
     done = words[i].data() + words[i].size();
   }
   return out.append(done, text.data() + text.size());

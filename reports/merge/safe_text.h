@@ -6,18 +6,18 @@
 
 namespace starctl {
 
-// An allow-list. A message mixes starctl's sentences with what logs, commands and people wrote, and only the first is
-// known to hold nothing private. So a word stays only if it is:
+// An allow-list. A message mixes starctl's sentences with what logs, commands and people wrote, and only starctl's are
+// known to contain nothing private. So a word stays only if it is:
 // - part of one of starctl's own phrases, which the build collects from the source;
 // - an alias, or a name that was allowed;
 // - the name of a kind of hardware, such as mlx5_0 or a PCI address; or
-// - a figure, a version or a time, which does not stand beside a word that goes.
+// - a number, a version or a time that is not next to a redacted word.
 class SafeText {
  public:
-  // Each word of it: a port's name, a model, or a firmware's version.
+  // Allows each word of a port name, a model or a firmware version.
   void allow(std::string_view name);
 
-  // Each stretch of other words becomes "[redacted]".
+  // Replaces each sequence of other words with "[redacted]".
   std::string of(std::string_view text) const;
 
  private:

@@ -9,11 +9,11 @@
 
 namespace starctl {
 
-// A part of a paste that is no output that starctl knows.
+// A part of a paste that starctl does not recognise.
 struct UnreadText {
   std::string quote;  // its first line, or the one that is alarming
   std::size_t lines = 0;
-  bool is_alarming = false;  // it speaks of a fault
+  bool is_alarming = false;  // it mentions a fault
   std::string host{};
 };
 
@@ -25,7 +25,7 @@ struct InspectedFile {
   std::vector<UnreadText> unread{};
 };
 
-// What `inspect` made of its files.
+// The result of `inspect`.
 struct Inspection {
   std::vector<InspectedFile> files{};
   std::optional<Error> refusal{};  // a line for each file that was not read
@@ -35,7 +35,7 @@ struct Inspection {
     refusal = Error{earlier + why.message, why.remedy.empty() && refusal ? refusal->remedy : why.remedy};
   }
 
-  // A file that gives facts and answers no check leaves nothing in doubt.
+  // A file that has facts but no findings counts as a pass.
   Overall overall() const {
     Overall worst = refusal ? Overall::incomplete : Overall::pass;
     for (const InspectedFile& file : files) {

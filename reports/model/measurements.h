@@ -10,7 +10,7 @@
 
 namespace starctl {
 
-// The figures that a report shows beside its findings.
+// The measurements that a report shows with its findings.
 
 struct FlowRow {
   PortName from;
@@ -41,7 +41,7 @@ struct DelayRow {
 using JsonValue = std::variant<std::nullptr_t, bool, std::int64_t, std::uint64_t, double, std::string>;
 using JsonRow = std::vector<std::pair<std::string_view, JsonValue>>;
 
-// A stage's own figures, ready to print.
+// A stage's own measurements, ready to print.
 struct ResultTable {
   std::string member;  // the name of the list in the JSON
   std::string title;

@@ -8,7 +8,7 @@
 
 #include "reports/model/run_result.h"
 
-// What a report says of one run or of several, before it has a format.
+// The content of a report on one or more runs, independent of its format.
 namespace starctl {
 
 enum class RunIndex : std::uint32_t {};  // in RunReport::runs, the newest first
@@ -16,14 +16,14 @@ enum class RunIndex : std::uint32_t {};  // in RunReport::runs, the newest first
 enum class Integrity : std::uint8_t { intact, unsealed, altered };
 constexpr auto enum_names(Integrity /*tag*/) { return names("intact", "unsealed", "altered"); }
 
-// SHA-256, in hex; blank where a run has no such files.
+// SHA-256 hashes in hex. A hash is empty if the run has no such files.
 struct RunHashes {
   std::string inventory{};
   std::string settings{};
   std::string evidence{};
 };
 
-// All three in one word, which a report holds once, for all of its runs together.
+// Joins the three hashes into one word. A report contains it once, for all of its runs together.
 inline std::string fingerprint_of(const RunHashes& hashes) {
   return "sha256:" + hashes.inventory + ":" + hashes.settings + ":" + hashes.evidence;
 }
@@ -43,13 +43,13 @@ struct RunSummary {
   Selection selection{};
   Overall overall = Overall::incomplete;
   bool is_acceptance = false;  // a validation whose playbook requires profiles
-  bool is_repeat = false;      // of another run's failures
+  bool is_repeat = false;      // it reruns another run's failures
   std::vector<std::string> skipped_stages{};
   RunHashes hashes{};
   Integrity integrity = Integrity::unsealed;
   std::vector<Limit> limits{};  // the main ones
   std::string all_limits{};     // as YAML
-  bool is_misdated = false;     // it claims a later start than it can have had, so its place among the runs is unknown
+  bool is_misdated = false;     // its start time is impossibly late, so its place among the runs is unknown
 
   bool is_validation = false;
 };
@@ -70,11 +70,11 @@ struct DatedFinding : Finding {
   RunIndex run{};
 };
 
-// What no run took through a stage.
+// The hosts and cables that no run tested in a stage.
 struct Gap {
   std::string stage;
   std::vector<DeviceId> hosts{};
-  std::vector<CableId> cables{};  // other than those hosts' own
+  std::vector<CableId> cables{};  // apart from the cables of those hosts
   bool was_skipped = false;       // by --skip
 };
 
@@ -93,9 +93,9 @@ struct BusCurve {
   std::map<Bytes, Speed> points{};
 };
 
-// The newest of each measurement.
+// The newest value of each measurement.
 struct Figures {
-  std::map<FromTo, Speed> bandwidths{};  // nothing, for a transfer that failed
+  std::map<FromTo, Speed> bandwidths{};  // zero if the transfer failed
   std::vector<BusCurve> curves{};
   std::map<std::pair<BerBasis, PortId>, BitErrorRate> bit_errors{};
   std::map<FromTo, Nanos> delays{};
@@ -104,38 +104,38 @@ struct Figures {
 enum class Trend : std::uint8_t { fixed, worse, unchanged, not_retested };
 constexpr auto enum_names(Trend /*tag*/) { return names("fixed", "worse", "unchanged", "not_retested"); }
 
-struct Shift {
+struct FindingChange {
   Trend trend = Trend::unchanged;
-  Finding finding;              // today's, where there still is one
-  std::optional<Status> was{};  // empty where the old run had no objection
+  Finding finding;              // the current finding, or the old one if there is none
+  std::optional<Status> was{};  // empty if the old run found no problem
 };
 
 struct Comparison {
   RunSummary old;
-  std::vector<Shift> shifts{};
+  std::vector<FindingChange> changes{};
 };
 
 enum class Acceptance : std::uint8_t { accepted, rejected, incomplete };
 constexpr auto enum_names(Acceptance /*tag*/) { return names("accepted", "rejected", "incomplete"); }
 
 struct RunReport {
-  Inventory inventory{};  // the newest run's; every id is in it
+  Inventory inventory{};  // from the newest run; all ids refer to it
   std::chrono::sys_seconds written{};
   std::string starctl_version{};
   std::vector<RunSummary> runs{};
-  RunHashes hashes{};  // one run's own; of several, the hash of theirs
+  RunHashes hashes{};  // for several runs, the hashes of their hashes
 
   Overall overall = Overall::incomplete;
   Acceptance acceptance = Acceptance::incomplete;
   std::vector<std::string> reasons{};
-  std::optional<Verdict> verdict{};  // only of a diagnosis by itself
+  std::optional<Verdict> verdict{};  // set only in a report on a single diagnosis
 
   std::vector<ReportedStage> stages{};
   std::vector<DatedFinding> findings{};
-  std::size_t retired_findings = 0;        // objections to parts that have since left the plan
-  std::vector<DeviceId> replaced_hosts{};  // where an older run met another machine
+  std::size_t retired_findings = 0;        // failures and errors on parts no longer in the plan
+  std::vector<DeviceId> replaced_hosts{};  // their serial number changed between runs
   std::vector<Gap> gaps{};
-  std::size_t hosts_without_acceptance = 0;  // that no first run of an acceptance held to a profile
+  std::size_t hosts_without_acceptance = 0;  // never checked against a profile by a full acceptance run
   std::vector<Asset> assets{};
   Figures figures{};
   std::optional<Comparison> comparison{};

@@ -19,11 +19,11 @@ struct StageResult {
   std::string name;
   StageEnd end = StageEnd::not_started;
   std::vector<std::string> checks{};
-  std::vector<DeviceId> hosts{};  // that went through it
+  std::vector<DeviceId> hosts{};  // the hosts that it ran on
   bool tests_trunks = false;
 };
 
-// A host that later stages did not touch, or a device that no stage did.
+// A host that later stages left out, or a device that no stage tested.
 struct Exclusion {
   std::string device;
   std::string reason;
@@ -33,7 +33,7 @@ struct LinkResults {
   std::vector<LinkRow> rows{};
   std::vector<GradedCable> grades{};
   std::vector<BitErrorRate> bit_errors{};
-  bool is_dry_run = false;  // the grades say only what would be done
+  bool is_dry_run = false;  // `grades` then contains only the planned tests
 };
 
 struct SweepResults {

@@ -21,7 +21,7 @@ struct Verification {
   };
   struct Document {
     std::string path;
-    bool matches = false;  // it names the hashes of exactly these runs
+    bool matches = false;  // it contains the hashes of exactly these runs
   };
 
   std::vector<Run> runs{};

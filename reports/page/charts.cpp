@@ -58,7 +58,7 @@ Html bus_chart(const BusCurve& curve) {
       html(R"(<polyline class="curve" points="{}"/>)", line) + drawn);
 }
 
-// A bar for each power of ten. The first holds the ports that saw no error, or next to none.
+// Draws a bar for each power of ten. The first bar counts the ports with no errors, or almost none.
 Html ber_chart(BerBasis basis, Ber limit, const std::vector<Ber>& rates) {
   const double pitch = kPlotWidth / -kLeastDecade;
   const auto x_of = [&](double decade) { return kPlotLeft + (decade - kLeastDecade) * pitch; };
@@ -68,7 +68,7 @@ Html ber_chart(BerBasis basis, Ber limit, const std::vector<Ber>& rates) {
                       -1)];
   Html drawn;
   for (const auto& [decade, count] : bars) {
-    // On a logarithmic scale, or one bad port among thousands would not show.
+    // The scale is logarithmic, so that one bad port among thousands is visible.
     const double height = kPlotHeight * 0.85 * std::log1p(count) / std::log1p(rates.size());
     const bool is_over = std::pow(10, decade) >= limit.value * (1 - 1e-9);
     drawn += html(
@@ -94,10 +94,10 @@ Html ber_chart(BerBasis basis, Ber limit, const std::vector<Ber>& rates) {
 Html bus_picture(const RunReport& report) {
   Html charts;
   for (const BusCurve& curve : report.figures.curves) charts += bus_chart(curve);
-  return html_figure("Bus bandwidth against size", charts,
+  return html_figure("Bus bandwidth by message size", charts,
                      charts.empty() ? "Not measured."
-                                    : "Of the largest group that ran each collective. The line rate is that of one "
-                                      "host's rails together, where the plan gives speeds.");
+                                    : "Each chart shows the largest group that ran the collective. The line rate is "
+                                      "the sum of one host's planned rail speeds.");
 }
 
 Html bit_errors_picture(const RunReport& report) {
@@ -108,9 +108,9 @@ Html bit_errors_picture(const RunReport& report) {
   Html charts;
   for (const auto& [key, rates] : series) charts += ber_chart(key.first, key.second, rates);
   return html_figure("Bit error rates", charts,
-                     charts.empty() ? "No port gave one."
-                                    : "Receiving ports, counted by their worst lane. A test gives the upper bound that "
-                                      "it showed, so a short one can lie over the limit with no error.");
+                     charts.empty() ? "No port reported a bit error rate."
+                                    : "Receiving ports are counted by their worst lane. A test measures an upper "
+                                      "bound, so a short test can be over the limit without any errors.");
 }
 
 }  // namespace starctl

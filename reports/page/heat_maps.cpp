@@ -18,10 +18,10 @@ struct HeatCell {
 };
 
 struct HeatMap {
-  std::vector<std::string> rows{};
-  std::vector<std::string> columns{};
+  const DeviceGroups& hosts;         // the columns
+  std::vector<std::string> rails{};  // the rows; if empty, the rows are the hosts too
   std::map<std::pair<std::size_t, std::size_t>, HeatCell> cells{};
-  bool is_time = false;  // so that more is worse
+  bool is_time = false;  // if so, higher is worse
 
   void add(std::size_t row, std::size_t column, double value) {
     auto& worst = cells[{row, column}].value;
@@ -31,12 +31,6 @@ struct HeatMap {
     return is_time ? as_time(Nanos(static_cast<Nanos::rep>(value))) : as_bit_rate(value);
   }
 };
-
-std::vector<std::string> group_names(const DeviceGroups& groups) {
-  std::vector<std::string> names;
-  for (std::size_t i = 0; i < groups.size(); ++i) names.push_back(groups.name(i));
-  return names;
-}
 
 double median_value(const HeatMap& map) {
   std::vector<double> values;
@@ -52,7 +46,7 @@ Html heat_cell(const HeatMap& map, const HeatCell& cell, double median, double s
   const double share = value <= 0 ? 0 : std::min(map.is_time ? median / value : value / median, 1.0);
   std::string sign(cell.status >= Status::warn || !cell.value ? sign_of(cell.status) : "");
   if (cell.value && sign.empty() && share < kSlowShare) sign = value > 0 ? "▼" : "✕";
-  // The darker, the worse, which survives a black and white printer.
+  // Worse cells are darker, so that they also stand out in black and white.
   const Html fill = cell.value ? html(R"css( style="fill:hsl({},70%,{}%)")css",
                                       205 - 190 * std::min((1 - share) * 4, 1.0), 88 - 38 * (1 - share))
                                : Html{};
@@ -67,35 +61,36 @@ Html heat_cell(const HeatMap& map, const HeatCell& cell, double median, double s
 
 Html heat_svg(const HeatMap& map) {
   const double median = median_value(map);
-  const double side = std::min(820.0 / static_cast<double>(map.columns.size()), 52.0);
-  const auto label = [](const std::string& name) { return shortened(name.substr(0, name.find(" to ")), 16); };
+  const double side = std::min(820.0 / static_cast<double>(map.hosts.size()), 52.0);
+  const std::size_t rows = map.rails.empty() ? map.hosts.size() : map.rails.size();
   Html drawn;
-  for (std::size_t i = 0; i < map.rows.size(); ++i)
+  for (std::size_t i = 0; i < rows; ++i)
     drawn += html(R"(<text class="label end" x="{}" y="{}">{}</text>)", kHeatMargin - 5,
-                  (static_cast<double>(i) + 0.5) * side + 3, label(map.rows[i]));
-  const double bottom = static_cast<double>(map.rows.size()) * side;
-  for (std::size_t i = 0; i < map.columns.size(); i += side < 16 ? 2 : 1)
-    drawn += html(R"svg(<text class="label" transform="translate({} {}) rotate(45)">{}</text>)svg",
-                  kHeatMargin + (static_cast<double>(i) + 0.4) * side, bottom + 10, label(map.columns[i]));
+                  (static_cast<double>(i) + 0.5) * side + 3,
+                  shortened(map.rails.empty() ? map.hosts.first_name(i) : map.rails[i], 16));
+  const double bottom = static_cast<double>(rows) * side;
+  for (std::size_t i = 0; i < map.hosts.size(); i += side < 16 ? 2 : 1)
+    drawn +=
+        html(R"svg(<text class="label" transform="translate({} {}) rotate(45)">{}</text>)svg",
+             kHeatMargin + (static_cast<double>(i) + 0.4) * side, bottom + 10, shortened(map.hosts.first_name(i), 16));
   for (const auto& [place, cell] : map.cells) {
-    drawn += html(R"svg(<g class="node {}" transform="translate({} {})"><title>{}, {}: {}</title>{}</g>)svg",
-                  name_of(cell.status), kHeatMargin + static_cast<double>(place.second) * side,
-                  static_cast<double>(place.first) * side, map.rows[place.first], map.columns[place.second],
-                  cell.value ? map.text_of(*cell.value) : std::string(name_of(cell.status)),
-                  heat_cell(map, cell, median, side));
+    drawn += html(
+        R"svg(<g class="node {}" transform="translate({} {})"><title>{}, {}: {}</title>{}</g>)svg",
+        name_of(cell.status), kHeatMargin + static_cast<double>(place.second) * side,
+        static_cast<double>(place.first) * side,
+        map.rails.empty() ? map.hosts.name(place.first) : map.rails[place.first], map.hosts.name(place.second),
+        cell.value ? map.text_of(*cell.value) : std::string(name_of(cell.status)), heat_cell(map, cell, median, side));
   }
   return html(R"(<svg class="heat" viewBox="0 0 990 {}" role="img" aria-label="A heat map">{}</svg>)", bottom + 70,
               drawn);
 }
 
-std::string heat_caption(std::string_view what, const HeatMap& map, const DeviceGroups& hosts) {
-  const double median = median_value(map);
-  return fmt::format(
-      "{}{}{}", what,
-      median > 0 ? fmt::format(" The median cell has {}; darker is worse, and ▼ is at least a fifth slower.",
-                               map.text_of(median))
-                 : "",
-      hosts.each() > 1 ? fmt::format(" A cell is the worst of {} neighbouring hosts.", hosts.each()) : "");
+std::string heat_caption(std::string text, const HeatMap& map) {
+  if (const double median = median_value(map); median > 0)
+    text += fmt::format(" The median is {}. Darker is worse, and ▼ marks at least 20% slower.", map.text_of(median));
+  if (map.hosts.each() > 1)
+    text += fmt::format(" Each cell shows the worst of {} neighbouring hosts.", map.hosts.each());
+  return text;
 }
 
 template <class Value>
@@ -106,13 +101,13 @@ Html pair_figure(const RunReport& report, std::string_view title, const std::map
   for (const auto& [pair, value] : values) measured.insert({plan.device_at(pair.first), plan.device_at(pair.second)});
   if (measured.empty()) return html_figure(title, {}, "Not measured.");
   const DeviceGroups hosts(plan, {measured.begin(), measured.end()}, kMostHeatColumns);
-  HeatMap map{group_names(hosts), group_names(hosts), {}, std::is_same_v<Value, Nanos>};
+  HeatMap map{.hosts = hosts, .is_time = std::is_same_v<Value, Nanos>};
   const Overloaded number{[](Speed speed) { return speed.bits_a_second(); },
                           [](Nanos time) { return static_cast<double>(time.count()); }};
   for (const auto& [pair, value] : values)
     map.add(hosts.of(plan.device_at(pair.first)).value_or(0), hosts.of(plan.device_at(pair.second)).value_or(0),
             number(value));
-  return html_figure(title, heat_svg(map), heat_caption(what, map, hosts));
+  return html_figure(title, heat_svg(map), heat_caption(std::string(what), map));
 }
 
 }  // namespace
@@ -126,14 +121,14 @@ Html rails_picture(const RunReport& report, const PartHealth& health) {
   }
   const auto all_hosts = devices_in_role(plan, Role::host);
   const DeviceGroups hosts(plan, all_hosts, kMostHeatColumns);
-  HeatMap map{.columns = group_names(hosts)};
+  HeatMap map{.hosts = hosts};
   bool is_cut = false;
   for (const DeviceId host : all_hosts) {
     for (const PortId port : plan.ports_of(host)) {
-      const auto row = static_cast<std::size_t>(std::ranges::find(map.rows, plan[port].name) - map.rows.begin());
+      const auto row = static_cast<std::size_t>(std::ranges::find(map.rails, plan[port].name) - map.rails.begin());
       is_cut = is_cut || row == kMostRailsDrawn;
       if (row == kMostRailsDrawn) continue;
-      if (row == map.rows.size()) map.rows.push_back(plan[port].name);
+      if (row == map.rails.size()) map.rails.push_back(plan[port].name);
       const std::size_t column = hosts.of(host).value_or(0);
       Status& status = map.cells[{row, column}].status;
       status = worse_of(status, health[cable_of(port)]);
@@ -142,28 +137,24 @@ Html rails_picture(const RunReport& report, const PartHealth& health) {
       }
     }
   }
-  if (map.cells.empty()) return html_figure("Hosts by rail", {}, "The plan gives its hosts no cables.");
-  return html_figure(
-      "Hosts by rail", heat_svg(map),
-      heat_caption(
-          fmt::format("{}{}",
-                      best[0].empty()
-                          ? "Each port's findings; no RDMA bandwidth was measured."
-                          : "Each port's best RDMA bandwidth in its slower direction, and the sign of its findings.",
-                      is_cut ? fmt::format(" Only the first {} names of ports are drawn.", kMostRailsDrawn) : ""),
-          map, hosts));
+  if (map.cells.empty()) return html_figure("Hosts by rail", {}, "The plan has no host cables.");
+  std::string caption = best[0].empty()
+                            ? "The status of each port. No RDMA bandwidth was measured."
+                            : "The status of each port, and its best RDMA bandwidth in its slower direction.";
+  if (is_cut) caption += fmt::format(" Only the first {} port names are drawn.", kMostRailsDrawn);
+  return html_figure("Hosts by rail", heat_svg(map), heat_caption(caption, map));
 }
 
 Html pairs_picture(const RunReport& report) {
-  return pair_figure(
-      report, "Bandwidth between pairs", report.figures.bandwidths,
-      "RDMA from a row's host to a column's, on their slowest rail. A blank pair was not measured, and ✕ failed.");
+  return pair_figure(report, "Bandwidth between pairs", report.figures.bandwidths,
+                     "RDMA bandwidth from the row's host to the column's host, on their slowest rail. Blank means not "
+                     "measured, and ✕ means failed.");
 }
 
 Html delays_picture(const RunReport& report) {
   return pair_figure(report, "Delay matrix", report.figures.delays,
-                     "The time of one block from a row's host to a column's, on their slowest rail. One dark cell is a "
-                     "link; a dark row or column is a NIC.");
+                     "The time to send one block from the row's host to the column's host, on their slowest rail. One "
+                     "dark cell points to a link. A dark row or column points to a NIC.");
 }
 
 }  // namespace starctl

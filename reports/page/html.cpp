@@ -31,8 +31,7 @@ Html html_table(const TextRows& rows, std::string_view kind, std::size_t most, s
   for (std::size_t i = 1; i < rows.size() && i <= most; ++i) {
     body += html("<tr>");
     for (std::size_t column = 0; column < rows[i].size(); ++column) {
-      const std::string& title = rows.front()[column];
-      const auto status = title == "Status" ? parse_enum<Status>(rows[i][column]) : std::nullopt;
+      const auto status = rows.front()[column] == kStatusHeading ? parse_enum<Status>(rows[i][column]) : std::nullopt;
       body += status ? html("<td>{}</td>", status_badge(*status))
                      : html("<td>{}</td>", shortened(rows[i][column], kLongestCell));
     }
@@ -45,7 +44,7 @@ Html html_table(const TextRows& rows, std::string_view kind, std::size_t most, s
 }
 
 Html html_list(const std::vector<std::string>& lines, std::size_t most, std::size_t longest, std::string_view rest) {
-  if (lines.empty()) return html("<p>Nothing.</p>");
+  if (lines.empty()) return html("<p>None.</p>");
   Html items;
   for (std::size_t i = 0; i < lines.size() && i < most; ++i) items += html("<li>{}</li>", shortened(lines[i], longest));
   if (lines.size() > most)

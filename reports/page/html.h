@@ -12,7 +12,7 @@
 
 namespace starctl {
 
-// Markup that is safe to put in a page. Text becomes one only through html(), which escapes it.
+// Markup that is safe to put in a page. Text becomes Html only through html(), which escapes it.
 struct Html {
   std::string markup{};
 
@@ -31,23 +31,23 @@ inline std::string in_markup(double number) { return fmt::format("{:.1f}", numbe
 std::string in_markup(std::integral auto number) { return std::to_string(number); }
 }  // namespace detail
 
-// Each {} of the literal takes the next part.
+// Replaces each {} in the literal with the next part.
 template <std::size_t Size>
 Html html(const char (&literal)[Size], const auto&... parts) {
   return {fmt::format(fmt::runtime(literal), detail::in_markup(parts)...)};
 }
 
-// A sign that stands beside every colour.
+// Returns the symbol that is shown with the status's colour.
 std::string_view sign_of(Status status);
 Html status_badge(Status status);
 
-// Both are cut at `most`, and say where the rest is.
+// These two show at most `most` items. `rest` tells the reader where to find the others.
 Html html_table(const TextRows& rows, std::string_view kind, std::size_t most, std::string_view rest);
 Html html_list(const std::vector<std::string>& lines, std::size_t most, std::size_t longest, std::string_view rest);
 
 Html html_figure(std::string_view title, const Html& picture, std::string_view caption);
 
-// With an ellipsis, and never within a character.
+// Truncates with an ellipsis, never in the middle of a UTF-8 character.
 std::string shortened(std::string_view text, std::size_t longest);
 
 }  // namespace starctl

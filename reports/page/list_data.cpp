@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "reports/documents/synopsis.h"
+#include "reports/documents/sections.h"
 #include "reports/json_values.h"
 
 namespace starctl {
@@ -13,10 +13,10 @@ constexpr std::size_t kBytesOfFindings = 5'000'000;
 constexpr std::size_t kBytesOfAssets = 9'000'000;
 constexpr std::size_t kLongestListedText = 1000;
 
-// "</script>" and "<!--" would end or derail the element that holds it.
+// Escapes "<", because "</script>" or "<!--" would break the enclosing script element.
 std::string script_safe(const Json& json) { return replace_all(dump(json, -1), "<", "\\u003c"); }
 
-// A row is a list of cells; a number stands for a text that is stored once.
+// A row is a list of cells. A numeric cell is the index of a shared text.
 class ListRows {
  public:
   explicit ListRows(std::size_t budget) : budget_(budget) {}
@@ -48,7 +48,7 @@ class ListRows {
   std::string rows_;
 };
 
-// Its last cell has the first and last of each stretch of devices, so that a search finds a host in a folded row.
+// The last cell lists the first and last index of each range of devices, so that a search can find a host in the row.
 void add_folded_row(const RunReport& report, const std::vector<const DatedFinding*>& group, ListRows& rows) {
   std::vector<bool> is_member(report.inventory.devices().size() + 1);
   bool is_alike = true;
@@ -57,30 +57,30 @@ void add_folded_row(const RunReport& report, const std::vector<const DatedFindin
     if (const auto device = report.inventory.find_device(finding->device)) is_member[index_of(*device)] = true;
     is_alike = is_alike && finding->observed == first.observed;
   }
-  std::vector<std::size_t> stretches;
+  std::vector<std::size_t> ranges;
   for (std::size_t i = 0; i < is_member.size(); ++i) {
-    if (is_member[i] != (stretches.size() % 2 == 1)) stretches.push_back(is_member[i] ? i : i - 1);
+    if (is_member[i] != (ranges.size() % 2 == 1)) ranges.push_back(is_member[i] ? i : i - 1);
   }
   rows.add(
       {rows.shared(name_of(first.status)), rows.shared(first.check), "",
        fmt::format("{} on {}", counted(group.size(), "finding"),
                    counted(static_cast<std::size_t>(std::count(is_member.begin(), is_member.end(), true)), "device")),
        rows.shared(is_alike ? first.observed : "such as: " + first.observed), "", "",
-       rows.shared(age_text(report.age_of(first.run))), stretches});
+       rows.shared(age_text(report.age_of(first.run))), ranges});
 }
 
 std::string finding_rows(const RunReport& report) {
   const bool folds = report.findings.size() > kMostUnfoldedFindings;
-  std::array<std::vector<const DatedFinding*>, 5> by_status;
+  std::map<Status, std::vector<const DatedFinding*>> by_status;
   std::map<std::tuple<Status, std::string_view, RunIndex>, std::vector<const DatedFinding*>> folded;
   for (const DatedFinding& finding : report.findings) {
-    (folds && finding.status < Status::warn ? folded[{finding.status, finding.check, finding.run}]
-                                            : by_status.at(static_cast<std::size_t>(finding.status)))
-        .push_back(&finding);
+    const bool is_folded = folds && finding.status < Status::warn;
+    auto& list = is_folded ? folded[{finding.status, finding.check, finding.run}] : by_status[finding.status];
+    list.push_back(&finding);
   }
   ListRows rows(kBytesOfFindings);
   for (const Status status : {Status::fail, Status::error, Status::warn, Status::skip, Status::pass}) {
-    for (const DatedFinding* each : by_status.at(static_cast<std::size_t>(status))) {
+    for (const DatedFinding* each : by_status[status]) {
       if (!rows.has_room()) continue;
       rows.add({rows.shared(name_of(status)), rows.shared(each->check), rows.shared(rack_of(report.inventory, *each)),
                 rows.shared(location_of(*each)),
@@ -96,7 +96,7 @@ std::string finding_rows(const RunReport& report) {
   return rows.json();
 }
 
-// Hosts first, so that modules are what a cut list lacks.
+// Modules come last, so that they are dropped first if the list is too long.
 std::string asset_rows(const RunReport& report) {
   ListRows rows(kBytesOfAssets);
   for (const bool modules : {false, true}) {

@@ -5,7 +5,7 @@
 
 namespace starctl {
 
-// The rows of the findings and of the assets, as JSON for report.js, within a budget of bytes.
+// Returns the findings and assets as JSON for report.js, up to a size limit.
 Html list_data(const RunReport& report);
 
 }  // namespace starctl

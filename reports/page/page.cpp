@@ -1,8 +1,7 @@
 #include "reports/page/page.h"
 
 #include "core/text.h"
-#include "reports/documents/synopsis.h"
-#include "reports/documents/tables.h"
+#include "reports/documents/sections.h"
 #include "reports/page/list_data.h"
 #include "reports/page/pictures.h"
 
@@ -15,18 +14,19 @@ std::string_view report_script();
 
 namespace {
 
-// Page one must stay one page, whatever it has to say.
+// The summary must always fit on one printed page.
 constexpr std::size_t kMostLinesOnPageOne = 4;
 constexpr std::size_t kLongestLineOnPageOne = 135;
 constexpr std::size_t kMostPrintedRows = 1000;
 constexpr std::size_t kLongestPrintedLine = 2000;
 constexpr std::size_t kLinesOfAnIncident = 44;
-constexpr const char* kInOtherFormats = "the Markdown and JSON reports have all";
+constexpr const char* kInOtherFormats = "see the Markdown or JSON report";
 
 Html banner(const RunReport& report) {
   return html(R"(<h1>{}</h1><p class="extent">{}{}</p><div class="banner {}"><strong>{} {}</strong>{}</div>)",
-              title_of(report), extent_of(report), report.is_redacted ? "; redacted" : "", name_of(mood_of(report)),
-              sign_of(mood_of(report)), headline_of(report), html_list(report.reasons, 8, 400, kInOtherFormats));
+              title_of(report), scope_text(report), report.is_redacted ? "; redacted" : "",
+              name_of(headline_status(report)), sign_of(headline_status(report)), headline_of(report),
+              html_list(report.reasons, 8, 400, kInOtherFormats));
 }
 
 Html definitions(const std::vector<Limit>& values, std::string_view kind) {
@@ -37,8 +37,8 @@ Html definitions(const std::vector<Limit>& values, std::string_view kind) {
 
 Html signature_lines() {
   Html lines;
-  for (const char* party : {"For the supplier", "For the customer"})
-    lines += html("<div><b>{}</b><span>Name</span><span>Signature</span><span>Date</span></div>", party);
+  for (const char* signer : {"For the supplier", "For the customer"})
+    lines += html("<div><b>{}</b><span>Name</span><span>Signature</span><span>Date</span></div>", signer);
   return html(R"(<div class="signatures">{}</div>)", lines);
 }
 
@@ -66,7 +66,7 @@ Html searchable_list(std::string_view name, const std::vector<std::string>& kind
   for (const auto& title : columns) head += html("<th>{}</th>", title);
   return html(
       R"(<div class="list" id="{0}"><form><input type="search" placeholder="Search" aria-label="Search the {0}">{1}</form>)"
-      R"(<p role="status">This list needs JavaScript; the CSV report has it too.</p>)"
+      R"(<p role="status">This list needs JavaScript. It is also in the CSV report.</p>)"
       R"(<table><thead><tr>{2}</tr></thead><tbody></tbody></table><button type="button" hidden>Show more</button></div>)",
       name, boxes, head);
 }
@@ -83,7 +83,7 @@ Html appendix(const RunReport& report, const std::vector<TitledLines>& exception
   for (const auto& [limits, runs] : runs_with) {
     Html lines;
     for (const auto line : split_lines(limits)) lines += html("{}\n", line);
-    text += html("<h2>Limits in full</h2><p>As used on {}.</p><pre>{}</pre>", first_few(runs, 6), lines);
+    text += html("<h2>Limits in full</h2><p>Used by the runs of {}.</p><pre>{}</pre>", first_few(runs, 6), lines);
   }
   return text;
 }
@@ -98,9 +98,9 @@ Html acceptance_body(const RunReport& report) {
     body += picture;
   if (report.comparison)
     body += html("<h2>Changes</h2><p>{}</p>{}", comparison_text(*report.comparison),
-                 html_table(change_rows(*report.comparison), "changes", kMostPrintedRows, "the CSV report has all"));
+                 html_table(change_rows(*report.comparison), "changes", kMostPrintedRows, "see the CSV report"));
   body += html("<h2>Punch list</h2>{}",
-               html_table(punch_rows(report), "punch", kMostPrintedRows, "report --list punch writes all as CSV"));
+               html_table(punch_rows(report), "punch", kMostPrintedRows, "use report --list punch for the full CSV"));
   body += html(R"(<div class="printed"><h2>Warnings</h2>{}</div>)",
                html_table(warning_rows(report), "warnings", 100, kInOtherFormats));
   body += html(R"(<div class="unprinted"><h2>Findings</h2>{}</div>)",
@@ -113,13 +113,13 @@ Html acceptance_body(const RunReport& report) {
          Html{fmt::format("<script>{}</script>", embedded::report_script())};
 }
 
-// Its sections share the page's lines, and of many culprits only the first have theirs.
+// An incident report is one page. Its sections share the lines, and only the first culprits show their evidence.
 Html incident_body(const RunReport& report, const Verdict& verdict) {
   constexpr std::size_t kMostCulprits = 3;
-  constexpr std::size_t kLettersOfALine = 125;
+  constexpr std::size_t kCharactersPerLine = 125;
   Verdict shown = verdict;
   shown.culprits.resize(std::min(shown.culprits.size(), kMostCulprits));
-  auto sections = argument_of(shown);
+  auto sections = diagnosis_sections(shown);
   std::vector<std::string> others;
   for (std::size_t i = kMostCulprits; i < verdict.culprits.size(); ++i) others.push_back(describe(verdict.culprits[i]));
   if (!others.empty()) sections.insert(sections.end() - 1, {"Further culprits", {first_few(others, 6)}});
@@ -129,7 +129,7 @@ Html incident_body(const RunReport& report, const Verdict& verdict) {
     for (const TitledLines& section : sections) {
       lines += section.lines.size() > most ? 3 : 2;
       for (std::size_t i = 0; i < std::min(section.lines.size(), most); ++i)
-        lines += std::min<std::size_t>(section.lines[i].size() / kLettersOfALine, 2) + 1;
+        lines += std::min<std::size_t>(section.lines[i].size() / kCharactersPerLine, 2) + 1;
     }
     return lines;
   };
@@ -137,7 +137,7 @@ Html incident_body(const RunReport& report, const Verdict& verdict) {
   while (most > 1 && lines_with(most) > kLinesOfAnIncident) --most;
   Html page = banner(report);
   for (const auto& [title, lines] : sections)
-    page += html("<h3>{}</h3>{}", title, html_list(lines, most, 3 * kLettersOfALine, kInOtherFormats));
+    page += html("<h3>{}</h3>{}", title, html_list(lines, most, 3 * kCharactersPerLine, kInOtherFormats));
   auto provenance = provenance_of(report);
   provenance.insert(provenance.begin(), {"Run", report.runs.front().folder});
   return html("<section>{}{}</section>", page, definitions(provenance, "hashes"));

@@ -6,7 +6,7 @@
 
 namespace starctl {
 
-// One file that needs nothing else. Only the lists that can be searched need its script.
+// Returns a self-contained HTML file. Only the searchable lists need JavaScript.
 std::string report_as_html(const RunReport& report);
 
 }  // namespace starctl

@@ -1,11 +1,25 @@
 #pragma once
 
-#include "reports/page/health.h"
+#include <vector>
+
+#include "reports/findings_text.h"
+#include "reports/model/report.h"
 #include "reports/page/html.h"
 
-// Each is a whole figure, of a bounded size however large the cluster: parts are then drawn in groups, by their worst.
 namespace starctl {
 
+// The worst status of each part. An untested part counts as an error, and a part without findings as a skip.
+struct PartHealth {
+  explicit PartHealth(const RunReport& report);
+
+  Status operator[](DeviceId id) const { return devices[index_of(id)]; }
+  Status operator[](CableId id) const { return cables[index_of(id)]; }
+
+  std::vector<Status> devices;
+  std::vector<Status> cables;
+};
+
+// Each returns a complete figure of bounded size. A large cluster is drawn in groups, which show their worst status.
 Html topology_picture(const RunReport& report, const PartHealth& health);
 Html racks_picture(const RunReport& report, const PartHealth& health);
 Html rails_picture(const RunReport& report, const PartHealth& health);
@@ -14,7 +28,7 @@ Html delays_picture(const RunReport& report);
 Html bus_picture(const RunReport& report);
 Html bit_errors_picture(const RunReport& report);
 
-// Neighbouring devices, in at most so many groups.
+// Divides devices into at most `most` groups of neighbours.
 class DeviceGroups {
  public:
   DeviceGroups(const Inventory& inventory, std::vector<DeviceId> devices, std::size_t most);

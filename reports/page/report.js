@@ -1,11 +1,11 @@
-// Filters and searches the lists. All text goes in through textContent, and so stays text.
+// Filters and searches the lists. All text is inserted with textContent, so it is never parsed as HTML.
 'use strict';
 const data = JSON.parse(document.getElementById('data').textContent);
 const signs = {pass: '✓', skip: '–', warn: '!', error: '?', fail: '✕'};
 const rowsAtOnce = 50;
 const rowsInPrint = 1000;
 
-function bringToLife(name, otherSource) {
+function setUpList(name, otherSource) {
   const {texts, rows, left_out: leftOut} = data[name];
   const box = document.getElementById(name);
   const [search, ...kinds] = box.querySelectorAll('input');
@@ -13,12 +13,12 @@ function bringToLife(name, otherSource) {
   const textOf = cell => typeof cell === 'number' ? texts[cell] : cell;
   let matching = rows;
 
-  function rowHolds(word) {
-    const holds = text => text.toLowerCase().includes(word);
-    const inText = texts.map(holds);
-    const inDevice = data.devices.map(holds);
-    const inStretches = ends => ends.some((first, i) => i % 2 === 0 && inDevice.slice(first, ends[i + 1] + 1).includes(true));
-    return row => row.some(cell => typeof cell === 'number' ? inText[cell] : Array.isArray(cell) ? inStretches(cell) : holds(cell));
+  function rowContains(word) {
+    const contains = text => text.toLowerCase().includes(word);
+    const inText = texts.map(contains);
+    const inDevice = data.devices.map(contains);
+    const inRanges = ends => ends.some((first, i) => i % 2 === 0 && inDevice.slice(first, ends[i + 1] + 1).includes(true));
+    return row => row.some(cell => typeof cell === 'number' ? inText[cell] : Array.isArray(cell) ? inRanges(cell) : contains(cell));
   }
 
   function lineOf(row) {
@@ -45,7 +45,7 @@ function bringToLife(name, otherSource) {
 
   function filter() {
     const wanted = new Set(kinds.filter(kind => kind.checked).map(kind => kind.value));
-    const tests = search.value.toLowerCase().split(/\s+/).filter(Boolean).map(rowHolds);
+    const tests = search.value.toLowerCase().split(/\s+/).filter(Boolean).map(rowContains);
     matching = rows.filter(row => wanted.has(textOf(row[0])) && tests.every(test => test(row)));
     show(rowsAtOnce);
   }
@@ -58,5 +58,5 @@ function bringToLife(name, otherSource) {
   filter();
 }
 
-bringToLife('findings', 'The CSV report has all.');
-bringToLife('assets', 'report --list assets writes all as CSV.');
+setUpList('findings', 'The CSV report has the full list.');
+setUpList('assets', 'Use report --list assets for the full CSV.');

@@ -7,15 +7,15 @@
 namespace starctl {
 
 struct FlagReference {
-  std::string names;        // "-i,--inventory"; or the name of the command's other words
-  std::string placeholder;  // blank where it takes no value
+  std::string names;        // "-i,--inventory", or the name of a positional argument
+  std::string placeholder;  // empty if the flag takes no value
   std::string help;
   auto operator<=>(const FlagReference&) const = default;
 
   bool is_flag() const { return names.starts_with('-'); }
 };
 
-// What the command line was told of itself.
+// A command's help, from which the manual and the shell completions are generated.
 struct CommandReference {
   std::string path;  // "starctl probe rdma"
   std::string description{};
@@ -25,7 +25,7 @@ struct CommandReference {
 
   std::string name() const { return path.substr(path.rfind(' ') + 1); }
 
-  // Itself first.
+  // Returns this command, followed by all the commands below it.
   std::vector<const CommandReference*> all() const {
     std::vector<const CommandReference*> found = {this};
     for (const CommandReference& command : commands) {

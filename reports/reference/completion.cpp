@@ -5,10 +5,10 @@
 namespace starctl {
 namespace {
 
-std::string command_paths(const CommandReference& program) {
+std::string filled_in(std::string_view script, const CommandReference& program, const std::string& cases) {
   std::vector<std::string> paths;
   for (const CommandReference* command : program.all()) paths.push_back(shell_quote(command->path));
-  return join(paths, "|");
+  return replace_all(replace_all(script, "@PATHS@", join(paths, "|")), "@CASES@", cases);
 }
 
 // Calls `each` with every spelling, such as -i and then --inventory.
@@ -18,12 +18,12 @@ void for_each_spelling(const CommandReference& command, const auto& each) {
       if (flag.is_flag()) each(name, flag);
     }
   }
-  each("--help", FlagReference{"--help", "", "Show what it takes"});
+  each("--help", FlagReference{"--help", "", "Show help for this command"});
 }
 
 }  // namespace
 
-// Whatever is neither a command nor a flag is left to the shell, which offers files.
+// Words that are neither commands nor flags are completed by the shell as file names.
 std::string bash_completion(const CommandReference& program) {
   std::string cases;
   for (const CommandReference* command : program.all()) {
@@ -34,20 +34,19 @@ std::string bash_completion(const CommandReference& program) {
                       [&](std::string_view name, const FlagReference& /*flag*/) { flags += fmt::format("{} ", name); });
     cases += fmt::format("    {}) commands='{}' flags='{}' ;;\n", shell_quote(command->path), commands, flags);
   }
-  return fmt::format("{}{}{}{}{}", R"sh(_starctl() {
+  constexpr std::string_view kScript = R"sh(_starctl() {
   local command=starctl word commands flags typed=${COMP_WORDS[COMP_CWORD]}
   for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
-    case "$command $word" in )sh",
-                     command_paths(program), R"sh() command+=" $word" ;; *) break ;; esac
+    case "$command $word" in @PATHS@) command+=" $word" ;; *) break ;; esac
   done
   case $command in
-)sh",
-                     cases, R"sh(  esac
+@CASES@  esac
   if [[ $typed == -* ]]; then commands=$flags; fi
   mapfile -t COMPREPLY < <(compgen -W "$commands" -- "$typed")
 }
 complete -o default -F _starctl starctl
-)sh");
+)sh";
+  return filled_in(kScript, program, cases);
 }
 
 std::string zsh_completion(const CommandReference& program) {
@@ -62,16 +61,14 @@ std::string zsh_completion(const CommandReference& program) {
     });
     cases += ") ;;\n";
   }
-  return fmt::format("{}{}{}{}{}", R"sh(#compdef starctl
+  constexpr std::string_view kScript = R"sh(#compdef starctl
 local command=starctl word
 local -a commands flags
 for word in "${(@)words[2,CURRENT-1]}"; do
-  case "$command $word" in )sh",
-                     command_paths(program), R"sh() command+=" $word" ;; *) break ;; esac
+  case "$command $word" in @PATHS@) command+=" $word" ;; *) break ;; esac
 done
 case $command in
-)sh",
-                     cases, R"sh(esac
+@CASES@esac
 if [[ $words[CURRENT] == -* ]]; then
   _describe option flags
 elif (( $#commands )); then
@@ -79,7 +76,8 @@ elif (( $#commands )); then
 else
   _files
 fi
-)sh");
+)sh";
+  return filled_in(kScript, program, cases);
 }
 
 }  // namespace starctl

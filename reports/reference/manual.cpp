@@ -15,7 +15,7 @@ struct ManualEntry {
   std::vector<std::string> common{};  // their long names
 };
 
-// A flag that several commands share, to the word, is described once.
+// A flag that several commands share, with identical help, is described only once.
 struct ManualOutline {
   std::vector<ManualEntry> entries;
   std::vector<FlagReference> common;
@@ -86,12 +86,12 @@ std::string reference_as_man_page(const CommandReference& program, const std::st
   }
   return fmt::format(
       "{}.SH COMMON OPTIONS\n{}.SH EXIT STATUS\n{}.SH FILES\n{}", text, roff_flags(outline.common),
-      roff_flags({{"0", "", "Passed or healthy, warnings included; an allowed dry run."},
+      roff_flags({{"0", "", "Passed or healthy, possibly with warnings; or a dry run that no guard refused."},
                   {"1", "", "A fault was found."},
                   {"2", "", "Bad usage or input."},
                   {"3", "", "No fault was found, but the answer is incomplete."},
-                  {"4", "", "A guard refused."}}),
-      roff_flags({{"~/.local/state/starctl/runs", "", "A folder for each run, with its evidence and its report."},
+                  {"4", "", "A guard refused the change or test."}}),
+      roff_flags({{"~/.local/state/starctl/runs", "", "One directory for each run, with its evidence and its report."},
                   {"/var/lib/starctl", "", "The journal of changes, which all operators share."},
                   {"/usr/share/doc/starctl", "", "The whole manual; start at README.md."}}));
 }

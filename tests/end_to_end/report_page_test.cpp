@@ -10,7 +10,7 @@
 namespace starctl {
 namespace {
 
-// Does what a reader would, and leaves what the list then shows in place of the page.
+// Searches and filters a list as a user would, and returns what the list then shows.
 constexpr const char* kReader = R"html(<script>
 function lookFor(list, words, ...unticked) {
   const box = document.getElementById(list), search = box.querySelector('[type=search]');
@@ -28,7 +28,7 @@ class ReportPage : public testing::Test {
       lacks("chromium, pdftotext and user namespaces");
   }
 
-  // In a namespace with no network, where it is root and so cannot have its own sandbox.
+  // Chromium runs in a namespace without a network. It is root there, so it cannot use its own sandbox.
   Ran browse(const std::string& page, const std::string& action) const {
     return run({"env", "HOME=" + scratch_ / "home", "unshare", "-rn", "chromium", "--headless", "--no-sandbox",
                 "--disable-gpu", "--no-first-run", "--disable-background-networking", "--no-pdf-header-footer",
@@ -48,7 +48,7 @@ class ReportPage : public testing::Test {
     return {pages.begin(), pages.end() - 1};
   }
 
-  // To be looked at by eye.
+  // Saves the page in the build directory, so that a person can look at it.
   static std::string kept_as(const std::string& name, std::string page) {
     must(write_file(fmt::format("{}/tests/{}", BUILD_FOLDER, name), page, IfExists::replace));
     return page;

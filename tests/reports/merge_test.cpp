@@ -2,14 +2,14 @@
 
 #include "checks/catalogue.h"
 #include "core/text.h"
-#include "reports/documents/synopsis.h"
+#include "reports/documents/sections.h"
 #include "tests/support/invented_runs.h"
 #include "tests/support/results.h"
 
 namespace starctl {
 namespace {
 
-std::string standing_in(const RunReport& report) {
+std::string open_faults(const RunReport& report) {
   std::vector<std::string> places;
   for (const Finding& finding : report.findings) {
     if (finding.status >= Status::error)
@@ -24,7 +24,7 @@ std::string first_trunk() {
   return plan.target_of(plan.ports_of(*plan.find_device("spine1")).front());
 }
 
-TEST(Merge, RackByRackIsIncompleteUntilTheTrunksBetweenThemAreTested) {
+TEST(Merge, RackByRackIsIncompleteUntilTheUplinksBetweenThemAreTested) {
   const InventedRun first(clos({.rails = 1}), "h[1-4]");
   const InventedRun second(clos({.rails = 1}), "h[5-8]");
   EXPECT_THAT(merged({first}).reasons, Contains(HasSubstr("Not tested in every stage: 4 hosts and")));
@@ -36,76 +36,83 @@ TEST(Merge, RackByRackIsIncompleteUntilTheTrunksBetweenThemAreTested) {
   EXPECT_EQ(merged({InventedRun(clos({.rails = 1}), "h1,h5"), second, first}).acceptance, Acceptance::accepted);
 }
 
+TEST(Merge, AnAcceptanceClaimsThatAllChecksPassedOnlyIfTheyDid) {
+  EXPECT_THAT(merged({InventedRun()}).reasons.front(), testing::MatchesRegex("All [0-9]+ checks passed. No host.*"));
+  InventedRun waived = InventedRun().finds("gpu.xid", Status::warn, "h2");
+  waived.result.findings.back().waived = Waived{};
+  EXPECT_THAT(merged({waived}).reasons.front(), HasSubstr("No check failed without a waiver: 1 warning, "));
+}
+
 TEST(Merge, AMisdatedRunClearsNothingAndIsClearedByNothing) {
   InventedRun clean;
   InventedRun failed = InventedRun().finds("gpu.xid", Status::fail, "h2");
   clean.summary.is_misdated = true;
-  EXPECT_EQ(standing_in(merged({clean, failed})), "fail h2");
+  EXPECT_EQ(open_faults(merged({clean, failed})), "fail h2");
   EXPECT_EQ(merged({clean}).overall, Overall::incomplete);
   EXPECT_THAT(merged({clean}).reasons, Contains(HasSubstr("dated in the future")));
   failed.summary.is_misdated = true;
-  EXPECT_EQ(standing_in(merged({InventedRun(), failed})), "fail h2");
+  EXPECT_EQ(open_faults(merged({InventedRun(), failed})), "fail h2");
 }
 
 TEST(Merge, OnlyAJudgementOfTheSamePartReplacesAFailure) {
   const InventedRun old = InventedRun().finds("gpu.xid", Status::fail, "h2");
   EXPECT_EQ(merged({InventedRun(clos(), "h2"), old}).acceptance, Acceptance::accepted);
-  EXPECT_EQ(standing_in(merged({InventedRun(clos(), "h3"), old})), "fail h2");
-  EXPECT_EQ(standing_in(merged({InventedRun().finds("gpu.xid", Status::skip, "h2"), old})), "fail h2");
-  EXPECT_EQ(standing_in(merged({InventedRun().finds("gpu.xid", Status::error, "h2"), old})), "error h2, fail h2");
+  EXPECT_EQ(open_faults(merged({InventedRun(clos(), "h3"), old})), "fail h2");
+  EXPECT_EQ(open_faults(merged({InventedRun().finds("gpu.xid", Status::skip, "h2"), old})), "fail h2");
+  EXPECT_EQ(open_faults(merged({InventedRun().finds("gpu.xid", Status::error, "h2"), old})), "error h2, fail h2");
   InventedRun interrupted;
   interrupted.result.stages.front().end = StageEnd::interrupted;
-  EXPECT_EQ(standing_in(merged({interrupted, old})), "fail h2");
+  EXPECT_EQ(open_faults(merged({interrupted, old})), "fail h2");
   EXPECT_EQ(merged({old, InventedRun()}).acceptance, Acceptance::rejected);
 }
 
-TEST(Merge, ASwitchsPassSpeaksOnlyForThePortsThatWereSelected) {
+TEST(Merge, ASwitchsPassCoversOnlyThePortsThatWereSelected) {
   const Inventory plan = clos();
   const std::string port_to_h2 = plan.target_of(peer_of(plan.ports_of(*plan.find_device("h2")).front()));
   for (const auto& where : {port_to_h2, std::string("leaf1")}) {
     const InventedRun old = InventedRun().finds("link.errors", Status::fail, where);
-    EXPECT_EQ(standing_in(merged({InventedRun(clos(), "h1"), old})), "fail leaf1") << where;
-    EXPECT_EQ(standing_in(merged({InventedRun(), old})), "") << where;
+    EXPECT_EQ(open_faults(merged({InventedRun(clos(), "h1"), old})), "fail leaf1") << where;
+    EXPECT_EQ(open_faults(merged({InventedRun(), old})), "") << where;
   }
 }
 
-TEST(Merge, ACheckThatNamesATrunkOnlyToObjectClearsItBySilence) {
+TEST(Merge, ACheckThatNamesOnlyFaultyUplinksClearsThoseItDoesNotName) {
   const InventedRun old = InventedRun().finds("fabric.delay", Status::fail, first_trunk());
-  EXPECT_EQ(standing_in(merged({InventedRun(), old})), "");
-  EXPECT_EQ(standing_in(merged({InventedRun(clos(), "h5"), old})), "fail spine1");
+  EXPECT_EQ(open_faults(merged({InventedRun(), old})), "");
+  EXPECT_EQ(open_faults(merged({InventedRun(clos(), "h5"), old})), "fail spine1");
 }
 
 TEST(Merge, ARunWithoutTheProfileNeitherClearsAHostNorAcceptsIt) {
   InventedRun lax;
   for (const DeviceId host : lax.scope.hosts()) lax.inventory.set_profile(host, "");
   EXPECT_EQ(
-      standing_in(merged(
+      open_faults(merged(
           {lax, InventedRun().finds("gpu.xid", Status::fail, "h2").finds("link.errors", Status::fail, "h3:rail0")})),
       "fail h2");
   EXPECT_EQ(merged({lax, InventedRun(clos(), "h[1-7]")}).acceptance, Acceptance::incomplete);
 }
 
 TEST(Merge, ASkipAnswersAnErrorButClearsNoPortBesideAPass) {
-  EXPECT_EQ(standing_in(merged({InventedRun().finds("gpu.xid", Status::skip, "h2"),
+  EXPECT_EQ(open_faults(merged({InventedRun().finds("gpu.xid", Status::skip, "h2"),
                                 InventedRun().finds("gpu.xid", Status::error, "h2")})),
             "");
   InventedRun without_apply;
   without_apply.finds("gpu.xid", Status::skip, "h2").result.findings.back().cause = ErrorKind::needs_apply;
-  EXPECT_EQ(standing_in(merged({without_apply, InventedRun().finds("gpu.xid", Status::error, "h2")})), "error h2");
+  EXPECT_EQ(open_faults(merged({without_apply, InventedRun().finds("gpu.xid", Status::error, "h2")})), "error h2");
   InventedRun partial;
   partial.result.findings.push_back({.check = "link.errors",
                                      .status = Status::skip,
                                      .device = "h3",
                                      .component = "rail[1-2]",
                                      .spec = &find_check("link.errors")->spec});
-  EXPECT_EQ(standing_in(merged({partial, InventedRun().finds("link.errors", Status::fail, "h3:rail1")})), "fail h3");
-  EXPECT_EQ(standing_in(merged({partial, InventedRun().finds("link.errors", Status::fail, "h3:rail0")})), "");
+  EXPECT_EQ(open_faults(merged({partial, InventedRun().finds("link.errors", Status::fail, "h3:rail1")})), "fail h3");
+  EXPECT_EQ(open_faults(merged({partial, InventedRun().finds("link.errors", Status::fail, "h3:rail0")})), "");
 }
 
 TEST(Merge, AWaivedErrorJudgesNothingAndARerunNeedsItsOwnFirstRun) {
   InventedRun unread = InventedRun().finds("gpu.xid", Status::warn, "h2");
   unread.result.findings.back().waived = Waived{Status::error};
-  EXPECT_EQ(standing_in(merged({unread, InventedRun().finds("gpu.xid", Status::fail, "h2")})), "fail h2");
+  EXPECT_EQ(open_faults(merged({unread, InventedRun().finds("gpu.xid", Status::fail, "h2")})), "fail h2");
   InventedRun rerun;
   rerun.summary.is_repeat = true;
   InventedRun other;
@@ -120,11 +127,11 @@ TEST(Compare, ACableThatWasStruckFromThePlanIsNotFixed) {
               HasSubstr("0 fixed"));
 }
 
-TEST(Merge, APartThatLeftThePlanIsDroppedInTheOpenAndANewOneIsOwed) {
+TEST(Merge, ARemovedPartIsDroppedWithANoteAndANewPartMustBeTested) {
   const InventedRun larger = InventedRun(clos({.units = 3})).finds("gpu.xid", Status::fail, "h12");
   const RunReport report = merged({InventedRun(), larger});
   EXPECT_EQ(report.acceptance, Acceptance::accepted);
-  EXPECT_THAT(report.reasons, Contains(HasSubstr("1 objection to parts that have since left")));
+  EXPECT_THAT(report.reasons, Contains(HasSubstr("1 failure or error on parts that are no longer")));
   EXPECT_EQ(merged({InventedRun(clos({.units = 3}), "h1"), InventedRun()}).acceptance, Acceptance::incomplete);
 }
 
@@ -163,23 +170,23 @@ TEST(Merge, AReplacedHostIsNotAcceptedOnWhatTheOldMachinePassed) {
     EXPECT_NE(measured.inventory.device_at(pair.first), host);
 }
 
-TEST(Merge, AReplacedHostKeepsItsObjectionsUntilItsOwnAcceptance) {
+TEST(Merge, AReplacedHostKeepsItsFailuresUntilItsOwnAcceptance) {
   const InventedRun old = with_serial_of_h2("OLD", InventedRun().finds("link.errors", Status::fail, "h2:rail0"));
-  EXPECT_EQ(standing_in(merged({host_checks_of_h2("NEW"), old})), "fail h2");
+  EXPECT_EQ(open_faults(merged({host_checks_of_h2("NEW"), old})), "fail h2");
   EXPECT_EQ(merged({with_serial_of_h2("NEW", InventedRun(clos(), "h2")), old}).acceptance, Acceptance::accepted);
 }
 
 TEST(Merge, PassingTestsAreNoAcceptanceWithoutItsPlaybookEveryStageAndTheirSeal) {
   const std::vector<std::tuple<std::function<void(InventedRun&)>, Overall, std::string>> cases = {
-      {[](auto& run) { run.summary.is_acceptance = false; }, Overall::pass, "held 8 hosts to a profile"},
+      {[](auto& run) { run.summary.is_acceptance = false; }, Overall::pass, "checked 8 hosts against a profile"},
       {[](auto& run) { run.summary.skipped_stages = {"soak"}; }, Overall::pass, "--skip: soak"},
-      {[](auto& run) { run.summary.is_repeat = true; }, Overall::incomplete, "report the two together"},
+      {[](auto& run) { run.summary.is_repeat = true; }, Overall::incomplete, "Add that earlier run to the report"},
       {[](auto& run) { run.summary.integrity = Integrity::altered; }, Overall::incomplete, "was changed"},
       {[](auto& run) { run.result.stages.back().hosts.pop_back(); }, Overall::incomplete, "1 host"},
       {[](auto& run) { run.result.findings.clear(); }, Overall::incomplete, "Nothing was measured"}};
-  for (const auto& [spoil, overall, reason] : cases) {
+  for (const auto& [modify, overall, reason] : cases) {
     InventedRun run;
-    spoil(run);
+    modify(run);
     const RunReport report = merged({run});
     EXPECT_EQ(report.acceptance, Acceptance::incomplete) << reason;
     EXPECT_EQ(report.overall, overall) << reason;
@@ -206,24 +213,24 @@ TEST(Merge, EachHostEndsAsItsNewestRunLeftIt) {
       if (fails) expected.push_back("fail " + name);
     }
     const RunReport report = merged(runs);
-    EXPECT_EQ(standing_in(report), join(expected, ", ")) << seed;
+    EXPECT_EQ(open_faults(report), join(expected, ", ")) << seed;
     EXPECT_TRUE(report.acceptance != Acceptance::accepted || (expected.empty() && is_failing.size() == 8)) << seed;
   }
 }
 
-TEST(Compare, TellsFixedFromWorseWaivedAndNotTestedAgain) {
+TEST(Compare, DistinguishesFixedWorseWaivedAndNotTestedAgain) {
   InventedRun old;
   for (const char* host : {"h1", "h2", "h3", "h8"}) old.finds("gpu.xid", Status::fail, host);
   old.finds("gpu.xid", Status::warn, "h4");
   InventedRun now(clos(), "h[1-5]");
   for (const char* host : {"h2", "h4", "h5"}) now.finds("gpu.xid", Status::fail, host);
   now.finds("gpu.xid", Status::warn, "h3").result.findings.back().waived = Waived{};
-  std::vector<std::string> shifts;
-  for (const Shift& shift : merged({now}, &old).comparison.value_or(Comparison{}).shifts)
-    shifts.push_back(fmt::format("{} {}", shift.finding.device, shift_text(shift)));
-  EXPECT_THAT(shifts, ElementsAre("h1 fixed; was fail", "h4 worse: fail; was warn", "h5 new: fail",
-                                  "h2 standing: fail; was fail", "h3 standing: waived fail; was fail",
-                                  "h8 not tested again; was fail"));
+  std::vector<std::string> changes;
+  for (const FindingChange& change : merged({now}, &old).comparison.value_or(Comparison{}).changes)
+    changes.push_back(fmt::format("{} {}", change.finding.device, trend_text(change)));
+  EXPECT_THAT(changes, ElementsAre("h1 fixed; was fail", "h4 worse: fail; was warn", "h5 new: fail",
+                                   "h2 unchanged: fail; was fail", "h3 unchanged: waived fail; was fail",
+                                   "h8 not tested again; was fail"));
 }
 
 }  // namespace

@@ -7,11 +7,11 @@
 
 namespace starctl {
 
-// An acceptance in which each selected host and cable passes, until a test says otherwise.
+// An acceptance run in which every selected host and cable passes, until a test changes it.
 struct InventedRun {
   explicit InventedRun(Inventory plan = clos(), const std::string& hosts = "");
 
-  // In place of that check's pass. `where` is DEVICE or DEVICE:PORT.
+  // Replaces that check's pass. `where` is DEVICE or DEVICE:PORT.
   InventedRun& finds(const std::string& check, Status status, const std::string& where,
                      const std::string& observed = "so");
   JudgedRun judged() const;
@@ -23,10 +23,10 @@ struct InventedRun {
   std::vector<Asset> assets;
 };
 
-// The newest first.
+// Give the newest run first.
 RunReport merged(const std::deque<InventedRun>& runs, const InventedRun* compared_with = nullptr);
 
-// With faults, and with every kind of measurement and asset.
+// Returns a run with faults, and with every kind of measurement and asset.
 InventedRun eventful_run(Inventory plan);
 
 }  // namespace starctl

@@ -2,7 +2,7 @@
 #include <deque>
 
 #include "core/text.h"
-#include "reports/documents/synopsis.h"
+#include "reports/documents/sections.h"
 #include "reports/page/pictures.h"
 
 namespace starctl {
@@ -28,9 +28,9 @@ class TopologyDrawing {
   }
 
   Html svg() const {
-    const auto [wires, marks] = cables();
+    const auto [paths, marks] = cables();
     return html(R"(<svg viewBox="0 0 {} {}" role="img" aria-label="The topology">{}{}{}</svg>)", kTopologyWidth,
-                y_of({tiers_.size() - 1, 0}) + 75, wires, nodes(), marks);
+                y_of({tiers_.size() - 1, 0}) + 75, paths, nodes(), marks);
   }
 
  private:
@@ -52,7 +52,7 @@ class TopologyDrawing {
   double x_of(Node node) const { return kTierMargin + (static_cast<double>(node.second) + 0.5) * pitch_of(node.first); }
   static double y_of(Node node) { return 20 + static_cast<double>(node.first) * kTierHeight; }
 
-  // The lines, and the signs that go above everything.
+  // Returns the lines, and separately the status symbols, which are drawn on top.
   std::pair<Html, Html> cables() const {
     struct Bundle {
       Status worst = Status::skip;
@@ -74,7 +74,7 @@ class TopologyDrawing {
       const bool is_marked = bundle.worst >= Status::error;
       lines.at(is_marked ? 1 : 0) += html(R"(<path class="wire {}" d="M{} {}L{} {}"/>)", name_of(bundle.worst), x_of(a),
                                           y_of(a), x_of(b), y_of(b));
-      // Off the middle, where two lines cross.
+      // The symbol is off centre, because lines cross in the middle.
       const double x = x_of(a) * 0.4 + x_of(b) * 0.6;
       const double y = y_of(a) * 0.4 + y_of(b) * 0.6;
       if (is_marked)
@@ -118,6 +118,39 @@ class TopologyDrawing {
   std::deque<Tier> tiers_;
 };
 
+constexpr std::size_t kMostNamedTiles = 96;
+
+struct RackTile {
+  std::string name;
+  Status worst = Status::skip;
+  std::size_t devices = 0;
+  std::vector<std::string> faulty{};
+};
+
+// A device's status includes its cables. If the plan has no racks, each device is a tile.
+std::vector<RackTile> rack_tiles(const Inventory& plan, const PartHealth& health, bool has_racks) {
+  std::map<std::string, RackTile> by_name;
+  for (std::size_t i = 0; i < plan.devices().size(); ++i) {
+    const Device& device = plan.devices()[i];
+    Status status = health.devices[i];
+    for (const PortId port : plan.ports_of(id_at<DeviceId>(i))) {
+      if (device.is_host() || plan.is_trunk(cable_of(port))) status = worse_of(status, health[cable_of(port)]);
+    }
+    const std::string rack = device.rack.empty() ? "no rack" : device.rack;
+    const std::string& name = has_racks ? rack : device.name;
+    RackTile& tile = by_name.try_emplace(name, RackTile{name}).first->second;
+    tile.worst = worse_of(tile.worst, status);
+    ++tile.devices;
+    if (status >= Status::warn) tile.faulty.push_back(device.name);
+  }
+  std::vector<RackTile> tiles;
+  tiles.reserve(by_name.size());
+  for (auto& [name, tile] : by_name) tiles.push_back(std::move(tile));
+  std::sort(tiles.begin(), tiles.end(),
+            [](const RackTile& a, const RackTile& b) { return natural_less(a.name, b.name); });
+  return tiles;
+}
+
 }  // namespace
 
 Html topology_picture(const RunReport& report, const PartHealth& health) {
@@ -125,9 +158,31 @@ Html topology_picture(const RunReport& report, const PartHealth& health) {
   const TopologyDrawing drawing(report.inventory, health);
   return html_figure(
       "Topology", drawing.svg(),
-      fmt::format("✓ passed, ! warning, ✕ failed, ? untold or never tested, – not judged. Cables that failed, or are "
-                  "untold, are dashed.{}",
-                  drawing.is_grouped() ? " A box stands for several neighbours, and shows the worst of them." : ""));
+      fmt::format("✓ passed, ! warning, ✕ failed, ? error or never tested, – not checked. Dashed cables are ✕ or ?.{}",
+                  drawing.is_grouped() ? " Each box shows the worst of several neighbouring devices." : ""));
+}
+
+Html racks_picture(const RunReport& report, const PartHealth& health) {
+  const bool has_racks =
+      std::ranges::any_of(report.inventory.devices(), [](const Device& each) { return !each.rack.empty(); });
+  const auto tiles = rack_tiles(report.inventory, health, has_racks);
+  const bool is_dense = tiles.size() > kMostNamedTiles;
+  Html drawn;
+  std::vector<std::string> failing;
+  for (const RackTile& tile : tiles) {
+    if (tile.worst == Status::fail) failing.push_back(tile.name);
+    const std::string detail = tile.faulty.empty() ? counted(tile.devices, "device") : first_few(tile.faulty, 2);
+    drawn += is_dense ? html(R"(<i class="{}" title="{}: {}">{}</i>)", name_of(tile.worst), tile.name, detail,
+                             sign_of(tile.worst))
+                      : html(R"(<div class="{}"><b>{} {}</b>{}</div>)", name_of(tile.worst), sign_of(tile.worst),
+                             tile.name, has_racks ? detail : "");
+  }
+  return html_figure(
+      "Racks by health", html(R"(<div class="racks">{}</div>)", drawn),
+      fmt::format("{}{}",
+                  has_racks ? "Each rack shows the worst status of its devices and their cables."
+                            : "The plan names no racks, so each tile is a device with its cables.",
+                  is_dense && !failing.empty() ? fmt::format(" Failing: {}.", first_few(failing, 24)) : ""));
 }
 
 }  // namespace starctl

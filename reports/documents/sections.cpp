@@ -1,4 +1,4 @@
-#include "reports/documents/synopsis.h"
+#include "reports/documents/sections.h"
 
 #include <fmt/chrono.h>
 
@@ -8,17 +8,12 @@
 
 #include "core/host_set.h"
 #include "core/text.h"
-#include "reports/findings_text.h"
 #include "reports/merge/judged_run.h"
 
 namespace starctl {
 namespace {
 
 constexpr std::size_t kMostNamedInALine = 5;
-
-std::string folded_names(const Inventory& inventory, const std::vector<DeviceId>& devices) {
-  return fold_host_set(inventory.names_of(devices));
-}
 
 std::vector<std::string> never_tested(const RunReport& report) {
   const Inventory& inventory = report.inventory;
@@ -28,26 +23,24 @@ std::vector<std::string> never_tested(const RunReport& report) {
   for (const auto& [parts, stages] : stages_of) {
     const auto& [hosts, cables] = parts;
     std::vector<std::string> what;
-    if (!hosts.empty()) what.push_back(folded_names(inventory, hosts));
+    if (!hosts.empty()) what.push_back(fold_host_set(inventory.names_of(hosts)));
     if (!cables.empty())
       what.push_back(fmt::format("{}{}{}", counted(cables.size(), "cable"), cables.size() == 1 ? ", " : ", such as ",
                                  inventory.describe(cables.front())));
     lines.push_back(
         fmt::format("{}{}: {}", stages.size() == 1 ? "Stage " : "Stages ", join(stages, ", "), join(what, "; ")));
   }
-  std::map<std::string_view, std::vector<DeviceId>> absent;
-  for (std::size_t i = 0; i < inventory.devices().size(); ++i) {
-    const Device& device = inventory.devices()[i];
+  std::map<std::string_view, std::vector<std::string>> absent;
+  for (const Device& device : inventory.devices()) {
     if (device.is_planned() || device.os == Os::none)
-      absent[device.is_planned() ? "Planned, and no part of this report" : "Never contacted (os: none)"].push_back(
-          id_at<DeviceId>(i));
+      absent[device.is_planned() ? "Planned only, so not part of this report" : "Never contacted (os: none)"].push_back(
+          device.name);
   }
-  for (const auto& [why, devices] : absent)
-    lines.push_back(fmt::format("{}: {}", why, folded_names(inventory, devices)));
+  for (const auto& [why, devices] : absent) lines.push_back(fmt::format("{}: {}", why, fold_host_set(devices)));
   return lines;
 }
 
-// Only checks that judged nothing at all. Those that need --apply come first.
+// Lists the checks that were skipped on every device. Those that need --apply come first.
 std::vector<std::string> skipped_checks(const RunReport& report) {
   std::unordered_map<std::string_view, const Finding*> first_skip;
   for (const Finding& finding : report.findings) {
@@ -104,7 +97,7 @@ std::string headline_of(const RunReport& report) {
   return uppercase(report.verdict ? name_of(report.verdict->kind) : name_of(report.acceptance));
 }
 
-Status mood_of(const RunReport& report) {
+Status headline_status(const RunReport& report) {
   return !report.verdict && report.acceptance == Acceptance::incomplete ? Status::error : status_for(report.overall);
 }
 
@@ -113,16 +106,16 @@ std::string title_of(const RunReport& report) {
                      report.inventory.name.empty() ? "" : ": ", report.inventory.name);
 }
 
-std::string extent_of(const RunReport& report) {
+std::string scope_text(const RunReport& report) {
   const auto& devices = report.inventory.devices();
   const auto hosts = static_cast<std::size_t>(std::ranges::count_if(devices, &Device::is_host));
   const std::string newest = utc_text(report.runs.front().started);
   return fmt::format("{}; {}",
-                     devices.empty() ? "Logs alone"
+                     devices.empty() ? "Logs only"
                                      : fmt::format("{}, {} and {}", counted(hosts, "host"),
                                                    counted(devices.size() - hosts, "switch", "switches"),
                                                    counted(report.inventory.cables().size(), "cable")),
-                     report.runs.size() == 1 ? "one run, of " + newest
+                     report.runs.size() == 1 ? "one run, started " + newest
                                              : fmt::format("{} runs, from {} to {}", report.runs.size(),
                                                            utc_text(report.runs.back().started), newest));
 }
@@ -136,14 +129,8 @@ std::string selection_text(const Selection& selection) {
   return parts.empty() ? "everything" : join(parts, "; ");
 }
 
-std::string location_of(const Finding& finding) {
-  if (finding.peer_device.empty())
-    return fmt::format("{}{}{}", finding.device, finding.component.empty() ? "" : " ", finding.component);
-  return fmt::format("{}:{} <-> {}:{}", finding.device, finding.component, finding.peer_device, finding.peer_port);
-}
-
 std::string rack_of(const Inventory& inventory, const Finding& finding) {
-  const auto [device, port] = whereabouts_of(inventory, finding);
+  const auto [device, port] = site_of(inventory, finding);
   if (!device) return "";
   if (!inventory[*device].rack.empty() || !port) return inventory[*device].rack;
   const std::string& of_cable = inventory[cable_of(*port)].rack;
@@ -161,9 +148,9 @@ std::vector<StageTally> stage_tallies(const RunReport& report) {
   StageTally rest{"the run itself"};
   for (const Finding& finding : report.findings) {
     const auto stage = stage_of.find(finding.check);
-    ++(stage == stage_of.end() ? rest : tallies[stage->second]).counts.at(static_cast<std::size_t>(finding.status));
+    (stage == stage_of.end() ? rest : tallies[stage->second]).counts.add(finding.status);
   }
-  if (rest[Status::warn] + rest[Status::error] + rest[Status::fail] > 0) tallies.push_back(rest);
+  if (rest.counts[Status::warn] + rest.counts[Status::error] + rest.counts[Status::fail] > 0) tallies.push_back(rest);
   return tallies;
 }
 
@@ -174,16 +161,16 @@ std::vector<TitledLines> exceptions_of(const RunReport& report) {
 
 TitledLines evidence_against(const Culprit& culprit, const Verdict& verdict) {
   TitledLines part{fmt::format("{}: {} (confidence {:.1f}%)",
-                               verdict.kind == VerdictClass::undetermined ? "Where it began" : "Culprit",
+                               verdict.kind == VerdictClass::undetermined ? "Where it started" : "Culprit",
                                describe(culprit), culprit.confidence * 100),
                    culprit.evidence};
   for (const Culprit& other : culprit.alternatives)
-    part.lines.push_back(fmt::format("Cannot be told from the {}.", describe(other)));
+    part.lines.push_back(fmt::format("The evidence also fits the {}.", describe(other)));
   return part;
 }
 
-TitledLines faults_beside(const Verdict& verdict) {
-  TitledLines part{"Also at fault, but not the cause", {}};
+TitledLines unrelated_faults(const Verdict& verdict) {
+  TitledLines part{"Also faulty, but not the cause", {}};
   for (const Culprit& other : verdict.beside) part.lines.push_back(other.evidence.front());
   return part;
 }
@@ -192,7 +179,7 @@ bool is_done_by_its_command(const Action& action) {
   return action.kind == ActionKind::cancel || action.kind == ActionKind::isolate;
 }
 
-std::vector<TitledLines> argument_of(const Verdict& verdict) {
+std::vector<TitledLines> diagnosis_sections(const Verdict& verdict) {
   std::vector<TitledLines> parts = {{"The job", verdict.job}};
   for (const Culprit& culprit : verdict.culprits) parts.push_back(evidence_against(culprit, verdict));
   TitledLines next{"Next", {}};
@@ -201,8 +188,9 @@ std::vector<TitledLines> argument_of(const Verdict& verdict) {
     next.lines.push_back(
         fmt::format("{}: {}{}{}", action.target, action.advice, action.command.empty() ? "" : lead, action.command));
   }
-  parts.insert(parts.end(),
-               {faults_beside(verdict), {"Ruled out", verdict.ruled_out}, {"Not settled", verdict.unmeasured}, next});
+  parts.insert(
+      parts.end(),
+      {unrelated_faults(verdict), {"Ruled out", verdict.ruled_out}, {"Not determined", verdict.unmeasured}, next});
   std::erase_if(parts, [](const TitledLines& part) { return part.lines.empty(); });
   return parts;
 }
@@ -220,7 +208,7 @@ std::vector<Limit> limits_of(const RunReport& report) {
 std::vector<Limit> provenance_of(const RunReport& report) {
   std::set<std::string> versions;
   for (const RunSummary& run : report.runs) versions.insert(run.starctl_version);
-  std::vector<Limit> lines = {{"Versions", fmt::format("measured by starctl {}; judged by {} on {}",
+  std::vector<Limit> lines = {{"Versions", fmt::format("measured by starctl {}; evaluated by {} on {}",
                                                        join({versions.begin(), versions.end()}, ", "),
                                                        report.starctl_version, utc_text(report.written))},
                               {"Inventory SHA-256", report.hashes.inventory},
@@ -232,23 +220,24 @@ std::vector<Limit> provenance_of(const RunReport& report) {
 
 std::string comparison_text(const Comparison& comparison) {
   const auto count = [&](Trend trend) {
-    return with_separators(static_cast<std::size_t>(std::ranges::count(comparison.shifts, trend, &Shift::trend)));
+    return with_separators(
+        static_cast<std::size_t>(std::ranges::count(comparison.changes, trend, &FindingChange::trend)));
   };
-  return fmt::format("Since {}: {} fixed, {} new or worse, {} still standing, {} not tested again.",
+  return fmt::format("Since {}: {} fixed, {} new or worse, {} unchanged, {} not tested again.",
                      utc_text(comparison.old.started), count(Trend::fixed), count(Trend::worse),
                      count(Trend::unchanged), count(Trend::not_retested));
 }
 
-std::string shift_text(const Shift& shift) {
-  if (shift.trend == Trend::fixed || shift.trend == Trend::not_retested)
-    return fmt::format("{}{}", shift.trend == Trend::fixed ? "fixed; was " : "not tested again; was ",
-                       name_of(shift.was.value_or(Status::fail)));
-  const Finding& now = shift.finding;
+std::string trend_text(const FindingChange& change) {
+  if (change.trend == Trend::fixed || change.trend == Trend::not_retested)
+    return fmt::format("{}{}", change.trend == Trend::fixed ? "fixed; was " : "not tested again; was ",
+                       name_of(change.was.value_or(Status::fail)));
+  const Finding& now = change.finding;
   const std::string status =
       now.waived ? fmt::format("waived {}", name_of(now.waived->was)) : std::string(name_of(now.status));
-  if (!shift.was) return "new: " + status;
-  return fmt::format("{}{}; was {}", shift.trend == Trend::worse ? "worse: " : "standing: ", status,
-                     name_of(*shift.was));
+  if (!change.was) return "new: " + status;
+  return fmt::format("{}{}; was {}", change.trend == Trend::worse ? "worse: " : "unchanged: ", status,
+                     name_of(*change.was));
 }
 
 std::vector<PunchItem> punch_list(const RunReport& report) {
@@ -260,7 +249,7 @@ std::vector<PunchItem> punch_list(const RunReport& report) {
   std::vector<PunchItem> items;
   for (const auto& [group, findings] : groups) {
     for (const auto& [first, where, count] : fold_findings(findings)) {
-      const auto port = whereabouts_of(report.inventory, *first).port;
+      const auto port = site_of(report.inventory, *first).port;
       items.push_back({group.first,
                        {*first, group.second},
                        where,
@@ -271,6 +260,74 @@ std::vector<PunchItem> punch_list(const RunReport& report) {
     return a.rack == b.rack ? a.finding.status > b.finding.status : natural_less(a.rack, b.rack);
   });
   return items;
+}
+
+TextRows stage_rows(const RunReport& report) {
+  TextRows rows = {{"Stage", "Passed", "Warnings", "Failed", "Errors", "Skipped", "Hosts not tested"}};
+  const auto cell = [](std::size_t count) { return count == 0 ? "-" : with_separators(count); };
+  for (const StageTally& tally : stage_tallies(report))
+    rows.push_back({tally.name, cell(tally.counts[Status::pass]), cell(tally.counts[Status::warn]),
+                    cell(tally.counts[Status::fail]), cell(tally.counts[Status::error]),
+                    cell(tally.counts[Status::skip]), cell(tally.untested_hosts)});
+  return rows;
+}
+
+TextRows run_rows(const RunReport& report) {
+  TextRows rows = {{"Started", "Age", "Playbook", "Selection", "Result", "Seal", "Directory"}};
+  for (std::size_t i = 0; i < report.runs.size(); ++i) {
+    const RunSummary& run = report.runs[i];
+    rows.push_back({utc_text(run.started), age_text(report.age_of(id_at<RunIndex>(i))),
+                    run.playbook.empty() ? run.command : run.playbook, selection_text(run.selection),
+                    std::string(name_of(run.overall)), std::string(name_of(run.integrity)), run.folder});
+  }
+  return rows;
+}
+
+TextRows punch_rows(const RunReport& report) {
+  TextRows rows = {{"Rack", kStatusHeading, "Check", "Where", "Observed", "Expected", "Remedy", "Age"}};
+  for (const auto& [rack, finding, where, label] : punch_list(report))
+    rows.push_back({rack.empty() ? "-" : rack, std::string(name_of(finding.status)), finding.check,
+                    label.empty() ? where : fmt::format("{} (labelled {})", where, label), finding.observed,
+                    finding.expected, finding.remedy, age_text(report.age_of(finding.run))});
+  return rows;
+}
+
+TextRows warning_rows(const RunReport& report) {
+  std::vector<Finding> warnings;
+  for (const Finding& finding : report.findings) {
+    if (finding.status == Status::warn) warnings.push_back(finding);
+  }
+  TextRows rows = {{"Check", "Where", "Observed", "Expected"}};
+  for (const auto& [finding, where, count] : fold_findings(warnings))
+    rows.push_back(
+        {finding->check, where, finding->observed + (finding->waived ? " (waived)" : ""), finding->expected});
+  return rows;
+}
+
+TextRows change_rows(const Comparison& comparison) {
+  TextRows rows = {{"Change", "Check", "Where", "Observed"}};
+  for (const FindingChange& change : comparison.changes) {
+    if (change.trend != Trend::unchanged)
+      rows.push_back({trend_text(change), change.finding.check, location_of(change.finding), change.finding.observed});
+  }
+  return rows;
+}
+
+TextRows asset_count_rows(const RunReport& report) {
+  std::map<std::tuple<AssetKind, std::string_view, std::string_view>, std::size_t> counts;
+  for (const Asset& asset : report.assets) ++counts[{asset.kind, asset.model, asset.firmware}];
+  TextRows rows = {{"Kind", "Model", "Firmware", "Count"}};
+  for (const auto& [key, count] : counts) {
+    const auto& [kind, model, firmware] = key;
+    rows.push_back({std::string(name_of(kind)), std::string(model), std::string(firmware), with_separators(count)});
+  }
+  return rows;
+}
+
+TextRows named_rows(const std::string& heading, const std::vector<Limit>& values) {
+  TextRows rows = {{heading, "Value"}};
+  for (const auto& [name, value] : values) rows.push_back({name, value});
+  return rows;
 }
 
 }  // namespace starctl

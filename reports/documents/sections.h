@@ -1,33 +1,31 @@
 #pragma once
 
-#include <array>
 #include <string>
 #include <vector>
 
+#include "reports/findings_text.h"
 #include "reports/model/report.h"
+#include "reports/table.h"
 
-// The words that every format of a report shares. They are plain text, and each format escapes them.
+// The text that all report formats share. It is plain text, and each format escapes it.
 namespace starctl {
 
 std::string utc_text(std::chrono::sys_seconds time);                      // 2026-12-25 14:03 UTC
 std::string age_text(std::chrono::seconds age);                           // 3 days
 std::string first_few(std::vector<std::string> items, std::size_t most);  // a, b and 7 more
 
-// ACCEPTED, or a diagnosis's class.
+// Returns the acceptance, such as ACCEPTED, or the class of a diagnosis.
 std::string headline_of(const RunReport& report);
-Status mood_of(const RunReport& report);
+Status headline_status(const RunReport& report);
 std::string title_of(const RunReport& report);
-std::string extent_of(const RunReport& report);  // 16 hosts, 8 switches and 48 cables; 2 runs from ...
+std::string scope_text(const RunReport& report);  // 16 hosts, 8 switches and 48 cables; 2 runs from ...
 std::string selection_text(const Selection& selection);
-std::string location_of(const Finding& finding);
 std::string rack_of(const Inventory& inventory, const Finding& finding);
 
 struct StageTally {
   std::string name;
-  std::array<std::size_t, 5> counts{};  // by Status
+  StatusCounts counts{};
   std::size_t untested_hosts = 0;
-
-  std::size_t operator[](Status status) const { return counts.at(static_cast<std::size_t>(status)); }
 };
 std::vector<StageTally> stage_tallies(const RunReport& report);
 
@@ -35,21 +33,21 @@ struct TitledLines {
   std::string title;
   std::vector<std::string> lines;
 };
-// Never tested, skipped and waived.
+// Returns the sections "Never tested", "Skipped" and "Waived".
 std::vector<TitledLines> exceptions_of(const RunReport& report);
-// A verdict's culprits, what it ruled out, and what to do.
-std::vector<TitledLines> argument_of(const Verdict& verdict);
-// The parts of it that `diagnose` prints too.
+// Returns the sections of a diagnosis: its culprits, what it ruled out, and what to do.
+std::vector<TitledLines> diagnosis_sections(const Verdict& verdict);
+// `diagnose` prints these sections too.
 TitledLines evidence_against(const Culprit& culprit, const Verdict& verdict);
-TitledLines faults_beside(const Verdict& verdict);
-bool is_done_by_its_command(const Action& action);  // the command of any other comes after its advice
+TitledLines unrelated_faults(const Verdict& verdict);
+bool is_done_by_its_command(const Action& action);  // otherwise its command is a follow-up step
 std::vector<Limit> limits_of(const RunReport& report);
 std::vector<Limit> provenance_of(const RunReport& report);  // versions and hashes
 
 std::string comparison_text(const Comparison& comparison);
-std::string shift_text(const Shift& shift);  // fixed; was fail
+std::string trend_text(const FindingChange& change);  // fixed; was fail
 
-// A failure, or what could not be told; like ones in one rack are one item.
+// A failure or an error. Identical ones in the same rack are one item.
 struct PunchItem {
   std::string rack;
   DatedFinding finding;
@@ -57,5 +55,13 @@ struct PunchItem {
   std::string label;  // of its cable
 };
 std::vector<PunchItem> punch_list(const RunReport& report);
+
+TextRows stage_rows(const RunReport& report);
+TextRows run_rows(const RunReport& report);
+TextRows punch_rows(const RunReport& report);
+TextRows warning_rows(const RunReport& report);
+TextRows change_rows(const Comparison& comparison);
+TextRows asset_count_rows(const RunReport& report);  // by model and firmware
+TextRows named_rows(const std::string& heading, const std::vector<Limit>& values);
 
 }  // namespace starctl

@@ -1,5 +1,8 @@
-#include "reports/page/health.h"
+#include "reports/page/pictures.h"
 
+#include <algorithm>
+
+#include "core/text.h"
 #include "reports/merge/judged_run.h"
 
 namespace starctl {
@@ -12,7 +15,7 @@ PartHealth::PartHealth(const RunReport& report)
   const Inventory& plan = report.inventory;
   std::vector<bool> has_passing_links(devices.size());
   for (const Finding& finding : report.findings) {
-    const auto [device, port] = whereabouts_of(plan, finding);
+    const auto [device, port] = site_of(plan, finding);
     if (port) mark(cables, cable_of(*port), finding.status);
     if (device && (!port || finding.status == Status::pass)) mark(devices, *device, finding.status);
     if (device && !port && finding.status == Status::pass && finding.check == "link.state")
@@ -28,6 +31,27 @@ PartHealth::PartHealth(const RunReport& report)
     for (const DeviceId host : gap.hosts) mark(devices, host, Status::error);
     for (const CableId cable : gap.cables) mark(cables, cable, Status::error);
   }
+}
+
+DeviceGroups::DeviceGroups(const Inventory& inventory, std::vector<DeviceId> devices, std::size_t most)
+    : inventory_(inventory),
+      devices_(std::move(devices)),
+      each_(std::max<std::size_t>((devices_.size() + most - 1) / most, 1)),
+      groups_(inventory.devices().size()) {
+  for (std::size_t i = 0; i < devices_.size(); ++i) groups_[index_of(devices_[i])] = i / each_;
+}
+
+std::string DeviceGroups::name(std::size_t group) const {
+  const std::string& last = inventory_[devices_[std::min(devices_.size(), (group + 1) * each_) - 1]].name;
+  return last == first_name(group) ? last : fmt::format("{} to {}", first_name(group), last);
+}
+
+std::vector<DeviceId> devices_in_role(const Inventory& inventory, Role role) {
+  std::vector<DeviceId> devices;
+  for (std::size_t i = 0; i < inventory.devices().size(); ++i) {
+    if (inventory.devices()[i].role == role) devices.push_back(id_at<DeviceId>(i));
+  }
+  return devices;
 }
 
 }  // namespace starctl
