@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "devices/linux/linux_configuration.h"
 #include "devices/parsing/value_text.h"
+#include "devices/switches/switch_os.h"
 
 namespace starctl::configure {
 namespace {
@@ -64,7 +65,7 @@ void add_operational_state(const Snapshot& snapshot, DevicePlan& plan) {
 }  // namespace
 
 const SwitchConfiguration* configuration_for(const Device& device) {
-  return device.is_host() ? &linux_configuration() : configuration_of(device.os);
+  return device.is_host() ? &linux_configuration() : switch_os(device.os).configuration;
 }
 
 std::string state_steps(const Snapshot& snapshot, const TuningFindings& tuning) {

@@ -1,4 +1,5 @@
 #include "core/escape.h"
+#include "devices/linux/linux_configuration.h"
 #include "devices/linux/linux_ports.h"
 #include "devices/linux/linux_routes.h"
 #include "devices/parsing/value_text.h"
@@ -51,6 +52,7 @@ SwitchOs linux_os() {
                                                                                  frr_move_command}}},
           .route_table_steps = route_table_steps,
           .path_query = PathQuery{next_hop_steps, read_next_hops},
+          .configuration = &configure::linux_configuration(),
           .counter_lag = Millis(1100),
           .has_instant_virtual_ports = true};
 }

@@ -3,6 +3,7 @@
 #include "devices/linux/linux_ports.h"
 #include "devices/linux/linux_routes.h"
 #include "devices/sonic/sonic.h"
+#include "devices/sonic/sonic_configuration.h"
 
 namespace starctl {
 
@@ -65,6 +66,7 @@ SwitchOs sonic_os() {
       .shell_controls = {.port = ActionMethod{"sonic_port", port}, .traffic = ActionMethod{"sonic_traffic", traffic}},
       .route_table_steps = route_table_steps,
       .paste = PasteFormat{"sonic-db", read_sonic_database},
+      .configuration = &configure::sonic_configuration(),
       .counter_lag = Millis(1100),
       .advertises_aliases = true,
       .factory_hostname = "sonic"};

@@ -26,7 +26,4 @@ class SwitchConfiguration {
   virtual FilesByName native_files(const Device& device, const std::vector<Setting>& settings) const = 0;
 };
 
-// Null if starctl cannot apply settings to this operating system.
-const SwitchConfiguration* configuration_of(Os os);
-
 }  // namespace starctl::configure

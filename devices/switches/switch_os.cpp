@@ -70,6 +70,8 @@ bool SwitchOs::has(SwitchCapability capability) const {
       return route_table_steps != nullptr;
     case SwitchCapability::path_query:
       return path_query.has_value();
+    case SwitchCapability::configuration:
+      return configuration != nullptr;
   }
   return false;
 }

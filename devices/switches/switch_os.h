@@ -84,6 +84,9 @@ struct PasteFormat {
 
 struct PrbsCommands;  // in prbs_tools.h
 struct PrbsPort;
+namespace configure {
+class SwitchConfiguration;  // in switch_configuration.h
+}
 
 enum class SwitchCapability : std::uint8_t {
   port_reading,
@@ -91,11 +94,12 @@ enum class SwitchCapability : std::uint8_t {
   traffic_drain,
   prbs,
   route_tables,
-  path_query
+  path_query,
+  configuration
 };
 constexpr auto enum_names(SwitchCapability /*tag*/) {
   return names("reading ports", "shutting ports", "draining traffic", "PRBS tests", "reading routing tables",
-               "path queries");
+               "path queries", "applying settings");
 }
 
 // A member that is left empty is a capability that the OS lacks. Nothing falls back to Linux: an OS that works as
@@ -112,6 +116,7 @@ struct SwitchOs {
   std::string (*route_table_steps)() = nullptr;  // their output has the form of devices/linux/route_tables.sh
   std::optional<PathQuery> path_query{};
   std::optional<PasteFormat> paste{};
+  const configure::SwitchConfiguration* configuration = nullptr;
 
   Millis counter_lag{2100};                  // the longest time that a port's counters take to show a packet
   bool has_instant_virtual_ports = false;    // the counters of a veth have no lag

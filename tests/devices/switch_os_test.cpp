@@ -104,7 +104,7 @@ TEST(SwitchCatalogue, CumulusUsesNvueOnlyWithAPassword) {
 
 TEST(SwitchCatalogue, TheSupportMatrixHasARowForEachOs) {
   EXPECT_EQ(count_newlines(switch_support_matrix()), kOsTraits.size() + 2);
-  EXPECT_THAT(switch_support_matrix(), HasSubstr("| `sonic` | yes | yes | yes | no | yes | no |"));
+  EXPECT_THAT(switch_support_matrix(), HasSubstr("| `sonic` | yes | yes | yes | no | yes | no | yes |"));
 }
 
 TEST(SwitchCatalogue, PortsAreNamedAsTheOsNamesThem) {
