@@ -5,6 +5,7 @@
 #include <set>
 
 #include "checks/check.h"
+#include "evidence/device_facts.h"
 
 // Helpers for the checks that judge one host at a time.
 namespace starctl::checks {

@@ -29,12 +29,6 @@ inline Opinion failed(std::string expected, std::string observed, std::string re
   return {Status::fail, std::move(observed), std::move(expected), std::move(remedy)};
 }
 
-// The names that checks/plan/plan_speeds.cpp calls.
-inline constexpr auto fine = passed, moot = skipped;
-inline Opinion bad(std::string expected, std::string observed) {
-  return failed(std::move(expected), std::move(observed));
-}
-
 void report(Opinion result, Findings::Subject subject);
 
 // Collects the results of one check on many ports. A fabric has hundreds of thousands of ports, so a device's ports

@@ -3,8 +3,6 @@
 #include "cli/commands.h"
 #include "cli/configure.h"
 #include "cli/progress_display.h"
-#include "cli/run_planning.h"
-#include "cli/running.h"
 
 namespace starctl {
 namespace {

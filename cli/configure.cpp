@@ -4,7 +4,6 @@
 
 #include "cli/commands.h"
 #include "cli/progress_display.h"
-#include "cli/run_planning.h"
 #include "reports/configure_report.h"
 
 namespace starctl {

@@ -4,12 +4,12 @@
 
 #include "checks/catalogue.h"
 #include "cli/commands.h"
-#include "cli/running.h"
 #include "core/os/files.h"
 #include "core/text.h"
 #include "playbooks/inventory/offline_diff.h"
 #include "reports/fabric_text.h"
 #include "reports/text.h"
+#include "cli/run_flags.h"
 
 namespace starctl {
 namespace {

@@ -4,7 +4,6 @@
 #include <optional>
 #include <vector>
 
-#include "evidence/device_facts.h"
 #include "evidence/load_facts.h"
 #include "evidence/prbs_facts.h"
 #include "evidence/record.h"
@@ -14,6 +13,9 @@
 #include "inventory/cabling/survey.h"
 
 namespace starctl {
+
+// Only the files that read a device's facts include device_facts.h, so that a new fact does not rebuild the others.
+struct DeviceFacts;
 
 // Everything that a run's records say. A live run and a replay build it in the same way, one record at a time.
 struct ClusterFacts {
@@ -31,7 +33,7 @@ struct ClusterFacts {
   std::string recorded_probes{};
   std::vector<PortId> out_of_service{};
 
-  const DeviceFacts& operator[](DeviceId id) const { return devices[index_of(id)]; }
+  const DeviceFacts& operator[](DeviceId id) const;
 };
 
 }  // namespace starctl

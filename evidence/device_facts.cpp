@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "evidence/cluster_facts.h"
 
 namespace starctl {
 namespace {
@@ -17,6 +18,8 @@ std::string pci_prefix(const std::string& local_name, const DeviceFacts& facts) 
 }
 
 }  // namespace
+
+const DeviceFacts& ClusterFacts::operator[](DeviceId id) const { return devices[index_of(id)]; }
 
 const Interface* find_interface(const Inventory& inventory, PortId port, const DeviceFacts& facts) {
   if (!facts.interfaces) return nullptr;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "evidence/pci_facts.h"
+#include "evidence/gpu_slowdowns.h"
 
 namespace starctl {
 
@@ -21,13 +22,6 @@ struct MemoryRepairs {
   std::uint64_t count = 0;
   bool pending = false;
   bool failed = false;
-};
-
-struct Slowdowns {
-  bool hardware = false;  // because of heat, the power brake or an unreported cause
-  bool hardware_thermal = false;
-  bool power_brake = false;
-  bool software_thermal = false;
 };
 
 struct GpuProcess {

@@ -36,7 +36,7 @@ constexpr auto enum_names(Look /*tag*/) {
 }
 constexpr bool reads_neighbours(Look look) { return look == Look::cabling || look == Look::health; }
 constexpr bool reads_counters(Look look) {
-  return look == Look::health || look == Look::fec || look >= Look::sweep_start;
+  return look != Look::login && look != Look::cabling && look != Look::recheck && look != Look::routes;
 }
 
 enum class LinkCounter : std::uint8_t {

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "evidence/fact.h"
-#include "evidence/gpu_facts.h"
+#include "evidence/gpu_slowdowns.h"
 #include "evidence/load_records.h"
-#include "evidence/system_facts.h"
+#include "evidence/kernel_facts.h"
 #include "inventory/inventory.h"
 
 namespace starctl {

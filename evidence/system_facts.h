@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "evidence/gpu_facts.h"
+#include "evidence/kernel_facts.h"
 
 namespace starctl {
 
@@ -46,42 +47,6 @@ struct ProcessLimits {
   Count open_files;              // empty is unlimited
 };
 
-enum class KernelEventKind : std::uint8_t {
-  uncorrected_error,
-  machine_check,
-  xid,
-  sxid,
-  peer_memory,
-  hung_task,
-  oom_kill,
-  read_only_remount,
-  link_down,
-  device_trouble,
-  panic
-};
-constexpr auto enum_names(KernelEventKind /*tag*/) {
-  return names("uncorrected_error", "machine_check", "xid", "sxid", "peer_memory", "hung_task", "oom_kill",
-               "read_only_remount", "link_down", "device_trouble", "panic");
-}
-
-// All the log lines that report the same event on the same part.
-struct KernelEvent {
-  KernelEventKind kind = KernelEventKind::uncorrected_error;
-  std::string part{};  // a PCI address or an interface
-  std::uint64_t code = 0;
-  bool fatal = false;  // the line itself says so
-  std::size_t count = 0;
-  std::string first_line{};
-  std::vector<Millis> ages{};  // of the latest few, oldest first; empty where the log's clock is unknown
-
-  bool is_older_than(std::optional<Millis> limit) const { return limit && !ages.empty() && ages.back() > *limit; }
-};
-
-struct KernelLog {
-  std::size_t lines = 0;
-  std::vector<KernelEvent> events{};  // since the last boot
-  std::size_t before_boot = 0;        // events that a later boot has cleared
-};
 
 struct Filesystem {
   std::string path;

@@ -21,14 +21,14 @@ void judge_plan_speeds(const PlanView& cluster, Findings& findings) {
     const auto cable = id_at<CableId>(i);
     const auto speed = inventory.planned_speed(cable);
     const auto job = speeds.empty() ? speeds.end() : speeds.find(inventory.job_of(cable));
-    Opinion opinion = speed ? fine("speeds match") : moot("no speed");
+    Opinion opinion = speed ? passed("speeds match") : skipped("no speed");
     if (speed && job != speeds.end()) {
       const auto weight = [&](const auto& each) {
         return std::pair(each.second, each.first == inventory[inventory[cable].plane].speed);
       };
       const Speed usual = std::ranges::max_element(job->second, {}, weight)->first;
       if (usual != speed)
-        opinion = bad(to_string(usual) + ", like comparable cables",
+        opinion = failed(to_string(usual) + ", like comparable cables",
                       fmt::format("{}: {}", inventory.place_of(cable), to_string(*speed)));
     }
     opinions.add(ends_of(cable)[0], std::move(opinion));

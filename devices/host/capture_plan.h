@@ -6,9 +6,10 @@
 
 #include "core/protocol/capture.h"
 #include "devices/host/costly.h"
-#include "evidence/device_facts.h"
 
 namespace starctl {
+
+struct DeviceFacts;  // which each capture is parsed into
 
 constexpr std::string_view kSitePrefix = "site.";  // starts the id of every check that a playbook defines
 

@@ -57,7 +57,7 @@ std::vector<CaptureItem> load_capture_items(Occasion occasion) {
       {"pauses",
        Source::each_interface,
        {"sh", "-c", R"(ethtool -S "$0" | grep -E '_pause(_ctrl_phy)?:|discards_phy:'; true)", "{}"}}};
-  if (occasion < Occasion::soak_start) return items;
+  if (occasion == Occasion::incast_start || occasion == Occasion::incast_end) return items;
   items.push_back({"boot", Source::files, {"/proc/sys/kernel/random/boot_id"}});
   items.push_back({"kernel.log", Source::command, {"dmesg"}, Privilege::root_if_refused});
   return items;

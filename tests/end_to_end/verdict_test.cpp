@@ -30,7 +30,7 @@ TEST_P(VerdictOnFabric, ClearsEveryCableAndTellsABadOneFromAMissingRouteAndAFull
   EXPECT_GT(std::stod(lossy.at("/verdict/culprits/0/confidence")), 0.9) << lossy.at("/verdict/culprits/0");
   ASSERT_EQ(lossy.devices("fabric.congestion", Status::warn), "leaf1");
   EXPECT_THAT(lossy.findings("fabric.congestion", Status::warn).front().observed,
-              HasSubstr("most was sent by gpu01:rail0"));
+              HasSubstr("the main senders were gpu01:rail0"));
   EXPECT_EQ(run({kStarctl, "diagnose", "--json", "--from", lossy.at("/run")}).out, lossy.ran().out);
 }
 

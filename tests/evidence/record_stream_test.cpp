@@ -62,6 +62,23 @@ TEST(RecordStream, AChangedByteIsNoticed) {
   EXPECT_THAT(error_of(decode(bytes, records)), HasSubstr("damaged"));
 }
 
+TEST(RecordJson, ARunOfFormat5GetsThePurposeOfItsCommand) {
+  const auto purpose_of = [](const std::string& command) {
+    const Manifest old = must(manifest_from_json(fmt::format(R"({{"format": 5, "command": "{}"}})", command)));
+    // Once it has been written again, the command's name no longer decides.
+    const RunPurpose purpose = must(manifest_from_json(manifest_to_json({.command = "other", .purpose = old.purpose}))).purpose;
+    std::vector<std::string> set;
+    RunPurpose::fields(purpose, [&](const char* name, bool is_set) { if (is_set) set.emplace_back(name); });
+    return join(set, " ");
+  };
+  EXPECT_EQ(purpose_of("validate"), "is_validation");
+  EXPECT_EQ(purpose_of("diagnose"), "gives_verdict");
+  EXPECT_EQ(purpose_of("inventory-diff"), "");
+  EXPECT_EQ(purpose_of("probe-rdma"), "needs_measurement");
+  EXPECT_EQ(purpose_of("probe-links"), "needs_measurement lists_links");
+  EXPECT_EQ(purpose_of("probe-prbs"), "needs_measurement only_tests_bit_errors");
+}
+
 TEST(RecordJson, RefusesWhatItCannotUnderstand) {
   EXPECT_THAT(error_of(record_from_json(R"({"type": "hologram"})")), HasSubstr("needs a newer starctl"));
   EXPECT_THAT(error_of(record_from_json(R"({"type": "count", "sent": "many"})")), HasSubstr("damaged"));

@@ -167,13 +167,13 @@ TEST(Conviction, DisorderThatFitsNoPartIsNotHealthy) {
   reordering.reorders_everywhere = true;
   const RunResult reordered = reordering.diagnose();
   EXPECT_EQ(reordered.verdict->kind, VerdictClass::undetermined);
-  EXPECT_THAT(reordered.verdict->summary, HasSubstr("came out of order"));
+  EXPECT_THAT(reordered.verdict->summary, HasSubstr("arrived out of order"));
 
   SimulatedFabric copying(clos(kBundled), 1);
   for (std::size_t i = 0; i < copying.inventory().port_count(); ++i) copying.duplicating.insert(id_at<PortId>(i));
   const RunResult copied = copying.diagnose();
   EXPECT_EQ(copied.verdict->kind, VerdictClass::undetermined);
-  EXPECT_THAT(copied.verdict->summary, HasSubstr("came twice"));
+  EXPECT_THAT(copied.verdict->summary, HasSubstr("arrived twice"));
 }
 
 TEST(Conviction, OnePairOfPortsThatLosesOnlyLargePacketsIsNotHealthy) {

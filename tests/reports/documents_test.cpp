@@ -49,7 +49,7 @@ TEST(Documents, TheAssetsHaveEachPartsSerialAndFirmware) {
 TEST(SafeText, KeepsOnlyStarctlsOwnWordsAndWhatNamesHardware) {
   SafeText safe;
   safe.allow("uplink7");
-  for (const char* kept : {"Clean the fibre at both ends, then replace the module or the cable.",
+  for (const char* kept : {"Clean the fibre at both ends. If the errors continue, replace the transceiver or the cable.",
                            "host0003:uplink7 mlx5_0 0000:1b:00.0: 32 GT/s x8, 1e-06 before FEC, 1,024 ports"})
     EXPECT_EQ(safe.of(kept), kept);
   EXPECT_EQ(safe.of("exit status 1: 555 bluebird host 12 cable.link.host 123456789012"), "exit status [redacted]");
