@@ -127,8 +127,7 @@ class SuspectList {
       if (login || (login.error().kind != ErrorKind::unreachable && login.error().kind != ErrorKind::timed_out))
         continue;
       const auto ports = inventory_.ports_of(device);
-      if (ports.empty() ||
-          !std::all_of(ports.begin(), ports.end(), [&](PortId port) { return without_link.contains(port); }))
+      if (ports.empty() || !std::ranges::all_of(ports, [&](PortId port) { return without_link.contains(port); }))
         continue;
       Accusation& accusation = entry_for(device, "", kDeviceDown);
       accusation.charge = "is down";
@@ -171,8 +170,8 @@ class SuspectList {
     std::vector<Accusation> all;
     all.reserve(accusations_.size());
     for (auto& [key, accusation] : accusations_) all.push_back(std::move(accusation));
-    std::stable_sort(all.begin(), all.end(),
-                     [](const auto& a, const auto& b) { return a.culprit.confidence > b.culprit.confidence; });
+    std::ranges::stable_sort(all,
+                             [](const auto& a, const auto& b) { return a.culprit.confidence > b.culprit.confidence; });
     return all;
   }
 
@@ -204,9 +203,8 @@ class SuspectList {
   bool drops_only_roce(const LocatedFault& fault) const {
     if (facts_ == nullptr) return false;
     const auto& flows = facts_->sweep.flows;
-    const auto only_ordinary_udp = std::count_if(flows.begin(), flows.end(), [](const auto& entry) {
-      return entry.second.trace.plain_udp_passed && !entry.second.trace.round_trip;
-    });
+    const auto only_ordinary_udp = std::ranges::count_if(
+        flows, [](const auto& entry) { return entry.second.trace.plain_udp_passed && !entry.second.trace.round_trip; });
     // Ordinary UDP is hashed differently, so it may avoid a dead uplink. It cannot avoid a leaf or a host's cable.
     const auto* cable = std::get_if<CableId>(&fault.suspect.part);
     const bool is_unavoidable = cable != nullptr

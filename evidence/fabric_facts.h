@@ -182,8 +182,8 @@ struct FabricFacts {
     return is_counted(cable) || (enough(towards(ends_of(cable)[0])) && enough(towards(ends_of(cable)[1])));
   }
   bool convicts(CableId cable) const {
-    return std::any_of(faults.begin(), faults.end(),
-                       [&](const auto& fault) { return fault.confirmed && fault.suspect.part == Part(cable); });
+    return std::ranges::any_of(faults,
+                               [&](const auto& fault) { return fault.confirmed && fault.suspect.part == Part(cable); });
   }
   bool too_lossy(const DirectionTally& tally) const {
     return std::max(tally.small.loss(), tally.large.loss()) > settings.max_loss;

@@ -47,7 +47,7 @@ Rank CollectiveRun::ranks() const {
 }
 
 bool CollectiveRun::is_whole() const {
-  return !members.empty() && std::all_of(members.begin(), members.end(), [&](const Member& member) {
+  return !members.empty() && std::ranges::all_of(members, [&](const Member& member) {
     return member.report && !member.report->trouble &&
            member.report->timings.size() == members.front().report->timings.size();
   });

@@ -22,7 +22,7 @@ FlowName name_flow(const Inventory& inventory, const TracedFlow& flow) {
 std::vector<FlowName> flows_probed_again(const Inventory& inventory, const SweepEvidence& sweep) {
   std::vector<FlowName> again;
   for (const FlowName& earlier : sweep.earlier_failures) {
-    if (std::any_of(sweep.counts.begin(), sweep.counts.end(), [&](const CountRecord& count) {
+    if (std::ranges::any_of(sweep.counts, [&](const CountRecord& count) {
           const TracedFlow& flow = sweep.flows.at(count.flow);
           return count.sent > 0 && flow.source_port == earlier.source_port && name_flow(inventory, flow) == earlier;
         }))

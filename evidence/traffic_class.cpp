@@ -14,7 +14,7 @@ bool add_votes(const DeviceFacts& facts, const std::string& interface, DscpVotes
     return false;
   for (std::size_t dscp = 0; dscp < votes.size(); ++dscp) {
     const auto priority = map->second->at(dscp);
-    if (priority && std::count(pfc->second->begin(), pfc->second->end(), *priority) > 0) ++votes.at(dscp);
+    if (priority && std::ranges::count(*pfc->second, *priority) > 0) ++votes.at(dscp);
   }
   return true;
 }
@@ -32,7 +32,7 @@ Dscp dscp_of_hosts(const Inventory& inventory, const ClusterFacts& facts, PlaneI
     }
     voters += has_voted ? 1 : 0;
   }
-  const auto* const most = std::max_element(votes.begin(), votes.end());
+  const auto* const most = std::ranges::max_element(votes);
   return *most > votes.at(Plane::kUsualDscp) ? static_cast<Dscp>(most - votes.begin()) : Plane::kUsualDscp;
 }
 

@@ -80,7 +80,7 @@ std::optional<std::pair<DeviceId, DeviceId>> Topology::leaves_across(PortId arri
   std::minstd_rand random(static_cast<unsigned>(turn + 1));
   for (Ranked* side : {&before, &after}) {
     std::shuffle(side->begin(), side->end(), random);
-    std::stable_sort(side->begin(), side->end(), [](const auto& a, const auto& b) { return a.first < b.first; });
+    std::ranges::stable_sort(*side, [](const auto& a, const auto& b) { return a.first < b.first; });
   }
   for (const auto& [to_near, source] : before) {
     for (const auto& [from_far, destination] : after) {

@@ -59,8 +59,7 @@ std::optional<CounterTracer::Found> CounterTracer::follow_once(const std::vector
     return read_marks(flows, *marks, counted, sizes);
   };
   if (!marks || !prober_.read_traffic(switches)) return std::nullopt;
-  has_seen_copies_ |=
-      std::any_of(marks->begin(), marks->end(), [](const auto& each) { return each.second.copies > 0; });
+  has_seen_copies_ |= std::ranges::any_of(*marks, [](const auto& each) { return each.second.copies > 0; });
   Found found = read();
   // If the counts explain every flow, the counters are up to date and there is no need to wait for them.
   const bool is_current = found.size() == planned.size() && std::ranges::all_of(found, [](const auto& each) {

@@ -71,7 +71,7 @@ class PrbsWave {
 
   static bool is_locked(const PrbsCapture& capture) {
     const auto lanes = read_prbs_output(capture.output);
-    return !lanes || std::all_of(lanes->begin(), lanes->end(), [](const LaneCount& lane) { return lane.locked; });
+    return !lanes || std::ranges::all_of(*lanes, [](const LaneCount& lane) { return lane.locked; });
   }
 
   void step(std::string PrbsCommands::*which, const std::string& what) {

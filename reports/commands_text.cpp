@@ -11,7 +11,7 @@ std::vector<const FoldedResults::value_type*> largest_first(const FoldedResults&
   for (const auto& group : results) groups.push_back(&group);
   const auto rank = [](const auto* group) {
     const auto& names = group->second;
-    return std::pair(-std::ssize(names), std::string_view(*std::min_element(names.begin(), names.end())));
+    return std::pair(-std::ssize(names), std::string_view(*std::ranges::min_element(names)));
   };
   std::sort(groups.begin(), groups.end(), [&](const auto* a, const auto* b) { return rank(a) < rank(b); });
   return groups;

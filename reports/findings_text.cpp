@@ -15,8 +15,7 @@ constexpr std::size_t kLongestPlace = 200;
 
 // PCI addresses are not folded into ranges, which would make them harder to read.
 std::string fold_components(const std::vector<std::string>& components) {
-  const bool has_address =
-      std::any_of(components.begin(), components.end(), [](const auto& each) { return parse_pci_address(each); });
+  const bool has_address = std::ranges::any_of(components, [](const auto& each) { return parse_pci_address(each); });
   return has_address ? join(components, ",") : fold_host_set(components);
 }
 
@@ -106,8 +105,7 @@ std::vector<FoldedFinding> fold_findings(const std::vector<Finding>& findings, S
   std::vector<FoldedFinding> folded;
   folded.reserve(groups.size());
   for (const auto& group : groups) folded.push_back({group.front(), place_of(group), group.size()});
-  std::stable_sort(folded.begin(), folded.end(),
-                   [](const auto& a, const auto& b) { return a.first->status > b.first->status; });
+  std::ranges::stable_sort(folded, [](const auto& a, const auto& b) { return a.first->status > b.first->status; });
   return folded;
 }
 

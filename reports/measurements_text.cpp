@@ -76,7 +76,7 @@ std::string transfer_table(const std::vector<Transfer>& transfers, const TextSty
 
 // NCCL runs on each host and each pair, so only the first of those rows are shown.
 std::string collective_table(std::vector<CollectiveRow> runs, const TextStyle& style) {
-  std::stable_sort(runs.begin(), runs.end(), [](const CollectiveRow& a, const CollectiveRow& b) {
+  std::ranges::stable_sort(runs, [](const CollectiveRow& a, const CollectiveRow& b) {
     return std::pair(a.carrier, b.hosts.size()) < std::pair(b.carrier, a.hosts.size());
   });
   TextRows rows = {{"HOSTS", "OVER", "COLLECTIVE", "ALGORITHM", "TIME", "ALGBW", "BUSBW", "WRONG"}};

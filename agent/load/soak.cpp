@@ -64,7 +64,7 @@ std::vector<Detour> train(const SoakRequest& request, Group& group, IntervalTime
     });
     const auto now = Clock::now();
     timer.add(std::chrono::ceil<Micros>(now - std::exchange(started, now)),
-              std::chrono::ceil<Micros>(*std::max_element(communicating.begin(), communicating.end())), wrong);
+              std::chrono::ceil<Micros>(*std::ranges::max_element(communicating)), wrong);
     if (timer.elapsed() >= request.lap) timer.report(group);
   }
   group.barrier();

@@ -44,7 +44,7 @@ std::vector<TracedPath> paths_on(const RailUse& own, const Uplink& peer, const s
   auto chosen = disjoint_paths(hops);
   // Switches that rate-limit ICMP leave most paths unknown. A different source port is then probably a different path.
   for (std::size_t i = 0; i < hops.size() && chosen.size() < kMaxPaths; ++i) {
-    if (std::count(hops[i].begin(), hops[i].end(), "*") > 0 && std::ranges::count(chosen, i) == 0) chosen.push_back(i);
+    if (std::ranges::count(hops[i], "*") > 0 && std::ranges::count(chosen, i) == 0) chosen.push_back(i);
   }
   for (const std::size_t i : chosen) {
     if (auto socket = open_flow_socket(flows[i]))

@@ -24,8 +24,7 @@ Outline Outline::under(Keys headings) const {
   const std::size_t index = index_of(headings);
   if (index == lines_.size() || !lines_[index].is_heading) return {};
   const auto rest = lines_.subspan(index + 1);
-  return rest.first(std::find_if(rest.begin(), rest.end(), [](const auto& line) { return line.is_heading; }) -
-                    rest.begin());
+  return rest.first(std::ranges::find_if(rest, [](const auto& line) { return line.is_heading; }) - rest.begin());
 }
 
 std::vector<Outline> Outline::sections(bool (*starts)(const OutlineLine&)) const {

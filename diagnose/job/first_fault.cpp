@@ -150,7 +150,7 @@ std::optional<Hypothesis> first_fault(const JobTimeline& timeline, const Causes&
     Events here = filtered(alike, is_here);
     const Event own = here.front();
     for (const Events* others : {&causes.stated, &causes.symptoms})
-      std::copy_if(others->begin(), others->end(), std::back_inserter(here), is_here);
+      std::ranges::copy_if(*others, std::back_inserter(here), is_here);
     if (auto gpu = basis == Basis::symptom ? repeatedly_faulting_gpu(timeline, here) : std::nullopt) return gpu;
     add_evidence(timeline, here, host, result.culprits.emplace_back(culprit_of(timeline, own, here, result.basis)));
   }

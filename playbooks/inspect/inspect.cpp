@@ -165,9 +165,8 @@ std::string kind_of(const std::vector<PastedHost>& hosts) {
     for (const PastedOutput& output : host.outputs) kinds.insert(output.kind);
   }
   if (kinds.size() == 1) return std::string(*kinds.begin());
-  return std::all_of(kinds.begin(), kinds.end(), [](auto kind) { return kind.starts_with("nvidia-smi"); })
-             ? "nvidia-smi-bundle"
-             : "bundle";
+  return std::ranges::all_of(kinds, [](auto kind) { return kind.starts_with("nvidia-smi"); }) ? "nvidia-smi-bundle"
+                                                                                              : "bundle";
 }
 
 }  // namespace

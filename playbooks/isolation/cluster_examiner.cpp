@@ -101,9 +101,8 @@ Symptoms sweep_for_symptoms(Lookout& lookout, const TelemetrySample& sample) {
   std::erase_if(symptoms.culprits, [](const Culprit& each) {
     return each.kind != CulpritKind::link && each.kind != CulpritKind::network_switch;
   });
-  const bool has_cleared_any = std::any_of(result.findings.begin(), result.findings.end(), [](const Finding& each) {
-    return each.check == "fabric.loss" && each.status == Status::pass;
-  });
+  const bool has_cleared_any = std::ranges::any_of(
+      result.findings, [](const Finding& each) { return each.check == "fabric.loss" && each.status == Status::pass; });
   symptoms.is_blind = !has_cleared_any;
   for (const Finding& finding : result.findings) {
     if (finding.check == "fabric.loss" && finding.status == Status::error)
@@ -225,8 +224,7 @@ void ClusterExaminer::await_links(const Part& part) {
        !cables.empty() && Clock::now() < deadline;) {
     const auto live = session_.fleet.pause(kTimeForRoutes, "waiting for the link") ? look(part) : Error{};
     if (!live) return;
-    const auto up =
-        std::count_if(cables.begin(), cables.end(), [&](CableId cable) { return live->up[index_of(cable)]; });
+    const auto up = std::ranges::count_if(cables, [&](CableId cable) { return live->up[index_of(cable)]; });
     if (up == std::ssize(cables) || (up * 2 > std::ssize(cables) && std::exchange(before, up) == up)) break;
   }
   if (!cables.empty()) session_.fleet.pause(kTimeForRoutes, "waiting for routes");
@@ -247,7 +245,7 @@ Symptoms ClusterExaminer::test(const Part& part) {
   const SweepGround ground(plan->inventory, plan->scope, facts, result.stages.back().hosts);
   add_probe_evidence(ground, facts, read_routes(ground, facts), symptoms);
   std::erase_if(symptoms.culprits, [&](const Culprit& each) { return !involves(inventory_, each, part); });
-  symptoms.is_unreachable = std::none_of(result.findings.begin(), result.findings.end(), [&](const Finding& each) {
+  symptoms.is_unreachable = std::ranges::none_of(result.findings, [&](const Finding& each) {
     return each.check == "host.reachable" && each.status == Status::pass && is_finding_of(inventory_, each, part);
   });
   return symptoms;

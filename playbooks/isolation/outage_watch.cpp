@@ -120,7 +120,7 @@ std::optional<std::string> OutageWatch::run(Millis time, Millis time_to_reroute)
     const auto arrived = send_burst();
     if (!arrived) break;
     for (const LeafPair& pair : pairs_) {
-      if (std::any_of(pair.flows.begin(), pair.flows.end(), [&](FlowId flow) { return arrived->contains(flow); })) {
+      if (std::ranges::any_of(pair.flows, [&](FlowId flow) { return arrived->contains(flow); })) {
         silent_since.erase(&pair);
         continue;
       }

@@ -42,7 +42,7 @@ class ForwardingReader {
         return false;
     }
     const auto ports = inventory_.ports_of(inventory_.device_at(lower));
-    return std::any_of(ports.begin(), ports.end(), [&](PortId port) {
+    return std::ranges::any_of(ports, [&](PortId port) {
       return inventory_.owner(peer_of(port)).role >= inventory_.owner(port).role &&
              (entered_.contains(port) || entered_.contains(peer_of(port)));
     });
@@ -104,7 +104,7 @@ std::vector<FlowId> flows_over_other_uplinks(const Inventory& inventory, const C
   std::map<PortId, int> traces_from;
   std::set<FlowId> chosen;
   for (const auto& [arrival, flows] : across) {
-    const FlowId flow = *std::min_element(flows.begin(), flows.end(), [&](FlowId a, FlowId b) {
+    const FlowId flow = *std::ranges::min_element(flows, [&](FlowId a, FlowId b) {
       return traces_from[facts.sweep.flows.at(a).from] < traces_from[facts.sweep.flows.at(b).from];
     });
     ++traces_from[facts.sweep.flows.at(flow).from];

@@ -96,7 +96,7 @@ Result<std::string> read_probe_file(const std::string& path) {
   constexpr std::size_t kMostLines = 4'000'000;
   auto bytes = read_file(path == "-" ? "/dev/stdin" : path, kLargest);
   if (!bytes) return bytes;
-  const auto returns = contains(*bytes, "\r") ? std::count(bytes->begin(), bytes->end(), '\r') : 0;
+  const auto returns = contains(*bytes, "\r") ? std::ranges::count(*bytes, '\r') : 0;
   if (std::max(count_newlines(*bytes), static_cast<std::size_t>(returns)) > kMostLines)
     return Error{fmt::format("{} is over the limit of {}", path, counted(kMostLines, "line")),
                  "Give the probes of a shorter period."};

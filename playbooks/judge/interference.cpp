@@ -7,9 +7,9 @@ namespace starctl {
 namespace {
 
 bool includes_port(const Interference& interference, const std::string& device, const std::string& port) {
-  return interference.ports.empty() ||
-         std::any_of(interference.ports.begin(), interference.ports.end(),
-                     [&](const PortName& shut) { return shut.device == device && shut.port == port; });
+  return interference.ports.empty() || std::ranges::any_of(interference.ports, [&](const PortName& shut) {
+           return shut.device == device && shut.port == port;
+         });
 }
 
 }  // namespace

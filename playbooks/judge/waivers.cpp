@@ -28,7 +28,7 @@ Waiver waiver_from(const YamlSection& entry, const std::vector<std::string>& ids
   waiver.component = parse_pci_address(waiver.component).value_or(waiver.component);
   if (const Check* check = find_check(waiver.check); check != nullptr && !check->spec.can_be_waived)
     entry.complain("check", waiver.check + " cannot be waived; leave the host out with --hosts");
-  if (std::none_of(ids.begin(), ids.end(), [&](const auto& id) { return matches_wildcard(id, waiver.check); }))
+  if (std::ranges::none_of(ids, [&](const auto& id) { return matches_wildcard(id, waiver.check); }))
     entry.complain("check", fmt::format("'{}' matches no check{}", waiver.check, did_you_mean(waiver.check, ids)));
   if (entry.find("hosts") == nullptr) return waiver;
   const auto devices = expand_host_set(waiver.hosts);

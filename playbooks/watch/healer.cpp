@@ -19,8 +19,7 @@ bool has_ways_to_spare(const Inventory& inventory, const std::vector<bool>& up, 
         !inventory.touches_planned_device(cable) && inventory.owner(port).role <= inventory.owner(peer_of(port)).role)
       uplinks[inventory.device_at(port)] += up[index_of(cable)] && cable != leaving ? 1 : 0;
   }
-  return std::all_of(uplinks.begin(), uplinks.end(),
-                     [](const auto& each) { return each.second >= kUplinksThatOutweighAStaleSample; });
+  return std::ranges::all_of(uplinks, [](const auto& each) { return each.second >= kUplinksThatOutweighAStaleSample; });
 }
 
 }  // namespace

@@ -123,8 +123,7 @@ Outcome Lookout::store(const std::vector<Record>& evidence, const Manifest& mani
 
 std::size_t Lookout::hosts_connected() const {
   const auto& hosts = plan_.scope.hosts();
-  return static_cast<std::size_t>(
-      std::count_if(hosts.begin(), hosts.end(), [&](DeviceId host) { return !has_lost(host); }));
+  return static_cast<std::size_t>(std::ranges::count_if(hosts, [&](DeviceId host) { return !has_lost(host); }));
 }
 
 }  // namespace starctl

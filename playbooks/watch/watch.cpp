@@ -82,7 +82,7 @@ class Watch {
   void publish() {
     state_.packets = lookout_.packets;
     state_.alerts = board_.active();
-    state_.is_halted = options_.heals && std::count_if(faults_.begin(), faults_.end(), [](const auto& each) {
+    state_.is_halted = options_.heals && std::ranges::count_if(faults_, [](const auto& each) {
                                            return !each.second.is_handled;
                                          }) > inventory_.operations.guards.max_faults;
     listener_.on_state(state_);
@@ -235,8 +235,8 @@ class Watch {
   // Shuts again what a reboot has brought back. What a guard refused is tried again after a while.
   void renew_isolations() {
     std::erase_if(renewals_, [&](const auto& entry) {
-      return std::none_of(sample_->lapsed.begin(), sample_->lapsed.end(),
-                          [&](const LapsedIsolation& each) { return each.target == entry.first; });
+      return std::ranges::none_of(sample_->lapsed,
+                                  [&](const LapsedIsolation& each) { return each.target == entry.first; });
     });
     for (const LapsedIsolation& lapsed : sample_->lapsed) {
       Renewal& renewal = renewals_[lapsed.target];
@@ -260,7 +260,7 @@ class Watch {
     }
     const auto alerts = board_.active();
     std::erase_if(fading_, [&](const std::string& target) {
-      return faults_.contains(target) || std::none_of(alerts.begin(), alerts.end(), [&](const Alert& each) {
+      return faults_.contains(target) || std::ranges::none_of(alerts, [&](const Alert& each) {
                return each.kind == AlertKind::loss && each.target == target;
              });
     });

@@ -31,7 +31,7 @@ std::vector<CollectiveRun> rank_groups(const Cluster& cluster, Carrier carrier, 
   }
   std::vector<CollectiveRun> all;
   for (auto& [key, group] : groups) {
-    std::stable_sort(group.members.begin(), group.members.end(), [&](const Member& a, const Member& b) {
+    std::ranges::stable_sort(group.members, [&](const Member& a, const Member& b) {
       return inventory[peer_of(a.rails.front())].device < inventory[peer_of(b.rails.front())].device;
     });
     all.push_back(std::move(group));
@@ -99,8 +99,7 @@ std::vector<PortId> ports_of_job_plane(const Cluster& cluster) {
     auto& merit = merits[inventory[cable_of(port)].plane];
     merit = {inventory.plane_of(port).transport != Transport::ethernet, merit.second + 1};
   }
-  const auto best =
-      std::max_element(merits.begin(), merits.end(), [](const auto& a, const auto& b) { return a.second < b.second; });
+  const auto best = std::ranges::max_element(merits, [](const auto& a, const auto& b) { return a.second < b.second; });
   std::erase_if(ports, [&](PortId port) { return inventory[cable_of(port)].plane != best->first; });
   return ports;
 }

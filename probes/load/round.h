@@ -57,9 +57,9 @@ std::vector<std::vector<Item>> pack_rounds(std::vector<Item> items, const Resour
   for (Item& item : items) {
     const std::vector<std::size_t> needs = resources_of(item);
     const auto is_free = [&](const auto& used) {
-      return std::none_of(needs.begin(), needs.end(), [&](std::size_t need) { return used.contains(need); });
+      return std::ranges::none_of(needs, [&](std::size_t need) { return used.contains(need); });
     };
-    const auto round = static_cast<std::size_t>(std::find_if(taken.begin(), taken.end(), is_free) - taken.begin());
+    const auto round = static_cast<std::size_t>(std::ranges::find_if(taken, is_free) - taken.begin());
     taken.resize(std::max(taken.size(), round + 1));
     rounds.resize(taken.size());
     taken[round].insert(needs.begin(), needs.end());

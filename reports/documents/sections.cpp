@@ -256,7 +256,7 @@ std::vector<PunchItem> punch_list(const RunReport& report) {
                        port && count == 1 ? report.inventory[cable_of(*port)].label : ""});
     }
   }
-  std::stable_sort(items.begin(), items.end(), [](const PunchItem& a, const PunchItem& b) {
+  std::ranges::stable_sort(items, [](const PunchItem& a, const PunchItem& b) {
     return a.rack == b.rack ? a.finding.status > b.finding.status : natural_less(a.rack, b.rack);
   });
   return items;

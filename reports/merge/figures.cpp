@@ -51,9 +51,8 @@ void add_curves(const JudgedRun& run, Figures& figures) {
       curve.points.try_emplace(Bytes{spec.bytes}, speed_of_bits(row.figures.bus_bytes_per_second * 8));
   }
   for (auto& [kind, curve] : curves) {
-    const auto same = std::find_if(figures.curves.begin(), figures.curves.end(), [key = kind](const BusCurve& each) {
-      return key == std::pair(each.carrier, each.collective);
-    });
+    const auto same = std::ranges::find_if(
+        figures.curves, [key = kind](const BusCurve& each) { return key == std::pair(each.carrier, each.collective); });
     if (same == figures.curves.end()) {
       figures.curves.push_back(std::move(curve));
     } else if (same->hosts < curve.hosts) {

@@ -142,8 +142,7 @@ void RunMerger::add_current_problems(std::vector<FindingChange>& changes) const 
   }
   std::erase_if(changes, [&](const FindingChange& change) { return unresolved.contains(problem_key(change.finding)); });
   changes.insert(changes.end(), current.begin(), current.end());
-  std::stable_sort(changes.begin(), changes.end(),
-                   [](const FindingChange& a, const FindingChange& b) { return a.trend < b.trend; });
+  std::ranges::stable_sort(changes, [](const FindingChange& a, const FindingChange& b) { return a.trend < b.trend; });
 }
 
 RunReport RunMerger::finish() && {
@@ -152,7 +151,7 @@ RunReport RunMerger::finish() && {
   report_.replaced_hosts = {replaced_.begin(), replaced_.end()};
   report_.stages = coverage_.stages();
   report_.gaps = coverage_.gaps();
-  std::stable_sort(report_.assets.begin(), report_.assets.end(), [](const Asset& a, const Asset& b) {
+  std::ranges::stable_sort(report_.assets, [](const Asset& a, const Asset& b) {
     return std::pair(a.device, a.kind) < std::pair(b.device, b.kind);
   });
   decide_acceptance(report_);

@@ -61,12 +61,11 @@ void add_folded_row(const RunReport& report, const std::vector<const DatedFindin
   for (std::size_t i = 0; i < is_member.size(); ++i) {
     if (is_member[i] != (ranges.size() % 2 == 1)) ranges.push_back(is_member[i] ? i : i - 1);
   }
-  rows.add(
-      {rows.shared(name_of(first.status)), rows.shared(first.check), "",
-       fmt::format("{} on {}", counted(group.size(), "finding"),
-                   counted(static_cast<std::size_t>(std::count(is_member.begin(), is_member.end(), true)), "device")),
-       rows.shared(is_alike ? first.observed : "such as: " + first.observed), "", "",
-       rows.shared(age_text(report.age_of(first.run))), ranges});
+  rows.add({rows.shared(name_of(first.status)), rows.shared(first.check), "",
+            fmt::format("{} on {}", counted(group.size(), "finding"),
+                        counted(static_cast<std::size_t>(std::ranges::count(is_member, true)), "device")),
+            rows.shared(is_alike ? first.observed : "such as: " + first.observed), "", "",
+            rows.shared(age_text(report.age_of(first.run))), ranges});
 }
 
 std::string finding_rows(const RunReport& report) {

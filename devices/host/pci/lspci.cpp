@@ -23,7 +23,7 @@ struct PciEntry {
     return "";
   }
   std::string_view line_containing(std::string_view part) const {
-    const auto found = std::find_if(lines.begin(), lines.end(), [&](auto each) { return contains(each, part); });
+    const auto found = std::ranges::find_if(lines, [&](auto each) { return contains(each, part); });
     return found == lines.end() ? "" : *found;
   }
 };

@@ -160,7 +160,7 @@ std::vector<std::string_view> lines_around_kernel_log(std::string_view text) {
   constexpr std::size_t kLengthOfAMonth = 3;
   const auto lines = split_lines(text);
   const auto is_stamped = [](std::string_view line) { return has_kernel_timestamp(trim(line)); };
-  const auto first = std::find_if(lines.begin(), lines.end(), is_stamped);
+  const auto first = std::ranges::find_if(lines, is_stamped);
   if (first == lines.end()) return {};
   const auto last = std::prev(std::find_if(lines.rbegin(), lines.rend(), is_stamped).base());
   std::vector<std::string_view> around;

@@ -107,7 +107,7 @@ bool run_groups(Fleet& fleet, const CollectivesView& cluster, const TrafficPlan&
 bool measure_group(Fleet& fleet, const CollectivesView& cluster, const TrafficPlan& plan, CollectiveRun group) {
   std::map<std::string_view, std::size_t> places;
   for (const auto& host : plan.hosts) places.try_emplace(host, places.size());
-  std::stable_sort(group.members.begin(), group.members.end(), [&](const Member& a, const Member& b) {
+  std::ranges::stable_sort(group.members, [&](const Member& a, const Member& b) {
     return places[cluster.inventory[a.host].name] < places[cluster.inventory[b.host].name];
   });
   const bool is_large = group.members.size() > kMostHostsOfAnAllToAll;
@@ -130,8 +130,8 @@ bool measure_group(Fleet& fleet, const CollectivesView& cluster, const TrafficPl
 
 bool measure_collectives(Fleet& fleet, const CollectivesView& cluster, const TrafficPlan& plan) {
   const auto groups = rank_groups(cluster, cluster.settings.carrier, checks::loaded_ports(cluster, false));
-  return std::all_of(groups.begin(), groups.end(),
-                     [&](const CollectiveRun& group) { return measure_group(fleet, cluster, plan, group); });
+  return std::ranges::all_of(groups,
+                             [&](const CollectiveRun& group) { return measure_group(fleet, cluster, plan, group); });
 }
 
 }  // namespace

@@ -53,8 +53,8 @@ class NcclTest {
       kinds[{cluster_.inventory[host].profile, gpus_testable_by(CollectiveLibrary::nccl, cluster_.facts[host])}]
           .push_back(host);
     }
-    return std::all_of(kinds.begin(), kinds.end(),
-                       [&](const auto& kind) { return kind.second.size() < 2 || run_across(kind.second); });
+    return std::ranges::all_of(kinds,
+                               [&](const auto& kind) { return kind.second.size() < 2 || run_across(kind.second); });
   }
 
  private:

@@ -84,7 +84,7 @@ class RdmaTest {
     const SweepGround ground(inventory_, cluster_.scope, cluster_.facts, cluster_.hosts);
     const SweepEvidence& sweep = cluster_.facts.sweep;
     const auto leaves = [&](PortId port) { return inventory_[peer_of(port)].device; };
-    const bool has_trunks = std::any_of(ports_.begin(), ports_.end(), [&](PortId port) {
+    const bool has_trunks = std::ranges::any_of(ports_, [&](PortId port) {
       return inventory_[leaves(port)].role != Role::host && leaves(port) != leaves(ports_.front());
     });
     if (has_trunks && sweep.flows.empty() &&
@@ -97,8 +97,7 @@ class RdmaTest {
       if (flow.carrier == ProbeCarrier::udp || !routes.screening.arrived.contains(id) || !usable.contains(flow.from) ||
           !usable.contains(flow.to) || share_a_leaf(inventory_, flow.from, flow.to))
         continue;
-      const bool is_known = std::all_of(path.crossings.begin(), path.crossings.end(),
-                                        [](const Crossing& each) { return each.certain(); });
+      const bool is_known = std::ranges::all_of(path.crossings, [](const Crossing& each) { return each.certain(); });
       const std::uint32_t label = flow.trace.real_source_port % kFlowLabels;
       if (!is_known || (label == 0 && flow.forwarded.empty())) {
         if (inventory_.plane_of(flow.from).is_adaptive()) untraced_.emplace(flow.from, flow.to);
@@ -206,8 +205,8 @@ class RdmaTest {
       std::stable_partition(rail.begin(), rail.end(),
                             [&, first = rail.front()](PortId port) { return share_a_leaf(inventory_, first, port); });
       // Senders on the same leaf are preferred, because an uplink could limit the others.
-      const auto near = std::count_if(rail.begin(), rail.end(),
-                                      [&](PortId port) { return share_a_leaf(inventory_, rail.front(), port); });
+      const auto near =
+          std::ranges::count_if(rail, [&](PortId port) { return share_a_leaf(inventory_, rail.front(), port); });
       rail.resize(std::min<std::size_t>(near >= 3 ? near : rail.size(), kMostIncastSenders + 2));
       const std::size_t senders_end = rail.size() > 3 ? rail.size() - 1 : rail.size();
       for (std::size_t i = 1; i < senders_end; ++i)

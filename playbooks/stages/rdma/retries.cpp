@@ -139,10 +139,10 @@ class RetryPlan {
       const auto suspects = group.blame.suspects_in({parts_of(candidate, group)});
       const bool is_in_class =
           group.spec.measure == Measure::bandwidth || share_a_leaf(inventory_, candidate.from, candidate.to) == is_near;
-      const bool crosses_known_fault = std::any_of(
-          suspects.begin(), suspects.end(), [&](std::size_t each) { return group.blame.convicted.contains(each); });
+      const bool crosses_known_fault =
+          std::ranges::any_of(suspects, [&](std::size_t each) { return group.blame.convicted.contains(each); });
       if (is_in_class && !crosses_known_fault && is_usable(candidate.from) && is_usable(candidate.to) &&
-          std::count(suspects.begin(), suspects.end(), part) > 0)
+          std::ranges::count(suspects, part) > 0)
         ranked.emplace(std::pair(suspects.size(), !candidate.trunks), std::move(candidate));
     }
     auto next = ranked.begin();

@@ -130,8 +130,7 @@ class SoakTest {
     if (!round.run(fmt::format("soaking for {}", to_string(std::chrono::ceil<std::chrono::seconds>(left_)))))
       return false;
     // Only the time in which traffic ran counts, and not the time that it took to notice a lost host.
-    const bool is_whole =
-        std::all_of(runs.begin(), runs.end(), [](const CollectiveRun& run) { return run.is_whole(); });
+    const bool is_whole = std::ranges::all_of(runs, [](const CollectiveRun& run) { return run.is_whole(); });
     const Micros lasted = is_whole ? left_ : std::min<Micros>(left_, traffic_time_since_last());
     left_ -= std::chrono::floor<Millis>(lasted);
     bool was_dropped = false;
@@ -164,9 +163,9 @@ class SoakTest {
   bool reconnect() {
     const auto is_lost = [&](DeviceId host) { return fleet_.has_lost(host); };
     for (const auto deadline = Clock::now() + fleet_.pool().options().timeout;
-         Clock::now() < deadline && std::any_of(hosts_.begin(), hosts_.end(), is_lost);) {
+         Clock::now() < deadline && std::ranges::any_of(hosts_, is_lost);) {
       std::vector<DeviceId> lost;
-      std::copy_if(hosts_.begin(), hosts_.end(), std::back_inserter(lost), is_lost);
+      std::ranges::copy_if(hosts_, std::back_inserter(lost), is_lost);
       if (!fleet_.pause(kBetweenLogins, "waiting to reconnect") || !fleet_.log_in(lost, {})) return false;
     }
     std::erase_if(hosts_, is_lost);

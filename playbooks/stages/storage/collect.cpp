@@ -16,8 +16,7 @@ std::optional<Trouble> why_not_storage(const DeviceFacts& facts, const Profile& 
   if (!facts.mounts) return Trouble{TroubleKind::unavailable, facts.mounts.error().message};
   for (const auto& required : profile.system.mounts) {
     const std::string point = required.substr(0, required.find_last_not_of('/') + 1);
-    const bool is_mounted = std::any_of(facts.mounts->begin(), facts.mounts->end(),
-                                        [&](const Mount& mount) { return mount.path == point; });
+    const bool is_mounted = std::ranges::any_of(*facts.mounts, [&](const Mount& mount) { return mount.path == point; });
     if (!point.empty() && (folder + "/").starts_with(point + "/") && !is_mounted)
       return Trouble{TroubleKind::own, "nothing is mounted at " + point, "Mount it."};
   }
