@@ -16,8 +16,8 @@ constexpr PacketCount kSteadyPackets = 12;  // each way, of both sizes together
 constexpr PacketCount kFollowUpPackets = 15;
 constexpr std::uint32_t kBurstRate = 4000;
 constexpr int kMaxFollowUps = 3;
-constexpr double kSureEnough = 0.99;
-constexpr std::size_t kLossyRoundsWorthASweep = 3;
+constexpr double kMinFaultProbability = 0.99;
+constexpr std::size_t kLossyRoundsBeforeSweep = 3;
 
 }  // namespace
 
@@ -27,9 +27,7 @@ void Patrol::find_flows() {
     return;
   routes_ = read_routes(ground_, facts_);
   const FabricFacts fabric = assess_fabric(ground_, facts_, {kSteadyPackets});
-  const auto demands = demands_after(ground_, fabric);
-  const std::set<FlowId> none;
-  steady_ = RoundPlan(ground_.inventory(), facts_, routes_, fabric, none).allot(demands);
+  steady_ = RoundPlan(ground_.inventory(), facts_, routes_, fabric, {}).allot(demands_after(ground_, fabric));
   std::erase_if(steady_, [&](const auto& entry) { return !routes_.paths.contains(entry.first); });
   std::set<PortId> crossed;
   for (const auto& [flow, path] : routes_.paths) {
@@ -79,7 +77,7 @@ std::map<FlowId, PacketCount> Patrol::flows_beside(const std::vector<FlowId>& lo
   return packets;
 }
 
-// Loss that is too slight to locate at once shows as the same cable under lossy flows, round after round.
+// Loss that is too low to locate in one round shows up as lossy flows that cross the same cable in several rounds.
 bool Patrol::has_repeated_loss(const std::vector<FlowId>& lossy) {
   std::set<CableId> cables;
   for (const FlowId flow : lossy) {
@@ -87,37 +85,34 @@ bool Patrol::has_repeated_loss(const std::vector<FlowId>& lossy) {
   }
   std::size_t most = 0;
   for (const CableId cable : cables) most = std::max(most, ++lossy_rounds_[cable]);
-  if (most >= kLossyRoundsWorthASweep) lossy_rounds_.clear();
-  return most >= kLossyRoundsWorthASweep;
+  if (most >= kLossyRoundsBeforeSweep) lossy_rounds_.clear();
+  return most >= kLossyRoundsBeforeSweep;
 }
 
-Patrol::Sight Patrol::round() {
-  if (steady_.empty() || !prober_->send(round_++, steady_, kBurstRate)) return Sight::clear;
+RoundResult Patrol::round() {
+  if (steady_.empty() || !prober_->send(round_++, steady_, kBurstRate)) return RoundResult::clear;
   const auto lossy = lossy_flows();
-  if (lossy.empty()) return Sight::clear;
-  const Sight sight = follow_up();
-  return sight == Sight::clear && has_repeated_loss(lossy) ? Sight::unclear : sight;
+  if (lossy.empty()) return RoundResult::clear;
+  const RoundResult result = follow_up();
+  return result == RoundResult::clear && has_repeated_loss(lossy) ? RoundResult::unclear : result;
 }
 
-Patrol::Sight Patrol::follow_up() {
-  for (int look = 0; look < kMaxFollowUps; ++look) {
-    auto lossy = lossy_flows();
+RoundResult Patrol::follow_up() {
+  for (int attempt = 0; attempt < kMaxFollowUps; ++attempt) {
+    const auto lossy = lossy_flows();
     if (!prober_->send(round_++, flows_beside(lossy), kBurstRate) ||
         !read_queues_after(round_ - 1, routes_, ground_.inventory(), facts_, *prober_))
-      return Sight::clear;
+      return RoundResult::clear;
     const auto faults = assess_fabric(ground_, facts_, {}).faults;
-    const auto seen = std::ssize(lossy);
-    lossy = lossy_flows();
-    if (faults.empty() && std::ssize(lossy) == seen) return Sight::clear;
-    if (faults.size() != 1 || !faults.front().confirmed || faults.front().suspect.probability < kSureEnough) continue;
+    if (faults.empty() && lossy_flows().size() == lossy.size()) return RoundResult::clear;
+    if (faults.size() != 1 || !faults.front().confirmed || faults.front().suspect.probability < kMinFaultProbability)
+      continue;
     // After a route change, loss on the new paths would be blamed on the cables of the old paths.
-    if (!paths_.check_paths(round_ - 1)) return Sight::clear;
-    const auto& flows = facts_.sweep.flows;
-    const bool have_moved =
-        std::ranges::any_of(flows, [](const auto& each) { return each.second.moved_in.has_value(); });
-    return have_moved ? Sight::moved : Sight::located;
+    if (!paths_.check_paths(round_ - 1)) return RoundResult::clear;
+    const auto has_moved = [](const auto& each) { return each.second.moved_in.has_value(); };
+    return std::ranges::any_of(facts_.sweep.flows, has_moved) ? RoundResult::moved : RoundResult::located;
   }
-  return Sight::unclear;
+  return RoundResult::unclear;
 }
 
 void Patrol::expect_loss_at(const Part& part) {

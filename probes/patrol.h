@@ -7,22 +7,22 @@
 
 namespace starctl {
 
+enum class RoundResult : std::uint8_t {
+  clear,
+  located,  // the counts of this round confirm exactly one fault
+  unclear,  // there is loss, and a full sweep is needed to locate it
+  moved     // flows no longer take the paths that were traced
+};
+
 // The probing behind `watch`. Each round sends a few packets over every cable on the same flows, and more where any is
 // lost. `facts` must grow with what the prober records, and its counts must be cleared before each round.
 class Patrol {
  public:
-  enum class Sight : std::uint8_t {
-    clear,
-    located,  // the counts of this round confirm exactly one fault
-    unclear,  // there is loss, and a full sweep is needed to locate it
-    moved     // flows no longer take the paths that were traced
-  };
-
   Patrol(SweepGround ground, const ClusterFacts& facts, std::unique_ptr<Prober> prober)
       : ground_(std::move(ground)), facts_(facts), prober_(std::move(prober)), paths_(ground_, facts_, *prober_) {}
 
   void find_flows();
-  Sight round();
+  RoundResult round();
   // The steady flows cover every cable but few routes, so this runs a survey. Returns false if any of its flows fails.
   bool do_all_routes_work();
 
@@ -41,7 +41,7 @@ class Patrol {
   std::vector<FlowId> lossy_flows() const;
   std::map<FlowId, PacketCount> flows_beside(const std::vector<FlowId>& lossy) const;
   bool has_repeated_loss(const std::vector<FlowId>& lossy);
-  Sight follow_up();
+  RoundResult follow_up();
 
   SweepGround ground_;
   const ClusterFacts& facts_;

@@ -12,40 +12,33 @@ namespace starctl {
 namespace {
 
 constexpr const char* kUnnamedHost = "(pasted)";
-constexpr std::size_t kMostPastedHosts = 20'000;
-constexpr std::size_t kMostPastedFindings = 1'000'000;
+constexpr std::size_t kMaxPastedHosts = 20'000;
+constexpr std::size_t kMaxPastedFindings = 1'000'000;
 
-// Outputs of one host that are judged together. The label tells them from its others on the same subjects.
+// Outputs of one host that are judged together. The label distinguishes groups that cover the same subjects.
 struct OutputGroup {
   std::string label{};
   std::vector<const PastedOutput*> outputs{};
 };
 
-// Facts have room for one output on each subject, so a host's second goes into a second round.
+// The facts can contain only one output per subject, so a host's second output is judged in a second round.
 using OutputGroups = std::map<const PastedHost*, OutputGroup>;
-
-std::vector<OutputGroup> groups_of(const PastedHost& host) {
-  std::map<PasteSubject, std::size_t> counts;
-  for (const PastedOutput& output : host.outputs) ++counts[output.subject];
-  std::vector<OutputGroup> groups;
-  std::map<std::pair<std::string, PasteSubject>, std::size_t> seen;
-  std::map<std::pair<std::string, std::size_t>, std::size_t> places;
-  for (const PastedOutput& output : host.outputs) {
-    const std::string label = counts[output.subject] > 1 ? output.label : "";
-    const auto [place, is_new] = places.try_emplace({label, seen[{label, output.subject}]++}, groups.size());
-    if (is_new) groups.push_back({label});
-    groups[place->second].outputs.push_back(&output);
-  }
-  return groups;
-}
 
 std::vector<OutputGroups> rounds_of(const std::vector<PastedHost>& hosts) {
   std::vector<OutputGroups> rounds(1);
   for (const PastedHost& host : hosts) {
-    rounds.front()[&host];
-    auto groups = groups_of(host);
-    rounds.resize(std::max(rounds.size(), groups.size()));
-    for (std::size_t i = 0; i < groups.size(); ++i) rounds[i][&host] = std::move(groups[i]);
+    rounds.front().try_emplace(&host);  // a host with no output is judged too
+    std::map<PasteSubject, std::size_t> counts;
+    for (const PastedOutput& output : host.outputs) ++counts[output.subject];
+    std::map<std::pair<std::string, PasteSubject>, std::size_t> seen;
+    std::map<std::pair<std::string, std::size_t>, std::size_t> round_of;
+    for (const PastedOutput& output : host.outputs) {
+      const std::string label = counts[output.subject] > 1 ? output.label : "";
+      const auto round = round_of.try_emplace({label, seen[{label, output.subject}]++}, round_of.size()).first->second;
+      if (round == rounds.size()) rounds.emplace_back();
+      rounds[round][&host].label = label;
+      rounds[round][&host].outputs.push_back(&output);
+    }
   }
   return rounds;
 }
@@ -57,13 +50,13 @@ DeviceFacts facts_of(const PastedHost& host, const std::vector<const PastedOutpu
   for (const PastedOutput* output : outputs) {
     output->add_to(facts);
     if (!output->cut_short.empty())
-      facts.lost = Error{fmt::format("the output of {} is not whole: {}", output->kind, output->cut_short), remedy};
+      facts.lost = Error{fmt::format("the output of {} is incomplete: {}", output->kind, output->cut_short), remedy};
   }
   return facts;
 }
 
-// From output that is not whole, only a fault that it shows counts: never a pass, nor a count of what it lists.
-bool is_unfounded(const Finding& finding, const DeviceFacts& facts) {
+// Incomplete output can prove a fault that it shows. It cannot prove a pass, or a count of the devices it lists.
+bool is_unproven(const Finding& finding, const DeviceFacts& facts) {
   if (finding.status == Status::skip || finding.cause == ErrorKind::not_collected) return true;
   if (!facts.lost || finding.check == "input.complete") return false;
   return finding.status == Status::pass || finding.status == Status::error ||
@@ -92,14 +85,14 @@ std::vector<Finding> judge_round(const OutputGroups& round, const Profile& profi
   const FabricView no_fabric;
   std::vector<Finding> findings;
   for (const Check& check : all_checks()) {
-    if (findings.size() > kMostPastedFindings) break;
+    if (findings.size() > kMaxPastedFindings) break;
     std::vector<Finding> own;
     if (check.takes<PasteView>()) check.run(PasteView{cluster}, own);
     if (check.takes<LinksView>()) check.run(LinksView{cluster, no_fabric}, own);
     if (check.takes<Cluster>() && check.spec.id != "host.profile") check.run(cluster, own);
     for (Finding& finding : own) {
       const DeviceId device = inventory.find_device(finding.device).value_or(DeviceId{});
-      if (is_unfounded(finding, facts[device])) continue;
+      if (is_unproven(finding, facts[device])) continue;
       add_label(groups[index_of(device)]->label, finding);
       if (finding.device == kUnnamedHost) finding.device.clear();
       findings.push_back(std::move(finding));
@@ -109,19 +102,19 @@ std::vector<Finding> judge_round(const OutputGroups& round, const Profile& profi
 }
 
 Result<std::vector<Finding>> judge_paste(const Paste& paste, const Profile& profile) {
-  if (paste.hosts.size() > kMostPastedHosts)
-    return Error{"it is over the limit of " + counted(kMostPastedHosts, "host"), "Split it into several files."};
+  const auto too_many = [](const std::string& limit) {
+    return Error{"it is over the limit of " + limit, "Split it into several files."};
+  };
+  if (paste.hosts.size() > kMaxPastedHosts) return too_many(counted(kMaxPastedHosts, "host"));
   std::vector<Finding> findings;
-  std::set<std::string> said;
+  std::set<std::string> reported;
   std::size_t count = 0;
   for (const OutputGroups& round : rounds_of(paste.hosts)) {
     auto own = judge_round(round, profile);
     count += own.size();
-    if (count > kMostPastedFindings)
-      return Error{"it is over the limit of " + counted(kMostPastedFindings, "finding"),
-                   "Split it into several files."};
+    if (count > kMaxPastedFindings) return too_many(counted(kMaxPastedFindings, "finding"));
     for (Finding& finding : own) {
-      if (said.insert(join({finding.check, finding.device, finding.component, finding.observed}, "\n")).second)
+      if (reported.insert(join({finding.check, finding.device, finding.component, finding.observed}, "\n")).second)
         findings.push_back(std::move(finding));
     }
   }
@@ -134,15 +127,18 @@ Result<std::vector<Finding>> judge_paste(const Paste& paste, const Profile& prof
                         .remedy = remedy,
                         .spec = &whole});
   };
-  std::set<std::string_view> silent;  // their findings quote them already
+  std::set<std::string_view> silent;  // hosts with no known output; a finding already quotes them
   for (const PastedHost& host : paste.hosts) {
-    if (host.outputs.empty()) silent.insert(host.name);
-    for (const auto& failure : host.outputs.empty() ? std::vector<std::string>() : host.failures)
-      add_gap(host.name, "a command did not run: " + failure, "Mend that, and run it again.");
+    if (host.outputs.empty()) {
+      silent.insert(host.name);
+      continue;
+    }
+    for (const auto& failure : host.failures)
+      add_gap(host.name, "a command did not run: " + failure, "Fix that, and run the command again.");
   }
   for (const UnreadText& text : paste.unread) {
     if (text.is_alarming && !silent.contains(text.host))
-      add_gap(text.host, "output that starctl cannot read speaks of a fault: " + text.quote,
+      add_gap(text.host, "output that starctl cannot parse mentions a fault: " + text.quote,
               "Read that part yourself.");
   }
   return findings;
@@ -165,8 +161,8 @@ std::string kind_of(const std::vector<PastedHost>& hosts) {
     for (const PastedOutput& output : host.outputs) kinds.insert(output.kind);
   }
   if (kinds.size() == 1) return std::string(*kinds.begin());
-  return std::ranges::all_of(kinds, [](auto kind) { return kind.starts_with("nvidia-smi"); }) ? "nvidia-smi-bundle"
-                                                                                              : "bundle";
+  const bool is_all_nvidia_smi = std::ranges::all_of(kinds, [](auto kind) { return kind.starts_with("nvidia-smi"); });
+  return is_all_nvidia_smi ? "nvidia-smi-bundle" : "bundle";
 }
 
 }  // namespace
@@ -174,18 +170,16 @@ std::string kind_of(const std::vector<PastedHost>& hosts) {
 Result<InspectedFile> inspect_file(const std::string& path, std::string_view bytes, const Profile& profile) {
   // A log that was being written when its host lost power contains a run of NULs.
   const auto text = decode_text(bytes, {.ignore_nuls = true});
-  auto paste = text ? read_paste(*text) : Paste();
-  if (!paste) return Error{fmt::format("{}: {}", path, paste.error().message), paste.error().remedy};
+  const auto failed = [&](const Error& why) { return Error{fmt::format("{}: {}", path, why.message), why.remedy}; };
+  const std::string known_kinds = fmt::format("starctl can read: {}.", join(paste_kinds(), ", "));
+  if (!text) return failed({text.error().message, known_kinds});
+  auto paste = read_paste(*text);
+  if (!paste) return failed(paste.error());
   auto& hosts = paste->hosts;
-  if (hosts.empty()) {
-    const std::string why = !text                 ? text.error().message
-                            : trim(*text).empty() ? "it is empty"
-                                                  : "it is no output that starctl knows";
-    return Error{fmt::format("{}: {}", path, why),
-                 fmt::format("The kinds that it reads: {}.", join(paste_kinds(), ", "))};
-  }
+  if (hosts.empty())
+    return failed({trim(*text).empty() ? "it is empty" : "it contains no output that starctl knows", known_kinds});
   auto findings = judge_paste(*paste, profile);
-  if (!findings) return Error{fmt::format("{}: {}", path, findings.error().message), findings.error().remedy};
+  if (!findings) return failed(findings.error());
   InspectedFile file{
       .path = path, .kind = kind_of(hosts), .findings = std::move(*findings), .unread = std::move(paste->unread)};
   if (hosts.size() == 1) {

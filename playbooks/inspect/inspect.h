@@ -5,7 +5,7 @@
 
 namespace starctl {
 
-// Recognises what the bytes hold, and judges it with every check that it can answer.
+// Recognises the command output in `bytes`, and runs every check that this output is enough for.
 Result<InspectedFile> inspect_file(const std::string& path, std::string_view bytes, const Profile& profile);
 
 }  // namespace starctl

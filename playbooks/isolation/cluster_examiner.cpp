@@ -12,8 +12,8 @@
 namespace starctl {
 namespace {
 
-constexpr std::size_t kMostHostsProbedWhole = 48;
-constexpr std::size_t kHostsOfALeaf = 2;
+constexpr std::size_t kMaxHostsToProbeAll = 48;
+constexpr std::size_t kProbeHostsPerLeaf = 2;
 constexpr Millis kTimeForRoutes{1000};
 
 std::vector<PortId> ports_around(const Inventory& inventory, const Part& part) {
@@ -22,30 +22,27 @@ std::vector<PortId> ports_around(const Inventory& inventory, const Part& part) {
   return {ports.begin(), ports.end()};
 }
 
-// Two hosts under every leaf of the plane. The guards count only cables that their flows have crossed.
-void add_witnesses(const Inventory& inventory, PlaneId plane, std::set<DeviceId>& hosts) {
-  std::map<DeviceId, std::size_t> taken;
-  for (std::size_t i = 0; i < inventory.port_count(); ++i) {
-    const auto port = id_at<PortId>(i);
-    if (inventory[cable_of(port)].plane == plane && inventory.owner(port).is_host() &&
-        inventory.owner(port).has_login() && ++taken[inventory.device_at(peer_of(port))] <= kHostsOfALeaf)
-      hosts.insert(inventory.device_at(port));
-  }
-}
-
+// Chooses what to probe. In a large cluster that is the part's own hosts, and two hosts under every leaf of its planes.
+// Those are needed because the guards count only cables that a flow has crossed.
 Selection selection_around(const Inventory& inventory, const Scope& whole, const Part& part) {
   const auto ports = ports_around(inventory, part);
-  const bool is_a_host = kind_of(inventory, part) == PartKind::host;
   Selection selection{.plane = std::holds_alternative<CableId>(part) ? inventory.plane_of(ports.front()).name : ""};
-  if (whole.hosts().size() <= kMostHostsProbedWhole) return selection;
+  if (whole.hosts().size() <= kMaxHostsToProbeAll) return selection;
   std::set<DeviceId> hosts;
   std::set<PlaneId> planes;
-  if (is_a_host) hosts.insert(std::get<DeviceId>(part));
+  if (kind_of(inventory, part) == PartKind::host) hosts.insert(std::get<DeviceId>(part));
   for (const PortId port : ports) {
     if (inventory.owner(port).is_host()) hosts.insert(inventory.device_at(port));
     planes.insert(inventory[cable_of(port)].plane);
   }
-  for (const PlaneId plane : planes) add_witnesses(inventory, plane, hosts);
+  std::map<std::pair<PlaneId, DeviceId>, std::size_t> taken;
+  for (std::size_t i = 0; i < inventory.port_count(); ++i) {
+    const auto port = id_at<PortId>(i);
+    const PlaneId plane = inventory[cable_of(port)].plane;
+    if (!planes.contains(plane) || !inventory.owner(port).is_host() || !inventory.owner(port).has_login()) continue;
+    if (++taken[{plane, inventory.device_at(peer_of(port))}] <= kProbeHostsPerLeaf)
+      hosts.insert(inventory.device_at(port));
+  }
   selection.hosts = fold_host_set(inventory.names_of({hosts.begin(), hosts.end()}));
   return selection;
 }
@@ -57,8 +54,8 @@ std::vector<DeviceId> switches_at_and_above(const Inventory& inventory, const st
     if (inventory[id].is_host()) continue;
     switches.insert(id);
     for (const PortId port : inventory.ports_of(id)) {
-      if (inventory.owner(peer_of(port)).role >= inventory[id].role)
-        switches.insert(inventory.device_at(peer_of(port)));
+      const DeviceId peer = inventory.device_at(peer_of(port));
+      if (inventory[peer].role >= inventory[id].role) switches.insert(peer);
     }
   }
   return {switches.begin(), switches.end()};
@@ -68,10 +65,11 @@ bool is_finding_of(const Inventory& inventory, const Finding& finding, const Par
   return involves(inventory, {CulpritKind::link, finding.device, finding.component, finding.peer_device}, part);
 }
 
-std::string gap_in(const Inventory& inventory, const RunResult& result, const Part& part) {
+// Explains why the test of the part is incomplete, if it is.
+std::optional<std::string> why_test_is_incomplete(const Inventory& inventory, const RunResult& result,
+                                                  const Part& part) {
   const bool is_a_host = kind_of(inventory, part) == PartKind::host;
   bool is_cleared = false;
-  std::string gap;
   for (const Finding& finding : result.findings) {
     if (!is_finding_of(inventory, finding, part) || finding.spec == &kSiteCheckSpec ||
         finding.spec->weight == Weight::tuning)
@@ -79,10 +77,11 @@ std::string gap_in(const Inventory& inventory, const RunResult& result, const Pa
     const bool is_its_test = is_a_host ? finding.spec->needs != Needs::sweep
                                        : finding.check == "fabric.loss" || finding.check == "fabric.coverage";
     is_cleared = is_cleared || (finding.status == Status::pass && (is_a_host || finding.check == "fabric.loss"));
-    if (gap.empty() && is_its_test && finding.status >= Status::error && finding.cause != ErrorKind::not_installed)
-      gap = fmt::format("{}: {}", finding.check, finding.observed);
+    if (is_its_test && finding.status >= Status::error && finding.cause != ErrorKind::not_installed)
+      return fmt::format("{}: {}", finding.check, finding.observed);
   }
-  return is_cleared || !gap.empty() ? gap : "no probe crossed it";
+  if (is_cleared) return std::nullopt;
+  return "no probe crossed it";
 }
 
 }  // namespace
@@ -94,42 +93,41 @@ Result<RunPlan> sweep_plan(Manifest manifest, Inventory inventory, Profiles prof
   return make_run_plan(std::move(manifest), std::move(inventory), std::move(*playbook), std::move(profiles));
 }
 
-Symptoms sweep_for_symptoms(Lookout& lookout, const TelemetrySample& sample) {
-  lookout.sweep_anew(sample);
-  const RunResult result = lookout.diagnose();
+Symptoms sweep_for_symptoms(ProbeSession& probes, const TelemetrySample& sample) {
+  probes.run_sweep(sample);
+  const RunResult result = probes.diagnose();
   Symptoms symptoms{result.verdict ? result.verdict->culprits : std::vector<Culprit>()};
   std::erase_if(symptoms.culprits, [](const Culprit& each) {
     return each.kind != CulpritKind::link && each.kind != CulpritKind::network_switch;
   });
-  const bool has_cleared_any = std::ranges::any_of(
-      result.findings, [](const Finding& each) { return each.check == "fabric.loss" && each.status == Status::pass; });
-  symptoms.is_blind = !has_cleared_any;
+  symptoms.is_blind = true;
   for (const Finding& finding : result.findings) {
-    if (finding.check == "fabric.loss" && finding.status == Status::error)
+    if (finding.check != "fabric.loss") continue;
+    if (finding.status == Status::pass) symptoms.is_blind = false;
+    if (finding.status == Status::error)
       symptoms.gap = fmt::format("{} {}: {}", finding.device, finding.component, finding.observed);
   }
-  if (!has_cleared_any)
-    symptoms.gap = result.verdict && !result.verdict->unmeasured.empty() ? result.verdict->unmeasured.front()
-                                                                         : "no cable could be probed";
-  const ClusterFacts& facts = lookout.session.facts;
-  add_probe_evidence(lookout.ground(), facts, read_routes(lookout.ground(), facts), symptoms);
+  const bool knows_why = result.verdict && !result.verdict->unmeasured.empty();
+  if (symptoms.is_blind) symptoms.gap = knows_why ? result.verdict->unmeasured.front() : "no cable could be probed";
+  const ClusterFacts& facts = probes.session.facts;
+  add_probe_evidence(probes.ground(), facts, read_routes(probes.ground(), facts), symptoms);
   return symptoms;
 }
 
-OutageWatch prepare_outage_watch(Lookout& lookout, const Part& part) {
-  const ClusterFacts& facts = lookout.session.facts;
-  trace_detours(lookout.ground(), facts, lookout.prober(), part);
-  return {lookout.ground(), facts, read_routes(lookout.ground(), facts), lookout.prober(), part};
+OutageWatch prepare_outage_watch(ProbeSession& probes, const Part& part) {
+  const ClusterFacts& facts = probes.session.facts;
+  trace_detours(probes.ground(), facts, probes.prober(), part);
+  return {probes.ground(), facts, read_routes(probes.ground(), facts), probes.prober(), part};
 }
 
-std::optional<std::string> watch_for(Millis time, OutageWatch* watch, Fleet& fleet) {
+std::optional<std::string> watch_for(Millis time, std::optional<OutageWatch>& watch, Fleet& fleet) {
   const auto end = Clock::now() + time;
-  auto outage = watch != nullptr ? watch->run(time) : std::nullopt;
+  auto outage = watch ? watch->run(time) : std::nullopt;
   if (!outage) fleet.pause(std::chrono::duration_cast<Millis>(end - Clock::now()), "waiting for routes");
   return outage;
 }
 
-Result<LiveState> look_around(Session& session, const Part& part) {
+Result<LiveState> read_live_state(Session& session, const Part& part) {
   const Inventory& inventory = session.plan.inventory;
   const auto cables = cables_lost_with(inventory, part);
   const std::vector<bool> unknown(inventory.cables().size());
@@ -145,7 +143,7 @@ Result<LiveState> look_around(Session& session, const Part& part) {
     planes.insert(inventory[cable].plane);
     ends.insert({inventory.device_at(ends_of(cable)[0]), inventory.device_at(ends_of(cable)[1])});
   }
-  // A subnet is scanned from its hosts, and its nameless switches are placed by them.
+  // An InfiniBand subnet is scanned from its hosts. They also identify the switches that have no name.
   std::set<DeviceId> read_hosts(hosts.begin(), hosts.end());
   std::set<DeviceId> switches;
   for (std::size_t i = 0; i < inventory.port_count(); ++i) {
@@ -160,21 +158,17 @@ Result<LiveState> look_around(Session& session, const Part& part) {
   const bool has_logged_in = session.start_afresh({read_hosts.begin(), read_hosts.end()}, devices);
   devices.insert(devices.end(), read_hosts.begin(), read_hosts.end());
   std::vector<DeviceId> near(ends.begin(), ends.end());
-  std::erase_if(near, [&](DeviceId id) { return !session.facts[id].login; });
   auto routers = switches_at_and_above(inventory, ends);
-  std::erase_if(routers, [&](DeviceId id) { return !session.facts[id].login; });
+  for (auto* list : {&near, &routers}) std::erase_if(*list, [&](DeviceId id) { return !session.facts[id].login; });
   const bool is_read = has_logged_in && reader.look_at(devices, Look::cabling) && reader.scan_subnets(Look::cabling) &&
                        reader.look_at(routers, Look::health);
   const auto occupancy = is_read ? read_occupancy(session.fleet, inventory, near) : std::nullopt;
   if (!occupancy) return Error{"it was interrupted"};
-  live =
-      live_state_of(inventory, session.facts, view_fabric(inventory, session.plan.scope, session.facts, Look::cabling),
-                    *occupancy, session.fleet.pool().options(), cables);
+  const FabricView view = view_fabric(inventory, session.plan.scope, session.facts, Look::cabling);
+  live = live_state_of(inventory, session.facts, view, *occupancy, session.fleet.pool().options(), cables);
   session.add_scheduler(hosts, !hosts.empty(), live);
   return live;
 }
-
-Result<LiveState> ClusterExaminer::look(const Part& part) { return look_around(session_, part); }
 
 Result<RunPlan> ClusterExaminer::trial_plan(const Part& part, const std::vector<std::string>& skipped) const {
   auto playbook = load_playbook("trial");
@@ -186,62 +180,59 @@ Result<RunPlan> ClusterExaminer::trial_plan(const Part& part, const std::vector<
 }
 
 Symptoms ClusterExaminer::probe_before(const Part& part) {
-  probing_.reset();
+  watch_.reset();
+  probes_.reset();
   auto plan = trial_plan(part, {"hosts", "links"});
   if (!plan) return {.gap = plan.error().message, .is_blind = true};
-  probing_ = std::make_unique<Probing>(std::move(*plan));
-  PoolOptions access = session_.fleet.pool().options();
-  access.silence = kSilenceOfADeadHost;
-  probing_->lookout.emplace(probing_->plan, access, options_, false,
-                            [this](const Activity& activity) { progress_.tick(activity); });
+  probe_plan_.emplace(std::move(*plan));
+  probes_.emplace(*probe_plan_, with_short_silence_limit(session_.fleet.pool().options()), options_, false,
+                  [this](const Activity& activity) { progress_.tick(activity); });
   Symptoms symptoms = sweep_with_progress();
-  probing_->watch.emplace(prepare_outage_watch(*probing_->lookout, part));
+  watch_.emplace(prepare_outage_watch(*probes_, part));
   return symptoms;
 }
 
-std::optional<std::string> ClusterExaminer::watch_for_outage(Millis time) {
-  return watch_for(time, probing_ && probing_->watch ? &*probing_->watch : nullptr, session_.fleet);
-}
-
 Symptoms ClusterExaminer::probe_after(const Part& /*part*/) {
-  return probing_ ? sweep_with_progress() : Symptoms{.gap = "nothing could be probed", .is_blind = true};
+  return probes_ ? sweep_with_progress() : Symptoms{.gap = "nothing could be probed", .is_blind = true};
 }
 
 Symptoms ClusterExaminer::sweep_with_progress() {
-  const Stage& stage = probing_->plan.playbook.stages.back();
-  probing_->watch.reset();
+  const Stage& stage = probe_plan_->playbook.stages.back();
+  watch_.reset();
   progress_.stage_started(stage);
-  Symptoms symptoms = sweep_for_symptoms(*probing_->lookout, {});
+  Symptoms symptoms = sweep_for_symptoms(*probes_, {});
   progress_.stage_ended(stage, {});
   return symptoms;
 }
 
-// Optics take many seconds to link, and BGP more to converge. A switch may have a port that never does.
+// Waits until all the part's links are up, or most are and the count is steady: a switch may have a dead port.
 void ClusterExaminer::await_links(const Part& part) {
   const auto cables = cables_lost_with(inventory_, part);
+  if (cables.empty()) return;
   std::ptrdiff_t before = 0;
-  for (const auto deadline = Clock::now() + session_.fleet.pool().options().timeout;
-       !cables.empty() && Clock::now() < deadline;) {
-    const auto live = session_.fleet.pause(kTimeForRoutes, "waiting for the link") ? look(part) : Error{};
+  for (const auto deadline = Clock::now() + session_.fleet.pool().options().timeout; Clock::now() < deadline;) {
+    if (!session_.fleet.pause(kTimeForRoutes, "waiting for the link")) return;
+    const auto live = read_live_state(session_, part);
     if (!live) return;
     const auto up = std::ranges::count_if(cables, [&](CableId cable) { return live->up[index_of(cable)]; });
     if (up == std::ssize(cables) || (up * 2 > std::ssize(cables) && std::exchange(before, up) == up)) break;
   }
-  if (!cables.empty()) session_.fleet.pause(kTimeForRoutes, "waiting for routes");
+  session_.fleet.pause(kTimeForRoutes, "waiting for routes");  // BGP converges after the link is up
 }
 
 Symptoms ClusterExaminer::test(const Part& part) {
   await_links(part);
   const PartKind kind = kind_of(inventory_, part);
   std::vector<std::string> skipped = {kind == PartKind::host ? "links" : "hosts"};
-  // One dead port must not keep a whole switch out.
+  // One dead port must not keep a whole switch out of service.
   if (kind == PartKind::network_switch) skipped.emplace_back("links");
   const auto plan = trial_plan(part, skipped);
-  if (!plan) return {{}, plan.error().message, true};
+  if (!plan) return {.gap = plan.error().message, .is_unreachable = true};
   Pool pool(session_.fleet.pool().options());
   RunWriter writer = RunWriter::discarding();
   const auto [result, facts] = run_playbook(*plan, pool, options_, writer, progress_);
-  Symptoms symptoms{result.verdict->culprits, gap_in(inventory_, result, part)};
+  Symptoms symptoms{result.verdict->culprits};
+  if (const auto gap = why_test_is_incomplete(inventory_, result, part)) symptoms.gap = *gap;
   const SweepGround ground(plan->inventory, plan->scope, facts, result.stages.back().hosts);
   add_probe_evidence(ground, facts, read_routes(ground, facts), symptoms);
   std::erase_if(symptoms.culprits, [&](const Culprit& each) { return !involves(inventory_, each, part); });

@@ -2,48 +2,38 @@
 
 #include "isolate/examiner.h"
 #include "playbooks/isolation/outage_watch.h"
-#include "playbooks/runner.h"
-#include "playbooks/watch/lookout.h"
+#include "playbooks/watch/probe_session.h"
 
 namespace starctl {
 
-// The plan of a sweep of the whole cluster, to be judged as a diagnosis.
+// Plans a sweep of the whole cluster, which is judged as a diagnosis.
 Result<RunPlan> sweep_plan(Manifest manifest, Inventory inventory, Profiles profiles);
 
-// Reads the part's plane and the scheduler. The session forgets what it knew.
-Result<LiveState> look_around(Session& session, const Part& part);
+// Reads the part's plane and the scheduler. This discards the session's earlier facts.
+Result<LiveState> read_live_state(Session& session, const Part& part);
 
-// A whole sweep on new flows. Its culprits are the cables and switches.
-Symptoms sweep_for_symptoms(Lookout& lookout, const TelemetrySample& sample);
+// Runs a full sweep on new flows. Only cables and switches are kept as culprits.
+Symptoms sweep_for_symptoms(ProbeSession& probes, const TelemetrySample& sample);
 
-// On the flows of that sweep. It must not outlive them.
-OutageWatch prepare_outage_watch(Lookout& lookout, const Part& part);
+// Uses the flows of the last sweep, so the result must not outlive them.
+OutageWatch prepare_outage_watch(ProbeSession& probes, const Part& part);
 
-// Unless there is an outage it takes the whole time, even with nothing to probe, since routes need that long to move.
-std::optional<std::string> watch_for(Millis time, OutageWatch* watch, Fleet& fleet);
+// Returns early only on an outage. It waits even with nothing to probe, because routes need that time to converge.
+std::optional<std::string> watch_for(Millis time, std::optional<OutageWatch>& watch, Fleet& fleet);
 
-// Reads and probes a live cluster anew for each question.
+// Takes each measurement for `isolate` and `restore` by reading and probing the live cluster.
 class ClusterExaminer : public Examiner {
  public:
   ClusterExaminer(Session& session, RunOptions options, Progress& progress)
       : session_(session), inventory_(session.plan.inventory), options_(std::move(options)), progress_(progress) {}
 
-  Result<LiveState> look(const Part& part) override;
+  Result<LiveState> look(const Part& part) override { return read_live_state(session_, part); }
   Symptoms probe_before(const Part& part) override;
-  std::optional<std::string> watch_for_outage(Millis time) override;
+  std::optional<std::string> watch_for_outage(Millis time) override { return watch_for(time, watch_, session_.fleet); }
   Symptoms probe_after(const Part& part) override;
   Symptoms test(const Part& part) override;
 
  private:
-  // Its agents stay from the probes before a change to those after it.
-  struct Probing {
-    explicit Probing(RunPlan around) : plan(std::move(around)) {}
-
-    RunPlan plan;
-    std::optional<Lookout> lookout;
-    std::optional<OutageWatch> watch;
-  };
-
   Result<RunPlan> trial_plan(const Part& part, const std::vector<std::string>& skipped) const;
   Symptoms sweep_with_progress();
   void await_links(const Part& part);
@@ -52,7 +42,10 @@ class ClusterExaminer : public Examiner {
   const Inventory& inventory_;
   RunOptions options_;
   Progress& progress_;
-  std::unique_ptr<Probing> probing_;
+  // These last from the probes before a change to the probes after it. Each refers to the one above it.
+  std::optional<RunPlan> probe_plan_;
+  std::optional<ProbeSession> probes_;
+  std::optional<OutageWatch> watch_;
 };
 
 }  // namespace starctl

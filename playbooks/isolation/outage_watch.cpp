@@ -5,15 +5,16 @@
 #include "core/text.h"
 #include "devices/isolation.h"
 #include "diagnose/locator.h"
+#include "evidence/device_facts.h"
 
 namespace starctl {
 namespace {
 
-constexpr std::size_t kMostLeafPairs = 64;
-constexpr std::size_t kFlowsOfALeafPair = 4;
-constexpr std::size_t kTriesForADetour = 8;
-constexpr PacketCount kPacketsOfABurst = 2;
-constexpr std::uint32_t kRateOfABurst = 4000;
+constexpr std::size_t kMaxLeafPairs = 64;
+constexpr std::size_t kFlowsPerLeafPair = 4;
+constexpr std::size_t kDetourAttempts = 8;
+constexpr PacketCount kOutageBurstPackets = 2;
+constexpr std::uint32_t kOutageBurstRate = 4000;
 
 struct FlowsBetween {
   std::vector<FlowId> crossing{};
@@ -21,7 +22,7 @@ struct FlowsBetween {
   bool is_affected = false;  // a flow may cross the part, or one of the two leaves loses a cable with it
 };
 
-// Of flows that have been sent on, only the last round counts. The others go by their trace.
+// A flow that has sent probes is judged by its last round. Any other flow is judged by its trace.
 std::set<FlowId> working_flows(const Inventory& inventory, const ClusterFacts& facts, const Routes& routes) {
   std::map<FlowId, std::pair<std::uint32_t, bool>> last_round;
   for (const CountRecord& count : facts.sweep.counts) {
@@ -38,17 +39,18 @@ std::set<FlowId> working_flows(const Inventory& inventory, const ClusterFacts& f
   return working;
 }
 
-// By the source's leaf and the destination's. Flows whose own port goes out with the part are meant to stop.
+// Groups the flows by source leaf and destination leaf. It skips flows whose own port is being isolated.
 std::map<std::pair<DeviceId, DeviceId>, FlowsBetween> flows_between_leaves(const Inventory& inventory,
                                                                            const ClusterFacts& facts,
                                                                            const Routes& routes, const Part& part) {
   const auto listed = cables_lost_with(inventory, part);
+  if (listed.empty()) return {};
   const std::set<CableId> lost(listed.begin(), listed.end());
   std::set<DeviceId> beside;
   for (const CableId cable : lost)
     beside.insert({inventory.device_at(ends_of(cable)[0]), inventory.device_at(ends_of(cable)[1])});
   std::map<std::pair<DeviceId, DeviceId>, FlowsBetween> pairs;
-  for (const FlowId id : lost.empty() ? std::set<FlowId>() : working_flows(inventory, facts, routes)) {
+  for (const FlowId id : working_flows(inventory, facts, routes)) {
     const TracedFlow& flow = facts.sweep.flows.at(id);
     const DeviceId from = inventory.device_at(peer_of(flow.from));
     const DeviceId to = inventory.device_at(peer_of(flow.to));
@@ -68,10 +70,10 @@ std::map<std::pair<DeviceId, DeviceId>, FlowsBetween> flows_between_leaves(const
 
 void trace_detours(const SweepGround& ground, const ClusterFacts& facts, Prober& prober, const Part& part) {
   std::vector<Prober::Flow> flows;
-  for (const auto& [leaves, known] :
-       flows_between_leaves(ground.inventory(), facts, read_routes(ground, facts), part)) {
-    if (!known.avoiding.empty() || flows.size() >= kMostLeafPairs * kTriesForADetour) continue;
-    for (std::size_t i = 0; i < kTriesForADetour; ++i) {
+  const auto pairs = flows_between_leaves(ground.inventory(), facts, read_routes(ground, facts), part);
+  for (const auto& [leaves, known] : pairs) {
+    if (!known.avoiding.empty() || flows.size() >= kMaxLeafPairs * kDetourAttempts) continue;
+    for (std::size_t i = 0; i < kDetourAttempts; ++i) {
       const TracedFlow& like = facts.sweep.flows.at(known.crossing[i % known.crossing.size()]);
       flows.push_back(
           {like.from, like.to, ground.topology_of(like.from).switches_between(like.from, like.to).value_or(0)});
@@ -84,13 +86,13 @@ OutageWatch::OutageWatch(const SweepGround& ground, const ClusterFacts& facts, c
                          const Part& part)
     : inventory_(ground.inventory()), facts_(facts), prober_(prober) {
   const auto known = flows_between_leaves(inventory_, facts, routes, part);
-  // Leaves with no known way around the part are the likeliest to be cut off, so they come first.
+  // Leaves with no known path around the part are the most likely to be disconnected, so they come first.
   for (const bool has_a_detour : {false, true}) {
     for (const auto& [leaves, between] : known) {
-      if (between.avoiding.empty() == has_a_detour || pairs_.size() == kMostLeafPairs) continue;
+      if (between.avoiding.empty() == has_a_detour || pairs_.size() == kMaxLeafPairs) continue;
       auto flows = between.avoiding;
       flows.insert(flows.end(), between.crossing.begin(), between.crossing.end());
-      flows.resize(std::min(flows.size(), kFlowsOfALeafPair));
+      flows.resize(std::min(flows.size(), kFlowsPerLeafPair));
       pairs_.push_back({leaves.first, leaves.second, std::move(flows)});
     }
   }
@@ -99,12 +101,12 @@ OutageWatch::OutageWatch(const SweepGround& ground, const ClusterFacts& facts, c
 std::optional<std::set<FlowId>> OutageWatch::send_burst() {
   std::map<FlowId, PacketCount> packets;
   for (const LeafPair& pair : pairs_) {
-    for (const FlowId flow : pair.flows) packets[flow] = kPacketsOfABurst;
+    for (const FlowId flow : pair.flows) packets[flow] = kOutageBurstPackets;
   }
   const auto& counts = facts_.sweep.counts;
   const std::size_t first = counts.size();
-  if (!prober_.send(counts.empty() ? 0 : counts.back().round + 1, packets, kRateOfABurst)) return std::nullopt;
-  // A host that has stopped answering counts as silent: the change may have cut the way to it.
+  if (!prober_.send(counts.empty() ? 0 : counts.back().round + 1, packets, kOutageBurstRate)) return std::nullopt;
+  // A host that has stopped answering counts as silent, because the change may have disconnected it.
   std::set<FlowId> arrived;
   for (std::size_t i = first; i < counts.size(); ++i) {
     if (counts[i].received > 0) arrived.insert(counts[i].flow);
@@ -115,7 +117,7 @@ std::optional<std::set<FlowId>> OutageWatch::send_burst() {
 std::optional<std::string> OutageWatch::run(Millis time, Millis time_to_reroute) {
   const auto end = Clock::now() + time;
   std::map<const LeafPair*, Clock::time_point> silent_since;
-  for (bool goes_on = !pairs_.empty(); goes_on; goes_on = Clock::now() < end || !silent_since.empty()) {
+  for (bool continues = !pairs_.empty(); continues; continues = Clock::now() < end || !silent_since.empty()) {
     const auto sent_at = Clock::now();
     const auto arrived = send_burst();
     if (!arrived) break;

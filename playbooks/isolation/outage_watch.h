@@ -5,19 +5,17 @@
 
 namespace starctl {
 
-// Finds out within a second whether taking a part out has cut two leaves off from each other.
-//
-// Before the change it picks a few flows that work, between each two leaves that the change may affect. After the
-// change it sends short bursts on them. It needs no login and no trace then, so a burst takes about a tenth of a
-// second. Two leaves are cut off when none of their flows has delivered a packet for longer than routes should take to
-// move.
+// Detects within a second whether isolating a part has disconnected two leaves from each other. Before the change it
+// picks a few working flows between each pair of leaves that may be affected. After the change it sends short bursts on
+// them, which need no login or trace and take about 0.1 s. Two leaves are disconnected if none of their flows delivers
+// a packet for longer than routes should take to converge.
 class OutageWatch {
  public:
   // `facts` must grow with what the prober records.
   OutageWatch(const SweepGround& ground, const ClusterFacts& facts, const Routes& routes, Prober& prober,
               const Part& part);
 
-  // Probes for that long, or longer while two leaves are silent. Returns the outage in words as soon as there is one.
+  // Probes for `time`, or longer while two leaves are silent. Describes an outage as soon as it finds one.
   std::optional<std::string> run(Millis time, Millis time_to_reroute = Millis(700));
 
  private:
@@ -27,7 +25,7 @@ class OutageWatch {
     std::vector<FlowId> flows{};
   };
 
-  // The flows on which a packet arrived; nothing if interrupted.
+  // Returns the flows on which a packet arrived, or nothing if interrupted.
   std::optional<std::set<FlowId>> send_burst();
 
   const Inventory& inventory_;
@@ -36,8 +34,8 @@ class OutageWatch {
   std::vector<LeafPair> pairs_;
 };
 
-// Traces more flows between the leaves whose known flows all cross the part. One that goes another way keeps working
-// while routes move, so that a slow fabric is not taken for an outage.
+// Traces more flows between leaves whose known flows all cross the part. A flow on another path keeps working while
+// routes converge, so slow convergence is not mistaken for an outage.
 void trace_detours(const SweepGround& ground, const ClusterFacts& facts, Prober& prober, const Part& part);
 
 }  // namespace starctl

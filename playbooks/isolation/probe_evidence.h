@@ -3,13 +3,13 @@
 #include "diagnose/assessment.h"
 #include "isolate/examiner.h"
 
-// What a sweep's or a patrol's probes tell the guards of an isolation. It is pure.
+// Turns probe results into evidence for the guards of an isolation. It does no I/O.
 namespace starctl {
 
 // Fills in which cables forward, which parts were shown to drop packets, and where loss is unexplained.
 void add_probe_evidence(const SweepGround& ground, const ClusterFacts& facts, const Routes& routes, Symptoms& symptoms);
 
-// For each other uplink of the trunk's lower switch, one flow that crossed it in each direction.
+// For each other uplink of the cable's lower switch, returns one flow that crossed it in each direction.
 std::vector<FlowId> flows_over_other_uplinks(const Inventory& inventory, const ClusterFacts& facts,
                                              const Routes& routes, CableId trunk);
 

@@ -10,7 +10,6 @@
 #include "playbooks/judge/judge.h"
 
 namespace starctl {
-
 namespace {
 
 Result<std::set<Guard>> parse_overrides(const ServiceRequest& asked) {

@@ -7,7 +7,7 @@ namespace starctl {
 
 enum class ServiceChange : std::uint8_t { isolate, restore };
 
-// What the user tells `isolate` and `restore`.
+// The arguments of `isolate` and `restore`.
 struct ServiceRequest {
   std::vector<std::string> targets;
   std::vector<std::string> overrides;

@@ -8,10 +8,7 @@ namespace starctl {
 
 MetricsServer::MetricsServer() : server_(std::make_unique<httplib::Server>()) {}
 
-MetricsServer::~MetricsServer() {
-  server_->stop();
-  if (listener_.joinable()) listener_.join();
-}
+MetricsServer::~MetricsServer() { server_->stop(); }
 
 Result<std::unique_ptr<MetricsServer>> MetricsServer::start(const std::string& where,
                                                             std::function<std::string()> render) {
@@ -24,19 +21,18 @@ Result<std::unique_ptr<MetricsServer>> MetricsServer::start(const std::string& w
   auto made = std::make_unique<MetricsServer>();
   httplib::Server& server = *made->server_;
   server.new_task_queue = [] { return new httplib::ThreadPool(4); };
-  // The library's own choice would let two watchers share a port.
+  // httplib's default, SO_REUSEPORT, would let two `watch` processes share a port.
   server.set_socket_options([](socket_t socket) {
     const int yes = 1;
     setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
   });
   server.set_keep_alive_max_count(1).set_payload_max_length(0);
-  server.Get("/metrics",
-             [render = std::move(render)](const httplib::Request& /*request*/, httplib::Response& response) {
-               response.set_content(render(), "text/plain; version=0.0.4; charset=utf-8");
-             });
+  server.Get("/metrics", [render = std::move(render)](const auto& /*request*/, httplib::Response& response) {
+    response.set_content(render(), "text/plain; version=0.0.4; charset=utf-8");
+  });
   if (!server.bind_to_port(address, *port))
-    return Error{fmt::format("cannot listen on {}:{}", address, *port), "Choose another port, or say `off`."};
-  made->listener_ = std::thread([&server] { server.listen_after_bind(); });
+    return Error{fmt::format("cannot listen on {}:{}", address, *port), "Choose another port, or use --metrics off."};
+  made->listener_ = std::jthread([&server] { server.listen_after_bind(); });
   while (!server.is_running()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
   return made;
 }

@@ -13,20 +13,18 @@ class Server;
 
 namespace starctl {
 
-// Serves /metrics from threads of its own.
+// Serves /metrics on its own threads.
 class MetricsServer {
  public:
   // `where` is PORT, which means loopback, or ADDRESS:PORT.
   static Result<std::unique_ptr<MetricsServer>> start(const std::string& where, std::function<std::string()> render);
 
   MetricsServer();
-  MetricsServer(const MetricsServer&) = delete;
-  MetricsServer& operator=(const MetricsServer&) = delete;
   ~MetricsServer();
 
  private:
   std::unique_ptr<httplib::Server> server_;
-  std::thread listener_;
+  std::jthread listener_;
 };
 
 }  // namespace starctl

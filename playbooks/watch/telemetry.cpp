@@ -11,19 +11,19 @@ namespace starctl {
 namespace {
 
 constexpr std::size_t kSamplesBetweenAccessChecks = 10;
-constexpr std::size_t kMostSamplesWaiting = 3;
+constexpr std::size_t kMaxQueuedSamples = 3;
 constexpr Millis kSubnetSample{1000};
 
 class Sampler {
  public:
-  Sampler(const RunPlan& plan, PoolOptions access, const TelemetryOptions& options)
+  Sampler(const RunPlan& plan, PoolOptions access, const WatchOptions& options)
       : plan_(plan),
         inventory_(plan.inventory),
         options_(options),
-        session_(plan, std::move(access), options.node_names),
+        session_(plan, std::move(access), options.run.node_names),
         signals_(plan.inventory) {}
 
-  // Null if interrupted.
+  // Returns null if interrupted.
   std::shared_ptr<TelemetrySample> take() {
     auto sample = std::make_shared<TelemetrySample>();
     PortReader reader(session_.fleet, inventory_, plan_.scope, session_.facts);
@@ -32,7 +32,7 @@ class Sampler {
         !reader.scan_subnets(Look::health, kSubnetSample) || !read_hosts(sample->readings) || !read_access())
       return nullptr;
     const FabricView view = view_fabric(inventory_, plan_.scope, session_.facts, Look::health);
-    const auto history = Journal::peek(options_.state_folder, inventory_.name);
+    const auto history = Journal::peek(options_.run.state_folder, inventory_.name);
     sample->readings.signals.push_back({AlertKind::journal, percent_encode(inventory_.name), history ? 0.0 : 2.0,
                                         history ? "" : history.error().message});
     signals_.add_ports(view, plan_.scope, history ? isolated_cables(inventory_, *history) : shut_cables(view),
@@ -64,7 +64,7 @@ class Sampler {
 
   bool read_hosts(CounterReadings& readings) {
     auto items = load_capture_items(Occasion::incast_start);
-    items.resize(1);  // the ports' own look has the pauses
+    items.resize(1);  // the pause counters come from the reading of the ports
     std::ranges::move(gpu_sampler_items(), std::back_inserter(items));
     for (const DeviceId host : plan_.scope.hosts()) {
       if (!is_connected(host)) continue;
@@ -89,7 +89,7 @@ class Sampler {
     return occupancy.has_value();
   }
 
-  // Without the journal, any cable that was shut on purpose may be one that starctl has isolated.
+  // Used when the journal cannot be read: then any disabled port may be one that starctl has isolated.
   std::set<CableId> shut_cables(const FabricView& view) const {
     std::set<CableId> cables;
     for (std::size_t i = 0; i < inventory_.port_count(); ++i) {
@@ -101,7 +101,7 @@ class Sampler {
 
   void add_lapsed(TelemetrySample& sample) {
     Levers levers(session_.fleet, inventory_);
-    const auto states = read_isolation_states(levers, inventory_, options_.state_folder, [&](DeviceId id) {
+    const auto states = read_isolation_states(levers, inventory_, options_.run.state_folder, [&](DeviceId id) {
       return is_connected(id) && !sample.unreachable.contains(id);
     });
     sample.lapsed = states.lapsed;
@@ -128,27 +128,15 @@ class Sampler {
 
   const RunPlan& plan_;
   const Inventory& inventory_;
-  const TelemetryOptions& options_;
+  const WatchOptions& options_;
   Session session_;
   CounterSignals signals_;
   Occupancy occupancy_;
-  std::set<std::string> ever_lapsed_;  // their alerts need readings to clear
+  std::set<std::string> ever_lapsed_;  // an alert clears only if it keeps getting readings
   std::size_t taken_ = 0;
 };
 
 }  // namespace
-
-Telemetry::Telemetry(const RunPlan& plan, const PoolOptions& access, TelemetryOptions options)
-    : plan_(plan), options_(std::move(options)), sampler_([this, access] { sample_for_ever(access); }) {}
-
-Telemetry::~Telemetry() {
-  {
-    const std::lock_guard lock(mutex_);
-    stop_ = true;
-  }
-  stopped_.notify_all();
-  sampler_.join();
-}
 
 std::vector<std::shared_ptr<TelemetrySample>> Telemetry::take() {
   const std::lock_guard lock(mutex_);
@@ -156,15 +144,16 @@ std::vector<std::shared_ptr<TelemetrySample>> Telemetry::take() {
   return std::exchange(samples_, {});
 }
 
-void Telemetry::sample_for_ever(PoolOptions access) {
-  access.interrupted = [this] { return stop_.load(); };
+void Telemetry::sample_until(const std::stop_token& stop, const RunPlan& plan, PoolOptions access,
+                             const WatchOptions& options) {
+  access.interrupted = [stop] { return stop.stop_requested(); };
   try {
-    Sampler sampler(plan_, std::move(access), options_);
+    Sampler sampler(plan, std::move(access), options);
     while (const auto sample = sampler.take()) {
       std::unique_lock lock(mutex_);
-      if (samples_.size() == kMostSamplesWaiting) samples_.erase(samples_.begin());
+      if (samples_.size() == kMaxQueuedSamples) samples_.erase(samples_.begin());
       samples_.push_back(sample);
-      if (stopped_.wait_for(lock, options_.interval, [&] { return stop_.load(); })) return;
+      if (stopped_.wait_for(lock, stop, options.sample, [&] { return stop.stop_requested(); })) return;
     }
   } catch (const std::exception&) {
     const std::lock_guard lock(mutex_);

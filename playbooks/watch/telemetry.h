@@ -5,49 +5,39 @@
 #include <thread>
 
 #include "diagnose/watch/counter_signals.h"
+#include "evidence/device_facts.h"
 #include "isolate/journal/lapsed_isolations.h"
 #include "playbooks/session.h"
+#include "playbooks/watch/watch.h"
 
 namespace starctl {
 
 struct TelemetrySample {
   CounterReadings readings{};
-  LiveState live{};  // about every trunk, where it heals
+  LiveState live{};  // with --heal, it covers every inter-switch link
   std::map<DeviceId, Error> unreachable{};
   std::vector<LapsedIsolation> lapsed{};
   Clock::time_point taken = Clock::now();
 };
 
-struct TelemetryOptions {
-  Millis interval{};
-  bool heals = false;
-  std::string state_folder{};
-  NodeNames node_names{};
-};
-
-// Reads every port, RDMA and GPU counter again and again. It has a thread and logins of its own, since a slow switch
-// must not hold up the probes.
+// Reads every port, RDMA and GPU counter at intervals. It has its own thread and logins, so that a slow switch cannot
+// delay the probes.
 class Telemetry {
  public:
-  Telemetry(const RunPlan& plan, const PoolOptions& access, TelemetryOptions options);
-  Telemetry(const Telemetry&) = delete;
-  Telemetry& operator=(const Telemetry&) = delete;
-  ~Telemetry();
+  Telemetry(const RunPlan& plan, const PoolOptions& access, const WatchOptions& options)
+      : sampler_([&, access](const std::stop_token& stop) { sample_until(stop, plan, access, options); }) {}
 
-  // Those since the last call. It throws what the thread has thrown.
+  // Returns the samples taken since the last call. Rethrows any exception from the thread.
   std::vector<std::shared_ptr<TelemetrySample>> take();
 
  private:
-  void sample_for_ever(PoolOptions access);
+  void sample_until(const std::stop_token& stop, const RunPlan& plan, PoolOptions access, const WatchOptions& options);
 
-  const RunPlan& plan_;
-  TelemetryOptions options_;
   std::mutex mutex_;
-  std::condition_variable stopped_;
-  std::atomic<bool> stop_{false};
+  std::condition_variable_any stopped_;
   std::vector<std::shared_ptr<TelemetrySample>> samples_;
   std::exception_ptr failure_;
-  std::thread sampler_;
+  std::jthread sampler_;  // last, so that it stops before the other members are destroyed
 };
 
 }  // namespace starctl

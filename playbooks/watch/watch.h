@@ -12,7 +12,7 @@ struct WatchOptions {
   bool heals = false;
   bool applies = false;
   RunOptions run{};
-  std::function<std::pair<Manifest, std::string>()> new_incident{};  // and its folder
+  std::function<std::pair<Manifest, std::string>()> new_incident{};  // returns its manifest and its directory
 };
 
 class WatchListener : public Progress {
@@ -21,7 +21,7 @@ class WatchListener : public Progress {
   virtual void on_state(const WatchState& state) = 0;
 };
 
-// Until its time is up, or it is interrupted. `plan` is a sweep's.
+// Runs until `options.time` is over, or until it is interrupted. `plan` must come from `sweep_plan`.
 WatchState watch_cluster(const RunPlan& plan, const PoolOptions& access, const WatchOptions& options,
                          WatchListener& listener);
 

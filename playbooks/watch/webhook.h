@@ -9,16 +9,15 @@
 
 namespace starctl {
 
-// Posts JSON in order from a thread of its own, so that a slow receiver holds nothing up.
+// Posts JSON in order. It has its own thread, so that a slow receiver delays nothing else.
 class Webhook {
  public:
-  // `on_failure` is called on that thread. It never shows the URL's path, which is often the secret.
+  // `on_failure` is called on that thread. Its error never contains the URL's path, which is often a secret.
   static Result<std::unique_ptr<Webhook>> to(const std::string& url, std::function<void(const Error&)> on_failure);
 
-  Webhook(std::string origin, std::string path, std::function<void(const Error&)> on_failure);
-  Webhook(const Webhook&) = delete;
-  Webhook& operator=(const Webhook&) = delete;
-  ~Webhook();  // gives what is queued a moment
+  Webhook(std::string origin, std::string path, std::function<void(const Error&)> on_failure)
+      : origin_(std::move(origin)), path_(std::move(path)), on_failure_(std::move(on_failure)) {}
+  ~Webhook();  // waits a few seconds for queued posts
 
   void post(std::string json);
 
@@ -32,7 +31,7 @@ class Webhook {
   std::condition_variable changed_;
   std::deque<std::string> queue_;
   std::atomic<bool> stop_{false};
-  std::thread sender_{[this] { deliver_all(); }};
+  std::jthread sender_{[this] { deliver_all(); }};  // last, so that it ends before the other members are destroyed
 };
 
 }  // namespace starctl

@@ -15,7 +15,7 @@ class FabricOfFourSpines : public LabTest {
   Words lab_arguments() override { return kFourSpines; }
 };
 
-TEST_F(FabricInService, AVerdictsCableGoesOutAndComesBackOnlyWhenMended) {
+TEST_F(FabricInService, AVerdictsCableGoesOutAndComesBackOnlyWhenRepaired) {
   inject({"loss", "leaf3:Ethernet72", "--rate", "5%"});
   const Report found = diagnose();
   EXPECT_EQ(found.at("/verdict/actions/0/do") + found.at("/verdict/actions/0/automatic"), "isolatetrue") << found;
@@ -26,7 +26,7 @@ TEST_F(FabricInService, AVerdictsCableGoesOutAndComesBackOnlyWhenMended) {
   EXPECT_EQ(planned.at("/changes/0/capacity/0"), "leaf3: 3 of 4 uplinks");
   EXPECT_FALSE(is_shut("leaf3", "Ethernet72"));
 
-  // What a person names stays out, though the loss is elsewhere.
+  // A part that the user names stays isolated, even though the loss is elsewhere.
   EXPECT_EQ(change("isolate", {"leaf1:Ethernet64"}), "done");
   EXPECT_EQ(change("restore", {"leaf1:Ethernet64", "--override", "symptom"}), "done");
   EXPECT_EQ(change("isolate", from), "done");
@@ -94,7 +94,7 @@ class SonicInService : public LabTest {
   }
 
  protected:
-  // Whether the journal and the switch agree, once the next run has been.
+  // Expects the journal and the switch to agree after the next run.
   void expect_settled(const std::string& port) const {
     perform("inventory diff", {"--no-save"});
     EXPECT_EQ(isolated(), is_shut("leaf1", port) ? fmt::format("leaf1:{} out", port) : "");

@@ -13,7 +13,7 @@ class FabricWatched : public SlurmLabTest {
   std::string fetch(const std::string& place, const std::string& more = "") const {
     return on_controller(fmt::format("curl -s --noproxy '*' {} http://127.0.0.1:{} || true", more, place));
   }
-  bool comes_to_show(const std::string& metric) const {
+  bool metrics_soon_contain(const std::string& metric) const {
     return becomes_true(Millis(60'000), [&] { return contains(fetch("9470/metrics"), metric); });
   }
   std::string query(const std::string& expression) const {
@@ -58,7 +58,7 @@ TEST_F(FabricWatched, LossIsLocatedSavedPostedAndScrapedAndAgentsComeBack) {
 
   run(lab("mend"));
   inject({"down", "gpu07:rail0"});
-  EXPECT_TRUE(comes_to_show(R"(kind="down",target="gpu07:rail0")"));
+  EXPECT_TRUE(metrics_soon_contain(R"(kind="down",target="gpu07:rail0")"));
   const int agents = agents_running();
   on_controller("kill -9 $(pgrep ^agent- | head -n 5)");
   EXPECT_TRUE(becomes_true(Millis(60'000), [&] { return agents_running() == agents; }));
@@ -98,7 +98,7 @@ class FabricOfFourSpinesWatched : public FabricWatched {
   Words lab_arguments() override { return kFourSpines; }
 };
 
-TEST_F(FabricOfFourSpinesWatched, HealingShutsATrunkDrainsASwitchAndAHostAndObeysTheGuards) {
+TEST_F(FabricOfFourSpinesWatched, HealingShutsAnUplinkDrainsASwitchAndAHostAndObeysTheGuards) {
   edit_plan("$a scheduler: {type: slurm, host: gpu01}");
   Running watch(command("watch", {"--sample", "5s", "--heal", "--apply"}));
   watch.await_output("48 of 48 cables from 16 hosts");
@@ -107,7 +107,7 @@ TEST_F(FabricOfFourSpinesWatched, HealingShutsATrunkDrainsASwitchAndAHostAndObey
   EXPECT_TRUE(is_shut("leaf1", "Ethernet64"));
 
   inject({"off", "gpu07"});
-  EXPECT_TRUE(comes_to_show("starctl_hosts_connected{cluster=\"lab\"} 15"));
+  EXPECT_TRUE(metrics_soon_contain("starctl_hosts_connected{cluster=\"lab\"} 15"));
   inject({"loss", "spine1", "--rate", "10%"});
   watch.await_output("switch spine1 is out of service");
   inject({"loss", "gpu02:rail0", "--rate", "10%"});

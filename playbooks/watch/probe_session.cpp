@@ -1,10 +1,9 @@
-#include "playbooks/watch/lookout.h"
+#include "playbooks/watch/probe_session.h"
 
 #include <random>
 
 #include "diagnose/probe_rows.h"
 #include "playbooks/judge/digest.h"
-#include "playbooks/judge/judge.h"
 #include "playbooks/report/assets.h"
 #include "playbooks/report/reporting.h"
 #include "playbooks/stages/sweep/stage.h"
@@ -13,8 +12,8 @@
 
 namespace starctl {
 
-Lookout::Lookout(const RunPlan& plan, const PoolOptions& access, const RunOptions& options, bool keeps_shells,
-                 Session::Tick tick)
+ProbeSession::ProbeSession(const RunPlan& plan, const PoolOptions& access, const RunOptions& options, bool keeps_shells,
+                           Session::Tick tick)
     : session(plan, access, options.node_names, std::move(tick)),
       plan_(plan),
       probe_port_(options.probe_port),
@@ -26,24 +25,24 @@ Lookout::Lookout(const RunPlan& plan, const PoolOptions& access, const RunOption
     if (device && session.facts[*device].login) lost_at_[*device] = Clock::now();
     const auto* count = std::get_if<CountRecord>(&record);
     if (count != nullptr && speaks_of_cables(*count)) packets += {count->sent, count->sent - count->received};
-    (count != nullptr ? counts_ : setting_).push_back(record);
+    (count != nullptr ? counts_ : setup_records_).push_back(record);
   };
 }
 
-std::unique_ptr<Prober> Lookout::start(const TelemetrySample& sample) {
+std::unique_ptr<Prober> ProbeSession::start(const TelemetrySample& sample) {
   std::map<DeviceId, Error> absent = sample.unreachable;
   for (const auto& [id, time] : lost_at_) {
     if (!may_answer(id, sample))
       absent.try_emplace(id, Error{"its connection was lost", "", ErrorKind::connection_lost});
   }
-  drop_patrol();
-  setting_.clear();
+  drop_monitor();
+  setup_records_.clear();
   counts_.clear();
   auto hosts = plan_.scope.hosts();
   auto switches = plan_.scope.switches();
   for (auto* devices : {&hosts, &switches}) std::erase_if(*devices, [&](DeviceId id) { return absent.contains(id); });
-  for (const DeviceId id : keeps_shells_ ? switches : std::vector<DeviceId>()) {
-    if (plan_.inventory[id].has_login() && plan_.inventory[id].has_shell())
+  for (const DeviceId id : switches) {
+    if (keeps_shells_ && plan_.inventory[id].has_login() && plan_.inventory[id].has_shell())
       session.fleet.pool().keep_shell(target_for(plan_.inventory[id]));
   }
   session.start_afresh(hosts, switches);
@@ -57,53 +56,47 @@ std::unique_ptr<Prober> Lookout::start(const TelemetrySample& sample) {
   return prober;
 }
 
-void Lookout::drop_patrol() {
-  patrol_.reset();
+void ProbeSession::drop_monitor() {
+  monitor_.reset();
   sweeper_.reset();
   prober_ = nullptr;
   located_at_.reset();
 }
 
-bool Lookout::has_just_located() const {
-  constexpr Millis kMoment{1000};
-  return located_at_ && Clock::now() < *located_at_ + kMoment;
-}
-
-void Lookout::trace_anew(const TelemetrySample& sample) {
+void ProbeSession::start_monitor(const TelemetrySample& sample) {
   auto prober = start(sample);
-  patrol_ = std::make_unique<Patrol>(*ground_, session.facts, std::move(prober));
-  patrol_->find_flows();
+  monitor_ = std::make_unique<Patrol>(*ground_, session.facts, std::move(prober));
+  monitor_->find_flows();
 }
 
-void Lookout::sweep_anew(const TelemetrySample& sample) {
+void ProbeSession::run_sweep(const TelemetrySample& sample) {
   sweeper_ = start(sample);
   const Stage& stage = plan_.playbook.stages.back();
   if (!sweep(*ground_, session.facts, stage.as<SweepStage>()->probes, *sweeper_, std::random_device()()))
     session.fleet.record(StageMark{stage.name, false});
 }
 
-bool Lookout::may_answer(DeviceId device, const TelemetrySample& sample) const {
+bool ProbeSession::may_answer(DeviceId device, const TelemetrySample& sample) const {
   return plan_.inventory[device].has_login() && !sample.unreachable.contains(device) &&
          (!lost_at_.contains(device) || lost_at_.at(device) < sample.taken);
 }
 
-Patrol::Sight Lookout::round() {
+RoundResult ProbeSession::round() {
   counts_.clear();
   session.facts.sweep.counts.clear();
-  const Patrol::Sight sight = patrol_->round();
-  located_at_ = sight == Patrol::Sight::located ? std::optional(Clock::now()) : std::nullopt;
-  return sight;
+  const RoundResult result = monitor_->round();
+  located_at_ = result == RoundResult::located ? std::optional(Clock::now()) : std::nullopt;
+  return result;
 }
 
-RunResult Lookout::diagnose() const { return judge_run(plan_, session.facts); }
-
-std::vector<Record> Lookout::evidence() const {
-  auto records = setting_;
+std::vector<Record> ProbeSession::evidence() const {
+  auto records = setup_records_;
   records.insert(records.end(), counts_.begin(), counts_.end());
   return records;
 }
 
-Outcome Lookout::store(const std::vector<Record>& evidence, const Manifest& manifest, const std::string& folder) const {
+Outcome ProbeSession::store(const std::vector<Record>& evidence, const Manifest& manifest,
+                            const std::string& folder) const {
   RunPlan plan = plan_;
   plan.manifest = manifest;
   auto writer = RunWriter::create(folder, plan);
@@ -121,9 +114,8 @@ Outcome Lookout::store(const std::vector<Record>& evidence, const Manifest& mani
   return finish_run_folder(plan, result, assets_in(plan, facts), run_as_json(result));
 }
 
-std::size_t Lookout::hosts_connected() const {
-  const auto& hosts = plan_.scope.hosts();
-  return static_cast<std::size_t>(std::ranges::count_if(hosts, [&](DeviceId host) { return !has_lost(host); }));
+std::size_t ProbeSession::hosts_connected() const {
+  return std::ranges::count_if(plan_.scope.hosts(), [&](DeviceId id) { return !has_lost(id); });
 }
 
 }  // namespace starctl
