@@ -102,16 +102,16 @@ Listening ProbeReceiver::open(const ProbeInterface& interface, UdpPort wanted, P
   try {
     port.datagrams = std::make_unique<DatagramPort>(*interface.rdma, token_);
     listening.queue = port.datagrams->address();
-    listening.carrier = ProbeCarrier::verbs;
+    listening.carrier = ProbeTransport::verbs;
     return listening;
   } catch (const AgentException& failure) {
-    listening.why_not_verbs = failure.trouble;
+    listening.why_not_verbs = failure.agent_error;
   }
   if (!has_ip) listening.error = listening.why_not_verbs->message;
   if (!has_ip || wanted != 0 || access("/sys/module/ib_core", F_OK) == 0) return listening;
   if (auto more = open_sockets(interface, kRocePort)) {
     std::move(more->begin(), more->end(), std::back_inserter(port.sockets));
-    listening.carrier = ProbeCarrier::roce_port;
+    listening.carrier = ProbeTransport::roce_port;
   }
   return listening;
 }

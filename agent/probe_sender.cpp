@@ -56,7 +56,7 @@ class InterfaceQueue {
         outgoing.sent.error = fmt::format("cannot send from {}: {}", outgoing.burst->flow.from.name, errno_text(errno));
       }
     } catch (const AgentException& failure) {
-      outgoing.sent.error = failure.trouble.message;
+      outgoing.sent.error = failure.agent_error.message;
     }
   }
 

@@ -103,27 +103,28 @@ void Server::start(RequestId id, Message request) {
 
 Outcome Server::perform(const Message& request, const std::shared_ptr<Call>& call) {
   // A failure in a group test goes into its report, so the host stays in the run.
-  const auto in_group = [&](const Seat& seat, auto work, const auto& asked) -> Outcome {
-    Group group(seat, rendezvous_, *call);
+  const auto in_group = [&](const RankInfo& rank_info, auto work, const auto& asked) -> Outcome {
+    Group group(rank_info, rendezvous_, *call);
     work(asked, group);
     return Done{};
   };
   const PasswordSource password = [this](Clock::time_point deadline) { return sudo_password(deadline); };
   return std::visit(
-      Overloaded{[&](const CaptureRequest& asked) { return capture(asked, password, *call); },
-                 [&](const ListenRequest& asked) { return receiver_.listen(asked, *call); },
-                 [&](const TraceRequest& asked) {
-                   return asked.is_tcp ? trace_tcp(asked, *call) : trace(asked, receiver_, *call);
-                 },
-                 [&](const SendRequest& asked) { return send_bursts(asked, receiver_, *call); },
-                 [&](const CountRequest& asked) { return receiver_.report(asked, *call); },
-                 [&](const Note& message) { return rendezvous_.deliver(message); },
-                 [&](const TransferRequest& asked) { return in_group(asked.seat, transfer, asked); },
-                 [&](const CollectiveRequest& asked) { return in_group(asked.setup.seat, run_collectives, asked); },
-                 [&](const NcclRequest& asked) { return in_group(asked.seat, run_nccl, asked); },
-                 [&](const SoakRequest& asked) { return in_group(asked.setup.seat, soak, asked); },
-                 [&](const StorageRequest& asked) { return in_group(asked.seat, time_storage, asked); },
-                 [](const auto& /*reply*/) -> Outcome { return Error{"that message is not a request"}; }},
+      Overloaded{
+          [&](const CaptureRequest& asked) { return capture(asked, password, *call); },
+          [&](const ListenRequest& asked) { return receiver_.listen(asked, *call); },
+          [&](const TraceRequest& asked) {
+            return asked.is_tcp ? trace_tcp(asked, *call) : trace(asked, receiver_, *call);
+          },
+          [&](const SendRequest& asked) { return send_bursts(asked, receiver_, *call); },
+          [&](const CountRequest& asked) { return receiver_.report(asked, *call); },
+          [&](const GroupMessage& message) { return rendezvous_.deliver(message); },
+          [&](const TransferRequest& asked) { return in_group(asked.rank_info, transfer, asked); },
+          [&](const CollectiveRequest& asked) { return in_group(asked.setup.rank_info, run_collectives, asked); },
+          [&](const NcclRequest& asked) { return in_group(asked.rank_info, run_nccl, asked); },
+          [&](const SoakRequest& asked) { return in_group(asked.setup.rank_info, soak, asked); },
+          [&](const StorageRequest& asked) { return in_group(asked.rank_info, time_storage, asked); },
+          [](const auto& /*reply*/) -> Outcome { return Error{"that message is not a request"}; }},
       request);
 }
 

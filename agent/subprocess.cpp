@@ -93,7 +93,7 @@ void run_in_subprocess(const Message& request, const std::vector<std::string>& e
   second.send(request);
   second.send(Settings{.heartbeat = limit, .silence_limit = limit + kTimeToAbort});
   for (auto deadline = Clock::now() + limit; !second.relay(group);) {
-    for (Note& message : group.take_all()) second.send(std::move(message));
+    for (GroupMessage& message : group.take_all()) second.send(std::move(message));
     if (group.is_aborted()) deadline = std::min(deadline, Clock::now() + kTimeToAbort);
     if (Clock::now() < deadline) continue;
     group.throw_if_aborted();

@@ -128,7 +128,7 @@ class FlowTrace {
       ports_.send(flow_, {PacketKind::ping, 0, static_cast<std::uint32_t>(flow_.id), 0},
                   kSmallProbeBytes - kIpAndUdpBytes);
     } catch (const AgentException& failure) {
-      result_.error = failure.trouble.message;
+      result_.error = failure.agent_error.message;
     }
   }
 
@@ -168,7 +168,7 @@ Outcome trace(const TraceRequest& request, ProbeReceiver& ports, Call& call) {
         running.emplace_back(*next, request, ports);
       } catch (const AgentException& failure) {
         call.reply(Traced{.flow = next->id,
-                          .error = failure.trouble.message,
+                          .error = failure.agent_error.message,
                           .has_no_route = next->destination_port != 0 &&
                                           next->destination.is_ipv6() == next->from.address.is_ipv6() &&
                                           lacks_route(*next)});

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "checks/finding.h"
-#include "core/text.h"
 #include "evidence/cluster_facts.h"
 #include "inventory/profiles/profile_file.h"
 #include "inventory/scope.h"

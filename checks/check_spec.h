@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "devices/host/costly.h"
+#include "devices/host/optional_collector.h"
 
 namespace starctl {
 
@@ -33,7 +33,7 @@ struct CheckSpec {
   std::string_view reads;
   std::string_view why;
   std::string_view remedy;
-  Costly costly = Costly::nothing;
+  OptionalCollector collector = OptionalCollector::nothing;
   Blames blames = Blames::host;
   std::string_view profile_key{};   // the key of a profile that makes this check strict
   bool is_essential = false;        // a playbook cannot skip it, or its stage could pass having measured nothing

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <algorithm>  // with <map> and <set>, for all the checks that include this file
-#include <map>
-#include <set>
 
 #include "checks/check.h"
 #include "evidence/device_facts.h"

@@ -6,6 +6,7 @@
 #include "core/formats/yaml_section.h"
 #include "core/formats/yaml_writer.h"
 #include "devices/host/capture_plan.h"
+#include "evidence/device_facts.h"
 
 namespace re2 {
 class RE2;

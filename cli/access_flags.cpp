@@ -40,7 +40,7 @@ void AccessFlags::add_to(CommandLine& command, bool uses_agent) {
   switch_password.add_to(command, "of the switches");
   sudo_password.add_to(command, "for sudo");
   if (!uses_agent) return;
-  command.option("--agent-dir", "DIR", agent_folder, "Where hosts keep the agent (default /var/tmp, /tmp or /dev/shm)");
+  command.option("--agent-dir", "DIR", agent_dir, "Where hosts keep the agent (default /var/tmp, /tmp or /dev/shm)");
   command.option("--agent", "FILE", agent_files, "Another build of the agent; repeat it for each architecture");
 }
 
@@ -60,7 +60,7 @@ Result<PoolOptions> AccessFlags::pool_options(const OutputFlags& /*output*/) con
                       .timeout = *limit,
                       .accept_new_host_keys = accept_new_host_keys,
                       .agent_files = agent_files,
-                      .agent_folder = agent_folder};
+                      .agent_dir = agent_dir};
   Passwords& passwords = options.passwords;
   for (const auto& [flags, value] : {std::pair(&password, &passwords.login),
                                      {&switch_password, &passwords.switch_login},
@@ -80,7 +80,7 @@ std::string AccessFlags::to_repeat() const {
   std::string flags;
   if (!ssh_config.empty()) flags += " -F " + shell_quote(ssh_config);
   if (via != "builtin") flags += " --via " + shell_quote(via);
-  if (!agent_folder.empty()) flags += " --agent-dir " + shell_quote(agent_folder);
+  if (!agent_dir.empty()) flags += " --agent-dir " + shell_quote(agent_dir);
   for (const auto& file : agent_files) flags += " --agent " + shell_quote(file);
   return flags + password.to_repeat() + switch_password.to_repeat() + sudo_password.to_repeat();
 }

@@ -17,7 +17,7 @@ struct AccessFlags {
   PasswordFlags switch_password{"switch"};
   PasswordFlags sudo_password{"sudo"};
   std::vector<std::string> agent_files;
-  std::string agent_folder;
+  std::string agent_dir;
 
   void add_to(CommandLine& command, bool uses_agent);
 

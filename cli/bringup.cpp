@@ -21,7 +21,7 @@ BringupSteps bringup_steps(const ConfigureFlags& flags) {
     return run_validate(run);
   };
   const auto new_run_directory = [&run = flags.run] {
-    return run.out.empty() ? default_run_folder(run.state_folder, manifest_for("validate", run)) : run.out;
+    return run.out.empty() ? default_run_dir(run.state_dir, manifest_for("validate", run)) : run.out;
   };
   const auto accept = [&](const std::string& directory, const std::optional<std::string>& earlier_run) {
     RunFlags run = flags.run;
@@ -42,7 +42,7 @@ BringupSteps bringup_steps(const ConfigureFlags& flags) {
 BringupOptions bringup_options(const RunFlags& run, bool full) {
   const Selection& chosen = run.selection;
   BringupOptions options{
-      run.journal_folder(),
+      run.journal_dir(),
       join({chosen.hosts, chosen.racks, chosen.plane, run.skip, run.soak, full ? "full" : "", run.container}, "|")};
   for (const auto& [key, value] : run.settings) {
     if (!value.empty()) options.test_choices += fmt::format("|{}={}", key, value);

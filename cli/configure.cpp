@@ -46,7 +46,7 @@ void add_verb(CommandLine command, ConfigureVerb verb) {
                    "Treat these hosts as idle if their jobs cannot be checked");
     flags->add_guards_to(command);
   }
-  add_state_folder_flag(command, run.state_folder);
+  add_state_dir_flag(command, run.state_dir);
   run.access.add_to(command, true);
   run.output.add_to(command);
   command.on_run([flags, verb] {
@@ -93,8 +93,8 @@ Result<ConfigureReport> run_configure(const ConfigureFlags& flags, ConfigureVerb
                                    .enables_ports = bringup_until == SettingStep::ports,
                                    .rollout = *rollout,
                                    .assumed_idle = run_options->assumed_idle,
-                                   .journal_directory = flags.run.journal_folder(),
-                                   .journal_timeout = kPatienceForAnotherOperator,
+                                   .journal_directory = flags.run.journal_dir(),
+                                   .journal_timeout = kJournalLockTimeout,
                                    .output_directory = flags.files},
                                   session, progress);
   progress.clear();

@@ -22,7 +22,7 @@ struct DiscoverFlags {
   std::string listen = "35s";
   std::string depth = "3";
   std::string node_name_map;
-  std::string state_folder = shared_state_folder();
+  std::string state_dir = shared_state_dir();
   bool local = false;
   DestinationFlags destination;
   AccessFlags access;
@@ -51,7 +51,7 @@ Result<DiscoveryOptions> discovery_options(const DiscoverFlags& flags) {
   if (!follow) return Error{"--switches: " + follow.error().message};
   const auto node_names = load_node_names(flags.node_name_map, flags.inventory);
   if (!node_names) return node_names.error();
-  return DiscoveryOptions{*listen, *depth, *follow, *node_names, flags.local, flags.local ? "" : flags.state_folder};
+  return DiscoveryOptions{*listen, *depth, *follow, *node_names, flags.local, flags.local ? "" : flags.state_dir};
 }
 
 Result<Exit> discover_plan(const DiscoverFlags& flags) {
@@ -88,7 +88,7 @@ void add_discover(CommandLine& parent) {
   command.option("--depth", "N", flags->depth, "Tiers of switches to log in to (default 3)");
   command.option("--listen", "TIME", flags->listen, "How long hosts without lldpd listen (default 35s)");
   command.option("--node-name-map", "FILE", flags->node_name_map, "InfiniBand nodes' names by GUID");
-  add_state_folder_flag(command, flags->state_folder);
+  add_state_dir_flag(command, flags->state_dir);
   flags->access.add_to(command, true);
   flags->output.add_to(command);
   command.on_run([flags] { return discover_plan(*flags); });

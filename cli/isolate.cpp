@@ -15,7 +15,7 @@ struct ServiceFlags : ServiceRequest {
     command.option("--from", "RUN", run.from, verb + " the parts that this run's verdict names");
     command.flag("--apply", run.apply, "Make the change. Without this, only show the commands");
     command.option("--override", "GUARD", overrides, "Continue even if this guard refuses. The journal records it");
-    add_state_folder_flag(command, run.state_folder);
+    add_state_dir_flag(command, run.state_dir);
     run.add_probe_port_to(command);
   }
 };

@@ -12,19 +12,19 @@
 namespace starctl {
 
 void DestinationFlags::add_to(CommandLine& command) {
-  command.option("-o,--out", "DIR", folder, "The directory for cluster.yaml and cables.csv");
+  command.option("-o,--out", "DIR", dir, "The directory for cluster.yaml and cables.csv");
   command.flag("--force", force, "Replace those files if they exist");
 }
 
 Outcome DestinationFlags::require() const {
-  return folder.empty() ? Outcome(Error{"an output directory is needed", "Give one with -o DIR."}) : Done{};
+  return dir.empty() ? Outcome(Error{"an output directory is needed", "Give one with -o DIR."}) : Done{};
 }
 
 Result<Exit> deliver(const Inventory& inventory, Production production, const DestinationFlags& destination,
                      const OutputFlags& output) {
   constexpr std::size_t kMostNotes = 50;
-  if (!destination.folder.empty()) {
-    auto files = save_plan(inventory, destination.folder, destination.force);
+  if (!destination.dir.empty()) {
+    auto files = save_plan(inventory, destination.dir, destination.force);
     if (!files) return files.error();
     production.files = std::move(*files);
   }

@@ -9,7 +9,7 @@ namespace starctl {
 
 // Where `generate`, `import` and `discover` put what they made.
 struct DestinationFlags {
-  std::string folder;
+  std::string dir;
   bool force = false;
 
   void add_to(CommandLine& command);

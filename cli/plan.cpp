@@ -28,7 +28,7 @@ Result<Exit> plan_slurm(const PlanFlags& flags) {
 }
 
 struct NcclFlags : PlanFlags {
-  std::string folder;
+  std::string dir;
 };
 
 Result<Exit> plan_for_nccl(const NcclFlags& flags) {
@@ -37,7 +37,7 @@ Result<Exit> plan_for_nccl(const NcclFlags& flags) {
   return with_session(flags, *placed, placed->job.hosts, true, [&](Session& session) -> Result<PlanOutput> {
     auto hosts = plan_nccl(session, placed->job);
     if (!hosts) return hosts.error();
-    const auto written = flags.folder.empty() ? Done{} : write_nccl_files(flags.folder, *hosts);
+    const auto written = flags.dir.empty() ? Done{} : write_nccl_files(flags.dir, *hosts);
     if (!written) return written.error();
     return nccl_output(placed->inventory, placed->job, *hosts);
   });
@@ -67,7 +67,7 @@ void add_plan(CommandLine& program) {
   CommandLine nccl = plan.command("nccl", "Read each host, and print its NCCL environment and topology file",
                                   "starctl plan nccl -i cluster.yaml -o nccl");
   const auto of_nccl = std::make_shared<NcclFlags>();
-  nccl.option("-o,--output", "DIR", of_nccl->folder, "Write HOST.env and HOST.xml there");
+  nccl.option("-o,--output", "DIR", of_nccl->dir, "Write HOST.env and HOST.xml there");
   of_nccl->add_to(nccl, true, false);
   nccl.on_run([of_nccl] { return plan_for_nccl(*of_nccl); });
 

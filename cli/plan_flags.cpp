@@ -11,7 +11,7 @@ void PlanFlags::add_to(CommandLine& command, bool is_live, bool chooses_hosts) {
   command.option("--racks", "SET", run.selection.racks, "Only the hosts in these racks");
   command.option("--plane", "NAME", run.selection.plane, "The job's plane (default: the largest with RDMA)");
   if (chooses_hosts) command.option("--count", "N", count, "Take the best N of those hosts");
-  add_state_folder_flag(command, run.state_folder);
+  add_state_dir_flag(command, run.state_dir);
   // A script may give every command the same -F.
   if (!is_live) command.option("-F,--ssh-config", "FILE", ignored, "Ignored: nothing is contacted");
   if (is_live) run.access.add_to(command, true);
@@ -29,7 +29,7 @@ Result<PlacedJob> place_job(const PlanFlags& flags, planner::LostRails lost_rail
   const auto count = count_in_flag("--count", flags.count, kMaxSetSize, 0);
   auto inventory = count ? required_inventory(flags.run.inventory) : count.error();
   if (!inventory) return inventory.error();
-  return place_job(std::move(*inventory), flags.run.selection, flags.run.journal_folder(), *count, lost_rails);
+  return place_job(std::move(*inventory), flags.run.selection, flags.run.journal_dir(), *count, lost_rails);
 }
 
 Result<Exit> with_session(const PlanFlags& flags, const PlacedJob& placed, const std::vector<DeviceId>& hosts,

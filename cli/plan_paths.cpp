@@ -37,17 +37,18 @@ Outcome choose_carrier(const PathsFlags& flags, const Plane& plane, PathRequest&
   if (plane.transport == Transport::infiniband || plane.is_adaptive())
     return Error{fmt::format("on the plane '{}' a source port does not choose the path", plane.name),
                  "Use `plan ranks`, or `plan paths --calculate`."};
-  auto carrier = parse_enum<Carrier>(flags.carrier);
-  if (carrier == Carrier::automatic && request.earlier) carrier = request.earlier->carrier;
-  if (carrier == Carrier::automatic) carrier = plane.transport == Transport::ethernet ? Carrier::tcp : Carrier::verbs;
-  if (carrier != Carrier::tcp && (carrier != Carrier::verbs || plane.transport == Transport::ethernet))
+  auto carrier = parse_enum<DataTransport>(flags.carrier);
+  if (carrier == DataTransport::automatic && request.earlier) carrier = request.earlier->carrier;
+  if (carrier == DataTransport::automatic)
+    carrier = plane.transport == Transport::ethernet ? DataTransport::tcp : DataTransport::verbs;
+  if (carrier != DataTransport::tcp && (carrier != DataTransport::verbs || plane.transport == Transport::ethernet))
     return Error{fmt::format("--carrier: '{}' is not tcp, or verbs on a RoCE plane", flags.carrier)};
-  const bool has_port = request.earlier && request.earlier->carrier == Carrier::tcp;
+  const bool has_port = request.earlier && request.earlier->carrier == DataTransport::tcp;
   const auto port =
       count_in_flag("--port", flags.tcp_port, 65535, has_port ? request.earlier->destination_port : kUsualTcpPort);
   if (!port) return port.error();
   request.carrier = *carrier;
-  request.tcp_port = carrier == Carrier::tcp ? static_cast<UdpPort>(*port) : 0;
+  request.tcp_port = carrier == DataTransport::tcp ? static_cast<UdpPort>(*port) : 0;
   return Done{};
 }
 

@@ -25,8 +25,8 @@ Result<Exit> capture(const CaptureFlags& flags) {
     progress.warn({"no profile was written: the host has a fault, or could not be read", "Repair it, or use another."});
     return print(*failed, flags.output);
   }
-  const auto& [yaml, left_open] = std::get<CapturedProfile>(*captured);
-  for (const auto& line : left_open) progress.warn({"no limit for " + line});
+  const auto& [yaml, unrestricted] = std::get<CapturedProfile>(*captured);
+  for (const auto& line : unrestricted) progress.warn({"no limit for " + line});
   const auto written = flags.file.empty() ? Done{} : write_file(flags.file, yaml, IfExists::refuse);
   if (!written) return written.error();
   if (flags.output.json) return print(profile_as_json(flags.name, yaml), Exit::passed);

@@ -5,7 +5,7 @@
 #include "core/os/files.h"
 #include "playbooks/report/reporting.h"
 #include "playbooks/report/seal.h"
-#include "playbooks/run_folder.h"
+#include "playbooks/run_directory.h"
 #include "reports/documents/documents.h"
 #include "reports/page/page.h"
 
@@ -36,9 +36,9 @@ Result<ReportFormat> format_of_file(const std::string& file) {
                  extension == "pdf" ? "For a PDF, write .html and print it from a browser." : ""};
   std::error_code ignored;
   const std::string name = path.filename();
-  const auto folder = name == "cables.csv" ? path.parent_path() / ".." : path.parent_path();
+  const auto dir = name == "cables.csv" ? path.parent_path() / ".." : path.parent_path();
   if ((name == kManifestFile || name == kResultFile || name == kProbesFile || name == "cables.csv") &&
-      std::filesystem::exists(folder / kEvidenceFile, ignored))
+      std::filesystem::exists(dir / kEvidenceFile, ignored))
     return Error{fmt::format("-o {}: that is one of a run's own files", file)};
   return *format;
 }
@@ -62,15 +62,14 @@ std::string rendered_as(ReportFormat format, const RunReport& report, CsvList li
 Result<Exit> verify_hashes(const ReportFlags& flags) {
   if (!flags.files.empty() || !flags.request.compared_with.empty() || flags.request.redacts)
     return Error{"--verify writes no report, so it takes no -o, --compare or --redact"};
-  std::vector<std::string> folders;
+  std::vector<std::string> dirs;
   std::vector<std::string> reports;
   std::error_code ignored;
-  std::ranges::partition_copy(flags.request.runs, std::back_inserter(reports), std::back_inserter(folders),
+  std::ranges::partition_copy(flags.request.runs, std::back_inserter(reports), std::back_inserter(dirs),
                               [&](const auto& path) { return std::filesystem::is_regular_file(path, ignored); });
-  if (folders.empty() && !reports.empty())
-    folders = {std::filesystem::absolute(reports.front(), ignored).parent_path()};
-  if (folders.empty()) return Error{"a run directory is needed", "Add a report's file to check it against its runs."};
-  const auto verification = verify_runs(folders, reports);
+  if (dirs.empty() && !reports.empty()) dirs = {std::filesystem::absolute(reports.front(), ignored).parent_path()};
+  if (dirs.empty()) return Error{"a run directory is needed", "Add a report's file to check it against its runs."};
+  const auto verification = verify_runs(dirs, reports);
   if (!verification) return verification.error();
   return print(flags.output.json ? verification_as_json(*verification)
                                  : verification_as_text(*verification, flags.output.style(STDOUT_FILENO)),

@@ -19,7 +19,7 @@ void RunFlags::add_run_to(CommandLine& command) {
   command.option("--from", "RUN", from, "Evaluate a stored run again, and contact no device");
   command.option("--out", "DIR", out,
                  "The run directory (default: a new one under ~/.local/state/starctl, or under --state-dir)");
-  add_state_folder_flag(command, state_folder);
+  add_state_dir_flag(command, state_dir);
 }
 
 void RunFlags::add_test_to(CommandLine& command) {
@@ -72,8 +72,8 @@ void add_inventory_flag(CommandLine& command, std::string& path) {
   command.option("-i,--inventory", "FILE", path, "The inventory: cluster.yaml, or its directory");
 }
 
-void add_state_folder_flag(CommandLine& command, std::string& folder) {
-  command.option("--state-dir", "DIR", folder, "The directory of the journal (default /var/lib/starctl)");
+void add_state_dir_flag(CommandLine& command, std::string& dir) {
+  command.option("--state-dir", "DIR", dir, "The directory of the journal (default /var/lib/starctl)");
 }
 
 Result<FinishedRun> result_of(const std::string& command, const std::string& default_playbook, const RunFlags& flags) {

@@ -47,7 +47,7 @@ struct RunFlags : RunRequest {
 };
 
 void add_inventory_flag(CommandLine& command, std::string& path);
-void add_state_folder_flag(CommandLine& command, std::string& folder);
+void add_state_dir_flag(CommandLine& command, std::string& dir);
 
 // Both do `run_requested` with a progress display. The second also prints the result.
 Result<FinishedRun> result_of(const std::string& command, const std::string& default_playbook, const RunFlags& flags);

@@ -6,7 +6,7 @@
 #include "cli/interrupt.h"
 #include "cli/run_flags.h"
 #include "isolate/journal/journal.h"
-#include "playbooks/isolation/cluster_examiner.h"
+#include "playbooks/isolation/cluster_tester.h"
 #include "playbooks/watch/metrics_server.h"
 #include "playbooks/watch/webhook.h"
 #include "reports/watch_report.h"
@@ -92,11 +92,11 @@ Result<WatchOptions> watch_options_of(const WatchFlags& flags, std::size_t hosts
     *value = *given;
   }
   if (!flags.time.empty()) options.time = time;
-  options.run.state_folder = flags.run.journal_folder();
+  options.run.state_dir = flags.run.journal_dir();
   options.new_incident = [&flags] {
     Manifest manifest = manifest_for("diagnose", flags.run);
     manifest.purpose = kDiagnosis;
-    return std::pair(manifest, default_run_folder(flags.run.state_folder, manifest));
+    return std::pair(manifest, default_run_dir(flags.run.state_dir, manifest));
   };
   return options;
 }
@@ -109,11 +109,11 @@ Outcome check_watch(const RunPlan& plan, const WatchOptions& options, const Pool
     return Error{"--heal needs to see every cable of a plane, so it takes no --hosts or --racks"};
   if (options.applies) {
     // A timeout only means that another process has the journal at the moment.
-    const auto journal = Journal::open(options.run.state_folder, plan.inventory.name);
+    const auto journal = Journal::open(options.run.state_dir, plan.inventory.name);
     if (!journal && journal.error().kind != ErrorKind::timed_out) return journal.error();
   }
   const auto history =
-      options.heals ? Journal::peek(options.run.state_folder, plan.inventory.name) : std::vector<Isolation>();
+      options.heals ? Journal::peek(options.run.state_dir, plan.inventory.name) : std::vector<Isolation>();
   if (!history) return history.error();
   Pool pool(access);
   return check_pool(pool, false);
@@ -163,7 +163,7 @@ void add_watch(CommandLine& program) {
   command.option("--metrics", "[ADDRESS:]PORT", flags->metrics,
                  "Where to serve Prometheus metrics, or off (default 127.0.0.1:9470)");
   command.option("--webhook", "URL", flags->webhook, "Post each event to this URL (or set STARCTL_WEBHOOK)");
-  command.option("--state-dir", "DIR", run.state_folder,
+  command.option("--state-dir", "DIR", run.state_dir,
                  "The directory of the journal and incidents (default /var/lib/starctl and ~/.local/state/starctl)");
   run.add_probe_port_to(command);
   run.add_access_and_output_to(command);

@@ -2,6 +2,7 @@
 #include "core/escape.h"
 #include "core/text.h"
 #include "devices/linux/linux_configuration.h"
+#include "evidence/device_facts.h"
 
 namespace starctl::configure {
 namespace {

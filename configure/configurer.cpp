@@ -118,9 +118,9 @@ Outcome Configurer::confirm(Rollout& rollout, const Indexes& indexes) {
   return stored ? settle(rollout, unconfirmed, options_.revert_after) : stored;
 }
 
-// Reverts edits that were not confirmed. A device that its edit cut off reverts by itself within `patience`.
-Outcome Configurer::settle(Rollout& rollout, Indexes indexes, Millis patience) {
-  const auto deadline = Clock::now() + patience + fleet_.pool().options().timeout;
+// Reverts edits that were not confirmed. A device that its edit cut off reverts by itself within `timeout`.
+Outcome Configurer::settle(Rollout& rollout, Indexes indexes, Millis timeout) {
+  const auto deadline = Clock::now() + timeout + fleet_.pool().options().timeout;
   while (!indexes.empty()) {
     const Answers answers = run_scripts(rollout, indexes, settle_script, timeouts_for(rollout, indexes), "reverting");
     Indexes unanswered;
@@ -129,7 +129,7 @@ Outcome Configurer::settle(Rollout& rollout, Indexes indexes, Millis patience) {
       if (answers[i]) {
         edit.state = state_after(edit.state, answers[i]->state);
         add_remarks(answers[i], edit);
-      } else if (answers[i].error().kind == ErrorKind::needs_root && patience > Millis()) {
+      } else if (answers[i].error().kind == ErrorKind::needs_root && timeout > Millis()) {
         edit.state = state_after(edit.state, AttemptState::unknown);  // the attempt never started
       } else {
         unanswered.push_back(indexes[i]);
@@ -137,7 +137,7 @@ Outcome Configurer::settle(Rollout& rollout, Indexes indexes, Millis patience) {
     }
     if (const auto stored = journal_->store(rollout, indexes); !stored) return stored;
     indexes = std::move(unanswered);
-    if (indexes.empty() || patience == Millis() || Clock::now() > deadline ||
+    if (indexes.empty() || timeout == Millis() || Clock::now() > deadline ||
         !fleet_.pause(std::chrono::seconds(1), "waiting for a device to revert by itself"))
       break;
   }

@@ -50,7 +50,7 @@ class Configurer {
                       const std::string& what);
   Result<Answers> begin(Rollout& rollout, const Indexes& indexes, Direction direction);
   Outcome confirm(Rollout& rollout, const Indexes& indexes);
-  Outcome settle(Rollout& rollout, Indexes indexes, Millis patience);
+  Outcome settle(Rollout& rollout, Indexes indexes, Millis timeout);
   Outcome settle_leftovers(std::vector<Rollout>& rollouts, ConfigureReport& report);
   bool is_refused(const std::vector<DeviceId>& devices, std::vector<Objection> objections, ConfigureReport& report);
 

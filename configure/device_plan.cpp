@@ -4,6 +4,7 @@
 #include "devices/linux/linux_configuration.h"
 #include "devices/parsing/value_text.h"
 #include "devices/switches/switch_os.h"
+#include "evidence/device_facts.h"
 
 namespace starctl::configure {
 namespace {
@@ -14,7 +15,7 @@ std::optional<Error> why_unread(const Snapshot& snapshot) {
   if (facts.lost) return facts.lost;
   if (!facts.interfaces) return facts.interfaces.error();
   if (snapshot.device().is_host() || port_table_of(facts) != nullptr) return std::nullopt;
-  return facts.looks.contains(Look::health) ? facts.looks.at(Look::health).error() : not_collected();
+  return facts.readings.contains(ReadKind::health) ? facts.readings.at(ReadKind::health).error() : not_collected();
 }
 
 // The differences are listed, but no setting gets a command.

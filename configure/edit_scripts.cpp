@@ -21,7 +21,7 @@ std::string call(std::string function, const std::vector<std::string>& arguments
 }
 
 // The script with the commands of those settings that have one of these keepers.
-std::string script_of(const std::vector<Setting>& settings, const std::set<Keeper>& keepers) {
+std::string script_of(const std::vector<Setting>& settings, const std::set<Persistence>& keepers) {
   std::string script(embedded::boot_script());
   for (const Setting& each : settings) {
     const bool is_prepared = each.matches && each.step == SettingStep::preparation;
@@ -43,9 +43,10 @@ std::string save_calls(const Edit& edit, const Device& device) {
 
 // The boot script is written even if it has no settings: after a reboot, it shows that the edit was confirmed.
 std::string keep_calls(const Edit& edit, const Device& device) {
-  std::vector arguments = {boot_script_path(edit), std::string(trim(script_of(edit.settings, {Keeper::boot_script})))};
+  std::vector arguments = {boot_script_path(edit),
+                           std::string(trim(script_of(edit.settings, {Persistence::boot_script})))};
   const SwitchConfiguration* configuration = configuration_for(device);
-  if (configuration != nullptr && any_kept_by(edit.settings, Keeper::boot_script)) {
+  if (configuration != nullptr && any_kept_by(edit.settings, Persistence::boot_script)) {
     arguments.insert(arguments.end(), {std::string(trim(embedded::boot_unit())), "multi-user.target"});
     std::ranges::copy(configuration->services_that_lose_settings(), std::back_inserter(arguments));
   }
@@ -91,7 +92,7 @@ std::string undo_script(const Edit& edit, const RollbackPlan& rollback, const De
   // A setting that somebody's later change depends on must still survive a reboot.
   Edit needed = edit;
   std::erase_if(needed.settings, [&](const Setting& each) {
-    return each.keeper != Keeper::boot_script || !rollback.still_needed.contains(each.name);
+    return each.keeper != Persistence::boot_script || !rollback.still_needed.contains(each.name);
   });
   std::string finish = call("remove_boot_script", {boot_script_path(edit)}) + save_calls(inverse, device);
   if (!needed.settings.empty()) finish += keep_calls(needed, device);
@@ -121,11 +122,11 @@ FilesByName site_files(const Device& device, const std::vector<Setting>& setting
   const SwitchConfiguration* configuration = configuration_for(device);
   if (configuration == nullptr) return {};
   FilesByName files = configuration->native_files(device, settings);
-  if (any_kept_by(settings, Keeper::boot_script)) {
-    files["boot.sh"] = script_of(settings, {Keeper::boot_script});
+  if (any_kept_by(settings, Persistence::boot_script)) {
+    files["boot.sh"] = script_of(settings, {Persistence::boot_script});
     files["starctl-configure.service"] = embedded::boot_unit();
   }
-  if (const auto once = script_of(settings, {Keeper::itself, Keeper::config_db}); once != script_of({}, {}))
+  if (const auto once = script_of(settings, {Persistence::itself, Persistence::config_db}); once != script_of({}, {}))
     files["once.sh"] = once;
   return files;
 }

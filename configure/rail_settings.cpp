@@ -3,6 +3,7 @@
 #include "core/escape.h"
 #include "core/text.h"
 #include "devices/host/network/ip_settings.h"
+#include "evidence/device_facts.h"
 
 namespace starctl::configure {
 namespace {
@@ -111,7 +112,7 @@ void add_rails(const Snapshot& snapshot, DevicePlan& plan) {
       planes[snapshot.inventory()[cable_of(port.id)].plane].try_emplace(rail->port.name, *rail);
   }
   if (planes.empty()) return;
-  const auto tables = routing_in(snapshot.answers);
+  const auto tables = read_routing_tables(snapshot.answers);
   if (!tables) return plan.gaps.push_back("routing tables: " + tables.error().message);
   std::set<std::string> used_tables;
   for (const RoutingRule& rule : tables->rules) used_tables.insert(rule.table);

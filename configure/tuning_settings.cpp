@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "devices/nvidia/nvidia_vendor.h"
 #include "devices/parsing/value_text.h"
+#include "evidence/device_facts.h"
 
 namespace starctl::embedded {
 std::string_view pin_interrupts_script();
@@ -120,18 +121,17 @@ void fix_limit(const Snapshot& snapshot, const Finding& finding, Setting& settin
   const std::string owner = snapshot.facts().limits.or_empty().owner;
   const std::string value = is_memlock ? "unlimited" : fmt::to_string(snapshot.profile().system.open_files.value_or(0));
   const bool is_login = std::ranges::count(kJobDaemons, owner) == 0;
-  const std::string folder =
-      is_login ? "/etc/security/limits.d" : fmt::format("/etc/systemd/system/{}.service.d", owner);
-  const std::string path = fmt::format("{}/90-starctl-{}.conf", folder, name);
+  const std::string dir = is_login ? "/etc/security/limits.d" : fmt::format("/etc/systemd/system/{}.service.d", owner);
+  const std::string path = fmt::format("{}/90-starctl-{}.conf", dir, name);
   // `*` does not cover root.
   const std::string text = is_login ? fmt::format("* - {} {}\nroot - {} {}", name, value, name, value)
                                     : "[Service]\nLimit" + (is_memlock ? "MEMLOCK=infinity" : "NOFILE=" + value);
   const std::string before(trim(snapshot.answer("limits " + path)));
   const auto write = [&](const std::string& content) {
-    return fmt::format("mkdir -p {} && printf '%s\\n' {} >{}", shell_quote(folder), shell_quote(content),
+    return fmt::format("mkdir -p {} && printf '%s\\n' {} >{}", shell_quote(dir), shell_quote(content),
                        shell_quote(path));
   };
-  setting.keeper = Keeper::itself;
+  setting.keeper = Persistence::itself;
   setting.command = write(text);
   setting.undo = before.empty() ? "rm -f " + shell_quote(path) : write(before);
   if (before == text)

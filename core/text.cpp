@@ -108,7 +108,7 @@ std::string_view last_line(std::string_view text) {
 
 std::string base_name(std::string_view path) { return std::string(path.substr(path.rfind('/') + 1)); }
 
-std::string folder_part(std::string_view path) { return std::string(path.substr(0, path.rfind('/') + 1)); }
+std::string dir_part(std::string_view path) { return std::string(path.substr(0, path.rfind('/') + 1)); }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
   return fmt::to_string(fmt::join(parts, separator));

@@ -24,7 +24,7 @@ std::vector<std::string_view> split_words(std::string_view text);
 std::string_view last_line(std::string_view text);
 // For "a/b/c", these return "c" and "a/b/".
 std::string base_name(std::string_view path);
-std::string folder_part(std::string_view path);
+std::string dir_part(std::string_view path);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 

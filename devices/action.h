@@ -11,15 +11,15 @@ enum class ActionEffect : std::uint8_t { drains_host, drains_traffic, shuts_port
 
 // How an action is carried out. Only the first values are named here. The others are the ActionMethods of the switch
 // catalogue (devices/switches/switch_os.h), so a new OS needs no new value. The journal stores a kind by its name.
-enum class LeverKind : std::uint8_t { slurm_node, kubernetes_node, linux_port };
-std::vector<std::string_view> enum_names(LeverKind tag);
-ActionEffect effect_of(LeverKind kind);
+enum class DeviceActionKind : std::uint8_t { slurm_node, kubernetes_node, linux_port };
+std::vector<std::string_view> enum_names(DeviceActionKind tag);
+ActionEffect effect_of(DeviceActionKind kind);
 
 enum class Position : std::uint8_t { in_service, out };
 
 // An action: one setting that takes a host, a port or a switch's traffic out of service.
-struct Lever {
-  LeverKind kind = LeverKind::linux_port;
+struct DeviceAction {
+  DeviceActionKind kind = DeviceActionKind::linux_port;
   std::string runner;                 // the device that gets the command; empty for the scheduler
   std::string subject{};              // the port's name on that device, or the scheduler's node
   std::string guid{};                 // of an InfiniBand switch
@@ -29,20 +29,20 @@ struct Lever {
 
   bool drains_a_host() const { return effect_of(kind) == ActionEffect::drains_host; }
   bool shuts_a_port() const { return effect_of(kind) == ActionEffect::shuts_port; }
-  bool is_same(const Lever& other) const {
+  bool is_same(const DeviceAction& other) const {
     return kind == other.kind && subject == other.subject && guid == other.guid &&
            (runner == other.runner || !guid.empty());
   }
 };
 
 // The present state of the setting that an action changes.
-struct LeverReading {
+struct ActionState {
   Position position = Position::in_service;
   bool is_drained_by_other = false;  // someone else drained the host; a port does not show who shut it
   std::vector<std::string> routes{};
   bool is_down = false;  // the scheduler has marked the host as down
 };
 
-inline LeverReading out_of_service_if(bool is_out) { return {is_out ? Position::out : Position::in_service}; }
+inline ActionState out_of_service_if(bool is_out) { return {is_out ? Position::out : Position::in_service}; }
 
 }  // namespace starctl

@@ -28,7 +28,7 @@ Result<Part> find_part(const Inventory& inventory, std::string_view target) {
 
 PartKind kind_of(const Inventory& inventory, const Part& part) {
   if (const auto* cable = std::get_if<CableId>(&part))
-    return inventory.is_trunk(*cable) ? PartKind::link : PartKind::nic;
+    return inventory.is_uplink(*cable) ? PartKind::link : PartKind::nic;
   return inventory[std::get<DeviceId>(part)].is_host() ? PartKind::host : PartKind::network_switch;
 }
 

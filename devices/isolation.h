@@ -56,7 +56,7 @@ constexpr auto enum_names(IsolationState /*tag*/) {
 struct Isolation {
   PartKind kind = PartKind::link;
   std::string target;
-  std::vector<Lever> levers{};  // in the order in which they are applied
+  std::vector<DeviceAction> actions{};  // in the order in which they are applied
   std::string reason{};
   std::string run{};
   bool automatic = false;  // a verdict chose the part, and not a person

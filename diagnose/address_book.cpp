@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "devices/switches/switch_os.h"
+#include "evidence/device_facts.h"
 
 namespace starctl {
 namespace {
@@ -108,7 +109,7 @@ bool AddressBook::is_ingress_credible(PortId port, const IpAddress& answered_fro
 PortId AddressBook::really_entered(PortId planned) const {
   const PortId sender = peer_of(planned);
   const Interface* interface = find_interface(inventory_, sender, facts_[inventory_.device_at(sender)]);
-  if (interface == nullptr || interface->addresses.size() != 1 || !inventory_.is_trunk(cable_of(planned)))
+  if (interface == nullptr || interface->addresses.size() != 1 || !inventory_.is_uplink(cable_of(planned)))
     return planned;
   const auto far = point_to_point_peer(interface->addresses.front());
   const auto owner = far ? owners_.find({inventory_[cable_of(planned)].plane, *far}) : owners_.end();

@@ -37,7 +37,7 @@ void weigh_unsent_packets(const Inventory& inventory, const SweepEvidence& sweep
   fault.only_towards.reset();
   fault.only_to = inventory.device_at(to);
   fault.only_to_port = to;
-  fault.has_a_lookalike = true;
+  fault.is_ambiguous = true;
 }
 
 // If leaf A drops traffic to leaf B, that looks the same as B dropping traffic from A.
@@ -49,7 +49,7 @@ void weigh_filter_on_source(const Inventory& inventory, const std::vector<Observ
   });
   if (!starts_there) return;
   admit_alternative(*fault.only_to, fault);
-  fault.has_a_lookalike = true;
+  fault.is_ambiguous = true;
 }
 
 // A leaf looks the same as its one or two uplinks, unless flows between its own hosts also lose packets.
@@ -63,7 +63,7 @@ void weigh_few_uplinks(const Inventory& inventory, const std::vector<Observation
     for (const Crossing& crossing : seen.path->crossings) {
       const bool is_its_own =
           inventory.device_at(crossing.arrival) == *leaf || inventory.device_at(peer_of(crossing.arrival)) == *leaf;
-      if (is_its_own && inventory.is_trunk(cable_of(crossing.arrival))) uplinks.insert(cable_of(crossing.arrival));
+      if (is_its_own && inventory.is_uplink(cable_of(crossing.arrival))) uplinks.insert(cable_of(crossing.arrival));
     }
   }
   if (uplinks.size() > 2) return;
@@ -92,7 +92,7 @@ std::map<DeviceId, std::set<FlowId>> flows_lost_on_every_uplink(const Inventory&
 }
 
 LocatedFault as_one_fault_of(DeviceId leaf, const std::vector<LocatedFault>& parts) {
-  LocatedFault whole{.suspect = {leaf, kMostWhileUntested}, .only_large = true, .has_a_lookalike = true};
+  LocatedFault whole{.suspect = {leaf, kMostWhileUntested}, .only_large = true, .is_ambiguous = true};
   std::set<FlowId> failed;
   for (const LocatedFault& part : parts) {
     whole.alternatives.push_back({part.suspect.part, (1 - kMostWhileUntested) / static_cast<double>(parts.size())});
@@ -130,7 +130,7 @@ void weigh_whole_leaves(const Inventory& inventory, const std::vector<Observatio
     } else if (shared.size() > 1) {
       std::for_each(first, faults.end(), [&](LocatedFault& fault) {
         admit_alternative(leaf, fault);
-        fault.has_a_lookalike = true;
+        fault.is_ambiguous = true;
       });
     }
   }

@@ -14,22 +14,24 @@
 #include "core/text.h"
 #include "diagnose/address_book.h"
 #include "diagnose/ambiguous_faults.h"
-#include "diagnose/bundles.h"
 #include "diagnose/congestion.h"
 #include "diagnose/disorder.h"
 #include "diagnose/fault_evidence.h"
 #include "diagnose/locator.h"
 #include "diagnose/missing_routes.h"
+#include "diagnose/port_counters.h"
+#include "evidence/device_facts.h"
 
 namespace starctl {
 namespace {
 
 // Returns false if neither the plan nor a miswiring explains the flow's trace.
-bool add_route(const SweepGround& ground, FlowId id, const TracedFlow& flow, std::vector<Hop> hops, Routes& routes) {
-  const Topology& topology = ground.topology_of(flow.from);
+bool add_route(const SweepScope& sweep_scope, FlowId id, const TracedFlow& flow, std::vector<Hop> hops,
+               Routes& routes) {
+  const Topology& topology = sweep_scope.topology_of(flow.from);
   const auto planned = static_cast<std::size_t>(topology.switches_between(flow.from, flow.to).value_or(0));
-  const bool adaptive = ground.inventory().plane_of(flow.from).is_adaptive();
-  for (const PortId entry : flow.forwarded) hops.push_back({ground.inventory()[entry].device, entry});
+  const bool adaptive = sweep_scope.inventory().plane_of(flow.from).is_adaptive();
+  for (const PortId entry : flow.forwarded) hops.push_back({sweep_scope.inventory()[entry].device, entry});
   if (auto path = adaptive ? std::nullopt : fit_path(topology, flow.from, flow.to, hops)) {
     routes.paths[id] = std::move(*path);
     return true;
@@ -42,7 +44,7 @@ bool add_route(const SweepGround& ground, FlowId id, const TracedFlow& flow, std
   }
   std::vector<std::string> names;
   names.reserve(hops.size());
-  for (const Hop& hop : hops) names.push_back(hop.device ? ground.inventory()[*hop.device].name : "*");
+  for (const Hop& hop : hops) names.push_back(hop.device ? sweep_scope.inventory()[*hop.device].name : "*");
   // A flow that never arrived may have been on a detour, so its last hop does not prove a miswiring.
   if (!flow.trace.round_trip) hops.emplace_back();
   if (const auto wrong = find_miswiring(topology, flow.from, flow.to, hops)) {
@@ -70,7 +72,7 @@ std::vector<Observation> observations_in(const SweepEvidence& sweep, const Route
   std::vector<Observation> observations;
   for (const CountRecord& count : sweep.counts) {
     const auto path = routes.paths.find(count.flow);
-    if (path == routes.paths.end() || !speaks_of_cables(count) || !has_known_path(count, sweep)) continue;
+    if (path == routes.paths.end() || !is_cable_evidence(count) || !has_known_path(count, sweep)) continue;
     const bool large = count.ip_bytes > kSmallProbeBytes;
     const PacketTally packets{count.sent, count.sent - count.received};
     observations.push_back({count.flow, &path->second, large, count.round, packets, &count.pattern});
@@ -143,8 +145,8 @@ std::optional<Error> disturbance_of(CableId cable, const Inventory& inventory, c
   return std::nullopt;
 }
 
-Error obstacle_for(CableId cable, const SweepGround& ground, const ClusterFacts& facts, const Routes& routes) {
-  const Inventory& inventory = ground.inventory();
+Error obstacle_for(CableId cable, const SweepScope& sweep_scope, const ClusterFacts& facts, const Routes& routes) {
+  const Inventory& inventory = sweep_scope.inventory();
   const Plane& plane = inventory[inventory[cable].plane];
   for (const PortId end : ends_of(cable)) {
     if (!inventory.owner(end).is_host()) continue;
@@ -153,13 +155,13 @@ Error obstacle_for(CableId cable, const SweepGround& ground, const ClusterFacts&
     if (opened != facts.sweep.ports.end() && !opened->second.empty()) return {opened->second};
     if (routes.screening.obstacles.contains(end)) return routes.screening.obstacles.at(end);
   }
-  const auto& ports = ground.host_ports();
+  const auto& ports = sweep_scope.host_ports();
   if (std::ranges::all_of(ports, [&](PortId port) { return inventory[port].device == inventory[ports[0]].device; }))
     return {"there is no second host to probe with", "Choose two or more working hosts."};
-  if (!inventory.is_trunk(cable))
+  if (!inventory.is_uplink(cable))
     return {"too few probes passed between it and another host along planned paths",
             "See fabric.path, and check that the plan connects it to a working host."};
-  if (!ground.lies_between_hosts(cable))
+  if (!sweep_scope.lies_between_hosts(cable))
     return {"it lies on no shortest path between two hosts", "Test it from the switches, or correct the sheet."};
   if (plane.is_adaptive())
     return {"adaptive routing hides flow paths, and its port counters were not read or show too little traffic",
@@ -177,17 +179,17 @@ Error obstacle_for(CableId cable, const SweepGround& ground, const ClusterFacts&
 
 }  // namespace
 
-Routes read_routes(const SweepGround& ground, const ClusterFacts& facts) {
-  Routes routes{screen_flows(ground.inventory(), facts.sweep)};
-  const AddressBook book(ground.inventory(), facts);
-  for (std::size_t i = 0; i < ground.inventory().planes().size(); ++i) {
+Routes read_routes(const SweepScope& sweep_scope, const ClusterFacts& facts) {
+  Routes routes{screen_flows(sweep_scope.inventory(), facts.sweep)};
+  const AddressBook book(sweep_scope.inventory(), facts);
+  for (std::size_t i = 0; i < sweep_scope.inventory().planes().size(); ++i) {
     if (book.hides_hops(id_at<PlaneId>(i))) routes.planes_that_hide_hops.insert(id_at<PlaneId>(i));
   }
-  const auto leaf_of = [&](const TracedFlow& flow) { return ground.inventory().device_at(peer_of(flow.to)); };
+  const auto leaf_of = [&](const TracedFlow& flow) { return sweep_scope.inventory().device_at(peer_of(flow.to)); };
   std::set<DeviceId> misrouted_leaves;
   for (const auto& [id, flow] : facts.sweep.flows) {
     if (routes.screening.set_aside.contains(id)) continue;
-    if (!add_route(ground, id, flow, book.hops_of(flow), routes) && !flow.trace.round_trip)
+    if (!add_route(sweep_scope, id, flow, book.hops_of(flow), routes) && !flow.trace.round_trip)
       misrouted_leaves.insert(leaf_of(flow));
   }
   // If one flow to a leaf died on a detour, its other dead flows may have too, even if their traces do not show it.
@@ -209,16 +211,16 @@ bool crosses_fault(const Inventory& inventory, const Path& path, const std::vect
   });
 }
 
-FabricFacts assess_fabric(const SweepGround& ground, const ClusterFacts& facts, const SweepSettings& settings) {
-  const Inventory& inventory = ground.inventory();
-  const Routes routes = read_routes(ground, facts);
+FabricFacts assess_fabric(const SweepScope& sweep_scope, const ClusterFacts& facts, const SweepSettings& settings) {
+  const Inventory& inventory = sweep_scope.inventory();
+  const Routes routes = read_routes(sweep_scope, facts);
   auto observations = observations_in(facts.sweep, routes);
   FabricFacts fabric{settings, std::vector<CableMeasurement>(inventory.cables().size())};
   fabric.miswirings = routes.miswirings;
   fabric.strays = routes.strays;
   fabric.rails_joined = routes.screening.rails_joined;
-  set_aside_missing_routes(ground, facts.sweep, routes, observations, fabric);
-  set_aside_congestion(ground, facts, observations, fabric);
+  set_aside_missing_routes(sweep_scope, facts.sweep, routes, observations, fabric);
+  set_aside_congestion(sweep_scope, facts, observations, fabric);
   fabric.faults = faults_in(inventory, facts.sweep, observations, fabric);
   fabric.disorders = find_disorders(inventory, observations);
   fabric.delays = find_delays(inventory, round_trips_of(facts.sweep, routes), Proof::repeated).delays;
@@ -229,16 +231,16 @@ FabricFacts assess_fabric(const SweepGround& ground, const ClusterFacts& facts, 
              delay.suspect.part == Part(inventory.device_at(queue.port));
     });
   });
-  add_port_counts(ground, facts, observations, fabric);
+  add_port_counts(sweep_scope, facts, observations, fabric);
   tally_cables(inventory, observations, fabric);
-  add_bundle_counts(ground, facts.sweep, observations, fabric);
+  add_bundle_counts(sweep_scope, facts.sweep, observations, fabric);
   const bool do_flows_move = have_flows_moved_in_last_round(facts.sweep);
   for (std::size_t i = 0; i < fabric.cables.size(); ++i) {
     const auto cable = id_at<CableId>(i);
-    fabric.cables[i].untested = ground.why_untested(cable);
-    if (fabric.covered(cable) || !ground.must_measure(cable)) continue;
+    fabric.cables[i].untested = sweep_scope.why_untested(cable);
+    if (fabric.covered(cable) || !sweep_scope.must_measure(cable)) continue;
     const auto disturbance = disturbance_of(cable, inventory, facts, fabric, do_flows_move);
-    fabric.cables[i].obstacle = disturbance ? *disturbance : obstacle_for(cable, ground, facts, routes);
+    fabric.cables[i].obstacle = disturbance ? *disturbance : obstacle_for(cable, sweep_scope, facts, routes);
   }
   return fabric;
 }

@@ -4,7 +4,7 @@
 
 #include "diagnose/flow_screening.h"
 #include "diagnose/path.h"
-#include "diagnose/sweep_ground.h"
+#include "diagnose/sweep_scope.h"
 
 namespace starctl {
 
@@ -17,10 +17,10 @@ struct Routes {
   std::set<PlaneId> planes_that_hide_hops;
 };
 
-Routes read_routes(const SweepGround& ground, const ClusterFacts& facts);
+Routes read_routes(const SweepScope& sweep_scope, const ClusterFacts& facts);
 
 // Assesses the evidence collected so far. A live sweep calls this after each round, and a replay calls it once.
-FabricFacts assess_fabric(const SweepGround& ground, const ClusterFacts& facts, const SweepSettings& settings);
+FabricFacts assess_fabric(const SweepScope& sweep_scope, const ClusterFacts& facts, const SweepSettings& settings);
 
 bool crosses_fault(const Inventory& inventory, const Path& path, const std::vector<LocatedFault>& faults);
 

@@ -15,7 +15,7 @@ bool is_tuning(const Finding& finding) { return finding.spec->weight == Weight::
 // Whether a finding prevents a healthy verdict: something was not measured, or it failed without naming a part.
 bool leaves_doubt(const Finding& finding) {
   if (is_tuning(finding) || finding.cause == ErrorKind::not_installed) return false;
-  return finding.status == Status::error || is_a_flaw_of_a_link(finding) ||
+  return finding.status == Status::error || is_link_defect(finding) ||
          (finding.status == Status::fail && names_no_part(finding) && finding.check != "fabric.path");
 }
 
@@ -25,12 +25,12 @@ struct Gap {
   std::size_t cables = 0;
 };
 
-void add_gaps(const std::vector<Finding>& findings, const std::set<std::string>& accused, const std::string& rerun,
+void add_gaps(const std::vector<Finding>& findings, const std::set<std::string>& blamed, const std::string& rerun,
               Verdict& verdict) {
   std::vector<Gap> gaps;
   std::map<std::string, std::size_t> places;
   for (const Finding& finding : findings) {
-    if (!leaves_doubt(finding) || (finding.spec->needs == Needs::login && accused.contains(finding.device))) continue;
+    if (!leaves_doubt(finding) || (finding.spec->needs == Needs::login && blamed.contains(finding.device))) continue;
     const auto [place, is_new] = places.try_emplace(finding.observed, gaps.size());
     if (is_new) gaps.push_back({&finding});
     Gap& gap = gaps[place->second];
@@ -41,9 +41,8 @@ void add_gaps(const std::vector<Finding>& findings, const std::set<std::string>&
     const std::string devices = fold_host_set(gap.devices);
     const std::string subject =
         gap.cables > 0 ? fmt::format("{} of {}", counted(gap.cables, "cable"), devices) : devices;
-    verdict.unmeasured.push_back(fmt::format("{}: {}{}", subject,
-                                             is_a_flaw_of_a_link(*gap.first) ? gap.first->check + " fails: " : "",
-                                             gap.first->observed));
+    verdict.unmeasured.push_back(fmt::format(
+        "{}: {}{}", subject, is_link_defect(*gap.first) ? gap.first->check + " fails: " : "", gap.first->observed));
     if (verdict.culprits.empty()) verdict.actions.push_back({ActionKind::measure, devices, gap.first->remedy, rerun});
   }
 }
@@ -109,17 +108,17 @@ std::string cleared_hosts(const Inventory& inventory, const std::vector<Finding>
                      join({families.begin(), families.end()}, ", "));
 }
 
-std::string summary_of(const std::vector<Accusation>& accusations) {
-  const Accusation& first = accusations.front();
-  std::string summary = fmt::format("The {} {}", describe(first.culprit), first.charge);
+std::string summary_of(const std::vector<SuspectedPart>& suspected_parts) {
+  const SuspectedPart& first = suspected_parts.front();
+  std::string summary = fmt::format("The {} {}", describe(first.culprit), first.symptom);
   std::vector<std::string> others;
   for (const Culprit& other : first.culprit.alternatives) {
     if (other.kind != CulpritKind::nic) others.push_back(describe(other));
   }
   if (others.size() == 1) summary += ", unless it is the " + others.front();
   if (others.size() > 1) summary += fmt::format(", unless it is one of {} other parts", others.size());
-  if (accusations.size() > 1)
-    summary += fmt::format("; {} at fault", counted(accusations.size() - 1, "more part is", "more parts are"));
+  if (suspected_parts.size() > 1)
+    summary += fmt::format("; {} at fault", counted(suspected_parts.size() - 1, "more part is", "more parts are"));
   return summary + ".";
 }
 
@@ -129,15 +128,15 @@ std::string target_of(const Culprit& culprit) {
   return percent_encode(culprit.device) + (culprit.port.empty() ? "" : ":" + percent_encode(culprit.port));
 }
 
-ClusterCase case_against(const Inventory& inventory, const ClusterFacts& facts, const FabricFacts* fabric,
-                         const std::vector<Finding>& findings) {
+ClusterAssessment assess_cluster(const Inventory& inventory, const ClusterFacts& facts, const FabricFacts* fabric,
+                                 const std::vector<Finding>& findings) {
   const std::string cables = fabric != nullptr ? cleared_cables(*fabric, findings) : "";
   const std::string hosts = cleared_hosts(inventory, findings);
-  ClusterCase cluster{accuse(inventory, &facts, fabric, findings),
-                      {cables, hosts},
-                      !cables.empty(),
-                      !hosts.empty(),
-                      fabric == nullptr && !inventory.cables().empty()};
+  ClusterAssessment cluster{find_suspected_parts(inventory, &facts, fabric, findings),
+                            {cables, hosts},
+                            !cables.empty(),
+                            !hosts.empty(),
+                            fabric == nullptr && !inventory.cables().empty()};
   if (fabric != nullptr && !cables.empty()) {
     const auto extent = extent_of_sweep(facts.sweep, *fabric);
     cluster.ruled_out.insert(cluster.ruled_out.begin() + 1, extent.begin(), extent.end());
@@ -146,28 +145,28 @@ ClusterCase case_against(const Inventory& inventory, const ClusterFacts& facts, 
   return cluster;
 }
 
-Verdict reach_verdict(const Inventory& inventory, const ClusterCase& cluster, const std::vector<Finding>& findings,
-                      const std::string& rerun) {
+Verdict reach_verdict(const Inventory& inventory, const ClusterAssessment& cluster,
+                      const std::vector<Finding>& findings, const std::string& rerun) {
   Verdict verdict{.summary = "", .ruled_out = cluster.ruled_out};
-  const auto& accusations = cluster.accusations;
-  std::set<std::string> accused;
-  for (const Accusation& accusation : accusations) {
-    verdict.culprits.push_back(accusation.culprit);
+  const auto& suspected_parts = cluster.suspected_parts;
+  std::set<std::string> blamed;
+  for (const SuspectedPart& suspected : suspected_parts) {
+    verdict.culprits.push_back(suspected.culprit);
     verdict.actions.push_back({ActionKind::repair,
-                               accusation.remedy_at.empty() ? target_of(accusation.culprit) : accusation.remedy_at,
-                               accusation.remedy, rerun});
-    if (accusation.culprit.port.empty()) accused.insert(accusation.culprit.device);
+                               suspected.remedy_at.empty() ? target_of(suspected.culprit) : suspected.remedy_at,
+                               suspected.remedy, rerun});
+    if (suspected.culprit.port.empty()) blamed.insert(suspected.culprit.device);
   }
-  add_gaps(findings, accused, rerun, verdict);
+  add_gaps(findings, blamed, rerun, verdict);
   if (cluster.lacks_a_sweep) {
     verdict.unmeasured.emplace_back("no cable was probed");
     if (verdict.actions.empty())
       verdict.actions.push_back({ActionKind::measure, inventory.name, "Sweep the fabric.", rerun});
   }
 
-  if (!accusations.empty()) {
-    verdict.kind = accusations.front().blames;
-    verdict.summary = summary_of(accusations);
+  if (!suspected_parts.empty()) {
+    verdict.kind = suspected_parts.front().blames;
+    verdict.summary = summary_of(suspected_parts);
   } else if (!verdict.unmeasured.empty()) {
     verdict.summary =
         fmt::format("No part can be named, and the cluster cannot be cleared: {}{}.", verdict.unmeasured.front(),

@@ -15,6 +15,7 @@
 #include <cmath>
 
 #include "diagnose/prediction.h"
+#include "evidence/device_facts.h"
 
 namespace starctl {
 namespace {
@@ -101,10 +102,10 @@ class QueueCounters {
 };
 
 // The hosts that are upstream of the port and sent a large part of its traffic, as their leaves counted it.
-std::vector<PortId> senders_across(const SweepGround& ground, const ClusterFacts& facts, LinkRound link) {
-  const Inventory& inventory = ground.inventory();
+std::vector<PortId> senders_across(const SweepScope& sweep_scope, const ClusterFacts& facts, LinkRound link) {
+  const Inventory& inventory = sweep_scope.inventory();
   const auto [arrival, round] = link;
-  const Topology& topology = ground.topology_of(arrival);
+  const Topology& topology = sweep_scope.topology_of(arrival);
   const double rate = QueueCounters(inventory, facts, link).rate().bits_a_second();
   std::multimap<double, PortId, std::greater<>> by_rate;
   for (std::size_t i = 0; i < inventory.port_count(); ++i) {
@@ -190,9 +191,9 @@ LossAtFault loss_at(const Inventory& inventory, const std::vector<Observation>& 
 
 }  // namespace
 
-void set_aside_congestion(const SweepGround& ground, const ClusterFacts& facts, std::vector<Observation>& observations,
-                          FabricFacts& fabric) {
-  const Inventory& inventory = ground.inventory();
+void set_aside_congestion(const SweepScope& sweep_scope, const ClusterFacts& facts,
+                          std::vector<Observation>& observations, FabricFacts& fabric) {
+  const Inventory& inventory = sweep_scope.inventory();
   if (facts.sweep.traffic.empty()) return;
   std::map<PortId, Congestion> queues;
   std::map<PortId, std::uint32_t> last_rounds;
@@ -227,7 +228,7 @@ void set_aside_congestion(const SweepGround& ground, const ClusterFacts& facts, 
   const auto lossy = std::ranges::count_if(found, [](const auto& each) { return each.probes.lost > 0; });
   found.resize(std::min(found.size(), lossy + kMostHarmlessQueues));
   for (Congestion& each : found)
-    each.senders = senders_across(ground, facts, {peer_of(each.port), last_rounds.at(peer_of(each.port))});
+    each.senders = senders_across(sweep_scope, facts, {peer_of(each.port), last_rounds.at(peer_of(each.port))});
 }
 
 void weigh_congestion(const Inventory& inventory, const SweepEvidence& sweep,

@@ -7,6 +7,7 @@
 #include "checks/fabric/swept_cables.h"
 #include "diagnose/delays.h"
 #include "diagnose/prediction.h"
+#include "evidence/device_facts.h"
 
 namespace starctl {
 namespace {
@@ -26,25 +27,25 @@ class SuspectList {
 
   // When every port of a host loses packets, the host is more likely at fault than all of its cables.
   void add_lossy_host(DeviceId host, const LocatedFault& fault) {
-    Accusation& accusation = entry_for(host, "", std::min(fault.suspect.probability, kLossOnEveryPort));
-    accusation.charge = "loses packets on every port";
-    accusation.remedy = checks::kLossyHostRemedy;
-    accusation.culprit.evidence.push_back(fmt::format("Its flows {}.", checks::describe_loss(inventory_, fault)));
+    SuspectedPart& suspected = entry_for(host, "", std::min(fault.suspect.probability, kLossOnEveryPort));
+    suspected.symptom = "loses packets on every port";
+    suspected.remedy = checks::kLossyHostRemedy;
+    suspected.culprit.evidence.push_back(fmt::format("Its flows {}.", checks::describe_loss(inventory_, fault)));
     for (const PortId port : inventory_.ports_of(host))
-      accusation.culprit.alternatives.push_back(culprit_for(inventory_, cable_of(port), 1 - kLossOnEveryPort));
+      suspected.culprit.alternatives.push_back(culprit_for(inventory_, cable_of(port), 1 - kLossOnEveryPort));
   }
 
   void add_delay(const LocatedDelay& delay) {
     if (!delay.confirmed) return;
-    Accusation& accusation = entry_for(delay.suspect.part, "", std::min(delay.suspect.probability, kMaxForDelay));
-    if (accusation.charge.empty())
-      accusation.charge =
+    SuspectedPart& suspected = entry_for(delay.suspect.part, "", std::min(delay.suspect.probability, kMaxForDelay));
+    if (suspected.symptom.empty())
+      suspected.symptom =
           delay.grows_with_size
               ? "is slow"
               : fmt::format("adds about {} us of delay", decimal(static_cast<double>(delay.added.count()) / 1000, 1));
-    if (accusation.remedy.empty()) accusation.remedy = find_check("fabric.delay")->spec.remedy;
-    accusation.culprit.evidence.push_back(checks::describe_delay(delay) + ".");
-    add_alternatives(delay.alternatives, accusation.culprit);
+    if (suspected.remedy.empty()) suspected.remedy = find_check("fabric.delay")->spec.remedy;
+    suspected.culprit.evidence.push_back(checks::describe_delay(delay) + ".");
+    add_alternatives(delay.alternatives, suspected.culprit);
   }
 
   void add_loss(const LocatedFault& fault, Proof proof) {
@@ -52,27 +53,27 @@ class SuspectList {
     const auto* device = std::get_if<DeviceId>(&fault.suspect.part);
     if (device != nullptr && inventory_[*device].is_host()) return add_lossy_host(*device, fault);
     const auto* cable = std::get_if<CableId>(&fault.suspect.part);
-    Accusation& accusation = entry_for(fault.suspect.part, "", fault.suspect.probability);
-    accusation.charge =
+    SuspectedPart& suspected = entry_for(fault.suspect.part, "", fault.suspect.probability);
+    suspected.symptom =
         fmt::format("drops {} of {}packets{}", to_string(fault.affected.loss()), fault.only_large ? "full-size " : "",
                     fault.only_towards ? " towards " + inventory_.owner(*fault.only_towards).name : "");
-    accusation.remedy = cable != nullptr ? find_check("fabric.loss")->spec.remedy : checks::kLossySwitchRemedy;
-    auto& evidence = accusation.culprit.evidence;
+    suspected.remedy = cable != nullptr ? find_check("fabric.loss")->spec.remedy : checks::kLossySwitchRemedy;
+    auto& evidence = suspected.culprit.evidence;
     if (fault.counted_errors > 0) {
-      accusation.charge = fmt::format("corrupts packets towards {}", inventory_.owner(*fault.only_towards).name);
+      suspected.symptom = fmt::format("corrupts packets towards {}", inventory_.owner(*fault.only_towards).name);
       evidence = {fmt::format("Its port counted {} during the sweep.", counted(fault.counted_errors, "error")),
                   fmt::format("Flows that may have crossed it {}.", checks::describe(fault.affected))};
       return;
     }
     if (fault.is_selective || fault.only_to) {
-      accusation.culprit.lacks_a_route = fault.only_to.has_value();
-      accusation.charge = fault.only_to ? "drops the flows for " + checks::describe_destination(inventory_, fault)
+      suspected.culprit.lacks_a_route = fault.only_to.has_value();
+      suspected.symptom = fault.only_to ? "drops the flows for " + checks::describe_destination(inventory_, fault)
                                         : "black-holes some of the flows that cross it";
-      accusation.remedy = "Look for a missing route, a filter or a damaged forwarding entry there.";
+      suspected.remedy = "Look for a missing route, a filter or a damaged forwarding entry there.";
     }
     if (drops_only_roce(fault)) {
-      accusation.charge = "drops RoCE (UDP port 4791) and passes other UDP";
-      accusation.remedy = "Look for an ACL or a QoS policy on UDP port 4791.";
+      suspected.symptom = "drops RoCE (UDP port 4791) and passes other UDP";
+      suspected.remedy = "Look for an ACL or a QoS policy on UDP port 4791.";
     }
     evidence.push_back(fmt::format("Flows across it {}; {} of {} lost some.", checks::describe_loss(inventory_, fault),
                                    fault.lossy_flows, counted(fault.flows, "flow")));
@@ -83,33 +84,33 @@ class SuspectList {
           fmt::format("Flows that share their other cables but avoid it {}.", checks::describe(fault.beside)));
     if (proof == Proof::repeated) evidence.emplace_back("The loss repeated when it was probed again.");
     add_test(fault, proof, evidence);
-    add_alternatives(fault.alternatives, accusation.culprit);
+    add_alternatives(fault.alternatives, suspected.culprit);
   }
 
   void add_missing_route(const MissingRoute& missing) {
     if (missing.dead_flows == 0) return;
     const bool is_seen_there = missing.source || missing.surely_through > 1;
-    Accusation& accusation = entry_for(missing.device, "", is_seen_there ? kMissingRoute : kMostWhileUntested);
-    accusation.blames = VerdictClass::network;
-    if (accusation.charge.empty()) accusation.charge = checks::describe(inventory_, missing);
-    accusation.remedy = checks::remedy_for(missing);
-    accusation.culprit.lacks_a_route = true;
-    accusation.culprit.evidence.push_back(fmt::format("It {}{}", checks::describe(inventory_, missing),
-                                                      missing.is_unannounced ? "." : ", by its own routing table."));
+    SuspectedPart& suspected = entry_for(missing.device, "", is_seen_there ? kMissingRoute : kMostWhileUntested);
+    suspected.blames = VerdictClass::network;
+    if (suspected.symptom.empty()) suspected.symptom = checks::describe(inventory_, missing);
+    suspected.remedy = checks::remedy_for(missing);
+    suspected.culprit.lacks_a_route = true;
+    suspected.culprit.evidence.push_back(fmt::format("It {}{}", checks::describe(inventory_, missing),
+                                                     missing.is_unannounced ? "." : ", by its own routing table."));
     if (!missing.source)
-      accusation.culprit.evidence.push_back(
+      suspected.culprit.evidence.push_back(
           fmt::format("{} that needed such a route lost every packet.", counted(missing.dead_flows, "flow")));
   }
 
   void add_disorder(const LocatedDisorder& disorder) {
     if (disorder.kind == Disorder::lateness) return;  // a deep queue also makes packets late
-    Accusation& accusation = entry_for(disorder.suspect.part, "", disorder.suspect.probability);
-    accusation.blames = VerdictClass::network;
-    accusation.culprit.evidence.push_back(fmt::format("It {}.", checks::describe(disorder)));
-    if (!accusation.charge.empty()) return;
-    accusation.charge = checks::describe(disorder);
-    accusation.remedy = find_check("fabric.order")->spec.remedy;
-    add_alternatives(disorder.alternatives, accusation.culprit);
+    SuspectedPart& suspected = entry_for(disorder.suspect.part, "", disorder.suspect.probability);
+    suspected.blames = VerdictClass::network;
+    suspected.culprit.evidence.push_back(fmt::format("It {}.", checks::describe(disorder)));
+    if (!suspected.symptom.empty()) return;
+    suspected.symptom = checks::describe(disorder);
+    suspected.remedy = find_check("fabric.order")->spec.remedy;
+    add_alternatives(disorder.alternatives, suspected.culprit);
   }
 
   // A device is down if it does not answer and every port that is cabled to it has no link. Not answering is not enough
@@ -129,10 +130,10 @@ class SuspectList {
       const auto ports = inventory_.ports_of(device);
       if (ports.empty() || !std::ranges::all_of(ports, [&](PortId port) { return without_link.contains(port); }))
         continue;
-      Accusation& accusation = entry_for(device, "", kDeviceDown);
-      accusation.charge = "is down";
-      accusation.remedy = "Check its power, and read its console.";
-      accusation.culprit.evidence = {
+      SuspectedPart& suspected = entry_for(device, "", kDeviceDown);
+      suspected.symptom = "is down";
+      suspected.remedy = "Check its power, and read its console.";
+      suspected.culprit.evidence = {
           fmt::format("SSH: {}.", login.error().message),
           fmt::format("The far ends of its {} have no link.", counted(ports.size(), "cable"))};
       for (const PortId port : ports) explained_.insert(cable_of(port));
@@ -148,28 +149,28 @@ class SuspectList {
     if (names_no_part(finding)) return;
     const auto port = port_of(finding);
     if (port && explained_.contains(cable_of(*port))) return;
-    Accusation& accusation =
+    SuspectedPart& suspected =
         port ? entry_for(cable_of(*port), "", kReportedFault) : entry_for(*device, finding.component, kReportedFault);
-    accusation.is_only_logged =
-        (accusation.is_only_logged || accusation.culprit.evidence.empty()) && spec.reads_kernel_log;
+    suspected.is_only_logged =
+        (suspected.is_only_logged || suspected.culprit.evidence.empty()) && spec.reads_kernel_log;
     if (!port && (spec.blames == Blames::gpu || spec.blames == Blames::nic) && !finding.component.empty())
-      accusation.culprit.kind = spec.blames == Blames::gpu ? CulpritKind::gpu : CulpritKind::nic;
-    if (!port && spec.blames == Blames::nic) accusation.blames = VerdictClass::network;
-    accusation.culprit.evidence.push_back(fmt::format("{} on {}{}{}: {} (expected {}).", finding.check, finding.device,
-                                                      finding.component.empty() ? "" : " ", finding.component,
-                                                      finding.observed, finding.expected));
-    if (accusation.charge.empty())
-      accusation.charge = fmt::format("fails {}: {}, expected {}", finding.check, finding.observed, finding.expected);
+      suspected.culprit.kind = spec.blames == Blames::gpu ? CulpritKind::gpu : CulpritKind::nic;
+    if (!port && spec.blames == Blames::nic) suspected.blames = VerdictClass::network;
+    suspected.culprit.evidence.push_back(fmt::format("{} on {}{}{}: {} (expected {}).", finding.check, finding.device,
+                                                     finding.component.empty() ? "" : " ", finding.component,
+                                                     finding.observed, finding.expected));
+    if (suspected.symptom.empty())
+      suspected.symptom = fmt::format("fails {}: {}, expected {}", finding.check, finding.observed, finding.expected);
     // The first remedy is kept, unless the port has been shut: that explains every other failure on it.
-    if (!accusation.remedy_at.empty() && finding.cause != ErrorKind::port_disabled) return;
-    accusation.remedy = finding.remedy;
-    if (port) accusation.remedy_at = inventory_.target_of(*port);
+    if (!suspected.remedy_at.empty() && finding.cause != ErrorKind::port_disabled) return;
+    suspected.remedy = finding.remedy;
+    if (port) suspected.remedy_at = inventory_.target_of(*port);
   }
 
-  std::vector<Accusation> take() {
-    std::vector<Accusation> all;
-    all.reserve(accusations_.size());
-    for (auto& [key, accusation] : accusations_) all.push_back(std::move(accusation));
+  std::vector<SuspectedPart> take() {
+    std::vector<SuspectedPart> all;
+    all.reserve(suspected_parts_.size());
+    for (auto& [key, suspected] : suspected_parts_) all.push_back(std::move(suspected));
     std::ranges::stable_sort(all,
                              [](const auto& a, const auto& b) { return a.culprit.confidence > b.culprit.confidence; });
     return all;
@@ -187,7 +188,7 @@ class SuspectList {
     if (fault.may_be_a_queue)
       evidence.emplace_back(
           "The counters of the queue that feeds it could not be read, so congestion is not excluded.");
-    if (fault.has_a_lookalike)
+    if (fault.is_ambiguous)
       evidence.emplace_back("A fault in any of the alternatives would affect exactly the same flows.");
     if (fault.may_be_a_route)
       evidence.emplace_back(
@@ -208,7 +209,7 @@ class SuspectList {
     // Ordinary UDP is hashed differently, so it may avoid a dead uplink. It cannot avoid a leaf or a host's cable.
     const auto* cable = std::get_if<CableId>(&fault.suspect.part);
     const bool is_unavoidable = cable != nullptr
-                                    ? !inventory_.is_trunk(*cable)
+                                    ? !inventory_.is_uplink(*cable)
                                     : inventory_[std::get<DeviceId>(fault.suspect.part)].role == Role::leaf;
     return is_unavoidable && fault.affected.lost == fault.affected.sent &&
            only_ordinary_udp >= static_cast<std::ptrdiff_t>(fault.flows);
@@ -225,10 +226,10 @@ class SuspectList {
     return device != nullptr && device->kind == PciKind::nic ? CulpritKind::nic : CulpritKind::host;
   }
 
-  Accusation& entry_for(const Part& part, const std::string& component, double confidence) {
-    const auto [entry, is_new] = accusations_.try_emplace(
+  SuspectedPart& entry_for(const Part& part, const std::string& component, double confidence) {
+    const auto [entry, is_new] = suspected_parts_.try_emplace(
         {part, component},
-        Accusation{.culprit = culprit_for(inventory_, part, confidence), .charge = "", .remedy = "", .part = part});
+        SuspectedPart{.culprit = culprit_for(inventory_, part, confidence), .symptom = "", .remedy = "", .part = part});
     Culprit& culprit = entry->second.culprit;
     culprit.confidence = std::max(culprit.confidence, confidence);
     if (!is_new) return entry->second;
@@ -252,7 +253,7 @@ class SuspectList {
   const Inventory& inventory_;
   const ClusterFacts* facts_;
   const std::vector<Finding>& findings_;
-  std::map<std::pair<Part, std::string>, Accusation> accusations_;
+  std::map<std::pair<Part, std::string>, SuspectedPart> suspected_parts_;
 
   std::set<CableId> explained_;
 };
@@ -270,7 +271,7 @@ Culprit culprit_for(const Inventory& inventory, const Part& part, double confide
           confidence};
 }
 
-bool is_a_flaw_of_a_link(const Finding& finding) {
+bool is_link_defect(const Finding& finding) {
   const CheckSpec& spec = *finding.spec;
   return finding.status == Status::fail && spec.blames != Blames::cable &&
          (spec.needs == Needs::links || spec.needs == Needs::cabling);
@@ -283,8 +284,8 @@ bool names_no_part(const Finding& finding) {
   return !finding.is_located || finding.spec->blames == Blames::nothing || is_unplanned_cable;
 }
 
-std::vector<Accusation> accuse(const Inventory& inventory, const ClusterFacts* facts, const FabricFacts* fabric,
-                               const std::vector<Finding>& findings) {
+std::vector<SuspectedPart> find_suspected_parts(const Inventory& inventory, const ClusterFacts* facts,
+                                                const FabricFacts* fabric, const std::vector<Finding>& findings) {
   SuspectList suspects(inventory, facts, findings);
   if (fabric != nullptr) {
     for (const LocatedFault& fault : fabric->faults)

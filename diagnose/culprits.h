@@ -10,10 +10,10 @@
 namespace starctl {
 
 // A part that the evidence points to, and what to do about it.
-struct Accusation {
+struct SuspectedPart {
   Culprit culprit;
   VerdictClass blames = VerdictClass::network;
-  std::string charge;  // completes a sentence that starts with the part's name
+  std::string symptom;  // completes a sentence that starts with the part's name
   std::string remedy;
   std::string remedy_at{};  // DEVICE:PORT, where only one end of a cable needs it
   Part part{};
@@ -28,13 +28,13 @@ constexpr double kOnceFlapped = 0.5;
 bool names_no_part(const Finding& finding);
 // Whether a link failed a check such as low Rx power, a wrong setting or a wrong neighbour. That does not make it the
 // culprit, but it cannot be called healthy either.
-bool is_a_flaw_of_a_link(const Finding& finding);
+bool is_link_defect(const Finding& finding);
 
 Culprit culprit_for(const Inventory& inventory, const Part& part, double confidence);
 
 // Lists the parts that the located faults and the failed checks point to, each once, the most likely first. `facts` is
 // null if no device was read.
-std::vector<Accusation> accuse(const Inventory& inventory, const ClusterFacts* facts, const FabricFacts* fabric,
-                               const std::vector<Finding>& findings);
+std::vector<SuspectedPart> find_suspected_parts(const Inventory& inventory, const ClusterFacts* facts,
+                                                const FabricFacts* fabric, const std::vector<Finding>& findings);
 
 }  // namespace starctl

@@ -6,7 +6,7 @@
 
 namespace starctl {
 
-std::vector<Accusation> flapped_cables(const Inventory& inventory, const FabricView& view) {
+std::vector<SuspectedPart> flapped_cables(const Inventory& inventory, const FabricView& view) {
   constexpr std::uint64_t kChangesOfADrop = 2;
   const auto changes_at = [&](PortId port) {
     const Sampled* flaps = view.at(port) != nullptr ? view.at(port)->counter(LinkCounter::flaps) : nullptr;
@@ -23,7 +23,7 @@ std::vector<Accusation> flapped_cables(const Inventory& inventory, const FabricV
     for (auto each = ports.lower_bound(usual + kChangesOfADrop); each != ports.end(); ++each)
       beyond[cable_of(each->second)] = std::max(beyond[cable_of(each->second)], {each->first - usual, each->second});
   }
-  std::vector<Accusation> flapped;
+  std::vector<SuspectedPart> flapped;
   for (const auto& [cable, most] : beyond) {
     const auto [more, port] = most;
     if (!view.is_up(cable)) continue;

@@ -8,6 +8,6 @@
 namespace starctl {
 
 // Cables whose ports have changed state more often than most. The counters do not say when.
-std::vector<Accusation> flapped_cables(const Inventory& inventory, const FabricView& view);
+std::vector<SuspectedPart> flapped_cables(const Inventory& inventory, const FabricView& view);
 
 }  // namespace starctl

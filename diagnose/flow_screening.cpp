@@ -106,7 +106,7 @@ Screening screen_flows(const Inventory& inventory, const SweepEvidence& sweep) {
 
 // A count is ignored if the receiver dropped packets, even if it shows no loss. This avoids a bias towards clean
 // counts.
-bool speaks_of_cables(const CountRecord& count) {
+bool is_cable_evidence(const CountRecord& count) {
   return count.sent > 0 && count.receiver_drops == 0 && count.on_other_interface == 0;
 }
 

@@ -19,7 +19,7 @@ struct Screening {
 
 Screening screen_flows(const Inventory& inventory, const SweepEvidence& sweep);
 
-bool speaks_of_cables(const CountRecord& count);
+bool is_cable_evidence(const CountRecord& count);
 // False from the round in which the flow moved.
 bool has_known_path(const CountRecord& count, const SweepEvidence& sweep);
 

@@ -18,7 +18,7 @@ std::string isolation_target(const Verdict& verdict, const Culprit& culprit) {
   return culprit.port.empty() || culprit.peer_port.empty() ? "" : target_of(culprit);
 }
 
-std::vector<Objection> doubts_about(const Verdict& verdict, const Culprit& culprit, const GuardLimits& limits) {
+std::vector<Objection> isolation_objections(const Verdict& verdict, const Culprit& culprit, const GuardLimits& limits) {
   const std::string by_hand = "Read the verdict, and name the part yourself.";
   std::vector<Objection> doubts;
   if (culprit.confidence < limits.min_confidence.value)
@@ -50,7 +50,7 @@ void add_isolations(const GuardLimits& limits, const std::string& flags, Verdict
     actions.push_back({ActionKind::isolate, target,
                        "Take it out of service. Without --apply, this command only shows the plan.",
                        fmt::format("starctl isolate {} {}", shell_quote(word), flags),
-                       doubts_about(verdict, culprit, limits).empty()});
+                       isolation_objections(verdict, culprit, limits).empty()});
   }
   verdict.actions.insert(verdict.actions.begin(), actions.begin(), actions.end());
 }

@@ -9,7 +9,7 @@ namespace starctl {
 std::string isolation_target(const Verdict& verdict, const Culprit& culprit);
 
 // The reasons in the verdict why the culprit must not be isolated automatically.
-std::vector<Objection> doubts_about(const Verdict& verdict, const Culprit& culprit, const GuardLimits& limits);
+std::vector<Objection> isolation_objections(const Verdict& verdict, const Culprit& culprit, const GuardLimits& limits);
 
 // Puts an `isolate` for each culprit before the other actions. `flags` name the inventory and the access.
 void add_isolations(const GuardLimits& limits, const std::string& flags, Verdict& verdict);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/host_set.h"
+#include "evidence/device_facts.h"
 
 namespace starctl {
 

@@ -4,6 +4,7 @@
 
 #include "core/host_set.h"
 #include "diagnose/job_hosts.h"
+#include "evidence/device_facts.h"
 #include "inventory/scope.h"
 
 namespace starctl {
@@ -16,7 +17,7 @@ constexpr std::size_t kMostFlappedSuspects = 3;
 
 // A fault that the cluster's checks or probes found, and what the job's logs say.
 struct Comparison {
-  const Accusation& fault;
+  const SuspectedPart& fault;
   const JobReading& job;
   const Hypothesis& logs;
   bool is_on_job_paths;
@@ -80,21 +81,22 @@ class JobJudge {
     for (Culprit& culprit : logs_.culprits) name_cable(culprit);
   }
 
-  Verdict judge(ClusterCase cluster, const std::vector<Finding>& findings) {
-    std::vector<Accusation> causes;
-    std::vector<Accusation> beside;
-    for (Accusation& each : cluster.accusations) (may_be_the_cause(each) ? causes : beside).push_back(std::move(each));
+  Verdict judge(ClusterAssessment cluster, const std::vector<Finding>& findings) {
+    std::vector<SuspectedPart> causes;
+    std::vector<SuspectedPart> beside;
+    for (SuspectedPart& each : cluster.suspected_parts)
+      (may_be_the_cause(each) ? causes : beside).push_back(std::move(each));
     add_flapped(cluster.flapped, causes, beside);
     std::stable_partition(causes.begin(), causes.end(),
-                          [&](const Accusation& each) { return is_where_logs_point(each); });
-    for (Accusation& each : causes) corroborate(each);
-    cluster.accusations = causes;
+                          [&](const SuspectedPart& each) { return is_where_logs_point(each); });
+    for (SuspectedPart& each : causes) corroborate(each);
+    cluster.suspected_parts = causes;
     Verdict verdict = reach_verdict(inventory_, cluster, findings, rerun_);
     if (causes.empty()) follow_the_logs(cluster, verdict);
     if (!causes.empty() && job_.outcome == JobOutcome::succeeded) verdict.summary += " The job itself ran to its end.";
-    for (const Accusation& each : beside) {
+    for (const SuspectedPart& each : beside) {
       auto& evidence = verdict.beside.emplace_back(each.culprit).evidence;
-      evidence.insert(evidence.begin(), fmt::format("The {} {}.", describe(each.culprit), each.charge));
+      evidence.insert(evidence.begin(), fmt::format("The {} {}.", describe(each.culprit), each.symptom));
     }
     verdict.job = job_.about;
     verdict.set_aside = job_.set_aside;
@@ -132,7 +134,7 @@ class JobJudge {
     }
   }
 
-  bool is_on_its_paths(const Accusation& suspect) const {
+  bool is_on_its_paths(const SuspectedPart& suspect) const {
     if (!paths_) return true;
     const auto* device = std::get_if<DeviceId>(&suspect.part);
     const bool is_of_a_host = device != nullptr && inventory_[*device].is_host();
@@ -140,23 +142,23 @@ class JobJudge {
            (is_of_a_host || paths_->hosts().size() > 1);
   }
 
-  bool is_where_logs_point(const Accusation& suspect) const {
+  bool is_where_logs_point(const SuspectedPart& suspect) const {
     const auto hosts = logs_.hosts();
     return hosts.contains(suspect.culprit.device) || hosts.contains(suspect.culprit.peer_device);
   }
 
-  bool may_be_the_cause(const Accusation& suspect) const {
+  bool may_be_the_cause(const SuspectedPart& suspect) const {
     const Comparison comparison{suspect, job_, logs_, is_on_its_paths(suspect), is_where_logs_point(suspect)};
     const auto applies = [&](const CauseRule& rule) { return rule.applies(comparison); };
     return std::ranges::find_if(kCauseRules, applies)->may_be_the_cause(comparison);
   }
 
   // A flap counter has no timestamp. So a cable is blamed only if the job's failure fits, and few cables have flapped.
-  void add_flapped(std::vector<Accusation> flapped, std::vector<Accusation>& causes,
-                   std::vector<Accusation>& beside) const {
-    std::erase_if(flapped, [&](const Accusation& each) { return !is_on_its_paths(each); });
+  void add_flapped(std::vector<SuspectedPart> flapped, std::vector<SuspectedPart>& causes,
+                   std::vector<SuspectedPart>& beside) const {
+    std::erase_if(flapped, [&](const SuspectedPart& each) { return !is_on_its_paths(each); });
     const bool fits = causes.empty() && job_.outcome != JobOutcome::succeeded && flapped.size() <= kMostFlappedSuspects;
-    for (Accusation& each : flapped) {
+    for (SuspectedPart& each : flapped) {
       const bool is_network = logs_.kind == VerdictClass::network || job_.has_network_errors;
       const bool is_unexplained =
           logs_.kind == VerdictClass::undetermined && logs_.culprits.empty() && job_.outcome == JobOutcome::failed;
@@ -168,7 +170,7 @@ class JobJudge {
     }
   }
 
-  void corroborate(Accusation& suspect) const {
+  void corroborate(SuspectedPart& suspect) const {
     Culprit& culprit = suspect.culprit;
     const bool agrees = is_where_logs_point(suspect) || logs_.kind == suspect.blames;
     if (!agrees && job_.outcome != JobOutcome::succeeded) culprit.confidence *= kConfidenceFactorIfLogsDisagree;
@@ -179,7 +181,7 @@ class JobJudge {
     culprit.evidence.insert(culprit.evidence.end(), logged.evidence.begin(), logged.evidence.end());
   }
 
-  void follow_the_logs(const ClusterCase& cluster, Verdict& verdict) {
+  void follow_the_logs(const ClusterAssessment& cluster, Verdict& verdict) {
     const bool is_whole = verdict.unmeasured.empty();
     verdict.kind = logs_.kind == VerdictClass::healthy && !is_whole ? VerdictClass::undetermined : logs_.kind;
     verdict.culprits = logs_.culprits;
@@ -206,7 +208,7 @@ class JobJudge {
 
   std::string next_command() const { return inventory_.devices().empty() ? rerun_ + " -i INVENTORY" : rerun_; }
 
-  std::string cleared(const ClusterCase& cluster, bool is_whole) const {
+  std::string cleared(const ClusterAssessment& cluster, bool is_whole) const {
     if (logs_.kind == VerdictClass::network)
       return cluster.has_cleared_cables ? "; the cables that were probed are clean now" : "";
     if (logs_.kind == VerdictClass::host || (!cluster.has_cleared_cables && !cluster.has_cleared_hosts)) return "";
@@ -226,7 +228,7 @@ class JobJudge {
 
 }  // namespace
 
-Verdict reach_job_verdict(const Inventory& inventory, const ClusterFacts& facts, ClusterCase cluster,
+Verdict reach_job_verdict(const Inventory& inventory, const ClusterFacts& facts, ClusterAssessment cluster,
                           const std::vector<Finding>& findings, const JobReading& job, const std::string& rerun) {
   return JobJudge(inventory, facts, job, rerun).judge(std::move(cluster), findings);
 }

@@ -6,7 +6,7 @@
 namespace starctl {
 
 // Combines the job's own evidence with the faults that were found in the cluster.
-Verdict reach_job_verdict(const Inventory& inventory, const ClusterFacts& facts, ClusterCase cluster,
+Verdict reach_job_verdict(const Inventory& inventory, const ClusterFacts& facts, ClusterAssessment cluster,
                           const std::vector<Finding>& findings, const JobReading& job, const std::string& rerun);
 
 }  // namespace starctl

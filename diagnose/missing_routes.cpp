@@ -20,8 +20,8 @@ namespace {
 
 class RouteGaps {
  public:
-  RouteGaps(const SweepGround& ground, const SweepEvidence& sweep, const Routes& routes)
-      : ground_(ground), inventory_(ground.inventory()), gaps_(gaps_of_switches(ground, sweep)) {
+  RouteGaps(const SweepScope& sweep_scope, const SweepEvidence& sweep, const Routes& routes)
+      : sweep_scope_(sweep_scope), inventory_(sweep_scope.inventory()), gaps_(gaps_of_switches(sweep_scope, sweep)) {
     for (const auto& [id, path] : routes.paths) {
       if (!routes.screening.arrived.contains(id) || sweep.flows.at(id).moved_in) continue;
       for (const Crossing& crossing : path.crossings) {
@@ -55,16 +55,16 @@ class RouteGaps {
 
   // The switch where the gap starts. A switch cannot learn a route that all of its next hops lack.
   DeviceId origin_of(DeviceId device, PortId destination) const {
-    const Topology& topology = ground_.topology_of(destination);
+    const Topology& topology = sweep_scope_.topology_of(destination);
     const DeviceId leaf = topology.far_device(destination);
     const auto all_lack = [&](const std::set<DeviceId>& devices) {
       return std::ranges::all_of(devices, [&](DeviceId each) { return lacks(each, destination); });
     };
     const auto neighbours_of = [&](DeviceId from, int distance) {
       std::set<DeviceId> neighbours;
-      for (const PortId trunk : topology.trunks_of(from)) {
-        if (topology.distance(leaf, topology.far_device(trunk)) == distance)
-          neighbours.insert(topology.far_device(trunk));
+      for (const PortId uplink : topology.uplinks_of(from)) {
+        if (topology.distance(leaf, topology.far_device(uplink)) == distance)
+          neighbours.insert(topology.far_device(uplink));
       }
       return neighbours;
     };
@@ -78,7 +78,7 @@ class RouteGaps {
   }
 
  private:
-  const SweepGround& ground_;
+  const SweepScope& sweep_scope_;
   const Inventory& inventory_;
   std::map<DeviceId, std::set<PortId>> gaps_;
 };
@@ -103,11 +103,11 @@ void add_hosts(const Inventory& inventory, const SweepEvidence& sweep, const Rou
 }
 
 // Rails may be routed separately on purpose, so a gap counts only if the switch has another route to the same rail.
-bool serves_rail_of(const SweepGround& ground, const SweepEvidence& sweep, const RouteGaps& gaps, DeviceId device,
+bool serves_rail_of(const SweepScope& sweep_scope, const SweepEvidence& sweep, const RouteGaps& gaps, DeviceId device,
                     PortId destination) {
-  const Inventory& inventory = ground.inventory();
+  const Inventory& inventory = sweep_scope.inventory();
   return std::ranges::any_of(sweep.addresses, [&](const auto& other) {
-    return ground.must_measure(cable_of(other.first)) && same_rail(inventory, other.first, destination) &&
+    return sweep_scope.must_measure(cable_of(other.first)) && same_rail(inventory, other.first, destination) &&
            inventory[cable_of(other.first)].plane == inventory[cable_of(destination)].plane &&
            !gaps.lacks(device, other.first);
   });
@@ -115,12 +115,12 @@ bool serves_rail_of(const SweepGround& ground, const SweepEvidence& sweep, const
 
 }  // namespace
 
-void set_aside_missing_routes(const SweepGround& ground, const SweepEvidence& sweep, const Routes& routes,
+void set_aside_missing_routes(const SweepScope& sweep_scope, const SweepEvidence& sweep, const Routes& routes,
                               std::vector<Observation>& observations, FabricFacts& fabric) {
-  const Inventory& inventory = ground.inventory();
+  const Inventory& inventory = sweep_scope.inventory();
   add_hosts(inventory, sweep, routes, fabric);
   if (sweep.route_tables.empty()) return;
-  const RouteGaps gaps(ground, sweep, routes);
+  const RouteGaps gaps(sweep_scope, sweep, routes);
   std::map<DeviceId, MissingRoute> by_switch;
   const auto entry_for = [&](DeviceId device, PortId destination) -> MissingRoute& {
     const DeviceId origin = gaps.origin_of(device, destination);
@@ -146,7 +146,7 @@ void set_aside_missing_routes(const SweepGround& ground, const SweepEvidence& sw
     if (!flow.trace.error.empty() || !routes.screening.obstacles.contains(flow.to) ||
         !same_rail(inventory, flow.from, flow.to))
       continue;
-    const Topology& topology = ground.topology_of(flow.to);
+    const Topology& topology = sweep_scope.topology_of(flow.to);
     const std::vector<Hop> anyway(topology.switches_between(flow.from, flow.to).value_or(0));
     if (const auto path = fit_path(topology, flow.from, flow.to, anyway)) add_if_unrouted(id, *path);
   }
@@ -157,7 +157,7 @@ void set_aside_missing_routes(const SweepGround& ground, const SweepEvidence& sw
     std::map<std::string_view, bool> serves_rail;
     for (const PortId destination : destinations) {
       const auto [serves, is_new] = serves_rail.try_emplace(inventory[destination].name);
-      if (is_new) serves->second = serves_rail_of(ground, sweep, gaps, device, destination);
+      if (is_new) serves->second = serves_rail_of(sweep_scope, sweep, gaps, device, destination);
       if (serves->second) entry_for(device, destination);
     }
   }

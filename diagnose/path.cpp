@@ -25,7 +25,7 @@ std::vector<PortId> arrivals_at(const Topology& topology, const Ways& reached, c
     return arrivals;
   }
   for (const auto& [device, ways] : reached) {
-    for (const PortId trunk : topology.trunks_of(device)) consider(peer_of(trunk));
+    for (const PortId uplink : topology.uplinks_of(device)) consider(peer_of(uplink));
   }
   return arrivals;
 }
@@ -47,8 +47,8 @@ std::optional<Path> fit_named_hops(const Topology& topology, PortId from, PortId
     }
     const auto previous = i == 1 ? topology.far_device(from) : hops[i - 1].device;
     const std::size_t first = path.crossings.size();
-    for (const PortId trunk : topology.trunks_of(here)) {
-      if (topology.far_device(trunk) == previous) path.crossings.push_back({trunk});
+    for (const PortId uplink : topology.uplinks_of(here)) {
+      if (topology.far_device(uplink) == previous) path.crossings.push_back({uplink});
     }
     if (path.crossings.size() == first) return std::nullopt;
     for (std::size_t each = first; each < path.crossings.size(); ++each)
@@ -113,7 +113,7 @@ bool surely_crosses(const Inventory& inventory, const Path& path, const Part& pa
 
 bool is_in_switch_fabric(const Inventory& inventory, const Part& part) {
   const auto* cable = std::get_if<CableId>(&part);
-  return cable != nullptr ? inventory.is_trunk(*cable) : !inventory[std::get<DeviceId>(part)].is_host();
+  return cable != nullptr ? inventory.is_uplink(*cable) : !inventory[std::get<DeviceId>(part)].is_host();
 }
 
 std::optional<Miswiring> find_miswiring(const Topology& topology, PortId from, PortId to,

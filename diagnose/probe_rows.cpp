@@ -197,7 +197,7 @@ std::string write_probe_rows(const Inventory& inventory, const ClusterFacts& fac
   for (const CsvColumn& column : kProbeColumns) header.emplace_back(column.name);
   std::string text = csv_row(header);
   for (const CountRecord& count : facts.sweep.counts) {
-    if (screening.set_aside.contains(count.flow) || !speaks_of_cables(count) || !has_known_path(count, facts.sweep))
+    if (screening.set_aside.contains(count.flow) || !is_cable_evidence(count) || !has_known_path(count, facts.sweep))
       continue;
     const TracedFlow& flow = facts.sweep.flows.at(count.flow);
     const std::size_t number = flow.trace.real_source_port != 0 ? flow.trace.real_source_port : index_of(count.flow);

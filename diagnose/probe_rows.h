@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "diagnose/path.h"
-#include "diagnose/sweep_ground.h"
+#include "diagnose/sweep_scope.h"
 #include "evidence/cluster_facts.h"
 
 // The public format of probe records, which docs/diagnosis.md describes.

@@ -52,7 +52,7 @@ class RecordedProbes {
                  std::vector<Finding>& findings)
       : inventory_(inventory), scope_(scope), file_(file), findings_(findings), rows_(rows) {}
 
-  Result<ClusterCase> assess() {
+  Result<ClusterAssessment> assess() {
     if (rows_.count == 0) return Error{fmt::format("{}: no row has sent packets between the chosen hosts", file_)};
     classify_sizes();
     auto timing = std::async(std::launch::async, [&] { return find_delays(inventory_, rows_.trips, Proof::recorded); });
@@ -68,7 +68,7 @@ class RecordedProbes {
     for (const LocatedDelay& delay : fabric_.delays) checks::report_delay(inventory_, delay, of("fabric.delay"));
     for (const auto& [cable, wrong] : rows_.paths.miswirings)
       checks::report_miswiring(inventory_, wrong, of("fabric.path"));
-    ClusterCase result{accuse(inventory_, nullptr, &fabric_, findings_)};
+    ClusterAssessment result{find_suspected_parts(inventory_, nullptr, &fabric_, findings_)};
     for (const auto& [place, line] : rows_.paths.off_plan) report_off_plan(place, line, result);
     const bool is_quiet = judge_noise(loss);
     judge_coverage(is_quiet, result);
@@ -102,7 +102,7 @@ class RecordedProbes {
     }
   }
 
-  void report_off_plan(const OffPlan& place, int line, ClusterCase& result) {
+  void report_off_plan(const OffPlan& place, int line, ClusterAssessment& result) {
     const std::string& name = inventory_[place.device].name;
     const std::string where = fmt::format("{}:{}", file_, line);
     if (!place.from && place.port.empty())
@@ -117,7 +117,7 @@ class RecordedProbes {
     of("fabric.path").on(place.device, place.port).fail("only planned cables", observed);
     Culprit link{.device = name, .port = place.port, .peer_device = from, .confidence = 0.9};
     link.evidence = {fmt::format("{}: {}.", where, observed)};
-    result.accusations.push_back(
+    result.suspected_parts.push_back(
         {link, VerdictClass::network, "is not in the plan", findings_.back().remedy, "", place.device});
   }
 
@@ -174,7 +174,7 @@ class RecordedProbes {
   }
 
   // Reports one finding for each device, because a large plan has too many cables for one each.
-  void judge_coverage(bool is_quiet, ClusterCase& result) {
+  void judge_coverage(bool is_quiet, ClusterAssessment& result) {
     std::vector<float> packets(inventory_.cables().size());
     for (const Observation& seen : rows_.observations) {
       for (const Crossing& crossing : seen.path->crossings)
@@ -229,8 +229,8 @@ class RecordedProbes {
 
 }  // namespace
 
-Result<ClusterCase> assess_recorded_probes(const Inventory& inventory, const Scope& scope, std::string_view file,
-                                           std::string_view bytes, std::vector<Finding>& findings) {
+Result<ClusterAssessment> assess_recorded_probes(const Inventory& inventory, const Scope& scope, std::string_view file,
+                                                 std::string_view bytes, std::vector<Finding>& findings) {
   constexpr std::size_t kShortestUsualRow = 60;
   constexpr std::size_t kBytesWorthAThread = std::size_t{16} << 20U;
   constexpr std::size_t kMostRowsReserved = 4'000'000;

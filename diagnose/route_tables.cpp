@@ -9,11 +9,11 @@ using Destinations = std::vector<std::pair<IpAddress, PortId>>;  // in order
 
 enum class RouteAction : std::uint8_t { unrouted, forwarded, dropped };
 
-std::map<PlaneId, Destinations> destinations_in(const SweepGround& ground, const SweepEvidence& sweep) {
+std::map<PlaneId, Destinations> destinations_in(const SweepScope& sweep_scope, const SweepEvidence& sweep) {
   std::map<PlaneId, Destinations> planes;
   for (const auto& [port, own] : sweep.addresses) {
-    if (ground.must_measure(cable_of(port)))
-      planes[ground.inventory()[cable_of(port)].plane].emplace_back(own.address, port);
+    if (sweep_scope.must_measure(cable_of(port)))
+      planes[sweep_scope.inventory()[cable_of(port)].plane].emplace_back(own.address, port);
   }
   for (auto& [plane, destinations] : planes) std::ranges::sort(destinations);
   return planes;
@@ -49,9 +49,9 @@ bool any_table_has(const std::map<std::string_view, std::vector<RouteAction>>& t
 
 }  // namespace
 
-std::map<DeviceId, std::set<PortId>> gaps_of_switches(const SweepGround& ground, const SweepEvidence& sweep) {
-  const Inventory& inventory = ground.inventory();
-  const auto planes = destinations_in(ground, sweep);
+std::map<DeviceId, std::set<PortId>> gaps_of_switches(const SweepScope& sweep_scope, const SweepEvidence& sweep) {
+  const Inventory& inventory = sweep_scope.inventory();
+  const auto planes = destinations_in(sweep_scope, sweep);
   // A default route through eth0 does not count: that is the management port on SONiC and Cumulus.
   const auto is_into_fabric = [](const RouteRange& range) { return range.length > 0 || range.interface != "eth0"; };
   std::map<DeviceId, std::set<PortId>> gaps;
@@ -62,7 +62,7 @@ std::map<DeviceId, std::set<PortId>> gaps_of_switches(const SweepGround& ground,
       const auto tables = actions_in(ranges, destinations, is_into_fabric);
       for (std::size_t i = 0; i < destinations.size(); ++i) {
         const PortId port = destinations[i].second;
-        const Topology& topology = ground.topology_of(port);
+        const Topology& topology = sweep_scope.topology_of(port);
         if (!any_table_has(tables, i, RouteAction::forwarded) &&
             topology.distance(topology.far_device(port), device) != Topology::kUnreachable)
           own.insert(port);
@@ -72,13 +72,13 @@ std::map<DeviceId, std::set<PortId>> gaps_of_switches(const SweepGround& ground,
   return gaps;
 }
 
-std::map<PortId, std::set<PortId>> gaps_of_hosts(const SweepGround& ground, const SweepEvidence& sweep) {
-  const Inventory& inventory = ground.inventory();
-  const auto planes = destinations_in(ground, sweep);
+std::map<PortId, std::set<PortId>> gaps_of_hosts(const SweepScope& sweep_scope, const SweepEvidence& sweep) {
+  const Inventory& inventory = sweep_scope.inventory();
+  const auto planes = destinations_in(sweep_scope, sweep);
   std::map<PortId, std::set<PortId>> gaps;
   for (const auto& [source, own] : sweep.addresses) {
     const auto ranges = sweep.route_tables.find(inventory.device_at(source));
-    if (ranges == sweep.route_tables.end() || !ground.must_measure(cable_of(source))) continue;
+    if (ranges == sweep.route_tables.end() || !sweep_scope.must_measure(cable_of(source))) continue;
     const Destinations& destinations = planes.at(inventory[cable_of(source)].plane);
     const auto tables = actions_in(ranges->second, destinations, [name = own.interface](const RouteRange& range) {
       return range.interface.empty() || range.interface == name;

@@ -23,7 +23,7 @@ struct ClusterFacts {
   SweepEvidence sweep{};
   std::map<std::string, StageEnd> stages{};  // every stage of the playbook, and how far it got
   std::optional<Error> storage_failure{};
-  std::map<Look, std::vector<ScannedSubnet>> subnets{};
+  std::map<ReadKind, std::vector<ScannedSubnet>> subnets{};
   NodeNames node_names{};
   PrbsEvidence prbs{};
   std::optional<Interference> interference{};

@@ -81,8 +81,8 @@ const RdmaPort* find_rdma_port(const Inventory& inventory, PortId port, const De
 }
 
 const PortTable* port_table_of(const DeviceFacts& facts) {
-  const auto look = facts.looks.find(Look::health);
-  return look != facts.looks.end() && look->second ? &*look->second : nullptr;
+  const auto read_kind = facts.readings.find(ReadKind::health);
+  return read_kind != facts.readings.end() && read_kind->second ? &*read_kind->second : nullptr;
 }
 
 }  // namespace starctl

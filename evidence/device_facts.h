@@ -75,7 +75,7 @@ struct DeviceFacts {
   std::map<std::string, Result<CommandOutput>> site_checks{};   // by the check's id
   BmcFacts bmc{};
 
-  std::map<Look, Fact<PortTable>> looks{};
+  std::map<ReadKind, Fact<PortTable>> readings{};
   std::map<std::string, Result<Neighbour>> heard{};   // by interface, from listening for LLDP
   std::map<std::string, std::string> interface_of{};  // a switch's name for a port, if the plan spells it differently
   Fact<PortTable> pasted_ports{};

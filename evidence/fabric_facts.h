@@ -76,7 +76,7 @@ struct LocatedFault {
   std::optional<Part> only_with{};  // its flows lose only where they cross this too, so it is not the cause alone
   bool may_be_a_queue = false;      // the loss has the shape of congestion, and the queue's counters were not read
   bool may_be_a_route = false;      // it loses all in one direction, and the sender's routes were not read
-  bool has_a_lookalike = false;     // an alternative would affect the same flows, so more flows cannot decide
+  bool is_ambiguous = false;        // an alternative would affect the same flows, so more flows cannot decide
   std::vector<FlowId> failed_flows{};
 };
 

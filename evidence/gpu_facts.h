@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "evidence/pci_facts.h"
 #include "evidence/gpu_slowdowns.h"
+#include "evidence/pci_facts.h"
 
 namespace starctl {
 
@@ -45,7 +45,7 @@ struct Gpu {
   std::string serial{};
   PcieLink link{};
   PcieLink possible_link{};
-  bool dozing = false;  // in a low power state
+  bool in_low_power_state = false;  // in a low power state
   bool working = false;
   Count replays{};
   std::optional<bool> persistent{};

@@ -16,7 +16,7 @@
 namespace starctl {
 
 // Why a device's ports were read.
-enum class Look : std::uint8_t {
+enum class ReadKind : std::uint8_t {
   login,        // state, speed and addresses
   cabling,      // and neighbours
   health,       // and counters, optical power and settings
@@ -30,13 +30,16 @@ enum class Look : std::uint8_t {
   after_sweep,  // counters, to see that the probes moved them
   traffic,      // packets and queue drops alone, between the steps of a sweep
 };
-constexpr auto enum_names(Look /*tag*/) {
+constexpr auto enum_names(ReadKind /*tag*/) {
   return names("login", "cabling", "health", "fec", "recheck", "routes", "sweep_start", "sweep_end", "soak_start",
                "soak_end", "after_sweep", "traffic");
 }
-constexpr bool reads_neighbours(Look look) { return look == Look::cabling || look == Look::health; }
-constexpr bool reads_counters(Look look) {
-  return look != Look::login && look != Look::cabling && look != Look::recheck && look != Look::routes;
+constexpr bool reads_neighbours(ReadKind read_kind) {
+  return read_kind == ReadKind::cabling || read_kind == ReadKind::health;
+}
+constexpr bool reads_counters(ReadKind read_kind) {
+  return read_kind != ReadKind::login && read_kind != ReadKind::cabling && read_kind != ReadKind::recheck &&
+         read_kind != ReadKind::routes;
 }
 
 enum class LinkCounter : std::uint8_t {

@@ -18,14 +18,14 @@ std::string scaled(double value, std::initializer_list<const char*> units) {
 }  // namespace
 
 // Wrong data matters most. After that, an agent's own failure explains the failure of its peer.
-const Trouble* Transfer::trouble() const {
-  const auto weight = [](const Trouble& each) {
-    return each.kind == TroubleKind::wrong_data ? -1 : static_cast<int>(each.kind);
+const AgentError* Transfer::agent_error() const {
+  const auto weight = [](const AgentError& each) {
+    return each.kind == AgentErrorKind::wrong_data ? -1 : static_cast<int>(each.kind);
   };
-  const Trouble* best = nullptr;
+  const AgentError* best = nullptr;
   for (const auto* report : {&record.starter, &record.target}) {
-    if (*report && (*report)->trouble && (best == nullptr || weight(*(*report)->trouble) < weight(*best)))
-      best = &*(*report)->trouble;
+    if (*report && (*report)->agent_error && (best == nullptr || weight(*(*report)->agent_error) < weight(*best)))
+      best = &*(*report)->agent_error;
   }
   return best;
 }
@@ -48,7 +48,7 @@ Rank CollectiveRun::ranks() const {
 
 bool CollectiveRun::is_whole() const {
   return !members.empty() && std::ranges::all_of(members, [&](const Member& member) {
-    return member.report && !member.report->trouble &&
+    return member.report && !member.report->agent_error &&
            member.report->timings.size() == members.front().report->timings.size();
   });
 }
@@ -69,10 +69,10 @@ std::vector<CollectiveFigures> CollectiveRun::figures() const {
   return all;
 }
 
-SoakLap SoakFacts::total() const {
-  SoakLap whole;
+SoakInterval SoakFacts::total() const {
+  SoakInterval whole;
   double squares = 0;
-  for (const SoakLap& lap : laps) {
+  for (const SoakInterval& lap : laps) {
     if (lap.iterations == 0) continue;
     whole.iterations += lap.iterations;
     whole.elapsed += lap.elapsed;
@@ -90,7 +90,7 @@ SoakLap SoakFacts::total() const {
 
 Micros SoakFacts::lasted() const {
   Micros time{};
-  for (const SoakSpell& spell : spells) time += spell.lasted;
+  for (const SoakSegment& spell : segments) time += spell.lasted;
   return time;
 }
 

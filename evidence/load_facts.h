@@ -8,8 +8,8 @@
 
 #include "evidence/fact.h"
 #include "evidence/gpu_slowdowns.h"
-#include "evidence/load_records.h"
 #include "evidence/kernel_facts.h"
+#include "evidence/load_records.h"
 #include "inventory/inventory.h"
 
 namespace starctl {
@@ -17,12 +17,12 @@ namespace starctl {
 struct Transfer {
   PortId from{};
   PortId to{};
-  std::optional<std::vector<PortId>> trunks{};
+  std::optional<std::vector<PortId>> uplinks{};
   TransferRecord record{};
 
   // The error that best explains a failure; null if neither side had one.
-  const Trouble* trouble() const;
-  bool is_whole() const { return record.starter && record.target && trouble() == nullptr; }
+  const AgentError* agent_error() const;
+  bool is_whole() const { return record.starter && record.target && agent_error() == nullptr; }
   // These need a complete transfer. They count both directions if both ends sent.
   double bits_per_second() const;
   double messages_per_second() const;
@@ -46,7 +46,7 @@ struct CollectiveFigures {
 };
 
 struct CollectiveRun {
-  Carrier carrier = Carrier::tcp;
+  DataTransport carrier = DataTransport::tcp;
   std::vector<Member> members{};
 
   Rank ranks() const;
@@ -70,13 +70,13 @@ struct GpuUnderLoad {
 };
 
 struct SoakFacts {
-  std::vector<SoakLap> laps{};
-  std::vector<SoakSpell> spells{};
+  std::vector<SoakInterval> laps{};
+  std::vector<SoakSegment> segments{};
   std::map<std::string, GpuUnderLoad> gpus{};  // by PCI address
   std::optional<Error> sample_failure{};
   std::vector<Captured> commands{};
 
-  SoakLap total() const;
+  SoakInterval total() const;
   Micros lasted() const;
 };
 

@@ -23,7 +23,7 @@ struct TransferRecord {
   bool is_retry = false;
   PortName from{};
   PortName to{};
-  std::optional<std::vector<PortName>> trunks{};  // its ingress port on each uplink; empty if its path is not known
+  std::optional<std::vector<PortName>> uplinks{};  // its ingress port on each uplink; empty if its path is not known
   TransferSpec spec{};
   std::optional<TransferReport> starter{};
   std::optional<TransferReport> target{};
@@ -34,7 +34,7 @@ struct TransferRecord {
     field("is_retry", self.is_retry);
     field("from", self.from);
     field("to", self.to);
-    field("trunks", self.trunks);
+    field("trunks", self.uplinks);
     field("spec", self.spec);
     field("starter", self.starter);
     field("target", self.target);
@@ -57,7 +57,7 @@ struct RankRecord {
 
 struct CollectiveRecord {
   static constexpr const char* kType = "collective";
-  Carrier carrier = Carrier::tcp;
+  DataTransport carrier = DataTransport::tcp;
   std::vector<RankRecord> ranks{};
 
   static void fields(auto& self, auto&& field) {
@@ -84,19 +84,19 @@ struct LoadCapture {
 };
 
 // One uninterrupted part of a soak: from its start or a reconnection, to its end or the next lost connection.
-struct SoakSpell {
+struct SoakSegment {
   Micros lasted{};
   bool had_traffic = false;
-  std::optional<Trouble> trouble{};
+  std::optional<AgentError> agent_error{};
   std::optional<Error> dropped{};
-  std::vector<Detour> detours{};
+  std::vector<Reroute> reroutes{};
 
   static void fields(auto& self, auto&& field) {
     field("lasted_us", self.lasted);
     field("had_traffic", self.had_traffic);
-    field("trouble", self.trouble);
+    field("trouble", self.agent_error);
     field("dropped", self.dropped);
-    field("detours", self.detours);
+    field("detours", self.reroutes);
   }
 };
 
@@ -104,9 +104,9 @@ struct SoakSpell {
 struct SoakRecord {
   static constexpr const char* kType = "soak";
   std::string device;
-  std::optional<SoakLap> lap{};
+  std::optional<SoakInterval> lap{};
   std::optional<Captured> output{};
-  std::optional<SoakSpell> spell{};
+  std::optional<SoakSegment> spell{};
 
   static void fields(auto& self, auto&& field) {
     field("device", self.device);

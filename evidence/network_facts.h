@@ -135,7 +135,7 @@ struct Ipv4Settings {
   int arp_filter = 0;
 };
 
-struct BondLeg {
+struct BondMember {
   std::string name;
   bool up = false;
   std::optional<Speed> speed{};
@@ -144,7 +144,7 @@ struct BondLeg {
 
 struct Bond {
   std::string name;
-  std::vector<BondLeg> legs{};
+  std::vector<BondMember> legs{};
 };
 
 struct InterruptSpread {

@@ -74,7 +74,7 @@ struct ProbePort {
   static constexpr const char* kType = "probe_port";
   PortName port;
   std::string error{};
-  std::optional<Trouble> why_not_verbs{};
+  std::optional<AgentError> why_not_verbs{};
   std::string interface {};  // that has the address: the port itself, its bond, or a VLAN or virtual function on it
   std::optional<IpAddress> address{};
 
@@ -94,7 +94,7 @@ struct TraceRecord {
   UdpPort source_port = 0;
   UdpPort destination_port = 0;
   Traced trace{};
-  ProbeCarrier carrier = ProbeCarrier::udp;
+  ProbeTransport carrier = ProbeTransport::udp;
   std::vector<PortName> forwarded{};  // on InfiniBand, where its forwarding tables bring it into each switch
   std::uint8_t planned_hops = 0;
 
@@ -140,7 +140,7 @@ struct CountRecord {
 struct PortCapture {
   static constexpr const char* kType = "ports";
   std::string device;
-  Look look = Look::cabling;
+  ReadKind read_kind = ReadKind::cabling;
   std::vector<Captured> items{};
   std::optional<Error> error{};
   Micros answered{};              // by the controller's clock, for a device that does not report its own time
@@ -148,7 +148,7 @@ struct PortCapture {
 
   static void fields(auto& self, auto&& field) {
     field("device", self.device);
-    field("look", self.look);
+    field("look", self.read_kind);
     field("items", self.items);
     field("error", self.error);
     field("answered_us", self.answered);
@@ -175,14 +175,14 @@ struct SubnetCapture {
   std::string device;  // the host that scanned
   std::string adapter{};
   std::string plane{};  // blank while there is no plan
-  Look look = Look::cabling;
+  ReadKind read_kind = ReadKind::cabling;
   Captured item{};
 
   static void fields(auto& self, auto&& field) {
     field("device", self.device);
     field("adapter", self.adapter);
     field("plane", self.plane);
-    field("look", self.look);
+    field("look", self.read_kind);
     field("item", self.item);
   }
 };

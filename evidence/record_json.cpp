@@ -2,10 +2,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include <limits>
-#include <utility>
-
-#include "core/escape.h"
 #include "core/text.h"
 #include "evidence/json_fields.h"
 

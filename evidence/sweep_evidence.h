@@ -12,7 +12,7 @@ struct TracedFlow {
   PortId from{};
   PortId to{};
   Traced trace;
-  ProbeCarrier carrier = ProbeCarrier::udp;
+  ProbeTransport carrier = ProbeTransport::udp;
   std::vector<PortId> forwarded{};
   std::uint32_t round = 0;                       // the first round that was sent after it was traced
   std::vector<std::optional<PortId>> entries{};  // its ingress port at each switch, if lookups or counters showed it
@@ -53,7 +53,7 @@ struct SweepEvidence {
   std::map<PortId, std::string> ports;  // host ports that were set up for probes: empty, or why that failed
   std::map<FlowId, TracedFlow> flows;
   std::vector<CountRecord> counts;
-  std::map<PortId, Trouble> without_verbs;
+  std::map<PortId, AgentError> without_verbs;
   std::map<PortId, ProbeAddress> addresses;
   std::map<DeviceId, std::vector<TrafficReading>> traffic;  // oldest first
   std::map<DeviceId, std::vector<RouteRange>> route_tables;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/protocol/capture.h"
 #include "core/protocol/probe_messages.h"
 #include "evidence/flow_name.h"
 #include "evidence/port_name.h"

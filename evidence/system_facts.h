@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -46,7 +45,6 @@ struct ProcessLimits {
   std::optional<Bytes> memlock;  // empty is unlimited
   Count open_files;              // empty is unlimited
 };
-
 
 struct Filesystem {
   std::string path;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "evidence/device_facts.h"
+
 namespace starctl {
 namespace {
 

@@ -200,7 +200,7 @@ class Inventory {
   std::optional<Speed> planned_speed(CableId id) const;
   CableJob job_of(CableId id) const;
   bool touches_planned_device(CableId id) const;
-  bool is_trunk(CableId id) const { return !owner(ends_of(id)[0]).is_host() && !owner(ends_of(id)[1]).is_host(); }
+  bool is_uplink(CableId id) const { return !owner(ends_of(id)[0]).is_host() && !owner(ends_of(id)[1]).is_host(); }
   void set_profile(DeviceId id, std::string profile) { devices_[index_of(id)].profile = std::move(profile); }
 
   void reserve_cables(std::size_t count) { cables_.reserve(count); }

@@ -114,7 +114,7 @@ class Loader {
 
   std::string beside_inventory(const std::string& file) const {
     const std::string relative = file.starts_with("./") ? file.substr(2) : file;
-    return relative.starts_with('/') ? relative : folder_part(path_) + relative;
+    return relative.starts_with('/') ? relative : dir_part(path_) + relative;
   }
 
   Device shared_fields(const YamlSection& entry, Role role) const {

@@ -78,7 +78,7 @@ class KeyedPorts {
   std::unordered_map<Key, std::optional<std::size_t>> ports_;
 };
 
-auto unmatched(const Matches& matches) { return std::ranges::count(matches, std::nullopt); }
+auto unmatched(const Matches& matches) { return std::count(matches.begin(), matches.end(), std::nullopt); }
 
 }  // namespace
 

@@ -8,7 +8,7 @@ namespace starctl {
 Topology::Topology(const Inventory& inventory, PlaneId plane, const std::vector<CableId>& without)
     : inventory_(inventory),
       present_(inventory.cables().size()),
-      trunks_(inventory.devices().size()),
+      uplinks_(inventory.devices().size()),
       rank_(inventory.devices().size()) {
   std::uint32_t switches = 0;
   for (std::size_t i = 0; i < rank_.size(); ++i) {
@@ -22,9 +22,9 @@ Topology::Topology(const Inventory& inventory, PlaneId plane, const std::vector<
   for (const CableId cable : without) present_[index_of(cable)] = false;
   for (std::size_t i = 0; i < inventory.port_count(); ++i) {
     const auto port = id_at<PortId>(i);
-    if (!has(cable_of(port)) || !inventory.is_trunk(cable_of(port))) continue;
+    if (!has(cable_of(port)) || !inventory.is_uplink(cable_of(port))) continue;
     const std::size_t device = index_of(inventory[port].device);
-    trunks_[device].push_back(port);
+    uplinks_[device].push_back(port);
     neighbours_[rank_[device]].push_back(rank_[index_of(far_device(port))]);
   }
 }
@@ -47,11 +47,11 @@ int Topology::distance(DeviceId origin, DeviceId other) const {
   return known[rank_[index_of(other)]];
 }
 
-std::vector<PortId> Topology::ways_towards(DeviceId from, DeviceId goal) const {
+std::vector<PortId> Topology::next_hops_to(DeviceId from, DeviceId goal) const {
   std::vector<PortId> ways;
   const int left = distance(goal, from);
-  for (const PortId trunk : trunks_of(from)) {
-    if (distance(goal, far_device(trunk)) < left) ways.push_back(trunk);
+  for (const PortId uplink : uplinks_of(from)) {
+    if (distance(goal, far_device(uplink)) < left) ways.push_back(uplink);
   }
   return ways;
 }
@@ -59,8 +59,8 @@ std::vector<PortId> Topology::ways_towards(DeviceId from, DeviceId goal) const {
 std::optional<int> Topology::switches_between(PortId from, PortId to) const {
   if (!has(cable_of(from)) || !has(cable_of(to))) return std::nullopt;
   if (peer_of(from) == to) return 0;
-  const int trunks = distance(far_device(from), far_device(to));
-  return trunks == kUnreachable ? std::nullopt : std::optional(trunks + 1);
+  const int uplinks = distance(far_device(from), far_device(to));
+  return uplinks == kUnreachable ? std::nullopt : std::optional(uplinks + 1);
 }
 
 std::optional<std::pair<DeviceId, DeviceId>> Topology::leaves_across(PortId arrival,
@@ -92,19 +92,19 @@ std::optional<std::pair<DeviceId, DeviceId>> Topology::leaves_across(PortId arri
 
 std::vector<bool> Topology::cables_between(const std::vector<DeviceId>& leaves) const {
   std::vector<bool> between(present_.size());
-  std::vector<bool> leads_to_leaf(trunks_.size());
+  std::vector<bool> leads_to_leaf(uplinks_.size());
   std::vector<DeviceId> queue;
   // From each leaf, walks back from all the others along its shortest paths.
   for (const DeviceId origin : leaves) {
     queue = leaves;
-    leads_to_leaf.assign(trunks_.size(), false);
+    leads_to_leaf.assign(uplinks_.size(), false);
     for (const DeviceId leaf : leaves) leads_to_leaf[index_of(leaf)] = true;
     for (std::size_t next = 0; next < queue.size(); ++next) {
       const int here = distance(origin, queue[next]);
-      for (const PortId trunk : trunks_of(queue[next])) {
-        const DeviceId previous = far_device(trunk);
+      for (const PortId uplink : uplinks_of(queue[next])) {
+        const DeviceId previous = far_device(uplink);
         if (distance(origin, previous) != here - 1) continue;
-        between[index_of(cable_of(trunk))] = true;
+        between[index_of(cable_of(uplink))] = true;
         if (!leads_to_leaf[index_of(previous)]) queue.push_back(previous);
         leads_to_leaf[index_of(previous)] = true;
       }

@@ -21,13 +21,13 @@ class Topology {
   DeviceId far_device(PortId port) const { return inventory_.device_at(peer_of(port)); }
 
   // A switch's ports that lead to other switches.
-  std::span<const PortId> trunks_of(DeviceId device) const { return trunks_[index_of(device)]; }
+  std::span<const PortId> uplinks_of(DeviceId device) const { return uplinks_[index_of(device)]; }
 
   // The number of links between two switches. Results are cached per `origin`, so pass the leaf as `origin`.
   int distance(DeviceId origin, DeviceId other) const;
 
   // A switch's ports on shortest paths to `goal`.
-  std::vector<PortId> ways_towards(DeviceId from, DeviceId goal) const;
+  std::vector<PortId> next_hops_to(DeviceId from, DeviceId goal) const;
 
   // The number of switches between two host ports, or nothing if there is no path.
   std::optional<int> switches_between(PortId from, PortId to) const;
@@ -46,7 +46,7 @@ class Topology {
  private:
   const Inventory& inventory_;
   std::vector<bool> present_;
-  std::vector<std::vector<PortId>> trunks_;
+  std::vector<std::vector<PortId>> uplinks_;
   std::vector<std::vector<std::uint32_t>> neighbours_;  // by rank among switches, like the distances
   std::vector<std::uint32_t> rank_;
   mutable std::vector<std::vector<std::uint8_t>> distances_;

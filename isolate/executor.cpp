@@ -83,20 +83,20 @@ void record_isolated(Fleet& fleet, const Inventory& inventory, const std::vector
 
 }  // namespace
 
-std::vector<std::string> recover(Fleet& fleet, const Inventory& inventory, const std::string& state_folder) {
+std::vector<std::string> recover(Fleet& fleet, const Inventory& inventory, const std::string& state_dir) {
   constexpr Millis kLockTimeout{500};
-  if (!Journal::exists(state_folder, inventory.name)) return {};
-  auto journal = Journal::open(state_folder, inventory.name, kLockTimeout);
+  if (!Journal::exists(state_dir, inventory.name)) return {};
+  auto journal = Journal::open(state_dir, inventory.name, kLockTimeout);
   if (!journal && journal.error().kind == ErrorKind::timed_out)
     fleet.record(Interference{{"another starctl is taking links down", "Run again when it has ended."}});
   if (!journal) {
-    const auto history = Journal::peek(state_folder, inventory.name);
+    const auto history = Journal::peek(state_dir, inventory.name);
     if (history) record_isolated(fleet, inventory, *history);
     return {history ? journal.error().message : fmt::format("{}. {}", history.error().message, history.error().remedy)};
   }
   Executor executor(fleet, inventory, std::move(*journal));
-  Levers levers(fleet, inventory);
-  auto messages = Isolations(levers, executor.journal()).settle_all();
+  ActionRunner actions(fleet, inventory);
+  auto messages = Isolations(actions, executor.journal()).settle_all();
   record_isolated(fleet, inventory, executor.journal().isolations());
   const std::size_t left = executor.unfinished();
   if (left == 0) return messages;

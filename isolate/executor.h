@@ -35,6 +35,6 @@ class Executor {
 
 // Called at the start of every run. It cleans up after a run that died, and records which parts are isolated. Returns
 // messages for the user.
-std::vector<std::string> recover(Fleet& fleet, const Inventory& inventory, const std::string& state_folder);
+std::vector<std::string> recover(Fleet& fleet, const Inventory& inventory, const std::string& state_dir);
 
 }  // namespace starctl

@@ -9,6 +9,7 @@
 #include "devices/parsing/captured_items.h"
 #include "devices/parsing/shell_steps.h"
 #include "devices/parsing/value_text.h"
+#include "evidence/device_facts.h"
 
 namespace starctl {
 namespace {
@@ -86,14 +87,15 @@ std::optional<std::set<std::string>> login_path_interfaces(const std::vector<Cap
 }
 
 // An inter-switch link that is up but has no BGP session cannot take over traffic from the others.
-bool has_unrouted_trunk(const Inventory& inventory, const DeviceFacts& facts, const FabricView& view, DeviceId device) {
+bool has_unrouted_uplink(const Inventory& inventory, const DeviceFacts& facts, const FabricView& view,
+                         DeviceId device) {
   const PortTable* table = port_table_of(facts);
   if (table == nullptr) return false;
   const auto& sessions = table->bgp.or_empty();
   const auto ports = inventory.ports_of(device);
   return std::ranges::count_if(sessions, [](const BgpSession& each) { return each.is_down(); }) >
          std::ranges::count_if(
-             ports, [&](PortId port) { return inventory.is_trunk(cable_of(port)) && !view.is_up(cable_of(port)); });
+             ports, [&](PortId port) { return inventory.is_uplink(cable_of(port)) && !view.is_up(cable_of(port)); });
 }
 
 bool carries_login(const DeviceFacts& facts, const std::set<std::string>& names, const LinkPort& port) {
@@ -130,8 +132,8 @@ std::optional<Occupancy> read_occupancy(Fleet& fleet, const Inventory& inventory
   return fleet.wait("looking for jobs") ? std::optional(*occupancy) : std::nullopt;
 }
 
-std::optional<std::string> own_path_through(const Inventory& inventory, const ClusterFacts& facts,
-                                            const FabricView& view, const Occupancy& occupancy, CableId cable) {
+std::optional<std::string> why_needed_for_access(const Inventory& inventory, const ClusterFacts& facts,
+                                                 const FabricView& view, const Occupancy& occupancy, CableId cable) {
   for (const PortId end : ends_of(cable)) {
     const DeviceId id = inventory[end].device;
     const LinkPort* port = view.at(end);
@@ -160,11 +162,11 @@ std::optional<std::string> reason_to_keep_up(const Inventory& inventory, const C
                                              const FabricView& view, const Occupancy& occupancy, CableId cable) {
   for (const PortId end : ends_of(cable)) {
     const DeviceId id = inventory[end].device;
-    if (inventory.is_trunk(cable) && has_unrouted_trunk(inventory, facts[id], view, id))
+    if (inventory.is_uplink(cable) && has_unrouted_uplink(inventory, facts[id], view, id))
       return fmt::format("{} has a BGP session down, so its other inter-switch links may not take over",
                          inventory[id].name);
   }
-  return own_path_through(inventory, facts, view, occupancy, cable);
+  return why_needed_for_access(inventory, facts, view, occupancy, cable);
 }
 
 std::optional<std::map<DeviceId, Error>> find_jobs(Fleet& fleet, const std::vector<DeviceId>& hosts) {

@@ -27,10 +27,10 @@ std::optional<Occupancy> read_occupancy(Fleet& fleet, const Inventory& inventory
 std::optional<std::map<DeviceId, Error>> find_jobs(Fleet& fleet, const std::vector<DeviceId>& hosts);
 
 // Returns why starctl or the subnet manager needs this cable to reach the devices, or an empty text if neither does.
-std::optional<std::string> own_path_through(const Inventory& inventory, const ClusterFacts& facts,
-                                            const FabricView& view, const Occupancy& occupancy, CableId cable);
+std::optional<std::string> why_needed_for_access(const Inventory& inventory, const ClusterFacts& facts,
+                                                 const FabricView& view, const Occupancy& occupancy, CableId cable);
 
-// Like own_path_through, but also objects if the parallel inter-switch links may not be routed.
+// Like why_needed_for_access, but also objects if the parallel inter-switch links may not be routed.
 std::optional<std::string> reason_to_keep_up(const Inventory& inventory, const ClusterFacts& facts,
                                              const FabricView& view, const Occupancy& occupancy, CableId cable);
 

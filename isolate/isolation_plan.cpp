@@ -91,11 +91,11 @@ class IsolationPlanner {
   void add_drains() {
     const bool is_a_host = kind_of(inventory_, part_) == PartKind::host;
     const auto drain =
-        live_.scheduler_kind == SchedulerKind::slurm ? LeverKind::slurm_node : LeverKind::kubernetes_node;
+        live_.scheduler_kind == SchedulerKind::slurm ? DeviceActionKind::slurm_node : DeviceActionKind::kubernetes_node;
     std::vector<std::string> undrained;
     for (const DeviceId host : hosts_) {
       const auto node = node_of(host);
-      if (node) plan_.levers.push_back({.kind = drain, .subject = *node});
+      if (node) plan_.actions.push_back({.kind = drain, .subject = *node});
       if (!node) undrained.push_back(inventory_[host].name);
     }
     if (undrained.empty()) return;
@@ -111,24 +111,24 @@ class IsolationPlanner {
   // An InfiniBand switch cannot answer if its command arrives over the cable that it shuts. So the end that is nearer
   // to the commanding host is shut.
   int distance_in_band(PortId end) {
-    const auto lever = live_.ports.find(end);
-    const auto runner = lever != live_.ports.end() && !lever->second.guid.empty()
-                            ? inventory_.find_device(lever->second.runner)
+    const auto action = live_.ports.find(end);
+    const auto runner = action != live_.ports.end() && !action->second.guid.empty()
+                            ? inventory_.find_device(action->second.runner)
                             : std::nullopt;
     if (!runner) return 0;
     const PlaneId plane = inventory_[cable_of(end)].plane;
     std::optional<PortId> own;
     for (const PortId port : inventory_.ports_of(*runner)) {
       if (inventory_[cable_of(port)].plane == plane &&
-          (!own || inventory_[port].name == split(lever->second.adapter, '/')[0]))
+          (!own || inventory_[port].name == split(action->second.adapter, '/')[0]))
         own = port;
     }
     const Topology& topology = topologies_.try_emplace(plane, inventory_, plane).first->second;
     return own ? topology.distance(topology.far_device(*own), inventory_.device_at(end)) : 0;
   }
 
-  void add_traffic_drain(const Result<Lever>& drain) {
-    if (drain) return plan_.levers.push_back(*drain);
+  void add_traffic_drain(const Result<DeviceAction>& drain) {
+    if (drain) return plan_.actions.push_back(*drain);
     plan_.notes.push_back(fmt::format("Its ports are shut without a drain: {}.", drain.error().message));
   }
 
@@ -165,7 +165,7 @@ class IsolationPlanner {
     if (cost_of_shutting(ends[1]) < cost_of_shutting(ends[0])) std::swap(ends[0], ends[1]);
     const bool is_stranded =
         inventory_.device_at(ends[0]) == leaving_ && inventory_.plane_of(ends[0]).transport == Transport::infiniband;
-    if (live_.ports.contains(ends[0]) && !is_stranded) plan_.levers.push_back(live_.ports.at(ends[0]));
+    if (live_.ports.contains(ends[0]) && !is_stranded) plan_.actions.push_back(live_.ports.at(ends[0]));
     for (const PortId end : ends) {
       if (!leaving_ && live_.rdma_names.contains(end) && !hosts_.empty())
         plan_.nccl_ib_hca = "^=" + live_.rdma_names.at(end);

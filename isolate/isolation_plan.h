@@ -6,7 +6,7 @@ namespace starctl {
 
 // The actions that isolate a part, the capacity that remains, and the guards' objections.
 struct IsolationPlan {
-  std::vector<Lever> levers{};
+  std::vector<DeviceAction> actions{};
   std::vector<Objection> objections{};
   std::vector<std::string> capacity{};
   std::vector<std::string> jobs{};

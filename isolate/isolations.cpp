@@ -15,26 +15,29 @@ constexpr Millis kTimeToDrainASwitch{2000};
 constexpr Millis kTimeToReroute{600};
 
 // The actions with this effect, except for those that someone else had applied.
-std::vector<Lever> with_effect(std::vector<Lever> levers, ActionEffect effect) {
-  std::erase_if(levers, [&](const Lever& lever) { return lever.was_out || effect_of(lever.kind) != effect; });
-  return levers;
+std::vector<DeviceAction> with_effect(std::vector<DeviceAction> actions, ActionEffect effect) {
+  std::erase_if(actions,
+                [&](const DeviceAction& action) { return action.was_out || effect_of(action.kind) != effect; });
+  return actions;
 }
 
-const Lever* held_by_another(const std::vector<Isolation>& history, const Isolation& isolation, const Lever& lever) {
+const DeviceAction* held_by_another(const std::vector<Isolation>& history, const Isolation& isolation,
+                                    const DeviceAction& action) {
   for (const Isolation& other : history) {
-    const auto same = std::ranges::find_if(other.levers, [&](const Lever& each) { return each.is_same(lever); });
-    if (other.is_open() && other.id != isolation.id && same != other.levers.end() && !same->was_out) return &*same;
+    const auto same =
+        std::ranges::find_if(other.actions, [&](const DeviceAction& each) { return each.is_same(action); });
+    if (other.is_open() && other.id != isolation.id && same != other.actions.end() && !same->was_out) return &*same;
   }
   return nullptr;
 }
 
-Outcome check_positions(const std::vector<Lever>& levers, const std::vector<Result<LeverReading>>& readings,
+Outcome check_positions(const std::vector<DeviceAction>& actions, const std::vector<Result<ActionState>>& readings,
                         Position wanted) {
-  for (std::size_t i = 0; i < levers.size(); ++i) {
+  for (std::size_t i = 0; i < actions.size(); ++i) {
     if (!readings[i]) return readings[i].error();
     // A host that someone else has drained counts as released by starctl.
     if (readings[i]->position != wanted && !(wanted == Position::in_service && readings[i]->is_drained_by_other))
-      return Error{fmt::format("{} is still {}", trim(fmt::format("{} {}", levers[i].runner, levers[i].subject)),
+      return Error{fmt::format("{} is still {}", trim(fmt::format("{} {}", actions[i].runner, actions[i].subject)),
                                wanted == Position::out ? "in service" : "out of service")};
   }
   return Done{};
@@ -48,25 +51,25 @@ std::string drain_reason(const Isolation& isolation) {
                                isolation.reason, isolation.run.empty() ? "" : fmt::format(" (run {})", isolation.run)));
 }
 
-Outcome read_state_before(Levers& levers, const std::vector<Isolation>& history, Isolation& isolation) {
-  const auto readings = levers.read(isolation.levers);
+Outcome read_state_before(ActionRunner& actions, const std::vector<Isolation>& history, Isolation& isolation) {
+  const auto readings = actions.read(isolation.actions);
   for (std::size_t i = 0; i < readings.size(); ++i) {
     if (!readings[i]) return readings[i].error();
-    Lever& lever = isolation.levers[i];
+    DeviceAction& action = isolation.actions[i];
     const bool is_out = readings[i]->position == Position::out;
-    const Lever* shared = is_out ? held_by_another(history, isolation, lever) : nullptr;
-    lever.was_out = lever.drains_a_host() ? readings[i]->is_drained_by_other : is_out && shared == nullptr;
-    lever.routes = shared != nullptr ? shared->routes : readings[i]->routes;
+    const DeviceAction* shared = is_out ? held_by_another(history, isolation, action) : nullptr;
+    action.was_out = action.drains_a_host() ? readings[i]->is_drained_by_other : is_out && shared == nullptr;
+    action.routes = shared != nullptr ? shared->routes : readings[i]->routes;
   }
   return Done{};
 }
 
-std::vector<Lever> levers_to_release(const std::vector<Isolation>& history, const Isolation& isolation) {
-  std::vector<Lever> levers(isolation.levers.rbegin(), isolation.levers.rend());
-  std::erase_if(levers, [&](const Lever& lever) {
-    return lever.was_out || held_by_another(history, isolation, lever) != nullptr;
+std::vector<DeviceAction> actions_to_release(const std::vector<Isolation>& history, const Isolation& isolation) {
+  std::vector<DeviceAction> actions(isolation.actions.rbegin(), isolation.actions.rend());
+  std::erase_if(actions, [&](const DeviceAction& action) {
+    return action.was_out || held_by_another(history, isolation, action) != nullptr;
   });
-  return levers;
+  return actions;
 }
 
 Outcome Isolations::enter(Isolation& isolation, IsolationState state, const std::string& note) {
@@ -75,12 +78,12 @@ Outcome Isolations::enter(Isolation& isolation, IsolationState state, const std:
   return journal_.store(isolation);
 }
 
-Outcome Isolations::move(const std::vector<Lever>& levers, Position to, const Isolation& isolation) {
-  if (levers.empty()) return Done{};
-  Outcome moved = levers_.move(levers, to, drain_reason(isolation));
+Outcome Isolations::move(const std::vector<DeviceAction>& actions, Position to, const Isolation& isolation) {
+  if (actions.empty()) return Done{};
+  Outcome moved = actions_.move(actions, to, drain_reason(isolation));
   for (int reading = 1; moved; ++reading) {
-    const auto readings = levers_.read(levers);
-    auto checked = check_positions(levers, readings, to);
+    const auto readings = actions_.read(actions);
+    auto checked = check_positions(actions, readings, to);
     const bool is_unread = std::ranges::any_of(readings, [](const auto& each) { return !each; });
     if (checked || is_unread || reading == kReadingsOfAMove) return checked;
     std::this_thread::sleep_for(kBetweenReadings);
@@ -90,9 +93,9 @@ Outcome Isolations::move(const std::vector<Lever>& levers, Position to, const Is
 
 // A host that is already drained keeps its reason, which may be someone else's.
 Outcome Isolations::drain_hosts(const Isolation& isolation) {
-  const auto drains = with_effect(isolation.levers, ActionEffect::drains_host);
-  const auto readings = levers_.read(drains);
-  std::vector<Lever> serving;
+  const auto drains = with_effect(isolation.actions, ActionEffect::drains_host);
+  const auto readings = actions_.read(drains);
+  std::vector<DeviceAction> serving;
   for (std::size_t i = 0; i < drains.size(); ++i) {
     if (!readings[i]) return readings[i].error();
     if (readings[i]->position == Position::in_service) serving.push_back(drains[i]);
@@ -103,12 +106,12 @@ Outcome Isolations::drain_hosts(const Isolation& isolation) {
 // Returns the reason if the change must be undone.
 Result<std::optional<std::string>> Isolations::change_fabric(const Isolation& isolation, const Safeguards* safeguards) {
   using Reason = std::optional<std::string>;
-  const auto is_interrupted = [&] { return safeguards != nullptr && levers_.is_interrupted(); };
+  const auto is_interrupted = [&] { return safeguards != nullptr && actions_.is_interrupted(); };
   for (const auto& [phase, time] :
        {std::pair(ActionEffect::drains_traffic, kTimeToDrainASwitch), {ActionEffect::shuts_port, kTimeToReroute}}) {
-    const auto levers = with_effect(isolation.levers, phase);
-    if (levers.empty() || is_interrupted()) continue;
-    if (const auto moved = move(levers, Position::out, isolation); !moved) return moved.error();
+    const auto actions = with_effect(isolation.actions, phase);
+    if (actions.empty() || is_interrupted()) continue;
+    if (const auto moved = move(actions, Position::out, isolation); !moved) return moved.error();
     if (safeguards == nullptr && phase == ActionEffect::drains_traffic) std::this_thread::sleep_for(time);
     if (auto outage = safeguards != nullptr ? safeguards->find_outage(time) : std::nullopt) return outage;
   }
@@ -140,21 +143,21 @@ Outcome Isolations::keep(Isolation& isolation, const std::string& note) {
 }
 
 Outcome Isolations::release_fabric(const Isolation& isolation) {
-  const auto levers = levers_to_release(journal_.isolations(), isolation);
-  const auto raised = move(with_effect(levers, ActionEffect::shuts_port), Position::in_service, isolation);
-  return raised ? move(with_effect(levers, ActionEffect::drains_traffic), Position::in_service, isolation) : raised;
+  const auto actions = actions_to_release(journal_.isolations(), isolation);
+  const auto raised = move(with_effect(actions, ActionEffect::shuts_port), Position::in_service, isolation);
+  return raised ? move(with_effect(actions, ActionEffect::drains_traffic), Position::in_service, isolation) : raised;
 }
 
 Outcome Isolations::close(Isolation& isolation, IsolationState state, const std::string& note) {
-  const auto drains = with_effect(levers_to_release(journal_.isolations(), isolation), ActionEffect::drains_host);
-  const auto readings = levers_.read(drains);
+  const auto drains = with_effect(actions_to_release(journal_.isolations(), isolation), ActionEffect::drains_host);
+  const auto readings = actions_.read(drains);
   std::vector<Isolation> host_isolations;
   for (std::size_t i = 0; i < drains.size(); ++i) {
     if (!readings[i]) return readings[i].error();
     if (readings[i]->position == Position::out && !readings[i]->is_drained_by_other)
       host_isolations.push_back({.kind = PartKind::host,
-                                 .target = percent_encode(levers_.host_of_node(drains[i].subject)),
-                                 .levers = {drains[i]},
+                                 .target = percent_encode(actions_.host_of_node(drains[i].subject)),
+                                 .actions = {drains[i]},
                                  .reason = isolation.reason,
                                  .run = isolation.run,
                                  .state = IsolationState::out,
@@ -180,9 +183,9 @@ Outcome Isolations::bring_back(Isolation& isolation) {
 }
 
 Result<HeldHosts> Isolations::finish_restoring(Isolation& isolation, const std::string& note) {
-  const auto drains = with_effect(levers_to_release(journal_.isolations(), isolation), ActionEffect::drains_host);
-  auto readings = levers_.read(drains);
-  std::vector<Lever> own;
+  const auto drains = with_effect(actions_to_release(journal_.isolations(), isolation), ActionEffect::drains_host);
+  auto readings = actions_.read(drains);
+  std::vector<DeviceAction> own;
   for (std::size_t i = 0; i < drains.size(); ++i) {
     if (!readings[i]) return readings[i].error();
     if (!readings[i]->is_drained_by_other && readings[i]->position == Position::out) own.push_back(drains[i]);
@@ -191,7 +194,7 @@ Result<HeldHosts> Isolations::finish_restoring(Isolation& isolation, const std::
   if (outcome) outcome = enter(isolation, IsolationState::restored, note);
   if (!outcome) return outcome.error();
   // Someone else's cordon becomes visible only after starctl's own taint is removed.
-  if (!own.empty()) readings = levers_.read(drains);
+  if (!own.empty()) readings = actions_.read(drains);
   HeldHosts held;
   for (std::size_t i = 0; i < drains.size(); ++i) {
     if (!readings[i]) continue;
@@ -203,13 +206,13 @@ Result<HeldHosts> Isolations::finish_restoring(Isolation& isolation, const std::
 
 Outcome Isolations::settle(Isolation& isolation) {
   const std::string note = fmt::format("it was interrupted while {}", name_of(isolation.state));
-  auto levers = isolation.levers;
-  std::erase_if(levers, [](const Lever& lever) { return lever.was_out; });
-  const auto readings = levers_.read(levers);
+  auto actions = isolation.actions;
+  std::erase_if(actions, [](const DeviceAction& action) { return action.was_out; });
+  const auto readings = actions_.read(actions);
   for (const auto& reading : readings) {
     if (!reading) return reading.error();
   }
-  if (isolation.state != IsolationState::undoing && check_positions(levers, readings, Position::out))
+  if (isolation.state != IsolationState::undoing && check_positions(actions, readings, Position::out))
     return keep(isolation, note + ", and found out of service");
   if (isolation.state != IsolationState::restoring)
     return undo(isolation, isolation.state == IsolationState::undoing ? isolation.note : note);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "devices/fleet/levers.h"
+#include "devices/fleet/actions.h"
 #include "isolate/journal/journal.h"
 
 namespace starctl {
@@ -9,11 +9,11 @@ namespace starctl {
 std::string drain_reason(const Isolation& isolation);
 
 // Records the present state of each action, which is the state that a restore returns to. It changes no device.
-Outcome read_state_before(Levers& levers, const std::vector<Isolation>& history, Isolation& isolation);
+Outcome read_state_before(ActionRunner& actions, const std::vector<Isolation>& history, Isolation& isolation);
 
 // The actions that a restore undoes, last first. Those that were out before, or that another isolation needs, are left
 // out.
-std::vector<Lever> levers_to_release(const std::vector<Isolation>& history, const Isolation& isolation);
+std::vector<DeviceAction> actions_to_release(const std::vector<Isolation>& history, const Isolation& isolation);
 
 // Hosts that still accept no jobs after starctl has released them.
 struct HeldHosts {
@@ -32,7 +32,7 @@ struct Safeguards {
 // change is confirmed by reading the device again. After a failure, `settle` decides the isolation's state.
 class Isolations {
  public:
-  Isolations(Levers& levers, Journal& journal) : levers_(levers), journal_(journal) {}
+  Isolations(ActionRunner& actions, Journal& journal) : actions_(actions), journal_(journal) {}
 
   // The isolation stays `isolating` until it is kept or undone. With safeguards, it is undone if one of them objects,
   // or if the run is interrupted.
@@ -53,12 +53,12 @@ class Isolations {
 
  private:
   Outcome enter(Isolation& isolation, IsolationState state, const std::string& note);
-  Outcome move(const std::vector<Lever>& levers, Position to, const Isolation& isolation);
+  Outcome move(const std::vector<DeviceAction>& actions, Position to, const Isolation& isolation);
   Outcome drain_hosts(const Isolation& isolation);
   Result<std::optional<std::string>> change_fabric(const Isolation& isolation, const Safeguards* safeguards);
   Outcome release_fabric(const Isolation& isolation);
 
-  Levers& levers_;
+  ActionRunner& actions_;
   Journal& journal_;
 };
 

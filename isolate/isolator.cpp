@@ -101,7 +101,7 @@ std::vector<IsolationRequest> requests_from(const Inventory& inventory, const Ru
                         .reason = reason.substr(0, kLongestReason),
                         .run = run,
                         .verdict_time = time,
-                        .doubts = doubts_about(verdict, culprit, inventory.operations.guards),
+                        .doubts = isolation_objections(verdict, culprit, inventory.operations.guards),
                         .is_for_loss = is_chosen_by_probes(inventory, result, culprit, target)});
   }
   return requests;
@@ -118,7 +118,7 @@ const Isolation* Isolator::open_isolation_of(const std::string& target) const {
 std::vector<std::string> Isolator::settle(const std::string& restoring) {
   if (journal_ == nullptr) return {};
   const Isolation* open = open_isolation_of(restoring);
-  return Isolations(levers_, *journal_)
+  return Isolations(actions_, *journal_)
       .settle_all(open != nullptr && open->state == IsolationState::restoring ? open->id : 0);
 }
 
@@ -137,9 +137,9 @@ bool Isolator::has_come_back(const Isolation& open, const std::string& name, Cha
   end_as(ChangeEnd::unchanged,
          fmt::format("{}{}", name, open.id < 0 ? " is named twice" : " has already been isolated, by " + open.user),
          report);
-  auto own = open.levers;
-  std::erase_if(own, [&](const Lever& lever) { return lever.was_out || open.id < 0; });
-  for (const auto& reading : levers_.read(own)) {
+  auto own = open.actions;
+  std::erase_if(own, [&](const DeviceAction& action) { return action.was_out || open.id < 0; });
+  for (const auto& reading : actions_.read(own)) {
     if (!reading)
       end_as(ChangeEnd::failed,
              fmt::format("{} was isolated, but its state is unknown: {}", name, reading.error().message), report);
@@ -160,8 +160,8 @@ IsolationPlan Isolator::plan_with_probes(const IsolationRequest& request, const 
   const bool is_allowed = std::ranges::all_of(
       plan.objections, [&](const Objection& each) { return is_overridden(each, request.overrides); });
   if (!is_allowed || (isolation.kind == PartKind::host && !needs_its_loss)) return plan;
-  if (journal_ != nullptr) levers_.log_in_ahead(plan.levers);
-  before = examiner_.probe_before(part);
+  if (journal_ != nullptr) actions_.log_in_ahead(plan.actions);
+  before = tester_.probe_before(part);
   before.forwarding.resize(inventory_.cables().size(), Forwarding::unknown);
   live.forwarding = before.forwarding;
   plan = plan_isolation(inventory_, part, live, others, wall_time());
@@ -170,7 +170,7 @@ IsolationPlan Isolator::plan_with_probes(const IsolationRequest& request, const 
   const double needed = accepts_doubt ? 0 : inventory_.operations.guards.min_confidence.value;
   if (needs_its_loss && !shows_loss_at(inventory_, before, part, needed))
     plan.objections.push_back({Guard::symptom,
-                               before.is_blind && before.lossy.empty()
+                               before.cleared_no_cable && before.lossy.empty()
                                    ? "its loss could not be probed again: " + before.gap
                                    : "it was probed again just now, and was not found to drop packets",
                                "The loss may have ended, or be congestion or a missing route. Diagnose again, or name "
@@ -195,7 +195,7 @@ Result<ChangeReport> Isolator::isolate(const IsolationRequest& request) {
     doubts.insert(doubts.end(), request.doubts.begin(), request.doubts.end());
     if (refuse(doubts, request.overrides, report)) return report;
   }
-  const auto live = examiner_.look(*part);
+  const auto live = tester_.read_state(*part);
   if (!live) {
     refuse({{Guard::state, live.error().message, live.error().remedy}}, {}, report);
     return report;
@@ -208,25 +208,25 @@ Result<ChangeReport> Isolator::isolate(const IsolationRequest& request) {
   if (open != nullptr) isolation = *open;
   Symptoms before;
   const IsolationPlan plan = plan_with_probes(request, *part, isolation, *live, before);
-  if (levers_.is_interrupted()) {
+  if (actions_.is_interrupted()) {
     end_as(ChangeEnd::failed, "It was interrupted before anything was changed", report);
     return report;
   }
-  if (open == nullptr) isolation.levers = plan.levers;
+  if (open == nullptr) isolation.actions = plan.actions;
   report.capacity = plan.capacity;
   report.jobs = plan.jobs;
   report.nccl_ib_hca = plan.nccl_ib_hca;
   report.notes.insert(report.notes.end(), plan.notes.begin(), plan.notes.end());
   if (!refuse(plan.objections, request.overrides, report) && open == nullptr) {
-    if (const auto read = read_state_before(levers_, history(), isolation); !read)
+    if (const auto read = read_state_before(actions_, history(), isolation); !read)
       refuse({{Guard::state, read.error().message, read.error().remedy}}, {}, report);
   }
-  auto moved = isolation.levers;
-  std::erase_if(moved, [](const Lever& lever) { return lever.was_out; });
-  report.commands = levers_.commands_for(moved, Position::out, drain_reason(isolation));
+  auto moved = isolation.actions;
+  std::erase_if(moved, [](const DeviceAction& action) { return action.was_out; });
+  report.commands = actions_.commands_for(moved, Position::out, drain_reason(isolation));
   if (!report.refusals.empty()) return report;
   for (const Objection& each : report.overridden) isolation.overrides.insert(each.guard);
-  if (moved.empty() && !isolation.levers.empty()) {
+  if (moved.empty() && !isolation.actions.empty()) {
     end_as(ChangeEnd::unchanged, name + " has been taken out of service by someone else, so starctl leaves it alone",
            report);
   } else if (journal_ == nullptr) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "isolate/examiner.h"
 #include "isolate/isolation_plan.h"
+#include "isolate/isolation_tester.h"
 #include "isolate/isolations.h"
 #include "reports/model/run_result.h"
 
@@ -28,9 +28,9 @@ bool loses_packets(const RunResult& result, const Culprit& culprit);
 class Isolator {
  public:
   // Without a journal it only plans, against `history`.
-  Isolator(const Inventory& inventory, Levers& levers, Examiner& examiner, Journal* journal,
+  Isolator(const Inventory& inventory, ActionRunner& actions, IsolationTester& tester, Journal* journal,
            std::vector<Isolation> history = {})
-      : inventory_(inventory), levers_(levers), examiner_(examiner), journal_(journal), planned_(std::move(history)) {}
+      : inventory_(inventory), actions_(actions), tester_(tester), journal_(journal), planned_(std::move(history)) {}
 
   // Settles the isolations that earlier runs left half applied. A restore of `restoring` is left alone, so that it can
   // continue. Returns messages for the user.
@@ -62,8 +62,8 @@ class Isolator {
                       ChangeReport& report);
 
   const Inventory& inventory_;
-  Levers& levers_;
-  Examiner& examiner_;
+  ActionRunner& actions_;
+  IsolationTester& tester_;
   Journal* journal_;
   std::vector<Isolation> planned_;
 };

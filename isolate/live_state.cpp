@@ -5,6 +5,7 @@
 #include "core/escape.h"
 #include "core/text.h"
 #include "devices/fleet/switch_driver.h"
+#include "evidence/device_facts.h"
 
 namespace starctl {
 namespace {
@@ -55,9 +56,9 @@ void add_port_action(const Inventory& inventory, const FabricView& view, bool ha
 
 bool is_reached_by_its_management_port(const Device& device, const DeviceFacts& facts) {
   const std::string_view prefix = switch_os(device.os).management_port;
-  const auto look = facts.looks.find(Look::cabling);
-  if (prefix.empty() || look == facts.looks.end() || !look->second) return false;
-  return std::ranges::any_of(look->second->ports, [&](const LinkPort& port) {
+  const auto read_kind = facts.readings.find(ReadKind::cabling);
+  if (prefix.empty() || read_kind == facts.readings.end() || !read_kind->second) return false;
+  return std::ranges::any_of(read_kind->second->ports, [&](const LinkPort& port) {
     return port.name.starts_with(prefix) && std::ranges::any_of(port.addresses, [&](const InterfaceAddress& own) {
              return own.ip == parse_ipv4(device.address);
            });
@@ -78,7 +79,7 @@ void add_end(const Inventory& inventory, const ClusterFacts& facts, const Fabric
     live.perhaps_in_band.insert(id);
   if (sessions_of(facts[id]).empty()) return;
   const auto kind = switch_os(device.os).action_kind(ActionEffect::drains_traffic, has_password);
-  live.drains.try_emplace(id, kind ? Result(Lever{*kind, device.name}) : kind.error());
+  live.drains.try_emplace(id, kind ? Result(DeviceAction{*kind, device.name}) : kind.error());
 }
 
 }  // namespace
@@ -97,7 +98,8 @@ LiveState live_state_of(const Inventory& inventory, const ClusterFacts& facts, c
                       }));
   }
   for (const CableId cable : cables) {
-    if (auto why = own_path_through(inventory, facts, view, occupancy, cable)) live.own_paths[cable] = std::move(*why);
+    if (auto why = why_needed_for_access(inventory, facts, view, occupancy, cable))
+      live.own_paths[cable] = std::move(*why);
     for (const PortId end : ends_of(cable)) add_end(inventory, facts, view, has_switch_password(options), end, live);
   }
   for (const auto& [host, why] : occupancy.busy)

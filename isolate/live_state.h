@@ -23,10 +23,10 @@ struct LiveState {
   std::vector<bool> is_read;             // by CableId: at least one end was read
   std::vector<Forwarding> forwarding{};  // by CableId; empty until the fabric has been probed
   std::set<CableId> miswired{};
-  std::map<CableId, std::string> own_paths{};  // cables that carry starctl's own connection, with the reason
-  std::map<PortId, Lever> ports{};             // the ends that can be shut
-  std::map<DeviceId, Result<Lever>> drains{};  // for each switch that has BGP sessions
-  std::set<DeviceId> perhaps_in_band{};        // switches without a shell that may be reached through the fabric
+  std::map<CableId, std::string> own_paths{};         // cables that carry starctl's own connection, with the reason
+  std::map<PortId, DeviceAction> ports{};             // the ends that can be shut
+  std::map<DeviceId, Result<DeviceAction>> drains{};  // for each switch that has BGP sessions
+  std::set<DeviceId> perhaps_in_band{};               // switches without a shell that may be reached through the fabric
   std::map<PortId, std::string> rdma_names{};
   std::map<DeviceId, Error> cannot_shut{};         // why: the device was not read, or its OS has no port control
   std::map<DeviceId, std::string> jobs_seen{};     // jobs found on the hosts, and not through the scheduler

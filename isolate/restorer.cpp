@@ -65,7 +65,7 @@ Result<ChangeReport> Isolator::restore(const std::string& target, const std::set
     return report;
   }
   Isolation isolation = *open;
-  report.commands = levers_.commands_for(levers_to_release(history(), isolation), Position::in_service, "");
+  report.commands = actions_.commands_for(actions_to_release(history(), isolation), Position::in_service, "");
   const auto wait = hold_down_until(inventory_, isolation, history()) - wall_time();
   if (wait > kLongestWait &&
       refuse(
@@ -79,9 +79,9 @@ Result<ChangeReport> Isolator::restore(const std::string& target, const std::set
     return report;
   }
   const auto end = Clock::now() + std::max<std::chrono::seconds>(wait, {});
-  while (!overrides.contains(Guard::repeat) && Clock::now() < end && !levers_.is_interrupted())
+  while (!overrides.contains(Guard::repeat) && Clock::now() < end && !actions_.is_interrupted())
     std::this_thread::sleep_for(Millis(50));
-  if (levers_.is_interrupted()) {
+  if (actions_.is_interrupted()) {
     end_as(ChangeEnd::failed, target + " stays out of service, since the run was interrupted", report);
     return report;
   }
@@ -96,7 +96,7 @@ Result<ChangeReport> Isolator::restore(const std::string& target, const std::set
 // If `part` is empty, nothing is tested.
 void Isolator::bring_back(const std::optional<Part>& part, Isolation& isolation, ChangeReport& report) {
   const std::string name = part ? name_part(inventory_, *part) : isolation.target;
-  Isolations isolations(levers_, *journal_);
+  Isolations isolations(actions_, *journal_);
   if (const auto back = isolations.bring_back(isolation); !back) {
     const bool is_out = isolations.settle(isolation) && isolation.is_open();
     return end_as(ChangeEnd::failed,
@@ -104,7 +104,7 @@ void Isolator::bring_back(const std::optional<Part>& part, Isolation& isolation,
                               back.error().message),
                   report);
   }
-  const Symptoms symptoms = part ? examiner_.test(*part) : Symptoms{};
+  const Symptoms symptoms = part ? tester_.test(*part) : Symptoms{};
   if (!symptoms.culprits.empty()) {
     const Culprit& culprit = symptoms.culprits.front();
     const std::string fault = culprit.evidence.empty() ? describe(culprit) : culprit.evidence.front();
@@ -112,7 +112,7 @@ void Isolator::bring_back(const std::optional<Part>& part, Isolation& isolation,
     return take_out_again(*part, symptoms, "it still fails: " + fault.substr(0, fault.find_last_not_of('.') + 1),
                           isolation, report);
   }
-  if (part && levers_.is_interrupted()) {
+  if (part && actions_.is_interrupted()) {
     take_out_again(*part, symptoms, "its test was interrupted", isolation, report);
     report.end = ChangeEnd::failed;
     return;
@@ -134,12 +134,12 @@ void Isolator::bring_back(const std::optional<Part>& part, Isolation& isolation,
 void Isolator::take_out_again(const Part& part, const Symptoms& tested, const std::string& note, Isolation& isolation,
                               ChangeReport& report) {
   const std::string name = name_part(inventory_, part);
-  Isolations isolations(levers_, *journal_);
+  Isolations isolations(actions_, *journal_);
   std::vector<Objection> objections;
   if (isolation.kind != PartKind::host) {
     const auto others = others_than(isolation);
-    auto live = examiner_.look(part);
-    if (live && !levers_.is_interrupted()) live->forwarding = tested.forwarding;
+    auto live = tester_.read_state(part);
+    if (live && !actions_.is_interrupted()) live->forwarding = tested.forwarding;
     if (live) objections = plan_isolation(inventory_, part, *live, others, wall_time()).objections;
   }
   const auto cut = std::ranges::find(objections, Guard::connectivity, &Objection::guard);

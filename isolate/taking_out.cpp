@@ -18,8 +18,9 @@ std::string note_on_effect(const Symptoms& before, const Symptoms& after) {
 // then.
 bool Isolator::refuses_once_drained(const IsolationRequest& request, const Part& part, const Symptoms& before,
                                     const Isolation& isolation, ChangeReport& report) {
-  if (std::ranges::none_of(isolation.levers, &Lever::drains_a_host) || isolation.kind == PartKind::host) return false;
-  auto live = examiner_.look(part);
+  if (std::ranges::none_of(isolation.actions, &DeviceAction::drains_a_host) || isolation.kind == PartKind::host)
+    return false;
+  auto live = tester_.read_state(part);
   if (!live) return refuse({{Guard::state, live.error().message, live.error().remedy}}, {}, report);
   live->forwarding = before.forwarding;
   IsolationPlan plan = plan_isolation(inventory_, part, *live, others_than(isolation), wall_time());
@@ -35,10 +36,10 @@ void Isolator::carry_out(const IsolationRequest& request, const Part& part, cons
   const bool is_probed = report.kind != PartKind::host && !request.overrides.contains(Guard::symptom);
   if (report.kind != PartKind::host && !is_probed) isolation.overrides.insert(Guard::symptom);
 
-  Isolations isolations(levers_, *journal_);
+  Isolations isolations(actions_, *journal_);
   std::optional<std::string> outage;
   const Safeguards safeguards{[&] { return !refuses_once_drained(request, part, before, isolation, report); },
-                              [&](Millis time) { return outage = examiner_.watch_for_outage(time); }};
+                              [&](Millis time) { return outage = tester_.watch_for_outage(time); }};
   const auto taken = isolations.take_out(isolation, &safeguards);
   if (!report.refusals.empty()) {
     report.notes.emplace_back("Its hosts had been drained by then, and stay drained.");
@@ -58,7 +59,7 @@ void Isolator::carry_out(const IsolationRequest& request, const Part& part, cons
 
   if (const auto kept = isolations.keep(isolation, ""); !kept)
     return end_as(ChangeEnd::failed, fmt::format("{} is out of service, but {}", name, kept.error().message), report);
-  if (isolation.levers.empty())
+  if (isolation.actions.empty())
     return end_as(ChangeEnd::recorded, name + " is recorded as out of service, but no scheduler keeps jobs off it",
                   report);
   end_as(ChangeEnd::done,
@@ -69,21 +70,21 @@ void Isolator::carry_out(const IsolationRequest& request, const Part& part, cons
 void Isolator::judge_effect(bool is_for_loss, const Symptoms& before, const Part& part, Isolation& isolation,
                             ChangeReport& report) {
   const std::string name = name_part(inventory_, part);
-  Isolations isolations(levers_, *journal_);
-  Symptoms after = examiner_.probe_after(part);
+  Isolations isolations(actions_, *journal_);
+  Symptoms after = tester_.probe_after(part);
   const auto reason_to_undo = [&]() -> std::optional<std::string> {
-    if (levers_.is_interrupted()) return "the run was interrupted";
+    if (actions_.is_interrupted()) return "the run was interrupted";
     auto harm = new_loss_beside(inventory_, part, before, after);
     return harm || !is_for_loss ? harm : loss_remains(inventory_, part, before, after);
   };
   // The routes may still have been converging during the first measurement.
-  if (reason_to_undo() || (!after.gap.empty() && before.gap.empty())) after = examiner_.probe_after(part);
+  if (reason_to_undo() || (!after.gap.empty() && before.gap.empty())) after = tester_.probe_after(part);
   if (const auto reason = reason_to_undo()) {
     const std::string& why = *reason;
     const auto undone = isolations.undo(isolation, why);
-    if (!levers_.is_interrupted()) report.notes.emplace_back("`--override symptom` takes it out regardless.");
+    if (!actions_.is_interrupted()) report.notes.emplace_back("`--override symptom` takes it out regardless.");
     if (undone)
-      return end_as(levers_.is_interrupted() ? ChangeEnd::failed : ChangeEnd::reversed,
+      return end_as(actions_.is_interrupted() ? ChangeEnd::failed : ChangeEnd::reversed,
                     fmt::format("{} is back in service, since {}", name, why), report);
     return end_as(ChangeEnd::failed,
                   fmt::format("{} should be back in service, since {}; but {}", name, why, undone.error().message),
@@ -91,7 +92,7 @@ void Isolator::judge_effect(bool is_for_loss, const Symptoms& before, const Part
   }
   if (const auto kept = isolations.keep(isolation, note_on_effect(before, after)); !kept)
     return end_as(ChangeEnd::failed, fmt::format("{} is out of service, but {}", name, kept.error().message), report);
-  end_as(after.gap.empty() || before.is_blind ? ChangeEnd::done : ChangeEnd::untested,
+  end_as(after.gap.empty() || before.cleared_no_cable ? ChangeEnd::done : ChangeEnd::untested,
          fmt::format("{} is out of service; {}", name, isolation.note), report);
 }
 

@@ -28,7 +28,7 @@ class WavePlanner {
     std::vector<std::set<DeviceId>> above(inventory.devices().size());
     DisjointSets columns(above.size());
     for (std::size_t i = 0; i < up.size(); ++i) {
-      if (!inventory.is_trunk(id_at<CableId>(i)) || !up[i]) continue;
+      if (!inventory.is_uplink(id_at<CableId>(i)) || !up[i]) continue;
       const auto [lower, upper] = devices_of(id_at<CableId>(i));
       above[lower].insert(id_at<DeviceId>(upper));
       if (inventory[id_at<DeviceId>(lower)].role != Role::leaf) columns.join(lower, upper);
@@ -49,7 +49,7 @@ class WavePlanner {
   }
 
   WaveKind kind_of(CableId cable) const {
-    if (!inventory_.is_trunk(cable)) return {Role::host, Role::host, false, inventory_[cable].plane};
+    if (!inventory_.is_uplink(cable)) return {Role::host, Role::host, false, inventory_[cable].plane};
     const auto [lower, upper] = lower_then_upper(inventory_, cable);
     const auto half = half_.find(inventory_[upper].device);
     return {inventory_.owner(lower).role, inventory_.owner(upper).role, half != half_.end() && half->second, PlaneId{}};
@@ -66,21 +66,21 @@ class WavePlanner {
       const bool is_too_many =
           taken[lower][0] >= std::max(live_[lower][0] / 2, 1) || taken[upper][1] >= std::max(live_[upper][1] / 2, 1);
       if (wave.size() >= most_cables) break;
-      if (inventory_.is_trunk(cable) && is_too_many) continue;
+      if (inventory_.is_uplink(cable) && is_too_many) continue;
       ++taken[lower][0];
       ++taken[upper][1];
       is_taken[index_of(cable)] = true;
       wave.push_back(cable);
     }
-    if (wave.empty() || !inventory_.is_trunk(wave.front())) return wave;
+    if (wave.empty() || !inventory_.is_uplink(wave.front())) return wave;
     DisjointSets joined(live_.size());
     for (std::size_t i = 0; i < up_.size(); ++i) {
       const auto [lower, upper] = devices_of(id_at<CableId>(i));
-      if (up_[i] && !is_taken[i] && inventory_.is_trunk(id_at<CableId>(i))) joined.join(lower, upper);
+      if (up_[i] && !is_taken[i] && inventory_.is_uplink(id_at<CableId>(i))) joined.join(lower, upper);
     }
     std::erase_if(wave, [&](CableId cable) {
       const auto [lower, upper] = devices_of(cable);
-      const bool is_needed = inventory_.is_trunk(cable) && joined.join(lower, upper);
+      const bool is_needed = inventory_.is_uplink(cable) && joined.join(lower, upper);
       if (is_needed) refused.push_back(cable);
       return is_needed;
     });

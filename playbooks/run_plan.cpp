@@ -31,9 +31,9 @@ CapturePlan capture_plan_of(const RunPlan& plan, DeviceId host) {
                       .ports_only = true};
   const auto& hosts = plan.scope.hosts();
   const auto first_hosts = std::span(hosts).first(std::min(hosts.size(), kHostsThatTellTheDscp));
-  capture.tells_traffic_class = !plan.inventory.ports_of(host).empty() && std::ranges::count(first_hosts, host) > 0;
+  capture.needs_traffic_class = !plan.inventory.ports_of(host).empty() && std::ranges::count(first_hosts, host) > 0;
   for (const Stage& stage : plan.playbook.stages) {
-    for (const Check* check : stage.checks) capture.costly.insert(check->spec.costly);
+    for (const Check* check : stage.checks) capture.collector.insert(check->spec.collector);
     stage.type->plan_capture(stage.settings, capture);
     capture.ports_only = capture.ports_only && capture.network_only && !stage.traits().reads_links;
   }
@@ -57,7 +57,7 @@ Result<RunPlan> make_run_plan(Manifest manifest, Inventory inventory, Playbook p
   return plan;
 }
 
-ClusterFacts no_facts_yet(const RunPlan& plan) {
+ClusterFacts empty_facts(const RunPlan& plan) {
   ClusterFacts facts{std::vector<DeviceFacts>(plan.inventory.devices().size())};
   for (const Stage& stage : plan.playbook.stages) facts.stages[stage.name] = StageEnd::not_started;
   return facts;

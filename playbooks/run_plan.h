@@ -12,7 +12,7 @@ CapturePlan capture_plan_of(const RunPlan& plan, DeviceId host);
 Result<RunPlan> make_run_plan(Manifest manifest, Inventory inventory, Playbook playbook, Profiles profiles);
 
 // Returns the facts of a run that has recorded nothing.
-ClusterFacts no_facts_yet(const RunPlan& plan);
+ClusterFacts empty_facts(const RunPlan& plan);
 
 Result<std::string> read_input_file(const std::string& path);
 

@@ -58,9 +58,9 @@ Outcome fit_to_traffic_plan(const RunRequest& request, const Inventory& inventor
   const auto traffic = load_traffic_plan(request.traffic_plan, inventory);
   if (!traffic) return traffic.error();
   manifest.selection.hosts = fold_host_set(traffic->hosts);
-  Carrier& carrier = playbook.stages.back().as<CollectivesStage>()->carrier;
+  DataTransport& carrier = playbook.stages.back().as<CollectivesStage>()->carrier;
   if (traffic->flows.empty()) return Done{};
-  if (carrier != Carrier::automatic && carrier != traffic->carrier)
+  if (carrier != DataTransport::automatic && carrier != traffic->carrier)
     return Error{fmt::format("{} has source ports for {}, not for {}", request.traffic_plan, name_of(traffic->carrier),
                              name_of(carrier))};
   carrier = traffic->carrier;
@@ -82,7 +82,7 @@ Result<RunPlan> rerun_plan(const RunRequest& request) {
   if (!stored) return stored.error();
   RunPlan& old = stored->plan;
   if (old.manifest.offline || old.manifest.local) return Error{request.rerun + " is not a run on a cluster"};
-  const Rerun rerun = what_failed(*stored);
+  const Rerun rerun = parts_to_rerun(*stored);
   if (rerun.needs_apply && !request.apply)
     return Error{request.rerun + " was run with --apply, and what failed needs it again"};
   auto inventory = request.inventory.empty() ? old.inventory : required_inventory(request.inventory);
@@ -183,14 +183,14 @@ Manifest manifest_for(const std::string& command, const RunRequest& request) {
                     .apply = request.apply};
   if (!request.inventory.empty())
     manifest.change_flags =
-        access + (request.state_folder.empty() ? "" : " --state-dir " + shell_quote(request.state_folder));
+        access + (request.state_dir.empty() ? "" : " --state-dir " + shell_quote(request.state_dir));
   return manifest;
 }
 
-std::string RunRequest::journal_folder() const { return state_folder.empty() ? shared_state_folder() : state_folder; }
+std::string RunRequest::journal_dir() const { return state_dir.empty() ? shared_state_dir() : state_dir; }
 
 std::string RunRequest::run_directory(const Manifest& manifest) const {
-  return out.empty() ? default_run_folder(state_folder, manifest) : out;
+  return out.empty() ? default_run_dir(state_dir, manifest) : out;
 }
 
 Result<TrafficPlan> load_traffic_plan(const std::string& file, const Inventory& inventory) {

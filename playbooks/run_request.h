@@ -7,7 +7,7 @@
 namespace starctl {
 
 // How long to wait for another starctl process to release the journal.
-constexpr Millis kPatienceForAnotherOperator = std::chrono::minutes(3);
+constexpr Millis kJournalLockTimeout = std::chrono::minutes(3);
 
 // What the user asked a command to do. A member has the text of the flag with its name, or is empty.
 struct RunRequest {
@@ -18,7 +18,7 @@ struct RunRequest {
   std::string playbook;
   Selection selection;
   std::string out;
-  std::string state_folder;
+  std::string state_dir;
   std::string probe_port;
   std::string profile;
   std::string waivers;
@@ -43,7 +43,7 @@ struct RunRequest {
   virtual Result<BmcAccess> bmc_access() const = 0;
   virtual std::string access_to_repeat() const = 0;  // the access flags, for a suggested command
 
-  std::string journal_folder() const;
+  std::string journal_dir() const;
   std::string run_directory(const Manifest& manifest) const;
 };
 

@@ -17,9 +17,9 @@ constexpr Millis kFlushInterval{500};
 // The host checks mostly wait for vendor tools, so a sweep that follows them can run at the same time. This is not done
 // in a large cluster, because all hosts would then answer at once.
 bool can_run_beside_sweep(std::span<const Stage> stages, const RunPlan& plan, const Fleet& fleet) {
-  return stages.size() > 1 && stages[0].as<HostChecksStage>() != nullptr && !stages[0].wants(Costly::bmc) &&
-         !stages[0].wants(Costly::dcgm) && stages[1].as<SweepStage>() != nullptr && !plan.inventory.cables().empty() &&
-         plan.scope.hosts().size() <= 4 * fleet.pool().options().fanout;
+  return stages.size() > 1 && stages[0].as<HostChecksStage>() != nullptr && !stages[0].wants(OptionalCollector::bmc) &&
+         !stages[0].wants(OptionalCollector::dcgm) && stages[1].as<SweepStage>() != nullptr &&
+         !plan.inventory.cables().empty() && plan.scope.hosts().size() <= 4 * fleet.pool().options().fanout;
 }
 
 bool has_read_hosts(const ClusterFacts& facts, const Judge& so_far) {
@@ -42,7 +42,7 @@ bool start_host_checks(const RunPlan& plan, const Judge& so_far, Fleet& fleet) {
 
 CompletedRun run_playbook(const RunPlan& plan, Pool& pool, const RunOptions& options, RunWriter& writer,
                           Progress& progress) {
-  ClusterFacts facts = no_facts_yet(plan);
+  ClusterFacts facts = empty_facts(plan);
   const auto record = [&](Record evidence) {
     writer.append(evidence);
     if (const auto digested = digest(plan.inventory, std::move(evidence), facts); !digested)
@@ -58,10 +58,10 @@ CompletedRun run_playbook(const RunPlan& plan, Pool& pool, const RunOptions& opt
   Fleet fleet(pool, plan.inventory, plan.manifest.local, {record, tick});
 
   if (!options.node_names.empty()) record(NodeNameMap{write_node_names(options.node_names)});
-  if (!options.state_folder.empty()) {
-    for (const auto& news : recover(fleet, plan.inventory, options.state_folder)) progress.announce(news);
+  if (!options.state_dir.empty()) {
+    for (const auto& news : recover(fleet, plan.inventory, options.state_dir)) progress.announce(news);
   }
-  const JournalReview review(fleet, plan.inventory, options.state_folder, plan.manifest.apply);
+  const JournalReview review(fleet, plan.inventory, options.state_dir, plan.manifest.apply);
   if (!options.earlier_failures.empty()) record(EarlierFailures{options.earlier_failures});
   if (options.job != nullptr) record_job(*options.job, record);
   Judge so_far(plan, facts);
@@ -93,7 +93,7 @@ CompletedRun run_playbook(const RunPlan& plan, Pool& pool, const RunOptions& opt
       continue;
     }
     const bool captures_job = &stage == &plan.playbook.stages.front() && !facts.job.empty();
-    const bool finished = collect(stage) && (!captures_job || capture_job(fleet, plan, facts, writer.folder()));
+    const bool finished = collect(stage) && (!captures_job || capture_job(fleet, plan, facts, writer.dir()));
     if (!end(stage, finished)) break;
   }
   for (const auto& news : review.conclude(facts)) progress.announce(news);
@@ -103,7 +103,7 @@ CompletedRun run_playbook(const RunPlan& plan, Pool& pool, const RunOptions& opt
 
   // Evaluate all stages again, exactly as a replay does: a later stage may have lost a host that an earlier one saw.
   RunResult result = judge_run(plan, facts);
-  result.folder = writer.folder();
+  result.dir = writer.dir();
   return {std::move(result), std::move(facts)};
 }
 

@@ -1,9 +1,8 @@
 #pragma once
 
 #include "devices/fleet/fleet.h"
-#include "playbooks/run_folder.h"
+#include "playbooks/run_directory.h"
 #include "playbooks/stages/collection.h"
-#include "probes/planning/traffic_plan.h"
 #include "reports/model/run_result.h"
 
 namespace starctl {

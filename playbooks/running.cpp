@@ -32,7 +32,7 @@ Result<RunResult> replay_run(const RunRequest& request) {
     return Error{request.from + " contains only logs or recorded probes",
                  "Evaluate it with `starctl diagnose --from`."};
   auto result = judge_stored(stored->plan, stored->facts);
-  if (result) result->folder = request.from;
+  if (result) result->dir = request.from;
   return result;
 }
 
@@ -52,14 +52,14 @@ Result<FinishedRun> run_on_cluster(const RunPlan& plan, const RunRequest& reques
   const bool storing_is_optional = plan.playbook.keep == Keep::failed && request.out.empty();
   if (!writer && storing_is_optional) writer = RunWriter::discarding();
   if (!writer) return writer.error();
-  if (!request.local) run_options->state_folder = request.journal_folder();
+  if (!request.local) run_options->state_dir = request.journal_dir();
   run_options->job = &request.job;
-  const std::string failed_flows = failed_flows_file(request.state_folder, plan.inventory.name);
+  const std::string failed_flows = failed_flows_file(request.state_dir, plan.inventory.name);
   run_options->earlier_failures = earlier_failures(failed_flows, request);
   auto [result, facts] = run_playbook(plan, pool, *run_options, *writer, progress);
   add_failed_flows(failed_flows, result);
   if (storing_is_optional && result.overall != Overall::fail) writer->discard();
-  result.folder = writer->folder();
+  result.dir = writer->dir();
   return FinishedRun{std::move(result), assets_in(plan, facts)};
 }
 
@@ -89,8 +89,8 @@ Result<FinishedRun> run_requested(const std::string& command, const std::string&
 }
 
 void store_result(const RunPlan& plan, FinishedRun& run, Progress& progress) {
-  if (run.result.folder.empty()) return;
-  if (const auto stored = finish_run_folder(plan, run.result, std::move(run.assets), run.json()); !stored)
+  if (run.result.dir.empty()) return;
+  if (const auto stored = finish_run_dir(plan, run.result, std::move(run.assets), run.json()); !stored)
     progress.warn(stored.error());
 }
 

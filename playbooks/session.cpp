@@ -7,7 +7,7 @@ namespace starctl {
 
 Session::Session(const RunPlan& run_plan, PoolOptions options, NodeNames node_names, Tick tick)
     : plan(run_plan),
-      facts(no_facts_yet(run_plan)),
+      facts(empty_facts(run_plan)),
       node_names_(std::move(node_names)),
       pool_(std::move(options)),
       fleet(pool_, plan.inventory, false,
@@ -18,8 +18,8 @@ Session::Session(const RunPlan& run_plan, PoolOptions options, NodeNames node_na
              },
              tick ? std::move(tick) : [](const Activity& /*activity*/) {}}) {}
 
-bool Session::start_afresh(const std::vector<DeviceId>& hosts, const std::vector<DeviceId>& switches) {
-  facts = no_facts_yet(plan);
+bool Session::reread_devices(const std::vector<DeviceId>& hosts, const std::vector<DeviceId>& switches) {
+  facts = empty_facts(plan);
   if (!node_names_.empty()) fleet.record(NodeNameMap{write_node_names(node_names_)});
   if (!fleet.log_in_again(hosts, switches)) return false;
   auto connected = hosts;

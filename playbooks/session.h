@@ -15,7 +15,7 @@ class Session {
   Session& operator=(const Session&) = delete;
 
   // Discards all facts, and reads these devices again. Running agents are kept. Returns false if interrupted.
-  bool start_afresh(const std::vector<DeviceId>& hosts, const std::vector<DeviceId>& switches);
+  bool reread_devices(const std::vector<DeviceId>& hosts, const std::vector<DeviceId>& switches);
 
   // Adds the scheduler's state of these hosts, and their jobs, to `live`. If the inventory names no scheduler and one
   // `is_needed`, it tries Slurm on this machine.

@@ -35,7 +35,7 @@ class AgentProber : public Prober {
         pacer_(inventory_),
         wanted_port_(port) {}
 
-  bool read_counters(Look look) override { return reader_.count_everywhere(look); }
+  bool read_counters(ReadKind read_kind) override { return reader_.read_all_counters(read_kind); }
   bool pause(Millis time) override { return fleet_.pause(time, "waiting for the switches' counters"); }
   void record(Record record) override { fleet_.record(std::move(record)); }
 
@@ -92,7 +92,7 @@ class AgentProber : public Prober {
                           {{}, spec, size, std::min(count, kMaxBurstPackets)},
                           {.flow = id, .round = round, .ip_bytes = size}});
     }
-    auto done = exchange_.run(std::move(bursts), packets_per_second, patience(),
+    auto done = exchange_.run(std::move(bursts), packets_per_second, timeout(),
                               fmt::format("round {}: probing {}", round + 1, counted(packets.size(), "flow")));
     rounds_sent_ = std::max(rounds_sent_, round + 1);
     if (!done) return false;
@@ -108,7 +108,7 @@ class AgentProber : public Prober {
     for (const auto& [id, count] : packets)
       bursts.push_back({flows_[index_of(id)].first, {{}, flows_[index_of(id)].second, kSmallProbeBytes, count}});
     const auto done =
-        exchange_.run(std::move(bursts), kRateOfShortBursts, patience(), "finding the cables that flows take");
+        exchange_.run(std::move(bursts), kRateOfShortBursts, timeout(), "finding the cables that flows take");
     if (!done) return std::nullopt;
     std::map<FlowId, Mark> tallies;
     for (const ExchangedBurst& each : *done)
@@ -135,7 +135,7 @@ class AgentProber : public Prober {
         each.count = {};
       }
       // The first try waits only briefly. A flow whose packet is late just gets the second try.
-      const Millis wait = packets == kSurveyPackets.back() ? patience() : kSettleOfAFirstTry;
+      const Millis wait = packets == kSurveyPackets.back() ? timeout() : kSettleOfAFirstTry;
       auto done = exchange_.run(std::move(bursts), kRateOfShortBursts, wait,
                                 fmt::format("surveying {}", counted(flows.size(), "flow")));
       if (!done) return std::nullopt;
@@ -156,7 +156,7 @@ class AgentProber : public Prober {
     std::map<DeviceId, std::size_t> before;
     for (const DeviceId id : asked) {
       before[id] = readings_of(id);
-      fleet_.read_switch(id, Look::traffic, rounds_sent_);
+      fleet_.read_switch(id, ReadKind::traffic, rounds_sent_);
     }
     if (!fleet_.wait("reading the switches' counters")) return false;
     for (const DeviceId id : asked) {
@@ -216,7 +216,7 @@ class AgentProber : public Prober {
   }
 
  private:
-  Millis patience() const { return kSettle + std::chrono::ceil<Millis>(slowest_answer_); }
+  Millis timeout() const { return kSettle + std::chrono::ceil<Millis>(slowest_answer_); }
 
   const SwitchOs& os_of(DeviceId id) const { return switch_os(inventory_[id].os); }
 
@@ -227,7 +227,7 @@ class AgentProber : public Prober {
   // A switch that is read through its API may refuse SSH, and refused logins can lock the account.
   bool has_a_shell(DeviceId id) const {
     return facts_[id].login && inventory_[id].has_shell() && !silent_.contains(id) &&
-           !speaks_nvue(inventory_[id], fleet_.pool().options());
+           !is_reached_by_api(inventory_[id], fleet_.pool().options());
   }
 
   std::size_t readings_of(DeviceId id) const {
@@ -257,8 +257,9 @@ class AgentProber : public Prober {
       return plane.transport == Transport::infiniband && !plane.is_adaptive() && entry.second.listening.queue;
     });
     if (!are_used) return true;
-    if (!reader_.look_at(cluster_.scope.hosts(), Look::routes) || !reader_.scan_subnets(Look::routes)) return false;
-    routes_.emplace(view_fabric(inventory_, cluster_.scope, facts_, Look::routes));
+    if (!reader_.read_devices(cluster_.scope.hosts(), ReadKind::routes) || !reader_.scan_subnets(ReadKind::routes))
+      return false;
+    routes_.emplace(view_fabric(inventory_, cluster_.scope, facts_, ReadKind::routes));
     return true;
   }
 

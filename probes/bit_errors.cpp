@@ -31,7 +31,7 @@ class BitErrorTest {
         facts_(facts),
         options_(options),
         reader_(fleet, inventory, scope, facts),
-        view_(view_fabric(inventory, scope, facts, Look::health)),
+        view_(view_fabric(inventory, scope, facts, ReadKind::health)),
         up_(inventory.cables().size()) {}
 
   bool run() {
@@ -143,7 +143,7 @@ class BitErrorTest {
     std::set<PlaneId> planes;
     for (const CableId cable : cables) {
       for (const PortId end : ends_of(cable)) devices.insert(inventory_[end].device);
-      if (with_senders && inventory_.is_trunk(cable)) planes.insert(inventory_[cable].plane);
+      if (with_senders && inventory_.is_uplink(cable)) planes.insert(inventory_[cable].plane);
     }
     for (const Cable& cable : inventory_.cables()) {
       for (const Port& end : cable.ends) {
@@ -177,7 +177,7 @@ class BitErrorTest {
   bool count_fec() {
     const auto cables = cables_by(BerMethod::fec_counters);
     return cables.empty() || !facts_.prbs.refusals.empty() ||
-           reader_.sample(devices_touched_by(cables, false), Look::fec, longest_of(cables));
+           reader_.sample(devices_touched_by(cables, false), ReadKind::fec, longest_of(cables));
   }
 
   // Each wave is planned again, because a link of the previous wave may not have come back up.
@@ -201,7 +201,7 @@ class BitErrorTest {
       fleet_.record(Refusal{plans_.begin()->second.port.device, why});
       return true;
     };
-    auto journal = Journal::open(options_.state_folder, inventory_.name);
+    auto journal = Journal::open(options_.state_dir, inventory_.name);
     if (!journal) return refuse(journal.error());
     if (!journal->unfinished().empty())
       return refuse({journal->unfinished().front().target + " is still in test mode from an earlier run",
@@ -223,7 +223,7 @@ class BitErrorTest {
       if (went_on && !left.empty() && left_links_down(executor, wave))
         return refuse({fmt::format("the test stopped after wave {}, whose links did not all come back", number),
                        "Bring those links up, and test again."});
-      if (!went_on || (!left.empty() && inventory_.is_trunk(wave.front()) &&
+      if (!went_on || (!left.empty() && inventory_.is_uplink(wave.front()) &&
                        !fleet_.pause(std::min(longest_of(wave), kLongestSettling), "letting routes settle")))
         return false;
     }
@@ -239,9 +239,10 @@ class BitErrorTest {
     });
     for (const auto deadline = Clock::now() + timeout; !down.empty() && Clock::now() < deadline;) {
       if (!fleet_.pause(kBetweenRechecks, "waiting for the links") ||
-          !reader_.look_at(devices_touched_by(down, false), Look::recheck) || !reader_.scan_subnets(Look::recheck))
+          !reader_.read_devices(devices_touched_by(down, false), ReadKind::recheck) ||
+          !reader_.scan_subnets(ReadKind::recheck))
         return false;
-      const FabricView now = view_fabric(inventory_, scope_, facts_, Look::recheck);
+      const FabricView now = view_fabric(inventory_, scope_, facts_, ReadKind::recheck);
       std::erase_if(down, [&](CableId cable) { return now.is_up(cable); });
     }
     for (const CableId cable : down) {

@@ -11,7 +11,7 @@ struct BitErrorOptions {
   LinkLimits limits{};
   std::size_t wave_size = SIZE_MAX;
   bool apply = false;  // if false, the test is only planned and checked against the guards
-  std::string state_folder{};
+  std::string state_dir{};
   std::set<std::string> assumed_idle{};  // hosts to treat as idle although they cannot show it
 };
 

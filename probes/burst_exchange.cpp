@@ -31,7 +31,7 @@ void BurstExchange::ask_senders(std::uint32_t packets_per_second) {
             .first->second;
     // Half of a flow's packets are small.
     const double mean_bytes = (kSmallProbeBytes + burst.ip_bytes) / 2.0;
-    request.packets_per_second = std::min(request.packets_per_second, endpoints_.gentle_rate(flow, mean_bytes));
+    request.packets_per_second = std::min(request.packets_per_second, endpoints_.safe_packet_rate(flow, mean_bytes));
     request.bursts.push_back(burst);
   }
   for (auto& entry : requests) {

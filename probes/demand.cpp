@@ -39,7 +39,7 @@ std::map<CableId, bool> implicated_cables(const Inventory& inventory, const std:
     // A fault for one destination is tested by the survey. Flows to other destinations would show nothing.
     if (fault.only_to && fault.alternatives.empty()) continue;
     const bool is_capped =
-        fault.prediction == Prediction::held && (fault.may_be_a_queue || fault.may_be_a_route || fault.has_a_lookalike);
+        fault.prediction == Prediction::held && (fault.may_be_a_queue || fault.may_be_a_route || fault.is_ambiguous);
     const bool unsettled =
         !fault.confirmed ||
         (!is_capped && fault.suspect.probability < (fault.is_selective ? kSettledIfSelective : kSettled));
@@ -61,12 +61,12 @@ std::set<PortId> persistently_congested(const FabricFacts& fabric) {
 }
 
 // A part that delayed or reordered packets once is probed again.
-std::vector<Demand> demands_for_delays_and_disorders(const SweepGround& ground, const FabricFacts& fabric) {
-  const Inventory& inventory = ground.inventory();
+std::vector<Demand> demands_for_delays_and_disorders(const SweepScope& sweep_scope, const FabricFacts& fabric) {
+  const Inventory& inventory = sweep_scope.inventory();
   std::vector<Demand> demands;
   const auto probe_again = [&](const Part& part, PacketCount packets, bool wants_new_traces) {
     for (const PortId port : ports_of_part(inventory, part)) {
-      if (ground.must_measure(cable_of(port)))
+      if (sweep_scope.must_measure(cable_of(port)))
         demands.push_back({port, packets, kFlowsWhenInDoubt, true, wants_new_traces});
     }
   };
@@ -81,15 +81,16 @@ std::vector<Demand> demands_for_delays_and_disorders(const SweepGround& ground, 
 
 }  // namespace
 
-std::vector<Demand> demands_after(const SweepGround& ground, const FabricFacts& fabric) {
-  const Inventory& inventory = ground.inventory();
+std::vector<Demand> demands_after(const SweepScope& sweep_scope, const FabricFacts& fabric) {
+  const Inventory& inventory = sweep_scope.inventory();
   const auto implicated = implicated_cables(inventory, fabric.faults);
   const PacketCount each_size = fabric.settings.packets / 2;
-  auto demands = demands_for_delays_and_disorders(ground, fabric);
+  auto demands = demands_for_delays_and_disorders(sweep_scope, fabric);
   const auto congested = persistently_congested(fabric);
   for (std::size_t i = 0; i < inventory.port_count(); ++i) {
     const auto port = id_at<PortId>(i);
-    if (!ground.must_measure(cable_of(port)) || !ground.lies_between_hosts(cable_of(port)) || congested.contains(port))
+    if (!sweep_scope.must_measure(cable_of(port)) || !sweep_scope.lies_between_hosts(cable_of(port)) ||
+        congested.contains(port))
       continue;
     const DirectionTally& clear = fabric.clear_towards(port);
     const bool lost_some_once = clear.both().lost > 0 && clear.both().sent < std::uint64_t{3} * fabric.settings.packets;

@@ -16,6 +16,6 @@ struct Demand {
 };
 
 // What the next round should send, given all that is known. Empty when the sweep is done.
-std::vector<Demand> demands_after(const SweepGround& ground, const FabricFacts& fabric);
+std::vector<Demand> demands_after(const SweepScope& sweep_scope, const FabricFacts& fabric);
 
 }  // namespace starctl

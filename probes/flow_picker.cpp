@@ -12,10 +12,10 @@ constexpr std::size_t kDrawsOfLeaves = 16;
 
 }  // namespace
 
-FlowPicker::FlowPicker(const SweepGround& ground, const std::vector<PortId>& ports, const Screening& screening,
+FlowPicker::FlowPicker(const SweepScope& sweep_scope, const std::vector<PortId>& ports, const Screening& screening,
                        std::mt19937& random)
-    : ground_(ground), screening_(screening), random_(random) {
-  const Inventory& inventory = ground.inventory();
+    : sweep_scope_(sweep_scope), screening_(screening), random_(random) {
+  const Inventory& inventory = sweep_scope.inventory();
   for (const PortId port : ports) {
     const PlaneId plane = inventory[cable_of(port)].plane;
     const DeviceId leaf = inventory[peer_of(port)].device;
@@ -28,7 +28,7 @@ FlowPicker::FlowPicker(const SweepGround& ground, const std::vector<PortId>& por
 }
 
 std::optional<PortPair> FlowPicker::across(PortId arrival) {
-  const Inventory& inventory = ground_.inventory();
+  const Inventory& inventory = sweep_scope_.inventory();
   if (!planes_.contains(inventory[cable_of(arrival)].plane)) return std::nullopt;
   std::optional<PortPair> pair;
   if (inventory.owner(arrival).is_host()) {
@@ -36,7 +36,7 @@ std::optional<PortPair> FlowPicker::across(PortId arrival) {
   } else if (inventory.owner(peer_of(arrival)).is_host()) {
     pair = for_host_port(peer_of(arrival), true);
   } else {
-    pair = for_trunk(arrival);
+    pair = for_uplink(arrival);
   }
   if (pair) {
     ++chosen_[peer_of(pair->from)];
@@ -78,8 +78,8 @@ std::optional<PortId> FlowPicker::least_used(const std::vector<PortId>& among, b
 // A port's flows alternate between its own rail and other rails. Jobs use the first kind. The second kind separates an
 // uplink from the downlink that always follows it within a rail.
 std::optional<PortPair> FlowPicker::for_host_port(PortId port, bool sends) {
-  const Inventory& inventory = ground_.inventory();
-  const Topology& topology = ground_.topology_of(port);
+  const Inventory& inventory = sweep_scope_.inventory();
+  const Topology& topology = sweep_scope_.topology_of(port);
   const PlaneId plane = inventory[cable_of(port)].plane;
   const auto& siblings = planes_[plane].under[topology.far_device(port)];
   if (std::ranges::find(siblings, port) == siblings.end()) return std::nullopt;
@@ -99,8 +99,8 @@ std::optional<PortPair> FlowPicker::for_host_port(PortId port, bool sends) {
   return sends ? PortPair{port, *other} : PortPair{*other, port};
 }
 
-std::optional<PortPair> FlowPicker::for_trunk(PortId arrival) {
-  const Inventory& inventory = ground_.inventory();
+std::optional<PortPair> FlowPicker::for_uplink(PortId arrival) {
+  const Inventory& inventory = sweep_scope_.inventory();
   const PlaneId plane = inventory[cable_of(arrival)].plane;
   std::vector<const Group*> groups{&planes_[plane]};
   if (!crosses_rails(plane)) {
@@ -110,7 +110,7 @@ std::optional<PortPair> FlowPicker::for_trunk(PortId arrival) {
   }
   for (std::size_t draw = 0; draw < kDrawsOfLeaves * groups.size(); ++draw) {
     const Group* group = groups[draw % groups.size()];
-    const auto leaves = ground_.topology_of(arrival).leaves_across(arrival, group->leaves, random_());
+    const auto leaves = sweep_scope_.topology_of(arrival).leaves_across(arrival, group->leaves, random_());
     if (!leaves) continue;
     const auto from = least_used(group->under.at(leaves->first), true, [](PortId /*port*/) { return 0; });
     if (!from) continue;
@@ -121,7 +121,7 @@ std::optional<PortPair> FlowPicker::for_trunk(PortId arrival) {
 }
 
 std::size_t FlowPicker::odds_against(const PortPair& pair, PortId arrival) const {
-  const Topology& topology = ground_.topology_of(arrival);
+  const Topology& topology = sweep_scope_.topology_of(arrival);
   if (arrival == pair.to || arrival == peer_of(pair.from)) return 1;
   const auto path = fit_path(topology, pair.from, pair.to,
                              std::vector<Hop>(topology.switches_between(pair.from, pair.to).value_or(0)));

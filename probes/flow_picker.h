@@ -19,7 +19,7 @@ struct PortPair {
 // it really takes is up to the switches' hashes, and is learnt by tracing.
 class FlowPicker {
  public:
-  FlowPicker(const SweepGround& ground, const std::vector<PortId>& ports, const Screening& screening,
+  FlowPicker(const SweepScope& sweep_scope, const std::vector<PortId>& ports, const Screening& screening,
              std::mt19937& random);
 
   // Empty where no two working ports can send across it.
@@ -40,12 +40,12 @@ class FlowPicker {
   };
 
   std::optional<PortPair> for_host_port(PortId port, bool sends);
-  std::optional<PortPair> for_trunk(PortId arrival);
+  std::optional<PortPair> for_uplink(PortId arrival);
   std::optional<PortId> least_used(const std::vector<PortId>& among, bool sends,
                                    const std::function<int(PortId)>& penalty);
   bool crosses_rails(PlaneId plane) const;
 
-  const SweepGround& ground_;
+  const SweepScope& sweep_scope_;
   const Screening& screening_;
   std::mt19937& random_;
   std::map<PlaneId, Group> planes_;

@@ -16,12 +16,12 @@ bool LookupTracer::is_trusted() const {
 }
 
 std::optional<std::map<FlowId, LookupTracer::Entries>> LookupTracer::follow(const std::vector<FlowId>& flows) {
-  const Inventory& inventory = ground_.inventory();
+  const Inventory& inventory = sweep_scope_.inventory();
   std::map<FlowId, Entries> paths;
   std::vector<Prober::Lookup> lookups;
   for (const FlowId id : flows) {
     const TracedFlow& flow = facts_.sweep.flows.at(id);
-    const int switches = ground_.topology_of(flow.from).switches_between(flow.from, flow.to).value_or(0);
+    const int switches = sweep_scope_.topology_of(flow.from).switches_between(flow.from, flow.to).value_or(0);
     if (switches < 2) continue;
     paths[id] = Entries(switches);
     paths[id].front() = peer_of(flow.from);
@@ -36,7 +36,7 @@ std::optional<std::map<FlowId, LookupTracer::Entries>> LookupTracer::follow(cons
     for (std::size_t i = 0; i < lookups.size(); ++i) {
       const FlowId id = lookups[i].flow;
       const PortId to = facts_.sweep.flows.at(id).to;
-      const Topology& topology = ground_.topology_of(to);
+      const Topology& topology = sweep_scope_.topology_of(to);
       const auto egress = (*egresses)[i];
       const auto hops_left = static_cast<int>(paths[id].size() - 1 - step);
       // A flow that leaves the shortest paths is not followed further. Only its trace is used.
@@ -54,15 +54,15 @@ std::optional<std::map<FlowId, LookupTracer::Entries>> LookupTracer::follow(cons
 }
 
 std::size_t LookupTracer::choices_at(DeviceId device, const TracedFlow& flow, bool tells_ports) const {
-  const Topology& topology = ground_.topology_of(flow.to);
-  const auto next_hops = topology.ways_towards(device, topology.far_device(flow.to));
+  const Topology& topology = sweep_scope_.topology_of(flow.to);
+  const auto next_hops = topology.next_hops_to(device, topology.far_device(flow.to));
   std::set<DeviceId> next;
-  for (const PortId trunk : next_hops) next.insert(topology.far_device(trunk));
+  for (const PortId uplink : next_hops) next.insert(topology.far_device(uplink));
   return tells_ports ? next_hops.size() : next.size();
 }
 
 void LookupTracer::compare_with_traces(std::map<FlowId, Entries>& answers) {
-  const Inventory& inventory = ground_.inventory();
+  const Inventory& inventory = sweep_scope_.inventory();
   const AddressBook book(inventory, facts_);
   const auto is_contradicted = [&](FlowId id, const Entries& entries) {
     const TracedFlow& flow = facts_.sweep.flows.at(id);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "diagnose/address_book.h"
-#include "diagnose/sweep_ground.h"
+#include "diagnose/sweep_scope.h"
 #include "probes/prober.h"
 
 namespace starctl {
@@ -12,8 +12,8 @@ class LookupTracer {
  public:
   using Entries = std::vector<std::optional<PortId>>;  // the ingress port at each switch on a flow's path
 
-  LookupTracer(const SweepGround& ground, const ClusterFacts& facts, Prober& prober)
-      : ground_(ground), facts_(facts), prober_(prober) {}
+  LookupTracer(const SweepScope& sweep_scope, const ClusterFacts& facts, Prober& prober)
+      : sweep_scope_(sweep_scope), facts_(facts), prober_(prober) {}
 
   // Returns nothing if interrupted.
   std::optional<std::map<FlowId, Entries>> follow(const std::vector<FlowId>& flows);
@@ -34,7 +34,7 @@ class LookupTracer {
 
   std::size_t choices_at(DeviceId device, const TracedFlow& flow, bool tells_ports) const;
 
-  const SweepGround& ground_;
+  const SweepScope& sweep_scope_;
   const ClusterFacts& facts_;
   Prober& prober_;
   std::map<DeviceId, Score> scores_;

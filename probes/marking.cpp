@@ -1,6 +1,5 @@
 #include "probes/marking.h"
 
-#include <algorithm>
 #include <bit>
 #include <set>
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "evidence/device_facts.h"
+
 // Loss can be blamed on a cable only if each flow's exact path is known, and ECMP hides that. The path finder tries
 // three methods, cheapest first, and each one only for the hops that are still unknown:
 // 1. Traceroute with the flow's own five-tuple. It names the switches if they answer, but often not the member of a set
@@ -127,10 +129,10 @@ bool PathFinder::find_bond_members(const std::vector<FlowId>& flows) {
 // Lists the candidate ports for each inter-switch hop of the path, in order.
 MarkedFlow PathFinder::choices_of(FlowId id, const Path& path) const {
   const TracedFlow& flow = facts_.sweep.flows.at(id);
-  const Topology& topology = ground_.topology_of(flow.from);
+  const Topology& topology = sweep_scope_.topology_of(flow.from);
   MarkedFlow marked{id, std::vector<std::vector<PortId>>(path.length - 2)};
   for (const Crossing& crossing : path.crossings) {
-    if (inventory_.is_trunk(cable_of(crossing.arrival)))
+    if (inventory_.is_uplink(cable_of(crossing.arrival)))
       marked.choices.at(topology.distance(topology.far_device(flow.from), inventory_.device_at(crossing.arrival)) - 1)
           .push_back(crossing.arrival);
   }
@@ -145,11 +147,11 @@ void PathFinder::record_path(FlowId id, PathMethod method, const LookupTracer::E
 }
 
 bool PathFinder::complete_paths(const std::vector<FlowId>& flows, bool can_mark) {
-  Routes routes = read_routes(ground_, facts_);
+  Routes routes = read_routes(sweep_scope_, facts_);
   const auto is_on_a_shortest_path = [&](FlowId id) {
     const TracedFlow& flow = facts_.sweep.flows.at(id);
     return routes.paths.contains(id) && !inventory_.plane_of(flow.from).is_adaptive() &&
-           ground_.topology_of(flow.from).switches_between(flow.from, flow.to) == routes.paths.at(id).length - 1;
+           sweep_scope_.topology_of(flow.from).switches_between(flow.from, flow.to) == routes.paths.at(id).length - 1;
   };
   const auto is_open = [&](FlowId id) {
     return is_on_a_shortest_path(id) && !std::ranges::all_of(routes.paths.at(id).crossings, &Crossing::certain);
@@ -166,7 +168,7 @@ bool PathFinder::complete_paths(const std::vector<FlowId>& flows, bool can_mark)
     lookups_.compare_with_traces(*answers);
     if (lookups_.is_trusted()) {
       for (const auto& [id, entries] : *answers) record_path(id, PathMethod::lookup, entries);
-      routes = read_routes(ground_, facts_);
+      routes = read_routes(sweep_scope_, facts_);
     }
   }
 
@@ -192,7 +194,7 @@ bool PathFinder::counters_contradict(const Routes& routes, std::uint32_t round) 
   for (const CountRecord& count : counts_of_last_round(facts_.sweep, round)) {
     if (!routes.paths.contains(count.flow)) continue;
     for (const Crossing& crossing : routes.paths.at(count.flow).crossings) {
-      if (crossing.certain() && inventory_.is_trunk(cable_of(crossing.arrival)))
+      if (crossing.certain() && inventory_.is_uplink(cable_of(crossing.arrival)))
         arrived[peer_of(crossing.arrival)] += count.received;
     }
   }
@@ -228,8 +230,8 @@ std::optional<std::map<FlowId, bool>> PathFinder::follow_again(const Routes& rou
   std::vector<MarkedFlow> marked;
   for (const FlowId id : by_method[PathMethod::counters]) {
     const TracedFlow& flow = known.at(id);
-    const auto anyway =
-        fit_path(ground_.topology_of(flow.from), flow.from, flow.to, std::vector<Hop>(routes.paths.at(id).length - 1));
+    const auto anyway = fit_path(sweep_scope_.topology_of(flow.from), flow.from, flow.to,
+                                 std::vector<Hop>(routes.paths.at(id).length - 1));
     if (anyway) marked.push_back(choices_of(id, *anyway));
   }
   auto found = counters_.follow(std::move(marked));
@@ -242,7 +244,7 @@ std::optional<std::map<FlowId, bool>> PathFinder::follow_again(const Routes& rou
 }
 
 bool PathFinder::have_moved(const std::vector<FlowId>& flows) {
-  const auto followed = follow_again(read_routes(ground_, facts_), flows);
+  const auto followed = follow_again(read_routes(sweep_scope_, facts_), flows);
   return !followed || std::ranges::any_of(flows, [&](FlowId id) {
     if (followed->contains(id)) return followed->at(id);
     return facts_.sweep.flows.at(id).method == PathMethod::lookup;
@@ -250,7 +252,7 @@ bool PathFinder::have_moved(const std::vector<FlowId>& flows) {
 }
 
 bool PathFinder::check_paths(std::uint32_t round) {
-  const Routes routes = read_routes(ground_, facts_);
+  const Routes routes = read_routes(sweep_scope_, facts_);
   const auto can_move = [&](FlowId id) {
     const TracedFlow& flow = facts_.sweep.flows.at(id);
     const Plane& plane = inventory_.plane_of(flow.from);

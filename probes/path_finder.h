@@ -18,12 +18,12 @@ std::span<const CountRecord> counts_of_last_round(const SweepEvidence& sweep, st
 // Finds the cables that flows take. Methods return false if interrupted, unless they say otherwise.
 class PathFinder {
  public:
-  PathFinder(const SweepGround& ground, const ClusterFacts& facts, Prober& prober)
-      : ground_(ground),
-        inventory_(ground.inventory()),
+  PathFinder(const SweepScope& sweep_scope, const ClusterFacts& facts, Prober& prober)
+      : sweep_scope_(sweep_scope),
+        inventory_(sweep_scope.inventory()),
         facts_(facts),
         prober_(prober),
-        lookups_(ground, facts, prober),
+        lookups_(sweep_scope, facts, prober),
         counters_(inventory_, facts, prober) {}
 
   // Starts these flows, and records their paths.
@@ -45,7 +45,7 @@ class PathFinder {
   // For each flow that could be followed again, whether it has moved.
   std::optional<std::map<FlowId, bool>> follow_again(const Routes& routes, const std::vector<FlowId>& flows);
 
-  const SweepGround& ground_;
+  const SweepScope& sweep_scope_;
   const Inventory& inventory_;
   const ClusterFacts& facts_;
   Prober& prober_;

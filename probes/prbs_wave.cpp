@@ -28,7 +28,7 @@ class PrbsWave {
 
   void count_for(Millis time) {
     step(&PrbsCommands::tune, "tuning");
-    for (int look = 0; look < kMaxLockPolls; ++look) {
+    for (int read_kind = 0; read_kind < kMaxLockPolls; ++read_kind) {
       step(&PrbsCommands::read, "waiting for PRBS lock");
       if (std::ranges::all_of(captures,
                               [](const auto& entry) { return entry.second.error || is_locked(entry.second); }))

@@ -4,7 +4,8 @@
 #include <random>
 
 #include "checks/load/transfer_grades.h"
-#include "probes/rail_use.h"
+#include "evidence/device_facts.h"
+#include "probes/rail_config.h"
 
 namespace starctl {
 namespace {
@@ -23,7 +24,7 @@ Result<ProbeEndpoints::Endpoint> ProbeEndpoints::endpoint_at(PortId port) const 
     return Error{"the host's interface was not found"};
   if (transport != Transport::infiniband && !interface->has_address())
     return Error{"the host's port has no IP address, and neither has a VLAN, bond or virtual function on it"};
-  RailUse use = rail_use_of(cluster_, port);
+  RailConfig use = rail_config_of(cluster_, port);
   if (transport == Transport::infiniband) use.address.reset();
   const auto rdma = transport == Transport::ethernet ? std::nullopt : std::optional(use);
   return Endpoint{.interface = {interface->name, use.address.value_or(IpAddress()), rdma, use.traffic_class},
@@ -73,10 +74,10 @@ std::vector<PortId> ProbeEndpoints::ports_with(DeviceId host, const std::string&
   return ports;
 }
 
-ProbeCarrier ProbeEndpoints::carrier_of(const Prober::Flow& flow) const {
-  const ProbeCarrier received = endpoints_.at(flow.to).listening.carrier;
-  if (flow.is_plain_udp) return ProbeCarrier::udp;
-  return received != ProbeCarrier::verbs || endpoints_.at(flow.from).listening.queue ? received : ProbeCarrier::udp;
+ProbeTransport ProbeEndpoints::carrier_of(const Prober::Flow& flow) const {
+  const ProbeTransport received = endpoints_.at(flow.to).listening.carrier;
+  if (flow.is_plain_udp) return ProbeTransport::udp;
+  return received != ProbeTransport::verbs || endpoints_.at(flow.from).listening.queue ? received : ProbeTransport::udp;
 }
 
 // Source ports come from RoCE's own range. Label 0 would have mlx5 choose one at random.
@@ -95,8 +96,8 @@ FlowSpec ProbeEndpoints::new_flow(FlowId id, const Prober::Flow& flow) {
   if (flow.source_port == 0)
     spec.source_port = static_cast<UdpPort>(kFirstRoceSourcePort + 1 + from.next_source_port++ % (kFlowLabels - 1));
   if (flow.tcp_port != 0) return spec;
-  if (carrier_of(flow) == ProbeCarrier::verbs) spec.queue = to.listening.queue;
-  if (carrier_of(flow) != ProbeCarrier::udp && to.listening.port != 0)
+  if (carrier_of(flow) == ProbeTransport::verbs) spec.queue = to.listening.queue;
+  if (carrier_of(flow) != ProbeTransport::udp && to.listening.port != 0)
     spec.plain_port = std::exchange(spec.destination_port, kRocePort);
   return spec;
 }
@@ -109,7 +110,7 @@ Mtu ProbeEndpoints::full_size_of(const Prober::Flow& flow, const FlowSpec& spec)
   return std::min(largest_at(flow.from), largest_at(flow.to));
 }
 
-std::uint32_t ProbeEndpoints::gentle_rate(const Prober::Flow& flow, double mean_bytes) const {
+std::uint32_t ProbeEndpoints::safe_packet_rate(const Prober::Flow& flow, double mean_bytes) const {
   double rate = 1e9;
   for (const PortId port : {flow.from, flow.to}) {
     const Endpoint& endpoint = endpoints_.at(port);

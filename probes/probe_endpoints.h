@@ -25,11 +25,11 @@ class ProbeEndpoints {
   const std::string& token() const { return token_; }
   const std::map<PortId, Endpoint>& all() const { return endpoints_; }
   std::vector<PortId> ports_with(DeviceId host, const std::string& interface) const;  // several in a bond
-  ProbeCarrier carrier_of(const Prober::Flow& flow) const;
+  ProbeTransport carrier_of(const Prober::Flow& flow) const;
   FlowSpec new_flow(FlowId id, const Prober::Flow& flow);
   Mtu full_size_of(const Prober::Flow& flow, const FlowSpec& spec) const;
   // The highest packet rate, at that mean size, that disturbs neither end.
-  std::uint32_t gentle_rate(const Prober::Flow& flow, double mean_bytes) const;
+  std::uint32_t safe_packet_rate(const Prober::Flow& flow, double mean_bytes) const;
 
  private:
   Result<Endpoint> endpoint_at(PortId port) const;

@@ -5,7 +5,6 @@
 
 #include "checks/check.h"
 #include "devices/fleet/fleet.h"
-#include "evidence/cluster_facts.h"
 
 namespace starctl {
 
@@ -43,7 +42,7 @@ class Prober {
   virtual bool send(std::uint32_t round, const std::map<FlowId, PacketCount>& packets,
                     std::uint32_t packets_per_second) = 0;
   // Reads every port's counters.
-  virtual bool read_counters(Look look) = 0;
+  virtual bool read_counters(ReadKind read_kind) = 0;
   // Reads only the sent, received and dropped counters of these switches' ports.
   virtual bool read_traffic(const std::vector<DeviceId>& switches) = 0;
   virtual bool read_route_tables(const std::vector<DeviceId>& devices) = 0;

@@ -5,6 +5,7 @@
 
 #include "diagnose/locator.h"
 #include "diagnose/route_tables.h"
+#include "evidence/device_facts.h"
 
 namespace starctl {
 namespace {
@@ -28,11 +29,11 @@ void spread_towards(const Topology& topology, DeviceId leaf, const std::map<Devi
   for (const auto& [source, flows] : sources) waiting[{topology.distance(leaf, source), source}] = flows;
   for (; !waiting.empty(); waiting.erase(waiting.begin())) {
     const auto [distance, device] = waiting.begin()->first;
-    const auto next = topology.ways_towards(device, leaf);
-    for (const PortId trunk : next) {
+    const auto next = topology.next_hops_to(device, leaf);
+    for (const PortId uplink : next) {
       const double share = waiting.begin()->second / static_cast<double>(next.size());
-      load[index_of(peer_of(trunk))] += share;
-      waiting[{distance - 1, topology.far_device(trunk)}] += share;
+      load[index_of(peer_of(uplink))] += share;
+      waiting[{distance - 1, topology.far_device(uplink)}] += share;
     }
   }
 }
@@ -72,7 +73,7 @@ std::vector<ReachSurvey::Group> ReachSurvey::groups_of(const std::vector<PortId>
 
 void ReachSurvey::add_flow(PortId from, PortId to, std::vector<Prober::Flow>& flows) const {
   if (inventory_.device_at(from) == inventory_.device_at(to)) return;
-  if (const auto hops = ground_.topology_of(from).switches_between(from, to)) flows.push_back({from, to, *hops});
+  if (const auto hops = sweep_scope_.topology_of(from).switches_between(from, to)) flows.push_back({from, to, *hops});
 }
 
 // Each port sends to the ports that follow it in a random ring, so that all send and receive equally.
@@ -84,7 +85,7 @@ void ReachSurvey::add_pairs(Group group, std::vector<Prober::Flow>& flows) {
     for (std::size_t step = 1; step <= peers; ++step) add_flow(group[from], group[(from + step) % group.size()], once);
   }
   if (once.empty()) return;
-  const double fewest = fewest_flows_across(ground_.topology_of(group.front()), once);
+  const double fewest = fewest_flows_across(sweep_scope_.topology_of(group.front()), once);
   const auto repeats =
       std::min(static_cast<std::size_t>(std::ceil(kFlowsAcrossACable / fewest - 1e-9)), kMaxFlowsOfAPort / peers);
   for (std::size_t i = 0; i < repeats; ++i) flows.insert(flows.end(), once.begin(), once.end());
@@ -112,13 +113,13 @@ void ReachSurvey::aim_at_gaps(const Group& group, std::vector<Prober::Flow>& flo
     own.resize(std::min(own.size(), count));
     return own;
   };
-  for (const auto& [from, destinations] : gaps_of_hosts(ground_, facts_.sweep)) {
+  for (const auto& [from, destinations] : gaps_of_hosts(sweep_scope_, facts_.sweep)) {
     if (!members.contains(from)) continue;
     for (const PortId to : some_of(destinations, kMaxGapsAimedAt)) add_flow(from, to, flows);
   }
-  auto gaps = gaps_of_switches(ground_, facts_.sweep);
+  auto gaps = gaps_of_switches(sweep_scope_, facts_.sweep);
   std::erase_if(gaps, [](const auto& each) { return each.second.empty(); });
-  const Topology& topology = ground_.topology_of(group.front());
+  const Topology& topology = sweep_scope_.topology_of(group.front());
   for (const auto& [device, destinations] : gaps) {
     for (const PortId to : some_of(destinations, std::max<std::size_t>(kMaxGapsAimedAt / gaps.size(), 1))) {
       // The sources nearest to the switch, of those whose shortest paths can pass it.
@@ -133,7 +134,7 @@ void ReachSurvey::aim_at_gaps(const Group& group, std::vector<Prober::Flow>& flo
       if (by_distance.empty()) continue;
       const auto& [distance, sources] = *by_distance.begin();
       const std::size_t next_hops =
-          distance == 0 ? 1 : topology.trunks_of(topology.far_device(sources.front())).size() * distance;
+          distance == 0 ? 1 : topology.uplinks_of(topology.far_device(sources.front())).size() * distance;
       for (std::size_t i = 0; i < kFlowsForEachWayToAGap * next_hops; ++i)
         add_flow(sources[random_() % sources.size()], to, flows);
     }
@@ -152,7 +153,7 @@ bool ReachSurvey::run(const std::vector<PortId>& ports, const std::vector<Device
     }
     if (!prober_.read_route_tables({devices.begin(), devices.end()})) return false;
   }
-  const bool has_tunnels = !read_routes(ground_, facts_).planes_that_hide_hops.empty();
+  const bool has_tunnels = !read_routes(sweep_scope_, facts_).planes_that_hide_hops.empty();
   std::vector<Prober::Flow> flows;
   for (const Group& group : groups) {
     add_pairs(group, flows);
@@ -176,7 +177,8 @@ bool ReachSurvey::may_be_explained(const Prober::Failure& failure, const FabricF
         failure.was_sent == !missing.source && std::ranges::binary_search(missing.destinations, flow.to))
       return true;
   }
-  const auto path = fit_path(ground_.topology_of(flow.from), flow.from, flow.to, std::vector<Hop>(flow.planned_hops));
+  const auto path =
+      fit_path(sweep_scope_.topology_of(flow.from), flow.from, flow.to, std::vector<Hop>(flow.planned_hops));
   if (!path || !failure.was_sent) return false;
   auto faults = fabric.faults;
   std::erase_if(faults, [&](const LocatedFault& fault) {

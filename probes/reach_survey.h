@@ -12,8 +12,12 @@ namespace starctl {
 // and also reads the routing tables. Only the flows that fail are traced.
 class ReachSurvey {
  public:
-  ReachSurvey(const SweepGround& ground, const ClusterFacts& facts, Prober& prober, std::mt19937& random)
-      : ground_(ground), inventory_(ground.inventory()), facts_(facts), prober_(prober), random_(random) {}
+  ReachSurvey(const SweepScope& sweep_scope, const ClusterFacts& facts, Prober& prober, std::mt19937& random)
+      : sweep_scope_(sweep_scope),
+        inventory_(sweep_scope.inventory()),
+        facts_(facts),
+        prober_(prober),
+        random_(random) {}
 
   // The first call also reads the routing tables. Returns false if interrupted.
   bool run(const std::vector<PortId>& ports, const std::vector<DeviceId>& switches);
@@ -34,7 +38,7 @@ class ReachSurvey {
   void aim_at_gaps(const Group& group, std::vector<Prober::Flow>& flows);
   bool may_be_explained(const Prober::Failure& failure, const FabricFacts& fabric, bool only_confirmed) const;
 
-  const SweepGround& ground_;
+  const SweepScope& sweep_scope_;
   const Inventory& inventory_;
   const ClusterFacts& facts_;
   Prober& prober_;

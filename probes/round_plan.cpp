@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "diagnose/bundles.h"
+#include "diagnose/port_counters.h"
+#include "evidence/device_facts.h"
 
 namespace starctl {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "evidence/device_facts.h"
 #include "probes/flow_picker.h"
 #include "probes/reach_survey.h"
 #include "probes/round_plan.h"
@@ -19,43 +20,43 @@ constexpr std::uint32_t kPacketsOfAWatchRound = 400;  // each way, so that a rou
 constexpr std::size_t kMaxWaves = 10;
 constexpr std::uint32_t kMaxCountedRounds = 4;
 // Doubled each round. An uncongested switch may keep a flow on one uplink, so many flows are needed to reach them all.
-constexpr int kFlowsForAnIdleTrunk = 4;
+constexpr int kFlowsForAnIdleUplink = 4;
 // After this many times the expected number of tries, a cable that is in use is missed once in a million sweeps.
 constexpr std::size_t kTriesFactor = 14;
 
 class Sweep {
  public:
-  Sweep(const SweepGround& ground, const ClusterFacts& facts, const SweepSettings& settings, Prober& prober,
+  Sweep(const SweepScope& sweep_scope, const ClusterFacts& facts, const SweepSettings& settings, Prober& prober,
         PathFinder& paths, std::uint32_t seed)
-      : ground_(ground),
-        inventory_(ground.inventory()),
+      : sweep_scope_(sweep_scope),
+        inventory_(sweep_scope.inventory()),
         facts_(facts),
         settings_(settings),
         prober_(prober),
         paths_(paths),
         random_(seed),
-        survey_(ground, facts, prober, random_),
+        survey_(sweep_scope, facts, prober, random_),
         rate_(settings.packets_per_second) {}
 
   bool run() {
-    if (!prober_.listen(ground_.host_ports())) return false;
-    const auto ports = listening_ports(ground_, facts_);
+    if (!prober_.listen(sweep_scope_.host_ports())) return false;
+    const auto ports = listening_ports(sweep_scope_, facts_);
     const bool counts =
         std::ranges::any_of(ports, [&](PortId port) { return inventory_.plane_of(port).is_adaptive(); });
     const auto started = Clock::now();
-    if ((counts && !prober_.read_counters(Look::sweep_start)) || !send_rounds()) return false;
+    if ((counts && !prober_.read_counters(ReadKind::sweep_start)) || !send_rounds()) return false;
     if (settings_.probe_for && !keep_probing(started + *settings_.probe_for)) return false;
     if (counts && !cover_by_counters()) return false;
-    SweepSummary summary = survey_.summary(assess_fabric(ground_, facts_, settings_));
+    SweepSummary summary = survey_.summary(assess_fabric(sweep_scope_, facts_, settings_));
     summary.took = std::chrono::duration_cast<Millis>(Clock::now() - started);
     prober_.record(std::move(summary));
     return true;
   }
 
   bool trace_only(std::size_t flows) {
-    if (!prober_.listen(ground_.host_ports())) return false;
-    const FabricFacts fabric = assess_fabric(ground_, facts_, settings_);
-    auto demands = demands_after(ground_, fabric);
+    if (!prober_.listen(sweep_scope_.host_ports())) return false;
+    const FabricFacts fabric = assess_fabric(sweep_scope_, facts_, settings_);
+    auto demands = demands_after(sweep_scope_, fabric);
     for (Demand& demand : demands) demand.flows = flows;
     return find_flows(demands, fabric);
   }
@@ -65,12 +66,12 @@ class Sweep {
     std::uint32_t rounds_left = kMaxRounds;
     std::uint32_t lost_to_moves = 0;
     while (rounds_left-- > 0) {
-      const FabricFacts fabric = assess_fabric(ground_, facts_, settings_);
-      const auto demands = demands_after(ground_, fabric);
+      const FabricFacts fabric = assess_fabric(sweep_scope_, facts_, settings_);
+      const auto demands = demands_after(sweep_scope_, fabric);
       if (!find_flows(demands, fabric)) return false;
       const auto failures = failures_to_follow(fabric);
       if (!failures || !follow_failures(*failures) || (round_ == 0 && !trace_earlier_failures())) return false;
-      const Routes routes = read_routes(ground_, facts_);
+      const Routes routes = read_routes(sweep_scope_, facts_);
       auto packets = RoundPlan(inventory_, facts_, routes, fabric, used_).allot(demands);
       for (const FlowId id : std::exchange(to_probe_again_, {}))
         packets[id] = std::max(packets[id], kPacketsOfAnEarlierFailure);
@@ -94,7 +95,7 @@ class Sweep {
         followed_failures_ > 0 && fabric.faults.empty() && fabric.missing_routes.empty() && fabric.congestion.empty();
     if (survey_.times_run() == 0 ||
         (failures.size() < 4 && (needs_more || has_unlocated_failures) && survey_.times_run() < kMaxSurveys)) {
-      if (!survey_.run(listening_ports(ground_, facts_), switches())) return std::nullopt;
+      if (!survey_.run(listening_ports(sweep_scope_, facts_), switches())) return std::nullopt;
       const auto more = survey_.take_failures(fabric);
       failures.insert(failures.end(), more.begin(), more.end());
     }
@@ -103,13 +104,13 @@ class Sweep {
   }
 
   bool trace_earlier_failures() {
-    const auto ports = listening_ports(ground_, facts_);
+    const auto ports = listening_ports(sweep_scope_, facts_);
     std::vector<Prober::Flow> flows;
     for (const FlowName& earlier : facts_.sweep.earlier_failures) {
       const auto from = find_named_port(inventory_, earlier.from);
       const auto to = find_named_port(inventory_, earlier.to);
       if (!from || !to || !std::ranges::binary_search(ports, *from) || !std::ranges::binary_search(ports, *to) ||
-          !ground_.topology_of(*from).switches_between(*from, *to))
+          !sweep_scope_.topology_of(*from).switches_between(*from, *to))
         continue;
       Prober::Flow& flow = flows.emplace_back(flow_between({*from, *to}));
       flow.source_port = earlier.source_port;
@@ -151,15 +152,15 @@ class Sweep {
   // while its cause is still there.
   bool keep_probing(Clock::time_point until) {
     while (Clock::now() < until) {
-      FabricFacts fabric = assess_fabric(ground_, facts_, settings_);
+      FabricFacts fabric = assess_fabric(sweep_scope_, facts_, settings_);
       if (std::ranges::any_of(fabric.faults, [](const LocatedFault& each) {
             return each.confirmed && each.prediction == Prediction::held;
           }))
         break;
       fabric = {{kPacketsOfAWatchRound}, std::vector<CableMeasurement>(inventory_.cables().size())};
-      const auto demands = demands_after(ground_, fabric);
+      const auto demands = demands_after(sweep_scope_, fabric);
       if (!find_flows(demands, fabric)) return false;
-      const Routes routes = read_routes(ground_, facts_);
+      const Routes routes = read_routes(sweep_scope_, facts_);
       const auto packets = RoundPlan(inventory_, facts_, routes, fabric, used_).allot(demands);
       if (packets.empty()) break;
       do {
@@ -171,18 +172,18 @@ class Sweep {
   }
 
   std::vector<DeviceId> switches() const {
-    auto all = ground_.scope().switches();
+    auto all = sweep_scope_.scope().switches();
     std::erase_if(all, [&](DeviceId id) {
       const auto ports = inventory_.ports_of(id);
-      return std::ranges::none_of(ports, [&](PortId port) { return ground_.must_measure(cable_of(port)); });
+      return std::ranges::none_of(ports, [&](PortId port) { return sweep_scope_.must_measure(cable_of(port)); });
     });
     return all;
   }
 
   // Under adaptive routing, sends more between the leaves on both sides of each link whose counters rose too little.
   bool cover_by_counters() {
-    for (std::uint32_t turn = 0; prober_.read_counters(Look::sweep_end); ++turn) {
-      const auto flows = flows_for_idle_trunks(kFlowsForAnIdleTrunk << turn);
+    for (std::uint32_t turn = 0; prober_.read_counters(ReadKind::sweep_end); ++turn) {
+      const auto flows = flows_for_idle_uplinks(kFlowsForAnIdleUplink << turn);
       if (flows.empty() || turn == kMaxCountedRounds) return true;
       const FlowId first = next_flow_id(facts_.sweep);
       if (!prober_.trace(flows)) return false;
@@ -190,22 +191,23 @@ class Sweep {
       for (const FlowId id : flows_traced_since(facts_.sweep, first)) {
         if (facts_.sweep.flows.at(id).trace.round_trip) packets[id] = settings_.packets / 4;
       }
-      if (!send(packets) || !read_queues_after(round_ - 1, read_routes(ground_, facts_), inventory_, facts_, prober_))
+      if (!send(packets) ||
+          !read_queues_after(round_ - 1, read_routes(sweep_scope_, facts_), inventory_, facts_, prober_))
         return false;
     }
     return false;
   }
 
-  std::vector<Prober::Flow> flows_for_idle_trunks(int each) {
-    const FabricFacts fabric = assess_fabric(ground_, facts_, settings_);
-    const Routes routes = read_routes(ground_, facts_);
-    FlowPicker picker(ground_, listening_ports(ground_, facts_), routes.screening, random_);
+  std::vector<Prober::Flow> flows_for_idle_uplinks(int each) {
+    const FabricFacts fabric = assess_fabric(sweep_scope_, facts_, settings_);
+    const Routes routes = read_routes(sweep_scope_, facts_);
+    FlowPicker picker(sweep_scope_, listening_ports(sweep_scope_, facts_), routes.screening, random_);
     std::vector<Prober::Flow> flows;
     for (std::size_t i = 0; i < inventory_.port_count(); ++i) {
       const auto arrival = id_at<PortId>(i);
       const CableId cable = cable_of(arrival);
-      if (!fabric.cables[index_of(cable)].counted || fabric.covered(cable) || !ground_.must_measure(cable) ||
-          !ground_.lies_between_hosts(cable))
+      if (!fabric.cables[index_of(cable)].counted || fabric.covered(cable) || !sweep_scope_.must_measure(cable) ||
+          !sweep_scope_.lies_between_hosts(cable))
         continue;
       for (int tried = 0; tried < each; ++tried) {
         if (const auto pair = picker.across(arrival)) flows.push_back(flow_between(*pair));
@@ -215,10 +217,10 @@ class Sweep {
   }
 
   Prober::Flow flow_between(const PortPair& pair) const {
-    return {pair.from, pair.to, ground_.topology_of(pair.from).switches_between(pair.from, pair.to).value_or(0)};
+    return {pair.from, pair.to, sweep_scope_.topology_of(pair.from).switches_between(pair.from, pair.to).value_or(0)};
   }
 
-  bool is_trunk(PortId port) const { return inventory_.is_trunk(cable_of(port)); }
+  bool is_uplink(PortId port) const { return inventory_.is_uplink(cable_of(port)); }
 
   // Tracing is cheap, so flows are tried in growing waves, and packets go only to those that turn out useful.
   bool find_flows(const std::vector<Demand>& demands, const FabricFacts& fabric) {
@@ -226,14 +228,15 @@ class Sweep {
       if (demand.suspect) tries_.erase(demand.arrival);
     }
     for (std::size_t wave = 0; wave < kMaxWaves; ++wave) {
-      const Routes routes = read_routes(ground_, facts_);
+      const Routes routes = read_routes(sweep_scope_, facts_);
       const RoundPlan plan(inventory_, facts_, routes, fabric, used_);
-      FlowPicker picker(ground_, listening_ports(ground_, facts_), routes.screening, random_);
+      FlowPicker picker(sweep_scope_, listening_ports(sweep_scope_, facts_), routes.screening, random_);
       std::vector<Prober::Flow> flows;
       // Choose flows for senders first, since those cover most receivers. Inter-switch links wait for the second wave.
       for (const bool senders : {true, false}) {
         for (const Demand& demand : demands) {
-          if (inventory_.owner(peer_of(demand.arrival)).is_host() != senders || (wave == 0 && is_trunk(demand.arrival)))
+          if (inventory_.owner(peer_of(demand.arrival)).is_host() != senders ||
+              (wave == 0 && is_uplink(demand.arrival)))
             continue;
           add_flows(demand, plan.healthy_flows_for(demand).size(), wave, picker, flows);
         }
@@ -249,7 +252,7 @@ class Sweep {
     const std::size_t have = found + picker.chosen_across(demand.arrival);
     // One flow is enough to cover a cable, so further flows are sought only in the first few waves.
     if (have >= demand.flows || (found > 0 && wave > 2)) return;
-    if (is_trunk(demand.arrival) && inventory_.plane_of(demand.arrival).is_adaptive()) return;
+    if (is_uplink(demand.arrival) && inventory_.plane_of(demand.arrival).is_adaptive()) return;
     Tries& tries = tries_[demand.arrival];
     const std::size_t wanted = (demand.flows - have) << (wave == 0 ? 0 : 2 * wave - 1);
     for (std::size_t i = 0; i < wanted && tries.made < kTriesFactor * tries.odds.value_or(1); ++i, ++tries.made) {
@@ -266,7 +269,7 @@ class Sweep {
     std::optional<std::size_t> odds;
   };
 
-  const SweepGround& ground_;
+  const SweepScope& sweep_scope_;
   const Inventory& inventory_;
   const ClusterFacts& facts_;
   const SweepSettings& settings_;
@@ -285,31 +288,32 @@ class Sweep {
 
 }  // namespace
 
-std::vector<PortId> listening_ports(const SweepGround& ground, const ClusterFacts& facts) {
+std::vector<PortId> listening_ports(const SweepScope& sweep_scope, const ClusterFacts& facts) {
   std::vector<PortId> ports;
   for (const auto& [port, error] : facts.sweep.ports) {
-    if (error.empty() && ground.must_measure(cable_of(port)) && !facts[ground.inventory().device_at(port)].lost)
+    if (error.empty() && sweep_scope.must_measure(cable_of(port)) &&
+        !facts[sweep_scope.inventory().device_at(port)].lost)
       ports.push_back(port);
   }
   return ports;
 }
 
-bool sweep(const SweepGround& ground, const ClusterFacts& facts, const SweepSettings& settings, Prober& prober,
+bool sweep(const SweepScope& sweep_scope, const ClusterFacts& facts, const SweepSettings& settings, Prober& prober,
            std::uint32_t seed) {
-  PathFinder paths(ground, facts, prober);
-  return Sweep(ground, facts, settings, prober, paths, seed).run();
+  PathFinder paths(sweep_scope, facts, prober);
+  return Sweep(sweep_scope, facts, settings, prober, paths, seed).run();
 }
 
-bool trace_cables(const SweepGround& ground, const ClusterFacts& facts, Prober& prober, std::uint32_t seed,
+bool trace_cables(const SweepScope& sweep_scope, const ClusterFacts& facts, Prober& prober, std::uint32_t seed,
                   std::size_t flows) {
-  PathFinder paths(ground, facts, prober);
-  return trace_cables(ground, facts, prober, paths, seed, flows);
+  PathFinder paths(sweep_scope, facts, prober);
+  return trace_cables(sweep_scope, facts, prober, paths, seed, flows);
 }
 
-bool trace_cables(const SweepGround& ground, const ClusterFacts& facts, Prober& prober, PathFinder& paths,
+bool trace_cables(const SweepScope& sweep_scope, const ClusterFacts& facts, Prober& prober, PathFinder& paths,
                   std::uint32_t seed, std::size_t flows) {
   const SweepSettings settings;
-  return Sweep(ground, facts, settings, prober, paths, seed).trace_only(flows);
+  return Sweep(sweep_scope, facts, settings, prober, paths, seed).trace_only(flows);
 }
 
 bool read_queues_after(std::uint32_t round, const Routes& routes, const Inventory& inventory, const ClusterFacts& facts,

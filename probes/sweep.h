@@ -1,23 +1,23 @@
 #pragma once
 
-#include "diagnose/sweep_ground.h"
+#include "diagnose/sweep_scope.h"
 #include "evidence/fabric_facts.h"
 #include "probes/path_finder.h"
 
 namespace starctl {
 
 // The hosts' ports that can send and receive probes, in order.
-std::vector<PortId> listening_ports(const SweepGround& ground, const ClusterFacts& facts);
+std::vector<PortId> listening_ports(const SweepScope& sweep_scope, const ClusterFacts& facts);
 
 // Probes until every cable is covered both ways and every suspect is settled, or no more can be learnt. `facts`
 // must grow with what the prober records. Returns false if interrupted.
-bool sweep(const SweepGround& ground, const ClusterFacts& facts, const SweepSettings& settings, Prober& prober,
+bool sweep(const SweepScope& sweep_scope, const ClusterFacts& facts, const SweepSettings& settings, Prober& prober,
            std::uint32_t seed);
 
 // Only traces, until `flows` flows cross each cable each way, if that is possible.
-bool trace_cables(const SweepGround& ground, const ClusterFacts& facts, Prober& prober, std::uint32_t seed,
+bool trace_cables(const SweepScope& sweep_scope, const ClusterFacts& facts, Prober& prober, std::uint32_t seed,
                   std::size_t flows = 2);
-bool trace_cables(const SweepGround& ground, const ClusterFacts& facts, Prober& prober, PathFinder& paths,
+bool trace_cables(const SweepScope& sweep_scope, const ClusterFacts& facts, Prober& prober, PathFinder& paths,
                   std::uint32_t seed, std::size_t flows);
 
 // Reads the counters of the switches that the round's flows crossed, so that a full queue is not taken for a bad cable.

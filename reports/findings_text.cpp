@@ -15,7 +15,8 @@ constexpr std::size_t kLongestPlace = 200;
 
 // PCI addresses are not folded into ranges, which would make them harder to read.
 std::string fold_components(const std::vector<std::string>& components) {
-  const bool has_address = std::ranges::any_of(components, [](const auto& each) { return parse_pci_address(each); });
+  const bool has_address =
+      std::ranges::any_of(components, [](const auto& each) { return parse_pci_address(each).has_value(); });
   return has_address ? join(components, ",") : fold_host_set(components);
 }
 

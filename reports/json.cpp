@@ -109,7 +109,7 @@ Json verdict_json(const Verdict& verdict) {
 
 std::string run_as_json(const RunResult& run) {
   Json json = document(run.overall);
-  json.update({{"run", or_null(run.folder)}, {"cluster", run.cluster}});
+  json.update({{"run", or_null(run.dir)}, {"cluster", run.cluster}});
   if (run.verdict) json["verdict"] = verdict_json(*run.verdict);
   json["stages"] = list_of(run.stages, [](const StageResult& stage) {
     return Json{{"name", stage.name}, {"end", name_of(stage.end)}};

@@ -38,10 +38,10 @@ Json transfer_json(const Transfer& transfer) {
                {"both_ways", spec.both_ways},
                {"queue_pairs", spec.queue_pairs},
                {"flow_label", spec.flow_label},
-               {"trunks", record.trunks ? list_of(*record.trunks, port_json) : Json()},
+               {"trunks", record.uplinks ? list_of(*record.uplinks, port_json) : Json()},
                {"error", nullptr}});
   if (!transfer.is_whole()) {
-    json["error"] = record.starter && record.target ? transfer.trouble()->message : "a host was lost";
+    json["error"] = record.starter && record.target ? transfer.agent_error()->message : "a host was lost";
     return json;
   }
   const TransferReport& report = *record.starter;
@@ -94,7 +94,7 @@ Json delay_json(const DelayRow& row) {
   return json;
 }
 
-Json detour_json(const Detour& detour) {
+Json detour_json(const Reroute& detour) {
   return {{"from", detour.from},
           {"to", detour.to},
           {"left", detour.left},
@@ -121,7 +121,7 @@ void append_measurements(const Measurements& measurements, std::string& text) {
   append("collectives", measurements.collectives, collective_json);
   append("delays", measurements.delays, delay_json);
   for (const ResultTable& table : measurements.tables) append(table.member, table.json, row_json);
-  append("detours", measurements.detours, detour_json);
+  append("detours", measurements.reroutes, detour_json);
 }
 
 }  // namespace starctl

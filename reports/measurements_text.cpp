@@ -83,7 +83,7 @@ std::string collective_table(std::vector<CollectiveRow> runs, const TextStyle& s
   std::size_t most = kMostRowsOfHosts;
   for (const CollectiveRow& run : runs) {
     const CollectiveFigures& figures = run.figures;
-    most += run.carrier == Carrier::nccl ? 0 : 1;
+    most += run.carrier == DataTransport::nccl ? 0 : 1;
     rows.push_back({fold_host_set(run.hosts), std::string(name_of(run.carrier)), describe(figures.spec),
                     figures.spec.algorithm == Algorithm::automatic ? "-" : std::string(name_of(figures.spec.algorithm)),
                     as_time(figures.time), as_byte_rate(figures.algorithm_bytes_per_second),

@@ -39,8 +39,8 @@ std::string headline(const RunResult& run, std::string_view word, std::string_vi
   return fmt::format("{}  {}\n", style.as(status_for(run.overall), uppercase(word)), printable(detail));
 }
 
-std::string folder_line(const RunResult& run, const TextStyle& style) {
-  return run.folder.empty() || style.quiet ? "" : style.dim("Run: " + printable(run.folder)) + "\n";
+std::string dir_line(const RunResult& run, const TextStyle& style) {
+  return run.dir.empty() || style.quiet ? "" : style.dim("Run: " + printable(run.dir)) + "\n";
 }
 
 std::string verdict_text(const RunResult& run, const Verdict& verdict, const TextStyle& style) {
@@ -94,7 +94,7 @@ std::string validation_text(const RunResult& run, const TextStyle& style) {
 
 std::string run_as_text(const RunResult& run, const TextStyle& style) {
   const std::string body = run.verdict ? verdict_text(run, *run.verdict, style) : validation_text(run, style);
-  return body + folder_line(run, style);
+  return body + dir_line(run, style);
 }
 
 // Cabling failures are not listed as findings, because the work order already contains them.
@@ -108,7 +108,7 @@ std::string cabling_as_text(const RunResult& run, const TextStyle& style) {
   return fmt::format(
       "{}{}{}{}{}", problems, problems.empty() ? "" : "\n", work_order_text(*run.cabling, style),
       headline(run, name_of(run.overall), fmt::format("{}: {}", run.cluster, cabling_counts(*run.cabling)), style),
-      folder_line(run, style));
+      dir_line(run, style));
 }
 
 }  // namespace starctl

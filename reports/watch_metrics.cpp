@@ -65,7 +65,7 @@ std::string watch_as_metrics(const WatchState& state) {
                  state.last_round.time_since_epoch().count());
   metrics.single("starctl_probe_packets_total", "Probes sent.", state.packets.sent);
   metrics.single("starctl_probe_packets_lost_total", "Probes lost.", state.packets.lost);
-  metrics.single("starctl_cables", "Cables that are up and in the selection.", state.cables_owed);
+  metrics.single("starctl_cables", "Cables that are up and in the selection.", state.cables_to_probe);
   metrics.single("starctl_cables_probed", "Cables that each round crosses both ways.", state.cables_probed);
   metrics.single("starctl_hosts", "Hosts with a login.", state.hosts);
   metrics.single("starctl_hosts_connected", "Hosts with a running agent.", state.hosts_connected);

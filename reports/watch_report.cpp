@@ -32,7 +32,7 @@ Json event_json(const WatchEvent& event) {
 Overall overall_of(const WatchState& state) {
   if (state.alerts_raised > 0) return Overall::fail;
   const bool is_whole =
-      state.packets.sent > 0 && state.cables_probed == state.cables_owed && state.hosts_connected == state.hosts;
+      state.packets.sent > 0 && state.cables_probed == state.cables_to_probe && state.hosts_connected == state.hosts;
   return is_whole ? Overall::pass : Overall::incomplete;
 }
 
@@ -56,12 +56,13 @@ std::string event_as_json(const std::string& cluster, const WatchEvent& event) {
 std::string watch_as_screen(const WatchState& state, const std::deque<WatchEvent>& events, std::size_t lines,
                             const TextStyle& style) {
   constexpr std::size_t kHeadings = 8;
-  std::string text = fmt::format("{}  {} of {}, {} of {} probed, {} isolated{}\n{} of {} lost; last round {}\n\n{}\n",
-                                 style.bold(printable(state.cluster)), state.hosts_connected,
-                                 counted(state.hosts, "host"), state.cables_probed, counted(state.cables_owed, "cable"),
-                                 state.isolated, state.is_halted ? style.as(Status::fail, "; healing is halted") : "",
-                                 with_separators(state.packets.lost), counted(state.packets.sent, "probe"),
-                                 to_string(state.last_round), style.bold(counted(state.alerts.size(), "alert")));
+  std::string text =
+      fmt::format("{}  {} of {}, {} of {} probed, {} isolated{}\n{} of {} lost; last round {}\n\n{}\n",
+                  style.bold(printable(state.cluster)), state.hosts_connected, counted(state.hosts, "host"),
+                  state.cables_probed, counted(state.cables_to_probe, "cable"), state.isolated,
+                  state.is_halted ? style.as(Status::fail, "; healing is halted") : "",
+                  with_separators(state.packets.lost), counted(state.packets.sent, "probe"),
+                  to_string(state.last_round), style.bold(counted(state.alerts.size(), "alert")));
   const std::size_t room = std::max(lines, kHeadings + 2) - kHeadings;
   const std::size_t alerts = std::min(state.alerts.size(), room - std::min(events.size(), room / 2));
   for (std::size_t i = 0; i < alerts; ++i) {
@@ -81,7 +82,7 @@ std::string watch_as_json(const WatchState& state, const std::deque<WatchEvent>&
                {"rounds", state.rounds},
                {"sent", state.packets.sent},
                {"lost", state.packets.lost},
-               {"cables", state.cables_owed},
+               {"cables", state.cables_to_probe},
                {"cables_probed", state.cables_probed},
                {"hosts", state.hosts},
                {"hosts_connected", state.hosts_connected}});

@@ -26,7 +26,7 @@ bool has_gpus() {
 
 const Cuda& cuda() {
   if (const auto& problem = loaded_cuda().library.problem())
-    throw AgentException(TroubleKind::unavailable, "CUDA cannot be used: " + *problem,
+    throw AgentException(AgentErrorKind::unavailable, "CUDA cannot be used: " + *problem,
                          "Install NVIDIA's driver on the host itself.");
   return loaded_cuda();
 }
@@ -62,7 +62,7 @@ NearestGpu gpu_nearest(const std::string& sysfs) {
     by_nearness[shared_with(std::filesystem::canonical("/sys/bus/pci/devices/" + lowercase(address.data()), ignored))]
         .push_back(gpu);
   }
-  if (by_nearness.empty()) throw AgentException(TroubleKind::unavailable, "CUDA sees no GPU");
+  if (by_nearness.empty()) throw AgentException(AgentErrorKind::unavailable, "CUDA sees no GPU");
   const auto& [nearness, gpus] = *by_nearness.rbegin();
   // Two NICs on one GPU would share its PCIe link, so the NICs behind one PCIe switch each get a different GPU.
   std::size_t place = 0;

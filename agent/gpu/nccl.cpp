@@ -35,7 +35,7 @@ class NcclRanks {
         ranks_(std::accumulate(request.gpus.begin(), request.gpus.end(), Rank{0})) {
     const auto wanted = static_cast<int>(request.gpus.at(group.rank()));
     if (const auto& problem = nccl_.library.problem())
-      throw AgentException(TroubleKind::unavailable, "NCCL cannot be used: " + *problem,
+      throw AgentException(AgentErrorKind::unavailable, "NCCL cannot be used: " + *problem,
                            "Install libnccl2, or name a copy with --nccl-library.");
     if (count_gpus() != wanted)
       throw local_error(fmt::format("CUDA sees {}, but nvidia-smi lists {}", counted(count_gpus(), "GPU"), wanted),
@@ -49,7 +49,8 @@ class NcclRanks {
   void join() {
     NcclId id{};
     if (group_.rank() == 0) check(nccl_.new_id(&id));
-    group_.broadcast(NoteKind::address, {id.bytes.data(), id.bytes.size()}).copy(id.bytes.data(), id.bytes.size());
+    group_.broadcast(GroupMessageKind::address, {id.bytes.data(), id.bytes.size()})
+        .copy(id.bytes.data(), id.bytes.size());
     group_.barrier();
     in_group([&](Gpu& gpu) {
       gpu.context.use();
@@ -186,7 +187,7 @@ class NcclRanks {
 
 void run_nccl(const NcclRequest& request, Group& group) {
   RankReport report;
-  report.trouble = group.run_or_abort([&] {
+  report.agent_error = group.run_or_abort([&] {
     if (!is_subprocess()) return run_in_subprocess(request, request.environment, nccl_time_limit(request), group);
     static std::unique_ptr<NcclRanks> ranks;
     ranks = std::make_unique<NcclRanks>(request, group);
@@ -194,7 +195,7 @@ void run_nccl(const NcclRequest& request, Group& group) {
     for (const CollectiveSpec& spec : request.specs) report.timings.push_back(ranks->time(spec));
     group.barrier();
   });
-  if (is_subprocess() || report.trouble) group.reply(std::move(report));
+  if (is_subprocess() || report.agent_error) group.reply(std::move(report));
 }
 
 }  // namespace starctl::agent

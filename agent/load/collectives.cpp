@@ -45,11 +45,12 @@ CollectiveTiming time_collective(HostRank& host, std::size_t spec, Millis durati
 
 // The delay matrix runs first, because it finds a slow part faster than a large collective can finish over that part.
 void measure(const CollectiveRequest& request, Group& group, RankReport& report) {
-  const auto exchanges = matrix_plans(group.seat, request.cell_bytes);
+  const auto exchanges = matrix_plans(group.rank_info, request.cell_bytes);
   HostRank host(request.setup, request.specs, exchanges, group);
   time_arrival(host.first_rail(), request.compute_passes, report);
   std::vector<std::vector<DelayCell>> cells(host.rails());
-  host.on_every_rail([&](std::size_t rail, RailRank& rank) { cells[rail] = time_cells(rank, group.seat, exchanges); });
+  host.on_every_rail(
+      [&](std::size_t rail, RailRank& rank) { cells[rail] = time_cells(rank, group.rank_info, exchanges); });
   for (std::uint32_t rail = 0; rail < cells.size(); ++rail) {
     for (const DelayCell& cell : cells[rail]) report.cells.emplace_back(cell).rail = rail;
   }
@@ -59,14 +60,14 @@ void measure(const CollectiveRequest& request, Group& group, RankReport& report)
     timing.spec.bytes = host.plans(0)[i].count * sizeof(float) * host.rails();
   }
   group.barrier();
-  report.detours = host.detours();
+  report.reroutes = host.reroutes();
 }
 
 }  // namespace
 
 void run_collectives(const CollectiveRequest& request, Group& group) {
   RankReport report;
-  report.trouble = group.run_or_abort([&] { measure(request, group, report); });
+  report.agent_error = group.run_or_abort([&] { measure(request, group, report); });
   group.reply(std::move(report));
 }
 

@@ -65,27 +65,28 @@ std::vector<std::size_t> slowest_cells(const std::vector<float>& times) {
 
 }  // namespace
 
-std::vector<CollectivePlan> matrix_plans(const Seat& seat, std::uint64_t bytes) {
+std::vector<CollectivePlan> matrix_plans(const RankInfo& rank_info, std::uint64_t bytes) {
   const std::size_t count = bytes / sizeof(float);
   std::vector<CollectivePlan> plans;
-  for (Rank by = 1; count > 0 && by < seat.size; ++by) {
-    if (seat.size > kMaxRanksForWholeMatrix && !std::has_single_bit(by) && !std::has_single_bit(seat.size - by))
+  for (Rank by = 1; count > 0 && by < rank_info.size; ++by) {
+    if (rank_info.size > kMaxRanksForWholeMatrix && !std::has_single_bit(by) &&
+        !std::has_single_bit(rank_info.size - by))
       continue;
-    const Step step{.send = {(seat.rank + by) % seat.size, 0, count},
-                    .receive = {(seat.rank + seat.size - by) % seat.size, count, count}};
+    const Step step{.send = {(rank_info.rank + by) % rank_info.size, 0, count},
+                    .receive = {(rank_info.rank + rank_info.size - by) % rank_info.size, count, count}};
     plans.push_back({.collective = Collective::send_receive, .count = count, .steps = {step}});
   }
   return plans;
 }
 
-std::vector<DelayCell> time_cells(RailRank& rank, const Seat& seat, const std::vector<CollectivePlan>& plans) {
+std::vector<DelayCell> time_cells(RailRank& rank, const RankInfo& rank_info, const std::vector<CollectivePlan>& plans) {
   if (plans.empty()) return {};
   rank.prepare(plans.front());
   std::vector<DelayCell> cells;
-  std::vector<float> times(seat.size * plans.size());
+  std::vector<float> times(rank_info.size * plans.size());
   for (const CollectivePlan& plan : plans) {
     const Nanos together = least_wait(rank, plan);
-    times[seat.rank * plans.size() + cells.size()] = std::chrono::duration<float>(together).count();
+    times[rank_info.rank * plans.size() + cells.size()] = std::chrono::duration<float>(together).count();
     cells.push_back({0, plan.steps.front().receive.peer, together});
   }
   // Time the slow cells again, one at a time. A flow that only collided with another on an uplink is then fast.
@@ -94,9 +95,9 @@ std::vector<DelayCell> time_cells(RailRank& rank, const Seat& seat, const std::v
     CollectivePlan alone = plans[place % plans.size()];
     Step& step = alone.steps.front();
     if (step.send.peer != receiver) step.send.count = 0;
-    if (seat.rank != receiver) step.receive.count = 0;
+    if (rank_info.rank != receiver) step.receive.count = 0;
     const Nanos waited = least_wait(rank, alone);
-    if (seat.rank == receiver) cells[place % plans.size()].alone = waited;
+    if (rank_info.rank == receiver) cells[place % plans.size()].alone = waited;
   }
   return cells;
 }

@@ -11,8 +11,8 @@ namespace starctl::agent {
 // delay matrix times each exchange by itself, after a barrier, so that each wait is caused by exactly one peer.
 
 // One exchange for each distance around the ring. With many ranks, only the powers of two are used.
-std::vector<CollectivePlan> matrix_plans(const Seat& seat, std::uint64_t bytes);
-std::vector<DelayCell> time_cells(RailRank& rank, const Seat& seat, const std::vector<CollectivePlan>& plans);
+std::vector<CollectivePlan> matrix_plans(const RankInfo& rank_info, std::uint64_t bytes);
+std::vector<DelayCell> time_cells(RailRank& rank, const RankInfo& rank_info, const std::vector<CollectivePlan>& plans);
 // Times the same computation on every rank, and then each rank's wait for the others.
 void time_arrival(RailRank& rank, std::uint32_t passes, RankReport& report);
 

@@ -11,21 +11,21 @@ namespace starctl::agent {
 HostRank::HostRank(const RankSetup& setup, const std::vector<CollectiveSpec>& specs,
                    const std::vector<CollectivePlan>& more, Group& group)
     : setup_(setup), group_(group), rails_(setup.rails.size()) {
-  const Seat& seat = group.seat;
+  const RankInfo& rank_info = group.rank_info;
   const auto count = static_cast<Rank>(rails());
   plans_.resize(count);
   for (Rank rail = 0; rail < count; ++rail) {
     for (const auto& [collective, algorithm, bytes] : specs)
-      plans_[rail].push_back(
-          has_a_rank_on_each_rail(algorithm)
-              ? plan_all_to_all(algorithm, seat.rank, seat.size, rail, count,
-                                floats_for(bytes / count, seat.size * count))
-              : plan_collective(collective, algorithm, seat.rank, seat.size, floats_for(bytes / count, seat.size)));
+      plans_[rail].push_back(has_a_rank_on_each_rail(algorithm)
+                                 ? plan_all_to_all(algorithm, rank_info.rank, rank_info.size, rail, count,
+                                                   floats_for(bytes / count, rank_info.size * count))
+                                 : plan_collective(collective, algorithm, rank_info.rank, rank_info.size,
+                                                   floats_for(bytes / count, rank_info.size)));
   }
   // Peers have the same numbers on every rail, so the first rail's plans list them all.
   auto all = more;
   all.insert(all.end(), plans_.front().begin(), plans_.front().end());
-  all.push_back(RailRank::sum_plan(seat, 1));
+  all.push_back(RailRank::sum_plan(rank_info, 1));
   std::set<Rank> peers;
   std::size_t max_floats = 0;
   for (const CollectivePlan& plan : all) {
@@ -43,22 +43,23 @@ HostRank::HostRank(const RankSetup& setup, const std::vector<CollectiveSpec>& sp
 }
 
 void HostRank::connect(const std::set<Rank>& peers) {
-  const Seat& seat = group_.seat;
-  const std::string secret = group_.broadcast(NoteKind::done, random_bytes(kTokenBytes));
+  const RankInfo& rank_info = group_.rank_info;
+  const std::string secret = group_.broadcast(GroupMessageKind::done, random_bytes(kTokenBytes));
   // The message to a host lists each rail's address for its peer on the same rail, then each rail's address for its
   // peer one rail further on, and so on.
-  std::map<Rank, Note> messages;
+  std::map<Rank, GroupMessage> messages;
   for (const Rank peer : peers) {
-    for (const auto& rail : rails_) messages[peer % seat.size].rails.push_back(rail->transport().address_for(peer));
+    for (const auto& rail : rails_)
+      messages[peer % rank_info.size].rails.push_back(rail->transport().address_for(peer));
   }
   for (const auto& [host, message] : messages) group_.send(host, message);
-  for (auto& [host, message] : messages) message = group_.receive(host, NoteKind::address);
+  for (auto& [host, message] : messages) message = group_.receive(host, GroupMessageKind::address);
   std::vector<std::map<Rank, RailAddress>> addresses(rails());
   for (const Rank peer : peers) {
-    const std::size_t further = peer / seat.size;
+    const std::size_t further = peer / rank_info.size;
     for (std::size_t rail = 0; rail < rails(); ++rail)
-      addresses[rail][peer] =
-          messages.at(peer % seat.size).rails.at((rails() - further) % rails() * rails() + (rail + further) % rails());
+      addresses[rail][peer] = messages.at(peer % rank_info.size)
+                                  .rails.at((rails() - further) % rails() * rails() + (rail + further) % rails());
   }
   on_every_rail([&](std::size_t rail, RailRank& rank) { rank.transport().connect(addresses[rail], secret); });
   group_.barrier();
@@ -68,27 +69,27 @@ void HostRank::on_every_rail(const std::function<void(std::size_t, RailRank&)>& 
   in_threads([&](std::size_t rail) { work(rail, *rails_[rail]); });
 }
 
-std::vector<Detour> HostRank::detours() {
-  std::vector<Detour> all;
-  for (const auto& rail : rails_) std::ranges::move(rail->transport().detours(), std::back_inserter(all));
+std::vector<Reroute> HostRank::reroutes() {
+  std::vector<Reroute> all;
+  for (const auto& rail : rails_) std::ranges::move(rail->transport().reroutes(), std::back_inserter(all));
   return all;
 }
 
 void HostRank::in_threads(const std::function<void(std::size_t)>& work) {
-  std::vector<std::optional<Trouble>> errors(rails());
+  std::vector<std::optional<AgentError>> errors(rails());
   {
     std::vector<std::jthread> threads;
     for (std::size_t rail = 0; rail < rails(); ++rail) {
       threads.emplace_back([&, rail] {
-        const RailUse& use = setup_.rails[rail];
+        const RailConfig& use = setup_.rails[rail];
         bind_near(use.device.empty() ? "/sys/class/net/" + use.interface : "/sys/class/infiniband/" + use.device);
         errors[rail] = group_.run_or_abort([&] { work(rail); });
       });
     }
   }
-  std::optional<Trouble> first;
-  for (const auto& trouble : errors) {
-    if (trouble && (!first || first->kind == TroubleKind::abandoned)) first = trouble;
+  std::optional<AgentError> first;
+  for (const auto& agent_error : errors) {
+    if (agent_error && (!first || first->kind == AgentErrorKind::abandoned)) first = agent_error;
   }
 
   if (first) throw AgentException(*first);

@@ -21,7 +21,7 @@ class HostRank {
   // One rail's share of each spec.
   const std::vector<CollectivePlan>& plans(std::size_t rail) const { return plans_[rail]; }
   void on_every_rail(const std::function<void(std::size_t, RailRank&)>& work);
-  std::vector<Detour> detours();
+  std::vector<Reroute> reroutes();
 
  private:
   void in_threads(const std::function<void(std::size_t)>& work);

@@ -16,8 +16,8 @@ constexpr std::size_t kBlocks = 3;  // input, output and scratch
 std::unique_ptr<RailTransport> transport_for(const RankSetup& setup, std::size_t rail, const std::set<Rank>& peers,
                                              std::span<char> memory, const Group& group) {
   const auto& rails = setup.rails;
-  if (setup.carrier == Carrier::verbs) return make_verbs_transport(setup, rail, peers, memory, group);
-  if (setup.carrier == Carrier::steered)
+  if (setup.carrier == DataTransport::verbs) return make_verbs_transport(setup, rail, peers, memory, group);
+  if (setup.carrier == DataTransport::steered)
     return make_steered_transport({rails.at(rail), rails[(rail + 1) % rails.size()]}, peers, group);
   return make_tcp_transport(setup, rail, group);
 }
@@ -48,9 +48,9 @@ RailRank::RailRank(const RankSetup& setup, std::size_t rail, const std::set<Rank
       transport_(transport_for(setup, rail, peers, memory_.bytes(), group)),
       waits_(group.size()) {}
 
-CollectivePlan RailRank::sum_plan(const Seat& seat, std::size_t count) {
-  return plan_collective(Collective::all_reduce, Algorithm::halving_doubling, seat.rank, seat.size,
-                         (count + seat.size - 1) / seat.size * seat.size);
+CollectivePlan RailRank::sum_plan(const RankInfo& rank_info, std::size_t count) {
+  return plan_collective(Collective::all_reduce, Algorithm::halving_doubling, rank_info.rank, rank_info.size,
+                         (count + rank_info.size - 1) / rank_info.size * rank_info.size);
 }
 
 void RailRank::prepare(const CollectivePlan& plan) {
@@ -63,7 +63,7 @@ std::uint64_t RailRank::wrong_values(const CollectivePlan& plan) const {
 }
 
 std::vector<float> RailRank::sum_over_ranks(std::vector<float> values) {
-  const CollectivePlan plan = sum_plan(group_.seat, values.size());
+  const CollectivePlan plan = sum_plan(group_.rank_info, values.size());
   std::fill(std::ranges::copy(values, sums_).out, sums_ + plan.count, 0.0F);
   run(plan, sums_);
   values.assign(sums_ + plan.count, sums_ + plan.count + values.size());

@@ -22,7 +22,7 @@ class RailRank {
   RailRank(const RankSetup& setup, std::size_t rail, const std::set<Rank>& peers, std::size_t max_floats,
            std::size_t max_summed, const Group& group);
 
-  static CollectivePlan sum_plan(const Seat& seat, std::size_t count);
+  static CollectivePlan sum_plan(const RankInfo& rank_info, std::size_t count);
   RailTransport& transport() { return *transport_; }
 
   // All rails of this host, including this one. A running plan only reads their inputs.

@@ -28,7 +28,7 @@ class RailTransport {
   // Returns when either peer may be ready. Throws if nothing moves within the group's timeout.
   virtual void wait(std::optional<Rank> writing, std::optional<Rank> reading) = 0;
 
-  virtual std::vector<Detour> detours() { return {}; }
+  virtual std::vector<Reroute> reroutes() { return {}; }
 
   // While this is set, received bytes are not copied, because one CPU core is slower than the link being timed.
   bool discards = false;
@@ -36,7 +36,7 @@ class RailTransport {
 
 std::unique_ptr<RailTransport> make_tcp_transport(const RankSetup& setup, std::size_t rail, const Group& group);
 // UDP on traced paths. The first uplink is the rail's own port, and a second one is used if that fails.
-std::unique_ptr<RailTransport> make_steered_transport(std::vector<RailUse> uplinks, const std::set<Rank>& peers,
+std::unique_ptr<RailTransport> make_steered_transport(std::vector<RailConfig> uplinks, const std::set<Rank>& peers,
                                                       const Group& group);
 // All bytes that are written must lie in `memory`.
 std::unique_ptr<RailTransport> make_verbs_transport(const RankSetup& setup, std::size_t rail,

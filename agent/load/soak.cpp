@@ -35,7 +35,7 @@ class IntervalTimer {
   }
 
  private:
-  SoakLap interval_;
+  SoakInterval interval_;
   double squares_ = 0;
 };
 
@@ -45,7 +45,7 @@ void pause_until(Clock::time_point end, const std::function<bool()>& is_aborted)
 }
 
 // Imitates a training job. Filling and verifying the buffers is part of its compute time, and a sleep is the rest.
-std::vector<Detour> train(const SoakRequest& request, Group& group, IntervalTimer& timer) {
+std::vector<Reroute> train(const SoakRequest& request, Group& group, IntervalTimer& timer) {
   HostRank host(request.setup, request.iteration, {}, group);
   const auto end = Clock::now() + request.duration;
   for (auto started = Clock::now(); host.first_rail().sum_over_ranks({started < end ? 0.0F : 1.0F}).front() == 0;) {
@@ -68,7 +68,7 @@ std::vector<Detour> train(const SoakRequest& request, Group& group, IntervalTime
     if (timer.elapsed() >= request.lap) timer.report(group);
   }
   group.barrier();
-  return host.detours();
+  return host.reroutes();
 }
 
 void report_command(const char* name, const std::vector<std::string>& command, const CommandLimits& limits,
@@ -98,8 +98,8 @@ void soak(const SoakRequest& request, Group& group) {
       }
     });
     IntervalTimer timer;
-    report.trouble = group.run_or_abort([&] {
-      if (!request.setup.rails.empty()) report.detours = train(request, group, timer);
+    report.agent_error = group.run_or_abort([&] {
+      if (!request.setup.rails.empty()) report.reroutes = train(request, group, timer);
       pause_until(end, [&] { return group.is_aborted(); });
     });
     timer.report(group);

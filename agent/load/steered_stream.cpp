@@ -74,10 +74,10 @@ void SteeredStream::handle_ack(std::uint32_t next, const Ack& ack) {
     if (path_ != settled_path_) {
       sent_when_left_.at(settled_path_) = sent_.at(settled_path_);
       detours_.at(settled_path_) =
-          Detour{.left = paths_[settled_path_].text,
-                 .taken = paths_[path_].text,
-                 .stalled = std::chrono::ceil<Micros>(Clock::now() - unacked_.front().first_sent),
-                 .at = std::chrono::ceil<Micros>(std::chrono::system_clock::now().time_since_epoch())};
+          Reroute{.left = paths_[settled_path_].text,
+                  .taken = paths_[path_].text,
+                  .stalled = std::chrono::ceil<Micros>(Clock::now() - unacked_.front().first_sent),
+                  .at = std::chrono::ceil<Micros>(std::chrono::system_clock::now().time_since_epoch())};
     }
     settled_path_ = path_;
     unacked_.erase(unacked_.begin(), unacked_.begin() + acked);
@@ -120,8 +120,8 @@ void SteeredStream::service() {
   if (!unacked_.empty() && Clock::now() > waiting_since_ + timeout) try_next_path();
 }
 
-std::vector<Detour> SteeredStream::detours() const {
-  std::vector<Detour> real;
+std::vector<Reroute> SteeredStream::reroutes() const {
+  std::vector<Reroute> real;
   for (std::size_t path = 0; path < kMaxPaths; ++path) {
     if (detours_.at(path) && delivered_.at(path) < sent_when_left_.at(path)) real.push_back(*detours_.at(path));
   }

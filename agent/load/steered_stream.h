@@ -26,7 +26,7 @@ class SteeredStream {
   void service();
 
   // The caller fills in `from` and `to`. Leaving a path that lost nothing does not count.
-  std::vector<Detour> detours() const;
+  std::vector<Reroute> reroutes() const;
 
  private:
   static constexpr std::size_t kWindowBytes = 128 << 10;  // fits in an unprivileged socket's buffer
@@ -59,7 +59,7 @@ class SteeredStream {
   Clock::time_point waiting_since_;
   std::array<std::uint32_t, kMaxPaths> sent_{};
   std::array<std::uint32_t, kMaxPaths> delivered_{};
-  std::array<std::optional<Detour>, kMaxPaths> detours_{};  // the last reroute away from each path
+  std::array<std::optional<Reroute>, kMaxPaths> detours_{};  // the last reroute away from each path
   std::array<std::uint32_t, kMaxPaths> sent_when_left_{};
 
   std::deque<std::string> inbox_;

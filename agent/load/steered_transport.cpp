@@ -18,13 +18,13 @@ constexpr std::uint32_t kLargestSteeredPacket = 9000;
 // A separate thread receives, because the peer must get acks while this rank computes.
 class SteeredTransport : public RailTransport {
  public:
-  SteeredTransport(std::vector<RailUse> uplinks, const std::set<Rank>& peers, const Group& group)
+  SteeredTransport(std::vector<RailConfig> uplinks, const std::set<Rank>& peers, const Group& group)
       : uplinks_(std::move(uplinks)), group_(group) {
     if (!uplinks_.front().address)
       throw local_error(uplinks_.front().name + " has no IP address", "Give the port an IP address.");
     if (uplinks_.size() > 1 && (!uplinks_[1].address || uplinks_[1].address == uplinks_[0].address)) uplinks_.resize(1);
     for (const Rank peer : peers) {
-      for (const RailUse& uplink : uplinks_) peers_[peer].sockets.push_back(open_uplink(uplink));
+      for (const RailConfig& uplink : uplinks_) peers_[peer].sockets.push_back(open_uplink(uplink));
     }
   }
 
@@ -76,11 +76,11 @@ class SteeredTransport : public RailTransport {
     }
   }
 
-  std::vector<Detour> detours() override {
+  std::vector<Reroute> reroutes() override {
     const std::lock_guard lock(mutex_);
-    std::vector<Detour> all;
+    std::vector<Reroute> all;
     for (const auto& [rank, peer] : peers_) {
-      for (Detour& detour : peer.stream->detours()) {
+      for (Reroute& detour : peer.stream->reroutes()) {
         detour.from = uplinks_.front().name;
         detour.to = peer.name;
         all.push_back(std::move(detour));
@@ -97,7 +97,7 @@ class SteeredTransport : public RailTransport {
     std::unique_ptr<SteeredStream> stream;
   };
 
-  Fd open_uplink(const RailUse& uplink) {
+  Fd open_uplink(const RailConfig& uplink) {
     Fd socket = new_udp_socket(*uplink.address);
     if (const auto bound = bind_to(socket, *uplink.address, 0); !bound)
       throw local_error(fmt::format("{} {}", uplink.name, bound.error().message));
@@ -136,7 +136,7 @@ class SteeredTransport : public RailTransport {
     }
   }
 
-  std::vector<RailUse> uplinks_;
+  std::vector<RailConfig> uplinks_;
   const Group& group_;
   std::uint32_t mtu_ = kLargestSteeredPacket;
   std::map<Rank, Peer> peers_;
@@ -147,7 +147,7 @@ class SteeredTransport : public RailTransport {
 
 }  // namespace
 
-std::unique_ptr<RailTransport> make_steered_transport(std::vector<RailUse> uplinks, const std::set<Rank>& peers,
+std::unique_ptr<RailTransport> make_steered_transport(std::vector<RailConfig> uplinks, const std::set<Rank>& peers,
                                                       const Group& group) {
   return std::make_unique<SteeredTransport>(std::move(uplinks), peers, group);
 }

@@ -25,7 +25,7 @@ constexpr std::size_t kSectorBytes = 4096;
 AgentException storage_failure(const std::string& doing, const std::string& mount) {
   const int cause = errno;
   const bool is_barred = cause == EACCES || cause == EROFS || cause == EPERM;
-  return {is_barred ? TroubleKind::unavailable : TroubleKind::own,
+  return {is_barred ? AgentErrorKind::unavailable : AgentErrorKind::own,
           fmt::format("cannot {} {}: {}", doing, mount, errno_text(cause)),
           is_barred
               ? "Log in as a user who may write there, or name a writable directory in the profile's load.folders."
@@ -70,7 +70,7 @@ class ScratchFile {
         throw storage_failure("read from", mount_);
       stamp(block);
       if (std::memcmp(noise_.data(), block_.bytes().data(), kBlockBytes) != 0)
-        throw AgentException(TroubleKind::wrong_data,
+        throw AgentException(AgentErrorKind::wrong_data,
                              fmt::format("the data read from {} is not what was written", mount_),
                              "Stop using the mount from this host.");
     }
@@ -105,7 +105,7 @@ void write_and_read(const StorageRequest& request, Group& group, StorageReport& 
   const std::uint64_t limit =
       std::min<std::uint64_t>(kMaxWritten, space.f_bavail * space.f_frsize / 10 / request.sharers) / kStreams;
   if (limit < kBlockBytes)
-    throw AgentException(TroubleKind::unavailable, request.mount + " has too little free space for the test",
+    throw AgentException(AgentErrorKind::unavailable, request.mount + " has too little free space for the test",
                          "Free some space.");
   std::list<ScratchFile> files;
   while (files.size() < kStreams) files.emplace_back(request.mount);
@@ -122,11 +122,11 @@ void write_and_read(const StorageRequest& request, Group& group, StorageReport& 
 
 void time_storage(const StorageRequest& request, Group& group) {
   StorageReport report;
-  report.trouble = group.run_or_abort([&] {
+  report.agent_error = group.run_or_abort([&] {
     if (!is_subprocess()) return run_in_subprocess(request, {}, storage_time_limit(request), group);
     write_and_read(request, group, report);
   });
-  if (is_subprocess() || report.trouble) group.reply(std::move(report));
+  if (is_subprocess() || report.agent_error) group.reply(std::move(report));
 }
 
 }  // namespace starctl::agent

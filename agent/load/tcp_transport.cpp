@@ -149,7 +149,7 @@ class TcpTransport : public RailTransport {
     if (size > 0) return static_cast<std::size_t>(size);
     if (size < 0 && (errno == EAGAIN || errno == EINTR)) return 0;
     if (size == 0 || errno == ECONNRESET || errno == EPIPE)
-      throw AgentException(TroubleKind::abandoned, peers_.at(peer).name + " closed its connection");
+      throw AgentException(AgentErrorKind::abandoned, peers_.at(peer).name + " closed its connection");
     throw lost(peer, errno_text(errno));
   }
 
@@ -160,11 +160,11 @@ class TcpTransport : public RailTransport {
       group_.throw_if_aborted();
       if (Clock::now() < deadline) continue;
       throw peer ? lost(*peer, "nothing moved for " + to_string(group_.timeout()))
-                 : AgentException(TroubleKind::abandoned, "a peer never connected");
+                 : AgentException(AgentErrorKind::abandoned, "a peer never connected");
     }
   }
 
-  RailUse rail_;
+  RailConfig rail_;
   const Group& group_;
   Rank rails_;
   std::vector<PinnedFlow> pinned_;

@@ -15,7 +15,7 @@ struct AnsweredFlows {
   std::vector<HopNames> hops;
 };
 
-AnsweredFlows trace_uplink(const RailUse& own, const Uplink& peer, const std::string& token, std::size_t count) {
+AnsweredFlows trace_uplink(const RailConfig& own, const Uplink& peer, const std::string& token, std::size_t count) {
   TraceRequest request{token};
   {
     std::vector<Fd> claims;
@@ -38,7 +38,7 @@ AnsweredFlows trace_uplink(const RailUse& own, const Uplink& peer, const std::st
   return trace(request, without_verbs, call) ? answered : AnsweredFlows{};
 }
 
-std::vector<TracedPath> paths_on(const RailUse& own, const Uplink& peer, const std::string& token) {
+std::vector<TracedPath> paths_on(const RailConfig& own, const Uplink& peer, const std::string& token) {
   const auto [flows, hops] = trace_uplink(own, peer, token, kSourcePortsTraced);
   std::vector<TracedPath> paths;
   auto chosen = disjoint_paths(hops);
@@ -57,7 +57,7 @@ std::vector<TracedPath> paths_on(const RailUse& own, const Uplink& peer, const s
 
 }  // namespace
 
-std::vector<TracedPath> find_paths(const std::vector<RailUse>& uplinks, const RailAddress& peer,
+std::vector<TracedPath> find_paths(const std::vector<RailConfig>& uplinks, const RailAddress& peer,
                                    const std::string& token, const Group& group) {
   // Wait until the peer answers pings.
   for (const auto deadline = Clock::now() + group.timeout();

@@ -20,7 +20,7 @@ struct TracedPath {
 
 // Returns paths in the order in which they are tried: two that share only the hosts' own cables, one from the second
 // uplink, and then the rest. Throws if the peer answers on no path.
-std::vector<TracedPath> find_paths(const std::vector<RailUse>& uplinks, const RailAddress& peer,
+std::vector<TracedPath> find_paths(const std::vector<RailConfig>& uplinks, const RailAddress& peer,
                                    const std::string& token, const Group& group);
 
 }  // namespace starctl::agent

@@ -34,7 +34,7 @@ bool is_gid_of(const OfferedGid& gid, const std::optional<IpAddress>& address) {
 
 }  // namespace
 
-Adapter::Adapter(RailUse rail) : rail_(std::move(rail)), device_(&open()) {
+Adapter::Adapter(RailConfig rail) : rail_(std::move(rail)), device_(&open()) {
   if (verbs().query_port(domain()->context, rail_.port, reinterpret_cast<_compat_ibv_port_attr*>(&port_)) != 0)
     throw verb_error("read its port");
   if (port_.state != IBV_PORT_ACTIVE)
@@ -45,7 +45,7 @@ Adapter::Adapter(RailUse rail) : rail_(std::move(rail)), device_(&open()) {
 
 const Adapter::Device& Adapter::open() const {
   if (const auto& problem = verbs().library.problem())
-    throw AgentException(TroubleKind::unavailable, "libibverbs cannot be used: " + *problem,
+    throw AgentException(AgentErrorKind::unavailable, "libibverbs cannot be used: " + *problem,
                          "Install rdma-core or the vendor's OFED.");
   static std::mutex mutex;
   static std::map<std::string, Device> opened;
@@ -59,7 +59,7 @@ const Adapter::Device& Adapter::open() const {
   const auto found =
       std::ranges::find_if(devices, [&](ibv_device* each) { return verbs().get_device_name(each) == rail_.device; });
   if (found == devices.end())
-    throw AgentException(TroubleKind::unavailable, "libibverbs does not list the port's device",
+    throw AgentException(AgentErrorKind::unavailable, "libibverbs does not list the port's device",
                          "Load ib_uverbs, and install the device's provider (ibverbs-providers).");
   ibv_context* context = verbs().open_device(*found);
   if (context == nullptr) throw verb_error("open its device");

@@ -13,9 +13,9 @@ namespace starctl::agent {
 // One RDMA port, ready for use. Its device stays open for the agent's life, so later rounds start at once.
 class Adapter {
  public:
-  explicit Adapter(RailUse rail);
+  explicit Adapter(RailConfig rail);
 
-  const RailUse& rail() const { return rail_; }
+  const RailConfig& rail() const { return rail_; }
   ibv_pd* domain() const { return device_->domain; }
   const ibv_device_attr& limits() const { return device_->limits; }
   bool is_software() const { return device_->is_software; }
@@ -44,7 +44,7 @@ class Adapter {
   void choose_gids();
   void choose_partition();
 
-  RailUse rail_;
+  RailConfig rail_;
   const Device* device_;
   ibv_port_attr port_{};
   std::vector<OfferedGid> gids_;

@@ -31,7 +31,7 @@ UdpPort software_source_port(std::uint32_t queue_pair) {
 
 }  // namespace
 
-DatagramPort::DatagramPort(const RailUse& rail, std::string token)
+DatagramPort::DatagramPort(const RailConfig& rail, std::string token)
     : adapter_(rail),
       token_(std::move(token)),
       memory_(adapter_, kHeads + kDatagramDepth * kHeadSlot, MemoryKind::host),

@@ -22,7 +22,7 @@ class DatagramPort {
     Clock::time_point time;
   };
 
-  DatagramPort(const RailUse& rail, std::string token);
+  DatagramPort(const RailConfig& rail, std::string token);
 
   RailAddress address() const;
   int descriptor() const { return channel_->fd; }

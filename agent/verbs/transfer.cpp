@@ -208,7 +208,7 @@ std::unique_ptr<TransferEnd> open_end(const Adapter& adapter, const TransferSpec
       }
     } catch (const AgentException& failure) {
       if (spec.memory == MemoryKind::gpu) throw;
-      report.why_not_gpu = failure.trouble.message;
+      report.why_not_gpu = failure.agent_error.message;
     }
   }
   report.memory = MemoryKind::host;
@@ -228,19 +228,20 @@ void run_transfer(const TransferRequest& request, Group& group, TransferReport& 
   if (end->starts()) {
     end->check_path();
     const auto time = spec.measure == Measure::bandwidth ? time_bandwidth : time_latency;
-    group.send(other, {.kind = NoteKind::done, .count = time(*end, report)});
+    group.send(other, {.kind = GroupMessageKind::done, .count = time(*end, report)});
   }
   if (!end->is_target()) return end->verify(0);
   serve_peer(*end);
   end->verify(
-      group.receive(other, NoteKind::done, group.timeout() + 4 * std::chrono::ceil<Millis>(spec.duration)).count);
+      group.receive(other, GroupMessageKind::done, group.timeout() + 4 * std::chrono::ceil<Millis>(spec.duration))
+          .count);
 }
 
 }  // namespace
 
 void transfer(const TransferRequest& request, Group& group) {
   TransferReport report;
-  report.trouble = group.run_or_abort([&] { run_transfer(request, group, report); });
+  report.agent_error = group.run_or_abort([&] { run_transfer(request, group, report); });
   group.reply(std::move(report));
 }
 

@@ -33,7 +33,7 @@ TransferEnd::TransferEnd(const Adapter& adapter, const TransferSpec& spec, Memor
       area_(rounded_up(spec.bytes, kControlBytes)),
       memory_(adapter, source_of(spec.queue_pairs), memory) {
   if (is_atomic(spec.operation) && adapter.limits().atomic_cap == IBV_ATOMIC_NONE)
-    throw AgentException(TroubleKind::unsupported, adapter.rail().name + " has no atomic operations");
+    throw AgentException(AgentErrorKind::unsupported, adapter.rail().name + " has no atomic operations");
   const std::uint32_t receive_depth = spec.operation == RdmaOperation::send ? kReceiveDepth : 1;
   sends_ = adapter.completion_queue(static_cast<int>(kSendDepth * spec.queue_pairs));
   receives_ = adapter.completion_queue(static_cast<int>(receive_depth * spec.queue_pairs));
@@ -49,7 +49,7 @@ TransferEnd::TransferEnd(const Adapter& adapter, const TransferSpec& spec, Memor
 
 // No byte of the payload is zero, so a byte that was never written is detected.
 std::string TransferEnd::payload_of(Rank rank, std::size_t qp) const {
-  std::minstd_rand noise((static_cast<std::uint32_t>(group_.seat.party) * 2 + rank) * 1024 +
+  std::minstd_rand noise((static_cast<std::uint32_t>(group_.rank_info.group_id) * 2 + rank) * 1024 +
                          static_cast<std::uint32_t>(qp) + 1);
   std::string bytes(rounded_up(spec_.bytes, 4), '\0');
   for (std::size_t at = 0; at < bytes.size(); at += 4) {
@@ -78,7 +78,7 @@ void TransferEnd::connect() {
   own.key = memory_.keys().rkey;
   const Rank other = 1 - group_.rank();
   group_.send(other, {.rails = {own}});
-  const RailAddress peer = group_.receive(other, NoteKind::address).rails.at(0);
+  const RailAddress peer = group_.receive(other, GroupMessageKind::address).rails.at(0);
   // Each queue pair gets its own flow label, and so its own path, as in NCCL.
   for (std::uint32_t qp = 0; qp < qps_.size(); ++qp)
     qps_[qp].connection.connect(peer, qp, spec_.flow_label == 0 ? 0 : spec_.flow_label + qp);
@@ -159,7 +159,7 @@ void TransferEnd::verify(std::uint64_t atomics) const {
   if (is_atomic(spec_.operation)) is_right = sums[0] == atomics || sums[1] == atomics;
   if (is_right) return;
   throw AgentException(
-      TroubleKind::wrong_data,
+      AgentErrorKind::wrong_data,
       fmt::format("the data that {} received is not what {} sent", adapter_.rail().name, connection(0).peer().name),
       "Take both hosts out of service, and test their memory, PCIe and NICs.");
 }

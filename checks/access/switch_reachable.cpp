@@ -1,4 +1,5 @@
 #include "checks/check.h"
+#include "evidence/device_facts.h"
 
 namespace starctl::checks {
 namespace {

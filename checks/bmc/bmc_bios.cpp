@@ -17,7 +17,7 @@ Check bmc_bios() {
            .reads = "BiosVersion of the ComputerSystem, over Redfish.",
            .why = "The BIOS sets ACS, the IOMMU and the NUMA layout. A replacement board may have other defaults.",
            .remedy = "Update the BIOS to the fleet's version, and apply the fleet's settings.",
-           .costly = Costly::bmc},
+           .collector = OptionalCollector::bmc},
           compared(judge_bmc_bios)};
 }
 

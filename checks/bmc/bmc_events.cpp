@@ -39,7 +39,7 @@ Check bmc_events() {
            .reads = "The system and manager event logs, over Redfish. Only critical entries within `event_age` fail.",
            .why = "This log may be the only record of an intermittent fault, or of one that reset the host.",
            .remedy = "Inspect the part that the entry names, then mark the entry resolved or clear the log.",
-           .costly = Costly::bmc},
+           .collector = OptionalCollector::bmc},
           each_host(judge_bmc_events)};
 }
 

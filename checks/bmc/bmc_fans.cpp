@@ -9,7 +9,7 @@ Check bmc_fans() {
            .reads = "Thermal or ThermalSubsystem of each chassis, over Redfish.",
            .why = "With a failed fan, the host looks healthy when idle, but its GPUs throttle under load.",
            .remedy = "Reseat or replace the fan.",
-           .costly = Costly::bmc},
+           .collector = OptionalCollector::bmc},
           each_host([](const Host& host) { judge_bmc_parts(host, host.facts.bmc.fans, "fan", Limits::lower); })};
 }
 

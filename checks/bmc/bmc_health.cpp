@@ -9,7 +9,7 @@ Check bmc_health() {
            .reads = "Status of each ComputerSystem, over Redfish.",
            .why = "The BMC detects faults that the operating system cannot, and vendor support relies on it.",
            .remedy = "Read the BMC's event log to find the faulty part.",
-           .costly = Costly::bmc},
+           .collector = OptionalCollector::bmc},
           each_host([](const Host& host) { judge_bmc_parts(host, host.facts.bmc.systems, "system"); })};
 }
 

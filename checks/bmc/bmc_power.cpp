@@ -9,7 +9,7 @@ Check bmc_power() {
            .reads = "Power or PowerSubsystem of each chassis, over Redfish.",
            .why = "A failed supply removes redundancy, and many servers then apply the GPU power brake.",
            .remedy = "Check the supply's cord and power feed. Replace the supply if both are good.",
-           .costly = Costly::bmc},
+           .collector = OptionalCollector::bmc},
           each_host([](const Host& host) { judge_bmc_parts(host, host.facts.bmc.supplies, "power supply"); })};
 }
 

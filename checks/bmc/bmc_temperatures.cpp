@@ -10,7 +10,7 @@ Check bmc_temperatures() {
        .reads = "Thermal or ThermalMetrics of each chassis, over Redfish.",
        .why = "A hot inlet points to a cooling fault in the rack or room, which will affect nearby hosts too.",
        .remedy = "Check the rack's airflow, its blanking panels and the cooling.",
-       .costly = Costly::bmc},
+       .collector = OptionalCollector::bmc},
       each_host([](const Host& host) { judge_bmc_parts(host, host.facts.bmc.temperatures, "temperature sensor"); })};
 }
 

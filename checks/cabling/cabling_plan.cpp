@@ -1,4 +1,4 @@
-#include "checks/opinions.h"
+#include "checks/port_results.h"
 
 namespace starctl::checks {
 namespace {
@@ -21,7 +21,7 @@ void judge_cabling_plan(const CablingView& cluster, Findings& findings) {
   for (const Doubt& doubt : diff.doubts) {
     if (doubt.at.planned) findings.on(doubt.at).error(doubt.why);
   }
-  Opinions results(cluster, findings);
+  PortResults results(cluster, findings);
   for (std::size_t i = 0; i < diff.states.size(); ++i) {
     if (diff.states[i] == CableState::as_planned) results.add(ends_of(id_at<CableId>(i))[0], passed("as planned"));
   }

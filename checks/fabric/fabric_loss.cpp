@@ -5,7 +5,7 @@
 namespace starctl::checks {
 namespace {
 
-void judge_counted_trunk(const SweepView& cluster, CableId cable, Findings& findings) {
+void judge_counted_uplink(const SweepView& cluster, CableId cable, Findings& findings) {
   const CableMeasurement& measured = cluster.fabric.cables[index_of(cable)];
   const auto& [to_a, to_b] = *measured.counted;
   if (measured.may_have_lost)
@@ -32,7 +32,7 @@ void judge_fabric_loss(const SweepView& cluster, Findings& findings) {
     if (!fabric.covered(cable)) {
       findings.on(cable).skip("not covered; see fabric.coverage");
     } else if (fabric.is_counted(cable) && !(fabric.enough(to_a) && fabric.enough(to_b))) {
-      judge_counted_trunk(cluster, cable, findings);
+      judge_counted_uplink(cluster, cable, findings);
     } else if (!fabric.enough(to_a) || !fabric.enough(to_b)) {
       findings.on(cable).error(
           {"too few of its probes avoid the faulty parts to judge it", "Run again after the repair."});

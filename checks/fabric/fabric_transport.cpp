@@ -7,7 +7,7 @@ namespace starctl::checks {
 namespace {
 
 struct CarrierTally {
-  ProbeCarrier best = ProbeCarrier::udp;
+  ProbeTransport best = ProbeTransport::udp;
   std::size_t arrived = 0;
   std::size_t only_plain = 0;
 };
@@ -19,7 +19,7 @@ std::map<PortId, CarrierTally> tally_carriers(const SweepEvidence& sweep) {
     for (const PortId port : {flow.from, flow.to}) {
       CarrierTally& tally = ports[port];
       tally.best = std::min(tally.best, flow.carrier);
-      if (flow.carrier == ProbeCarrier::udp) continue;
+      if (flow.carrier == ProbeTransport::udp) continue;
       const bool did_arrive = arrived.contains(id);
       tally.arrived += did_arrive ? 1 : 0;
       tally.only_plain += !did_arrive && flow.trace.plain_udp_passed ? 1 : 0;
@@ -33,15 +33,16 @@ void judge_fabric_transport(const SweepView& cluster, Findings& findings) {
   const SweepEvidence& sweep = cluster.facts.sweep;
   for (const auto& [port, tally] : tally_carriers(sweep)) {
     if (cluster.inventory.plane_of(port).transport == Transport::ethernet) continue;
-    const Trouble why = sweep.without_verbs.contains(port) ? sweep.without_verbs.at(port)
-                                                           : Trouble{TroubleKind::unavailable, "no partner has verbs"};
+    const AgentError why = sweep.without_verbs.contains(port)
+                               ? sweep.without_verbs.at(port)
+                               : AgentError{AgentErrorKind::unavailable, "no partner has verbs"};
     if (tally.arrived == 0 && tally.only_plain >= kFewestFlows) {
       findings.on(port).fail("RoCE passes wherever UDP passes", "ordinary UDP passes, and port 4791 never does");
-    } else if (tally.best == ProbeCarrier::udp) {
+    } else if (tally.best == ProbeTransport::udp) {
       findings.on(port).error({"it was probed with ordinary UDP only: " + why.message, why.remedy});
     } else if (tally.arrived == 0) {
       findings.on(port).skip("no probe arrived; see fabric.coverage");
-    } else if (tally.best == ProbeCarrier::roce_port) {
+    } else if (tally.best == ProbeTransport::roce_port) {
       findings.on(port).warn("RDMA datagrams", "it was probed with UDP to RoCE's port: " + why.message, why.remedy);
     } else {
       findings.on(port).pass("probed with RDMA datagrams");

@@ -1,4 +1,5 @@
 #include "checks/fabric/swept_cables.h"
+#include "evidence/device_facts.h"
 
 namespace starctl::checks {
 namespace {
@@ -13,7 +14,7 @@ void judge_flows(const PingView& cluster, PortId from, Findings& findings) {
     if (flow.from != from) continue;
     if (!flow.trace.error.empty())
       return findings.on(from).fail("probes can be sent", flow.trace.error, "Check the host's routes and firewall.");
-    if (flow.carrier == ProbeCarrier::udp && flows == 0 &&
+    if (flow.carrier == ProbeTransport::udp && flows == 0 &&
         cluster.inventory.plane_of(from).transport != Transport::ethernet)
       findings.on(from).error({"one end cannot use verbs, so only ordinary UDP was sent", "See `starctl probe rdma`."});
     ++flows;

@@ -36,7 +36,7 @@ Check gpu_dcgm() {
            .reads = "`dcgmi diag -r 1 -j`. Pasted output may be from any run level.",
            .why = "NVIDIA support asks for this test first. It also covers the libraries and the InfoROM.",
            .remedy = "Follow the advice in DCGM's message.",
-           .costly = Costly::dcgm,
+           .collector = OptionalCollector::dcgm,
            .blames = Blames::gpu},
           each_host(judge_gpu_dcgm)};
 }

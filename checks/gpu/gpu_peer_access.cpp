@@ -29,7 +29,7 @@ Check gpu_peer_access() {
            .reads = "`nvidia-smi topo -p2p r`.",
            .why = "Between two GPUs without peer access, NCCL falls back to shared host memory, which is slower.",
            .remedy = "On a baseboard, see the nvlink and nvswitch checks. For PCIe cards, check ACS and the IOMMU.",
-           .costly = Costly::peer_access,
+           .collector = OptionalCollector::peer_access,
            .blames = Blames::gpu},
           each_host(judge_gpu_peer_access)};
 }

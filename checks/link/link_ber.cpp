@@ -4,7 +4,7 @@
 namespace starctl::checks {
 namespace {
 
-std::optional<Opinion> post_fec_fault(const LinkPort& port, const LinkLimits& limits) {
+std::optional<PortResult> post_fec_fault(const LinkPort& port, const LinkLimits& limits) {
   if (port.effective_ber <= limits.max_ber) return std::nullopt;
   const auto expected = fmt::format("at most {} after FEC", to_string(limits.max_ber));
   const auto observed = to_string(port.effective_ber.value_or(Ber{})) + " after FEC, since its counters were cleared";
@@ -12,7 +12,7 @@ std::optional<Opinion> post_fec_fault(const LinkPort& port, const LinkLimits& li
   return failed(expected, observed);
 }
 
-Opinion ber_of_port(const LinkPort& port, const LinkLimits& limits) {
+PortResult ber_of_port(const LinkPort& port, const LinkLimits& limits) {
   if (const auto lost = port.rise_of(LinkCounter::uncorrectable); lost > 0U)
     return failed("no errors after FEC", "errors that FEC could not correct: " + as_rate(lost.value_or(0), port));
   const auto after_fec = post_fec_fault(port, limits);

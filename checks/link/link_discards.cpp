@@ -3,10 +3,10 @@
 namespace starctl::checks {
 namespace {
 
-Opinion discards_of_port(const LinkPort& port, const LinkLimits& /*limits*/) {
+PortResult discards_of_port(const LinkPort& port, const LinkLimits& /*limits*/) {
   if (const auto rise = port.rise_of(LinkCounter::discards); rise > 0U)
     return warned("no discards", "discards: " + as_rate(rise.value_or(0), port));
-  Opinion result = without_rate(port, LinkCounter::discards, "discards").value_or(passed("no discards"));
+  PortResult result = without_rate(port, LinkCounter::discards, "discards").value_or(passed("no discards"));
   if (result.status == Status::fail) result.status = Status::warn;
   return result;
 }

@@ -3,7 +3,7 @@
 namespace starctl::checks {
 namespace {
 
-Opinion errors_of_port(const LinkPort& port, const LinkLimits& /*limits*/) {
+PortResult errors_of_port(const LinkPort& port, const LinkLimits& /*limits*/) {
   const Sampled* errors = port.counter(LinkCounter::errors);
   if (errors != nullptr && errors->rise > 0U)
     return failed("no errors", "errors: " + as_rate(errors->rise.value_or(0), port));

@@ -3,7 +3,7 @@
 namespace starctl::checks {
 namespace {
 
-Opinion fec_of_link(const Link& link) {
+PortResult fec_of_link(const Link& link) {
   constexpr double kPam4LaneRate = 50e9;
   const auto fec = link.both(&LinkPort::fec);
   const auto text = [&](std::size_t end) { return fec.at(end) ? name_of(fec.at(end).value_or(Fec{})) : "not read"; };

@@ -3,7 +3,7 @@
 namespace starctl::checks {
 namespace {
 
-Opinion flaps_of_port(const LinkPort& port, const LinkLimits& /*limits*/) {
+PortResult flaps_of_port(const LinkPort& port, const LinkLimits& /*limits*/) {
   constexpr std::uint64_t kMostFromCablingWork = 50;
   const Sampled* flaps = port.counter(LinkCounter::flaps);
   if (flaps == nullptr) return skipped("it does not count its flaps");

@@ -3,10 +3,10 @@
 namespace starctl::checks {
 namespace {
 
-Opinion loss_of_link(const Link& link) {
+PortResult loss_of_link(const Link& link) {
   if (link.ends[0] == nullptr || link.ends[1] == nullptr) return skipped("only one end is read");
   const Decibels limit = link.cluster.limits.max_optical_loss;
-  Opinion result = skipped("one or both ends do not report optical power");
+  PortResult result = skipped("one or both ends do not report optical power");
   bool may_exceed_limit = false;
   Decibels worst = limit;
   for (std::size_t to = 0; to < 2; ++to) {

@@ -3,7 +3,7 @@
 namespace starctl::checks {
 namespace {
 
-Opinion mtu_of_link(const Link& link) {
+PortResult mtu_of_link(const Link& link) {
   const auto mtus = link.both(&LinkPort::mtu);
   const auto text = [&](std::size_t end) {
     return mtus.at(end) ? fmt::to_string(mtus.at(end).value_or(0)) : "not read";
@@ -17,7 +17,7 @@ Opinion mtu_of_link(const Link& link) {
     if (own && link.device(1 - end).is_host() && mtus.at(1 - end) > own)
       return failed("an MTU at least as large as the host's", observed);
   }
-  if (mtus[0] && mtus[1] && mtus[0] != mtus[1] && link.cluster.inventory.is_trunk(link.cable))
+  if (mtus[0] && mtus[1] && mtus[0] != mtus[1] && link.cluster.inventory.is_uplink(link.cable))
     return warned("the same MTU at both ends", observed);
   return passed("the ends agree");
 }

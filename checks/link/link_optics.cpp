@@ -5,7 +5,7 @@
 namespace starctl::checks {
 namespace {
 
-Opinion optics_of_port(const LinkPort& port, const LinkLimits& limits) {
+PortResult optics_of_port(const LinkPort& port, const LinkLimits& limits) {
   constexpr double kLeastMargin = 1;
   if (!port.optics && port.optics_gap) return undetermined(*port.optics_gap);
   if (!port.optics || port.optics->received_dbm.empty())
@@ -17,8 +17,8 @@ Opinion optics_of_port(const LinkPort& port, const LinkLimits& limits) {
     return failed("at most " + to_string(max_temperature),
                   "the module is at " + to_string(module.temperature.value_or(Celsius{})),
                   "Check the airflow, then replace the module.");
-  Opinion result = module.low_alarm_dbm ? passed("Rx power and temperature are within the module's limits")
-                                        : passed("the module reports Rx power, but no limits for it");
+  PortResult result = module.low_alarm_dbm ? passed("Rx power and temperature are within the module's limits")
+                                           : passed("the module reports Rx power, but no limits for it");
   for (std::size_t lane = 0; lane < module.received_dbm.size(); ++lane) {
     const double dbm = module.received_dbm[lane];
     const double least = module.low_alarm_dbm.value_or(kDark);

@@ -15,7 +15,7 @@ std::string lane_text(const GradedCable& cable, const GradedEnd& end, const Grad
                      bound_text(lane.bound), to_string(cable.confidence));
 }
 
-Opinion result_of_lane(const GradedCable& cable, const GradedEnd& end, const GradedLane& lane) {
+PortResult result_of_lane(const GradedCable& cable, const GradedEnd& end, const GradedLane& lane) {
   if (!lane.grade)
     return undetermined({lane_text(cable, end, lane), "Test for longer by setting a lower target rate with --ber."});
   if (*lane.grade == Grade::fail) return failed("Good or better", lane_text(cable, end, lane));
@@ -23,15 +23,15 @@ Opinion result_of_lane(const GradedCable& cable, const GradedEnd& end, const Gra
   return passed(cable.plan.method == BerMethod::prbs ? "Good or better by PRBS31" : "Good or better by FEC counters");
 }
 
-Opinion result_of_test(const LinksView& cluster, const GradedCable& cable) {
+PortResult result_of_test(const LinksView& cluster, const GradedCable& cable) {
   const PrbsEvidence& evidence = cluster.facts.prbs;
   if (cable.plan.method == BerMethod::none) return undetermined({cable.plan.why, "Fix that, and test again."});
   if (!cluster.context.apply) return waits_for_apply("it was not tested, because --apply was not given");
-  Opinion worst = passed("");
+  PortResult worst = passed("");
   for (std::size_t side = 0; side < 2; ++side) {
     const PortId port = ends_of(cable.cable).at(side);
     const GradedEnd& end = cable.ends.at(side);
-    const auto worsen = [&](Opinion result) {
+    const auto worsen = [&](PortResult result) {
       if (result.status > worst.status || worst.observed.empty()) worst = std::move(result);
     };
     if (const auto stuck = evidence.ends.contains(port) ? evidence.ends.at(port).not_restored : std::nullopt)
@@ -49,7 +49,7 @@ Opinion result_of_test(const LinksView& cluster, const GradedCable& cable) {
 
 void judge_link_prbs(const LinksView& cluster, Findings& findings) {
   for (const auto& [device, why] : cluster.facts.prbs.refusals) findings.on(device).error(why);
-  Opinions results(cluster, findings);
+  PortResults results(cluster, findings);
   for (const GradedCable& cable : cluster.grades) results.add(ends_of(cable.cable)[0], result_of_test(cluster, cable));
   for (const CableId cable : scanned_cables(cluster)) {
     if (cluster.facts.prbs.plans.contains(cable)) continue;
@@ -67,7 +67,7 @@ Check link_prbs() {
            .reads = "PRBS31 through mlxlink or a `prbs` template; FEC counters if a link has neither or must stay up.",
            .why = "A test pattern at line rate finds a marginal lane that shows no errors on an idle link.",
            .remedy = "Clean the fibre at both ends and test again. If it fails, replace the transceiver or cable.",
-           .costly = Costly::prbs},
+           .collector = OptionalCollector::prbs},
           judge_link_prbs};
 }
 

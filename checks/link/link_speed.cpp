@@ -4,7 +4,7 @@
 namespace starctl::checks {
 namespace {
 
-Opinion speed_of_link(const Link& link) {
+PortResult speed_of_link(const Link& link) {
   const auto speeds = link.both(&LinkPort::speed);
   const auto lanes = link.both(&LinkPort::lanes);
   const auto planned = link.cluster.inventory.planned_speed(link.cable);

@@ -3,7 +3,7 @@
 namespace starctl::checks {
 namespace {
 
-Opinion state_of_cable(const LinksView& cluster, CableId cable) {
+PortResult state_of_cable(const LinksView& cluster, CableId cable) {
   const auto [a, b] = ends_of(cable);
   const Link link{cluster, cable, {cluster.fabric.at(a), cluster.fabric.at(b)}};
   const auto states = link.both(&LinkPort::state);
@@ -30,7 +30,7 @@ void judge_link_state(const LinksView& cluster, Findings& findings) {
             .require(port.state == LinkState::up, "up", std::string(name_of(*port.state)));
     }
   }
-  Opinions results(cluster, findings);
+  PortResults results(cluster, findings);
   for (const CableId cable : scanned_cables(cluster)) results.add(ends_of(cable)[0], state_of_cable(cluster, cable));
 }
 

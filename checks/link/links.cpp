@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "evidence/device_facts.h"
+
 namespace starctl::checks {
 
 std::vector<CableId> scanned_cables(const LinksView& cluster) {
@@ -12,7 +14,7 @@ std::vector<CableId> scanned_cables(const LinksView& cluster) {
   return cables;
 }
 
-Opinion unread(const LinksView& cluster, PortId port) {
+PortResult unread(const LinksView& cluster, PortId port) {
   const DeviceId id = cluster.inventory[port].device;
   const Device& device = cluster.inventory[id];
   const FabricView& view = cluster.fabric;
@@ -30,15 +32,15 @@ const PortTable* pasted_ports(const LinksView& cluster) {
   return table ? &*table : nullptr;
 }
 
-Judgement<LinksView> each_port(Opinion (*judge)(const LinkPort&, const LinkLimits&)) {
+Judgement<LinksView> each_port(PortResult (*judge)(const LinkPort&, const LinkLimits&)) {
   return [judge](const LinksView& cluster, Findings& findings) {
     if (const PortTable* pasted = pasted_ports(cluster)) {
       for (const LinkPort& port : pasted->ports) {
-        Opinion result = judge(port, cluster.limits);
+        PortResult result = judge(port, cluster.limits);
         if (result.status != Status::error) report(std::move(result), findings.on(cluster.hosts.front(), port.name));
       }
     }
-    Opinions results(cluster, findings);
+    PortResults results(cluster, findings);
     for (const CableId cable : scanned_cables(cluster)) {
       for (const PortId end : ends_of(cable)) {
         const LinkPort* port = cluster.fabric.at(end);
@@ -54,9 +56,9 @@ Judgement<LinksView> each_port(Opinion (*judge)(const LinkPort&, const LinkLimit
   };
 }
 
-Judgement<LinksView> each_link(Opinion (*judge)(const Link&)) {
+Judgement<LinksView> each_link(PortResult (*judge)(const Link&)) {
   return [judge](const LinksView& cluster, Findings& findings) {
-    Opinions results(cluster, findings);
+    PortResults results(cluster, findings);
     for (const CableId cable : scanned_cables(cluster)) {
       const auto [a, b] = ends_of(cable);
       const bool is_usable =
@@ -73,7 +75,7 @@ void for_each_switch(const LinksView& cluster, Findings& findings,
     if (cluster.fabric.survey.unread.contains(id)) {
       findings.on(id).error(cluster.fabric.survey.unread.at(id));
     } else {
-      judge(id, *cluster.facts[id].looks.at(Look::health));
+      judge(id, *cluster.facts[id].readings.at(ReadKind::health));
     }
   }
 }
@@ -84,7 +86,7 @@ std::string as_rate(std::uint64_t rise, const LinkPort& port) {
                      decimal(static_cast<double>(rise) / seconds_in(interval), 2));
 }
 
-std::optional<Opinion> without_rate(const LinkPort& port, LinkCounter which, std::string_view what) {
+std::optional<PortResult> without_rate(const LinkPort& port, LinkCounter which, std::string_view what) {
   if (const auto why = standstill_of(port); why && which != LinkCounter::flaps) return undetermined(*why);
   const Sampled* counter = port.counter(which);
   if (counter == nullptr)

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "checks/opinions.h"
+#include "checks/port_results.h"
 
 namespace starctl::checks {
 
@@ -18,10 +18,10 @@ namespace starctl::checks {
 std::vector<CableId> scanned_cables(const LinksView& cluster);
 
 // The result for a port that was not read: a skip if that is expected or reported elsewhere, otherwise an error.
-Opinion unread(const LinksView& cluster, PortId port);
+PortResult unread(const LinksView& cluster, PortId port);
 
 // Judges each port by itself. For `inspect`, these are the ports in the file.
-Judgement<LinksView> each_port(Opinion (*judge)(const LinkPort&, const LinkLimits&));
+Judgement<LinksView> each_port(PortResult (*judge)(const LinkPort&, const LinkLimits&));
 
 struct Link {
   const LinksView& cluster;
@@ -44,7 +44,7 @@ struct Link {
 };
 
 // Judges each cable that is up and cabled as planned.
-Judgement<LinksView> each_link(Opinion (*judge)(const Link&));
+Judgement<LinksView> each_link(PortResult (*judge)(const Link&));
 
 const PortTable* pasted_ports(const LinksView& cluster);
 
@@ -56,6 +56,6 @@ void for_each_switch(const LinksView& cluster, Findings& findings,
 std::string as_rate(std::uint64_t rise, const LinkPort& port);
 
 // The result for a counter that is missing, was cleared or is stuck. Empty if its increase is known.
-std::optional<Opinion> without_rate(const LinkPort& port, LinkCounter which, std::string_view what);
+std::optional<PortResult> without_rate(const LinkPort& port, LinkCounter which, std::string_view what);
 
 }  // namespace starctl::checks

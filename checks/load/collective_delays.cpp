@@ -40,8 +40,8 @@ class RailMatrix {
     // Use the lower quartile of all rails of this speed: with three ranks, one slow NIC is in four of the six cells.
     std::ranges::sort(times);
     usual_ = times[times.size() / 4];
-    const bool is_hardware = run.carrier == Carrier::verbs && !is_software_port(cluster, cells_.front().from);
-    const double factor = is_hardware ? 1.3 : (run.carrier == Carrier::tcp ? 1.6 : 3);
+    const bool is_hardware = run.carrier == DataTransport::verbs && !is_software_port(cluster, cells_.front().from);
+    const double factor = is_hardware ? 1.3 : (run.carrier == DataTransport::tcp ? 1.6 : 3);
     limit_ =
         std::max<Nanos>(std::chrono::ceil<Nanos>(usual_ * factor), usual_ + (is_hardware ? Micros(50) : Micros(1500)));
     for (Cell& cell : cells_) {

@@ -2,16 +2,17 @@
 
 #include "checks/load/loaded.h"
 #include "checks/load/nccl_grades.h"
+#include "evidence/device_facts.h"
 
 namespace starctl::checks {
 namespace {
 
 struct RankHistory {
-  const Trouble* trouble = nullptr;
+  const AgentError* agent_error = nullptr;
   std::size_t collectives = 0;
   std::uint64_t wrong = 0;
   bool has_open_gap = false;
-  std::vector<Detour> detours{};
+  std::vector<Reroute> reroutes{};
 };
 
 std::map<DeviceId, std::map<PlaneId, RankHistory>> rank_histories(const CollectivesView& cluster) {
@@ -22,13 +23,14 @@ std::map<DeviceId, std::map<PlaneId, RankHistory>> rank_histories(const Collecti
     for (const Member& member : run.members) {
       if (!member.report || member.rails.empty()) continue;
       RankHistory& history = histories[member.host][cluster.inventory[cable_of(member.rails.front())].plane];
-      const auto& trouble = member.report->trouble;
+      const auto& agent_error = member.report->agent_error;
       // When a host is lost, its neighbours report errors that are not their own fault.
-      const bool is_echo = trouble && (trouble->kind == TroubleKind::abandoned ||
-                                       (trouble->kind == TroubleKind::path && first_trouble_of(run) == nullptr));
-      if (trouble && !is_echo && history.trouble == nullptr) history.trouble = &*trouble;
+      const bool is_echo =
+          agent_error && (agent_error->kind == AgentErrorKind::abandoned ||
+                          (agent_error->kind == AgentErrorKind::path && first_error_of(run) == nullptr));
+      if (agent_error && !is_echo && history.agent_error == nullptr) history.agent_error = &*agent_error;
       history.has_open_gap = !run.is_whole();
-      history.detours.insert(history.detours.end(), member.report->detours.begin(), member.report->detours.end());
+      history.reroutes.insert(history.reroutes.end(), member.report->reroutes.begin(), member.report->reroutes.end());
       history.collectives += run.is_whole() ? member.report->timings.size() : 0;
       for (const CollectiveTiming& timing : member.report->timings) history.wrong += timing.wrong;
     }
@@ -45,16 +47,16 @@ void judge_collective_results(const CollectivesView& cluster, Findings& findings
       auto subject = findings.on(host, cluster.inventory[plane].name);
       if (history.wrong > 0) {
         std::move(subject).fail("no wrong value", counted(history.wrong, "wrong value"));
-      } else if (history.trouble != nullptr) {
-        const bool is_path = history.trouble->kind == TroubleKind::path;
-        report_trouble(
-            std::move(subject), *history.trouble,
+      } else if (history.agent_error != nullptr) {
+        const bool is_path = history.agent_error->kind == AgentErrorKind::path;
+        report_agent_error(
+            std::move(subject), *history.agent_error,
             is_path ? "a working path to its peer; either end may be at fault" : "the host joins the collectives");
       } else if (history.collectives == 0 || history.has_open_gap || cluster.facts[host].lost) {
         std::move(subject).error(why_unmeasured(
             cluster, host, "its collectives did not complete, because too few working hosts have the same rails"));
-      } else if (!history.detours.empty()) {
-        report_detours(std::move(subject), counted(history.collectives, "collective") + ", verified", history.detours);
+      } else if (!history.reroutes.empty()) {
+        report_detours(std::move(subject), counted(history.collectives, "collective") + ", verified", history.reroutes);
       } else {
         std::move(subject).pass(counted(history.collectives, "collective") + ", verified");
       }

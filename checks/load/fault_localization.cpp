@@ -15,25 +15,25 @@ std::vector<std::size_t> FaultLocalization::suspects_in(const Attempt& attempt) 
 }
 
 FaultLocalization localize_faults(const std::vector<Attempt>& attempts) {
-  FaultLocalization blame;
+  FaultLocalization localization;
   for (const Attempt& attempt : attempts) {
-    if (attempt.is_good) blame.cleared.insert(attempt.parts.begin(), attempt.parts.end());
+    if (attempt.is_good) localization.cleared.insert(attempt.parts.begin(), attempt.parts.end());
   }
   for (std::size_t i = 0; i < attempts.size(); ++i) {
-    if (const auto suspects = blame.suspects_in(attempts[i]); suspects.size() == 1)
-      blame.convicted[suspects.front()].push_back(i);
+    if (const auto suspects = localization.suspects_in(attempts[i]); suspects.size() == 1)
+      localization.faulty[suspects.front()].push_back(i);
   }
-  std::erase_if(blame.convicted, [&](const auto& entry) {
+  std::erase_if(localization.faulty, [&](const auto& entry) {
     const auto known = std::ranges::count_if(entry.second, [&](std::size_t i) { return attempts[i].is_path_known; });
     return known < 2 && entry.second.size() < 3;
   });
   for (std::size_t i = 0; i < attempts.size(); ++i) {
     const auto& parts = attempts[i].parts;
     if (!attempts[i].is_good &&
-        std::ranges::none_of(parts, [&](std::size_t part) { return blame.convicted.contains(part); }))
-      blame.open.push_back(i);
+        std::ranges::none_of(parts, [&](std::size_t part) { return localization.faulty.contains(part); }))
+      localization.open.push_back(i);
   }
-  return blame;
+  return localization;
 }
 
 double median_of(std::vector<double> values) {

@@ -17,7 +17,7 @@ struct Attempt {
 struct FaultLocalization {
   std::set<std::size_t> cleared{};  // the parts that were in a good attempt
   // Each faulty part, with the bad attempts in which it was the only suspect.
-  std::map<std::size_t, std::vector<std::size_t>> convicted{};
+  std::map<std::size_t, std::vector<std::size_t>> faulty{};
   std::vector<std::size_t> open{};  // the bad attempts that no faulty part explains
 
   std::vector<std::size_t> suspects_in(const Attempt& attempt) const;

@@ -55,7 +55,7 @@ struct CollectiveSettings : TrafficSettings {
                                       Collective::all_to_all};
   std::vector<Algorithm> algorithms{Algorithm::automatic};
   Millis duration{1000};  // of one collective at one size
-  Carrier carrier = Carrier::automatic;
+  DataTransport carrier = DataTransport::automatic;
   bool matrix = true;
   std::string nccl_library = "libnccl.so.2";
   std::vector<std::string> nccl_environment{};
@@ -70,7 +70,7 @@ struct CollectivesView : LoadView {
 struct SoakSettings : TrafficSettings {
   Millis time{600'000};
   bool only_with_apply = false;
-  Carrier carrier = Carrier::automatic;
+  DataTransport carrier = DataTransport::automatic;
   Model model = Model::dense;
   std::string command{};
   std::string step_pattern = R"((?i)(?:step|iter\w*)[ _-]?time\D{0,12}?([0-9]*\.?[0-9]+)\s*(ms)?)";

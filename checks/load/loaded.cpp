@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "evidence/device_facts.h"
+
 namespace starctl::checks {
 
 std::vector<PortId> loaded_ports(const Cluster& cluster, bool only_rdma) {
@@ -53,19 +55,19 @@ Error why_unmeasured(const Cluster& cluster, DeviceId host, const std::string& o
   return cluster.facts[host].lost.value_or(Error{otherwise, "Fix the other findings, and run again."});
 }
 
-void report_trouble(Findings::Subject subject, const Trouble& trouble, const std::string& expected) {
-  if (trouble.kind == TroubleKind::unsupported) return std::move(subject).skip(trouble.message);
-  if (trouble.kind == TroubleKind::unavailable || trouble.kind == TroubleKind::abandoned)
-    return std::move(subject).error({trouble.message, trouble.remedy});
-  std::move(subject).fail(expected, trouble.message, trouble.remedy);
+void report_agent_error(Findings::Subject subject, const AgentError& agent_error, const std::string& expected) {
+  if (agent_error.kind == AgentErrorKind::unsupported) return std::move(subject).skip(agent_error.message);
+  if (agent_error.kind == AgentErrorKind::unavailable || agent_error.kind == AgentErrorKind::abandoned)
+    return std::move(subject).error({agent_error.message, agent_error.remedy});
+  std::move(subject).fail(expected, agent_error.message, agent_error.remedy);
 }
 
-void report_detours(Findings::Subject subject, const std::string& achieved, const std::vector<Detour>& detours) {
-  const Detour& first = detours.front();
+void report_detours(Findings::Subject subject, const std::string& achieved, const std::vector<Reroute>& reroutes) {
+  const Reroute& first = reroutes.front();
   std::move(subject).fail(
       "no path loses packets",
       fmt::format("{}, after {}: packets to {} were lost on {}, and went by {} after {}", achieved,
-                  counted(detours.size(), "detour"), first.to, first.left, first.taken, as_time(first.stalled)),
+                  counted(reroutes.size(), "detour"), first.to, first.left, first.taken, as_time(first.stalled)),
       "Locate the loss with `starctl diagnose`.");
 }
 

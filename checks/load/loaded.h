@@ -21,9 +21,9 @@ std::string port_text(const Inventory& inventory, PortId port);
 // Why a host has no result.
 Error why_unmeasured(const Cluster& cluster, DeviceId host, const std::string& otherwise);
 // A failure where the host or its network is at fault, and an error where the measurement could not be made.
-void report_trouble(Findings::Subject subject, const Trouble& trouble, const std::string& expected);
+void report_agent_error(Findings::Subject subject, const AgentError& agent_error, const std::string& expected);
 
 // Fails a host whose traffic had to leave a lossy path, even though its results were correct.
-void report_detours(Findings::Subject subject, const std::string& achieved, const std::vector<Detour>& detours);
+void report_detours(Findings::Subject subject, const std::string& achieved, const std::vector<Reroute>& reroutes);
 
 }  // namespace starctl::checks

@@ -39,10 +39,11 @@ NcclGrades grade_nccl(const Cluster& cluster, bool across_hosts) {
   NcclGrades grades;
   std::map<Kind, std::map<DeviceId, double>> best;
   for (const CollectiveRun& run : cluster.facts.load.collectives) {
-    const Trouble* trouble = first_trouble_of(run);
-    const bool is_evidence = run.is_whole() || (trouble != nullptr && trouble->kind != TroubleKind::unavailable &&
-                                                trouble->kind != TroubleKind::abandoned);
-    if (run.carrier != Carrier::nccl || (run.members.size() > 1) != across_hosts || !is_evidence) continue;
+    const AgentError* agent_error = first_error_of(run);
+    const bool is_evidence =
+        run.is_whole() || (agent_error != nullptr && agent_error->kind != AgentErrorKind::unavailable &&
+                           agent_error->kind != AgentErrorKind::abandoned);
+    if (run.carrier != DataTransport::nccl || (run.members.size() > 1) != across_hosts || !is_evidence) continue;
     grades.runs.push_back(&run);
     grades.scores.push_back(nccl_score_of(run));
     for (const Member& member : run.members) {
@@ -71,7 +72,7 @@ NcclGrades grade_nccl(const Cluster& cluster, bool across_hosts) {
   for (Attempt& attempt : evidence) {
     if (attempt.is_good && attempt.parts.size() > 2) attempt.parts.clear();
   }
-  grades.blame = localize_faults(evidence);
+  grades.localization = localize_faults(evidence);
   return grades;
 }
 
@@ -80,18 +81,18 @@ NcclGrades grade_nccl(const Cluster& cluster, bool across_hosts) {
 NcclGrades grade_nccl_hosts(const Cluster& cluster) { return grade_nccl(cluster, false); }
 NcclGrades grade_nccl_groups(const Cluster& cluster) { return grade_nccl(cluster, true); }
 
-const Trouble* first_trouble_of(const CollectiveRun& run) {
-  const Trouble* first = nullptr;
+const AgentError* first_error_of(const CollectiveRun& run) {
+  const AgentError* first = nullptr;
   for (const Member& member : run.members) {
     if (!member.report) return nullptr;
-    const auto& trouble = member.report->trouble;
-    if (trouble && (first == nullptr || trouble->kind < first->kind)) first = &*trouble;
+    const auto& agent_error = member.report->agent_error;
+    if (agent_error && (first == nullptr || agent_error->kind < first->kind)) first = &*agent_error;
   }
   return first;
 }
 
 std::string describe_nccl_run(const CollectiveRun& run, double score) {
-  if (const Trouble* trouble = first_trouble_of(run)) return trouble->message;
+  if (const AgentError* agent_error = first_error_of(run)) return agent_error->message;
   const auto figures = run.figures();
   for (const CollectiveFigures& each : figures) {
     if (each.wrong > 0) return fmt::format("{} produced {}", describe(each.spec), counted(each.wrong, "wrong value"));

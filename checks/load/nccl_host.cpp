@@ -3,6 +3,7 @@
 #include "checks/load/loaded.h"
 #include "checks/load/nccl_grades.h"
 #include "devices/host/gpu_vendor.h"
+#include "evidence/device_facts.h"
 
 namespace starctl::checks {
 namespace {
@@ -16,10 +17,10 @@ void judge_nccl_host(const CollectivesView& cluster, Findings& findings) {
     // A later run replaces a slow run, but not one that failed or produced wrong values.
     if (!is_first && grades.scores[entry->second] > 0) entry->second = i;
   }
-  std::map<DeviceId, const Trouble*> troubles;
+  std::map<DeviceId, const AgentError*> agent_errors;
   for (const CollectiveRun& run : cluster.facts.load.collectives) {
-    if (run.carrier == Carrier::nccl && run.members.size() == 1)
-      troubles[run.members.front().host] = first_trouble_of(run);
+    if (run.carrier == DataTransport::nccl && run.members.size() == 1)
+      agent_errors[run.members.front().host] = first_error_of(run);
   }
   for (const DeviceId host : cluster.hosts) {
     const DeviceFacts& facts = cluster.facts[host];
@@ -28,8 +29,8 @@ void judge_nccl_host(const CollectivesView& cluster, Findings& findings) {
       findings.on(host).require(grades.attempts[i].is_good,
                                 "correct values, at " + as_byte_rate(grades.least[i]) + " or more",
                                 describe_nccl_run(*grades.runs[i], grades.scores[i]));
-    } else if (troubles[host] != nullptr) {
-      report_trouble(findings.on(host), *troubles[host], "NCCL runs");
+    } else if (agent_errors[host] != nullptr) {
+      report_agent_error(findings.on(host), *agent_errors[host], "NCCL runs");
     } else if (findings.has(host, facts.gpus)) {
       if (const auto library = gpu_capability(facts, &GpuVendor::collectives); !library) {
         findings.on(host).skip(library.error().message);

@@ -5,6 +5,7 @@
 #include "checks/load/loaded.h"
 #include "checks/load/nccl_grades.h"
 #include "core/host_set.h"
+#include "evidence/device_facts.h"
 
 namespace starctl::checks {
 namespace {
@@ -22,7 +23,7 @@ std::map<std::size_t, std::size_t> smallest_bad_groups(const NcclGrades& grades)
   for (const Attempt& attempt : grades.attempts) {
     if (attempt.is_good) good.insert(attempt.parts);
   }
-  std::vector<std::size_t> open = grades.blame.open;
+  std::vector<std::size_t> open = grades.localization.open;
   std::erase_if(open, [&](std::size_t i) { return grades.scores[i] > 0 && good.contains(grades.attempts[i].parts); });
   std::ranges::stable_sort(open, {}, [&](std::size_t i) { return grades.attempts[i].parts.size(); });
   std::map<std::size_t, std::size_t> groups;
@@ -52,14 +53,14 @@ void judge_nccl_network(const CollectivesView& cluster, Findings& findings) {
   const auto expected = [&](std::size_t i) {
     return "correct values, at " + as_byte_rate(grades.least[i]) + " or more";
   };
-  const auto healthy_hosts = grade_nccl_hosts(cluster).blame.cleared;
+  const auto healthy_hosts = grade_nccl_hosts(cluster).localization.cleared;
   for (const std::size_t part : healthy_hosts) {
     const auto host = id_at<DeviceId>(part);
-    if (const auto convicted = grades.blame.convicted.find(part); convicted != grades.blame.convicted.end()) {
-      const std::size_t i = convicted->second.back();
+    if (const auto faulty = grades.localization.faulty.find(part); faulty != grades.localization.faulty.end()) {
+      const std::size_t i = faulty->second.back();
       findings.on(host).fail(expected(i),
                              fmt::format("{}; the same happened in {} whose other hosts are known to be good",
-                                         describe_run(i), counted(convicted->second.size(), "group")));
+                                         describe_run(i), counted(faulty->second.size(), "group")));
     } else if (bad_groups.contains(part)) {
       findings.on(host).fail(expected(bad_groups.at(part)),
                              describe_run(bad_groups.at(part)) + "; no smaller group shows which host or link it is");

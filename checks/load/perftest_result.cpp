@@ -2,6 +2,7 @@
 
 #include "checks/check.h"
 #include "checks/load/transfer_grades.h"
+#include "evidence/device_facts.h"
 
 namespace starctl::checks {
 namespace {

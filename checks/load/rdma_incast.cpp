@@ -4,6 +4,7 @@
 #include <set>
 
 #include "checks/load/loaded.h"
+#include "evidence/device_facts.h"
 
 namespace starctl::checks {
 namespace {
@@ -12,7 +13,7 @@ struct Incast {
   std::vector<double> rates{};
   std::optional<Latencies> latency{};
   std::set<PortId> ports{};
-  const Trouble* trouble = nullptr;
+  const AgentError* agent_error = nullptr;
   bool is_whole = true;
 };
 
@@ -50,8 +51,9 @@ std::map<std::string, std::uint64_t> signals_in(const RdmaView& cluster, const I
 }
 
 void judge_incast(const RdmaView& cluster, PortId target, const Incast& incast, Findings& findings) {
-  if (!incast.is_whole && incast.trouble != nullptr)
-    return findings.on(target).error({"a sender did not complete: " + incast.trouble->message, incast.trouble->remedy});
+  if (!incast.is_whole && incast.agent_error != nullptr)
+    return findings.on(target).error(
+        {"a sender did not complete: " + incast.agent_error->message, incast.agent_error->remedy});
   if (!incast.is_whole) return findings.on(target).error({"a host was lost during the incast"});
   const double total = std::accumulate(incast.rates.begin(), incast.rates.end(), 0.0);
   const double squares = std::inner_product(incast.rates.begin(), incast.rates.end(), incast.rates.begin(), 0.0);
@@ -93,7 +95,7 @@ void judge_rdma_incast(const RdmaView& cluster, Findings& findings) {
     Incast& incast = incasts[transfer.to];
     incast.ports.insert({transfer.from, transfer.to});
     incast.is_whole = incast.is_whole && transfer.is_whole();
-    if (transfer.trouble() != nullptr) incast.trouble = transfer.trouble();
+    if (transfer.agent_error() != nullptr) incast.agent_error = transfer.agent_error();
     if (!transfer.is_whole()) continue;
     if (transfer.record.starter->latency) incast.latency = transfer.record.starter->latency;
     if (!transfer.record.starter->latency) incast.rates.push_back(transfer.bits_per_second());

@@ -3,13 +3,14 @@
 #include <set>
 
 #include "checks/load/transfer_findings.h"
+#include "evidence/device_facts.h"
 
 namespace starctl::checks {
 namespace {
 
 struct PortHistory {
   std::size_t completed = 0;
-  const Trouble* own = nullptr;
+  const AgentError* own = nullptr;
   std::string mtu_mismatch{};
   std::string why_not_gpu{};
   bool has_partner = false;
@@ -18,9 +19,9 @@ struct PortHistory {
 void add_side(const Inventory& inventory, const Transfer& transfer, bool starts, PortHistory& history) {
   const auto& own = starts ? transfer.record.starter : transfer.record.target;
   const auto& other = starts ? transfer.record.target : transfer.record.starter;
-  if (own && own->trouble && own->trouble->is_local() &&
-      (history.own == nullptr || history.own->kind == TroubleKind::unsupported))
-    history.own = &*own->trouble;
+  if (own && own->agent_error && own->agent_error->is_local() &&
+      (history.own == nullptr || history.own->kind == AgentErrorKind::unsupported))
+    history.own = &*own->agent_error;
   if (!transfer.is_whole()) return;
   ++history.completed;
   history.has_partner = history.has_partner || transfer.from != transfer.to;
@@ -34,8 +35,8 @@ void judge_history(const RdmaView& cluster, PortId port, const PortHistory& hist
   const DeviceId host = cluster.inventory[port].device;
 
   const bool needs_partner = cluster.settings.has(Pattern::rail) || cluster.settings.has(Pattern::all_pairs);
-  if (history.own != nullptr && (history.own->kind != TroubleKind::unsupported || history.completed == 0))
-    return report_trouble(findings.on(host, cluster.inventory[port].name), *history.own, "a usable RDMA port");
+  if (history.own != nullptr && (history.own->kind != AgentErrorKind::unsupported || history.completed == 0))
+    return report_agent_error(findings.on(host, cluster.inventory[port].name), *history.own, "a usable RDMA port");
   if (history.completed == 0 && !cluster.facts[host].lost && cluster.settings.patterns == std::vector{Pattern::incast})
     return findings.on(port).skip("it was not chosen for the incast");
   if (cluster.facts[host].lost || history.completed == 0 || (needs_partner && !history.has_partner))
@@ -51,18 +52,18 @@ void judge_history(const RdmaView& cluster, PortId port, const PortHistory& hist
 
 // Corrupted data is a failure even if a retry succeeds.
 void report_wrong_data(const RdmaView& cluster, Findings& findings, std::set<CableId>& reported) {
-  if (std::ranges::any_of(reported, [&](CableId cable) { return cluster.inventory.is_trunk(cable); })) return;
+  if (std::ranges::any_of(reported, [&](CableId cable) { return cluster.inventory.is_uplink(cable); })) return;
   for (const Transfer& transfer : cluster.facts.load.transfers) {
-    const Trouble* trouble = transfer.trouble();
-    if (trouble == nullptr || trouble->kind != TroubleKind::wrong_data || reported.contains(cable_of(transfer.from)) ||
-        !reported.insert(cable_of(transfer.to)).second)
+    const AgentError* agent_error = transfer.agent_error();
+    if (agent_error == nullptr || agent_error->kind != AgentErrorKind::wrong_data ||
+        reported.contains(cable_of(transfer.from)) || !reported.insert(cable_of(transfer.to)).second)
       continue;
     findings.on(transfer.to)
         .located(false)
         .fail("the data that was sent",
-              fmt::format("{}; it came from {}, and the retries do not show which part corrupted it", trouble->message,
-                          port_text(cluster.inventory, transfer.from)),
-              trouble->remedy);
+              fmt::format("{}; it came from {}, and the retries do not show which part corrupted it",
+                          agent_error->message, port_text(cluster.inventory, transfer.from)),
+              agent_error->remedy);
   }
 }
 

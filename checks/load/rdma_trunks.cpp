@@ -6,7 +6,7 @@
 namespace starctl::checks {
 namespace {
 
-void judge_rdma_trunks(const RdmaView& cluster, Findings& findings) {
+void judge_rdma_uplinks(const RdmaView& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
   if (!cluster.settings.has(Pattern::spines)) return;
   std::set<PortId> crossed;
@@ -14,7 +14,7 @@ void judge_rdma_trunks(const RdmaView& cluster, Findings& findings) {
   const auto& transfers = cluster.facts.load.transfers;
   for (const Transfer& transfer : transfers) {
     if (transfer.record.pattern != Pattern::incast && goes_one_way(transfer.record.spec)) has_traceable_transfer = true;
-    if (transfer.trunks && transfer.is_whole()) crossed.insert(transfer.trunks->begin(), transfer.trunks->end());
+    if (transfer.uplinks && transfer.is_whole()) crossed.insert(transfer.uplinks->begin(), transfer.uplinks->end());
   }
   const auto ports = loaded_ports(cluster, true);
   for (std::size_t plane = 0; plane < inventory.planes().size(); ++plane) {
@@ -39,13 +39,13 @@ void judge_rdma_trunks(const RdmaView& cluster, Findings& findings) {
 
 }  // namespace
 
-Check rdma_trunks() {
+Check rdma_uplinks() {
   return {{.id = "rdma.trunks",
            .summary = "an RDMA transfer with a traced path crossed the inter-switch link in each direction",
            .reads = "The traced paths of the transfers in the `spines` pattern.",
            .why = "An inter-switch link that no transfer is known to have crossed is untested, and may be slow.",
            .remedy = "See fabric.coverage for why no flow was traced across the link."},
-          judge_rdma_trunks};
+          judge_rdma_uplinks};
 }
 
 }  // namespace starctl::checks

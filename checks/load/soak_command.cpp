@@ -56,7 +56,7 @@ void judge_steps(const Profile& profile, const std::vector<double>& steps, doubl
 
 std::optional<Error> sign_of_hanging(const SiteLoadResult& result, const std::vector<double>& steps) {
   constexpr double kLongestCheckpoint = 300;
-  if (!result.outlasted) return std::nullopt;
+  if (!result.reached_time_limit) return std::nullopt;
   if (steps.empty())
     return Error{"the command neither ended nor printed a step time",
                  "Set --step-pattern, or make the command end within STARCTL_SECONDS."};
@@ -85,7 +85,7 @@ void judge_soak_command(const SoakView& cluster, Findings& findings) {
     for (const Captured& output : soak.commands) {
       const auto result = read_site_load(output);
       if (!result) return findings.on(host).error(result.error());
-      if (result->exit_status != 0 && !result->outlasted)
+      if (result->exit_status != 0 && !result->reached_time_limit)
         return findings.on(host).fail("exit status 0", fmt::format("the command ended with {}: {}", result->exit_status,
                                                                    last_line(result->printed).substr(0, 200)));
       own = step_seconds_in(result->printed, pattern);

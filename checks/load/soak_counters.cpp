@@ -1,4 +1,5 @@
 #include "checks/load/loaded.h"
+#include "evidence/device_facts.h"
 
 namespace starctl::checks {
 namespace {

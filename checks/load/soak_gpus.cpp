@@ -2,6 +2,7 @@
 
 #include "checks/load/loaded.h"
 #include "devices/host/gpu_vendor.h"
+#include "evidence/device_facts.h"
 
 namespace starctl::checks {
 namespace {

@@ -7,14 +7,14 @@
 namespace starctl::checks {
 namespace {
 
-double mean_iteration(std::span<const SoakLap> laps) {
-  const SoakLap total = SoakFacts{{laps.begin(), laps.end()}}.total();
+double mean_iteration(std::span<const SoakInterval> laps) {
+  const SoakInterval total = SoakFacts{{laps.begin(), laps.end()}}.total();
   return seconds_in(total.elapsed) / static_cast<double>(std::max<std::uint64_t>(total.iterations, 1));
 }
 
 void judge_soak_pace(const SoakView& cluster, Findings& findings) {
   each_soaked_host(cluster, findings, [&](DeviceId host, const SoakFacts& soak) {
-    const SoakLap total = soak.total();
+    const SoakInterval total = soak.total();
     if (total.iterations == 0) return findings.on(host).skip("it had no traffic; see soak.traffic");
     const double mean = mean_iteration(soak.laps);
     const Ratio jitter{seconds_in(total.deviation) / mean};

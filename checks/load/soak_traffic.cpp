@@ -1,4 +1,5 @@
 #include "checks/load/loaded.h"
+#include "evidence/device_facts.h"
 
 namespace starctl::checks {
 namespace {
@@ -11,15 +12,15 @@ bool has_restarted(const LoadEvidence& load, DeviceId host) {
 }
 
 void judge_soaked(const SoakView& cluster, DeviceId host, const SoakFacts& soak, Findings& findings) {
-  const SoakLap total = soak.total();
+  const SoakInterval total = soak.total();
   const std::string expected = "iterations for " + to_string(cluster.settings.time) + ", with correct values";
   if (total.wrong > 0) return findings.on(host).fail(expected, counted(total.wrong, "wrong value"));
   if (has_restarted(cluster.facts.load, host)) return findings.on(host).fail(expected, "the host restarted under load");
   std::vector<const Error*> drops;
   bool had_traffic = false;
-  for (const SoakSpell& spell : soak.spells) {
-    if (spell.trouble && spell.trouble->kind != TroubleKind::abandoned)
-      return report_trouble(findings.on(host), *spell.trouble, expected);
+  for (const SoakSegment& spell : soak.segments) {
+    if (spell.agent_error && spell.agent_error->kind != AgentErrorKind::abandoned)
+      return report_agent_error(findings.on(host), *spell.agent_error, expected);
     if (spell.dropped) drops.push_back(&*spell.dropped);
     had_traffic = had_traffic || spell.had_traffic;
   }
@@ -34,8 +35,8 @@ void judge_soaked(const SoakView& cluster, DeviceId host, const SoakFacts& soak,
                                     "Select hosts with the same rails, or select a plane with --plane."});
   }
   const std::string observed = counted(total.iterations, "iteration") + ", verified";
-  for (const SoakSpell& spell : soak.spells) {
-    if (!spell.detours.empty()) return report_detours(findings.on(host), observed, spell.detours);
+  for (const SoakSegment& spell : soak.segments) {
+    if (!spell.reroutes.empty()) return report_detours(findings.on(host), observed, spell.reroutes);
   }
   if (drops.empty()) return findings.on(host).pass(observed);
   findings.on(host).warn("a steady connection",

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "evidence/device_facts.h"
+
 namespace starctl::checks {
 namespace {
 
@@ -17,9 +19,10 @@ struct ClassReport {
   std::set<std::pair<PortId, PortId>> good_alone{};  // the pairs of ports whose retry was good
 
   void write() {
-    for (const auto& [part, attempts] : group.blame.convicted) report_faulty_part(id_at<PortId>(part), attempts);
+    for (const auto& [part, attempts] : group.localization.faulty) report_faulty_part(id_at<PortId>(part), attempts);
     std::map<std::pair<PortId, PortId>, std::vector<std::size_t>> pairs;
-    for (const std::size_t i : group.blame.open) pairs[{group.transfers[i]->from, group.transfers[i]->to}].push_back(i);
+    for (const std::size_t i : group.localization.open)
+      pairs[{group.transfers[i]->from, group.transfers[i]->to}].push_back(i);
     for (std::size_t i = 0; i < group.attempts.size(); ++i) {
       const Transfer& transfer = *group.transfers[i];
       if (transfer.record.is_retry && group.attempts[i].is_good) good_alone.emplace(transfer.from, transfer.to);
@@ -34,7 +37,7 @@ struct ClassReport {
     return symptom == Symptom::slow ? group.expected : "a " + describe(group.spec) + " completes";
   }
   std::string remedy_for(std::size_t i) const {
-    return symptom == Symptom::slow ? "" : group.transfers[i]->trouble()->remedy;
+    return symptom == Symptom::slow ? "" : group.transfers[i]->agent_error()->remedy;
   }
   PortId host_end_of(PortId port) const {
     return inventory.owner(peer_of(port)).is_host() && !inventory.owner(port).is_host() ? peer_of(port) : port;
@@ -42,7 +45,7 @@ struct ClassReport {
 
   std::string outcome_of(std::size_t i) const {
     const Transfer& transfer = *group.transfers[i];
-    if (!transfer.is_whole()) return transfer.trouble()->message;
+    if (!transfer.is_whole()) return transfer.agent_error()->message;
     return fmt::format("{}: {}{}", describe(group.spec), describe_score(group.spec, score_of(transfer)),
                        group.is_loopback ? ""
                                          : fmt::format(" from {} to {}", port_text(inventory, transfer.from),
@@ -71,8 +74,8 @@ struct ClassReport {
       if (!other.is_loopback || other.spec.measure != group.spec.measure || other.spec.bytes != group.spec.bytes ||
           other.spec.operation != group.spec.operation)
         continue;
-      if (other.blame.convicted.contains(index_of(port))) return false;
-      if (other.blame.cleared.contains(index_of(port))) good = true;
+      if (other.localization.faulty.contains(index_of(port))) return false;
+      if (other.localization.cleared.contains(index_of(port))) good = true;
     }
     return good;
   }
@@ -83,9 +86,9 @@ struct ClassReport {
     // Prefer a transfer towards this port, because the sender's error message names the port.
     const auto incoming = std::ranges::find_if(
         attempts, [&](std::size_t i) { return shows_symptom(i) && group.transfers[i]->to == port; });
-    const auto other_way = group.blame.convicted.find(index_of(peer_of(part)));
+    const auto other_way = group.localization.faulty.find(index_of(peer_of(part)));
     std::size_t shown = incoming == attempts.end() ? attempts.front() : *incoming;
-    if (incoming == attempts.end() && other_way != group.blame.convicted.end() &&
+    if (incoming == attempts.end() && other_way != group.localization.faulty.end() &&
         shows_symptom(other_way->second.front()))
       shown = other_way->second.front();
     std::string observed = outcome_of(shown);
@@ -94,7 +97,7 @@ struct ClassReport {
 
     observed += fmt::format("; the same happened in {} whose other parts are known to be good",
                             counted(attempts.size(), "try", "tries"));
-    if (group.is_directed() && group.blame.cleared.contains(index_of(peer_of(part))))
+    if (group.is_directed() && group.localization.cleared.contains(index_of(peer_of(part))))
       observed += ", and only towards " + inventory.owner(part).name;
     if (std::ranges::none_of(attempts, [&](std::size_t i) { return group.attempts[i].is_path_known; }))
       observed += ", unless the fault is on an inter-switch link that all of them cross";
@@ -115,15 +118,15 @@ struct ClassReport {
   }
 
   bool may_cross_faulty_uplink(const Transfer& transfer) const {
-    return !transfer.trunks && std::ranges::any_of(group.blame.convicted, [&](const auto& entry) {
-      return inventory.is_trunk(cable_of(id_at<PortId>(entry.first)));
+    return !transfer.uplinks && std::ranges::any_of(group.localization.faulty, [&](const auto& entry) {
+      return inventory.is_uplink(cable_of(id_at<PortId>(entry.first)));
     });
   }
 
   void report_pair(const std::vector<std::size_t>& attempts) {
     const std::size_t last = attempts.back();
     const Transfer& transfer = *group.transfers[last];
-    const auto suspects = group.blame.suspects_in(group.attempts[last]);
+    const auto suspects = group.localization.suspects_in(group.attempts[last]);
     if (may_cross_faulty_uplink(transfer)) return;
     const bool went_well_alone = good_alone.contains({transfer.from, transfer.to}) && suspects.empty();
     // Flows that share an uplink or a CPU slow each other down, which is not a fault.
@@ -132,7 +135,7 @@ struct ClassReport {
         suspects.empty() || group.is_loopback ? transfer.from : host_end_of(id_at<PortId>(suspects.front()));
     // A warning does not mark the cable as reported, so another pair can still fail it.
     if (reported.contains(cable_of(port))) return;
-    if (went_well_alone && transfer.trouble()->kind != TroubleKind::wrong_data)
+    if (went_well_alone && transfer.agent_error()->kind != AgentErrorKind::wrong_data)
       return findings.on(port).warn(expected(), outcome_of(last) + "; it did not recur", remedy_for(last));
     if (symptom == Symptom::slow && attempts.size() == 1 && !transfer.record.is_retry)
       return findings.on(port).error(
@@ -153,8 +156,8 @@ struct ClassReport {
 };
 
 // An inter-switch link that is planned slower than the host links limits the transfers across it.
-bool is_narrower(const Inventory& inventory, PortId trunk, const Transfer& transfer) {
-  const auto speed = inventory.planned_speed(cable_of(trunk));
+bool is_narrower(const Inventory& inventory, PortId uplink, const Transfer& transfer) {
+  const auto speed = inventory.planned_speed(cable_of(uplink));
   return speed && speed < inventory.planned_speed(cable_of(transfer.from));
 }
 
@@ -175,9 +178,9 @@ void keep_best(const TransferClass& group, const Transfer& transfer, BestTransfe
 void keep_for_its_parts(const Inventory& inventory, const TransferClass& group, const Transfer& transfer,
                         std::map<PortId, BestTransfer>& best) {
   bool measures_hosts = true;
-  for (const PortId trunk : transfer.trunks.value_or(std::vector<PortId>())) {
-    keep_best(group, transfer, best[ends_of(cable_of(trunk))[0]]);
-    measures_hosts = measures_hosts && !is_narrower(inventory, trunk, transfer);
+  for (const PortId uplink : transfer.uplinks.value_or(std::vector<PortId>())) {
+    keep_best(group, transfer, best[ends_of(cable_of(uplink))[0]]);
+    measures_hosts = measures_hosts && !is_narrower(inventory, uplink, transfer);
   }
   if (!measures_hosts) return;
   for (const PortId port : {transfer.from, transfer.to}) keep_best(group, transfer, best[port]);
@@ -185,17 +188,17 @@ void keep_for_its_parts(const Inventory& inventory, const TransferClass& group, 
 
 void report_best(const RdmaView& cluster, PortId port, const BestTransfer& best, Findings& findings) {
   const auto& latency = best.transfer->record.starter->latency;
-  const bool is_trunk = cluster.inventory.is_trunk(cable_of(port));
+  const bool is_uplink = cluster.inventory.is_uplink(cable_of(port));
   std::string observed =
       fmt::format("{}: {}", describe(best.group->spec), describe_score(best.group->spec, score_of(*best.transfer)));
   if (latency) observed += ", p99 " + as_time(latency->p99);
-  if (!is_trunk && is_software_port(cluster, port)) observed += " (Soft-RoCE)";
+  if (!is_uplink && is_software_port(cluster, port)) observed += " (Soft-RoCE)";
   const DeviceId host = cluster.inventory[best.transfer->from].device;
   const auto most = cluster.profile_of(host).load.max_latency_us;
   if (latency && most && best.group->spec.bytes <= 64 && latency->p99 > Micros(*most))
     return findings.on(port).fail(fmt::format("p99 of at most {} us", *most), observed);
   if (best.group->shortfall.empty()) return findings.on(port).pass(observed);
-  if (is_trunk && !is_narrower(cluster.inventory, port, *best.transfer)) return;
+  if (is_uplink && !is_narrower(cluster.inventory, port, *best.transfer)) return;
   observed += ", and most similar ports fall short too";
   // Poor tuning cannot explain less than half of the required bandwidth.
   if (score_of(*best.transfer) < best.group->floor / 2) return findings.on(port).fail(best.group->shortfall, observed);

@@ -6,6 +6,8 @@
 #include <set>
 #include <tuple>
 
+#include "evidence/device_facts.h"
+
 // Grades RDMA transfers. Transfers that should perform alike form a class. A transfer is good if it completes and
 // reaches both a share of its class's median and the bandwidth that the link rate and the profile require. If even the
 // median misses that bandwidth, the class has a shortfall and only the share applies, so that a slow part still stands
@@ -24,7 +26,7 @@ using ClassKey =
 
 ClassKey class_of(const Inventory& inventory, const Transfer& transfer) {
   const TransferSpec& spec = transfer.record.spec;
-  auto crossed = transfer.trunks.value_or(std::vector<PortId>());
+  auto crossed = transfer.uplinks.value_or(std::vector<PortId>());
   crossed.insert(crossed.end(), {transfer.from, transfer.to});
   std::uint64_t slowest = UINT64_MAX;
   for (const PortId port : crossed)
@@ -43,8 +45,8 @@ ClassKey class_of(const Inventory& inventory, const Transfer& transfer) {
 // A transfer says nothing about the path if one side failed to set up or was lost.
 bool is_path_evidence(const Transfer& transfer) {
   if (transfer.record.pattern == Pattern::incast || !transfer.record.starter || !transfer.record.target) return false;
-  return transfer.trouble() == nullptr || transfer.trouble()->kind == TroubleKind::path ||
-         transfer.trouble()->kind == TroubleKind::wrong_data;
+  return transfer.agent_error() == nullptr || transfer.agent_error()->kind == AgentErrorKind::path ||
+         transfer.agent_error()->kind == AgentErrorKind::wrong_data;
 }
 
 void set_thresholds(const Cluster& cluster, std::uint64_t slowest_cable, TransferClass& group) {
@@ -134,8 +136,8 @@ TransferGrades grade_transfers(const Cluster& cluster) {
     set_thresholds(cluster, std::get<std::uint64_t>(key), group);
     for (const Transfer* transfer : group.transfers)
       group.attempts.push_back({parts_of(*transfer, group), transfer->is_whole() && score_of(*transfer) >= group.least,
-                                transfer->trunks.has_value()});
-    group.blame = localize_faults(group.attempts);
+                                transfer->uplinks.has_value()});
+    group.localization = localize_faults(group.attempts);
     grades.classes.push_back(std::move(group));
   }
   return grades;
@@ -143,7 +145,7 @@ TransferGrades grade_transfers(const Cluster& cluster) {
 
 std::vector<std::size_t> parts_of(const Transfer& transfer, const TransferClass& group) {
   if (group.is_loopback) return {index_of(transfer.from)};
-  auto arrivals = transfer.trunks.value_or(std::vector<PortId>());
+  auto arrivals = transfer.uplinks.value_or(std::vector<PortId>());
   arrivals.insert(arrivals.end(), {peer_of(transfer.from), transfer.to});
   std::set<std::size_t> parts;
   for (const PortId arrival : arrivals) {

@@ -15,7 +15,7 @@ struct TransferClass {
   TransferSpec spec{};
   std::vector<const Transfer*> transfers{};
   std::vector<Attempt> attempts{};  // one for each transfer
-  FaultLocalization blame{};
+  FaultLocalization localization{};
   double typical = 0;  // the median of the ports' best scores
   double least = 0;    // the lowest good score
   double floor = 0;    // the score that the link rate and the profile require

@@ -5,11 +5,11 @@ namespace {
 
 std::optional<std::string> fault_of(const Bond& bond) {
   if (bond.legs.size() < 2) return "it has " + counted(bond.legs.size(), "member");
-  for (const BondLeg& leg : bond.legs) {
+  for (const BondMember& leg : bond.legs) {
     if (!leg.up) return leg.name + " is down";
   }
-  const BondLeg& first = bond.legs.front();
-  for (const BondLeg& leg : bond.legs) {
+  const BondMember& first = bond.legs.front();
+  for (const BondMember& leg : bond.legs) {
     if (leg.speed != first.speed) return fmt::format("{} and {} differ in speed", first.name, leg.name);
     if (leg.aggregator != first.aggregator)
       return fmt::format("{} and {} are in different aggregators", first.name, leg.name);

@@ -80,7 +80,7 @@ Check nic_errors() {
            .why = "Totals can include errors from old cabling work. Only an increase shows a current fault.",
            .remedy = "Clean and reseat both ends of the cable, then replace it. For timeouts and discards, check the "
                      "rest of the path.",
-           .costly = Costly::counters,
+           .collector = OptionalCollector::counters,
            .blames = Blames::nic},
           each_host(judge_nic_errors)};
 }

@@ -50,7 +50,7 @@ Check nic_flaps() {
            .reads = "`dmesg` for link drops within `event_age` (fail), and port counters since boot (warn).",
            .why = "A flapping link is usually up when checked, but each drop ends a job or reroutes its traffic.",
            .remedy = "Clean the fibre and reseat the transceiver at both ends. Replace them if the drops continue.",
-           .costly = Costly::counters,
+           .collector = OptionalCollector::counters,
            .blames = Blames::nic,
            .reads_kernel_log = true,
            .fails_on_down_link = true},

@@ -46,7 +46,7 @@ Check nic_optics() {
            .reads = "`ethtool -m`, as root. InfiniBand ports do not support it.",
            .why = "A dirty connector first reduces Rx power, then causes bit errors, and finally drops the link.",
            .remedy = "Clean both fibre ends and reseat the transceiver. Replace it if it is hot or its laser is weak.",
-           .costly = Costly::optics,
+           .collector = OptionalCollector::optics,
            .blames = Blames::nic},
           each_host(judge_nic_optics)};
 }

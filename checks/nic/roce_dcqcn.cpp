@@ -48,7 +48,7 @@ Check roce_dcqcn() {
            .reads = "The files in ecn/roce_np and ecn/roce_rp under /sys/class/net.",
            .why = "A sender that backs off less takes bandwidth from others. One that backs off more is a straggler.",
            .remedy = "Write the fleet's value to that file, and correct the script that sets it at boot.",
-           .costly = Costly::qos,
+           .collector = OptionalCollector::qos,
            .blames = Blames::nic},
           judge_roce_dcqcn};
 }

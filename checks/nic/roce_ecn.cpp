@@ -35,7 +35,7 @@ Check roce_ecn() {
            .reads = "ecn/roce_np/enable and ecn/roce_rp/enable under /sys/class/net (NVIDIA's own driver only).",
            .why = "Without ECN, only PFC slows a sender. PFC pauses every flow on the link and spreads upstream.",
            .remedy = "Write 1 to roce_np/enable/PRIORITY and roce_rp/enable/PRIORITY.",
-           .costly = Costly::qos,
+           .collector = OptionalCollector::qos,
            .blames = Blames::nic,
            .profile_key = "nic.ecn"},
           each_nic(judge_roce_ecn, LinkLayer::ethernet)};

@@ -23,7 +23,7 @@ Check roce_pfc() {
            .reads = "`dcb pfc show`.",
            .why = "If a NIC and its switch enable PFC on different priorities, packets are dropped under load.",
            .remedy = "Run `dcb pfc set dev INTERFACE prio-pfc all:off PRIORITY:on`.",
-           .costly = Costly::qos,
+           .collector = OptionalCollector::qos,
            .blames = Blames::nic},
           compared(judge_roce_pfc)};
 }

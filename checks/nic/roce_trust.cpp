@@ -20,7 +20,7 @@ Check roce_trust() {
            .reads = "`dcb app show`.",
            .why = "A routed packet has no VLAN priority, so a port that trusts PCP puts RoCE in the lossy class.",
            .remedy = "Run `mlnx_qos -i INTERFACE --trust dscp`, or add a dscp-prio entry with `dcb app`.",
-           .costly = Costly::qos,
+           .collector = OptionalCollector::qos,
            .blames = Blames::nic},
           each_nic(judge_roce_trust, LinkLayer::ethernet)};
 }

@@ -3,24 +3,26 @@
 namespace starctl::checks {
 namespace {
 
-bool is_farther(Nearness a, Nearness b) { return a != b && (a == Nearness::elsewhere || b == Nearness::pcie_switch); }
+bool is_farther(Proximity a, Proximity b) {
+  return a != b && (a == Proximity::elsewhere || b == Proximity::pcie_switch);
+}
 
-Nearness proximity_on_bus(const PciBus& bus, const PciDevice& gpu, const PciDevice& nic) {
+Proximity proximity_on_bus(const PciBus& bus, const PciDevice& gpu, const PciDevice& nic) {
   const auto above_gpu = bus.path_above(gpu);
   const auto above_nic = bus.path_above(nic);
-  if (!above_gpu.empty() && !above_nic.empty() && above_gpu.back() == above_nic.back()) return Nearness::pcie_switch;
-  return gpu.numa_node == nic.numa_node ? Nearness::numa_node : Nearness::elsewhere;
+  if (!above_gpu.empty() && !above_nic.empty() && above_gpu.back() == above_nic.back()) return Proximity::pcie_switch;
+  return gpu.numa_node == nic.numa_node ? Proximity::numa_node : Proximity::elsewhere;
 }
 
-Nearness proximity_in_matrix(std::string_view cell) {
-  if (cell == "PIX" || cell == "PXB") return Nearness::pcie_switch;
-  return cell == "PHB" || cell == "NODE" ? Nearness::numa_node : Nearness::elsewhere;
+Proximity proximity_in_matrix(std::string_view cell) {
+  if (cell == "PIX" || cell == "PXB") return Proximity::pcie_switch;
+  return cell == "PHB" || cell == "NODE" ? Proximity::numa_node : Proximity::elsewhere;
 }
 
-std::map<std::string, Nearness> nearest_adapters(const Host& host) {
-  std::map<std::string, Nearness> nearest;
-  const auto note = [&](const std::string& gpu, Nearness proximity) {
-    Nearness& best = nearest.try_emplace(gpu, proximity).first->second;
+std::map<std::string, Proximity> nearest_adapters(const Host& host) {
+  std::map<std::string, Proximity> nearest;
+  const auto note = [&](const std::string& gpu, Proximity proximity) {
+    Proximity& best = nearest.try_emplace(gpu, proximity).first->second;
     if (is_farther(best, proximity)) best = proximity;
   };
   const auto& matrix = host.facts.gpu_topology;
@@ -47,15 +49,15 @@ void judge_numa_gpu_nic(const Host& host) {
   const auto nearest = nearest_adapters(host);
   if (nearest.empty() && host.has(host.facts.pci)) host.on().skip("no GPU and RDMA adapter with known locations");
   if (nearest.empty() || !host.has_limit(host.profile.nic.gpu_distance)) return;
-  const Nearness wanted = host.profile.nic.gpu_distance.value_or(Nearness::elsewhere);
+  const Proximity wanted = host.profile.nic.gpu_distance.value_or(Proximity::elsewhere);
   const std::size_t on_switch =
-      std::ranges::count_if(nearest, [](const auto& each) { return each.second == Nearness::pcie_switch; });
+      std::ranges::count_if(nearest, [](const auto& each) { return each.second == Proximity::pcie_switch; });
   for (const auto& [gpu, proximity] : nearest) {
     const std::string observed(kWords.at(index_of(proximity)));
     if (is_farther(proximity, wanted)) {
       host.on(gpu).mistuned(std::string(kWords.at(index_of(wanted))), observed);
     } else {
-      host.on(gpu).advise(proximity == Nearness::pcie_switch || on_switch * 2 <= nearest.size(),
+      host.on(gpu).advise(proximity == Proximity::pcie_switch || on_switch * 2 <= nearest.size(),
                           fmt::format("{}, as most GPUs have", kWords[0]), observed);
     }
   }

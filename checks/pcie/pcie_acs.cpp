@@ -53,7 +53,7 @@ Check pcie_acs() {
            .reads = "ACSCtl in `lspci -vv`, as root. Virtual machines need ACS, and are skipped.",
            .why = "With ACS on, GPU-to-NIC traffic goes through the CPU. NCCL then runs several times slower or hangs.",
            .remedy = "Turn ACS off in the BIOS, or clear ECAP_ACS+6.w on that port with setpci at every boot.",
-           .costly = Costly::pci_settings},
+           .collector = OptionalCollector::pci_settings},
           each_host(judge_pcie_acs)};
 }
 

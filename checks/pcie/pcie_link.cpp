@@ -61,7 +61,7 @@ void judge_own_link(const Host& host, const PciDevice& device, const PciDevice* 
   auto subject = host.on(device.address);
   if (pinned && (device.current.lanes < pinned->lanes || possible.gigatransfers < pinned->gigatransfers)) {
     std::move(subject).fail(to_string(*pinned), observed);
-  } else if (narrow && bridge == nullptr && gpu != nullptr && gpu->dozing) {
+  } else if (narrow && bridge == nullptr && gpu != nullptr && gpu->in_low_power_state) {
     std::move(subject).warn(to_string(possible), observed + " while idle, in a slot of unknown width",
                             "Check again under load.");
   } else if ((narrow || slow) && bridge == nullptr && !device.carries_gpu_traffic()) {
@@ -70,7 +70,8 @@ void judge_own_link(const Host& host, const PciDevice& device, const PciDevice* 
     std::move(subject).fail(to_string(possible), observed);
   } else if (slow && !may_be_idle) {
     std::move(subject).warn(to_string(possible), observed + ", in a guest that cannot see its slot");
-  } else if (slow && gpu != nullptr && !gpu->dozing && gpu->link.gigatransfers < gpu->possible_link.gigatransfers) {
+  } else if (slow && gpu != nullptr && !gpu->in_low_power_state &&
+             gpu->link.gigatransfers < gpu->possible_link.gigatransfers) {
     std::move(subject).warn(to_string(possible), observed + ", though the GPU is not in a low power state",
                             "Check again under load.");
   } else if (possible.lanes < device.capable.lanes && device.carries_gpu_traffic()) {

@@ -24,7 +24,7 @@ Check pcie_max_payload() {
            .reads = "MaxPayload in `lspci -vv`, as root.",
            .why = "Small payloads waste bandwidth on headers. A bridge drops a payload that is too large for it.",
            .remedy = "Set the payload size in the BIOS, or boot with pci=pcie_bus_perf.",
-           .costly = Costly::pci_settings,
+           .collector = OptionalCollector::pci_settings,
            .profile_key = "pcie.min_payload"},
           each_configured_device(judge_pcie_max_payload)};
 }

@@ -25,7 +25,7 @@ Check pcie_max_read_request() {
            .reads = "MaxReadReq in `lspci -vv`, as root.",
            .why = "An adapter that reads GPU memory in small requests cannot reach line rate.",
            .remedy = "Set it with `setpci -s ADDRESS CAP_EXP+8.w=5000:7000` at every boot.",
-           .costly = Costly::pci_settings,
+           .collector = OptionalCollector::pci_settings,
            .profile_key = "pcie.max_read_request"},
           each_configured_device(judge_pcie_max_read_request)};
 }

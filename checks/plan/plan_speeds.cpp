@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <map>
 
-#include "checks/opinions.h"
+#include "checks/port_results.h"
 
 namespace starctl::checks {
 namespace {
@@ -16,12 +16,12 @@ void judge_plan_speeds(const PlanView& cluster, Findings& findings) {
       ++speeds[inventory.job_of(id_at<CableId>(i))][*speed];
   }
   std::erase_if(speeds, [](const auto& job) { return job.second.size() == 1; });
-  Opinions opinions(cluster, findings);
+  PortResults opinions(cluster, findings);
   for (std::size_t i = 0; i < inventory.cables().size(); ++i) {
     const auto cable = id_at<CableId>(i);
     const auto speed = inventory.planned_speed(cable);
     const auto job = speeds.empty() ? speeds.end() : speeds.find(inventory.job_of(cable));
-    Opinion opinion = speed ? passed("speeds match") : skipped("no speed");
+    PortResult opinion = speed ? passed("speeds match") : skipped("no speed");
     if (speed && job != speeds.end()) {
       const auto weight = [&](const auto& each) {
         return std::pair(each.second, each.first == inventory[inventory[cable].plane].speed);
@@ -29,7 +29,7 @@ void judge_plan_speeds(const PlanView& cluster, Findings& findings) {
       const Speed usual = std::ranges::max_element(job->second, {}, weight)->first;
       if (usual != speed)
         opinion = failed(to_string(usual) + ", like comparable cables",
-                      fmt::format("{}: {}", inventory.place_of(cable), to_string(*speed)));
+                         fmt::format("{}: {}", inventory.place_of(cable), to_string(*speed)));
     }
     opinions.add(ends_of(cable)[0], std::move(opinion));
   }

@@ -1,5 +1,7 @@
 #include "checks/port/planned_ports.h"
 
+#include "evidence/device_facts.h"
+
 namespace starctl::checks {
 
 std::vector<PlannedPort> planned_ports(const Cluster& cluster, Findings& findings) {

@@ -1,6 +1,7 @@
 #include <map>
 
 #include "checks/port/planned_ports.h"
+#include "evidence/device_facts.h"
 
 namespace starctl::checks {
 namespace {

@@ -29,11 +29,11 @@ std::set<PortId> ports_in_cycles(const Inventory& inventory, std::set<PortId> pa
 void judge_pfc_deadlock(const LinksView& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
   std::set<PortId> paused;
-  std::vector<PortId> trunks;
+  std::vector<PortId> uplinks;
   for (const CableId cable : scanned_cables(cluster)) {
-    if (!inventory.is_trunk(cable)) continue;
+    if (!inventory.is_uplink(cable)) continue;
     for (const PortId end : ends_of(cable)) {
-      trunks.push_back(end);
+      uplinks.push_back(end);
       if (cluster.fabric.at(end) != nullptr && is_held_by_pauses(*cluster.fabric.at(end))) paused.insert(end);
     }
   }
@@ -42,8 +42,8 @@ void judge_pfc_deadlock(const LinksView& cluster, Findings& findings) {
   for (const PortId port : cyclic) switches.insert(inventory.owner(port).name);
   const std::string observed =
       "paused ports wait for each other in a cycle through " + fold_host_set({switches.begin(), switches.end()});
-  Opinions results(cluster, findings);
-  for (const PortId end : trunks) {
+  PortResults results(cluster, findings);
+  for (const PortId end : uplinks) {
     const LinkPort* port = cluster.fabric.at(end);
     if (port == nullptr || cyclic.contains(end)) {
       results.add(end, port == nullptr ? unread(cluster, end) : failed("no cycle of pauses", observed));

@@ -3,7 +3,7 @@
 namespace starctl::checks {
 namespace {
 
-Opinion storm_at_port(const LinkPort& port, const LinkLimits& /*limits*/) {
+PortResult storm_at_port(const LinkPort& port, const LinkLimits& /*limits*/) {
   constexpr double kMostPausesASecond = 1000;
   if (port.is_stormed) return failed("no storm", "the PFC watchdog reports a storm on a queue");
   if (const auto storms = port.rise_of(LinkCounter::storms); storms > 0U)

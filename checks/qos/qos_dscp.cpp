@@ -3,7 +3,7 @@
 namespace starctl::checks {
 namespace {
 
-Opinion dscp_of_port(const RocePort& port) {
+PortResult dscp_of_port(const RocePort& port) {
   if (!port.qos.dscp) return port.unread_setting("DSCP map");
   const auto priority = port.qos.dscp->at(port.dscp);
   const std::string expected = fmt::format("DSCP {} in priority {}", port.dscp, port.priority);
@@ -21,7 +21,7 @@ Check qos_dscp() {
                     "most ports map to a protected priority.",
            .why = "If one hop maps it to another priority, RDMA leaves its lossless queue and is dropped under load.",
            .remedy = "Configure the port with the same DSCP map as the rest of the plane.",
-           .costly = Costly::qos},
+           .collector = OptionalCollector::qos},
           each_roce_port(dscp_of_port)};
 }
 

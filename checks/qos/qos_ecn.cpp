@@ -7,7 +7,7 @@ std::string thresholds_text(const EcnThresholds& thresholds) {
   return fmt::format("marks from {} to {}", to_string(thresholds.least), to_string(thresholds.most));
 }
 
-Opinion ecn_of_port(const RocePort& port) {
+PortResult ecn_of_port(const RocePort& port) {
   if (!port.qos.ecn)
     return port.is_host() ? skipped("its driver does not show ECN; roce.ecn covers hosts")
                           : port.unread_setting("ECN settings");
@@ -30,7 +30,7 @@ Check qos_ecn() {
            .reads = "ECN thresholds, compared among switch ports of the same role and speed, and DCQCN on each host.",
            .why = "Without ECN marks, senders slow down only when PFC pauses the whole link or packets are lost.",
            .remedy = "Configure the port with the same ECN profile as the rest of its tier.",
-           .costly = Costly::qos},
+           .collector = OptionalCollector::qos},
           each_roce_port(ecn_of_port)};
 }
 

@@ -6,7 +6,7 @@
 namespace starctl::checks {
 namespace {
 
-Opinion pfc_of_port(const RocePort& port) {
+PortResult pfc_of_port(const RocePort& port) {
   if (!port.qos.pfc) return port.unread_setting("PFC priorities");
   const Priorities& own = *port.qos.pfc;
   const std::string observed = own.empty() ? "PFC is off" : "PFC on " + listed(own);
@@ -30,7 +30,7 @@ Check qos_pfc() {
            .reads = "The priorities that have PFC enabled on each switch port and host port.",
            .why = "A fabric is lossless only if every hop is lossless.",
            .remedy = "Enable PFC on the RoCE priority, or declare the plane `qos: lossy`.",
-           .costly = Costly::qos},
+           .collector = OptionalCollector::qos},
           each_roce_port(pfc_of_port)};
 }
 

@@ -3,7 +3,7 @@
 namespace starctl::checks {
 namespace {
 
-Opinion watchdog_of_port(const RocePort& port) {
+PortResult watchdog_of_port(const RocePort& port) {
   if (port.is_host()) return skipped("only switches have a PFC watchdog");
   if (!port.is_lossless()) return skipped("the plane is lossy");
   if (!port.qos.watchdog) return port.unread_setting("PFC watchdog");

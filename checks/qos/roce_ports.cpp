@@ -46,8 +46,8 @@ std::pair<Dscp, std::uint64_t> roce_class(const Plane& plane, const PlaneQos& po
   return best;
 }
 
-void judge_plane(const LinksView& cluster, const Plane& plane, const PlaneQos& ports, Opinion (*judge)(const RocePort&),
-                 Opinions& results) {
+void judge_plane(const LinksView& cluster, const Plane& plane, const PlaneQos& ports,
+                 PortResult (*judge)(const RocePort&), PortResults& results) {
   const auto [dscp, priority] = roce_class(plane, ports);
   const auto tier_of = [&](PortId id) {
     return std::pair(cluster.inventory.owner(id).role, cluster.fabric.at(id)->speed);
@@ -63,7 +63,7 @@ void judge_plane(const LinksView& cluster, const Plane& plane, const PlaneQos& p
 
 }  // namespace
 
-Opinion RocePort::unread_setting(std::string_view what) const {
+PortResult RocePort::unread_setting(std::string_view what) const {
   const Device& device = cluster.inventory.owner(id);
   if (device.is_host())
     return undetermined(
@@ -73,10 +73,10 @@ Opinion RocePort::unread_setting(std::string_view what) const {
                        "Check the setting on the switch, and waive this check."});
 }
 
-Judgement<LinksView> each_roce_port(Opinion (*judge)(const RocePort&)) {
+Judgement<LinksView> each_roce_port(PortResult (*judge)(const RocePort&)) {
   return [judge](const LinksView& cluster, Findings& findings) {
     const Inventory& inventory = cluster.inventory;
-    Opinions results(cluster, findings);
+    PortResults results(cluster, findings);
     std::map<PlaneId, PlaneQos> planes;
     for (const CableId cable : scanned_cables(cluster)) {
       for (const PortId end : ends_of(cable)) {

@@ -20,9 +20,9 @@ struct RocePort {
 
   bool is_host() const { return cluster.inventory.owner(id).is_host(); }
   bool is_lossless() const { return cluster.inventory.plane_of(id).is_lossless(); }
-  Opinion unread_setting(std::string_view what) const;
+  PortResult unread_setting(std::string_view what) const;
 };
 
-Judgement<LinksView> each_roce_port(Opinion (*judge)(const RocePort&));
+Judgement<LinksView> each_roce_port(PortResult (*judge)(const RocePort&));
 
 }  // namespace starctl::checks

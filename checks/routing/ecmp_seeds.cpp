@@ -13,7 +13,7 @@ bool chooses_among_cables(const Inventory& inventory, DeviceId id) {
   int uplinks = 0;
   for (const PortId port : inventory.ports_of(id)) {
     if (inventory.owner(peer_of(port)).role > inventory[id].role) ++uplinks;
-    if (inventory.is_trunk(cable_of(port)) && ++cables[inventory[peer_of(port)].device] > 1) return true;
+    if (inventory.is_uplink(cable_of(port)) && ++cables[inventory[peer_of(port)].device] > 1) return true;
   }
   return uplinks > 1;
 }

@@ -27,8 +27,8 @@ constexpr bool has_a_rank_on_each_rail(Algorithm algorithm) {
   return algorithm == Algorithm::direct || algorithm == Algorithm::rail_aware;
 }
 
-enum class Carrier : std::uint8_t { automatic, verbs, tcp, nccl, steered };
-constexpr auto enum_names(Carrier /*tag*/) { return names("auto", "verbs", "tcp", "nccl", "steered"); }
+enum class DataTransport : std::uint8_t { automatic, verbs, tcp, nccl, steered };
+constexpr auto enum_names(DataTransport /*tag*/) { return names("auto", "verbs", "tcp", "nccl", "steered"); }
 
 struct CollectiveSpec {
   Collective collective = Collective::all_reduce;
@@ -54,13 +54,15 @@ struct PinnedFlow {
 
 // The connections of the built-in collectives. Each host is one rank, and uses all of its rails at once.
 struct RankSetup {
-  Seat seat;
-  Carrier carrier = Carrier::tcp;
-  std::vector<RailUse> rails{};
+  RankInfo rank_info;
+  DataTransport carrier = DataTransport::tcp;
+  std::vector<RailConfig> rails{};
   std::vector<PinnedFlow> pinned{};  // from this rank, and to it
   std::uint16_t tcp_port = 0;        // the destination port of pinned TCP flows
 
-  static auto on_wire(auto& self) { return std::tie(self.seat, self.carrier, self.rails, self.pinned, self.tcp_port); }
+  static auto on_wire(auto& self) {
+    return std::tie(self.rank_info, self.carrier, self.rails, self.pinned, self.tcp_port);
+  }
 };
 
 // This and NcclRequest are answered by one RankReport.
@@ -77,7 +79,7 @@ struct CollectiveRequest {
 };
 
 struct NcclRequest {
-  Seat seat;
+  RankInfo rank_info;
   std::vector<std::uint32_t> gpus{};  // the number of GPUs on each host of the group
   std::vector<CollectiveSpec> specs{};
   Millis duration{};
@@ -85,13 +87,13 @@ struct NcclRequest {
   std::vector<std::string> environment{};  // NAME=value
 
   static auto on_wire(auto& self) {
-    return std::tie(self.seat, self.gpus, self.specs, self.duration, self.library, self.environment);
+    return std::tie(self.rank_info, self.gpus, self.specs, self.duration, self.library, self.environment);
   }
 };
 
 // This is generous, because NCCL is slow to start on many GPUs.
 inline Millis nccl_time_limit(const NcclRequest& request) {
-  return 4 * request.seat.patience + (request.seat.patience + 2 * request.duration) * request.specs.size();
+  return 4 * request.rank_info.timeout + (request.rank_info.timeout + 2 * request.duration) * request.specs.size();
 }
 
 struct PeerWait {
@@ -136,7 +138,7 @@ struct DelayCell {
 };
 
 // A steered flow left a path that lost its packets.
-struct Detour {
+struct Reroute {
   std::string from{};  // for messages: "gpu07 rail0"
   std::string to{};
   std::string left{};  // the path, as its source port and its routers
@@ -155,19 +157,19 @@ struct Detour {
 };
 
 struct RankReport {
-  std::optional<Trouble> trouble{};
+  std::optional<AgentError> agent_error{};
   std::vector<CollectiveTiming> timings{};
   std::vector<DelayCell> cells{};
   Micros computed{};  // the time of a computation that is the same on every rank
   Micros waited{};    // the wait for the other ranks after that computation
-  std::vector<Detour> detours{};
+  std::vector<Reroute> reroutes{};
 
   static void fields(auto& self, auto&& field) {
-    field("trouble", self.trouble);
+    field("trouble", self.agent_error);
     field("timings", self.timings);
     field("cells", self.cells);
     field("computed_us", self.computed);
-    field("detours", self.detours);
+    field("detours", self.reroutes);
     field("waited_us", self.waited);
   }
 };
@@ -190,7 +192,7 @@ struct SoakRequest {
 constexpr const char* kSoakCommandItem = "soak.command";
 constexpr const char* kSoakSampleItem = "soak.gpus";
 
-struct SoakLap {
+struct SoakInterval {
   std::uint64_t iterations = 0;
   Micros elapsed{};
   Micros communicating{};
@@ -210,27 +212,27 @@ struct SoakLap {
 
 // Answered by one StorageReport.
 struct StorageRequest {
-  Seat seat;
+  RankInfo rank_info;
   std::string mount;
   Millis duration{};          // of the writing
   std::uint32_t sharers = 1;  // hosts that write there at once
 
-  static auto on_wire(auto& self) { return std::tie(self.seat, self.mount, self.sharers, self.duration); }
+  static auto on_wire(auto& self) { return std::tie(self.rank_info, self.mount, self.sharers, self.duration); }
 };
 
 inline Millis storage_time_limit(const StorageRequest& request) {
-  return 3 * request.seat.patience + 5 * request.duration;
+  return 3 * request.rank_info.timeout + 5 * request.duration;
 }
 
 struct StorageReport {
-  std::optional<Trouble> trouble{};
+  std::optional<AgentError> agent_error{};
   std::uint64_t bytes = 0;
   Micros writing{};
   Micros reading{};
   bool bypassed_cache = false;
 
   static void fields(auto& self, auto&& field) {
-    field("trouble", self.trouble);
+    field("trouble", self.agent_error);
     field("bytes", self.bytes);
     field("writing_us", self.writing);
     field("reading_us", self.reading);

@@ -48,8 +48,8 @@ struct Finished {
 
 // A message's index here is its type on the wire, so add new ones at the end.
 using Message = std::variant<Hello, Settings, Heartbeat, Cancel, Finished, CaptureRequest, Captured, ListenRequest,
-                             Listening, TraceRequest, Traced, SendRequest, Sent, CountRequest, Arrivals, Note,
+                             Listening, TraceRequest, Traced, SendRequest, Sent, CountRequest, Arrivals, GroupMessage,
                              TransferRequest, TransferReport, CollectiveRequest, NcclRequest, RankReport, SoakRequest,
-                             SoakLap, StorageRequest, StorageReport, PasswordRequest, PasswordReply>;
+                             SoakInterval, StorageRequest, StorageReport, PasswordRequest, PasswordReply>;
 
 }  // namespace starctl

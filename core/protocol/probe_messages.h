@@ -17,7 +17,7 @@ using PacketCount = std::uint32_t;
 struct ProbeInterface {
   std::string name;
   IpAddress address;
-  std::optional<RailUse> rdma{};  // on an RDMA plane
+  std::optional<RailConfig> rdma{};  // on an RDMA plane
   std::uint8_t traffic_class = 0;
 
   static auto on_wire(auto& self) { return std::tie(self.name, self.address, self.rdma, self.traffic_class); }
@@ -33,16 +33,16 @@ struct ListenRequest {
 };
 
 // How a port's probes are sent. Only `verbs` and `roce_port` pass the same filters and queues as RDMA traffic.
-enum class ProbeCarrier : std::uint8_t { verbs, roce_port, udp };
-constexpr auto enum_names(ProbeCarrier /*tag*/) { return names("verbs", "roce_port", "udp"); }
+enum class ProbeTransport : std::uint8_t { verbs, roce_port, udp };
+constexpr auto enum_names(ProbeTransport /*tag*/) { return names("verbs", "roce_port", "udp"); }
 
 struct Listening {
   std::string interface;
   UdpPort port = 0;
   std::string error{};
-  ProbeCarrier carrier = ProbeCarrier::udp;
+  ProbeTransport carrier = ProbeTransport::udp;
   std::optional<RailAddress> queue{};
-  std::optional<Trouble> why_not_verbs{};
+  std::optional<AgentError> why_not_verbs{};
 
   static auto on_wire(auto& self) {
     return std::tie(self.interface, self.port, self.error, self.carrier, self.queue, self.why_not_verbs);

@@ -19,7 +19,7 @@ constexpr std::uint32_t kFirstRoceSourcePort = 49152;
 constexpr std::uint32_t kFlowLabels = 16384;
 
 // One port of a host, with the settings that its jobs use.
-struct RailUse {
+struct RailConfig {
   std::string name{};  // for messages: "gpu07 mlx5_3"
   std::string interface {};
   std::optional<IpAddress> address{};
@@ -75,7 +75,7 @@ struct RailAddress {
   }
 };
 
-enum class TroubleKind : std::uint8_t {
+enum class AgentErrorKind : std::uint8_t {
   unavailable,  // a library or device is absent
   unsupported,  // the device lacks an optional feature
   own,          // this side could not set itself up
@@ -83,18 +83,18 @@ enum class TroubleKind : std::uint8_t {
   wrong_data,
   abandoned,  // another rank failed first
 };
-constexpr auto enum_names(TroubleKind /*tag*/) {
+constexpr auto enum_names(AgentErrorKind /*tag*/) {
   return names("unavailable", "unsupported", "own", "path", "wrong_data", "abandoned");
 }
 
-struct Trouble {
-  TroubleKind kind = TroubleKind::own;
+struct AgentError {
+  AgentErrorKind kind = AgentErrorKind::own;
   std::string message{};
   std::string remedy{};
 
   // Whether this side itself cannot take part, whatever its peer and the network do.
   bool is_local() const {
-    return kind == TroubleKind::unavailable || kind == TroubleKind::unsupported || kind == TroubleKind::own;
+    return kind == AgentErrorKind::unavailable || kind == AgentErrorKind::unsupported || kind == AgentErrorKind::own;
   }
 
   static void fields(auto& self, auto&& field) {

@@ -8,40 +8,40 @@ namespace starctl {
 // Groups of agents, and RDMA transfers between two of them. Reports are stored unchanged in run directories, so their
 // field names are part of that format.
 
-enum class PartyId : std::uint32_t {};
+enum class GroupId : std::uint32_t {};
 using Rank = std::uint32_t;
 
 // An agent's rank in a group of agents that run one test together.
-struct Seat {
-  PartyId party{};
+struct RankInfo {
+  GroupId group_id{};
   Rank rank = 0;
   Rank size = 1;
-  Millis patience{};  // for a step that makes no progress
+  Millis timeout{};  // for a step that makes no progress
 
-  static auto on_wire(auto& self) { return std::tie(self.party, self.rank, self.size, self.patience); }
+  static auto on_wire(auto& self) { return std::tie(self.group_id, self.rank, self.size, self.timeout); }
 };
 
-enum class NoteKind : std::uint8_t {
+enum class GroupMessageKind : std::uint8_t {
   address,
   ready,  // sent to the controller, which answers `go` when all ranks of the round are ready
   go,
   done,
   abort,  // sent to the whole group
 };
-constexpr auto enum_names(NoteKind /*tag*/) { return names("address", "ready", "go", "done", "abort"); }
+constexpr auto enum_names(GroupMessageKind /*tag*/) { return names("address", "ready", "go", "done", "abort"); }
 
 // A message from one rank to another. The sender sends it as a reply, and the controller forwards it as a request.
-struct Note {
-  PartyId party{};
+struct GroupMessage {
+  GroupId group_id{};
   Rank from = 0;
   Rank to = 0;
-  NoteKind kind = NoteKind::address;
+  GroupMessageKind kind = GroupMessageKind::address;
   std::vector<RailAddress> rails{};
   std::string bytes{};  // a secret, or NCCL's id
   std::uint64_t count = 0;
 
   static auto on_wire(auto& self) {
-    return std::tie(self.party, self.from, self.to, self.kind, self.rails, self.bytes, self.count);
+    return std::tie(self.group_id, self.from, self.to, self.kind, self.rails, self.bytes, self.count);
   }
 };
 
@@ -85,11 +85,11 @@ struct TransferSpec {
 
 // Rank 0 starts the operations, and rank 1 is their target. Answered by one TransferReport.
 struct TransferRequest {
-  Seat seat;
-  RailUse rail;
+  RankInfo rank_info;
+  RailConfig rail;
   TransferSpec spec;
 
-  static auto on_wire(auto& self) { return std::tie(self.seat, self.rail, self.spec); }
+  static auto on_wire(auto& self) { return std::tie(self.rank_info, self.rail, self.spec); }
 };
 
 struct Latencies {
@@ -109,7 +109,7 @@ struct Latencies {
 };
 
 struct TransferReport {
-  std::optional<Trouble> trouble{};
+  std::optional<AgentError> agent_error{};
   std::uint64_t messages = 0;  // those that this side started and completed
   Nanos elapsed{};
   std::optional<Latencies> latency{};
@@ -119,7 +119,7 @@ struct TransferReport {
   std::string why_not_gpu{};  // set if the host has CUDA but host memory was used
 
   static void fields(auto& self, auto&& field) {
-    field("trouble", self.trouble);
+    field("trouble", self.agent_error);
     field("messages", self.messages);
     field("elapsed_ns", self.elapsed);
     field("latency", self.latency);

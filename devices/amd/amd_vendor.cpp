@@ -4,6 +4,7 @@
 #include "devices/host/gpu_capture.h"
 #include "devices/parsing/captured_items.h"
 #include "devices/parsing/value_text.h"
+#include "evidence/device_facts.h"
 
 namespace starctl {
 
@@ -11,7 +12,7 @@ namespace {
 
 // amdgpu has one file of ECC counts for each block of the GPU. Each reads like "ue: 0\nce: 0".
 void add_amd_ecc(const std::vector<Captured>& items, GpuReport& report) {
-  const auto item = whole_item(items, "amd.ras");
+  const auto item = complete_item(items, "amd.ras");
   if (!item) return;
   auto entries = entries_under("/sys/bus/pci/devices/", {*item});
   for (Gpu& gpu : report.gpus) {
@@ -43,7 +44,7 @@ bool is_amd_in_capture(const std::vector<Captured>& items, const DeviceFacts& fa
 
 void read_amd_gpus(const std::vector<Captured>& items, DeviceFacts& facts) {
   facts.gpu_response = gpu_tool_response(items, "rocm-smi");
-  facts.gpus = read_whole(output_of(items, "rocm-smi"), read_rocm_smi, "rocm-smi");
+  facts.gpus = read_complete(output_of(items, "rocm-smi"), read_rocm_smi, "rocm-smi");
   if (facts.gpus) add_amd_ecc(items, *facts.gpus);
 }
 

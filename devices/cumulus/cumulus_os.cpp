@@ -9,8 +9,8 @@ namespace starctl {
 namespace {
 
 // Cumulus sets ECN in switchd, where tc does not see it. So no marking in tc means that the setting is unknown.
-Result<PortTable> cumulus_shell_ports(const std::vector<Captured>& items, Look look) {
-  auto table = linux_switch_ports(items, look);
+Result<PortTable> cumulus_shell_ports(const std::vector<Captured>& items, ReadKind read_kind) {
+  auto table = linux_switch_ports(items, read_kind);
   if (!table) return table;
   for (LinkPort& port : table->ports) {
     if (port.qos.ecn && port.qos.ecn->empty()) port.qos.ecn.reset();
@@ -18,8 +18,8 @@ Result<PortTable> cumulus_shell_ports(const std::vector<Captured>& items, Look l
   return table;
 }
 
-std::vector<std::string> further_nvue_resources(Look look, std::string_view interfaces_json) {
-  if (!reads_counters(look) || look == Look::traffic) return {};
+std::vector<std::string> further_nvue_resources(ReadKind read_kind, std::string_view interfaces_json) {
+  if (!reads_counters(read_kind) || read_kind == ReadKind::traffic) return {};
   return nvue_port_resources(interfaces_json);
 }
 

@@ -151,8 +151,8 @@ Result<std::vector<BgpSession>> nvue_sessions(const std::vector<Captured>& items
 
 }  // namespace
 
-std::vector<std::string> nvue_resources(Look look) {
-  if (look != Look::health) return {kNvueInterfaces};
+std::vector<std::string> nvue_resources(ReadKind read_kind) {
+  if (read_kind != ReadKind::health) return {kNvueInterfaces};
   return {kNvueInterfaces, kNvueRoce, kNvueBgp};
 }
 

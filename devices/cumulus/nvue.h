@@ -10,7 +10,7 @@
 namespace starctl {
 
 // The resources below /nvue_v1 that a reading needs. Only the first must exist.
-std::vector<std::string> nvue_resources(Look look);
+std::vector<std::string> nvue_resources(ReadKind read_kind);
 
 // Further resources, chosen from the list of interfaces: each port's PHY and transceiver, and each VRF's BGP
 // neighbours.

@@ -107,58 +107,60 @@ Result<NvueApply> apply_nvue_revision(SwitchApi& api, const std::string& patch) 
 }
 
 // An action that NVUE manages is out of service if either NVUE or the shell says so. Reading it needs no root.
-void read_by_nvue(SwitchApi& api, const std::vector<Lever>& levers, std::vector<Result<LeverReading>>& readings) {
+void read_by_nvue(SwitchApi& api, const std::vector<DeviceAction>& actions,
+                  std::vector<Result<ActionState>>& readings) {
   const auto applied = NvueConfiguration::read(api, api.timeout());
-  if (!applied) return readings.assign(levers.size(), applied.error());
-  std::vector<Result<LeverReading>> ports;
-  if (levers.front().shuts_a_port()) {
-    const std::string resource = nvue_resources(Look::login).front();
+  if (!applied) return readings.assign(actions.size(), applied.error());
+  std::vector<Result<ActionState>> ports;
+  if (actions.front().shuts_a_port()) {
+    const std::string resource = nvue_resources(ReadKind::login).front();
     const auto reply = get_nvue_resource(api, resource);
     const auto answer = api_answer_in(reply);
-    ports = port_readings_in(answer ? nvue_ports({{.name = resource, .out = reply->body}}) : answer.error(), levers);
+    ports = port_readings_in(answer ? nvue_ports({{.name = resource, .out = reply->body}}) : answer.error(), actions);
   }
-  for (std::size_t i = 0; i < levers.size(); ++i) {
-    const auto position = applied->position_of(levers[i]);
+  for (std::size_t i = 0; i < actions.size(); ++i) {
+    const auto position = applied->position_of(actions[i]);
     if (!position) continue;
-    const auto by_nvue = ports.empty() ? Result<LeverReading>(LeverReading{*position}) : ports[i];
+    const auto by_nvue = ports.empty() ? Result<ActionState>(ActionState{*position}) : ports[i];
     if (!readings[i] || (by_nvue && by_nvue->position == Position::out)) readings[i] = by_nvue;
   }
 }
 
 struct NvueShare {
-  std::vector<Lever> by_nvue;
-  std::vector<Lever> by_shell;
+  std::vector<DeviceAction> by_nvue;
+  std::vector<DeviceAction> by_shell;
 };
 
-NvueShare share_out(const NvueConfiguration& applied, const std::vector<Lever>& levers, Position to) {
+NvueShare share_out(const NvueConfiguration& applied, const std::vector<DeviceAction>& actions, Position to) {
   NvueShare share;
-  std::ranges::partition_copy(levers, std::back_inserter(share.by_nvue), std::back_inserter(share.by_shell),
-                              [&](const Lever& lever) { return applied.can_move(lever, to); });
+  std::ranges::partition_copy(actions, std::back_inserter(share.by_nvue), std::back_inserter(share.by_shell),
+                              [&](const DeviceAction& action) { return applied.can_move(action, to); });
   return share;
 }
 
-Result<std::vector<Lever>> move_by_nvue(SwitchApi& api, const std::vector<Lever>& levers, Position to,
-                                        const ApiControl::IsMoved& is_moved) {
+Result<std::vector<DeviceAction>> move_by_nvue(SwitchApi& api, const std::vector<DeviceAction>& actions, Position to,
+                                               const ApiControl::IsMoved& is_moved) {
   const auto applied = NvueConfiguration::read(api, api.timeout());
   if (!applied) return applied.error();
-  NvueShare share = share_out(*applied, levers, to);
+  NvueShare share = share_out(*applied, actions, to);
   // A switch that NVUE manages may not allow root, so its shell gets only the commands that are needed.
-  std::erase_if(share.by_shell, [&](const Lever& lever) { return applied->position_of(lever) && is_moved(lever); });
+  std::erase_if(share.by_shell,
+                [&](const DeviceAction& action) { return applied->position_of(action) && is_moved(action); });
   if (share.by_nvue.empty()) return std::move(share.by_shell);
   const auto end = apply_nvue_revision(api, applied->patch_to_move(share.by_nvue, to));
   if (!end) return end.error();
   if (*end == NvueApply::applied) return std::move(share.by_shell);
-  if (to == Position::out) return levers;
+  if (to == Position::out) return actions;
   // The shell could restore it, but NVUE would take it out again at its next apply or at a reboot.
   return Error{"NVUE keeps it out of service, and warns before an apply. Its files may have been edited by hand",
                "Put it back in service with `nv set` on the switch, and read the warning of `nv config apply`."};
 }
 
-std::vector<Lever> describe_nvue_move(SwitchApi& api, const std::vector<Lever>& levers, Position to,
-                                      std::vector<std::string>& requests) {
+std::vector<DeviceAction> describe_nvue_move(SwitchApi& api, const std::vector<DeviceAction>& actions, Position to,
+                                             std::vector<std::string>& requests) {
   const auto applied = NvueConfiguration::read(api, api.timeout());
   if (!applied) return {};  // a move would fail before its first command
-  NvueShare share = share_out(*applied, levers, to);
+  NvueShare share = share_out(*applied, actions, to);
   if (!share.by_nvue.empty())
     requests.insert(requests.end(),
                     {"POST /nvue_v1/revision", "PATCH /nvue_v1/?rev=ID " + applied->patch_to_move(share.by_nvue, to),
@@ -175,39 +177,39 @@ Result<NvueConfiguration> NvueConfiguration::read(SwitchApi& api, Millis timeout
   return NvueConfiguration(std::move(*applied));
 }
 
-std::optional<Position> NvueConfiguration::position_of(const Lever& lever) const {
-  const char* file = lever.shuts_a_port() ? "/etc/network/interfaces" : "/etc/frr/frr.conf";
+std::optional<Position> NvueConfiguration::position_of(const DeviceAction& action) const {
+  const char* file = action.shuts_a_port() ? "/etc/network/interfaces" : "/etc/frr/frr.conf";
   if (applied_["system"]["config"]["apply"]["ignore"][file].exists()) return std::nullopt;
-  if (!lever.shuts_a_port()) {
+  if (!action.shuts_a_port()) {
     const FactTree& bgp = applied_["router"]["bgp"];
     if (!is_switched_on(bgp.first_of({"state", "enable"}))) return std::nullopt;
     return is_switched_on(bgp["graceful-shutdown"]) ? Position::out : Position::in_service;
   }
   std::optional<Position> position;
   for (const FactTree& interface : applied_["interface"].children) {
-    if (!is_in_ranges(lever.subject, interface.key)) continue;
+    if (!is_in_ranges(action.subject, interface.key)) continue;
     if (interface["link"]["state"]["down"].exists()) return Position::out;
     position = Position::in_service;
   }
   return position;
 }
 
-bool NvueConfiguration::can_move(const Lever& lever, Position to) const {
-  const auto position = position_of(lever);
+bool NvueConfiguration::can_move(const DeviceAction& action, Position to) const {
+  const auto position = position_of(action);
   return position && position != to;
 }
 
-std::string NvueConfiguration::patch_to_move(const std::vector<Lever>& levers, Position to) const {
+std::string NvueConfiguration::patch_to_move(const std::vector<DeviceAction>& actions, Position to) const {
   const bool out = to == Position::out;
-  if (!levers.front().shuts_a_port()) {
+  if (!actions.front().shuts_a_port()) {
     const auto [on, off] =
         has_newer_words(applied_["router"]["bgp"]) ? std::pair("enabled", "disabled") : std::pair("on", "off");
     return fmt::format(R"({{"router":{{"bgp":{{"graceful-shutdown":"{}"}}}}}})", out ? on : off);
   }
   std::vector<std::string> ports;
-  ports.reserve(levers.size());
-  for (const Lever& lever : levers)
-    ports.push_back(fmt::format(R"("{}":{{"link":{{"state":{{"{}":{{}}}}}}}})", lever.subject, out ? "down" : "up"));
+  ports.reserve(actions.size());
+  for (const DeviceAction& action : actions)
+    ports.push_back(fmt::format(R"("{}":{{"link":{{"state":{{"{}":{{}}}}}}}})", action.subject, out ? "down" : "up"));
   return fmt::format(R"({{"interface":{{{}}}}})", join(ports, ","));
 }
 

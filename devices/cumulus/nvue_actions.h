@@ -22,10 +22,10 @@ class NvueConfiguration {
   explicit NvueConfiguration(FactTree applied) : applied_(std::move(applied)) {}
 
   // The position of the port or the drain in NVUE. Empty if NVUE does not manage it.
-  std::optional<Position> position_of(const Lever& lever) const;
+  std::optional<Position> position_of(const DeviceAction& action) const;
   // False for a port that was shut over SSH, so that it is restored the same way.
-  bool can_move(const Lever& lever, Position to) const;
-  std::string patch_to_move(const std::vector<Lever>& levers, Position to) const;
+  bool can_move(const DeviceAction& action, Position to) const;
+  std::string patch_to_move(const std::vector<DeviceAction>& actions, Position to) const;
 
  private:
   FactTree applied_;

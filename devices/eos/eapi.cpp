@@ -121,11 +121,11 @@ bool fill_from_eapi(const FactTree& json, Reading<PortTable>& reading) {
 
 }  // namespace
 
-std::vector<std::string> eapi_commands(Look look) {
+std::vector<std::string> eapi_commands(ReadKind read_kind) {
   std::vector<std::string> commands = {kEosInterfaces};
-  if (reads_neighbours(look)) commands.emplace_back(kEosNeighbours);
-  if (reads_counters(look) && look != Look::traffic) commands.emplace_back(kEosPhy);
-  if (look == Look::health) commands.insert(commands.end(), {kEosModules, kEosPauses, kEosBgp});
+  if (reads_neighbours(read_kind)) commands.emplace_back(kEosNeighbours);
+  if (reads_counters(read_kind) && read_kind != ReadKind::traffic) commands.emplace_back(kEosPhy);
+  if (read_kind == ReadKind::health) commands.insert(commands.end(), {kEosModules, kEosPauses, kEosBgp});
   return commands;
 }
 

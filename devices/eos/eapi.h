@@ -10,7 +10,7 @@
 namespace starctl {
 
 // The commands that a reading needs. Only the first must succeed.
-std::vector<std::string> eapi_commands(Look look);
+std::vector<std::string> eapi_commands(ReadKind read_kind);
 
 Result<PortTable> eapi_ports(const std::vector<Captured>& items);
 

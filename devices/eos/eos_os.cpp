@@ -20,14 +20,15 @@ Result<ApiReply> send_eapi_command(SwitchApi& api, const std::string& command) {
   return api.post(kEapiPath, eapi_request({command}));
 }
 
-void read_eos_ports(SwitchApi& api, const std::vector<Lever>& levers, std::vector<Result<LeverReading>>& readings) {
-  const std::string command = eapi_commands(Look::login).front();
+void read_eos_ports(SwitchApi& api, const std::vector<DeviceAction>& actions,
+                    std::vector<Result<ActionState>>& readings) {
+  const std::string command = eapi_commands(ReadKind::login).front();
   const auto reply = send_eapi_command(api, command);
   const auto answer = api_answer_in(reply);
-  readings = port_readings_in(answer ? eapi_ports({{.name = command, .out = reply->body}}) : answer.error(), levers);
+  readings = port_readings_in(answer ? eapi_ports({{.name = command, .out = reply->body}}) : answer.error(), actions);
 }
 
-Result<LeverReading> maintenance_state(SwitchApi& api) {
+Result<ActionState> maintenance_state(SwitchApi& api) {
   const auto answer = api_answer_in(send_eapi_command(api, "show maintenance"));
   if (!answer) return answer.error();
   const auto& results = (*answer)["result"].children;
@@ -36,29 +37,30 @@ Result<LeverReading> maintenance_state(SwitchApi& api) {
   return out_of_service_if(state == "underMaintenance" || state == "maintenanceModeEnter");
 }
 
-void read_eos_drain(SwitchApi& api, const std::vector<Lever>& levers, std::vector<Result<LeverReading>>& readings) {
-  readings.assign(levers.size(), maintenance_state(api));
+void read_eos_drain(SwitchApi& api, const std::vector<DeviceAction>& actions,
+                    std::vector<Result<ActionState>>& readings) {
+  readings.assign(actions.size(), maintenance_state(api));
 }
 
-std::string eapi_request_to_move(const std::vector<Lever>& levers, Position to) {
+std::string eapi_request_to_move(const std::vector<DeviceAction>& actions, Position to) {
   const std::string no = to == Position::out ? "" : "no ";
   std::vector<std::string> commands = {"enable", "configure"};
-  for (const Lever& lever : levers) {
-    if (lever.shuts_a_port()) commands.insert(commands.end(), {"interface " + lever.subject, no + "shutdown"});
-    if (!lever.shuts_a_port()) commands.insert(commands.end(), {"maintenance", "unit System", no + "quiesce"});
+  for (const DeviceAction& action : actions) {
+    if (action.shuts_a_port()) commands.insert(commands.end(), {"interface " + action.subject, no + "shutdown"});
+    if (!action.shuts_a_port()) commands.insert(commands.end(), {"maintenance", "unit System", no + "quiesce"});
   }
   return eapi_request(commands);
 }
 
-Result<std::vector<Lever>> move_by_eapi(SwitchApi& api, const std::vector<Lever>& levers, Position to,
-                                        const ApiControl::IsMoved& /*is_moved*/) {
-  const auto answer = api_answer_in(api.post(kEapiPath, eapi_request_to_move(levers, to)));
-  return answer ? Result(std::vector<Lever>()) : answer.error();
+Result<std::vector<DeviceAction>> move_by_eapi(SwitchApi& api, const std::vector<DeviceAction>& actions, Position to,
+                                               const ApiControl::IsMoved& /*is_moved*/) {
+  const auto answer = api_answer_in(api.post(kEapiPath, eapi_request_to_move(actions, to)));
+  return answer ? Result(std::vector<DeviceAction>()) : answer.error();
 }
 
-std::vector<Lever> describe_eapi_move(SwitchApi& /*api*/, const std::vector<Lever>& levers, Position to,
-                                      std::vector<std::string>& requests) {
-  requests.push_back(fmt::format("POST {} {}", kEapiPath, eapi_request_to_move(levers, to)));
+std::vector<DeviceAction> describe_eapi_move(SwitchApi& /*api*/, const std::vector<DeviceAction>& actions, Position to,
+                                             std::vector<std::string>& requests) {
+  requests.push_back(fmt::format("POST {} {}", kEapiPath, eapi_request_to_move(actions, to)));
   return {};
 }
 

@@ -48,7 +48,7 @@ bool Fleet::log_in(const std::vector<DeviceId>& hosts, const std::vector<DeviceI
     });
   }
   for (const DeviceId id : switches) {
-    if (inventory_[id].has_login()) read_switch(id, Look::login);
+    if (inventory_[id].has_login()) read_switch(id, ReadKind::login);
   }
   return wait("logging in");
 }
@@ -63,18 +63,18 @@ bool Fleet::log_in_again(const std::vector<DeviceId>& hosts, const std::vector<D
   return log_in(absent, switches);
 }
 
-void Fleet::read_switch(DeviceId id, Look look, std::uint32_t rounds_sent) {
+void Fleet::read_switch(DeviceId id, ReadKind read_kind, std::uint32_t rounds_sent) {
   ++activity_.total;
   driver_for(inventory_[id], pool_.options())
-      .read(pool_, inventory_[id], look, [this, id, look, rounds_sent](Result<std::vector<Captured>> items) {
+      .read(pool_, inventory_[id], read_kind, [this, id, read_kind, rounds_sent](Result<std::vector<Captured>> items) {
         ++activity_.done;
-        PortCapture capture{inventory_[id].name, look,       {}, items ? std::nullopt : std::optional(items.error()),
+        PortCapture capture{inventory_[id].name, read_kind,  {}, items ? std::nullopt : std::optional(items.error()),
                             wall_clock(),        rounds_sent};
         if (capture.error) remove_credentials(capture.error->message, TextKind::data);
-        if (look == Look::login) record(Contact{capture.device, capture.error});
+        if (read_kind == ReadKind::login) record(Contact{capture.device, capture.error});
         if (items) capture.items = std::move(*items);
         for (Captured& item : capture.items) redact(item, pool_.options().passwords);
-        if (items || look != Look::login) record(std::move(capture));
+        if (items || read_kind != ReadKind::login) record(std::move(capture));
       });
 }
 
@@ -93,7 +93,7 @@ void Fleet::run_steps(DeviceId id, const std::string& steps, std::function<void(
 void Fleet::keep_shells(const std::vector<DeviceId>& switches) {
   if (switches.size() > 2 * pool_.options().fanout) return;
   for (const DeviceId id : switches) {
-    if (inventory_[id].has_shell() && !speaks_nvue(inventory_[id], pool_.options()))
+    if (inventory_[id].has_shell() && !is_reached_by_api(inventory_[id], pool_.options()))
       pool_.keep_shell(target_for(inventory_[id]));
   }
 }

@@ -52,7 +52,7 @@ class Fleet {
            std::function<void()> on_end = {});
   // These two only queue the reading; `wait` runs it.
   void read_host(DeviceId host, std::vector<CaptureItem> items, std::function<void(Capture)> done);
-  void read_switch(DeviceId id, Look look, std::uint32_t rounds_sent = 0);
+  void read_switch(DeviceId id, ReadKind read_kind, std::uint32_t rounds_sent = 0);
   // Queues steps (devices/parsing/shell_steps.h) for a switch's shell. `done` gets none if the switch cannot be
   // reached.
   void run_steps(DeviceId id, const std::string& steps, std::function<void(std::vector<Captured>)> done);
@@ -65,7 +65,7 @@ class Fleet {
   bool is_interrupted() const { return pool_.options().interrupted && pool_.options().interrupted(); }
   bool has_tried(DeviceId host) const { return agents_.contains(host); }
   bool has_lost(DeviceId host) const { return lost_.contains(host); }
-  PartyId new_party() { return PartyId{++parties_}; }
+  GroupId new_group() { return GroupId{++parties_}; }
   Pool& pool() const { return pool_; }
   void tick(const Activity& activity) const { hooks_.tick(activity); }
 

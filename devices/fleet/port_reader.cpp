@@ -13,9 +13,10 @@ namespace {
 constexpr int kMostFailedScans = 3;  // for each plane
 constexpr const char* kAnyAdapter = "-";
 
-SubnetExtra extra_for(Look look) {
-  if (look == Look::routes) return SubnetExtra::routes;
-  return look == Look::sweep_start || look == Look::sweep_end ? SubnetExtra::traffic : SubnetExtra::nothing;
+SubnetExtra extra_for(ReadKind read_kind) {
+  if (read_kind == ReadKind::routes) return SubnetExtra::routes;
+  return read_kind == ReadKind::sweep_start || read_kind == ReadKind::sweep_end ? SubnetExtra::traffic
+                                                                                : SubnetExtra::nothing;
 }
 
 Captured only_item_of(Capture capture, const std::string& name) {
@@ -25,11 +26,11 @@ Captured only_item_of(Capture capture, const std::string& name) {
 
 }  // namespace
 
-bool PortReader::look_at(const std::vector<DeviceId>& devices, Look look) {
+bool PortReader::read_devices(const std::vector<DeviceId>& devices, ReadKind read_kind) {
   for (const DeviceId id : devices) {
     if (!is_connected(id)) continue;
     if (!inventory_[id].is_host()) {
-      fleet_.read_switch(id, look);
+      fleet_.read_switch(id, read_kind);
       continue;
     }
     std::vector<const Interface*> measured;
@@ -37,9 +38,9 @@ bool PortReader::look_at(const std::vector<DeviceId>& devices, Look look) {
       const Interface* interface = find_interface(inventory_, port, facts_[id]);
       if (interface != nullptr && scope_.has(cable_of(port))) measured.push_back(interface);
     }
-    fleet_.read_host(id, host_port_items(look, measured),
-                     [&fleet = fleet_, &facts = facts_, id, look](Capture capture) {
-                       fleet.record(PortCapture{std::move(capture.device), look, std::move(capture.items),
+    fleet_.read_host(id, host_port_items(read_kind, measured),
+                     [&fleet = fleet_, &facts = facts_, id, read_kind](Capture capture) {
+                       fleet.record(PortCapture{std::move(capture.device), read_kind, std::move(capture.items),
                                                 facts[id].lost, capture.clock_answered});
                      });
   }
@@ -47,9 +48,9 @@ bool PortReader::look_at(const std::vector<DeviceId>& devices, Look look) {
 }
 
 // The places to scan from: each plane's `scan_from` host first, and then each adapter that has a link.
-std::vector<PortReader::ScanOrigin> PortReader::scan_origins(Look look) const {
+std::vector<PortReader::ScanOrigin> PortReader::scan_origins(ReadKind read_kind) const {
   std::vector<ScanOrigin> found;
-  for (const auto& [guid, adapter] : known_adapters(inventory_, facts_, look)) {
+  for (const auto& [guid, adapter] : known_adapters(inventory_, facts_, read_kind)) {
     const auto state = adapter.port->state;
     const auto& rdma = facts_[adapter.host].rdma.or_empty();
     const auto is_infiniband = [name = adapter.port->name](const RdmaPort& port) {
@@ -79,22 +80,25 @@ std::vector<PortReader::ScanOrigin> PortReader::scan_origins(Look look) const {
   return found;
 }
 
-bool PortReader::scan_subnets(Look look, Millis interval) {
+bool PortReader::scan_subnets(ReadKind read_kind, Millis interval) {
   std::set<Guid> seen;
   std::map<std::optional<PlaneId>, int> failures;
-  for (const ScanOrigin& origin : scan_origins(look)) {
+  for (const ScanOrigin& origin : scan_origins(read_kind)) {
     if ((origin.guid && seen.contains(*origin.guid)) || failures[origin.plane] >= kMostFailedScans) continue;
     if (!fleet_.has_tried(origin.host) && !fleet_.log_in({origin.host}, {})) return false;
     if (!is_connected(origin.host)) continue;
-    const CaptureItem item{
-        "subnet", Source::subnet, {origin.adapter, std::string(name_of(extra_for(look)))}, Privilege::root_if_refused,
-        {},       interval};
-    fleet_.read_host(origin.host, {item}, [&fleet = fleet_, &plan = inventory_, origin, look](Capture capture) {
+    const CaptureItem item{"subnet",
+                           Source::subnet,
+                           {origin.adapter, std::string(name_of(extra_for(read_kind)))},
+                           Privilege::root_if_refused,
+                           {},
+                           interval};
+    fleet_.read_host(origin.host, {item}, [&fleet = fleet_, &plan = inventory_, origin, read_kind](Capture capture) {
       fleet.record(SubnetCapture{plan[origin.host].name, origin.adapter, origin.plane ? plan[*origin.plane].name : "",
-                                 look, only_item_of(std::move(capture), "subnet")});
+                                 read_kind, only_item_of(std::move(capture), "subnet")});
     });
     if (!fleet_.wait("scanning the subnet")) return false;
-    const Result<Subnet>& subnet = facts_.subnets.at(look).front().subnet;
+    const Result<Subnet>& subnet = facts_.subnets.at(read_kind).front().subnet;
     if (!subnet) ++failures[origin.plane];
     if (!subnet) continue;
     for (const auto& [guid, node] : subnet->nodes) seen.insert(guid);
@@ -102,34 +106,34 @@ bool PortReader::scan_subnets(Look look, Millis interval) {
   return true;
 }
 
-bool PortReader::sample(const std::vector<DeviceId>& devices, Look look, Millis interval) {
-  if (!look_at(devices, look)) return false;
+bool PortReader::sample(const std::vector<DeviceId>& devices, ReadKind read_kind, Millis interval) {
+  if (!read_devices(devices, read_kind)) return false;
   const auto first_read = Clock::now();
-  if (!scan_subnets(look, interval)) return false;
+  if (!scan_subnets(read_kind, interval)) return false;
   return fleet_.pause(interval - std::chrono::duration_cast<Millis>(Clock::now() - first_read), "counting") &&
-         look_at(devices, look) && await_cached_counters(devices, look);
+         read_devices(devices, read_kind) && await_cached_counters(devices, read_kind);
 }
 
-bool PortReader::await_cached_counters(std::vector<DeviceId> devices, Look look) {
+bool PortReader::await_cached_counters(std::vector<DeviceId> devices, ReadKind read_kind) {
   // The switch's own clock decides when its counters count as stopped. This deadline is for a clock that has stopped
   // too.
   const auto deadline = Clock::now() + 2 * kLongestSilence;
   while (Clock::now() < deadline) {
     std::erase_if(devices, [&](DeviceId id) {
-      const auto table = facts_[id].looks.find(look);
-      return !is_connected(id) || table == facts_[id].looks.end() || !table->second || !table->second->still_since ||
+      const auto table = facts_[id].readings.find(read_kind);
+      return !is_connected(id) || table == facts_[id].readings.end() || !table->second || !table->second->still_since ||
              table->second->ports.front().standstill != Standstill::none;
     });
     if (devices.empty()) break;
-    if (!fleet_.pause(Millis(1000), "waiting for counters to move") || !look_at(devices, look)) return false;
+    if (!fleet_.pause(Millis(1000), "waiting for counters to move") || !read_devices(devices, read_kind)) return false;
   }
   return true;
 }
 
-bool PortReader::listen(const std::map<DeviceId, std::vector<std::string>>& interfaces, Millis patience) {
+bool PortReader::listen(const std::map<DeviceId, std::vector<std::string>>& interfaces, Millis timeout) {
   for (const auto& [host, names] : interfaces) {
     if (!is_connected(host)) continue;
-    fleet_.read_host(host, {{"lldp", Source::lldp, names, Privilege::root_if_refused, {}, patience}},
+    fleet_.read_host(host, {{"lldp", Source::lldp, names, Privilege::root_if_refused, {}, timeout}},
                      [&fleet = fleet_, listened = names](Capture capture) {
                        const std::string device = capture.device;
                        fleet.record(HeardFrames{device, listened, only_item_of(std::move(capture), "lldp")});

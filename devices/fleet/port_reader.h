@@ -7,6 +7,7 @@
 
 #include "devices/fleet/fleet.h"
 #include "evidence/cluster_facts.h"
+#include "evidence/device_facts.h"
 #include "inventory/scope.h"
 
 namespace starctl {
@@ -20,18 +21,20 @@ class PortReader {
       : fleet_(fleet), inventory_(inventory), scope_(scope), facts_(facts) {}
 
   // Reads those of the devices that starctl is logged in to.
-  bool look_at(const std::vector<DeviceId>& devices, Look look);
+  bool read_devices(const std::vector<DeviceId>& devices, ReadKind read_kind);
 
   // Scans every subnet that a selected adapter is on. With an interval, it also samples the counters.
-  bool scan_subnets(Look look, Millis interval = {});
+  bool scan_subnets(ReadKind read_kind, Millis interval = {});
 
   // Reads the devices twice, `interval` apart, and scans the subnets in between.
-  bool sample(const std::vector<DeviceId>& devices, Look look, Millis interval);
+  bool sample(const std::vector<DeviceId>& devices, ReadKind read_kind, Millis interval);
 
   // Reads every selected port once, with its counters.
-  bool count_everywhere(Look look) { return look_at(scope_.devices(), look) && scan_subnets(look, Millis(1)); }
+  bool read_all_counters(ReadKind read_kind) {
+    return read_devices(scope_.devices(), read_kind) && scan_subnets(read_kind, Millis(1));
+  }
   // Listens for LLDP until each interface has heard a neighbour, or until the timeout.
-  bool listen(const std::map<DeviceId, std::vector<std::string>>& interfaces, Millis patience);
+  bool listen(const std::map<DeviceId, std::vector<std::string>>& interfaces, Millis timeout);
 
  private:
   struct ScanOrigin {
@@ -43,8 +46,8 @@ class PortReader {
 
   bool is_connected(DeviceId device) const { return facts_[device].login && !facts_[device].lost; }
   // Reads a switch again until its cache of counters is refreshed, or is shown to have stopped.
-  bool await_cached_counters(std::vector<DeviceId> devices, Look look);
-  std::vector<ScanOrigin> scan_origins(Look look) const;
+  bool await_cached_counters(std::vector<DeviceId> devices, ReadKind read_kind);
+  std::vector<ScanOrigin> scan_origins(ReadKind read_kind) const;
 
   Fleet& fleet_;
   const Inventory& inventory_;

@@ -12,11 +12,11 @@ namespace {
 constexpr Bytes kMostFromASwitch{std::uint64_t{64} << 20U};
 
 // Sends the requests one after another over one connection. A refused login is not tried twice.
-Result<std::vector<Captured>> fetch_from_api(const ApiReader& reader, const HttpsOptions& options, Look look,
+Result<std::vector<Captured>> fetch_from_api(const ApiReader& reader, const HttpsOptions& options, ReadKind read_kind,
                                              const std::atomic<bool>& stop) {
   HttpsSwitchApi api([&] { return options; }, options.timeout, &stop);
   std::vector<Captured> items;
-  auto wanted = reader.requests(look);
+  auto wanted = reader.requests(read_kind);
   for (std::size_t i = 0; i < wanted.size(); ++i) {
     auto reply = reader.send(api, wanted[i]);
     if (!reply) return reply.error();
@@ -32,17 +32,17 @@ Result<std::vector<Captured>> fetch_from_api(const ApiReader& reader, const Http
       item.err = fmt::format("HTTP {}", reply->status);
     }
     if (i == 0 && reader.further_requests != nullptr)
-      std::ranges::copy(reader.further_requests(look, item.out), std::back_inserter(wanted));
+      std::ranges::copy(reader.further_requests(read_kind, item.out), std::back_inserter(wanted));
   }
   return items;
 }
 
 }  // namespace
 
-void SwitchDriver::read(Pool& pool, const Device& device, Look look, Finished done) const {
+void SwitchDriver::read(Pool& pool, const Device& device, ReadKind read_kind, Finished done) const {
   if (os.shell && !uses_api) {
     pool.run(target_for(device),
-             {"sh", steps_script(os.shell->steps(look)), kMostFromASwitch, reads_counters(look) ? 2U : 1U},
+             {"sh", steps_script(os.shell->steps(read_kind)), kMostFromASwitch, reads_counters(read_kind) ? 2U : 1U},
              [done = std::move(done)](const CommandResult& result) {
                done(result.failure ? Result<std::vector<Captured>>(*result.failure) : steps_in(result.out));
              });
@@ -52,8 +52,8 @@ void SwitchDriver::read(Pool& pool, const Device& device, Look look, Finished do
   const auto options = os.api ? api_options_for(pool, device, os.api->default_port) : unsupported;
   const auto items = std::make_shared<Result<std::vector<Captured>>>(Error{"its API was not read"});
   pool.offload(
-      [items, options, look, reader = os.api](const std::atomic<bool>& stop) {
-        *items = options ? fetch_from_api(*reader, *options, look, stop) : options.error();
+      [items, options, read_kind, reader = os.api](const std::atomic<bool>& stop) {
+        *items = options ? fetch_from_api(*reader, *options, read_kind, stop) : options.error();
       },
       [items, done = std::move(done)] { done(std::move(*items)); });
 }

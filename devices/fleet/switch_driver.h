@@ -17,15 +17,15 @@ struct SwitchDriver {
   bool uses_api = false;
 
   // Queues the work on the pool.
-  void read(Pool& pool, const Device& device, Look look, Finished done) const;
+  void read(Pool& pool, const Device& device, ReadKind read_kind, Finished done) const;
 };
 
 inline bool has_switch_password(const PoolOptions& options) { return options.passwords.switch_login.has_value(); }
-inline bool speaks_nvue(const Device& device, const PoolOptions& options) {
+inline bool is_reached_by_api(const Device& device, const PoolOptions& options) {
   return switch_os(device.os).uses_api(has_switch_password(options));
 }
 inline SwitchDriver driver_for(const Device& device, const PoolOptions& options) {
-  return {switch_os(device.os), speaks_nvue(device, options)};
+  return {switch_os(device.os), is_reached_by_api(device, options)};
 }
 
 // The API is reached by the same route as SSH to the switch.

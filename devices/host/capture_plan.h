@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/protocol/capture.h"
-#include "devices/host/costly.h"
+#include "devices/host/optional_collector.h"
 
 namespace starctl {
 
@@ -21,7 +21,7 @@ struct SiteCommand {
 
 // What to read from one host, in addition to what every run reads.
 struct CapturePlan {
-  std::set<Costly> costly{};
+  std::set<OptionalCollector> collector{};
   Millis counter_interval{1000};
   std::set<std::string> counters{};  // of RDMA ports, by name
   std::vector<std::string> mounts{};
@@ -29,9 +29,9 @@ struct CapturePlan {
   std::vector<SiteCommand> site_commands{};
   bool network_only = false;
   bool ports_only = false;  // less than network_only: just what a probe needs
-  bool tells_traffic_class = false;
+  bool needs_traffic_class = false;
 
-  bool wants(Costly evidence) const { return costly.contains(evidence); }
+  bool wants(OptionalCollector evidence) const { return collector.contains(evidence); }
 };
 
 }  // namespace starctl

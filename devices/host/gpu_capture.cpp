@@ -4,6 +4,7 @@
 
 #include "core/text.h"
 #include "devices/parsing/captured_items.h"
+#include "evidence/device_facts.h"
 
 namespace starctl {
 
@@ -60,7 +61,7 @@ Result<GpuResponse> gpu_tool_response(const std::vector<Captured>& items, std::s
     if (other.end == CaptureEnd::timed_out && other.command.starts_with(fmt::format("{} ", tool)))
       return GpuResponse{fmt::format("`{}` hangs", other.command)};
   }
-  if (const auto whole = whole_item(items, tool); !whole) return whole.error();
+  if (const auto whole = complete_item(items, tool); !whole) return whole.error();
   return GpuResponse{};
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "devices/host/gpu_vendor.h"
+#include "evidence/gpu_facts.h"
 
 namespace starctl {
 

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "core/text.h"
+#include "evidence/device_facts.h"
 
 namespace starctl {
 

@@ -4,6 +4,7 @@
 
 #include "devices/host/capture_plan.h"
 #include "evidence/load_facts.h"
+#include "evidence/pci_facts.h"
 
 namespace starctl {
 

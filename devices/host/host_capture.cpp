@@ -11,6 +11,7 @@
 #include "devices/host/system/processor_capture.h"
 #include "devices/host/system/system_capture.h"
 #include "devices/parsing/captured_items.h"
+#include "evidence/device_facts.h"
 
 namespace starctl {
 namespace {
@@ -19,7 +20,7 @@ Result<CommandOutput> site_output(const std::vector<Captured>& items, const Capt
   constexpr int kCannotRun = 126;  // the shell's status for a program that is absent is 127
   const bool ran =
       item.end == CaptureEnd::complete && item.exit_status != kCannotRun && item.exit_status != kCannotRun + 1;
-  if (!ran) return whole_item(items, item.name).error();
+  if (!ran) return complete_item(items, item.name).error();
   // A pipeline's status is that of its last program, so a missing earlier program shows only on stderr.
   for (const auto line : split_lines(item.err)) {
     if (line.starts_with("sh: ") && line.ends_with("not found"))

@@ -65,9 +65,9 @@ std::vector<CaptureItem> load_capture_items(Occasion occasion) {
 
 HostSample read_load_capture(const LoadCapture& capture) {
   HostSample sample;
-  if (const auto item = whole_item(capture.items, "counters")) add_sysfs_counters(**item, sample);
-  if (const auto item = whole_item(capture.items, "pauses")) add_pause_counters(**item, sample);
-  if (const auto item = whole_item(capture.items, "boot"); item && !(*item)->files.empty())
+  if (const auto item = complete_item(capture.items, "counters")) add_sysfs_counters(**item, sample);
+  if (const auto item = complete_item(capture.items, "pauses")) add_pause_counters(**item, sample);
+  if (const auto item = complete_item(capture.items, "boot"); item && !(*item)->files.empty())
     sample.boot = (*item)->files.front().content;
   const auto log = output_of(capture.items, "kernel.log");
   sample.kernel_log = log ? parse_kernel_log(*log, std::nullopt) : log.error();

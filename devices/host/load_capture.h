@@ -20,8 +20,8 @@ void add_soak_output(Captured output, SoakFacts& facts);
 
 struct SiteLoadResult {
   int exit_status = 0;
-  bool outlasted = false;  // it ran for the whole duration, and was stopped
-  Millis silent_for{};     // the time from its last output to its end
+  bool reached_time_limit = false;  // it ran for the whole duration, and was stopped
+  Millis silent_for{};              // the time from its last output to its end
   std::string_view printed;
 };
 Result<SiteLoadResult> read_site_load(const Captured& output);

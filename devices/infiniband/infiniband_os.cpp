@@ -8,29 +8,29 @@ namespace starctl {
 namespace {
 
 // The switch is addressed by its GUID, because its LID may change while the port is shut.
-std::string in_band_command(std::string_view program, const Lever& lever, std::string_view query = "") {
-  const auto adapter = split(lever.adapter, '/');
-  const std::string through = lever.adapter.empty() ? ""
-                                                    : fmt::format("-C {} -P {} ", shell_quote(adapter[0]),
-                                                                  shell_quote(adapter.size() > 1 ? adapter[1] : "1"));
-  return fmt::format("{} {}-G {}{} {}", program, through, query, shell_quote(lever.guid), shell_quote(lever.subject));
+std::string in_band_command(std::string_view program, const DeviceAction& action, std::string_view query = "") {
+  const auto adapter = split(action.adapter, '/');
+  const std::string through = action.adapter.empty() ? ""
+                                                     : fmt::format("-C {} -P {} ", shell_quote(adapter[0]),
+                                                                   shell_quote(adapter.size() > 1 ? adapter[1] : "1"));
+  return fmt::format("{} {}-G {}{} {}", program, through, query, shell_quote(action.guid), shell_quote(action.subject));
 }
 
 // The switch may be unreachable until the subnet manager has routed around the port, so the query is retried. It uses
 // smpquery, because ibportstate would also query the far end.
-std::string smpquery_command(const Lever& lever) {
+std::string smpquery_command(const DeviceAction& action) {
   return fmt::format("n=0; until {}; do [ $((n += 1)) -lt 15 ] || exit 1; sleep 1; done",
-                     in_band_command("smpquery", lever, "portinfo "));
+                     in_band_command("smpquery", action, "portinfo "));
 }
 
-std::optional<LeverReading> parse_smpquery(const Lever& /*lever*/, std::string_view output) {
+std::optional<ActionState> parse_smpquery(const DeviceAction& /*action*/, std::string_view output) {
   const auto state = text_between(output, "PhysLinkState:", "\n");
   if (state.empty()) return std::nullopt;
   return out_of_service_if(contains(state, "Disabled"));
 }
 
-std::string ibportstate_command(const Lever& lever, Position to) {
-  return in_band_command("ibportstate", lever) + (to == Position::out ? " disable" : " enable");
+std::string ibportstate_command(const DeviceAction& action, Position to) {
+  return in_band_command("ibportstate", action) + (to == Position::out ? " disable" : " enable");
 }
 
 }  // namespace

@@ -18,17 +18,17 @@ const YamlNode& child_of(const YamlNode& node, std::string_view key) {
 
 struct KubeEntry {
   YamlNode node{};
-  std::string folder{};  // of its file, where relative paths start
+  std::string dir{};  // of its file, where relative paths start
 
   std::string text(std::string_view key) const { return std::string(trim(child_of(node, key).text)); }
   std::string path(std::string_view key) const {
-    return text(key).empty() || text(key).starts_with('/') ? text(key) : folder + text(key);
+    return text(key).empty() || text(key).starts_with('/') ? text(key) : dir + text(key);
   }
   FileOrData secret(const std::string& key) const { return {path(key), text(key + "-data")}; }
 };
 
 std::vector<std::string> plugin_of(const KubeEntry& user) {
-  const KubeEntry plugin{child_of(user.node, "exec"), user.folder};
+  const KubeEntry plugin{child_of(user.node, "exec"), user.dir};
   if (plugin.text("command").empty()) return {};
   std::vector<std::string> words = {"env", fmt::format("KUBERNETES_EXEC_INFO={{\"kind\":\"ExecCredential\","
                                                        "\"apiVersion\":\"{}\",\"spec\":{{\"interactive\":false}}}}",
@@ -52,7 +52,7 @@ Result<KubeAccess> read_kubeconfig(const std::vector<KubeconfigFile>& files, std
     if (context.empty()) context = trim(child_of(*root, "current-context").text);
     for (const std::string kind : {"context", "cluster", "user"}) {
       for (const YamlNode& each : child_of(*root, kind + "s").children)
-        entries.try_emplace({kind, child_of(each, "name").text}, KubeEntry{child_of(each, kind), folder_part(path)});
+        entries.try_emplace({kind, child_of(each, "name").text}, KubeEntry{child_of(each, kind), dir_part(path)});
     }
   }
   const auto lacks = [&](std::string_view kind, const std::string& name) {

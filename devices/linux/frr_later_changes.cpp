@@ -102,7 +102,7 @@ std::optional<PresentValue> present_in_frr(const RollbackState& state, const Set
 }  // namespace
 
 bool is_frr_setting(const Setting& setting) {
-  return setting.keeper == Keeper::frr || setting.name == "bgp.daemon" || port_in(setting, "bgp_network");
+  return setting.keeper == Persistence::frr || setting.name == "bgp.daemon" || port_in(setting, "bgp_network");
 }
 
 PresentValueReader with_frr_values(PresentValueReader other) {

@@ -43,7 +43,7 @@ std::string if_configured(const std::string& text, const std::string& command) {
 
 Setting by_vtysh(const Snapshot& snapshot, Setting setting, std::vector<std::string> lines, std::string undo) {
   setting.step = SettingStep::routing;
-  setting.keeper = Keeper::frr;
+  setting.keeper = Persistence::frr;
   setting.command = in_instance(snapshot, lines);
   setting.undo = std::move(undo);
   setting.frr_lines = std::move(lines);
@@ -160,7 +160,7 @@ step 'frr daemons file' try_root grep ^bgpd= /etc/frr/daemons
 )";
 }
 
-void add_announcements(const Snapshot& snapshot, Keeper keeper, std::vector<Setting>& settings) {
+void add_announcements(const Snapshot& snapshot, Persistence keeper, std::vector<Setting>& settings) {
   const BgpInstance now = instance_in(snapshot);
   std::set<InterfaceAddress> networks;
   const auto announce = [&](InterfaceAddress network) {
@@ -171,16 +171,16 @@ void add_announcements(const Snapshot& snapshot, Keeper keeper, std::vector<Sett
         {"bgp_network", matches ? std::optional(to_string(network)) : std::nullopt, to_string(network), matches},
         {kUnicast, line}, if_configured(line, in_instance(snapshot, {kUnicast, "no " + line})));
     setting.keeper = keeper;
-    if (keeper == Keeper::boot_script)
+    if (keeper == Persistence::boot_script)
       setting.command = fmt::format("{} && {}", wait_for_frr("show running-config", "^router bgp"), setting.command);
     return setting;
   };
   for (const ManagedPort& port : managed_ports(snapshot)) {
     const auto& address = snapshot.inventory()[port.id].address;
-    if (address && !snapshot.inventory().is_trunk(cable_of(port.id)) && networks.insert(network_of(*address)).second)
+    if (address && !snapshot.inventory().is_uplink(cable_of(port.id)) && networks.insert(network_of(*address)).second)
       add_to_port(port, announce(network_of(*address)), settings);
   }
-  if (const auto loopback = snapshot.device().loopback; loopback && keeper == Keeper::frr)
+  if (const auto loopback = snapshot.device().loopback; loopback && keeper == Persistence::frr)
     settings.emplace_back(announce({*loopback})).name = "loopback.bgp_network";
 }
 
@@ -198,7 +198,7 @@ Setting daemon_setting(const Snapshot& snapshot) {
                   SettingStep::preparation,
                   fmt::format("{} && {}", restart("yes"), wait_for_frr("show daemons", "bgpd")),
                   contains(listed, "yes") ? stop : restart("no"),
-                  Keeper::itself};
+                  Persistence::itself};
   if (listed.empty()) setting.obstacle = "FRR is not installed, or /etc/frr/daemons does not list bgpd";
   return setting;
 }
@@ -218,7 +218,7 @@ void add_frr(const Snapshot& snapshot, const std::optional<Setting>& daemon, std
   add_multipath(snapshot, now, own);
   add_stale_neighbours(snapshot, now, own);
   for (const PlannedPeer& peer : planned_peers(snapshot)) add_neighbour(snapshot, now, peer, own);
-  add_announcements(snapshot, Keeper::frr, own);
+  add_announcements(snapshot, Persistence::frr, own);
   for (Setting& setting : own) {
     if (!obstacle.empty()) setting.obstacle = obstacle;
     settings.push_back(std::move(setting));
@@ -226,16 +226,16 @@ void add_frr(const Snapshot& snapshot, const std::optional<Setting>& daemon, std
 }
 
 std::vector<std::string> frr_save_commands(const std::vector<Setting>& settings) {
-  if (!any_kept_by(settings, Keeper::frr)) return {};
+  if (!any_kept_by(settings, Persistence::frr)) return {};
   return {"vtysh -c 'write memory'"};
 }
 
 FilesByName frr_files(const Device& device, const std::vector<Setting>& settings) {
-  if (!any_kept_by(settings, Keeper::frr)) return {};
+  if (!any_kept_by(settings, Persistence::frr)) return {};
   std::string general;
   std::string unicast;
   for (const Setting& each : settings) {
-    if (each.frr_lines.empty() || each.keeper != Keeper::frr) continue;
+    if (each.frr_lines.empty() || each.keeper != Persistence::frr) continue;
     const bool is_unicast = each.frr_lines.front().starts_with("address-family");
     for (std::size_t i = is_unicast ? 1 : 0; i < each.frr_lines.size(); ++i)
       (is_unicast ? unicast : general) += fmt::format("{}{}\n", is_unicast ? "  " : " ", each.frr_lines[i]);

@@ -25,7 +25,7 @@ BgpInstance instance_in(const Snapshot& snapshot);
 void add_frr(const Snapshot& snapshot, const std::optional<Setting>& daemon, std::vector<Setting>& settings);
 Setting daemon_setting(const Snapshot& snapshot);
 // Adds only the `network` lines for the hosts' subnets, which SONiC's CONFIG_DB has no table for.
-void add_announcements(const Snapshot& snapshot, Keeper keeper, std::vector<Setting>& settings);
+void add_announcements(const Snapshot& snapshot, Persistence keeper, std::vector<Setting>& settings);
 
 bool is_frr_setting(const Setting& setting);
 // Reads FRR's settings itself, and the rest with `other`, or else from the present plan.

@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "devices/linux/frr_settings.h"
 #include "devices/parsing/captured_items.h"
+#include "evidence/device_facts.h"
 
 namespace starctl::embedded {
 std::string_view read_kernel_settings_script();

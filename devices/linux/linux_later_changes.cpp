@@ -4,6 +4,7 @@
 #include "devices/linux/linux_routes.h"
 #include "devices/parsing/captured_items.h"
 #include "devices/parsing/value_text.h"
+#include "evidence/device_facts.h"
 
 namespace starctl::configure {
 namespace {

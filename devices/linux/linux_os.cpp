@@ -8,37 +8,37 @@ namespace starctl {
 
 namespace {
 
-std::string ip_link_read_command(const Lever& lever) {
-  return fmt::format("ip -o link show dev {0} && ip -4 -o route show table all dev {0}", shell_quote(lever.subject));
+std::string ip_link_read_command(const DeviceAction& action) {
+  return fmt::format("ip -o link show dev {0} && ip -4 -o route show table all dev {0}", shell_quote(action.subject));
 }
 
-std::optional<LeverReading> parse_ip_link(const Lever& /*lever*/, std::string_view output) {
+std::optional<ActionState> parse_ip_link(const DeviceAction& /*action*/, std::string_view output) {
   const auto flags = text_between(output, "<", ">");
   if (flags.empty()) return std::nullopt;
-  LeverReading reading = out_of_service_if(!contains(fmt::format(",{},", flags), ",UP,"));
+  ActionState reading = out_of_service_if(!contains(fmt::format(",{},", flags), ",UP,"));
   reading.routes = static_routes_in(text_after(output, "\n"));
   return reading;
 }
 
-std::string ip_link_move_command(const Lever& lever, Position to) {
-  const std::string port = shell_quote(lever.subject);
+std::string ip_link_move_command(const DeviceAction& action, Position to) {
+  const std::string port = shell_quote(action.subject);
   if (to == Position::out) return fmt::format("ip link set dev {} down", port);
   std::string line = fmt::format("ip link set dev {} up", port);
-  for (const auto& route : lever.routes) line += fmt::format(" && ip route replace {} dev {}", route, port);
+  for (const auto& route : action.routes) line += fmt::format(" && ip route replace {} dev {}", route, port);
   return line;
 }
 
-std::string frr_read_command(const Lever& /*lever*/) {
+std::string frr_read_command(const DeviceAction& /*action*/) {
   return "vtysh -c 'show running-config'  | grep -E '^(!|router bgp)|bgp graceful-shutdown'";
 }
 
-std::optional<LeverReading> parse_frr_drain(const Lever& /*lever*/, std::string_view output) {
+std::optional<ActionState> parse_frr_drain(const DeviceAction& /*action*/, std::string_view output) {
   const bool is_out = contains(output, "\nbgp graceful-shutdown") || contains(output, "\n bgp graceful-shutdown");
   if (!is_out && !contains(output, "\nrouter bgp")) return std::nullopt;
   return out_of_service_if(is_out);
 }
 
-std::string frr_move_command(const Lever& /*lever*/, Position to) {
+std::string frr_move_command(const DeviceAction& /*action*/, Position to) {
   return fmt::format("vtysh -c 'configure terminal' -c '{}bgp graceful-shutdown'", to == Position::out ? "" : "no ");
 }
 

@@ -71,8 +71,8 @@ void add_module(const std::vector<Captured>& items, LinkPort& port) {
   const std::string name = "ethtool -m " + port.name;
   const auto answer = answer_of(items, name);
   if (!answer || port.has_mlxlink || port.is_virtual) return;
-  const auto whole = whole_item(items, name);
-  const auto module = !whole && whole.error().kind != ErrorKind::other ? whole.error() : module_in(*answer);
+  const auto whole = complete_item(items, name);
+  const auto module = !whole && whole.error().kind != ErrorKind::other ? whole.error() : read_optical_module(*answer);
   if (module) port.optics = *module;
   if (!module) port.optics_gap = module.error();
 }
@@ -101,10 +101,10 @@ void add_measurements(const std::vector<Captured>& items, LinkPort& port) {
   if (const auto json = json_of(items, "mlxlink " + port.name)) static_cast<void>(add_mlxlink(*json, port));
   add_module(items, port);
   if (const auto answer = answer_of(items, "dcb pfc " + port.name)) {
-    if (const auto priorities = pfc_in(*answer)) port.qos.pfc = *priorities;
+    if (const auto priorities = read_pfc_priorities(*answer)) port.qos.pfc = *priorities;
   }
   if (const auto answer = answer_of(items, "dcb app " + port.name)) {
-    if (const auto map = dscp_map_in(*answer)) port.qos.dscp = *map;
+    if (const auto map = read_dscp_map(*answer)) port.qos.dscp = *map;
   }
   if (const auto qdiscs = json_of(items, "tc qdisc " + port.name)) port.qos.ecn = marking_in(*qdiscs);
 }
@@ -126,8 +126,8 @@ void add_linux_details(const std::vector<Captured>& items, PortTable& table) {
   auto files = port_files_in(items);
   table.hostname = files[kHostnameFile];
   for (LinkPort& port : table.ports) {
-    const std::string folder = fmt::format("/sys/class/net/{}/", port.name);
-    port.mac = mac_in(files[folder + "address"]);
+    const std::string dir = fmt::format("/sys/class/net/{}/", port.name);
+    port.mac = mac_in(files[dir + "address"]);
     for (const auto& [which, file] : {std::pair(flaps, "carrier_changes"),
                                       {errors, "statistics/rx_errors"},
                                       {discards, "statistics/rx_missed_errors"},
@@ -136,9 +136,9 @@ void add_linux_details(const std::vector<Captured>& items, PortTable& table) {
                                       {sent_packets, "statistics/tx_packets"},
                                       {received_bytes, "statistics/rx_bytes"},
                                       {received_packets, "statistics/rx_packets"}})
-      port.count(which, parse_number<std::uint64_t>(files[folder + file]));
+      port.count(which, parse_number<std::uint64_t>(files[dir + file]));
     // On a switching chip, tx_dropped counts queue drops. On a virtual port, it counts what the far end refused.
-    if (!port.is_virtual) port.count(queue_drops, parse_number<std::uint64_t>(files[folder + "statistics/tx_dropped"]));
+    if (!port.is_virtual) port.count(queue_drops, parse_number<std::uint64_t>(files[dir + "statistics/tx_dropped"]));
     add_measurements(items, port);
   }
   add_queue_counters(items, table);
@@ -179,17 +179,17 @@ LinkState state_from_flags(const FactTree& flags) {
 
 }  // namespace
 
-std::vector<CaptureItem> host_port_items(Look look, const std::vector<const Interface*>& measured) {
+std::vector<CaptureItem> host_port_items(ReadKind read_kind, const std::vector<const Interface*>& measured) {
   std::vector<CaptureItem> items = {
       {"clock", Source::clock},
-      {kPortFiles, Source::files, port_file_globs(reads_counters(look))},
+      {kPortFiles, Source::files, port_file_globs(reads_counters(read_kind))},
       {"infiniband", Source::files,
        under("/sys/class/infiniband/*/", {"node_guid", "ports/1/state", "ports/1/phys_state", "ports/1/rate"})}};
   add_interface_items(items);
-  if (reads_neighbours(look))
+  if (reads_neighbours(read_kind))
     items.push_back({kLldpctl, Source::command, {"lldpctl", "-f", "json"}, Privilege::root_if_refused});
   for (const Interface* port : measured) {
-    if (!reads_counters(look) || port->pci_address.empty()) continue;
+    if (!reads_counters(read_kind) || port->pci_address.empty()) continue;
     items.push_back({"mlxlink " + port->name,
                      Source::command,
                      {"mlxlink", "-d", port->pci_address, "-m", "-c", "--json"},
@@ -232,13 +232,14 @@ std::string linux_interface_steps(bool with_counters) {
                      kIpAddresses, kPortFiles, join(port_file_globs(with_counters), " "));
 }
 
-std::string linux_switch_steps(Look look) {
-  std::string steps = linux_interface_steps(reads_counters(look));
-  if (reads_neighbours(look)) steps += fmt::format("step {} try_root lldpctl -f json\n", kLldpctl);
-  if (look == Look::health)
+std::string linux_switch_steps(ReadKind read_kind) {
+  std::string steps = linux_interface_steps(reads_counters(read_kind));
+  if (reads_neighbours(read_kind)) steps += fmt::format("step {} try_root lldpctl -f json\n", kLldpctl);
+  if (read_kind == ReadKind::health)
     steps += fmt::format("step {} try_root vtysh -c 'show bgp vrf all summary json'\n", kBgpSummary);
-  if (look == Look::traffic) return steps + fmt::format("step '{}' tc -json -stats qdisc show\n", kQueueCounters);
-  if (!reads_counters(look)) return steps;
+  if (read_kind == ReadKind::traffic)
+    return steps + fmt::format("step '{}' tc -json -stats qdisc show\n", kQueueCounters);
+  if (!reads_counters(read_kind)) return steps;
   return steps + R"sh(for folder in /sys/class/net/*; do
   port=${folder##*/}
   [ -e "$folder/device" ] || [ "${port#swp}" != "$port" ] || continue
@@ -275,7 +276,7 @@ Result<PortTable> linux_interfaces(const std::vector<Captured>& items) {
   return table;
 }
 
-Result<PortTable> linux_switch_ports(const std::vector<Captured>& items, Look /*look*/) {
+Result<PortTable> linux_switch_ports(const std::vector<Captured>& items, ReadKind /*read_kind*/) {
   auto table = linux_interfaces(items);
   if (!table) return table;
   auto files = port_files_in(items);

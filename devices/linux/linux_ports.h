@@ -12,7 +12,7 @@ namespace starctl {
 // Ports that are Linux interfaces: a host's, through its agent, and a switch's, through its shell.
 
 // `measured` are the interfaces whose counters and optical power are wanted.
-std::vector<CaptureItem> host_port_items(Look look, const std::vector<const Interface*>& measured);
+std::vector<CaptureItem> host_port_items(ReadKind read_kind, const std::vector<const Interface*>& measured);
 Result<PortTable> host_ports(const std::vector<Captured>& items);
 
 // The state, MTU and addresses of a switch's interfaces. This is all that the kernel knows where the interfaces are
@@ -21,8 +21,8 @@ std::string linux_interface_steps(bool with_counters);
 Result<PortTable> linux_interfaces(const std::vector<Captured>& items);
 
 // The same, and also speeds, counters, neighbours, optics and BGP sessions.
-std::string linux_switch_steps(Look look);
-Result<PortTable> linux_switch_ports(const std::vector<Captured>& items, Look look);
+std::string linux_switch_steps(ReadKind read_kind);
+Result<PortTable> linux_switch_ports(const std::vector<Captured>& items, ReadKind read_kind);
 
 // Whether the switch's ICMP errors come from the port where the packet came in.
 std::optional<bool> answers_from_ingress(const std::vector<Captured>& items);

@@ -4,15 +4,16 @@
 #include "devices/linux/linux_configuration.h"
 #include "devices/parsing/captured_items.h"
 #include "devices/parsing/value_text.h"
+#include "evidence/device_facts.h"
 
 namespace starctl::configure {
 namespace {
 
 PortQos dcb_answers(const Snapshot& snapshot, const ManagedPort& port) {
   PortQos qos;
-  if (const auto pfc = pfc_in({"", snapshot.answer("dcb pfc " + port.now.name)})) qos.pfc = *pfc;
+  if (const auto pfc = read_pfc_priorities({"", snapshot.answer("dcb pfc " + port.now.name)})) qos.pfc = *pfc;
   const auto app = output_of(snapshot.answers, "dcb app " + port.now.name);
-  if (const auto map = app ? dscp_map_in({"", std::string(*app)}) : app.error()) qos.dscp = *map;
+  if (const auto map = app ? read_dscp_map({"", std::string(*app)}) : app.error()) qos.dscp = *map;
   return qos;
 }
 

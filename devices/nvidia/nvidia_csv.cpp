@@ -131,7 +131,7 @@ Gpu queried_gpu(const QueryRow& row, std::size_t position) {
           .model = std::string(row.text({"name", "gpu_name"})),
           .vbios = std::string(row.text({"vbios_version"})),
           .serial = std::string(row.text({"serial", "gpu_serial"})),
-          .dozing = leading_count(text_after(row.text({"pstate"}), "P")).value_or(0) >= 5,
+          .in_low_power_state = leading_count(text_after(row.text({"pstate"}), "P")).value_or(0) >= 5,
           .persistent = row.flag({"persistence_mode"}),
           .ecc_enabled = row.flag({"ecc.mode.current"}),
           .mig_enabled = row.flag({"mig.mode.current"}),

@@ -141,7 +141,7 @@ Gpu read_nvidia_gpu(std::string address, Outline fields) {
       .serial = std::string(fields[{"serial", "Serial Number"}]),
       .link = link({"current_link_gen", "Current"}, {"current_link_width", "Current"}),
       .possible_link = link({"max_link_gen", "Max"}, {"max_link_width", "Max"}),
-      .dozing = leading_count(text_after(power_state, "P")).value_or(0) >= 5,
+      .in_low_power_state = leading_count(text_after(power_state, "P")).value_or(0) >= 5,
       .working =
           power_state == "P0" &&
           leading_count(fields.under({"utilization", "Utilization"})[{"gpu_util", "Gpu", "GPU"}]).value_or(0) >= 50,

@@ -61,7 +61,7 @@ std::optional<Reading<GpuReport>> read_nvidia_smi_xml(std::string_view text) {
   const auto start = text.find("<nvidia_smi_log>");
   if (start == std::string_view::npos) return std::nullopt;
   text.remove_prefix(start);
-  if (const auto within = check_xml_size(text, kMostXmlItemsOfATool); !within)
+  if (const auto within = check_xml_size(text, kMaxToolXmlItems); !within)
     return Reading<GpuReport>{.cut_short = within.error().message};
   pugi::xml_document document;
   const auto parsed = document.load_buffer(text.data(), text.size(), pugi::parse_default | pugi::parse_fragment);

@@ -9,6 +9,7 @@
 #include "devices/nvidia/nvlink.h"
 #include "devices/parsing/captured_items.h"
 #include "devices/parsing/value_text.h"
+#include "evidence/device_facts.h"
 
 namespace starctl {
 namespace {
@@ -44,7 +45,7 @@ Result<std::string_view> report_in(const std::vector<Captured>& items, std::stri
 
 void read_nvidia_gpus(const std::vector<Captured>& items, DeviceFacts& facts) {
   facts.gpu_response = nvidia_smi_response(items, facts);
-  facts.gpus = read_whole(report_in(items, "nvidia-smi", "</nvidia_smi_log>"), read_nvidia_smi_xml, "nvidia-smi");
+  facts.gpus = read_complete(report_in(items, "nvidia-smi", "</nvidia_smi_log>"), read_nvidia_smi_xml, "nvidia-smi");
 }
 
 Result<std::vector<GpuLinks>> read_nvlink_item(const std::vector<Captured>& items, std::string_view name,
@@ -53,11 +54,11 @@ Result<std::vector<GpuLinks>> read_nvlink_item(const std::vector<Captured>& item
   // For GPUs without NVLink, nvidia-smi prints nothing or only their names.
   if (text && !contains(*text, "Link") && !contains(*text, "<")) return std::vector<GpuLinks>();
   if (text && !read(*text) && contains(*text, "NVLink")) return std::vector<GpuLinks>();
-  return read_whole(text, read, name);
+  return read_complete(text, read, name);
 }
 
 Result<FabricManager> read_fabric_manager_state(const std::vector<Captured>& items) {
-  const auto processes = whole_item(items, "processes");
+  const auto processes = complete_item(items, "processes");
   if (processes && file_of(**processes, "nv-fabricmanager") != nullptr) return FabricManager{true, "running"};
   const Captured* unit = find_item(items, "fabric-manager.unit");
   const std::string state(unit == nullptr ? "" : trim(unit->out));
@@ -75,7 +76,7 @@ Result<std::string> read_fabric_manager_version(const std::vector<Captured>& ite
 }
 
 Result<GpuDirect> read_gpu_direct(const std::vector<Captured>& items) {
-  const auto item = whole_item(items, "gpu.direct");
+  const auto item = complete_item(items, "gpu.direct");
   if (!item) return item.error();
   GpuDirect direct;
   for (const CapturedFile& file : (*item)->files) {
@@ -109,8 +110,9 @@ void add_nvidia_items(const CapturePlan& plan, std::vector<CaptureItem>& items) 
        {"/var/log/fabricmanager.log"}},
   };
   items.insert(items.end(), own.begin(), own.end());
-  if (plan.wants(Costly::dcgm)) items.push_back({"dcgmi", Source::command, {"dcgmi", "diag", "-r", "1", "-j"}});
-  if (plan.wants(Costly::peer_access))
+  if (plan.wants(OptionalCollector::dcgm))
+    items.push_back({"dcgmi", Source::command, {"dcgmi", "diag", "-r", "1", "-j"}});
+  if (plan.wants(OptionalCollector::peer_access))
     items.push_back({"gpu.peers", Source::command, {"nvidia-smi", "topo", "-p2p", "r"}});
 }
 
@@ -118,12 +120,12 @@ void read_nvidia_platform(const std::vector<Captured>& items, DeviceFacts& facts
   facts.gpu_direct = read_gpu_direct(items);
   facts.nvlinks = read_nvlink_item(items, "nvlink.status", read_nvlink_status);
   facts.nvlink_errors = read_nvlink_item(items, "nvlink.errors", read_nvlink_errors);
-  facts.gpu_topology = read_whole(output_of(items, "gpu.topology"), read_gpu_topology, "nvidia-smi topo -m");
-  facts.peer_access = read_whole(output_of(items, "gpu.peers"), read_peer_access, "nvidia-smi topo -p2p");
+  facts.gpu_topology = read_complete(output_of(items, "gpu.topology"), read_gpu_topology, "nvidia-smi topo -m");
+  facts.peer_access = read_complete(output_of(items, "gpu.peers"), read_peer_access, "nvidia-smi topo -p2p");
   facts.fabric_manager = read_fabric_manager_state(items);
   facts.fabric_manager_version = read_fabric_manager_version(items);
 
-  facts.dcgm = read_whole(report_in(items, "dcgmi", "Diagnostic"), read_dcgmi_diag, "dcgmi diag");
+  facts.dcgm = read_complete(report_in(items, "dcgmi", "Diagnostic"), read_dcgmi_diag, "dcgmi diag");
   const Captured* dcgmi = find_item(items, "dcgmi");
   if (!facts.dcgm && dcgmi != nullptr && contains(lowercase(dcgmi->out + dcgmi->err), "connect"))
     facts.dcgm = Error{"dcgmi cannot reach its host engine", "Start nvidia-dcgm, or skip gpu.dcgm in the playbook."};

@@ -63,13 +63,13 @@ Result<std::string_view> output_of(const Captured& item) {
   return std::string_view(item.out);
 }
 
-std::vector<std::string> under(std::string_view folder, std::initializer_list<std::string_view> files) {
+std::vector<std::string> under(std::string_view dir, std::initializer_list<std::string_view> files) {
   std::vector<std::string> globs;
-  for (const auto file : files) globs.push_back(fmt::format("{}{}", folder, file));
+  for (const auto file : files) globs.push_back(fmt::format("{}{}", dir, file));
   return globs;
 }
 
-Result<const Captured*> whole_item(const std::vector<Captured>& items, std::string_view name) {
+Result<const Captured*> complete_item(const std::vector<Captured>& items, std::string_view name) {
   const Captured* item = find_item(items, name);
   return item == nullptr ? not_collected() : if_complete(*item);
 }
@@ -82,13 +82,13 @@ Result<FactTree> json_of(const std::vector<Captured>& items, std::string_view na
   return tree;
 }
 
-std::map<std::string_view, Attributes> entries_under(std::string_view folder,
+std::map<std::string_view, Attributes> entries_under(std::string_view dir,
                                                      std::initializer_list<const Captured*> items) {
   std::map<std::string_view, Attributes> entries;
   for (const Captured* item : items) {
     for (const CapturedFile& file : item->files) {
-      if (!file.path.starts_with(folder)) continue;
-      const auto rest = std::string_view(file.path).substr(folder.size());
+      if (!file.path.starts_with(dir)) continue;
+      const auto rest = std::string_view(file.path).substr(dir.size());
       const auto slash = rest.find('/');
       Attributes& entry = entries[rest.substr(0, slash)];
       if (file.error.empty())

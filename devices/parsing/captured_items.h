@@ -11,7 +11,7 @@
 namespace starctl {
 
 // Returns the named item if it was read completely. Otherwise the error explains why not, for use in a finding.
-Result<const Captured*> whole_item(const std::vector<Captured>& items, std::string_view name);
+Result<const Captured*> complete_item(const std::vector<Captured>& items, std::string_view name);
 
 const Captured* find_item(const std::vector<Captured>& items, std::string_view name);
 const CapturedFile* file_of(const Captured& item, std::string_view path);
@@ -21,7 +21,7 @@ Result<std::string_view> output_of(const Captured& item);
 Result<FactTree> json_of(const std::vector<Captured>& items, std::string_view name);
 
 // Returns a glob for each of the files in one directory.
-std::vector<std::string> under(std::string_view folder, std::initializer_list<std::string_view> files);
+std::vector<std::string> under(std::string_view dir, std::initializer_list<std::string_view> files);
 
 // The readable files of one sysfs entry, by their path below it, trimmed.
 class Attributes {
@@ -41,7 +41,7 @@ class Attributes {
 
 // Groups the files below a directory such as "/sys/class/net/" by the entry that contains them. An entry's own link has
 // the name "". The views point into the items.
-std::map<std::string_view, Attributes> entries_under(std::string_view folder,
+std::map<std::string_view, Attributes> entries_under(std::string_view dir,
                                                      std::initializer_list<const Captured*> items);
 
 }  // namespace starctl

@@ -15,18 +15,18 @@ namespace {
 constexpr std::size_t kMaxTimestampOffset = 130;
 constexpr int kAnyLeapYear = 2000;
 
-std::optional<Stamp> make_timestamp(std::optional<int> year, unsigned month, unsigned day,
-                                    const std::array<int, 3>& clock) {
+std::optional<LogTimestamp> make_timestamp(std::optional<int> year, unsigned month, unsigned day,
+                                           const std::array<int, 3>& clock) {
   const std::chrono::year_month_day date{std::chrono::year(year.value_or(kAnyLeapYear)), std::chrono::month(month),
                                          std::chrono::day(day)};
   if (!date.ok()) return std::nullopt;
-  return Stamp{std::chrono::sys_days(date) + std::chrono::seconds(clock[0] * 3600 + clock[1] * 60 + clock[2]),
-               year.has_value()};
+  return LogTimestamp{std::chrono::sys_days(date) + std::chrono::seconds(clock[0] * 3600 + clock[1] * 60 + clock[2]),
+                      year.has_value()};
 }
 
 }  // namespace
 
-LogTime Stamp::near(LogTime reference) const {
+LogTime LogTimestamp::near(LogTime reference) const {
   if (has_year) return time;
   const auto day = std::chrono::floor<std::chrono::days>(time);
   const std::chrono::year_month_day date(day);
@@ -40,7 +40,7 @@ LogTime Stamp::near(LogTime reference) const {
   return best;
 }
 
-std::optional<Stamp> stamp_in(std::string_view line) {
+std::optional<LogTimestamp> find_log_timestamp(std::string_view line) {
   static const RE2 any(R"(\d[ T_]\d\d:\d\d:\d\d)", RE2::Latin1);
   static const RE2 iso(R"((\d{4})[-/](\d\d)[-/](\d\d)[ T_](\d\d):(\d\d):(\d\d))", RE2::Latin1);
   static const RE2 glog(R"(\b[EWIF](\d\d?)(\d\d) (\d\d):(\d\d):(\d\d)\.)", RE2::Latin1);

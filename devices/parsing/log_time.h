@@ -9,7 +9,7 @@ namespace starctl {
 // A time on a host's wall clock. Time zones are ignored, because most lines of a job's log have none.
 using LogTime = std::chrono::sys_seconds;
 
-struct Stamp {
+struct LogTimestamp {
   LogTime time{};
   bool has_year = true;
 
@@ -18,7 +18,7 @@ struct Stamp {
 };
 
 // Finds a timestamp in the format of ISO 8601, syslog, `dmesg -T` or PyTorch.
-std::optional<Stamp> stamp_in(std::string_view line);
+std::optional<LogTimestamp> find_log_timestamp(std::string_view line);
 
 // Reads the seconds since boot from a timestamp of plain dmesg, such as "[12345.678901]".
 std::optional<std::chrono::seconds> uptime_in(std::string_view body);

@@ -22,7 +22,7 @@ using Reader = std::optional<Reading<T>> (*)(std::string_view text);
 
 // Parses the output of a live host. Truncated output is an error there.
 template <class T>
-Result<T> read_whole(const Result<std::string_view>& text, Reader<T> read, std::string_view what) {
+Result<T> read_complete(const Result<std::string_view>& text, Reader<T> read, std::string_view what) {
   if (!text) return text.error();
   auto reading = read(*text);
   if (!reading) return Error{fmt::format("the output of {} was not understood: {}", what, trim(*text).substr(0, 100))};

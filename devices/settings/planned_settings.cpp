@@ -4,6 +4,7 @@
 
 #include "core/escape.h"
 #include "core/text.h"
+#include "evidence/device_facts.h"
 
 namespace starctl::configure {
 

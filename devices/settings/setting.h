@@ -13,8 +13,8 @@ enum class SettingStep : std::uint8_t { preparation, ports, addresses, queues, r
 
 // What makes a setting survive a reboot. `config_db` is the switch's own saved configuration, and `itself` is for a
 // command that writes a file. The names are stored in the journal.
-enum class Keeper : std::uint8_t { boot_script, frr, config_db, itself };
-constexpr auto enum_names(Keeper /*tag*/) { return names("boot_script", "frr", "config_db", "itself"); }
+enum class Persistence : std::uint8_t { boot_script, frr, config_db, itself };
+constexpr auto enum_names(Persistence /*tag*/) { return names("boot_script", "frr", "config_db", "itself"); }
 
 using ConfigFields = std::map<std::string, std::string>;
 using ConfigEntries = std::map<std::string, ConfigFields>;  // of a configuration database, by TABLE|KEY
@@ -30,7 +30,7 @@ struct Setting {
   // Root's shell runs these two. Each must be safe to run twice.
   std::string command{};
   std::string undo{};
-  Keeper keeper = Keeper::boot_script;
+  Persistence keeper = Persistence::boot_script;
   std::string obstacle{};  // why starctl will not apply it
   std::optional<PortId> port{};
   // The setting as it appears in the files of `configure plan -o`.
@@ -40,7 +40,7 @@ struct Setting {
   bool is_due() const { return !matches && obstacle.empty(); }
 };
 
-inline bool any_kept_by(const std::vector<Setting>& settings, Keeper keeper) {
+inline bool any_kept_by(const std::vector<Setting>& settings, Persistence keeper) {
   return std::ranges::any_of(settings, [&](const Setting& each) { return each.keeper == keeper; });
 }
 

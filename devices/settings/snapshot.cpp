@@ -3,6 +3,7 @@
 #include "core/escape.h"
 #include "core/text.h"
 #include "devices/parsing/captured_items.h"
+#include "evidence/device_facts.h"
 
 namespace starctl::configure {
 namespace {

@@ -10,10 +10,10 @@ namespace starctl {
 namespace {
 
 // The step shares its nodes with the allocation's other steps, and keeps running if one of its tasks ends.
-std::string step_script(const std::string& tag, const std::string& agent_folder) {
+std::string step_script(const std::string& tag, const std::string& agent_dir) {
   const std::string task =
       fmt::format("echo {} node $SLURMD_NODENAME; STARCTL_OWN_JOB=$SLURM_JOB_ID {}={} {} 2>&1; echo; echo {} gone", tag,
-                  kRelayVariable, tag, bootstrap_command(agent_folder), tag);
+                  kRelayVariable, tag, bootstrap_command(agent_dir), tag);
   return fmt::format(
       "set -f; job=$(squeue --noheader --jobs=\"$SLURM_JOB_ID\" --states=running --format='%D %N') || exit; set -- "
       "$job\n[ $# = 2 ] || {{ echo \"job $SLURM_JOB_ID is not running\" >&2; exit 1; }}\necho \"-: {} allocation "
@@ -117,10 +117,10 @@ class SlurmStep::Channel : public Stream {
 };
 
 // The agent is sent to every node. A node that has it cached skips those bytes, because they lack the step's tag.
-SlurmStep::SlurmStep(EventLoop& loop, const AgentImage& image, const std::string& agent_folder)
+SlurmStep::SlurmStep(EventLoop& loop, const AgentImage& image, const std::string& agent_dir)
     : tag_("@" + to_hex(random_bytes(4))),
       soon_(loop),
-      srun_(loop, {"sh", "-c", step_script(tag_, agent_folder)}, {}, *this) {
+      srun_(loop, {"sh", "-c", step_script(tag_, agent_dir)}, {}, *this) {
   srun_.write(fmt::format("{} {}\n{}\n", image.sha256, image.bytes.size(), image.bytes));
 }
 

@@ -13,7 +13,7 @@ namespace starctl {
 // its streams does.
 class SlurmStep : public std::enable_shared_from_this<SlurmStep>, private Stream::Listener {
  public:
-  SlurmStep(EventLoop& loop, const AgentImage& image, const std::string& agent_folder);
+  SlurmStep(EventLoop& loop, const AgentImage& image, const std::string& agent_dir);
 
   // An empty command starts the agent.
   std::unique_ptr<Stream> open(const std::string& host, const std::string& command, Stream::Listener& listener);

@@ -99,7 +99,7 @@ Setting ConfigDb::write(Setting setting, const ConfigEntries& wanted, const std:
   std::ranges::reverse(undo);
   setting.command = commands.empty() ? "true" : join(commands, " && ");
   setting.undo = undo.empty() ? "true" : join(undo, " && ");
-  setting.keeper = Keeper::config_db;
+  setting.keeper = Persistence::config_db;
   setting.entries = wanted;
   return setting;
 }

@@ -15,32 +15,32 @@ namespace {
 struct SonicDump {
   std::string_view database;
   std::string_view keys;
-  bool (*is_for)(Look);
+  bool (*is_for)(ReadKind);
   bool is_optional = false;  // no check needs it, and a stored run may lack it
 };
 
-bool is_any_look(Look /*look*/) { return true; }
-bool is_health_look(Look look) { return look == Look::health; }
+bool is_any_reading(ReadKind /*read_kind*/) { return true; }
+bool is_health_reading(ReadKind read_kind) { return read_kind == ReadKind::health; }
 
 // Single tables are dumped, and never a whole database, because CONFIG_DB contains the switch's secrets.
 const std::vector<SonicDump> kSonicDumps = {
-    {"APPL_DB", "PORT_TABLE:*", is_any_look},
+    {"APPL_DB", "PORT_TABLE:*", is_any_reading},
     {"APPL_DB", "LLDP_ENTRY_TABLE:*", reads_neighbours},
-    {"STATE_DB", "PORT_TABLE|*", is_any_look},
+    {"STATE_DB", "PORT_TABLE|*", is_any_reading},
     {"COUNTERS_DB", "COUNTERS_*_NAME_MAP", reads_counters},
-    {"COUNTERS_DB", "COUNTERS:oid:0x1????????????", reads_counters},   // ports
-    {"COUNTERS_DB", "COUNTERS:oid:0x15????????????", is_health_look},  // queues
-    {"STATE_DB", "TRANSCEIVER_DOM_[ST][EH]*", is_health_look},
-    {"STATE_DB", "TRANSCEIVER_INFO|*", is_health_look, true},
-    {"STATE_DB", "NEIGH_STATE_TABLE|*", is_health_look},
-    {"APPL_DB", "SWITCH_TABLE:switch", is_health_look},
-    {"CONFIG_DB", "PORT_QOS_MAP|*", is_health_look},
-    {"CONFIG_DB", "DSCP_TO_TC_MAP|*", is_health_look},
-    {"CONFIG_DB", "TC_TO_QUEUE_MAP|*", is_health_look},
-    {"CONFIG_DB", "QUEUE|*", is_health_look},
-    {"CONFIG_DB", "WRED_PROFILE|*", is_health_look},
-    {"CONFIG_DB", "PFC_WD|*", is_health_look},
-    {"CONFIG_DB", "BGP_NEIGHBOR|*", is_health_look},
+    {"COUNTERS_DB", "COUNTERS:oid:0x1????????????", reads_counters},      // ports
+    {"COUNTERS_DB", "COUNTERS:oid:0x15????????????", is_health_reading},  // queues
+    {"STATE_DB", "TRANSCEIVER_DOM_[ST][EH]*", is_health_reading},
+    {"STATE_DB", "TRANSCEIVER_INFO|*", is_health_reading, true},
+    {"STATE_DB", "NEIGH_STATE_TABLE|*", is_health_reading},
+    {"APPL_DB", "SWITCH_TABLE:switch", is_health_reading},
+    {"CONFIG_DB", "PORT_QOS_MAP|*", is_health_reading},
+    {"CONFIG_DB", "DSCP_TO_TC_MAP|*", is_health_reading},
+    {"CONFIG_DB", "TC_TO_QUEUE_MAP|*", is_health_reading},
+    {"CONFIG_DB", "QUEUE|*", is_health_reading},
+    {"CONFIG_DB", "WRED_PROFILE|*", is_health_reading},
+    {"CONFIG_DB", "PFC_WD|*", is_health_reading},
+    {"CONFIG_DB", "BGP_NEIGHBOR|*", is_health_reading},
 };
 
 std::string step_name(const SonicDump& dump) { return fmt::format("sonic-db-dump {} {}", dump.database, dump.keys); }
@@ -218,21 +218,21 @@ bool fill_from_sonic(const FactTree& json, Reading<PortTable>& reading) {
 
 }  // namespace
 
-std::string sonic_steps(Look look) {
+std::string sonic_steps(ReadKind read_kind) {
   std::string steps;
   for (const SonicDump& dump : kSonicDumps) {
-    if (dump.is_for(look))
+    if (dump.is_for(read_kind))
       steps += fmt::format("step {} try_root sonic-db-dump -n {} -y -k {}\n", shell_quote(step_name(dump)),
                            dump.database, shell_quote(dump.keys));
   }
   return steps;
 }
 
-Outcome add_sonic(const std::vector<Captured>& items, Look look, PortTable& table) {
+Outcome add_sonic(const std::vector<Captured>& items, ReadKind read_kind, PortTable& table) {
   std::list<FactTree> dumps;
   SonicKeys keys;
   for (const SonicDump& dump : kSonicDumps) {
-    if (!dump.is_for(look)) continue;
+    if (!dump.is_for(read_kind)) continue;
     auto json = json_of(items, step_name(dump));
     if (!json && dump.is_optional) continue;
     if (!json)
@@ -244,8 +244,8 @@ Outcome add_sonic(const std::vector<Captured>& items, Look look, PortTable& tabl
   if (ports.empty())
     return Error{"APPL_DB lists no port", "Wait for the switch to start. One with several ASICs cannot be read."};
   add_sonic_tables(keys, table);
-  table.counters_are_cached = reads_counters(look);
-  if (look != Look::health) return Done{};
+  table.counters_are_cached = reads_counters(read_kind);
+  if (read_kind != ReadKind::health) return Done{};
   for (const auto& [name, fields] : ports) {
     if (table.find(name) != nullptr) table.port(name).qos = sonic_qos(keys, name);
   }

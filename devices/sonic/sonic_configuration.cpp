@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "devices/linux/frr_settings.h"
 #include "devices/parsing/captured_items.h"
+#include "evidence/device_facts.h"
 
 namespace starctl::configure {
 namespace {
@@ -33,7 +34,7 @@ void add_sonic_breakouts(const Snapshot& snapshot, const ConfigDb& database, std
                     SettingStep::preparation,
                     command + shell_quote(mode),
                     command + shell_quote(before.value_or("")),
-                    Keeper::config_db};
+                    Persistence::config_db};
     if (!before) setting.obstacle = "BREAKOUT_CFG does not list the port";
     const auto is_in_cage = [&, &name = cage](const std::string& port) {
       return port == name || cage_of(database, port) == name;
@@ -167,7 +168,7 @@ void add_sonic_bgp(const Snapshot& snapshot, const ConfigDb& database, std::vect
     if (!peer.asn) setting.obstacle = fmt::format("the inventory has no `asn` for {}", peer.name);
     add_to_port(peer.port, std::move(setting), own);
   }
-  add_announcements(snapshot, Keeper::boot_script, own);
+  add_announcements(snapshot, Persistence::boot_script, own);
   const std::string obstacle = sonic_bgp_obstacle(snapshot, database, own.front());
   for (Setting& setting : own) {
     if (!obstacle.empty()) setting.obstacle = obstacle;
@@ -239,7 +240,7 @@ class SonicConfiguration : public SwitchConfiguration {
 
   std::vector<std::string> save_commands(const std::vector<Setting>& settings) const override {
     auto commands = frr_save_commands(settings);
-    if (any_kept_by(settings, Keeper::config_db)) commands.emplace_back("config save -y");
+    if (any_kept_by(settings, Persistence::config_db)) commands.emplace_back("config save -y");
     return commands;
   }
 
@@ -248,7 +249,7 @@ class SonicConfiguration : public SwitchConfiguration {
 
   FilesByName native_files(const Device& device, const std::vector<Setting>& settings) const override {
     auto files = frr_files(device, settings);
-    if (any_kept_by(settings, Keeper::config_db)) files["config_db.json"] = config_db_file(settings);
+    if (any_kept_by(settings, Persistence::config_db)) files["config_db.json"] = config_db_file(settings);
     return files;
   }
 };

@@ -1,6 +1,7 @@
 #include "core/text.h"
 #include "devices/linux/frr_settings.h"
 #include "devices/sonic/sonic_configuration.h"
+#include "evidence/device_facts.h"
 
 namespace starctl::configure {
 namespace {

@@ -9,22 +9,24 @@ namespace starctl {
 
 namespace {
 
-std::string sonic_switch_steps(Look look) { return linux_interface_steps(false) + sonic_steps(look); }
+std::string sonic_switch_steps(ReadKind read_kind) { return linux_interface_steps(false) + sonic_steps(read_kind); }
 
-Result<PortTable> sonic_switch_ports(const std::vector<Captured>& items, Look look) {
+Result<PortTable> sonic_switch_ports(const std::vector<Captured>& items, ReadKind read_kind) {
   auto table = linux_interfaces(items);
   if (!table) return table;
   // A sweep needs only the kernel's view, so it must not fail because a database is down.
-  const auto overlaid = add_sonic(items, look, *table);
-  if (!overlaid && look != Look::login) return overlaid.error();
+  const auto overlaid = add_sonic(items, read_kind, *table);
+  if (!overlaid && read_kind != ReadKind::login) return overlaid.error();
   return table;
 }
 
-std::string sonic_port_read_command(const Lever& /*lever*/) { return "sonic-db-dump -n APPL_DB -y -k 'PORT_TABLE:*'"; }
+std::string sonic_port_read_command(const DeviceAction& /*action*/) {
+  return "sonic-db-dump -n APPL_DB -y -k 'PORT_TABLE:*'";
+}
 
-std::optional<LeverReading> parse_sonic_port(const Lever& lever, std::string_view output) {
+std::optional<ActionState> parse_sonic_port(const DeviceAction& action, std::string_view output) {
   const auto dump = parse_json_tree(output);
-  const std::string status = dump ? (*dump)["PORT_TABLE:" + lever.subject]["value"]["admin_status"].text : "";
+  const std::string status = dump ? (*dump)["PORT_TABLE:" + action.subject]["value"]["admin_status"].text : "";
   if (status.empty()) return std::nullopt;
   return out_of_service_if(status == "down");
 }
@@ -39,17 +41,19 @@ std::string raise_in_saved_config(const std::string& quoted_port) {
       quoted_port);
 }
 
-std::string sonic_port_move_command(const Lever& lever, Position to) {
-  const std::string port = shell_quote(lever.subject);
+std::string sonic_port_move_command(const DeviceAction& action, Position to) {
+  const std::string port = shell_quote(action.subject);
   if (to == Position::out) return "config interface shutdown " + port;
   return fmt::format("config interface startup {} && {}", port, raise_in_saved_config(port));
 }
 
 // TSA (traffic shift away) drains the switch, TSB brings the traffic back, and TSC shows the state.
-std::string traffic_shift_read_command(const Lever& /*lever*/) { return "TSC"; }
-std::string traffic_shift_command(const Lever& /*lever*/, Position to) { return to == Position::out ? "TSA" : "TSB"; }
+std::string traffic_shift_read_command(const DeviceAction& /*action*/) { return "TSC"; }
+std::string traffic_shift_command(const DeviceAction& /*action*/, Position to) {
+  return to == Position::out ? "TSA" : "TSB";
+}
 
-std::optional<LeverReading> parse_traffic_shift(const Lever& /*lever*/, std::string_view output) {
+std::optional<ActionState> parse_traffic_shift(const DeviceAction& /*action*/, std::string_view output) {
   const bool is_out = contains(output, "System Mode: Maintenance");
   if (!is_out && !contains(output, "System Mode: Normal")) return std::nullopt;
   return out_of_service_if(is_out);

@@ -32,8 +32,8 @@ Outcome ask_for_identities(const std::string& socket) {
   constexpr std::string_view kRequestIdentities("\0\0\0\1\x0B", 5);
   const Fd agent = connect_to_agent(socket);
   if (!agent) return Error{errno_text(errno)};
-  const timeval patience{3, 0};
-  setsockopt(agent.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+  const timeval timeout{3, 0};
+  setsockopt(agent.get(), SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
   std::string answer(9, '\0');  // length, type, number of keys
   if (!write_all(agent.get(), kRequestIdentities) ||
       recv(agent.get(), answer.data(), answer.size(), MSG_WAITALL) != std::ssize(answer)) {
@@ -54,8 +54,8 @@ Fd connect_to_agent(const std::string& socket) {
   sockaddr_un address{.sun_family = AF_UNIX};
   socket.copy(address.sun_path, sizeof address.sun_path - 1);
   Fd agent(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  const timeval patience{3, 0};
-  setsockopt(agent.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+  const timeval timeout{3, 0};
+  setsockopt(agent.get(), SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
   return connect(agent.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 ? std::move(agent)
                                                                                                 : Fd();
 }

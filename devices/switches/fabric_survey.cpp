@@ -4,26 +4,27 @@
 
 #include "core/text.h"
 #include "devices/switches/lldp_survey.h"
+#include "evidence/device_facts.h"
 
 namespace starctl {
 namespace {
 
-void note_unread_devices(const Inventory& inventory, const Scope& scope, const ClusterFacts& facts, Look look,
+void note_unread_devices(const Inventory& inventory, const Scope& scope, const ClusterFacts& facts, ReadKind read_kind,
                          Survey& survey) {
   for (const DeviceId id : scope.devices()) {
     const DeviceFacts& own = facts[id];
     if (!inventory[id].has_login()) continue;
-    if (!own.looks.contains(look)) {
+    if (!own.readings.contains(read_kind)) {
       survey.unread[id] =
           own.login ? own.lost.value_or(Error{"the run ended before it was read", "Run again."}) : own.login.error();
-    } else if (const Fact<PortTable>& table = own.looks.at(look); !table) {
+    } else if (const Fact<PortTable>& table = own.readings.at(read_kind); !table) {
       survey.unread[id] = table.error();
     }
   }
 }
 
-void add_subnets(const Inventory& inventory, const ClusterFacts& facts, Look look, FabricView& view) {
-  auto adapters = known_adapters(inventory, facts, look);
+void add_subnets(const Inventory& inventory, const ClusterFacts& facts, ReadKind read_kind, FabricView& view) {
+  auto adapters = known_adapters(inventory, facts, read_kind);
   std::map<PlaneId, Error> failures;
   for (std::size_t i = 0; i < inventory.planes().size(); ++i) {
     if (inventory.planes()[i].transport == Transport::infiniband)
@@ -33,7 +34,7 @@ void add_subnets(const Inventory& inventory, const ClusterFacts& facts, Look loo
   std::set<Guid> seen;
   std::set<PlaneId> scanned;
   static const std::vector<ScannedSubnet> none;
-  const auto& scans = facts.subnets.contains(look) ? facts.subnets.at(look) : none;
+  const auto& scans = facts.subnets.contains(read_kind) ? facts.subnets.at(read_kind) : none;
   for (const ScannedSubnet& scan : scans) {
     if (!scan.subnet && scan.plane)
       failures[*scan.plane] = {fmt::format("{}: {}", inventory[scan.from].name, scan.subnet.error().message),
@@ -68,16 +69,17 @@ void add_subnets(const Inventory& inventory, const ClusterFacts& facts, Look loo
 }
 
 // Adds the reason to a cable that could not be verified because LLDP failed on one of its devices.
-void explain_missing_lldp(const Inventory& inventory, const ClusterFacts& facts, Look look, FabricView& view) {
+void explain_missing_lldp(const Inventory& inventory, const ClusterFacts& facts, ReadKind read_kind, FabricView& view) {
   for (Doubt& doubt : view.cabling.doubts) {
     if (!doubt.at.planned) continue;
     for (const PortId end : ends_of(cable_of(*doubt.at.planned))) {
       const DeviceFacts& own = facts[inventory[end].device];
       const LinkPort* port = view.at(end);
-      if (port == nullptr || view.in_band_at(end) != nullptr || !own.looks.contains(look) || !own.looks.at(look) ||
-          !port->neighbours.empty())
+      if (port == nullptr || view.in_band_at(end) != nullptr || !own.readings.contains(read_kind) ||
+          !own.readings.at(read_kind) || !port->neighbours.empty())
         continue;
-      std::optional<Error> gap = inventory.owner(end).is_host() ? std::nullopt : own.looks.at(look)->neighbours_gap;
+      std::optional<Error> gap =
+          inventory.owner(end).is_host() ? std::nullopt : own.readings.at(read_kind)->neighbours_gap;
       if (own.heard.contains(port->name) && !own.heard.at(port->name)) gap = own.heard.at(port->name).error();
       if (gap)
         doubt.why.message +=
@@ -88,14 +90,14 @@ void explain_missing_lldp(const Inventory& inventory, const ClusterFacts& facts,
 
 }  // namespace
 
-std::map<Guid, KnownAdapter> known_adapters(const Inventory& inventory, const ClusterFacts& facts, Look look) {
+std::map<Guid, KnownAdapter> known_adapters(const Inventory& inventory, const ClusterFacts& facts, ReadKind read_kind) {
   std::map<Guid, KnownAdapter> adapters;
   for (std::size_t i = 0; i < facts.devices.size(); ++i) {
     const auto host = id_at<DeviceId>(i);
-    const auto& looks = facts[host].looks;
+    const auto& readings = facts[host].readings;
     // A reading of a few hosts must still identify the other hosts' adapters, so any reading of those is used.
-    const auto table = looks.contains(look) ? looks.find(look) : looks.begin();
-    if (table == looks.end() || !table->second) continue;
+    const auto table = readings.contains(read_kind) ? readings.find(read_kind) : readings.begin();
+    if (table == readings.end() || !table->second) continue;
     for (const LinkPort& port : table->second->ports) {
       if (port.guid && port.guid != Guid{}) adapters[*port.guid] = {host, &port};
     }
@@ -108,17 +110,17 @@ std::map<Guid, KnownAdapter> known_adapters(const Inventory& inventory, const Cl
   return adapters;
 }
 
-FabricView view_fabric(const Inventory& inventory, const Scope& scope, const ClusterFacts& facts, Look look) {
+FabricView view_fabric(const Inventory& inventory, const Scope& scope, const ClusterFacts& facts, ReadKind read_kind) {
   FabricView view;
-  note_unread_devices(inventory, scope, facts, look, view.survey);
-  add_subnets(inventory, facts, look, view);
-  add_ethernet(inventory, facts, look, view);
-  hold_against_plan(inventory, scope, view);
-  explain_missing_lldp(inventory, facts, look, view);
+  note_unread_devices(inventory, scope, facts, read_kind, view.survey);
+  add_subnets(inventory, facts, read_kind, view);
+  add_ethernet(inventory, facts, read_kind, view);
+  check_against_plan(inventory, scope, view);
+  explain_missing_lldp(inventory, facts, read_kind, view);
   return view;
 }
 
-void hold_against_plan(const Inventory& inventory, const Scope& scope, FabricView& view) {
+void check_against_plan(const Inventory& inventory, const Scope& scope, FabricView& view) {
   view.details.resize(view.survey.ports.size());
   view.placement = place(inventory, view.survey);
   view.cabling = compare_cabling(inventory, scope, view.survey, view.placement);

@@ -8,11 +8,11 @@
 namespace starctl {
 
 // The InfiniBand adapters of the hosts that were read, by GUID.
-std::map<Guid, KnownAdapter> known_adapters(const Inventory& inventory, const ClusterFacts& facts, Look look);
+std::map<Guid, KnownAdapter> known_adapters(const Inventory& inventory, const ClusterFacts& facts, ReadKind read_kind);
 
 // Everything that one reading saw on Ethernet and InfiniBand, checked against the plan.
-FabricView view_fabric(const Inventory& inventory, const Scope& scope, const ClusterFacts& facts, Look look);
+FabricView view_fabric(const Inventory& inventory, const Scope& scope, const ClusterFacts& facts, ReadKind read_kind);
 
-void hold_against_plan(const Inventory& inventory, const Scope& scope, FabricView& view);
+void check_against_plan(const Inventory& inventory, const Scope& scope, FabricView& view);
 
 }  // namespace starctl

@@ -9,6 +9,7 @@
 #include "devices/infiniband/subnet_survey.h"
 #include "devices/switches/port_values.h"
 #include "devices/switches/switch_os.h"
+#include "evidence/device_facts.h"
 #include "inventory/spelling.h"
 
 namespace starctl {
@@ -192,12 +193,12 @@ class LldpSurveyor {
 
 }  // namespace
 
-void add_ethernet(const Inventory& inventory, const ClusterFacts& facts, Look look, FabricView& view) {
+void add_ethernet(const Inventory& inventory, const ClusterFacts& facts, ReadKind read_kind, FabricView& view) {
   LldpSurveyor surveyor(inventory, view);
   for (std::size_t i = 0; i < facts.devices.size(); ++i) {
-    const auto& looks = facts.devices[i].looks;
-    if (looks.contains(look) && looks.at(look))
-      surveyor.add_device(id_at<DeviceId>(i), *looks.at(look), facts.devices[i]);
+    const auto& readings = facts.devices[i].readings;
+    if (readings.contains(read_kind) && readings.at(read_kind))
+      surveyor.add_device(id_at<DeviceId>(i), *readings.at(read_kind), facts.devices[i]);
   }
   surveyor.join_ports();
 }

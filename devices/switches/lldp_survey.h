@@ -6,6 +6,6 @@
 namespace starctl {
 
 // Adds the Ethernet ports of every device that was read, and links them according to their LLDP neighbours.
-void add_ethernet(const Inventory& inventory, const ClusterFacts& facts, Look look, FabricView& view);
+void add_ethernet(const Inventory& inventory, const ClusterFacts& facts, ReadKind read_kind, FabricView& view);
 
 }  // namespace starctl

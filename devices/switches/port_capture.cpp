@@ -18,9 +18,9 @@ Result<PortTable> ports_captured(const Device& device, const PortCapture& captur
   if (device.is_host()) return host_ports(capture.items);
   const SwitchOs& os = switch_os(device.os);
   // The capture does not say which reader took it, but its items are named after the reader's requests.
-  if (os.api && (!os.shell || find_item(capture.items, os.api->requests(capture.look).front()) != nullptr))
+  if (os.api && (!os.shell || find_item(capture.items, os.api->requests(capture.read_kind).front()) != nullptr))
     return os.api->parse(capture.items);
-  return os.shell ? os.shell->parse(capture.items, capture.look) : os.unsupported(SwitchCapability::port_reading);
+  return os.shell ? os.shell->parse(capture.items, capture.read_kind) : os.unsupported(SwitchCapability::port_reading);
 }
 
 Micros time_of(const PortCapture& capture) {
@@ -80,13 +80,13 @@ void add_rises_since(const PortTable& earlier, PortTable& table) {
 
 void read_port_capture(const Inventory& inventory, DeviceId device, const PortCapture& capture, DeviceFacts& facts) {
   auto table = ports_captured(inventory[device], capture);
-  if (capture.look == Look::login) {
+  if (capture.read_kind == ReadKind::login) {
     if (table) list_interfaces(inventory, device, *table, facts);
     if (!table) facts.interfaces = table.error();
     facts.answers_from_ingress = answers_from_ingress(capture.items);
     return;
   }
-  Fact<PortTable>& kept = facts.looks[capture.look];
+  Fact<PortTable>& kept = facts.readings[capture.read_kind];
   if (table) {
     table->clock = time_of(capture);
     if (kept) add_rises_since(*kept, *table);

@@ -3,12 +3,13 @@
 #include <algorithm>
 
 #include "devices/switches/fabric_survey.h"
+#include "evidence/device_facts.h"
 
 namespace starctl {
 
-PortRises port_rises(const Inventory& inventory, const Scope& scope, const ClusterFacts& facts, Look before,
-                     Look after) {
-  if (std::ranges::none_of(facts.devices, [&](const DeviceFacts& device) { return device.looks.contains(after); }))
+PortRises port_rises(const Inventory& inventory, const Scope& scope, const ClusterFacts& facts, ReadKind before,
+                     ReadKind after) {
+  if (std::ranges::none_of(facts.devices, [&](const DeviceFacts& device) { return device.readings.contains(after); }))
     return {};
   const FabricView earlier = view_fabric(inventory, scope, facts, before);
   const FabricView later = view_fabric(inventory, scope, facts, after);

@@ -6,7 +6,7 @@
 namespace starctl {
 
 // How much each planned port's counters rose between two readings. Empty unless both were taken.
-PortRises port_rises(const Inventory& inventory, const Scope& scope, const ClusterFacts& facts, Look before,
-                     Look after);
+PortRises port_rises(const Inventory& inventory, const Scope& scope, const ClusterFacts& facts, ReadKind before,
+                     ReadKind after);
 
 }  // namespace starctl

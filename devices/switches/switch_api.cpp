@@ -14,13 +14,14 @@ Result<FactTree> api_answer_in(const Result<ApiReply>& reply) {
   return answer;
 }
 
-std::vector<Result<LeverReading>> port_readings_in(const Result<PortTable>& table, const std::vector<Lever>& levers) {
-  if (!table) return {levers.size(), table.error()};
-  std::vector<Result<LeverReading>> readings;
-  for (const Lever& lever : levers) {
-    const LinkPort* port = table->find(lever.subject);
+std::vector<Result<ActionState>> port_readings_in(const Result<PortTable>& table,
+                                                  const std::vector<DeviceAction>& actions) {
+  if (!table) return {actions.size(), table.error()};
+  std::vector<Result<ActionState>> readings;
+  for (const DeviceAction& action : actions) {
+    const LinkPort* port = table->find(action.subject);
     if (port == nullptr || !port->state) {
-      readings.emplace_back(Error{"its API does not show " + lever.subject});
+      readings.emplace_back(Error{"its API does not show " + action.subject});
     } else {
       readings.emplace_back(out_of_service_if(port->state == LinkState::disabled));
     }

@@ -31,6 +31,7 @@ class SwitchApi {
 Result<FactTree> api_answer_in(const Result<ApiReply>& reply);
 
 // Whether each action's port is shut, according to the table.
-std::vector<Result<LeverReading>> port_readings_in(const Result<PortTable>& table, const std::vector<Lever>& levers);
+std::vector<Result<ActionState>> port_readings_in(const Result<PortTable>& table,
+                                                  const std::vector<DeviceAction>& actions);
 
 }  // namespace starctl

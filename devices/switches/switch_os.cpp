@@ -12,7 +12,7 @@ struct KnownKind {
   const ActionMethod* method = nullptr;
 };
 
-// Indexed by LeverKind. Linux comes first, because `linux_port` is a named value.
+// Indexed by DeviceActionKind. Linux comes first, because `linux_port` is a named value.
 const std::vector<KnownKind>& known_kinds() {
   static const std::vector<KnownKind> all = [] {
     std::vector<KnownKind> kinds = {{"slurm_node", ActionEffect::drains_host},
@@ -85,22 +85,22 @@ Outcome SwitchOs::require(SwitchCapability capability) const {
   return has(capability) ? Outcome(Done{}) : unsupported(capability);
 }
 
-Result<LeverKind> SwitchOs::action_kind(ActionEffect effect, bool has_password) const {
+Result<DeviceActionKind> SwitchOs::action_kind(ActionEffect effect, bool has_password) const {
   const auto& method = own_method(*this, effect, has_password);
-  if (const auto kind = method ? parse_enum<LeverKind>(method->name) : std::nullopt) return *kind;
+  if (const auto kind = method ? parse_enum<DeviceActionKind>(method->name) : std::nullopt) return *kind;
   return unsupported(effect == ActionEffect::shuts_port ? SwitchCapability::port_control
                                                         : SwitchCapability::traffic_drain);
 }
 
-std::vector<std::string_view> enum_names(LeverKind /*tag*/) {
+std::vector<std::string_view> enum_names(DeviceActionKind /*tag*/) {
   std::vector<std::string_view> spellings(known_kinds().size());
   std::ranges::transform(known_kinds(), spellings.begin(), &KnownKind::name);
   return spellings;
 }
 
-ActionEffect effect_of(LeverKind kind) { return known_kinds().at(index_of(kind)).effect; }
+ActionEffect effect_of(DeviceActionKind kind) { return known_kinds().at(index_of(kind)).effect; }
 
-const ActionMethod& method_of(LeverKind kind, Os runner_os, bool has_password) {
+const ActionMethod& method_of(DeviceActionKind kind, Os runner_os, bool has_password) {
   const KnownKind& known = known_kinds().at(index_of(kind));
   const auto& own = own_method(switch_os(runner_os), known.effect, has_password);
   return own && own->name == known.name ? *own : *known.method;

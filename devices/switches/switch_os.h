@@ -13,39 +13,40 @@ namespace starctl {
 // "Steps" are the body of a script for devices/parsing/shell_steps.h.
 
 struct ShellReader {
-  std::string (*steps)(Look look);
-  Result<PortTable> (*parse)(const std::vector<Captured>& items, Look look);
+  std::string (*steps)(ReadKind read_kind);
+  Result<PortTable> (*parse)(const std::vector<Captured>& items, ReadKind read_kind);
 };
 
 // Each reply is stored as an item that is named after its request.
 struct ApiReader {
   std::uint16_t default_port;
-  std::vector<std::string> (*requests)(Look look);  // only the first must succeed
+  std::vector<std::string> (*requests)(ReadKind read_kind);  // only the first must succeed
   Result<ApiReply> (*send)(SwitchApi& api, const std::string& request);
   Result<PortTable> (*parse)(const std::vector<Captured>& items);
-  std::vector<std::string> (*further_requests)(Look look, std::string_view first_reply) = nullptr;
+  std::vector<std::string> (*further_requests)(ReadKind read_kind, std::string_view first_reply) = nullptr;
 };
 
 // Commands that root runs on the action's runner.
 struct ShellControl {
-  std::string (*read_command)(const Lever& lever);
-  std::optional<LeverReading> (*parse)(const Lever& lever, std::string_view output);
-  std::string (*move_command)(const Lever& lever, Position to);
+  std::string (*read_command)(const DeviceAction& action);
+  std::optional<ActionState> (*parse)(const DeviceAction& action, std::string_view output);
+  std::string (*move_command)(const DeviceAction& action, Position to);
 };
 
 // The actions of one call are of one kind, on one switch. A method that also has a ShellControl may leave some of them
 // to the shell: `move` and `describe` return those.
 struct ApiControl {
-  using IsMoved = std::function<bool(const Lever&)>;  // reads whether an action is at the wanted position already
+  using IsMoved =
+      std::function<bool(const DeviceAction&)>;  // reads whether an action is at the wanted position already
 
   std::uint16_t default_port;
   // On entry, `readings` has what the shell read, if there is a shell.
-  void (*read)(SwitchApi& api, const std::vector<Lever>& levers, std::vector<Result<LeverReading>>& readings);
-  Result<std::vector<Lever>> (*move)(SwitchApi& api, const std::vector<Lever>& levers, Position to,
-                                     const IsMoved& is_moved);
+  void (*read)(SwitchApi& api, const std::vector<DeviceAction>& actions, std::vector<Result<ActionState>>& readings);
+  Result<std::vector<DeviceAction>> (*move)(SwitchApi& api, const std::vector<DeviceAction>& actions, Position to,
+                                            const IsMoved& is_moved);
   // Appends the requests that `move` would send, and changes nothing.
-  std::vector<Lever> (*describe)(SwitchApi& api, const std::vector<Lever>& levers, Position to,
-                                 std::vector<std::string>& requests);
+  std::vector<DeviceAction> (*describe)(SwitchApi& api, const std::vector<DeviceAction>& actions, Position to,
+                                        std::vector<std::string>& requests);
 };
 
 // One way to shut a port, or to drain a switch's traffic.
@@ -131,7 +132,7 @@ struct SwitchOs {
   Outcome require(SwitchCapability capability) const;
   Error unsupported(SwitchCapability capability) const;
   // The kind of action that shuts one of its ports, or that drains its traffic.
-  Result<LeverKind> action_kind(ActionEffect effect, bool has_password) const;
+  Result<DeviceActionKind> action_kind(ActionEffect effect, bool has_password) const;
 };
 
 #define SWITCH_OS(name, ...) SwitchOs name##_os();
@@ -142,7 +143,7 @@ const SwitchOs& switch_os(Os os);
 
 // The method for a port or traffic action. The journal outlives changes to the inventory, so `runner_os` only chooses
 // between methods that are stored under the same name.
-const ActionMethod& method_of(LeverKind kind, Os runner_os, bool has_password);
+const ActionMethod& method_of(DeviceActionKind kind, Os runner_os, bool has_password);
 
 // A Markdown table with a row for each OS and a column for each capability.
 std::string switch_support_matrix();

@@ -19,14 +19,14 @@ constexpr int kMostCopies = 3;
 
 }  // namespace
 
-std::string bootstrap_command(const std::string& folder) {
+std::string bootstrap_command(const std::string& dir) {
   std::string script;
   for (const auto line : split_lines(embedded::bootstrap_script())) {
     if (!trim(line).starts_with('#')) script += fmt::format("{} ", trim(line));
   }
   // The home directory is avoided: it is often one NFS mount for all hosts, and may be root-squashed or hung.
   return fmt::format("sh -c {} starctl {}", shell_quote(script),
-                     folder.empty() ? "/var/tmp /tmp /dev/shm" : shell_quote(folder));
+                     dir.empty() ? "/var/tmp /tmp /dev/shm" : shell_quote(dir));
 }
 
 Result<std::optional<std::string>> Bootstrap::feed(std::string_view bytes, Stream& stream) {

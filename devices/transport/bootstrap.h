@@ -10,7 +10,7 @@
 namespace starctl {
 
 // Returns bootstrap.sh as a command for any login shell. An empty directory means the default ones.
-std::string bootstrap_command(const std::string& folder);
+std::string bootstrap_command(const std::string& dir);
 
 // The controller's side of bootstrap.sh, up to the agent's greeting. Lines printed by login scripts are ignored.
 class Bootstrap {

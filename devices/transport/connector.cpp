@@ -60,15 +60,15 @@ Connection Connector::through_step(const Target& target, const std::string& comm
   return {[this, host = target.name, command, &image](ssh::Dialer& dialer, Stream::Listener& listener) {
     auto step = step_.lock();
     if (!step || step->has_ended())
-      step_ = step = std::make_shared<SlurmStep>(dialer.loop(), image, options_.agent_folder);
+      step_ = step = std::make_shared<SlurmStep>(dialer.loop(), image, options_.agent_dir);
     return step->open(host, command, listener);
   }};
 }
 
 Result<Connection> Connector::for_agent(const Target& target, const std::vector<AgentImage>& images) {
   if (is_in_step(target)) return through_step(target, "", images.front());
-  if (!target.is_this_machine || !options_.agent_files.empty() || !options_.agent_folder.empty())
-    return for_command(target, bootstrap_command(options_.agent_folder));
+  if (!target.is_this_machine || !options_.agent_files.empty() || !options_.agent_dir.empty())
+    return for_command(target, bootstrap_command(options_.agent_dir));
   if (!local_agent_) {
     auto held = hold_in_memory(images.back());
     if (!held) return held.error();

@@ -54,7 +54,7 @@ struct PoolOptions {
   bool accept_new_host_keys = false;
   Passwords passwords{};
   std::vector<std::string> agent_files{};
-  std::string agent_folder{};
+  std::string agent_dir{};
 
   // Both are called on the thread that uses the pool.
   std::function<std::optional<std::string>(const std::string& key_file)> ask_passphrase{};

@@ -10,11 +10,13 @@
 #include <thread>
 
 #include "core/os/files.h"
+#include "core/text.h"
 #include "devices/parsing/shell_steps.h"
 #include "devices/transport/agent_job.h"
 #include "devices/transport/command_job.h"
 #include "devices/transport/connector.h"
 #include "devices/transport/log.h"
+#include "evidence/redacted.h"
 
 namespace starctl {
 namespace {

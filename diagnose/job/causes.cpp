@@ -115,7 +115,7 @@ class CauseFinder {
     const bool is_early = timeline_.earliest && event->time < timeline_.earliest;
     const bool is_late = latest && event->time > latest;
     const bool is_another_zone = is_located && timeline_.onset && is_whole_hours_from(*event->time, *timeline_.onset) &&
-                                 (event.rank || event->is_time_reckoned ||
+                                 (event.rank || event->is_time_from_uptime ||
                                   std::chrono::abs(*event->time - *timeline_.onset) > std::chrono::minutes(30));
     if ((!is_early && !is_late) || is_another_zone) return std::nullopt;
     return is_early ? "it came too long before the failure" : "it came after the job had failed";

@@ -45,7 +45,7 @@ std::string_view fault_id_of(const Signature& signature) {
 
 bool is_same_fault(const Event& a, const Event& b) {
   return fault_id_of(*a->signature) == fault_id_of(*b->signature) && class_of(a) == class_of(b) &&
-         (a->is_of_kernel() || (*a)[Slot::detail] == (*b)[Slot::detail]);
+         (a->is_kernel_line() || (*a)[Slot::detail] == (*b)[Slot::detail]);
 }
 
 std::string description_of(const Event& event) {
@@ -57,7 +57,7 @@ Culprit culprit_of(const JobTimeline& timeline, const Event& event, const Events
   std::string device((*event)[Slot::device]);
   for (const Event& other : on_its_host) {
     const bool is_a_better_name =
-        device.empty() || (event->is_of_kernel() && !other->is_of_kernel() && culprit.kind != CulpritKind::gpu);
+        device.empty() || (event->is_kernel_line() && !other->is_kernel_line() && culprit.kind != CulpritKind::gpu);
     if (other->signature->part == culprit.kind && is_a_better_name && !(*other)[Slot::device].empty())
       device = (*other)[Slot::device];
     if (culprit.kind == CulpritKind::process && !culprit.rank) culprit.rank = other.rank;

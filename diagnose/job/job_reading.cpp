@@ -101,7 +101,7 @@ bool is_contradicted(const Hypothesis& cause, const Causes& causes, const MaybeH
   };
   if (mismatch) return cause.kind == VerdictClass::network || !shares_a_host(*mismatch);
   const bool is_only_the_kernels =
-      std::ranges::all_of(causes.stated, [](const Event& each) { return each->is_of_kernel(); });
+      std::ranges::all_of(causes.stated, [](const Event& each) { return each->is_kernel_line(); });
   return is_only_the_kernels && peer && peer->kind == VerdictClass::network &&
          peer->culprits.front().confidence >= confidence_of(Basis::inferred) && !shares_a_host(*peer);
 }
@@ -228,7 +228,7 @@ JobReading read_job(const JobEvidence& evidence, const HostAliases& aliases, Log
   if (evidence.slurm) {
     if (const auto job = read_slurm_job(*evidence.slurm)) slurm = *job;
   }
-  const auto clues = read_clues(evidence.logs, *signatures, slurm && slurm->started ? *slurm->started : today);
+  const auto clues = read_log_events(evidence.logs, *signatures, slurm && slurm->started ? *slurm->started : today);
   const JobTimeline timeline(clues, aliases, slurm);
   JobOnHosts live;
   for (const JobCapture& capture : evidence.captures) live[capture.device] = read_job_capture(capture.items);

@@ -30,12 +30,14 @@ bool precedes(const Event& a, const Event& b) {
   return a->no_later_than && b->no_later_than && a->no_later_than < b->no_later_than;
 }
 
-JobTimeline::JobTimeline(const std::deque<Clue>& clues, const HostAliases& aliases, const std::optional<SlurmJob>& job)
+JobTimeline::JobTimeline(const std::deque<LogEvent>& clues, const HostAliases& aliases,
+                         const std::optional<SlurmJob>& job)
     : rank_map(clues, aliases), slurm(job) {
   Events all;
-  for (const Clue& clue : clues) {
-    if (clue.signature == nullptr || clue.is(LineRole::identity) || clue.is(LineRole::harmless)) continue;
-    (clue.is_of_kernel() ? kernel : all).push_back(rank_map.identify(clue));
+  for (const LogEvent& log_event : clues) {
+    if (log_event.signature == nullptr || log_event.is(LineRole::identity) || log_event.is(LineRole::harmless))
+      continue;
+    (log_event.is_kernel_line() ? kernel : all).push_back(rank_map.identify(log_event));
   }
   split_at_last_steps(all);
   drop_what_stopping_caused();
@@ -120,7 +122,7 @@ void JobTimeline::drop_successes_before_steps() {
   });
 }
 
-void JobTimeline::find_window(const std::deque<Clue>& clues) {
+void JobTimeline::find_window(const std::deque<LogEvent>& clues) {
   std::optional<LogTime> stalled;
   std::set<const JobLog*> of_the_job;
   for (const Event& event : events) {
@@ -135,9 +137,9 @@ void JobTimeline::find_window(const std::deque<Clue>& clues) {
   onset = latest;
   keep_earlier(onset, stalled);
 
-  for (const Clue& clue : clues) {
-    if (of_the_job.contains(clue.log) && !clue.is_of_kernel() && (!onset || clue.time < onset))
-      keep_earlier(earliest, clue.time);
+  for (const LogEvent& log_event : clues) {
+    if (of_the_job.contains(log_event.log) && !log_event.is_kernel_line() && (!onset || log_event.time < onset))
+      keep_earlier(earliest, log_event.time);
   }
   if (slurm && slurm->started) earliest = slurm->started;
   for (const Event& step : steps) {

@@ -24,7 +24,7 @@ Events filtered(const Events& events, const Predicate& is_wanted) {
 
 // A job's log events, split at its last training steps, and the time of its failure.
 struct JobTimeline {
-  JobTimeline(const std::deque<Clue>& clues, const HostAliases& aliases, const std::optional<SlurmJob>& job);
+  JobTimeline(const std::deque<LogEvent>& clues, const HostAliases& aliases, const std::optional<SlurmJob>& job);
 
   RankMap rank_map;
   std::optional<SlurmJob> slurm;
@@ -52,7 +52,7 @@ struct JobTimeline {
   void drop_what_stopping_caused();
   void attribute_tracebacks();
   void drop_successes_before_steps();
-  void find_window(const std::deque<Clue>& clues);
+  void find_window(const std::deque<LogEvent>& clues);
   void drop_earlier_boots();
 };
 

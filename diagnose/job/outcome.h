@@ -13,6 +13,6 @@ struct Ending {
 };
 
 // The timeline's events must already be filtered. The second argument has all the log lines that were kept.
-Ending find_ending(const JobTimeline& timeline, const std::deque<Clue>& clues);
+Ending find_ending(const JobTimeline& timeline, const std::deque<LogEvent>& clues);
 
 }  // namespace starctl

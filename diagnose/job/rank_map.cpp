@@ -32,8 +32,8 @@ std::string_view name_before_extension(std::string_view path) {
   return is_a_name ? name : "";
 }
 
-bool starts_a_communicator(const Clue& clue) {
-  return clue.is(LineRole::identity) && clue.number(Slot::ranks) && clue.number(Slot::rank);
+bool starts_a_communicator(const LogEvent& log_event) {
+  return log_event.is(LineRole::identity) && log_event.number(Slot::ranks) && log_event.number(Slot::rank);
 }
 
 }  // namespace
@@ -43,8 +43,8 @@ bool is_an_address(std::string_view name) {
          (contains(name, ".") && name.find_first_not_of("0123456789.") == std::string_view::npos);
 }
 
-RankMap::RankMap(const std::deque<Clue>& clues, const HostAliases& aliases) : aliases_(aliases) {
-  for (const Clue& clue : clues) learn_names(clue);
+RankMap::RankMap(const std::deque<LogEvent>& clues, const HostAliases& aliases) : aliases_(aliases) {
+  for (const LogEvent& log_event : clues) learn_names(log_event);
   learn_tasks(clues);
   learn_logs(clues);
   learn_nccl_ranks(clues);
@@ -59,14 +59,15 @@ void RankMap::note_same(std::string_view name, std::string_view host) {
   if (!is_new && known->second != host) known->second = {};
 }
 
-void RankMap::learn_names(const Clue& clue) {
-  note_same(clue.speaker.pod, clue.speaker.host);
-  note_same(clue.speaker.address, clue.speaker.host);
-  if (!clue.is(LineRole::identity)) return;
-  if (clue[Slot::pod].empty())
-    return note_same(clue[Slot::address], clue.speaker.pid && clue[Slot::pid].empty() ? clue.speaker.host : "");
-  note_same(clue[Slot::address], clue[Slot::pod]);
-  same_as_[clue[Slot::pod]] = clue[Slot::host];
+void RankMap::learn_names(const LogEvent& log_event) {
+  note_same(log_event.log_source.pod, log_event.log_source.host);
+  note_same(log_event.log_source.address, log_event.log_source.host);
+  if (!log_event.is(LineRole::identity)) return;
+  if (log_event[Slot::pod].empty())
+    return note_same(log_event[Slot::address],
+                     log_event.log_source.pid && log_event[Slot::pid].empty() ? log_event.log_source.host : "");
+  note_same(log_event[Slot::address], log_event[Slot::pod]);
+  same_as_[log_event[Slot::pod]] = log_event[Slot::host];
 }
 
 std::string_view RankMap::resolve(std::string_view name) const {
@@ -82,24 +83,26 @@ std::string_view RankMap::resolve(std::string_view name) const {
 }
 
 // The host according to the line itself, its Slurm task or its file.
-std::string_view RankMap::own_host(const Clue& clue) const {
-  const Speaker& speaker = clue.speaker;
-  for (const auto name : {clue[Slot::host], clue[Slot::pod], speaker.host, speaker.pod, speaker.address}) {
+std::string_view RankMap::own_host(const LogEvent& log_event) const {
+  const LogSource& log_source = log_event.log_source;
+  for (const auto name :
+       {log_event[Slot::host], log_event[Slot::pod], log_source.host, log_source.pod, log_source.address}) {
     if (!name.empty()) return resolve(name);
   }
-  if (speaker.task && host_of_task_.contains(*speaker.task)) return host_of_task_.at(*speaker.task);
-  return host_of_log_.contains(clue.log) ? host_of_log_.at(clue.log) : "";
+  if (log_source.task && host_of_task_.contains(*log_source.task)) return host_of_task_.at(*log_source.task);
+  return host_of_log_.contains(log_event.log) ? host_of_log_.at(log_event.log) : "";
 }
 
-void RankMap::learn_tasks(const std::deque<Clue>& clues) {
-  for (const Clue& clue : clues) {
-    const auto task = clue.number(Slot::task) ? clue.number(Slot::task) : clue.speaker.task;
-    const bool is_sure = clue.is(LineRole::identity) || clue.speaker.pid;
-    const auto host = clue.is(LineRole::identity) && !clue[Slot::host].empty() ? clue[Slot::host] : clue.speaker.host;
-    if (!is_sure || host.empty() || !clue[Slot::pod].empty()) continue;
+void RankMap::learn_tasks(const std::deque<LogEvent>& clues) {
+  for (const LogEvent& log_event : clues) {
+    const auto task = log_event.number(Slot::task) ? log_event.number(Slot::task) : log_event.log_source.task;
+    const bool is_sure = log_event.is(LineRole::identity) || log_event.log_source.pid;
+    const auto host = log_event.is(LineRole::identity) && !log_event[Slot::host].empty() ? log_event[Slot::host]
+                                                                                         : log_event.log_source.host;
+    if (!is_sure || host.empty() || !log_event[Slot::pod].empty()) continue;
     hosts_.insert(resolve(host));
     if (task) host_of_task_[*task] = resolve(host);
-    if (clue.speaker.pid) hosts_of_pid_[*clue.speaker.pid].insert(resolve(host));
+    if (log_event.log_source.pid) hosts_of_pid_[*log_event.log_source.pid].insert(resolve(host));
   }
 }
 
@@ -113,18 +116,19 @@ std::string_view RankMap::host_in_path(const JobLog& log, bool is_a_kernel_log) 
 }
 
 // Finds the logs that belong to one host. Start-up lines prove that, but warnings from only one host do not.
-void RankMap::learn_logs(const std::deque<Clue>& clues) {
+void RankMap::learn_logs(const std::deque<LogEvent>& clues) {
   struct LogWriters {
     std::set<std::string_view> hosts;
     bool has_start_up = false;
     bool has_kernel_lines = false;
   };
   std::map<const JobLog*, LogWriters> logs;
-  for (const Clue& clue : clues) {
-    LogWriters& writers = logs[clue.log];
-    if (clue.speaker.pid || clue.speaker.task || clue.is(LineRole::identity)) writers.hosts.insert(own_host(clue));
-    writers.has_start_up = writers.has_start_up || (clue.speaker.pid && starts_a_communicator(clue));
-    writers.has_kernel_lines = writers.has_kernel_lines || clue.is_of_kernel();
+  for (const LogEvent& log_event : clues) {
+    LogWriters& writers = logs[log_event.log];
+    if (log_event.log_source.pid || log_event.log_source.task || log_event.is(LineRole::identity))
+      writers.hosts.insert(own_host(log_event));
+    writers.has_start_up = writers.has_start_up || (log_event.log_source.pid && starts_a_communicator(log_event));
+    writers.has_kernel_lines = writers.has_kernel_lines || log_event.is_kernel_line();
   }
   for (auto& [log, writers] : logs) {
     writers.hosts.erase("");
@@ -136,59 +140,65 @@ void RankMap::learn_logs(const std::deque<Clue>& clues) {
 }
 
 // Ranks in the largest communicator are global ranks, unless the job has more GPUs than that communicator.
-void RankMap::learn_nccl_ranks(const std::deque<Clue>& clues) {
+void RankMap::learn_nccl_ranks(const std::deque<LogEvent>& clues) {
   std::set<std::pair<std::string_view, std::string_view>> gpus;
-  for (const Clue& clue : clues) {
-    if (!starts_a_communicator(clue)) continue;
-    world_size_ = std::max(world_size_, *clue.number(Slot::ranks));
-    gpus.emplace(own_host(clue), clue[Slot::device]);
+  for (const LogEvent& log_event : clues) {
+    if (!starts_a_communicator(log_event)) continue;
+    world_size_ = std::max(world_size_, *log_event.number(Slot::ranks));
+    gpus.emplace(own_host(log_event), log_event[Slot::device]);
   }
-  const auto is_beyond = [&](const Clue& clue) { return clue.speaker.rank >= world_size_; };
+  const auto is_beyond = [&](const LogEvent& log_event) { return log_event.log_source.rank >= world_size_; };
   if (gpus.size() > world_size_ || std::ranges::any_of(clues, is_beyond)) world_size_ = 0;
-  for (const Clue& clue : clues) {
-    if (!starts_a_communicator(clue) || clue.number(Slot::ranks) != world_size_ || !clue.speaker.pid) continue;
-    const JobRank rank = *clue.number(Slot::rank);
-    if (!rank_of_process_.try_emplace({own_host(clue), *clue.speaker.pid}, rank).second) continue;
-    host_of_rank_[rank] = own_host(clue);
-    bus_of_rank_[rank] = clue[Slot::device];
+  for (const LogEvent& log_event : clues) {
+    if (!starts_a_communicator(log_event) || log_event.number(Slot::ranks) != world_size_ || !log_event.log_source.pid)
+      continue;
+    const JobRank rank = *log_event.number(Slot::rank);
+    if (!rank_of_process_.try_emplace({own_host(log_event), *log_event.log_source.pid}, rank).second) continue;
+    host_of_rank_[rank] = own_host(log_event);
+    bus_of_rank_[rank] = log_event[Slot::device];
   }
 }
 
 // torchrun's summary gives a host, a rank and a process on three lines.
-void RankMap::learn_launchers_ranks(const std::deque<Clue>& clues) {
+void RankMap::learn_launchers_ranks(const std::deque<LogEvent>& clues) {
   std::map<std::pair<const JobLog*, std::size_t>, std::pair<std::string_view, std::optional<JobRank>>> summaries;
-  for (const Clue& clue : clues) {
-    if (const auto host = own_host(clue); clue.speaker.rank && !host.empty() && !clue.is(LineRole::exit)) {
-      host_of_rank_.try_emplace(*clue.speaker.rank, host);
-      if (clue.speaker.pid) rank_of_process_.try_emplace({host, *clue.speaker.pid}, *clue.speaker.rank);
+  for (const LogEvent& log_event : clues) {
+    if (const auto host = own_host(log_event);
+        log_event.log_source.rank && !host.empty() && !log_event.is(LineRole::exit)) {
+      host_of_rank_.try_emplace(*log_event.log_source.rank, host);
+      if (log_event.log_source.pid)
+        rank_of_process_.try_emplace({host, *log_event.log_source.pid}, *log_event.log_source.rank);
     }
-    if (!clue.is(LineRole::identity) || starts_a_communicator(clue)) continue;
-    auto& [host, rank] = summaries[{clue.log, clue.speaker.hash()}];
-    if (!clue[Slot::host].empty() || !clue[Slot::address].empty())
-      host = resolve(clue[clue[Slot::host].empty() ? Slot::address : Slot::host]);
-    if (clue.number(Slot::rank) && !host.empty()) {
-      rank = clue.number(Slot::rank);
+    if (!log_event.is(LineRole::identity) || starts_a_communicator(log_event)) continue;
+    auto& [host, rank] = summaries[{log_event.log, log_event.log_source.hash()}];
+    if (!log_event[Slot::host].empty() || !log_event[Slot::address].empty())
+      host = resolve(log_event[log_event[Slot::host].empty() ? Slot::address : Slot::host]);
+    if (log_event.number(Slot::rank) && !host.empty()) {
+      rank = log_event.number(Slot::rank);
       host_of_rank_[*rank] = host;
-      const JobRank before = std::min({clue.number(Slot::local_rank).value_or(0), *rank, 64U});
+      const JobRank before = std::min({log_event.number(Slot::local_rank).value_or(0), *rank, 64U});
       for (JobRank sibling = *rank - before; sibling < *rank; ++sibling) host_of_rank_.try_emplace(sibling, host);
     }
-    if (const auto pid = clue.number(Slot::pid); pid && rank) {
+    if (const auto pid = log_event.number(Slot::pid); pid && rank) {
       rank_of_process_[{host, *pid}] = *rank;
       hosts_of_pid_[*pid].insert(host);
     }
   }
 }
 
-Event RankMap::identify(const Clue& clue) const {
-  Event event{&clue, own_host(clue), clue.number(Slot::rank) ? clue.number(Slot::rank) : clue.speaker.rank,
-              clue.number(Slot::pid) ? clue.number(Slot::pid) : clue.speaker.pid, resolve(clue[Slot::peer])};
+Event RankMap::identify(const LogEvent& log_event) const {
+  Event event{&log_event, own_host(log_event),
+              log_event.number(Slot::rank) ? log_event.number(Slot::rank) : log_event.log_source.rank,
+              log_event.number(Slot::pid) ? log_event.number(Slot::pid) : log_event.log_source.pid,
+              resolve(log_event[Slot::peer])};
   if (event.host.empty() && event.pid && hosts_of_pid_.contains(*event.pid) && hosts_of_pid_.at(*event.pid).size() == 1)
     event.host = *hosts_of_pid_.at(*event.pid).begin();
   if (event.pid && rank_of(event.host, *event.pid)) event.rank = rank_of(event.host, *event.pid);
   // Older releases of PyTorch log only the rank within the group. In the default group, that is the global rank.
-  const bool is_default_group = clue[Slot::group].empty() || clue[Slot::group] == "0";
-  if (!event.rank && is_default_group && !clue.is(LineRole::status)) event.rank = clue.number(Slot::group_rank);
-  if (const auto local = clue.speaker.local_rank; !event.rank && local && *local < ranks_on(event.host).size())
+  const bool is_default_group = log_event[Slot::group].empty() || log_event[Slot::group] == "0";
+  if (!event.rank && is_default_group && !log_event.is(LineRole::status))
+    event.rank = log_event.number(Slot::group_rank);
+  if (const auto local = log_event.log_source.local_rank; !event.rank && local && *local < ranks_on(event.host).size())
     event.rank = ranks_on(event.host).front() + *local;
   if (event.host.empty() && event.rank) event.host = host_of(*event.rank);
   return event;

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "diagnose/logs/clues.h"
+#include "diagnose/logs/log_events.h"
 
 namespace starctl {
 
@@ -15,23 +15,23 @@ using HostAliases = std::map<std::string, std::string, std::less<>>;
 
 // A recognised log line, with the host, rank and process that it is about.
 struct Event {
-  const Clue* clue = nullptr;
+  const LogEvent* log_event = nullptr;
   std::string_view host{};  // an address where no name is known
   std::optional<JobRank> rank{};
   std::optional<std::uint32_t> pid{};
   std::string_view peer{};
 
-  bool has_traceback() const { return !clue->line->raised_at.empty(); }
-  const Clue* operator->() const { return clue; }
-  const Clue& operator*() const { return *clue; }
+  bool has_traceback() const { return !log_event->line->raised_at.empty(); }
+  const LogEvent* operator->() const { return log_event; }
+  const LogEvent& operator*() const { return *log_event; }
 };
 
 // Which rank, process, task, pod and address belongs to which host.
 class RankMap {
  public:
-  RankMap(const std::deque<Clue>& clues, const HostAliases& aliases);
+  RankMap(const std::deque<LogEvent>& clues, const HostAliases& aliases);
 
-  Event identify(const Clue& clue) const;
+  Event identify(const LogEvent& log_event) const;
   std::string_view resolve(std::string_view name) const;
   std::string_view host_of(JobRank rank) const;
   std::string gpu_of(JobRank rank) const;  // its PCI address, or nothing
@@ -46,13 +46,13 @@ class RankMap {
  private:
   using Process = std::pair<std::string_view, std::uint32_t>;
 
-  void learn_names(const Clue& clue);
-  void learn_tasks(const std::deque<Clue>& clues);
-  void learn_logs(const std::deque<Clue>& clues);
-  void learn_nccl_ranks(const std::deque<Clue>& clues);
-  void learn_launchers_ranks(const std::deque<Clue>& clues);
+  void learn_names(const LogEvent& log_event);
+  void learn_tasks(const std::deque<LogEvent>& clues);
+  void learn_logs(const std::deque<LogEvent>& clues);
+  void learn_nccl_ranks(const std::deque<LogEvent>& clues);
+  void learn_launchers_ranks(const std::deque<LogEvent>& clues);
   void note_same(std::string_view name, std::string_view host);
-  std::string_view own_host(const Clue& clue) const;
+  std::string_view own_host(const LogEvent& log_event) const;
   std::string_view host_in_path(const JobLog& log, bool is_a_kernel_log) const;
 
   const HostAliases& aliases_;

@@ -60,7 +60,7 @@ ClosingLine classify_closing_line(std::string_view body) {
   return unknown;
 }
 
-bool speaks_of_a_failure(std::string_view body) {
+bool mentions_failure(std::string_view body) {
   static const RE2 words(
       R"((?i)\b(?:fail(?:ed|ure)|abort(?:ed|ing)|kill(?:ed|ing)|terminat(?:ed|ion)|crash(?:ed)?|panic(?:ked)?|exception|)"
       R"(fault|hang|illegal|corrupt\w*|double free|invalid pointer|core dumped|cannot|could not|unable to|denied|exceeded|)"

@@ -23,7 +23,7 @@ ClosingLine classify_closing_line(std::string_view body);
 
 // Returns whether the line mentions a failure that is not negated and is not a warning. Programs fail in too many ways
 // to list, but such a line is enough to doubt an earlier success message.
-bool speaks_of_a_failure(std::string_view body);
+bool mentions_failure(std::string_view body);
 
 // Whether the line announces a test that runs before the job's real work.
 bool mentions_a_preflight(std::string_view body);

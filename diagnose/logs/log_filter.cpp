@@ -4,6 +4,7 @@
 #include <cctype>
 #include <cstring>
 
+#include "core/protocol/collective_plan.h"
 #include "core/text.h"
 #include "devices/parsing/credentials.h"
 
@@ -123,27 +124,27 @@ std::size_t LogFilter::take_line(std::string_view text, std::size_t within, std:
     add_last_lines(text.substr(0, start), before_success_);
   }
   kept.line.text = excerpt_of(text.substr(start, end - start), within - start);
-  const Speaker speaker = speaker_of(kept.line.text);
-  const auto frame = follow_traceback(speaker);
+  const LogSource log_source = log_source_of(kept.line.text);
+  const auto frame = follow_traceback(log_source);
   kept.line.raised_at = frame.value_or("");
   if (frame || keyword || (kept.line.number <= kFirstLinesKept && kept_.size() < kFirstLinesKept)) {
-    const std::size_t series = speaker.hash() * 31 + (frame ? 0 : 1 + keyword.value_or(SIZE_MAX / 2));
-    keep(series, speaker, std::move(kept));
+    const std::size_t series = log_source.hash() * 31 + (frame ? 0 : 1 + keyword.value_or(SIZE_MAX / 2));
+    keep(series, log_source, std::move(kept));
   }
   return end + 1;
 }
 
 // If the line is the exception that ends a traceback, returns the place where it was raised.
-std::optional<std::string> LogFilter::follow_traceback(const Speaker& speaker) {
-  const std::string_view body = speaker.body;
+std::optional<std::string> LogFilter::follow_traceback(const LogSource& log_source) {
+  const std::string_view body = log_source.body;
   if (body.starts_with("Traceback (most recent") || body.starts_with("Exception ignored ")) {
-    Traceback& traceback = tracebacks_[speaker.hash()];
+    Traceback& traceback = tracebacks_[log_source.hash()];
     traceback.open += body.starts_with('T') ? 1 : 0;
     traceback.is_ignored = traceback.is_ignored || body.starts_with('E');
     follow_until_ = number_ + kLongestTraceback;
     return std::nullopt;
   }
-  const auto found = tracebacks_.find(speaker.hash());
+  const auto found = tracebacks_.find(log_source.hash());
   if (found == tracebacks_.end()) return std::nullopt;
   Traceback& traceback = found->second;
   const bool follows_a_frame = std::exchange(traceback.was_indented, body.starts_with(' ') || body.starts_with('\t'));
@@ -160,9 +161,9 @@ std::optional<std::string> LogFilter::follow_traceback(const Speaker& speaker) {
   return frame;
 }
 
-void LogFilter::keep(std::size_t series_id, const Speaker& speaker, Kept kept) {
+void LogFilter::keep(std::size_t series_id, const LogSource& log_source, Kept kept) {
   std::size_t most = 16384;
-  if (speaker.is_known()) most = speaker.is_a_process() ? 12 : 96;
+  if (log_source.is_known()) most = log_source.is_a_process() ? 12 : 96;
   if (budget_.left < kScarceBudget) most = 2;
   const std::size_t cost = kept.line.text.size() + 2 * sizeof(Kept);
   const auto found = series_.find(series_id);
@@ -194,7 +195,7 @@ void LogFilter::find_steps_of(const Signature& signature, std::string_view text,
     const std::size_t within = start + block.rfind(keyword);
     const auto [from, to] = line_around(text, within);
     std::string line = excerpt_of(text.substr(from, to - from), within - from);
-    const auto slots = signature.match(speaker_of(line).body);
+    const auto slots = signature.match(log_source_of(line).body);
     const std::string number(slots ? slots->at(static_cast<std::size_t>(Slot::sequence)) : "");
     if (slots && (steps.empty() || number.empty() || number != steps.back().number))
       steps.push_back({number, {from, {0, std::move(line)}}});
@@ -242,7 +243,7 @@ void LogFilter::add_last_lines(std::string_view text, std::deque<Kept>& lines) c
 // Skips steps and lines with a keyword, which are kept by their own rules.
 void LogFilter::keep_last_lines(std::deque<Kept>& lines) {
   for (auto each = lines.rbegin(); each != lines.rend(); ++each) {
-    const std::string_view body = speaker_of(each->line.text).body;
+    const std::string_view body = log_source_of(each->line.text).body;
     const auto candidates = signatures_.candidates_for(body, false);
     if (std::ranges::any_of(candidates, [&](const Signature* signature) {
           if (signature->role != LineRole::progress) return true;

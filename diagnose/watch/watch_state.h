@@ -94,7 +94,7 @@ struct WatchState {
   WallTime last_round{};
   std::uint64_t rounds = 0;
   PacketTally packets{};
-  std::size_t cables_owed = 0;
+  std::size_t cables_to_probe = 0;
   std::size_t cables_probed = 0;
   std::size_t hosts = 0;
   std::size_t hosts_connected = 0;

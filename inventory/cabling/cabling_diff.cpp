@@ -21,7 +21,7 @@ class Comparison {
         diff_{std::vector<CableState>(plan_.cables().size())},
         planned_kinds_(plan_.planes().size()) {
     for (std::size_t i = 0; i < plan_.cables().size(); ++i)
-      planned_kinds_[index_of(plan_.cables()[i].plane)].at(plan_.is_trunk(id_at<CableId>(i)) ? 1 : 0) = true;
+      planned_kinds_[index_of(plan_.cables()[i].plane)].at(plan_.is_uplink(id_at<CableId>(i)) ? 1 : 0) = true;
 
     has_all_hosts_ = std::ssize(scope.hosts()) == std::ranges::count_if(plan_.devices(), &Device::is_host);
   }
@@ -35,10 +35,10 @@ class Comparison {
     }
     find_degraded();
     for (const SeenNodeId node : observed_.placement.by_neighbours) keep_if_confirmed(node);
-    for (const bool trunks : {false, true}) {
-      if (const std::size_t count = skipped_.at(trunks ? 1 : 0); count > 0)
+    for (const bool uplinks : {false, true}) {
+      if (const std::size_t count = skipped_.at(uplinks ? 1 : 0); count > 0)
         diff_.not_compared.push_back(fmt::format("{}{}: the plan has none of that kind", counted(count, "cable"),
-                                                 trunks ? " between switches" : " to hosts"));
+                                                 uplinks ? " between switches" : " to hosts"));
     }
     return std::move(diff_);
   }
@@ -124,7 +124,7 @@ class Comparison {
   bool is_likely_typo(DeviceId device, std::size_t usual_cables) const {
     const auto ports = plan_.ports_of(device);
     return ports.size() * 4 < usual_cables &&
-           std::ranges::none_of(ports, [&](PortId port) { return plan_.is_trunk(cable_of(port)); });
+           std::ranges::none_of(ports, [&](PortId port) { return plan_.is_uplink(cable_of(port)); });
   }
 
   void find_unseen_switches() {

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "core/text.h"
-#include "inventory/design/floor.h"
+#include "inventory/design/inventory_builder.h"
 
 namespace starctl {
 namespace {
@@ -34,8 +34,8 @@ struct ClosCounts {
 
 Outcome count_leaves(const PlaneDesign& design, int servers, ClosCounts& counts) {
   const int parts = ports_per_cage(design);
-  const double per_uplink = design.oversubscription * static_cast<double>(design.trunk_speed.megabits) /
-                            static_cast<double>(design.plane.speed.value_or(design.trunk_speed).megabits);
+  const double per_uplink = design.oversubscription * static_cast<double>(design.uplink_speed.megabits) /
+                            static_cast<double>(design.plane.speed.value_or(design.uplink_speed).megabits);
   const auto uplinks_for = [&](int down) {
     if (design.tiers == 1) return 0;
     return design.uplinks > 0 ? design.uplinks : static_cast<int>(std::ceil(std::min(down / per_uplink, 1e6) - 1e-9));
@@ -98,14 +98,14 @@ struct ClosHalf {
 };
 
 // Each upper switch gets a run of adjacent ports, so that its cables form one bundle.
-void connect_uplinks(Floor& floor, DeviceId lower, int first_cage, int links, std::span<const DeviceId> uppers,
-                     int place) {
+void connect_uplinks(InventoryBuilder& floor, DeviceId lower, int first_cage, int links,
+                     std::span<const DeviceId> uppers, int place) {
   const int each = links / static_cast<int>(uppers.size());
   for (int link = 0; link < links; ++link)
     floor.connect_switches(lower, first_cage + link, uppers[link / each], place * each + link % each);
 }
 
-void lay_trunks(Floor& floor, const PlaneDesign& design, const ClosCounts& counts, const ClosHalf& half) {
+void lay_uplinks(InventoryBuilder& floor, const PlaneDesign& design, const ClosCounts& counts, const ClosHalf& half) {
   const bool by_rail = design.tiers == 3 && design.spine_group == SpineGroup::rail;
   for (int leaf = 0; design.tiers > 1 && leaf < counts.leaves; ++leaf) {
     const int place = by_rail ? leaf / design.rails : leaf;
@@ -121,7 +121,7 @@ void lay_trunks(Floor& floor, const PlaneDesign& design, const ClosCounts& count
 }
 
 // `cables` counts those of all planes so far.
-Outcome build_plane(Floor& floor, const PlaneDesign& design, int servers, std::int64_t& cables) {
+Outcome build_plane(InventoryBuilder& floor, const PlaneDesign& design, int servers, std::int64_t& cables) {
   ClosCounts counts;
   Outcome counted_up = count_leaves(design, servers, counts);
   if (counted_up && design.tiers > 1) counted_up = count_spines(design, counts);
@@ -147,7 +147,7 @@ Outcome build_plane(Floor& floor, const PlaneDesign& design, int servers, std::i
     const auto own = [&](const std::vector<DeviceId>& all) {
       return std::span(all).subspan(half * all.size() / halves, all.size() / halves);
     };
-    lay_trunks(floor, design, counts, {own(leaves), own(spines), own(cores)});
+    lay_uplinks(floor, design, counts, {own(leaves), own(spines), own(cores)});
   }
   return Done{};
 }
@@ -155,7 +155,7 @@ Outcome build_plane(Floor& floor, const PlaneDesign& design, int servers, std::i
 }  // namespace
 
 Result<Inventory> generate_clos(const Design& design) {
-  Floor floor(design);
+  InventoryBuilder floor(design);
   std::int64_t cables = 0;
   for (const PlaneDesign& plane : design.planes) {
     if (const auto built = build_plane(floor, plane, design.servers, cables); !built)

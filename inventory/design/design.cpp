@@ -124,7 +124,7 @@ PlaneDesign read_plane_design(const YamlSection& entry, const std::string& name,
        .qos = entry.choice<Qos>("qos")}};
   design.os =
       entry.choice<Os>("os").value_or(design.plane.transport == Transport::infiniband ? Os::infiniband : Os::sonic);
-  design.trunk_speed = entry.parsed("trunk_speed", parse_speed).value_or(design.plane.speed.value_or(Speed{}));
+  design.uplink_speed = entry.parsed("trunk_speed", parse_speed).value_or(design.plane.speed.value_or(Speed{}));
   design.tiers = entry.number("tiers", 1, 3).value_or(design.tiers);
   design.radix = entry.number("radix", 2, 1024).value_or(design.radix);
   design.rails = entry.number("rails", 1, 64).value_or(design.rails);

@@ -20,7 +20,7 @@ constexpr auto enum_names(SpineGroup /*tag*/) { return names("pod", "rail"); }
 struct PlaneDesign {
   Plane plane;
   Os os = Os::sonic;
-  Speed trunk_speed{};
+  Speed uplink_speed{};
   int tiers = 2;
   int radix = 64;
   int rails = 1;

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "core/text.h"
-#include "inventory/design/floor.h"
+#include "inventory/design/inventory_builder.h"
 
 namespace starctl {
 namespace {
@@ -22,8 +22,8 @@ Result<Inventory> generate_zcube(const Design& design, int n, int k) {
   cube.planes.resize(1);
   PlaneDesign& plane = cube.planes.front();
   plane.dual = false;
-  plane.trunk_speed = plane.plane.speed.value_or(plane.trunk_speed);
-  Floor floor(cube);
+  plane.uplink_speed = plane.plane.speed.value_or(plane.uplink_speed);
+  InventoryBuilder floor(cube);
   floor.start_plane(plane);
 
   std::vector<DeviceId> below;

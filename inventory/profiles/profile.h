@@ -19,8 +19,8 @@ enum class IommuMode : std::uint8_t { off, passthrough, translated };
 constexpr auto enum_names(IommuMode /*tag*/) { return names("off", "passthrough", "translated"); }
 
 // How far apart a GPU and a NIC are, nearest first.
-enum class Nearness : std::uint8_t { pcie_switch, numa_node, elsewhere };
-constexpr auto enum_names(Nearness /*tag*/) { return names("switch", "node", "host"); }
+enum class Proximity : std::uint8_t { pcie_switch, numa_node, elsewhere };
+constexpr auto enum_names(Proximity /*tag*/) { return names("switch", "node", "host"); }
 
 enum class Trust : std::uint8_t { pcp, dscp };
 constexpr auto enum_names(Trust /*tag*/) { return names("pcp", "dscp"); }
@@ -71,7 +71,7 @@ struct Profile {
   struct {
     Count count, rdma_mtu, gid_index, max_flaps, optics_margin_db;
     std::optional<Speed> rate;
-    std::optional<Nearness> gpu_distance;
+    std::optional<Proximity> gpu_distance;
     Patterns firmware;
     std::vector<NamedSlot> slots;
     std::optional<Trust> trust;
@@ -96,11 +96,11 @@ struct Profile {
     std::optional<Ratio> min_link_share, min_fleet_share, min_fairness, max_jitter;
     std::optional<Speed> min_bandwidth, min_host_bus, min_network_bus, min_storage;
     Count max_latency_us;
-    Patterns folders;
+    Patterns dirs;
   } load{};
 
   bool is_named() const { return !name.empty(); }
-  const Patterns& storage_folders() const { return load.folders.empty() ? system.mounts : load.folders; }
+  const Patterns& storage_dirs() const { return load.dirs.empty() ? system.mounts : load.dirs; }
 
   // Calls `field(section, key, member...)` with the same member of each profile, in the order of a written file.
   static void fields(auto&& field, auto&... profiles) {
@@ -177,7 +177,7 @@ struct Profile {
     STARCTL_FIELD(load, min_fairness);
     STARCTL_FIELD(load, min_host_bus);
     STARCTL_FIELD(load, min_network_bus);
-    STARCTL_FIELD(load, folders);
+    STARCTL_FIELD(load, dirs);
     STARCTL_FIELD(load, min_storage);
     STARCTL_FIELD(load, max_jitter);
 #undef STARCTL_FIELD

@@ -139,10 +139,10 @@ Result<Profile> load_link(const std::string& reference, const std::string& named
                           std::size_t depth) {
   if (built_in().contains(reference)) return built_in().at(reference);
   if (depth > kLongestChain) return Error{fmt::format("{}: the profiles extend each other in a cycle", named_in)};
-  const std::string folder = reference.starts_with('/') ? "" : folder_part(named_in);
+  const std::string dir = reference.starts_with('/') ? "" : dir_part(named_in);
   const bool is_file = contains(reference, "/") || reference.ends_with(".yaml") || reference.ends_with(".yml");
   const std::string file =
-      is_file ? folder + reference : fmt::format("{}{}{}.yaml", folder, depth == 0 ? "profiles/" : "", reference);
+      is_file ? dir + reference : fmt::format("{}{}{}.yaml", dir, depth == 0 ? "profiles/" : "", reference);
   const auto text = read(file);
   if (!text) {
     std::vector<std::string> known;

@@ -23,11 +23,11 @@ constexpr const char* kSharedState = "/var/lib/starctl";
 constexpr mode_t kOwnerAndGroup = 0660;
 
 struct JournalFiles {
-  JournalFiles(const std::string& state_folder, const std::string& cluster)
-      : folder(state_folder + "/journal"),
-        stem(fmt::format("{}/{}", folder, replace_all(percent_encode(cluster), "/", "%2F"))) {}
+  JournalFiles(const std::string& state_dir, const std::string& cluster)
+      : dir(state_dir + "/journal"),
+        stem(fmt::format("{}/{}", dir, replace_all(percent_encode(cluster), "/", "%2F"))) {}
 
-  std::string folder;
+  std::string dir;
   std::string stem;
   std::string database = stem + ".db";
   std::string unreleased = stem + ".jsonl";  // a journal of version 1, which is refused
@@ -55,16 +55,16 @@ Error unwritable(const std::string& path, const std::string& why) {
                   kSharedState)};
 }
 
-Outcome prepare_folder(const std::string& state_folder, const JournalFiles& files) {
+Outcome prepare_dir(const std::string& state_dir, const JournalFiles& files) {
   std::error_code error;
-  if (fs::create_directories(files.folder, error))
-    fs::permissions(files.folder, fs::perms::owner_all | fs::perms::group_all | fs::perms::set_gid, error);
+  if (fs::create_directories(files.dir, error))
+    fs::permissions(files.dir, fs::perms::owner_all | fs::perms::group_all | fs::perms::set_gid, error);
   if (error) return unwritable(files.database, error.message());
   // The journal's commands are run as root on the cluster.
   struct stat status {};
-  if (stat(files.folder.c_str(), &status) != 0 || (status.st_mode & S_IWOTH) != 0 ||
-      (stat(state_folder.c_str(), &status) == 0 && (status.st_mode & S_IWOTH) != 0))
-    return Error{fmt::format("anyone may write to {}, so its journal cannot be trusted", state_folder),
+  if (stat(files.dir.c_str(), &status) != 0 || (status.st_mode & S_IWOTH) != 0 ||
+      (stat(state_dir.c_str(), &status) == 0 && (status.st_mode & S_IWOTH) != 0))
+    return Error{fmt::format("anyone may write to {}, so its journal cannot be trusted", state_dir),
                  "Name a directory that only operators can write, with --state-dir."};
   return Done{};
 }
@@ -125,41 +125,41 @@ Result<T> peek_at(const JournalFiles& files, const std::function<Result<T>(Datab
 
 WallTime wall_time() { return std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()); }
 
-std::string shared_state_folder() {
+std::string shared_state_dir() {
   const std::string chosen = environment_value("STARCTL_STATE_DIR");
   return chosen.empty() ? kSharedState : chosen;
 }
 
-bool Journal::exists(const std::string& state_folder, const std::string& cluster) {
-  const JournalFiles files(state_folder, cluster);
+bool Journal::exists(const std::string& state_dir, const std::string& cluster) {
+  const JournalFiles files(state_dir, cluster);
   return file_may_exist(files.database) || file_may_exist(files.unreleased);
 }
 
-Result<std::vector<Isolation>> Journal::peek(const std::string& state_folder, const std::string& cluster,
+Result<std::vector<Isolation>> Journal::peek(const std::string& state_dir, const std::string& cluster,
                                              WallTime closed_since) {
-  return peek_at<std::vector<Isolation>>({state_folder, cluster},
+  return peek_at<std::vector<Isolation>>({state_dir, cluster},
                                          [&](Database& database) { return stored_isolations(database, closed_since); });
 }
 
-Result<std::vector<Rollout>> Journal::peek_rollouts(const std::string& state_folder, const std::string& cluster) {
-  return peek_at<std::vector<Rollout>>({state_folder, cluster}, stored_rollouts);
+Result<std::vector<Rollout>> Journal::peek_rollouts(const std::string& state_dir, const std::string& cluster) {
+  return peek_at<std::vector<Rollout>>({state_dir, cluster}, stored_rollouts);
 }
 
-Result<FabricChanges> Journal::peek_fabric_changes(const std::string& state_folder, const std::string& cluster) {
-  return peek_at<FabricChanges>({state_folder, cluster}, count_fabric_changes);
+Result<FabricChanges> Journal::peek_fabric_changes(const std::string& state_dir, const std::string& cluster) {
+  return peek_at<FabricChanges>({state_dir, cluster}, count_fabric_changes);
 }
 
 Result<std::vector<Rollout>> Journal::rollouts() {
   return read_tables<std::vector<Rollout>>(database_, path_, stored_rollouts);
 }
 
-Result<Journal> Journal::open(const std::string& state_folder, const std::string& cluster, Millis patience) {
-  const JournalFiles files(state_folder, cluster);
-  if (const auto prepared = prepare_folder(state_folder, files); !prepared) return prepared.error();
+Result<Journal> Journal::open(const std::string& state_dir, const std::string& cluster, Millis timeout) {
+  const JournalFiles files(state_dir, cluster);
+  if (const auto prepared = prepare_dir(state_dir, files); !prepared) return prepared.error();
   if (const auto released = refuse_unreleased(files); !released) return released.error();
   Fd lock = open_shared(files.lock);
   if (!lock) return unwritable(files.database, errno_text(errno));
-  for (const auto deadline = Clock::now() + patience; flock(lock.get(), LOCK_EX | LOCK_NB) != 0;) {
+  for (const auto deadline = Clock::now() + timeout; flock(lock.get(), LOCK_EX | LOCK_NB) != 0;) {
     if (Clock::now() >= deadline)
       return Error{fmt::format("another starctl is changing {}", cluster), "Wait for it to end.", ErrorKind::timed_out};
     std::this_thread::sleep_for(Millis(20));

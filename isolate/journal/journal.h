@@ -33,25 +33,25 @@ struct FabricChanges {
 WallTime wall_time();
 
 // Returns STARCTL_STATE_DIR, or else the default directory that all operators of this machine share.
-std::string shared_state_folder();
+std::string shared_state_dir();
 
 // Records each change to a cluster before it is made. Only the process that has the journal open may change the
 // cluster, so a change that it finds in progress was left by a run that died. docs/isolation.md has the format.
 class Journal {
  public:
-  static bool exists(const std::string& state_folder, const std::string& cluster);
+  static bool exists(const std::string& state_dir, const std::string& cluster);
 
   // Waits this long for another starctl to release the journal's lock.
-  static Result<Journal> open(const std::string& state_folder, const std::string& cluster, Millis patience = {});
+  static Result<Journal> open(const std::string& state_dir, const std::string& cluster, Millis timeout = {});
   // Returns the open isolations and the recently closed ones, oldest first. The `peek` functions take no lock and
   // create no file.
-  static Result<std::vector<Isolation>> peek(const std::string& state_folder, const std::string& cluster,
+  static Result<std::vector<Isolation>> peek(const std::string& state_dir, const std::string& cluster,
                                              WallTime closed_since = wall_time() - kRecentHistory);
 
   // Returns the last rollout that is not rolled back, and any that has an edit in progress, oldest first.
-  static Result<std::vector<Rollout>> peek_rollouts(const std::string& state_folder, const std::string& cluster);
+  static Result<std::vector<Rollout>> peek_rollouts(const std::string& state_dir, const std::string& cluster);
   Result<std::vector<Rollout>> rollouts();
-  static Result<FabricChanges> peek_fabric_changes(const std::string& state_folder, const std::string& cluster);
+  static Result<FabricChanges> peek_fabric_changes(const std::string& state_dir, const std::string& cluster);
 
   const std::vector<Change>& unfinished() const { return unfinished_; }
   const std::vector<Isolation>& isolations() const { return isolations_; }

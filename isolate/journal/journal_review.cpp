@@ -1,5 +1,6 @@
 #include "isolate/journal/journal_review.h"
 
+#include "evidence/device_facts.h"
 #include "isolate/journal/lapsed_isolations.h"
 
 namespace starctl {
@@ -9,7 +10,7 @@ namespace {
 bool may_be_shut(const Inventory& inventory, const ClusterFacts& facts, PortId port) {
   const Interface* interface = find_interface(inventory, port, facts[inventory.device_at(port)]);
   if (inventory.plane_of(port).transport == Transport::infiniband)
-    return inventory.is_trunk(cable_of(port)) || (interface != nullptr && interface->state != LinkState::up);
+    return inventory.is_uplink(cable_of(port)) || (interface != nullptr && interface->state != LinkState::up);
   return interface != nullptr && interface->state == LinkState::disabled;
 }
 
@@ -30,18 +31,17 @@ std::vector<PortName> ports_that_may_be_shut(const Inventory& inventory, const C
 
 }  // namespace
 
-JournalReview::JournalReview(Fleet& fleet, const Inventory& inventory, std::string state_folder, bool tests_ports)
+JournalReview::JournalReview(Fleet& fleet, const Inventory& inventory, std::string state_dir, bool tests_ports)
     : fleet_(fleet),
       inventory_(inventory),
-      state_folder_(std::move(state_folder)),
+      state_dir_(std::move(state_dir)),
       tests_ports_(tests_ports),
-      at_start_(state_folder_.empty() ? FabricChanges{} : Journal::peek_fabric_changes(state_folder_, inventory.name)) {
-}
+      at_start_(state_dir_.empty() ? FabricChanges{} : Journal::peek_fabric_changes(state_dir_, inventory.name)) {}
 
 std::vector<std::string> JournalReview::conclude(const ClusterFacts& facts) const {
-  if (state_folder_.empty()) return {};
-  const auto history = Journal::peek(state_folder_, inventory_.name);
-  const auto now = history ? Journal::peek_fabric_changes(state_folder_, inventory_.name) : history.error();
+  if (state_dir_.empty()) return {};
+  const auto history = Journal::peek(state_dir_, inventory_.name);
+  const auto now = history ? Journal::peek_fabric_changes(state_dir_, inventory_.name) : history.error();
   if (!at_start_ || !now) {
     const Error& why = now ? at_start_.error() : now.error();
     Interference shut{{"starctl may have isolated it, but " + why.message, why.remedy},
@@ -56,8 +56,8 @@ std::vector<std::string> JournalReview::conclude(const ClusterFacts& facts) cons
     fleet_.record(Interference{{messages.back(), "Run again."}});
   }
   if (fleet_.is_interrupted()) return messages;
-  Levers levers(fleet_, inventory_);
-  const auto states = read_isolation_states(levers, inventory_, state_folder_,
+  ActionRunner actions(fleet_, inventory_);
+  const auto states = read_isolation_states(actions, inventory_, state_dir_,
                                             [&](DeviceId id) { return facts[id].login && !facts[id].lost; });
   for (const LapsedIsolation& lapsed : states.lapsed) messages.push_back(describe(lapsed));
   return messages;

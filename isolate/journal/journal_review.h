@@ -11,7 +11,7 @@ namespace starctl {
 class JournalReview {
  public:
   // An empty directory name means that there is no journal. A run that `tests_ports` writes to the journal itself.
-  JournalReview(Fleet& fleet, const Inventory& inventory, std::string state_folder, bool tests_ports);
+  JournalReview(Fleet& fleet, const Inventory& inventory, std::string state_dir, bool tests_ports);
 
   // Called at the end of the run. It records the links that starctl may have taken down: all links if another starctl
   // changed the fabric meanwhile, and the disabled links if the journal cannot be read. It returns messages for the
@@ -21,7 +21,7 @@ class JournalReview {
  private:
   Fleet& fleet_;
   const Inventory& inventory_;
-  std::string state_folder_;
+  std::string state_dir_;
   bool tests_ports_;
   Result<FabricChanges> at_start_;
 };

@@ -75,24 +75,24 @@ std::vector<Edit> edits_of(Database& database, std::int64_t rollout, std::string
                                        .to = value(setting.text("after")),
                                        .command = setting.text("command"),
                                        .undo = setting.text("undo"),
-                                       .keeper = named<Keeper>(setting.text("keeper"), unknown)});
+                                       .keeper = named<Persistence>(setting.text("keeper"), unknown)});
   }
   return edits;
 }
 
-std::vector<Lever> levers_of(Database& database, std::int64_t isolation, std::string& unknown) {
-  std::vector<Lever> levers;
+std::vector<DeviceAction> actions_of(Database& database, std::int64_t isolation, std::string& unknown) {
+  std::vector<DeviceAction> actions;
   for (const auto& row : database.run("SELECT * FROM levers WHERE isolation = ? ORDER BY place", {isolation})) {
     const auto routes = row.text("routes").empty() ? std::vector<std::string_view>() : split_lines(row.text("routes"));
-    levers.push_back({.kind = named<LeverKind>(row.text("kind"), unknown),
-                      .runner = row.text("runner"),
-                      .subject = row.text("subject"),
-                      .guid = row.text("guid"),
-                      .adapter = row.text("adapter"),
-                      .was_out = row.number("was_out") == 1,
-                      .routes = {routes.begin(), routes.end()}});
+    actions.push_back({.kind = named<DeviceActionKind>(row.text("kind"), unknown),
+                       .runner = row.text("runner"),
+                       .subject = row.text("subject"),
+                       .guid = row.text("guid"),
+                       .adapter = row.text("adapter"),
+                       .was_out = row.number("was_out") == 1,
+                       .routes = {routes.begin(), routes.end()}});
   }
-  return levers;
+  return actions;
 }
 
 }  // namespace
@@ -156,10 +156,10 @@ void store_isolation(Database& database, Isolation& isolation) {
          isolation.automatic ? 1 : 0, isolation.user, unix_seconds(isolation.began)});
     isolation.id = database.last_id();
     std::int64_t place = 0;
-    for (const Lever& lever : isolation.levers)
+    for (const DeviceAction& action : isolation.actions)
       database.run("INSERT INTO levers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                   {isolation.id, ++place, std::string(name_of(lever.kind)), lever.runner, lever.subject, lever.guid,
-                    lever.adapter, lever.was_out ? 1 : 0, join(lever.routes, "\n")});
+                   {isolation.id, ++place, std::string(name_of(action.kind)), action.runner, action.subject,
+                    action.guid, action.adapter, action.was_out ? 1 : 0, join(action.routes, "\n")});
   }
   const std::string guards = guard_names(isolation.overrides);
   const std::string state(name_of(isolation.state));
@@ -177,7 +177,7 @@ Result<std::vector<Isolation>> stored_isolations(Database& database, WallTime cl
                     {unix_seconds(closed_since)}))
     all.push_back({.kind = named<PartKind>(row.text("kind"), unknown),
                    .target = row.text("target"),
-                   .levers = levers_of(database, row.number("id"), unknown),
+                   .actions = actions_of(database, row.number("id"), unknown),
                    .reason = row.text("reason"),
                    .run = row.text("run"),
                    .automatic = row.number("automatic") == 1,

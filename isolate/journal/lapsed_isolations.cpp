@@ -9,8 +9,8 @@
 namespace starctl {
 namespace {
 
-std::vector<Isolation> isolations_out(const std::string& state_folder, const Inventory& inventory) {
-  auto open = Journal::peek(state_folder, inventory.name, WallTime::max());
+std::vector<Isolation> isolations_out(const std::string& state_dir, const Inventory& inventory) {
+  auto open = Journal::peek(state_dir, inventory.name, WallTime::max());
   if (!open) return {};  // the callers have already reported this error
   std::erase_if(*open, [](const Isolation& each) { return each.state != IsolationState::out; });
   return std::move(*open);
@@ -26,27 +26,27 @@ std::string describe(const LapsedIsolation& lapsed) {
       lapsed.target, target, target);
 }
 
-IsolationStates read_isolation_states(Levers& levers, const Inventory& inventory, const std::string& state_folder,
+IsolationStates read_isolation_states(ActionRunner& actions, const Inventory& inventory, const std::string& state_dir,
                                       const std::function<bool(DeviceId)>& may_ask) {
   IsolationStates states;
-  const auto held = isolations_out(state_folder, inventory);
-  std::vector<Lever> asked;
+  const auto held = isolations_out(state_dir, inventory);
+  std::vector<DeviceAction> asked;
   std::vector<const Isolation*> owners;
   for (const Isolation& isolation : held) {
-    for (const Lever& lever : isolation.levers) {
-      if (lever.was_out) continue;
-      if (const auto runner = inventory.find_device(lever.runner); runner && may_ask && !may_ask(*runner)) {
-        states.unread[isolation.target] = {lever.runner + " was not reached"};
+    for (const DeviceAction& action : isolation.actions) {
+      if (action.was_out) continue;
+      if (const auto runner = inventory.find_device(action.runner); runner && may_ask && !may_ask(*runner)) {
+        states.unread[isolation.target] = {action.runner + " was not reached"};
         continue;
       }
-      asked.push_back(lever);
+      asked.push_back(action);
       owners.push_back(&isolation);
     }
   }
   if (asked.empty()) return states;
-  const auto readings = levers.read(asked);
+  const auto readings = actions.read(asked);
   // A restore may have started while the devices were being read.
-  const auto still_out = isolations_out(state_folder, inventory);
+  const auto still_out = isolations_out(state_dir, inventory);
   for (std::size_t i = 0; i < asked.size(); ++i) {
     const Isolation& owner = *owners[i];
     if (!readings[i]) states.unread[owner.target] = readings[i].error();

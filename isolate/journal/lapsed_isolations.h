@@ -3,7 +3,7 @@
 #include <functional>
 #include <map>
 
-#include "devices/fleet/levers.h"
+#include "devices/fleet/actions.h"
 
 // An isolated part that is back in service. starctl never saves a switch's configuration, because that would also save
 // other people's unsaved changes. So a reboot brings an isolated port back up, while the journal still lists it as out.
@@ -25,7 +25,7 @@ struct IsolationStates {
 
 // Asks the devices whether the parts that the journal lists as out still are. It changes nothing and takes no lock.
 // Devices for which `may_ask` is false are skipped, so that a dead device does not cost a second timeout.
-IsolationStates read_isolation_states(Levers& levers, const Inventory& inventory, const std::string& state_folder,
+IsolationStates read_isolation_states(ActionRunner& actions, const Inventory& inventory, const std::string& state_dir,
                                       const std::function<bool(DeviceId)>& may_ask = {});
 
 }  // namespace starctl

@@ -48,7 +48,7 @@ struct Bringup {
           run->stages.back().end != StageEnd::finished)
         return run;
       std::error_code ignored;
-      std::filesystem::remove_all(run->folder, ignored);
+      std::filesystem::remove_all(run->dir, ignored);
     }
   }
 
@@ -62,7 +62,7 @@ struct Bringup {
     if (const auto text = read_file(bookmark, Bytes{1 << 20}); text && text->starts_with(choices) && !has_changed) {
       const std::string last = text->substr(choices.size());
       if (const auto stored = read_run(last);
-          stored && has_same_cluster(stored->plan, plan) && what_failed(*stored).is_needed) {
+          stored && has_same_cluster(stored->plan, plan) && parts_to_rerun(*stored).is_needed) {
         progress.announce(fmt::format("Repeating only what did not pass in {}.", last));
         earlier_run = last;
       }

@@ -62,8 +62,9 @@ bool ClusterReader::read(const std::vector<DeviceId>& devices) {
   std::vector<DeviceId> hosts;
   std::vector<DeviceId> switches;
   for (const DeviceId id : devices) (inventory[id].is_host() ? hosts : switches).push_back(id);
-  if (!session_.start_afresh(hosts, switches) ||
-      !PortReader(session_.fleet, inventory, session_.plan.scope, session_.facts).look_at(switches, Look::health))
+  if (!session_.reread_devices(hosts, switches) ||
+      !PortReader(session_.fleet, inventory, session_.plan.scope, session_.facts)
+           .read_devices(switches, ReadKind::health))
     return false;
   std::vector<DeviceId> unasked;
   for (const DeviceId id : devices) {

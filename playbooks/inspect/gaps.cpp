@@ -75,7 +75,7 @@ void note_gaps(std::string_view output, std::span<const PastedOutput> read, Read
   constexpr std::size_t kLongestComplaint = 6;
   const auto lines = split_lines(trim(output));
   if (lines.empty()) return;
-  host.last_words = quote_of(lines.back());
+  host.last_output_line = quote_of(lines.back());
   const bool has_gpus = std::ranges::count(read, PasteSubject::gpus, &PastedOutput::subject) > 0;
   for (const auto whole : lines) {
     const auto line = trim(whole);

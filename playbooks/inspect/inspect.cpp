@@ -46,7 +46,8 @@ std::vector<OutputGroups> rounds_of(const std::vector<PastedHost>& hosts) {
 DeviceFacts facts_of(const PastedHost& host, const std::vector<const PastedOutput*>& outputs) {
   const std::string remedy(find_check("input.complete")->spec.remedy);
   DeviceFacts facts;
-  if (outputs.empty()) facts.lost = Error{"this host printed nothing that starctl knows: " + host.last_words, remedy};
+  if (outputs.empty())
+    facts.lost = Error{"this host printed nothing that starctl knows: " + host.last_output_line, remedy};
   for (const PastedOutput* output : outputs) {
     output->add_to(facts);
     if (!output->cut_short.empty())

@@ -224,7 +224,7 @@ class PasteReader {
       std::move(each.outputs.begin(), each.outputs.end(), std::back_inserter(host.outputs));
       host.failures.insert(host.failures.end(), each.failures.begin(), each.failures.end());
       host.unread.insert(host.unread.end(), each.unread.begin(), each.unread.end());
-      host.last_words = each.last_words;
+      host.last_output_line = each.last_output_line;
     }
     return true;
   }
@@ -239,7 +239,7 @@ class PasteReader {
 
   void read_output(std::string_view output, const std::string& label, PastedHost& host) {
     if (is_over_the_limit() || trim(output).empty()) return;
-    const auto parts = repeats_in(output);
+    const auto parts = split_repeated_outputs(output);
     outputs_ += parts.size();
     for (const auto& part : parts) {
       const std::size_t before = host.outputs.size();

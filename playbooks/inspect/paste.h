@@ -43,7 +43,7 @@ struct PastedOutput {
 struct PastedHost {
   std::string name;  // empty if the text does not name the host
   std::vector<PastedOutput> outputs{};
-  std::string last_words{};             // the last line, if no output was recognised
+  std::string last_output_line{};       // the last line, if no output was recognised
   std::vector<std::string> failures{};  // the error messages of commands that failed
   std::vector<UnreadText> unread{};     // moved to Paste::unread at the end
   bool is_listed = false;               // a heading or a prefix names it, so it should have printed something

@@ -105,7 +105,7 @@ void cut_each(std::vector<std::string_view>& parts, const std::function<Cuts(std
 
 }  // namespace
 
-std::vector<std::string> repeats_in(std::string_view text) {
+std::vector<std::string> split_repeated_outputs(std::string_view text) {
   const auto documents = split_json_objects(text);
   std::vector<std::string_view> parts(documents.begin(), documents.end());
   for (const char* start : {"Settings for ", "NIC statistics:", "Identifier  ", "driver: ", "| NVIDIA-SMI ", "GPU0",

@@ -1,7 +1,6 @@
 #include "playbooks/inventory/discover.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <set>
 
@@ -75,7 +74,7 @@ class Discoverer {
 
   Result<Discovery> run(const std::vector<DeviceId>& start) {
     const auto recovered =
-        options_.state_folder.empty() ? std::vector<std::string>() : recover(fleet_, reached_, options_.state_folder);
+        options_.state_dir.empty() ? std::vector<std::string>() : recover(fleet_, reached_, options_.state_dir);
     bool going = read(start) && hear_hosts(start);
     for (int tier = 0; going && tier < options_.depth; ++tier) going = read(new_switches());
     if (!going) return Error{"the discovery was interrupted", "", ErrorKind::cancelled};
@@ -110,18 +109,18 @@ class Discoverer {
     std::erase_if(hosts, [&](DeviceId host) { return !facts_[host].login; });
     const Scope scope = everything();
     return fleet_.capture(hosts, [](DeviceId /*host*/) { return CapturePlan{.network_only = true}; }) &&
-           PortReader(fleet_, reached_, scope, facts_).look_at(devices, Look::cabling);
+           PortReader(fleet_, reached_, scope, facts_).read_devices(devices, ReadKind::cabling);
   }
 
   // Hosts without an LLDP daemon listen on every physical port that has a link.
   bool hear_hosts(const std::vector<DeviceId>& devices) {
     std::map<DeviceId, std::vector<std::string>> interfaces;
     for (const DeviceId host : devices) {
-      const auto& looks = facts_[host].looks;
-      if (!reached_[host].is_host() || !looks.contains(Look::cabling) || !looks.at(Look::cabling) ||
-          !looks.at(Look::cabling)->neighbours_gap)
+      const auto& readings = facts_[host].readings;
+      if (!reached_[host].is_host() || !readings.contains(ReadKind::cabling) || !readings.at(ReadKind::cabling) ||
+          !readings.at(ReadKind::cabling)->neighbours_gap)
         continue;
-      const auto& ports = looks.at(Look::cabling)->ports;
+      const auto& ports = readings.at(ReadKind::cabling)->ports;
       const bool has_physical =
           std::ranges::any_of(ports, [](const LinkPort& port) { return !port.is_virtual && !port.guid; });
       for (const LinkPort& port : ports) {
@@ -131,14 +130,14 @@ class Discoverer {
     }
     const Scope scope = everything();
     PortReader reader(fleet_, reached_, scope, facts_);
-    return reader.scan_subnets(Look::cabling) && reader.listen(interfaces, options_.listen);
+    return reader.scan_subnets(ReadKind::cabling) && reader.listen(interfaces, options_.listen);
   }
 
   Listing listing_so_far() const {
     Listing listing;
     listing.sources = {"the fabric"};
     listing.transport = Transport::roce;
-    add_to_listing(view_fabric(reached_, everything(), facts_, Look::cabling).survey, listing);
+    add_to_listing(view_fabric(reached_, everything(), facts_, ReadKind::cabling).survey, listing);
     return listing;
   }
 
@@ -178,12 +177,12 @@ class Discoverer {
       listing.notes.push_back(fmt::format("{}: {}", reached_[id].name, why));
       listing.is_partial = true;
     };
-    const FabricView view = view_fabric(reached_, everything(), facts_, Look::cabling);
+    const FabricView view = view_fabric(reached_, everything(), facts_, ReadKind::cabling);
     for (const auto& [id, why] : view.survey.unread) {
       if (tried_.contains(id))
         gap(id, "it was not read, so it has only the cables that its neighbours show: " + why.message);
     }
-    for (const auto& [look, scans] : facts_.subnets) {
+    for (const auto& [read_kind, scans] : facts_.subnets) {
       for (const ScannedSubnet& scan : scans) {
         if (!scan.subnet)
           gap(scan.from, fmt::format("the subnet at {} was not read: {}", scan.adapter, scan.subnet.error().message));

@@ -15,7 +15,7 @@ struct DiscoveryOptions {
   std::vector<std::string> follow{};  // patterns for the switches that may be logged in to; empty for all
   NodeNames node_names{};
   bool local = false;
-  std::string state_folder{};  // of the journal; blank for none
+  std::string state_dir{};  // of the journal; blank for none
 };
 
 struct Discovery {

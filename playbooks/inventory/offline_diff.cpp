@@ -78,8 +78,8 @@ class ObservedFiles {
     }
     const auto scope = Scope::of(plan_, selection);
     if (!scope) return scope.error();
-    if (has_devices_) return view_fabric(plan_, *scope, facts_, Look::cabling);
-    hold_against_plan(plan_, *scope, seen);
+    if (has_devices_) return view_fabric(plan_, *scope, facts_, ReadKind::cabling);
+    check_against_plan(plan_, *scope, seen);
     return seen;
   }
 
@@ -106,7 +106,7 @@ class ObservedFiles {
     }
     if (!facts.pasted_ports) return Error{file + ": it is not the output of lldpctl, SONiC, NVUE or eAPI"};
     facts.login = Done{};
-    facts.looks[Look::cabling] = std::exchange(facts.pasted_ports, {});
+    facts.readings[ReadKind::cabling] = std::exchange(facts.pasted_ports, {});
     has_devices_ = true;
     return Done{};
   }

@@ -68,23 +68,23 @@ std::map<std::pair<DeviceId, DeviceId>, FlowsBetween> flows_between_leaves(const
 
 }  // namespace
 
-void trace_detours(const SweepGround& ground, const ClusterFacts& facts, Prober& prober, const Part& part) {
+void trace_detours(const SweepScope& sweep_scope, const ClusterFacts& facts, Prober& prober, const Part& part) {
   std::vector<Prober::Flow> flows;
-  const auto pairs = flows_between_leaves(ground.inventory(), facts, read_routes(ground, facts), part);
+  const auto pairs = flows_between_leaves(sweep_scope.inventory(), facts, read_routes(sweep_scope, facts), part);
   for (const auto& [leaves, known] : pairs) {
     if (!known.avoiding.empty() || flows.size() >= kMaxLeafPairs * kDetourAttempts) continue;
     for (std::size_t i = 0; i < kDetourAttempts; ++i) {
       const TracedFlow& like = facts.sweep.flows.at(known.crossing[i % known.crossing.size()]);
       flows.push_back(
-          {like.from, like.to, ground.topology_of(like.from).switches_between(like.from, like.to).value_or(0)});
+          {like.from, like.to, sweep_scope.topology_of(like.from).switches_between(like.from, like.to).value_or(0)});
     }
   }
   if (!flows.empty()) prober.trace(flows);
 }
 
-OutageWatch::OutageWatch(const SweepGround& ground, const ClusterFacts& facts, const Routes& routes, Prober& prober,
+OutageWatch::OutageWatch(const SweepScope& sweep_scope, const ClusterFacts& facts, const Routes& routes, Prober& prober,
                          const Part& part)
-    : inventory_(ground.inventory()), facts_(facts), prober_(prober) {
+    : inventory_(sweep_scope.inventory()), facts_(facts), prober_(prober) {
   const auto known = flows_between_leaves(inventory_, facts, routes, part);
   // Leaves with no known path around the part are the most likely to be disconnected, so they come first.
   for (const bool has_a_detour : {false, true}) {

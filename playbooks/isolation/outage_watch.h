@@ -12,7 +12,7 @@ namespace starctl {
 class OutageWatch {
  public:
   // `facts` must grow with what the prober records.
-  OutageWatch(const SweepGround& ground, const ClusterFacts& facts, const Routes& routes, Prober& prober,
+  OutageWatch(const SweepScope& sweep_scope, const ClusterFacts& facts, const Routes& routes, Prober& prober,
               const Part& part);
 
   // Probes for `time`, or longer while two leaves are silent. Describes an outage as soon as it finds one.
@@ -36,6 +36,6 @@ class OutageWatch {
 
 // Traces more flows between leaves whose known flows all cross the part. A flow on another path keeps working while
 // routes converge, so slow convergence is not mistaken for an outage.
-void trace_detours(const SweepGround& ground, const ClusterFacts& facts, Prober& prober, const Part& part);
+void trace_detours(const SweepScope& sweep_scope, const ClusterFacts& facts, Prober& prober, const Part& part);
 
 }  // namespace starctl

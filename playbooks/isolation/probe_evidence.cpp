@@ -22,9 +22,9 @@ bool could_have_been_used(const Inventory& inventory, const ClusterFacts& facts,
 }
 
 // Decides for each cable whether it forwards traffic. The result is indexed by CableId.
-std::vector<Forwarding> read_forwarding(const SweepGround& ground, const ClusterFacts& facts, const Routes& routes,
+std::vector<Forwarding> read_forwarding(const SweepScope& sweep_scope, const ClusterFacts& facts, const Routes& routes,
                                         const FabricFacts& fabric) {
-  const Inventory& inventory = ground.inventory();
+  const Inventory& inventory = sweep_scope.inventory();
   std::set<PortId> entered;  // the ingress ports of flows that reached their destination
   std::set<PortId> perhaps_entered;
   for (const auto& [flow, path] : routes.paths) {
@@ -39,7 +39,7 @@ std::vector<Forwarding> read_forwarding(const SweepGround& ground, const Cluster
     // The subnet manager routes over every active link, so on InfiniBand the link state is enough.
     if (inventory.plane_of(a).transport == Transport::infiniband) return Forwarding::seen;
     if ((entered.contains(a) && entered.contains(b)) || fabric.is_counted(cable)) return Forwarding::seen;
-    if (!ground.must_measure(cable) || !ground.lies_between_hosts(cable)) return Forwarding::unknown;
+    if (!sweep_scope.must_measure(cable) || !sweep_scope.lies_between_hosts(cable)) return Forwarding::unknown;
     if (perhaps_entered.contains(a) && perhaps_entered.contains(b)) return Forwarding::unknown;
     const PortId lower = inventory.owner(a).role <= inventory.owner(b).role ? a : b;
     return could_have_been_used(inventory, facts, routes, entered, lower) ? Forwarding::unused : Forwarding::unknown;
@@ -51,10 +51,10 @@ std::vector<Forwarding> read_forwarding(const SweepGround& ground, const Cluster
 
 }  // namespace
 
-void add_probe_evidence(const SweepGround& ground, const ClusterFacts& facts, const Routes& routes,
+void add_probe_evidence(const SweepScope& sweep_scope, const ClusterFacts& facts, const Routes& routes,
                         Symptoms& symptoms) {
-  const FabricFacts fabric = assess_fabric(ground, facts, {});
-  symptoms.forwarding = read_forwarding(ground, facts, routes, fabric);
+  const FabricFacts fabric = assess_fabric(sweep_scope, facts, {});
+  symptoms.forwarding = read_forwarding(sweep_scope, facts, routes, fabric);
   for (std::size_t i = 0; i < fabric.cables.size(); ++i) {
     const auto cable = id_at<CableId>(i);
     const auto [a, b] = ends_of(cable);
@@ -72,18 +72,18 @@ void add_probe_evidence(const SweepGround& ground, const ClusterFacts& facts, co
 }
 
 std::vector<FlowId> flows_over_other_uplinks(const Inventory& inventory, const ClusterFacts& facts,
-                                             const Routes& routes, CableId trunk) {
+                                             const Routes& routes, CableId uplink) {
   std::set<PortId> wanted;
-  for (const PortId end : ends_of(trunk)) {
+  for (const PortId end : ends_of(uplink)) {
     const Role role = inventory.owner(end).role;
     if (role > inventory.owner(peer_of(end)).role) continue;
     for (const PortId port : inventory.ports_of(inventory.device_at(end))) {
-      if (cable_of(port) != trunk && inventory.owner(peer_of(port)).role >= role) wanted.insert({port, peer_of(port)});
+      if (cable_of(port) != uplink && inventory.owner(peer_of(port)).role >= role) wanted.insert({port, peer_of(port)});
     }
   }
   std::map<PortId, std::vector<FlowId>> across;
   for (const auto& [flow, path] : routes.paths) {
-    if (!routes.screening.arrived.contains(flow) || share_through(inventory, path, trunk) > 0) continue;
+    if (!routes.screening.arrived.contains(flow) || share_through(inventory, path, uplink) > 0) continue;
     for (const Crossing& crossing : path.crossings) {
       if (crossing.certain() && wanted.contains(crossing.arrival)) across[crossing.arrival].push_back(flow);
     }

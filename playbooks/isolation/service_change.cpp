@@ -6,7 +6,7 @@
 #include "isolate/executor.h"
 #include "isolate/isolator.h"
 #include "isolate/journal/lapsed_isolations.h"
-#include "playbooks/isolation/cluster_examiner.h"
+#include "playbooks/isolation/cluster_tester.h"
 #include "playbooks/judge/judge.h"
 
 namespace starctl {
@@ -28,22 +28,22 @@ Result<std::set<Guard>> parse_overrides(const ServiceRequest& asked) {
 }
 
 // If `inventory` is empty, it is set to the run's own. Otherwise the safety checks use the one that was given.
-Result<std::vector<IsolationRequest>> requests_of_run(const std::string& folder, std::optional<Inventory>& inventory) {
-  auto stored = read_run(folder);
+Result<std::vector<IsolationRequest>> requests_of_run(const std::string& dir, std::optional<Inventory>& inventory) {
+  auto stored = read_run(dir);
   if (!stored) return stored.error();
   RunPlan& plan = stored->plan;
   plan.manifest.purpose = kDiagnosis;
   const auto result = judge_stored(plan, stored->facts);
   if (!result) return result.error();
   const bool has_own = !plan.inventory.devices().empty();
-  const auto same = inventory && has_own ? check_same_cluster(folder, plan.inventory, *inventory) : Done{};
+  const auto same = inventory && has_own ? check_same_cluster(dir, plan.inventory, *inventory) : Done{};
   if (!same) return same.error();
-  if (!inventory && !has_own) return Error{folder + " contains no inventory", "Give one with -i FILE."};
+  if (!inventory && !has_own) return Error{dir + " contains no inventory", "Give one with -i FILE."};
   if (!inventory && plan.manifest.offline)
-    return Error{folder + " contains no profiles", "Give the inventory with -i FILE."};
+    return Error{dir + " contains no profiles", "Give the inventory with -i FILE."};
   if (!inventory) inventory = plan.inventory;
   std::error_code ignored;
-  return requests_from(*inventory, *result, std::filesystem::absolute(folder, ignored),
+  return requests_from(*inventory, *result, std::filesystem::absolute(dir, ignored),
                        parse_time(plan.manifest.started).value_or(WallTime()));
 }
 
@@ -71,9 +71,9 @@ Result<std::vector<IsolationRequest>> isolation_requests(const ServiceRequest& a
 // Reports isolated parts that are back in service, for example after a reboot. With an `isolator`, it also isolates
 // them again. The command's own targets are skipped, because they have their own reports.
 std::vector<std::string> handle_lapsed(const RunRequest& run, const std::vector<IsolationRequest>& requests,
-                                       const Inventory& inventory, Levers& levers, Isolator* isolator) {
+                                       const Inventory& inventory, ActionRunner& actions, Isolator* isolator) {
   std::vector<std::string> news;
-  for (const LapsedIsolation& lapsed : read_isolation_states(levers, inventory, run.journal_folder()).lapsed) {
+  for (const LapsedIsolation& lapsed : read_isolation_states(actions, inventory, run.journal_dir()).lapsed) {
     const auto part = find_part(inventory, lapsed.target);
     if (part && std::ranges::any_of(requests, [&](const IsolationRequest& request) {
           const auto named = find_part(inventory, request.target);
@@ -91,13 +91,13 @@ std::vector<std::string> handle_lapsed(const RunRequest& run, const std::vector<
 
 Result<std::vector<ChangeReport>> change_parts(const ServiceRequest& asked, const RunRequest& run,
                                                const std::vector<IsolationRequest>& requests, Session& session,
-                                               Examiner& examiner, Progress& progress, bool restores) {
+                                               IsolationTester& tester, Progress& progress, bool restores) {
   const Inventory& inventory = session.plan.inventory;
-  Levers levers(session.fleet, inventory);
+  ActionRunner actions(session.fleet, inventory);
   std::optional<Executor> executor;
-  auto history = Journal::peek(run.journal_folder(), inventory.name);
+  auto history = Journal::peek(run.journal_dir(), inventory.name);
   if (run.apply) {
-    auto journal = Journal::open(run.journal_folder(), inventory.name, kPatienceForAnotherOperator);
+    auto journal = Journal::open(run.journal_dir(), inventory.name, kJournalLockTimeout);
     if (!journal) return journal.error();
     executor.emplace(session.fleet, inventory, std::move(*journal));
     for (const auto& [target, why] : executor->undo_all()) progress.announce(why.message);
@@ -105,7 +105,7 @@ Result<std::vector<ChangeReport>> change_parts(const ServiceRequest& asked, cons
     return history.error();
   }
 
-  Isolator isolator(inventory, levers, examiner, executor ? &executor->journal() : nullptr,
+  Isolator isolator(inventory, actions, tester, executor ? &executor->journal() : nullptr,
                     history ? *history : std::vector<Isolation>());
   for (const auto& news : isolator.settle(restores && requests.size() == 1 ? requests.front().target : ""))
     progress.announce(news);
@@ -115,8 +115,8 @@ Result<std::vector<ChangeReport>> change_parts(const ServiceRequest& asked, cons
     if (!report) return report.error();
     reports.push_back(std::move(*report));
   }
-  if (levers.is_interrupted()) return reports;
-  for (auto& news : handle_lapsed(run, requests, inventory, levers, executor && !restores ? &isolator : nullptr)) {
+  if (actions.is_interrupted()) return reports;
+  for (auto& news : handle_lapsed(run, requests, inventory, actions, executor && !restores ? &isolator : nullptr)) {
     if (reports.empty() || asked.announces_notes) progress.announce(news);
     if (!reports.empty()) reports.back().notes.push_back(std::move(news));
   }
@@ -145,12 +145,12 @@ Result<std::vector<ChangeReport>> change_service(ServiceChange change, const Ser
   if (!options) return options.error();
   Session session(*plan, *options, run_options->node_names, [&](const Activity& activity) { progress.tick(activity); });
   if (const auto checked = check_pool(session.fleet.pool(), false); !checked) return checked.error();
-  ClusterExaminer examiner(session, *run_options, progress);
-  return change_parts(asked, run, *requests, session, examiner, progress, restores);
+  ClusterTester tester(session, *run_options, progress);
+  return change_parts(asked, run, *requests, session, tester, progress, restores);
 }
 
 Result<std::vector<ListedIsolation>> list_isolations(const RunRequest& run, bool all, Progress& progress) {
-  const std::string directory = run.journal_folder();
+  const std::string directory = run.journal_dir();
   const auto inventory = required_inventory(run.inventory);
   const auto isolations =
       inventory ? Journal::peek(directory, inventory->name, all ? WallTime() : WallTime::max()) : inventory.error();
@@ -163,8 +163,8 @@ Result<std::vector<ListedIsolation>> list_isolations(const RunRequest& run, bool
   if (!options) return options.error();
   Pool pool(std::move(*options));
   Fleet fleet(pool, *inventory, false, {[](const Record& /*record*/) {}, [](const Activity& /*activity*/) {}});
-  Levers levers(fleet, *inventory);
-  const IsolationStates states = read_isolation_states(levers, *inventory, directory);
+  ActionRunner actions(fleet, *inventory);
+  const IsolationStates states = read_isolation_states(actions, *inventory, directory);
   for (const Isolation& isolation : *isolations) {
     ListedIsolation& entry = listed.emplace_back(ListedIsolation{isolation});
     if (isolation.state != IsolationState::out) continue;

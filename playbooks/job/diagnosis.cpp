@@ -124,7 +124,7 @@ Result<std::string> store_offline(const RunPlan& plan, const ClusterFacts& facts
   if (!plan.manifest.probes.empty()) writer->add_probes(facts.recorded_probes);
   writer->finish();
   if (writer->failure()) progress.warn(*writer->failure());
-  return writer->folder();
+  return writer->dir();
 }
 
 Result<FinishedRun> diagnose_offline(RunRequest& request, const JobRequest& job, Progress& progress) {
@@ -135,15 +135,15 @@ Result<FinishedRun> diagnose_offline(RunRequest& request, const JobRequest& job,
       std::async(std::launch::async, [&] { return job.probes.empty() ? std::string() : read_probe_file(job.probes); });
   const auto plan = offline_plan(request, job);
   if (!plan) return plan.error();
-  ClusterFacts facts = request.job.empty() ? ClusterFacts() : no_facts_yet(*plan);
+  ClusterFacts facts = request.job.empty() ? ClusterFacts() : empty_facts(*plan);
   facts.job = std::move(request.job);
   auto probes = reading.get();
   if (!probes) return probes.error();
   facts.recorded_probes = std::move(*probes);
   auto done = finished(judge_offline(*plan, facts));
-  const auto folder = done ? store_offline(*plan, facts, request, progress) : done.error();
-  if (!folder) return folder.error();
-  done->result.folder = *folder;
+  const auto dir = done ? store_offline(*plan, facts, request, progress) : done.error();
+  if (!dir) return dir.error();
+  done->result.dir = *dir;
   store_result(*plan, *done, progress);
   return done;
 }

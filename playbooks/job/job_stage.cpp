@@ -20,8 +20,8 @@ constexpr const char* kRemoteLogItem = "job.log";
 class JobCapturer {
  public:
   JobCapturer(Fleet& fleet, const RunPlan& plan, const ClusterFacts& facts, const Signatures& signatures,
-              std::string folder)
-      : fleet_(fleet), plan_(plan), facts_(facts), reader_(signatures, found_), folder_(std::move(folder)) {
+              std::string dir)
+      : fleet_(fleet), plan_(plan), facts_(facts), reader_(signatures, found_), dir_(std::move(dir)) {
     if (!facts.job.slurm) return;
     if (const auto job = read_slurm_job(*facts.job.slurm)) slurm_logs_ = job->logs;
   }
@@ -118,8 +118,8 @@ class JobCapturer {
     if (item.end != CaptureEnd::complete || item.out.empty() || !kept_.insert(name).second) return;
     reader_.read_bytes({.path = path, .host = host}, item.out);
     std::error_code ignored;
-    std::filesystem::create_directory(folder_ + "/dumps", ignored);
-    const auto written = write_file(fmt::format("{}/dumps/{}.gz", folder_, name), item.out, IfExists::refuse);
+    std::filesystem::create_directory(dir_ + "/dumps", ignored);
+    const auto written = write_file(fmt::format("{}/dumps/{}.gz", dir_, name), item.out, IfExists::refuse);
     if (!written) found_.logs.push_back({.path = path, .problem = written.error().message});
   }
 
@@ -128,7 +128,7 @@ class JobCapturer {
   const ClusterFacts& facts_;
   JobEvidence found_;
   LogReader reader_;
-  std::string folder_;
+  std::string dir_;
   std::vector<std::string> slurm_logs_;
   std::map<DeviceId, AwaitedDumps> awaited_;
   std::set<std::string> kept_;
@@ -145,9 +145,9 @@ void record_job(const JobEvidence& evidence, const std::function<void(Record)>& 
   for (const JobCapture& each : evidence.captures) record(each);
 }
 
-bool capture_job(Fleet& fleet, const RunPlan& plan, const ClusterFacts& facts, const std::string& folder) {
+bool capture_job(Fleet& fleet, const RunPlan& plan, const ClusterFacts& facts, const std::string& dir) {
   const auto signatures = Signatures::with(facts.job.signatures);
-  return !signatures || JobCapturer(fleet, plan, facts, *signatures, folder).run();
+  return !signatures || JobCapturer(fleet, plan, facts, *signatures, dir).run();
 }
 
 }  // namespace starctl

@@ -65,7 +65,7 @@ Outcome LogReader::read_path(const std::string& path) {
   if (files.empty()) return Error{fmt::format("the directory {} contains no log", path)};
   std::ranges::sort(files, natural_less);
   for (const auto& file : files) {
-    if (const auto read = read_file(file, Found::in_a_folder); !read)
+    if (const auto read = read_file(file, Found::in_a_dir); !read)
       evidence_.logs.push_back({.path = file, .problem = read.error().message});
   }
   return Done{};
@@ -104,7 +104,7 @@ void LogReader::read_stream(int descriptor, JobLog log, Found found) {
     const std::string_view bytes(piece.data(), static_cast<std::size_t>(size));
     if (log.bytes == 0 && may_be_a_flight_dump(bytes)) dump.emplace();
     if (log.bytes == 0) log.problem = why_unreadable(bytes);
-    if (log.bytes == 0 && !dump && found == Found::in_a_folder && is_a_json_document(log.path, bytes)) return;
+    if (log.bytes == 0 && !dump && found == Found::in_a_dir && is_a_json_document(log.path, bytes)) return;
     log.bytes += bytes.size();
     XXH3_128bits_update(hash.get(), bytes.data(), bytes.size());
     if (dump && dump->size() <= kLargestFlightDump) *dump += bytes;

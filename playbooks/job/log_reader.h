@@ -20,7 +20,7 @@ class LogReader {
   void read_bytes(JobLog log, std::string_view bytes);
 
  private:
-  enum class Found : std::uint8_t { by_name, in_a_folder };
+  enum class Found : std::uint8_t { by_name, in_a_dir };
 
   Outcome read_file(const std::string& path, Found found = Found::by_name);
   void read_stream(int descriptor, JobLog log, Found found = Found::by_name);

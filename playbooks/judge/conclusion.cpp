@@ -9,7 +9,7 @@
 
 namespace starctl {
 
-void conclude_diagnosis(const RunPlan& plan, const ClusterFacts& facts, ClusterCase cluster, RunResult& result) {
+void conclude_diagnosis(const RunPlan& plan, const ClusterFacts& facts, ClusterAssessment cluster, RunResult& result) {
   const std::string rerun = "starctl diagnose " + plan.manifest.access_flags;
   if (facts.job.empty()) {
     result.verdict = reach_verdict(plan.inventory, cluster, result.findings, rerun);
@@ -27,7 +27,7 @@ void conclude_diagnosis(const RunPlan& plan, const ClusterFacts& facts, ClusterC
 
 Result<RunResult> judge_offline(const RunPlan& plan, const ClusterFacts& facts) {
   RunResult result{plan.inventory.name};
-  auto cluster = plan.manifest.probes.empty() ? ClusterCase{}
+  auto cluster = plan.manifest.probes.empty() ? ClusterAssessment{}
                                               : assess_recorded_probes(plan.inventory, plan.scope, plan.manifest.probes,
                                                                        facts.recorded_probes, result.findings);
   if (!cluster) return cluster.error();

@@ -47,7 +47,7 @@ class Digester {
 
   Outcome operator()(const PortCapture& capture) {
     return with_device(capture.device, [&](DeviceId id, DeviceFacts& facts) {
-      if (capture.look != Look::traffic) return read_port_capture(inventory_, id, capture, facts);
+      if (capture.read_kind != ReadKind::traffic) return read_port_capture(inventory_, id, capture, facts);
       if (auto reading = read_traffic_capture(inventory_, id, capture, facts))
         facts_.sweep.traffic[id].push_back(std::move(*reading));
     });
@@ -59,7 +59,7 @@ class Digester {
 
   Outcome operator()(const SubnetCapture& capture) {
     return with_device(capture.device, [&](DeviceId id, DeviceFacts& /*facts*/) {
-      auto& scans = facts_.subnets[capture.look];
+      auto& scans = facts_.subnets[capture.read_kind];
       std::erase_if(scans,
                     [&](const ScannedSubnet& scan) { return scan.from == id && scan.adapter == capture.adapter; });
       scans.insert(scans.begin(),

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "evidence/device_facts.h"
+
 namespace starctl {
 namespace {
 

@@ -41,7 +41,7 @@ Cluster Judge::cluster_for(const Stage& stage) const {
 
 std::vector<Finding> Judge::judge(const Stage& stage) {
   StageResult& record = result_.stages.emplace_back(StageResult{
-      .name = stage.name, .end = facts_.stages.at(stage.name), .tests_trunks = stage.traits().tests_trunks});
+      .name = stage.name, .end = facts_.stages.at(stage.name), .tests_uplinks = stage.traits().tests_uplinks});
   for (const Check* check : stage.checks) record.checks.emplace_back(check->spec.id);
   if (record.end == StageEnd::not_started) return {};
 
@@ -124,7 +124,7 @@ RunResult Judge::conclude(std::vector<Finding> findings) {
 
   const bool is_sweep_disturbed = facts_.interference && facts_.interference->ports.empty();
   const FabricFacts* fabric = diagnosis_.fabric && !is_sweep_disturbed ? &*diagnosis_.fabric : nullptr;
-  ClusterCase cluster = case_against(plan_.inventory, facts_, fabric, result_.findings);
+  ClusterAssessment cluster = assess_cluster(plan_.inventory, facts_, fabric, result_.findings);
   cluster.flapped = std::move(diagnosis_.flapped);
   conclude_diagnosis(plan_, facts_, std::move(cluster), result_);
   return std::move(result_);

@@ -9,7 +9,7 @@ namespace starctl {
 // What earlier stages leave for the diagnosis at the end of a run.
 struct DiagnosisInput {
   std::optional<FabricFacts> fabric{};
-  std::vector<Accusation> flapped{};
+  std::vector<SuspectedPart> flapped{};
 };
 
 // What a stage's `assess` reads and fills in. It is made anew for each stage.

@@ -7,11 +7,11 @@ namespace starctl {
 bool digest_load(const Inventory& inventory, TransferRecord record, LoadEvidence& load) {
   const auto from = find_named_port(inventory, record.from);
   const auto to = find_named_port(inventory, record.to);
-  const auto trunks = record.trunks ? find_named_ports(inventory, *record.trunks) : std::nullopt;
-  const bool lacks_figures =
-      record.starter && !record.starter->trouble && record.spec.measure == Measure::latency && !record.starter->latency;
-  if (!from || !to || record.trunks.has_value() != trunks.has_value() || lacks_figures) return false;
-  load.transfers.push_back({*from, *to, trunks, std::move(record)});
+  const auto uplinks = record.uplinks ? find_named_ports(inventory, *record.uplinks) : std::nullopt;
+  const bool lacks_figures = record.starter && !record.starter->agent_error &&
+                             record.spec.measure == Measure::latency && !record.starter->latency;
+  if (!from || !to || record.uplinks.has_value() != uplinks.has_value() || lacks_figures) return false;
+  load.transfers.push_back({*from, *to, uplinks, std::move(record)});
   return true;
 }
 
@@ -46,7 +46,7 @@ bool digest_load(const Inventory& inventory, SoakRecord record, LoadEvidence& lo
   if (!host) return false;
   SoakFacts& facts = load.soak[*host];
   if (record.lap) facts.laps.push_back(*record.lap);
-  if (record.spell) facts.spells.push_back(std::move(*record.spell));
+  if (record.spell) facts.segments.push_back(std::move(*record.spell));
   if (record.output) add_soak_output(std::move(*record.output), facts);
   return true;
 }

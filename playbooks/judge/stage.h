@@ -29,7 +29,7 @@ struct StageTraits {
   bool applies_load = false;          // it is not safe beside a job, so it leaves out busy hosts
   bool reads_links = false;           // it also reads hosts that an earlier stage left out
   bool needs_cables = false;          // it measures nothing in an inventory without any
-  bool tests_trunks = false;          // acceptance needs it to cover the cables between switches too
+  bool tests_uplinks = false;         // acceptance needs it to cover the cables between switches too
   bool depends_on_all_hosts = false;  // its result depends on who takes part, so a rerun cannot leave hosts out
   Probing probing = Probing::none;
 };
@@ -82,8 +82,8 @@ struct Stage {
   }
 
   const StageTraits& traits() const { return type->traits; }
-  bool wants(Costly evidence) const {
-    return std::ranges::any_of(checks, [&](const Check* check) { return check->spec.costly == evidence; });
+  bool wants(OptionalCollector evidence) const {
+    return std::ranges::any_of(checks, [&](const Check* check) { return check->spec.collector == evidence; });
   }
 };
 

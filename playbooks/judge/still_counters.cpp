@@ -8,11 +8,11 @@
 namespace starctl {
 namespace {
 
-const Sampled* bytes_sent(const Inventory& inventory, const ClusterFacts& facts, PortId port, Look look) {
+const Sampled* bytes_sent(const Inventory& inventory, const ClusterFacts& facts, PortId port, ReadKind read_kind) {
   const DeviceFacts& own = facts[inventory[port].device];
-  const auto table = own.looks.find(look);
+  const auto table = own.readings.find(read_kind);
   const Interface* interface =
-      table != own.looks.end() && table->second ? find_interface(inventory, port, own) : nullptr;
+      table != own.readings.end() && table->second ? find_interface(inventory, port, own) : nullptr;
   const LinkPort* read = interface != nullptr ? table->second->find(interface->name) : nullptr;
   return read != nullptr ? read->counter(LinkCounter::sent_bytes) : nullptr;
 }
@@ -21,11 +21,11 @@ const Sampled* bytes_sent(const Inventory& inventory, const ClusterFacts& facts,
 
 bool has_not_moved(const Inventory& inventory, const ClusterFacts& facts, PortId port) {
   std::set<std::uint64_t> counts;
-  for (const Look look : {Look::health, Look::sweep_start}) {
-    const Sampled* sent = bytes_sent(inventory, facts, port, look);
+  for (const ReadKind read_kind : {ReadKind::health, ReadKind::sweep_start}) {
+    const Sampled* sent = bytes_sent(inventory, facts, port, read_kind);
     if (sent != nullptr) counts.insert({sent->total, sent->total - sent->rise.value_or(0)});
   }
-  const Sampled* after = bytes_sent(inventory, facts, port, Look::after_sweep);
+  const Sampled* after = bytes_sent(inventory, facts, port, ReadKind::after_sweep);
   return counts.size() == 1 && (after == nullptr || counts.contains(after->total));
 }
 
@@ -40,7 +40,7 @@ std::vector<PortId> ports_owing_a_count(const RunPlan& plan, const ClusterFacts&
   if (ports.empty()) return ports;
   auto hosts = plan.scope.hosts();
   std::erase_if(hosts, [&](DeviceId host) { return !facts[host].login; });
-  const FabricFacts fabric = assess_fabric(SweepGround(inventory, plan.scope, facts, hosts), facts, {});
+  const FabricFacts fabric = assess_fabric(SweepScope(inventory, plan.scope, facts, hosts), facts, {});
   std::erase_if(ports, [&](PortId port) {
     const PacketTally across = fabric.towards(peer_of(port)).both();
     return across.sent == across.lost;
@@ -49,7 +49,7 @@ std::vector<PortId> ports_owing_a_count(const RunPlan& plan, const ClusterFacts&
 }
 
 void mark_still_counters(const RunPlan& plan, const ClusterFacts& facts, FabricView& view) {
-  const auto was_read_again = [](const DeviceFacts& device) { return device.looks.contains(Look::after_sweep); };
+  const auto was_read_again = [](const DeviceFacts& device) { return device.readings.contains(ReadKind::after_sweep); };
   const auto was_cut_short = [&](const Stage& stage) {
     return stage.traits().probing == Probing::sweeps && facts.stages.at(stage.name) == StageEnd::interrupted;
   };

@@ -29,11 +29,11 @@ SourcePorts source_ports_in(const Inventory& inventory, const PathRequest& reque
   return ports;
 }
 
-planner::Job without_dead_trunks(const Inventory& inventory, const ClusterFacts& facts, planner::Job job) {
+planner::Job without_dead_uplinks(const Inventory& inventory, const ClusterFacts& facts, planner::Job job) {
   std::set<CableId> out(job.isolated_cables.begin(), job.isolated_cables.end());
   for (std::size_t i = 0; i < inventory.port_count(); ++i) {
     const auto port = id_at<PortId>(i);
-    const Interface* interface = inventory.is_trunk(cable_of(port))
+    const Interface* interface = inventory.is_uplink(cable_of(port))
                                      ? find_interface(inventory, port, facts[inventory.device_at(port)])
                                      : nullptr;
     if (interface != nullptr && interface->state.value_or(LinkState::up) != LinkState::up) out.insert(cable_of(port));
@@ -94,8 +94,8 @@ bool trace_routes(Session& session, const Topology& topology, const PathRequest&
     if (earlier.contains({flow.from, flow.to}))
       traces.emplace_back(traces.back()).source_port = earlier.at({flow.from, flow.to});
   }
-  const SweepGround ground(inventory, session.plan.scope, session.facts, plan.hosts);
-  if (!PathFinder(ground, session.facts, *prober).find(traces)) return false;
+  const SweepScope sweep_scope(inventory, session.plan.scope, session.facts, plan.hosts);
+  if (!PathFinder(sweep_scope, session.facts, *prober).find(traces)) return false;
   const AddressBook book(inventory, session.facts);
   for (const auto& [id, traced] : session.facts.sweep.flows) {
     if (auto route = route_of(topology, book, traced, request.tcp_port != 0))
@@ -124,12 +124,12 @@ Result<planner::Background> measure_load(Session& session, Millis sample) {
   PortReader reader(session.fleet, inventory, session.plan.scope, session.facts);
   const auto began = Clock::now();
   const bool has_started =
-      reader.count_everywhere(Look::sweep_start) && session.fleet.pause(sample, "measuring the load");
+      reader.read_all_counters(ReadKind::sweep_start) && session.fleet.pause(sample, "measuring the load");
   const double seconds = std::chrono::duration<double>(Clock::now() - began).count();
-  if (!has_started || !reader.count_everywhere(Look::sweep_end)) return Error{"it was interrupted"};
+  if (!has_started || !reader.read_all_counters(ReadKind::sweep_end)) return Error{"it was interrupted"};
   planner::Background load;
   for (const auto& [port, rises] :
-       port_rises(inventory, session.plan.scope, session.facts, Look::sweep_start, Look::sweep_end)) {
+       port_rises(inventory, session.plan.scope, session.facts, ReadKind::sweep_start, ReadKind::sweep_end)) {
     if (rises.contains(LinkCounter::sent_bytes))
       load[peer_of(port)] =
           8 * static_cast<double>(rises.at(LinkCounter::sent_bytes)) / seconds / planner::speed_at(inventory, port);
@@ -149,7 +149,7 @@ void take_out_own_load(const Inventory& inventory, const std::vector<planner::Fl
     for (const auto& [arrival, share] : flow.routes[flow.chosen].passages)
       load[arrival] = std::max(0.0, load[arrival] - share * rate / planner::speed_at(inventory, arrival));
   }
-  std::erase_if(load, [&](const auto& each) { return !inventory.is_trunk(cable_of(each.first)); });
+  std::erase_if(load, [&](const auto& each) { return !inventory.is_uplink(cable_of(each.first)); });
 }
 
 std::size_t moved_since(const SourcePorts& earlier, const std::vector<planner::Flow>& flows) {
@@ -168,9 +168,9 @@ std::vector<DeviceId> PlacedJob::hosts() const {
   return ring;
 }
 
-Result<PlacedJob> place_job(Inventory inventory, const Selection& selection, const std::string& journal_folder,
+Result<PlacedJob> place_job(Inventory inventory, const Selection& selection, const std::string& journal_dir,
                             std::size_t count, planner::LostRails lost_rails) {
-  const auto history = Journal::peek(journal_folder, inventory.name);
+  const auto history = Journal::peek(journal_dir, inventory.name);
   auto job = history ? planner::choose_job(inventory, selection, *history, lost_rails) : history.error();
   if (!job) return job.error();
   auto all = planner::place_hosts(inventory, *job);
@@ -181,8 +181,8 @@ Result<PlacedJob> place_job(Inventory inventory, const Selection& selection, con
 
 Outcome check_host_count(Collective collective, std::size_t hosts) {
   if (hosts < 2) return Error{"planning paths needs at least two hosts"};
-  if (collective != Collective::all_to_all || hosts <= kMostHostsOfAnAllToAll) return Done{};
-  return Error{fmt::format("an all-to-all is planned for at most {} hosts", kMostHostsOfAnAllToAll),
+  if (collective != Collective::all_to_all || hosts <= kMaxAllToAllHosts) return Done{};
+  return Error{fmt::format("an all-to-all is planned for at most {} hosts", kMaxAllToAllHosts),
                "Choose fewer hosts with --hosts or --count."};
 }
 
@@ -224,8 +224,8 @@ Result<RunPlan> job_plan(Manifest manifest, const Inventory& inventory, Profiles
 Result<planner::PathPlan> plan_paths(Session& session, const planner::Job& planned, const std::vector<DeviceId>& hosts,
                                      const PathRequest& request) {
   const Inventory& inventory = session.plan.inventory;
-  if (!session.start_afresh(hosts, session.plan.scope.switches())) return Error{"it was interrupted"};
-  const planner::Job job = without_dead_trunks(inventory, session.facts, planned);
+  if (!session.reread_devices(hosts, session.plan.scope.switches())) return Error{"it was interrupted"};
+  const planner::Job job = without_dead_uplinks(inventory, session.facts, planned);
   const Topology topology(inventory, job.plane, job.isolated_cables);
   planner::PathPlan plan{hosts, request.collective, request.carrier,
                          request.tcp_port != 0 ? request.tcp_port : kRocePort,
@@ -252,7 +252,7 @@ Result<planner::PathPlan> plan_paths(Session& session, const planner::Job& plann
 Result<std::vector<planner::NcclSettings>> plan_nccl(Session& session, const planner::Job& job) {
   const Inventory& inventory = session.plan.inventory;
   auto reached = job.hosts;
-  const bool is_read = session.start_afresh(job.hosts, {});
+  const bool is_read = session.reread_devices(job.hosts, {});
   std::erase_if(reached, [&](DeviceId host) { return !session.facts[host].login; });
   auto occupancy = is_read ? read_occupancy(session.fleet, inventory, reached) : std::nullopt;
   if (!occupancy) return Error{"it was interrupted"};
@@ -265,11 +265,11 @@ Result<std::vector<planner::NcclSettings>> plan_nccl(Session& session, const pla
   return all;
 }
 
-Outcome write_nccl_files(const std::string& folder, std::vector<planner::NcclSettings>& hosts) {
+Outcome write_nccl_files(const std::string& dir, std::vector<planner::NcclSettings>& hosts) {
   std::error_code ignored;
-  std::filesystem::create_directories(folder, ignored);
+  std::filesystem::create_directories(dir, ignored);
   for (planner::NcclSettings& host : hosts) {
-    const std::string stem = std::filesystem::absolute(folder, ignored) / file_name_for(host.host);
+    const std::string stem = std::filesystem::absolute(dir, ignored) / file_name_for(host.host);
     if (!host.topology.empty()) host.environment["NCCL_TOPO_FILE"] = stem + ".xml";
     for (const auto& [path, text] :
          {std::pair(stem + ".xml", host.topology), {stem + ".env", environment_file(host)}}) {

@@ -16,7 +16,7 @@ struct PlacedJob {
 };
 
 // Chooses `count` hosts, or all if it is 0, and orders them. Reads the journal and contacts no device.
-Result<PlacedJob> place_job(Inventory inventory, const Selection& selection, const std::string& journal_folder,
+Result<PlacedJob> place_job(Inventory inventory, const Selection& selection, const std::string& journal_dir,
                             std::size_t count, planner::LostRails lost_rails);
 
 // Fails if paths cannot be planned for this many hosts.
@@ -35,7 +35,7 @@ Result<RunPlan> job_plan(Manifest manifest, const Inventory& inventory, Profiles
 
 struct PathRequest {
   Collective collective = Collective::all_reduce;
-  Carrier carrier = Carrier::verbs;
+  DataTransport carrier = DataTransport::verbs;
   UdpPort tcp_port = 0;
   std::uint32_t tries = 0;  // source ports for each flow
   Millis sample{};          // of the ports' counters
@@ -48,6 +48,6 @@ Result<planner::PathPlan> plan_paths(Session& session, const planner::Job& plann
 Result<std::vector<planner::NcclSettings>> plan_nccl(Session& session, const planner::Job& job);
 
 // Writes HOST.env and HOST.xml, and adds NCCL_TOPO_FILE to each host's environment.
-Outcome write_nccl_files(const std::string& folder, std::vector<planner::NcclSettings>& hosts);
+Outcome write_nccl_files(const std::string& dir, std::vector<planner::NcclSettings>& hosts);
 
 }  // namespace starctl

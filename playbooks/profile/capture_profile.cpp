@@ -45,7 +45,7 @@ CapturedProfile profile_from_run(RunPlan plan, const ClusterFacts& facts, const 
       profile);
   const Profile* base = suggest_profile(facts[host]);
   CapturedProfile captured{write_profile(profile, base != nullptr ? base : &default_limits()), {}};
-  for (const auto& [key, why] : loosened) captured.left_open.push_back(fmt::format("{}: any, because {}", key, why));
+  for (const auto& [key, why] : loosened) captured.unrestricted.push_back(fmt::format("{}: any, because {}", key, why));
   return captured;
 }
 

@@ -6,7 +6,7 @@ namespace starctl {
 
 struct CapturedProfile {
   std::string yaml;
-  std::vector<std::string> left_open;  // settings set to `any`, because the host fails their inherited value
+  std::vector<std::string> unrestricted;  // settings set to `any`, because the host fails their inherited value
 };
 
 // Derives a profile from a finished run on one host. That host passes under the profile.

@@ -13,7 +13,7 @@
 #include "playbooks/judge/judge.h"
 #include "playbooks/report/assets.h"
 #include "playbooks/report/seal.h"
-#include "playbooks/run_folder.h"
+#include "playbooks/run_directory.h"
 #include "playbooks/waiver_file.h"
 #include "reports/merge/acceptance.h"
 #include "reports/merge/merger.h"
@@ -39,7 +39,7 @@ void add_profile_limits(const Profile& profile, bool applies_load, std::vector<L
 // The caller fills in the hashes.
 RunSummary summary_of(const RunPlan& plan, const RunResult& result) {
   const Manifest& manifest = plan.manifest;
-  RunSummary summary{.folder = result.folder,
+  RunSummary summary{.dir = result.dir,
                      .command = manifest.command,
                      .playbook = plan.playbook.name,
                      .starctl_version = manifest.starctl_version,
@@ -88,7 +88,7 @@ struct RunToRead {
   std::string started;
   std::filesystem::file_time_type made;  // two runs may start within one second
   bool is_compared_with = false;
-  std::string folder;
+  std::string dir;
   auto operator<=>(const RunToRead&) const = default;
 };
 
@@ -116,24 +116,23 @@ Result<RunsToRead> readings_for(const ReportRequest& request) {
   std::set<fs::path> seen;
   std::vector<RunToRead> all;
   std::vector<bool> is_offline;
-  auto folders = request.runs;
-  if (!request.compared_with.empty()) folders.push_back(request.compared_with);
-  for (std::size_t i = 0; i < folders.size(); ++i) {
-    const auto manifest = read_manifest(folders[i]);
+  auto dirs = request.runs;
+  if (!request.compared_with.empty()) dirs.push_back(request.compared_with);
+  for (std::size_t i = 0; i < dirs.size(); ++i) {
+    const auto manifest = read_manifest(dirs[i]);
     if (!manifest) return manifest.error();
     std::error_code ignored;
     const bool is_compared_with = i == request.runs.size();
-    if (!is_compared_with && !seen.insert(fs::canonical(folders[i], ignored)).second) continue;
+    if (!is_compared_with && !seen.insert(fs::canonical(dirs[i], ignored)).second) continue;
     is_offline.push_back(manifest->offline && !is_compared_with);
-    const auto made = fs::last_write_time(fs::path(folders[i]) / kManifestFile, ignored);
-    all.push_back(
-        {.started = manifest->started, .made = made, .is_compared_with = is_compared_with, .folder = folders[i]});
+    const auto made = fs::last_write_time(fs::path(dirs[i]) / kManifestFile, ignored);
+    all.push_back({.started = manifest->started, .made = made, .is_compared_with = is_compared_with, .dir = dirs[i]});
   }
   for (std::size_t i = 0; i < all.size(); ++i) {
     all[i].has_valid_date = !is_misdated(all[i], all);
     if (all[i].is_compared_with && !all[i].has_valid_date)
       return Error{
-          fmt::format("--compare: {} is dated in the future, so it is not known to be the older run", all[i].folder)};
+          fmt::format("--compare: {} is dated in the future, so it is not known to be the older run", all[i].dir)};
     (is_offline[i] ? readings.beside : readings.newest_first).insert(all[i]);
   }
   if (request.runs.empty())
@@ -154,7 +153,7 @@ void note_private_words(const RunPlan& plan, const ClusterFacts& facts, const Ru
     words.others.insert(profile.name.starts_with("hgx-") ? "" : profile.name);
   for (const DeviceFacts& device : facts.devices) {
     for (const auto& [interface, heard] : device.heard) words.others.insert(heard ? heard->system : "");
-    for (const auto& [look, table] : device.looks) {
+    for (const auto& [read_kind, table] : device.readings) {
       words.others.insert(table.or_empty().hostname);
       for (const LinkPort& port : table.or_empty().ports) {
         for (const Neighbour& neighbour : port.neighbours) words.others.insert(neighbour.system);
@@ -182,15 +181,15 @@ struct Rejudged {
 };
 
 Result<Rejudged> rejudge(const RunToRead& chosen, const std::string& waivers, PrivateWords* words) {
-  const std::string& folder = chosen.folder;
-  const SealCheck seal = check_seal(folder);
-  auto stored = read_run(folder);
+  const std::string& dir = chosen.dir;
+  const SealCheck seal = check_seal(dir);
+  auto stored = read_run(dir);
   if (!stored) return stored.error();
   if (const auto added = add_waivers(waivers, stored->plan.playbook); !added) return added.error();
   auto result = judge_stored(stored->plan, stored->facts);
-  const auto hashes = result ? hashes_of(folder) : result.error();
+  const auto hashes = result ? hashes_of(dir) : result.error();
   if (!hashes) return hashes.error();
-  result->folder = folder;
+  result->dir = dir;
   if (words != nullptr) note_private_words(stored->plan, stored->facts, *result, *words);
   Rejudged run{std::move(stored->plan), std::move(*result)};
   run.summary = summary_of(run.plan, run.result);
@@ -203,18 +202,18 @@ Result<Rejudged> rejudge(const RunToRead& chosen, const std::string& waivers, Pr
 
 }  // namespace
 
-Outcome finish_run_folder(const RunPlan& plan, const RunResult& result, std::vector<Asset> assets,
-                          std::string_view result_json) {
-  const Outcome stored = write_or_remove(fmt::format("{}/{}", result.folder, kResultFile), result_json);
-  const Outcome sealed = stored ? seal_run(result.folder) : stored;
-  const auto hashes = sealed ? hashes_of(result.folder) : sealed.error();
+Outcome finish_run_dir(const RunPlan& plan, const RunResult& result, std::vector<Asset> assets,
+                       std::string_view result_json) {
+  const Outcome stored = write_or_remove(fmt::format("{}/{}", result.dir, kResultFile), result_json);
+  const Outcome sealed = stored ? seal_run(result.dir) : stored;
+  const auto hashes = sealed ? hashes_of(result.dir) : sealed.error();
   if (!hashes) return hashes.error();
   RunSummary summary = summary_of(plan, result);
   summary.hashes = *hashes;
   summary.integrity = Integrity::intact;
   RunMerger merger(plan.inventory);
   merger.add({std::move(summary), plan.inventory, plan.scope, result, std::move(assets)}, false);
-  return write_or_remove(fmt::format("{}/{}", result.folder, kReportFile), report_as_html(dated(merger)));
+  return write_or_remove(fmt::format("{}/{}", result.dir, kReportFile), report_as_html(dated(merger)));
 }
 
 Result<RunReport> report_stored_runs(const ReportRequest& request) {
@@ -230,8 +229,8 @@ Result<RunReport> report_stored_runs(const ReportRequest& request) {
     const Inventory& inventory = run->plan.inventory;
     if (!merger) cluster = inventory.name;
     if (inventory.name != cluster)
-      return Error{fmt::format("{} is a run on cluster '{}', but {} is on '{}'", each.folder, inventory.name,
-                               runs.begin()->folder, cluster),
+      return Error{fmt::format("{} is a run on cluster '{}', but {} is on '{}'", each.dir, inventory.name,
+                               runs.begin()->dir, cluster),
                    "All runs in a report must be on the same cluster."};
     if (!merger) merger = std::make_unique<RunMerger>(inventory);
     if (each.is_compared_with) {

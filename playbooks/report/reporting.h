@@ -9,8 +9,8 @@
 namespace starctl {
 
 // Writes the result, the hashes and the HTML report into a finished run's directory.
-Outcome finish_run_folder(const RunPlan& plan, const RunResult& result, std::vector<Asset> assets,
-                          std::string_view result_json);
+Outcome finish_run_dir(const RunPlan& plan, const RunResult& result, std::vector<Asset> assets,
+                       std::string_view result_json);
 
 struct ReportRequest {
   std::vector<std::string> runs;

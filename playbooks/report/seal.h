@@ -9,14 +9,14 @@
 // A finished run's list of hashes, in the form that `sha256sum -c` reads.
 namespace starctl {
 
-Outcome seal_run(const std::string& folder);
-SealCheck check_seal(const std::string& folder);
+Outcome seal_run(const std::string& dir);
+SealCheck check_seal(const std::string& dir);
 
 // The three hashes that a report prints.
-Result<RunHashes> hashes_of(const std::string& folder);
+Result<RunHashes> hashes_of(const std::string& dir);
 RunHashes hashes_over(const std::vector<RunSummary>& runs);
 
 // Checks the runs against their seals, and the reports against the runs.
-Result<Verification> verify_runs(const std::vector<std::string>& folders, const std::vector<std::string>& reports);
+Result<Verification> verify_runs(const std::vector<std::string>& dirs, const std::vector<std::string>& reports);
 
 }  // namespace starctl

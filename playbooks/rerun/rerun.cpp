@@ -59,7 +59,7 @@ void add_new(const std::vector<FlowName>& more, std::vector<FlowName>& flows) {
 
 }  // namespace
 
-Rerun what_failed(const StoredRun& run) {
+Rerun parts_to_rerun(const StoredRun& run) {
   const RunPlan& plan = run.plan;
   Rerun rerun{.selection = plan.manifest.selection};
   Judge judge(plan, run.facts);
@@ -91,8 +91,8 @@ Rerun what_failed(const StoredRun& run) {
   return rerun;
 }
 
-std::string failed_flows_file(const std::string& state_folder, const std::string& cluster) {
-  return fmt::format("{}/failed-flows/{}.json", own_state_folder(state_folder),
+std::string failed_flows_file(const std::string& state_dir, const std::string& cluster) {
+  return fmt::format("{}/failed-flows/{}.json", own_state_dir(state_dir),
                      replace_all(percent_encode(cluster), "/", "%2F"));
 }
 
@@ -105,7 +105,7 @@ std::vector<FlowName> read_failed_flows(const std::string& file) {
 
 std::vector<FlowName> failed_flows_of(const RunResult& result) {
   std::vector<FlowName> flows;
-  for (const HarmedFlows& harmed : result.sweep.harmed_flows) add_new(harmed.flows, flows);
+  for (const AffectedFlows& harmed : result.sweep.affected_flows) add_new(harmed.flows, flows);
   return flows;
 }
 
@@ -116,7 +116,7 @@ void add_failed_flows(const std::string& file, const RunResult& result) {
   add_new(read_failed_flows(file), flows);
   flows.resize(std::min(flows.size(), most));
   std::error_code ignored;
-  std::filesystem::create_directories(folder_part(file), ignored);
+  std::filesystem::create_directories(dir_part(file), ignored);
   static_cast<void>(
       write_file(file, record_to_json(EarlierFailures{flows}, std::chrono::system_clock::now()), IfExists::replace));
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "playbooks/run_folder.h"
+#include "playbooks/run_directory.h"
 #include "reports/model/run_result.h"
 
 namespace starctl {
@@ -14,11 +14,11 @@ struct Rerun {
 };
 
 // Selects the failed hosts, and some that passed to serve as traffic partners and as a baseline.
-Rerun what_failed(const StoredRun& run);
+Rerun parts_to_rerun(const StoredRun& run);
 
 // A cluster's recently failed flows are kept in the state directory, so that later sweeps probe them again. If the file
 // is missing, an earlier loss is reported as not tested again, until `--rerun-failed` names its run.
-std::string failed_flows_file(const std::string& state_folder, const std::string& cluster);
+std::string failed_flows_file(const std::string& state_dir, const std::string& cluster);
 std::vector<FlowName> read_failed_flows(const std::string& file);
 void add_failed_flows(const std::string& file, const RunResult& result);
 std::vector<FlowName> failed_flows_of(const RunResult& result);

@@ -9,7 +9,7 @@ namespace starctl {
 struct RunOptions {
   UdpPort probe_port = 0;
   BmcAccess bmc{};
-  std::string state_folder{};  // of the journal; without one, nothing is changed or undone
+  std::string state_dir{};  // of the journal; without one, nothing is changed or undone
   std::set<std::string> assumed_idle{};
   NodeNames node_names{};
   bool loads_busy_hosts = false;

@@ -18,7 +18,7 @@ bool has_spare_uplinks(const Inventory& inventory, const std::vector<bool>& up, 
   for (std::size_t i = 0; i < inventory.port_count(); ++i) {
     const auto port = id_at<PortId>(i);
     const CableId cable = cable_of(port);
-    if (inventory[cable].plane == inventory[leaving].plane && inventory.is_trunk(cable) &&
+    if (inventory[cable].plane == inventory[leaving].plane && inventory.is_uplink(cable) &&
         !inventory.touches_planned_device(cable) && inventory.owner(port).role <= inventory.owner(peer_of(port)).role)
       uplinks[inventory.device_at(port)] += up[index_of(cable)] && cable != leaving ? 1 : 0;
   }
@@ -46,16 +46,16 @@ ChangeReport AutoIsolator::change(const std::string& target, const TelemetrySamp
                         fmt::format("{} was not isolated: {}.", target, why.message)};
   };
   std::optional<Journal> journal;
-  auto history = options_.applies ? std::vector<Isolation>() : Journal::peek(options_.run.state_folder, plan_.name);
+  auto history = options_.applies ? std::vector<Isolation>() : Journal::peek(options_.run.state_dir, plan_.name);
   if (!history) return failed(history.error());
   if (options_.applies) {
-    auto opened = Journal::open(options_.run.state_folder, plan_.name, kHealJournalTimeout);
+    auto opened = Journal::open(options_.run.state_dir, plan_.name, kHealJournalTimeout);
     if (!opened) return failed(opened.error());
     if (!opened->unfinished().empty()) return failed({"a bit error test has left ports in test mode"});
     journal = std::move(*opened);
   }
-  Levers levers(probes_.session.fleet, plan_);
-  Isolator isolator(plan_, levers, *this, journal ? &*journal : nullptr, std::move(*history));
+  ActionRunner actions(probes_.session.fleet, plan_);
+  Isolator isolator(plan_, actions, *this, journal ? &*journal : nullptr, std::move(*history));
   isolator.settle();
   const auto report = work(isolator);
   watch_.reset();
@@ -64,7 +64,7 @@ ChangeReport AutoIsolator::change(const std::string& target, const TelemetrySamp
   return report ? *report : failed(report.error());
 }
 
-Result<LiveState> AutoIsolator::look(const Part& part) {
+Result<LiveState> AutoIsolator::read_state(const Part& part) {
   const auto* cable = std::get_if<CableId>(&part);
   routes_.reset();
   const bool is_fast_path = cable != nullptr && probes_.has_just_located() &&
@@ -79,10 +79,10 @@ Result<LiveState> AutoIsolator::look(const Part& part) {
   }
   const std::array switches = {plan_.device_at(ends_of(*cable)[0]), plan_.device_at(ends_of(*cable)[1])};
   for (const DeviceId id : switches) {
-    if (plan_[id].has_login()) session.fleet.read_switch(id, Look::login);
+    if (plan_[id].has_login()) session.fleet.read_switch(id, ReadKind::login);
   }
   // Routes can leave an uplink without any loss, so the remaining uplinks are traced again while the switches are read.
-  routes_ = read_routes(probes_.ground(), session.facts);
+  routes_ = read_routes(probes_.sweep_scope(), session.facts);
   if (probes_.monitor()->have_moved(flows_over_other_uplinks(plan_, session.facts, *routes_, *cable))) routes_.reset();
   if (!session.fleet.wait("reading the switches")) return Error{"it was interrupted"};
   LiveState live = sample_->live;
@@ -105,8 +105,8 @@ Symptoms AutoIsolator::probe_before(const Part& part) {
     return symptoms;
   }
   Symptoms symptoms{culprits_};
-  add_probe_evidence(probes_.ground(), probes_.session.facts, *routes_, symptoms);
-  watch_.emplace(probes_.ground(), probes_.session.facts, *routes_, probes_.prober(), part);
+  add_probe_evidence(probes_.sweep_scope(), probes_.session.facts, *routes_, symptoms);
+  watch_.emplace(probes_.sweep_scope(), probes_.session.facts, *routes_, probes_.prober(), part);
   return symptoms;
 }
 

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "isolate/isolator.h"
-#include "playbooks/isolation/cluster_examiner.h"
+#include "playbooks/isolation/cluster_tester.h"
 #include "playbooks/watch/probe_session.h"
 
 namespace starctl {
 
-class AutoIsolator : private Examiner {
+class AutoIsolator : private IsolationTester {
  public:
   AutoIsolator(ProbeSession& probes, const WatchOptions& options, Millis max_sample_age)
       : probes_(probes), plan_(probes.session.plan.inventory), options_(options), max_sample_age_(max_sample_age) {}
@@ -19,7 +19,7 @@ class AutoIsolator : private Examiner {
   ChangeReport change(const std::string& target, const TelemetrySample& sample,
                       const std::function<Result<ChangeReport>(Isolator&)>& work);
 
-  Result<LiveState> look(const Part& part) override;
+  Result<LiveState> read_state(const Part& part) override;
   Symptoms probe_before(const Part& part) override;
   std::optional<std::string> watch_for_outage(Millis time) override {
     return watch_for(time, watch_, probes_.session.fleet);

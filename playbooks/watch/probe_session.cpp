@@ -24,7 +24,7 @@ ProbeSession::ProbeSession(const RunPlan& plan, const PoolOptions& access, const
         contact != nullptr && contact->error ? plan_.inventory.find_device(contact->device) : std::nullopt;
     if (device && session.facts[*device].login) lost_at_[*device] = Clock::now();
     const auto* count = std::get_if<CountRecord>(&record);
-    if (count != nullptr && speaks_of_cables(*count)) packets += {count->sent, count->sent - count->received};
+    if (count != nullptr && is_cable_evidence(*count)) packets += {count->sent, count->sent - count->received};
     (count != nullptr ? counts_ : setup_records_).push_back(record);
   };
 }
@@ -45,12 +45,12 @@ std::unique_ptr<Prober> ProbeSession::start(const TelemetrySample& sample) {
     if (keeps_shells_ && plan_.inventory[id].has_login() && plan_.inventory[id].has_shell())
       session.fleet.pool().keep_shell(target_for(plan_.inventory[id]));
   }
-  session.start_afresh(hosts, switches);
+  session.reread_devices(hosts, switches);
   for (const auto& [id, why] : absent) session.fleet.record(Contact{plan_.inventory[id].name, why});
   for (const Stage& stage : plan_.playbook.stages) session.fleet.record(StageMark{stage.name, true});
   Judge so_far(plan_, session.facts);
   so_far.judge(plan_.playbook.stages.front());
-  ground_ = std::make_unique<SweepGround>(plan_.inventory, plan_.scope, session.facts, so_far.hosts());
+  sweep_scope_ = std::make_unique<SweepScope>(plan_.inventory, plan_.scope, session.facts, so_far.hosts());
   auto prober = make_prober(session.fleet, so_far.cluster_for(plan_.playbook.stages.back()), probe_port_);
   prober_ = prober.get();
   return prober;
@@ -65,14 +65,14 @@ void ProbeSession::drop_monitor() {
 
 void ProbeSession::start_monitor(const TelemetrySample& sample) {
   auto prober = start(sample);
-  monitor_ = std::make_unique<Patrol>(*ground_, session.facts, std::move(prober));
+  monitor_ = std::make_unique<LossMonitor>(*sweep_scope_, session.facts, std::move(prober));
   monitor_->find_flows();
 }
 
 void ProbeSession::run_sweep(const TelemetrySample& sample) {
   sweeper_ = start(sample);
   const Stage& stage = plan_.playbook.stages.back();
-  if (!sweep(*ground_, session.facts, stage.as<SweepStage>()->probes, *sweeper_, std::random_device()()))
+  if (!sweep(*sweep_scope_, session.facts, stage.as<SweepStage>()->probes, *sweeper_, std::random_device()()))
     session.fleet.record(StageMark{stage.name, false});
 }
 
@@ -96,12 +96,12 @@ std::vector<Record> ProbeSession::evidence() const {
 }
 
 Outcome ProbeSession::store(const std::vector<Record>& evidence, const Manifest& manifest,
-                            const std::string& folder) const {
+                            const std::string& dir) const {
   RunPlan plan = plan_;
   plan.manifest = manifest;
-  auto writer = RunWriter::create(folder, plan);
+  auto writer = RunWriter::create(dir, plan);
   if (!writer) return writer.error();
-  ClusterFacts facts = no_facts_yet(plan);
+  ClusterFacts facts = empty_facts(plan);
   for (const Record& record : evidence) {
     writer->append(record);
     if (auto digested = digest(plan.inventory, record, facts); !digested) return digested;
@@ -110,8 +110,8 @@ Outcome ProbeSession::store(const std::vector<Record>& evidence, const Manifest&
   writer->finish();
   if (writer->failure()) return *writer->failure();
   RunResult result = judge_run(plan, facts);
-  result.folder = folder;
-  return finish_run_folder(plan, result, assets_in(plan, facts), run_as_json(result));
+  result.dir = dir;
+  return finish_run_dir(plan, result, assets_in(plan, facts), run_as_json(result));
 }
 
 std::size_t ProbeSession::hosts_connected() const {

@@ -2,7 +2,7 @@
 
 #include "playbooks/judge/judge.h"
 #include "playbooks/watch/telemetry.h"
-#include "probes/patrol.h"
+#include "probes/loss_monitor.h"
 
 namespace starctl {
 
@@ -26,19 +26,19 @@ class ProbeSession {
   // Whether the sample reached the device, and its connection has not been lost since.
   bool may_answer(DeviceId device, const TelemetrySample& sample) const;
   RoundResult round();
-  Patrol* monitor() { return monitor_.get(); }  // null after a sweep, or after it was dropped
+  LossMonitor* monitor() { return monitor_.get(); }  // null after a sweep, or after it was dropped
   void drop_monitor();
   // Whether the last round located a fault by repeated probes, less than a second ago.
   bool has_just_located() const { return located_at_ && Clock::now() < *located_at_ + Millis(1000); }
 
   // These belong to the last trace or sweep. They are valid until the monitor is dropped.
-  const SweepGround& ground() const { return *ground_; }
+  const SweepScope& sweep_scope() const { return *sweep_scope_; }
   Prober& prober() const { return *prober_; }
 
   RunResult diagnose() const { return judge_run(plan_, session.facts); }
   // A copy of the current records, which `store` can save as a run later.
   std::vector<Record> evidence() const;
-  Outcome store(const std::vector<Record>& evidence, const Manifest& manifest, const std::string& folder) const;
+  Outcome store(const std::vector<Record>& evidence, const Manifest& manifest, const std::string& dir) const;
 
   std::size_t hosts_connected() const;
   bool has_lost(DeviceId host) const { return !session.facts[host].login || session.facts[host].lost; }
@@ -55,8 +55,8 @@ class ProbeSession {
   std::map<DeviceId, Clock::time_point> lost_at_;
   std::vector<Record> setup_records_;
   std::vector<Record> counts_;
-  std::unique_ptr<SweepGround> ground_;
-  std::unique_ptr<Patrol> monitor_;
+  std::unique_ptr<SweepScope> sweep_scope_;
+  std::unique_ptr<LossMonitor> monitor_;
   std::unique_ptr<Prober> sweeper_;
   Prober* prober_ = nullptr;  // the monitor's prober, or `sweeper_`
   std::optional<Clock::time_point> located_at_;

@@ -28,22 +28,23 @@ class Sampler {
     auto sample = std::make_shared<TelemetrySample>();
     PortReader reader(session_.fleet, inventory_, plan_.scope, session_.facts);
     session_.facts.subnets.clear();
-    if (!log_in() || !reader.look_at(plan_.scope.devices(), Look::health) ||
-        !reader.scan_subnets(Look::health, kSubnetSample) || !read_hosts(sample->readings) || !read_access())
+    if (!log_in() || !reader.read_devices(plan_.scope.devices(), ReadKind::health) ||
+        !reader.scan_subnets(ReadKind::health, kSubnetSample) || !read_hosts(sample->readings) || !read_access())
       return nullptr;
-    const FabricView view = view_fabric(inventory_, plan_.scope, session_.facts, Look::health);
-    const auto history = Journal::peek(options_.run.state_folder, inventory_.name);
+    const FabricView view = view_fabric(inventory_, plan_.scope, session_.facts, ReadKind::health);
+    const auto history = Journal::peek(options_.run.state_dir, inventory_.name);
     sample->readings.signals.push_back({AlertKind::journal, percent_encode(inventory_.name), history ? 0.0 : 2.0,
                                         history ? "" : history.error().message});
     signals_.add_ports(view, plan_.scope, history ? isolated_cables(inventory_, *history) : shut_cables(view),
                        sample->readings);
     add_unreachable(view, *sample);
     if (history) add_lapsed(*sample);
-    std::vector<CableId> trunks;
+    std::vector<CableId> uplinks;
     for (std::size_t i = 0; options_.heals && i < inventory_.cables().size(); ++i) {
-      if (inventory_.is_trunk(id_at<CableId>(i))) trunks.push_back(id_at<CableId>(i));
+      if (inventory_.is_uplink(id_at<CableId>(i))) uplinks.push_back(id_at<CableId>(i));
     }
-    sample->live = live_state_of(inventory_, session_.facts, view, occupancy_, session_.fleet.pool().options(), trunks);
+    sample->live =
+        live_state_of(inventory_, session_.facts, view, occupancy_, session_.fleet.pool().options(), uplinks);
     if (options_.heals) session_.add_scheduler({}, false, sample->live);
     ++taken_;
     return sample;
@@ -53,7 +54,7 @@ class Sampler {
   bool is_connected(DeviceId id) const { return session_.facts[id].login && !session_.facts[id].lost; }
 
   bool log_in() {
-    if (taken_ == 0) return session_.start_afresh(plan_.scope.hosts(), plan_.scope.switches());
+    if (taken_ == 0) return session_.reread_devices(plan_.scope.hosts(), plan_.scope.switches());
     auto hosts = plan_.scope.hosts();
     auto switches = plan_.scope.switches();
     for (auto* devices : {&hosts, &switches}) std::erase_if(*devices, [&](DeviceId id) { return is_connected(id); });
@@ -100,8 +101,8 @@ class Sampler {
   }
 
   void add_lapsed(TelemetrySample& sample) {
-    Levers levers(session_.fleet, inventory_);
-    const auto states = read_isolation_states(levers, inventory_, options_.run.state_folder, [&](DeviceId id) {
+    ActionRunner actions(session_.fleet, inventory_);
+    const auto states = read_isolation_states(actions, inventory_, options_.run.state_dir, [&](DeviceId id) {
       return is_connected(id) && !sample.unreachable.contains(id);
     });
     sample.lapsed = states.lapsed;

@@ -5,7 +5,6 @@
 #include <thread>
 
 #include "diagnose/watch/counter_signals.h"
-#include "evidence/device_facts.h"
 #include "isolate/journal/lapsed_isolations.h"
 #include "playbooks/session.h"
 #include "playbooks/watch/watch.h"

@@ -137,11 +137,11 @@ class Watch {
     probes_.start_monitor(*sample_);
     if (Clock::now() >= survey_at_ && !fleet_.is_interrupted()) survey_routes();
     if (fleet_.is_interrupted()) return;
-    const auto before = std::pair(state_.cables_probed, state_.cables_owed);
+    const auto before = std::pair(state_.cables_probed, state_.cables_to_probe);
     state_.cables_probed = probes_.monitor()->cables_crossed();
-    state_.cables_owed = probes_.monitor()->cables_owed();
+    state_.cables_to_probe = probes_.monitor()->cables_to_probe();
     state_.hosts_connected = probes_.hosts_connected();
-    const bool misses_cables = state_.cables_probed < state_.cables_owed;
+    const bool misses_cables = state_.cables_probed < state_.cables_to_probe;
     retry_delay_ = misses_cables ? std::min(2 * retry_delay_, kRetraceInterval) : seconds(1);
     traced_at_ = Clock::now();
     retrace_at_ = traced_at_ + (misses_cables ? retry_delay_ : kRetraceInterval);
@@ -150,8 +150,8 @@ class Watch {
       if (traced_at_ < judged_at_ + kRetraceInterval / 2) probes_.monitor()->expect_loss_at(fault.part);
     }
     publish();
-    if (before != std::pair(state_.cables_probed, state_.cables_owed) || state_.rounds == 0)
-      emit({.text = fmt::format("{} of {} from {}", state_.cables_probed, counted(state_.cables_owed, "cable"),
+    if (before != std::pair(state_.cables_probed, state_.cables_to_probe) || state_.rounds == 0)
+      emit({.text = fmt::format("{} of {} from {}", state_.cables_probed, counted(state_.cables_to_probe, "cable"),
                                 counted(state_.hosts_connected, "host"))});
   }
 
@@ -174,7 +174,7 @@ class Watch {
   // Raises alerts for the located faults. Isolation is more urgent than saving the evidence, so it comes first.
   void handle_faults(const RunResult& result) {
     const auto evidence = probes_.evidence();
-    const auto [manifest, folder] = options_.new_incident();
+    const auto [manifest, dir] = options_.new_incident();
     judged_at_ = Clock::now();
     std::vector<std::string> found;
     bool is_new = false;
@@ -185,7 +185,7 @@ class Watch {
       std::string text =
           found.empty() ? result.verdict->summary : fmt::format("{}: {}", describe(culprit), culprit.evidence.front());
       for (const Culprit& other : culprit.alternatives) text += fmt::format(" It may be the {}.", describe(other));
-      const auto [fault, is_first] = faults_.try_emplace(target, KnownFault{*part, culprit, text, folder});
+      const auto [fault, is_first] = faults_.try_emplace(target, KnownFault{*part, culprit, text, dir});
       fault->second.culprit = culprit;
       fault->second.last_loss = Clock::now();
       is_new = is_new || is_first;
@@ -195,11 +195,11 @@ class Watch {
     }
     if (options_.heals) std::ranges::for_each(found, [&](const std::string& target) { heal(target); });
     if (!is_new) return;
-    const auto stored = probes_.store(evidence, manifest, folder);
+    const auto stored = probes_.store(evidence, manifest, dir);
     emit({.kind = WatchEventKind::incident,
           .target = found.front(),
           .text = stored ? "Its evidence is saved." : "Its evidence could not be saved: " + stored.error().message,
-          .run = stored ? folder : ""});
+          .run = stored ? dir : ""});
   }
 
   // A host's cable is never shut, because jobs may be using it. The host is drained instead.
@@ -213,7 +213,7 @@ class Watch {
     }
     IsolationRequest request{
         .target = target, .reason = fault.text, .run = fault.run, .verdict_time = wall_time(), .is_for_loss = true};
-    request.doubts = doubts_about(all, fault.culprit, inventory_.operations.guards);
+    request.doubts = isolation_objections(all, fault.culprit, inventory_.operations.guards);
     if (kind_of(inventory_, fault.part) == PartKind::nic) {
       const auto [a, b] = ends_of(std::get<CableId>(fault.part));
       request.target = percent_encode(inventory_.owner(inventory_.owner(a).is_host() ? a : b).name);
@@ -273,7 +273,7 @@ class Watch {
   void update_round_trips() {
     timing_at_ = Clock::now() + kLatencyInterval;
     std::vector<Gauge> gauges;
-    for (const auto& [host, time] : probes_.monitor()->time_hosts()) {
+    for (const auto& [host, time] : probes_.monitor()->measure_round_trips()) {
       gauges.push_back({GaugeKind::round_trip, inventory_[host].name, "", std::chrono::duration<double>(time).count()});
       if (const auto signal = baselines_[host].judge(percent_encode(inventory_[host].name), time)) observe(*signal);
     }
@@ -283,7 +283,7 @@ class Watch {
   void review() {
     review_at_ = Clock::now() + kReviewInterval;
     review_faults();
-    const auto open = Journal::peek(options_.run.state_folder, inventory_.name, WallTime::max());
+    const auto open = Journal::peek(options_.run.state_dir, inventory_.name, WallTime::max());
     if (open && std::exchange(state_.isolated, open->size()) != open->size()) retrace_at_ = {};
     if (probes_.monitor() != nullptr) {
       state_.hosts_connected = probes_.hosts_connected();

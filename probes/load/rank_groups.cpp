@@ -6,11 +6,12 @@
 #include "checks/load/loaded.h"
 #include "checks/load/transfer_grades.h"
 #include "probes/load/pairings.h"
-#include "probes/rail_use.h"
+#include "probes/rail_config.h"
 
 namespace starctl {
 
-std::vector<CollectiveRun> rank_groups(const Cluster& cluster, Carrier carrier, const std::vector<PortId>& ports) {
+std::vector<CollectiveRun> rank_groups(const Cluster& cluster, DataTransport carrier,
+                                       const std::vector<PortId>& ports) {
   const Inventory& inventory = cluster.inventory;
   const auto rails = rails_among(inventory, ports);
   std::map<std::pair<PlaneId, DeviceId>, std::pair<std::vector<std::size_t>, std::vector<PortId>>> owned;
@@ -25,8 +26,9 @@ std::vector<CollectiveRun> rank_groups(const Cluster& cluster, Carrier carrier, 
   for (const auto& [owner, own] : owned) {
     CollectiveRun& group = groups[own.first];
     group.carrier = carrier;
-    if (group.carrier == Carrier::automatic)
-      group.carrier = inventory[owner.first].transport == Transport::ethernet ? Carrier::tcp : Carrier::verbs;
+    if (group.carrier == DataTransport::automatic)
+      group.carrier =
+          inventory[owner.first].transport == Transport::ethernet ? DataTransport::tcp : DataTransport::verbs;
     group.members.push_back({owner.second, own.second});
   }
   std::vector<CollectiveRun> all;
@@ -56,17 +58,18 @@ std::vector<DeviceId> hosts_of(const CollectiveRun& group) {
   return hosts;
 }
 
-RailUse rail_use_for(const Cluster& cluster, const TrafficSettings& settings, PortId port) {
-  RailUse use = rail_use_of(cluster, port);
+RailConfig rail_use_for(const Cluster& cluster, const TrafficSettings& settings, PortId port) {
+  RailConfig use = rail_config_of(cluster, port);
   if (settings.gid_index) use.gid_index = settings.gid_index;
   use.traffic_class = settings.traffic_class.value_or(use.traffic_class);
   return use;
 }
 
 RankSetup rank_setup(const Cluster& cluster, const TrafficSettings& settings, const CollectiveRun& group,
-                     const Seat& seat) {
-  RankSetup setup{seat, group.carrier};
-  for (const PortId port : group.members[seat.rank].rails) setup.rails.push_back(rail_use_for(cluster, settings, port));
+                     const RankInfo& rank_info) {
+  RankSetup setup{rank_info, group.carrier};
+  for (const PortId port : group.members[rank_info.rank].rails)
+    setup.rails.push_back(rail_use_for(cluster, settings, port));
   return setup;
 }
 

@@ -10,17 +10,17 @@
 namespace starctl {
 
 // An all-to-all connects every rank with every other, so it runs in groups of at most this many hosts.
-constexpr std::size_t kMostHostsOfAnAllToAll = 64;
+constexpr std::size_t kMaxAllToAllHosts = 64;
 
 // Groups the hosts that have the same rails on a plane. Hosts on the same leaves are neighbours in the ring.
-std::vector<CollectiveRun> rank_groups(const Cluster& cluster, Carrier carrier, const std::vector<PortId>& ports);
+std::vector<CollectiveRun> rank_groups(const Cluster& cluster, DataTransport carrier, const std::vector<PortId>& ports);
 // Splits a group into parts of nearly equal size, each of at most `most` hosts.
 std::vector<CollectiveRun> split_group(const CollectiveRun& group, std::size_t most);
 std::vector<DeviceId> hosts_of(const CollectiveRun& group);
 // How the port is used, with the stage's settings in place of the plan's where it has them.
-RailUse rail_use_for(const Cluster& cluster, const TrafficSettings& settings, PortId port);
+RailConfig rail_use_for(const Cluster& cluster, const TrafficSettings& settings, PortId port);
 RankSetup rank_setup(const Cluster& cluster, const TrafficSettings& settings, const CollectiveRun& group,
-                     const Seat& seat);
+                     const RankInfo& rank_info);
 bool is_software_group(const Cluster& cluster, const CollectiveRun& group);
 // Keeps a reply in the member's report.
 std::function<void(Message)> keep_report(Member& member);

@@ -20,9 +20,9 @@ class Round {
   explicit Round(Fleet& fleet, bool fail_together = false) : fleet_(fleet), fail_together_(fail_together) {}
 
   // Returns the rank of each host, in their order.
-  std::vector<Seat> add_group(const std::vector<DeviceId>& hosts);
+  std::vector<RankInfo> add_group(const std::vector<DeviceId>& hosts);
   // `time` is how long the work should take. The fleet's timeout is added for each step that can stall.
-  void ask(const Seat& seat, Message request, Millis time, std::function<void(Message)> on_reply);
+  void ask(const RankInfo& rank_info, Message request, Millis time, std::function<void(Message)> on_reply);
   // Returns false if interrupted.
   bool run(const std::string& what);
 
@@ -36,16 +36,16 @@ class Round {
     bool has_ended = false;
   };
 
-  void relay(Note message);
-  void handle_reply(PartyId party, Rank rank, Message reply);
-  void end(PartyId party, Rank rank);
-  void abort(PartyId party);
+  void relay(GroupMessage message);
+  void handle_reply(GroupId group_id, Rank rank, Message reply);
+  void end(GroupId group_id, Rank rank);
+  void abort(GroupId group_id);
   void release_if_all_ready();
 
   Fleet& fleet_;
   bool fail_together_;
-  std::map<PartyId, std::vector<Participant>> groups_;
-  std::set<PartyId> aborted_;
+  std::map<GroupId, std::vector<Participant>> groups_;
+  std::set<GroupId> aborted_;
   std::size_t awaited_ = 0;  // ranks that are neither ready nor finished
 };
 

@@ -12,7 +12,7 @@ Route random_route(const Topology& topology, const Flow& flow, std::mt19937& ran
   Route route{0, {{peer_of(flow.from)}}};
   const DeviceId goal = topology.far_device(flow.to);
   for (DeviceId at = topology.far_device(flow.from); at != goal;) {
-    const auto next_hops = topology.ways_towards(at, goal);
+    const auto next_hops = topology.next_hops_to(at, goal);
     const PortId way = next_hops[random() % next_hops.size()];
     route.passages.push_back({peer_of(way)});
     at = topology.far_device(way);

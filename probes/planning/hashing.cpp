@@ -39,7 +39,7 @@ void add_choices(const Topology& topology, const Flow& flow, const Route& route,
   if (std::ranges::any_of(passages, [](const Passage& each) { return each.share < 1; })) return;
   for (std::size_t i = 1; i < passages.size(); ++i) {
     const PortId leaving = peer_of(passages[i].arrival);
-    const auto next_hops = topology.ways_towards(inventory.device_at(leaving), topology.far_device(flow.to));
+    const auto next_hops = topology.next_hops_to(inventory.device_at(leaving), topology.far_device(flow.to));
     if (next_hops.size() < 2 || std::ranges::count(next_hops, leaving) == 0) continue;
     Fork& fork = forks[next_hops];
     fork.all.add(leaving);

@@ -31,8 +31,8 @@ std::set<DeviceId> isolated_hosts(const Inventory& inventory, const std::vector<
     if (const auto part = find_part(inventory, each.target); part && each.kind == PartKind::host) {
       if (const auto* host = std::get_if<DeviceId>(&*part)) hosts.insert(*host);
     }
-    for (const Lever& lever : each.levers) {
-      const auto host = lever.drains_a_host() ? inventory.find_device(lever.subject) : std::nullopt;
+    for (const DeviceAction& action : each.actions) {
+      const auto host = action.drains_a_host() ? inventory.find_device(action.subject) : std::nullopt;
       if (host) hosts.insert(*host);
     }
   }

@@ -8,7 +8,7 @@ namespace starctl::planner {
 struct PathPlan {
   std::vector<DeviceId> hosts{};
   Collective collective = Collective::all_reduce;
-  Carrier carrier = Carrier::verbs;
+  DataTransport carrier = DataTransport::verbs;
   std::uint16_t destination_port = 0;
   std::vector<Flow> flows{};
   LoadFigures by_chance{};

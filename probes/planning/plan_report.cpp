@@ -180,7 +180,7 @@ PlanOutput paths_output(const Inventory& inventory, const planner::Job& job, con
                 {"dst", inventory.owner(flow->to).name},
                 {"dst_port", inventory[flow->to].name},
                 {"flow", port},
-                {"flow_label", plan.carrier == Carrier::verbs ? Json(port - kFirstRoceSourcePort) : Json()},
+                {"flow_label", plan.carrier == DataTransport::verbs ? Json(port - kFirstRoceSourcePort) : Json()},
                 {"path", route_names(inventory, *flow)}};
   });
   output.json += "\n}\n";

@@ -15,7 +15,7 @@ struct PlannedFlow {
 struct TrafficPlan {
   std::vector<std::string> hosts{};  // in ring order
   Collective collective = Collective::all_reduce;
-  Carrier carrier = Carrier::automatic;
+  DataTransport carrier = DataTransport::automatic;
   std::uint16_t destination_port = 0;
   std::vector<PlannedFlow> flows{};
 };

@@ -36,7 +36,7 @@ Result<TrafficPlan> plan_in_json(std::string_view text, const Inventory& invento
   if (!json) return json.error();
   if ((*json)["version"].exists() && (*json)["version"].text != "1") return Error{"it needs a newer starctl"};
   TrafficPlan plan{.collective = parse_enum<Collective>((*json)["collective"].text).value_or(Collective::all_reduce),
-                   .carrier = parse_enum<Carrier>((*json)["carrier"].text).value_or(Carrier::automatic),
+                   .carrier = parse_enum<DataTransport>((*json)["carrier"].text).value_or(DataTransport::automatic),
                    .destination_port = parse_number<std::uint16_t>((*json)["destination_port"].text).value_or(0)};
   std::set<std::string> seen;
   for (const FactTree& host : (*json)["hosts"].children) {
@@ -51,7 +51,7 @@ Result<TrafficPlan> plan_in_json(std::string_view text, const Inventory& invento
     plan.flows.push_back(*flow);
   }
   if (!plan.flows.empty() &&
-      (plan.destination_port == 0 || (plan.carrier != Carrier::tcp && plan.carrier != Carrier::verbs)))
+      (plan.destination_port == 0 || (plan.carrier != DataTransport::tcp && plan.carrier != DataTransport::verbs)))
     return Error{"its flows need a 'carrier' and a 'destination_port'"};
   return plan;
 }

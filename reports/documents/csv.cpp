@@ -21,7 +21,7 @@ std::string findings_sheet(const RunReport& report) {
   for (const DatedFinding& each : report.findings) {
     sheet += sheet_row({each.check, std::string(name_of(each.status)), rack_of(report.inventory, each), each.device,
                         each.component, each.peer_device, each.peer_port, each.expected, each.observed, each.remedy,
-                        each.waived ? each.waived->reason : "", times[index_of(each.run)], report[each.run].folder});
+                        each.waived ? each.waived->reason : "", times[index_of(each.run)], report[each.run].dir});
   }
   for (const Gap& gap : report.gaps) {
     const auto add = [&](const Finding& part) {

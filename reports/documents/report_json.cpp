@@ -17,7 +17,7 @@ Json hashes_json(const RunHashes& hashes) {
 }
 
 Json run_summary_json(const RunSummary& run) {
-  return {{"folder", run.folder},
+  return {{"folder", run.dir},
           {"command", run.command},
           {"playbook", or_null(run.playbook)},
           {"starctl_version", run.starctl_version},
@@ -65,7 +65,7 @@ std::string_view report_schema() { return embedded::report_schema(); }
 std::string report_as_json(const RunReport& report) {
   const Inventory& plan = report.inventory;
   Json json = document(report.overall);
-  json.update({{"run", report.runs.front().folder},
+  json.update({{"run", report.runs.front().dir},
                {"cluster", plan.name},
                {"acceptance", report.verdict ? Json() : Json(name_of(report.acceptance))},
                {"reasons", report.reasons},
@@ -106,7 +106,7 @@ std::string verification_as_json(const Verification& verification) {
   Json json = document(verification.overall());
   json["hashes"] = hashes_json(verification.hashes);
   json["runs"] = list_of(verification.runs, [](const Verification::Run& run) {
-    return Json{{"folder", run.folder},
+    return Json{{"folder", run.dir},
                 {"seal", name_of(run.seal.integrity)},
                 {"problems", run.seal.problems},
                 {"hashes", hashes_json(run.hashes)}};

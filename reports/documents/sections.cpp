@@ -278,7 +278,7 @@ TextRows run_rows(const RunReport& report) {
     const RunSummary& run = report.runs[i];
     rows.push_back({utc_text(run.started), age_text(report.age_of(id_at<RunIndex>(i))),
                     run.playbook.empty() ? run.command : run.playbook, selection_text(run.selection),
-                    std::string(name_of(run.overall)), std::string(name_of(run.integrity)), run.folder});
+                    std::string(name_of(run.overall)), std::string(name_of(run.integrity)), run.dir});
   }
   return rows;
 }

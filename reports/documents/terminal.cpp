@@ -45,10 +45,10 @@ std::string report_as_text(const RunReport& report, const TextStyle& style) {
 
 std::string verification_as_text(const Verification& verification, const TextStyle& style) {
   std::string text;
-  for (const auto& [folder, hashes, seal] : verification.runs) {
+  for (const auto& [dir, hashes, seal] : verification.runs) {
     const Status problem_status = seal.integrity == Integrity::altered ? Status::fail : Status::error;
     const Status status = seal.integrity == Integrity::intact ? Status::pass : problem_status;
-    text += fmt::format("{}  {}\n", style.as(status, uppercase(name_of(seal.integrity))), printable(folder));
+    text += fmt::format("{}  {}\n", style.as(status, uppercase(name_of(seal.integrity))), printable(dir));
     for (const auto& problem : seal.problems) text += fmt::format("  {}\n", printable(problem));
   }
   for (const auto& [path, matches] : verification.reports)

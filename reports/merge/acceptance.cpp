@@ -179,7 +179,7 @@ void add_offline_diagnosis(const RunSummary& run, const RunResult& diagnosis, Ru
   const Overall own =
       why_untrusted(run) && diagnosis.overall == Overall::pass ? Overall::incomplete : diagnosis.overall;
   const std::string reason =
-      fmt::format("A diagnosis of logs or recorded probes ({}{}{}) found: {}", run.folder,
+      fmt::format("A diagnosis of logs or recorded probes ({}{}{}) found: {}", run.dir,
                   is_altered ? ", changed after it ended" : "", run.is_misdated ? ", which is dated in the future" : "",
                   diagnosis.verdict.value_or(Verdict{}).summary);
   if (own == Overall::pass) return report.reasons.push_back(reason);

@@ -28,7 +28,7 @@ StageCoverage::TestedParts StageCoverage::tested_in(const StageResult& stage, co
   std::vector<bool> is_within_reach(run.inventory.cables().size(), true);
   if (std::ranges::count(stage.checks, "fabric.coverage") > 0 && !run.summary.selection.is_everything()) {
     for (std::size_t i = 0; i < is_within_reach.size(); ++i)
-      is_within_reach[i] = !run.inventory.is_trunk(id_at<CableId>(i));
+      is_within_reach[i] = !run.inventory.is_uplink(id_at<CableId>(i));
     for (const Finding& finding : run.result.findings) {
       const auto port = finding.check == "fabric.coverage" ? site_of(run.inventory, finding).port : std::nullopt;
       if (port && finding.status != Status::skip) is_within_reach[index_of(cable_of(*port))] = true;
@@ -44,7 +44,7 @@ StageCoverage::TestedParts StageCoverage::tested_in(const StageResult& stage, co
 void StageCoverage::add(const JudgedRun& run, const IdMap& in_newest) {
   for (const StageResult& stage : run.result.stages) {
     KnownStage& known = stage_named(stage.name);
-    known.tests_trunks = known.tests_trunks || stage.tests_trunks;
+    known.tests_uplinks = known.tests_uplinks || stage.tests_uplinks;
     for (const auto& check : stage.checks) {
       if (std::ranges::count(known.checks, check) == 0) known.checks.push_back(check);
     }
@@ -95,7 +95,7 @@ Gap StageCoverage::gap_of(const KnownStage& stage) const {
     gap.hosts.push_back(id);
     for (const PortId port : ports) is_listed[index_of(cable_of(port))] = true;
   }
-  for (std::size_t i = 0; stage.tests_trunks && i < is_listed.size(); ++i) {
+  for (std::size_t i = 0; stage.tests_uplinks && i < is_listed.size(); ++i) {
     if (!is_listed[i] && is_open(id_at<CableId>(i))) gap.cables.push_back(id_at<CableId>(i));
   }
   return gap;

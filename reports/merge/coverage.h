@@ -27,7 +27,7 @@ class StageCoverage {
   };
   struct KnownStage : ReportedStage {
     std::set<std::string> required_checks{};
-    bool tests_trunks = false;
+    bool tests_uplinks = false;
     bool was_skipped = false;
   };
 

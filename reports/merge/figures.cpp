@@ -41,7 +41,7 @@ std::optional<Speed> line_rate_of(const Inventory& inventory, const CollectiveRo
 
 // For each transport and collective, keeps the group with the most hosts.
 void add_curves(const JudgedRun& run, Figures& figures) {
-  std::map<std::pair<Carrier, Collective>, BusCurve> curves;
+  std::map<std::pair<DataTransport, Collective>, BusCurve> curves;
   for (const CollectiveRow& row : run.result.measurements.collectives) {
     const CollectiveSpec& spec = row.figures.spec;
     BusCurve& curve = curves[{row.carrier, spec.collective}];

@@ -3,7 +3,6 @@
 #include <optional>
 #include <vector>
 
-#include "core/text.h"
 #include "reports/model/report.h"
 
 namespace starctl {

@@ -62,7 +62,7 @@ class Redactor {
   }
 
   void operator()(RunSummary& run) {
-    run.folder = aliases_.of("run", run.folder);
+    run.dir = aliases_.of("run", run.dir);
     each(run.selection.hosts, run.selection.plane);
     run.playbook.clear();
     if (!run.selection.racks.empty()) run.selection.racks = "(redacted)";

@@ -15,7 +15,7 @@ namespace starctl {
 struct FlowRow {
   PortName from;
   PortName to;
-  ProbeCarrier carrier = ProbeCarrier::udp;
+  ProbeTransport carrier = ProbeTransport::udp;
   UdpPort source_port = 0;  // 0 where there is none, or it is not known
   std::optional<Micros> round_trip{};
   std::vector<std::string> path{};  // as in a probe record: DEVICE:INGRESS_PORT, DEVICE, an address, or *
@@ -23,7 +23,7 @@ struct FlowRow {
 };
 
 struct CollectiveRow {
-  Carrier carrier = Carrier::tcp;
+  DataTransport carrier = DataTransport::tcp;
   std::vector<std::string> hosts{};
   Rank ranks = 0;
   std::size_t rails = 0;
@@ -55,7 +55,7 @@ struct Measurements {
   std::vector<CollectiveRow> collectives{};
   std::vector<DelayRow> delays{};
   std::vector<ResultTable> tables{};
-  std::vector<Detour> detours{};
+  std::vector<Reroute> reroutes{};
 };
 
 }  // namespace starctl

@@ -35,7 +35,7 @@ struct Limit {
 };
 
 struct RunSummary {
-  std::string folder{};
+  std::string dir{};
   std::string command{};
   std::string playbook{};
   std::string starctl_version{};
@@ -86,7 +86,7 @@ struct ReportedStage {
 using FromTo = std::pair<PortId, PortId>;
 
 struct BusCurve {
-  Carrier carrier = Carrier::tcp;
+  DataTransport carrier = DataTransport::tcp;
   Collective collective = Collective::all_reduce;
   std::size_t hosts = 0;
   std::optional<Speed> line_rate{};  // of one host's rails together

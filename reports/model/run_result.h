@@ -6,7 +6,7 @@
 
 #include "checks/finding.h"
 #include "checks/link/link_report.h"
-#include "diagnose/harmed_flows.h"
+#include "diagnose/affected_flows.h"
 #include "diagnose/verdict.h"
 #include "evidence/flow_name.h"
 #include "evidence/stage_end.h"
@@ -20,7 +20,7 @@ struct StageResult {
   StageEnd end = StageEnd::not_started;
   std::vector<std::string> checks{};
   std::vector<DeviceId> hosts{};  // the hosts that it ran on
-  bool tests_trunks = false;
+  bool tests_uplinks = false;
 };
 
 // A host that later stages left out, or a device that no stage tested.
@@ -37,14 +37,14 @@ struct LinkResults {
 };
 
 struct SweepResults {
-  std::vector<HarmedFlows> harmed_flows{};
+  std::vector<AffectedFlows> affected_flows{};
   std::vector<FlowName> flows_probed_again{};
 };
 
 // Everything that a report shows of one run.
 struct RunResult {
   std::string cluster;
-  std::string folder{};
+  std::string dir{};
   Overall overall = Overall::incomplete;
   std::vector<StageResult> stages{};
   std::vector<Finding> findings{};

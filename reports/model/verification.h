@@ -15,7 +15,7 @@ struct SealCheck {
 
 struct Verification {
   struct Run {
-    std::string folder;
+    std::string dir;
     RunHashes hashes;
     SealCheck seal;
   };

@@ -134,7 +134,7 @@ std::vector<RackTile> rack_tiles(const Inventory& plan, const PartHealth& health
     const Device& device = plan.devices()[i];
     Status status = health.devices[i];
     for (const PortId port : plan.ports_of(id_at<DeviceId>(i))) {
-      if (device.is_host() || plan.is_trunk(cable_of(port))) status = worse_of(status, health[cable_of(port)]);
+      if (device.is_host() || plan.is_uplink(cable_of(port))) status = worse_of(status, health[cable_of(port)]);
     }
     const std::string rack = device.rack.empty() ? "no rack" : device.rack;
     const std::string& name = has_racks ? rack : device.name;

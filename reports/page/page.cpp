@@ -139,7 +139,7 @@ Html incident_body(const RunReport& report, const Verdict& verdict) {
   for (const auto& [title, lines] : sections)
     page += html("<h3>{}</h3>{}", title, html_list(lines, most, 3 * kCharactersPerLine, kInOtherFormats));
   auto provenance = provenance_of(report);
-  provenance.insert(provenance.begin(), {"Run", report.runs.front().folder});
+  provenance.insert(provenance.begin(), {"Run", report.runs.front().dir});
   return html("<section>{}{}</section>", page, definitions(provenance, "hashes"));
 }
 

@@ -54,7 +54,7 @@ TEST(Catalogue, ACheckThatIsGivenAnotherStagesViewYieldsErrors) {
 TEST(Catalogue, IdsAreUniqueAndTheReferenceIsCurrent) {
   const auto ids = check_ids();
   EXPECT_EQ(std::set(ids.begin(), ids.end()).size(), ids.size());
-  EXPECT_TRUE(contents_of(SOURCE_FOLDER "/docs/checks.md") == checks_as_markdown(all_check_specs()))
+  EXPECT_TRUE(contents_of(SOURCE_DIR "/docs/checks.md") == checks_as_markdown(all_check_specs()))
       << "run: build/starctl explain --markdown > docs/checks.md";
 }
 

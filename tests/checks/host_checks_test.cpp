@@ -114,7 +114,7 @@ TEST(HostChecks, ADiagnosisNamesThePartAndItsClass) {
 
 TEST(HostChecks, WhatANicSeesOfItsLinkAccusesTheCableWithTheNicAsItsAlternative) {
   TestFleet fleet{.purpose = kDiagnosis};
-  fleet.first.with("optics").with("flaps").set(lab::adapter_folder(0) + "/ports/1/counters/symbol_error.later", "40");
+  fleet.first.with("optics").with("flaps").set(lab::adapter_dir(0) + "/ports/1/counters/symbol_error.later", "40");
   const Verdict verdict = fleet.judged().verdict.value_or(Verdict{});
   EXPECT_EQ(verdict.kind, VerdictClass::network);
   ASSERT_EQ(verdict.culprits.size(), 1U);
@@ -128,7 +128,7 @@ TEST(ProfileCapture, ItsHostPassesAndAFleetThatIsUniformlyDifferentFails) {
   fleet.others = fleet.first.with("governor");
   const RunPlan plan = fleet.plan();
   const CapturedProfile captured = profile_from_run(plan, fleet.facts(plan), "site");
-  EXPECT_THAT(captured.left_open, ElementsAre(HasSubstr("cpu.governor: any, because cpu.governor found powersave")));
+  EXPECT_THAT(captured.unrestricted, ElementsAre(HasSubstr("cpu.governor: any, because cpu.governor found powersave")));
   EXPECT_THAT(captured.yaml, AllOf(HasSubstr("extends: hgx-h100\n"), HasSubstr("firmware: [28.43.2026]"),
                                    HasSubstr("pfc_priorities: [3]")));
 

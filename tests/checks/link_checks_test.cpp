@@ -4,6 +4,7 @@
 #include "checks/link/grading.h"
 #include "devices/switches/fabric_survey.h"
 #include "diagnose/cluster_verdict.h"
+#include "evidence/device_facts.h"
 #include "inventory/cable_sheet.h"
 #include "inventory/writer.h"
 #include "tests/support/designs.h"
@@ -32,8 +33,8 @@ struct ScannedFabric {
     dscp.at(26) = 3;
     DeviceFacts& own = facts.devices[index_of(plan[id].device)];
     const std::string& name = plan[id].name;
-    if (own.looks.empty()) own.looks[Look::health] = PortTable();
-    PortTable& table = *own.looks[Look::health];
+    if (own.readings.empty()) own.readings[ReadKind::health] = PortTable();
+    PortTable& table = *own.readings[ReadKind::health];
     table.bgp = std::vector<BgpSession>{{"198.18.0.1", "Established"}};
     table.hash_seed = std::string(name_of(plan.owner(id).role));
     LinkPort& port = table.port(name);
@@ -60,7 +61,7 @@ struct ScannedFabric {
   DeviceFacts& device(const std::string& name) {
     return facts.devices[index_of(plan.find_device(name).value_or(DeviceId{}))];
   }
-  PortTable& table(const std::string& name) { return *device(name).looks.at(Look::health); }
+  PortTable& table(const std::string& name) { return *device(name).readings.at(ReadKind::health); }
   LinkPort& port(const std::string& name, const std::string& port_name) { return table(name).port(port_name); }
   LinkPort& uplink() { return port("leaf1", "swp3"); }
 
@@ -239,7 +240,8 @@ TEST(LinkChecks, NoFailureLeavesADiagnosisHealthy) {
     ScannedFabric fabric;
     spoil(fabric);
     const auto findings = fabric.judged();
-    const ClusterCase cluster{accuse(fabric.plan, &fabric.facts, nullptr, findings), {"the sweep was clean"}};
+    const ClusterAssessment cluster{find_suspected_parts(fabric.plan, &fabric.facts, nullptr, findings),
+                                    {"the sweep was clean"}};
     const bool is_healthy = reach_verdict(fabric.plan, cluster, findings, "").kind == VerdictClass::healthy;
     const bool has_a_fault = std::any_of(findings.begin(), findings.end(), [](const Finding& each) {
       return each.status >= Status::error && find_check(each.check)->spec.weight != Weight::tuning;
@@ -250,7 +252,7 @@ TEST(LinkChecks, NoFailureLeavesADiagnosisHealthy) {
 
 TEST(LinkChecks, PassNothingThatWasNotRead) {
   ScannedFabric fabric;
-  for (DeviceFacts& device : fabric.facts.devices) device.looks[Look::health] = Error{"no answer"};
+  for (DeviceFacts& device : fabric.facts.devices) device.readings[ReadKind::health] = Error{"no answer"};
   const auto findings = fabric.judged();
   for (const Finding& finding : findings)
     EXPECT_TRUE(finding.status == Status::error || finding.status == Status::skip) << finding.check;
@@ -262,7 +264,7 @@ TEST(LinkChecks, ALossyPlaneWantsPfcOffAndEcnOn) {
   EXPECT_EQ(objections_in(fabric.judged()), "fail qos.pfc x16");
   for (DeviceFacts& device : fabric.facts.devices) {
     device.pfc = PerInterface<Priorities>{{"rail0", Priorities{}}};
-    for (LinkPort& port : device.looks.at(Look::health)->ports)
+    for (LinkPort& port : device.readings.at(ReadKind::health)->ports)
       port.qos = {Priorities{}, port.qos.dscp, port.qos.ecn, false};
   }
   EXPECT_EQ(objections_in(fabric.judged()), "");

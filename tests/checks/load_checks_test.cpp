@@ -180,7 +180,7 @@ TEST(RdmaChecks, WrongDataFailsHoweverTheRetriesGo) {
                             std::vector<PortName>(),
                             {.bytes = 65536},
                             TransferReport{},
-                            TransferReport{.trouble = Trouble{TroubleKind::wrong_data, "a byte differs"}}});
+                            TransferReport{.agent_error = AgentError{AgentErrorKind::wrong_data, "a byte differs"}}});
     load.transfer(load.port("h1:rail0"), load.port("h2:rail0"), retried, Pattern::rail, true);
     EXPECT_THAT(load.failing("rdma.transfer"), testing::AnyOf("h1:rail0", "h2:rail0")) << retried;
   }
@@ -217,7 +217,7 @@ TEST(RdmaChecks, AnIncastShowsWhetherCongestionControlWorks) {
 InventedLoad with_matrix(const std::function<int(Rank, Rank)>& micros, std::uint64_t wrong = 0,
                          Millis first_computed = Millis(40)) {
   InventedLoad load("run: collectives, engines: builtin");
-  CollectiveRecord record{Carrier::verbs};
+  CollectiveRecord record{DataTransport::verbs};
   for (Rank to = 0; to < 3; ++to) {
     RankReport report{.timings = {{{.bytes = 4096}, 1, Millis(1), to == 0 ? wrong : 0}},
                       .computed = to == 0 ? first_computed : Millis(40)};
@@ -261,8 +261,8 @@ TEST(SoakChecks, WrongValuesAShortRunASaggingPaceAndRisingCountersAreEachFound) 
   const auto soaked = [](std::uint64_t wrong, Millis lasted, Millis last_lap, std::uint64_t downs) {
     InventedLoad load("run: soak, time: 30s");
     for (const Millis lap : {Millis(10'000), Millis(10'000), last_lap})
-      load.add(SoakRecord{.device = "h1", .lap = SoakLap{100, lap, Millis(2000), Millis(1), Millis(110), wrong}});
-    load.add(SoakRecord{.device = "h1", .spell = SoakSpell{lasted, true}});
+      load.add(SoakRecord{.device = "h1", .lap = SoakInterval{100, lap, Millis(2000), Millis(1), Millis(110), wrong}});
+    load.add(SoakRecord{.device = "h1", .spell = SoakSegment{lasted, true}});
     load.count("h1", Occasion::soak_start, {{"link_downed", 4}});
     load.count("h1", Occasion::soak_end, {{"link_downed", 4 + downs}});
     return load;

@@ -5,7 +5,7 @@ namespace {
 
 using lab::output_file;
 
-const std::string kPort = lab::adapter_folder(0) + "/ports/1/";
+const std::string kPort = lab::adapter_dir(0) + "/ports/1/";
 const std::string kRail = "/sys/class/net/rail0";
 const std::string kModule = output_file("ethtool -m rail0");
 const std::string kRules = output_file("ip -json -4 rule");
@@ -29,9 +29,9 @@ void use_infiniband(TestFleet& fleet) {
 
 std::vector<HostCase> network_cases() {
   using enum Status;
-  static const std::string spare = lab::adapter_folder(2) + "/ports/1/";
+  static const std::string spare = lab::adapter_dir(2) + "/ports/1/";
   return {
-      {"rdma.devices", fail, "rail0: it has none", AFTER(host.remove(lab::adapter_folder(0)))},
+      {"rdma.devices", fail, "rail0: it has none", AFTER(host.remove(lab::adapter_dir(0)))},
       {"rdma.devices", error, "no host has any", AFTER(host.remove("/sys/class/infiniband"); fleet.others = host)},
       {"rdma.devices", fail, "7 ports up at 400G",
        AFTER(host.set(spare + "rate", "200 Gb/sec"); fleet.profile = "nic: {count: 8, rate: 400G}")},
@@ -52,10 +52,9 @@ std::vector<HostCase> network_cases() {
       {"nic.firmware", warn, "mlx5_0: 28.39.1002", AFTER(host.with("firmware"))},
       {"nic.firmware", fail, "mlx5_0: 28.39.1002",
        AFTER(host.with("firmware"); fleet.profile = "nic: {firmware: [28.43.*, 22.*]}")},
-      {"nic.firmware", pass, "",
-       AFTER(host.with("firmware").set(lab::adapter_folder(0) + "/board_id", "MT_0000000359"))},
+      {"nic.firmware", pass, "", AFTER(host.with("firmware").set(lab::adapter_dir(0) + "/board_id", "MT_0000000359"))},
       {"nic.names", warn, "mlx5_2: 0000:5d:00.0",
-       AFTER(host.links[lab::adapter_folder(2) + "/device"] = host.links[lab::adapter_folder(3) + "/device"])},
+       AFTER(host.links[lab::adapter_dir(2) + "/device"] = host.links[lab::adapter_dir(3) + "/device"])},
       {"nic.names", fail, "mlx5_9: no such device", AFTER(fleet.profile = "nic: {slots: {mlx5_9: '15:00.0'}}")},
       {"nic.link", fail, "half duplex", AFTER(host.set(kRail + "/duplex", "half"))},
       {"roce.gid", fail, "mlx5_0: only link-local", AFTER(host.with("gid"))},

@@ -6,20 +6,20 @@ namespace {
 using lab::output_file;
 using enum Status;
 
-const std::string kGpu = lab::pci_folder(lab::gpu_address(3));
-const std::string kNic = lab::pci_folder(lab::nic_address(0));
-const std::string kNicPort = lab::pci_folder("0000:12:02.0");
+const std::string kGpu = lab::pci_dir(lab::gpu_address(3));
+const std::string kNic = lab::pci_dir(lab::nic_address(0));
+const std::string kNicPort = lab::pci_dir("0000:12:02.0");
 const std::string kListing = output_file("lspci -D -nn -vv");
 const std::string kNode1 = "/sys/devices/system/node/node1/";
 
 void become_guest(TestHost& host) { host.set(output_file("systemd-detect-virt --vm"), "kvm"); }
 void lose_all_gpus(TestHost& host) {
-  for (int gpu = 0; gpu < lab::kGpus; ++gpu) host.remove(lab::pci_folder(lab::gpu_address(gpu)));
+  for (int gpu = 0; gpu < lab::kGpus; ++gpu) host.remove(lab::pci_dir(lab::gpu_address(gpu)));
   host.remove(output_file("nvidia-smi"));
 }
 
 void become_amd(TestHost& host) {
-  for (int gpu = 0; gpu < lab::kGpus; ++gpu) host.set(lab::pci_folder(lab::gpu_address(gpu)) + "/vendor", "0x1002");
+  for (int gpu = 0; gpu < lab::kGpus; ++gpu) host.set(lab::pci_dir(lab::gpu_address(gpu)) + "/vendor", "0x1002");
   host.remove(output_file("nvidia-smi"))
       .set(output_file("rocm-smi --showallinfo --json"),
            R"json({"card0": {"PCI Bus": "0000:5B:00.0", "Temperature (Sensor junction) (C)": "97.0"}})json");
@@ -42,7 +42,7 @@ std::vector<HostCase> processor_cases() {
       {"numa.gpu_nic", fail, "on its NUMA node",
        AFTER(host.remove(kNic); fleet.profile = "nic: {gpu_distance: switch}")},
       {"numa.gpu_nic", fail, "only on another NUMA node",
-       AFTER(for (int nic = 0; nic < 4; ++nic) host.remove(lab::pci_folder(lab::nic_address(nic))))},
+       AFTER(for (int nic = 0; nic < 4; ++nic) host.remove(lab::pci_dir(lab::nic_address(nic))))},
       {"numa.interrupts", warn, "mlx5_0: 1 of 1", AFTER(host.with("interrupts"))},
       {"numa.balancing", fail, "on", AFTER(host.set("/proc/sys/kernel/numa_balancing", "1"))},
       {"cpu.governor", fail, "powersave on 1 CPU", AFTER(host.with("governor"))},
@@ -59,7 +59,7 @@ std::vector<HostCase> pcie_cases() {
        AFTER(host.set(kGpu + "/current_link_width", "63"))},
       {"pcie.devices", warn, "7 RDMA adapters", AFTER(host.remove(kNic))},
       {"pcie.devices", fail, "7 NVMe",
-       AFTER(host.remove(lab::pci_folder("0000:14:00.0")); fleet.profile = "pcie: {nvme_drives: 8}")},
+       AFTER(host.remove(lab::pci_dir("0000:14:00.0")); fleet.profile = "pcie: {nvme_drives: 8}")},
       {"pcie.link", fail, "0000:5b:00.0: 32 GT/s x8", AFTER(host.with("pcie-width"))},
       {"pcie.link", fail, "0000:59:00.0: 32 GT/s x8 between 0000:58:01.0 and 0000:59:00.0, above GPU 0000:5b:00.0",
        AFTER(host.with("pcie-uplink"))},
@@ -69,7 +69,7 @@ std::vector<HostCase> pcie_cases() {
        AFTER(host.gpu_field("gpu_util", "0", "99").set(kGpu + "/current_link_speed", "2.5 GT/s PCIe"))},
       {"pcie.link", pass, "",
        AFTER(host.set(kNic + "/current_link_speed", "16.0 GT/s").set(kNicPort + "/max_link_speed", "16.0 GT/s"))},
-      {"pcie.link", pass, "", AFTER(host.set(lab::pci_folder("0000:12:01.0") + "/current_link_width", "4"))},
+      {"pcie.link", pass, "", AFTER(host.set(lab::pci_dir("0000:12:01.0") + "/current_link_width", "4"))},
       {"pcie.link", warn, "all that its slot offers",
        AFTER(host.set(kNic + "/current_link_width", "8").set(kNicPort + "/max_link_width", "8"))},
       {"pcie.link", pass, "",
@@ -78,7 +78,7 @@ std::vector<HostCase> pcie_cases() {
       {"pcie.link", fail, "32 GT/s x16", AFTER(fleet.profile = "pcie: {gpu_link: 64 GT/s x16}")},
       {"pcie.link", warn, "not in a low power state",
        AFTER(host.gpu_field("current_link_gen", "5", "1").set(kGpu + "/current_link_speed", "2.5 GT/s"))},
-      {"pcie.acs", skip, "Grace", AFTER(host.with("acs").set(lab::pci_folder("0000:10:01.0") + "/vendor", "0x10de"))},
+      {"pcie.acs", skip, "Grace", AFTER(host.with("acs").set(lab::pci_dir("0000:10:01.0") + "/vendor", "0x10de"))},
       {"pcie.max_read_request", pass, "",
        AFTER(host.edit(kListing, "MaxReadReq 4096", "MaxReadReq 512", lab::nic_address(5)))},
       {"pcie.link", error, "unreadable", AFTER(host.set(kGpu + "/current_link_width", "63"))},
@@ -191,7 +191,7 @@ std::vector<HostCase> nvlink_cases() {
        AFTER(host.files[counters].resize(host.files[counters].find("GPU 4")))},
       {"nvlink.errors", error, "lists no counter", AFTER(host.set(counters, ""))},
       {"nvswitch.fabric", error, "does not report", AFTER(host.gpu_field("state", "Completed", "N/A"))},
-      {"nvswitch.count", fail, "3", AFTER(host.remove(lab::pci_folder("0000:e1:00.0")))},
+      {"nvswitch.count", fail, "3", AFTER(host.remove(lab::pci_dir("0000:e1:00.0")))},
       {"nvswitch.manager", fail, "is failed", AFTER(host.with("fabric-manager"))},
       {"nvswitch.manager", pass, "running",
        AFTER(host.with("fabric-manager").answers["processes"].files = {{"nv-fabricmanager"}})},

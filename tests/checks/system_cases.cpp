@@ -16,7 +16,7 @@ std::vector<HostCase> system_cases() {
       {"container.rdma_namespaces", warn, "exclusive", AFTER(host.with("rdma-namespaces"))},
       {"container.rdma_namespaces", fail, "shared", AFTER(fleet.profile = "containers: {rdma_namespaces: exclusive}")},
       {"container.sriov", warn, "mlx5_0: 8 virtual",
-       AFTER(host.set(lab::pci_folder(lab::nic_address(0)) + "/sriov_numvfs", "8"))},
+       AFTER(host.set(lab::pci_dir(lab::nic_address(0)) + "/sriov_numvfs", "8"))},
       {"container.sriov", fail, "0 virtual", AFTER(fleet.profile = "containers: {virtual_functions: 8}")},
       {"container.devices", fail, "0 RDMA devices", AFTER(change(host.answers["container"].out, "device uverbs0", ""))},
       {"container.devices", skip, "does not run here", AFTER(host.answers["container"].out = "absent\n")},

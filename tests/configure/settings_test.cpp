@@ -2,6 +2,7 @@
 #include "configure/waves.h"
 #include "core/escape.h"
 #include "core/text.h"
+#include "evidence/device_facts.h"
 #include "inventory/writer.h"
 #include "tests/support/plans.h"
 #include "tests/support/results.h"
@@ -34,7 +35,7 @@ class InventedDevices {
       interfaces.push_back({port.name});
     }
     facts_.devices[1].interfaces = interfaces;
-    facts_.devices[1].looks[Look::health] = table;
+    facts_.devices[1].readings[ReadKind::health] = table;
     return plan(DeviceId{1}, answers);
   }
 

@@ -120,7 +120,7 @@ TEST_F(Agent, HeartbeatsTellASlowAgentFromAFrozenOne) {
 }
 
 TEST_F(Agent, ExitsWhenTheControllerFallsSilent) {
-  Running agent({BUILD_FOLDER "/starctl-agent"});
+  Running agent({BUILD_DIR "/starctl-agent"});
   agent.type(encode_frame({{}, Hello{}}) + encode_frame({{}, Settings{Millis(50), Millis(200)}}));
   EXPECT_THROW(agent.await_output("never printed"), std::runtime_error);
   EXPECT_EQ(agent.finish().status, 1);
@@ -174,7 +174,7 @@ TEST_F(Agent, AnotherVersionOrGarbageIsRefusedInWords) {
   const std::string newer =
       scratch_.write("hello", fmt::format("{}{}", kAgentGreeting, encode_frame({{}, Hello{kProtocolVersion + 1}})));
   const auto start_with = [&](const std::string& body) {
-    return error_of(start({.agent_files = {script(body)}, .agent_folder = scratch_ / "cache"}));
+    return error_of(start({.agent_files = {script(body)}, .agent_dir = scratch_ / "cache"}));
   };
   EXPECT_THAT(start_with("cat " + newer + "; sleep 5"),
               HasSubstr(fmt::format("speaks protocol {}", kProtocolVersion + 1)));
@@ -183,16 +183,16 @@ TEST_F(Agent, AnotherVersionOrGarbageIsRefusedInWords) {
               HasSubstr("status 9 before the agent started: out of luck"));
 }
 
-TEST_F(Agent, IsNotKeptInAFolderThatOthersCanWrite) {
-  const std::string folder = scratch_ / fmt::format("starctl-{}", getuid());
-  std::filesystem::create_directory(folder);
-  std::filesystem::permissions(folder, std::filesystem::perms::all);
-  EXPECT_THAT(error_of(start({.agent_folder = scratch_ / ""})), HasSubstr("others can write to"));
-  EXPECT_TRUE(std::filesystem::is_empty(folder));
+TEST_F(Agent, IsNotKeptInADirThatOthersCanWrite) {
+  const std::string dir = scratch_ / fmt::format("starctl-{}", getuid());
+  std::filesystem::create_directory(dir);
+  std::filesystem::permissions(dir, std::filesystem::perms::all);
+  EXPECT_THAT(error_of(start({.agent_dir = scratch_ / ""})), HasSubstr("others can write to"));
+  EXPECT_TRUE(std::filesystem::is_empty(dir));
 }
 
 TEST_F(Agent, NeedsNoSharedLibraryButLibc) {
-  const Ran headers = run({"readelf", "--dynamic", BUILD_FOLDER "/starctl-agent"});
+  const Ran headers = run({"readelf", "--dynamic", BUILD_DIR "/starctl-agent"});
   ASSERT_THAT(headers.out, HasSubstr("libc.so"));
   for (const auto line : split_lines(headers.out)) {
     EXPECT_TRUE(!contains(line, "NEEDED") || contains(line, "[libc.so") || contains(line, "[libm.so") ||

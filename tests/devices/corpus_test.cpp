@@ -67,20 +67,19 @@ TEST_F(Corpus, IdentifiersOutsideTheUsualPlacesAreKept) {
 
 TEST_F(Corpus, NoFileOfTheseKindsIsLeftOutAndNoOtherIsMistakenForOne) {
   std::set<std::string> listed;
-  std::set<std::string> folders = {"sysfs-infiniband", "job-logs"};
+  std::set<std::string> dirs = {"sysfs-infiniband", "job-logs"};
   for (const CorpusFile& file : corpus_files()) {
     listed.insert(kCorpus + file.path);
-    folders.insert(file.path.substr(0, file.path.find('/')));
+    dirs.insert(file.path.substr(0, file.path.find('/')));
   }
-  for (const auto& folder : std::filesystem::directory_iterator(kCorpus)) {
+  for (const auto& dir : std::filesystem::directory_iterator(kCorpus)) {
     // benchmarks_test.cpp covers these.
-    if (!folder.is_directory() || folder.path().filename() == "perftest" || folder.path().filename() == "nccl-tests")
-      continue;
-    for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-      if (!entry.is_regular_file() || listed.contains(entry.path()) || folder.path().filename() == "job-logs") continue;
+    if (!dir.is_directory() || dir.path().filename() == "perftest" || dir.path().filename() == "nccl-tests") continue;
+    for (const auto& entry : std::filesystem::directory_iterator(dir)) {
+      if (!entry.is_regular_file() || listed.contains(entry.path()) || dir.path().filename() == "job-logs") continue;
       // A BMC's complete tree is there for the mock server. No user would paste it.
       if (entry.path().extension() == ".zst") continue;
-      EXPECT_FALSE(folders.contains(folder.path().filename())) << entry << " has no row in corpus_facts.cpp";
+      EXPECT_FALSE(dirs.contains(dir.path().filename())) << entry << " has no row in corpus_facts.cpp";
       EXPECT_THAT(error_of(inspect_file("f", contents_of(entry.path()), default_limits())),
                   HasSubstr("no output that starctl knows"))
           << entry;

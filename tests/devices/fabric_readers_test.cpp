@@ -4,6 +4,7 @@
 #include "devices/cumulus/nvue.h"
 #include "devices/infiniband/subnet_scan.h"
 #include "devices/switches/fabric_survey.h"
+#include "evidence/device_facts.h"
 #include "playbooks/judge/digest.h"
 #include "tests/support/designs.h"
 #include "tests/support/inspected.h"
@@ -20,7 +21,7 @@ struct ScannedPair {
         "N 00000000000000a1 1 4129 gpu01 mlx5_0\nP 1 2 4 5 2 4 8 5 00000000000000b1 1\n{}N 00000000000000b1 2 54002 "
         "leaf1\nP 1 1 4 5 2 4 8 5 00000000000000a1 1\n{}end\n",
         of_host, of_switch);
-    facts.subnets[Look::health].push_back(
+    facts.subnets[ReadKind::health].push_back(
         {DeviceId{}, "-", PlaneId{}, read_subnet_scan({.name = "subnet", .out = scan})});
   }
 
@@ -77,7 +78,7 @@ TEST(SubnetScan, XdrIsReadAndASplitSwitchHasNoKnownFaceplate) {
 
 TEST(SubnetScan, TwoPortsWithOneNeighbourAreNoWrongCable) {
   const ScannedPair pair("", "P 2 1 4 5 2 4 8 5 00000000000000a1 1\n");
-  const FabricView view = view_fabric(pair.plan, must(Scope::of(pair.plan, {})), pair.facts, Look::health);
+  const FabricView view = view_fabric(pair.plan, must(Scope::of(pair.plan, {})), pair.facts, ReadKind::health);
   EXPECT_THAT(view.cabling.differences, IsEmpty());
   EXPECT_EQ(view.cabling.count(CableState::as_planned), 1U);
 }

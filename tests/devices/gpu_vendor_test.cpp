@@ -5,6 +5,7 @@
 #include "devices/host/load_capture.h"
 #include "devices/host/pci/pci_kinds.h"
 #include "devices/parsing/captured_items.h"
+#include "evidence/device_facts.h"
 
 namespace starctl {
 

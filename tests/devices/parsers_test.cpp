@@ -23,7 +23,7 @@ DeviceFacts switch_facts(const std::string& output, Os os) {
   DeviceFacts facts;
   Inventory inventory;
   const auto id = inventory.add_device({.name = "leaf1", .role = Role::leaf, .os = os});
-  read_port_capture(inventory, id.value_or(DeviceId{}), {"leaf1", Look::login, steps_in(output)}, facts);
+  read_port_capture(inventory, id.value_or(DeviceId{}), {"leaf1", ReadKind::login, steps_in(output)}, facts);
   return facts;
 }
 

@@ -2,6 +2,7 @@
 #include "devices/host/network/interfaces.h"
 #include "devices/linux/linux_routes.h"
 #include "devices/parsing/shell_steps.h"
+#include "evidence/device_facts.h"
 #include "evidence/traffic_class.h"
 #include "tests/support/plans.h"
 #include "tests/support/program.h"

@@ -17,12 +17,12 @@ class CachedCounters : public testing::Test {
         "\"COUNTERS:oid:1\":{{\"SAI_PORT_STAT_IF_IN_ERRORS\":\"0\",\"SAI_PORT_STAT_IF_OUT_OCTETS\":\"{}\"}}}}",
         bytes_sent);
     PortCapture capture{
-        "leaf", Look::fec, {{.name = "ip -json address", .out = "[]"}}, {}, std::chrono::seconds(second)};
-    const std::string steps = sonic_steps(Look::fec);
+        "leaf", ReadKind::fec, {{.name = "ip -json address", .out = "[]"}}, {}, std::chrono::seconds(second)};
+    const std::string steps = sonic_steps(ReadKind::fec);
     for (const auto step : split_lines(steps))
       capture.items.push_back({.name = std::string(split(step, '\'')[1]), .out = dump});
     read_port_capture(plan_, DeviceId{}, capture, facts_);
-    return *facts_.looks.at(Look::fec)->find("Ethernet0");
+    return *facts_.readings.at(ReadKind::fec)->find("Ethernet0");
   }
 
   Inventory plan_;

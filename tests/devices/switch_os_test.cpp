@@ -24,11 +24,11 @@ std::vector<SwitchCapability> capabilities_of(const SwitchOs& os) {
 }
 
 // What the shell is told to take the port or the traffic out of service, and then to put it back.
-std::string shell_commands(Os os, ActionEffect effect, Lever lever, bool has_password = false) {
-  lever.kind = must(switch_os(os).action_kind(effect, has_password));
-  const auto& shell = method_of(lever.kind, os, has_password).shell;
+std::string shell_commands(Os os, ActionEffect effect, DeviceAction action, bool has_password = false) {
+  action.kind = must(switch_os(os).action_kind(effect, has_password));
+  const auto& shell = method_of(action.kind, os, has_password).shell;
   if (!shell) return "";
-  return shell->move_command(lever, Position::out) + " / " + shell->move_command(lever, Position::in_service);
+  return shell->move_command(action, Position::out) + " / " + shell->move_command(action, Position::in_service);
 }
 
 TEST(SwitchCatalogue, EveryOsHasEachCapabilityOrSaysThatItIsUnsupported) {
@@ -62,7 +62,7 @@ TEST(SwitchCatalogue, AnOsWithOnlyAReaderGetsNoneOfLinuxsCommands) {
 
 TEST(SwitchCatalogue, TheJournalsNamesKeepTheirMeaning) {
   const auto effect = [](const char* name) {
-    const auto kind = parse_enum<LeverKind>(name);
+    const auto kind = parse_enum<DeviceActionKind>(name);
     return kind && name_of(*kind) == name ? std::optional(effect_of(*kind)) : std::nullopt;
   };
   for (const char* name : {"slurm_node", "kubernetes_node"}) EXPECT_EQ(effect(name), ActionEffect::drains_host) << name;
@@ -70,14 +70,14 @@ TEST(SwitchCatalogue, TheJournalsNamesKeepTheirMeaning) {
     EXPECT_EQ(effect(name), ActionEffect::drains_traffic) << name;
   for (const char* name : {"linux_port", "sonic_port", "nvue_port", "eapi_port", "infiniband_port"})
     EXPECT_EQ(effect(name), ActionEffect::shuts_port) << name;
-  EXPECT_EQ(name_of(LeverKind::slurm_node), "slurm_node");
-  EXPECT_EQ(name_of(LeverKind::kubernetes_node), "kubernetes_node");
-  EXPECT_EQ(name_of(LeverKind::linux_port), "linux_port");
+  EXPECT_EQ(name_of(DeviceActionKind::slurm_node), "slurm_node");
+  EXPECT_EQ(name_of(DeviceActionKind::kubernetes_node), "kubernetes_node");
+  EXPECT_EQ(name_of(DeviceActionKind::linux_port), "linux_port");
 }
 
 TEST(SwitchCatalogue, EachOsSendsItsOwnCommands) {
   using enum ActionEffect;
-  const Lever port{.subject = "p1", .guid = "0x2", .adapter = "mlx5_0", .routes = {"10.0.0.0/8"}};
+  const DeviceAction port{.subject = "p1", .guid = "0x2", .adapter = "mlx5_0", .routes = {"10.0.0.0/8"}};
   const std::string ip_link = "ip link set dev p1 down / ip link set dev p1 up && ip route replace 10.0.0.0/8 dev p1";
   EXPECT_EQ(shell_commands(Os::linux, shuts_port, port), ip_link);
   EXPECT_EQ(shell_commands(Os::cumulus, shuts_port, port, true), ip_link);
@@ -93,13 +93,13 @@ TEST(SwitchCatalogue, CumulusUsesNvueOnlyWithAPassword) {
   const SwitchOs& os = switch_os(Os::cumulus);
   EXPECT_EQ(name_of(must(os.action_kind(ActionEffect::shuts_port, true))), "nvue_port");
   EXPECT_EQ(name_of(must(os.action_kind(ActionEffect::shuts_port, false))), "linux_port");
-  const LeverKind drain = must(os.action_kind(ActionEffect::drains_traffic, true));
+  const DeviceActionKind drain = must(os.action_kind(ActionEffect::drains_traffic, true));
   EXPECT_EQ(name_of(drain), "frr_traffic");
   EXPECT_TRUE(method_of(drain, Os::cumulus, true).api);
   EXPECT_FALSE(method_of(drain, Os::cumulus, false).api);
   EXPECT_FALSE(method_of(drain, Os::linux, true).api);
   // A port that was shut over SSH is restored over SSH.
-  EXPECT_FALSE(method_of(LeverKind::linux_port, Os::cumulus, true).api);
+  EXPECT_FALSE(method_of(DeviceActionKind::linux_port, Os::cumulus, true).api);
 }
 
 TEST(SwitchCatalogue, TheSupportMatrixHasARowForEachOs) {

@@ -1,5 +1,6 @@
 #include "diagnose/address_book.h"
 
+#include "evidence/device_facts.h"
 #include "tests/support/plans.h"
 #include "tests/support/results.h"
 

@@ -9,8 +9,8 @@
 namespace starctl {
 namespace {
 
-const std::string kExample = SOURCE_FOLDER "/tests/lab/default/cluster.yaml";
-const std::string kStoredRun = SOURCE_FOLDER "/tests/fixtures/run-format-5";
+const std::string kExample = SOURCE_DIR "/tests/lab/default/cluster.yaml";
+const std::string kStoredRun = SOURCE_DIR "/tests/fixtures/run-format-5";
 
 Report starctl_json(const Words& arguments) { return Report(run(Words{kStarctl} + arguments + Words{"--json"})); }
 
@@ -62,26 +62,26 @@ TEST(Commands, InspectReadsFilesAndStandardInputAndExitsByTheWorst) {
   const Report mixed = starctl_json({"inspect", scratch.write("note", "hello\n"), fault});
   EXPECT_EQ(mixed.status(), 2);
   EXPECT_EQ(mixed.at("/files/0/kind"), "dmesg");
-  EXPECT_THAT(mixed.ran().err, AllOf(HasSubstr("note: it is no output"), HasSubstr("ibstat")));
+  EXPECT_THAT(mixed.ran().err, AllOf(HasSubstr("note: it contains no output"), HasSubstr("ibstat")));
   EXPECT_THAT(run({"sh", "-c", kStarctl + " inspect - <" + fault}).out,
               AllOf(HasSubstr("Xid 79"), Not(HasSubstr("\a"))));
 }
 
 TEST(Commands, ARunOfFormatFiveOpensWhole) {
-  const Report report = starctl_json({"diagnose", "--from", SOURCE_FOLDER "/tests/fixtures/run-format-5"});
+  const Report report = starctl_json({"diagnose", "--from", SOURCE_DIR "/tests/fixtures/run-format-5"});
   EXPECT_EQ(report.at("/verdict/class") + " " + report.at("/verdict/culprits/0/rank"), "application 1");
   EXPECT_THAT(report.at("/verdict/ruled_out/0"), HasSubstr("2 of 2 cables"));
 }
 
 TEST(Commands, ARunOfFormatSixOpensWhole) {
-  const Report report = starctl_json({"diagnose", "--from", SOURCE_FOLDER "/tests/fixtures/run-format-6"});
+  const Report report = starctl_json({"diagnose", "--from", SOURCE_DIR "/tests/fixtures/run-format-6"});
   EXPECT_THAT(report.culprits(), ElementsAre("link leaf1:Ethernet72 spine1:Ethernet8")) << report;
   EXPECT_GT(std::stod(report.at("/verdict/culprits/0/confidence")), 0.9);
 }
 
 TEST(Commands, ADamagedRunIsRefusedOrIncompleteButNeverPasses) {
   const Scratch scratch;
-  const std::string passing = SOURCE_FOLDER "/tests/fixtures/run-format-6-load";
+  const std::string passing = SOURCE_DIR "/tests/fixtures/run-format-6-load";
   std::filesystem::copy(passing, scratch / "run", std::filesystem::copy_options::recursive);
   const std::string evidence = contents_of(passing + "/evidence.jsonl.zst");
   scratch.write("run/evidence.jsonl.zst", evidence.substr(0, evidence.size() / 3));
@@ -102,7 +102,7 @@ TEST(Commands, InventoryShowAndCheck) {
 
   const Scratch scratch;
   scratch.write("cables.csv",
-                contents_of(SOURCE_FOLDER "/tests/lab/default/cables.csv") + "gpu01,rail0,leaf2,Ethernet96\n");
+                contents_of(SOURCE_DIR "/tests/lab/default/cables.csv") + "gpu01,rail0,leaf2,Ethernet96\n");
   const std::string twice = scratch.write("cluster.yaml", contents_of(kExample));
   const Report checked = starctl_json({"inventory", "check", "-i", twice});
   EXPECT_EQ(checked.status(), 1);

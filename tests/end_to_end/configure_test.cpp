@@ -7,7 +7,7 @@
 namespace starctl {
 namespace {
 
-const Words kMixedPlan = {"-i", SOURCE_FOLDER "/tests/lab/mixed"};
+const Words kMixedPlan = {"-i", SOURCE_DIR "/tests/lab/mixed"};
 const Words kApply = {"--apply"};
 
 class ConfigureTest : public LabTest {
@@ -251,8 +251,8 @@ TEST_F(FabricConfigured, AfterAKillAtAnyStepARollbackRestoresTheEarlierValue) {
   edit_plan("/profile:/d; s/mtu: 9000/mtu: 4200/");
   const Words one_host = {"--apply", "--hosts", "gpu1"};
   const auto killed_at = [&](int sync, const std::string& name, const Words& more) {
-    const Ran ran = run(command(
-        name, more, {"LD_PRELOAD=" BUILD_FOLDER "/lab/libdie_at_sync.so", fmt::format("DIE_AT_SYNC={}", sync)}));
+    const Ran ran = run(
+        command(name, more, {"LD_PRELOAD=" BUILD_DIR "/lab/libdie_at_sync.so", fmt::format("DIE_AT_SYNC={}", sync)}));
     EXPECT_TRUE(ran.status == 0 || ran.status == 128 + SIGKILL) << ran.out << ran.err;
     return ran.status != 0;
   };
@@ -294,11 +294,11 @@ TEST_F(FabricRepaired, ARerunRepeatsOnlyWhatFailedAndStillFailsUntilItIsMended) 
   inject({"loss", "leaf3:Ethernet72", "--rate", "5%"});
   EXPECT_EQ(perform("validate", {"--rerun-failed", again.at("/run")}).status(), 0);
 
-  const Report trunk = perform("validate", {"--rerun-failed", validate().at("/run")});
-  EXPECT_EQ(trunk.status(), 1);
-  EXPECT_EQ(trunk.devices("host.reachable", Status::pass), "gpu[01-16]");
-  EXPECT_THAT(trunk.findings("gpu.*"), IsEmpty());
-  EXPECT_EQ(run({kStarctl, "validate", "--from", trunk.at("/run")}).status, 1);
+  const Report uplink = perform("validate", {"--rerun-failed", validate().at("/run")});
+  EXPECT_EQ(uplink.status(), 1);
+  EXPECT_EQ(uplink.devices("host.reachable", Status::pass), "gpu[01-16]");
+  EXPECT_THAT(uplink.findings("gpu.*"), IsEmpty());
+  EXPECT_EQ(run({kStarctl, "validate", "--from", uplink.at("/run")}).status, 1);
 }
 
 }  // namespace

@@ -84,7 +84,7 @@ TEST_F(Fabric, PingAndTraceServeBetweenAnyTwoPorts) {
   EXPECT_EQ(perform("probe trace", {"gpu01"}).status(), 2);
 }
 
-TEST_F(Fabric, UnderAdaptiveRoutingTheTrunksAreCoveredByTheirCounters) {
+TEST_F(Fabric, UnderAdaptiveRoutingTheUplinksAreCoveredByTheirCounters) {
   edit_plan("s/transport: roce/&\\n    routing: adaptive/");
   const Report healthy = diagnose();
   EXPECT_EQ(healthy.at("/verdict/class"), "healthy") << healthy;
@@ -133,7 +133,7 @@ TEST_F(Fabric, CopesWithSwitchesThatLimitTheirAnswersOrAnswerFromElsewhere) {
               AllOf(HasSubstr("198.18.128.18"), HasSubstr("198.18.128.21")));
 }
 
-TEST_F(Fabric, SilentSwitchesAreToldByTheirCountersButWithoutThoseNoTrunkIsCleared) {
+TEST_F(Fabric, SilentSwitchesAreToldByTheirCountersButWithoutThoseNoUplinkIsCleared) {
   on_every_switch("icmp-silent", "spine");
   on_every_switch("icmp-silent", "leaf");
   inject({"loss", "leaf4:Ethernet64"});

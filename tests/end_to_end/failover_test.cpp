@@ -45,7 +45,7 @@ class FabricSteeredByTraces : public FabricSteered {
   Words lab_arguments() override { return {"--fabric", "helpful-icmp"}; }
 };
 
-TEST_F(FabricSteeredByTraces, AStreamLeavesADeadTrunkInOneMove) {
+TEST_F(FabricSteeredByTraces, AStreamLeavesADeadUplinkInOneMove) {
   Running stream(command("probe soak", steered_ + Words{"--model", "stream", "--time", "8s"}));
   inject({"loss", "leaf1:" + busy_uplink(), "--rate", "100%"});
   const Report report(stream.finish());

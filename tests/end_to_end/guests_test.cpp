@@ -11,7 +11,7 @@ namespace {
 // They are slow to start, so each test does much.
 class LoadedGuests : public LabTest {
  protected:
-  Words lab_arguments() override { return {"--rdma", "-i", SOURCE_FOLDER "/tests/lab/rdma"}; }
+  Words lab_arguments() override { return {"--rdma", "-i", SOURCE_DIR "/tests/lab/rdma"}; }
 
   std::string in_guest(const std::string& host, const std::string& script) const {
     return on_controller(fmt::format("ssh -n -F {} {} {}", kLabSshConfig, host, shell_quote(script)));
@@ -164,7 +164,7 @@ TEST_F(LoadedGuests, TheSweepSendsDatagramsOnTheTracedPathsAndCatchesAFilterOnRo
   // The stand-in's memory is the host's, so this shows the way to peermem and not a GPU.
   mend();
   on_controller(fmt::format("ssh -F {}{}", kLabSshConfig,
-                            " gpu1 'cat >/root/libcuda.so.1' <" BUILD_FOLDER "/lab/libstand_in_gpus.so"));
+                            " gpu1 'cat >/root/libcuda.so.1' <" BUILD_DIR "/lab/libstand_in_gpus.so"));
   in_guest("gpu1", "echo SetEnv LD_LIBRARY_PATH=/root >>/etc/ssh/sshd_config; kill -HUP $(cat /run/sshd.pid); sleep 3");
   const Report from_gpu = rail_writes({"--hosts", "gpu1", "--pattern", "loopback", "--memory", "gpu"});
   EXPECT_EQ(from_gpu.at("/transfers/0/memory"), "gpu") << from_gpu;

@@ -60,8 +60,7 @@ TEST_F(Hosts, WhereTheAgentCannotRunTheCauseAndTheWayOutAreNamed) {
   // Stand-in for a build for h3: a script, which suits any architecture, that starts the real agent.
   EXPECT_EQ(validate({"--hosts", "h[1-2]", "--agent-dir", "/root/a dir"}).devices("host.reachable", Status::pass),
             "h[1-2]");
-  on_controller("ssh -F " + kLabSshConfig +
-                " h3 'cat >/root/real; chmod +x /root/real' <" BUILD_FOLDER "/starctl-agent");
+  on_controller("ssh -F " + kLabSshConfig + " h3 'cat >/root/real; chmod +x /root/real' <" BUILD_DIR "/starctl-agent");
   EXPECT_EQ(
       validate({"--hosts", "h3", "--agent", scratch_.write("agent", "#!/bin/sh\nexec /root/real \"$@\"\n")}).status(),
       0);
@@ -213,7 +212,7 @@ TEST_F(Hosts, AKilledControllerLeavesNoAgentAndARunThatDoesNotPass) {
   EXPECT_EQ(replayed.devices("host.reachable", Status::pass), "h[1-4]");
 }
 
-TEST_F(Hosts, AFullDiskUnderTheRunFolderLosesNoResultAndIsNoPass) {
+TEST_F(Hosts, AFullDiskUnderTheRunDirLosesNoResultAndIsNoPass) {
   on("h1", "head -c 200000 /dev/urandom | base64 >>/var/log/kernel");
   on_controller("mkdir /run/small; mount -t tmpfs -o size=32k tmpfs /run/small");
   const Report midway = validate({"--out", "/run/small/a"});

@@ -5,7 +5,7 @@
 #include "devices/switches/fabric_survey.h"
 #include "devices/switches/port_rises.h"
 #include "playbooks/judge/digest.h"
-#include "playbooks/run_folder.h"
+#include "playbooks/run_directory.h"
 #include "tests/support/lab_fixture.h"
 #include "tests/support/results.h"
 
@@ -35,18 +35,18 @@ TEST_F(Infiniband, ForwardingTablesGiveThePathOfIbtracertAndCountersTheirRise) {
   perform("probe links", {"--out", scratch_ / "run"});
   auto stored = must(read_run(scratch_ / "run"));
   const Inventory& plan = stored.plan.inventory;
-  on_controller("install " BUILD_FOLDER "/starctl-agent /run/starlab/wires/agent");
-  const auto scan = [&](Look look, const std::string& extra) {
+  on_controller("install " BUILD_DIR "/starctl-agent /run/starlab/wires/agent");
+  const auto scan = [&](ReadKind read_kind, const std::string& extra) {
     for (DeviceFacts& device : stored.facts.devices) {
-      if (device.looks.contains(Look::health)) device.looks[look] = device.looks.at(Look::health);
+      if (device.readings.contains(ReadKind::health)) device.readings[read_kind] = device.readings.at(ReadKind::health);
     }
     const std::string text = on_controller(
         fmt::format("ssh -n -F {} gpu01 /run/wires/agent --scan-subnet 1 mlx5_0 {}", kLabSshConfig, extra));
-    must(
-        digest(plan, SubnetCapture{"gpu01", "mlx5_0", "compute", look, {.name = "subnet", .out = text}}, stored.facts));
+    must(digest(plan, SubnetCapture{"gpu01", "mlx5_0", "compute", read_kind, {.name = "subnet", .out = text}},
+                stored.facts));
   };
-  scan(Look::routes, "routes");
-  const FabricView view = view_fabric(plan, stored.plan.scope, stored.facts, Look::routes);
+  scan(ReadKind::routes, "routes");
+  const FabricView view = view_fabric(plan, stored.plan.scope, stored.facts, ReadKind::routes);
   const PortId from = plan.ports_of(*plan.find_device("gpu01")).front();
   for (const PortId to : plan.ports_of(*plan.find_device("gpu04"))) {
     std::vector<std::string> entries;
@@ -60,12 +60,12 @@ TEST_F(Infiniband, ForwardingTablesGiveThePathOfIbtracertAndCountersTheirRise) {
                                   kLabSshConfig, view.in_band_at(from)->port->lid, view.in_band_at(to)->port->lid)));
   }
 
-  scan(Look::sweep_start, "traffic");
+  scan(ReadKind::sweep_start, "traffic");
   tell_ibsim(fmt::format("PerformanceSet \"{}\"[3] PortCountersExtended.PortXmitData=1000000", switch_at(4)));
-  scan(Look::sweep_end, "traffic");
+  scan(ReadKind::sweep_end, "traffic");
   std::uint64_t most = 0;
   for (const auto& [port, rises] :
-       port_rises(plan, stored.plan.scope, stored.facts, Look::sweep_start, Look::sweep_end))
+       port_rises(plan, stored.plan.scope, stored.facts, ReadKind::sweep_start, ReadKind::sweep_end))
     most = std::max(most, rises.at(LinkCounter::sent_bytes));
   EXPECT_NEAR(static_cast<double>(most), 4e6, 5e5);
 }

@@ -113,7 +113,7 @@ TEST_F(SonicInService, AKillAtEveryWriteToTheJournalIsSettledByTheNextRun) {
       SCOPED_TRACE(fmt::format("{} killed at {}", name, sync));
       const Ran ran =
           run(command(name, target + Words{"--apply"},
-                      {"LD_PRELOAD=" BUILD_FOLDER "/lab/libdie_at_sync.so", fmt::format("DIE_AT_SYNC={}", sync)}));
+                      {"LD_PRELOAD=" BUILD_DIR "/lab/libdie_at_sync.so", fmt::format("DIE_AT_SYNC={}", sync)}));
       if (ran.status == 0) break;
       ASSERT_EQ(ran.status, 128 + SIGKILL) << ran.out << ran.err;
       seen.insert(is_shut("leaf1", port));

@@ -54,17 +54,17 @@ class SharedJobs : public CorpusTest {
 
 TEST_F(SharedJobs, EachGetsItsClassAndHost) {
   std::size_t jobs = 0;
-  for (const auto& folder : std::filesystem::directory_iterator(kCorpus + "../job-logs")) {
+  for (const auto& dir : std::filesystem::directory_iterator(kCorpus + "../job-logs")) {
     Words logs;
-    for (const auto& file : std::filesystem::directory_iterator(folder)) {
+    for (const auto& file : std::filesystem::directory_iterator(dir)) {
       if (file.path().filename() != "expected.json") logs = logs + Words{"--log", file.path()};
     }
     const Report report = diagnose_logs(scratch_, logs);
-    const auto expected = nlohmann::json::parse(contents_of(folder.path() / "expected.json"));
+    const auto expected = nlohmann::json::parse(contents_of(dir.path() / "expected.json"));
     const std::string host = report.size("/verdict/culprits") == 0 ? "" : report.at("/verdict/culprits/0/device");
-    EXPECT_EQ(report.at("/verdict/class"), expected["class"]) << folder << report;
+    EXPECT_EQ(report.at("/verdict/class"), expected["class"]) << dir << report;
     EXPECT_EQ(host, expected["culprit_host"].is_null() ? "" : expected["culprit_host"].get<std::string>())
-        << folder << report;
+        << dir << report;
     ++jobs;
   }
   EXPECT_EQ(jobs, 16U);

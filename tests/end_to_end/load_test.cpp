@@ -36,7 +36,7 @@ class LoadedHosts : public LabTest {
   }
 
   Report nccl(const Words& more = {}) const {
-    on_controller("cd /run/starlab/wires; rm -rf nccl; install " BUILD_FOLDER
+    on_controller("cd /run/starlab/wires; rm -rf nccl; install " BUILD_DIR
                   "/lab/libstand_in_gpus.so libnccl.so.2; ln -sf libnccl.so.2 libcuda.so.1");
     return perform("probe collective", Words{"--engine", "nccl", "--size", "64K", "--duration", "1ms", "--nccl-env",
                                              "LD_LIBRARY_PATH=/run/wires"} +

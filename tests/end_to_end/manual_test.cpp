@@ -15,15 +15,15 @@ namespace {
 const std::set<std::string> kWalkthroughs = {"first-cluster.md", "on-call.md"};
 
 // A page's setup finds the runs that it replays under $RUNS.
-const std::string kStoredRuns = "RUNS=" SOURCE_FOLDER "/tests/end_to_end/manual_runs";
+const std::string kStoredRuns = "RUNS=" SOURCE_DIR "/tests/end_to_end/manual_runs";
 
 // The walkthroughs and the reference have tests of their own.
 std::vector<std::string> other_pages() {
-  auto files = matching_paths(SOURCE_FOLDER "/docs/*.md");
+  auto files = matching_paths(SOURCE_DIR "/docs/*.md");
   std::erase_if(files, [](const auto& file) {
     return kWalkthroughs.contains(base_name(file)) || file.ends_with("/reference.md");
   });
-  files.emplace_back(SOURCE_FOLDER "/README.md");
+  files.emplace_back(SOURCE_DIR "/README.md");
   return files;
 }
 
@@ -128,7 +128,7 @@ cp -r /run/starlab/cluster.yaml /run/starlab/cables.csv /run/starlab/*profile* p
   }
 
   std::string follow(const std::string& page) const {
-    return page_runner(true).follow(fmt::format("{}/docs/{}", SOURCE_FOLDER, page));
+    return page_runner(true).follow(fmt::format("{}/docs/{}", SOURCE_DIR, page));
   }
 
   // Starts each command that is shown without output, and sends Ctrl-C after 2 s. None may be refused as bad usage.
@@ -195,7 +195,7 @@ TEST(ManualOffline, TheOtherPagesShowWhatTheirCommandsPrint) {
                   "STARCTL_STATE_DIR=" + scratch / "state", kStoredRuns, "bash", "-c",
                   fmt::format("starctl() {{ {} \"$@\"; }}; {}", kStarctl, line)});
     };
-    ASSERT_EQ(shell("cp -r " SOURCE_FOLDER "/tests/lab/default plan").status, 0);
+    ASSERT_EQ(shell("cp -r " SOURCE_DIR "/tests/lab/default plan").status, 0);
     transcript += PageRunner{.scratch = scratch, .shell = shell}.follow(file);
   }
   EXPECT_THAT(transcript, HasSubstr("$ starctl inspect"));
@@ -227,9 +227,9 @@ TEST(ManualOffline, AnUpdateKeepsTheFirstAndLastLines) {
 }
 
 TEST_F(Manual, TheReferenceIsCurrentAndEveryHelpsExampleStarts) {
-  EXPECT_TRUE(contents_of(SOURCE_FOLDER "/docs/reference.md") == run({kStarctl, "manual", "markdown"}).out)
+  EXPECT_TRUE(contents_of(SOURCE_DIR "/docs/reference.md") == run({kStarctl, "manual", "markdown"}).out)
       << "run: build/starctl manual markdown > docs/reference.md";
-  expect_all_to_start({SOURCE_FOLDER "/docs/reference.md"});
+  expect_all_to_start({SOURCE_DIR "/docs/reference.md"});
 }
 
 }  // namespace

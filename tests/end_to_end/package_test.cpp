@@ -20,12 +20,12 @@ class Package : public LabTest {
 };
 
 TEST_F(Package, HoldsAProgramThatNamesABadCableWithAnAgentForOldHosts) {
-  if (!std::filesystem::exists(BUILD_FOLDER "/portable/bin/starctl"))
+  if (!std::filesystem::exists(BUILD_DIR "/portable/bin/starctl"))
     return lacks("conda-forge's compiler for glibc 2.28");
-  shell("cpack --config " BUILD_FOLDER "/CPackConfig.cmake -B . && dpkg-deb -x starctl_*.deb root");
+  shell("cpack --config " BUILD_DIR "/CPackConfig.cmake -B . && dpkg-deb -x starctl_*.deb root");
   EXPECT_THAT(shell("dpkg-deb -f starctl_*.deb Depends"),
               AllOf(HasSubstr("libssh-4"), HasSubstr("libcurl4"), Not(HasSubstr("hwloc"))));
-  EXPECT_EQ(shell("cmake --install " BUILD_FOLDER
+  EXPECT_EQ(shell("cmake --install " BUILD_DIR
                   " --prefix prefix >/dev/null; diff <(cd prefix; find . | sort) <(cd root/usr; find . | sort)"),
             "");
 

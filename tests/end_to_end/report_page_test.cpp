@@ -50,7 +50,7 @@ class ReportPage : public testing::Test {
 
   // Saves the page in the build directory, so that a person can look at it.
   static std::string kept_as(const std::string& name, std::string page) {
-    must(write_file(fmt::format("{}/tests/{}", BUILD_FOLDER, name), page, IfExists::replace));
+    must(write_file(fmt::format("{}/tests/{}", BUILD_DIR, name), page, IfExists::replace));
     return page;
   }
 

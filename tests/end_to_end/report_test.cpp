@@ -94,16 +94,16 @@ class SealedRun : public testing::Test {
     const std::string log =
         scratch_.write("slurm-77.out", invented::start_up() + invented::steps() + invented::retry_exceeded(0, 4) +
                                            invented::timeouts_but());
-    run({kStarctl, "diagnose", "--log", log, "--out", folder_});
+    run({kStarctl, "diagnose", "--log", log, "--out", dir_});
   }
 
   Scratch scratch_;
-  std::string folder_ = scratch_ / "run";
+  std::string dir_ = scratch_ / "run";
 };
 
 TEST_F(SealedRun, AnyChangeOfItsFilesShows) {
-  EXPECT_EQ(run({"env", "-C", folder_, "sha256sum", "-c", "SHA256SUMS"}).status, 0);
-  EXPECT_EQ(report_of({"--verify", folder_ + "/report.html"}).status(), 0);
+  EXPECT_EQ(run({"env", "-C", dir_, "sha256sum", "-c", "SHA256SUMS"}).status, 0);
+  EXPECT_EQ(report_of({"--verify", dir_ + "/report.html"}).status(), 0);
   for (const auto& [change, problem] : {std::pair("echo >>run.json", "run.json was changed"),
                                         {"rm result.json", "result.json is missing"},
                                         {"truncate -s -1 evidence.jsonl.zst", "evidence.jsonl.zst was changed"},
@@ -113,16 +113,16 @@ TEST_F(SealedRun, AnyChangeOfItsFilesShows) {
     EXPECT_EQ(fmt::format("{} {}", verified.status(), verified.at("/runs/0/problems/0")), fmt::format("1 {}", problem));
   }
   // Whoever seals it again still cannot match the report that was signed.
-  run({"env", "-C", folder_, "sh", "-c",
+  run({"env", "-C", dir_, "sh", "-c",
        "echo >>run.json; sha256sum run.json result.json evidence.jsonl.zst >SHA256SUMS"});
-  EXPECT_EQ(report_of({"--verify", folder_}).status(), 0);
-  EXPECT_EQ(report_of({"--verify", folder_ + "/report.html"}).status(), 1);
+  EXPECT_EQ(report_of({"--verify", dir_}).status(), 0);
+  EXPECT_EQ(report_of({"--verify", dir_ + "/report.html"}).status(), 1);
 }
 
 TEST_F(SealedRun, IsPrivateAndItsIncidentCanBeRedacted) {
-  EXPECT_EQ(run({"find", folder_, "-perm", "/077"}).out, "");
-  const Report plain = report_of({folder_});
-  const Report redacted = report_of({folder_, "--redact"});
+  EXPECT_EQ(run({"find", dir_, "-perm", "/077"}).out, "");
+  const Report plain = report_of({dir_});
+  const Report redacted = report_of({dir_, "--redact"});
   expect_fits_the_schema(redacted);
   EXPECT_EQ(redacted.at("/verdict/class"), "network");
   for (const auto& secret : {std::string("gpu0"), std::string("slurm-77"), scratch_ / ""}) {
@@ -134,21 +134,21 @@ TEST_F(SealedRun, IsPrivateAndItsIncidentCanBeRedacted) {
 TEST_F(SealedRun, ARunFromTheFutureIsNotTheNewestEvenOnceItsTimeHasCome) {
   const std::string other = scratch_ / "other";
   run({kStarctl, "diagnose", "--out", other, "--log", scratch_.write("other.log", invented::start_up())});
-  const auto date = [&](const std::string& folder, const std::string& started, const std::string& written) {
-    run({"env", "-C", folder, "sh", "-c",
+  const auto date = [&](const std::string& dir, const std::string& started, const std::string& written) {
+    run({"env", "-C", dir, "sh", "-c",
          fmt::format("sed -i 's/\"started\": \"[^\"]*\"/\"started\": \"{}T00:00:00Z\"/' run.json; touch -d {} "
                      "run.json; sha256sum run.json result.json evidence.jsonl.zst >SHA256SUMS",
                      started, written)});
   };
-  date(folder_, "2020-01-02", "2020-01-02");
+  date(dir_, "2020-01-02", "2020-01-02");
   for (const char* started : {"2200-01-01", "2020-01-05"}) {
     date(other, started, "2020-01-01");
-    const Report report = report_of({folder_, other});
-    EXPECT_EQ(report.at("/run"), folder_);
+    const Report report = report_of({dir_, other});
+    EXPECT_EQ(report.at("/run"), dir_);
     EXPECT_THAT(report.at("/reasons"), HasSubstr("is dated in the future"));
   }
   date(other, "2020-01-05", "2020-01-05");
-  EXPECT_EQ(report_of({folder_, other}).at("/run"), other);
+  EXPECT_EQ(report_of({dir_, other}).at("/run"), other);
 }
 
 TEST(LogWithSecrets, NoneIsStoredAndItsFreeTextIsNotShared) {
@@ -173,23 +173,23 @@ TEST_F(SealedRun, ItsFaultIsNotLostBesideOtherRuns) {
   const std::string sound = scratch_ / "sound";
   run({kStarctl, "diagnose", "--out", sound, "--log",
        scratch_.write("good.log", invented::start_up() + "training finished\n")});
-  for (const std::string& other : {std::string(SOURCE_FOLDER "/tests/fixtures/run-format-6-load"), sound}) {
+  for (const std::string& other : {std::string(SOURCE_DIR "/tests/fixtures/run-format-6-load"), sound}) {
     EXPECT_NE(report_of({other}).status(), 1);
-    const Report both = report_of({folder_, other, "-o", scratch_ / "both.html"});
+    const Report both = report_of({dir_, other, "-o", scratch_ / "both.html"});
     EXPECT_EQ(both.status(), 1) << both.at("/reasons");
-    EXPECT_THAT(contents_of(scratch_ / "both.html"), HasSubstr(report_of({folder_}).at("/verdict/summary")));
-    EXPECT_EQ(report_of({folder_, other, "--verify", scratch_ / "both.html"}).at("/reports/0/matches"), "true");
+    EXPECT_THAT(contents_of(scratch_ / "both.html"), HasSubstr(report_of({dir_}).at("/verdict/summary")));
+    EXPECT_EQ(report_of({dir_, other, "--verify", scratch_ / "both.html"}).at("/reports/0/matches"), "true");
   }
 }
 
 TEST_F(SealedRun, MistakesAreNamedBeforeAnythingIsWritten) {
-  const std::string stored = SOURCE_FOLDER "/tests/fixtures/run-format-5";
+  const std::string stored = SOURCE_DIR "/tests/fixtures/run-format-5";
   for (const auto& [arguments, message] : std::vector<std::pair<Words, std::string>>{
            {{}, "a run directory is needed"},
            {{scratch_ / "nothing"}, "is not a run directory"},
            {{stored, "--compare", stored}, "is not older"},
-           {{folder_, "-o", scratch_ / "r.html", "-o", "r.pdf"}, "the extension picks the format"},
-           {{folder_, "-o", folder_ + "/run.json"}, "one of a run's own files"}}) {
+           {{dir_, "-o", scratch_ / "r.html", "-o", "r.pdf"}, "the extension picks the format"},
+           {{dir_, "-o", dir_ + "/run.json"}, "one of a run's own files"}}) {
     const Report refused = report_of(arguments);
     EXPECT_EQ(refused.status(), 2) << message;
     EXPECT_THAT(refused.at("/error/message"), HasSubstr(message));
@@ -200,7 +200,7 @@ TEST_F(SealedRun, MistakesAreNamedBeforeAnythingIsWritten) {
 // A signed report must verify under every later starctl, so neither the hashes nor their spelling may change.
 TEST(StoredRuns, AReportThatWasSignedStillVerifies) {
   const Scratch scratch;
-  std::filesystem::copy(SOURCE_FOLDER "/tests/fixtures/run-format-5", scratch / "run",
+  std::filesystem::copy(SOURCE_DIR "/tests/fixtures/run-format-5", scratch / "run",
                         std::filesystem::copy_options::recursive);
   run({"env", "-C", scratch / "run", "sh", "-c", "sha256sum *.* inventory/* >SHA256SUMS"});
   const std::string page = scratch.write("signed.html",
@@ -212,11 +212,11 @@ TEST(StoredRuns, AReportThatWasSignedStillVerifies) {
 
 TEST(StoredRuns, EveryFormatIsReportedAndOneWithoutASealIsNotCalledIntact) {
   for (int format = 5; format <= 6; ++format) {
-    const std::string folder = fmt::format("{}/tests/fixtures/run-format-{}", SOURCE_FOLDER, format);
-    const Report report = report_of({folder});
+    const std::string dir = fmt::format("{}/tests/fixtures/run-format-{}", SOURCE_DIR, format);
+    const Report report = report_of({dir});
     EXPECT_GT(report.size("/findings"), 0U) << report.ran().err;
     EXPECT_EQ(report.at("/runs/0/seal"), "unsealed");
-    EXPECT_EQ(report_of({"--verify", folder}).status(), 3);
+    EXPECT_EQ(report_of({"--verify", dir}).status(), 3);
   }
 }
 

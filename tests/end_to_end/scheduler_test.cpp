@@ -137,7 +137,7 @@ class Kubernetes : public LabTest {
   Words lab_arguments() override { return plain_hosts("gpu[01-02]"); }
 
  protected:
-  static constexpr const char* kPrograms = BUILD_FOLDER "/kubernetes/bin";
+  static constexpr const char* kPrograms = BUILD_DIR "/kubernetes/bin";
 
   void SetUp() override {
     if (!std::filesystem::exists(fmt::format("{}/kube-apiserver", kPrograms)))

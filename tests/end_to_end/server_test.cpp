@@ -166,14 +166,14 @@ TEST_F(Servers, AContainerIsSeenFromOutside) {
               setsid unshare --mount sh -c 'mount -t tmpfs none /dev/infiniband; mount -t tmpfs none /sys/class/infiniband; ulimit -l 64
                                             echo $$ >/run/bare.pid; exec sleep 300' >/dev/null 2>&1 &
               until [ -s /run/bare.pid ] && [ -s /run/whole.pid ]; do sleep 0.05; done)");
-  const std::string look = "./starctl validate --playbook node --json --container ";
-  const Report whole(on_host("h1", look + "whole"));
+  const std::string read_kind = "./starctl validate --playbook node --json --container ";
+  const Report whole(on_host("h1", read_kind + "whole"));
   EXPECT_EQ(whole.findings("container.devices", Status::pass).at(0).observed, "1 GPU and 1 RDMA device");
   EXPECT_EQ(whole.findings("container.gids", Status::pass).at(0).observed, "2 routable GIDs and 6 InfiniBand ports");
-  const Report bare(on_host("h1", look + "pid:$(cat /run/bare.pid)"));
+  const Report bare(on_host("h1", read_kind + "pid:$(cat /run/bare.pid)"));
   EXPECT_EQ(bare.findings("container.*", Status::fail).size(), 2U) << bare;
   EXPECT_EQ(bare.findings("container.memlock").at(0).observed, "64 KiB");
-  const Report odd(on_host("h1", look + "'x; touch /tmp/ran'"));
+  const Report odd(on_host("h1", read_kind + "'x; touch /tmp/ran'"));
   EXPECT_THAT(odd.findings("container.devices", Status::error).at(0).observed, HasSubstr("no host runs"));
   EXPECT_EQ(on("h1", "ls /tmp"), "");
 }

@@ -43,7 +43,7 @@ TEST_F(Starlab, ALoginCannotChangeTheRealMachine) {
                                 "echo $f; done; find /dev -type b; ls -d /run/starlab",
                                 mark, mark, mark, mark));
   EXPECT_EQ(report.at("/groups/0/stdout"), "") << report;
-  for (const char* folder : {"/etc/", "/var/", "/tmp/", "/usr/"}) EXPECT_FALSE(std::filesystem::exists(folder + mark));
+  for (const char* dir : {"/etc/", "/var/", "/tmp/", "/usr/"}) EXPECT_FALSE(std::filesystem::exists(dir + mark));
   EXPECT_EQ(on("gpu02", "ls /etc /tmp | grep -c starlab-test || true"), "0");
 }
 
@@ -113,7 +113,7 @@ class Demo : public LabTest {
 };
 
 TEST_F(Demo, ShowsTheNamedCableBesideTheBrokenOne) {
-  const Ran demo = run({"env", "-C", SOURCE_FOLDER, "tools/scripts/demo.sh"});
+  const Ran demo = run({"env", "-C", SOURCE_DIR, "tools/scripts/demo.sh"});
   EXPECT_EQ(demo.status, 0) << demo.out << demo.err;
   EXPECT_THAT(demo.out, AllOf(HasSubstr("PASS  lab"), HasSubstr("32 GT/s x8"), HasSubstr("28.39.1002"),
                               HasSubstr("Flows across it lost"), HasSubstr("They match."), HasSubstr("NETWORK  "),

@@ -29,7 +29,7 @@ std::string finding_as_line(const nlohmann::json& finding) {
 }
 
 void expect_stored_result(const std::string& command, const std::string& name) {
-  const std::string directory = SOURCE_FOLDER "/tests/fixtures/" + name;
+  const std::string directory = SOURCE_DIR "/tests/fixtures/" + name;
   const Ran ran = run({kStarctl, command, "--from", directory, "--json"});
   auto actual = nlohmann::json::parse(ran.out);
   ASSERT_TRUE(actual.contains("findings")) << ran.err;
@@ -55,7 +55,7 @@ TEST(StoredRuns, ALoadTestOfFormatSixGivesItsStoredMeasurements) {
 
 TEST(StoredRuns, AFormatThatWasNeverReleasedIsRefused) {
   const Scratch scratch;
-  std::filesystem::copy(SOURCE_FOLDER "/tests/fixtures/run-format-5", scratch / "run",
+  std::filesystem::copy(SOURCE_DIR "/tests/fixtures/run-format-5", scratch / "run",
                         std::filesystem::copy_options::recursive);
   const std::string manifest = contents_of(scratch / "run/run.json");
   for (int format = 1; format <= 4; ++format) {

@@ -37,7 +37,7 @@ class SwitchApiChange : public testing::Test {
   std::string summary_of(const std::string& name, const std::string& target = "spine1:p1") const {
     const Report report(run({"env",
                              fmt::format("STARCTL_SWITCH_PASSWORD={}", ApiServer::kPassword),
-                             fmt::format("PATH={}:{}", cumulus_.program_folder(), environment_value("PATH")),
+                             fmt::format("PATH={}:{}", cumulus_.program_dir(), environment_value("PATH")),
                              kStarctl,
                              name,
                              "--via",

@@ -97,7 +97,7 @@ TEST_F(FabricPlanned, EqualSeedsShowAsPolarisationInRocesOwnTraces) {
 }
 
 TEST_F(FabricPlanned, BothAllToAllsAreRightAndOnlyTheDirectOneLeavesItsRail) {
-  const auto trunk_bytes = [&](const std::string& algorithm) {
+  const auto uplink_bytes = [&](const std::string& algorithm) {
     const Report ran = collective({"--plan", scratch_.write("hosts", "gpu03\r\ngpu01 slots=8\r\ngpu02\r\n"),
                                    "--carrier", "tcp", "--collective", "all-to-all", "--algorithm", algorithm});
     EXPECT_EQ(ran.at("/collectives/0/wrong") + ran.at("/collectives/0/algorithm"), "0" + algorithm) << ran;
@@ -105,8 +105,8 @@ TEST_F(FabricPlanned, BothAllToAllsAreRightAndOnlyTheDirectOneLeavesItsRail) {
     const auto bytes = sent_up("leaf1");
     return std::accumulate(bytes.begin(), bytes.end(), 0.0);
   };
-  EXPECT_LT(trunk_bytes("rail-aware"), 1e6);
-  EXPECT_GT(trunk_bytes("direct"), 4e6);
+  EXPECT_LT(uplink_bytes("rail-aware"), 1e6);
+  EXPECT_GT(uplink_bytes("direct"), 4e6);
 }
 
 TEST_F(FabricPlanned, NcclGetsTheAdaptersThatAreInServiceAndRanksLeaveOutACrippledHost) {

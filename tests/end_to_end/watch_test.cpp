@@ -28,7 +28,7 @@ class FabricWatched : public SlurmLabTest {
 TEST_F(FabricWatched, LossIsLocatedSavedPostedAndScrapedAndAgentsComeBack) {
   if (run({"sh", "-c", "command -v prometheus"}).status != 0) return lacks("prometheus");
   const std::string settings = scratch_.write(
-      "prometheus.yml", "global: {scrape_interval: 1s, evaluation_interval: 1s}\nrule_files: [" SOURCE_FOLDER
+      "prometheus.yml", "global: {scrape_interval: 1s, evaluation_interval: 1s}\nrule_files: [" SOURCE_DIR
                         "/tools/deploy/alerts.yml]\n"
                         "scrape_configs: [{job_name: starctl, static_configs: [{targets: ['127.0.0.1:9470']}]}]\n");
   on_controller("promtool check config " + settings);
@@ -49,7 +49,7 @@ TEST_F(FabricWatched, LossIsLocatedSavedPostedAndScrapedAndAgentsComeBack) {
   }));
   on_controller("curl -s --noproxy '*' http://127.0.0.1:9470/metrics | promtool check metrics");
   const std::string panels =
-      on_controller("jq -r '.panels[].targets[].expr' " SOURCE_FOLDER "/tools/deploy/dashboard.json");
+      on_controller("jq -r '.panels[].targets[].expr' " SOURCE_DIR "/tools/deploy/dashboard.json");
   for (const auto expression : split_lines(panels)) {
     EXPECT_THAT(query(replace_all(expression, "$cluster", "lab")), HasSubstr(R"("status":"success")"));
     const auto name = expression.substr(expression.find("starctl_"));

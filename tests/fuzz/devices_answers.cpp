@@ -21,7 +21,7 @@ void record(std::string_view bytes) {
   auto parsed = record_from_json(bytes);
   if (!parsed) return ignore(manifest_from_json(bytes));
   const RunPlan& plan = stored_plan();
-  ClusterFacts facts = no_facts_yet(plan);
+  ClusterFacts facts = empty_facts(plan);
   for (DeviceFacts& device : facts.devices) device.login = Done{};
   for (auto& [stage, end] : facts.stages) end = StageEnd::finished;
   if (digest(plan.inventory, std::move(*parsed), facts)) ignore(judge_run(plan, facts));

@@ -2,7 +2,7 @@
 #include <map>
 
 #include "core/os/files.h"
-#include "playbooks/run_folder.h"
+#include "playbooks/run_directory.h"
 #include "tests/fuzz/targets.h"
 
 namespace starctl::fuzz {
@@ -14,7 +14,7 @@ void require(bool holds, std::string_view what) {
 }
 
 const RunPlan& stored_plan() {
-  static const auto stored = read_run(SOURCE_FOLDER "/tests/fixtures/run-format-5");
+  static const auto stored = read_run(SOURCE_DIR "/tests/fixtures/run-format-5");
   require(static_cast<bool>(stored), "the stored run opens");
   return stored->plan;
 }

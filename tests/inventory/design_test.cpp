@@ -34,7 +34,7 @@ std::string sizes_of(const Inventory& inventory) {
 std::set<std::string> neighbours_of(const Inventory& inventory, const std::string& name) {
   std::set<std::string> names;
   for (const PortId port : inventory.ports_of(inventory.find_device(name).value_or(DeviceId{}))) {
-    if (inventory.is_trunk(cable_of(port))) names.insert(inventory.owner(peer_of(port)).name);
+    if (inventory.is_uplink(cable_of(port))) names.insert(inventory.owner(peer_of(port)).name);
   }
   return names;
 }

@@ -82,7 +82,7 @@ TEST_F(PlanCorpus, TheRealClustersWrongHostCablesAreFoundAndNoOthers) {
                   manager, manager, manager));
 }
 
-TEST_F(PlanCorpus, ItsTrunksIntoDirectorsAreAllAsPlanned) {
+TEST_F(PlanCorpus, ItsUplinksIntoDirectorsAreAllAsPlanned) {
   const CablingDiff diff = against_the_hdr_fabric(plan_in("cabling-csv/ndt-switch-to-switch.csv"));
   EXPECT_EQ(diff.count(CableState::as_planned), 3195U);
   EXPECT_THAT(differences_in(diff), IsEmpty());

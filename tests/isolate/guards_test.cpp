@@ -18,7 +18,7 @@ LiveState all_up(const Inventory& inventory) {
   live.scheduler_kind = SchedulerKind::slurm;
   for (std::size_t i = 0; i < inventory.port_count(); ++i) {
     const auto port = id_at<PortId>(i);
-    live.ports[port] = {LeverKind::linux_port, inventory.owner(port).name, inventory[port].name};
+    live.ports[port] = {DeviceActionKind::linux_port, inventory.owner(port).name, inventory[port].name};
     if (inventory.owner(port).is_host()) live.scheduler->nodes[inventory.owner(port).name];
   }
   return live;
@@ -213,7 +213,7 @@ TEST(Guards, ADoubtfulVerdictIsNotActedOnAndAnApplicationsNever) {
   const auto doubt_of = [&](std::size_t faults) {
     Verdict verdict{VerdictClass::host};
     verdict.culprits.assign(faults, culprit);
-    const auto doubts = doubts_about(verdict, culprit, {});
+    const auto doubts = isolation_objections(verdict, culprit, {});
     return doubts.empty() ? "" : name_of(doubts.front().guard);
   };
   culprit.confidence = 0.89;

@@ -33,7 +33,7 @@ TEST(Journal, GivesTheNextRunWhatThisOneLeftAndOnlyToOneAtATime) {
 TEST(Journal, ThatIsEmptyOrCorruptIsAnErrorAndIsLeftAsItIs) {
   const Scratch scratch;
   const std::string state = scratch / "state";
-  Isolation isolation{.target = "leaf1:swp1", .levers = {{LeverKind::linux_port, "leaf1", "swp1"}}};
+  Isolation isolation{.target = "leaf1:swp1", .actions = {{DeviceActionKind::linux_port, "leaf1", "swp1"}}};
   must(must(Journal::open(state, "lab")).store(isolation));
   const std::string whole = contents_of(state + "/journal/lab.db");
   constexpr std::size_t kPage = 4096;
@@ -52,7 +52,7 @@ TEST(Journal, ThatIsEmptyOrCorruptIsAnErrorAndIsLeftAsItIs) {
 // The released journal, as text with every field of every row.
 class ReleasedJournal : public testing::Test {
  protected:
-  void SetUp() override { run_sql(contents_of(SOURCE_FOLDER "/tests/fixtures/journal-3.sql")); }
+  void SetUp() override { run_sql(contents_of(SOURCE_DIR "/tests/fixtures/journal-3.sql")); }
 
   void run_sql(const std::string& script) {
     must(database_.transaction([&] { database_.run_script(script); }));
@@ -71,9 +71,9 @@ class ReleasedJournal : public testing::Test {
                                  each.reason, each.run, each.automatic, guards_of(each.overrides), name_of(each.state),
                                  each.note, each.failed_tests, each.user, each.began.time_since_epoch().count(),
                                  each.changed.time_since_epoch().count()));
-      for (const Lever& lever : each.levers)
-        rows.push_back(fmt::format("  {}|{}|{}|{}|{}|{}|{}", name_of(lever.kind), lever.runner, lever.subject,
-                                   lever.guid, lever.adapter, lever.was_out, join(lever.routes, ",")));
+      for (const DeviceAction& action : each.actions)
+        rows.push_back(fmt::format("  {}|{}|{}|{}|{}|{}|{}", name_of(action.kind), action.runner, action.subject,
+                                   action.guid, action.adapter, action.was_out, join(action.routes, ",")));
     }
     return rows;
   }

@@ -140,7 +140,7 @@ std::vector<DeviceId> nodes_of(const Inventory& inventory) {
   return nodes;
 }
 
-std::string folder_of(DeviceId node) { return fmt::format("{}/nodes/{}", kLabFolder, index_of(node)); }
+std::string dir_of(DeviceId node) { return fmt::format("{}/nodes/{}", kLabDir, index_of(node)); }
 
 Ipv4 management_address(const Inventory& inventory, DeviceId device) {
   return {(is_loopback(inventory) ? kLoopbackHostBase : kManagementBase) + 2 + number_of(device)};
@@ -156,7 +156,7 @@ const std::string& interface_of(const Inventory& inventory, PortId port) {
 
 Mtu mtu_of(const Inventory& inventory, PortId port) {
   constexpr Mtu kVxlanBytes = 50;
-  const bool carries_tunnels = fabric_has(FabricOption::evpn) && inventory.is_trunk(cable_of(port));
+  const bool carries_tunnels = fabric_has(FabricOption::evpn) && inventory.is_uplink(cable_of(port));
   return static_cast<Mtu>(inventory.plane_of(port).mtu.value_or(1500) + (carries_tunnels ? kVxlanBytes : 0));
 }
 

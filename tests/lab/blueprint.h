@@ -9,8 +9,8 @@
 namespace starctl::lab {
 
 // On a tmpfs that exists only inside the lab.
-inline const std::string kLabFolder = "/run/starlab";
-inline const std::string kLabProfile = kLabFolder + "/profile.yaml";
+inline const std::string kLabDir = "/run/starlab";
+inline const std::string kLabProfile = kLabDir + "/profile.yaml";
 constexpr const char* kManagementPort = "labmgmt0";
 constexpr const char* kControllerAddress = "198.18.0.1/17";
 constexpr const char* kFabricNetwork = "198.19.0.0/16";
@@ -43,7 +43,7 @@ bool is_loopback(const Inventory& inventory);
 bool has_node(const Inventory& inventory, DeviceId device);
 // In a loopback lab, only the first.
 std::vector<DeviceId> nodes_of(const Inventory& inventory);
-std::string folder_of(DeviceId node);
+std::string dir_of(DeviceId node);
 
 Ipv4 management_address(const Inventory& inventory, DeviceId device);
 Ipv4 loopback_address(DeviceId device);

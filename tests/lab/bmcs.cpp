@@ -23,7 +23,7 @@ constexpr const char* kBmcUser = "monitor";
 HttpsAnswer answer_from_files(const std::map<std::string, DeviceId>& hosts, const std::string& address,
                               const std::string& path) {
   if (!hosts.contains(address)) return {};
-  const std::string file = folder_of(hosts.at(address)) + redfish_file(path);
+  const std::string file = dir_of(hosts.at(address)) + redfish_file(path);
   const auto json = read_file(file, Bytes{1 << 20});
   return json ? HttpsAnswer{200, *json, access((file + ".stalls").c_str(), F_OK) == 0} : HttpsAnswer{};
 }
@@ -33,7 +33,7 @@ HttpsAnswer answer_from_files(const std::map<std::string, DeviceId>& hosts, cons
     close_range(3, ready.get() - 1, 0);
     close_range(ready.get() + 1, UINT_MAX, 0);
     const HttpsService service(
-        {kLabFolder, "0.0.0.0", kHttpsPort, kBmcUser, password,
+        {kLabDir, "0.0.0.0", kHttpsPort, kBmcUser, password,
          [&](const auto& address, const auto& path) { return answer_from_files(hosts, address, path); }});
     write_all(std::exchange(ready, Fd()).get(), "y");
     while (true) pause();
@@ -47,7 +47,7 @@ HttpsAnswer answer_from_files(const std::map<std::string, DeviceId>& hosts, cons
 void assign_bmc(Device& host, DeviceId id) {
   host.bmc = to_string(Ipv4{kBmcBase + static_cast<std::uint32_t>(index_of(id))});
   host.bmc_user = kBmcUser;
-  host.bmc_ca = certificate_in(kLabFolder);
+  host.bmc_ca = certificate_in(kLabDir);
 }
 
 Outcome start_bmcs(const Inventory& inventory) {
@@ -59,8 +59,8 @@ Outcome start_bmcs(const Inventory& inventory) {
     addresses.push_back(inventory[node].bmc);
   }
   if (hosts.empty()) return Done{};
-  if (const auto made = run_script({certificate_script(kLabFolder, addresses)}); !made) return made;
-  const auto password = read_file(kLabFolder + "/password", Bytes{4096});
+  if (const auto made = run_script({certificate_script(kLabDir, addresses)}); !made) return made;
+  const auto password = read_file(kLabDir + "/password", Bytes{4096});
   std::array<int, 2> ends{};
   if (!password || pipe2(ends.data(), O_CLOEXEC) != 0) return Error{errno_text(errno)};
   const Fd from_service(ends[0]);

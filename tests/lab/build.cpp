@@ -59,9 +59,9 @@ Outcome build_lab(const Inventory& inventory, const LabOptions& options) {
   if (step) step = prepare_wires();
   if (step && options.guests) step = prepare_guests();
   if (step)
-    step = write_file(fmt::format("{}/{}", kLabFolder, kClusterFile), write_cluster_file(inventory), IfExists::refuse);
+    step = write_file(fmt::format("{}/{}", kLabDir, kClusterFile), write_cluster_file(inventory), IfExists::refuse);
   if (step)
-    step = write_file(fmt::format("{}/{}", kLabFolder, kCablesFile), write_cable_sheet(inventory), IfExists::refuse);
+    step = write_file(fmt::format("{}/{}", kLabDir, kCablesFile), write_cable_sheet(inventory), IfExists::refuse);
   if (step) step = write_file(kLabProfile, embedded::lab_profile(), IfExists::refuse);
   for (const DeviceId node : nodes_of(inventory)) {
     if (step && inventory[node].is_host() && !options.guests) step = install_server(inventory, node);

@@ -8,7 +8,7 @@
 namespace starctl::lab {
 namespace {
 
-const std::string kStyleFile = kLabFolder + "/fabric";
+const std::string kStyleFile = kLabDir + "/fabric";
 
 std::string ipv6_network_of(CableId cable) {
   return fmt::format("2001:2:0:{}::",

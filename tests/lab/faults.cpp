@@ -19,7 +19,7 @@ namespace starctl::lab {
 namespace {
 
 // Outside the nodes' view, so starctl cannot learn from it what was broken. A line is "NODE COMMAND".
-const std::string kUndoFile = kLabFolder + "/undo";
+const std::string kUndoFile = kLabDir + "/undo";
 
 enum class Site { port, device, either };
 
@@ -142,14 +142,14 @@ const std::vector<FaultKind> kKinds = {
      "for port in $(ls /sys/class/net | grep -vx lo); do ip address del $LOOPBACK/32 dev $port; done"},
 };
 
-Result<PortId> random_trunk(const Inventory& inventory, std::uint32_t seed) {
-  std::vector<PortId> trunks;
+Result<PortId> random_uplink(const Inventory& inventory, std::uint32_t seed) {
+  std::vector<PortId> uplinks;
   for (std::size_t i = 0; i < inventory.cables().size(); ++i) {
     const auto cable = id_at<CableId>(i);
-    if (inventory.is_trunk(cable) && !inventory.touches_planned_device(cable)) trunks.push_back(ends_of(cable)[0]);
+    if (inventory.is_uplink(cable) && !inventory.touches_planned_device(cable)) uplinks.push_back(ends_of(cable)[0]);
   }
-  if (trunks.empty()) return Error{"the lab has no cable between two switches"};
-  return trunks[std::mt19937(seed)() % trunks.size()];
+  if (uplinks.empty()) return Error{"the lab has no cable between two switches"};
+  return uplinks[std::mt19937(seed)() % uplinks.size()];
 }
 
 Error not_built(const Device& device) { return {device.name + " is only planned, so the lab did not build it"}; }
@@ -198,7 +198,7 @@ Outcome apply_at(const Inventory& inventory, const FaultKind& kind, const FaultR
       "PORT={} MTU={} LOOPBACK={} DROP='{}' WIRE={}/{} LIMIT={} QUEUE={} PEER={} DESTINATION={} FAMILY={} "
       "SIMULATED='{}'; sonic() {{ redis-cli -s /run/redis/redis.sock -n \"$@\"; }}; ",
       port ? shell_quote(interface_of(inventory, *port)) : "", port ? mtu_of(inventory, *port) : 0,
-      to_string(loopback_address(node)), drop, on_node ? "/run/wires" : kWiresFolder, index_of(port.value_or(PortId{})),
+      to_string(loopback_address(node)), drop, on_node ? "/run/wires" : kWiresDir, index_of(port.value_or(PortId{})),
       port ? shell_quote(queue_command(inventory, kind, request, *port)) : "",
       port ? shell_quote(usual_queue_command(inventory, *port)) : "",
       port ? to_string(fabric_address_of(peer_of(*port))) : "", to_string(fabric_address_of(*destination)),
@@ -220,7 +220,7 @@ std::string describe(const FaultKind& kind, const FaultRequest& request) {
 
 Result<std::string> inject_at_port(const Inventory& inventory, const FaultKind& kind, const FaultRequest& request) {
   const auto port =
-      request.target == "random" ? random_trunk(inventory, request.seed) : find_target_port(inventory, request.target);
+      request.target == "random" ? random_uplink(inventory, request.seed) : find_target_port(inventory, request.target);
   if (!port) return port.error();
   const bool is_loss = kind.name == "loss" || kind.name == "swallow";
   const bool is_throttle = kind.name == "throttle";

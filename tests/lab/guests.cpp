@@ -16,9 +16,9 @@ std::string_view guest_init();
 namespace starctl::lab {
 namespace {
 
-const std::string kGuestFiles = fmt::format("{}/guest", kWiresFolder);
+const std::string kGuestFiles = fmt::format("{}/guest", kWiresDir);
 
-std::string guest_kernel_folder() {
+std::string guest_kernel_dir() {
   std::error_code ignored;
   return std::filesystem::read_symlink("/proc/self/exe", ignored).replace_filename("guest");
 }
@@ -86,13 +86,13 @@ Outcome check_needs_of_guests() {
   if (access("/dev/net/tun", R_OK | W_OK) != 0)
     return Error{"this machine does not allow this user to open /dev/net/tun, which guests need",
                  "Run starlab with sudo."};
-  if (std::filesystem::exists(guest_kernel_folder() + "/vmlinuz")) return Done{};
+  if (std::filesystem::exists(guest_kernel_dir() + "/vmlinuz")) return Done{};
   return Error{"the lab needs these packages: linux-image-amd64, unpacked beside starlab",
                "Run tools/scripts/guest_kernel.sh."};
 }
 
 Outcome prepare_guests() {
-  const std::string kernel = shell_quote(guest_kernel_folder());
+  const std::string kernel = shell_quote(guest_kernel_dir());
   return run_script(
       {fmt::format("mkdir -p {}/root\ncd {}/root\ncp {}/vmlinuz ..\ncp -r {}/modules .\n{}{}", kGuestFiles, kGuestFiles,
                    kernel, kernel, piped(std::string(embedded::guest_init()), "cat >init"), kDiskScript)});

@@ -105,7 +105,7 @@ Outcome start_infiniband(const Inventory& inventory) {
   for (const auto& [name, content] : {std::pair<std::string, std::string_view>("network", simulation.network),
                                       {"in-band", simulation.in_band},
                                       {"gate.so", embedded::ibsim_gate()}}) {
-    if (const auto written = write_file(fmt::format("{}/{}", kWiresFolder, name), content, IfExists::refuse); !written)
+    if (const auto written = write_file(fmt::format("{}/{}", kWiresDir, name), content, IfExists::refuse); !written)
       return written;
   }
   std::string script = fmt::format(
@@ -113,14 +113,14 @@ Outcome start_infiniband(const Inventory& inventory) {
       "\"$1\" \"$2\"; do [ $((tries += 1)) -lt 2400 ] || {{ tail \"$2\"; exit 1; }}; sleep 0.05; done; }}\nsetsid "
       "stdbuf -oL ibsim -r -s -N {} -S {} -P {} network <>console >ibsim.log 2>&1 &\nawait 'simulator ready' "
       "ibsim.log\n",
-      kWiresFolder, simulation.ports, inventory.devices().size(), simulation.ports);
+      kWiresDir, simulation.ports, inventory.devices().size(), simulation.ports);
   for (const auto& [plane, port] : simulation.managers) {
-    const std::string folder = fmt::format("opensm{}", index_of(plane));
+    const std::string dir = fmt::format("opensm{}", index_of(plane));
     script += fmt::format(
         "mkdir {}\n(cd {} && OSM_CACHE_DIR=. OSM_TMP_DIR=. IBSIM_SERVER_NAME=127.0.0.1 SIM_HOST={} "
         "LD_PRELOAD=$PWD/../libumad2sim.so exec setsid opensm -d 2 -s 0 -f log >out 2>&1) &\nawait 'SUBNET UP' "
         "{}/log\n",
-        folder, folder, node_at(inventory, port), folder);
+        dir, dir, node_at(inventory, port), dir);
   }
   return run_script({script});
 }

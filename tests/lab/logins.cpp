@@ -81,8 +81,8 @@ Outcome prepare_accounts() {
   const std::string password = to_hex(random_bytes(12));
   const auto scratch = std::make_unique<crypt_data>();
   const char* hash = crypt_r(password.c_str(), ("$6$" + to_hex(random_bytes(8))).c_str(), scratch.get());
-  return run_script({fmt::format("mkdir {}\ncd {}\necho {} >password\nPASSWORD_HASH={}{}{}", kLabFolder, kLabFolder,
-                                 password, shell_quote(hash), kAccountsScript, kOwnSudoScript)});
+  return run_script({fmt::format("mkdir {}\ncd {}\necho {} >password\nPASSWORD_HASH={}{}{}", kLabDir, kLabDir, password,
+                                 shell_quote(hash), kAccountsScript, kOwnSudoScript)});
 }
 
 Script sshd_script(const Inventory& inventory, DeviceId node) {
@@ -112,9 +112,9 @@ Outcome write_client_files(const Inventory& inventory, const std::vector<std::st
   config += fmt::format(
       "Host *\n  User root\n  IdentityFile {}/id_ed25519\n  IdentitiesOnly yes\n  UserKnownHostsFile {}/known_hosts\n  "
       "GlobalKnownHostsFile /dev/null\n",
-      kLabFolder, kLabFolder);
-  const auto written = write_file(kLabFolder + "/ssh_config", config, IfExists::refuse);
-  return written ? write_file(kLabFolder + "/known_hosts", known_hosts, IfExists::refuse) : written;
+      kLabDir, kLabDir);
+  const auto written = write_file(kLabDir + "/ssh_config", config, IfExists::refuse);
+  return written ? write_file(kLabDir + "/known_hosts", known_hosts, IfExists::refuse) : written;
 }
 
 }  // namespace lab

@@ -89,7 +89,7 @@ Result<Exit> up(const Flags& flags) {
       fmt::format(
           "The lab is up: {} and {}. Reach it with\n  starlab exec{} -- starctl validate -i {} -F {}/ssh_config\n",
           counted(inventory->devices().size(), "device"), counted(inventory->cables().size(), "cable"),
-          flags.name == "default" ? "" : " --name " + flags.name, kLabFolder, kLabFolder),
+          flags.name == "default" ? "" : " --name " + flags.name, kLabDir, kLabDir),
       Exit::passed);
 }
 
@@ -100,7 +100,7 @@ Result<Exit> down(const Flags& flags) {
 
 Result<Exit> with_lab(const Flags& flags, const std::function<Result<Exit>(const Inventory&)>& work) {
   const auto status = inside_sandbox(flags.name, [&] {
-    const auto inventory = load_inventory_file(fmt::format("{}/{}", kLabFolder, kClusterFile));
+    const auto inventory = load_inventory_file(fmt::format("{}/{}", kLabDir, kClusterFile));
     return status_of(inventory ? work(*inventory) : inventory.error());
   });
   return status ? Result<Exit>(static_cast<Exit>(*status)) : status.error();

@@ -50,7 +50,7 @@ Script lldpd_script(const Inventory& inventory, DeviceId node) {
 }
 
 Outcome await_neighbours(const Inventory& inventory) {
-  if (!run_script({fmt::format("[ -r /usr/sbin/lldpcli ] || [ -e {}/lldpcli ]", kWiresFolder)})) return Done{};
+  if (!run_script({fmt::format("[ -r /usr/sbin/lldpcli ] || [ -e {}/lldpcli ]", kWiresDir)})) return Done{};
   std::vector<Script> announcements;
   std::vector<Script> waits;
   for (const DeviceId node : nodes_of(inventory)) {

@@ -31,7 +31,7 @@ PortSetup port_setup(const Inventory& inventory, DeviceId node) {
     // The lab's kernel may have no 802.1Q. A macvlan is stacked on its port in the same way, but tags nothing.
     if (name != own) setup.once += fmt::format("link add link {} name {} type macvlan mode bridge\n", own, name);
     if (name != own) setup.again += fmt::format("link set dev {} up\n", name);
-    if (!fabric_has(FabricOption::unnumbered) || !inventory.is_trunk(cable_of(port)))
+    if (!fabric_has(FabricOption::unnumbered) || !inventory.is_uplink(cable_of(port)))
       setup.once += fmt::format("address add {} dev {}\n", fabric_prefix_of(port), name);
     if (!inventory[node].is_host()) continue;
     setup.rules += fmt::format("rule add from {} table {}\n", to_string(fabric_address_of(port)), ++table);

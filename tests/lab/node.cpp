@@ -79,12 +79,12 @@ void mount_own_view(const std::string& own) {
   set_writable("/proc/sys/net", true);
   set_writable("/run", true);
 
-  const std::string layers = fmt::format("lowerdir={}/etc,upperdir={}/etc,workdir={}/work", kLabFolder, own, own);
+  const std::string layers = fmt::format("lowerdir={}/etc,upperdir={}/etc,workdir={}/work", kLabDir, own, own);
   check(mount("overlay", "/etc", "overlay", 0, layers.c_str()), "mounting /etc");
   prepare_devices(own + "/dev");
   if (fs::exists(own + "/sys")) mount_stand_in_server(own);
   bind_mount(own + "/bin", "/usr/local/bin");
-  bind_mount(kWiresFolder, own + "/run/wires");
+  bind_mount(kWiresDir, own + "/run/wires");
   for (const char* name : {"/var", "/tmp", "/root", "/home", "/dev", "/run"}) bind_mount(own + name, name);
 }
 
@@ -104,7 +104,7 @@ void mount_own_view(const std::string& own) {
 }  // namespace
 
 Outcome start_node(const Inventory& inventory, DeviceId node) {
-  fs::create_directories(folder_of(node));
+  fs::create_directories(dir_of(node));
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return Error{errno_text(errno)};
   const Fd from_node(ends[0]);
@@ -113,11 +113,11 @@ Outcome start_node(const Inventory& inventory, DeviceId node) {
       CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWUTS | CLONE_NEWIPC | (is_loopback(inventory) ? 0 : CLONE_NEWNET);
   const long pid = syscall(SYS_clone, namespaces | SIGCHLD, nullptr, nullptr, nullptr, nullptr);
   if (pid < 0) return not_allowed("making a node: " + errno_text(errno));
-  if (pid == 0) be_init(inventory[node].name, folder_of(node), std::move(to_keeper));
+  if (pid == 0) be_init(inventory[node].name, dir_of(node), std::move(to_keeper));
   to_keeper = Fd();
   std::array<char, 512> complaint{};
   if (read(from_node.get(), complaint.data(), complaint.size() - 1) > 0) return not_allowed(complaint.data());
-  return write_file(folder_of(node) + "/pid", fmt::to_string(pid), IfExists::refuse);
+  return write_file(dir_of(node) + "/pid", fmt::to_string(pid), IfExists::refuse);
 }
 
 }  // namespace starctl::lab

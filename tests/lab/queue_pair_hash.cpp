@@ -20,7 +20,7 @@ std::string queue_pair_rules(const Inventory& inventory, DeviceId node) {
   for (const DeviceId host : nodes_of(inventory)) {
     for (const PortId port : inventory[host].is_host() ? live_ports(inventory, host) : std::vector<PortId>()) {
       if (!topology.has(cable_of(port))) continue;
-      const auto nearer = topology.ways_towards(node, topology.far_device(port));
+      const auto nearer = topology.next_hops_to(node, topology.far_device(port));
       if (nearer.size() > 1) networks_behind[nearer].push_back(fabric_network_of(cable_of(port)));
     }
   }
@@ -41,7 +41,7 @@ std::string queue_pair_rules(const Inventory& inventory, DeviceId node) {
 std::string tables_of_marks(const Inventory& inventory, DeviceId node) {
   std::string batch;
   for (const PortId port : live_ports(inventory, node)) {
-    if (!inventory.is_trunk(cable_of(port))) continue;
+    if (!inventory.is_uplink(cable_of(port))) continue;
     batch += fmt::format("route add default via {} table {}\nrule add fwmark {} table {}\n",
                          to_string(fabric_address_of(peer_of(port))), table_of(port), table_of(port), table_of(port));
   }

@@ -100,7 +100,7 @@ std::size_t expected_entries(const Inventory& inventory, const std::vector<Topol
     if (!inventory.owner(port).is_host() || !topology.has(cable_of(port))) continue;
     const DeviceId leaf = topology.far_device(port);
     if (!leaves.insert(leaf).second && fabric_has(FabricOption::evpn)) continue;
-    total += std::min<std::size_t>(topology.ways_towards(node, leaf).size(), 64);
+    total += std::min<std::size_t>(topology.next_hops_to(node, leaf).size(), 64);
   }
   return total + (is_tunnel_end(inventory, node) ? 2 * (leaves.size() - 1) : 0);
 }
@@ -160,8 +160,8 @@ Outcome await_routes(const Inventory& inventory) {
   }
   // Twice in a row, because a detour counts like a path until the path replaces it.
   int good_looks = 0;
-  const Millis patience = Millis(25'000) + Millis(500) * counts.size();
-  for (const auto deadline = Clock::now() + patience; Clock::now() < deadline;
+  const Millis timeout = Millis(25'000) + Millis(500) * counts.size();
+  for (const auto deadline = Clock::now() + timeout; Clock::now() < deadline;
        std::this_thread::sleep_for(Millis(150))) {
     const auto found = run_scripts(counts);
     if (!found) return found.error();
@@ -171,7 +171,7 @@ Outcome await_routes(const Inventory& inventory) {
     good_looks = std::equal(found->begin(), found->end(), expected.begin(), is_enough) ? good_looks + 1 : 0;
     if (good_looks == 2) return Done{};
   }
-  return Error{"BGP did not converge within " + to_string(patience)};
+  return Error{"BGP did not converge within " + to_string(timeout)};
 }
 
 }  // namespace starctl::lab

@@ -141,9 +141,9 @@ Result<int> inside_sandbox(const std::string& name, const std::function<int()>& 
   if (!keeper)
     return Error{fmt::format("no lab named '{}' is up", name), "Start one with `starlab up`, as this same user."};
   std::error_code ignored;
-  const auto folder = std::filesystem::current_path(ignored);
+  const auto dir = std::filesystem::current_path(ignored);
   if (setns(keeper.get(), kNamespaces) != 0) return Error{"cannot enter the lab: " + errno_text(errno)};
-  std::filesystem::current_path(folder, ignored);
+  std::filesystem::current_path(dir, ignored);
 
   forwarded_to = fork();
   if (forwarded_to < 0) return Error{"cannot enter the lab: " + errno_text(errno)};

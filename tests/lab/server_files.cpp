@@ -21,7 +21,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // Beside the node's view and not in it. A line is a fault's name.
-std::string faults_file(DeviceId host) { return folder_of(host) + "/server-faults"; }
+std::string faults_file(DeviceId host) { return dir_of(host) + "/server-faults"; }
 
 void link_to_real_interface(Server& server, const std::string& name) {
   for (const char* file :
@@ -111,8 +111,8 @@ Outcome guarded(const Work& work) {
 Outcome install_server(const Inventory& inventory, DeviceId host) {
   return guarded([&] {
     const Server server = whole_server(inventory, host);
-    write_changes(folder_of(host), {}, server);
-    install_commands(folder_of(host), server);
+    write_changes(dir_of(host), {}, server);
+    install_commands(dir_of(host), server);
   });
 }
 
@@ -124,7 +124,7 @@ Outcome break_server(const Inventory& inventory, DeviceId host, const ServerFaul
     const Server before = server_as_it_is(inventory, host);
     Server after = before;
     fault.apply(after);
-    write_changes(folder_of(host), before, after);
+    write_changes(dir_of(host), before, after);
   });
   return broken ? write_file(faults_file(host), fmt::format("{}\n", fault.name), IfExists::append) : broken;
 }
@@ -133,7 +133,7 @@ Outcome mend_servers(const Inventory& inventory) {
   return guarded([&] {
     for (const DeviceId host : nodes_of(inventory)) {
       if (!fs::exists(faults_file(host))) continue;
-      write_changes(folder_of(host), server_as_it_is(inventory, host), whole_server(inventory, host));
+      write_changes(dir_of(host), server_as_it_is(inventory, host), whole_server(inventory, host));
       fs::remove(faults_file(host));
     }
   });

@@ -68,7 +68,7 @@ std::string piped(const std::string& text, const std::string& program) {
 }
 
 std::string pid_of(DeviceId node) {
-  const auto pid = read_file(folder_of(node) + "/pid", Bytes{32});
+  const auto pid = read_file(dir_of(node) + "/pid", Bytes{32});
   return pid ? *pid : "none";
 }
 

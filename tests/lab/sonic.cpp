@@ -26,7 +26,7 @@ std::string finished_tables(const Inventory& inventory, DeviceId node) {
         "HSET PORT_QOS_MAP|{} dscp_to_tc_map AZURE pfc_enable 3\nHSET QUEUE|{}|3 wred_profile AZURE_LOSSLESS\nHSET "
         "PFC_WD|{} action drop detection_time 200\n",
         name, name, name);
-    if (inventory.is_trunk(cable_of(port)))
+    if (inventory.is_uplink(cable_of(port)))
       commands +=
           fmt::format("HSET BGP_NEIGHBOR|{} admin_status up\n",
                       fabric_has(FabricOption::unnumbered) ? name : to_string(fabric_address_of(peer_of(port))));

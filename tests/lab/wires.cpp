@@ -19,8 +19,8 @@ Outcome prepare_wires() {
   std::error_code ignored;
   const std::string spare = std::filesystem::read_symlink("/proc/self/exe", ignored).replace_filename("lldpcli");
   return run_script({fmt::format(
-      "mkdir {}\ncd {}\ndate +%s.%N >started\n[ -r /usr/sbin/lldpcli ] || [ ! -e {} ] || install {} lldpcli",
-      kWiresFolder, kWiresFolder, shell_quote(spare), shell_quote(spare))});
+      "mkdir {}\ncd {}\ndate +%s.%N >started\n[ -r /usr/sbin/lldpcli ] || [ ! -e {} ] || install {} lldpcli", kWiresDir,
+      kWiresDir, shell_quote(spare), shell_quote(spare))});
 }
 
 int cage_of(const Inventory& inventory, PortId port) {

@@ -8,7 +8,7 @@
 namespace starctl::lab {
 
 // What the stand-ins at the two ends of a cable share: test mode, and invented errors and loss. Every node sees it.
-inline const std::string kWiresFolder = kLabFolder + "/wires";
+inline const std::string kWiresDir = kLabDir + "/wires";
 
 Outcome prepare_wires();
 

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "evidence/record_json.h"
-#include "playbooks/run_folder.h"
+#include "playbooks/run_directory.h"
 #include "playbooks/runner.h"
 #include "reports/json.h"
 #include "tests/support/plans.h"

@@ -206,7 +206,7 @@ TEST(Conviction, LossOnEveryUplinkOfALeafIsTheLeafs) {
   for (std::uint32_t seed = 0; seed < 4; ++seed) {
     SimulatedFabric fabric(clos(kBundled), seed);
     for (const PortId port : fabric.inventory().ports_of(fabric.device("leaf3"))) {
-      if (fabric.inventory().is_trunk(cable_of(port)))
+      if (fabric.inventory().is_uplink(cable_of(port)))
         fabric.losses[port] = {.rate = seed % 2 == 0 ? 1 : 0.05, .only_large = seed % 2 == 0};
     }
     const RunResult result = fabric.diagnose();

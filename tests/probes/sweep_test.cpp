@@ -117,7 +117,7 @@ TEST(Sweep, ACableThatRoutingAvoidsIsReportedNotAssumedGood) {
   EXPECT_EQ(uncovered[0].device + ":" + uncovered[0].component, "leaf2:p5");
 }
 
-TEST(Sweep, WithoutPathsNoTrunkIsCleared) {
+TEST(Sweep, WithoutPathsNoUplinkIsCleared) {
   SimulatedFabric mute(clos(), 1);
   for (std::size_t i = 0; i < mute.inventory().devices().size(); ++i) mute.silent.insert(id_at<DeviceId>(i));
   SimulatedFabric adaptive(clos({.routing = Routing::adaptive}), 1);
@@ -196,23 +196,23 @@ TEST(Sweep, WorkForAPortDoesNotGrowWithTheFabric) {
   EXPECT_LE(fabric.most_packets_from_a_port(), 8U * SweepSettings().packets);
 }
 
-TEST(Sweep, TwoHostsAreEnoughToCoverTheTrunksBetweenTheirRails) {
+TEST(Sweep, TwoHostsAreEnoughToCoverTheUplinksBetweenTheirRails) {
   for (std::uint32_t seed = 0; seed < 60; ++seed) {
     const RunResult result = SimulatedFabric(clos({.hosts = 1}), seed).diagnose();
     EXPECT_EQ(result.verdict->kind, VerdictClass::healthy) << seed << ": " << result.verdict->summary;
   }
 }
 
-TEST(Sweep, UnderAdaptiveRoutingCountersClearTheTrunksOrNameOne) {
+TEST(Sweep, UnderAdaptiveRoutingCountersClearTheUplinksOrNameOne) {
   for (std::uint32_t seed = 0; seed < 4; ++seed) {
     SimulatedFabric fabric(clos({.routing = Routing::adaptive}), seed);
     fabric.counts_errors = true;
-    const CableId trunk = cable_of(
+    const CableId uplink = cable_of(
         fabric.inventory().ports_of(*fabric.inventory().find_device(fmt::format("spine{}", 1 + seed % 4)))[seed / 2]);
-    if (seed > 0) fabric.lose_both_ways(trunk, {0.02});
+    if (seed > 0) fabric.lose_both_ways(uplink, {0.02});
     const RunResult result = fabric.diagnose();
     EXPECT_EQ(named(result),
-              seed > 0 ? std::vector{"cable " + fabric.inventory().describe(trunk)} : std::vector<std::string>())
+              seed > 0 ? std::vector{"cable " + fabric.inventory().describe(uplink)} : std::vector<std::string>())
         << seed;
     EXPECT_EQ(result.verdict->kind, seed > 0 ? VerdictClass::network : VerdictClass::healthy)
         << result.verdict->summary;

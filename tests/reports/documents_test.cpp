@@ -15,7 +15,7 @@ TEST(Documents, TextFromAHostStaysTextInEveryFormat) {
   const std::string said = " =cmd|x;@b\x1B[2J</script><img src=x>\n# [a](b) \xFF";
   InventedRun run = InventedRun().finds("gpu.xid", Status::fail, "h1", said);
   run.assets.push_back({*run.inventory.find_device("h1"), AssetKind::host, "", said, said, said});
-  run.summary.folder = run.summary.all_limits = run.inventory.name = said;
+  run.summary.dir = run.summary.all_limits = run.inventory.name = said;
   const RunReport report = merged({run});
   for (const auto& text : {report_as_html(report), report_as_junit(report), report_as_markdown(report)}) {
     EXPECT_THAT(text, AllOf(HasSubstr("&lt;img src=x&gt;"), Not(HasSubstr("<img")), Not(HasSubstr("\x1B")),
@@ -49,8 +49,9 @@ TEST(Documents, TheAssetsHaveEachPartsSerialAndFirmware) {
 TEST(SafeText, KeepsOnlyStarctlsOwnWordsAndWhatNamesHardware) {
   SafeText safe;
   safe.allow("uplink7");
-  for (const char* kept : {"Clean the fibre at both ends. If the errors continue, replace the transceiver or the cable.",
-                           "host0003:uplink7 mlx5_0 0000:1b:00.0: 32 GT/s x8, 1e-06 before FEC, 1,024 ports"})
+  for (const char* kept :
+       {"Clean the fibre at both ends. If the errors continue, replace the transceiver or the cable.",
+        "host0003:uplink7 mlx5_0 0000:1b:00.0: 32 GT/s x8, 1e-06 before FEC, 1,024 ports"})
     EXPECT_EQ(safe.of(kept), kept);
   EXPECT_EQ(safe.of("exit status 1: 555 bluebird host 12 cable.link.host 123456789012"), "exit status [redacted]");
   EXPECT_EQ(safe.of("Zo\xC3\xAB on host0001"), "[redacted] host0001");

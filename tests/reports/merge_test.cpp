@@ -19,7 +19,7 @@ std::string open_faults(const RunReport& report) {
   return join(places, ", ");
 }
 
-std::string first_trunk() {
+std::string first_uplink() {
   const Inventory plan = clos();
   return plan.target_of(plan.ports_of(*plan.find_device("spine1")).front());
 }
@@ -77,7 +77,7 @@ TEST(Merge, ASwitchsPassCoversOnlyThePortsThatWereSelected) {
 }
 
 TEST(Merge, ACheckThatNamesOnlyFaultyUplinksClearsThoseItDoesNotName) {
-  const InventedRun old = InventedRun().finds("fabric.delay", Status::fail, first_trunk());
+  const InventedRun old = InventedRun().finds("fabric.delay", Status::fail, first_uplink());
   EXPECT_EQ(open_faults(merged({InventedRun(), old})), "");
   EXPECT_EQ(open_faults(merged({InventedRun(clos(), "h5"), old})), "fail spine1");
 }

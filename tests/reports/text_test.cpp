@@ -33,7 +33,7 @@ TEST(FindingsText, SaysWhenItCutsAListShort) {
 TEST(RunText, WhatAHostSaysCannotDriveTheTerminalOrBreakTheJson) {
   const std::string hostile = "\x1B]0;owned\x07\xFF\"";
   RunResult run{.cluster = hostile,
-                .folder = hostile,
+                .dir = hostile,
                 .findings = {{"c", Status::warn, hostile, hostile, hostile, hostile, hostile}},
                 .left_out = {{hostile, hostile}}};
   EXPECT_THAT(run_as_text(run, {.verbose = true}), Not(HasSubstr("\x1B")));

@@ -8,7 +8,7 @@
 
 namespace starctl {
 
-inline const std::string kCorpus = SOURCE_FOLDER "/../shared/corpus/";
+inline const std::string kCorpus = SOURCE_DIR "/../shared/corpus/";
 
 // Real machines' output has other people's licences, so it is read where it lies and is no part of the project.
 class CorpusTest : public testing::Test {

@@ -16,7 +16,7 @@ class CumulusSwitch {
 
   const ApiServer& api() const { return api_; }
   // It holds `ssh`, and the commands that the switch's shell has.
-  std::string program_folder() const { return scratch_ / "bin"; }
+  std::string program_dir() const { return scratch_ / "bin"; }
 
   void configure_through_nvue();
   void edit_files_by_hand();

@@ -54,7 +54,7 @@ std::vector<std::string> differences_in(const CablingDiff& diff) {
 
 std::vector<Finding> judge_fabric(const Inventory& plan, const ClusterFacts& facts) {
   const Scope scope = must(Scope::of(plan, {}));
-  const FabricView view = view_fabric(plan, scope, facts, Look::health);
+  const FabricView view = view_fabric(plan, scope, facts, ReadKind::health);
   const Cluster cluster{plan, scope, facts, scope.hosts(), scope.switches()};
   std::vector<Finding> findings;
   for (const Check* check : checks_of<CablingView>()) check->run(CablingView{cluster, view}, findings);

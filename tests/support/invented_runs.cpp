@@ -61,7 +61,7 @@ InventedRun::InventedRun(Inventory plan, const std::string& hosts)
     : inventory(std::move(plan)),
       scope(must(Scope::of(inventory, {hosts}))),
       result{inventory.name},
-      summary{.folder = "runs/invented",
+      summary{.dir = "runs/invented",
               .command = "validate",
               .playbook = "acceptance",
               .starctl_version = "0.1.0",
@@ -138,7 +138,7 @@ InventedRun eventful_run(Inventory plan) {
   const auto rails = inventory.ports_of(hosts.front());
   for (std::uint64_t bytes = 4096; bytes <= 1U << 30U; bytes *= 8) {
     const double rate = 23e9 * static_cast<double>(rails.size() * bytes) / static_cast<double>(bytes + 4'000'000);
-    run.result.measurements.collectives.push_back({.carrier = Carrier::verbs,
+    run.result.measurements.collectives.push_back({.carrier = DataTransport::verbs,
                                                    .hosts = std::vector<std::string>(hosts.size()),
                                                    .figures = {.spec = {.bytes = bytes}, .bus_bytes_per_second = rate},
                                                    .first_rails = {rails.begin(), rails.end()}});

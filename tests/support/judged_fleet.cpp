@@ -64,10 +64,10 @@ Captured answer(const TestHost& host, const CaptureItem& item) {
 std::string hwloc_xml_of(const TestHost& host) {
   std::string xml = R"(<topology version="2.0"><object type="Machine">)";
   for (int node = 0; host.files.contains(fmt::format("/sys/devices/system/node/node{}/cpumap", node)); ++node) {
-    const std::string folder = fmt::format("/sys/devices/system/node/node{}", node);
+    const std::string dir = fmt::format("/sys/devices/system/node/node{}", node);
     xml += fmt::format(R"(<object type="NUMANode" os_index="{}" cpuset="0x{}" local_memory="{}"/>)", node,
-                       trim(host.files.at(folder + "/cpumap")),
-                       std::stoll(std::string(split_words(host.files.at(folder + "/meminfo")).at(3))) * 1024);
+                       trim(host.files.at(dir + "/cpumap")),
+                       std::stoll(std::string(split_words(host.files.at(dir + "/meminfo")).at(3))) * 1024);
   }
   return xml + "</object></topology>";
 }
@@ -76,11 +76,11 @@ void add_network(TestHost& host) {
   std::string rules = R"([{"src":"all","table":"main"})";
   std::string routes = R"([{"type":"local","dst":"127.0.0.1","dev":"lo","table":"local"})";
   for (const auto& [name, address, guid] : host.rails) {
-    const std::string folder = "/sys/class/net/" + name;
-    host.set(folder + "/operstate", "up")
-        .set(folder + "/flags", "0x1003")
-        .set(folder + "/speed", "400000")
-        .set(folder + "/mtu", "9000");
+    const std::string dir = "/sys/class/net/" + name;
+    host.set(dir + "/operstate", "up")
+        .set(dir + "/flags", "0x1003")
+        .set(dir + "/speed", "400000")
+        .set(dir + "/mtu", "9000");
     host.set("/proc/sys/net/ipv4/conf/" + name + "/rp_filter", "0");
     host.answers["net.addresses"].out += fmt::format("{} {}/24\n", name, to_string(address));
     rules += fmt::format(R"(,{{"src":"{}","table":"of-{}"}})", to_string(address), name);
@@ -159,7 +159,7 @@ RunPlan TestFleet::plan() const {
 }
 
 ClusterFacts TestFleet::facts(const RunPlan& plan) const {
-  ClusterFacts facts = no_facts_yet(plan);
+  ClusterFacts facts = empty_facts(plan);
   for (const DeviceId id : plan.scope.hosts()) {
     const std::string& name = plan.inventory[id].name;
     const TestHost& host = name == "h1" ? first : others;

@@ -8,7 +8,7 @@ namespace starctl {
 
 inline const std::string kLabInventory = "/run/starlab/cluster.yaml";
 inline const std::string kLabSshConfig = "/run/starlab/ssh_config";
-inline const Words kFourSpines = {"-i", SOURCE_FOLDER "/tests/lab/four-spines"};
+inline const Words kFourSpines = {"-i", SOURCE_DIR "/tests/lab/four-spines"};
 
 // Each test has a lab of its own, which ends with the test's process at the latest.
 class LabTest : public testing::Test {

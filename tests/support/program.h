@@ -15,8 +15,8 @@ Words operator+(Words a, const Words& b);
 
 // STARCTL_UNDER_TEST names another build of it, such as the sanitized one.
 inline const std::string kStarctl =
-    environment_value("STARCTL_UNDER_TEST").empty() ? BUILD_FOLDER "/starctl" : environment_value("STARCTL_UNDER_TEST");
-inline const std::string kStarlab = BUILD_FOLDER "/starlab";
+    environment_value("STARCTL_UNDER_TEST").empty() ? BUILD_DIR "/starctl" : environment_value("STARCTL_UNDER_TEST");
+inline const std::string kStarlab = BUILD_DIR "/starlab";
 
 struct Ran {
   int status = -1;

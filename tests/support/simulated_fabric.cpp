@@ -22,7 +22,7 @@ SimulatedFabric::SimulatedFabric(Inventory inventory, std::uint32_t seed)
     : plan_(must(make_run_plan({.purpose = kDiagnosis}, std::move(inventory),
                                must(parse_playbook("test", "version: 1\nstages: [run: login, run: sweep]")),
                                {{"", default_limits()}}))),
-      facts_(no_facts_yet(plan_)),
+      facts_(empty_facts(plan_)),
       random_(seed),
       hash_seed_(seed) {}
 
@@ -43,8 +43,8 @@ RunResult SimulatedFabric::diagnose() {
     facts_.devices[index_of(id)].login = Done{};
     facts_.devices[index_of(id)].answers_from_ingress = false;
   }
-  const SweepGround ground(inventory(), plan_.scope, facts_, plan_.scope.hosts());
-  sweep(ground, facts_, plan_.playbook.stages.back().as<SweepStage>()->probes, *this,
+  const SweepScope sweep_scope(inventory(), plan_.scope, facts_, plan_.scope.hosts());
+  sweep(sweep_scope, facts_, plan_.playbook.stages.back().as<SweepStage>()->probes, *this,
         static_cast<std::uint32_t>(random_()));
   for (const Stage& stage : plan_.playbook.stages) record(StageMark{stage.name, true});
   return judge_run(plan_, facts_);
@@ -87,7 +87,7 @@ SimulatedFabric::Way SimulatedFabric::way_of(const Flow& flow) const {
   while (way.arrivals.back() != to) {
     const DeviceId here = inventory().device_at(way.arrivals.back());
     if (missing_routes.contains({here, to})) return way;
-    way.arrivals.push_back(here == last ? to : peer_of(choose(topology_->ways_towards(here, last), here)));
+    way.arrivals.push_back(here == last ? to : peer_of(choose(topology_->next_hops_to(here, last), here)));
   }
   way.loses_large = is_black_holed(way.arrivals);
   way.arrives = !way.loses_large || swallows_only_large;
@@ -248,7 +248,7 @@ bool SimulatedFabric::read_route_tables(const std::vector<DeviceId>& devices) {
   return true;
 }
 
-bool SimulatedFabric::read_counters(Look look) {
+bool SimulatedFabric::read_counters(ReadKind read_kind) {
   for (const DeviceId id : reads_switches ? plan_.scope.switches() : std::vector<DeviceId>()) {
     PortTable table;
     for (const PortId each : inventory().ports_of(id)) {
@@ -257,7 +257,7 @@ bool SimulatedFabric::read_counters(Look look) {
       for (const LinkCounter which : {LinkCounter::errors, LinkCounter::sent_bytes})
         seen.counters[which] = {counters_[each][which]};
     }
-    facts_.devices[index_of(id)].looks[look] = table;
+    facts_.devices[index_of(id)].readings[read_kind] = table;
   }
   return true;
 }

@@ -71,7 +71,7 @@ class SimulatedFabric : private Prober {
   bool trace(const std::vector<Flow>& flows) override;
   bool send(std::uint32_t round, const std::map<FlowId, PacketCount>& packets,
             std::uint32_t packets_per_second) override;
-  bool read_counters(Look look) override;
+  bool read_counters(ReadKind read_kind) override;
   bool read_traffic(const std::vector<DeviceId>& switches) override;
   bool read_route_tables(const std::vector<DeviceId>& devices) override;
   bool pause(Millis /*time*/) override { return true; }

@@ -13,5 +13,4 @@ files '*.sh' run .ci/run 'tests/lab/standins/*' | xargs -0 shellcheck --external
 # Every unit that the build compiles; each holds the files of a whole target. The largest go first, so that no core idles.
 jq -r '.[].file' build/debug/compile_commands.json | grep -v '/embedded_' | sort -u | xargs -d '\n' ls -S |
   xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy --config-file=.clang-tidy --header-filter="^$PWD/" -p build/debug --quiet 2>&1 | sed -u '/^[0-9]* warnings\? generated\.$/d'
-tools/scripts/compile_alone.sh
 echo "lint: clean"

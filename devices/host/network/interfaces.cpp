@@ -60,10 +60,10 @@ void add_interface_items(std::vector<CaptureItem>& items) {
 }
 
 Result<std::vector<Interface>> read_interfaces(const std::vector<Captured>& items) {
-  const auto net = whole_item(items, "net");
-  const auto links = whole_item(items, "net.links");
-  const auto addresses = whole_item(items, "net.addresses");
-  const auto infiniband = whole_item(items, "infiniband");
+  const auto net = complete_item(items, "net");
+  const auto links = complete_item(items, "net.links");
+  const auto addresses = complete_item(items, "net.addresses");
+  const auto infiniband = complete_item(items, "infiniband");
   for (const auto* item : {&net, &links, &addresses, &infiniband}) {
     if (!*item) return item->error();
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "devices/host/capture_plan.h"
+#include "evidence/network_facts.h"
 
 namespace starctl {
 

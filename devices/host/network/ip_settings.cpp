@@ -5,12 +5,13 @@
 #include "devices/parsing/captured_items.h"
 #include "devices/parsing/outline.h"
 #include "devices/parsing/value_text.h"
+#include "evidence/device_facts.h"
 
 namespace starctl {
 namespace {
 
 Result<std::map<std::string, Ipv4Settings>> ipv4_settings_in(const std::vector<Captured>& items) {
-  const auto item = whole_item(items, "ip.settings");
+  const auto item = complete_item(items, "ip.settings");
   if (!item) return item.error();
   auto entries = entries_under("/proc/sys/net/ipv4/conf/", {*item});
   const Attributes all = entries["all"];
@@ -27,7 +28,7 @@ Result<std::map<std::string, Ipv4Settings>> ipv4_settings_in(const std::vector<C
 }
 
 Result<std::vector<Bond>> bonds_in(const std::vector<Captured>& items) {
-  const auto item = whole_item(items, "bonds");
+  const auto item = complete_item(items, "bonds");
   if (!item) return item.error();
   std::vector<Bond> bonds;
   for (const CapturedFile& file : (*item)->files) {
@@ -47,7 +48,7 @@ Result<std::vector<Bond>> bonds_in(const std::vector<Captured>& items) {
 
 }  // namespace
 
-Result<RoutingTables> routing_in(const std::vector<Captured>& items) {
+Result<RoutingTables> read_routing_tables(const std::vector<Captured>& items) {
   const auto rules = json_of(items, "ip.rules");
   const auto routes = json_of(items, "ip.routes");
   if (!rules || !routes) return (rules ? routes : rules).error();
@@ -76,7 +77,7 @@ void add_ip_items(std::vector<CaptureItem>& items) {
 }
 
 void read_ip_settings(const std::vector<Captured>& items, DeviceFacts& facts) {
-  facts.routing = routing_in(items);
+  facts.routing = read_routing_tables(items);
   facts.ipv4_settings = ipv4_settings_in(items);
   facts.bonds = bonds_in(items);
 }

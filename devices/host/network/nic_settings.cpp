@@ -3,6 +3,7 @@
 #include "devices/host/network/ethtool.h"
 #include "devices/parsing/captured_items.h"
 #include "devices/parsing/value_text.h"
+#include "evidence/device_facts.h"
 
 namespace starctl {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 template <class T>
 Result<PerInterface<T>> for_each_answer(const std::vector<Captured>& items, std::string_view name,
                                         Result<T> (*read)(const CapturedFile&)) {
-  const auto item = whole_item(items, name);
+  const auto item = complete_item(items, name);
   if (!item) return item.error();
   PerInterface<T> answers;
   for (const CapturedFile& file : (*item)->files) answers.emplace(file.path, read(file));
@@ -36,7 +37,7 @@ Result<Trust> trust_in(const CapturedFile& answer) {
 }
 
 Result<std::map<std::string, Dcqcn>> dcqcn_in(const std::vector<Captured>& items) {
-  const auto item = whole_item(items, "ecn");
+  const auto item = complete_item(items, "ecn");
   if (!item) return item.error();
   std::map<std::string, Dcqcn> all;
   for (const CapturedFile& file : (*item)->files) {
@@ -52,18 +53,18 @@ Result<std::map<std::string, Dcqcn>> dcqcn_in(const std::vector<Captured>& items
 
 }  // namespace
 
-Result<std::optional<OpticalModule>> module_in(const CapturedFile& answer) {
+Result<std::optional<OpticalModule>> read_optical_module(const CapturedFile& answer) {
   if (contains(answer.error, "not supported")) return std::optional<OpticalModule>();
   if (!answer.error.empty()) return Error{"`ethtool -m` " + answer.error};
   if (answer.content.starts_with("Offset"))
     return Error{"this ethtool cannot decode the module", "Install ethtool 5.15 or later.", ErrorKind::not_installed};
-  const auto module = read_whole(std::string_view(answer.content), read_ethtool_module, "ethtool -m");
+  const auto module = read_complete(std::string_view(answer.content), read_ethtool_module, "ethtool -m");
   if (!module) return module.error();
   return std::optional(*module);
 }
 
 // "prio-pfc 0:off 1:off 2:off 3:on ..."
-Result<Priorities> pfc_in(const CapturedFile& answer) {
+Result<Priorities> read_pfc_priorities(const CapturedFile& answer) {
   if (!answer.error.empty()) return dcb_refusal(answer);
   const auto settings = split_words(text_between(answer.content, "prio-pfc", "\n"));
   if (settings.empty()) return Error{"`dcb pfc` lists no priority"};
@@ -75,7 +76,7 @@ Result<Priorities> pfc_in(const CapturedFile& answer) {
 }
 
 // "dscp-prio AF31:3 CS6:6 40:5"
-Result<DscpMap> dscp_map_in(const CapturedFile& answer) {
+Result<DscpMap> read_dscp_map(const CapturedFile& answer) {
   if (!answer.error.empty()) return dcb_refusal(answer);
   DscpMap map;
   const std::string text = answer.content + "\n";
@@ -88,19 +89,19 @@ Result<DscpMap> dscp_map_in(const CapturedFile& answer) {
 
 void add_nic_setting_items(const CapturePlan& plan, std::vector<CaptureItem>& items) {
   const std::vector<std::string> adapters = {"/sys/class/infiniband/*"};
-  if (plan.wants(Costly::optics) && !plan.ports_only)
+  if (plan.wants(OptionalCollector::optics) && !plan.ports_only)
     items.push_back({"optics", Source::each_interface, {"ethtool", "-m", "{}"}, Privilege::root, adapters});
-  if (!plan.tells_traffic_class && (plan.ports_only || !plan.wants(Costly::qos))) return;
+  if (!plan.needs_traffic_class && (plan.ports_only || !plan.wants(OptionalCollector::qos))) return;
   items.push_back({"dcb.pfc", Source::each_interface, {"dcb", "pfc", "show", "dev", "{}"}, Privilege::user, adapters});
   items.push_back({"dcb.app", Source::each_interface, {"dcb", "app", "show", "dev", "{}"}, Privilege::user, adapters});
   items.push_back({"ecn", Source::files, under("/sys/class/net/*/ecn/roce_[nr]p/", {"*", "enable/?"})});
 }
 
 void read_nic_settings(const std::vector<Captured>& items, DeviceFacts& facts) {
-  facts.optics = for_each_answer(items, "optics", module_in);
+  facts.optics = for_each_answer(items, "optics", read_optical_module);
   facts.trust = for_each_answer(items, "dcb.app", trust_in);
-  facts.pfc = for_each_answer(items, "dcb.pfc", pfc_in);
-  facts.dscp = for_each_answer(items, "dcb.app", dscp_map_in);
+  facts.pfc = for_each_answer(items, "dcb.pfc", read_pfc_priorities);
+  facts.dscp = for_each_answer(items, "dcb.app", read_dscp_map);
   facts.dcqcn = dcqcn_in(items);
 }
 

@@ -6,6 +6,7 @@
 #include "devices/host/pci/pci_capture.h"
 #include "devices/parsing/captured_items.h"
 #include "devices/parsing/value_text.h"
+#include "evidence/device_facts.h"
 
 namespace starctl {
 namespace {
@@ -58,7 +59,7 @@ void add_later_gids(const std::vector<Captured>& items, RdmaPort& port) {
 }
 
 void add_mtus(const std::vector<Captured>& items, const DeviceFacts& facts, std::vector<RdmaPort>& ports) {
-  const auto devinfo = read_whole(output_of(items, "ibv_devinfo"), read_ibv_devinfo, "ibv_devinfo");
+  const auto devinfo = read_complete(output_of(items, "ibv_devinfo"), read_ibv_devinfo, "ibv_devinfo");
   for (RdmaPort& port : ports) {
     for (const Interface& interface : facts.interfaces.or_empty()) {
       if (port.layer == LinkLayer::ethernet && interface.name == port.interface && interface.mtu)
@@ -72,8 +73,8 @@ void add_mtus(const std::vector<Captured>& items, const DeviceFacts& facts, std:
 }
 
 Result<std::vector<RdmaPort>> ports_in_sysfs(const std::vector<Captured>& items, const DeviceFacts& facts) {
-  const auto item = whole_item(items, "infiniband");
-  const auto links = whole_item(items, "net.links");
+  const auto item = complete_item(items, "infiniband");
+  const auto links = complete_item(items, "net.links");
   if (!item || !links) return (item ? links : item).error();
   if (!facts.interfaces) return facts.interfaces.error();
   std::vector<RdmaPort> ports;
@@ -96,7 +97,7 @@ std::string counted_port_in(std::string_view path) {
 }
 
 Result<NicCounters> counters_in_sysfs(const std::vector<Captured>& items) {
-  const auto item = whole_item(items, "nic.counters");
+  const auto item = complete_item(items, "nic.counters");
   if (!item) return item.error();
   NicCounters counters{Micros(leading_count((*item)->out).value_or(0))};
   std::map<std::string_view, std::uint64_t> first;
@@ -130,7 +131,7 @@ void add_rdma_items(const CapturePlan& plan, std::vector<CaptureItem>& items) {
                    {"/sys/class/infiniband/*/ports/[1-4]/gids/20"}});
   items.push_back({"ibv_devinfo", Source::command, {"ibv_devinfo"}, Privilege::user, adapters});
   items.push_back({"rdma.system", Source::command, {"rdma", "system", "show"}, Privilege::user, adapters});
-  if (!plan.wants(Costly::counters)) return;
+  if (!plan.wants(OptionalCollector::counters)) return;
   auto counters = under("/sys/class/net/*/", {"statistics/rx_crc_errors", "carrier_down_count"});
   for (const auto& name : plan.counters)
     counters.push_back(fmt::format("/sys/class/infiniband/*/ports/[1-4]/*counters/{}", name));

@@ -106,7 +106,7 @@ std::optional<Reading<HwlocTopology>> read_hwloc_xml(std::string_view text) {
   const auto start = text.find("<topology");
   if (start == std::string_view::npos || !(contains(text, "hwloc") || contains(text, "<object"))) return std::nullopt;
   text.remove_prefix(start);
-  if (const auto within = check_xml_size(text, kMostXmlItemsOfATool); !within)
+  if (const auto within = check_xml_size(text, kMaxToolXmlItems); !within)
     return Reading<HwlocTopology>{.cut_short = within.error().message};
   pugi::xml_document document;
   const auto parsed = document.load_buffer(text.data(), text.size(), pugi::parse_default | pugi::parse_fragment);

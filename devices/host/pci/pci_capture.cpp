@@ -7,6 +7,7 @@
 #include "devices/host/pci/pci_kinds.h"
 #include "devices/parsing/captured_items.h"
 #include "devices/parsing/value_text.h"
+#include "evidence/device_facts.h"
 
 namespace starctl {
 namespace {
@@ -64,12 +65,12 @@ void keep_checked_devices(PciBus& bus) {
 }
 
 Result<PciBus> bus_in_sysfs(const std::vector<Captured>& items) {
-  const auto pci = whole_item(items, "pci");
+  const auto pci = complete_item(items, "pci");
   if (!pci) return pci.error();
-  const auto links = whole_item(items, "pci.links");
+  const auto links = complete_item(items, "pci.links");
   if (!links) return links.error();
   // An empty bus looks the same as an unmounted /sys. A mounted /sys always lists the loopback interface.
-  if (const auto net = whole_item(items, "net"); net && (*net)->files.empty()) return Error{"/sys is not mounted"};
+  if (const auto net = complete_item(items, "net"); net && (*net)->files.empty()) return Error{"/sys is not mounted"};
 
   PciBus bus;
   for (const auto& [address, files] : entries_under("/sys/bus/pci/devices/", {*pci, *links})) {
@@ -96,7 +97,7 @@ void add_pci_items(const CapturePlan& plan, std::vector<CaptureItem>& items) {
   items.push_back({"pci", Source::files, files});
   items.push_back(
       {"pci.links", Source::links, under("/sys/bus/pci/devices/", {"*", "*/physfn", "*/iommu_group", "*/infiniband"})});
-  if (!plan.wants(Costly::pci_settings)) return;
+  if (!plan.wants(OptionalCollector::pci_settings)) return;
   std::vector<std::string> drivers;
   for (const GpuVendor& vendor : gpu_vendors()) drivers.push_back(fmt::format("/sys/module/{}", vendor.kernel_module));
   drivers.emplace_back("/sys/class/infiniband/*");
@@ -105,7 +106,7 @@ void add_pci_items(const CapturePlan& plan, std::vector<CaptureItem>& items) {
 
 void read_pci_capture(const std::vector<Captured>& items, DeviceFacts& facts) {
   facts.pci = bus_in_sysfs(items);
-  if (const auto pci = whole_item(items, "pci")) {
+  if (const auto pci = complete_item(items, "pci")) {
     for (const auto& [name, files] : entries_under("/sys/bus/pci/slots/", {*pci}))
       facts.slots[lowercase(name)] = files["address"];
   }

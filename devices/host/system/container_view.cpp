@@ -20,7 +20,7 @@ void add_container_item(const CapturePlan& plan, std::vector<CaptureItem>& items
 }
 
 Result<ContainerView> read_container_view(const std::vector<Captured>& items) {
-  const auto item = whole_item(items, "container");
+  const auto item = complete_item(items, "container");
   if (!item) {
     const Captured* failed = find_item(items, "container");
     if (failed == nullptr) return item.error();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "devices/host/capture_plan.h"
+#include "evidence/system_facts.h"
 
 // These read what the container or pod named by --container can see.
 namespace starctl {

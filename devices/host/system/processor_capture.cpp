@@ -3,6 +3,7 @@
 #include "devices/host/pci/hwloc_xml.h"
 #include "devices/parsing/captured_items.h"
 #include "devices/parsing/value_text.h"
+#include "evidence/device_facts.h"
 
 namespace starctl {
 namespace {
@@ -10,14 +11,14 @@ namespace {
 constexpr const char* kDmiPath = "/sys/class/dmi/id/";
 
 Result<MachineTopology> topology_in(const std::vector<Captured>& items) {
-  const auto topology = read_whole(output_of(items, "topology"), read_hwloc_xml, "hwloc");
+  const auto topology = read_complete(output_of(items, "topology"), read_hwloc_xml, "hwloc");
   if (!topology) return topology.error();
   if (topology->machine.nodes.empty()) return Error{"hwloc lists no NUMA node"};
   return topology->machine;
 }
 
 Result<std::vector<MemoryController>> controllers_in(const std::vector<Captured>& items) {
-  const auto item = whole_item(items, "edac");
+  const auto item = complete_item(items, "edac");
   if (!item) return item.error();
   std::vector<MemoryController> controllers;
   for (const auto& [name, files] : entries_under("/sys/devices/system/edac/mc/", {*item})) {
@@ -36,7 +37,7 @@ Result<std::vector<MemoryController>> controllers_in(const std::vector<Captured>
 }
 
 Result<std::map<std::string, std::size_t>> governors_in(const std::vector<Captured>& items) {
-  const auto item = whole_item(items, "governors");
+  const auto item = complete_item(items, "governors");
   if (!item) return item.error();
   std::map<std::string, std::size_t> governors;
   for (const CapturedFile& file : (*item)->files) {
@@ -60,7 +61,7 @@ bool cpu_lists_overlap(std::string_view one, std::string_view other) {
 }
 
 Result<std::vector<InterruptSpread>> interrupts_in(const std::vector<Captured>& items) {
-  const auto item = whole_item(items, "interrupts");
+  const auto item = complete_item(items, "interrupts");
   if (!item) return item.error();
   auto affinities = entries_under("/proc/irq/", {*item});
   std::vector<InterruptSpread> spreads;
@@ -80,7 +81,7 @@ bool is_guest(const std::vector<Captured>& items) {
   const Captured* detected = find_item(items, "virtualization");
   if (detected != nullptr && detected->end == CaptureEnd::complete && !trim(detected->out).empty())
     return trim(detected->out) != "none";
-  const auto firmware = whole_item(items, "firmware");
+  const auto firmware = complete_item(items, "firmware");
   if (!firmware) return false;
   std::string names;
   for (const CapturedFile& file : (*firmware)->files) names += file.content;
@@ -130,7 +131,7 @@ void read_processor_capture(const std::vector<Captured>& items, DeviceFacts& fac
   facts.governors = governors_in(items);
   facts.interrupts = interrupts_in(items);
   // A kernel without the feature has no such file.
-  const auto balancing = whole_item(items, "numa.balancing");
+  const auto balancing = complete_item(items, "numa.balancing");
   if (balancing)
     facts.numa_balancing = !(*balancing)->files.empty() && trim((*balancing)->files.front().content) != "0";
   if (!balancing) facts.numa_balancing = balancing.error();

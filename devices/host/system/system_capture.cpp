@@ -3,6 +3,7 @@
 #include "devices/host/system/kernel_log.h"
 #include "devices/parsing/captured_items.h"
 #include "devices/parsing/value_text.h"
+#include "evidence/device_facts.h"
 
 namespace starctl {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 constexpr std::string_view kMountItem = "mount ";
 
 Result<std::string_view> only_file_of(const std::vector<Captured>& items, std::string_view name) {
-  const auto item = whole_item(items, name);
+  const auto item = complete_item(items, name);
   if (!item) return item.error();
   if ((*item)->files.empty()) return Error{"/proc is not mounted"};
   const CapturedFile& file = (*item)->files.front();
@@ -57,7 +58,7 @@ Result<KernelLog> kernel_log_in(const std::vector<Captured>& items) {
 // Jobs inherit their limits from the daemon that starts them, if there is one. Slurm raises the soft limits to its hard
 // limits.
 Result<ProcessLimits> job_limits_in(const std::vector<Captured>& items) {
-  const auto processes = whole_item(items, "processes");
+  const auto processes = complete_item(items, "processes");
   const auto running = [&](const char* name) { return processes ? file_of(**processes, name) : nullptr; };
   if (const CapturedFile* slurmd = running("slurmd")) return parse_limits("slurmd", slurmd->content, true);
   for (const char* runtime : {"containerd", "crio"}) {
@@ -91,7 +92,7 @@ Result<Filesystem> filesystem_in(const CapturedFile& file) {
 }
 
 Result<std::vector<Filesystem>> local_disks_in(const std::vector<Captured>& items) {
-  const auto item = whole_item(items, "disks");
+  const auto item = complete_item(items, "disks");
   if (!item) return item.error();
   std::vector<Filesystem> disks;
   for (const CapturedFile& file : (*item)->files) {
@@ -153,7 +154,7 @@ void read_system_capture(const Capture& capture, DeviceFacts& facts) {
   facts.mounts = mounts_in(items);
   for (const Captured& item : items) {
     if (!item.name.starts_with(kMountItem)) continue;
-    const auto whole = whole_item(items, item.name);
+    const auto whole = complete_item(items, item.name);
     const bool answered = whole && !item.files.empty();
     facts.required_mounts.emplace(item.name.substr(kMountItem.size()),
                                   answered ? filesystem_in(item.files.front()) : Error{"it does not answer"});

@@ -2,6 +2,7 @@
 
 #include "devices/host/capture_plan.h"
 #include "evidence/record.h"
+#include "evidence/system_facts.h"
 
 // The kernel, limits, the clock and filesystems.
 namespace starctl {

@@ -4,15 +4,15 @@
 
 namespace starctl {
 
-FabricView& assess_cabling(Assessment& run, Look look) {
+FabricView& assess_cabling(Assessment& run, ReadKind read_kind) {
   const Cluster& cluster = run.cluster;
-  FabricView& fabric = run.fabric.emplace(view_fabric(cluster.inventory, cluster.scope, cluster.facts, look));
+  FabricView& fabric = run.fabric.emplace(view_fabric(cluster.inventory, cluster.scope, cluster.facts, read_kind));
   if (cluster.facts.interference) excuse_missing_cables(*cluster.facts.interference, fabric.cabling);
   return fabric;
 }
 
 CablingView CablingStage::assess(Assessment& run) const {
-  const FabricView& fabric = assess_cabling(run, Look::cabling);
+  const FabricView& fabric = assess_cabling(run, ReadKind::cabling);
   run.result.cabling = fabric.cabling;
   return {run.cluster, fabric};
 }

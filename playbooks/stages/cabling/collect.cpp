@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <map>
 
 #include "devices/switches/fabric_survey.h"
@@ -29,15 +28,15 @@ std::map<DeviceId, std::vector<std::string>> silent_host_ports(const Inventory& 
 }  // namespace
 
 bool listen_where_silent(PortReader& reader, const Inventory& inventory, const Scope& scope, const ClusterFacts& facts,
-                         Look look, Millis patience) {
-  return reader.listen(silent_host_ports(inventory, view_fabric(inventory, scope, facts, look), facts), patience);
+                         ReadKind read_kind, Millis timeout) {
+  return reader.listen(silent_host_ports(inventory, view_fabric(inventory, scope, facts, read_kind), facts), timeout);
 }
 
 bool read_cabling(Fleet& fleet, const Inventory& inventory, const Scope& scope, const ClusterFacts& facts,
-                  Millis patience) {
+                  Millis timeout) {
   PortReader reader(fleet, inventory, scope, facts);
-  return reader.look_at(scope.devices(), Look::cabling) && reader.scan_subnets(Look::cabling) &&
-         listen_where_silent(reader, inventory, scope, facts, Look::cabling, patience);
+  return reader.read_devices(scope.devices(), ReadKind::cabling) && reader.scan_subnets(ReadKind::cabling) &&
+         listen_where_silent(reader, inventory, scope, facts, ReadKind::cabling, timeout);
 }
 
 bool CablingStage::collect(Collection& run) const {

@@ -8,8 +8,8 @@ namespace starctl {
 
 // Listens for LLDP on the hosts' ports that are up but whose neighbour is not known yet.
 bool listen_where_silent(PortReader& reader, const Inventory& inventory, const Scope& scope, const ClusterFacts& facts,
-                         Look look, Millis patience);
+                         ReadKind read_kind, Millis timeout);
 bool read_cabling(Fleet& fleet, const Inventory& inventory, const Scope& scope, const ClusterFacts& facts,
-                  Millis patience);
+                  Millis timeout);
 
 }  // namespace starctl

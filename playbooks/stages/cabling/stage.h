@@ -10,7 +10,7 @@ struct CablingStage : NetworkStage {
                                        .summary = "Compares LLDP or the InfiniBand subnet with the cabling plan.",
                                        .reads_links = true,
                                        .needs_cables = true,
-                                       .tests_trunks = true};
+                                       .tests_uplinks = true};
 
   Millis listen{35'000};  // for LLDP, which most switches send every 30 s
 
@@ -20,6 +20,6 @@ struct CablingStage : NetworkStage {
 };
 
 // Compares one reading of all ports with the plan. A cable that starctl itself has shut does not count as missing.
-FabricView& assess_cabling(Assessment& run, Look look);
+FabricView& assess_cabling(Assessment& run, ReadKind read_kind);
 
 }  // namespace starctl

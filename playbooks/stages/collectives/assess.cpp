@@ -17,7 +17,7 @@ void add_collective_rows(const Inventory& inventory, const CollectiveRun& run, M
   }
   for (const Member& member : run.members) {
     if (!member.report) continue;
-    all.detours.insert(all.detours.end(), member.report->detours.begin(), member.report->detours.end());
+    all.reroutes.insert(all.reroutes.end(), member.report->reroutes.begin(), member.report->reroutes.end());
     for (const DelayCell& cell : member.report->cells)
       all.delays.push_back({name_port(inventory, run.members[cell.from].rails[cell.rail]),
                             name_port(inventory, member.rails[cell.rail]), cell});
@@ -27,7 +27,7 @@ void add_collective_rows(const Inventory& inventory, const CollectiveRun& run, M
 }  // namespace
 
 void CollectivesStage::validate(const YamlSection& entry) const {
-  if (carrier == Carrier::nccl)
+  if (carrier == DataTransport::nccl)
     entry.complain("carrier", "carrier: it is auto, verbs, tcp or steered; NCCL is an engine");
   for (const auto& variable : nccl_environment) {
     if (!contains(variable, "=") || variable.front() == '=')

@@ -70,7 +70,7 @@ std::vector<CollectiveSpec> collective_specs(const CollectivesView& cluster, con
 std::uint64_t cell_bytes_for(const CollectivesView& cluster, const CollectiveRun& group) {
   if (is_software_group(cluster, group)) return kMebibyte / 4;
   const Speed speed = cluster.inventory.planned_speed(cable_of(group.members.front().rails.front()))
-                          .value_or(Speed{group.carrier == Carrier::verbs ? 400'000U : 0U});
+                          .value_or(Speed{group.carrier == DataTransport::verbs ? 400'000U : 0U});
   return std::clamp(speed.megabits * 2000 / 8, kMebibyte, 16 * kMebibyte);
 }
 
@@ -85,16 +85,16 @@ bool run_groups(Fleet& fleet, const CollectivesView& cluster, const TrafficPlan&
     const auto specs = collective_specs(cluster, group, is_wanted);
     const std::uint32_t passes = is_software_group(cluster, group) ? 30 : 4000;
     const auto pinned = pinned_flows(cluster.inventory, group, plan);
-    for (const Seat& seat : round.add_group(hosts_of(group))) {
-      RankSetup setup = rank_setup(cluster, cluster.settings, group, seat);
-      setup.pinned = pinned[seat.rank];
-      setup.tcp_port = plan.carrier == Carrier::tcp ? plan.destination_port : 0;
-      round.ask(seat,
+    for (const RankInfo& rank_info : round.add_group(hosts_of(group))) {
+      RankSetup setup = rank_setup(cluster, cluster.settings, group, rank_info);
+      setup.pinned = pinned[rank_info.rank];
+      setup.tcp_port = plan.carrier == DataTransport::tcp ? plan.destination_port : 0;
+      round.ask(rank_info,
                 CollectiveRequest{std::move(setup), specs, cluster.settings.duration,
                                   with_matrix && cluster.settings.matrix ? cell_bytes_for(cluster, group) : 0,
                                   with_matrix ? passes : 0},
                 (kTimeForEachCollective + 4 * cluster.settings.duration) * (specs.size() + 1),
-                keep_report(group.members[seat.rank]));
+                keep_report(group.members[rank_info.rank]));
     }
   }
   if (!round.run("running collectives")) return false;
@@ -110,7 +110,7 @@ bool measure_group(Fleet& fleet, const CollectivesView& cluster, const TrafficPl
   std::ranges::stable_sort(group.members, [&](const Member& a, const Member& b) {
     return places[cluster.inventory[a.host].name] < places[cluster.inventory[b.host].name];
   });
-  const bool is_large = group.members.size() > kMostHostsOfAnAllToAll;
+  const bool is_large = group.members.size() > kMaxAllToAllHosts;
   for (std::size_t before = 0; group.members.size() != std::exchange(before, group.members.size());) {
     auto runs = split_group(group, group.members.size());
     if (!run_groups(fleet, cluster, plan, runs, true,
@@ -119,11 +119,11 @@ bool measure_group(Fleet& fleet, const CollectivesView& cluster, const TrafficPl
     if (runs.empty()) return true;
     group = runs.front();
     std::erase_if(group.members, [](const Member& member) {
-      return !member.report || (member.report->trouble && member.report->trouble->is_local());
+      return !member.report || (member.report->agent_error && member.report->agent_error->is_local());
     });
     if (group.members.empty()) return true;
   }
-  auto parts = split_group(group, kMostHostsOfAnAllToAll);
+  auto parts = split_group(group, kMaxAllToAllHosts);
   return !is_large ||
          run_groups(fleet, cluster, plan, parts, false, [](Collective each) { return each == Collective::all_to_all; });
 }

@@ -10,7 +10,7 @@
 #include "core/text.h"
 #include "devices/host/gpu_vendor.h"
 #include "probes/load/rank_groups.h"
-#include "probes/rail_use.h"
+#include "probes/rail_config.h"
 
 namespace starctl {
 namespace {
@@ -48,7 +48,7 @@ class NcclTest {
     }
     if (!run_all(again, {main_spec_}, "again within slow hosts")) return false;
     std::map<std::pair<std::string, std::size_t>, HostGroup> kinds;
-    for (const std::size_t part : grade_nccl_hosts(cluster_).blame.cleared) {
+    for (const std::size_t part : grade_nccl_hosts(cluster_).localization.cleared) {
       const auto host = id_at<DeviceId>(part);
       kinds[{cluster_.inventory[host].profile, gpus_testable_by(CollectiveLibrary::nccl, cluster_.facts[host])}]
           .push_back(host);
@@ -75,16 +75,17 @@ class NcclTest {
   std::vector<HostGroup> next_groups(const HostGroup& hosts) const {
     const NcclGrades grades = grade_nccl_groups(cluster_);
     HostGroup good = hosts;
-    std::erase_if(
-        good, [&](DeviceId host) { return !grades.blame.cleared.contains(index_of(host)) || fleet_.has_lost(host); });
+    std::erase_if(good, [&](DeviceId host) {
+      return !grades.localization.cleared.contains(index_of(host)) || fleet_.has_lost(host);
+    });
     std::set<HostGroup> groups;
     std::size_t turn = 0;
-    for (const std::size_t i : grades.blame.open) {
+    for (const std::size_t i : grades.localization.open) {
       const HostGroup bad = hosts_of(*grades.runs[i]);
       const auto middle = bad.begin() + std::ssize(bad) / 2;
       if (bad.size() > 3) groups.insert({{bad.begin(), middle}, {middle, bad.end()}});
       if (bad.size() > 3 || good.empty()) continue;
-      for (const std::size_t suspect : grades.blame.suspects_in(grades.attempts[i])) {
+      for (const std::size_t suspect : grades.localization.suspects_in(grades.attempts[i])) {
         groups.insert({id_at<DeviceId>(suspect), good[turn++ % good.size()]});
         groups.insert({good[turn++ % good.size()], id_at<DeviceId>(suspect)});
       }
@@ -99,7 +100,7 @@ class NcclTest {
     std::map<std::string, std::string> values;
     std::vector<std::string> devices;
     for (const PortId port : rails_[host]) {
-      const RailUse use = rail_use_for(cluster_, cluster_.settings, port);
+      const RailConfig use = rail_use_for(cluster_, cluster_.settings, port);
       if (!use.device.empty()) devices.push_back(fmt::format("{}:{}", use.device, use.port));
       if (use.traffic_class != 0) values["NCCL_IB_TC"] = fmt::to_string(use.traffic_class);
       if (use.service_level != 0) values["NCCL_IB_SL"] = fmt::to_string(use.service_level);
@@ -119,18 +120,22 @@ class NcclTest {
   }
 
   void add_requests(CollectiveRun& run, std::vector<CollectiveSpec> specs, Round& round) {
-    if (run.members.size() > kMostHostsOfAnAllToAll && main_spec_.collective != Collective::all_to_all)
+    if (run.members.size() > kMaxAllToAllHosts && main_spec_.collective != Collective::all_to_all)
       std::erase_if(specs, [](const CollectiveSpec& spec) { return spec.collective == Collective::all_to_all; });
     std::vector<std::uint32_t> gpus;
     gpus.reserve(run.members.size());
     for (const Member& member : run.members) gpus.push_back(member.gpus);
-    for (Seat seat : round.add_group(hosts_of(run))) {
-      seat.patience *= 1 + seat.size / kHostsForEachTimeout;
-      Member& member = run.members[seat.rank];
+    for (RankInfo rank_info : round.add_group(hosts_of(run))) {
+      rank_info.timeout *= 1 + rank_info.size / kHostsForEachTimeout;
+      Member& member = run.members[rank_info.rank];
       const CollectiveSettings& settings = cluster_.settings;
-      const NcclRequest request{
-          seat, gpus, specs, settings.duration, settings.nccl_library, environment_for(member.host, seat.size > 1)};
-      round.ask(seat, request, nccl_time_limit(request), keep_report(member));
+      const NcclRequest request{rank_info,
+                                gpus,
+                                specs,
+                                settings.duration,
+                                settings.nccl_library,
+                                environment_for(member.host, rank_info.size > 1)};
+      round.ask(rank_info, request, nccl_time_limit(request), keep_report(member));
     }
   }
 
@@ -146,7 +151,7 @@ class NcclTest {
       Round round(fleet_);
       std::list<CollectiveRun> runs;
       for (const HostGroup& group : together) {
-        CollectiveRun& run = runs.emplace_back(CollectiveRun{Carrier::nccl});
+        CollectiveRun& run = runs.emplace_back(CollectiveRun{DataTransport::nccl});
         for (const DeviceId host : group)
           run.members.push_back(
               {host, {}, static_cast<std::uint32_t>(gpus_testable_by(CollectiveLibrary::nccl, cluster_.facts[host]))});

@@ -5,7 +5,7 @@ namespace starctl {
 
 bool HostChecksStage::collect(Collection& run) const {
   return run.capture_hosts() &&
-         (!run.stage.wants(Costly::bmc) || run.fleet.read_bmcs(run.cluster.hosts, run.options.bmc));
+         (!run.stage.wants(OptionalCollector::bmc) || run.fleet.read_bmcs(run.cluster.hosts, run.options.bmc));
 }
 
 }  // namespace starctl

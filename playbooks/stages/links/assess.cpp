@@ -64,13 +64,13 @@ LinksView LinksStage::assess(Assessment& run) const {
   const Inventory& inventory = run.cluster.inventory;
   const ClusterFacts& facts = run.cluster.facts;
   LinkResults& result = run.result.links;
-  FabricView& fabric = assess_cabling(run, Look::health);
+  FabricView& fabric = assess_cabling(run, ReadKind::health);
   mark_still_counters(run.plan, facts, fabric);
   if (!facts.job.empty()) run.diagnosis.flapped = flapped_cables(inventory, fabric);
   if (run.plan.manifest.purpose.lists_links) result.rows = link_rows(inventory, fabric);
   result.bit_errors = rates_in_service(inventory, fabric, pass_marks);
   if (!facts.prbs.plans.empty()) {
-    FabricView during_test = view_fabric(inventory, run.plan.scope, facts, Look::fec);
+    FabricView during_test = view_fabric(inventory, run.plan.scope, facts, ReadKind::fec);
     mark_still_counters(run.plan, facts, during_test);
     result.grades = grade_cables(inventory, facts.prbs, during_test, pass_marks);
     result.is_dry_run = !run.plan.manifest.apply;

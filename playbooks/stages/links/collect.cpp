@@ -13,17 +13,18 @@ bool LinksStage::collect(Collection& run) const {
   PortReader reader(run.fleet, plan.inventory, plan.scope, facts);
   const auto devices = plan.scope.devices();
   const bool only_tests = std::ranges::all_of(run.stage.checks, [](const Check* check) {
-    return check->spec.is_essential || check->spec.costly == Costly::prbs;
+    return check->spec.is_essential || check->spec.collector == OptionalCollector::prbs;
   });
-  const bool has_read = only_tests ? reader.look_at(devices, Look::health) && reader.scan_subnets(Look::health)
-                                   : reader.sample(devices, Look::health, sample);
+  const bool has_read = only_tests
+                            ? reader.read_devices(devices, ReadKind::health) && reader.scan_subnets(ReadKind::health)
+                            : reader.sample(devices, ReadKind::health, sample);
   if (!has_read) return false;
   // Without --apply, the PRBS test is skipped if the stage has other checks. By itself it is planned, as a dry run.
-  if (!run.stage.wants(Costly::prbs) || (!plan.manifest.apply && !only_tests)) return true;
-  return listen_where_silent(reader, plan.inventory, plan.scope, facts, Look::health, listen) &&
+  if (!run.stage.wants(OptionalCollector::prbs) || (!plan.manifest.apply && !only_tests)) return true;
+  return listen_where_silent(reader, plan.inventory, plan.scope, facts, ReadKind::health, listen) &&
          test_bit_errors(run.fleet, plan.inventory, plan.scope, facts,
-                         {pass_marks, wave_size == 0 ? SIZE_MAX : wave_size, plan.manifest.apply,
-                          run.options.state_folder, run.options.assumed_idle});
+                         {pass_marks, wave_size == 0 ? SIZE_MAX : wave_size, plan.manifest.apply, run.options.state_dir,
+                          run.options.assumed_idle});
 }
 
 }  // namespace starctl

@@ -11,7 +11,7 @@ struct LinksStage : NetworkStage {
       .summary = "Reads both ends of every cable. With `--apply`, it also runs the PRBS test.",
       .reads_links = true,
       .needs_cables = true,
-      .tests_trunks = true};
+      .tests_uplinks = true};
 
   Millis sample{1000};  // between the two readings of the error counters
   Millis listen = CablingStage().listen;

@@ -92,8 +92,8 @@ bool ping(const Cluster& cluster, const PingStage& settings, Prober& prober) {
     flows.insert(flows.end(), count, {from, to, hops});
     if (settings.count > 0 || settings.table) flows.insert(flows.end(), count, {to, from, hops});
   }
-  const SweepGround ground(inventory, cluster.scope, cluster.facts, cluster.hosts);
-  if (!PathFinder(ground, cluster.facts, prober).find(flows)) return false;
+  const SweepScope sweep_scope(inventory, cluster.scope, cluster.facts, cluster.hosts);
+  if (!PathFinder(sweep_scope, cluster.facts, prober).find(flows)) return false;
   std::map<FlowId, PacketCount> packets;
   for (const auto& [id, flow] : sweep.flows) {
     if (settings.count > 0 && flow.trace.error.empty()) packets[id] = settings.count;

@@ -13,7 +13,7 @@
 #include "probes/load/pairings.h"
 #include "probes/load/rank_groups.h"
 #include "probes/load/round.h"
-#include "probes/rail_use.h"
+#include "probes/rail_config.h"
 #include "probes/sweep.h"
 
 namespace starctl {
@@ -81,21 +81,21 @@ class RdmaTest {
   // Finds flows with a known path across the spines: those of an earlier sweep, or else newly traced ones. A queue pair
   // then takes the same path as a flow if its flow label gives the same UDP source port.
   bool find_paths() {
-    const SweepGround ground(inventory_, cluster_.scope, cluster_.facts, cluster_.hosts);
+    const SweepScope sweep_scope(inventory_, cluster_.scope, cluster_.facts, cluster_.hosts);
     const SweepEvidence& sweep = cluster_.facts.sweep;
     const auto leaves = [&](PortId port) { return inventory_[peer_of(port)].device; };
-    const bool has_trunks = std::ranges::any_of(ports_, [&](PortId port) {
+    const bool has_uplinks = std::ranges::any_of(ports_, [&](PortId port) {
       return inventory_[leaves(port)].role != Role::host && leaves(port) != leaves(ports_.front());
     });
-    if (has_trunks && sweep.flows.empty() &&
-        !trace_cables(ground, cluster_.facts, *make_prober(fleet_, cluster_, 0), std::random_device()()))
+    if (has_uplinks && sweep.flows.empty() &&
+        !trace_cables(sweep_scope, cluster_.facts, *make_prober(fleet_, cluster_, 0), std::random_device()()))
       return false;
-    const Routes routes = read_routes(ground, cluster_.facts);
+    const Routes routes = read_routes(sweep_scope, cluster_.facts);
     const std::set<PortId> usable(ports_.begin(), ports_.end());
     for (const auto& [id, path] : routes.paths) {
       const TracedFlow& flow = sweep.flows.at(id);
-      if (flow.carrier == ProbeCarrier::udp || !routes.screening.arrived.contains(id) || !usable.contains(flow.from) ||
-          !usable.contains(flow.to) || share_a_leaf(inventory_, flow.from, flow.to))
+      if (flow.carrier == ProbeTransport::udp || !routes.screening.arrived.contains(id) ||
+          !usable.contains(flow.from) || !usable.contains(flow.to) || share_a_leaf(inventory_, flow.from, flow.to))
         continue;
       const bool is_known = std::ranges::all_of(path.crossings, [](const Crossing& each) { return each.certain(); });
       const std::uint32_t label = flow.trace.real_source_port % kFlowLabels;
@@ -106,7 +106,7 @@ class RdmaTest {
       Transfer& transfer =
           traced_.emplace_back(Transfer{flow.from, flow.to, std::vector<PortId>(), {.spec = {.flow_label = label}}});
       for (const Crossing& crossing : path.crossings) {
-        if (inventory_.is_trunk(cable_of(crossing.arrival))) transfer.trunks->push_back(crossing.arrival);
+        if (inventory_.is_uplink(cable_of(crossing.arrival))) transfer.uplinks->push_back(crossing.arrival);
       }
     }
     return true;
@@ -116,12 +116,12 @@ class RdmaTest {
   // also needs its two hosts, and their leaves if its path is not known.
   std::vector<std::size_t> resources_of(const Transfer& transfer, bool alone) const {
     std::vector<std::size_t> needs;
-    for (const PortId trunk : transfer.trunks.value_or(std::vector<PortId>()))
-      needs.push_back(index_of(ends_of(cable_of(trunk))[0]));
+    for (const PortId uplink : transfer.uplinks.value_or(std::vector<PortId>()))
+      needs.push_back(index_of(ends_of(cable_of(uplink))[0]));
     for (const PortId port : {transfer.from, transfer.to}) {
       needs.push_back(index_of(port));
       if (alone) needs.push_back(inventory_.port_count() + index_of(inventory_[port].device));
-      if (alone && !transfer.trunks)
+      if (alone && !transfer.uplinks)
         needs.push_back(inventory_.port_count() + index_of(inventory_[peer_of(port)].device));
     }
     return needs;
@@ -144,12 +144,12 @@ class RdmaTest {
     std::set<PortId> crossed;
     for (const Transfer& traced : traced_) {
       const std::size_t before = crossed.size();
-      crossed.insert(traced.trunks->begin(), traced.trunks->end());
+      crossed.insert(traced.uplinks->begin(), traced.uplinks->end());
       if (crossed.size() == before) continue;
       TransferSpec& own = chosen.emplace_back(traced).record.spec = spec;
       own.flow_label = traced.record.spec.flow_label;
       own.queue_pairs = 1;
-      if (!goes_one_way(spec)) chosen.back().trunks.reset();
+      if (!goes_one_way(spec)) chosen.back().uplinks.reset();
     }
     return chosen;
   }
@@ -188,7 +188,7 @@ class RdmaTest {
   bool run_incast() {
     std::set<PortId> faulty;
     for (const TransferClass& group : grade_transfers(cluster_).classes) {
-      for (const auto& [part, attempts] : group.blame.convicted)
+      for (const auto& [part, attempts] : group.localization.faulty)
         faulty.insert({id_at<PortId>(part), peer_of(id_at<PortId>(part))});
     }
     const TransferSpec load{.bytes = kDefaultTransferBytes,
@@ -238,31 +238,31 @@ class RdmaTest {
   void add_pair(Transfer& transfer, Round& round) {
     const auto ranks = round.add_group({inventory_[transfer.from].device, inventory_[transfer.to].device});
     const TransferSpec& spec = transfer.record.spec;
-    for (const Seat& seat : ranks) {
-      auto* report = seat.rank == 0 ? &transfer.record.starter : &transfer.record.target;
-      round.ask(
-          seat,
-          TransferRequest{seat, rail_use_for(cluster_, cluster_.settings, seat.rank == 0 ? transfer.from : transfer.to),
-                          spec},
-          5 * std::chrono::ceil<Millis>(spec.duration), [report](Message reply) {
-            if (auto* own = std::get_if<TransferReport>(&reply)) *report = std::move(*own);
-          });
+    for (const RankInfo& rank_info : ranks) {
+      auto* report = rank_info.rank == 0 ? &transfer.record.starter : &transfer.record.target;
+      round.ask(rank_info,
+                TransferRequest{
+                    rank_info,
+                    rail_use_for(cluster_, cluster_.settings, rank_info.rank == 0 ? transfer.from : transfer.to), spec},
+                5 * std::chrono::ceil<Millis>(spec.duration), [report](Message reply) {
+                  if (auto* own = std::get_if<TransferReport>(&reply)) *report = std::move(*own);
+                });
     }
   }
 
   void record(Transfer transfer, Pattern pattern, bool is_retry) {
     TransferRecord& record = transfer.record;
     for (const auto& [port, report] : {std::pair(transfer.from, &record.starter), {transfer.to, &record.target}}) {
-      if (*report && (*report)->trouble && (*report)->trouble->is_local()) unusable_.insert(port);
+      if (*report && (*report)->agent_error && (*report)->agent_error->is_local()) unusable_.insert(port);
     }
     record.pattern = pattern;
     if (is_retry && transfer.from == transfer.to) record.pattern = Pattern::loopback;
-    if (is_retry && transfer.trunks && !transfer.trunks->empty()) record.pattern = Pattern::spines;
+    if (is_retry && transfer.uplinks && !transfer.uplinks->empty()) record.pattern = Pattern::spines;
     record.round = rounds_;
     record.is_retry = is_retry;
     record.from = name_port(inventory_, transfer.from);
     record.to = name_port(inventory_, transfer.to);
-    if (transfer.trunks) record.trunks = name_ports(inventory_, *transfer.trunks);
+    if (transfer.uplinks) record.uplinks = name_ports(inventory_, *transfer.uplinks);
     fleet_.record(std::move(record));
   }
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "evidence/device_facts.h"
 #include "probes/load/pairings.h"
 
 // Finds the part that makes an RDMA transfer slow, by choosing which transfers to run next.
@@ -31,7 +32,7 @@ class RetryPlan {
       for (const PortId port : rail) rail_of_[port] = &rail;
     }
     for (const Transfer& transfer : traced) {
-      for (const PortId trunk : *transfer.trunks) across_.emplace(cable_of(trunk), &transfer);
+      for (const PortId uplink : *transfer.uplinks) across_.emplace(cable_of(uplink), &transfer);
     }
     for (const Transfer& transfer : cluster.facts.load.transfers) add_result(transfer);
   }
@@ -58,12 +59,13 @@ class RetryPlan {
   void add_result(const Transfer& transfer) {
     for (const auto& [port, report] :
          {std::pair(transfer.from, &transfer.record.starter), {transfer.to, &transfer.record.target}}) {
-      const auto& trouble = *report ? (*report)->trouble : std::nullopt;
-      if (trouble && trouble->is_local()) unusable_.insert(port);
+      const auto& agent_error = *report ? (*report)->agent_error : std::nullopt;
+      if (agent_error && agent_error->is_local()) unusable_.insert(port);
       if (transfer.from == transfer.to || transfer.record.pattern == Pattern::incast) continue;
       if (transfer.is_whole()) measured_.emplace(port, transfer.record.spec.measure);
-      const bool partner_failed = !transfer.record.starter || !transfer.record.target ||
-                                  (transfer.trouble() != nullptr && transfer.trouble()->kind != TroubleKind::path);
+      const bool partner_failed =
+          !transfer.record.starter || !transfer.record.target ||
+          (transfer.agent_error() != nullptr && transfer.agent_error()->kind != AgentErrorKind::path);
       if (partner_failed) lost_partner_.try_emplace({port, transfer.record.spec.measure}, transfer.record.spec);
     }
   }
@@ -92,20 +94,20 @@ class RetryPlan {
 
   void add_class(const TransferClass& group) {
     // If no transfer was good, a retry has nothing to be compared with.
-    if (group.blame.cleared.empty() && !group.is_loopback) return;
+    if (group.localization.cleared.empty() && !group.is_loopback) return;
     std::set<std::size_t> suspects;
     std::set<std::pair<PortId, PortId>> repeated;
     for (const Transfer* transfer : group.transfers) {
       if (transfer->record.is_retry) repeated.emplace(transfer->from, transfer->to);
     }
     const std::size_t most = retries_.size() + kMaxRetriesPerClass;
-    for (const std::size_t i : group.blame.open) {
+    for (const std::size_t i : group.localization.open) {
       const Transfer& bad = *group.transfers[i];
-      const auto own = group.blame.suspects_in(group.attempts[i]);
+      const auto own = group.localization.suspects_in(group.attempts[i]);
       if (!group.is_loopback) suspects.insert(own.begin(), own.end());
       if ((own.empty() || group.is_loopback) && retries_.size() < most && is_usable(bad.from) && is_usable(bad.to) &&
           repeated.emplace(bad.from, bad.to).second)
-        retries_.push_back({bad.from, bad.to, bad.trunks, {.spec = bad.record.spec}});
+        retries_.push_back({bad.from, bad.to, bad.uplinks, {.spec = bad.record.spec}});
     }
     for (const std::size_t part : suspects) {
       if (retries_.size() < most + kMaxRetriesPerClass) add_suspect(group, part);
@@ -118,10 +120,10 @@ class RetryPlan {
     for (auto entry = first; entry != last; ++entry) {
       const Transfer* traced = entry->second;
       Transfer& candidate =
-          candidates.emplace_back(Transfer{traced->from, traced->to, traced->trunks, {.spec = group.spec}});
+          candidates.emplace_back(Transfer{traced->from, traced->to, traced->uplinks, {.spec = group.spec}});
       candidate.record.spec.flow_label = traced->record.spec.flow_label;
       candidate.record.spec.queue_pairs = 1;
-      if (!goes_one_way(group.spec)) candidate.trunks.reset();
+      if (!goes_one_way(group.spec)) candidate.uplinks.reset();
     }
     for (const PortId port : ends_of(cable)) {
       for (const PortId partner : partners_of(port)) {
@@ -136,14 +138,14 @@ class RetryPlan {
     const bool is_near = share_a_leaf(inventory_, group.transfers.front()->from, group.transfers.front()->to);
     std::multimap<std::pair<std::size_t, bool>, Transfer> ranked;
     for (Transfer& candidate : candidates_across(group, cable_of(id_at<PortId>(part)))) {
-      const auto suspects = group.blame.suspects_in({parts_of(candidate, group)});
+      const auto suspects = group.localization.suspects_in({parts_of(candidate, group)});
       const bool is_in_class =
           group.spec.measure == Measure::bandwidth || share_a_leaf(inventory_, candidate.from, candidate.to) == is_near;
       const bool crosses_known_fault =
-          std::ranges::any_of(suspects, [&](std::size_t each) { return group.blame.convicted.contains(each); });
+          std::ranges::any_of(suspects, [&](std::size_t each) { return group.localization.faulty.contains(each); });
       if (is_in_class && !crosses_known_fault && is_usable(candidate.from) && is_usable(candidate.to) &&
           std::ranges::count(suspects, part) > 0)
-        ranked.emplace(std::pair(suspects.size(), !candidate.trunks), std::move(candidate));
+        ranked.emplace(std::pair(suspects.size(), !candidate.uplinks), std::move(candidate));
     }
     auto next = ranked.begin();
     for (int taken = 0; taken < 2 && next != ranked.end(); ++taken) retries_.push_back(std::move((next++)->second));

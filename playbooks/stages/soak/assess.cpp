@@ -8,7 +8,7 @@ namespace starctl {
 namespace {
 
 void add_soak_row(const std::string& host, const SoakFacts& soak, ResultTable& table) {
-  const SoakLap total = soak.total();
+  const SoakInterval total = soak.total();
   auto& json = table.json.emplace_back(JsonRow{{"host", host},
                                                {"seconds", seconds_in(soak.lasted())},
                                                {"iterations", total.iterations},
@@ -28,7 +28,7 @@ void add_soak_row(const std::string& host, const SoakFacts& soak, ResultTable& t
 }  // namespace
 
 void SoakStage::validate(const YamlSection& entry) const {
-  if (carrier == Carrier::nccl)
+  if (carrier == DataTransport::nccl)
     entry.complain("carrier", "carrier: it is auto, verbs, tcp or steered; NCCL is an engine");
   if (const RE2 pattern(step_pattern, RE2::Quiet); !pattern.ok() || pattern.NumberOfCapturingGroups() < 1)
     entry.complain("step_pattern",
@@ -42,12 +42,13 @@ SoakView SoakStage::assess(Assessment& run) const {
       "soak", "Soak", {{"HOST", "RAN FOR", "ITERATIONS", "EACH", "JITTER", "SLOWEST", "COMMUNICATION", "WRONG"}}};
   for (const auto& [host, soak] : cluster.facts.load.soak) {
     add_soak_row(cluster.inventory[host].name, soak, table);
-    for (const SoakSpell& spell : soak.spells)
-      std::ranges::copy(spell.detours, std::back_inserter(measurements.detours));
+    for (const SoakSegment& spell : soak.segments)
+      std::ranges::copy(spell.reroutes, std::back_inserter(measurements.reroutes));
   }
   measurements.tables.push_back(std::move(table));
-  return {
-      {cluster}, *this, port_rises(cluster.inventory, cluster.scope, cluster.facts, Look::soak_start, Look::soak_end)};
+  return {{cluster},
+          *this,
+          port_rises(cluster.inventory, cluster.scope, cluster.facts, ReadKind::soak_start, ReadKind::soak_end)};
 }
 
 }  // namespace starctl

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <csignal>
-#include <map>
 #include <set>
 #include <utility>
 
@@ -59,13 +58,14 @@ class SoakTest {
     if (hosts_.empty()) return true;
     const auto all = hosts_;
     PortReader reader(fleet_, cluster_.inventory, cluster_.scope, cluster_.facts);
-    if (!sample_hosts(fleet_, all, Occasion::soak_start) || !reader.count_everywhere(Look::soak_start)) return false;
+    if (!sample_hosts(fleet_, all, Occasion::soak_start) || !reader.read_all_counters(ReadKind::soak_start))
+      return false;
     for (int attempt = 0;
          attempt < kMaxAttempts && left_ > settings_.time / 50 && failures_ < kMaxFailedAttempts && !hosts_.empty();
          ++attempt) {
       if (!run_attempt() || !reconnect()) return false;
     }
-    return sample_hosts(fleet_, all, Occasion::soak_end) && reader.count_everywhere(Look::soak_end);
+    return sample_hosts(fleet_, all, Occasion::soak_end) && reader.read_all_counters(ReadKind::soak_end);
   }
 
  private:
@@ -78,19 +78,20 @@ class SoakTest {
       if (group.members.size() < 2) continue;
       for (const Member& member : group.members) ungrouped.erase(member.host);
       for (CollectiveRun& part :
-           split_group(group, settings_.model == Model::moe ? kMostHostsOfAnAllToAll : group.members.size()))
+           split_group(group, settings_.model == Model::moe ? kMaxAllToAllHosts : group.members.size()))
         all.push_back(std::move(part));
     }
-    for (const DeviceId host : ungrouped) all.push_back({Carrier::tcp, {{host}}});
+    for (const DeviceId host : ungrouped) all.push_back({DataTransport::tcp, {{host}}});
     return all;
   }
 
-  SoakRequest request_for(const CollectiveRun& group, const Seat& seat, const std::vector<std::string>& names) const {
-    const DeviceId host = group.members[seat.rank].host;
+  SoakRequest request_for(const CollectiveRun& group, const RankInfo& rank_info,
+                          const std::vector<std::string>& names) const {
+    const DeviceId host = group.members[rank_info.rank].host;
     const std::uint64_t each_rail = is_software_group(cluster_, group) ? 256 << 10 : 16 << 20;
     const std::uint64_t bytes =
         settings_.sizes.empty() ? each_rail * group.members.front().rails.size() : settings_.sizes.front().count;
-    SoakRequest request{rank_setup(cluster_, cluster_.settings, group, seat), iteration_of(settings_.model, bytes),
+    SoakRequest request{rank_setup(cluster_, cluster_.settings, group, rank_info), iteration_of(settings_.model, bytes),
                         Millis(50), left_, std::clamp<Millis>(settings_.time / 60, Millis(1000), Millis(60'000))};
     if (settings_.model == Model::stream) {
       request.iteration = {{Collective::send_receive, Algorithm::ring,
@@ -109,7 +110,7 @@ class SoakTest {
 
   void handle_reply(Member& member, Message reply) {
     const std::string& name = cluster_.inventory[member.host].name;
-    if (auto* lap = std::get_if<SoakLap>(&reply)) fleet_.record(SoakRecord{.device = name, .lap = *lap});
+    if (auto* lap = std::get_if<SoakInterval>(&reply)) fleet_.record(SoakRecord{.device = name, .lap = *lap});
     if (auto* output = std::get_if<Captured>(&reply)) {
       redact(*output, fleet_.pool().options().passwords, TextKind::log);
       fleet_.record(SoakRecord{.device = name, .output = std::move(*output)});
@@ -122,10 +123,11 @@ class SoakTest {
     const auto names = cluster_.inventory.names_of(hosts_);
     Round round(fleet_, true);
     for (CollectiveRun& group : runs) {
-      for (const Seat& seat : round.add_group(hosts_of(group)))
-        round.ask(
-            seat, request_for(group, seat, names), left_ + 5 * seat.patience,
-            [this, member = &group.members[seat.rank]](Message reply) { handle_reply(*member, std::move(reply)); });
+      for (const RankInfo& rank_info : round.add_group(hosts_of(group)))
+        round.ask(rank_info, request_for(group, rank_info, names), left_ + 5 * rank_info.timeout,
+                  [this, member = &group.members[rank_info.rank]](Message reply) {
+                    handle_reply(*member, std::move(reply));
+                  });
     }
     if (!round.run(fmt::format("soaking for {}", to_string(std::chrono::ceil<std::chrono::seconds>(left_)))))
       return false;
@@ -136,16 +138,16 @@ class SoakTest {
     bool was_dropped = false;
     for (const CollectiveRun& group : runs) {
       for (const Member& member : group.members) {
-        auto trouble = member.report ? member.report->trouble : std::nullopt;
+        auto agent_error = member.report ? member.report->agent_error : std::nullopt;
         // If a host was lost, the errors of its neighbours are only a consequence.
-        if (trouble && trouble->kind == TroubleKind::path && first_trouble_of(group) == nullptr)
-          trouble->kind = TroubleKind::abandoned;
-        fleet_.record(
-            SoakRecord{.device = cluster_.inventory[member.host].name,
-                       .spell = SoakSpell{lasted, !member.rails.empty(), trouble, cluster_.facts[member.host].lost,
-                                          member.report.value_or(RankReport{}).detours}});
+        if (agent_error && agent_error->kind == AgentErrorKind::path && first_error_of(group) == nullptr)
+          agent_error->kind = AgentErrorKind::abandoned;
+        fleet_.record(SoakRecord{
+            .device = cluster_.inventory[member.host].name,
+            .spell = SoakSegment{lasted, !member.rails.empty(), agent_error, cluster_.facts[member.host].lost,
+                                 member.report.value_or(RankReport{}).reroutes}});
         was_dropped = was_dropped || !member.report;
-        if (trouble && trouble->is_local()) std::erase(hosts_, member.host);
+        if (agent_error && agent_error->is_local()) std::erase(hosts_, member.host);
       }
     }
     failures_ += is_whole || was_dropped ? 0 : 1;

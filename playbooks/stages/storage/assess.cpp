@@ -9,8 +9,8 @@ void add_storage_row(const StorageRecord& record, ResultTable& table) {
   auto& json =
       table.json.emplace_back(JsonRow{{"host", record.device}, {"mount", record.mount}, {"together", record.together}});
   const auto& report = record.report;
-  if (!report || report->trouble) {
-    json.emplace_back("error", report ? report->trouble->message : "the host was lost");
+  if (!report || report->agent_error) {
+    json.emplace_back("error", report ? report->agent_error->message : "the host was lost");
     return;
   }
   json.insert(json.end(), {{"error", nullptr},

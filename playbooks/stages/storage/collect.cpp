@@ -12,13 +12,13 @@ namespace starctl {
 namespace {
 
 // If nothing is mounted at the mount point, the test would measure and fill the system disk.
-std::optional<Trouble> why_not_storage(const DeviceFacts& facts, const Profile& profile, const std::string& folder) {
-  if (!facts.mounts) return Trouble{TroubleKind::unavailable, facts.mounts.error().message};
+std::optional<AgentError> why_not_storage(const DeviceFacts& facts, const Profile& profile, const std::string& dir) {
+  if (!facts.mounts) return AgentError{AgentErrorKind::unavailable, facts.mounts.error().message};
   for (const auto& required : profile.system.mounts) {
     const std::string point = required.substr(0, required.find_last_not_of('/') + 1);
     const bool is_mounted = std::ranges::any_of(*facts.mounts, [&](const Mount& mount) { return mount.path == point; });
-    if (!point.empty() && (folder + "/").starts_with(point + "/") && !is_mounted)
-      return Trouble{TroubleKind::own, "nothing is mounted at " + point, "Mount it."};
+    if (!point.empty() && (dir + "/").starts_with(point + "/") && !is_mounted)
+      return AgentError{AgentErrorKind::own, "nothing is mounted at " + point, "Mount it."};
   }
   return std::nullopt;
 }
@@ -31,9 +31,9 @@ std::optional<std::set<DeviceId>> time_mount(Collection& run, Millis duration, c
   std::map<DeviceId, StorageRecord> records;
   for (const DeviceId host : hosts) {
     StorageRecord& record = records[host] = {cluster.inventory[host].name, mount, together};
-    const Seat seat = round.add_group({host}).front();
-    const StorageRequest request{seat, mount, duration, static_cast<std::uint32_t>(hosts.size())};
-    round.ask(seat, request, storage_time_limit(request), [&record](Message reply) {
+    const RankInfo rank_info = round.add_group({host}).front();
+    const StorageRequest request{rank_info, mount, duration, static_cast<std::uint32_t>(hosts.size())};
+    round.ask(rank_info, request, storage_time_limit(request), [&record](Message reply) {
       if (auto* report = std::get_if<StorageReport>(&reply)) record.report = std::move(*report);
     });
   }
@@ -42,7 +42,7 @@ std::optional<std::set<DeviceId>> time_mount(Collection& run, Millis duration, c
     return std::nullopt;
   std::set<DeviceId> failed;
   for (auto& [host, record] : records) {
-    if (!record.report || record.report->trouble) failed.insert(host);
+    if (!record.report || record.report->agent_error) failed.insert(host);
     run.fleet.record(stage_record(record));
   }
   return failed;
@@ -53,11 +53,11 @@ std::optional<std::set<DeviceId>> time_mount(Collection& run, Millis duration, c
 // All hosts are tested together first, so that a hung mount costs one timeout and not one for each host.
 bool StorageStage::collect(Collection& run) const {
   const Cluster& cluster = run.cluster;
-  const auto has_mounts = [&](DeviceId host) { return !cluster.profile_of(host).storage_folders().empty(); };
+  const auto has_mounts = [&](DeviceId host) { return !cluster.profile_of(host).storage_dirs().empty(); };
   if (!run.capture_hosts() || !run.keep_idle_hosts(has_mounts)) return false;
   std::map<std::string, std::vector<DeviceId>> users;
   for (const DeviceId host : cluster.hosts) {
-    for (const auto& mount : cluster.profile_of(host).storage_folders()) {
+    for (const auto& mount : cluster.profile_of(host).storage_dirs()) {
       if (const auto obstacle = why_not_storage(cluster.facts[host], cluster.profile_of(host), mount)) {
         run.fleet.record(
             stage_record(StorageRecord{cluster.inventory[host].name, mount, false, StorageReport{*obstacle}}));

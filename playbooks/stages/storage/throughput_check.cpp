@@ -22,7 +22,7 @@ Rates rates_of(const StorageReport& report) {
 struct MountHistory {
   std::optional<Rates> alone{};  // the best
   std::optional<Rates> together{};
-  const Trouble* trouble = nullptr;
+  const AgentError* agent_error = nullptr;
   bool is_cached = false;
 };
 
@@ -31,8 +31,8 @@ MountHistory history_of(const StorageView& cluster, DeviceId host, const std::st
   if (!cluster.records.contains(host)) return history;
   for (const StorageRecord& record : cluster.records.at(host)) {
     if (record.mount != mount || !record.report) continue;
-    if (record.report->trouble) {
-      history.trouble = &*record.report->trouble;
+    if (record.report->agent_error) {
+      history.agent_error = &*record.report->agent_error;
       continue;
     }
     auto& kept = record.together ? history.together : history.alone;
@@ -62,8 +62,8 @@ void judge_mount(const StorageView& cluster, const std::string& mount, const std
     const double share = std::min(limits.min_fleet_share.value_or(Ratio{}).value, kStorageShare);
     const double required = limits.min_storage.value_or(Speed{}).bytes_a_second();
     const Rates least{std::max(share * typical[0], required), std::max(share * typical[1], required)};
-    if (history.trouble != nullptr) {
-      report_trouble(findings.on(host, mount), *history.trouble, "a mount that can be written and read");
+    if (history.agent_error != nullptr) {
+      report_agent_error(findings.on(host, mount), *history.agent_error, "a mount that can be written and read");
     } else if (!history.alone || !history.together) {
       findings.on(host, mount).error(why_unmeasured(cluster, host, "the mount was not measured"));
     } else {
@@ -81,9 +81,9 @@ void judge_mount(const StorageView& cluster, const std::string& mount, const std
 void judge_storage_throughput(const StorageView& cluster, Findings& findings) {
   std::map<std::string, std::map<DeviceId, MountHistory>> mounts;
   for (const DeviceId host : cluster.hosts) {
-    const auto& folders = cluster.profile_of(host).storage_folders();
-    if (folders.empty()) findings.on(host).skip("its profile names no mounts");
-    for (const auto& mount : folders) mounts[mount][host] = history_of(cluster, host, mount);
+    const auto& dirs = cluster.profile_of(host).storage_dirs();
+    if (dirs.empty()) findings.on(host).skip("its profile names no mounts");
+    for (const auto& mount : dirs) mounts[mount][host] = history_of(cluster, host, mount);
   }
   for (const auto& [mount, hosts] : mounts) judge_mount(cluster, mount, hosts, findings);
 }

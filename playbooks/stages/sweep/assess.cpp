@@ -1,5 +1,5 @@
+#include "diagnose/affected_flows.h"
 #include "diagnose/assessment.h"
-#include "diagnose/harmed_flows.h"
 #include "playbooks/stages/sweep/stage.h"
 
 namespace starctl {
@@ -8,11 +8,11 @@ SweepView SweepStage::assess(Assessment& run) const {
   const Cluster& cluster = run.cluster;
   const ClusterFacts& facts = cluster.facts;
   FabricFacts& fabric = run.diagnosis.fabric.emplace(
-      assess_fabric(SweepGround(cluster.inventory, cluster.scope, facts, cluster.hosts), facts, probes));
+      assess_fabric(SweepScope(cluster.inventory, cluster.scope, facts, cluster.hosts), facts, probes));
   if (facts.stages.at(run.stage.name) == StageEnd::interrupted) {
     for (CableMeasurement& cable : fabric.cables) cable.obstacle = {"the sweep was cut short", "Run again."};
   }
-  run.result.sweep = {harmed_flows_in(cluster.inventory, facts.sweep, fabric),
+  run.result.sweep = {affected_flows_in(cluster.inventory, facts.sweep, fabric),
                       flows_probed_again(cluster.inventory, facts.sweep)};
   return {cluster, fabric};
 }

@@ -20,7 +20,7 @@ bool await_counted_probes(Fleet& fleet, const RunPlan& plan, const ClusterFacts&
     std::set<DeviceId> switches;
     for (const PortId port : ports) switches.insert(plan.inventory[port].device);
     const bool is_last = Clock::now() >= overdue;
-    if (!reader.look_at({switches.begin(), switches.end()}, Look::after_sweep)) return false;
+    if (!reader.read_devices({switches.begin(), switches.end()}, ReadKind::after_sweep)) return false;
     std::erase_if(ports, [&](PortId port) { return !has_not_moved(plan.inventory, facts, port); });
     if (is_last || ports.empty()) break;
     if (!fleet.pause(Millis(1000), "waiting for counters to move")) return false;
@@ -34,8 +34,8 @@ bool SweepStage::collect(Collection& run) const {
   const Cluster& cluster = run.cluster;
   if (!run.capture_hosts()) return false;
   const auto prober = make_prober(run.fleet, cluster, run.options.probe_port);
-  const SweepGround ground(cluster.inventory, cluster.scope, cluster.facts, cluster.hosts);
-  if (!sweep(ground, cluster.facts, probes, *prober, std::random_device()())) return false;
+  const SweepScope sweep_scope(cluster.inventory, cluster.scope, cluster.facts, cluster.hosts);
+  if (!sweep(sweep_scope, cluster.facts, probes, *prober, std::random_device()())) return false;
   return run.plan.playbook.find<LinksStage>() == nullptr || await_counted_probes(run.fleet, run.plan, cluster.facts);
 }
 

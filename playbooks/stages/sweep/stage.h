@@ -9,7 +9,7 @@ struct SweepStage : NetworkStage {
   static constexpr StageTraits kTraits{.name = "sweep",
                                        .summary = "Sends probes across every cable, and locates loss and delay.",
                                        .needs_cables = true,
-                                       .tests_trunks = true,
+                                       .tests_uplinks = true,
                                        .probing = Probing::sweeps};
 
   SweepSettings probes{};

@@ -63,10 +63,10 @@ double Scenario::between(double least, double most) {
   return std::exp(std::uniform_real_distribution(std::log(least), std::log(most))(random_));
 }
 
-CableId Scenario::break_cable(const InjectedFault& fault, bool only_trunks, bool one_way) {
+CableId Scenario::break_cable(const InjectedFault& fault, bool only_uplinks, bool one_way) {
   while (true) {
     const auto port = id_at<PortId>(random_() % inventory_.port_count());
-    if (!topology_.has(cable_of(port)) || (only_trunks && !inventory_.is_trunk(cable_of(port))) ||
+    if (!topology_.has(cable_of(port)) || (only_uplinks && !inventory_.is_uplink(cable_of(port))) ||
         faults_.contains(port) || faults_.contains(peer_of(port)))
       continue;
     faults_[port] = fault;
@@ -101,7 +101,7 @@ void Scenario::break_links_of_a_switch() {
 // Two links from different switches are swapped at a third switch.
 void Scenario::swap_cables() {
   const PortId first = ends_of(break_cable({}, true))[1];
-  for (const PortId other : topology_.trunks_of(inventory_.device_at(first))) {
+  for (const PortId other : topology_.uplinks_of(inventory_.device_at(first))) {
     if (topology_.far_device(other) == topology_.far_device(first) ||
         inventory_.owner(peer_of(other)).role != inventory_.owner(peer_of(first)).role)
       continue;
@@ -186,11 +186,11 @@ std::vector<PortId> Scenario::route(PortId from, PortId to) {
   const DeviceId last = topology_.far_device(to);
   std::vector<PortId> arrivals{peer_of(from)};
   for (DeviceId here = topology_.far_device(from); here != last;) {
-    const auto trunks = topology_.trunks_of(here);
-    const PortId trunk = trunks[random_() % trunks.size()];
-    if (topology_.distance(last, topology_.far_device(trunk)) >= topology_.distance(last, here)) continue;
-    arrivals.push_back(peer_of(trunk));
-    here = topology_.far_device(trunk);
+    const auto uplinks = topology_.uplinks_of(here);
+    const PortId uplink = uplinks[random_() % uplinks.size()];
+    if (topology_.distance(last, topology_.far_device(uplink)) >= topology_.distance(last, here)) continue;
+    arrivals.push_back(peer_of(uplink));
+    here = topology_.far_device(uplink);
   }
   arrivals.push_back(to);
   return arrivals;

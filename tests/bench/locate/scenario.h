@@ -75,7 +75,7 @@ class Scenario {
   void break_links_of_a_switch();
   void swap_cables();
   void break_route();
-  CableId break_cable(const InjectedFault& fault, bool only_trunks = false, bool one_way = false);
+  CableId break_cable(const InjectedFault& fault, bool only_uplinks = false, bool one_way = false);
   double between(double least, double most);  // log-uniform
   bool happens(double chance) { return std::bernoulli_distribution(chance)(random_); }
 

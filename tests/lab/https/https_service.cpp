@@ -10,23 +10,23 @@ namespace {
 
 constexpr std::chrono::milliseconds kGlance{10};
 
-std::string key_in(const std::string& folder) { return folder + "/bmc-key.pem"; }
+std::string key_in(const std::string& dir) { return dir + "/bmc-key.pem"; }
 
 }  // namespace
 
-std::string certificate_in(const std::string& folder) { return folder + "/bmc.pem"; }
+std::string certificate_in(const std::string& dir) { return dir + "/bmc.pem"; }
 
-std::string certificate_script(const std::string& folder, const std::vector<std::string>& addresses) {
+std::string certificate_script(const std::string& dir, const std::vector<std::string>& addresses) {
   return fmt::format(
       "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 365 -subj /CN=stand-in -addext "
       "subjectAltName=IP:{} -keyout {} -out {}",
-      join(addresses, ",IP:"), shell_quote(key_in(folder)), shell_quote(certificate_in(folder)));
+      join(addresses, ",IP:"), shell_quote(key_in(dir)), shell_quote(certificate_in(dir)));
 }
 
 HttpsService::HttpsService(Settings settings)
     : settings_(std::move(settings)),
-      server_(std::make_unique<httplib::SSLServer>(certificate_in(settings_.folder).c_str(),
-                                                   key_in(settings_.folder).c_str())) {
+      server_(
+          std::make_unique<httplib::SSLServer>(certificate_in(settings_.dir).c_str(), key_in(settings_.dir).c_str())) {
   constexpr std::size_t kConnections = 64;
   server_->new_task_queue = [] { return new httplib::ThreadPool(kConnections); };
   server_->set_tcp_nodelay(true).set_keep_alive_max_count(1000);

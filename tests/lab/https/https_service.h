@@ -24,7 +24,7 @@ struct HttpsAnswer {
 class HttpsService {
  public:
   struct Settings {
-    std::string folder;   // where `certificate_script` ran
+    std::string dir;      // where `certificate_script` ran
     std::string address;  // to listen on, at any free port unless one is given
     int port = 0;
     std::string user;
@@ -52,7 +52,7 @@ class HttpsService {
 };
 
 // A shell command that makes a key, and a certificate for these addresses, in the folder.
-std::string certificate_script(const std::string& folder, const std::vector<std::string>& addresses);
-std::string certificate_in(const std::string& folder);
+std::string certificate_script(const std::string& dir, const std::vector<std::string>& addresses);
+std::string certificate_in(const std::string& dir);
 
 }  // namespace starctl::lab

@@ -25,18 +25,18 @@ constexpr int kGpus = 8;
 constexpr int kRemoteError = 6;
 
 struct Id {
-  std::array<char, 128> folder;
+  std::array<char, 128> dir;
 };
 
 struct Communicator {
-  std::string folder;
+  std::string dir;
   int ranks = 0;
   int rank = 0;
   std::map<std::string, int> uses{};
 
   // Both sides of an exchange count its uses alike.
   std::string next_file(const std::string& exchange) {
-    return folder + "/" + exchange + "." + std::to_string(uses[exchange]++);
+    return dir + "/" + exchange + "." + std::to_string(uses[exchange]++);
   }
 };
 
@@ -136,16 +136,16 @@ int ncclGroupStart() { return 0; }
 int ncclGetUniqueId(Id* id) {
   std::puts("NCCL version 0.0.0 (stand-in)");
   std::fflush(stdout);
-  const std::string folder = "/run/wires/nccl/" + std::to_string(std::random_device()());
-  std::filesystem::create_directories(folder);
-  folder.copy(id->folder.data(), id->folder.size() - 1);
+  const std::string dir = "/run/wires/nccl/" + std::to_string(std::random_device()());
+  std::filesystem::create_directories(dir);
+  dir.copy(id->dir.data(), id->dir.size() - 1);
   return 0;
 }
 
 int ncclCommInitRank(Communicator** comm, int ranks, Id id, int rank) {
   is_across_hosts = ranks > kGpus;
   while (has_fault("hang")) pause();
-  *comm = new Communicator{id.folder.data(), ranks, rank};
+  *comm = new Communicator{id.dir.data(), ranks, rank};
   return is_across_hosts && has_fault("failure") ? kRemoteError : 0;
 }
 
@@ -173,7 +173,7 @@ int ncclAllGather(const float* input, float* output, std::size_t count, int /*ty
 
 int ncclSend(const float* input, std::size_t count, int /*type*/, int peer, Communicator* comm, void* /*stream*/) {
   const std::string exchange = std::to_string(comm->rank) + "-" + std::to_string(peer);
-  publish(comm->folder + "/" + exchange + "." + std::to_string(comm->uses["to " + exchange]++), input, count);
+  publish(comm->dir + "/" + exchange + "." + std::to_string(comm->uses["to " + exchange]++), input, count);
   return 0;
 }
 

@@ -23,7 +23,7 @@ std::string gid_of(const IpAddress& address) {
 }
 
 void add_roce(Server& server, int nic, const Rail& rail) {
-  const std::string port = adapter_folder(nic) + "/ports/1/";
+  const std::string port = adapter_dir(nic) + "/ports/1/";
   for (int index = 0; index < 4; ++index) {
     server.set(fmt::format("{}gids/{}", port, index),
                index < 2 ? "fe80:0000:0000:0000:0200:00ff:fe00:0001" : gid_of(rail.address));
@@ -31,7 +31,7 @@ void add_roce(Server& server, int nic, const Rail& rail) {
   }
   server.set(port + "gid_attrs/ndevs/0", rail.interface);
   const std::string net = "/sys/class/net/" + rail.interface;
-  server.links[net + "/device"] = server.links.at(pci_folder(nic_address(nic)));
+  server.links[net + "/device"] = server.links.at(pci_dir(nic_address(nic)));
   server.set(net + "/ecn/roce_np/enable/3", "1").set(net + "/ecn/roce_rp/enable/3", "1");
   server.set(net + "/ecn/roce_np/cnp_dscp", "48").set(net + "/ecn/roce_rp/rpg_ai_rate", "5");
   server.set(output_file("ethtool -m " + rail.interface), kModule);
@@ -42,26 +42,24 @@ void add_roce(Server& server, int nic, const Rail& rail) {
 
 }  // namespace
 
-std::string adapter_folder(int nic) { return fmt::format("/sys/class/infiniband/mlx5_{}", nic); }
+std::string adapter_dir(int nic) { return fmt::format("/sys/class/infiniband/mlx5_{}", nic); }
 std::string interrupt_of(int nic) { return fmt::to_string(200 + nic); }
 
 void add_adapters(Server& server) {
   for (int nic = 0; nic < adapters_in(server); ++nic) {
-    const std::string folder = adapter_folder(nic);
-    const std::string port = folder + "/ports/1/";
+    const std::string dir = adapter_dir(nic);
+    const std::string port = dir + "/ports/1/";
     const Rail rail = nic < std::ssize(server.rails) ? server.rails[nic] : Rail{};
     const bool has_rail = !rail.interface.empty();
-    if (!rail.guid.empty()) server.set(folder + "/node_guid", rail.guid);
+    if (!rail.guid.empty()) server.set(dir + "/node_guid", rail.guid);
     const std::string layer = has_rail ? "Ethernet" : "InfiniBand";
     const std::string cpus = nic % kGpus < 4 ? "0-3" : "4-7";
-    server.links[folder + "/device"] = server.links.at(pci_folder(nic_address(nic)));
-    server.set(folder + "/fw_ver", "28.43.2026")
-        .set(folder + "/hca_type", "MT4129")
-        .set(folder + "/board_id", "MT_0000000838");
-    server.set(folder + "/device/local_cpulist", cpus)
-        .set(fmt::format("{}/device/msi_irqs/{}", folder, interrupt_of(nic)), "msix");
+    server.links[dir + "/device"] = server.links.at(pci_dir(nic_address(nic)));
+    server.set(dir + "/fw_ver", "28.43.2026").set(dir + "/hca_type", "MT4129").set(dir + "/board_id", "MT_0000000838");
+    server.set(dir + "/device/local_cpulist", cpus)
+        .set(fmt::format("{}/device/msi_irqs/{}", dir, interrupt_of(nic)), "msix");
     server.set(fmt::format("/proc/irq/{}/smp_affinity_list", interrupt_of(nic)), cpus)
-        .set(pci_folder(nic_address(nic)) + "/sriov_numvfs", "0");
+        .set(pci_dir(nic_address(nic)) + "/sriov_numvfs", "0");
     server.set(port + "state", "4: ACTIVE")
         .set(port + "phys_state", "5: LinkUp")
         .set(port + "rate", "400 Gb/sec (4X NDR)");

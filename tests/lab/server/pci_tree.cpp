@@ -45,27 +45,26 @@ std::string listing_of(const std::string& address, const Model& model, int bus_b
 // Returns its folder under /sys/devices.
 std::string add_device(Server& server, const std::string& above, const std::string& address, const Model& model,
                        int node, int bus_below = 0) {
-  const std::string folder = pci_folder(address);
-  server.set(folder + "/class", fmt::format("0x{}00", model.class_code))
-      .set(folder + "/numa_node", fmt::to_string(node));
-  server.set(folder + "/vendor", fmt::format("0x{}", model.vendor))
-      .set(folder + "/device", fmt::format("0x{}", model.device));
+  const std::string dir = pci_dir(address);
+  server.set(dir + "/class", fmt::format("0x{}00", model.class_code)).set(dir + "/numa_node", fmt::to_string(node));
+  server.set(dir + "/vendor", fmt::format("0x{}", model.vendor))
+      .set(dir + "/device", fmt::format("0x{}", model.device));
   for (const char* which : {"/current", "/max"})
-    server.set(folder + which + "_link_speed", "32.0 GT/s PCIe")
-        .set(folder + which + "_link_width", fmt::to_string(model.lanes));
+    server.set(dir + which + "_link_speed", "32.0 GT/s PCIe")
+        .set(dir + which + "_link_width", fmt::to_string(model.lanes));
   if (bus_below == 0) {
-    server.set(folder + "/aer_dev_correctable", "RxErr 0\nTOTAL_ERR_COR 0")
-        .set(folder + "/aer_dev_nonfatal", "TOTAL_ERR_NONFATAL 0");
-    server.set(folder + "/aer_dev_fatal", "TOTAL_ERR_FATAL 0");
+    server.set(dir + "/aer_dev_correctable", "RxErr 0\nTOTAL_ERR_COR 0")
+        .set(dir + "/aer_dev_nonfatal", "TOTAL_ERR_NONFATAL 0");
+    server.set(dir + "/aer_dev_fatal", "TOTAL_ERR_FATAL 0");
   }
   server.files[output_file("lspci -D -nn -vv")] += listing_of(address, model, bus_below);
-  return server.links[folder] =
+  return server.links[dir] =
              fmt::format("{}/{}", above.empty() ? "/sys/devices/pci" + address.substr(0, 7) : above, address);
 }
 
 }  // namespace
 
-std::string pci_folder(const std::string& address) { return "/sys/bus/pci/devices/" + address; }
+std::string pci_dir(const std::string& address) { return "/sys/bus/pci/devices/" + address; }
 std::string switch_address(int gpu) { return address_at(first_bus_of(gpu) + 1); }
 std::string gpu_port_address(int gpu) { return address_at(first_bus_of(gpu) + 2); }
 std::string gpu_address(int gpu) { return address_at(first_bus_of(gpu) + 3); }

@@ -53,9 +53,9 @@ void add_processors(Server& server) {
     server.set(fmt::format("/sys/devices/system/cpu/cpufreq/policy{}/scaling_governor", cpu), "performance");
   }
   for (int node = 0; node < 2; ++node) {
-    const std::string folder = fmt::format("/sys/devices/system/node/node{}", node);
-    server.set(folder + "/cpumap", node == 0 ? "0f" : "f0")
-        .set(folder + "/meminfo", fmt::format("Node {} MemTotal: 1073741824 kB", node));
+    const std::string dir = fmt::format("/sys/devices/system/node/node{}", node);
+    server.set(dir + "/cpumap", node == 0 ? "0f" : "f0")
+        .set(dir + "/meminfo", fmt::format("Node {} MemTotal: 1073741824 kB", node));
     const std::string controller = fmt::format("/sys/devices/system/edac/mc/mc{}", node);
     server.set(controller + "/ce_count", "0").set(controller + "/ue_count", "0");
     for (int dimm = 0; dimm < 8; ++dimm) server.set(fmt::format("{}/dimm{}/size", controller, dimm), "131072");

@@ -45,12 +45,12 @@ std::string output_file(std::string_view command_line);
 // The file that holds a resource under /redfish/v1/. If there is another with ".stalls" added, its reply never ends.
 std::string redfish_file(std::string_view path);
 
-std::string pci_folder(const std::string& address);
+std::string pci_dir(const std::string& address);
 std::string gpu_address(int gpu);
 std::string nic_address(int nic);
 std::string switch_address(int gpu);    // the upstream port of that GPU's PCIe switch
 std::string gpu_port_address(int gpu);  // and the downstream port that leads to it
-std::string adapter_folder(int nic);
+std::string adapter_dir(int nic);
 std::string interrupt_of(int nic);
 
 }  // namespace starctl::lab

@@ -12,7 +12,7 @@ constexpr int kVictim = 3;
 const std::string kGpuAddress = gpu_address(kVictim);
 const std::string kReport = output_file("nvidia-smi -q -x");
 const std::string kListing = output_file("lspci -D -nn -vv");
-const std::string kPort = adapter_folder(0) + "/ports/1/";
+const std::string kPort = adapter_dir(0) + "/ports/1/";
 
 void set_gpu_field(Server& server, std::string_view element, std::string_view from, std::string_view to) {
   server.edit(kReport, fmt::format("{}>{}", element, from), fmt::format("{}>{}", element, to), kGpuAddress);
@@ -28,15 +28,13 @@ const std::string& first_rail(const Server& server) {
   return server.rails.front().interface;
 }
 
-void narrow(Server& server, const std::string& address) {
-  server.set(pci_folder(address) + "/current_link_width", "8");
-}
+void narrow(Server& server, const std::string& address) { server.set(pci_dir(address) + "/current_link_width", "8"); }
 
 void lose_gpu(Server& server) {
   std::string& xml = server.files.at(kReport);
   const auto start = xml.find("<gpu id=\"0000" + kGpuAddress);
   xml.erase(start, xml.find("</gpu>", start) + 6 - start);
-  server.edit(kReport, "<attached_gpus>8", "<attached_gpus>7").remove(pci_folder(kGpuAddress));
+  server.edit(kReport, "<attached_gpus>8", "<attached_gpus>7").remove(pci_dir(kGpuAddress));
 }
 
 void lose_dimm(Server& server) {
@@ -60,8 +58,8 @@ void lose_nvlink(Server& server) {
 }
 
 void translate_dma(Server& server) {
-  server.links[pci_folder(kGpuAddress) + "/iommu_group"] = "/sys/kernel/iommu_groups/7";
-  server.set(pci_folder(kGpuAddress) + "/iommu_group/type", "DMA-FQ");
+  server.links[pci_dir(kGpuAddress) + "/iommu_group"] = "/sys/kernel/iommu_groups/7";
+  server.set(pci_dir(kGpuAddress) + "/iommu_group/type", "DMA-FQ");
 }
 
 void flap(Server& server) {
@@ -85,7 +83,7 @@ const std::vector<ServerFault>& server_faults() {
       {"pcie-width", "a GPU's link is x8", [](Server& s) { narrow(s, kGpuAddress); }},
       {"pcie-uplink", "a PCIe switch's own link is x8", [](Server& s) { narrow(s, switch_address(kVictim)); }},
       {"pcie-errors", "a GPU counts a fatal PCIe error",
-       [](Server& s) { s.set(pci_folder(kGpuAddress) + "/aer_dev_fatal", "TOTAL_ERR_FATAL 1"); }},
+       [](Server& s) { s.set(pci_dir(kGpuAddress) + "/aer_dev_fatal", "TOTAL_ERR_FATAL 1"); }},
       {"acs", "a switch port above a GPU redirects",
        [](Server& s) { s.edit(kListing, "ReqRedir-", "ReqRedir+", gpu_port_address(kVictim)); }},
       {"iommu", "the IOMMU translates for a GPU", translate_dma},
@@ -123,8 +121,7 @@ const std::vector<ServerFault>& server_faults() {
        [](Server& s) { s.set(output_file("systemctl is-active nvidia-fabricmanager"), "failed"); }},
       {"sxid", "an NVSwitch logs a fatal SXid",
        [](Server& s) { log(s, "nvidia-nvswitch0: SXid (PCI:0000:e1:00.0): 20034, Fatal, Link 24 LTSSM Fault Up"); }},
-      {"firmware", "an adapter has older firmware",
-       [](Server& s) { s.set(adapter_folder(0) + "/fw_ver", "28.39.1002"); }},
+      {"firmware", "an adapter has older firmware", [](Server& s) { s.set(adapter_dir(0) + "/fw_ver", "28.39.1002"); }},
       {"gid", "a RoCE port has only link-local GIDs",
        [](Server& s) { s.remove(kPort + "gids/2").remove(kPort + "gids/3"); }},
       {"pfc", "a RoCE port has PFC on priority 4",

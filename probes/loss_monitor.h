@@ -16,10 +16,13 @@ enum class RoundResult : std::uint8_t {
 
 // The probing behind `watch`. Each round sends a few packets over every cable on the same flows, and more where any is
 // lost. `facts` must grow with what the prober records, and its counts must be cleared before each round.
-class Patrol {
+class LossMonitor {
  public:
-  Patrol(SweepGround ground, const ClusterFacts& facts, std::unique_ptr<Prober> prober)
-      : ground_(std::move(ground)), facts_(facts), prober_(std::move(prober)), paths_(ground_, facts_, *prober_) {}
+  LossMonitor(SweepScope sweep_scope, const ClusterFacts& facts, std::unique_ptr<Prober> prober)
+      : sweep_scope_(std::move(sweep_scope)),
+        facts_(facts),
+        prober_(std::move(prober)),
+        paths_(sweep_scope_, facts_, *prober_) {}
 
   void find_flows();
   RoundResult round();
@@ -32,9 +35,9 @@ class Patrol {
   bool has_lost_at(const Part& part) const;  // in the last round
 
   // Measures the round-trip time of one new flow from each host, always to the same peer.
-  std::map<DeviceId, Micros> time_hosts();
+  std::map<DeviceId, Micros> measure_round_trips();
 
-  std::size_t cables_owed() const { return cables_owed_; }
+  std::size_t cables_to_probe() const { return cables_owed_; }
   std::size_t cables_crossed() const { return cables_crossed_; }
 
  private:
@@ -43,7 +46,7 @@ class Patrol {
   bool has_repeated_loss(const std::vector<FlowId>& lossy);
   RoundResult follow_up();
 
-  SweepGround ground_;
+  SweepScope sweep_scope_;
   const ClusterFacts& facts_;
   std::unique_ptr<Prober> prober_;
   PathFinder paths_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "isolate/examiner.h"
+#include "isolate/isolation_tester.h"
 #include "playbooks/isolation/outage_watch.h"
 #include "playbooks/watch/probe_session.h"
 
@@ -22,12 +22,12 @@ OutageWatch prepare_outage_watch(ProbeSession& probes, const Part& part);
 std::optional<std::string> watch_for(Millis time, std::optional<OutageWatch>& watch, Fleet& fleet);
 
 // Takes each measurement for `isolate` and `restore` by reading and probing the live cluster.
-class ClusterExaminer : public Examiner {
+class ClusterTester : public IsolationTester {
  public:
-  ClusterExaminer(Session& session, RunOptions options, Progress& progress)
+  ClusterTester(Session& session, RunOptions options, Progress& progress)
       : session_(session), inventory_(session.plan.inventory), options_(std::move(options)), progress_(progress) {}
 
-  Result<LiveState> look(const Part& part) override { return read_live_state(session_, part); }
+  Result<LiveState> read_state(const Part& part) override { return read_live_state(session_, part); }
   Symptoms probe_before(const Part& part) override;
   std::optional<std::string> watch_for_outage(Millis time) override { return watch_for(time, watch_, session_.fleet); }
   Symptoms probe_after(const Part& part) override;

@@ -15,9 +15,9 @@ constexpr std::int64_t kMostGeneratedCables = 500'000;
 
 // Builds a generated inventory. It assigns the names, racks, addresses and labels of the devices and cables of a
 // design.
-class Floor {
+class InventoryBuilder {
  public:
-  explicit Floor(const Design& design);
+  explicit InventoryBuilder(const Design& design);
 
   DeviceId server(int index) const { return id_at<DeviceId>(index); }
 

@@ -1,4 +1,6 @@
-#include "diagnose/sweep_ground.h"
+#include "diagnose/sweep_scope.h"
+
+#include "evidence/device_facts.h"
 
 namespace starctl {
 namespace {
@@ -23,8 +25,8 @@ std::optional<std::string> reason_to_skip(const Inventory& inventory, CableId ca
 
 }  // namespace
 
-SweepGround::SweepGround(const Inventory& inventory, const Scope& scope, const ClusterFacts& facts,
-                         const std::vector<DeviceId>& hosts)
+SweepScope::SweepScope(const Inventory& inventory, const Scope& scope, const ClusterFacts& facts,
+                       const std::vector<DeviceId>& hosts)
     : inventory_(inventory), scope_(scope), between_(inventory.cables().size()) {
   std::vector<bool> takes_part(inventory.devices().size());
   for (const DeviceId host : hosts) takes_part[index_of(host)] = true;
@@ -43,7 +45,7 @@ SweepGround::SweepGround(const Inventory& inventory, const Scope& scope, const C
 }
 
 // An inter-switch link is skipped if only absent hosts would use it. If no host would ever use it, it stays uncovered.
-void SweepGround::add_plane(PlaneId plane, const std::vector<CableId>& down) {
+void SweepScope::add_plane(PlaneId plane, const std::vector<CableId>& down) {
   const Topology& topology = topologies_.emplace_back(inventory_, plane, down);
   const auto leaves = topology.leaves_of(host_ports_);
   const auto used_now = topology.cables_between(leaves);
@@ -63,7 +65,7 @@ void SweepGround::add_plane(PlaneId plane, const std::vector<CableId>& down) {
   for (std::size_t i = 0; i < inventory_.cables().size(); ++i) {
     const auto cable = id_at<CableId>(i);
     if (!topology.has(cable) || !must_measure(cable)) continue;
-    between_[i] = used_now[i] || !inventory_.is_trunk(cable);
+    between_[i] = used_now[i] || !inventory_.is_uplink(cable);
     if (!between_[i] && (used_ever[i] || partly_planned))
       untested_[i] = "only hosts that are not being probed would send across it";
   }

@@ -4,24 +4,24 @@
 
 #include "core/text.h"
 #include "devices/parsing/log_time.h"
+#include "diagnose/logs/log_source.h"
 #include "diagnose/logs/signatures.h"
-#include "diagnose/logs/speaker.h"
 
 namespace starctl {
 
 // A parsed log line. Its views point into the stored excerpts.
-struct Clue {
+struct LogEvent {
   const JobLog* log = nullptr;
   const LogLine* line = nullptr;
   const Signature* signature = nullptr;  // null if no signature matched
-  Speaker speaker{};
+  LogSource log_source{};
   Slots slots{};
   std::optional<LogTime> time{};
   std::optional<LogTime> no_later_than{};  // its own time, or that of the next line that has one
-  bool is_time_reckoned = false;           // computed from its uptime and another line's clock, so in UTC
+  bool is_time_from_uptime = false;        // computed from its uptime and another line's clock, so in UTC
 
   bool is(LineRole role) const { return signature != nullptr && signature->role == role; }
-  bool is_of_kernel() const { return signature != nullptr && signature->source == LineSource::kernel; }
+  bool is_kernel_line() const { return signature != nullptr && signature->source == LineSource::kernel; }
   std::string_view operator[](Slot slot) const { return slots.at(static_cast<std::size_t>(slot)); }
   template <class Number = std::uint32_t>
   std::optional<Number> number(Slot slot) const {
@@ -31,6 +31,6 @@ struct Clue {
 };
 
 // Returns events ordered by log and line. `today` supplies the year if no line has one.
-std::deque<Clue> read_clues(const std::vector<JobLog>& logs, const Signatures& signatures, LogTime today);
+std::deque<LogEvent> read_log_events(const std::vector<JobLog>& logs, const Signatures& signatures, LogTime today);
 
 }  // namespace starctl

@@ -5,6 +5,6 @@
 namespace starctl {
 
 // A port's settings for RDMA tests, from its plane, its host's profile and the stage's settings.
-RailUse rail_use_of(const Cluster& cluster, PortId port);
+RailConfig rail_config_of(const Cluster& cluster, PortId port);
 
 }  // namespace starctl

@@ -1,4 +1,4 @@
-#include "diagnose/harmed_flows.h"
+#include "diagnose/affected_flows.h"
 
 namespace starctl {
 namespace {
@@ -7,16 +7,16 @@ constexpr std::size_t kMostFlowsKept = 6;
 
 }  // namespace
 
-std::vector<HarmedFlows> harmed_flows_in(const Inventory& inventory, const SweepEvidence& sweep,
-                                         const FabricFacts& fabric) {
-  std::vector<HarmedFlows> all;
+std::vector<AffectedFlows> affected_flows_in(const Inventory& inventory, const SweepEvidence& sweep,
+                                             const FabricFacts& fabric) {
+  std::vector<AffectedFlows> all;
   const auto place_of = [&](const Part& part) {
     const auto* cable = std::get_if<CableId>(&part);
     return cable != nullptr ? name_port(inventory, ends_of(*cable)[0])
                             : PortName{inventory[std::get<DeviceId>(part)].name};
   };
   const auto add = [&](const PortName& place, const std::vector<FlowId>& flows) {
-    HarmedFlows& own = all.emplace_back(HarmedFlows{place.device, place.port});
+    AffectedFlows& own = all.emplace_back(AffectedFlows{place.device, place.port});
     for (std::size_t i = 0; i < std::min(flows.size(), kMostFlowsKept); ++i)
       own.flows.push_back(name_flow(inventory, sweep.flows.at(flows[i])));
   };

@@ -1,20 +1,22 @@
-#include "probes/rail_use.h"
+#include "probes/rail_config.h"
 
 #include "core/text.h"
+#include "evidence/device_facts.h"
 #include "evidence/traffic_class.h"
 
 namespace starctl {
 
-RailUse rail_use_of(const Cluster& cluster, PortId port) {
+RailConfig rail_config_of(const Cluster& cluster, PortId port) {
   const Inventory& inventory = cluster.inventory;
   const DeviceId host = inventory[port].device;
   const DeviceFacts& facts = cluster.facts[host];
   const Plane& plane = inventory.plane_of(port);
   const RdmaPort* rdma = plane.transport == Transport::ethernet ? nullptr : find_rdma_port(inventory, port, facts);
-  RailUse use{.name = fmt::format("{} {}", inventory[host].name, rdma != nullptr ? rdma->name() : inventory[port].name),
-              .traffic_class = traffic_class_of(inventory, cluster.facts, inventory[cable_of(port)].plane),
-              .service_level = plane.service_level.value_or(0),
-              .partition = plane.partition};
+  RailConfig use{
+      .name = fmt::format("{} {}", inventory[host].name, rdma != nullptr ? rdma->name() : inventory[port].name),
+      .traffic_class = traffic_class_of(inventory, cluster.facts, inventory[cable_of(port)].plane),
+      .service_level = plane.service_level.value_or(0),
+      .partition = plane.partition};
   if (rdma != nullptr) {
     use.device = rdma->device;
     use.port = static_cast<std::uint8_t>(rdma->number);

@@ -1,4 +1,4 @@
-#include "inventory/design/floor.h"
+#include "inventory/design/inventory_builder.h"
 
 #include <fmt/format.h>
 
@@ -19,9 +19,9 @@ std::string numbered(std::string_view stem, int number, int most) {
 }  // namespace
 
 int ports_per_cage(const PlaneDesign& design) {
-  const std::uint64_t each = design.plane.speed.value_or(design.trunk_speed).megabits;
+  const std::uint64_t each = design.plane.speed.value_or(design.uplink_speed).megabits;
   for (const int parts : {2, 4}) {
-    if (design.trunk_speed.megabits == each * parts && design.plane.transport != Transport::infiniband) return parts;
+    if (design.uplink_speed.megabits == each * parts && design.plane.transport != Transport::infiniband) return parts;
   }
   return 1;
 }
@@ -32,7 +32,7 @@ std::string leg_name(const PlaneDesign& design, int rail, int half) {
                                                          : fmt::format("{}p{}", design.ports[rail], half);
 }
 
-Floor::Floor(const Design& design) {
+InventoryBuilder::InventoryBuilder(const Design& design) {
   inventory_.name = design.name;
   Device host{.profile = design.profile};
   for (const PlaneDesign& plane : design.planes) {
@@ -48,13 +48,13 @@ Floor::Floor(const Design& design) {
   }
 }
 
-void Floor::start_plane(const PlaneDesign& design) {
+void InventoryBuilder::start_plane(const PlaneDesign& design) {
   design_ = &design;
   addresses_used_ = 0;
   inventory_.add_plane(design.plane);
 }
 
-std::vector<DeviceId> Floor::add_switches(Role role, int count, std::string_view stem) {
+std::vector<DeviceId> InventoryBuilder::add_switches(Role role, int count, std::string_view stem) {
   const std::string prefix = inventory_.planes().size() == 1 ? "" : design_->plane.name + "-";
   std::vector<DeviceId> added;
   for (int i = 0; i < count; ++i) {
@@ -68,22 +68,22 @@ std::vector<DeviceId> Floor::add_switches(Role role, int count, std::string_view
   return added;
 }
 
-std::string Floor::port_name(int cage, int part, int parts) const {
+std::string InventoryBuilder::port_name(int cage, int part, int parts) const {
   const bool is_infiniband = design_->plane.transport == Transport::infiniband;
   return switch_port_name(is_infiniband ? Os::infiniband : design_->os, cage, part, parts);
 }
 
-void Floor::connect_server(int index, const std::string& port, DeviceId to, int place) {
+void InventoryBuilder::connect_server(int index, const std::string& port, DeviceId to, int place) {
   const int parts = ports_per_cage(*design_);
   connect({server(index), port}, {to, port_name(place / parts, place % parts, parts)}, std::nullopt);
 }
 
-void Floor::connect_switches(DeviceId lower, int lower_cage, DeviceId upper, int upper_cage) {
+void InventoryBuilder::connect_switches(DeviceId lower, int lower_cage, DeviceId upper, int upper_cage) {
   connect({lower, port_name(lower_cage, 0, 1)}, {upper, port_name(upper_cage, 0, 1)},
-          design_->trunk_speed == design_->plane.speed ? std::nullopt : std::optional(design_->trunk_speed));
+          design_->uplink_speed == design_->plane.speed ? std::nullopt : std::optional(design_->uplink_speed));
 }
 
-void Floor::connect(Port near, Port far, std::optional<Speed> speed) {
+void InventoryBuilder::connect(Port near, Port far, std::optional<Speed> speed) {
   if (design_->plane.transport != Transport::infiniband) {
     const InterfaceAddress network = design_->network;
     if (addresses_used_ >= 1U << (32U - network.prefix))
@@ -103,7 +103,7 @@ void Floor::connect(Port near, Port far, std::optional<Speed> speed) {
                         .line = static_cast<int>(inventory_.cables().size()) + 2});
 }
 
-Result<Inventory> Floor::finish() && {
+Result<Inventory> InventoryBuilder::finish() && {
   if (inventory_.devices().size() > kMaxSetSize)
     failure_ = Error{"the design has more than " + counted(kMaxSetSize, "device")};
   if (failure_) return *failure_;

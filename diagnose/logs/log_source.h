@@ -9,7 +9,7 @@
 namespace starctl {
 
 // The process that printed a line, as far as launcher and library prefixes identify it. The views point into the line.
-struct Speaker {
+struct LogSource {
   std::string_view host{};
   std::string_view pod{};
   std::string_view address{};
@@ -24,7 +24,7 @@ struct Speaker {
   std::size_t hash() const;
 };
 
-Speaker speaker_of(std::string_view line);
+LogSource log_source_of(std::string_view line);
 
 // Without colours and other terminal codes.
 std::string strip_colours(std::string_view line);

@@ -1,4 +1,4 @@
-#include "playbooks/isolation/cluster_examiner.h"
+#include "playbooks/isolation/cluster_tester.h"
 
 #include <algorithm>
 
@@ -100,24 +100,25 @@ Symptoms sweep_for_symptoms(ProbeSession& probes, const TelemetrySample& sample)
   std::erase_if(symptoms.culprits, [](const Culprit& each) {
     return each.kind != CulpritKind::link && each.kind != CulpritKind::network_switch;
   });
-  symptoms.is_blind = true;
+  symptoms.cleared_no_cable = true;
   for (const Finding& finding : result.findings) {
     if (finding.check != "fabric.loss") continue;
-    if (finding.status == Status::pass) symptoms.is_blind = false;
+    if (finding.status == Status::pass) symptoms.cleared_no_cable = false;
     if (finding.status == Status::error)
       symptoms.gap = fmt::format("{} {}: {}", finding.device, finding.component, finding.observed);
   }
   const bool knows_why = result.verdict && !result.verdict->unmeasured.empty();
-  if (symptoms.is_blind) symptoms.gap = knows_why ? result.verdict->unmeasured.front() : "no cable could be probed";
+  if (symptoms.cleared_no_cable)
+    symptoms.gap = knows_why ? result.verdict->unmeasured.front() : "no cable could be probed";
   const ClusterFacts& facts = probes.session.facts;
-  add_probe_evidence(probes.ground(), facts, read_routes(probes.ground(), facts), symptoms);
+  add_probe_evidence(probes.sweep_scope(), facts, read_routes(probes.sweep_scope(), facts), symptoms);
   return symptoms;
 }
 
 OutageWatch prepare_outage_watch(ProbeSession& probes, const Part& part) {
   const ClusterFacts& facts = probes.session.facts;
-  trace_detours(probes.ground(), facts, probes.prober(), part);
-  return {probes.ground(), facts, read_routes(probes.ground(), facts), probes.prober(), part};
+  trace_detours(probes.sweep_scope(), facts, probes.prober(), part);
+  return {probes.sweep_scope(), facts, read_routes(probes.sweep_scope(), facts), probes.prober(), part};
 }
 
 std::optional<std::string> watch_for(Millis time, std::optional<OutageWatch>& watch, Fleet& fleet) {
@@ -155,22 +156,22 @@ Result<LiveState> read_live_state(Session& session, const Part& part) {
   }
   std::vector<DeviceId> devices(switches.begin(), switches.end());
   PortReader reader(session.fleet, inventory, session.plan.scope, session.facts);
-  const bool has_logged_in = session.start_afresh({read_hosts.begin(), read_hosts.end()}, devices);
+  const bool has_logged_in = session.reread_devices({read_hosts.begin(), read_hosts.end()}, devices);
   devices.insert(devices.end(), read_hosts.begin(), read_hosts.end());
   std::vector<DeviceId> near(ends.begin(), ends.end());
   auto routers = switches_at_and_above(inventory, ends);
   for (auto* list : {&near, &routers}) std::erase_if(*list, [&](DeviceId id) { return !session.facts[id].login; });
-  const bool is_read = has_logged_in && reader.look_at(devices, Look::cabling) && reader.scan_subnets(Look::cabling) &&
-                       reader.look_at(routers, Look::health);
+  const bool is_read = has_logged_in && reader.read_devices(devices, ReadKind::cabling) &&
+                       reader.scan_subnets(ReadKind::cabling) && reader.read_devices(routers, ReadKind::health);
   const auto occupancy = is_read ? read_occupancy(session.fleet, inventory, near) : std::nullopt;
   if (!occupancy) return Error{"it was interrupted"};
-  const FabricView view = view_fabric(inventory, session.plan.scope, session.facts, Look::cabling);
+  const FabricView view = view_fabric(inventory, session.plan.scope, session.facts, ReadKind::cabling);
   live = live_state_of(inventory, session.facts, view, *occupancy, session.fleet.pool().options(), cables);
   session.add_scheduler(hosts, !hosts.empty(), live);
   return live;
 }
 
-Result<RunPlan> ClusterExaminer::trial_plan(const Part& part, const std::vector<std::string>& skipped) const {
+Result<RunPlan> ClusterTester::trial_plan(const Part& part, const std::vector<std::string>& skipped) const {
   auto playbook = load_playbook("trial");
   const auto narrowed = playbook ? skip_stages(skipped, *playbook) : playbook.error();
   if (!narrowed) return narrowed.error();
@@ -179,11 +180,11 @@ Result<RunPlan> ClusterExaminer::trial_plan(const Part& part, const std::vector<
   return make_run_plan(manifest, inventory_, std::move(*playbook), session_.plan.profiles);
 }
 
-Symptoms ClusterExaminer::probe_before(const Part& part) {
+Symptoms ClusterTester::probe_before(const Part& part) {
   watch_.reset();
   probes_.reset();
   auto plan = trial_plan(part, {"hosts", "links"});
-  if (!plan) return {.gap = plan.error().message, .is_blind = true};
+  if (!plan) return {.gap = plan.error().message, .cleared_no_cable = true};
   probe_plan_.emplace(std::move(*plan));
   probes_.emplace(*probe_plan_, with_short_silence_limit(session_.fleet.pool().options()), options_, false,
                   [this](const Activity& activity) { progress_.tick(activity); });
@@ -192,11 +193,11 @@ Symptoms ClusterExaminer::probe_before(const Part& part) {
   return symptoms;
 }
 
-Symptoms ClusterExaminer::probe_after(const Part& /*part*/) {
-  return probes_ ? sweep_with_progress() : Symptoms{.gap = "nothing could be probed", .is_blind = true};
+Symptoms ClusterTester::probe_after(const Part& /*part*/) {
+  return probes_ ? sweep_with_progress() : Symptoms{.gap = "nothing could be probed", .cleared_no_cable = true};
 }
 
-Symptoms ClusterExaminer::sweep_with_progress() {
+Symptoms ClusterTester::sweep_with_progress() {
   const Stage& stage = probe_plan_->playbook.stages.back();
   watch_.reset();
   progress_.stage_started(stage);
@@ -206,7 +207,7 @@ Symptoms ClusterExaminer::sweep_with_progress() {
 }
 
 // Waits until all the part's links are up, or most are and the count is steady: a switch may have a dead port.
-void ClusterExaminer::await_links(const Part& part) {
+void ClusterTester::await_links(const Part& part) {
   const auto cables = cables_lost_with(inventory_, part);
   if (cables.empty()) return;
   std::ptrdiff_t before = 0;
@@ -220,7 +221,7 @@ void ClusterExaminer::await_links(const Part& part) {
   session_.fleet.pause(kTimeForRoutes, "waiting for routes");  // BGP converges after the link is up
 }
 
-Symptoms ClusterExaminer::test(const Part& part) {
+Symptoms ClusterTester::test(const Part& part) {
   await_links(part);
   const PartKind kind = kind_of(inventory_, part);
   std::vector<std::string> skipped = {kind == PartKind::host ? "links" : "hosts"};
@@ -233,8 +234,8 @@ Symptoms ClusterExaminer::test(const Part& part) {
   const auto [result, facts] = run_playbook(*plan, pool, options_, writer, progress_);
   Symptoms symptoms{result.verdict->culprits};
   if (const auto gap = why_test_is_incomplete(inventory_, result, part)) symptoms.gap = *gap;
-  const SweepGround ground(plan->inventory, plan->scope, facts, result.stages.back().hosts);
-  add_probe_evidence(ground, facts, read_routes(ground, facts), symptoms);
+  const SweepScope sweep_scope(plan->inventory, plan->scope, facts, result.stages.back().hosts);
+  add_probe_evidence(sweep_scope, facts, read_routes(sweep_scope, facts), symptoms);
   std::erase_if(symptoms.culprits, [&](const Culprit& each) { return !involves(inventory_, each, part); });
   symptoms.is_unreachable = std::ranges::none_of(result.findings, [&](const Finding& each) {
     return each.check == "host.reachable" && each.status == Status::pass && is_finding_of(inventory_, each, part);

@@ -8,7 +8,7 @@
 namespace starctl::checks {
 
 // The result of one check on one port or cable.
-struct Opinion {
+struct PortResult {
   Status status = Status::error;
   std::string observed;
   std::string expected{};
@@ -16,39 +16,39 @@ struct Opinion {
   ErrorKind cause = ErrorKind::other;
 };
 
-inline Opinion passed(std::string observed) { return {Status::pass, std::move(observed)}; }
-inline Opinion skipped(std::string why) { return {Status::skip, std::move(why)}; }
-inline Opinion waits_for_apply(std::string why) {
+inline PortResult passed(std::string observed) { return {Status::pass, std::move(observed)}; }
+inline PortResult skipped(std::string why) { return {Status::skip, std::move(why)}; }
+inline PortResult waits_for_apply(std::string why) {
   return {.status = Status::skip, .observed = std::move(why), .cause = ErrorKind::needs_apply};
 }
-inline Opinion undetermined(const Error& why) { return {Status::error, why.message, "", why.remedy}; }
-inline Opinion warned(std::string expected, std::string observed, std::string remedy = {}) {
+inline PortResult undetermined(const Error& why) { return {Status::error, why.message, "", why.remedy}; }
+inline PortResult warned(std::string expected, std::string observed, std::string remedy = {}) {
   return {Status::warn, std::move(observed), std::move(expected), std::move(remedy)};
 }
-inline Opinion failed(std::string expected, std::string observed, std::string remedy = {}) {
+inline PortResult failed(std::string expected, std::string observed, std::string remedy = {}) {
   return {Status::fail, std::move(observed), std::move(expected), std::move(remedy)};
 }
 
-void report(Opinion result, Findings::Subject subject);
+void report(PortResult result, Findings::Subject subject);
 
 // Collects the results of one check on many ports. A fabric has hundreds of thousands of ports, so a device's ports
 // with the same pass, skip or error become one finding. Each warning or failure stays a finding of its own.
-class Opinions {
+class PortResults {
  public:
   template <class View>
-  Opinions(const View& cluster, Findings& findings)
+  PortResults(const View& cluster, Findings& findings)
       : inventory_(cluster.inventory), findings_(findings), shared_(inventory_.devices().size()) {
     if constexpr (requires { cluster.fabric.in_band; }) fabric_ = &cluster.fabric;
   }
-  Opinions(const Opinions&) = delete;
-  Opinions& operator=(const Opinions&) = delete;
-  ~Opinions();
+  PortResults(const PortResults&) = delete;
+  PortResults& operator=(const PortResults&) = delete;
+  ~PortResults();
 
-  void add(PortId port, Opinion result);
+  void add(PortId port, PortResult result);
 
  private:
   struct Shared {
-    Opinion result;
+    PortResult result;
     PortId first{};
     std::size_t ports = 0;
     std::vector<std::string> skipped_ports{};

@@ -10,11 +10,11 @@
 namespace starctl {
 
 // The cables that a sweep must measure, and the topology of each plane. Both are fixed before the first probe.
-class SweepGround {
+class SweepScope {
  public:
   // `hosts` are those that take part: in scope, and not left out by an earlier stage.
-  SweepGround(const Inventory& inventory, const Scope& scope, const ClusterFacts& facts,
-              const std::vector<DeviceId>& hosts);
+  SweepScope(const Inventory& inventory, const Scope& scope, const ClusterFacts& facts,
+             const std::vector<DeviceId>& hosts);
 
   const Inventory& inventory() const { return inventory_; }
   const Scope& scope() const { return scope_; }

@@ -1,4 +1,4 @@
-#include "diagnose/bundles.h"
+#include "diagnose/port_counters.h"
 
 #include <algorithm>
 
@@ -70,10 +70,10 @@ bool is_within_switches(const Inventory& inventory, const Part& part, const std:
 
 }  // namespace
 
-void add_port_counts(const SweepGround& ground, const ClusterFacts& facts, const std::vector<Observation>& observations,
-                     FabricFacts& fabric) {
-  const Inventory& inventory = ground.inventory();
-  const PortRises rises = port_rises(inventory, ground.scope(), facts, Look::sweep_start, Look::sweep_end);
+void add_port_counts(const SweepScope& sweep_scope, const ClusterFacts& facts,
+                     const std::vector<Observation>& observations, FabricFacts& fabric) {
+  const Inventory& inventory = sweep_scope.inventory();
+  const PortRises rises = port_rises(inventory, sweep_scope.scope(), facts, ReadKind::sweep_start, ReadKind::sweep_end);
   if (rises.empty()) return;
   auto of_hosts = fabric.faults;
   std::erase_if(of_hosts,
@@ -90,7 +90,7 @@ void add_port_counts(const SweepGround& ground, const ClusterFacts& facts, const
     const auto [a, b] = ends_of(cable);
     const auto to_a = counted_towards(rises, a);
     const auto to_b = counted_towards(rises, b);
-    if (!inventory.is_trunk(cable) || !inventory.plane_of(a).is_adaptive() || !to_a || !to_b) continue;
+    if (!inventory.is_uplink(cable) || !inventory.plane_of(a).is_adaptive() || !to_a || !to_b) continue;
     fabric.cables[i].counted = {*to_a, *to_b};
     fabric.cables[i].may_have_lost =
         std::max(maybe_across[a].loss(), maybe_across[b].loss()) > fabric.settings.max_loss;
@@ -110,16 +110,16 @@ void add_port_counts(const SweepGround& ground, const ClusterFacts& facts, const
   fabric.faults.insert(fabric.faults.end(), counted_faults.begin(), counted_faults.end());
 }
 
-void add_bundle_counts(const SweepGround& ground, const SweepEvidence& sweep,
+void add_bundle_counts(const SweepScope& sweep_scope, const SweepEvidence& sweep,
                        const std::vector<Observation>& observations, FabricFacts& fabric) {
-  const Inventory& inventory = ground.inventory();
+  const Inventory& inventory = sweep_scope.inventory();
   for (LocatedFault& fault : fabric.faults) name_by_errors(inventory, sweep, fault);
   std::map<PortId, LikelyTraffic> likely;
   for (const Observation& seen : observations) {
     if (crosses_fault(inventory, *seen.path, fabric.faults)) continue;
     for (const Crossing& crossing : seen.path->crossings) {
       const CableId cable = cable_of(crossing.arrival);
-      if (fabric.covered(cable) || !inventory.is_trunk(cable) || inventory.plane_of(crossing.arrival).is_adaptive())
+      if (fabric.covered(cable) || !inventory.is_uplink(cable) || inventory.plane_of(crossing.arrival).is_adaptive())
         continue;
       LikelyTraffic& traffic = likely[crossing.arrival];
       traffic.shares[seen.flow] = crossing.share;

@@ -1,4 +1,4 @@
-#include "isolate/examiner.h"
+#include "isolate/isolation_tester.h"
 
 #include <algorithm>
 
@@ -52,7 +52,7 @@ bool shows_loss_at(const Inventory& inventory, const Symptoms& symptoms, const P
 
 std::optional<std::string> new_loss_beside(const Inventory& inventory, const Part& part, const Symptoms& before,
                                            const Symptoms& after) {
-  if (after.is_blind && !before.is_blind) return "without it no cable can be probed: " + after.gap;
+  if (after.cleared_no_cable && !before.cleared_no_cable) return "without it no cable can be probed: " + after.gap;
   // A distant fault that only the second measurement found was not caused by the isolation.
   for (const Culprit& culprit : after.culprits) {
     if (!is_among(culprit, before.culprits) && lies_beside(inventory, culprit, part))

@@ -1,4 +1,4 @@
-#include "playbooks/run_folder.h"
+#include "playbooks/run_directory.h"
 
 #include <fcntl.h>
 #include <spdlog/spdlog.h>
@@ -24,26 +24,26 @@ namespace fs = std::filesystem;
 constexpr int kOldestRunFormat = 5;
 constexpr const char* kNoSpaceRemedy = "Free some space, or name another directory with --out.";
 
-Outcome make_private_folder(const fs::path& path) {
+Outcome make_private_dir(const fs::path& path) {
   std::error_code error;
   if (fs::create_directories(path, error)) fs::permissions(path, fs::perms::owner_all, error);
   if (error) return Error{fmt::format("cannot create the run directory {}: {}", path.string(), error.message())};
   return Done{};
 }
 
-Outcome write_plan(const fs::path& folder, const RunPlan& plan) {
-  const fs::path inventory = folder / kInventoryFolder;
+Outcome write_plan(const fs::path& dir, const RunPlan& plan) {
+  const fs::path inventory = dir / kInventoryDir;
   std::vector<std::pair<fs::path, std::string>> files;
   if (!plan.inventory.devices().empty()) {
-    if (const auto made = make_private_folder(inventory); !made) return made;
+    if (const auto made = make_private_dir(inventory); !made) return made;
     files = {{inventory / kClusterFile, write_cluster_file(plan.inventory)},
              {inventory / kCablesFile, write_cable_sheet(plan.inventory)}};
   }
   if (!plan.manifest.offline)
-    files.insert(files.end(), {{folder / kPlaybookFile, write_playbook(plan.playbook)},
-                               {folder / kProfilesFile, write_profiles(plan.profiles)}});
+    files.insert(files.end(), {{dir / kPlaybookFile, write_playbook(plan.playbook)},
+                               {dir / kProfilesFile, write_profiles(plan.profiles)}});
   // The manifest is written last, so a directory that has one is complete.
-  files.insert(files.end(), {{folder / kEvidenceFile, ""}, {folder / kManifestFile, manifest_to_json(plan.manifest)}});
+  files.insert(files.end(), {{dir / kEvidenceFile, ""}, {dir / kManifestFile, manifest_to_json(plan.manifest)}});
   for (const auto& [path, content] : files) {
     const auto written = write_file(path, content, IfExists::refuse);
     if (written) continue;
@@ -55,8 +55,8 @@ Outcome write_plan(const fs::path& folder, const RunPlan& plan) {
   return Done{};
 }
 
-Result<Profiles> stored_profiles(const fs::path& folder, const Inventory& inventory) {
-  const std::string file = folder / kProfilesFile;
+Result<Profiles> stored_profiles(const fs::path& dir, const Inventory& inventory) {
+  const std::string file = dir / kProfilesFile;
   const auto text = read_input_file(file);
   auto profiles = text ? parse_profiles(file, *text) : text.error();
   for (const Device& device : inventory.devices()) {
@@ -68,16 +68,16 @@ Result<Profiles> stored_profiles(const fs::path& folder, const Inventory& invent
 
 }  // namespace
 
-Result<RunWriter> RunWriter::create(const std::string& folder, const RunPlan& plan) {
+Result<RunWriter> RunWriter::create(const std::string& dir, const RunPlan& plan) {
   std::error_code ignored;
-  const fs::path path = fs::absolute(folder, ignored).lexically_normal();
-  for (const char* name : {kManifestFile, kPlaybookFile, kProfilesFile, kEvidenceFile, kInventoryFolder, kResultFile,
+  const fs::path path = fs::absolute(dir, ignored).lexically_normal();
+  for (const char* name : {kManifestFile, kPlaybookFile, kProfilesFile, kEvidenceFile, kInventoryDir, kResultFile,
                            kProbesFile, kReportFile, kLogFile, kSealFile}) {
     if (fs::exists(path / name, ignored))
-      return Error{fmt::format("{} already contains {}, and a run never overwrites", folder, name),
+      return Error{fmt::format("{} already contains {}, and a run never overwrites", dir, name),
                    "Name a new directory with --out."};
   }
-  Outcome prepared = make_private_folder(path);
+  Outcome prepared = make_private_dir(path);
   if (prepared) prepared = write_plan(path, plan);
   if (!prepared) return Error{prepared.error().message, kNoSpaceRemedy};
   RunWriter writer(path, Fd(open((path / kEvidenceFile).c_str(), O_WRONLY | O_APPEND | O_CLOEXEC)));
@@ -90,7 +90,7 @@ Result<RunWriter> RunWriter::create(const std::string& folder, const RunPlan& pl
 void RunWriter::discard() {
   log_.reset();
   std::error_code ignored;
-  if (!folder_.empty()) fs::remove_all(std::exchange(folder_, ""), ignored);
+  if (!dir_.empty()) fs::remove_all(std::exchange(dir_, ""), ignored);
 }
 
 void RunWriter::append(const Record& record) {
@@ -101,7 +101,7 @@ void RunWriter::append(const Record& record) {
 
 void RunWriter::add_probes(std::string_view csv) {
   if (failure_ || !evidence_) return;
-  if (const auto written = write_file(fs::path(folder_) / kProbesFile, csv, IfExists::refuse); !written)
+  if (const auto written = write_file(fs::path(dir_) / kProbesFile, csv, IfExists::refuse); !written)
     failure_ = Error{written.error().message, kNoSpaceRemedy};
 }
 
@@ -121,41 +121,41 @@ void RunWriter::write(std::string_view bytes) {
 }
 
 void RunWriter::note_failure() {
-  failure_ = Error{fmt::format("the evidence in {} is incomplete: {}", folder_, errno_text(errno)), kNoSpaceRemedy};
+  failure_ = Error{fmt::format("the evidence in {} is incomplete: {}", dir_, errno_text(errno)), kNoSpaceRemedy};
 }
 
-std::string own_state_folder(const std::string& state_folder) {
-  if (!state_folder.empty()) return state_folder;
+std::string own_state_dir(const std::string& state_dir) {
+  if (!state_dir.empty()) return state_dir;
   const std::string home = environment_value("HOME").empty() ? ssh::local_user().home : environment_value("HOME");
   const std::string chosen = environment_value("XDG_STATE_HOME");
   return fs::path(chosen.empty() ? home + "/.local/state" : chosen) / "starctl";
 }
 
-std::string default_run_folder(const std::string& state_folder, const Manifest& manifest) {
-  return fs::path(own_state_folder(state_folder)) / "runs" /
+std::string default_run_dir(const std::string& state_dir, const Manifest& manifest) {
+  return fs::path(own_state_dir(state_dir)) / "runs" /
          fmt::format("{}-{}-{}", replace_all(manifest.started, ":", ""), manifest.command, to_hex(random_bytes(2)));
 }
 
-Result<Manifest> read_manifest(const std::string& folder) {
-  const fs::path path(folder);
+Result<Manifest> read_manifest(const std::string& dir) {
+  const fs::path path(dir);
   const auto text = read_file(path / kManifestFile, kMaxInputFile);
-  if (!text) return Error{fmt::format("{} is not a run directory: {}", folder, text.error().message)};
+  if (!text) return Error{fmt::format("{} is not a run directory: {}", dir, text.error().message)};
   auto manifest = manifest_from_json(*text);
   if (!manifest) return Error{fmt::format("{}: {}", (path / kManifestFile).string(), manifest.error().message)};
   if (manifest->format < kOldestRunFormat)
-    return Error{fmt::format("{} has run format {}, which was never released; starctl reads formats {} to {}", folder,
+    return Error{fmt::format("{} has run format {}, which was never released; starctl reads formats {} to {}", dir,
                              manifest->format, kOldestRunFormat, kRunFormatVersion),
                  "Repeat the run with this starctl."};
   return manifest;
 }
 
-Result<StoredRun> read_run(const std::string& folder) {
-  const fs::path path(folder);
-  auto manifest = read_manifest(folder);
+Result<StoredRun> read_run(const std::string& dir) {
+  const fs::path path(dir);
+  auto manifest = read_manifest(dir);
   if (!manifest) return manifest.error();
   auto inventory = manifest->offline && manifest->probes.empty()
                        ? Inventory()
-                       : load_inventory_file(path / kInventoryFolder / kClusterFile);
+                       : load_inventory_file(path / kInventoryDir / kClusterFile);
   if (!inventory) return inventory.error();
   auto playbook = manifest->offline ? Playbook() : load_playbook(path / kPlaybookFile, PlaybookOrigin::run);
   if (!playbook) return playbook.error();
@@ -166,7 +166,7 @@ Result<StoredRun> read_run(const std::string& folder) {
 
   StoredRun run{
       {std::move(*manifest), std::move(*inventory), std::move(*playbook), std::move(*scope), std::move(*profiles)}, {}};
-  run.facts = no_facts_yet(run.plan);
+  run.facts = empty_facts(run.plan);
   auto probes = run.plan.manifest.probes.empty() ? std::string() : read_file(path / kProbesFile, kLargestProbeFile);
   if (!probes) return probes.error();
   run.facts.recorded_probes = std::move(*probes);

@@ -1,4 +1,4 @@
-#include "checks/opinions.h"
+#include "checks/port_results.h"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 
 namespace starctl::checks {
 
-void report(Opinion result, Findings::Subject subject) {
+void report(PortResult result, Findings::Subject subject) {
   switch (result.status) {
     case Status::pass:
       return std::move(subject).pass(std::move(result.observed));
@@ -22,7 +22,7 @@ void report(Opinion result, Findings::Subject subject) {
 }
 
 // On InfiniBand, a port's number can be the label of a different cage, so a technician could pull the wrong cable.
-std::string Opinions::faceplate_labels(CableId cable) const {
+std::string PortResults::faceplate_labels(CableId cable) const {
   std::vector<std::string> labels;
   for (const PortId end : ends_of(cable)) {
     if (fabric_ == nullptr || fabric_->in_band_at(end) == nullptr) continue;
@@ -33,7 +33,7 @@ std::string Opinions::faceplate_labels(CableId cable) const {
   return labels.empty() ? "" : fmt::format(" (on the faceplate: {})", join(labels, ", "));
 }
 
-void Opinions::add(PortId port, Opinion result) {
+void PortResults::add(PortId port, PortResult result) {
   if (result.status == Status::warn || result.status == Status::fail) {
     result.observed += faceplate_labels(cable_of(port));
     return report(std::move(result), findings_.on(port));
@@ -46,7 +46,7 @@ void Opinions::add(PortId port, Opinion result) {
   if (shared.result.status == Status::skip) shared.skipped_ports.push_back(inventory_[port].name);
 }
 
-Opinions::~Opinions() {
+PortResults::~PortResults() {
   for (auto& own : shared_) {
     // If other ports of the device passed, a skip names its ports, so that they do not seem to have passed too.
     const bool has_pass =

@@ -15,7 +15,7 @@ constexpr const char* kPlaybookFile = "playbook.yaml";
 constexpr const char* kProfilesFile = "profiles.yaml";
 constexpr const char* kEvidenceFile = "evidence.jsonl.zst";
 constexpr const char* kProbesFile = "probes.csv";
-constexpr const char* kInventoryFolder = "inventory";
+constexpr const char* kInventoryDir = "inventory";
 constexpr const char* kResultFile = "result.json";
 constexpr const char* kReportFile = "report.html";
 constexpr const char* kLogFile = "starctl.log";
@@ -26,11 +26,11 @@ constexpr Bytes kLargestProbeFile{std::uint64_t{4} << 30U};
 class RunWriter {
  public:
   // Creates the directory if necessary, and refuses one that already contains a run.
-  static Result<RunWriter> create(const std::string& folder, const RunPlan& plan);
+  static Result<RunWriter> create(const std::string& dir, const RunPlan& plan);
 
   static RunWriter discarding() { return {"", Fd()}; }  // for a run that is not stored
 
-  const std::string& folder() const { return folder_; }
+  const std::string& dir() const { return dir_; }
   const std::optional<Error>& failure() const { return failure_; }
 
   void append(const Record& record);
@@ -40,11 +40,11 @@ class RunWriter {
   void discard();  // removes the directory
 
  private:
-  RunWriter(std::string folder, Fd evidence) : folder_(std::move(folder)), evidence_(std::move(evidence)) {}
+  RunWriter(std::string dir, Fd evidence) : dir_(std::move(dir)), evidence_(std::move(evidence)) {}
   void write(std::string_view bytes);
   void note_failure();
 
-  std::string folder_;
+  std::string dir_;
   Fd evidence_;
   std::shared_ptr<void> log_;  // the log goes to the directory while this exists
   RecordEncoder encoder_;
@@ -52,8 +52,8 @@ class RunWriter {
   std::optional<Error> failure_;
 };
 
-// Returns the path for a new run under STATE/runs. An empty `state_folder` means the user's own state directory.
-std::string default_run_folder(const std::string& state_folder, const Manifest& manifest);
+// Returns the path for a new run under STATE/runs. An empty `state_dir` means the user's own state directory.
+std::string default_run_dir(const std::string& state_dir, const Manifest& manifest);
 
 struct StoredRun {
   RunPlan plan;
@@ -61,9 +61,9 @@ struct StoredRun {
 };
 
 // Returns the given directory, or the user's own state directory if none was given.
-std::string own_state_folder(const std::string& state_folder);
+std::string own_state_dir(const std::string& state_dir);
 
-Result<Manifest> read_manifest(const std::string& folder);
-Result<StoredRun> read_run(const std::string& folder);
+Result<Manifest> read_manifest(const std::string& dir);
+Result<StoredRun> read_run(const std::string& dir);
 
 }  // namespace starctl

@@ -9,7 +9,7 @@ struct Symptoms {
   std::vector<Culprit> culprits{};
   std::string gap{};  // why culprits may be missing; empty if the measurement was complete
   bool is_unreachable = false;
-  bool is_blind = false;  // not one cable could be shown to be healthy
+  bool cleared_no_cable = false;  // not one cable could be shown to be healthy
   // The parts that were shown to drop packets. Congestion and missing routes are not among them.
   std::vector<Suspect> lossy{};
   std::set<Part> unexplained{};          // where packets were lost and no fault was proved
@@ -17,11 +17,11 @@ struct Symptoms {
 };
 
 // The measurements that the Isolator needs.
-class Examiner {
+class IsolationTester {
  public:
-  virtual ~Examiner() = default;
+  virtual ~IsolationTester() = default;
 
-  virtual Result<LiveState> look(const Part& part) = 0;
+  virtual Result<LiveState> read_state(const Part& part) = 0;
   // Probes the fabric around the part, just before it is isolated. This also prepares the flows for `watch_for_outage`.
   virtual Symptoms probe_before(const Part& part) = 0;
   // Probes for this long. If two switches stop reaching each other, it returns at once and names them.

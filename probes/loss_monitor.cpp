@@ -1,4 +1,4 @@
-#include "probes/patrol.h"
+#include "probes/loss_monitor.h"
 
 #include <algorithm>
 #include <random>
@@ -21,13 +21,13 @@ constexpr std::size_t kLossyRoundsBeforeSweep = 3;
 
 }  // namespace
 
-void Patrol::find_flows() {
-  if (!trace_cables(ground_, facts_, *prober_, paths_, std::random_device()(), kFollowUpFlows) ||
-      !prober_->read_traffic(ground_.scope().switches()))
+void LossMonitor::find_flows() {
+  if (!trace_cables(sweep_scope_, facts_, *prober_, paths_, std::random_device()(), kFollowUpFlows) ||
+      !prober_->read_traffic(sweep_scope_.scope().switches()))
     return;
-  routes_ = read_routes(ground_, facts_);
-  const FabricFacts fabric = assess_fabric(ground_, facts_, {kSteadyPackets});
-  steady_ = RoundPlan(ground_.inventory(), facts_, routes_, fabric, {}).allot(demands_after(ground_, fabric));
+  routes_ = read_routes(sweep_scope_, facts_);
+  const FabricFacts fabric = assess_fabric(sweep_scope_, facts_, {kSteadyPackets});
+  steady_ = RoundPlan(sweep_scope_.inventory(), facts_, routes_, fabric, {}).allot(demands_after(sweep_scope_, fabric));
   std::erase_if(steady_, [&](const auto& entry) { return !routes_.paths.contains(entry.first); });
   std::set<PortId> crossed;
   for (const auto& [flow, path] : routes_.paths) {
@@ -37,30 +37,31 @@ void Patrol::find_flows() {
       if (crossing.certain() && steady_.contains(flow)) crossed.insert(crossing.arrival);
     }
   }
-  for (std::size_t i = 0; i < ground_.inventory().cables().size(); ++i) {
+  for (std::size_t i = 0; i < sweep_scope_.inventory().cables().size(); ++i) {
     const auto ends = ends_of(id_at<CableId>(i));
-    cables_owed_ += ground_.must_measure(id_at<CableId>(i)) ? 1 : 0;
+    cables_owed_ += sweep_scope_.must_measure(id_at<CableId>(i)) ? 1 : 0;
     cables_crossed_ += crossed.contains(ends[0]) && crossed.contains(ends[1]) ? 1 : 0;
   }
 }
 
-bool Patrol::do_all_routes_work() {
+bool LossMonitor::do_all_routes_work() {
   std::mt19937 random(std::random_device{}());
-  ReachSurvey survey(ground_, facts_, *prober_, random);
-  return !survey.run(listening_ports(ground_, facts_), ground_.scope().switches()) || survey.take_failures({}).empty();
+  ReachSurvey survey(sweep_scope_, facts_, *prober_, random);
+  return !survey.run(listening_ports(sweep_scope_, facts_), sweep_scope_.scope().switches()) ||
+         survey.take_failures({}).empty();
 }
 
-std::vector<FlowId> Patrol::lossy_flows() const {
+std::vector<FlowId> LossMonitor::lossy_flows() const {
   std::vector<FlowId> lossy;
   for (const CountRecord& count : facts_.sweep.counts) {
     const bool is_unexpected =
-        speaks_of_cables(count) && count.received < count.sent && !expected_.contains(count.flow);
+        is_cable_evidence(count) && count.received < count.sent && !expected_.contains(count.flow);
     if (is_unexpected && (lossy.empty() || lossy.back() != count.flow)) lossy.push_back(count.flow);
   }
   return lossy;
 }
 
-std::map<FlowId, PacketCount> Patrol::flows_beside(const std::vector<FlowId>& lossy) const {
+std::map<FlowId, PacketCount> LossMonitor::flows_beside(const std::vector<FlowId>& lossy) const {
   std::map<FlowId, PacketCount> packets;
   for (const FlowId flow : lossy) {
     packets[flow] = kFollowUpPackets;
@@ -78,7 +79,7 @@ std::map<FlowId, PacketCount> Patrol::flows_beside(const std::vector<FlowId>& lo
 }
 
 // Loss that is too low to locate in one round shows up as lossy flows that cross the same cable in several rounds.
-bool Patrol::has_repeated_loss(const std::vector<FlowId>& lossy) {
+bool LossMonitor::has_repeated_loss(const std::vector<FlowId>& lossy) {
   std::set<CableId> cables;
   for (const FlowId flow : lossy) {
     for (const Crossing& crossing : routes_.paths.at(flow).crossings) cables.insert(cable_of(crossing.arrival));
@@ -89,7 +90,7 @@ bool Patrol::has_repeated_loss(const std::vector<FlowId>& lossy) {
   return most >= kLossyRoundsBeforeSweep;
 }
 
-RoundResult Patrol::round() {
+RoundResult LossMonitor::round() {
   if (steady_.empty() || !prober_->send(round_++, steady_, kBurstRate)) return RoundResult::clear;
   const auto lossy = lossy_flows();
   if (lossy.empty()) return RoundResult::clear;
@@ -97,13 +98,13 @@ RoundResult Patrol::round() {
   return result == RoundResult::clear && has_repeated_loss(lossy) ? RoundResult::unclear : result;
 }
 
-RoundResult Patrol::follow_up() {
+RoundResult LossMonitor::follow_up() {
   for (int attempt = 0; attempt < kMaxFollowUps; ++attempt) {
     const auto lossy = lossy_flows();
     if (!prober_->send(round_++, flows_beside(lossy), kBurstRate) ||
-        !read_queues_after(round_ - 1, routes_, ground_.inventory(), facts_, *prober_))
+        !read_queues_after(round_ - 1, routes_, sweep_scope_.inventory(), facts_, *prober_))
       return RoundResult::clear;
-    const auto faults = assess_fabric(ground_, facts_, {}).faults;
+    const auto faults = assess_fabric(sweep_scope_, facts_, {}).faults;
     if (faults.empty() && lossy_flows().size() == lossy.size()) return RoundResult::clear;
     if (faults.size() != 1 || !faults.front().confirmed || faults.front().suspect.probability < kMinFaultProbability)
       continue;
@@ -115,24 +116,24 @@ RoundResult Patrol::follow_up() {
   return RoundResult::unclear;
 }
 
-void Patrol::expect_loss_at(const Part& part) {
+void LossMonitor::expect_loss_at(const Part& part) {
   for (const auto& [flow, path] : routes_.paths) {
-    if (share_through(ground_.inventory(), path, part) > 0) expected_.insert(flow);
+    if (share_through(sweep_scope_.inventory(), path, part) > 0) expected_.insert(flow);
   }
 }
 
-bool Patrol::has_lost_at(const Part& part) const {
+bool LossMonitor::has_lost_at(const Part& part) const {
   return std::ranges::any_of(facts_.sweep.counts, [&](const CountRecord& count) {
-    return count.received < count.sent && speaks_of_cables(count) &&
-           share_through(ground_.inventory(), routes_.paths.at(count.flow), part) > 0;
+    return count.received < count.sent && is_cable_evidence(count) &&
+           share_through(sweep_scope_.inventory(), routes_.paths.at(count.flow), part) > 0;
   });
 }
 
-std::map<DeviceId, Micros> Patrol::time_hosts() {
+std::map<DeviceId, Micros> LossMonitor::measure_round_trips() {
   std::map<DeviceId, Prober::Flow> longest;
   for (const auto& [id, packets] : steady_) {
     const TracedFlow& flow = facts_.sweep.flows.at(id);
-    Prober::Flow& own = longest[ground_.inventory().device_at(flow.from)];
+    Prober::Flow& own = longest[sweep_scope_.inventory().device_at(flow.from)];
     if (const int hops = routes_.paths.at(id).length - 1; hops >= own.planned_hops && flow.trace.round_trip)
       own = {.from = flow.from, .to = flow.to, .planned_hops = hops, .asked_hops = 0};
   }
@@ -145,7 +146,7 @@ std::map<DeviceId, Micros> Patrol::time_hosts() {
   if (flows.empty() || !prober_->trace(flows)) return times;
   for (const FlowId id : flows_traced_since(facts_.sweep, first)) {
     const TracedFlow& flow = facts_.sweep.flows.at(id);
-    if (flow.trace.round_trip) times[ground_.inventory().device_at(flow.from)] = *flow.trace.round_trip;
+    if (flow.trace.round_trip) times[sweep_scope_.inventory().device_at(flow.from)] = *flow.trace.round_trip;
   }
   return times;
 }
