@@ -5,8 +5,8 @@ starctl_embed(starctl_reports report_schema ${PROJECT_SOURCE_DIR}/docs/report.sc
 
 # `report --redact` keeps the words that these layers write, and no others.
 set(own_sources)
-foreach(folder core inventory evidence devices checks diagnose reports isolate probes playbooks agent)
-  set(root ${PROJECT_SOURCE_DIR}/${folder})
+foreach(dir core inventory evidence devices checks diagnose reports isolate probes playbooks agent)
+  set(root ${PROJECT_SOURCE_DIR}/${dir})
   file(GLOB_RECURSE found CONFIGURE_DEPENDS ${root}/*.cpp ${root}/*.h ${root}/*.yaml)
   list(APPEND own_sources ${found})
 endforeach()

@@ -129,9 +129,9 @@ bool Retests::has_probed_its_flows_again(const Finding& finding, const RunResult
     return !find_named_port(newest_, flow.from) || !find_named_port(newest_, flow.to) ||
            std::ranges::count(probed_again_, flow) > 0;
   };
-  return std::ranges::all_of(old.sweep.affected_flows, [&](const AffectedFlows& harmed) {
-    return harmed.device != finding.device || harmed.component != finding.component ||
-           std::ranges::all_of(harmed.flows, was_probed);
+  return std::ranges::all_of(old.sweep.affected_flows, [&](const AffectedFlows& affected) {
+    return affected.device != finding.device || affected.component != finding.component ||
+           std::ranges::all_of(affected.flows, was_probed);
   });
 }
 

@@ -46,7 +46,7 @@ change isolate --from "$SCRATCH/diagnose" --apply
 step "starctl diagnose: the loss is gone"
 change diagnose
 
-step "Mending the cable; then starctl restore --apply"
+step "Repairing the cable; then starctl restore --apply"
 lab mend
 change restore "${named%% *}" --apply
 

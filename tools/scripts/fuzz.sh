@@ -20,15 +20,15 @@ seed_files() {
 }
 
 seed() {
-  local folder=build/fuzz/$1/seeds file count=0
-  rm -rf "$folder"
-  mkdir -p "$folder" "build/fuzz/$1/learnt"
-  while read -r file; do cp "$file" "$folder/$((++count))"; done < <(seed_files "$1")
-  cp "tests/fuzz/seeds/$1"* "$folder" 2>/dev/null || true
+  local dir=build/fuzz/$1/seeds file count=0
+  rm -rf "$dir"
+  mkdir -p "$dir" "build/fuzz/$1/learnt"
+  while read -r file; do cp "$file" "$dir/$((++count))"; done < <(seed_files "$1")
+  cp "tests/fuzz/seeds/$1"* "$dir" 2>/dev/null || true
   [[ $1 == record ]] || return 0
   # A record of each kind, and a host's capture one item at a time.
   zstdcat "$stored/evidence.jsonl.zst" |
-    jq -sc 'unique_by([.type, .look])[] | if .type == "capture" then .items = (.items[] | [.]) else . end' | split -l 1 - "$folder/"
+    jq -sc 'unique_by([.type, .look])[] | if .type == "capture" then .items = (.items[] | [.]) else . end' | split -l 1 - "$dir/"
 }
 
 fuzz() {

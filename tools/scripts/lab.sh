@@ -32,7 +32,7 @@ choose_lab_user() {
   fi
 }
 
-# A lab and a scratch folder that end with this script, however it ends. Arguments go to `starlab up`.
+# A lab and a scratch directory that end with this script, however it ends. Arguments go to `starlab up`.
 start_own_lab() {
   SCRATCH=$(mktemp -d)
   trap 'lab down >/dev/null; rm -rf "$SCRATCH"' EXIT

@@ -72,7 +72,7 @@ fetch_agent_compiler() {
     echo "Without micromamba there is no compiler for older hosts, so the agent needs this machine's glibc." >&2
     return
   }
-  # It would have the agent look for libraries in this folder, on every host.
+  # It would have the agent look for libraries in this directory, on every host.
   find build/toolchain/lib/gcc -name specs -exec sed -i 's/%{!static:-rpath [^}]*}//' {} +
 }
 
