@@ -25,7 +25,6 @@ struct NcclTestResults {
   std::set<std::string> hosts{};
   std::size_t rows = 0;
   double best_bus_bytes_per_second = 0;
-  Bytes largest{};
   bool was_verified = false;
   std::uint64_t wrong = 0;
   std::string failure{};

@@ -45,7 +45,7 @@ struct Gpu {
   std::string serial{};
   PcieLink link{};
   PcieLink possible_link{};
-  bool in_low_power_state = false;  // in a low power state
+  bool in_low_power_state = false;
   bool working = false;
   Count replays{};
   std::optional<bool> persistent{};

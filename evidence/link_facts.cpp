@@ -104,8 +104,8 @@ std::optional<LossBounds> optical_loss(const LinkPort& from, const LinkPort& to)
 
 bool is_held_by_pauses(const LinkPort& port) {
   constexpr std::uint64_t kLeastPauses = 100;
-  constexpr std::uint64_t kControlBytesEachPause =
-      64;  // its own pause frames and other priorities' trickle still go out
+  // Its own pause frames, and a trickle on other priorities, still go out.
+  constexpr std::uint64_t kControlBytesEachPause = 64;
   const std::uint64_t pauses = port.rise_of(LinkCounter::pauses).value_or(0);
   const auto sent = port.rise_of(LinkCounter::sent_bytes);
   return port.is_stormed || (pauses >= kLeastPauses && sent && *sent <= pauses * kControlBytesEachPause * 2);

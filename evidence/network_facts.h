@@ -61,7 +61,16 @@ struct RdmaPort {
   std::optional<std::vector<Gid>> gids{};
   bool is_software = false;  // Soft-RoCE, whose speed depends on the CPU
 
-  Count preferred_gid() const;  // as NCCL chooses: the first routable one, IPv4 before IPv6
+  // As NCCL chooses: the first routable one, IPv4 before IPv6.
+  Count preferred_gid() const {
+    if (!gids) return std::nullopt;
+    Count first;
+    for (const Gid& gid : *gids) {
+      if (gid.routable() && gid.is_ipv4) return gid.index;
+      if (gid.routable() && !first) first = gid.index;
+    }
+    return first;
+  }
   std::string name() const { return number == 1 ? device : device + "/" + std::to_string(number); }
 };
 

@@ -6,7 +6,7 @@
 
 namespace starctl {
 
-// A sweep's records, digested.
+// A sweep's records, with port names resolved to ids.
 
 struct TracedFlow {
   PortId from{};

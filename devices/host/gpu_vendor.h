@@ -33,8 +33,8 @@ struct GpuUseQuery {
   static constexpr std::string_view kCapability = "utilisation query";
   std::string_view tool;
   CaptureItem item;
-  std::map<std::string, int> (*read)(std::string_view text) =
-      nullptr;  // per cent, by PCI address, of GPUs that run a process
+  // Returns the use in per cent, by PCI address, of the GPUs that run a process.
+  std::map<std::string, int> (*read)(std::string_view text) = nullptr;
 };
 
 struct GpuSample {

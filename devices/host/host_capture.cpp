@@ -7,7 +7,6 @@
 #include "devices/host/network/nic_settings.h"
 #include "devices/host/network/rdma_sysfs.h"
 #include "devices/host/pci/pci_capture.h"
-#include "devices/host/system/container_view.h"
 #include "devices/host/system/processor_capture.h"
 #include "devices/host/system/system_capture.h"
 #include "devices/parsing/captured_items.h"
@@ -44,7 +43,6 @@ std::vector<CaptureItem> host_capture_items(const CapturePlan& plan) {
   add_ip_items(items);
   add_processor_items(items);
   add_system_items(plan, items);
-  add_container_item(plan, items);
   for (const SiteCommand& site : plan.site_commands)
     items.push_back({site.id, Source::command, {"sh", "-c", site.line}, site.privilege});
   return items;
@@ -60,7 +58,6 @@ void read_host_capture(const Capture& capture, DeviceFacts& facts) {
   read_ip_settings(items, facts);
   read_processor_capture(items, facts);
   read_system_capture(capture, facts);
-  facts.container = read_container_view(items);
   for (const Captured& item : items) {
     if (item.name.starts_with(kSitePrefix)) facts.site_checks.emplace(item.name, site_output(items, item));
   }

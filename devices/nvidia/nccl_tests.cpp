@@ -119,7 +119,6 @@ class NcclTestsReader {
       slowest = std::min(slowest, bus);
     }
     ++results.rows;
-    results.largest = std::max(results.largest, Bytes{*parse_number<std::uint64_t>(cells[0])});
   }
 
   // Early releases print the largest error instead of a count of wrong values, and decide themselves whether it fails.

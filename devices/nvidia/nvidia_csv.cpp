@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "devices/nvidia/nvidia_gpu.h"
+#include "devices/nvidia/nvidia_smi.h"
 #include "devices/parsing/value_text.h"
 
 namespace starctl {

@@ -3,11 +3,155 @@
 #include <pugixml.hpp>
 
 #include "core/formats/xml_size.h"
-#include "devices/nvidia/nvidia_gpu.h"
+#include "core/text.h"
+#include "devices/parsing/outline.h"
 #include "devices/parsing/value_text.h"
 
 namespace starctl {
 namespace {
+
+// Sums the counters whose name contains `word` and not `but`. Returns nothing if none of them has a value.
+Count sum_of(Outline counters, std::string_view word, std::string_view but = "\n") {
+  Count sum;
+  for (const OutlineLine& line : counters) {
+    const std::string key = lowercase(line.key);
+    const auto value = leading_count(line.value);
+    if (value && contains(key, word) && !contains(key, but)) sum = sum.value_or(0) + *value;
+  }
+  return sum;
+}
+
+std::optional<EccErrors> ecc_errors_in(Outline fields) {
+  const Outline recent = fields.after({"volatile", "Volatile"}).before({"aggregate", "Aggregate"});
+  const Outline ever = fields.under({"aggregate", "Aggregate"});
+  Count corrected = sum_of(recent, "correctable", "uncorrectable");
+  Count uncorrected = sum_of(recent, "uncorrectable");
+  if (!uncorrected) {
+    corrected = leading_count(recent.under({"single_bit", "Single Bit"})[{"total", "Total"}]);
+    uncorrected = leading_count(recent.under({"double_bit", "Double Bit"})[{"total", "Total"}]);
+  }
+  if (!uncorrected) return std::nullopt;
+  return EccErrors{corrected.value_or(0), *uncorrected, sum_of(ever, "uncorrectable", "dram").value_or(0),
+                   ever[{"sram_threshold_exceeded", "SRAM Threshold Exceeded"}] == "Yes"};
+}
+
+std::optional<MemoryRepairs> remapped_rows_in(Outline fields) {
+  const Outline rows = fields.under({"remapped_rows", "Remapped Rows"});
+  const auto pending = nvidia_flag(rows[{"remapped_row_pending", "Pending"}]);
+  if (!pending) return std::nullopt;
+  return MemoryRepairs{leading_count(rows[{"remapped_row_unc", "Uncorrectable Error"}]).value_or(0), *pending,
+                       rows[{"remapped_row_failure", "Remapping Failure Occurred"}] == "Yes"};
+}
+
+std::optional<MemoryRepairs> retired_pages_in(Outline fields) {
+  const Outline pages = fields.after({"retired_pages", "Retired Pages"})
+                            .before({"remapped_rows", "Remapped Rows", "temperature", "Temperature"});
+  const Count count = pages.has({"retired_count"}) ? sum_of(pages, "retired_count") : sum_of(pages, "bit ecc");
+  if (!count) return std::nullopt;
+  return MemoryRepairs{
+      *count, pages[{"pending_blacklist", "pending_retirement", "Pending Page Blacklist", "Pending"}] == "Yes"};
+}
+
+std::optional<Slowdowns> slowdowns_in(Outline fields) {
+  std::optional<Slowdowns> slowdowns;
+  for (const OutlineLine& line : fields) {
+    const auto active = line.value.ends_with("Active") ? nvidia_flag(line.value) : std::nullopt;
+    if (!active) continue;
+    const std::string key = replace_all(lowercase(line.key), "_", " ");
+    if (!slowdowns) slowdowns = Slowdowns{};
+    slowdowns->hardware |= *active && key.ends_with("hw slowdown");
+    slowdowns->hardware_thermal |= *active && key.ends_with("hw thermal slowdown");
+    slowdowns->power_brake |= *active && key.ends_with("power brake slowdown");
+    slowdowns->software_thermal |= *active && key.ends_with("sw thermal slowdown");
+  }
+  return slowdowns;
+}
+
+std::optional<std::string> recovery_in(Outline fields) {
+  const auto action = fields[{"gpu_recovery_action", "GPU Recovery Action"}];
+  const auto reset = nvidia_flag(fields[{"reset_required", "Reset Required"}]);
+  if (reset.value_or(false)) return "Reset";
+  if (fields[{"drain_and_reset_recommended", "Drain and Reset Recommended"}] == "Yes") return "Drain and Reset";
+  if (fields[{"channel_repair_pending", "Channel Repair Pending"}] == "Yes" ||
+      fields[{"tpc_repair_pending", "TPC Repair Pending"}] == "Yes")
+    return "Reset, to finish a repair";
+  if (action == "None" || (reset && (action.empty() || action == "N/A"))) return "";
+  if (action.empty() || action == "N/A") return std::nullopt;
+  return std::string(action);
+}
+
+std::optional<GpuFabric> fabric_in(Outline fields) {
+  const Outline fabric = fields.under({"fabric", "Fabric"});
+  const auto state = fabric[{"state", "State"}];
+  const auto status = fabric[{"status", "Status"}];
+  if (equals_any(state, {"", "N/A", "Not Supported"})) return std::nullopt;
+  const std::string said = fmt::format("{}, {}", state, status);
+  if (state != "Completed") return GpuFabric{FabricJoin::waiting, said};
+  if (status != "Success") return GpuFabric{FabricJoin::failed, said};
+  for (const OutlineLine& line : fields.after({"fabric", "Fabric"}).under({"health", "Health"})) {
+    if (line.value == "Unhealthy") return GpuFabric{FabricJoin::failed, fmt::format("{}; unhealthy", said)};
+    if (equals_any(line.value, {"Degraded", "True", "Limited Capacity"}))
+      return GpuFabric{FabricJoin::degraded, fmt::format("{}; {}: {}", said, line.key, line.value)};
+  }
+  return GpuFabric{FabricJoin::joined, said};
+}
+
+std::optional<std::vector<GpuProcess>> gpu_processes_in(Outline fields) {
+  if (!fields.has({"processes", "Processes"})) return std::nullopt;
+  std::vector<GpuProcess> processes;
+  for (const OutlineLine& line : fields.after({"processes", "Processes"}).before({"accounted_processes"})) {
+    if (line.key == "pid" || line.key == "Process ID") processes.push_back({std::string(line.value)});
+    if ((line.key == "process_name" || line.key == "Name") && !processes.empty()) processes.back().name = line.value;
+  }
+  return processes;
+}
+
+std::vector<std::string> unreadable_in(Outline fields) {
+  std::vector<std::string> unreadable;
+  for (const OutlineLine& line : fields) {
+    if (is_nvidia_failure(line.value)) unreadable.push_back(fmt::format("{}: {}", line.key, line.value));
+  }
+  return unreadable;
+}
+
+// Reads one GPU's part of `nvidia-smi -q`. Each field is looked up under both its XML names and its text names.
+Gpu read_nvidia_gpu(std::string address, Outline fields) {
+  const auto link = [&](Keys generation, Keys width) {
+    return nvidia_pcie_link(leading_count(fields.under({"pcie_gen", "PCIe Generation"})[generation]),
+                            leading_count(fields.under({"link_widths", "Link Width"})[width]));
+  };
+  const auto power_state = fields[{"performance_state", "Performance State"}];
+  return {
+      .address = std::move(address),
+      .vendor = PciVendor::nvidia,
+      .model = std::string(fields[{"product_name", "Product Name"}]),
+      .vbios = std::string(fields[{"vbios_version", "VBIOS Version"}]),
+      .serial = std::string(fields[{"serial", "Serial Number"}]),
+      .link = link({"current_link_gen", "Current"}, {"current_link_width", "Current"}),
+      .possible_link = link({"max_link_gen", "Max"}, {"max_link_width", "Max"}),
+      .in_low_power_state = leading_count(text_after(power_state, "P")).value_or(0) >= 5,
+      .working =
+          power_state == "P0" &&
+          leading_count(fields.under({"utilization", "Utilization"})[{"gpu_util", "Gpu", "GPU"}]).value_or(0) >= 50,
+      .replays = leading_count(fields[{"replay_counter", "Replays Since Reset"}]),
+      .persistent = nvidia_flag(fields[{"persistence_mode", "Persistence Mode"}]),
+      .ecc_enabled = nvidia_flag(fields.under({"ecc_mode", "ECC Mode", "Ecc Mode"})[{"current_ecc", "Current"}]),
+      .mig_enabled = nvidia_flag(fields.under({"mig_mode", "MIG Mode"})[{"current_mig", "Current"}]),
+      .ecc = ecc_errors_in(fields),
+      .remapped_rows = remapped_rows_in(fields),
+      .retired_pages = retired_pages_in(fields),
+      .slowdowns = slowdowns_in(fields),
+      .temperature = leading_celsius(fields[{"gpu_temp", "GPU Current Temp"}]),
+      .memory_temperature = leading_celsius(fields[{"memory_temp", "Memory Current Temp"}]),
+      .power_limit_watts =
+          leading_count(fields[{"current_power_limit", "power_limit", "Current Power Limit", "Power Limit"}]),
+
+      .recovery = recovery_in(fields),
+      .fabric = fabric_in(fields),
+      .processes = gpu_processes_in(fields),
+      .unreadable = unreadable_in(fields),
+  };
+}
 
 class XmlOutliner : public pugi::xml_tree_walker {
  public:
@@ -95,6 +239,21 @@ std::optional<Reading<GpuResponse>> read_nvidia_smi_complaint(std::string_view t
     return reading;
   }
   return std::nullopt;
+}
+
+std::optional<bool> nvidia_flag(std::string_view value) {
+  if (equals_any(value, {"Enabled", "Yes", "Active"})) return true;
+  if (equals_any(value, {"Disabled", "No", "Not Active"})) return false;
+  return std::nullopt;
+}
+
+PcieLink nvidia_pcie_link(Count generation, Count width) {
+  constexpr std::array<double, 8> kRates = {0, 2.5, 5, 8, 16, 32, 64, 128};  // GT/s, by generation
+  return {generation < kRates.size() ? kRates.at(generation.value_or(0)) : 0, static_cast<int>(width.value_or(0) % 64)};
+}
+
+bool is_nvidia_failure(std::string_view value) {
+  return contains_any(value, {"Unknown Error", "GPU is lost", "GPU requires reset", "ERR!"});
 }
 
 }  // namespace starctl

@@ -11,4 +11,9 @@ std::optional<Reading<GpuReport>> read_nvidia_smi_query(std::string_view text); 
 // What nvidia-smi prints in place of a report when a GPU or the driver does not answer.
 std::optional<Reading<GpuResponse>> read_nvidia_smi_complaint(std::string_view text);
 
+// These read values that are the same in `nvidia-smi -q` and in its CSV.
+std::optional<bool> nvidia_flag(std::string_view value);
+PcieLink nvidia_pcie_link(Count generation, Count width);
+bool is_nvidia_failure(std::string_view value);  // an error that is printed in place of the value
+
 }  // namespace starctl

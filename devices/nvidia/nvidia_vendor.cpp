@@ -75,11 +75,9 @@ Result<std::string> read_fabric_manager_version(const std::vector<Captured>& ite
   return std::string(words.front());
 }
 
-Result<GpuDirect> read_gpu_direct(const std::vector<Captured>& items) {
-  const auto item = complete_item(items, "gpu.direct");
-  if (!item) return item.error();
+Result<GpuDirect> read_gpu_direct(const Captured& item) {
   GpuDirect direct;
-  for (const CapturedFile& file : (*item)->files) {
+  for (const CapturedFile& file : item.files) {
     direct.peer_memory |= contains(file.path, "peer");
     // The open kernel modules do not have the taint flag P (proprietary).
     direct.open_driver |= file.path.ends_with("/taint") && file.error.empty() && !contains(file.content, "P");
@@ -117,7 +115,7 @@ void add_nvidia_items(const CapturePlan& plan, std::vector<CaptureItem>& items) 
 }
 
 void read_nvidia_platform(const std::vector<Captured>& items, DeviceFacts& facts) {
-  facts.gpu_direct = read_gpu_direct(items);
+  facts.gpu_direct = parse_item(items, "gpu.direct", read_gpu_direct);
   facts.nvlinks = read_nvlink_item(items, "nvlink.status", read_nvlink_status);
   facts.nvlink_errors = read_nvlink_item(items, "nvlink.errors", read_nvlink_errors);
   facts.gpu_topology = read_complete(output_of(items, "gpu.topology"), read_gpu_topology, "nvidia-smi topo -m");

@@ -20,6 +20,13 @@ Result<std::string_view> output_of(const std::vector<Captured>& items, std::stri
 Result<std::string_view> output_of(const Captured& item);
 Result<FactTree> json_of(const std::vector<Captured>& items, std::string_view name);
 
+// Parses the named item if it was read completely.
+template <class T>
+Result<T> parse_item(const std::vector<Captured>& items, std::string_view name, Result<T> (*parse)(const Captured&)) {
+  const auto item = complete_item(items, name);
+  return item ? parse(**item) : item.error();
+}
+
 // Returns a glob for each of the files in one directory.
 std::vector<std::string> under(std::string_view dir, std::initializer_list<std::string_view> files);
 

@@ -39,54 +39,44 @@ Result<HttpsReply> get_with_retries(HttpsClient& client, const std::string& path
   }
 }
 
-class RedfishWalk {
- public:
-  RedfishWalk(const HttpsOptions& options, const std::atomic<bool>& stop)
-      : options_(options), stop_(stop), client_(options, stop) {}
-
-  std::optional<Error> read_into(std::vector<CapturedFile>& resources) {
-    const auto deadline = Clock::now() + kTimeoutsForAll * options_.timeout;
-    for (want(kRedfishRoot); !waiting_.empty(); waiting_.pop_front()) {
-      if (resources.size() >= kMostResources || Clock::now() > deadline)
-        return Error{"the BMC has more data than starctl can read within its limits",
-                     "Clear its logs, or raise --timeout."};
-      const std::string path = waiting_.front();
-      auto reply = get_with_retries(client_, path, options_.timeout, stop_);
-      if (!reply) return reply.error();
-      if (reply->status == 401)
-        return Error{fmt::format("the BMC refused the login of '{}' (HTTP 401)", options_.user),
-                     "Check the BMC's user and password.", ErrorKind::login_refused};
-      if (reply->status == 200) {
-        for (const auto& link : redfish_links(reply->body)) {
-          if (!want(link) && !is_own(link))
-            resources.push_back({path, "", "it links to another server, which is not followed"});
-        }
-        resources.push_back({path, std::move(reply->body)});
-      } else if (reply->status / 100 != 3 || !want(reply->location)) {
-        resources.push_back({path, "", fmt::format("HTTP {}", reply->status)});
-      }
-    }
-    return std::nullopt;
-  }
-
- private:
-  bool is_own(const std::string& link) const {
-    return link.starts_with('/') || link.starts_with(options_.origin + "/");
-  }
-
-  bool want(const std::string& link) {
-    const std::string path = link.substr(link.starts_with(options_.origin + "/") ? options_.origin.size() : 0);
-    if (!is_own(link) || !seen_.insert(path).second) return false;
-    waiting_.push_back(path);
+std::optional<Error> walk_redfish(const HttpsOptions& options, const std::atomic<bool>& stop,
+                                  std::vector<CapturedFile>& resources) {
+  HttpsClient client(options, stop);
+  std::deque<std::string> waiting;
+  std::set<std::string> seen;
+  const auto is_own = [&](const std::string& link) {
+    return link.starts_with('/') || link.starts_with(options.origin + "/");
+  };
+  const auto want = [&](const std::string& link) {
+    const std::string path = link.substr(link.starts_with(options.origin + "/") ? options.origin.size() : 0);
+    if (!is_own(link) || !seen.insert(path).second) return false;
+    waiting.push_back(path);
     return true;
-  }
+  };
 
-  const HttpsOptions& options_;
-  const std::atomic<bool>& stop_;
-  HttpsClient client_;
-  std::deque<std::string> waiting_;
-  std::set<std::string> seen_;
-};
+  const auto deadline = Clock::now() + kTimeoutsForAll * options.timeout;
+  for (want(kRedfishRoot); !waiting.empty(); waiting.pop_front()) {
+    if (resources.size() >= kMostResources || Clock::now() > deadline)
+      return Error{"the BMC has more data than starctl can read within its limits",
+                   "Clear its logs, or raise --timeout."};
+    const std::string path = waiting.front();
+    auto reply = get_with_retries(client, path, options.timeout, stop);
+    if (!reply) return reply.error();
+    if (reply->status == 401)
+      return Error{fmt::format("the BMC refused the login of '{}' (HTTP 401)", options.user),
+                   "Check the BMC's user and password.", ErrorKind::login_refused};
+    if (reply->status == 200) {
+      for (const auto& link : redfish_links(reply->body)) {
+        if (!want(link) && !is_own(link))
+          resources.push_back({path, "", "it links to another server, which is not followed"});
+      }
+      resources.push_back({path, std::move(reply->body)});
+    } else if (reply->status / 100 != 3 || !want(reply->location)) {
+      resources.push_back({path, "", fmt::format("HTTP {}", reply->status)});
+    }
+  }
+  return std::nullopt;
+}
 
 }  // namespace
 
@@ -107,7 +97,7 @@ BmcCapture read_bmc(const Device& host, const BmcAccess& access, Millis timeout,
                                .ca_file = host.bmc_ca,
                                .proxy = access.proxy,
                                .timeout = timeout};
-    capture.error = RedfishWalk(options, stop).read_into(capture.resources);
+    capture.error = walk_redfish(options, stop, capture.resources);
   }
   return capture;
 }

@@ -108,8 +108,7 @@ void add_resource(const FactTree& resource, BmcFacts& facts) {
 // Other logs contain dumps, audit trails and boot codes, and may have tens of thousands of entries.
 bool is_event_log(std::string_view path) {
   const std::string name = lowercase(split(path.substr(0, path.find_last_not_of('/') + 1), '/').back());
-  return name == "sel" || name == "eventlog" || name == "iml" || name == "log1" || name == "log" ||
-         name == "platformlog";
+  return equals_any(name, {"sel", "eventlog", "iml", "log1", "log", "platformlog"});
 }
 
 }  // namespace

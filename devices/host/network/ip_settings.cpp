@@ -10,10 +10,8 @@
 namespace starctl {
 namespace {
 
-Result<std::map<std::string, Ipv4Settings>> ipv4_settings_in(const std::vector<Captured>& items) {
-  const auto item = complete_item(items, "ip.settings");
-  if (!item) return item.error();
-  auto entries = entries_under("/proc/sys/net/ipv4/conf/", {*item});
+Result<std::map<std::string, Ipv4Settings>> ipv4_settings_in(const Captured& item) {
+  auto entries = entries_under("/proc/sys/net/ipv4/conf/", {&item});
   const Attributes all = entries["all"];
   if (!all.has("rp_filter")) return Error{"/proc/sys/net/ipv4 is unreadable"};
   std::map<std::string, Ipv4Settings> settings;
@@ -27,11 +25,9 @@ Result<std::map<std::string, Ipv4Settings>> ipv4_settings_in(const std::vector<C
   return settings;
 }
 
-Result<std::vector<Bond>> bonds_in(const std::vector<Captured>& items) {
-  const auto item = complete_item(items, "bonds");
-  if (!item) return item.error();
+Result<std::vector<Bond>> bonds_in(const Captured& item) {
   std::vector<Bond> bonds;
-  for (const CapturedFile& file : (*item)->files) {
+  for (const CapturedFile& file : item.files) {
     if (!file.error.empty()) return Error{file.error};
     Bond& bond = bonds.emplace_back(Bond{base_name(file.path)});
     const auto lines = outline_of(file.content);
@@ -78,8 +74,8 @@ void add_ip_items(std::vector<CaptureItem>& items) {
 
 void read_ip_settings(const std::vector<Captured>& items, DeviceFacts& facts) {
   facts.routing = read_routing_tables(items);
-  facts.ipv4_settings = ipv4_settings_in(items);
-  facts.bonds = bonds_in(items);
+  facts.ipv4_settings = parse_item(items, "ip.settings", ipv4_settings_in);
+  facts.bonds = parse_item(items, "bonds", bonds_in);
 }
 
 }  // namespace starctl

@@ -36,11 +36,9 @@ Result<Trust> trust_in(const CapturedFile& answer) {
   return contains(text_between(answer.content, "dscp-prio", "\n"), ":") ? Trust::dscp : Trust::pcp;
 }
 
-Result<std::map<std::string, Dcqcn>> dcqcn_in(const std::vector<Captured>& items) {
-  const auto item = complete_item(items, "ecn");
-  if (!item) return item.error();
+Result<std::map<std::string, Dcqcn>> dcqcn_in(const Captured& item) {
   std::map<std::string, Dcqcn> all;
-  for (const CapturedFile& file : (*item)->files) {
+  for (const CapturedFile& file : item.files) {
     const auto parts = split(file.path, '/');  // /sys/class/net/NAME/ecn/roce_np/enable/3
     if (parts.size() < 8 || !file.error.empty()) continue;
     Dcqcn& dcqcn = all[std::string(parts[4])];
@@ -102,7 +100,7 @@ void read_nic_settings(const std::vector<Captured>& items, DeviceFacts& facts) {
   facts.trust = for_each_answer(items, "dcb.app", trust_in);
   facts.pfc = for_each_answer(items, "dcb.pfc", read_pfc_priorities);
   facts.dscp = for_each_answer(items, "dcb.app", read_dscp_map);
-  facts.dcqcn = dcqcn_in(items);
+  facts.dcqcn = parse_item(items, "ecn", dcqcn_in);
 }
 
 }  // namespace starctl

@@ -96,12 +96,10 @@ std::string counted_port_in(std::string_view path) {
   return parts.size() > 7 && parts[6] != "1" ? fmt::format("{}/{}", parts[4], parts[6]) : std::string(parts[4]);
 }
 
-Result<NicCounters> counters_in_sysfs(const std::vector<Captured>& items) {
-  const auto item = complete_item(items, "nic.counters");
-  if (!item) return item.error();
-  NicCounters counters{Micros(leading_count((*item)->out).value_or(0))};
+Result<NicCounters> counters_in_sysfs(const Captured& item) {
+  NicCounters counters{Micros(leading_count(item.out).value_or(0))};
   std::map<std::string_view, std::uint64_t> first;
-  for (const CapturedFile& file : (*item)->files) {
+  for (const CapturedFile& file : item.files) {
     const auto value = leading_count(file.content);
     if (!value) continue;
     const auto [earlier, is_first] = first.try_emplace(file.path, *value);
@@ -140,7 +138,7 @@ void add_rdma_items(const CapturePlan& plan, std::vector<CaptureItem>& items) {
 
 void read_rdma_capture(const std::vector<Captured>& items, DeviceFacts& facts) {
   facts.rdma = ports_in_sysfs(items, facts);
-  facts.counters = counters_in_sysfs(items);
+  facts.counters = parse_item(items, "nic.counters", counters_in_sysfs);
   const auto system = output_of(items, "rdma.system");
   const auto mode = system ? parse_enum<NetnsMode>(trim(text_between(*system, "netns ", " "))) : std::nullopt;
   if (mode) facts.rdma_namespaces = *mode;

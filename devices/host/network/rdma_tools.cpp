@@ -17,25 +17,22 @@ void add_values(Outline lines, FactTree& tree) {
   }
 }
 
-struct AdapterFormat {
-  bool (*starts_adapter)(const OutlineLine&);
-  bool (*starts_port)(const OutlineLine&);
-  RdmaPort (*read_port)(Outline adapter, Outline port);
-};
+using StartsSection = bool (*)(const OutlineLine&);
 
-std::optional<PortReading> read_adapters(std::string_view text, const AdapterFormat& format) {
+std::optional<PortReading> read_adapters(std::string_view text, StartsSection starts_adapter, StartsSection starts_port,
+                                         RdmaPort (*read_port)(Outline adapter, Outline port)) {
   const auto lines = outline_of(text);
-  const auto adapters = Outline(lines).sections(format.starts_adapter);
+  const auto adapters = Outline(lines).sections(starts_adapter);
   if (adapters.empty()) return std::nullopt;
   PortReading reading;
   for (const Outline adapter : adapters) {
-    const auto ports = adapter.sections(format.starts_port);
-    const std::string name = format.read_port(adapter, adapter).device;
+    const auto ports = adapter.sections(starts_port);
+    const std::string name = read_port(adapter, adapter).device;
     FactTree& tree = reading.tree.list("adapters").add("").set("name", name);
     if (!ports.empty()) add_values(adapter.before({ports.front().front().key}), tree);
     for (const Outline port : ports) {
       add_values(port, tree.list("ports").add(""));
-      const RdmaPort read = format.read_port(adapter, port);
+      const RdmaPort read = read_port(adapter, port);
       const auto layer = port[{"Link layer", "link_layer"}];
       if (read.state) reading.value.push_back(read);
       if (!read.state || (read.layer == LinkLayer::other && layer != "Unspecified" && layer != "Unknown"))
@@ -96,21 +93,21 @@ bool starts_ibstatus_port(const OutlineLine& line) { return line.key.starts_with
 
 std::optional<PortReading> read_ibstat(std::string_view text) {
   if (!contains(text, "CA '")) return std::nullopt;
-  return read_adapters(text,
-                       {[](const OutlineLine& line) { return line.key.starts_with("CA '"); },
-                        [](const OutlineLine& line) { return line.is_heading && matches_wildcard(line.key, "Port ?"); },
-                        port_in_ibstat});
+  return read_adapters(
+      text, [](const OutlineLine& line) { return line.key.starts_with("CA '"); },
+      [](const OutlineLine& line) { return line.is_heading && matches_wildcard(line.key, "Port ?"); }, port_in_ibstat);
 }
 
 std::optional<PortReading> read_ibstatus(std::string_view text) {
   if (!contains(text, "Infiniband device '")) return std::nullopt;
-  return read_adapters(text, {starts_ibstatus_port, starts_ibstatus_port, port_in_ibstatus});
+  return read_adapters(text, starts_ibstatus_port, starts_ibstatus_port, port_in_ibstatus);
 }
 
 std::optional<PortReading> read_ibv_devinfo(std::string_view text) {
   if (!contains(text, "hca_id:")) return std::nullopt;
-  return read_adapters(text, {[](const OutlineLine& line) { return line.key == "hca_id"; },
-                              [](const OutlineLine& line) { return line.key == "port"; }, port_in_devinfo});
+  return read_adapters(
+      text, [](const OutlineLine& line) { return line.key == "hca_id"; },
+      [](const OutlineLine& line) { return line.key == "port"; }, port_in_devinfo);
 }
 
 std::optional<LinkState> rdma_state_of(std::string_view state, std::string_view physical_state) {

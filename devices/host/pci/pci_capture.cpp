@@ -66,9 +66,8 @@ void keep_checked_devices(PciBus& bus) {
 
 Result<PciBus> bus_in_sysfs(const std::vector<Captured>& items) {
   const auto pci = complete_item(items, "pci");
-  if (!pci) return pci.error();
   const auto links = complete_item(items, "pci.links");
-  if (!links) return links.error();
+  if (!pci || !links) return (pci ? links : pci).error();
   // An empty bus looks the same as an unmounted /sys. A mounted /sys always lists the loopback interface.
   if (const auto net = complete_item(items, "net"); net && (*net)->files.empty()) return Error{"/sys is not mounted"};
 

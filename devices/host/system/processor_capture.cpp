@@ -17,11 +17,9 @@ Result<MachineTopology> topology_in(const std::vector<Captured>& items) {
   return topology->machine;
 }
 
-Result<std::vector<MemoryController>> controllers_in(const std::vector<Captured>& items) {
-  const auto item = complete_item(items, "edac");
-  if (!item) return item.error();
+Result<std::vector<MemoryController>> controllers_in(const Captured& item) {
   std::vector<MemoryController> controllers;
-  for (const auto& [name, files] : entries_under("/sys/devices/system/edac/mc/", {*item})) {
+  for (const auto& [name, files] : entries_under("/sys/devices/system/edac/mc/", {&item})) {
     const auto corrected = leading_count(files["ce_count"]);
     const auto uncorrected = leading_count(files["ue_count"]);
     if (!corrected || !uncorrected)
@@ -36,11 +34,9 @@ Result<std::vector<MemoryController>> controllers_in(const std::vector<Captured>
   return controllers;
 }
 
-Result<std::map<std::string, std::size_t>> governors_in(const std::vector<Captured>& items) {
-  const auto item = complete_item(items, "governors");
-  if (!item) return item.error();
+Result<std::map<std::string, std::size_t>> governors_in(const Captured& item) {
   std::map<std::string, std::size_t> governors;
-  for (const CapturedFile& file : (*item)->files) {
+  for (const CapturedFile& file : item.files) {
     if (file.error.empty()) ++governors[std::string(trim(file.content))];  // an offline CPU's is unreadable
   }
   return governors;
@@ -60,12 +56,10 @@ bool cpu_lists_overlap(std::string_view one, std::string_view other) {
   return false;
 }
 
-Result<std::vector<InterruptSpread>> interrupts_in(const std::vector<Captured>& items) {
-  const auto item = complete_item(items, "interrupts");
-  if (!item) return item.error();
-  auto affinities = entries_under("/proc/irq/", {*item});
+Result<std::vector<InterruptSpread>> interrupts_in(const Captured& item) {
+  auto affinities = entries_under("/proc/irq/", {&item});
   std::vector<InterruptSpread> spreads;
-  for (const auto& [device, files] : entries_under("/sys/class/infiniband/", {*item})) {
+  for (const auto& [device, files] : entries_under("/sys/class/infiniband/", {&item})) {
     InterruptSpread& spread = spreads.emplace_back(InterruptSpread{std::string(device)});
     for (const auto& [file, content] : files) {
       const auto allowed = affinities[text_after(file, "msi_irqs/")]["smp_affinity_list"];
@@ -127,9 +121,9 @@ void read_processor_capture(const std::vector<Captured>& items, DeviceFacts& fac
   facts.identity = identity_in(items);
   facts.is_virtual_machine = is_guest(items);
   facts.topology = topology_in(items);
-  facts.memory_controllers = controllers_in(items);
-  facts.governors = governors_in(items);
-  facts.interrupts = interrupts_in(items);
+  facts.memory_controllers = parse_item(items, "edac", controllers_in);
+  facts.governors = parse_item(items, "governors", governors_in);
+  facts.interrupts = parse_item(items, "interrupts", interrupts_in);
   // A kernel without the feature has no such file.
   const auto balancing = complete_item(items, "numa.balancing");
   if (balancing)

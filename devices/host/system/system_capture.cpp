@@ -1,9 +1,14 @@
 #include "devices/host/system/system_capture.h"
 
+#include "devices/host/network/rdma_tools.h"
 #include "devices/host/system/kernel_log.h"
 #include "devices/parsing/captured_items.h"
 #include "devices/parsing/value_text.h"
 #include "evidence/device_facts.h"
+
+namespace starctl::embedded {
+std::string_view container_script();
+}  // namespace starctl::embedded
 
 namespace starctl {
 namespace {
@@ -55,6 +60,16 @@ Result<KernelLog> kernel_log_in(const std::vector<Captured>& items) {
       seconds ? std::optional<Millis>(std::chrono::seconds(*seconds % (1ULL << 40U))) : std::nullopt);
 }
 
+// Parses the soft or the hard limits in a /proc/PID/limits.
+Result<ProcessLimits> parse_limits(std::string owner, std::string_view text, bool hard) {
+  const auto memory = split_words(text_between(text, "Max locked memory", "\n"));
+  const auto files = split_words(text_between(text, "Max open files", "\n"));
+  if (memory.size() < 2 || files.size() < 2) return Error{fmt::format("the limits of {} are unreadable", owner)};
+  const auto bytes = leading_count(memory[hard ? 1 : 0]);
+  // Use the hard limit for open files. Any program may raise its soft limit to that, and NCCL does.
+  return ProcessLimits{std::move(owner), bytes ? std::optional(Bytes{*bytes}) : std::nullopt, leading_count(files[1])};
+}
+
 // Jobs inherit their limits from the daemon that starts them, if there is one. Slurm raises the soft limits to its hard
 // limits.
 Result<ProcessLimits> job_limits_in(const std::vector<Captured>& items) {
@@ -91,11 +106,9 @@ Result<Filesystem> filesystem_in(const CapturedFile& file) {
                     .read_only = words[4] == "ro"};
 }
 
-Result<std::vector<Filesystem>> local_disks_in(const std::vector<Captured>& items) {
-  const auto item = complete_item(items, "disks");
-  if (!item) return item.error();
+Result<std::vector<Filesystem>> local_disks_in(const Captured& item) {
   std::vector<Filesystem> disks;
-  for (const CapturedFile& file : (*item)->files) {
+  for (const CapturedFile& file : item.files) {
     if (const auto disk = filesystem_in(file)) disks.push_back(*disk);
   }
   if (disks.empty()) return Error{"no filesystem reported its size"};
@@ -113,16 +126,34 @@ Result<std::vector<Mount>> mounts_in(const std::vector<Captured>& items) {
   return mounts;
 }
 
-}  // namespace
-
-Result<ProcessLimits> parse_limits(std::string owner, std::string_view text, bool hard) {
-  const auto memory = split_words(text_between(text, "Max locked memory", "\n"));
-  const auto files = split_words(text_between(text, "Max open files", "\n"));
-  if (memory.size() < 2 || files.size() < 2) return Error{fmt::format("the limits of {} are unreadable", owner)};
-  const auto bytes = leading_count(memory[hard ? 1 : 0]);
-  // Use the hard limit for open files. Any program may raise its soft limit to that, and NCCL does.
-  return ProcessLimits{std::move(owner), bytes ? std::optional(Bytes{*bytes}) : std::nullopt, leading_count(files[1])};
+// What the container or pod named by --container can see.
+Result<ContainerView> container_view_in(const std::vector<Captured>& items) {
+  const auto item = complete_item(items, "container");
+  if (!item) {
+    const Captured* failed = find_item(items, "container");
+    if (failed == nullptr) return item.error();
+    return Error{replace_all(item.error().message, failed->command, "inspecting the container"), item.error().remedy,
+                 item.error().kind};
+  }
+  const std::string_view text = (*item)->out;
+  ContainerView view{.found = !text.starts_with("absent")};
+  if (!view.found) return view;
+  const auto limits = parse_limits("the container", text, false);
+  if (!limits) return limits.error();
+  view.memlock = limits->memlock;
+  for (const auto line : split_lines(text)) {
+    const auto words = split_words(line);
+    view.gpus += starts_with_any(line, {"device nvidia", "device renderD"}) ? 1 : 0;
+    view.verbs_devices += line.starts_with("device uverbs") ? 1 : 0;
+    view.has_connection_manager |= line == "device rdma_cm";
+    view.infiniband_ports += line == "layer InfiniBand" ? 1 : 0;
+    const auto gid = words.size() > 2 && words[0] == "gid" ? gid_of(0, words[1], line) : std::nullopt;
+    view.routable_gids += gid && gid->routable() ? 1 : 0;
+  }
+  return view;
 }
+
+}  // namespace
 
 void add_system_items(const CapturePlan& plan, std::vector<CaptureItem>& items) {
   const std::vector<CaptureItem> own = {
@@ -142,6 +173,11 @@ void add_system_items(const CapturePlan& plan, std::vector<CaptureItem>& items) 
   items.insert(items.end(), own.begin(), own.end());
   for (const auto& path : plan.mounts)
     items.push_back({fmt::format("{}{}", kMountItem, path), Source::filesystems, {path}});
+  if (plan.container.empty()) return;
+  items.push_back({"container",
+                   Source::command,
+                   {"sh", "-c", std::string(embedded::container_script()), "sh", plan.container},
+                   Privilege::root});
 }
 
 void read_system_capture(const Capture& capture, DeviceFacts& facts) {
@@ -150,12 +186,12 @@ void read_system_capture(const Capture& capture, DeviceFacts& facts) {
   facts.kernel_log = kernel_log_in(items);
   facts.limits = job_limits_in(items);
   facts.clock = clock_in(capture);
-  facts.local_disks = local_disks_in(items);
+  facts.local_disks = parse_item(items, "disks", local_disks_in);
   facts.mounts = mounts_in(items);
+  facts.container = container_view_in(items);
   for (const Captured& item : items) {
     if (!item.name.starts_with(kMountItem)) continue;
-    const auto whole = complete_item(items, item.name);
-    const bool answered = whole && !item.files.empty();
+    const bool answered = complete_item(items, item.name) && !item.files.empty();
     facts.required_mounts.emplace(item.name.substr(kMountItem.size()),
                                   answered ? filesystem_in(item.files.front()) : Error{"it does not answer"});
   }

@@ -4,15 +4,12 @@
 #include "evidence/record.h"
 #include "evidence/system_facts.h"
 
-// The kernel, limits, the clock and filesystems.
+// The kernel, limits, the clock, filesystems and the container.
 namespace starctl {
 
 constexpr const char* kClockItem = "clock";
 
 void add_system_items(const CapturePlan& plan, std::vector<CaptureItem>& items);
 void read_system_capture(const Capture& capture, DeviceFacts& facts);
-
-// Parses the soft or the hard limits in a /proc/PID/limits.
-Result<ProcessLimits> parse_limits(std::string owner, std::string_view text, bool hard);
 
 }  // namespace starctl
