@@ -33,14 +33,6 @@ Tally tally_of(const DevicePlans& plans, SettingStep last) {
   return tally;
 }
 
-std::vector<Objection> unknown_systems(const std::vector<DevicePlan>& plans) {
-  DevicesByProblem devices;
-  for (const DevicePlan& plan : plans) {
-    if (!plan.unknown_system.empty()) devices[plan.unknown_system].push_back(plan.name);
-  }
-  return objections_for(Guard::state, devices, "Select the other devices with --hosts.");
-}
-
 // Adds the settings that the first reading could not see, such as those of ports that a breakout has created.
 void add_uncovered(const std::vector<Setting>& settings, DevicePlan& shown) {
   std::set<std::string> known;
@@ -113,7 +105,7 @@ Outcome Configurer::apply_wave(const Wave& wave, SettingStep last, DevicePlans& 
     if (std::ranges::count(wave, shown.device) > 0) add_uncovered(latest.at(shown.device).due(last), shown);
   }
   reader_.announce(fmt::format("Changing {}.", describe_wave(rollout, indexes)));
-  const auto answers = begin(rollout, indexes, Direction::apply);
+  const auto answers = begin(rollout, indexes, EditState::changing);
   if (!answers) return answers.error();
   const bool is_made =
       std::ranges::all_of(*answers, [](const auto& each) { return each && each->state == AttemptState::pending; });
@@ -151,9 +143,14 @@ Result<ConfigureReport> Configurer::apply(const std::vector<DeviceId>& devices, 
   ConfigureReport report = plan_settings(reader_, devices, options_.last_step);
   report.notes = std::move(leftovers.notes);
   DevicePlans latest;
-  for (const DevicePlan& plan : report.devices) latest[plan.device] = plan;
+  DevicesByProblem unknown_systems;
+  for (const DevicePlan& plan : report.devices) {
+    latest[plan.device] = plan;
+    if (!plan.unknown_system.empty()) unknown_systems[plan.unknown_system].push_back(plan.name);
+  }
+  const auto objections = objections_for(Guard::state, unknown_systems, "Select the other devices with --hosts.");
   const Tally before = tally_of(latest, options_.last_step);
-  if (is_refused(before.changing, unknown_systems(report.devices), report) || journal_ == nullptr) return report;
+  if (is_refused(before.changing, objections, report) || journal_ == nullptr) return report;
   report.is_incomplete = report.is_incomplete || before.manual > 0;
   if (before.due == 0) {
     if (report.end == ChangeEnd::planned) report.end = ChangeEnd::unchanged;

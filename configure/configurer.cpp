@@ -83,9 +83,9 @@ Configurer::Answers Configurer::run_scripts(const Rollout& rollout, const Indexe
   return answers;
 }
 
-Result<Configurer::Answers> Configurer::begin(Rollout& rollout, const Indexes& indexes, Direction direction) {
+Result<Configurer::Answers> Configurer::begin(Rollout& rollout, const Indexes& indexes, EditState under_way) {
   for (const std::size_t index : indexes) {
-    rollout.edits[index].state = direction == Direction::apply ? EditState::changing : EditState::restoring;
+    rollout.edits[index].state = under_way;
     rollout.edits[index].attempt = new_token();
     rollout.edits[index].note.clear();
   }
@@ -94,8 +94,8 @@ Result<Configurer::Answers> Configurer::begin(Rollout& rollout, const Indexes& i
   const AttemptLimits limits{fleet_.pool().options().timeout * timeouts, options_.revert_after};
   const auto script_of = [&](const Edit& edit) {
     const Device& device = inventory_[device_of(edit)];
-    return direction == Direction::apply ? apply_script(edit, device, limits)
-                                         : undo_script(edit, rollbacks_.at(edit.device), device, limits);
+    return under_way == EditState::changing ? apply_script(edit, device, limits)
+                                            : undo_script(edit, rollbacks_.at(edit.device), device, limits);
   };
   Answers answers = run_scripts(rollout, indexes, script_of, timeouts + 1, "changing");
   for (std::size_t i = 0; i < indexes.size(); ++i) add_remarks(answers[i], rollout.edits[indexes[i]]);

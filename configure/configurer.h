@@ -48,7 +48,7 @@ class Configurer {
   Answers run_scripts(const Rollout& rollout, const Indexes& indexes,
                       const std::function<std::string(const Edit&)>& script_of, std::size_t timeouts,
                       const std::string& what);
-  Result<Answers> begin(Rollout& rollout, const Indexes& indexes, Direction direction);
+  Result<Answers> begin(Rollout& rollout, const Indexes& indexes, EditState under_way);
   Outcome confirm(Rollout& rollout, const Indexes& indexes);
   Outcome settle(Rollout& rollout, Indexes indexes, Millis timeout);
   Outcome settle_leftovers(std::vector<Rollout>& rollouts, ConfigureReport& report);

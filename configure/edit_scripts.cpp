@@ -48,7 +48,7 @@ std::string keep_calls(const Edit& edit, const Device& device) {
   const SwitchConfiguration* configuration = configuration_for(device);
   if (configuration != nullptr && any_kept_by(edit.settings, Persistence::boot_script)) {
     arguments.insert(arguments.end(), {std::string(trim(embedded::boot_unit())), "multi-user.target"});
-    std::ranges::copy(configuration->services_that_lose_settings(), std::back_inserter(arguments));
+    std::ranges::copy(configuration->services_that_lose_settings, std::back_inserter(arguments));
   }
   return call("keep_boot_script", arguments) + save_calls(edit, device);
 }

@@ -7,8 +7,6 @@ namespace starctl::configure {
 
 // The scripts that carry out an edit on its device. scripts/edit.sh explains how an unconfirmed edit is reverted.
 
-enum class Direction : std::uint8_t { apply, roll_back };
-
 enum class AttemptState : std::uint8_t { pending, confirmed, taken_back, unknown, unknown_but_kept };
 constexpr auto enum_names(AttemptState /*tag*/) {
   return names("pending", "confirmed", "taken_back", "unknown", "unknown_but_kept");

@@ -62,7 +62,7 @@ std::vector<std::string> unrestored_in(const Rollout& rollout, const std::map<st
 
 Outcome Configurer::restore_wave(Rollout& rollout, const Indexes& indexes, ConfigureReport& report) {
   reader_.announce(fmt::format("Restoring {}.", describe_wave(rollout, indexes)));
-  const auto answers = begin(rollout, indexes, Direction::roll_back);
+  const auto answers = begin(rollout, indexes, EditState::restoring);
   if (!answers) return answers.error();
   Indexes made;
   Indexes failed;

@@ -12,8 +12,7 @@ namespace starctl {
 // The resources below /nvue_v1 that a reading needs. Only the first must exist.
 std::vector<std::string> nvue_resources(ReadKind read_kind);
 
-// Further resources, chosen from the list of interfaces: each port's PHY and transceiver, and each VRF's BGP
-// neighbours.
+// Further resources, found in the list of interfaces: each port's PHY and transceiver, and each VRF's BGP peers.
 std::vector<std::string> nvue_port_resources(std::string_view interfaces_json);
 
 Result<PortTable> nvue_ports(const std::vector<Captured>& items);

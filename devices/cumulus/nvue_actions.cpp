@@ -4,6 +4,7 @@
 
 #include "core/text.h"
 #include "devices/cumulus/nvue.h"
+#include "devices/parsing/value_text.h"
 
 namespace starctl {
 namespace {
@@ -16,13 +17,9 @@ constexpr Millis kLeastTimeForARevision = std::chrono::minutes(5);
 constexpr Millis kBetweenRevisionReadings{200};
 constexpr std::string_view kDecimalDigits = "0123456789";
 
-bool is_one_of(std::string_view state, std::initializer_list<std::string_view> states) {
-  return std::ranges::find(states, state) != states.end();
-}
-
 bool is_being_applied(std::string_view state) {
-  return is_one_of(state, {"apply", "verifying", "verified", "checking", "checked", "readying", "ready", "ays_yes",
-                           "reloading", "reloaded"});
+  return equals_any(state, {"apply", "verifying", "verified", "checking", "checked", "readying", "ready", "ays_yes",
+                            "reloading", "reloaded"});
 }
 
 std::optional<unsigned> take_number(std::string_view& text) {
@@ -67,8 +64,7 @@ bool is_in_ranges(std::string_view port, std::string_view ranges) {
 }
 
 // Cumulus Linux 5.15 renamed `enable: on` to `state: enabled`, and every other `on` and `off` likewise.
-bool has_newer_words(const FactTree& bgp) { return bgp["state"].exists(); }
-bool is_switched_on(const FactTree& value) { return is_one_of(value.text, {"on", "enabled"}); }
+bool is_switched_on(const FactTree& value) { return equals_any(value.text, {"on", "enabled"}); }
 
 Outcome await_other_revisions(SwitchApi& api, Millis timeout) {
   for (const auto deadline = api.now() + timeout;; api.pause(kBetweenRevisionReadings)) {
@@ -96,10 +92,10 @@ Result<NvueApply> apply_nvue_revision(SwitchApi& api, const std::string& patch) 
   for (; answer; answer = api_answer_in(api.get("/nvue_v1/revision/" + id))) {
     // NVIDIA's manual shows the revision both alone and under its name.
     const std::string& state = ((*answer)[name].exists() ? (*answer)[name] : *answer)["state"].text;
-    if (is_one_of(state, {"applied", "auto_save", "auto_saving", "applied_and_saved"})) return NvueApply::applied;
+    if (equals_any(state, {"applied", "auto_save", "auto_saving", "applied_and_saved"})) return NvueApply::applied;
     if (state == "ays_fail") return NvueApply::declined;
     const bool has_failed =
-        is_one_of(state, {"", "invalid", "verify_error", "ready_error", "apply_error", "apply_fail", "confirm_fail"});
+        equals_any(state, {"", "invalid", "verify_error", "ready_error", "apply_error", "apply_fail", "confirm_fail"});
     if (has_failed || api.now() > deadline) return Error{fmt::format("NVUE left revision {} as '{}'", name, state)};
     api.pause(kBetweenRevisionReadings);
   }
@@ -202,8 +198,8 @@ bool NvueConfiguration::can_move(const DeviceAction& action, Position to) const 
 std::string NvueConfiguration::patch_to_move(const std::vector<DeviceAction>& actions, Position to) const {
   const bool out = to == Position::out;
   if (!actions.front().shuts_a_port()) {
-    const auto [on, off] =
-        has_newer_words(applied_["router"]["bgp"]) ? std::pair("enabled", "disabled") : std::pair("on", "off");
+    const bool has_newer_words = applied_["router"]["bgp"]["state"].exists();
+    const auto [on, off] = has_newer_words ? std::pair("enabled", "disabled") : std::pair("on", "off");
     return fmt::format(R"({{"router":{{"bgp":{{"graceful-shutdown":"{}"}}}}}})", out ? on : off);
   }
   std::vector<std::string> ports;

@@ -1,4 +1,13 @@
-#include "devices/eos/eapi.h"
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/text.h"
+#include "devices/parsing/captured_items.h"
+#include "devices/parsing/value_text.h"
+#include "devices/switches/port_values.h"
 #include "devices/switches/switch_os.h"
 
 namespace starctl {
@@ -7,6 +16,145 @@ namespace {
 
 constexpr std::uint16_t kEapiPort = 443;
 constexpr const char* kEapiPath = "/command-api";
+constexpr const char* kEosInterfaces = "show interfaces";
+constexpr const char* kEosNeighbours = "show lldp neighbors detail";
+constexpr const char* kEosPhy = "show interfaces phy detail";
+constexpr const char* kEosModules = "show interfaces transceiver dom thresholds";
+constexpr const char* kEosPauses = "show priority-flow-control counters";
+constexpr const char* kEosBgp = "show ip bgp summary vrf all";
+
+void add_eos_interface(const FactTree& interface, LinkPort& port) {
+  using enum LinkCounter;
+  const std::string& status = interface["interfaceStatus"].text;
+  port.state = status == "connected" ? LinkState::up : LinkState::no_link;
+  if (status == "disabled") port.state = LinkState::disabled;
+  if (const auto bits = count_in(interface["bandwidth"]).value_or(0); bits >= 1'000'000)
+    port.speed = Speed{bits / 1'000'000};
+  port.mtu = parse_number<std::uint32_t>(interface["mtu"].text);
+  if (const auto lanes = parse_number<int>(interface["lanes"].text); lanes > 0) port.lanes = lanes;
+  port.mac = mac_in(interface["physicalAddress"].text);
+  for (const auto& [which, name] : {std::pair(errors, "totalInErrors"),
+                                    {discards, "inDiscards"},
+                                    {discards, "outDiscards"},
+                                    {flaps, "linkStatusChanges"},
+                                    {sent_bytes, "outOctets"},
+                                    {sent_packets, "outUcastPkts"},
+                                    {received_bytes, "inOctets"},
+                                    {received_packets, "inUcastPkts"},
+                                    {queue_drops, "outDiscards"}})
+    port.count(which, count_in(interface["interfaceCounters"][name]));
+  for (const FactTree& entry : interface["interfaceAddress"].children) {
+    const auto address = parse_interface_address(
+        fmt::format("{}/{}", entry["primaryIp"]["address"].text, entry["primaryIp"]["maskLen"].text));
+    if (address && address->ip != Ipv4{}) port.addresses.push_back(*address);
+  }
+}
+
+// `show interfaces transceiver` prints a value for each channel with `dom`, and a single value without it.
+std::optional<OpticalModule> eos_module(const FactTree& entry) {
+  const auto values_of = [&](const char* name) {
+    std::vector<double> values;
+    if (const auto value = number_in(entry[name])) values.push_back(*value);
+    for (const FactTree& channel : entry["parameters"][name]["channels"].children) {
+      if (const auto value = number_in(channel)) values.push_back(*value);
+    }
+    return values;
+  };
+  const FactTree& limits = entry["parameters"]["rxPower"]["threshold"];
+  OpticalModule module{.part = entry["mediaType"].text,
+                       .serial = entry["vendorSn"].text,
+                       .received_dbm = values_of("rxPower"),
+                       .sent_dbm = values_of("txPower"),
+                       .low_alarm_dbm = number_in(limits["lowAlarm"]),
+                       .high_alarm_dbm = number_in(limits["highAlarm"])};
+  if (const auto degrees = values_of("temperature"); !degrees.empty()) module.temperature = Celsius{degrees.front()};
+  return module.received_dbm.empty() ? std::nullopt : std::optional(module);
+}
+
+void add_eos_phy(const FactTree& phy, LinkPort& port) {
+  const FactTree& fec = phy["fec"];
+  if (const auto named = fec_named(fec["encoding"].text)) port.fec = named;
+  if (const auto rate = number_in(phy["preFecBer"]["value"]))
+    port.raw_ber = std::max(port.raw_ber.value_or(Ber{}), Ber{*rate});
+  port.count(LinkCounter::uncorrectable, count_in(fec["uncorrectedCodewords"]["value"]));
+}
+
+// The members of a reply show which command it answers. Returns false if none of them is known.
+bool add_eos_reply(const FactTree& reply, PortTable& table) {
+  const std::size_t before = table.ports.size();
+  for (const FactTree& entry : reply["interfaces"].children) {
+    if (entry["interfaceStatus"].exists()) add_eos_interface(entry, table.port(entry.key));
+    if (entry["rxPower"].exists() || entry["parameters"].exists()) table.port(entry.key).optics = eos_module(entry);
+  }
+  for (const FactTree& entry : reply["lldpNeighbors"].children) {
+    for (const FactTree& info : entry["lldpNeighborInfo"].children) {
+      const FactTree& port = info["neighborInterfaceInfo"];
+      table.port(entry.key).neighbours.push_back(
+          {info["systemName"].text, replace_all(port["interfaceId"].text, "\"", ""), port["interfaceDescription"].text,
+           info["chassisId"].text, info["systemDescription"].text});
+    }
+  }
+  for (const FactTree& entry : reply["interfacePhyStatuses"].children) {
+    for (const FactTree& phy : entry["phyStatuses"].children) add_eos_phy(phy, table.port(entry.key));
+  }
+  for (const FactTree& entry : reply["interfaceCounters"].children)
+    table.port(entry.key).count(LinkCounter::pauses, count_in(entry["rxFrames"]));
+  for (const FactTree& entry : reply["interfaceErrorCounters"].children)
+    table.port(entry.key).count(LinkCounter::errors,
+                                count_in(entry["inErrors"].exists() ? entry["inErrors"] : entry["fcsErrors"]));
+  if (reply["vrfs"].exists()) table.bgp = std::vector<BgpSession>();
+  for (const FactTree& vrf : reply["vrfs"].children) {
+    for (const FactTree& peer : vrf["peers"].children) {
+      if (peer["peerStateIdleReason"].text != "Admin") table.bgp->push_back({peer.key, peer["peerState"].text});
+    }
+  }
+  return table.ports.size() > before || reply["lldpNeighbors"].exists();
+}
+
+// A command that fails still comes back as HTTP 200.
+Outcome add_eos_command(const std::vector<Captured>& items, const char* command, PortTable& table) {
+  const auto json = json_of(items, command);
+  if (!json) return json.error();
+  if ((*json)["result"].children.empty())
+    return Error{fmt::format("`{}` failed: {}", command, (*json)["error"]["message"].text)};
+  add_eos_reply((*json)["result"].children.front(), table);
+  return Done{};
+}
+
+bool fill_from_eapi(const FactTree& json, Reading<PortTable>& reading) {
+  bool known = add_eos_reply(json, reading.value);
+  for (const FactTree& reply : json["result"].children) known = add_eos_reply(reply, reading.value) || known;
+  return known;
+}
+
+std::vector<std::string> eapi_commands(ReadKind read_kind) {
+  std::vector<std::string> commands = {kEosInterfaces};
+  if (reads_neighbours(read_kind)) commands.emplace_back(kEosNeighbours);
+  if (reads_counters(read_kind) && read_kind != ReadKind::traffic) commands.emplace_back(kEosPhy);
+  if (read_kind == ReadKind::health) commands.insert(commands.end(), {kEosModules, kEosPauses, kEosBgp});
+  return commands;
+}
+
+Result<PortTable> eapi_ports(const std::vector<Captured>& items) {
+  PortTable table;
+  if (const auto listed = add_eos_command(items, kEosInterfaces, table); !listed) return listed.error();
+  if (const auto heard = add_eos_command(items, kEosNeighbours, table); !heard) table.neighbours_gap = heard.error();
+  if (const auto sessions = add_eos_command(items, kEosBgp, table); !sessions) table.bgp = sessions.error();
+  if (const auto modules = add_eos_command(items, kEosModules, table); !modules) {
+    for (LinkPort& port : table.ports) port.optics_gap = modules.error();
+  }
+  // These two may fail. The checks then report their counters as missing.
+  for (const char* command : {kEosPhy, kEosPauses}) static_cast<void>(add_eos_command(items, command, table));
+  return table;
+}
+
+// Parses a reply, with or without its JSON-RPC wrapper.
+std::optional<Reading<PortTable>> read_eapi_reply(std::string_view text) {
+  if (!contains_any(text, {"\"lldpNeighbors\"", "\"interfaceStatus\"", "\"interfacePhyStatuses\"",
+                           "\"interfaceErrorCounters\"", "\"rxPower\""}))
+    return std::nullopt;
+  return read_json_ports(text, fill_from_eapi);
+}
 
 // The commands must not contain quotes.
 std::string eapi_request(const std::vector<std::string>& commands) {
@@ -22,10 +170,10 @@ Result<ApiReply> send_eapi_command(SwitchApi& api, const std::string& command) {
 
 void read_eos_ports(SwitchApi& api, const std::vector<DeviceAction>& actions,
                     std::vector<Result<ActionState>>& readings) {
-  const std::string command = eapi_commands(ReadKind::login).front();
-  const auto reply = send_eapi_command(api, command);
+  const auto reply = send_eapi_command(api, kEosInterfaces);
   const auto answer = api_answer_in(reply);
-  readings = port_readings_in(answer ? eapi_ports({{.name = command, .out = reply->body}}) : answer.error(), actions);
+  readings =
+      port_readings_in(answer ? eapi_ports({{.name = kEosInterfaces, .out = reply->body}}) : answer.error(), actions);
 }
 
 Result<ActionState> maintenance_state(SwitchApi& api) {

@@ -3,7 +3,6 @@
 #include <re2/re2.h>
 
 #include <array>
-#include <cctype>
 #include <map>
 #include <utility>
 
@@ -14,19 +13,6 @@ namespace starctl {
 namespace {
 
 // Pasting may have dropped the tabs, so no space is required where the tool prints one.
-struct SubnetPatterns {
-  RE2 node{R"re(^(Switch|Ca|Hca|Rt)\s*\d+\s*"[A-Z]-([0-9a-f]+)"\s*(?:#[^"]*"(.*)")?)re", RE2::Latin1};
-  RE2 link{R"re(^\[(\d+)\][^"]*"([A-Z])-([0-9a-f]+)"\[(\d+)\][^#]*(?:#[^"]*"(.*)"(.*))?)re", RE2::Latin1};
-  RE2 rate{R"re((\d+)x\s*([A-Z]+(?:10)?))re", RE2::Latin1};
-  RE2 port{R"re(^(CA|SW|RT)\s+\d+\s+(\d+)\s+0x([0-9a-f]+)\s+(.*))re", RE2::Latin1};
-  RE2 peer{R"re(^[^']*-\s+(CA|SW|RT)\s+\d+\s+(\d+)\s+0x([0-9a-f]+)\s*\(\s*'(.*)' - '(.*)'\s*\))re", RE2::Latin1};
-};
-
-const SubnetPatterns& subnet_patterns() {
-  static const SubnetPatterns all;
-  return all;
-}
-
 class SubnetReader {
  public:
   Reading<Subnet> read(std::string_view text) && {
@@ -35,11 +21,10 @@ class SubnetReader {
       ++line_number_;
       if (line.starts_with("devid=")) model_ = static_cast<std::uint32_t>(parse_guid(line.substr(6)).value_or(Guid{}));
       if (line.starts_with('[') && line.size() > 1 && is_digit(line[1])) add_link(line);
-      if (line.starts_with("Switch") || line.starts_with("Ca") || line.starts_with("Hca") || line.starts_with("Rt"))
-        add_node(line);
-      if (line.starts_with("CA ") || line.starts_with("SW ") || line.starts_with("RT ")) add_port_line(line);
+      if (starts_with_any(line, {"Switch", "Ca", "Hca", "Rt"})) add_node(line);
+      if (starts_with_any(line, {"CA ", "SW ", "RT "})) add_port_line(line);
     }
-    for (const auto& [guid, node] : subnet().nodes) {
+    for (const auto& [guid, node] : reading_.value.nodes) {
       if (current_ != nullptr && !node.is_listed)
         reading_.cut_short = fmt::format("{} is a neighbour, but has no record of its own", to_string(guid));
     }
@@ -47,31 +32,33 @@ class SubnetReader {
   }
 
  private:
-  Subnet& subnet() { return reading_.value; }
   static re2::StringPiece piece(std::string_view text) { return {text.data(), text.size()}; }
   void unreadable() { reading_.cut_short = fmt::format("line {} is cut off", line_number_); }
 
   SubnetNode& node(std::string_view guid, bool is_switch, const std::string& description) {
-    SubnetNode& found = subnet().node(parse_guid(guid).value_or(Guid{}));
+    SubnetNode& found = reading_.value.node(parse_guid(guid).value_or(Guid{}));
     found.is_switch = is_switch;
     if (!description.empty()) found.description = trim(description);
     return found;
   }
 
   void add_node(std::string_view line) {
+    static const RE2 node_pattern(R"re(^(Switch|Ca|Hca|Rt)\s*\d+\s*"[A-Z]-([0-9a-f]+)"\s*(?:#[^"]*"(.*)")?)re",
+                                  RE2::Latin1);
     std::string type;
     std::string guid;
     std::string description;
-    if (!RE2::PartialMatch(piece(line), subnet_patterns().node, &type, &guid, &description)) return;
+    if (!RE2::PartialMatch(piece(line), node_pattern, &type, &guid, &description)) return;
     current_ = &node(guid, type == "Switch", description);
     current_->is_listed = true;
     current_->model = std::exchange(model_, 0);
   }
 
   static void connect(SubnetNode& near, int near_number, SubnetNode& far, int far_number, const std::string& rate) {
+    static const RE2 rate_pattern(R"re((\d+)x\s*([A-Z]+(?:10)?))re", RE2::Latin1);
     int lanes = 0;
     std::string generation;
-    RE2::PartialMatch(rate, subnet_patterns().rate, &lanes, &generation);
+    RE2::PartialMatch(rate, rate_pattern, &lanes, &generation);
     near.port(near_number).peer = {far.guid, far_number};
     far.port(far_number).peer = {near.guid, near_number};
     for (LinkPort* link : {&near.port(near_number).link, &far.port(far_number).link}) {
@@ -82,6 +69,8 @@ class SubnetReader {
   }
 
   void add_link(std::string_view line) {
+    static const RE2 link_pattern(R"re(^\[(\d+)\][^"]*"([A-Z])-([0-9a-f]+)"\[(\d+)\][^#]*(?:#[^"]*"(.*)"(.*))?)re",
+                                  RE2::Latin1);
     int own = 0;
     int theirs = 0;
     std::string type;
@@ -89,22 +78,25 @@ class SubnetReader {
     std::string description;
     std::string rest;
     if (current_ == nullptr) return;
-    if (!RE2::PartialMatch(piece(line), subnet_patterns().link, &own, &type, &guid, &theirs, &description, &rest))
+    if (!RE2::PartialMatch(piece(line), link_pattern, &own, &type, &guid, &theirs, &description, &rest))
       return unreadable();
     connect(*current_, own, node(guid, type == "S", description), theirs, rest);
   }
 
   // In the output of `ibnetdiscover -p`, an adapter is identified by its port GUID.
   void add_port_line(std::string_view line) {
+    static const RE2 port_pattern(R"re(^(CA|SW|RT)\s+\d+\s+(\d+)\s+0x([0-9a-f]+)\s+(.*))re", RE2::Latin1);
+    static const RE2 peer_pattern(
+        R"re(^[^']*-\s+(CA|SW|RT)\s+\d+\s+(\d+)\s+0x([0-9a-f]+)\s*\(\s*'(.*)' - '(.*)'\s*\))re", RE2::Latin1);
     std::array<std::string, 2> types;
     std::array<int, 2> numbers{};
     std::array<std::string, 2> guids;
     std::array<std::string, 2> descriptions;
     std::string rest;
-    if (!RE2::PartialMatch(piece(line), subnet_patterns().port, types.data(), numbers.data(), guids.data(), &rest))
+    if (!RE2::PartialMatch(piece(line), port_pattern, types.data(), numbers.data(), guids.data(), &rest))
       return unreadable();
-    const bool linked = RE2::PartialMatch(rest, subnet_patterns().peer, &types[1], &numbers[1], &guids[1],
-                                          descriptions.data(), &descriptions[1]);
+    const bool linked =
+        RE2::PartialMatch(rest, peer_pattern, &types[1], &numbers[1], &guids[1], descriptions.data(), &descriptions[1]);
     if (!linked && (!rest.ends_with('\'') || contains(rest.substr(0, rest.find('\'')), "-"))) return unreadable();
     SubnetNode& near =
         node(guids[0], types[0] == "SW", linked ? descriptions[0] : std::string(text_between(rest, "'", "'")));

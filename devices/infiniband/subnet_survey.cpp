@@ -11,17 +11,9 @@ namespace starctl {
 namespace {
 
 bool is_factory_description(std::string_view description) {
-  static constexpr std::array kPatterns{"*Mellanox Technologies*",
-                                        "*ConnectX*",
-                                        "QLogic*",
-                                        "Intel*Switch*",
-                                        "TS-i12k*",
-                                        "Infiniscale*",
-                                        "SwitchX*",
-                                        "SwitchIB*",
-                                        "Quantum*",
-                                        "*NVIDIA*Switch*"};
-  return std::ranges::any_of(kPatterns, [&](const char* pattern) { return matches_wildcard(description, pattern); });
+  return matches_any_wildcard(
+      description, {"*Mellanox Technologies*", "*ConnectX*", "QLogic*", "Intel*Switch*", "TS-i12k*", "Infiniscale*",
+                    "SwitchX*", "SwitchIB*", "Quantum*", "*NVIDIA*Switch*"});
 }
 
 struct NodeNaming {
@@ -81,43 +73,45 @@ const LinkPort* merged_port(const LinkPort& in_band, const LinkPort& own, Fabric
   return &both;
 }
 
-class SubnetSurveyor {
- public:
-  SubnetSurveyor(const NodeNames& node_names, FabricView& view, const std::map<Guid, KnownAdapter>& adapters,
-                 const ScannedSubnet* scan)
-      : node_names_(node_names), view_(view), adapters_(adapters), scan_(scan) {}
+struct SubnetSurveyor {
+  const NodeNames& node_names;
+  FabricView& view;
+  const std::map<Guid, KnownAdapter>& adapters;
+  const ScannedSubnet* scan;
+  std::map<std::string, int> name_counts{};
+  std::set<Guid> inner{};
+  std::map<std::pair<Guid, int>, SeenPortId> ports{};
 
   std::size_t add(const Subnet& subnet) {
     for (const auto& [guid, node] : subnet.nodes) {
-      ++name_counts_[key_of(node)];
-      if (!node.is_switch && contains(node.description, "Aggregation Node")) inner_.insert(guid);
+      ++name_counts[key_of(node)];
+      if (!node.is_switch && contains(node.description, "Aggregation Node")) inner.insert(guid);
     }
     for (const auto& [guid, node] : subnet.nodes) {
-      if (!inner_.contains(guid)) add_node(node);
+      if (!inner.contains(guid)) add_node(node);
     }
-    for (const auto& [place, id] : ports_) {
+    for (const auto& [place, id] : ports) {
       const auto peer = subnet.nodes.at(place.first).ports.at(place.second).peer;
-      if (!peer || !ports_.contains(*peer)) continue;
+      if (!peer || !ports.contains(*peer)) continue;
       // A cable that moves during the scan leaves two ports with one neighbour.
       const bool is_mutual = subnet.nodes.at(peer->first).ports.at(peer->second).peer == place;
-      if (is_mutual) view_.survey.link(id, ports_.at(*peer));
-      view_.survey[id].is_disputed = !is_mutual;
+      if (is_mutual) view.survey.link(id, ports.at(*peer));
+      view.survey[id].is_disputed = !is_mutual;
     }
-    return inner_.size();
+    return inner.size();
   }
 
- private:
   std::string key_of(const SubnetNode& node) const {
-    const NodeNaming naming = naming_of(node, node_names_);
+    const NodeNaming naming = naming_of(node, node_names);
     return lowercase(fmt::format("{} {} {}", naming.name, naming.part,
                                  node.is_switch || node.ports.empty() ? 0 : node.ports.begin()->first));
   }
 
   void add_node(const SubnetNode& node) {
-    NodeNaming naming = name_counts_.at(key_of(node)) > 1 ? NodeNaming{} : naming_of(node, node_names_);
-    const KnownAdapter* known = adapters_.contains(node.guid) ? &adapters_.at(node.guid) : nullptr;
+    NodeNaming naming = name_counts.at(key_of(node)) > 1 ? NodeNaming{} : naming_of(node, node_names);
+    const KnownAdapter* known = adapters.contains(node.guid) ? &adapters.at(node.guid) : nullptr;
     if (known != nullptr) naming.part = known->port->name;
-    const SeenNodeId id = view_.survey.add(
+    const SeenNodeId id = view.survey.add(
         SeenNode{.name = naming.name,
                  .chassis = naming.chassis,
                  .description = node.description,
@@ -128,7 +122,7 @@ class SubnetSurveyor {
                  .device = known != nullptr ? std::optional(known->host) : std::nullopt,
                  .has_twin_cages = node.has_twin_cages() && node.has_known_faceplate() && naming.part.empty()});
     for (const auto& [number, port] : node.ports) {
-      if (number == 0 || (port.peer && inner_.contains(port.peer->first))) continue;
+      if (number == 0 || (port.peer && inner.contains(port.peer->first))) continue;
       SeenPort seen = node.is_switch ? switch_port(node, naming, number) : adapter_port(naming.part, number);
       const bool is_known = known != nullptr && number == 1;
       seen.node = id;
@@ -137,19 +131,11 @@ class SubnetSurveyor {
       seen.is_narrow = port.link.lanes == 1;
       if (is_known) seen.planned = known->planned;
       const SeenPortId added =
-          view_.add(std::move(seen), is_known ? merged_port(port.link, *known->port, view_) : &port.link);
-      ports_[{node.guid, number}] = added;
-      if (scan_ != nullptr) view_.in_band[added] = {scan_, &node, &port};
+          view.add(std::move(seen), is_known ? merged_port(port.link, *known->port, view) : &port.link);
+      ports[{node.guid, number}] = added;
+      if (scan != nullptr) view.in_band[added] = {scan, &node, &port};
     }
   }
-
-  const NodeNames& node_names_;
-  FabricView& view_;
-  const std::map<Guid, KnownAdapter>& adapters_;
-  const ScannedSubnet* scan_;
-  std::map<std::string, int> name_counts_;
-  std::set<Guid> inner_;
-  std::map<std::pair<Guid, int>, SeenPortId> ports_;
 };
 
 }  // namespace
@@ -163,7 +149,7 @@ bool is_factory_hostname(std::string_view name) {
 
 std::size_t add_subnet(const Subnet& subnet, const NodeNames& node_names, FabricView& view,
                        const std::map<Guid, KnownAdapter>& adapters, const ScannedSubnet* scan) {
-  return SubnetSurveyor(node_names, view, adapters, scan).add(subnet);
+  return SubnetSurveyor{node_names, view, adapters, scan}.add(subnet);
 }
 
 }  // namespace starctl

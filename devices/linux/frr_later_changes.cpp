@@ -109,7 +109,8 @@ PresentValueReader with_frr_values(PresentValueReader other) {
   return [other = std::move(other)](const RollbackState& state, const Setting& made) {
     if (is_frr_setting(made)) return present_in_frr(state, made);
     auto present = other(state, made);
-    if (!present) present = state.in_plan(made);
+    const Setting* planned = present ? nullptr : state.now.find(made.name);
+    if (planned != nullptr) present = state.as_planned(made).value_or(PresentValue::of(made, planned->from));
     if (present) std::ranges::copy(neighbours_behind(state, made), std::back_inserter(present->dependents));
     return present;
   };

@@ -15,8 +15,6 @@ Setting on_linux_interface(const Snapshot& snapshot, Setting address, const Link
 // The parts of `linux_configuration`. Each is defined in its own file, with the steps that read its input.
 std::string linux_port_steps(const Snapshot& snapshot);
 void add_linux_ports(const Snapshot& snapshot, std::vector<Setting>& settings);
-std::string linux_queue_steps(const Snapshot& snapshot);
-void add_linux_queues(const Snapshot& snapshot, DevicePlan& plan);
 std::string linux_change_steps(const Snapshot& snapshot);
 std::optional<PresentValue> present_on_linux(const RollbackState& state, const Setting& made);
 

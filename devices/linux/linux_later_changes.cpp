@@ -9,8 +9,7 @@
 namespace starctl::configure {
 namespace {
 
-// `name` is the port's name in the cable sheet. For a bond, or a port no longer in the sheet, it is the interface's
-// name.
+// `name` is a port of the cable sheet. For a bond, or a port that has left the sheet, it is the interface's name.
 LinkPort interface_of(const Snapshot& snapshot, const std::string& name) {
   const auto port = snapshot.inventory().find_port(snapshot.id, name);
   const Interface* own = port ? find_interface(snapshot.inventory(), *port, snapshot.facts()) : nullptr;

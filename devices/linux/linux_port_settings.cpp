@@ -9,10 +9,6 @@
 namespace starctl::configure {
 namespace {
 
-std::string link_command(const ManagedPort& port, const std::string& words) {
-  return fmt::format("ip link set dev {} {}", shell_quote(port.now.name), words);
-}
-
 std::string ethtool_name(Fec fec) {
   if (fec == Fec::none) return "off";
   return fec == Fec::rs ? "rs" : "baser";
@@ -49,8 +45,9 @@ void add_linux_port(const Snapshot& snapshot, const ManagedPort& port, const std
   add_ethtool_commands(snapshot, port, wants);
   const auto by_ip_link = [&](std::optional<Setting>& setting, const std::string& word) {
     if (!setting) return;
-    setting->command = link_command(port, word + shell_quote(setting->to.value_or("")));
-    setting->undo = link_command(port, word + shell_quote(setting->from.value_or("")));
+    const std::string command = fmt::format("ip link set dev {} {}", shell_quote(port.now.name), word);
+    setting->command = command + shell_quote(setting->to.value_or(""));
+    setting->undo = command + shell_quote(setting->from.value_or(""));
   };
   by_ip_link(wants.mtu, "mtu ");
   by_ip_link(wants.description, "alias ");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "core/escape.h"
 #include "core/text.h"
@@ -11,12 +12,9 @@ namespace starctl {
 namespace {
 
 // lldpctl writes one item as itself, and several as a list.
-std::vector<const FactTree*> one_or_many(const FactTree& tree) {
-  if (tree.shape != FactTree::Shape::list) return {&tree};
-  std::vector<const FactTree*> items;
-  items.reserve(tree.children.size());
-  for (const FactTree& item : tree.children) items.push_back(&item);
-  return items;
+std::span<const FactTree> one_or_many(const FactTree& tree) {
+  if (tree.shape == FactTree::Shape::list) return tree.children;
+  return {&tree, 1};
 }
 
 const FactTree& only_item(const FactTree& tree) {
@@ -49,12 +47,12 @@ std::string identifier_in(std::string_view value, char mac_subtype) {
 
 bool add_lldpctl(const FactTree& json, PortTable& table) {
   if (!json["lldp"].exists()) return false;
-  for (const FactTree* item : one_or_many(only_item(json["lldp"])["interface"])) {
-    if ((*item)["via"].exists()) {
-      table.port((*item)["name"].text).neighbours.push_back(lldpctl_neighbour(*item));
+  for (const FactTree& item : one_or_many(only_item(json["lldp"])["interface"])) {
+    if (item["via"].exists()) {
+      table.port(item["name"].text).neighbours.push_back(lldpctl_neighbour(item));
       continue;
     }
-    for (const FactTree& entry : item->children) table.port(entry.key).neighbours.push_back(lldpctl_neighbour(entry));
+    for (const FactTree& entry : item.children) table.port(entry.key).neighbours.push_back(lldpctl_neighbour(entry));
   }
   return true;
 }

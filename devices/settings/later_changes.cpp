@@ -16,12 +16,6 @@ std::optional<PresentValue> RollbackState::as_planned(const Setting& made) const
   return PresentValue::of(made, planned->matches && !planned->from ? made.to : planned->from);
 }
 
-std::optional<PresentValue> RollbackState::in_plan(const Setting& made) const {
-  const Setting* planned = now.find(made.name);
-  if (planned == nullptr) return std::nullopt;
-  return as_planned(made).value_or(PresentValue::of(made, planned->from));
-}
-
 std::optional<std::string> port_in(const Setting& setting, std::string_view key) {
   if (!setting.name.ends_with(fmt::format(".{}", key))) return std::nullopt;
   return setting.name.substr(0, setting.name.size() - key.size() - 1);

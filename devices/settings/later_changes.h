@@ -4,7 +4,7 @@
 
 namespace starctl::configure {
 
-// What has happened to an applied setting since the apply. configure/rollback_plan.cpp decides from this.
+// What has happened to an applied setting since the apply. `plan_rollback` decides from this.
 struct PresentValue {
   std::optional<std::string> value;
   bool is_changed = false;                // the value is neither the applied one nor the one before the apply
@@ -21,8 +21,6 @@ struct RollbackState {
 
   // The value in the present plan, if that plan still asks for the value that was applied.
   std::optional<PresentValue> as_planned(const Setting& made) const;
-  // The same, whatever value the present plan asks for.
-  std::optional<PresentValue> in_plan(const Setting& made) const;
 };
 
 // Returns nothing if the setting cannot be read.

@@ -119,7 +119,9 @@ QueueSettings queue_settings_of(const Snapshot& snapshot, const ManagedPort& por
   const bool is_host = snapshot.device().is_host();
   const Priorities& stated = is_host ? snapshot.profile().nic.pfc_priorities : Priorities();
   const Trust usual_trust = has_traffic_class(plane) ? Trust::dscp : Trust::pcp;
-  QueueSettings wants{plane.dscp.value_or(Plane::kUsualDscp), snapshot.intent.priority_of(id)};
+  const Priorities& of_plane = snapshot.intent.pfc_priorities[index_of(id)];
+  QueueSettings wants{plane.dscp.value_or(Plane::kUsualDscp),
+                      of_plane.empty() ? Plane::kUsualPriority : of_plane.front()};
   if (!has_queues(snapshot, port)) return wants;
   // A rollback must also read the settings that are no longer in the inventory.
   if ((is_host ? snapshot.profile().nic.trust.value_or(usual_trust) : usual_trust) == Trust::dscp ||

@@ -62,11 +62,6 @@ Intent::Intent(const Inventory& plan, const Profiles& all_profiles, std::set<Cab
   }
 }
 
-std::uint64_t Intent::priority_of(PlaneId plane) const {
-  const Priorities& stated = pfc_priorities[index_of(plane)];
-  return stated.empty() ? Plane::kUsualPriority : stated.front();
-}
-
 std::string Snapshot::answer(const std::string& step) const {
   const auto output = output_of(answers, step);
   return output ? std::string(*output) : "";
@@ -75,10 +70,6 @@ std::string Snapshot::answer(const std::string& step) const {
 std::optional<std::string> Snapshot::file(const std::string& path) const {
   const auto found = files.find(path);
   return found == files.end() ? std::nullopt : std::optional(found->second);
-}
-
-bool Snapshot::was_applied(const std::string& setting) const {
-  return std::ranges::any_of(applied, [&](const Setting& each) { return each.name == setting; });
 }
 
 std::vector<ManagedPort> managed_ports(const Snapshot& snapshot) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "core/protocol/capture.h"
 #include "devices/settings/setting.h"
 #include "evidence/cluster_facts.h"
@@ -19,8 +21,6 @@ struct Intent {
 
   std::vector<Priorities> pfc_priorities;       // by PlaneId, from the profiles of the plane's hosts
   std::map<DeviceId, DeviceId> duplicate_asns;  // leaves with the same ASN, which would reject each other's routes
-
-  std::uint64_t priority_of(PlaneId plane) const;
 };
 
 struct ManagedPort {
@@ -46,7 +46,7 @@ struct Snapshot {
   const Profile& profile() const { return intent.profiles.at(device().profile); }
   std::string answer(const std::string& step) const;  // empty if the step failed
   std::optional<std::string> file(const std::string& path) const;
-  bool was_applied(const std::string& setting) const;
+  bool was_applied(const std::string& name) const { return std::ranges::count(applied, name, &Setting::name) > 0; }
 };
 
 // The device's planned Ethernet ports, except the isolated ones.

@@ -122,9 +122,8 @@ std::string ConfigDb::why_unknown() const {
                        version_.empty() ? "(unknown version)" : version_, kReleases.front(), kReleases.back());
   if (field(kMetadata, "frr_mgmt_framework_config") == "true")
     return "SONiC's FRR management framework is enabled, and starctl does not support its BGP tables";
-  const std::set<std::string> modes = {"separated", "unified", "split", "split-unified"};
-  return modes.contains(routing_mode()) ? ""
-                                        : fmt::format("SONiC's routing mode '{}' is not supported", routing_mode());
+  if (equals_any(routing_mode(), {"separated", "unified", "split", "split-unified"})) return "";
+  return fmt::format("SONiC's routing mode '{}' is not supported", routing_mode());
 }
 
 }  // namespace starctl::configure

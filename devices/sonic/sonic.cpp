@@ -45,8 +45,7 @@ const std::vector<SonicDump> kSonicDumps = {
 
 std::string step_name(const SonicDump& dump) { return fmt::format("sonic-db-dump {} {}", dump.database, dump.keys); }
 
-// The keys of all databases together. APPL_DB's PORT_TABLE and STATE_DB's differ in their separator, so they do not
-// clash.
+// The keys of all databases. The PORT_TABLEs of APPL_DB and STATE_DB use different separators, so they do not clash.
 class SonicKeys {
  public:
   void add(const FactTree& dump) {
@@ -258,19 +257,10 @@ Outcome add_sonic(const std::vector<Captured>& items, ReadKind read_kind, PortTa
 }
 
 std::optional<Reading<PortTable>> read_sonic_database(std::string_view text) {
-  const auto signs = {"\"PORT_TABLE:",
-                      "\"PORT_TABLE|",
-                      "\"LLDP_ENTRY_TABLE:",
-                      "\"PORT|Ethernet",
-                      "\"PORT_QOS_MAP",
-                      "\"DEVICE_METADATA",
-                      "\"COUNTERS_PORT_NAME_MAP\"",
-                      "\"COUNTERS:oid:",
-                      "\"TRANSCEIVER_INFO|",
-                      "\"TRANSCEIVER_DOM_SENSOR|",
-                      "\"NEIGH_STATE_TABLE|",
-                      "\"DEVICE_NEIGHBOR"};
-  if (std::ranges::none_of(signs, [&](const char* sign) { return contains(text, sign); })) return std::nullopt;
+  if (!contains_any(text, {"\"PORT_TABLE:", "\"PORT_TABLE|", "\"LLDP_ENTRY_TABLE:", "\"PORT|Ethernet", "\"PORT_QOS_MAP",
+                           "\"DEVICE_METADATA", "\"COUNTERS_PORT_NAME_MAP\"", "\"COUNTERS:oid:", "\"TRANSCEIVER_INFO|",
+                           "\"TRANSCEIVER_DOM_SENSOR|", "\"NEIGH_STATE_TABLE|", "\"DEVICE_NEIGHBOR"}))
+    return std::nullopt;
   return read_json_ports(text, fill_from_sonic);
 }
 

@@ -187,7 +187,9 @@ void report_seed(const Snapshot& snapshot, DevicePlan& plan) {
                              .obstacle = "SONiC derives it from the switch's `type` in DEVICE_METADATA"});
 }
 
-void add_sonic(const Snapshot& snapshot, DevicePlan& plan) {
+std::string sonic_setting_steps(const Snapshot& snapshot) { return ConfigDb::steps() + frr_steps(snapshot); }
+
+void add_sonic_settings(const Snapshot& snapshot, DevicePlan& plan) {
   const auto database = ConfigDb::of(snapshot);
   if (!database) {
     plan.unread = database.error();
@@ -213,7 +215,21 @@ void add_sonic(const Snapshot& snapshot, DevicePlan& plan) {
   for (Setting& setting : plan.settings) setting.obstacle = unknown;
 }
 
-std::string config_db_file(const std::vector<Setting>& settings) {
+PresentValueReader sonic_values(const Snapshot& snapshot) {
+  return with_frr_values([database = ConfigDb::of(snapshot)](const RollbackState& state, const Setting& made) {
+    return database ? present_in_config_db(state, *database, made) : std::nullopt;
+  });
+}
+
+std::vector<std::string> sonic_save_commands(const std::vector<Setting>& settings) {
+  auto commands = frr_save_commands(settings);
+  if (any_kept_by(settings, Persistence::config_db)) commands.emplace_back("config save -y");
+  return commands;
+}
+
+FilesByName sonic_files(const Device& device, const std::vector<Setting>& settings) {
+  auto files = frr_files(device, settings);
+  if (!any_kept_by(settings, Persistence::config_db)) return files;
   auto tables = nlohmann::json::object();
   for (const Setting& each : settings) {
     if (!each.obstacle.empty()) continue;
@@ -223,41 +239,16 @@ std::string config_db_file(const std::vector<Setting>& settings) {
       for (const auto& [name, value] : fields) entry[name] = value;
     }
   }
-  return tables.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
+  files["config_db.json"] = tables.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
+  return files;
 }
-
-class SonicConfiguration : public SwitchConfiguration {
- public:
-  std::string read_steps(const Snapshot& snapshot) const override { return ConfigDb::steps() + frr_steps(snapshot); }
-
-  void add_settings(const Snapshot& snapshot, DevicePlan& plan) const override { add_sonic(snapshot, plan); }
-
-  PresentValueReader present_values(const Snapshot& snapshot) const override {
-    return with_frr_values([database = ConfigDb::of(snapshot)](const RollbackState& state, const Setting& made) {
-      return database ? present_in_config_db(state, *database, made) : std::nullopt;
-    });
-  }
-
-  std::vector<std::string> save_commands(const std::vector<Setting>& settings) const override {
-    auto commands = frr_save_commands(settings);
-    if (any_kept_by(settings, Persistence::config_db)) commands.emplace_back("config save -y");
-    return commands;
-  }
-
-  // SONiC generates FRR's configuration again whenever this service starts.
-  std::vector<std::string> services_that_lose_settings() const override { return {"bgp.service"}; }
-
-  FilesByName native_files(const Device& device, const std::vector<Setting>& settings) const override {
-    auto files = frr_files(device, settings);
-    if (any_kept_by(settings, Persistence::config_db)) files["config_db.json"] = config_db_file(settings);
-    return files;
-  }
-};
 
 }  // namespace
 
 const SwitchConfiguration& sonic_configuration() {
-  static const SonicConfiguration configuration;
+  // SONiC generates FRR's configuration again whenever bgp.service starts.
+  static const SwitchConfiguration configuration{sonic_setting_steps, add_sonic_settings, sonic_values,
+                                                 sonic_save_commands, {"bgp.service"},    sonic_files};
   return configuration;
 }
 

@@ -31,20 +31,17 @@ std::optional<ActionState> parse_sonic_port(const DeviceAction& action, std::str
   return out_of_service_if(status == "down");
 }
 
-// If someone ran `config save` while the port was shut, the next reboot would shut it again. Saving once more would
-// also save other people's changes, so only this one value is corrected in the saved file.
-std::string raise_in_saved_config(const std::string& quoted_port) {
-  return fmt::format(
-      "f=/etc/sonic/config_db.json && p={} && if jq -e --arg p \"$p\" '.PORT[$p].admin_status == \"down\"' $f "
-      ">/dev/null 2>&1; then cp -p $f $f.new && jq --indent 4 --arg p \"$p\" '.PORT[$p].admin_status = \"up\"' $f "
-      ">$f.new && sync $f.new && mv $f.new $f; fi",
-      quoted_port);
-}
-
 std::string sonic_port_move_command(const DeviceAction& action, Position to) {
   const std::string port = shell_quote(action.subject);
   if (to == Position::out) return "config interface shutdown " + port;
-  return fmt::format("config interface startup {} && {}", port, raise_in_saved_config(port));
+  // If someone ran `config save` while the port was shut, the next reboot would shut it again. Saving once more would
+  // also save other people's changes, so only this one value is corrected in the saved file.
+  return fmt::format(
+      "config interface startup {0} && "
+      "f=/etc/sonic/config_db.json && p={0} && if jq -e --arg p \"$p\" '.PORT[$p].admin_status == \"down\"' $f "
+      ">/dev/null 2>&1; then cp -p $f $f.new && jq --indent 4 --arg p \"$p\" '.PORT[$p].admin_status = \"up\"' $f "
+      ">$f.new && sync $f.new && mv $f.new $f; fi",
+      port);
 }
 
 // TSA (traffic shift away) drains the switch, TSB brings the traffic back, and TSC shows the state.

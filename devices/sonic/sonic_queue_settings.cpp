@@ -9,27 +9,23 @@ constexpr const char* kOwnName = "STARCTL";
 constexpr std::uint32_t kFirstWithSoftwareWatchdog = 202205;
 
 // The QoS tables that ports refer to. starctl creates its own, because the site's may be used by unplanned ports.
-class SharedTables {
- public:
-  SharedTables(const ConfigDb& database, std::vector<Setting>& settings) : database_(database), settings_(settings) {}
+struct SharedTables {
+  const ConfigDb& database;
+  std::vector<Setting>& settings;
+  std::map<std::string, std::size_t> indexes{};
 
   // Adds the entry that the setting `user` needs, and returns the reference to it.
   std::string need(const std::string& table, const std::string& name, const ConfigFields& fields, const Setting& user) {
     const std::string key = fmt::format("{}|{}", table, name);
-    const auto [index, is_new] = indexes_.try_emplace(key, settings_.size());
+    const auto [index, is_new] = indexes.try_emplace(key, settings.size());
     if (is_new)
-      settings_.push_back(database_.write(
+      settings.push_back(database.write(
           {fmt::format("qos.{}.{}", lowercase(table), name),
-           database_.has(key) ? std::optional("present") : std::nullopt, "present", true, SettingStep::queues},
+           database.has(key) ? std::optional("present") : std::nullopt, "present", true, SettingStep::queues},
           {{key, fields}}));
-    if (user.is_due() && !database_.has(key)) settings_[index->second].matches = false;
-    return database_.reference(table, name);
+    if (user.is_due() && !database.has(key)) settings[index->second].matches = false;
+    return database.reference(table, name);
   }
-
- private:
-  const ConfigDb& database_;
-  std::vector<Setting>& settings_;
-  std::map<std::string, std::size_t> indexes_;
 };
 
 ConfigFields identity_map(std::optional<std::uint64_t> only = {}) {
@@ -121,7 +117,7 @@ struct PortQueues {
 }  // namespace
 
 void add_sonic_queues(const Snapshot& snapshot, const ConfigDb& database, std::vector<Setting>& settings) {
-  SharedTables tables(database, settings);
+  SharedTables tables{database, settings};
   std::vector<Setting> of_ports;
   for (const ManagedPort& port : managed_ports(snapshot)) {
     QueueSettings wants = queue_settings_of(snapshot, port, port.now.qos);

@@ -3,7 +3,6 @@
 #include <set>
 
 #include "core/text.h"
-#include "devices/switches/lldp_survey.h"
 #include "evidence/device_facts.h"
 
 namespace starctl {

@@ -4,6 +4,7 @@
 
 #include "devices/infiniband/subnet_survey.h"
 #include "evidence/cluster_facts.h"
+#include "evidence/fabric_view.h"
 
 namespace starctl {
 
@@ -14,5 +15,8 @@ std::map<Guid, KnownAdapter> known_adapters(const Inventory& inventory, const Cl
 FabricView view_fabric(const Inventory& inventory, const Scope& scope, const ClusterFacts& facts, ReadKind read_kind);
 
 void check_against_plan(const Inventory& inventory, const Scope& scope, FabricView& view);
+
+// Adds the Ethernet ports of every device that was read, and links them according to their LLDP neighbours.
+void add_ethernet(const Inventory& inventory, const ClusterFacts& facts, ReadKind read_kind, FabricView& view);
 
 }  // namespace starctl

@@ -1,5 +1,3 @@
-#include "devices/switches/lldp_survey.h"
-
 #include <algorithm>
 #include <map>
 #include <set>
@@ -7,6 +5,8 @@
 
 #include "core/text.h"
 #include "devices/infiniband/subnet_survey.h"
+#include "devices/parsing/value_text.h"
+#include "devices/switches/fabric_survey.h"
 #include "devices/switches/port_values.h"
 #include "devices/switches/switch_os.h"
 #include "evidence/device_facts.h"
@@ -20,9 +20,7 @@ std::optional<Os> os_described(std::string_view description) {
     if (!each.lldp_word.empty() && contains(description, each.lldp_word)) return each.os;
   }
   // These are switches too, but starctl has no driver for them.
-  for (const char* word : {"Cisco", "Juniper", "Comware", "Huawei", "OS10", "Onyx"}) {
-    if (contains(description, word)) return Os::none;
-  }
+  if (contains_any(description, {"Cisco", "Juniper", "Comware", "Huawei", "OS10", "Onyx"})) return Os::none;
   return std::nullopt;
 }
 
@@ -90,8 +88,7 @@ class LldpSurveyor {
       if (agreed) survey_.link(port, other);
       survey_[port].is_disputed = !agreed;
     }
-    // A name that is not in the plan may only be a host's own name for itself. So it is used only where no firm link is
-    // known.
+    // A name that is not in the plan may only be a host's own name for itself, so it counts only without a firm link.
     std::ranges::stable_sort(claims_, [](const Claim& a, const Claim& b) {
       return !a.neighbour->system.empty() && b.neighbour->system.empty();
     });

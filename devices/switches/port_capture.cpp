@@ -58,8 +58,7 @@ bool has_moved(const LinkPort& port) {
       port.counters, [](const auto& each) { return each.first != LinkCounter::flaps && each.second.rise != 0U; });
 }
 
-// If the counter cache was not refreshed between two readings, they count as one. The sample then continues from the
-// first.
+// Two readings count as one if the counter cache was not refreshed between them. The sample then starts at the first.
 void add_rises_since(const PortTable& earlier, PortTable& table) {
   const Micros start = earlier.still_since.value_or(earlier.clock);
   for (LinkPort& port : table.ports) {

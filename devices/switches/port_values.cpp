@@ -23,9 +23,7 @@ std::optional<Ber> ber_in(const FactTree& value) {
 
 std::optional<Fec> fec_named(std::string_view text) {
   const std::string plain = lowercase(trim(text));
-  if (plain == "none" || plain == "off" || plain == "disabled" || contains(plain, "no fec") ||
-      contains(plain, "no-fec"))
-    return Fec::none;
+  if (equals_any(plain, {"none", "off", "disabled"}) || contains_any(plain, {"no fec", "no-fec"})) return Fec::none;
   if (plain == "fc" || contains(plain, "fire") || contains(plain, "baser")) return Fec::base_r;
   return contains(plain, "rs") || contains(plain, "reed") ? std::optional(Fec::rs) : std::nullopt;
 }

@@ -20,8 +20,7 @@ std::string mlxlink_rate(Transport transport, Speed speed, int lanes) {
   return generations.contains(lane_gigabits) ? generations.at(lane_gigabits) : "";
 }
 
-// mlxlink uses the front-panel number, and counts the parts of a split port from 1. So swp17s1 and etp17b are both
-// 17/2.
+// mlxlink uses the front-panel number, and counts the parts of a split port from 1: swp17s1 and etp17b are 17/2.
 std::string mlxlink_port(const std::string& label) {
   if (!label.starts_with("swp") && !label.starts_with("etp"))
     return label.find_first_not_of("0123456789/") == std::string::npos ? label : "";

@@ -8,22 +8,19 @@ using FilesByName = std::map<std::string, std::string>;
 
 // How `starctl configure` changes the switches of one operating system. It only builds commands and reads their
 // output. For an operating system without it, the differences from the plan are listed and nothing is applied.
-class SwitchConfiguration {
- public:
-  virtual ~SwitchConfiguration() = default;
-
+struct SwitchConfiguration {
   // The shell steps (see shell_steps.h) whose output the next two functions read from the snapshot.
-  virtual std::string read_steps(const Snapshot& snapshot) const = 0;
+  std::string (*read_steps)(const Snapshot& snapshot);
   // Adds every planned setting with its commands, or sets `plan.unread`.
-  virtual void add_settings(const Snapshot& snapshot, DevicePlan& plan) const = 0;
-  virtual PresentValueReader present_values(const Snapshot& snapshot) const = 0;
+  void (*add_settings)(const Snapshot& snapshot, DevicePlan& plan);
+  PresentValueReader (*present_values)(const Snapshot& snapshot);
 
   // The commands that save these settings in the switch's startup configuration.
-  virtual std::vector<std::string> save_commands(const std::vector<Setting>& settings) const = 0;
+  std::vector<std::string> (*save_commands)(const std::vector<Setting>& settings);
   // The systemd services that lose settings when they start. The boot scripts run again after each.
-  virtual std::vector<std::string> services_that_lose_settings() const { return {}; }
+  std::vector<std::string> services_that_lose_settings;
   // The settings in the switch's own file formats, for `configure plan -o`.
-  virtual FilesByName native_files(const Device& device, const std::vector<Setting>& settings) const = 0;
+  FilesByName (*native_files)(const Device& device, const std::vector<Setting>& settings);
 };
 
 }  // namespace starctl::configure

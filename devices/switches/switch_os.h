@@ -2,12 +2,42 @@
 
 #include <functional>
 
+#include "core/formats/fact_tree.h"
 #include "core/protocol/capture.h"
 #include "core/protocol/messages.h"
+#include "core/result.h"
+#include "core/units.h"
+#include "devices/action.h"
 #include "devices/parsing/reading.h"
-#include "devices/switches/switch_api.h"
+#include "evidence/link_facts.h"
 
 namespace starctl {
+
+struct ApiReply {
+  long status = 0;
+  std::string body{};
+};
+
+// A connection to one switch's HTTPS API. An OS sends its requests through this, and so does no I/O itself.
+class SwitchApi {
+ public:
+  virtual ~SwitchApi() = default;
+
+  virtual Result<ApiReply> get(const std::string& path) = 0;
+  virtual Result<ApiReply> post(const std::string& path, const std::string& json) = 0;
+  virtual Result<ApiReply> patch(const std::string& path, const std::string& json) = 0;
+
+  virtual Millis timeout() const = 0;  // of one request
+  virtual Clock::time_point now() const = 0;
+  virtual void pause(Millis time) = 0;
+};
+
+// The JSON of a successful reply. A JSON-RPC error is a failure, although it comes with HTTP 200.
+Result<FactTree> api_answer_in(const Result<ApiReply>& reply);
+
+// Whether each action's port is shut, according to the table.
+std::vector<Result<ActionState>> port_readings_in(const Result<PortTable>& table,
+                                                  const std::vector<DeviceAction>& actions);
 
 // A switch OS says what to send to a switch, and parses the answers. The code in devices/fleet/ does the I/O.
 // "Steps" are the body of a script for devices/parsing/shell_steps.h.
@@ -36,8 +66,7 @@ struct ShellControl {
 // The actions of one call are of one kind, on one switch. A method that also has a ShellControl may leave some of them
 // to the shell: `move` and `describe` return those.
 struct ApiControl {
-  using IsMoved =
-      std::function<bool(const DeviceAction&)>;  // reads whether an action is at the wanted position already
+  using IsMoved = std::function<bool(const DeviceAction&)>;  // reads whether an action has the wanted position
 
   std::uint16_t default_port;
   // On entry, `readings` has what the shell read, if there is a shell.
@@ -86,7 +115,7 @@ struct PasteFormat {
 struct PrbsCommands;  // in prbs_tools.h
 struct PrbsPort;
 namespace configure {
-class SwitchConfiguration;  // in switch_configuration.h
+struct SwitchConfiguration;  // in switch_configuration.h
 }
 
 enum class SwitchCapability : std::uint8_t {
