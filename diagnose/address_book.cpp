@@ -22,12 +22,12 @@ AddressBook::AddressBook(const Inventory& inventory, const ClusterFacts& facts) 
   for (std::size_t i = 0; i < inventory.port_count(); ++i) {
     const auto port = id_at<PortId>(i);
     if (inventory.owner(port).is_host()) continue;
-    for (const auto& address : addresses_of(inventory, facts, port))
-      add(inventory[cable_of(port)].plane, address.ip, {inventory[port].device, port});
+    const PlaneId plane = inventory[cable_of(port)].plane;
+    const Hop hop{inventory[port].device, port};
+    for (const auto& address : addresses_of(inventory, facts, port)) add(plane, address.ip, hop);
     const Interface* interface = find_interface(inventory, port, facts[inventory[port].device]);
     if (interface == nullptr) continue;
-    for (const IpAddress& address : interface->ipv6_addresses)
-      add(inventory[cable_of(port)].plane, address, {inventory[port].device, port});
+    for (const IpAddress& address : interface->ipv6_addresses) add(plane, address, hop);
   }
   for (const auto& [id, flow] : facts.sweep.flows) {
     if (flow.trace.round_trip && flow.trace.real_source_port != 0 && !flow.has_unknown_member &&
@@ -37,8 +37,8 @@ AddressBook::AddressBook(const Inventory& inventory, const ClusterFacts& facts) 
   for (std::size_t i = 0; i < inventory.devices().size(); ++i) {
     if (!inventory.devices()[i].is_host()) add_switch(id_at<DeviceId>(i), facts.devices[i]);
   }
-  infer_from_peers(facts);
-  distrust_contradicted_ports(facts);
+  infer_from_peers();
+  distrust_contradicted_ports();
 }
 
 // An address that several ports share identifies only their switch. One that several switches share identifies nothing.
@@ -49,8 +49,7 @@ void AddressBook::add(PlaneId plane, const IpAddress& address, Hop owner) {
 }
 
 void AddressBook::add_switch(DeviceId device, const DeviceFacts& facts) {
-  // Without this setting, Linux answers from the port that leads back to the sender. Under ECMP that may not be the
-  // ingress.
+  // Without this setting, Linux answers from the port back to the sender. Under ECMP that may not be the ingress.
   if (facts.answers_from_ingress == false) names_only_itself_.insert(device);
   if (!facts.interfaces) return;
   std::set<PlaneId> planes;
@@ -64,25 +63,24 @@ void AddressBook::add_switch(DeviceId device, const DeviceFacts& facts) {
 }
 
 // The addresses of a switch that was not read follow from its neighbours' /31 networks.
-void AddressBook::infer_from_peers(const ClusterFacts& facts) {
+void AddressBook::infer_from_peers() {
   for (std::size_t i = 0; i < inventory_.port_count(); ++i) {
     const auto port = id_at<PortId>(i);
-    if (inventory_.owner(port).is_host() || !addresses_of(inventory_, facts, port).empty()) continue;
-    for (const auto& theirs : addresses_of(inventory_, facts, peer_of(port))) {
+    if (inventory_.owner(port).is_host() || !addresses_of(inventory_, facts_, port).empty()) continue;
+    for (const auto& theirs : addresses_of(inventory_, facts_, peer_of(port))) {
       if (const auto own = point_to_point_peer(theirs))
         owners_.try_emplace({inventory_[cable_of(port)].plane, *own}, Hop{inventory_[port].device, port});
     }
   }
 }
 
-// If a switch with an unknown ICMP setting answers from the wrong port, the setting is a likelier cause than a wrong
-// cable.
-void AddressBook::distrust_contradicted_ports(const ClusterFacts& facts) {
-  for (const auto& [id, flow] : facts.sweep.flows) {
+// If a switch with an unknown ICMP setting answers from the wrong port, suspect the setting before the cable.
+void AddressBook::distrust_contradicted_ports() {
+  for (const auto& [id, flow] : facts_.sweep.flows) {
     std::optional<DeviceId> previous = inventory_[flow.from].device;
     if (flow.has_unknown_member) continue;
     for (const Hop& hop : traced_hops_of(flow)) {
-      if (previous && hop.ingress && hop.device && !facts[*hop.device].answers_from_ingress.has_value() &&
+      if (previous && hop.ingress && hop.device && !facts_[*hop.device].answers_from_ingress.has_value() &&
           inventory_[peer_of(*hop.ingress)].device != previous) {
         names_only_itself_.insert(*hop.device);
       }
@@ -137,17 +135,17 @@ std::vector<Hop> AddressBook::hops_of(const TracedFlow& flow) const {
 }
 
 std::vector<Hop> AddressBook::traced_hops_of(const TracedFlow& flow) const {
+  const PlaneId plane = inventory_[cable_of(flow.from)].plane;
   std::vector<Hop> hops;
   for (const auto& address : flow.trace.hops) {
-    const auto owner = address ? owners_.find({inventory_[cable_of(flow.from)].plane, *address}) : owners_.end();
+    const auto owner = address ? owners_.find({plane, *address}) : owners_.end();
     Hop& hop = hops.emplace_back(owner == owners_.end() ? Hop{} : owner->second);
     // The same switch twice in a row is a late ICMP reply that quotes too little of the probe to be matched.
     if (hops.size() > 1 && hop.device && hop.device == hops[hops.size() - 2].device) hop = {};
     if (hop.ingress && !is_ingress_credible(*hop.ingress, *address)) hop.ingress.reset();
   }
-  // Only a reply from the destination shows how many switches were hidden. Without it, the later hops' positions are
-  // unknown.
-  if (!flow.trace.round_trip && hops.size() > 1 && hides_hops(inventory_[cable_of(flow.from)].plane)) hops.resize(1);
+  // Only a reply from the destination shows how many switches were hidden, and so where the later hops lie.
+  if (!flow.trace.round_trip && hops.size() > 1 && hiding_planes_.contains(plane)) hops.resize(1);
   return hops;
 }
 

@@ -17,14 +17,14 @@ class AddressBook {
   std::vector<Hop> traced_hops_of(const TracedFlow& flow) const;
   // The same, completed by route lookups and port counters.
   std::vector<Hop> hops_of(const TracedFlow& flow) const;
-  // Whether a tunnel or bridging hides some of the plane's switches from traces.
-  bool hides_hops(PlaneId plane) const { return hiding_planes_.contains(plane); }
+  // The planes where a tunnel or bridging hides some switches from traces.
+  const std::set<PlaneId>& planes_that_hide_hops() const { return hiding_planes_; }
 
  private:
   void add(PlaneId plane, const IpAddress& address, Hop owner);
   void add_switch(DeviceId device, const DeviceFacts& facts);
-  void infer_from_peers(const ClusterFacts& facts);
-  void distrust_contradicted_ports(const ClusterFacts& facts);
+  void infer_from_peers();
+  void distrust_contradicted_ports();
   bool is_ingress_credible(PortId port, const IpAddress& answered_from) const;
   PortId really_entered(PortId planned) const;
 

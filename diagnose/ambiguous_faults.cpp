@@ -1,9 +1,8 @@
-#include "diagnose/ambiguous_faults.h"
-
 #include <algorithm>
 #include <map>
 
-#include "diagnose/prediction.h"
+#include "diagnose/assessment_steps.h"
+#include "diagnose/fault_evidence.h"
 
 namespace starctl {
 namespace {

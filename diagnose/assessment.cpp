@@ -3,7 +3,7 @@
 // 1. Drop the flows that fail because of a host, such as its firewall (flow_screening.cpp).
 // 2. Fit each trace to the planned cabling. This gives the flow's path, a miswiring, or a path that is not in the plan.
 // 3. Remove the loss that missing routes and full queues explain (missing_routes.cpp, congestion.cpp).
-// 4. Locate the remaining loss (locator.cpp), and test each suspect (prediction.cpp).
+// 4. Locate the remaining loss (locator.cpp), and test each suspect (fault_evidence.cpp).
 // 5. Locate reordering, duplicates and delay with the same locator.
 // 6. Count the packets that crossed each cable. Use port counters where paths are not known (port_counters.cpp).
 // 7. For each cable that carried too few probes, say why and what to do.
@@ -13,12 +13,9 @@
 
 #include "core/text.h"
 #include "diagnose/address_book.h"
-#include "diagnose/ambiguous_faults.h"
-#include "diagnose/congestion.h"
-#include "diagnose/disorder.h"
+#include "diagnose/assessment_steps.h"
 #include "diagnose/fault_evidence.h"
 #include "diagnose/locator.h"
-#include "diagnose/missing_routes.h"
 #include "diagnose/port_counters.h"
 #include "evidence/device_facts.h"
 
@@ -93,9 +90,8 @@ std::vector<Observation> of_lossy_rounds(std::vector<Observation> observations) 
 std::vector<LocatedFault> faults_in(const Inventory& inventory, const SweepEvidence& sweep,
                                     const std::vector<Observation>& all, const FabricFacts& fabric) {
   const auto observations = fabric.settings.probe_for ? of_lossy_rounds(all) : all;
-  const Location location = locate_loss(inventory, observations);
-  auto faults =
-      gather_evidence(inventory, observations, location, {}, fabric.settings.max_loss, Proof::repeated).faults;
+  auto faults = gather_evidence(inventory, observations, locate_loss(inventory, observations).faults, {},
+                                fabric.settings.max_loss, Proof::repeated);
   for (LocatedFault& fault : faults) {
     weigh_congestion(inventory, sweep, observations, fault);
     weigh_missing_route(inventory, fabric, fault);
@@ -116,12 +112,6 @@ void tally_cables(const Inventory& inventory, const std::vector<Observation>& ob
         fabric.unexplained_dead_flows[cable_of(crossing.arrival)].push_back(seen.flow);
     }
   }
-}
-
-bool have_flows_moved_in_last_round(const SweepEvidence& sweep) {
-  return !sweep.counts.empty() && std::ranges::any_of(sweep.flows, [&](const auto& flow) {
-    return flow.second.moved_in == sweep.counts.back().round;
-  });
 }
 
 std::optional<Error> disturbance_of(CableId cable, const Inventory& inventory, const ClusterFacts& facts,
@@ -182,9 +172,7 @@ Error obstacle_for(CableId cable, const SweepScope& sweep_scope, const ClusterFa
 Routes read_routes(const SweepScope& sweep_scope, const ClusterFacts& facts) {
   Routes routes{screen_flows(sweep_scope.inventory(), facts.sweep)};
   const AddressBook book(sweep_scope.inventory(), facts);
-  for (std::size_t i = 0; i < sweep_scope.inventory().planes().size(); ++i) {
-    if (book.hides_hops(id_at<PlaneId>(i))) routes.planes_that_hide_hops.insert(id_at<PlaneId>(i));
-  }
+  routes.planes_that_hide_hops = book.planes_that_hide_hops();
   const auto leaf_of = [&](const TracedFlow& flow) { return sweep_scope.inventory().device_at(peer_of(flow.to)); };
   std::set<DeviceId> misrouted_leaves;
   for (const auto& [id, flow] : facts.sweep.flows) {
@@ -234,7 +222,8 @@ FabricFacts assess_fabric(const SweepScope& sweep_scope, const ClusterFacts& fac
   add_port_counts(sweep_scope, facts, observations, fabric);
   tally_cables(inventory, observations, fabric);
   add_bundle_counts(sweep_scope, facts.sweep, observations, fabric);
-  const bool do_flows_move = have_flows_moved_in_last_round(facts.sweep);
+  const auto moved_last = [&](const auto& flow) { return flow.second.moved_in == facts.sweep.counts.back().round; };
+  const bool do_flows_move = !facts.sweep.counts.empty() && std::ranges::any_of(facts.sweep.flows, moved_last);
   for (std::size_t i = 0; i < fabric.cables.size(); ++i) {
     const auto cable = id_at<CableId>(i);
     fabric.cables[i].untested = sweep_scope.why_untested(cable);

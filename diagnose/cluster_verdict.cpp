@@ -55,8 +55,7 @@ std::string cleared_cables(const FabricFacts& fabric, const std::vector<Finding>
     if (finding.check == "fabric.coverage" && !finding.peer_device.empty()) ++in_scope;
   }
   if (cleared == 0) return "";
-  // A cable passes with up to the allowed number of lost packets. This is the 95% upper bound of its true loss rate
-  // then.
+  // A cable may lose `allowed` packets and still pass. `excluded` is the 95% upper bound of its true loss rate.
   const double allowed = std::floor(fabric.settings.max_loss.value * fabric.settings.packets);
   const Ratio excluded{(allowed + 3 + 1.3 * std::sqrt(allowed)) / fabric.settings.packets};
   return fmt::format("{} of {}: each carried {} or more packets each way, which excludes loss above {}.",

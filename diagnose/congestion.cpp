@@ -9,12 +9,11 @@
 //
 // After faults are located, each is checked again. If its queue could not be read, the pattern of the loss decides: ECN
 // marks and bursts point at congestion, and isolated random losses point at the cable.
-#include "diagnose/congestion.h"
-
 #include <algorithm>
 #include <cmath>
 
-#include "diagnose/prediction.h"
+#include "diagnose/assessment_steps.h"
+#include "diagnose/fault_evidence.h"
 #include "evidence/device_facts.h"
 
 namespace starctl {
@@ -128,14 +127,6 @@ std::vector<PortId> senders_across(const SweepScope& sweep_scope, const ClusterF
   return senders;
 }
 
-void add_round(const QueueCounters& queue, Congestion& congestion) {
-  congestion.drops += queue.rise(LinkCounter::queue_drops).value_or(0);
-  congestion.ecn_marks += queue.rise(LinkCounter::ecn_marks).value_or(0);
-  congestion.pauses += queue.rise(LinkCounter::pauses).value_or(0);
-  congestion.rate = std::max(congestion.rate, queue.rate());
-  congestion.use = std::max(congestion.use, queue.use());
-}
-
 // All packets of the flows that may have crossed a link in a round, and the expected number lost on that link.
 struct LinkRoundTally {
   PacketTally packets;
@@ -203,7 +194,11 @@ void set_aside_congestion(const SweepScope& sweep_scope, const ClusterFacts& fac
     fabric.busiest_port = std::max(fabric.busiest_port, queue.use());
     if (queue.rise(LinkCounter::queue_drops).value_or(0) == 0 && !queue.is_loaded()) continue;
     Congestion& congestion = queues.try_emplace(link.first, Congestion{peer_of(link.first)}).first->second;
-    add_round(queue, congestion);
+    congestion.drops += queue.rise(LinkCounter::queue_drops).value_or(0);
+    congestion.ecn_marks += queue.rise(LinkCounter::ecn_marks).value_or(0);
+    congestion.pauses += queue.rise(LinkCounter::pauses).value_or(0);
+    congestion.rate = std::max(congestion.rate, queue.rate());
+    congestion.use = std::max(congestion.use, queue.use());
     last_rounds[link.first] = link.second;
     if (!queue.explains(static_cast<std::uint64_t>(std::ceil(tally.likely_lost)))) continue;
     explained.insert(link);

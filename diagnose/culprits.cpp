@@ -6,7 +6,7 @@
 #include "checks/catalogue.h"
 #include "checks/fabric/swept_cables.h"
 #include "diagnose/delays.h"
-#include "diagnose/prediction.h"
+#include "diagnose/fault_evidence.h"
 #include "evidence/device_facts.h"
 
 namespace starctl {
@@ -22,8 +22,7 @@ constexpr double kMaxForDelay = 0.95;  // a queue that stays full looks the same
 
 class SuspectList {
  public:
-  SuspectList(const Inventory& inventory, const ClusterFacts* facts, const std::vector<Finding>& findings)
-      : inventory_(inventory), facts_(facts), findings_(findings) {}
+  SuspectList(const Inventory& inventory, const ClusterFacts* facts) : inventory_(inventory), facts_(facts) {}
 
   // When every port of a host loses packets, the host is more likely at fault than all of its cables.
   void add_lossy_host(DeviceId host, const LocatedFault& fault) {
@@ -113,11 +112,10 @@ class SuspectList {
     add_alternatives(disorder.alternatives, suspected.culprit);
   }
 
-  // A device is down if it does not answer and every port that is cabled to it has no link. Not answering is not enough
-  // by itself.
-  void add_down_devices() {
+  // A device is down only if it does not answer and also every port that is cabled to it has no link.
+  void add_down_devices(const std::vector<Finding>& findings) {
     std::set<PortId> without_link;
-    for (const Finding& finding : findings_) {
+    for (const Finding& finding : findings) {
       const auto port =
           finding.check == "port.state" && finding.status == Status::fail ? port_of(finding) : std::nullopt;
       if (port) without_link.insert(peer_of(*port));
@@ -171,8 +169,7 @@ class SuspectList {
     std::vector<SuspectedPart> all;
     all.reserve(suspected_parts_.size());
     for (auto& [key, suspected] : suspected_parts_) all.push_back(std::move(suspected));
-    std::ranges::stable_sort(all,
-                             [](const auto& a, const auto& b) { return a.culprit.confidence > b.culprit.confidence; });
+    std::ranges::stable_sort(all, std::greater(), [](const auto& each) { return each.culprit.confidence; });
     return all;
   }
 
@@ -252,7 +249,6 @@ class SuspectList {
 
   const Inventory& inventory_;
   const ClusterFacts* facts_;
-  const std::vector<Finding>& findings_;
   std::map<std::pair<Part, std::string>, SuspectedPart> suspected_parts_;
 
   std::set<CableId> explained_;
@@ -286,7 +282,7 @@ bool names_no_part(const Finding& finding) {
 
 std::vector<SuspectedPart> find_suspected_parts(const Inventory& inventory, const ClusterFacts* facts,
                                                 const FabricFacts* fabric, const std::vector<Finding>& findings) {
-  SuspectList suspects(inventory, facts, findings);
+  SuspectList suspects(inventory, facts);
   if (fabric != nullptr) {
     for (const LocatedFault& fault : fabric->faults)
       suspects.add_loss(fault, facts != nullptr ? Proof::repeated : Proof::recorded);
@@ -294,7 +290,7 @@ std::vector<SuspectedPart> find_suspected_parts(const Inventory& inventory, cons
     for (const MissingRoute& missing : fabric->missing_routes) suspects.add_missing_route(missing);
     for (const LocatedDisorder& disorder : fabric->disorders) suspects.add_disorder(disorder);
   }
-  if (facts != nullptr) suspects.add_down_devices();
+  if (facts != nullptr) suspects.add_down_devices(findings);
   for (const Finding& finding : findings) suspects.add_failed_check(finding);
   return suspects.take();
 }

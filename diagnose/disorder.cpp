@@ -1,8 +1,7 @@
-#include "diagnose/disorder.h"
-
 #include <algorithm>
 
-#include "diagnose/prediction.h"
+#include "diagnose/assessment_steps.h"
+#include "diagnose/fault_evidence.h"
 
 namespace starctl {
 namespace {

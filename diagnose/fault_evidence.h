@@ -7,15 +7,17 @@
 
 namespace starctl {
 
-// The located faults, each with the packet counts that support it.
-struct LossEvidence {
-  std::vector<LocatedFault> faults;
-  Ratio background;
-  std::size_t outliers = 0;
-};
-
+// Returns the located faults, each with the packet counts that support it.
 // `lateness` has an entry for each observation. It is empty unless the same packets were counted and timed.
-LossEvidence gather_evidence(const Inventory& inventory, const std::vector<Observation>& observations,
-                             Location location, const std::vector<Lateness>& lateness, Ratio max_loss, Proof proof);
+std::vector<LocatedFault> gather_evidence(const Inventory& inventory, const std::vector<Observation>& observations,
+                                          std::vector<Located> found, const std::vector<Lateness>& lateness,
+                                          Ratio max_loss, Proof proof);
+
+// The highest confidence in a suspect whose predictions have not held. The rest is kept for unknown causes.
+constexpr double kMostWhileUntested = 0.8;
+
+void limit_confidence(double most, LocatedFault& fault);
+// Adds a part that would explain the same loss, and limits the suspect's confidence to kMostWhileUntested.
+void admit_alternative(const Part& part, LocatedFault& fault);
 
 }  // namespace starctl

@@ -82,8 +82,7 @@ void note_obstacles(const CountRecord& count, const TracedFlow& flow, Screening&
 }  // namespace
 
 Screening screen_flows(const Inventory& inventory, const SweepEvidence& sweep) {
-  Screening screening;
-  screening.arrived = checks::arrived_flows(sweep);
+  Screening screening{.arrived = checks::arrived_flows(sweep)};
   screen_rails(inventory, sweep, screening);
   std::set<PortId> reaching_some;
   for (const FlowId id : screening.arrived) reaching_some.insert(sweep.flows.at(id).from);
@@ -104,8 +103,7 @@ Screening screen_flows(const Inventory& inventory, const SweepEvidence& sweep) {
   return screening;
 }
 
-// A count is ignored if the receiver dropped packets, even if it shows no loss. This avoids a bias towards clean
-// counts.
+// A count is ignored if the receiver dropped packets. Keeping the ones without loss would make cables look too good.
 bool is_cable_evidence(const CountRecord& count) {
   return count.sent > 0 && count.receiver_drops == 0 && count.on_other_interface == 0;
 }

@@ -199,14 +199,13 @@ class JobJudge {
     std::string part = hosts.size() == 1 ? target_of(logs_.culprits.front()) : logs_.folded_hosts();
     if (hosts.empty()) part = logs_.kind == VerdictClass::network ? "the fabric" : "the job's hosts";
     const bool is_the_jobs = kind == ActionKind::fix || (kind == ActionKind::measure && hosts.empty());
+    const std::string next_command = inventory_.devices().empty() ? rerun_ + " -i INVENTORY" : rerun_;
     verdict.actions.insert(
         verdict.actions.begin(),
         {kind, is_the_jobs ? "the job" : part,
          has_been_probed ? "Read the switches' logs from that time, and run the job again." : logs_.advice,
-         kind == ActionKind::fix ? "" : next_command()});
+         kind == ActionKind::fix ? "" : next_command});
   }
-
-  std::string next_command() const { return inventory_.devices().empty() ? rerun_ + " -i INVENTORY" : rerun_; }
 
   std::string cleared(const ClusterAssessment& cluster, bool is_whole) const {
     if (logs_.kind == VerdictClass::network)

@@ -167,8 +167,7 @@ void LossModel::refit_noise() {
   double step = std::pow(10, 0.4);
   for (int i = 0; i < kBackgroundSteps; ++i) consider({kLeastBackground * std::pow(step, i), best.outliers});
   consider_outliers();
-  // Refine the rate. Any loss that it left unexplained would be blamed on the switches, which together carry every
-  // flow.
+  // Refine the rate. Loss that it left unexplained would be blamed on the switches, as every flow crosses one.
   for (int i = 0; i <= kBackgroundRefinements; ++i, step = std::sqrt(step)) {
     for (const double rate : {best.background * step, best.background / step}) consider({rate, best.outliers});
   }

@@ -8,11 +8,10 @@
 // Routes spread outwards from the destination's leaf, so one fault leaves gaps on many switches. The blame therefore
 // moves towards the destination while all next hops lack the route too. If all of that leaf's neighbours lack it, the
 // leaf is not announcing it. A gap that traffic avoids is also reported, unless the switch does not serve that rail.
-#include "diagnose/missing_routes.h"
-
 #include <algorithm>
 
-#include "diagnose/prediction.h"
+#include "diagnose/assessment_steps.h"
+#include "diagnose/fault_evidence.h"
 #include "diagnose/route_tables.h"
 
 namespace starctl {

@@ -6,8 +6,7 @@
 namespace starctl {
 
 // Under adaptive routing no flow has a known path, so an inter-switch link is covered, or blamed, by what its ports
-// counted during the sweep. A link that counters name replaces the switches and links that flows suggested in its
-// plane.
+// counted during the sweep. A link that counters name replaces its plane's suspected switches and links.
 void add_port_counts(const SweepScope& sweep_scope, const ClusterFacts& facts,
                      const std::vector<Observation>& observations, FabricFacts& fabric);
 

@@ -1,13 +1,14 @@
 #include "diagnose/recorded.h"
 
 #include <algorithm>
+#include <deque>
 #include <future>
 #include <thread>
 
 #include "checks/catalogue.h"
 #include "checks/fabric/swept_cables.h"
 #include "diagnose/fault_evidence.h"
-#include "diagnose/recorded_paths.h"
+#include "diagnose/probe_rows.h"
 
 namespace starctl {
 
@@ -16,6 +17,95 @@ namespace {
 constexpr std::uint32_t kLargestUnfragmented = 1500;
 constexpr float kFewestPacketsThatCover = 50;
 constexpr double kMostShareOfOutliers = 3e-4;
+// This limits memory. Beyond it, a flow without a path is evidence only about its two host cables.
+constexpr std::size_t kMostGuessedCrossings = 20'000'000;
+
+// A recorded hop that no planned cable explains, and that cannot be traced to a planned port.
+struct OffPlan {
+  DeviceId device{};
+  std::string port{};  // a port that is not in the plan; empty if it is not known
+  std::optional<DeviceId> from{};
+  auto operator<=>(const OffPlan&) const = default;
+};
+
+// Fits each row's hops to the planned cabling.
+class RecordedPaths {
+ public:
+  // `readers` is the number of objects that share the memory limit for guessed paths.
+  RecordedPaths(const Inventory& inventory, std::size_t readers)
+      : inventory_(inventory), most_guessed_crossings_(kMostGuessedCrossings / readers) {
+    topologies_.reserve(inventory.planes().size());
+    for (std::size_t plane = 0; plane < inventory.planes().size(); ++plane)
+      topologies_.emplace_back(inventory, id_at<PlaneId>(plane));
+  }
+
+  // Null where the row contradicts the plan. The path lives as long as this object.
+  const Path* path_of(const ProbeRow& row) {
+    const PlaneId plane = topologies_.size() == 1 ? PlaneId{} : inventory_[cable_of(row.from)].plane;
+    const Topology& topology = topologies_[index_of(plane)];
+    if (row.unplanned_port) {
+      const auto& [place, port] = *row.unplanned_port;
+      off_plan.try_emplace(
+          {*row.hops[place].device, port, place == 0 ? inventory_.device_at(row.from) : row.hops[place - 1].device},
+          row.line);
+      return nullptr;
+    }
+    const bool is_traced = !inventory_[plane].is_adaptive() &&
+                           std::ranges::any_of(row.hops, [](const Hop& hop) { return hop.device.has_value(); });
+    auto path = is_traced ? fit_path(topology, row.from, row.to, row.hops) : std::nullopt;
+    const auto planned = path ? std::nullopt : topology.switches_between(row.from, row.to);
+    if (planned && !is_traced) path = unknown_path(topology, row, static_cast<std::size_t>(*planned));
+    // A trace ends early where the flow does, or where switches bridge.
+    if (is_traced && planned > std::ssize(row.hops)) {
+      auto hops = row.hops;
+      hops.resize(static_cast<std::size_t>(*planned));
+      path = fit_path(topology, row.from, row.to, hops);
+    }
+    if (path) return &paths_.emplace_back(std::move(*path));
+    note_contradiction(topology, row);
+    return nullptr;
+  }
+
+  std::map<CableId, Miswiring> miswirings;
+  std::map<OffPlan, int> off_plan;  // each with the first line that shows it
+
+ private:
+  std::optional<Path> unknown_path(const Topology& topology, const ProbeRow& row, std::size_t hops) {
+    if (hops < 2) return fit_path(topology, row.from, row.to, std::vector<Hop>(hops));
+    if (guessed_crossings_ > most_guessed_crossings_)
+      return Path{{{row.to}, {peer_of(row.from)}}, static_cast<int>(hops + 1)};
+    const auto [known, is_new] =
+        between_leaves_.try_emplace({topology.far_device(row.from), topology.far_device(row.to)});
+    if (is_new) known->second = fit_path(topology, row.from, row.to, std::vector<Hop>(hops));
+    std::optional<Path> path = known->second;
+    if (!path) return path;
+    path->crossings.front() = {row.to};
+    path->crossings.back() = {peer_of(row.from)};
+    guessed_crossings_ += path->crossings.size() * (is_new ? 4 : 1);
+    return path;
+  }
+
+  void note_contradiction(const Topology& topology, const ProbeRow& row) {
+    auto hops = row.hops;
+    // A flow that never arrived may have stopped anywhere.
+    if (row.packets.lost == row.packets.sent) hops.emplace_back();
+    if (const auto wrong = find_miswiring(topology, row.from, row.to, hops)) return note_miswiring(*wrong, miswirings);
+    for (std::size_t i = 1; i < hops.size(); ++i) {
+      if (!hops[i].device || !hops[i - 1].device || topology.distance(*hops[i - 1].device, *hops[i].device) == 1)
+        continue;
+      off_plan.try_emplace({*hops[i].device, "", hops[i - 1].device}, row.line);
+      return;
+    }
+    off_plan.try_emplace({inventory_.device_at(row.from)}, row.line);
+  }
+
+  const Inventory& inventory_;
+  std::vector<Topology> topologies_;
+  std::deque<Path> paths_;
+  std::map<std::pair<DeviceId, DeviceId>, std::optional<Path>> between_leaves_;
+  std::size_t guessed_crossings_ = 0;
+  std::size_t most_guessed_crossings_;
+};
 
 // What one thread has read.
 struct RecordedRows {
@@ -58,9 +148,8 @@ class RecordedProbes {
     auto timing = std::async(std::launch::async, [&] { return find_delays(inventory_, rows_.trips, Proof::recorded); });
     Location location = locate_loss(inventory_, rows_.observations);
     const DelayEvidence delays = timing.get();
-    LossEvidence loss = gather_evidence(inventory_, rows_.observations, std::move(location), delays.lateness,
-                                        fabric_.settings.max_loss, Proof::recorded);
-    fabric_.faults = std::move(loss.faults);
+    fabric_.faults = gather_evidence(inventory_, rows_.observations, std::move(location.faults), delays.lateness,
+                                     fabric_.settings.max_loss, Proof::recorded);
     fabric_.delays = delays.delays;
     separate_queues_from_slow_links();
     for (const LocatedFault& fault : fabric_.faults)
@@ -70,7 +159,7 @@ class RecordedProbes {
       checks::report_miswiring(inventory_, wrong, of("fabric.path"));
     ClusterAssessment result{find_suspected_parts(inventory_, nullptr, &fabric_, findings_)};
     for (const auto& [place, line] : rows_.paths.off_plan) report_off_plan(place, line, result);
-    const bool is_quiet = judge_noise(loss);
+    const bool is_quiet = judge_noise(location);
     judge_coverage(is_quiet, result);
     return result;
   }
@@ -140,7 +229,7 @@ class RecordedProbes {
                        counted(most->second, "flow"), inventory_[most->first].name);
   }
 
-  bool judge_noise(const LossEvidence& loss) {
+  bool judge_noise(const Location& loss) {
     auto observed = fabric_.faults.empty() ? dead_flows_to_one_leaf() : std::nullopt;
     if (static_cast<double>(loss.outliers) > 1 + kMostShareOfOutliers * static_cast<double>(rows_.count))
       observed =

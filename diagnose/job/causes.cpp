@@ -1,8 +1,7 @@
-#include "diagnose/job/causes.h"
-
 #include <algorithm>
 
 #include "core/units.h"
+#include "diagnose/job/explanations.h"
 
 namespace starctl {
 
@@ -83,7 +82,7 @@ class CauseFinder {
   }
 
   bool is_of_another_gpu(const Event& event) const {
-    const auto address = parse_pci_address((*event)[Slot::device]);
+    const auto address = parse_pci_address(event[Slot::device]);
     const auto ranks = timeline_.rank_map.ranks_on(event.host);
     return event->signature->part == CulpritKind::gpu && address && timeline_.rank_map.knows_every_rank() &&
            std::ranges::none_of(ranks, [&](JobRank rank) {

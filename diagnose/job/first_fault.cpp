@@ -3,7 +3,7 @@
 
 #include "core/host_set.h"
 #include "core/units.h"
-#include "diagnose/job/causes.h"
+#include "diagnose/job/explanations.h"
 
 namespace starctl {
 
@@ -45,21 +45,21 @@ std::string_view fault_id_of(const Signature& signature) {
 
 bool is_same_fault(const Event& a, const Event& b) {
   return fault_id_of(*a->signature) == fault_id_of(*b->signature) && class_of(a) == class_of(b) &&
-         (a->is_kernel_line() || (*a)[Slot::detail] == (*b)[Slot::detail]);
+         (a->is_kernel_line() || a[Slot::detail] == b[Slot::detail]);
 }
 
 std::string description_of(const Event& event) {
-  return replace_all(event->signature->says, "{}", (*event)[Slot::detail]);
+  return replace_all(event->signature->says, "{}", event[Slot::detail]);
 }
 
 Culprit culprit_of(const JobTimeline& timeline, const Event& event, const Events& on_its_host, Basis basis) {
   Culprit culprit = culprit_at(event->signature->part, event.host, event.rank, basis);
-  std::string device((*event)[Slot::device]);
+  std::string device(event[Slot::device]);
   for (const Event& other : on_its_host) {
     const bool is_a_better_name =
         device.empty() || (event->is_kernel_line() && !other->is_kernel_line() && culprit.kind != CulpritKind::gpu);
-    if (other->signature->part == culprit.kind && is_a_better_name && !(*other)[Slot::device].empty())
-      device = (*other)[Slot::device];
+    if (other->signature->part == culprit.kind && is_a_better_name && !other[Slot::device].empty())
+      device = other[Slot::device];
     if (culprit.kind == CulpritKind::process && !culprit.rank) culprit.rank = other.rank;
   }
   if (culprit.kind == CulpritKind::gpu && device.empty() && event.rank) device = timeline.rank_map.gpu_of(*event.rank);
@@ -89,13 +89,13 @@ std::optional<Hypothesis> repeatedly_faulting_gpu(const JobTimeline& timeline, c
   for (const Event& event : on_its_host) {
     const Events alike = filtered(timeline.kernel, [&](const Event& each) {
       return each->signature == event->signature && each.host == event.host &&
-             (*each)[Slot::device] == (*event)[Slot::device] && !(*each)[Slot::program].empty();
+             each[Slot::device] == event[Slot::device] && !each[Slot::program].empty();
     });
     std::set<std::string_view> programs;
-    for (const Event& each : alike) programs.insert((*each)[Slot::program]);
+    for (const Event& each : alike) programs.insert(each[Slot::program]);
     if (programs.size() < kProgramsToBlameAGpu) continue;
     Culprit gpu = culprit_at(CulpritKind::gpu, event.host, {}, Basis::symptom);
-    gpu.component = parse_pci_address((*event)[Slot::device]).value_or("");
+    gpu.component = parse_pci_address(event[Slot::device]).value_or("");
     gpu.evidence = {alike.front()->quote(), alike.back()->quote()};
     const std::string sentence =
         fmt::format("the {} has faulted under {} different programs", describe(gpu), programs.size());
@@ -169,7 +169,7 @@ std::optional<Hypothesis> socket_fallback(const JobTimeline& timeline) {
                     .advice = "Check its RDMA ports with ibstat, and that the job can see /dev/infiniband."};
   std::optional<Event> usual;
   for (const auto& [host, event] : last_of_host) {
-    if ((*event)[Slot::detail] != "Socket") {
+    if (event[Slot::detail] != "Socket") {
       usual = event;
       continue;
     }
@@ -179,7 +179,7 @@ std::optional<Hypothesis> socket_fallback(const JobTimeline& timeline) {
   if (!usual || result.culprits.empty() || !timeline.steps.empty()) return std::nullopt;
   result.sentence =
       fmt::format("no working RDMA port was found on {}, so NCCL fell back to sockets there; the other hosts use {}",
-                  result.folded_hosts(), (**usual)[Slot::detail]);
+                  result.folded_hosts(), (*usual)[Slot::detail]);
   quote_into(result.culprits.front(), {*usual});
   return result;
 }

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "diagnose/job/secondary_errors.h"
+#include "diagnose/job/explanations.h"
 
 namespace starctl {
 

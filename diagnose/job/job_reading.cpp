@@ -14,9 +14,7 @@
 #include <algorithm>
 
 #include "core/host_set.h"
-#include "diagnose/job/causes.h"
-#include "diagnose/job/live_job.h"
-#include "diagnose/job/secondary_errors.h"
+#include "diagnose/job/explanations.h"
 
 namespace starctl {
 

@@ -1,7 +1,5 @@
 #include "diagnose/job/job_timeline.h"
 
-#include "diagnose/job/outcome.h"
-
 namespace starctl {
 
 namespace {
@@ -43,9 +41,7 @@ JobTimeline::JobTimeline(const std::deque<LogEvent>& clues, const HostAliases& a
   drop_what_stopping_caused();
   attribute_tracebacks();
   drop_successes_before_steps();
-  const Ending ending = find_ending(*this, clues);
-  outcome = ending.outcome;
-  outcome_evidence = ending.explanation;
+  find_outcome(clues);
   find_window(clues);
   drop_earlier_boots();
 }

@@ -52,6 +52,7 @@ struct JobTimeline {
   void drop_what_stopping_caused();
   void attribute_tracebacks();
   void drop_successes_before_steps();
+  void find_outcome(const std::deque<LogEvent>& clues);  // in outcome.cpp; `events` must already be filtered
   void find_window(const std::deque<LogEvent>& clues);
   void drop_earlier_boots();
 };

@@ -1,8 +1,7 @@
-#include "diagnose/job/live_job.h"
-
 #include <algorithm>
 
 #include "core/host_set.h"
+#include "diagnose/job/explanations.h"
 
 namespace starctl {
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "diagnose/job/secondary_errors.h"
+#include "diagnose/job/explanations.h"
 
 namespace starctl {
 
@@ -105,7 +105,7 @@ class PeerErrors {
     Culprit link = culprit_at(CulpritKind::link, host, {}, Basis::inferred);
     link.confidence = confidence;
     const Events own = filtered(unanswered_, [&](const Event& each) { return each.host == host; });
-    if (!own.empty()) link.port = (*own.front())[Slot::device];
+    if (!own.empty()) link.port = own.front()[Slot::device];
     quote_into(link, filtered(unanswered_, [&](const Event& each) { return each.peer == host; }));
     quote_into(link, own, 1);
     link.alternatives.push_back(

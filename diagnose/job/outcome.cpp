@@ -2,12 +2,13 @@
 // message is only a claim. A crash anywhere overrules it, unless the job made more training steps afterwards. Otherwise
 // a log's last claim counts if no error is near it and only teardown follows it. Unrecognised lines may follow the
 // claim only if training steps or an exit status support it.
-#include "diagnose/job/outcome.h"
+#include <re2/re2.h>
 
+#include <array>
 #include <map>
 #include <span>
 
-#include "diagnose/logs/closing_lines.h"
+#include "diagnose/job/job_timeline.h"
 
 namespace starctl {
 
@@ -18,27 +19,110 @@ constexpr std::uint64_t kLinesNearTheEnd = 16;
 constexpr std::uint64_t kLongestUnknownEnding = 200;
 constexpr std::chrono::seconds kClockSkew{30};
 
+// What a line near the end of a log says about whether the job is over.
+enum class ClosingLine : std::uint8_t {
+  unknown,
+  teardown,           // what a job prints as it ends, such as saving its model or closing NCCL
+  new_work,           // something starts
+  last_pass,          // an evaluation or a progress bar that is under way
+  pass_done,          // its end
+  error,              // an error message from the program
+  exception,          // the last line of a traceback, behind any prefix
+  exception_ignored,  // Python's "Exception ignored" message during exit
+  shell_error,        // the shell could not run a command, or saw it die
+};
+
+struct ClosingRule {
+  ClosingRule(ClosingLine meaning, const char* expression) : kind(meaning), pattern(expression, RE2::Latin1) {}
+
+  ClosingLine kind;
+  RE2 pattern;
+};
+
+// `body` is the line without its launcher's prefix.
+ClosingLine classify_closing_line(std::string_view body) {
+  using enum ClosingLine;
+  // The first rule that matches is used.
+  static const std::array<ClosingRule, 19> rules = {{
+      {unknown, R"(^(?:<\d>)?\[ *\d+\.\d+\]|^\[\w{3} \w{3} [ \d]\d [\d:]{8} \d{4}\]| kernel: )"},
+      {new_work, R"(^\++ (?:\S*/)?(?:srun|torchrun|python|mpirun|mpiexec|deepspeed|accelerate))"},
+      {teardown, R"(^\++ (?:echo|printf|trap|exit|date|set|rm|kill|\[|\w+=))"},
+      {shell_error,
+       R"(^(?:Killed|Aborted|Terminated)\s*$|^(?:Syntax|Indentation)Error: |python[\d.]*: No module named)"},
+      {shell_error, R"((?:line \d+|sh(?:: \d+)?): .*(?:not found|No such file or directory|Permission denied|)"
+                    R"([Ss]yntax error|unbound variable|cannot execute))"},
+      {new_work, R"(NCCL INFO .*(?:Bootstrap ?:|Init START|Init COMPLETE|Using network|Channel \d)|^NCCL version |)"
+                 R"(^# nThread |^wandb: (?:Syncing run|Tracking run|Currently logged))"},
+      {teardown,
+       R"(^NCCL INFO |NCCL WARN \[(?:Proxy|Service)|^wandb:|destroy_process_group|other agents|resource_tracker)"},
+      {shell_error, R"(: command not found)"},
+      {exception_ignored, R"(\bException ignored )"},
+      {exception, R"(\b[A-Z]\w+(?:Error|Exception): )"},
+      {error, R"(\b(?:ERROR|FATAL|CRITICAL)\b|^(?:[Ee]rror|[Ff]atal):|\S: error: )"},
+      {error, R"((?i)\b(?:job|training|run)\b[^.,;]{0,30}(?:(?:\bnot|\bnever|n't) (?:been )?(?:complete|finish|succe)|)"
+              R"(\b(?:failed|crashed|aborted|interrupted|diverged)\b|with errors?\b|unsuccessful)|\bloss\W{1,4}nan\b)"},
+      {pass_done,
+       R"(\b100%\s*\||eval_runtime|\*\* (?:eval|predict) metrics|(?i:(?:evaluation|validation|testing) (?:complete|finished|done)))"},
+      {last_pass,
+       R"(\b\d\d?%\s*\||\d(?:it/s|s/it)\]|(?i:\b(?:evaluating|validating|(?:running|starting) (?:final )?(?:eval|valid|predict))))"},
+      {teardown,
+       R"((?i)\b(?:clean(?:ing|ed)?[ -]?up|epilog\w*|tear(?:ing)?[ -]?down|shut(?:ting)?[ -]?down|exiting)\b)"},
+      {new_work,
+       R"((?i)\b(?:starting|launching|initiali[sz]ing|loading|building|compiling|resuming|restarting|retrying|)"
+       R"(connecting|downloading|preparing|running|waiting|beginning|spawning)\b|:::MLLOG|)"
+       R"(\btraining (?:start|begin)|\b(?:start(?:ed)?|begin) (?:of |the )?(?:train|epoch))"},
+      {new_work, R"((?i)\b(?:epoch|step|iter(?:ation)?|batch)[ :\[]+\d+(?: ?/ ?\d|\W*$))"},
+      {teardown,
+       R"((?i)\b(?:sav(?:ed|ing)|written|wrote|done|finished|ended|end time|elapsed|took|total time|concluded)\b)"},
+      {teardown,
+       R"(^[\s#=*+-]*$|^\w{3} \w{3} [ \d]\d [\d:]{8} |^(?:real|user|sys)\s+\d|train_\w+ +=|^\s*warnings\.warn)"},
+  }};
+  for (const ClosingRule& rule : rules) {
+    if (RE2::PartialMatch({body.data(), body.size()}, rule.pattern)) return rule.kind;
+  }
+  return unknown;
+}
+
+// Returns whether the line mentions a failure that is not negated and is not a warning. Programs fail in too many ways
+// to list, but such a line is enough to doubt an earlier success message.
+bool mentions_failure(std::string_view body) {
+  static const RE2 words(
+      R"((?i)\b(?:fail(?:ed|ure)|abort(?:ed|ing)|kill(?:ed|ing)|terminat(?:ed|ion)|crash(?:ed)?|panic(?:ked)?|exception|)"
+      R"(fault|hang|illegal|corrupt\w*|double free|invalid pointer|core dumped|cannot|could not|unable to|denied|exceeded|)"
+      R"(no space left|timed out)\b|\bexit(?:ed with)? (?:code|status)\W+[1-9])",
+      RE2::Latin1);
+  static const RE2 excuses(
+      R"((?i)\b(?:0|no|without) (?:\w+ )?(?:fail|exception|fault|crash)|failed\W+0\b|warn|^\[?W\d|)"
+      R"(^\++ |NCCL INFO|^wandb:|resource_tracker|terminated (?:normally|successfully))",
+      RE2::Latin1);
+  const re2::StringPiece text(body.data(), body.size());
+  return RE2::PartialMatch(text, words) && !RE2::PartialMatch(text, excuses);
+}
+
+// Whether the line announces a test that runs before the job's real work.
+bool mentions_a_preflight(std::string_view body) {
+  static const RE2 words(R"((?i)pre-?flight|pre-?check|sanity|before (?:the )?(?:train|job))", RE2::Latin1);
+  return RE2::PartialMatch({body.data(), body.size()}, words);
+}
+
 using LogClues = std::vector<const LogEvent*>;
 
-bool is_a_claim(const LogEvent& log_event) {
-  return log_event.is(LineRole::success) || log_event.is(LineRole::benchmark);
-}
-bool gives_a_status(const LogEvent& log_event) { return !log_event[Slot::status].empty(); }
+bool is_a_claim(const LogEvent& event) { return event.is(LineRole::success) || event.is(LineRole::benchmark); }
+bool gives_a_status(const LogEvent& event) { return !event[Slot::status].empty(); }
 
-ClosingLine kind_of_line(const LogEvent& log_event) {
-  const ClosingLine kind = classify_closing_line(log_event.log_source.body);
-  if (log_event.is(LineRole::progress)) return kind == ClosingLine::pass_done ? kind : ClosingLine::new_work;
-  const bool is_excused = log_event.is(LineRole::harmless) || log_event.is(LineRole::peer_left);
+ClosingLine kind_of_line(const LogEvent& event) {
+  const ClosingLine kind = classify_closing_line(event.source.body);
+  if (event.is(LineRole::progress)) return kind == ClosingLine::pass_done ? kind : ClosingLine::new_work;
+  const bool is_excused = event.is(LineRole::harmless) || event.is(LineRole::peer_left);
   if (!is_excused || kind == ClosingLine::new_work || kind == ClosingLine::exception_ignored) return kind;
   return ClosingLine::teardown;
 }
 
-bool is_error_line(const LogEvent& log_event) {
-  if (log_event.is_kernel_line() ||
-      (log_event.signature != nullptr && log_event.signature->effect == LineEffect::lasting))
+bool is_error_line(const LogEvent& event) {
+  if (event.is_kernel_line() || (event.signature != nullptr && event.signature->effect == LineEffect::lasting))
     return false;
-  if (log_event.is(LineRole::cause) || log_event.is(LineRole::symptom) || log_event.is(LineRole::victim)) return true;
-  const ClosingLine kind = kind_of_line(log_event);
+  if (event.is(LineRole::cause) || event.is(LineRole::symptom) || event.is(LineRole::victim)) return true;
+  const ClosingLine kind = kind_of_line(event);
   return kind == ClosingLine::error || kind == ClosingLine::exception || kind == ClosingLine::shell_error;
 }
 
@@ -51,18 +135,18 @@ struct Doubt {
 class EndingFinder {
  public:
   EndingFinder(const JobTimeline& timeline, const std::deque<LogEvent>& clues) : timeline_(timeline) {
-    for (const LogEvent& log_event : clues) {
-      if (logs_.empty() || logs_.back().front()->log != log_event.log) logs_.emplace_back();
-      logs_.back().push_back(&log_event);
-      last_line_of_[log_event.log] = log_event.line->number;
-      if (log_event.is(LineRole::progress)) last_step_of_[log_event.log] = &log_event;
-      if (log_event.is(LineRole::progress) && log_event.time &&
-          (latest_step_ == nullptr || log_event.time > latest_step_->time))
-        latest_step_ = &log_event;
+    for (const LogEvent& event : clues) {
+      if (logs_.empty() || logs_.back().front()->log != event.log) logs_.emplace_back();
+      logs_.back().push_back(&event);
+      last_line_of_[event.log] = event.line->number;
+      if (event.is(LineRole::progress)) last_step_of_[event.log] = &event;
+      if (event.is(LineRole::progress) && event.time && (latest_step_ == nullptr || event.time > latest_step_->time))
+        latest_step_ = &event;
     }
   }
 
-  Ending find() {
+  // Returns the outcome, and the success message or why it does not count.
+  std::pair<JobOutcome, std::string> find() {
     for (const LogClues& log : logs_) read_last_lines(log);
     for (const LogClues& log : logs_) weigh_last_claim(log);
     const JobOutcome outcome = decide();
@@ -71,23 +155,23 @@ class EndingFinder {
   }
 
  private:
-  bool is_near_the_end(const LogEvent& log_event) const {
-    return log_event.line->number + kLinesNearTheEnd > last_line_of_.at(log_event.log);
+  bool is_near_the_end(const LogEvent& event) const {
+    return event.line->number + kLinesNearTheEnd > last_line_of_.at(event.log);
   }
 
-  bool has_a_later_step(const LogEvent& log_event) const {
-    const auto step = last_step_of_.find(log_event.log);
-    return step != last_step_of_.end() && log_event.line < step->second->line;
+  bool has_a_later_step(const LogEvent& event) const {
+    const auto step = last_step_of_.find(event.log);
+    return step != last_step_of_.end() && event.line < step->second->line;
   }
 
   // A job's stdout and stderr may be in different files, so what this finds applies to all of its logs.
   void read_last_lines(const LogClues& log) {
     const bool has_a_claim = std::ranges::any_of(log, [](const LogEvent* each) { return is_a_claim(*each); });
-    for (const LogEvent* log_event : log) {
-      if (!is_near_the_end(*log_event) || has_a_later_step(*log_event)) continue;
-      const ClosingLine kind = kind_of_line(*log_event);
-      if (kind == ClosingLine::shell_error) shell_error_ = log_event;
-      if (!has_a_claim && (kind == ClosingLine::new_work || kind == ClosingLine::last_pass)) other_work_ = log_event;
+    for (const LogEvent* event : log) {
+      if (!is_near_the_end(*event) || has_a_later_step(*event)) continue;
+      const ClosingLine kind = kind_of_line(*event);
+      if (kind == ClosingLine::shell_error) shell_error_ = event;
+      if (!has_a_claim && (kind == ClosingLine::new_work || kind == ClosingLine::last_pass)) other_work_ = event;
     }
   }
 
@@ -112,19 +196,19 @@ class EndingFinder {
   std::optional<Doubt> doubt_from_later_lines(const LogEvent& claim, std::span<const LogEvent* const> after) const {
     const LogEvent* unfinished = nullptr;
     bool is_ignoring = false;
-    for (const LogEvent* log_event : after) {
-      const ClosingLine kind = kind_of_line(*log_event);
+    for (const LogEvent* event : after) {
+      const ClosingLine kind = kind_of_line(*event);
       is_ignoring = is_ignoring || kind == ClosingLine::exception_ignored;
       if (is_ignoring && kind == ClosingLine::exception) continue;
-      const bool is_unexplained = log_event->signature == nullptr && !log_event->is_kernel_line() && !is_ignoring;
-      if (is_error_line(*log_event) || (is_unexplained && mentions_failure(log_event->log_source.body)))
-        return Doubt{"an error follows it", log_event};
-      const bool is_far = log_event->line->number > claim.line->number + kLongestUnknownEnding;
+      const bool is_unexplained = event->signature == nullptr && !event->is_kernel_line() && !is_ignoring;
+      if (is_error_line(*event) || (is_unexplained && mentions_failure(event->source.body)))
+        return Doubt{"an error follows it", event};
+      const bool is_far = event->line->number > claim.line->number + kLongestUnknownEnding;
       const bool is_a_pass = kind == ClosingLine::last_pass || kind == ClosingLine::pass_done;
       if (kind == ClosingLine::new_work || (kind == ClosingLine::unknown && (is_far || !is_backed_up(claim))) ||
           (is_a_pass && claim.is(LineRole::benchmark)))
-        return Doubt{"the job continued after it", log_event};
-      if (is_a_pass) unfinished = kind == ClosingLine::last_pass ? log_event : nullptr;
+        return Doubt{"the job continued after it", event};
+      if (is_a_pass) unfinished = kind == ClosingLine::last_pass ? event : nullptr;
     }
     return unfinished != nullptr ? std::optional(Doubt{"the job continued after it", unfinished}) : std::nullopt;
   }
@@ -132,12 +216,12 @@ class EndingFinder {
   std::optional<Doubt> doubt_from_earlier_lines(const LogEvent& claim, std::span<const LogEvent* const> before) const {
     if (!claim[Slot::detail].empty() && timeline_.steps.empty())
       return Doubt{"it may refer to a step before the job's real work", &claim};
-    for (const LogEvent* log_event : before) {
-      if (claim.is(LineRole::benchmark) && mentions_a_preflight(log_event->log_source.body))
-        return Doubt{"it ends a test before the job's real work", log_event};
-      const bool is_near = log_event->line->number + kLinesNearAClaim >= claim.line->number;
-      if (is_near && !has_a_later_step(*log_event) && is_error_line(*log_event))
-        return Doubt{"an error comes just before it", log_event};
+    for (const LogEvent* event : before) {
+      if (claim.is(LineRole::benchmark) && mentions_a_preflight(event->source.body))
+        return Doubt{"it ends a test before the job's real work", event};
+      const bool is_near = event->line->number + kLinesNearAClaim >= claim.line->number;
+      if (is_near && !has_a_later_step(*event) && is_error_line(*event))
+        return Doubt{"an error comes just before it", event};
     }
     return std::nullopt;
   }
@@ -174,14 +258,11 @@ class EndingFinder {
                               timeline_.slurm_says(SlurmState::out_of_memory) ||
                               timeline_.slurm_says(SlurmState::node_failed);
     if (timeline_.has({LineRole::timeout, LineRole::unanswered})) return JobOutcome::failed;
-    if (was_stopped) return has_raised_a_cause() && !exited_well ? JobOutcome::failed : JobOutcome::stopped;
+    const bool has_raised_a_cause = std::ranges::any_of(timeline_.with({LineRole::cause}), &Event::has_traceback);
+    if (was_stopped) return has_raised_a_cause && !exited_well ? JobOutcome::failed : JobOutcome::stopped;
     if (exited_badly || has_crashed(exited_well)) return JobOutcome::failed;
     if (has_completed || accepted_ != nullptr) return JobOutcome::succeeded;
     return timeline_.secondary_errors().empty() ? JobOutcome::unknown : JobOutcome::failed;
-  }
-
-  bool has_raised_a_cause() const {
-    return std::ranges::any_of(timeline_.with({LineRole::cause}), &Event::has_traceback);
   }
 
   const JobTimeline& timeline_;
@@ -197,8 +278,8 @@ class EndingFinder {
 
 }  // namespace
 
-Ending find_ending(const JobTimeline& timeline, const std::deque<LogEvent>& clues) {
-  return EndingFinder(timeline, clues).find();
+void JobTimeline::find_outcome(const std::deque<LogEvent>& clues) {
+  std::tie(outcome, outcome_evidence) = EndingFinder(*this, clues).find();
 }
 
 }  // namespace starctl

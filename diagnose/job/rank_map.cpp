@@ -32,19 +32,14 @@ std::string_view name_before_extension(std::string_view path) {
   return is_a_name ? name : "";
 }
 
-bool starts_a_communicator(const LogEvent& log_event) {
-  return log_event.is(LineRole::identity) && log_event.number(Slot::ranks) && log_event.number(Slot::rank);
+bool starts_a_communicator(const LogEvent& event) {
+  return event.is(LineRole::identity) && event.number(Slot::ranks) && event.number(Slot::rank);
 }
 
 }  // namespace
 
-bool is_an_address(std::string_view name) {
-  return contains(name, ":") ||
-         (contains(name, ".") && name.find_first_not_of("0123456789.") == std::string_view::npos);
-}
-
 RankMap::RankMap(const std::deque<LogEvent>& clues, const HostAliases& aliases) : aliases_(aliases) {
-  for (const LogEvent& log_event : clues) learn_names(log_event);
+  for (const LogEvent& event : clues) learn_names(event);
   learn_tasks(clues);
   learn_logs(clues);
   learn_nccl_ranks(clues);
@@ -59,15 +54,14 @@ void RankMap::note_same(std::string_view name, std::string_view host) {
   if (!is_new && known->second != host) known->second = {};
 }
 
-void RankMap::learn_names(const LogEvent& log_event) {
-  note_same(log_event.log_source.pod, log_event.log_source.host);
-  note_same(log_event.log_source.address, log_event.log_source.host);
-  if (!log_event.is(LineRole::identity)) return;
-  if (log_event[Slot::pod].empty())
-    return note_same(log_event[Slot::address],
-                     log_event.log_source.pid && log_event[Slot::pid].empty() ? log_event.log_source.host : "");
-  note_same(log_event[Slot::address], log_event[Slot::pod]);
-  same_as_[log_event[Slot::pod]] = log_event[Slot::host];
+void RankMap::learn_names(const LogEvent& event) {
+  note_same(event.source.pod, event.source.host);
+  note_same(event.source.address, event.source.host);
+  if (!event.is(LineRole::identity)) return;
+  if (event[Slot::pod].empty())
+    return note_same(event[Slot::address], event.source.pid && event[Slot::pid].empty() ? event.source.host : "");
+  note_same(event[Slot::address], event[Slot::pod]);
+  same_as_[event[Slot::pod]] = event[Slot::host];
 }
 
 std::string_view RankMap::resolve(std::string_view name) const {
@@ -83,26 +77,25 @@ std::string_view RankMap::resolve(std::string_view name) const {
 }
 
 // The host according to the line itself, its Slurm task or its file.
-std::string_view RankMap::own_host(const LogEvent& log_event) const {
-  const LogSource& log_source = log_event.log_source;
-  for (const auto name :
-       {log_event[Slot::host], log_event[Slot::pod], log_source.host, log_source.pod, log_source.address}) {
+std::string_view RankMap::own_host(const LogEvent& event) const {
+  const LogSource& source = event.source;
+  for (const auto name : {event[Slot::host], event[Slot::pod], source.host, source.pod, source.address}) {
     if (!name.empty()) return resolve(name);
   }
-  if (log_source.task && host_of_task_.contains(*log_source.task)) return host_of_task_.at(*log_source.task);
-  return host_of_log_.contains(log_event.log) ? host_of_log_.at(log_event.log) : "";
+  if (source.task && host_of_task_.contains(*source.task)) return host_of_task_.at(*source.task);
+  return host_of_log_.contains(event.log) ? host_of_log_.at(event.log) : "";
 }
 
 void RankMap::learn_tasks(const std::deque<LogEvent>& clues) {
-  for (const LogEvent& log_event : clues) {
-    const auto task = log_event.number(Slot::task) ? log_event.number(Slot::task) : log_event.log_source.task;
-    const bool is_sure = log_event.is(LineRole::identity) || log_event.log_source.pid;
-    const auto host = log_event.is(LineRole::identity) && !log_event[Slot::host].empty() ? log_event[Slot::host]
-                                                                                         : log_event.log_source.host;
-    if (!is_sure || host.empty() || !log_event[Slot::pod].empty()) continue;
+  for (const LogEvent& event : clues) {
+    const auto task = event.number(Slot::task) ? event.number(Slot::task) : event.source.task;
+    const bool is_sure = event.is(LineRole::identity) || event.source.pid;
+    const auto host =
+        event.is(LineRole::identity) && !event[Slot::host].empty() ? event[Slot::host] : event.source.host;
+    if (!is_sure || host.empty() || !event[Slot::pod].empty()) continue;
     hosts_.insert(resolve(host));
     if (task) host_of_task_[*task] = resolve(host);
-    if (log_event.log_source.pid) hosts_of_pid_[*log_event.log_source.pid].insert(resolve(host));
+    if (event.source.pid) hosts_of_pid_[*event.source.pid].insert(resolve(host));
   }
 }
 
@@ -123,12 +116,11 @@ void RankMap::learn_logs(const std::deque<LogEvent>& clues) {
     bool has_kernel_lines = false;
   };
   std::map<const JobLog*, LogWriters> logs;
-  for (const LogEvent& log_event : clues) {
-    LogWriters& writers = logs[log_event.log];
-    if (log_event.log_source.pid || log_event.log_source.task || log_event.is(LineRole::identity))
-      writers.hosts.insert(own_host(log_event));
-    writers.has_start_up = writers.has_start_up || (log_event.log_source.pid && starts_a_communicator(log_event));
-    writers.has_kernel_lines = writers.has_kernel_lines || log_event.is_kernel_line();
+  for (const LogEvent& event : clues) {
+    LogWriters& writers = logs[event.log];
+    if (event.source.pid || event.source.task || event.is(LineRole::identity)) writers.hosts.insert(own_host(event));
+    writers.has_start_up = writers.has_start_up || (event.source.pid && starts_a_communicator(event));
+    writers.has_kernel_lines = writers.has_kernel_lines || event.is_kernel_line();
   }
   for (auto& [log, writers] : logs) {
     writers.hosts.erase("");
@@ -142,44 +134,41 @@ void RankMap::learn_logs(const std::deque<LogEvent>& clues) {
 // Ranks in the largest communicator are global ranks, unless the job has more GPUs than that communicator.
 void RankMap::learn_nccl_ranks(const std::deque<LogEvent>& clues) {
   std::set<std::pair<std::string_view, std::string_view>> gpus;
-  for (const LogEvent& log_event : clues) {
-    if (!starts_a_communicator(log_event)) continue;
-    world_size_ = std::max(world_size_, *log_event.number(Slot::ranks));
-    gpus.emplace(own_host(log_event), log_event[Slot::device]);
+  for (const LogEvent& event : clues) {
+    if (!starts_a_communicator(event)) continue;
+    world_size_ = std::max(world_size_, *event.number(Slot::ranks));
+    gpus.emplace(own_host(event), event[Slot::device]);
   }
-  const auto is_beyond = [&](const LogEvent& log_event) { return log_event.log_source.rank >= world_size_; };
+  const auto is_beyond = [&](const LogEvent& event) { return event.source.rank >= world_size_; };
   if (gpus.size() > world_size_ || std::ranges::any_of(clues, is_beyond)) world_size_ = 0;
-  for (const LogEvent& log_event : clues) {
-    if (!starts_a_communicator(log_event) || log_event.number(Slot::ranks) != world_size_ || !log_event.log_source.pid)
-      continue;
-    const JobRank rank = *log_event.number(Slot::rank);
-    if (!rank_of_process_.try_emplace({own_host(log_event), *log_event.log_source.pid}, rank).second) continue;
-    host_of_rank_[rank] = own_host(log_event);
-    bus_of_rank_[rank] = log_event[Slot::device];
+  for (const LogEvent& event : clues) {
+    if (!starts_a_communicator(event) || event.number(Slot::ranks) != world_size_ || !event.source.pid) continue;
+    const JobRank rank = *event.number(Slot::rank);
+    if (!rank_of_process_.try_emplace({own_host(event), *event.source.pid}, rank).second) continue;
+    host_of_rank_[rank] = own_host(event);
+    bus_of_rank_[rank] = event[Slot::device];
   }
 }
 
 // torchrun's summary gives a host, a rank and a process on three lines.
 void RankMap::learn_launchers_ranks(const std::deque<LogEvent>& clues) {
   std::map<std::pair<const JobLog*, std::size_t>, std::pair<std::string_view, std::optional<JobRank>>> summaries;
-  for (const LogEvent& log_event : clues) {
-    if (const auto host = own_host(log_event);
-        log_event.log_source.rank && !host.empty() && !log_event.is(LineRole::exit)) {
-      host_of_rank_.try_emplace(*log_event.log_source.rank, host);
-      if (log_event.log_source.pid)
-        rank_of_process_.try_emplace({host, *log_event.log_source.pid}, *log_event.log_source.rank);
+  for (const LogEvent& event : clues) {
+    if (const auto host = own_host(event); event.source.rank && !host.empty() && !event.is(LineRole::exit)) {
+      host_of_rank_.try_emplace(*event.source.rank, host);
+      if (event.source.pid) rank_of_process_.try_emplace({host, *event.source.pid}, *event.source.rank);
     }
-    if (!log_event.is(LineRole::identity) || starts_a_communicator(log_event)) continue;
-    auto& [host, rank] = summaries[{log_event.log, log_event.log_source.hash()}];
-    if (!log_event[Slot::host].empty() || !log_event[Slot::address].empty())
-      host = resolve(log_event[log_event[Slot::host].empty() ? Slot::address : Slot::host]);
-    if (log_event.number(Slot::rank) && !host.empty()) {
-      rank = log_event.number(Slot::rank);
+    if (!event.is(LineRole::identity) || starts_a_communicator(event)) continue;
+    auto& [host, rank] = summaries[{event.log, event.source.hash()}];
+    if (!event[Slot::host].empty() || !event[Slot::address].empty())
+      host = resolve(event[event[Slot::host].empty() ? Slot::address : Slot::host]);
+    if (event.number(Slot::rank) && !host.empty()) {
+      rank = event.number(Slot::rank);
       host_of_rank_[*rank] = host;
-      const JobRank before = std::min({log_event.number(Slot::local_rank).value_or(0), *rank, 64U});
+      const JobRank before = std::min({event.number(Slot::local_rank).value_or(0), *rank, 64U});
       for (JobRank sibling = *rank - before; sibling < *rank; ++sibling) host_of_rank_.try_emplace(sibling, host);
     }
-    if (const auto pid = log_event.number(Slot::pid); pid && rank) {
+    if (const auto pid = event.number(Slot::pid); pid && rank) {
       rank_of_process_[{host, *pid}] = *rank;
       hosts_of_pid_[*pid].insert(host);
     }
@@ -188,8 +177,8 @@ void RankMap::learn_launchers_ranks(const std::deque<LogEvent>& clues) {
 
 Event RankMap::identify(const LogEvent& log_event) const {
   Event event{&log_event, own_host(log_event),
-              log_event.number(Slot::rank) ? log_event.number(Slot::rank) : log_event.log_source.rank,
-              log_event.number(Slot::pid) ? log_event.number(Slot::pid) : log_event.log_source.pid,
+              log_event.number(Slot::rank) ? log_event.number(Slot::rank) : log_event.source.rank,
+              log_event.number(Slot::pid) ? log_event.number(Slot::pid) : log_event.source.pid,
               resolve(log_event[Slot::peer])};
   if (event.host.empty() && event.pid && hosts_of_pid_.contains(*event.pid) && hosts_of_pid_.at(*event.pid).size() == 1)
     event.host = *hosts_of_pid_.at(*event.pid).begin();
@@ -198,7 +187,7 @@ Event RankMap::identify(const LogEvent& log_event) const {
   const bool is_default_group = log_event[Slot::group].empty() || log_event[Slot::group] == "0";
   if (!event.rank && is_default_group && !log_event.is(LineRole::status))
     event.rank = log_event.number(Slot::group_rank);
-  if (const auto local = log_event.log_source.local_rank; !event.rank && local && *local < ranks_on(event.host).size())
+  if (const auto local = log_event.source.local_rank; !event.rank && local && *local < ranks_on(event.host).size())
     event.rank = ranks_on(event.host).front() + *local;
   if (event.host.empty() && event.rank) event.host = host_of(*event.rank);
   return event;

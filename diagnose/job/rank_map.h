@@ -22,6 +22,7 @@ struct Event {
   std::string_view peer{};
 
   bool has_traceback() const { return !log_event->line->raised_at.empty(); }
+  std::string_view operator[](Slot slot) const { return (*log_event)[slot]; }
   const LogEvent* operator->() const { return log_event; }
   const LogEvent& operator*() const { return *log_event; }
 };
@@ -46,13 +47,13 @@ class RankMap {
  private:
   using Process = std::pair<std::string_view, std::uint32_t>;
 
-  void learn_names(const LogEvent& log_event);
+  void learn_names(const LogEvent& event);
   void learn_tasks(const std::deque<LogEvent>& clues);
   void learn_logs(const std::deque<LogEvent>& clues);
   void learn_nccl_ranks(const std::deque<LogEvent>& clues);
   void learn_launchers_ranks(const std::deque<LogEvent>& clues);
   void note_same(std::string_view name, std::string_view host);
-  std::string_view own_host(const LogEvent& log_event) const;
+  std::string_view own_host(const LogEvent& event) const;
   std::string_view host_in_path(const JobLog& log, bool is_a_kernel_log) const;
 
   const HostAliases& aliases_;
@@ -66,7 +67,5 @@ class RankMap {
   std::set<std::string_view> hosts_;
   std::uint32_t world_size_ = 0;
 };
-
-bool is_an_address(std::string_view name);
 
 }  // namespace starctl

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "diagnose/job/secondary_errors.h"
+#include "diagnose/job/explanations.h"
 
 namespace starctl {
 
@@ -15,12 +15,12 @@ struct Wait {
 std::map<JobRank, Wait> waits_in(const JobTimeline& timeline) {
   std::map<JobRank, Wait> waits;
   for (const Event& event : timeline.with({LineRole::timeout, LineRole::position})) {
-    if (!event.rank || (*event)[Slot::sequence].empty()) continue;
+    if (!event.rank || event[Slot::sequence].empty()) continue;
     if (event->is(LineRole::timeout)) waits.try_emplace(*event.rank, Wait{event});
     const auto wait = waits.find(*event.rank);
     if (wait != waits.end() && wait->second.group.empty() &&
-        (*wait->second.timeout)[Slot::sequence] == (*event)[Slot::sequence])
-      wait->second.group = (*event)[Slot::group];
+        wait->second.timeout[Slot::sequence] == event[Slot::sequence])
+      wait->second.group = event[Slot::group];
   }
   return waits;
 }
@@ -34,7 +34,7 @@ bool is_point_to_point(std::string_view operation) {
 bool are_of_one_group(const std::vector<Wait>& waits) {
   std::set<std::string_view> places;
   return std::ranges::all_of(waits, [&](const Wait& wait) {
-    return places.insert((*wait.timeout)[Slot::group_rank]).second &&
+    return places.insert(wait.timeout[Slot::group_rank]).second &&
            (!wait.group.empty() || wait.timeout->number(Slot::group_rank) == wait.timeout.rank);
   });
 }
@@ -44,6 +44,54 @@ bool has_equal_sizes(std::string_view operation) {
   const std::string plain = replace_all(lowercase(operation), "_", "");
   return plain == "allreduce" || plain == "broadcast" || plain == "reduce" || plain == "allgatherbase" ||
          plain == "reducescatterbase";
+}
+
+struct Listed {
+  Event event;
+  std::uint64_t launched = 0;
+};
+
+// A topic, and the ranks that NCCL lists under it.
+struct RasSection {
+  Event topic;
+  std::vector<Listed> ranks{};
+  std::uint64_t most_launched = 0;
+
+  bool compares_counts() const { return contains(topic[Slot::detail], "operation counts"); }
+  bool lists_the_absent() const {
+    return contains(topic[Slot::detail], "Missing") || contains(topic[Slot::detail], "dead");
+  }
+};
+
+std::vector<RasSection> sections_of(const JobTimeline& timeline) {
+  std::vector<RasSection> sections;
+  std::uint64_t launched = 0;
+  for (const Event& event : timeline.with({LineRole::status})) {
+    if (!event[Slot::detail].empty()) sections.push_back({event});
+    if (sections.empty()) continue;
+    if (!event[Slot::enqueued].empty() || !event[Slot::status].empty())
+      launched = event->number<std::uint64_t>(Slot::enqueued).value_or(0);
+    if (sections.back().compares_counts() && event[Slot::detail].empty())
+      sections.back().most_launched = std::max(sections.back().most_launched, launched);
+    if (event.pid && !event.peer.empty()) sections.back().ranks.push_back({event, launched});
+  }
+  return sections;
+}
+
+auto processes_named(const JobTimeline& timeline, const std::vector<RasSection>& sections, bool absent) {
+  std::map<std::pair<std::string_view, std::uint32_t>, Culprit> named;
+  for (const RasSection& section : sections) {
+    for (const auto& [event, launched] : section.ranks) {
+      const bool is_behind = section.compares_counts() && launched != section.most_launched;
+      if (absent ? !section.lists_the_absent() : !is_behind) continue;
+      const Culprit first = culprit_at(CulpritKind::process, event.peer,
+                                       timeline.rank_map.rank_of(event.peer, *event.pid), Basis::location);
+      Culprit& culprit = named.try_emplace({event.peer, *event.pid}, first).first->second;
+      if (!culprit.rank) culprit.rank = event->number(Slot::group_rank);
+      if (culprit.evidence.size() < 4) quote_into(culprit, {section.topic, event});
+    }
+  }
+  return named;
 }
 
 }  // namespace
@@ -75,14 +123,14 @@ std::optional<Hypothesis> mismatch_among(const std::vector<Participant>& partici
 std::optional<Hypothesis> mismatched_collectives(const JobTimeline& timeline) {
   std::map<std::pair<std::string_view, std::string_view>, std::vector<Wait>> collectives;
   for (const auto& [rank, wait] : waits_in(timeline))
-    collectives[{wait.group.empty() ? "0" : wait.group, (*wait.timeout)[Slot::sequence]}].push_back(wait);
+    collectives[{wait.group.empty() ? "0" : wait.group, wait.timeout[Slot::sequence]}].push_back(wait);
   for (const auto& [collective, waits] : collectives) {
     if (!are_of_one_group(waits)) continue;
     std::vector<Participant> participants;
     for (const Wait& wait : waits) {
       const Event& event = wait.timeout;
       participants.push_back({culprit_at(CulpritKind::process, event.host, event.rank, Basis::stated),
-                              std::string((*event)[Slot::operation]), std::string((*event)[Slot::size])});
+                              std::string(event[Slot::operation]), std::string(event[Slot::size])});
       quote_into(participants.back().process, {event});
     }
     if (auto result = mismatch_among(participants, fmt::format("collective {}", collective.second))) return result;
@@ -94,13 +142,13 @@ std::optional<Hypothesis> late_ranks(const JobTimeline& timeline) {
   const auto waits = waits_in(timeline);
   std::map<std::string_view, Event> awaited;
   for (const auto& [rank, wait] : waits) {
-    if (!is_point_to_point((*wait.timeout)[Slot::operation]))
+    if (!is_point_to_point(wait.timeout[Slot::operation]))
       awaited.try_emplace(wait.group.empty() ? "0" : wait.group, wait.timeout);
   }
   Hypothesis result{.advice = std::string(kInspectTheRank)};
   std::set<JobRank> named;
   for (const Event& event : timeline.with({LineRole::position})) {
-    const auto wait = awaited.find((*event)[Slot::group].empty() ? "0" : (*event)[Slot::group]);
+    const auto wait = awaited.find(event[Slot::group].empty() ? "0" : event[Slot::group]);
     if (!event.rank || waits.contains(*event.rank) || wait == awaited.end() ||
         event->number<std::int64_t>(Slot::enqueued) >= wait->second->number<std::int64_t>(Slot::sequence) ||
         !named.insert(*event.rank).second)
@@ -108,7 +156,7 @@ std::optional<Hypothesis> late_ranks(const JobTimeline& timeline) {
     quote_into(result.culprits.emplace_back(culprit_at(CulpritKind::process, event.host, event.rank, Basis::location)),
                {event, wait->second});
     result.sentence =
-        fmt::format(" never entered collective {}, which the others waited in", (*wait->second)[Slot::sequence]);
+        fmt::format(" never entered collective {}, which the others waited in", wait->second[Slot::sequence]);
   }
   if (result.culprits.empty()) return std::nullopt;
   result.sentence = describe_ranks(result.culprits) + result.sentence;
@@ -143,6 +191,23 @@ std::optional<Hypothesis> silent_ranks(const JobTimeline& timeline) {
                       "Give every rank the same number of steps."};
   }
   return result;
+}
+
+// Ranks that do not answer come first. A rank that is behind in one communicator may only be waiting in another.
+std::optional<Hypothesis> ras_status(const JobTimeline& timeline) {
+  const auto sections = sections_of(timeline);
+  for (const bool absent : {true, false}) {
+    auto named = processes_named(timeline, sections, absent);
+    Hypothesis result{.advice =
+                          std::string(absent ? "Check whether its process still runs, and read its host's kernel log."
+                                             : kInspectTheRank)};
+    for (auto& [process, culprit] : named) result.culprits.push_back(std::move(culprit));
+    if (result.culprits.empty()) continue;
+    result.sentence = fmt::format("NCCL's RAS status shows that {}{}", describe_ranks(result.culprits),
+                                  absent ? " stopped answering" : " launched fewer collectives than the others");
+    return result;
+  }
+  return std::nullopt;
 }
 
 }  // namespace starctl

@@ -14,34 +14,34 @@ constexpr std::size_t kLongestQuote = 240;
 // A line yields every identity signature that matches, up to and including the first match of another role.
 void add_log_events(const LogEvent& plain, const Signatures& signatures, std::deque<LogEvent>& events) {
   const std::size_t before = events.size();
-  for (const Signature* signature : signatures.candidates_for(plain.log_source.body, !plain.line->raised_at.empty())) {
-    const auto slots = signature->match(plain.log_source.body);
+  for (const Signature* signature : signatures.candidates_for(plain.source.body, !plain.line->raised_at.empty())) {
+    const auto slots = signature->match(plain.source.body);
     if (!slots) continue;
-    LogEvent& log_event = events.emplace_back(plain);
-    log_event.signature = signature;
-    log_event.slots = *slots;
+    LogEvent& event = events.emplace_back(plain);
+    event.signature = signature;
+    event.slots = *slots;
     if (signature->role != LineRole::identity) return;
   }
   if (events.size() == before) events.push_back(plain);
 }
 
 LogSource source_in(const JobLog& log, std::string_view text) {
-  LogSource log_source = log_source_of(text);
+  LogSource source = log_source_of(text);
   // A progress bar prints no newline, so NCCL's prefix may be in the middle of a line.
-  if (const auto nccl = log_source.body.find(" NCCL WARN "); nccl != std::string_view::npos && !log_source.pid) {
-    const auto before = log_source.body.substr(0, log_source.body.rfind(" [", nccl));
-    const LogSource inner = log_source_of(log_source.body.substr(before.find_last_of(" ])|") + 1));
+  if (const auto nccl = source.body.find(" NCCL WARN "); nccl != std::string_view::npos && !source.pid) {
+    const auto before = source.body.substr(0, source.body.rfind(" [", nccl));
+    const LogSource inner = log_source_of(source.body.substr(before.find_last_of(" ])|") + 1));
     if (inner.pid) {
-      log_source.host = inner.host;
-      log_source.local_rank.reset();
-      log_source.pid = inner.pid;
-      log_source.body = inner.body;
+      source.host = inner.host;
+      source.local_rank.reset();
+      source.pid = inner.pid;
+      source.body = inner.body;
     }
   }
   if (const auto kernel = text.find(" kernel: "); kernel != std::string_view::npos)
-    log_source.host = text.substr(0, kernel).substr(text.substr(0, kernel).rfind(' ') + 1);
-  if (!log.host.empty() && !log_source.is_known() && log.booted) log_source.host = log.host;
-  return log_source;
+    source.host = text.substr(0, kernel).substr(text.substr(0, kernel).rfind(' ') + 1);
+  if (!log.host.empty() && !source.is_known() && log.booted) source.host = log.host;
+  return source;
 }
 
 // Returns a time from which to take the year for timestamps that lack one. The job's own lines are preferred.
@@ -58,30 +58,28 @@ LogTime reference_time(const std::deque<LogEvent>& events, const std::vector<std
 
 void date_by_uptime(std::deque<LogEvent>& events) {
   std::map<std::pair<const JobLog*, std::string_view>, LogTime> boots;
-  for (const LogEvent& log_event : events) {
-    const auto uptime = log_event.is(LineRole::clock) ? uptime_in(log_event.log_source.body) : std::nullopt;
-    const auto epoch = log_event.number<std::uint32_t>(Slot::epoch);
-    if (uptime && epoch)
-      boots[{log_event.log, log_event.log_source.host}] = LogTime(std::chrono::seconds(*epoch)) - *uptime;
+  for (const LogEvent& event : events) {
+    const auto uptime = event.is(LineRole::clock) ? uptime_in(event.source.body) : std::nullopt;
+    const auto epoch = event.number<std::uint32_t>(Slot::epoch);
+    if (uptime && epoch) boots[{event.log, event.source.host}] = LogTime(std::chrono::seconds(*epoch)) - *uptime;
   }
-  for (LogEvent& log_event : events) {
-    const auto uptime =
-        log_event.time || !log_event.is_kernel_line() ? std::nullopt : uptime_in(log_event.log_source.body);
-    const auto boot = boots.find({log_event.log, log_event.log_source.host});
-    if (!uptime || (!log_event.log->booted && boot == boots.end())) continue;
-    log_event.is_time_from_uptime = !log_event.log->booted;
-    log_event.time = (log_event.log->booted ? LogTime(*log_event.log->booted) : boot->second) + *uptime;
+  for (LogEvent& event : events) {
+    const auto uptime = event.time || !event.is_kernel_line() ? std::nullopt : uptime_in(event.source.body);
+    const auto boot = boots.find({event.log, event.source.host});
+    if (!uptime || (!event.log->booted && boot == boots.end())) continue;
+    event.is_time_from_uptime = !event.log->booted;
+    event.time = (event.log->booted ? LogTime(*event.log->booted) : boot->second) + *uptime;
   }
 }
 
 }  // namespace
 
 std::string LogEvent::quote() const {
-  auto text = trim(log_source.body);
+  auto text = trim(source.body);
   if (const auto warning = text_after(text, "NCCL WARN "); !warning.empty()) text = warning;
   if (text.starts_with('[') && contains(text.substr(0, 60), ".cpp:")) text = text_after(text, "] ");
   return fmt::format("{}:{}: {}{}{}", log->path, line->number,
-                     log_source.pid && !log_source.host.empty() ? fmt::format("[{}] ", log_source.host) : "",
+                     source.pid && !source.host.empty() ? fmt::format("[{}] ", source.host) : "",
                      text.substr(0, kLongestQuote), text.size() > kLongestQuote ? "..." : "");
 }
 
@@ -95,7 +93,7 @@ std::deque<LogEvent> read_log_events(const std::vector<JobLog>& logs, const Sign
       LogEvent& last = events.back();
       const bool is_any_text =
           last.signature == nullptr && line.number > kFirstLinesKept && !signatures.keywords().find(line.text, 0);
-      if (is_any_text) last.log_source = {.body = last.log_source.body};
+      if (is_any_text) last.source = {.body = last.source.body};
       stamps.resize(events.size(), is_any_text ? std::nullopt : find_log_timestamp(line.text));
     }
   }

@@ -14,7 +14,7 @@ struct LogEvent {
   const JobLog* log = nullptr;
   const LogLine* line = nullptr;
   const Signature* signature = nullptr;  // null if no signature matched
-  LogSource log_source{};
+  LogSource source{};
   Slots slots{};
   std::optional<LogTime> time{};
   std::optional<LogTime> no_later_than{};  // its own time, or that of the next line that has one

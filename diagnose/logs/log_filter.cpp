@@ -124,27 +124,27 @@ std::size_t LogFilter::take_line(std::string_view text, std::size_t within, std:
     add_last_lines(text.substr(0, start), before_success_);
   }
   kept.line.text = excerpt_of(text.substr(start, end - start), within - start);
-  const LogSource log_source = log_source_of(kept.line.text);
-  const auto frame = follow_traceback(log_source);
+  const LogSource source = log_source_of(kept.line.text);
+  const auto frame = follow_traceback(source);
   kept.line.raised_at = frame.value_or("");
   if (frame || keyword || (kept.line.number <= kFirstLinesKept && kept_.size() < kFirstLinesKept)) {
-    const std::size_t series = log_source.hash() * 31 + (frame ? 0 : 1 + keyword.value_or(SIZE_MAX / 2));
-    keep(series, log_source, std::move(kept));
+    const std::size_t series = source.hash() * 31 + (frame ? 0 : 1 + keyword.value_or(SIZE_MAX / 2));
+    keep(series, source, std::move(kept));
   }
   return end + 1;
 }
 
 // If the line is the exception that ends a traceback, returns the place where it was raised.
-std::optional<std::string> LogFilter::follow_traceback(const LogSource& log_source) {
-  const std::string_view body = log_source.body;
+std::optional<std::string> LogFilter::follow_traceback(const LogSource& source) {
+  const std::string_view body = source.body;
   if (body.starts_with("Traceback (most recent") || body.starts_with("Exception ignored ")) {
-    Traceback& traceback = tracebacks_[log_source.hash()];
+    Traceback& traceback = tracebacks_[source.hash()];
     traceback.open += body.starts_with('T') ? 1 : 0;
     traceback.is_ignored = traceback.is_ignored || body.starts_with('E');
     follow_until_ = number_ + kLongestTraceback;
     return std::nullopt;
   }
-  const auto found = tracebacks_.find(log_source.hash());
+  const auto found = tracebacks_.find(source.hash());
   if (found == tracebacks_.end()) return std::nullopt;
   Traceback& traceback = found->second;
   const bool follows_a_frame = std::exchange(traceback.was_indented, body.starts_with(' ') || body.starts_with('\t'));
@@ -161,9 +161,9 @@ std::optional<std::string> LogFilter::follow_traceback(const LogSource& log_sour
   return frame;
 }
 
-void LogFilter::keep(std::size_t series_id, const LogSource& log_source, Kept kept) {
+void LogFilter::keep(std::size_t series_id, const LogSource& source, Kept kept) {
   std::size_t most = 16384;
-  if (log_source.is_known()) most = log_source.is_a_process() ? 12 : 96;
+  if (source.is_known()) most = source.is_a_process() ? 12 : 96;
   if (budget_.left < kScarceBudget) most = 2;
   const std::size_t cost = kept.line.text.size() + 2 * sizeof(Kept);
   const auto found = series_.find(series_id);

@@ -57,8 +57,8 @@ class LogFilter {
   std::string_view as_plain_text(std::string_view bytes);
   void filter_text(std::string_view text);
   std::size_t take_line(std::string_view text, std::size_t within, std::optional<std::size_t> keyword);
-  std::optional<std::string> follow_traceback(const LogSource& log_source);
-  void keep(std::size_t series, const LogSource& log_source, Kept kept);
+  std::optional<std::string> follow_traceback(const LogSource& source);
+  void keep(std::size_t series, const LogSource& source, Kept kept);
   void add_last_lines(std::string_view text, std::deque<Kept>& lines) const;
   void keep_last_lines(std::deque<Kept>& lines);
   void find_last_steps(std::string_view text);

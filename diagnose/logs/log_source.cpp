@@ -26,8 +26,8 @@ class PrefixReader {
   LogSource read() {
     read_task();
     while (read_brackets() || read_ray() || read_container_stamp() || read_nccl() || read_host_label()) continue;
-    log_source_.body = rest_;
-    return log_source_;
+    source_.body = rest_;
+    return source_;
   }
 
  private:
@@ -43,7 +43,7 @@ class PrefixReader {
     const auto start = std::min(rest_.find_first_not_of(' '), rest_.size());
     const auto end = std::min(rest_.find_first_not_of(kDigits, start), rest_.size());
     if (end == start || !rest_.substr(end).starts_with(": ")) return;
-    log_source_.task = id_in(rest_.substr(start, end - start));
+    source_.task = id_in(rest_.substr(start, end - start));
     pass(end);
   }
 
@@ -53,15 +53,15 @@ class PrefixReader {
     const auto inside = rest_.substr(1, close - 1);
     const auto after = rest_.substr(close + 1);
     if (after.starts_with("<std") && after.size() >= 8) {  // mpirun's "[1,3]<stdout>:"
-      log_source_.rank = id_in(inside.substr(inside.rfind(',') + 1));
+      source_.rank = id_in(inside.substr(inside.rfind(',') + 1));
       return pass(close + 9);
     }
     if (inside.starts_with("rank") && id_in(inside.substr(4))) {
-      log_source_.rank = id_in(inside.substr(4));
+      source_.rank = id_in(inside.substr(4));
     } else if (inside.starts_with("default") && id_in(inside.substr(7))) {
-      log_source_.local_rank = id_in(inside.substr(7));
+      source_.local_rank = id_in(inside.substr(7));
     } else if (inside.starts_with("pod/")) {
-      log_source_.pod = text_between(inside, "/", "/");
+      source_.pod = text_between(inside, "/", "/");
     } else if (!is_nccl_stamp(inside) && !read_host_and_pid(inside)) {
       return false;
     }
@@ -76,8 +76,8 @@ class PrefixReader {
     const auto rest = inside.substr(std::min(name.size() + 1, inside.size()));
     const auto pid = id_in(rest.substr(0, rest.find_first_of(" :")));
     if (!pid || inside[name.size()] != ':' || !is_host_name(name)) return false;
-    log_source_.host = name;
-    log_source_.pid = pid;
+    source_.host = name;
+    source_.pid = pid;
     return true;
   }
 
@@ -87,8 +87,8 @@ class PrefixReader {
     const auto inside = rest_.substr(0, close == std::string_view::npos ? 0 : close + 1);
     const auto pid = leading_count(text_after(inside, "pid="));
     if (!pid) return false;
-    log_source_.pid = static_cast<std::uint32_t>(*pid);
-    log_source_.address = text_between(inside, "ip=", ")");
+    source_.pid = static_cast<std::uint32_t>(*pid);
+    source_.address = text_between(inside, "ip=", ")");
     return pass(inside.size());
   }
 
@@ -112,15 +112,10 @@ class PrefixReader {
     const auto close = rest_.substr(0, thread_end + 8).find(']', thread_end);
     if (close == std::string_view::npos) return false;
     // A launcher's label may be another name of the same host.
-    if (!log_source_.host.empty())
-      (is_dotted(log_source_.host) ? log_source_.address : log_source_.pod) = log_source_.host;
-    log_source_.host = rest_.substr(0, name);
-    log_source_.pid = id_in(rest_.substr(name + 1, pid_end - name - 1));
+    if (!source_.host.empty()) (is_an_address(source_.host) ? source_.address : source_.pod) = source_.host;
+    source_.host = rest_.substr(0, name);
+    source_.pid = id_in(rest_.substr(name + 1, pid_end - name - 1));
     return pass(close + 1);
-  }
-
-  static bool is_dotted(std::string_view name) {
-    return contains(name, ".") && name.find_first_not_of("0123456789.") == std::string_view::npos;
   }
 
   // Program and exception names also appear before a colon, and must not be mistaken for hosts.
@@ -129,7 +124,7 @@ class PrefixReader {
                             name.ends_with(".py") || name.ends_with(".cc") || name.ends_with(".cpp") ||
                             name.ends_with(".sh");
     return !is_program && name.find_first_of(kDigits) != std::string_view::npos &&
-           (is_dotted(name) || std::islower(static_cast<unsigned char>(name.front())) != 0) &&
+           (is_an_address(name) || std::islower(static_cast<unsigned char>(name.front())) != 0) &&
            std::ranges::none_of(name, [](unsigned char c) { return std::isupper(c) != 0; });
   }
 
@@ -137,19 +132,18 @@ class PrefixReader {
   bool read_host_label() {
     auto name = rest_.substr(0, length_of_name(rest_));
     const auto after = rest_.substr(name.size());
-    if (name.empty() || !after.starts_with(": ") || !log_source_.host.empty() || log_source_.is_a_process())
-      return false;
+    if (name.empty() || !after.starts_with(": ") || !source_.host.empty() || source_.is_a_process()) return false;
     const std::size_t length = name.size();
     const bool is_daemon = name.starts_with("slurmstepd-");
     const bool is_repeated = after.substr(2).starts_with(name) && after.substr(2 + length).starts_with(':');
     if (!is_daemon && !is_repeated && !after.starts_with(": [rank") && !is_host_name(name)) return false;
     if (is_daemon) name.remove_prefix(name.find('-') + 1);
-    log_source_.host = name;
+    source_.host = name;
     return pass(length);
   }
 
   std::string_view rest_;
-  LogSource log_source_;
+  LogSource source_;
 };
 
 }  // namespace
@@ -162,6 +156,11 @@ std::size_t LogSource::hash() const {
 }
 
 LogSource log_source_of(std::string_view line) { return PrefixReader(line).read(); }
+
+bool is_an_address(std::string_view name) {
+  return contains(name, ":") ||
+         (contains(name, ".") && name.find_first_not_of("0123456789.") == std::string_view::npos);
+}
 
 std::string strip_colours(std::string_view line) {
   std::string plain;

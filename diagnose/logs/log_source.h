@@ -26,6 +26,8 @@ struct LogSource {
 
 LogSource log_source_of(std::string_view line);
 
+bool is_an_address(std::string_view name);
+
 // Without colours and other terminal codes.
 std::string strip_colours(std::string_view line);
 

@@ -25,7 +25,7 @@ class Unpickler {
 
   nlohmann::json read() {
     for (char code = take(1)[0]; code != '.'; code = take(1)[0]) {
-      if (!read_scalar(code) && !read_container(code) && !read_bookkeeping(code))
+      if (!read_value(code) && !read_bookkeeping(code))
         throw std::invalid_argument(fmt::format("it contains more than plain data (opcode 0x{})", to_hex({&code, 1})));
     }
     return unfold(pop(), 0);
@@ -91,7 +91,7 @@ class Unpickler {
     return true;
   }
 
-  bool read_scalar(char code) {
+  bool read_value(char code) {
     switch (code) {
       case 'N':
         return push_scalar(nullptr);
@@ -118,13 +118,6 @@ class Unpickler {
         return push_scalar(take(take_number(4)));
       case '\x8d':
         return push_scalar(take(take_number(8)));
-      default:
-        return false;
-    }
-  }
-
-  bool read_container(char code) {
-    switch (code) {
       case '}':
         return push({Shape::map});
       case ']':

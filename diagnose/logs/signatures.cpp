@@ -23,13 +23,6 @@ std::shared_ptr<const RE2> compile_pattern(const std::string& written) {
   return std::make_shared<const RE2>(written, options);
 }
 
-void read_exclusions(const YamlSection& entry, Signature& signature) {
-  for (const auto& written : entry.texts("unless")) {
-    const auto& pattern = signature.exclusions.emplace_back(compile_pattern(written));
-    if (!pattern->ok()) entry.complain("unless", "unless: " + pattern->error());
-  }
-}
-
 void read_pattern(const YamlSection& entry, Signature& signature) {
   const auto written = entry.text("pattern");
   if (!written) return;
@@ -74,7 +67,10 @@ Signature read_signature(const YamlSection& entry) {
                      fmt::format("text: '{}' is shorter than {} characters", text, KeywordFinder::kShortestKeyword));
   }
   read_pattern(entry, signature);
-  read_exclusions(entry, signature);
+  for (const auto& written : entry.texts("unless")) {
+    const auto& pattern = signature.exclusions.emplace_back(compile_pattern(written));
+    if (!pattern->ok()) entry.complain("unless", "unless: " + pattern->error());
+  }
   return signature;
 }
 

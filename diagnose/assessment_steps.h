@@ -1,0 +1,33 @@
+#pragma once
+
+#include "diagnose/assessment.h"
+#include "diagnose/loss_model.h"
+
+// The steps that only assess_fabric calls. assessment.cpp explains their order.
+namespace starctl {
+
+// Reports the hosts and switches that lack routes, and removes the flows that this killed from `observations`.
+void set_aside_missing_routes(const SweepScope& sweep_scope, const SweepEvidence& sweep, const Routes& routes,
+                              std::vector<Observation>& observations, FabricFacts& fabric);
+
+// A missing route looks like a cable that is dead one way, so a sender whose table was not read is an alternative.
+void weigh_missing_route(const Inventory& inventory, const FabricFacts& fabric, LocatedFault& fault);
+
+// Finds the congested queues, and takes out of `observations` the rounds across each whose loss it explains.
+void set_aside_congestion(const SweepScope& sweep_scope, const ClusterFacts& facts,
+                          std::vector<Observation>& observations, FabricFacts& fabric);
+
+// Marks a located fault as unconfirmed if congestion explains its loss.
+void weigh_congestion(const Inventory& inventory, const SweepEvidence& sweep,
+                      const std::vector<Observation>& observations, LocatedFault& fault);
+
+// Some leaf faults affect exactly the same flows as faults of other parts: a wrong route to its own host, a broken
+// tunnel endpoint, a filter on a source. More probes cannot separate them. If the evidence allows such a fault, the
+// leaf becomes the suspect or an alternative, and the confidence is limited.
+void weigh_ambiguous_faults(const Inventory& inventory, const SweepEvidence& sweep,
+                            const std::vector<Observation>& observations, std::vector<LocatedFault>& faults);
+
+// Locates reordered, duplicated and late packets, by treating them as if they were lost.
+std::vector<LocatedDisorder> find_disorders(const Inventory& inventory, const std::vector<Observation>& observations);
+
+}  // namespace starctl
