@@ -9,8 +9,6 @@
 namespace starctl {
 namespace {
 
-constexpr std::string_view kSpace = " \t\r\n\v\f";
-
 // Swapping two adjacent letters counts as one edit.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> before(b.size() + 1);
@@ -96,7 +94,7 @@ std::vector<std::string_view> split_lines(std::string_view text) {
 std::vector<std::string_view> split_words(std::string_view text) {
   std::vector<std::string_view> words;
   for (text = trim(text); !text.empty(); text = trim(text.substr(words.back().size()))) {
-    words.push_back(text.substr(0, text.find_first_of(kSpace)));
+    words.push_back(text.substr(0, text.find_first_of(" \t\r\n\v\f")));
   }
   return words;
 }

@@ -29,11 +29,9 @@ class SheetReader {
     for (const Column column : {a_device, a_port, b_device, b_port}) {
       if (cells[column].empty()) blank.emplace_back(kColumns[column].name);
     }
-    if (!blank.empty()) {
-      complain(
+    if (!blank.empty())
+      return complain(
           fmt::format("the row has no {}{}", join(blank, ", "), blank.size() == 3 ? "; start a note with '# '" : ""));
-      return;
-    }
     auto a = end_from(cells[a_device], cells[a_port], cells[a_address]);
     auto b = end_from(cells[b_device], cells[b_port], cells[b_address]);
     const auto owner = plane_from(cells[plane]);

@@ -12,7 +12,6 @@
 #include "core/enum_names.h"
 #include "core/ipv4.h"
 #include "core/units.h"
-#include "inventory/operations.h"
 #include "inventory/switch_systems.h"
 
 namespace starctl {
@@ -164,6 +163,32 @@ struct Cable {
 
 // Cables have the same job if they join the same tiers of a plane. At hosts, their ports must also have the same name.
 using CableJob = std::tuple<PlaneId, Role, Role, std::string_view>;
+
+enum class SchedulerKind : std::uint8_t { slurm, kubernetes };
+constexpr auto enum_names(SchedulerKind /*tag*/) { return names("slurm", "kubernetes"); }
+
+struct SchedulerSetup {
+  SchedulerKind kind = SchedulerKind::slurm;
+  std::string host{};        // where scontrol works; blank for this machine
+  std::string kubeconfig{};  // blank for kubectl's own
+  std::string context{};
+};
+
+struct GuardLimits {
+  Ratio max_uplinks{0.25};  // of one switch
+  Ratio max_hosts{0.05};
+  std::uint32_t actions_per_hour = 20;
+  Ratio min_confidence{0.9};
+  Millis max_run_age = std::chrono::minutes(30);
+  std::uint32_t max_faults = 3;  // in one verdict
+  bool operator==(const GuardLimits&) const = default;
+};
+
+// The inventory's settings for taking links and hosts out of service.
+struct Operations {
+  std::optional<SchedulerSetup> scheduler{};
+  GuardLimits guards{};
+};
 
 // The plan of a cluster. An id is an index, in the order in which things were added.
 class Inventory {

@@ -48,6 +48,38 @@ PrbsSetup prbs_setup_in(const YamlSection& device) {
   return {PrbsTool::commands, command("start"), command("clear"), command("read"), command("stop")};
 }
 
+std::optional<SchedulerSetup> scheduler_in(const YamlSection& top) {
+  const YamlNode* node = top.find("scheduler");
+  if (node == nullptr) return std::nullopt;
+  if (node->kind != YamlNode::Kind::map)
+    return SchedulerSetup{top.choice<SchedulerKind>("scheduler").value_or(SchedulerKind::slurm)};
+  const YamlSection entry = top.section(*node, "the scheduler", {"type", "host", "kubeconfig", "context"});
+  entry.require("type");
+  const SchedulerSetup setup{entry.choice<SchedulerKind>("type").value_or(SchedulerKind::slurm),
+                             entry.text("host").value_or(""), entry.text("kubeconfig").value_or(""),
+                             entry.text("context").value_or("")};
+  if (setup.kind == SchedulerKind::kubernetes && !setup.host.empty()) entry.complain("host", "'host' is for Slurm");
+  if (setup.kind == SchedulerKind::slurm && !(setup.kubeconfig + setup.context).empty())
+    entry.complain("type", "'kubeconfig' and 'context' are for Kubernetes");
+  return setup;
+}
+
+GuardLimits guards_in(const YamlSection& top) {
+  const GuardLimits usual;
+  const YamlNode* node = top.find("guards");
+  if (node == nullptr) return usual;
+  const YamlSection entry =
+      top.section(*node, "the guards",
+                  {"max_uplinks", "max_hosts", "actions_per_hour", "min_confidence", "max_run_age", "max_faults"});
+  entry.refuse_blanks();
+  return {entry.parsed("max_uplinks", parse_percentage).value_or(usual.max_uplinks),
+          entry.parsed("max_hosts", parse_percentage).value_or(usual.max_hosts),
+          entry.number<std::uint32_t>("actions_per_hour", 0, 100'000).value_or(usual.actions_per_hour),
+          entry.parsed("min_confidence", parse_percentage).value_or(usual.min_confidence),
+          entry.parsed("max_run_age", parse_duration).value_or(usual.max_run_age),
+          entry.number<std::uint32_t>("max_faults", 0, 100'000).value_or(usual.max_faults)};
+}
+
 class Loader {
  public:
   Loader(const std::string& path, const FileReader& read) : path_(path), read_(read) {}
@@ -57,7 +89,7 @@ class Loader {
                           {"version", "name", "hosts", "switches", "planes", "scheduler", "guards"}, mistakes_);
     top.expect_version(kInventoryVersion);
     inventory_.name = top.text("name").value_or("cluster");
-    inventory_.operations = read_operations(top);
+    inventory_.operations = {scheduler_in(top), guards_in(top)};
     if (auto& scheduler = inventory_.operations.scheduler; scheduler && !scheduler->kubeconfig.empty())
       scheduler->kubeconfig = beside_inventory(scheduler->kubeconfig);
     for (const YamlNode& node : top.list("hosts")) add_devices(top.section(node, "a host", kHostKeys), Role::host);

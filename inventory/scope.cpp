@@ -31,21 +31,6 @@ Result<std::vector<DeviceId>> named_devices(const Inventory& inventory, const st
                            did_you_mean(unknown.front(), inventory.device_names()))};
 }
 
-Outcome keep_racks(const Inventory& inventory, const std::string& pattern, std::vector<DeviceId>& devices) {
-  const auto racks = expand_host_set(pattern);
-  if (!racks) return Error{"--racks: " + racks.error().message};
-  std::set<std::string> known;
-  for (const Device& device : inventory.devices()) known.insert(device.rack);
-  for (const auto& rack : *racks) {
-    if (known.contains(rack)) continue;
-    return Error{
-        fmt::format("--racks: no device is in rack '{}'{}", rack, did_you_mean(rack, {known.begin(), known.end()}))};
-  }
-  const std::set<std::string> wanted(racks->begin(), racks->end());
-  std::erase_if(devices, [&](DeviceId id) { return !wanted.contains(inventory[id].rack); });
-  return Done{};
-}
-
 // Returns the selected hosts' own cables, and the inter-switch links on shortest paths between those hosts.
 std::vector<bool> cables_serving(const Inventory& inventory, const std::vector<DeviceId>& hosts) {
   std::vector<bool> serving(inventory.cables().size());
@@ -69,7 +54,17 @@ std::vector<bool> cables_serving(const Inventory& inventory, const std::vector<D
 Result<std::vector<DeviceId>> select_devices(const Inventory& inventory, const Selection& selection) {
   auto devices = named_devices(inventory, selection.hosts);
   if (!devices || selection.racks.empty()) return devices;
-  if (const auto kept = keep_racks(inventory, selection.racks, *devices); !kept) return kept.error();
+  const auto racks = expand_host_set(selection.racks);
+  if (!racks) return Error{"--racks: " + racks.error().message};
+  std::set<std::string> known;
+  for (const Device& device : inventory.devices()) known.insert(device.rack);
+  for (const auto& rack : *racks) {
+    if (known.contains(rack)) continue;
+    return Error{
+        fmt::format("--racks: no device is in rack '{}'{}", rack, did_you_mean(rack, {known.begin(), known.end()}))};
+  }
+  const std::set<std::string> wanted(racks->begin(), racks->end());
+  std::erase_if(*devices, [&](DeviceId id) { return !wanted.contains(inventory[id].rack); });
   if (devices->empty()) return Error{"none of those hosts is in those racks"};
   return devices;
 }

@@ -78,16 +78,6 @@ void add_paths_from(const SwitchGraph& graph, std::size_t origin, PlaneShape& sh
   }
 }
 
-// Switches with the same neighbours have the same paths, so only one of them is searched.
-void add_paths(const SwitchGraph& graph, PlaneShape& shape) {
-  std::set<std::vector<std::pair<std::size_t, int>>> kinds;
-  for (std::size_t i = 0; i < graph.size(); ++i) {
-    std::vector<std::pair<std::size_t, int>> kind;
-    for (const Bundle& bundle : graph[i].bundles) kind.emplace_back(bundle.to, bundle.cables);
-    if (!graph[i].host_ports.empty() && kinds.insert(std::move(kind)).second) add_paths_from(graph, i, shape);
-  }
-}
-
 // Finds the single switch and cable whose loss disconnects most host ports. These are the graph's articulation points
 // and bridges, found with Tarjan's depth-first search and low points.
 class Failures {
@@ -230,7 +220,13 @@ PlaneShape shape_of(const Inventory& inventory, PlaneId plane) {
     if (node.up > 0 && node.down > 0)
       shape.oversubscription = std::max(shape.oversubscription.value_or(0), node.down / node.up);
   }
-  add_paths(graph, shape);
+  // Switches with the same neighbours have the same paths, so only one of them is searched.
+  std::set<std::vector<std::pair<std::size_t, int>>> kinds;
+  for (std::size_t i = 0; i < graph.size(); ++i) {
+    std::vector<std::pair<std::size_t, int>> kind;
+    for (const Bundle& bundle : graph[i].bundles) kind.emplace_back(bundle.to, bundle.cables);
+    if (!graph[i].host_ports.empty() && kinds.insert(std::move(kind)).second) add_paths_from(graph, i, shape);
+  }
   Failures(inventory, graph, shape).find();
   return shape;
 }

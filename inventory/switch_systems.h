@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "core/enum_names.h"
+#include "core/text.h"
 
 namespace starctl {
 
@@ -42,6 +43,12 @@ inline constexpr std::array kOsTraits = {
 constexpr const OsTraits& traits_of(Os os) { return kOsTraits.at(static_cast<std::size_t>(os)); }
 
 // The name of one part of a cage that is split into `parts`. Both `cage` and `part` count from 0.
-std::string switch_port_name(Os os, int cage, int part = 0, int parts = 1);
+inline std::string switch_port_name(Os os, int cage, int part = 0, int parts = 1) {
+  constexpr int kLanesPerCage = 4;
+  const int lane = part * kLanesPerCage / parts;
+  return fmt::format(fmt::runtime(traits_of(os).port_names), fmt::arg("cage", cage + 1), fmt::arg("lane", lane + 1),
+                     fmt::arg("switch_lane", cage * kLanesPerCage + lane),
+                     fmt::arg("split", parts == 1 ? "" : fmt::format("s{}", part)));
+}
 
 }  // namespace starctl

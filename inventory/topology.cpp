@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <random>
+#include <set>
 
 namespace starctl {
 
@@ -114,13 +115,11 @@ std::vector<bool> Topology::cables_between(const std::vector<DeviceId>& leaves) 
 }
 
 std::vector<DeviceId> Topology::leaves_of(const std::vector<PortId>& host_ports) const {
-  std::vector<DeviceId> leaves;
+  std::set<DeviceId> leaves;
   for (const PortId port : host_ports) {
-    if (has(cable_of(port)) && !inventory_[far_device(port)].is_host()) leaves.push_back(far_device(port));
+    if (has(cable_of(port)) && !inventory_[far_device(port)].is_host()) leaves.insert(far_device(port));
   }
-  std::sort(leaves.begin(), leaves.end());
-  leaves.erase(std::unique(leaves.begin(), leaves.end()), leaves.end());
-  return leaves;
+  return {leaves.begin(), leaves.end()};
 }
 
 }  // namespace starctl

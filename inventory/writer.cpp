@@ -77,6 +77,25 @@ void emit_groups(YAML::Emitter& out, const char* key, const std::vector<std::spa
   out << YAML::EndSeq;
 }
 
+void emit_operations(YAML::Emitter& out, const Operations& operations) {
+  if (const auto& scheduler = operations.scheduler) {
+    out << "scheduler" << YAML::BeginMap;
+    emit_entry(out, "type", name_of(scheduler->kind));
+    if (!scheduler->host.empty()) emit_entry(out, "host", scheduler->host);
+    if (!scheduler->kubeconfig.empty()) emit_entry(out, "kubeconfig", scheduler->kubeconfig);
+    if (!scheduler->context.empty()) emit_entry(out, "context", scheduler->context);
+    out << YAML::EndMap;
+  }
+  const GuardLimits& guards = operations.guards;
+  if (guards == GuardLimits{}) return;
+  const auto percent = [](Ratio share) { return decimal(share.value * 100, 6) + "%"; };
+  out << "guards" << YAML::BeginMap;
+  out << "max_uplinks" << percent(guards.max_uplinks) << "max_hosts" << percent(guards.max_hosts);
+  out << "actions_per_hour" << guards.actions_per_hour << "min_confidence" << percent(guards.min_confidence);
+  out << "max_run_age" << fmt::format("{}ms", guards.max_run_age.count()) << "max_faults" << guards.max_faults;
+  out << YAML::EndMap;
+}
+
 void emit_plane(YAML::Emitter& out, const Plane& plane) {
   emit_text(out, plane.name);
   out << YAML::BeginMap << "transport" << std::string(name_of(plane.transport)) << "cables" << kCablesFile;

@@ -86,13 +86,4 @@ std::span<const YamlNode> YamlSection::children(std::string_view key, Kind kind)
   return {};
 }
 
-std::optional<std::string> YamlSection::one_of(std::string_view key, const std::vector<std::string>& allowed) const {
-  const auto given = text(key);
-  if (!given) return std::nullopt;
-  if (std::ranges::find(allowed, lowercase(*given)) != allowed.end()) return lowercase(*given);
-  complain(key,
-           fmt::format("{}: '{}' is not one of {}{}", key, *given, join(allowed, ", "), did_you_mean(*given, allowed)));
-  return std::nullopt;
-}
-
 }  // namespace starctl

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 
@@ -53,13 +54,16 @@ class YamlSection {
 
   template <NamedEnum E>
   std::optional<E> choice(std::string_view key, const std::vector<std::string>& allowed = all_names<E>()) const {
-    const auto given = one_of(key, allowed);
-    return given ? parse_enum<E>(*given) : std::nullopt;
+    const auto given = text(key);
+    if (!given) return std::nullopt;
+    if (std::ranges::count(allowed, lowercase(*given)) > 0) return parse_enum<E>(lowercase(*given));
+    complain(key, fmt::format("{}: '{}' is not one of {}{}", key, *given, join(allowed, ", "),
+                              did_you_mean(*given, allowed)));
+    return std::nullopt;
   }
 
  private:
   std::span<const YamlNode> children(std::string_view key, YamlNode::Kind kind) const;
-  std::optional<std::string> one_of(std::string_view key, const std::vector<std::string>& allowed) const;
 
   std::string_view file_;
   const YamlNode& node_;

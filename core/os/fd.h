@@ -18,8 +18,6 @@ class Fd {
     const Fd old(std::exchange(number_, other.release()));
     return *this;
   }
-  Fd(const Fd&) = delete;
-  Fd& operator=(const Fd&) = delete;
   ~Fd() {
     if (number_ >= 0) ::close(number_);
   }

@@ -71,8 +71,8 @@ class Comparison {
 
   Error why_not_found(DeviceId device) const {
     std::vector<std::string> rivals;
-    for (const Tie& tie : observed_.placement.ties) {
-      if (std::ranges::count(tie.candidates, device) > 0) rivals.push_back(to_string(survey_[tie.node].guids.front()));
+    for (const Bid& tie : observed_.placement.ties) {
+      if (std::ranges::count(tie.best, device) > 0) rivals.push_back(to_string(survey_[tie.node].guids.front()));
     }
     if (!rivals.empty())
       return {"its neighbours do not identify this switch; they fit the unnamed switches " + join(rivals, " and "),
@@ -310,7 +310,7 @@ class Comparison {
 
 CablingDiff compare_cabling(const Inventory& plan, const Scope& scope, const Survey& survey,
                             const Placement& placement) {
-  const SurveyView observed(plan, survey, placement);
+  const SurveyView observed{plan, survey, placement};
   return Comparison(observed, scope).run();
 }
 

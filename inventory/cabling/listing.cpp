@@ -242,13 +242,12 @@ Result<Inventory> inventory_from(Listing& listing, const ImportOptions& options)
   std::vector<DeviceId> ids(order.size());
   for (const std::size_t place : order) {
     const ListedDevice& device = listing.devices[place];
-    ids[place] = inventory
-                     .add_device({.name = device.name,
-                                  .role = device.role.value_or(Role::host),
-                                  .os = device.os.value_or(Os::linux),
-                                  .guid = device.guid,
-                                  .rack = device.rack})
-                     .value_or(DeviceId{});
+    const auto id = inventory.add_device({.name = device.name,
+                                          .role = device.role.value_or(Role::host),
+                                          .os = device.os.value_or(Os::linux),
+                                          .guid = device.guid,
+                                          .rack = device.rack});
+    ids[place] = id.value_or(DeviceId{});
   }
   add_planes_and_cables(listing, options, transport, ids, inventory);
   return inventory;

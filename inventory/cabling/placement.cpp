@@ -122,12 +122,6 @@ class Placer {
         planned, [&](PortId port) { return letters_of(plan_[device].local_name(plan_[port].name)) == letters; });
   }
 
-  struct Bid {
-    SeenNodeId node{};
-    std::size_t votes = 0;
-    std::vector<DeviceId> best{};
-  };
-
   // Each neighbour's port votes for the switch that the plan puts at its other end.
   Bid bid_of(SeenNodeId node) const {
     std::map<DeviceId, std::size_t> votes;
@@ -166,7 +160,7 @@ class Placer {
     placed_.ties.clear();
     for (const Bid& bid : bids) {
       if (is_clear(bid)) most = std::max(most, bid.votes);
-      if (!is_clear(bid) && bid.votes > 0) placed_.ties.push_back({bid.node, bid.best});
+      if (!is_clear(bid) && bid.votes > 0) placed_.ties.push_back(bid);
     }
     for (const Bid& bid : bids) {
       if (!is_clear(bid) || bid.votes * 2 <= most) continue;

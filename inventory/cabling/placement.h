@@ -7,10 +7,11 @@
 
 namespace starctl {
 
-// An unnamed switch whose neighbours fit more than one planned switch.
-struct Tie {
+// The planned switches that fit an unnamed switch best, and how many of its cables agree with each.
+struct Bid {
   SeenNodeId node{};
-  std::vector<DeviceId> candidates;
+  std::size_t votes = 0;
+  std::vector<DeviceId> best{};
 };
 
 // The mapping between observed nodes and ports and the plan's devices and ports.
@@ -21,7 +22,7 @@ struct Placement {
   std::vector<std::optional<SeenPortId>> seen_of;  // by PortId
   std::vector<bool> names_differ;                  // by DeviceId: none of its ports is named as in the plan
   std::vector<SeenNodeId> by_neighbours{};
-  std::vector<Tie> ties{};
+  std::vector<Bid> ties{};  // of unnamed switches that their neighbours do not identify
 };
 
 // Matches nodes by login, then GUID, then name. An unnamed switch is matched by its neighbours. Ports are matched only

@@ -91,12 +91,6 @@ Outcome count_spines(const PlaneDesign& design, ClosCounts& counts) {
   return Done{};
 }
 
-struct ClosHalf {
-  std::span<const DeviceId> leaves;
-  std::span<const DeviceId> spines;
-  std::span<const DeviceId> cores;
-};
-
 // Each upper switch gets a run of adjacent ports, so that its cables form one bundle.
 void connect_uplinks(InventoryBuilder& floor, DeviceId lower, int first_cage, int links,
                      std::span<const DeviceId> uppers, int place) {
@@ -105,18 +99,19 @@ void connect_uplinks(InventoryBuilder& floor, DeviceId lower, int first_cage, in
     floor.connect_switches(lower, first_cage + link, uppers[link / each], place * each + link % each);
 }
 
-void lay_uplinks(InventoryBuilder& floor, const PlaneDesign& design, const ClosCounts& counts, const ClosHalf& half) {
+void lay_uplinks(InventoryBuilder& floor, const PlaneDesign& design, const ClosCounts& counts,
+                 std::span<const DeviceId> leaves, std::span<const DeviceId> spines, std::span<const DeviceId> cores) {
   const bool by_rail = design.tiers == 3 && design.spine_group == SpineGroup::rail;
   for (int leaf = 0; design.tiers > 1 && leaf < counts.leaves; ++leaf) {
     const int place = by_rail ? leaf / design.rails : leaf;
     const int pod = place / counts.group_leaves;
     const int group = by_rail ? pod * design.rails + leaf % design.rails : pod;
-    connect_uplinks(floor, half.leaves[leaf], counts.server_cages, counts.uplinks,
-                    half.spines.subspan(group * counts.spines, counts.spines), place % counts.group_leaves);
+    connect_uplinks(floor, leaves[leaf], counts.server_cages, counts.uplinks,
+                    spines.subspan(group * counts.spines, counts.spines), place % counts.group_leaves);
   }
-  for (int spine = 0; design.tiers == 3 && spine < std::ssize(half.spines); ++spine) {
-    connect_uplinks(floor, half.spines[spine], design.radix / 2, counts.spine_links,
-                    half.cores.subspan(spine % counts.spines * counts.cores, counts.cores), spine / counts.spines);
+  for (int spine = 0; design.tiers == 3 && spine < std::ssize(spines); ++spine) {
+    connect_uplinks(floor, spines[spine], design.radix / 2, counts.spine_links,
+                    cores.subspan(spine % counts.spines * counts.cores, counts.cores), spine / counts.spines);
   }
 }
 
@@ -147,7 +142,7 @@ Outcome build_plane(InventoryBuilder& floor, const PlaneDesign& design, int serv
     const auto own = [&](const std::vector<DeviceId>& all) {
       return std::span(all).subspan(half * all.size() / halves, all.size() / halves);
     };
-    lay_uplinks(floor, design, counts, {own(leaves), own(spines), own(cores)});
+    lay_uplinks(floor, design, counts, own(leaves), own(spines), own(cores));
   }
   return Done{};
 }

@@ -41,15 +41,13 @@ const std::vector<std::string> kPlaneDesignKeys = {"transport",
                                                    "spine_group",
                                                    "ports",
                                                    "network"};
+constexpr int kDesignVersion = 1;
 constexpr int kMostPlanes = 15;  // each gets a /12 of 10.0.0.0/8
 
-const std::map<std::string_view, std::string_view>& presets() {
-  static const std::map<std::string_view, std::string_view> all = {
-      {"clos", embedded::clos_design()},         {"hpn-pod", embedded::hpn_pod_design()},
-      {"rail-2k", embedded::rail_2k_design()},   {"star-4k", embedded::star_4k_design()},
-      {"star-64k", embedded::star_64k_design()}, {"superpod-512", embedded::superpod_512_design()}};
-  return all;
-}
+const std::map<std::string_view, std::string_view> kPresets = {
+    {"clos", embedded::clos_design()},         {"hpn-pod", embedded::hpn_pod_design()},
+    {"rail-2k", embedded::rail_2k_design()},   {"star-4k", embedded::star_4k_design()},
+    {"star-64k", embedded::star_64k_design()}, {"superpod-512", embedded::superpod_512_design()}};
 
 Result<double> parse_oversubscription(std::string_view text) {
   const auto parts = split(text, ':');
@@ -72,17 +70,14 @@ Result<bool> parse_yes_or_no(std::string_view text) {
   return Error{fmt::format("'{}' is not true or false", text)};
 }
 
-void put_scalar(YamlNode& map, const std::string& key, const std::string& value) {
-  std::erase_if(map.children, [&](const YamlNode& child) { return child.key == key; });
-  map.children.push_back({YamlNode::Kind::scalar, 0, key, value});
-}
-
 Outcome apply_overrides(const DesignOverrides& overrides, YamlNode& root) {
   const auto planes = [&] { return std::ranges::find(root.children, "planes", &YamlNode::key); };
   if (planes() == root.children.end() || planes()->children.empty()) return Done{};
   for (const auto& [key, value] : overrides) {
-    const bool is_top = std::ranges::find(kDesignKeys, key) != kDesignKeys.end();
-    if (key != "planes") put_scalar(is_top ? root : planes()->children.front(), key, value);
+    if (key == "planes") continue;
+    YamlNode& map = std::ranges::count(kDesignKeys, key) > 0 ? root : planes()->children.front();
+    std::erase_if(map.children, [&name = key](const YamlNode& child) { return child.key == name; });
+    map.children.push_back({YamlNode::Kind::scalar, 0, key, value});
   }
   if (!overrides.contains("planes")) return Done{};
   const int copies = parse_number<int>(overrides.at("planes")).value_or(0);
@@ -151,12 +146,12 @@ PlaneDesign read_plane_design(const YamlSection& entry, const std::string& name,
 
 std::vector<std::string> preset_names() {
   std::vector<std::string> all;
-  for (const auto& [name, text] : presets()) all.emplace_back(name);
+  for (const auto& [name, text] : kPresets) all.emplace_back(name);
   return all;
 }
 
 std::optional<std::string_view> preset_text(std::string_view name) {
-  return presets().contains(name) ? std::optional(presets().at(name)) : std::nullopt;
+  return kPresets.contains(name) ? std::optional(kPresets.at(name)) : std::nullopt;
 }
 
 Result<Design> parse_design(const std::string& file, std::string_view text, const DesignOverrides& overrides) {

@@ -11,8 +11,6 @@
 
 namespace starctl {
 
-constexpr int kDesignVersion = 1;
-
 enum class SpineGroup : std::uint8_t { pod, rail };
 constexpr auto enum_names(SpineGroup /*tag*/) { return names("pod", "rail"); }
 

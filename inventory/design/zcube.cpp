@@ -6,14 +6,10 @@
 #include "inventory/design/inventory_builder.h"
 
 namespace starctl {
-namespace {
-
-constexpr int kGpusPerServer = 8;
-
-}  // namespace
 
 // Each level L has n^(k-1) switches. They form copies of ZCube(n, L+1), each with n^L switches at its top.
 Result<Inventory> generate_zcube(const Design& design, int n, int k) {
+  constexpr int kGpusPerServer = 8;
   if (std::pow(n, k) * (2 * k - 1) > kMostGeneratedCables)
     return Error{"the design has more than " + counted(kMostGeneratedCables, "cable")};
   const auto gpus = static_cast<int>(std::lround(std::pow(n, k)));

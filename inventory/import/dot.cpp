@@ -31,11 +31,6 @@ std::string attribute_of(void* object, std::string name) {
   return value != nullptr ? value : "";
 }
 
-std::string& dot_errors() {
-  static std::string said;
-  return said;
-}
-
 DeviceId device_of_node(Agnode_t* node, Listing& listing) {
   const DeviceId id = listing.device(agnameof(node));
   const std::string function = attribute_of(node, "function") + attribute_of(node, "role");
@@ -114,18 +109,19 @@ void read_dot(std::string_view text, Listing& listing) {
   std::string source(text);
   // A strict graph would keep only one of the cables between two switches.
   if (const auto at = first_word_of(text); lowercase(text.substr(at, 6)) == "strict") source.replace(at, 6, 6, ' ');
-  dot_errors().clear();
+  static std::string errors;  // cgraph's error callback cannot capture
+  errors.clear();
   agseterrf([](char* message) {  // NOLINT(readability-non-const-parameter): cgraph's signature
-    dot_errors() += message;
+    errors += message;
     return 0;
   });
   agreadline(1);
   const std::unique_ptr<FILE, int (*)(FILE*)> file(fmemopen(source.data(), source.size(), "r"), fclose);
   std::vector<std::unique_ptr<Agraph_t, int (*)(Agraph_t*)>> graphs;
   while (Agraph_t* graph = file ? agread(file.get(), nullptr) : nullptr) graphs.emplace_back(graph, agclose);
-  if (graphs.empty() || contains(dot_errors(), "Error"))
-    return listing.refuse(0, replace_all(trim(replace_all(dot_errors(), "Error: ", "")), "\n", "; "));
-  if (!dot_errors().empty()) listing.note(0, replace_all(trim(dot_errors()), "\n", "; "));
+  if (graphs.empty() || contains(errors, "Error"))
+    return listing.refuse(0, replace_all(trim(replace_all(errors, "Error: ", "")), "\n", "; "));
+  if (!errors.empty()) listing.note(0, replace_all(trim(errors), "\n", "; "));
   for (const auto& graph : graphs) add_graph(graph.get(), listing);
 }
 

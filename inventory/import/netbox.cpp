@@ -93,7 +93,7 @@ void NetboxPages::add_interface(const FactTree& interface) {
     return gaps_.push_back(fmt::format("{} is left out: it leads to {}", name, counted(listed.size(), "port")));
   if (far["device"].exists())
     return traced_.push_back(
-        {{{near, netbox_end(far, "")}, interface["cable"]["label"].text}, netbox_speed(interface)});
+        {Patch{{near, netbox_end(far, "")}, interface["cable"]["label"].text}, netbox_speed(interface)});
   if (far.exists()) notes_.push_back(name + " is skipped, because it leads to no device");
 }
 
@@ -117,7 +117,7 @@ void NetboxPages::add_to(Listing& listing) const {
     if (cable.label.empty()) cable.label = patch.label;
     if (speed && (!cable.speed || speed < cable.speed)) cable.speed = speed;
   };
-  for (const Link& link : traced_) add(link.patch, link.speed);
+  for (const auto& [patch, speed] : traced_) add(patch, speed);
   std::vector<Patch> patches;
   for (const Patch& cable : cables_) {
     const bool is_direct = cable.ends[0].kind == Termination::interface && cable.ends[1].kind == Termination::interface;

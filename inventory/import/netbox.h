@@ -24,10 +24,6 @@ class NetboxPages {
   void add_to(Listing& listing) const;
 
  private:
-  struct Link {
-    Patch patch;
-    std::optional<Speed> speed{};
-  };
   struct List {
     std::size_t promised = 0;
     std::set<std::string> ids{};
@@ -39,7 +35,7 @@ class NetboxPages {
   void describe(Listing& listing, std::vector<std::string> gaps) const;
 
   std::map<std::string, List> lists_;
-  std::vector<Link> traced_;
+  std::vector<std::pair<Patch, std::optional<Speed>>> traced_;
   std::vector<Patch> cables_;
   std::map<std::string, ListedDevice> devices_;
   std::set<std::pair<std::string, std::string>> management_ports_;

@@ -21,14 +21,14 @@ class PanelTracer {
   const Patch::End& end_at(std::size_t place) const { return patches_[place / 2].ends.at(place % 2); }
 
   // Follows the patch cables from an interface to the interface at the far end.
-  Result<std::size_t> trace(std::size_t from) const {
+  Result<std::size_t> trace(std::size_t from) {
     std::vector<std::string> positions;
     std::size_t at = from ^ 1U;
     for (std::size_t hops = 0; end_at(at).kind != Termination::interface; ++hops) {
       const Patch::End& end = end_at(at);
       const bool at_front = end.kind == Termination::front_port;
-      const auto& rears = side_of(end.device, Termination::rear_port);
-      const auto& fronts = side_of(end.device, Termination::front_port);
+      const auto& rears = sides_[{end.device, Termination::rear_port}];
+      const auto& fronts = sides_[{end.device, Termination::front_port}];
       const bool shares_rear_port = rears.size() == 1 && (at_front ? fronts.size() > 1 : !positions.empty());
       std::string number = number_in(end.port);
       if (shares_rear_port && at_front) positions.push_back(std::exchange(number, rears.begin()->first));
@@ -48,21 +48,13 @@ class PanelTracer {
   }
 
  private:
-  using Side = std::multimap<std::string, std::size_t>;
-
   static std::string number_in(std::string name) {
     std::erase_if(name, [](char letter) { return !is_digit(letter) && letter != '/'; });
     return name.substr(std::min(name.find_first_not_of('0'), name.size()));
   }
 
-  const Side& side_of(const std::string& panel, Termination kind) const {
-    static const Side none;
-    const auto found = sides_.find({panel, kind});
-    return found == sides_.end() ? none : found->second;
-  }
-
   const std::vector<Patch>& patches_;
-  std::map<std::pair<std::string, Termination>, Side> sides_;
+  std::map<std::pair<std::string, Termination>, std::multimap<std::string, std::size_t>> sides_;
 };
 
 }  // namespace
@@ -76,7 +68,7 @@ Termination termination_named(std::string_view type) {
 }
 
 void add_through_panels(const std::vector<Patch>& patches, Listing& listing) {
-  const PanelTracer tracer(patches);
+  PanelTracer tracer(patches);
   std::size_t joined = 0;
   for (std::size_t from = 0; from < patches.size() * 2; ++from) {
     const Patch::End& near = tracer.end_at(from);

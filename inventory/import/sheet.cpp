@@ -11,8 +11,6 @@
 namespace starctl {
 namespace {
 
-constexpr int kMostTitleRows = 50;
-
 // 200000 means Mb/s and 200 means Gb/s. In "200G HDR", the first word is used.
 std::optional<Speed> sheet_speed(std::string_view cell) {
   if (const auto number = parse_number<double>(cell); number && *number > 0 && *number < 1e7)
@@ -88,7 +86,7 @@ class SheetRows {
       return;
     std::array<Patch::End, 2> ends = {end_in(0), end_in(1)};
     if (row.line < header_.row.line) {
-      if (!is_blank(ends[0]) && !ends[0].port.empty() && !ends[1].port.empty())
+      if (!ends[0].port.empty() && !ends[1].port.empty())
         listing_.note(row.line, "it is above the header, and was skipped");
       return;
     }
@@ -123,13 +121,13 @@ class SheetRows {
  private:
   const std::string& cell(SheetField field) const {
     static const std::string blank;
-    const auto place = places_.at(static_cast<std::size_t>(field));
+    const auto place = places_.at(index_of(field));
     return place && *place < row_->cells.size() ? row_->cells[*place] : blank;
   }
 
   void use_columns(const SheetColumns& columns) {
     places_ = {};
-    for (const auto& [field, column] : columns) places_.at(static_cast<std::size_t>(field)) = column;
+    for (const auto& [field, column] : columns) places_.at(index_of(field)) = column;
   }
 
   bool is_out_of_service() const {
@@ -152,7 +150,7 @@ class SheetRows {
 
   bool repeats_header() const {
     const auto same = [&](SheetField field) {
-      const std::size_t place = places_.at(static_cast<std::size_t>(field)).value_or(0);
+      const std::size_t place = places_.at(index_of(field)).value_or(0);
       return place < header_.row.cells.size() && cell(field).size() == header_.row.cells[place].size() &&
              lowercase(cell(field)) == lowercase(header_.row.cells[place]);
     };
@@ -165,14 +163,12 @@ class SheetRows {
     Patch::End found{cell(of_end(SheetField::a_device, end)), cell(of_end(SheetField::a_port, end)),
                      type.empty() ? Termination::interface : termination_named(type)};
     if (const auto colon = found.device.find(':');
-        colon != std::string::npos && !places_.at(static_cast<std::size_t>(SheetField::a_port))) {
+        colon != std::string::npos && !places_.at(index_of(SheetField::a_port))) {
       found.port = trim(std::string_view(found.device).substr(colon + 1));
       found.device = std::string(trim(std::string_view(found.device).substr(0, colon)));
     }
     return found;
   }
-
-  static bool is_blank(const Patch::End& end) { return end.device.empty() && end.port.empty(); }
 
   bool is_complete(const std::array<Patch::End, 2>& ends) {
     std::vector<std::string> missing_fields;
@@ -239,6 +235,7 @@ class SheetRows {
 }  // namespace
 
 SheetHeader find_sheet_header(const NextRow& next, const SheetOptions& options) {
+  constexpr int kMostTitleRows = 50;
   constexpr int kMinHeaderScore = 2;
   SheetHeader best;
   const auto worth = [](const HeaderReading& reading) { return reading.header_score * 2 + (reading.columns ? 1 : 0); };

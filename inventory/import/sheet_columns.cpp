@@ -1,10 +1,9 @@
-#include "inventory/import/sheet_columns.h"
-
 #include <algorithm>
 #include <array>
 #include <cctype>
 
 #include "core/text.h"
+#include "inventory/import/sheet.h"
 
 // Recognises the columns of a site's own cable sheet. Each heading is split into words, which say what the column
 // contains and which end of the cable it describes. A heading with an unknown word is ignored. Columns that name no end
@@ -12,29 +11,13 @@
 namespace starctl {
 namespace {
 
-using WordList = std::initializer_list<std::string_view>;
-
-enum class Content : std::uint8_t {
-  device,
-  port,
-  rack,
-  address,
-  type,
-  name,
-  speed,
-  label,
-  plane,
-  status,
-  medium,
-  other
-};
-
 struct Heading {
   std::size_t column = 0;
-  Content content = Content::other;
+  std::optional<SheetField> content{};  // the a_ field, if each end has such a column
   std::optional<std::size_t> end{};
   std::string kind{};  // such as "leaf" in "Leaf port"
   bool is_of_a_host = false;
+  bool is_bare_name = false;  // such as "side_a_name", which may be a device or a port
 };
 
 // Splits "#Fields:StartDevice" into fields, start and device. "DEVICEA" and "srcport" are split too.
@@ -55,18 +38,16 @@ std::vector<std::string> words_of_heading(std::string_view heading) {
   return {words.begin(), words.end()};
 }
 
-void take_cable_trait(std::vector<std::string>& words, Content& content) {
-  for (const auto& [word, trait] : {std::pair("label", Content::label),
-                                    {"plane", Content::plane},
-                                    {"status", Content::status},
-                                    {"type", Content::medium}}) {
-    if (std::erase(words, word) > 0) content = trait;
+void take_cable_trait(std::vector<std::string>& words, std::optional<SheetField>& content) {
+  for (const SheetField trait : {SheetField::label, SheetField::plane, SheetField::status}) {
+    if (std::erase(words, name_of(trait)) > 0) content = trait;
   }
+  if (std::erase(words, "type") > 0) content = SheetField::medium;
 }
 
 Heading classify(std::size_t column, std::string_view text) {
   auto words = words_of_heading(text);
-  const auto take = [&](WordList wanted) {
+  const auto take = [&](std::initializer_list<std::string_view> wanted) {
     return std::erase_if(words, [&](std::string_view word) { return std::ranges::count(wanted, word) > 0; }) > 0;
   };
   Heading heading{column};
@@ -87,20 +68,21 @@ Heading classify(std::size_t column, std::string_view text) {
       take({"port", "interface", "intf", "iface", "if", "int", "termination", "uplink", "downlink"}) ||
       heading.is_of_a_host;
   const bool says_cable = take({"cable", "link"});
-  if (take({"speed", "bandwidth", "band", "rate"})) return {column, Content::speed};
-  if (take({"rack", "location", "cabinet"})) heading.content = Content::rack;
-  if (take({"ip", "address"})) heading.content = Content::address;
-  if (heading.end && !says_device && take({"type"})) heading.content = Content::type;
+  if (take({"speed", "bandwidth", "band", "rate"})) return {column, SheetField::speed};
+  if (take({"rack", "location", "cabinet"})) heading.content = SheetField::a_rack;
+  if (take({"ip", "address"})) heading.content = SheetField::a_address;
+  if (heading.end && !says_device && take({"type"})) heading.content = SheetField::a_type;
   if (!heading.end && !says_port && !says_device && heading.kind.empty()) {
-    if (says_cable && words.empty() && heading.content == Content::other) heading.content = Content::label;
+    if (says_cable && words.empty() && !heading.content) heading.content = SheetField::label;
     take_cable_trait(words, heading.content);
   }
   if (!words.empty()) return {column};
-  if (heading.content != Content::other) return heading;
+  if (heading.content) return heading;
   if (says_port) {
-    heading.content = Content::port;
+    heading.content = SheetField::a_port;
   } else if (!numbered && (says_device || !heading.kind.empty() || heading.end)) {
-    heading.content = named && !says_device && heading.kind.empty() ? Content::name : Content::device;
+    heading.is_bare_name = named && !says_device && heading.kind.empty();
+    if (!heading.is_bare_name) heading.content = SheetField::a_device;
   }
   return heading;
 }
@@ -114,35 +96,31 @@ class HeaderReader {
       if (!is_chosen && !headings[i].empty()) headings_.push_back(classify(i, headings[i]));
     }
     // NetBox's side_a_name is the port if there is a device column, and otherwise the device.
-    const bool has_devices = !columns_with(Content::device).empty() || columns_.contains(SheetField::a_device);
+    const bool has_devices = !columns_with(SheetField::a_device).empty() || columns_.contains(SheetField::a_device);
     for (Heading& heading : headings_) {
-      if (heading.content == Content::name) heading.content = has_devices ? Content::port : Content::device;
+      if (heading.is_bare_name) heading.content = has_devices ? SheetField::a_port : SheetField::a_device;
     }
   }
 
   HeaderReading read() && {
-    const auto found = [&](Content content, SheetField field) {
+    const auto found = [&](SheetField field) {
       return static_cast<int>(std::min<std::size_t>(
-          columns_with(content).size() + columns_.count(field) + columns_.count(of_end(field, 1)), 2));
+          columns_with(field).size() + columns_.count(field) + columns_.count(of_end(field, 1)), 2));
     };
-    const int ports = found(Content::port, SheetField::a_port);
-    const int header_score = found(Content::device, SheetField::a_device) + ports;
-    if (!mistake_) assign(Content::device, SheetField::a_device, true);
-    if (!mistake_ && ports > 0) assign(Content::port, SheetField::a_port, true);
+    const int ports = found(SheetField::a_port);
+    const int header_score = found(SheetField::a_device) + ports;
+    if (!mistake_) assign(SheetField::a_device, true);
+    if (!mistake_ && ports > 0) assign(SheetField::a_port, true);
     if (mistake_) return {header_score, *mistake_};
-    assign(Content::rack, SheetField::a_rack, false);
-    assign(Content::address, SheetField::a_address, false);
-    assign(Content::type, SheetField::a_type, false);
-    for (const auto& [content, field] : {std::pair(Content::speed, SheetField::speed),
-                                         {Content::label, SheetField::label},
-                                         {Content::plane, SheetField::plane},
-                                         {Content::status, SheetField::status},
-                                         {Content::medium, SheetField::medium},
-                                         {Content::rack, SheetField::rack}}) {
-      for (const Heading& heading : columns_with(content)) {
-        if (content != Content::rack || (!heading.end && heading.kind.empty()))
-          columns_.try_emplace(field, heading.column);
-      }
+    assign(SheetField::a_rack, false);
+    assign(SheetField::a_address, false);
+    assign(SheetField::a_type, false);
+    for (const Heading& heading : columns_with(SheetField::a_rack)) {
+      if (!heading.end && heading.kind.empty()) columns_.try_emplace(SheetField::rack, heading.column);
+    }
+    for (const SheetField field :
+         {SheetField::speed, SheetField::label, SheetField::plane, SheetField::status, SheetField::medium}) {
+      for (const Heading& heading : columns_with(field)) columns_.try_emplace(field, heading.column);
     }
     return {header_score, std::move(columns_)};
   }
@@ -164,7 +142,7 @@ class HeaderReader {
                                    choice, named.front() + 1)};
   }
 
-  std::vector<Heading> columns_with(Content content) const {
+  std::vector<Heading> columns_with(SheetField content) const {
     auto found = headings_;
     std::erase_if(found, [&](const Heading& heading) { return heading.content != content; });
     return found;
@@ -181,10 +159,10 @@ class HeaderReader {
     return heading.kind == kinds_[0] ? 0 : 1;
   }
 
-  void assign(Content content, SheetField field, bool needed) {
+  void assign(SheetField field, bool needed) {
     std::array<std::vector<Heading>, 2> by_end;
     std::vector<Heading> plain;
-    for (const Heading& heading : columns_with(content)) {
+    for (const Heading& heading : columns_with(field)) {
       const auto end = end_of(heading);
       (end ? by_end.at(*end) : plain).push_back(heading);
     }
@@ -199,7 +177,7 @@ class HeaderReader {
       const auto& candidates = by_end.at(end);
       if (columns_.contains(of_end(field, end))) continue;
       if (candidates.size() == 1) columns_[of_end(field, end)] = candidates.front().column;
-      if (candidates.size() == 1 && content == Content::device) kinds_.at(end) = candidates.front().kind;
+      if (candidates.size() == 1 && field == SheetField::a_device) kinds_.at(end) = candidates.front().kind;
       if (candidates.size() != 1 && needed && !mistake_)
         mistake_ = unclear(of_end(field, end), candidates.empty() ? plain : candidates);
     }

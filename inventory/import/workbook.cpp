@@ -67,7 +67,7 @@ class Workbook {
     pugi::xml_document shared;
     if (const auto loaded = load(path, kMostXmlItemsOfASheet, shared); !loaded) return loaded;
     for (const pugi::xml_node item : elements(shared.document_element(), "si")) {
-      if (!symptom(sizeof(std::string) + strings_.emplace_back(rich_text(item)).size())) return too_many_cells();
+      if (!charge(sizeof(std::string) + strings_.emplace_back(rich_text(item)).size())) return too_many_cells();
     }
     return Done{};
   }
@@ -103,7 +103,7 @@ class Workbook {
         if (column > kMostSheetColumns) break;
         if (!put(trim(replace_all(value_of(cell), "\u00A0", " ")), column, read)) return too_many_cells();
       }
-      if (!symptom(kBytesOfARow)) return too_many_cells();
+      if (!charge(kBytesOfARow)) return too_many_cells();
       rows.push_back(std::move(read));
     }
     for (const pugi::xml_node merged : elements(element(sheet, "mergeCells"), "mergeCell")) {
@@ -117,15 +117,15 @@ class Workbook {
     return Error{"the workbook's cells expand to more than the limit of " + to_string(kMaxExpandedCells)};
   }
 
-  // `symptom`, `put` and `fill_down` return whether the workbook is still within that limit.
-  bool symptom(std::size_t bytes) { return (expanded_ += bytes) <= kMaxExpandedCells.count; }
+  // `charge`, `put` and `fill_down` return whether the workbook is still within that limit.
+  bool charge(std::size_t bytes) { return (expanded_ += bytes) <= kMaxExpandedCells.count; }
 
   bool put(std::string_view value, std::size_t column, TableRow& row) {
     if (value.empty()) return true;
     const std::size_t added = std::max(row.cells.size() + 1, column) - row.cells.size();
     row.cells.resize(std::max(row.cells.size(), column));
     row.cells[column - 1] = value;
-    return symptom(added * sizeof(std::string) + value.size());
+    return charge(added * sizeof(std::string) + value.size());
   }
 
   std::string value_of(pugi::xml_node cell) const {

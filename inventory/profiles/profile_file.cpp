@@ -12,8 +12,25 @@ std::string_view built_in_profiles();
 
 namespace {
 
+constexpr int kProfileVersion = 1;
 constexpr const char* kUnpinned = "any";
 constexpr std::size_t kLongestChain = 16;
+
+Result<CounterLimit> read_entry(const std::string& key, std::string_view text, const CounterLimit& /*tag*/) {
+  if (text == "0") return CounterLimit{key, 0};
+  const auto parts = split(text, '/');
+  const auto count = parse_number<double>(trim(parts.front()));
+  const auto period = parse_duration(fmt::format("1{}", trim(parts.back())));
+  if (parts.size() != 2 || !count || !period || !(*count >= 0 && *count < 1e12))
+    return Error{fmt::format("'{}' is not a rate such as 10/s, 5/min or 120/h", text)};
+  return CounterLimit{key, *count * 3600e3 / static_cast<double>(period->count())};
+}
+
+Result<NamedSlot> read_entry(const std::string& key, std::string_view text, const NamedSlot& /*tag*/) {
+  const auto address = parse_pci_address(text);
+  if (!address) return Error{fmt::format("'{}' is not a PCI address such as 0000:1a:00.0", text)};
+  return NamedSlot{key, *address};
+}
 
 template <class T>
 concept MapEntry = requires(const T& entry) {

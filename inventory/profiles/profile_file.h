@@ -8,8 +8,6 @@
 
 namespace starctl {
 
-constexpr int kProfileVersion = 1;
-
 // The limits of a host that names no profile, and the root that every profile extends.
 const Profile& default_limits();
 const std::vector<Profile>& built_in_profiles();

@@ -19,35 +19,83 @@ Result<E> read_value(std::string_view text) {
 }
 
 template <>
-Result<std::string> read_value(std::string_view text);
-template <>
-Result<bool> read_value(std::string_view text);
-template <>
-Result<std::uint64_t> read_value(std::string_view text);
-template <>
-Result<Bytes> read_value(std::string_view text);
-template <>
-Result<Speed> read_value(std::string_view text);
-template <>
-Result<Ratio> read_value(std::string_view text);
-template <>
-Result<Millis> read_value(std::string_view text);
-template <>
-Result<Celsius> read_value(std::string_view text);
-template <>
-Result<PcieLink> read_value(std::string_view text);
+inline Result<std::string> read_value(std::string_view text) {
+  return std::string(text);
+}
 
-Result<CounterLimit> read_entry(const std::string& key, std::string_view text, const CounterLimit& /*tag*/);
-Result<NamedSlot> read_entry(const std::string& key, std::string_view text, const NamedSlot& /*tag*/);
+template <>
+inline Result<bool> read_value(std::string_view text) {
+  const std::string word = lowercase(text);
+  if (word == "on" || word == "true" || word == "yes") return true;
+  if (word == "off" || word == "false" || word == "no") return false;
+  return Error{fmt::format("'{}' is not on or off", text)};
+}
 
-std::string spell(bool on);
-std::string spell(std::uint64_t number);
-std::string spell(Bytes size);
-std::string spell(Speed speed);
-std::string spell(Ratio ratio);
-std::string spell(Millis duration);
-std::string spell(Celsius temperature);
-std::string spell(PcieLink link);
+template <>
+inline Result<std::uint64_t> read_value(std::string_view text) {
+  if (const auto number = parse_number<std::uint64_t>(text)) return *number;
+  return Error{fmt::format("'{}' is not a whole number", text)};
+}
+
+template <>
+inline Result<Bytes> read_value(std::string_view text) {
+  if (parse_number<double>(text)) return Error{fmt::format("'{}' needs its unit, as in 2 TiB", text)};
+  return parse_bytes(text);
+}
+
+template <>
+inline Result<Speed> read_value(std::string_view text) {
+  // nvidia-smi's NVLink speeds, nccl-tests and storage use bytes per second.
+  const auto number = trim(text.substr(0, text.size() - 4));
+  const auto megabytes = text.ends_with("MB/s") ? parse_number<std::uint32_t>(number) : std::nullopt;
+  if (megabytes > 0U) return Speed{8 * std::uint64_t{*megabytes}};
+  const auto gigabytes = text.ends_with("GB/s") ? parse_number<double>(number) : std::nullopt;
+  return gigabytes && *gigabytes > 0 && *gigabytes < 1e6 ? from_gigabytes(*gigabytes) : parse_speed(text);
+}
+
+template <>
+inline Result<Ratio> read_value(std::string_view text) {
+  return parse_percentage(text);
+}
+
+template <>
+inline Result<Millis> read_value(std::string_view text) {
+  return parse_duration(text);
+}
+
+template <>
+inline Result<Celsius> read_value(std::string_view text) {
+  const auto degrees = parse_number<double>(trim(replace_all(replace_all(text, "°", ""), "C", "")));
+  if (degrees && *degrees > 0 && *degrees < 1000) return Celsius{*degrees};
+  return Error{fmt::format("'{}' is not a temperature such as 85 C", text)};
+}
+
+template <>
+inline Result<PcieLink> read_value(std::string_view text) {
+  const std::string plain = replace_all(lowercase(text), " ", "");
+  const auto unit = plain.find("gt/sx");
+  const auto speed = parse_number<double>(plain.substr(0, unit));
+  const auto lanes = unit == std::string::npos ? std::nullopt : parse_number<int>(plain.substr(unit + 5));
+  if (speed && lanes && *speed > 0 && *speed < 1000 && *lanes > 0) return PcieLink{*speed, *lanes};
+  return Error{fmt::format("'{}' is not a link such as 32 GT/s x16", text)};
+}
+
+inline std::string spell(bool on) { return on ? "on" : "off"; }
+inline std::string spell(std::uint64_t number) { return fmt::to_string(number); }
+inline std::string spell(Bytes size) {
+  return size.count % (1U << 30U) == 0 ? fmt::format("{} GiB", size.count >> 30U) : fmt::format("{} B", size.count);
+}
+inline std::string spell(Speed speed) { return to_string(speed); }
+inline std::string spell(Ratio ratio) { return decimal(ratio.value * 100, 9) + "%"; }
+inline std::string spell(Celsius temperature) { return to_string(temperature); }
+inline std::string spell(PcieLink link) { return to_string(link); }
+
+inline std::string spell(Millis duration) {
+  constexpr std::int64_t kHour = 3'600'000;
+  return duration.count() % kHour == 0 ? fmt::format("{}h", duration.count() / kHour)
+                                       : fmt::format("{}ms", duration.count());
+}
+
 template <NamedEnum E>
 std::string spell(E value) {
   return std::string(name_of(value));
