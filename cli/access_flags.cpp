@@ -44,7 +44,7 @@ void AccessFlags::add_to(CommandLine& command, bool uses_agent) {
   command.option("--agent", "FILE", agent_files, "Another build of the agent; repeat it for each architecture");
 }
 
-Result<PoolOptions> AccessFlags::pool_options(const OutputFlags& /*output*/) const {
+Result<PoolOptions> AccessFlags::pool_options() const {
   const auto client = choice_in_flag<Via>("--via", via);
   if (!client) return client.error();
   if (*client == Via::slurm && environment_value("SLURM_JOB_ID").empty())

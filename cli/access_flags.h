@@ -1,6 +1,5 @@
 #pragma once
 
-#include "cli/output.h"
 #include "cli/secrets.h"
 #include "devices/transport/options.h"
 
@@ -22,7 +21,7 @@ struct AccessFlags {
   void add_to(CommandLine& command, bool uses_agent);
 
   // Prompts for passwords, and from then on catches Ctrl-C.
-  Result<PoolOptions> pool_options(const OutputFlags& output) const;
+  Result<PoolOptions> pool_options() const;
 
   // The flags that a suggested command must repeat, quoted for a shell.
   std::string to_repeat() const;

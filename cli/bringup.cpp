@@ -20,9 +20,7 @@ BringupSteps bringup_steps(const ConfigureFlags& flags) {
     run.out = run.skip = run.soak = "";
     return run_validate(run);
   };
-  const auto new_run_directory = [&run = flags.run] {
-    return run.out.empty() ? default_run_dir(run.state_dir, manifest_for("validate", run)) : run.out;
-  };
+  const auto new_run_directory = [&] { return flags.run.run_directory(manifest_for("validate", flags.run)); };
   const auto accept = [&](const std::string& directory, const std::optional<std::string>& earlier_run) {
     RunFlags run = flags.run;
     run.playbook = "acceptance";

@@ -47,8 +47,7 @@ void add_verb(CommandLine command, ConfigureVerb verb) {
     flags->add_guards_to(command);
   }
   add_state_dir_flag(command, run.state_dir);
-  run.access.add_to(command, true);
-  run.output.add_to(command);
+  run.add_access_and_output_to(command);
   command.on_run([flags, verb] {
     const auto report = run_configure(*flags, verb);
     return report ? print(*report, flags->run.output) : report.error();
@@ -78,7 +77,7 @@ Result<ConfigureReport> run_configure(const ConfigureFlags& flags, ConfigureVerb
       profiles ? settings_plan(manifest_for("configure", flags.run), std::move(*inventory), std::move(*profiles))
                : profiles.error();
   const auto run_options = plan ? run_options_for(flags.run) : plan.error();
-  const auto pool_options = run_options ? flags.run.access.pool_options(flags.run.output) : run_options.error();
+  const auto pool_options = run_options ? flags.run.pool_options() : run_options.error();
   if (!pool_options) return pool_options.error();
   rollout->last_step = bringup_until.value_or(SettingStep::tuning);
 
@@ -94,7 +93,6 @@ Result<ConfigureReport> run_configure(const ConfigureFlags& flags, ConfigureVerb
                                    .rollout = *rollout,
                                    .assumed_idle = run_options->assumed_idle,
                                    .journal_directory = flags.run.journal_dir(),
-                                   .journal_timeout = kJournalLockTimeout,
                                    .output_directory = flags.files},
                                   session, progress);
   progress.clear();

@@ -25,12 +25,8 @@ Result<Exit> show(const Inventory& inventory, const std::string& /*path*/, const
 }
 
 void add_report(CommandLine& parent, const std::string& name, const std::string& description, Report report) {
-  struct Flags {
-    std::string inventory;
-    OutputFlags output;
-  };
   CommandLine command = parent.command(name, description, fmt::format("starctl inventory {} -i cluster.yaml", name));
-  const auto flags = std::make_shared<Flags>();
+  const auto flags = std::make_shared<RunFlags>();
   add_inventory_flag(command, flags->inventory);
   flags->output.add_to(command);
   command.on_run([flags, report]() -> Result<Exit> {

@@ -4,12 +4,12 @@
 
 #include "checks/catalogue.h"
 #include "cli/commands.h"
+#include "cli/run_flags.h"
 #include "core/os/files.h"
 #include "core/text.h"
 #include "playbooks/inventory/offline_diff.h"
 #include "reports/fabric_text.h"
 #include "reports/text.h"
-#include "cli/run_flags.h"
 
 namespace starctl {
 namespace {
@@ -77,8 +77,7 @@ void add_diff(CommandLine& parent) {
   command.flag("--no-save", flags->no_save,
                "Do not add switches that were identified by their neighbours to the node-name map");
   flags->run.add_listen_to(command);
-  flags->run.access.add_to(command, true);
-  flags->run.output.add_to(command);
+  flags->run.add_access_and_output_to(command);
   command.on_run([flags] { return diff(*flags); });
 }
 

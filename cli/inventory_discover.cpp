@@ -6,7 +6,6 @@
 #include "cli/run_flags.h"
 #include "core/host_set.h"
 #include "core/text.h"
-#include "isolate/journal/journal.h"
 #include "playbooks/inventory/discover.h"
 #include "playbooks/inventory/new_plan.h"
 #include "playbooks/run_plan.h"
@@ -15,18 +14,11 @@
 namespace starctl {
 namespace {
 
-struct DiscoverFlags {
-  std::string inventory;
-  Selection selection;
+struct DiscoverFlags : RunFlags {
   std::string follow;
   std::string listen = "35s";
   std::string depth = "3";
-  std::string node_name_map;
-  std::string state_dir = shared_state_dir();
-  bool local = false;
   DestinationFlags destination;
-  AccessFlags access;
-  OutputFlags output;
 };
 
 Result<Inventory> known_devices(const DiscoverFlags& flags) {
@@ -51,14 +43,14 @@ Result<DiscoveryOptions> discovery_options(const DiscoverFlags& flags) {
   if (!follow) return Error{"--switches: " + follow.error().message};
   const auto node_names = load_node_names(flags.node_name_map, flags.inventory);
   if (!node_names) return node_names.error();
-  return DiscoveryOptions{*listen, *depth, *follow, *node_names, flags.local, flags.local ? "" : flags.state_dir};
+  return DiscoveryOptions{*listen, *depth, *follow, *node_names, flags.local, flags.local ? "" : flags.journal_dir()};
 }
 
 Result<Exit> discover_plan(const DiscoverFlags& flags) {
   const auto known = known_devices(flags);
   const auto start = known ? discovery_start(*known, flags.selection) : known.error();
   const auto options = start ? discovery_options(flags) : start.error();
-  auto access = options ? flags.access.pool_options(flags.output) : options.error();
+  auto access = options ? flags.pool_options() : options.error();
   if (!access) return access.error();
   Pool pool(std::move(*access));
   if (const auto checked = check_pool(pool, flags.local); !checked) return checked.error();
@@ -89,8 +81,7 @@ void add_discover(CommandLine& parent) {
   command.option("--listen", "TIME", flags->listen, "How long hosts without lldpd listen (default 35s)");
   command.option("--node-name-map", "FILE", flags->node_name_map, "InfiniBand nodes' names by GUID");
   add_state_dir_flag(command, flags->state_dir);
-  flags->access.add_to(command, true);
-  flags->output.add_to(command);
+  flags->add_access_and_output_to(command);
   command.on_run([flags] { return discover_plan(*flags); });
 }
 

@@ -39,16 +39,9 @@ void print_error(std::string_view program, const Error& error) {
 }
 
 Exit exit_for(Overall overall) {
-  switch (overall) {
-    case Overall::pass:
-      return Exit::passed;
-    case Overall::fail:
-      return Exit::fault;
-    case Overall::refused:
-      return Exit::refused;
-    case Overall::incomplete:
-      break;
-  }
+  if (overall == Overall::pass) return Exit::passed;
+  if (overall == Overall::fail) return Exit::fault;
+  if (overall == Overall::refused) return Exit::refused;
   return Exit::incomplete;
 }
 

@@ -44,18 +44,10 @@ Result<ReportFormat> format_of_file(const std::string& file) {
 }
 
 std::string rendered_as(ReportFormat format, const RunReport& report, CsvList list) {
-  switch (format) {
-    case ReportFormat::html:
-      return report_as_html(report);
-    case ReportFormat::xml:
-      return report_as_junit(report);
-    case ReportFormat::csv:
-      return report_as_csv(report, list);
-    case ReportFormat::md:
-      return report_as_markdown(report);
-    case ReportFormat::json:
-      break;
-  }
+  if (format == ReportFormat::html) return report_as_html(report);
+  if (format == ReportFormat::xml) return report_as_junit(report);
+  if (format == ReportFormat::csv) return report_as_csv(report, list);
+  if (format == ReportFormat::md) return report_as_markdown(report);
   return report_as_json(report);
 }
 

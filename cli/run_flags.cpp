@@ -4,11 +4,11 @@
 
 namespace starctl {
 
-void RunFlags::add_selection_to(CommandLine& command) {
+void RunFlags::add_selection_to(CommandLine& command, const char* plane_help) {
   add_inventory_flag(command, inventory);
   command.option("--hosts", "SET", selection.hosts, "Only these hosts, such as gpu[001-064,070]");
   command.option("--racks", "SET", selection.racks, "Only the hosts in these racks");
-  command.option("--plane", "NAME", selection.plane, "Only this plane's ports and cables");
+  command.option("--plane", "NAME", selection.plane, plane_help);
 }
 
 void RunFlags::add_run_to(CommandLine& command) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/access_flags.h"
+#include "cli/output.h"
 #include "playbooks/running.h"
 
 namespace starctl {
@@ -30,13 +31,13 @@ struct RunFlags : RunRequest {
   BmcFlags bmc;
   OutputFlags output;
 
-  Result<PoolOptions> pool_options() const override { return access.pool_options(output); }
+  Result<PoolOptions> pool_options() const override { return access.pool_options(); }
   Result<BmcAccess> bmc_access() const override { return bmc.access(); }
   std::string access_to_repeat() const override { return access.to_repeat(); }
 
   void add_to(CommandLine& command, const std::string& playbook_help);
   // Each adds a part of those flags.
-  void add_selection_to(CommandLine& command);
+  void add_selection_to(CommandLine& command, const char* plane_help = "Only this plane's ports and cables");
   void add_run_to(CommandLine& command);
   void add_test_to(CommandLine& command);
   void add_listen_to(CommandLine& command);

@@ -73,6 +73,15 @@ Result<Profiles> load_profiles_of(const Inventory& inventory, const std::string&
   return load_profiles(inventory, cluster_file_at(path), read_input_file);
 }
 
+Outcome add_waivers(const std::string& file, Playbook& playbook) {
+  if (file.empty()) return Done{};
+  const auto text = read_input_file(file);
+  const auto waivers = text ? parse_waiver_file(file, *text, known_check_ids(playbook)) : text.error();
+  if (!waivers) return waivers.error();
+  playbook.waivers.insert(playbook.waivers.end(), waivers->begin(), waivers->end());
+  return Done{};
+}
+
 Inventory inventory_of_this_machine() {
   utsname machine{};
   uname(&machine);

@@ -21,6 +21,9 @@ Result<Inventory> load_inventory_file(const std::string& path);
 Result<Profiles> load_profiles_of(const Inventory& inventory, const std::string& path);
 std::string file_beside_inventory(const std::string& path, const std::string& name);
 
+// Adds the waivers in the file that --waivers names. An empty name adds none.
+Outcome add_waivers(const std::string& file, Playbook& playbook);
+
 Inventory inventory_of_this_machine();
 
 }  // namespace starctl

@@ -11,7 +11,6 @@
 #include "playbooks/rerun/rerun.h"
 #include "playbooks/stages/collectives/stage.h"
 #include "playbooks/stages/soak/stage.h"
-#include "playbooks/waiver_file.h"
 #include "probes/planning/traffic_plan_file.h"
 
 namespace starctl {

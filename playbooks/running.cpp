@@ -4,7 +4,6 @@
 #include "playbooks/report/assets.h"
 #include "playbooks/report/reporting.h"
 #include "playbooks/rerun/rerun.h"
-#include "playbooks/waiver_file.h"
 #include "reports/json.h"
 
 namespace starctl {

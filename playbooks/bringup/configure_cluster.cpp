@@ -11,6 +11,7 @@
 #include "devices/fleet/port_reader.h"
 #include "isolate/executor.h"
 #include "isolate/guards.h"
+#include "playbooks/run_request.h"
 
 namespace starctl {
 namespace {
@@ -31,10 +32,55 @@ class ClusterReader : public configure::SettingsReader {
                 Progress& progress)
       : session_(session), intent_(intent), assumed_idle_(std::move(assumed_idle)), progress_(progress) {}
 
-  std::optional<std::vector<DevicePlan>> read_plans(const std::vector<DeviceId>& devices) override;
+  std::optional<std::vector<DevicePlan>> read_plans(const std::vector<DeviceId>& devices) override {
+    auto readings = read_settings(devices, {});
+    if (!readings) return std::nullopt;
+    std::vector<DevicePlan> plans;
+    plans.reserve(readings->size());
+    for (Reading& each : *readings) plans.push_back(std::move(each.plan));
+    return plans;
+  }
+
   std::optional<std::vector<configure::RollbackPlan>> read_rollbacks(
-      const configure::AppliedSettings& applied) override;
-  std::vector<Objection> jobs_on(const std::vector<DeviceId>& hosts) override;
+      const configure::AppliedSettings& applied) override {
+    std::vector<DeviceId> devices;
+    devices.reserve(applied.size());
+    for (const auto& [id, settings] : applied) devices.push_back(id);
+    const auto readings = devices.empty() ? std::vector<Reading>() : read_settings(devices, applied);
+    if (!readings) return std::nullopt;
+    std::vector<configure::RollbackPlan> rollbacks;
+    rollbacks.reserve(readings->size());
+    for (const auto& [snapshot, tuning, plan] : *readings) rollbacks.push_back(plan_rollback(snapshot, plan, tuning));
+    return rollbacks;
+  }
+
+  std::vector<Objection> jobs_on(const std::vector<DeviceId>& hosts) override {
+    if (hosts.empty()) return {};
+    const Inventory& inventory = intent_.inventory;
+    auto reachable = hosts;
+    std::erase_if(reachable, [&](DeviceId id) {
+      return unanswered_.contains(id) && session_.facts[id].login.error().kind == ErrorKind::unreachable;
+    });
+    const auto occupancy = read_occupancy(session_.fleet, inventory, reachable);
+    if (!occupancy) return {{Guard::state, "it was interrupted"}};
+    std::map<std::string, configure::DevicesByProblem> by_remedy;
+    for (const auto& [host, why] : occupancy->busy) {
+      const std::string& name = inventory[host].name;
+      if (why.kind == ErrorKind::job_running) {
+        by_remedy[why.remedy][why.message].push_back(name);
+      } else if (!assumed_idle_.contains(name)) {
+        by_remedy["If the host is idle, name it with --assume-idle."][why.message].push_back(name);
+      }
+    }
+    std::vector<Objection> objections;
+    for (const auto& [remedy, busy] : by_remedy)
+      std::ranges::move(configure::objections_for(Guard::jobs, busy, remedy), std::back_inserter(objections));
+    LiveState live;
+    session_.add_scheduler(hosts, false, live);
+    add_scheduled_jobs(live, objections);
+    return objections;
+  }
+
   void announce(const std::string& news) override { progress_.announce(news); }
 
  private:
@@ -44,10 +90,66 @@ class ClusterReader : public configure::SettingsReader {
     DevicePlan plan{};
   };
 
+  bool read(const std::vector<DeviceId>& devices) {
+    const Inventory& inventory = intent_.inventory;
+    std::vector<DeviceId> hosts;
+    std::vector<DeviceId> switches;
+    for (const DeviceId id : devices) (inventory[id].is_host() ? hosts : switches).push_back(id);
+    if (!session_.reread_devices(hosts, switches) ||
+        !PortReader(session_.fleet, inventory, session_.plan.scope, session_.facts)
+             .read_devices(switches, ReadKind::health))
+      return false;
+    std::vector<DeviceId> unasked;
+    for (const DeviceId id : devices) {
+      unanswered_.erase(id);
+      if (!session_.facts[id].login) unanswered_.insert(id);
+      if (!unanswered_.contains(id) && !access_.contains(id)) unasked.push_back(id);
+    }
+    const auto occupancy = read_occupancy(session_.fleet, inventory, unasked);
+    if (occupancy) access_.insert(occupancy->access.begin(), occupancy->access.end());
+    return occupancy.has_value();
+  }
+
+  std::map<DeviceId, std::vector<Finding>> tuning_findings(const std::vector<DeviceId>& devices) const {
+    const Inventory& inventory = intent_.inventory;
+    Cluster cluster{inventory, session_.plan.scope, session_.facts};
+    cluster.context.profiles = &intent_.profiles;
+    for (const DeviceId id : devices) {
+      if (inventory[id].is_host() && cluster.profile_of(id).is_named() && !unanswered_.contains(id) &&
+          !intent_.only_plane)
+        cluster.hosts.push_back(id);
+    }
+    std::vector<Finding> findings;
+    for (const Check* check : session_.plan.playbook.stages.back().checks) check->run(cluster, findings);
+    std::map<DeviceId, std::vector<Finding>> by_host;
+    for (Finding& finding : findings) {
+      if (const auto host = inventory.find_device(finding.device); host && finding.status != Status::skip)
+        by_host[*host].push_back(std::move(finding));
+    }
+    return by_host;
+  }
+
   std::optional<std::vector<Reading>> read_settings(const std::vector<DeviceId>& devices,
-                                                    const configure::AppliedSettings& applied);
-  bool read(const std::vector<DeviceId>& devices);
-  std::map<DeviceId, std::vector<Finding>> tuning_findings(const std::vector<DeviceId>& devices) const;
+                                                    const configure::AppliedSettings& applied) {
+    if (!read(devices)) return std::nullopt;
+    auto findings = tuning_findings(devices);
+    std::vector<Reading> readings;
+    std::vector<DeviceCommand> questions;
+    for (const DeviceId id : devices) {
+      configure::Snapshot snapshot{intent_, session_.facts, id};
+      if (access_.contains(id)) snapshot.access = access_.at(id);
+      if (applied.contains(id)) snapshot.applied = applied.at(id);
+      if (auto steps = state_steps(snapshot, findings[id]); !steps.empty()) questions.push_back({id, std::move(steps)});
+      readings.push_back({std::move(snapshot), std::move(findings[id])});
+    }
+    auto answers = run_steps(session_.fleet, intent_.inventory, questions, kTimeoutsToReadSettings, "reading settings");
+    std::size_t next = 0;
+    for (auto& [snapshot, tuning, plan] : readings) {
+      const bool was_asked = next < questions.size() && questions[next].device == snapshot.id;
+      plan = plan_device(snapshot, was_asked ? std::move(answers[next++]) : std::vector<Captured>(), tuning);
+    }
+    return readings;
+  }
 
   Session& session_;
   const configure::Intent& intent_;
@@ -56,116 +158,6 @@ class ClusterReader : public configure::SettingsReader {
   std::map<DeviceId, std::set<std::string>> access_;
   std::set<DeviceId> unanswered_;  // the last login to these failed
 };
-
-bool ClusterReader::read(const std::vector<DeviceId>& devices) {
-  const Inventory& inventory = intent_.inventory;
-  std::vector<DeviceId> hosts;
-  std::vector<DeviceId> switches;
-  for (const DeviceId id : devices) (inventory[id].is_host() ? hosts : switches).push_back(id);
-  if (!session_.reread_devices(hosts, switches) ||
-      !PortReader(session_.fleet, inventory, session_.plan.scope, session_.facts)
-           .read_devices(switches, ReadKind::health))
-    return false;
-  std::vector<DeviceId> unasked;
-  for (const DeviceId id : devices) {
-    unanswered_.erase(id);
-    if (!session_.facts[id].login) unanswered_.insert(id);
-    if (!unanswered_.contains(id) && !access_.contains(id)) unasked.push_back(id);
-  }
-  const auto occupancy = read_occupancy(session_.fleet, inventory, unasked);
-  if (occupancy) access_.insert(occupancy->access.begin(), occupancy->access.end());
-  return occupancy.has_value();
-}
-
-std::map<DeviceId, std::vector<Finding>> ClusterReader::tuning_findings(const std::vector<DeviceId>& devices) const {
-  const Inventory& inventory = intent_.inventory;
-  Cluster cluster{inventory, session_.plan.scope, session_.facts};
-  cluster.context.profiles = &intent_.profiles;
-  for (const DeviceId id : devices) {
-    if (inventory[id].is_host() && cluster.profile_of(id).is_named() && !unanswered_.contains(id) &&
-        !intent_.only_plane)
-      cluster.hosts.push_back(id);
-  }
-  std::vector<Finding> findings;
-  for (const Check* check : session_.plan.playbook.stages.back().checks) check->run(cluster, findings);
-  std::map<DeviceId, std::vector<Finding>> by_host;
-  for (Finding& finding : findings) {
-    if (const auto host = inventory.find_device(finding.device); host && finding.status != Status::skip)
-      by_host[*host].push_back(std::move(finding));
-  }
-  return by_host;
-}
-
-std::optional<std::vector<ClusterReader::Reading>> ClusterReader::read_settings(
-    const std::vector<DeviceId>& devices, const configure::AppliedSettings& applied) {
-  if (!read(devices)) return std::nullopt;
-  auto findings = tuning_findings(devices);
-  std::vector<Reading> readings;
-  std::vector<DeviceCommand> questions;
-  for (const DeviceId id : devices) {
-    configure::Snapshot snapshot{intent_, session_.facts, id};
-    if (access_.contains(id)) snapshot.access = access_.at(id);
-    if (applied.contains(id)) snapshot.applied = applied.at(id);
-    if (auto steps = state_steps(snapshot, findings[id]); !steps.empty()) questions.push_back({id, std::move(steps)});
-    readings.push_back({std::move(snapshot), std::move(findings[id])});
-  }
-  auto answers = run_steps(session_.fleet, intent_.inventory, questions, kTimeoutsToReadSettings, "reading settings");
-  std::size_t next = 0;
-  for (auto& [snapshot, tuning, plan] : readings) {
-    const bool was_asked = next < questions.size() && questions[next].device == snapshot.id;
-    plan = plan_device(snapshot, was_asked ? std::move(answers[next++]) : std::vector<Captured>(), tuning);
-  }
-  return readings;
-}
-
-std::optional<std::vector<DevicePlan>> ClusterReader::read_plans(const std::vector<DeviceId>& devices) {
-  auto readings = read_settings(devices, {});
-  if (!readings) return std::nullopt;
-  std::vector<DevicePlan> plans;
-  plans.reserve(readings->size());
-  for (Reading& each : *readings) plans.push_back(std::move(each.plan));
-  return plans;
-}
-
-std::optional<std::vector<configure::RollbackPlan>> ClusterReader::read_rollbacks(
-    const configure::AppliedSettings& applied) {
-  std::vector<DeviceId> devices;
-  devices.reserve(applied.size());
-  for (const auto& [id, settings] : applied) devices.push_back(id);
-  const auto readings = devices.empty() ? std::vector<Reading>() : read_settings(devices, applied);
-  if (!readings) return std::nullopt;
-  std::vector<configure::RollbackPlan> rollbacks;
-  rollbacks.reserve(readings->size());
-  for (const auto& [snapshot, tuning, plan] : *readings) rollbacks.push_back(plan_rollback(snapshot, plan, tuning));
-  return rollbacks;
-}
-
-std::vector<Objection> ClusterReader::jobs_on(const std::vector<DeviceId>& hosts) {
-  if (hosts.empty()) return {};
-  const Inventory& inventory = intent_.inventory;
-  auto reachable = hosts;
-  std::erase_if(reachable, [&](DeviceId id) {
-    return unanswered_.contains(id) && session_.facts[id].login.error().kind == ErrorKind::unreachable;
-  });
-  const auto occupancy = read_occupancy(session_.fleet, inventory, reachable);
-  if (!occupancy) return {{Guard::state, "it was interrupted"}};
-  std::map<std::string, configure::DevicesByProblem> by_remedy;
-  for (const auto& [host, why] : occupancy->busy) {
-    const std::string& name = inventory[host].name;
-    if (why.kind == ErrorKind::job_running) {
-      by_remedy[why.remedy][why.message].push_back(name);
-    } else if (!assumed_idle_.contains(name)) {
-      by_remedy["If the host is idle, name it with --assume-idle."][why.message].push_back(name);
-    }
-  }
-  std::vector<Objection> objections;
-  for (const auto& [remedy, busy] : by_remedy)
-    std::ranges::move(configure::objections_for(Guard::jobs, busy, remedy), std::back_inserter(objections));
-  LiveState live;
-  session_.add_scheduler(hosts, false, live);
-  add_scheduled_jobs(live, objections);
-  return objections;
-}
 
 Outcome write_site_files(const std::string& directory, const Inventory& inventory, ConfigureReport& report) {
   std::size_t written = 0;
@@ -209,7 +201,7 @@ Result<ConfigureReport> configure_cluster(const ConfigureRequest& request, Sessi
   const Inventory& inventory = session.plan.inventory;
   std::optional<Executor> executor;
   if (request.apply) {
-    auto opened = Journal::open(request.journal_directory, inventory.name, request.journal_timeout);
+    auto opened = Journal::open(request.journal_directory, inventory.name, kJournalLockTimeout);
     if (!opened) return opened.error();
     executor.emplace(session.fleet, inventory, std::move(*opened));
     for (const auto& [target, why] : executor->undo_all()) progress.announce(why.message);

@@ -17,7 +17,6 @@ struct ConfigureRequest {
   configure::RolloutOptions rollout{};
   std::set<std::string> assumed_idle{};
   std::string journal_directory{};
-  Millis journal_timeout{};        // how long to wait for another operator's change to end
   std::string output_directory{};  // if set, each device's planned state is written there as files
 };
 

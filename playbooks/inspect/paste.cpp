@@ -5,6 +5,7 @@
 #include <span>
 
 #include "core/host_set.h"
+#include "core/text.h"
 #include "devices/amd/rocm_smi.h"
 #include "devices/host/network/ethtool.h"
 #include "devices/host/network/perftest.h"
@@ -25,9 +26,9 @@
 #include "devices/nvidia/nvidia_summary.h"
 #include "devices/nvidia/nvlink.h"
 #include "devices/parsing/terminal_text.h"
+#include "devices/parsing/value_text.h"
 #include "devices/redfish/redfish.h"
 #include "devices/switches/switch_os.h"
-#include "playbooks/inspect/gaps.h"
 #include "playbooks/inspect/host_labels.h"
 #include "playbooks/inspect/repeats.h"
 #include "playbooks/inspect/sections.h"
@@ -148,8 +149,82 @@ std::size_t count_facts(const FactTree& tree) {
   return count;
 }
 
-std::optional<PastedOutput> read_as(std::string_view name, std::string_view text) {
-  return std::ranges::find(kinds(), name, &PasteKind::name)->read(text);
+constexpr std::size_t kLongestQuotedLine = 200;
+
+bool is_command_error(std::string_view line) {
+  return matches_any_wildcard(
+      line, {"*command not found*", "^C*", "*Operation not permitted*", "*Permission denied*",
+             "*No such file or directory", "Error: *", "Unable to *", "Killed", "Segmentation fault*", "ssh: *"});
+}
+
+// What NVIDIA's tools print in place of a value.
+bool reports_broken_gpu(std::string_view line) {
+  return contains_any(line, {"[GPU requires reset]", "[GPU is lost]", "[Unknown Error]"});
+}
+
+// This leaves out ERROR and FATAL, because healthy tools print those words too.
+bool reports_failure(std::string_view line) {
+  return contains_any(line, {"FAILED", "NO-CARRIER", "(Down)", "state DOWN"}) || line.ends_with("FAIL") ||
+         line.ends_with("FAULTY");
+}
+
+bool reports_any_error(std::string_view line) {
+  return reports_failure(line) || contains_any(line, {"FAILURE", "FATAL", "ERROR", "ERR!", "CRITICAL"});
+}
+
+std::string quote_of(std::string_view line) { return std::string(trim(line).substr(0, kLongestQuotedLine)); }
+
+bool is_same(const FactTree& a, const FactTree& b) {
+  return a.key == b.key && a.text == b.text && std::ranges::equal(a.children, b.children, is_same);
+}
+
+// Whether the readers produce the same facts when these lines are removed from the output.
+bool are_ignored(const std::vector<std::string_view>& lines, std::string_view output,
+                 std::span<const PastedOutput> read) {
+  std::string rest;
+  const char* next = output.data();
+  for (const auto line : lines) {
+    rest.append(next, line.data());
+    next = line.data() + line.size();
+  }
+  rest.append(next, output.data() + output.size());
+  return std::ranges::all_of(read, [&](const PastedOutput& each) {
+    if (each.subject == PasteSubject::kernel) return true;
+    const auto again = std::ranges::find(kinds(), each.kind, &PasteKind::name)->read(rest);
+    return again && is_same(again->tree, each.tree);
+  });
+}
+
+// Another command's output may be joined to one that is read, with no prompt between them.
+void note_joined_text(std::string_view output, std::span<const PastedOutput> read, PastedHost& host) {
+  const bool has_log = std::ranges::count(read, PasteSubject::kernel, &PastedOutput::subject) > 0;
+  const bool is_only_a_log = has_log && read.size() == 1;
+  const auto lines = has_log ? lines_around_kernel_log(output) : split_lines(output);
+  std::vector<std::string_view> alarms;
+  std::ranges::copy_if(lines, std::back_inserter(alarms), reports_failure, trim);
+  if (!alarms.empty() && are_ignored(alarms, output, read)) {
+    host.unread.push_back({quote_of(alarms.front()), is_only_a_log ? lines.size() : alarms.size(), true});
+  } else if (is_only_a_log && !lines.empty()) {
+    host.unread.push_back({quote_of(lines.front()), lines.size()});
+  }
+}
+
+// Records the commands that failed in one output, and the text that no reader used. `read` is what was recognised.
+void note_gaps(std::string_view output, std::span<const PastedOutput> read, PastedHost& host) {
+  constexpr std::size_t kLongestComplaint = 6;
+  const auto lines = split_lines(trim(output));
+  if (lines.empty()) return;
+  host.last_output_line = quote_of(lines.back());
+  const bool has_gpus = std::ranges::count(read, PasteSubject::gpus, &PastedOutput::subject) > 0;
+  for (const auto whole : lines) {
+    const auto line = trim(whole);
+    if (line.starts_with("ibpanic:") || (read.empty() && lines.size() <= kLongestComplaint && is_command_error(line)))
+      return host.failures.push_back(quote_of(line));
+    if ((!has_gpus && reports_broken_gpu(line)) || (read.empty() && reports_any_error(line)))
+      return host.unread.push_back({quote_of(line), read.empty() ? lines.size() : 1, true});
+  }
+  if (read.empty()) return host.unread.push_back({quote_of(lines.front()), lines.size()});
+  note_joined_text(output, read, host);
 }
 
 bool has_outputs(const PastedHost& host) { return !host.outputs.empty(); }
@@ -251,7 +326,7 @@ class PasteReader {
         facts_ += count_facts(read->tree);
         host.outputs.push_back(std::move(*read));
       }
-      note_gaps(part, std::span(host.outputs).subspan(before), read_as, host);
+      note_gaps(part, std::span(host.outputs).subspan(before), host);
     }
   }
 

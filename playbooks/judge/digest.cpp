@@ -4,16 +4,153 @@
 
 #include "core/text.h"
 #include "devices/host/host_capture.h"
+#include "devices/host/load_capture.h"
 #include "devices/infiniband/subnet_scan.h"
 #include "devices/linux/linux_ports.h"
+#include "devices/linux/linux_routes.h"
 #include "devices/nvidia/mlxlink.h"
 #include "devices/redfish/redfish.h"
 #include "devices/switches/port_capture.h"
-#include "playbooks/judge/load_digest.h"
-#include "playbooks/judge/sweep_digest.h"
 
 namespace starctl {
 namespace {
+
+// Each `digest_sweep` adds one record of a sweep to the facts. It returns false if the record does not fit the
+// inventory or the flows.
+bool digest_sweep(const Inventory& inventory, const ProbePort& record, SweepEvidence& sweep) {
+  const auto port = find_named_port(inventory, record.port);
+  if (!port) return false;
+  sweep.ports[*port] = record.error;
+  if (record.why_not_verbs) sweep.without_verbs[*port] = *record.why_not_verbs;
+  if (record.address) sweep.addresses[*port] = {record.interface, *record.address};
+  return true;
+}
+
+bool digest_sweep(const Inventory& inventory, TraceRecord record, SweepEvidence& sweep) {
+  const auto from = find_named_port(inventory, record.from);
+  const auto to = find_named_port(inventory, record.to);
+  const auto forwarded = find_named_ports(inventory, record.forwarded);
+  if (!from || !to || !forwarded) return false;
+  const FlowId id = record.trace.flow;
+  sweep.flows[id] = {.from = *from,
+                     .to = *to,
+                     .trace = std::move(record.trace),
+                     .carrier = record.carrier,
+                     .forwarded = *forwarded,
+                     .round = sweep.counts.empty() ? 0 : sweep.counts.back().round + 1,
+                     .has_unknown_member = bond_members_of(inventory, sweep, *from).size() > 1 ||
+                                           bond_members_of(inventory, sweep, *to).size() > 1,
+                     .source_port = record.source_port,
+                     .destination_port = record.destination_port,
+                     .planned_hops = record.planned_hops};
+  return true;
+}
+
+bool digest_sweep(const Inventory& inventory, const PathRecord& record, SweepEvidence& sweep) {
+  const auto flow = sweep.flows.find(record.flow);
+  if (flow == sweep.flows.end()) return false;
+  auto& entries = flow->second.entries;
+  entries.resize(record.entries.size());
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    if (!record.entries[i]) continue;
+    entries[i] = find_named_port(inventory, *record.entries[i]);
+    if (!entries[i]) return false;
+  }
+  flow->second.method = record.method;
+  return true;
+}
+
+bool digest_sweep(const Inventory& inventory, const BondMembersRecord& record, SweepEvidence& sweep) {
+  const auto flow = sweep.flows.find(record.flow);
+  const auto from = find_named_port(inventory, record.from);
+  const auto to = find_named_port(inventory, record.to);
+  if (flow == sweep.flows.end() || !from || !to) return false;
+  flow->second.from = *from;
+  flow->second.to = *to;
+  flow->second.has_unknown_member = false;
+  flow->second.planned_hops = 0;
+  return true;
+}
+
+bool digest_sweep(const Inventory& /*inventory*/, const MovedFlows& record, SweepEvidence& sweep) {
+  for (const FlowId id : record.flows) {
+    if (!sweep.flows.contains(id)) return false;
+    auto& moved_in = sweep.flows.at(id).moved_in;
+    moved_in = moved_in.value_or(record.round);
+  }
+  return true;
+}
+
+bool digest_sweep(const Inventory& inventory, const RouteCapture& record, SweepEvidence& sweep) {
+  const auto device = inventory.find_device(record.device);
+  if (!device) return false;
+  if (auto ranges = read_route_tables(record.items)) sweep.route_tables[*device] = std::move(*ranges);
+  return true;
+}
+
+bool digest_sweep(const Inventory& /*inventory*/, const EarlierFailures& record, SweepEvidence& sweep) {
+  sweep.earlier_failures = record.flows;
+  return true;
+}
+
+bool digest_sweep(const Inventory& inventory, const SweepSummary& record, SweepEvidence& sweep) {
+  sweep.summary = record;
+  return find_named_ports(inventory, record.unexplained).has_value();
+}
+
+// Each `digest_load` returns false if the record names something that the inventory lacks, or contradicts itself.
+bool digest_load(const Inventory& inventory, TransferRecord record, LoadEvidence& load) {
+  const auto from = find_named_port(inventory, record.from);
+  const auto to = find_named_port(inventory, record.to);
+  const auto uplinks = record.uplinks ? find_named_ports(inventory, *record.uplinks) : std::nullopt;
+  const bool lacks_figures = record.starter && !record.starter->agent_error &&
+                             record.spec.measure == Measure::latency && !record.starter->latency;
+  if (!from || !to || record.uplinks.has_value() != uplinks.has_value() || lacks_figures) return false;
+  load.transfers.push_back({*from, *to, uplinks, std::move(record)});
+  return true;
+}
+
+bool digest_load(const Inventory& inventory, CollectiveRecord record, LoadEvidence& load) {
+  CollectiveRun run{record.carrier};
+  for (RankRecord& rank : record.ranks) {
+    const auto host = inventory.find_device(rank.device);
+    if (!host || rank.rails.size() != record.ranks.front().rails.size()) return false;
+    Member& member = run.members.emplace_back(Member{*host, {}, rank.gpus, std::move(rank.report)});
+    for (const auto& name : rank.rails) {
+      const auto port = inventory.find_port(*host, name);
+      if (!port) return false;
+      member.rails.push_back(*port);
+    }
+    if (member.report)
+      std::erase_if(member.report->cells, [&](const DelayCell& cell) {
+        return cell.rail >= rank.rails.size() || cell.from >= record.ranks.size();
+      });
+  }
+  load.collectives.push_back(std::move(run));
+  return !record.ranks.empty();
+}
+
+bool digest_load(const Inventory& inventory, const LoadCapture& record, LoadEvidence& load) {
+  const auto host = inventory.find_device(record.device);
+  if (host) load.samples[{record.occasion, *host}] = read_load_capture(record);
+  return host.has_value();
+}
+
+bool digest_load(const Inventory& inventory, SoakRecord record, LoadEvidence& load) {
+  const auto host = inventory.find_device(record.device);
+  if (!host) return false;
+  SoakFacts& facts = load.soak[*host];
+  if (record.lap) facts.laps.push_back(*record.lap);
+  if (record.spell) facts.segments.push_back(std::move(*record.spell));
+  if (record.output) add_soak_output(std::move(*record.output), facts);
+  return true;
+}
+
+bool digest_load(const Inventory& inventory, BusyHost record, LoadEvidence& load) {
+  const auto host = inventory.find_device(record.device);
+  if (host) load.busy[record.stage][*host] = std::move(record.why);
+  return host.has_value();
+}
 
 class Digester {
  public:

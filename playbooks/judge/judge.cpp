@@ -1,13 +1,75 @@
 #include "playbooks/judge/judge.h"
 
+#include <algorithm>
+#include <set>
+#include <vector>
+
 #include "checks/catalogue.h"
 #include "checks/load/load_views.h"
 #include "core/dates.h"
 #include "diagnose/cluster_verdict.h"
+#include "evidence/cluster_facts.h"
+#include "evidence/device_facts.h"
+#include "evidence/record.h"
 #include "playbooks/judge/conclusion.h"
-#include "playbooks/judge/interference.h"
+#include "reports/model/run_result.h"
 
 namespace starctl {
+namespace {
+
+bool includes_port(const Interference& interference, const std::string& device, const std::string& port) {
+  return interference.ports.empty() || std::ranges::any_of(interference.ports, [&](const PortName& shut) {
+           return shut.device == device && shut.port == port;
+         });
+}
+
+// A link that starctl itself has shut is not a cabling fault. This turns its failures into errors that say so.
+void excuse_findings(const Interference& interference, std::vector<Finding>& findings) {
+  for (Finding& finding : findings) {
+    const bool sees_down_link = finding.spec->fails_on_down_link || finding.spec->needs == Needs::sweep;
+    if (finding.status != Status::fail || !sees_down_link ||
+        (!includes_port(interference, finding.device, finding.component) &&
+         !includes_port(interference, finding.peer_device, finding.peer_port)))
+      continue;
+    finding.status = Status::error;
+    finding.observed += "; " + interference.why.message;
+    finding.remedy = interference.why.remedy;
+  }
+}
+
+// A diagnosis does not look for parts that were isolated on purpose, so their failures become warnings.
+void excuse_isolated_ports(const Inventory& inventory, const ClusterFacts& facts, std::vector<Finding>& findings) {
+  std::set<std::pair<std::string, std::string>> ports;
+  for (const PortId port : facts.out_of_service) {
+    const DeviceFacts& own = facts[inventory.device_at(port)];
+    const std::string& device = inventory.owner(port).name;
+    ports.emplace(device, inventory[port].name);
+    if (const Interface* interface = find_interface(inventory, port, own)) ports.emplace(device, interface->name);
+    if (const RdmaPort* rdma = find_rdma_port(inventory, port, own)) ports.emplace(device, rdma->name());
+  }
+  for (Finding& finding : findings) {
+    if (finding.status != Status::fail || !finding.spec->fails_on_down_link ||
+        !ports.contains({finding.device, finding.component}))
+      continue;
+    finding.status = Status::warn;
+    finding.observed = "isolated by starctl";
+    finding.remedy = "Repair it, and run `starctl restore`.";
+  }
+}
+
+}  // namespace
+
+void excuse_missing_cables(const Interference& interference, CablingDiff& diff) {
+  std::erase_if(diff.differences, [&](const Difference& each) {
+    const bool is_shut = each.kind == DifferenceKind::missing && each.at.planned && each.expected &&
+                         (includes_port(interference, each.at.device, each.at.port) ||
+                          includes_port(interference, each.expected->device, each.expected->port));
+    if (!is_shut) return false;
+    diff.states[index_of(cable_of(*each.at.planned))] = CableState::unverified;
+    diff.doubts.push_back({each.at, interference.why});
+    return true;
+  });
+}
 
 Judge::Judge(const RunPlan& plan, const ClusterFacts& facts)
     : plan_(plan), facts_(facts), result_{plan.inventory.name} {

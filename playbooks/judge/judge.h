@@ -48,6 +48,9 @@ class Judge {
   RunResult result_;
 };
 
+// A cable that starctl itself has shut is reported as unverified, and not as missing.
+void excuse_missing_cables(const Interference& interference, CablingDiff& diff);
+
 RunResult judge_run(const RunPlan& plan, const ClusterFacts& facts);
 // A stored run may also be a diagnosis that contacted nothing.
 Result<RunResult> judge_stored(const RunPlan& plan, const ClusterFacts& facts);

@@ -14,7 +14,6 @@
 #include "playbooks/report/assets.h"
 #include "playbooks/report/seal.h"
 #include "playbooks/run_directory.h"
-#include "playbooks/waiver_file.h"
 #include "reports/merge/acceptance.h"
 #include "reports/merge/merger.h"
 #include "reports/merge/redaction.h"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "devices/fleet/fleet.h"
+#include "devices/fleet/port_reader.h"
 #include "playbooks/run_plan.h"
 #include "probes/planning/traffic_plan.h"
 
@@ -32,6 +33,8 @@ struct Collection {
   bool capture_hosts();
   // Keeps only the hosts that the stage would load and that run no job. Records the busy ones.
   bool keep_idle_hosts(const std::function<bool(DeviceId)>& would_load);
+  // Listens for LLDP on the hosts' ports that are up but whose neighbour is not known yet.
+  bool listen_where_silent(PortReader& reader, ReadKind read_kind, Millis timeout) const;
 };
 
 }  // namespace starctl

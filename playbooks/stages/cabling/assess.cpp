@@ -1,5 +1,4 @@
 #include "devices/switches/fabric_survey.h"
-#include "playbooks/judge/interference.h"
 #include "playbooks/stages/cabling/stage.h"
 
 namespace starctl {

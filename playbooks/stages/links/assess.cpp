@@ -8,19 +8,15 @@ namespace starctl {
 
 namespace {
 
-std::optional<Decibels> exact_loss(const LinkPort& from, const LinkPort& to) {
-  const auto loss = optical_loss(from, to);
-  return loss && loss->least == loss->most ? std::optional(loss->least) : std::nullopt;
-}
-
 std::vector<LinkRow> link_rows(const Inventory& inventory, const FabricView& view) {
   std::vector<LinkRow> rows;
   for (std::size_t i = 0; i < inventory.cables().size(); ++i) {
     const auto end_at = [&](PortId port) {
       LinkEnd end{{inventory.owner(port).name, inventory[port].name}};
       if (view.at(port) != nullptr) end.port = *view.at(port);
-      if (end.port && view.at(peer_of(port)) != nullptr && view.cabling.states[i] != CableState::wrong)
-        end.loss = exact_loss(*view.at(peer_of(port)), *end.port);
+      if (!end.port || view.at(peer_of(port)) == nullptr || view.cabling.states[i] == CableState::wrong) return end;
+      const auto loss = optical_loss(*view.at(peer_of(port)), *end.port);
+      if (loss && loss->least == loss->most) end.loss = loss->least;
       return end;
     };
     const auto [a, b] = ends_of(id_at<CableId>(i));

@@ -1,4 +1,3 @@
-#include "playbooks/stages/cabling/read_cabling.h"
 #include "playbooks/stages/collection.h"
 #include "playbooks/stages/links/stage.h"
 #include "probes/bit_errors.h"
@@ -21,7 +20,7 @@ bool LinksStage::collect(Collection& run) const {
   if (!has_read) return false;
   // Without --apply, the PRBS test is skipped if the stage has other checks. By itself it is planned, as a dry run.
   if (!run.stage.wants(OptionalCollector::prbs) || (!plan.manifest.apply && !only_tests)) return true;
-  return listen_where_silent(reader, plan.inventory, plan.scope, facts, ReadKind::health, listen) &&
+  return run.listen_where_silent(reader, ReadKind::health, listen) &&
          test_bit_errors(run.fleet, plan.inventory, plan.scope, facts,
                          {pass_marks, wave_size == 0 ? SIZE_MAX : wave_size, plan.manifest.apply, run.options.state_dir,
                           run.options.assumed_idle});
