@@ -1,5 +1,3 @@
-#include "agent/capture.h"
-
 #include <algorithm>
 #include <condition_variable>
 #include <memory>
@@ -7,6 +5,7 @@
 #include <thread>
 
 #include "agent/host_readers.h"
+#include "agent/requests.h"
 #include "agent/subprocess.h"
 #include "core/os/files.h"
 

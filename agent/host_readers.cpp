@@ -63,11 +63,10 @@ constexpr std::size_t kAtOnce = 8;
 
 std::vector<std::string> physical_interfaces() {
   std::vector<std::string> names;
-  for (const auto& device : matching_paths("/sys/class/net/*/device")) names.emplace_back(split(device, '/').at(4));
-  // A host may have hundreds of virtual functions, and their settings are the physical function's.
-  std::erase_if(names, [](const auto& name) {
-    return access(fmt::format("/sys/class/net/{}/device/physfn", name).c_str(), F_OK) == 0;
-  });
+  for (const auto& device : matching_paths("/sys/class/net/*/device")) {
+    // A host may have hundreds of virtual functions, and their settings are the physical function's.
+    if (access((device + "/physfn").c_str(), F_OK) != 0) names.emplace_back(split(device, '/').at(4));
+  }
   return names;
 }
 

@@ -42,7 +42,7 @@ int main(int argc, char** argv) {
   // A library that prints, as NCCL does, must not write into the protocol.
   const int output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
   dup2(STDERR_FILENO, STDOUT_FILENO);
-  starctl::agent::Server server(STDIN_FILENO, output);
+  starctl::agent::Server server(output);
   // A thread may be stuck in the kernel on a dead device, so none is joined.
   _exit(server.serve());
 }

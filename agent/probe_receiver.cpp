@@ -5,6 +5,7 @@
 #include <net/if.h>
 #include <sys/epoll.h>
 
+#include <algorithm>
 #include <thread>
 
 #include "agent/udp.h"
@@ -65,6 +66,35 @@ PacketCount drops_of(const Fd& socket) {
 }
 
 }  // namespace
+
+void BurstTally::add(std::uint32_t sequence, Nanos time, bool on_other_interface, bool is_ecn_marked) {
+  if (times_.size() <= sequence) times_.resize(sequence + 1);
+  // A duplicate must not hide a loss.
+  if (times_[sequence] != Nanos()) {
+    ++counts_.pattern.duplicates;
+    times_[sequence] = std::min(times_[sequence], std::max(time, Nanos(1)));
+    return;
+  }
+  times_[sequence] = std::max(time, Nanos(1));
+  ++counts_.packets;
+  counts_.on_other_interface += on_other_interface ? 1 : 0;
+  counts_.pattern.ecn_marked += is_ecn_marked ? 1 : 0;
+}
+
+BurstArrivals BurstTally::arrivals(BurstId burst) const {
+  BurstArrivals result = counts_;
+  result.burst = burst;
+  Nanos first_of_later = Nanos::max();
+  for (std::size_t i = times_.size(); i-- > 0;) {
+    if (times_[i] == Nanos()) {
+      result.pattern.gaps += times_[i + 1] != Nanos() ? 1 : 0;
+      continue;
+    }
+    result.pattern.reordered += times_[i] > first_of_later ? 1 : 0;
+    first_of_later = std::min(first_of_later, times_[i]);
+  }
+  return result;
+}
 
 Outcome ProbeReceiver::listen(const ListenRequest& request, Call& call) {
   if (request.token.size() != kTokenBytes) return Error{"the probe token has the wrong length"};
@@ -130,10 +160,7 @@ DatagramPort::WireIdentity ProbeReceiver::open_flow(const FlowSpec& flow) {
 
 bool ProbeReceiver::send(const FlowSpec& flow, ProbePacket packet, std::size_t bytes) {
   const std::lock_guard lock(mutex_);
-  DatagramPort& port = datagrams_of(flow);
-  if (!port.has_opened(flow.id)) port.open(flow);
-  if (packet.kind == PacketKind::ping) packet.sequence = port.address().queue_pairs.front();
-  return port.send(flow.id, packet, bytes);
+  return datagrams_of(flow).send(flow, packet, bytes);
 }
 
 std::optional<Clock::time_point> ProbeReceiver::answer_time(FlowId flow) {

@@ -4,7 +4,8 @@
 #include <random>
 #include <thread>
 
-#include "agent/probe_requests.h"
+#include "agent/probe_receiver.h"
+#include "agent/requests.h"
 #include "agent/udp.h"
 #include "core/text.h"
 

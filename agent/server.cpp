@@ -6,9 +6,7 @@
 #include <csignal>
 #include <thread>
 
-#include "agent/capture.h"
-#include "agent/group_tests.h"
-#include "agent/probe_requests.h"
+#include "agent/requests.h"
 #include "core/os/fd.h"
 #include "core/text.h"
 
@@ -45,12 +43,12 @@ bool Server::read_until_closed() {
   FrameDecoder decoder;
   std::string buffer(65536, '\0');
   while (true) {
-    std::array<pollfd, 2> watched{{{input_, POLLIN, 0}, {termination.get(), POLLIN, 0}}};
+    std::array<pollfd, 2> watched{{{STDIN_FILENO, POLLIN, 0}, {termination.get(), POLLIN, 0}}};
     const auto timeout = std::min<Millis>(settings().silence_limit, std::chrono::hours(24));
     const int ready = poll(watched.data(), watched.size(), static_cast<int>(timeout.count()));
     if (ready < 0 && errno == EINTR) continue;
     if (ready <= 0 || watched[1].revents != 0) return false;
-    const ssize_t size = read(input_, buffer.data(), buffer.size());
+    const ssize_t size = read(STDIN_FILENO, buffer.data(), buffer.size());
     if (size <= 0) return size == 0;
     decoder.feed({buffer.data(), static_cast<std::size_t>(size)});
     while (true) {

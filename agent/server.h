@@ -12,10 +12,10 @@
 
 namespace starctl::agent {
 
-// Serves the protocol on two descriptors, with a thread for each request.
+// Serves the protocol on stdin and `output`, with a thread for each request.
 class Server {
  public:
-  Server(int input, int output) : input_(input), output_(output) {}
+  explicit Server(int output) : output_(output) {}
 
   // Returns the exit status once the controller has gone or fallen silent, and the requests have stopped.
   int serve();
@@ -30,7 +30,6 @@ class Server {
   Settings settings();
   std::optional<std::string> sudo_password(Clock::time_point deadline);
 
-  int input_;
   int output_;
   std::mutex output_mutex_;
 

@@ -2,8 +2,9 @@
 
 #include <list>
 
-#include "agent/probe_requests.h"
+#include "agent/requests.h"
 #include "agent/udp.h"
+#include "core/text.h"
 
 namespace starctl::agent {
 namespace {

@@ -56,19 +56,16 @@ double fewest_flows_across(const Topology& topology, const std::vector<Prober::F
 
 }  // namespace
 
-std::vector<ReachSurvey::Group> ReachSurvey::groups_of(const std::vector<PortId>& ports) const {
+ReachSurvey::Groups ReachSurvey::groups_of(const std::vector<PortId>& ports) const {
   const Screening screening = screen_flows(inventory_, facts_.sweep);
-  std::map<std::pair<PlaneId, std::string>, Group> groups;
+  Groups groups;
   for (const PortId port : ports) {
     const PlaneId plane = inventory_[cable_of(port)].plane;
     const bool has_separate_rails = screening.rails_joined.contains(plane) && !screening.rails_joined.at(plane);
     if (!screening.obstacles.contains(port))
       groups[{plane, has_separate_rails ? inventory_[port].name : ""}].push_back(port);
   }
-  std::vector<Group> all;
-  all.reserve(groups.size());
-  for (auto& [key, group] : groups) all.push_back(std::move(group));
-  return all;
+  return groups;
 }
 
 void ReachSurvey::add_flow(PortId from, PortId to, std::vector<Prober::Flow>& flows) const {
@@ -146,7 +143,7 @@ bool ReachSurvey::run(const std::vector<PortId>& ports, const std::vector<Device
   if (times_run_ == 0) {
     // If all pairs are tried, the hosts' routing tables are not needed: each host looks up every peer anyway.
     std::set<DeviceId> devices(switches.begin(), switches.end());
-    for (const Group& group : groups) {
+    for (const auto& [key, group] : groups) {
       if (group.size() <= kMaxPortsForAllPairs || inventory_.plane_of(group.front()).transport == Transport::infiniband)
         continue;
       for (const PortId port : group) devices.insert(inventory_.device_at(port));
@@ -155,7 +152,7 @@ bool ReachSurvey::run(const std::vector<PortId>& ports, const std::vector<Device
   }
   const bool has_tunnels = !read_routes(sweep_scope_, facts_).planes_that_hide_hops.empty();
   std::vector<Prober::Flow> flows;
-  for (const Group& group : groups) {
+  for (const auto& [key, group] : groups) {
     add_pairs(group, flows);
     // In an overlay network the spines correctly have no routes to the hosts.
     if (!has_tunnels || group.size() > kMaxPortsForAllPairs) aim_at_gaps(group, flows);

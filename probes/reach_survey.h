@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <random>
 
 #include "diagnose/assessment.h"
@@ -30,9 +31,10 @@ class ReachSurvey {
   SweepSummary summary(const FabricFacts& fabric) const;
 
  private:
-  using Group = std::vector<PortId>;  // ports that should all reach each other
+  using Group = std::vector<PortId>;                                // ports that should all reach each other
+  using Groups = std::map<std::pair<PlaneId, std::string>, Group>;  // by plane, and by rail if its rails are separate
 
-  std::vector<Group> groups_of(const std::vector<PortId>& ports) const;
+  Groups groups_of(const std::vector<PortId>& ports) const;
   void add_flow(PortId from, PortId to, std::vector<Prober::Flow>& flows) const;
   void add_pairs(Group group, std::vector<Prober::Flow>& flows);
   void aim_at_gaps(const Group& group, std::vector<Prober::Flow>& flows);

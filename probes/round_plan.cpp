@@ -90,22 +90,19 @@ std::vector<FlowId> RoundPlan::any_flows_for(const Demand& demand) const {
 }
 
 // Host cables are served first, because their flows cross most inter-switch links anyway.
-std::set<FlowId> RoundPlan::choose(const std::vector<Demand>& demands) const {
-  std::vector<const Demand*> order;
-  order.reserve(demands.size());
-  for (const Demand& demand : demands) order.push_back(&demand);
-  std::stable_partition(order.begin(), order.end(),
-                        [&](const Demand* each) { return inventory_.owner(peer_of(each->arrival)).is_host(); });
+std::set<FlowId> RoundPlan::choose(std::vector<Demand> demands) const {
+  std::stable_partition(demands.begin(), demands.end(),
+                        [&](const Demand& each) { return inventory_.owner(peer_of(each.arrival)).is_host(); });
 
   std::set<FlowId> chosen;
   std::map<PortId, int> load;
-  for (const Demand* demand : order) {
-    auto flows = flows_for(*demand);
+  for (const Demand& demand : demands) {
+    auto flows = flows_for(demand);
     const auto cost = [&](FlowId flow) {
       return std::tuple(!chosen.contains(flow), used_.contains(flow), load[sweep_.flows.at(flow).from]);
     };
     std::ranges::stable_sort(flows, [&](FlowId a, FlowId b) { return cost(a) < cost(b); });
-    flows.resize(std::min(flows.size(), demand->flows));
+    flows.resize(std::min(flows.size(), demand.flows));
     for (const FlowId flow : flows) {
       if (chosen.insert(flow).second) ++load[sweep_.flows.at(flow).from];
     }

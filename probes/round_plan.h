@@ -28,7 +28,7 @@ class RoundPlan {
   std::vector<FlowId> new_flows_in(const FlowsByPort& among, const Demand& demand) const;
   std::vector<FlowId> flows_for(const Demand& demand) const;
   void allot_to_bundles(const std::vector<Demand>& demands, std::map<FlowId, PacketCount>& packets) const;
-  std::set<FlowId> choose(const std::vector<Demand>& demands) const;
+  std::set<FlowId> choose(std::vector<Demand> demands) const;
 
   const Inventory& inventory_;
   const SweepEvidence& sweep_;

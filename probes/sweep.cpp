@@ -7,8 +7,6 @@
 #include "probes/reach_survey.h"
 #include "probes/round_plan.h"
 
-// the number of the next round
-
 namespace starctl {
 namespace {
 
@@ -278,7 +276,7 @@ class Sweep {
   std::mt19937 random_;
   ReachSurvey survey_;
   std::uint32_t rate_;
-  std::uint32_t round_ = 0;  // the next
+  std::uint32_t round_ = 0;  // the number of the next round
   bool has_lost_ = false;    // whether the last round lost packets
   std::size_t followed_failures_ = 0;
   std::set<FlowId> used_;

@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "agent/gpu/cuda.h"
-#include "agent/group_tests.h"
+#include "agent/requests.h"
 #include "agent/subprocess.h"
 #include "core/protocol/collective_data.h"
 #include "core/protocol/collective_plan.h"

@@ -10,10 +10,9 @@ namespace starctl::agent {
 
 HostRank::HostRank(const RankSetup& setup, const std::vector<CollectiveSpec>& specs,
                    const std::vector<CollectivePlan>& more, Group& group)
-    : setup_(setup), group_(group), rails_(setup.rails.size()) {
+    : setup_(setup), group_(group), plans_(setup.rails.size()), rails_(setup.rails.size()) {
   const RankInfo& rank_info = group.rank_info;
   const auto count = static_cast<Rank>(rails());
-  plans_.resize(count);
   for (Rank rail = 0; rail < count; ++rail) {
     for (const auto& [collective, algorithm, bytes] : specs)
       plans_[rail].push_back(has_a_rank_on_each_rail(algorithm)

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "agent/command.h"
-#include "agent/group_tests.h"
 #include "agent/load/host_rank.h"
+#include "agent/requests.h"
 
 namespace starctl::agent {
 namespace {

@@ -7,8 +7,8 @@
 #include <future>
 #include <list>
 
-#include "agent/group_tests.h"
 #include "agent/host_memory.h"
+#include "agent/requests.h"
 #include "agent/subprocess.h"
 #include "core/os/fd.h"
 #include "core/os/random.h"

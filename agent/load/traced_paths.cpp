@@ -1,7 +1,7 @@
 #include "agent/load/traced_paths.h"
 
 #include "agent/probe_receiver.h"
-#include "agent/probe_requests.h"
+#include "agent/requests.h"
 #include "core/disjoint_paths.h"
 #include "core/text.h"
 

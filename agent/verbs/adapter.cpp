@@ -24,8 +24,6 @@ constexpr int kUsualGids = 8;
 // Best first.
 constexpr std::array kGidPreference = {GidKind::ipv4, GidKind::ipv6, GidKind::link_local, GidKind::roce_v1,
                                        GidKind::infiniband};
-constexpr const char* kMemlockRemedy =
-    "Set memlock to unlimited in /etc/security/limits.conf, and UsePAM in sshd_config.";
 
 bool is_gid_of(const OfferedGid& gid, const std::optional<IpAddress>& address) {
   return address && gid.kind != GidKind::roce_v1 &&
@@ -157,7 +155,7 @@ AgentException Adapter::verb_error(const std::string& what) const {
   if ((cause == ENOMEM || cause == EPERM) && locked.rlim_cur != RLIM_INFINITY)
     return local_error(
         fmt::format("{}its login may lock only {} of memory (memlock)", text, to_string(Bytes{locked.rlim_cur})),
-        kMemlockRemedy);
+        "Set memlock to unlimited in /etc/security/limits.conf, and UsePAM in sshd_config.");
   return local_error(text + errno_text(cause), "Read the host's kernel log, and the permissions of /dev/infiniband.");
 }
 

@@ -88,11 +88,10 @@ DatagramPort::WireIdentity DatagramPort::open(const FlowSpec& flow) {
   Owned<ibv_ah> handle = route_to(peer, flow.source_port - kFirstRoceSourcePort);
   if (!handle) throw path_error(adapter_.rail().name + " has no route to its peer's GID");
   // A flow that is traced again keeps its queue pair, and so its path.
-  Sender* own = flows_.contains(flow.id) ? flows_.at(flow.id).sender : nullptr;
-  if (own == nullptr) own = adapter_.is_software() ? &add_sender(1) : &senders_.front();
-  Sender& sender = *own;
-  flows_[flow.id] = {std::move(handle), peer.queue_pairs.at(0), &sender};
-  const std::uint32_t number = sender.pair->qp_num;
+  Sender* sender = flows_.contains(flow.id) ? flows_.at(flow.id).sender : nullptr;
+  if (sender == nullptr) sender = adapter_.is_software() ? &add_sender(1) : &senders_.front();
+  flows_[flow.id] = {std::move(handle), peer.queue_pairs.at(0), sender};
+  const std::uint32_t number = sender->pair->qp_num;
   const GidKind kind = adapter_.is_ethernet() ? adapter_.gids_for(peer).first.kind : GidKind::infiniband;
   if (kind != (flow.destination.is_ipv6() ? GidKind::ipv6 : GidKind::ipv4)) return {0, number};
   if (adapter_.is_software()) return {software_source_port(number), number};
@@ -103,9 +102,10 @@ DatagramPort::WireIdentity DatagramPort::open(const FlowSpec& flow) {
   return {is_mlx5 ? flow.source_port : UdpPort{0}, number};
 }
 
-bool DatagramPort::send(FlowId id, const ProbePacket& packet, std::size_t bytes) {
-  if (!flows_.contains(id)) throw path_error(adapter_.rail().name + " has no route to its peer");
-  return post(flows_.at(id), packet, bytes);
+bool DatagramPort::send(const FlowSpec& flow, ProbePacket packet, std::size_t bytes) {
+  if (!flows_.contains(flow.id)) open(flow);
+  if (packet.kind == PacketKind::ping) packet.sequence = senders_.front().pair->qp_num;
+  return post(flows_.at(flow.id), packet, bytes);
 }
 
 bool DatagramPort::post(const Flow& flow, const ProbePacket& packet, std::size_t bytes) {

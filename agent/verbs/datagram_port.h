@@ -33,9 +33,8 @@ class DatagramPort {
     std::uint32_t queue_pair = 0;
   };
   WireIdentity open(const FlowSpec& flow);
-  bool has_opened(FlowId flow) const { return flows_.contains(flow); }
-  // False where the queue is full for now.
-  bool send(FlowId id, const ProbePacket& packet, std::size_t bytes);
+  // Opens the flow if that has not been done. False where the queue is full for now.
+  bool send(const FlowSpec& flow, ProbePacket packet, std::size_t bytes);
   // Answers pings, and returns the other probes that have arrived.
   std::vector<Arrival> drain();
   // How often its buffers ran out since the last call.

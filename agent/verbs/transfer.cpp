@@ -3,7 +3,7 @@
 #include <memory>
 #include <utility>
 
-#include "agent/group_tests.h"
+#include "agent/requests.h"
 #include "agent/verbs/transfer_end.h"
 
 namespace starctl::agent {
@@ -137,12 +137,6 @@ class PingPong {
   std::uint64_t received_ = 0;
 };
 
-Latencies percentiles_of(std::vector<Nanos>& samples) {
-  std::sort(samples.begin(), samples.end());
-  const auto at = [&](std::size_t thousandths) { return samples[(samples.size() * thousandths + 999) / 1000 - 1]; };
-  return {samples.front(), at(500), at(990), at(999), samples.back()};
-}
-
 // This and time_latency fill in the report, and return how many operations completed, including the warm-up.
 // The warm-up doubles the depth while a full queue drains quickly, so that a slow link does not overrun its time.
 std::uint64_t time_bandwidth(TransferEnd& end, TransferReport& report) {
@@ -177,7 +171,9 @@ std::uint64_t time_latency(TransferEnd& end, TransferReport& report) {
   } while (report.messages < samples.size() && last < started + spec.duration);
   report.elapsed = last - started;
   samples.resize(report.messages);
-  report.latency = percentiles_of(samples);
+  std::sort(samples.begin(), samples.end());
+  const auto at = [&](std::size_t thousandths) { return samples[(samples.size() * thousandths + 999) / 1000 - 1]; };
+  report.latency = {samples.front(), at(500), at(990), at(999), samples.back()};
   return ping_pong.sent();
 }
 

@@ -28,7 +28,6 @@ TransferEnd::TransferEnd(const Adapter& adapter, const TransferSpec& spec, Memor
     : adapter_(adapter),
       spec_(spec),
       group_(group),
-      is_in_gpu_(memory == MemoryKind::gpu),
       stride_(rounded_up(spec.bytes, kCacheLine)),
       area_(rounded_up(spec.bytes, kControlBytes)),
       memory_(adapter, source_of(spec.queue_pairs), memory) {
@@ -37,7 +36,7 @@ TransferEnd::TransferEnd(const Adapter& adapter, const TransferSpec& spec, Memor
   const std::uint32_t receive_depth = spec.operation == RdmaOperation::send ? kReceiveDepth : 1;
   sends_ = adapter.completion_queue(static_cast<int>(kSendDepth * spec.queue_pairs));
   receives_ = adapter.completion_queue(static_cast<int>(receive_depth * spec.queue_pairs));
-  const bool may_inline = !is_in_gpu_ && spec.bytes <= kLargestInline && spec.measure == Measure::latency;
+  const bool may_inline = memory != MemoryKind::gpu && spec.bytes <= kLargestInline && spec.measure == Measure::latency;
   qps_.reserve(spec.queue_pairs);
   for (std::size_t qp = 0; qp < spec.queue_pairs; ++qp) {
     qps_.push_back(

@@ -73,7 +73,6 @@ class TransferEnd {
   const Adapter& adapter_;
   TransferSpec spec_;
   Group& group_;
-  bool is_in_gpu_;
   std::size_t stride_;
   std::size_t area_;
   RdmaMemory memory_;

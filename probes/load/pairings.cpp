@@ -5,8 +5,7 @@
 namespace starctl {
 
 std::vector<std::vector<PortId>> rails_among(const Inventory& inventory, const std::vector<PortId>& ports) {
-  using Rail = std::pair<PlaneId, std::string>;
-  std::map<Rail, std::vector<PortId>> named;
+  std::map<std::pair<PlaneId, std::string>, std::vector<PortId>> named;
   for (const PortId port : ports) named[{inventory[cable_of(port)].plane, inventory[port].name}].push_back(port);
   std::vector<std::vector<PortId>> rails;
   std::map<PlaneId, std::vector<PortId>> odd;

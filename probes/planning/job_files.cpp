@@ -18,20 +18,14 @@ Result<std::string> node_name(const Device& host) {
                "Leave it out with --hosts."};
 }
 
-class SwitchNames {
- public:
-  std::string after(std::string name) {
-    std::ranges::replace_if(
-        name, [](char character) { return !is_plain(character); }, '_');
-    name.resize(std::min(name.size(), kLongestSwitchName));
-    std::string unique = name;
-    for (int number = 2; !taken_.insert(unique).second; ++number) unique = fmt::format("{}-{}", name, number);
-    return unique;
-  }
-
- private:
-  std::set<std::string> taken_;
-};
+std::string unique_switch_name(std::string name, std::set<std::string>& taken) {
+  std::ranges::replace_if(
+      name, [](char character) { return !is_plain(character); }, '_');
+  name.resize(std::min(name.size(), kLongestSwitchName));
+  std::string unique = name;
+  for (int number = 2; !taken.insert(unique).second; ++number) unique = fmt::format("{}-{}", name, number);
+  return unique;
+}
 
 }  // namespace
 
@@ -53,12 +47,12 @@ Result<std::string> hostfile(const Inventory& inventory, const std::vector<Devic
 Result<std::string> slurm_topology(const Inventory& inventory, const Job& job, const std::vector<HostPlace>& places) {
   std::map<std::size_t, std::map<std::size_t, std::map<std::size_t, std::vector<DeviceId>>>> tree;
   for (const HostPlace& place : places) tree[place.island][place.pod][place.unit].push_back(place.host);
-  SwitchNames names;
+  std::set<std::string> taken;
   std::string text =
       fmt::format("# The plane '{}', for TopologyPlugin=topology/tree.\n", printable(inventory[job.plane].name));
   const auto join_under = [&](const std::string& name, const std::vector<std::string>& children) {
     if (children.size() == 1) return children.front();
-    std::string unique = names.after(name);
+    std::string unique = unique_switch_name(name, taken);
     text += fmt::format("SwitchName={} Switches={}\n", unique, fold_host_set(children));
     return unique;
   };
@@ -73,8 +67,8 @@ Result<std::string> slurm_topology(const Inventory& inventory, const Job& job, c
           if (!name) return name.error();
           nodes.push_back(*name);
         }
-        leaves.push_back(
-            names.after(inventory.owner(peer_of(Job{job.plane}.ports_of(inventory, hosts.front()).front())).name));
+        const PortId first_port = Job{job.plane}.ports_of(inventory, hosts.front()).front();
+        leaves.push_back(unique_switch_name(inventory.owner(peer_of(first_port)).name, taken));
         text += fmt::format("SwitchName={} Nodes={}\n", leaves.back(), fold_host_set(nodes));
       }
       tops.push_back(join_under(fmt::format("pod{}", pod + 1), leaves));

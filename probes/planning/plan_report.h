@@ -2,11 +2,29 @@
 
 #include "checks/finding.h"
 #include "probes/planning/calculation.h"
+#include "probes/planning/hashing.h"
 #include "probes/planning/nccl_settings.h"
-#include "probes/planning/path_plan.h"
 #include "probes/planning/ranks.h"
 
 namespace starctl {
+namespace planner {
+
+// What `plan paths` found on a live fabric.
+struct PathPlan {
+  std::vector<DeviceId> hosts{};
+  Collective collective = Collective::all_reduce;
+  DataTransport carrier = DataTransport::verbs;
+  std::uint16_t destination_port = 0;
+  std::vector<Flow> flows{};
+  LoadFigures by_chance{};
+  LoadFigures planned{};
+  std::vector<Polarisation> polarisation{};
+  std::optional<double> measured_stddev{};        // of the uplinks' counters, as for LoadFigures
+  std::optional<std::size_t> moved{};             // flows that moved since the earlier plan
+  std::map<std::string, std::size_t> untraced{};  // how many flows have no source port, by reason
+};
+
+}  // namespace planner
 
 // What `plan` prints. `notes` go to stderr, so that `text` can be saved as a file.
 struct PlanOutput {

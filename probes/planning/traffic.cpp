@@ -94,9 +94,7 @@ bool move_to_best(Flow& flow, Loads& loads, std::mt19937& random) {
 }
 
 bool is_uplink(const Inventory& inventory, PortId port) {
-  constexpr std::array kTiers = {Role::host, Role::leaf, Role::spine, Role::core};
-  const auto tier = [&](PortId end) { return std::ranges::find(kTiers, inventory.owner(end).role); };
-  return tier(peer_of(port)) > tier(port);
+  return inventory.owner(peer_of(port)).role > inventory.owner(port).role;
 }
 
 // Finds the other host's port on the same rail: by name, or else by its position among the ports.
