@@ -6,7 +6,6 @@
 #include "core/host_set.h"
 #include "core/text.h"
 #include "inventory/topology.h"
-#include "isolate/reachability.h"
 
 namespace starctl {
 namespace {
@@ -60,7 +59,11 @@ class IsolationPlanner {
 
   IsolationPlan plan(WallTime now) {
     add_drains();
-    if (leaving_ && live_.drains.contains(*leaving_)) add_traffic_drain(live_.drains.at(*leaving_));
+    if (leaving_ && live_.drains.contains(*leaving_)) {
+      const Result<DeviceAction>& drain = live_.drains.at(*leaving_);
+      if (drain) plan_.actions.push_back(*drain);
+      if (!drain) plan_.notes.push_back(fmt::format("Its ports are shut without a drain: {}.", drain.error().message));
+    }
     for (const CableId cable : cables_) add_port(cable);
     if (leaving_ && live_.perhaps_in_band.contains(*leaving_))
       object(Guard::own_path, "its API may be reached through the ports that would be shut",
@@ -125,11 +128,6 @@ class IsolationPlanner {
     }
     const Topology& topology = topologies_.try_emplace(plane, inventory_, plane).first->second;
     return own ? topology.distance(topology.far_device(*own), inventory_.device_at(end)) : 0;
-  }
-
-  void add_traffic_drain(const Result<DeviceAction>& drain) {
-    if (drain) return plan_.actions.push_back(*drain);
-    plan_.notes.push_back(fmt::format("Its ports are shut without a drain: {}.", drain.error().message));
   }
 
   // The drawbacks of shutting one end of a cable, most serious first. The end that compares lower is shut.
@@ -297,21 +295,17 @@ class IsolationPlanner {
              "Repair or restore another one first.");
   }
 
-  // Returns whether the scheduler has a job on the node.
-  bool add_scheduled_jobs_on(const std::string& node) {
-    bool has_any = false;
-    for (const RunningJob& job : live_.scheduler->jobs) {
-      if (std::ranges::count(job.hosts, node) == 0) continue;
-      has_any = true;
-      const std::string shown = fmt::format("{} on {}", job.name, fold_host_set(job.hosts));
-      if (std::ranges::count(plan_.jobs, shown) == 0) plan_.jobs.push_back(shown);
-    }
-    return has_any;
-  }
-
   void add_jobs_on(DeviceId host) {
     const auto node = node_of(host);
-    const bool is_listed = node && add_scheduled_jobs_on(*node);
+    bool is_listed = false;
+    if (node) {
+      for (const RunningJob& job : live_.scheduler->jobs) {
+        if (std::ranges::count(job.hosts, *node) == 0) continue;
+        is_listed = true;
+        const std::string shown = fmt::format("{} on {}", job.name, fold_host_set(job.hosts));
+        if (std::ranges::count(plan_.jobs, shown) == 0) plan_.jobs.push_back(shown);
+      }
+    }
     const std::string& name = inventory_[host].name;
     if (!is_listed && live_.jobs_seen.contains(host))
       plan_.jobs.push_back(fmt::format("on {}, {}", name, live_.jobs_seen.at(host)));

@@ -8,15 +8,10 @@
 namespace starctl {
 namespace {
 
-std::set<std::string> suspects_in(const Culprit& culprit) {
-  std::set<std::string> names = {describe(culprit)};
-  for (const Culprit& other : culprit.alternatives) names.insert(describe(other));
-  return names;
-}
-
 bool is_among(const Culprit& culprit, const std::vector<Culprit>& others) {
-  return std::ranges::any_of(others,
-                             [&](const Culprit& other) { return suspects_in(other).contains(describe(culprit)); });
+  const auto is_same = [&](const Culprit& other) { return describe(other) == describe(culprit); };
+  return std::ranges::any_of(
+      others, [&](const Culprit& other) { return is_same(other) || std::ranges::any_of(other.alternatives, is_same); });
 }
 
 bool lies_beside(const Inventory& inventory, const Culprit& culprit, const Part& part) {

@@ -138,10 +138,6 @@ Outcome Isolations::take_out(Isolation& isolation, const Safeguards* safeguards)
                changed.error().remedy};
 }
 
-Outcome Isolations::keep(Isolation& isolation, const std::string& note) {
-  return enter(isolation, IsolationState::out, note);
-}
-
 Outcome Isolations::release_fabric(const Isolation& isolation) {
   const auto actions = actions_to_release(journal_.isolations(), isolation);
   const auto raised = move(with_effect(actions, ActionEffect::shuts_port), Position::in_service, isolation);

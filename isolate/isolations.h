@@ -37,7 +37,7 @@ class Isolations {
   // The isolation stays `isolating` until it is kept or undone. With safeguards, it is undone if one of them objects,
   // or if the run is interrupted.
   Outcome take_out(Isolation& isolation, const Safeguards* safeguards = nullptr);
-  Outcome keep(Isolation& isolation, const std::string& note);
+  Outcome keep(Isolation& isolation, const std::string& note) { return enter(isolation, IsolationState::out, note); }
   // A drained host stays drained, as an isolation of its own.
   Outcome undo(Isolation& isolation, const std::string& note);
 

@@ -1,9 +1,8 @@
-#include "isolate/reachability.h"
-
 #include <algorithm>
 #include <set>
 
 #include "core/text.h"
+#include "isolate/isolation_plan.h"
 
 namespace starctl {
 namespace {

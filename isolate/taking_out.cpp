@@ -12,6 +12,13 @@ std::string note_on_effect(const Symptoms& before, const Symptoms& after) {
   return before.culprits.empty() ? "no loss was seen before or after" : "the symptom is gone";
 }
 
+void end_undone(ChangeEnd end, const std::string& name, const std::string& why, const Outcome& undone,
+                ChangeReport& report) {
+  if (undone) return end_as(end, fmt::format("{} is back in service, since {}", name, why), report);
+  end_as(ChangeEnd::failed,
+         fmt::format("{} should be back in service, since {}; but {}", name, why, undone.error().message), report);
+}
+
 }  // namespace
 
 // A job may have started since the first reading. No job can start once the hosts are drained, so the guards run again
@@ -45,12 +52,7 @@ void Isolator::carry_out(const IsolationRequest& request, const Part& part, cons
     report.notes.emplace_back("Its hosts had been drained by then, and stay drained.");
     return;
   }
-  if (outage && taken)
-    return end_as(ChangeEnd::reversed, fmt::format("{} is back in service, since {}", name, *outage), report);
-  if (outage)
-    return end_as(ChangeEnd::failed,
-                  fmt::format("{} should be back in service, since {}; but {}", name, *outage, taken.error().message),
-                  report);
+  if (outage) return end_undone(ChangeEnd::reversed, name, *outage, taken, report);
   if (!taken)
     return end_as(ChangeEnd::failed, fmt::format("{} could not be isolated: {}", name, taken.error().message), report);
   if (!isolation.is_open())
@@ -80,15 +82,10 @@ void Isolator::judge_effect(bool is_for_loss, const Symptoms& before, const Part
   // The routes may still have been converging during the first measurement.
   if (reason_to_undo() || (!after.gap.empty() && before.gap.empty())) after = tester_.probe_after(part);
   if (const auto reason = reason_to_undo()) {
-    const std::string& why = *reason;
-    const auto undone = isolations.undo(isolation, why);
+    const auto undone = isolations.undo(isolation, *reason);
     if (!actions_.is_interrupted()) report.notes.emplace_back("`--override symptom` takes it out regardless.");
-    if (undone)
-      return end_as(actions_.is_interrupted() ? ChangeEnd::failed : ChangeEnd::reversed,
-                    fmt::format("{} is back in service, since {}", name, why), report);
-    return end_as(ChangeEnd::failed,
-                  fmt::format("{} should be back in service, since {}; but {}", name, why, undone.error().message),
-                  report);
+    return end_undone(actions_.is_interrupted() ? ChangeEnd::failed : ChangeEnd::reversed, name, *reason, undone,
+                      report);
   }
   if (const auto kept = isolations.keep(isolation, note_on_effect(before, after)); !kept)
     return end_as(ChangeEnd::failed, fmt::format("{} is out of service, but {}", name, kept.error().message), report);

@@ -16,11 +16,6 @@ namespace {
 // alone.
 using WaveKind = std::tuple<Role, Role, bool, PlaneId>;
 
-std::array<PortId, 2> lower_then_upper(const Inventory& inventory, CableId cable) {
-  const auto [a, b] = ends_of(cable);
-  return inventory.owner(b).role < inventory.owner(a).role ? std::array{b, a} : std::array{a, b};
-}
-
 class WavePlanner {
  public:
   WavePlanner(const Inventory& inventory, const std::vector<bool>& up)
@@ -50,9 +45,10 @@ class WavePlanner {
 
   WaveKind kind_of(CableId cable) const {
     if (!inventory_.is_uplink(cable)) return {Role::host, Role::host, false, inventory_[cable].plane};
-    const auto [lower, upper] = lower_then_upper(inventory_, cable);
-    const auto half = half_.find(inventory_[upper].device);
-    return {inventory_.owner(lower).role, inventory_.owner(upper).role, half != half_.end() && half->second, PlaneId{}};
+    const auto [lower, upper] = devices_of(cable);
+    const auto half = half_.find(id_at<DeviceId>(upper));
+    return {inventory_.devices()[lower].role, inventory_.devices()[upper].role, half != half_.end() && half->second,
+            PlaneId{}};
   }
 
   // Takes candidates up to each switch's limit. Those that the fabric needs to stay connected go to `refused` instead.
@@ -108,7 +104,8 @@ class WavePlanner {
   }
 
   std::pair<std::size_t, std::size_t> devices_of(CableId cable) const {
-    const auto [lower, upper] = lower_then_upper(inventory_, cable);
+    auto [lower, upper] = ends_of(cable);
+    if (inventory_.owner(upper).role < inventory_.owner(lower).role) std::swap(lower, upper);
     return {index_of(inventory_[lower].device), index_of(inventory_[upper].device)};
   }
 

@@ -17,8 +17,7 @@ using Outputs = std::vector<Result<std::string>>;
 Result<std::string> output_from(Captured item, const std::string& line, const Passwords& passwords) {
   item.command = line;
   redact(item, passwords);
-  const auto whole = output_of(item);
-  if (!whole) return whole.error();
+  if (const auto whole = output_of(item); !whole) return whole.error();
   return std::move(item.out);
 }
 
@@ -58,6 +57,13 @@ void run_in_one_script(Pool& pool, const Device& device, const std::vector<Devic
                                        : result.failure.value_or(Error{"its login does not start a shell"});
     }
   });
+}
+
+// A command that writes the text to a file, with nothing in it expanded. `file` is a word for the shell.
+std::string write_command(const std::string& file, std::string_view text) {
+  std::string mark = "END";
+  while (contains(text, mark)) mark += '_';
+  return fmt::format("cat >{} <<'{}'\n{}{}{}\n", file, mark, text, text.ends_with('\n') ? "" : "\n", mark);
 }
 
 }  // namespace
@@ -113,12 +119,6 @@ std::vector<Result<std::string>> run_scripts_as_root(Fleet& fleet, const Invento
     outputs.push_back(output ? Result<std::string>(std::string(*output)) : output.error());
   }
   return outputs;
-}
-
-std::string write_command(const std::string& file, std::string_view text) {
-  std::string mark = "END";
-  while (contains(text, mark)) mark += '_';
-  return fmt::format("cat >{} <<'{}'\n{}{}{}\n", file, mark, text, text.ends_with('\n') ? "" : "\n", mark);
 }
 
 }  // namespace starctl

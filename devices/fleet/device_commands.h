@@ -29,7 +29,4 @@ std::vector<Result<std::string>> run_scripts_as_root(Fleet& fleet, const Invento
                                                      std::vector<DeviceCommand> scripts, std::size_t timeouts,
                                                      const std::string& what);
 
-// A command that writes the text to a file, with nothing in it expanded. `file` is a word for the shell.
-std::string write_command(const std::string& file, std::string_view text);
-
 }  // namespace starctl

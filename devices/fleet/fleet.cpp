@@ -65,8 +65,8 @@ bool Fleet::log_in_again(const std::vector<DeviceId>& hosts, const std::vector<D
 
 void Fleet::read_switch(DeviceId id, ReadKind read_kind, std::uint32_t rounds_sent) {
   ++activity_.total;
-  driver_for(inventory_[id], pool_.options())
-      .read(pool_, inventory_[id], read_kind, [this, id, read_kind, rounds_sent](Result<std::vector<Captured>> items) {
+  fetch_switch_ports(
+      pool_, inventory_[id], read_kind, [this, id, read_kind, rounds_sent](Result<std::vector<Captured>> items) {
         ++activity_.done;
         PortCapture capture{inventory_[id].name, read_kind,  {}, items ? std::nullopt : std::optional(items.error()),
                             wall_clock(),        rounds_sent};

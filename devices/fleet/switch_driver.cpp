@@ -1,7 +1,5 @@
 #include "devices/fleet/switch_driver.h"
 
-#include <thread>
-
 #include "devices/fleet/fleet.h"
 #include "devices/parsing/shell_steps.h"
 
@@ -14,7 +12,7 @@ constexpr Bytes kMostFromASwitch{std::uint64_t{64} << 20U};
 // Sends the requests one after another over one connection. A refused login is not tried twice.
 Result<std::vector<Captured>> fetch_from_api(const ApiReader& reader, const HttpsOptions& options, ReadKind read_kind,
                                              const std::atomic<bool>& stop) {
-  HttpsSwitchApi api([&] { return options; }, options.timeout, &stop);
+  HttpsSwitchApi api([&] { return options; }, options.timeout, stop);
   std::vector<Captured> items;
   auto wanted = reader.requests(read_kind);
   for (std::size_t i = 0; i < wanted.size(); ++i) {
@@ -39,8 +37,10 @@ Result<std::vector<Captured>> fetch_from_api(const ApiReader& reader, const Http
 
 }  // namespace
 
-void SwitchDriver::read(Pool& pool, const Device& device, ReadKind read_kind, Finished done) const {
-  if (os.shell && !uses_api) {
+void fetch_switch_ports(Pool& pool, const Device& device, ReadKind read_kind,
+                        std::function<void(Result<std::vector<Captured>>)> done) {
+  const SwitchOs& os = switch_os(device.os);
+  if (os.shell && !is_reached_by_api(device, pool.options())) {
     pool.run(target_for(device),
              {"sh", steps_script(os.shell->steps(read_kind)), kMostFromASwitch, reads_counters(read_kind) ? 2U : 1U},
              [done = std::move(done)](const CommandResult& result) {
@@ -78,30 +78,15 @@ Result<HttpsOptions> api_options_for(Pool& pool, const Device& device, std::uint
                       .connect = service->connect};
 }
 
-Result<ApiReply> HttpsSwitchApi::send(const std::function<Result<HttpsReply>(HttpsClient&)>& request) {
+Result<ApiReply> HttpsSwitchApi::send(const char* method, const std::string& path, const std::string* json) {
   if (!client_) {
     const auto options = options_();
     if (!options) return options.error();
-    static const std::atomic<bool> never{false};
-    client_.emplace(*options, stop_ != nullptr ? *stop_ : never);
+    client_.emplace(*options, stop_);
   }
-  auto reply = request(*client_);
+  auto reply = client_->request(method, path, json);
   if (!reply) return reply.error();
   return ApiReply{reply->status, std::move(reply->body)};
 }
-
-Result<ApiReply> HttpsSwitchApi::get(const std::string& path) {
-  return send([&](HttpsClient& client) { return client.get(path); });
-}
-
-Result<ApiReply> HttpsSwitchApi::post(const std::string& path, const std::string& json) {
-  return send([&](HttpsClient& client) { return client.post(path, json); });
-}
-
-Result<ApiReply> HttpsSwitchApi::patch(const std::string& path, const std::string& json) {
-  return send([&](HttpsClient& client) { return client.patch(path, json); });
-}
-
-void HttpsSwitchApi::pause(Millis time) { std::this_thread::sleep_for(time); }
 
 }  // namespace starctl

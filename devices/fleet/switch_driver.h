@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <thread>
 #include <vector>
 
 #include "devices/switches/switch_os.h"
@@ -9,23 +10,13 @@
 
 namespace starctl {
 
-// Fetches the raw state of a switch's ports, as its OS describes. devices/switches/port_capture.h parses it.
-struct SwitchDriver {
-  using Finished = std::function<void(Result<std::vector<Captured>>)>;
-
-  const SwitchOs& os;
-  bool uses_api = false;
-
-  // Queues the work on the pool.
-  void read(Pool& pool, const Device& device, ReadKind read_kind, Finished done) const;
-};
+// Queues a fetch of the raw state of a switch's ports, as its OS describes. devices/switches/port_capture.h parses it.
+void fetch_switch_ports(Pool& pool, const Device& device, ReadKind read_kind,
+                        std::function<void(Result<std::vector<Captured>>)> done);
 
 inline bool has_switch_password(const PoolOptions& options) { return options.passwords.switch_login.has_value(); }
 inline bool is_reached_by_api(const Device& device, const PoolOptions& options) {
   return switch_os(device.os).uses_api(has_switch_password(options));
-}
-inline SwitchDriver driver_for(const Device& device, const PoolOptions& options) {
-  return {switch_os(device.os), is_reached_by_api(device, options)};
 }
 
 // The API is reached by the same route as SSH to the switch.
@@ -34,22 +25,25 @@ Result<HttpsOptions> api_options_for(Pool& pool, const Device& device, std::uint
 // Asks for its options, and connects, only at the first request.
 class HttpsSwitchApi : public SwitchApi {
  public:
-  HttpsSwitchApi(std::function<Result<HttpsOptions>()> options, Millis timeout, const std::atomic<bool>* stop = nullptr)
+  HttpsSwitchApi(std::function<Result<HttpsOptions>()> options, Millis timeout,
+                 const std::atomic<bool>& stop = kNeverStopped)
       : options_(std::move(options)), timeout_(timeout), stop_(stop) {}
 
-  Result<ApiReply> get(const std::string& path) override;
-  Result<ApiReply> post(const std::string& path, const std::string& json) override;
-  Result<ApiReply> patch(const std::string& path, const std::string& json) override;
+  Result<ApiReply> get(const std::string& path) override { return send("GET", path, nullptr); }
+  Result<ApiReply> post(const std::string& path, const std::string& json) override { return send("POST", path, &json); }
+  Result<ApiReply> patch(const std::string& path, const std::string& json) override {
+    return send("PATCH", path, &json);
+  }
   Millis timeout() const override { return timeout_; }
   Clock::time_point now() const override { return Clock::now(); }
-  void pause(Millis time) override;
+  void pause(Millis time) override { std::this_thread::sleep_for(time); }
 
  private:
-  Result<ApiReply> send(const std::function<Result<HttpsReply>(HttpsClient&)>& request);
+  Result<ApiReply> send(const char* method, const std::string& path, const std::string* json);
 
   std::function<Result<HttpsOptions>()> options_;
   Millis timeout_;
-  const std::atomic<bool>* stop_;
+  const std::atomic<bool>& stop_;
   std::optional<HttpsClient> client_;
 };
 

@@ -145,11 +145,9 @@ const std::string* SlurmStep::node_for(const std::string& host) const {
 }
 
 void SlurmStep::advance_soon() {
-  soon_.after({}, [this] { advance(); });
-}
-
-void SlurmStep::advance() {
-  for (const auto& [id, channel] : std::map(channels_)) channel->advance();
+  soon_.after({}, [this] {
+    for (const auto& [id, channel] : std::map(channels_)) channel->advance();
+  });
 }
 
 void SlurmStep::on_output(Pipe pipe, std::string_view bytes) {
@@ -167,8 +165,14 @@ void SlurmStep::on_line(std::string_view line) {
   const std::string task(trim(line.substr(0, colon)));
   line.remove_prefix(colon + 2);
   const auto node = node_of_task_.find(task);
-  if (const auto decoded = decode_relay_line(tag_, line); decoded && node != node_of_task_.end())
-    return on_relay_line(node->second, *decoded);
+  if (const auto decoded = decode_relay_line(tag_, line); decoded && node != node_of_task_.end()) {
+    if (decoded->verb == RelayVerb::ready) {
+      nodes_->at(node->second).is_ready = true;
+      return advance_soon();
+    }
+    if (channels_.contains(decoded->channel)) channels_.at(decoded->channel)->on_relay_line(node->second, *decoded);
+    return;
+  }
   if (line.starts_with(tag_)) return on_event(task, split_words(line));
   if (node != node_of_task_.end() && !line.empty())
     nodes_->at(node->second).said = replace_all(line.substr(0, 300), "@starctl ", "");
@@ -192,15 +196,6 @@ void SlurmStep::on_event(const std::string& task, const std::vector<std::string_
                                "Use --agent-dir to name a directory that is not mounted noexec.", ErrorKind::agent};
   }
   advance_soon();
-}
-
-void SlurmStep::on_relay_line(const std::string& node, const RelayLine& line) {
-  if (line.verb == RelayVerb::ready) {
-    nodes_->at(node).is_ready = true;
-    advance_soon();
-  } else if (channels_.contains(line.channel)) {
-    channels_.at(line.channel)->on_relay_line(node, line);
-  }
 }
 
 void SlurmStep::on_closed(const Result<int>& exit_status) {

@@ -32,9 +32,7 @@ class SlurmStep : public std::enable_shared_from_this<SlurmStep>, private Stream
   void on_closed(const Result<int>& exit_status) override;
   void on_line(std::string_view line);
   void on_event(const std::string& task, const std::vector<std::string_view>& words);
-  void on_relay_line(const std::string& node, const RelayLine& line);
   const std::string* node_for(const std::string& host) const;
-  void advance();
   void advance_soon();
   void send(RelayVerb verb, ChannelId channel, std::string_view bytes = {});
 

@@ -1,7 +1,6 @@
-#include "devices/ssh/command_stream.h"
-
 #include "core/text.h"
 #include "devices/ssh/channel.h"
+#include "devices/ssh/dialer.h"
 #include "devices/ssh/session.h"
 
 namespace starctl::ssh {
@@ -11,8 +10,6 @@ class CommandStream : public Stream, private Session::Owner {
  public:
   CommandStream(Dialer& dialer, std::shared_ptr<const Route> route, std::string command, Listener& listener)
       : command_(std::move(command)), listener_(listener), session_(dialer, std::move(route), *this) {}
-  CommandStream(const CommandStream&) = delete;
-  CommandStream& operator=(const CommandStream&) = delete;
   ~CommandStream() override {
     // Without a terminal, disconnecting does not stop a command, so it is signalled. Some servers ignore signals.
     if (running_ != nullptr && !channel_.closed && session_.logged_in())
@@ -79,9 +76,10 @@ class CommandStream : public Stream, private Session::Owner {
 
 }  // namespace
 
-std::unique_ptr<Stream> open_command(Dialer& dialer, std::shared_ptr<const Route> route, std::string command,
-                                     Stream::Listener& listener) {
-  return std::make_unique<CommandStream>(dialer, std::move(route), std::move(command), listener);
+CommandOpener builtin_opener(const std::shared_ptr<const Route>& route, const std::string& command) {
+  return [route, command](Dialer& dialer, Stream::Listener& listener) {
+    return std::make_unique<CommandStream>(dialer, route, command, listener);
+  };
 }
 
 }  // namespace starctl::ssh

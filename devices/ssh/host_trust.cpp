@@ -27,6 +27,14 @@ Error changed_host_key(std::string_view file) {
           ErrorKind::host_key};
 }
 
+Error login_refused(std::string message) {
+  return {
+      std::move(message),
+      "Check the user and key (ssh-add, IdentityFile). Give a password with --ask-password or --ask-switch-password; "
+      "for certificates, Kerberos or hardware keys use --via ssh.",
+      ErrorKind::login_refused};
+}
+
 Outcome check_host_key(const Route& route, const HostKey& key) {
   const Settings& settings = route.settings;
   KnownHosts& known = *route.known_hosts;

@@ -14,6 +14,7 @@ Outcome check_host_key(const Route& route, const HostKey& key);
 std::vector<std::string> known_key_types(const Route& route, bool thorough);
 
 // Errors shared by the built-in client and --via ssh.
+Error login_refused(std::string message);
 Error unknown_host_key();
 Error changed_host_key(std::string_view file = "known_hosts");
 

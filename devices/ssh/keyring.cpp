@@ -12,16 +12,10 @@ namespace {
 
 constexpr Bytes kMaxKeyFile{1 << 20};
 
-struct PassphraseRequest {
-  const std::function<std::optional<std::string>()>& ask;
-  bool was_needed = false;
-};
+using AskPassphrase = std::function<std::optional<std::string>()>;
 
-int supply_passphrase(const char* /*prompt*/, char* buffer, std::size_t size, int /*echo*/, int /*verify*/,
-                      void* context) {
-  auto& request = *static_cast<PassphraseRequest*>(context);
-  request.was_needed = true;
-  const auto passphrase = request.ask();
+int supply_passphrase(const char* /*prompt*/, char* buffer, std::size_t size, int /*echo*/, int /*verify*/, void* ask) {
+  const auto passphrase = (*static_cast<AskPassphrase*>(ask))();
   if (!passphrase || passphrase->size() >= size) return -1;
   buffer[passphrase->copy(buffer, size)] = '\0';
   return 0;
@@ -68,13 +62,14 @@ const Outcome& Keyring::check_agent(const std::string& socket) {
 Result<std::shared_ptr<const Identity>> Keyring::load(const std::string& file, bool may_ask) const {
   const auto text = read_file(file, kMaxKeyFile);
   if (!text) return Error{text.error().message, "", ErrorKind::not_installed};
-  const std::function<std::optional<std::string>()> ask = [&] {
+  bool needs_passphrase = false;
+  AskPassphrase ask = [&] {
+    needs_passphrase = true;
     return may_ask && options_.ask_passphrase ? options_.ask_passphrase(file) : std::nullopt;
   };
-  PassphraseRequest request{ask};
   ssh_key key = nullptr;
-  if (ssh_pki_import_privkey_base64(text->c_str(), nullptr, supply_passphrase, &request, &key) != SSH_OK)
-    return Error{file + (request.was_needed ? " needs its passphrase" : " is not a private key that libssh reads")};
+  if (ssh_pki_import_privkey_base64(text->c_str(), nullptr, supply_passphrase, &ask, &key) != SSH_OK)
+    return Error{file + (needs_passphrase ? " needs its passphrase" : " is not a private key that libssh reads")};
   return std::make_shared<const Identity>(Key(key, ssh_key_free));
 }
 

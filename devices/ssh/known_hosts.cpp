@@ -79,8 +79,6 @@ bool KnownHosts::vouches_for(const std::string& name, const HostKey& key) const 
   return false;
 }
 
-bool KnownHosts::is_revoked(const HostKey& key) const { return revoked_.contains(key.base64); }
-
 bool KnownHosts::has_authority_for(const std::string& name) const {
   return std::ranges::any_of(authorities_, [&](const Entry& entry) { return names_match(entry.names, name); });
 }

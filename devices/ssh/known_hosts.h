@@ -29,7 +29,7 @@ class KnownHosts {
 
   // `name` is "host", or "[host]:port" off port 22.
   bool vouches_for(const std::string& name, const HostKey& key) const;
-  bool is_revoked(const HostKey& key) const;
+  bool is_revoked(const HostKey& key) const { return revoked_.contains(key.base64); }
   bool has_authority_for(const std::string& name) const;
 
   // With `thorough`, hashed lines are tried as well, at one HMAC each.

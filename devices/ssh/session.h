@@ -4,12 +4,11 @@
 
 #include <optional>
 
-#include "devices/ssh/dial.h"
-#include "devices/ssh/login.h"
+#include "devices/ssh/dialer.h"
 
 namespace starctl::ssh {
 
-class Dialer;
+class Login;
 
 // One libssh session, driven by an event loop: it dials, checks the host's key and logs in.
 class Session {
@@ -23,9 +22,7 @@ class Session {
   };
 
   Session(Dialer& dialer, std::shared_ptr<const Route> route, Owner& owner);
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
-  ~Session() { reset(); }
+  ~Session();
 
   void wake();
   void stop();  // the owner gets no further calls
@@ -57,7 +54,7 @@ class Session {
   ssh_session session_ = nullptr;
   ssh_event event_ = nullptr;
   ssh_counter_struct traffic_{};
-  std::optional<Login> login_;
+  std::unique_ptr<Login> login_;
   EventLoop::Timer timer_;
   std::optional<EventLoop::Watch> watch_;
 };

@@ -4,7 +4,6 @@
 #include "core/os/files.h"
 #include "core/text.h"
 #include "devices/ssh/host_trust.h"
-#include "devices/ssh/login.h"
 #include "devices/transport/process_stream.h"
 
 namespace starctl {
@@ -39,8 +38,9 @@ std::optional<Error> ssh_failure_in(std::string_view errors) {
 
 class SystemSshStream : public Stream, private Stream::Listener {
  public:
-  SystemSshStream(EventLoop& loop, const SshInvocation& invocation, Stream::Listener& listener)
-      : listener_(listener), process_(loop, invocation.arguments, invocation.options, *this) {}
+  SystemSshStream(EventLoop& loop, const std::vector<std::string>& arguments, const SpawnOptions& options,
+                  Stream::Listener& listener)
+      : listener_(listener), process_(loop, arguments, options, *this) {}
 
   void write(std::string_view bytes) override { process_.write(bytes); }
   void close_input() override { process_.close_input(); }
@@ -64,8 +64,8 @@ class SystemSshStream : public Stream, private Stream::Listener {
 
 }  // namespace
 
-Result<SshInvocation> system_ssh_invocation(const PoolOptions& options, const Target& target,
-                                            const std::string& command) {
+Result<ssh::CommandOpener> system_ssh_opener(const PoolOptions& options, const Target& target,
+                                             const std::string& command) {
   // ssh puts these into a ProxyCommand or a Match exec without quoting them.
   const std::string& destination = is_shell_safe(target.name) || target.address.empty() ? target.name : target.address;
   for (const auto* word : {&destination, &target.address, &target.user}) {
@@ -74,10 +74,11 @@ Result<SshInvocation> system_ssh_invocation(const PoolOptions& options, const Ta
                    "Give the device a plain `address` and `user` in the inventory."};
     }
   }
-  SshInvocation ssh{{"ssh", "-T", "-o", "LogLevel=INFO", "-o", "ClearAllForwardings=yes", "-o", "RemoteCommand=none"},
-                    {}};
+  std::vector<std::string> arguments = {
+      "ssh", "-T", "-o", "LogLevel=INFO", "-o", "ClearAllForwardings=yes", "-o", "RemoteCommand=none"};
+  SpawnOptions spawn;
   const auto add = [&](const char* flag, const std::string& value) {
-    ssh.arguments.insert(ssh.arguments.end(), {flag, value});
+    arguments.insert(arguments.end(), {flag, value});
   };
   if (!options.ssh_config.empty()) add("-F", options.ssh_config);
   if (!target.address.empty()) add("-o", "HostName=" + replace_all(target.address, "%", "%%"));
@@ -86,17 +87,15 @@ Result<SshInvocation> system_ssh_invocation(const PoolOptions& options, const Ta
   if (const auto& password = options.passwords.for_login_to(target)) {
     add("-o", "BatchMode=no");
     add("-o", "NumberOfPasswordPrompts=1");
-    ssh.options.extra_environment = {fmt::format("SSH_ASKPASS=/proc/{}/exe", getpid()), "SSH_ASKPASS_REQUIRE=force",
-                                     fmt::format("{}={}", kAskpassVariable, *password)};
+    spawn.extra_environment = {fmt::format("SSH_ASKPASS=/proc/{}/exe", getpid()), "SSH_ASKPASS_REQUIRE=force",
+                               fmt::format("{}={}", kAskpassVariable, *password)};
   } else {
     add("-o", "BatchMode=yes");
   }
-  ssh.arguments.insert(ssh.arguments.end(), {"--", destination, command});
-  return ssh;
-}
-
-std::unique_ptr<Stream> open_system_ssh(EventLoop& loop, const SshInvocation& invocation, Stream::Listener& listener) {
-  return std::make_unique<SystemSshStream>(loop, invocation, listener);
+  arguments.insert(arguments.end(), {"--", destination, command});
+  return ssh::CommandOpener([arguments, spawn](ssh::Dialer& dialer, Stream::Listener& listener) {
+    return std::make_unique<SystemSshStream>(dialer.loop(), arguments, spawn, listener);
+  });
 }
 
 std::optional<int> serve_as_askpass(std::string_view prompt) {

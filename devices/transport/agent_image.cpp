@@ -1,8 +1,6 @@
 #include "devices/transport/agent_image.h"
 
 #include <elf.h>
-#include <fcntl.h>
-#include <sys/mman.h>
 
 #include <cstring>
 
@@ -66,16 +64,6 @@ std::string needs_of_the_agent() {
     newest = std::max(newest, minor);
   }
   return fmt::format("{} Linux with glibc 2.{} or later", images->back().machine, newest);
-}
-
-Result<Fd> hold_in_memory(const AgentImage& image) {
-  const Fd writable(memfd_create("starctl-agent", MFD_CLOEXEC));
-  if (writable && write_all(writable.get(), image.bytes)) {
-    // A file that is open for writing cannot be run.
-    Fd readable(open(fmt::format("/proc/self/fd/{}", writable.get()).c_str(), O_RDONLY | O_CLOEXEC));
-    if (readable) return readable;
-  }
-  return Error{"cannot prepare the agent: " + errno_text(errno), "Check that /proc is mounted.", ErrorKind::agent};
 }
 
 }  // namespace starctl

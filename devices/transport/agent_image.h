@@ -3,7 +3,6 @@
 #include <string>
 #include <vector>
 
-#include "core/os/fd.h"
 #include "core/result.h"
 
 namespace starctl {
@@ -19,8 +18,5 @@ Result<std::vector<AgentImage>> load_agent_images(const std::vector<std::string>
 
 // What a host needs to run the built-in agent: "x86_64 Linux with glibc 2.28 or later".
 std::string needs_of_the_agent();
-
-// An anonymous file with the image, for running it on this machine without touching a disk.
-Result<Fd> hold_in_memory(const AgentImage& image);
 
 }  // namespace starctl

@@ -34,10 +34,7 @@ void AgentJob::on_started() {
 
 void AgentJob::on_output(Pipe pipe, std::string_view bytes) {
   if (ended_) return;
-  if (pipe == Pipe::err) {
-    keep_tail(errors_, bytes);
-    return;
-  }
+  if (pipe == Pipe::err) return keep_tail(errors_, bytes);
   last_heard_ = Clock::now();
   if (greeted_) {
     decoder_.feed(bytes);
@@ -61,10 +58,8 @@ void AgentJob::on_output(Pipe pipe, std::string_view bytes) {
 }
 
 void AgentJob::on_frame(Frame frame) {
-  if (ready_ && std::holds_alternative<PasswordRequest>(frame.message)) {
-    stream_->write_secret(encode_frame({{}, PasswordReply{sudo_password_}}));
-    return;
-  }
+  if (ready_ && std::holds_alternative<PasswordRequest>(frame.message))
+    return stream_->write_secret(encode_frame({{}, PasswordReply{sudo_password_}}));
   if (ready_) {
     if (!requests_.contains(frame.request)) return;  // a heartbeat, or an answer that came too late
     if (std::holds_alternative<Finished>(frame.message)) requests_.erase(frame.request);
@@ -72,12 +67,10 @@ void AgentJob::on_frame(Frame frame) {
     return;
   }
   const auto* hello = std::get_if<Hello>(&frame.message);
-  if (hello == nullptr || hello->version != kProtocolVersion) {
-    end(Error{fmt::format("its agent speaks protocol {}, and this starctl speaks {}",
-                          hello != nullptr ? hello->version : 0, kProtocolVersion),
-              "Give --agent a build of the same version as starctl.", ErrorKind::agent});
-    return;
-  }
+  if (hello == nullptr || hello->version != kProtocolVersion)
+    return end(Error{fmt::format("its agent speaks protocol {}, and this starctl speaks {}",
+                                 hello != nullptr ? hello->version : 0, kProtocolVersion),
+                     "Give --agent a build of the same version as starctl.", ErrorKind::agent});
   ready_ = true;
   deadline_.cancel();
   const Millis silence_limit = std::max<Millis>(timeout_, std::chrono::seconds(15));
@@ -89,11 +82,9 @@ void AgentJob::on_frame(Frame frame) {
 Millis AgentJob::heartbeat_interval() const { return std::clamp<Millis>(silence_ / 4, Millis(50), Millis(3000)); }
 
 void AgentJob::beat() {
-  if (Clock::now() - last_heard_ > silence_) {
-    end(Error{fmt::format("it sent nothing for {}", to_string(silence_)),
-              "Check whether the host froze or its management link dropped.", ErrorKind::connection_lost});
-    return;
-  }
+  if (Clock::now() - last_heard_ > silence_)
+    return end(Error{fmt::format("it sent nothing for {}", to_string(silence_)),
+                     "Check whether the host froze or its management link dropped.", ErrorKind::connection_lost});
   stream_->write(encode_frame({{}, Heartbeat{}}));
   heartbeat_.after(heartbeat_interval(), [this] { beat(); });
 }

@@ -1,10 +1,11 @@
 #include "devices/transport/connector.h"
 
+#include <fcntl.h>
 #include <spdlog/spdlog.h>
+#include <sys/mman.h>
 
 #include "core/text.h"
 #include "devices/slurm/step_client.h"
-#include "devices/ssh/command_stream.h"
 #include "devices/ssh/system_ssh.h"
 #include "devices/transport/bootstrap.h"
 #include "devices/transport/process_stream.h"
@@ -13,10 +14,20 @@ namespace starctl {
 namespace {
 
 Connection local_program(std::vector<std::string> arguments) {
-  return {
-      [arguments = std::move(arguments)](ssh::Dialer& dialer, Stream::Listener& listener) -> std::unique_ptr<Stream> {
-        return std::make_unique<ProcessStream>(dialer.loop(), arguments, SpawnOptions{}, listener);
-      }};
+  return {[arguments = std::move(arguments)](ssh::Dialer& dialer, Stream::Listener& listener) {
+    return std::make_unique<ProcessStream>(dialer.loop(), arguments, SpawnOptions{}, listener);
+  }};
+}
+
+// An anonymous file with the image, for running it on this machine without touching a disk.
+Result<Fd> hold_in_memory(const AgentImage& image) {
+  const Fd writable(memfd_create("starctl-agent", MFD_CLOEXEC));
+  if (writable && write_all(writable.get(), image.bytes)) {
+    // A file that is open for writing cannot be run.
+    Fd readable(open(fmt::format("/proc/self/fd/{}", writable.get()).c_str(), O_RDONLY | O_CLOEXEC));
+    if (readable) return readable;
+  }
+  return Error{"cannot prepare the agent: " + errno_text(errno), "Check that /proc is mounted.", ErrorKind::agent};
 }
 
 }  // namespace
@@ -34,13 +45,11 @@ Result<Connection> Connector::for_command(const Target& target, const std::strin
   if (target.is_this_machine) return local_program({"sh", "-c", command});
   if (const auto read = read_configuration(); !read) return read.error();
   if (options_.via == Via::ssh) {
-    auto invocation = system_ssh_invocation(options_, target, command);
-    if (!invocation) return invocation.error();
+    const auto opener = system_ssh_opener(options_, target, command);
+    if (!opener) return opener.error();
     spdlog::info("{}: connecting with the system's ssh", target.name);
     const auto settings = config_->resolve(target.name, {target.address, target.user});
-    return Connection{[invocation = *invocation](ssh::Dialer& dialer, Stream::Listener& listener) {
-                        return open_system_ssh(dialer.loop(), invocation, listener);
-                      },
+    return Connection{*opener,
                       settings && (!settings->proxy_jump.empty() || contains(settings->proxy_command, "ssh "))};
   }
   const auto route = router_->route_to(target);
@@ -49,10 +58,7 @@ Result<Connection> Connector::for_command(const Target& target, const std::strin
   const std::string proxy = settings.proxy_command.empty() ? settings.proxy_jump : "its ProxyCommand";
   spdlog::info("{}: connecting to {}@{}:{}{}{}", target.name, settings.user, settings.host_name, settings.port,
                proxy.empty() ? "" : " through ", proxy);
-  return Connection{[route = *route, command](ssh::Dialer& dialer, Stream::Listener& listener) {
-                      return ssh::open_command(dialer, route, command, listener);
-                    },
-                    contains(settings.proxy_command, "ssh ")};
+  return Connection{ssh::builtin_opener(*route, command), contains(settings.proxy_command, "ssh ")};
 }
 
 Connection Connector::through_step(const Target& target, const std::string& command, const AgentImage& image) {

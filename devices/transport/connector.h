@@ -2,10 +2,10 @@
 
 #include <optional>
 
+#include "core/os/fd.h"
 #include "devices/ssh/dialer.h"
 #include "devices/transport/agent_image.h"
 #include "devices/transport/options.h"
-#include "devices/transport/stream.h"
 
 namespace starctl {
 
@@ -13,7 +13,7 @@ class SlurmStep;
 
 // How to start one command. It is decided on the pool's thread and carried out on an event loop.
 struct Connection {
-  std::function<std::unique_ptr<Stream>(ssh::Dialer&, Stream::Listener&)> open;
+  ssh::CommandOpener open;
   bool logs_in_to_bastion = false;  // by itself, not over a shared connection
 };
 

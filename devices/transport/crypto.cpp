@@ -16,19 +16,16 @@ namespace {
 const unsigned char* bytes_of(std::string_view text) { return reinterpret_cast<const unsigned char*>(text.data()); }
 unsigned char* space_in(std::string& text) { return reinterpret_cast<unsigned char*>(text.data()); }
 
+std::string digest_of(std::string_view bytes, decltype(&SHA1) hash, std::size_t size) {
+  std::string digest(size, '\0');
+  hash(bytes_of(bytes), bytes.size(), space_in(digest));
+  return digest;
+}
+
 }  // namespace
 
-std::string sha1(std::string_view bytes) {
-  std::string digest(SHA_DIGEST_LENGTH, '\0');
-  SHA1(bytes_of(bytes), bytes.size(), space_in(digest));
-  return digest;
-}
-
-std::string sha256(std::string_view bytes) {
-  std::string digest(SHA256_DIGEST_LENGTH, '\0');
-  SHA256(bytes_of(bytes), bytes.size(), space_in(digest));
-  return digest;
-}
+std::string sha1(std::string_view bytes) { return digest_of(bytes, SHA1, SHA_DIGEST_LENGTH); }
+std::string sha256(std::string_view bytes) { return digest_of(bytes, SHA256, SHA256_DIGEST_LENGTH); }
 
 Result<std::string> sha256_of_files(const std::vector<std::string>& paths) {
   const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context(EVP_MD_CTX_new(), EVP_MD_CTX_free);

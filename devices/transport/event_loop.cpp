@@ -38,7 +38,14 @@ EventLoop::EventLoop() : epoll_(epoll_create1(EPOLL_CLOEXEC)), wakeup_(eventfd(0
 }
 
 void EventLoop::run() {
-  const Watch wakeups(*this, wakeup_.get(), EPOLLIN, [this] { run_posted(); });
+  const Watch wakeups(*this, wakeup_.get(), EPOLLIN, [this] {
+    std::unique_lock lock(posted_mutex_);
+    eventfd_t count = 0;
+    eventfd_read(wakeup_.get(), &count);
+    const auto tasks = std::exchange(posted_, {});
+    lock.unlock();
+    for (const Task& task : tasks) task();
+  });
   std::array<epoll_event, 128> events{};
   while (!stopped_) {
     const int count = epoll_wait(epoll_.get(), events.data(), events.size(), run_due_timers());
@@ -58,15 +65,6 @@ void EventLoop::post(Task task) {
 
 void EventLoop::stop() {
   post([this] { stopped_ = true; });
-}
-
-void EventLoop::run_posted() {
-  std::unique_lock lock(posted_mutex_);
-  eventfd_t count = 0;
-  eventfd_read(wakeup_.get(), &count);
-  const auto tasks = std::exchange(posted_, {});
-  lock.unlock();
-  for (const Task& task : tasks) task();
 }
 
 int EventLoop::run_due_timers() {

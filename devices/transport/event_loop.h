@@ -54,7 +54,6 @@ class EventLoop {
   void stop();
 
  private:
-  void run_posted();
   int run_due_timers();  // returns the milliseconds until the next, or -1
 
   Fd epoll_;

@@ -39,6 +39,8 @@ struct HttpsReply {
   std::string location{};
 };
 
+inline const std::atomic<bool> kNeverStopped{false};
+
 // One connection to one server. It follows no redirect, so the password goes nowhere else.
 class HttpsClient {
  public:
@@ -47,14 +49,12 @@ class HttpsClient {
   HttpsClient(const HttpsClient&) = delete;
   HttpsClient& operator=(const HttpsClient&) = delete;
 
+  Result<HttpsReply> request(const char* method, const std::string& path, const std::string* json);
   Result<HttpsReply> get(const std::string& path) { return request("GET", path, nullptr); }
   Result<HttpsReply> post(const std::string& path, const std::string& json) { return request("POST", path, &json); }
   Result<HttpsReply> patch(const std::string& path, const std::string& json) { return request("PATCH", path, &json); }
 
  private:
-  static inline const std::atomic<bool> kNeverStopped{false};
-
-  Result<HttpsReply> request(const char* method, const std::string& path, const std::string* json);
   void use_own_sockets();
 
   HttpsOptions options_;

@@ -8,10 +8,6 @@ namespace starctl {
 // Work on one stream, with a deadline. It lives on the stream's event loop, and ends exactly once.
 class Job : protected Stream::Listener {
  public:
-  Job(const Job&) = delete;
-  Job& operator=(const Job&) = delete;
-  ~Job() override = default;
-
   bool has_ended() const { return ended_; }
 
  protected:

@@ -53,8 +53,6 @@ std::optional<std::string_view> request_name(const Message& message) {
 // Only the worker's thread may use its members, except for `loop.post`.
 struct Worker {
   explicit Worker(const std::shared_ptr<ssh::NameResolver>& resolver) : dialer(loop, resolver) {}
-  Worker(const Worker&) = delete;
-  Worker& operator=(const Worker&) = delete;
   ~Worker() {
     loop.post([this] {
       jobs.clear();
@@ -96,8 +94,6 @@ class Pool::State {
       workers_.emplace_back(resolver);
   }
 
-  State(const State&) = delete;
-  State& operator=(const State&) = delete;
   ~State() { stopping_ = true; }
 
   Outcome load_images() {
@@ -214,13 +210,16 @@ class Pool::State {
     queue_.push_back(std::move(start));
   }
 
-  Service service_at(const std::shared_ptr<const ssh::Route>& route) {
+  Result<Service> service_of(const Target& target) {
+    const auto route = connector.route_to(target);
+    if (!route) return route.error();
     const JobId id = new_id();
     // A socket through a bastion stays open only while its Dial exists.
     const std::shared_ptr<void> lease(nullptr, [this, id](void* /*nothing*/) {
       if (!stopping_) on_worker(id, [id](Worker& worker) { worker.dials.erase(id); });
     });
-    return {route->settings.host_name, route->settings.user, [this, id, route, lease] { return dial(id, route); }};
+    const ssh::Settings& settings = (*route)->settings;
+    return Service{settings.host_name, settings.user, [this, id, route, lease] { return dial(id, *route); }};
   }
 
   void offload(std::function<void(const std::atomic<bool>&)> work, const std::function<void()>& done) {
@@ -411,11 +410,7 @@ bool Pool::wait_for_background(const std::function<void()>& tick) { return state
 
 void Pool::finish(const std::function<void()>& tick) { state_->wait(tick, false); }
 
-Result<Service> Pool::service_of(const Target& target) {
-  const auto route = state_->connector.route_to(target);
-  if (!route) return route.error();
-  return state_->service_at(*route);
-}
+Result<Service> Pool::service_of(const Target& target) { return state_->service_of(target); }
 
 void Pool::offload(std::function<void(const std::atomic<bool>& stop)> work, std::function<void()> done) {
   state_->add_work(true, [this, work = std::move(work), done = std::move(done)] { state_->offload(work, done); });

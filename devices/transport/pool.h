@@ -18,7 +18,7 @@ struct AgentRequest {
   Millis limit;
   std::function<void(Message)> on_reply;
   std::function<void(const Outcome&)> on_finished;
-  bool counts_against_fanout = true;  // counts against the fan-out; probes do not, since all hosts send at once
+  bool counts_against_fanout = true;  // false for probes, since all hosts send at once
   bool is_background = false;         // `wait` runs its callbacks, but does not wait for it
 };
 
@@ -35,8 +35,6 @@ struct Service {
 class Pool {
  public:
   explicit Pool(PoolOptions options);
-  Pool(const Pool&) = delete;
-  Pool& operator=(const Pool&) = delete;
   ~Pool();
 
   const PoolOptions& options() const;

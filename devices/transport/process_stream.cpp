@@ -69,9 +69,9 @@ void ProcessStream::flush_input() {
   if (input_ends_) child_.input = Fd();
 }
 
-bool ProcessStream::read_some(Pipe pipe) {
+void ProcessStream::read_some(Pipe pipe) {
   auto& watch = pipe == Pipe::out ? output_watch_ : errors_watch_;
-  if (!watch) return false;
+  if (!watch) return;
   std::array<char, 65536> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init): read fills it
   const ssize_t size = read((pipe == Pipe::out ? child_.output : child_.errors).get(), buffer.data(), buffer.size());
   if (size > 0) {
@@ -81,15 +81,11 @@ bool ProcessStream::read_some(Pipe pipe) {
     // Only stdout is waited for: a helper that the program left running may hold stderr open.
     if (!output_watch_) timer_.after({}, [this] { await_exit(); });
   }
-  return size > 0;
 }
 
 void ProcessStream::await_exit() {
   int status = 0;
-  if (waitpid(child_.pid, &status, WNOHANG) == 0) {
-    timer_.after(Millis(5), [this] { await_exit(); });
-    return;
-  }
+  if (waitpid(child_.pid, &status, WNOHANG) == 0) return timer_.after(Millis(5), [this] { await_exit(); });
   child_.pid = -1;
   read_some(Pipe::err);
   errors_watch_.reset();

@@ -13,8 +13,6 @@ class ProcessStream : public Stream {
  public:
   ProcessStream(EventLoop& loop, const std::vector<std::string>& arguments, const SpawnOptions& options,
                 Listener& listener);
-  ProcessStream(const ProcessStream&) = delete;
-  ProcessStream& operator=(const ProcessStream&) = delete;
   ~ProcessStream() override;
 
   void write(std::string_view bytes) override;
@@ -23,7 +21,7 @@ class ProcessStream : public Stream {
 
  private:
   void flush_input();
-  bool read_some(Pipe pipe);
+  void read_some(Pipe pipe);
   void await_exit();
 
   EventLoop& loop_;

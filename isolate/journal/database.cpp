@@ -18,11 +18,9 @@ Result<Database> Database::open(const std::string& path) {
   return database;
 }
 
-void Database::fail() { failure_ = sqlite3_errmsg(handle_.get()); }
-
 void Database::run_script(const std::string& statements) {
   if (failure_.empty() && sqlite3_exec(handle_.get(), statements.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK)
-    fail();
+    failure_ = sqlite3_errmsg(handle_.get());
 }
 
 std::vector<Database::Row> Database::run(const std::string& statement, const std::vector<Value>& values) {
@@ -44,7 +42,7 @@ std::vector<Database::Row> Database::run(const std::string& statement, const std
       row.cells[sqlite3_column_name(prepared, column)].assign(text, text + sqlite3_column_bytes(prepared, column));
     }
   }
-  if (status != SQLITE_DONE) fail();
+  if (status != SQLITE_DONE) failure_ = sqlite3_errmsg(handle_.get());
   return rows;
 }
 

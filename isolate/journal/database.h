@@ -37,7 +37,6 @@ class Database {
 
  private:
   explicit Database(std::shared_ptr<sqlite3> handle) : handle_(std::move(handle)) {}
-  void fail();
 
   std::shared_ptr<sqlite3> handle_;
   std::string failure_;

@@ -169,18 +169,13 @@ Result<Journal> Journal::open(const std::string& state_dir, const std::string& c
   auto database = Database::open(files.database);
   if (!database) return unwritable(files.database, database.error().message);
   Journal journal(files.database, std::move(lock), std::move(*database));
-  if (const auto loaded = journal.load(); !loaded) return loaded.error();
-  return journal;
-}
-
-Outcome Journal::load() {
-  auto isolations = read_tables<std::vector<Isolation>>(database_, path_, [&](Database& database) {
-    unfinished_ = unfinished_changes(database);
-    return stored_isolations(database, wall_time() - kRecentHistory);
+  auto isolations = read_tables<std::vector<Isolation>>(journal.database_, journal.path_, [&](Database& opened) {
+    journal.unfinished_ = unfinished_changes(opened);
+    return stored_isolations(opened, wall_time() - kRecentHistory);
   });
   if (!isolations) return isolations.error();
-  isolations_ = std::move(*isolations);
-  return Done{};
+  journal.isolations_ = std::move(*isolations);
+  return journal;
 }
 
 Outcome Journal::write(const std::function<void()>& work) {

@@ -68,7 +68,6 @@ class Journal {
   Journal(std::string path, Fd lock, Database database)
       : path_(std::move(path)), lock_(std::move(lock)), database_(std::move(database)) {}
 
-  Outcome load();
   Outcome write(const std::function<void()>& work);
 
   std::string path_;

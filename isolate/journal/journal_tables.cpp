@@ -23,11 +23,6 @@ CREATE TABLE settings (rollout INTEGER, edit INTEGER, place INTEGER, name TEXT, 
   undo TEXT, keeper TEXT, PRIMARY KEY (rollout, edit, place));
 )";
 
-std::int64_t version_of(Database& database) {
-  const auto rows = database.run("PRAGMA user_version");
-  return rows.empty() ? 0 : rows[0].number("user_version");
-}
-
 // Under sudo, this includes the user who ran sudo.
 std::string operator_name() {
   const std::string person = environment_value("SUDO_USER");
@@ -102,7 +97,8 @@ void create_tables(Database& database) {
 }
 
 Outcome check_tables(Database& database) {
-  const std::int64_t version = version_of(database);
+  const auto versions = database.run("PRAGMA user_version");
+  const std::int64_t version = versions.empty() ? 0 : versions[0].number("user_version");
   if (version <= 0) return Error{"it is empty, so what is isolated is not known"};
   if (version > kJournalVersion) return Error{"it needs a newer starctl"};
   if (version < kJournalVersion) return Error{fmt::format("it has version {}, which was never released", version)};

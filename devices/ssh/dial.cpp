@@ -1,13 +1,15 @@
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <sys/epoll.h>
+#include <sys/socket.h>
 
 #include <deque>
 #include <optional>
 #include <thread>
 
 #include "core/text.h"
-#include "devices/ssh/dial.h"
+#include "devices/ssh/dialer.h"
+#include "devices/transport/process_stream.h"
 
 namespace starctl::ssh {
 
@@ -79,8 +81,6 @@ class TcpDial : public Dial {
       });
     });
   }
-  TcpDial(const TcpDial&) = delete;
-  TcpDial& operator=(const TcpDial&) = delete;
   ~TcpDial() override {
     const std::lock_guard lock(owner_->mutex);
     owner_->dial = nullptr;
@@ -110,11 +110,10 @@ class TcpDial : public Dial {
     if (next_ == nullptr) {
       const bool is_local_failure =
           last_error == EMFILE || last_error == ENFILE || last_error == EADDRNOTAVAIL || last_error == ENOBUFS;
-      connected_(
+      return connected_(
           Error{fmt::format("cannot connect to port {}: {}", port_, errno_text(last_error)),
                 is_local_failure ? "This machine is out of sockets: raise `ulimit -Hn`, or choose fewer hosts." : "",
                 is_local_failure ? ErrorKind::other : ErrorKind::unreachable});
-      return;
     }
     const addrinfo& address = *std::exchange(next_, next_->ai_next);
     socket_ = Fd(socket(address.ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
@@ -152,10 +151,44 @@ class TcpDial : public Dial {
   std::optional<EventLoop::Watch> watch_;
 };
 
+class ProxyCommandDial : public Dial, private Stream::Listener {
+ public:
+  ProxyCommandDial(EventLoop& loop, const std::string& command, Connected connected)
+      : connected_(std::move(connected)) {
+    std::array<int, 2> ends{-1, -1};
+    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
+    socket_ = Fd(ends[0]);
+    const Fd theirs(ends[1]);
+    process_.emplace(loop, std::vector<std::string>{"sh", "-c", "exec " + command},
+                     SpawnOptions{.input_and_output = theirs.get()}, static_cast<Stream::Listener&>(*this));
+  }
+
+  Error stalled(Millis waited) const override { return process_->stalled(waited); }
+  std::string last_error_line() const override { return std::string(last_line(errors_)); }
+
+ private:
+  void on_started() override {
+    started_ = true;
+    connected_(socket_ ? Result<Fd>(std::move(socket_)) : Error{"this machine is out of sockets"});
+  }
+  void on_output(Pipe /*pipe*/, std::string_view bytes) override { keep_tail(errors_, bytes); }
+  void on_closed(const Result<int>& exit_status) override {
+    if (!started_) connected_(exit_status.error());
+  }
+
+  Connected connected_;
+  Fd socket_;
+  bool started_ = false;
+  std::string errors_;
+  std::optional<ProcessStream> process_;
+};
+
 }  // namespace
 
-std::unique_ptr<Dial> dial_tcp(EventLoop& loop, NameResolver& resolver, const Settings& settings,
-                               Dial::Connected connected) {
+std::unique_ptr<Dial> dial_without_bastion(EventLoop& loop, NameResolver& resolver, const Settings& settings,
+                                           Dial::Connected connected) {
+  if (!settings.proxy_command.empty())
+    return std::make_unique<ProxyCommandDial>(loop, settings.proxy_command, std::move(connected));
   return std::make_unique<TcpDial>(loop, resolver, settings, std::move(connected));
 }
 
