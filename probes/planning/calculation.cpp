@@ -3,6 +3,8 @@
 #include <random>
 #include <set>
 
+#include "inventory/topology.h"
+
 namespace starctl::planner {
 namespace {
 

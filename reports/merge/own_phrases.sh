@@ -13,7 +13,8 @@ for file in "$@"; do
 done 3>"$output.yaml" >"$output.code"
 {
   xargs -0 cat <"$output.yaml"
-  # A character literal is matched too, so that '"' opens no string.
-  xargs -0 grep -ohE "'([^'\\\\]|\\\\.)'|\"([^\"\\\\]|\\\\.)*\"" <"$output.code" | grep '^"' | sed 's/\\./ /g'
+  # A character literal is matched too, so that '"' opens no string. Each {} of a format ends a phrase.
+  xargs -0 grep -ohE "'([^'\\\\]|\\\\.)'|\"([^\"\\\\]|\\\\.)*\"" <"$output.code" | grep '^"' |
+    sed 's/\\./ /g; s/{[^{}]*}/\n/g'
 } | sort -u >"$output"
 rm "$output.yaml" "$output.code"

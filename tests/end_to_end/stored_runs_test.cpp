@@ -43,6 +43,11 @@ void expect_stored_result(const std::string& command, const std::string& name) {
 
 TEST(StoredRuns, AJobDiagnosisOfFormatFiveGivesItsStoredResult) { expect_stored_result("diagnose", "run-format-5"); }
 
+// Recorded by the first release, with every stage, a site's own check and a waiver.
+TEST(StoredRuns, AnAcceptanceOfFormatFiveGivesItsStoredResult) {
+  expect_stored_result("validate", "run-format-5-acceptance");
+}
+
 TEST(StoredRuns, AFabricDiagnosisOfFormatSixGivesItsStoredResult) { expect_stored_result("diagnose", "run-format-6"); }
 
 TEST(StoredRuns, AValidationOfFormatSixGivesItsStoredResult) {
