@@ -70,7 +70,7 @@ Outcome Bootstrap::on_line(std::string_view line, Stream& stream) {
 Error Bootstrap::failure(int exit_status, std::string_view errors) const {
   if (!unusable_directories_.empty()) {
     return {"the agent cannot run there: " + join(unusable_directories_, "; "),
-            "Use --agent-dir to name a local directory that has space and is not noexec, or give an agent built  "
+            "Use --agent-dir to name a local directory that has space and is not noexec, or give an agent built "
             "for the host with --agent FILE.",
             ErrorKind::agent};
   }
