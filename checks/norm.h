@@ -11,27 +11,24 @@ template <class Value, class Group = std::string>
 class Norm {
  public:
   void add(const Group& group, const Value& value) {
-    ++groups_[group].total;
-    ++groups_[group].counts[value];
+    ++sizes_[group];
+    ++counts_[group][value];
   }
 
-  std::size_t size(const Group& group) const { return groups_.contains(group) ? groups_.at(group).total : 0; }
+  std::size_t size(const Group& group) const { return sizes_.contains(group) ? sizes_.at(group) : 0; }
 
   // The value of more than half of the group.
   std::optional<Value> usual(const Group& group) const {
-    if (!groups_.contains(group)) return std::nullopt;
-    for (const auto& [value, count] : groups_.at(group).counts) {
+    if (!counts_.contains(group)) return std::nullopt;
+    for (const auto& [value, count] : counts_.at(group)) {
       if (count * 2 > size(group)) return value;
     }
     return std::nullopt;
   }
 
  private:
-  struct Votes {
-    std::size_t total = 0;
-    std::map<Value, std::size_t> counts;
-  };
-  std::map<Group, Votes> groups_;
+  std::map<Group, std::size_t> sizes_;
+  std::map<Group, std::map<Value, std::size_t>> counts_;
 };
 
 }  // namespace starctl

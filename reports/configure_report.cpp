@@ -12,8 +12,6 @@ namespace {
 constexpr std::size_t kMostGroupsShown = 40;
 constexpr std::size_t kMostRowsShown = 16;
 
-using NamesBy = std::map<std::string, std::vector<std::string>>;
-
 struct SettingLine {
   std::string port;  // `port` + `rest` is the setting's name
   std::string rest;
@@ -64,12 +62,6 @@ std::string differences_text(const ConfigureReport& report, bool due, const Text
   return text + (shown < order.size() ? fmt::format("\nand {} more groups (-v)\n", order.size() - shown) : "");
 }
 
-std::vector<std::string> folded_lines(const NamesBy& devices) {
-  std::vector<std::string> lines;
-  for (const auto& [text, names] : devices) lines.push_back(fmt::format("{}: {}", fold_host_set(names), text));
-  return lines;
-}
-
 std::vector<std::string> unread_of(const DevicePlan& plan) {
   return plan.unread ? std::vector{plan.unread->message} : plan.gaps;
 }
@@ -83,8 +75,6 @@ std::vector<std::string> notes_of(const ConfigureReport& report) {
   notes.insert(notes.end(), report.notes.begin(), report.notes.end());
   return notes;
 }
-
-Json value_json(const std::optional<std::string>& value) { return value ? Json(*value) : Json(); }
 
 }  // namespace
 
@@ -134,8 +124,8 @@ std::string configure_as_json(const ConfigureReport& report) {
     const Setting& setting = *change.second;
     return Json{{"device", change.first->name},
                 {"setting", setting.name},
-                {"from", value_json(setting.from)},
-                {"to", value_json(setting.to)},
+                {"from", optional_json(setting.from)},
+                {"to", optional_json(setting.to)},
                 {"command", or_null(setting.is_due() ? setting.command : "")},
                 {"obstacle", or_null(setting.obstacle)}};
   });

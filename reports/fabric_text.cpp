@@ -18,23 +18,16 @@ constexpr std::size_t kMostCablesListed = 64;
 constexpr std::size_t kMostReasonsListed = 8;
 
 // Decides which cables are listed. A large fabric lists only those with a warning or worse.
-class Shortlist {
- public:
-  Shortlist(const RunResult& run, std::size_t cables, const TextStyle& style)
-      : shows_all_(style.verbose || (cables <= kMostCablesListed && !style.quiet)) {
-    for (const Finding& finding : run.findings) {
-      if (finding.status >= Status::warn) with_findings_.emplace(finding.device, finding.component);
-    }
+auto shortlist_of(const RunResult& run, std::size_t cables, const TextStyle& style) {
+  const bool shows_all = style.verbose || (cables <= kMostCablesListed && !style.quiet);
+  std::set<std::pair<std::string, std::string>> flagged;
+  for (const Finding& finding : run.findings) {
+    if (finding.status >= Status::warn) flagged.emplace(finding.device, finding.component);
   }
-
-  bool has(const PortName& a, const PortName& b) const {
-    return shows_all_ || with_findings_.contains({a.device, a.port}) || with_findings_.contains({b.device, b.port});
-  }
-
- private:
-  bool shows_all_;
-  std::set<std::pair<std::string, std::string>> with_findings_;
-};
+  return [shows_all, flagged = std::move(flagged)](const PortName& a, const PortName& b) {
+    return shows_all || flagged.contains({a.device, a.port}) || flagged.contains({b.device, b.port});
+  };
+}
 
 std::string range_text(const std::vector<double>& values) {
   if (values.empty()) return "-";
@@ -161,11 +154,11 @@ std::string work_order_csv(const CablingDiff& diff) {
 }
 
 std::string link_table(const RunResult& run, const TextStyle& style) {
-  const Shortlist shortlist(run, run.links.rows.size(), style);
+  const auto is_listed = shortlist_of(run, run.links.rows.size(), style);
   TextRows rows = {{"port", "state", "speed", "FEC", "MTU", "err/s", "drop/s", "flap/s", "raw BER", "BER", "tx dBm",
                     "rx dBm", "loss", "module"}};
   for (const auto& [ends] : run.links.rows) {
-    if (shortlist.has(ends[0].name, ends[1].name))
+    if (is_listed(ends[0].name, ends[1].name))
       rows.insert(rows.end(), {link_cells(ends[0], ""), link_cells(ends[1], "  ")});
   }
   return rows.size() == 1 ? "" : aligned(rows) + "\n";
@@ -174,12 +167,12 @@ std::string link_table(const RunResult& run, const TextStyle& style) {
 std::string grade_table(const RunResult& run, const TextStyle& style) {
   if (run.links.grades.empty() || (run.overall == Overall::refused && !run.links.is_dry_run)) return "";
   if (run.links.is_dry_run) return plan_of_tests(run, style);
-  const Shortlist shortlist(run, run.links.grades.size(), style);
+  const auto is_listed = shortlist_of(run, run.links.grades.size(), style);
   TextRows rows = {
       {"receiver", "method",
        fmt::format("each lane's grade, and its BER at {} confidence", to_string(run.links.grades.front().confidence))}};
   for (const GradedCable& cable : run.links.grades) {
-    if (cable.plan.method != BerMethod::none && shortlist.has(cable.ends[0].name, cable.ends[1].name))
+    if (cable.plan.method != BerMethod::none && is_listed(cable.ends[0].name, cable.ends[1].name))
       add_grade_rows(cable, rows);
   }
   return (style.quiet ? "" : plan_of_tests(run, style)) + (rows.size() == 1 ? "" : aligned(rows) + "\n");

@@ -84,6 +84,11 @@ std::vector<Row> folded_by_family(const std::vector<Row>& rows, const std::vecto
   return rows_by(findings, [&](const std::string& check) { return shown_as[check]; });
 }
 
+std::string status_label(Status status, const TextStyle& style) {
+  const std::string word = status >= Status::warn ? uppercase(name_of(status)) : std::string(name_of(status));
+  return style.as(status, fmt::format("{:<5}", word));
+}
+
 }  // namespace
 
 std::string location_of(const Finding& finding) {
@@ -135,11 +140,6 @@ std::string problem_list(const std::vector<Finding>& findings, const TextStyle& 
   }
   if (hidden > 0) text += fmt::format("... and {}; -v or --json shows all.\n", counted(hidden, "more finding"));
   return text;
-}
-
-std::string status_label(Status status, const TextStyle& style) {
-  const std::string word = status >= Status::warn ? uppercase(name_of(status)) : std::string(name_of(status));
-  return style.as(status, fmt::format("{:<5}", word));
 }
 
 std::string check_table(const std::vector<Finding>& findings, const TextStyle& style) {

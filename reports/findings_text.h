@@ -33,8 +33,6 @@ struct FoldedFinding {
 // Worst first; within a status, in the order of the checks.
 std::vector<FoldedFinding> fold_findings(const std::vector<Finding>& findings, Status least = Status::pass);
 
-std::string status_label(Status status, const TextStyle& style);
-
 // One line for each check, with its counts. In a long table, the checks of a family that all pass share a line.
 std::string check_table(const std::vector<Finding>& findings, const TextStyle& style);
 

@@ -1,5 +1,3 @@
-#include "reports/measurements_text.h"
-
 #include <algorithm>
 #include <map>
 #include <tuple>
@@ -7,6 +5,7 @@
 #include "core/host_set.h"
 #include "core/text.h"
 #include "reports/table.h"
+#include "reports/text.h"
 
 namespace starctl {
 namespace {

@@ -1,13 +1,10 @@
 
 #include <algorithm>
-#include <map>
 
 #include "core/escape.h"
-#include "core/host_set.h"
 #include "reports/documents/sections.h"
 #include "reports/fabric_text.h"
 #include "reports/findings_text.h"
-#include "reports/measurements_text.h"
 #include "reports/table.h"
 #include "reports/text.h"
 
@@ -22,12 +19,9 @@ std::string section(std::string_view title, const std::vector<std::string>& line
 }
 
 std::vector<std::string> by_reason(const std::vector<Exclusion>& exclusions) {
-  std::map<std::string, std::vector<std::string>> devices;
+  NamesBy devices;
   for (const Exclusion& each : exclusions) devices[each.reason].push_back(each.device);
-  std::vector<std::string> lines;
-  lines.reserve(devices.size());
-  for (const auto& [reason, names] : devices) lines.push_back(fmt::format("{}: {}", fold_host_set(names), reason));
-  return lines;
+  return folded_lines(devices);
 }
 
 std::string exclusions_of(const RunResult& run, const TextStyle& style) {

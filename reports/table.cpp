@@ -1,6 +1,7 @@
 #include "reports/table.h"
 
 #include "core/escape.h"
+#include "core/host_set.h"
 
 namespace starctl {
 
@@ -28,6 +29,12 @@ std::string titled_lines(std::string_view title, const std::vector<std::string>&
   if (shown < lines.size())
     text += fmt::format("  ... and {} more; -v shows all.\n", with_separators(lines.size() - shown));
   return text;
+}
+
+std::vector<std::string> folded_lines(const NamesBy& devices) {
+  std::vector<std::string> lines;
+  for (const auto& [text, names] : devices) lines.push_back(fmt::format("{}: {}", fold_host_set(names), text));
+  return lines;
 }
 
 }  // namespace starctl

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -16,5 +17,9 @@ std::string aligned(const TextRows& rows);
 // Returns "" if there are no lines. Lines after the first `most` are left out, unless the style is verbose.
 std::string titled_lines(std::string_view title, const std::vector<std::string>& lines, const TextStyle& style,
                          std::size_t most = SIZE_MAX);
+
+// Device names by a text about them. Each text becomes a line such as "gpu[01-04]: text".
+using NamesBy = std::map<std::string, std::vector<std::string>>;
+std::vector<std::string> folded_lines(const NamesBy& devices);
 
 }  // namespace starctl

@@ -19,6 +19,9 @@ std::string inspection_as_text(const Inspection& inspection, const TextStyle& st
 std::string check_as_text(const CheckSpec& spec, const TextStyle& style);
 std::string checks_as_markdown(const std::vector<const CheckSpec*>& specs);
 
+// Prints a table for each kind of measurement. Transfers of the same kind share a row, unless verbose.
+std::string measurement_tables(const Measurements& measurements, const TextStyle& style);
+
 // Most devices first.
 std::vector<const FoldedResults::value_type*> largest_first(const FoldedResults& results);
 

@@ -5,13 +5,11 @@ namespace {
 
 void judge_gpu_power_limit(const Host& host, Baseline& baseline) {
   const Count wanted = host.profile.gpu.power_limit_watts;
+  const Patterns pinned = wanted ? Patterns{fmt::format("{} W", *wanted)} : Patterns{};
   for (const Gpu& gpu : gpus_of(host)) {
-    if (gpu.power_limit_watts) {
-      baseline.add(host, {fmt::format("{} W", *gpu.power_limit_watts),
-                          wanted ? Patterns{fmt::format("{} W", *wanted)} : Patterns{}, gpu.address, gpu.model});
-    } else {
-      report_missing(host, gpu, "power limit", wanted.has_value());
-    }
+    const Count watts = gpu.power_limit_watts;
+    if (watts) baseline.add(host, {fmt::format("{} W", *watts), pinned, gpu.address, gpu.model});
+    if (!watts) report_missing(host, gpu, "power limit", wanted.has_value());
   }
 }
 

@@ -6,9 +6,7 @@
 namespace starctl {
 
 // What every stage that applies load provides. `hosts` leaves out the busy ones.
-struct LoadView : Cluster {
-  static constexpr Needs kNeeds = Needs::load;
-};
+using LoadView = PlainView<Needs::load>;
 
 // The hosts that a stage did not load, because they ran a job or could not show that they ran none.
 struct BusyHostsView : Cluster {

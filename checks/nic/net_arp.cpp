@@ -11,8 +11,7 @@ void judge_net_arp(const Host& host) {
     const auto found = host.facts.ipv4_settings->find(rail->name);
     const Ipv4Settings settings = found == host.facts.ipv4_settings->end() ? Ipv4Settings{} : found->second;
     const bool answers_for_own = answers_for_its_own(settings);
-    const std::string observed =
-        fmt::format("arp_ignore {}, arp_announce {}", settings.arp_ignore, settings.arp_announce);
+    const auto observed = fmt::format("arp_ignore {}, arp_announce {}", settings.arp_ignore, settings.arp_announce);
     if (!answers_for_own && !shares_subnet(*rail, rails)) {
       host.on(rail->name).pass("the rail has its own subnet");
     } else {

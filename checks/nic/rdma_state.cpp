@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "checks/nic/nics.h"
 
 namespace starctl::checks {
@@ -5,19 +7,15 @@ namespace {
 
 // Without a plan, a down port counts as needed if others of its model are up. Dual-port cards often have one cable.
 bool seems_needed(const RdmaPort& port, const std::vector<RdmaPort>& all) {
-  std::size_t peers = 0;
-  std::size_t peers_up = 0;
-  bool any_up = false;
-  bool card_up = false;
-  for (const RdmaPort& other : all) {
-    const bool is_peer = other.model == port.model && other.layer == port.layer && !other.is_virtual_function;
-    const bool is_up = other.state == LinkState::up;
-    peers += is_peer ? 1 : 0;
-    peers_up += is_peer && is_up ? 1 : 0;
-    any_up = any_up || is_up;
-    card_up = card_up || (is_up && other.card == port.card);
-  }
-  if (port.state == LinkState::initialising || !any_up) return true;
+  const auto is_up = [](const RdmaPort& other) { return other.state == LinkState::up; };
+  if (port.state == LinkState::initialising || std::ranges::none_of(all, is_up)) return true;
+  const auto is_peer = [&](const RdmaPort& other) {
+    return other.model == port.model && other.layer == port.layer && !other.is_virtual_function;
+  };
+  const auto peers = std::ranges::count_if(all, is_peer);
+  const auto peers_up = std::ranges::count_if(all, [&](const auto& other) { return is_peer(other) && is_up(other); });
+  const bool card_up =
+      std::ranges::any_of(all, [&](const auto& each) { return is_up(each) && each.card == port.card; });
   return !port.is_virtual_function && (card_up ? peers_up * 4 >= peers * 3 : peers_up >= 2);
 }
 

@@ -72,16 +72,9 @@ std::string changes_sheet(const RunReport& report) {
 }  // namespace
 
 std::string report_as_csv(const RunReport& report, CsvList list) {
-  switch (list) {
-    case CsvList::punch:
-      return punch_sheet(report);
-    case CsvList::assets:
-      return assets_sheet(report);
-    case CsvList::changes:
-      return changes_sheet(report);
-    case CsvList::findings:
-      break;
-  }
+  if (list == CsvList::punch) return punch_sheet(report);
+  if (list == CsvList::assets) return assets_sheet(report);
+  if (list == CsvList::changes) return changes_sheet(report);
   return findings_sheet(report);
 }
 

@@ -103,18 +103,17 @@ std::string report_as_json(const RunReport& report) {
 }
 
 std::string verification_as_json(const Verification& verification) {
-  Json json = document(verification.overall());
-  json["hashes"] = hashes_json(verification.hashes);
-  json["runs"] = list_of(verification.runs, [](const Verification::Run& run) {
+  const Json runs = list_of(verification.runs, [](const Verification::Run& run) {
     return Json{{"folder", run.dir},
                 {"seal", name_of(run.seal.integrity)},
                 {"problems", run.seal.problems},
                 {"hashes", hashes_json(run.hashes)}};
   });
-  json["reports"] = list_of(verification.reports, [](const Verification::Document& file) {
+  const Json reports = list_of(verification.reports, [](const Verification::Document& file) {
     return Json{{"path", file.path}, {"matches", file.matches}};
   });
-  return dump(json) + "\n";
+  return document_text(verification.overall(),
+                       {{"hashes", hashes_json(verification.hashes)}, {"runs", runs}, {"reports", reports}});
 }
 
 }  // namespace starctl

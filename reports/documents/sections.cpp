@@ -74,6 +74,15 @@ std::vector<std::string> waived_findings(const RunReport& report) {
   return lines;
 }
 
+std::string selection_text(const Selection& selection) {
+  std::vector<std::string> parts;
+  for (const auto& [name, value] :
+       {std::pair("hosts ", selection.hosts), {"racks ", selection.racks}, {"plane ", selection.plane}}) {
+    if (!value.empty()) parts.push_back(name + value);
+  }
+  return parts.empty() ? "everything" : join(parts, "; ");
+}
+
 }  // namespace
 
 std::string utc_text(std::chrono::sys_seconds time) {
@@ -118,15 +127,6 @@ std::string scope_text(const RunReport& report) {
                      report.runs.size() == 1 ? "one run, started " + newest
                                              : fmt::format("{} runs, from {} to {}", report.runs.size(),
                                                            utc_text(report.runs.back().started), newest));
-}
-
-std::string selection_text(const Selection& selection) {
-  std::vector<std::string> parts;
-  for (const auto& [name, value] :
-       {std::pair("hosts ", selection.hosts), {"racks ", selection.racks}, {"plane ", selection.plane}}) {
-    if (!value.empty()) parts.push_back(name + value);
-  }
-  return parts.empty() ? "everything" : join(parts, "; ");
 }
 
 std::string rack_of(const Inventory& inventory, const Finding& finding) {

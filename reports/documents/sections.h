@@ -19,7 +19,6 @@ std::string headline_of(const RunReport& report);
 Status headline_status(const RunReport& report);
 std::string title_of(const RunReport& report);
 std::string scope_text(const RunReport& report);  // 16 hosts, 8 switches and 48 cables; 2 runs from ...
-std::string selection_text(const Selection& selection);
 std::string rack_of(const Inventory& inventory, const Finding& finding);
 
 struct StageTally {

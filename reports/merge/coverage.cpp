@@ -66,8 +66,6 @@ void StageCoverage::add(const JudgedRun& run, const IdMap& in_newest) {
   }
 }
 
-std::vector<ReportedStage> StageCoverage::stages() const { return {stages_.begin(), stages_.end()}; }
-
 Gap StageCoverage::gap_of(const KnownStage& stage) const {
   // If every validation skipped this stage, a `probe` run may still have run its checks.
   const auto required =

@@ -16,7 +16,7 @@ class StageCoverage {
 
   void add(const JudgedRun& run, const IdMap& in_newest);
 
-  std::vector<ReportedStage> stages() const;
+  std::vector<ReportedStage> stages() const { return {stages_.begin(), stages_.end()}; }
   std::vector<Gap> gaps() const;
   std::size_t hosts_without_acceptance() const;
 

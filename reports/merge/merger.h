@@ -31,7 +31,6 @@ class RunMerger {
   };
 
   IdMap same_machines_in(const JudgedRun& run, const IdMap& in_newest);
-  void index_findings();
   void add_current_problems(std::vector<FindingChange>& changes) const;
   void keep_if_current(const Finding& finding, const JudgedRun& run, const IdMap& in_newest);
   void add_assets(JudgedRun& run, const IdMap& in_newest);

@@ -1,6 +1,7 @@
 #include "reports/merge/retests.h"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "core/host_set.h"
@@ -31,55 +32,81 @@ std::map<std::string_view, std::vector<const Finding*>> findings_of_finished_sta
 
 }  // namespace
 
-CheckOutcomes::CheckOutcomes(const Inventory& inventory, const std::vector<const Finding*>& findings,
-                             const std::function<bool(const Finding&)>& is_judgement)
-    : inventory_(inventory),
-      devices_(inventory.devices().size()),
-      cables_(inventory.cables().size()),
-      skipped_ports_(inventory.port_count()) {
-  for (const Finding* finding : findings) {
-    const auto [device, port] = site_of(inventory, *finding);
-    const Mentions mention{true, is_judgement(*finding), unwaived_status(*finding) == Status::error};
-    all_.add(mention);
-    if (!device) continue;
-    DeviceMentions& mentions = devices_[index_of(*device)];
-    (port ? cables_[index_of(cable_of(*port))] : mentions.whole).add(mention);
-    mentions.anywhere.add(mention);
-    if (port) devices_[index_of(inventory.device_at(peer_of(*port)))].anywhere.add(mention);
-    if (!mention.is_judged && !finding->component.empty()) note_skipped_ports(*device, finding->component);
+// The outcome of one check in one run. A pass that names no port covers the device's other selected ports.
+class CheckOutcomes {
+ public:
+  CheckOutcomes(const Inventory& inventory, const std::vector<const Finding*>& findings,
+                const std::function<bool(const Finding&)>& is_judgement)
+      : inventory_(inventory),
+        devices_(inventory.devices().size()),
+        cables_(inventory.cables().size()),
+        skipped_ports_(inventory.port_count()) {
+    for (const Finding* finding : findings) {
+      const auto [device, port] = site_of(inventory, *finding);
+      const Mentions mention{true, is_judgement(*finding), unwaived_status(*finding) == Status::error};
+      all_.add(mention);
+      if (!device) continue;
+      DeviceMentions& mentions = devices_[index_of(*device)];
+      (port ? cables_[index_of(cable_of(*port))] : mentions.whole).add(mention);
+      mentions.anywhere.add(mention);
+      if (port) devices_[index_of(inventory.device_at(peer_of(*port)))].anywhere.add(mention);
+      if (!mention.is_judged && !finding->component.empty()) note_skipped_ports(*device, finding->component);
+    }
   }
-}
 
-// If the names cannot be parsed, all of the device's ports count as skipped.
-void CheckOutcomes::note_skipped_ports(DeviceId device, const std::string& names) {
-  const auto skipped = expand_host_set(names);
-  for (const PortId port : inventory_.ports_of(device)) {
-    const std::string& name = inventory_[port].name;
-    if (!skipped || name == names || std::ranges::count(*skipped, name) > 0) skipped_ports_[index_of(port)] = true;
+  bool is_complete() const { return all_.is_judged && !all_.has_error; }
+
+  bool judged(DeviceId device) const {
+    const DeviceMentions& mentions = devices_[index_of(device)];
+    return (mentions.anywhere.is_judged && !mentions.whole.has_error) || passes_implicitly(device);
   }
-}
 
-bool CheckOutcomes::judged(DeviceId device) const {
-  const DeviceMentions& mentions = devices_[index_of(device)];
-  return (mentions.anywhere.is_judged && !mentions.whole.has_error) || passes_implicitly(device);
-}
+  // Neither the cable nor the device has an error.
+  bool reached(PortId port) const {
+    return !cables_[index_of(cable_of(port))].has_error &&
+           !devices_[index_of(inventory_.device_at(port))].whole.has_error;
+  }
 
-bool CheckOutcomes::reached(PortId port) const {
-  return !cables_[index_of(cable_of(port))].has_error &&
-         !devices_[index_of(inventory_.device_at(port))].whole.has_error;
-}
+  bool judged(PortId port) const {
+    if (!reached(port) || skipped_ports_[index_of(port)]) return false;
+    if (const Mentions& own = cables_[index_of(cable_of(port))]; own.is_mentioned) return own.is_judged;
+    const DeviceId device = inventory_.device_at(port);
+    return devices_[index_of(device)].whole.is_judged || passes_implicitly(device);
+  }
 
-bool CheckOutcomes::judged(PortId port) const {
-  if (!reached(port) || skipped_ports_[index_of(port)]) return false;
-  if (const Mentions& own = cables_[index_of(cable_of(port))]; own.is_mentioned) return own.is_judged;
-  const DeviceId device = inventory_.device_at(port);
-  return devices_[index_of(device)].whole.is_judged || passes_implicitly(device);
-}
+ private:
+  struct Mentions {
+    bool is_mentioned = false;
+    bool is_judged = false;
+    bool has_error = false;
 
-// Some checks record passes only for hosts, and name a switch or its cable only when it has a problem.
-bool CheckOutcomes::passes_implicitly(DeviceId device) const {
-  return !inventory_[device].is_host() && !devices_[index_of(device)].anywhere.is_mentioned && is_complete();
-}
+    void add(const Mentions& more) { *this = {true, is_judged || more.is_judged, has_error || more.has_error}; }
+  };
+  struct DeviceMentions {
+    Mentions whole;
+    Mentions anywhere;
+  };
+
+  // If the names cannot be parsed, all of the device's ports count as skipped.
+  void note_skipped_ports(DeviceId device, const std::string& names) {
+    const auto skipped = expand_host_set(names);
+    for (const PortId port : inventory_.ports_of(device)) {
+      const std::string& name = inventory_[port].name;
+      if (!skipped || name == names || std::ranges::count(*skipped, name) > 0) skipped_ports_[index_of(port)] = true;
+    }
+  }
+
+  // Some checks record passes only for hosts, and name a switch or its cable only when it has a problem.
+  bool passes_implicitly(DeviceId device) const {
+    return !inventory_[device].is_host() && !devices_[index_of(device)].anywhere.is_mentioned && is_complete();
+  }
+
+  const Inventory& inventory_;
+  Mentions all_;
+  std::vector<DeviceMentions> devices_;
+  std::vector<Mentions> cables_;
+  std::vector<bool> skipped_ports_;
+};
 
 void Retests::note(const RetestKey& key, const CheckOutcomes& outcomes, const JudgedRun& run, const IdMap& in_newest) {
   RetestedParts& own = retested_[key];

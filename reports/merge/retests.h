@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -9,39 +8,7 @@
 
 namespace starctl {
 
-// The outcome of one check in one run. A pass that names no port covers the device's other selected ports.
-class CheckOutcomes {
- public:
-  CheckOutcomes(const Inventory& inventory, const std::vector<const Finding*>& findings,
-                const std::function<bool(const Finding&)>& is_judgement);
-
-  bool is_complete() const { return all_.is_judged && !all_.has_error; }
-  bool judged(DeviceId device) const;
-  bool judged(PortId port) const;
-  bool reached(PortId port) const;  // neither the cable nor the device has an error
-
- private:
-  struct Mentions {
-    bool is_mentioned = false;
-    bool is_judged = false;
-    bool has_error = false;
-
-    void add(const Mentions& more) { *this = {true, is_judged || more.is_judged, has_error || more.has_error}; }
-  };
-  struct DeviceMentions {
-    Mentions whole;
-    Mentions anywhere;
-  };
-
-  void note_skipped_ports(DeviceId device, const std::string& names);
-  bool passes_implicitly(DeviceId device) const;
-
-  const Inventory& inventory_;
-  Mentions all_;
-  std::vector<DeviceMentions> devices_;
-  std::vector<Mentions> cables_;
-  std::vector<bool> skipped_ports_;
-};
+class CheckOutcomes;
 
 // Records which parts newer runs have retested, for each check. Only a retest replaces an older result. A part keeps
 // its old result if the newer run skipped it, had an error on it, did not select it, or checked it without a profile.

@@ -34,29 +34,22 @@ std::string plain_form(std::string_view word) {
   return lowercase(word.substr(0, word.size() - (word.size() > 1 && word.ends_with('s') ? 1 : 0)));
 }
 
+std::string pair_of(std::string_view first, std::string_view second) {
+  return fmt::format("{} {}", plain_form(first), plain_form(second));
+}
+
 // An ordinary word counts as starctl's own only if it has the same neighbour as in a phrase, or is a whole phrase.
-class OwnPhrases {
- public:
-  OwnPhrases() {
-    for (const auto phrase : split_lines(embedded::own_phrases())) {
-      const auto words = words_in_text(phrase);
-      for (std::size_t i = 0; i < words.size(); ++i) {
-        if (words.size() == 1 || contains(words[i], "_")) known_.insert(plain_form(words[i]));
-        if (i > 0) known_.insert(pair_of(words[i - 1], words[i]));
-      }
+std::unordered_set<std::string> own_words_and_pairs() {
+  std::unordered_set<std::string> known;
+  for (const auto phrase : split_lines(embedded::own_phrases())) {
+    const auto words = words_in_text(phrase);
+    for (std::size_t i = 0; i < words.size(); ++i) {
+      if (words.size() == 1 || contains(words[i], "_")) known.insert(plain_form(words[i]));
+      if (i > 0) known.insert(pair_of(words[i - 1], words[i]));
     }
   }
-
-  bool has(std::string_view word) const { return known_.contains(plain_form(word)); }
-  bool has(std::string_view first, std::string_view second) const { return known_.contains(pair_of(first, second)); }
-
- private:
-  static std::string pair_of(std::string_view first, std::string_view second) {
-    return fmt::format("{} {}", plain_form(first), plain_form(second));
-  }
-
-  std::unordered_set<std::string> known_;
-};
+  return known;
+}
 
 bool is_alias_or_hardware(std::string_view word) {
   static const RE2 shape(fmt::format("(?:host|leaf|spine|core|cluster|run|rack|label|serial|name|address|path)\\d{{4,6}"
@@ -111,14 +104,15 @@ void SafeText::allow(std::string_view name) {
 
 std::string SafeText::of(std::string_view text) const {
   using enum WordClass;
-  static const OwnPhrases own;
+  static const auto own = own_words_and_pairs();
   const auto words = words_in_text(text);
   const auto class_of = [&](std::size_t i) {
-    if ((i > 0 && own.has(words[i - 1], words[i])) || (i + 1 < words.size() && own.has(words[i], words[i + 1])) ||
-        allowed_.contains(words[i]) || is_alias_or_hardware(words[i]) || is_a_standard_term(words[i]))
+    if ((i > 0 && own.contains(pair_of(words[i - 1], words[i]))) ||
+        (i + 1 < words.size() && own.contains(pair_of(words[i], words[i + 1]))) || allowed_.contains(words[i]) ||
+        is_alias_or_hardware(words[i]) || is_a_standard_term(words[i]))
       return safe;
     if (is_figure(words[i])) return figure;
-    return own.has(words[i]) ? lone_word : unknown;
+    return own.contains(plain_form(words[i])) ? lone_word : unknown;
   };
   std::vector<WordClass> classes(words.size());
   for (std::size_t i = 0; i < words.size(); ++i) classes[i] = class_of(i);

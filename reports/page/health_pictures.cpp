@@ -146,8 +146,7 @@ std::vector<RackTile> rack_tiles(const Inventory& plan, const PartHealth& health
   std::vector<RackTile> tiles;
   tiles.reserve(by_name.size());
   for (auto& [name, tile] : by_name) tiles.push_back(std::move(tile));
-  std::sort(tiles.begin(), tiles.end(),
-            [](const RackTile& a, const RackTile& b) { return natural_less(a.name, b.name); });
+  std::ranges::sort(tiles, natural_less, &RackTile::name);
   return tiles;
 }
 

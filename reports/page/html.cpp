@@ -13,10 +13,6 @@ std::string_view sign_of(Status status) {
   return kSigns.at(static_cast<std::size_t>(status));
 }
 
-Html status_badge(Status status) {
-  return html(R"(<span class="badge {0}">{1} {0}</span>)", name_of(status), sign_of(status));
-}
-
 std::string shortened(std::string_view text, std::size_t longest) {
   if (text.size() <= longest) return std::string(text);
   while (longest > 0 && (static_cast<unsigned char>(text[longest]) & 0xC0U) == 0x80) --longest;
@@ -32,7 +28,7 @@ Html html_table(const TextRows& rows, std::string_view kind, std::size_t most, s
     body += html("<tr>");
     for (std::size_t column = 0; column < rows[i].size(); ++column) {
       const auto status = rows.front()[column] == kStatusHeading ? parse_enum<Status>(rows[i][column]) : std::nullopt;
-      body += status ? html("<td>{}</td>", status_badge(*status))
+      body += status ? html(R"(<td><span class="badge {0}">{1} {0}</span></td>)", name_of(*status), sign_of(*status))
                      : html("<td>{}</td>", shortened(rows[i][column], kLongestCell));
     }
     body += html("</tr>\n");

@@ -39,7 +39,6 @@ Html html(const char (&literal)[Size], const auto&... parts) {
 
 // Returns the symbol that is shown with the status's colour.
 std::string_view sign_of(Status status);
-Html status_badge(Status status);
 
 // These two show at most `most` items. `rest` tells the reader where to find the others.
 Html html_table(const TextRows& rows, std::string_view kind, std::size_t most, std::string_view rest);

@@ -1,9 +1,8 @@
-#include "reports/page/list_data.h"
-
 #include <unordered_map>
 
 #include "reports/documents/sections.h"
 #include "reports/json_values.h"
+#include "reports/page/page.h"
 
 namespace starctl {
 namespace {

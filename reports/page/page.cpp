@@ -2,7 +2,6 @@
 
 #include "core/text.h"
 #include "reports/documents/sections.h"
-#include "reports/page/list_data.h"
 #include "reports/page/pictures.h"
 
 namespace starctl {
