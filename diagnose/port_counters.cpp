@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "devices/switches/port_rises.h"
+#include "devices/switches/fabric_survey.h"
 #include "diagnose/assessment.h"
 
 namespace starctl {

@@ -8,7 +8,6 @@
 #include "core/enum_names.h"
 #include "core/escape.h"
 #include "core/ip_address.h"
-#include "core/text.h"
 #include "inventory/inventory.h"
 
 // Converts any struct that lists its `fields` to and from the JSON of a run directory. Reading throws on a bad value.

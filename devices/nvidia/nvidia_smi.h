@@ -16,4 +16,7 @@ std::optional<bool> nvidia_flag(std::string_view value);
 PcieLink nvidia_pcie_link(Count generation, Count width);
 bool is_nvidia_failure(std::string_view value);  // an error that is printed in place of the value
 
+// The table that nvidia-smi prints when it is given no arguments.
+std::optional<Reading<GpuReport>> read_nvidia_smi_summary(std::string_view text);
+
 }  // namespace starctl

@@ -5,6 +5,7 @@
 #include "devices/infiniband/subnet_survey.h"
 #include "evidence/cluster_facts.h"
 #include "evidence/fabric_view.h"
+#include "inventory/scope.h"
 
 namespace starctl {
 
@@ -18,5 +19,9 @@ void check_against_plan(const Inventory& inventory, const Scope& scope, FabricVi
 
 // Adds the Ethernet ports of every device that was read, and links them according to their LLDP neighbours.
 void add_ethernet(const Inventory& inventory, const ClusterFacts& facts, ReadKind read_kind, FabricView& view);
+
+// How much each planned port's counters rose between two readings. Empty unless both were taken.
+PortRises port_rises(const Inventory& inventory, const Scope& scope, const ClusterFacts& facts, ReadKind before,
+                     ReadKind after);
 
 }  // namespace starctl

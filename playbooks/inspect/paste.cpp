@@ -23,7 +23,6 @@
 #include "devices/nvidia/nccl_tests.h"
 #include "devices/nvidia/nvidia_csv.h"
 #include "devices/nvidia/nvidia_smi.h"
-#include "devices/nvidia/nvidia_summary.h"
 #include "devices/nvidia/nvlink.h"
 #include "devices/parsing/terminal_text.h"
 #include "devices/parsing/value_text.h"

@@ -7,7 +7,7 @@
 #include "core/os/files.h"
 #include "core/text.h"
 #include "devices/fleet/port_reader.h"
-#include "devices/switches/port_rises.h"
+#include "devices/switches/fabric_survey.h"
 #include "diagnose/address_book.h"
 #include "isolate/guards.h"
 #include "isolate/journal/journal.h"

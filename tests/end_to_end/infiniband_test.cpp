@@ -3,7 +3,6 @@
 #include "core/text.h"
 #include "devices/infiniband/forwarding.h"
 #include "devices/switches/fabric_survey.h"
-#include "devices/switches/port_rises.h"
 #include "playbooks/judge/digest.h"
 #include "playbooks/run_directory.h"
 #include "tests/support/lab_fixture.h"

@@ -1,6 +1,6 @@
 #include <re2/re2.h>
 
-#include "devices/switches/port_rises.h"
+#include "devices/switches/fabric_survey.h"
 #include "playbooks/stages/soak/stage.h"
 
 namespace starctl {
