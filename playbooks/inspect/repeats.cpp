@@ -42,7 +42,8 @@ std::size_t next_json_object(std::string_view text, std::size_t from) {
 std::vector<std::string> split_json_objects(std::string_view text) {
   std::vector<std::string> parts(1);
   std::size_t kept = 0;
-  auto end = trim(text).starts_with('[') ? std::nullopt : end_of_json(text, next_json_object(text, 0));
+  if (trim(text).starts_with('[')) return {std::string(text)};
+  auto end = end_of_json(text, next_json_object(text, 0));
   while (end && kept < text.size() && parts.size() <= kMostPastedOutputs) {
     const auto start = next_json_object(text, *end);
     if (start == std::string_view::npos) break;

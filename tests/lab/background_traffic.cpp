@@ -92,7 +92,7 @@ Result<pid_t> start_background_traffic(const Inventory& inventory, PortId egress
       open(fmt::format("/proc/{}/ns/net", pid_of(inventory.device_at(ends->first))).c_str(), O_RDONLY | O_CLOEXEC));
   const AddressList to = resolve(ends->second, kDiscardPort);
   for (int port = kFirstPortTried; port < kFirstPortTried + kMostPortsTried; ++port) {
-    const AddressList from = resolve(ends->first, fmt::to_string(port));
+    const AddressList from = resolve(ends->first, std::to_string(port));
     if (setns(hosts_network.get(), CLONE_NEWNET) != 0) return Error{"cannot enter the host: " + errno_text(errno)};
     const Fd sender(socket(from->ai_family, SOCK_DGRAM, 0));
     setns(own_network.get(), CLONE_NEWNET);
