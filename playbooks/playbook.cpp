@@ -95,7 +95,8 @@ std::optional<Stage> stage_from(const YamlSection& entry, const StageTypes& type
   if (type == types.end()) {
     std::vector<std::string> known;
     for (const StageType* each : types) known.emplace_back(each->traits.name);
-    entry.complain("run", fmt::format("run: '{}' is not one of {}", *run, join(known, ", ")));
+    entry.complain("run",
+                   fmt::format("run: '{}' is not one of {}{}", *run, join(known, ", "), did_you_mean(*run, known)));
     return std::nullopt;
   }
   Stage stage{entry.text("name").value_or(*run), *type};

@@ -96,11 +96,11 @@ struct Profile {
     std::optional<Ratio> min_link_share, min_fleet_share, min_fairness, max_jitter;
     std::optional<Speed> min_bandwidth, min_host_bus, min_network_bus, min_storage;
     Count max_latency_us;
-    Patterns dirs;
+    Patterns folders;
   } load{};
 
   bool is_named() const { return !name.empty(); }
-  const Patterns& storage_dirs() const { return load.dirs.empty() ? system.mounts : load.dirs; }
+  const Patterns& storage_dirs() const { return load.folders.empty() ? system.mounts : load.folders; }
 
   // Calls `field(section, key, member...)` with the same member of each profile, in the order of a written file.
   static void fields(auto&& field, auto&... profiles) {
@@ -177,7 +177,7 @@ struct Profile {
     STARCTL_FIELD(load, min_fairness);
     STARCTL_FIELD(load, min_host_bus);
     STARCTL_FIELD(load, min_network_bus);
-    STARCTL_FIELD(load, dirs);
+    STARCTL_FIELD(load, folders);
     STARCTL_FIELD(load, min_storage);
     STARCTL_FIELD(load, max_jitter);
 #undef STARCTL_FIELD

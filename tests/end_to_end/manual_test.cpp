@@ -232,5 +232,10 @@ TEST_F(Manual, TheReferenceIsCurrentAndEveryHelpsExampleStarts) {
   expect_all_to_start({SOURCE_DIR "/docs/reference.md"});
 }
 
+TEST(Support, TheMatrixInTheDocsIsTheOneThatTheCataloguesGive) {
+  EXPECT_EQ(contents_of(SOURCE_DIR "/docs/support.md"), run({kStarctl, "manual", "support"}).out)
+      << "run: build/starctl manual support > docs/support.md";
+}
+
 }  // namespace
 }  // namespace starctl
