@@ -1,6 +1,5 @@
 #pragma once
 
-
 namespace starctl {
 
 // Why a GPU has lowered its clocks.

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "core/enum_names.h"
 #include "core/units.h"
 

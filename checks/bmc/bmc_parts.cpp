@@ -10,7 +10,8 @@ Health health_of(const BmcPart& part, bool upper) {
     return part.reading && limit && *limit > 0 && (upper ? *part.reading >= *limit : *part.reading < *limit);
   };
   if (crosses(part.critical_at) || part.state == "powered off") return Health::critical;
-  if (crosses(part.warning_at) || part.state == "UnavailableOffline") return part.health == Health::critical ? Health::critical : Health::warning;
+  if (crosses(part.warning_at) || part.state == "UnavailableOffline")
+    return part.health == Health::critical ? Health::critical : Health::warning;
   const bool is_within_limits = part.reading && (part.critical_at > 0.0 || part.warning_at > 0.0);
   return part.health == Health::unknown && is_within_limits ? Health::ok : part.health;
 }

@@ -202,11 +202,11 @@ TEST_F(Fabric, ASheetThatDisagreesWithTheCablingIsAFinding) {
 
 TEST_F(Fabric, TrafficOffThePlanIsNeverHealthy) {
   edit_plan("", "/^leaf1,Ethernet64/d");
-  expect_undetermined("a path that the plan does not have");
+  expect_undetermined("a path that is not in the plan");
   inventory_ = kLabInventory;
   on("spine1", "for host in $(seq 32 4 60); do ip route add 198.19.0.$host/32 via 198.19.0.64; done");
   on("spine2", "for host in $(seq 32 4 60); do ip route add 198.19.0.$host/32 via 198.19.0.68; done");
-  expect_undetermined("a path that the plan does not have");
+  expect_undetermined("a path that is not in the plan");
 }
 
 TEST_F(Fabric, AMissingRouteIsNoBadCable) {

@@ -66,9 +66,12 @@ TEST(RecordJson, ARunOfFormat5GetsThePurposeOfItsCommand) {
   const auto purpose_of = [](const std::string& command) {
     const Manifest old = must(manifest_from_json(fmt::format(R"({{"format": 5, "command": "{}"}})", command)));
     // Once it has been written again, the command's name no longer decides.
-    const RunPurpose purpose = must(manifest_from_json(manifest_to_json({.command = "other", .purpose = old.purpose}))).purpose;
+    const RunPurpose purpose =
+        must(manifest_from_json(manifest_to_json({.command = "other", .purpose = old.purpose}))).purpose;
     std::vector<std::string> set;
-    RunPurpose::fields(purpose, [&](const char* name, bool is_set) { if (is_set) set.emplace_back(name); });
+    RunPurpose::fields(purpose, [&](const char* name, bool is_set) {
+      if (is_set) set.emplace_back(name);
+    });
     return join(set, " ");
   };
   EXPECT_EQ(purpose_of("validate"), "is_validation");

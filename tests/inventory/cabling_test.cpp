@@ -204,7 +204,8 @@ TEST(Placement, NamelessSwitchesGoByTheirNeighboursAndATieIsReported) {
   EXPECT_THAT(differences_in(tied), IsEmpty());
   EXPECT_EQ(tied.placed_by_neighbours.size(), 2U);
   ASSERT_EQ(tied.unseen.size(), 2U);
-  EXPECT_THAT(tied.unseen.begin()->second.message, HasSubstr("unnamed switches 0x000000000000006a and 0x000000000000006b"));
+  EXPECT_THAT(tied.unseen.begin()->second.message,
+              HasSubstr("unnamed switches 0x000000000000006a and 0x000000000000006b"));
 }
 
 }  // namespace
