@@ -72,8 +72,8 @@ void set_thresholds(const Cluster& cluster, std::uint64_t slowest_cable, Transfe
   const std::string bound = spec.measure == Measure::latency ? "at most " : "at least ";
   group.expected = group.least == 0
                        ? "a transfer that completes"
-                       : fmt::format("{}{}, as the fleet's median is {}", bound, describe_score(spec, group.least),
-                                     describe_score(spec, group.typical));
+                       : fmt::format("{}{}, as the median of the ports' best results is {}", bound,
+                                     describe_score(spec, group.least), describe_score(spec, group.typical));
 
   const double of_cable = 1e6 * static_cast<double>(slowest_cable) * limits.min_link_share.value_or(Ratio{1}).value;
   const double floor =

@@ -21,7 +21,7 @@ TextDecoder::TextDecoder(std::string_view sample, const char* default_encoding) 
   const UCharsetMatch** best_first = ucsdet_detectAll(detector.getAlias(), &count, &status);
   const auto** found = std::find_if(best_first, best_first + count, [&](const UCharsetMatch* match) {
     const std::string_view name = ucsdet_getName(match, &status);
-    return (name == "UTF-8" || name.starts_with("UTF-16")) && ucsdet_getConfidence(match, &status) >= kMinConfidence;
+    return name.starts_with("UTF-") && ucsdet_getConfidence(match, &status) >= kMinConfidence;
   });
   status = U_ZERO_ERROR;  // finding no match at all is an error to ICU
   converter_.adoptInstead(
@@ -38,6 +38,11 @@ std::string TextDecoder::decode(std::string_view piece) {
   std::string text;
   icu::UnicodeString(UBool{0}, units.data(), static_cast<int>(to - units.data())).toUTF8String(text);
   return text;
+}
+
+bool TextDecoder::is_in_a_character() const {
+  UErrorCode status = U_ZERO_ERROR;
+  return ucnv_toUCountPending(converter_.getAlias(), &status) > 0;
 }
 
 Outcome check_text_limits(std::string_view text, const TextLimits& limits) {
@@ -57,7 +62,9 @@ Result<std::string_view> decode_text_view(std::string_view bytes, std::string& s
     constexpr Bytes kLargestConverted{std::uint64_t{512} << 20U};  // ICU's sizes have 32 bits
     if (bytes.size() > kLargestConverted.count)
       return Error{"a file over " + to_string(kLargestConverted) + " must be in UTF-8"};
-    text = storage = TextDecoder(bytes, "windows-1252").decode(bytes);
+    TextDecoder decoder(bytes, "windows-1252");
+    text = storage = decoder.decode(bytes);
+    if (decoder.is_in_a_character()) return Error{"it is truncated: it ends in the middle of a character"};
     if (limits.ignore_nuls) text = storage = replace_all(text, kNul, "");
     if (contains(text, kNul)) return Error{"this is not a text file: it contains NUL bytes"};
   }

@@ -13,12 +13,13 @@ namespace starctl {
 // Converts a stream of bytes to UTF-8, piece by piece.
 class TextDecoder {
  public:
-  // ICU detects UTF-8 and UTF-16 in `sample`. If it detects neither, the encoding is `default_encoding`.
+  // ICU detects UTF-8, UTF-16 and UTF-32 in `sample`. If it detects none, the encoding is `default_encoding`.
   TextDecoder(std::string_view sample, const char* default_encoding);
 
   bool is_utf8() const { return ucnv_getType(converter_.getAlias()) == UCNV_UTF8; }
   // A piece may end in the middle of a character. Invalid bytes become U+FFFD.
   std::string decode(std::string_view piece);
+  bool is_in_a_character() const;
 
  private:
   icu::LocalUConverterPointer converter_;

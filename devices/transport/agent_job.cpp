@@ -7,7 +7,7 @@
 namespace starctl {
 namespace {
 
-constexpr Bytes kMostForARequest{std::uint64_t{128} << 20U};
+constexpr Bytes kMaxReplyBytes{std::uint64_t{128} << 20U};
 
 }  // namespace
 
@@ -36,17 +36,17 @@ void AgentJob::on_output(Pipe pipe, std::string_view bytes) {
   if (ended_) return;
   if (pipe == Pipe::err) return keep_tail(errors_, bytes);
   last_heard_ = Clock::now();
-  if (greeted_) {
+  if (is_bootstrapped_) {
     decoder_.feed(bytes);
   } else {
     const auto rest = bootstrap_.feed(bytes, *stream_);
     if (!rest) end(rest.error());
     if (!rest || !*rest) return;
-    greeted_ = true;
+    is_bootstrapped_ = true;
     decoder_.feed(**rest);
   }
-  if ((bytes_since_request_ += bytes.size()) > kMostForARequest.count)
-    end(Error{"its agent sent more than " + to_string(kMostForARequest), "", ErrorKind::too_much_output});
+  if ((bytes_since_request_ += bytes.size()) > kMaxReplyBytes.count)
+    end(Error{"its agent sent more than " + to_string(kMaxReplyBytes), "", ErrorKind::too_much_output});
   while (!ended_) {
     auto frame = decoder_.next();
     if (!frame)
@@ -58,9 +58,9 @@ void AgentJob::on_output(Pipe pipe, std::string_view bytes) {
 }
 
 void AgentJob::on_frame(Frame frame) {
-  if (ready_ && std::holds_alternative<PasswordRequest>(frame.message))
+  if (has_handshake_ && std::holds_alternative<PasswordRequest>(frame.message))
     return stream_->write_secret(encode_frame({{}, PasswordReply{sudo_password_}}));
-  if (ready_) {
+  if (has_handshake_) {
     if (!requests_.contains(frame.request)) return;  // a heartbeat, or an answer that came too late
     if (std::holds_alternative<Finished>(frame.message)) requests_.erase(frame.request);
     events_.message(frame.request, std::move(frame.message));
@@ -71,7 +71,7 @@ void AgentJob::on_frame(Frame frame) {
     return end(Error{fmt::format("its agent speaks protocol {}, and this starctl speaks {}",
                                  hello != nullptr ? hello->version : 0, kProtocolVersion),
                      "Give --agent a build of the same version as starctl.", ErrorKind::agent});
-  ready_ = true;
+  has_handshake_ = true;
   deadline_.cancel();
   const Millis silence_limit = std::max<Millis>(timeout_, std::chrono::seconds(15));
   stream_->write(encode_frame({{}, Hello{}}) + encode_frame({{}, Settings{heartbeat_interval(), silence_limit}}));
@@ -107,7 +107,7 @@ void AgentJob::cancel(RequestId id) {
 void AgentJob::on_end(const Result<int>& outcome) {
   heartbeat_.cancel();
   Error error = outcome ? bootstrap_.failure(*outcome, errors_) : outcome.error();
-  if (outcome && greeted_) {
+  if (outcome && is_bootstrapped_) {
     error = {fmt::format("its agent ended with status {}{}{}", *outcome, errors_.empty() ? "" : ": ",
                          last_line(errors_).substr(0, 200)),
              "Check whether the host ran out of memory, or something killed the agent.", ErrorKind::connection_lost};

@@ -33,12 +33,12 @@ class AgentJob : public Job {
   Millis heartbeat_interval() const;
 
   EventLoop& loop_;
-  Millis silence_;
+  Millis silence_;  // after this long without a byte, the connection counts as lost
   std::optional<std::string> sudo_password_;
   Events events_;
   Bootstrap bootstrap_;
-  bool greeted_ = false;
-  bool ready_ = false;
+  bool is_bootstrapped_ = false;
+  bool has_handshake_ = false;
   FrameDecoder decoder_;
   std::string errors_;
   Clock::time_point last_heard_;

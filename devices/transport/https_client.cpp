@@ -171,9 +171,10 @@ Result<HttpsReply> HttpsClient::request(const char* method, const std::string& p
   const CURLcode code = curl_easy_perform(handle);
   curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, nullptr);
   const std::string took = to_string(std::chrono::ceil<Millis>(Clock::now() - start));
+  const std::string url = options_.origin + (options_.is_path_secret ? "" : path);
   if (code != CURLE_OK) {
     Error failure = std::exchange(connect_failure_, std::nullopt).value_or(failure_of(code, detail.data(), options_));
-    spdlog::warn("{} {}{} failed after {}: {}", method, options_.origin, path, took, failure.message);
+    spdlog::warn("{} {} failed after {}: {}", method, url, took, failure.message);
     return failure;
   }
   curl_off_t seconds = 0;
@@ -181,8 +182,8 @@ Result<HttpsReply> HttpsClient::request(const char* method, const std::string& p
   curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &reply.status);
   curl_easy_getinfo(handle, CURLINFO_RETRY_AFTER, &seconds);
   curl_easy_getinfo(handle, CURLINFO_REDIRECT_URL, &location);
-  spdlog::debug("{} {}{}{} returned HTTP {} after {}", method, options_.origin, path,
-                json != nullptr ? " " + *json : "", reply.status, took);
+  spdlog::debug("{} {}{} returned HTTP {} after {}", method, url, json != nullptr ? " " + *json : "", reply.status,
+                took);
   if (seconds > 0) reply.retry_after = std::chrono::seconds(std::min<curl_off_t>(seconds, 86400));
   if (location != nullptr) reply.location = location;
   return reply;

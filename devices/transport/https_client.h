@@ -30,6 +30,7 @@ struct HttpsOptions {
   std::string certificate_pem{};
   std::string key_pem{};
   std::string content_type = "application/json";
+  bool is_path_secret = false;  // so the log must not show it
 };
 
 struct HttpsReply {

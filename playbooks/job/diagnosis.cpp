@@ -8,7 +8,7 @@
 #include "devices/slurm/slurm_job.h"
 #include "playbooks/job/job_stage.h"
 #include "playbooks/job/log_reader.h"
-#include "playbooks/judge/conclusion.h"
+#include "playbooks/judge/judge.h"
 
 namespace starctl {
 

@@ -8,10 +8,13 @@
 #include "checks/load/load_views.h"
 #include "core/dates.h"
 #include "diagnose/cluster_verdict.h"
+#include "diagnose/isolation_advice.h"
+#include "diagnose/job_hosts.h"
+#include "diagnose/job_verdict.h"
+#include "diagnose/recorded.h"
 #include "evidence/cluster_facts.h"
 #include "evidence/device_facts.h"
 #include "evidence/record.h"
-#include "playbooks/judge/conclusion.h"
 #include "reports/model/run_result.h"
 
 namespace starctl {
@@ -57,6 +60,23 @@ void excuse_isolated_ports(const Inventory& inventory, const ClusterFacts& facts
   }
 }
 
+// Sets the verdict and the overall result of a diagnosis. If it has a job, the verdict is about that job.
+void conclude_diagnosis(const RunPlan& plan, const ClusterFacts& facts, ClusterAssessment cluster, RunResult& result) {
+  const std::string rerun = "starctl diagnose " + plan.manifest.access_flags;
+  if (facts.job.empty()) {
+    result.verdict = reach_verdict(plan.inventory, cluster, result.findings, rerun);
+  } else {
+    const JobReading job =
+        read_job(facts.job, aliases_in(plan.inventory, &facts), parse_time(plan.manifest.started).value_or(LogTime()));
+    result.verdict = reach_job_verdict(plan.inventory, facts, std::move(cluster), result.findings, job, rerun);
+  }
+  const std::string& flags = plan.manifest.change_flags;
+  add_isolations(plan.inventory.operations.guards, flags.empty() ? "-i INVENTORY" : flags, *result.verdict);
+  result.overall = Overall::fail;
+  if (result.verdict->kind == VerdictClass::healthy && result.verdict->beside.empty()) result.overall = Overall::pass;
+  if (result.verdict->kind == VerdictClass::undetermined) result.overall = Overall::incomplete;
+}
+
 }  // namespace
 
 void excuse_missing_cables(const Interference& interference, CablingDiff& diff) {
@@ -93,7 +113,8 @@ Cluster Judge::cluster_for(const Stage& stage) const {
                      .container = plan_.manifest.container,
                      .now = parse_time(plan_.manifest.started),
                      .apply = plan_.manifest.apply};
-  // A host that was left out for a dead port is exactly the one whose cables must be read.
+  // An earlier stage may have left a host out because a port is down. That host's cables are the ones most worth
+  // reading.
   if (stage.traits().reads_links) cluster.hosts = plan_.scope.hosts();
   const auto has_no_login = [&](DeviceId id) { return !facts_[id].login; };
   if (stage.traits().reads_links) std::erase_if(cluster.hosts, has_no_login);
@@ -157,7 +178,8 @@ void Judge::leave_out_blocked(const std::vector<Finding>& findings, bool stages_
 Overall Judge::overall_with_run_checks() {
   const RunPurpose& purpose = plan_.manifest.purpose;
   std::vector<Finding>& findings = result_.findings;
-  // The stages are summed up first: that the run itself went well does not make up for having measured nothing.
+  // The stages' own findings are summed up first, so that a pass of run.complete cannot hide that they measured
+  // nothing.
   Overall overall = overall_of(findings);
   const auto is_measured = [](const Finding& each) {
     return each.status != Status::skip && each.spec->needs != Needs::login;
@@ -168,10 +190,10 @@ Overall Judge::overall_with_run_checks() {
     check->run(WholeRunView{{plan_.inventory, plan_.scope, facts_}}, findings);
   if (overall == Overall::pass) overall = overall_of(findings);
 
-  const bool was_test_refused = !facts_.prbs.refusals.empty();
-  if (overall != Overall::fail) return was_test_refused || !facts_.load.busy.empty() ? Overall::refused : overall;
-  // Once links have been taken down, "refused" would wrongly say that nothing was touched.
-  return was_test_refused && purpose.only_tests_bit_errors && facts_.prbs.ends.empty() ? Overall::refused : overall;
+  const bool was_prbs_refused = !facts_.prbs.refusals.empty();
+  if (overall != Overall::fail) return was_prbs_refused || !facts_.load.busy.empty() ? Overall::refused : overall;
+  // `probe prbs` ends as refused, even with a failure, but only if it has taken no link down yet.
+  return was_prbs_refused && purpose.only_tests_bit_errors && facts_.prbs.ends.empty() ? Overall::refused : overall;
 }
 
 RunResult Judge::conclude(std::vector<Finding> findings) {
@@ -184,6 +206,7 @@ RunResult Judge::conclude(std::vector<Finding> findings) {
         {plan_.inventory.name, fmt::format("what passed in {} was not repeated", plan_.manifest.repeats)});
   if (!plan_.manifest.purpose.gives_verdict) return std::move(result_);
 
+  // Interference that names no ports may have shut any link, so the sweep's loss proves nothing.
   const bool is_sweep_disturbed = facts_.interference && facts_.interference->ports.empty();
   const FabricFacts* fabric = diagnosis_.fabric && !is_sweep_disturbed ? &*diagnosis_.fabric : nullptr;
   ClusterAssessment cluster = assess_cluster(plan_.inventory, facts_, fabric, result_.findings);
@@ -195,12 +218,29 @@ RunResult Judge::conclude(std::vector<Finding> findings) {
 RunResult judge_run(const RunPlan& plan, const ClusterFacts& facts) {
   Judge judge(plan, facts);
   std::vector<std::vector<Finding>> of_stages;
-  std::size_t count = 1;  // run.complete's
+  std::size_t count = 1;  // one more for run.complete
   for (const Stage& stage : plan.playbook.stages) count += of_stages.emplace_back(judge.judge(stage)).size();
   std::vector<Finding> findings;
   findings.reserve(count);
   for (auto& own : of_stages) std::ranges::move(std::exchange(own, {}), std::back_inserter(findings));
   return judge.conclude(std::move(findings));
+}
+
+Result<RunResult> judge_offline(const RunPlan& plan, const ClusterFacts& facts) {
+  RunResult result{plan.inventory.name};
+  auto cluster = plan.manifest.probes.empty() ? ClusterAssessment{}
+                                              : assess_recorded_probes(plan.inventory, plan.scope, plan.manifest.probes,
+                                                                       facts.recorded_probes, result.findings);
+  if (!cluster) return cluster.error();
+  if (const auto& failure = facts.storage_failure)
+    result.findings.push_back({.check = "run.complete",
+                               .status = Status::error,
+                               .device = "the run",
+                               .observed = failure->message,
+                               .remedy = failure->remedy,
+                               .spec = &find_check("run.complete")->spec});
+  conclude_diagnosis(plan, facts, std::move(*cluster), result);
+  return result;
 }
 
 Result<RunResult> judge_stored(const RunPlan& plan, const ClusterFacts& facts) {

@@ -52,6 +52,8 @@ class Judge {
 void excuse_missing_cables(const Interference& interference, CablingDiff& diff);
 
 RunResult judge_run(const RunPlan& plan, const ClusterFacts& facts);
+// Judges a diagnosis that contacted nothing: of logs, of recorded probes, or of both.
+Result<RunResult> judge_offline(const RunPlan& plan, const ClusterFacts& facts);
 // A stored run may also be a diagnosis that contacted nothing.
 Result<RunResult> judge_stored(const RunPlan& plan, const ClusterFacts& facts);
 

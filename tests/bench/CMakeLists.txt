@@ -3,7 +3,7 @@ starctl_batch(locate_scenarios)
 starctl_expose(locate_scenarios PUBLIC tests/bench)
 target_link_libraries(locate_scenarios PUBLIC starctl_diagnose)
 add_executable(locate_bench EXCLUDE_FROM_ALL locate_bench.cpp)
-target_link_libraries(locate_bench PRIVATE locate_scenarios fmt::fmt)
+target_link_libraries(locate_bench PRIVATE locate_scenarios starctl_core_io)
 
 add_executable(udp_stream EXCLUDE_FROM_ALL udp_stream.cpp)
 

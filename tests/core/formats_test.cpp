@@ -19,6 +19,13 @@ std::string utf16_bytes(std::u16string_view text, bool big_endian) {
   return bytes;
 }
 
+TEST(DecodeText, AFileThatEndsInTheMiddleOfACharacterIsRefused) {
+  const std::u16string_view wide = u"\uFEFFa_device,a_port\n";
+  const std::string_view bytes(reinterpret_cast<const char*>(wide.data()), wide.size() * 2);
+  EXPECT_EQ(must(decode_text(bytes)), "a_device,a_port\n");
+  EXPECT_THAT(error_of(decode_text(bytes.substr(0, bytes.size() - 1))), testing::HasSubstr("truncated"));
+}
+
 TEST(DecodeText, OneAccentedLetterSurvivesInShortAndLongFiles) {
   std::string english;
   for (int i = 0; i < 2000; ++i) english += "the connection to the host is in the rack\n";

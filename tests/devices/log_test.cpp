@@ -4,6 +4,7 @@
 
 #include "core/text.h"
 #include "devices/transport/pool.h"
+#include "playbooks/watch/webhook.h"
 #include "tests/support/program.h"
 #include "tests/support/results.h"
 #include "tests/support/scratch.h"
@@ -34,6 +35,15 @@ TEST(Log, HasNoPasswordOrCredential) {
   EXPECT_THAT(log, HasSubstr("https://ann:[redacted]@bmc/"));
   for (const char* secret : {"plum", "tree", "mine", "abc123", "pear77"}) EXPECT_THAT(log, Not(HasSubstr(secret)));
   EXPECT_THAT(log_of_running({.line = ": quince", .is_secret = true}), Not(HasSubstr("quince")));
+}
+
+TEST(Log, HasNoPathOfAWebhook) {
+  const Scratch scratch;
+  const auto file = keep_log_in(scratch / "starctl.log");
+  // Nothing can listen on port 0.
+  must(Webhook::to("http://127.0.0.1:0/hooks/k7qz3m1x", [](const Error& /*why*/) {}))->post("{}");
+  EXPECT_THAT(contents_of(scratch / "starctl.log"),
+              AllOf(HasSubstr("POST http://127.0.0.1:0 failed"), Not(HasSubstr("k7qz3m1x"))));
 }
 
 TEST(Log, FileIsPrivateStartsWithRecentLinesAndEscapesControlCharacters) {

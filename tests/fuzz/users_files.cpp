@@ -13,7 +13,7 @@
 #include "playbooks/inspect/inspect.h"
 #include "playbooks/inventory/plan_source.h"
 #include "playbooks/job/log_reader.h"
-#include "playbooks/judge/conclusion.h"
+#include "playbooks/judge/judge.h"
 #include "playbooks/stages/catalogue.h"
 #include "probes/planning/traffic_plan_file.h"
 #include "tests/fuzz/targets.h"
