@@ -140,7 +140,7 @@ class Check {
  private:
   void run(const Cluster& view, bool is_its_view, std::vector<Finding>& into) const;
 
-  const std::type_info* view_;
+  const std::type_info* view_ = nullptr;
   Judgement<Cluster> judge_;
 };
 

@@ -18,9 +18,9 @@ using Json = nlohmann::ordered_json;
 using ParsedJson = nlohmann::json;
 
 template <class T, template <class...> class Template>
-constexpr bool kIsA = false;
+inline constexpr bool kIsA = false;
 template <template <class...> class Template, class... Arguments>
-constexpr bool kIsA<Template<Arguments...>, Template> = true;
+inline constexpr bool kIsA<Template<Arguments...>, Template> = true;
 
 template <class T>
 Json write(const T& value) {

@@ -13,6 +13,14 @@ namespace {
 constexpr PacketCount kPacketsForSilentFlow = 50;
 constexpr int kMaxSilentFlowsOfAPort = 6;
 
+std::vector<PortId> arrivals_among(const Path& path, const std::set<PortId>& ports) {
+  std::vector<PortId> arrivals;
+  for (const Crossing& crossing : path.crossings) {
+    if (ports.contains(crossing.arrival)) arrivals.push_back(crossing.arrival);
+  }
+  return arrivals;
+}
+
 }  // namespace
 
 RoundPlan::RoundPlan(const Inventory& inventory, const ClusterFacts& facts, const Routes& routes,
@@ -32,10 +40,7 @@ RoundPlan::RoundPlan(const Inventory& inventory, const ClusterFacts& facts, cons
   for (const auto& [flow, path] : routes.paths) {
     if (unusable_.contains(flow)) continue;
     if (crosses_fault(inventory, path, fabric.faults)) across_faults_.insert(flow);
-    std::vector<PortId> full_queues;
-    for (const Crossing& crossing : path.crossings) {
-      if (congested.contains(crossing.arrival)) full_queues.push_back(crossing.arrival);
-    }
+    const auto full_queues = arrivals_among(path, congested);
     if (!full_queues.empty()) through_queues_.insert(flow);
     for (const Crossing& crossing : path.crossings) {
       if (crossing.certain()) {

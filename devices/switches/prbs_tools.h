@@ -21,9 +21,9 @@ struct PrbsCommands {
 struct PrbsPort {
   const Inventory& inventory;
   const FabricView& view;
-  PortId id;
+  PortId id{};
   Speed speed;
-  int lanes;
+  int lanes = 0;
 };
 
 // For NVIDIA's adapters and switches.

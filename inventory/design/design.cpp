@@ -146,6 +146,7 @@ PlaneDesign read_plane_design(const YamlSection& entry, const std::string& name,
 
 std::vector<std::string> preset_names() {
   std::vector<std::string> all;
+  all.reserve(kPresets.size());
   for (const auto& [name, text] : kPresets) all.emplace_back(name);
   return all;
 }

@@ -91,9 +91,10 @@ void NetboxPages::add_interface(const FactTree& interface) {
       listed.empty() ? interface.first_of({"connected_endpoint", "connected_interface"}) : listed.front();
   if (listed.size() > 1)
     return gaps_.push_back(fmt::format("{} is left out: it leads to {}", name, counted(listed.size(), "port")));
-  if (far["device"].exists())
-    return traced_.push_back(
-        {Patch{{near, netbox_end(far, "")}, interface["cable"]["label"].text}, netbox_speed(interface)});
+  if (far["device"].exists()) {
+    traced_.emplace_back(Patch{{near, netbox_end(far, "")}, interface["cable"]["label"].text}, netbox_speed(interface));
+    return;
+  }
   if (far.exists()) notes_.push_back(name + " is skipped, because it leads to no device");
 }
 

@@ -83,7 +83,8 @@ TEST_F(FabricUnderSlurm, AFailedJobsHostsAndLogComeFromSlurm) {
   const Report by_password(run(command("diagnose", job, {"STARCTL_PASSWORD=" + password()})));
   EXPECT_EQ(by_password.devices("host.reachable", Status::pass), "gpu[01-16]") << by_password;
   ssh_config_ = kLabSshConfig;
-  EXPECT_THAT(diagnose({"--job", "99", "--slurm-host", "gpu01"}).at("/error/message"), HasSubstr("nothing of job 99"));
+  EXPECT_THAT(diagnose({"--job", "99", "--slurm-host", "gpu01"}).at("/error/message"),
+              HasSubstr("no information on job 99"));
 }
 
 TEST_F(FabricUnderSlurm, AHungJobIsCapturedBeforeItIsCalledSafeToCancel) {
