@@ -197,7 +197,7 @@ class RecordedProbes {
     if (!place.from && place.port.empty())
       return of("fabric.path")
           .on(place.device)
-          .error({fmt::format("a flow took a path that the plan does not have ({})", where),
+          .error({fmt::format("a flow took a path that is not in the plan ({})", where),
                   "Look there for a routing loop, or a cable that is missing from the sheet."});
     const std::string from = place.from ? inventory_[*place.from].name : "";
     const std::string observed =

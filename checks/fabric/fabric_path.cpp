@@ -13,7 +13,7 @@ void judge_fabric_path(const SweepView& cluster, Findings& findings) {
     } else if (fabric.strays.contains(a) || fabric.strays.contains(b)) {
       const PortId source = fabric.strays.contains(a) ? a : b;
       findings.on(source).error(
-          {"a flow took a path that the plan does not have: " + fabric.strays.at(source),
+          {"a flow took a path that is not in the plan: " + fabric.strays.at(source),
            "Look there for a routing loop, a cable missing from the cable sheet, or a planned switch that is live."});
     } else if (fabric.towards(a).both().sent + fabric.towards(b).both().sent > 0) {
       findings.on(cable).pass("no trace contradicts the plan");
