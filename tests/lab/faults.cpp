@@ -70,7 +70,7 @@ const std::vector<FaultKind> kKinds = {
      "dport 4791 drop'",
      kFlush},
     {"slow-cpu", Site::device, "starctl's agent runs for a small part of the time",
-     R"(setsid bash -c 'exec 3<> <(:); while :; do kill -STOP $agents; agents=$(pgrep ^agent-); read -t 0.05 -u 3; kill -CONT $agents; read -t 0.002 -u 3; done' >/dev/null 2>&1 & echo $! >/run/slowing.pid)",
+     R"(setsid bash -c 'exec 3<> <(:); while :; do kill -STOP $agents; agents=$(pgrep ^agent-); read -t 0.1 -u 3; kill -CONT $agents; read -t 0.002 -u 3; done' >/dev/null 2>&1 & echo $! >/run/slowing.pid)",
      "kill $(cat /run/slowing.pid); pkill -CONT ^agent- || true"},
     {"black-hole", Site::device, "the switch drops every flow from a quarter of the UDP source ports",
      "nft 'add table inet lab; add chain inet lab hole { type filter hook forward priority 0; }; add rule inet lab "

@@ -16,6 +16,11 @@ constexpr std::uint64_t kMebibyte = 1 << 20;
 // Below this many bytes for each rank and rail, halving-doubling is faster than a ring, because it takes fewer steps.
 constexpr std::uint64_t kLeastShareForARing = 64 << 10;
 constexpr Millis kTimeForEachCollective{300'000};
+// The computation that finds a late rank takes about 40 ms on a current CPU. It must span many of the scheduler's time
+// slices, or a host that gets only part of a CPU could finish it within one. Soft-RoCE hosts are often emulated, and
+// slow.
+constexpr std::uint32_t kComputePasses = 12'000;
+constexpr std::uint32_t kComputePassesOnSoftRoce = 30;
 
 std::vector<Algorithm> algorithms_for(Collective collective, std::vector<Algorithm> asked) {
   std::erase_if(asked, [&](Algorithm each) {
@@ -83,7 +88,7 @@ bool run_groups(Fleet& fleet, const CollectivesView& cluster, const TrafficPlan&
   });
   for (CollectiveRun& group : groups) {
     const auto specs = collective_specs(cluster, group, is_wanted);
-    const std::uint32_t passes = is_software_group(cluster, group) ? 30 : 4000;
+    const std::uint32_t passes = is_software_group(cluster, group) ? kComputePassesOnSoftRoce : kComputePasses;
     const auto pinned = pinned_flows(cluster.inventory, group, plan);
     for (const RankInfo& rank_info : round.add_group(hosts_of(group))) {
       RankSetup setup = rank_setup(cluster, cluster.settings, group, rank_info);
