@@ -76,8 +76,7 @@ std::optional<Error> find_gpu_process(const std::vector<Captured>& items, GpuVen
   for (const GpuVendor& vendor : vendors) {
     const auto text = output_of(items, process_item_of(vendor).name);
     if (!text) {
-      // A host without the vendor's tool is taken to have none of its GPUs.
-      if (!vendor.processes || text.error().kind != ErrorKind::not_installed) unknown = text.error();
+      unknown = text.error();
     } else if (!trim(*text).empty()) {
       if (vendor.processes)
         return Error{fmt::format("a process is using its GPUs: {}", last_line(*text)), "", ErrorKind::job_running};

@@ -134,6 +134,11 @@ void read_nvidia_platform(const std::vector<Captured>& items, DeviceFacts& facts
           : log.error();
 }
 
+// A host without nvidia-smi is idle only if it has no driver either. Otherwise this fails, and the host may be busy.
+constexpr const char* kAskGpuProcesses =
+    "command -v nvidia-smi >/dev/null || [ -d /sys/module/nvidia ] || exit 0; "
+    "exec nvidia-smi --query-compute-apps=pid,process_name --format=csv,noheader";
+
 // The first query prints the address of each GPU that runs a process. The second prints "ADDRESS, PERCENT" for all.
 constexpr const char* kAskGpuUse =
     "nvidia-smi --query-compute-apps=gpu_bus_id --format=csv,noheader && nvidia-smi "
@@ -198,8 +203,7 @@ Result<GpuLoadResult> read_power_test(const Captured& output) {
 }  // namespace
 
 GpuVendor nvidia_gpu_vendor() {
-  const CaptureItem processes{
-      "nvidia-smi", Source::command, {"nvidia-smi", "--query-compute-apps=pid,process_name", "--format=csv,noheader"}};
+  const CaptureItem processes{"nvidia-smi", Source::command, {"sh", "-c", kAskGpuProcesses}};
   return {
       .name = "NVIDIA",
       .pci_vendor = PciVendor::nvidia,

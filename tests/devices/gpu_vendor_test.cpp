@@ -93,10 +93,10 @@ TEST(GpuVendors, ANewVendorWorksThroughTheInterface) {
 
 TEST(GpuVendors, EveryVendorIsAskedForItsProcesses) {
   EXPECT_FALSE(gpu_process_given({.name = "nvidia-smi"}));
-  EXPECT_FALSE(gpu_process_given({.name = "nvidia-smi", .end = CaptureEnd::not_installed}));
   for (const CaptureItem& item : gpu_process_items()) {
     EXPECT_EQ(gpu_process_given({.name = item.name, .out = "4242\n"}).value().kind, ErrorKind::job_running);
     EXPECT_EQ(gpu_process_given({.name = item.name, .end = CaptureEnd::timed_out}).value().kind, ErrorKind::timed_out);
+    EXPECT_TRUE(gpu_process_given({.name = item.name, .end = CaptureEnd::not_installed}));
   }
 }
 

@@ -107,6 +107,15 @@ TEST_F(LoadedHosts, ABusyHostIsRefusedUnlessToldOtherwiseAndAFirewallIsExplained
               HasSubstr("and h5 rail1: nothing moved"));
 }
 
+TEST_F(LoadedHosts, AHostWithTheDriverButWithoutNvidiaSmiIsNotTakenToBeIdle) {
+  for (const char* host : {"h2", "h3"}) on(host, "rm $(command -v nvidia-smi)");
+  on("h3", "rm -r /sys/module/nvidia");
+  const Report report = builtin({"--collective", "all-reduce", "--size", "4K"});
+  ASSERT_EQ(report.devices("load.idle", Status::error), "h2") << report;
+  EXPECT_THAT(report.findings("load.idle", Status::error).at(0).observed, HasSubstr("nvidia-smi"));
+  EXPECT_EQ(report.devices("collective.results", Status::pass), "h[1,3-5]");
+}
+
 TEST_F(LoadedHosts, NcclRunsWithinEachHostAndThenNarrowsDownToTheSlowOne) {
   const Report healthy = nccl();
   EXPECT_EQ(healthy.status(), 0) << healthy;
