@@ -61,7 +61,14 @@ std::string_view LogFilter::as_plain_text(std::string_view bytes) {
   constexpr std::size_t kSampleBytes = 64;  // enough for ICU to detect UTF-16
   constexpr std::string_view kByteOrderMark = "\uFEFF";
   const bool is_first = !decoder_;
-  if (is_first) decoder_.emplace(bytes.substr(0, kSampleBytes), "UTF-8");
+  if (is_first) {
+    // A log that is truncated while its job runs, as by logrotate, starts with a hole of NUL bytes.
+    // Big-endian text may start with up to three as well, and those must stay.
+    const std::size_t nuls = std::min(bytes.find_first_not_of('\0'), bytes.size());
+    if (nuls > 3) bytes.remove_prefix(nuls);
+    if (bytes.empty()) return bytes;
+    decoder_.emplace(bytes.substr(0, kSampleBytes), "UTF-8");
+  }
   std::string_view text = bytes;
   if (!decoder_->is_utf8()) text = converted_ = decoder_->decode(bytes);
   if (offset_ == 0 && text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());

@@ -72,6 +72,15 @@ TEST(LogFilter, NonAsciiTextSurvivesInUtf16AndBesideInvalidBytes) {
   EXPECT_THAT(filtered(signatures, "\xFF\xC3 the /données\n", 4096), testing::ElementsAre("1 \xFF\xC3 the /données"));
 }
 
+TEST(LogFilter, AHoleAtTheStartOfARotatedLogHidesNothing) {
+  const Signatures signatures = must(Signatures::with({}));
+  const std::string log = invented::traceback(3, "KeyError: 1");
+  const auto whole = filtered(signatures, log, 4096);
+  ASSERT_THAT(whole, Contains(HasSubstr("KeyError")));
+  for (const std::size_t hole : {4, 64, 1001, 10'000})
+    EXPECT_EQ(filtered(signatures, std::string(hole, '\0') + log, 4096), whole) << hole;
+}
+
 TEST(LogFilter, AFloodKeepsItsFirstLinesAndItsLast) {
   std::string log;
   for (int i = 0; i < 5000; ++i) log += invented::retry_exceeded(0, 2);
