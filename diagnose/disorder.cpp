@@ -76,7 +76,8 @@ std::vector<LocatedDisorder> find_disorders(const Inventory& inventory, const st
           (kind != Disorder::lateness && is_as_common_elsewhere(located, counted, packets.loss())))
         continue;
       // Do not report lateness if it only repeats a reordering, or if it was seen in just one of several rounds.
-      const bool is_reported = !disorders.empty() && disorders.front().suspect.part == located.fault.suspect.part;
+      const bool is_reported = std::ranges::any_of(
+          disorders, [&](const LocatedDisorder& each) { return each.suspect.part == located.fault.suspect.part; });
       if (kind == Disorder::lateness && (is_reported || (rounds.size() > 1 && affected_rounds.size() < 2))) continue;
       limit_confidence(kMostWhileUntested, located.fault);
       disorders.push_back(

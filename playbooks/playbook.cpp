@@ -102,10 +102,6 @@ std::optional<Stage> stage_from(const YamlSection& entry, const StageTypes& type
   Stage stage{entry.text("name").value_or(*run), *type};
   stage.checks = chosen_checks(entry, stage, playbook);
   read_stage_settings(entry, stage);
-  for (const auto& [key, owners] : setting_owners(types)) {
-    if (entry.find(key) != nullptr && std::ranges::count(owners, *run) == 0)
-      entry.complain(key, fmt::format("only a '{}' stage has '{}'", join(owners, "' or '"), key));
-  }
   return stage;
 }
 
@@ -135,11 +131,16 @@ void read_site_checks(const YamlSection& top, Playbook& playbook) {
 
 void read_stages(const YamlSection& top, const StageTypes& types, const Mistakes& mistakes, Playbook& playbook) {
   std::vector<std::string> keys = {"run", "name", "checks", "skip"};
-  for (const auto& [key, owners] : setting_owners(types)) keys.push_back(key);
+  const SettingOwners settings = setting_owners(types);
+  for (const auto& [key, owners] : settings) keys.push_back(key);
   for (const YamlNode& node : top.list("stages")) {
     const YamlSection entry = top.section(node, "a stage", keys);
     auto stage = stage_from(entry, types, playbook);
     if (!stage) continue;
+    for (const auto& [key, owners] : settings) {
+      if (entry.find(key) != nullptr && std::ranges::count(owners, stage->traits().name) == 0)
+        entry.complain(key, fmt::format("only a '{}' stage has '{}'", join(owners, "' or '"), key));
+    }
     if (mistakes.empty() && playbook.stages.empty() != (stage->as<LoginStage>() != nullptr))
       entry.complain("run", "the first stage, and only that, must be 'run: login'");
     for (const Stage& earlier : playbook.stages) refuse_conflicts(entry, earlier, *stage);
@@ -262,7 +263,8 @@ Outcome override_settings(const std::map<std::string, std::string>& settings, Pl
   for (Stage& stage : playbook.stages) {
     if (mistakes.empty()) read_stage_settings(flags, stage);
   }
-  // A malformed value is refused even if no stage of this playbook has its key.
+  // A malformed value is refused even if no stage of this playbook has its key. The limits of such a stage do not
+  // apply: a size that is too large for one RDMA message is fine for a collective.
   for (const StageType* type : all_stage_types()) {
     std::any unused = type->defaults();
     for (const StageSetting& each : type->settings(unused)) {

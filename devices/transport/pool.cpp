@@ -130,7 +130,8 @@ class Pool::State {
   }
 
   void keep_shell(const Target& target) {
-    if (shells_.contains(target.name)) return;
+    // A Slurm step needs no login, so an open shell would save nothing.
+    if (shells_.contains(target.name) || connector.is_in_step(target)) return;
     const auto connection = connector.for_command(target, "sh");
     if (!connection) return;
     const JobId id = new_id();

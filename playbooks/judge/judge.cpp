@@ -1,8 +1,6 @@
 #include "playbooks/judge/judge.h"
 
 #include <algorithm>
-#include <set>
-#include <vector>
 
 #include "checks/catalogue.h"
 #include "checks/load/load_views.h"
@@ -12,53 +10,11 @@
 #include "diagnose/job_hosts.h"
 #include "diagnose/job_verdict.h"
 #include "diagnose/recorded.h"
-#include "evidence/cluster_facts.h"
-#include "evidence/device_facts.h"
-#include "evidence/record.h"
+#include "playbooks/judge/shut_links.h"
 #include "reports/model/run_result.h"
 
 namespace starctl {
 namespace {
-
-bool includes_port(const Interference& interference, const std::string& device, const std::string& port) {
-  return interference.ports.empty() || std::ranges::any_of(interference.ports, [&](const PortName& shut) {
-           return shut.device == device && shut.port == port;
-         });
-}
-
-// A link that starctl itself has shut is not a cabling fault. This turns its failures into errors that say so.
-void excuse_findings(const Interference& interference, std::vector<Finding>& findings) {
-  for (Finding& finding : findings) {
-    const bool sees_down_link = finding.spec->fails_on_down_link || finding.spec->needs == Needs::sweep;
-    if (finding.status != Status::fail || !sees_down_link ||
-        (!includes_port(interference, finding.device, finding.component) &&
-         !includes_port(interference, finding.peer_device, finding.peer_port)))
-      continue;
-    finding.status = Status::error;
-    finding.observed += "; " + interference.why.message;
-    finding.remedy = interference.why.remedy;
-  }
-}
-
-// A diagnosis does not look for parts that were isolated on purpose, so their failures become warnings.
-void excuse_isolated_ports(const Inventory& inventory, const ClusterFacts& facts, std::vector<Finding>& findings) {
-  std::set<std::pair<std::string, std::string>> ports;
-  for (const PortId port : facts.out_of_service) {
-    const DeviceFacts& own = facts[inventory.device_at(port)];
-    const std::string& device = inventory.owner(port).name;
-    ports.emplace(device, inventory[port].name);
-    if (const Interface* interface = find_interface(inventory, port, own)) ports.emplace(device, interface->name);
-    if (const RdmaPort* rdma = find_rdma_port(inventory, port, own)) ports.emplace(device, rdma->name());
-  }
-  for (Finding& finding : findings) {
-    if (finding.status != Status::fail || !finding.spec->fails_on_down_link ||
-        !ports.contains({finding.device, finding.component}))
-      continue;
-    finding.status = Status::warn;
-    finding.observed = "isolated by starctl";
-    finding.remedy = "Repair it, and run `starctl restore`.";
-  }
-}
 
 // Sets the verdict and the overall result of a diagnosis. If it has a job, the verdict is about that job.
 void conclude_diagnosis(const RunPlan& plan, const ClusterFacts& facts, ClusterAssessment cluster, RunResult& result) {
@@ -78,18 +34,6 @@ void conclude_diagnosis(const RunPlan& plan, const ClusterFacts& facts, ClusterA
 }
 
 }  // namespace
-
-void excuse_missing_cables(const Interference& interference, CablingDiff& diff) {
-  std::erase_if(diff.differences, [&](const Difference& each) {
-    const bool is_shut = each.kind == DifferenceKind::missing && each.at.planned && each.expected &&
-                         (includes_port(interference, each.at.device, each.at.port) ||
-                          includes_port(interference, each.expected->device, each.expected->port));
-    if (!is_shut) return false;
-    diff.states[index_of(cable_of(*each.at.planned))] = CableState::unverified;
-    diff.doubts.push_back({each.at, interference.why});
-    return true;
-  });
-}
 
 Judge::Judge(const RunPlan& plan, const ClusterFacts& facts)
     : plan_(plan), facts_(facts), result_{plan.inventory.name} {
@@ -113,11 +57,12 @@ Cluster Judge::cluster_for(const Stage& stage) const {
                      .container = plan_.manifest.container,
                      .now = parse_time(plan_.manifest.started),
                      .apply = plan_.manifest.apply};
-  // An earlier stage may have left a host out because a port is down. That host's cables are the ones most worth
-  // reading.
-  if (stage.traits().reads_links) cluster.hosts = plan_.scope.hosts();
   const auto has_no_login = [&](DeviceId id) { return !facts_[id].login; };
-  if (stage.traits().reads_links) std::erase_if(cluster.hosts, has_no_login);
+  if (stage.traits().reads_links) {
+    // Take back the hosts that earlier stages left out. If a port is down, its cable is the one most worth reading.
+    cluster.hosts = plan_.scope.hosts();
+    std::erase_if(cluster.hosts, has_no_login);
+  }
   std::erase_if(cluster.switches, has_no_login);
   return cluster;
 }
@@ -140,7 +85,7 @@ std::vector<Finding> Judge::judge(const Stage& stage) {
 
   explain_gaps(findings);
   if (plan_.manifest.purpose.gives_verdict) excuse_isolated_ports(plan_.inventory, facts_, findings);
-  if (facts_.interference) excuse_findings(*facts_.interference, findings);
+  if (facts_.interference) excuse_down_links(*facts_.interference, findings);
   if (const auto started = assessment.cluster.context.now)
     apply_waivers(plan_.playbook.waivers, plan_.inventory, std::chrono::floor<std::chrono::days>(*started), findings);
   leave_out_blocked(findings, &stage != &plan_.playbook.stages.back());

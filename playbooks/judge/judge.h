@@ -48,9 +48,6 @@ class Judge {
   RunResult result_;
 };
 
-// A cable that starctl itself has shut is reported as unverified, and not as missing.
-void excuse_missing_cables(const Interference& interference, CablingDiff& diff);
-
 RunResult judge_run(const RunPlan& plan, const ClusterFacts& facts);
 // Judges a diagnosis that contacted nothing: of logs, of recorded probes, or of both.
 Result<RunResult> judge_offline(const RunPlan& plan, const ClusterFacts& facts);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/protocol/load_messages.h"
 #include "inventory/profiles/profile_values.h"
 #include "playbooks/judge/stage.h"
 
@@ -75,6 +76,15 @@ StageSetting setting(const char* key, T& member) {
             if (entry.find(key) != nullptr) stage_settings::read(entry, key, member);
           },
           [key, &member](YAML::Emitter& out) { stage_settings::write(out, key, member); }};
+}
+
+// NCCL is an engine, so it is not among the transports that the built-in engine can be given.
+inline StageSetting carrier_setting(DataTransport& carrier) {
+  return {"carrier",
+          [&carrier](const YamlSection& entry) {
+            carrier = entry.choice<DataTransport>("carrier", {"auto", "verbs", "tcp", "steered"}).value_or(carrier);
+          },
+          setting("carrier", carrier).write};
 }
 
 // A whole number from `least` to `most`, or an optional one.

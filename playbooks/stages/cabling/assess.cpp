@@ -1,4 +1,5 @@
 #include "devices/switches/fabric_survey.h"
+#include "playbooks/judge/shut_links.h"
 #include "playbooks/stages/cabling/stage.h"
 
 namespace starctl {

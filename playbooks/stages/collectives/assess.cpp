@@ -27,8 +27,6 @@ void add_collective_rows(const Inventory& inventory, const CollectiveRun& run, M
 }  // namespace
 
 void CollectivesStage::validate(const YamlSection& entry) const {
-  if (carrier == DataTransport::nccl)
-    entry.complain("carrier", "carrier: it is auto, verbs, tcp or steered; NCCL is an engine");
   for (const auto& variable : nccl_environment) {
     if (!contains(variable, "=") || variable.front() == '=')
       entry.complain("nccl_environment", fmt::format("nccl_environment: '{}' is not NAME=VALUE", variable));

@@ -20,7 +20,7 @@ struct CollectivesStage : StageBase, CollectiveSettings {
             setting("engines", engines),
             setting("collectives", collectives),
             setting("algorithms", algorithms),
-            setting("carrier", carrier),
+            carrier_setting(carrier),
             setting("matrix", matrix),
             setting("nccl_library", nccl_library),
             setting("nccl_environment", nccl_environment)};

@@ -28,8 +28,6 @@ void add_soak_row(const std::string& host, const SoakFacts& soak, ResultTable& t
 }  // namespace
 
 void SoakStage::validate(const YamlSection& entry) const {
-  if (carrier == DataTransport::nccl)
-    entry.complain("carrier", "carrier: it is auto, verbs, tcp or steered; NCCL is an engine");
   if (const RE2 pattern(step_pattern, RE2::Quiet); !pattern.ok() || pattern.NumberOfCapturingGroups() < 1)
     entry.complain("step_pattern",
                    "step_pattern: " + (pattern.ok() ? "it needs a group, for the time" : pattern.error()));

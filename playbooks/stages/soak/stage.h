@@ -16,7 +16,7 @@ struct SoakStage : StageBase, SoakSettings {
     return {setting("sizes", sizes),
             setting("gid_index", gid_index, 0, 255),
             setting("traffic_class", traffic_class, 0, 255),
-            setting("carrier", carrier),
+            carrier_setting(carrier),
             setting("time", time),
             setting("needs_apply", only_with_apply),
             setting("model", model),
