@@ -5,9 +5,9 @@ namespace starctl::configure {
 namespace {
 
 struct Tally {
-  std::size_t due = 0;
-  std::size_t manual = 0;
-  std::size_t unread = 0;
+  std::size_t due = 0;     // settings that starctl will change
+  std::size_t manual = 0;  // differences that must be fixed by hand
+  std::size_t unread = 0;  // devices that could not be read completely
   std::vector<DeviceId> changing{};
 
   void add(const DevicePlan& plan, SettingStep last) {
@@ -34,7 +34,7 @@ Tally tally_of(const DevicePlans& plans, SettingStep last) {
 }
 
 // Adds the settings that the first reading could not see, such as those of ports that a breakout has created.
-void add_uncovered(const std::vector<Setting>& settings, DevicePlan& shown) {
+void add_newly_visible(const std::vector<Setting>& settings, DevicePlan& shown) {
   std::set<std::string> known;
   for (const Setting& each : shown.settings) {
     if (!each.matches) known.insert(each.name);
@@ -72,7 +72,7 @@ bool Configurer::read_back(Rollout& rollout, const Indexes& indexes, DevicePlans
     const DeviceId id = device_of(rollout.edits[index]);
     unverified[id] = {latest.at(id), index};
   }
-  const auto deadline = Clock::now() + options_.revert_after / 3;
+  const auto deadline = Clock::now() + options_.revert_after / 3;  // leaves two thirds for the confirmation
   for (Millis pause(200);; pause = std::min(pause * 2, Millis(5000))) {
     std::vector<DeviceId> devices;
     devices.reserve(unverified.size());
@@ -102,7 +102,7 @@ Outcome Configurer::apply_wave(const Wave& wave, SettingStep last, DevicePlans& 
         {.device = inventory_[id].name, .token = new_token(), .wave = number, .settings = latest.at(id).due(last)});
   }
   for (DevicePlan& shown : report.devices) {
-    if (std::ranges::count(wave, shown.device) > 0) add_uncovered(latest.at(shown.device).due(last), shown);
+    if (std::ranges::count(wave, shown.device) > 0) add_newly_visible(latest.at(shown.device).due(last), shown);
   }
   reader_.announce(fmt::format("Changing {}.", describe_wave(rollout, indexes)));
   const auto answers = begin(rollout, indexes, EditState::changing);
@@ -122,9 +122,9 @@ Outcome Configurer::apply_waves(DevicePlans& latest, Rollout& rollout, Configure
   for (const SettingStep last : {SettingStep::preparation, options_.last_step}) {
     for (const Wave& wave : waves_of(inventory_, tally_of(latest, last).changing)) {
       // A job may have started since the first wave.
-      const bool asks_again = !rollout.edits.empty() && !is_above_leaves(inventory_[wave.front()].role) &&
-                              !options_.overrides.contains(Guard::jobs);
-      const bool stops = asks_again && is_refused(wave, {}, report);
+      const bool checks_jobs_again = !rollout.edits.empty() && !is_above_leaves(inventory_[wave.front()].role) &&
+                                     !options_.overrides.contains(Guard::jobs);
+      const bool stops = checks_jobs_again && is_refused(wave, {}, report);
       if (fleet_.is_interrupted()) report.end = ChangeEnd::failed;
       if (stops || report.end == ChangeEnd::failed) {
         report.summary = stops ? "Stopped between two waves." : "Interrupted.";

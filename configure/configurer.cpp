@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t kSettingsPerTimeout = 25;
 constexpr std::size_t kTimeoutsPerSlowSetting = 4;
 
-// How many of the pool's timeouts these edits may take. Restarting a daemon or breaking out a port is slow.
+// The time limit for these edits, as a multiple of the SSH command timeout. Daemon restarts and breakouts are slow.
 std::size_t timeouts_for(const Rollout& rollout, const std::vector<std::size_t>& indexes) {
   std::size_t most = 1;
   for (const std::size_t index : indexes) {
@@ -118,7 +118,7 @@ Outcome Configurer::confirm(Rollout& rollout, const Indexes& indexes) {
   return stored ? settle(rollout, unconfirmed, options_.revert_after) : stored;
 }
 
-// Reverts edits that were not confirmed. A device that its edit cut off reverts by itself within `timeout`.
+// Reverts unconfirmed edits. If an edit made its device unreachable, the device reverts by itself within `timeout`.
 Outcome Configurer::settle(Rollout& rollout, Indexes indexes, Millis timeout) {
   const auto deadline = Clock::now() + timeout + fleet_.pool().options().timeout;
   while (!indexes.empty()) {

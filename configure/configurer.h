@@ -21,16 +21,16 @@ class SettingsReader {
 
 struct RolloutOptions {
   std::set<Guard> overrides{};
-  Millis revert_after = std::chrono::minutes(3);
-  SettingStep last_step = SettingStep::tuning;
+  Millis revert_after = std::chrono::minutes(3);  // how long a device waits for the confirmation
+  SettingStep last_step = SettingStep::tuning;    // settings of later steps are not applied
 };
 
 // Implements `configure plan`, which changes nothing.
 ConfigureReport plan_settings(SettingsReader& reader, const std::vector<DeviceId>& devices, SettingStep last_step);
 
-// Applies and rolls back settings, wave by wave. Each edit is stored in the journal before it is sent to its device.
-// The devices of a wave are then read again, and the edit is confirmed only if they are healthy. Without a journal, the
-// guards are checked and nothing is changed.
+// Applies and rolls back settings, wave by wave. An edit (the changes to one device) is stored in the journal before it
+// is sent. The wave's devices are then read again, and their edits are confirmed only if all are healthy. A device
+// reverts an unconfirmed edit by itself. Without a journal, the guards are checked and nothing is changed.
 class Configurer {
  public:
   Configurer(Fleet& fleet, const Inventory& inventory, SettingsReader& reader, Journal* journal, RolloutOptions options)
@@ -71,7 +71,7 @@ class Configurer {
   std::map<std::string, RollbackPlan> rollbacks_;  // of the running rollback, by device
 };
 
-// Helpers for the three files that define Configurer.
+// Shared by the files that define Configurer: configurer.cpp, applying.cpp and rolling_back.cpp.
 using DevicesByProblem = std::map<std::string, std::vector<std::string>>;
 std::vector<Objection> objections_for(Guard guard, const DevicesByProblem& devices, const std::string& remedy);
 ConfigureReport interrupted_report();

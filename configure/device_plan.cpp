@@ -18,7 +18,7 @@ std::optional<Error> why_unread(const Snapshot& snapshot) {
   return facts.readings.contains(ReadKind::health) ? facts.readings.at(ReadKind::health).error() : not_collected();
 }
 
-// The differences are listed, but no setting gets a command.
+// For an OS that starctl cannot configure: lists the differences, but gives no setting a command.
 void add_unsupported(const Snapshot& snapshot, DevicePlan& plan) {
   for (const ManagedPort& port : managed_ports(snapshot)) {
     if (add_if_absent(snapshot, port, plan.settings)) continue;
@@ -70,7 +70,7 @@ struct Need {
   std::string_view needed;
 };
 
-// If the first setting of a pair is left alone, the second must stay too, because the first depends on it.
+// The first setting of each pair depends on the second. If a rollback keeps the first, it must keep the second too.
 constexpr std::array kNeedsOnAPort = {Need{"routes", "address"}, Need{"bgp_peer", "address"}, Need{"address", "state"},
                                       Need{"address", "legs"}, Need{"mtu", "legs"}};
 constexpr std::array kNeedsOnADevice = {Need{"bgp.asn", "loopback.address"}, Need{"bgp.asn", "ip.forwarding"}};

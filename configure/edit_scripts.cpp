@@ -20,7 +20,7 @@ std::string call(std::string function, const std::vector<std::string>& arguments
   return function + "\n";
 }
 
-// The script with the commands of those settings that have one of these keepers.
+// A script with the commands of the settings whose `keeper` (how they survive a reboot) is one of `keepers`.
 std::string script_of(const std::vector<Setting>& settings, const std::set<Persistence>& keepers) {
   std::string script(embedded::boot_script());
   for (const Setting& each : settings) {

@@ -18,8 +18,8 @@ struct AttemptAnswer {
 };
 
 struct AttemptLimits {
-  Millis commands;
-  Millis confirmation;
+  Millis commands;      // for running the edit's commands
+  Millis confirmation;  // for confirming them; after it, the device reverts the edit
 };
 
 std::string apply_script(const Edit& edit, const Device& device, const AttemptLimits& limits);

@@ -5,7 +5,7 @@
 
 namespace starctl::configure {
 
-// The settings that only hosts have. Each `*_steps` function reads the input of the function after it.
+// Settings that only hosts have. A `*_steps` function returns the shell steps whose output its `add_*` function needs.
 
 void add_bonds(const Snapshot& snapshot, std::vector<Setting>& settings);
 

@@ -8,7 +8,7 @@
 namespace starctl::configure {
 namespace {
 
-constexpr int kFirstTable = 1001;
+constexpr int kFirstTable = 1001;  // each rail gets the first unused routing table number from here up
 
 struct PlannedRail {
   ManagedPort port;
@@ -55,7 +55,7 @@ Setting routes_of(const PlannedRail& rail, const std::vector<const Interface*>& 
   const std::string table = has_rule ? rule->table : fmt::to_string(number);
   const std::string where = fmt::format(" dev {} table {}", shell_quote(rail.interface.name), shell_quote(table));
   const std::string selector = fmt::format("from {} table {}", to_string(address.ip), shell_quote(table));
-  const std::string is_ruled = fmt::format("ip rule list {} | grep -q .", selector);
+  const std::string rule_exists = fmt::format("ip rule list {} | grep -q .", selector);
 
   Setting setting{.name = "routes", .to = "a table of its own", .step = SettingStep::routing};
   const std::string wrong = checks::misrouting_of(tables, rail.interface, rails);
@@ -64,9 +64,9 @@ Setting routes_of(const PlannedRail& rail, const std::vector<const Interface*>& 
   setting.command = fmt::format("ip route replace {}{}", to_string(network_of(address)), where);
   if (rail.gateway)
     setting.command += fmt::format(" && ip route replace default via {}{}", to_string(*rail.gateway), where);
-  setting.command += fmt::format(" && {{ {} || ip rule add {}; }}", is_ruled, selector);
+  setting.command += fmt::format(" && {{ {} || ip rule add {}; }}", rule_exists, selector);
   setting.undo = fmt::format("{{ ip route flush{} 2>/dev/null || true; }}", where);
-  if (!has_rule) setting.undo += fmt::format(" && {{ ! {} || ip rule del {}; }}", is_ruled, selector);
+  if (!has_rule) setting.undo += fmt::format(" && {{ ! {} || ip rule del {}; }}", rule_exists, selector);
   const bool is_shared = std::ranges::any_of(tables.routes, [&](const Route& route) {
     return route.table == table && route.interface != rail.interface.name;
   });
@@ -79,7 +79,7 @@ void add_filters(const Snapshot& snapshot, const PlannedRail& rail, const std::v
   const auto path = [](const std::string& interface, const char* key) {
     return fmt::format("/proc/sys/net/ipv4/conf/{}/{}", interface, key);
   };
-  const auto applied = [&](const char* key) {
+  const auto applied = [&](const char* key) {  // as in Linux: the larger of `all` and the interface's value
     const auto number = [&](const std::string& interface) {
       return parse_number<int>(snapshot.file(path(interface, key)).value_or("")).value_or(0);
     };

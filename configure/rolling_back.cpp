@@ -4,7 +4,7 @@
 namespace starctl::configure {
 namespace {
 
-constexpr int kRollbackReadings = 4;  // a switch may apply a setting after its command returns
+constexpr int kReadsAfterRollback = 4;  // a switch may apply a setting after its command returns
 
 bool is_in_effect(const Edit& edit) { return edit.is_under_way() || edit.state == EditState::kept; }
 
@@ -79,7 +79,7 @@ Outcome Configurer::restore_wave(Rollout& rollout, const Indexes& indexes, Confi
 
 void Configurer::check_restored(const Rollout& rollout, const std::vector<DeviceId>& devices, ConfigureReport& report) {
   std::vector<std::string> complaints;
-  for (int reading = 0; reading < kRollbackReadings; ++reading) {
+  for (int reading = 0; reading < kReadsAfterRollback; ++reading) {
     if (reading > 0 && !fleet_.pause(std::chrono::seconds(1), "waiting for the settings to take effect")) break;
     const auto plans = reader_.read_plans(devices);
     complaints = plans ? unrestored_in(rollout, rollbacks_, *plans) : std::vector<std::string>{"Interrupted."};

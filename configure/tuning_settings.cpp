@@ -18,10 +18,10 @@ namespace {
 
 constexpr std::string_view kGovernors = "/sys/devices/system/cpu/cpufreq/policy*/scaling_governor";
 
-// The systemd services whose limits a job inherits. Any other owner of the limits is a login.
+// A job inherits its limits from one of these systemd services. If it is none of them, a login sets the limits.
 constexpr std::array kJobDaemons = {"slurmd", "containerd", "crio"};
 
-// Adds the commands to a setting. If several parts pass with the same value, their one finding has no `component`.
+// Adds the commands to a setting. A finding without a `component` stands for several parts that all passed alike.
 using Fix = void (*)(const Snapshot&, const Finding&, Setting&);
 
 // The sysfs directory of one RDMA adapter, or a glob for all of them.
@@ -81,7 +81,7 @@ std::string bytes_text(std::uint64_t bytes) { return fmt::format("{} bytes", byt
 
 void fix_read_request(const Snapshot& snapshot, const Finding& finding, Setting& setting) {
   const auto set = [&](std::uint64_t bytes) {
-    const int code = std::clamp(static_cast<int>(std::bit_width(bytes - 1)) - 7, 0, 5);
+    const int code = std::clamp(static_cast<int>(std::bit_width(bytes - 1)) - 7, 0, 5);  // PCIe: 128 << code bytes
     const std::string value = fmt::format(" CAP_EXP+8.w={}000:7000", code);
     if (!finding.component.empty()) return fmt::format("setpci -s {}{}", shell_quote(finding.component), value);
     return script_command(embedded::set_read_requests_script()) + value;
@@ -123,7 +123,7 @@ void fix_limit(const Snapshot& snapshot, const Finding& finding, Setting& settin
   const bool is_login = std::ranges::count(kJobDaemons, owner) == 0;
   const std::string dir = is_login ? "/etc/security/limits.d" : fmt::format("/etc/systemd/system/{}.service.d", owner);
   const std::string path = fmt::format("{}/90-starctl-{}.conf", dir, name);
-  // `*` does not cover root.
+  // In limits.conf, `*` does not include root.
   const std::string text = is_login ? fmt::format("* - {} {}\nroot - {} {}", name, value, name, value)
                                     : "[Service]\nLimit" + (is_memlock ? "MEMLOCK=infinity" : "NOFILE=" + value);
   const std::string before(trim(snapshot.answer("limits " + path)));
@@ -183,7 +183,7 @@ const Tuning* tuning_of(const Setting& setting) {
   return found == kTunings.end() ? nullptr : found;
 }
 
-// The command ends with `printf FORMAT TEXT >FILE`. The file is compared, because no process may have the limit yet.
+// Reads the file, as no process may have the new limit yet. `made.command` ends with `printf FORMAT TEXT >FILE`.
 PresentValue present_limit(const Snapshot& snapshot, const Setting& made) {
   const auto words = shell_words_of(made.command);
   if (words.size() < 2) return {made.to};

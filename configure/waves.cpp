@@ -5,7 +5,7 @@
 namespace starctl::configure {
 namespace {
 
-constexpr std::size_t kGrowth = 4;
+constexpr std::size_t kGrowth = 4;  // each wave is this many times larger than the last, up to kLargestWave
 constexpr std::size_t kLargestWave = 256;
 
 // Whether the device at the cable's other end still has a change due, up to the step `last`, that affects this cable.

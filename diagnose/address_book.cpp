@@ -49,7 +49,7 @@ void AddressBook::add(PlaneId plane, const IpAddress& address, Hop owner) {
 }
 
 void AddressBook::add_switch(DeviceId device, const DeviceFacts& facts) {
-  // Without this setting, Linux answers from the port back to the sender. Under ECMP that may not be the ingress.
+  // Without icmp_errors_use_inbound_ifaddr, Linux replies from its port to the sender, which may not be the ingress.
   if (facts.answers_from_ingress == false) names_only_itself_.insert(device);
   if (!facts.interfaces) return;
   std::set<PlaneId> planes;
@@ -74,7 +74,7 @@ void AddressBook::infer_from_peers() {
   }
 }
 
-// If a switch with an unknown ICMP setting answers from the wrong port, suspect the setting before the cable.
+// If a switch replies from an unplanned port and its ICMP setting is unknown, suspect the setting and not the cable.
 void AddressBook::distrust_contradicted_ports() {
   for (const auto& [id, flow] : facts_.sweep.flows) {
     std::optional<DeviceId> previous = inventory_[flow.from].device;
@@ -89,8 +89,8 @@ void AddressBook::distrust_contradicted_ports() {
   }
 }
 
-// A switch that answers from the return port is caught by distrust_contradicted_ports, except on parallel links, where
-// the wrong port leads to the right neighbour. Over IPv6, Linux answers from the return port whatever its setting.
+// Whether a reply really came from the ingress port. distrust_contradicted_ports cannot tell on parallel links, where
+// the wrong port leads to the right neighbour. Over IPv6, Linux always replies from its port towards the sender.
 bool AddressBook::is_ingress_credible(PortId port, const IpAddress& answered_from) const {
   const DeviceId device = inventory_.device_at(port);
   const auto setting = facts_[device].answers_from_ingress;

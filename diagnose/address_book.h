@@ -32,7 +32,7 @@ class AddressBook {
   const ClusterFacts& facts_;
   std::set<PlaneId> hiding_planes_;
   std::map<std::pair<PlaneId, IpAddress>, Hop> owners_;  // planes may reuse each other's addresses
-  std::set<DeviceId> names_only_itself_;
+  std::set<DeviceId> names_only_itself_;  // switches whose trace replies identify the switch, but not the port
 };
 
 }  // namespace starctl

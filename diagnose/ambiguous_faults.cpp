@@ -7,9 +7,9 @@
 namespace starctl {
 namespace {
 
-constexpr std::uint64_t kFewestPacketsThatCountersShow = 20;
-constexpr std::size_t kFewestFlowsOfALeaf = 8;
-constexpr std::size_t kFewestFaultsWithOneCause = 3;
+constexpr std::uint64_t kMinLossVisibleInCounters = 20;
+constexpr std::size_t kMinFlowsPerLeaf = 8;
+constexpr std::size_t kMinFaultsToBlameLeaf = 3;
 
 bool has_failed(const LocatedFault& fault, FlowId flow) { return std::ranges::binary_search(fault.failed_flows, flow); }
 
@@ -27,7 +27,7 @@ void weigh_unsent_packets(const Inventory& inventory, const SweepEvidence& sweep
     const auto [sent, lost] = round.second;
     const auto window = traffic_around(sweep, leaf, round.first);
     const auto left = window ? window->rise(peer_of(to), LinkCounter::sent_packets) : std::nullopt;
-    return left && lost >= kFewestPacketsThatCountersShow && 4 * lost > sent && *left < sent - lost / 2;
+    return left && lost >= kMinLossVisibleInCounters && 4 * lost > sent && *left < sent - lost / 2;
   });
   if (!is_unsent) return;
   const Part cable = std::exchange(fault.suspect.part, leaf);
@@ -51,7 +51,7 @@ void weigh_filter_on_source(const Inventory& inventory, const std::vector<Observ
   fault.is_ambiguous = true;
 }
 
-// A leaf looks the same as its one or two uplinks, unless flows between its own hosts also lose packets.
+// Loss at a leaf looks like loss on its one or two uplinks, unless flows between the leaf's own hosts lose packets too.
 void weigh_few_uplinks(const Inventory& inventory, const std::vector<Observation>& observations, LocatedFault& fault) {
   const auto* leaf = std::get_if<DeviceId>(&fault.suspect.part);
   if (leaf == nullptr || fault.only_to || inventory[*leaf].role != Role::leaf) return;
@@ -84,7 +84,7 @@ std::map<DeviceId, std::set<FlowId>> flows_lost_on_every_uplink(const Inventory&
   for (const auto& [side, flows] : has_lost) {
     const auto lossy =
         static_cast<std::size_t>(std::ranges::count_if(flows, [](const auto& each) { return each.second; }));
-    if (flows.size() < kFewestFlowsOfALeaf || 10 * lossy < 9 * flows.size()) continue;
+    if (flows.size() < kMinFlowsPerLeaf || 10 * lossy < 9 * flows.size()) continue;
     for (const auto& [flow, lost] : flows) by_leaf[side.first].insert(flow);
   }
   return by_leaf;
@@ -115,15 +115,15 @@ void weigh_whole_leaves(const Inventory& inventory, const std::vector<Observatio
                         std::vector<LocatedFault>& faults) {
   for (const auto& entry : flows_lost_on_every_uplink(inventory, observations)) {
     const DeviceId leaf = entry.first;
-    const auto is_apart = [&](const LocatedFault& fault) {
+    const auto is_unrelated = [&](const LocatedFault& fault) {
       const auto own =
           std::ranges::count_if(fault.failed_flows, [&](FlowId flow) { return entry.second.contains(flow); });
       return !is_in_switch_fabric(inventory, fault.suspect.part) || fault.suspect.part == Part(leaf) ||
              fault.is_queued || 10 * own <= 9 * std::ssize(fault.failed_flows);
     };
-    const auto first = std::stable_partition(faults.begin(), faults.end(), is_apart);
+    const auto first = std::stable_partition(faults.begin(), faults.end(), is_unrelated);
     std::vector<LocatedFault> shared(first, faults.end());
-    if (shared.size() >= kFewestFaultsWithOneCause) {
+    if (shared.size() >= kMinFaultsToBlameLeaf) {
       faults.erase(first, faults.end());
       faults.push_back(as_one_fault_of(leaf, shared));
     } else if (shared.size() > 1) {

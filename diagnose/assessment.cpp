@@ -180,7 +180,7 @@ Routes read_routes(const SweepScope& sweep_scope, const ClusterFacts& facts) {
     if (!add_route(sweep_scope, id, flow, book.hops_of(flow), routes) && !flow.trace.round_trip)
       misrouted_leaves.insert(leaf_of(flow));
   }
-  // If one flow to a leaf died on a detour, its other dead flows may have too, even if their traces do not show it.
+  // If a flow to a leaf was lost on an unplanned path, other unanswered flows to it may have been too, so ignore them.
   std::erase_if(routes.paths, [&](const auto& each) {
     const TracedFlow& flow = facts.sweep.flows.at(each.first);
     return !flow.trace.round_trip && misrouted_leaves.contains(leaf_of(flow));
@@ -191,11 +191,11 @@ Routes read_routes(const SweepScope& sweep_scope, const ClusterFacts& facts) {
 bool crosses_fault(const Inventory& inventory, const Path& path, const std::vector<LocatedFault>& faults) {
   return std::ranges::any_of(faults, [&](const auto& fault) {
     const PortId to = path.destination();
-    const bool is_for_it =
+    const bool goes_to_affected_target =
         !fault.only_to ||
         (fault.only_to_port.value_or(to) == to &&
          (fault.only_to == inventory.device_at(to) || fault.only_to == inventory.device_at(peer_of(to))));
-    return is_for_it && share_through(inventory, path, fault.suspect.part) > 0;
+    return goes_to_affected_target && share_through(inventory, path, fault.suspect.part) > 0;
   });
 }
 

@@ -6,14 +6,14 @@
 // The steps that only assess_fabric calls. assessment.cpp explains their order.
 namespace starctl {
 
-// Reports the hosts and switches that lack routes, and removes the flows that this killed from `observations`.
+// Reports the hosts and switches that lack routes, and removes the flows lost for that reason from `observations`.
 void set_aside_missing_routes(const SweepScope& sweep_scope, const SweepEvidence& sweep, const Routes& routes,
                               std::vector<Observation>& observations, FabricFacts& fabric);
 
-// A missing route looks like a cable that is dead one way, so a sender whose table was not read is an alternative.
+// A missing route looks like a cable that is dead one way. If the sending switch's routes are unread, suspect it too.
 void weigh_missing_route(const Inventory& inventory, const FabricFacts& fabric, LocatedFault& fault);
 
-// Finds the congested queues, and takes out of `observations` the rounds across each whose loss it explains.
+// Finds the congested queues. If a queue explains a round's loss, that round's observations across it are removed.
 void set_aside_congestion(const SweepScope& sweep_scope, const ClusterFacts& facts,
                           std::vector<Observation>& observations, FabricFacts& fabric);
 

@@ -9,19 +9,19 @@ namespace starctl {
 
 namespace {
 
-// Before any evidence, one sweep in twenty has a bad cable, one in two hundred a bad switch, and so on.
+// Prior probabilities that a sweep has such a fault somewhere: 1 in 20 for a cable, 1 in 200 for a switch, and so on.
 constexpr double kCablePrior = 0.05;
 constexpr double kSwitchPrior = 0.005;
 constexpr double kHostPrior = 0.005;
 constexpr double kRoutePrior = 0.0002;
 
-constexpr double kLeastSurprise = 6;
-constexpr double kSpreadsThatStandOut = 3;
-constexpr std::size_t kFewestLossyToCompare = 400;
-constexpr double kLeastShareOfARival = 0.4;
-constexpr std::size_t kMostRivals = 48;
+constexpr double kMinSurprise = 6;  // a natural logarithm: about 400 times less likely than the best fit
+constexpr double kStddevsToStandOut = 3;
+constexpr std::size_t kMinLossyToCompare = 400;
+constexpr double kMinShareOfRival = 0.4;  // of the suspect's unexplained loss
+constexpr std::size_t kMaxRivals = 48;
 
-// Large packets come first, because every kind of fault affects them.
+// Sets Touch::repeat. Large packets count as a flow's first observation, because every kind of fault affects them.
 void mark_repeats(const std::vector<Observation>& observations, std::vector<Touch>& touches) {
   std::unordered_map<FlowId, bool> first_lost_all;
   for (const bool large : {true, false}) {
@@ -168,8 +168,8 @@ const std::vector<Touch>& Candidates::touches_of(const Site& site) {
 
 // When many flows lose packets, every busy part carries some of them. A candidate must carry more than its share.
 bool Candidates::stands_out(double surprise, double touches) const {
-  return surprise > kLeastSurprise &&
-         surprise > usual_surprise_ * touches + kSpreadsThatStandOut * spread_of_surprise_ * std::sqrt(touches);
+  return surprise > kMinSurprise &&
+         surprise > usual_surprise_ * touches + kStddevsToStandOut * spread_of_surprise_ * std::sqrt(touches);
 }
 
 std::map<Site, double> Candidates::screen(const LossModel& model) {
@@ -190,13 +190,13 @@ std::map<Site, double> Candidates::screen(const LossModel& model) {
   }
   const auto count = static_cast<double>(observations_.size());
   // In a small fabric one fault would dominate the average, so parts are not compared with it.
-  const bool compares = lossy_.size() >= kFewestLossyToCompare && inventory_.cables().size() >= 32;
+  const bool compares = lossy_.size() >= kMinLossyToCompare && inventory_.cables().size() >= 32;
   usual_surprise_ = compares ? sum / count : 0;
   spread_of_surprise_ = compares ? std::sqrt(std::max(squares / count - usual_surprise_ * usual_surprise_, 0.0)) : 0;
   std::erase_if(routes, [&](const auto& route) { return route.second < -log_prior_of(route.first); });
   for (std::size_t i = 0; i < surprises.size(); ++i) {
     const auto [most, weighted] = surprises[i];
-    if (most <= kLeastSurprise || !stands_out(std::max<double>(weighted, kLeastSurprise + 0.1), load_[i])) continue;
+    if (most <= kMinSurprise || !stands_out(std::max<double>(weighted, kMinSurprise + 0.1), load_[i])) continue;
     const std::size_t cables = inventory_.cables().size();
     routes[{i < cables ? Part(id_at<CableId>(i)) : Part(id_at<DeviceId>(i - cables))}] = most;
   }
@@ -214,7 +214,7 @@ double Candidates::bound_of(const Site& site, const LossModel& model) {
     most += surprise;
     weighted += surprise * touch.share;
   }
-  return stands_out(std::max(weighted, std::min(most, kLeastSurprise + 0.1)), load) ? most : 0;
+  return stands_out(std::max(weighted, std::min(most, kMinSurprise + 0.1)), load) ? most : 0;
 }
 
 std::vector<Site> Candidates::rivals_of(const Site& site, const LossModel& model) {
@@ -240,10 +240,10 @@ std::vector<Site> Candidates::rivals_of(const Site& site, const LossModel& model
   }
   std::multimap<double, Site, std::greater<>> ranked;
   for (const auto& [other, cover] : covers) {
-    if (other != site && cover.surprise >= kLeastShareOfARival * whole) ranked.emplace(cover.weighted, other);
+    if (other != site && cover.surprise >= kMinShareOfRival * whole) ranked.emplace(cover.weighted, other);
   }
   std::vector<Site> rivals{site};
-  for (auto each = ranked.begin(); each != ranked.end() && rivals.size() <= kMostRivals; ++each)
+  for (auto each = ranked.begin(); each != ranked.end() && rivals.size() <= kMaxRivals; ++each)
     rivals.push_back(each->second);
   return rivals;
 }

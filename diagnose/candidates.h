@@ -11,11 +11,11 @@ namespace starctl {
 // Whether an earlier observation of the same flow across the same part had the same result.
 enum class Repeat : std::uint8_t { none, of_arrival, of_total_loss };
 
-// An observation whose flow crosses a part with probability `share`.
+// Links an observation (loss_model.h) to a part that its flow crosses with probability `share`.
 struct Touch {
   std::uint32_t observation = 0;
   float share = 0;
-  std::uint8_t side = 0;  // the end of a cable that it goes to; of a host, 1 for inwards
+  std::uint8_t side = 0;  // direction: the cable end that receives it; for a host, 1 is inbound and 0 outbound
   bool is_adaptive = false;
   Repeat repeat = Repeat::none;
 
@@ -30,7 +30,8 @@ struct Site {
   auto operator<=>(const Site&) const = default;
 };
 
-// The sites that the observations cross, and which of them are worth fitting.
+// Shortlists the sites that may explain the loss, so that locator.cpp fits a fault to only a few. "Surprise" is how
+// badly the loss model explains an observation, and "gain" is how much better it does with one more fault.
 class Candidates {
  public:
   Candidates(const Inventory& inventory, const std::vector<Observation>& observations);
@@ -44,7 +45,7 @@ class Candidates {
   // That bound for one site, after the model has changed. It is 0 if the site no longer stands out.
   double bound_of(const Site& site, const LossModel& model);
 
-  // This site, and the others that are crossed by much of its unexplained loss.
+  // This site and its rivals: the other sites that much of the same unexplained loss also crosses.
   std::vector<Site> rivals_of(const Site& site, const LossModel& model);
 
  private:
@@ -58,15 +59,15 @@ class Candidates {
 
   const Inventory& inventory_;
   const std::vector<Observation>& observations_;
-  std::vector<std::uint32_t> lossy_;
-  std::vector<std::uint32_t> first_at_port_;
+  std::vector<std::uint32_t> lossy_;                       // indexes of the observations with loss
+  std::vector<std::uint32_t> first_at_port_;               // by port: where its entries in arrivals_ start
   std::vector<std::pair<std::uint32_t, float>> arrivals_;  // observations and their shares, by port
   std::vector<bool> is_host_;
   std::vector<bool> can_fail_whole_;  // false for a host with one port in use, which looks like its cable
   std::vector<float> load_;           // by part: how many observations cross it
   std::size_t hosts_ = 0;
-  double usual_surprise_ = 0;
-  double spread_of_surprise_ = 0;
+  double usual_surprise_ = 0;      // mean over all observations
+  double spread_of_surprise_ = 0;  // standard deviation
   std::map<Site, std::vector<Touch>> touches_;
 };
 

@@ -19,11 +19,11 @@
 namespace starctl {
 namespace {
 
-constexpr double kBusyUse = 0.8;
-constexpr double kShareOfASender = 0.15;
+constexpr double kBusyUtilisation = 0.8;
+constexpr double kMinShareOfSender = 0.15;  // of the port's traffic, for a host to be named as a sender
 constexpr std::size_t kMostSenders = 5;
 constexpr std::size_t kMostHarmlessQueues = 8;  // to report; a busy cluster has many
-constexpr std::uint64_t kFewestLossesForAShape = 20;
+constexpr std::uint64_t kMinLossesForPattern = 20;
 
 // One direction of a cable in one round. The port is the receiving end.
 using LinkRound = std::pair<PortId, std::uint32_t>;
@@ -64,7 +64,7 @@ class QueueCounters {
   }
 
   bool is_loaded() const {
-    return use() >= Ratio{kBusyUse} || rise(LinkCounter::ecn_marks) > 0U || rise(LinkCounter::pauses) > 0U;
+    return use() >= Ratio{kBusyUtilisation} || rise(LinkCounter::ecn_marks) > 0U || rise(LinkCounter::pauses) > 0U;
   }
 
   bool explains(std::uint64_t lost) const {
@@ -121,7 +121,7 @@ std::vector<PortId> senders_across(const SweepScope& sweep_scope, const ClusterF
   std::vector<PortId> senders;
   for (const auto& [own_rate, port] : by_rate) {
     // The second test leaves out hosts that sent only probes.
-    if (senders.size() < kMostSenders && own_rate >= kShareOfASender * rate && own_rate >= by_rate.begin()->first / 2)
+    if (senders.size() < kMostSenders && own_rate >= kMinShareOfSender * rate && own_rate >= by_rate.begin()->first / 2)
       senders.push_back(port);
   }
   return senders;
@@ -243,8 +243,7 @@ void weigh_congestion(const Inventory& inventory, const SweepEvidence& sweep,
   fault.is_queued = 2 * dropped > lost || (is_unread && loss.marked > 0);
   // Random losses are seldom consecutive, so few gaps mean bursts.
   const double gaps_if_random = static_cast<double>(lost) * (1 - loss.packets.loss().value);
-  if (is_unread && lost >= kFewestLossesForAShape && loss.gaps > 0 &&
-      static_cast<double>(loss.gaps) < gaps_if_random / 2)
+  if (is_unread && lost >= kMinLossesForPattern && loss.gaps > 0 && static_cast<double>(loss.gaps) < gaps_if_random / 2)
     fault.uneven = true;
   fault.confirmed = fault.confirmed && !fault.is_queued && !fault.uneven;
   // A queue can only explain loss in one direction of one cable.

@@ -159,7 +159,7 @@ class SuspectList {
                                                      finding.observed, finding.expected));
     if (suspected.symptom.empty())
       suspected.symptom = fmt::format("fails {}: {}, expected {}", finding.check, finding.observed, finding.expected);
-    // The first remedy is kept, unless the port has been shut: that explains every other failure on it.
+    // The first remedy is kept, unless the port is shut down, which explains every other failure on it.
     if (!suspected.remedy_at.empty() && finding.cause != ErrorKind::port_disabled) return;
     suspected.remedy = finding.remedy;
     if (port) suspected.remedy_at = inventory_.target_of(*port);

@@ -21,7 +21,7 @@ struct SuspectedPart {
 };
 
 // The confidence in a cable whose only evidence is its count of link flaps.
-constexpr double kOftenFlapped = 0.6;
+constexpr double kOftenFlapped = 0.6;  // three or more flaps above its device's median
 constexpr double kOnceFlapped = 0.5;
 
 // Whether a failed check shows that something is wrong, without saying which part.

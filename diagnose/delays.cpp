@@ -9,11 +9,11 @@ namespace starctl {
 
 namespace {
 
-constexpr float kSpreadsThatAreLate = 4;
-constexpr float kLeastShareThatIsLate = 0.15F;
+constexpr float kLateSpreads = 4;  // a late trip exceeds usual + spread by the largest of these margins
+constexpr float kLateShareOfUsual = 0.15F;
 constexpr float kLeastRecordedDelay = 1;  // microseconds
-constexpr float kLeastLiveDelay = 3000;   // the agents time one packet, in software
-constexpr std::size_t kFewestTripsForANorm = 12;
+constexpr float kLeastLiveDelay = 3000;   // microseconds; high, because the agents time one packet in software
+constexpr std::size_t kMinTripsForBaseline = 12;
 constexpr std::size_t kFewestLateFlows = 3;
 constexpr double kLeastShareOfLateFlows = 0.75;
 
@@ -26,8 +26,8 @@ float quantile_of(std::vector<float>& values, double share) {
 // The normal round-trip time. It is taken from the faster trips, because a fault may delay most of them.
 struct UsualRtt {
   std::vector<float> trips;
-  float usual = 0;
-  float spread = 0;
+  float usual = 0;   // the 25th percentile
+  float spread = 0;  // from the 5th percentile to the 25th
 };
 
 class UsualRtts {
@@ -36,7 +36,7 @@ class UsualRtts {
     for (const RoundTrip& trip : trips) {
       if (trip.micros > 0) norms_[key_of(trip)].trips.push_back(trip.micros);
     }
-    std::erase_if(norms_, [](const auto& entry) { return entry.second.trips.size() < kFewestTripsForANorm; });
+    std::erase_if(norms_, [](const auto& entry) { return entry.second.trips.size() < kMinTripsForBaseline; });
     for (auto& [key, norm] : norms_) {
       norm.usual = quantile_of(norm.trips, 0.25);
       norm.spread = norm.usual - quantile_of(norm.trips, 0.05);
@@ -59,15 +59,15 @@ class UsualRtts {
   std::map<std::size_t, UsualRtt> norms_;
 };
 
-struct Excesses {
+struct ExtraDelays {
   std::vector<float> micros{};
   float spread = 0;
 };
 
 // A longer path or a slower link adds a constant delay. A queue adds a delay that varies from zero upwards.
-void describe_delay(std::array<Excesses, 2>& by_size, LocatedDelay& delay) {
+void describe_delay(std::array<ExtraDelays, 2>& by_size, LocatedDelay& delay) {
   auto& [small, large] = by_size;
-  Excesses& most = large.micros.size() >= kFewestLateFlows || small.micros.empty() ? large : small;
+  ExtraDelays& most = large.micros.size() >= kFewestLateFlows || small.micros.empty() ? large : small;
   const float median = quantile_of(most.micros, 0.5);
   delay.added = Nanos(static_cast<std::int64_t>(median * 1000));
   delay.is_steady = median - quantile_of(most.micros, 0.1) <= 0.25F * median + 2 * most.spread;
@@ -79,7 +79,7 @@ std::optional<LocatedDelay> delay_at(const Inventory& inventory, const Located& 
                                      const std::vector<Observation>& observations, const UsualRtts& norms,
                                      Proof proof) {
   LocatedDelay delay{located.fault.suspect, located.fault.alternatives};
-  std::array<Excesses, 2> by_size;
+  std::array<ExtraDelays, 2> by_size;
   std::map<std::uint32_t, std::size_t> late_by_round;
   std::set<std::uint32_t> rounds;
   for (const Touch& touch : located.touches) {
@@ -115,7 +115,7 @@ std::optional<LocatedDelay> delay_at(const Inventory& inventory, const Located& 
 // The first round times too few flows per cable for the model. A cable whose flows are all late is reported as
 // unconfirmed, so that the sweep probes it again.
 void add_unconfirmed_delays(const std::vector<Observation>& observations, std::vector<LocatedDelay>& delays) {
-  constexpr std::size_t kMostDoubts = 8;
+  constexpr std::size_t kMaxUnconfirmed = 8;
   std::map<CableId, LocatedDelay> cables;
   for (const Observation& seen : observations) {
     for (const Crossing& crossing : seen.path->crossings) {
@@ -129,7 +129,7 @@ void add_unconfirmed_delays(const std::vector<Observation>& observations, std::v
   for (auto& [cable, doubt] : cables) {
     doubt.suspect.part = cable;
     if (!doubt.reprobed && doubt.flows >= kFewestLateFlows && doubt.late_flows == doubt.flows &&
-        delays.size() < kMostDoubts)
+        delays.size() < kMaxUnconfirmed)
       delays.push_back(doubt);
   }
 }
@@ -146,7 +146,7 @@ DelayEvidence find_delays(const Inventory& inventory, const std::vector<RoundTri
     const UsualRtt* norm = norms.of(trip);
     evidence.lateness.push_back(Lateness::unknown);
     if (norm == nullptr) continue;
-    const float least = std::max({kSpreadsThatAreLate * norm->spread, kLeastShareThatIsLate * norm->usual,
+    const float least = std::max({kLateSpreads * norm->spread, kLateShareOfUsual * norm->usual,
                                   proof == Proof::recorded ? kLeastRecordedDelay : kLeastLiveDelay});
     const bool is_late = trip.micros > norm->usual + norm->spread + least;
     evidence.lateness.back() = is_late ? Lateness::late : Lateness::usual;

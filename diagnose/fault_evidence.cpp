@@ -9,11 +9,11 @@ namespace {
 
 constexpr std::size_t kFewestFlowsToConfirm = 4;
 constexpr double kLeastRateOfABlackHole = 0.9;
-constexpr double kOddsOfNoneOfThese = 1 / kMostWhileUntested - 1;
+constexpr double kOddsOfUnknownCause = 1 / kMostWhileUntested - 1;
 // A wrong suspect is crossed by about one in this many of the flows that the real cause affects.
 constexpr double kEvidenceOfANewFlow = 8;
 constexpr std::size_t kFewestNewFlows = 2;
-constexpr double kLossesThatWouldShow = 3;
+constexpr double kMinExpectedLosses = 3;  // a clean flow is evidence only if it should have lost this many
 constexpr double kTooRareForChance = 0.01;
 
 class FlowsAcrossFaults {
@@ -44,11 +44,11 @@ class FlowsAcrossFaults {
       own.push_back(touch);
       if (observations_[touch.observation].packets.lost > 0) lossy.insert(observations_[touch.observation].flow);
     }
-    // A fault that hits only some flows could fit whatever another fault leaves over, so it gets only its own flows.
+    // A fault that drops only some flows could fit any loss left by another fault, so shared flows never count for it.
     return lossy.size() >= kFewestFlowsToConfirm || located.fault.is_selective ? own : all;
   }
 
-  // Packets that share another cable with its lossy flows, and avoid every fault.
+  // The control group: packets that share a cable with the suspect's lossy flows, but cross no fault.
   PacketTally beside(const std::vector<Touch>& across) const {
     constexpr std::uint64_t kEnoughPackets = 100'000;
     std::vector<bool> shared(inventory_.port_count());
@@ -78,7 +78,7 @@ class FlowsAcrossFaults {
   std::vector<bool> is_clear_;
 };
 
-// Returns whether the loss remains without the worst round, so that one burst and a stray loss do not confirm a fault.
+// Fills in the counts. Returns whether loss remains without the worst round: one burst must not confirm a fault.
 bool tally_packets(const std::vector<Observation>& observations, const std::vector<Touch>& across, Ratio max_loss,
                    Located& located) {
   LocatedFault& fault = located.fault;
@@ -104,7 +104,7 @@ bool tally_packets(const std::vector<Observation>& observations, const std::vect
   return rest.lost > 1 && rest.loss().value > max_loss.value / 2;
 }
 
-// A full queue delays the packets that it does not drop. A bad cable does not.
+// A full queue delays the packets that it does not drop; a bad cable does not. True if 60% of the lossy flows are late.
 std::optional<bool> are_lossy_flows_late(const std::vector<Observation>& observations,
                                          const std::vector<Lateness>& lateness, const std::vector<Touch>& across) {
   std::size_t timed = 0;
@@ -164,7 +164,7 @@ std::optional<SharedPart> find_shared_part(const Inventory& inventory, const std
     double without = 0;
     for (const auto& [id, flow] : flows) {
       const double expected_losses = fault.affected.loss().value * static_cast<double>(flow.packets.sent);
-      if (!flow.first_loss && !fault.is_selective && expected_losses < kLossesThatWouldShow) continue;
+      if (!flow.first_loss && !fault.is_selective && expected_losses < kMinExpectedLosses) continue;
       ++(share_through(inventory, *flow.path, part) > 0 ? with : without);
     }
     const double chance = std::pow(with / (with + without), static_cast<double>(lossy.size()));
@@ -211,7 +211,7 @@ void test_prediction(const Inventory& inventory, const std::vector<Observation>&
   }
   if (fault.prediction != Prediction::held) return limit_confidence(kMostWhileUntested, fault);
   if (proof == Proof::repeated)
-    limit_confidence(1 / (1 + kOddsOfNoneOfThese / std::pow(kEvidenceOfANewFlow, fault.new_lossy_flows)), fault);
+    limit_confidence(1 / (1 + kOddsOfUnknownCause / std::pow(kEvidenceOfANewFlow, fault.new_lossy_flows)), fault);
 }
 
 }  // namespace

@@ -13,7 +13,7 @@ std::vector<LocatedFault> gather_evidence(const Inventory& inventory, const std:
                                           std::vector<Located> found, const std::vector<Lateness>& lateness,
                                           Ratio max_loss, Proof proof);
 
-// The highest confidence in a suspect whose predictions have not held. The rest is kept for unknown causes.
+// The highest confidence until a suspect passes test_prediction (fault_evidence.cpp). 20% is left for unknown causes.
 constexpr double kMostWhileUntested = 0.8;
 
 void limit_confidence(double most, LocatedFault& fault);

@@ -7,7 +7,7 @@ namespace starctl {
 
 namespace {
 
-constexpr double kHopeless = -20;
+constexpr double kHopeless = -20;  // a gain in log-likelihood that is so low that higher rates need not be tried
 
 struct Severity {
   double rate;

@@ -9,13 +9,13 @@ namespace starctl {
 // A fault at one site, with the rate, direction and packet size that fit the observations best.
 struct Fit {
   Site site;
-  double log_odds = -HUGE_VAL;  // that it is faulty in any way, given the other faults in the model
-  double log_prior = 0;         // of this rate, direction and size
-  std::optional<std::uint8_t> side{};
+  double log_odds = -HUGE_VAL;         // that it is faulty in any way, given the other faults in the model
+  double log_prior = 0;                // of this rate, direction and size
+  std::optional<std::uint8_t> side{};  // the affected direction, as in Touch; empty for both
   bool only_large = false;
-  double rate = 0;
-  double share_of_flows = 1;
-  bool is_sprayed = false;  // adaptive routing spreads each flow's packets over its paths
+  double rate = 0;            // the share of an affected flow's packets that is lost
+  double share_of_flows = 1;  // below 1 if only some flows are affected
+  bool is_sprayed = false;    // adaptive routing spreads each flow's packets over its paths
 
   bool affects(const Touch& touch, const Observation& seen) const {
     return (!side || side == touch.side) && (seen.large || !only_large);
@@ -29,10 +29,10 @@ struct Fit {
   }
 };
 
-// The odds are averaged over all rates and modes, so a site gains nothing from having more modes.
+// The odds are averaged over all rates, directions and sizes, so a site gains nothing from having more of those to try.
 Fit fit_fault(const Site& site, Candidates& candidates, const LossModel& model,
               const std::vector<Observation>& observations);
 
-double log_sum(double a, double b);
+double log_sum(double a, double b);  // log(exp(a) + exp(b))
 
 }  // namespace starctl

@@ -7,27 +7,27 @@
 namespace starctl {
 
 std::vector<SuspectedPart> flapped_cables(const Inventory& inventory, const FabricView& view) {
-  constexpr std::uint64_t kChangesOfADrop = 2;
+  constexpr std::uint64_t kChangesPerFlap = 2;  // down, and up again
   const auto changes_at = [&](PortId port) {
     const Sampled* flaps = view.at(port) != nullptr ? view.at(port)->counter(LinkCounter::flaps) : nullptr;
     return flaps != nullptr ? std::optional(flaps->total) : std::nullopt;
   };
   // A port is compared with the median of its device, whose ports have the same uptime and count in the same way.
-  std::map<CableId, std::pair<std::uint64_t, PortId>> beyond;
+  std::map<CableId, std::pair<std::uint64_t, PortId>> excess;
   for (std::size_t i = 0; i < inventory.devices().size(); ++i) {
     std::multimap<std::uint64_t, PortId> ports;
     for (const PortId port : inventory.ports_of(id_at<DeviceId>(i))) {
       if (const auto changes = changes_at(port)) ports.emplace(*changes, port);
     }
     const std::uint64_t usual = ports.empty() ? 0 : std::next(ports.begin(), (std::ssize(ports) - 1) / 2)->first;
-    for (auto each = ports.lower_bound(usual + kChangesOfADrop); each != ports.end(); ++each)
-      beyond[cable_of(each->second)] = std::max(beyond[cable_of(each->second)], {each->first - usual, each->second});
+    for (auto each = ports.lower_bound(usual + kChangesPerFlap); each != ports.end(); ++each)
+      excess[cable_of(each->second)] = std::max(excess[cable_of(each->second)], {each->first - usual, each->second});
   }
   std::vector<SuspectedPart> flapped;
-  for (const auto& [cable, most] : beyond) {
+  for (const auto& [cable, most] : excess) {
     const auto [more, port] = most;
     if (!view.is_up(cable)) continue;
-    Culprit culprit = culprit_for(inventory, cable, more >= 3 * kChangesOfADrop ? kOftenFlapped : kOnceFlapped);
+    Culprit culprit = culprit_for(inventory, cable, more >= 3 * kChangesPerFlap ? kOftenFlapped : kOnceFlapped);
     culprit.evidence = {fmt::format(
         "{} has changed state {} times more than that device's other ports. The counter does not show when.",
         inventory.target_of(port), more)};

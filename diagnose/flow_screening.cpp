@@ -103,7 +103,7 @@ Screening screen_flows(const Inventory& inventory, const SweepEvidence& sweep) {
   return screening;
 }
 
-// A count is ignored if the receiver dropped packets. Keeping the ones without loss would make cables look too good.
+// If the receiver dropped packets in a round, all its counts are ignored. Keeping only the clean ones would hide loss.
 bool is_cable_evidence(const CountRecord& count) {
   return count.sent > 0 && count.receiver_drops == 0 && count.on_other_interface == 0;
 }

@@ -11,7 +11,7 @@ std::string isolation_target(const Verdict& verdict, const Culprit& culprit);
 // The reasons in the verdict why the culprit must not be isolated automatically.
 std::vector<Objection> isolation_objections(const Verdict& verdict, const Culprit& culprit, const GuardLimits& limits);
 
-// Puts an `isolate` for each culprit before the other actions. `flags` name the inventory and the access.
+// Puts an `isolate` action for each culprit first. `flags` are that command's options for the inventory and the login.
 void add_isolations(const GuardLimits& limits, const std::string& flags, Verdict& verdict);
 
 }  // namespace starctl

@@ -41,7 +41,7 @@ const std::vector<CauseRule> kCauseRules = {
     // The remaining rules go by the class that the logs give. A job can succeed despite a fault that is still there.
     {"job succeeded", [](const auto& it) { return it.logs.kind == VerdictClass::healthy; },
      [](const auto& it) { return !it.fault.is_only_logged; }},
-    // An application error stands, unless a GPU that is faulty now, on the same host, could cause the same error.
+    // An application error stays the cause, unless a faulty GPU on the same host could have produced that error.
     {"application error", [](const auto& it) { return it.logs.kind == VerdictClass::application; },
      [](const auto& it) {
        return it.logs.basis == Basis::symptom && it.is_on_named_host && it.fault.culprit.kind == CulpritKind::gpu &&
@@ -182,15 +182,15 @@ class JobJudge {
   }
 
   void follow_the_logs(const ClusterAssessment& cluster, Verdict& verdict) {
-    const bool is_whole = verdict.unmeasured.empty();
-    verdict.kind = logs_.kind == VerdictClass::healthy && !is_whole ? VerdictClass::undetermined : logs_.kind;
+    const bool is_fully_measured = verdict.unmeasured.empty();
+    verdict.kind = logs_.kind == VerdictClass::healthy && !is_fully_measured ? VerdictClass::undetermined : logs_.kind;
     verdict.culprits = logs_.culprits;
     verdict.summary =
-        uppercase(logs_.sentence.substr(0, 1)) + logs_.sentence.substr(1) + cleared(cluster, is_whole) + ".";
-    const bool has_been_probed =
+        uppercase(logs_.sentence.substr(0, 1)) + logs_.sentence.substr(1) + cleared(cluster, is_fully_measured) + ".";
+    const bool is_clean_now =
         cluster.has_cleared_cables && logs_.basis == Basis::inferred && logs_.kind == VerdictClass::network;
     for (Culprit& culprit : verdict.culprits) {
-      if (has_been_probed) culprit.confidence = std::min(culprit.confidence, kMaxConfidenceIfCleanNow);
+      if (is_clean_now) culprit.confidence = std::min(culprit.confidence, kMaxConfidenceIfCleanNow);
     }
     if (logs_.advice.empty()) return;
     ActionKind kind = logs_.kind == VerdictClass::application ? ActionKind::fix : ActionKind::repair;
@@ -198,23 +198,23 @@ class JobJudge {
     const auto hosts = logs_.hosts();
     std::string part = hosts.size() == 1 ? target_of(logs_.culprits.front()) : logs_.folded_hosts();
     if (hosts.empty()) part = logs_.kind == VerdictClass::network ? "the fabric" : "the job's hosts";
-    const bool is_the_jobs = kind == ActionKind::fix || (kind == ActionKind::measure && hosts.empty());
+    const bool targets_the_job = kind == ActionKind::fix || (kind == ActionKind::measure && hosts.empty());
     const std::string next_command = inventory_.devices().empty() ? rerun_ + " -i INVENTORY" : rerun_;
     verdict.actions.insert(
         verdict.actions.begin(),
-        {kind, is_the_jobs ? "the job" : part,
-         has_been_probed ? "Read the switches' logs from that time, and run the job again." : logs_.advice,
+        {kind, targets_the_job ? "the job" : part,
+         is_clean_now ? "Read the switches' logs from that time, and run the job again." : logs_.advice,
          kind == ActionKind::fix ? "" : next_command});
   }
 
-  std::string cleared(const ClusterAssessment& cluster, bool is_whole) const {
+  std::string cleared(const ClusterAssessment& cluster, bool is_fully_measured) const {
     if (logs_.kind == VerdictClass::network)
       return cluster.has_cleared_cables ? "; the cables that were probed are clean now" : "";
     if (logs_.kind == VerdictClass::host || (!cluster.has_cleared_cables && !cluster.has_cleared_hosts)) return "";
     std::string what = cluster.has_cleared_cables ? "the network" : "the hosts";
     if (cluster.has_cleared_cables && cluster.has_cleared_hosts) what += " and the hosts";
     return fmt::format("; no fault that could cause it was found in {}{}", what,
-                       is_whole ? "" : ", but some measurements are missing");
+                       is_fully_measured ? "" : ", but some measurements are missing");
   }
 
   const Inventory& inventory_;

@@ -236,7 +236,7 @@ class Locator {
   Candidates& candidates_;
   LossModel model_;
   std::map<std::size_t, Fit> faults_;
-  std::map<Site, double> margins_;
+  std::map<Site, double> margins_;  // in log-odds: how far a site beat the explanation with several parts
   std::size_t next_id_ = 0;
 };
 

@@ -7,6 +7,7 @@
 
 namespace starctl {
 
+// A fault that the locator found, with the model's fits and the observations that cross it.
 struct Located {
   LocatedFault fault;  // with its suspect, alternatives, direction and size
   std::vector<Fit> fits;
@@ -15,7 +16,7 @@ struct Located {
   bool affects(const Touch& touch, const Observation& seen) const {
     return std::ranges::any_of(fits, [&](const Fit& fit) { return fit.affects(touch, seen); });
   }
-  // A fault that hits only some flows hits them hard, so light loss is not attributed to it.
+  // A fault that drops only some flows drops much of each. So loss below a third of its rate is not attributed to it.
   bool shows_in(const Observation& seen) const {
     return seen.packets.lost > 0 && (!fault.is_selective || seen.packets.loss().value > fits.front().rate / 3);
   }
@@ -23,7 +24,7 @@ struct Located {
 
 struct Location {
   std::vector<Located> faults{};  // most certain first
-  Ratio background{};             // on each cable
+  Ratio background{};             // the loss rate that every cable has without any fault
   std::size_t outliers = 0;       // observations with heavy loss that nothing explains
 };
 

@@ -9,12 +9,12 @@ namespace starctl {
 
 namespace {
 
-constexpr double kFewestOutliers = 1e-4;
-constexpr int kOutlierSteps = 6;  // two steps for each factor of ten, up to 3%
-constexpr double kShareOfTotalLosses = 0.1;
+constexpr double kFewestOutliers = 1e-4;     // the lowest share of outliers that is tried
+constexpr int kOutlierSteps = 6;             // two steps for each factor of ten, up to 3%
+constexpr double kShareOfTotalLosses = 0.1;  // of outliers, those that lose every packet
 constexpr double kLeastBackground = 1e-7;
 constexpr double kSuspiciousBackground = 2e-4;
-constexpr int kBackgroundSteps = 15;  // up to 4%
+constexpr int kBackgroundSteps = 15;  // each 2.5 times the last, from kLeastBackground up to 4%
 constexpr int kBackgroundRefinements = 6;
 
 // A loss of 0.1% or more on every cable is taken to be less likely than one bad part, and more likely than two.
@@ -129,7 +129,7 @@ void LossModel::remove(std::size_t observation, std::size_t fault) {
   });
 }
 
-// Also sets the model's noise.
+// This also makes `noise` the model's current noise.
 double LossModel::log_posterior_under(Noise noise) {
   noise_ = noise;
   total_ = log_prior_of_noise(noise.background, noise.outliers);

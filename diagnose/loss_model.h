@@ -36,7 +36,7 @@ class LossModel {
  public:
   explicit LossModel(const std::vector<Observation>& observations);
 
-  // The change in one observation's log-likelihood if it met this effect too.
+  // The change in one observation's log-likelihood if `extra` affected it too.
   double gain(std::size_t observation, const Effect& extra) const;
   // An upper bound on `gain`: how badly the model explains this observation.
   double surprise(std::size_t observation) const { return kinds_[kind_of_[observation]].best - current(observation); }
@@ -63,11 +63,11 @@ class LossModel {
     double sent = 0;
     double lost = 0;
     int length = 0;
-    double log_choose = 0;
-    double outlier_density = 0;
-    double best = 0;
-    std::size_t untouched = 0;
-    double survival = 0;  // these two are under the present noise
+    double log_choose = 0;       // log of the binomial coefficient (sent choose lost)
+    double outlier_density = 0;  // the probability of these counts for an outlier
+    double best = 0;             // the log-likelihood at the loss rate that fits them best
+    std::size_t untouched = 0;   // how many of these observations never had a fault added
+    double survival = 0;         // a packet's chance to survive the current background loss
     double log_likelihood = 0;
   };
   struct Touched {
@@ -85,7 +85,7 @@ class LossModel {
   std::vector<std::uint32_t> kind_of_;
   std::vector<std::uint32_t> place_of_;  // an index into touched_, or 0 if no fault was ever added
   std::vector<Touched> touched_{1};
-  std::vector<std::size_t> owners_{0};
+  std::vector<std::size_t> owners_{0};  // for each entry of touched_, its observation
   Noise noise_;
   double total_ = 0;
 };

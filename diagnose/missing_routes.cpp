@@ -1,9 +1,9 @@
 // Finds the hosts and switches that have no route to a destination, so that their loss is not blamed on a cable.
 //
 // A host reports a missing route itself, when it tries to send. For a switch, each probed address is looked up in its
-// routing tables (route_tables.cpp). A gap there is only a suspicion, because a tunnel or a bridge forwards without
-// such routes: if any flow arrived through a gap, that switch's tables are ignored. A flow that never arrived is
-// attributed to the first switch on its path that has a gap, and its observations are removed.
+// routing tables (route_tables.cpp). A gap (no route) is only a suspicion, because a tunnel or a bridge forwards
+// without such routes: if any flow arrived through a gap, that switch's tables are ignored. A flow that never arrived
+// is attributed to the first switch on its path that has a gap, and its observations are removed.
 //
 // Routes spread outwards from the destination's leaf, so one fault leaves gaps on many switches. The blame therefore
 // moves towards the destination while all next hops lack the route too. If all of that leaf's neighbours lack it, the
@@ -146,8 +146,8 @@ void set_aside_missing_routes(const SweepScope& sweep_scope, const SweepEvidence
         !same_rail(inventory, flow.from, flow.to))
       continue;
     const Topology& topology = sweep_scope.topology_of(flow.to);
-    const std::vector<Hop> anyway(topology.switches_between(flow.from, flow.to).value_or(0));
-    if (const auto path = fit_path(topology, flow.from, flow.to, anyway)) add_if_unrouted(id, *path);
+    const std::vector<Hop> unknown_hops(topology.switches_between(flow.from, flow.to).value_or(0));
+    if (const auto path = fit_path(topology, flow.from, flow.to, unknown_hops)) add_if_unrouted(id, *path);
   }
   std::erase_if(observations, [&](const Observation& seen) { return dead.contains(seen.flow); });
 

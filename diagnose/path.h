@@ -19,8 +19,8 @@ struct Hop {
 constexpr float kCertainShare = 0.9999F;
 
 struct Crossing {
-  PortId arrival{};
-  float share = 1;  // the fraction of the paths that fit the trace which cross here
+  PortId arrival{};  // the receiving port, which gives both the cable and the direction
+  float share = 1;   // the fraction of the paths that fit the trace which cross here
 
   bool certain() const { return share > kCertainShare; }
 };
@@ -53,7 +53,7 @@ std::optional<Path> fit_path(const Topology& topology, PortId from, PortId to, c
 // The first place where the hops contradict the plan, if that identifies a port.
 std::optional<Miswiring> find_miswiring(const Topology& topology, PortId from, PortId to, const std::vector<Hop>& hops);
 
-// Keeps one for each cable, and prefers one that names the port at the other end.
+// Keeps one miswiring for each cable, and prefers one that names the port at the other end.
 void note_miswiring(const Miswiring& wrong, std::map<CableId, Miswiring>& miswirings);
 
 }  // namespace starctl

@@ -5,8 +5,8 @@
 
 namespace starctl {
 
-// Under adaptive routing no flow has a known path, so an inter-switch link is covered, or blamed, by what its ports
-// counted during the sweep. A link that counters name replaces its plane's suspected switches and links.
+// Under adaptive routing no flow has a known path, so inter-switch links are judged by their port counters during the
+// sweep. If the counters blame a link, that replaces every other suspected switch and inter-switch link of its plane.
 void add_port_counts(const SweepScope& sweep_scope, const ClusterFacts& facts,
                      const std::vector<Observation>& observations, FabricFacts& fabric);
 
@@ -16,7 +16,7 @@ void add_port_counts(const SweepScope& sweep_scope, const ClusterFacts& facts,
 void add_bundle_counts(const SweepScope& sweep_scope, const SweepEvidence& sweep,
                        const std::vector<Observation>& observations, FabricFacts& fabric);
 
-// If this many flows are expected to cross a member, it gets none in only one of 3,000 sweeps.
+// If a bundle member should get this many flows on average, the chance that it gets none is only 1 in 3,000.
 constexpr double kFlowsThatReachAMember = 8;
 
 }  // namespace starctl

@@ -30,7 +30,7 @@ class PortFinder {
     }
   }
 
-  // The slot is fetched while the caller goes on to the next name.
+  // Also prefetches the key's slot into the CPU cache, while the caller goes on to the next name.
   std::uint64_t key_of(std::string_view device, std::string_view port) const {
     const std::uint64_t key =
         std::hash<std::string_view>()(device) * 0x9E3779B97F4A7C15 + std::hash<std::string_view>()(port);

@@ -14,8 +14,8 @@ namespace starctl {
 
 namespace {
 
-constexpr std::uint32_t kLargestUnfragmented = 1500;
-constexpr float kFewestPacketsThatCover = 50;
+constexpr std::uint32_t kLargestUnfragmented = 1500;  // the standard Ethernet MTU
+constexpr float kMinPacketsPerCable = 50;
 constexpr double kMostShareOfOutliers = 3e-4;
 // This limits memory. Beyond it, a flow without a path is evidence only about its two host cables.
 constexpr std::size_t kMostGuessedCrossings = 20'000'000;
@@ -119,7 +119,7 @@ struct RecordedRows {
     ++count;
     const Path* path = paths.path_of(row);
     if (path == nullptr) return;
-    const auto flow = id_at<FlowId>(
+    const auto flow = id_at<FlowId>(  // a hash of both ports and the row's flow number
         (index_of(row.from) * 2654435761U + index_of(row.to) * 40503U + std::size_t{row.flow} * 2246822519U) %
         UINT32_MAX);
     observations.push_back({flow, path, false, 0, row.packets});
@@ -210,7 +210,7 @@ class RecordedProbes {
         {link, VerdictClass::network, "is not in the plan", findings_.back().remedy, "", place.device});
   }
 
-  // One dead flow may be a prober that restarted. Several to one leaf are a fault, even if no part can be named.
+  // One flow that lost everything may be a probing tool that restarted. Several such flows to one leaf are a fault.
   std::optional<std::string> dead_flows_to_one_leaf() const {
     constexpr std::uint64_t kFewestPacketsOfADeadFlow = 20;
     std::map<FlowId, DeviceId> dead;
@@ -283,8 +283,8 @@ class RecordedProbes {
       if (!scope_.has(cable) || (packets[i] == 0 && (has_no_prober(a) || has_no_prober(b)))) continue;
       ++in_scope;
       auto& own = uncovered[inventory_.device_at(a)];
-      if (!suspected[i] && packets[i] < kFewestPacketsThatCover) own.push_back(inventory_[a].name);
-      if (!suspected[i] && packets[i] >= kFewestPacketsThatCover) cleared.push_back(packets[i]);
+      if (!suspected[i] && packets[i] < kMinPacketsPerCable) own.push_back(inventory_[a].name);
+      if (!suspected[i] && packets[i] >= kMinPacketsPerCable) cleared.push_back(packets[i]);
     }
     for (const auto& [device, ports] : uncovered) {
       Findings& coverage = of("fabric.coverage");

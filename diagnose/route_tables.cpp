@@ -5,7 +5,7 @@
 namespace starctl {
 namespace {
 
-using Destinations = std::vector<std::pair<IpAddress, PortId>>;  // in order
+using Destinations = std::vector<std::pair<IpAddress, PortId>>;  // sorted by address
 
 enum class RouteAction : std::uint8_t { unrouted, forwarded, dropped };
 

@@ -44,7 +44,7 @@ SweepScope::SweepScope(const Inventory& inventory, const Scope& scope, const Clu
   for (std::size_t plane = 0; plane < inventory.planes().size(); ++plane) add_plane(id_at<PlaneId>(plane), down);
 }
 
-// An inter-switch link is skipped if only absent hosts would use it. If no host would ever use it, it stays uncovered.
+// An inter-switch link is skipped if only unprobed hosts would use it. One that no host can use is reported uncovered.
 void SweepScope::add_plane(PlaneId plane, const std::vector<CableId>& down) {
   const Topology& topology = topologies_.emplace_back(inventory_, plane, down);
   const auto leaves = topology.leaves_of(host_ports_);

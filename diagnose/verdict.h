@@ -42,7 +42,7 @@ struct Action {
   std::string target;
   std::string advice;
   std::string command{};
-  bool automatic = false;
+  bool automatic = false;  // the verdict is certain enough to isolate the part without a person
 };
 
 struct Verdict {
@@ -52,8 +52,8 @@ struct Verdict {
   std::vector<std::string> ruled_out{};
   std::vector<std::string> unmeasured{};
   std::vector<Action> actions{};
-  std::vector<Culprit> beside{};  // real faults that did not cause the job's failure
-  std::vector<std::string> job{};
+  std::vector<Culprit> beside{};         // real faults that did not cause the job's failure
+  std::vector<std::string> job{};        // sentences that describe the job
   std::vector<std::string> set_aside{};  // lines that look like a cause and are not
 };
 

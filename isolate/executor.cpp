@@ -60,7 +60,7 @@ std::map<std::string, Error> Executor::try_undoing() {
   return remaining;
 }
 
-// A switch that is reached in band may answer only once other ports are back.
+// Tries again, because a switch that is reached through the fabric may answer only after other ports are restored.
 std::map<std::string, Error> Executor::undo_all() {
   constexpr int kTries = 3;
   auto remaining = try_undoing();

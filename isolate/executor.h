@@ -15,8 +15,7 @@ class Executor {
   Executor(Fleet& fleet, const Inventory& inventory, Journal journal)
       : fleet_(fleet), inventory_(inventory), journal_(std::move(journal)) {}
 
-  // Runs nothing unless every change is in the journal. A failed change may be half made, so it is undone like the
-  // others.
+  // Runs nothing unless every change is in the journal. A failed change may be half made, so it is undone too.
   Result<std::vector<Outcome>> apply(std::vector<Change> changes);
 
   // Undoes every unfinished change in the journal, whichever run made it. Returns the failures, by target.

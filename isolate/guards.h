@@ -26,11 +26,11 @@ std::optional<Occupancy> read_occupancy(Fleet& fleet, const Inventory& inventory
 // Asks the hosts' agents, and returns the hosts that run a job or may run one. Returns nothing if interrupted.
 std::optional<std::map<DeviceId, Error>> find_jobs(Fleet& fleet, const std::vector<DeviceId>& hosts);
 
-// Returns why starctl or the subnet manager needs this cable to reach the devices, or an empty text if neither does.
+// Returns why starctl or the subnet manager needs this cable to reach the devices, or nothing if neither needs it.
 std::optional<std::string> why_needed_for_access(const Inventory& inventory, const ClusterFacts& facts,
                                                  const FabricView& view, const Occupancy& occupancy, CableId cable);
 
-// Like why_needed_for_access, but also objects if the parallel inter-switch links may not be routed.
+// Like why_needed_for_access, but also objects if the switch's other inter-switch links may have no BGP session.
 std::optional<std::string> reason_to_keep_up(const Inventory& inventory, const ClusterFacts& facts,
                                              const FabricView& view, const Occupancy& occupancy, CableId cable);
 

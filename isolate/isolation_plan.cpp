@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t kMostSwitchesListed = 8;
 
-std::size_t allowed_of(std::size_t all, Ratio share) {
+std::size_t allowed_of(std::size_t all, Ratio share) {  // at least one
   return std::max<std::size_t>(1, static_cast<std::size_t>(std::floor(static_cast<double>(all) * share.value + 1e-9)));
 }
 
@@ -111,8 +111,8 @@ class IsolationPlanner {
         is_a_host ? said + ", and no Slurm answers here. Only the journal records it as out of service." : said + ".");
   }
 
-  // An InfiniBand switch cannot answer if its command arrives over the cable that it shuts. So the end that is nearer
-  // to the commanding host is shut.
+  // An InfiniBand switch cannot reply if the command reached it over the cable being shut. So starctl shuts the end
+  // that is nearer to the host that sends the command.
   int distance_in_band(PortId end) {
     const auto action = live_.ports.find(end);
     const auto runner = action != live_.ports.end() && !action->second.guid.empty()
@@ -140,7 +140,7 @@ class IsolationPlanner {
     auto operator<=>(const EndCost&) const = default;
   };
 
-  // An Ethernet switch that leaves is shut at its own ports. An InfiniBand switch is shut at its neighbours' ports,
+  // To isolate an Ethernet switch, its own ports are shut. For an InfiniBand switch, its neighbours' ports are shut,
   // because it could not be reached again to enable its own.
   EndCost cost_of_shutting(PortId end) {
     const bool is_leaving = inventory_.device_at(end) == leaving_;
@@ -161,9 +161,9 @@ class IsolationPlanner {
              "See `starctl inventory diff`.");
     auto ends = ends_of(cable);
     if (cost_of_shutting(ends[1]) < cost_of_shutting(ends[0])) std::swap(ends[0], ends[1]);
-    const bool is_stranded =
+    const bool would_be_unreachable =
         inventory_.device_at(ends[0]) == leaving_ && inventory_.plane_of(ends[0]).transport == Transport::infiniband;
-    if (live_.ports.contains(ends[0]) && !is_stranded) plan_.actions.push_back(live_.ports.at(ends[0]));
+    if (live_.ports.contains(ends[0]) && !would_be_unreachable) plan_.actions.push_back(live_.ports.at(ends[0]));
     for (const PortId end : ends) {
       if (!leaving_ && live_.rdma_names.contains(end) && !hosts_.empty())
         plan_.nccl_ib_hca = "^=" + live_.rdma_names.at(end);
@@ -351,7 +351,7 @@ class IsolationPlanner {
   std::vector<bool> before_;
   std::vector<bool> after_;
   std::vector<DeviceId> hosts_;
-  std::optional<DeviceId> leaving_;
+  std::optional<DeviceId> leaving_;  // the part, if it is a switch
   std::map<PlaneId, Topology> topologies_;
   IsolationPlan plan_;
 };
@@ -384,7 +384,7 @@ bool is_about(const Inventory& inventory, const Isolation& isolation, const Part
 // The hold-down time is 5 s after the first failure, and four times as long after each further one.
 WallTime hold_down_until(const Inventory& inventory, const Isolation& isolation,
                          const std::vector<Isolation>& history) {
-  constexpr std::uint32_t kFailuresForADay = 8;
+  constexpr std::uint32_t kMaxFailuresCounted = 8;  // which gives about 23 hours
   const auto part = find_part(inventory, isolation.target);
   std::uint32_t failures = isolation.failed_tests;
   for (const Isolation& each : history) {
@@ -392,7 +392,7 @@ WallTime hold_down_until(const Inventory& inventory, const Isolation& isolation,
       failures += each.failed_tests + (isolation.automatic ? 1 : 0);
   }
   if (failures == 0) return {};
-  return isolation.changed + std::chrono::seconds(5L << (2 * (std::min(failures, kFailuresForADay) - 1)));
+  return isolation.changed + std::chrono::seconds(5L << (2 * (std::min(failures, kMaxFailuresCounted) - 1)));
 }
 
 }  // namespace starctl

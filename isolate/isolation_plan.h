@@ -10,17 +10,16 @@ struct IsolationPlan {
   std::vector<Objection> objections{};
   std::vector<std::string> capacity{};
   std::vector<std::string> jobs{};
-  std::string nccl_ib_hca{};
-  std::string undrained{};  // affected hosts that no scheduler can drain
+  std::string nccl_ib_hca{};  // a value for NCCL_IB_HCA that excludes the isolated port
+  std::string undrained{};    // affected hosts that no scheduler can drain
   std::vector<std::string> notes{};
 };
 
-// The hosts that cannot run a job at full speed without the part. A host that keeps a bond's other member is not
-// included.
+// The hosts that cannot run a job at full speed without the part. A host is not listed if its bond keeps a member.
 std::vector<DeviceId> hosts_lost_with(const Inventory& inventory, const Part& part, const std::vector<bool>& up);
 
-// This is a pure function. Open isolations in `history` count as out of service, whatever the devices say. So do cables
-// that probes did not cross in both directions.
+// Changes nothing. Parts that `history` lists as isolated count as out of service, whatever the devices say. So do
+// cables that probes showed to be unused in either direction.
 IsolationPlan plan_isolation(const Inventory& inventory, const Part& part, const LiveState& live,
                              const std::vector<Isolation>& history, WallTime now);
 

@@ -5,11 +5,12 @@
 
 namespace starctl {
 
+// What one round of probes or tests found.
 struct Symptoms {
   std::vector<Culprit> culprits{};
   std::string gap{};  // why culprits may be missing; empty if the measurement was complete
   bool is_unreachable = false;
-  bool cleared_no_cable = false;  // not one cable could be shown to be healthy
+  bool cleared_no_cable = false;  // no cable at all could be shown to be healthy
   // The parts that were shown to drop packets. Congestion and missing routes are not among them.
   std::vector<Suspect> lossy{};
   std::set<Part> unexplained{};          // where packets were lost and no fault was proved

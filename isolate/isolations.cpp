@@ -9,7 +9,7 @@
 namespace starctl {
 namespace {
 
-constexpr int kReadingsOfAMove = 10;  // SONiC applies a setting after its command has returned
+constexpr int kMaxReadsAfterChange = 10;  // SONiC applies a setting after its command has returned
 constexpr Millis kBetweenReadings{200};
 constexpr Millis kTimeToDrainASwitch{2000};
 constexpr Millis kTimeToReroute{600};
@@ -35,7 +35,7 @@ Outcome check_positions(const std::vector<DeviceAction>& actions, const std::vec
                         Position wanted) {
   for (std::size_t i = 0; i < actions.size(); ++i) {
     if (!readings[i]) return readings[i].error();
-    // A host that someone else has drained counts as released by starctl.
+    // If someone else has drained the host, starctl's own drain still counts as removed.
     if (readings[i]->position != wanted && !(wanted == Position::in_service && readings[i]->is_drained_by_other))
       return Error{fmt::format("{} is still {}", trim(fmt::format("{} {}", actions[i].runner, actions[i].subject)),
                                wanted == Position::out ? "in service" : "out of service")};
@@ -85,7 +85,7 @@ Outcome Isolations::move(const std::vector<DeviceAction>& actions, Position to, 
     const auto readings = actions_.read(actions);
     auto checked = check_positions(actions, readings, to);
     const bool is_unread = std::ranges::any_of(readings, [](const auto& each) { return !each; });
-    if (checked || is_unread || reading == kReadingsOfAMove) return checked;
+    if (checked || is_unread || reading == kMaxReadsAfterChange) return checked;
     std::this_thread::sleep_for(kBetweenReadings);
   }
   return moved;

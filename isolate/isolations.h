@@ -11,8 +11,8 @@ std::string drain_reason(const Isolation& isolation);
 // Records the present state of each action, which is the state that a restore returns to. It changes no device.
 Outcome read_state_before(ActionRunner& actions, const std::vector<Isolation>& history, Isolation& isolation);
 
-// The actions that a restore undoes, last first. Those that were out before, or that another isolation needs, are left
-// out.
+// The actions that a restore undoes, last first. It skips those that were already in effect before the isolation, and
+// those that another isolation still needs.
 std::vector<DeviceAction> actions_to_release(const std::vector<Isolation>& history, const Isolation& isolation);
 
 // Hosts that still accept no jobs after starctl has released them.
@@ -38,7 +38,7 @@ class Isolations {
   // or if the run is interrupted.
   Outcome take_out(Isolation& isolation, const Safeguards* safeguards = nullptr);
   Outcome keep(Isolation& isolation, const std::string& note) { return enter(isolation, IsolationState::out, note); }
-  // A drained host stays drained, as an isolation of its own.
+  // Puts the fabric back. A host that was drained stays drained, and gets an isolation of its own in the journal.
   Outcome undo(Isolation& isolation, const std::string& note);
 
   // Restores everything except the hosts' drains, which wait for `finish_restoring`.
@@ -48,7 +48,7 @@ class Isolations {
 
   // Completes or undoes an isolation that was left half applied. It takes nothing out of service, so it needs no guard.
   Outcome settle(Isolation& isolation);
-  // Returns messages for the user.
+  // Settles every half-applied isolation except the one whose id is `but`. Returns messages for the user.
   std::vector<std::string> settle_all(std::int64_t but = 0);
 
  private:

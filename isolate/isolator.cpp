@@ -30,8 +30,8 @@ std::vector<Objection> doubts_from_history(const Inventory& inventory, const Par
   return {};
 }
 
-// Only probes can make a switch a suspect. Another network part was also chosen by probes, unless a check of its own
-// failed.
+// Whether probes chose the culprit. They always did for a switch or for packet loss. For another network part they did
+// unless one of the part's own checks failed.
 bool is_chosen_by_probes(const Inventory& inventory, const RunResult& result, const Culprit& culprit,
                          const std::string& target) {
   if (culprit.kind == CulpritKind::network_switch || loses_packets(result, culprit)) return true;
@@ -156,10 +156,10 @@ IsolationPlan Isolator::plan_with_probes(const IsolationRequest& request, const 
                                          LiveState live, Symptoms& before) {
   const auto others = others_than(isolation);
   IsolationPlan plan = plan_isolation(inventory_, part, live, others, wall_time());
-  const bool needs_its_loss = request.is_for_loss && isolation.id == 0;
+  const bool must_show_loss = request.is_for_loss && isolation.id == 0;
   const bool is_allowed = std::ranges::all_of(
       plan.objections, [&](const Objection& each) { return is_overridden(each, request.overrides); });
-  if (!is_allowed || (isolation.kind == PartKind::host && !needs_its_loss)) return plan;
+  if (!is_allowed || (isolation.kind == PartKind::host && !must_show_loss)) return plan;
   if (journal_ != nullptr) actions_.log_in_ahead(plan.actions);
   before = tester_.probe_before(part);
   before.forwarding.resize(inventory_.cables().size(), Forwarding::unknown);
@@ -168,7 +168,7 @@ IsolationPlan Isolator::plan_with_probes(const IsolationRequest& request, const 
   const bool accepts_doubt =
       request.overrides.contains(Guard::confidence) || request.overrides.contains(Guard::ambiguity);
   const double needed = accepts_doubt ? 0 : inventory_.operations.guards.min_confidence.value;
-  if (needs_its_loss && !shows_loss_at(inventory_, before, part, needed))
+  if (must_show_loss && !shows_loss_at(inventory_, before, part, needed))
     plan.objections.push_back({Guard::symptom,
                                before.cleared_no_cable && before.lossy.empty()
                                    ? "its loss could not be probed again: " + before.gap
@@ -232,7 +232,7 @@ Result<ChangeReport> Isolator::isolate(const IsolationRequest& request) {
   } else if (journal_ == nullptr) {
     isolation.state = IsolationState::out;
     isolation.began = wall_time();
-    isolation.id = -1 - std::ssize(planned_);
+    isolation.id = -1 - std::ssize(planned_);  // a negative id marks an isolation that is only planned
     planned_.push_back(isolation);
     end_as(ChangeEnd::planned, name + " may be isolated; nothing was changed", report);
   } else {

@@ -27,13 +27,13 @@ bool loses_packets(const RunResult& result, const Culprit& culprit);
 // Isolates parts if the guards allow it, and restores them if they pass a test.
 class Isolator {
  public:
-  // Without a journal it only plans, against `history`.
+  // Without a journal it changes nothing, and only plans. `history` then stands in for the journal's isolations.
   Isolator(const Inventory& inventory, ActionRunner& actions, IsolationTester& tester, Journal* journal,
            std::vector<Isolation> history = {})
       : inventory_(inventory), actions_(actions), tester_(tester), journal_(journal), planned_(std::move(history)) {}
 
-  // Settles the isolations that earlier runs left half applied. A restore of `restoring` is left alone, so that it can
-  // continue. Returns messages for the user.
+  // Completes or undoes the isolations that earlier runs left half applied. If the target `restoring` is half restored,
+  // it is left alone, so that its restore can continue. Returns messages for the user.
   std::vector<std::string> settle(const std::string& restoring = "");
 
   // Returns an error only if the target is invalid.
@@ -68,7 +68,7 @@ class Isolator {
   std::vector<Isolation> planned_;
 };
 
-// Files each objection in the report as overridden or as a refusal. Returns whether there is a refusal.
+// Adds each objection to the report, as overridden or as a refusal. Returns whether there is a refusal.
 bool refuse(const std::vector<Objection>& objections, const std::set<Guard>& overrides, ChangeReport& report);
 void end_as(ChangeEnd end, std::string summary, ChangeReport& report);
 std::string name_part(const Inventory& inventory, const Part& part);

@@ -14,7 +14,7 @@ namespace starctl {
 enum class Forwarding : std::uint8_t {
   unknown,  // no probe could have shown it
   seen,     // probes crossed it both ways and arrived
-  unused    // probes went around it, or died on it, in at least one direction
+  unused    // probes avoided it, or were all lost on it, in at least one direction
 };
 
 // What the guards know about the present state of the cluster. The maps cover only the cables that were asked about.
@@ -27,10 +27,10 @@ struct LiveState {
   std::map<PortId, DeviceAction> ports{};             // the ends that can be shut
   std::map<DeviceId, Result<DeviceAction>> drains{};  // for each switch that has BGP sessions
   std::set<DeviceId> perhaps_in_band{};               // switches without a shell that may be reached through the fabric
-  std::map<PortId, std::string> rdma_names{};
-  std::map<DeviceId, Error> cannot_shut{};         // why: the device was not read, or its OS has no port control
-  std::map<DeviceId, std::string> jobs_seen{};     // jobs found on the hosts, and not through the scheduler
-  std::map<DeviceId, std::string> jobs_unknown{};  // why a host's jobs could not be determined
+  std::map<PortId, std::string> rdma_names{};         // of hosts' ports, such as mlx5_0:1
+  std::map<DeviceId, Error> cannot_shut{};            // why: the device was not read, or its OS has no port control
+  std::map<DeviceId, std::string> jobs_seen{};        // jobs found on the hosts, and not through the scheduler
+  std::map<DeviceId, std::string> jobs_unknown{};     // why a host's jobs could not be determined
   std::optional<SchedulerKind> scheduler_kind{};
   Result<SchedulerState> scheduler = SchedulerState{};
 };

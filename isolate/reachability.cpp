@@ -33,7 +33,7 @@ class LivePlane {
     return found;
   }
 
-  // By DeviceId, the switches that traffic from this device can come to.
+  // By DeviceId, whether traffic from this device can reach that switch.
   std::vector<bool> reached_from(DeviceId origin) const {
     std::vector<bool> reached(inventory_.devices().size());
     std::vector<DeviceId> found = {origin};
@@ -53,8 +53,7 @@ class LivePlane {
     return reached;
   }
 
-  // The leaves that an inter-switch link at this switch can affect: those below it. Without tiers, the switch stands
-  // for them.
+  // The leaves below this switch, which its inter-switch links can affect. In a plane without tiers, the switch itself.
   std::set<DeviceId> leaves_under(DeviceId device) const {
     if (!has_tiers_ || inventory_[device].role == Role::leaf) return {device};
     std::set<DeviceId> leaves;

@@ -8,7 +8,7 @@
 namespace starctl {
 namespace {
 
-constexpr std::chrono::seconds kLongestWait{20};
+constexpr std::chrono::seconds kLongestWait{20};  // a shorter hold-down time is waited out; a longer one is refused
 
 // The isolation that must be restored before this part can be tested. A cable of an isolated switch has no link, and a
 // host cannot be tested while one of its rails is out.
@@ -129,8 +129,7 @@ void Isolator::bring_back(const std::optional<Part>& part, Isolation& isolation,
   end_restored(name, note, symptoms.gap.empty(), *held, report);
 }
 
-// Only the connectivity guard is asked again. The others allowed the isolation once, and have counted the part as out
-// since.
+// Only the connectivity guard is checked again. The other guards have counted the part as out since they allowed it.
 void Isolator::take_out_again(const Part& part, const Symptoms& tested, const std::string& note, Isolation& isolation,
                               ChangeReport& report) {
   const std::string name = name_part(inventory_, part);

@@ -21,8 +21,7 @@ void end_undone(ChangeEnd end, const std::string& name, const std::string& why, 
 
 }  // namespace
 
-// A job may have started since the first reading. No job can start once the hosts are drained, so the guards run again
-// then.
+// The guards run again after the drain: a job may have started since they first ran, but none can start now.
 bool Isolator::refuses_once_drained(const IsolationRequest& request, const Part& part, const Symptoms& before,
                                     const Isolation& isolation, ChangeReport& report) {
   if (std::ranges::none_of(isolation.actions, &DeviceAction::drains_a_host) || isolation.kind == PartKind::host)

@@ -12,8 +12,8 @@
 namespace starctl {
 namespace {
 
-// The tiers of a cable's ends, and which half of the upper switches it leads to. Host cables are grouped by plane
-// alone.
+// Only cables of one kind share a wave. The kind is the tiers of both ends, and the half of the upper switches that the
+// cable leads to. For a host's cable it is only the plane.
 using WaveKind = std::tuple<Role, Role, bool, PlaneId>;
 
 class WavePlanner {
@@ -51,7 +51,7 @@ class WavePlanner {
             PlaneId{}};
   }
 
-  // Takes candidates up to each switch's limit. Those that the fabric needs to stay connected go to `refused` instead.
+  // Takes up to half (or one) of each switch's uplinks and downlinks. Cables needed for connectivity go to `refused`.
   std::vector<CableId> next_wave(const std::vector<CableId>& candidates, std::size_t most_cables,
                                  std::vector<CableId>& refused) const {
     std::vector<std::array<int, 2>> taken(live_.size());

@@ -14,10 +14,10 @@ namespace starctl {
 namespace {
 
 constexpr Millis kLongestTrace{3000};
-constexpr Millis kSettle{40};
-constexpr Millis kSettleOfAFirstTry{5};
-constexpr std::uint32_t kRateOfShortBursts = 10'000;
-// A flow that fails the first try gets a second, so that random loss is not mistaken for a black hole.
+constexpr Millis kWaitForLatePackets{40};
+constexpr Millis kWaitOnFirstTry{5};
+constexpr std::uint32_t kRateOfShortBursts = 10'000;  // packets a second
+// Packets in a survey flow's first and second try. The second keeps random loss from looking like a black hole.
 constexpr std::array<PacketCount, 2> kSurveyPackets = {1, 8};
 // The survey's flows are not stored, so they have their own range of ids.
 constexpr std::size_t kFirstSurveyFlow = std::size_t{1} << 31U;
@@ -135,7 +135,7 @@ class AgentProber : public Prober {
         each.count = {};
       }
       // The first try waits only briefly. A flow whose packet is late just gets the second try.
-      const Millis wait = packets == kSurveyPackets.back() ? timeout() : kSettleOfAFirstTry;
+      const Millis wait = packets == kSurveyPackets.back() ? timeout() : kWaitOnFirstTry;
       auto done = exchange_.run(std::move(bursts), kRateOfShortBursts, wait,
                                 fmt::format("surveying {}", counted(flows.size(), "flow")));
       if (!done) return std::nullopt;
@@ -216,7 +216,7 @@ class AgentProber : public Prober {
   }
 
  private:
-  Millis timeout() const { return kSettle + std::chrono::ceil<Millis>(slowest_answer_); }
+  Millis timeout() const { return kWaitForLatePackets + std::chrono::ceil<Millis>(slowest_answer_); }
 
   const SwitchOs& os_of(DeviceId id) const { return switch_os(inventory_[id].os); }
 

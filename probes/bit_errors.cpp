@@ -18,7 +18,7 @@ namespace {
 constexpr Millis kShortestTest{1000};
 constexpr Millis kLongestSettling{10'000};
 constexpr Millis kBetweenRechecks{250};
-// One host runs all in-band commands one after another. Each takes seconds, and Ctrl-C has to wait for them.
+// One host sends all commands to InfiniBand switches, in turn. Each takes seconds, and Ctrl-C has to wait for them.
 constexpr std::size_t kMaxCablesInBand = 16;
 
 class BitErrorTest {
@@ -74,7 +74,7 @@ class BitErrorTest {
     plan.method = BerMethod::prbs;
     plan.lanes = link.lanes.value_or(0);
     plan.megabits = link.speed->megabits;
-    plan.has_fec = link.fec ? link.fec != Fec::none : lane_rate >= 50e9;
+    plan.has_fec = link.fec ? link.fec != Fec::none : lane_rate >= 50e9;  // PAM4 lanes always have FEC
     plan.duration = std::max<Micros>(std::chrono::ceil<Millis>(needed), kShortestTest);
     // An unverified cable may lead to a different port, whose change would not be in the journal.
     if (view_.cabling.states[index_of(cable)] == CableState::unverified)
@@ -111,7 +111,8 @@ class BitErrorTest {
     }
   }
 
-  // If links stay down, the test must stop. Otherwise each further wave would take down half of the remaining links.
+  // Stop if a port is stuck in test mode, or over a tenth of the wave (and more than one link) stayed down. Otherwise
+  // each further wave would take down half of the remaining links.
   bool left_links_down(const Executor& executor, const std::vector<CableId>& wave) const {
     const auto down = std::ranges::count_if(wave, [&](CableId cable) { return !up_[index_of(cable)]; });
     return executor.unfinished() > 0 || down > std::max<std::ptrdiff_t>(std::ssize(wave) / 10, 1);

@@ -34,7 +34,7 @@ class BurstExchange {
   const ProbeEndpoints& endpoints_;
   std::vector<ExchangedBurst> bursts_;  // in progress, with ids from `first_` up
   std::size_t first_ = 0;
-  std::map<PortId, PacketCount> drops_;
+  std::map<PortId, PacketCount> drops_;  // by receiving port: packets that its socket dropped
   std::uint64_t received_ = 0;
   bool are_late_ = false;  // packets that arrive from now on count as late
 };

@@ -7,7 +7,8 @@
 namespace starctl {
 namespace {
 
-// The smallest size suits counters that are read within milliseconds. The largest stands out from dozens of packets.
+// {packets in the smallest burst, number of sizes}. The first entry suits counters that are read within milliseconds.
+// The last stands out from dozens of other packets.
 constexpr std::array kMarkSizes = {MarkSizes{6, 7}, MarkSizes{16, 7}, MarkSizes{96, 5}};
 constexpr std::size_t kMaxMarkings = 12;
 constexpr std::size_t kMaxFailedMarkings = 3;

@@ -19,7 +19,7 @@ class CounterTracer {
   // Returns the port taken at each hop, for the flows that could be followed. Returns nothing if interrupted.
   std::optional<Found> follow(std::vector<MarkedFlow> flows);
 
-  // Call this after routes changed, because a flow that moves during a burst fails just as it does on a busy fabric.
+  // Call this after routes have changed. Earlier failures may then be due to moving flows, and not to a busy fabric.
   void forget_failures() { size_ = failures_ = 0; }
 
  private:
@@ -30,9 +30,9 @@ class CounterTracer {
   const Inventory& inventory_;
   const ClusterFacts& facts_;
   Prober& prober_;
-  bool has_seen_copies_ = false;
-  std::size_t size_ = 0;      // index of the burst size, which grows when bursts fail to stand out
-  std::size_t failures_ = 0;  // consecutive failures; after a few, the fabric is considered too busy
+  bool has_seen_copies_ = false;  // some packets arrived twice
+  std::size_t size_ = 0;          // index of the burst size, which grows when bursts fail to stand out
+  std::size_t failures_ = 0;      // consecutive failures; after a few, the fabric is considered too busy
 };
 
 }  // namespace starctl

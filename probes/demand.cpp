@@ -5,14 +5,14 @@
 namespace starctl {
 namespace {
 
-constexpr double kSettled = 0.99;
+constexpr double kSettled = 0.99;  // a suspect with this probability needs no more probes
 // If a fault affects only a few flows, each flow adds little evidence, and the probability stops just above the
 // threshold. So the threshold is higher.
 constexpr double kSettledIfSelective = 0.9985;
 // Two flows rarely share all their other cables, so even the first round tells most cables apart.
 constexpr std::size_t kUsualFlows = 2;
 constexpr std::size_t kFlowsWhenInDoubt = 4;
-constexpr PacketCount kPacketsBesideATiming = 20;
+constexpr PacketCount kPacketsPerTimedCable = 20;
 
 std::vector<PortId> ports_of_part(const Inventory& inventory, const Part& part) {
   if (const auto* cable = std::get_if<CableId>(&part)) return {ends_of(*cable)[0], ends_of(*cable)[1]};
@@ -71,7 +71,7 @@ std::vector<Demand> demands_for_delays_and_disorders(const SweepScope& sweep_sco
     }
   };
   for (const LocatedDelay& delay : fabric.delays) {
-    if (!delay.reprobed) probe_again(delay.suspect.part, kPacketsBesideATiming, true);
+    if (!delay.reprobed) probe_again(delay.suspect.part, kPacketsPerTimedCable, true);
   }
   for (const LocatedDisorder& disorder : fabric.disorders) {
     if (!disorder.reprobed) probe_again(disorder.suspect.part, fabric.settings.packets / 2, false);

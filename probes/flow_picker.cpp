@@ -5,7 +5,7 @@
 namespace starctl {
 namespace {
 
-constexpr int kUnfit = 1'000'000;
+constexpr int kUnfit = 1'000'000;  // the cost of a port that must not be chosen
 constexpr std::size_t kMaxCompared = 64;
 // Several pairs of leaves are tried, because two leaves may have only one host under them, on two of its rails.
 constexpr std::size_t kDrawsOfLeaves = 16;
@@ -54,7 +54,7 @@ bool FlowPicker::crosses_rails(PlaneId plane) const {
   return joined == screening_.rails_joined.end() || joined->second;
 }
 
-// Evenly loaded ports keep the sweep short, since each port is paced by itself.
+// Prefers the port with the fewest flows. Each port has its own rate limit, so an even load keeps the sweep short.
 std::optional<PortId> FlowPicker::least_used(const std::vector<PortId>& among, bool sends,
                                              const std::function<int(PortId)>& penalty) {
   std::optional<PortId> best;
@@ -75,8 +75,8 @@ std::optional<PortId> FlowPicker::least_used(const std::vector<PortId>& among, b
   return best;
 }
 
-// A port's flows alternate between its own rail and other rails. Jobs use the first kind. The second kind separates an
-// uplink from the downlink that always follows it within a rail.
+// A port's flows alternate between its own rail, as in a job, and other rails. Within a rail, one uplink is always
+// followed by the same downlink, so only flows between rails can tell those two cables apart.
 std::optional<PortPair> FlowPicker::for_host_port(PortId port, bool sends) {
   const Inventory& inventory = sweep_scope_.inventory();
   const Topology& topology = sweep_scope_.topology_of(port);

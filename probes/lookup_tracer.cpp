@@ -6,7 +6,7 @@
 namespace starctl {
 namespace {
 
-// Random answers would predict this many bits correctly once in 4,096 sweeps.
+// A correct answer among 2^n next hops earns n bits. Random answers would earn 12 bits only once in 4,096 sweeps.
 constexpr double kBitsThatEarnTrust = 12;
 
 }  // namespace

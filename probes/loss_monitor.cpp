@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t kFollowUpFlows = 4;   // each way; fewer flows cannot confirm a faulty cable
 constexpr PacketCount kSteadyPackets = 12;  // each way, of both sizes together
 constexpr PacketCount kFollowUpPackets = 15;
-constexpr std::uint32_t kBurstRate = 4000;
+constexpr std::uint32_t kBurstRate = 4000;  // packets a second
 constexpr int kMaxFollowUps = 3;
 constexpr double kMinFaultProbability = 0.99;
 constexpr std::size_t kLossyRoundsBeforeSweep = 3;
@@ -69,7 +69,7 @@ std::map<FlowId, PacketCount> LossMonitor::flows_beside(const std::vector<FlowId
       if (!across_.contains(crossing.arrival)) continue;
       std::size_t taken = 0;
       for (const FlowId other : across_.at(crossing.arrival)) {
-        // Only a flow that has lost nothing yet can test what a suspect predicts.
+        // Only a flow that has lost nothing yet is an independent test of the suspect.
         const bool is_new = std::ranges::find(lossy, other) == lossy.end();
         if (is_new && !expected_.contains(other) && ++taken <= kFollowUpFlows + 1) packets[other] = kFollowUpPackets;
       }

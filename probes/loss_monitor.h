@@ -14,8 +14,8 @@ enum class RoundResult : std::uint8_t {
   moved     // flows no longer take the paths that were traced
 };
 
-// The probing behind `watch`. Each round sends a few packets over every cable on the same flows, and more where any is
-// lost. `facts` must grow with what the prober records, and its counts must be cleared before each round.
+// The probing behind `watch`. Each round sends a few packets over every cable, always on the same "steady" flows, and
+// more after any loss. The caller must add the prober's records to `facts`, and clear its counts before each round.
 class LossMonitor {
  public:
   LossMonitor(SweepScope sweep_scope, const ClusterFacts& facts, std::unique_ptr<Prober> prober)
@@ -26,7 +26,7 @@ class LossMonitor {
 
   void find_flows();
   RoundResult round();
-  // The steady flows cover every cable but few routes, so this runs a survey. Returns false if any of its flows fails.
+  // Runs a survey (reach_survey.h), because the steady flows use few routes. Returns false if any survey flow fails.
   bool do_all_routes_work();
 
   // From now on, loss on flows across this part is ignored.
@@ -52,8 +52,8 @@ class LossMonitor {
   PathFinder paths_;
   Routes routes_;
   std::map<FlowId, PacketCount> steady_;
-  std::map<PortId, std::vector<FlowId>> across_;
-  std::set<FlowId> expected_;
+  std::map<PortId, std::vector<FlowId>> across_;  // by receiving port: the flows known to cross it
+  std::set<FlowId> expected_;                     // flows whose loss is ignored
   std::map<CableId, std::size_t> lossy_rounds_;
   std::uint32_t round_ = 0;
   std::size_t cables_owed_ = 0;

@@ -11,9 +11,9 @@ enum class Presence : std::uint8_t { absent, present, unknown };
 // Searches all subsets of the bursts that add up to a port's count. Each bit of a mask stands for one burst.
 struct Sums {
   std::span<const Prober::Mark> bursts;
-  std::uint64_t noise = 0;
-  unsigned in_some = 0;
-  unsigned in_all = ~0U;
+  std::uint64_t noise = 0;  // this many packets may be other traffic
+  unsigned in_some = 0;     // the bursts that are in at least one matching subset
+  unsigned in_all = ~0U;    // the bursts that are in every matching subset
   bool has_any = false;
 
   void search(std::size_t next, std::uint64_t left, unsigned taken) {

@@ -20,16 +20,15 @@ struct MarkedFlow {
 };
 
 struct MarkSizes {
-  PacketCount smallest = 0;  // half of this may be other traffic, such as BGP's
-  unsigned count = 0;
+  PacketCount smallest = 0;  // packets in the smallest burst; other traffic, such as BGP, may add half as many
+  unsigned count = 0;        // how many sizes there are
   bool leaves_room_for_copies = false;  // skips every other size, because a duplicated burst looks like the next one
 };
 
 // The bursts for as many of the flows as can be told apart at once.
 std::map<FlowId, PacketCount> plan_marks(const std::vector<MarkedFlow>& flows, MarkSizes sizes);
 
-// For each marked flow and step, the port that it took, where that is certain. `counted` lacks the ports that were not
-// read.
+// For each marked flow and hop, the port that it took, if that is certain. `counted` omits ports that were not read.
 std::map<FlowId, std::vector<std::optional<PortId>>> read_marks(const std::vector<MarkedFlow>& flows,
                                                                 const std::map<FlowId, Prober::Mark>& marks,
                                                                 const std::map<PortId, std::uint64_t>& counted,

@@ -230,9 +230,9 @@ std::optional<std::map<FlowId, bool>> PathFinder::follow_again(const Routes& rou
   std::vector<MarkedFlow> marked;
   for (const FlowId id : by_method[PathMethod::counters]) {
     const TracedFlow& flow = known.at(id);
-    const auto anyway = fit_path(sweep_scope_.topology_of(flow.from), flow.from, flow.to,
-                                 std::vector<Hop>(routes.paths.at(id).length - 1));
-    if (anyway) marked.push_back(choices_of(id, *anyway));
+    const auto all_paths = fit_path(sweep_scope_.topology_of(flow.from), flow.from, flow.to,
+                                    std::vector<Hop>(routes.paths.at(id).length - 1));
+    if (all_paths) marked.push_back(choices_of(id, *all_paths));
   }
   auto found = counters_.follow(std::move(marked));
   if (!found) return std::nullopt;
@@ -260,18 +260,18 @@ bool PathFinder::check_paths(std::uint32_t round) {
            plane.transport != Transport::infiniband;
   };
   std::map<FlowId, bool> has_lost;
-  bool counts_at_once = true;
+  bool counters_have_no_lag = true;
   for (const CountRecord& count : counts_of_last_round(facts_.sweep, round)) {
     if (!can_move(count.flow)) continue;
     has_lost[count.flow] |= count.received < count.sent;
     const auto window =
         traffic_around(facts_.sweep, inventory_.device_at(peer_of(facts_.sweep.flows.at(count.flow).from)), round);
-    counts_at_once = counts_at_once && window && window->after->lag == Millis();
+    counters_have_no_lag = counters_have_no_lag && window && window->after->lag == Millis();
   }
   std::vector<FlowId> flows;
   for (const auto& [id, lost] : has_lost) {
-    // For a flow that lost nothing, `counters_contradict` is check enough.
-    if (lost || !counts_at_once || facts_.sweep.flows.at(id).method == PathMethod::lookup) flows.push_back(id);
+    // A flow that lost nothing is checked only by `counters_contradict`, unless counters lag or a lookup gave its path.
+    if (lost || !counters_have_no_lag || facts_.sweep.flows.at(id).method == PathMethod::lookup) flows.push_back(id);
   }
   std::stable_partition(flows.begin(), flows.end(), [&](FlowId id) { return has_lost.at(id); });
   const bool is_contradicted = counters_contradict(routes, round);

@@ -8,7 +8,7 @@
 
 namespace starctl {
 
-// The id that the next traced flow will have at least, and the flows that were traced from such an id on.
+// A lower bound on the next flow's id. Pass it to flows_traced_since later, to get the flows traced in between.
 FlowId next_flow_id(const SweepEvidence& sweep);
 std::vector<FlowId> flows_traced_since(const SweepEvidence& sweep, FlowId first);
 
@@ -28,7 +28,7 @@ class PathFinder {
 
   // Starts these flows, and records their paths.
   bool find(std::vector<Prober::Flow> flows);
-  // Follows flows of that round again, and records those that moved. Read the switches' counters before calling it.
+  // Finds the paths of that round's flows again, and records those that moved. Read the switches' counters first.
   bool check_paths(std::uint32_t round);
   bool did_last_check_find_moves() const { return found_moves_; }
 

@@ -28,7 +28,7 @@ class PrbsWave {
 
   void count_for(Millis time) {
     step(&PrbsCommands::tune, "tuning");
-    for (int read_kind = 0; read_kind < kMaxLockPolls; ++read_kind) {
+    for (int poll = 0; poll < kMaxLockPolls; ++poll) {
       step(&PrbsCommands::read, "waiting for PRBS lock");
       if (std::ranges::all_of(captures,
                               [](const auto& entry) { return entry.second.error || is_locked(entry.second); }))
@@ -59,7 +59,7 @@ class PrbsWave {
     return which == &PrbsCommands::read ? fmt::format("{}; {}", kPrintClock, own.read) : own.*which;
   }
 
-  // Returns the rest of the output.
+  // Stores the time from the leading "clock" line in `into`, and returns the output without that line.
   static std::string take_clock(const std::string& output, PortId port, std::map<PortId, Micros>& into) {
     if (!output.starts_with("clock ")) return output;
     const std::size_t end = std::min(output.find('\n'), output.size());

@@ -8,8 +8,8 @@
 
 namespace starctl {
 
-// Puts both ends of each cable into test mode, counts for the time, and takes them out again, whatever happened
-// between. An error means that nothing was changed.
+// Puts both ends of each cable into PRBS test mode, and counts bit errors for `time`. It then takes them out of test
+// mode, even after a failure. If it returns an error, nothing was changed.
 Result<std::map<PortId, PrbsCapture>> run_prbs_wave(Fleet& fleet, const Inventory& inventory, Executor& executor,
                                                     const std::vector<CableId>& cables,
                                                     const std::map<PortId, PrbsCommands>& commands, Millis time);

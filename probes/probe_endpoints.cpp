@@ -10,8 +10,8 @@
 namespace starctl {
 namespace {
 
-constexpr double kMaxShareOfLink = 0.04;
-constexpr double kMaxSoftwarePackets = 400;  // a second; Soft-RoCE loses what its processor cannot keep up with
+constexpr double kMaxShareOfLink = 0.04;     // probes use at most 4% of a link's speed
+constexpr double kMaxSoftwarePackets = 400;  // per second; Soft-RoCE drops packets if its CPU cannot keep up
 
 }  // namespace
 
@@ -80,7 +80,7 @@ ProbeTransport ProbeEndpoints::carrier_of(const Prober::Flow& flow) const {
   return received != ProbeTransport::verbs || endpoints_.at(flow.from).listening.queue ? received : ProbeTransport::udp;
 }
 
-// Source ports come from RoCE's own range. Label 0 would have mlx5 choose one at random.
+// A source port is RoCE's first port plus a flow label. Label 0 is skipped, because mlx5 would then pick one at random.
 FlowSpec ProbeEndpoints::new_flow(FlowId id, const Prober::Flow& flow) {
   // The members of a bond share an address, and so one series of source ports.
   const auto members = ports_with(cluster_.inventory.device_at(flow.from), endpoints_.at(flow.from).interface.name);

@@ -18,7 +18,7 @@ class Prober {
     UdpPort tcp_port = 0;     // a TCP flow's destination port; such flows are only traced, and not with UDP ones
     UdpPort source_port = 0;  // 0 takes the next unused port
     bool is_plain_udp = false;
-    HopMask asked_hops = kEveryHop;
+    HopMask asked_hops = kEveryHop;  // one bit for each hop that the trace queries
   };
 
   // A survey flow of which no packet arrived, with the values that `trace` needs to take the same path.
@@ -27,7 +27,7 @@ class Prober {
     bool was_sent = true;
   };
 
-  // Which port a switch would send a flow out of.
+  // A question to the switch that owns `ingress`: which port would it send this flow out of?
   struct Lookup {
     FlowId flow{};
     PortId ingress{};
@@ -49,7 +49,7 @@ class Prober {
   virtual bool pause(Millis time) = 0;
   virtual void record(Record record) = 0;
 
-  // The rest record nothing, and return nothing if interrupted.
+  // The methods below record nothing, and return nothing if interrupted.
   virtual std::optional<std::map<FlowId, Hops>> trace_again(const std::vector<FlowId>& flows) = 0;
   // Sends a few full-size packets on each of many flows.
   virtual std::optional<std::vector<Failure>> survey(const std::vector<Flow>& flows) = 0;

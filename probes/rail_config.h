@@ -4,7 +4,7 @@
 
 namespace starctl {
 
-// A port's settings for RDMA tests, from its plane, its host's profile and the stage's settings.
+// A port's settings for RDMA tests, from its plane, its host's profile and what was read from the host.
 RailConfig rail_config_of(const Cluster& cluster, PortId port);
 
 }  // namespace starctl

@@ -12,11 +12,11 @@ namespace {
 
 // With this many flows across a cable, a fault that drops 5% of its flows is found 19 times in 20.
 constexpr double kFlowsAcrossACable = 60;
-// Up to this many ports, all pairs are tried. Beyond it, the cost grows with the ports alone.
+// Up to this many ports, all pairs are tried. With more, each port sends to kSampledPeers others.
 constexpr std::size_t kMaxPortsForAllPairs = 256;
 constexpr std::size_t kSampledPeers = 64;
 constexpr std::size_t kMaxFlowsOfAPort = 1024;
-constexpr std::size_t kMaxGapsAimedAt = 64;
+constexpr std::size_t kMaxGapsAimedAt = 64;  // a gap is a destination that a routing table has no route to
 constexpr std::size_t kFlowsForEachWayToAGap = 8;
 constexpr std::size_t kMaxFailuresTaken = 24;
 constexpr std::size_t kMaxFailuresOfAPort = 6;

@@ -9,7 +9,7 @@
 namespace starctl {
 namespace {
 
-// A flow whose ping was not answered is the best evidence of a dead cable, and needs only a few packets.
+// A silent flow got no trace reply from its destination. It is the best evidence of a dead cable and needs few packets.
 constexpr PacketCount kPacketsForSilentFlow = 50;
 constexpr int kMaxSilentFlowsOfAPort = 6;
 

@@ -8,14 +8,14 @@
 
 namespace starctl {
 
-// Matches one round's demands with the flows that have been traced.
+// Chooses which traced flows to send on in one round, and how many packets, to meet the demands (demand.h).
 class RoundPlan {
  public:
   // `used` are the flows that earlier rounds sent on.
   RoundPlan(const Inventory& inventory, const ClusterFacts& facts, const Routes& routes, const FabricFacts& fabric,
             const std::set<FlowId>& used);
 
-  // The usable flows whose end ports have had no problem, such as a host that was too busy to count.
+  // The flows that can meet the demand, except those whose hosts had a problem, such as being too busy to count.
   std::vector<FlowId> healthy_flows_for(const Demand& demand) const;
 
   // Returns how many packets of each size to send on each flow.
@@ -35,7 +35,7 @@ class RoundPlan {
   const Routes& routes_;
   std::set<FlowId> unusable_;  // flows that moved, have no route, or whose host was lost
   const std::set<FlowId>& used_;
-  FlowsByPort surely_across_;
+  FlowsByPort surely_across_;      // by receiving port: the flows known to cross it
   FlowsByPort perhaps_ending_at_;  // flows that did not arrive, and may have died there
   std::map<PortId, std::vector<std::pair<FlowId, float>>> perhaps_across_;  // for bundle members, with the probability
   std::set<FlowId> across_faults_;

@@ -11,12 +11,12 @@ namespace starctl {
 namespace {
 
 constexpr std::uint32_t kMaxRounds = 6;
-constexpr std::uint32_t kMaxRoundsLostToMoves = 4;
+constexpr std::uint32_t kMaxRepeatedRounds = 4;  // a round is repeated if its flows moved to other paths
 constexpr PacketCount kPacketsOfAnEarlierFailure = 50;
 constexpr std::size_t kMaxSurveys = 4;
 constexpr std::uint32_t kPacketsOfAWatchRound = 400;  // each way, so that a round takes a fraction of a second
-constexpr std::size_t kMaxWaves = 10;
-constexpr std::uint32_t kMaxCountedRounds = 4;
+constexpr std::size_t kMaxTraceWaves = 10;
+constexpr std::uint32_t kMaxCountedRounds = 4;  // extra rounds under adaptive routing
 // Doubled each round. An uncongested switch may keep a flow on one uplink, so many flows are needed to reach them all.
 constexpr int kFlowsForAnIdleUplink = 4;
 // After this many times the expected number of tries, a cable that is in use is missed once in a million sweeps.
@@ -75,7 +75,7 @@ class Sweep {
         packets[id] = std::max(packets[id], kPacketsOfAnEarlierFailure);
       if (packets.empty() || (demands.empty() && failures->empty())) break;
       if ((round_ == 0 && !prober_.read_traffic(switches())) || !send(packets) || !review_round(routes)) return false;
-      if (!paths_.did_last_check_find_moves() || lost_to_moves++ >= kMaxRoundsLostToMoves) continue;
+      if (!paths_.did_last_check_find_moves() || lost_to_moves++ >= kMaxRepeatedRounds) continue;
       ++rounds_left;
       tries_.clear();
     }
@@ -117,7 +117,7 @@ class Sweep {
     return follow(flows, [](const Traced& trace) { return trace.error.empty(); });
   }
 
-  // A failed flow whose trace is answered fails only at full size, so it is probed again. RoundPlan adds the others.
+  // If a failed flow's trace arrives, it fails only at full size, so probe it again. RoundPlan adds unanswered flows.
   bool follow_failures(const std::vector<Prober::Flow>& flows) {
     return follow(flows, [](const Traced& trace) { return trace.round_trip.has_value(); });
   }
@@ -225,7 +225,7 @@ class Sweep {
     for (const Demand& demand : demands) {
       if (demand.suspect) tries_.erase(demand.arrival);
     }
-    for (std::size_t wave = 0; wave < kMaxWaves; ++wave) {
+    for (std::size_t wave = 0; wave < kMaxTraceWaves; ++wave) {
       const Routes routes = read_routes(sweep_scope_, facts_);
       const RoundPlan plan(inventory_, facts_, routes, fabric, used_);
       FlowPicker picker(sweep_scope_, listening_ports(sweep_scope_, facts_), routes.screening, random_);
@@ -256,7 +256,7 @@ class Sweep {
     for (std::size_t i = 0; i < wanted && tries.made < kTriesFactor * tries.odds.value_or(1); ++i, ++tries.made) {
       const auto pair = picker.across(demand.arrival);
       if (!pair) return;
-      // The odds are calculated late, because most cables are found before they matter.
+      // The odds are calculated only after kTriesFactor tries, because most cables have a flow by then.
       if (!tries.odds && tries.made + 1 == kTriesFactor) tries.odds = picker.odds_against(*pair, demand.arrival);
       flows.push_back(flow_between(*pair));
     }
@@ -264,7 +264,7 @@ class Sweep {
 
   struct Tries {
     std::size_t made = 0;
-    std::optional<std::size_t> odds;
+    std::optional<std::size_t> odds;  // one in this many flows is expected to cross the cable
   };
 
   const SweepScope& sweep_scope_;
@@ -327,7 +327,7 @@ bool read_queues_after(std::uint32_t round, const Routes& routes, const Inventor
       if (count.received < count.sent) with_loss.insert(device);
     }
   }
-  // A drop that the switch has not yet fetched from its chip would be pinned on the cable.
+  // Wait for the counters to catch up with the ASIC. Otherwise a queue's drop would be blamed on the cable.
   return prober.pause(counter_lag(facts.sweep, {with_loss.begin(), with_loss.end()})) &&
          prober.read_traffic({crossed.begin(), crossed.end()});
 }

@@ -9,12 +9,12 @@ namespace starctl {
 // The hosts' ports that can send and receive probes, in order.
 std::vector<PortId> listening_ports(const SweepScope& sweep_scope, const ClusterFacts& facts);
 
-// Probes until every cable is covered both ways and every suspect is settled, or no more can be learnt. `facts`
-// must grow with what the prober records. Returns false if interrupted.
+// Probes until every cable is covered both ways and every suspect is confirmed or cleared, or no more can be learnt.
+// The caller must add each of the prober's records to `facts`. Returns false if interrupted.
 bool sweep(const SweepScope& sweep_scope, const ClusterFacts& facts, const SweepSettings& settings, Prober& prober,
            std::uint32_t seed);
 
-// Only traces, until `flows` flows cross each cable each way, if that is possible.
+// Traces without counting packets, until `flows` flows cross each cable in each direction, if that is possible.
 bool trace_cables(const SweepScope& sweep_scope, const ClusterFacts& facts, Prober& prober, std::uint32_t seed,
                   std::size_t flows = 2);
 bool trace_cables(const SweepScope& sweep_scope, const ClusterFacts& facts, Prober& prober, PathFinder& paths,

@@ -5,8 +5,8 @@
 namespace starctl {
 namespace {
 
-constexpr double kAnswersASecond = 400;
-constexpr Millis kBurstOfAnswers{500};  // a switch allows a burst of this much time's answers
+constexpr double kAnswersASecond = 400;  // for each switch; below SONiC's limit of 600
+constexpr Millis kBurstOfAnswers{500};   // a switch allows a burst of 500 ms worth of answers
 
 }  // namespace
 

@@ -12,7 +12,7 @@ constexpr std::size_t kMostSetAside = 12;
 
 bool is_cause_or_symptom(const Event& event) { return event->is(LineRole::cause) || event->is(LineRole::symptom); }
 
-// The kernel's clock and the job's may be in different zones.
+// The kernel log and the job may use different time zones. A difference of whole hours may then be the same moment.
 bool is_whole_hours_from(LogTime time, LogTime onset) {
   const auto gap = std::chrono::abs(time - onset);
   return gap < std::chrono::hours(15) &&
@@ -76,9 +76,9 @@ class CauseFinder {
     const bool is_late = event->time && timeline_.latest && event->time > *timeline_.latest + kSameMoment;
     if (is_late || (event->is(LineRole::symptom) && first_timeout_ && precedes(*first_timeout_, event)))
       return "it came after the job had failed";
-    const bool lived_on =
+    const bool went_on =
         event.rank && last_wait_of_rank_.contains(*event.rank) && precedes(event, last_wait_of_rank_.at(*event.rank));
-    return event->signature->source == LineSource::traceback && lived_on ? "its rank continued after it" : Exclusion();
+    return event->signature->source == LineSource::traceback && went_on ? "its rank continued after it" : Exclusion();
   }
 
   bool is_of_another_gpu(const Event& event) const {
@@ -93,8 +93,8 @@ class CauseFinder {
   Exclusion why_not_of_kernel(const Event& event) const {
     if (!timeline_.is_about_a_job()) return std::nullopt;
     if (timeline_.outcome == JobOutcome::succeeded) return "the job succeeded";
-    const bool is_the_jobs_own = event.rank.has_value();
-    const bool is_located = is_the_jobs_own || (!event.host.empty() && located_.contains(event.host));
+    const bool is_about_a_rank = event.rank.has_value();
+    const bool is_located = is_about_a_rank || (!event.host.empty() && located_.contains(event.host));
     const bool is_of_a_program = event->signature->blames == VerdictClass::application;
     if (!is_located && timeline_.rank_map.knows_every_rank() && !event.host.empty() &&
         !timeline_.rank_map.hosts().contains(event.host))
@@ -121,7 +121,7 @@ class CauseFinder {
   }
 
   const JobTimeline& timeline_;
-  std::set<std::string_view> located_;
+  std::set<std::string_view> located_;  // the hosts where the failure began
   std::map<JobRank, Event> first_of_rank_;
   std::map<JobRank, Event> last_wait_of_rank_;
   std::map<std::string_view, Event> first_of_host_;

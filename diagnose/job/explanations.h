@@ -3,8 +3,8 @@
 #include "devices/host/job_capture.h"
 #include "diagnose/job/hypothesis.h"
 
-// The ways to explain a failure, which job_reading.cpp chooses between. The first few use secondary errors, which ranks
-// log because another rank or the network failed.
+// The ways to explain a job's failure. job_reading.cpp chooses between them. Several use secondary errors: those that a
+// rank logs because another rank or the network failed.
 namespace starctl {
 
 // Uses which host failed to reach which peer. Finds a network fault, or the host that failed first.
@@ -17,7 +17,7 @@ std::optional<Hypothesis> mismatched_collectives(const JobTimeline& timeline);
 std::optional<Hypothesis> late_ranks(const JobTimeline& timeline);
 std::optional<Hypothesis> silent_ranks(const JobTimeline& timeline);
 
-std::optional<Hypothesis> ras_status(const JobTimeline& timeline);
+std::optional<Hypothesis> ras_status(const JobTimeline& timeline);  // from NCCL's own RAS status report
 std::optional<Hypothesis> flight_recorder(const std::vector<FlightDump>& dumps, const RankMap& rank_map);
 
 // One rank's call of a collective.
@@ -34,8 +34,8 @@ constexpr std::string_view kInspectTheRank =
 
 // The lines that may be the first cause.
 struct Causes {
-  Events stated;
-  Events symptoms;
+  Events stated;                       // lines that describe a fault itself
+  Events symptoms;                     // lines that another fault could also cause
   std::vector<std::string> set_aside;  // lines that look like a cause, each with the reason why it is not
 };
 

@@ -6,7 +6,7 @@ namespace starctl {
 
 namespace {
 
-using GroupKey = std::pair<std::string, JobRank>;
+using GroupKey = std::pair<std::string, JobRank>;  // a process group's name and its first member
 
 // Group ids are local to a rank. Two ranks' ids are taken to be the same group if their counters are this close.
 constexpr std::uint64_t kNearestCounter = 256;
@@ -15,7 +15,7 @@ struct RecordedGroup {
   std::vector<JobRank> members{};
   std::map<JobRank, const GroupPosition*> positions{};
   bool has_sends = false;
-  std::pair<std::uint64_t, JobRank> furthest{};  // completed, and by whom
+  std::pair<std::uint64_t, JobRank> furthest{};  // the highest completed collective, and the rank that completed it
 };
 
 std::string name_group(const GroupPosition& group) {
@@ -54,7 +54,7 @@ class RecordedWaits {
       if (wait != nullptr && searched.insert(&group_of(*wait)).second) find_absent(*dump, *wait);
       if (wait != nullptr && !group_of(*wait).has_sends) find_overtaken(*dump, *wait);
     }
-    const bool are_few_missing = missing_.size() * 3 <= dumps_.size();
+    const bool are_few_missing = missing_.size() * 3 <= dumps_.size();  // otherwise a missing dump is no evidence
     if (are_few_missing) absent_.merge(missing_);
     if (!absent_.empty() || !overtaken_.empty()) return where_it_began();
     return missing_.empty() ? find_deadlock() : std::nullopt;
@@ -169,9 +169,9 @@ class RecordedWaits {
   const RankMap& rank_map_;
   std::map<JobRank, const FlightDump*> dumps_;
   std::map<GroupKey, RecordedGroup> groups_;
-  std::map<JobRank, Culprit> absent_;
-  std::map<JobRank, Culprit> overtaken_;
-  std::map<JobRank, Culprit> missing_;
+  std::map<JobRank, Culprit> absent_;     // in no collective, while others wait for them
+  std::map<JobRank, Culprit> overtaken_;  // still in a collective that a peer has completed
+  std::map<JobRank, Culprit> missing_;    // left no dump
 };
 
 }  // namespace

@@ -7,7 +7,7 @@ namespace {
 using std::chrono::seconds;
 
 constexpr seconds kClockDrift{30};
-constexpr seconds kLongestRetries{300};  // of RDMA, before a fault shows as an error
+constexpr seconds kLongestRetries{300};  // how long RDMA may retry before a fault shows as an error
 constexpr seconds kTeardownDelay{10};
 
 bool is_secondary_error(const Event& event) {

@@ -29,9 +29,9 @@ struct JobTimeline {
   RankMap rank_map;
   std::optional<SlurmJob> slurm;
   Events events;    // the job's own lines, after its last training steps
-  Events survived;  // the job continued after these
-  Events kernel;    // since each host's last boot before the failure
-  Events steps;
+  Events survived;  // errors and other lines from before those steps: the job continued after them
+  Events kernel;    // kernel messages, since each host's last boot before the failure
+  Events steps;     // lines that report a training step
   JobOutcome outcome = JobOutcome::unknown;
   std::string outcome_evidence;  // the success message, or why it does not count
 

@@ -7,16 +7,16 @@ namespace starctl {
 
 namespace {
 
-constexpr int kMostIdleUse = 5;
-constexpr int kLeastSpinningUse = 90;
+constexpr int kMaxIdlePercent = 5;
+constexpr int kMinSpinningPercent = 90;  // a GPU that waits in a collective polls, and so looks fully busy
 
 bool waits_for_a_file_system(const RankProcess& process) {
-  const auto is_of_one = [](const std::string& frame) {
+  const auto is_file_system_frame = [](const std::string& frame) {
     const std::initializer_list<std::string_view> marks = {"nfs",    "rpc_wait", "fuse", "request_wait_answer",
                                                            "ptlrpc", "lustre",   "ceph", "cxi"};
     return std::ranges::any_of(marks, [&](auto mark) { return contains(frame, mark); });
   };
-  return process.state == 'D' || std::ranges::any_of(process.stack, is_of_one);
+  return process.state == 'D' || std::ranges::any_of(process.stack, is_file_system_frame);
 }
 
 std::optional<JobRank> rank_or_task(const RankProcess& process) { return process.rank ? process.rank : process.task; }
@@ -49,8 +49,8 @@ std::optional<Hypothesis> idle_gpus(const JobOnHosts& hosts) {
   for (const auto& [name, host] : hosts) {
     for (const auto& [address, use] : host.gpu_use) {
       ++all;
-      spinning += use >= kLeastSpinningUse ? 1 : 0;
-      if (use > kMostIdleUse) continue;
+      spinning += use >= kMinSpinningPercent ? 1 : 0;
+      if (use > kMaxIdlePercent) continue;
       result.culprits.push_back(culprit_at(CulpritKind::process, name, {}, Basis::location));
       result.culprits.back().evidence = {
           fmt::format("Its GPU {} is {}% busy; a GPU that waits in a collective is fully busy.", address, use)};
@@ -118,7 +118,7 @@ std::string describe_activity(const JobOnHosts& hosts) {
     if (host.processes && host.processes->empty()) empty.push_back(name);
     ports += host.ports;
     gpus += host.gpu_use.size();
-    busy += std::ranges::count_if(host.gpu_use, [](const auto& gpu) { return gpu.second > kMostIdleUse; });
+    busy += std::ranges::count_if(host.gpu_use, [](const auto& gpu) { return gpu.second > kMaxIdlePercent; });
     if (!host.moving_ports.empty()) moving.push_back(name);
   }
   std::string traffic = moving.empty() ? fmt::format("none of {} sends", counted(ports, "port"))

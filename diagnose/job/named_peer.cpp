@@ -52,7 +52,8 @@ class PeerErrors {
            std::ranges::all_of(timeline_.rank_map.hosts(), [&](auto host) { return was_alive(host); });
   }
 
-  // Whether the host was still running. Every rank must have logged an error, as one dead rank leaves peers unanswered.
+  // Whether the host still ran: it logged an unanswered request, or all its ranks logged errors (one dead rank is
+  // enough to leave peers unanswered).
   bool was_alive(std::string_view host) const {
     const auto ranks = timeline_.rank_map.ranks_on(host);
     const auto has_error = [&](JobRank rank) { return ranks_with_errors_.contains(rank); };
@@ -77,7 +78,7 @@ class PeerErrors {
     return found;
   }
 
-  // The host at one end of most failed paths, and of more than any other.
+  // The hub is the one host that is an end of the most failed paths, and of at least two thirds of them.
   std::optional<std::string_view> hub() const {
     std::map<std::string_view, std::size_t> paths;
     const auto all = pairs();
@@ -156,8 +157,8 @@ class PeerErrors {
   }
 
   const JobTimeline& timeline_;
-  Events unanswered_;
-  Events left_;
+  Events unanswered_;  // errors that say a peer did not answer
+  Events left_;        // errors that say a peer closed its connection
   std::set<std::string_view> hosts_with_errors_;
 
   std::set<JobRank> ranks_with_errors_;

@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::uint64_t kLinesNearAClaim = 50;
 constexpr std::uint64_t kLinesNearTheEnd = 16;
-constexpr std::uint64_t kLongestUnknownEnding = 200;
+constexpr std::uint64_t kLongestUnknownEnding = 200;  // unrecognised lines may follow a claim for this many lines
 constexpr std::chrono::seconds kClockSkew{30};
 
 // What a line near the end of a log says about whether the job is over.
@@ -105,7 +105,7 @@ bool mentions_a_preflight(std::string_view body) {
   return RE2::PartialMatch({body.data(), body.size()}, words);
 }
 
-using LogClues = std::vector<const LogEvent*>;
+using EventsOfLog = std::vector<const LogEvent*>;
 
 bool is_a_claim(const LogEvent& event) { return event.is(LineRole::success) || event.is(LineRole::benchmark); }
 bool gives_a_status(const LogEvent& event) { return !event[Slot::status].empty(); }
@@ -147,8 +147,8 @@ class EndingFinder {
 
   // Returns the outcome, and the success message or why it does not count.
   std::pair<JobOutcome, std::string> find() {
-    for (const LogClues& log : logs_) read_last_lines(log);
-    for (const LogClues& log : logs_) weigh_last_claim(log);
+    for (const EventsOfLog& log : logs_) read_last_lines(log);
+    for (const EventsOfLog& log : logs_) weigh_last_claim(log);
     const JobOutcome outcome = decide();
     if (outcome == JobOutcome::succeeded) return {outcome, accepted_ != nullptr ? accepted_->quote() : ""};
     return {outcome, rejected_};
@@ -165,7 +165,7 @@ class EndingFinder {
   }
 
   // A job's stdout and stderr may be in different files, so what this finds applies to all of its logs.
-  void read_last_lines(const LogClues& log) {
+  void read_last_lines(const EventsOfLog& log) {
     const bool has_a_claim = std::ranges::any_of(log, [](const LogEvent* each) { return is_a_claim(*each); });
     for (const LogEvent* event : log) {
       if (!is_near_the_end(*event) || has_a_later_step(*event)) continue;
@@ -175,7 +175,7 @@ class EndingFinder {
     }
   }
 
-  void weigh_last_claim(const LogClues& log) {
+  void weigh_last_claim(const EventsOfLog& log) {
     const auto last = std::find_if(log.rbegin(), log.rend(), [](const LogEvent* each) { return is_a_claim(*each); });
     if (last == log.rend()) return;
     const LogEvent& claim = **last;
@@ -266,7 +266,7 @@ class EndingFinder {
   }
 
   const JobTimeline& timeline_;
-  std::vector<LogClues> logs_;
+  std::vector<EventsOfLog> logs_;
   std::map<const JobLog*, std::uint64_t> last_line_of_;
   std::map<const JobLog*, const LogEvent*> last_step_of_;
   const LogEvent* latest_step_ = nullptr;

@@ -57,7 +57,7 @@ class RankMap {
   std::string_view host_in_path(const JobLog& log, bool is_a_kernel_log) const;
 
   const HostAliases& aliases_;
-  std::map<std::string_view, std::string_view> same_as_;  // blank for an address that several hosts have
+  std::map<std::string_view, std::string_view> same_as_;  // name to host; blank if several hosts have it
   std::map<std::uint32_t, std::string_view> host_of_task_;
   std::map<const JobLog*, std::string_view> host_of_log_;
   std::map<JobRank, std::string_view> host_of_rank_;

@@ -46,15 +46,15 @@ bool has_equal_sizes(std::string_view operation) {
          plain == "reducescatterbase";
 }
 
-struct Listed {
+struct RasRank {
   Event event;
   std::uint64_t launched = 0;
 };
 
-// A topic, and the ranks that NCCL lists under it.
+// One section of NCCL's RAS status report: its heading, and the ranks that are listed under it.
 struct RasSection {
   Event topic;
-  std::vector<Listed> ranks{};
+  std::vector<RasRank> ranks{};
   std::uint64_t most_launched = 0;
 
   bool compares_counts() const { return contains(topic[Slot::detail], "operation counts"); }

@@ -60,7 +60,7 @@ void add_entry(const DumpJson& dump, const DumpJson& entry, std::size_t place, s
   if (!group.waiting_in.empty()) return;
   group.completed = group.enqueued;
   const DumpJson& status = member_of(member_of(dump, "pg_status"), fmt::to_string(group.local_id));
-  // An entry is also retired when it times out.
+  // PyTorch also marks an entry as retired when it times out, so the group's counter must confirm that it completed.
   const bool is_counted_done =
       is_send || status.is_null() || count_of(member_of(status, "last_completed_collective")) >= group.enqueued;
   if (member_of(entry, "state") == "completed" || (member_of(entry, "retired") == true && is_counted_done)) return;

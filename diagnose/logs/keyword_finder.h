@@ -8,8 +8,8 @@
 
 namespace starctl {
 
-// Finds any of many fixed keywords, several times as fast as a regular expression. It hashes the text in steps of four
-// bytes, so a keyword needs seven bytes to cover one whole group wherever it starts.
+// Finds any of many fixed keywords, several times as fast as a regular expression. It cuts the text into groups of four
+// bytes and hashes each. A keyword needs at least seven bytes, so that it contains a whole group wherever it starts.
 class KeywordFinder {
  public:
   static constexpr std::size_t kShortestKeyword = 7;

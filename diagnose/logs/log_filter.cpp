@@ -17,7 +17,7 @@ constexpr std::size_t kLongestPrefix = 200;
 constexpr std::size_t kLongestWholeLine = 65536;
 constexpr std::uint64_t kLongestTraceback = 4000;
 constexpr std::size_t kMostOpenTracebacks = 262144;
-constexpr std::size_t kScarceBudget = std::size_t{16} << 20U;
+constexpr std::size_t kScarceBudget = std::size_t{16} << 20U;  // below this, only two lines of each series are kept
 constexpr std::size_t kStepsKept = 2;
 constexpr int kMostTriesForAStep = 32;
 constexpr std::size_t kBlockForSteps = 8192;
@@ -169,7 +169,7 @@ std::optional<std::string> LogFilter::follow_traceback(const LogSource& source) 
 }
 
 void LogFilter::keep(std::size_t series_id, const LogSource& source, Kept kept) {
-  std::size_t most = 16384;
+  std::size_t most = 16384;  // lines for each series; a source that is not known may be many processes
   if (source.is_known()) most = source.is_a_process() ? 12 : 96;
   if (budget_.left < kScarceBudget) most = 2;
   const std::size_t cost = kept.line.text.size() + 2 * sizeof(Kept);

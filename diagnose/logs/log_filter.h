@@ -17,7 +17,7 @@ constexpr std::size_t kLastLinesKept = 16;    // they show how it ended
 // The bytes that all logs of one run may keep together.
 struct ExcerptBudget {
   std::size_t left = std::size_t{40} << 20U;
-  std::size_t left_for_last_lines = std::size_t{8} << 20U;  // then each log keeps only its very last
+  std::size_t left_for_last_lines = std::size_t{8} << 20U;  // once this is spent, a log keeps only its last line
 };
 
 // Keeps the relevant lines of a log of any size, which is fed to it in pieces.
@@ -43,11 +43,11 @@ class LogFilter {
     std::size_t last = 0;  // index into kept_
   };
   struct Traceback {
-    int open = 0;  // ranks without a prefix share one
+    int open = 0;  // unfinished tracebacks; ranks that print no prefix share one entry
     bool is_ignored = false;
     bool was_indented = false;
-    std::string frame{};
-    std::string own_frame{};
+    std::string frame{};      // the innermost frame so far
+    std::string own_frame{};  // the innermost frame outside Python's libraries
   };
   struct Step {
     std::string number;
@@ -68,14 +68,14 @@ class LogFilter {
 
   const Signatures& signatures_;
   ExcerptBudget& budget_;
-  std::string unfinished_;  // line
+  std::string unfinished_;  // the start of a line whose end is in the next piece
   std::string converted_;
   std::optional<TextDecoder> decoder_;  // made from the first piece
-  bool has_only_returns_ = false;
-  std::uint64_t offset_ = 0;  // of the piece in hand
-  std::size_t counted_to_ = 0;
-  std::uint64_t number_ = 1;
-  std::uint64_t follow_until_ = 0;  // every line is read up to this one
+  bool has_only_returns_ = false;       // lines end in CR, and no LF has been seen
+  std::uint64_t offset_ = 0;            // in the log, of the text that is being filtered
+  std::size_t counted_to_ = 0;          // newlines are counted up to this offset in that text
+  std::uint64_t number_ = 1;            // the line number at counted_to_
+  std::uint64_t follow_until_ = 0;      // an open traceback is followed up to this line number
   std::vector<Kept> kept_;
   std::deque<Step> steps_;
   std::deque<Kept> last_lines_;

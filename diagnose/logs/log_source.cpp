@@ -31,20 +31,20 @@ class PrefixReader {
   }
 
  private:
-  bool pass(std::size_t length) {
+  bool skip_prefix(std::size_t length) {
     rest_.remove_prefix(length);
     if (rest_.starts_with(':')) rest_.remove_prefix(1);
     if (rest_.starts_with(' ')) rest_.remove_prefix(1);
     return true;
   }
 
-  // "  3: "
+  // The task number of `srun --label`, as in "  3: ".
   void read_task() {
     const auto start = std::min(rest_.find_first_not_of(' '), rest_.size());
     const auto end = std::min(rest_.find_first_not_of(kDigits, start), rest_.size());
     if (end == start || !rest_.substr(end).starts_with(": ")) return;
     source_.task = id_in(rest_.substr(start, end - start));
-    pass(end);
+    skip_prefix(end);
   }
 
   bool read_brackets() {
@@ -54,7 +54,7 @@ class PrefixReader {
     const auto after = rest_.substr(close + 1);
     if (after.starts_with("<std") && after.size() >= 8) {  // mpirun's "[1,3]<stdout>:"
       source_.rank = id_in(inside.substr(inside.rfind(',') + 1));
-      return pass(close + 9);
+      return skip_prefix(close + 9);
     }
     if (inside.starts_with("rank") && id_in(inside.substr(4))) {
       source_.rank = id_in(inside.substr(4));
@@ -65,7 +65,7 @@ class PrefixReader {
     } else if (!is_nccl_stamp(inside) && !read_host_and_pid(inside)) {
       return false;
     }
-    return pass(close + 1);
+    return skip_prefix(close + 1);
   }
 
   static bool is_nccl_stamp(std::string_view text) { return text.size() >= 19 && text[4] == '-' && text[13] == ':'; }
@@ -81,7 +81,7 @@ class PrefixReader {
     return true;
   }
 
-  // "(Worker pid=4242, ip=192.0.2.1)"
+  // Ray's "(Worker pid=4242, ip=192.0.2.1)".
   bool read_ray() {
     const auto close = rest_.starts_with('(') ? rest_.substr(0, 200).find(')') : std::string_view::npos;
     const auto inside = rest_.substr(0, close == std::string_view::npos ? 0 : close + 1);
@@ -89,19 +89,19 @@ class PrefixReader {
     if (!pid) return false;
     source_.pid = static_cast<std::uint32_t>(*pid);
     source_.address = text_between(inside, "ip=", ")");
-    return pass(inside.size());
+    return skip_prefix(inside.size());
   }
 
-  // "2025-01-02T03:04:05.678Z ", with "stdout F " after it in a node's own files.
+  // A container's "2025-01-02T03:04:05.678Z ". In the log files on a Kubernetes node, "stdout F " follows it.
   bool read_container_stamp() {
     if (rest_.size() < 21 || rest_[4] != '-' || rest_[10] != 'T' || rest_[13] != ':') return false;
     const auto end = rest_.find(' ');
     if (end == std::string_view::npos) return false;
-    pass(end);
-    return !(rest_.starts_with("stdout F") || rest_.starts_with("stderr F")) || pass(8);
+    skip_prefix(end);
+    return !(rest_.starts_with("stdout F") || rest_.starts_with("stderr F")) || skip_prefix(8);
   }
 
-  // "HOST:PID:TID [GPU] "
+  // NCCL's "HOST:PID:TID [GPU] ".
   bool read_nccl() {
     const std::size_t name = length_of_name(rest_);
     if (name == 0 || !rest_.substr(name).starts_with(':')) return false;
@@ -115,7 +115,7 @@ class PrefixReader {
     if (!source_.host.empty()) (is_an_address(source_.host) ? source_.address : source_.pod) = source_.host;
     source_.host = rest_.substr(0, name);
     source_.pid = id_in(rest_.substr(name + 1, pid_end - name - 1));
-    return pass(close + 1);
+    return skip_prefix(close + 1);
   }
 
   // Program and exception names also appear before a colon, and must not be mistaken for hosts.
@@ -139,7 +139,7 @@ class PrefixReader {
     if (!is_daemon && !is_repeated && !after.starts_with(": [rank") && !is_host_name(name)) return false;
     if (is_daemon) name.remove_prefix(name.find('-') + 1);
     source_.host = name;
-    return pass(length);
+    return skip_prefix(length);
   }
 
   std::string_view rest_;

@@ -17,7 +17,7 @@ struct LogSource {
   std::optional<JobRank> rank{};
   std::optional<std::uint32_t> local_rank{};
   std::optional<std::uint32_t> pid{};
-  std::string_view body{};  // the rest, with its indentation
+  std::string_view body{};  // the line after its prefixes, with its indentation
 
   bool is_a_process() const { return rank || local_rank || pid; }
   bool is_known() const { return is_a_process() || task || !host.empty() || !pod.empty(); }

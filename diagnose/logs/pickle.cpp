@@ -91,7 +91,7 @@ class Unpickler {
     return true;
   }
 
-  bool read_value(char code) {
+  bool read_value(char code) {  // the opcodes are listed in Python's pickletools.py
     switch (code) {
       case 'N':
         return push_scalar(nullptr);

@@ -10,8 +10,8 @@ namespace starctl {
 
 bool starts_like_a_pickle(std::string_view bytes);
 
-// Python's pickle, as plain data: dictionaries, lists, tuples, text, numbers, booleans and None. Whatever would name a
-// class or call a function is refused. Members of dictionaries that are named `skipped` are left out.
+// Reads a Python pickle of plain data: dictionaries, lists, tuples, text, numbers, booleans and None. A pickle that
+// names a class or calls a function is refused. Dictionary entries whose key equals `skipped` are left out.
 Result<nlohmann::json> read_pickle(std::string_view bytes, std::string_view skipped);
 
 }  // namespace starctl

@@ -47,7 +47,7 @@ constexpr auto enum_names(LineRole /*tag*/) {
                "status");
 }
 
-// The groups that a pattern may name.
+// The capture groups that a signature's regular expression may name.
 enum class Slot : std::uint8_t {
   host,
   pod,
@@ -90,6 +90,7 @@ enum class LineEffect : std::uint8_t {
 };
 constexpr auto enum_names(LineEffect /*tag*/) { return names("unknown", "fatal", "lasting"); }
 
+// A kind of log line that starctl recognises, and what it means. The built-in ones are in signatures.yaml.
 struct Signature {
   std::string id;
   LineRole role = LineRole::cause;

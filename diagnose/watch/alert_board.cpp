@@ -7,8 +7,8 @@
 namespace starctl {
 namespace {
 
-constexpr std::size_t kFewestForABaseline = 60;
-constexpr std::size_t kMostOfABaseline = 720;
+constexpr std::size_t kMinBaselineSamples = 60;
+constexpr std::size_t kMaxBaselineSamples = 720;
 constexpr Micros kSoftwareJitter{500};
 
 int readings_that_raise(AlertKind kind) {
@@ -50,7 +50,7 @@ std::vector<Alert> AlertBoard::active() const {
 
 std::optional<Signal> LatencyBaseline::judge(const std::string& host, Micros round_trip) {
   std::optional<Signal> signal;
-  if (usual_.size() >= kFewestForABaseline) {
+  if (usual_.size() >= kMinBaselineSamples) {
     std::vector<Micros> sorted(usual_.begin(), usual_.end());
     const auto at = sorted.begin() + (std::ssize(sorted) - 1) * 99 / 100;
     std::nth_element(sorted.begin(), at, sorted.end());
@@ -63,7 +63,7 @@ std::optional<Signal> LatencyBaseline::judge(const std::string& host, Micros rou
   // A lasting delay must not become the baseline.
   late_in_a_row_ = signal && signal->share_of_limit > 1 ? late_in_a_row_ + 1 : 0;
   if (late_in_a_row_ < 2) usual_.push_back(round_trip);
-  if (usual_.size() > kMostOfABaseline) usual_.pop_front();
+  if (usual_.size() > kMaxBaselineSamples) usual_.pop_front();
   return signal;
 }
 

@@ -6,8 +6,8 @@
 
 namespace starctl {
 
-// Consecutive readings above the limit raise an alert, and three below half of the limit clear it. Without a reading,
-// an alert keeps its state.
+// Raises and clears alerts. One to three consecutive readings above the limit raise an alert, depending on its kind.
+// Three below half of the limit clear it (one for a route). Without a reading, an alert keeps its state.
 class AlertBoard {
  public:
   std::optional<WatchEvent> observe(const Signal& signal, WallTime now);

@@ -8,12 +8,12 @@ namespace starctl {
 namespace {
 
 constexpr double kMostErrorsASecond = 100;
-constexpr double kMostRetransmissions = 0.005;
+constexpr double kMostRetransmissions = 0.005;  // as a share of the packets sent
 constexpr std::uint64_t kFewestPacketsForARatio = 1000;
-constexpr double kRiseOfBer = 100;
-constexpr double kLeastBerWorthARise = 1e-8;
+constexpr double kBerRiseFactor = 100;  // the limit is this many times the port's first bit error rate
+constexpr double kMinBerLimit = 1e-8;
 
-double when(bool is_wrong) { return is_wrong ? 2 : 0; }
+double over_limit_if(bool is_wrong) { return is_wrong ? 2 : 0; }  // as a Signal::share_of_limit
 
 }  // namespace
 
@@ -36,14 +36,14 @@ void CounterSignals::add_port(PortId id, const LinkPort& port, CounterReadings& 
   if (const auto ber = sampled_raw_ber(port)) {
     gauge(GaugeKind::port_raw_ber, ber->value);
     const double usual = usual_ber_.try_emplace(id, ber->value).first->second;
-    const double limit = std::clamp(usual * kRiseOfBer, kLeastBerWorthARise, LinkLimits().max_raw_ber.value);
+    const double limit = std::clamp(usual * kBerRiseFactor, kMinBerLimit, LinkLimits().max_raw_ber.value);
     readings.signals.push_back(
         {AlertKind::bit_errors, target, ber->value / limit,
          fmt::format("its raw bit error rate is {}, and was {} at the start", to_string(*ber), to_string(Ber{usual}))});
   }
   if (port.is_stormed || port.rise_of(LinkCounter::pauses) || port.rise_of(LinkCounter::storms))
     readings.signals.push_back({AlertKind::pauses, target,
-                                when(is_held_by_pauses(port) || port.rise_of(LinkCounter::storms) > 0U),
+                                over_limit_if(is_held_by_pauses(port) || port.rise_of(LinkCounter::storms) > 0U),
                                 "it is blocked by a PFC pause storm"});
 }
 
@@ -56,7 +56,7 @@ void CounterSignals::add_ports(const FabricView& view, const Scope& scope, const
         (view.at(ends[0]) == nullptr && view.at(ends[1]) == nullptr))
       continue;
     readings.signals.push_back({AlertKind::down, inventory_.target_of(ends[0]),
-                                when(!view.is_up(cable) && !isolated.contains(cable)),
+                                over_limit_if(!view.is_up(cable) && !isolated.contains(cable)),
                                 fmt::format("the cable to {} is down", inventory_.target_of(ends[1]))});
     for (const PortId end : ends) {
       if (view.at(end) != nullptr) add_port(end, *view.at(end), readings);
@@ -92,13 +92,14 @@ void CounterSignals::add_gpus(DeviceId host, const SoakFacts& sample, CounterRea
   const std::string& name = inventory_[host].name;
   for (const auto& [address, gpu] : sample.gpus) gpus_seen_[host].insert(address);
   for (const auto& address : gpus_seen_[host]) {
-    Signal& signal = readings.signals.emplace_back(Signal{
-        AlertKind::gpu, fmt::format("{}:{}", percent_encode(name), address), when(true), "the GPU no longer answers"});
+    Signal& signal =
+        readings.signals.emplace_back(Signal{AlertKind::gpu, fmt::format("{}:{}", percent_encode(name), address),
+                                             over_limit_if(true), "the GPU no longer answers"});
     if (!sample.gpus.contains(address)) continue;
     const GpuUnderLoad& gpu = sample.gpus.at(address);
     const Slowdowns& slowed = gpu.slowdowns;
     signal.share_of_limit =
-        when(slowed.hardware || slowed.hardware_thermal || slowed.power_brake || slowed.software_thermal);
+        over_limit_if(slowed.hardware || slowed.hardware_thermal || slowed.power_brake || slowed.software_thermal);
     signal.text = fmt::format("the GPU is throttled by heat or power, at {}", to_string(gpu.temperature));
     readings.gauges.push_back({GaugeKind::gpu_temperature, name, address, gpu.temperature.degrees});
     readings.gauges.push_back({GaugeKind::gpu_power, name, address, gpu.watts});

@@ -16,7 +16,7 @@ class CounterSignals {
  public:
   explicit CounterSignals(const Inventory& inventory) : inventory_(inventory) {}
 
-  // Isolated cables are meant to be down.
+  // Cables in `isolated` are meant to be down, and raise no `down` alert.
   void add_ports(const FabricView& view, const Scope& scope, const std::set<CableId>& isolated,
                  CounterReadings& readings);
   void add_port(PortId id, const LinkPort& port, CounterReadings& readings);

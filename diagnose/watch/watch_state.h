@@ -41,7 +41,7 @@ constexpr AlertLevel level_of(AlertKind kind) {
 struct Signal {
   AlertKind kind = AlertKind::down;
   std::string target;
-  double share_of_limit = 0;
+  double share_of_limit = 0;  // the value divided by its limit, so above 1 is over the limit
   std::string text{};
 };
 
@@ -100,7 +100,7 @@ struct WatchState {
   std::size_t hosts_connected = 0;
   std::size_t isolated = 0;
   std::uint64_t alerts_raised = 0;
-  bool is_halted = false;  // by too many faults at once
+  bool is_halted = false;  // healing has stopped, because too many faults appeared at once
   std::map<ChangeEnd, std::uint64_t> healings{};
   std::vector<Alert> alerts{};
   std::shared_ptr<const std::vector<Gauge>> counters{};

@@ -15,7 +15,7 @@ struct sqlite3;
 
 namespace starctl {
 
-// A thin wrapper for SQLite. After a failure it does nothing more until `transaction` has reported it.
+// A thin wrapper for SQLite. After a failure, it skips all statements until `transaction` has returned that error.
 class Database {
  public:
   using Value = std::variant<std::int64_t, std::string>;

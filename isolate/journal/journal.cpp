@@ -102,7 +102,7 @@ Result<T> read_tables(Database& database, const std::string& path, const std::fu
   return damaged(path, (ended ? rows.error() : ended.error()).message);
 }
 
-// Ignoring such a file would hide the changes that it lists.
+// Refuses a journal of version 1. Ignoring it would hide the changes that it lists.
 Outcome refuse_unreleased(const JournalFiles& files) {
   if (!file_exists(files.unreleased)) return Done{};
   return Error{fmt::format("cannot read the journal {}: it has version 1, which was never released", files.unreleased),

@@ -7,7 +7,7 @@
 namespace starctl {
 
 // Checks a run against the journal, so that the cluster is not blamed for starctl's own changes. Create it after
-// `recover`.
+// `recover` (executor.h).
 class JournalReview {
  public:
   // An empty directory name means that there is no journal. A run that `tests_ports` writes to the journal itself.

@@ -7,6 +7,7 @@
 namespace starctl {
 namespace {
 
+// `levers` holds each isolation's device actions. `place` is a row's position in its list.
 constexpr const char* kTables = R"(
 CREATE TABLE changes (id TEXT PRIMARY KEY, time INTEGER, user TEXT, kind TEXT, target TEXT, runner TEXT, command TEXT,
   undo TEXT, undone INTEGER);

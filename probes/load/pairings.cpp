@@ -40,8 +40,7 @@ std::vector<Pairing> ring_pairings(const Inventory& inventory, const std::vector
   return pairs;
 }
 
-// The round-robin method: the last port stays in place and the others rotate. With an odd number, one port sits out
-// each round.
+// Round robin: the last port stays in place and the others rotate. With an odd count, one port rests in each round.
 std::vector<std::vector<Pairing>> tournament(const std::vector<PortId>& rail) {
   if (rail.size() < 2) return {};
   const std::size_t moving = rail.size() - 1 + rail.size() % 2;

@@ -10,8 +10,7 @@ namespace starctl {
 
 using Pairing = std::pair<PortId, PortId>;
 
-// Groups the ports into rails, by plane and port name. The names that only one host has on a plane form one rail
-// together.
+// Groups the ports into rails, by plane and port name. Ports with a name unique on their plane form one more rail.
 std::vector<std::vector<PortId>> rails_among(const Inventory& inventory, const std::vector<PortId>& ports);
 // Pairs each port with its two neighbours in a ring. A ring stays on one leaf where it can, so that pairs share no
 // uplink.

@@ -17,12 +17,12 @@ std::vector<CollectiveRun> rank_groups(const Cluster& cluster, DataTransport car
 // Splits a group into parts of nearly equal size, each of at most `most` hosts.
 std::vector<CollectiveRun> split_group(const CollectiveRun& group, std::size_t most);
 std::vector<DeviceId> hosts_of(const CollectiveRun& group);
-// How the port is used, with the stage's settings in place of the plan's where it has them.
+// The port's RDMA settings. Where the stage sets a GID index or a traffic class, that overrides the plan.
 RailConfig rail_use_for(const Cluster& cluster, const TrafficSettings& settings, PortId port);
 RankSetup rank_setup(const Cluster& cluster, const TrafficSettings& settings, const CollectiveRun& group,
                      const RankInfo& rank_info);
 bool is_software_group(const Cluster& cluster, const CollectiveRun& group);
-// Keeps a reply in the member's report.
+// Returns a handler that stores the agent's report in `member`.
 std::function<void(Message)> keep_report(Member& member);
 void record_run(Fleet& fleet, const Inventory& inventory, const CollectiveRun& run);
 

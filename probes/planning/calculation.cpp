@@ -29,7 +29,7 @@ std::string_view nic_of(std::string_view port) {
   return port.size() > 3 && port[stem] == 'p' && std::isdigit(port[stem - 1]) != 0 ? port.substr(0, stem) : port;
 }
 
-// Either port of a NIC reaches its GPU, and in a ZCube the other one is often nearer.
+// Both ports of a NIC reach its GPU, so two flows swap destinations if that shortens them, as is common in a ZCube.
 void use_nearest_ports(const Topology& topology, std::vector<Flow>& flows) {
   const Inventory& inventory = topology.inventory();
   const auto length = [&](PortId from, PortId to) {

@@ -29,7 +29,7 @@ struct Job {
   std::vector<PortId> ports_of(const Inventory& inventory, DeviceId host) const;
 };
 
-// A host that lost a rail slows a whole ring, but it still needs NCCL settings and a place in Slurm's topology.
+// Whether to use a host that lost a rail. It slows a whole ring, but NCCL settings and Slurm's topology must cover it.
 enum class LostRails : std::uint8_t { leave_out, keep };
 
 // Without --plane it takes the RDMA plane with the most host ports, or else the largest.

@@ -14,7 +14,7 @@ struct PciNode {
 
 std::string pci_element(const PciNode& node, const std::string& indent) {
   const PciDevice& device = *node.device;
-  const char* kind = device.kind == PciKind::gpu ? "0x030200" : "0x020000";
+  const char* kind = device.kind == PciKind::gpu ? "0x030200" : "0x020000";  // PCI classes: 3D controller, Ethernet
   std::string text =
       fmt::format(R"({}<pci busid="{}" class="{}")", indent, parse_pci_address(device.address).value_or(""),
                   node.below.empty() ? kind : "0x060400");

@@ -23,7 +23,7 @@ std::pair<std::size_t, std::size_t> spread_of(const Places& places) {
   return {groups_by(places, &HostPlace::pod).size(), groups_by(places, &HostPlace::unit).size()};
 }
 
-// The largest groups are taken whole, until the rest fits into one.
+// Takes the largest groups whole, until the hosts that are still needed fit into one group.
 Places choose(const Places& places, std::size_t count, std::span<std::size_t HostPlace::*const> levels) {
   if (levels.empty()) return {places.begin(), places.begin() + static_cast<std::ptrdiff_t>(count)};
   auto groups = groups_by(places, levels.front());

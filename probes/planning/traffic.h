@@ -3,12 +3,12 @@
 #include "core/protocol/load_messages.h"
 #include "probes/planning/job.h"
 
-// A job's flows, and their spreading over paths.
+// Lists the flows of a job's collective, and spreads them evenly over the fabric's paths.
 namespace starctl::planner {
 
 struct Passage {
-  PortId arrival{};
-  float share = 1;  // below 1 if the trace leaves several cables possible
+  PortId arrival{};  // the receiving port of a cable on the route
+  float share = 1;   // below 1 if the trace leaves several cables possible
 };
 
 struct Route {
@@ -41,7 +41,7 @@ void balance(const Inventory& inventory, std::vector<Flow>& flows, const Backgro
 
 struct LoadFigures {
   double uplink_stddev = 0;  // stddev / mean of the load on the sending leaves' uplinks
-  double slowdown = 1;       // each phase lasts as long as its busiest cable needs
+  double slowdown = 1;       // 1 means no congestion; each phase is as slow as its busiest cable
 };
 
 enum class Routes : std::uint8_t { by_chance, chosen };

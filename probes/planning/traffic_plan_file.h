@@ -4,7 +4,7 @@
 
 namespace starctl {
 
-// The JSON of `plan ranks` or `plan paths`, or a hostfile. Every name in it must be the inventory's.
+// Reads the JSON of `plan ranks` or `plan paths`, or a hostfile. Every host and port in it must be in the inventory.
 Result<TrafficPlan> read_traffic_plan(const std::string& file, std::string_view bytes, const Inventory& inventory);
 
 }  // namespace starctl
