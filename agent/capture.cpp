@@ -15,7 +15,7 @@ namespace {
 // Extra time in which a command that timed out is killed and its output so far is reported.
 constexpr Millis kGrace{500};
 
-// This outlives the request, because a reader that is stuck in the kernel may return at any time.
+// Shared with the reader threads. It outlives the request, because a thread stuck in the kernel may return late.
 struct Progress {
   std::mutex mutex;
   std::condition_variable changed;

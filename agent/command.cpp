@@ -23,7 +23,7 @@ void drain(Fd& from, std::string& into) {
   if (size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR)) from = Fd();
 }
 
-// SIGTERM comes first because sudo passes that on, and we may not signal root's process ourselves.
+// SIGTERM comes first because sudo forwards it. The agent may not signal a root process directly.
 void stop_group(pid_t leader) {
   kill(-leader, SIGTERM);
   std::this_thread::sleep_for(kCancelLatency);
@@ -81,26 +81,26 @@ Captured run_command(const std::vector<std::string>& arguments, std::string_view
 Captured run_as(Privilege privilege, const std::vector<std::string>& arguments, const PasswordSource& sudo_password,
                 const CommandLimits& limits) {
   if (privilege == Privilege::user || geteuid() == 0) return run_command(arguments, "", limits);
-  Captured plain{.command = join(arguments, " ")};
+  Captured as_user{.command = join(arguments, " ")};
   if (privilege == Privilege::root_if_refused) {
-    plain = run_command(arguments, "", limits);
-    if (plain.end != CaptureEnd::complete || plain.exit_status == 0) return plain;
+    as_user = run_command(arguments, "", limits);
+    if (as_user.end != CaptureEnd::complete || as_user.exit_status == 0) return as_user;
   }
 
   // Try without a password first. If sudo needs none, it would pass the password to the command's stdin.
-  Captured raised = run_command(prefixed({"sudo", "-n", "--"}, arguments), "", limits);
-  const bool asks = raised.exit_status == 1 && (contains(raised.err, "password is required") ||
-                                                contains(raised.err, "authentication is required"));
-  if (const auto password = asks ? sudo_password(limits.deadline) : std::nullopt)
-    raised = run_command(prefixed({"sudo", "-S", "-p", "", "--"}, arguments), *password + "\n", limits);
-  if (contains(raised.err, fmt::format("sudo: {}: command not found", arguments.front()))) {
-    plain.end = CaptureEnd::not_installed;
-    return plain;
+  Captured with_sudo = run_command(prefixed({"sudo", "-n", "--"}, arguments), "", limits);
+  const bool needs_password = with_sudo.exit_status == 1 && (contains(with_sudo.err, "password is required") ||
+                                                             contains(with_sudo.err, "authentication is required"));
+  if (const auto password = needs_password ? sudo_password(limits.deadline) : std::nullopt)
+    with_sudo = run_command(prefixed({"sudo", "-S", "-p", "", "--"}, arguments), *password + "\n", limits);
+  if (contains(with_sudo.err, fmt::format("sudo: {}: command not found", arguments.front()))) {
+    as_user.end = CaptureEnd::not_installed;
+    return as_user;
   }
-  if (!sudo_refused(raised)) return raised;
-  plain.end = CaptureEnd::needs_root;
-  plain.err += raised.end == CaptureEnd::not_installed ? "sudo is not installed\n" : raised.err;
-  return plain;
+  if (!sudo_refused(with_sudo)) return with_sudo;
+  as_user.end = CaptureEnd::needs_root;
+  as_user.err += with_sudo.end == CaptureEnd::not_installed ? "sudo is not installed\n" : with_sudo.err;
+  return as_user;
 }
 
 }  // namespace starctl::agent

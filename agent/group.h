@@ -17,7 +17,7 @@
 
 namespace starctl::agent {
 
-// Ends the work of one rank. It is an exception because the tests nest deeply, and every failure is handled alike.
+// Ends one rank's work. It is an exception because load tests nest deeply, and handle every failure in the same way.
 struct AgentException : std::runtime_error {
   AgentException(AgentErrorKind kind, const std::string& message, std::string remedy = {})
       : std::runtime_error(message), agent_error{kind, message, std::move(remedy)} {}
@@ -60,7 +60,7 @@ class Rendezvous {
   std::map<std::pair<GroupId, Rank>, std::shared_ptr<Inbox>> inboxes_;
 };
 
-// One rank's view of its group. Messages go through the controller, never over the network under test.
+// A group is the agents (ranks) in one test. They send messages through the controller, not the network under test.
 class Group {
  public:
   Group(const RankInfo& own, Rendezvous& rendezvous, Call& call);

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <bit>
 #include <climits>
 #include <memory>
@@ -53,13 +52,13 @@ int prefix_length_of(const ifaddrs& entry) {
   return length;
 }
 
-// Ignores `DAEMON --version`, which the same capture runs, and a process that is starting or has ended (no arguments).
+// False for `DAEMON --version`, which the same capture runs, and for a starting or ended process (no arguments).
 bool is_serving(const std::string& arguments_file) {
   const auto arguments = read_file(arguments_file, Bytes{1 << 20});
   return arguments && !arguments->empty() && !contains(*arguments, "--version");
 }
 
-constexpr std::size_t kAtOnce = 8;
+constexpr std::size_t kInterfacesAtOnce = 8;
 
 std::vector<std::string> physical_interfaces() {
   std::vector<std::string> names;
@@ -164,15 +163,15 @@ Captured read_clock() {
   timex kernel{};
   const int state = adjtimex(&kernel);
   const auto now = std::chrono::duration_cast<Micros>(std::chrono::system_clock::now().time_since_epoch());
-  const bool disciplined = state >= 0 && state != TIME_ERROR;
-  return {.out = fmt::format("{} {}", now.count(), disciplined ? fmt::to_string(kernel.maxerror) : "-")};
+  const bool is_synchronised = state >= 0 && state != TIME_ERROR;
+  return {.out = fmt::format("{} {}", now.count(), is_synchronised ? fmt::to_string(kernel.maxerror) : "-")};
 }
 
 Captured run_for_each_interface(const std::vector<std::string>& arguments, const CommandRunner& run) {
   const auto names = physical_interfaces();
   std::vector<Captured> answers(names.size());
   std::atomic<std::size_t> next{0};
-  std::vector<std::jthread> workers(std::min(kAtOnce, names.size()));
+  std::vector<std::jthread> workers(std::min(kInterfacesAtOnce, names.size()));
   for (auto& worker : workers) {
     worker = std::jthread([&] {
       for (std::size_t i = next++; i < names.size(); i = next++) {

@@ -14,8 +14,8 @@
 namespace starctl::agent {
 namespace {
 
-constexpr std::uint16_t kLldpType = 0x88CC;
-constexpr std::array<unsigned char, 6> kNearestBridge = {0x01, 0x80, 0xC2, 0x00, 0x00, 0x0E};
+constexpr std::uint16_t kLldpType = 0x88CC;                                                    // EtherType
+constexpr std::array<unsigned char, 6> kNearestBridge = {0x01, 0x80, 0xC2, 0x00, 0x00, 0x0E};  // LLDP's multicast MAC
 
 // The multicast membership ends with the socket, so the host is left unchanged.
 Result<Fd> lldp_socket(const std::string& interface) {
@@ -52,7 +52,7 @@ Result<std::string> listen_for_lldp(const std::vector<std::string>& interfaces, 
       if (size <= 0) continue;
       heard += fmt::format("{} {}\n", interfaces[i],
                            to_hex(std::string_view(frame).substr(0, static_cast<std::size_t>(size))));
-      watched[i].fd = -1;
+      watched[i].fd = -1;  // one frame per interface is enough
       --left;
     }
   }

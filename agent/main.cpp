@@ -43,6 +43,6 @@ int main(int argc, char** argv) {
   const int output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
   dup2(STDERR_FILENO, STDOUT_FILENO);
   starctl::agent::Server server(output);
-  // A thread may be stuck in the kernel on a dead device, so none is joined.
+  // _exit does not wait for threads, because one may be stuck in the kernel on a dead device.
   _exit(server.serve());
 }

@@ -1,5 +1,5 @@
-// Debian's libhwloc.a calls libudev for disks' serial numbers, and has no static libudev to go with it. With
-// no udev context hwloc skips that step, so only udev_new is ever called.
+// Stubs for libudev. Debian's libhwloc.a calls it to read disk serial numbers, but Debian has no static libudev. hwloc
+// skips that step when udev_new returns null, so the other stubs are never called.
 extern "C" {
 void* udev_new() { return nullptr; }
 void* udev_unref(void* /*context*/) { return nullptr; }

@@ -13,22 +13,22 @@
 
 namespace starctl::agent {
 
-enum class PacketKind : std::uint8_t { counted, ping, pong, data, ack };
+enum class PacketKind : std::uint8_t { counted, ping, pong, data, ack };  // data and ack: see steered_stream.h
 
 // The start of every probe's UDP payload: the run's token, then these fields, little-endian.
 struct ProbePacket {
   PacketKind kind = PacketKind::counted;
-  std::uint8_t ttl = 0;  // in a ping, as sent; in a pong, as the ping arrived
+  std::uint8_t ttl = 0;  // in a ping: its initial TTL; in a pong: the TTL with which the ping arrived
   std::uint32_t burst = 0;
   std::uint32_t sequence = 0;
 };
 
-constexpr std::size_t kPacketHeaderBytes = kTokenBytes + 10;
+constexpr std::size_t kPacketHeaderBytes = kTokenBytes + 10;  // ProbePacket's fields take 10 bytes
 
 // RoCE's base transport header (BTH), and the datagram extended transport header (DETH) that follows it in UD.
 constexpr std::size_t kBthBytes = 12;
 constexpr std::size_t kDethBytes = 8;
-constexpr std::uint32_t kQueueKey = 0x53746172;
+constexpr std::uint32_t kQueueKey = 0x53746172;  // the Q_Key of all probe datagrams: "Star" in ASCII
 static_assert(kIpAndUdpBytes + kBthBytes + kPacketHeaderBytes == kSmallProbeBytes);
 
 inline std::string network_words(std::initializer_list<std::uint32_t> words) {

@@ -29,7 +29,7 @@ void spread_at_random(const Fd& socket) {
        {BPF_ALU | BPF_MOD | BPF_K, 0, 0, kSocketsPerPort},
        {BPF_RET | BPF_A, 0, 0, 0}}};
   const sock_fprog program{code.size(), code.data()};
-  // Where this is refused the kernel spreads by flow instead.
+  // If the kernel refuses the filter, it spreads packets by flow instead.
   setsockopt(socket.get(), SOL_SOCKET, SO_ATTACH_REUSEPORT_CBPF, &program, sizeof program);
 }
 
@@ -38,7 +38,7 @@ Result<std::vector<Fd>> open_sockets(const ProbeInterface& interface, UdpPort po
   std::vector<Fd> sockets;
   for (std::uint32_t i = 0; i < kSocketsPerPort; ++i) {
     Fd socket = new_udp_socket(address);
-    // The first one claims the port before sharing it: joining another run's sockets would steal its packets.
+    // The first socket binds without SO_REUSEPORT, so it cannot join another run's port and take that run's packets.
     if (i > 0) set_option(socket, SOL_SOCKET, SO_REUSEPORT, 1);
     if (const auto bound = bind_to(socket, address, port); !bound) return bound.error();
     set_option(socket, SOL_SOCKET, SO_REUSEPORT, 1);
@@ -84,14 +84,14 @@ void BurstTally::add(std::uint32_t sequence, Nanos time, bool on_other_interface
 BurstArrivals BurstTally::arrivals(BurstId burst) const {
   BurstArrivals result = counts_;
   result.burst = burst;
-  Nanos first_of_later = Nanos::max();
+  Nanos earliest_successor = Nanos::max();
   for (std::size_t i = times_.size(); i-- > 0;) {
     if (times_[i] == Nanos()) {
       result.pattern.gaps += times_[i + 1] != Nanos() ? 1 : 0;
       continue;
     }
-    result.pattern.reordered += times_[i] > first_of_later ? 1 : 0;
-    first_of_later = std::min(first_of_later, times_[i]);
+    result.pattern.reordered += times_[i] > earliest_successor ? 1 : 0;
+    earliest_successor = std::min(earliest_successor, times_[i]);
   }
   return result;
 }
@@ -119,7 +119,7 @@ Outcome ProbeReceiver::listen(const ListenRequest& request, Call& call) {
   return Done{};
 }
 
-// Without verbs, UDP to port 4791 is the next best. But if the kernel has RDMA loaded, the NIC takes those packets.
+// If verbs fail, this falls back to UDP on port 4791, unless ib_core is loaded: the NIC then takes those packets.
 Listening ProbeReceiver::open(const ProbeInterface& interface, UdpPort wanted, Port& port) const {
   Listening listening{interface.name};
   const bool has_ip = !interface.rdma || interface.rdma->address;

@@ -30,7 +30,7 @@ class ProbeReceiver {
   Outcome listen(const ListenRequest& request, Call& call);
   Outcome report(const CountRequest& request, Call& call);
 
-  // For flows of RDMA datagrams, which are sent from the listening port. The first two throw AgentException.
+  // Flows of RDMA datagrams are sent from the listening port. open_flow and send throw AgentException.
   DatagramPort::WireIdentity open_flow(const FlowSpec& flow);
   bool send(const FlowSpec& flow, ProbePacket packet, std::size_t bytes);
   std::optional<Clock::time_point> answer_time(FlowId flow);

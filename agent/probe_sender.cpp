@@ -13,7 +13,7 @@ namespace starctl::agent {
 namespace {
 
 constexpr Micros kTick{2000};
-constexpr Millis kStallLimit{2000};
+constexpr Millis kStallLimit{2000};  // transient send errors that last longer fail the burst
 
 struct Outgoing {
   const Burst* burst;
@@ -32,7 +32,7 @@ bool is_transient(int error) {
          error == ECONNREFUSED || error == EACCES || error == EMSGSIZE;
 }
 
-// The burst that is furthest behind goes next, so each is spread over the whole time.
+// Paces one interface's bursts. The burst that is furthest behind goes next, so all are spread over the whole time.
 class InterfaceQueue {
  public:
   void add(Outgoing& outgoing) { waiting_.push(&outgoing); }
@@ -132,7 +132,7 @@ Outcome send_bursts(const SendRequest& request, ProbeReceiver& ports, Call& call
   std::map<std::string, InterfaceQueue> queues;
   for (Outgoing& outgoing : all) queues[outgoing.burst->flow.from.name].add(outgoing);
 
-  static const std::string kNoise = noisy_payload();  // made once: a watch sends five times a second
+  static const std::string kNoise = noisy_payload();  // made once, because `watch` sends five times a second
   std::string payload = kNoise;
   const double per_tick = request.packets_per_second * std::chrono::duration<double>(kTick).count();
   for (auto next = Clock::now(); !queues.empty() && !call.cancelled;) {

@@ -42,7 +42,7 @@ class Relay {
     std::string unsent{};  // input for the command; before it runs, the command line
     ChildProcess child{};
     bool input_ends = false;
-    std::deque<std::string> pads{};
+    std::deque<std::string> pads{};  // one-time pads for secrets; see core/protocol/relay_lines.h
   };
 
   void print_line(RelayVerb verb, ChannelId id, std::string_view bytes) const {
@@ -57,7 +57,7 @@ class Relay {
       watched.insert(watched.end(), {{child.output.get(), POLLIN, 0},
                                      {child.errors.get(), POLLIN, 0},
                                      {channel.unsent.empty() ? -1 : child.input.get(), POLLOUT, 0}});
-      if (child.pid > 0 && !child.output) timeout = 5;
+      if (child.pid > 0 && !child.output) timeout = 5;  // ms; to see the command exit
     }
     if (poll(watched.data(), watched.size(), timeout) <= 0 || watched.front().revents == 0) return true;
     const ssize_t size = read(STDIN_FILENO, buffer_.data(), buffer_.size());

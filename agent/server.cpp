@@ -13,7 +13,7 @@
 namespace starctl::agent {
 namespace {
 
-constexpr Millis kWindDown{1000};
+constexpr Millis kTimeToStopRequests{1000};
 
 // A termination signal is handled like a closed channel, so that running commands are stopped too.
 Fd watch_termination_signals() {
@@ -27,11 +27,11 @@ Fd watch_termination_signals() {
 }  // namespace
 
 int Server::serve() {
-  const bool orderly = read_until_closed();
+  const bool closed_cleanly = read_until_closed();
   std::unique_lock lock(mutex_);
   for (auto& [id, call] : calls_) call->cancelled = true;
-  call_ended_.wait_for(lock, kWindDown, [&] { return calls_.empty(); });
-  return orderly ? 0 : 1;
+  call_ended_.wait_for(lock, kTimeToStopRequests, [&] { return calls_.empty(); });
+  return closed_cleanly ? 0 : 1;
 }
 
 bool Server::read_until_closed() {

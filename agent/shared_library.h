@@ -9,7 +9,7 @@
 
 namespace starctl::agent {
 
-// A library of the host, opened at run time, because a vendor's OFED cannot be mixed with the distribution's.
+// Opens one of the host's libraries at run time. Linking it would mix a vendor's OFED with the distribution's.
 class SharedLibrary {
  public:
   explicit SharedLibrary(const std::string& name) : name_(name), handle_(dlopen(name.c_str(), RTLD_NOW)) {

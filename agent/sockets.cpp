@@ -101,7 +101,7 @@ bool lacks_route(const FlowSpec& flow) {
   if (send(netlink.get(), query.data(), query.size(), 0) < 0) return false;
   if (recv(netlink.get(), &answer, sizeof answer, MSG_DONTWAIT) < 0 || answer.header.nlmsg_type != NLMSG_ERROR)
     return false;
-  // `prohibit` and `blackhole` routes return the last two errors.
+  // A `prohibit` route returns EACCES, and a `blackhole` route returns EINVAL.
   return answer.error == -EHOSTUNREACH || answer.error == -ENETUNREACH || answer.error == -EACCES ||
          (is_ipv6 && answer.error == -EINVAL);
 }

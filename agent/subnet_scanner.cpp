@@ -15,8 +15,8 @@ namespace starctl::agent {
 namespace {
 
 constexpr std::uint32_t kPhysicalLinkUp = 5;
-constexpr std::uint32_t kIsManager = 1U << 1U;
-constexpr std::uint32_t kCountsRsFec = 1U << 14U;
+constexpr std::uint32_t kIsManager = 1U << 1U;     // IsSM in PortInfo's CapabilityMask
+constexpr std::uint32_t kCountsRsFec = 1U << 14U;  // in ClassPortInfo's CapabilityMask
 constexpr unsigned kPacketsInFlight = 8;
 constexpr unsigned kAnswerMillis = 200;
 constexpr int kMaxUnanswered = 2;  // unanswered queries, after which a node's other ports are skipped
@@ -68,7 +68,7 @@ class Scanner {
   static ib_portid_t address_of(const ibnd_port_t* port) {
     return {.lid = port->node->type == IB_NODE_SWITCH ? port->node->smalid : port->base_lid};
   }
-  std::uint32_t of(ibnd_port_t* port, MAD_FIELDS which) const { return mad_.field(port->info, 0, which); }
+  std::uint32_t field(ibnd_port_t* port, MAD_FIELDS which) const { return mad_.field(port->info, 0, which); }
 
   std::string fields_of(void* packet, std::initializer_list<MAD_FIELDS> wanted) const {
     std::string text;
@@ -79,7 +79,7 @@ class Scanner {
   // XDR is in LinkSpeedExtActive2, which older libraries cannot read. LinkSpeedExtActive still says NDR.
   std::uint32_t extended_speed_of(ibnd_port_t* port) const {
     constexpr std::uint32_t kXdr = 16;
-    return ((port->info[56] >> 5U) & 3U) == 2 ? kXdr : of(port, IB_PORT_LINK_SPEED_EXT_ACTIVE_F);
+    return ((port->info[56] >> 5U) & 3U) == 2 ? kXdr : field(port, IB_PORT_LINK_SPEED_EXT_ACTIVE_F);
   }
 
   void list(const Ports& ports) {
@@ -92,11 +92,11 @@ class Scanner {
       text_ += fmt::format("P {} {}{} {} {}", port->portnum, address_of(port).lid,
                            fields_of(port->info, {IB_PORT_STATE_F, IB_PORT_PHYS_STATE_F, IB_PORT_LINK_WIDTH_ACTIVE_F,
                                                   IB_PORT_LINK_SPEED_ACTIVE_F}),
-                           extended_speed_of(port), of(port, IB_PORT_NEIGHBOR_MTU_F));
+                           extended_speed_of(port), field(port, IB_PORT_NEIGHBOR_MTU_F));
       if (port->remoteport != nullptr)
         text_ += fmt::format(" {} {}", id_of(port->remoteport->node), port->remoteport->portnum);
       text_ += '\n';
-      if (!has_capabilities || (of(port, IB_PORT_CAPMASK_F) & kIsManager) == 0) continue;
+      if (!has_capabilities || (field(port, IB_PORT_CAPMASK_F) & kIsManager) == 0) continue;
       Packet answer{};
       ib_portid_t address = address_of(port).lid != 0 ? address_of(port) : node->path_portid;
       const bool answered = mad_.ask_manager(answer.data(), &address, IB_ATTR_SMINFO, 0, 0, port_) != nullptr;
@@ -104,7 +104,7 @@ class Scanner {
     }
   }
 
-  // The linear forwarding table, which has a port's number for each LID, 64 to a block.
+  // Lists the linear forwarding table, which has the egress port for each LID. It is read in blocks of 64 LIDs.
   void list_routes(ibnd_node_t* node) {
     if (node->type != IB_NODE_SWITCH) return;
     std::string table;
@@ -122,7 +122,7 @@ class Scanner {
     constexpr std::size_t kSentDataAt = 8;  // in PortCountersExtended: 64 bits, in units of four bytes
     for (ibnd_port_t* port : ports) {
       Packet answer{};
-      if (port->portnum == 0 || of(port, IB_PORT_PHYS_STATE_F) != kPhysicalLinkUp) continue;
+      if (port->portnum == 0 || field(port, IB_PORT_PHYS_STATE_F) != kPhysicalLinkUp) continue;
       if (!ask(port, IB_GSI_PORT_COUNTERS_EXT, answer)) return;
       std::uint64_t words = 0;
       std::memcpy(&words, &answer[kSentDataAt], sizeof words);
@@ -154,30 +154,30 @@ class Scanner {
     return text;
   }
 
-  // A port whose counters are all 0 has had no error since they were cleared, so only the others, and those that count
-  // FEC, are read again.
+  // Reads each port's error counters, and again after `interval`. A port whose counters are all 0 has had no error
+  // since they were cleared, so it is read only once, unless it has FEC counters.
   void sample(Millis interval) {
     constexpr std::uint32_t kFirstSpeedWithRsFec = 4;  // HDR; earlier speeds may use these bytes for something else
-    std::vector<std::tuple<ibnd_port_t*, bool, Clock::time_point>> again;
+    std::vector<std::tuple<ibnd_port_t*, bool, Clock::time_point>> to_read_again;
     for (const auto& [guid, ports] : nodes_) {
       text_ += fmt::format("C {}\n", id_of(ports.front()->node));
-      std::optional<bool> knows_fec;
+      std::optional<bool> node_counts_fec;
       int unanswered = 0;
       for (ibnd_port_t* port : ports) {
-        if (port->portnum == 0 || of(port, IB_PORT_PHYS_STATE_F) != kPhysicalLinkUp || unanswered >= kMaxUnanswered)
+        if (port->portnum == 0 || field(port, IB_PORT_PHYS_STATE_F) != kPhysicalLinkUp || unanswered >= kMaxUnanswered)
           continue;
         const bool has_fec =
-            port->node->type == IB_NODE_SWITCH && of(port, IB_PORT_LINK_SPEED_EXT_ACTIVE_F) >= kFirstSpeedWithRsFec;
-        if (has_fec && !knows_fec) knows_fec = counts_rs_fec(port);
-        const bool with_fec = has_fec && knows_fec == true;
+            port->node->type == IB_NODE_SWITCH && field(port, IB_PORT_LINK_SPEED_EXT_ACTIVE_F) >= kFirstSpeedWithRsFec;
+        if (has_fec && !node_counts_fec) node_counts_fec = counts_rs_fec(port);
+        const bool with_fec = has_fec && node_counts_fec == true;
         const std::string counters = counters_of(port, with_fec);
         if (counters.empty()) ++unanswered;
         if (!counters.empty()) text_ += fmt::format("1 {} 0{}\n", port->portnum, counters);
         if (counters.find_first_not_of(with_fec ? " " : " 0") != std::string::npos)
-          again.emplace_back(port, with_fec, Clock::now());
+          to_read_again.emplace_back(port, with_fec, Clock::now());
       }
     }
-    for (const auto& [port, with_fec, first] : again) {
+    for (const auto& [port, with_fec, first] : to_read_again) {
       std::this_thread::sleep_until(first + interval);
       const auto passed = std::chrono::duration_cast<Micros>(Clock::now() - first);
       const std::string counters = counters_of(port, with_fec);

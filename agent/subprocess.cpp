@@ -89,11 +89,11 @@ void run_in_subprocess(const Message& request, const std::vector<std::string>& e
   options.extra_environment.push_back(fmt::format("{}=1", kSubprocessVariable));
   auto child = spawn_child({own_program()}, options);
   if (!child) throw local_error(child.error().message);
-  AgentSubprocess second(std::move(*child));
-  second.send(request);
-  second.send(Settings{.heartbeat = limit, .silence_limit = limit + kTimeToAbort});
-  for (auto deadline = Clock::now() + limit; !second.relay(group);) {
-    for (GroupMessage& message : group.take_all()) second.send(std::move(message));
+  AgentSubprocess subprocess(std::move(*child));
+  subprocess.send(request);
+  subprocess.send(Settings{.heartbeat = limit, .silence_limit = limit + kTimeToAbort});
+  for (auto deadline = Clock::now() + limit; !subprocess.relay(group);) {
+    for (GroupMessage& message : group.take_all()) subprocess.send(std::move(message));
     if (group.is_aborted()) deadline = std::min(deadline, Clock::now() + kTimeToAbort);
     if (Clock::now() < deadline) continue;
     group.throw_if_aborted();

@@ -12,13 +12,13 @@
 namespace starctl::agent {
 namespace {
 
-constexpr std::uint8_t kFullTtl = 64;
+constexpr std::uint8_t kFullTtl = 64;  // used for the ping; smaller values query routers
 
 constexpr Millis kPingTimeout{100};
-// These are short, because a router that rate-limits ICMP stays silent however long the wait is.
+// One timeout per attempt. They are short, because waiting longer does not help with a router that rate-limits ICMP.
 constexpr std::array kHopTimeouts = {Millis(30), Millis(70)};
 constexpr std::array kUrgentTimeouts = {Millis(15), Millis(25), Millis(50), Millis(110)};
-constexpr Millis kStagger{1};
+constexpr Millis kStagger{1};  // the least time between the starts of two traces
 constexpr std::size_t kMaxAtOnce = 128;
 constexpr int kSendFlowLabel = 33;  // IPV6_FLOWINFO_SEND, whose header clashes with glibc's
 
@@ -78,7 +78,7 @@ class FlowTrace {
     return is_urgent_ && ttl_ == kFullTtl ? kUrgentTimeouts.size() : kHopTimeouts.size();
   }
 
-  bool is_asked(std::uint8_t ttl) const {
+  bool should_query(std::uint8_t ttl) const {
     const bool is_off_path = !routers_ || !result_.round_trip || *routers_ > flow_.planned_hops;
     return is_off_path || (flow_.asked_hops >> (ttl - 1U) & 1U) != 0;
   }
@@ -103,7 +103,7 @@ class FlowTrace {
     if (ttl_ == kFullTtl && result_.real_source_port != 0)
       result_.hops.resize(routers_.value_or(std::min<std::size_t>(flow_.planned_hops, kFullTtl / 2)));
     ttl_ = ttl_ == kFullTtl ? 1 : static_cast<std::uint8_t>(ttl_ + 1);
-    while (!done() && !is_asked(ttl_)) ++ttl_;
+    while (!done() && !should_query(ttl_)) ++ttl_;
     attempts_ = 0;
     if (!done()) ask();
   }
@@ -116,7 +116,7 @@ class FlowTrace {
     ++attempts_;
     if (ttl_ != kFullTtl) return send_to(flow_.destination_port, payload);
     pinged_at_ = asked_at_;
-    // Pings are sent in pairs, because one lost ping would delay every host's next wave.
+    // Each ping is sent twice, because one lost ping would delay the next wave of traces on every host.
     for (int copy = 0; copy < 2; ++copy) {
       if (flow_.queue) ping_with_datagram();
       if (!flow_.queue) send_to(flow_.destination_port, payload);

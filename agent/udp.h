@@ -31,7 +31,7 @@ struct Datagram {
 std::optional<Datagram> receive_datagram(const Fd& socket, std::string_view token, int flags = 0,
                                          std::span<char> body = {});
 
-// Does nothing for any other packet.
+// Sends a pong if the datagram is a ping.
 void answer_ping(const Fd& socket, std::string_view token, const Datagram& datagram);
 
 }  // namespace starctl::agent

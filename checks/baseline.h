@@ -10,7 +10,7 @@ class Baseline {
  public:
   struct Value {
     std::string text;
-    Patterns pinned{};
+    Patterns pinned{};  // the values that the profile allows; empty if it sets none
     std::string component{};
     std::string kind{};  // values are compared within a kind, among hosts of one profile
   };
@@ -28,7 +28,7 @@ class Baseline {
   Norm<std::string> norm_;
 };
 
-// `collect` adds a host's values, or reports why it has none.
+// Builds a check from a Baseline. `collect` adds one host's values, or reports why the host has none.
 Judgement<Cluster> compared(void (*collect)(const Host&, Baseline&));
 
 // A count from the profile as a pattern for `Value::text`, such as "8 GPUs".

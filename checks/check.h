@@ -34,7 +34,7 @@ struct Cluster {
   const Inventory& inventory;
   const Scope& scope;
   const ClusterFacts& facts;
-  std::vector<DeviceId> hosts{};  // those that this stage is about
+  std::vector<DeviceId> hosts{};  // the hosts that this stage tests
   std::vector<DeviceId> switches{};
   RunContext context{};
 
@@ -51,7 +51,7 @@ using LoginView = PlainView<Needs::login>;
 using WholeRunView = PlainView<Needs::whole_run>;
 using PasteView = PlainView<Needs::paste>;
 
-// Where a judge puts its findings: `findings.on(host).fail(expected, observed)`.
+// Collects a check's findings: `findings.on(host).fail(expected, observed)`.
 class Findings {
  public:
   class Subject {
@@ -61,13 +61,13 @@ class Findings {
     void warn(std::string expected, std::string observed, std::string_view remedy = {}) &&;
     void fail(std::string expected, std::string observed, std::string_view remedy = {}) &&;
     void mistuned(std::string expected, std::string observed) &&;  // fails a host that has a profile; else warns
-    // Each passes if `good`; otherwise the first fails, the second warns and the third is `mistuned`.
+    // Each passes if `good`. Otherwise `require` fails, `advise` warns, and `tune` calls `mistuned`.
     void require(bool good, std::string expected, std::string observed) &&;
     void advise(bool good, std::string expected, std::string observed) &&;
     void tune(bool good, std::string expected, std::string observed) &&;
-    void error(const Error& why) &&;
+    void error(const Error& why) &&;  // the result could not be determined
     Subject because(ErrorKind cause) &&;
-    Subject located(bool is_located) &&;
+    Subject located(bool is_located) &&;  // false if the fault could equally be in another part
 
    private:
     friend class Findings;
@@ -90,7 +90,7 @@ class Findings {
 
   std::size_t count() const { return into_.size(); }
 
-  // Reports an error where the fact is missing.
+  // Returns whether the fact is known, and reports an error if it is not.
   template <class T>
   bool has(DeviceId device, const Fact<T>& fact) {
     if (!fact) on(device).error(fact.error());

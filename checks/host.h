@@ -17,10 +17,10 @@ struct Host {
 
   [[nodiscard]] Findings::Subject on(std::string component = {}) const { return findings.on(id, std::move(component)); }
 
-  bool is_pasted() const { return cluster.context.pasted; }
+  bool is_pasted() const { return cluster.context.pasted; }  // the facts come from a file given to `inspect`
   bool has_planned_ports() const { return !cluster.inventory.ports_of(id).empty(); }
 
-  // Reports an error if the fact is missing.
+  // Returns whether the fact is known, and reports an error if it is not.
   template <class T>
   bool has(const Fact<T>& fact) const {
     return findings.has(id, fact);
@@ -32,7 +32,7 @@ struct Host {
     return condition;
   }
 
-  // Reports a skip if the profile does not set this limit.
+  // Returns whether the profile sets this limit, and reports a skip if it does not.
   template <class T>
   bool has_limit(const T& limit) const {
     return !skip_if(limit == T{}, "the profile allows any value");
@@ -66,7 +66,7 @@ std::string listed(const std::vector<std::uint64_t>& numbers);
 std::optional<std::vector<const KernelEvent*>> kernel_events(const Host& host, KernelEventKind kind);
 std::string describe(const KernelEvent& event);
 
-// Warns of each such event within the profile's `event_age`. A host without one passes, with `none` as its result.
+// Warns of each event of this kind within the profile's `event_age`. If there is none, passes with the text `none`.
 void warn_of_recent(const Host& host, KernelEventKind kind, const std::string& none);
 
 }  // namespace starctl::checks

@@ -5,7 +5,7 @@
 namespace starctl {
 namespace {
 
-void pin(Patterns& patterns, const std::string& value) {
+void allow_value(Patterns& patterns, const std::string& value) {
   if (!value.empty() && !checks::matches_any(value, patterns)) patterns.push_back(value);
 }
 
@@ -29,11 +29,11 @@ void capture_gpus(const DeviceFacts& facts, Profile& profile) {
   if (!facts.gpus) return;
   profile.gpu.count = facts.gpus->gpus.size();
   profile.gpu.model.clear();
-  if (!facts.gpus->gpus.empty()) pin(profile.gpu.driver, facts.gpus->driver);
+  if (!facts.gpus->gpus.empty()) allow_value(profile.gpu.driver, facts.gpus->driver);
   std::set<Count> limits;
   for (const Gpu& gpu : facts.gpus->gpus) {
-    pin(profile.gpu.model, gpu.model);
-    pin(profile.gpu.vbios, gpu.vbios);
+    allow_value(profile.gpu.model, gpu.model);
+    allow_value(profile.gpu.vbios, gpu.vbios);
     limits.insert(gpu.power_limit_watts);
   }
   profile.gpu.power_limit_watts = if_all_agree(limits).value_or(std::nullopt);
@@ -47,7 +47,7 @@ void capture_nics(const DeviceFacts& facts, Profile& profile) {
   if (!facts.rdma) return;
   for (const RdmaPort& port : *facts.rdma) {
     if (port.is_virtual_function) continue;
-    pin(profile.nic.firmware, port.firmware);
+    allow_value(profile.nic.firmware, port.firmware);
     if (port.number == 1 && !port.pci_address.empty()) profile.nic.slots.push_back({port.device, port.pci_address});
     if (port.state == LinkState::up) profile.nic.rate = std::max(profile.nic.rate, port.rate);
   }
@@ -91,8 +91,8 @@ Profile capture_profile(const DeviceFacts& facts, std::string name) {
   capture_gpus(facts, profile);
   capture_nics(facts, profile);
   if (facts.pci) profile.pcie.nvme_drives = facts.pci->count(PciKind::nvme);
-  if (facts.kernel_release) pin(profile.system.kernel, *facts.kernel_release);
-  if (facts.bmc.bios) pin(profile.system.bios, *facts.bmc.bios);
+  if (facts.kernel_release) allow_value(profile.system.kernel, *facts.kernel_release);
+  if (facts.bmc.bios) allow_value(profile.system.bios, *facts.bmc.bios);
   for (const Mount& mount : facts.mounts.or_empty()) {
     if (mount.is_shared_storage()) profile.system.mounts.push_back(mount.path);
   }

@@ -9,7 +9,7 @@
 
 namespace starctl {
 
-// Another tool's results, as given to `inspect`.
+// The results of perftest and nccl-tests, parsed from output that was given to `inspect`.
 
 struct PerftestResults {
   std::string test{};

@@ -26,7 +26,7 @@ struct ClusterFacts {
   std::map<ReadKind, std::vector<ScannedSubnet>> subnets{};
   NodeNames node_names{};
   PrbsEvidence prbs{};
-  std::optional<Interference> interference{};
+  std::optional<Interference> interference{};  // links that starctl itself had shut down
   LoadEvidence load{};
   std::map<std::string, std::vector<std::string>> stage_records{};  // their JSON, by type
   JobEvidence job{};

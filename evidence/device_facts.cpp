@@ -48,17 +48,17 @@ const Interface* find_addressed_interface(const Inventory& inventory, PortId por
     return planned && std::ranges::any_of(each.addresses,
                                           [&](const InterfaceAddress& address) { return address.ip == planned->ip; });
   };
-  // Search breadth first, starting at the port.
-  std::vector<const Interface*> stack{own};
+  // Search the interfaces stacked on the port (bond, VLAN, virtual function), nearest first.
+  std::vector<const Interface*> candidates{own};
   const Interface* first = nullptr;
-  for (std::size_t i = 0; i < std::min(stack.size(), kMostStacked); ++i) {
-    const Interface& lower = *stack[i];
+  for (std::size_t i = 0; i < std::min(candidates.size(), kMostStacked); ++i) {
+    const Interface& lower = *candidates[i];
     if (has_planned_address(lower)) return &lower;
     if (first == nullptr && lower.has_address()) first = &lower;
     if (first != nullptr && !planned) break;
     for (const Interface& upper : *facts.interfaces) {
       if (upper.name == lower.master || (upper.parent == lower.name && upper.state != LinkState::disabled))
-        stack.push_back(&upper);
+        candidates.push_back(&upper);
     }
   }
   return first != nullptr ? first : own;

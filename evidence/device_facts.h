@@ -30,7 +30,7 @@ struct DeviceFacts {
   bool is_virtual_machine = false;
   Fact<MachineTopology> topology{};
   Fact<std::vector<MemoryController>> memory_controllers{};
-  Fact<std::map<std::string, std::size_t>> governors{};  // how many CPU policies have each
+  Fact<std::map<std::string, std::size_t>> governors{};  // the number of CPU policies with each governor
   Fact<bool> numa_balancing{};
   Fact<std::vector<InterruptSpread>> interrupts{};
 
@@ -51,7 +51,7 @@ struct DeviceFacts {
   Fact<FabricManagerLog> fabric_manager_log{};
 
   Fact<std::vector<RdmaPort>> rdma{};
-  Fact<Interface> pasted_link{};  // these two come from ethtool, and so only from `inspect`
+  Fact<Interface> pasted_link{};  // this and the next come only from ethtool output given to `inspect`
   Fact<NicFirmware> pasted_firmware{};
   Fact<NicCounters> counters{};
   Fact<PerInterface<std::optional<OpticalModule>>> optics{};  // empty where the port has no module to read
@@ -82,7 +82,7 @@ struct DeviceFacts {
   Fact<PerftestResults> pasted_perftest{};
   Fact<NcclTestResults> pasted_nccl_tests{};
 
-  // Of a switch: whether its ICMP errors come from the port where the packet came in.
+  // For a switch: whether its ICMP errors have the address of the port on which the packet arrived.
   std::optional<bool> answers_from_ingress{};
 };
 

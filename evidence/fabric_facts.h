@@ -12,7 +12,7 @@
 #include "core/protocol/probe_messages.h"
 #include "inventory/inventory.h"
 
-// What a sweep's traces and counts say about the cables.
+// The results of a sweep, which sends traced probe flows across every cable in both directions.
 namespace starctl {
 
 struct PacketTally {
@@ -56,9 +56,9 @@ enum class Prediction : std::uint8_t { untested, held, failed };
 struct LocatedFault {
   Suspect suspect;
   std::vector<Suspect> alternatives{};
-  std::optional<PortId> only_towards{};
-  std::optional<DeviceId> only_to{};  // a host or a leaf, to which a switch has no working route
-  bool is_selective = false;          // it drops some flows, and forwards the others
+  std::optional<PortId> only_towards{};  // set if only the direction towards this port loses packets
+  std::optional<DeviceId> only_to{};     // the host or leaf to which a faulty switch has no working route
+  bool is_selective = false;             // it drops some flows, and forwards the others
   bool only_large = false;
   std::size_t flows = 0;
   std::size_t lossy_flows = 0;
@@ -66,16 +66,16 @@ struct LocatedFault {
   PacketTally unaffected{};          // its other packets
   PacketTally beside{};              // packets that share another cable with its flows but avoid every fault
   bool reprobed = false;             // probed again after its first loss
-  bool confirmed = false;            // and lost packets again
+  bool confirmed = false;            // it lost packets again when it was reprobed
   bool uneven = false;               // it drops only part of some flows, as bursts of congestion do
   bool is_queued = false;            // a queue there dropped as many, or the lossy flows are also late or ECN-marked
   std::uint64_t counted_errors = 0;  // set if its ports' error counters located it, and not the flows' paths
   std::optional<PortId> only_to_port{};  // where `only_to` is a host whose other ports are reached
   Prediction prediction = Prediction::untested;
   std::size_t new_lossy_flows = 0;  // flows that had lost nothing before it became a suspect
-  std::optional<Part> only_with{};  // its flows lose only where they cross this too, so it is not the cause alone
+  std::optional<Part> only_with{};  // its flows lose packets only if they also cross this part
   bool may_be_a_queue = false;      // the loss has the shape of congestion, and the queue's counters were not read
-  bool may_be_a_route = false;      // it loses all in one direction, and the sender's routes were not read
+  bool may_be_a_route = false;      // one direction loses everything, and the sender's routes were not read
   bool is_ambiguous = false;        // an alternative would affect the same flows, so more flows cannot decide
   std::vector<FlowId> failed_flows{};
 };
@@ -86,7 +86,7 @@ struct LocatedDelay {
   Nanos added{};
   std::size_t flows = 0;
   std::size_t late_flows = 0;
-  bool is_steady = false;
+  bool is_steady = false;        // the delay is nearly constant, unlike that of a queue
   bool grows_with_size = false;  // as on a slow link
   bool reprobed = false;
   bool confirmed = false;
@@ -94,7 +94,7 @@ struct LocatedDelay {
 
 // A switch's queue that was full, or nearly, while probes were sent.
 struct Congestion {
-  PortId port{};  // that the packets leave by
+  PortId port{};  // the egress port
   std::uint64_t drops = 0;
   std::uint64_t ecn_marks = 0;
   std::uint64_t pauses = 0;
@@ -109,10 +109,10 @@ struct Congestion {
 struct MissingRoute {
   DeviceId device{};
   std::vector<PortId> destinations{};
-  std::optional<PortId> source{};  // on a host
-  bool is_unannounced = false;     // their own leaf has the routes, but does not announce them
+  std::optional<PortId> source{};  // for a host: the port that lacks the route
+  bool is_unannounced = false;     // the destinations' leaf has the routes, but does not announce them
   std::size_t dead_flows = 0;      // 0 if traffic goes around the device
-  std::size_t surely_through = 0;  // of those, the flows that are known to reach it
+  std::size_t surely_through = 0;  // how many of `dead_flows` are known to reach the device
   std::vector<FlowId> failed_flows{};
 };
 
@@ -142,9 +142,9 @@ struct CountedTraffic {
 
 struct CableMeasurement {
   std::array<DirectionTally, 2> all{};    // by the end where the packets arrive
-  std::array<DirectionTally, 2> clear{};  // of flows that cross no located fault
+  std::array<DirectionTally, 2> clear{};  // only the flows that cross no located fault
   std::string untested{};                 // why the cable need not be tested
-  Error obstacle{};                       // the reason to give if it was not measured
+  Error obstacle{};                       // why it was not measured, if it was not
   std::optional<std::array<CountedTraffic, 2>> counted{};
   bool may_have_lost = false;  // flows that may have crossed it lose more than is allowed
 };
@@ -161,18 +161,18 @@ struct FabricFacts {
   std::vector<MissingRoute> missing_routes{};
   std::set<DeviceId> routes_checked{};  // switches whose tables were read, and agree with what was forwarded
   std::vector<LocatedDisorder> disorders{};
-  std::map<CableId, std::vector<FlowId>> unexplained_dead_flows{};  // that cross no located fault
+  std::map<CableId, std::vector<FlowId>> unexplained_dead_flows{};  // those that cross no located fault
   std::optional<Ratio> busiest_port{};                              // its utilisation, if counters were read
 
   const DirectionTally& towards(PortId port) const { return cables[index_of(cable_of(port))].all[index_of(port) % 2]; }
   const DirectionTally& clear_towards(PortId port) const {
     return cables[index_of(cable_of(port))].clear[index_of(port) % 2];
   }
-  bool enough(const DirectionTally& tally) const {
+  bool enough(const DirectionTally& tally) const {  // whether enough probes of both sizes were sent
     return std::min(tally.small.sent, tally.large.sent) >= settings.packets / 2;
   }
-  // Adaptive routing spreads traffic unevenly, so a link counts as covered once it has carried `packets` times this
-  // many bytes.
+  // Under adaptive routing, probes spread unevenly, so port counters decide coverage. A link is covered once it has
+  // carried `settings.packets` times this many bytes in each direction.
   static constexpr std::uint64_t kBytesForAPacket = 256;
   bool is_counted(CableId cable) const {
     const auto& counted = cables[index_of(cable)].counted;
@@ -181,7 +181,7 @@ struct FabricFacts {
   bool covered(CableId cable) const {
     return is_counted(cable) || (enough(towards(ends_of(cable)[0])) && enough(towards(ends_of(cable)[1])));
   }
-  bool convicts(CableId cable) const {
+  bool convicts(CableId cable) const {  // whether a confirmed fault is on this cable
     return std::ranges::any_of(faults,
                                [&](const auto& fault) { return fault.confirmed && fault.suspect.part == Part(cable); });
   }

@@ -22,7 +22,7 @@ struct FabricView {
   Survey survey;
   std::vector<const LinkPort*> details;  // by SeenPortId; null for a port that is known only as a neighbour
   std::map<SeenPortId, InBand> in_band;
-  std::list<LinkPort> merged;  // adapters' ports, as their subnet and their host see them together
+  std::list<LinkPort> merged;  // adapter ports, combining the subnet scan with the host's own reading
   Placement placement;
   CablingDiff cabling;
 

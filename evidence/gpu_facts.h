@@ -33,7 +33,7 @@ enum class FabricJoin : std::uint8_t { waiting, failed, degraded, joined };
 
 struct GpuFabric {
   FabricJoin join = FabricJoin::waiting;
-  std::string said;
+  std::string said;  // the fabric state as the tool printed it
 };
 
 // A member is empty if the tool did not report it.
@@ -45,9 +45,9 @@ struct Gpu {
   std::string serial{};
   PcieLink link{};
   PcieLink possible_link{};
-  bool in_low_power_state = false;
-  bool working = false;
-  Count replays{};
+  bool in_low_power_state = false;  // P5 or above
+  bool working = false;             // in power state P0, and at least 50% busy
+  Count replays{};                  // PCIe replays
   std::optional<bool> persistent{};
   std::optional<bool> ecc_enabled{};
   std::optional<bool> mig_enabled{};
@@ -73,8 +73,8 @@ struct GpuReport {
 
 // Whether the GPU tool got an answer from the driver.
 struct GpuResponse {
-  std::string complaint{};  // empty if it did
-  std::string address{};    // of the GPU that the complaint names
+  std::string complaint{};  // the tool's error message; empty if the driver answered
+  std::string address{};    // the PCI address of the GPU that the message names
 };
 
 struct GpuLinks {
@@ -124,8 +124,8 @@ struct Diagnostic {
 };
 
 struct GpuDirect {
-  bool peer_memory = false;
-  bool open_driver = false;  // which dma-buf needs
+  bool peer_memory = false;  // nvidia-peermem, or another peer memory module, is loaded
+  bool open_driver = false;  // NVIDIA's open kernel modules, which dma-buf needs
 };
 
 // Whether the model is on a baseboard with built-in NVLink. A PCIe card may have no NVLink bridge.

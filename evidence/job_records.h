@@ -6,7 +6,7 @@
 
 #include "core/protocol/capture.h"
 
-// The stored evidence about a job. A log is kept as its hash and the lines that matter.
+// The stored evidence about a job. Of a log, only its hash and the lines that the filter selected are stored.
 namespace starctl {
 
 using JobRank = std::uint32_t;
@@ -31,7 +31,7 @@ struct JobLog {
   std::vector<LogLine> excerpts{};               // in the file's order
   std::string problem{};                         // why some or all of it was not read
   std::string host{};                            // this and the next are known only for a log that was read on a host
-  std::optional<std::chrono::seconds> booted{};  // since 1970, by its wall clock
+  std::optional<std::chrono::seconds> booted{};  // the host's boot time, since 1970, by its own clock
 
   static void fields(auto& self, auto&& field) {
     field("path", self.path);
@@ -44,7 +44,7 @@ struct JobLog {
   }
 };
 
-// How far one rank has come in one process group.
+// The progress of one rank in one PyTorch process group.
 struct GroupPosition {
   std::string name;
   JobRank first_member = 0;
@@ -82,7 +82,7 @@ struct GroupCounters {
   }
 };
 
-// What matters of one rank's dump of PyTorch's flight recorder.
+// A summary of one rank's dump from PyTorch's flight recorder.
 struct FlightDump {
   static constexpr const char* kType = "flight_dump";
   std::string path;
@@ -129,7 +129,7 @@ struct SlurmAnswer {
   }
 };
 
-// What a host showed of a job that still runs.
+// What was read on a host about a job that is still running.
 struct JobCapture {
   static constexpr const char* kType = "job_capture";
   std::string device;

@@ -30,7 +30,7 @@ void add_rises(const LinkPort& earlier, Micros interval, LinkPort& later) {
 
 double lane_bit_rate(Speed speed, int lanes) {
   const double plain = static_cast<double>(speed.megabits) * 1e6 / lanes;
-  return plain * (plain >= 50e9 ? 1.0625 : 1.03125);
+  return plain * (plain >= 50e9 ? 1.0625 : 1.03125);  // 50G lanes run at 53.125 Gb/s, and 25G lanes at 25.78125
 }
 
 int lanes_of(const LinkPort& port) {

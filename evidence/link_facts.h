@@ -15,19 +15,19 @@
 
 namespace starctl {
 
-// Why a device's ports were read.
+// Why a device's ports were read. This also decides what is read.
 enum class ReadKind : std::uint8_t {
   login,        // state, speed and addresses
-  cabling,      // and neighbours
-  health,       // and counters, optical power and settings
-  fec,          // the same, over the time of a bit error test
+  cabling,      // as `login`, plus neighbours
+  health,       // as `cabling`, plus counters, optical power and settings
+  fec,          // counters, before and after a bit error test
   recheck,      // state alone, after a test
   routes,       // InfiniBand's forwarding tables
-  sweep_start,  // counters, around a sweep under adaptive routing
+  sweep_start,  // counters, before and after a sweep under adaptive routing
   sweep_end,
-  soak_start,  // and around a soak
+  soak_start,  // counters, before and after a soak
   soak_end,
-  after_sweep,  // counters, to see that the probes moved them
+  after_sweep,  // counters, to confirm that they counted the probes
   traffic,      // packets and queue drops alone, between the steps of a sweep
 };
 constexpr auto enum_names(ReadKind /*tag*/) {
@@ -67,7 +67,7 @@ using PortRises = std::map<PortId, std::map<LinkCounter, std::uint64_t>>;
 
 struct Sampled {
   std::uint64_t total = 0;
-  std::optional<std::uint64_t> rise{};  // where it was read twice
+  std::optional<std::uint64_t> rise{};  // the increase, if the counter was read twice
   bool is_stuck = false;                // saturated at its maximum
 };
 
@@ -75,7 +75,7 @@ struct Sampled {
 enum class Standstill : std::uint8_t {
   none,
   whole_switch,  // no counter of any port moved for `kLongestSilence`
-  under_probes,  // its count of bytes did not move, though probes left by it
+  under_probes,  // its byte counter did not rise, although probes left through the port
 };
 
 // Switches refresh their counters every 1 to 10 s.
@@ -102,7 +102,7 @@ struct EcnThresholds {
 struct PortQos {
   std::optional<Priorities> pfc{};
   std::optional<DscpMap> dscp{};
-  std::optional<std::map<std::uint64_t, EcnThresholds>> ecn{};  // the priorities that mark
+  std::optional<std::map<std::uint64_t, EcnThresholds>> ecn{};  // by priority, where ECN is on
   std::optional<bool> watchdog{};
 };
 
@@ -123,7 +123,7 @@ struct LinkPort {
   bool is_virtual = false;
   bool is_in_band = false;  // read through InfiniBand's management packets
 
-  std::optional<Micros> interval{};  // between the two readings, at least
+  std::optional<Micros> interval{};  // a lower bound of the time between the two readings
   std::map<LinkCounter, Sampled> counters{};
   std::vector<Sampled> lane_errors{};  // bits, before FEC
   std::optional<Ber> raw_ber{};  // this and the next are the device's own figures, since its counters were cleared
@@ -131,7 +131,7 @@ struct LinkPort {
   std::optional<OpticalModule> optics{};
   std::optional<Error> optics_gap{};  // why a module that may be there was not read
   bool has_mlxlink = false;
-  bool is_stormed = false;
+  bool is_stormed = false;  // the PFC watchdog reports a storm
   Standstill standstill = Standstill::none;
   PortQos qos{};
 
@@ -178,9 +178,9 @@ std::optional<Error> standstill_of(const LinkPort& port);
 // Whether the port receives PFC pause frames and has sent almost nothing.
 bool is_held_by_pauses(const LinkPort& port);
 
-// Bits a second on each lane, FEC's own included.
+// Bits a second on each lane, including the overhead of encoding and FEC.
 double lane_bit_rate(Speed speed, int lanes);
-// If the port does not report its lanes, this is the largest number that its speed is made with.
+// The number of lanes. If the port does not report it, this assumes the most lanes that its speed can use.
 int lanes_of(const LinkPort& port);
 
 // The bit error rate during the sample. If lanes are counted separately, it is that of the worst lane.
@@ -188,7 +188,7 @@ std::optional<Ber> sampled_raw_ber(const LinkPort& port);
 
 // Whether the port has lanes of 50G or more, which need FEC.
 bool needs_fec(const LinkPort& port);
-// If the port's FEC counters cannot move however many errors there are, says why.
+// Returns the reason if the port's FEC counters would not rise even if there were errors.
 std::optional<Error> fec_counter_trouble(const LinkPort& port);
 
 // The two bounds are equal if it is known which transmit lane is connected to which receive lane.
@@ -198,7 +198,7 @@ struct LossBounds {
 };
 // The optical loss from one end's transmitter to the other end's receiver, on the worst lane.
 std::optional<LossBounds> optical_loss(const LinkPort& from, const LinkPort& to);
-// The Rx power that a module reports when it receives no signal. Some report up to kDark.
+// In dBm. A module with no signal reports kNoLight, but some report as much as kDark.
 constexpr double kNoLight = -40;
 constexpr double kDark = -30;
 // Whether the port's module also serves another port.
@@ -209,7 +209,7 @@ struct LinkLimits {
   Ber max_raw_ber{1e-6};  // before FEC
   Ber max_ber{1e-12};     // after FEC, or on a link without FEC
   Celsius max_module_temperature{75};
-  Ber test_ber{1e-12};  // the rate that a test without errors must be long enough to exclude
+  Ber test_ber{1e-12};  // a bit error test runs long enough to prove a rate below this
   Ratio confidence{0.95};
 };
 

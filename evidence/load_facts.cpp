@@ -90,7 +90,7 @@ SoakInterval SoakFacts::total() const {
 
 Micros SoakFacts::lasted() const {
   Micros time{};
-  for (const SoakSegment& spell : segments) time += spell.lasted;
+  for (const SoakSegment& segment : segments) time += segment.lasted;
   return time;
 }
 
@@ -102,17 +102,17 @@ const HostSample* LoadEvidence::sample(Occasion occasion, DeviceId host) const {
 NamedCounters LoadEvidence::rises(Occasion start, DeviceId host, const std::vector<std::string>& owners) const {
   const HostSample* before = sample(start, host);
   const HostSample* after = sample(start == Occasion::incast_start ? Occasion::incast_end : Occasion::soak_end, host);
-  NamedCounters risen;
+  NamedCounters increases;
   for (const auto& owner : owners) {
     if (before == nullptr || after == nullptr || !before->counters.contains(owner) || !after->counters.contains(owner))
       continue;
     const NamedCounters& earlier = before->counters.at(owner);
     for (const auto& [name, value] : after->counters.at(owner)) {
-      // A counter that went down was reset.
-      if (earlier.contains(name)) risen[name] = value >= earlier.at(name) ? value - earlier.at(name) : value;
+      // A counter that went down was reset, so its new value is taken as the increase.
+      if (earlier.contains(name)) increases[name] = value >= earlier.at(name) ? value - earlier.at(name) : value;
     }
   }
-  return risen;
+  return increases;
 }
 
 std::string as_bit_rate(double bits_per_second) { return scaled(bits_per_second, {"b/s", "kb/s", "Mb/s", "Gb/s"}); }

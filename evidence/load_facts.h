@@ -50,8 +50,8 @@ struct CollectiveRun {
   std::vector<Member> members{};
 
   Rank ranks() const;
-  bool is_whole() const;
-  std::vector<CollectiveFigures> figures() const;  // none unless it is whole
+  bool is_whole() const;                           // every member reported the same number of timings, without an error
+  std::vector<CollectiveFigures> figures() const;  // empty unless is_whole()
 };
 
 using NamedCounters = std::map<std::string, std::uint64_t>;
@@ -59,7 +59,7 @@ using NamedCounters = std::map<std::string, std::uint64_t>;
 struct HostSample {
   std::map<std::string, NamedCounters> counters{};  // by RDMA port or interface
   Fact<KernelLog> kernel_log{};
-  std::string boot{};
+  std::string boot{};  // the boot ID
 };
 
 // The highest values that one GPU showed over all samples.
@@ -70,7 +70,7 @@ struct GpuUnderLoad {
 };
 
 struct SoakFacts {
-  std::vector<SoakInterval> laps{};
+  std::vector<SoakInterval> laps{};  // one for each reporting interval
   std::vector<SoakSegment> segments{};
   std::map<std::string, GpuUnderLoad> gpus{};  // by PCI address
   std::optional<Error> sample_failure{};
@@ -94,7 +94,7 @@ struct LoadEvidence {
 };
 
 inline double seconds_in(Nanos time) { return std::chrono::duration<double>(time).count(); }
-// "391 Gb/s", "48.2 GB/s", "1.84 us": three figures.
+// These print three significant figures: "391 Gb/s", "48.2 GB/s", "1.84 us".
 std::string as_bit_rate(double bits_per_second);
 std::string as_byte_rate(double bytes_per_second);
 std::string as_time(Nanos time);

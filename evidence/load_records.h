@@ -11,7 +11,7 @@
 
 namespace starctl {
 
-// The records of the stages that load the cluster. A report is empty where its host was lost.
+// The records of the stages that apply load. A `report` is empty if the connection to its host was lost.
 
 enum class Pattern : std::uint8_t { loopback, rail, all_pairs, spines, incast };
 constexpr auto enum_names(Pattern /*tag*/) { return names("loopback", "rail", "all-pairs", "spines", "incast"); }

@@ -8,13 +8,13 @@ namespace starctl {
 
 constexpr int kRunFormatVersion = 6;
 
-// What a command wants from a run. Any playbook can serve any purpose, and a replay takes that of its own command.
+// What a command wants from a run. It is independent of the playbook. A replay uses the replaying command's purpose.
 struct RunPurpose {
   bool is_validation = false;      // it counts towards acceptance
   bool gives_verdict = false;      // it ends in a diagnosis
   bool needs_measurement = false;  // a login alone is not a pass
   bool lists_links = false;
-  bool only_tests_bit_errors = false;  // a refusal of the test then outranks a failed check
+  bool only_tests_bit_errors = false;  // a refused test then decides the result, even if a check failed
 
   static void fields(auto& self, auto&& field) {
     field("is_validation", self.is_validation);
@@ -32,7 +32,7 @@ constexpr RunPurpose kMeasurement{.needs_measurement = true};
 struct Manifest {
   int format = kRunFormatVersion;
   std::string starctl_version{};
-  std::string command{};  // only shown; `purpose` decides
+  std::string command{};  // only for display; behaviour depends on `purpose`
   RunPurpose purpose{};
   std::string started{};  // RFC 3339, UTC
   bool local = false;
@@ -43,7 +43,7 @@ struct Manifest {
   std::vector<std::string> skipped_stages{};
   bool offline = false;        // it contacted nothing, and has no stages
   std::string probes{};        // --probes
-  std::string change_flags{};  // those of `access_flags` that `isolate` takes
+  std::string change_flags{};  // the part of `access_flags` that `isolate` accepts
   std::string repeats{};       // the run whose failures this one repeats
 
   static void fields(auto& self, auto&& field) {

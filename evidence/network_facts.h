@@ -61,7 +61,7 @@ struct RdmaPort {
   std::optional<std::vector<Gid>> gids{};
   bool is_software = false;  // Soft-RoCE, whose speed depends on the CPU
 
-  // As NCCL chooses: the first routable one, IPv4 before IPv6.
+  // The GID index that NCCL would choose: the first routable GID, with IPv4 preferred to IPv6.
   Count preferred_gid() const {
     if (!gids) return std::nullopt;
     Count first;
@@ -108,10 +108,10 @@ using Priorities = std::vector<std::uint64_t>;
 // The priority of each DSCP, where it has one.
 using DscpMap = std::array<std::optional<std::uint8_t>, 64>;
 
-// Congestion control, where the driver shows it.
+// A NIC's congestion control settings, if its driver shows them.
 struct Dcqcn {
-  Priorities notifying{};
-  Priorities reacting{};
+  Priorities notifying{};  // the priorities on which the port sends CNPs
+  Priorities reacting{};   // the priorities on which it slows down for CNPs
   std::map<std::string, std::string> parameters{};
 };
 
@@ -121,7 +121,7 @@ using PerInterface = std::map<std::string, Result<T>>;
 
 struct RoutingRule {
   std::optional<InterfaceAddress> source;
-  std::string interface;  // that a socket is bound to
+  std::string interface;  // the rule matches sockets that are bound to this interface
   std::string table;
 };
 

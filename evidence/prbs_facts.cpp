@@ -23,8 +23,8 @@ double bits_needed(Ber target, Ratio confidence) { return -std::log(1 - confiden
 Ber upper_bound(std::uint64_t errors, double bits, Ratio confidence) {
   constexpr std::uint64_t kMostSummed = 200;
   const auto count = static_cast<double>(errors);
-  const double rarity = -std::log(1 - confidence.value);
-  // Chernoff's bound: never below the exact one, and within a tenth of it beyond the counts that are summed.
+  const double rarity = -std::log(1 - confidence.value);  // the bound for zero errors
+  // Up to kMostSummed errors, bisection finds the exact bound. For more, Chernoff's bound is used: 0 to 10% too high.
   double high = count + rarity + std::sqrt(rarity * rarity + 2 * count * rarity);
   double low = count;
   for (int step = 0; errors <= kMostSummed && step < 40; ++step) {

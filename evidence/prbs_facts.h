@@ -17,16 +17,16 @@ struct LaneCount {
 struct PrbsEnd {
   Result<std::vector<LaneCount>> lanes;
   Micros counted_for{};
-  std::optional<Error> not_restored{};
+  std::optional<Error> not_restored{};  // why the port did not return to service after the test
 };
 
 struct PrbsEvidence {
   std::map<CableId, BerPlan> plans{};
   std::map<PortId, PrbsEnd> ends{};
-  std::map<DeviceId, Error> refusals{};
+  std::map<DeviceId, Error> refusals{};  // why a safety check refused the test
 };
 
-// Bits that must pass without an error to show a rate below `target`.
+// How many bits must pass without an error to prove a bit error rate below `target`.
 double bits_needed(Ber target, Ratio confidence);
 
 // The upper bound of the bit error rate, at that confidence, given so many errors in so many bits. Errors are assumed

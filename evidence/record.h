@@ -14,8 +14,8 @@
 #include "evidence/load_records.h"
 #include "evidence/port_name.h"
 
-// The raw evidence of a run. Devices and ports go by name, so that a record can be read by itself.
-// Names of types and fields are the stored format: add to them, never rename.
+// The raw evidence of a run. Records refer to devices and ports by name, so that each can be read by itself. The type
+// and field names are the stored format, so never rename one. New names may be added.
 namespace starctl {
 
 struct StageMark {
@@ -45,7 +45,7 @@ struct Capture {
   static constexpr const char* kType = "capture";
   std::string device;
   std::vector<Captured> items{};
-  Micros asked{};  // by the controller's clock, since 1970; the host read its own between the two
+  Micros asked{};  // controller time since 1970; the host read its clock between this and the next
   Micros clock_answered{};
 
   static void fields(auto& self, auto&& field) {
@@ -76,7 +76,7 @@ struct ProbePort {
   PortName port;
   std::string error{};
   std::optional<AgentError> why_not_verbs{};
-  std::string interface {};  // that has the address: the port itself, its bond, or a VLAN or virtual function on it
+  std::string interface {};  // the port itself, its bond, or a VLAN or virtual function on it
   std::optional<IpAddress> address{};
 
   static void fields(auto& self, auto&& field) {
@@ -111,7 +111,7 @@ struct TraceRecord {
   }
 };
 
-// One flow, one direction, one packet size, one round.
+// The packet counts of one flow, for one direction, packet size and round.
 struct CountRecord {
   static constexpr const char* kType = "count";
   FlowId flow{};
@@ -140,7 +140,7 @@ struct CountRecord {
 enum class PathMethod : std::uint8_t { trace, lookup, counters };
 constexpr auto enum_names(PathMethod /*tag*/) { return names("trace", "lookup", "counters"); }
 
-// Where a flow enters each switch, as the switches' own lookups or their ports' counters tell.
+// The ingress port of a flow at each switch, found by route lookups or from port counters.
 struct PathRecord {
   static constexpr const char* kType = "path";
   FlowId flow{};
@@ -180,7 +180,7 @@ struct MovedFlows {
   }
 };
 
-// A summary of a device's routing tables; devices/linux/route_tables.sh has its form.
+// A summary of a device's routing tables, as printed by devices/linux/route_tables.sh.
 struct RouteCapture {
   static constexpr const char* kType = "routes";
   std::string device;
@@ -205,7 +205,7 @@ struct SweepSummary {
   static constexpr const char* kType = "sweep_summary";
   Millis took{};
   std::uint64_t survey_flows = 0;
-  std::uint64_t pairs = 0;  // of ports, each direction by itself
+  std::uint64_t pairs = 0;  // pairs of ports; each direction counts separately
   std::uint64_t possible_pairs = 0;
   // The fewest flows that any cable is expected to have carried in one direction.
   std::uint64_t fewest_flows_across = 0;
@@ -241,7 +241,7 @@ struct PortCapture {
   }
 };
 
-// What a host heard when it listened for LLDP.
+// The LLDP frames that a host received.
 struct HeardFrames {
   static constexpr const char* kType = "lldp";
   std::string device;
@@ -287,7 +287,7 @@ struct BerPlan {
   static constexpr const char* kType = "ber_plan";
   PortName port;
   BerMethod method = BerMethod::none;
-  std::uint32_t wave = 0;
+  std::uint32_t wave = 0;   // cables of one wave are tested at the same time
   std::uint32_t lanes = 0;  // 0 if neither end reports it
   std::uint64_t megabits = 0;
   bool has_fec = false;
@@ -311,7 +311,7 @@ struct PrbsCapture {
   static constexpr const char* kType = "prbs";
   PortName port;
   std::string output{};
-  Micros counted_for{};  // at least
+  Micros counted_for{};  // a lower bound of the time over which errors were counted
   std::optional<Error> error{};
   std::optional<Error> not_restored{};
 
@@ -324,7 +324,7 @@ struct PrbsCapture {
   }
 };
 
-// A guard kept a disruptive step from starting, or from going on.
+// A safety check refused to start or continue a disruptive step.
 struct Refusal {
   static constexpr const char* kType = "refusal";
   std::string device;
@@ -340,7 +340,7 @@ struct Refusal {
 struct Interference {
   static constexpr const char* kType = "interference";
   Error why;
-  std::vector<PortName> ports{};  // empty where it may be any
+  std::vector<PortName> ports{};  // empty if any port may be affected
 
   static void fields(auto& self, auto&& field) {
     field("why", self.why);

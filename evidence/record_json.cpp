@@ -10,7 +10,7 @@ namespace {
 
 using namespace json_fields;
 
-// A value of three letters in the text takes a hundred bytes or more in memory.
+// Limits the number of JSON values, because three characters of text can take 100 bytes or more in memory.
 ParsedJson parse_within_limit(std::string_view text) {
   constexpr std::size_t kMostValues = 8'000'000;
   std::size_t values = 0;

@@ -8,10 +8,10 @@
 
 struct ZSTD_CCtx_s;
 
-// Records as JSON lines in one zstd stream. One stream lets a host's evidence compress against its siblings'.
+// Records are stored as JSON lines in one zstd stream, so that similar evidence from different hosts compresses well.
 namespace starctl {
 
-// Each call returns the bytes to append. Whatever was appended before a `flush` reads back, even if nothing follows.
+// Each call returns the bytes to append. All records before a `flush` are readable, even if `finish` is never called.
 class RecordEncoder {
  public:
   RecordEncoder();

@@ -4,7 +4,7 @@
 
 namespace starctl {
 
-// Replaces a credential in evidence, and whatever a redacted report leaves out.
+// The text that replaces a credential in evidence, and anything that a redacted report hides.
 constexpr std::string_view kRedacted = "[redacted]";
 
 }  // namespace starctl

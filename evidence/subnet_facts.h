@@ -10,12 +10,12 @@
 
 namespace starctl {
 
-enum class ManagerState : std::uint8_t { inactive, discovering, standby, master, silent };
+enum class ManagerState : std::uint8_t { inactive, discovering, standby, master, silent };  // SMInfo's, or no answer
 
 struct SubnetPort {
   int number = 0;
   std::uint16_t lid = 0;
-  std::optional<std::pair<Guid, int>> peer{};  // its node, and its number there
+  std::optional<std::pair<Guid, int>> peer{};  // the GUID and port number at the other end
   std::optional<ManagerState> manager{};
   LinkPort link{};
 };
@@ -23,7 +23,7 @@ struct SubnetPort {
 struct SubnetNode {
   Guid guid{};
   bool is_switch = false;
-  bool is_listed = false;  // the scan read it, and did not only see it as a neighbour
+  bool is_listed = false;  // false if the scan saw it only as a neighbour
   std::uint32_t model = 0;
   std::string description{};
   std::map<int, SubnetPort> ports{};

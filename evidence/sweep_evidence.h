@@ -19,7 +19,7 @@ struct TracedFlow {
   PathMethod method = PathMethod::trace;
   bool has_unknown_member = false;          // an end is a bond, and `from` or `to` may name the wrong member of it
   std::optional<std::uint32_t> moved_in{};  // the round from which its path is not known
-  UdpPort source_port = 0;                  // as it was asked for
+  UdpPort source_port = 0;                  // as requested; `trace` has the port really used
   UdpPort destination_port = 0;
   std::size_t planned_hops = 0;  // 0 where it is not known
 };
@@ -34,7 +34,7 @@ struct TrafficReading {
   std::map<PortId, Counters> ports{};
 };
 
-// A run of adjacent prefixes of one length that have the same route.
+// A range of adjacent prefixes that have the same length and the same route.
 struct RouteRange {
   std::string table;
   IpAddress first;
@@ -73,7 +73,7 @@ std::vector<PortId> bond_members_of(const Inventory& inventory, const SweepEvide
 std::optional<std::uint64_t> rise_between(const TrafficReading& before, const TrafficReading& after, PortId port,
                                           LinkCounter which);
 
-// The readings of a switch on either side of a round.
+// A switch's counter readings before and after one round of probes.
 struct TrafficWindow {
   const TrafficReading* before;
   const TrafficReading* after;

@@ -42,8 +42,8 @@ std::size_t dimms_in(const std::vector<MemoryController>& controllers);
 
 struct ProcessLimits {
   std::string owner;             // "this login", or a daemon that starts jobs
-  std::optional<Bytes> memlock;  // empty is unlimited
-  Count open_files;              // empty is unlimited
+  std::optional<Bytes> memlock;  // empty means unlimited
+  Count open_files;              // empty means unlimited
 };
 
 struct Filesystem {

@@ -53,24 +53,24 @@ NearestGpu gpu_nearest(const std::string& sysfs) {
   const auto shared_with = [&](const std::filesystem::path& other) {
     return std::distance(own.begin(), std::mismatch(own.begin(), own.end(), other.begin(), other.end()).first);
   };
-  std::map<std::ptrdiff_t, std::vector<int>> by_nearness;
+  std::map<std::ptrdiff_t, std::vector<int>> by_depth;
   for (int gpu = 0, count = count_gpus(); gpu < count; ++gpu) {
     std::array<char, 32> address{};
     int device = 0;
     check_cuda(cuda().get_device(&device, gpu), "finding a GPU");
     check_cuda(cuda().bus_id(address.data(), address.size(), device), "finding a GPU");
-    by_nearness[shared_with(std::filesystem::canonical("/sys/bus/pci/devices/" + lowercase(address.data()), ignored))]
+    by_depth[shared_with(std::filesystem::canonical("/sys/bus/pci/devices/" + lowercase(address.data()), ignored))]
         .push_back(gpu);
   }
-  if (by_nearness.empty()) throw AgentException(AgentErrorKind::unavailable, "CUDA sees no GPU");
-  const auto& [nearness, gpus] = *by_nearness.rbegin();
+  if (by_depth.empty()) throw AgentException(AgentErrorKind::unavailable, "CUDA sees no GPU");
+  const auto& [depth, gpus] = *by_depth.rbegin();
   // Two NICs on one GPU would share its PCIe link, so the NICs behind one PCIe switch each get a different GPU.
-  std::size_t place = 0;
+  std::size_t earlier_nics = 0;
   for (const auto& adapter : std::filesystem::directory_iterator("/sys/class/infiniband", ignored)) {
     const auto other = std::filesystem::canonical(adapter.path() / "device", ignored);
-    place += other < own && shared_with(other) >= nearness ? 1 : 0;
+    earlier_nics += other < own && shared_with(other) >= depth ? 1 : 0;
   }
-  return {gpus[place % gpus.size()], nearness >= kPathDepthOfASwitch};
+  return {gpus[earlier_nics % gpus.size()], depth >= kPathDepthOfASwitch};
 }
 
 GpuContext::GpuContext(int gpu) {

@@ -20,10 +20,10 @@ struct Cuda {
 
 struct NearestGpu {
   int number = 0;
-  bool shares_a_switch = false;
+  bool shares_a_switch = false;  // the GPU and the device are behind the same PCIe switch
 };
 
-// All of these except has_gpus throw if CUDA is not installed.
+// has_gpus returns false if CUDA is not installed. The other functions then throw.
 bool has_gpus();
 const Cuda& cuda();
 int count_gpus();

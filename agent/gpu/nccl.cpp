@@ -66,10 +66,10 @@ class NcclRanks {
       fill_input(values, gpu.rank);
       gpu.input.write(0, values.data(), spec.bytes);
     }
-    run(spec.collective, count, 1);
+    run(spec.collective, count, 1);  // warm-up
     CollectiveTiming timing{spec, agree_on_iterations(run(spec.collective, count, 1))};
     for (Gpu& gpu : gpus_) gpu.output.clear();
-    run(Collective::all_reduce, 1, 1, true);
+    run(Collective::all_reduce, 1, 1, true);  // a barrier, so that all ranks start timing together
     timing.elapsed = run(spec.collective, count, timing.iterations);
     for (Gpu& gpu : gpus_) {
       gpu.output.read(0, values.data(), spec.bytes);
@@ -165,8 +165,9 @@ class NcclRanks {
     check_cuda(state, "running a collective");
   }
 
-  std::uint32_t agree_on_iterations(Nanos one) {
-    auto seconds = std::chrono::duration<float>(one).count();
+  // All ranks must run the same number of iterations, so they compute it from their mean time for one iteration.
+  std::uint32_t agree_on_iterations(Nanos one_iteration) {
+    auto seconds = std::chrono::duration<float>(one_iteration).count();
     for (Gpu& gpu : gpus_) gpu.scratch.write(0, &seconds, sizeof seconds);
     run(Collective::all_reduce, 1, 1, true);
     gpus_.front().scratch.read(sizeof seconds, &seconds, sizeof seconds);
@@ -177,8 +178,8 @@ class NcclRanks {
   Nccl nccl_;
   Group& group_;
   Millis duration_;
-  Rank first_;
-  Rank ranks_;
+  Rank first_;  // the NCCL rank of this host's first GPU
+  Rank ranks_;  // the number of GPUs on all hosts
   std::vector<float> values_;
   std::list<Gpu> gpus_;
 };

@@ -44,8 +44,8 @@ HostRank::HostRank(const RankSetup& setup, const std::vector<CollectiveSpec>& sp
 void HostRank::connect(const std::set<Rank>& peers) {
   const RankInfo& rank_info = group_.rank_info;
   const std::string secret = group_.broadcast(GroupMessageKind::done, random_bytes(kTokenBytes));
-  // The message to a host lists each rail's address for its peer on the same rail, then each rail's address for its
-  // peer one rail further on, and so on.
+  // The message to a host lists one address per local rail for peers on the same rail. It then lists one per local rail
+  // for peers on the next rail, and so on. plan_all_to_all explains how peers are numbered.
   std::map<Rank, GroupMessage> messages;
   for (const Rank peer : peers) {
     for (const auto& rail : rails_)
@@ -55,10 +55,10 @@ void HostRank::connect(const std::set<Rank>& peers) {
   for (auto& [host, message] : messages) message = group_.receive(host, GroupMessageKind::address);
   std::vector<std::map<Rank, RailAddress>> addresses(rails());
   for (const Rank peer : peers) {
-    const std::size_t further = peer / rank_info.size;
+    const std::size_t offset = peer / rank_info.size;
     for (std::size_t rail = 0; rail < rails(); ++rail)
       addresses[rail][peer] = messages.at(peer % rank_info.size)
-                                  .rails.at((rails() - further) % rails() * rails() + (rail + further) % rails());
+                                  .rails.at((rails() - offset) % rails() * rails() + (rail + offset) % rails());
   }
   on_every_rail([&](std::size_t rail, RailRank& rank) { rank.transport().connect(addresses[rail], secret); });
   group_.barrier();

@@ -94,7 +94,7 @@ void RailRank::run(const CollectivePlan& plan, float* block) {
 void RailRank::exchange_with_all(const std::vector<Step>& steps, float* block) {
   std::vector<std::size_t> sent(steps.size());
   std::vector<std::size_t> received(steps.size());
-  const auto rest = [&](const Piece& piece, std::size_t done) {
+  const auto remaining_bytes = [&](const Piece& piece, std::size_t done) {
     return std::span(reinterpret_cast<char*>(block + piece.at), piece.count * sizeof(float)).subspan(done);
   };
   std::size_t sending = 0;
@@ -103,14 +103,14 @@ void RailRank::exchange_with_all(const std::vector<Step>& steps, float* block) {
   while (sending < steps.size() || receiving < steps.size()) {
     std::size_t moved = 0;
     for (std::size_t i = sending; i < std::min(sending + kExchangesAtOnce, steps.size()); ++i) {
-      const auto bytes = rest(steps[i].send, sent[i]);
+      const auto bytes = remaining_bytes(steps[i].send, sent[i]);
       const std::size_t written = bytes.empty() ? 0 : transport_->write(steps[i].send.peer, bytes);
       sent[i] += written;
       moved += written;
       if (i == sending && written == bytes.size()) ++sending;
     }
     for (std::size_t i = receiving; i < std::min(receiving + kExchangesAtOnce, steps.size()); ++i) {
-      const auto bytes = rest(steps[i].receive, received[i]);
+      const auto bytes = remaining_bytes(steps[i].receive, received[i]);
       const std::size_t read = bytes.empty() ? 0 : transport_->read(steps[i].receive.peer, bytes, false);
       received[i] += read;
       moved += read;
@@ -130,9 +130,9 @@ bool RailRank::send_some(const std::vector<Step>& steps, const float* block, Cur
   at.is_write_blocked = false;
   for (; at.sending < steps.size(); ++at.sending) {
     const Step& step = steps[at.sending];
-    const bool is_free = at.receiving >= at.sending;
+    const bool earlier_steps_received = at.receiving >= at.sending;
     std::size_t ready = step.send.count * sizeof(float);
-    if (!is_free) ready = step.forwards && at.receiving + 1 == at.sending ? at.usable : 0;
+    if (!earlier_steps_received) ready = step.forwards && at.receiving + 1 == at.sending ? at.usable : 0;
     if (at.sent < ready) {
       const std::size_t written = transport_->write(
           step.send.peer, {reinterpret_cast<const char*>(block + step.send.at) + at.sent, ready - at.sent});
@@ -140,7 +140,7 @@ bool RailRank::send_some(const std::vector<Step>& steps, const float* block, Cur
       moved = moved || written > 0;
       at.is_write_blocked = at.sent < ready;
     }
-    if (!is_free || at.is_write_blocked) break;
+    if (!earlier_steps_received || at.is_write_blocked) break;
     at.sent = 0;
     moved = true;
   }

@@ -15,7 +15,7 @@ namespace starctl::agent {
 // sum = a + b, where `sum` may be either of them.
 void add_floats(const float* a, const float* b, float* sum, std::size_t count);
 
-// One rank's part in collectives on one rail.
+// Runs one rank's steps of a collective on one rail, and owns the buffers and the transport for them.
 class RailRank {
  public:
   // Reserves memory for plans of `max_floats`, and for `sum_over_ranks` calls of `max_summed` values for each rank.
@@ -39,13 +39,13 @@ class RailRank {
   std::vector<float> sum_over_ranks(std::vector<float> values);
 
  private:
-  // How far a plan has got, in steps and in bytes of the current one.
+  // The progress of a running plan. Sending and receiving advance separately.
   struct Cursors {
-    std::size_t sending = 0;
-    std::size_t sent = 0;
-    std::size_t receiving = 0;
-    std::size_t received = 0;
-    std::size_t usable = 0;
+    std::size_t sending = 0;    // the index of the step being sent
+    std::size_t sent = 0;       // bytes of that step
+    std::size_t receiving = 0;  // the index of the step being received
+    std::size_t received = 0;   // bytes of that step
+    std::size_t usable = 0;     // received bytes that are summed, if needed, and may be forwarded
     bool is_write_blocked = false;
     Clock::time_point receiving_since = Clock::now();
   };

@@ -20,12 +20,12 @@ class RailTransport {
   // Only the group knows `secret`. It keeps other programs from connecting.
   virtual void connect(const std::map<Rank, RailAddress>& peers, const std::string& secret) = 0;
 
-  // Both move as many bytes as they can now, and return that number. Written bytes must not change until `is_drained`.
+  // write and read return how many bytes they moved. Written bytes must not change until `is_drained` is true.
   virtual std::size_t write(Rank peer, std::span<const char> bytes) = 0;
   // `may_wait` says that the caller has nothing else to do.
   virtual std::size_t read(Rank peer, std::span<char> bytes, bool may_wait) = 0;
   virtual bool is_drained() = 0;
-  // Returns when either peer may be ready. Throws if nothing moves within the group's timeout.
+  // Waits until `writing` may accept bytes or `reading` may have some. Throws if nothing moves in the group's timeout.
   virtual void wait(std::optional<Rank> writing, std::optional<Rank> reading) = 0;
 
   virtual std::vector<Reroute> reroutes() { return {}; }
@@ -35,7 +35,7 @@ class RailTransport {
 };
 
 std::unique_ptr<RailTransport> make_tcp_transport(const RankSetup& setup, std::size_t rail, const Group& group);
-// UDP on traced paths. The first uplink is the rail's own port, and a second one is used if that fails.
+// UDP with failover (steered_stream.h). `uplinks` are host ports: the rail's own port, then an optional backup.
 std::unique_ptr<RailTransport> make_steered_transport(std::vector<RailConfig> uplinks, const std::set<Rank>& peers,
                                                       const Group& group);
 // All bytes that are written must lie in `memory`.

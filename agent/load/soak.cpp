@@ -44,7 +44,7 @@ void pause_until(Clock::time_point end, const std::function<bool()>& is_aborted)
     std::this_thread::sleep_until(std::min(end, Clock::now() + kCancelLatency));
 }
 
-// Imitates a training job. Filling and verifying the buffers is part of its compute time, and a sleep is the rest.
+// Imitates a training job. Its compute time is spent filling buffers, sleeping and verifying results.
 std::vector<Reroute> train(const SoakRequest& request, Group& group, IntervalTimer& timer) {
   HostRank host(request.setup, request.iteration, {}, group);
   const auto end = Clock::now() + request.duration;

@@ -53,9 +53,9 @@ class SteeredStream {
   std::uint32_t first_unacked_ = 0;
   std::size_t in_flight_ = 0;
   std::uint32_t path_ = 0;
-  std::uint32_t settled_path_ = 0;
-  std::uint32_t attempt_ = 1;
-  std::size_t tries_ = 0;  // retransmissions of the first unacknowledged packet
+  std::uint32_t settled_path_ = 0;  // the last path on which data was acknowledged
+  std::uint32_t attempt_ = 1;       // rises with each change of path
+  std::size_t tries_ = 0;           // retransmissions of the first unacknowledged packet
   Clock::time_point waiting_since_;
   std::array<std::uint32_t, kMaxPaths> sent_{};
   std::array<std::uint32_t, kMaxPaths> delivered_{};
@@ -63,8 +63,8 @@ class SteeredStream {
   std::array<std::uint32_t, kMaxPaths> sent_when_left_{};
 
   std::deque<std::string> inbox_;
-  std::size_t taken_ = 0;  // bytes already read from the first packet in `inbox_`
-  std::uint32_t expected_ = 0;
+  std::size_t taken_ = 0;       // bytes already read from the first packet in `inbox_`
+  std::uint32_t expected_ = 0;  // the next sequence number to accept
   Ack ack_;
   bool must_ack_ = false;
 };

@@ -15,7 +15,7 @@ namespace {
 constexpr Millis kTickInterval{4};
 constexpr std::uint32_t kLargestSteeredPacket = 9000;
 
-// A separate thread receives, because the peer must get acks while this rank computes.
+// Keeps a SteeredStream to each peer. A separate thread receives, so that peers get acks while this rank computes.
 class SteeredTransport : public RailTransport {
  public:
   SteeredTransport(std::vector<RailConfig> uplinks, const std::set<Rank>& peers, const Group& group)
@@ -40,7 +40,7 @@ class SteeredTransport : public RailTransport {
       peer.name = addresses.at(rank).name;
       peer.stream = std::make_unique<SteeredStream>(secret, std::min(mtu_, addresses.at(rank).mtu));
     }
-    pump_ = std::jthread([this, secret](const std::stop_token& stop) { pump(stop, secret); });
+    receiver_ = std::jthread([this, secret](const std::stop_token& stop) { receive_loop(stop, secret); });
     for (auto& [rank, peer] : peers_) {
       auto paths = find_paths(uplinks_, addresses.at(rank), secret, group_);
       const std::lock_guard lock(mutex_);
@@ -80,10 +80,10 @@ class SteeredTransport : public RailTransport {
     const std::lock_guard lock(mutex_);
     std::vector<Reroute> all;
     for (const auto& [rank, peer] : peers_) {
-      for (Reroute& detour : peer.stream->reroutes()) {
-        detour.from = uplinks_.front().name;
-        detour.to = peer.name;
-        all.push_back(std::move(detour));
+      for (Reroute& reroute : peer.stream->reroutes()) {
+        reroute.from = uplinks_.front().name;
+        reroute.to = peer.name;
+        all.push_back(std::move(reroute));
       }
     }
     return all;
@@ -112,7 +112,7 @@ class SteeredTransport : public RailTransport {
     return socket;
   }
 
-  void pump(const std::stop_token& stop, const std::string& token) {
+  void receive_loop(const std::stop_token& stop, const std::string& token) {
     std::vector<pollfd> watched;
     for (const auto& [rank, peer] : peers_) {
       for (const Fd& socket : peer.sockets) watched.push_back({socket.get(), POLLIN, 0});
@@ -142,7 +142,7 @@ class SteeredTransport : public RailTransport {
   std::map<Rank, Peer> peers_;
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::jthread pump_;
+  std::jthread receiver_;
 };
 
 }  // namespace

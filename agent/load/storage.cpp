@@ -24,10 +24,10 @@ constexpr std::size_t kSectorBytes = 4096;
 
 AgentException storage_failure(const std::string& doing, const std::string& mount) {
   const int cause = errno;
-  const bool is_barred = cause == EACCES || cause == EROFS || cause == EPERM;
-  return {is_barred ? AgentErrorKind::unavailable : AgentErrorKind::own,
+  const bool is_denied = cause == EACCES || cause == EROFS || cause == EPERM;
+  return {is_denied ? AgentErrorKind::unavailable : AgentErrorKind::own,
           fmt::format("cannot {} {}: {}", doing, mount, errno_text(cause)),
-          is_barred
+          is_denied
               ? "Log in as a user who may write there, or name a writable directory in the profile's load.folders."
               : "Check the mount and its servers."};
 }
@@ -52,7 +52,7 @@ class ScratchFile {
       group.throw_if_aborted();
       stamp(blocks_);
       noise_.copy(block_.bytes().data(), kBlockBytes);
-      errno = ENOSPC;
+      errno = ENOSPC;  // a short write does not set errno
       if (pwrite(file_.get(), block_.bytes().data(), kBlockBytes, static_cast<off_t>(size())) != kBlockBytes)
         throw storage_failure("write to", mount_);
       ++blocks_;
@@ -64,7 +64,7 @@ class ScratchFile {
   void read_back(const Group& group) {
     for (std::uint64_t block = 0; block < blocks_; ++block) {
       group.throw_if_aborted();
-      errno = EIO;
+      errno = EIO;  // a short read does not set errno
       if (pread(file_.get(), block_.bytes().data(), kBlockBytes, static_cast<off_t>(block * kBlockBytes)) !=
           kBlockBytes)
         throw storage_failure("read from", mount_);

@@ -16,8 +16,8 @@
 namespace starctl::agent {
 namespace {
 
-constexpr std::size_t kLargestSpunFor = 8192;
-constexpr int kTurnsBeforeSleep = 50;
+constexpr std::size_t kLargestPolledRead = 8192;
+constexpr int kPollsBeforeSleep = 50;
 
 class TcpTransport : public RailTransport {
  public:
@@ -66,7 +66,7 @@ class TcpTransport : public RailTransport {
       return moved(recv(sockets_[peer].receiving(), bytes.data(), bytes.size(), flags | (discards ? MSG_TRUNC : 0)),
                    peer);
     };
-    for (int turn = 0; may_wait && bytes.size() <= kLargestSpunFor && turn < kTurnsBeforeSleep; ++turn) {
+    for (int turn = 0; may_wait && bytes.size() <= kLargestPolledRead && turn < kPollsBeforeSleep; ++turn) {
       if (const std::size_t size = receive(MSG_DONTWAIT)) return size;
       sched_yield();
     }
@@ -82,7 +82,7 @@ class TcpTransport : public RailTransport {
   }
 
  private:
-  static constexpr Rank kOneWay = Rank{1} << 31U;
+  static constexpr Rank kOneWay = Rank{1} << 31U;  // set in the rank that a pinned flow sends when it connects
 
   struct Sockets {
     Fd both_ways;
@@ -131,8 +131,8 @@ class TcpTransport : public RailTransport {
 
   bool accept_peer(const std::string& secret) {
     Fd caller(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
-    pollfd speaking{caller.get(), POLLIN, 0};
-    poll(&speaking, 1, static_cast<int>(group_.timeout().count() / 4));
+    pollfd greeting_wait{caller.get(), POLLIN, 0};
+    poll(&greeting_wait, 1, static_cast<int>(group_.timeout().count() / 4));
     Rank rank = 0;
     std::string text(secret.size() + sizeof rank, '\0');
     if (recv(caller.get(), text.data(), text.size(), MSG_WAITALL) != std::ssize(text) || !text.starts_with(secret))

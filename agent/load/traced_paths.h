@@ -15,11 +15,11 @@ constexpr std::size_t kMaxPaths = 6;
 struct TracedPath {
   Fd socket;
   SocketAddress to{};
-  std::string text{};
+  std::string text{};  // for messages: the interface, source port and routers
 };
 
-// Returns paths in the order in which they are tried: two that share only the hosts' own cables, one from the second
-// uplink, and then the rest. Throws if the peer answers on no path.
+// Returns paths in the order in which they are tried. The first two share only the hosts' own cables. The third uses
+// the backup port, `uplinks[1]`. Other paths follow. Throws if the peer answers on no path.
 std::vector<TracedPath> find_paths(const std::vector<RailConfig>& uplinks, const RailAddress& peer,
                                    const std::string& token, const Group& group);
 

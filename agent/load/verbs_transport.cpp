@@ -14,7 +14,7 @@
 namespace starctl::agent {
 namespace {
 
-constexpr std::uint32_t kSlots = 8;
+constexpr std::uint32_t kSlots = 8;  // receive buffers for each peer
 constexpr std::uint32_t kSlotBytes = 128 << 10;
 constexpr std::uint32_t kSendQueueDepth = 64;
 constexpr std::size_t kCreditBytes = 128;  // the peer's credit count, and ours in the next cache line
@@ -32,7 +32,7 @@ class VerbsTransport : public RailTransport {
         slots_(adapter_, (peers.size() + 1) * kPeerBytes, MemoryKind::host),
         completions_(adapter_.completion_queue(static_cast<int>((peers.size() + 1) * (kSendQueueDepth + kSlots)))),
         links_(group.size() * setup.rails.size()) {
-    std::size_t at = 0;
+    std::size_t at = 0;  // where the next peer's credits and slots start in `slots_`
     for (const Rank peer : peers) {
       links_[peer] = std::make_unique<Link>(
           Link{{adapter_, {completions_.get(), completions_.get(), kSendQueueDepth, kSlots, 0, true}}, peer, at});
@@ -105,9 +105,9 @@ class VerbsTransport : public RailTransport {
     std::size_t at = 0;
     std::uint64_t sent = 0;
     std::uint32_t in_flight = 0;
-    std::uint64_t filled = 0;
-    std::uint64_t emptied = 0;
-    std::size_t taken = 0;  // bytes already read from the oldest filled slot
+    std::uint64_t filled = 0;   // slots that have received a message, in total
+    std::uint64_t emptied = 0;  // slots that were read and posted again, in total
+    std::size_t taken = 0;      // bytes already read from the oldest filled slot
     std::array<std::uint32_t, kSlots> lengths{};
     std::uint32_t flow_label = 0;
   };

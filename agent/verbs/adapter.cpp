@@ -20,10 +20,9 @@ namespace {
 
 constexpr std::uint8_t kHopLimit = 64;
 constexpr int kMaxGids = 256;
-constexpr int kUsualGids = 8;
-// Best first.
-constexpr std::array kGidPreference = {GidKind::ipv4, GidKind::ipv6, GidKind::link_local, GidKind::roce_v1,
-                                       GidKind::infiniband};
+constexpr int kUsualGids = 8;  // the search reads at least this many before it may stop early
+constexpr std::array kGidKindsBestFirst = {GidKind::ipv4, GidKind::ipv6, GidKind::link_local, GidKind::roce_v1,
+                                           GidKind::infiniband};
 
 bool is_gid_of(const OfferedGid& gid, const std::optional<IpAddress>& address) {
   return address && gid.kind != GidKind::roce_v1 &&
@@ -78,7 +77,7 @@ std::optional<OfferedGid> Adapter::gid_at(int index) const {
   if (!is_ethernet()) return offered;
   const auto type = read_file(fmt::format("{}/ports/{}/gid_attrs/types/{}", sysfs(), rail_.port, index), Bytes{64});
   offered.kind = gid.global.subnet_prefix == 0 ? GidKind::ipv4 : GidKind::ipv6;
-  if (gid.raw[0] == 0xFE && (gid.raw[1] & 0xC0U) == 0x80) offered.kind = GidKind::link_local;
+  if (gid.raw[0] == 0xFE && (gid.raw[1] & 0xC0U) == 0x80) offered.kind = GidKind::link_local;  // fe80::/10
   if (type && !contains(*type, "v2")) offered.kind = GidKind::roce_v1;
   return offered;
 }
@@ -94,7 +93,7 @@ void Adapter::choose_gids() {
     const GidKind own = rail_.address && rail_.address->is_ipv6() ? GidKind::ipv6 : GidKind::ipv4;
     if (index + 1 >= kUsualGids && best.contains(own) && is_gid_of(best[own], rail_.address)) break;
   }
-  for (const GidKind kind : kGidPreference) {
+  for (const GidKind kind : kGidKindsBestFirst) {
     if (best.contains(kind)) gids_.push_back(best.at(kind));
   }
   if (gids_.empty())
@@ -103,12 +102,12 @@ void Adapter::choose_gids() {
 }
 
 void Adapter::choose_partition() {
-  constexpr unsigned kWithoutMembership = 0x7FFF;
+  constexpr unsigned kPkeyWithoutMembershipBit = 0x7FFF;
   if (!rail_.partition) return;
   for (; partition_index_ < port_.pkey_tbl_len; ++partition_index_) {
     __be16 key = 0;
     verbs().query_pkey(domain()->context, rail_.port, partition_index_, &key);
-    if ((ntohs(key) & kWithoutMembership) == (*rail_.partition & kWithoutMembership)) return;
+    if ((ntohs(key) & kPkeyWithoutMembershipBit) == (*rail_.partition & kPkeyWithoutMembershipBit)) return;
   }
   throw local_error(rail_.name + " is not in the plane's partition", "Add it in the subnet manager's partitions.conf.");
 }

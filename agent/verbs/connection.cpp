@@ -15,7 +15,7 @@ namespace {
 constexpr std::uint8_t kShortTimeout = 14;
 constexpr std::uint8_t kLongTimeout = 17;
 constexpr std::uint8_t kMaxRetries = 7;
-constexpr std::uint8_t kSoftwareRetries = 6;  // rxe takes 7 to mean for ever
+constexpr std::uint8_t kSoftwareRetries = 6;  // Soft-RoCE (rxe) treats 7 as unlimited
 constexpr Micros kSpinBeforeSleep{200};
 constexpr Micros kSpinBeforeYield{3000};
 constexpr Micros kSleep{100};
@@ -61,7 +61,7 @@ void Connection::connect(const RailAddress& peer, std::size_t index, std::uint32
                     .max_rd_atomic = static_cast<std::uint8_t>(
                         std::clamp<int>(adapter_.limits().max_qp_init_rd_atom, 1, peer.max_reads)),
                     .max_dest_rd_atomic = adapter_.address().max_reads,
-                    .min_rnr_timer = 12,
+                    .min_rnr_timer = 12,  // 0.64 ms
                     .timeout = adapter_.is_software() || has_long_timeout_ ? kLongTimeout : kShortTimeout,
                     .retry_cnt = adapter_.is_software() ? kSoftwareRetries : kMaxRetries,
                     .rnr_retry = kMaxRetries};

@@ -14,17 +14,17 @@ namespace {
 
 constexpr std::uint32_t kDatagramDepth = 2048;
 constexpr std::uint32_t kDatagramsInFlight = 64;
-constexpr std::uint32_t kRouteHeaderBytes = 40;
+constexpr std::uint32_t kGrhBytes = 40;
 constexpr std::uint32_t kProbeHeadBytes = 32;
 constexpr std::uint32_t kLargestDatagram = 4096;
 // Only a probe's header matters. All payloads share one send and one receive buffer, so little memory is locked.
-constexpr std::size_t kSentTail = 0;
-constexpr std::size_t kReceivedTail = kLargestDatagram;
-constexpr std::size_t kHeads = 2 * kLargestDatagram;
-constexpr std::uint32_t kHeadSlot = kRouteHeaderBytes + kProbeHeadBytes;
+constexpr std::size_t kSendPayloadAt = 0;
+constexpr std::size_t kRecvPayloadAt = kLargestDatagram;
+constexpr std::size_t kHeadersAt = 2 * kLargestDatagram;
+constexpr std::uint32_t kSlotSize = kGrhBytes + kProbeHeadBytes;
 static_assert(kProbeHeadBytes >= kPacketHeaderBytes && kProbeHeadBytes < kSmallProbeBytes - kIpAndUdpBytes);
 
-// rxe ignores a datagram's flow label, and hashes the number of its queue pair.
+// Soft-RoCE (rxe) ignores a datagram's flow label. It derives the source port from the queue pair with this hash.
 UdpPort software_source_port(std::uint32_t queue_pair) {
   return static_cast<UdpPort>(kFirstRoceSourcePort + ((queue_pair * 0x61C88647U) >> 18U));
 }
@@ -34,11 +34,11 @@ UdpPort software_source_port(std::uint32_t queue_pair) {
 DatagramPort::DatagramPort(const RailConfig& rail, std::string token)
     : adapter_(rail),
       token_(std::move(token)),
-      memory_(adapter_, kHeads + kDatagramDepth * kHeadSlot, MemoryKind::host),
+      memory_(adapter_, kHeadersAt + kDatagramDepth * kSlotSize, MemoryKind::host),
       channel_(verbs().create_comp_channel(adapter_.domain()->context)) {
   if (!channel_) throw adapter_.verb_error("create a completion channel");
   fcntl(channel_->fd, F_SETFL, O_NONBLOCK);
-  memory_.write(kSentTail, random_bytes(kLargestDatagram));
+  memory_.write(kSendPayloadAt, random_bytes(kLargestDatagram));
   receives_ = adapter_.completion_queue(kDatagramDepth, channel_.get());
   add_sender(kDatagramDepth);
   for (std::uint64_t slot = 0; slot < kDatagramDepth; ++slot) post_receive(slot);
@@ -119,8 +119,8 @@ bool DatagramPort::post(const Flow& flow, const ProbePacket& packet, std::size_t
   write_packet({sender.headers->in_host() + head, kProbeHeadBytes}, token_, packet);
   std::array<ibv_sge, 2> pieces = {
       {{sender.headers->address() + head, kProbeHeadBytes, sender.headers->keys().lkey},
-       {memory_.address() + kSentTail, std::min(static_cast<std::uint32_t>(bytes), adapter_.mtu()) - kProbeHeadBytes,
-        memory_.keys().lkey}}};
+       {memory_.address() + kSendPayloadAt,
+        std::min(static_cast<std::uint32_t>(bytes), adapter_.mtu()) - kProbeHeadBytes, memory_.keys().lkey}}};
   ibv_send_wr request{.sg_list = pieces.data(), .num_sge = 2, .opcode = IBV_WR_SEND};
   request.wr.ud = {flow.route.get(), flow.queue_pair, kQueueKey};
   ibv_send_wr* refused = nullptr;
@@ -131,8 +131,8 @@ bool DatagramPort::post(const Flow& flow, const ProbePacket& packet, std::size_t
 }
 
 void DatagramPort::post_receive(std::uint64_t slot) {
-  std::array<ibv_sge, 2> pieces = {{{memory_.address() + kHeads + slot * kHeadSlot, kHeadSlot, memory_.keys().lkey},
-                                    {memory_.address() + kReceivedTail, kLargestDatagram, memory_.keys().lkey}}};
+  std::array<ibv_sge, 2> pieces = {{{memory_.address() + kHeadersAt + slot * kSlotSize, kSlotSize, memory_.keys().lkey},
+                                    {memory_.address() + kRecvPayloadAt, kLargestDatagram, memory_.keys().lkey}}};
   ibv_recv_wr request{slot, nullptr, pieces.data(), 2};
   ibv_recv_wr* refused = nullptr;
   if (ibv_post_recv(senders_.front().pair.get(), &request, &refused) != 0) ++overruns_;
@@ -143,19 +143,19 @@ std::vector<DatagramPort::Arrival> DatagramPort::drain() {
   for (void* unused = nullptr; verbs().get_cq_event(channel_.get(), &signalled, &unused) == 0;)
     verbs().ack_cq_events(signalled, 1);
   ibv_req_notify_cq(receives_.get(), 0);
-  std::vector<ibv_wc> came;
-  for (ibv_wc each{}; ibv_poll_cq(receives_.get(), 1, &each) > 0;) came.push_back(each);
+  std::vector<ibv_wc> completions;
+  for (ibv_wc each{}; ibv_poll_cq(receives_.get(), 1, &each) > 0;) completions.push_back(each);
   // The NIC silently drops a datagram if no buffer is posted, so a nearly full queue counts as an overrun.
-  if (came.size() > kDatagramDepth * 3 / 4) ++overruns_;
+  if (completions.size() > kDatagramDepth * 3 / 4) ++overruns_;
   const auto now = Clock::now();
   std::vector<Arrival> arrivals;
-  for (const ibv_wc& each : came) {
+  for (const ibv_wc& each : completions) {
     if (each.status != IBV_WC_SUCCESS) {
       ++overruns_;
       continue;
     }
-    const char* head = memory_.in_host() + kHeads + each.wr_id * kHeadSlot + kRouteHeaderBytes;
-    const auto packet = each.byte_len >= kHeadSlot ? read_packet({head, kProbeHeadBytes}, token_) : std::nullopt;
+    const char* head = memory_.in_host() + kHeadersAt + each.wr_id * kSlotSize + kGrhBytes;
+    const auto packet = each.byte_len >= kSlotSize ? read_packet({head, kProbeHeadBytes}, token_) : std::nullopt;
     if (packet && packet->kind == PacketKind::ping) answer(each, *packet);
     if (packet && packet->kind != PacketKind::ping) arrivals.push_back({*packet, now + Nanos(arrivals.size())});
     post_receive(each.wr_id);
@@ -165,12 +165,12 @@ std::vector<DatagramPort::Arrival> DatagramPort::drain() {
 
 // A ping's `sequence` is the queue pair to answer. For RoCEv2 over IPv4, the IP header is at the end of the GRH.
 void DatagramPort::answer(const ibv_wc& ping, const ProbePacket& packet) {
-  const std::string_view header(memory_.in_host() + kHeads + ping.wr_id * kHeadSlot, kRouteHeaderBytes);
+  const std::string_view header(memory_.in_host() + kHeadersAt + ping.wr_id * kSlotSize, kGrhBytes);
   OfferedGid gid = adapter_.address().gids.front();
   if (gid.kind == GidKind::ipv4) {
-    gid.bytes.replace(12, 4, header.substr(32, 4));
+    gid.bytes.replace(12, 4, header.substr(32, 4));  // the IPv4 source address
   } else if ((ping.wc_flags & IBV_WC_GRH) != 0) {
-    gid.bytes = header.substr(8, 16);
+    gid.bytes = header.substr(8, 16);  // the source GID
   }
   Flow& back = return_routes_[fmt::format("{} {} {}", ping.slid, packet.burst, gid.bytes)];
   const RailAddress sender{.gids = {gid}, .lid = adapter_.is_ethernet() ? std::uint16_t{0} : ping.slid};

@@ -14,7 +14,7 @@
 
 namespace starctl::agent {
 
-// Sends and receives probes as UD datagrams, which use a job's switch queue, service level, partition and hash.
+// Sends and receives probes as RDMA UD datagrams, so they get a job's switch queue, service level, partition and hash.
 class DatagramPort {
  public:
   struct Arrival {
@@ -33,7 +33,7 @@ class DatagramPort {
     std::uint32_t queue_pair = 0;
   };
   WireIdentity open(const FlowSpec& flow);
-  // Opens the flow if that has not been done. False where the queue is full for now.
+  // Opens the flow if necessary. Returns false if the send queue is full.
   bool send(const FlowSpec& flow, ProbePacket packet, std::size_t bytes);
   // Answers pings, and returns the other probes that have arrived.
   std::vector<Arrival> drain();

@@ -9,8 +9,8 @@
 namespace starctl::agent {
 namespace {
 
-constexpr std::uint32_t kLargestModerated = 8192;
-constexpr std::uint32_t kMaxSamples = 1'000'000;
+constexpr std::uint32_t kLargestSmallMessage = 8192;
+constexpr std::uint32_t kMaxSamples = 1'000'000;  // of latency
 constexpr std::uint64_t kSignalEvery = 16;
 
 // Keeps the send queues full with prebuilt chains of work requests. Only the last request of a chain is signalled.
@@ -21,7 +21,7 @@ class BandwidthLoop {
   std::uint64_t total() const { return total_; }
 
   void set_depth(std::uint32_t depth) {
-    batch_ = std::max(depth / (end_.spec().bytes > kLargestModerated ? 16 : 4), 1U);
+    batch_ = std::max(depth / (end_.spec().bytes > kLargestSmallMessage ? 16 : 4), 1U);
     max_chains_ = depth / batch_;
     for (std::size_t index = 0; index < qps_.size(); ++index) {
       QueuePair& qp = qps_[index];
@@ -137,22 +137,22 @@ class PingPong {
   std::uint64_t received_ = 0;
 };
 
-// This and time_latency fill in the report, and return how many operations completed, including the warm-up.
-// The warm-up doubles the depth while a full queue drains quickly, so that a slow link does not overrun its time.
+// time_bandwidth and time_latency fill in the report, and return the number of operations, including the warm-up. The
+// warm-up doubles the queue depth only while the queue drains quickly, so a slow link still finishes in time.
 std::uint64_t time_bandwidth(TransferEnd& end, TransferReport& report) {
   const TransferSpec& spec = end.spec();
-  BandwidthLoop pump(end);
+  BandwidthLoop loop(end);
   for (std::uint32_t depth = 2; depth <= TransferEnd::kSendDepth; depth *= 2) {
-    pump.set_depth(depth);
+    loop.set_depth(depth);
     const auto started = Clock::now();
-    pump.run(started, depth * spec.queue_pairs);
+    loop.run(started, depth * spec.queue_pairs);
     if (Clock::now() - started > spec.duration / 8) break;
   }
   const auto started = Clock::now();
-  report.messages = pump.run(started + spec.duration, spec.iterations == 0 ? UINT64_MAX / 2 : spec.iterations);
+  report.messages = loop.run(started + spec.duration, spec.iterations == 0 ? UINT64_MAX / 2 : spec.iterations);
   report.elapsed = Clock::now() - started;
   end.group().throw_if_aborted();
-  return pump.total();
+  return loop.total();
 }
 
 std::uint64_t time_latency(TransferEnd& end, TransferReport& report) {
@@ -183,7 +183,7 @@ void serve_peer(TransferEnd& end) {
     for (PingPong ping_pong(end); ping_pong.is_echoed() && ping_pong.receive();) ping_pong.send();
     return;
   }
-  for (PollBackoff backoff(end.group(), end.spec().bytes > kLargestModerated);
+  for (PollBackoff backoff(end.group(), end.spec().bytes > kLargestSmallMessage);
        end.spec().operation == RdmaOperation::send && !end.group().is_peer_done();) {
     if (end.poll_receives() > 0) backoff.progressed();
     end.idle(backoff);

@@ -12,7 +12,7 @@
 
 namespace starctl::agent {
 
-// One side of a transfer: its buffers and connections, and the work requests that use them.
+// One side of an RDMA bandwidth or latency test: its buffers and connections, and the work requests that use them.
 class TransferEnd {
  public:
   static constexpr std::uint32_t kSendDepth = 128;
@@ -29,7 +29,7 @@ class TransferEnd {
   volatile char* last_received_byte() const { return memory_.in_host() + landing_of(0) + spec_.bytes - 1; }
 
   void connect();
-  // Makes one small write on each queue pair, so that a later failure can be told from having no path at all.
+  // Writes one byte on each queue pair. If that works, a later failure cannot mean that there is no path.
   void check_path();
   // Fills in the work request for one message, with `qp` as its id. The caller signals the last request of a chain.
   void describe(std::size_t qp, std::size_t slot, ibv_send_wr& request, ibv_sge& piece) const;
@@ -69,12 +69,12 @@ class TransferEnd {
   [[noreturn]] void fail(const ibv_wc& completion) const;
   [[noreturn]] void stall() const;
 
-  static constexpr std::size_t kControlBytes = 4096;
+  static constexpr std::size_t kControlBytes = 4096;  // the first page, which check_path uses
   const Adapter& adapter_;
   TransferSpec spec_;
   Group& group_;
-  std::size_t stride_;
-  std::size_t area_;
+  std::size_t stride_;  // the message size, rounded up to a cache line
+  std::size_t area_;    // the size of each send buffer and each receive (landing) buffer
   RdmaMemory memory_;
   Owned<ibv_cq> sends_;
   Owned<ibv_cq> receives_;

@@ -14,7 +14,7 @@ void judge_fabric_background(const SweepView& cluster, Findings& findings) {
     const double allowed = limit.value * static_cast<double>(packets.sent);
     if (packets.sent == 0) {
       findings.on(host).skip("it sent no probe that avoids the faults");
-    } else if (static_cast<double>(packets.lost) > allowed + 4 * std::sqrt(allowed)) {
+    } else if (static_cast<double>(packets.lost) > allowed + 4 * std::sqrt(allowed)) {  // 4 standard deviations
       findings.on(host).fail("loss of at most " + to_string(limit),
                              "its flows lose packets that no cable or switch explains");
     } else {

@@ -3,7 +3,7 @@
 namespace starctl::checks {
 namespace {
 
-constexpr std::uint64_t kOneIn = 100;
+constexpr std::uint64_t kOneIn = 100;  // the tolerance is 1 packet in 100
 
 struct Disorders {
   std::uint64_t arrived = 0;

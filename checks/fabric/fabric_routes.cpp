@@ -4,7 +4,7 @@
 namespace starctl::checks {
 namespace {
 
-// "gpu[09-16]:rail0 and gpu11:rail1".
+// Returns text such as "gpu[09-16]:rail0 and gpu11:rail1".
 std::string fold_ports(const Inventory& inventory, const std::vector<PortId>& ports) {
   std::map<std::string, std::vector<std::string>> hosts_by_port;
   for (const PortId port : ports) hosts_by_port[inventory[port].name].push_back(inventory.owner(port).name);
@@ -29,9 +29,9 @@ void judge_switch_routes(const SweepView& cluster, const SweepSummary& summary, 
 
 void judge_fabric_routes(const SweepView& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
-  std::set<DeviceId> named;
+  std::set<DeviceId> reported;
   for (const MissingRoute& missing : cluster.fabric.missing_routes) {
-    named.insert(missing.device);
+    reported.insert(missing.device);
     auto subject = findings.on(missing.device, missing.source ? inventory[*missing.source].name : "");
     const std::string observed = "it " + describe(inventory, missing);
     if (missing.dead_flows > 0) {
@@ -45,7 +45,7 @@ void judge_fabric_routes(const SweepView& cluster, Findings& findings) {
   const bool has_surveyed = summary.survey_flows > 0;
   for (const PortName& source : summary.unexplained) {
     const PortId port = *find_named_port(inventory, source);
-    named.insert(inventory.device_at(port));
+    reported.insert(inventory.device_at(port));
     findings.on(inventory.device_at(port), inventory[port].name)
         .error({"some of its flows never arrive, and no known fault explains that",
                 "Repair the faulty parts, and run again."});
@@ -53,12 +53,12 @@ void judge_fabric_routes(const SweepView& cluster, Findings& findings) {
   const auto sent_from = [&](PortId port) { return cluster.fabric.towards(peer_of(port)).both().sent > 0; };
   for (const DeviceId host : cluster.hosts) {
     const bool has_sent = std::ranges::any_of(inventory.ports_of(host), sent_from);
-    if (named.contains(host)) continue;
+    if (reported.contains(host)) continue;
     if (has_surveyed && has_sent) findings.on(host).pass("it has a route to every port that it probed");
     if (!has_surveyed || !has_sent) findings.on(host).skip("its routes were not probed; see fabric.coverage");
   }
   for (const DeviceId device : cluster.switches) {
-    if (has_surveyed && !named.contains(device)) judge_switch_routes(cluster, summary, device, findings);
+    if (has_surveyed && !reported.contains(device)) judge_switch_routes(cluster, summary, device, findings);
   }
 }
 

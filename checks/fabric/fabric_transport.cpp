@@ -6,18 +6,18 @@
 namespace starctl::checks {
 namespace {
 
-struct CarrierTally {
+struct TransportTally {
   ProbeTransport best = ProbeTransport::udp;
-  std::size_t arrived = 0;
-  std::size_t only_plain = 0;
+  std::size_t arrived = 0;     // RoCE flows that arrived
+  std::size_t only_plain = 0;  // RoCE flows that were lost where ordinary UDP passed
 };
 
-std::map<PortId, CarrierTally> tally_carriers(const SweepEvidence& sweep) {
+std::map<PortId, TransportTally> tally_transports(const SweepEvidence& sweep) {
   const auto arrived = arrived_flows(sweep);
-  std::map<PortId, CarrierTally> ports;
+  std::map<PortId, TransportTally> ports;
   for (const auto& [id, flow] : sweep.flows) {
     for (const PortId port : {flow.from, flow.to}) {
-      CarrierTally& tally = ports[port];
+      TransportTally& tally = ports[port];
       tally.best = std::min(tally.best, flow.carrier);
       if (flow.carrier == ProbeTransport::udp) continue;
       const bool did_arrive = arrived.contains(id);
@@ -31,7 +31,7 @@ std::map<PortId, CarrierTally> tally_carriers(const SweepEvidence& sweep) {
 void judge_fabric_transport(const SweepView& cluster, Findings& findings) {
   constexpr std::size_t kFewestFlows = 3;
   const SweepEvidence& sweep = cluster.facts.sweep;
-  for (const auto& [port, tally] : tally_carriers(sweep)) {
+  for (const auto& [port, tally] : tally_transports(sweep)) {
     if (cluster.inventory.plane_of(port).transport == Transport::ethernet) continue;
     const AgentError why = sweep.without_verbs.contains(port)
                                ? sweep.without_verbs.at(port)

@@ -12,7 +12,7 @@ constexpr std::string_view kLossySwitchRemedy = "Drain the switch, then read its
 constexpr std::string_view kLossyHostRemedy =
     "Check the host's load, firewall, rate limits and drop counters before touching its cables.";
 
-// The cables that the sweep had to measure. The others in scope are skipped here, each with its reason.
+// The selected cables that the sweep had to probe. Reports a skip, with its reason, for each other selected cable.
 std::vector<CableId> swept_cables(const SweepView& cluster, Findings& findings);
 
 // The flows whose trace was answered or that delivered any packet. A trace can be lost during neighbour resolution.
@@ -25,7 +25,7 @@ std::string describe(const PacketTally& tally);
 std::string describe_loss(const Inventory& inventory, const LocatedFault& fault);
 
 std::string describe_destination(const Inventory& inventory, const LocatedFault& fault);  // needs `only_to`
-// These two complete a sentence that starts with the part's name.
+// These two `describe` functions return text such as "has no route to ...", to follow the part's name.
 std::string describe(const Inventory& inventory, const MissingRoute& missing);
 std::string describe(const LocatedDisorder& disorder);
 std::string_view remedy_for(const MissingRoute& missing);

@@ -26,11 +26,11 @@ void compare_with_other_hosts(const Host& host, const Norm<std::size_t>& norm, c
   const std::string observed = counted(count, "GPU");
   const std::string expected = counted(usual, "GPU") + ", as on most hosts";
   // A host with four GPUs among hosts with eight may be another server model. A host with seven has lost one.
-  const bool odd = count > 0 && !std::has_single_bit(count);
-  if (count < usual && odd) return host.on().fail(expected, observed);
+  const bool is_unusual_count = count > 0 && !std::has_single_bit(count);
+  if (count < usual && is_unusual_count) return host.on().fail(expected, observed);
   if (count != usual) return host.on().warn(expected, observed);
   if (count == 0) return host.on().skip("no GPU");
-  if (odd && !host.facts.gpus->gpus.empty() && is_baseboard_gpu(host.facts.gpus->gpus.front().model))
+  if (is_unusual_count && !host.facts.gpus->gpus.empty() && is_baseboard_gpu(host.facts.gpus->gpus.front().model))
     return host.on().warn("4 or 8 GPUs on a baseboard", observed);
   if (!norm.usual(group)) return host.on().warn("the same GPU count on every host", observed);
   if (norm.size(group) == 1) return host.on().skip(observed + "; there is no other host to compare with");

@@ -5,11 +5,11 @@ namespace {
 
 void judge_gpu_processes(const Host& host, const Gpu& gpu) {
   if (!gpu.processes) return report_missing(host, gpu, "processes", true);
-  std::vector<std::string> strays;
+  std::vector<std::string> others;
   for (const auto& [pid, name] : *gpu.processes) {
-    if (!matches_any(name, host.profile.gpu.allowed_processes)) strays.push_back(fmt::format("{} ({})", name, pid));
+    if (!matches_any(name, host.profile.gpu.allowed_processes)) others.push_back(fmt::format("{} ({})", name, pid));
   }
-  host.on(gpu.address).advise(strays.empty(), "no process", strays.empty() ? "no process" : join(strays, ", "));
+  host.on(gpu.address).advise(others.empty(), "no process", others.empty() ? "no process" : join(others, ", "));
 }
 
 }  // namespace

@@ -5,8 +5,8 @@ namespace {
 
 void judge_gpu_responds(const Host& host) {
   if (!host.has(host.facts.gpu_response)) return;
-  const auto& [complaint, address] = *host.facts.gpu_response;
-  if (!complaint.empty()) return host.on(address).fail("a response from the GPU", complaint);
+  const auto& [tool_error, address] = *host.facts.gpu_response;
+  if (!tool_error.empty()) return host.on(address).fail("a response from the GPU", tool_error);
   for (const Gpu& gpu : gpus_of(host)) {
     const auto& unreadable = gpu.unreadable;
     // Some drivers report "Unknown Error" for one or two fields of a healthy GPU.

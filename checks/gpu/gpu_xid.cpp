@@ -4,7 +4,7 @@ namespace starctl::checks {
 namespace {
 
 void judge_gpu_xid(const Host& host) {
-  constexpr std::uint64_t kNeedsReboot = 79;
+  constexpr std::uint64_t kNeedsReboot = 79;  // "GPU has fallen off the bus": it fails however old it is
   const auto events = kernel_events(host, KernelEventKind::xid);
   if (!events) return;
   const auto among = [](const auto& codes, std::uint64_t code) { return std::ranges::count(codes, code) > 0; };

@@ -8,7 +8,7 @@
 
 namespace starctl {
 
-// A rate up to kMarginalFactor times the limit is marginal. One within kExcellentFactor times it is excellent.
+// A bit error rate up to 10 times the limit is marginal. A rate of at most a thousandth of the limit is excellent.
 constexpr double kMarginalFactor = 10;
 constexpr double kExcellentFactor = 1e-3;
 

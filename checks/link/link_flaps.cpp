@@ -4,7 +4,7 @@ namespace starctl::checks {
 namespace {
 
 PortResult flaps_of_port(const LinkPort& port, const LinkLimits& /*limits*/) {
-  constexpr std::uint64_t kMostFromCablingWork = 50;
+  constexpr std::uint64_t kMostFromCablingWork = 50;  // installing cables also causes some flaps
   const Sampled* flaps = port.counter(LinkCounter::flaps);
   if (flaps == nullptr) return skipped("it does not count its flaps");
   if (flaps->rise > 0U)

@@ -6,7 +6,7 @@ namespace starctl::checks {
 namespace {
 
 PortResult optics_of_port(const LinkPort& port, const LinkLimits& limits) {
-  constexpr double kLeastMargin = 1;
+  constexpr double kLeastMargin = 1;  // dB above the module's low alarm
   if (!port.optics && port.optics_gap) return undetermined(*port.optics_gap);
   if (!port.optics || port.optics->received_dbm.empty())
     return skipped("it is copper, or its optical power cannot be read");

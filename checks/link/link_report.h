@@ -24,11 +24,11 @@ constexpr auto enum_names(Grade /*tag*/) { return names("Excellent", "Good", "Ma
 
 struct GradedLane {
   std::optional<int> lane{};  // from 1; empty where the port counts its lanes together
-  bool locked = true;
+  bool locked = true;         // false if the receiver did not lock to the pattern, or the link dropped
   std::uint64_t errors = 0;
   std::uint64_t uncorrectable = 0;
   double bits = 0;
-  Ber bound{};
+  Ber bound{};                   // the upper bound of the bit error rate, at the test's confidence
   std::optional<Grade> grade{};  // empty if too few bits were tested
   Ber limit{};
 };

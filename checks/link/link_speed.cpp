@@ -21,7 +21,7 @@ PortResult speed_of_link(const Link& link) {
   return passed(to_string(speeds[0].value_or(speeds[1].value_or(Speed{}))));
 }
 
-// For `inspect`, each link in a subnet listing is compared with the most common speed.
+// Output given to `inspect` has no plan, so each link in a subnet listing is compared with the most common speed.
 void judge_link_speed(const LinksView& cluster, Findings& findings) {
   each_link(speed_of_link)(cluster, findings);
   const PortTable* pasted = pasted_ports(cluster);

@@ -52,7 +52,7 @@ const PortTable* pasted_ports(const LinksView& cluster);
 void for_each_switch(const LinksView& cluster, Findings& findings,
                      const std::function<void(DeviceId, const PortTable&)>& judge);
 
-// "12 in 5 s (2.4 a second)"
+// Returns text such as "12 in 5 s (2.4 a second)".
 std::string as_rate(std::uint64_t rise, const LinkPort& port);
 
 // The result for a counter that is missing, was cleared or is stuck. Empty if its increase is known.

@@ -11,9 +11,9 @@ namespace {
 struct Cell {
   PortId from{};
   PortId to{};
-  Nanos time{};
+  Nanos time{};  // to send one chunk; the better time, if it was timed twice
   bool is_slow = false;
-  bool is_confirmed = false;
+  bool is_confirmed = false;  // it was timed again while all other ranks were idle
 };
 
 // The delay matrix of one rail in one run. A row is what a port sends, and a column is what it receives.
@@ -41,9 +41,9 @@ class RailMatrix {
     std::ranges::sort(times);
     usual_ = times[times.size() / 4];
     const bool is_hardware = run.carrier == DataTransport::verbs && !is_software_port(cluster, cells_.front().from);
-    const double factor = is_hardware ? 1.3 : (run.carrier == DataTransport::tcp ? 1.6 : 3);
-    limit_ =
-        std::max<Nanos>(std::chrono::ceil<Nanos>(usual_ * factor), usual_ + (is_hardware ? Micros(50) : Micros(1500)));
+    const double noise_factor = is_hardware ? 1.3 : (run.carrier == DataTransport::tcp ? 1.6 : 3);
+    limit_ = std::max<Nanos>(std::chrono::ceil<Nanos>(usual_ * noise_factor),
+                             usual_ + (is_hardware ? Micros(50) : Micros(1500)));
     for (Cell& cell : cells_) {
       cell.is_slow = cell.time > limit_;
       rows_[cell.from].push_back(&cell);
@@ -60,7 +60,7 @@ class RailMatrix {
       slow.insert(port);
       const auto& line = sends_slowly ? row : columns_[port];
       if (has_slow_cpu(port)) {
-        findings.on(port).error(either_cause({port_text(inventory_, port)}));
+        findings.on(port).error(port_or_cpu_error({port_text(inventory_, port)}));
         continue;
       }
       findings.on(port).fail(
@@ -75,7 +75,7 @@ class RailMatrix {
   }
 
  private:
-  using Line = std::vector<const Cell*>;
+  using Line = std::vector<const Cell*>;  // a row or a column
 
   static bool is_all_slow(const Line& line) { return line.size() > 1 && std::ranges::all_of(line, &Cell::is_slow); }
   static bool is_confirmed_slow(const Line& line) {
@@ -88,7 +88,7 @@ class RailMatrix {
     return found != lateness_.end() && found->second.has_slow_cpu;
   }
 
-  static Error either_cause(const std::vector<std::string>& ports) {
+  static Error port_or_cpu_error(const std::vector<std::string>& ports) {
     return {fmt::format("chunks are slow at {}, but the CPU there is slow too: either may be the cause",
                         join(ports, " and ")),
             "Look for what else runs on that host, and test the port with `starctl probe rdma`."};
@@ -101,10 +101,10 @@ class RailMatrix {
   void report_cells(PortId port, const Line& row, const std::set<PortId>& slow, Findings& findings) const {
     std::vector<std::string> confirmed;
     std::set<std::string> slow_cpus;
-    bool is_unsettled = false;
+    bool has_slow_cell = false;
     for (const Cell* cell : row) {
       if (!cell->is_slow || slow.contains(cell->to)) continue;
-      is_unsettled = true;
+      has_slow_cell = true;
       if (!cell->is_confirmed) continue;
       if (has_slow_cpu(port) || has_slow_cpu(cell->to))
         slow_cpus.insert(port_text(inventory_, has_slow_cpu(port) ? port : cell->to));
@@ -118,11 +118,11 @@ class RailMatrix {
           fmt::format("slow link: it reaches {}{}", join(confirmed, " and "),
                       row.size() > confirmed.size() && slow_cpus.empty() ? ", and its other peers in time" : ""),
           "The path between them is slow. Run `starctl probe rdma --pattern spines` to find the cable.");
-    if (!slow_cpus.empty()) return std::move(subject).error(either_cause({slow_cpus.begin(), slow_cpus.end()}));
+    if (!slow_cpus.empty()) return std::move(subject).error(port_or_cpu_error({slow_cpus.begin(), slow_cpus.end()}));
     if (is_all_slow(row) || is_all_slow(columns_.at(port)))
       return std::move(subject).error(
           {"all that it sends or receives is slow, and was not timed alone", "Test it with `starctl probe rdma`."});
-    if (is_unsettled)
+    if (has_slow_cell)
       return std::move(subject).warn(expected(),
                                      "some of its chunks were slow while other flows ran, and were not timed alone",
                                      "Repair the other slow parts, and run again.");

@@ -11,7 +11,7 @@ struct RankHistory {
   const AgentError* agent_error = nullptr;
   std::size_t collectives = 0;
   std::uint64_t wrong = 0;
-  bool has_open_gap = false;
+  bool has_open_gap = false;  // its last run did not complete
   std::vector<Reroute> reroutes{};
 };
 
@@ -25,10 +25,10 @@ std::map<DeviceId, std::map<PlaneId, RankHistory>> rank_histories(const Collecti
       RankHistory& history = histories[member.host][cluster.inventory[cable_of(member.rails.front())].plane];
       const auto& agent_error = member.report->agent_error;
       // When a host is lost, its neighbours report errors that are not their own fault.
-      const bool is_echo =
+      const bool is_side_effect =
           agent_error && (agent_error->kind == AgentErrorKind::abandoned ||
                           (agent_error->kind == AgentErrorKind::path && first_error_of(run) == nullptr));
-      if (agent_error && !is_echo && history.agent_error == nullptr) history.agent_error = &*agent_error;
+      if (agent_error && !is_side_effect && history.agent_error == nullptr) history.agent_error = &*agent_error;
       history.has_open_gap = !run.is_whole();
       history.reroutes.insert(history.reroutes.end(), member.report->reroutes.begin(), member.report->reroutes.end());
       history.collectives += run.is_whole() ? member.report->timings.size() : 0;

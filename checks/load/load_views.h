@@ -54,7 +54,7 @@ struct CollectiveSettings : TrafficSettings {
   std::vector<Algorithm> algorithms{Algorithm::automatic};
   Millis duration{1000};  // of one collective at one size
   DataTransport carrier = DataTransport::automatic;
-  bool matrix = true;
+  bool matrix = true;  // whether to measure the delay matrix
   std::string nccl_library = "libnccl.so.2";
   std::vector<std::string> nccl_environment{};
 

@@ -16,11 +16,11 @@ std::vector<PortId> rdma_ports_to_judge(const Cluster& cluster, Findings& findin
 // Judges each host that the soak ran on. The other hosts get a skip or an error.
 void each_soaked_host(const SoakView& cluster, Findings& findings,
                       const std::function<void(DeviceId, const SoakFacts&)>& judge);
-// "gpu07 rail3".
+// Returns text such as "gpu07 rail3".
 std::string port_text(const Inventory& inventory, PortId port);
 // Why a host has no result.
 Error why_unmeasured(const Cluster& cluster, DeviceId host, const std::string& otherwise);
-// A failure where the host or its network is at fault, and an error where the measurement could not be made.
+// Reports a failure if the host or its network is at fault, an error if nothing was measured, or a skip if unsupported.
 void report_agent_error(Findings::Subject subject, const AgentError& agent_error, const std::string& expected);
 
 // Fails a host whose traffic had to leave a lossy path, even though its results were correct.

@@ -6,10 +6,10 @@
 namespace starctl {
 namespace {
 
-constexpr double kShareForLargerGroups = 0.7;
+constexpr double kShareForLargerGroups = 0.7;  // of the median pair's bandwidth, for groups of three or more hosts
 
-// The largest size of the first collective. `figures` must not be empty.
-const CollectiveFigures* leading(const std::vector<CollectiveFigures>& figures) {
+// The result that is graded: the first collective, at its largest size. `figures` must not be empty.
+const CollectiveFigures* scored(const std::vector<CollectiveFigures>& figures) {
   return &*std::ranges::max_element(figures, {}, [&](const CollectiveFigures& each) {
     return std::pair(each.spec.collective == figures.front().spec.collective, each.spec.bytes);
   });
@@ -18,16 +18,16 @@ const CollectiveFigures* leading(const std::vector<CollectiveFigures>& figures) 
 double nccl_score_of(const CollectiveRun& run) {
   const auto figures = run.figures();
   if (figures.empty() || std::ranges::any_of(figures, [](const auto& each) { return each.wrong > 0; })) return 0;
-  return run.ranks() == 1 ? leading(figures)->algorithm_bytes_per_second : leading(figures)->bus_bytes_per_second;
+  return run.ranks() == 1 ? scored(figures)->algorithm_bytes_per_second : scored(figures)->bus_bytes_per_second;
 }
 
 // A large ring is limited by latency unless each step carries enough data, so its speed is judged only then.
-double share_for(const CollectiveRun& run) {
+double required_share_for(const CollectiveRun& run) {
   constexpr std::uint64_t kLeastBytesForARank = 4 << 20;
   if (run.members.size() <= 2) return 1;
   const auto figures = run.figures();
-  return !figures.empty() && leading(figures)->spec.bytes / run.ranks() >= kLeastBytesForARank ? kShareForLargerGroups
-                                                                                               : 0;
+  return !figures.empty() && scored(figures)->spec.bytes / run.ranks() >= kLeastBytesForARank ? kShareForLargerGroups
+                                                                                              : 0;
 }
 
 // Hosts are compared with those of the same profile and number of GPUs.
@@ -60,7 +60,7 @@ NcclGrades grade_nccl(const Cluster& cluster, bool across_hosts) {
   for (std::size_t i = 0; i < grades.runs.size(); ++i) {
     const CollectiveRun& run = *grades.runs[i];
     const auto& limits = cluster.profile_of(run.members.front().host).load;
-    const double share = std::min(limits.min_fleet_share.value_or(Ratio{}).value, share_for(run));
+    const double share = std::min(limits.min_fleet_share.value_or(Ratio{}).value, required_share_for(run));
     const Speed required = (across_hosts ? limits.min_network_bus : limits.min_host_bus).value_or(Speed{});
     grades.least.push_back(std::max(share * typical[kind_of(run)], required.bytes_a_second()));
     Attempt& attempt =
@@ -98,7 +98,7 @@ std::string describe_nccl_run(const CollectiveRun& run, double score) {
     if (each.wrong > 0) return fmt::format("{} produced {}", describe(each.spec), counted(each.wrong, "wrong value"));
   }
   return figures.empty() ? "no collective ran"
-                         : fmt::format("{} over {}: {}", describe(leading(figures)->spec), counted(run.ranks(), "GPU"),
+                         : fmt::format("{} over {}: {}", describe(scored(figures)->spec), counted(run.ranks(), "GPU"),
                                        as_byte_rate(score));
 }
 

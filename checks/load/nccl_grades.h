@@ -8,7 +8,7 @@
 
 namespace starctl {
 
-// The grades of NCCL runs on single hosts or on groups of hosts. A part is a host.
+// The grades of NCCL runs on single hosts or on groups of hosts. In `attempts` and `localization`, a part is a host.
 struct NcclGrades {
   std::vector<const CollectiveRun*> runs{};
   std::vector<Attempt> attempts{};  // one for each run

@@ -37,7 +37,7 @@ std::string as_step_time(double seconds) { return as_time(Nanos(std::llround(std
 
 void judge_steps(const Profile& profile, const std::vector<double>& steps, double fleet_step,
                  Findings::Subject subject) {
-  constexpr double kStepShare = 0.9;
+  constexpr double kStepShare = 0.9;  // a host may always be about 10% slower than the median host
   if (steps.empty())
     return std::move(subject).warn("step times", "it succeeded, but printed no step time",
                                    "Set --step-pattern to a regular expression whose first group is the time.");
@@ -55,7 +55,7 @@ void judge_steps(const Profile& profile, const std::vector<double>& steps, doubl
 }
 
 std::optional<Error> sign_of_hanging(const SiteLoadResult& result, const std::vector<double>& steps) {
-  constexpr double kLongestCheckpoint = 300;
+  constexpr double kLongestCheckpoint = 300;  // seconds; a job may print nothing while it saves a checkpoint
   if (!result.reached_time_limit) return std::nullopt;
   if (steps.empty())
     return Error{"the command neither ended nor printed a step time",
@@ -70,14 +70,14 @@ std::optional<Error> sign_of_hanging(const SiteLoadResult& result, const std::ve
 
 void judge_soak_command(const SoakView& cluster, Findings& findings) {
   const RE2 pattern(cluster.settings.step_pattern, RE2::Quiet);
-  const bool is_sites_own = !cluster.settings.command.empty();
+  const bool has_site_command = !cluster.settings.command.empty();
   std::map<DeviceId, std::vector<double>> steps;
   each_soaked_host(cluster, findings, [&](DeviceId host, const SoakFacts& soak) {
     const auto load = gpu_capability(cluster.facts[host], &GpuVendor::load);
-    if (!is_sites_own && !load) return findings.on(host).skip(load.error().message);
+    if (!has_site_command && !load) return findings.on(host).skip(load.error().message);
     if (soak.commands.empty())
       return findings.on(host).error(why_unmeasured(cluster, host, "the load on its GPUs was cut short"));
-    if (!is_sites_own) {
+    if (!has_site_command) {
       for (const Captured& output : soak.commands) judge_vendor_load(*load, output, findings.on(host));
       return;
     }
@@ -95,7 +95,7 @@ void judge_soak_command(const SoakView& cluster, Findings& findings) {
   });
   std::vector<double> paces;
   for (const auto& [host, own] : steps) {
-    if (!own.empty()) paces.push_back(-median_of(own));
+    if (!own.empty()) paces.push_back(-median_of(own));  // negated, so that a tie picks the faster time
   }
   for (const auto& [host, own] : steps)
     judge_steps(cluster.profile_of(host), own, -median_of(paces), findings.on(host));

@@ -58,7 +58,7 @@ void judge_soaked_nic(const SoakView& cluster, PortId port, Findings& findings) 
     return findings.on(host, rdma->name())
         .error(why_unmeasured(cluster, host, "its counters were not read both before and after"));
   const double hours = seconds_in(cluster.facts.load.soak.at(host).lasted()) / 3600;
-  const auto beyond = [&](const std::vector<CounterLimit>& limits) {
+  const auto counters_over = [&](const std::vector<CounterLimit>& limits) {
     std::vector<std::string> found;
     for (const CounterLimit& limit : limits) {
       if (rises.contains(limit.counter) && static_cast<double>(rises.at(limit.counter)) > limit.per_hour * hours)
@@ -67,9 +67,9 @@ void judge_soaked_nic(const SoakView& cluster, PortId port, Findings& findings) 
     return join(found, ", ");
   };
   const auto& nic = cluster.profile_of(host).nic;
-  if (const auto fatal = beyond(nic.fatal_counters); !fatal.empty())
+  if (const auto fatal = counters_over(nic.fatal_counters); !fatal.empty())
     return findings.on(host, rdma->name()).fail("counters within the profile's limits", fatal);
-  if (const auto degraded = beyond(nic.degraded_counters); !degraded.empty())
+  if (const auto degraded = counters_over(nic.degraded_counters); !degraded.empty())
     return findings.on(host, rdma->name()).warn("counters within the profile's limits", degraded);
   findings.on(host, rdma->name()).pass("no counter beyond its limit");
 }

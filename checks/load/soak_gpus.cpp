@@ -7,7 +7,7 @@
 namespace starctl::checks {
 namespace {
 
-// Empty where the log was not read twice.
+// The harmful Xids and fatal SXids logged during the soak. Returns nothing if the log was not read before and after.
 std::optional<std::vector<KernelEvent>> new_xids(const LoadEvidence& load, DeviceId host, const Profile& profile) {
   const HostSample* before = load.sample(Occasion::soak_start, host);
   const HostSample* after = load.sample(Occasion::soak_end, host);
@@ -25,7 +25,7 @@ std::optional<std::vector<KernelEvent>> new_xids(const LoadEvidence& load, Devic
 }
 
 void judge_loaded_gpu(const Profile& profile, const GpuUnderLoad& gpu, double usual_watts, Findings::Subject subject) {
-  constexpr double kShareOfUsualPower = 0.8;
+  constexpr double kShareOfUsualPower = 0.8;  // of the median GPU on the same host
   const std::string observed = fmt::format("at most {} W and {}", decimal(gpu.watts, 0), to_string(gpu.temperature));
   const Slowdowns& slowed = gpu.slowdowns;
   if (slowed.power_brake) return std::move(subject).fail("full clocks", observed + "; the power brake slowed it");

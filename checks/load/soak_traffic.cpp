@@ -18,11 +18,11 @@ void judge_soaked(const SoakView& cluster, DeviceId host, const SoakFacts& soak,
   if (has_restarted(cluster.facts.load, host)) return findings.on(host).fail(expected, "the host restarted under load");
   std::vector<const Error*> drops;
   bool had_traffic = false;
-  for (const SoakSegment& spell : soak.segments) {
-    if (spell.agent_error && spell.agent_error->kind != AgentErrorKind::abandoned)
-      return report_agent_error(findings.on(host), *spell.agent_error, expected);
-    if (spell.dropped) drops.push_back(&*spell.dropped);
-    had_traffic = had_traffic || spell.had_traffic;
+  for (const SoakSegment& segment : soak.segments) {
+    if (segment.agent_error && segment.agent_error->kind != AgentErrorKind::abandoned)
+      return report_agent_error(findings.on(host), *segment.agent_error, expected);
+    if (segment.dropped) drops.push_back(&*segment.dropped);
+    had_traffic = had_traffic || segment.had_traffic;
   }
   if (cluster.facts[host].lost || soak.lasted() < cluster.settings.time * 0.95 ||
       (had_traffic && total.iterations == 0))
@@ -35,8 +35,8 @@ void judge_soaked(const SoakView& cluster, DeviceId host, const SoakFacts& soak,
                                     "Select hosts with the same rails, or select a plane with --plane."});
   }
   const std::string observed = counted(total.iterations, "iteration") + ", verified";
-  for (const SoakSegment& spell : soak.segments) {
-    if (!spell.reroutes.empty()) return report_detours(findings.on(host), observed, spell.reroutes);
+  for (const SoakSegment& segment : soak.segments) {
+    if (!segment.reroutes.empty()) return report_detours(findings.on(host), observed, segment.reroutes);
   }
   if (drops.empty()) return findings.on(host).pass(observed);
   findings.on(host).warn("a steady connection",

@@ -8,7 +8,7 @@
 namespace starctl::checks {
 namespace {
 
-// Turns the fault localization of one class of transfers into findings.
+// Reports the faulty parts of one TransferClass, and then the bad pairs of ports that no faulty part explains.
 struct ClassReport {
   const RdmaView& cluster;
   const TransferClass& group;
@@ -16,7 +16,7 @@ struct ClassReport {
   Findings& findings;
   std::set<CableId>& reported;
   const Inventory& inventory = cluster.inventory;
-  std::set<std::pair<PortId, PortId>> good_alone{};  // the pairs of ports whose retry was good
+  std::set<std::pair<PortId, PortId>> good_on_retry{};  // the pairs of ports whose retry was good
 
   void write() {
     for (const auto& [part, attempts] : group.localization.faulty) report_faulty_part(id_at<PortId>(part), attempts);
@@ -25,7 +25,7 @@ struct ClassReport {
       pairs[{group.transfers[i]->from, group.transfers[i]->to}].push_back(i);
     for (std::size_t i = 0; i < group.attempts.size(); ++i) {
       const Transfer& transfer = *group.transfers[i];
-      if (transfer.record.is_retry && group.attempts[i].is_good) good_alone.emplace(transfer.from, transfer.to);
+      if (transfer.record.is_retry && group.attempts[i].is_good) good_on_retry.emplace(transfer.from, transfer.to);
     }
     for (const auto& [pair, attempts] : pairs) {
       if (shows_symptom(attempts.back())) report_pair(attempts);
@@ -128,14 +128,14 @@ struct ClassReport {
     const Transfer& transfer = *group.transfers[last];
     const auto suspects = group.localization.suspects_in(group.attempts[last]);
     if (may_cross_faulty_uplink(transfer)) return;
-    const bool went_well_alone = good_alone.contains({transfer.from, transfer.to}) && suspects.empty();
+    const bool retry_was_good = good_on_retry.contains({transfer.from, transfer.to}) && suspects.empty();
     // Flows that share an uplink or a CPU slow each other down, which is not a fault.
-    if (went_well_alone && symptom == Symptom::slow) return;
+    if (retry_was_good && symptom == Symptom::slow) return;
     const PortId port =
         suspects.empty() || group.is_loopback ? transfer.from : host_end_of(id_at<PortId>(suspects.front()));
     // A warning does not mark the cable as reported, so another pair can still fail it.
     if (reported.contains(cable_of(port))) return;
-    if (went_well_alone && transfer.agent_error()->kind != AgentErrorKind::wrong_data)
+    if (retry_was_good && transfer.agent_error()->kind != AgentErrorKind::wrong_data)
       return findings.on(port).warn(expected(), outcome_of(last) + "; it did not recur", remedy_for(last));
     if (symptom == Symptom::slow && attempts.size() == 1 && !transfer.record.is_retry)
       return findings.on(port).error(
@@ -166,7 +166,7 @@ struct BestTransfer {
   const Transfer* transfer = nullptr;
 };
 
-// Keeps the transfer to report: one from a class with a shortfall if there is any, and then the fastest.
+// Chooses the transfer to report. It prefers a class whose median misses the required rate, and then the best score.
 void keep_best(const TransferClass& group, const Transfer& transfer, BestTransfer& best) {
   const auto precedence = [](const TransferClass& of, const Transfer& each) {
     return std::pair(!of.shortfall.empty(), score_of(each));
@@ -175,8 +175,8 @@ void keep_best(const TransferClass& group, const Transfer& transfer, BestTransfe
     best = {&group, &transfer};
 }
 
-void keep_for_its_parts(const Inventory& inventory, const TransferClass& group, const Transfer& transfer,
-                        std::map<PortId, BestTransfer>& best) {
+void keep_best_for_each_port(const Inventory& inventory, const TransferClass& group, const Transfer& transfer,
+                             std::map<PortId, BestTransfer>& best) {
   bool measures_hosts = true;
   for (const PortId uplink : transfer.uplinks.value_or(std::vector<PortId>())) {
     keep_best(group, transfer, best[ends_of(cable_of(uplink))[0]]);
@@ -220,7 +220,7 @@ Judgement<RdmaView> judge_speeds(bool (*is_wanted)(const TransferClass&)) {
       if (!is_wanted(group)) continue;
       report_bad_transfers(cluster, group, Symptom::slow, findings, reported);
       for (std::size_t i = 0; i < group.attempts.size(); ++i) {
-        if (group.attempts[i].is_good) keep_for_its_parts(cluster.inventory, group, *group.transfers[i], best);
+        if (group.attempts[i].is_good) keep_best_for_each_port(cluster.inventory, group, *group.transfers[i], best);
       }
     }
     for (const PortId port : rdma_ports_to_judge(cluster, findings)) {

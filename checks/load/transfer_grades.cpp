@@ -16,8 +16,8 @@
 namespace starctl {
 namespace {
 
-constexpr std::uint32_t kBytesThatFillALink = 65536;
-// Latency and message rate vary with the CPU and the path. Soft-RoCE also varies with the host's other work.
+constexpr std::uint32_t kBytesThatFillALink = 65536;  // smaller messages test the message rate
+// Latency and message rate vary with the CPU and the path, and Soft-RoCE with host load, so they need a lower share.
 constexpr double kLooseShare = 0.5;
 constexpr double kSoftwareShare = 0.25;
 
@@ -31,7 +31,7 @@ ClassKey class_of(const Inventory& inventory, const Transfer& transfer) {
   std::uint64_t slowest = UINT64_MAX;
   for (const PortId port : crossed)
     slowest = std::min(slowest, inventory.planned_speed(cable_of(port)).value_or(Speed{UINT64_MAX}).megabits);
-  const bool is_near = inventory[peer_of(transfer.from)].device == inventory[peer_of(transfer.to)].device;
+  const bool is_same_leaf = inventory[peer_of(transfer.from)].device == inventory[peer_of(transfer.to)].device;
   return {inventory[cable_of(transfer.from)].plane,
           transfer.from == transfer.to,
           spec.operation,
@@ -39,7 +39,7 @@ ClassKey class_of(const Inventory& inventory, const Transfer& transfer) {
           spec.bytes,
           spec.both_ways,
           slowest,
-          spec.measure == Measure::latency ? std::optional<std::size_t>(is_near ? 0 : 1) : std::nullopt};
+          spec.measure == Measure::latency ? std::optional<std::size_t>(is_same_leaf ? 0 : 1) : std::nullopt};
 }
 
 // A transfer says nothing about the path if one side failed to set up or was lost.

@@ -25,7 +25,7 @@ struct TransferClass {
   bool is_directed() const { return !is_loopback && !spec.both_ways && spec.measure == Measure::bandwidth; }
 };
 
-// It points into the facts.
+// It points into the ClusterFacts that it was made from, so it must not outlive them.
 struct TransferGrades {
   std::vector<TransferClass> classes;
 };
@@ -34,7 +34,7 @@ TransferGrades grade_transfers(const Cluster& cluster);
 // More is better: bits a second, or messages a second at the median latency.
 double score_of(const Transfer& transfer);
 std::string describe_score(const TransferSpec& spec, double score);
-bool is_software_port(const Cluster& cluster, PortId port);
+bool is_software_port(const Cluster& cluster, PortId port);  // Soft-RoCE
 // In bits a second. It is 0 if neither the link nor the profile requires a bandwidth.
 double required_bandwidth(const Profile& profile, std::optional<Speed> link);
 double least_bandwidth_of(const Cluster& cluster, PortId port);

@@ -5,14 +5,14 @@ namespace {
 
 std::optional<std::string> fault_of(const Bond& bond) {
   if (bond.legs.size() < 2) return "it has " + counted(bond.legs.size(), "member");
-  for (const BondMember& leg : bond.legs) {
-    if (!leg.up) return leg.name + " is down";
+  for (const BondMember& member : bond.legs) {
+    if (!member.up) return member.name + " is down";
   }
   const BondMember& first = bond.legs.front();
-  for (const BondMember& leg : bond.legs) {
-    if (leg.speed != first.speed) return fmt::format("{} and {} differ in speed", first.name, leg.name);
-    if (leg.aggregator != first.aggregator)
-      return fmt::format("{} and {} are in different aggregators", first.name, leg.name);
+  for (const BondMember& member : bond.legs) {
+    if (member.speed != first.speed) return fmt::format("{} and {} differ in speed", first.name, member.name);
+    if (member.aggregator != first.aggregator)
+      return fmt::format("{} and {} are in different aggregators", first.name, member.name);
   }
   return std::nullopt;
 }

@@ -6,16 +6,16 @@ namespace {
 void judge_nic_names(const Host& host, Baseline& baseline) {
   if (!host.has(host.facts.rdma)) return;
   if (host.is_pasted()) return baseline.add(host, {counted(host.facts.rdma->size(), "RDMA port")});
-  std::map<std::string, std::string> places;
+  std::map<std::string, std::string> address_of;
   for (const RdmaPort& port : *host.facts.rdma) {
-    if (!port.pci_address.empty() && !port.is_virtual_function) places[port.device] = port.pci_address;
+    if (!port.pci_address.empty() && !port.is_virtual_function) address_of[port.device] = port.pci_address;
   }
   const auto& slots = host.profile.nic.slots;
   for (const auto& [name, address] : slots)
-    baseline.add(host, {places.contains(name) ? places[name] : "no such device", {address}, name});
+    baseline.add(host, {address_of.contains(name) ? address_of[name] : "no such device", {address}, name});
   if (!slots.empty()) return;
-  if (places.empty()) host.on().skip("no RDMA adapter on PCI");
-  for (const auto& [name, address] : places) baseline.add(host, {address, {}, name, name});
+  if (address_of.empty()) host.on().skip("no RDMA adapter on PCI");
+  for (const auto& [name, address] : address_of) baseline.add(host, {address, {}, name, name});
 }
 
 }  // namespace

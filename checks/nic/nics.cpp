@@ -30,19 +30,19 @@ std::vector<Nic> unplanned_nics(const Host& host) {
 
 // Replaces each bond with its members, because optics, QoS and link counters belong to the members.
 std::vector<Nic> with_bonds_split(const Host& host, const std::vector<Nic>& nics) {
-  std::vector<Nic> legs;
+  std::vector<Nic> members;
   for (const Nic& nic : nics) {
-    const std::size_t before = legs.size();
+    const std::size_t before = members.size();
     for (const Interface& each : host.facts.interfaces.or_empty()) {
-      if (!each.master.empty() && each.master == nic.interface) legs.push_back({nic.port, each.name, nic.planned});
+      if (!each.master.empty() && each.master == nic.interface) members.push_back({nic.port, each.name, nic.planned});
     }
-    if (legs.size() == before) legs.push_back(nic);
+    if (members.size() == before) members.push_back(nic);
   }
-  return legs;
+  return members;
 }
 
 // The interface that has a port's address: the port itself, its bond, or a VLAN on it.
-const Interface* addressed(const Host& host, const std::string& name) {
+const Interface* address_holder(const Host& host, const std::string& name) {
   for (const Interface& each : *host.facts.interfaces) {
     if (each.name != name || each.is_rdma_device || each.state != LinkState::up) continue;
     if (!each.addresses.empty()) return &each;
@@ -107,10 +107,10 @@ std::vector<const Interface*> rails_of(const Host& host) {
   std::map<PlaneId, std::set<const Interface*>> by_plane;
   for (const PortId port : live_planned_ports(host)) {
     const Interface* interface = find_interface(inventory, port, host.facts);
-    if (interface != nullptr) by_plane[inventory[cable_of(port)].plane].insert(addressed(host, interface->name));
+    if (interface != nullptr) by_plane[inventory[cable_of(port)].plane].insert(address_holder(host, interface->name));
   }
   if (inventory.ports_of(host.id).empty()) {
-    for (const Nic& nic : known_nics_in_use(host)) by_plane[{}].insert(addressed(host, nic.interface));
+    for (const Nic& nic : known_nics_in_use(host)) by_plane[{}].insert(address_holder(host, nic.interface));
   }
   std::vector<const Interface*> rails;
   for (auto& [plane, own] : by_plane) {

@@ -17,7 +17,7 @@ inline const RdmaPort* rdma_port_behind(const Host& host, PortId port) {
   return find_rdma_port(host.cluster.inventory, port, host.facts);
 }
 
-// The planned NICs. For a host with no planned cables: the ports that are up at the profile's rate, or its fastest.
+// The planned NICs. Without planned cables: the active ports at the profile's rate or more, or else the fastest ones.
 std::vector<Nic> known_nics_in_use(const Host& host);
 
 // Like `known_nics_in_use`, but reports an error or a skip if there is no NIC to check.
@@ -41,7 +41,7 @@ const T* answer_for(const Host& host, const Nic& nic, const Fact<PerInterface<T>
   return nullptr;
 }
 
-// The interfaces with addresses, on planes where the host has several. Otherwise reports an error or a skip.
+// The interfaces that have addresses, on planes where the host has several. If none, reports an error or a skip.
 std::vector<const Interface*> rails_of(const Host& host);
 
 // The counters of the NICs in use, by port or interface. For pasted output, all of its counters.

@@ -33,7 +33,7 @@ std::string misrouting_of(const RoutingTables& tables, const Interface& rail,
         return fmt::format("it has no rule, and shares the route to {} with {}", own.destination, other.interface);
     }
   }
-  constexpr std::uint8_t kPointToPoint = 30;
+  constexpr std::uint8_t kPointToPoint = 30;  // a /30 or longer prefix has room only for the two ends
   const bool is_isolated = rail.addresses.front().prefix >= kPointToPoint && leaves_by("main", rail.name) < 2;
   return is_isolated ? "it has no rule, and no route beyond its own link" : "";
 }

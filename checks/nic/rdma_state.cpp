@@ -5,7 +5,8 @@
 namespace starctl::checks {
 namespace {
 
-// Without a plan, a down port counts as needed if others of its model are up. Dual-port cards often have one cable.
+// Without a plan, guesses whether a down port is needed from how many ports of its model are up. If its card has
+// another port up, three quarters must be up, because dual-port cards often have one cable. Otherwise two are enough.
 bool seems_needed(const RdmaPort& port, const std::vector<RdmaPort>& all) {
   const auto is_up = [](const RdmaPort& other) { return other.state == LinkState::up; };
   if (port.state == LinkState::initialising || std::ranges::none_of(all, is_up)) return true;

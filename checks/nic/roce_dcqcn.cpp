@@ -4,12 +4,12 @@ namespace starctl::checks {
 namespace {
 
 void judge_roce_dcqcn(const Cluster& cluster, Findings& findings) {
-  struct Tuned {
+  struct PortSettings {
     DeviceId host;
     Nic nic;
     const Dcqcn* dcqcn;
   };
-  std::vector<Tuned> all;
+  std::vector<PortSettings> all;
   Norm<std::string> norm;
   for (const Host& host : hosts_in(cluster, findings)) {
     const auto nics = nics_in_use(host, LinkLayer::ethernet);

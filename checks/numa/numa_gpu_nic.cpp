@@ -35,8 +35,8 @@ std::map<std::string, Proximity> nearest_adapters(const Host& host) {
   if (!nearest.empty() || !host.facts.pci) return nearest;
   for (const PciDevice& gpu : host.facts.pci->devices) {
     for (const PciDevice& nic : host.facts.pci->devices) {
-      const bool placed = gpu.numa_node || !gpu.parent.empty();
-      if (gpu.kind == PciKind::gpu && nic.is_rdma_adapter && placed)
+      const bool has_known_location = gpu.numa_node || !gpu.parent.empty();
+      if (gpu.kind == PciKind::gpu && nic.is_rdma_adapter && has_known_location)
         note(gpu.address, proximity_on_bus(*host.facts.pci, gpu, nic));
     }
   }

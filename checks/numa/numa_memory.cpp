@@ -5,14 +5,14 @@ namespace {
 
 // Firmware and the crash kernel reserve a little of one node's memory. A missing DIMM removes 1/16 or more.
 constexpr double kLeastShareOfLargestNode = 0.95;
-constexpr double kLeastShareOfSiblings = 0.98;
+constexpr double kLeastShareOfSimilarHosts = 0.98;
 constexpr double kLeastShareOfProfile = 0.975;
 
 bool is_under(Bytes size, double share, Bytes of) {
   return static_cast<double>(size.count) < share * static_cast<double>(of.count);
 }
 
-void judge_memory(const Host& host, const std::vector<Bytes>& siblings) {
+void judge_memory(const Host& host, const std::vector<Bytes>& similar_hosts) {
   const Bytes total = host.facts.topology->memory();
   std::vector<Bytes> sizes;
   std::string observed;
@@ -22,16 +22,16 @@ void judge_memory(const Host& host, const std::vector<Bytes>& siblings) {
     observed += fmt::format("{}{}", observed.empty() ? "" : " + ", to_string(node.memory));
   }
   std::ranges::sort(sizes);
-  const Bytes median = siblings[(siblings.size() - 1) / 2];
+  const Bytes median = similar_hosts[(similar_hosts.size() - 1) / 2];
   const auto wanted = host.profile.cpu.memory;
   if (total.count == 0) return host.on().error(host.is_pasted() ? not_collected() : Error{"hwloc reports no memory"});
   if (wanted && is_under(total, kLeastShareOfProfile, *wanted))
     return host.on().fail(to_string(*wanted) + " in all", observed);
-  if (!wanted && is_under(total, kLeastShareOfSiblings, median))
+  if (!wanted && is_under(total, kLeastShareOfSimilarHosts, median))
     return host.on().fail(to_string(median) + " in all, as on most hosts", observed);
   if (is_under(sizes.front(), kLeastShareOfLargestNode, sizes.back()))
     return host.on().warn("the same memory on every NUMA node", observed);
-  if (!wanted && siblings.size() == 1 && sizes.size() == 1)
+  if (!wanted && similar_hosts.size() == 1 && sizes.size() == 1)
     return host.on().skip(observed + "; there is no other host or node to compare with");
   host.on().pass(observed);
 }

@@ -4,7 +4,7 @@ namespace starctl::checks {
 namespace {
 
 void judge_gpu_links(const Host& host, const GpuLinks& gpu, std::size_t most) {
-  const Count pinned = host.profile.nvlink.links;
+  const Count required = host.profile.nvlink.links;
   const std::size_t up = gpu.active.size();
   const std::string down =
       gpu.inactive.empty() ? "" : "; inactive: " + listed({gpu.inactive.begin(), gpu.inactive.end()});
@@ -17,7 +17,7 @@ void judge_gpu_links(const Host& host, const GpuLinks& gpu, std::size_t most) {
   const bool fully_wired = is_baseboard_gpu(gpu.model) && !contains(gpu.model, "800");
   auto subject = host.on(gpu_at(host, gpu.index));
   if (in_mig) return std::move(subject).skip("MIG turns NVLink off");
-  if (pinned) return std::move(subject).require(up >= *pinned, counted(*pinned, "link") + " up", observed);
+  if (required) return std::move(subject).require(up >= *required, counted(*required, "link") + " up", observed);
   if (up < most && (up > 0 || is_baseboard_gpu(gpu.model)))
     return std::move(subject).fail(counted(most, "link") + " up, as on the other GPUs", observed);
   if ((fully_wired && !gpu.inactive.empty()) || (up == 0 && is_baseboard_gpu(gpu.model)))

@@ -25,22 +25,22 @@ void judge_nvlink_topology(const Host& host) {
   const auto& gpus = host.facts.gpus.or_empty().gpus;
   if (std::ranges::any_of(gpus, [](const Gpu& gpu) { return gpu.mig_enabled == true; }))
     return host.on().skip("MIG turns NVLink off");
-  const bool switched = nvlink.links && (nvlink.switches > 0U || (!gpus.empty() && gpus.front().fabric));
-  const std::string wanted = switched ? fmt::format("NV{}", *nvlink.links) : usual_nvlink_cell(matrix);
+  const bool has_nvswitch = nvlink.links && (nvlink.switches > 0U || (!gpus.empty() && gpus.front().fabric));
+  const std::string wanted = has_nvswitch ? fmt::format("NV{}", *nvlink.links) : usual_nvlink_cell(matrix);
   if (size < 2 || wanted.empty()) return host.on().skip(size < 2 ? "one GPU" : "not all GPUs are connected by NVLink");
-  std::vector<std::vector<std::string>> odd(size);
+  std::vector<std::vector<std::string>> wrong(size);
   std::size_t worst = 0;
   for (std::size_t row = 0; row < size; ++row) {
     for (std::size_t column = 0; column < size; ++column) {
       if (row != column && matrix.rows[row][column] != wanted)
-        odd[row].push_back(fmt::format("{} to GPU{}", matrix.rows[row][column], column));
+        wrong[row].push_back(fmt::format("{} to GPU{}", matrix.rows[row][column], column));
     }
-    worst = std::max(worst, odd[row].size());
+    worst = std::max(worst, wrong[row].size());
   }
   if (worst == 0) return host.on().pass(wanted + " between all GPUs");
   // A GPU that lost a link also shows in every other GPU's row, so only the worst rows are reported.
   for (std::size_t row = 0; row < size; ++row) {
-    if (odd[row].size() == worst) host.on(gpu_at(host, row)).fail(wanted + " to every GPU", join(odd[row], ", "));
+    if (wrong[row].size() == worst) host.on(gpu_at(host, row)).fail(wanted + " to every GPU", join(wrong[row], ", "));
   }
 }
 

@@ -16,7 +16,7 @@ void expect_every_gpu(const Host& host, const std::vector<GpuLinks>& listed_gpus
 }
 
 bool manages_nvswitches(const Host& host) {
-  constexpr std::size_t kSwitchedBoard = 8;
+  constexpr std::size_t kSwitchedBoard = 8;  // GPUs on a baseboard that has NVSwitches
   const DeviceFacts& facts = host.facts;
   if (!host.has(facts.pci)) return false;
   // From Blackwell on, NVSwitches are not on the PCI bus. In a virtual machine, the hypervisor may manage them.

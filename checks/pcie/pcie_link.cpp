@@ -26,7 +26,7 @@ struct NarrowHop {
 };
 using NarrowHops = std::map<std::string, NarrowHop>;  // by the switch's upstream port
 
-// Each switch on the way adds a link, between its upstream port and the bridge above that.
+// Records degraded links above the device. Each PCIe switch adds one link, from its upstream port to the next bridge.
 void note_narrow_hops(const PciDevice& device, const std::vector<const PciDevice*>& path, NarrowHops& hops) {
   for (std::size_t i = 1; i + 1 < path.size(); i += 2) {
     const PciDevice& lower = *path[i];
@@ -52,15 +52,15 @@ std::optional<PcieLink> required_link(const Host& host, const PciDevice& device)
 
 void judge_own_link(const Host& host, const PciDevice& device, const PciDevice* bridge) {
   const PcieLink possible = possible_link(device, bridge);
-  const auto pinned = required_link(host, device);
+  const auto required = required_link(host, device);
   const Gpu* gpu = gpu_with_address(host, device.address);
   const std::string observed = to_string(device.current);
   const bool narrow = device.current.lanes < possible.lanes;
   const bool slow = device.current.gigatransfers < possible.gigatransfers;
   const bool may_be_idle = device.kind == PciKind::gpu && (gpu == nullptr || !gpu->working);
   auto subject = host.on(device.address);
-  if (pinned && (device.current.lanes < pinned->lanes || possible.gigatransfers < pinned->gigatransfers)) {
-    std::move(subject).fail(to_string(*pinned), observed);
+  if (required && (device.current.lanes < required->lanes || possible.gigatransfers < required->gigatransfers)) {
+    std::move(subject).fail(to_string(*required), observed);
   } else if (narrow && bridge == nullptr && gpu != nullptr && gpu->in_low_power_state) {
     std::move(subject).warn(to_string(possible), observed + " while idle, in a slot of unknown width",
                             "Check again under load.");
@@ -117,7 +117,7 @@ void judge_pcie_link(const Host& host) {
   if (devices.empty() && bus) host.on().skip("no GPU, NIC or NVMe drive on PCI");
   NarrowHops hops;
   for (const PciDevice& device : devices) judge_linked_device(host, device, hops);
-  // The finding names the degraded hop, not the devices that it slows.
+  // The finding is on the degraded link, and only lists the devices that it slows.
   for (const auto& [port, hop] : hops)
     host.on(port).fail(to_string(hop.possible), fmt::format("{}, above {}", hop.observed, join(hop.behind, ", ")));
 }

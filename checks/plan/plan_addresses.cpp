@@ -10,7 +10,7 @@ void judge_plan_addresses(const PlanView& cluster, Findings& findings) {
   std::vector<std::unordered_map<std::uint32_t, PortId>> holders(inventory.planes().size());
   for (const DeviceId device : cluster.scope.devices()) {
     bool has_any = false;
-    bool all_own = true;
+    bool all_unique = true;
     for (const PortId port : inventory.ports_of(device)) {
       const auto& address = inventory[port].address;
       if (!address) continue;
@@ -24,13 +24,13 @@ void judge_plan_addresses(const PlanView& cluster, Findings& findings) {
                                            to_string(address->ip), to_string(far->ip)));
       // One device may use the same address on several ports.
       if (inventory[holder].device == device) continue;
-      all_own = false;
+      all_unique = false;
       findings.on(port).fail("one device per address",
                              fmt::format("{}: {} is also given to {}", inventory.place_of(cable_of(port)),
                                          to_string(address->ip), inventory.target_of(holder)));
     }
     if (!has_any) findings.on(device).skip("no address in the cable sheets");
-    if (has_any && all_own) findings.on(device).pass("its addresses are unique");
+    if (has_any && all_unique) findings.on(device).pass("its addresses are unique");
   }
 }
 

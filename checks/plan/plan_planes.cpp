@@ -19,13 +19,13 @@ void judge_plan_planes(const PlanView& cluster, Findings& findings) {
       findings.on(id).pass("it is in one plane");
       continue;
     }
-    const auto home = std::ranges::max_element(ports, {}, [](const auto& each) { return each.second.size(); })->first;
+    const auto usual = std::ranges::max_element(ports, {}, [](const auto& each) { return each.second.size(); })->first;
     for (const auto& [plane, own] : ports) {
-      if (plane == home) continue;
+      if (plane == usual) continue;
       findings.on(own.front())
           .fail("cables of one plane",
                 fmt::format("{}: {} of plane {} has {} of plane {}", inventory.place_of(cable_of(own.front())),
-                            inventory[id].name, inventory[home].name, counted(own.size(), "cable"),
+                            inventory[id].name, inventory[usual].name, counted(own.size(), "cable"),
                             inventory[plane].name));
     }
   }

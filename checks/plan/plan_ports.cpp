@@ -20,7 +20,7 @@ void judge_plan_ports(const PlanView& cluster, Findings& findings) {
   for (const DeviceId device : cluster.scope.devices()) {
     std::map<std::string_view, PortId> used;
     for (const PortId port : inventory.ports_of(device)) {
-      // Through `ports:`, two names in the sheet may be one port.
+      // The device's `ports:` map can make two names in the cable sheet refer to one port.
       const auto [earlier, is_new] = used.emplace(key_of(inventory[device].local_name(inventory[port].name)), port);
       if (inventory[peer_of(port)].device == device && port < peer_of(port))
         findings.on(port).warn("a cable between two devices",

@@ -33,17 +33,17 @@ void judge_plan_rails(const PlanView& cluster, Findings& findings) {
       findings.on(leaf).skip("it does not serve one rail");
       continue;
     }
-    bool is_pure = true;
+    bool serves_one_rail = true;
     for (const PortId port : inventory.ports_of(leaf)) {
       const Port& nic = inventory[peer_of(port)];
       // A host without a port of that name is another server model, with its own port names.
       if (!inventory[nic.device].is_host() || nic.name == rail || !inventory.find_port(nic.device, *rail)) continue;
-      is_pure = false;
+      serves_one_rail = false;
       findings.on(peer_of(port))
           .fail(fmt::format("only {} on {}", *rail, inventory[leaf].name),
                 fmt::format("{}: {} is cabled to a leaf of {}", inventory.place_of(cable_of(port)), nic.name, *rail));
     }
-    if (is_pure) findings.on(leaf).pass("it serves one rail");
+    if (serves_one_rail) findings.on(leaf).pass("it serves one rail");
   }
 }
 

@@ -9,29 +9,29 @@ namespace {
 void judge_plan_speeds(const PlanView& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
   std::map<CableJob, std::map<Speed, std::size_t>> speeds;
-  const bool any_own =
+  const bool any_cable_sets_speed =
       std::ranges::any_of(inventory.cables(), [](const Cable& cable) { return cable.speed.has_value(); });
-  for (std::size_t i = 0; any_own && i < inventory.cables().size(); ++i) {
+  for (std::size_t i = 0; any_cable_sets_speed && i < inventory.cables().size(); ++i) {
     if (const auto speed = inventory.planned_speed(id_at<CableId>(i)))
       ++speeds[inventory.job_of(id_at<CableId>(i))][*speed];
   }
   std::erase_if(speeds, [](const auto& job) { return job.second.size() == 1; });
-  PortResults opinions(cluster, findings);
+  PortResults results(cluster, findings);
   for (std::size_t i = 0; i < inventory.cables().size(); ++i) {
     const auto cable = id_at<CableId>(i);
     const auto speed = inventory.planned_speed(cable);
     const auto job = speeds.empty() ? speeds.end() : speeds.find(inventory.job_of(cable));
-    PortResult opinion = speed ? passed("speeds match") : skipped("no speed");
+    PortResult result = speed ? passed("speeds match") : skipped("no speed");
     if (speed && job != speeds.end()) {
       const auto weight = [&](const auto& each) {
         return std::pair(each.second, each.first == inventory[inventory[cable].plane].speed);
       };
       const Speed usual = std::ranges::max_element(job->second, {}, weight)->first;
       if (usual != speed)
-        opinion = failed(to_string(usual) + ", like comparable cables",
-                         fmt::format("{}: {}", inventory.place_of(cable), to_string(*speed)));
+        result = failed(to_string(usual) + ", like comparable cables",
+                        fmt::format("{}: {}", inventory.place_of(cable), to_string(*speed)));
     }
-    opinions.add(ends_of(cable)[0], std::move(opinion));
+    results.add(ends_of(cable)[0], std::move(result));
   }
 }
 

@@ -7,8 +7,8 @@
 namespace starctl::checks {
 namespace {
 
-// A paused port waits for the paused ports of the switch that it sends to. Removing the ports that wait for none, or
-// that none waits for, leaves the cycles.
+// A paused port waits for the paused ports of the switch that it sends to. This repeatedly removes each port that waits
+// for no port, or that no port waits for. The ports that remain form the cycles.
 std::set<PortId> ports_in_cycles(const Inventory& inventory, std::set<PortId> paused) {
   const auto any_at = [&](DeviceId device, const auto& wanted) {
     return std::ranges::any_of(inventory.ports_of(device), wanted);

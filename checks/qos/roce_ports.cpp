@@ -24,12 +24,12 @@ PortQos host_qos(const DeviceFacts& facts, const std::string& interface) {
 
 using PlaneQos = std::map<PortId, PortQos>;
 
-// The RoCE DSCP and priority. Without a planned DSCP, it is the one that most ports map to a protected priority.
+// The RoCE DSCP and priority. Without a planned DSCP, it is the one that most ports map to a PFC priority, or else 26.
 std::pair<Dscp, std::uint64_t> roce_class(const Plane& plane, const PlaneQos& ports) {
-  std::array<std::array<std::size_t, 8>, 64> votes{};
+  std::array<std::array<std::size_t, 8>, 64> votes{};  // ports, by DSCP and then by priority
   for (const auto& [id, qos] : ports) {
     for (std::size_t dscp = 0; qos.dscp && dscp < votes.size(); ++dscp) {
-      const std::size_t priority = qos.dscp->at(dscp).value_or(8);
+      const std::size_t priority = qos.dscp->at(dscp).value_or(8);  // 8 means unmapped
       const bool is_protected = plane.is_lossless()
                                     ? qos.pfc && std::ranges::count(*qos.pfc, priority) > 0
                                     : qos.ecn && qos.ecn->contains(priority) && dscp == Plane::kUsualDscp;

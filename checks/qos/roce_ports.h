@@ -14,9 +14,9 @@ struct RocePort {
   PortId id{};
   const PortQos& qos;
   const PortQos* far = nullptr;  // of the other end, where that has settings
-  Dscp dscp = 0;
+  Dscp dscp = 0;                 // the DSCP and priority that RoCE uses on this plane
   std::uint64_t priority = 0;
-  std::optional<EcnThresholds> usual_ecn;  // on ports of its tier and speed
+  std::optional<EcnThresholds> usual_ecn;  // of most ports of its tier and speed
 
   bool is_host() const { return cluster.inventory.owner(id).is_host(); }
   bool is_lossless() const { return cluster.inventory.plane_of(id).is_lossless(); }

@@ -3,15 +3,15 @@
 namespace starctl::checks {
 namespace {
 
-// The part of the offset that the round trip cannot explain.
+// The smallest offset that fits the measurement. It is 0 if the round-trip time could explain the whole difference.
 Micros proven_offset(const HostClock& clock) {
   return std::clamp(Micros{}, std::min(clock.least_offset, clock.most_offset), clock.most_offset);
 }
 
-void judge_clock(const Host& host, Micros of_controller) {
+void judge_clock(const Host& host, Micros controller_offset) {
   const HostClock& clock = *host.facts.clock;
   const Millis limit = host.profile.system.max_clock_offset.value_or(Millis{});
-  const HostClock shifted{clock.least_offset - of_controller, clock.most_offset - of_controller};
+  const HostClock shifted{clock.least_offset - controller_offset, clock.most_offset - controller_offset};
   const Micros offset = proven_offset(shifted);
   const std::string within = "within " + to_string(limit);
   if (abs(offset) > limit)
@@ -31,10 +31,10 @@ void judge_system_clock(const Cluster& cluster, Findings& findings) {
   }
   std::ranges::sort(offsets);
   // When most hosts are off by the same amount, it is the controller's clock that is wrong.
-  const Micros of_controller = offsets.size() > 2 ? offsets[offsets.size() / 2] : Micros{};
+  const Micros controller_offset = offsets.size() > 2 ? offsets[offsets.size() / 2] : Micros{};
   for (const Host& host : hosts_in(cluster, findings)) {
     if (host.has_limit(host.profile.system.max_clock_offset) && host.has(host.facts.clock))
-      judge_clock(host, of_controller);
+      judge_clock(host, controller_offset);
   }
 }
 
