@@ -23,9 +23,9 @@ std::optional<std::chrono::sys_days> parse_date(std::string_view text) {
 
 std::optional<std::chrono::sys_seconds> parse_time(std::string_view text) {
   const auto day = parse_date(text.substr(0, 10));
-  const auto hour = two_digits(text, 11, 23);
+  const auto hour = two_digits(text, 11, 23);  // in 2026-12-25T10:20:30, the hour starts at offset 11
   const auto minute = two_digits(text, 14, 59);
-  const auto second = two_digits(text, 17, 60);
+  const auto second = two_digits(text, 17, 60);  // 60 is a leap second
   if (!day || !hour || !minute || !second) return std::nullopt;
   const auto time = *day + std::chrono::seconds(*hour * 3600 + *minute * 60 + *second);
   const auto sign = text.find_first_of("+-", 19);

@@ -10,14 +10,14 @@ namespace starctl {
 namespace {
 
 constexpr std::string_view kDigits = "0123456789";
-constexpr std::size_t kMaxDigits = 18;
+constexpr std::size_t kMaxDigits = 18;  // any number of this length fits in 64 bits
 
 std::string padded(std::uint64_t number, std::size_t width) { return fmt::format("{:0{}}", number, width); }
 
 struct Range {
   std::uint64_t first = 0;
   std::uint64_t last = 0;
-  std::size_t width = 0;
+  std::size_t width = 0;  // digits, with leading zeros: 3 for 001-064
 };
 
 // Literal text, then the numbers of the bracket after it, if any.
@@ -25,7 +25,7 @@ struct Segment {
   std::string_view text;
   std::vector<Range> ranges;
 };
-using Term = std::vector<Segment>;
+using Term = std::vector<Segment>;  // one comma-separated part of a pattern, such as gpu[001-064]
 
 Result<std::vector<Range>> parse_ranges(std::string_view list) {
   std::vector<Range> ranges;
@@ -106,7 +106,7 @@ std::vector<std::string> expand(const Term& term) {
   return stems;
 }
 
-// A name split into text (even indexes) and numbers (odd indexes).
+// A name split into text (even indexes) and numbers (odd indexes). "r1n02" is "r", "1", "n", "02", "".
 using Pieces = std::vector<std::string>;
 
 Pieces pieces_of(std::string_view name) {

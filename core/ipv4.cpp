@@ -8,12 +8,12 @@ std::optional<Ipv4> parse_ipv4(std::string_view text) {
   Ipv4 address;
   const char* at = text.data();
   const char* const end = at + text.size();
-  for (int place = 0; place < 4; ++place) {
+  for (int index = 0; index < 4; ++index) {
     std::uint8_t octet = 0;
     const auto [stop, error] = std::from_chars(at, end, octet);
-    if (error != std::errc{} || (place < 3 ? stop == end || *stop != '.' : stop != end)) return std::nullopt;
+    if (error != std::errc{} || (index < 3 ? stop == end || *stop != '.' : stop != end)) return std::nullopt;
     address.bits = address.bits << 8U | octet;
-    at = place < 3 ? stop + 1 : stop;
+    at = index < 3 ? stop + 1 : stop;
   }
   return address;
 }

@@ -9,7 +9,7 @@
 
 namespace starctl {
 
-// Judges treat these differently: a host that is off has failed, one that refuses a key is merely unknown.
+// The kind decides how a failure is judged: a host that is off has failed, but one that refuses a key is only unknown.
 enum class ErrorKind : std::uint8_t {
   other,
   unreachable,
@@ -26,7 +26,7 @@ enum class ErrorKind : std::uint8_t {
   job_running,
   not_collected,
   unsupported,
-  port_disabled  // somebody shut it
+  port_disabled  // administratively down
 };
 constexpr auto enum_names(ErrorKind /*tag*/) {
   return names("other", "unreachable", "timed_out", "host_key", "login_refused", "agent", "connection_lost",
@@ -64,10 +64,10 @@ class [[nodiscard]] Result {
 };
 
 struct Done {};
-using Outcome = Result<Done>;
+using Outcome = Result<Done>;  // success without a value, or an Error
 
 template <class... Handlers>
-struct Overloaded : Handlers... {
+struct Overloaded : Handlers... {  // combines lambdas into one visitor for std::visit
   using Handlers::operator()...;
 };
 template <class... Handlers>

@@ -157,7 +157,7 @@ bool matches_wildcard(std::string_view text, std::string_view pattern) {
 
 std::optional<std::string> nearest_name(std::string_view given, const std::vector<std::string>& candidates) {
   const std::string wanted = without_case_or_padding(given);
-  std::size_t best = std::clamp<std::size_t>(wanted.size() / 3, 1, 3) + 1;
+  std::size_t best = std::clamp<std::size_t>(wanted.size() / 3, 1, 3) + 1;  // allows 1 to 3 edits
   std::optional<std::string> nearest;
   for (const auto& candidate : candidates) {
     const std::string plain = without_case_or_padding(candidate);

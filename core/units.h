@@ -59,7 +59,7 @@ struct PcieLink {
   bool operator==(const PcieLink&) const = default;
 };
 
-Speed from_gigabytes(double a_second);
+Speed from_gigabytes(double a_second);  // from GB/s
 
 Result<Millis> parse_duration(std::string_view text);  // 500ms, 30s, 2m, 1h; a bare number is seconds
 Result<Speed> parse_speed(std::string_view text);      // 400G, 400 Gb/s, 100GbE, 25000M, NDR

@@ -10,7 +10,7 @@
 
 namespace starctl {
 
-// What one device made of a command. Output that came before a failure is kept.
+// The result of one command on one device. Output that came before a failure is kept.
 struct CommandResult {
   std::string out{};
   std::string err{};

@@ -15,7 +15,7 @@ namespace starctl {
 using WallTime = std::chrono::sys_seconds;
 std::string to_string(WallTime time);
 
-enum class Guard : std::uint8_t {
+enum class Guard : std::uint8_t {  // the safety checks that can refuse a change; docs/isolation.md describes each
   connectivity,
   own_path,
   state,
@@ -39,7 +39,7 @@ constexpr bool can_be_overridden(Guard guard) {
   return guard != Guard::connectivity && guard != Guard::own_path && guard != Guard::state;
 }
 
-struct Objection {
+struct Objection {  // why a guard refuses a change
   Guard guard = Guard::state;
   std::string message;
   std::string remedy{};
@@ -55,15 +55,15 @@ constexpr auto enum_names(IsolationState /*tag*/) {
 
 struct Isolation {
   PartKind kind = PartKind::link;
-  std::string target;
+  std::string target;                   // DEVICE or DEVICE:PORT
   std::vector<DeviceAction> actions{};  // in the order in which they are applied
   std::string reason{};
-  std::string run{};
-  bool automatic = false;  // a verdict chose the part, and not a person
+  std::string run{};       // the run that led to it, if any
+  bool automatic = false;  // a verdict chose the part, not a person
   std::set<Guard> overrides{};
   IsolationState state = IsolationState::isolating;
-  std::string note{};  // why it is in that state
-  std::uint32_t failed_tests = 0;
+  std::string note{};              // why it is in that state
+  std::uint32_t failed_tests = 0;  // how often the part failed the test of a restore
 
   // The journal fills these in.
   std::int64_t id = 0;
@@ -105,9 +105,9 @@ struct ChangeReport {
   ChangeEnd end = ChangeEnd::planned;
   std::string summary{};
   std::vector<ShownCommand> commands{};
-  std::vector<std::string> capacity{};
-  std::vector<std::string> jobs{};  // the jobs that the change would break
-  std::string nccl_ib_hca{};
+  std::vector<std::string> capacity{};  // lines about the capacity that remains
+  std::vector<std::string> jobs{};      // the jobs that the change would break
+  std::string nccl_ib_hca{};            // a value of NCCL_IB_HCA that avoids the isolated NIC
   std::vector<Objection> refusals{};
   std::vector<Objection> overridden{};
   std::vector<std::string> notes{};

@@ -14,7 +14,7 @@ struct NodeState {
   std::string reason{};
   bool is_down = false;
 
-  static constexpr std::string_view kOwnMark = "starctl: ";
+  static constexpr std::string_view kOwnMark = "starctl: ";  // starts the reason of every drain by starctl
   bool is_by_starctl() const { return reason.starts_with(kOwnMark); }
 };
 
@@ -35,7 +35,7 @@ struct SchedulerState {
     if (const auto dot = host.find('.'); dot != std::string::npos)
       return nodes.contains(host.substr(0, dot)) ? std::optional(host.substr(0, dot)) : std::nullopt;
     const auto first = nodes.lower_bound(host + ".");
-    const auto beyond = nodes.lower_bound(host + "/");
+    const auto beyond = nodes.lower_bound(host + "/");  // '/' follows '.' in ASCII, so the range is "HOST.*"
     return std::distance(first, beyond) == 1 ? std::optional(first->first) : std::nullopt;
   }
 };

@@ -23,8 +23,8 @@ std::string comparable(std::string_view heading) {
 struct Header {
   CsvRows rows;
   TableRow row{};
-  std::vector<std::optional<std::size_t>> places{};
-  int required_found = -1;
+  std::vector<std::optional<std::size_t>> places{};  // for each wanted column, its index in a row
+  int required_found = -1;                           // how many of the required columns this row names
 };
 
 Header find_header(std::string_view text, const std::vector<CsvColumn>& columns) {
@@ -50,10 +50,10 @@ Header find_header(std::string_view text, const std::vector<CsvColumn>& columns)
 bool check_header(std::string_view file, const Header& header, const std::vector<CsvColumn>& columns,
                   Mistakes& mistakes) {
   std::vector<std::string> required;
-  std::vector<std::string> others = header.row.cells;
+  std::vector<std::string> unused = header.row.cells;
   for (std::size_t i = 0; i < columns.size(); ++i) {
     if (columns[i].required) required.emplace_back(columns[i].name);
-    if (header.places[i]) others[*header.places[i]].clear();
+    if (header.places[i]) unused[*header.places[i]].clear();
   }
   if (header.required_found <= 0) {
     mistakes.add(file, 1, fmt::format("no header row with the columns {}", join(required, ",")));
@@ -63,11 +63,11 @@ bool check_header(std::string_view file, const Header& header, const std::vector
   for (std::size_t i = 0; i < columns.size(); ++i) {
     const auto name = columns[i].name;
     if (columns[i].required && !header.places[i]) {
-      const auto nearest = nearest_name(name, others);
+      const auto nearest = nearest_name(name, unused);
       const std::string hint = nearest ? fmt::format("; is it misspelt as '{}'?", *nearest) : "";
       mistakes.add(file, header.row.line, fmt::format("the header has no column '{}'{}", name, hint));
       usable = false;
-    } else if (std::ranges::any_of(others, [&](const auto& other) { return comparable(other) == comparable(name); })) {
+    } else if (std::ranges::any_of(unused, [&](const auto& other) { return comparable(other) == comparable(name); })) {
       mistakes.add(file, header.row.line, fmt::format("the header has two columns '{}'", name));
       usable = false;
     }
@@ -180,14 +180,14 @@ void read_csv(std::string_view file, std::string_view bytes, const std::vector<C
 
   CsvRows rows = header.rows;
   const bool can_split = parts.size() > 1 && !contains(text, "\"");
-  std::vector<std::future<void>> others;
+  std::vector<std::future<void>> threads;
   for (std::size_t i = parts.size() - 1; can_split && i > 0; --i)
-    others.push_back(std::async(std::launch::async,
-                                [&, i, own = rows.split_off(static_cast<double>(i) / static_cast<double>(i + 1))] {
-                                  read_rows(file, header, own, *parts[i].first, parts[i].second);
-                                }));
+    threads.push_back(std::async(std::launch::async,
+                                 [&, i, own = rows.split_off(static_cast<double>(i) / static_cast<double>(i + 1))] {
+                                   read_rows(file, header, own, *parts[i].first, parts[i].second);
+                                 }));
   read_rows(file, header, rows, mistakes, parts.front().second);
-  for (auto& other : others) other.get();
+  for (auto& thread : threads) thread.get();
 }
 
 std::string csv_row(const std::vector<std::string>& cells) {

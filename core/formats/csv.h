@@ -21,7 +21,7 @@ class CsvRows {
   CsvRows(std::string_view text, char separator) : rest_(text), separator_(separator) {}
 
   bool next(TableRow& row);
-  // Keeps about this fraction of the remaining text, and returns a reader for the rest. No cell may span lines.
+  // Keeps about `share` (0 to 1) of the unread text, and returns a reader for what follows. No cell may span lines.
   CsvRows split_off(double share);
 
  private:

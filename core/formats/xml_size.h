@@ -9,7 +9,7 @@ namespace starctl {
 
 constexpr std::size_t kMaxToolXmlItems = 2'000'000;
 
-// Call this before parsing: a four-byte element or attribute takes over a hundred bytes once parsed.
+// Limits memory. Call it before parsing: a four-byte element or attribute takes over a hundred bytes once parsed.
 inline Outcome check_xml_size(std::string_view text, std::size_t most_items) {
   std::size_t items = 0;
   char last = '\0';

@@ -26,7 +26,7 @@ class YamlSection {
   void complain(const YamlNode& at, std::string_view cause) const { mistakes_.add(file_, at.line, cause); }
   void complain(std::string_view key, std::string_view cause) const;
   void expect_version(int supported) const;
-  void refuse_blanks() const;  // use this if an empty value would silently mean "all"
+  void refuse_blanks() const;  // reports keys without a value; use it if those would silently mean "all"
 
   std::optional<std::string> text(std::string_view key) const;
   std::vector<std::string> texts(std::string_view key) const;  // one value or a list of them

@@ -9,7 +9,6 @@
 #include <sstream>
 #include <unordered_set>
 
-#include "core/escape.h"
 #include "core/formats/decode_text.h"
 #include "core/text.h"
 #include "core/units.h"
@@ -37,7 +36,7 @@ class YamlTreeBuilder : public YAML::EventHandler {
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto found = anchored_.find(anchor);
     if (found == anchored_.end()) throw YAML::ParserException(mark, "an alias refers to the value that contains it");
-    charge_for(found->second, mark, open_.size());
+    check_limits(found->second, mark, open_.size());
     add(found->second, YAML::NullAnchor, mark);
   }
   void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
@@ -61,7 +60,7 @@ class YamlTreeBuilder : public YAML::EventHandler {
   };
 
   void open(Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor) {
-    charge_for({}, mark, open_.size());
+    check_limits({}, mark, open_.size());
     open_.push_back({{kind, mark.line + 1}, mark, anchor});
   }
 
@@ -86,7 +85,7 @@ class YamlTreeBuilder : public YAML::EventHandler {
   }
 
   void add(YamlNode node, YAML::anchor_t anchor, const YAML::Mark& mark) {
-    if (node.children.empty() || anchor != YAML::NullAnchor) charge_for(node, mark, open_.size());
+    if (node.children.empty() || anchor != YAML::NullAnchor) check_limits(node, mark, open_.size());
     if (anchor != YAML::NullAnchor) anchored_[anchor] = node;
     if (open_.empty()) {
       if (node.kind == Kind::nothing) return;
@@ -108,8 +107,8 @@ class YamlTreeBuilder : public YAML::EventHandler {
     }
   }
 
-  void charge_for(const YamlNode& node, const YAML::Mark& mark, std::size_t depth) {
-    constexpr std::size_t kBytesPerValue = 64;
+  void check_limits(const YamlNode& node, const YAML::Mark& mark, std::size_t depth) {
+    constexpr std::size_t kBytesPerValue = 64;  // long text counts as several values, to limit memory too
     values_ += 1 + (node.text.size() + node.key.size()) / kBytesPerValue;
     if (values_ > kMaxYamlValues) {
       throw YAML::ParserException(mark,
@@ -118,7 +117,7 @@ class YamlTreeBuilder : public YAML::EventHandler {
     }
     if (depth > kMaxYamlDepth)
       throw YAML::ParserException(mark, fmt::format("nesting is over the limit of {} levels", kMaxYamlDepth));
-    for (const YamlNode& child : node.children) charge_for(child, mark, depth + 1);
+    for (const YamlNode& child : node.children) check_limits(child, mark, depth + 1);
   }
 
   std::vector<Open> open_;

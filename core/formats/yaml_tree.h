@@ -9,7 +9,7 @@
 
 namespace starctl {
 
-// A YAML value with aliases and << merges resolved. Scalars stay text, so 010 and no mean what they say.
+// A YAML value with aliases and << merges resolved. Scalars stay text: `010` is not octal, and `no` is not false.
 struct YamlNode {
   enum class Kind : std::uint8_t { nothing, scalar, list, map };
 

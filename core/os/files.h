@@ -22,7 +22,7 @@ std::vector<std::string> matching_paths(const std::string& glob_pattern);
 // An environment variable; empty where it is not set.
 std::string environment_value(const char* name);
 
-// Raises the soft limit to the hard limit.
+// Raises this process's soft limit of open files (`ulimit -n`) to its hard limit.
 void raise_open_file_limit();
 
 }  // namespace starctl

@@ -18,20 +18,20 @@ enum class Source : std::uint8_t {
   command,         // `arguments` is the program and its arguments; no shell is involved
   topology,        // hwloc's XML
   addresses,       // a line "INTERFACE ADDRESS/PREFIX" for each address
-  counters,        // as `files`, twice, `interval` apart; `out` is the microseconds between the two
-  each_interface,  // as `command`, for each physical interface in place of "{}"; a file for each, named by it
+  counters,        // as `files`, read twice, `interval` apart; `out` is the microseconds between the reads
+  each_interface,  // as `command`, with "{}" replaced by each physical interface; gives a file for each interface
   processes,       // a file with the limits of each running process that has one of these names
   filesystems,     // for each path: "BYTES_AVAILABLE BYTES INODES_AVAILABLE INODES ro|rw"
   clock,           // microseconds since 1970, then the kernel's bound on their error, or "-"
   lldp,            // listens on these interfaces for `interval`; a line "INTERFACE HEX" for each one's first frame
-  subnet,          // the InfiniBand subnet behind this adapter; counters too, given an `interval`
+  subnet,          // a scan of this adapter's InfiniBand subnet, with counters if `interval` is set
 };
 constexpr auto enum_names(Source /*tag*/) {
   return names("files", "links", "command", "topology", "addresses", "counters", "each_interface", "processes",
                "filesystems", "clock", "lldp", "subnet");
 }
 
-// What a subnet scan reads in addition. The item's second argument names it.
+// What a subnet scan also reads: forwarding tables, or bytes sent. The item's second argument names it.
 enum class SubnetExtra : std::uint8_t { nothing, routes, traffic };
 constexpr auto enum_names(SubnetExtra /*tag*/) { return names("nothing", "routes", "traffic"); }
 
@@ -88,7 +88,7 @@ struct Captured {
   std::string out{};
   std::string err{};
   std::vector<CapturedFile> files{};
-  Micros took{};
+  Micros took{};  // how long the item took to read
 
   static void fields(auto& self, auto&& field) {
     field("name", self.name);

@@ -7,8 +7,8 @@
 
 namespace starctl {
 
-// Generates each rank's input and verifies each collective's output. The values are small whole numbers, so their
-// floating-point sums are exact in any order.
+// Generates each rank's input and verifies each collective's output. A value is a hash of its index (0 to 127) plus a
+// number for its rank (1 to 127). Floating-point sums of such small whole numbers are exact in any order.
 
 inline std::uint32_t part_of_place(std::size_t place) {
   return (static_cast<std::uint32_t>(place) * 0x9E3779B1U) >> 25U;
@@ -19,7 +19,7 @@ inline void fill_input(std::span<float> input, Rank rank) {
   for (std::size_t i = 0; i < input.size(); ++i) input[i] = static_cast<float>(part_of_place(i) + part_of_rank(rank));
 }
 
-// A reduce-scatter's result is in the rank's own share of the output.
+// Counts the output values that are wrong. For a reduce-scatter, only the rank's own share of the output is checked.
 inline std::uint64_t count_wrong(std::span<const float> output, Collective collective, Rank rank, Rank ranks) {
   const std::size_t share = output.size() / ranks;
   const bool is_sum = collective == Collective::all_reduce || collective == Collective::reduce_scatter;

@@ -62,9 +62,9 @@ class Planner {
 
   // If the number of ranks is not a power of two, each extra rank hands its data to a neighbour, which acts for both.
   CollectivePlan halving_doubling() {
-    const Rank players = std::bit_floor(ranks_);
-    spare_ = ranks_ - players;
-    const bool is_paired = rank_ < 2 * spare_;
+    const Rank members = std::bit_floor(ranks_);
+    extra_ranks_ = ranks_ - members;
+    const bool is_paired = rank_ < 2 * extra_ranks_;
     const Rank second = rank_ | 1U;
     const Piece handed =
         scatters_ ? Piece{rank_ ^ 1U, 0, plan_.count} : Piece{rank_ ^ 1U, output_ + second * share_, share_};
@@ -76,11 +76,11 @@ class Planner {
     }
     if (is_paired && scatters_) add_sum({}, handed);
     if (is_paired && !scatters_) plan_.steps.push_back({.receive = handed});
-    const Rank player = is_paired ? rank_ / 2 : rank_ - spare_;
-    if (scatters_) halve(player, players);
-    for (Rank span = scatters_ ? 2 : 1; gathers_ && span < players; span *= 2) {
-      const Rank partner = first_rank_of(player ^ span);
-      plan_.steps.push_back({block(player, span, partner, output_), block(player ^ span, span, partner, output_)});
+    const Rank member = is_paired ? rank_ / 2 : rank_ - extra_ranks_;
+    if (scatters_) halve(member, members);
+    for (Rank span = scatters_ ? 2 : 1; gathers_ && span < members; span *= 2) {
+      const Rank partner = first_rank_of(member ^ span);
+      plan_.steps.push_back({block(member, span, partner, output_), block(member ^ span, span, partner, output_)});
     }
     if (is_paired) plan_.steps.push_back({.send = returned});
     return plan_;
@@ -89,45 +89,45 @@ class Planner {
  private:
   Rank ahead(Rank by) const { return (rank_ + by) % ranks_; }
   Rank behind(Rank by) const { return (rank_ + ranks_ - by) % ranks_; }
-  Rank first_rank_of(Rank player) const { return player + std::min(player, spare_); }
+  Rank first_rank_of(Rank member) const { return member + std::min(member, extra_ranks_); }
 
-  // The shares of the aligned block of `span` players that contains this player. A player is a rank that exchanges
-  // data.
-  Piece block(Rank player, Rank span, Rank peer, std::size_t base = 0) const {
-    const Rank first = player / span * span;
+  // Returns the shares of the aligned block of `span` members that contains `member`. The members are the ranks that
+  // exchange data, numbered from 0. The extra ranks are not members.
+  Piece block(Rank member, Rank span, Rank peer, std::size_t base = 0) const {
+    const Rank first = member / span * span;
     return {peer, base + first_rank_of(first) * share_, (first_rank_of(first + span) - first_rank_of(first)) * share_};
   }
 
   // An all-reduce exchanges its last two blocks whole. That moves the same bytes as halving and doubling, one step
   // sooner.
-  void halve(Rank player, Rank players) {
-    for (Rank span = players / 2; span > 0; span /= 2) {
-      const Rank partner = first_rank_of(player ^ span);
+  void halve(Rank member, Rank members) {
+    for (Rank span = members / 2; span > 0; span /= 2) {
+      const Rank partner = first_rank_of(member ^ span);
       if (span > 1 || !gathers_) {
-        add_sum(block(player ^ span, span, partner), block(player, span, partner));
+        add_sum(block(member ^ span, span, partner), block(member, span, partner));
         continue;
       }
-      add_sum(block(player, 2, partner), block(player, 2, partner));
+      add_sum(block(member, 2, partner), block(member, 2, partner));
       plan_.steps.back().overwrites_sent = plan_.steps.size() > 1;
     }
   }
 
   // The partial sums are in the input before the first step, and in the output after it.
-  void add_sum(Piece given, Piece kept) {
+  void add_sum(Piece sent, Piece kept) {
     const std::size_t sums = plan_.steps.empty() ? 0 : output_;
-    given.at += sums;
+    sent.at += sums;
     plan_.steps.push_back(
-        {given, {kept.peer, sums + output_ + kept.at, kept.count}, Reduction{sums + kept.at, output_ + kept.at}});
+        {sent, {kept.peer, sums + output_ + kept.at, kept.count}, Reduction{sums + kept.at, output_ + kept.at}});
   }
 
   CollectivePlan plan_;
   Rank rank_;
   Rank ranks_;
-  std::size_t share_;
-  std::size_t output_;
-  bool scatters_;
-  bool gathers_;
-  Rank spare_ = 0;
+  std::size_t share_;     // floats for each rank
+  std::size_t output_;    // where the output starts in the buffer
+  bool scatters_;         // the collective has a reduce-scatter phase
+  bool gathers_;          // the collective has an all-gather phase
+  Rank extra_ranks_ = 0;  // the ranks beyond the largest power of two
 };
 
 }  // namespace

@@ -13,7 +13,7 @@ namespace starctl {
 
 struct Piece {
   Rank peer = 0;
-  std::size_t at = 0;
+  std::size_t at = 0;     // the offset in the buffer
   std::size_t count = 0;  // 0 for none
 };
 
@@ -28,8 +28,8 @@ struct Step {
   Piece send{};
   Piece receive{};
   std::optional<Reduction> reduction{};
-  bool forwards = false;  // it sends what the previous step receives, and may start when the first bytes arrive
-  bool overwrites_sent = false;
+  bool forwards = false;         // it sends what the previous step receives, and may start when the first bytes arrive
+  bool overwrites_sent = false;  // the sum replaces the data being sent, so it must wait for the send
 };
 
 struct LocalCopy {
@@ -53,7 +53,7 @@ struct CollectivePlan {
   Rank rails = 1;                    // if there is a rank on each rail, its number is host * rails + rail
 };
 
-// Rounded down to equal shares, of at least one float.
+// How many floats fit in `bytes`, rounded down so that every rank has an equal share. A share is at least one float.
 std::size_t floats_for(std::uint64_t bytes, Rank ranks);
 CollectivePlan plan_collective(Collective collective, Algorithm algorithm, Rank rank, Rank ranks, std::size_t count);
 // An all-to-all among every rail of every host. `direct` sends to each over the fabric. `rail_aware` first gathers on

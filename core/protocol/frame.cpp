@@ -155,7 +155,7 @@ void FrameDecoder::feed(std::string_view bytes) {
 Result<std::optional<Frame>> FrameDecoder::next() {
   const auto waiting = std::string_view(buffer_).substr(consumed_);
   if (waiting.empty()) {
-    std::string().swap(buffer_);  // or thousands of idle connections would each keep their largest frame
+    std::string().swap(buffer_);  // frees memory, or thousands of idle connections would each keep their largest frame
     consumed_ = 0;
   }
   if (waiting.size() < kLengthBytes) return std::optional<Frame>();

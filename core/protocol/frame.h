@@ -11,7 +11,7 @@
 namespace starctl {
 
 enum class RequestId : std::uint32_t {};  // 0 for messages about the connection itself
-enum class AgentSlot : std::uint32_t {};  // selects one of a stream's agents; 0 if it has only one
+enum class AgentSlot : std::uint32_t {};  // would select one of several agents on a stream; always 0
 
 struct Frame {
   RequestId request{};

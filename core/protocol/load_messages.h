@@ -22,7 +22,7 @@ enum class Algorithm : std::uint8_t { automatic, ring, halving_doubling, direct,
 constexpr auto enum_names(Algorithm /*tag*/) {
   return names("auto", "ring", "halving-doubling", "direct", "rail-aware");
 }
-// These two are all-to-alls with a rank on each rail, as a job has one on each GPU.
+// `direct` and `rail_aware` are all-to-alls with one rank on each rail, just as a job has one rank on each GPU.
 constexpr bool has_a_rank_on_each_rail(Algorithm algorithm) {
   return algorithm == Algorithm::direct || algorithm == Algorithm::rail_aware;
 }
@@ -69,9 +69,9 @@ struct RankSetup {
 struct CollectiveRequest {
   RankSetup setup;
   std::vector<CollectiveSpec> specs{};
-  Millis duration{};             // of each
-  std::uint64_t cell_bytes = 0;  // of the delay matrix
-  std::uint32_t compute_passes = 0;
+  Millis duration{};                 // of each spec
+  std::uint64_t cell_bytes = 0;      // the size of the piece that each DelayCell times
+  std::uint32_t compute_passes = 0;  // the length of the computation in RankReport::computed
 
   static auto on_wire(auto& self) {
     return std::tie(self.setup, self.specs, self.duration, self.cell_bytes, self.compute_passes);
@@ -122,11 +122,11 @@ struct CollectiveTiming {
   }
 };
 
-// How long one piece took to arrive from one peer, once both were ready.
+// One cell of the delay matrix: how long one piece took to arrive from one peer, once both were ready.
 struct DelayCell {
   std::uint32_t rail = 0;
   Rank from = 0;
-  Nanos together{};
+  Nanos together{};              // while the other ranks also send
   std::optional<Nanos> alone{};  // a slow cell is timed again while all other ranks are idle
 
   static void fields(auto& self, auto&& field) {
@@ -137,14 +137,14 @@ struct DelayCell {
   }
 };
 
-// A steered flow left a path that lost its packets.
+// A flow of the `steered` transport (UDP that chooses its own path) left a path that lost its packets.
 struct Reroute {
   std::string from{};  // for messages: "gpu07 rail0"
   std::string to{};
-  std::string left{};  // the path, as its source port and its routers
-  std::string taken{};
-  Micros stalled{};  // from the first send of the lost packet until its ack
-  Micros at{};       // the time of that ack, since 1970
+  std::string left{};   // the old path, as its source port and its routers
+  std::string taken{};  // the new path
+  Micros stalled{};     // from the first send of the lost packet until its ack
+  Micros at{};          // the time of that ack, since 1970
 
   static void fields(auto& self, auto&& field) {
     field("from", self.from);
@@ -180,9 +180,9 @@ struct SoakRequest {
   std::vector<CollectiveSpec> iteration{};
   Millis compute{};  // of each iteration
   Millis duration{};
-  Millis lap{};
+  Millis lap{};                        // the length of one interval
   std::vector<std::string> command{};  // runs beside the traffic
-  std::vector<std::string> sampler{};  // runs once in each interval
+  std::vector<std::string> sampler{};  // the command that samples the GPUs, once in each interval
 
   static auto on_wire(auto& self) {
     return std::tie(self.setup, self.iteration, self.compute, self.duration, self.lap, self.command, self.sampler);
@@ -197,7 +197,7 @@ struct SoakInterval {
   Micros elapsed{};
   Micros communicating{};
   Micros deviation{};  // of one iteration's time
-  Micros slowest{};
+  Micros slowest{};    // the time of the slowest iteration
   std::uint64_t wrong = 0;
 
   static void fields(auto& self, auto&& field) {

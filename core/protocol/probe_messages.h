@@ -7,7 +7,7 @@ namespace starctl {
 
 // Messages that send, trace and count probe packets.
 
-constexpr std::size_t kTokenBytes = 14;
+constexpr std::size_t kTokenBytes = 14;  // the token is the run's secret; packets without it are ignored
 
 enum class FlowId : std::uint32_t {};
 enum class BurstId : std::uint32_t {};
@@ -41,7 +41,7 @@ struct Listening {
   UdpPort port = 0;
   std::string error{};
   ProbeTransport carrier = ProbeTransport::udp;
-  std::optional<RailAddress> queue{};
+  std::optional<RailAddress> queue{};  // where to send RDMA UD datagrams to reach this interface
   std::optional<AgentError> why_not_verbs{};
 
   static auto on_wire(auto& self) {
@@ -60,7 +60,7 @@ struct FlowSpec {
   IpAddress destination;
   UdpPort destination_port = 0;
   std::uint8_t planned_hops = 0;       // how far to trace when the destination does not answer
-  UdpPort plain_port = 0;              // for a flow to port 4791: where the destination answers ordinary UDP
+  UdpPort plain_port = 0;              // for a flow to RoCE's port 4791: where the destination answers plain UDP
   std::optional<RailAddress> queue{};  // set if the flow uses RDMA UD datagrams
   HopMask asked_hops = kEveryHop;
 
@@ -111,7 +111,7 @@ struct Burst {
 };
 
 constexpr std::uint16_t kSmallProbeBytes = 64;  // over IPv6 they are 20 bytes longer
-constexpr std::size_t kIpAndUdpBytes = 28;
+constexpr std::size_t kIpAndUdpBytes = 28;      // the two headers
 constexpr std::size_t kIpv6AndUdpBytes = 48;
 constexpr PacketCount kMaxBurstPackets = 1'000'000;
 

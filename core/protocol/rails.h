@@ -11,10 +11,10 @@
 
 namespace starctl {
 
-// What the probe messages and the load messages share: RDMA ports, their addresses, and the errors of using them.
+// Types that the probe and load messages share. A rail is one network port of a host, as jobs use it.
 
 constexpr std::uint16_t kRocePort = 4791;
-// RoCEv2's UDP source port is this plus a flow label below kFlowLabels.
+// A RoCEv2 flow's UDP source port is kFirstRoceSourcePort plus its flow label, which is below kFlowLabels.
 constexpr std::uint32_t kFirstRoceSourcePort = 49152;
 constexpr std::uint32_t kFlowLabels = 16384;
 
@@ -28,7 +28,7 @@ struct RailConfig {
   std::optional<std::uint8_t> gid_index{};  // if empty, the agent chooses
   std::uint8_t traffic_class = 0;
   std::uint8_t service_level = 0;
-  std::optional<std::uint16_t> partition{};
+  std::optional<std::uint16_t> partition{};  // the InfiniBand P_Key
 
   static auto on_wire(auto& self) {
     return std::tie(self.name, self.interface, self.address, self.device, self.port, self.gid_index, self.traffic_class,
@@ -47,7 +47,7 @@ struct OfferedGid {
   static auto on_wire(auto& self) { return std::tie(self.index, self.kind, self.bytes); }
 };
 
-// One uplink of a steered stream.
+// One local address of the `steered` transport, which is UDP that moves to another path when packets are lost.
 struct Uplink {
   IpAddress ip{};
   std::uint16_t udp_port = 0;
@@ -65,8 +65,8 @@ struct RailAddress {
   std::uint32_t mtu = 0;
   std::uint8_t max_reads = 0;  // RDMA reads that it can serve at once
   std::vector<std::uint32_t> queue_pairs{};
-  std::uint64_t memory = 0;
-  std::uint32_t key = 0;
+  std::uint64_t memory = 0;  // the address of its registered buffer
+  std::uint32_t key = 0;     // the rkey of that buffer
   std::vector<Uplink> uplinks{};
 
   static auto on_wire(auto& self) {

@@ -38,7 +38,7 @@ std::optional<RelayLine> decode_relay_line(std::string_view tag, std::string_vie
   return decoded;
 }
 
-// The first byte is the length.
+// A block is one byte with the secret's length, then the secret, then zeros. All of it is XORed with the pad.
 std::string encrypt_block(std::string_view secret, std::string_view pad) {
   std::string block = fmt::format("{}{}", static_cast<char>(secret.size()), secret);
   block.resize(pad.size());

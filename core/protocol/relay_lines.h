@@ -10,7 +10,7 @@
 // output line by line.
 namespace starctl {
 
-// If this environment variable is set to the step's tag, the agent runs as a relay.
+// If this variable is set, the agent runs as a relay. Its value is the tag: a random word that starts every line.
 constexpr const char* kRelayVariable = "STARCTL_RELAY";
 
 enum class RelayVerb : std::uint8_t {
@@ -45,9 +45,9 @@ std::string encode_relay_lines(std::string_view tag, RelayVerb verb, ChannelId c
 // Returns nothing for a line that does not have this tag.
 std::optional<RelayLine> decode_relay_line(std::string_view tag, std::string_view line);
 
-// Every node receives srun's input, but only one node may read a secret. A node's output goes only to srun, so that
-// node sends random bytes, which encrypt the secret as a one-time pad. The secret is sent in blocks of a fixed size,
-// each with its own pad and line, which also hides its length.
+// A secret, such as a sudo password, is for one node, but every node receives srun's input. Only srun receives a node's
+// output. So that node first sends random bytes, and the controller encrypts the secret with them as a one-time pad.
+// The secret is sent in blocks of a fixed size, which hides its length. Each block has its own pad and line.
 constexpr std::size_t kPadBytes = 256;
 constexpr std::size_t kSecretBytesInABlock = kPadBytes - 1;
 std::string encrypt_block(std::string_view secret, std::string_view pad);

@@ -8,7 +8,7 @@ namespace starctl {
 
 namespace {
 
-// Cumulus sets ECN in switchd, where tc does not see it. So no marking in tc means that the setting is unknown.
+// Cumulus sets ECN in switchd, where tc does not see it. So if tc shows no ECN, the setting is unknown and not off.
 Result<PortTable> cumulus_shell_ports(const std::vector<Captured>& items, ReadKind read_kind) {
   auto table = linux_switch_ports(items, read_kind);
   if (!table) return table;
@@ -25,8 +25,8 @@ std::vector<std::string> further_nvue_resources(ReadKind read_kind, std::string_
 
 }  // namespace
 
-// NVUE accepts only a password. Without one, Cumulus is read and changed as Linux is. With one, NVUE changes what it
-// manages, and Linux's commands change the rest. There is no path query, because the chip does the ECMP hashing.
+// NVUE's API needs a password. Without one, Cumulus is treated as Linux. With one, NVUE changes the settings that it
+// manages, and Linux commands change the others. There is no path query, because the ASIC does the ECMP hashing.
 SwitchOs cumulus_os() {
   const SwitchControls as_linux = linux_os().shell_controls;
   const auto with_nvue = [](std::string_view name, const std::optional<ActionMethod>& method) {

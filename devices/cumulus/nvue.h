@@ -9,7 +9,7 @@
 
 namespace starctl {
 
-// The resources below /nvue_v1 that a reading needs. Only the first must exist.
+// NVUE is the REST API of Cumulus Linux. Returns the paths below /nvue_v1 to fetch. Only the first must exist.
 std::vector<std::string> nvue_resources(ReadKind read_kind);
 
 // Further resources, found in the list of interfaces: each port's PHY and transceiver, and each VRF's BGP peers.

@@ -14,7 +14,7 @@ namespace {
 constexpr const char* kApplyRevision =
     R"({"state":"apply","auto-prompt":{"ays":"ays_no","ignore_fail":"ignore_fail_no"}})";
 constexpr Millis kLeastTimeForARevision = std::chrono::minutes(5);
-constexpr Millis kBetweenRevisionReadings{200};
+constexpr Millis kRevisionPollInterval{200};
 constexpr std::string_view kDecimalDigits = "0123456789";
 
 bool is_being_applied(std::string_view state) {
@@ -53,7 +53,7 @@ bool is_in_range(std::string_view port, std::string_view range) {
 bool is_in_ranges(std::string_view port, std::string_view ranges) {
   std::string previous;
   for (const auto piece : split(ranges, ',')) {
-    std::size_t inherited = 0;
+    std::size_t inherited = 0;  // "5-6" after "swp1-2" takes the prefix "swp"; this is the prefix's length
     if (!piece.empty() && is_digit(piece.front()))
       inherited =
           contains(piece, "s") ? previous.find_first_of(kDecimalDigits) : previous.find_last_not_of("0123456789-") + 1;
@@ -67,7 +67,7 @@ bool is_in_ranges(std::string_view port, std::string_view ranges) {
 bool is_switched_on(const FactTree& value) { return equals_any(value.text, {"on", "enabled"}); }
 
 Outcome await_other_revisions(SwitchApi& api, Millis timeout) {
-  for (const auto deadline = api.now() + timeout;; api.pause(kBetweenRevisionReadings)) {
+  for (const auto deadline = api.now() + timeout;; api.pause(kRevisionPollInterval)) {
     const auto revisions = api_answer_in(api.get("/nvue_v1/revision"));
     if (!revisions) return revisions.error();
     const auto busy = std::ranges::find_if(revisions->children,
@@ -97,7 +97,7 @@ Result<NvueApply> apply_nvue_revision(SwitchApi& api, const std::string& patch) 
     const bool has_failed =
         equals_any(state, {"", "invalid", "verify_error", "ready_error", "apply_error", "apply_fail", "confirm_fail"});
     if (has_failed || api.now() > deadline) return Error{fmt::format("NVUE left revision {} as '{}'", name, state)};
-    api.pause(kBetweenRevisionReadings);
+    api.pause(kRevisionPollInterval);
   }
   return answer.error();
 }
@@ -122,32 +122,32 @@ void read_by_nvue(SwitchApi& api, const std::vector<DeviceAction>& actions,
   }
 }
 
-struct NvueShare {
+struct NvueSplit {
   std::vector<DeviceAction> by_nvue;
   std::vector<DeviceAction> by_shell;
 };
 
-NvueShare share_out(const NvueConfiguration& applied, const std::vector<DeviceAction>& actions, Position to) {
-  NvueShare share;
-  std::ranges::partition_copy(actions, std::back_inserter(share.by_nvue), std::back_inserter(share.by_shell),
+NvueSplit split_actions(const NvueConfiguration& applied, const std::vector<DeviceAction>& actions, Position to) {
+  NvueSplit parts;
+  std::ranges::partition_copy(actions, std::back_inserter(parts.by_nvue), std::back_inserter(parts.by_shell),
                               [&](const DeviceAction& action) { return applied.can_move(action, to); });
-  return share;
+  return parts;
 }
 
 Result<std::vector<DeviceAction>> move_by_nvue(SwitchApi& api, const std::vector<DeviceAction>& actions, Position to,
                                                const ApiControl::IsMoved& is_moved) {
   const auto applied = NvueConfiguration::read(api, api.timeout());
   if (!applied) return applied.error();
-  NvueShare share = share_out(*applied, actions, to);
+  NvueSplit parts = split_actions(*applied, actions, to);
   // A switch that NVUE manages may not allow root, so its shell gets only the commands that are needed.
-  std::erase_if(share.by_shell,
+  std::erase_if(parts.by_shell,
                 [&](const DeviceAction& action) { return applied->position_of(action) && is_moved(action); });
-  if (share.by_nvue.empty()) return std::move(share.by_shell);
-  const auto end = apply_nvue_revision(api, applied->patch_to_move(share.by_nvue, to));
+  if (parts.by_nvue.empty()) return std::move(parts.by_shell);
+  const auto end = apply_nvue_revision(api, applied->patch_to_move(parts.by_nvue, to));
   if (!end) return end.error();
-  if (*end == NvueApply::applied) return std::move(share.by_shell);
+  if (*end == NvueApply::applied) return std::move(parts.by_shell);
   if (to == Position::out) return actions;
-  // The shell could restore it, but NVUE would take it out again at its next apply or at a reboot.
+  // The shell could restore the port or traffic, but NVUE would take it out again at its next apply or at a reboot.
   return Error{"NVUE keeps it out of service, and warns before an apply. Its files may have been edited by hand",
                "Put it back in service with `nv set` on the switch, and read the warning of `nv config apply`."};
 }
@@ -156,12 +156,12 @@ std::vector<DeviceAction> describe_nvue_move(SwitchApi& api, const std::vector<D
                                              std::vector<std::string>& requests) {
   const auto applied = NvueConfiguration::read(api, api.timeout());
   if (!applied) return {};  // a move would fail before its first command
-  NvueShare share = share_out(*applied, actions, to);
-  if (!share.by_nvue.empty())
+  NvueSplit parts = split_actions(*applied, actions, to);
+  if (!parts.by_nvue.empty())
     requests.insert(requests.end(),
-                    {"POST /nvue_v1/revision", "PATCH /nvue_v1/?rev=ID " + applied->patch_to_move(share.by_nvue, to),
+                    {"POST /nvue_v1/revision", "PATCH /nvue_v1/?rev=ID " + applied->patch_to_move(parts.by_nvue, to),
                      fmt::format("PATCH /nvue_v1/revision/ID {}", kApplyRevision)});
-  return std::move(share.by_shell);
+  return std::move(parts.by_shell);
 }
 
 }  // namespace

@@ -21,9 +21,9 @@ class NvueConfiguration {
 
   explicit NvueConfiguration(FactTree applied) : applied_(std::move(applied)) {}
 
-  // The position of the port or the drain in NVUE. Empty if NVUE does not manage it.
+  // Whether NVUE has the port or the switch's traffic in or out of service. Empty if NVUE does not manage it.
   std::optional<Position> position_of(const DeviceAction& action) const;
-  // False for a port that was shut over SSH, so that it is restored the same way.
+  // Whether NVUE can make this change. It cannot restore a port that was shut over SSH, so SSH restores that port.
   bool can_move(const DeviceAction& action, Position to) const;
   std::string patch_to_move(const std::vector<DeviceAction>& actions, Position to) const;
 

@@ -111,7 +111,7 @@ bool add_eos_reply(const FactTree& reply, PortTable& table) {
   return table.ports.size() > before || reply["lldpNeighbors"].exists();
 }
 
-// A command that fails still comes back as HTTP 200.
+// eAPI answers HTTP 200 even if the command failed, so the JSON is checked for a result.
 Outcome add_eos_command(const std::vector<Captured>& items, const char* command, PortTable& table) {
   const auto json = json_of(items, command);
   if (!json) return json.error();

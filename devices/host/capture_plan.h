@@ -9,7 +9,7 @@
 
 namespace starctl {
 
-struct DeviceFacts;  // which each capture is parsed into
+struct DeviceFacts;  // a capture (the raw files and command output of a host) is parsed into these
 
 constexpr std::string_view kSitePrefix = "site.";  // starts the id of every check that a playbook defines
 
@@ -23,13 +23,13 @@ struct SiteCommand {
 struct CapturePlan {
   std::set<OptionalCollector> collector{};
   Millis counter_interval{1000};
-  std::set<std::string> counters{};  // of RDMA ports, by name
-  std::vector<std::string> mounts{};
-  std::string container{};
+  std::set<std::string> counters{};   // of RDMA ports, by name
+  std::vector<std::string> mounts{};  // paths that must be mounted
+  std::string container{};            // from --container
   std::vector<SiteCommand> site_commands{};
-  bool network_only = false;
-  bool ports_only = false;  // less than network_only: just what a probe needs
-  bool needs_traffic_class = false;
+  bool network_only = false;         // skips the GPU, IP, processor and system items
+  bool ports_only = false;           // less than network_only: just what a probe needs
+  bool needs_traffic_class = false;  // reads the QoS settings even if no check asks for them
 
   bool wants(OptionalCollector evidence) const { return collector.contains(evidence); }
 };

@@ -16,7 +16,7 @@ namespace starctl {
 namespace {
 
 Result<CommandOutput> site_output(const std::vector<Captured>& items, const Captured& item) {
-  constexpr int kCannotRun = 126;  // the shell's status for a program that is absent is 127
+  constexpr int kCannotRun = 126;  // the shell exits with 126 if a program cannot run, and with 127 if it is absent
   const bool ran =
       item.end == CaptureEnd::complete && item.exit_status != kCannotRun && item.exit_status != kCannotRun + 1;
   if (!ran) return complete_item(items, item.name).error();

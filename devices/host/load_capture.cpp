@@ -15,7 +15,7 @@ constexpr std::string_view kExitMark = "\n@starctl-exit ";
 
 void add_sysfs_counters(const Captured& item, HostSample& sample) {
   for (const CapturedFile& file : item.files) {
-    const auto parts = split(file.path, '/');
+    const auto parts = split(file.path, '/');  // /sys/class/infiniband/DEVICE/ports/PORT/counters/NAME
     const auto value = leading_count(file.content);
     if (value && parts.size() > 7)
       sample.counters[parts[6] == "1" ? std::string(parts[4]) : fmt::format("{}/{}", parts[4], parts[6])]
@@ -124,7 +124,7 @@ void add_soak_output(Captured output, SoakFacts& facts) {
 }
 
 Result<SiteLoadResult> read_site_load(const Captured& output) {
-  constexpr int kTimedOut = 124;
+  constexpr int kTimedOut = 124;  // the exit status of `timeout`
   const auto mark = output.out.rfind(kExitMark);
   const auto words =
       split_words(trim(text_after(std::string_view(output.out).substr(std::min(mark, output.out.size())), kExitMark)));

@@ -11,7 +11,7 @@ namespace starctl {
 std::vector<CaptureItem> load_capture_items(Occasion occasion);
 HostSample read_load_capture(const LoadCapture& capture);
 
-// Returns every vendor's sampler, for a host whose GPUs were not read. Pass each answer to add_soak_output.
+// Returns each vendor's command to sample GPUs, for a host whose GPUs were not read. add_soak_output takes the answers.
 std::vector<CaptureItem> gpu_sampler_items();
 // Wraps a site's command so that it runs until it ends or the time is up. The end of its output is kept.
 std::vector<std::string> site_load_command(const std::string& line, Millis duration, std::size_t rank,

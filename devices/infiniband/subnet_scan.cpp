@@ -52,6 +52,7 @@ LinkState scanned_state(int logical, int physical) {
 }
 
 void add_scanned_port(const ScanWords& words, SubnetNode& node) {
+  // The keys are PortInfo's codes. The second table holds an extended speed (FDR and later) as 16 times its code.
   static const std::map<int, int> widths = {{1, 1}, {2, 4}, {4, 8}, {8, 12}, {16, 2}};
   static const std::map<int, std::string_view> speeds = {{1, "SDR"},  {2, "DDR"},  {4, "QDR"},   {16, "FDR"},
                                                          {32, "EDR"}, {64, "HDR"}, {128, "NDR"}, {256, "XDR"}};

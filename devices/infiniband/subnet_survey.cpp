@@ -78,27 +78,27 @@ struct SubnetSurveyor {
   FabricView& view;
   const std::map<Guid, KnownAdapter>& adapters;
   const ScannedSubnet* scan;
-  std::map<std::string, int> name_counts{};
-  std::set<Guid> inner{};
+  std::map<std::string, int> name_counts{};  // a name that several nodes share is not used
+  std::set<Guid> aggregators{};
   std::map<std::pair<Guid, int>, SeenPortId> ports{};
 
   std::size_t add(const Subnet& subnet) {
     for (const auto& [guid, node] : subnet.nodes) {
       ++name_counts[key_of(node)];
-      if (!node.is_switch && contains(node.description, "Aggregation Node")) inner.insert(guid);
+      if (!node.is_switch && contains(node.description, "Aggregation Node")) aggregators.insert(guid);
     }
     for (const auto& [guid, node] : subnet.nodes) {
-      if (!inner.contains(guid)) add_node(node);
+      if (!aggregators.contains(guid)) add_node(node);
     }
     for (const auto& [place, id] : ports) {
       const auto peer = subnet.nodes.at(place.first).ports.at(place.second).peer;
       if (!peer || !ports.contains(*peer)) continue;
-      // A cable that moves during the scan leaves two ports with one neighbour.
+      // If a cable is moved during the scan, two ports can name the same neighbour.
       const bool is_mutual = subnet.nodes.at(peer->first).ports.at(peer->second).peer == place;
       if (is_mutual) view.survey.link(id, ports.at(*peer));
       view.survey[id].is_disputed = !is_mutual;
     }
-    return inner.size();
+    return aggregators.size();
   }
 
   std::string key_of(const SubnetNode& node) const {
@@ -122,7 +122,7 @@ struct SubnetSurveyor {
                  .device = known != nullptr ? std::optional(known->host) : std::nullopt,
                  .has_twin_cages = node.has_twin_cages() && node.has_known_faceplate() && naming.part.empty()});
     for (const auto& [number, port] : node.ports) {
-      if (number == 0 || (port.peer && inner.contains(port.peer->first))) continue;
+      if (number == 0 || (port.peer && aggregators.contains(port.peer->first))) continue;
       SeenPort seen = node.is_switch ? switch_port(node, naming, number) : adapter_port(naming.part, number);
       const bool is_known = known != nullptr && number == 1;
       seen.node = id;

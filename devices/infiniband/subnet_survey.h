@@ -15,7 +15,7 @@ struct KnownAdapter {
   std::optional<PortId> planned{};
 };
 
-// Adds a subnet's nodes and links. Returns how many aggregation nodes, which are parts of switches, were left out.
+// Adds a subnet's nodes and links to the view. Skips the SHARP aggregation nodes inside switches, and counts them.
 std::size_t add_subnet(const Subnet& subnet, const NodeNames& node_names, FabricView& view,
                        const std::map<Guid, KnownAdapter>& adapters = {}, const ScannedSubnet* scan = nullptr);
 

@@ -30,7 +30,7 @@ struct KubeconfigFile {
   std::string text;
 };
 
-// As with kubectl, the first file that has a name wins. A blank context means the current one.
+// As with kubectl, the first file that defines a context, cluster or user wins. An empty `context` is the current one.
 Result<KubeAccess> read_kubeconfig(const std::vector<KubeconfigFile>& files, std::string context);
 
 }  // namespace starctl

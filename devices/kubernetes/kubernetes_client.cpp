@@ -14,7 +14,7 @@ namespace {
 
 constexpr const char* kReasonAnnotation = "starctl/reason";
 constexpr const char* kOwnTaint = "starctl/isolated";
-constexpr int kTriesOfAPatch = 5;
+constexpr int kMaxPatchAttempts = 5;
 constexpr Bytes kLargestCredential{std::uint64_t{8} << 20U};
 
 Result<std::vector<KubeconfigFile>> kubeconfig_files(const std::string& named) {
@@ -41,7 +41,7 @@ Outcome load_secret(const FileOrData& secret, std::string& into) {
   return Done{};
 }
 
-// A daemon set's pods and static ones belong to the node, and stay when it is drained.
+// DaemonSet pods and static pods are not jobs: they belong to the node, and stay when it is drained.
 bool is_a_job(const FactTree& pod) {
   const auto& owners = pod["metadata"]["ownerReferences"].children;
   return pod["status"]["phase"].text != "Succeeded" && pod["status"]["phase"].text != "Failed" &&
@@ -117,7 +117,7 @@ class Kubernetes : public Scheduler {
 
   // The node is read from a list, so that the account needs no right to `get` it.
   Outcome move(const std::string& node, Position to, const std::string& reason) override {
-    constexpr int kChangedMeanwhile = 409;
+    constexpr int kHttpConflict = 409;
     for (int tries = 1;; ++tries) {
       std::string patch;
       auto listed = for_each_item("/api/v1/nodes?fieldSelector=metadata.name%3D" + node,
@@ -125,7 +125,7 @@ class Kubernetes : public Scheduler {
       if (!listed) return listed;
       if (patch.empty()) return Error{"Kubernetes has no node " + node};
       const auto reply = send(fmt::format("/api/v1/nodes/{}?fieldManager=starctl", node), patch);
-      if (reply && reply->status == kChangedMeanwhile && tries < kTriesOfAPatch) continue;
+      if (reply && reply->status == kHttpConflict && tries < kMaxPatchAttempts) continue;
       const auto answer = answer_of(reply);
       return answer ? Outcome(Done{}) : answer.error();
     }

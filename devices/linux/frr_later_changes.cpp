@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::string_view kRemovedPeer = "bgp.peer.";
 
-// The instance's lines that begin with `start`, except those that a setting being undone wrote.
+// The BGP lines that begin with `start` and that someone else wrote: no setting in this rollback wrote them.
 std::vector<std::string> others_lines(const RollbackState& state, const BgpInstance& instance,
                                       const std::string& start) {
   std::set<std::string> own;

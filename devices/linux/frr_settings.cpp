@@ -12,10 +12,10 @@ std::string_view wait_for_frr_script();
 namespace starctl::configure {
 namespace {
 
-constexpr std::string_view kOwnDescription = " description starctl ";
+constexpr std::string_view kOwnDescription = " description starctl ";  // marks the neighbours that starctl added
 constexpr const char* kUnicast = "address-family ipv4 unicast";
 constexpr const char* kShowConfig = "vtysh -c 'show running-config'";
-constexpr const char* kRelax = "bgp bestpath as-path multipath-relax";
+constexpr const char* kRelax = "bgp bestpath as-path multipath-relax";  // allows ECMP over different AS paths
 
 std::string vtysh(const std::vector<std::string>& lines) {
   std::string command = "vtysh -c 'configure terminal'";

@@ -16,7 +16,7 @@ struct BgpInstance {
   std::vector<std::string> lines{};       // without the address families other than IPv4 unicast
   std::vector<std::string> statements{};  // of all address families, without the lines that open or close a section
 
-  std::optional<std::string> after(const std::string& start) const;  // the rest of the first line that starts so
+  std::optional<std::string> after(const std::string& start) const;  // the rest of the first line with this prefix
   std::set<std::string> neighbours() const;                          // addresses and interfaces
 };
 BgpInstance instance_in(const Snapshot& snapshot);
@@ -28,7 +28,7 @@ Setting daemon_setting(const Snapshot& snapshot);
 void add_announcements(const Snapshot& snapshot, Persistence keeper, std::vector<Setting>& settings);
 
 bool is_frr_setting(const Setting& setting);
-// Reads FRR's settings itself, and the rest with `other`, or else from the present plan.
+// Returns a reader for FRR's settings. For other settings it asks `other`, and then falls back to the present plan.
 PresentValueReader with_frr_values(PresentValueReader other);
 
 std::vector<std::string> frr_save_commands(const std::vector<Setting>& settings);

@@ -110,7 +110,7 @@ void add_linux_queues(const Snapshot& snapshot, DevicePlan& plan) {
 
 // Each switch gets its own ECMP hash seed. The tier is in the top bits, so two tiers never have the same seed.
 std::uint32_t seed_for(const Device& device) {
-  std::uint32_t hash = 2166136261U;
+  std::uint32_t hash = 2166136261U;  // FNV-1a of the switch's name
   for (const char letter : device.name) hash = (hash ^ static_cast<unsigned char>(letter)) * 16777619U;
   return static_cast<std::uint32_t>(device.role) << 24U | hash >> 8U;
 }
@@ -122,7 +122,8 @@ void add_hashing(const Snapshot& snapshot, std::vector<Setting>& settings) {
     if (setting) settings.emplace_back(*setting).matches = setting->matches || matches;
     return setting.has_value();
   };
-  // Policy 1 also hashes the L4 ports, but it reuses a hash that came with the packet. So policy 3 is preferred.
+  // Policy 1 hashes the L4 ports too, but reuses a hash that came with the packet. So policy 3 is preferred. It hashes
+  // the fields in a bit mask, and 55 selects both addresses, the protocol and both ports.
   const bool hashes_ports = snapshot.file("/proc/sys/net/ipv4/fib_multipath_hash_policy") == "1";
   const bool has_fields = add("ecmp.hash_fields", "fields", "55", hashes_ports);
   add("ecmp.hash_policy", "policy", has_fields ? "3" : "1", hashes_ports);

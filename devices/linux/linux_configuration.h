@@ -5,7 +5,7 @@
 
 namespace starctl::configure {
 
-// Hosts use it too, for their ports and queues.
+// How `configure` reads and changes a Linux switch. It is also used for the ports and queues of hosts.
 const SwitchConfiguration& linux_configuration();
 
 // Adds the commands to an address setting. The address replaces the interface's others, and the undo restores them

@@ -135,7 +135,7 @@ std::string linux_change_steps(const Snapshot& snapshot) {
 std::optional<PresentValue> present_on_linux(const RollbackState& state, const Setting& made) {
   const Snapshot& snapshot = state.snapshot;
   if (made.name == "loopback.address") {
-    // Its undo removes that address and no other.
+    // The undo removes only this address, so other addresses on `lo` do not matter.
     const auto addresses = interface_of(snapshot, "lo").addresses;
     const bool has_it =
         std::ranges::any_of(addresses, [&](const InterfaceAddress& each) { return to_string(each) == made.to; });

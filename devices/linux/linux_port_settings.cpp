@@ -72,7 +72,7 @@ void add_linux_breakouts(const Snapshot& snapshot, std::vector<Setting>& setting
                         : fmt::format("{{ {} && ! {}; }} || {{ {} && devlink port split {} count {}; }}",
                                       has(count - 1), has(count), join, shell_quote(name), count);
     };
-    const int wanted = mode.front() - '0';
+    const int wanted = mode.front() - '0';  // a mode such as 4x100G starts with the number of ports
     Setting setting{cage + ".breakout",       counted(parts, "port"), counted(wanted, "port"), parts == wanted,
                     SettingStep::preparation, split_into(wanted),     split_into(parts)};
     if (parts == 0) setting.obstacle = "the switch has no such port";

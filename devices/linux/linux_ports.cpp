@@ -78,7 +78,7 @@ void add_module(const std::vector<Captured>& items, LinkPort& port) {
 }
 
 // Finds RED qdiscs with ECN. One whose parent is 1:N is in band N, which mlxsw maps to priority 8 - N.
-std::map<std::uint64_t, EcnThresholds> marking_in(const FactTree& qdiscs) {
+std::map<std::uint64_t, EcnThresholds> ecn_by_priority(const FactTree& qdiscs) {
   constexpr std::uint64_t kPriorities = 8;
   std::map<std::uint64_t, EcnThresholds> marking;
   for (const FactTree& qdisc : qdiscs.children) {
@@ -106,7 +106,7 @@ void add_measurements(const std::vector<Captured>& items, LinkPort& port) {
   if (const auto answer = answer_of(items, "dcb app " + port.name)) {
     if (const auto map = read_dscp_map(*answer)) port.qos.dscp = *map;
   }
-  if (const auto qdiscs = json_of(items, "tc qdisc " + port.name)) port.qos.ecn = marking_in(*qdiscs);
+  if (const auto qdiscs = json_of(items, "tc qdisc " + port.name)) port.qos.ecn = ecn_by_priority(*qdiscs);
 }
 
 // A root queueing discipline counts its children's drops too.

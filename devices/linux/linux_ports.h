@@ -15,8 +15,8 @@ namespace starctl {
 std::vector<CaptureItem> host_port_items(ReadKind read_kind, const std::vector<const Interface*>& measured);
 Result<PortTable> host_ports(const std::vector<Captured>& items);
 
-// The state, MTU and addresses of a switch's interfaces. This is all that the kernel knows where the interfaces are
-// only taps on a switching chip that has its own driver.
+// Reads the state, MTU and addresses of a switch's interfaces. The kernel knows no more than that on a switch whose
+// ASIC has its own driver, as in SONiC.
 std::string linux_interface_steps(bool with_counters);
 Result<PortTable> linux_interfaces(const std::vector<Captured>& items);
 

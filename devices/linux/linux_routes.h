@@ -13,8 +13,8 @@ std::vector<CaptureItem> route_table_items();
 // Empty unless the tables were read to their end.
 std::optional<std::vector<RouteRange>> read_route_tables(const std::vector<Captured>& items);
 
-// The routes in the output of `ip -o route show dev PORT` that must be added again after the port was down. The kernel
-// and routing daemons restore their own routes, and a route over several ports is not dropped.
+// Parses `ip -o route show dev PORT`, and returns the static routes that must be added again after the port was down.
+// The kernel and routing daemons restore their own routes, and Linux keeps a route that uses several ports.
 std::vector<std::string> static_routes_in(std::string_view output);
 
 std::string next_hop_steps(const std::vector<RouteQuery>& queries);

@@ -96,10 +96,10 @@ std::optional<Reading<PortTable>> read_lldpctl_keyvalue(std::string_view text) {
 Result<Neighbour> neighbour_in_frame(std::string_view hex) {
   constexpr std::size_t kEthernetHeader = 14;
   const std::string frame = from_hex(hex);
-  std::array<std::string_view, 7> fields{};
+  std::array<std::string_view, 7> fields{};  // by TLV type: 1 chassis id, 2 and 4 the port, 5 and 6 the system
   for (std::size_t at = kEthernetHeader; at + 2 <= frame.size();) {
     const unsigned head = static_cast<unsigned char>(frame[at]) << 8U | static_cast<unsigned char>(frame[at + 1]);
-    const unsigned type = head >> 9U;
+    const unsigned type = head >> 9U;  // a TLV starts with 7 bits of type and 9 bits of length
     if (type == 0) break;
     if (type < fields.size()) fields.at(type) = std::string_view(frame).substr(at + 2, head & 0x1FFU);
     at += 2 + (head & 0x1FFU);

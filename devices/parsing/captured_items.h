@@ -10,7 +10,7 @@
 
 namespace starctl {
 
-// Returns the named item if it was read completely. Otherwise the error explains why not, for use in a finding.
+// An item is the result of one command or glob. Returns the named one, or an error that says why it is incomplete.
 Result<const Captured*> complete_item(const std::vector<Captured>& items, std::string_view name);
 
 const Captured* find_item(const std::vector<Captured>& items, std::string_view name);
@@ -20,7 +20,6 @@ Result<std::string_view> output_of(const std::vector<Captured>& items, std::stri
 Result<std::string_view> output_of(const Captured& item);
 Result<FactTree> json_of(const std::vector<Captured>& items, std::string_view name);
 
-// Parses the named item if it was read completely.
 template <class T>
 Result<T> parse_item(const std::vector<Captured>& items, std::string_view name, Result<T> (*parse)(const Captured&)) {
   const auto item = complete_item(items, name);

@@ -296,12 +296,12 @@ void find_shaped(std::string_view text, SecretRanges& ranges) {
   }
 }
 
-// Base64 switches between capitals, small letters and digits at about 60% of its characters. Names and paths switch far
-// less often.
+// Base64 switches between capitals, small letters and digits at about 60% of its characters, and names and paths far
+// less often. A word is random if it switches at 40% or more, and capitals and small letters are each 20% or more.
 bool looks_random(std::string_view word) {
   constexpr std::size_t kShortest = 24;
-  constexpr std::size_t kHexKeyDigits = 40;  // the length of a Weights & Biases key
-  if (word.size() < kShortest || word.starts_with("_Z")) return false;
+  constexpr std::size_t kHexKeyDigits = 40;                             // the length of a Weights & Biases key
+  if (word.size() < kShortest || word.starts_with("_Z")) return false;  // _Z starts a mangled C++ symbol
   if (word.size() == kHexKeyDigits && word.find_first_not_of("0123456789abcdef") == kNowhere) return true;
   enum Class : std::uint8_t { capital, small, digit, none };
   std::array<std::size_t, 3> counts{};
@@ -363,7 +363,7 @@ void remove_credentials(std::string& text, TextKind kind) {
 }
 
 std::string cut_without_credentials(std::string_view line, std::size_t from, std::size_t length) {
-  constexpr std::size_t kMargin = 256;
+  constexpr std::size_t kMargin = 256;  // bytes that are also searched on each side of the cut
   const std::size_t before = std::min(from, kMargin);
   const auto text = line.substr(from - before, before + length + kMargin);
   return with_ranges_redacted(text, find_credentials(text, TextKind::log), before,

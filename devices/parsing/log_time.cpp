@@ -12,8 +12,8 @@ namespace starctl {
 
 namespace {
 
-constexpr std::size_t kMaxTimestampOffset = 130;
-constexpr int kAnyLeapYear = 2000;
+constexpr std::size_t kMaxTimestampOffset = 130;  // only this many bytes of a line are searched
+constexpr int kAnyLeapYear = 2000;                // for a timestamp without a year, so that Feb 29 is valid
 
 std::optional<LogTimestamp> make_timestamp(std::optional<int> year, unsigned month, unsigned day,
                                            const std::array<int, 3>& clock) {

@@ -13,7 +13,7 @@
 namespace starctl {
 
 struct OutlineLine {
-  std::size_t depth = 0;
+  std::size_t depth = 0;  // the indentation, in characters
   std::string_view key;
   std::string_view value{};
   bool is_heading = false;

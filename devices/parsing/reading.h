@@ -12,9 +12,9 @@ namespace starctl {
 // The result of parsing a vendor's output. A Reader returns nothing for output of another kind.
 template <class T>
 struct Reading {
-  T value{};
-  FactTree tree{FactTree::Shape::map};
-  std::string cut_short{};  // why the output looks truncated; empty if it is complete
+  T value{};                            // the typed facts, for the checks
+  FactTree tree{FactTree::Shape::map};  // everything in the output, for `starctl inspect`
+  std::string cut_short{};              // why the output looks truncated; empty if it is complete
 };
 
 template <class T>

@@ -12,7 +12,7 @@ namespace starctl {
 namespace {
 
 constexpr std::size_t kMostResources = 1500;
-constexpr int kTimeoutsForAll = 10;
+constexpr int kTimeoutsForAll = 10;  // reading one BMC may take this many times --timeout
 constexpr Millis kFirstPause{250};
 
 Result<std::string> origin_of(std::string address) {

@@ -4,7 +4,6 @@
 
 #include "core/dates.h"
 #include "core/formats/json_tree.h"
-#include "devices/parsing/outline.h"
 #include "devices/parsing/value_text.h"
 
 namespace starctl {
@@ -26,7 +25,7 @@ BmcPart part_from(const FactTree& item, Keys reading = {""}, std::string_view li
 }
 
 template <class T>
-std::vector<T>& opened(Fact<std::vector<T>>& list) {
+std::vector<T>& known(Fact<std::vector<T>>& list) {  // makes an unknown list an empty one
   if (!list) list = std::vector<T>();
   return *list;
 }
@@ -43,11 +42,11 @@ void add_system(const FactTree& system, BmcFacts& facts) {
   BmcPart whole = part_from(system);
   whole.name = system.first_of({"Id", "Name"}).text;
   if (system["PowerState"].text == "Off") whole.state = "powered off";
-  opened(facts.systems).push_back(whole);
+  known(facts.systems).push_back(whole);
   for (const char* summary : {"ProcessorSummary", "MemorySummary"}) {
     BmcPart part = part_from(system[summary]);
     part.name = fmt::format("{} {}", whole.name, summary);
-    if (part.health != Health::unknown) opened(facts.systems).push_back(part);
+    if (part.health != Health::unknown) known(facts.systems).push_back(part);
   }
   if (!facts.bios && !system["BiosVersion"].text.empty()) facts.bios = system["BiosVersion"].text;
 }
@@ -55,7 +54,7 @@ void add_system(const FactTree& system, BmcFacts& facts) {
 void add_processor(const FactTree& metrics, BmcFacts& facts) {
   const auto number = [](const FactTree& value) { return leading_count(value.text).value_or(0); };
   const FactTree& pcie = metrics["PCIeErrors"];
-  opened(facts.processors)
+  known(facts.processors)
       .push_back({metrics["Name"].text, number(pcie["FatalErrorCount"]), number(pcie["NonFatalErrorCount"]),
                   number(pcie["CorrectableErrorCount"]) + number(pcie["ReplayCount"])});
 }
@@ -73,8 +72,8 @@ void add_redundancy(const FactTree& resource, BmcFacts& facts) {
     BmcPart part = part_from(group);
     if (part.name.empty()) part.name = "redundancy";
     if ((part.health != Health::warning && part.health != Health::critical) || part.state == "Disabled") continue;
-    if (type_of(resource).starts_with("Thermal")) opened(facts.fans).push_back(part);
-    if (type_of(resource).starts_with("Power")) opened(facts.supplies).push_back(part);
+    if (type_of(resource).starts_with("Thermal")) known(facts.fans).push_back(part);
+    if (type_of(resource).starts_with("Power")) known(facts.supplies).push_back(part);
   }
 }
 
@@ -83,29 +82,29 @@ void add_resource(const FactTree& resource, BmcFacts& facts) {
   if (type == "ComputerSystem") add_system(resource, facts);
   if (type == "ProcessorMetrics") add_processor(resource, facts);
   if (type == "Sensor" && resource["ReadingType"].text == "Temperature")
-    opened(facts.temperatures).push_back(sensor_from(resource));
+    known(facts.temperatures).push_back(sensor_from(resource));
   add_redundancy(resource, facts);
-  if (type == "Fan") opened(facts.fans).push_back(part_from(resource));
-  if (type == "PowerSupply") opened(facts.supplies).push_back(part_from(resource));
-  if (type == "LogEntry") opened(facts.events).push_back(event_from(resource));
-  if (type == "LogEntryCollection") opened(facts.events);
+  if (type == "Fan") known(facts.fans).push_back(part_from(resource));
+  if (type == "PowerSupply") known(facts.supplies).push_back(part_from(resource));
+  if (type == "LogEntry") known(facts.events).push_back(event_from(resource));
+  if (type == "LogEntryCollection") known(facts.events);
   for (const FactTree& fan : resource["Fans"].children) {
     if (resource["Fans"].shape == FactTree::Shape::list)
-      opened(facts.fans).push_back(part_from(fan, {"Reading", "CurrentReading", "ReadingRPM"}, "Lower"));
+      known(facts.fans).push_back(part_from(fan, {"Reading", "CurrentReading", "ReadingRPM"}, "Lower"));
   }
   for (const FactTree& sensor : resource["Temperatures"].children)
-    opened(facts.temperatures).push_back(part_from(sensor, {"ReadingCelsius"}, "Upper"));
+    known(facts.temperatures).push_back(part_from(sensor, {"ReadingCelsius"}, "Upper"));
   for (const FactTree& supply : resource["PowerSupplies"].children) {
-    if (resource["PowerSupplies"].shape == FactTree::Shape::list) opened(facts.supplies).push_back(part_from(supply));
+    if (resource["PowerSupplies"].shape == FactTree::Shape::list) known(facts.supplies).push_back(part_from(supply));
   }
   for (const FactTree& member : resource["Members"].children) {
     if (is_only_a_link(member)) continue;
-    if (type == "LogEntryCollection") opened(facts.events).push_back(event_from(member));
+    if (type == "LogEntryCollection") known(facts.events).push_back(event_from(member));
     if (type != "LogEntryCollection") add_resource(member, facts);
   }
 }
 
-// Other logs contain dumps, audit trails and boot codes, and may have tens of thousands of entries.
+// Other logs are skipped. They hold dumps, audit trails and boot codes, and may have tens of thousands of entries.
 bool is_event_log(std::string_view path) {
   const std::string name = lowercase(split(path.substr(0, path.find_last_not_of('/') + 1), '/').back());
   return equals_any(name, {"sel", "eventlog", "iml", "log1", "log", "platformlog"});
@@ -164,7 +163,7 @@ BmcFacts read_bmc_capture(const BmcCapture& capture) {
     if (!json) gap = Error{fmt::format("{}: {}", file.path, json.error().message)};
   }
   if (!facts.systems && !facts.gap) facts.gap = Error{"the BMC lists no system"};
-  for (auto* parts : {&facts.systems, &facts.fans, &facts.supplies, &facts.temperatures}) opened(*parts);
+  for (auto* parts : {&facts.systems, &facts.fans, &facts.supplies, &facts.temperatures}) known(*parts);
   if (!facts.events)
     facts.events = facts.log_gap.value_or(Error{"the BMC offers no event log that starctl knows", "Waive bmc.events."});
   if (!facts.bios) facts.bios = facts.gap.value_or(Error{"the BMC reports no BIOS version"});

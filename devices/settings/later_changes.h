@@ -4,7 +4,7 @@
 
 namespace starctl::configure {
 
-// What has happened to an applied setting since the apply. `plan_rollback` decides from this.
+// The present state of a setting that `configure` applied (`made`). `plan_rollback` uses it to decide whether to undo.
 struct PresentValue {
   std::optional<std::string> value;
   bool is_changed = false;                // the value is neither the applied one nor the one before the apply
@@ -16,7 +16,7 @@ struct PresentValue {
 // One device's rollback, while it is being planned.
 struct RollbackState {
   const Snapshot& snapshot;
-  const DevicePlan& now;
+  const DevicePlan& now;                 // what `configure` would plan for the device now
   std::vector<const Setting*> undone{};  // the settings chosen for undoing so far, and the one being examined
 
   // The value in the present plan, if that plan still asks for the value that was applied.

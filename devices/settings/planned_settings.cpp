@@ -29,7 +29,7 @@ void add_speed_and_fec(const Snapshot& snapshot, const ManagedPort& port, PortSe
                  now.fec ? now.fec == fec : may_stay_unknown};
 }
 
-Setting switch_on(const char* name, std::optional<bool> is_on) {
+Setting on_off_setting(const char* name, std::optional<bool> is_on) {
   return {name, is_on ? std::optional(*is_on ? "on" : "off") : std::nullopt, "on", is_on.value_or(false),
           SettingStep::queues};
 }
@@ -134,8 +134,8 @@ QueueSettings queue_settings_of(const Snapshot& snapshot, const ManagedPort& por
   if (plane.qos || !stated.empty() || snapshot.was_applied(port.name + ".pfc"))
     wants.pfc = pfc_setting(plane, stated, now.pfc, wants);
   if (plane.qos && !is_host)
-    wants.ecn = switch_on("ecn", now.ecn ? std::optional(now.ecn->contains(wants.priority)) : std::nullopt);
-  if (plane.qos == Qos::lossless && !is_host) wants.watchdog = switch_on("pfc_watchdog", now.watchdog);
+    wants.ecn = on_off_setting("ecn", now.ecn ? std::optional(now.ecn->contains(wants.priority)) : std::nullopt);
+  if (plane.qos == Qos::lossless && !is_host) wants.watchdog = on_off_setting("pfc_watchdog", now.watchdog);
   return wants;
 }
 
@@ -154,11 +154,11 @@ std::vector<PlannedPeer> planned_peers(const Snapshot& snapshot) {
 }
 
 std::string bgp_obstacle(const Snapshot& snapshot) {
-  const auto twin = snapshot.intent.duplicate_asns.find(snapshot.id);
-  return twin == snapshot.intent.duplicate_asns.end()
+  const auto duplicate = snapshot.intent.duplicate_asns.find(snapshot.id);
+  return duplicate == snapshot.intent.duplicate_asns.end()
              ? ""
              : fmt::format("{} has the same ASN, so the two switches would reject each other's routes",
-                           snapshot.inventory()[twin->second].name);
+                           snapshot.inventory()[duplicate->second].name);
 }
 
 bool shares_hash_seed(const Snapshot& snapshot) {

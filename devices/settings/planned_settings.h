@@ -22,15 +22,15 @@ PortSettings port_settings_of(const Snapshot& snapshot, const ManagedPort& port,
                               const std::optional<std::string>& description);
 Setting address_setting(InterfaceAddress wanted, const std::vector<InterfaceAddress>& now);
 
-// Returns whether the device lacks the port, and reports that as a setting unless a breakout may still create it.
+// Returns true if the device lacks the port. It then adds a blocked setting, unless a breakout may create the port.
 bool add_if_absent(const Snapshot& snapshot, const ManagedPort& port, std::vector<Setting>& settings);
 
 // The QoS settings of a RoCE port, from its plane and its device's profile.
 struct QueueSettings {
   Dscp dscp = Plane::kUsualDscp;
   std::uint64_t priority = Plane::kUsualPriority;
-  Priorities paused{};  // the priorities that have PFC once `pfc` is applied
-  std::optional<Setting> map{};
+  Priorities paused{};           // the priorities that have PFC once `pfc` is applied
+  std::optional<Setting> map{};  // DSCP to priority
   std::optional<Setting> pfc{};
   std::optional<Setting> ecn{};       // on switches only
   std::optional<Setting> watchdog{};  // on switches only
@@ -44,14 +44,14 @@ std::string priority_list(const Priorities& priorities);
 
 struct PlannedPeer {
   ManagedPort port;
-  Ipv4 own;
-  Ipv4 address;
+  Ipv4 own;      // this switch's address on the link
+  Ipv4 address;  // the peer's
   std::optional<Asn> asn;
   std::string name;
 };
 // One BGP peer for each inter-switch link that has an address at both ends in the cable sheet.
 std::vector<PlannedPeer> planned_peers(const Snapshot& snapshot);
-// The `obstacle` of every BGP setting, if BGP cannot work as planned.
+// Why BGP cannot work as planned, or "". It becomes the `obstacle` of every BGP setting.
 std::string bgp_obstacle(const Snapshot& snapshot);
 // Whether this switch has the same ECMP hash seed as a neighbour in another tier.
 bool shares_hash_seed(const Snapshot& snapshot);

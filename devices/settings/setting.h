@@ -8,7 +8,7 @@
 
 namespace starctl {
 
-// A device's settings are applied in this order. It is read again after `preparation`, which can reveal more settings.
+// Settings are applied in this order. The device is read again after `preparation`, which can reveal more settings.
 enum class SettingStep : std::uint8_t { preparation, ports, addresses, queues, routing, tuning };
 
 // What makes a setting survive a reboot. `config_db` is the switch's own saved configuration, and `itself` is for a
@@ -19,13 +19,13 @@ constexpr auto enum_names(Persistence /*tag*/) { return names("boot_script", "fr
 using ConfigFields = std::map<std::string, std::string>;
 using ConfigEntries = std::map<std::string, ConfigFields>;  // of a configuration database, by TABLE|KEY
 
-// The journal stores the name, both values and both commands, and a rollback compares them with a new plan. So they
-// are data: rewording them breaks the rollback of an earlier apply.
+// One value on a device, and how to change it. The journal stores the name, both values and both commands. A rollback
+// compares them with a new plan, so rewording them breaks the rollback of an earlier apply.
 struct Setting {
   std::string name;
-  std::optional<std::string> from{};
-  std::optional<std::string> to{};
-  bool matches = false;  // the device already has the planned value
+  std::optional<std::string> from{};  // the value before the change
+  std::optional<std::string> to{};    // the planned value
+  bool matches = false;               // the device already has the planned value
   SettingStep step = SettingStep::ports;
   // Root's shell runs these two. Each must be safe to run twice.
   std::string command{};
@@ -48,11 +48,11 @@ struct DevicePlan {
   DeviceId device{};
   std::string name;
   std::vector<Setting> settings{};  // including those that already match
-  std::optional<Error> unread{};
+  std::optional<Error> unread{};    // why the device could not be read
   std::vector<std::string> gaps{};  // planned settings that could not be read
   std::vector<std::string> notes{};
-  std::string unknown_system{};  // why its release or routing mode is refused
-  std::set<PortId> linked{};
+  std::string unknown_system{};       // why its release or routing mode is refused
+  std::set<PortId> linked{};          // the ports whose link is up
   std::map<PortId, bool> sessions{};  // whether each BGP session is established
 
   std::vector<Setting> due(SettingStep last = SettingStep::tuning) const {

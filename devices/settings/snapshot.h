@@ -25,9 +25,9 @@ struct Intent {
 
 struct ManagedPort {
   PortId id{};
-  std::string name;  // as in the cable sheet
-  LinkPort now;      // `now.name` is empty if the device has no such port
-  std::string obstacle{};
+  std::string name;        // as in the cable sheet
+  LinkPort now;            // `now.name` is empty if the device has no such port
+  std::string obstacle{};  // why starctl will not change this port
 };
 
 // One device as it was read, together with its plan. Settings are computed from this alone.
@@ -63,7 +63,7 @@ std::optional<InterfaceAddress> address_of_bond(const Snapshot& snapshot, const 
 // Adds a setting of a port. Its name gets the port's name as a prefix, and it inherits the port's obstacle.
 void add_to_port(const ManagedPort& port, Setting setting, std::vector<Setting>& settings);
 
-// Adds a breakout mode, unless one of the cage's ports is isolated or is outside the selected plane.
+// Adds a breakout mode, unless a port of that physical connector (cage) is isolated or is outside the selected plane.
 void add_breakout(const Snapshot& snapshot, const std::function<bool(const std::string& port)>& is_in_cage,
                   Setting setting, std::vector<Setting>& settings);
 

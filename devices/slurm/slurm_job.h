@@ -13,10 +13,10 @@ namespace starctl {
 enum class SlurmState : std::uint8_t {
   waiting,
   running,
-  unsettled,
+  unsettled,  // a state such as COMPLETING, which does not say how the job ended
   completed,
   failed,
-  stopped,
+  stopped,  // cancelled, preempted, or over its time limit or deadline
   out_of_memory,
   node_failed
 };

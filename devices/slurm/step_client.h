@@ -9,8 +9,8 @@
 
 namespace starctl {
 
-// One srun, with a relay on each node of the allocation in SLURM_JOB_ID. It lives on one event loop, as long as any of
-// its streams does.
+// The job step behind `--via slurm`: one srun that starts a relay (core/protocol/relay_lines.h) on each node of the
+// allocation in SLURM_JOB_ID. It belongs to one event loop, and lives as long as any of its streams.
 class SlurmStep : public std::enable_shared_from_this<SlurmStep>, private Stream::Listener {
  public:
   SlurmStep(EventLoop& loop, const AgentImage& image, const std::string& agent_dir);

@@ -15,7 +15,7 @@ constexpr std::array kTables = {
     "WRED_PROFILE",       "PFC_WD",       "BUFFER_POOL"};
 constexpr std::array<std::uint32_t, 11> kReleases = {202012, 202106, 202111, 202205, 202211, 202305,
                                                      202311, 202405, 202411, 202505, 202511};
-constexpr std::uint32_t kLastWithBrackets = 202106;
+constexpr std::uint32_t kLastWithBrackets = 202106;  // the last release that writes a reference as [TABLE|NAME]
 constexpr const char* kMetadata = "DEVICE_METADATA|localhost";
 
 std::string database_command(std::string_view verb, const std::string& key) {

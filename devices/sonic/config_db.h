@@ -27,7 +27,7 @@ class ConfigDb {
 
   std::uint32_t release() const { return release_; }
   std::string routing_mode() const;
-  bool drives_bgp() const { return !routing_mode().starts_with("split"); }
+  bool drives_bgp() const { return !routing_mode().starts_with("split"); }  // whether CONFIG_DB generates frr.conf
   std::string why_unknown() const;  // empty for a known release and routing mode
 
  private:

@@ -114,7 +114,7 @@ void add_sonic_counters(const SonicKeys& keys, PortTable& table) {
                                       {corrected_bits, "IF_IN_FEC_CORRECTED_BITS"},
                                       {uncorrectable, "IF_IN_FEC_NOT_CORRECTABLE_FRAMES"}})
       count(which, name);
-    // At an acceptable error rate, a corrected symbol or frame seldom contains more than one wrong bit.
+    // The fallback is corrected symbols or frames. At an acceptable BER, one seldom holds more than one wrong bit.
     for (const char* name : {"IF_IN_FEC_SYMBOL_ERRORS", "IF_IN_FEC_CORRECTABLE_FRAMES"}) {
       if (port.counter(corrected_bits) != nullptr && port.counter(corrected_bits)->total > 0) break;
       count(corrected_bits, name);

@@ -11,7 +11,7 @@
 namespace starctl::configure {
 namespace {
 
-// A port's number is that of its first lane, so the port belongs to the last cage that starts at or before it.
+// A port is numbered after its first lane. So its cage (physical connector) is the last one at or below that number.
 std::string cage_of(const ConfigDb& database, const std::string& port) {
   if (!port.starts_with("Ethernet")) return "";
   std::string found;

@@ -35,7 +35,7 @@ ConfigFields identity_map(std::optional<std::uint64_t> only = {}) {
 }
 
 // SONiC's own defaults for a lossless queue.
-ConfigFields marking_profile() {
+ConfigFields ecn_profile() {
   ConfigFields fields = {{"ecn", "ecn_all"}};
   for (const std::string colour : {"green", "yellow", "red"})
     fields.insert({{fmt::format("wred_{}_enable", colour), "true"},
@@ -57,8 +57,8 @@ struct PortQueues {
     if (!database.field(key, field)) fields[field] = tables.need(table, name, map, user);
   }
 
-  // Uses a copy of the port's DSCP map, with the DSCP values of RoCE and of its congestion notifications (CNPs).
-  Setting classify(const Setting& want) const {
+  // Gives the port a copy of its DSCP map, with RoCE's DSCP added. DSCP 48 (for CNPs) defaults to traffic class 6.
+  Setting with_dscp_map(const Setting& want) const {
     const auto global = database.field("PORT_QOS_MAP|global", "dscp_to_tc_map");
     const std::string base =
         ConfigDb::referred_name(database.field(key, "dscp_to_tc_map").value_or(global.value_or("")));
@@ -74,7 +74,7 @@ struct PortQueues {
     return database.write(want, {{key, fields}});
   }
 
-  Setting pause(Setting want) const {
+  Setting with_pfc(Setting want) const {
     ConfigFields fields = {{"pfc_enable", priority_list(wants.paused)}};
     if (database.release() >= kFirstWithSoftwareWatchdog) fields["pfcwd_sw_enable"] = priority_list(wants.paused);
     if (wants.paused.empty()) return database.write(want, {{key, fields}});
@@ -88,7 +88,7 @@ struct PortQueues {
   }
 
   // All ports of a tier must use the same ECN thresholds, so the WRED profile of the other ports is preferred.
-  Setting mark(Setting want) const {
+  Setting with_ecn(Setting want) const {
     const std::string map = ConfigDb::referred_name(database.field(key, "tc_to_queue_map").value_or(""));
     const std::string queue = database.field("TC_TO_QUEUE_MAP|" + map, fmt::to_string(wants.priority))
                                   .value_or(fmt::to_string(wants.priority));
@@ -103,11 +103,11 @@ struct PortQueues {
           queue <= last.substr(2))
         want.obstacle = fmt::format("{} sets several queues at once", other);
     }
-    if (profile.empty()) profile = tables.need("WRED_PROFILE", kOwnName, marking_profile(), want);
+    if (profile.empty()) profile = tables.need("WRED_PROFILE", kOwnName, ecn_profile(), want);
     return database.write(want, {{fmt::format("QUEUE|{}|{}", port.now.name, queue), {{"wred_profile", profile}}}});
   }
 
-  Setting watch(const Setting& want) const {
+  Setting with_watchdog(const Setting& want) const {
     tables.need("PFC_WD", "GLOBAL", {{"POLL_INTERVAL", "200"}}, want);
     return database.write(want, {{"PFC_WD|" + port.now.name,
                                   {{"action", "drop"}, {"detection_time", "200"}, {"restoration_time", "200"}}}});
@@ -122,11 +122,11 @@ void add_sonic_queues(const Snapshot& snapshot, const ConfigDb& database, std::v
   for (const ManagedPort& port : managed_ports(snapshot)) {
     QueueSettings wants = queue_settings_of(snapshot, port, port.now.qos);
     const PortQueues queues{database, tables, port, wants};
-    if (wants.map) wants.map = queues.classify(*wants.map);
-    if (wants.pfc) wants.pfc = queues.pause(*wants.pfc);
-    if (wants.ecn) wants.ecn = queues.mark(*wants.ecn);
+    if (wants.map) wants.map = queues.with_dscp_map(*wants.map);
+    if (wants.pfc) wants.pfc = queues.with_pfc(*wants.pfc);
+    if (wants.ecn) wants.ecn = queues.with_ecn(*wants.ecn);
     if (wants.watchdog && wants.pfc && !wants.pfc->matches) wants.watchdog->obstacle = wants.pfc->obstacle;
-    if (wants.watchdog) wants.watchdog = queues.watch(*wants.watchdog);
+    if (wants.watchdog) wants.watchdog = queues.with_watchdog(*wants.watchdog);
     for (Setting& setting : wants.all()) add_to_port(port, std::move(setting), of_ports);
   }
   settings.insert(settings.end(), of_ports.begin(), of_ports.end());

@@ -19,7 +19,7 @@ constexpr std::string_view kMacs =
 constexpr std::string_view kHostKeys =
     "ssh-ed25519,ecdsa-sha2-nistp256,ecdsa-sha2-nistp384,ecdsa-sha2-nistp521,rsa-sha2-512,rsa-sha2-256";
 
-std::vector<std::string> modified(std::string_view defaults, std::string_view configured) {
+std::vector<std::string> expanded(std::string_view defaults, std::string_view configured) {
   std::string list(configured.empty() || configured.starts_with('-') ? defaults : configured);
   if (configured.starts_with('+')) list = fmt::format("{},{}", defaults, configured.substr(1));
   if (configured.starts_with('^')) list = fmt::format("{},{}", configured.substr(1), defaults);
@@ -37,13 +37,13 @@ std::vector<std::string> modified(std::string_view defaults, std::string_view co
 }  // namespace
 
 Algorithms choose_algorithms(const Settings& settings, const std::vector<std::string>& known_key_types) {
-  auto host_keys = modified(kHostKeys, settings.host_key_algorithms);
+  auto host_keys = expanded(kHostKeys, settings.host_key_algorithms);
   std::stable_partition(host_keys.begin(), host_keys.end(), [&](const std::string& algorithm) {
     const std::string type = algorithm.starts_with("rsa-") ? "ssh-rsa" : algorithm;
     return std::ranges::find(known_key_types, type) != known_key_types.end();
   });
-  return {join(modified(kKeyExchanges, settings.key_exchanges), ","), join(modified(kCiphers, settings.ciphers), ","),
-          join(modified(kMacs, settings.macs), ","), join(host_keys, ",")};
+  return {join(expanded(kKeyExchanges, settings.key_exchanges), ","), join(expanded(kCiphers, settings.ciphers), ","),
+          join(expanded(kMacs, settings.macs), ","), join(host_keys, ",")};
 }
 
 }  // namespace starctl::ssh

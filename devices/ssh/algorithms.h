@@ -7,7 +7,7 @@
 
 namespace starctl::ssh {
 
-// Lists for libssh, which does not know ssh_config's "+", "-" and "^" forms.
+// The algorithms to offer, as plain lists. libssh does not understand ssh_config's "+", "-" and "^" prefixes.
 struct Algorithms {
   std::string key_exchanges;
   std::string ciphers;

@@ -75,7 +75,7 @@ class TcpDial : public Dial {
     resolver.run([owner = owner_, &loop, settings] {
       auto found = look_up(settings, 0);
       const std::lock_guard lock(owner->mutex);
-      if (owner->dial == nullptr) return;  // and the loop may be gone too
+      if (owner->dial == nullptr) return;  // the dial was destroyed, and the loop may be gone too
       loop.post([owner, found] {
         if (owner->dial != nullptr) owner->dial->on_resolved(found);
       });

@@ -71,7 +71,7 @@ class Bastion : private Session::Owner {
     const Bastion& bastion_;
   };
 
-  // The hosts behind a bastion that fails are unknown, not unreachable.
+  // The error loses its kind, so the hosts behind a failed bastion are reported as unknown and not as unreachable.
   Error about_bastion(const Error& error) const {
     return {fmt::format("bastion {}: {}", route_->settings.alias, error.message),
             error.remedy.empty() ? "Check the bastion." : error.remedy};
@@ -101,7 +101,7 @@ class Bastion : private Session::Owner {
     if (progress != SSH_OK) {
       const std::string_view said = ssh_get_error(session);
       const std::string reason(trim(said.substr(said.rfind(')') + 1)));
-      const bool unreachable = contains(said, "(2)") && !contains(lowercase(reason), "name");
+      const bool unreachable = contains(said, "(2)") && !contains(lowercase(reason), "name");  // 2: connect failed
       (*requester)(
           unreachable
               ? Error{fmt::format("cannot connect to port {} from {}: {}", tunnel.port, route_->settings.alias, reason),

@@ -44,7 +44,7 @@ Outcome check_host_key(const Route& route, const HostKey& key) {
     return Error{"its host key is marked @revoked in known_hosts", "Give the host a new key.", ErrorKind::host_key};
   if (known.vouches_for(name, key)) return Done{};
   if (const auto others = known.entries_for(name, true); !others.empty()) return changed_host_key(others.front().file);
-  // ssh takes the key of port 22 for the host's other ports.
+  // Like ssh, accept the key that is known for port 22 on the host's other ports too.
   if (settings.host_key_alias.empty() && known.vouches_for(settings.host_name, key)) return Done{};
   if (known.has_authority_for(name)) {
     return Error{"known_hosts trusts it by certificate, which the built-in client cannot check", "Use --via ssh.",

@@ -73,7 +73,7 @@ Result<std::shared_ptr<const Identity>> Keyring::load(const std::string& file, b
   return std::make_shared<const Identity>(Key(key, ssh_key_free));
 }
 
-// Servers allow six attempts, so the configured keys are tried before ssh-agent's many keys.
+// sshd allows six attempts by default, so the configured keys are tried before ssh-agent's many keys.
 Credentials Keyring::for_login(const Settings& settings, const std::optional<std::string>& password) {
   Credentials credentials;
   if (settings.uses_keys) {

@@ -15,8 +15,8 @@ struct HostKey {
   std::string base64;
 };
 
-// The known_hosts files of one configuration, read once and shared by all threads. A hashed name has its own salt
-// and cannot be looked up, so lines are indexed by key too: a host that shows a known key costs one HMAC.
+// The known_hosts files of one configuration, read once and shared by all threads. Each hashed name has its own salt,
+// so it cannot be looked up. Hashed lines are indexed by key instead, so checking a known key usually costs one HMAC.
 class KnownHosts {
  public:
   explicit KnownHosts(const std::vector<std::string>& files);
@@ -27,7 +27,7 @@ class KnownHosts {
     std::string file{};
   };
 
-  // `name` is "host", or "[host]:port" off port 22.
+  // Whether known_hosts lists this key for the name. `name` is "host", or "[host]:port" if the port is not 22.
   bool vouches_for(const std::string& name, const HostKey& key) const;
   bool is_revoked(const HostKey& key) const { return revoked_.contains(key.base64); }
   bool has_authority_for(const std::string& name) const;

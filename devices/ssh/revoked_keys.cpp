@@ -75,7 +75,7 @@ std::string key_on_line(std::string_view line) {
                      fields.substr(0, fields.size() - reader.rest().size()));
 }
 
-// A `size` of 0 allows any.
+// Reads all strings of a section. Each must be `size` bytes long, unless `size` is 0.
 bool read_strings(WireReader section, std::size_t size, std::unordered_set<std::string>& into) {
   while (!section.rest().empty()) {
     const auto each = section.string();

@@ -9,12 +9,12 @@
 
 namespace starctl::ssh {
 
-// The files of RevokedHostKeys, read once. Each is a list of public keys, or a KRL from `ssh-keygen -k`.
+// The RevokedHostKeys files, read once. Each lists public keys, or is a key revocation list (KRL) from `ssh-keygen -k`.
 class RevokedKeys {
  public:
   explicit RevokedKeys(const std::vector<std::string>& files);
 
-  // As in OpenSSH, a file that cannot be read to its end refuses every key.
+  // As in OpenSSH, every key is refused if one of the files cannot be read completely.
   Outcome check(const HostKey& key) const;
 
  private:

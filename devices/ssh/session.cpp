@@ -14,7 +14,7 @@ namespace starctl::ssh {
 namespace {
 
 constexpr int kMostRedials = 4;
-constexpr int kMostStepsPerWakeup = 32;  // so that one flood does not starve the other sessions
+constexpr int kMostStepsPerWakeup = 32;  // so that one busy session does not starve the others
 
 std::optional<HostKey> server_key(ssh_session session) {
   ssh_key raw = nullptr;

@@ -7,12 +7,12 @@
 
 namespace starctl {
 
-// --via ssh: the system's own client.
+// For `--via ssh`: runs the command through the system's ssh client instead of libssh.
 Result<ssh::CommandOpener> system_ssh_opener(const PoolOptions& options, const Target& target,
                                              const std::string& command);
 
-// ssh takes a password only from a helper program, and starctl serves as that. If this process is such a helper,
-// answers the prompt and returns the exit status.
+// ssh takes a password only from a helper program (SSH_ASKPASS), so it is told to run starctl again. If this process is
+// that helper, this answers the prompt and returns the exit status. Otherwise it returns nothing.
 std::optional<int> serve_as_askpass(std::string_view prompt);
 
 }  // namespace starctl

@@ -103,7 +103,7 @@ class LldpSurveyor {
     SeenPortId from{};
     const Neighbour* neighbour = nullptr;
     SeenPortId to{};
-    bool is_firm = false;
+    bool is_firm = false;  // the far port was read, or is a named port of a planned device
   };
 
   SeenNodeId node_for(DeviceId device) {
@@ -125,21 +125,21 @@ class LldpSurveyor {
   SeenNodeId node_named(const Claim& claim) {
     const Neighbour& neighbour = *claim.neighbour;
     if (const auto node = node_with_mac(neighbour.port)) return *node;
-    const auto namesakes = hostnames_.candidates(neighbour.system);
-    if (namesakes.size() == 1) return id_at<SeenNodeId>(namesakes.front());
-    if (const auto device = namesakes.empty() ? planned_names_.find(neighbour.system) : std::nullopt)
+    const auto same_name = hostnames_.candidates(neighbour.system);
+    if (same_name.size() == 1) return id_at<SeenNodeId>(same_name.front());
+    if (const auto device = same_name.empty() ? planned_names_.find(neighbour.system) : std::nullopt)
       return node_for(id_at<DeviceId>(*device));
     if (const auto node = node_with_mac(neighbour.chassis)) return *node;
-    const bool has_name = namesakes.empty() && !is_factory_hostname(neighbour.system);
-    const auto [stranger, is_new] =
+    const bool has_name = same_name.empty() && !is_factory_hostname(neighbour.system);
+    const auto [unplanned, is_new] =
         unplanned_nodes_.try_emplace(has_name ? lowercase(neighbour.system) : fmt::format("{} ", index_of(claim.from)));
     const auto os = os_described(neighbour.description);
     if (is_new)
-      stranger->second =
+      unplanned->second =
           survey_.add(SeenNode{.name = has_name ? neighbour.system : "", .description = neighbour.chassis, .os = os});
     if (os || survey_[survey_[claim.from].node].is_switch == false)
-      survey_.nodes[index_of(stranger->second)].is_switch = true;
-    return stranger->second;
+      survey_.nodes[index_of(unplanned->second)].is_switch = true;
+    return unplanned->second;
   }
 
   // SONiC advertises a port's alias, and lldpd by default its MAC address.

@@ -26,7 +26,7 @@ Result<PortTable> ports_captured(const Device& device, const PortCapture& captur
 Micros time_of(const PortCapture& capture) {
   const auto clock = output_of(capture.items, "clock");
   const auto micros = clock ? leading_count(*clock) : std::nullopt;
-  // A `date` without %N prints seconds, which are too coarse.
+  // A `date` without %N prints seconds, which are too coarse. Only a time in microseconds since 1970 is above 1e15.
   return micros > 1'000'000'000'000'000U ? Micros(micros.value_or(0)) : capture.answered;
 }
 
@@ -58,7 +58,7 @@ bool has_moved(const LinkPort& port) {
       port.counters, [](const auto& each) { return each.first != LinkCounter::flaps && each.second.rise != 0U; });
 }
 
-// Two readings count as one if the counter cache was not refreshed between them. The sample then starts at the first.
+// Sets how much each counter rose. If the switch's counter cache was not refreshed, the interval keeps its old start.
 void add_rises_since(const PortTable& earlier, PortTable& table) {
   const Micros start = earlier.still_since.value_or(earlier.clock);
   for (LinkPort& port : table.ports) {

@@ -13,6 +13,6 @@ void read_port_capture(const Inventory& inventory, DeviceId device, const PortCa
 std::optional<TrafficReading> read_traffic_capture(const Inventory& inventory, DeviceId device,
                                                    const PortCapture& capture, const DeviceFacts& facts);
 
-void read_heard_frames(const HeardFrames& heard, DeviceFacts& facts);
+void read_heard_frames(const HeardFrames& heard, DeviceFacts& facts);  // parses LLDP frames that a host received
 
 }  // namespace starctl

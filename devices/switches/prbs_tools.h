@@ -6,7 +6,7 @@
 
 namespace starctl {
 
-// How one port is put into test mode, read, and brought back.
+// The commands for a PRBS (bit error) test of one port: they enter test mode, read the errors, and leave test mode.
 struct PrbsCommands {
   DeviceId runner{};  // the port's device, or the scanning host for a switch that is reached in band
   std::string start;

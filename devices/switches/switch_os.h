@@ -56,7 +56,7 @@ struct ApiReader {
   std::vector<std::string> (*further_requests)(ReadKind read_kind, std::string_view first_reply) = nullptr;
 };
 
-// Commands that root runs on the action's runner.
+// Commands that read or change an action's state. They run as root on the device that DeviceAction::runner names.
 struct ShellControl {
   std::string (*read_command)(const DeviceAction& action);
   std::optional<ActionState> (*parse)(const DeviceAction& action, std::string_view output);
@@ -132,8 +132,8 @@ constexpr auto enum_names(SwitchCapability /*tag*/) {
                "path queries", "applying settings");
 }
 
-// A member that is left empty is a capability that the OS lacks. Nothing falls back to Linux: an OS that works as
-// Linux does names the functions of devices/linux/ itself.
+// All that starctl knows about one switch OS. An empty member is a capability that the OS lacks. Nothing falls back to
+// Linux: an OS that behaves like Linux must name the functions of devices/linux/ itself.
 struct SwitchOs {
   std::string_view name{};  // the catalogue fills this in
   // An OS that has both is reached through its API if the user gave a password, and otherwise through its shell.

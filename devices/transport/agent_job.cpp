@@ -7,7 +7,7 @@
 namespace starctl {
 namespace {
 
-constexpr Bytes kMaxReplyBytes{std::uint64_t{128} << 20U};
+constexpr Bytes kMaxReplyBytes{std::uint64_t{128} << 20U};  // from one agent, between two requests
 
 }  // namespace
 

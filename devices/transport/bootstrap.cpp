@@ -15,7 +15,7 @@ std::string_view bootstrap_script();
 namespace {
 
 constexpr Bytes kMostLoginOutput{1 << 20};
-constexpr int kMostCopies = 3;
+constexpr int kMostCopies = 3;  // of the agent: one for each default directory
 
 }  // namespace
 

@@ -14,7 +14,7 @@ class PasswordPrompt {
   // One command for a shell whose input stays open. Within it, `ask_password` sets `$password`.
   std::string command_for(std::string_view script) const;
 
-  // If the output so far ends in the script's question, takes that out and answers it.
+  // If the output ends with the script's request for the password, removes the request and sends the password.
   void answer(std::string& output, Stream& stream) const;
 
  private:

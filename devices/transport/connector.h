@@ -14,7 +14,7 @@ class SlurmStep;
 // How to start one command. It is decided on the pool's thread and carried out on an event loop.
 struct Connection {
   ssh::CommandOpener open;
-  bool logs_in_to_bastion = false;  // by itself, not over a shared connection
+  bool logs_in_to_bastion = false;  // it makes its own login there, instead of sharing one
 };
 
 // Chooses between libssh, the system's client, Slurm and this machine.
@@ -40,7 +40,7 @@ class Connector {
   std::optional<ssh::Config> config_;
   std::optional<ssh::Router> router_;
   Fd local_agent_;
-  std::weak_ptr<SlurmStep> step_;  // belongs to that loop
+  std::weak_ptr<SlurmStep> step_;  // used only on the event loop of the step's streams
 };
 
 }  // namespace starctl

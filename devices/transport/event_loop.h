@@ -13,7 +13,7 @@
 
 namespace starctl {
 
-// One epoll, run by one thread. Only `post` and `stop` may be called from another. A callback may destroy its own
+// An epoll loop that one thread runs. Other threads may call only `post` and `stop`. A callback may destroy its own
 // Watch or Timer.
 class EventLoop {
  public:

@@ -6,8 +6,8 @@
 namespace starctl {
 
 // Sets up spdlog's default logger. Code that does I/O then calls spdlog directly: `warn` for failures, `info` for
-// connections and changes, and `debug` for commands and requests. Every line loses its secrets and control
-// characters here, so callers may log what a device said.
+// connections and changes, and `debug` for commands and requests. Secrets are redacted and control characters are
+// escaped in every line, so callers may log a device's output.
 
 // Chooses what stderr shows: nothing for 0, `info` and above for 1 (-v), and everything for 2 (-vv).
 void set_log_verbosity(std::size_t verbosity);

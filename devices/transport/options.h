@@ -27,7 +27,7 @@ struct Command {
   std::string line;  // for the device's shell
   std::string input{};
   Bytes max_output{1 << 20};
-  std::size_t steps = 1;   // each has the pool's timeout
+  std::size_t steps = 1;   // the command may take this many times the pool's timeout
   bool is_secret = false;  // keeps the command out of the log
 
   bool is_a_script() const { return line == "sh" && !input.empty(); }

@@ -65,7 +65,7 @@ struct Worker {
   StreamOpener opener_for(const Connection& connection) {
     return [this, &connection](Stream::Listener& listener) { return connection.open(dialer, listener); };
   }
-  void retire(JobId id) {
+  void destroy_later(JobId id) {
     loop.post([this, id] { jobs.erase(id); });
   }
   template <class Kind>
@@ -124,7 +124,7 @@ class Pool::State {
           worker.loop, worker.opener_for(*connection), command, options.timeout * command.steps,
           options.passwords.for_sudo_on(target), [=, this, &worker](CommandResult result) {
             deliver([finish, result = std::move(result)]() mutable { finish(std::move(result)); });
-            worker.retire(id);
+            worker.destroy_later(id);
           });
     });
   }
@@ -141,7 +141,7 @@ class Pool::State {
                               [=, this, &worker] {
                                 spdlog::info("{}: its open shell ended", name);
                                 deliver([=, this] { shells_.erase(name); });
-                                worker.retire(id);
+                                worker.destroy_later(id);
                               }};
       worker.jobs[id] = std::make_unique<ShellJob>(worker.loop, worker.opener_for(*connection), options.timeout,
                                                    options.passwords.for_sudo_on(target), std::move(events));
@@ -168,7 +168,7 @@ class Pool::State {
                               },
                               [=, this, &worker](const Error& error) {
                                 deliver([=, this] { on_agent_state(id, error); });
-                                worker.retire(id);
+                                worker.destroy_later(id);
                               }};
       worker.jobs[id] =
           std::make_unique<AgentJob>(worker.loop, worker.opener_for(*connection), images_, options.timeout,
@@ -243,9 +243,9 @@ class Pool::State {
         start();
       }
       std::unique_lock lock(mutex_);
-      if (unfinished_ == (awaits_background ? 0 : in_background) && mailbox_.empty()) return true;
-      arrived_.wait_for(lock, kTick, [&] { return !mailbox_.empty(); });
-      const auto callbacks = std::exchange(mailbox_, {});
+      if (unfinished_ == (awaits_background ? 0 : in_background) && callbacks_.empty()) return true;
+      arrived_.wait_for(lock, kTick, [&] { return !callbacks_.empty(); });
+      const auto callbacks = std::exchange(callbacks_, {});
       lock.unlock();
       for (const auto& callback : callbacks) callback();
       if (tick) tick();
@@ -309,7 +309,7 @@ class Pool::State {
 
   void deliver(std::function<void()> callback) {
     const std::lock_guard lock(mutex_);
-    mailbox_.push_back(std::move(callback));
+    callbacks_.push_back(std::move(callback));
     arrived_.notify_one();
   }
 
@@ -347,7 +347,7 @@ class Pool::State {
   std::atomic<bool> stopping_{false};
   std::vector<AgentImage> images_;
   std::map<std::string, KeptShell> shells_;
-  std::size_t limit_;
+  std::size_t limit_;  // the fan-out, lowered if each connection logs in to a bastion
   std::size_t running_ = 0;
   std::size_t unfinished_ = 0;
   JobId last_id_ = 0;
@@ -355,7 +355,7 @@ class Pool::State {
 
   std::mutex mutex_;
   std::condition_variable arrived_;
-  std::vector<std::function<void()>> mailbox_;
+  std::vector<std::function<void()>> callbacks_;  // from other threads, for `wait` to run
 
   // These come last, so that their threads end before the members that they use are destroyed.
   std::deque<Worker> workers_;

@@ -39,7 +39,7 @@ class Pool {
 
   const PoolOptions& options() const;
 
-  // These find bad input before anything is contacted.
+  // These report a bad SSH configuration or --agent file before any device is contacted.
   Outcome check_ssh_configuration();
   Outcome check_agent_files();
 

@@ -14,7 +14,7 @@ enum class Pipe { out, err };
 // One command on one machine, however it is reached. It lives on one event loop, and destroying it ends the command.
 class Stream {
  public:
-  // Never called from within a method of the stream, and must not destroy it.
+  // A stream never calls its listener from inside one of its own methods. A listener must not destroy the stream.
   class Listener {
    public:
     virtual ~Listener() = default;
@@ -33,7 +33,7 @@ class Stream {
   virtual Error stalled(Millis waited) const = 0;
 };
 
-// Keeps the end of a program's stderr, which is where it says why it gave up.
+// Keeps only the end of a program's stderr, because the reason for a failure comes last.
 inline void keep_tail(std::string& kept, std::string_view more) {
   constexpr std::size_t kMostKept = 4096;
   kept += more;

@@ -11,7 +11,7 @@ namespace {
 
 std::optional<LinkState> ethernet_state(const Attributes& files) {
   if (!files.has("operstate")) return std::nullopt;
-  if (files.has("flags") && (hex_number(files["flags"]) & 1U) == 0) return LinkState::disabled;
+  if (files.has("flags") && (hex_number(files["flags"]) & 1U) == 0) return LinkState::disabled;  // bit 0 is IFF_UP
   // Some drivers never set an operational state, and report only the carrier.
   if (files["operstate"] == "up" || (files["operstate"] == "unknown" && files["carrier"] == "1")) return LinkState::up;
   return files["operstate"] == "dormant" ? LinkState::initialising : LinkState::no_link;
@@ -30,7 +30,7 @@ void add_addresses(std::string_view listing, std::vector<Interface>& interfaces)
   }
 }
 
-// A VLAN has one link named lower_PARENT. A virtual function's device has a link to the physical function's.
+// In sysfs, a VLAN has a symlink lower_PARENT. A virtual function has a symlink physfn to its physical function.
 std::string parent_in(const Attributes& files, const std::map<std::string_view, Attributes>& all) {
   constexpr std::string_view kLower = "lower_";
   for (const auto& [file, target] : files) {

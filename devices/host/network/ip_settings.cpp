@@ -12,15 +12,15 @@ namespace {
 
 Result<std::map<std::string, Ipv4Settings>> ipv4_settings_in(const Captured& item) {
   auto entries = entries_under("/proc/sys/net/ipv4/conf/", {&item});
-  const Attributes all = entries["all"];
+  const Attributes all = entries["all"];  // an interface's own value counts unless the one in conf/all is higher
   if (!all.has("rp_filter")) return Error{"/proc/sys/net/ipv4 is unreadable"};
   std::map<std::string, Ipv4Settings> settings;
   for (const auto& [name, own] : entries) {
-    const auto applied = [&, &files = own](const char* key) {
+    const auto effective = [&, &files = own](const char* key) {
       return std::max(parse_number<int>(all[key]).value_or(0), parse_number<int>(files[key]).value_or(0));
     };
-    settings[std::string(name)] = {applied("rp_filter"), applied("arp_ignore"), applied("arp_announce"),
-                                   applied("arp_filter")};
+    settings[std::string(name)] = {effective("rp_filter"), effective("arp_ignore"), effective("arp_announce"),
+                                   effective("arp_filter")};
   }
   return settings;
 }

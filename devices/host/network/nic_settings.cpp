@@ -39,7 +39,7 @@ Result<Trust> trust_in(const CapturedFile& answer) {
 Result<std::map<std::string, Dcqcn>> dcqcn_in(const Captured& item) {
   std::map<std::string, Dcqcn> all;
   for (const CapturedFile& file : item.files) {
-    const auto parts = split(file.path, '/');  // /sys/class/net/NAME/ecn/roce_np/enable/3
+    const auto parts = split(file.path, '/');  // /sys/class/net/NAME/ecn/roce_np/enable/PRIORITY
     if (parts.size() < 8 || !file.error.empty()) continue;
     Dcqcn& dcqcn = all[std::string(parts[4])];
     if (parts.size() == 8) dcqcn.parameters[std::string(parts[7])] = trim(file.content);

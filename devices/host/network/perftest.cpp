@@ -13,7 +13,7 @@
 namespace starctl {
 namespace {
 
-constexpr double kBytesThatFillALink = 65536;
+constexpr double kBytesThatFillALink = 65536;  // the bandwidth of smaller messages is not judged
 
 struct PerftestColumn {
   std::string name;
@@ -32,7 +32,7 @@ std::vector<PerftestColumn> perftest_columns(std::string_view header) {
 
 // Runs in parallel each print a row for the same message size. The slowest row counts.
 struct PerftestFigures {
-  std::map<double, double> bits_per_second;  // by the messages' size
+  std::map<double, double> bits_per_second;  // by message size
   std::map<double, Nanos> latencies;
 
   // perftest's megabyte is 2^20 bytes, and its gigabit 10^9 bits.
@@ -141,7 +141,7 @@ std::optional<Reading<PerftestResults>> read_perftest(std::string_view text) {
   std::vector<PerftestColumn> columns;
   PerftestFigures figures;
   std::set<std::string_view> rows;
-  bool is_closed = false;
+  bool is_closed = false;  // a line of dashes has ended the table
   for (const auto whole : split_lines(text)) {
     const auto line = trim(whole);
     if (line.starts_with("-----")) is_closed = !rows.empty();

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::string_view kRdmaClassPath = "/sys/class/infiniband/";
 constexpr int kMostPorts = 4;
-constexpr std::uint64_t kGidsRead = 20;  // read as files; a script lists the later ones that are in use
+constexpr std::uint64_t kGidsRead = 20;  // GIDs 0 to 19 are read as files; kListLaterGids lists the others in use
 constexpr const char* kLaterGidsItem = "infiniband.gids";
 constexpr const char* kListLaterGids = R"sh(for port in /sys/class/infiniband/*/ports/[1-4]; do
   grep -sHv '0000:0000:0000:0000$' "$port"/gids/[2-9]? "$port"/gids/??? | while IFS=: read -r file gid; do

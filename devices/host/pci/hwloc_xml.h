@@ -10,7 +10,7 @@ struct HwlocTopology {
   PciBus bus;
 };
 
-// Formats 1 to 3.
+// Reads the XML that hwloc (lstopo) exports, in versions 1 to 3 of its format.
 std::optional<Reading<HwlocTopology>> read_hwloc_xml(std::string_view text);
 
 }  // namespace starctl

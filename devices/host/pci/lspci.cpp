@@ -142,7 +142,7 @@ std::string bus_below(const PciEntry& listed) {
   return bus.empty() ? "" : fmt::format("{}{}", listed.address.substr(0, listed.address.find(':') + 1), bus);
 }
 
-// A card's entry ends with its driver, or failing that with a blank line.
+// A card's entry ends with its "Kernel driver" line, or else with a blank line. Without either, it was cut off.
 bool is_last_entry_unfinished(const std::vector<PciEntry>& devices, std::string_view text) {
   const PciEntry& last = devices.back();
   const auto has_driver = [](const PciEntry& each) { return !each.line("Kernel ").empty(); };
@@ -152,6 +152,7 @@ bool is_last_entry_unfinished(const std::vector<PciEntry>& devices, std::string_
          std::ranges::any_of(devices, has_driver);
 }
 
+// Says why pasted output looks cut off, or returns "". Each `lost_` value is a sign that the last entry is incomplete.
 std::string lspci_truncation(const std::vector<PciEntry>& devices, std::string_view text) {
   const PciEntry& last = devices.back();
   const bool lost_link = !last.line("LnkCap:").empty() && link_in_register(last.line("LnkSta:")).lanes == 0 &&
@@ -159,7 +160,7 @@ std::string lspci_truncation(const std::vector<PciEntry>& devices, std::string_v
   bool lost_rest = devices.size() > 1 && !devices.front().lines.empty() && last.lines.size() < 2;
   for (const PciEntry& other : devices) {
     lost_rest |= other.title == last.title && other.lines.size() > 40 && last.lines.size() * 4 < other.lines.size() * 3;
-    // The listing is of the whole bus, but a bridge has an active link to a bus that comes after its last device.
+    // More than 8 devices means a full listing. It is cut off if a bridge's active link leads past its last device.
     if (devices.size() > 8 && bus_below(other) > last.address && contains(other.line("LnkSta:", 1), "DLActive+"))
       return fmt::format("nothing is listed behind bridge {}", other.address);
   }

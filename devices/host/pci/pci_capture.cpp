@@ -43,6 +43,7 @@ PciDevice device_in_sysfs(std::string_view address, const Attributes& files) {
   device.capable = pcie_link_of(files["max_link_speed"], files["max_link_width"]);
   device.is_virtual_function = files.has("physfn");
   device.is_rdma_adapter |= files.has("infiniband");
+  // A width of 63 is all ones: the device does not answer. That is normal for a virtual function, or in D3cold.
   device.answers = leading_count(files["current_link_width"]) != 63 || device.is_virtual_function ||
                    files["power_state"].starts_with("D3cold");
   if (const auto node = parse_number<int>(files["numa_node"]); node && *node >= 0) device.numa_node = node;

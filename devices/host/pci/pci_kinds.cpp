@@ -10,9 +10,9 @@ namespace {
 PciKind pci_kind_of(std::uint32_t code, PciVendor vendor) {
   const std::uint32_t base = code >> 8U;
   const GpuVendor* maker = find_gpu_vendor(vendor);
-  // A GPU is a display controller or a processing accelerator. The BMC's video chip is a display controller too.
+  // A GPU is a display controller (0x03) or an accelerator (0x12). The vendor test keeps out the BMC's video chip.
   if (maker != nullptr && (base == 0x03 || base == 0x12)) return PciKind::gpu;
-  if (base == 0x02 || code == 0x0C06) return PciKind::nic;
+  if (base == 0x02 || code == 0x0C06) return PciKind::nic;  // a network or InfiniBand controller
   if (code == 0x0108) return PciKind::nvme;
   if (maker != nullptr && maker->switch_class == code) return PciKind::nvswitch;
   return code == 0x0604 ? PciKind::bridge : PciKind::other;

@@ -11,8 +11,8 @@ namespace {
 
 using enum KernelEventKind;
 
-constexpr std::size_t kMostAgesKept = 64;
-constexpr std::uint64_t kFallenOffTheBus = 79;
+constexpr std::size_t kMostAgesKept = 64;       // of one repeated event; the newest are kept
+constexpr std::uint64_t kFallenOffTheBus = 79;  // NVIDIA's Xid for it
 
 struct KernelSignature {
   std::string_view mark;  // a substring, which is tested first because that is fast
@@ -66,12 +66,11 @@ std::optional<KernelEvent> driver_event_in(std::string_view line) {
   const auto device = rest.substr(0, rest.find_first_of(" )"));
   const auto address = parse_pci_address(device.starts_with("PCI:") ? device.substr(4) : device).value_or("");
   const bool is_sxid = contains(line, "SXid (");
-  // The lines of detail that follow an SXid repeat its code.
+  // Lines of detail repeat an SXid's code. Only the event's own line says "Fatal" or "Non-fatal".
   if (is_sxid && !contains(rest, "atal")) return std::nullopt;
   return KernelEvent{is_sxid ? sxid : xid, address, *code, contains(rest, " Fatal") || rest.ends_with(" Required)")};
 }
 
-// Returns the event that one line of the kernel's log reports, or nothing for an ordinary line.
 std::optional<KernelEvent> kernel_event_in(std::string_view line) {
   if (auto event = driver_event_in(line)) return event;
   if (contains(line, "NVRM: ") && contains(line, "fallen off the bus"))
@@ -249,7 +248,7 @@ std::optional<Reading<KernelLog>> read_kernel_log(std::string_view text) {
   const auto lines = split_lines(text);
   Reading<KernelLog> reading{log_of_lines(lines, std::nullopt)};
   const KernelLog& log = reading.value;
-  const std::size_t stamped = std::ranges::count_if(lines, has_kernel_timestamp, trim);
+  const std::size_t stamped = std::ranges::count_if(lines, has_kernel_timestamp, trim);  // lines with a timestamp
   if (log.events.empty() && log.before_boot == 0 && stamped * 2 <= log.lines) return std::nullopt;
   reading.tree.set("lines", fmt::to_string(log.lines)).set("events_before_last_boot", fmt::to_string(log.before_boot));
   FactTree& events = reading.tree.list("events");

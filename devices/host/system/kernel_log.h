@@ -9,7 +9,7 @@ namespace starctl {
 // Reads dmesg with any timestamps, /dev/kmsg, or the kernel's lines of a journal or syslog.
 std::optional<Reading<KernelLog>> read_kernel_log(std::string_view text);
 
-// Returns the lines before and after a timestamped log that belong neither to it nor to the syslog that contains it.
+// Returns the unrelated lines before and after a timestamped kernel log. Other lines of the same syslog are left out.
 std::vector<std::string_view> lines_around_kernel_log(std::string_view text);
 
 // Returns the host that a line of syslog or the journal names, or an empty text for any other line.

@@ -42,7 +42,7 @@ Result<std::map<std::string, std::size_t>> governors_in(const Captured& item) {
   return governors;
 }
 
-// "0-23,48-71"
+// Whether two CPU lists, such as "0-23,48-71", have a CPU in common.
 bool cpu_lists_overlap(std::string_view one, std::string_view other) {
   const auto bounds = [](std::string_view range) {
     const auto low = leading_count(range).value_or(0);
